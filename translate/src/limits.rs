@@ -1,0 +1,30 @@
+//! Bounds on the input, set well above real use. docs/limits.md lists them.
+
+use crate::diagnostic::Problem;
+use crate::source::Span;
+
+/// Bytes in one file.
+pub(crate) const FILE_BYTES: usize = 8 << 20;
+/// Bytes read in all, counting a file each time that it is included.
+pub(crate) const TOTAL_BYTES: usize = 32 << 20;
+/// Bytes in one name or number.
+pub(crate) const NAME_BYTES: usize = 1024;
+/// Tokens after preprocessing, comments included.
+pub(crate) const TOKENS: usize = 1_000_000;
+/// Tokens that macros copy, over the whole translation.
+pub(crate) const MACRO_TOKENS: usize = 2_000_000;
+/// Macro calls inside the arguments of macro calls.
+pub(crate) const MACRO_DEPTH: usize = 128;
+/// Files open at once.
+pub(crate) const INCLUDE_DEPTH: usize = 64;
+/// `#include` lines followed.
+pub(crate) const INCLUDES: usize = 20_000;
+/// Brackets and statements inside one another.
+pub(crate) const NESTING: usize = 128;
+/// Errors shown in one run, and likewise warnings.
+pub(crate) const REPORTED: usize = 20;
+
+/// The error for input past a limit. `what` names the quantity: "include depth".
+pub(crate) fn exceeded(span: Span, what: &str, limit: usize) -> Problem {
+    Problem::error(span, format!("{what} is over the limit of {limit}"))
+}

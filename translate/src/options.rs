@@ -1,0 +1,178 @@
+//! What the caller says about a translation.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use crate::Rewrite;
+
+/// The pipeline stage that a shader runs in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Stage {
+    /// `.vert`
+    Vertex,
+    /// `.frag`
+    Fragment,
+    /// `.comp`
+    Compute,
+}
+
+impl Stage {
+    /// The stage that a file's name tells, in either case: `a.frag`, `a.FS`, `a.frag.glsl`.
+    pub fn from_path(path: &Path) -> Option<Stage> {
+        let name = path.file_name()?.to_string_lossy().to_lowercase();
+        let (_, extension) = name
+            .strip_suffix(".glsl")
+            .unwrap_or(&name)
+            .rsplit_once('.')?;
+        match extension {
+            "vert" | "vs" | "vsh" | "vertex" | "glslv" => Some(Stage::Vertex),
+            "frag" | "fs" | "fsh" | "fragment" | "glslf" => Some(Stage::Fragment),
+            "comp" | "cs" | "csh" | "compute" => Some(Stage::Compute),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Stage::Vertex => "vertex",
+            Stage::Fragment => "fragment",
+            Stage::Compute => "compute",
+        })
+    }
+}
+
+impl FromStr for Stage {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        by_name(
+            "stage",
+            name,
+            &[Stage::Vertex, Stage::Fragment, Stage::Compute],
+        )
+    }
+}
+
+/// Something beyond core WebGPU that the WGSL may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Feature {
+    /// 16-bit floats.
+    F16,
+    /// Subgroup operations.
+    Subgroups,
+    /// `gl_ClipDistance`.
+    ClipDistances,
+    /// Atomic operations on images.
+    TextureAtomics,
+    /// Arrays of textures, samplers and buffers.
+    BindingArrays,
+    /// Further formats and access modes for images.
+    StorageFormats,
+    /// `gl_PrimitiveID` in a fragment shader.
+    PrimitiveIndex,
+    /// `gl_BaryCoordEXT`.
+    Barycentrics,
+    /// `gl_ViewIndex`.
+    Multiview,
+    /// A fragment output with `index = 1`.
+    DualSourceBlending,
+}
+
+impl Feature {
+    /// Every feature.
+    pub const ALL: &'static [Feature] = &[
+        Feature::F16,
+        Feature::Subgroups,
+        Feature::ClipDistances,
+        Feature::TextureAtomics,
+        Feature::BindingArrays,
+        Feature::StorageFormats,
+        Feature::PrimitiveIndex,
+        Feature::Barycentrics,
+        Feature::Multiview,
+        Feature::DualSourceBlending,
+    ];
+}
+
+impl fmt::Display for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Feature::F16 => "f16",
+            Feature::Subgroups => "subgroups",
+            Feature::ClipDistances => "clip-distances",
+            Feature::TextureAtomics => "texture-atomics",
+            Feature::BindingArrays => "binding-arrays",
+            Feature::StorageFormats => "storage-formats",
+            Feature::PrimitiveIndex => "primitive-index",
+            Feature::Barycentrics => "barycentrics",
+            Feature::Multiview => "multiview",
+            Feature::DualSourceBlending => "dual-source-blending",
+        })
+    }
+}
+
+impl FromStr for Feature {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        by_name("feature", name, Feature::ALL)
+    }
+}
+
+fn by_name<T: Copy + fmt::Display>(what: &str, name: &str, all: &[T]) -> Result<T, String> {
+    let names: Vec<String> = all.iter().map(T::to_string).collect();
+    match names.iter().position(|known| known == name) {
+        Some(index) => Ok(all[index]),
+        None => Err(format!(
+            "unknown {what} `{name}`; the choices are {}",
+            names.join(", ")
+        )),
+    }
+}
+
+/// One shader, as saved.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Source {
+    /// Names the file in errors. Its folder is searched first by `#include "..."`.
+    pub path: PathBuf,
+    /// UTF-8, or UTF-16 with a byte-order mark.
+    pub bytes: Vec<u8>,
+    /// The stage that it runs in.
+    pub stage: Stage,
+}
+
+impl Source {
+    /// A shader from its bytes. `path` need not exist.
+    pub fn new(path: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>, stage: Stage) -> Self {
+        Self {
+            path: path.into(),
+            bytes: bytes.into(),
+            stage,
+        }
+    }
+}
+
+/// How to translate. Start from `Options::default()` and set fields.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Macros, as name and replacement.
+    pub defines: Vec<(String, String)>,
+    /// Folders that `#include` searches.
+    pub include_dirs: Vec<PathBuf>,
+    /// A folder that no `#include` may leave, even through a symbolic link.
+    pub include_root: Option<PathBuf>,
+    /// What the target has beyond core WebGPU.
+    pub features: Vec<Feature>,
+    /// Formats for images that declare none, as image name and format.
+    pub image_formats: Vec<(String, String)>,
+    /// Whether the source is a Shadertoy `mainImage`.
+    pub shadertoy: bool,
+    /// Applied in order, before anything is lowered to WGSL.
+    pub rewrites: Vec<Rewrite>,
+}

@@ -1,0 +1,411 @@
+//! Replaces macros, by C's rules: arguments first, then substitution and pasting, then a rescan.
+//!
+//! `Begin` and `End` markers travel with the tokens, so that an argument that is substituted twice
+//! still tells, both times, which macros it came from.
+
+use std::sync::Arc;
+
+use lang_util::SmolStr;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::lexer::{Lexeme, Lexer};
+use super::{Item, Kind, Preprocessor};
+use crate::diagnostic::Problem;
+use crate::limits;
+use crate::source::Span;
+
+#[derive(Debug, Default)]
+pub(super) struct Macro {
+    /// The name in its `#define`. A predefined macro has none.
+    pub definition: Option<Span>,
+    /// How many parameters a function-like macro has.
+    arity: Option<usize>,
+    /// Whether the last parameter is `...`.
+    variadic: bool,
+    /// Each token, with the parameter that it names.
+    body: Vec<(Item, Option<usize>)>,
+}
+
+impl Macro {
+    /// Reads what follows the name in a `#define`.
+    pub fn parse(name: &Item, rest: &[Item], has_parameters: bool) -> Result<Self, Problem> {
+        let mut parameters: FxHashMap<&str, usize> = FxHashMap::default();
+        let (mut body, mut variadic) = (rest, false);
+        if has_parameters {
+            let malformed = || {
+                name.error(format!(
+                    "`{}` needs a list of distinct parameter names and a `)`",
+                    name.text
+                ))
+            };
+            let close = rest
+                .iter()
+                .position(|item| item.is(")"))
+                .ok_or_else(malformed)?;
+            body = &rest[close + 1..];
+            for parameter in rest[1..close]
+                .split(|item| item.is(","))
+                .filter(|_| close > 1)
+            {
+                let word = match parameter {
+                    _ if variadic => return Err(malformed()),
+                    [word] if word.is_word() => word.text.as_str(),
+                    [_, _, _] if parameter.iter().all(|item| item.is(".")) => "__VA_ARGS__",
+                    _ => return Err(malformed()),
+                };
+                variadic = word == "__VA_ARGS__";
+                if parameters.insert(word, parameters.len()).is_some() {
+                    return Err(malformed());
+                }
+            }
+        }
+        if let Some(paste) = [body.first(), body.last()]
+            .into_iter()
+            .flatten()
+            .find(|item| item.is("##"))
+        {
+            return Err(paste.error("`##` needs a token on each side"));
+        }
+        Ok(Self {
+            definition: Some(name.span),
+            arity: has_parameters.then_some(parameters.len()),
+            variadic,
+            body: body
+                .iter()
+                .map(|item| (item.clone(), parameters.get(item.text.as_str()).copied()))
+                .collect(),
+        })
+    }
+
+    pub fn same_as(&self, other: &Self) -> bool {
+        let same = |(a, b): (&(Item, Option<usize>), &(Item, Option<usize>))| {
+            a.1 == b.1 && (a.1.is_some() || a.0.text == b.0.text)
+        };
+        self.arity == other.arity
+            && self.body.len() == other.body.len()
+            && self.body.iter().zip(&other.body).all(same)
+    }
+}
+
+/// Tokens that are read before the rest of the input.
+struct Context {
+    items: std::vec::IntoIter<Item>,
+    /// The macro that they came from.
+    name: Option<SmolStr>,
+}
+
+#[derive(Default)]
+pub(super) struct Expander {
+    contexts: Vec<Context>,
+    /// The macros being expanded, which do not expand again.
+    active: FxHashSet<SmolStr>,
+    /// While an argument or a directive is expanded alone: how many contexts are not its own.
+    floor: Option<usize>,
+    depth: usize,
+    in_condition: bool,
+    copied: usize,
+    /// The value of `__FILE__`.
+    pub source_number: u32,
+}
+
+impl Preprocessor<'_> {
+    fn push(&mut self, items: Vec<Item>, name: Option<SmolStr>) {
+        self.expander.active.extend(name.clone());
+        self.expander.contexts.push(Context {
+            items: items.into_iter(),
+            name,
+        });
+    }
+
+    fn next_unexpanded(&mut self) -> Option<Item> {
+        let expander = &mut self.expander;
+        while !self.stopped && expander.contexts.len() > expander.floor.unwrap_or(0) {
+            if let Some(mut item) = expander.contexts.last_mut()?.items.next() {
+                if item.is_word() && expander.active.contains(&item.text) {
+                    item.kind = Kind::Painted;
+                }
+                return Some(item);
+            }
+            if let Some(name) = expander.contexts.pop()?.name {
+                expander.active.remove(&name);
+            }
+        }
+        if expander.floor.is_some() {
+            None
+        } else {
+            self.read()
+        }
+    }
+
+    pub(super) fn next_expanded(&mut self) -> Option<Item> {
+        loop {
+            let item = self.next_unexpanded()?;
+            if item.kind != Kind::Lexeme(Lexeme::Word) {
+                return Some(item);
+            }
+            if self.expander.in_condition && item.text == "defined" {
+                return Some(self.defined(item));
+            }
+            let Some(found) = self.unit.macros.get(&item.text).cloned() else {
+                return Some(item);
+            };
+            if found.definition.is_none() {
+                return Some(number(self.predefined_value(&item), item));
+            }
+            if found.arity.is_none() {
+                self.substitute(&found, item, Vec::new(), Vec::new());
+            } else if let Some(plain_word) = self.call(&found, item) {
+                return Some(plain_word);
+            }
+        }
+    }
+
+    /// Expands the rest of a directive.
+    pub(super) fn expand_line(&mut self, items: &[Item], in_condition: bool) -> Vec<Item> {
+        self.expander.in_condition = in_condition;
+        let mut items = self.expand_alone(items.to_vec());
+        self.expander.in_condition = false;
+        items.retain(|item| !item.is_marker());
+        items
+    }
+
+    fn expand_alone(&mut self, items: Vec<Item>) -> Vec<Item> {
+        if self.expander.depth == limits::MACRO_DEPTH {
+            let at = items.first().map(|item| item.site).unwrap_or_default();
+            self.stop(limits::exceeded(
+                at,
+                "the depth of macro calls",
+                limits::MACRO_DEPTH,
+            ));
+            return Vec::new();
+        }
+        let mut expanded = Vec::with_capacity(items.len());
+        let outer_floor = self.expander.floor.replace(self.expander.contexts.len());
+        self.expander.depth += 1;
+        self.push(items, None);
+        while let Some(item) = self.next_expanded() {
+            expanded.push(item);
+        }
+        self.expander.depth -= 1;
+        self.expander.floor = outer_floor;
+        expanded
+    }
+
+    /// The value of a `defined` operator. A malformed one stays a word, for the parser to report.
+    fn defined(&mut self, operator: Item) -> Item {
+        let mut operands =
+            std::iter::from_fn(|| self.next_unexpanded()).filter(|item| !item.is_marker());
+        let name = match operands.next() {
+            Some(open) if open.is("(") => operands
+                .next()
+                .filter(|_| operands.next().is_some_and(|close| close.is(")"))),
+            name => name,
+        };
+        match name.filter(Item::is_word) {
+            Some(name) => number(self.unit.macros.contains_key(&name.text).into(), operator),
+            None => operator,
+        }
+    }
+
+    /// Expands a function-like macro, or hands its name back if no `(` follows.
+    fn call(&mut self, called: &Macro, mut name: Item) -> Option<Item> {
+        let trivia_before = self.unit.trivia.len();
+        let mut skipped = Vec::new();
+        let next = loop {
+            match self.next_unexpanded() {
+                Some(marker) if marker.is_marker() => skipped.push(marker),
+                other => break other,
+            }
+        };
+        if !next.as_ref().is_some_and(|item| item.is("(")) {
+            self.unit.trivia[trivia_before..]
+                .iter_mut()
+                .for_each(|trivia| trivia.before += 1);
+            self.spend(skipped.len(), name.site);
+            skipped.extend(next);
+            self.push(skipped, None);
+            return Some(name);
+        }
+
+        let arity = called.arity.unwrap_or(0);
+        let (mut arguments, mut argument) = (Vec::with_capacity(arity), Vec::new());
+        let mut depth = 0_usize;
+        loop {
+            let Some(item) = self.next_unexpanded() else {
+                self.stop(name.error(format!(
+                    "this call of the macro `{}` has no closing `)`",
+                    name.text
+                )));
+                return None;
+            };
+            self.spend(1, name.site);
+            let separates = item.is(",") && !(called.variadic && arguments.len() + 1 == arity);
+            if depth == 0 && (separates || item.is(")")) {
+                arguments.push(balance(std::mem::take(&mut argument), &mut skipped));
+                if separates {
+                    continue;
+                }
+                name.site = name.site.to(item.site);
+                break;
+            }
+            depth = depth + usize::from(item.is("(")) - usize::from(item.is(")"));
+            argument.push(item);
+        }
+        if arity == 0 && matches!(arguments.as_slice(), [only] if only.iter().all(Item::is_marker))
+        {
+            arguments.clear();
+        } else if called.variadic && arguments.len() + 1 == arity {
+            arguments.push(Vec::new());
+        }
+        if arguments.len() != arity {
+            let noun = if arity == 1 { "argument" } else { "arguments" };
+            let problem = name.error(format!(
+                "the macro `{}` takes {arity} {noun}, not {}",
+                name.text,
+                arguments.len()
+            ));
+            self.report(problem.label(called.definition?, "defined here"));
+            arguments.resize(arity, Vec::new());
+        }
+        self.substitute(called, name, arguments, skipped);
+        None
+    }
+
+    /// Puts the macro's body in the input, after the markers of expansions that the call `cut` through.
+    fn substitute(
+        &mut self,
+        called: &Macro,
+        name: Item,
+        arguments: Vec<Vec<Item>>,
+        cut: Vec<Item>,
+    ) {
+        let mut items = cut;
+        for marker in &mut items {
+            marker.kind = match marker.kind {
+                Kind::Begin { .. } => Kind::Begin { object_like: false },
+                _ => Kind::End { whole: false },
+            };
+        }
+        items.reserve(called.body.len() + 2);
+        let span = called.definition.unwrap_or_default();
+        let begin = Item {
+            kind: Kind::Begin {
+                object_like: called.arity.is_none(),
+            },
+            span,
+            ..name.clone()
+        };
+        items.push(begin);
+
+        let mut expanded: Vec<Option<Vec<Item>>> = vec![None; arguments.len()];
+        let is_paste = |index: usize| {
+            called
+                .body
+                .get(index)
+                .is_some_and(|(item, _)| item.is("##"))
+        };
+        // Where the left side of a chain of `##` starts: it may be empty.
+        let mut operand_start = items.len();
+        for (index, (item, parameter)) in called.body.iter().enumerate() {
+            if is_paste(index) {
+                continue;
+            }
+            let (joins_previous, start) = (index > 0 && is_paste(index - 1), items.len());
+            match *parameter {
+                None => items.push(item.clone()),
+                Some(parameter) if joins_previous || is_paste(index + 1) => {
+                    self.spend(arguments[parameter].len(), name.site);
+                    items.extend(
+                        arguments[parameter]
+                            .iter()
+                            .filter(|item| !item.is_marker())
+                            .cloned(),
+                    );
+                }
+                Some(parameter) => {
+                    let expand = || self.expand_alone(arguments[parameter].clone());
+                    items.extend_from_slice(expanded[parameter].get_or_insert_with(expand));
+                }
+            }
+            self.spend((items.len() - start).max(1), name.site);
+            if self.stopped {
+                return;
+            }
+            if !joins_previous {
+                operand_start = start;
+            } else if operand_start < start && start < items.len() {
+                self.paste(&mut items, start, name.site);
+            }
+        }
+        items.push(Item {
+            kind: Kind::End { whole: true },
+            ..name.clone()
+        });
+        items.iter_mut().for_each(|item| item.site = name.site);
+        self.spend(2, name.site);
+        self.push(items, Some(name.text));
+    }
+
+    /// Joins `items[right]` to the item before it. Two that make no single token stay two, as on most drivers.
+    fn paste(&mut self, items: &mut Vec<Item>, right: usize, site: Span) {
+        let text: Arc<str> = format!("{}{}", items[right - 1].text, items[right].text).into();
+        let (lexeme, span) = Lexer::new(site.file, text.clone(), self.snippet).next();
+        if span.end as usize == text.len()
+            && matches!(
+                lexeme,
+                Lexeme::Word | Lexeme::Int | Lexeme::Float | Lexeme::Punct
+            )
+        {
+            items.remove(right);
+            let joined = &mut items[right - 1];
+            (joined.kind, joined.text, joined.site) =
+                (Kind::Lexeme(lexeme), text.as_ref().into(), site);
+            self.spend(text.len() / 16, site);
+            self.check_spelling(&items[right - 1]);
+        }
+    }
+
+    fn spend(&mut self, tokens: usize, at: Span) {
+        self.expander.copied += tokens;
+        if self.expander.copied > limits::MACRO_TOKENS {
+            self.stop(limits::exceeded(
+                at,
+                "the number of tokens from macro expansion",
+                limits::MACRO_TOKENS,
+            ));
+        }
+    }
+}
+
+fn number(value: u32, place: Item) -> Item {
+    Item {
+        kind: Kind::Lexeme(Lexeme::Int),
+        text: value.to_string().into(),
+        ..place
+    }
+}
+
+/// Moves the markers that have no partner in `argument` to `cut`.
+fn balance(argument: Vec<Item>, cut: &mut Vec<Item>) -> Vec<Item> {
+    let (mut open, mut lone) = (Vec::new(), Vec::new());
+    for (index, item) in argument.iter().enumerate() {
+        match item.kind {
+            Kind::Begin { .. } => open.push(index),
+            Kind::End { .. } if open.pop().is_none() => lone.push(index),
+            _ => {}
+        }
+    }
+    lone.append(&mut open);
+    if lone.is_empty() {
+        return argument;
+    }
+    let mut kept = Vec::new();
+    for (index, item) in argument.into_iter().enumerate() {
+        if lone.binary_search(&index).is_ok() {
+            cut.push(item)
+        } else {
+            kept.push(item)
+        }
+    }
+    kept
+}

@@ -1,0 +1,151 @@
+//! Finds and opens the files that `#include` names.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use lang_util::SmolStr;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::lexer::Lexeme;
+use super::{Item, Kind, Preprocessor};
+use crate::diagnostic::Problem;
+use crate::limits;
+use crate::source::{FileId, Span};
+
+#[derive(Default)]
+pub(super) struct Includes {
+    /// By canonical path, so that two spellings are one file.
+    loaded: FxHashMap<PathBuf, FileId>,
+    once: FxHashSet<FileId>,
+    /// The macro that, once defined, leaves nothing of a file.
+    pub guards: FxHashMap<FileId, SmolStr>,
+    pub bytes_read: usize,
+    followed: usize,
+}
+
+impl Preprocessor<'_> {
+    pub(super) fn include_once(&mut self, file: FileId) {
+        self.includes.once.insert(file);
+        if let Ok(canonical) = self.sources.path(file).canonicalize() {
+            self.includes.loaded.entry(canonical).or_insert(file);
+        }
+    }
+
+    pub(super) fn include(&mut self, rest: &[Item], span: Span) -> Result<(), Problem> {
+        if self.snippet {
+            return Err(Problem::error(span, "a rewrite cannot use `#include`"));
+        }
+        self.includes.followed += 1;
+        if self.includes.followed > limits::INCLUDES {
+            return Err(limits::exceeded(
+                span,
+                "the number of includes",
+                limits::INCLUDES,
+            ));
+        }
+        if self.files.len() >= limits::INCLUDE_DEPTH {
+            let problem = limits::exceeded(span, "the include depth", limits::INCLUDE_DEPTH);
+            return Err(problem.help("a file that includes itself needs a guard or `#pragma once`"));
+        }
+        let (name, quoted) = self.include_name(rest, span)?;
+        let path = self.find(&name, quoted, span)?;
+        let file = self.load(path, &name, span)?;
+        let guard = self.includes.guards.get(&file);
+        let guarded = guard.is_some_and(|guard| self.unit.macros.contains_key(guard));
+        if !guarded && !self.includes.once.contains(&file) {
+            self.open(file, span);
+        }
+        Ok(())
+    }
+
+    /// The name with forward slashes, and whether it stood in quotes.
+    fn include_name(&mut self, rest: &[Item], span: Span) -> Result<(String, bool), Problem> {
+        let from_macro = rest.first().is_some_and(Item::is_word);
+        let items = if from_macro {
+            self.expand_line(rest, false)
+        } else {
+            rest.to_vec()
+        };
+        let (name, quoted) = match items.as_slice() {
+            [name, ..] if name.kind == Kind::Lexeme(Lexeme::Quoted) => {
+                (name.text.trim_matches('"').to_owned(), true)
+            }
+            [open, name @ .., close] if open.is("<") && close.is(">") && from_macro => {
+                (name.iter().map(|item| item.text.as_str()).collect(), false)
+            }
+            [open, name @ .., close] if open.is("<") && close.is(">") => {
+                (self.spelling_of(name).to_owned(), false)
+            }
+            _ => {
+                return Err(Problem::error(
+                    span,
+                    "expected `#include \"FILE\"` or `#include <FILE>`",
+                ));
+            }
+        };
+        Ok((name.replace('\\', "/"), quoted))
+    }
+
+    fn find(&self, name: &str, quoted: bool, span: Span) -> Result<PathBuf, Problem> {
+        let beside = self
+            .sources
+            .path(span.file)
+            .parent()
+            .unwrap_or(Path::new(""));
+        let mut folders: Vec<&Path> = self
+            .options
+            .include_dirs
+            .iter()
+            .map(PathBuf::as_path)
+            .collect();
+        folders.insert(if quoted { 0 } else { folders.len() }, beside);
+        // `is_file` also keeps out devices and pipes, which may never end.
+        let found = folders
+            .iter()
+            .map(|folder| folder.join(name))
+            .find(|path| path.is_file());
+        found.ok_or_else(|| {
+            let shown = |folder: &&Path| match folder.as_os_str().is_empty() {
+                true => ".".to_owned(),
+                false => folder.display().to_string(),
+            };
+            let searched: Vec<String> = folders.iter().map(shown).collect();
+            Problem::error(span, format!("cannot find the included file `{name}`")).help(format!(
+                "looked in {}; add its folder with -I",
+                searched.join(", ")
+            ))
+        })
+    }
+
+    fn load(&mut self, path: PathBuf, name: &str, span: Span) -> Result<FileId, Problem> {
+        let unreadable =
+            |error: io::Error| Problem::error(span, format!("cannot read `{name}`: {error}"));
+        let canonical = path.canonicalize().map_err(unreadable)?;
+        if let Some(&file) = self.includes.loaded.get(&canonical) {
+            return Ok(file);
+        }
+        if let Some(root) = &self.options.include_root
+            && !canonical.starts_with(root.canonicalize().map_err(unreadable)?)
+        {
+            let problem = Problem::error(
+                span,
+                format!("the included file `{name}` is outside {}", root.display()),
+            );
+            return Err(
+                problem.help("includes may not leave that folder, even through a symbolic link")
+            );
+        }
+        if canonical.metadata().map_err(unreadable)?.len() > limits::FILE_BYTES as u64 {
+            return Err(limits::exceeded(
+                span,
+                "the file size in bytes",
+                limits::FILE_BYTES,
+            ));
+        }
+        let bytes = std::fs::read(&canonical).map_err(unreadable)?;
+        let file = self.sources.add(path, &bytes);
+        self.sources.set_included_from(file, span);
+        self.includes.loaded.insert(canonical, file);
+        Ok(file)
+    }
+}

@@ -1,0 +1,346 @@
+//! The preprocessor. Its tokens remember their spelling, their place and the macro that made them,
+//! and the comments and blank lines between them are kept beside them.
+//!
+//! `lexer` splits a text, `reader` joins the open files into one stream and hands `#` lines to
+//! `directive`, and `expand` replaces macros.
+
+mod condition;
+mod directive;
+mod expand;
+mod include;
+mod lexer;
+mod predefined;
+mod reader;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use lang_util::SmolStr;
+use rustc_hash::FxHashMap;
+
+use crate::diagnostic::Problem;
+use crate::source::{FileId, Sources, Span};
+use crate::{Options, Stage, limits};
+use lexer::Lexeme;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TokenKind {
+    Word,
+    /// Numbers keep their spelling, suffix included.
+    Int,
+    Float,
+    Punct,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Token {
+    pub kind: TokenKind,
+    pub text: SmolStr,
+    /// Where it is spelt: in the macro's body, if it came from one.
+    pub span: Span,
+    /// The outermost macro use in a file. Equals `span` outside macros.
+    pub site: Span,
+    /// The innermost entry of [`Preprocessed::expansions`] that produced it.
+    pub expansion: Option<u32>,
+    /// Whether it is the first on its line. The first token of an expansion answers for the use.
+    pub newline_before: bool,
+}
+
+impl Token {
+    /// An error at this token that also shows the macro body it came from.
+    pub fn error(&self, message: impl Into<String>) -> Problem {
+        error_through_macros(self.span, self.site, message)
+    }
+}
+
+fn error_through_macros(span: Span, site: Span, message: impl Into<String>) -> Problem {
+    if span.file == site.file && site.start <= span.start && span.end <= site.end {
+        Problem::error(span, message)
+    } else {
+        Problem::error(site, message).label(span, "in this macro")
+    }
+}
+
+/// One use of a macro. A use inside an argument is recorded each time the argument is substituted.
+#[derive(Clone, Debug)]
+pub(crate) struct Expansion {
+    pub name: SmolStr,
+    /// The name in its `#define`, which identifies the definition.
+    pub definition: Span,
+    /// Whether it takes no arguments and `tokens` is exactly what it stands for.
+    pub object_like: bool,
+    /// The tokens that it produced, nested expansions included.
+    pub tokens: Range<u32>,
+    pub parent: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum TriviaKind {
+    /// `text` has its delimiters. `trailing` says that code or a directive precedes it on its line.
+    Comment { text: String, trailing: bool },
+    /// One or more.
+    BlankLine,
+    /// A live `#define` stood here. Its comment follows as a trailing one.
+    Define { name: SmolStr, definition: Span },
+    /// Any other live directive.
+    Directive,
+}
+
+/// What stands between tokens.
+#[derive(Clone, Debug)]
+pub(crate) struct Trivia {
+    /// The index of the next token.
+    pub before: u32,
+    pub kind: TriviaKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Preprocessed {
+    pub tokens: Vec<Token>,
+    /// In source order, from live code only.
+    pub trivia: Vec<Trivia>,
+    pub expansions: Vec<Expansion>,
+    /// 110 when no `#version` says otherwise.
+    pub version: u32,
+    pub es: bool,
+    /// Those that an `#extension` line enables.
+    pub extensions: Vec<String>,
+    macros: Arc<FxHashMap<SmolStr, Arc<expand::Macro>>>,
+}
+
+/// Reads `files` in turn as one unit.
+pub(crate) fn preprocess(
+    sources: &mut Sources,
+    files: &[FileId],
+    options: &Options,
+    stage: Stage,
+    problems: &mut Vec<Problem>,
+) -> Preprocessed {
+    let unit = Preprocessed {
+        version: 110,
+        ..Preprocessed::default()
+    };
+    let mut preprocessor = Preprocessor::new(sources, options, unit, problems);
+    preprocessor.predefine(stage);
+    for (name, value) in &options.defines {
+        let line = format!("#define {name} {value}").replace(['\r', '\n'], " ");
+        let file = preprocessor.sources.add_text("<command line>", &line);
+        preprocessor.run(file);
+    }
+    preprocessor.unit.trivia.clear();
+    for &file in files {
+        preprocessor.run(file);
+    }
+    preprocessor.unit
+}
+
+/// Reads part of a rewrite, with the macros as `unit` left them. `$name` is a word.
+pub(crate) fn preprocess_snippet(
+    sources: &mut Sources,
+    file: FileId,
+    unit: &Preprocessed,
+    problems: &mut Vec<Problem>,
+) -> Preprocessed {
+    let snippet = Preprocessed {
+        version: unit.version,
+        es: unit.es,
+        extensions: unit.extensions.clone(),
+        macros: unit.macros.clone(),
+        ..Preprocessed::default()
+    };
+    let options = Options::default();
+    let mut preprocessor = Preprocessor::new(sources, &options, snippet, problems);
+    preprocessor.snippet = true;
+    preprocessor.run(file);
+    preprocessor.unit
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kind {
+    Lexeme(Lexeme),
+    /// A macro's name met inside its own expansion, which is never expanded again.
+    Painted,
+    /// Brackets what a macro produced. The item's text and span are the macro's name in its `#define`.
+    Begin {
+        object_like: bool,
+    },
+    /// `whole` is false when a call took part of the expansion for its name or arguments.
+    End {
+        whole: bool,
+    },
+}
+
+/// A token on its way through macros.
+#[derive(Clone, Debug)]
+struct Item {
+    kind: Kind,
+    text: SmolStr,
+    span: Span,
+    site: Span,
+    newline_before: bool,
+}
+
+impl Item {
+    fn is(&self, punct: &str) -> bool {
+        self.kind == Kind::Lexeme(Lexeme::Punct) && self.text == punct
+    }
+
+    fn is_word(&self) -> bool {
+        matches!(self.kind, Kind::Lexeme(Lexeme::Word) | Kind::Painted)
+    }
+
+    fn is_marker(&self) -> bool {
+        matches!(self.kind, Kind::Begin { .. } | Kind::End { .. })
+    }
+
+    fn error(&self, message: impl Into<String>) -> Problem {
+        error_through_macros(self.span, self.site, message)
+    }
+}
+
+struct Preprocessor<'a> {
+    sources: &'a mut Sources,
+    options: &'a Options,
+    problems: &'a mut Vec<Problem>,
+    unit: Preprocessed,
+    snippet: bool,
+    version_given: bool,
+    errors: usize,
+    /// Set by an error after which nothing more is read.
+    stopped: bool,
+    files: Vec<reader::OpenFile>,
+    includes: include::Includes,
+    expander: expand::Expander,
+    /// The innermost expansion that has begun and not ended.
+    open_expansion: Option<u32>,
+    /// Whether a macro use at the start of a line has yet to produce a token.
+    newline_pending: bool,
+}
+
+impl<'a> Preprocessor<'a> {
+    fn new(
+        sources: &'a mut Sources,
+        options: &'a Options,
+        unit: Preprocessed,
+        problems: &'a mut Vec<Problem>,
+    ) -> Self {
+        Self {
+            sources,
+            options,
+            problems,
+            unit,
+            snippet: false,
+            version_given: false,
+            errors: 0,
+            stopped: false,
+            files: Vec::new(),
+            includes: include::Includes::default(),
+            expander: expand::Expander::default(),
+            open_expansion: None,
+            newline_pending: false,
+        }
+    }
+
+    fn run(&mut self, file: FileId) {
+        self.open(
+            file,
+            Span {
+                file,
+                start: 0,
+                end: 0,
+            },
+        );
+        self.unit
+            .tokens
+            .reserve((self.sources.file_text(file).len() / 4).min(limits::TOKENS));
+        while let Some(item) = self.next_expanded() {
+            self.emit(item);
+        }
+    }
+
+    fn report(&mut self, problem: Problem) {
+        if self.stopped {
+            return;
+        }
+        self.errors += usize::from(problem.is_error());
+        self.stopped = self.errors >= limits::REPORTED;
+        if problem.is_error() || self.problems.len() < limits::REPORTED {
+            self.problems.push(problem);
+        }
+    }
+
+    fn stop(&mut self, problem: Problem) {
+        self.report(problem);
+        self.stopped = true;
+    }
+
+    fn check_length(&mut self, at: Span) {
+        if self.unit.tokens.len() + self.unit.trivia.len() > limits::TOKENS {
+            self.stop(limits::exceeded(at, "the number of tokens", limits::TOKENS));
+        }
+    }
+
+    fn emit(&mut self, item: Item) {
+        let next = self.unit.tokens.len() as u32;
+        let kind = match item.kind {
+            Kind::Begin { object_like } => {
+                let parent = self
+                    .open_expansion
+                    .replace(self.unit.expansions.len() as u32);
+                self.newline_pending |= item.newline_before;
+                let (name, definition) = (item.text, item.span);
+                let expansion = Expansion {
+                    name,
+                    definition,
+                    object_like,
+                    tokens: next..next,
+                    parent,
+                };
+                return self.unit.expansions.push(expansion);
+            }
+            Kind::End { whole } => {
+                if let Some(index) = self.open_expansion {
+                    let expansion = &mut self.unit.expansions[index as usize];
+                    expansion.tokens.end = next;
+                    expansion.object_like &= whole;
+                    self.open_expansion = expansion.parent;
+                }
+                return;
+            }
+            Kind::Painted | Kind::Lexeme(Lexeme::Word) => TokenKind::Word,
+            Kind::Lexeme(Lexeme::Int) => TokenKind::Int,
+            Kind::Lexeme(Lexeme::Float) => TokenKind::Float,
+            Kind::Lexeme(Lexeme::Punct) if !item.text.starts_with('#') => TokenKind::Punct,
+            Kind::Lexeme(_) => return self.report(stray(&item)),
+        };
+        self.unit.tokens.push(Token {
+            kind,
+            text: item.text,
+            span: item.span,
+            site: item.site,
+            expansion: self.open_expansion,
+            newline_before: std::mem::take(&mut self.newline_pending) || item.newline_before,
+        });
+        self.check_length(item.site);
+    }
+}
+
+fn stray(item: &Item) -> Problem {
+    match item.text.chars().next().unwrap_or_default() {
+        '"' => item.error("a string cannot be translated: WGSL has no strings and no debug printf"),
+        '#' => item
+            .error(format!("`{}` is out of place", item.text))
+            .help("a directive must start its line"),
+        '\0' | '\u{fffd}' => item
+            .error("this is not GLSL text")
+            .help("save the file as UTF-8, or as UTF-16 with a byte-order mark"),
+        c if c.is_ascii_graphic() => item.error(format!("GLSL has no character `{c}`")),
+        c => item.error(format!(
+            "GLSL allows the character U+{:04X} only in comments",
+            u32::from(c)
+        )),
+    }
+}

@@ -1,0 +1,109 @@
+//! What the rewrites matched, and the check that the counts are exact.
+
+use rustc_hash::FxHashMap;
+
+use super::Rewrite;
+use crate::{Diagnostic, Diagnostics, Location};
+
+/// A piece of upstream's code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Site {
+    /// Where it starts.
+    pub location: Location,
+    /// Its GLSL, on one line.
+    pub text: String,
+}
+
+/// What one step of a rewrite found in one shader.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Matches {
+    /// The rewrite's name.
+    pub rewrite: String,
+    /// The step's index in the rewrite.
+    pub step: usize,
+    /// Where it matched, in source order.
+    pub sites: Vec<Site>,
+    /// What came nearest without matching, best first.
+    pub near: Vec<Site>,
+}
+
+/// Upstream's code that a rewrite left with no use, and that the WGSL therefore lacks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pruned {
+    /// The rewrite's name.
+    pub rewrite: String,
+    /// Where the code starts.
+    pub location: Location,
+    /// Its GLSL.
+    pub text: String,
+}
+
+/// Checks the site counts of `rewrites` against what they matched in all the shaders of a port.
+///
+/// # Errors
+/// A count is not exact, or a step with no count matched nothing. The error lists the sites found
+/// and the nearest candidates.
+pub fn check_sites<'a>(
+    rewrites: &[Rewrite],
+    matches: impl IntoIterator<Item = &'a Matches>,
+) -> Result<(), Diagnostics> {
+    let mut by_step: FxHashMap<(&str, usize), Vec<&Matches>> = FxHashMap::default();
+    for found in matches {
+        by_step
+            .entry((&found.rewrite, found.step))
+            .or_default()
+            .push(found);
+    }
+    let mut errors = Vec::new();
+    for rewrite in rewrites {
+        let mut all = Vec::new();
+        let errors_before = errors.len();
+        for (index, step) in rewrite.steps.iter().enumerate() {
+            let found = by_step
+                .remove(&(rewrite.name.as_str(), index))
+                .unwrap_or_default();
+            let subject = format!("rewrite `{}`: {}", rewrite.name, step.action.describe());
+            errors.extend(miscount(&subject, step.sites, &found));
+            all.extend(found);
+        }
+        if errors.len() == errors_before && rewrite.sites.is_some() {
+            errors.extend(miscount(
+                &format!("rewrite `{}`", rewrite.name),
+                rewrite.sites,
+                &all,
+            ));
+        }
+    }
+    if errors.is_empty() {
+        Ok(())
+    } else {
+        Err(Diagnostics(errors))
+    }
+}
+
+fn miscount(subject: &str, declared: Option<usize>, found: &[&Matches]) -> Option<Diagnostic> {
+    let sites: Vec<&Site> = found.iter().flat_map(|matches| &matches.sites).collect();
+    let count = sites.len();
+    let noun = if count == 1 { "site" } else { "sites" };
+    let message = match declared {
+        Some(declared) if declared != count => {
+            format!("{subject} matches {count} {noun}, but declares {declared}")
+        }
+        None if count == 0 => format!("{subject} matches nothing"),
+        _ => return None,
+    };
+    let line = |kind: &str, site: &Site| format!("{kind} {}: {}", site.location, site.text);
+    let mut notes: Vec<String> = sites.iter().map(|site| line("found", site)).collect();
+    if declared.is_none_or(|declared| count < declared) {
+        let near = found.iter().flat_map(|matches| &matches.near);
+        notes.extend(near.take(6).map(|site| line("near ", site)));
+    }
+    notes.push(match count {
+        0 => "help: make the rewrite fit upstream's code, or remove it".to_owned(),
+        _ => format!("help: if these are all the places that need it, set `sites = {count}`"),
+    });
+    Some(Diagnostic::plain(message, &notes))
+}
