@@ -1,1 +1,47 @@
+//! The `port.toml` format: what a port is made of, what each side means by its
+//! textures, and the rewrites that bridge the two. No GPU and no GLSL here.
+//!
+//! ```
+//! let manifest = shaderport_manifest::Manifest::parse(
+//!     "port.toml",
+//!     r#"
+//!     format = 1
+//!     upstream.dir = "upstream/blur"
+//!     input.Image = {}
+//!     texture.blurred = { role = "result" }
+//!
+//!     [[pass]]
+//!     name = "blur"
+//!     fragment = "blur.frag"
+//!     write.Color = "blurred"
+//!     "#,
+//! )?;
+//! assert_eq!(manifest.passes[0].name.as_str(), "blur");
+//! # Ok::<(), shaderport_manifest::Error>(())
+//! ```
 
+mod convention;
+mod error;
+mod format;
+mod graph;
+mod parse;
+mod pass;
+mod port;
+mod resource;
+mod rewrite;
+mod value;
+mod verify;
+
+pub use convention::{Alpha, Convention, Depth, Direction, Rows, Tone, Units, YAxis};
+pub use error::Error;
+pub use format::{Format, Scalar};
+pub use pass::{
+    Attribute, Blend, BlendFactor, BlendOperation, Clip, ClipSpace, Draw, Frame, Pass, Read,
+    VertexFormat, Write,
+};
+pub use port::{Manifest, Question, Target, Upstream};
+pub use resource::{Buffer, Element, Filter, Input, Outside, Role, Texture, TextureRole, Wrap};
+pub use rewrite::{Effect, MapRead, MapWrite, Rewrite, Step};
+pub use value::{Names, Text, Uniform};
+pub use verify::{HandWritten, HandWrittenPass, HandWrittenTexture, Limit, Verify};
+pub use verify::{MAX_FRAMES, MAX_TEXTURE_SIDE};

@@ -1,0 +1,247 @@
+//! One draw or dispatch, and how its bindings are wired.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::convention::words;
+use crate::value::or_short;
+use crate::{Filter, Format, Text, Uniform, Wrap};
+
+/// One draw or dispatch. Passes run in the order written.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Pass {
+    /// Names the generated `<name>.wgsl`.
+    pub name: Text,
+    /// The fragment shader, relative to the upstream folder.
+    pub fragment: Option<Text>,
+    /// Upstream's own vertex shader. Without one, a full-screen triangle is generated.
+    pub vertex: Option<Text>,
+    /// The compute shader, relative to the upstream folder.
+    pub compute: Option<Text>,
+    /// Macros for this pass, over those of `[upstream]`.
+    #[serde(default)]
+    pub defines: IndexMap<Text, Text>,
+    /// GLSL sampler, image or storage block to the input, texture or buffer that it reads.
+    #[serde(default)]
+    pub read: IndexMap<Text, Read>,
+    /// GLSL output, image or storage block to the texture or buffer that it writes.
+    #[serde(default)]
+    pub write: IndexMap<Text, Write>,
+    /// Uniform values for this pass, over those of `[uniforms]`.
+    #[serde(default)]
+    pub uniforms: IndexMap<Text, Uniform>,
+    /// Invocations to cover, rounded up to whole workgroups: `"render"`, `"output"` or an
+    /// expression. Default: the size of the first texture written.
+    pub dispatch: Option<Text>,
+    /// Each side's clip space. Required with `vertex`.
+    pub clip: Option<Clip>,
+    /// What the vertex shader draws. Default `fullscreen`.
+    pub draw: Option<Draw>,
+    /// How many vertices a vertex shader with no attributes draws. Default 3.
+    pub vertex_count: Option<u32>,
+    /// Vertex input to its data.
+    #[serde(default, rename = "attribute")]
+    pub attributes: IndexMap<Text, Attribute>,
+}
+
+impl Pass {
+    /// The pass's shader files: the vertex shader first, if it has one.
+    pub fn files(&self) -> impl Iterator<Item = &Text> {
+        [&self.vertex, &self.fragment, &self.compute]
+            .into_iter()
+            .flatten()
+    }
+}
+
+/// What a binding reads. A string stands for `{ texture = ".." }`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[schemars(transform = or_short, !deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Read {
+    /// The input, texture or buffer.
+    #[serde(rename = "texture", alias = "buffer")]
+    #[schemars(default)]
+    pub resource: Text,
+    /// `previous` reads history. Default `current`.
+    pub frame: Option<Frame>,
+    /// Default: the texture's own `filter`.
+    pub filter: Option<Filter>,
+    /// Default `clamp`.
+    pub wrap: Option<Wrap>,
+}
+
+/// What a binding writes. A string stands for `{ texture = ".." }`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[schemars(transform = or_short, !deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Write {
+    /// The texture or buffer.
+    #[serde(rename = "texture", alias = "buffer")]
+    #[schemars(default)]
+    pub resource: Text,
+    /// How a fragment is combined with what the target holds.
+    pub blend: Option<Blend>,
+    /// The target starts as a copy of this input or texture. Default: what an earlier pass
+    /// wrote in this frame, or zeros.
+    pub onto: Option<Text>,
+}
+
+/// Blend state: `source * fragment (operation) destination * target`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Blend {
+    /// The fragment's factor.
+    pub source: BlendFactor,
+    /// The target's factor.
+    pub destination: BlendFactor,
+    /// The fragment's factor for alpha. Default `source`.
+    pub source_alpha: Option<BlendFactor>,
+    /// The target's factor for alpha. Default `destination`.
+    pub destination_alpha: Option<BlendFactor>,
+    /// Default `add`.
+    pub operation: Option<BlendOperation>,
+}
+
+/// The clip space in which each side's positions and matrices are given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Clip {
+    /// The API that upstream was written for.
+    pub upstream: ClipSpace,
+    /// What the host feeds the port. Anything but `webgpu` needs rewrites of `gl_Position`.
+    pub host: ClipSpace,
+}
+
+/// One vertex input. A string stands for `{ value = ".." }`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(transform = or_short)]
+#[non_exhaustive]
+pub struct Attribute {
+    /// An expression over frame facts and `clip_position`, `pixel_position`, `uv` and `color`.
+    pub value: Text,
+    /// Default: 32 bits for each component that the shader declares.
+    pub format: Option<VertexFormat>,
+}
+
+words! {
+    /// Which frame a read sees.
+    Frame {
+        /// What earlier passes wrote in this frame.
+        Current,
+        /// What it held at the end of the previous frame; zeros in the first.
+        Previous,
+    }
+}
+
+words! {
+    /// How clip coordinates land in a target.
+    ClipSpace {
+        /// Y = -1 is the first row in memory; depth runs from -1 to 1.
+        Gl,
+        /// Y = -1 is the first row in memory; depth runs from 0 to 1.
+        Vulkan,
+        /// Y = 1 is the first row in memory; depth runs from 0 to 1.
+        Webgpu,
+    }
+}
+
+words! {
+    /// The geometry that a vertex shader is given.
+    Draw {
+        /// One triangle that covers the target.
+        Fullscreen,
+        /// A batch of overlapping coloured quads that fade in.
+        Sprites,
+    }
+}
+
+words! {
+    /// How a vertex input is stored.
+    VertexFormat {
+        /// One float.
+        Float32,
+        /// Two floats.
+        Float32x2,
+        /// Three floats.
+        Float32x3,
+        /// Four floats.
+        Float32x4,
+        /// Four bytes, read as 0 to 1.
+        Unorm8x4,
+    }
+}
+
+words! {
+    /// A blend factor, by its WebGPU name.
+    BlendFactor {
+        /// 0.
+        Zero,
+        /// 1.
+        One,
+        /// The fragment.
+        Src,
+        /// 1 minus the fragment.
+        OneMinusSrc,
+        /// The fragment's alpha.
+        SrcAlpha,
+        /// 1 minus the fragment's alpha.
+        OneMinusSrcAlpha,
+        /// The target.
+        Dst,
+        /// 1 minus the target.
+        OneMinusDst,
+        /// The target's alpha.
+        DstAlpha,
+        /// 1 minus the target's alpha.
+        OneMinusDstAlpha,
+    }
+}
+
+words! {
+    /// A blend operation, by its WebGPU name.
+    BlendOperation {
+        /// Source plus destination.
+        Add,
+        /// Source minus destination.
+        Subtract,
+        /// Destination minus source.
+        ReverseSubtract,
+        /// The smaller.
+        Min,
+        /// The larger.
+        Max,
+    }
+}
+
+impl crate::Manifest {
+    /// The format of the input or texture behind each binding name that `pass` may use.
+    /// An image that GLSL declares with no format takes its format from here.
+    pub fn binding_formats(&self, pass: &Pass) -> Vec<(String, Format)> {
+        let reads = pass.read.iter().map(|(name, read)| (name, &read.resource));
+        let writes = pass
+            .write
+            .iter()
+            .map(|(name, write)| (name, &write.resource));
+        let unwired = self
+            .inputs
+            .keys()
+            .filter(|name| !pass.read.contains_key(*name));
+        reads
+            .chain(writes)
+            .chain(unwired.map(|name| (name, name)))
+            .filter_map(|(binding, resource)| {
+                let input = self.inputs.get(resource).map(|input| input.format());
+                let texture = self.textures.get(resource).map(|texture| texture.format());
+                Some((binding.to_string(), input.or(texture)?))
+            })
+            .collect()
+    }
+}

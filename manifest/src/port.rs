@@ -1,0 +1,132 @@
+//! The top level of `port.toml`.
+
+use std::ops::Range;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{
+    Buffer, Error, HandWritten, Input, Limit, Names, Pass, Rewrite, Text, Texture, Uniform, Verify,
+};
+
+/// A port's manifest. Any value may be `{ ask = "a question" }`: see [`Manifest::questions`].
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Manifest {
+    /// Always 1.
+    pub format: u32,
+    /// Where the GLSL is, and how to preprocess it.
+    pub upstream: Upstream,
+    /// What the WGSL may use, and what is generated beside it.
+    #[serde(default)]
+    pub target: Target,
+    /// Textures that the host provides.
+    #[serde(default, rename = "input")]
+    pub inputs: IndexMap<Text, Input>,
+    /// Textures that passes write.
+    #[serde(default, rename = "texture")]
+    pub textures: IndexMap<Text, Texture>,
+    /// Storage buffers.
+    #[serde(default, rename = "buffer")]
+    pub buffers: IndexMap<Text, Buffer>,
+    /// Departures from upstream, in the order in which they apply.
+    #[serde(default, rename = "rewrite")]
+    pub rewrites: Vec<Rewrite>,
+    /// Passes, in the order in which they run.
+    #[serde(rename = "pass")]
+    pub passes: Vec<Pass>,
+    /// Uniform field to its value.
+    #[serde(default)]
+    pub uniforms: IndexMap<Text, Uniform>,
+    /// Changes to what `verify` runs.
+    #[serde(default)]
+    pub verify: Verify,
+    /// Bounds on metrics.
+    #[serde(default, rename = "limit")]
+    pub limits: Vec<Limit>,
+    /// Named rectangles: `[left, top, width, height]` as fractions of the picture.
+    #[serde(default)]
+    pub regions: IndexMap<Text, [f64; 4]>,
+    /// How the WGSL given to `verify --wgsl` differs from the generated files.
+    #[serde(default, rename = "wgsl")]
+    pub hand_written: HandWritten,
+    /// The values written as `{ ask = ".." }`. They read as absent, and stop `verify`.
+    #[serde(skip)]
+    pub questions: Vec<Question>,
+    #[serde(skip)]
+    pub(crate) path: String,
+    #[serde(skip)]
+    pub(crate) source: String,
+}
+
+/// Where the GLSL is, and how to preprocess it.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Upstream {
+    /// The folder, relative to the project root.
+    pub dir: Text,
+    /// An SPDX expression.
+    pub license: Option<Text>,
+    /// Macros for every pass.
+    #[serde(default)]
+    pub defines: IndexMap<Text, Text>,
+    /// Folders searched by `#include`, relative to `dir`.
+    #[serde(default)]
+    pub include_dirs: Names,
+}
+
+/// What the WGSL may use, and what is generated beside it.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
+#[schemars(!default)]
+#[non_exhaustive]
+pub struct Target {
+    /// Optional WebGPU and native wgpu features, as `--feature` names them.
+    pub features: Names,
+    /// Limits above core WebGPU's defaults, such as `max-storage-buffers-per-shader-stage`.
+    pub limits: IndexMap<Text, u32>,
+    /// Also write `bindings.rs`, with uniform structs and layout entries.
+    pub rust: bool,
+}
+
+/// A value that the manifest's author has yet to supply.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Question {
+    /// The key that it stands at.
+    pub key: String,
+    /// The question.
+    pub ask: Text,
+}
+
+impl Manifest {
+    /// The name by which errors refer to the file.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// The decoded text, with line feeds for line ends. Spans index it.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// An error that points at `span`, such as that of a [`Text`].
+    pub fn error(&self, span: Range<usize>, message: impl Into<String>) -> Error {
+        Error::new(&self.path, &self.source, span, message.into())
+    }
+
+    /// The macros of `pass`: those of `[upstream]`, then its own.
+    pub fn defines(&self, pass: &Pass) -> Vec<(String, String)> {
+        let all = self.upstream.defines.iter().chain(&pass.defines);
+        let all: IndexMap<_, _> = all.map(|(k, v)| (k.to_string(), v.to_string())).collect();
+        all.into_iter().collect()
+    }
+
+    /// The JSON Schema of `port.toml`, for editors.
+    pub fn json_schema() -> String {
+        format!("{:#}\n", schemars::schema_for!(Self).to_value())
+    }
+}

@@ -1,0 +1,101 @@
+//! What the oracle runs, and the limits that a port sets itself.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{Convention, Format, Text, Uniform};
+
+/// The longest side of a texture: core WebGPU's own limit.
+pub const MAX_TEXTURE_SIDE: u32 = 8192;
+/// The most frames in one scene.
+pub const MAX_FRAMES: u32 = 1000;
+
+/// Changes to what `verify` runs. The defaults suit most ports.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
+#[schemars(!default)]
+#[non_exhaustive]
+pub struct Verify {
+    /// The scenes of the upstream check. Default: all that the inputs suit.
+    pub scenes: Option<Vec<Text>>,
+    /// Output size over render size. Default 1, 1.5, 1.7 and 2.
+    #[schemars(with = "Option<Vec<f64>>")]
+    pub ratios: Option<Vec<toml::Spanned<f64>>>,
+    /// Frames of each scene in the upstream check.
+    #[schemars(with = "Option<u32>")]
+    pub frames: Option<toml::Spanned<u32>>,
+    /// Seeds scenes, patterns and uniform ranges.
+    pub seed: u64,
+}
+
+/// A bound on a metric of the port's result, running freely, against ground truth.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[non_exhaustive]
+pub struct Limit {
+    /// The metric's name.
+    pub metric: Text,
+    /// The scene's name.
+    pub scene: Text,
+    /// Output size over render size. Default 2.
+    #[schemars(with = "Option<f64>")]
+    pub ratio: Option<toml::Spanned<f64>>,
+    /// How many frames to run.
+    #[schemars(with = "Option<u32>")]
+    pub frames: Option<toml::Spanned<u32>>,
+    /// A built-in region or a name from `[regions]`. Default: the whole frame.
+    pub region: Option<Text>,
+    /// The least value that passes.
+    pub min: Option<f64>,
+    /// The greatest value that passes.
+    pub max: Option<f64>,
+}
+
+/// How the WGSL given to `verify --wgsl` differs from the generated files.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+#[schemars(!default)]
+#[non_exhaustive]
+pub struct HandWritten {
+    /// By pass name.
+    #[serde(rename = "pass")]
+    pub passes: IndexMap<Text, HandWrittenPass>,
+    /// By texture name.
+    #[serde(rename = "texture")]
+    pub textures: IndexMap<Text, HandWrittenTexture>,
+    /// Values of WGSL uniform fields that upstream lacks or defines otherwise.
+    pub uniforms: IndexMap<Text, Uniform>,
+}
+
+/// One pass of a hand-written port.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
+#[schemars(!default)]
+#[non_exhaustive]
+pub struct HandWrittenPass {
+    /// Default `<pass>.wgsl`.
+    pub file: Option<Text>,
+    /// Default: the file's only entry point of the pass's stage.
+    pub entry: Option<Text>,
+    /// Default: `<pass>.vert.wgsl` if it exists, else `file`.
+    pub vertex_file: Option<Text>,
+    /// Default: the file's only vertex entry point.
+    pub vertex_entry: Option<Text>,
+    /// GLSL name to WGSL name, for textures, buffers, uniform fields and vertex inputs.
+    pub names: IndexMap<Text, Text>,
+    /// GLSL output to its WGSL location, where that differs.
+    pub locations: IndexMap<Text, u32>,
+}
+
+/// An intermediate texture that a hand-written port stores otherwise.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+#[schemars(!default)]
+#[non_exhaustive]
+pub struct HandWrittenTexture {
+    /// What the hand-written port means by it.
+    pub host: Option<Convention>,
+    /// The format that it has there.
+    pub format: Option<Format>,
+}
