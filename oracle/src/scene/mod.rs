@@ -9,6 +9,7 @@ mod grid;
 mod kind;
 mod noise;
 mod script;
+mod sprites;
 #[cfg(test)]
 mod tests;
 mod world;
@@ -18,6 +19,7 @@ use glam::{DVec2, DVec3, UVec2, dvec2};
 pub use camera::Camera;
 pub use grid::{Grid, Image, Mask};
 pub use kind::{Kind, Needs};
+pub use sprites::{FADE_FRAMES, Quad, sprites};
 use world::{Surface, World};
 
 /// Output size over render size, along one axis.
@@ -149,11 +151,7 @@ impl Scene {
             jitter,
             previous_jitter: noise::jitter((index + self.phases() - 1) % self.phases()),
             cut,
-            exposure: if self.kind == Kind::Bright {
-                0.35 * 0.9_f64.powf(index.into())
-            } else {
-                1.0
-            },
+            exposure: self.exposure(index),
         }
     }
 
@@ -174,6 +172,14 @@ impl Scene {
                     .iter()
                     .any(|puff| puff.opacity(centre(x, y)) > 0.0)
             }),
+        }
+    }
+
+    pub fn exposure(&self, index: u32) -> f64 {
+        if self.kind == Kind::Bright {
+            0.35 * 0.9_f64.powf(index.into())
+        } else {
+            1.0
         }
     }
 
