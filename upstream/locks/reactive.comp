@@ -16,7 +16,7 @@ layout(binding = 2) uniform sampler2D OpaqueColor;
 layout(binding = 3, r32f) uniform writeonly image2D Reactive;
 
 // The relative change of colour that gives a mask of one half.
-const float HALFWAY_CHANGE = 0.03;
+const float HALFWAY_CHANGE = 0.015;
 
 float largest(vec3 color)
 {

@@ -21,17 +21,17 @@ layout(binding = 6, rgba16f) uniform writeonly image2D Resolved;
 
 // A sample's weight is the sum of two Gaussians. The sharp one is an output pixel wide and
 // makes the detail. The soft one is a render pixel wide and fills in until detail arrives.
-const float SHARP_FALLOFF = 6.5;
-const float SOFT_FALLOFF = 2.6;
-const float SOFT_WEIGHT = 0.03;
+const float SHARP_FALLOFF = 5.5;
+const float SOFT_FALLOFF = 3.2;
+const float SOFT_WEIGHT = 0.015;
 // Where history is dropped on purpose no detail will arrive, so the soft one takes over.
-const float REACTIVE_WEIGHT = 1.0;
+const float REACTIVE_WEIGHT = 0.5;
 // The luma at which a sample counts half, so that one glint cannot flood its pixel.
 const float HIGHLIGHT = 16.0;
 
 // The share of its weight that history keeps each frame. Moving it blurs it, so it keeps less.
 const float KEEP_STILL = 0.97;
-const float KEEP_MOVING = 0.7;
+const float KEEP_MOVING = 0.55;
 // The speed halfway between the two, in output pixels a frame.
 const float HALFWAY_SPEED = 1.5;
 

@@ -27,8 +27,8 @@ layout(location = 0) out mediump vec4 Resolved;
 
 // A sample's weight is the sum of two Gaussians. The sharp one is an output pixel wide and
 // makes the detail. The soft one is a render pixel wide and fills in until detail arrives.
-const float SHARP_FALLOFF = 6.5;
-const float SOFT_FALLOFF = 2.6;
+const float SHARP_FALLOFF = 5.5;
+const float SOFT_FALLOFF = 3.2;
 const float SOFT_WEIGHT = 0.03;
 
 // The share of its weight that history keeps each frame. Moving it blurs it, so it keeps less.

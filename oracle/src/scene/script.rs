@@ -13,6 +13,7 @@ const NEAR: f64 = 0.5;
 const FAR: f64 = 400.0;
 const WALL: f64 = 10.0;
 const DAYLIGHT: DVec3 = dvec3(0.25, 0.4, 0.6);
+const DUSK: DVec3 = dvec3(0.03, 0.05, 0.11);
 /// In render pixels: about one jittered sample in three hits a lamp.
 const LAMP_RADIUS: f64 = 0.33;
 
@@ -28,10 +29,10 @@ pub(super) fn world(scene: &Scene, time: f64) -> World {
         } else {
             Vec::new()
         },
-        sky: if scene.kind == Kind::Lamps {
-            DVec3::ZERO
-        } else {
-            DAYLIGHT
+        sky: match scene.kind {
+            Kind::Lamps => DVec3::ZERO,
+            Kind::Orbit | Kind::Dolly => DUSK,
+            _ => DAYLIGHT,
         },
     }
 }
