@@ -12,14 +12,12 @@ pub struct Rewrite {
     pub prelude: String,
     /// Applied in order.
     pub steps: Vec<Step>,
-    /// The number of sites of all steps together, which [`check_sites`](crate::check_sites) demands.
-    pub sites: Option<usize>,
     /// A site to leave as upstream wrote it, for testing that a check notices.
     pub skip: Option<Location>,
 }
 
 impl Rewrite {
-    /// A rewrite with no prelude and no count of its own.
+    /// A rewrite with no prelude.
     pub fn new(name: impl Into<String>, steps: Vec<Step>) -> Self {
         Self {
             name: name.into(),
@@ -35,7 +33,8 @@ impl Rewrite {
 pub struct Step {
     /// What to do at each site.
     pub action: Action,
-    /// The number of sites, which [`check_sites`](crate::check_sites) demands.
+    /// The number of sites, which [`check_sites`](crate::check_sites) demands. A step with no count
+    /// is counted together with the next.
     pub sites: Option<usize>,
 }
 

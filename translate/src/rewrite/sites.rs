@@ -44,7 +44,7 @@ pub struct Pruned {
 /// Checks the site counts of `rewrites` against what they matched in all the shaders of a port.
 ///
 /// # Errors
-/// A count is not exact, or a step with no count matched nothing. The error lists the sites found
+/// A count is not exact, or steps with no count matched nothing. The error lists the sites found
 /// and the nearest candidates.
 pub fn check_sites<'a>(
     rewrites: &[Rewrite],
@@ -59,21 +59,21 @@ pub fn check_sites<'a>(
     }
     let mut errors = Vec::new();
     for rewrite in rewrites {
-        let mut all = Vec::new();
-        let errors_before = errors.len();
-        for (index, step) in rewrite.steps.iter().enumerate() {
-            let found = by_step
-                .remove(&(rewrite.name.as_str(), index))
-                .unwrap_or_default();
-            let subject = format!("rewrite `{}`: {}", rewrite.name, step.action.describe());
-            errors.extend(miscount(&subject, step.sites, &found));
-            all.extend(found);
-        }
-        if errors.len() == errors_before && rewrite.sites.is_some() {
+        let mut indexes = 0..;
+        for steps in rewrite.steps.split_inclusive(|step| step.sites.is_some()) {
+            let of_step = |(_, index)| by_step.remove(&(rewrite.name.as_str(), index));
+            let found: Vec<&Matches> = steps
+                .iter()
+                .zip(&mut indexes)
+                .filter_map(of_step)
+                .flatten()
+                .collect();
+            let actions: Vec<String> = steps.iter().map(|step| step.action.describe()).collect();
+            let subject = format!("rewrite `{}`: {}", rewrite.name, actions.join(" with "));
             errors.extend(miscount(
-                &format!("rewrite `{}`", rewrite.name),
-                rewrite.sites,
-                &all,
+                &subject,
+                steps.last().and_then(|step| step.sites),
+                &found,
             ));
         }
     }
