@@ -28,3 +28,5 @@ pub(crate) const REPORTED: usize = 20;
 pub(crate) fn exceeded(span: Span, what: &str, limit: usize) -> Problem {
     Problem::error(span, format!("{what} is over the limit of {limit}"))
 }
+/// Scalars in one array or struct.
+pub(crate) const COMPONENTS: usize = 1 << 26;

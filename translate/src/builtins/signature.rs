@@ -1,0 +1,151 @@
+//! The notation of the table's signatures.
+//!
+//! `fiu:G(G,g)` is one signature for each of the families float, int and uint (`b` is bool; no prefix
+//! is float), and for each width. Signatures are separated by spaces.
+//!
+//! | Word | Type |
+//! |---|---|
+//! | `G`, `V`, `g` | the family's scalar or vector; its vector; its scalar |
+//! | `F`, `I`, `U`, `B` | float, int, uint, bool of the same width |
+//! | `M`, `S` | a matrix; a square matrix |
+//! | `T`, `C`, `R` | the transposed matrix; one of its columns; one of its rows |
+//! | `>x`, `&x` | an `out` argument; memory that an atomic changes |
+//!
+//! Any other word is a GLSL type.
+
+use crate::tree::{Direction, Scalar, Type};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Signature {
+    pub result: Type,
+    pub params: Vec<(Type, Direction)>,
+}
+
+impl Signature {
+    /// How many arguments must be converted; `None` when one cannot be.
+    pub fn conversions(&self, args: &[Type]) -> Option<usize> {
+        if args.len() != self.params.len() {
+            return None;
+        }
+        let mut count = 0;
+        for (arg, (param, direction)) in args.iter().zip(&self.params) {
+            let fits = match direction {
+                Direction::In => arg.converts_to(param),
+                Direction::Out => param.converts_to(arg),
+                Direction::InOut => arg == param,
+            };
+            count += fits.then_some(usize::from(arg != param))?;
+        }
+        Some(count)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Shape {
+    /// A vector's width, or a matrix's rows.
+    width: u8,
+    columns: u8,
+}
+
+struct Pattern {
+    families: &'static str,
+    result: &'static str,
+    params: &'static str,
+}
+
+fn patterns(text: &'static str) -> impl Iterator<Item = Pattern> {
+    text.split(' ').filter_map(|text| {
+        let (families, rest) = text.split_once(':').unwrap_or(("f", text));
+        let (result, params) = rest.strip_suffix(')')?.split_once('(')?;
+        Some(Pattern { families, result, params })
+    })
+}
+
+fn directed(word: &str) -> (&str, Direction) {
+    match word.split_at(1) {
+        (">", rest) => (rest, Direction::Out),
+        ("&", rest) => (rest, Direction::InOut),
+        _ => (word, Direction::In),
+    }
+}
+
+impl Pattern {
+    fn params(&self) -> impl Iterator<Item = (&'static str, Direction)> {
+        self.params.split_terminator(',').map(directed)
+    }
+
+    fn scalars(&self, half: bool) -> impl Iterator<Item = Scalar> {
+        let family = |letter| match letter {
+            'i' => Scalar::Int,
+            'u' => Scalar::Uint,
+            'b' => Scalar::Bool,
+            _ => Scalar::Float,
+        };
+        self.families.chars().map(family).chain((half && self.families.contains('f')).then_some(Scalar::Half))
+    }
+
+    fn instance(&self, scalar: Scalar, Shape { width, columns }: Shape) -> Option<Signature> {
+        let is_matrix = width > 1 && columns > 1;
+        let ty = |word: &str| match word {
+            "G" => Some(Type::of_width(scalar, width)),
+            "V" => (width > 1).then_some(Type::Vector(scalar, width)),
+            "g" => Some(Type::Scalar(scalar)),
+            "F" => Some(Type::of_width(Scalar::Float, width)),
+            "I" => Some(Type::of_width(Scalar::Int, width)),
+            "U" => Some(Type::of_width(Scalar::Uint, width)),
+            "B" => Some(Type::of_width(Scalar::Bool, width)),
+            "M" => is_matrix.then_some(Type::Matrix(scalar, columns, width)),
+            "S" => (is_matrix && width == columns).then_some(Type::Matrix(scalar, columns, width)),
+            "T" => is_matrix.then_some(Type::Matrix(scalar, width, columns)),
+            "C" => is_matrix.then_some(Type::Vector(scalar, width)),
+            "R" => is_matrix.then_some(Type::Vector(scalar, columns)),
+            _ => Type::from_glsl(word).map(|ty| if ty == Type::Vector(Scalar::Float, 3) { ty.with_scalar(scalar) } else { ty }),
+        };
+        let params = self.params().map(|(word, direction)| Some((ty(word)?, direction))).collect::<Option<_>>()?;
+        Some(Signature { result: ty(self.result)?, params })
+    }
+
+    fn shape_of(&self, args: &[Type]) -> Shape {
+        let mut shape = Shape { width: 1, columns: 1 };
+        for ((word, _), arg) in self.params().zip(args) {
+            match (word, arg) {
+                ("R", &Type::Vector(_, width)) => shape.columns = width,
+                ("G" | "V" | "F" | "I" | "U" | "B" | "C", &Type::Vector(_, width)) => shape.width = width,
+                (_, &Type::Matrix(_, columns, width)) => shape = Shape { width, columns },
+                _ => {}
+            }
+        }
+        shape
+    }
+}
+
+/// The signatures whose shape is that of the arguments.
+pub(super) fn fitting(text: &'static str, args: &[Type]) -> Vec<Signature> {
+    let half = args.iter().any(|arg| arg.scalar() == Some(Scalar::Half));
+    let mut found = Vec::new();
+    for pattern in patterns(text) {
+        let shape = pattern.shape_of(args);
+        found.extend(pattern.scalars(half).filter_map(|scalar| pattern.instance(scalar, shape)));
+    }
+    found
+}
+
+pub(super) fn all(text: &'static str) -> Vec<Signature> {
+    let mut found = Vec::new();
+    for pattern in patterns(text) {
+        for scalar in pattern.scalars(false) {
+            for shape in (1..=4).flat_map(|width| (1..=4).map(move |columns| Shape { width, columns })) {
+                let fresh = pattern.instance(scalar, shape).filter(|signature| !found.contains(signature));
+                found.extend(fresh);
+            }
+        }
+    }
+    found
+}
+
+pub(super) fn direction(text: &'static str, index: usize) -> Direction {
+    if !text.contains(['>', '&']) {
+        return Direction::In;
+    }
+    patterns(text).next().and_then(|pattern| pattern.params().nth(index)).map_or(Direction::In, |param| param.1)
+}

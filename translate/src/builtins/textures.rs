@@ -1,0 +1,157 @@
+//! The texture and image functions, and the storage formats.
+
+use super::Signature;
+use crate::tree::Role::*;
+use crate::tree::TextureAction::{self, *};
+use crate::tree::{Dimension, Direction, Role, Scalar, TextureCall, TextureKind, TextureType, Type};
+
+/// A function's name and action, its arguments after the texture, and the one that may follow them.
+type Row = (&'static str, TextureAction, &'static [Role], Option<Role>);
+
+#[rustfmt::skip]
+static TABLE: &[Row] = &[
+    ("texture", Sample, &[Position], Some(Bias)),
+    ("textureProj", Sample, &[Position], Some(Bias)),
+    ("textureOffset", Sample, &[Position, Offset], Some(Bias)),
+    ("textureProjOffset", Sample, &[Position, Offset], Some(Bias)),
+    ("textureLod", Sample, &[Position, Level], None),
+    ("textureProjLod", Sample, &[Position, Level], None),
+    ("textureLodOffset", Sample, &[Position, Level, Offset], None),
+    ("textureProjLodOffset", Sample, &[Position, Level, Offset], None),
+    ("textureGrad", Sample, &[Position, GradientX, GradientY], None),
+    ("textureProjGrad", Sample, &[Position, GradientX, GradientY], None),
+    ("textureGradOffset", Sample, &[Position, GradientX, GradientY, Offset], None),
+    ("textureProjGradOffset", Sample, &[Position, GradientX, GradientY, Offset], None),
+    ("textureGather", Gather, &[Position], Some(Channel)),
+    ("textureGatherOffset", Gather, &[Position, Offset], Some(Channel)),
+    ("textureGatherOffsets", Gather, &[Position, Offsets], Some(Channel)),
+    ("texelFetch", Load, &[Position, Level], None),
+    ("texelFetchOffset", Load, &[Position, Level, Offset], None),
+    ("textureSize", Size, &[Level], None),
+    ("textureQueryLevels", Levels, &[], None),
+    ("textureSamples", Samples, &[], None),
+    ("subpassLoad", Load, &[], None),
+    ("imageLoad", Load, &[Position], None),
+    ("imageStore", Store, &[Position, Value], None),
+    ("imageSize", Size, &[], None),
+    ("imageAtomicAdd", Atomic("textureAtomicAdd"), &[Position, Value], None),
+    ("imageAtomicMin", Atomic("textureAtomicMin"), &[Position, Value], None),
+    ("imageAtomicMax", Atomic("textureAtomicMax"), &[Position, Value], None),
+    ("imageAtomicAnd", Atomic("textureAtomicAnd"), &[Position, Value], None),
+    ("imageAtomicOr", Atomic("textureAtomicOr"), &[Position, Value], None),
+    ("imageAtomicXor", Atomic("textureAtomicXor"), &[Position, Value], None),
+];
+
+pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    TABLE.iter().map(|row| row.0)
+}
+
+/// The row of a function, which may go by a legacy name such as `texture2DLodEXT`.
+fn row(name: &str) -> Option<&'static Row> {
+    if let Some(row) = TABLE.iter().find(|row| row.0 == name) {
+        return Some(row);
+    }
+    let name = ["EXT", "ARB", "OES"].iter().find_map(|vendor| name.strip_suffix(vendor)).unwrap_or(name);
+    let (stem, rest) = [("texture", "texture"), ("shadow", "texture"), ("texelFetch", "texelFetch"), ("textureSize", "textureSize")]
+        .iter()
+        .rev()
+        .find_map(|(old, new)| Some((new, name.strip_prefix(old)?)))?;
+    let variant = ["2DRect", "2DArray", "1D", "2D", "3D", "Cube"].iter().find_map(|dimension| rest.strip_prefix(dimension))?;
+    TABLE.iter().find(|row| row.0.strip_prefix(stem) == Some(variant))
+}
+
+pub(crate) fn is_function(name: &str) -> bool {
+    row(name).is_some()
+}
+
+/// The one form of the function that takes this texture and this many arguments.
+pub(crate) fn resolve(name: &str, args: &[Type]) -> Option<(TextureCall, Signature)> {
+    let &(name, action, required, optional) = row(name)?;
+    let Type::Texture(texture) = *args.first()? else { return None };
+    let suits = match texture.kind {
+        TextureKind::Image => name.starts_with("image"),
+        TextureKind::Subpass => name.starts_with("subpass"),
+        TextureKind::Combined => name.starts_with("tex"),
+        TextureKind::Separate => name.starts_with("tex") && !matches!(action, Sample | Gather),
+    };
+    let projective = name.contains("Proj");
+    let cube = texture.dimension == Dimension::Cube;
+    let impossible = (texture.multisampled && matches!(action, Sample | Gather | Levels))
+        || (!texture.multisampled && action == Samples)
+        || (cube && (name.contains("Offset") || name == "texelFetch"))
+        || (projective && (cube || texture.arrayed))
+        || (action == Gather && matches!(texture.dimension, Dimension::One | Dimension::Three))
+        || (action == Load && texture.shadow);
+    if !suits || impossible {
+        return None;
+    }
+
+    let single_level = texture.multisampled || texture.dimension == Dimension::Rectangle;
+    let mut roles = vec![Texture];
+    roles.extend(required.iter().filter(|&&role| !(role == Level && single_level)));
+    if texture.shadow && (action == Gather || (action == Sample && cube && texture.arrayed)) {
+        roles.insert(2, Reference);
+    }
+    if texture.multisampled && matches!(action, Load | Store) {
+        roles.insert(roles.len().min(2), SampleIndex);
+    }
+    if args.len() > roles.len() {
+        roles.extend(optional);
+    }
+    let call = TextureCall { name, action, projective, roles };
+    let params = call.roles.iter().map(|&role| (parameter(&call, &texture, role, args), Direction::In)).collect();
+    let result = match action {
+        Sample if texture.shadow => Type::FLOAT,
+        Sample | Gather | Load => Type::Vector(texture.scalar, 4),
+        Store => Type::Void,
+        Atomic(_) => Type::Scalar(texture.scalar),
+        Size => Type::of_width(Scalar::Int, texture.size_axes() + u8::from(texture.arrayed)),
+        Levels | Samples => Type::INT,
+    };
+    Some((call, Signature { result, params }))
+}
+
+fn parameter(call: &TextureCall, texture: &TextureType, role: Role, args: &[Type]) -> Type {
+    let (axes, layer) = (texture.axes(), u8::from(texture.arrayed));
+    let filtered = matches!(call.action, Sample | Gather);
+    match role {
+        Texture => Type::Texture(*texture),
+        Position if !filtered => Type::of_width(Scalar::Int, (axes + layer).min(3)),
+        Position if call.projective && (texture.shadow || args.get(1).and_then(Type::width) == Some(4)) => Type::Vector(Scalar::Float, 4),
+        Position if call.projective => Type::Vector(Scalar::Float, axes + 1),
+        Position if texture.shadow && call.action == Sample => Type::Vector(Scalar::Float, (axes + layer + 1).clamp(3, 4)),
+        Position => Type::of_width(Scalar::Float, axes + layer),
+        Level if filtered => Type::FLOAT,
+        Reference | Bias => Type::FLOAT,
+        GradientX | GradientY => Type::of_width(Scalar::Float, axes),
+        Offset => Type::of_width(Scalar::Int, axes),
+        Offsets => Type::array(Type::Vector(Scalar::Int, 2), 4),
+        Level | Channel | SampleIndex => Type::INT,
+        Value if call.action == Store => Type::Vector(texture.scalar, 4),
+        Value => Type::Scalar(texture.scalar),
+    }
+}
+
+/// A storage format by its GLSL and WGSL names, and whether core WebGPU has it.
+#[rustfmt::skip]
+static FORMATS: &[(&str, &str, bool)] = &[
+    ("rgba32f", "rgba32float", true), ("rgba16f", "rgba16float", true), ("rg32f", "rg32float", true), ("r32f", "r32float", true),
+    ("rgba8", "rgba8unorm", true), ("rgba8_snorm", "rgba8snorm", true),
+    ("rgba32i", "rgba32sint", true), ("rgba16i", "rgba16sint", true), ("rgba8i", "rgba8sint", true), ("rg32i", "rg32sint", true), ("r32i", "r32sint", true),
+    ("rgba32ui", "rgba32uint", true), ("rgba16ui", "rgba16uint", true), ("rgba8ui", "rgba8uint", true), ("rg32ui", "rg32uint", true), ("r32ui", "r32uint", true),
+    ("rg16f", "rg16float", false), ("r16f", "r16float", false), ("r11f_g11f_b10f", "rg11b10ufloat", false), ("rgb10_a2", "rgb10a2unorm", false),
+    ("rgba16", "rgba16unorm", false), ("rg16", "rg16unorm", false), ("r16", "r16unorm", false), ("rg8", "rg8unorm", false), ("r8", "r8unorm", false),
+    ("rgba16_snorm", "rgba16snorm", false), ("rg16_snorm", "rg16snorm", false), ("r16_snorm", "r16snorm", false),
+    ("rg8_snorm", "rg8snorm", false), ("r8_snorm", "r8snorm", false), ("bgra8", "bgra8unorm", false),
+    ("rg16i", "rg16sint", false), ("r16i", "r16sint", false), ("rg8i", "rg8sint", false), ("r8i", "r8sint", false),
+    ("rg16ui", "rg16uint", false), ("r16ui", "r16uint", false), ("rg8ui", "rg8uint", false), ("r8ui", "r8uint", false), ("rgb10_a2ui", "rgb10a2uint", false),
+];
+
+/// The WGSL name of a format given by either name.
+pub(crate) fn format(name: &str) -> Option<&'static str> {
+    FORMATS.iter().find(|entry| entry.0 == name || entry.1 == name).map(|entry| entry.1)
+}
+
+pub(crate) fn is_core_format(format: &str) -> bool {
+    FORMATS.iter().any(|entry| entry.1 == format && entry.2)
+}

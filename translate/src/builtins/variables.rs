@@ -1,0 +1,114 @@
+//! The built-in variables. Each is declared when a shader first names it.
+
+use crate::Stage::{self, Compute, Fragment, Vertex};
+use crate::tree::{Class, Scalar, Type, Varying};
+use Kind::*;
+
+#[derive(Clone, Copy)]
+enum Kind {
+    /// With the WGSL built-in's name.
+    In(&'static str),
+    Out(&'static str),
+    /// A fixed-function attribute or varying, with its customary location.
+    LegacyIn(Option<u32>),
+    LegacyOut(Option<u32>),
+    Uniform,
+    /// Nothing in WebGPU feeds it or reads it.
+    Unwired,
+}
+
+/// A name, the stages that have it, its type (`[]` for an array sized by its use) and its wiring.
+#[rustfmt::skip]
+static TABLE: &[(&str, &[Stage], &str, Kind)] = &[
+    ("gl_VertexIndex", &[Vertex], "int", In("vertex_index")),
+    ("gl_VertexID", &[Vertex], "int", In("vertex_index")),
+    ("gl_InstanceIndex", &[Vertex], "int", In("instance_index")),
+    ("gl_InstanceID", &[Vertex], "int", In("instance_index")),
+    ("gl_ViewIndex", &[Vertex, Fragment], "int", In("view_index")),
+    ("gl_Position", &[Vertex], "vec4", Out("position")),
+    ("gl_ClipDistance", &[Vertex], "float[]", Out("clip_distances")),
+    ("gl_PointSize", &[Vertex], "float", Unwired),
+
+    ("gl_FragCoord", &[Fragment], "vec4", In("position")),
+    ("gl_FrontFacing", &[Fragment], "bool", In("front_facing")),
+    ("gl_SampleID", &[Fragment], "int", In("sample_index")),
+    ("gl_SampleMaskIn", &[Fragment], "int[]", In("sample_mask")),
+    ("gl_PrimitiveID", &[Fragment], "int", In("primitive_index")),
+    ("gl_BaryCoordEXT", &[Fragment], "vec3", In("barycentric")),
+    ("gl_BaryCoordNV", &[Fragment], "vec3", In("barycentric")),
+    ("gl_PointCoord", &[Fragment], "vec2", Unwired),
+    ("gl_FragDepth", &[Fragment], "float", Out("frag_depth")),
+    ("gl_FragDepthEXT", &[Fragment], "float", Out("frag_depth")),
+    ("gl_SampleMask", &[Fragment], "int[]", Out("sample_mask")),
+    ("gl_FragColor", &[Fragment], "vec4", LegacyOut(Some(0))),
+    ("gl_FragData", &[Fragment], "vec4[]", LegacyOut(Some(0))),
+
+    ("gl_GlobalInvocationID", &[Compute], "uvec3", In("global_invocation_id")),
+    ("gl_LocalInvocationID", &[Compute], "uvec3", In("local_invocation_id")),
+    ("gl_LocalInvocationIndex", &[Compute], "uint", In("local_invocation_index")),
+    ("gl_WorkGroupID", &[Compute], "uvec3", In("workgroup_id")),
+    ("gl_NumWorkGroups", &[Compute], "uvec3", In("num_workgroups")),
+    ("gl_SubgroupSize", &[Fragment, Compute], "uint", In("subgroup_size")),
+    ("gl_SubgroupInvocationID", &[Fragment, Compute], "uint", In("subgroup_invocation_id")),
+    ("gl_SubgroupID", &[Compute], "uint", In("subgroup_id")),
+    ("gl_NumSubgroups", &[Compute], "uint", In("num_subgroups")),
+
+    ("gl_Vertex", &[Vertex], "vec4", LegacyIn(Some(0))),
+    ("gl_Normal", &[Vertex], "vec3", LegacyIn(Some(2))),
+    ("gl_Color", &[Vertex], "vec4", LegacyIn(Some(3))),
+    ("gl_MultiTexCoord0", &[Vertex], "vec4", LegacyIn(Some(8))),
+    ("gl_MultiTexCoord1", &[Vertex], "vec4", LegacyIn(Some(9))),
+    ("gl_MultiTexCoord2", &[Vertex], "vec4", LegacyIn(Some(10))),
+    ("gl_MultiTexCoord3", &[Vertex], "vec4", LegacyIn(Some(11))),
+    ("gl_FrontColor", &[Vertex], "vec4", LegacyOut(None)),
+    ("gl_TexCoord", &[Vertex], "vec4[]", LegacyOut(None)),
+    ("gl_Color", &[Fragment], "vec4", LegacyIn(None)),
+    ("gl_TexCoord", &[Fragment], "vec4[]", LegacyIn(None)),
+    ("gl_ModelViewMatrix", &[Vertex, Fragment], "mat4", Uniform),
+    ("gl_ModelViewMatrixInverse", &[Vertex, Fragment], "mat4", Uniform),
+    ("gl_ProjectionMatrix", &[Vertex, Fragment], "mat4", Uniform),
+    ("gl_ProjectionMatrixInverse", &[Vertex, Fragment], "mat4", Uniform),
+    ("gl_ModelViewProjectionMatrix", &[Vertex, Fragment], "mat4", Uniform),
+    ("gl_NormalMatrix", &[Vertex, Fragment], "mat3", Uniform),
+    ("gl_TextureMatrix", &[Vertex, Fragment], "mat4[]", Uniform),
+];
+
+/// The limits that a shader can read, at WebGPU's defaults.
+#[rustfmt::skip]
+static LIMITS: &[(&str, i32)] = &[
+    ("gl_MaxDrawBuffers", 8), ("gl_MaxVertexAttribs", 16), ("gl_MaxVaryingVectors", 16), ("gl_MaxTextureImageUnits", 16),
+    ("gl_MaxClipDistances", 8), ("gl_MaxTextureCoords", 8), ("gl_MaxLights", 8),
+];
+
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    TABLE.iter().map(|row| row.0)
+}
+
+pub(crate) fn limit(name: &str) -> Option<i32> {
+    LIMITS.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+}
+
+pub(crate) fn find(name: &str, stage: Stage) -> Option<(Type, Class)> {
+    let &(_, _, ty, kind) = TABLE.iter().find(|row| row.0 == name && row.1.contains(&stage))?;
+    let ty = match ty.strip_suffix("[]") {
+        Some(element) => Type::array(Type::from_glsl(element)?, 0),
+        None => Type::from_glsl(ty)?,
+    };
+    let class = match kind {
+        In(builtin) => Class::Input(Varying { builtin: Some(builtin), ..Varying::default() }),
+        Out(builtin) => Class::Output(Varying { builtin: Some(builtin), ..Varying::default() }),
+        LegacyIn(location) => Class::Input(Varying { location, ..Varying::default() }),
+        LegacyOut(location) => Class::Output(Varying { location, ..Varying::default() }),
+        Uniform => Class::LooseUniform,
+        Unwired => Class::Private,
+    };
+    Some((ty, class))
+}
+
+/// The type that WGSL gives a built-in whose GLSL type is `ty`.
+pub(crate) fn wgsl_type(ty: &Type) -> Type {
+    match ty.innermost() {
+        Type::Scalar(Scalar::Int) => Type::UINT,
+        _ => ty.clone(),
+    }
+}

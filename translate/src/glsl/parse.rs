@@ -1,0 +1,74 @@
+//! Runs glsl-lang's grammar over our tokens. A position is a token's index.
+
+use super::tokens;
+use crate::diagnostic::Problem;
+use crate::preprocess::Preprocessed;
+use glsl_lang::ast;
+use glsl_lang::lexer::{HasLexerError, Token};
+use glsl_lang::parse::{HasParser, LangParser, ParseContext};
+use lalrpop_util::ParseError;
+use lang_util::TextSize;
+use lang_util::position::LexerPosition;
+
+pub(super) fn unit(unit: &Preprocessed) -> Result<ast::TranslationUnit, Problem> {
+    let tokens = tokens::for_grammar(unit, true)?;
+    if tokens.is_empty() { Ok(ast::TranslationUnit(Vec::new())) } else { run(unit, tokens) }
+}
+
+pub(crate) fn expression(unit: &Preprocessed) -> Result<ast::Expr, Problem> {
+    run(unit, tokens::for_grammar(unit, false)?)
+}
+
+/// The tokens are made before parsing starts, so reading one cannot fail.
+#[derive(Debug)]
+enum Infallible {}
+
+impl std::fmt::Display for Infallible {
+    fn fmt(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match *self {}
+    }
+}
+
+impl std::error::Error for Infallible {}
+
+impl lang_util::error::LexicalError for Infallible {
+    fn location(&self) -> (LexerPosition, TextSize) {
+        match *self {}
+    }
+}
+
+struct Feed(std::vec::IntoIter<(u32, Token)>);
+
+impl HasLexerError for Feed {
+    type Error = Infallible;
+}
+
+impl Iterator for Feed {
+    type Item = Result<(LexerPosition, Token, LexerPosition), Infallible>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let position = |index: u32| LexerPosition::new(Default::default(), index.into());
+        self.0.next().map(|(index, token)| Ok((position(index), token, position(index + 1))))
+    }
+}
+
+fn run<T: HasParser>(unit: &Preprocessed, tokens: Vec<(u32, Token)>) -> Result<T, Problem> {
+    T::Parser::new().parse(ParseContext::default(), &mut Feed(tokens.into_iter())).map_err(|error| match error {
+        ParseError::UnrecognizedToken { token: (at, ..), expected } => unexpected(unit, at.offset.into(), &expected),
+        ParseError::ExtraToken { token: (at, ..) } | ParseError::InvalidToken { location: at } => unexpected(unit, at.offset.into(), &[]),
+        ParseError::UnrecognizedEof { .. } => match unit.tokens.last() {
+            Some(last) => last.error(format!("the code ends after `{}`, with something still open", last.text)),
+            None => Problem::unplaced("an expression is missing"),
+        },
+        ParseError::User { error } => match error {},
+    })
+}
+
+fn unexpected(unit: &Preprocessed, index: usize, expected: &[String]) -> Problem {
+    let token = &unit.tokens[index];
+    let problem = token.error(format!("syntax error: unexpected `{}`", token.text));
+    match index.checked_sub(1).map(|before| &unit.tokens[before]) {
+        Some(before) if token.newline_before && expected.iter().any(|word| word == "\";\"") => problem.label(before.site, "is a `;` missing after this?"),
+        _ => problem,
+    }
+}

@@ -1,0 +1,171 @@
+//! Checks type specifiers, structs and initialisers.
+
+use super::qualifiers::Qualifiers;
+use super::*;
+use crate::limits;
+use std::rc::Rc;
+
+/// `declared` with each missing array size taken from `given`.
+pub(super) fn sized_like(declared: &Type, given: &Type) -> Type {
+    match (declared, given) {
+        (Type::Array(element, length), Type::Array(other, found)) => Type::Array(Rc::new(sized_like(element, other)), if length.count == 0 { *found } else { *length }),
+        _ => declared.clone(),
+    }
+}
+
+/// One name of a declaration.
+pub(super) struct Declarator<'a> {
+    pub name: &'a ast::Identifier,
+    pub dimensions: Option<&'a ast::ArraySpecifier>,
+    pub init: Option<&'a ast::Initializer>,
+}
+
+pub(super) fn declarators(list: &ast::InitDeclaratorList) -> impl Iterator<Item = Declarator<'_>> {
+    let head = list.head.name.as_ref().map(|name| Declarator { name, dimensions: list.head.array_specifier.as_ref(), init: list.head.initializer.as_ref() });
+    let tail = list.tail.iter().map(|next| Declarator { name: &next.ident.ident, dimensions: next.ident.array_spec.as_ref(), init: next.initializer.as_ref() });
+    head.into_iter().chain(tail)
+}
+
+impl Checker<'_> {
+    pub fn type_of(&mut self, specifier: &ast::TypeSpecifier) -> Checked<Type> {
+        let range = tokens_of(&specifier.ty);
+        let ty = match &specifier.ty.content {
+            ast::TypeSpecifierNonArrayData::Struct(definition) => self.define_struct(definition)?,
+            ast::TypeSpecifierNonArrayData::TypeName(name) => match (self.lookup(&name.0), Type::from_glsl(&name.0)) {
+                (Some(Symbol::Struct(id)), _) => Type::Struct(*id),
+                (_, Some(ty)) => ty,
+                _ => match self.module.globals.get(&name.0) {
+                    Some(Symbol::Struct(id)) => Type::Struct(*id),
+                    _ => return self.undeclared(&name.0, &range, "type"),
+                },
+            },
+            _ => return self.error(&range, "this is not a type"),
+        };
+        self.require_type(&ty, &range)?;
+        self.arrayed(ty, specifier.array_specifier.as_ref())
+    }
+
+    pub fn require_type(&mut self, ty: &Type, range: &Tokens) -> Checked<()> {
+        match ty {
+            Type::Texture(texture) if texture.arrayed && texture.multisampled => self.lacks(range, "multisampled texture arrays"),
+            Type::Texture(texture) if texture.dimension == Dimension::One && (texture.arrayed || texture.shadow) => self.lacks(range, "1D array or shadow textures"),
+            Type::Texture(texture) if texture.kind == TextureKind::Image && texture.multisampled => self.lacks(range, "multisampled images"),
+            _ if ty.scalar() == Some(Scalar::Half) => self.require(Feature::F16, range, "16-bit floats"),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn arrayed(&mut self, mut ty: Type, dimensions: Option<&ast::ArraySpecifier>) -> Checked<Type> {
+        let Some(dimensions) = dimensions.filter(|_| ty != Type::Error) else { return Ok(ty) };
+        for dimension in dimensions.dimensions.iter().rev() {
+            let range = tokens_of(dimension);
+            let length = match &dimension.content {
+                ast::ArraySpecifierDimensionData::Unsized => Length { count: 0, name: None },
+                ast::ArraySpecifierDimensionData::ExplicitlySized(size) => {
+                    let (count, expr) = self.constant_integer(size)?;
+                    if count < 1 {
+                        return self.error(&range, format!("an array cannot have {count} elements"));
+                    }
+                    let name = match expr.op {
+                        Op::Var(id) if self.module[id].global => Some(id),
+                        _ => None,
+                    };
+                    Length { count: count as u32, name }
+                }
+            };
+            ty = Type::Array(Rc::new(ty), length);
+            self.bound(&ty, &range)?;
+        }
+        Ok(ty)
+    }
+
+    fn bound(&mut self, ty: &Type, range: &Tokens) -> Checked<()> {
+        if ty.components(self.module) > limits::COMPONENTS {
+            return self.report(limits::exceeded(self.span(range), "the array size, in scalars,", limits::COMPONENTS));
+        }
+        Ok(())
+    }
+
+    fn define_struct(&mut self, definition: &ast::StructSpecifier) -> Checked<Type> {
+        let range = tokens_of(definition);
+        let name = definition.name.as_ref().map_or("Unnamed".into(), |name| name.0.clone());
+        let id = self.struct_of(name, &definition.fields, &range, &Qualifiers::default());
+        self.bound(&Type::Struct(id), &range)?;
+        self.module.items.push(Item::Struct(id));
+        if let Some(name) = &definition.name {
+            let identifier = ast::Identifier::new(ast::IdentifierData(name.0.clone()), name.span);
+            self.declare(&identifier, Symbol::Struct(id))?;
+        }
+        Ok(Type::Struct(id))
+    }
+
+    /// The struct of a definition or a block, whose members inherit from `outer`.
+    pub fn struct_of(&mut self, name: SmolStr, members: &[ast::StructFieldSpecifier], range: &Tokens, outer: &Qualifiers) -> StructId {
+        let mut fields: Vec<Field> = Vec::new();
+        let mut names = FxHashSet::default();
+        for member in members {
+            let own = self.qualifiers(member.qualifier.as_ref()).unwrap_or_default();
+            let base = self.type_of(&member.ty).unwrap_or(Type::Error);
+            for (index, declarator) in member.identifiers.iter().enumerate() {
+                let (range, name) = (tokens_of(&declarator.ident), declarator.ident.0.clone());
+                let mut ty = self.arrayed(base.clone(), declarator.array_spec.as_ref());
+                if !names.insert(name.clone()) {
+                    ty = self.error(&range, format!("there is already a member `{name}`"));
+                } else if *base.innermost() == Type::Void {
+                    ty = self.error(&range, format!("`{name}` cannot be `void`"));
+                }
+                fields.push(Field {
+                    name,
+                    ty: ty.unwrap_or(Type::Error),
+                    origin: self.origin(&range),
+                    notes: self.notes(range.start),
+                    offset: own.offset.filter(|_| index == 0),
+                    align: own.align.or(outer.align),
+                    row_major: own.row_major.or(outer.row_major).unwrap_or(false),
+                    varying: (own.varying != Varying::default()).then_some(own.varying),
+                    ..Field::default()
+                });
+            }
+        }
+        let closing = self.notes(members.last().map_or(range.start, |last| tokens_of(last).end));
+        self.module.add_struct(Struct { name, fields, closing, origin: self.origin(range) })
+    }
+
+    /// A declarator's type and initial value. After an error the type is [`Type::Error`].
+    pub fn declared(&mut self, base: &Type, declarator: &Declarator) -> (Type, Option<Expr>) {
+        let mut ty = self.arrayed(base.clone(), declarator.dimensions);
+        if *base.innermost() == Type::Void {
+            ty = self.error(&tokens_of(declarator.name), format!("`{}` cannot be `void`", declarator.name.0));
+        }
+        let Ok(ty) = ty else { return (Type::Error, None) };
+        match declarator.init.map(|init| self.initialiser(init, &ty, 1)) {
+            Some(Ok(init)) => (sized_like(&ty, &init.ty), Some(init)),
+            Some(Err(Reported)) if matches!(ty, Type::Array(..)) => (Type::Error, None),
+            _ => (ty, None),
+        }
+    }
+
+    fn initialiser(&mut self, init: &ast::Initializer, ty: &Type, joiner: usize) -> Checked<Expr> {
+        let range = tokens_of(init);
+        let parts = match &init.content {
+            ast::InitializerData::Simple(source) => {
+                let value = self.operand(source, joiner)?;
+                let ty = sized_like(ty, &value.ty);
+                return self.convert(value, &ty, &range);
+            }
+            ast::InitializerData::List(parts) => parts,
+        };
+        let lead = self.lead_at(range.start, 0).filter(|lead| joiner == 0 || !lead.notes.is_empty());
+        let mut args = Vec::new();
+        for (index, part) in parts.iter().enumerate() {
+            let expected = match ty {
+                Type::Error => return Err(Reported),
+                Type::Struct(id) => self.module[*id].fields.get(index).map(|field| field.ty.clone()),
+                _ => ty.element().filter(|&(_, count)| count == 0 || count as usize == parts.len()).map(|(element, _)| element),
+            };
+            let Some(expected) = expected else { return self.error(&range, format!("`{}` cannot be made from {} values in braces", self.show(ty), parts.len())) };
+            args.push(self.initialiser(part, &expected, 0)?);
+        }
+        Ok(Expr { lead, origin: self.origin(&range), ..self.constructor(ty.clone(), args, &range)? })
+    }
+}

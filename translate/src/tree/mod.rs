@@ -1,0 +1,413 @@
+//! The typed tree, from checked GLSL to printable WGSL.
+//!
+//! The contract that every pass keeps:
+//! - Symbols are ids. Names are only wishes until `lower::names` settles them, so no pass can capture one.
+//! - Every expression has its type, and every implicit conversion is an [`Op::Convert`] node.
+//! - Operands are evaluated left to right, once. `&&`, `||` and `?:` skip the side that is not taken.
+//! - Every node has an [`Origin`]: upstream text, a rewrite or a lowering.
+//! - Comments and blank lines are [`Note`]s that stand between statements, fields and items.
+//! - An expression is constant when [`fold::value`] gives it a value.
+
+pub(crate) mod effects;
+mod expr;
+pub(crate) mod fold;
+mod stmt;
+mod texture;
+mod types;
+
+pub(crate) use expr::*;
+pub(crate) use stmt::*;
+pub(crate) use texture::*;
+pub(crate) use types::*;
+
+use crate::Stage;
+use crate::diagnostic::Problem;
+use crate::source::Span;
+pub(crate) use lang_util::SmolStr;
+use rustc_hash::FxHashMap;
+use std::ops::{Index, IndexMut};
+use std::rc::Rc;
+
+macro_rules! ids {
+    ($($id:ident => $table:ident: $item:ty),*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub(crate) struct $id(pub u32);
+
+        impl Index<$id> for Module {
+            type Output = $item;
+            fn index(&self, id: $id) -> &$item {
+                &self.$table[id.0 as usize]
+            }
+        }
+
+        impl IndexMut<$id> for Module {
+            fn index_mut(&mut self, id: $id) -> &mut $item {
+                &mut self.$table[id.0 as usize]
+            }
+        }
+    )*};
+}
+ids!(VarId => vars: Variable, StructId => structs: Struct, FunctionId => functions: Function);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Cause {
+    Upstream,
+    /// An index into [`Module::rewrite_names`]. The printer marks the line with that name.
+    Rewrite(u32),
+    #[default]
+    Lowering,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Origin {
+    /// The source text that the node stands for; empty when there is none.
+    pub span: Span,
+    pub cause: Cause,
+}
+
+/// What the author put between the code.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Note {
+    /// With its delimiters. A trailing comment ends the line before it.
+    Comment { text: String, trailing: bool },
+    Blank,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Item {
+    Note(Note),
+    Var(VarId),
+    Struct(StructId),
+    Function(FunctionId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Direction {
+    In,
+    Out,
+    InOut,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Binding {
+    pub group: u32,
+    /// The number that the GLSL asks for.
+    pub declared: Option<u32>,
+    /// The number in the WGSL, settled by `lower::bindings`.
+    pub number: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Interpolation {
+    #[default]
+    Smooth,
+    Flat,
+    Linear,
+}
+
+/// How a stage input or output is wired.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Varying {
+    pub location: Option<u32>,
+    /// The WGSL built-in that it is.
+    pub builtin: Option<&'static str>,
+    pub interpolation: Interpolation,
+    /// `centroid` or `sample`.
+    pub sampling: Option<&'static str>,
+    /// The dual-source blending index.
+    pub blend_source: Option<u32>,
+}
+
+impl Varying {
+    /// A block's wiring with what one of its members says for itself.
+    pub fn refined(self, member: Option<Varying>) -> Varying {
+        let Some(own) = member else { return self };
+        Varying {
+            location: own.location.or(self.location),
+            interpolation: if own.interpolation == Interpolation::Smooth { self.interpolation } else { own.interpolation },
+            sampling: own.sampling.or(self.sampling),
+            ..self
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Packing {
+    Std140,
+    Std430,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Space {
+    Uniform,
+    PushConstant,
+    Storage { written: bool },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Class {
+    Local,
+    /// Local or global. A constant macro is one too.
+    Constant,
+    Parameter(Direction),
+    Private,
+    Shared,
+    /// A specialization constant, or a constant that depends on one.
+    Override(Option<u32>),
+    Input(Varying),
+    Output(Varying),
+    /// A uniform outside any block.
+    LooseUniform,
+    /// The one variable of a block. The members of an anonymous block are reached through it too.
+    Block(Space, Packing),
+    /// A texture, an image or a sampler.
+    Handle,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Variable {
+    pub name: SmolStr,
+    pub ty: Type,
+    pub class: Class,
+    pub origin: Origin,
+    pub global: bool,
+    /// A global's initialiser; a local's is in its statement.
+    pub init: Option<Expr>,
+    /// A constant's value, or a specialization constant's default.
+    pub value: Option<Rc<[Number]>>,
+    pub binding: Binding,
+    /// Declared `const`, `readonly` or the like.
+    pub read_only: bool,
+    /// The name is ours, not the author's, so it yields when two collide.
+    pub invented: bool,
+    /// Made from a `#define`.
+    pub from_macro: bool,
+    /// The wiring of an entry-point parameter.
+    pub varying: Option<Varying>,
+}
+
+impl Variable {
+    pub fn new(name: impl Into<SmolStr>, ty: Type, class: Class) -> Self {
+        Variable {
+            name: name.into(),
+            ty,
+            class,
+            origin: Origin::default(),
+            global: !matches!(class, Class::Local | Class::Parameter(_)),
+            init: None,
+            value: None,
+            binding: Binding::default(),
+            read_only: false,
+            invented: false,
+            from_macro: false,
+            varying: None,
+        }
+    }
+
+    pub fn invented(name: impl Into<SmolStr>, ty: Type, class: Class) -> Self {
+        Variable { invented: true, ..Variable::new(name, ty, class) }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Field {
+    pub name: SmolStr,
+    pub ty: Type,
+    pub origin: Origin,
+    /// The notes between the previous field and this one.
+    pub notes: Vec<Note>,
+    /// `layout(offset = N)` until `lower::layout` has run, then the field's place.
+    pub offset: Option<u32>,
+    pub align: Option<u32>,
+    /// The `@size` that puts the next field in its place.
+    pub size: Option<u32>,
+    pub row_major: bool,
+    pub varying: Option<Varying>,
+    /// A texture that has moved out of the struct.
+    pub removed: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Struct {
+    pub name: SmolStr,
+    pub fields: Vec<Field>,
+    /// The notes after the last field.
+    pub closing: Vec<Note>,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Function {
+    pub name: SmolStr,
+    pub params: Vec<VarId>,
+    pub result: Type,
+    pub body: Block,
+    /// False for a prototype.
+    pub defined: bool,
+    pub origin: Origin,
+    /// What WGSL cannot express in it: errors only if the function is reached.
+    pub refusals: Vec<Problem>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Symbol {
+    Var(VarId),
+    /// A member of an anonymous block.
+    Member(VarId, u32),
+    Struct(StructId),
+    Functions(Vec<FunctionId>),
+}
+
+/// A WGSL function that a lowering needs.
+#[derive(Clone, Debug)]
+pub(crate) struct Helper {
+    pub name: SmolStr,
+    pub text: String,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Module {
+    pub stage: Stage,
+    pub features: Vec<crate::Feature>,
+    pub vars: Vec<Variable>,
+    pub structs: Vec<Struct>,
+    pub functions: Vec<Function>,
+    /// What is printed, in order. Anything not listed here is gone.
+    pub items: Vec<Item>,
+    /// The global scope, by GLSL name.
+    pub globals: FxHashMap<SmolStr, Symbol>,
+    pub entry: Option<FunctionId>,
+    pub workgroup_size: [Option<Expr>; 3],
+    pub invariant_position: bool,
+    pub rewrite_names: Vec<String>,
+    pub helpers: Vec<Helper>,
+    /// `enable` and `diagnostic` lines.
+    pub directives: Vec<&'static str>,
+    /// The optional features that the shader needs.
+    pub features_used: Vec<crate::Feature>,
+}
+
+impl Module {
+    pub fn new(stage: Stage, features: &[crate::Feature]) -> Self {
+        Module {
+            stage,
+            features: features.to_vec(),
+            vars: Vec::new(),
+            structs: Vec::new(),
+            functions: Vec::new(),
+            items: Vec::new(),
+            globals: FxHashMap::default(),
+            entry: None,
+            workgroup_size: [None, None, None],
+            invariant_position: false,
+            rewrite_names: Vec::new(),
+            helpers: Vec::new(),
+            directives: Vec::new(),
+            features_used: Vec::new(),
+        }
+    }
+
+    pub fn add_var(&mut self, variable: Variable) -> VarId {
+        self.vars.push(variable);
+        VarId(self.vars.len() as u32 - 1)
+    }
+
+    pub fn add_struct(&mut self, definition: Struct) -> StructId {
+        self.structs.push(definition);
+        StructId(self.structs.len() as u32 - 1)
+    }
+
+    pub fn add_function(&mut self, function: Function) -> FunctionId {
+        self.functions.push(function);
+        FunctionId(self.functions.len() as u32 - 1)
+    }
+
+    pub fn temporary(&mut self, name: &str, ty: Type) -> VarId {
+        self.add_var(Variable::invented(name, ty, Class::Local))
+    }
+
+    /// An expression that names the variable.
+    pub fn var(&self, id: VarId) -> Expr {
+        Expr::new(Op::Var(id), Vec::new(), self[id].ty.clone())
+    }
+
+    pub fn member(&self, base: Expr, field: u32) -> Expr {
+        let ty = match base.ty {
+            Type::Struct(id) => self[id].fields[field as usize].ty.clone(),
+            _ => Type::Error,
+        };
+        Expr::new(Op::Member(field), vec![base], ty)
+    }
+
+    /// The functions that are printed, in order.
+    pub fn function_ids(&self) -> Vec<FunctionId> {
+        let function = |item: &Item| match item {
+            Item::Function(id) => Some(*id),
+            _ => None,
+        };
+        self.items.iter().filter_map(function).collect()
+    }
+
+    /// The globals that are printed, in order.
+    pub fn global_ids(&self) -> Vec<VarId> {
+        let global = |item: &Item| match item {
+            Item::Var(id) => Some(*id),
+            _ => None,
+        };
+        self.items.iter().filter_map(global).collect()
+    }
+
+    /// Lends each function's body out, so that the module can change meanwhile.
+    pub fn each_body(&mut self, mut visit: impl FnMut(&mut Module, FunctionId, &mut Block)) {
+        for id in self.function_ids() {
+            let mut body = std::mem::take(&mut self[id].body);
+            visit(self, id, &mut body);
+            self[id].body = body;
+        }
+    }
+
+    /// Visits every outermost expression: global initialisers, then function bodies.
+    pub fn each_root_mut(&mut self, mut visit: impl FnMut(&mut Module, &mut Expr)) {
+        for id in self.global_ids() {
+            if let Some(mut init) = self[id].init.take() {
+                visit(self, &mut init);
+                self[id].init = Some(init);
+            }
+        }
+        self.each_body(|module, _, body| each_root_mut(body, &mut |root| visit(module, root)));
+    }
+
+    /// Visits every expression node, operands first.
+    pub fn each_expr_mut(&mut self, mut visit: impl FnMut(&mut Module, &mut Expr)) {
+        self.each_root_mut(|module, root| root.walk_mut(&mut |expr| visit(module, expr)));
+    }
+
+    /// Visits every expression node, operands last, with the function that holds it.
+    pub fn each_expr<'a>(&'a self, mut visit: impl FnMut(Option<FunctionId>, &'a Expr)) {
+        for item in &self.items {
+            match *item {
+                Item::Var(id) => self[id].init.iter().for_each(|init| init.walk(&mut |expr| visit(None, expr))),
+                Item::Function(id) => each_expr(&self[id].body, &mut |expr| visit(Some(id), expr)),
+                _ => {}
+            }
+        }
+    }
+
+    /// Notes that the shader needs `feature`, and refuses `what` when it is off.
+    pub fn require(&mut self, feature: crate::Feature, span: Span, what: &str) -> Option<Problem> {
+        if !self.features.contains(&feature) {
+            let problem = Problem::error(span, format!("core WebGPU has no {what}"));
+            return Some(problem.help(format!("`--feature {feature}` allows it")));
+        }
+        if !self.features_used.contains(&feature) {
+            self.features_used.push(feature);
+        }
+        None
+    }
+}
+
+/// Where the comments that stand directly above the item at `index` begin. A file's header is no item's.
+pub(crate) fn attached_start(items: &[Item], index: usize) -> usize {
+    let attached = |item: &Item| matches!(item, Item::Note(Note::Comment { trailing: false, .. }));
+    items[..index].iter().rposition(|item| !attached(item)).map_or(index, |before| before + 1)
+}

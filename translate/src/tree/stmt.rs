@@ -1,0 +1,150 @@
+//! Statements, and the ways to walk them.
+
+use super::*;
+
+pub(crate) type Block = Vec<Stmt>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Stmt {
+    pub kind: StmtKind,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LoopKind {
+    For,
+    While,
+    /// The condition is tested after the body.
+    DoWhile,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Loop {
+    pub kind: LoopKind,
+    pub init: Block,
+    pub condition: Option<Expr>,
+    pub body: Block,
+    /// Runs after the body, also on `continue`.
+    pub step: Block,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Case {
+    /// `None` is `default`.
+    pub labels: Vec<Option<Expr>>,
+    /// Falls into the next case until `lower::switches` has run.
+    pub body: Block,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum StmtKind {
+    Note(Note),
+    Declare(VarId, Option<Expr>),
+    Expr(Expr),
+    Block(Block),
+    /// The second block is empty when there is no `else`.
+    If(Expr, Block, Block),
+    Loop(Box<Loop>),
+    Switch(Expr, Vec<Case>),
+    Break,
+    Continue,
+    Return(Option<Expr>),
+    Discard,
+}
+
+impl From<StmtKind> for Stmt {
+    fn from(kind: StmtKind) -> Stmt {
+        Stmt { kind, origin: Origin::default() }
+    }
+}
+
+impl From<Note> for Stmt {
+    fn from(note: Note) -> Stmt {
+        StmtKind::Note(note).into()
+    }
+}
+
+impl From<Expr> for Stmt {
+    fn from(expr: Expr) -> Stmt {
+        Stmt { origin: expr.origin, kind: StmtKind::Expr(expr) }
+    }
+}
+
+impl Stmt {
+    pub fn is_note(&self) -> bool {
+        matches!(self.kind, StmtKind::Note(_))
+    }
+
+    /// The statement's own expression. Case labels are constants and are not walked.
+    pub fn expr(&self) -> Option<&Expr> {
+        match &self.kind {
+            StmtKind::Declare(_, expr) | StmtKind::Return(expr) => expr.as_ref(),
+            StmtKind::Expr(expr) | StmtKind::If(expr, ..) | StmtKind::Switch(expr, _) => Some(expr),
+            StmtKind::Loop(repeat) => repeat.condition.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn expr_mut(&mut self) -> Option<&mut Expr> {
+        match &mut self.kind {
+            StmtKind::Declare(_, expr) | StmtKind::Return(expr) => expr.as_mut(),
+            StmtKind::Expr(expr) | StmtKind::If(expr, ..) | StmtKind::Switch(expr, _) => Some(expr),
+            StmtKind::Loop(repeat) => repeat.condition.as_mut(),
+            _ => None,
+        }
+    }
+
+    /// The blocks directly inside it.
+    pub fn blocks(&self) -> Vec<&Block> {
+        match &self.kind {
+            StmtKind::Block(block) => vec![block],
+            StmtKind::If(_, then, otherwise) => vec![then, otherwise],
+            StmtKind::Loop(repeat) => vec![&repeat.init, &repeat.body, &repeat.step],
+            StmtKind::Switch(_, cases) => cases.iter().map(|case| &case.body).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn blocks_mut(&mut self) -> Vec<&mut Block> {
+        match &mut self.kind {
+            StmtKind::Block(block) => vec![block],
+            StmtKind::If(_, then, otherwise) => vec![then, otherwise],
+            StmtKind::Loop(repeat) => vec![&mut repeat.init, &mut repeat.body, &mut repeat.step],
+            StmtKind::Switch(_, cases) => cases.iter_mut().map(|case| &mut case.body).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Visits every statement, outer ones first.
+pub(crate) fn each_stmt<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
+    for stmt in block {
+        visit(stmt);
+        stmt.blocks().into_iter().for_each(|inner| each_stmt(inner, visit));
+    }
+}
+
+pub(crate) fn each_stmt_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Stmt)) {
+    for stmt in block {
+        visit(stmt);
+        stmt.blocks_mut().into_iter().for_each(|inner| each_stmt_mut(inner, visit));
+    }
+}
+
+/// Visits every block, inner ones first.
+pub(crate) fn each_block_mut(block: &mut Block, visit: &mut impl FnMut(&mut Block)) {
+    for stmt in block.iter_mut() {
+        stmt.blocks_mut().into_iter().for_each(|inner| each_block_mut(inner, visit));
+    }
+    visit(block);
+}
+
+/// Visits every outermost expression.
+pub(crate) fn each_root_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Expr)) {
+    each_stmt_mut(block, &mut |stmt| stmt.expr_mut().into_iter().for_each(&mut *visit));
+}
+
+/// Visits every expression node, operands last.
+pub(crate) fn each_expr<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Expr)) {
+    each_stmt(block, &mut |stmt| stmt.expr().into_iter().for_each(|root| root.walk(visit)));
+}

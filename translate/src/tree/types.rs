@@ -1,0 +1,233 @@
+//! Types, and how GLSL spells them.
+
+use super::{Module, StructId, TextureType, VarId};
+use std::rc::Rc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Scalar {
+    Bool,
+    Int,
+    Uint,
+    Float,
+    Half,
+}
+
+impl Scalar {
+    pub fn is_float(self) -> bool {
+        matches!(self, Scalar::Float | Scalar::Half)
+    }
+
+    pub fn is_integer(self) -> bool {
+        matches!(self, Scalar::Int | Scalar::Uint)
+    }
+
+    /// Whether GLSL turns it into `target` unasked.
+    pub fn converts_to(self, target: Scalar) -> bool {
+        use Scalar::*;
+        self == target || matches!((self, target), (Int, Uint) | (Int | Uint | Half, Float))
+    }
+
+    /// The scalar's name, and the prefix of its vectors.
+    fn glsl(self) -> (&'static str, &'static str) {
+        match self {
+            Scalar::Bool => ("bool", "b"),
+            Scalar::Int => ("int", "i"),
+            Scalar::Uint => ("uint", "u"),
+            Scalar::Float => ("float", ""),
+            Scalar::Half => ("float16_t", "f16"),
+        }
+    }
+}
+
+/// An array's length. Only the count tells two types apart.
+#[derive(Clone, Copy, Debug, Eq)]
+pub(crate) struct Length {
+    /// Zero when the array has no declared size.
+    pub count: u32,
+    /// The global constant that spells it.
+    pub name: Option<VarId>,
+}
+
+impl PartialEq for Length {
+    fn eq(&self, other: &Self) -> bool {
+        self.count == other.count
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Type {
+    #[default]
+    Void,
+    Scalar(Scalar),
+    Vector(Scalar, u8),
+    /// Columns, then rows.
+    Matrix(Scalar, u8, u8),
+    Array(Rc<Type>, Length),
+    Struct(StructId),
+    Texture(TextureType),
+    Sampler { comparison: bool },
+    /// Only in WGSL.
+    Atomic(Scalar),
+    /// The type of an expression that has been reported already.
+    Error,
+}
+
+impl Type {
+    pub const BOOL: Type = Type::Scalar(Scalar::Bool);
+    pub const INT: Type = Type::Scalar(Scalar::Int);
+    pub const UINT: Type = Type::Scalar(Scalar::Uint);
+    pub const FLOAT: Type = Type::Scalar(Scalar::Float);
+
+    /// A scalar for width 1, else a vector.
+    pub fn of_width(scalar: Scalar, width: u8) -> Type {
+        if width == 1 { Type::Scalar(scalar) } else { Type::Vector(scalar, width) }
+    }
+
+    pub fn array(element: Type, count: u32) -> Type {
+        Type::Array(Rc::new(element), Length { count, name: None })
+    }
+
+    /// The type that a GLSL type word names.
+    pub fn from_glsl(word: &str) -> Option<Type> {
+        use Scalar::*;
+        Some(match word {
+            "void" => Type::Void,
+            "bool" => Type::BOOL,
+            "int" | "int32_t" => Type::INT,
+            "uint" | "uint32_t" => Type::UINT,
+            "float" | "float32_t" => Type::FLOAT,
+            "float16_t" => Type::Scalar(Half),
+            "sampler" => Type::Sampler { comparison: false },
+            "samplerShadow" => Type::Sampler { comparison: true },
+            _ => {
+                let prefixes = [("f16", Half), ("f32", Float), ("i32", Int), ("u32", Uint), ("b", Bool), ("i", Int), ("u", Uint)];
+                let prefixed = prefixes.iter().find_map(|&(prefix, scalar)| Some((word.strip_prefix(prefix)?, scalar)));
+                let (rest, scalar) = prefixed.unwrap_or((word, Float));
+                match *rest.as_bytes() {
+                    [b'v', b'e', b'c', n @ b'2'..=b'4'] => Type::Vector(scalar, n - b'0'),
+                    [b'm', b'a', b't', n @ b'2'..=b'4'] if scalar.is_float() => Type::Matrix(scalar, n - b'0', n - b'0'),
+                    [b'm', b'a', b't', c @ b'2'..=b'4', b'x', r @ b'2'..=b'4'] if scalar.is_float() => Type::Matrix(scalar, c - b'0', r - b'0'),
+                    _ => Type::Texture(TextureType::from_glsl(word)?),
+                }
+            }
+        })
+    }
+
+    /// The component type of a scalar, vector or matrix.
+    pub fn scalar(&self) -> Option<Scalar> {
+        match *self {
+            Type::Scalar(scalar) | Type::Vector(scalar, _) | Type::Matrix(scalar, ..) => Some(scalar),
+            _ => None,
+        }
+    }
+
+    /// The number of components of a scalar or vector.
+    pub fn width(&self) -> Option<u8> {
+        match *self {
+            Type::Scalar(_) => Some(1),
+            Type::Vector(_, width) => Some(width),
+            _ => None,
+        }
+    }
+
+    pub fn is_scalar(&self) -> bool {
+        matches!(self, Type::Scalar(_))
+    }
+
+    pub fn is_vector(&self) -> bool {
+        matches!(self, Type::Vector(..))
+    }
+
+    pub fn is_matrix(&self) -> bool {
+        matches!(self, Type::Matrix(..))
+    }
+
+    pub fn is_opaque(&self) -> bool {
+        matches!(self, Type::Texture(_) | Type::Sampler { .. })
+    }
+
+    /// The same shape with other components.
+    pub fn with_scalar(&self, scalar: Scalar) -> Type {
+        match *self {
+            Type::Scalar(_) => Type::Scalar(scalar),
+            Type::Vector(_, width) => Type::Vector(scalar, width),
+            Type::Matrix(_, columns, rows) => Type::Matrix(scalar, columns, rows),
+            _ => self.clone(),
+        }
+    }
+
+    /// What indexing gives, and how many there are.
+    pub fn element(&self) -> Option<(Type, u32)> {
+        match self {
+            Type::Vector(scalar, width) => Some((Type::Scalar(*scalar), u32::from(*width))),
+            Type::Matrix(scalar, columns, rows) => Some((Type::Vector(*scalar, *rows), u32::from(*columns))),
+            Type::Array(element, length) => Some(((**element).clone(), length.count)),
+            _ => None,
+        }
+    }
+
+    /// The type under all array dimensions.
+    pub fn innermost(&self) -> &Type {
+        match self {
+            Type::Array(element, _) => element.innermost(),
+            _ => self,
+        }
+    }
+
+    pub fn converts_to(&self, target: &Type) -> bool {
+        match (self.scalar(), target.scalar()) {
+            (Some(from), Some(to)) => from.converts_to(to) && self.with_scalar(to) == *target,
+            _ => self == target,
+        }
+    }
+
+    /// Whether it, or any element or field of it, passes the test.
+    pub fn contains(&self, module: &Module, test: &impl Fn(&Type) -> bool) -> bool {
+        test(self)
+            || match self {
+                Type::Array(element, _) => element.contains(module, test),
+                Type::Struct(id) => module[*id].fields.iter().any(|field| !field.removed && field.ty.contains(module, test)),
+                _ => false,
+            }
+    }
+
+    /// How many scalars a value of it holds.
+    pub fn components(&self, module: &Module) -> usize {
+        match self {
+            Type::Struct(id) => module[*id].fields.iter().fold(0, |sum, field| field.ty.components(module).saturating_add(sum)),
+            _ => self.element().map_or(1, |(element, count)| element.components(module).saturating_mul(count as usize)),
+        }
+    }
+
+    /// How many locations a varying of it takes.
+    pub fn locations(&self, module: &Module) -> u32 {
+        match self {
+            Type::Struct(id) => module[*id].fields.iter().map(|field| field.ty.locations(module)).sum(),
+            Type::Array(element, length) => element.locations(module) * length.count,
+            Type::Matrix(_, columns, _) => u32::from(*columns),
+            _ => 1,
+        }
+    }
+
+    /// The GLSL spelling, for messages.
+    pub fn glsl(&self, module: &Module) -> String {
+        match self {
+            Type::Void => "void".into(),
+            Type::Scalar(scalar) | Type::Atomic(scalar) => scalar.glsl().0.into(),
+            Type::Vector(scalar, width) => format!("{}vec{width}", scalar.glsl().1),
+            Type::Matrix(scalar, columns, rows) if columns == rows => format!("{}mat{columns}", scalar.glsl().1),
+            Type::Matrix(scalar, columns, rows) => format!("{}mat{columns}x{rows}", scalar.glsl().1),
+            Type::Array(element, length) => {
+                let mut text = element.glsl(module);
+                let count = if length.count == 0 { "[]".into() } else { format!("[{}]", length.count) };
+                text.insert_str(text.find('[').unwrap_or(text.len()), &count);
+                text
+            }
+            Type::Struct(id) => module[*id].name.to_string(),
+            Type::Texture(texture) => texture.glsl(),
+            Type::Sampler { comparison: false } => "sampler".into(),
+            Type::Sampler { comparison: true } => "samplerShadow".into(),
+            Type::Error => "?".into(),
+        }
+    }
+}
