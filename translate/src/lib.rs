@@ -1,4 +1,22 @@
 //! Translates GLSL to readable WGSL and applies declared rewrites.
+//!
+//! It needs no GPU, so a `build.rs` can depend on it.
+//!
+//! ```
+//! use shaderport_translate::{Options, Source, Stage, translate};
+//!
+//! let glsl = "#version 450
+//! layout(location = 0) in vec2 uv;
+//! layout(location = 0) out vec4 color;
+//! void main() {
+//!     float fade = 1.0 - length(uv); // darker toward the corner
+//!     color = vec4(fade);
+//! }";
+//! let port = translate(&Source::new("fade.frag", glsl, Stage::Fragment), &Options::default())?;
+//! assert!(port.wgsl.contains("let fade = 1.0 - length(in.uv); // darker toward the corner"));
+//! # Ok::<(), shaderport_translate::Diagnostics>(())
+//! ```
+#![warn(missing_docs)]
 #![allow(dead_code)]
 
 mod builtins;
@@ -6,6 +24,7 @@ mod diagnostic;
 mod glsl;
 mod limits;
 mod options;
+mod pipeline;
 mod preprocess;
 mod reflect;
 mod rewrite;
@@ -17,3 +36,83 @@ pub use options::{Feature, Options, Source, Stage};
 pub use reflect::{Attribute, Member, Reflection, Resource, ResourceKind};
 pub use rewrite::{Action, Matches, Pruned, Rewrite, Site, Step, check_sites};
 pub use source::Location;
+
+use std::path::PathBuf;
+
+/// One shader in WGSL, validated by naga.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Translation {
+    /// The WGSL. Its entry point is `main`.
+    pub wgsl: String,
+    /// Where the WGSL may behave differently from the GLSL.
+    pub warnings: Diagnostics,
+    /// What the host must bind and feed.
+    pub reflection: Reflection,
+    /// Every file that was read.
+    pub files: Vec<PathBuf>,
+    /// For each line of the WGSL, the GLSL that it came from.
+    pub source_map: Vec<Option<Location>>,
+    /// What each step of each rewrite matched. [`check_sites`] checks the counts.
+    pub matches: Vec<Matches>,
+    /// The code that the rewrites left with no use.
+    pub pruned: Vec<Pruned>,
+}
+
+/// Translates one shader.
+///
+/// # Errors
+/// The GLSL is invalid, needs something that the target lacks, or does not fit a rewrite.
+pub fn translate(source: &Source, options: &Options) -> Result<Translation, Diagnostics> {
+    translate_pass(std::slice::from_ref(source), options).map(|mut shaders| shaders.remove(0))
+}
+
+/// Translates the shaders of one pipeline, and gives one translation for each source.
+///
+/// Varyings with no location are paired by name, and a resource has the same binding in each stage.
+///
+/// # Errors
+/// As for [`translate`]; or a fragment shader reads a varying that the vertex shader lacks.
+pub fn translate_pass(
+    sources: &[Source],
+    options: &Options,
+) -> Result<Vec<Translation>, Diagnostics> {
+    pipeline::run(sources, options)
+}
+
+/// A vertex shader for a fragment shader that has none: one triangle, drawn with three vertices, that covers the target.
+///
+/// Each of the fragment shader's floating-point inputs gets the UV, whose (0, 0) is the first texel in memory.
+pub fn fullscreen_vertex(fragment: &Reflection) -> String {
+    pipeline::fullscreen_vertex(fragment)
+}
+
+/// The GLSL prototypes of the built-ins that compute a value from their arguments alone, for generated tests.
+#[doc(hidden)]
+pub fn builtin_signatures() -> Vec<String> {
+    let module = tree::Module::new(Stage::Compute, &[]);
+    let prototype = |(builtin, signature): (&builtins::Builtin, builtins::Signature)| {
+        let out = |direction| {
+            if direction == tree::Direction::Out {
+                "out "
+            } else {
+                ""
+            }
+        };
+        let params: Vec<String> = signature
+            .params
+            .iter()
+            .map(|(ty, direction)| format!("{}{}", out(*direction), ty.glsl(&module)))
+            .collect();
+        format!(
+            "{} {}({})",
+            signature.result.glsl(&module),
+            builtin.name,
+            params.join(", ")
+        )
+    };
+    builtins::pure_overloads()
+        .map(prototype)
+        .filter(|text| !text.contains("f16"))
+        .collect()
+}

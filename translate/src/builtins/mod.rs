@@ -9,8 +9,8 @@ pub(crate) mod variables;
 use crate::tree::{Binary, Direction, Number, Scalar, Type, fold};
 use rustc_hash::FxHashMap;
 pub(crate) use signature::Signature;
-pub(crate) use table::missing_feature;
 use std::sync::LazyLock;
+pub(crate) use table::missing_feature;
 
 /// How a built-in is said in WGSL.
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +31,11 @@ pub(crate) enum Wgsl {
     Derivative(&'static str),
     Atomic(&'static str),
     Subgroup(&'static str),
-    Barrier { workgroup: bool, storage: bool, texture: bool },
+    Barrier {
+        workgroup: bool,
+        storage: bool,
+        texture: bool,
+    },
     Identity,
     /// Built one column at a time.
     ComponentProduct,
@@ -65,8 +69,12 @@ impl PartialEq for Builtin {
     }
 }
 
-static BY_NAME: LazyLock<FxHashMap<&str, &[Builtin]>> =
-    LazyLock::new(|| table::TABLE.chunk_by(|a, b| a.name == b.name).map(|rows| (rows[0].name, rows)).collect());
+static BY_NAME: LazyLock<FxHashMap<&str, &[Builtin]>> = LazyLock::new(|| {
+    table::TABLE
+        .chunk_by(|a, b| a.name == b.name)
+        .map(|rows| (rows[0].name, rows))
+        .collect()
+});
 
 /// The rows of that name; none when it is no built-in.
 pub(crate) fn named(name: &str) -> &'static [Builtin] {
@@ -74,19 +82,42 @@ pub(crate) fn named(name: &str) -> &'static [Builtin] {
 }
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
-    table::TABLE.iter().map(|row| row.name).chain(textures::names())
+    table::TABLE
+        .iter()
+        .map(|row| row.name)
+        .chain(textures::names())
 }
 
 /// The overload that needs the fewest conversions, and how many it needs.
 pub(crate) fn resolve(name: &str, args: &[Type]) -> Option<(&'static Builtin, Signature, usize)> {
-    let candidates = named(name).iter().flat_map(|row| signature::fitting(row.signatures, args).into_iter().map(move |signature| (row, signature)));
-    candidates.filter_map(|(row, signature)| signature.conversions(args).map(|count| (row, signature, count))).min_by_key(|found| found.2)
+    let candidates = named(name).iter().flat_map(|row| {
+        signature::fitting(row.signatures, args)
+            .into_iter()
+            .map(move |signature| (row, signature))
+    });
+    candidates
+        .filter_map(|(row, signature)| {
+            signature
+                .conversions(args)
+                .map(|count| (row, signature, count))
+        })
+        .min_by_key(|found| found.2)
 }
 
 /// Every overload of the built-ins that compute a value from their arguments alone.
 pub(crate) fn pure_overloads() -> impl Iterator<Item = (&'static Builtin, Signature)> {
-    let pure = |row: &&Builtin| !row.synchronises() && !matches!(row.wgsl, Wgsl::Derivative(_) | Wgsl::Refused(_) | Wgsl::Identity);
-    table::TABLE.iter().filter(pure).flat_map(|row| row.overloads().into_iter().map(move |signature| (row, signature)))
+    let pure = |row: &&Builtin| {
+        !row.synchronises()
+            && !matches!(
+                row.wgsl,
+                Wgsl::Derivative(_) | Wgsl::Refused(_) | Wgsl::Identity
+            )
+    };
+    table::TABLE.iter().filter(pure).flat_map(|row| {
+        row.overloads()
+            .into_iter()
+            .map(move |signature| (row, signature))
+    })
 }
 
 impl Builtin {
@@ -100,11 +131,19 @@ impl Builtin {
 
     /// Whether other invocations take part in it or see it.
     pub fn synchronises(&self) -> bool {
-        matches!(self.wgsl, Wgsl::Atomic(_) | Wgsl::Barrier { .. } | Wgsl::Subgroup(_))
+        matches!(
+            self.wgsl,
+            Wgsl::Atomic(_) | Wgsl::Barrier { .. } | Wgsl::Subgroup(_)
+        )
     }
 
     /// Its value on constants. Sets `wrapped` where WGSL cannot be trusted to compute that value.
-    pub fn fold(&self, args: &[&[Number]], result: &Type, wrapped: &mut bool) -> Option<Vec<Number>> {
+    pub fn fold(
+        &self,
+        args: &[&[Number]],
+        result: &Type,
+        wrapped: &mut bool,
+    ) -> Option<Vec<Number>> {
         let scalar = result.scalar()?;
         let number = |value: f64| match scalar {
             Scalar::Int | Scalar::Uint => Number::Uint(value as i64 as u32).to(scalar),
@@ -112,15 +151,25 @@ impl Builtin {
         };
         let width = 0..usize::from(result.width().unwrap_or(0));
         match (self.wgsl, self.fold) {
-            (Wgsl::Operator(op), _) => width.map(|at| fold::scalar(op, args[0][at], args[1][at], wrapped)).collect(),
+            (Wgsl::Operator(op), _) => width
+                .map(|at| fold::scalar(op, args[0][at], args[1][at], wrapped))
+                .collect(),
             (Wgsl::Bitcast, _) => {
                 *wrapped = true;
-                Some(args[0].iter().map(|&value| reinterpret(value, scalar)).collect())
+                Some(
+                    args[0]
+                        .iter()
+                        .map(|&value| reinterpret(value, scalar))
+                        .collect(),
+                )
             }
             (_, Fold::Never) => None,
             (_, Fold::Each(function)) => {
                 let component = |at: usize| {
-                    let operands: Vec<f64> = args.iter().map(|arg| arg[at % arg.len()].as_f64()).collect();
+                    let operands: Vec<f64> = args
+                        .iter()
+                        .map(|arg| arg[at % arg.len()].as_f64())
+                        .collect();
                     // WGSL refuses zero to the power of zero.
                     *wrapped |= self.name == "pow" && operands[0] <= 0.0;
                     number(function(&operands))
@@ -128,7 +177,10 @@ impl Builtin {
                 Some(width.map(component).collect())
             }
             (_, Fold::Whole(function)) => {
-                let operands: Vec<Vec<f64>> = args.iter().map(|arg| arg.iter().map(|value| value.as_f64()).collect()).collect();
+                let operands: Vec<Vec<f64>> = args
+                    .iter()
+                    .map(|arg| arg.iter().map(|value| value.as_f64()).collect())
+                    .collect();
                 Some(function(&operands).into_iter().map(number).collect())
             }
         }

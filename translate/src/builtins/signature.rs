@@ -57,7 +57,11 @@ fn patterns(text: &'static str) -> impl Iterator<Item = Pattern> {
     text.split(' ').filter_map(|text| {
         let (families, rest) = text.split_once(':').unwrap_or(("f", text));
         let (result, params) = rest.strip_suffix(')')?.split_once('(')?;
-        Some(Pattern { families, result, params })
+        Some(Pattern {
+            families,
+            result,
+            params,
+        })
     })
 }
 
@@ -81,7 +85,10 @@ impl Pattern {
             'b' => Scalar::Bool,
             _ => Scalar::Float,
         };
-        self.families.chars().map(family).chain((half && self.families.contains('f')).then_some(Scalar::Half))
+        self.families
+            .chars()
+            .map(family)
+            .chain((half && self.families.contains('f')).then_some(Scalar::Half))
     }
 
     fn instance(&self, scalar: Scalar, Shape { width, columns }: Shape) -> Option<Signature> {
@@ -99,18 +106,35 @@ impl Pattern {
             "T" => is_matrix.then_some(Type::Matrix(scalar, width, columns)),
             "C" => is_matrix.then_some(Type::Vector(scalar, width)),
             "R" => is_matrix.then_some(Type::Vector(scalar, columns)),
-            _ => Type::from_glsl(word).map(|ty| if ty == Type::Vector(Scalar::Float, 3) { ty.with_scalar(scalar) } else { ty }),
+            _ => Type::from_glsl(word).map(|ty| {
+                if ty == Type::Vector(Scalar::Float, 3) {
+                    ty.with_scalar(scalar)
+                } else {
+                    ty
+                }
+            }),
         };
-        let params = self.params().map(|(word, direction)| Some((ty(word)?, direction))).collect::<Option<_>>()?;
-        Some(Signature { result: ty(self.result)?, params })
+        let params = self
+            .params()
+            .map(|(word, direction)| Some((ty(word)?, direction)))
+            .collect::<Option<_>>()?;
+        Some(Signature {
+            result: ty(self.result)?,
+            params,
+        })
     }
 
     fn shape_of(&self, args: &[Type]) -> Shape {
-        let mut shape = Shape { width: 1, columns: 1 };
+        let mut shape = Shape {
+            width: 1,
+            columns: 1,
+        };
         for ((word, _), arg) in self.params().zip(args) {
             match (word, arg) {
                 ("R", &Type::Vector(_, width)) => shape.columns = width,
-                ("G" | "V" | "F" | "I" | "U" | "B" | "C", &Type::Vector(_, width)) => shape.width = width,
+                ("G" | "V" | "F" | "I" | "U" | "B" | "C", &Type::Vector(_, width)) => {
+                    shape.width = width
+                }
                 (_, &Type::Matrix(_, columns, width)) => shape = Shape { width, columns },
                 _ => {}
             }
@@ -125,7 +149,11 @@ pub(super) fn fitting(text: &'static str, args: &[Type]) -> Vec<Signature> {
     let mut found = Vec::new();
     for pattern in patterns(text) {
         let shape = pattern.shape_of(args);
-        found.extend(pattern.scalars(half).filter_map(|scalar| pattern.instance(scalar, shape)));
+        found.extend(
+            pattern
+                .scalars(half)
+                .filter_map(|scalar| pattern.instance(scalar, shape)),
+        );
     }
     found
 }
@@ -134,8 +162,12 @@ pub(super) fn all(text: &'static str) -> Vec<Signature> {
     let mut found = Vec::new();
     for pattern in patterns(text) {
         for scalar in pattern.scalars(false) {
-            for shape in (1..=4).flat_map(|width| (1..=4).map(move |columns| Shape { width, columns })) {
-                let fresh = pattern.instance(scalar, shape).filter(|signature| !found.contains(signature));
+            for shape in
+                (1..=4).flat_map(|width| (1..=4).map(move |columns| Shape { width, columns }))
+            {
+                let fresh = pattern
+                    .instance(scalar, shape)
+                    .filter(|signature| !found.contains(signature));
                 found.extend(fresh);
             }
         }
@@ -147,5 +179,8 @@ pub(super) fn direction(text: &'static str, index: usize) -> Direction {
     if !text.contains(['>', '&']) {
         return Direction::In;
     }
-    patterns(text).next().and_then(|pattern| pattern.params().nth(index)).map_or(Direction::In, |param| param.1)
+    patterns(text)
+        .next()
+        .and_then(|pattern| pattern.params().nth(index))
+        .map_or(Direction::In, |param| param.1)
 }

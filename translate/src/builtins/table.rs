@@ -7,11 +7,20 @@ use super::{Builtin, Fold, Wgsl};
 use crate::tree::Binary;
 
 const fn row(name: &'static str, signatures: &'static str, wgsl: Wgsl, fold: Fold) -> Builtin {
-    Builtin { name, signatures, wgsl, fold }
+    Builtin {
+        name,
+        signatures,
+        wgsl,
+        fold,
+    }
 }
 
 const fn barrier(workgroup: bool, storage: bool, texture: bool) -> Wgsl {
-    Barrier { workgroup, storage, texture }
+    Barrier {
+        workgroup,
+        storage,
+        texture,
+    }
 }
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -23,11 +32,19 @@ fn normalize(a: &[Vec<f64>]) -> Vec<f64> {
 }
 
 fn distance(a: &[Vec<f64>]) -> Vec<f64> {
-    vec![a[0].iter().zip(&a[1]).map(|(p, q)| (p - q).powi(2)).sum::<f64>().sqrt()]
+    vec![
+        a[0].iter()
+            .zip(&a[1])
+            .map(|(p, q)| (p - q).powi(2))
+            .sum::<f64>()
+            .sqrt(),
+    ]
 }
 
 fn cross(a: &[Vec<f64>]) -> Vec<f64> {
-    [(1, 2), (2, 0), (0, 1)].map(|(i, j)| a[0][i] * a[1][j] - a[0][j] * a[1][i]).to_vec()
+    [(1, 2), (2, 0), (0, 1)]
+        .map(|(i, j)| a[0][i] * a[1][j] - a[0][j] * a[1][i])
+        .to_vec()
 }
 
 fn smoothstep(a: &[f64]) -> f64 {
@@ -48,7 +65,11 @@ fn highest_bit(a: &[f64]) -> f64 {
 }
 
 fn lowest_bit(a: &[f64]) -> f64 {
-    if a[0] == 0.0 { -1.0 } else { bits(a[0]).trailing_zeros().into() }
+    if a[0] == 0.0 {
+        -1.0
+    } else {
+        bits(a[0]).trailing_zeros().into()
+    }
 }
 
 #[rustfmt::skip]
@@ -249,5 +270,8 @@ static MISSING: &[(&[&str], &str)] = &[
 
 /// The feature that an undeclared name belongs to, when WebGPU lacks it.
 pub(crate) fn missing_feature(name: &str) -> Option<&'static str> {
-    MISSING.iter().find(|(starts, _)| starts.iter().any(|start| name.starts_with(start))).map(|entry| entry.1)
+    MISSING
+        .iter()
+        .find(|(starts, _)| starts.iter().any(|start| name.starts_with(start)))
+        .map(|entry| entry.1)
 }

@@ -3,7 +3,9 @@
 use super::Signature;
 use crate::tree::Role::*;
 use crate::tree::TextureAction::{self, *};
-use crate::tree::{Dimension, Direction, Role, Scalar, TextureCall, TextureKind, TextureType, Type};
+use crate::tree::{
+    Dimension, Direction, Role, Scalar, TextureCall, TextureKind, TextureType, Type,
+};
 
 /// A function's name and action, its arguments after the texture, and the one that may follow them.
 type Row = (&'static str, TextureAction, &'static [Role], Option<Role>);
@@ -51,13 +53,25 @@ fn row(name: &str) -> Option<&'static Row> {
     if let Some(row) = TABLE.iter().find(|row| row.0 == name) {
         return Some(row);
     }
-    let name = ["EXT", "ARB", "OES"].iter().find_map(|vendor| name.strip_suffix(vendor)).unwrap_or(name);
-    let (stem, rest) = [("texture", "texture"), ("shadow", "texture"), ("texelFetch", "texelFetch"), ("textureSize", "textureSize")]
+    let name = ["EXT", "ARB", "OES"]
         .iter()
-        .rev()
-        .find_map(|(old, new)| Some((new, name.strip_prefix(old)?)))?;
-    let variant = ["2DRect", "2DArray", "1D", "2D", "3D", "Cube"].iter().find_map(|dimension| rest.strip_prefix(dimension))?;
-    TABLE.iter().find(|row| row.0.strip_prefix(stem) == Some(variant))
+        .find_map(|vendor| name.strip_suffix(vendor))
+        .unwrap_or(name);
+    let (stem, rest) = [
+        ("texture", "texture"),
+        ("shadow", "texture"),
+        ("texelFetch", "texelFetch"),
+        ("textureSize", "textureSize"),
+    ]
+    .iter()
+    .rev()
+    .find_map(|(old, new)| Some((new, name.strip_prefix(old)?)))?;
+    let variant = ["2DRect", "2DArray", "1D", "2D", "3D", "Cube"]
+        .iter()
+        .find_map(|dimension| rest.strip_prefix(dimension))?;
+    TABLE
+        .iter()
+        .find(|row| row.0.strip_prefix(stem) == Some(variant))
 }
 
 pub(crate) fn is_function(name: &str) -> bool {
@@ -67,7 +81,9 @@ pub(crate) fn is_function(name: &str) -> bool {
 /// The one form of the function that takes this texture and this many arguments.
 pub(crate) fn resolve(name: &str, args: &[Type]) -> Option<(TextureCall, Signature)> {
     let &(name, action, required, optional) = row(name)?;
-    let Type::Texture(texture) = *args.first()? else { return None };
+    let Type::Texture(texture) = *args.first()? else {
+        return None;
+    };
     let suits = match texture.kind {
         TextureKind::Image => name.starts_with("image"),
         TextureKind::Subpass => name.starts_with("subpass"),
@@ -88,7 +104,11 @@ pub(crate) fn resolve(name: &str, args: &[Type]) -> Option<(TextureCall, Signatu
 
     let single_level = texture.multisampled || texture.dimension == Dimension::Rectangle;
     let mut roles = vec![Texture];
-    roles.extend(required.iter().filter(|&&role| !(role == Level && single_level)));
+    roles.extend(
+        required
+            .iter()
+            .filter(|&&role| !(role == Level && single_level)),
+    );
     if texture.shadow && (action == Gather || (action == Sample && cube && texture.arrayed)) {
         roles.insert(2, Reference);
     }
@@ -98,8 +118,17 @@ pub(crate) fn resolve(name: &str, args: &[Type]) -> Option<(TextureCall, Signatu
     if args.len() > roles.len() {
         roles.extend(optional);
     }
-    let call = TextureCall { name, action, projective, roles };
-    let params = call.roles.iter().map(|&role| (parameter(&call, &texture, role, args), Direction::In)).collect();
+    let call = TextureCall {
+        name,
+        action,
+        projective,
+        roles,
+    };
+    let params = call
+        .roles
+        .iter()
+        .map(|&role| (parameter(&call, &texture, role, args), Direction::In))
+        .collect();
     let result = match action {
         Sample if texture.shadow => Type::FLOAT,
         Sample | Gather | Load => Type::Vector(texture.scalar, 4),
@@ -117,9 +146,16 @@ fn parameter(call: &TextureCall, texture: &TextureType, role: Role, args: &[Type
     match role {
         Texture => Type::Texture(*texture),
         Position if !filtered => Type::of_width(Scalar::Int, (axes + layer).min(3)),
-        Position if call.projective && (texture.shadow || args.get(1).and_then(Type::width) == Some(4)) => Type::Vector(Scalar::Float, 4),
+        Position
+            if call.projective
+                && (texture.shadow || args.get(1).and_then(Type::width) == Some(4)) =>
+        {
+            Type::Vector(Scalar::Float, 4)
+        }
         Position if call.projective => Type::Vector(Scalar::Float, axes + 1),
-        Position if texture.shadow && call.action == Sample => Type::Vector(Scalar::Float, (axes + layer + 1).clamp(3, 4)),
+        Position if texture.shadow && call.action == Sample => {
+            Type::Vector(Scalar::Float, (axes + layer + 1).clamp(3, 4))
+        }
         Position => Type::of_width(Scalar::Float, axes + layer),
         Level if filtered => Type::FLOAT,
         Reference | Bias => Type::FLOAT,
@@ -149,7 +185,10 @@ static FORMATS: &[(&str, &str, bool)] = &[
 
 /// The WGSL name of a format given by either name.
 pub(crate) fn format(name: &str) -> Option<&'static str> {
-    FORMATS.iter().find(|entry| entry.0 == name || entry.1 == name).map(|entry| entry.1)
+    FORMATS
+        .iter()
+        .find(|entry| entry.0 == name || entry.1 == name)
+        .map(|entry| entry.1)
 }
 
 pub(crate) fn is_core_format(format: &str) -> bool {

@@ -85,20 +85,37 @@ pub(crate) fn names() -> impl Iterator<Item = &'static str> {
 }
 
 pub(crate) fn limit(name: &str) -> Option<i32> {
-    LIMITS.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+    LIMITS
+        .iter()
+        .find(|entry| entry.0 == name)
+        .map(|entry| entry.1)
 }
 
 pub(crate) fn find(name: &str, stage: Stage) -> Option<(Type, Class)> {
-    let &(_, _, ty, kind) = TABLE.iter().find(|row| row.0 == name && row.1.contains(&stage))?;
+    let &(_, _, ty, kind) = TABLE
+        .iter()
+        .find(|row| row.0 == name && row.1.contains(&stage))?;
     let ty = match ty.strip_suffix("[]") {
         Some(element) => Type::array(Type::from_glsl(element)?, 0),
         None => Type::from_glsl(ty)?,
     };
     let class = match kind {
-        In(builtin) => Class::Input(Varying { builtin: Some(builtin), ..Varying::default() }),
-        Out(builtin) => Class::Output(Varying { builtin: Some(builtin), ..Varying::default() }),
-        LegacyIn(location) => Class::Input(Varying { location, ..Varying::default() }),
-        LegacyOut(location) => Class::Output(Varying { location, ..Varying::default() }),
+        In(builtin) => Class::Input(Varying {
+            builtin: Some(builtin),
+            ..Varying::default()
+        }),
+        Out(builtin) => Class::Output(Varying {
+            builtin: Some(builtin),
+            ..Varying::default()
+        }),
+        LegacyIn(location) => Class::Input(Varying {
+            location,
+            ..Varying::default()
+        }),
+        LegacyOut(location) => Class::Output(Varying {
+            location,
+            ..Varying::default()
+        }),
         Uniform => Class::LooseUniform,
         Unwired => Class::Private,
     };

@@ -9,7 +9,12 @@ use std::rc::Rc;
 const LISTED: usize = 4;
 
 impl Checker<'_> {
-    pub fn call(&mut self, callee: &ast::FunIdentifier, sources: &[ast::Expr], range: &Tokens) -> Checked<Expr> {
+    pub fn call(
+        &mut self,
+        callee: &ast::FunIdentifier,
+        sources: &[ast::Expr],
+        range: &Tokens,
+    ) -> Checked<Expr> {
         let name = match &callee.content {
             ast::FunIdentifierData::TypeSpecifier(specifier) => {
                 let (ty, args) = (self.type_of(specifier), self.arguments(sources));
@@ -17,13 +22,17 @@ impl Checker<'_> {
             }
             ast::FunIdentifierData::Expr(callee) => match &callee.content {
                 ast::ExprData::Variable(name) => name,
-                ast::ExprData::Dot(base, method) if method.0 == "length" && sources.is_empty() => return self.length(base, range),
+                ast::ExprData::Dot(base, method) if method.0 == "length" && sources.is_empty() => {
+                    return self.length(base, range);
+                }
                 _ => return self.error(range, "this is not a function"),
             },
         };
         let args = self.arguments(sources);
         let (name_range, name) = (tokens_of(name), &name.0);
-        let is_builtin = !builtins::named(name).is_empty() || textures::is_function(name) || name == "ftransform";
+        let is_builtin = !builtins::named(name).is_empty()
+            || textures::is_function(name)
+            || name == "ftransform";
         let functions = match self.lookup(name) {
             Some(Symbol::Functions(functions)) => functions.clone(),
             Some(Symbol::Struct(id)) => return self.constructor(Type::Struct(*id), args?, range),
@@ -36,18 +45,31 @@ impl Checker<'_> {
         let mut args = args?;
         // `texture2D` is a type in Vulkan and a function elsewhere.
         if functions.is_empty() && !is_builtin {
-            let Some(ty) = Type::from_glsl(name) else { return self.undeclared(name, &name_range, "function") };
+            let Some(ty) = Type::from_glsl(name) else {
+                return self.undeclared(name, &name_range, "function");
+            };
             self.require_type(&ty, range)?;
             return self.constructor(ty, args, range);
         }
         let types: Vec<Type> = args.iter().map(|arg| arg.ty.clone()).collect();
-        let mut own: Vec<_> = functions.iter().filter_map(|&id| Some((id, self.signature(id).conversions(&types)?))).collect();
+        let mut own: Vec<_> = functions
+            .iter()
+            .filter_map(|&id| Some((id, self.signature(id).conversions(&types)?)))
+            .collect();
         own.sort_by_key(|found| found.1);
         let builtin = builtins::resolve(name, &types);
         match (&own[..], builtin) {
-            (&[(id, count), ..], builtin) if count == 0 || builtin.as_ref().is_none_or(|found| found.2 > 0) => {
+            (&[(id, count), ..], builtin)
+                if count == 0 || builtin.as_ref().is_none_or(|found| found.2 > 0) =>
+            {
                 if own.get(1).is_some_and(|second| second.1 == count) {
-                    return self.error(range, format!("more than one overload of `{name}` fits ({})", self.list(&types)));
+                    return self.error(
+                        range,
+                        format!(
+                            "more than one overload of `{name}` fits ({})",
+                            self.list(&types)
+                        ),
+                    );
                 }
                 self.apply(Op::Call(id), self.signature(id), args, sources)
             }
@@ -58,14 +80,24 @@ impl Checker<'_> {
             _ if name == "nonuniformEXT" && args.len() == 1 => Ok(args.remove(0)),
             _ if name == "ftransform" && args.is_empty() => {
                 let matrix = self.variable(&"gl_ModelViewProjectionMatrix".into(), range)?;
-                Ok(Expr::binary(Binary::Multiply, matrix, self.variable(&"gl_Vertex".into(), range)?))
+                Ok(Expr::binary(
+                    Binary::Multiply,
+                    matrix,
+                    self.variable(&"gl_Vertex".into(), range)?,
+                ))
             }
-            _ => match textures::resolve(name, &types).filter(|found| found.1.conversions(&types).is_some()) {
+            _ => match textures::resolve(name, &types)
+                .filter(|found| found.1.conversions(&types).is_some())
+            {
                 Some((call, signature)) => {
                     let read = self.apply(Op::Texture(Rc::new(call)), signature, args, sources)?;
                     // The legacy `shadow2D` gives a vector.
                     let is_legacy = name.starts_with("shadow") && !name.ends_with("EXT");
-                    Ok(if is_legacy { self.luminance(read, range) } else { read })
+                    Ok(if is_legacy {
+                        self.luminance(read, range)
+                    } else {
+                        read
+                    })
                 }
                 None => self.no_overload(name, &functions, &types, range),
             },
@@ -74,25 +106,45 @@ impl Checker<'_> {
 
     fn luminance(&self, mut value: Expr, range: &Tokens) -> Expr {
         value.origin = self.origin(range);
-        Expr::construct(Type::Vector(Scalar::Float, 4), vec![value.splat(3), Expr::float(1.0)])
+        Expr::construct(
+            Type::Vector(Scalar::Float, 4),
+            vec![value.splat(3), Expr::float(1.0)],
+        )
     }
 
     fn arguments(&mut self, sources: &[ast::Expr]) -> Checked<Vec<Expr>> {
-        let args: Vec<_> = sources.iter().map(|source| self.operand(source, 0)).collect();
+        let args: Vec<_> = sources
+            .iter()
+            .map(|source| self.operand(source, 0))
+            .collect();
         args.into_iter().collect()
     }
 
     pub fn signature(&self, id: FunctionId) -> Signature {
         let param = |&param: &VarId| match &self.module[param] {
-            Variable { ty, class: Class::Parameter(direction), .. } => (ty.clone(), *direction),
+            Variable {
+                ty,
+                class: Class::Parameter(direction),
+                ..
+            } => (ty.clone(), *direction),
             other => (other.ty.clone(), Direction::In),
         };
-        Signature { result: self.module[id].result.clone(), params: self.module[id].params.iter().map(param).collect() }
+        Signature {
+            result: self.module[id].result.clone(),
+            params: self.module[id].params.iter().map(param).collect(),
+        }
     }
 
-    fn apply(&mut self, op: Op, signature: Signature, args: Vec<Expr>, sources: &[ast::Expr]) -> Checked<Expr> {
+    fn apply(
+        &mut self,
+        op: Op,
+        signature: Signature,
+        args: Vec<Expr>,
+        sources: &[ast::Expr],
+    ) -> Checked<Expr> {
         let mut converted = Vec::with_capacity(args.len());
-        for ((arg, (ty, direction)), source) in args.into_iter().zip(&signature.params).zip(sources) {
+        for ((arg, (ty, direction)), source) in args.into_iter().zip(&signature.params).zip(sources)
+        {
             converted.push(match direction {
                 Direction::In => self.convert(arg, ty, &tokens_of(source))?,
                 _ => self.writable(&arg, &tokens_of(source)).map(|()| arg)?,
@@ -106,27 +158,63 @@ impl Checker<'_> {
         let stage = self.module.stage;
         let allowed = match builtin.wgsl {
             Wgsl::Refused(feature) => return self.lacks(range, feature),
-            Wgsl::Subgroup(_) => return self.require(Feature::Subgroups, range, "subgroup operations"),
+            Wgsl::Subgroup(_) => {
+                return self.require(Feature::Subgroups, range, "subgroup operations");
+            }
             Wgsl::Derivative(_) => stage == Stage::Fragment,
             Wgsl::Barrier { .. } => stage == Stage::Compute,
             _ => true,
         };
-        if allowed { Ok(()) } else { self.lacks(range, &format!("`{}` in a {stage} shader", builtin.name)) }
+        if allowed {
+            Ok(())
+        } else {
+            self.lacks(range, &format!("`{}` in a {stage} shader", builtin.name))
+        }
     }
 
     fn list<'t>(&self, types: impl IntoIterator<Item = &'t Type>) -> String {
-        types.into_iter().map(|ty| self.show(ty)).collect::<Vec<_>>().join(", ")
+        types
+            .into_iter()
+            .map(|ty| self.show(ty))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
-    fn no_overload(&mut self, name: &str, functions: &[FunctionId], types: &[Type], range: &Tokens) -> Checked<Expr> {
-        let mut overloads: Vec<Signature> = functions.iter().map(|&id| self.signature(id)).collect();
+    fn no_overload(
+        &mut self,
+        name: &str,
+        functions: &[FunctionId],
+        types: &[Type],
+        range: &Tokens,
+    ) -> Checked<Expr> {
+        let mut overloads: Vec<Signature> =
+            functions.iter().map(|&id| self.signature(id)).collect();
         overloads.extend(builtins::named(name).iter().flat_map(Builtin::overloads));
         overloads.extend(textures::resolve(name, types).map(|found| found.1));
-        let misses = |signature: &Signature| signature.params.iter().zip(types).filter(|(param, ty)| param.0 != **ty).count();
-        overloads.sort_by_key(|signature| (signature.params.len().abs_diff(types.len()), misses(signature)));
-        let mut problem = self.problem(range, format!("no overload of `{name}` takes ({})", self.list(types)));
+        let misses = |signature: &Signature| {
+            signature
+                .params
+                .iter()
+                .zip(types)
+                .filter(|(param, ty)| param.0 != **ty)
+                .count()
+        };
+        overloads.sort_by_key(|signature| {
+            (
+                signature.params.len().abs_diff(types.len()),
+                misses(signature),
+            )
+        });
+        let mut problem = self.problem(
+            range,
+            format!("no overload of `{name}` takes ({})", self.list(types)),
+        );
         for signature in overloads.iter().take(LISTED) {
-            problem = problem.help(format!("there is {} {name}({})", self.show(&signature.result), self.list(signature.params.iter().map(|param| &param.0))));
+            problem = problem.help(format!(
+                "there is {} {name}({})",
+                self.show(&signature.result),
+                self.list(signature.params.iter().map(|param| &param.0))
+            ));
         }
         self.report(problem)
     }
@@ -134,8 +222,16 @@ impl Checker<'_> {
     fn length(&mut self, base: &ast::Expr, range: &Tokens) -> Checked<Expr> {
         let base = self.expr(base)?;
         match (&base.ty, base.ty.element()) {
-            (Type::Array(_, Length { name: Some(id), .. }), _) => Ok(self.module.var(*id).cast(Scalar::Int)),
-            (_, Some((_, 0))) if base.root().is_some_and(|id| matches!(self.module[id].class, Class::Block(..))) => Ok(Expr::new(Op::Length, vec![base], Type::INT)),
+            (Type::Array(_, Length { name: Some(id), .. }), _) => {
+                Ok(self.module.var(*id).cast(Scalar::Int))
+            }
+            (_, Some((_, 0)))
+                if base
+                    .root()
+                    .is_some_and(|id| matches!(self.module[id].class, Class::Block(..))) =>
+            {
+                Ok(Expr::new(Op::Length, vec![base], Type::INT))
+            }
             (_, Some((_, count))) if count > 0 => Ok(Expr::int(count as i32)),
             _ => self.error(range, format!("`{}` has no length", self.show(&base.ty))),
         }
@@ -143,31 +239,62 @@ impl Checker<'_> {
 
     pub fn constructor(&mut self, mut ty: Type, args: Vec<Expr>, range: &Tokens) -> Checked<Expr> {
         if let (Type::Array(element, length), Some(first)) = (&ty, args.first()) {
-            let length = if length.count == 0 { Length { count: args.len() as u32, name: None } } else { *length };
-            ty = Type::Array(Rc::new(super::types::sized_like(element, &first.ty)), length);
+            let length = if length.count == 0 {
+                Length {
+                    count: args.len() as u32,
+                    name: None,
+                }
+            } else {
+                *length
+            };
+            ty = Type::Array(
+                Rc::new(super::types::sized_like(element, &first.ty)),
+                length,
+            );
         }
         let types: Vec<Type> = args.iter().map(|arg| arg.ty.clone()).collect();
         let built = match &ty {
-            Type::Array(element, length) if length.count as usize == args.len() && !args.is_empty() => args.into_iter().map(|arg| coerce(arg, element)).collect(),
-            Type::Struct(id) if self.module[*id].fields.len() == args.len() => {
-                args.into_iter().zip(&self.module[*id].fields).map(|(arg, field)| coerce(arg, &field.ty)).collect()
+            Type::Array(element, length)
+                if length.count as usize == args.len() && !args.is_empty() =>
+            {
+                args.into_iter().map(|arg| coerce(arg, element)).collect()
             }
+            Type::Struct(id) if self.module[*id].fields.len() == args.len() => args
+                .into_iter()
+                .zip(&self.module[*id].fields)
+                .map(|(arg, field)| coerce(arg, &field.ty))
+                .collect(),
             Type::Texture(combined) => {
-                let wanted = Type::Texture(TextureType { kind: TextureKind::Separate, shadow: false, ..*combined });
+                let wanted = Type::Texture(TextureType {
+                    kind: TextureKind::Separate,
+                    shadow: false,
+                    ..*combined
+                });
                 matches!(&types[..], [texture, Type::Sampler { .. }] if *texture == wanted && combined.kind == TextureKind::Combined).then_some(args)
             }
             _ => (ty.scalar().is_some() && self.fills(&ty, &types)).then_some(args),
         };
         match built {
             Some(args) => Ok(Expr::construct(ty, args)),
-            None => self.error(range, format!("`{}` cannot be made from ({})", self.show(&ty), self.list(&types))),
+            None => self.error(
+                range,
+                format!(
+                    "`{}` cannot be made from ({})",
+                    self.show(&ty),
+                    self.list(&types)
+                ),
+            ),
         }
     }
 
     /// Whether the arguments fill a scalar, vector or matrix, each giving something.
     fn fills(&self, ty: &Type, args: &[Type]) -> bool {
         let needed = ty.components(self.module);
-        let given = |args: &[Type]| args.iter().map(|arg| arg.components(self.module)).sum::<usize>();
+        let given = |args: &[Type]| {
+            args.iter()
+                .map(|arg| arg.components(self.module))
+                .sum::<usize>()
+        };
         match args {
             _ if args.iter().any(|arg| arg.scalar().is_none()) => false,
             [Type::Scalar(_)] => true,

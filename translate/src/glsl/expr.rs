@@ -15,7 +15,9 @@ impl Checker<'_> {
         let mut expr = match &source.content {
             E::Variable(name) => self.variable(&name.0, &range),
             E::BoolConst(value) => Ok(Expr::number(Number::Bool(*value), Scalar::Bool)),
-            E::IntConst(_) | E::UIntConst(_) | E::FloatConst(_) | E::DoubleConst(_) => self.number(&range),
+            E::IntConst(_) | E::UIntConst(_) | E::FloatConst(_) | E::DoubleConst(_) => {
+                self.number(&range)
+            }
             E::Unary(op, operand) => self.unary(op, operand, &range),
             E::PostInc(target) => self.step(Binary::Add, false, target),
             E::PostDec(target) => self.step(Binary::Subtract, false, target),
@@ -37,7 +39,10 @@ impl Checker<'_> {
     /// An operand that keeps the line break and comments before it.
     pub fn operand(&mut self, source: &ast::Expr, joiner: usize) -> Checked<Expr> {
         let lead = self.lead(source, joiner);
-        Ok(Expr { lead, ..self.expr(source)? })
+        Ok(Expr {
+            lead,
+            ..self.expr(source)?
+        })
     }
 
     pub fn expr_as(&mut self, source: &ast::Expr, ty: &Type) -> Checked<Expr> {
@@ -50,16 +55,37 @@ impl Checker<'_> {
             return Err(Reported);
         }
         let found = expr.ty.clone();
-        coerce(expr, ty).map_or_else(|| self.error(range, format!("expected `{}`, found `{}`", self.show(ty), self.show(&found))), Ok)
+        coerce(expr, ty).map_or_else(
+            || {
+                self.error(
+                    range,
+                    format!(
+                        "expected `{}`, found `{}`",
+                        self.show(ty),
+                        self.show(&found)
+                    ),
+                )
+            },
+            Ok,
+        )
     }
 
     /// The range with the parentheses that only group it. The grammar's tree leaves them out.
     pub fn with_parentheses(&self, mut range: Tokens) -> Tokens {
         let tokens = &self.unit.tokens;
-        while range.start > 0 && tokens[range.start - 1].text == "(" && tokens.get(range.end).is_some_and(|token| token.text == ")") {
-            let belongs_to_name = range.start.checked_sub(2).map(|at| &tokens[at]).is_some_and(|before| {
-                before.text == "]" || (before.kind == TokenKind::Word && !matches!(before.text.as_str(), "return" | "case" | "else" | "do"))
-            });
+        while range.start > 0
+            && tokens[range.start - 1].text == "("
+            && tokens.get(range.end).is_some_and(|token| token.text == ")")
+        {
+            let belongs_to_name = range
+                .start
+                .checked_sub(2)
+                .map(|at| &tokens[at])
+                .is_some_and(|before| {
+                    before.text == "]"
+                        || (before.kind == TokenKind::Word
+                            && !matches!(before.text.as_str(), "return" | "case" | "else" | "do"))
+                });
             if belongs_to_name {
                 break;
             }
@@ -74,7 +100,11 @@ impl Checker<'_> {
             Some(Literal::Value(value, scalar)) => {
                 let ty = Type::Scalar(scalar);
                 self.require_type(&ty, range)?;
-                Ok(Expr::new(Op::Literal(value, Spelling(Some(token.text.clone()))), Vec::new(), ty))
+                Ok(Expr::new(
+                    Op::Literal(value, Spelling(Some(token.text.clone()))),
+                    Vec::new(),
+                    ty,
+                ))
             }
             Some(Literal::Wide(feature)) => self.lacks(range, feature),
             None => self.error(range, format!("`{}` is not a 32-bit number", token.text)),
@@ -83,7 +113,11 @@ impl Checker<'_> {
 
     fn comma(&mut self, first: &ast::Expr, second: &ast::Expr) -> Checked<Expr> {
         let first = self.expr(first)?;
-        let mut parts = if first.op == Op::Comma { first.args } else { vec![first] };
+        let mut parts = if first.op == Op::Comma {
+            first.args
+        } else {
+            vec![first]
+        };
         parts.push(self.expr(second)?);
         Ok(Expr::comma(parts))
     }
@@ -92,21 +126,35 @@ impl Checker<'_> {
         let (base_range, range) = (tokens_of(base), tokens_of(source));
         let (mut base, index) = (self.expr(base)?, self.expr(source)?);
         if !matches!(index.ty, Type::INT | Type::UINT) {
-            return self.error(&range, format!("an index must be an `int` or a `uint`, not `{}`", self.show(&index.ty)));
+            return self.error(
+                &range,
+                format!(
+                    "an index must be an `int` or a `uint`, not `{}`",
+                    self.show(&index.ty)
+                ),
+            );
         }
         let constant = fold::integer(self.module, &index);
         if let (Op::Var(id), Some((element, count))) = (&base.op, base.ty.element())
             && self.sized_by_use.contains(id)
         {
-            let needed = constant.map_or(BUILTIN_ARRAY_LENGTH, |index| index.clamp(0, u16::MAX.into()) as u32 + 1);
+            let needed = constant.map_or(BUILTIN_ARRAY_LENGTH, |index| {
+                index.clamp(0, u16::MAX.into()) as u32 + 1
+            });
             base.ty = Type::array(element, count.max(needed));
             self.module[*id].ty = base.ty.clone();
         }
         let Some((_, count)) = base.ty.element() else {
-            return self.error(&base_range, format!("`{}` cannot be indexed", self.show(&base.ty)));
+            return self.error(
+                &base_range,
+                format!("`{}` cannot be indexed", self.show(&base.ty)),
+            );
         };
         match constant {
-            Some(at) if at < 0 || (count > 0 && at >= i64::from(count)) => self.error(&range, format!("index {at} is outside `{}`", self.show(&base.ty))),
+            Some(at) if at < 0 || (count > 0 && at >= i64::from(count)) => self.error(
+                &range,
+                format!("index {at} is outside `{}`", self.show(&base.ty)),
+            ),
             _ => Ok(base.index(index)),
         }
     }
@@ -116,22 +164,50 @@ impl Checker<'_> {
         if let Type::Struct(id) = base.ty {
             let fields = &self.module[id].fields;
             if let Some(index) = fields.iter().position(|field| field.name == name) {
-                return if fields[index].ty == Type::Error { Err(Reported) } else { Ok(self.module.member(base, index as u32)) };
+                return if fields[index].ty == Type::Error {
+                    Err(Reported)
+                } else {
+                    Ok(self.module.member(base, index as u32))
+                };
             }
-            let problem = self.problem(&range, format!("`{}` has no member `{name}`", self.module[id].name));
-            let near = closest(name, fields.iter().map(|field| field.name.as_str())).map(|near| format!("did you mean `{near}`?"));
+            let problem = self.problem(
+                &range,
+                format!("`{}` has no member `{name}`", self.module[id].name),
+            );
+            let near = closest(name, fields.iter().map(|field| field.name.as_str()))
+                .map(|near| format!("did you mean `{near}`?"));
             return self.report(near.into_iter().fold(problem, Problem::help));
         }
         let width = base.ty.width().unwrap_or(0);
-        let chosen = |letters: &str| name.chars().map(|letter| letters.find(letter).map(|at| at as u8).filter(|&at| at < width)).collect::<Option<Vec<u8>>>();
-        let found = ["xyzw", "rgba", "stpq"].iter().find_map(|letters| Some((chosen(letters)?, *letters == "rgba")));
+        let chosen = |letters: &str| {
+            name.chars()
+                .map(|letter| {
+                    letters
+                        .find(letter)
+                        .map(|at| at as u8)
+                        .filter(|&at| at < width)
+                })
+                .collect::<Option<Vec<u8>>>()
+        };
+        let found = ["xyzw", "rgba", "stpq"]
+            .iter()
+            .find_map(|letters| Some((chosen(letters)?, *letters == "rgba")));
         match (found, base.ty.scalar()) {
-            (Some((components, _)), _) if width == 1 && components.len() <= 4 => Ok(base.splat(components.len() as u8)),
+            (Some((components, _)), _) if width == 1 && components.len() <= 4 => {
+                Ok(base.splat(components.len() as u8))
+            }
             (Some((components, colors)), Some(scalar)) if components.len() <= 4 => {
                 let ty = Type::of_width(scalar, components.len() as u8);
-                Ok(Expr::new(Op::Swizzle(Swizzle::new(&components, colors)), vec![base], ty))
+                Ok(Expr::new(
+                    Op::Swizzle(Swizzle::new(&components, colors)),
+                    vec![base],
+                    ty,
+                ))
             }
-            _ => self.error(&range, format!("`{}` has no components `{name}`", self.show(&base.ty))),
+            _ => self.error(
+                &range,
+                format!("`{}` has no components `{name}`", self.show(&base.ty)),
+            ),
         }
     }
 
@@ -142,15 +218,26 @@ impl Checker<'_> {
                 let variable = &self.module[id];
                 let kind = match variable.class {
                     Class::Input(_) => "an input",
-                    Class::LooseUniform | Class::Handle | Class::Block(Space::Uniform | Space::PushConstant, _) => "a uniform",
+                    Class::LooseUniform
+                    | Class::Handle
+                    | Class::Block(Space::Uniform | Space::PushConstant, _) => "a uniform",
                     Class::Block(..) if variable.read_only => "`readonly`",
                     _ if variable.read_only => "`const`",
                     _ => return Ok(()),
                 };
-                self.error(range, format!("cannot assign to `{}`, which is {kind}", variable.name))
+                self.error(
+                    range,
+                    format!("cannot assign to `{}`, which is {kind}", variable.name),
+                )
             }
-            Op::Swizzle(swizzle) if (1..swizzle.components().len()).any(|at| swizzle.components()[..at].contains(&swizzle.components()[at])) => {
-                self.error(range, "cannot assign to a swizzle that names a component twice")
+            Op::Swizzle(swizzle)
+                if (1..swizzle.components().len())
+                    .any(|at| swizzle.components()[..at].contains(&swizzle.components()[at])) =>
+            {
+                self.error(
+                    range,
+                    "cannot assign to a swizzle that names a component twice",
+                )
             }
             Op::Swizzle(_) | Op::Index | Op::Member(_) => self.writable(&target.args[0], range),
             _ => self.error(range, "cannot assign to this expression"),
@@ -175,12 +262,18 @@ impl Checker<'_> {
         while let Some(next) = pending.pop() {
             next.walk(&mut |node| {
                 let Op::Var(id) = node.op else { return };
-                let Class::Override(number) = self.module[id].class else { return };
+                let Class::Override(number) = self.module[id].class else {
+                    return;
+                };
                 self.module[id].class = Class::Constant;
                 pending.extend(self.module[id].init.clone());
                 if number.is_some() {
-                    let message = format!("`{}` is fixed at its default, because WGSL needs a constant here", self.module[id].name);
-                    self.problems.push(Problem::warning(expr.origin.span, message));
+                    let message = format!(
+                        "`{}` is fixed at its default, because WGSL needs a constant here",
+                        self.module[id].name
+                    );
+                    self.problems
+                        .push(Problem::warning(expr.origin.span, message));
                 }
             });
         }

@@ -22,68 +22,127 @@ impl Checker<'_> {
     pub fn prototype(&mut self, prototype: &ast::FunctionPrototype) -> Checked<FunctionId> {
         let (name, range) = (&prototype.name.0, tokens_of(&prototype.name));
         let result = self.type_of(&prototype.ty.ty).unwrap_or(Type::Error);
-        let params: Vec<VarId> = prototype.parameters.iter().map(|parameter| self.parameter(parameter)).collect();
+        let params: Vec<VarId> = prototype
+            .parameters
+            .iter()
+            .map(|parameter| self.parameter(parameter))
+            .collect();
         let mut overloads = match self.module.globals.get(name) {
             Some(Symbol::Functions(overloads)) => overloads.clone(),
-            Some(_) => return self.error(&range, format!("`{name}` is already declared, and not as a function")),
+            Some(_) => {
+                return self.error(
+                    &range,
+                    format!("`{name}` is already declared, and not as a function"),
+                );
+            }
             None => Vec::new(),
         };
         if result.contains(self.module, &Type::is_opaque) {
             return self.error(&range, "a function cannot return a texture or a sampler");
         }
-        let types = |params: &[VarId]| params.iter().map(|&param| &self.module[param].ty).collect::<Vec<_>>();
-        let is_known = |id: &FunctionId| types(&self.module[*id].params) == types(&params) && !types(&params).contains(&&Type::Error);
+        let types = |params: &[VarId]| {
+            params
+                .iter()
+                .map(|&param| &self.module[param].ty)
+                .collect::<Vec<_>>()
+        };
+        let is_known = |id: &FunctionId| {
+            types(&self.module[*id].params) == types(&params)
+                && !types(&params).contains(&&Type::Error)
+        };
         if let Some(id) = overloads.iter().copied().find(is_known) {
             if self.module[id].result != result {
-                return self.error(&range, format!("`{name}` was declared to return `{}`", self.show(&self.module[id].result)));
+                return self.error(
+                    &range,
+                    format!(
+                        "`{name}` was declared to return `{}`",
+                        self.show(&self.module[id].result)
+                    ),
+                );
             }
             if !self.module[id].defined {
                 self.module[id].params = params;
             }
             return Ok(id);
         }
-        let id = self.module.add_function(Function { name: name.clone(), params, result, origin: self.origin(&range), ..Function::default() });
+        let id = self.module.add_function(Function {
+            name: name.clone(),
+            params,
+            result,
+            origin: self.origin(&range),
+            ..Function::default()
+        });
         overloads.push(id);
-        self.module.globals.insert(name.clone(), Symbol::Functions(overloads));
+        self.module
+            .globals
+            .insert(name.clone(), Symbol::Functions(overloads));
         Ok(id)
     }
 
     fn parameter(&mut self, parameter: &ast::FunctionParameterDeclaration) -> VarId {
         let (qualifier, specifier, name) = match &parameter.content {
-            ast::FunctionParameterDeclarationData::Named(qualifier, declarator) => (qualifier, &declarator.ty, Some(&declarator.ident)),
-            ast::FunctionParameterDeclarationData::Unnamed(qualifier, specifier) => (qualifier, specifier, None),
+            ast::FunctionParameterDeclarationData::Named(qualifier, declarator) => {
+                (qualifier, &declarator.ty, Some(&declarator.ident))
+            }
+            ast::FunctionParameterDeclarationData::Unnamed(qualifier, specifier) => {
+                (qualifier, specifier, None)
+            }
         };
         let qualifiers = self.qualifiers(qualifier.as_ref()).unwrap_or_default();
         let range = tokens_of(parameter);
-        let mut ty = self.type_of(specifier).and_then(|ty| self.arrayed(ty, name.and_then(|name| name.array_spec.as_ref()))).unwrap_or(Type::Error);
+        let mut ty = self
+            .type_of(specifier)
+            .and_then(|ty| self.arrayed(ty, name.and_then(|name| name.array_spec.as_ref())))
+            .unwrap_or(Type::Error);
         let direction = match qualifiers.keyword {
             Keyword::Out => Direction::Out,
             Keyword::InOut => Direction::InOut,
             _ => Direction::In,
         };
-        if ty.contains(self.module, &|ty| *ty == Type::Void || ty.element().is_some_and(|(_, count)| count == 0)) {
-            ty = self.error(&range, format!("a parameter cannot be `{}`", self.show(&ty))).unwrap_or(Type::Error);
+        if ty.contains(self.module, &|ty| {
+            *ty == Type::Void || ty.element().is_some_and(|(_, count)| count == 0)
+        }) {
+            ty = self
+                .error(
+                    &range,
+                    format!("a parameter cannot be `{}`", self.show(&ty)),
+                )
+                .unwrap_or(Type::Error);
         }
-        let (ty, class) = (with_format(ty, qualifiers.format), Class::Parameter(direction));
+        let (ty, class) = (
+            with_format(ty, qualifiers.format),
+            Class::Parameter(direction),
+        );
         let mut variable = match name {
             Some(name) => Variable::new(name.ident.0.clone(), ty, class),
             None => Variable::invented("unused", ty, class),
         };
-        (variable.origin, variable.read_only) = (self.origin(&range), qualifiers.constant || variable.ty.is_opaque());
+        (variable.origin, variable.read_only) = (
+            self.origin(&range),
+            qualifiers.constant || variable.ty.is_opaque(),
+        );
         self.module.add_var(variable)
     }
 
     pub fn function_definition(&mut self, definition: &ast::FunctionDefinition) -> Checked<()> {
         let (first_problem, first_item) = (self.problems.len(), self.module.items.len());
         self.function.refused = false;
-        let (id, range) = (self.prototype(&definition.prototype)?, tokens_of(&definition.prototype.name));
+        let (id, range) = (
+            self.prototype(&definition.prototype)?,
+            tokens_of(&definition.prototype.name),
+        );
         if self.module[id].defined {
-            return self.error(&range, format!("`{}` is already defined", self.module[id].name));
+            return self.error(
+                &range,
+                format!("`{}` is already defined", self.module[id].name),
+            );
         }
         self.function.result = self.module[id].result.clone();
         let body = self.scoped(|checker| {
             for param in checker.module[id].params.clone() {
-                checker.locals.insert(checker.module[param].name.clone(), Symbol::Var(param));
+                checker
+                    .locals
+                    .insert(checker.module[param].name.clone(), Symbol::Var(param));
             }
             let mut comments = checker.notes(tokens_of(&definition.statement).start);
             comments.retain(|note| *note != Note::Blank);

@@ -9,8 +9,16 @@ use std::rc::Rc;
 /// The type with `format` on the image in it.
 pub(super) fn with_format(ty: Type, format: Option<&'static str>) -> Type {
     match ty {
-        Type::Texture(texture) => Type::Texture(TextureType { storage: Storage { format, ..Storage::default() }, ..texture }),
-        Type::Array(element, length) => Type::Array(Rc::new(with_format((*element).clone(), format)), length),
+        Type::Texture(texture) => Type::Texture(TextureType {
+            storage: Storage {
+                format,
+                ..Storage::default()
+            },
+            ..texture
+        }),
+        Type::Array(element, length) => {
+            Type::Array(Rc::new(with_format((*element).clone(), format)), length)
+        }
         _ => ty,
     }
 }
@@ -19,7 +27,11 @@ pub(super) fn with_format(ty: Type, format: Option<&'static str>) -> Type {
 fn instance_name(block: &str) -> String {
     match block.split_at_checked(1) {
         Some((first, _)) if first == first.to_lowercase() => format!("{block}_block"),
-        Some((first, rest)) if rest != rest.to_uppercase() && !rest.starts_with(char::is_uppercase) => first.to_lowercase() + rest,
+        Some((first, rest))
+            if rest != rest.to_uppercase() && !rest.starts_with(char::is_uppercase) =>
+        {
+            first.to_lowercase() + rest
+        }
         _ => block.to_lowercase(),
     }
 }
@@ -27,11 +39,17 @@ fn instance_name(block: &str) -> String {
 impl Checker<'_> {
     pub fn global(&mut self, declaration: &ast::Declaration) -> Checked<()> {
         match &declaration.content {
-            ast::DeclarationData::FunctionPrototype(prototype) => self.prototype(prototype).map(|_| ()),
+            ast::DeclarationData::FunctionPrototype(prototype) => {
+                self.prototype(prototype).map(|_| ())
+            }
             ast::DeclarationData::Block(block) => self.interface_block(block),
             ast::DeclarationData::InitDeclaratorList(list) => {
                 let qualifiers = self.qualifiers(list.head.ty.qualifier.as_ref());
-                let base = self.type_of(&list.head.ty.ty).ok().filter(|_| qualifiers.is_ok()).unwrap_or(Type::Error);
+                let base = self
+                    .type_of(&list.head.ty.ty)
+                    .ok()
+                    .filter(|_| qualifiers.is_ok())
+                    .unwrap_or(Type::Error);
                 let mut qualifiers = qualifiers.unwrap_or_default();
                 for (index, declarator) in declarators(list).enumerate() {
                     if index > 0 {
@@ -50,14 +68,22 @@ impl Checker<'_> {
                     Keyword::Buffer => &mut self.defaults.buffer,
                     _ => return Ok(()),
                 };
-                (defaults.packing, defaults.row_major) = (given.packing.or(defaults.packing), given.row_major.or(defaults.row_major));
+                (defaults.packing, defaults.row_major) = (
+                    given.packing.or(defaults.packing),
+                    given.row_major.or(defaults.row_major),
+                );
                 Ok(())
             }
             ast::DeclarationData::Precision(..) | ast::DeclarationData::Invariant(_) => Ok(()),
         }
     }
 
-    fn global_variable(&mut self, qualifiers: &Qualifiers, base: &Type, declarator: &Declarator) -> Checked<()> {
+    fn global_variable(
+        &mut self,
+        qualifiers: &Qualifiers,
+        base: &Type,
+        declarator: &Declarator,
+    ) -> Checked<()> {
         let (name, range) = (&declarator.name.0, tokens_of(declarator.name));
         let (ty, init) = self.declared(base, declarator);
         if crate::builtins::variables::find(name, self.module.stage).is_some() {
@@ -69,38 +95,66 @@ impl Checker<'_> {
         let class = match qualifiers.keyword {
             Keyword::Uniform if ty.innermost().is_opaque() => Ok(Class::Handle),
             Keyword::Uniform => Ok(Class::LooseUniform),
-            _ if is_opaque => self.error(&range, format!("`{name}` holds a texture or a sampler, so it must be a `uniform`")),
-            Keyword::In | Keyword::Out if stage == Stage::Compute => self.error(&range, "a compute shader has no `in` or `out` variables"),
+            _ if is_opaque => self.error(
+                &range,
+                format!("`{name}` holds a texture or a sampler, so it must be a `uniform`"),
+            ),
+            Keyword::In | Keyword::Out if stage == Stage::Compute => {
+                self.error(&range, "a compute shader has no `in` or `out` variables")
+            }
             Keyword::In => Ok(Class::Input(qualifiers.varying)),
             Keyword::Out => Ok(Class::Output(qualifiers.varying)),
             Keyword::InOut => self.lacks(&range, "framebuffer fetch"),
             Keyword::Shared if stage == Stage::Compute => Ok(Class::Shared),
             Keyword::Shared => self.error(&range, "only a compute shader has `shared` variables"),
             Keyword::Buffer => self.error(&range, "a `buffer` must be a block"),
-            Keyword::None if qualifiers.constant && declarator.init.is_none() => self.error(&range, format!("the constant `{name}` has no value")),
+            Keyword::None if qualifiers.constant && declarator.init.is_none() => {
+                self.error(&range, format!("the constant `{name}` has no value"))
+            }
             Keyword::None => Ok(Class::Private),
         };
         let mut variable = match (class, init) {
-            (Ok(Class::Private), Some(init)) if qualifiers.constant => Variable { ty, ..self.constant_variable(name, init) },
-            (Ok(Class::Private), None) if qualifiers.constant => Variable::new(name.clone(), Type::Error, Class::Private),
-            (Ok(class @ (Class::Private | Class::LooseUniform)), init) => Variable { init, ..Variable::new(name.clone(), ty, class) },
-            (Ok(class), None) => Variable::new(name.clone(), with_format(ty, qualifiers.format), class),
-            (Ok(_), Some(_)) => return self.error(&range, format!("`{name}` cannot have an initialiser")),
+            (Ok(Class::Private), Some(init)) if qualifiers.constant => Variable {
+                ty,
+                ..self.constant_variable(name, init)
+            },
+            (Ok(Class::Private), None) if qualifiers.constant => {
+                Variable::new(name.clone(), Type::Error, Class::Private)
+            }
+            (Ok(class @ (Class::Private | Class::LooseUniform)), init) => Variable {
+                init,
+                ..Variable::new(name.clone(), ty, class)
+            },
+            (Ok(class), None) => {
+                Variable::new(name.clone(), with_format(ty, qualifiers.format), class)
+            }
+            (Ok(_), Some(_)) => {
+                return self.error(&range, format!("`{name}` cannot have an initialiser"));
+            }
             (Err(Reported), _) => Variable::new(name.clone(), Type::Error, Class::Private),
         };
-        if let Some(id) = qualifiers.constant_id.filter(|_| variable.class == Class::Constant && variable.ty.is_scalar()) {
+        if let Some(id) = qualifiers
+            .constant_id
+            .filter(|_| variable.class == Class::Constant && variable.ty.is_scalar())
+        {
             variable.class = Class::Override(Some(id));
         }
         if variable.class == Class::LooseUniform && variable.init.take().is_some() {
             let message = format!("a WGSL uniform has no default: the host must set `{name}`");
-            self.problems.push(Problem::warning(self.span(&range), message));
+            self.problems
+                .push(Problem::warning(self.span(&range), message));
         }
-        let id = self.add_global(Variable { origin: self.origin(&range), binding: qualifiers.binding, ..variable });
+        let id = self.add_global(Variable {
+            origin: self.origin(&range),
+            binding: qualifiers.binding,
+            ..variable
+        });
         self.declare(declarator.name, Symbol::Var(id))
     }
 
     fn add_global(&mut self, mut variable: Variable) -> VarId {
-        let sized_by_use = !matches!(variable.class, Class::Handle | Class::Block(..)) && variable.ty.element().is_some_and(|(_, count)| count == 0);
+        let sized_by_use = !matches!(variable.class, Class::Handle | Class::Block(..))
+            && variable.ty.element().is_some_and(|(_, count)| count == 0);
         if let Some((element, _)) = variable.ty.element().filter(|_| sized_by_use) {
             variable.ty = Type::array(element, 1);
         }
@@ -113,63 +167,136 @@ impl Checker<'_> {
     fn interface_block(&mut self, block: &ast::Block) -> Checked<()> {
         let (range, name) = (tokens_of(&block.name), &block.name.0);
         let mut qualifiers = self.qualifiers(Some(&block.qualifier))?;
-        let defaults = if qualifiers.keyword == Keyword::Buffer { &self.defaults.buffer } else { &self.defaults.uniform };
+        let defaults = if qualifiers.keyword == Keyword::Buffer {
+            &self.defaults.buffer
+        } else {
+            &self.defaults.uniform
+        };
         qualifiers.row_major = qualifiers.row_major.or(defaults.row_major);
         let class = match qualifiers.keyword {
-            Keyword::Uniform if qualifiers.push_constant => Class::Block(Space::PushConstant, qualifiers.packing.unwrap_or(Packing::Std430)),
-            Keyword::Uniform => Class::Block(Space::Uniform, qualifiers.packing.or(defaults.packing).unwrap_or(Packing::Std140)),
-            Keyword::Buffer => Class::Block(Space::Storage { written: false }, qualifiers.packing.or(defaults.packing).unwrap_or(Packing::Std430)),
+            Keyword::Uniform if qualifiers.push_constant => Class::Block(
+                Space::PushConstant,
+                qualifiers.packing.unwrap_or(Packing::Std430),
+            ),
+            Keyword::Uniform => Class::Block(
+                Space::Uniform,
+                qualifiers
+                    .packing
+                    .or(defaults.packing)
+                    .unwrap_or(Packing::Std140),
+            ),
+            Keyword::Buffer => Class::Block(
+                Space::Storage { written: false },
+                qualifiers
+                    .packing
+                    .or(defaults.packing)
+                    .unwrap_or(Packing::Std430),
+            ),
             Keyword::In if self.module.stage == Stage::Fragment => Class::Input(qualifiers.varying),
             Keyword::Out if self.module.stage == Stage::Vertex => Class::Output(qualifiers.varying),
-            _ => return self.error(&range, format!("a {} shader cannot have such a block", self.module.stage)),
+            _ => {
+                return self.error(
+                    &range,
+                    format!("a {} shader cannot have such a block", self.module.stage),
+                );
+            }
         };
         let id = self.struct_of(name.clone(), &block.fields, &range, &qualifiers);
         let fields = self.module[id].fields.clone();
         if name == "gl_PerVertex" {
-            let notes = fields.iter().flat_map(|field| field.notes.clone()).chain(self.module[id].closing.clone());
-            self.module.items.extend(notes::on_own_lines(notes.collect()).map(Item::Note));
-            self.redeclared.extend(fields.into_iter().map(|field| (field.name, field.ty)));
+            let notes = fields
+                .iter()
+                .flat_map(|field| field.notes.clone())
+                .chain(self.module[id].closing.clone());
+            self.module
+                .items
+                .extend(notes::on_own_lines(notes.collect()).map(Item::Note));
+            self.redeclared
+                .extend(fields.into_iter().map(|field| (field.name, field.ty)));
             return Ok(());
         }
         for (index, field) in fields.iter().enumerate() {
             let may_be_open = qualifiers.keyword == Keyword::Buffer && index + 1 == fields.len();
-            let inner = field.ty.element().filter(|_| may_be_open).map_or(field.ty.clone(), |(element, _)| element);
-            if inner.contains(self.module, &|ty| ty.is_opaque() || ty.element().is_some_and(|(_, count)| count == 0)) {
-                return self.report(Problem::error(field.origin.span, format!("a block cannot hold `{}` here", self.show(&field.ty))));
+            let inner = field
+                .ty
+                .element()
+                .filter(|_| may_be_open)
+                .map_or(field.ty.clone(), |(element, _)| element);
+            if inner.contains(self.module, &|ty| {
+                ty.is_opaque() || ty.element().is_some_and(|(_, count)| count == 0)
+            }) {
+                return self.report(Problem::error(
+                    field.origin.span,
+                    format!("a block cannot hold `{}` here", self.show(&field.ty)),
+                ));
             }
         }
 
-        let identifiers = block.fields.iter().flat_map(|field| &field.identifiers).map(|declarator| &declarator.ident);
+        let identifiers = block
+            .fields
+            .iter()
+            .flat_map(|field| &field.identifiers)
+            .map(|declarator| &declarator.ident);
         if block.identifier.is_none() && !matches!(class, Class::Block(..)) {
             return self.loose_varyings(id, class, identifiers);
         }
         self.module.items.push(Item::Struct(id));
         let mut variable = match &block.identifier {
-            Some(instance) => Variable::new(instance.ident.0.clone(), self.arrayed(Type::Struct(id), instance.array_spec.as_ref())?, class),
+            Some(instance) => Variable::new(
+                instance.ident.0.clone(),
+                self.arrayed(Type::Struct(id), instance.array_spec.as_ref())?,
+                class,
+            ),
             None => Variable::invented(instance_name(name), Type::Struct(id), class),
         };
-        (variable.origin, variable.binding, variable.read_only) = (self.origin(&range), qualifiers.binding, qualifiers.read_only);
+        (variable.origin, variable.binding, variable.read_only) = (
+            self.origin(&range),
+            qualifiers.binding,
+            qualifiers.read_only,
+        );
         let instance = self.add_global(variable);
         match &block.identifier {
             Some(named) => self.declare(&named.ident, Symbol::Var(instance)),
-            None => identifiers.zip(0..).try_for_each(|(name, field)| self.declare(name, Symbol::Member(instance, field))),
+            None => identifiers
+                .zip(0..)
+                .try_for_each(|(name, field)| self.declare(name, Symbol::Member(instance, field))),
         }
     }
 
     /// The members of an anonymous `in` or `out` block are varyings like any other.
-    fn loose_varyings<'n>(&mut self, block: StructId, mut class: Class, names: impl Iterator<Item = &'n ast::Identifier>) -> Checked<()> {
-        let Struct { fields, closing, .. } = self.module[block].clone();
+    fn loose_varyings<'n>(
+        &mut self,
+        block: StructId,
+        mut class: Class,
+        names: impl Iterator<Item = &'n ast::Identifier>,
+    ) -> Checked<()> {
+        let Struct {
+            fields, closing, ..
+        } = self.module[block].clone();
         for (field, name) in fields.into_iter().zip(names) {
             let mut member_class = class;
-            if let (Class::Input(outer) | Class::Output(outer), Class::Input(own) | Class::Output(own)) = (&mut class, &mut member_class) {
+            if let (
+                Class::Input(outer) | Class::Output(outer),
+                Class::Input(own) | Class::Output(own),
+            ) = (&mut class, &mut member_class)
+            {
                 *own = outer.refined(field.varying);
-                outer.location = own.location.map(|location| location + field.ty.locations(self.module));
+                outer.location = own
+                    .location
+                    .map(|location| location + field.ty.locations(self.module));
             }
-            self.module.items.extend(field.notes.into_iter().map(Item::Note));
-            let id = self.add_global(Variable { origin: field.origin, ..Variable::new(field.name, field.ty, member_class) });
+            self.module
+                .items
+                .extend(field.notes.into_iter().map(Item::Note));
+            let id = self.add_global(Variable {
+                origin: field.origin,
+                ..Variable::new(field.name, field.ty, member_class)
+            });
             self.declare(name, Symbol::Var(id))?;
         }
-        self.module.items.extend(closing.into_iter().map(Item::Note));
+        self.module
+            .items
+            .extend(closing.into_iter().map(Item::Note));
         Ok(())
     }
 }

@@ -24,13 +24,23 @@ impl ConstantMacros {
         let mut macros = ConstantMacros::default();
         for (index, expansion) in unit.expansions.iter().enumerate() {
             let predefined = expansion.name.starts_with("__") || expansion.name.starts_with("GL_");
-            let same_as_parent = expansion.parent.map(|parent| &unit.expansions[parent as usize]).is_some_and(|parent| parent.object_like && parent.tokens == expansion.tokens);
+            let same_as_parent = expansion
+                .parent
+                .map(|parent| &unit.expansions[parent as usize])
+                .is_some_and(|parent| parent.object_like && parent.tokens == expansion.tokens);
             if expansion.object_like && !predefined && !same_as_parent {
-                macros.expansions.entry(expansion.tokens.start as usize..expansion.tokens.end as usize).or_insert(index);
+                macros
+                    .expansions
+                    .entry(expansion.tokens.start as usize..expansion.tokens.end as usize)
+                    .or_insert(index);
             }
         }
         for pair in unit.trivia.windows(2) {
-            if let (TriviaKind::Define { definition, .. }, TriviaKind::Comment { trailing: true, .. }) = (&pair[0].kind, &pair[1].kind) {
+            if let (
+                TriviaKind::Define { definition, .. },
+                TriviaKind::Comment { trailing: true, .. },
+            ) = (&pair[0].kind, &pair[1].kind)
+            {
                 macros.commented.insert(*definition);
             }
         }
@@ -41,31 +51,68 @@ impl ConstantMacros {
 impl Checker<'_> {
     /// Replaces an expression by its macro's constant when it is the whole of one.
     pub fn name_macro(&mut self, expr: &mut Expr, bare: Tokens, outer: Tokens) {
-        if self.unit.tokens.get(bare.start).is_none_or(|token| token.expansion.is_none()) {
+        if self
+            .unit
+            .tokens
+            .get(bare.start)
+            .is_none_or(|token| token.expansion.is_none())
+        {
             return;
         }
         let layers = bare.start - outer.start;
-        let covering = |peeled: usize| Some((peeled, *self.macros.expansions.get(&(outer.start + peeled..outer.end - peeled))?));
-        let Some((peeled, index)) = (0..=layers).find_map(covering) else { return };
-        let uses_local = expr.any(&|node| matches!(node.op, Op::Var(id) if !self.module[id].global) || matches!(node.ty, Type::Struct(_)));
+        let covering = |peeled: usize| {
+            Some((
+                peeled,
+                *self
+                    .macros
+                    .expansions
+                    .get(&(outer.start + peeled..outer.end - peeled))?,
+            ))
+        };
+        let Some((peeled, index)) = (0..=layers).find_map(covering) else {
+            return;
+        };
+        let uses_local = expr.any(&|node| {
+            matches!(node.op, Op::Var(id) if !self.module[id].global)
+                || matches!(node.ty, Type::Struct(_))
+        });
         let is_alias = matches!(expr.op, Op::Var(id) if !self.module[id].from_macro);
-        let Some(value) = fold::value(self.module, expr).filter(|_| !uses_local && !is_alias) else { return };
+        let Some(value) = fold::value(self.module, expr).filter(|_| !uses_local && !is_alias)
+        else {
+            return;
+        };
 
         let expansion = &self.unit.expansions[index];
         let id = match self.macros.constants.get(&expansion.definition) {
-            Some(&id) if self.module[id].ty == expr.ty && self.module[id].value.as_deref() == Some(&value) => id,
+            Some(&id)
+                if self.module[id].ty == expr.ty
+                    && self.module[id].value.as_deref() == Some(&value) =>
+            {
+                id
+            }
             // A macro that it uses has been redefined.
             Some(_) => return,
             None => {
-                let origin = Origin { span: expansion.definition, cause: Cause::Upstream };
+                let origin = Origin {
+                    span: expansion.definition,
+                    cause: Cause::Upstream,
+                };
                 let mut init = expr.again();
                 init.parens = false;
                 init.walk_mut(&mut |node| node.origin = origin);
-                let variable = Variable { origin, from_macro: true, ..self.constant_variable(&expansion.name, init) };
+                let variable = Variable {
+                    origin,
+                    from_macro: true,
+                    ..self.constant_variable(&expansion.name, init)
+                };
                 let id = self.module.add_var(variable);
                 self.macros.constants.insert(expansion.definition, id);
                 let place = self.macros.places.get(&expansion.definition);
-                self.macros.unplaced.push((place.copied().unwrap_or(self.macros.declaration_start), place.map(|_| expansion.definition), id));
+                self.macros.unplaced.push((
+                    place.copied().unwrap_or(self.macros.declaration_start),
+                    place.map(|_| expansion.definition),
+                    id,
+                ));
                 id
             }
         };
@@ -75,7 +122,9 @@ impl Checker<'_> {
 
     /// Adds a global that has no declaration, above the one being checked.
     pub fn add_unplaced(&mut self, id: VarId) {
-        self.macros.unplaced.push((self.macros.declaration_start, None, id));
+        self.macros
+            .unplaced
+            .push((self.macros.declaration_start, None, id));
     }
 
     /// Moves the macros' constants and the built-in variables into the module's items.
@@ -84,7 +133,9 @@ impl Checker<'_> {
         if unplaced.is_empty() {
             return;
         }
-        unplaced.sort_by_key(|&(place, definition, _)| (place, definition.map_or(u32::MAX, |span| span.start)));
+        unplaced.sort_by_key(|&(place, definition, _)| {
+            (place, definition.map_or(u32::MAX, |span| span.start))
+        });
         let mut unplaced = unplaced.into_iter().peekable();
         let mut old = std::mem::take(&mut self.module.items).into_iter();
         for index in 0..=old.len() {
@@ -92,9 +143,13 @@ impl Checker<'_> {
             while let Some((_, definition, id)) = unplaced.next_if(|entry| entry.0 <= index) {
                 self.module.items.push(Item::Var(id));
                 if definition.is_some_and(|span| self.macros.commented.contains(&span))
-                    && let Some(Item::Note(Note::Comment { text, .. })) = next.take_if(|item| matches!(item, Item::Note(Note::Comment { .. })))
+                    && let Some(Item::Note(Note::Comment { text, .. })) =
+                        next.take_if(|item| matches!(item, Item::Note(Note::Comment { .. })))
                 {
-                    self.module.items.push(Item::Note(Note::Comment { text, trailing: true }));
+                    self.module.items.push(Item::Note(Note::Comment {
+                        text,
+                        trailing: true,
+                    }));
                 }
             }
             self.module.items.extend(next);

@@ -35,7 +35,9 @@ type Checked<T> = Result<T, Reported>;
 type Tokens = Range<usize>;
 
 fn tokens_of<T: lang_util::NodeContent>(node: &ast::Node<T>) -> Tokens {
-    node.span.map_or(0..0, |span| span.range().start().into()..span.range().end().into())
+    node.span.map_or(0..0, |span| {
+        span.range().start().into()..span.range().end().into()
+    })
 }
 
 struct Checker<'a> {
@@ -70,7 +72,9 @@ pub(crate) fn check(unit: &Preprocessed, module: &mut Module, problems: &mut Vec
         let items = checker.module.items.len();
         // An error has been recorded, and later declarations may show more.
         let _ = match &declaration.content {
-            ast::ExternalDeclarationData::FunctionDefinition(definition) => checker.function_definition(definition),
+            ast::ExternalDeclarationData::FunctionDefinition(definition) => {
+                checker.function_definition(definition)
+            }
             ast::ExternalDeclarationData::Declaration(declaration) => checker.global(declaration),
             ast::ExternalDeclarationData::Preprocessor(_) => Ok(()),
         };
@@ -81,8 +85,15 @@ pub(crate) fn check(unit: &Preprocessed, module: &mut Module, problems: &mut Vec
 }
 
 /// Checks one expression as if it stood where the `visible` locals are in scope. Later ones hide earlier ones.
-pub(crate) fn check_expression(unit: &Preprocessed, module: &mut Module, visible: &[(SmolStr, VarId)], problems: &mut Vec<Problem>) -> Option<Expr> {
-    let parsed = parse::expression(unit).map_err(|problem| problems.push(problem)).ok()?;
+pub(crate) fn check_expression(
+    unit: &Preprocessed,
+    module: &mut Module,
+    visible: &[(SmolStr, VarId)],
+    problems: &mut Vec<Problem>,
+) -> Option<Expr> {
+    let parsed = parse::expression(unit)
+        .map_err(|problem| problems.push(problem))
+        .ok()?;
     let mut checker = Checker::new(unit, module, problems);
     checker.locals.open();
     for (name, id) in visible {
@@ -119,12 +130,17 @@ impl<'a> Checker<'a> {
     }
 
     fn origin(&self, range: &Tokens) -> Origin {
-        Origin { span: self.span(range), cause: Cause::Upstream }
+        Origin {
+            span: self.span(range),
+            cause: Cause::Upstream,
+        }
     }
 
     fn problem(&self, range: &Tokens, message: impl Into<String>) -> Problem {
         match self.unit.tokens.get(range.start) {
-            Some(first) if first.expansion.is_some() && first.site == self.span(range) => first.error(message),
+            Some(first) if first.expansion.is_some() && first.site == self.span(range) => {
+                first.error(message)
+            }
             _ => Problem::error(self.span(range), message),
         }
     }
@@ -150,7 +166,9 @@ impl<'a> Checker<'a> {
 
     fn require(&mut self, feature: Feature, range: &Tokens, what: &str) -> Checked<()> {
         let span = self.span(range);
-        self.module.require(feature, span, what).map_or(Ok(()), |problem| self.refuse(problem))
+        self.module
+            .require(feature, span, what)
+            .map_or(Ok(()), |problem| self.refuse(problem))
     }
 
     fn show(&self, ty: &Type) -> String {

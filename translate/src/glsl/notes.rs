@@ -13,10 +13,18 @@ impl Checker<'_> {
     fn take_notes(&mut self, token: usize, mut on_define: impl FnMut(Span, usize)) -> Vec<Note> {
         let mut notes = Vec::new();
         let mut after_directive = false;
-        while let Some(trivia) = self.unit.trivia.get(self.next_trivia).filter(|trivia| trivia.before as usize <= token) {
+        while let Some(trivia) = self
+            .unit
+            .trivia
+            .get(self.next_trivia)
+            .filter(|trivia| trivia.before as usize <= token)
+        {
             self.next_trivia += 1;
             match &trivia.kind {
-                TriviaKind::Comment { text, trailing } => notes.push(Note::Comment { text: text.clone(), trailing: *trailing && !after_directive }),
+                TriviaKind::Comment { text, trailing } => notes.push(Note::Comment {
+                    text: text.clone(),
+                    trailing: *trailing && !after_directive,
+                }),
                 TriviaKind::BlankLine => notes.push(Note::Blank),
                 TriviaKind::Define { definition, .. } => {
                     on_define(*definition, notes.len());
@@ -31,9 +39,23 @@ impl Checker<'_> {
     /// The comments that end the line on which the token before this one stands.
     pub fn trailing_notes(&mut self, token: usize) -> Vec<Note> {
         let mut notes = Vec::new();
-        while let Some(trivia) = self.unit.trivia.get(self.next_trivia).filter(|trivia| trivia.before as usize <= token) {
-            let TriviaKind::Comment { text, trailing: true } = &trivia.kind else { break };
-            notes.push(Note::Comment { text: text.clone(), trailing: true });
+        while let Some(trivia) = self
+            .unit
+            .trivia
+            .get(self.next_trivia)
+            .filter(|trivia| trivia.before as usize <= token)
+        {
+            let TriviaKind::Comment {
+                text,
+                trailing: true,
+            } = &trivia.kind
+            else {
+                break;
+            };
+            notes.push(Note::Comment {
+                text: text.clone(),
+                trailing: true,
+            });
             self.next_trivia += 1;
         }
         notes
@@ -41,12 +63,20 @@ impl Checker<'_> {
 
     /// Adds the notes before a top-level token. A comment trails only code that was printed.
     pub fn item_notes(&mut self, token: usize, printed_until: Option<usize>) {
-        let trailing = printed_until.map(|end| self.trailing_notes(end)).unwrap_or_default();
-        self.module.items.extend(trailing.into_iter().map(Item::Note));
+        let trailing = printed_until
+            .map(|end| self.trailing_notes(end))
+            .unwrap_or_default();
+        self.module
+            .items
+            .extend(trailing.into_iter().map(Item::Note));
         let (first, mut defines) = (self.module.items.len(), Vec::new());
-        let notes = self.take_notes(token, |definition, notes| defines.push((definition, first + notes)));
+        let notes = self.take_notes(token, |definition, notes| {
+            defines.push((definition, first + notes))
+        });
         self.macros.places.extend(defines);
-        self.module.items.extend(on_own_lines(notes).map(Item::Note));
+        self.module
+            .items
+            .extend(on_own_lines(notes).map(Item::Note));
         self.macros.declaration_start = attached_start(&self.module.items, self.module.items.len());
     }
 
@@ -59,7 +89,11 @@ impl Checker<'_> {
     pub fn lead_at(&mut self, first: usize, joiner: usize) -> Option<Box<Lead>> {
         let mut notes = self.notes(first);
         notes.retain(|note| *note != Note::Blank);
-        let tokens = self.unit.tokens.get(first.saturating_sub(joiner)..=first).unwrap_or_default();
+        let tokens = self
+            .unit
+            .tokens
+            .get(first.saturating_sub(joiner)..=first)
+            .unwrap_or_default();
         let newline = tokens.iter().any(|token| token.newline_before);
         (newline || !notes.is_empty()).then(|| Box::new(Lead { notes, newline }))
     }
@@ -67,7 +101,10 @@ impl Checker<'_> {
 
 pub(super) fn on_own_lines(notes: Vec<Note>) -> impl Iterator<Item = Note> {
     notes.into_iter().map(|note| match note {
-        Note::Comment { text, .. } => Note::Comment { text, trailing: false },
+        Note::Comment { text, .. } => Note::Comment {
+            text,
+            trailing: false,
+        },
         blank => blank,
     })
 }

@@ -8,7 +8,10 @@ pub(crate) fn coerce(expr: Expr, ty: &Type) -> Option<Expr> {
     if expr.ty == *ty {
         return Some(expr);
     }
-    expr.ty.converts_to(ty).then(|| Expr { origin: expr.origin, ..expr.wrapped(Op::Convert, ty.clone()) })
+    expr.ty.converts_to(ty).then(|| Expr {
+        origin: expr.origin,
+        ..expr.wrapped(Op::Convert, ty.clone())
+    })
 }
 
 pub(super) fn binary_operator(op: &B) -> Binary {
@@ -36,7 +39,9 @@ pub(super) fn assignment_operator(op: &A) -> Option<Binary> {
 
 /// Both sides converted to the component type that they can share.
 fn unified(left: Expr, right: Expr) -> Option<(Expr, Expr)> {
-    let (Some(a), Some(b)) = (left.ty.scalar(), right.ty.scalar()) else { return Some((left, right)) };
+    let (Some(a), Some(b)) = (left.ty.scalar(), right.ty.scalar()) else {
+        return Some((left, right));
+    };
     let common = if a.converts_to(b) { b } else { a };
     let (left_ty, right_ty) = (left.ty.with_scalar(common), right.ty.with_scalar(common));
     Some((coerce(left, &left_ty)?, coerce(right, &right_ty)?))
@@ -45,13 +50,21 @@ fn unified(left: Expr, right: Expr) -> Option<(Expr, Expr)> {
 fn typed_binary(op: Binary, left: Expr, right: Expr) -> Option<Expr> {
     let is_integer = |expr: &Expr| expr.ty.scalar().is_some_and(Scalar::is_integer);
     if op.is_shift() {
-        let fits = is_integer(&left) && is_integer(&right) && (right.ty.is_scalar() || left.ty.width() == right.ty.width());
+        let fits = is_integer(&left)
+            && is_integer(&right)
+            && (right.ty.is_scalar() || left.ty.width() == right.ty.width());
         return fits.then(|| Expr::binary(op, left, right));
     }
     let (left, right) = unified(left, right)?;
     let same = left.ty == right.ty;
-    let is_number = |expr: &Expr| expr.ty.scalar().is_some_and(|scalar| scalar != Scalar::Bool);
-    let by_component = is_number(&left) && is_number(&right) && (same || left.ty.is_scalar() || right.ty.is_scalar());
+    let is_number = |expr: &Expr| {
+        expr.ty
+            .scalar()
+            .is_some_and(|scalar| scalar != Scalar::Bool)
+    };
+    let by_component = is_number(&left)
+        && is_number(&right)
+        && (same || left.ty.is_scalar() || right.ty.is_scalar());
     let fits = match (op, &left.ty, &right.ty) {
         (Binary::Equal | Binary::NotEqual, ty, _) => {
             let comparable = same && *ty != Type::Void && !ty.innermost().is_opaque();
@@ -59,7 +72,11 @@ fn typed_binary(op: Binary, left: Expr, right: Expr) -> Option<Expr> {
         }
         (Binary::And | Binary::Or | Binary::Xor, ty, _) => same && *ty == Type::BOOL,
         (_, ty, _) if op.is_comparison() => same && ty.is_scalar() && is_number(&left),
-        (Binary::Multiply, Type::Matrix(_, columns, _), Type::Matrix(_, _, rows) | Type::Vector(_, rows)) => columns == rows,
+        (
+            Binary::Multiply,
+            Type::Matrix(_, columns, _),
+            Type::Matrix(_, _, rows) | Type::Vector(_, rows),
+        ) => columns == rows,
         (Binary::Multiply, Type::Vector(_, width), Type::Matrix(_, _, rows)) => width == rows,
         _ if op.is_bitwise() || op == Binary::Remainder => by_component && is_integer(&left),
         _ => by_component,
@@ -84,7 +101,14 @@ impl Checker<'_> {
             Unary::Complement => scalar.is_integer(),
         });
         if !fits {
-            return self.error(range, format!("`{}` does not take `{}`", self.unit.tokens[range.start].text, self.show(&operand.ty)));
+            return self.error(
+                range,
+                format!(
+                    "`{}` does not take `{}`",
+                    self.unit.tokens[range.start].text,
+                    self.show(&operand.ty)
+                ),
+            );
         }
         let ty = operand.ty.clone();
         Ok(Expr::new(Op::Unary(unary), vec![operand], ty))
@@ -95,23 +119,55 @@ impl Checker<'_> {
         self.writable(&target, &range)?;
         let ty = target.ty.clone();
         if ty.scalar().is_none_or(|scalar| scalar == Scalar::Bool) {
-            return self.error(&range, format!("`{0}{0}` does not take `{1}`", op.symbol(), self.show(&ty)));
+            return self.error(
+                &range,
+                format!("`{0}{0}` does not take `{1}`", op.symbol(), self.show(&ty)),
+            );
         }
         Ok(Expr::new(Op::Step { op, prefix }, vec![target], ty))
     }
 
-    pub fn binary(&mut self, op: &B, left: &ast::Expr, right: &ast::Expr, range: &Tokens) -> Checked<Expr> {
+    pub fn binary(
+        &mut self,
+        op: &B,
+        left: &ast::Expr,
+        right: &ast::Expr,
+        range: &Tokens,
+    ) -> Checked<Expr> {
         let (left, right) = (self.expr(left), self.operand(right, 1));
         self.combine(binary_operator(op), left?, right?, range)
     }
 
     fn combine(&mut self, op: Binary, left: Expr, right: Expr, range: &Tokens) -> Checked<Expr> {
         let (a, b) = (left.ty.clone(), right.ty.clone());
-        typed_binary(op, left, right).map_or_else(|| self.error(range, format!("`{}` does not take `{}` and `{}`", op.symbol(), self.show(&a), self.show(&b))), Ok)
+        typed_binary(op, left, right).map_or_else(
+            || {
+                self.error(
+                    range,
+                    format!(
+                        "`{}` does not take `{}` and `{}`",
+                        op.symbol(),
+                        self.show(&a),
+                        self.show(&b)
+                    ),
+                )
+            },
+            Ok,
+        )
     }
 
-    pub fn ternary(&mut self, condition: &ast::Expr, yes: &ast::Expr, no: &ast::Expr, range: &Tokens) -> Checked<Expr> {
-        let (condition, yes, no) = (self.expr_as(condition, &Type::BOOL), self.operand(yes, 1), self.operand(no, 1));
+    pub fn ternary(
+        &mut self,
+        condition: &ast::Expr,
+        yes: &ast::Expr,
+        no: &ast::Expr,
+        range: &Tokens,
+    ) -> Checked<Expr> {
+        let (condition, yes, no) = (
+            self.expr_as(condition, &Type::BOOL),
+            self.operand(yes, 1),
+            self.operand(no, 1),
+        );
         let (condition, yes, no) = (condition?, yes?, no?);
         let (a, b) = (yes.ty.clone(), no.ty.clone());
         match unified(yes, no).filter(|(yes, no)| yes.ty == no.ty && !yes.ty.is_opaque()) {
@@ -119,11 +175,24 @@ impl Checker<'_> {
                 let ty = yes.ty.clone();
                 Ok(Expr::new(Op::Ternary, vec![condition, yes, no], ty))
             }
-            None => self.error(range, format!("`?:` cannot choose between `{}` and `{}`", self.show(&a), self.show(&b))),
+            None => self.error(
+                range,
+                format!(
+                    "`?:` cannot choose between `{}` and `{}`",
+                    self.show(&a),
+                    self.show(&b)
+                ),
+            ),
         }
     }
 
-    pub fn assignment(&mut self, place: &ast::Expr, op: &A, source: &ast::Expr, range: &Tokens) -> Checked<Expr> {
+    pub fn assignment(
+        &mut self,
+        place: &ast::Expr,
+        op: &A,
+        source: &ast::Expr,
+        range: &Tokens,
+    ) -> Checked<Expr> {
         let (target, value) = (self.expr(place), self.operand(source, 1));
         let (target, value) = (target?, value?);
         self.writable(&target, &tokens_of(place))?;
@@ -133,7 +202,15 @@ impl Checker<'_> {
             Some(op) => {
                 let combined = self.combine(op, target, value, range)?;
                 if combined.ty != ty {
-                    return self.error(range, format!("`{}=` gives `{}`, which does not fit `{}`", op.symbol(), self.show(&combined.ty), self.show(&ty)));
+                    return self.error(
+                        range,
+                        format!(
+                            "`{}=` gives `{}`, which does not fit `{}`",
+                            op.symbol(),
+                            self.show(&combined.ty),
+                            self.show(&ty)
+                        ),
+                    );
                 }
                 combined.args
             }

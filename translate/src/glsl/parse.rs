@@ -12,7 +12,11 @@ use lang_util::position::LexerPosition;
 
 pub(super) fn unit(unit: &Preprocessed) -> Result<ast::TranslationUnit, Problem> {
     let tokens = tokens::for_grammar(unit, true)?;
-    if tokens.is_empty() { Ok(ast::TranslationUnit(Vec::new())) } else { run(unit, tokens) }
+    if tokens.is_empty() {
+        Ok(ast::TranslationUnit(Vec::new()))
+    } else {
+        run(unit, tokens)
+    }
 }
 
 pub(crate) fn expression(unit: &Preprocessed) -> Result<ast::Expr, Problem> {
@@ -48,27 +52,40 @@ impl Iterator for Feed {
 
     fn next(&mut self) -> Option<Self::Item> {
         let position = |index: u32| LexerPosition::new(Default::default(), index.into());
-        self.0.next().map(|(index, token)| Ok((position(index), token, position(index + 1))))
+        self.0
+            .next()
+            .map(|(index, token)| Ok((position(index), token, position(index + 1))))
     }
 }
 
 fn run<T: HasParser>(unit: &Preprocessed, tokens: Vec<(u32, Token)>) -> Result<T, Problem> {
-    T::Parser::new().parse(ParseContext::default(), &mut Feed(tokens.into_iter())).map_err(|error| match error {
-        ParseError::UnrecognizedToken { token: (at, ..), expected } => unexpected(unit, at.offset.into(), &expected),
-        ParseError::ExtraToken { token: (at, ..) } | ParseError::InvalidToken { location: at } => unexpected(unit, at.offset.into(), &[]),
-        ParseError::UnrecognizedEof { .. } => match unit.tokens.last() {
-            Some(last) => last.error(format!("the code ends after `{}`, with something still open", last.text)),
-            None => Problem::unplaced("an expression is missing"),
-        },
-        ParseError::User { error } => match error {},
-    })
+    T::Parser::new()
+        .parse(ParseContext::default(), &mut Feed(tokens.into_iter()))
+        .map_err(|error| match error {
+            ParseError::UnrecognizedToken {
+                token: (at, ..),
+                expected,
+            } => unexpected(unit, at.offset.into(), &expected),
+            ParseError::ExtraToken { token: (at, ..) }
+            | ParseError::InvalidToken { location: at } => unexpected(unit, at.offset.into(), &[]),
+            ParseError::UnrecognizedEof { .. } => match unit.tokens.last() {
+                Some(last) => last.error(format!(
+                    "the code ends after `{}`, with something still open",
+                    last.text
+                )),
+                None => Problem::unplaced("an expression is missing"),
+            },
+            ParseError::User { error } => match error {},
+        })
 }
 
 fn unexpected(unit: &Preprocessed, index: usize, expected: &[String]) -> Problem {
     let token = &unit.tokens[index];
     let problem = token.error(format!("syntax error: unexpected `{}`", token.text));
     match index.checked_sub(1).map(|before| &unit.tokens[before]) {
-        Some(before) if token.newline_before && expected.iter().any(|word| word == "\";\"") => problem.label(before.site, "is a `;` missing after this?"),
+        Some(before) if token.newline_before && expected.iter().any(|word| word == "\";\"") => {
+            problem.label(before.site, "is a `;` missing after this?")
+        }
         _ => problem,
     }
 }

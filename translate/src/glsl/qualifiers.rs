@@ -46,7 +46,9 @@ impl Checker<'_> {
         let mut found = Qualifiers::default();
         for qualifier in source.iter().flat_map(|source| &source.qualifiers) {
             match &qualifier.content {
-                ast::TypeQualifierSpecData::Storage(storage) => self.storage(storage, &mut found)?,
+                ast::TypeQualifierSpecData::Storage(storage) => {
+                    self.storage(storage, &mut found)?
+                }
                 ast::TypeQualifierSpecData::Layout(layout) => {
                     for id in &layout.ids {
                         if let ast::LayoutQualifierSpecData::Identifier(name, value) = &id.content {
@@ -70,8 +72,12 @@ impl Checker<'_> {
     fn storage(&mut self, storage: &ast::StorageQualifier, found: &mut Qualifiers) -> Checked<()> {
         match (&storage.content, found.keyword) {
             (S::Const, _) => found.constant = true,
-            (S::InOut, _) | (S::In, Keyword::Out) | (S::Out, Keyword::In) => found.keyword = Keyword::InOut,
-            (S::Varying, _) if self.module.stage == crate::Stage::Vertex => found.keyword = Keyword::Out,
+            (S::InOut, _) | (S::In, Keyword::Out) | (S::Out, Keyword::In) => {
+                found.keyword = Keyword::InOut
+            }
+            (S::Varying, _) if self.module.stage == crate::Stage::Vertex => {
+                found.keyword = Keyword::Out
+            }
             (S::In | S::Attribute | S::Varying, _) => found.keyword = Keyword::In,
             (S::Out, _) => found.keyword = Keyword::Out,
             (S::Uniform, _) => found.keyword = Keyword::Uniform,
@@ -87,15 +93,28 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn layout(&mut self, id: &ast::Identifier, value: Option<&ast::Expr>, found: &mut Qualifiers) -> Checked<()> {
+    fn layout(
+        &mut self,
+        id: &ast::Identifier,
+        value: Option<&ast::Expr>,
+        found: &mut Qualifiers,
+    ) -> Checked<()> {
         let (range, name) = (tokens_of(id), id.0.to_ascii_lowercase());
-        let Some(value) = value else { return self.layout_word(&name, &range, found) };
+        let Some(value) = value else {
+            return self.layout_word(&name, &range, found);
+        };
         let (number, expr) = self.constant_integer(value)?;
         if !(0..=i64::from(i32::MAX >> 1)).contains(&number) {
             return self.error(&tokens_of(value), format!("`{name}` cannot be {number}"));
         }
         let number = number as u32;
-        let axis = |suffix: &str| AXES.iter().position(|axis| name.strip_prefix("local_size_").and_then(|rest| rest.strip_suffix(suffix)) == Some(axis));
+        let axis = |suffix: &str| {
+            AXES.iter().position(|axis| {
+                name.strip_prefix("local_size_")
+                    .and_then(|rest| rest.strip_suffix(suffix))
+                    == Some(axis)
+            })
+        };
         match (name.as_str(), axis(""), axis("_id")) {
             ("location", ..) => found.varying.location = Some(number),
             ("index", ..) => found.varying.blend_source = Some(number),
@@ -104,10 +123,13 @@ impl Checker<'_> {
             ("offset", ..) => found.offset = Some(number),
             ("align", ..) if number.is_power_of_two() => found.align = Some(number),
             ("constant_id", ..) if number <= u16::MAX.into() => found.constant_id = Some(number),
-            ("input_attachment_index", ..) | ("component", ..) if name != "component" || number == 0 => {}
+            ("input_attachment_index", ..) | ("component", ..)
+                if name != "component" || number == 0 => {}
             ("component", ..) => return self.lacks(&range, "varyings that share a location"),
             (_, Some(axis), _) if number > 0 => match &self.module.workgroup_size[axis] {
-                Some(Expr { op: Op::Var(id), .. }) if matches!(self.module[*id].class, Class::Override(_)) => {
+                Some(Expr {
+                    op: Op::Var(id), ..
+                }) if matches!(self.module[*id].class, Class::Override(_)) => {
                     let id = *id;
                     self.module[id].value = Some([Number::Uint(number)].into());
                     self.module[id].init = Some(expr.cast(Scalar::Uint));
@@ -115,13 +137,26 @@ impl Checker<'_> {
                 _ => self.module.workgroup_size[axis] = Some(expr),
             },
             (_, _, Some(axis)) => {
-                let default = self.module.workgroup_size[axis].take().unwrap_or(Expr::int(1)).cast(Scalar::Uint);
-                let variable = self.constant_variable(&format!("local_size_{}", AXES[axis]).into(), default);
-                let id = self.module.add_var(Variable { class: Class::Override(Some(number)), invented: true, ..variable });
+                let default = self.module.workgroup_size[axis]
+                    .take()
+                    .unwrap_or(Expr::int(1))
+                    .cast(Scalar::Uint);
+                let variable =
+                    self.constant_variable(&format!("local_size_{}", AXES[axis]).into(), default);
+                let id = self.module.add_var(Variable {
+                    class: Class::Override(Some(number)),
+                    invented: true,
+                    ..variable
+                });
                 self.add_unplaced(id);
                 self.module.workgroup_size[axis] = Some(self.module.var(id));
             }
-            _ => return self.lacks(&range, &format!("counterpart of `layout({name} = {number})`")),
+            _ => {
+                return self.lacks(
+                    &range,
+                    &format!("counterpart of `layout({name} = {number})`"),
+                );
+            }
         }
         Ok(())
     }
@@ -132,10 +167,12 @@ impl Checker<'_> {
             "std430" => found.packing = Some(Packing::Std430),
             "row_major" | "column_major" => found.row_major = Some(name == "row_major"),
             "push_constant" => found.push_constant = true,
-            "origin_upper_left" | "depth_any" | "depth_greater" | "depth_less" | "depth_unchanged" => {}
+            "origin_upper_left" | "depth_any" | "depth_greater" | "depth_less"
+            | "depth_unchanged" => {}
             "early_fragment_tests" => {
                 let message = "WebGPU cannot force early fragment tests: a hidden fragment may still write to buffers and images";
-                self.problems.push(Problem::warning(self.span(range), message));
+                self.problems
+                    .push(Problem::warning(self.span(range), message));
             }
             "scalar" => return self.lacks(range, "scalar block layout"),
             "buffer_reference" => return self.lacks(range, "buffer references"),

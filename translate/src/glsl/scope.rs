@@ -34,15 +34,24 @@ impl Locals {
         let meanings = self.meanings.entry(name.clone()).or_default();
         let fresh = meanings.last().is_none_or(|last| last.0 < depth);
         meanings.push((depth, symbol));
-        self.scopes.last_mut().into_iter().for_each(|scope| scope.push(name.clone()));
+        self.scopes
+            .last_mut()
+            .into_iter()
+            .for_each(|scope| scope.push(name.clone()));
         fresh
     }
 }
 
 impl Checker<'_> {
     pub fn lookup(&self, name: &str) -> Option<&Symbol> {
-        let local = self.locals.meanings.get(name).and_then(|meanings| meanings.last());
-        local.map(|found| &found.1).or_else(|| self.module.globals.get(name))
+        let local = self
+            .locals
+            .meanings
+            .get(name)
+            .and_then(|meanings| meanings.last());
+        local
+            .map(|found| &found.1)
+            .or_else(|| self.module.globals.get(name))
     }
 
     pub fn declare(&mut self, name: &ast::Identifier, symbol: Symbol) -> Checked<()> {
@@ -50,7 +59,14 @@ impl Checker<'_> {
             true => self.module.globals.insert(name.0.clone(), symbol).is_none(),
             false => self.locals.insert(name.0.clone(), symbol),
         };
-        if fresh { Ok(()) } else { self.error(&tokens_of(name), format!("`{}` is already declared in this scope", name.0)) }
+        if fresh {
+            Ok(())
+        } else {
+            self.error(
+                &tokens_of(name),
+                format!("`{}` is already declared in this scope", name.0),
+            )
+        }
     }
 
     pub fn scoped<T>(&mut self, inside: impl FnOnce(&mut Self) -> T) -> T {
@@ -64,24 +80,46 @@ impl Checker<'_> {
         let found = match self.lookup(name).cloned() {
             Some(Symbol::Var(id)) => self.module.var(id),
             Some(Symbol::Member(block, field)) => self.module.member(self.module.var(block), field),
-            Some(Symbol::Struct(_)) => return self.error(range, format!("`{name}` is a type, not a value")),
-            Some(Symbol::Functions(_)) => return self.error(range, format!("`{name}` is a function, not a value")),
+            Some(Symbol::Struct(_)) => {
+                return self.error(range, format!("`{name}` is a type, not a value"));
+            }
+            Some(Symbol::Functions(_)) => {
+                return self.error(range, format!("`{name}` is a function, not a value"));
+            }
             None => self.builtin_variable(name, range)?,
         };
-        if found.ty == Type::Error { Err(Reported) } else { Ok(found) }
+        if found.ty == Type::Error {
+            Err(Reported)
+        } else {
+            Ok(found)
+        }
     }
 
     pub fn builtin_variable(&mut self, name: &SmolStr, range: &Tokens) -> Checked<Expr> {
         let stage = self.module.stage;
         let mut variable = if let Some((ty, class)) = variables::find(name, stage) {
-            Variable::new(name.clone(), self.redeclared.get(name).cloned().unwrap_or(ty), class)
+            Variable::new(
+                name.clone(),
+                self.redeclared.get(name).cloned().unwrap_or(ty),
+                class,
+            )
         } else if let Some(limit) = variables::limit(name) {
             self.constant_variable(name, Expr::int(limit))
         } else if name == "gl_WorkGroupSize" && stage == Stage::Compute {
-            let sizes = self.module.workgroup_size.clone().map(|size| size.unwrap_or(Expr::int(1)).cast(Scalar::Uint));
-            self.constant_variable(name, Expr::construct(Type::Vector(Scalar::Uint, 3), sizes.into()))
+            let sizes = self
+                .module
+                .workgroup_size
+                .clone()
+                .map(|size| size.unwrap_or(Expr::int(1)).cast(Scalar::Uint));
+            self.constant_variable(
+                name,
+                Expr::construct(Type::Vector(Scalar::Uint, 3), sizes.into()),
+            )
         } else if variables::names().any(|known| known == name) {
-            return self.refuse(self.problem(range, format!("`{name}` does not exist in a {stage} shader")));
+            return self.refuse(self.problem(
+                range,
+                format!("`{name}` does not exist in a {stage} shader"),
+            ));
         } else {
             return self.undeclared(name, range, "name");
         };
@@ -98,24 +136,45 @@ impl Checker<'_> {
     pub fn constant_variable(&self, name: &SmolStr, init: Expr) -> Variable {
         let (class, value) = match fold::value(self.module, &init) {
             Some(value) => (Class::Constant, Some(value)),
-            None => fold::default_value(self.module, &init).map_or((Class::Private, None), |value| (Class::Override(None), Some(value))),
+            None => fold::default_value(self.module, &init)
+                .map_or((Class::Private, None), |value| {
+                    (Class::Override(None), Some(value))
+                }),
         };
         let variable = Variable::new(name.clone(), init.ty.clone(), class);
-        Variable { value: value.map(Into::into), init: Some(init), read_only: true, ..variable }
+        Variable {
+            value: value.map(Into::into),
+            init: Some(init),
+            read_only: true,
+            ..variable
+        }
     }
 
     pub fn undeclared<T>(&mut self, name: &str, range: &Tokens, what: &str) -> Checked<T> {
         if let Some(feature) = builtins::missing_feature(name) {
-            return self.refuse(self.problem(range, format!("WebGPU has no {feature}, which `{name}` needs")));
+            return self.refuse(self.problem(
+                range,
+                format!("WebGPU has no {feature}, which `{name}` needs"),
+            ));
         }
         let mut problem = self.problem(range, format!("undeclared {what} `{name}`"));
         // Past the errors that are shown, a search of every name for each would be quadratic.
         if self.function.suggestions < crate::limits::REPORTED {
             self.function.suggestions += 1;
-            let locals = self.locals.meanings.iter().filter(|entry| !entry.1.is_empty()).map(|entry| entry.0);
-            let mut known: Vec<&str> = locals.chain(self.module.globals.keys()).map(SmolStr::as_str).collect();
+            let locals = self
+                .locals
+                .meanings
+                .iter()
+                .filter(|entry| !entry.1.is_empty())
+                .map(|entry| entry.0);
+            let mut known: Vec<&str> = locals
+                .chain(self.module.globals.keys())
+                .map(SmolStr::as_str)
+                .collect();
             known.sort_unstable();
-            builtins::names().chain(variables::names()).for_each(|builtin| known.push(builtin));
+            builtins::names()
+                .chain(variables::names())
+                .for_each(|builtin| known.push(builtin));
             if let Some(near) = closest(name, known) {
                 problem = problem.help(format!("did you mean `{near}`?"));
             }

@@ -26,7 +26,12 @@ impl Checker<'_> {
             S::Compound(compound) => checker.statements(compound, &mut block),
             _ => {
                 checker.statement(statement, &mut block);
-                block.extend(checker.trailing_notes(range.end).into_iter().map(Stmt::from));
+                block.extend(
+                    checker
+                        .trailing_notes(range.end)
+                        .into_iter()
+                        .map(Stmt::from),
+                );
             }
         });
         block
@@ -48,20 +53,32 @@ impl Checker<'_> {
             S::Jump(jump) => self.jump(jump, &range),
             S::Compound(_) => Ok(StmtKind::Block(self.body(statement))),
         };
-        block.extend(kind.ok().map(|kind| Stmt { kind, origin: self.origin(&range) }));
+        block.extend(kind.ok().map(|kind| Stmt {
+            kind,
+            origin: self.origin(&range),
+        }));
     }
 
     fn local_declaration(&mut self, declaration: &ast::Declaration, block: &mut Block) {
         let range = tokens_of(declaration);
         // An error has been recorded, and later statements may show more.
         let _ = match &declaration.content {
-            ast::DeclarationData::InitDeclaratorList(list) => self.local_variables(list, &range, block),
-            ast::DeclarationData::FunctionPrototype(prototype) => self.prototype(prototype).map(|_| ()),
+            ast::DeclarationData::InitDeclaratorList(list) => {
+                self.local_variables(list, &range, block)
+            }
+            ast::DeclarationData::FunctionPrototype(prototype) => {
+                self.prototype(prototype).map(|_| ())
+            }
             _ => self.error(&range, "this cannot be declared inside a function"),
         };
     }
 
-    fn local_variables(&mut self, list: &ast::InitDeclaratorList, range: &Tokens, block: &mut Block) -> Checked<()> {
+    fn local_variables(
+        &mut self,
+        list: &ast::InitDeclaratorList,
+        range: &Tokens,
+        block: &mut Block,
+    ) -> Checked<()> {
         let qualifiers = self.qualifiers(list.head.ty.qualifier.as_ref())?;
         if qualifiers.keyword != Keyword::None {
             return self.error(range, "a local variable can only be qualified by `const`");
@@ -74,7 +91,10 @@ impl Checker<'_> {
             }
             let own = name.start..declarator.init.map_or(name.end, |init| tokens_of(init).end);
             let origin = self.origin(if list.tail.is_empty() { range } else { &own });
-            block.push(Stmt { kind: self.local(&base, &declarator, qualifiers.constant)?, origin });
+            block.push(Stmt {
+                kind: self.local(&base, &declarator, qualifiers.constant)?,
+                origin,
+            });
         }
         Ok(())
     }
@@ -82,15 +102,37 @@ impl Checker<'_> {
     fn local(&mut self, base: &Type, declarator: &Declarator, constant: bool) -> Checked<StmtKind> {
         let (name, range) = (&declarator.name.0, tokens_of(declarator.name));
         let (mut ty, init) = self.declared(base, declarator);
-        if ty.contains(self.module, &|ty| ty.is_opaque() || ty.element().is_some_and(|(_, count)| count == 0)) {
-            ty = self.error(&range, format!("a local variable cannot be `{}`", self.show(&ty))).unwrap_or(Type::Error);
+        if ty.contains(self.module, &|ty| {
+            ty.is_opaque() || ty.element().is_some_and(|(_, count)| count == 0)
+        }) {
+            ty = self
+                .error(
+                    &range,
+                    format!("a local variable cannot be `{}`", self.show(&ty)),
+                )
+                .unwrap_or(Type::Error);
         } else if constant && declarator.init.is_none() {
-            ty = self.error(&range, format!("the constant `{name}` has no value")).unwrap_or(Type::Error);
+            ty = self
+                .error(&range, format!("the constant `{name}` has no value"))
+                .unwrap_or(Type::Error);
         }
-        let value = init.as_ref().filter(|_| constant).and_then(|init| fold::value(self.module, init));
-        let class = if value.is_some() { Class::Constant } else { Class::Local };
+        let value = init
+            .as_ref()
+            .filter(|_| constant)
+            .and_then(|init| fold::value(self.module, init));
+        let class = if value.is_some() {
+            Class::Constant
+        } else {
+            Class::Local
+        };
         let variable = Variable::new(name.clone(), ty, class);
-        let id = self.module.add_var(Variable { origin: self.origin(&range), global: false, read_only: constant, value: value.map(Into::into), ..variable });
+        let id = self.module.add_var(Variable {
+            origin: self.origin(&range),
+            global: false,
+            read_only: constant,
+            value: value.map(Into::into),
+            ..variable
+        });
         self.declare(declarator.name, Symbol::Var(id))?;
         Ok(StmtKind::Declare(id, init))
     }
@@ -99,12 +141,17 @@ impl Checker<'_> {
         let condition = self.expr_as(&selection.cond, &Type::BOOL);
         let (then, mut otherwise) = match &selection.rest.content {
             ast::SelectionRestStatementData::Statement(then) => (self.body(then), Block::new()),
-            ast::SelectionRestStatementData::Else(then, otherwise) => (self.body(then), self.body(otherwise)),
+            ast::SelectionRestStatementData::Else(then, otherwise) => {
+                (self.body(then), self.body(otherwise))
+            }
         };
         // Comments above `else if` move inside it, so that the chain stays flat.
         if let ast::SelectionRestStatementData::Else(_, source) = &selection.rest.content
             && matches!(source.content, S::Selection(_))
-            && let Some(mut chained) = otherwise.iter().position(|stmt| !stmt.is_note()).map(|at| otherwise.remove(at))
+            && let Some(mut chained) = otherwise
+                .iter()
+                .position(|stmt| !stmt.is_note())
+                .map(|at| otherwise.remove(at))
         {
             otherwise.retain(|stmt| !matches!(stmt.kind, StmtKind::Note(Note::Blank)));
             chained.blocks_mut()[0].splice(..0, otherwise.drain(..));
@@ -116,7 +163,13 @@ impl Checker<'_> {
     fn switch(&mut self, switch: &ast::SwitchStatement, range: &Tokens) -> Checked<StmtKind> {
         let selector = self.expr(&switch.head)?;
         let Type::Scalar(scalar @ (Scalar::Int | Scalar::Uint)) = selector.ty else {
-            return self.error(&tokens_of(&switch.head), format!("`switch` takes an `int` or a `uint`, not `{}`", self.show(&selector.ty)));
+            return self.error(
+                &tokens_of(&switch.head),
+                format!(
+                    "`switch` takes an `int` or a `uint`, not `{}`",
+                    self.show(&selector.ty)
+                ),
+            );
         };
         self.function.switches += 1;
         let cases = self.scoped(|checker| checker.cases(&switch.body, scalar, range));
@@ -124,30 +177,47 @@ impl Checker<'_> {
         Ok(StmtKind::Switch(selector, cases?))
     }
 
-    fn cases(&mut self, statements: &[ast::Statement], scalar: Scalar, range: &Tokens) -> Checked<Vec<Case>> {
+    fn cases(
+        &mut self,
+        statements: &[ast::Statement],
+        scalar: Scalar,
+        range: &Tokens,
+    ) -> Checked<Vec<Case>> {
         let mut cases: Vec<Case> = Vec::new();
         let mut seen = FxHashSet::default();
         for statement in statements {
             let own = tokens_of(statement);
             let S::CaseLabel(label) = &statement.content else {
-                let Some(case) = cases.last_mut() else { return self.error(&own, "a `switch` must begin with a `case`") };
+                let Some(case) = cases.last_mut() else {
+                    return self.error(&own, "a `switch` must begin with a `case`");
+                };
                 self.statement(statement, &mut case.body);
                 continue;
             };
             let (value, label) = match &label.content {
-                ast::CaseLabelData::Case(source) => self.constant_integer(source).map(|(value, expr)| (Some(value as u32), Some(expr.cast(scalar))))?,
+                ast::CaseLabelData::Case(source) => self
+                    .constant_integer(source)
+                    .map(|(value, expr)| (Some(value as u32), Some(expr.cast(scalar))))?,
                 ast::CaseLabelData::Def => (None, None),
             };
             if !seen.insert(value) {
                 return self.error(&own, "the `switch` already has this case");
             }
             if let Some(previous) = cases.last_mut() {
-                previous.body.extend(self.trailing_notes(own.start).into_iter().map(Stmt::from));
+                previous
+                    .body
+                    .extend(self.trailing_notes(own.start).into_iter().map(Stmt::from));
             }
-            if cases.last().is_none_or(|case| !case.body.iter().all(Stmt::is_note)) {
+            if cases
+                .last()
+                .is_none_or(|case| !case.body.iter().all(Stmt::is_note))
+            {
                 cases.push(Case::default());
             }
-            cases.last_mut().into_iter().for_each(|case| case.labels.push(label.clone()));
+            cases
+                .last_mut()
+                .into_iter()
+                .for_each(|case| case.labels.push(label.clone()));
         }
         if let Some(last) = cases.last_mut() {
             self.push_notes(range.end.saturating_sub(1), &mut last.body);
@@ -156,7 +226,13 @@ impl Checker<'_> {
     }
 
     fn iteration(&mut self, iteration: &ast::IterationStatement) -> Checked<StmtKind> {
-        let mut repeat = Loop { kind: LoopKind::For, init: Block::new(), condition: None, body: Block::new(), step: Block::new() };
+        let mut repeat = Loop {
+            kind: LoopKind::For,
+            init: Block::new(),
+            condition: None,
+            body: Block::new(),
+            step: Block::new(),
+        };
         let mut header = Ok(());
         let body = match &iteration.content {
             ast::IterationStatementData::While(condition, body) => {
@@ -167,11 +243,24 @@ impl Checker<'_> {
             ast::IterationStatementData::DoWhile(body, _) => body,
             ast::IterationStatementData::For(init, rest, body) => {
                 match &init.content {
-                    ast::ForInitStatementData::Declaration(declaration) => self.local_declaration(declaration, &mut repeat.init),
-                    ast::ForInitStatementData::Expression(source) => repeat.init.extend(source.iter().filter_map(|source| self.expr(source).ok().map(Stmt::from))),
+                    ast::ForInitStatementData::Declaration(declaration) => {
+                        self.local_declaration(declaration, &mut repeat.init)
+                    }
+                    ast::ForInitStatementData::Expression(source) => repeat.init.extend(
+                        source
+                            .iter()
+                            .filter_map(|source| self.expr(source).ok().map(Stmt::from)),
+                    ),
                 }
-                header = rest.condition.iter().try_for_each(|condition| self.loop_condition(condition, &mut repeat));
-                repeat.step.extend(rest.post_expr.iter().filter_map(|source| self.expr(source).ok().map(Stmt::from)));
+                header = rest
+                    .condition
+                    .iter()
+                    .try_for_each(|condition| self.loop_condition(condition, &mut repeat));
+                repeat.step.extend(
+                    rest.post_expr
+                        .iter()
+                        .filter_map(|source| self.expr(source).ok().map(Stmt::from)),
+                );
                 body
             }
         };
@@ -179,21 +268,45 @@ impl Checker<'_> {
         repeat.body.extend(self.body(body));
         self.function.loops -= 1;
         if let ast::IterationStatementData::DoWhile(_, condition) = &iteration.content {
-            (repeat.kind, repeat.condition) = (LoopKind::DoWhile, Some(self.expr_as(condition, &Type::BOOL)?));
+            (repeat.kind, repeat.condition) = (
+                LoopKind::DoWhile,
+                Some(self.expr_as(condition, &Type::BOOL)?),
+            );
         }
         header.map(|()| StmtKind::Loop(Box::new(repeat)))
     }
 
     fn loop_condition(&mut self, condition: &ast::Condition, repeat: &mut Loop) -> Checked<()> {
         let (ty, name, init) = match &condition.content {
-            ast::ConditionData::Expr(source) => return self.expr_as(source, &Type::BOOL).map(|expr| repeat.condition = Some(expr)),
+            ast::ConditionData::Expr(source) => {
+                return self
+                    .expr_as(source, &Type::BOOL)
+                    .map(|expr| repeat.condition = Some(expr));
+            }
             ast::ConditionData::Assignment(ty, name, init) => (self.type_of(&ty.ty)?, name, init),
         };
         // The variable is declared before the loop, where the step can see it too.
-        let StmtKind::Declare(id, Some(value)) = self.local(&ty, &Declarator { name, dimensions: None, init: Some(init) }, false)? else { return Err(Reported) };
+        let StmtKind::Declare(id, Some(value)) = self.local(
+            &ty,
+            &Declarator {
+                name,
+                dimensions: None,
+                init: Some(init),
+            },
+            false,
+        )?
+        else {
+            return Err(Reported);
+        };
         let origin = self.origin(&tokens_of(condition));
-        repeat.init.push(Stmt { kind: StmtKind::Declare(id, None), origin });
-        let assignment = Expr { origin, ..Expr::new(Op::Assign(None), vec![self.module.var(id), value], ty) };
+        repeat.init.push(Stmt {
+            kind: StmtKind::Declare(id, None),
+            origin,
+        });
+        let assignment = Expr {
+            origin,
+            ..Expr::new(Op::Assign(None), vec![self.module.var(id), value], ty)
+        };
         repeat.condition = Some(self.convert(assignment, &Type::BOOL, &tokens_of(condition))?);
         Ok(())
     }
@@ -201,18 +314,33 @@ impl Checker<'_> {
     fn jump(&mut self, jump: &ast::JumpStatement, range: &Tokens) -> Checked<StmtKind> {
         let result = self.function.result.clone();
         match &jump.content {
-            ast::JumpStatementData::Continue if self.function.loops == 0 => self.error(range, "`continue` is outside any loop"),
+            ast::JumpStatementData::Continue if self.function.loops == 0 => {
+                self.error(range, "`continue` is outside any loop")
+            }
             ast::JumpStatementData::Continue => Ok(StmtKind::Continue),
-            ast::JumpStatementData::Break if self.function.loops + self.function.switches == 0 => self.error(range, "`break` is outside any loop or `switch`"),
+            ast::JumpStatementData::Break if self.function.loops + self.function.switches == 0 => {
+                self.error(range, "`break` is outside any loop or `switch`")
+            }
             ast::JumpStatementData::Break => Ok(StmtKind::Break),
-            ast::JumpStatementData::Discard if self.module.stage == crate::Stage::Fragment => Ok(StmtKind::Discard),
-            ast::JumpStatementData::Discard => self.refuse(self.problem(range, "only a fragment shader can `discard`")),
-            ast::JumpStatementData::Return(None) if result == Type::Void => Ok(StmtKind::Return(None)),
-            ast::JumpStatementData::Return(None) => self.error(range, format!("this function must return `{}`", self.show(&result))),
+            ast::JumpStatementData::Discard if self.module.stage == crate::Stage::Fragment => {
+                Ok(StmtKind::Discard)
+            }
+            ast::JumpStatementData::Discard => {
+                self.refuse(self.problem(range, "only a fragment shader can `discard`"))
+            }
+            ast::JumpStatementData::Return(None) if result == Type::Void => {
+                Ok(StmtKind::Return(None))
+            }
+            ast::JumpStatementData::Return(None) => self.error(
+                range,
+                format!("this function must return `{}`", self.show(&result)),
+            ),
             ast::JumpStatementData::Return(Some(source)) => {
                 let value = self.expr_as(source, &result)?;
                 Ok(match result {
-                    Type::Void => StmtKind::Block(vec![value.into(), StmtKind::Return(None).into()]),
+                    Type::Void => {
+                        StmtKind::Block(vec![value.into(), StmtKind::Return(None).into()])
+                    }
                     _ => StmtKind::Return(Some(value)),
                 })
             }

@@ -52,13 +52,31 @@ fn qualifier(text: &str) -> Option<T> {
 }
 
 fn is_ignored_qualifier(text: &str) -> bool {
-    matches!(text, "highp" | "mediump" | "lowp" | "precise" | "invariant" | "nonuniformEXT" | "workgroupcoherent" | "devicecoherent")
+    matches!(
+        text,
+        "highp"
+            | "mediump"
+            | "lowp"
+            | "precise"
+            | "invariant"
+            | "nonuniformEXT"
+            | "workgroupcoherent"
+            | "devicecoherent"
+    )
 }
 
 /// Whether a declaration calls `gl_Position` invariant.
 pub(super) fn position_is_invariant(tokens: &[Token]) -> bool {
-    let names_position = |at: usize| tokens[at..].iter().take_while(|token| token.text != ";").any(|token| token.text == "gl_Position");
-    tokens.iter().enumerate().any(|(at, token)| token.text == "invariant" && names_position(at))
+    let names_position = |at: usize| {
+        tokens[at..]
+            .iter()
+            .take_while(|token| token.text != ";")
+            .any(|token| token.text == "gl_Position")
+    };
+    tokens
+        .iter()
+        .enumerate()
+        .any(|(at, token)| token.text == "invariant" && names_position(at))
 }
 
 struct Reader<'a> {
@@ -74,7 +92,9 @@ impl Reader<'_> {
     }
 
     fn is_word(&self, at: usize) -> bool {
-        self.tokens.get(at).is_some_and(|token| token.kind == TokenKind::Word)
+        self.tokens
+            .get(at)
+            .is_some_and(|token| token.kind == TokenKind::Word)
     }
 
     fn after_dimensions(&self, mut at: usize) -> usize {
@@ -87,22 +107,43 @@ impl Reader<'_> {
     fn is_type(&self, at: usize, in_prototype: bool) -> bool {
         let next = self.after_dimensions(at + 1);
         let unnamed_parameter = || {
-            let is_known = self.structs.contains(self.text(at)) || Type::from_glsl(self.text(at)).is_some();
-            matches!(self.text(next), "," | ")") && is_known && matches!(self.text(at - 1), "(" | "," | "in" | "out" | "inout" | "const" | "highp" | "mediump" | "lowp")
+            let is_known =
+                self.structs.contains(self.text(at)) || Type::from_glsl(self.text(at)).is_some();
+            matches!(self.text(next), "," | ")")
+                && is_known
+                && matches!(
+                    self.text(at - 1),
+                    "(" | "," | "in" | "out" | "inout" | "const" | "highp" | "mediump" | "lowp"
+                )
         };
         // A name that ends one line with a word on the next is more likely a missing `;`.
-        let declares = self.is_word(next) && (!self.tokens[next].newline_before || self.structs.contains(self.text(at)) || Type::from_glsl(self.text(at)).is_some());
-        declares || (next > at + 1 && self.text(next) == "(") || (in_prototype && unnamed_parameter())
+        let declares = self.is_word(next)
+            && (!self.tokens[next].newline_before
+                || self.structs.contains(self.text(at))
+                || Type::from_glsl(self.text(at)).is_some());
+        declares
+            || (next > at + 1 && self.text(next) == "(")
+            || (in_prototype && unnamed_parameter())
     }
 
     /// The index after a construct that the grammar need not see.
     fn skipped(&self, at: usize) -> Option<usize> {
-        let statement_end = || (at..self.tokens.len()).find(|&end| self.text(end) == ";").map(|end| end + 1);
+        let statement_end = || {
+            (at..self.tokens.len())
+                .find(|&end| self.text(end) == ";")
+                .map(|end| end + 1)
+        };
         match self.text(at) {
             "precision" if is_ignored_qualifier(self.text(at + 1)) => statement_end(),
-            "precise" | "invariant" if self.is_word(at + 1) && matches!(self.text(at + 2), ";" | ",") => statement_end(),
+            "precise" | "invariant"
+                if self.is_word(at + 1) && matches!(self.text(at + 2), ";" | ",") =>
+            {
+                statement_end()
+            }
             "[" if self.text(at + 1) == "[" => Some(self.partners[at] as usize + 1),
-            "void" if at > 0 && self.text(at - 1) == "(" && self.text(at + 1) == ")" => Some(at + 1),
+            "void" if at > 0 && self.text(at - 1) == "(" && self.text(at + 1) == ")" => {
+                Some(at + 1)
+            }
             text if self.is_word(at + 1) && is_ignored_qualifier(text) => Some(at + 1),
             _ => None,
         }
@@ -111,22 +152,29 @@ impl Reader<'_> {
     fn word(&self, at: usize, in_prototype: bool) -> T {
         let token = &self.tokens[at];
         let before = if at == 0 { "" } else { self.text(at - 1) };
-        let starts_declaration = self.is_word(at + 1) || (before == ")" && self.text(at + 1) == ";" && token.text == "buffer");
+        let starts_declaration = self.is_word(at + 1)
+            || (before == ")" && self.text(at + 1) == ";" && token.text == "buffer");
         if token.text == "layout" && self.text(at + 1) == "(" {
             return T::Layout;
         }
-        keyword(&token.text).or_else(|| starts_declaration.then(|| qualifier(&token.text))?).unwrap_or_else(|| match before {
-            "." | "struct" => T::Identifier(token.text.clone()),
-            _ if self.is_type(at, in_prototype) => T::TypeName(token.text.clone()),
-            _ => T::Identifier(token.text.clone()),
-        })
+        keyword(&token.text)
+            .or_else(|| starts_declaration.then(|| qualifier(&token.text))?)
+            .unwrap_or_else(|| match before {
+                "." | "struct" => T::Identifier(token.text.clone()),
+                _ if self.is_type(at, in_prototype) => T::TypeName(token.text.clone()),
+                _ => T::Identifier(token.text.clone()),
+            })
     }
 }
 
 fn partners(tokens: &[Token]) -> Result<Vec<u32>, Problem> {
     let mut partners = vec![0; tokens.len()];
     let mut open: Vec<usize> = Vec::new();
-    for (at, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind == TokenKind::Punct) {
+    for (at, token) in tokens
+        .iter()
+        .enumerate()
+        .filter(|(_, token)| token.kind == TokenKind::Punct)
+    {
         let opener = match token.text.as_str() {
             "(" | "[" | "{" => {
                 open.push(at);
@@ -139,18 +187,40 @@ fn partners(tokens: &[Token]) -> Result<Vec<u32>, Problem> {
         };
         match open.pop() {
             Some(start) if tokens[start].text == opener => partners[start] = at as u32,
-            Some(start) => return Err(token.error(format!("syntax error: unexpected `{}`", token.text)).label(tokens[start].site, "this is still open")),
-            None => return Err(token.error(format!("syntax error: this `{}` closes nothing", token.text))),
+            Some(start) => {
+                return Err(token
+                    .error(format!("syntax error: unexpected `{}`", token.text))
+                    .label(tokens[start].site, "this is still open"));
+            }
+            None => {
+                return Err(token.error(format!(
+                    "syntax error: this `{}` closes nothing",
+                    token.text
+                )));
+            }
         }
     }
-    open.pop().map_or(Ok(partners), |start| Err(tokens[start].error(format!("syntax error: this `{}` is never closed", tokens[start].text))))
+    open.pop().map_or(Ok(partners), |start| {
+        Err(tokens[start].error(format!(
+            "syntax error: this `{}` is never closed",
+            tokens[start].text
+        )))
+    })
 }
 
 /// The grammar's tokens with their indexes, for a whole unit or for one expression.
 pub(super) fn for_grammar(unit: &Preprocessed, whole_unit: bool) -> Result<Vec<(u32, T)>, Problem> {
     let tokens = &unit.tokens[..];
-    let structs = tokens.windows(2).filter(|pair| pair[0].text == "struct").map(|pair| pair[1].text.as_str()).collect();
-    let reader = Reader { tokens, partners: partners(tokens)?, structs };
+    let structs = tokens
+        .windows(2)
+        .filter(|pair| pair[0].text == "struct")
+        .map(|pair| pair[1].text.as_str())
+        .collect();
+    let reader = Reader {
+        tokens,
+        partners: partners(tokens)?,
+        structs,
+    };
     let mut converted: Vec<(u32, T)> = Vec::with_capacity(tokens.len());
     let (mut at, mut prototype_end) = (0, 0);
     while let Some(token) = tokens.get(at) {
@@ -162,15 +232,32 @@ pub(super) fn for_grammar(unit: &Preprocessed, whole_unit: bool) -> Result<Vec<(
             TokenKind::Word => reader.word(at, at < prototype_end),
             // The checker reads the value from the spelling.
             TokenKind::Int | TokenKind::Float => T::IntConstant(0),
-            TokenKind::Punct => punctuation(&token.text).ok_or_else(|| token.error(format!("`{}` has no meaning in GLSL", token.text)))?,
+            TokenKind::Punct => punctuation(&token.text)
+                .ok_or_else(|| token.error(format!("`{}` has no meaning in GLSL", token.text)))?,
         };
-        if whole_unit && matches!((&converted[..], &next), ([.., (_, T::TypeName(_) | T::RightBracket), (_, T::Identifier(_))], T::LeftParen)) {
+        if whole_unit
+            && matches!(
+                (&converted[..], &next),
+                (
+                    [
+                        ..,
+                        (_, T::TypeName(_) | T::RightBracket),
+                        (_, T::Identifier(_))
+                    ],
+                    T::LeftParen
+                )
+            )
+        {
             prototype_end = reader.partners[at] as usize;
         }
         converted.push((at as u32, next));
         at += 1;
     }
-    Ok(if whole_unit { without_empty_declarations(converted, &reader) } else { converted })
+    Ok(if whole_unit {
+        without_empty_declarations(converted, &reader)
+    } else {
+        converted
+    })
 }
 
 /// Drops each `;` that stands alone at the top level, as after a function's body.
@@ -186,7 +273,8 @@ fn without_empty_declarations(mut tokens: Vec<(u32, T)>, reader: &Reader) -> Vec
             T::RightBrace => depth = depth.saturating_sub(1),
             _ => {}
         }
-        between_declarations = depth == 0 && (matches!(token, T::Semicolon) || std::mem::take(&mut in_function));
+        between_declarations =
+            depth == 0 && (matches!(token, T::Semicolon) || std::mem::take(&mut in_function));
         !empty
     });
     tokens

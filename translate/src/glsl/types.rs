@@ -8,7 +8,10 @@ use std::rc::Rc;
 /// `declared` with each missing array size taken from `given`.
 pub(super) fn sized_like(declared: &Type, given: &Type) -> Type {
     match (declared, given) {
-        (Type::Array(element, length), Type::Array(other, found)) => Type::Array(Rc::new(sized_like(element, other)), if length.count == 0 { *found } else { *length }),
+        (Type::Array(element, length), Type::Array(other, found)) => Type::Array(
+            Rc::new(sized_like(element, other)),
+            if length.count == 0 { *found } else { *length },
+        ),
         _ => declared.clone(),
     }
 }
@@ -21,8 +24,16 @@ pub(super) struct Declarator<'a> {
 }
 
 pub(super) fn declarators(list: &ast::InitDeclaratorList) -> impl Iterator<Item = Declarator<'_>> {
-    let head = list.head.name.as_ref().map(|name| Declarator { name, dimensions: list.head.array_specifier.as_ref(), init: list.head.initializer.as_ref() });
-    let tail = list.tail.iter().map(|next| Declarator { name: &next.ident.ident, dimensions: next.ident.array_spec.as_ref(), init: next.initializer.as_ref() });
+    let head = list.head.name.as_ref().map(|name| Declarator {
+        name,
+        dimensions: list.head.array_specifier.as_ref(),
+        init: list.head.initializer.as_ref(),
+    });
+    let tail = list.tail.iter().map(|next| Declarator {
+        name: &next.ident.ident,
+        dimensions: next.ident.array_spec.as_ref(),
+        init: next.initializer.as_ref(),
+    });
     head.into_iter().chain(tail)
 }
 
@@ -31,14 +42,16 @@ impl Checker<'_> {
         let range = tokens_of(&specifier.ty);
         let ty = match &specifier.ty.content {
             ast::TypeSpecifierNonArrayData::Struct(definition) => self.define_struct(definition)?,
-            ast::TypeSpecifierNonArrayData::TypeName(name) => match (self.lookup(&name.0), Type::from_glsl(&name.0)) {
-                (Some(Symbol::Struct(id)), _) => Type::Struct(*id),
-                (_, Some(ty)) => ty,
-                _ => match self.module.globals.get(&name.0) {
-                    Some(Symbol::Struct(id)) => Type::Struct(*id),
-                    _ => return self.undeclared(&name.0, &range, "type"),
-                },
-            },
+            ast::TypeSpecifierNonArrayData::TypeName(name) => {
+                match (self.lookup(&name.0), Type::from_glsl(&name.0)) {
+                    (Some(Symbol::Struct(id)), _) => Type::Struct(*id),
+                    (_, Some(ty)) => ty,
+                    _ => match self.module.globals.get(&name.0) {
+                        Some(Symbol::Struct(id)) => Type::Struct(*id),
+                        _ => return self.undeclared(&name.0, &range, "type"),
+                    },
+                }
+            }
             _ => return self.error(&range, "this is not a type"),
         };
         self.require_type(&ty, &range)?;
@@ -47,30 +60,55 @@ impl Checker<'_> {
 
     pub fn require_type(&mut self, ty: &Type, range: &Tokens) -> Checked<()> {
         match ty {
-            Type::Texture(texture) if texture.arrayed && texture.multisampled => self.lacks(range, "multisampled texture arrays"),
-            Type::Texture(texture) if texture.dimension == Dimension::One && (texture.arrayed || texture.shadow) => self.lacks(range, "1D array or shadow textures"),
-            Type::Texture(texture) if texture.kind == TextureKind::Image && texture.multisampled => self.lacks(range, "multisampled images"),
-            _ if ty.scalar() == Some(Scalar::Half) => self.require(Feature::F16, range, "16-bit floats"),
+            Type::Texture(texture) if texture.arrayed && texture.multisampled => {
+                self.lacks(range, "multisampled texture arrays")
+            }
+            Type::Texture(texture)
+                if texture.dimension == Dimension::One && (texture.arrayed || texture.shadow) =>
+            {
+                self.lacks(range, "1D array or shadow textures")
+            }
+            Type::Texture(texture)
+                if texture.kind == TextureKind::Image && texture.multisampled =>
+            {
+                self.lacks(range, "multisampled images")
+            }
+            _ if ty.scalar() == Some(Scalar::Half) => {
+                self.require(Feature::F16, range, "16-bit floats")
+            }
             _ => Ok(()),
         }
     }
 
-    pub fn arrayed(&mut self, mut ty: Type, dimensions: Option<&ast::ArraySpecifier>) -> Checked<Type> {
-        let Some(dimensions) = dimensions.filter(|_| ty != Type::Error) else { return Ok(ty) };
+    pub fn arrayed(
+        &mut self,
+        mut ty: Type,
+        dimensions: Option<&ast::ArraySpecifier>,
+    ) -> Checked<Type> {
+        let Some(dimensions) = dimensions.filter(|_| ty != Type::Error) else {
+            return Ok(ty);
+        };
         for dimension in dimensions.dimensions.iter().rev() {
             let range = tokens_of(dimension);
             let length = match &dimension.content {
-                ast::ArraySpecifierDimensionData::Unsized => Length { count: 0, name: None },
+                ast::ArraySpecifierDimensionData::Unsized => Length {
+                    count: 0,
+                    name: None,
+                },
                 ast::ArraySpecifierDimensionData::ExplicitlySized(size) => {
                     let (count, expr) = self.constant_integer(size)?;
                     if count < 1 {
-                        return self.error(&range, format!("an array cannot have {count} elements"));
+                        return self
+                            .error(&range, format!("an array cannot have {count} elements"));
                     }
                     let name = match expr.op {
                         Op::Var(id) if self.module[id].global => Some(id),
                         _ => None,
                     };
-                    Length { count: count as u32, name }
+                    Length {
+                        count: count as u32,
+                        name,
+                    }
                 }
             };
             ty = Type::Array(Rc::new(ty), length);
@@ -81,14 +119,21 @@ impl Checker<'_> {
 
     fn bound(&mut self, ty: &Type, range: &Tokens) -> Checked<()> {
         if ty.components(self.module) > limits::COMPONENTS {
-            return self.report(limits::exceeded(self.span(range), "the array size, in scalars,", limits::COMPONENTS));
+            return self.report(limits::exceeded(
+                self.span(range),
+                "the array size, in scalars,",
+                limits::COMPONENTS,
+            ));
         }
         Ok(())
     }
 
     fn define_struct(&mut self, definition: &ast::StructSpecifier) -> Checked<Type> {
         let range = tokens_of(definition);
-        let name = definition.name.as_ref().map_or("Unnamed".into(), |name| name.0.clone());
+        let name = definition
+            .name
+            .as_ref()
+            .map_or("Unnamed".into(), |name| name.0.clone());
         let id = self.struct_of(name, &definition.fields, &range, &Qualifiers::default());
         self.bound(&Type::Struct(id), &range)?;
         self.module.items.push(Item::Struct(id));
@@ -100,11 +145,19 @@ impl Checker<'_> {
     }
 
     /// The struct of a definition or a block, whose members inherit from `outer`.
-    pub fn struct_of(&mut self, name: SmolStr, members: &[ast::StructFieldSpecifier], range: &Tokens, outer: &Qualifiers) -> StructId {
+    pub fn struct_of(
+        &mut self,
+        name: SmolStr,
+        members: &[ast::StructFieldSpecifier],
+        range: &Tokens,
+        outer: &Qualifiers,
+    ) -> StructId {
         let mut fields: Vec<Field> = Vec::new();
         let mut names = FxHashSet::default();
         for member in members {
-            let own = self.qualifiers(member.qualifier.as_ref()).unwrap_or_default();
+            let own = self
+                .qualifiers(member.qualifier.as_ref())
+                .unwrap_or_default();
             let base = self.type_of(&member.ty).unwrap_or(Type::Error);
             for (index, declarator) in member.identifiers.iter().enumerate() {
                 let (range, name) = (tokens_of(&declarator.ident), declarator.ident.0.clone());
@@ -127,17 +180,31 @@ impl Checker<'_> {
                 });
             }
         }
-        let closing = self.notes(members.last().map_or(range.start, |last| tokens_of(last).end));
-        self.module.add_struct(Struct { name, fields, closing, origin: self.origin(range) })
+        let closing = self.notes(
+            members
+                .last()
+                .map_or(range.start, |last| tokens_of(last).end),
+        );
+        self.module.add_struct(Struct {
+            name,
+            fields,
+            closing,
+            origin: self.origin(range),
+        })
     }
 
     /// A declarator's type and initial value. After an error the type is [`Type::Error`].
     pub fn declared(&mut self, base: &Type, declarator: &Declarator) -> (Type, Option<Expr>) {
         let mut ty = self.arrayed(base.clone(), declarator.dimensions);
         if *base.innermost() == Type::Void {
-            ty = self.error(&tokens_of(declarator.name), format!("`{}` cannot be `void`", declarator.name.0));
+            ty = self.error(
+                &tokens_of(declarator.name),
+                format!("`{}` cannot be `void`", declarator.name.0),
+            );
         }
-        let Ok(ty) = ty else { return (Type::Error, None) };
+        let Ok(ty) = ty else {
+            return (Type::Error, None);
+        };
         match declarator.init.map(|init| self.initialiser(init, &ty, 1)) {
             Some(Ok(init)) => (sized_like(&ty, &init.ty), Some(init)),
             Some(Err(Reported)) if matches!(ty, Type::Array(..)) => (Type::Error, None),
@@ -155,17 +222,38 @@ impl Checker<'_> {
             }
             ast::InitializerData::List(parts) => parts,
         };
-        let lead = self.lead_at(range.start, 0).filter(|lead| joiner == 0 || !lead.notes.is_empty());
+        let lead = self
+            .lead_at(range.start, 0)
+            .filter(|lead| joiner == 0 || !lead.notes.is_empty());
         let mut args = Vec::new();
         for (index, part) in parts.iter().enumerate() {
             let expected = match ty {
                 Type::Error => return Err(Reported),
-                Type::Struct(id) => self.module[*id].fields.get(index).map(|field| field.ty.clone()),
-                _ => ty.element().filter(|&(_, count)| count == 0 || count as usize == parts.len()).map(|(element, _)| element),
+                Type::Struct(id) => self.module[*id]
+                    .fields
+                    .get(index)
+                    .map(|field| field.ty.clone()),
+                _ => ty
+                    .element()
+                    .filter(|&(_, count)| count == 0 || count as usize == parts.len())
+                    .map(|(element, _)| element),
             };
-            let Some(expected) = expected else { return self.error(&range, format!("`{}` cannot be made from {} values in braces", self.show(ty), parts.len())) };
+            let Some(expected) = expected else {
+                return self.error(
+                    &range,
+                    format!(
+                        "`{}` cannot be made from {} values in braces",
+                        self.show(ty),
+                        parts.len()
+                    ),
+                );
+            };
             args.push(self.initialiser(part, &expected, 0)?);
         }
-        Ok(Expr { lead, origin: self.origin(&range), ..self.constructor(ty.clone(), args, &range)? })
+        Ok(Expr {
+            lead,
+            origin: self.origin(&range),
+            ..self.constructor(ty.clone(), args, &range)?
+        })
     }
 }

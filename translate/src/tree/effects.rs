@@ -6,7 +6,11 @@ use rustc_hash::FxHashSet;
 /// How a call treats its argument at `index`.
 pub(crate) fn direction(module: &Module, call: &Expr, index: usize) -> Direction {
     match &call.op {
-        Op::Call(id) => match module[*id].params.get(index).map(|&param| module[param].class) {
+        Op::Call(id) => match module[*id]
+            .params
+            .get(index)
+            .map(|&param| module[param].class)
+        {
             Some(Class::Parameter(direction)) => direction,
             _ => Direction::In,
         },
@@ -20,11 +24,17 @@ pub(crate) fn targets<'a>(module: &'a Module, expr: &'a Expr) -> impl Iterator<I
     let is_target = move |index: usize, arg: &Expr| match &expr.op {
         Op::Assign(_) | Op::Step { .. } => index == 0,
         Op::Call(_) | Op::Builtin(_) => direction(module, expr, index) != Direction::In,
-        Op::Texture(call) => index == 0 && matches!(call.action, TextureAction::Store | TextureAction::Atomic(_)),
+        Op::Texture(call) => {
+            index == 0 && matches!(call.action, TextureAction::Store | TextureAction::Atomic(_))
+        }
         Op::Native { effects, .. } => *effects && (arg.op == Op::AddressOf || arg.ty.is_opaque()),
         _ => false,
     };
-    expr.args.iter().enumerate().filter(move |(index, arg)| is_target(*index, arg)).map(|(_, arg)| arg)
+    expr.args
+        .iter()
+        .enumerate()
+        .filter(move |(index, arg)| is_target(*index, arg))
+        .map(|(_, arg)| arg)
 }
 
 /// What running a piece of code may change.
@@ -51,7 +61,9 @@ impl Effects {
             let mut writes = Writes::default();
             each_stmt(&module[id].body, &mut |stmt| {
                 writes.globals |= matches!(stmt.kind, StmtKind::Discard);
-                stmt.expr().into_iter().for_each(|root| effects.collect(module, root, &mut writes));
+                stmt.expr()
+                    .into_iter()
+                    .for_each(|root| effects.collect(module, root, &mut writes));
             });
             effects.0[id.0 as usize] = writes.globals;
         }
@@ -63,11 +75,14 @@ impl Effects {
             writes.globals |= match &node.op {
                 Op::Call(id) => self.0.get(id.0 as usize).copied().unwrap_or(true),
                 Op::Builtin(builtin) => builtin.synchronises(),
-                Op::Native { effects, .. } => *effects && !node.args.iter().any(|arg| arg.op == Op::AddressOf),
+                Op::Native { effects, .. } => {
+                    *effects && !node.args.iter().any(|arg| arg.op == Op::AddressOf)
+                }
                 _ => false,
             };
             for target in targets(module, node) {
-                writes.globals |= target.ty.is_opaque() || target.root().is_some_and(|id| module[id].global);
+                writes.globals |=
+                    target.ty.is_opaque() || target.root().is_some_and(|id| module[id].global);
                 writes.vars.extend(target.root());
             }
         });
@@ -83,7 +98,9 @@ impl Effects {
     pub fn disturbs(module: &Module, writes: &Writes, expr: &Expr) -> bool {
         !writes.is_empty()
             && expr.any(&|node| match node.op {
-                Op::Var(id) => writes.vars.contains(&id) || (writes.globals && is_shared_state(&module[id])),
+                Op::Var(id) => {
+                    writes.vars.contains(&id) || (writes.globals && is_shared_state(&module[id]))
+                }
                 Op::Call(_) => writes.globals,
                 _ => false,
             })
@@ -92,8 +109,13 @@ impl Effects {
 
 fn is_shared_state(variable: &Variable) -> bool {
     match variable.class {
-        Class::Private | Class::Shared | Class::Output(_) | Class::Block(Space::Storage { .. }, _) => true,
-        _ => matches!(variable.ty.innermost(), Type::Texture(texture) if texture.kind == TextureKind::Image),
+        Class::Private
+        | Class::Shared
+        | Class::Output(_)
+        | Class::Block(Space::Storage { .. }, _) => true,
+        _ => {
+            matches!(variable.ty.innermost(), Type::Texture(texture) if texture.kind == TextureKind::Image)
+        }
     }
 }
 
@@ -123,7 +145,11 @@ pub(crate) fn called_from(module: &Module, roots: Vec<FunctionId>) -> Vec<Functi
             order.push(id);
         } else if !std::mem::replace(&mut seen[id.0 as usize], true) {
             pending.push((id, true));
-            pending.extend(calls(module, id).into_iter().map(|(callee, _)| (callee, false)));
+            pending.extend(
+                calls(module, id)
+                    .into_iter()
+                    .map(|(callee, _)| (callee, false)),
+            );
         }
     }
     order
@@ -132,7 +158,11 @@ pub(crate) fn called_from(module: &Module, roots: Vec<FunctionId>) -> Vec<Functi
 /// The functions that the entry point or a global's initialiser reaches.
 pub(crate) fn reachable(module: &Module) -> Vec<FunctionId> {
     let mut roots: Vec<FunctionId> = module.entry.into_iter().collect();
-    for init in module.global_ids().into_iter().filter_map(|id| module[id].init.as_ref()) {
+    for init in module
+        .global_ids()
+        .into_iter()
+        .filter_map(|id| module[id].init.as_ref())
+    {
         init.walk(&mut |expr| {
             if let Op::Call(callee) = expr.op {
                 roots.push(callee);

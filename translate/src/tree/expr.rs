@@ -97,7 +97,10 @@ impl Binary {
 
     pub fn is_comparison(self) -> bool {
         use Binary::*;
-        matches!(self, Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual)
+        matches!(
+            self,
+            Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual
+        )
     }
 
     pub fn is_shift(self) -> bool {
@@ -122,7 +125,11 @@ impl Swizzle {
     pub fn new(chosen: &[u8], colors: bool) -> Swizzle {
         let mut components = [0; 4];
         components[..chosen.len()].copy_from_slice(chosen);
-        Swizzle { components, len: chosen.len() as u8, colors }
+        Swizzle {
+            components,
+            len: chosen.len() as u8,
+            colors,
+        }
     }
 
     pub fn components(&self) -> &[u8] {
@@ -158,7 +165,10 @@ pub(crate) enum Op {
     /// [target, value], with the operator of a compound assignment.
     Assign(Option<Binary>),
     /// [target]: `++` with `Add`, `--` with `Subtract`.
-    Step { op: Binary, prefix: bool },
+    Step {
+        op: Binary,
+        prefix: bool,
+    },
     /// Any number of operands; the value is the last one's.
     Comma,
     /// [value, body]: gives the local the value, then evaluates the body. It is how a value is used twice.
@@ -177,7 +187,10 @@ pub(crate) enum Op {
     Builtin(&'static Builtin),
     Texture(Rc<TextureCall>),
     /// Only in WGSL: a call of a built-in function or a [`Helper`], by name.
-    Native { name: SmolStr, effects: bool },
+    Native {
+        name: SmolStr,
+        effects: bool,
+    },
     /// Only in WGSL: `&operand`. The type stays the operand's.
     AddressOf,
 }
@@ -208,11 +221,22 @@ impl Default for Expr {
 
 impl Expr {
     pub fn new(op: Op, args: Vec<Expr>, ty: Type) -> Expr {
-        Expr { op, args, ty, origin: Origin::default(), parens: false, lead: None }
+        Expr {
+            op,
+            args,
+            ty,
+            origin: Origin::default(),
+            parens: false,
+            lead: None,
+        }
     }
 
     pub fn number(value: Number, scalar: Scalar) -> Expr {
-        Expr::new(Op::Literal(value.to(scalar), Spelling(None)), Vec::new(), Type::Scalar(scalar))
+        Expr::new(
+            Op::Literal(value.to(scalar), Spelling(None)),
+            Vec::new(),
+            Type::Scalar(scalar),
+        )
     }
 
     pub fn int(value: i32) -> Expr {
@@ -225,7 +249,8 @@ impl Expr {
 
     /// A scalar or vector with `value` in every component.
     pub fn filled(value: i32, ty: &Type) -> Expr {
-        Expr::number(Number::Int(value), ty.scalar().unwrap_or(Scalar::Int)).splat(ty.width().unwrap_or(1))
+        Expr::number(Number::Int(value), ty.scalar().unwrap_or(Scalar::Int))
+            .splat(ty.width().unwrap_or(1))
     }
 
     pub fn construct(ty: Type, args: Vec<Expr>) -> Expr {
@@ -234,12 +259,26 @@ impl Expr {
 
     /// A WGSL call with no side effects.
     pub fn native(name: impl Into<SmolStr>, args: Vec<Expr>, ty: Type) -> Expr {
-        Expr::new(Op::Native { name: name.into(), effects: false }, args, ty)
+        Expr::new(
+            Op::Native {
+                name: name.into(),
+                effects: false,
+            },
+            args,
+            ty,
+        )
     }
 
     /// A WGSL call that writes memory or synchronises.
     pub fn native_effect(name: impl Into<SmolStr>, args: Vec<Expr>, ty: Type) -> Expr {
-        Expr::new(Op::Native { name: name.into(), effects: true }, args, ty)
+        Expr::new(
+            Op::Native {
+                name: name.into(),
+                effects: true,
+            },
+            args,
+            ty,
+        )
     }
 
     /// The operands must already have the types that the operator takes.
@@ -248,7 +287,11 @@ impl Expr {
             _ if op.is_comparison() => left.ty.with_scalar(Scalar::Bool),
             (Type::Matrix(scalar, _, rows), Type::Vector(..)) => Type::Vector(*scalar, *rows),
             (Type::Vector(..), Type::Matrix(scalar, columns, _)) => Type::Vector(*scalar, *columns),
-            (Type::Matrix(scalar, _, rows), Type::Matrix(_, columns, _)) if op == Binary::Multiply => Type::Matrix(*scalar, *columns, *rows),
+            (Type::Matrix(scalar, _, rows), Type::Matrix(_, columns, _))
+                if op == Binary::Multiply =>
+            {
+                Type::Matrix(*scalar, *columns, *rows)
+            }
             (Type::Scalar(_), other) if !op.is_shift() => other.clone(),
             (other, _) => other.clone(),
         };
@@ -279,7 +322,10 @@ impl Expr {
     }
 
     pub fn index(self, index: Expr) -> Expr {
-        let ty = self.ty.element().map_or(Type::Error, |(element, _)| element);
+        let ty = self
+            .ty
+            .element()
+            .map_or(Type::Error, |(element, _)| element);
         Expr::new(Op::Index, vec![self, index], ty)
     }
 
@@ -293,8 +339,15 @@ impl Expr {
         }
         let ty = Type::of_width(scalar, components.len() as u8);
         if let Op::Swizzle(inner) = self.op {
-            let chosen: Vec<u8> = components.iter().map(|&at| inner.components()[usize::from(at)]).collect();
-            return Expr::new(Op::Swizzle(Swizzle::new(&chosen, inner.colors)), self.args, ty);
+            let chosen: Vec<u8> = components
+                .iter()
+                .map(|&at| inner.components()[usize::from(at)])
+                .collect();
+            return Expr::new(
+                Op::Swizzle(Swizzle::new(&chosen, inner.colors)),
+                self.args,
+                ty,
+            );
         }
         Expr::new(Op::Swizzle(Swizzle::new(components, false)), vec![self], ty)
     }
@@ -329,7 +382,14 @@ impl Expr {
     /// Makes this the only operand of a new node, which takes its place on the line.
     pub fn wrapped(mut self, op: Op, ty: Type) -> Expr {
         let (lead, span) = (self.lead.take(), self.origin.span);
-        Expr { lead, origin: Origin { span, cause: Cause::Lowering }, ..Expr::new(op, vec![self], ty) }
+        Expr {
+            lead,
+            origin: Origin {
+                span,
+                cause: Cause::Lowering,
+            },
+            ..Expr::new(op, vec![self], ty)
+        }
     }
 
     pub fn address(self) -> Expr {
@@ -348,7 +408,10 @@ impl Expr {
     /// Moves the computation out and leaves the origin, parentheses and comments for [`Expr::replace`].
     pub fn take(&mut self) -> Expr {
         let op = std::mem::replace(&mut self.op, Op::Construct);
-        Expr { origin: self.origin, ..Expr::new(op, std::mem::take(&mut self.args), self.ty.clone()) }
+        Expr {
+            origin: self.origin,
+            ..Expr::new(op, std::mem::take(&mut self.args), self.ty.clone())
+        }
     }
 
     /// Moves exactly `N` operands out.
@@ -392,7 +455,11 @@ impl Expr {
         self.op == other.op
             && self.ty == other.ty
             && self.args.len() == other.args.len()
-            && self.args.iter().zip(&other.args).all(|(mine, theirs)| mine.same(theirs))
+            && self
+                .args
+                .iter()
+                .zip(&other.args)
+                .all(|(mine, theirs)| mine.same(theirs))
     }
 
     /// A copy to use a second time: it has no comments.

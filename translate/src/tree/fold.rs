@@ -27,54 +27,115 @@ pub(crate) fn integer(module: &Module, expr: &Expr) -> Option<i64> {
 fn evaluate(module: &Module, expr: &Expr, defaults: bool) -> Option<Vec<Number>> {
     if let Op::Var(id) = expr.op {
         let variable = &module[id];
-        return variable.value.as_deref().filter(|_| defaults || variable.class == Class::Constant).map(<[Number]>::to_vec);
+        return variable
+            .value
+            .as_deref()
+            .filter(|_| defaults || variable.class == Class::Constant)
+            .map(<[Number]>::to_vec);
     }
-    let args: Vec<_> = expr.args.iter().map(|arg| evaluate(module, arg, defaults)).collect::<Option<_>>()?;
+    let args: Vec<_> = expr
+        .args
+        .iter()
+        .map(|arg| evaluate(module, arg, defaults))
+        .collect::<Option<_>>()?;
     let args: Vec<&[Number]> = args.iter().map(Vec::as_slice).collect();
     apply(module, expr, &args, &mut false)
 }
 
 /// One node's value from its operands' values. Sets `wrapped` where WGSL would stop with an overflow.
-pub(crate) fn apply(module: &Module, expr: &Expr, args: &[&[Number]], wrapped: &mut bool) -> Option<Vec<Number>> {
-    let part = |start: usize| Some(args[0].get(start..start + expr.ty.components(module))?.to_vec());
+pub(crate) fn apply(
+    module: &Module,
+    expr: &Expr,
+    args: &[&[Number]],
+    wrapped: &mut bool,
+) -> Option<Vec<Number>> {
+    let part = |start: usize| {
+        Some(
+            args[0]
+                .get(start..start + expr.ty.components(module))?
+                .to_vec(),
+        )
+    };
     match &expr.op {
         Op::Literal(number, _) => Some(vec![*number]),
-        Op::Unary(op) => args[0].iter().map(|&number| unary(*op, number, wrapped)).collect(),
+        Op::Unary(op) => args[0]
+            .iter()
+            .map(|&number| unary(*op, number, wrapped))
+            .collect(),
         Op::Binary(op) => binary(*op, expr, args[0], args[1], wrapped),
-        Op::Ternary => Some(args[if args[0] == [Number::Bool(true)] { 1 } else { 2 }].to_vec()),
+        Op::Ternary => Some(
+            args[if args[0] == [Number::Bool(true)] {
+                1
+            } else {
+                2
+            }]
+            .to_vec(),
+        ),
         Op::Index => {
             let index = args[1].first()?.as_f64();
             (index >= 0.0).then(|| part(index as usize * expr.ty.components(module)))?
         }
         Op::Member(field) => {
-            let Type::Struct(id) = expr.args[0].ty else { return None };
-            part(module[id].fields[..*field as usize].iter().map(|field| field.ty.components(module)).sum())
+            let Type::Struct(id) = expr.args[0].ty else {
+                return None;
+            };
+            part(
+                module[id].fields[..*field as usize]
+                    .iter()
+                    .map(|field| field.ty.components(module))
+                    .sum(),
+            )
         }
-        Op::Swizzle(swizzle) => swizzle.components().iter().map(|&at| args[0].get(usize::from(at)).copied()).collect(),
+        Op::Swizzle(swizzle) => swizzle
+            .components()
+            .iter()
+            .map(|&at| args[0].get(usize::from(at)).copied())
+            .collect(),
         Op::Construct | Op::Convert => construct(module, expr, args, wrapped),
         Op::Builtin(builtin) => builtin.fold(args, &expr.ty, wrapped),
         _ => None,
     }
 }
 
-fn construct(module: &Module, expr: &Expr, args: &[&[Number]], wrapped: &mut bool) -> Option<Vec<Number>> {
+fn construct(
+    module: &Module,
+    expr: &Expr,
+    args: &[&[Number]],
+    wrapped: &mut bool,
+) -> Option<Vec<Number>> {
     let count = expr.ty.components(module);
     if args.is_empty() || count > MOST_COMPONENTS {
         return None;
     }
     let given = args.concat();
-    let Some(scalar) = expr.ty.scalar() else { return Some(given) };
-    let cells = |columns: u8, rows: u8| (0..columns).flat_map(move |column| (0..rows).map(move |row| (column, row)));
+    let Some(scalar) = expr.ty.scalar() else {
+        return Some(given);
+    };
+    let cells = |columns: u8, rows: u8| {
+        (0..columns).flat_map(move |column| (0..rows).map(move |row| (column, row)))
+    };
     let numbers: Vec<Number> = match (&expr.ty, &expr.args[0].ty) {
         (&Type::Matrix(_, columns, rows), Type::Scalar(_)) if args.len() == 1 => {
-            cells(columns, rows).map(|(column, row)| if column == row { given[0] } else { Number::Int(0) }).collect()
+            cells(columns, rows)
+                .map(|(column, row)| {
+                    if column == row {
+                        given[0]
+                    } else {
+                        Number::Int(0)
+                    }
+                })
+                .collect()
         }
-        (&Type::Matrix(_, columns, rows), &Type::Matrix(_, from_columns, from_rows)) => cells(columns, rows)
-            .map(|(column, row)| match column < from_columns && row < from_rows {
-                true => given[usize::from(column * from_rows + row)],
-                false => Number::Bool(column == row),
-            })
-            .collect(),
+        (&Type::Matrix(_, columns, rows), &Type::Matrix(_, from_columns, from_rows)) => {
+            cells(columns, rows)
+                .map(
+                    |(column, row)| match column < from_columns && row < from_rows {
+                        true => given[usize::from(column * from_rows + row)],
+                        false => Number::Bool(column == row),
+                    },
+                )
+                .collect()
+        }
         _ if given.len() == 1 => vec![given[0]; count],
         _ => given.get(..count)?.to_vec(),
     };
@@ -89,8 +150,12 @@ fn construct(module: &Module, expr: &Expr, args: &[&[Number]], wrapped: &mut boo
 fn unary(op: Unary, number: Number, wrapped: &mut bool) -> Option<Number> {
     Some(match (op, number) {
         (Unary::Negate, Number::Float(value)) => Number::Float(-value),
-        (Unary::Negate, Number::Int(_)) => scalar(Binary::Subtract, Number::Int(0), number, wrapped)?,
-        (Unary::Negate, Number::Uint(_)) => scalar(Binary::Subtract, Number::Uint(0), number, wrapped)?,
+        (Unary::Negate, Number::Int(_)) => {
+            scalar(Binary::Subtract, Number::Int(0), number, wrapped)?
+        }
+        (Unary::Negate, Number::Uint(_)) => {
+            scalar(Binary::Subtract, Number::Uint(0), number, wrapped)?
+        }
         (Unary::Not, Number::Bool(value)) => Number::Bool(!value),
         (Unary::Complement, Number::Int(value)) => Number::Int(!value),
         (Unary::Complement, Number::Uint(value)) => Number::Uint(!value),
@@ -98,26 +163,54 @@ fn unary(op: Unary, number: Number, wrapped: &mut bool) -> Option<Number> {
     })
 }
 
-fn binary(op: Binary, expr: &Expr, left: &[Number], right: &[Number], wrapped: &mut bool) -> Option<Vec<Number>> {
+fn binary(
+    op: Binary,
+    expr: &Expr,
+    left: &[Number],
+    right: &[Number],
+    wrapped: &mut bool,
+) -> Option<Vec<Number>> {
     // Rows of the left side, and the length of each sum, of a linear-algebra product.
     let product = match (op, &expr.args[0].ty, &expr.args[1].ty) {
         (Binary::Equal | Binary::NotEqual, ..) if expr.ty.is_scalar() => {
             return Some(vec![Number::Bool((left == right) == (op == Binary::Equal))]);
         }
-        (Binary::Multiply, &Type::Matrix(_, columns, rows), Type::Matrix(..) | Type::Vector(..)) => Some((rows, columns)),
+        (
+            Binary::Multiply,
+            &Type::Matrix(_, columns, rows),
+            Type::Matrix(..) | Type::Vector(..),
+        ) => Some((rows, columns)),
         (Binary::Multiply, &Type::Vector(_, width), Type::Matrix(..)) => Some((1, width)),
         _ => None,
     };
     if let Some((rows, terms)) = product {
         let (rows, terms) = (usize::from(rows), usize::from(terms));
-        let cell = |column: &[Number], row: usize| (0..terms).map(|at| left[at * rows + row].as_f64() * column[at].as_f64()).sum::<f64>();
-        return Some(right.chunks(terms).flat_map(|column| (0..rows).map(move |row| Number::Float(cell(column, row) as f32))).collect());
+        let cell = |column: &[Number], row: usize| {
+            (0..terms)
+                .map(|at| left[at * rows + row].as_f64() * column[at].as_f64())
+                .sum::<f64>()
+        };
+        return Some(
+            right
+                .chunks(terms)
+                .flat_map(|column| {
+                    (0..rows).map(move |row| Number::Float(cell(column, row) as f32))
+                })
+                .collect(),
+        );
     }
-    (0..left.len().max(right.len())).map(|at| scalar(op, left[at % left.len()], right[at % right.len()], wrapped)).collect()
+    (0..left.len().max(right.len()))
+        .map(|at| scalar(op, left[at % left.len()], right[at % right.len()], wrapped))
+        .collect()
 }
 
 /// One operator on two scalars.
-pub(crate) fn scalar(op: Binary, left: Number, right: Number, wrapped: &mut bool) -> Option<Number> {
+pub(crate) fn scalar(
+    op: Binary,
+    left: Number,
+    right: Number,
+    wrapped: &mut bool,
+) -> Option<Number> {
     use Binary::*;
     let (x, y) = (left.as_f64(), right.as_f64());
     let truth = match op {
@@ -161,7 +254,11 @@ pub(crate) fn scalar(op: Binary, left: Number, right: Number, wrapped: &mut bool
         BitXor => x ^ y,
         _ => return None,
     };
-    let result = if let Number::Int(_) = left { Number::Int(exact as i32) } else { Number::Uint(exact as u32) };
+    let result = if let Number::Int(_) = left {
+        Number::Int(exact as i32)
+    } else {
+        Number::Uint(exact as u32)
+    };
     *wrapped |= result.as_f64() != exact as f64;
     Some(result)
 }
@@ -170,9 +267,17 @@ pub(crate) fn scalar(op: Binary, left: Number, right: Number, wrapped: &mut bool
 pub(crate) fn literal(module: &Module, ty: &Type, numbers: &[Number]) -> Expr {
     let parts: Vec<Type> = match ty {
         Type::Scalar(scalar) => return Expr::number(numbers[0], *scalar),
-        Type::Vector(scalar, _) if numbers.iter().all(|number| *number == numbers[0]) => vec![Type::Scalar(*scalar)],
-        Type::Struct(id) => module[*id].fields.iter().map(|field| field.ty.clone()).collect(),
-        _ => ty.element().map_or(Vec::new(), |(element, count)| vec![element; count as usize]),
+        Type::Vector(scalar, _) if numbers.iter().all(|number| *number == numbers[0]) => {
+            vec![Type::Scalar(*scalar)]
+        }
+        Type::Struct(id) => module[*id]
+            .fields
+            .iter()
+            .map(|field| field.ty.clone())
+            .collect(),
+        _ => ty
+            .element()
+            .map_or(Vec::new(), |(element, count)| vec![element; count as usize]),
     };
     let mut rest = numbers;
     let part = |part: &Type| {

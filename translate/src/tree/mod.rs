@@ -69,7 +69,10 @@ pub(crate) struct Origin {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Note {
     /// With its delimiters. A trailing comment ends the line before it.
-    Comment { text: String, trailing: bool },
+    Comment {
+        text: String,
+        trailing: bool,
+    },
     Blank,
 }
 
@@ -124,7 +127,11 @@ impl Varying {
         let Some(own) = member else { return self };
         Varying {
             location: own.location.or(self.location),
-            interpolation: if own.interpolation == Interpolation::Smooth { self.interpolation } else { own.interpolation },
+            interpolation: if own.interpolation == Interpolation::Smooth {
+                self.interpolation
+            } else {
+                own.interpolation
+            },
             sampling: own.sampling.or(self.sampling),
             ..self
         }
@@ -205,7 +212,10 @@ impl Variable {
     }
 
     pub fn invented(name: impl Into<SmolStr>, ty: Type, class: Class) -> Self {
-        Variable { invented: true, ..Variable::new(name, ty, class) }
+        Variable {
+            invented: true,
+            ..Variable::new(name, ty, class)
+        }
     }
 }
 
@@ -386,7 +396,10 @@ impl Module {
     pub fn each_expr<'a>(&'a self, mut visit: impl FnMut(Option<FunctionId>, &'a Expr)) {
         for item in &self.items {
             match *item {
-                Item::Var(id) => self[id].init.iter().for_each(|init| init.walk(&mut |expr| visit(None, expr))),
+                Item::Var(id) => self[id]
+                    .init
+                    .iter()
+                    .for_each(|init| init.walk(&mut |expr| visit(None, expr))),
                 Item::Function(id) => each_expr(&self[id].body, &mut |expr| visit(Some(id), expr)),
                 _ => {}
             }
@@ -408,6 +421,17 @@ impl Module {
 
 /// Where the comments that stand directly above the item at `index` begin. A file's header is no item's.
 pub(crate) fn attached_start(items: &[Item], index: usize) -> usize {
-    let attached = |item: &Item| matches!(item, Item::Note(Note::Comment { trailing: false, .. }));
-    items[..index].iter().rposition(|item| !attached(item)).map_or(index, |before| before + 1)
+    let attached = |item: &Item| {
+        matches!(
+            item,
+            Item::Note(Note::Comment {
+                trailing: false,
+                ..
+            })
+        )
+    };
+    items[..index]
+        .iter()
+        .rposition(|item| !attached(item))
+        .map_or(index, |before| before + 1)
 }

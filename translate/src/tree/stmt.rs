@@ -54,7 +54,10 @@ pub(crate) enum StmtKind {
 
 impl From<StmtKind> for Stmt {
     fn from(kind: StmtKind) -> Stmt {
-        Stmt { kind, origin: Origin::default() }
+        Stmt {
+            kind,
+            origin: Origin::default(),
+        }
     }
 }
 
@@ -66,7 +69,10 @@ impl From<Note> for Stmt {
 
 impl From<Expr> for Stmt {
     fn from(expr: Expr) -> Stmt {
-        Stmt { origin: expr.origin, kind: StmtKind::Expr(expr) }
+        Stmt {
+            origin: expr.origin,
+            kind: StmtKind::Expr(expr),
+        }
     }
 }
 
@@ -120,31 +126,41 @@ impl Stmt {
 pub(crate) fn each_stmt<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
     for stmt in block {
         visit(stmt);
-        stmt.blocks().into_iter().for_each(|inner| each_stmt(inner, visit));
+        stmt.blocks()
+            .into_iter()
+            .for_each(|inner| each_stmt(inner, visit));
     }
 }
 
 pub(crate) fn each_stmt_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Stmt)) {
     for stmt in block {
         visit(stmt);
-        stmt.blocks_mut().into_iter().for_each(|inner| each_stmt_mut(inner, visit));
+        stmt.blocks_mut()
+            .into_iter()
+            .for_each(|inner| each_stmt_mut(inner, visit));
     }
 }
 
 /// Visits every block, inner ones first.
 pub(crate) fn each_block_mut(block: &mut Block, visit: &mut impl FnMut(&mut Block)) {
     for stmt in block.iter_mut() {
-        stmt.blocks_mut().into_iter().for_each(|inner| each_block_mut(inner, visit));
+        stmt.blocks_mut()
+            .into_iter()
+            .for_each(|inner| each_block_mut(inner, visit));
     }
     visit(block);
 }
 
 /// Visits every outermost expression.
 pub(crate) fn each_root_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Expr)) {
-    each_stmt_mut(block, &mut |stmt| stmt.expr_mut().into_iter().for_each(&mut *visit));
+    each_stmt_mut(block, &mut |stmt| {
+        stmt.expr_mut().into_iter().for_each(&mut *visit)
+    });
 }
 
 /// Visits every expression node, operands last.
 pub(crate) fn each_expr<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Expr)) {
-    each_stmt(block, &mut |stmt| stmt.expr().into_iter().for_each(|root| root.walk(visit)));
+    each_stmt(block, &mut |stmt| {
+        stmt.expr().into_iter().for_each(|root| root.walk(visit))
+    });
 }

@@ -69,10 +69,15 @@ const DIMENSIONS: [(&str, Dimension); 6] = [
 
 impl TextureType {
     pub fn from_glsl(word: &str) -> Option<TextureType> {
-        let (scalar, kind, mut rest) = [("", Scalar::Float), ("i", Scalar::Int), ("u", Scalar::Uint)].iter().find_map(|&(prefix, scalar)| {
-            let rest = word.strip_prefix(prefix)?;
-            KINDS.iter().find_map(|&(name, kind)| Some((scalar, kind, rest.strip_prefix(name)?)))
-        })?;
+        let (scalar, kind, mut rest) =
+            [("", Scalar::Float), ("i", Scalar::Int), ("u", Scalar::Uint)]
+                .iter()
+                .find_map(|&(prefix, scalar)| {
+                    let rest = word.strip_prefix(prefix)?;
+                    KINDS
+                        .iter()
+                        .find_map(|&(name, kind)| Some((scalar, kind, rest.strip_prefix(name)?)))
+                })?;
         let mut take = |part: &str| rest.strip_prefix(part).map(|after| rest = after).is_some();
         let dimension = match kind {
             TextureKind::Subpass => Dimension::Two,
@@ -82,14 +87,32 @@ impl TextureType {
         let valid = rest.is_empty()
             && (!multisampled || dimension == Dimension::Two)
             && (!arrayed || !matches!(dimension, Dimension::Three | Dimension::Rectangle))
-            && (!shadow || (kind == TextureKind::Combined && scalar == Scalar::Float && dimension != Dimension::Three && !multisampled));
-        valid.then_some(TextureType { kind, scalar, dimension, arrayed, shadow, multisampled, storage: Storage::default() })
+            && (!shadow
+                || (kind == TextureKind::Combined
+                    && scalar == Scalar::Float
+                    && dimension != Dimension::Three
+                    && !multisampled));
+        valid.then_some(TextureType {
+            kind,
+            scalar,
+            dimension,
+            arrayed,
+            shadow,
+            multisampled,
+            storage: Storage::default(),
+        })
     }
 
     pub fn glsl(&self) -> String {
         let when = |on: bool, part: &'static str| if on { part } else { "" };
-        let kind = KINDS.iter().find(|(_, kind)| *kind == self.kind).map_or("", |entry| entry.0);
-        let dimension = DIMENSIONS.iter().find(|(_, dimension)| *dimension == self.dimension).map_or("", |entry| entry.0);
+        let kind = KINDS
+            .iter()
+            .find(|(_, kind)| *kind == self.kind)
+            .map_or("", |entry| entry.0);
+        let dimension = DIMENSIONS
+            .iter()
+            .find(|(_, dimension)| *dimension == self.dimension)
+            .map_or("", |entry| entry.0);
         [
             when(self.scalar == Scalar::Int, "i"),
             when(self.scalar == Scalar::Uint, "u"),
@@ -113,7 +136,11 @@ impl TextureType {
 
     /// The components of one layer's size.
     pub fn size_axes(&self) -> u8 {
-        if self.dimension == Dimension::Cube { 2 } else { self.axes() }
+        if self.dimension == Dimension::Cube {
+            2
+        } else {
+            self.axes()
+        }
     }
 }
 

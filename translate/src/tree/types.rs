@@ -65,7 +65,9 @@ pub(crate) enum Type {
     Array(Rc<Type>, Length),
     Struct(StructId),
     Texture(TextureType),
-    Sampler { comparison: bool },
+    Sampler {
+        comparison: bool,
+    },
     /// Only in WGSL.
     Atomic(Scalar),
     /// The type of an expression that has been reported already.
@@ -80,7 +82,11 @@ impl Type {
 
     /// A scalar for width 1, else a vector.
     pub fn of_width(scalar: Scalar, width: u8) -> Type {
-        if width == 1 { Type::Scalar(scalar) } else { Type::Vector(scalar, width) }
+        if width == 1 {
+            Type::Scalar(scalar)
+        } else {
+            Type::Vector(scalar, width)
+        }
     }
 
     pub fn array(element: Type, count: u32) -> Type {
@@ -100,13 +106,29 @@ impl Type {
             "sampler" => Type::Sampler { comparison: false },
             "samplerShadow" => Type::Sampler { comparison: true },
             _ => {
-                let prefixes = [("f16", Half), ("f32", Float), ("i32", Int), ("u32", Uint), ("b", Bool), ("i", Int), ("u", Uint)];
-                let prefixed = prefixes.iter().find_map(|&(prefix, scalar)| Some((word.strip_prefix(prefix)?, scalar)));
+                let prefixes = [
+                    ("f16", Half),
+                    ("f32", Float),
+                    ("i32", Int),
+                    ("u32", Uint),
+                    ("b", Bool),
+                    ("i", Int),
+                    ("u", Uint),
+                ];
+                let prefixed = prefixes
+                    .iter()
+                    .find_map(|&(prefix, scalar)| Some((word.strip_prefix(prefix)?, scalar)));
                 let (rest, scalar) = prefixed.unwrap_or((word, Float));
                 match *rest.as_bytes() {
                     [b'v', b'e', b'c', n @ b'2'..=b'4'] => Type::Vector(scalar, n - b'0'),
-                    [b'm', b'a', b't', n @ b'2'..=b'4'] if scalar.is_float() => Type::Matrix(scalar, n - b'0', n - b'0'),
-                    [b'm', b'a', b't', c @ b'2'..=b'4', b'x', r @ b'2'..=b'4'] if scalar.is_float() => Type::Matrix(scalar, c - b'0', r - b'0'),
+                    [b'm', b'a', b't', n @ b'2'..=b'4'] if scalar.is_float() => {
+                        Type::Matrix(scalar, n - b'0', n - b'0')
+                    }
+                    [b'm', b'a', b't', c @ b'2'..=b'4', b'x', r @ b'2'..=b'4']
+                        if scalar.is_float() =>
+                    {
+                        Type::Matrix(scalar, c - b'0', r - b'0')
+                    }
                     _ => Type::Texture(TextureType::from_glsl(word)?),
                 }
             }
@@ -116,7 +138,9 @@ impl Type {
     /// The component type of a scalar, vector or matrix.
     pub fn scalar(&self) -> Option<Scalar> {
         match *self {
-            Type::Scalar(scalar) | Type::Vector(scalar, _) | Type::Matrix(scalar, ..) => Some(scalar),
+            Type::Scalar(scalar) | Type::Vector(scalar, _) | Type::Matrix(scalar, ..) => {
+                Some(scalar)
+            }
             _ => None,
         }
     }
@@ -160,7 +184,9 @@ impl Type {
     pub fn element(&self) -> Option<(Type, u32)> {
         match self {
             Type::Vector(scalar, width) => Some((Type::Scalar(*scalar), u32::from(*width))),
-            Type::Matrix(scalar, columns, rows) => Some((Type::Vector(*scalar, *rows), u32::from(*columns))),
+            Type::Matrix(scalar, columns, rows) => {
+                Some((Type::Vector(*scalar, *rows), u32::from(*columns)))
+            }
             Type::Array(element, length) => Some(((**element).clone(), length.count)),
             _ => None,
         }
@@ -186,7 +212,10 @@ impl Type {
         test(self)
             || match self {
                 Type::Array(element, _) => element.contains(module, test),
-                Type::Struct(id) => module[*id].fields.iter().any(|field| !field.removed && field.ty.contains(module, test)),
+                Type::Struct(id) => module[*id]
+                    .fields
+                    .iter()
+                    .any(|field| !field.removed && field.ty.contains(module, test)),
                 _ => false,
             }
     }
@@ -194,15 +223,23 @@ impl Type {
     /// How many scalars a value of it holds.
     pub fn components(&self, module: &Module) -> usize {
         match self {
-            Type::Struct(id) => module[*id].fields.iter().fold(0, |sum, field| field.ty.components(module).saturating_add(sum)),
-            _ => self.element().map_or(1, |(element, count)| element.components(module).saturating_mul(count as usize)),
+            Type::Struct(id) => module[*id].fields.iter().fold(0, |sum, field| {
+                field.ty.components(module).saturating_add(sum)
+            }),
+            _ => self.element().map_or(1, |(element, count)| {
+                element.components(module).saturating_mul(count as usize)
+            }),
         }
     }
 
     /// How many locations a varying of it takes.
     pub fn locations(&self, module: &Module) -> u32 {
         match self {
-            Type::Struct(id) => module[*id].fields.iter().map(|field| field.ty.locations(module)).sum(),
+            Type::Struct(id) => module[*id]
+                .fields
+                .iter()
+                .map(|field| field.ty.locations(module))
+                .sum(),
             Type::Array(element, length) => element.locations(module) * length.count,
             Type::Matrix(_, columns, _) => u32::from(*columns),
             _ => 1,
@@ -215,11 +252,19 @@ impl Type {
             Type::Void => "void".into(),
             Type::Scalar(scalar) | Type::Atomic(scalar) => scalar.glsl().0.into(),
             Type::Vector(scalar, width) => format!("{}vec{width}", scalar.glsl().1),
-            Type::Matrix(scalar, columns, rows) if columns == rows => format!("{}mat{columns}", scalar.glsl().1),
-            Type::Matrix(scalar, columns, rows) => format!("{}mat{columns}x{rows}", scalar.glsl().1),
+            Type::Matrix(scalar, columns, rows) if columns == rows => {
+                format!("{}mat{columns}", scalar.glsl().1)
+            }
+            Type::Matrix(scalar, columns, rows) => {
+                format!("{}mat{columns}x{rows}", scalar.glsl().1)
+            }
             Type::Array(element, length) => {
                 let mut text = element.glsl(module);
-                let count = if length.count == 0 { "[]".into() } else { format!("[{}]", length.count) };
+                let count = if length.count == 0 {
+                    "[]".into()
+                } else {
+                    format!("[{}]", length.count)
+                };
                 text.insert_str(text.find('[').unwrap_or(text.len()), &count);
                 text
             }
