@@ -19,8 +19,16 @@ pub(crate) const MACRO_DEPTH: usize = 128;
 pub(crate) const INCLUDE_DEPTH: usize = 64;
 /// `#include` lines followed.
 pub(crate) const INCLUDES: usize = 20_000;
-/// Brackets and statements inside one another.
+/// Brackets inside one another.
 pub(crate) const NESTING: usize = 128;
+/// Operators, calls and members above any one operand.
+pub(crate) const OPERATOR_CHAIN: usize = 2000;
+/// Branches and loops above any one statement, each `else if` included.
+pub(crate) const STATEMENT_CHAIN: usize = 500;
+/// Tokens in a rewrite's pattern.
+pub(crate) const PATTERN_TOKENS: usize = 512;
+/// Copies that one step makes of functions that take both its texture and others.
+pub(crate) const FUNCTION_COPIES: usize = 256;
 /// Errors shown in one run, and likewise warnings.
 pub(crate) const REPORTED: usize = 20;
 

@@ -74,6 +74,11 @@ fn row(name: &str) -> Option<&'static Row> {
         .find(|row| row.0.strip_prefix(stem) == Some(variant))
 }
 
+/// The name that [`TextureCall`] has for a function: `texture` for `texture2D`.
+pub(crate) fn modern_name(name: &str) -> Option<&'static str> {
+    row(name).map(|row| row.0)
+}
+
 pub(crate) fn is_function(name: &str) -> bool {
     row(name).is_some()
 }

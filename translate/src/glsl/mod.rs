@@ -1,6 +1,7 @@
 //! From preprocessed tokens to the typed tree. The only user of glsl-lang.
 
 mod call;
+mod depth;
 mod expr;
 mod functions;
 mod globals;

@@ -211,6 +211,7 @@ fn partners(tokens: &[Token]) -> Result<Vec<u32>, Problem> {
 /// The grammar's tokens with their indexes, for a whole unit or for one expression.
 pub(super) fn for_grammar(unit: &Preprocessed, whole_unit: bool) -> Result<Vec<(u32, T)>, Problem> {
     let tokens = &unit.tokens[..];
+    super::depth::check(tokens)?;
     let structs = tokens
         .windows(2)
         .filter(|pair| pair[0].text == "struct")

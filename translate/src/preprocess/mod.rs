@@ -111,6 +111,22 @@ pub(crate) struct Preprocessed {
     macros: Arc<FxHashMap<SmolStr, Arc<expand::Macro>>>,
 }
 
+impl Preprocessed {
+    /// One token as a unit of the same version.
+    pub fn with_only(&self, token: &Token) -> Preprocessed {
+        let tokens = vec![Token {
+            expansion: None,
+            ..token.clone()
+        }];
+        Preprocessed {
+            tokens,
+            version: self.version,
+            es: self.es,
+            ..Preprocessed::default()
+        }
+    }
+}
+
 /// Reads `files` in turn as one unit.
 pub(crate) fn preprocess(
     sources: &mut Sources,

@@ -1,0 +1,153 @@
+//! Bounds the depth of the tree from its tokens, since everything after the parser recurses over it.
+
+use crate::diagnostic::Problem;
+use crate::limits;
+use crate::preprocess::{Token, TokenKind};
+
+/// Upper bounds on the two kinds of depth.
+#[derive(Clone, Copy, Default)]
+struct Depth {
+    operators: usize,
+    statements: usize,
+}
+
+impl Depth {
+    fn max(self, other: Depth) -> Depth {
+        Depth {
+            operators: self.operators.max(other.operators),
+            statements: self.statements.max(other.statements),
+        }
+    }
+}
+
+/// What is known inside one pair of brackets.
+#[derive(Default)]
+struct Level {
+    /// Whether its commas separate a list, which is flat however long it is.
+    is_list: bool,
+    /// The operators and controlling keywords of the statement or element being read.
+    own: Depth,
+    /// The deepest brackets in that statement or element.
+    inner: Depth,
+    /// The deepest statement or element so far.
+    deepest: Depth,
+}
+
+impl Level {
+    fn current(&self) -> Depth {
+        Depth {
+            operators: self.own.operators + self.inner.operators,
+            statements: self.own.statements + self.inner.statements,
+        }
+    }
+
+    fn end_expression(&mut self) {
+        self.deepest = self.deepest.max(self.current());
+        (self.own.operators, self.inner.operators) = (0, 0);
+    }
+
+    fn end_statement(&mut self) {
+        self.end_expression();
+        (self.own, self.inner) = Default::default();
+    }
+}
+
+pub(super) fn check(tokens: &[Token]) -> Result<(), Problem> {
+    let text = |at: usize| tokens.get(at).map_or("", |token| token.text.as_str());
+    let (mut level, mut outer) = (Level::default(), Vec::new());
+    // In `float a = 1.0, b = 2.0;` the commas separate a list too.
+    let mut declares = false;
+    for (at, token) in tokens.iter().enumerate() {
+        let before = at.checked_sub(1).map(|before| &tokens[before]);
+        let after_name = before
+            .is_some_and(|before| before.kind == TokenKind::Word && !is_keyword(&before.text));
+        match text(at) {
+            bracket @ ("(" | "[" | "{") => {
+                if outer.len() == limits::NESTING {
+                    return Err(limits::exceeded(
+                        token.site,
+                        "the nesting depth",
+                        limits::NESTING,
+                    ));
+                }
+                level.own.operators += usize::from(bracket != "{");
+                let before = before.map_or("", |before| before.text.as_str());
+                let is_list = match bracket {
+                    "(" => after_name || before == "]",
+                    "{" => before == "=" || level.is_list,
+                    _ => false,
+                };
+                declares &= bracket != "{" || is_list;
+                outer.push((
+                    std::mem::replace(
+                        &mut level,
+                        Level {
+                            is_list,
+                            ..Level::default()
+                        },
+                    ),
+                    std::mem::take(&mut declares),
+                ));
+            }
+            bracket @ (")" | "]" | "}") => {
+                level.end_statement();
+                let (inner, was_list) = (level.deepest, level.is_list);
+                (level, declares) = outer.pop().unwrap_or_default();
+                level.inner = level.inner.max(inner);
+                if bracket == "}" && !was_list {
+                    check_level(&level, token)?;
+                    if matches!(text(at + 1), "else" | "while") {
+                        level.end_expression()
+                    } else {
+                        level.end_statement()
+                    }
+                }
+            }
+            ";" => {
+                declares = false;
+                if text(at + 1) == "else" {
+                    level.end_expression()
+                } else {
+                    level.end_statement()
+                }
+            }
+            "," if level.is_list || declares => level.end_expression(),
+            "if" | "for" | "while" | "do" | "switch" => {
+                level.end_expression();
+                level.own.statements += 1;
+            }
+            ":" => {}
+            _ if token.kind == TokenKind::Punct => level.own.operators += 1,
+            word => declares |= after_name && token.kind == TokenKind::Word && !is_keyword(word),
+        }
+        check_level(&level, token)?;
+    }
+    Ok(())
+}
+
+fn is_keyword(word: &str) -> bool {
+    matches!(
+        word,
+        "if" | "else" | "for" | "while" | "do" | "switch" | "case" | "return"
+    )
+}
+
+fn check_level(level: &Level, token: &Token) -> Result<(), Problem> {
+    let depth = level.current();
+    if depth.operators > limits::OPERATOR_CHAIN {
+        let problem = limits::exceeded(
+            token.site,
+            "the length of an operator chain",
+            limits::OPERATOR_CHAIN,
+        );
+        return Err(problem.help("split the expression into several statements"));
+    }
+    if depth.statements > limits::STATEMENT_CHAIN {
+        return Err(limits::exceeded(
+            token.site,
+            "the length of an `else if` chain, with the statements around it,",
+            limits::STATEMENT_CHAIN,
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,150 @@
+//! `assume`: settles a condition, and drops the code that it rules out.
+
+use super::matching;
+use super::pattern::Pattern;
+use super::prune;
+use super::rewriter::Rewriter;
+use crate::tree::effects::Effects;
+use crate::tree::*;
+
+pub(super) fn run(rewriter: &mut Rewriter, condition: &str, is: bool) -> Option<()> {
+    let pattern = Pattern::parse(rewriter, "assume", condition)?;
+    let effects = Effects::of(rewriter.module);
+    if !matching::survey(rewriter, &pattern, &effects) {
+        return Some(());
+    }
+    matching::each_match(
+        rewriter,
+        &pattern,
+        &effects,
+        None,
+        |rewriter, site, _, _| {
+            let fault = if site.ty != Type::BOOL {
+                format!(
+                    "only a `bool` can be assumed, and this is a `{}`",
+                    site.ty.glsl(rewriter.module)
+                )
+            } else if !effects.writes(rewriter.module, site).is_empty() {
+                "this condition has side effects, which assuming it would lose".to_owned()
+            } else {
+                return Some(truth(is));
+            };
+            rewriter.report(
+                rewriter
+                    .error(site.origin.span, fault)
+                    .help("use `replace`"),
+            )
+        },
+    );
+    rewriter.each_root(None, |rewriter, root, _| {
+        root.walk_mut(&mut |expr| simplify(rewriter, &effects, expr))
+    });
+    for id in rewriter.live_functions() {
+        let mut body = std::mem::take(&mut rewriter.module[id].body);
+        each_block_mut(&mut body, &mut |block| choose_branches(rewriter, block));
+        rewriter.module[id].body = body;
+    }
+    Some(())
+}
+
+fn truth(value: bool) -> Expr {
+    Expr::number(Number::Bool(value), Scalar::Bool)
+}
+
+/// The value of a condition that this rewrite has settled. Upstream's own `true` is left alone.
+fn settled(rewriter: &Rewriter, expr: &Expr) -> Option<bool> {
+    match expr.op {
+        Op::Literal(Number::Bool(value), _) if expr.origin.cause == rewriter.cause => Some(value),
+        _ => None,
+    }
+}
+
+fn simplify(rewriter: &mut Rewriter, effects: &Effects, expr: &mut Expr) {
+    let known = |index: usize| settled(rewriter, expr.args.get(index)?);
+    let (kept, dropped) = match (&expr.op, known(0), known(1)) {
+        (Op::Unary(Unary::Not), Some(value), _) => return rewriter.put(expr, truth(!value)),
+        (Op::Ternary, Some(value), _) => {
+            if value {
+                (1, Some(2))
+            } else {
+                (2, Some(1))
+            }
+        }
+        (Op::Binary(op @ (Binary::And | Binary::Or)), left, right) => {
+            let decisive = *op == Binary::Or;
+            match (left, right) {
+                (Some(left), _) if left == decisive => (0, Some(1)),
+                (Some(_), _) => (1, None),
+                (_, Some(right)) if right != decisive => (0, None),
+                (_, Some(_)) if effects.writes(rewriter.module, &expr.args[0]).is_empty() => {
+                    (1, Some(0))
+                }
+                _ => return,
+            }
+        }
+        _ => return,
+    };
+    rewriter
+        .dropped
+        .extend(dropped.map(|index| expr.args[index].origin.span));
+    let kept = expr.args.swap_remove(kept);
+    rewriter.put(expr, kept);
+}
+
+fn choose_branches(rewriter: &mut Rewriter, block: &mut Block) {
+    if !block.iter().any(|stmt| {
+        stmt.expr()
+            .is_some_and(|expr| settled(rewriter, expr).is_some())
+    }) {
+        return;
+    }
+    let mut rest = std::mem::take(block).into_iter();
+    while let Some(mut stmt) = rest.next() {
+        let value = stmt.expr().and_then(|expr| settled(rewriter, expr));
+        let (mut kept, dropped) = match (&mut stmt.kind, value) {
+            (StmtKind::If(_, then, otherwise), Some(true)) => {
+                (std::mem::take(then), std::mem::take(otherwise))
+            }
+            (StmtKind::If(_, then, otherwise), Some(false)) => {
+                (std::mem::take(otherwise), std::mem::take(then))
+            }
+            (StmtKind::Loop(repeat), Some(false)) if repeat.kind != LoopKind::DoWhile => {
+                repeat.body.append(&mut repeat.step);
+                (
+                    std::mem::take(&mut repeat.init),
+                    std::mem::take(&mut repeat.body),
+                )
+            }
+            _ => {
+                block.push(stmt);
+                continue;
+            }
+        };
+        rewriter.dropped.extend(prune::extent(&dropped));
+        let last = kept
+            .iter()
+            .rfind(|stmt| !stmt.is_note())
+            .map(|stmt| &stmt.kind);
+        let leaves = matches!(
+            last,
+            Some(StmtKind::Return(_) | StmtKind::Break | StmtKind::Continue | StmtKind::Discard)
+        );
+        match kept.iter_mut().find(|stmt| !stmt.is_note()) {
+            Some(first) => first.origin.cause = rewriter.cause,
+            None => kept.push(rewriter.heading().into()),
+        }
+        // A comment that ended the line of the `if` would now end the line above.
+        if let Some(Stmt {
+            kind: StmtKind::Note(Note::Comment { trailing, .. }),
+            ..
+        }) = kept.first_mut()
+        {
+            *trailing = false;
+        }
+        block.append(&mut kept);
+        if leaves {
+            rewriter.dropped.extend(prune::extent(rest.as_slice()));
+            return;
+        }
+    }
+}

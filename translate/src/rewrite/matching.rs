@@ -1,0 +1,260 @@
+//! Matches patterns against the typed tree, whatever the spacing, parentheses and spelling of literals.
+
+use super::pattern::{Pattern, Shape};
+use super::rewriter::{Rewriter, Scope, Snippet};
+use crate::builtins::textures;
+use crate::source::Span;
+use crate::tree::effects::{self, Effects};
+use crate::tree::*;
+
+/// What each hole matched, in the order of evaluation.
+pub(super) type Holes<'e> = Vec<(SmolStr, &'e Expr)>;
+
+pub(super) struct Matcher<'m> {
+    module: &'m Module,
+    effects: &'m Effects,
+}
+
+fn without_conversion(expr: &Expr) -> &Expr {
+    if expr.op == Op::Convert {
+        without_conversion(&expr.args[0])
+    } else {
+        expr
+    }
+}
+
+impl<'m> Matcher<'m> {
+    pub fn new(rewriter: &'m Rewriter, effects: &'m Effects) -> Self {
+        Self {
+            module: rewriter.module,
+            effects,
+        }
+    }
+
+    pub fn holes<'e>(&self, pattern: &Pattern, expr: &'e Expr) -> Option<Holes<'e>> {
+        let mut holes = Vec::new();
+        (expr.op != Op::Convert && self.fits(pattern, expr, &mut holes)).then_some(holes)
+    }
+
+    fn fits<'e>(&self, pattern: &Pattern, expr: &'e Expr, holes: &mut Holes<'e>) -> bool {
+        if let Shape::Hole(name) = &pattern.shape {
+            if let Some((_, earlier)) = holes.iter().find(|(hole, _)| hole == name) {
+                return earlier.same(expr) && self.effects.writes(self.module, expr).is_empty();
+            }
+            holes.push((name.clone(), expr));
+            return true;
+        }
+        let expr = without_conversion(expr);
+        self.same_node(pattern, expr)
+            && (pattern.args.len() == expr.args.len() || matches!(pattern.shape, Shape::Name(_)))
+            && pattern
+                .args
+                .iter()
+                .zip(&expr.args)
+                .all(|(pattern, expr)| self.fits(pattern, expr, holes))
+    }
+
+    fn same_node(&self, pattern: &Pattern, expr: &Expr) -> bool {
+        let module = self.module;
+        match (&pattern.shape, &expr.op) {
+            (Shape::Name(name), Op::Var(id)) => module[*id].name == *name,
+            (Shape::Name(name), Op::Member(field)) => {
+                match (module.globals.get(name), &expr.args[0].op) {
+                    (Some(Symbol::Member(block, member)), Op::Var(id)) => {
+                        block == id && member == field
+                    }
+                    _ => false,
+                }
+            }
+            (Shape::Number(Number::Bool(wanted)), Op::Literal(found, _)) => {
+                *found == Number::Bool(*wanted)
+            }
+            // `2` stands for `2.0` as it does in GLSL. `$a / 2.0` must not match an integer division.
+            (Shape::Number(Number::Float(wanted)), Op::Literal(found, _)) => {
+                *found == Number::Float(*wanted)
+            }
+            (Shape::Number(wanted), Op::Literal(found, _)) => {
+                !matches!(found, Number::Bool(_)) && wanted.as_f64() == found.as_f64()
+            }
+            (Shape::Op(wanted), found) => wanted == found,
+            (Shape::Field(name), Op::Member(field)) => {
+                matches!(expr.args[0].ty, Type::Struct(id) if module[id].fields[*field as usize].name == *name)
+            }
+            (Shape::Field(name), Op::Swizzle(swizzle)) => {
+                components(name).is_some_and(|wanted| wanted == swizzle.components())
+            }
+            (Shape::Call(name), Op::Call(id)) => module[*id].name == *name,
+            (Shape::Call(name), Op::Builtin(builtin)) => builtin.name == name,
+            (Shape::Call(name), Op::Texture(call)) => {
+                textures::modern_name(name) == Some(call.name)
+            }
+            (Shape::Call(name), Op::Construct) => Type::from_glsl(name)
+                .map_or_else(|| expr.ty.glsl(module) == *name, |ty| ty == expr.ty),
+            _ => false,
+        }
+    }
+
+    /// How many of the pattern's nodes agree with `expr`, with two operands taken in either order.
+    fn likeness(&self, pattern: &Pattern, expr: &Expr, depth: u8) -> f32 {
+        let expr = without_conversion(expr);
+        let name = match &expr.op {
+            Op::Var(id) => self.module[*id].name.as_str(),
+            Op::Call(id) => self.module[*id].name.as_str(),
+            _ => "",
+        };
+        let own = match (&pattern.shape, &expr.op) {
+            (Shape::Hole(_), _) => return 0.0,
+            _ if self.same_node(pattern, expr) => 1.0,
+            (Shape::Name(wanted), Op::Var(_)) | (Shape::Call(wanted), Op::Call(_)) => {
+                strsim::normalized_damerau_levenshtein(wanted, name) as f32 * 0.9
+            }
+            (Shape::Op(Op::Binary(_)), Op::Binary(_)) | (Shape::Number(_), Op::Literal(..)) => 0.3,
+            _ => 0.0,
+        };
+        let pair = |(pattern, expr): (&Pattern, &Expr)| self.likeness(pattern, expr, depth + 1);
+        let straight: f32 = pattern.args.iter().zip(&expr.args).map(pair).sum();
+        let may_swap = depth < 2 && matches!(expr.op, Op::Binary(_));
+        let swapped: f32 = if may_swap {
+            pattern
+                .args
+                .iter()
+                .zip(expr.args.iter().rev())
+                .map(pair)
+                .sum()
+        } else {
+            0.0
+        };
+        own + straight.max(swapped)
+    }
+}
+
+/// The components that a swizzle's letters choose.
+pub(super) fn components(letters: &str) -> Option<Vec<u8>> {
+    let in_set = |set: &&str| {
+        letters
+            .chars()
+            .map(|letter| set.find(letter).map(|at| at as u8))
+            .collect()
+    };
+    ["rgba", "xyzw", "stpq"].iter().find_map(in_set)
+}
+
+/// Notes the near misses of `pattern`, and says whether it matches anywhere.
+pub(super) fn survey(rewriter: &mut Rewriter, pattern: &Pattern, effects: &Effects) -> bool {
+    let (matcher, weight) = (Matcher::new(rewriter, effects), pattern.weight() as f32);
+    let (mut found, mut near): (bool, Vec<(f32, Span)>) = (false, Vec::new());
+    rewriter.each_expr(|expr| {
+        if matcher.holes(pattern, expr).is_some() {
+            found = true;
+        } else if expr.op != Op::Convert {
+            let likeness = matcher.likeness(pattern, expr, 0);
+            near.extend((likeness >= 0.5 * weight).then_some((likeness, expr.origin.span)));
+        }
+    });
+    near.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+    rewriter.near = near.into_iter().map(|(_, span)| span).collect();
+    found
+}
+
+/// How the expression around a node uses it.
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Read,
+    Written,
+    Both,
+}
+
+/// Offers each match of `pattern` to `change`, inner ones first. A node that is only assigned to is no match.
+pub(super) fn each_match<'a>(
+    rewriter: &mut Rewriter<'a>,
+    pattern: &Pattern,
+    effects: &Effects,
+    snippet: Option<&Snippet>,
+    mut change: impl FnMut(&mut Rewriter<'a>, &Expr, Holes, &Scope) -> Option<Expr>,
+) {
+    rewriter.each_root(snippet, |rewriter, root, scope| {
+        let mut search = Search {
+            pattern,
+            effects,
+            scope,
+            change: &mut change,
+        };
+        search.visit(rewriter, root, Use::Read);
+    });
+}
+
+struct Search<'s, F> {
+    pattern: &'s Pattern,
+    effects: &'s Effects,
+    scope: &'s Scope,
+    change: &'s mut F,
+}
+
+impl<'a, F: FnMut(&mut Rewriter<'a>, &Expr, Holes, &Scope) -> Option<Expr>> Search<'_, F> {
+    fn visit(&mut self, rewriter: &mut Rewriter<'a>, expr: &mut Expr, usage: Use) {
+        // Judged before its operands change, so that a replacement never makes a new site.
+        if Matcher::new(rewriter, self.effects)
+            .holes(self.pattern, expr)
+            .is_none()
+        {
+            return self.operands(rewriter, expr, usage, None);
+        }
+        self.operands(rewriter, expr, usage, Some(self.pattern));
+        let span = expr.origin.span;
+        if usage == Use::Both {
+            let problem = rewriter.error(span, "this matches, but is written as well as read");
+            rewriter.report::<()>(problem.help("match the whole assignment or call instead"));
+        } else if usage == Use::Read && rewriter.claim(span) {
+            let mut holes = Vec::new();
+            collect_holes(self.pattern, expr, &mut holes);
+            if let Some(new) = (self.change)(rewriter, expr, holes, self.scope) {
+                rewriter.put(expr, new);
+            }
+        }
+    }
+
+    /// Inside a match, only what its holes matched is searched further.
+    fn operands(
+        &mut self,
+        rewriter: &mut Rewriter<'a>,
+        expr: &mut Expr,
+        usage: Use,
+        matched: Option<&Pattern>,
+    ) {
+        for index in 0..expr.args.len() {
+            let usage = match expr.op {
+                Op::Assign(None) if index == 0 => Use::Written,
+                Op::Assign(_) | Op::Step { .. } if index == 0 => Use::Both,
+                _ if expr.is_access() && index == 0 => usage,
+                _ => match effects::direction(rewriter.module, expr, index) {
+                    Direction::In => Use::Read,
+                    Direction::Out => Use::Written,
+                    Direction::InOut => Use::Both,
+                },
+            };
+            let part = match matched {
+                Some(pattern) if expr.op != Op::Convert => pattern.args.get(index),
+                other => other,
+            };
+            let arg = &mut expr.args[index];
+            match part {
+                None if matched.is_some() => {}
+                None
+                | Some(Pattern {
+                    shape: Shape::Hole(_),
+                    ..
+                }) => self.visit(rewriter, arg, usage),
+                Some(part) => self.operands(rewriter, arg, usage, Some(part)),
+            }
+        }
+    }
+}
+
+fn collect_holes<'e>(pattern: &Pattern, expr: &'e Expr, holes: &mut Holes<'e>) {
+    match &pattern.shape {
+        Shape::Hole(name) if holes.iter().any(|(hole, _)| hole == name) => {}
+        Shape::Hole(name) => holes.push((name.clone(), expr)),
+        _ => (pattern.args.iter().zip(&without_conversion(expr).args))
+            .for_each(|(part, arg)| collect_holes(part, arg, holes)),
+    }
+}

@@ -1,0 +1,241 @@
+//! Follows a texture or an image to every call that uses it, through function parameters too.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::rewriter::Rewriter;
+use crate::diagnostic::closest;
+use crate::limits;
+use crate::source::Span;
+use crate::tree::*;
+
+/// The variables that always stand for one of the resources followed.
+pub(super) struct Aliases(FxHashSet<VarId>);
+
+impl Aliases {
+    /// The call that `expr` makes on one of the resources.
+    pub fn call<'e>(&self, expr: &'e Expr) -> Option<&'e TextureCall> {
+        match &expr.op {
+            Op::Texture(call) if handle(&expr.args[0]).is_some_and(|id| self.0.contains(&id)) => {
+                Some(call)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The variable that a texture operand comes from.
+fn handle(expr: &Expr) -> Option<VarId> {
+    match expr.op {
+        _ if !matches!(expr.ty.innermost(), Type::Texture(_)) => None,
+        Op::Construct => expr.args.first().and_then(handle),
+        _ => expr.root(),
+    }
+}
+
+/// The global of this name. When the shader has none, a similar name becomes a near miss.
+pub(super) fn find(rewriter: &mut Rewriter, name: &str) -> Option<VarId> {
+    let module = &*rewriter.module;
+    let mut resources = module.global_ids();
+    resources.retain(|&id| matches!(module[id].class, Class::Handle | Class::Output(_)));
+    let named = |name: &str| {
+        resources
+            .iter()
+            .copied()
+            .find(|&id| module[id].name == name)
+    };
+    named(name).or_else(|| {
+        let similar = closest(name, resources.iter().map(|&id| module[id].name.as_str()));
+        rewriter
+            .near
+            .extend(similar.and_then(named).map(|id| module[id].origin.span));
+        None
+    })
+}
+
+/// A function with the texture parameters that hold a followed resource, by position.
+type Instance = (FunctionId, Vec<bool>);
+
+/// Finds what stands for `resources`. A function that makes a `relevant` call on a parameter, and is
+/// given both them and other textures, is copied, so that each copy has one meaning.
+pub(super) fn follow(
+    rewriter: &mut Rewriter,
+    resources: &[VarId],
+    relevant: impl Fn(&TextureCall) -> bool,
+) -> Option<Aliases> {
+    let functions = rewriter.live_functions();
+    let module = &mut *rewriter.module;
+    let used = used_parameters(module, &functions, relevant);
+    let mut aliases: FxHashSet<VarId> = resources.iter().copied().collect();
+    if used.is_empty() {
+        return Some(Aliases(aliases));
+    }
+    let mask = |module: &Module,
+                aliases: &FxHashSet<VarId>,
+                callee: FunctionId,
+                args: &[Expr]|
+     -> Vec<bool> {
+        let holds = |(param, arg): (&VarId, &Expr)| {
+            used.contains(param) && handle(arg).is_some_and(|id| aliases.contains(&id))
+        };
+        module[callee].params.iter().zip(args).map(holds).collect()
+    };
+
+    let mut wanted: FxHashMap<FunctionId, Vec<Vec<bool>>> = FxHashMap::default();
+    let note_calls = |module: &Module,
+                      aliases: &FxHashSet<VarId>,
+                      wanted: &mut FxHashMap<_, Vec<_>>,
+                      expr: &Expr| {
+        if let Op::Call(callee) = expr.op {
+            let (masks, mask) = (
+                wanted.entry(callee).or_default(),
+                mask(module, aliases, callee, &expr.args),
+            );
+            if !masks.contains(&mask) {
+                masks.push(mask);
+            }
+        }
+    };
+    for id in module.global_ids() {
+        module[id].init.iter().for_each(|init| {
+            init.walk(&mut |expr| note_calls(module, &aliases, &mut wanted, expr))
+        });
+    }
+    // Callers come first, so that a function's instances are all known when it is reached.
+    let mut copies: FxHashMap<Instance, FunctionId> = FxHashMap::default();
+    for &original in functions.iter().rev() {
+        let mut masks = wanted.remove(&original).unwrap_or_else(|| vec![Vec::new()]);
+        masks.sort();
+        for (index, mask) in masks.into_iter().enumerate() {
+            let id = if index == 0 {
+                original
+            } else {
+                copy_function(module, original, &rewriter.rewrite.name)
+            };
+            aliases.extend(
+                module[id]
+                    .params
+                    .iter()
+                    .zip(&mask)
+                    .filter(|(_, holds)| **holds)
+                    .map(|(&param, _)| param),
+            );
+            each_expr(&module[id].body, &mut |expr| {
+                note_calls(module, &aliases, &mut wanted, expr)
+            });
+            if id != original {
+                copies.insert((original, mask), id);
+            }
+        }
+        if copies.len() > limits::FUNCTION_COPIES {
+            let span: Span = module[original].origin.span;
+            return rewriter.report(limits::exceeded(
+                span,
+                "the number of functions that a rewrite copies",
+                limits::FUNCTION_COPIES,
+            ));
+        }
+    }
+    if !copies.is_empty() {
+        module.each_expr_mut(|module, expr| {
+            if let Op::Call(callee) = expr.op
+                && let Some(&copy) =
+                    copies.get(&(callee, mask(module, &aliases, callee, &expr.args)))
+            {
+                expr.op = Op::Call(copy);
+            }
+        });
+    }
+    Some(Aliases(aliases))
+}
+
+/// The parameters that reach a relevant call, directly or through further calls.
+fn used_parameters(
+    module: &Module,
+    callees_first: &[FunctionId],
+    relevant: impl Fn(&TextureCall) -> bool,
+) -> FxHashSet<VarId> {
+    let mut used = FxHashSet::default();
+    for &id in callees_first {
+        each_expr(&module[id].body, &mut |expr| {
+            for (index, arg) in expr.args.iter().enumerate() {
+                let reaches = match &expr.op {
+                    Op::Texture(call) => index == 0 && relevant(call),
+                    Op::Call(callee) => used.contains(&module[*callee].params[index]),
+                    _ => false,
+                };
+                used.extend(
+                    reaches
+                        .then(|| handle(arg))
+                        .flatten()
+                        .filter(|&id| !module[id].global),
+                );
+            }
+        });
+    }
+    used
+}
+
+/// A copy with locals of its own, printed after the original.
+fn copy_function(module: &mut Module, original: FunctionId, rewrite: &str) -> FunctionId {
+    let mut function = module[original].clone();
+    function.name = format!(
+        "{}_{}",
+        function.name,
+        rewrite.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+    )
+    .into();
+    let mut fresh: FxHashMap<VarId, VarId> = FxHashMap::default();
+    let mut renew = |id: &mut VarId| {
+        if !module[*id].global {
+            *id = *fresh
+                .entry(*id)
+                .or_insert_with(|| module.add_var(module[*id].clone()));
+        }
+    };
+    function.params.iter_mut().for_each(&mut renew);
+    each_stmt_mut(&mut function.body, &mut |stmt| {
+        let mut in_expr = |root: &mut Expr| {
+            root.walk_mut(&mut |expr| {
+                if let Op::Var(id) | Op::Bind(id) = &mut expr.op {
+                    renew(id);
+                }
+            });
+        };
+        stmt.expr_mut().into_iter().for_each(&mut in_expr);
+        match &mut stmt.kind {
+            StmtKind::Switch(_, cases) => cases
+                .iter_mut()
+                .flat_map(|case| &mut case.labels)
+                .flatten()
+                .for_each(in_expr),
+            StmtKind::Declare(id, _) => renew(id),
+            _ => {}
+        }
+    });
+    let copy = module.add_function(function);
+    let place = module
+        .items
+        .iter()
+        .position(|item| matches!(item, Item::Function(id) if *id == original));
+    let after = place.map_or(module.items.len(), |at| at + 1);
+    module.items.splice(
+        after..after,
+        [Item::Note(Note::Blank), Item::Function(copy)],
+    );
+    copy
+}
+
+/// Refuses a resource that is no texture or image.
+pub(super) fn require_texture(rewriter: &mut Rewriter, id: VarId, step: &str) -> Option<()> {
+    let variable = &rewriter.module[id];
+    if matches!(variable.ty.innermost(), Type::Texture(_)) {
+        return Some(());
+    }
+    rewriter.report(rewriter.error(
+        variable.origin.span,
+        format!(
+            "`{step}` needs a texture or an image, and `{}` is neither",
+            variable.name
+        ),
+    ))
+}
