@@ -1,0 +1,42 @@
+//! The translator against things that share no code with it: expected values, a GL driver and Tint.
+
+mod builtins;
+mod cases;
+mod gpu;
+mod interfaces;
+mod layouts;
+mod programs;
+mod snapshots;
+mod textures;
+mod tint;
+
+use std::path::{Path, PathBuf};
+
+/// The files of a folder of this package, sorted.
+fn files_in(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
+    let entries = std::fs::read_dir(folder).unwrap();
+    let mut files: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
+    files.sort();
+    files
+}
+
+/// Fails with every fault at once, so that one run shows them all.
+#[track_caller]
+fn assert_no_faults(faults: impl IntoIterator<Item = String>) {
+    let faults: Vec<_> = faults.into_iter().collect();
+    assert!(
+        faults.is_empty(),
+        "{} faults:\n{}",
+        faults.len(),
+        faults.join("\n")
+    );
+}
+
+/// Well-mixed bits that depend on `seed` alone.
+fn noise(seed: u32) -> u32 {
+    let bits = seed.wrapping_add(0x9E37_79B9);
+    let bits = (bits ^ (bits >> 16)).wrapping_mul(0x21F0_AAAD);
+    let bits = (bits ^ (bits >> 15)).wrapping_mul(0x735A_2D97);
+    bits ^ (bits >> 15)
+}
