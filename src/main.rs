@@ -1,1 +1,53 @@
-fn main() {}
+//! The `shaderport` command: the only place that sees both the translator and the oracle.
+
+mod args;
+mod bindings;
+mod bundled;
+mod census;
+mod commands;
+mod draft;
+mod drift;
+mod error;
+mod files;
+mod flow;
+mod generate;
+mod interface;
+mod output;
+mod port;
+mod project;
+mod rewrites;
+mod textdiff;
+mod upstream;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use args::{Cli, Command};
+use error::{Result, Status};
+
+fn main() -> ExitCode {
+    let ended = run(Cli::parse().command).and_then(|status| output::finish().map(|()| status));
+    ExitCode::from(ended.unwrap_or_else(|error| {
+        output::report(&error);
+        error.status
+    }))
+}
+
+fn run(command: Command) -> Result<Status> {
+    match command {
+        Command::Translate(args) => commands::translate::run(&args),
+        Command::Regen(args) => commands::regen::run(&args),
+        Command::Diff(args) => commands::diff::run(&args),
+        Command::Add(args) => commands::add::run(&args),
+        Command::Update(args) => commands::update::run(&args),
+        Command::Inspect(args) => commands::inspect::run(&args),
+        Command::Schema => print(&shaderport_manifest::Manifest::json_schema()),
+        Command::Completions { shell } => print(&args::completions(shell)),
+    }
+}
+
+fn print(text: &str) -> Result<Status> {
+    output::exact(text);
+    Ok(Status::Holds)
+}

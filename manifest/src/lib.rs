@@ -24,6 +24,7 @@ mod convention;
 mod error;
 mod format;
 mod graph;
+pub mod lock;
 mod parse;
 mod pass;
 mod port;

@@ -1,0 +1,287 @@
+//! Finds the passes among an upstream's files, and what each one reads and writes.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use naga::common::wgsl::ToWgsl;
+use naga::{ImageClass, ScalarKind, StorageAccess};
+use shaderport_manifest::Format;
+use shaderport_manifest::lock::plain_text;
+use shaderport_translate::{Feature, Options, Source, Stage, Translation};
+
+use super::words::plain_name;
+use crate::error::{Error, Result};
+use crate::flow::{Number, location_key};
+use crate::interface::{self, Interface};
+use crate::upstream::tree::{file_name, parent};
+use crate::upstream::{self, Snapshot};
+
+pub struct Shader {
+    pub file: String,
+    pub text: String,
+    pub stage: Stage,
+    pub interface: Interface,
+}
+
+/// A fragment or compute shader, with upstream's vertex shader for it if there is one.
+pub struct Pass {
+    pub name: String,
+    pub shader: Shader,
+    pub vertex: Option<Shader>,
+    pub reads: Vec<End>,
+    pub writes: Vec<End>,
+}
+
+/// Where a texture enters or leaves a pass.
+pub struct End {
+    pub name: String,
+    /// Its name in the pass's [`Flow`](crate::flow::Flow).
+    pub key: String,
+    pub kind: ScalarKind,
+    /// What an image declares.
+    pub format: Option<Format>,
+    pub channels: usize,
+}
+
+impl Pass {
+    pub fn written(&self, output: usize) -> &[Number] {
+        self.shader
+            .interface
+            .flow
+            .outputs
+            .get(&self.writes[output].key)
+            .map_or(&[], Vec::as_slice)
+    }
+
+    pub fn shaders(&self) -> impl Iterator<Item = &Shader> {
+        self.vertex.iter().chain([&self.shader])
+    }
+}
+
+/// `dir` holds the snapshot's files.
+pub fn find_passes(
+    snapshot: &Snapshot,
+    dir: &Path,
+    defines: &[(String, String)],
+) -> Result<Vec<Pass>> {
+    let entries = entry_points(snapshot);
+    let (vertices, mains): (Vec<_>, Vec<_>) = entries
+        .iter()
+        .partition(|(_, _, stage)| *stage == Stage::Vertex);
+    if mains.is_empty() {
+        return Err(Error::input("the source has no fragment or compute shader with a `main`")
+            .help("for one file with no manifest, such as a Shadertoy shader, use `shaderport translate`"));
+    }
+    refuse_variants(mains.iter().map(|(file, ..)| file.as_str()))?;
+    let mut options = Options::default();
+    options.defines = defines.to_vec();
+    options.include_dirs = snapshot
+        .include_dirs
+        .iter()
+        .map(|include| dir.join(include))
+        .collect();
+    options.include_root = Some(dir.to_owned());
+    options.image_formats = snapshot
+        .files
+        .values()
+        .flat_map(|bytes| default_formats(&plain_text(bytes)))
+        .collect();
+    let load = |(file, text, stage): &(String, String, Stage)| {
+        let translation = translate(
+            &Source::new(dir.join(file), snapshot.files[file].clone(), *stage),
+            &options,
+        )?;
+        Ok::<_, Error>(Shader {
+            file: file.clone(),
+            text: text.clone(),
+            stage: *stage,
+            interface: Interface::of(&translation),
+        })
+    };
+
+    let has_partner = |vertex: &str| mains.iter().any(|(main, ..)| stem(main) == stem(vertex));
+    let spare: Vec<_> = vertices
+        .iter()
+        .filter(|(file, ..)| !has_partner(file))
+        .collect();
+    let mut passes: Vec<Pass> = Vec::new();
+    for main in &mains {
+        let namesake = vertices
+            .iter()
+            .find(|(file, ..)| stem(file) == stem(&main.0));
+        let shared = spare
+            .first()
+            .copied()
+            .filter(|_| spare.len() == 1)
+            .or(vertices.first().filter(|_| vertices.len() == 1));
+        let vertex = namesake.or(shared).filter(|_| main.2 == Stage::Fragment);
+        let shader = load(main)?;
+        let mut name = Some(plain_name(stem(&main.0)))
+            .filter(|name| !name.is_empty())
+            .unwrap_or("pass".to_owned());
+        while passes
+            .iter()
+            .any(|earlier| earlier.name.to_lowercase() == name.to_lowercase())
+        {
+            name = format!("{name}-{}", shader.stage);
+        }
+        let (reads, writes) = ends(&shader);
+        passes.push(Pass {
+            name,
+            shader,
+            vertex: vertex.map(|vertex| load(vertex)).transpose()?,
+            reads,
+            writes,
+        });
+    }
+    Ok(passes)
+}
+
+/// For core WebGPU if it can be, else with whatever features it needs.
+fn translate(source: &Source, options: &Options) -> Result<Translation> {
+    let mut permissive = options.clone();
+    permissive.features = Feature::ALL.to_vec();
+    let translation = shaderport_translate::translate(source, options)
+        .or_else(|_| shaderport_translate::translate(source, &permissive));
+    translation.map_err(|errors| {
+        Error::from(errors).help("nothing was added; -D gives a macro that the shaders expect, and --path picks one folder or file")
+    })
+}
+
+fn entry_points(snapshot: &Snapshot) -> Vec<(String, String, Stage)> {
+    let texts: Vec<(&String, String)> = snapshot
+        .files
+        .iter()
+        .map(|(file, bytes)| (file, plain_text(bytes)))
+        .collect();
+    let last_part = |name: &str| name.rsplit(['/', '\\']).next().unwrap_or(name).to_owned();
+    let included: BTreeSet<String> = texts
+        .iter()
+        .flat_map(|(_, text)| upstream::included_names(text))
+        .map(last_part)
+        .collect();
+    let with_main: BTreeSet<&str> = texts
+        .iter()
+        .filter(|(_, text)| defines_main(text))
+        .map(|(file, _)| file_name(file))
+        .collect();
+    let is_entry = |(file, text): &&(&String, String)| {
+        let includes_main =
+            upstream::included_names(text).any(|name| with_main.contains(last_part(name).as_str()));
+        upstream::is_shader(file)
+            && !included.contains(file_name(file))
+            && (defines_main(text) || includes_main)
+    };
+    let stage = |file: &str, text: &str| {
+        Stage::from_path(Path::new(file)).unwrap_or(match () {
+            () if text.contains("local_size_") => Stage::Compute,
+            () if text.contains("gl_Position") => Stage::Vertex,
+            () => Stage::Fragment,
+        })
+    };
+    texts
+        .iter()
+        .filter(is_entry)
+        .map(|(file, text)| (file.to_string(), text.clone(), stage(file, text)))
+        .collect()
+}
+
+fn identifiers(glsl: &str) -> Vec<&str> {
+    glsl.split(|c: char| !(c.is_alphanumeric() || c == '_'))
+        .filter(|word| !word.is_empty())
+        .collect()
+}
+
+fn defines_main(glsl: &str) -> bool {
+    identifiers(glsl)
+        .windows(2)
+        .any(|pair| pair == ["void", "main"])
+}
+
+/// A format for every image, which counts only for those that declare none.
+fn default_formats(glsl: &str) -> Vec<(String, String)> {
+    let format = |ty: &str| {
+        let (prefix, shape) = ty.split_once("image")?;
+        let format = [("", "rgba16f"), ("u", "r32ui"), ("i", "r32i")]
+            .into_iter()
+            .find(|(known, _)| *known == prefix)?
+            .1;
+        shape.starts_with(['1', '2', '3', 'C']).then_some(format)
+    };
+    identifiers(glsl)
+        .windows(2)
+        .filter_map(|pair| Some((pair[1].to_owned(), format(pair[0])?.to_owned())))
+        .collect()
+}
+
+/// `blur` for `effects/blur.frag.glsl`.
+fn stem(file: &str) -> &str {
+    let mut name = file_name(file);
+    while let Some((shorter, _)) = name.rsplit_once('.').filter(|_| upstream::is_shader(name)) {
+        name = shorter;
+    }
+    name
+}
+
+/// Folders that each have a pass of one name are alternatives, not parts of one effect.
+fn refuse_variants<'a>(files: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
+    let is_twin = |file: &str| {
+        files
+            .clone()
+            .any(|other| stem(other) == stem(file) && parent(other) != parent(file))
+    };
+    if !files.clone().any(is_twin) {
+        return Ok(());
+    }
+    let folders: BTreeSet<&str> = files
+        .map(parent)
+        .map(|folder| if folder.is_empty() { "." } else { folder })
+        .collect();
+    Err(Error::input(format_args!(
+        "the source holds several variants, in {}",
+        Vec::from_iter(folders).join(", ")
+    ))
+    .help("a port is one of them: pick its folder with --path"))
+}
+
+fn ends(shader: &Shader) -> (Vec<End>, Vec<End>) {
+    let interface = &shader.interface;
+    let (mut reads, mut writes) = (Vec::new(), Vec::new());
+    for output in &interface.reflection.outputs {
+        let (kind, channels) = interface::shape(&output.ty);
+        writes.push(End {
+            name: output.glsl_name.clone(),
+            key: location_key(output.location),
+            kind,
+            format: None,
+            channels,
+        });
+    }
+    for resource in &interface.reflection.resources {
+        let end = |kind, format| End {
+            name: resource.glsl_name.clone(),
+            key: resource.name.clone(),
+            kind,
+            format,
+            channels: 4,
+        };
+        match interface.image_class(resource) {
+            Some(ImageClass::Storage { format, access }) => {
+                let declared = Format::ALL
+                    .iter()
+                    .copied()
+                    .find(|known| known.name() == format.to_wgsl());
+                let list = if access == StorageAccess::LOAD {
+                    &mut reads
+                } else {
+                    &mut writes
+                };
+                list.push(end(naga::Scalar::from(format).kind, declared));
+            }
+            Some(ImageClass::Sampled { kind, .. }) => reads.push(end(kind, None)),
+            Some(_) => reads.push(end(ScalarKind::Float, None)),
+            None => {}
+        }
+    }
+    (reads, writes)
+}

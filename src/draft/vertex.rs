@@ -1,0 +1,94 @@
+//! Whether a pass needs upstream's vertex shader, and if so what to feed it.
+
+use super::document::{Document, ask, key, quoted};
+use super::shaders::{Pass, Shader};
+use super::words::Words;
+use crate::flow::{Symbol, location_key};
+use crate::interface::shape;
+
+/// Upstream's vertex shader, unless all that it does is cover the target and hand on its UV.
+pub fn needed(pass: &Pass) -> Option<&Shader> {
+    pass.vertex.as_ref().filter(|vertex| {
+        let flow = &vertex.interface.flow;
+        let hands_on_uv = |location: u32| {
+            let mut axes = flow.outputs.get(&location_key(location)).into_iter().flatten().take(2).enumerate();
+            // With no attributes, it builds a triangle from the vertex's index.
+            vertex.interface.reflection.inputs.is_empty()
+                || axes.all(|(axis, number)| matches!(number.form.as_affine(), Some((Symbol::Varying(_, from), 1.0, 0.0) | (Symbol::Varying(_, from), 0.5, 0.5)) if *from == axis))
+        };
+        let is_plain = match &vertex.interface.reflection.outputs[..] {
+            [] => true,
+            [only] => shape(&only.ty).1 == 2 && hands_on_uv(only.location),
+            _ => false,
+        };
+        !(is_plain && flow.uniforms_read.is_empty() && flow.reads.is_empty())
+    })
+}
+
+/// Whether its varyings are worked out from the position. The host must then give upstream's own, and flip it after.
+pub fn needs_flip(vertex: &Shader) -> bool {
+    let has_uv = vertex
+        .interface
+        .reflection
+        .inputs
+        .iter()
+        .any(|input| attribute(&input.glsl_name) == Some("uv"));
+    !has_uv && !vertex.interface.reflection.outputs.is_empty()
+}
+
+pub fn write(document: &mut Document, vertex: &Shader) {
+    document.set("vertex", &quoted(&vertex.file));
+    let is_vulkan = vertex.text.contains("gl_VertexIndex")
+        || vertex.text.contains("push_constant")
+        || vertex.text.replace(' ', "").contains("set=");
+    let (space, evidence) = if is_vulkan {
+        ("vulkan", "it is Vulkan's GLSL")
+    } else {
+        ("gl", "nothing in it is Vulkan's")
+    };
+    let host = if needs_flip(vertex) { space } else { "webgpu" };
+    document.guess(
+        "clip",
+        &format!("{{ upstream = \"{space}\", host = \"{host}\" }}"),
+        evidence,
+    );
+    for input in &vertex.interface.reflection.inputs {
+        let (name, width) = (&input.glsl_name, shape(&input.ty).1);
+        let value = match (attribute(name), width) {
+            (Some("clip_position"), 2..) => quoted(
+                [
+                    "",
+                    "",
+                    "clip_position.xy",
+                    "vec3(clip_position.xy, 0.0)",
+                    "vec4(clip_position.xy, 0.0, 1.0)",
+                ][width],
+            ),
+            (Some("uv"), 2..) => {
+                quoted(["", "", "uv", "vec3(uv, 0.0)", "vec4(uv, 0.0, 1.0)"][width])
+            }
+            (Some("color"), 3..) => quoted(if width == 3 { "color.rgb" } else { "color" }),
+            _ => ask(&format!(
+                "What does the vertex input `{name}` hold? Give an expression over clip_position, pixel_position, uv and color."
+            )),
+        };
+        document.guess(&format!("attribute.{}", key(name)), &value, "by its name");
+    }
+}
+
+fn attribute(name: &str) -> Option<&'static str> {
+    const NAMES: &[(&[&str], &str)] = &[
+        (&["position", "pos", "vertex", "vert"], "clip_position"),
+        (
+            &["uv", "tex", "texcoord", "texcoords", "texture", "st"],
+            "uv",
+        ),
+        (&["color", "colour", "col"], "color"),
+    ];
+    // `vertexColor` and `vertexUV` are not positions.
+    NAMES
+        .iter()
+        .rev()
+        .find(|(names, _)| Words::of(name).has(names))
+        .map(|(_, value)| *value)
+}

@@ -1,0 +1,102 @@
+//! Names as lists of words: `uPrevColor0` is `u`, `prev`, `color`, `0`.
+
+/// Words that say what kind of thing a name is, and nothing about which.
+const NOISE: &[&str] = &[
+    "u", "s", "t", "g", "i", "o", "m", "r", "rw", "rt", "in", "out", "input", "output", "tex",
+    "texture", "sampler", "map", "image", "img", "buffer", "buf", "frag", "fs", "gl", "target",
+    "pass",
+];
+/// Words that any picture could be called by.
+const VAGUE: &[&str] = &[
+    "color", "colour", "scene", "source", "src", "main", "frame", "current", "data", "result",
+    "dst", "dest",
+];
+pub const EARLIER: &[&str] = &["prev", "previous", "last", "old"];
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Words(Vec<String>);
+
+impl Words {
+    pub fn of(name: &str) -> Self {
+        let letters: Vec<char> = name.chars().collect();
+        let mut spaced = String::new();
+        for (index, letter) in letters.iter().enumerate() {
+            let before = letters[index.saturating_sub(1)];
+            let ends_acronym = letters
+                .get(index + 1)
+                .is_some_and(|next| next.is_lowercase());
+            if letter.is_uppercase() && (before.is_lowercase() || ends_acronym)
+                || letter.is_numeric() != before.is_numeric()
+            {
+                spaced.push(' ');
+            }
+            spaced.extend(letter.to_lowercase());
+        }
+        Self(
+            spaced
+                .split(|c: char| !c.is_alphanumeric())
+                .filter(|word| !word.is_empty())
+                .map(str::to_owned)
+                .collect(),
+        )
+    }
+
+    pub fn has(&self, any_of: &[&str]) -> bool {
+        self.0.iter().any(|word| any_of.contains(&word.as_str()))
+    }
+
+    pub fn without(&self, dropped: &[&str]) -> Self {
+        Self(
+            self.0
+                .iter()
+                .filter(|word| !dropped.contains(&word.as_str()))
+                .cloned()
+                .collect(),
+        )
+    }
+
+    /// The words that tell this thing from others.
+    pub fn core(&self) -> Self {
+        self.without(NOISE)
+    }
+
+    pub fn is_vague(&self) -> bool {
+        self.core()
+            .without(VAGUE)
+            .0
+            .iter()
+            .all(|word| word.parse::<u32>().is_ok())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn first_number(&self) -> Option<u32> {
+        self.0.iter().find_map(|word| word.parse().ok())
+    }
+}
+
+/// A name for a port or a pass, made of what is safe in any file name.
+pub fn plain_name(text: &str) -> String {
+    let parts = text
+        .split(|c: char| !(c.is_alphanumeric() || c == '_'))
+        .filter(|part| !part.is_empty());
+    parts.collect::<Vec<_>>().join("-")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_split_in_every_usual_style() {
+        for name in ["uPrevHDRColor0", "u_prev_hdr_color_0", "U_PREV_HDR_COLOR0"] {
+            assert_eq!(
+                Words::of(name).0,
+                ["u", "prev", "hdr", "color", "0"],
+                "{name}"
+            );
+        }
+    }
+}

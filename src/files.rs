@@ -1,0 +1,147 @@
+//! Reading with a size limit, and writing so that a file is always whole: the old one or the new.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::{NamedTempFile, TempPath};
+
+use crate::error::{Error, Result};
+
+/// No shader, licence or manifest comes near this. It stops a device or a video from filling memory.
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// Starts the name of every temporary file, so that one left by a killed run can be recognised.
+pub const TEMPORARY_PREFIX: &str = ".shaderport-";
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let file = File::open(path).map_err(|cause| Error::io("read", path, &cause))?;
+    read_from(file, path)
+}
+
+pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
+    match File::open(path) {
+        Ok(file) => read_from(file, path).map(Some),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(Error::io("read", path, &cause)),
+    }
+}
+
+pub fn read_from(stream: impl Read, name: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    (stream.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|cause| Error::io("read", name, &cause))?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(Error::input(format_args!(
+            "{} is too large: the file size limit is {} MiB",
+            name.display(),
+            MAX_FILE_BYTES >> 20
+        )));
+    }
+    Ok(bytes)
+}
+
+/// Replaces one file that the user named, such as `-o OUT`.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    // A device or a pipe (/dev/stdout) cannot be replaced, only written to.
+    if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+        return fs::write(path, bytes).map_err(|cause| Error::io("write", path, &cause));
+    }
+    let behind_links = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let mut changes = Changes::default();
+    changes.write(behind_links, bytes);
+    changes.commit()
+}
+
+/// Writes and removals that happen together. Nothing is replaced until every new file is on disk.
+#[derive(Default)]
+pub struct Changes {
+    writes: Vec<(PathBuf, Vec<u8>)>,
+    removals: Vec<PathBuf>,
+}
+
+impl Changes {
+    pub fn write(&mut self, path: PathBuf, bytes: impl Into<Vec<u8>>) {
+        self.writes.push((path, bytes.into()));
+    }
+
+    pub fn remove(&mut self, path: PathBuf) {
+        self.removals.push(path);
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.writes
+            .iter()
+            .map(|(path, _)| path)
+            .chain(&self.removals)
+    }
+
+    /// Removes, then replaces in the order given: a lock, written last, never runs ahead of its files.
+    pub fn commit(self) -> Result<()> {
+        let mut new_folders = Vec::new();
+        let staged: Result<Vec<TempPath>> = (self.writes.iter())
+            .map(|(path, bytes)| {
+                stage(path, bytes, &mut new_folders)
+                    .map_err(|cause| Error::io("write", path, &cause))
+            })
+            .collect();
+        let staged = staged.inspect_err(|_| {
+            for folder in new_folders.iter().rev() {
+                let _ = fs::remove_dir(folder);
+            }
+        })?;
+        for path in &self.removals {
+            fs::remove_file(path).map_err(|cause| Error::io("remove", path, &cause))?;
+        }
+        for (temporary, (path, _)) in staged.into_iter().zip(&self.writes) {
+            (temporary.persist(path))
+                .map_err(|failure| Error::io("write", path, &failure.error))?;
+        }
+        Ok(())
+    }
+}
+
+fn stage(path: &Path, bytes: &[u8], new_folders: &mut Vec<PathBuf>) -> io::Result<TempPath> {
+    if path.is_dir() {
+        return Err(io::ErrorKind::IsADirectory.into());
+    }
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let absent = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
+    let to_create: Vec<&Path> = folder.ancestors().take_while(absent).collect();
+    new_folders.extend(to_create.into_iter().rev().map(Path::to_owned));
+    fs::create_dir_all(folder)?;
+
+    // Created as any other file is, since a temporary's own permissions would hide it from other users.
+    let mut file: NamedTempFile = tempfile::Builder::new()
+        .prefix(TEMPORARY_PREFIX)
+        .make_in(folder, |path| File::create_new(path))?;
+    file.as_file_mut().write_all(bytes)?;
+    if let Ok(old) = fs::metadata(path) {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.as_file().sync_data()?;
+    Ok(file.into_temp_path())
+}
+
+/// Where `path` really leads once links are followed, even if its last parts do not exist yet.
+pub fn resolve(path: &Path) -> Result<PathBuf> {
+    let absolute = std::path::absolute(path).map_err(|cause| Error::io("find", path, &cause))?;
+    let present = (absolute.ancestors())
+        .find(|ancestor| ancestor.symlink_metadata().is_ok())
+        .unwrap_or(&absolute);
+    let mut resolved =
+        (present.canonicalize()).map_err(|cause| Error::io("follow", path, &cause))?;
+    for part in absolute.components().skip(present.components().count()) {
+        match part {
+            std::path::Component::ParentDir => drop(resolved.pop()),
+            _ => resolved.push(part),
+        }
+    }
+    Ok(resolved)
+}
+
+/// A relative path as stored files spell it, the same on every system.
+pub fn portable(path: &Path) -> String {
+    let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
+    parts.join("/")
+}

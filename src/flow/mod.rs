@@ -1,0 +1,159 @@
+//! Data flow through one translated shader, for the census and for drafting manifests.
+//!
+//! The WGSL is run once over symbols in place of numbers. Branches on constants are followed and
+//! loops with constant bounds are unrolled, so only live code is seen. Nothing here changes what
+//! is generated or what the oracle accepts.
+
+mod expression;
+mod form;
+mod operation;
+mod statement;
+mod value;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+pub use form::{Form, Product, Symbol};
+pub use statement::location_key;
+pub use value::Number;
+
+/// What one invocation does. Names are those of the WGSL.
+#[derive(Default)]
+pub struct Flow {
+    /// Each distinct read of a texture.
+    pub reads: Vec<TextureRead>,
+    /// Per texture, the fetches on the costliest path. A gather is one fetch.
+    pub fetches: BTreeMap<Rc<str>, usize>,
+    /// Textures read in a loop whose length is not constant, which is counted once.
+    pub fetched_in_open_loop: BTreeSet<Rc<str>>,
+    /// What is written to each stage output and image, channel by channel.
+    pub outputs: BTreeMap<String, Vec<Number>>,
+    pub uniforms_read: BTreeSet<Rc<str>>,
+    pub buffers_read: BTreeSet<Rc<str>>,
+    pub buffers_written: BTreeSet<Rc<str>>,
+    /// Numbers that are rounded to whole ones.
+    pub rounded: Vec<Form>,
+    /// Uniforms given to `tan`, `sin` or `cos`.
+    pub angles: BTreeSet<Rc<str>>,
+    /// Per texture, how often the smaller and the larger of two of its texels is picked.
+    pub extremes: BTreeMap<Rc<str>, Extremes>,
+    /// Each texture channel that is tested for being above zero.
+    pub tested_above_zero: Vec<(Rc<str>, usize)>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Extremes {
+    pub smaller: usize,
+    pub larger: usize,
+}
+
+#[derive(PartialEq)]
+pub struct TextureRead {
+    pub texture: Rc<str>,
+    pub kind: ReadKind,
+    pub coordinate: Vec<Number>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ReadKind {
+    Load,
+    Sample,
+    Gather,
+}
+
+/// Parses WGSL that the translator made.
+pub fn parse(wgsl: &str) -> naga::Module {
+    naga::front::wgsl::parse_str(wgsl).expect("the translator validates its output")
+}
+
+impl Flow {
+    /// Follows the module's entry point.
+    pub fn of(module: &naga::Module) -> Self {
+        statement::Interpreter::run(module)
+    }
+
+    pub fn reads_of<'a>(&'a self, texture: &'a str) -> impl Iterator<Item = &'a TextureRead> {
+        self.reads
+            .iter()
+            .filter(move |read| *read.texture == *texture)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn flow(body: &str) -> Flow {
+        Flow::of(&parse(&format!(
+            "struct P {{ taps: i32, step: vec2f, unused: f32 }}
+             @group(0) @binding(0) var<uniform> p: P;
+             @group(0) @binding(1) var t: texture_2d<f32>;
+             fn tap(x: i32) -> vec4f {{ return textureLoad(t, vec2i(x, 0), 0); }}
+             @fragment fn main(@location(0) uv: vec2f) -> @location(0) vec4f {{
+                 var sum = vec4f(); {body} return sum;
+             }}"
+        )))
+    }
+
+    #[test]
+    fn fetches_are_counted_on_the_costliest_live_path() {
+        let cases = [
+            ("sum = tap(0); if false { sum += tap(1) * p.unused; }", 1),
+            (
+                "if uv.x > 0.5 { sum = tap(0) + tap(1); } else { sum = tap(2); }",
+                2,
+            ),
+            ("if uv.x > 0.5 { return tap(0); } sum = tap(1) + tap(2);", 2),
+            (
+                "for (var y = -1; y <= 1; y++) { for (var x = 0; x < 5; x += 2) { sum += tap(x); } }",
+                9,
+            ),
+            (
+                "for (var i = 0; i < 9; i++) { if i % 3 == 0 { continue; } sum += tap(i); }",
+                6,
+            ),
+            (
+                "for (var i = 0; i < 7; i++) { sum += tap(i); if sum.x > 1.0 { break; } }",
+                7,
+            ),
+            (
+                "var n = 1; if uv.x > 0.5 { n = 2; } if n == 2 { sum = tap(0); }",
+                1,
+            ),
+            (
+                "switch p.taps { case 1: { sum = tap(0) + tap(1); } default: { sum = tap(2); } }",
+                2,
+            ),
+        ];
+        for (body, expected) in cases {
+            let flow = flow(body);
+            assert_eq!(flow.fetches["t"], expected, "{body}");
+            assert!(flow.fetched_in_open_loop.is_empty(), "{body}");
+            assert!(!flow.uniforms_read.contains("unused"), "{body}");
+        }
+    }
+
+    #[test]
+    fn a_loop_of_unknown_length_counts_once_and_hides_no_branch() {
+        let flow =
+            flow("for (var i = 0; i < p.taps; i++) { if i == 5 { sum += tap(i) * p.step.x; } }");
+        assert_eq!(flow.fetches["t"], 1);
+        assert!(flow.fetched_in_open_loop.contains("t"));
+        assert_eq!(
+            flow.uniforms_read,
+            BTreeSet::from(["step".into(), "taps".into()])
+        );
+    }
+
+    #[test]
+    fn a_decoded_texel_is_traced_past_a_fallback() {
+        let flow = flow(
+            "let s = tap(0); if s.x > 0.0 { sum.y = (s.z - 0.5) * 4.0; } else { sum.y = sin(uv.x); }",
+        );
+        let written = &flow.outputs.values().next().unwrap()[1];
+        assert_eq!(
+            written.form.as_affine(),
+            Some((&Symbol::Texel("t".into(), 2), 4.0, -2.0))
+        );
+    }
+}

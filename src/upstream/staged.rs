@@ -1,0 +1,55 @@
+//! An upstream in a temporary folder, so that it can be tried before the project is touched.
+
+use std::fs;
+use std::path::{MAIN_SEPARATOR, Path};
+
+use tempfile::TempDir;
+
+use super::Files;
+use super::tree::follow;
+use crate::error::{Error, Result};
+
+pub struct Staged {
+    dir: TempDir,
+    /// What messages call the folder.
+    shown_as: String,
+}
+
+impl Staged {
+    pub fn new(files: &Files, shown_as: &Path) -> Result<Self> {
+        let dir = tempfile::tempdir()
+            .map_err(|cause| Error::io("create", &std::env::temp_dir(), &cause))?;
+        for (name, bytes) in files {
+            // Git's objects can be made to hold any name, `..` included.
+            if follow("", name).as_ref() != Some(name) {
+                return Err(Error::input(format_args!(
+                    "upstream has a file named {name:?}, which is not a safe name on every system"
+                )));
+            }
+            let path = dir.path().join(name);
+            let written = path
+                .parent()
+                .map_or(Ok(()), fs::create_dir_all)
+                .and_then(|()| fs::write(&path, bytes));
+            written.map_err(|cause| Error::io("write", &path, &cause))?;
+        }
+        Ok(Self {
+            dir,
+            shown_as: shown_as.display().to_string(),
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.dir.path()
+    }
+
+    /// `text` with the temporary folder's name replaced by one that the user knows.
+    pub fn relabel(&self, text: &str) -> String {
+        let shown = self.shown_as.trim_end_matches(MAIN_SEPARATOR);
+        text.replace(&self.path().display().to_string(), shown)
+    }
+
+    pub fn relabel_error(&self, error: &Error) -> Error {
+        Error::rendered(self.relabel(&error.to_string())).with_status(error.status)
+    }
+}
