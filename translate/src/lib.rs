@@ -17,19 +17,21 @@
 //! # Ok::<(), shaderport_translate::Diagnostics>(())
 //! ```
 #![warn(missing_docs)]
-#![allow(dead_code)]
 
 mod builtins;
 mod diagnostic;
 mod glsl;
 mod limits;
+mod lower;
 mod options;
 mod pipeline;
 mod preprocess;
 mod reflect;
 mod rewrite;
+mod shadertoy;
 mod source;
 mod tree;
+mod wgsl;
 
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use options::{Feature, Options, Source, Stage};
@@ -84,7 +86,7 @@ pub fn translate_pass(
 ///
 /// Each of the fragment shader's floating-point inputs gets the UV, whose (0, 0) is the first texel in memory.
 pub fn fullscreen_vertex(fragment: &Reflection) -> String {
-    pipeline::fullscreen_vertex(fragment)
+    wgsl::fullscreen_vertex(fragment)
 }
 
 /// The GLSL prototypes of the built-ins that compute a value from their arguments alone, for generated tests.

@@ -38,3 +38,9 @@ pub(crate) fn exceeded(span: Span, what: &str, limit: usize) -> Problem {
 }
 /// Scalars in one array or struct.
 pub(crate) const COMPONENTS: usize = 1 << 26;
+/// Statements copied so that no case of a `switch` falls through.
+pub(crate) const COPIED_STATEMENTS: usize = 100_000;
+/// Scalars in an array or struct that is copied or compared one element at a time.
+pub(crate) const UNROLLED_COMPONENTS: usize = 16_384;
+/// Locations of one stage's inputs, or of its outputs.
+pub(crate) const LOCATIONS: usize = 256;

@@ -32,7 +32,7 @@ static TABLE: &[Row] = &[
     ("textureSize", Size, &[Level], None),
     ("textureQueryLevels", Levels, &[], None),
     ("textureSamples", Samples, &[], None),
-    ("subpassLoad", Load, &[], None),
+    ("subpassLoad", Load, &[Position], None),
     ("imageLoad", Load, &[Position], None),
     ("imageStore", Store, &[Position, Value], None),
     ("imageSize", Size, &[], None),
@@ -127,6 +127,7 @@ pub(crate) fn resolve(name: &str, args: &[Type]) -> Option<(TextureCall, Signatu
         name,
         action,
         projective,
+        clamped: false,
         roles,
     };
     let params = call

@@ -51,6 +51,10 @@ impl Checker<'_> {
             self.require_type(&ty, range)?;
             return self.constructor(ty, args, range);
         }
+        if name == "subpassLoad" && !args.is_empty() {
+            let position = self.variable(&"gl_FragCoord".into(), range)?;
+            args.insert(1, position.swizzle(&[0, 1]).cast(Scalar::Int));
+        }
         let types: Vec<Type> = args.iter().map(|arg| arg.ty.clone()).collect();
         let mut own: Vec<_> = functions
             .iter()
@@ -71,11 +75,11 @@ impl Checker<'_> {
                         ),
                     );
                 }
-                self.apply(Op::Call(id), self.signature(id), args, sources)
+                self.apply(Op::Call(id), self.signature(id), args, range)
             }
             (_, Some((row, signature, _))) => {
                 self.permit(row, range)?;
-                self.apply(Op::Builtin(row), signature, args, sources)
+                self.apply(Op::Builtin(row), signature, args, range)
             }
             _ if name == "nonuniformEXT" && args.len() == 1 => Ok(args.remove(0)),
             _ if name == "ftransform" && args.is_empty() => {
@@ -90,7 +94,7 @@ impl Checker<'_> {
                 .filter(|found| found.1.conversions(&types).is_some())
             {
                 Some((call, signature)) => {
-                    let read = self.apply(Op::Texture(Rc::new(call)), signature, args, sources)?;
+                    let read = self.apply(Op::Texture(Rc::new(call)), signature, args, range)?;
                     // The legacy `shadow2D` gives a vector.
                     let is_legacy = name.starts_with("shadow") && !name.ends_with("EXT");
                     Ok(if is_legacy {
@@ -140,14 +144,13 @@ impl Checker<'_> {
         op: Op,
         signature: Signature,
         args: Vec<Expr>,
-        sources: &[ast::Expr],
+        range: &Tokens,
     ) -> Checked<Expr> {
         let mut converted = Vec::with_capacity(args.len());
-        for ((arg, (ty, direction)), source) in args.into_iter().zip(&signature.params).zip(sources)
-        {
+        for (arg, (ty, direction)) in args.into_iter().zip(&signature.params) {
             converted.push(match direction {
-                Direction::In => self.convert(arg, ty, &tokens_of(source))?,
-                _ => self.writable(&arg, &tokens_of(source)).map(|()| arg)?,
+                Direction::In => self.convert(arg, ty, range)?,
+                _ => self.writable(&arg, range).map(|()| arg)?,
             });
         }
         Ok(Expr::new(op, converted, signature.result))

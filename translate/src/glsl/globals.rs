@@ -4,23 +4,15 @@ use super::qualifiers::{Keyword, Qualifiers};
 use super::types::{Declarator, declarators};
 use super::*;
 use crate::Stage;
-use std::rc::Rc;
 
 /// The type with `format` on the image in it.
-pub(super) fn with_format(ty: Type, format: Option<&'static str>) -> Type {
-    match ty {
-        Type::Texture(texture) => Type::Texture(TextureType {
-            storage: Storage {
-                format,
-                ..Storage::default()
-            },
-            ..texture
-        }),
-        Type::Array(element, length) => {
-            Type::Array(Rc::new(with_format((*element).clone(), format)), length)
+pub(super) fn with_format(mut ty: Type, format: Option<&'static str>) -> Type {
+    ty.change_innermost(|inner| {
+        if let Type::Texture(texture) = inner {
+            texture.storage.format = format;
         }
-        _ => ty,
-    }
+    });
+    ty
 }
 
 /// A name for the variable of an anonymous block: `Params` gives `params`, `UBO` gives `ubo`.
@@ -210,7 +202,7 @@ impl Checker<'_> {
                 .chain(self.module[id].closing.clone());
             self.module
                 .items
-                .extend(notes::on_own_lines(notes.collect()).map(Item::Note));
+                .extend(notes.map(Note::on_own_line).map(Item::Note));
             self.redeclared
                 .extend(fields.into_iter().map(|field| (field.name, field.ty)));
             return Ok(());

@@ -76,7 +76,7 @@ impl Checker<'_> {
         self.macros.places.extend(defines);
         self.module
             .items
-            .extend(on_own_lines(notes).map(Item::Note));
+            .extend(notes.into_iter().map(Note::on_own_line).map(Item::Note));
         self.macros.declaration_start = attached_start(&self.module.items, self.module.items.len());
     }
 
@@ -97,14 +97,4 @@ impl Checker<'_> {
         let newline = tokens.iter().any(|token| token.newline_before);
         (newline || !notes.is_empty()).then(|| Box::new(Lead { notes, newline }))
     }
-}
-
-pub(super) fn on_own_lines(notes: Vec<Note>) -> impl Iterator<Item = Note> {
-    notes.into_iter().map(|note| match note {
-        Note::Comment { text, .. } => Note::Comment {
-            text,
-            trailing: false,
-        },
-        blank => blank,
-    })
 }

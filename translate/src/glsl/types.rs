@@ -190,6 +190,7 @@ impl Checker<'_> {
             fields,
             closing,
             origin: self.origin(range),
+            ..Struct::default()
         })
     }
 

@@ -22,7 +22,7 @@ pub(super) fn run(rewriter: &mut Rewriter, names: &[String]) -> Option<()> {
         root.walk_mut(&mut |expr| match &expr.op {
             _ if aliases.call(expr).is_some_and(is_load) => {
                 if rewriter.claim(expr.origin.span) {
-                    todo!("crate::lower::clamped_load(rewriter.module, expr);");
+                    crate::lower::clamped_load(expr);
                     expr.origin.cause = rewriter.cause;
                 }
             }

@@ -172,6 +172,7 @@ pub(crate) enum Op {
     /// Any number of operands; the value is the last one's.
     Comma,
     /// [value, body]: gives the local the value, then evaluates the body. It is how a value is used twice.
+    /// The local stays in scope for the rest of the statement, or of the branch of `?:`, `&&` or `||`.
     Bind(VarId),
     /// [base, index]
     Index,

@@ -76,6 +76,18 @@ pub(crate) enum Note {
     Blank,
 }
 
+impl Note {
+    pub fn on_own_line(self) -> Note {
+        match self {
+            Note::Comment { text, .. } => Note::Comment {
+                text,
+                trailing: false,
+            },
+            Note::Blank => Note::Blank,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Item {
     Note(Note),
@@ -191,6 +203,12 @@ pub(crate) struct Variable {
     pub from_macro: bool,
     /// The wiring of an entry-point parameter.
     pub varying: Option<Varying>,
+    /// The combined sampler that this is the sampler of.
+    pub split_from: Option<VarId>,
+    /// A read filters this texture, or filters through this sampler.
+    pub filtered: bool,
+    /// Something writes to it after its declaration. Known once `lower::mutability` has run.
+    pub assigned: bool,
 }
 
 impl Variable {
@@ -208,6 +226,9 @@ impl Variable {
             invented: false,
             from_macro: false,
             varying: None,
+            split_from: None,
+            filtered: false,
+            assigned: false,
         }
     }
 
@@ -231,6 +252,9 @@ pub(crate) struct Field {
     pub align: Option<u32>,
     /// The `@size` that puts the next field in its place.
     pub size: Option<u32>,
+    /// For a block's member: its size in bytes, and its type before it took its stored one.
+    pub bytes: u32,
+    pub declared: Option<Type>,
     pub row_major: bool,
     pub varying: Option<Varying>,
     /// A texture that has moved out of the struct.
@@ -243,6 +267,10 @@ pub(crate) struct Struct {
     pub fields: Vec<Field>,
     /// The notes after the last field.
     pub closing: Vec<Note>,
+    /// A block's size in bytes, once it is laid out.
+    pub block_size: Option<u32>,
+    /// It holds the entry point's inputs or outputs.
+    pub is_interface: bool,
     pub origin: Origin,
 }
 
@@ -291,6 +319,8 @@ pub(crate) struct Module {
     pub invariant_position: bool,
     pub rewrite_names: Vec<String>,
     pub helpers: Vec<Helper>,
+    /// Each name that had to change, before and after.
+    pub renames: Vec<(SmolStr, SmolStr)>,
     /// `enable` and `diagnostic` lines.
     pub directives: Vec<&'static str>,
     /// The optional features that the shader needs.
@@ -312,6 +342,7 @@ impl Module {
             invariant_position: false,
             rewrite_names: Vec::new(),
             helpers: Vec::new(),
+            renames: Vec::new(),
             directives: Vec::new(),
             features_used: Vec::new(),
         }
@@ -347,6 +378,15 @@ impl Module {
             _ => Type::Error,
         };
         Expr::new(Op::Member(field), vec![base], ty)
+    }
+
+    /// A field of a struct, or an element of anything else.
+    pub fn part(&self, whole: Expr, index: u32) -> Expr {
+        if let Type::Struct(_) = whole.ty {
+            self.member(whole, index)
+        } else {
+            whole.index(Expr::int(index as i32))
+        }
     }
 
     /// The functions that are printed, in order.

@@ -22,10 +22,24 @@ pub(crate) enum LoopKind {
 pub(crate) struct Loop {
     pub kind: LoopKind,
     pub init: Block,
+    /// Once lowered, a do-while's condition says when to leave.
     pub condition: Option<Expr>,
     pub body: Block,
     /// Runs after the body, also on `continue`.
     pub step: Block,
+}
+
+impl Loop {
+    /// Whether the step can stand in the header of a WGSL `for`.
+    pub fn step_fits_header(&self) -> bool {
+        matches!(
+            &self.step[..],
+            [] | [Stmt {
+                kind: StmtKind::Expr(_),
+                ..
+            }]
+        )
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -100,6 +114,16 @@ impl Stmt {
         }
     }
 
+    /// The labels of a `switch`.
+    pub fn labels(&self) -> impl Iterator<Item = &Expr> {
+        let cases = if let StmtKind::Switch(_, cases) = &self.kind {
+            &cases[..]
+        } else {
+            &[]
+        };
+        cases.iter().flat_map(|case| &case.labels).flatten()
+    }
+
     /// The blocks directly inside it.
     pub fn blocks(&self) -> Vec<&Block> {
         match &self.kind {
@@ -163,4 +187,18 @@ pub(crate) fn each_expr<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Expr))
     each_stmt(block, &mut |stmt| {
         stmt.expr().into_iter().for_each(|root| root.walk(visit))
     });
+}
+
+/// Puts statements at the start of a block. A comment on the line of its opening brace stays there.
+pub(crate) fn prepend(block: &mut Block, first: Block) {
+    let heading = block
+        .iter()
+        .take_while(|stmt| {
+            matches!(
+                stmt.kind,
+                StmtKind::Note(Note::Comment { trailing: true, .. })
+            )
+        })
+        .count();
+    block.splice(heading..heading, first);
 }

@@ -186,6 +186,8 @@ pub(crate) struct TextureCall {
     pub name: &'static str,
     pub action: TextureAction,
     pub projective: bool,
+    /// A load past the edge gives the nearest texel inside.
+    pub clamped: bool,
     /// One for each argument.
     pub roles: Vec<Role>,
 }

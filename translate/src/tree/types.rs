@@ -200,6 +200,48 @@ impl Type {
         }
     }
 
+    pub fn change_innermost(&mut self, change: impl FnOnce(&mut Type)) {
+        match self {
+            Type::Array(element, _) => Rc::make_mut(element).change_innermost(change),
+            _ => change(self),
+        }
+    }
+
+    /// The constants that spell its array lengths.
+    pub fn length_names(&self) -> Vec<VarId> {
+        let Type::Array(element, length) = self else {
+            return Vec::new();
+        };
+        length
+            .name
+            .into_iter()
+            .chain(element.length_names())
+            .collect()
+    }
+
+    pub fn transposed(&self) -> Type {
+        if let Type::Matrix(scalar, columns, rows) = *self {
+            Type::Matrix(scalar, rows, columns)
+        } else {
+            self.clone()
+        }
+    }
+
+    /// The index and type of each field or element.
+    pub fn parts(&self, module: &Module) -> Vec<(u32, Type)> {
+        match (self, self.element()) {
+            (Type::Struct(id), _) => (0..)
+                .zip(&module[*id].fields)
+                .filter(|(_, field)| !field.removed)
+                .map(|(index, field)| (index, field.ty.clone()))
+                .collect(),
+            (_, Some((element, count))) => {
+                (0..count).map(|index| (index, element.clone())).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     pub fn converts_to(&self, target: &Type) -> bool {
         match (self.scalar(), target.scalar()) {
             (Some(from), Some(to)) => from.converts_to(to) && self.with_scalar(to) == *target,

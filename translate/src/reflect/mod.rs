@@ -1,5 +1,9 @@
 //! What a host needs to know about a translated shader.
 
+mod collect;
+
+pub(crate) use collect::of;
+
 use crate::{Feature, Stage};
 
 /// The interface of a translated shader.

@@ -1,0 +1,124 @@
+//! Atomic functions on buffers and workgroup memory.
+
+use super::layout::Atomics;
+use crate::builtins::Wgsl;
+use crate::diagnostic::Problem;
+use crate::tree::*;
+
+/// What the atomic functions of the module change.
+pub(super) fn targets(module: &Module, problems: &mut Vec<Problem>) -> Atomics {
+    let mut found = Atomics::default();
+    module.each_expr(|_, expr| {
+        if !matches!(expr.op, Op::Builtin(builtin) if matches!(builtin.wgsl, Wgsl::Atomic(_))) {
+            return;
+        }
+        let mut place = &expr.args[0];
+        if !place
+            .root()
+            .is_some_and(|id| matches!(module[id].class, Class::Shared | Class::Block(..)))
+        {
+            return problems.push(Problem::error(
+                expr.origin.span,
+                "an atomic function needs a buffer's member or a `shared` variable",
+            ));
+        }
+        while matches!(place.op, Op::Index | Op::Swizzle(_)) {
+            place = &place.args[0];
+        }
+        match (&place.op, place.args.first().map(|base| &base.ty)) {
+            (Op::Member(field), Some(Type::Struct(id))) => drop(found.fields.insert((*id, *field))),
+            _ => found.vars.extend(place.root()),
+        }
+    });
+    found
+}
+
+/// Lowers a call whose first argument is already the stored place.
+pub(super) fn lower(module: &mut Module, name: &'static str, call: &mut Expr) {
+    let mut args = std::mem::take(&mut call.args);
+    if args.len() == 3 {
+        return call.replace(compare_and_swap(module, name, args));
+    }
+    args[0] = args[0].take().address();
+    call.replace(Expr::native_effect(name, args, call.ty.clone()));
+}
+
+/// WGSL's exchange may fail although the values are equal, so a function of its own repeats it.
+/// No function can take a pointer to memory: it takes the place's indexes.
+fn compare_and_swap(module: &mut Module, name: &'static str, mut args: Vec<Expr>) -> Expr {
+    let (mut place, ty) = (args.remove(0), args[0].ty.clone());
+    let mut parameter = |name: &str, ty: &Type| {
+        module.add_var(Variable::invented(
+            name,
+            ty.clone(),
+            Class::Parameter(Direction::In),
+        ))
+    };
+    let (expected, value) = (parameter("expected", &ty), parameter("value", &ty));
+    let mut params = vec![expected, value];
+    let mut step = &mut place;
+    while step.is_access() {
+        if let Some(index) = step.args.get_mut(1) {
+            params.insert(0, parameter("index", &index.ty));
+            let named = Expr::new(Op::Var(params[0]), Vec::new(), index.ty.clone());
+            args.insert(0, std::mem::replace(index, named));
+        }
+        step = &mut step.args[0];
+    }
+    let field = |name: &str, ty: &Type| Field {
+        name: name.into(),
+        ty: ty.clone(),
+        ..Field::default()
+    };
+    let outcome = Type::Struct(module.add_struct(Struct {
+        fields: vec![field("old_value", &ty), field("exchanged", &Type::BOOL)],
+        ..Struct::default()
+    }));
+    let attempt = module.temporary("attempt", outcome.clone());
+    let old = || module.member(module.var(attempt), 0);
+    let settled = Expr::binary(
+        Binary::Or,
+        module.member(module.var(attempt), 1),
+        Expr::binary(Binary::NotEqual, old(), module.var(expected)),
+    );
+    let body = vec![
+        StmtKind::Declare(
+            attempt,
+            Some(Expr::native_effect(
+                name,
+                vec![place.address(), module.var(expected), module.var(value)],
+                outcome,
+            )),
+        )
+        .into(),
+        StmtKind::If(
+            settled,
+            vec![StmtKind::Return(Some(old())).into()],
+            Block::new(),
+        )
+        .into(),
+    ];
+    let repeat = Loop {
+        kind: LoopKind::While,
+        init: Block::new(),
+        condition: None,
+        body,
+        step: Block::new(),
+    };
+    let body = vec![
+        StmtKind::Loop(Box::new(repeat)).into(),
+        StmtKind::Return(Some(module.var(expected))).into(),
+    ];
+    let function = module.add_function(Function {
+        name: "compare_and_swap".into(),
+        params,
+        result: ty.clone(),
+        body,
+        defined: true,
+        ..Function::default()
+    });
+    module
+        .items
+        .extend([Item::Note(Note::Blank), Item::Function(function)]);
+    Expr::new(Op::Call(function), args, ty)
+}

@@ -1,0 +1,96 @@
+//! Numbers the bindings of a pipeline. A declared number stays unless it collides.
+
+use super::Shader;
+use crate::tree::*;
+use rustc_hash::FxHashMap;
+use std::mem::{Discriminant, discriminant};
+
+/// What makes a resource the same in two stages.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Identity {
+    name: SmolStr,
+    kind: (Discriminant<Class>, Discriminant<Type>),
+    group: u32,
+}
+
+fn identity(module: &Module, id: VarId) -> Identity {
+    let variable = &module[id];
+    let name = if let Type::Struct(block) = variable.ty {
+        module[block].name.clone()
+    } else {
+        variable.name.clone()
+    };
+    Identity {
+        name,
+        kind: (
+            discriminant(&variable.class),
+            discriminant(variable.ty.innermost()),
+        ),
+        group: variable.binding.group,
+    }
+}
+
+pub(super) fn run(shaders: &mut [Shader]) {
+    let mut resources: Vec<(usize, VarId)> = Vec::new();
+    for (stage, Shader { module, .. }) in shaders.iter().enumerate() {
+        resources.extend(
+            module
+                .global_ids()
+                .into_iter()
+                .filter(|&id| matches!(module[id].class, Class::Handle | Class::Block(..)))
+                .map(|id| (stage, id)),
+        );
+    }
+    // The last stage to take each binding of each group, and what it put there.
+    let mut taken: FxHashMap<(u32, u32), (usize, Identity)> = FxHashMap::default();
+    let mut numbers: FxHashMap<Identity, (usize, u32)> = FxHashMap::default();
+    let mut waiting = Vec::new();
+    for (stage, id) in resources {
+        let module = &mut shaders[stage].module;
+        let own = identity(module, id);
+        let is_free = |number: &u32| {
+            taken
+                .get(&(own.group, *number))
+                .is_none_or(|(other, theirs)| *other != stage && theirs.kind == own.kind)
+        };
+        match module[id]
+            .binding
+            .declared
+            .filter(|_| module[id].split_from.is_none())
+            .filter(is_free)
+        {
+            Some(number) => {
+                module[id].binding.number = number;
+                taken.insert((own.group, number), (stage, own.clone()));
+                numbers.insert(own, (stage, number));
+            }
+            None => waiting.push((stage, id)),
+        }
+    }
+    waiting.sort_by_key(|&(stage, id)| shaders[stage].module[id].split_from.is_some());
+    // For each group and starting point, a number below which all are taken.
+    let mut searched: FxHashMap<(u32, u32), u32> = FxHashMap::default();
+    for (stage, id) in waiting {
+        let module = &mut shaders[stage].module;
+        let (own, binding) = (identity(module, id), module[id].binding);
+        let start = module[id]
+            .split_from
+            .map_or(binding.declared.unwrap_or(binding.number), |texture| {
+                module[texture].binding.number
+            });
+        let number = numbers
+            .get(&own)
+            .filter(|(other, _)| *other != stage)
+            .map(|found| found.1)
+            .unwrap_or_else(|| {
+                let next = searched.entry((own.group, start)).or_insert(start);
+                while taken.contains_key(&(own.group, *next)) {
+                    *next += 1;
+                }
+                *next
+            });
+        module[id].binding.number = number;
+        taken.insert((own.group, number), (stage, own.clone()));
+        numbers.insert(own, (stage, number));
+    }
+}

@@ -1,0 +1,208 @@
+//! Says each built-in function in WGSL, as its row in the table directs.
+
+use super::helper;
+use super::share::{may_write, share};
+use crate::builtins::{Builtin, Wgsl};
+use crate::diagnostic::Problem;
+use crate::tree::*;
+use crate::wgsl::type_name;
+
+const SMOOTHSTEP: &str = "\
+// Unlike WGSL's smoothstep, this takes edges that fall or meet.
+fn $name(start: $T, end: $T, x: $T) -> $T {
+    let t = saturate((x - start) / (end - start));
+    return t * t * (3.0 - 2.0 * t);
+}";
+
+const CLAMP: &str = "\
+// Unlike WGSL's clamp, this takes a lower bound above the upper one.
+fn $name(x: $T, low: $T, high: $T) -> $T {
+    return min(max(x, low), high);
+}";
+
+pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+    let is_written = |id: &VarId| {
+        matches!(
+            module[*id].class,
+            Class::Block(Space::Storage { written: true }, _)
+        )
+    };
+    let is_exchanged = |id: &VarId| matches!(module[*id].ty.innermost(), Type::Texture(TextureType { storage, .. }) if storage.atomic || (storage.read && storage.written));
+    let memory = (
+        module.global_ids().iter().any(is_written),
+        module.global_ids().iter().any(is_exchanged),
+    );
+    module.each_expr_mut(|module, expr| {
+        if let Op::Builtin(builtin) = expr.op {
+            let lowered = lower(
+                module,
+                builtin,
+                std::mem::take(&mut expr.args),
+                expr.ty.clone(),
+                memory,
+            );
+            expr.replace(lowered);
+        }
+    });
+    module.each_body(|_, _, body| each_block_mut(body, &mut merge_barriers));
+}
+
+/// A call of a helper from a template, for the type of its first argument.
+pub(super) fn templated(
+    module: &mut Module,
+    stem: &str,
+    template: &str,
+    args: Vec<Expr>,
+    result: Type,
+) -> Expr {
+    let ty = args[0].ty.clone();
+    let spelt = [
+        ("$T", ty.clone()),
+        ("$I", ty.with_scalar(Scalar::Int)),
+        ("$U", ty.with_scalar(Scalar::Uint)),
+        ("$B", ty.with_scalar(Scalar::Bool)),
+    ]
+    .map(|(word, ty)| (word, type_name(module, &ty)));
+    let name = helper(module, &format!("{stem}_{}", spelt[0].1), || {
+        spelt.iter().fold(template.to_owned(), |text, (word, ty)| {
+            text.replace(word, ty)
+        })
+    });
+    let effects = args.iter().any(|arg| arg.op == Op::AddressOf);
+    Expr::new(Op::Native { name, effects }, args, result)
+}
+
+/// Whether two constants fail `test` in some component, which WGSL reports as an error.
+fn constants_fail(module: &Module, low: &Expr, high: &Expr, test: fn(&f64, &f64) -> bool) -> bool {
+    let (low, high) = (
+        fold::default_value(module, low).unwrap_or_default(),
+        fold::default_value(module, high).unwrap_or_default(),
+    );
+    low.iter()
+        .zip(&high)
+        .any(|(low, high)| !test(&low.as_f64(), &high.as_f64()))
+}
+
+fn lower(
+    module: &mut Module,
+    builtin: &Builtin,
+    mut args: Vec<Expr>,
+    result: Type,
+    (buffers, images): (bool, bool),
+) -> Expr {
+    let widened = |args: Vec<Expr>| {
+        let width = args
+            .iter()
+            .filter_map(|arg| arg.ty.width())
+            .max()
+            .unwrap_or(1);
+        args.into_iter()
+            .map(|arg| arg.splat(width))
+            .collect::<Vec<_>>()
+    };
+    match builtin.wgsl {
+        Wgsl::Same => Expr::native(builtin.name, args, result),
+        Wgsl::Named(name) | Wgsl::Derivative(name) => Expr::native(name, args, result),
+        Wgsl::Broadcast => match (builtin.name, widened(args)) {
+            ("smoothstep", args) if constants_fail(module, &args[0], &args[1], f64::lt) => {
+                templated(module, "smoothstep", SMOOTHSTEP, args, result)
+            }
+            ("clamp", args) if constants_fail(module, &args[1], &args[2], f64::le) => {
+                templated(module, "clamp", CLAMP, args, result)
+            }
+            (name, args) => Expr::native(name, args, result),
+        },
+        Wgsl::Cast(name) => {
+            let ty = args[0].ty.clone();
+            Expr::native(name, args, ty).cast(Scalar::Int)
+        }
+        Wgsl::Unsigned(name, first) => Expr::native(
+            name,
+            args.into_iter()
+                .enumerate()
+                .map(|(at, arg)| {
+                    if at < first {
+                        arg
+                    } else {
+                        arg.cast(Scalar::Uint)
+                    }
+                })
+                .collect(),
+            result,
+        ),
+        Wgsl::Operator(op) => Expr::new(Op::Binary(op), args, result),
+        Wgsl::Not => args.remove(0).inverted(),
+        Wgsl::Bitcast => Expr::native(
+            format!("bitcast<{}>", type_name(module, &result)),
+            args,
+            result,
+        ),
+        Wgsl::Helper(stem, template) => templated(module, stem, template, widened(args), result),
+        // naga lacks it: the elected invocation is the one with no active invocation below it.
+        Wgsl::Subgroup("subgroupElect") => {
+            let below = Expr::native_effect(
+                "subgroupExclusiveAdd",
+                vec![Expr::filled(1, &Type::UINT)],
+                Type::UINT,
+            );
+            Expr::binary(Binary::Equal, below, Expr::filled(0, &Type::UINT))
+        }
+        Wgsl::Subgroup(name) => Expr::native_effect(name, args, result),
+        Wgsl::Barrier {
+            workgroup,
+            storage,
+            texture,
+        } => {
+            let wanted = [
+                (storage && buffers, "storageBarrier"),
+                (texture && images, "textureBarrier"),
+                (workgroup, "workgroupBarrier"),
+            ];
+            Expr::comma(
+                wanted
+                    .into_iter()
+                    .filter(|barrier| barrier.0)
+                    .map(|(_, name)| Expr::native_effect(name, Vec::new(), Type::Void))
+                    .collect(),
+            )
+        }
+        Wgsl::ComponentProduct | Wgsl::OuterProduct => {
+            let (right, left) = (args.remove(1), args.remove(0));
+            let disturbed = may_write(&right);
+            let (mut left, mut right) = (
+                share(module, left, "left", disturbed),
+                share(module, right, "right", false),
+            );
+            let column = |at: i32| {
+                let factor = if matches!(builtin.wgsl, Wgsl::OuterProduct) {
+                    left.get()
+                } else {
+                    left.get().index(Expr::int(at))
+                };
+                Expr::binary(Binary::Multiply, factor, right.get().index(Expr::int(at)))
+            };
+            Expr::construct(
+                result.clone(),
+                (0..result.element().map_or(0, |(_, count)| count as i32))
+                    .map(column)
+                    .collect(),
+            )
+        }
+        // `memory` has lowered the atomics, and the checker has refused the rest.
+        Wgsl::Identity | Wgsl::Atomic(_) | Wgsl::Refused(_) => args.remove(0),
+    }
+}
+
+/// `memoryBarrierShared(); barrier();` is one barrier in WGSL.
+fn merge_barriers(block: &mut Block) {
+    let is_barrier =
+        |expr: &Expr| matches!(&expr.op, Op::Native { name, .. } if name == "workgroupBarrier");
+    block.dedup_by(|next, previous| match (&previous.kind, &next.kind) {
+        (StmtKind::Expr(previous), StmtKind::Expr(next)) => {
+            is_barrier(next)
+                && (is_barrier(previous)
+                    || (previous.op == Op::Comma && previous.args.last().is_some_and(is_barrier)))
+        }
+        _ => false,
+    });
+}

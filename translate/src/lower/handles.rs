@@ -1,0 +1,243 @@
+//! Settles the WGSL type of each texture, image and sampler from how it is really used.
+
+use super::items;
+use crate::Feature;
+use crate::builtins::textures::{format, is_core_format};
+use crate::diagnostic::Problem;
+use crate::tree::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Gives formats to the images that declare none.
+pub(super) fn give_formats(
+    module: &mut Module,
+    formats: &[(String, String)],
+    problems: &mut Vec<Problem>,
+) {
+    for (name, given) in formats {
+        let Some(known) = format(given) else {
+            problems.push(
+                Problem::unplaced(format!(
+                    "`{given}`, given for `{name}`, is not a storage format"
+                ))
+                .help("name one as GLSL or WGSL does: `rgba16f` or `rgba16float`"),
+            );
+            continue;
+        };
+        if let Some(&Symbol::Var(id)) = module.globals.get(name.as_str()) {
+            module[id].ty.change_innermost(|ty| {
+                if let Type::Texture(texture) = ty {
+                    texture.storage.format.get_or_insert(known);
+                }
+            });
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Use {
+    format: Option<&'static str>,
+    read: bool,
+    written: bool,
+    atomic: bool,
+    compared: bool,
+    sampled_plainly: bool,
+}
+
+/// The variables behind a texture argument: one, or a separate texture and its sampler.
+fn roots(handle: &Expr) -> Vec<VarId> {
+    if handle.op == Op::Construct {
+        handle.args.iter().filter_map(Expr::root).collect()
+    } else {
+        handle.root().into_iter().collect()
+    }
+}
+
+pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
+    let mut uses: FxHashMap<VarId, Use> = FxHashMap::default();
+    let mut filtered = FxHashSet::default();
+    // Each parameter with a variable that is passed to it, and whether they must share a WGSL type.
+    let mut passed = Vec::new();
+    module.each_expr(|_, expr| match (&expr.op, &expr.ty) {
+        (Op::Texture(call), _) => {
+            let found = roots(&expr.args[0]);
+            if call.action == TextureAction::Sample && expr.ty.scalar() == Some(Scalar::Float) {
+                filtered.extend(found.iter().copied());
+            }
+            let Some(usage) = found.first().map(|&id| uses.entry(id).or_default()) else {
+                return;
+            };
+            usage.read |= call.action == TextureAction::Load;
+            usage.written |= call.action == TextureAction::Store;
+            usage.atomic |= matches!(call.action, TextureAction::Atomic(_));
+        }
+        (Op::Construct, Type::Texture(texture)) => roots(expr).into_iter().for_each(|id| {
+            let usage = uses.entry(id).or_default();
+            (usage.compared, usage.sampled_plainly) = (
+                usage.compared || texture.shadow,
+                usage.sampled_plainly || !texture.shadow,
+            );
+        }),
+        (Op::Call(callee), _) => {
+            for (&param, arg) in module[*callee]
+                .params
+                .iter()
+                .zip(&expr.args)
+                .filter(|(_, arg)| arg.ty.is_opaque())
+            {
+                passed.extend(
+                    roots(arg)
+                        .into_iter()
+                        .map(|id| (param, id, arg.op != Op::Construct)),
+                );
+            }
+        }
+        _ => {}
+    });
+    let handles: Vec<VarId> = (0..module.vars.len() as u32)
+        .map(VarId)
+        .filter(|&id| module[id].ty.innermost().is_opaque())
+        .collect();
+    let used: FxHashSet<VarId> = uses
+        .keys()
+        .copied()
+        .chain(passed.iter().map(|edge| edge.1))
+        .collect();
+    for &id in &handles {
+        uses.entry(id).or_default().format =
+            if let Type::Texture(texture) = module[id].ty.innermost() {
+                texture.storage.format
+            } else {
+                None
+            };
+    }
+    while spread(&passed, &mut uses, &mut filtered) {}
+    for &(param, id, _) in passed
+        .iter()
+        .filter(|(param, id, same)| *same && uses[param].format != uses[id].format)
+    {
+        let message = format!(
+            "`{}` takes images of more than one format, `{}` among them, which WGSL does not allow",
+            module[param].name, module[id].name
+        );
+        problems.push(Problem::error(module[param].origin.span, message));
+    }
+
+    let mut dropped = FxHashSet::default();
+    for &id in &handles {
+        let usage = uses[&id];
+        module[id].filtered = filtered.contains(&id);
+        module[id].ty.change_innermost(|ty| match ty {
+            Type::Texture(texture) => {
+                texture.shadow |= usage.compared;
+                texture.storage = Storage {
+                    format: usage.format,
+                    read: usage.read,
+                    written: usage.written || !usage.read,
+                    atomic: usage.atomic,
+                };
+            }
+            Type::Sampler { comparison } if usage.compared || usage.sampled_plainly => {
+                *comparison = usage.compared
+            }
+            _ => {}
+        });
+    }
+    for id in module.global_ids() {
+        let Some(&usage) = uses.get(&id) else {
+            continue;
+        };
+        match refusal(module, id, usage) {
+            Some(problem) if used.contains(&id) => problems.push(problem),
+            Some(_) => drop(dropped.insert(id)),
+            None => {}
+        }
+    }
+    items::remove(
+        module,
+        true,
+        |_, item| matches!(item, Item::Var(id) if dropped.contains(id)),
+    );
+}
+
+/// One round of sharing what is known between parameters and arguments. True when something changed.
+fn spread(
+    passed: &[(VarId, VarId, bool)],
+    uses: &mut FxHashMap<VarId, Use>,
+    filtered: &mut FxHashSet<VarId>,
+) -> bool {
+    let mut changed = false;
+    for &(param, arg, same_type) in passed.iter().chain(passed.iter().rev()) {
+        changed |= filtered.contains(&param) && filtered.insert(arg);
+        for (from, to) in [(param, arg), (arg, param)]
+            .into_iter()
+            .filter(|_| same_type)
+        {
+            let (a, b) = (uses[&from], uses[&to]);
+            let merged = Use {
+                format: b.format.or(a.format),
+                read: a.read || b.read,
+                written: a.written || b.written,
+                atomic: a.atomic || b.atomic,
+                compared: a.compared || b.compared,
+                sampled_plainly: a.sampled_plainly || b.sampled_plainly,
+            };
+            changed |= uses.insert(to, merged) != Some(merged);
+        }
+    }
+    changed
+}
+
+fn refusal(module: &mut Module, id: VarId, usage: Use) -> Option<Problem> {
+    let (name, span) = (module[id].name.clone(), module[id].origin.span);
+    match *module[id].ty.innermost() {
+        Type::Sampler { .. } if usage.compared && usage.sampled_plainly => Some(Problem::error(
+            span,
+            format!("WebGPU has no sampler that, like `{name}`, both compares and filters"),
+        )),
+        Type::Texture(texture) if texture.kind == TextureKind::Image => {
+            let Some(format) = usage.format else {
+                return Some(
+                    Problem::error(
+                        span,
+                        format!("the image `{name}` has no format, and WGSL needs one"),
+                    )
+                    .help(format!(
+                        "give it one with `--image-format {name}=FORMAT`, or in the manifest"
+                    )),
+                );
+            };
+            let components = [("uint", Scalar::Uint), ("sint", Scalar::Int)]
+                .iter()
+                .find(|entry| format.ends_with(entry.0))
+                .map_or(Scalar::Float, |entry| entry.1);
+            if components != texture.scalar {
+                Some(Problem::error(
+                    span,
+                    format!("the format `{format}` does not fit `{}`", texture.glsl()),
+                ))
+            } else if module.stage == crate::Stage::Vertex && (usage.written || usage.atomic) {
+                Some(Problem::error(
+                    span,
+                    "WebGPU has no writing to an image from a vertex shader",
+                ))
+            } else if usage.atomic {
+                module.require(Feature::TextureAtomics, span, "texture atomics")
+            } else if !is_core_format(format) {
+                module.require(
+                    Feature::StorageFormats,
+                    span,
+                    &format!("`{format}` storage textures"),
+                )
+            } else if usage.read && usage.written && !format.starts_with("r32") {
+                module.require(
+                    Feature::StorageFormats,
+                    span,
+                    &format!("`{format}` storage textures that are both read and written"),
+                )
+            } else {
+                None
+            }
+        }
+        _ => None,
+    }
+}

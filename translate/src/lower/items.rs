@@ -1,0 +1,103 @@
+//! Moves and removes top-level items without losing the comments that belong to them.
+
+use crate::tree::*;
+
+fn is_trailing(item: &Item) -> bool {
+    matches!(item, Item::Note(Note::Comment { trailing: true, .. }))
+}
+
+/// Removes items. Their comments go with them unless `keep_comments`.
+pub(super) fn remove(
+    module: &mut Module,
+    keep_comments: bool,
+    removed: impl Fn(&Module, &Item) -> bool,
+) {
+    let mut kept = Vec::with_capacity(module.items.len());
+    let mut after_removed = false;
+    for mut item in std::mem::take(&mut module.items) {
+        let orphaned = after_removed && is_trailing(&item);
+        after_removed = orphaned || removed(module, &item);
+        match &mut item {
+            Item::Note(note) if orphaned && keep_comments => *note = note.clone().on_own_line(),
+            _ if after_removed && !keep_comments => {
+                kept.truncate(attached_start(&kept, kept.len()));
+                continue;
+            }
+            _ if after_removed => continue,
+            _ => {}
+        }
+        kept.push(item);
+    }
+    module.items = kept;
+}
+
+/// The globals that become fields of a struct.
+pub(super) struct Gathered {
+    /// Each with the comments above it and those that trail it.
+    pub members: Vec<(VarId, Vec<Note>, Vec<Note>)>,
+    /// The index in the items where the first one stood.
+    pub place: usize,
+}
+
+pub(super) fn gather(module: &mut Module, chosen: impl Fn(&Variable) -> bool) -> Gathered {
+    let mut gathered = Gathered {
+        members: Vec::new(),
+        place: usize::MAX,
+    };
+    let mut kept: Vec<Item> = Vec::with_capacity(module.items.len());
+    let mut just_taken = false;
+    // Where the items kept since the previous member begin.
+    let mut floor = 0;
+    for item in std::mem::take(&mut module.items) {
+        let trails = just_taken && is_trailing(&item);
+        just_taken = trails;
+        match (item, gathered.members.last_mut()) {
+            (Item::Note(note), Some(last)) if trails => last.2.push(note),
+            (Item::Var(id), last) if chosen(&module[id]) => {
+                let adjacent = last.is_some()
+                    && kept[floor..]
+                        .iter()
+                        .all(|item| matches!(item, Item::Note(_)));
+                let start = if adjacent {
+                    floor
+                } else {
+                    attached_start(&kept, kept.len()).max(floor)
+                };
+                let above = kept.drain(start..).filter_map(|item| {
+                    if let Item::Note(note) = item {
+                        Some(note)
+                    } else {
+                        None
+                    }
+                });
+                gathered.members.push((id, above.collect(), Vec::new()));
+                (floor, just_taken, gathered.place) =
+                    (kept.len(), true, gathered.place.min(kept.len()));
+            }
+            (item, _) => kept.push(item),
+        }
+    }
+    module.items = kept;
+    gathered
+}
+
+/// Appends a field. The struct's closing notes are always those that trail its last field.
+pub(super) fn push_field(
+    target: &mut Struct,
+    mut field: Field,
+    above: Vec<Note>,
+    trailing: Vec<Note>,
+) {
+    field.notes = std::mem::replace(&mut target.closing, trailing);
+    field.notes.extend(above);
+    target.fields.push(field);
+}
+
+/// The index above the entry point and its comments.
+pub(super) fn before_entry(module: &Module) -> usize {
+    let entry = module
+        .items
+        .iter()
+        .position(|item| matches!(item, Item::Function(id) if Some(*id) == module.entry));
+    attached_start(&module.items, entry.unwrap_or(module.items.len()))
+}

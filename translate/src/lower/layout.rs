@@ -1,0 +1,423 @@
+//! The WGSL type that holds a GLSL type's std140 or std430 bytes.
+//!
+//! | GLSL | Stored as |
+//! |---|---|
+//! | `bool`, `bvecN` | `u32`, `vecNu` |
+//! | a `row_major` matrix | its transpose |
+//! | in std140, an array element or matrix column under 16 bytes | a four-component vector |
+//! | an integer that an atomic function changes | `atomic<..>` |
+//! | a struct that holds one of these | a copy of the struct |
+
+use crate::diagnostic::Problem;
+use crate::tree::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::rc::Rc;
+
+/// Sizes stop growing here, far past any buffer, so that sums cannot overflow.
+pub(super) const LARGEST: u32 = 1 << 30;
+
+#[derive(Clone, Copy)]
+pub(super) struct Measure {
+    pub size: u32,
+    pub align: u32,
+}
+
+fn padded(align: u32, packing: Packing) -> u32 {
+    if packing == Packing::Std140 {
+        align.max(16)
+    } else {
+        align
+    }
+}
+
+fn stride(element: Measure, packing: Packing) -> u32 {
+    element
+        .size
+        .next_multiple_of(padded(element.align, packing))
+}
+
+/// An array with no declared size measures as one element. WGSL's own rules are std430's.
+pub(super) fn measure(module: &Module, ty: &Type, packing: Packing, row_major: bool) -> Measure {
+    let array = |element: Measure, count: u32| Measure {
+        size: stride(element, packing)
+            .saturating_mul(count.max(1))
+            .min(LARGEST),
+        align: padded(element.align, packing),
+    };
+    let bytes = if ty.scalar() == Some(Scalar::Half) {
+        2
+    } else {
+        4
+    };
+    let vector = |width: u8| Measure {
+        size: bytes * u32::from(width),
+        align: bytes * u32::from(width).next_power_of_two(),
+    };
+    match *ty {
+        Type::Matrix(_, columns, rows) if row_major => array(vector(columns), rows.into()),
+        Type::Matrix(_, columns, rows) => array(vector(rows), columns.into()),
+        Type::Array(ref element, length) => {
+            array(measure(module, element, packing, row_major), length.count)
+        }
+        Type::Struct(id) => place_fields(module, id, packing, row_major).1,
+        _ => vector(ty.width().unwrap_or(1)),
+    }
+}
+
+/// Each field's offset and measure, and the struct's measure.
+fn place_fields(
+    module: &Module,
+    id: StructId,
+    packing: Packing,
+    row_major: bool,
+) -> (Vec<(u32, Measure)>, Measure) {
+    let (mut end, mut align) = (0u32, padded(1, packing));
+    let place = |field: &Field| {
+        let own = if field.removed {
+            Measure { size: 0, align: 1 }
+        } else {
+            measure(module, &field.ty, packing, row_major || field.row_major)
+        };
+        let offset = field
+            .offset
+            .unwrap_or(end.next_multiple_of(own.align))
+            .next_multiple_of(field.align.unwrap_or(1));
+        (end, align) = (
+            offset.saturating_add(own.size).min(LARGEST),
+            align.max(own.align),
+        );
+        (offset, own)
+    };
+    let places = module[id].fields.iter().map(place).collect();
+    (
+        places,
+        Measure {
+            size: end.next_multiple_of(align),
+            align,
+        },
+    )
+}
+
+/// The variables and fields that hold an integer which an atomic function changes.
+#[derive(Default)]
+pub(super) struct Atomics {
+    pub vars: FxHashSet<VarId>,
+    pub fields: FxHashSet<(StructId, u32)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Context {
+    /// `None` for workgroup memory, whose layout nobody sees.
+    packing: Option<Packing>,
+    row_major: bool,
+    atomic: bool,
+    allows_atomics: bool,
+}
+
+pub(super) struct Layouts<'a> {
+    module: &'a mut Module,
+    problems: &'a mut Vec<Problem>,
+    atomics: Atomics,
+    stored: FxHashMap<(StructId, Context), StructId>,
+    /// The `@size` of each field of the structs that are stored as they are. They are set last, so that they cannot affect a measure.
+    sizes: FxHashMap<StructId, Vec<Option<u32>>>,
+    /// WGSL's measure of each stored struct.
+    measures: FxHashMap<StructId, Measure>,
+    origin: Origin,
+}
+
+/// Gives every block and shared variable its stored type. The result lists the variables whose accesses must change.
+pub(super) fn run(
+    module: &mut Module,
+    atomics: Atomics,
+    problems: &mut Vec<Problem>,
+) -> FxHashSet<VarId> {
+    let mut layouts = Layouts {
+        module,
+        problems,
+        atomics,
+        stored: Default::default(),
+        sizes: Default::default(),
+        measures: Default::default(),
+        origin: Origin::default(),
+    };
+    let mut changed = FxHashSet::default();
+    for id in layouts.module.global_ids() {
+        layouts.origin = layouts.module[id].origin;
+        let context = Context {
+            packing: None,
+            row_major: false,
+            atomic: layouts.atomics.vars.contains(&id),
+            allows_atomics: true,
+        };
+        match (layouts.module[id].class, layouts.module[id].ty.clone()) {
+            (Class::Shared, ty) => layouts.module[id].ty = layouts.store(&ty, context),
+            (Class::Block(space, packing), Type::Struct(block)) => layouts.block(
+                id,
+                block,
+                Context {
+                    packing: Some(packing),
+                    allows_atomics: matches!(space, Space::Storage { .. }),
+                    ..context
+                },
+            ),
+            _ => continue,
+        }
+        changed.insert(id);
+    }
+    for (id, sizes) in layouts.sizes {
+        layouts.module[id]
+            .fields
+            .iter_mut()
+            .zip(sizes)
+            .for_each(|(field, size)| field.size = size);
+    }
+    changed
+}
+
+impl Layouts<'_> {
+    fn refuse(&mut self, origin: Origin, what: &str) {
+        self.problems.push(Problem::error(
+            origin.span,
+            format!("WGSL has no layout for {what}"),
+        ));
+    }
+
+    fn wgsl_measure(&self, ty: &Type) -> Measure {
+        match ty {
+            Type::Struct(id) => self.measures[id],
+            Type::Array(element, length) => {
+                let element = self.wgsl_measure(element);
+                Measure {
+                    size: stride(element, Packing::Std430)
+                        .saturating_mul(length.count.max(1))
+                        .min(LARGEST),
+                    align: element.align,
+                }
+            }
+            _ => measure(self.module, ty, Packing::Std430, false),
+        }
+    }
+
+    fn block(&mut self, id: VarId, block: StructId, context: Context) {
+        let Some(packing) = context.packing else {
+            return;
+        };
+        if !context.allows_atomics
+            && packing == Packing::Std430
+            && !self.suits_uniform(&Type::Struct(block), false, true)
+        {
+            let message = format!(
+                "a uniform buffer cannot have this std430 layout, so `{}` is a read-only storage buffer",
+                self.module[block].name
+            );
+            self.problems
+                .push(Problem::warning(self.origin.span, message));
+            self.module[id].class = Class::Block(Space::Storage { written: false }, packing);
+        }
+        if self.module[block].block_size.is_none() {
+            let (places, _) = place_fields(self.module, block, packing, false);
+            let (mut fields, sizes) = self.fields(block, context, true);
+            for ((field, size), (offset, own)) in fields.iter_mut().zip(sizes).zip(places) {
+                (field.size, field.offset, field.bytes) = (size, Some(offset), own.size);
+            }
+            fields
+                .iter_mut()
+                .zip(&self.module[block].fields)
+                .for_each(|(field, declared)| field.declared = Some(declared.ty.clone()));
+            (self.module[block].fields, self.module[block].block_size) =
+                (fields, Some(self.measures[&block].size));
+        }
+        if self.module[id]
+            .ty
+            .contains(self.module, &|ty| matches!(ty, Type::Atomic(_)))
+        {
+            self.module[id].class = Class::Block(Space::Storage { written: true }, packing);
+        }
+    }
+
+    /// Whether its std430 layout puts arrays and inner structs on the 16-byte steps that a uniform buffer needs.
+    fn suits_uniform(&self, ty: &Type, row_major: bool, outermost: bool) -> bool {
+        match ty {
+            Type::Array(element, _) => {
+                stride(
+                    measure(self.module, element, Packing::Std430, row_major),
+                    Packing::Std430,
+                ) % 16
+                    == 0
+                    && self.suits_uniform(element, row_major, false)
+            }
+            Type::Struct(id) => {
+                let (places, whole) = place_fields(self.module, *id, Packing::Std430, row_major);
+                let suits = |(field, (offset, _)): (&Field, (u32, Measure))| {
+                    field.ty.scalar().is_some()
+                        || (offset % 16 == 0
+                            && self.suits_uniform(&field.ty, row_major || field.row_major, false))
+                };
+                (outermost || whole.size % 16 == 0)
+                    && self.module[*id].fields.iter().zip(places).all(suits)
+            }
+            _ => true,
+        }
+    }
+
+    /// The stored fields, and the `@size` that each needs. Notes the WGSL measure under `id`.
+    fn fields(
+        &mut self,
+        id: StructId,
+        context: Context,
+        outermost: bool,
+    ) -> (Vec<Field>, Vec<Option<u32>>) {
+        let mut fields = self.module[id].fields.clone();
+        for (field, index) in fields
+            .iter_mut()
+            .zip(0..)
+            .filter(|(field, _)| !field.removed)
+        {
+            let atomic = context.allows_atomics && self.atomics.fields.contains(&(id, index));
+            field.ty = self.store(
+                &field.ty,
+                Context {
+                    atomic,
+                    row_major: context.row_major || field.row_major,
+                    ..context
+                },
+            );
+        }
+        let mut sizes = vec![None; fields.len()];
+        let Some(packing) = context.packing else {
+            return (fields, sizes);
+        };
+        let (places, whole) = place_fields(self.module, id, packing, context.row_major);
+        let live: Vec<(usize, u32, Measure)> = (0..fields.len())
+            .filter(|&at| !fields[at].removed)
+            .map(|at| (at, places[at].0, self.wgsl_measure(&fields[at].ty)))
+            .collect();
+        let align = live.iter().map(|field| field.2.align).max().unwrap_or(4);
+        let mut size = 0;
+        for (position, &(at, offset, own)) in live.iter().enumerate() {
+            let end = offset + own.size;
+            let (next, next_align) = match live.get(position + 1) {
+                Some(next) => (next.1, next.2.align),
+                None if outermost => (end.next_multiple_of(align), align),
+                None => (whole.size, align),
+            };
+            if offset % own.align != 0 || next < end {
+                self.refuse(
+                    fields[at].origin,
+                    "members that overlap, are out of order or are not aligned",
+                );
+            } else if end.next_multiple_of(next_align) != next {
+                sizes[at] = Some(next - offset);
+            }
+            size = next;
+        }
+        self.measures.insert(id, Measure { size, align });
+        (fields, sizes)
+    }
+
+    fn store(&mut self, ty: &Type, context: Context) -> Type {
+        let std140 = context.packing == Some(Packing::Std140);
+        match *ty {
+            Type::Scalar(scalar) if context.atomic => Type::Atomic(scalar),
+            Type::Vector(scalar, width) if context.atomic => {
+                Type::array(Type::Atomic(scalar), width.into())
+            }
+            Type::Scalar(Scalar::Bool) | Type::Vector(Scalar::Bool, _)
+                if context.packing.is_some() =>
+            {
+                ty.with_scalar(Scalar::Uint)
+            }
+            Type::Matrix(scalar, columns, rows) => {
+                let (columns, rows) = if context.row_major {
+                    (rows, columns)
+                } else {
+                    (columns, rows)
+                };
+                if std140 && scalar == Scalar::Half {
+                    self.refuse(self.origin, "16-bit matrices in std140");
+                }
+                Type::Matrix(scalar, columns, if std140 && rows == 2 { 4 } else { rows })
+            }
+            Type::Array(ref element, length) => {
+                let mut stored = self.store(element, context);
+                if let Some(packing) = context.packing {
+                    let wanted = stride(
+                        measure(self.module, element, packing, context.row_major),
+                        packing,
+                    );
+                    if let (Some(scalar), Some(1 | 2), true) =
+                        (stored.scalar(), stored.width(), std140)
+                    {
+                        stored = Type::Vector(scalar, 4);
+                    }
+                    if stride(self.wgsl_measure(&stored), Packing::Std430) != wanted {
+                        self.refuse(
+                            self.origin,
+                            "this array: atomics and 16-bit values cannot be padded",
+                        );
+                    }
+                }
+                Type::Array(Rc::new(stored), length)
+            }
+            Type::Struct(id) => Type::Struct(self.store_struct(
+                id,
+                Context {
+                    atomic: false,
+                    ..context
+                },
+            )),
+            _ => ty.clone(),
+        }
+    }
+
+    fn store_struct(&mut self, id: StructId, context: Context) -> StructId {
+        if let Some(&stored) = self.stored.get(&(id, context)) {
+            return stored;
+        }
+        let earlier = self.measures.get(&id).copied();
+        let (mut fields, sizes) = self.fields(id, context, false);
+        let unchanged = fields
+            .iter()
+            .zip(&self.module[id].fields)
+            .all(|(stored, field)| {
+                stored.ty == field.ty && !(context.row_major && field.ty.innermost().is_matrix())
+            });
+        let stored = if unchanged
+            && (context.packing.is_none()
+                || *self.sizes.entry(id).or_insert(sizes.clone()) == sizes)
+        {
+            id
+        } else {
+            fields
+                .iter_mut()
+                .zip(sizes)
+                .for_each(|(field, size)| (field.size, field.notes) = (size, Vec::new()));
+            let copy = Struct {
+                name: format!("{}_stored", self.module[id].name).into(),
+                fields,
+                origin: self.module[id].origin,
+                ..Struct::default()
+            };
+            let copy = self.module.add_struct(copy);
+            let measure = self.measures.remove(&id);
+            self.measures.extend(
+                measure
+                    .map(|measure| (copy, measure))
+                    .into_iter()
+                    .chain(earlier.map(|measure| (id, measure))),
+            );
+            let place = self
+                .module
+                .items
+                .iter()
+                .position(|item| matches!(item, Item::Struct(original) if *original == id));
+            let place =
+                attached_start(&self.module.items, place.unwrap_or(self.module.items.len()));
+            self.module.items.insert(place, Item::Struct(copy));
+            copy
+        };
+        self.stored.insert((id, context), stored);
+        stored
+    }
+}

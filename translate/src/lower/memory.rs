@@ -1,0 +1,345 @@
+//! Reads and writes buffers and workgroup memory through their stored types, and narrows their access.
+
+use super::share::{expand_compound, may_write, pin, share};
+use super::{atomics, layout};
+use crate::builtins::Wgsl;
+use crate::diagnostic::Problem;
+use crate::tree::*;
+use crate::{Stage, limits};
+use rustc_hash::FxHashSet;
+
+/// Where a GLSL value lies in memory.
+enum Place {
+    Whole {
+        stored: Expr,
+        row_major: bool,
+    },
+    /// A vector whose components lie apart.
+    Scattered(Vec<Expr>),
+}
+
+struct Memory<'a> {
+    module: &'a mut Module,
+    problems: &'a mut Vec<Problem>,
+    vars: &'a FxHashSet<VarId>,
+}
+
+pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
+    let mut written = Vec::new();
+    module.each_expr(|_, expr| {
+        written.extend(
+            effects::targets(module, expr)
+                .filter_map(|target| Some((target.root()?, target.origin))),
+        )
+    });
+    for (id, origin) in written {
+        if let Class::Block(Space::Storage { written }, _) = &mut module[id].class {
+            *written = true;
+            if module.stage == Stage::Vertex {
+                problems.push(Problem::error(
+                    origin.span,
+                    "WebGPU has no writing to a buffer from a vertex shader",
+                ));
+            }
+        }
+    }
+    let targets = atomics::targets(module, problems);
+    let vars = layout::run(module, targets, problems);
+    if !vars.is_empty() && !problems.iter().any(Problem::is_error) {
+        module.each_root_mut(|module, root| {
+            Memory {
+                module,
+                problems,
+                vars: &vars,
+            }
+            .lower(root)
+        });
+    }
+}
+
+impl Memory<'_> {
+    fn holds(&self, expr: &Expr) -> bool {
+        expr.root().is_some_and(|root| self.vars.contains(&root))
+    }
+
+    fn lower(&mut self, expr: &mut Expr) {
+        match expr.op.clone() {
+            Op::Assign(_) if self.holds(&expr.args[0]) => self.assignment(expr),
+            Op::Length => {
+                let array = self.lowered_place(std::mem::take(&mut expr.args[0]));
+                expr.replace(
+                    Expr::native("arrayLength", vec![array.address()], Type::UINT)
+                        .cast(Scalar::Int),
+                );
+            }
+            Op::Builtin(&crate::builtins::Builtin {
+                wgsl: Wgsl::Atomic(name),
+                ..
+            }) => {
+                expr.args[1..].iter_mut().for_each(|arg| self.lower(arg));
+                expr.args[0] = self.lowered_place(std::mem::take(&mut expr.args[0]));
+                atomics::lower(self.module, name, expr);
+            }
+            _ if self.holds(expr) => {
+                self.lower_indexes(expr);
+                if !self.is_plain(expr) {
+                    let (first, place) = self.pinned(expr.take(), false);
+                    let value = self.read(place, &expr.ty.clone());
+                    expr.replace(Expr::comma(first.into_iter().chain([value]).collect()));
+                }
+            }
+            _ => expr.args.iter_mut().for_each(|arg| self.lower(arg)),
+        }
+    }
+
+    fn lower_indexes(&mut self, mut chain: &mut Expr) {
+        while chain.is_access() {
+            chain.args[1..]
+                .iter_mut()
+                .for_each(|index| self.lower(index));
+            chain = &mut chain.args[0];
+        }
+    }
+
+    /// The stored place of an array or an atomic integer.
+    fn lowered_place(&mut self, mut chain: Expr) -> Expr {
+        self.lower_indexes(&mut chain);
+        match self.place(&chain) {
+            Place::Whole { stored, .. } => stored,
+            Place::Scattered(mut parts) => parts.remove(0),
+        }
+    }
+
+    /// Whether the chain means in WGSL just what it means in GLSL.
+    fn is_plain(&self, chain: &Expr) -> bool {
+        fn same_steps(stored: &Expr, chain: &Expr) -> bool {
+            stored.op == chain.op
+                && (!chain.is_access() || same_steps(&stored.args[0], &chain.args[0]))
+        }
+        match self.place(chain) {
+            Place::Whole { stored, row_major } => {
+                stored.ty == chain.ty
+                    && same_steps(&stored, chain)
+                    && !(row_major && chain.any(&|node| node.ty.innermost().is_matrix()))
+            }
+            Place::Scattered(_) => false,
+        }
+    }
+
+    /// The place, which may be named many times, and what must be evaluated before it.
+    fn pinned(&mut self, mut chain: Expr, disturbed: bool) -> (Vec<Expr>, Place) {
+        let single = chain.ty.width().is_some() && !disturbed && !may_write(&chain);
+        if let place @ Place::Whole { .. } = self.place(&chain)
+            && single
+            && !matches!(&place, Place::Whole { stored, .. } if matches!(stored.ty, Type::Array(..)))
+        {
+            return (Vec::new(), place);
+        }
+        let again = pin(self.module, &mut chain, disturbed);
+        let mut indexes = Vec::new();
+        while chain.is_access() {
+            indexes.extend(chain.args.drain(1..));
+            chain = chain.args.remove(0);
+        }
+        indexes.reverse();
+        (indexes, self.place(&again))
+    }
+
+    fn place(&self, chain: &Expr) -> Place {
+        let whole = |stored: Expr, row_major: bool| Place::Whole { stored, row_major };
+        let Some(base) = chain.args.first() else {
+            return whole(
+                chain
+                    .root()
+                    .map_or_else(Expr::default, |id| self.module.var(id)),
+                false,
+            );
+        };
+        let index = || chain.args[1].clone();
+        // An element of a row-major matrix is the other way round.
+        if chain.op == Op::Index
+            && base.op == Op::Index
+            && base.args[0].ty.is_matrix()
+            && let Place::Whole {
+                stored,
+                row_major: true,
+            } = self.place(&base.args[0])
+        {
+            return whole(stored.index(index()).index(base.args[1].clone()), false);
+        }
+        match (self.place(base), &chain.op) {
+            (place, Op::Member(field)) => self.part(&place, &base.ty, *field),
+            (
+                Place::Whole {
+                    stored,
+                    row_major: true,
+                },
+                Op::Index,
+            ) if base.ty.is_matrix() => Place::Scattered(
+                (0..chain.ty.width().unwrap_or(0))
+                    .map(|row| stored.clone().index(Expr::int(row.into())).index(index()))
+                    .collect(),
+            ),
+            (Place::Whole { stored, row_major }, Op::Index) => {
+                whole(stored.index(index()), row_major)
+            }
+            (Place::Whole { stored, .. }, Op::Swizzle(swizzle)) if stored.ty.is_vector() => {
+                let ty = chain
+                    .ty
+                    .with_scalar(stored.ty.scalar().unwrap_or(Scalar::Float));
+                whole(Expr::new(Op::Swizzle(*swizzle), vec![stored], ty), false)
+            }
+            (Place::Whole { stored, .. }, Op::Swizzle(swizzle)) => Place::Scattered(
+                swizzle
+                    .components()
+                    .iter()
+                    .map(|&at| stored.clone().index(Expr::int(at.into())))
+                    .collect(),
+            ),
+            (Place::Scattered(parts), Op::Swizzle(swizzle)) => Place::Scattered(
+                swizzle
+                    .components()
+                    .iter()
+                    .map(|&at| parts[usize::from(at)].clone())
+                    .collect(),
+            ),
+            // `swizzles::flatten` has left no index on a swizzle.
+            (place, _) => place,
+        }
+    }
+
+    /// A field of a struct, or an element of anything else.
+    fn part(&self, place: &Place, ty: &Type, index: u32) -> Place {
+        match (place, ty) {
+            (Place::Whole { stored, row_major }, Type::Struct(id)) => Place::Whole {
+                stored: self.module.member(stored.clone(), index),
+                row_major: *row_major || self.module[*id].fields[index as usize].row_major,
+            },
+            (Place::Whole { stored, row_major }, _) => Place::Whole {
+                stored: stored.clone().index(Expr::int(index as i32)),
+                row_major: *row_major,
+            },
+            (Place::Scattered(parts), _) => Place::Whole {
+                stored: parts[index as usize].clone(),
+                row_major: false,
+            },
+        }
+    }
+
+    /// The index and type of each part of a value that has to be converted piece by piece.
+    fn parts(&mut self, ty: &Type, origin: Origin) -> Vec<(u32, Type)> {
+        if ty.components(self.module) > limits::UNROLLED_COMPONENTS {
+            self.problems.push(limits::exceeded(
+                origin.span,
+                "an array converted to or from its buffer layout, in scalars,",
+                limits::UNROLLED_COMPONENTS,
+            ));
+            return Vec::new();
+        }
+        ty.parts(self.module)
+    }
+
+    fn read(&mut self, place: Place, ty: &Type) -> Expr {
+        match place {
+            Place::Whole {
+                stored,
+                row_major: true,
+            } if ty.is_matrix() => {
+                let transposed = self.read(
+                    Place::Whole {
+                        stored,
+                        row_major: false,
+                    },
+                    &ty.transposed(),
+                );
+                Expr::native("transpose", vec![transposed], ty.clone())
+            }
+            Place::Whole { stored, row_major }
+                if stored.ty == *ty && !(row_major && ty.innermost().is_matrix()) =>
+            {
+                stored
+            }
+            Place::Whole { stored, .. } if matches!(stored.ty, Type::Atomic(_)) => {
+                Expr::native("atomicLoad", vec![stored.address()], ty.clone())
+            }
+            Place::Whole { stored, .. } if stored.ty.width().is_some() => {
+                let value = stored.swizzle(&[0, 1, 2, 3][..usize::from(ty.width().unwrap_or(1))]);
+                let zero = Expr::filled(0, &value.ty);
+                if value.ty == *ty {
+                    value
+                } else {
+                    Expr::binary(Binary::NotEqual, value, zero)
+                }
+            }
+            _ if ty.is_scalar() => self.read(self.part(&place, ty, 0), ty),
+            _ => Expr::construct(
+                ty.clone(),
+                self.parts(ty, Origin::default())
+                    .into_iter()
+                    .map(|(index, part)| self.read(self.part(&place, ty, index), &part))
+                    .collect(),
+            ),
+        }
+    }
+
+    fn assignment(&mut self, expr: &mut Expr) {
+        if !self.is_plain(&expr.args[0]) {
+            expand_compound(self.module, expr);
+        }
+        self.lower_indexes(&mut expr.args[0]);
+        self.lower(&mut expr.args[1]);
+        if !self.is_plain(&expr.args[0]) {
+            let [target, value] = expr.take_args();
+            let (mut steps, place) = self.pinned(target, may_write(&value));
+            self.write(place, value, &mut steps);
+            expr.replace(Expr::comma(steps));
+        }
+    }
+
+    fn write(&mut self, place: Place, value: Expr, steps: &mut Vec<Expr>) {
+        let ty = value.ty.clone();
+        match place {
+            Place::Whole {
+                stored,
+                row_major: true,
+            } if ty.is_matrix() => self.write(
+                Place::Whole {
+                    stored,
+                    row_major: false,
+                },
+                Expr::native("transpose", vec![value], ty.transposed()),
+                steps,
+            ),
+            Place::Whole { stored, row_major }
+                if stored.ty == ty && !(row_major && ty.innermost().is_matrix()) =>
+            {
+                steps.push(Expr::assign(stored, value))
+            }
+            Place::Whole { stored, .. } if matches!(stored.ty, Type::Atomic(_)) => steps.push(
+                Expr::native_effect("atomicStore", vec![stored.address(), value], Type::Void),
+            ),
+            Place::Whole { stored, .. } if stored.ty.width().is_some() => {
+                let scalar = stored.ty.scalar().unwrap_or(Scalar::Uint);
+                steps.push(Expr::assign(
+                    stored.swizzle(&[0, 1, 2, 3][..usize::from(ty.width().unwrap_or(1))]),
+                    value.cast(scalar),
+                ));
+            }
+            _ if ty.is_scalar() => self.write(self.part(&place, &ty, 0), value, steps),
+            _ => {
+                let (origin, aliased) = (
+                    value.origin,
+                    value.any(&|node| matches!(node.op, Op::Var(id) if self.vars.contains(&id))),
+                );
+                let mut value = share(self.module, value, "value", aliased);
+                for (index, _) in self.parts(&ty, origin) {
+                    self.write(
+                        self.part(&place, &ty, index),
+                        self.module.part(value.get(), index),
+                        steps,
+                    );
+                }
+            }
+        }
+    }
+}

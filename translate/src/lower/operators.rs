@@ -1,0 +1,198 @@
+//! The operators that WGSL lacks for some types, or gives another meaning.
+
+use super::builtins::templated;
+use super::helper;
+use super::share::{expand_compound, may_write, share};
+use crate::diagnostic::Problem;
+use crate::limits;
+use crate::tree::*;
+
+const AT_RUN_TIME: &str = "\
+// Hides a constant that WGSL would refuse here.
+fn $name(value: $T) -> $T {
+    return value;
+}";
+
+const FROM_BITS: &str = "\
+// WGSL has no constant for infinity or NaN.
+fn $name(bits: u32) -> f32 {
+    return bitcast<f32>(bits);
+}";
+
+pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
+    module.each_expr_mut(|module, expr| match expr.op {
+        Op::Literal(Number::Float(value), _) if !value.is_finite() => {
+            let bits = if value.is_nan() {
+                f32::NAN.to_bits()
+            } else {
+                value.to_bits()
+            };
+            let bits = Expr::new(
+                Op::Literal(
+                    Number::Uint(bits),
+                    Spelling(Some(format!("{bits:#x}u").into())),
+                ),
+                Vec::new(),
+                Type::UINT,
+            );
+            let value = Expr::native(
+                helper(module, "float_from_bits", || FROM_BITS.into()),
+                vec![bits],
+                Type::FLOAT,
+            );
+            expr.replace(value.cast(expr.ty.scalar().unwrap_or(Scalar::Float)));
+        }
+        Op::Unary(Unary::Negate) => negation(expr),
+        Op::Assign(Some(op))
+            if needs_columns(op, &expr.args[0].ty, &expr.args[1].ty)
+                || (op == Binary::Multiply
+                    && expr.args[1].ty.is_matrix()
+                    && expr.args[0].ty.is_vector()) =>
+        {
+            expand_compound(module, expr);
+            binary(module, op, &mut expr.args[1], problems);
+        }
+        Op::Binary(op) | Op::Assign(Some(op)) => binary(module, op, expr, problems),
+        _ => {}
+    });
+}
+
+fn negation(expr: &mut Expr) {
+    match (&expr.ty, expr.ty.scalar()) {
+        (Type::Matrix(..), Some(scalar)) => expr.replace(Expr::binary(
+            Binary::Multiply,
+            expr.args[0].clone(),
+            Expr::number(Number::Int(-1), scalar),
+        )),
+        (_, Some(Scalar::Uint)) => expr.replace(Expr::binary(
+            Binary::Subtract,
+            Expr::filled(0, &Type::UINT),
+            expr.args[0].clone(),
+        )),
+        _ => {}
+    }
+}
+
+fn needs_columns(op: Binary, left: &Type, right: &Type) -> bool {
+    (left.is_matrix() || right.is_matrix())
+        && (op == Binary::Divide || (matches!(op, Binary::Add | Binary::Subtract) && left != right))
+}
+
+fn binary(module: &mut Module, op: Binary, expr: &mut Expr, problems: &mut Vec<Problem>) {
+    let (left_ty, right_ty) = (expr.args[0].ty.clone(), expr.args[1].ty.clone());
+    let width = left_ty.width().max(right_ty.width()).unwrap_or(1);
+    let right_value = |module: &Module, expr: &Expr| {
+        fold::default_value(module, &expr.args[1]).unwrap_or_default()
+    };
+    match op {
+        Binary::Xor => expr.op = Op::Binary(Binary::NotEqual),
+        Binary::Equal | Binary::NotEqual if expr.ty.is_scalar() && !left_ty.is_scalar() => {
+            if left_ty.components(module) > limits::UNROLLED_COMPONENTS {
+                return problems.push(limits::exceeded(
+                    expr.origin.span,
+                    "an array that is compared, in scalars,",
+                    limits::UNROLLED_COMPONENTS,
+                ));
+            }
+            let [left, right] = expr.take_args();
+            let compared = compare(module, op, left, right);
+            expr.replace(compared);
+        }
+        _ if needs_columns(op, &left_ty, &right_ty) => {
+            let [left, right] = expr.take_args();
+            let disturbed = may_write(&right);
+            let mut sides = [
+                share(module, left, "left", disturbed),
+                share(module, right, "right", false),
+            ];
+            let column = |at: u32| {
+                let [left, right] = sides.each_mut().map(|side| side.get()).map(|side| {
+                    if side.ty.is_matrix() {
+                        side.index(Expr::int(at as i32))
+                    } else {
+                        side
+                    }
+                });
+                Expr::binary(op, left, right)
+            };
+            expr.replace(Expr::construct(
+                expr.ty.clone(),
+                (0..expr.ty.element().map_or(0, |(_, count)| count))
+                    .map(column)
+                    .collect(),
+            ));
+        }
+        Binary::ShiftLeft | Binary::ShiftRight => {
+            let too_far = right_value(module, expr)
+                .iter()
+                .any(|count| !(0.0..32.0).contains(&count.as_f64()));
+            let mut count = std::mem::take(&mut expr.args[1]);
+            if too_far {
+                count = at_run_time(module, count);
+            }
+            expr.args[1] = count.cast(Scalar::Uint).splat(width);
+        }
+        Binary::Divide | Binary::Remainder
+            if right_ty.scalar().is_some_and(Scalar::is_integer)
+                && right_value(module, expr)
+                    .iter()
+                    .any(|part| part.as_f64() == 0.0) =>
+        {
+            problems.push(Problem::warning(
+                expr.origin.span,
+                "this divides an integer by zero, where drivers differ",
+            ));
+            expr.args[1] = at_run_time(module, std::mem::take(&mut expr.args[1]));
+        }
+        _ if op.is_bitwise() => {
+            expr.args = expr.args.drain(..).map(|arg| arg.splat(width)).collect()
+        }
+        _ => {}
+    }
+}
+
+fn at_run_time(module: &mut Module, constant: Expr) -> Expr {
+    let ty = constant.ty.clone();
+    templated(module, "at_run_time", AT_RUN_TIME, vec![constant], ty)
+}
+
+/// `==` or `!=` of whole values.
+fn compare(module: &mut Module, op: Binary, left: Expr, right: Expr) -> Expr {
+    let (join, reduce) = if op == Binary::Equal {
+        (Binary::And, "all")
+    } else {
+        (Binary::Or, "any")
+    };
+    match left.ty {
+        Type::Scalar(_) => Expr::binary(op, left, right),
+        Type::Vector(..) => Expr::native(reduce, vec![Expr::binary(op, left, right)], Type::BOOL),
+        _ => {
+            let (parts, disturbed) = (left.ty.parts(module), may_write(&right));
+            let (mut left, mut right) = (
+                share(module, left, "left", disturbed),
+                share(module, right, "right", false),
+            );
+            let mut tests = Vec::new();
+            for (index, _) in parts {
+                let (left, right) = (
+                    module.part(left.get(), index),
+                    module.part(right.get(), index),
+                );
+                tests.push(compare(module, op, left, right));
+            }
+            joined(join, tests)
+        }
+    }
+}
+
+/// A short chain reads well; a long one is halved, to keep it shallow.
+fn joined(op: Binary, mut tests: Vec<Expr>) -> Expr {
+    if tests.len() > 16 {
+        let later = tests.split_off(tests.len() / 2);
+        return Expr::binary(op, joined(op, tests), joined(op, later));
+    }
+    tests
+        .into_iter()
+        .reduce(|all, test| Expr::binary(op, all, test))
+        .unwrap_or_default()
+}

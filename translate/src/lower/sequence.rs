@@ -1,0 +1,408 @@
+//! Moves out of expressions what WGSL only has as statements, and keeps the order of evaluation.
+//!
+//! Lowering an expression gives statements to run first, and a value. An operand is put in a
+//! temporary only when the statements of a later one could change it, or must not overtake it.
+
+use crate::diagnostic::Problem;
+use crate::tree::effects::{Effects, Writes};
+use crate::tree::*;
+
+struct Sequence<'a> {
+    module: &'a mut Module,
+    effects: &'a Effects,
+    /// The statement being lowered.
+    origin: Origin,
+}
+
+pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+    let effects = Effects::of(module);
+    module.each_body(|module, _, body| {
+        *body = Sequence {
+            module,
+            effects: &effects,
+            origin: Origin::default(),
+        }
+        .block(std::mem::take(body))
+    });
+}
+
+fn is_statement(expr: &Expr) -> bool {
+    matches!(
+        expr.op,
+        Op::Assign(_) | Op::Comma | Op::Bind(_) | Op::Ternary
+    )
+}
+
+/// `select` evaluates both sides, so each must be harmless and cheap.
+fn is_selectable(choice: &Expr) -> bool {
+    let is_costly = |node: &Expr| match &node.op {
+        Op::Native { name, effects } => {
+            *effects || name.starts_with("texture") || name.starts_with("load_clamped")
+        }
+        Op::Ternary => node.ty.width().is_none(),
+        other => matches!(other, Op::Call(_)) || is_statement(node),
+    };
+    choice.ty.width().is_some() && !choice.args[1..].iter().any(|side| side.any(&is_costly))
+}
+
+/// The opposite condition. Comparisons of floats are not turned round, because of NaN.
+fn negated(mut condition: Expr) -> Expr {
+    use Binary::*;
+    let opposites = [
+        (Equal, NotEqual),
+        (Less, GreaterEqual),
+        (Greater, LessEqual),
+    ];
+    match condition.op {
+        Op::Unary(Unary::Not) => return condition.args.remove(0),
+        Op::Binary(op)
+            if op.is_comparison()
+                && condition.args[0]
+                    .ty
+                    .scalar()
+                    .is_some_and(Scalar::is_integer) =>
+        {
+            condition.op = Op::Binary(opposites.iter().fold(op, |found, &(a, b)| {
+                if op == a {
+                    b
+                } else if op == b {
+                    a
+                } else {
+                    found
+                }
+            }));
+            return condition;
+        }
+        _ => {}
+    }
+    condition.inverted()
+}
+
+impl Sequence<'_> {
+    fn emit(&self, kind: StmtKind, out: &mut Block) {
+        out.push(Stmt {
+            kind,
+            origin: self.origin,
+        });
+    }
+
+    /// Saves the comments and the rewrite mark of a node that is about to be taken apart.
+    fn dissolve(&mut self, expr: &mut Expr, out: &mut Block) {
+        let notes = expr.lead.take().into_iter().flat_map(|lead| lead.notes);
+        out.extend(notes.map(|note| Stmt::from(note.on_own_line())));
+        if let Cause::Rewrite(_) = expr.origin.cause {
+            self.origin.cause = expr.origin.cause;
+        }
+    }
+
+    fn block(&mut self, block: Block) -> Block {
+        let mut out = Block::with_capacity(block.len());
+        block
+            .into_iter()
+            .for_each(|stmt| self.statement(stmt, &mut out));
+        out
+    }
+
+    fn statement(&mut self, stmt: Stmt, out: &mut Block) {
+        self.origin = stmt.origin;
+        let kind = match stmt.kind {
+            StmtKind::Declare(id, Some(value)) => return self.declare(id, value, out),
+            StmtKind::Expr(expr) => return self.effect(expr, out),
+            StmtKind::Return(Some(value)) => {
+                return self.deliver(value, &|value| StmtKind::Return(Some(value)), out);
+            }
+            StmtKind::Block(inner) => StmtKind::Block(self.block(inner)),
+            StmtKind::If(condition, then, otherwise) => StmtKind::If(
+                self.value(condition, out),
+                self.block(then),
+                self.block(otherwise),
+            ),
+            StmtKind::Switch(selector, cases) => StmtKind::Switch(
+                self.value(selector, out),
+                cases
+                    .into_iter()
+                    .map(|case| Case {
+                        body: self.block(case.body),
+                        ..case
+                    })
+                    .collect(),
+            ),
+            StmtKind::Loop(repeat) => self.repeat(*repeat, stmt.origin),
+            other => other,
+        };
+        out.push(Stmt {
+            kind,
+            origin: stmt.origin,
+        });
+    }
+
+    fn repeat(
+        &mut self,
+        Loop {
+            kind,
+            init,
+            condition,
+            body,
+            step,
+        }: Loop,
+        origin: Origin,
+    ) -> StmtKind {
+        let mut test = Block::new();
+        let condition = condition.map(|condition| self.value(condition, &mut test));
+        let mut repeat = Loop {
+            kind,
+            init: self.block(init),
+            condition,
+            body: self.block(body),
+            step: self.block(step),
+        };
+        if kind == LoopKind::DoWhile {
+            (repeat.step, repeat.condition) = (test, repeat.condition.map(negated));
+        } else if !test.is_empty() || !repeat.step_fits_header() {
+            let leave = repeat.condition.take().map(|condition| {
+                StmtKind::If(
+                    negated(condition),
+                    vec![StmtKind::Break.into()],
+                    Block::new(),
+                )
+            });
+            test.extend(leave.map(|kind| Stmt { kind, origin }));
+            repeat.body.splice(..0, test);
+        }
+        let init_fits = kind == LoopKind::For
+            && repeat.step_fits_header()
+            && matches!(
+                &repeat.init[..],
+                [Stmt {
+                    kind: StmtKind::Declare(..) | StmtKind::Expr(_),
+                    ..
+                }]
+            );
+        if repeat.init.is_empty() || init_fits {
+            return StmtKind::Loop(Box::new(repeat));
+        }
+        let mut scope = std::mem::take(&mut repeat.init);
+        scope.push(Stmt {
+            kind: StmtKind::Loop(Box::new(repeat)),
+            origin,
+        });
+        StmtKind::Block(scope)
+    }
+
+    fn needs_branches(&self, expr: &Expr) -> bool {
+        expr.op == Op::Ternary
+            && !(is_selectable(expr) && self.effects.writes(self.module, &expr.args[0]).is_empty())
+    }
+
+    fn declare(&mut self, id: VarId, mut value: Expr, out: &mut Block) {
+        if self.needs_branches(&value) {
+            self.emit(StmtKind::Declare(id, None), out);
+            let target = self.module.var(id);
+            return self.deliver(
+                value,
+                &|value| StmtKind::Expr(Expr::assign(target.clone(), value)),
+                out,
+            );
+        }
+        value = self.value(value, out);
+        let is_zero = value.op == Op::Construct && value.args.is_empty();
+        self.emit(StmtKind::Declare(id, (!is_zero).then_some(value)), out);
+    }
+
+    /// Hands a value to the statement that `sink` makes, in each branch if it has branches.
+    fn deliver(&mut self, mut value: Expr, sink: &dyn Fn(Expr) -> StmtKind, out: &mut Block) {
+        if !self.needs_branches(&value) {
+            let value = self.value(value, out);
+            return self.emit(sink(value), out);
+        }
+        self.dissolve(&mut value, out);
+        let [condition, yes, no] = value.take_args();
+        let condition = self.value(condition, out);
+        let [yes, no] = [yes, no].map(|mut side| {
+            let mut branch = Block::new();
+            self.dissolve(&mut side, &mut branch);
+            self.deliver(side, sink, &mut branch);
+            branch
+        });
+        self.emit(StmtKind::If(condition, yes, no), out);
+    }
+
+    /// Lowers an expression whose value is not used.
+    fn effect(&mut self, mut expr: Expr, out: &mut Block) {
+        match expr.op {
+            Op::Assign(None)
+                if expr.args[0].root().is_some()
+                    && !expr.args[0].any(&|node| node.op == Op::Index)
+                    && self.needs_branches(&expr.args[1]) =>
+            {
+                self.dissolve(&mut expr, out);
+                let [target, value] = expr.take_args();
+                self.deliver(
+                    value,
+                    &|value| StmtKind::Expr(Expr::assign(target.clone(), value)),
+                    out,
+                );
+            }
+            Op::Assign(_) | Op::Call(_) | Op::Native { effects: true, .. } => {
+                self.operands(&mut expr, out);
+                self.emit(StmtKind::Expr(expr), out);
+            }
+            Op::Ternary | Op::Binary(Binary::And | Binary::Or) => {
+                self.dissolve(&mut expr, out);
+                let mut sides = expr.args.into_iter();
+                let condition = self.value(sides.next().unwrap_or_default(), out);
+                let [then, otherwise] = [sides.next(), sides.next()].map(|side| {
+                    let mut branch = Block::new();
+                    side.into_iter()
+                        .for_each(|side| self.effect(side, &mut branch));
+                    branch
+                });
+                self.emit(
+                    StmtKind::If(
+                        if expr.op == Op::Binary(Binary::Or) {
+                            negated(condition)
+                        } else {
+                            condition
+                        },
+                        then,
+                        otherwise,
+                    ),
+                    out,
+                );
+            }
+            Op::Bind(id) => {
+                self.dissolve(&mut expr, out);
+                let [value, body] = expr.take_args();
+                self.declare(id, value, out);
+                self.effect(body, out);
+            }
+            _ => {
+                self.dissolve(&mut expr, out);
+                expr.args.into_iter().for_each(|arg| self.effect(arg, out));
+            }
+        }
+    }
+
+    fn value(&mut self, mut expr: Expr, out: &mut Block) -> Expr {
+        let lowered = match expr.op {
+            Op::Bind(id) => {
+                let [mut value, body] = expr.take_args();
+                self.dissolve(&mut value, out);
+                self.declare(id, value, out);
+                self.value(body, out)
+            }
+            Op::Comma => {
+                let last = expr.args.pop().unwrap_or_default();
+                expr.args.drain(..).for_each(|arg| self.effect(arg, out));
+                self.value(last, out)
+            }
+            Op::Ternary if self.needs_branches(&expr) => {
+                let chosen = self.module.temporary("chosen", expr.ty.clone());
+                self.declare(chosen, expr.take(), out);
+                self.module.var(chosen)
+            }
+            Op::Ternary => {
+                let [condition, yes, no] = expr.take_args().map(|arg| self.value(arg, out));
+                Expr::native("select", vec![no, yes, condition], expr.ty.clone())
+            }
+            Op::Binary(op @ (Binary::And | Binary::Or)) => {
+                self.short_circuit(op, expr.take_args(), out)
+            }
+            _ => {
+                self.operands(&mut expr, out);
+                return expr;
+            }
+        };
+        expr.replace(lowered);
+        expr
+    }
+
+    fn short_circuit(&mut self, op: Binary, [left, right]: [Expr; 2], out: &mut Block) -> Expr {
+        let mut branch = Block::new();
+        let (left, right) = (self.value(left, out), self.value(right, &mut branch));
+        if branch.is_empty() {
+            return Expr::binary(op, left, right);
+        }
+        let holds = self.module.temporary("holds", Type::BOOL);
+        let test = self.module.var(holds);
+        self.emit(StmtKind::Declare(holds, Some(left)), out);
+        self.emit(
+            StmtKind::Expr(Expr::assign(test.clone(), right)),
+            &mut branch,
+        );
+        self.emit(
+            StmtKind::If(
+                if op == Binary::And {
+                    test.clone()
+                } else {
+                    test.clone().inverted()
+                },
+                branch,
+                Block::new(),
+            ),
+            out,
+        );
+        test
+    }
+
+    fn operands(&mut self, expr: &mut Expr, out: &mut Block) {
+        let mut hoisted: Vec<(usize, Block)> = Vec::new();
+        for (index, arg) in expr.args.iter_mut().enumerate() {
+            let mut own = Block::new();
+            *arg = self.value(std::mem::take(arg), &mut own);
+            hoisted.extend((!own.is_empty()).then_some((index, own)));
+        }
+        let Some(last) = hoisted.last().map(|entry| entry.0) else {
+            return;
+        };
+        // From the last operand back, so that each knows what runs after it.
+        let (mut later, mut steps) = (Writes::default(), Vec::new());
+        let first_is_place = expr.is_access() || matches!(expr.op, Op::Assign(_) | Op::AddressOf);
+        for index in (0..=last).rev() {
+            let mut step = hoisted
+                .pop_if(|entry| entry.0 == index)
+                .map_or_else(Block::new, |entry| entry.1);
+            if index < last {
+                self.protect(
+                    &mut expr.args[index],
+                    index == 0 && first_is_place,
+                    &later,
+                    &mut step,
+                );
+            }
+            each_stmt(&step, &mut |stmt| {
+                stmt.expr()
+                    .into_iter()
+                    .for_each(|root| self.effects.collect(self.module, root, &mut later))
+            });
+            steps.push(step);
+        }
+        out.extend(steps.into_iter().rev().flatten());
+    }
+
+    /// Evaluates an operand now if it must come before statements that write `later`. Of a place, that is its indexes.
+    fn protect(&mut self, operand: &mut Expr, is_place: bool, later: &Writes, out: &mut Block) {
+        if (is_place || operand.op == Op::AddressOf || operand.ty.is_opaque())
+            && operand.root().is_some()
+        {
+            let mut later = later.clone();
+            self.effects.collect(self.module, operand, &mut later);
+            operand
+                .args
+                .iter_mut()
+                .enumerate()
+                .for_each(|(index, arg)| self.protect(arg, index == 0, &later, out));
+        } else if Effects::disturbs(self.module, later, operand)
+            || !self.effects.writes(self.module, operand).is_empty()
+        {
+            let name = if let Op::Var(id) = operand.op {
+                format!("{}_before", self.module[id].name)
+            } else {
+                "operand".into()
+            };
+            let kept = self.module.temporary(&name, operand.ty.clone());
+            self.emit(StmtKind::Declare(kept, Some(operand.take())), out);
+            operand.replace(self.module.var(kept));
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Lets a lowering use a value or a place twice while it is evaluated once.
+
+use crate::tree::*;
+
+/// A value with several uses. The first use must be evaluated first, and always.
+pub(super) struct Shared {
+    first: Option<Expr>,
+    again: Expr,
+}
+
+impl Shared {
+    pub fn get(&mut self) -> Expr {
+        self.first.take().unwrap_or_else(|| self.again.clone())
+    }
+}
+
+/// Whether evaluating it might change something. Any call of the author's might.
+pub(super) fn may_write(expr: &Expr) -> bool {
+    expr.any(&|node| match &node.op {
+        Op::Assign(_)
+        | Op::Step { .. }
+        | Op::Call(_)
+        | Op::AddressOf
+        | Op::Native { effects: true, .. } => true,
+        Op::Builtin(builtin) => {
+            builtin.synchronises()
+                || (0..node.args.len()).any(|at| builtin.direction(at) != Direction::In)
+        }
+        _ => false,
+    })
+}
+
+fn is_cheap(expr: &Expr) -> bool {
+    !expr.any(&|node| {
+        !(node.is_access() || matches!(node.op, Op::Var(_) | Op::Literal(..) | Op::Convert))
+    })
+}
+
+/// Shares a value, through a temporary called `name` unless it is cheap to repeat.
+/// `disturbed` says that something between its uses may change it.
+pub(super) fn share(module: &mut Module, expr: Expr, name: &str, disturbed: bool) -> Shared {
+    if (is_cheap(&expr) && !disturbed) || fold::value(module, &expr).is_some() {
+        return Shared {
+            again: expr.again(),
+            first: Some(expr),
+        };
+    }
+    let local = module.temporary(name, expr.ty.clone());
+    Shared {
+        first: Some(Expr::bind(local, expr, module.var(local))),
+        again: module.var(local),
+    }
+}
+
+/// Makes the place evaluate its indexes for good, and gives the same place for later uses.
+pub(super) fn pin(module: &mut Module, place: &mut Expr, disturbed: bool) -> Expr {
+    let disturbed = disturbed || may_write(place);
+    let mut again = place.again();
+    let (mut first, mut later) = (place, &mut again);
+    while first.is_access() {
+        if first.op == Op::Index {
+            let mut index = share(
+                module,
+                std::mem::take(&mut first.args[1]),
+                "index",
+                disturbed,
+            );
+            (first.args[1], later.args[1]) = (index.get(), index.get());
+        }
+        (first, later) = (&mut first.args[0], &mut later.args[0]);
+    }
+    again
+}
+
+/// The components of a vector in groups of the given widths.
+pub(super) fn divide(
+    module: &mut Module,
+    vector: Expr,
+    widths: &[u8],
+    name: &str,
+    disturbed: bool,
+) -> Vec<Expr> {
+    let scalar = vector.ty.scalar().unwrap_or(Scalar::Float);
+    if vector.op == Op::Construct
+        && vector
+            .args
+            .iter()
+            .map(|arg| arg.ty.width())
+            .eq(widths.iter().copied().map(Some))
+    {
+        return vector
+            .args
+            .into_iter()
+            .map(|arg| arg.cast(scalar))
+            .collect();
+    }
+    let mut whole = if widths.len() == 1 {
+        return vec![vector];
+    } else {
+        share(module, vector, name, disturbed)
+    };
+    let mut start = 0;
+    let group = |&width: &u8| {
+        start += width;
+        whole
+            .get()
+            .swizzle(&[0, 1, 2, 3][usize::from(start - width)..usize::from(start)])
+    };
+    widths.iter().map(group).collect()
+}
+
+/// `target op= value` as `target = target op value`.
+pub(super) fn expand_compound(module: &mut Module, assignment: &mut Expr) {
+    let Op::Assign(Some(op)) = assignment.op else {
+        return;
+    };
+    let [mut target, value] = assignment.take_args();
+    let again = pin(module, &mut target, may_write(&value));
+    assignment.replace(Expr::assign(target, Expr::binary(op, again, value)));
+}

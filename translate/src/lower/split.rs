@@ -1,0 +1,218 @@
+//! Gives each texture in an array or a struct, and each block in an array, a binding of its own.
+
+use super::{items, share};
+use crate::Feature;
+use crate::diagnostic::Problem;
+use crate::tree::*;
+use rustc_hash::FxHashMap;
+
+/// The most bindings that one variable is split into: WebGPU's default limit of textures in a stage.
+const MOST_PARTS: usize = 16;
+
+/// The variable for each path of constant indexes and fields.
+type Parts = FxHashMap<VarId, FxHashMap<Vec<u32>, VarId>>;
+
+pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
+    let mut parts = Parts::default();
+    for item in std::mem::take(&mut module.items) {
+        match item {
+            Item::Var(id) if must_split(module, id, problems) => {
+                split(module, id, parts.entry(id).or_default())
+            }
+            _ => module.items.push(item),
+        }
+    }
+    for id in 0..module.structs.len() {
+        for index in 0..module.structs[id].fields.len() {
+            let ty = module.structs[id].fields[index].ty.innermost();
+            module.structs[id].fields[index].removed = ty.is_opaque() || is_emptied(module, ty);
+        }
+    }
+    if !parts.is_empty() {
+        module.each_expr_mut(|module, expr| choose_by_index(module, &parts, expr));
+        module.each_root_mut(|module, root| substitute(module, &parts, root));
+    }
+    items::remove(module, true, |module, item| match *item {
+        Item::Var(id) => is_emptied(module, module[id].ty.innermost()),
+        Item::Struct(id) => is_emptied(module, &Type::Struct(id)),
+        _ => false,
+    });
+    module.each_expr(|_, expr| {
+        let unreachable = match (&expr.op, expr.args.first().map(|base| &base.ty)) {
+            (Op::Member(field), Some(Type::Struct(id))) => module[*id].fields[*field as usize].removed,
+            (Op::Var(id), _) => (parts.contains_key(id) && module[*id].class != Class::LooseUniform) || is_emptied(module, expr.ty.innermost()),
+            (Op::Call(_), _) => expr.args.iter().any(|arg| !arg.ty.is_opaque() && arg.ty.innermost().is_opaque()),
+            _ => false,
+        };
+        if unreachable {
+            let problem = Problem::error(expr.origin.span, "WebGPU cannot pass around or pick at run time an array or struct of textures or blocks");
+            problems.push(problem.help("name one element of the uniform"));
+        }
+    });
+}
+
+fn is_emptied(module: &Module, ty: &Type) -> bool {
+    matches!(ty, Type::Struct(id) if module[*id].fields.iter().all(|field| field.removed))
+}
+
+fn must_split(module: &mut Module, id: VarId, problems: &mut Vec<Problem>) -> bool {
+    let Variable {
+        ty, class, origin, ..
+    } = &module[id];
+    let (span, count) = (
+        origin.span,
+        ty.element().map_or(1, |(_, count)| count as usize),
+    );
+    match class {
+        Class::LooseUniform => ty.contains(module, &Type::is_opaque),
+        Class::Handle | Class::Block(..) if matches!(ty, Type::Array(..)) => {
+            let stays_whole =
+                *class == Class::Handle && module.features.contains(&Feature::BindingArrays);
+            if stays_whole || (*class == Class::Handle && !(1..=MOST_PARTS).contains(&count)) {
+                problems.extend(module.require(
+                    Feature::BindingArrays,
+                    span,
+                    "arrays of this many textures (binding arrays)",
+                ));
+                return false;
+            }
+            if !(1..=MOST_PARTS).contains(&count) {
+                problems.push(Problem::error(
+                    span,
+                    "WebGPU has no binding arrays of buffers",
+                ));
+                return false;
+            }
+            true
+        }
+        _ => false,
+    }
+}
+
+fn split(module: &mut Module, id: VarId, parts: &mut FxHashMap<Vec<u32>, VarId>) {
+    let whole = module[id].clone();
+    let is_block = matches!(whole.class, Class::Block(..));
+    let mut binding = whole.binding;
+    let mut pending = vec![(Vec::new(), whole.name.to_string(), whole.ty.clone())];
+    while let Some((path, name, ty)) = pending.pop() {
+        let child = |index: usize, part: &dyn std::fmt::Display, ty: &Type| {
+            (
+                [&path[..], &[index as u32]].concat(),
+                format!("{name}_{part}"),
+                ty.clone(),
+            )
+        };
+        match &ty {
+            Type::Array(element, length)
+                if is_block || element.contains(module, &Type::is_opaque) =>
+            {
+                pending.extend(
+                    (0..length.count as usize)
+                        .rev()
+                        .map(|index| child(index, &index, element)),
+                );
+            }
+            Type::Struct(inner) if !is_block => pending.extend(
+                module[*inner]
+                    .fields
+                    .iter()
+                    .enumerate()
+                    .rev()
+                    .map(|(index, field)| child(index, &field.name, &field.ty)),
+            ),
+            _ if is_block || ty.is_opaque() => {
+                let class = if is_block { whole.class } else { Class::Handle };
+                let part = module.add_var(Variable {
+                    name: name.into(),
+                    ty,
+                    class,
+                    binding,
+                    ..whole.clone()
+                });
+                // The later parts take the free bindings after the first.
+                binding = Binding {
+                    declared: None,
+                    number: whole.binding.declared.unwrap_or(0),
+                    ..binding
+                };
+                module.items.push(Item::Var(part));
+                parts.insert(path, part);
+            }
+            _ => {}
+        }
+    }
+    if whole.class == Class::LooseUniform {
+        module.items.push(Item::Var(id));
+    }
+}
+
+/// The first index that picks a texture at run time, and how many there are to pick from.
+fn variable_index<'a>(
+    module: &Module,
+    parts: &Parts,
+    expr: &'a mut Expr,
+) -> Option<(&'a mut Expr, u32)> {
+    if expr.op == Op::Index
+        && expr.root().is_some_and(|root| parts.contains_key(&root))
+        && fold::integer(module, &expr.args[1]).is_none()
+    {
+        let count = expr.args[0].ty.element()?.1;
+        return Some((&mut expr.args[1], count));
+    }
+    let inner = if expr.is_access() { 1 } else { expr.args.len() };
+    let is_access = expr.is_access();
+    expr.args[..inner]
+        .iter_mut()
+        .filter(|arg| is_access || arg.ty.is_opaque())
+        .find_map(|arg| variable_index(module, parts, arg))
+}
+
+/// Turns a call on `textures[i]` into one call for each texture, chosen by `i`.
+fn choose_by_index(module: &mut Module, parts: &Parts, call: &mut Expr) {
+    if !matches!(call.op, Op::Texture(_) | Op::Call(_)) {
+        return;
+    }
+    let Some((slot, count)) = variable_index(module, parts, call) else {
+        return;
+    };
+    let mut index = share::share(module, slot.clone(), "index", false);
+    let template = call.take();
+    let mut choices: Vec<(Expr, Expr)> = Vec::new();
+    for value in 0..count {
+        let mut choice = template.again();
+        let Some((slot, _)) = variable_index(module, parts, &mut choice) else {
+            return;
+        };
+        *slot = Expr::filled(value as i32, &slot.ty);
+        let test = Expr::binary(Binary::Equal, index.get(), slot.clone());
+        choose_by_index(module, parts, &mut choice);
+        choices.push((test, choice));
+    }
+    let last = choices.pop().map_or_else(Expr::default, |choice| choice.1);
+    call.replace(choices.into_iter().rfold(last, |rest, (test, choice)| {
+        Expr::new(Op::Ternary, vec![test, choice, rest], template.ty.clone())
+    }));
+}
+
+fn path(module: &Module, expr: &Expr) -> Option<Vec<u32>> {
+    let step = match expr.op {
+        Op::Var(_) => return Some(Vec::new()),
+        Op::Member(field) => field,
+        Op::Index => fold::integer(module, &expr.args[1])? as u32,
+        _ => return None,
+    };
+    Some([path(module, &expr.args[0])?, vec![step]].concat())
+}
+
+fn substitute(module: &Module, parts: &Parts, expr: &mut Expr) {
+    match expr
+        .root()
+        .and_then(|root| parts.get(&root)?.get(&path(module, expr)?))
+    {
+        Some(&part) => expr.replace(module.var(part)),
+        None => expr
+            .args
+            .iter_mut()
+            .for_each(|arg| substitute(module, parts, arg)),
+    }
+}

@@ -1,0 +1,330 @@
+//! Splits combined samplers, and turns texture and image calls into WGSL's.
+
+use super::share::{divide, may_write};
+use super::{helper, sampling};
+use crate::diagnostic::Problem;
+use crate::tree::effects::callees_first;
+use crate::tree::*;
+use crate::wgsl;
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+
+/// Makes a load past the edge give the nearest texel inside.
+pub(crate) fn clamped_load(load: &mut Expr) {
+    if let Op::Texture(call) = &mut load.op {
+        Rc::make_mut(call).clamped = true;
+    }
+}
+
+/// A texture call taken apart.
+pub(super) struct Call {
+    pub function: Rc<TextureCall>,
+    /// As GLSL sees it in this call.
+    pub ty: TextureType,
+    /// As the variable is declared in WGSL.
+    pub declared: TextureType,
+    pub texture: Expr,
+    pub sampler: Option<Expr>,
+    /// Whether an argument may change what another one reads.
+    pub disturbed: bool,
+    args: Vec<Option<Expr>>,
+}
+
+impl Call {
+    pub fn take(&mut self, role: Role) -> Option<Expr> {
+        self.args[self.function.index_of(role)?].take()
+    }
+
+    /// The size of one layer, as `scalar` components.
+    pub fn size(&self, level: Option<Expr>, scalar: Scalar) -> Expr {
+        let args = [self.texture.again()].into_iter().chain(level).collect();
+        Expr::native(
+            "textureDimensions",
+            args,
+            Type::of_width(Scalar::Uint, self.ty.size_axes()),
+        )
+        .cast(scalar)
+    }
+
+    /// A read of a depth texture gives one number in WGSL, and four in GLSL.
+    pub fn widened(&self, mut read: Expr) -> Expr {
+        if !self.declared.shadow || self.ty.shadow {
+            return read;
+        }
+        let ty = std::mem::replace(&mut read.ty, Type::FLOAT);
+        Expr::construct(
+            ty,
+            vec![read, Expr::float(0.0), Expr::float(0.0), Expr::float(1.0)],
+        )
+    }
+}
+
+/// The sampler of each combined texture that needs one.
+type Samplers = FxHashMap<VarId, VarId>;
+
+pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
+    let mut samplers = Samplers::default();
+    let lower = |module: &mut Module,
+                 samplers: &mut Samplers,
+                 problems: &mut Vec<Problem>,
+                 expr: &mut Expr| match expr.op.clone() {
+        Op::Texture(function) => texture_call(module, samplers, function, expr, problems),
+        Op::Call(callee) if expr.args.iter().any(|arg| arg.ty.is_opaque()) => {
+            for (param, arg) in module[callee]
+                .params
+                .clone()
+                .into_iter()
+                .zip(std::mem::take(&mut expr.args))
+            {
+                let needs_sampler = samplers.contains_key(&param);
+                let (arg, sampler) = separate(module, samplers, arg, needs_sampler);
+                expr.args.extend([arg].into_iter().chain(sampler));
+            }
+        }
+        _ => {}
+    };
+    for id in callees_first(module) {
+        let mut body = std::mem::take(&mut module[id].body);
+        each_root_mut(&mut body, &mut |root| {
+            root.walk_mut(&mut |expr| lower(module, &mut samplers, problems, expr))
+        });
+        module[id].body = body;
+    }
+    let with_sampler = |id: VarId| [id].into_iter().chain(samplers.get(&id).copied());
+    for function in &mut module.functions {
+        function.params = function
+            .params
+            .iter()
+            .flat_map(|&param| with_sampler(param))
+            .collect();
+    }
+    let mut pending = None;
+    for item in std::mem::take(&mut module.items) {
+        // The sampler goes after the comment that trails its texture.
+        if !matches!(item, Item::Note(Note::Comment { trailing: true, .. })) {
+            module.items.extend(pending.take());
+        }
+        if let Item::Var(id) = item {
+            pending = samplers.get(&id).copied().map(Item::Var);
+        }
+        module.items.push(item);
+    }
+    module.items.extend(pending);
+}
+
+/// A texture argument as a texture and, if wanted, its sampler.
+fn separate(
+    module: &mut Module,
+    samplers: &mut Samplers,
+    mut handle: Expr,
+    wants_sampler: bool,
+) -> (Expr, Option<Expr>) {
+    if handle.op == Op::Construct && handle.ty.is_opaque() {
+        let [texture, sampler] = handle.take_args();
+        handle.replace(texture);
+        return (handle, wants_sampler.then_some(sampler));
+    }
+    let Some(root) = handle.root().filter(|_| wants_sampler) else {
+        return (handle, None);
+    };
+    let id = *samplers.entry(root).or_insert_with(|| {
+        let mut sampler = module[root].clone();
+        sampler.ty.change_innermost(|ty| {
+            *ty = Type::Sampler {
+                comparison: matches!(ty, Type::Texture(texture) if texture.shadow),
+            }
+        });
+        module.add_var(Variable {
+            name: format!("{}_sampler", sampler.name).into(),
+            invented: true,
+            split_from: Some(root),
+            ..sampler
+        })
+    });
+    let sampler = match handle.op {
+        Op::Index => module.var(id).index(handle.args[1].again()),
+        _ => module.var(id),
+    };
+    (handle, Some(sampler))
+}
+
+fn texture_call(
+    module: &mut Module,
+    samplers: &mut Samplers,
+    function: Rc<TextureCall>,
+    expr: &mut Expr,
+    problems: &mut Vec<Problem>,
+) {
+    let disturbed = expr.args.iter().skip(2).any(may_write);
+    let mut args: Vec<Option<Expr>> = expr.args.drain(..).map(Some).collect();
+    let handle = args[0].take().unwrap_or_default();
+    let Type::Texture(ty) = handle.ty else { return };
+    let filtered = matches!(
+        function.action,
+        TextureAction::Sample | TextureAction::Gather
+    );
+    let (texture, sampler) = separate(module, samplers, handle, filtered);
+    let Some(&Type::Texture(declared)) = texture.root().map(|root| module[root].ty.innermost())
+    else {
+        return problems.push(Problem::error(
+            expr.origin.span,
+            "the texture must be a uniform or a parameter",
+        ));
+    };
+    let mut call = Call {
+        function,
+        ty,
+        declared,
+        texture,
+        sampler,
+        disturbed,
+        args,
+    };
+    let result = expr.ty.clone();
+    let count = |name: &'static str, call: &Call| {
+        Expr::native(name, vec![call.texture.again()], Type::UINT).cast(Scalar::Int)
+    };
+    let lowered = match call.function.action {
+        TextureAction::Sample | TextureAction::Gather => {
+            sampling::lower(module, call, result, expr.origin.span, problems)
+        }
+        TextureAction::Load => {
+            let (position, layer) = texel(module, &mut call);
+            let last = call
+                .take(Role::Level)
+                .or(call.take(Role::SampleIndex))
+                .or((ty.kind != TextureKind::Image).then(|| Expr::int(0)));
+            load(
+                module,
+                &call,
+                [Some(position), layer, last],
+                call.function.clamped,
+            )
+        }
+        TextureAction::Store | TextureAction::Atomic(_) => {
+            let (position, layer) = texel(module, &mut call);
+            let name = if let TextureAction::Atomic(name) = call.function.action {
+                name
+            } else {
+                "textureStore"
+            };
+            let args = [
+                call.take(Role::Value),
+                layer,
+                Some(position),
+                Some(call.texture),
+            ]
+            .into_iter()
+            .rev()
+            .flatten()
+            .collect();
+            Expr::native_effect(name, args, result)
+        }
+        TextureAction::Size => {
+            let level = call.take(Role::Level);
+            let (size, mut layers) = (
+                call.size(level, Scalar::Int),
+                count("textureNumLayers", &call),
+            );
+            if ty.kind == TextureKind::Image && ty.dimension == Dimension::Cube {
+                layers = Expr::binary(Binary::Divide, layers, Expr::int(6));
+            }
+            if ty.arrayed {
+                Expr::construct(result, vec![size, layers])
+            } else {
+                size
+            }
+        }
+        TextureAction::Levels => count("textureNumLevels", &call),
+        TextureAction::Samples => count("textureNumSamples", &call),
+    };
+    expr.replace(lowered);
+}
+
+/// The integer position of a load or a store, and its layer.
+fn texel(module: &mut Module, call: &mut Call) -> (Expr, Option<Expr>) {
+    let position = call.take(Role::Position).unwrap_or_default();
+    let layered = call.ty.arrayed || call.ty.dimension == Dimension::Cube;
+    let widths = [call.ty.size_axes(), 1];
+    let mut parts = divide(
+        module,
+        position,
+        &widths[..1 + usize::from(layered)],
+        "texel",
+        call.disturbed,
+    )
+    .into_iter();
+    let position = parts.next().unwrap_or_default();
+    (
+        call.take(Role::Offset)
+            .into_iter()
+            .fold(position, |position, offset| {
+                Expr::binary(Binary::Add, position, offset)
+            }),
+        parts.next(),
+    )
+}
+
+/// A load at a position, a layer, and a level or sample index.
+pub(super) fn load(
+    module: &mut Module,
+    call: &Call,
+    place: [Option<Expr>; 3],
+    clamped: bool,
+) -> Expr {
+    let name = if clamped {
+        clamping_helper(module, call, place[1].is_some(), place[2].is_some())
+    } else {
+        "textureLoad".into()
+    };
+    let args = [call.texture.clone()]
+        .into_iter()
+        .chain(place.into_iter().flatten())
+        .collect();
+    call.widened(Expr::native(name, args, Type::Vector(call.ty.scalar, 4)))
+}
+
+fn clamping_helper(module: &mut Module, call: &Call, layered: bool, has_last: bool) -> SmolStr {
+    let texture = wgsl::type_name(module, &Type::Texture(call.declared));
+    let position = wgsl::type_name(module, &Type::of_width(Scalar::Int, call.ty.size_axes()));
+    let result = wgsl::type_name(
+        module,
+        &Type::of_width(call.ty.scalar, if call.declared.shadow { 1 } else { 4 }),
+    );
+    let name = match texture.as_str() {
+        "texture_2d<f32>" => "load_clamped".to_owned(),
+        other => format!(
+            "load_clamped_{}",
+            wgsl::identifier_of(other.trim_start_matches("texture_"))
+        ),
+    };
+    let when = |on: bool, text: &'static str| if on { text } else { "" };
+    let (level, sample) = (
+        has_last && !call.ty.multisampled,
+        has_last && call.ty.multisampled,
+    );
+    let params = [
+        when(layered, ", layer: i32"),
+        when(level, ", level: i32"),
+        when(sample, ", sample: i32"),
+    ]
+    .concat();
+    let rest = [
+        when(
+            layered,
+            ", clamp(layer, 0, i32(textureNumLayers(image)) - 1)",
+        ),
+        when(level, ", level"),
+        when(sample, ", sample"),
+    ]
+    .concat();
+    helper(module, &name, || {
+        format!(
+            "fn $name(image: {texture}, at: {position}{params}) -> {result} {{
+    let last = {position}(textureDimensions(image{})) - 1;
+    return textureLoad(image, clamp(at, {position}(0), last){rest});
+}}",
+            when(level, ", level")
+        )
+    })
+}

@@ -1,0 +1,142 @@
+//! Reads a [`Reflection`] off a lowered tree.
+
+use super::*;
+use crate::tree::*;
+use crate::wgsl::{interpolation, type_name};
+
+pub(crate) fn of(module: &Module) -> Reflection {
+    let main = module.entry.map(|id| &module[id]);
+    let size = |size: &Option<Expr>| {
+        size.as_ref()
+            .and_then(|size| fold::default_value(module, size))
+            .map_or(1, |value| value[0].as_f64() as u32)
+    };
+    let overridden = |id: VarId| {
+        if let Class::Override(Some(number)) = module[id].class {
+            Some((module[id].name.to_string(), number))
+        } else {
+            None
+        }
+    };
+    let mut renames: Vec<_> = module
+        .renames
+        .iter()
+        .map(|(old, new)| (old.to_string(), new.to_string()))
+        .collect();
+    renames.sort();
+    renames.dedup();
+    let mut features = module.features_used.clone();
+    features.sort();
+    Reflection {
+        stage: module.stage,
+        resources: module
+            .global_ids()
+            .into_iter()
+            .filter_map(|id| resource(module, &module[id]))
+            .collect(),
+        inputs: main
+            .iter()
+            .flat_map(|main| &main.params)
+            .flat_map(|&param| attributes(module, &module[param].ty))
+            .collect(),
+        outputs: main
+            .iter()
+            .flat_map(|main| attributes(module, &main.result))
+            .collect(),
+        workgroup_size: (module.stage == Stage::Compute)
+            .then(|| module.workgroup_size.each_ref().map(size)),
+        overrides: module
+            .global_ids()
+            .into_iter()
+            .filter_map(overridden)
+            .collect(),
+        features,
+        renames,
+    }
+}
+
+/// The GLSL name behind a WGSL name.
+fn glsl_name(module: &Module, name: &str) -> String {
+    module
+        .renames
+        .iter()
+        .find(|(_, new)| new == name)
+        .map_or(name, |(old, _)| old)
+        .to_owned()
+}
+
+fn attributes(module: &Module, ty: &Type) -> Vec<Attribute> {
+    let Type::Struct(id) = *ty else {
+        return Vec::new();
+    };
+    let attribute = |field: &Field| {
+        let varying = field.varying.filter(|varying| varying.builtin.is_none())?;
+        Some(Attribute {
+            glsl_name: glsl_name(module, &field.name),
+            name: field.name.to_string(),
+            location: varying.location?,
+            ty: type_name(module, &field.ty),
+            interpolation: interpolation(&varying).trim_end().to_owned(),
+        })
+    };
+    module[id].fields.iter().filter_map(attribute).collect()
+}
+
+fn resource(module: &Module, variable: &Variable) -> Option<Resource> {
+    let mut owner = &variable
+        .split_from
+        .map_or(variable, |texture| &module[texture])
+        .name;
+    let kind = match (variable.class, variable.ty.innermost()) {
+        (Class::Block(space, _), Type::Struct(id)) => {
+            let block = &module[*id];
+            owner = &block.name;
+            let member = |field: &Field| Member {
+                glsl_name: glsl_name(module, &field.name),
+                name: field.name.to_string(),
+                glsl_type: field.declared.as_ref().unwrap_or(&field.ty).glsl(module),
+                ty: type_name(module, &field.ty),
+                offset: field.offset.unwrap_or(0),
+                size: field.bytes,
+            };
+            ResourceKind::Buffer {
+                storage: matches!(space, Space::Storage { .. }),
+                written: space == Space::Storage { written: true },
+                size: block.block_size.unwrap_or(0),
+                members: block.fields.iter().map(member).collect(),
+            }
+        }
+        (
+            Class::Handle,
+            Type::Texture(TextureType {
+                kind: TextureKind::Image,
+                storage,
+                ..
+            }),
+        ) => ResourceKind::Image {
+            format: storage.format?.to_owned(),
+            read: storage.read || storage.atomic,
+            written: storage.written || storage.atomic,
+        },
+        (Class::Handle, Type::Texture(_)) => ResourceKind::Texture {
+            filterable: variable.filtered,
+        },
+        (Class::Handle, Type::Sampler { comparison }) => ResourceKind::Sampler {
+            comparison: *comparison,
+            filtering: variable.filtered,
+        },
+        _ => return None,
+    };
+    Some(Resource {
+        glsl_name: glsl_name(module, owner),
+        name: variable.name.to_string(),
+        group: variable.binding.group,
+        binding: variable.binding.number,
+        declared_binding: variable
+            .binding
+            .declared
+            .filter(|_| variable.split_from.is_none()),
+        ty: type_name(module, &variable.ty),
+        kind,
+    })
+}

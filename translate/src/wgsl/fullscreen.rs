@@ -1,0 +1,47 @@
+//! The vertex shader of a fragment pass that has none.
+
+use crate::{Attribute, Reflection};
+
+/// The UV as a value of the input's type; nothing where it has no room for one.
+fn value(input: &Attribute) -> Option<&'static str> {
+    match input.ty.as_str() {
+        "vec2f" => Some("uv"),
+        "vec3f" => Some("vec3f(uv, 0.0)"),
+        "vec4f" => Some("vec4f(uv, 0.0, 1.0)"),
+        _ => None,
+    }
+}
+
+pub(crate) fn fullscreen_vertex(fragment: &Reflection) -> String {
+    let (mut fields, mut stores) = (String::new(), String::new());
+    for input in &fragment.inputs {
+        let Attribute {
+            name,
+            location,
+            ty,
+            interpolation,
+            ..
+        } = input;
+        fields += &format!(
+            "    @location({location}) {interpolation}{}{name}: {ty},\n",
+            if interpolation.is_empty() { "" } else { " " }
+        );
+        stores.extend(value(input).map(|value| format!("    out.{name} = {value};\n")));
+    }
+    format!(
+        "// One triangle that covers the target. UV (0, 0) is the first texel in memory.
+
+struct VertexOutput {{
+    @builtin(position) gl_Position: vec4f,
+{fields}}}
+
+@vertex
+fn main(@builtin(vertex_index) index: u32) -> VertexOutput {{
+    let uv = vec2f(f32(index & 1u), f32(index >> 1u)) * 2.0;
+    var out: VertexOutput;
+    out.gl_Position = vec4f(uv.x * 2.0 - 1.0, 1.0 - uv.y * 2.0, 0.0, 1.0);
+{stores}    return out;
+}}
+"
+    )
+}

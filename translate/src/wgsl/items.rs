@@ -1,0 +1,240 @@
+//! Prints the top level: directives, structs, globals, functions and helpers.
+
+use super::{Printer, type_name};
+use crate::tree::*;
+use crate::{Feature, Stage};
+
+/// A signature longer than this gets a line for each parameter.
+const WIDEST_SIGNATURE: usize = 100;
+
+/// The `@interpolate` attribute with a space after it, or nothing.
+pub(crate) fn interpolation(varying: &Varying) -> String {
+    match (varying.interpolation, varying.sampling) {
+        (Interpolation::Flat, _) => "@interpolate(flat) ".into(),
+        (Interpolation::Smooth, None) => String::new(),
+        (Interpolation::Smooth, Some(sampling)) => {
+            format!("@interpolate(perspective, {sampling}) ")
+        }
+        (Interpolation::Linear, None) => "@interpolate(linear) ".into(),
+        (Interpolation::Linear, Some(sampling)) => format!("@interpolate(linear, {sampling}) "),
+    }
+}
+
+impl Printer<'_> {
+    pub fn items(&mut self) {
+        let items = &self.module.items;
+        // The licence header stays on top.
+        let first_code = items
+            .iter()
+            .position(|item| !matches!(item, Item::Note(_)))
+            .unwrap_or(items.len());
+        let (header, rest) = items.split_at(attached_start(items, first_code));
+        header.iter().for_each(|item| self.item(item, None));
+        self.directives();
+        for (index, item) in rest.iter().enumerate() {
+            self.item(item, index.checked_sub(1).map(|before| &rest[before]));
+        }
+        for helper in &self.module.helpers {
+            self.out.blank();
+            self.out.line(Origin::default());
+            self.out.text(&helper.text);
+        }
+    }
+
+    fn directives(&mut self) {
+        let enabled = [
+            (Feature::F16, "enable f16;"),
+            (Feature::BindingArrays, "enable wgpu_binding_array;"),
+        ];
+        let mut lines = self.module.directives.clone();
+        lines.extend(
+            enabled
+                .iter()
+                .filter(|entry| self.module.features_used.contains(&entry.0))
+                .map(|entry| entry.1),
+        );
+        lines.sort_unstable_by(|a, b| b.cmp(a));
+        lines.dedup();
+        if !lines.is_empty() {
+            self.out.blank();
+            for line in lines {
+                self.out.line(Origin::default());
+                self.out.push(line);
+            }
+            self.out.blank();
+        }
+    }
+
+    fn item(&mut self, item: &Item, previous: Option<&Item>) {
+        let is_trailing =
+            |item: &Item| matches!(item, Item::Note(Note::Comment { trailing: true, .. }));
+        let is_large = |item: &Item| matches!(item, Item::Struct(_) | Item::Function(_));
+        let is_code = |item: &Item| !matches!(item, Item::Note(_)) || is_trailing(item);
+        if previous.is_some_and(|previous| {
+            (is_large(item) && is_code(previous))
+                || (matches!(previous, Item::Function(_)) && !is_trailing(item))
+        }) {
+            self.out.blank();
+        }
+        match *item {
+            Item::Note(ref note) => self.out.note(note),
+            Item::Var(id) => self.global(&self.module[id]),
+            Item::Struct(id) => self.structure(&self.module[id]),
+            Item::Function(id) => self.function(id),
+        }
+    }
+
+    fn global(&mut self, variable: &Variable) {
+        self.out.line(variable.origin);
+        if matches!(variable.class, Class::Handle | Class::Block(..)) {
+            self.out.push(&format!(
+                "@group({}) @binding({}) ",
+                variable.binding.group, variable.binding.number
+            ));
+        }
+        if let Class::Override(Some(id)) = variable.class {
+            self.out.push(&format!("@id({id}) "));
+        }
+        self.out.push(match variable.class {
+            Class::Constant => "const ",
+            Class::Override(_) => "override ",
+            Class::Shared => "var<workgroup> ",
+            Class::Handle => "var ",
+            Class::Block(Space::Uniform | Space::PushConstant, _) => "var<uniform> ",
+            Class::Block(Space::Storage { written: false }, _) => "var<storage, read> ",
+            Class::Block(Space::Storage { written: true }, _) => "var<storage, read_write> ",
+            _ => "var<private> ",
+        });
+        let says_its_type = variable.from_macro
+            || variable
+                .init
+                .as_ref()
+                .is_some_and(|init| init.op == Op::Construct);
+        self.declarator(
+            variable,
+            variable.class != Class::Constant || !says_its_type,
+            variable.init.as_ref(),
+        );
+        self.out.push(";");
+    }
+
+    fn wiring(&self, varying: Option<Varying>) -> String {
+        let Some(varying) = varying else {
+            return String::new();
+        };
+        match (
+            varying.builtin,
+            varying.location.unwrap_or(0),
+            varying.blend_source,
+        ) {
+            (Some("position"), ..)
+                if self.module.invariant_position && self.module.stage == Stage::Vertex =>
+            {
+                "@builtin(position) @invariant ".into()
+            }
+            (Some(builtin), ..) => format!("@builtin({builtin}) "),
+            (_, location, Some(source)) => format!("@location({location}) @blend_src({source}) "),
+            (_, location, None) => format!("@location({location}) {}", interpolation(&varying)),
+        }
+    }
+
+    fn structure(&mut self, definition: &Struct) {
+        self.out.line(definition.origin);
+        self.out.push("struct ");
+        self.out.push(&definition.name);
+        self.out.open();
+        if let Some(gap) = definition
+            .fields
+            .iter()
+            .find(|field| !field.removed)
+            .and_then(|first| first.offset)
+            .filter(|&gap| gap > 0)
+        {
+            self.out.line(Origin::default());
+            self.out.push(&format!("@size({gap}) _padding: u32,"));
+        }
+        for field in &definition.fields {
+            field.notes.iter().for_each(|note| self.out.note(note));
+            if !field.removed {
+                self.out.line(field.origin);
+                let wiring = self.wiring(field.varying.filter(|_| definition.is_interface));
+                let size = field
+                    .size
+                    .map_or(String::new(), |size| format!("@size({size}) "));
+                self.out.push(&format!(
+                    "{wiring}{size}{}: {},",
+                    field.name,
+                    type_name(self.module, &field.ty)
+                ));
+            }
+        }
+        definition
+            .closing
+            .iter()
+            .for_each(|note| self.out.note(note));
+        self.out.close();
+    }
+
+    fn stage_attributes(&mut self) {
+        self.out.push(&format!("@{}", self.module.stage));
+        if self.module.stage == Stage::Compute {
+            let sizes = &self.module.workgroup_size;
+            let given = sizes.iter().rposition(Option::is_some).unwrap_or(0);
+            let mixes_types = sizes.iter().flatten().any(|size| size.ty == Type::UINT)
+                && sizes.iter().flatten().any(|size| size.ty == Type::INT);
+            self.out.push(" @workgroup_size(");
+            for (axis, size) in sizes[..=given].iter().enumerate() {
+                self.out.push(if axis > 0 { ", " } else { "" });
+                match size {
+                    Some(size) if mixes_types => self.expr(&size.clone().cast(Scalar::Uint)),
+                    Some(size) => self.expr(size),
+                    None => self.out.push("1"),
+                }
+            }
+            self.out.push(")");
+        }
+    }
+
+    fn function(&mut self, id: FunctionId) {
+        let (module, function) = (self.module, &self.module[id]);
+        if Some(id) == module.entry {
+            self.out.line(function.origin);
+            self.stage_attributes();
+        }
+        let parameter = |&param: &VarId| {
+            let Variable {
+                name,
+                ty,
+                class,
+                varying,
+                ..
+            } = &module[param];
+            match class {
+                Class::Parameter(Direction::In) => {
+                    format!("{}{name}: {}", self.wiring(*varying), type_name(module, ty))
+                }
+                _ => format!("{name}: ptr<function, {}>", type_name(module, ty)),
+            }
+        };
+        let params: Vec<String> = function.params.iter().map(parameter).collect();
+        self.out.line(function.origin);
+        self.out.push(&format!("fn {}(", function.name));
+        if params.iter().map(|param| param.len() + 2).sum::<usize>() + function.name.len()
+            > WIDEST_SIGNATURE
+        {
+            for param in params {
+                self.out.line(function.origin);
+                self.out.push(&format!("    {param},"));
+            }
+            self.out.line(function.origin);
+        } else {
+            self.out.push(&params.join(", "));
+        }
+        self.out.push(")");
+        if function.result != Type::Void {
+            self.out
+                .push(&format!(" -> {}", type_name(module, &function.result)));
+        }
+        self.block(&function.body);
+    }
+}

@@ -1,0 +1,50 @@
+//! Nothing is written that naga refuses.
+
+use super::Printed;
+use crate::diagnostic::Problem;
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+use std::error::Error;
+
+/// Parses and validates the WGSL. The lowerings have already refused what the target lacks.
+pub(crate) fn validate(printed: &Printed) -> Result<(), Problem> {
+    let text = &printed.text;
+    let module = naga::front::wgsl::parse_str(text)
+        .map_err(|error| our_fault(printed, error.message().into(), error.location(text)))?;
+    let outcome = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
+    outcome.map(drop).map_err(|error| {
+        let causes: Vec<String> =
+            std::iter::successors(Some(error.as_inner() as &dyn Error), |&cause| {
+                cause.source()
+            })
+            .map(ToString::to_string)
+            .collect();
+        our_fault(
+            printed,
+            causes.join(": "),
+            error.spans().last().map(|(span, _)| span.location(text)),
+        )
+    })
+}
+
+fn our_fault(printed: &Printed, cause: String, location: Option<naga::SourceLocation>) -> Problem {
+    let message = format!("naga refuses the WGSL for this: {cause}");
+    let line = location.map(|location| location.line_number as usize - 1);
+    let span = line.and_then(|line| {
+        printed
+            .spans
+            .iter()
+            .take(line + 1)
+            .rev()
+            .find_map(|span| *span)
+    });
+    let problem = span.map_or_else(
+        || Problem::unplaced(&message),
+        |span| Problem::error(span, &message),
+    );
+    let wgsl = line
+        .and_then(|line| printed.text.lines().nth(line))
+        .map(|wgsl| format!("the WGSL is: {}", wgsl.trim()));
+    wgsl.into_iter()
+        .fold(problem, Problem::help)
+        .help("this is a fault in shaderport, not in your shader")
+}
