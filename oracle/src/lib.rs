@@ -1,3 +1,56 @@
+//! Proves on a GPU that a WGSL port computes what its upstream GLSL does.
+//!
+//! The oracle takes GLSL text, WGSL text and a manifest. It does not depend on the translator,
+//! so it cannot share one of its bugs, and it can judge a port written by hand.
+//!
+//! ```no_run
+//! use std::path::Path;
+//! use shaderport_manifest::Manifest;
+//! use shaderport_oracle::{Glsl, Job, Outcome, Wgsl, verify};
+//!
+//! let manifest = Manifest::parse("port.toml", std::fs::read("shaders/blur/port.toml")?)?;
+//! let glsl = Glsl::load(Path::new("upstream/blur"), &manifest)?;
+//! let wgsl = Wgsl::load(Path::new("shaders/blur"), &manifest)?;
+//! let verdict = verify(&Job::new("blur", manifest, glsl, wgsl))?;
+//! assert_eq!(verdict.outcome(), Outcome::Passed, "{verdict}");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod backend;
+mod check;
+mod encode;
+mod error;
+mod expr;
+mod job;
 pub mod metrics;
+mod plan;
 pub mod reference;
+mod replay;
 pub mod scene;
+mod session;
+mod side;
+mod verdict;
+
+pub use error::Error;
+pub use job::{Glsl, Job, Wgsl};
+pub use replay::{Fault, Reference, Rendered, free_run};
+pub use session::verify;
+pub use verdict::{Adapter, Check, Edit, GlDriver, Outcome, Outlier, Picture, Verdict};
+
+/// What this machine can run. Each `Err` says what to install.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Probe {
+    /// What would run a port.
+    pub adapter: Result<Adapter, String>,
+    /// What would run upstream.
+    pub gl: Result<GlDriver, String>,
+}
+
+/// Looks for a wgpu adapter and an OpenGL driver, as [`verify`] does.
+pub fn probe() -> Probe {
+    let adapter = backend::wgpu::adapter().map(|(_, described)| described);
+    let name = adapter.as_ref().map_or("", |adapter| &adapter.name);
+    let gl = backend::gl::Context::new(name).map(|context| context.driver.clone());
+    Probe { adapter, gl }
+}

@@ -1,0 +1,250 @@
+//! The reference: upstream's GLSL on a real OpenGL driver.
+
+mod context;
+mod issue;
+pub(crate) mod lex;
+mod reflect;
+mod shim;
+
+use std::rc::Rc;
+
+use glow::HasContext;
+use shaderport_manifest::{ClipSpace, Manifest, Pass};
+
+use crate::plan::interface::{Interface, Number, Stage, Varying};
+use crate::plan::resources::Resources;
+use crate::{Edit, Glsl};
+pub(crate) use context::Context;
+use reflect::{Loose, Reflector};
+use shim::{Shader, Wishes};
+
+pub(crate) struct GlProgram {
+    context: Rc<Context>,
+    program: glow::Program,
+    /// Parallel to the interface's blocks.
+    loose: Vec<Option<Loose>>,
+    clip: ClipSpace,
+    is_compute: bool,
+}
+
+pub(crate) struct Compiled {
+    pub program: GlProgram,
+    pub interface: Interface,
+    pub edits: Vec<Edit>,
+    /// Whether any load is left unclamped.
+    pub has_raw_loads: bool,
+}
+
+/// Which loads the shim clamps.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Clamping {
+    Declared,
+    Everything,
+}
+
+/// `Err` says why the driver cannot run this pass.
+pub(crate) fn compile(
+    context: &Rc<Context>,
+    manifest: &Manifest,
+    pass: &Pass,
+    glsl: &Glsl,
+    clamping: Clamping,
+) -> Result<Compiled, String> {
+    let wishes = wishes(manifest, pass, clamping);
+    let files = [
+        (&pass.vertex, Stage::Vertex),
+        (&pass.fragment, Stage::Fragment),
+        (&pass.compute, Stage::Compute),
+    ];
+    let mut shaders = Vec::new();
+    for (file, stage) in files
+        .into_iter()
+        .filter_map(|(file, stage)| Some((file.as_ref()?, stage)))
+    {
+        let text = glsl
+            .files
+            .get(file.as_str())
+            .ok_or(format!("`{file}` was not loaded"))?;
+        shaders.push(Shader::new(file, text, stage, &wishes));
+    }
+    if let [vertex, fragment] = &mut shaders[..] {
+        Shader::link(vertex, fragment);
+    }
+    let mut sources: Vec<_> = shaders
+        .iter()
+        .map(|shader| (shader.stage(), shader.file(), shader.text()))
+        .collect();
+    let explain = |log: String| match shaders.iter().any(Shader::has_separate_samplers) {
+        true => {
+            format!("OpenGL has no separate textures and samplers, and upstream uses them\n{log}")
+        }
+        false => log,
+    };
+    if let (None, Some(_), [fragment]) = (&pass.vertex, &pass.fragment, &shaders[..]) {
+        // The driver knows which inputs survive the preprocessor.
+        let alone = GlProgram::link(context, &sources, true).map_err(explain)?;
+        let inputs = Reflector {
+            context,
+            program: alone.program,
+        }
+        .varyings(glow::PROGRAM_INPUT)?;
+        sources.push((
+            Stage::Vertex,
+            "the full-screen triangle",
+            fullscreen_vertex(fragment, &inputs),
+        ));
+    }
+    let mut program = GlProgram::link(context, &sources, false).map_err(explain)?;
+    let (interface, loose) = Reflector {
+        context,
+        program: program.program,
+    }
+    .interface(&shaders, program.is_compute)?;
+    program.loose = loose;
+    program.clip = pass.clip.map_or(program.clip, |clip| clip.upstream);
+    let edits = shaders.iter().flat_map(Shader::edits).collect();
+    Ok(Compiled {
+        program,
+        interface,
+        edits,
+        has_raw_loads: shaders.iter().any(|shader| shader.has_raw_loads),
+    })
+}
+
+fn wishes(manifest: &Manifest, pass: &Pass, clamping: Clamping) -> Wishes {
+    let resources = Resources::upstream(manifest);
+    let reads = pass
+        .read
+        .iter()
+        .map(|(binding, read)| (binding, &read.resource));
+    let writes = pass
+        .write
+        .iter()
+        .map(|(binding, write)| (binding, &write.resource));
+    let namesakes = manifest
+        .inputs
+        .keys()
+        .filter(|name| !pass.read.contains_key(*name));
+    let bindings = reads
+        .chain(writes)
+        .chain(namesakes.map(|name| (name, name)));
+    let clamped = bindings.filter(|(_, resource)| {
+        resources
+            .index(resource)
+            .is_some_and(|index| resources[index].clamps)
+    });
+    Wishes {
+        defines: manifest.defines(pass),
+        clamped: (clamping == Clamping::Declared)
+            .then(|| clamped.map(|(binding, _)| binding.to_string()).collect()),
+        formats: manifest
+            .binding_formats(pass)
+            .into_iter()
+            .map(|(name, format)| (name, format.glsl_name()))
+            .collect(),
+    }
+}
+
+/// Gives every input as much of `(u, v, 0, 1)` as it takes, with (0, 0) at the first texel in memory.
+fn fullscreen_vertex(fragment: &Shader, inputs: &[Varying]) -> String {
+    let (mut declarations, mut assignments) = (String::new(), String::new());
+    for Varying {
+        names,
+        location,
+        number,
+        components,
+    } in inputs
+    {
+        let name = &names[0];
+        let (scalar, prefix, flat) = match number {
+            Number::Float => ("float", "", ""),
+            Number::Sint => ("int", "i", "flat "),
+            Number::Uint => ("uint", "u", "flat "),
+        };
+        let ty = if *components == 1 {
+            scalar.to_owned()
+        } else {
+            format!("{prefix}vec{components}")
+        };
+        let layout = if fragment.input_has_location(name) {
+            format!("layout(location = {location}) ")
+        } else {
+            String::new()
+        };
+        declarations += &format!("{layout}{flat}out {ty} {name};\n");
+        assignments += &format!("{name} = {ty}(shaderport_uv);\n");
+    }
+    format!(
+        "#version 450\n{declarations}void main() {{\n\
+         vec4 shaderport_uv = vec4((gl_VertexID << 1) & 2, gl_VertexID & 2, 0, 1);\n\
+         gl_Position = vec4(shaderport_uv.xy * 2.0 - 1.0, 0.0, 1.0);\n{assignments}}}\n"
+    )
+}
+
+impl GlProgram {
+    fn link(
+        context: &Rc<Context>,
+        sources: &[(Stage, &str, String)],
+        separable: bool,
+    ) -> Result<Self, String> {
+        type Parameter = unsafe extern "system" fn(u32, u32, i32);
+        let gl = context.activate()?;
+        let first_lines = |log: String| {
+            log.lines()
+                .filter(|line| !line.contains("warning"))
+                .take(5)
+                .collect::<Vec<_>>()
+                .join("\n")
+        };
+        // SAFETY: the context is current, and every object is its own.
+        unsafe {
+            let is_compute = sources.iter().any(|source| source.0 == Stage::Compute);
+            let this = Self {
+                context: context.clone(),
+                program: gl.create_program()?,
+                loose: Vec::new(),
+                clip: ClipSpace::Gl,
+                is_compute,
+            };
+            for (stage, file, text) in sources {
+                let shader = gl.create_shader(match stage {
+                    Stage::Vertex => glow::VERTEX_SHADER,
+                    Stage::Fragment => glow::FRAGMENT_SHADER,
+                    Stage::Compute => glow::COMPUTE_SHADER,
+                })?;
+                gl.shader_source(shader, text);
+                gl.compile_shader(shader);
+                gl.attach_shader(this.program, shader);
+                gl.delete_shader(shader);
+                if !gl.get_shader_compile_status(shader) {
+                    return Err(format!(
+                        "the GL driver refuses {file}:\n{}",
+                        first_lines(gl.get_shader_info_log(shader))
+                    ));
+                }
+            }
+            context.function::<Parameter>("glProgramParameteri")(
+                this.program.0.get(),
+                glow::PROGRAM_SEPARABLE,
+                separable.into(),
+            );
+            gl.link_program(this.program);
+            if !gl.get_program_link_status(this.program) {
+                return Err(format!(
+                    "the GL driver cannot link it:\n{}",
+                    first_lines(gl.get_program_info_log(this.program))
+                ));
+            }
+            Ok(this)
+        }
+    }
+}
+
+impl Drop for GlProgram {
+    fn drop(&mut self) {
+        if let Ok(gl) = self.context.activate() {
+            // SAFETY: the context is current, and the program is its own.
+            unsafe { gl.delete_program(self.program) };
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Seeded values for whatever has no role in a scene.
+
+use glam::{DVec2, UVec2, dvec2};
+
+/// A stream of numbers from 0 to 1 that depends only on a seed, a name and a frame.
+#[derive(Clone, Copy)]
+pub(crate) struct Seeded(u64);
+
+/// SplitMix64's finaliser.
+fn mix(state: u64, input: u64) -> u64 {
+    let mut z = (state ^ input).wrapping_add(0x9e37_79b9_7f4a_7c15);
+    z = (z ^ z >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    z ^ z >> 31
+}
+
+impl Seeded {
+    pub fn new(seed: u64, name: &str, frame: u32) -> Self {
+        Self(mix(
+            name.bytes().map(u64::from).fold(mix(0, seed), mix),
+            frame.into(),
+        ))
+    }
+
+    pub fn at(self, index: usize) -> f64 {
+        (mix(self.0, index as u64) >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    /// Gradients, hard edges, flat patches and noise, so that a filter's every branch is taken.
+    pub fn picture(self, at: UVec2, size: UVec2, channel: usize) -> f64 {
+        let own = |salt: u64| Self(mix(mix(self.0, channel as u64), salt));
+        let uv = (at.as_dvec2() + 0.5) / size.as_dvec2();
+        let slanted =
+            (DVec2::from_angle(self.at(0)).rotate(at.as_dvec2()) / 13.0 + 64.0).as_uvec2();
+        let patch = (slanted.y * 4096 + slanted.x) as usize;
+        let level = own(1).at(patch);
+        let wave = (uv.dot(dvec2(own(2).at(0), own(2).at(1)) * 24.0) + 6.0 * level).sin();
+        match (self.at(patch + 1) * 4.0) as u32 {
+            0 => level,
+            1 => 0.5 + 0.5 * wave,
+            2 => 0.9 * level + 0.1 * own(3).at((at.y * size.x + at.x) as usize),
+            _ => own(3).at((at.y * size.x + at.x) as usize),
+        }
+    }
+}
+
+/// `share` of the way through `range`. Each whole number in it is as likely as the next.
+pub(crate) fn within([low, high]: [f64; 2], share: f64, whole: bool) -> f64 {
+    match whole {
+        true => (low.ceil() + share * (high.floor() - low.ceil() + 1.0))
+            .floor()
+            .min(high),
+        false => low + share * (high - low),
+    }
+}

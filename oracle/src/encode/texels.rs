@@ -1,0 +1,155 @@
+//! A texture's bytes, as both APIs lay them out, and how finely its format resolves a value.
+
+use glam::UVec2;
+use half::f16;
+use shaderport_manifest::{Format, Scalar};
+
+/// Four channels. Those that a format lacks read as 0, 0, 0, 1.
+pub(crate) type Texel = [f64; 4];
+
+/// A texture, or a buffer as one row of `r32uint`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Texels {
+    pub size: UVec2,
+    pub format: Format,
+    pub bytes: Vec<u8>,
+}
+
+pub(crate) fn texel_bytes(format: Format) -> usize {
+    format.channels() * format.bits() as usize / 8
+}
+
+impl Texels {
+    pub fn zeroed(size: UVec2, format: Format) -> Self {
+        Self {
+            size,
+            format,
+            bytes: vec![0; size.x as usize * size.y as usize * texel_bytes(format)],
+        }
+    }
+
+    pub fn from_fn(size: UVec2, format: Format, mut texel: impl FnMut(u32, u32) -> Texel) -> Self {
+        let mut texels = Self::zeroed(size, format);
+        let channel_bytes = format.bits() as usize / 8;
+        for (index, bytes) in (0..).zip(texels.bytes.chunks_exact_mut(texel_bytes(format))) {
+            let values = texel(index % size.x, index / size.x);
+            for (value, bytes) in values
+                .into_iter()
+                .zip(bytes.chunks_exact_mut(channel_bytes))
+            {
+                bytes.copy_from_slice(&to_bits(value, format).to_le_bytes()[..channel_bytes]);
+            }
+        }
+        texels
+    }
+
+    pub fn raw(&self, x: u32, y: u32) -> &[u8] {
+        let length = texel_bytes(self.format);
+        &self.bytes[(y as usize * self.size.x as usize + x as usize) * length..][..length]
+    }
+
+    pub fn get(&self, x: u32, y: u32) -> Texel {
+        let mut texel = [0.0, 0.0, 0.0, 1.0];
+        let channels = self.raw(x, y).chunks_exact(self.format.bits() as usize / 8);
+        for (value, bytes) in texel.iter_mut().zip(channels) {
+            let bits = bytes
+                .iter()
+                .rev()
+                .fold(0, |bits, byte| bits << 8 | u32::from(*byte));
+            *value = from_bits(bits, self.format);
+        }
+        texel
+    }
+
+    pub fn is_uniform(&self) -> bool {
+        self.bytes
+            .chunks_exact(texel_bytes(self.format))
+            .all(|texel| texel == self.raw(0, 0))
+    }
+}
+
+pub(crate) fn is_integer(format: Format) -> bool {
+    matches!(format.scalar(), Scalar::Uint | Scalar::Sint)
+}
+
+/// The 32-bit float format with the same channels.
+pub(crate) fn widened(format: Format) -> Format {
+    match format.channels() {
+        _ if is_integer(format) => format,
+        1 => Format::R32Float,
+        2 => Format::Rg32Float,
+        _ => Format::Rgba32Float,
+    }
+}
+
+/// The largest value that the bits of a channel that is not a float can hold.
+fn largest(format: Format) -> f64 {
+    let signed = matches!(format.scalar(), Scalar::Snorm | Scalar::Sint);
+    f64::from(u32::MAX >> (32 - format.bits() + u32::from(signed)))
+}
+
+pub(crate) fn to_bits(value: f64, format: Format) -> u32 {
+    let top = largest(format);
+    match format.scalar() {
+        Scalar::Float if format.bits() == 16 => f16::from_f32(value as f32).to_bits().into(),
+        Scalar::Float => (value as f32).to_bits(),
+        Scalar::Unorm => (value.clamp(0.0, 1.0) * top).round() as u32,
+        Scalar::Snorm => (value.clamp(-1.0, 1.0) * top).round() as i32 as u32,
+        Scalar::Uint => value.clamp(0.0, top).round() as u32,
+        _ => value.clamp(-top - 1.0, top).round() as i32 as u32,
+    }
+}
+
+pub(crate) fn from_bits(bits: u32, format: Format) -> f64 {
+    let spare = 32 - format.bits();
+    let signed = f64::from((bits << spare) as i32 >> spare);
+    match format.scalar() {
+        Scalar::Float if format.bits() == 16 => f16::from_bits(bits as u16).to_f32().into(),
+        Scalar::Float => f32::from_bits(bits).into(),
+        Scalar::Unorm => f64::from(bits) / largest(format),
+        Scalar::Snorm => (signed / largest(format)).max(-1.0),
+        Scalar::Uint => bits.into(),
+        _ => signed,
+    }
+}
+
+/// One unit in the last place of `format`, at `value`. Integers have none to spare.
+pub(crate) fn unit_in_last_place(value: f64, format: Format) -> f64 {
+    let power_of_two = f64::from_bits(value.to_bits() & f64::INFINITY.to_bits());
+    match format.scalar() {
+        Scalar::Float if format.bits() == 16 => {
+            power_of_two.max(f16::MIN_POSITIVE.to_f64_const()) / 1024.0
+        }
+        Scalar::Float => power_of_two * f64::from(f32::EPSILON),
+        Scalar::Unorm | Scalar::Snorm => 1.0 / largest(format),
+        _ => 0.0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_have_the_bits_that_a_gpu_gives_them() {
+        for (format, value, bytes) in [
+            (Format::R16Float, -2.0, &[0x00, 0xc0][..]),
+            (Format::R8Unorm, 0.2, &[51]),
+            (Format::R8Snorm, -1.0, &[0x81]),
+            (Format::R16Sint, -2.0, &[0xfe, 0xff]),
+            (Format::R32Uint, 4294967295.0, &[0xff; 4]),
+        ] {
+            let texels = Texels::from_fn(UVec2::ONE, format, |_, _| [value; 4]);
+            assert_eq!(texels.bytes, bytes, "{format}");
+            assert_eq!(texels.get(0, 0), [value, 0.0, 0.0, 1.0], "{format}");
+        }
+    }
+
+    #[test]
+    fn the_last_place_follows_the_exponent() {
+        assert_eq!(unit_in_last_place(-1.5, Format::R16Float), 2f64.powi(-10));
+        assert_eq!(unit_in_last_place(0.0, Format::R16Float), 2f64.powi(-24));
+        assert_eq!(unit_in_last_place(300.0, Format::R32Float), 2f64.powi(-15));
+        assert_eq!(unit_in_last_place(300.0, Format::R32Uint), 0.0);
+    }
+}

@@ -1,0 +1,143 @@
+//! The closed list of names that a manifest's expressions can use.
+
+use glam::{DMat4, DVec2, UVec2};
+use indexmap::IndexMap;
+use shaderport_manifest::Manifest;
+
+use super::Value;
+use crate::scene::{Camera, Frame, Scene};
+
+const FRAMES_PER_SECOND: f64 = 60.0;
+
+/// What a host knows about one frame.
+#[derive(Clone, Debug)]
+pub(crate) struct Facts {
+    pub seed: u64,
+    pub frame: u32,
+    pub render_size: UVec2,
+    pub output_size: UVec2,
+    pub jitter: DVec2,
+    pub previous_jitter: DVec2,
+    pub reset: bool,
+    pub exposure: f64,
+    pub previous_exposure: f64,
+    pub camera: Camera,
+    pub previous_camera: Camera,
+    /// Of each input and texture; of a buffer, its words and 1.
+    pub sizes: IndexMap<String, UVec2>,
+}
+
+impl Facts {
+    pub fn of(scene: &Scene, frame: &Frame) -> Self {
+        Self {
+            seed: scene.seed,
+            frame: frame.index,
+            render_size: scene.render_size,
+            output_size: scene.output_size,
+            jitter: frame.jitter,
+            previous_jitter: frame.previous_jitter,
+            reset: frame.cut,
+            exposure: frame.exposure,
+            previous_exposure: frame.exposure,
+            camera: frame.camera,
+            previous_camera: frame.previous_camera,
+            sizes: IndexMap::new(),
+        }
+    }
+}
+
+fn to_world(camera: &Camera) -> DMat4 {
+    camera.view_to_world.into()
+}
+
+type Fact = (&'static str, fn(&Facts) -> Value);
+
+const FACTS: &[Fact] = &[
+    ("true", |_| 1.0.into()),
+    ("false", |_| 0.0.into()),
+    ("render", |f| f.render_size.as_dvec2().into()),
+    ("output", |f| f.output_size.as_dvec2().into()),
+    ("render_size", |f| f.render_size.as_dvec2().into()),
+    ("output_size", |f| f.output_size.as_dvec2().into()),
+    ("ratio", |f| {
+        (f.output_size.as_dvec2() / f.render_size.as_dvec2()).into()
+    }),
+    ("jitter", |f| f.jitter.into()),
+    ("previous_jitter", |f| f.previous_jitter.into()),
+    ("frame", |f| f64::from(f.frame).into()),
+    ("time", |f| (f64::from(f.frame) / FRAMES_PER_SECOND).into()),
+    ("reset", |f| f64::from(f.reset).into()),
+    ("camera_still", |f| {
+        f64::from(f.camera == f.previous_camera).into()
+    }),
+    ("near", |f| f.camera.near.into()),
+    ("far", |f| f.camera.far.into()),
+    ("tan_half_fov", |f| f.camera.tan_half_fov.into()),
+    ("exposure", |f| f.exposure.into()),
+    ("previous_exposure", |f| f.previous_exposure.into()),
+    ("view_to_world", |f| to_world(&f.camera).into()),
+    ("previous_view_to_world", |f| {
+        to_world(&f.previous_camera).into()
+    }),
+    ("view_to_previous_view", |f| {
+        (to_world(&f.previous_camera).inverse() * to_world(&f.camera)).into()
+    }),
+    ("previous_view_to_view", |f| {
+        (to_world(&f.camera).inverse() * to_world(&f.previous_camera)).into()
+    }),
+    ("clip_from_world", |f| f.camera.clip_from_world().into()),
+    ("previous_clip_from_world", |f| {
+        f.previous_camera.clip_from_world().into()
+    }),
+    ("clip_to_previous_clip", |f| {
+        (f.previous_camera.clip_from_world() * f.camera.clip_from_world().inverse()).into()
+    }),
+];
+
+/// The facts of a frame, and those of the pass or vertex at hand.
+#[derive(Clone)]
+pub(crate) struct Scope<'a> {
+    pub manifest: &'a Manifest,
+    pub facts: &'a Facts,
+    locals: Vec<(&'static str, Value)>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(manifest: &'a Manifest, facts: &'a Facts) -> Self {
+        Self {
+            manifest,
+            facts,
+            locals: Vec::new(),
+        }
+    }
+
+    pub fn with(mut self, name: &'static str, value: impl Into<Value>) -> Self {
+        self.locals.push((name, value.into()));
+        self
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<Value> {
+        let local = self
+            .locals
+            .iter()
+            .find(|local| local.0 == name)
+            .map(|local| local.1.clone());
+        local.or_else(|| {
+            FACTS
+                .iter()
+                .find(|fact| fact.0 == name)
+                .map(|fact| fact.1(self.facts))
+        })
+    }
+
+    pub(super) fn size(&self, name: &str) -> Option<DVec2> {
+        self.facts.sizes.get(name).map(UVec2::as_dvec2)
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &'static str> {
+        FACTS
+            .iter()
+            .map(|fact| fact.0)
+            .chain(self.locals.iter().map(|local| local.0))
+    }
+}

@@ -1,0 +1,195 @@
+//! What one side's compiled pass asks of its host, in terms that suit both APIs.
+
+use shaderport_manifest::{Format, Scalar};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    Vertex,
+    Fragment,
+    Compute,
+}
+
+/// The type of a 32-bit word, or of what a texture read gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Number {
+    Float,
+    Sint,
+    Uint,
+}
+
+impl Number {
+    pub fn of(format: Format) -> Self {
+        match format.scalar() {
+            Scalar::Uint => Self::Uint,
+            Scalar::Sint => Self::Sint,
+            _ => Self::Float,
+        }
+    }
+
+    /// The format of one such word.
+    pub fn format(self) -> Format {
+        match self {
+            Self::Float => Format::R32Float,
+            Self::Sint => Format::R32Sint,
+            Self::Uint => Format::R32Uint,
+        }
+    }
+
+    pub fn plural(self) -> &'static str {
+        match self {
+            Self::Float => "floats",
+            Self::Sint => "signed integers",
+            Self::Uint => "unsigned integers",
+        }
+    }
+}
+
+/// The names that a manifest may use for one thing. The first is shown in errors.
+pub(crate) type Aliases = Vec<String>;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Interface {
+    pub textures: Vec<TextureSlot>,
+    pub buffers: Vec<BufferSlot>,
+    pub blocks: Vec<Block>,
+    pub outputs: Vec<Varying>,
+    pub attributes: Vec<Varying>,
+    pub workgroup: [u32; 3],
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct TextureSlot {
+    pub names: Aliases,
+    pub number: Number,
+    pub is_image: bool,
+    /// An image's format and whether it is stored to, where the API tells.
+    pub format: Option<Format>,
+    pub writes: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct BufferSlot {
+    pub names: Aliases,
+    pub writes: bool,
+    pub words: Words,
+}
+
+/// The type of each word of a buffer: `head`, then `repeat` for ever.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Words {
+    pub head: Vec<Number>,
+    pub repeat: Vec<Number>,
+}
+
+impl Words {
+    pub fn at(&self, index: usize) -> Number {
+        let repeated = || {
+            self.repeat
+                .get((index - self.head.len()).checked_rem(self.repeat.len())?)
+        };
+        self.head
+            .get(index)
+            .or_else(repeated)
+            .copied()
+            .unwrap_or(Number::Uint)
+    }
+}
+
+/// A uniform block, or on the GL side one loose uniform laid out as std140.
+#[derive(Clone, Debug)]
+pub(crate) struct Block {
+    pub name: String,
+    pub size: usize,
+    pub fields: Vec<Field>,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Block,
+    Loose,
+    /// GL cannot give push constants their own layout, so their bytes are not the port's.
+    PushConstants,
+}
+
+/// A uniform that is a scalar, a vector, a matrix or an array of one of them.
+#[derive(Clone, Debug)]
+pub(crate) struct Field {
+    pub names: Aliases,
+    pub number: Number,
+    /// The byte offset of each component: element by element, column by column.
+    pub offsets: Vec<usize>,
+    /// Whether the shader is known to read it.
+    pub read: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Varying {
+    pub names: Aliases,
+    pub location: u32,
+    pub number: Number,
+    pub components: usize,
+}
+
+impl Interface {
+    /// Gives a generated port upstream's own uniform layout, so that both sides get the same
+    /// bytes and a field at the wrong offset shows.
+    pub fn adopt_layouts(&mut self, upstream: &Self) {
+        for block in &mut self.blocks {
+            let twin = upstream.blocks.iter().find(|theirs| {
+                theirs.origin == Origin::Block && theirs.name == block.name.trim_end_matches('_')
+            });
+            match twin {
+                Some(twin) => block.adopt(twin),
+                None => block
+                    .fields
+                    .iter_mut()
+                    .for_each(|field| field.adopt_loose(upstream)),
+            }
+        }
+    }
+}
+
+impl Block {
+    fn adopt(&mut self, twin: &Self) {
+        let ours = std::mem::replace(&mut self.fields, twin.fields.clone());
+        let is_twin = |a: &Field, b: &Field| {
+            a.offsets
+                .first()
+                .is_some_and(|start| b.offsets.contains(start))
+        };
+        for field in &mut self.fields {
+            field.read = ours.iter().any(|own| own.read && is_twin(field, own));
+        }
+        let end = twin.fields.iter().flat_map(|field| &field.offsets).max();
+        let is_upstreams = |own: &Field| {
+            twin.fields
+                .iter()
+                .any(|field| own.names.contains(&field.names[0]))
+        };
+        let added = ours
+            .into_iter()
+            .filter(|own| own.offsets.first() > end && !is_upstreams(own));
+        self.fields.extend(added);
+        self.size = self.size.max(twin.size);
+    }
+}
+
+impl Field {
+    /// WGSL spells std140's padding out, so a loose `float[4]` would look like sixteen components.
+    fn adopt_loose(&mut self, upstream: &Interface) {
+        let loose = upstream
+            .blocks
+            .iter()
+            .filter(|block| block.origin == Origin::Loose);
+        let twin = loose
+            .flat_map(|block| &block.fields)
+            .find(|twin| self.names.contains(&twin.names[0]));
+        if let Some((twin, &start)) = twin.zip(self.offsets.first()) {
+            let offsets: Vec<usize> = twin.offsets.iter().map(|offset| start + offset).collect();
+            if offsets.last() <= self.offsets.last() {
+                (self.offsets, self.number) = (offsets, twin.number);
+            }
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! From a manifest and a compiled pass to the data of each draw and dispatch. No GPU here.
+
+pub(crate) mod call;
+pub(crate) mod episode;
+pub(crate) mod interface;
+pub(crate) mod resources;
+pub(crate) mod uniforms;
+pub(crate) mod wiring;

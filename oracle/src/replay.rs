@@ -1,0 +1,191 @@
+//! A reference that is rendered once, for judging many candidates; and a port's free run.
+
+use glam::{DVec2, DVec4};
+use indexmap::IndexMap;
+
+use crate::check::free::{Judge, Stages};
+use crate::check::upstream::{LockStep, Shot, shots};
+use crate::error::Stop;
+use crate::plan::episode::Episode;
+use crate::plan::interface::Words;
+use crate::plan::resources::Kind;
+use crate::scene::{Grid, Image, Scene};
+use crate::session::{Agenda, Bench};
+use crate::{Check, Error, Job, Outcome, Wgsl};
+
+/// A mistake of the host's, made on the port's side alone.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Fault {
+    /// The jitter facts have the wrong sign.
+    pub negate_jitter: bool,
+    /// Motion inputs point the wrong way.
+    pub negate_motion: bool,
+    /// Uniform fields, each with the expression that takes the place of the manifest's.
+    pub uniforms: Vec<(String, String)>,
+}
+
+/// Upstream's every frame in every scene of a job, held in memory.
+pub struct Reference<'a> {
+    bench: Bench<'a>,
+    agenda: Agenda,
+    words: Vec<Words>,
+    /// Parallel to the agenda's episodes.
+    shots: Vec<Vec<Shot>>,
+    stages: Option<Stages>,
+}
+
+impl<'a> Reference<'a> {
+    /// Fails on bad input, and where either side cannot run: [`verify`](crate::verify) tells which.
+    pub fn record(job: &'a Job) -> Result<Self, Error> {
+        let agenda = Agenda::new(job)?;
+        let bench = Bench::new(job)?;
+        let words = bench.port(&job.wgsl)?.words();
+        let upstream = bench
+            .upstream
+            .as_ref()
+            .map_err(|cause| Stop::Unavailable(cause.clone()))?;
+        let shots = agenda
+            .episodes
+            .iter()
+            .map(|episode| shots(upstream, episode, &words).collect());
+        let shots = shots.collect::<Result<_, Stop>>()?;
+        let stages = Stages::new(&job.manifest, job.seed())?;
+        Ok(Self {
+            bench,
+            agenda,
+            words,
+            shots,
+            stages,
+        })
+    }
+
+    /// The first check that `wgsl` fails, if any. `Err` means that it does not compile or cannot be wired.
+    pub fn judge(&self, wgsl: &Wgsl, fault: &Fault) -> Result<Option<Check>, Error> {
+        self.guarded(wgsl, fault, true)
+    }
+
+    /// As [`judge`](Self::judge), with the upstream check alone.
+    pub fn judge_upstream(&self, wgsl: &Wgsl, fault: &Fault) -> Result<Option<Check>, Error> {
+        self.guarded(wgsl, fault, false)
+    }
+
+    fn guarded(
+        &self,
+        wgsl: &Wgsl,
+        fault: &Fault,
+        runs_freely: bool,
+    ) -> Result<Option<Check>, Error> {
+        let mut port = self.bench.port(wgsl)?;
+        port.values.overrides = &fault.uniforms;
+        let distortion = [fault.negate_jitter, fault.negate_motion]
+            .map(|negate| DVec2::splat(if negate { -1.0 } else { 1.0 }));
+        let judge = Judge {
+            port: &port,
+            upstream: self.bench.upstream.as_ref().ok(),
+            words: &self.words,
+            distortion,
+        };
+        let found = self.lock_step(&judge).and_then(|found| {
+            if found.is_none() && runs_freely {
+                self.free_runs(&judge)
+            } else {
+                Ok(found)
+            }
+        });
+        match found {
+            Err(Stop::Refused { pass, cause }) => Ok(Some(Check {
+                pass: Some(pass),
+                ..Check::new("run", Outcome::Failed, cause)
+            })),
+            other => Ok(other?),
+        }
+    }
+
+    /// Takes the scenes in turn, a frame at a time: most faults show early in one of them.
+    fn lock_step(&self, judge: &Judge<'_>) -> Result<Option<Check>, Stop> {
+        let start = |episode| {
+            let mut steps = LockStep::new(judge.port, episode, &self.words);
+            steps.widens = self.bench.gpu.filters_wide_floats();
+            steps.distortion = Some(judge.distortion).filter(|factors| *factors != [DVec2::ONE; 2]);
+            steps
+        };
+        let mut all: Vec<_> = self.agenda.episodes.iter().map(start).collect();
+        let longest = self.shots.iter().map(Vec::len).max().unwrap_or(0);
+        // The first frame has no history, so it tells the least and goes last.
+        for frame in (1..longest).chain([0]) {
+            for (steps, shot) in all
+                .iter_mut()
+                .zip(&self.shots)
+                .filter_map(|(steps, shots)| Some((steps, shots.get(frame)?)))
+            {
+                steps.step(shot)?;
+                if let Some(failure) = steps.first_failure() {
+                    return Ok(Some(failure));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn free_runs(&self, judge: &Judge<'_>) -> Result<Option<Check>, Stop> {
+        let mut checks = judge.limits(&self.agenda.bounds)?;
+        if let Some(stages) = &self.stages {
+            checks.push(judge.resolve(stages)?);
+            checks.extend(judge.truth(stages, None)?);
+        }
+        Ok(checks
+            .into_iter()
+            .find(|check| check.outcome == Outcome::Failed))
+    }
+}
+
+/// What a port held at the end of one frame of a free run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Rendered {
+    /// The result in linear radiance.
+    pub result: Image,
+    /// Each input and texture by name, as the host stores it.
+    pub textures: IndexMap<String, Grid<DVec4>>,
+}
+
+/// Runs the port on its own history through a scene. With `absent`, optional inputs are left out.
+pub fn free_run(job: &Job, scene: &Scene, absent: bool) -> Result<Vec<Rendered>, Error> {
+    Agenda::new(job)?;
+    let bench = Bench::new(job)?;
+    let port = bench.port(&job.wgsl)?;
+    port.check_uniforms()?;
+    let (words, episode) = (
+        port.words(),
+        Episode {
+            absent,
+            ..Episode::of(*scene)
+        },
+    );
+    let (mut frames, mut last) = (Vec::new(), None);
+    for stimulus in episode.stimuli(&job.manifest) {
+        let stimulus = stimulus?;
+        let end = port
+            .run_frame(&stimulus, &words, last.as_ref())?
+            .end()
+            .clone();
+        let textures = port
+            .resources
+            .iter()
+            .zip(&end)
+            .filter(|(resource, _)| resource.kind != Kind::Buffer)
+            .map(|(resource, texels)| {
+                (
+                    resource.name.to_string(),
+                    Grid::from_fn(texels.size.x, texels.size.y, |x, y| texels.get(x, y).into()),
+                )
+            });
+        frames.push(Rendered {
+            result: port.radiance(&end, stimulus.facts.exposure)?,
+            textures: textures.collect(),
+        });
+        last = Some(end);
+    }
+    Ok(frames)
+}

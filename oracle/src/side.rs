@@ -1,0 +1,281 @@
+//! One side of the comparison, compiled and wired, and how it runs a frame by itself.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use shaderport_manifest::{Manifest, Pass};
+
+use crate::backend::gl::{self, Clamping, GlProgram};
+use crate::backend::wgpu::reflect::reflect;
+use crate::backend::wgpu::{Gpu, WgpuProgram};
+use crate::backend::{Program, Written};
+use crate::encode::Stimulus;
+use crate::error::Stop;
+use crate::expr::facts::Facts;
+use crate::expr::mentions;
+use crate::plan::call::{Call, Caller, Fetch};
+use crate::plan::interface::Words;
+use crate::plan::resources::{Contents, FrameStart, Resources};
+use crate::plan::uniforms::Values;
+use crate::plan::wiring::Wiring;
+use crate::{Edit, Error, Glsl, Job, Wgsl};
+
+pub(crate) struct Side<'a, P> {
+    pub manifest: &'a Manifest,
+    pub resources: Resources,
+    /// Parallel to the manifest's passes.
+    pub passes: Vec<(Wiring, P)>,
+    pub values: Values<'a>,
+}
+
+pub(crate) type Upstream<'a> = Side<'a, GlProgram>;
+pub(crate) type Port<'a> = Side<'a, WgpuProgram>;
+
+/// Everything that a side held during one frame.
+#[derive(Clone)]
+pub(crate) struct Trace {
+    /// At the end of the previous frame.
+    pub previous: Contents,
+    /// Before each pass, and then at the end.
+    pub moments: Vec<Contents>,
+}
+
+impl Trace {
+    pub fn end(&self) -> &Contents {
+        &self.moments[self.moments.len() - 1]
+    }
+}
+
+/// What the shim did to upstream.
+#[derive(Default)]
+pub(crate) struct Shimmed {
+    pub edits: Vec<Edit>,
+    pub has_raw_loads: bool,
+}
+
+impl<'a> Upstream<'a> {
+    pub fn compile(
+        context: &Rc<gl::Context>,
+        manifest: &'a Manifest,
+        glsl: &Glsl,
+        clamping: Clamping,
+    ) -> Result<(Self, Shimmed), Stop> {
+        let resources = Resources::upstream(manifest);
+        let (mut passes, mut shimmed) = (Vec::new(), Shimmed::default());
+        for pass in &manifest.passes {
+            let unavailable = |cause| Stop::Unavailable(format!("pass `{}`: {cause}", pass.name));
+            let compiled =
+                gl::compile(context, manifest, pass, glsl, clamping).map_err(unavailable)?;
+            let fresh: Vec<Edit> = compiled
+                .edits
+                .into_iter()
+                .filter(|edit| !shimmed.edits.contains(edit))
+                .collect();
+            shimmed.edits.extend(fresh);
+            shimmed.has_raw_loads |= compiled.has_raw_loads;
+            passes.push((
+                Wiring::new(manifest, pass, &resources, compiled.interface)?,
+                compiled.program,
+            ));
+        }
+        Ok((
+            Self {
+                manifest,
+                resources,
+                passes,
+                values: Values::default(),
+            },
+            shimmed,
+        ))
+    }
+}
+
+impl<'a> Port<'a> {
+    pub fn compile(
+        gpu: &Gpu,
+        manifest: &'a Manifest,
+        wgsl: &Wgsl,
+        upstream: Option<&Upstream<'_>>,
+    ) -> Result<Self, Stop> {
+        let resources = Resources::host(manifest, wgsl.hand_written);
+        let mut passes = Vec::new();
+        for (index, pass) in manifest.passes.iter().enumerate() {
+            let theirs = upstream.map(|upstream| &upstream.passes[index].0.interface);
+            let reflection = reflect(manifest, pass, wgsl, theirs)?;
+            let wiring = Wiring::new(manifest, pass, &resources, reflection.interface)?;
+            let refused = |cause| Stop::Refused {
+                pass: pass.name.to_string(),
+                cause,
+            };
+            let program = WgpuProgram::new(gpu, &reflection.entries, reflection.bindings, &wiring)
+                .map_err(refused)?;
+            passes.push((wiring, program));
+        }
+        let values = Values {
+            is_port: true,
+            hand_written: wgsl.hand_written,
+            overrides: &[],
+        };
+        Ok(Self {
+            manifest,
+            resources,
+            passes,
+            values,
+        })
+    }
+
+    /// Every uniform that the port reads has a value.
+    pub fn check_uniforms(&self) -> Result<(), Error> {
+        for (pass, (wiring, _)) in self.manifest.passes.iter().zip(&self.passes) {
+            self.values
+                .check_declared(self.manifest, pass, &wiring.interface.blocks)?;
+        }
+        Ok(())
+    }
+
+    /// How each buffer's words are typed, by resource: as the manifest says, or the port declares.
+    pub fn words(&self) -> Vec<Words> {
+        use crate::plan::interface::Number;
+        use shaderport_manifest::Element;
+        let words = |(index, resource): (usize, &crate::plan::resources::Resource)| {
+            let mut slots = self
+                .passes
+                .iter()
+                .flat_map(|(wiring, _)| wiring.buffers.iter().zip(&wiring.interface.buffers));
+            let declared = slots
+                .find(|(link, _)| link.resource == index)
+                .map(|(_, slot)| slot.words.clone());
+            let all = |number| Words {
+                head: Vec::new(),
+                repeat: vec![number],
+            };
+            match self
+                .manifest
+                .buffers
+                .get(&resource.name)
+                .and_then(|buffer| buffer.element)
+            {
+                Some(Element::F32) => all(Number::Float),
+                Some(Element::I32) => all(Number::Sint),
+                Some(_) => all(Number::Uint),
+                None => declared.unwrap_or_default(),
+            }
+        };
+        self.resources.iter().enumerate().map(words).collect()
+    }
+}
+
+/// Every key under `read`, `write` and `attribute` is a name that one of the pass's shaders has.
+pub(crate) fn check_binding_names(job: &Job) -> Result<(), Error> {
+    let manifest = &job.manifest;
+    for pass in &manifest.passes {
+        let glsl = pass
+            .files()
+            .filter_map(|file| job.glsl.files.get(file.as_str()));
+        let texts: Vec<&String> = glsl
+            .chain(job.wgsl.files.get(&job.wgsl.file_names(manifest, pass).0))
+            .collect();
+        let is_added = |name: &str| {
+            pass.write
+                .get(name)
+                .and_then(|write| manifest.textures.get(&write.resource))
+                .is_some_and(|texture| texture.from.is_some())
+        };
+        let mut names = pass
+            .read
+            .keys()
+            .chain(pass.write.keys())
+            .chain(pass.attributes.keys());
+        if let Some(name) =
+            names.find(|name| !is_added(name) && !texts.iter().any(|text| mentions(text, name)))
+        {
+            let words = texts
+                .iter()
+                .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
+            let error = manifest.error(
+                name.span(),
+                format!(
+                    "the shaders of pass `{}` have no binding `{name}`",
+                    pass.name
+                ),
+            );
+            let near = words
+                .filter(|word| strsim::jaro_winkler(word, name) > 0.85)
+                .take(1);
+            return Err(error.suggest(name, near).into());
+        }
+    }
+    Ok(())
+}
+
+impl<P: Program> Side<'_, P> {
+    pub fn call(&self, index: usize, facts: &Facts, fetch: Fetch<'_>) -> Result<Call, Error> {
+        let (pass, wiring) = (&self.manifest.passes[index], &self.passes[index].0);
+        let caller = Caller {
+            manifest: self.manifest,
+            pass,
+            resources: &self.resources,
+            wiring,
+            values: self.values,
+        };
+        Ok(caller.call(facts, fetch)?)
+    }
+
+    pub fn run_pass(&self, index: usize, facts: &Facts, fetch: Fetch<'_>) -> Result<Written, Stop> {
+        let (wiring, program) = &self.passes[index];
+        program
+            .run(wiring, &self.call(index, facts, fetch)?)
+            .map_err(|cause| {
+                let pass = self.manifest.passes[index].name.to_string();
+                match self.values.is_port {
+                    true => Stop::Refused { pass, cause },
+                    false => Stop::Unavailable(format!("pass `{pass}`: {cause}")),
+                }
+            })
+    }
+
+    /// A pass is left out with the optional textures that it writes.
+    pub fn is_left_out(&self, pass: &Pass, absent: bool) -> bool {
+        let mut written = pass
+            .write
+            .values()
+            .filter_map(|write| self.resources.index(&write.resource));
+        absent && written.any(|index| self.resources[index].optional)
+    }
+
+    /// Runs every pass on this side's own results. `last` is the end of the previous frame.
+    pub fn run_frame(
+        &self,
+        stimulus: &Stimulus,
+        words: &[Words],
+        last: Option<&Contents>,
+    ) -> Result<Trace, Stop> {
+        let Stimulus { facts, absent, .. } = stimulus;
+        let inputs = if self.values.is_port {
+            &stimulus.host
+        } else {
+            &stimulus.upstream
+        };
+        let start = FrameStart {
+            manifest: self.manifest,
+            facts,
+            absent: *absent,
+            words,
+        };
+        let mut current = self.resources.begin_frame(&start, inputs, last);
+        let previous = last.unwrap_or(&current).clone();
+        let mut moments = vec![current.clone()];
+        for (index, pass) in self.manifest.passes.iter().enumerate() {
+            if !self.is_left_out(pass, *absent) {
+                let fetch = |resource: usize, old: bool| {
+                    if old { &previous } else { &current }[resource].clone()
+                };
+                for (resource, texels) in self.run_pass(index, facts, &fetch)? {
+                    current[resource] = Arc::new(texels);
+                }
+            }
+            moments.push(current.clone());
+        }
+        Ok(Trace { previous, moments })
+    }
+}
