@@ -60,39 +60,40 @@ impl<'a> Reference<'a> {
         })
     }
 
-    /// The first check that `wgsl` fails, if any. `Err` means that it does not compile or cannot be wired.
-    pub fn judge(&self, wgsl: &Wgsl, fault: &Fault) -> Result<Option<Check>, Error> {
-        self.guarded(wgsl, fault, true)
-    }
-
-    /// As [`judge`](Self::judge), with the upstream check alone.
-    pub fn judge_upstream(&self, wgsl: &Wgsl, fault: &Fault) -> Result<Option<Check>, Error> {
-        self.guarded(wgsl, fault, false)
-    }
-
-    fn guarded(
+    /// The first check that `wgsl` fails, if any. `unchanged` is as in [`Job`].
+    /// `Err` means that it does not compile or cannot be wired.
+    pub fn judge(
         &self,
         wgsl: &Wgsl,
+        unchanged: Option<&Wgsl>,
         fault: &Fault,
-        runs_freely: bool,
     ) -> Result<Option<Check>, Error> {
         let mut port = self.bench.port(wgsl)?;
-        port.values.overrides = &fault.uniforms;
+        let mut unchanged = unchanged.map(|wgsl| self.bench.port(wgsl)).transpose()?;
+        for side in unchanged.iter_mut().chain([&mut port]) {
+            side.values.overrides = &fault.uniforms;
+        }
         let distortion = [fault.negate_jitter, fault.negate_motion]
             .map(|negate| DVec2::splat(if negate { -1.0 } else { 1.0 }));
+        let upstream = self
+            .bench
+            .upstream
+            .as_ref()
+            .ok()
+            .filter(|_| unchanged.is_none());
         let judge = Judge {
             port: &port,
-            upstream: self.bench.upstream.as_ref().ok(),
+            upstream,
             words: &self.words,
             distortion,
         };
-        let found = self.lock_step(&judge).and_then(|found| {
-            if found.is_none() && runs_freely {
-                self.free_runs(&judge)
-            } else {
-                Ok(found)
-            }
-        });
+        let found = match self.lock_step(&Judge {
+            port: unchanged.as_ref().unwrap_or(&port),
+            ..judge
+        }) {
+            Ok(None) => self.free_runs(&judge),
+            found => found,
+        };
         match found {
             Err(Stop::Refused { pass, cause }) => Ok(Some(Check {
                 pass: Some(pass),

@@ -286,11 +286,11 @@ impl<'a> Watch<'a> {
             .filter(|(_, strayed)| !**strayed)
         {
             let fetch = |resource: usize, old: bool| {
-                if old {
+                (if old {
                     &trace.previous
                 } else {
                     &trace.moments[pass]
-                }[resource]
+                })[resource]
                     .clone()
             };
             let written = clamped.run_pass(pass, &stimulus.facts, &fetch)?;

@@ -268,7 +268,7 @@ impl<P: Program> Side<'_, P> {
         for (index, pass) in self.manifest.passes.iter().enumerate() {
             if !self.is_left_out(pass, *absent) {
                 let fetch = |resource: usize, old: bool| {
-                    if old { &previous } else { &current }[resource].clone()
+                    (if old { &previous } else { &current })[resource].clone()
                 };
                 for (resource, texels) in self.run_pass(index, facts, &fetch)? {
                     current[resource] = Arc::new(texels);

@@ -133,16 +133,14 @@ fn tidy(report: &str) -> String {
 
 /// The device features behind a `--feature` name. Those of the language alone have none.
 fn feature(name: &str) -> wgpu::Features {
-    let constant = name.to_uppercase().replace('-', "_");
+    use wgpu::Features as F;
     match name {
-        "f16" => wgpu::Features::SHADER_F16,
-        "f64" => wgpu::Features::SHADER_F64,
-        "int64" => wgpu::Features::SHADER_INT64,
-        "subgroups" => wgpu::Features::SUBGROUP,
-        "texture-formats-tier1" | "texture-formats-tier2" => {
-            wgpu::Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES
-        }
-        _ => wgpu::Features::from_name(&constant).unwrap_or_default(),
+        "f16" => F::SHADER_F16,
+        "subgroups" => F::SUBGROUP,
+        "texture-atomics" => F::TEXTURE_ATOMIC,
+        "storage-formats" => F::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES,
+        "barycentrics" => F::SHADER_BARYCENTRICS,
+        _ => F::from_name(&name.to_uppercase().replace('-', "_")).unwrap_or_default(),
     }
 }
 
