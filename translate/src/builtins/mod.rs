@@ -129,6 +129,13 @@ impl Builtin {
         signature::direction(self.signatures, index)
     }
 
+    /// Whether naga computes it on constants.
+    pub fn is_constant_in_wgsl(&self) -> bool {
+        matches!(self.wgsl, Wgsl::Same | Wgsl::Named(_) | Wgsl::Broadcast)
+            && !matches!(self.fold, Fold::Never)
+            && !matches!(self.name, "mix" | "smoothstep" | "ldexp")
+    }
+
     /// Whether other invocations take part in it or see it.
     pub fn synchronises(&self) -> bool {
         matches!(

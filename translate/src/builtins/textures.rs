@@ -36,12 +36,14 @@ static TABLE: &[Row] = &[
     ("imageLoad", Load, &[Position], None),
     ("imageStore", Store, &[Position, Value], None),
     ("imageSize", Size, &[], None),
-    ("imageAtomicAdd", Atomic("textureAtomicAdd"), &[Position, Value], None),
-    ("imageAtomicMin", Atomic("textureAtomicMin"), &[Position, Value], None),
-    ("imageAtomicMax", Atomic("textureAtomicMax"), &[Position, Value], None),
-    ("imageAtomicAnd", Atomic("textureAtomicAnd"), &[Position, Value], None),
-    ("imageAtomicOr", Atomic("textureAtomicOr"), &[Position, Value], None),
-    ("imageAtomicXor", Atomic("textureAtomicXor"), &[Position, Value], None),
+    ("imageAtomicAdd", Atomic, &[Position, Value], None),
+    ("imageAtomicMin", Atomic, &[Position, Value], None),
+    ("imageAtomicMax", Atomic, &[Position, Value], None),
+    ("imageAtomicAnd", Atomic, &[Position, Value], None),
+    ("imageAtomicOr", Atomic, &[Position, Value], None),
+    ("imageAtomicXor", Atomic, &[Position, Value], None),
+    ("imageAtomicExchange", Atomic, &[Position, Value], None),
+    ("imageAtomicCompSwap", Atomic, &[Position, Value, Value], None),
 ];
 
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
@@ -102,6 +104,7 @@ pub(crate) fn resolve(name: &str, args: &[Type]) -> Option<(TextureCall, Signatu
         || (cube && (name.contains("Offset") || name == "texelFetch"))
         || (projective && (cube || texture.arrayed))
         || (action == Gather && matches!(texture.dimension, Dimension::One | Dimension::Three))
+        || (action == Atomic && texture.scalar == Scalar::Float)
         || (action == Load && texture.shadow);
     if !suits || impossible {
         return None;
@@ -139,7 +142,7 @@ pub(crate) fn resolve(name: &str, args: &[Type]) -> Option<(TextureCall, Signatu
         Sample if texture.shadow => Type::FLOAT,
         Sample | Gather | Load => Type::Vector(texture.scalar, 4),
         Store => Type::Void,
-        Atomic(_) => Type::Scalar(texture.scalar),
+        Atomic => Type::Scalar(texture.scalar),
         Size => Type::of_width(Scalar::Int, texture.size_axes() + u8::from(texture.arrayed)),
         Levels | Samples => Type::INT,
     };

@@ -25,6 +25,7 @@ static TABLE: &[(&str, &[Stage], &str, Kind)] = &[
     ("gl_InstanceIndex", &[Vertex], "int", In("instance_index")),
     ("gl_InstanceID", &[Vertex], "int", In("instance_index")),
     ("gl_ViewIndex", &[Vertex, Fragment], "int", In("view_index")),
+    ("gl_ViewID_OVR", &[Vertex, Fragment], "uint", In("view_index")),
     ("gl_Position", &[Vertex], "vec4", Out("position")),
     ("gl_ClipDistance", &[Vertex], "float[]", Out("clip_distances")),
     ("gl_PointSize", &[Vertex], "float", Unwired),

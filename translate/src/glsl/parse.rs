@@ -81,6 +81,17 @@ fn run<T: HasParser>(unit: &Preprocessed, tokens: Vec<(u32, Token)>) -> Result<T
 
 fn unexpected(unit: &Preprocessed, index: usize, expected: &[String]) -> Problem {
     let token = &unit.tokens[index];
+    // An extension may have a grammar of its own.
+    let mut statement = unit.tokens[..index]
+        .iter()
+        .rev()
+        .take_while(|token| !matches!(token.text.as_str(), ";" | "{" | "}"));
+    if let Some((word, feature)) = statement
+        .find_map(|word| Some((word, crate::builtins::missing_feature(&word.text)?)))
+        .filter(|found| found.0.text.contains('_'))
+    {
+        return word.error(format!("WebGPU has no {feature}"));
+    }
     let problem = token.error(format!("syntax error: unexpected `{}`", token.text));
     match index.checked_sub(1).map(|before| &unit.tokens[before]) {
         Some(before) if token.newline_before && expected.iter().any(|word| word == "\";\"") => {

@@ -125,6 +125,7 @@ impl Checker<'_> {
             ("constant_id", ..) if number <= u16::MAX.into() => found.constant_id = Some(number),
             ("input_attachment_index", ..) | ("component", ..)
                 if name != "component" || number == 0 => {}
+            ("num_views", ..) => return self.require(Feature::Multiview, &range, "multiview"),
             ("component", ..) => return self.lacks(&range, "varyings that share a location"),
             (_, Some(axis), _) if number > 0 => match &self.module.workgroup_size[axis] {
                 Some(Expr {
@@ -175,6 +176,7 @@ impl Checker<'_> {
                     .push(Problem::warning(self.span(range), message));
             }
             "scalar" => return self.lacks(range, "scalar block layout"),
+            "descriptor_heap" => return self.lacks(range, "descriptor heaps"),
             "buffer_reference" => return self.lacks(range, "buffer references"),
             _ => match textures::format(name) {
                 Some(format) => found.format = Some(format),

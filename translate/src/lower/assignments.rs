@@ -8,25 +8,19 @@ use crate::diagnostic::Problem;
 use crate::tree::effects::{Effects, direction};
 use crate::tree::*;
 
-pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
     let effects = Effects::of(module);
     module.each_body(|module, _, body| {
         each_stmt_mut(body, &mut |stmt| {
             let used = !matches!(stmt.kind, StmtKind::Expr(_));
             stmt.expr_mut()
                 .into_iter()
-                .for_each(|root| lower(module, &effects, root, used, problems));
+                .for_each(|root| lower(module, &effects, root, used));
         });
     });
 }
 
-fn lower(
-    module: &mut Module,
-    effects: &Effects,
-    expr: &mut Expr,
-    used: bool,
-    problems: &mut Vec<Problem>,
-) {
+fn lower(module: &mut Module, effects: &Effects, expr: &mut Expr, used: bool) {
     let last = expr.args.len().saturating_sub(1);
     for (index, arg) in expr.args.iter_mut().enumerate() {
         let passed_on = match expr.op {
@@ -34,7 +28,7 @@ fn lower(
             Op::Ternary | Op::Bind(_) => used || index == 0,
             _ => true,
         };
-        lower(module, effects, arg, passed_on, problems);
+        lower(module, effects, arg, passed_on);
     }
     match &expr.op {
         Op::Assign(_) | Op::Step { .. } if expr.ty != Type::Void => {
@@ -46,32 +40,7 @@ fn lower(
         {
             copy_in_and_out(module, effects, expr, used)
         }
-        Op::Native { name, .. } if name.starts_with("textureAtomic") => {
-            if used {
-                problems.push(Problem::error(
-                    expr.origin.span,
-                    "wgpu's texture atomics do not give the previous value",
-                ));
-            }
-            expr.ty = Type::Void;
-        }
         _ => {}
-    }
-}
-
-/// A name for a temporary that stands for a place.
-fn named_after(module: &Module, place: &Expr, role: &str) -> String {
-    match (&place.op, place.args.first()) {
-        (Op::Var(id), _) => format!("{}_{role}", module[*id].name),
-        (
-            Op::Member(field),
-            Some(Expr {
-                ty: Type::Struct(id),
-                ..
-            }),
-        ) => format!("{}_{role}", module[*id].fields[*field as usize].name),
-        (_, Some(base)) => named_after(module, base, role),
-        _ => role.into(),
     }
 }
 
@@ -104,7 +73,7 @@ fn assignment(module: &mut Module, effects: &Effects, expr: &mut Expr, used: boo
         .root()
         .is_some_and(|id| matches!(module[id].class, Class::Shared | Class::Block(..)));
     let parts = if gives_old {
-        let name = named_after(module, &again, "before");
+        let name = format!("{}_before", module.name_of_place(&again));
         let mut old = share(
             module,
             std::mem::replace(&mut store.args[0], again),
@@ -168,7 +137,10 @@ fn copy_in_and_out(module: &mut Module, effects: &Effects, expr: &mut Expr, used
                     .all(|(other, writes)| other == at || !writes.vars.contains(id))
         };
         if !(matches!(&place.op, Op::Var(id) if is_unaliased(id)) && place.ty == ty) {
-            let copy = module.temporary(&named_after(module, &place, "copy"), ty.clone());
+            let copy = module.temporary(
+                &format!("{}_copy", module.name_of_place(&place)),
+                ty.clone(),
+            );
             let mut disturbed = false;
             place.walk(&mut |node| {
                 disturbed |=

@@ -65,6 +65,14 @@ fn compare_and_swap(module: &mut Module, name: &'static str, mut args: Vec<Expr>
         }
         step = &mut step.args[0];
     }
+    let known = module
+        .swaps
+        .iter()
+        .find(|(known, _)| same_but_for_indexes(known, &place));
+    if let Some(&(_, function)) = known {
+        return Expr::new(Op::Call(function), args, ty);
+    }
+    let (served, stem) = (place.clone(), module.name_of_place(&place));
     let field = |name: &str, ty: &Type| Field {
         name: name.into(),
         ty: ty.clone(),
@@ -110,15 +118,22 @@ fn compare_and_swap(module: &mut Module, name: &'static str, mut args: Vec<Expr>
         StmtKind::Return(Some(module.var(expected))).into(),
     ];
     let function = module.add_function(Function {
-        name: "compare_and_swap".into(),
+        name: format!("compare_and_swap_{stem}").into(),
         params,
         result: ty.clone(),
         body,
         defined: true,
         ..Function::default()
     });
+    module.swaps.push((served, function));
     module
         .items
         .extend([Item::Note(Note::Blank), Item::Function(function)]);
     Expr::new(Op::Call(function), args, ty)
+}
+
+fn same_but_for_indexes(a: &Expr, b: &Expr) -> bool {
+    a.op == b.op
+        && (a.op != Op::Index || a.args[1].ty == b.args[1].ty)
+        && (!a.is_access() || same_but_for_indexes(&a.args[0], &b.args[0]))
 }

@@ -83,6 +83,13 @@ fn constants_fail(module: &Module, low: &Expr, high: &Expr, test: fn(&f64, &f64)
         .any(|(low, high)| !test(&low.as_f64(), &high.as_f64()))
 }
 
+fn is_constant(module: &Module, expr: &Expr) -> bool {
+    !expr.any(&|node| {
+        matches!(node.op, Op::Call(_))
+            || matches!(node.op, Op::Var(id) if module[id].class != Class::Constant)
+    })
+}
+
 fn lower(
     module: &mut Module,
     builtin: &Builtin,
@@ -90,6 +97,15 @@ fn lower(
     result: Type,
     (buffers, images): (bool, bool),
 ) -> Expr {
+    // naga gives a type to the literals in a call only if it evaluates the call or one argument has a type.
+    if !builtin.is_constant_in_wgsl()
+        && args.first().is_some_and(|first| first.ty.is_scalar())
+        && args.iter().all(|arg| is_constant(module, arg))
+    {
+        let first = std::mem::take(&mut args[0]);
+        let ty = first.ty.clone();
+        args[0] = first.wrapped(Op::Construct, ty);
+    }
     let widened = |args: Vec<Expr>| {
         let width = args
             .iter()

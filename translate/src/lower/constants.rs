@@ -3,7 +3,6 @@
 //! WGSL stops at an overflow or an infinity where GLSL wraps or goes on, and naga evaluates fewer
 //! built-ins than GLSL does. Such a constant is replaced by its value, or computed at run time.
 
-use crate::builtins::Wgsl;
 use crate::diagnostic::Problem;
 use crate::tree::*;
 use std::rc::Rc;
@@ -132,9 +131,8 @@ fn is_constant(module: &Module, expr: &Expr, overridable: bool) -> bool {
                 || (op.is_comparison() && node.args[0].ty.is_vector())
         }
         Op::Builtin(builtin) => {
-            let is_evaluated =
-                matches!(builtin.wgsl, Wgsl::Same | Wgsl::Named(_) | Wgsl::Broadcast)
-                    && !matches!(builtin.name, "mix" | "smoothstep" | "ldexp" | "clamp");
+            // A `clamp` may become a call of a helper.
+            let is_evaluated = builtin.is_constant_in_wgsl() && builtin.name != "clamp";
             overridable || !is_evaluated || fold::value(module, node).is_none()
         }
         _ => true,

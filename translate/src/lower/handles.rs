@@ -68,7 +68,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             };
             usage.read |= call.action == TextureAction::Load;
             usage.written |= call.action == TextureAction::Store;
-            usage.atomic |= matches!(call.action, TextureAction::Atomic(_));
+            usage.atomic |= call.action == TextureAction::Atomic;
         }
         (Op::Construct, Type::Texture(texture)) => roots(expr).into_iter().for_each(|id| {
             let usage = uses.entry(id).or_default();

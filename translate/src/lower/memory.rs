@@ -114,6 +114,7 @@ impl Memory<'_> {
     fn is_plain(&self, chain: &Expr) -> bool {
         fn same_steps(stored: &Expr, chain: &Expr) -> bool {
             stored.op == chain.op
+                && (chain.op != Op::Index || stored.args[1].same(&chain.args[1]))
                 && (!chain.is_access() || same_steps(&stored.args[0], &chain.args[0]))
         }
         match self.place(chain) {

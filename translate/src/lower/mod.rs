@@ -2,10 +2,12 @@
 
 mod assignments;
 mod atomics;
+mod barriers;
 mod bindings;
 mod builtins;
 mod constants;
 mod constructors;
+mod counters;
 mod entry;
 mod handles;
 mod items;
@@ -67,6 +69,7 @@ pub(crate) fn run(shaders: &mut [Shader], options: &Options) {
             reach::run,
             constants::run,
             split::run,
+            counters::run,
             handles::run,
             textures::run,
         ]);
@@ -91,7 +94,7 @@ pub(crate) fn run(shaders: &mut [Shader], options: &Options) {
             constructors::run,
             sequence::run,
             mutability::run,
-            uniformity::run,
+            barriers::run,
             names::run,
         ]);
     }

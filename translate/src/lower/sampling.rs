@@ -294,9 +294,17 @@ fn gathers(
     };
     match call.take(Role::Offsets) {
         Some(offsets) => {
+            let known = fold::value(module, &offsets)
+                .map(|value| fold::literal(module, &offsets.ty, &value));
             let mut offsets = share(module, offsets, "offsets", false);
+            let mut offset = |index: i32| {
+                known.as_ref().map_or_else(
+                    || offsets.get().index(Expr::int(index)),
+                    |known| known.args[index as usize].clone(),
+                )
+            };
             four_gathers(module, &call, position, |index| {
-                (channel as i32, Some(offsets.get().index(Expr::int(index))))
+                (channel as i32, Some(offset(index)))
             })
         }
         None => {

@@ -127,7 +127,7 @@ impl Sequence<'_> {
                     })
                     .collect(),
             ),
-            StmtKind::Loop(repeat) => self.repeat(*repeat, stmt.origin),
+            StmtKind::Loop(repeat) => self.repeat(*repeat, stmt.origin, out),
             other => other,
         };
         out.push(Stmt {
@@ -146,6 +146,7 @@ impl Sequence<'_> {
             step,
         }: Loop,
         origin: Origin,
+        out: &mut Block,
     ) -> StmtKind {
         let mut test = Block::new();
         let condition = condition.map(|condition| self.value(condition, &mut test));
@@ -178,6 +179,14 @@ impl Sequence<'_> {
                     ..
                 }]
             );
+        if !init_fits
+            && !repeat
+                .init
+                .iter()
+                .any(|stmt| matches!(stmt.kind, StmtKind::Declare(..)))
+        {
+            out.append(&mut repeat.init);
+        }
         if repeat.init.is_empty() || init_fits {
             return StmtKind::Loop(Box::new(repeat));
         }

@@ -32,14 +32,18 @@ pub(super) fn may_write(expr: &Expr) -> bool {
 
 fn is_cheap(expr: &Expr) -> bool {
     !expr.any(&|node| {
-        !(node.is_access() || matches!(node.op, Op::Var(_) | Op::Literal(..) | Op::Convert))
+        !(node.is_access()
+            || matches!(
+                node.op,
+                Op::Var(_) | Op::Literal(..) | Op::Convert | Op::Unary(_)
+            ))
     })
 }
 
 /// Shares a value, through a temporary called `name` unless it is cheap to repeat.
 /// `disturbed` says that something between its uses may change it.
 pub(super) fn share(module: &mut Module, expr: Expr, name: &str, disturbed: bool) -> Shared {
-    if (is_cheap(&expr) && !disturbed) || fold::value(module, &expr).is_some() {
+    if is_cheap(&expr) && (!disturbed || fold::value(module, &expr).is_some()) {
         return Shared {
             again: expr.again(),
             first: Some(expr),

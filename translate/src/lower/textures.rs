@@ -201,13 +201,9 @@ fn texture_call(
                 call.function.clamped,
             )
         }
-        TextureAction::Store | TextureAction::Atomic(_) => {
+        TextureAction::Store | TextureAction::Atomic => {
             let (position, layer) = texel(module, &mut call);
-            let name = if let TextureAction::Atomic(name) = call.function.action {
-                name
-            } else {
-                "textureStore"
-            };
+            let name = call.function.name.replace("image", "texture");
             let args = [
                 call.take(Role::Value),
                 layer,
@@ -218,7 +214,7 @@ fn texture_call(
             .rev()
             .flatten()
             .collect();
-            Expr::native_effect(name, args, result)
+            Expr::native_effect(name, args, Type::Void)
         }
         TextureAction::Size => {
             let level = call.take(Role::Level);

@@ -1,9 +1,7 @@
 //! WGSL wants derivatives and barriers to be reached by all invocations together, and proves it.
 //!
-//! This finds where a browser's proof would fail. A derivative there needs the diagnostic turned
-//! off. Nothing can excuse a barrier, so that is refused.
+//! This finds where a browser's proof would fail. It errs on the side of failing.
 
-use crate::diagnostic::Problem;
 use crate::source::Span;
 use crate::tree::effects::callees_first;
 use crate::tree::*;
@@ -57,7 +55,14 @@ fn takes_derivatives(name: &str) -> bool {
         || name.starts_with("fwidth")
 }
 
-pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
+#[derive(Default)]
+pub(super) struct Verdict {
+    pub divergent_derivative: bool,
+    pub divergent_barrier: Option<Span>,
+}
+
+pub(super) fn of(module: &Module) -> Verdict {
+    let mut verdict = Verdict::default();
     let mut natives = FxHashSet::default();
     module.each_expr(|_, expr| {
         natives.extend(if let Op::Native { name, .. } = &expr.op {
@@ -70,10 +75,10 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         .iter()
         .any(|name| takes_derivatives(name) || name.ends_with("Barrier"))
     {
-        return;
+        return verdict;
     }
     let mut summaries = FxHashMap::default();
-    let mut needs_directive = false;
+
     for id in callees_first(module) {
         let source = |(index, &param): (usize, &VarId)| match module[param]
             .varying
@@ -110,14 +115,8 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             .iter()
             .filter(|&&param| module[param].class != Class::Parameter(Direction::In))
             .fold(0, |all, param| all | locals[param]);
-        needs_directive |= summary.derivatives & VARIES != 0;
-        if let Some(span) = divergent_barrier {
-            let problem = Problem::error(
-                span,
-                "WebGPU has no barriers in control flow that may differ between invocations",
-            );
-            problems.push(problem.help("an early `return`, or a condition on an invocation's id or on shared memory, may keep some invocations from this one"));
-        }
+        verdict.divergent_derivative |= summary.derivatives & VARIES != 0;
+        verdict.divergent_barrier = verdict.divergent_barrier.or(divergent_barrier);
         summaries.insert(
             id,
             Summary {
@@ -126,11 +125,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             },
         );
     }
-    if needs_directive {
-        module
-            .directives
-            .push("diagnostic(off, derivative_uniformity);");
-    }
+    verdict
 }
 
 impl Analysis<'_> {
@@ -264,9 +259,11 @@ impl Analysis<'_> {
                 self.summary.derivatives |= flow;
                 VARIES
             }
-            Op::Native { name, .. } if name.ends_with("Barrier") => {
+            Op::Native { name, .. }
+                if name.ends_with("Barrier") || name == "workgroupUniformLoad" =>
+            {
                 self.barrier(flow, expr.origin.span);
-                0
+                return 0;
             }
             Op::Native { name, .. } if name == "arrayLength" => 0,
             Op::Native { name, .. } if name.starts_with("subgroup") || name.starts_with("quad") => {

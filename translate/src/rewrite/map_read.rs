@@ -10,10 +10,7 @@ use crate::tree::*;
 fn reads(call: &TextureCall) -> bool {
     matches!(
         call.action,
-        TextureAction::Sample
-            | TextureAction::Gather
-            | TextureAction::Load
-            | TextureAction::Atomic(_)
+        TextureAction::Sample | TextureAction::Gather | TextureAction::Load | TextureAction::Atomic
     )
 }
 
@@ -89,7 +86,7 @@ impl Step<'_> {
         };
         let (action, span) = (self.aliases.call(read)?.action, read.origin.span);
         let refusal = match &read.args[0].ty {
-            _ if matches!(action, TextureAction::Atomic(_)) => {
+            _ if matches!(action, TextureAction::Atomic) => {
                 Some("an atomic operation reads and writes in one step")
             }
             Type::Texture(texture) if texture.shadow => {

@@ -37,7 +37,7 @@ fn image(
     target: Option<&str>,
 ) -> Option<()> {
     let writes =
-        |call: &TextureCall| matches!(call.action, TextureAction::Store | TextureAction::Atomic(_));
+        |call: &TextureCall| matches!(call.action, TextureAction::Store | TextureAction::Atomic);
     let aliases = resource::follow(rewriter, &[id], writes)?;
     let mut is_written = false;
     rewriter.each_expr(|expr| is_written |= aliases.call(expr).is_some_and(writes));

@@ -25,7 +25,7 @@ pub(crate) fn targets<'a>(module: &'a Module, expr: &'a Expr) -> impl Iterator<I
         Op::Assign(_) | Op::Step { .. } => index == 0,
         Op::Call(_) | Op::Builtin(_) => direction(module, expr, index) != Direction::In,
         Op::Texture(call) => {
-            index == 0 && matches!(call.action, TextureAction::Store | TextureAction::Atomic(_))
+            index == 0 && matches!(call.action, TextureAction::Store | TextureAction::Atomic)
         }
         Op::Native { effects, .. } => *effects && (arg.op == Op::AddressOf || arg.ty.is_opaque()),
         _ => false,

@@ -319,6 +319,8 @@ pub(crate) struct Module {
     pub invariant_position: bool,
     pub rewrite_names: Vec<String>,
     pub helpers: Vec<Helper>,
+    /// The function made for each place that `atomicCompSwap` changes.
+    pub swaps: Vec<(Expr, FunctionId)>,
     /// Each name that had to change, before and after.
     pub renames: Vec<(SmolStr, SmolStr)>,
     /// `enable` and `diagnostic` lines.
@@ -342,6 +344,7 @@ impl Module {
             invariant_position: false,
             rewrite_names: Vec::new(),
             helpers: Vec::new(),
+            swaps: Vec::new(),
             renames: Vec::new(),
             directives: Vec::new(),
             features_used: Vec::new(),
@@ -386,6 +389,21 @@ impl Module {
             self.member(whole, index)
         } else {
             whole.index(Expr::int(index as i32))
+        }
+    }
+
+    /// The last variable or field that a place names.
+    pub fn name_of_place(&self, place: &Expr) -> SmolStr {
+        match (&place.op, place.args.first()) {
+            (Op::Var(id), _) => self[*id].name.clone(),
+            (
+                Op::Member(field),
+                Some(Expr {
+                    ty: Type::Struct(id),
+                    ..
+                }),
+            ) => self[*id].fields[*field as usize].name.clone(),
+            (_, base) => base.map_or("value".into(), |base| self.name_of_place(base)),
         }
     }
 

@@ -153,8 +153,7 @@ pub(crate) enum TextureAction {
     /// `texelFetch`, `imageLoad` or `subpassLoad`.
     Load,
     Store,
-    /// With the WGSL function's name.
-    Atomic(&'static str),
+    Atomic,
     Size,
     Levels,
     Samples,
