@@ -79,7 +79,17 @@ pub fn translate_pass(
     sources: &[Source],
     options: &Options,
 ) -> Result<Vec<Translation>, Diagnostics> {
-    pipeline::run(sources, options)
+    pipeline::run(sources, options, &mut |_| {})
+}
+
+/// Translates, and calls `lap` with the name of each stage as it ends. It is for the benchmarks.
+#[doc(hidden)]
+pub fn translate_in_laps(
+    source: &Source,
+    options: &Options,
+    lap: pipeline::Lap,
+) -> Result<Vec<Translation>, Diagnostics> {
+    pipeline::run(std::slice::from_ref(source), options, lap)
 }
 
 /// A vertex shader for a fragment shader that has none: one triangle, drawn with three vertices, that covers the target.

@@ -29,6 +29,16 @@ pub(crate) const STATEMENT_CHAIN: usize = 500;
 pub(crate) const PATTERN_TOKENS: usize = 512;
 /// Copies that one step makes of functions that take both its texture and others.
 pub(crate) const FUNCTION_COPIES: usize = 256;
+/// Structs and array dimensions inside one another.
+pub(crate) const TYPE_DEPTH: usize = 64;
+/// Members of a struct, those of the structs in it included.
+pub(crate) const MEMBERS: usize = 4096;
+/// Parameters of a function, as in WGSL.
+pub(crate) const PARAMETERS: usize = 255;
+/// Functions of one name.
+pub(crate) const OVERLOADS: usize = 256;
+/// Enough for the deepest input that the other limits allow. Only the part that is used takes memory.
+pub(crate) const STACK_BYTES: usize = 256 << 20;
 /// Errors shown in one run, and likewise warnings.
 pub(crate) const REPORTED: usize = 20;
 

@@ -6,8 +6,8 @@ use crate::preprocess::preprocess;
 use crate::source::Sources;
 use crate::tree::Module;
 use crate::{
-    Diagnostics, Matches, Options, Pruned, Source, Translation, glsl, reflect, rewrite, shadertoy,
-    wgsl,
+    Diagnostic, Diagnostics, Matches, Options, Pruned, Source, Translation, glsl, limits, reflect,
+    rewrite, shadertoy, wgsl,
 };
 
 /// What reading a shader leaves for the end.
@@ -18,16 +18,46 @@ struct Record {
     pruned: Vec<Pruned>,
 }
 
-pub(crate) fn run(sources: &[Source], options: &Options) -> Result<Vec<Translation>, Diagnostics> {
-    let (mut shaders, records): (Vec<Shader>, Vec<Record>) =
-        sources.iter().map(|source| read(source, options)).unzip();
+/// Told the name of each stage as it ends.
+pub(crate) type Lap<'a> = &'a mut (dyn FnMut(&'static str) + Send);
+
+/// Runs on a stack of its own, so that the limits hold whatever thread calls.
+pub(crate) fn run(
+    sources: &[Source],
+    options: &Options,
+    lap: Lap,
+) -> Result<Vec<Translation>, Diagnostics> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
+        match thread.spawn_scoped(scope, || stages(sources, options, lap)) {
+            Ok(running) => running
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(error) => Err(Diagnostics(vec![Diagnostic::plain(
+                format!("cannot start a thread: {error}"),
+                &[],
+            )])),
+        }
+    })
+}
+
+fn stages(
+    sources: &[Source],
+    options: &Options,
+    lap: Lap,
+) -> Result<Vec<Translation>, Diagnostics> {
+    let (mut shaders, records): (Vec<Shader>, Vec<Record>) = sources
+        .iter()
+        .map(|source| read(source, options, lap))
+        .unzip();
     stop_at_errors(&shaders, &records)?;
     lower::run(&mut shaders, options);
+    lap("lower");
     stop_at_errors(&shaders, &records)?;
     shaders
         .into_iter()
         .zip(records)
-        .map(|(shader, record)| write(shader, record))
+        .map(|(shader, record)| write(shader, record, lap))
         .collect()
 }
 
@@ -45,7 +75,7 @@ fn stop_at_errors(shaders: &[Shader], records: &[Record]) -> Result<(), Diagnost
 }
 
 /// From bytes to the typed and rewritten tree.
-fn read(source: &Source, options: &Options) -> (Shader, Record) {
+fn read(source: &Source, options: &Options, lap: Lap) -> (Shader, Record) {
     let mut record = Record::default();
     let mut shader = Shader {
         module: Module::new(source.stage, &options.features),
@@ -72,9 +102,11 @@ fn read(source: &Source, options: &Options) -> (Shader, Record) {
         source.stage,
         &mut shader.problems,
     );
+    lap("preprocess");
     if !shader.failed() {
         glsl::check(&unit, &mut shader.module, &mut shader.problems);
     }
+    lap("check");
     if !shader.failed() && !options.rewrites.is_empty() {
         (record.matches, record.pruned) = rewrite::apply(
             &mut shader.module,
@@ -84,6 +116,7 @@ fn read(source: &Source, options: &Options) -> (Shader, Record) {
             &mut shader.problems,
         );
     }
+    lap("rewrite");
     (shader, record)
 }
 
@@ -95,9 +128,12 @@ fn write(
         matches,
         pruned,
     }: Record,
+    lap: Lap,
 ) -> Result<Translation, Diagnostics> {
     let printed = wgsl::print(&module);
+    lap("print");
     wgsl::validate(&printed).map_err(|problem| render(&[problem], &sources))?;
+    lap("validate");
     let locations = printed.spans.iter().map(|span| {
         span.filter(|span| sources.is_file(span.file))
             .map(|span| sources.location(span))

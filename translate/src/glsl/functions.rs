@@ -3,6 +3,7 @@
 use super::globals::with_format;
 use super::qualifiers::Keyword;
 use super::*;
+use crate::limits;
 use crate::source::FileId;
 
 /// What is known about the function being checked.
@@ -37,6 +38,18 @@ impl Checker<'_> {
             }
             None => Vec::new(),
         };
+        for (what, count, limit) in [
+            ("the number of parameters", params.len(), limits::PARAMETERS),
+            (
+                "the number of overloads",
+                overloads.len(),
+                limits::OVERLOADS,
+            ),
+        ] {
+            if count > limit {
+                return self.report(limits::exceeded(self.span(&range), what, limit));
+            }
+        }
         if result.contains(self.module, &Type::is_opaque) {
             return self.error(&range, "a function cannot return a texture or a sampler");
         }

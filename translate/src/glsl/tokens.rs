@@ -67,16 +67,12 @@ fn is_ignored_qualifier(text: &str) -> bool {
 
 /// Whether a declaration calls `gl_Position` invariant.
 pub(super) fn position_is_invariant(tokens: &[Token]) -> bool {
-    let names_position = |at: usize| {
-        tokens[at..]
+    tokens.split(|token| token.text == ";").any(|statement| {
+        let mut after = statement
             .iter()
-            .take_while(|token| token.text != ";")
-            .any(|token| token.text == "gl_Position")
-    };
-    tokens
-        .iter()
-        .enumerate()
-        .any(|(at, token)| token.text == "invariant" && names_position(at))
+            .skip_while(|token| token.text != "invariant");
+        after.any(|token| token.text == "gl_Position")
+    })
 }
 
 struct Reader<'a> {

@@ -16,6 +16,27 @@ pub(super) fn sized_like(declared: &Type, given: &Type) -> Type {
     }
 }
 
+/// Walks a type, and stops at the first limit that it passes.
+fn measure(
+    module: &Module,
+    ty: &Type,
+    depth: usize,
+    members: &mut usize,
+) -> Result<(), (&'static str, usize)> {
+    match ty {
+        _ if depth > limits::TYPE_DEPTH => Err(("the nesting depth of a type", limits::TYPE_DEPTH)),
+        _ if *members > limits::MEMBERS => {
+            Err(("the number of members in a struct", limits::MEMBERS))
+        }
+        Type::Array(element, _) => measure(module, element, depth + 1, members),
+        Type::Struct(id) => module[*id].fields.iter().try_for_each(|field| {
+            *members += 1;
+            measure(module, &field.ty, depth + 1, members)
+        }),
+        _ => Ok(()),
+    }
+}
+
 /// One name of a declaration.
 pub(super) struct Declarator<'a> {
     pub name: &'a ast::Identifier,
@@ -118,6 +139,10 @@ impl Checker<'_> {
     }
 
     fn bound(&mut self, ty: &Type, range: &Tokens) -> Checked<()> {
+        let mut members = 0;
+        if let Err((what, limit)) = measure(self.module, ty, 0, &mut members) {
+            return self.report(limits::exceeded(self.span(range), what, limit));
+        }
         if ty.components(self.module) > limits::COMPONENTS {
             return self.report(limits::exceeded(
                 self.span(range),

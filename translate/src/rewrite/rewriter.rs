@@ -20,12 +20,6 @@ pub(super) struct Snippet {
     pub span: Span,
 }
 
-impl Snippet {
-    pub fn mentions(&self, name: &str) -> bool {
-        self.unit.tokens.iter().any(|token| token.text == name)
-    }
-}
-
 pub(super) struct Rewriter<'a> {
     pub rewrite: &'a Rewrite,
     pub module: &'a mut Module,

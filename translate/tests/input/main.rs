@@ -1,0 +1,12 @@
+//! What the translator makes of its input: rewrites, files as people save them, limits and damaged text.
+
+mod files;
+mod fuzz;
+mod limits;
+mod rewrites;
+
+use shaderport_translate::{Diagnostics, Options, Source, Stage, Translation};
+
+fn fragment(text: impl Into<Vec<u8>>, options: &Options) -> Result<Translation, Diagnostics> {
+    shaderport_translate::translate(&Source::new("test.frag", text, Stage::Fragment), options)
+}
