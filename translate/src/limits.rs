@@ -54,3 +54,5 @@ pub(crate) const COPIED_STATEMENTS: usize = 100_000;
 pub(crate) const UNROLLED_COMPONENTS: usize = 16_384;
 /// Locations of one stage's inputs, or of its outputs.
 pub(crate) const LOCATIONS: usize = 256;
+/// Copies of functions that take an image, or an array or struct of textures.
+pub(crate) const SPECIALISATIONS: usize = 2_000;

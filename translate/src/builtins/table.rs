@@ -212,6 +212,7 @@ pub(super) static TABLE: &[Builtin] = &[
     row("memoryBarrierImage", "void()", barrier(false, false, true), Never),
 
     row("subgroupElect", "bool()", Subgroup("subgroupElect"), Never),
+    row("subgroupBarrier", "void()", Refused("subgroup barriers"), Never),
     row("subgroupAll", "bool(bool)", Subgroup("subgroupAll"), Never),
     row("subgroupAny", "bool(bool)", Subgroup("subgroupAny"), Never),
     row("subgroupBallot", "uvec4(bool)", Subgroup("subgroupBallot"), Never),
@@ -265,7 +266,7 @@ static MISSING: &[(&[&str], &str)] = &[
     (&["gl_SamplePosition", "gl_NumSamples"], "sample positions or counts"),
     (&["gl_LightSource", "gl_LightModel", "gl_FrontMaterial", "gl_BackMaterial", "gl_FrontLight", "gl_Fog", "gl_ClipVertex", "gl_DepthRange", "gl_BackColor"], "fixed-function state"),
     (&["gl_LastFrag"], "framebuffer fetch"),
-    (&["subgroup", "gl_Subgroup"], "such subgroup operation"),
+    (&["subgroup", "gl_Subgroup"], "counterpart of this subgroup operation"),
     (&["noise1", "noise2", "noise3", "noise4"], "noise functions"),
 ];
 

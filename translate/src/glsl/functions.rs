@@ -152,7 +152,22 @@ impl Checker<'_> {
         }
         self.function.result = self.module[id].result.clone();
         let body = self.scoped(|checker| {
-            for param in checker.module[id].params.clone() {
+            let sources = &definition.prototype.parameters;
+            for (index, param) in checker.module[id].params.clone().into_iter().enumerate() {
+                let mut notes: Vec<Note> = checker
+                    .notes(tokens_of(&sources[index]).start)
+                    .into_iter()
+                    .filter(|note| *note != Note::Blank)
+                    .map(Note::on_own_line)
+                    .collect();
+                notes.extend(
+                    checker.trailing_notes(
+                        sources
+                            .get(index + 1)
+                            .map_or(tokens_of(&sources[index]).end, |next| tokens_of(next).start),
+                    ),
+                );
+                checker.module[param].notes = notes;
                 checker
                     .locals
                     .insert(checker.module[param].name.clone(), Symbol::Var(param));

@@ -141,8 +141,14 @@ impl Checker<'_> {
         let condition = self.expr_as(&selection.cond, &Type::BOOL);
         let (then, mut otherwise) = match &selection.rest.content {
             ast::SelectionRestStatementData::Statement(then) => (self.body(then), Block::new()),
-            ast::SelectionRestStatementData::Else(then, otherwise) => {
-                (self.body(then), self.body(otherwise))
+            ast::SelectionRestStatementData::Else(source, otherwise) => {
+                let mut then = self.body(source);
+                then.extend(
+                    self.trailing_notes(tokens_of(source).end)
+                        .into_iter()
+                        .map(Stmt::from),
+                );
+                (then, self.body(otherwise))
             }
         };
         // Comments above `else if` move inside it, so that the chain stays flat.

@@ -39,7 +39,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
                 }
                 _ => problems.push(Problem::error(
                     expr.origin.span,
-                    "WebGPU has no texture atomics with a result on a parameter or an array",
+                    "WebGPU has no texture atomics with a result on an array of images",
                 )),
             }
         }
@@ -51,21 +51,10 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         .iter()
         .for_each(|&id| redeclare(module, id, problems));
     module.each_expr_mut(|module, expr| {
-        let Some(image) = expr.args.iter().find_map(|arg| {
-            arg.root()
-                .filter(|root| images.contains(root) && arg.ty.is_opaque())
-        }) else {
-            return;
-        };
-        match expr.op.clone() {
-            Op::Texture(call) => access(module, image, &call, expr),
-            _ => problems.push(Problem::error(
-                expr.origin.span,
-                format!(
-                    "`{}` becomes a buffer, which cannot be passed to a function",
-                    module[image].name
-                ),
-            )),
+        if let Op::Texture(call) = expr.op.clone()
+            && let Some(image) = expr.args[0].root().filter(|root| images.contains(root))
+        {
+            access(module, image, &call, expr);
         }
     });
 }

@@ -196,6 +196,20 @@ impl Entry<'_> {
             (variable.class, variable.global, variable.varying) =
                 (Class::Parameter(Direction::In), false, Some(varying));
             self.params.push(param);
+            // WGSL trusts the parameter to be the same across the workgroup, but not a copy of it.
+            if global
+                && matches!(builtin, "workgroup_id" | "num_workgroups")
+                && let Some(main) = self.module.entry
+            {
+                let redirect = |expr: &mut Expr| {
+                    if expr.op == Op::Var(id) {
+                        expr.op = Op::Var(param)
+                    }
+                };
+                each_root_mut(&mut self.module[main].body, &mut |root| {
+                    root.walk_mut(&mut |expr| redirect(expr))
+                });
+            }
             if param != id {
                 let value = self
                     .module

@@ -111,16 +111,6 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             };
     }
     while spread(&passed, &mut uses, &mut filtered) {}
-    for &(param, id, _) in passed
-        .iter()
-        .filter(|(param, id, same)| *same && uses[param].format != uses[id].format)
-    {
-        let message = format!(
-            "`{}` takes images of more than one format, `{}` among them, which WGSL does not allow",
-            module[param].name, module[id].name
-        );
-        problems.push(Problem::error(module[param].origin.span, message));
-    }
 
     let mut dropped = FxHashSet::default();
     for &id in &handles {
@@ -174,12 +164,9 @@ fn spread(
         {
             let (a, b) = (uses[&from], uses[&to]);
             let merged = Use {
-                format: b.format.or(a.format),
-                read: a.read || b.read,
-                written: a.written || b.written,
-                atomic: a.atomic || b.atomic,
                 compared: a.compared || b.compared,
                 sampled_plainly: a.sampled_plainly || b.sampled_plainly,
+                ..b
             };
             changed |= uses.insert(to, merged) != Some(merged);
         }

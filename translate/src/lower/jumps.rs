@@ -11,6 +11,7 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
         )
         .into();
         leave_after_discard(body, false, &leave);
+        each_stmt_mut(body, &mut give_an_exit);
         if *result != Type::Void && !always_returns(body) {
             body.push(leave);
         }
@@ -31,6 +32,20 @@ fn leave_after_discard(block: &mut Block, in_loop: bool, leave: &Stmt) {
             .any(|stmt| matches!(stmt.kind, StmtKind::Discard))
     {
         block.push(leave.clone());
+    }
+}
+
+/// A browser refuses `loop` with no way out, but takes `while true`.
+fn give_an_exit(stmt: &mut Stmt) {
+    let StmtKind::Loop(repeat) = &mut stmt.kind else {
+        return;
+    };
+    if repeat.condition.is_none() {
+        let mut exits = breaks(&repeat.body);
+        each_stmt(&repeat.body, &mut |inner| {
+            exits |= matches!(inner.kind, StmtKind::Return(_))
+        });
+        repeat.condition = (!exits).then(|| Expr::filled(1, &Type::BOOL));
     }
 }
 

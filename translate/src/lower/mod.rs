@@ -21,6 +21,7 @@ mod reach;
 mod sampling;
 mod sequence;
 mod share;
+mod specialise;
 mod split;
 mod switches;
 mod swizzles;
@@ -68,6 +69,7 @@ pub(crate) fn run(shaders: &mut [Shader], options: &Options) {
         shader.run(&[
             reach::run,
             constants::run,
+            specialise::run,
             split::run,
             counters::run,
             handles::run,

@@ -25,7 +25,11 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
             else {
                 continue;
             };
-            let given = module.add_var(Variable::invented(format!("{name}_in"), ty, class));
+            let notes = std::mem::take(&mut module[param].notes);
+            let given = module.add_var(Variable {
+                notes,
+                ..Variable::invented(format!("{name}_in"), ty, class)
+            });
             (module[id].params[index], module[param].class) = (given, Class::Local);
             copies.push(Stmt {
                 origin,

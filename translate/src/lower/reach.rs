@@ -1,6 +1,7 @@
 //! Checks the call graph, and leaves out what can never run and is not the main file's own.
 
 use super::items;
+use super::specialise::is_bound_early;
 use crate::diagnostic::Problem;
 use crate::source::FileId;
 use crate::tree::effects::{callees_first, calls, reachable};
@@ -42,7 +43,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             || function
                 .params
                 .iter()
-                .any(|&param| needs_a_caller(module, &module[param].ty))
+                .any(|&param| is_bound_early(module, &module[param].ty))
             || callees.iter().any(|(callee, _)| dropped.contains(callee))
         {
             dropped.insert(id);
@@ -65,14 +66,6 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         );
     }
     drop_unused_globals(module);
-}
-
-/// Only a call can tell an image's format, or which textures a struct holds.
-fn needs_a_caller(module: &Module, ty: &Type) -> bool {
-    match ty {
-        Type::Texture(texture) => texture.kind == TextureKind::Image,
-        _ => !ty.is_opaque() && ty.contains(module, &Type::is_opaque),
-    }
 }
 
 /// Macros' constants and built-in variables exist only because something named them.

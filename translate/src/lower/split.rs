@@ -39,14 +39,22 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     });
     module.each_expr(|_, expr| {
         let unreachable = match (&expr.op, expr.args.first().map(|base| &base.ty)) {
-            (Op::Member(field), Some(Type::Struct(id))) => module[*id].fields[*field as usize].removed,
-            (Op::Var(id), _) => (parts.contains_key(id) && module[*id].class != Class::LooseUniform) || is_emptied(module, expr.ty.innermost()),
-            (Op::Call(_), _) => expr.args.iter().any(|arg| !arg.ty.is_opaque() && arg.ty.innermost().is_opaque()),
+            (Op::Member(field), Some(Type::Struct(id))) => {
+                module[*id].fields[*field as usize].removed
+            }
+            (Op::Var(id), _) => {
+                (parts.contains_key(id) && module[*id].class != Class::LooseUniform)
+                    || is_emptied(module, expr.ty.innermost())
+            }
+
             _ => false,
         };
         if unreachable {
-            let problem = Problem::error(expr.origin.span, "WebGPU cannot pass around or pick at run time an array or struct of textures or blocks");
-            problems.push(problem.help("name one element of the uniform"));
+            let problem = Problem::error(
+                expr.origin.span,
+                "WebGPU has no binding arrays of buffers, and no values that hold textures",
+            );
+            problems.push(problem.help("name one element of the uniform, by a constant index"));
         }
     });
 }

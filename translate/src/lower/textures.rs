@@ -138,6 +138,7 @@ fn separate(
             name: format!("{}_sampler", sampler.name).into(),
             invented: true,
             split_from: Some(root),
+            notes: Vec::new(),
             ..sampler
         })
     });

@@ -35,8 +35,11 @@ struct Analysis<'a> {
     module: &'a Module,
     summaries: &'a FxHashMap<FunctionId, Summary>,
     summary: Summary,
-    /// For each local, everything that any value given to it rests on.
-    locals: FxHashMap<VarId, Sources>,
+    /// For each life of each local, everything that any value given to it rests on.
+    locals: FxHashMap<(VarId, u32), Sources>,
+    /// Each local's depth of declaration and current life. Assigning it whole at that depth starts a new life.
+    lives: FxHashMap<VarId, (usize, u32)>,
+    depth: usize,
     /// For each loop, by its address, what its early exits rest on.
     loops: FxHashMap<*const Loop, Sources>,
     changed: bool,
@@ -90,12 +93,20 @@ pub(super) fn of(module: &Module) -> Verdict {
             _ if Some(id) == module.entry => (param, VARIES),
             _ => (param, parameter_bit(index)),
         };
-        let locals = module[id].params.iter().enumerate().map(source).collect();
+        let locals = module[id]
+            .params
+            .iter()
+            .enumerate()
+            .map(source)
+            .map(|(param, sources)| ((param, 0), sources))
+            .collect();
         let mut analysis = Analysis {
             module,
             summaries: &summaries,
             summary: Summary::default(),
             locals,
+            lives: Default::default(),
+            depth: 0,
             loops: Default::default(),
             changed: true,
             divergent_barrier: None,
@@ -114,7 +125,7 @@ pub(super) fn of(module: &Module) -> Verdict {
             .params
             .iter()
             .filter(|&&param| module[param].class != Class::Parameter(Direction::In))
-            .fold(0, |all, param| all | locals[param]);
+            .fold(0, |all, param| all | locals[&(*param, 0)]);
         verdict.divergent_derivative |= summary.derivatives & VARIES != 0;
         verdict.divergent_barrier = verdict.divergent_barrier.or(divergent_barrier);
         summaries.insert(
@@ -129,8 +140,12 @@ pub(super) fn of(module: &Module) -> Verdict {
 }
 
 impl Analysis<'_> {
+    fn life(&self, local: VarId) -> (VarId, u32) {
+        (local, self.lives.get(&local).map_or(0, |life| life.1))
+    }
+
     fn taint(&mut self, local: VarId, sources: Sources) {
-        let known = self.locals.entry(local).or_default();
+        let known = self.locals.entry(self.life(local)).or_default();
         self.changed |= sources & !*known != 0;
         *known |= sources;
     }
@@ -144,6 +159,7 @@ impl Analysis<'_> {
 
     fn block(&mut self, block: &Block, mut flow: Sources) -> Exits {
         let mut exits = Exits::default();
+        self.depth += 1;
         for stmt in block {
             let own = self.statement(stmt, flow);
             exits = Exits {
@@ -153,6 +169,7 @@ impl Analysis<'_> {
             };
             flow |= own.returns | own.breaks | own.continues;
         }
+        self.depth -= 1;
         exits
     }
 
@@ -163,7 +180,10 @@ impl Analysis<'_> {
         }
         let value = flow | stmt.expr().map_or(0, |expr| self.expr(expr, flow));
         match &stmt.kind {
-            StmtKind::Declare(id, _) => self.taint(*id, value),
+            StmtKind::Declare(id, _) => {
+                self.lives.insert(*id, (self.depth, 0));
+                self.taint(*id, value);
+            }
             StmtKind::Return(_) => {
                 self.summary.result |= value;
                 return Exits {
@@ -212,7 +232,9 @@ impl Analysis<'_> {
     }
 
     fn repeat(&mut self, repeat: &Loop, outer: Sources) -> Exits {
-        self.block(&repeat.init, outer);
+        for stmt in &repeat.init {
+            self.statement(stmt, outer);
+        }
         let known = self
             .loops
             .get(&std::ptr::from_ref(repeat))
@@ -246,9 +268,18 @@ impl Analysis<'_> {
                 Class::Private
                 | Class::Shared
                 | Class::Block(Space::Storage { written: true }, _) => VARIES,
-                _ => self.locals.get(id).copied().unwrap_or(0),
+                _ => self.locals.get(&self.life(*id)).copied().unwrap_or(0),
             },
-            Op::Assign(_) => {
+            Op::Assign(op) => {
+                let mut all = all;
+                if let (None, Op::Var(id)) = (op, &expr.args[0].op) {
+                    all = args[1];
+                    self.lives
+                        .get_mut(id)
+                        .into_iter()
+                        .filter(|life| life.0 == self.depth)
+                        .for_each(|life| life.1 += 1);
+                }
                 expr.args[0]
                     .root()
                     .into_iter()

@@ -209,6 +209,8 @@ pub(crate) struct Variable {
     pub filtered: bool,
     /// Something writes to it after its declaration. Known once `lower::mutability` has run.
     pub assigned: bool,
+    /// The comments above a parameter, and those that trail it.
+    pub notes: Vec<Note>,
 }
 
 impl Variable {
@@ -229,6 +231,7 @@ impl Variable {
             split_from: None,
             filtered: false,
             assigned: false,
+            notes: Vec::new(),
         }
     }
 

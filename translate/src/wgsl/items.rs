@@ -219,13 +219,25 @@ impl Printer<'_> {
         let params: Vec<String> = function.params.iter().map(parameter).collect();
         self.out.line(function.origin);
         self.out.push(&format!("fn {}(", function.name));
-        if params.iter().map(|param| param.len() + 2).sum::<usize>() + function.name.len()
-            > WIDEST_SIGNATURE
+        if function
+            .params
+            .iter()
+            .any(|&param| !module[param].notes.is_empty())
+            || params.iter().map(|param| param.len() + 2).sum::<usize>() + function.name.len()
+                > WIDEST_SIGNATURE
         {
-            for param in params {
+            self.out.depth += 1;
+            for (text, &param) in params.iter().zip(&function.params) {
+                let (trailing, above): (Vec<&Note>, Vec<&Note>) = module[param]
+                    .notes
+                    .iter()
+                    .partition(|note| matches!(note, Note::Comment { trailing: true, .. }));
+                above.into_iter().for_each(|note| self.out.note(note));
                 self.out.line(function.origin);
-                self.out.push(&format!("    {param},"));
+                self.out.push(&format!("{text},"));
+                trailing.into_iter().for_each(|note| self.out.note(note));
             }
+            self.out.depth -= 1;
             self.out.line(function.origin);
         } else {
             self.out.push(&params.join(", "));

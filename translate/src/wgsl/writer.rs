@@ -124,7 +124,7 @@ impl Writer {
             return self.blank();
         };
         if *trailing && !self.blank && self.is_open() {
-            self.space();
+            self.push(" ");
         } else {
             self.line(Origin::default());
         }

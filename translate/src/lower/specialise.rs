@@ -1,0 +1,158 @@
+//! Makes a copy of a function for each image, or array or struct of textures, that it is called with.
+//!
+//! naga writes only to a global image, and WGSL has no struct that holds a texture. Such an
+//! argument is always a uniform, so the copy names it directly.
+
+use crate::diagnostic::Problem;
+use crate::limits;
+use crate::tree::*;
+use rustc_hash::FxHashMap;
+
+/// Whether a parameter of this type is replaced by its argument.
+pub(super) fn is_bound_early(module: &Module, ty: &Type) -> bool {
+    match ty {
+        Type::Texture(texture) => texture.kind == TextureKind::Image,
+        _ => !ty.is_opaque() && ty.contains(module, &Type::is_opaque),
+    }
+}
+
+/// The copies of each function, with the arguments that each is for.
+type Copies = FxHashMap<FunctionId, Vec<(Vec<Expr>, FunctionId)>>;
+
+pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
+    let is_generic = |module: &Module, id: FunctionId| {
+        module[id]
+            .params
+            .iter()
+            .any(|&param| is_bound_early(module, &module[param].ty))
+    };
+    let (generic, mut pending): (Vec<FunctionId>, Vec<FunctionId>) = module
+        .function_ids()
+        .into_iter()
+        .partition(|&id| is_generic(module, id));
+    if generic.is_empty() {
+        return;
+    }
+    let mut copies: Copies = generic.into_iter().map(|id| (id, Vec::new())).collect();
+    let most = module.functions.len() + limits::SPECIALISATIONS;
+    while let Some(caller) = pending.pop() {
+        let mut body = std::mem::take(&mut module[caller].body);
+        each_root_mut(&mut body, &mut |root| {
+            root.walk_mut(&mut |call| {
+                problems.extend(redirect(module, &mut copies, &mut pending, call))
+            })
+        });
+        module[caller].body = body;
+        if module.functions.len() > most {
+            return problems.push(limits::exceeded(
+                module[caller].origin.span,
+                "the number of functions copied for their images",
+                limits::SPECIALISATIONS,
+            ));
+        }
+    }
+    let replaced = |item: Item| match &item {
+        Item::Function(id) if copies.contains_key(id) => copies[id]
+            .iter()
+            .map(|copy| Item::Function(copy.1))
+            .collect(),
+        _ => vec![item],
+    };
+    module.items = module.items.drain(..).flat_map(replaced).collect();
+}
+
+fn redirect(
+    module: &mut Module,
+    copies: &mut Copies,
+    pending: &mut Vec<FunctionId>,
+    call: &mut Expr,
+) -> Option<Problem> {
+    let Op::Call(callee) = call.op else {
+        return None;
+    };
+    let known = copies.get_mut(&callee)?;
+    let (bound, passed): (Vec<Expr>, Vec<Expr>) = call
+        .args
+        .drain(..)
+        .partition(|arg| is_bound_early(module, &arg.ty));
+    call.args = passed;
+    let is_fixed = |arg: &Expr| {
+        arg.root().is_some_and(|root| module[root].global)
+            && !arg
+                .any(&|node| node.op == Op::Index && fold::integer(module, &node.args[1]).is_none())
+    };
+    if let Some(arg) = bound.iter().find(|arg| !is_fixed(arg)) {
+        return Some(Problem::error(
+            arg.origin.span,
+            "WebGPU has no way to pass an image, or a struct with textures, that is picked at run time",
+        ));
+    }
+    let found = known
+        .iter()
+        .find(|(args, _)| args.iter().zip(&bound).all(|(a, b)| a.same(b)))
+        .map(|copy| copy.1);
+    call.op = Op::Call(found.unwrap_or_else(|| {
+        let id = copy(module, callee, &bound);
+        if !known.is_empty() {
+            module[id].name =
+                format!("{}_{}", module[id].name, module.name_of_place(&bound[0])).into();
+        }
+        known.push((bound, id));
+        pending.push(id);
+        id
+    }));
+    None
+}
+
+fn copy(module: &mut Module, original: FunctionId, bound: &[Expr]) -> FunctionId {
+    let mut function = module[original].clone();
+    let (early, kept): (Vec<VarId>, Vec<VarId>) = function
+        .params
+        .iter()
+        .partition(|&&param| is_bound_early(module, &module[param].ty));
+    let mut fresh = FxHashMap::default();
+    let mut renew = |module: &mut Module, id: &mut VarId| {
+        if !module[*id].global {
+            *id = *fresh
+                .entry(*id)
+                .or_insert_with(|| module.add_var(module[*id].clone()));
+        }
+    };
+    function.params = kept;
+    function
+        .params
+        .iter_mut()
+        .for_each(|param| renew(module, param));
+    let mut renew_in = |module: &mut Module, root: &mut Expr| {
+        root.walk_mut(&mut |expr| match &mut expr.op {
+            Op::Var(id) | Op::Bind(id) => match early.iter().position(|param| param == id) {
+                Some(index) => {
+                    let mut arg = bound[index].again();
+                    arg.walk_mut(&mut |node| node.origin = expr.origin);
+                    expr.replace(arg);
+                }
+                None => renew(module, id),
+            },
+            _ => {}
+        });
+    };
+    each_stmt_mut(&mut function.body, &mut |stmt| {
+        stmt.expr_mut()
+            .into_iter()
+            .for_each(|root| renew_in(module, root));
+        match &mut stmt.kind {
+            StmtKind::Switch(_, cases) => cases
+                .iter_mut()
+                .flat_map(|case| &mut case.labels)
+                .flatten()
+                .for_each(|label| renew_in(module, label)),
+            StmtKind::Declare(id, _) => {
+                let mut named = module.var(*id);
+                renew_in(module, &mut named);
+                *id = named.root().unwrap_or(*id);
+            }
+            _ => {}
+        }
+    });
+    module.add_function(function)
+}
