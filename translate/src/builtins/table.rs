@@ -257,7 +257,7 @@ static MISSING: &[(&[&str], &str)] = &[
     (&["samplerBuffer", "isamplerBuffer", "usamplerBuffer", "imageBuffer", "iimageBuffer", "uimageBuffer", "textureBuffer", "itextureBuffer", "utextureBuffer"], "texel buffers"),
     (&["atomic_uint", "atomicCounter"], "atomic counters"),
     (&["debugPrintf"], "debug printing"),
-    (&["buffer_reference"], "buffer references"),
+    
     (&["beginInvocationInterlock", "endInvocationInterlock"], "fragment shader interlock"),
     (&["gl_ShadingRate", "gl_PrimitiveShadingRate", "gl_FragmentSize", "gl_InvocationsPerPixel"], "variable-rate shading"),
     (&["gl_DrawID", "gl_BaseVertex", "gl_BaseInstance"], "draw parameters"),

@@ -10,6 +10,15 @@ use lalrpop_util::ParseError;
 use lang_util::TextSize;
 use lang_util::position::LexerPosition;
 
+/// Words that bring a grammar of their own, with the feature that each belongs to.
+const EXTENSION_WORDS: [(&str, &str); 5] = [
+    ("buffer_reference", "buffer references"),
+    ("pervertexEXT", "per-vertex inputs"),
+    ("perprimitiveEXT", "mesh shaders"),
+    ("subroutine", "subroutines"),
+    ("__pixel_localEXT", "pixel local storage"),
+];
+
 pub(super) fn unit(unit: &Preprocessed) -> Result<ast::TranslationUnit, Problem> {
     let tokens = tokens::for_grammar(unit, true)?;
     if tokens.is_empty() {
@@ -81,15 +90,12 @@ fn run<T: HasParser>(unit: &Preprocessed, tokens: Vec<(u32, Token)>) -> Result<T
 
 fn unexpected(unit: &Preprocessed, index: usize, expected: &[String]) -> Problem {
     let token = &unit.tokens[index];
-    // An extension may have a grammar of its own.
+    
     let mut statement = unit.tokens[..index]
         .iter()
         .rev()
         .take_while(|token| !matches!(token.text.as_str(), ";" | "{" | "}"));
-    if let Some((word, feature)) = statement
-        .find_map(|word| Some((word, crate::builtins::missing_feature(&word.text)?)))
-        .filter(|found| found.0.text.contains('_'))
-    {
+    if let Some((word, (_, feature))) = statement.find_map(|word| Some((word, EXTENSION_WORDS.iter().find(|entry| word.text == entry.0)?))) {
         return word.error(format!("WebGPU has no {feature}"));
     }
     let problem = token.error(format!("syntax error: unexpected `{}`", token.text));

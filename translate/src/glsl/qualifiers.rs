@@ -126,7 +126,8 @@ impl Checker<'_> {
             ("input_attachment_index", ..) | ("component", ..)
                 if name != "component" || number == 0 => {}
             ("num_views", ..) => return self.require(Feature::Multiview, &range, "multiview"),
-            ("component", ..) => return self.lacks(&range, "varyings that share a location"),
+            ("xfb_buffer" | "xfb_offset" | "xfb_stride", ..) => return self.lacks(&range, "transform feedback"),
+("component", ..) => return self.lacks(&range, "varyings that share a location"),
             (_, Some(axis), _) if number > 0 => match &self.module.workgroup_size[axis] {
                 Some(Expr {
                     op: Op::Var(id), ..
@@ -175,7 +176,7 @@ impl Checker<'_> {
                 self.problems
                     .push(Problem::warning(self.span(range), message));
             }
-            "scalar" => return self.lacks(range, "scalar block layout"),
+            "scalar" => found.packing = Some(Packing::Scalar),
             "descriptor_heap" => return self.lacks(range, "descriptor heaps"),
             "buffer_reference" => return self.lacks(range, "buffer references"),
             _ => match textures::format(name) {

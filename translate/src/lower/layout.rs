@@ -51,7 +51,7 @@ pub(super) fn measure(module: &Module, ty: &Type, packing: Packing, row_major: b
     };
     let vector = |width: u8| Measure {
         size: bytes * u32::from(width),
-        align: bytes * u32::from(width).next_power_of_two(),
+        align: if packing == Packing::Scalar { bytes } else { bytes * u32::from(width).next_power_of_two() },
     };
     match *ty {
         Type::Matrix(_, columns, rows) if row_major => array(vector(columns), rows.into()),
@@ -204,11 +204,10 @@ impl Layouts<'_> {
             return;
         };
         if !context.allows_atomics
-            && packing == Packing::Std430
-            && !self.suits_uniform(&Type::Struct(block), false, true)
+            && !self.suits_uniform(&Type::Struct(block), packing, false, true)
         {
             let message = format!(
-                "a uniform buffer cannot have this std430 layout, so `{}` is a read-only storage buffer",
+                "a uniform buffer cannot have this layout, so `{}` is a read-only storage buffer",
                 self.module[block].name
             );
             self.problems
@@ -236,23 +235,23 @@ impl Layouts<'_> {
         }
     }
 
-    /// Whether its std430 layout puts arrays and inner structs on the 16-byte steps that a uniform buffer needs.
-    fn suits_uniform(&self, ty: &Type, row_major: bool, outermost: bool) -> bool {
+    /// Whether its layout puts arrays and inner structs on the 16-byte steps that a uniform buffer needs.
+    fn suits_uniform(&self, ty: &Type, packing: Packing, row_major: bool, outermost: bool) -> bool {
         match ty {
             Type::Array(element, _) => {
                 stride(
-                    measure(self.module, element, Packing::Std430, row_major),
-                    Packing::Std430,
+                    measure(self.module, element, packing, row_major),
+                    packing,
                 ) % 16
                     == 0
-                    && self.suits_uniform(element, row_major, false)
+                    && self.suits_uniform(element, packing, row_major, false)
             }
             Type::Struct(id) => {
-                let (places, whole) = place_fields(self.module, *id, Packing::Std430, row_major);
+                let (places, whole) = place_fields(self.module, *id, packing, row_major);
                 let suits = |(field, (offset, _)): (&Field, (u32, Measure))| {
                     field.ty.scalar().is_some()
                         || (offset % 16 == 0
-                            && self.suits_uniform(&field.ty, row_major || field.row_major, false))
+                            && self.suits_uniform(&field.ty, packing, row_major || field.row_major, false))
                 };
                 (outermost || whole.size % 16 == 0)
                     && self.module[*id].fields.iter().zip(places).all(suits)
@@ -302,10 +301,10 @@ impl Layouts<'_> {
                 None if outermost => (end.next_multiple_of(align), align),
                 None => (whole.size, align),
             };
-            if offset % own.align != 0 || next < end {
+            if offset % own.align != 0 || next < end || (position + 1 == live.len() && next % align != 0) {
                 self.refuse(
                     fields[at].origin,
-                    "members that overlap, are out of order or are not aligned",
+                    "members that overlap, are out of order or are packed closer than std430 packs them",
                 );
             } else if end.next_multiple_of(next_align) != next {
                 sizes[at] = Some(next - offset);
@@ -336,6 +335,8 @@ impl Layouts<'_> {
                 };
                 if std140 && scalar == Scalar::Half {
                     self.refuse(self.origin, "16-bit matrices in std140");
+                } else if context.packing == Some(Packing::Scalar) && rows == 3 {
+                    self.refuse(self.origin, "three-row matrices in the scalar block layout");
                 }
                 Type::Matrix(scalar, columns, if std140 && rows == 2 { 4 } else { rows })
             }
@@ -354,7 +355,7 @@ impl Layouts<'_> {
                     if stride(self.wgsl_measure(&stored), Packing::Std430) != wanted {
                         self.refuse(
                             self.origin,
-                            "this array: atomics and 16-bit values cannot be padded",
+                            "the stride of this array: scalar block layout packs too closely, and atomics and 16-bit values cannot be padded",
                         );
                     }
                 }

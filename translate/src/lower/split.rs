@@ -29,7 +29,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         }
     }
     if !parts.is_empty() {
-        module.each_expr_mut(|module, expr| choose_by_index(module, &parts, expr));
+        module.each_root_mut(|module, root| choose_all(module, &parts, root));
         module.each_root_mut(|module, root| substitute(module, &parts, root));
     }
     items::remove(module, true, |module, item| match *item {
@@ -52,7 +52,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         if unreachable {
             let problem = Problem::error(
                 expr.origin.span,
-                "WebGPU has no binding arrays of buffers, and no values that hold textures",
+                "WebGPU has no values that hold textures or blocks",
             );
             problems.push(problem.help("name one element of the uniform, by a constant index"));
         }
@@ -154,37 +154,36 @@ fn split(module: &mut Module, id: VarId, parts: &mut FxHashMap<Vec<u32>, VarId>)
     }
 }
 
-/// The first index that picks a texture at run time, and how many there are to pick from.
-fn variable_index<'a>(
-    module: &Module,
-    parts: &Parts,
-    expr: &'a mut Expr,
-) -> Option<(&'a mut Expr, u32)> {
-    if expr.op == Op::Index
-        && expr.root().is_some_and(|root| parts.contains_key(&root))
-        && fold::integer(module, &expr.args[1]).is_none()
-    {
+/// The first index that picks a part at run time, and how many there are to pick from.
+fn variable_index<'a>(module: &Module, parts: &Parts, expr: &'a mut Expr) -> Option<(&'a mut Expr, u32)> {
+    let picks_part = |root: VarId| match module[root].class {
+        Class::Block(..) => expr.ty.innermost() == module[root].ty.innermost(),
+        _ => expr.ty.contains(module, &Type::is_opaque),
+    };
+    if expr.op == Op::Index && expr.root().is_some_and(|root| parts.contains_key(&root) && picks_part(root)) && fold::integer(module, &expr.args[1]).is_none() {
         let count = expr.args[0].ty.element()?.1;
         return Some((&mut expr.args[1], count));
     }
-    let inner = if expr.is_access() { 1 } else { expr.args.len() };
-    let is_access = expr.is_access();
-    expr.args[..inner]
-        .iter_mut()
-        .filter(|arg| is_access || arg.ty.is_opaque())
-        .find_map(|arg| variable_index(module, parts, arg))
+    let first_is_place = expr.is_access() || matches!(expr.op, Op::Length) || effects::targets(module, expr).next().is_some_and(|target| std::ptr::eq(target, &expr.args[0]));
+    let mut places = expr.args.iter_mut().enumerate().filter(|(index, arg)| (*index == 0 && first_is_place) || arg.ty.is_opaque());
+    places.find_map(|(_, arg)| variable_index(module, parts, arg))
 }
 
-/// Turns a call on `textures[i]` into one call for each texture, chosen by `i`.
-fn choose_by_index(module: &mut Module, parts: &Parts, call: &mut Expr) {
-    if !matches!(call.op, Op::Texture(_) | Op::Call(_)) {
-        return;
+fn choose_all(module: &mut Module, parts: &Parts, expr: &mut Expr) {
+    let reads_block = expr.root().is_some_and(|root| matches!(module[root].class, Class::Block(..)));
+    if !expr.ty.is_opaque() && (reads_block || !expr.is_access()) {
+        choose_by_index(module, parts, expr);
     }
-    let Some((slot, count)) = variable_index(module, parts, call) else {
+    expr.args.iter_mut().for_each(|arg| choose_all(module, parts, arg));
+}
+
+/// Turns a use of `textures[i]` or `blocks[i]` into one use of each, chosen by `i`.
+fn choose_by_index(module: &mut Module, parts: &Parts, user: &mut Expr) {
+    let Some((slot, count)) = variable_index(module, parts, user) else {
         return;
     };
     let mut index = share::share(module, slot.clone(), "index", false);
-    let template = call.take();
+    let template = user.take();
     let mut choices: Vec<(Expr, Expr)> = Vec::new();
     for value in 0..count {
         let mut choice = template.again();
@@ -193,11 +192,10 @@ fn choose_by_index(module: &mut Module, parts: &Parts, call: &mut Expr) {
         };
         *slot = Expr::filled(value as i32, &slot.ty);
         let test = Expr::binary(Binary::Equal, index.get(), slot.clone());
-        choose_by_index(module, parts, &mut choice);
         choices.push((test, choice));
     }
     let last = choices.pop().map_or_else(Expr::default, |choice| choice.1);
-    call.replace(choices.into_iter().rfold(last, |rest, (test, choice)| {
+    user.replace(choices.into_iter().rfold(last, |rest, (test, choice)| {
         Expr::new(Op::Ternary, vec![test, choice, rest], template.ty.clone())
     }));
 }
