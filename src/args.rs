@@ -2,7 +2,7 @@
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{add, diff, inspect, regen, translate, update};
+use crate::commands::{add, check, diff, inspect, regen, translate, update, verify};
 
 const EXIT_CODES: &str = "\
 Example:
@@ -39,6 +39,14 @@ pub enum Command {
     /// Show what each rewrite does to the WGSL
     #[command(after_help = "Example:\n  shaderport diff temporal")]
     Diff(diff::Args),
+    /// Prove on a GPU that each port computes what its upstream does
+    #[command(
+        after_help = "Examples:\n  shaderport verify temporal\n  shaderport verify temporal --wgsl my-port --json"
+    )]
+    Verify(verify::Args),
+    /// `regen --check`, the target's limits, spirv-val, then `verify`: the one line for CI
+    #[command(after_help = "Example:\n  shaderport check")]
+    Check(check::Args),
     /// Move a port to a newer upstream, and show what that does to it
     #[command(after_help = "Example:\n  shaderport update upscale --rev v2.1")]
     Update(update::Args),
@@ -47,6 +55,9 @@ pub enum Command {
         after_help = "Examples:\n  shaderport inspect temporal\n  shaderport inspect blur.frag --json"
     )]
     Inspect(inspect::Args),
+    /// List the adapters, drivers and validators found, and what to install
+    #[command(after_help = "Example:\n  shaderport doctor")]
+    Doctor,
     /// Print the JSON Schema of port.toml, for editors
     #[command(after_help = "Example:\n  shaderport schema > port.schema.json")]
     Schema,
@@ -55,6 +66,10 @@ pub enum Command {
         after_help = "Example:\n  shaderport completions bash > ~/.local/share/bash-completion/completions/shaderport"
     )]
     Completions { shell: clap_complete::Shell },
+    #[command(hide = true)]
+    Judge(verify::JudgeArgs),
+    #[command(hide = true)]
+    Probe,
 }
 
 pub fn completions(shell: clap_complete::Shell) -> String {

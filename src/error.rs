@@ -82,3 +82,9 @@ impl From<shaderport_manifest::Error> for Error {
         Self::rendered(error)
     }
 }
+
+impl From<shaderport_oracle::Error> for Error {
+    fn from(error: shaderport_oracle::Error) -> Self {
+        Self::rendered(error)
+    }
+}

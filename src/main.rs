@@ -12,10 +12,14 @@ mod files;
 mod flow;
 mod generate;
 mod interface;
+mod isolate;
+mod job;
+mod limits;
 mod output;
 mod port;
 mod project;
 mod rewrites;
+mod spirv;
 mod textdiff;
 mod upstream;
 
@@ -39,11 +43,16 @@ fn run(command: Command) -> Result<Status> {
         Command::Translate(args) => commands::translate::run(&args),
         Command::Regen(args) => commands::regen::run(&args),
         Command::Diff(args) => commands::diff::run(&args),
+        Command::Verify(args) => commands::verify::run(&args),
+        Command::Check(args) => commands::check::run(&args),
         Command::Add(args) => commands::add::run(&args),
         Command::Update(args) => commands::update::run(&args),
         Command::Inspect(args) => commands::inspect::run(&args),
         Command::Schema => print(&shaderport_manifest::Manifest::json_schema()),
         Command::Completions { shell } => print(&args::completions(shell)),
+        Command::Doctor => commands::doctor::run(),
+        Command::Judge(args) => commands::verify::run_judge(&args),
+        Command::Probe => commands::doctor::run_probe(),
     }
 }
 

@@ -1,11 +1,14 @@
 //! One file per command: its arguments and its `run`.
 
 pub mod add;
+pub mod check;
 pub mod diff;
+pub mod doctor;
 pub mod inspect;
 pub mod regen;
 pub mod translate;
 pub mod update;
+pub mod verify;
 
 use crate::error::{Result, Status};
 use crate::output;

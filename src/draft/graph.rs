@@ -168,7 +168,12 @@ impl Graph {
         let alike = |a: &Words, b: &Words| !a.is_vague() && a.core() == b.core();
 
         if let Some(from) = only(&|write| write.0 != at.0 && self.write(write).name == *name) {
-            return link(from, false, "has the name of");
+            let evidence = format!("`{}` writes this name", self.passes[from.0].name);
+            return Some(Link {
+                from,
+                previous_frame: false,
+                evidence,
+            });
         }
         // `previousPass` is the pass before, not the frame before.
         let looks_back = words.has(EARLIER) && !words.has(&["pass", "stage", "level"]);

@@ -113,7 +113,7 @@ fn heading(request: &Request, graph: &Graph) -> Document {
     document.comment(
         "Drafted by `shaderport add`. Each guess has its evidence in a comment: read them through.",
     );
-    document.comment("A question stands for what the shaders do not tell. `verify` stops until it is replaced by a value.");
+    document.comment("What the shaders do not tell is a question, which stops `verify` until a value replaces it.");
     document.set("format", "1");
     document.table("[upstream]");
     document.set("dir", &quoted(request.folder));
@@ -159,7 +159,9 @@ fn rewrite_tables(bridges: &[Bridge], counts: &[usize]) -> String {
         });
         let steps: Vec<_> = counted.collect();
         document.table("[[rewrite]]");
-        document.set("name", &quoted(bridge.name));
+        if !matches!(&steps[..], [only] if only[0] == ("use", quoted(bridge.name))) {
+            document.set("name", &quoted(bridge.name));
+        }
         bridge
             .keys
             .iter()

@@ -107,9 +107,7 @@ pub fn depth_order(graph: &Graph, input: &str) -> Option<(bool, String)> {
     let (smaller, larger) = found.fold((0, 0), |(smaller, larger), found| {
         (smaller + found.smaller, larger + found.larger)
     });
-    let evidence = format!(
-        "of two texels it keeps the smaller {smaller} times and the larger {larger} times, and searches look for the nearest"
-    );
+    let evidence = format!("the search for the nearest has {smaller} min, {larger} max");
     (smaller.max(larger) > 2 * smaller.min(larger)).then_some((larger > smaller, evidence))
 }
 

@@ -55,32 +55,46 @@ const FACTS: &[(&[&[&str]], usize, &str)] = &[
 /// Elsewhere any value serves to compare the two sides.
 pub fn guess(graph: &Graph, sizes: &Sizes, is_temporal: bool) -> IndexMap<String, Guess> {
     let mut guesses = IndexMap::new();
-    for shader in graph
+    let shaders = graph
         .order
         .iter()
-        .flat_map(|pass| graph.passes[*pass].shaders())
+        .flat_map(|pass| graph.passes[*pass].shaders());
+    let fields = shaders.flat_map(|shader| {
+        shader
+            .interface
+            .uniform_fields()
+            .into_iter()
+            .map(move |field| (shader, field))
+    });
+    let (read, unread): (Vec<_>, Vec<_>) = fields.partition(|(shader, field)| {
+        shader
+            .interface
+            .flow
+            .uniforms_read
+            .contains(field.wgsl_name.as_str())
+    });
+    for (shader, field) in &read {
+        guesses.entry(field.name.clone()).or_insert_with(|| {
+            let known = size(sizes, field)
+                .or_else(|| jitter(graph, sizes, field, is_temporal))
+                .or_else(|| fact(shader, field));
+            known.unwrap_or_else(|| {
+                if is_temporal {
+                    question(shader, field)
+                } else {
+                    seeded(shader, field)
+                }
+            })
+        });
+    }
+    // Another revision of upstream may well read another of its sizes.
+    for (field, guess) in unread
+        .iter()
+        .filter_map(|(_, field)| Some((field, size(sizes, field)?)))
     {
-        let is_read = |field: &&Field| {
-            shader
-                .interface
-                .flow
-                .uniforms_read
-                .contains(field.wgsl_name.as_str())
-        };
-        for field in shader.interface.uniform_fields().iter().filter(is_read) {
-            guesses.entry(field.name.clone()).or_insert_with(|| {
-                let known = size(sizes, field)
-                    .or_else(|| jitter(graph, sizes, field, is_temporal))
-                    .or_else(|| fact(shader, field));
-                known.unwrap_or_else(|| {
-                    if is_temporal {
-                        question(shader, field)
-                    } else {
-                        seeded(shader, field)
-                    }
-                })
-            });
-        }
+        guesses
+            .entry(field.name.clone())
+            .or_insert(Guess::new(guess.value, "by its name; nothing reads it"));
     }
     guesses
 }

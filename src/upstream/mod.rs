@@ -14,7 +14,7 @@ use shaderport_translate::Stage;
 
 use crate::error::{Error, Result};
 use crate::files;
-use crate::project::Project;
+use crate::project::{Project, UPSTREAMS};
 use git::Commit;
 pub use staged::Staged;
 use tree::{Tree, file_name, follow, join, parent, relative};
@@ -57,7 +57,15 @@ impl Snapshot {
             files: Files::new(),
             include_dirs: BTreeSet::new(),
         };
-        gathered.add_shaders()?;
+        // A source that holds the project holds its copies too.
+        let copies = project.real_root()?.join(UPSTREAMS);
+        let copies = match &opened.tree {
+            Tree::Folder(root) if !root.join(&start).starts_with(&copies) => {
+                copies.strip_prefix(root).ok().map(files::portable)
+            }
+            _ => None,
+        };
+        gathered.add_shaders(copies.as_deref())?;
         if gathered.files.is_empty() {
             return Err(Error::input(format_args!(
                 "no GLSL file in {}",
@@ -195,9 +203,11 @@ struct Gathered<'a> {
 }
 
 impl Gathered<'_> {
-    fn add_shaders(&mut self) -> Result<()> {
+    fn add_shaders(&mut self, except_in: Option<&str>) -> Result<()> {
         let mut pending = self.opened.tree.list(self.start, true)?;
-        pending.retain(|path| is_shader(path));
+        pending.retain(|path| {
+            is_shader(path) && except_in.is_none_or(|folder| relative(path, folder).is_none())
+        });
         if pending.is_empty() {
             pending.push(self.start.to_owned());
         }

@@ -1,0 +1,155 @@
+//! `verify`, `check` and `doctor`: exit codes and what is said. The oracle's own powers are tested elsewhere.
+
+use crate::sandbox::{Run, Sandbox};
+
+#[test]
+fn check_passes_and_says_what_it_ran() {
+    let sandbox = Sandbox::with_dim();
+    sandbox
+        .run("check")
+        .exits(0)
+        .says("up to date")
+        .says("spirv-val accepts the SPIR-V of 2 modules");
+    let report = sandbox.run("verify --json --seed 7").exits(0).json();
+    assert_eq!(
+        (&report["outcome"], &report["ports"][0]["seed"]),
+        (&"passed".into(), &7.into())
+    );
+    sandbox.run("doctor").exits(0).says("OpenGL driver");
+}
+
+#[test]
+fn verify_judges_the_wgsl_as_it_stands() {
+    let sandbox = Sandbox::with_dim();
+    for file in ["dim.wgsl", "dim.vert.wgsl"] {
+        sandbox.write(
+            &format!("mine/{file}"),
+            sandbox.read(&format!("shaders/dim/{file}")),
+        );
+    }
+    sandbox.run("verify --wgsl mine").exits(0);
+    sandbox.edit("mine/dim.wgsl", "0.5", "0.51");
+    sandbox.run("verify --wgsl mine").exits(1).says("FAILED");
+    sandbox.run("verify --wgsl mine --allow-skip").exits(1);
+    sandbox.run("verify --wgsl nowhere").exits(2);
+
+    sandbox.edit("shaders/dim/dim.wgsl", "0.5", "0.51");
+    sandbox.run("verify").exits(1).says("judged as it stands");
+    sandbox.run("check").exits(1).says("edited by hand");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_check_that_cannot_run_is_never_a_pass() {
+    let sandbox = Sandbox::with_dim();
+    let hidden: [&[&str]; 2] = [
+        &["VK_ICD_FILENAMES", "VK_DRIVER_FILES"],
+        &["__EGL_VENDOR_LIBRARY_FILENAMES"],
+    ];
+    for variables in hidden {
+        let without_driver = |arguments: &[&str]| {
+            let nowhere = variables
+                .iter()
+                .map(|variable| (variable, sandbox.path("absent.json")));
+            Run::from(
+                sandbox
+                    .command()
+                    .args(arguments)
+                    .envs(nowhere)
+                    .output()
+                    .unwrap(),
+            )
+        };
+        let listed = without_driver(&["verify"]).exits(3).stdout;
+        assert_eq!(
+            without_driver(&["verify", "--allow-skip"]).exits(0).stdout,
+            listed
+        );
+        without_driver(&["check"]).exits(3);
+        without_driver(&["doctor"]).exits(3).says("missing");
+    }
+}
+
+#[test]
+fn without_spirv_val_check_says_that_it_did_not_validate() {
+    let sandbox = Sandbox::with_dim();
+    Run::from(
+        sandbox
+            .command()
+            .arg("check")
+            .env("PATH", "")
+            .output()
+            .unwrap(),
+    )
+    .exits(0)
+    .says("SPIR-V not validated");
+}
+
+#[test]
+fn a_shader_that_never_ends_gets_a_verdict() {
+    let sandbox = Sandbox::with_dim();
+    // Mesa cuts one loop off after 65,535 turns, so there are three.
+    let endless = "fn spin(x: f32) -> f32 { var y = x; while y < 2.0 { y = sin(y); } return y; }
+        fn churn(x: f32) -> f32 { var y = x; while y < 2.0 { y = spin(y); } return y; }
+        fn grind(x: f32) -> f32 { var y = x; while y < 2.0 { y = churn(y); } return y; }\n";
+    sandbox.edit("shaders/dim/dim.wgsl", "0.5", "grind(in.uv.x)");
+    sandbox.write(
+        "shaders/dim/dim.wgsl",
+        sandbox.read("shaders/dim/dim.wgsl") + endless,
+    );
+    sandbox
+        .run("verify --timeout 3")
+        .exits(1)
+        .says("FAILED")
+        .says("no verdict after 3 s");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_crash_of_the_gpu_work_gets_a_verdict() {
+    let sandbox = Sandbox::with_example("temporal");
+    // One second of processor time is plenty for the parent, and kills the child.
+    let mut limited = std::process::Command::new("sh");
+    limited.current_dir(sandbox.path("")).args([
+        "-c",
+        "ulimit -c 0; ulimit -t 1; exec \"$0\" verify",
+        env!("CARGO_BIN_EXE_shaderport"),
+    ]);
+    Run::from(limited.output().unwrap())
+        .exits(1)
+        .says("FAILED")
+        .says("crashed");
+}
+
+#[test]
+fn check_fails_a_port_that_passes_its_target_s_limits() {
+    let sandbox = Sandbox::new();
+    let blocks: String = (0..9)
+        .map(|n| format!("layout(std430, binding = {n}) buffer B{n} {{ float v{n}; }};\n"))
+        .collect();
+    let glsl = format!(
+        "#version 450\nlayout(local_size_x = 1) in;\n{blocks}void main() {{ v0 = v1 + v2 + v3 + v4 + v5 + v6 + v7 + v8; }}\n"
+    );
+    sandbox.write("../many/sum.comp", glsl);
+    sandbox.run("add ../many").exits(0);
+    sandbox
+        .run("check")
+        .exits(1)
+        .says("`max-storage-buffers-per-shader-stage` of 9, and the target's limit is 8");
+
+    let manifest = sandbox.read("shaders/many/port.toml");
+    sandbox.write(
+        "shaders/many/port.toml",
+        format!("{manifest}\n[target.limits]\nmax-storage-buffers-per-shader-stage = 9\n"),
+    );
+    sandbox
+        .run("check")
+        .exits(0)
+        .says("within its target's limits");
+    sandbox.edit(
+        "shaders/many/port.toml",
+        "max-storage-buffers",
+        "max-storage-bufers",
+    );
+    sandbox.run("check").exits(2).says("did you mean");
+}
