@@ -29,12 +29,14 @@ mod replay;
 pub mod scene;
 mod session;
 mod side;
+mod timing;
 mod verdict;
 
 pub use error::Error;
 pub use job::{Glsl, Job, Wgsl};
 pub use replay::{Fault, Reference, Rendered, free_run};
 pub use session::verify;
+pub use timing::{Timing, Timings, Trial, time};
 pub use verdict::{Adapter, Check, Edit, GlDriver, Outcome, Outlier, Picture, Verdict};
 
 /// What this machine can run. Each `Err` says what to install.

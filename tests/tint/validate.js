@@ -1,6 +1,7 @@
 // @ts-check
 // Usage: node validate.js FILE.wgsl...
-// Prints `FILE:LINE:COLUMN: MESSAGE` for each file that Tint rejects and exits 1 if there is one.
+// Prints `rejected FILE:LINE:COLUMN: MESSAGE` for each file that Tint rejects and exits 1 if there is one.
+// Any other output is Dawn's own log of warnings.
 // The device has no optional feature but those that a file's own `enable` directives name.
 import { readFileSync } from "node:fs";
 import { create } from "webgpu";
@@ -57,7 +58,7 @@ async function firstError(code) {
 for (const path of process.argv.slice(2)) {
   const error = await firstError(readFileSync(path, "utf8"));
   if (error) {
-    console.log(`${path}:${error}`);
+    console.log(`rejected ${path}:${error}`);
     process.exitCode = 1;
   }
 }

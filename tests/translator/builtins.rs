@@ -8,6 +8,8 @@ use std::fmt::Write;
 
 const INVOCATIONS: usize = (TARGET_SIZE * TARGET_SIZE) as usize;
 const TOLERANCE: f32 = 2e-3;
+/// Mesa 22.3 gets these wrong when their arguments are constants.
+const MISFOLDED_BY_MESA: [&str; 3] = ["imulExtended", "umulExtended", "packSnorm4x8"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Scalar {
@@ -256,7 +258,9 @@ fn every_signature_agrees_with_gl() {
         let mut shader = Shader::default();
         for signature in signatures {
             shader.call(signature, false);
-            shader.call(signature, true);
+            if !MISFOLDED_BY_MESA.contains(&function) {
+ shader.call(signature, true);
+}
         }
         match shader.job(is_derivative).run_both() {
             Ok(pair) => {

@@ -125,6 +125,6 @@ pub fn builtin_signatures() -> Vec<String> {
     };
     builtins::pure_overloads()
         .map(prototype)
-        .filter(|text| !text.contains("f16"))
+        .filter(|text| !text.contains("f16") && !text.contains(" subgroup"))
         .collect()
 }

@@ -19,7 +19,7 @@ use reflect::{Loose, Reflector};
 use shim::{Shader, Wishes};
 
 pub(crate) struct GlProgram {
-    context: Rc<Context>,
+    pub context: Rc<Context>,
     program: glow::Program,
     /// Parallel to the interface's blocks.
     loose: Vec<Option<Loose>>,

@@ -58,6 +58,8 @@ pub(crate) struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub adapter: Adapter,
+    /// What wgpu adds to the shaders compiled from now on.
+    pub checks: wgpu::ShaderRuntimeChecks,
     /// What the manifest's target has. The device may have more, for the oracle's own use.
     target: wgpu::Features,
 }
@@ -93,6 +95,7 @@ impl Gpu {
             device,
             queue,
             adapter: described,
+ checks: wgpu::ShaderRuntimeChecks::checked(),
             target,
         })
     }

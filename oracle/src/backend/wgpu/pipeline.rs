@@ -15,7 +15,7 @@ pub(super) enum Pipeline {
 }
 
 pub(crate) struct WgpuProgram {
-    pub(super) gpu: Gpu,
+    pub gpu: Gpu,
     pub(super) pipeline: Pipeline,
     pub(super) layouts: Vec<wgpu::BindGroupLayout>,
     pub(super) bindings: Vec<Binding>,
@@ -91,12 +91,9 @@ impl WgpuProgram {
         })?;
         let module = |entry: &Entry| {
             let source = wgpu::ShaderSource::Wgsl(entry.text.as_str().into());
-            gpu.guard(|| {
-                Ok(device.create_shader_module(wgpu::ShaderModuleDescriptor {
-                    label: Some(&entry.file),
-                    source,
-                }))
-            })
+            let descriptor = wgpu::ShaderModuleDescriptor { label: Some(&entry.file), source };
+            // SAFETY: the checks are on unless whoever set `Trial::unchecked` vouched for the shader.
+            gpu.guard(|| Ok(unsafe { device.create_shader_module_trusted(descriptor, gpu.checks) }))
         };
         let modules = entries.iter().map(module).collect::<Result<Vec<_>, _>>()?;
         let pipeline = gpu.guard(|| {

@@ -1,0 +1,69 @@
+//! Each API's GPU timestamps around a run of identical passes.
+
+use glow::HasContext;
+use wgpu::BufferUsages;
+
+use crate::backend::gl::GlProgram;
+use crate::backend::wgpu::WgpuProgram;
+use crate::plan::call::Call;
+use crate::plan::wiring::Wiring;
+
+const NANOSECONDS_PER_MILLISECOND: f64 = 1e6;
+
+/// Runs a pass once untimed, which absorbs the switch from the other API, and then so many times.
+/// Gives milliseconds per run.
+pub(super) type Stopwatch<'a> = Box<dyn Fn(u32) -> Result<f64, String> + 'a>;
+
+pub(super) trait Timed {
+    fn stopwatch<'a>(&'a self, wiring: &'a Wiring, call: &'a Call) -> Result<Stopwatch<'a>, String>;
+}
+
+impl Timed for GlProgram {
+    fn stopwatch<'a>(&'a self, wiring: &'a Wiring, call: &'a Call) -> Result<Stopwatch<'a>, String> {
+        let bound = self.bind(wiring, call)?;
+        Ok(Box::new(move |repeats| {
+            let gl = self.context.activate()?;
+            // SAFETY: the context is current, and the queries are its own.
+            unsafe {
+                let queries = [gl.create_query()?, gl.create_query()?];
+                for (query, count) in queries.into_iter().zip([1, repeats]) {
+                    (0..count).for_each(|_| bound.issue());
+                    gl.query_counter(query, glow::TIMESTAMP);
+                    // A driver that bins its draws would otherwise run both stretches as one.
+                    gl.flush();
+                }
+                let [start, end] = queries.map(|query| gl.get_query_parameter_u64(query, glow::QUERY_RESULT));
+                queries.into_iter().for_each(|query| gl.delete_query(query));
+                Ok(end.saturating_sub(start) as f64 / NANOSECONDS_PER_MILLISECOND / f64::from(repeats))
+            }
+        }))
+    }
+}
+
+impl Timed for WgpuProgram {
+    fn stopwatch<'a>(&'a self, wiring: &'a Wiring, call: &'a Call) -> Result<Stopwatch<'a>, String> {
+        let (device, queue) = (&self.gpu.device, &self.gpu.queue);
+        let bound = self.gpu.guard(|| Ok(self.bind(wiring, call)))?;
+        // The ends of the untimed pass and of the last one, as on the GL side.
+        let measure = move |repeats| {
+            let queries = device.create_query_set(&wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 4 });
+            let buffer = |usage| device.create_buffer(&wgpu::BufferDescriptor { label: None, size: 32, usage, mapped_at_creation: false });
+            let resolved = buffer(BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC);
+            let readable = buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+            let mut encoder = device.create_command_encoder(&Default::default());
+            bound.encode(&mut encoder, Some((&queries, 0)));
+            (1..repeats).for_each(|_| bound.encode(&mut encoder, None));
+            bound.encode(&mut encoder, Some((&queries, 2)));
+            encoder.resolve_query_set(&queries, 0..4, &resolved, 0);
+            encoder.copy_buffer_to_buffer(&resolved, 0, &readable, 0, None);
+            queue.submit([encoder.finish()]);
+            readable.map_async(wgpu::MapMode::Read, .., |_| {});
+            device.poll(wgpu::PollType::wait_indefinitely()).map_err(|cause| cause.to_string())?;
+            let bytes = readable.get_mapped_range(..).map_err(|cause| cause.to_string())?;
+            let [_, start, _, end]: [u64; 4] = bytemuck::pod_read_unaligned(&bytes);
+            let nanoseconds = end.saturating_sub(start) as f64 * f64::from(queue.get_timestamp_period());
+            Ok(nanoseconds / NANOSECONDS_PER_MILLISECOND / f64::from(repeats))
+        };
+        Ok(Box::new(move |repeats| self.gpu.guard(|| measure(repeats))))
+    }
+}

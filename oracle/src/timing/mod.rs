@@ -1,0 +1,261 @@
+//! GPU time per pass. The two sides take turns round by round, since clocks drift over a run.
+
+mod clock;
+
+use std::sync::Arc;
+
+use glam::UVec2;
+use serde::{Deserialize, Serialize};
+
+use crate::backend::Program;
+use crate::backend::wgpu::Gpu;
+use crate::encode::texels::Texels;
+use crate::error::Stop;
+use crate::plan::call::Call;
+use crate::plan::episode::{Episode, Profile};
+use crate::plan::interface::Words;
+use crate::scene::{Kind, Scene};
+use crate::session::{Agenda, Bench};
+use crate::side::{Port, Side};
+use crate::{Adapter, Error, GlDriver, Job};
+use clock::{Stopwatch, Timed};
+
+const HARDWARE_SIZE: [u32; 2] = [3840, 2160];
+const SOFTWARE_SIZE: [u32; 2] = [480, 270];
+/// Lets drivers finish compiling and a GPU leave its idle clock.
+const WARM_UP_ROUNDS: u32 = 3;
+/// A sample repeats its pass for about this long, so that starting it weighs little.
+const SAMPLE_MILLISECONDS: f64 = 5.0;
+const MAX_REPEATS: u32 = 64;
+
+/// What to time, and how.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Trial {
+    /// The output size. Default: 3840 by 2160, or 480 by 270 on a software driver.
+    pub size: Option<[u32; 2]>,
+    /// Output size over render size, for a port that scales. Default 2.
+    pub ratio: f64,
+    /// How often each side is timed. Default 31.
+    pub rounds: u32,
+    /// Leaves out the bounds, division and loop checks that wgpu adds. Only for shaders that are
+    /// known to need none: one that does may corrupt memory.
+    pub unchecked: bool,
+}
+
+impl Default for Trial {
+    fn default() -> Self {
+        Self { size: None, ratio: 2.0, rounds: 31, unchecked: false }
+    }
+}
+
+/// A port's times beside those of its upstream or of another port.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Timings {
+    /// What ran the port.
+    pub adapter: Adapter,
+    /// What ran upstream, if that was the other side.
+    pub gl: Option<GlDriver>,
+    /// The size of the port's inputs.
+    pub render_size: [u32; 2],
+    /// The size of its result.
+    pub output_size: [u32; 2],
+    /// In the order in which they run. Two ports' passes are paired where position and name agree.
+    pub passes: Vec<Timing>,
+    /// All passes together.
+    pub total: Timing,
+}
+
+/// The time of one pass, or of all.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Timing {
+    /// The pass's name.
+    pub name: String,
+    /// The port's median, in milliseconds.
+    pub port_ms: Option<f64>,
+    /// The other side's median, in milliseconds.
+    pub other_ms: Option<f64>,
+    /// The median over rounds of the port's time over the other side's.
+    pub ratio: Option<f64>,
+    /// The 10th and 90th percentiles of that ratio.
+    pub spread: Option<[f64; 2]>,
+}
+
+/// Times `job`'s port against the port of `other`, or else against its upstream on OpenGL.
+///
+/// The outer `Err` is bad input. The inner one says why this machine cannot do it.
+pub fn time(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Result<Timings, String>, Error> {
+    match run(job, other, trial) {
+        Ok(timings) => Ok(Ok(timings)),
+        Err(Stop::Unavailable(cause)) => Ok(Err(cause)),
+        Err(stop) => Err(stop.into()),
+    }
+}
+
+fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
+    let (bench, port) = prepare(job, trial)?;
+    let scene = scene_for(job, &bench.gpu, trial);
+    let ours = Contender::new(&port, &port.words(), scene)?;
+    let mut gl = None;
+    let (passes, total) = if let Some(other) = other {
+        let (bench, port) = prepare(other, trial)?;
+        race(&ours, &Contender::new(&port, &port.words(), scene_for(other, &bench.gpu, trial))?, trial.rounds)?
+    } else {
+        let upstream = bench.upstream.as_ref().map_err(|cause| Stop::Unavailable(cause.clone()))?;
+        let context = bench.context.as_ref().filter(|context| context.is_on(&bench.gpu.adapter.name));
+        let apart = || Stop::Unavailable("OpenGL runs on another device than wgpu; WGPU_ADAPTER_NAME picks wgpu's".into());
+        gl = Some(context.ok_or_else(apart)?.driver.clone());
+        race(&ours, &Contender::new(upstream, &port.words(), scene)?, trial.rounds)?
+    };
+    let (render_size, output_size) = (scene.render_size.into(), scene.output_size.into());
+    Ok(Timings { adapter: bench.gpu.adapter.clone(), gl, render_size, output_size, passes, total })
+}
+
+fn prepare<'a>(job: &'a Job, trial: &Trial) -> Result<(Bench<'a>, Port<'a>), Stop> {
+    Agenda::new(job)?;
+    let mut bench = Bench::new(job)?;
+    if !bench.gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
+        return Err(Stop::Unavailable(format!("{} has no timestamp queries", bench.gpu.adapter.name)));
+    }
+    bench.gpu.checks = wgpu::ShaderRuntimeChecks::all(!trial.unchecked);
+    let port = bench.port(&job.wgsl)?;
+    port.check_uniforms()?;
+    Ok((bench, port))
+}
+
+fn scene_for(job: &Job, gpu: &Gpu, trial: &Trial) -> Scene {
+    let is_software = gpu.device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+    let size = UVec2::from(trial.size.unwrap_or(if is_software { SOFTWARE_SIZE } else { HARDWARE_SIZE }));
+    let ratio = if Profile::of(&job.manifest).scales { trial.ratio } else { 1.0 };
+    let render_size = (size.as_dvec2() / ratio).as_uvec2().max(UVec2::ONE);
+    Scene::new(Kind::Objects, ratio, job.seed()).with_render_size(render_size).with_frames(2)
+}
+
+/// A side with what each pass is given in the scene's last frame, when there is history.
+struct Contender<'a, P> {
+    side: &'a Side<'a, P>,
+    calls: Vec<Call>,
+}
+
+impl<'a, P: Program + Timed> Contender<'a, P> {
+    fn new(side: &'a Side<'a, P>, words: &[Words], scene: Scene) -> Result<Self, Stop> {
+        let (mut last, mut calls) = (None, Vec::new());
+        for stimulus in Episode::of(scene).stimuli(side.manifest) {
+            let mut stimulus = stimulus?;
+            // The checks give upstream wider formats than the host's, which would slow it.
+            for (theirs, ours) in stimulus.upstream.iter_mut().zip(&stimulus.host) {
+                *theirs = Arc::new(Texels::from_fn(theirs.size, ours.format, |x, y| theirs.get(x, y)));
+            }
+            let trace = side.run_frame(&stimulus, words, last.as_ref())?;
+            let call = |pass: usize| {
+                let fetch = |resource: usize, old: bool| if old { &trace.previous } else { &trace.moments[pass] }[resource].clone();
+                side.call(pass, &stimulus.facts, &fetch)
+            };
+            calls = (0..side.passes.len()).map(call).collect::<Result<_, _>>()?;
+            last = Some(trace.end().clone());
+        }
+        Ok(Self { side, calls })
+    }
+
+    fn lane(&self, pass: usize) -> Result<Option<Lane<'_>>, String> {
+        let Some(((wiring, program), call)) = self.side.passes.get(pass).zip(self.calls.get(pass)) else { return Ok(None) };
+        let stopwatch = program.stopwatch(wiring, call)?;
+        Ok(Some(Lane { name: &self.side.manifest.passes[pass].name, stopwatch, samples: Vec::new() }))
+    }
+}
+
+struct Lane<'a> {
+    name: &'a str,
+    stopwatch: Stopwatch<'a>,
+    samples: Vec<f64>,
+}
+
+fn race<A: Program + Timed, B: Program + Timed>(ours: &Contender<'_, A>, theirs: &Contender<'_, B>, rounds: u32) -> Result<(Vec<Timing>, Timing), Stop> {
+    let mut passes = Vec::new();
+    let mut totals = [(); 2].map(|()| vec![0.0; rounds as usize]);
+    for pass in 0..ours.calls.len().max(theirs.calls.len()) {
+        let mut lanes = [ours.lane(pass).map_err(Stop::Unavailable)?, theirs.lane(pass).map_err(Stop::Unavailable)?];
+        alternate(lanes.iter_mut().flatten().collect(), rounds).map_err(Stop::Unavailable)?;
+        for (total, lane) in totals.iter_mut().zip(&lanes) {
+            let samples = lane.iter().flat_map(|lane| &lane.samples);
+            total.iter_mut().zip(samples).for_each(|(total, sample)| *total += sample);
+        }
+        match &lanes {
+            [Some(ours), Some(theirs)] if ours.name == theirs.name => passes.push(Timing::of(ours.name, &ours.samples, &theirs.samples)),
+            [ours, theirs] => {
+                passes.extend(ours.iter().map(|lane| Timing::of(lane.name, &lane.samples, &[])));
+                passes.extend(theirs.iter().map(|lane| Timing::of(lane.name, &[], &lane.samples)));
+            }
+        }
+    }
+    Ok((passes, Timing::of("total", &totals[0], &totals[1])))
+}
+
+/// Whoever went second in one round goes first in the next.
+fn alternate(mut lanes: Vec<&mut Lane<'_>>, rounds: u32) -> Result<(), String> {
+    let mut repeats = 1;
+    for _ in 0..WARM_UP_ROUNDS {
+        let times = lanes.iter().map(|lane| (lane.stopwatch)(repeats)).collect::<Result<Vec<_>, _>>()?;
+        let slowest = times.into_iter().fold(0.0, f64::max);
+        repeats = ((SAMPLE_MILLISECONDS / slowest) as u32).clamp(1, MAX_REPEATS);
+    }
+    for _ in 0..rounds {
+        for lane in &mut lanes {
+            lane.samples.push((lane.stopwatch)(repeats)?);
+        }
+        lanes.reverse();
+    }
+    Ok(())
+}
+
+impl Timing {
+    fn of(name: &str, port: &[f64], other: &[f64]) -> Self {
+        let ratios: Vec<f64> = port.iter().zip(other).map(|(port, other)| port / other).filter(|ratio| ratio.is_finite()).collect();
+        Self {
+            name: name.to_owned(),
+            port_ms: percentile(port, 50),
+            other_ms: percentile(other, 50),
+            ratio: percentile(&ratios, 50),
+            spread: percentile(&ratios, 10).zip(percentile(&ratios, 90)).map(Into::into),
+        }
+    }
+}
+
+fn percentile(samples: &[f64], percent: usize) -> Option<f64> {
+    let mut sorted = samples.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    Some(sorted[(samples.len().checked_sub(1)? * percent + 50) / 100])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_ratio_is_taken_round_by_round_so_drift_and_a_stall_cancel() {
+        let other: Vec<f64> = (1..=11).map(f64::from).collect();
+        let mut port: Vec<f64> = other.iter().map(|time| time * 2.0).collect();
+        port[0] = 500.0;
+        let timing = Timing::of("pass", &port, &other);
+        assert_eq!((timing.port_ms, timing.other_ms), (Some(14.0), Some(6.0)));
+        assert_eq!((timing.ratio, timing.spread), (Some(2.0), Some([2.0, 2.0])));
+        assert_eq!(Timing::of("alone", &port, &[]).ratio, None);
+    }
+
+    #[test]
+    fn the_sides_take_turns_at_going_first() {
+        let order = std::cell::RefCell::new(String::new());
+        let lane = |name: &'static str| {
+            let order = &order;
+            let stopwatch = Box::new(move |_| {
+                order.borrow_mut().push_str(name);
+                Ok(1.0)
+            });
+            Lane { name, stopwatch, samples: Vec::new() }
+        };
+        alternate(vec![&mut lane("a"), &mut lane("b")], 3).unwrap();
+        assert_eq!(order.into_inner(), "ab".repeat(WARM_UP_ROUNDS as usize) + "abbaab");
+    }
+}

@@ -1,0 +1,55 @@
+// @ts-check
+
+/**
+ * Marks the lines that match the one under the pointer. A click brings them level with it.
+ * @param {HTMLElement} listing
+ */
+function linkLines(listing) {
+  /** @param {Event} event */
+  const lineOf = (event) => /** @type {HTMLElement} */ (event.target).closest("div");
+  /**
+   * @param {HTMLElement | null} line
+   * @returns {HTMLElement[]}
+   */
+  const matching = (line) => Array.from(listing.querySelectorAll(`[data-link="${line?.dataset.link}"]`));
+
+  listing.addEventListener("mouseover", (event) => {
+    for (const line of listing.querySelectorAll(".linked")) line.classList.remove("linked");
+    for (const line of matching(lineOf(event))) line.classList.add("linked");
+  });
+  listing.addEventListener("click", (event) => {
+    const line = lineOf(event);
+    const other = matching(line).find((match) => match.parentElement !== line?.parentElement);
+    if (line && other) {
+      other.parentElement?.scrollBy(0, other.getBoundingClientRect().top - line.getBoundingClientRect().top);
+    }
+  });
+}
+
+/**
+ * Shows one comparison at a time, with its three pictures zoomed on the same point.
+ * @param {HTMLElement} viewer
+ */
+function comparePictures(viewer) {
+  const choice = /** @type {HTMLSelectElement} */ (viewer.querySelector("select"));
+  const zoom = /** @type {HTMLInputElement} */ (viewer.querySelector("input"));
+  const comparisons = Array.from(viewer.querySelectorAll("article"));
+
+  choice.addEventListener("change", () => {
+    comparisons.forEach((comparison, index) => (comparison.hidden = index !== choice.selectedIndex));
+  });
+  zoom.addEventListener("input", () => viewer.style.setProperty("--zoom", zoom.value));
+  viewer.querySelector("button")?.addEventListener("click", () => {
+    const [first, second] = comparisons[choice.selectedIndex].querySelectorAll("figure");
+    second.after(first);
+  });
+  for (const pane of /** @type {NodeListOf<HTMLElement>} */ (viewer.querySelectorAll(".pane"))) {
+    pane.addEventListener("pointermove", (event) => {
+      const box = pane.getBoundingClientRect();
+      viewer.style.setProperty("--focus", `${event.clientX - box.left}px ${event.clientY - box.top}px`);
+    });
+  }
+}
+
+/** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".listing")).forEach(linkLines);
+/** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".viewer")).forEach(comparePictures);
