@@ -1,0 +1,11 @@
+//! The bundled ports on a GPU: what they achieve, and that the oracle notices when they are broken.
+
+mod faults;
+mod hand_written;
+mod locks;
+mod port;
+#[allow(dead_code)]
+#[path = "../cli/sandbox.rs"]
+mod sandbox;
+mod sprite;
+mod temporal;
