@@ -1,0 +1,8 @@
+//! The oracle on real drivers. A missing driver fails these tests: a skip is not a pass.
+
+mod conventions;
+mod frames;
+mod graphs;
+mod project;
+mod temporal;
+mod wiring;
