@@ -2,7 +2,7 @@
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::commands::{add, check, diff, inspect, regen, translate, update, verify};
+use crate::commands::{add, bench, check, diff, inspect, mutate, regen, translate, update, verify};
 
 const EXIT_CODES: &str = "\
 Example:
@@ -41,12 +41,17 @@ pub enum Command {
     Diff(diff::Args),
     /// Prove on a GPU that each port computes what its upstream does
     #[command(
-        after_help = "Examples:\n  shaderport verify temporal\n  shaderport verify temporal --wgsl my-port --json"
+        after_help = "Examples:\n  shaderport verify temporal --report report\n  shaderport verify temporal --wgsl my-port --json"
     )]
     Verify(verify::Args),
     /// `regen --check`, the target's limits, spirv-val, then `verify`: the one line for CI
     #[command(after_help = "Example:\n  shaderport check")]
     Check(check::Args),
+    /// Break each port in many ways, and list what the oracle misses
+    #[command(
+        after_help = "Examples:\n  shaderport mutate temporal\n  shaderport mutate --min-score 90 --json"
+    )]
+    Mutate(mutate::Args),
     /// Move a port to a newer upstream, and show what that does to it
     #[command(after_help = "Example:\n  shaderport update upscale --rev v2.1")]
     Update(update::Args),
@@ -55,6 +60,11 @@ pub enum Command {
         after_help = "Examples:\n  shaderport inspect temporal\n  shaderport inspect blur.frag --json"
     )]
     Inspect(inspect::Args),
+    /// Time each pass on the GPU, the port against its upstream or another port
+    #[command(
+        after_help = "Examples:\n  shaderport bench temporal --size 1920x1080\n  shaderport bench temporal --against locks"
+    )]
+    Bench(bench::Args),
     /// List the adapters, drivers and validators found, and what to install
     #[command(after_help = "Example:\n  shaderport doctor")]
     Doctor,
@@ -67,7 +77,11 @@ pub enum Command {
     )]
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
-    Judge(verify::JudgeArgs),
+    Judge(crate::judging::ChildArgs),
+    #[command(hide = true)]
+    JudgeMutants(mutate::JudgeArgs),
+    #[command(hide = true)]
+    Time(bench::Args),
     #[command(hide = true)]
     Probe,
 }

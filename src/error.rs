@@ -14,6 +14,17 @@ pub enum Status {
     BadInput,
 }
 
+impl Status {
+    /// With `--allow-skip`, being unable to run is no failure.
+    pub fn forgiving(self, allow_skip: bool) -> Self {
+        if allow_skip && self == Self::CannotRun {
+            Self::Holds
+        } else {
+            self
+        }
+    }
+}
+
 impl From<Status> for ExitCode {
     fn from(status: Status) -> Self {
         Self::from(match status {

@@ -1,6 +1,7 @@
 //! The `shaderport` command: the only place that sees both the translator and the oracle.
 
 mod args;
+mod baseline;
 mod bindings;
 mod bundled;
 mod census;
@@ -14,13 +15,17 @@ mod generate;
 mod interface;
 mod isolate;
 mod job;
+mod judging;
 mod limits;
+mod mutate;
 mod output;
 mod port;
 mod project;
+mod report;
 mod rewrites;
 mod spirv;
 mod textdiff;
+mod tokens;
 mod upstream;
 
 use std::process::ExitCode;
@@ -51,7 +56,11 @@ fn run(command: Command) -> Result<Status> {
         Command::Schema => print(&shaderport_manifest::Manifest::json_schema()),
         Command::Completions { shell } => print(&args::completions(shell)),
         Command::Doctor => commands::doctor::run(),
-        Command::Judge(args) => commands::verify::run_judge(&args),
+        Command::Mutate(args) => commands::mutate::run(&args),
+        Command::Bench(args) => commands::bench::run(&args),
+        Command::Judge(args) => judging::run_child(&args),
+        Command::JudgeMutants(args) => commands::mutate::run_judge(&args),
+        Command::Time(args) => commands::bench::run_time(&args),
         Command::Probe => commands::doctor::run_probe(),
     }
 }

@@ -16,7 +16,8 @@ pub struct Token<'a> {
 }
 
 const LONG_SYMBOLS: [&str; 21] = [
-    "<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++", "--", "->", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=",
+    "<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++", "--", "->", "+=", "-=",
+    "*=", "/=", "%=", "&=", "|=", "^=",
 ];
 
 /// Every byte of `code` is in exactly one token.
@@ -25,7 +26,11 @@ pub fn tokens(code: &str) -> Vec<Token<'_>> {
     let mut start = 0;
     while let Some(first) = code[start..].chars().next() {
         let (class, length) = classify(first, &code[start..]);
-        found.push(Token { class, start, text: &code[start..start + length] });
+        found.push(Token {
+            class,
+            start,
+            text: &code[start..start + length],
+        });
         start += length;
     }
     found
@@ -38,14 +43,26 @@ fn classify(first: char, rest: &str) -> (Class, usize) {
     } else if rest.starts_with("//") {
         (Class::Comment, until(|c| c == '\n'))
     } else if let Some(inside) = rest.strip_prefix("/*") {
-        (Class::Comment, inside.find("*/").map_or(rest.len(), |end| end + 4))
-    } else if rest.strip_prefix('.').unwrap_or(rest).starts_with(|c: char| c.is_ascii_digit()) {
+        (
+            Class::Comment,
+            inside.find("*/").map_or(rest.len(), |end| end + 4),
+        )
+    } else if rest
+        .strip_prefix('.')
+        .unwrap_or(rest)
+        .starts_with(|c: char| c.is_ascii_digit())
+    {
         (Class::Number, number_length(rest))
     } else if first.is_alphabetic() || first == '_' {
         (Class::Word, until(|c| !c.is_alphanumeric() && c != '_'))
     } else {
-        let long = LONG_SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol));
-        (Class::Symbol, long.map_or(first.len_utf8(), |symbol| symbol.len()))
+        let long = LONG_SYMBOLS
+            .iter()
+            .find(|symbol| rest.starts_with(**symbol));
+        (
+            Class::Symbol,
+            long.map_or(first.len_utf8(), |symbol| symbol.len()),
+        )
     }
 }
 
@@ -64,7 +81,15 @@ mod tests {
 
     #[test]
     fn splits_numbers_comments_and_operators() {
-        let texts: Vec<_> = tokens("a.x>=1e-3-.5/*é**/é//z\n/* open").iter().map(|token| token.text).collect();
-        assert_eq!(texts, ["a", ".", "x", ">=", "1e-3", "-", ".5", "/*é**/", "é", "//z", "\n", "/* open"]);
+        let texts: Vec<_> = tokens("a.x>=1e-3-.5/*é**/é//z\n/* open")
+            .iter()
+            .map(|token| token.text)
+            .collect();
+        assert_eq!(
+            texts,
+            [
+                "a", ".", "x", ">=", "1e-3", "-", ".5", "/*é**/", "é", "//z", "\n", "/* open"
+            ]
+        );
     }
 }

@@ -43,6 +43,17 @@ pub(crate) enum Stop {
     Unavailable(String),
 }
 
+impl Stop {
+    /// Bad input goes outside, and the reason why this machine cannot run it inside.
+    pub fn sort<T>(result: Result<T, Self>) -> Result<Result<T, String>, Error> {
+        match result {
+            Ok(value) => Ok(Ok(value)),
+            Err(Self::Unavailable(cause)) => Ok(Err(cause)),
+            Err(stop) => Err(stop.into()),
+        }
+    }
+}
+
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {
         Self::Input(error)

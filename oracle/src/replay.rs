@@ -36,8 +36,12 @@ pub struct Reference<'a> {
 }
 
 impl<'a> Reference<'a> {
-    /// Fails on bad input, and where either side cannot run: [`verify`](crate::verify) tells which.
-    pub fn record(job: &'a Job) -> Result<Self, Error> {
+    /// The outer `Err` is bad input. The inner one says why this machine cannot run both sides.
+    pub fn record(job: &'a Job) -> Result<Result<Self, String>, Error> {
+        Stop::sort(Self::run(job))
+    }
+
+    fn run(job: &'a Job) -> Result<Self, Stop> {
         let agenda = Agenda::new(job)?;
         let bench = Bench::new(job)?;
         let words = bench.port(&job.wgsl)?.words();

@@ -285,14 +285,7 @@ impl<'a> Watch<'a> {
             .enumerate()
             .filter(|(_, strayed)| !**strayed)
         {
-            let fetch = |resource: usize, old: bool| {
-                (if old {
-                    &trace.previous
-                } else {
-                    &trace.moments[pass]
-                })[resource]
-                    .clone()
-            };
+            let fetch = |resource: usize, old: bool| trace.held(pass, old)[resource].clone();
             let written = clamped.run_pass(pass, &stimulus.facts, &fetch)?;
             *strayed = written
                 .iter()

@@ -41,6 +41,15 @@ pub(crate) struct Trace {
 }
 
 impl Trace {
+    /// What pass `pass` sees of this frame or, with `old`, of the previous one.
+    pub fn held(&self, pass: usize, old: bool) -> &Contents {
+        if old {
+            &self.previous
+        } else {
+            &self.moments[pass]
+        }
+    }
+
     pub fn end(&self) -> &Contents {
         &self.moments[self.moments.len() - 1]
     }

@@ -45,44 +45,112 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Status> {
     let project = Project::find()?;
     let port = project.port(&args.port)?;
-    let against = args.against.as_deref().map(|other| project.port(other)).transpose()?;
-    let flags = [format!("--ratio={}", args.ratio), format!("--rounds={}", args.rounds)].into_iter();
+    let against = args
+        .against
+        .as_deref()
+        .map(|other| project.port(other))
+        .transpose()?;
+    let flags = [
+        format!("--ratio={}", args.ratio),
+        format!("--rounds={}", args.rounds),
+    ]
+    .into_iter();
     let flags = flags
         .chain(against.iter().map(|other| format!("--against={other}")))
-        .chain(args.size.map(|[width, height]| format!("--size={width}x{height}")))
+        .chain(
+            args.size
+                .map(|[width, height]| format!("--size={width}x{height}")),
+        )
         .chain(args.unchecked.then(|| "--unchecked".to_owned()));
-    let arguments = ["time".to_owned()].into_iter().chain(flags).chain(["--".to_owned(), port.clone()]);
-    let failed = |cause: String| Error::rendered(format_args!("{port}: not timed: {cause}")).with_status(Status::Failed);
-    let timings = match isolate::ask::<std::result::Result<Timings, String>>(arguments, Duration::from_secs(args.timeout))? {
+    let arguments = ["time".to_owned()]
+        .into_iter()
+        .chain(flags)
+        .chain(["--".to_owned(), port.clone()]);
+    let failed = |cause: String| {
+        Error::rendered(format_args!("{port}: not timed: {cause}")).with_status(Status::Failed)
+    };
+    let timings = match isolate::ask::<std::result::Result<Timings, String>>(
+        arguments,
+        Duration::from_secs(args.timeout),
+    )? {
         Ok(Ok(timings)) => timings,
         Ok(Err(cause)) => {
             output::report(failed(cause));
-            return Ok(if args.allow_skip { Status::Holds } else { Status::CannotRun });
+            return Ok(Status::CannotRun.forgiving(args.allow_skip));
         }
-        Err(Lost::TimedOut) => return Err(failed(format!("no result after {} s; lower --size or raise --timeout", args.timeout))),
-        Err(Lost::Crashed(how)) => return Err(failed(format!("the process that ran the shaders crashed ({how})"))),
+        Err(Lost::TimedOut) => {
+            return Err(failed(format!(
+                "no result after {} s; lower --size or raise --timeout",
+                args.timeout
+            )));
+        }
+        Err(Lost::Crashed(how)) => {
+            return Err(failed(format!(
+                "the process that ran the shaders crashed ({how})"
+            )));
+        }
     };
     if args.json {
         let (rounds, unchecked) = (args.rounds, args.unchecked);
-        output::json(&serde_json::json!({ "format": 1, "port": port, "against": against, "rounds": rounds, "unchecked": unchecked, "timings": timings }));
+        output::json(
+            &serde_json::json!({ "format": 1, "port": port, "against": against, "rounds": rounds, "unchecked": unchecked, "timings": timings }),
+        );
     } else {
-        print(&port, against.as_deref().unwrap_or("upstream"), args, &timings);
+        print(
+            &port,
+            against.as_deref().unwrap_or("upstream"),
+            args,
+            &timings,
+        );
     }
     Ok(Status::Holds)
 }
 
 fn print(port: &str, other: &str, args: &Args, timings: &Timings) {
     let ([from_width, from_height], [width, height]) = (timings.render_size, timings.output_size);
-    say!("{port}: port on {}{}", timings.adapter, if args.unchecked { ", without wgpu's checks" } else { "" });
-    timings.gl.iter().for_each(|gl| say!("{port}: upstream on {gl}"));
-    say!("{port}: {from_width}x{from_height} to {width}x{height}, median of {}", output::count(args.rounds as usize, "round"));
+    say!(
+        "{port}: port on {}{}",
+        timings.adapter,
+        if args.unchecked {
+            ", without wgpu's checks"
+        } else {
+            ""
+        }
+    );
+    timings
+        .gl
+        .iter()
+        .for_each(|gl| say!("{port}: upstream on {gl}"));
+    say!(
+        "{port}: {from_width}x{from_height} to {width}x{height}, median of {}",
+        output::count(args.rounds as usize, "round")
+    );
     let rows = || timings.passes.iter().chain([&timings.total]);
-    let names = rows().map(|row| row.name.chars().count()).max().unwrap_or(0);
+    let names = rows()
+        .map(|row| row.name.chars().count())
+        .max()
+        .unwrap_or(0);
     let times = port.chars().count().max(other.chars().count()).max(10) + 2;
-    say!("{HEADING}{:names$}{port:>times$}{other:>times$}   ratio  10th to 90th percentile{HEADING:#}", "pass");
-    for Timing { name, port_ms, other_ms, ratio, spread, .. } in rows() {
-        let [ours, theirs] = [port_ms, other_ms].map(|time| time.map_or("-".to_owned(), |time| format!("{time:.3} ms")));
-        let ratio = ratio.zip(*spread).map_or(String::new(), |(ratio, [low, high])| format!("{ratio:8.3}  {low:.3} to {high:.3}"));
+    say!(
+        "{HEADING}{:names$}{port:>times$}{other:>times$}   ratio  10th to 90th percentile{HEADING:#}",
+        "pass"
+    );
+    for Timing {
+        name,
+        port_ms,
+        other_ms,
+        ratio,
+        spread,
+        ..
+    } in rows()
+    {
+        let [ours, theirs] = [port_ms, other_ms]
+            .map(|time| time.map_or("-".to_owned(), |time| format!("{time:.3} ms")));
+        let ratio = ratio
+            .zip(*spread)
+            .map_or(String::new(), |(ratio, [low, high])| {
+                format!("{ratio:8.3}  {low:.3} to {high:.3}")
+            });
         say!("{name:names$}{ours:>times$}{theirs:>times$}{ratio}");
     }
 }
@@ -93,18 +161,33 @@ pub fn run_time(args: &Args) -> Result<Status> {
         let project = Project::find()?;
         let job_of = |name: &String| job::of(&Port::load(&project, name)?, None);
         let mut trial = Trial::default();
-        (trial.size, trial.ratio, trial.rounds, trial.unchecked) = (args.size, args.ratio, args.rounds, args.unchecked);
-        let (job, other) = (job_of(&args.port)?, args.against.as_ref().map(job_of).transpose()?);
+        (trial.size, trial.ratio, trial.rounds, trial.unchecked) =
+            (args.size, args.ratio, args.rounds, args.unchecked);
+        let (job, other) = (
+            job_of(&args.port)?,
+            args.against.as_ref().map(job_of).transpose()?,
+        );
         Ok(shaderport_oracle::time(&job, other.as_ref(), &trial)?)
     })
 }
 
 fn size(text: &str) -> std::result::Result<[u32; 2], String> {
-    let side = |side: &str| side.parse().ok().filter(|side| (1..=MAX_TEXTURE_SIDE).contains(side));
-    let sides = text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    sides.ok_or(format!("expected a size such as 1920x1080, with sides from 1 to {MAX_TEXTURE_SIDE}"))
+    let side = |side: &str| {
+        side.parse()
+            .ok()
+            .filter(|side| (1..=MAX_TEXTURE_SIDE).contains(side))
+    };
+    let sides = text
+        .split_once(['x', 'X'])
+        .and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or(format!(
+        "expected a size such as 1920x1080, with sides from 1 to {MAX_TEXTURE_SIDE}"
+    ))
 }
 
 fn ratio(text: &str) -> std::result::Result<f64, &'static str> {
-    text.parse().ok().filter(|ratio| (1.0..=4.0).contains(ratio)).ok_or("expected a number from 1 to 4")
+    text.parse()
+        .ok()
+        .filter(|ratio| (1.0..=4.0).contains(ratio))
+        .ok_or("expected a number from 1 to 4")
 }

@@ -1,8 +1,8 @@
 //! `check`: `regen --check`, the target's limits, `spirv-val`, then `verify`.
 
-use super::verify::{OracleArgs, status_of};
 use crate::error::{Result, Status};
 use crate::generate::Generated;
+use crate::judging::{Judging, OracleArgs};
 use crate::output::{self, BAD, DOUBTFUL, count, say};
 use crate::port::{self, Port};
 use crate::project::Project;
@@ -18,7 +18,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status> {
-    let status = super::each_port(&Project::find()?, &args.ports, |port| {
+    let project = Project::find()?;
+    let mut judging = Judging::start(&args.oracle, false)?;
+    let status = super::each_port(&project, &args.ports, |port| {
         let generated = Generated::of(port)?;
         generated.warnings().iter().for_each(output::report);
         let mut status = super::regen::check(port, &generated)?;
@@ -29,11 +31,9 @@ pub fn run(args: &Args) -> Result<Status> {
             say!("{}: not verified, since a check above failed", port.name);
             return Ok(status);
         }
-        let verdict = args.oracle.judge(port, None)?;
-        say!("{}", verdict.to_string().trim_end());
-        Ok(status_of(&verdict))
+        judging.judge(port, None)
     })?;
-    Ok(args.oracle.forgive(status))
+    judging.finish(&project.ports(&args.ports)?, status)
 }
 
 fn within_limits(port: &Port, generated: &Generated) -> Result<Status> {

@@ -1,10 +1,12 @@
 //! One file per command: its arguments and its `run`.
 
 pub mod add;
+pub mod bench;
 pub mod check;
 pub mod diff;
 pub mod doctor;
 pub mod inspect;
+pub mod mutate;
 pub mod regen;
 pub mod translate;
 pub mod update;

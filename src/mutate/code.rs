@@ -30,7 +30,12 @@ pub struct Edit {
 
 impl Edit {
     pub fn apply(&self, wgsl: &str) -> String {
-        [&wgsl[..self.range.start], &self.with, &wgsl[self.range.end..]].concat()
+        [
+            &wgsl[..self.range.start],
+            &self.with,
+            &wgsl[self.range.end..],
+        ]
+        .concat()
     }
 
     /// The same edit in `other`, if that has the line of `wgsl` which this one changes.
@@ -38,10 +43,21 @@ impl Edit {
         let line = wgsl[..self.range.start].matches('\n').count();
         let diff = similar::TextDiff::from_lines(wgsl, other);
         let mut changes = diff.iter_all_changes();
-        let other_line = changes.find(|change| change.old_index() == Some(line))?.new_index()?;
-        let start_of = |text: &str, line| text.split_inclusive('\n').take(line).map(str::len).sum::<usize>();
+        let other_line = changes
+            .find(|change| change.old_index() == Some(line))?
+            .new_index()?;
+        let start_of = |text: &str, line| {
+            text.split_inclusive('\n')
+                .take(line)
+                .map(str::len)
+                .sum::<usize>()
+        };
         let start = self.range.start - start_of(wgsl, line) + start_of(other, other_line);
-        Some(Self { kind: self.kind, range: start..start + self.range.len(), with: self.with.clone() })
+        Some(Self {
+            kind: self.kind,
+            range: start..start + self.range.len(),
+            with: self.with.clone(),
+        })
     }
 }
 
@@ -52,11 +68,17 @@ pub fn edits(wgsl: &str) -> Vec<Edit> {
     let live = reachable_from_main(&declarations);
     let mut edits = Vec::new();
     for (_, code) in declarations.iter().filter(|(name, _)| live.contains(name)) {
-        let value = code.iter().position(|token| matches!(token.text, "{" | "="));
+        let value = code
+            .iter()
+            .position(|token| matches!(token.text, "{" | "="));
         for pair in code[value.unwrap_or(code.len())..].windows(2) {
             let [before, token] = pair else { continue };
             let range = token.start..token.start + token.text.len();
-            edits.extend(change(wgsl, before, token).map(|(kind, with)| Edit { kind, range, with }));
+            edits.extend(change(wgsl, before, token).map(|(kind, with)| Edit {
+                kind,
+                range,
+                with,
+            }));
         }
     }
     edits
@@ -78,7 +100,9 @@ fn declarations<'a>(all: &'a [Token<'a>]) -> Vec<(&'a str, &'a [Token<'a>])> {
             && let Some(start) = start.take()
         {
             let code = &all[start..=index];
-            let after_name = code.iter().position(|token| matches!(token.text, "(" | ":" | "="));
+            let after_name = code
+                .iter()
+                .position(|token| matches!(token.text, "(" | ":" | "="));
             found.extend(after_name.map(|after| (code[after - 1].text, code)));
         }
     }
@@ -92,7 +116,11 @@ fn reachable_from_main<'a>(declarations: &[(&'a str, &'a [Token<'a>])]) -> HashS
         if let Some(code) = by_name.get(name)
             && live.insert(name)
         {
-            pending.extend(code.windows(2).filter(|pair| pair[0].text != ".").map(|pair| pair[1].text));
+            pending.extend(
+                code.windows(2)
+                    .filter(|pair| pair[0].text != ".")
+                    .map(|pair| pair[1].text),
+            );
         }
     }
     live
@@ -105,9 +133,15 @@ fn change(wgsl: &str, before: &Token, token: &Token) -> Option<(Kind, String)> {
     match token.class {
         Class::Number => Some((Kind::Constant, nudged(text)?)),
         Class::Word if before.text == "." => Some((Kind::Swizzle, reswizzled(text)?)),
-        Class::Symbol if !is_spaced => matches!(text, "-" | "!" | "~").then(|| (Kind::Sign, String::new())),
+        Class::Symbol if !is_spaced => {
+            matches!(text, "-" | "!" | "~").then(|| (Kind::Sign, String::new()))
+        }
         _ => SWAPS.iter().find_map(|&(kind, one, other)| {
-            let with = if text == one { other } else { (text == other).then_some(one)? };
+            let with = if text == one {
+                other
+            } else {
+                (text == other).then_some(one)?
+            };
             Some((kind, with.to_owned()))
         }),
     }
@@ -123,7 +157,9 @@ fn nudged(number: &str) -> Option<String> {
     let digits = number.trim_end_matches(['i', 'u', 'f', 'h']);
     let suffix = &number[digits.len()..];
     match (digits.parse::<u64>(), digits.parse::<f64>().ok()?) {
-        (Ok(integer), _) if !matches!(suffix, "f" | "h") => Some(format!("{}{suffix}", integer + 1)),
+        (Ok(integer), _) if !matches!(suffix, "f" | "h") => {
+            Some(format!("{}{suffix}", integer + 1))
+        }
         (_, 0.0) => Some(format!("1.0{suffix}")),
         (_, float) => Some(format!("{:?}{suffix}", (float * SLIP) as f32)),
     }
@@ -131,11 +167,17 @@ fn nudged(number: &str) -> Option<String> {
 
 /// Swaps the first two components that differ, or else takes the neighbouring one.
 fn reswizzled(swizzle: &str) -> Option<String> {
-    let set = ["xyzw", "rgba"].into_iter().find(|set| swizzle.len() <= 4 && swizzle.chars().all(|c| set.contains(c)))?;
+    let set = ["xyzw", "rgba"]
+        .into_iter()
+        .find(|set| swizzle.len() <= 4 && swizzle.chars().all(|c| set.contains(c)))?;
     let mut letters: Vec<char> = swizzle.chars().collect();
     match letters.iter().position(|letter| *letter != letters[0]) {
         Some(other) => letters.swap(0, other),
-        None => letters[0] = set.chars().nth(set.find(letters[0])?.checked_sub(1).unwrap_or(1))?,
+        None => {
+            letters[0] = set
+                .chars()
+                .nth(set.find(letters[0])?.checked_sub(1).unwrap_or(1))?
+        }
     }
     Some(letters.into_iter().collect())
 }
@@ -151,15 +193,24 @@ mod tests {
 
     #[test]
     fn changes_each_kind_of_token_but_no_type_or_pointer() {
-        let wgsl = "fn main() { var v: array<f32>; f(&v); *p = min(-a.xy * 2.0, b.z - 0.) < c.size[3u]; }";
-        let expected = ["min max", "- ", "xy yx", "* /", "2.0 2.02", "z y", "- +", "0. 1.0", "< >=", "3u 4u"];
+        let wgsl =
+            "fn main() { var v: array<f32>; f(&v); *p = min(-a.xy * 2.0, b.z - 0.) < c.size[3u]; }";
+        let expected = [
+            "min max", "- ", "xy yx", "* /", "2.0 2.02", "z y", "- +", "0. 1.0", "< >=", "3u 4u",
+        ];
         assert_eq!(changes(wgsl), expected);
     }
 
     #[test]
     fn an_edit_carries_over_to_equal_lines_only() {
-        let (wgsl, other) = ("fn main() {\na = -b;\nc = -d;\n}", "// more\nfn main() {\na = -(b);\nc = -d;\n}");
-        let carried: Vec<_> = edits(wgsl).iter().map(|edit| Some(edit.carried(wgsl, other)?.apply(other))).collect();
+        let (wgsl, other) = (
+            "fn main() {\na = -b;\nc = -d;\n}",
+            "// more\nfn main() {\na = -(b);\nc = -d;\n}",
+        );
+        let carried: Vec<_> = edits(wgsl)
+            .iter()
+            .map(|edit| Some(edit.carried(wgsl, other)?.apply(other)))
+            .collect();
         assert_eq!(carried, [None, Some(other.replace("-d", "d"))]);
     }
 

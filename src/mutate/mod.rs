@@ -90,7 +90,10 @@ fn dropped_rewrites(rewrites: &[Rewrite], generated: &Generated) -> Vec<Mutant> 
     for (index, rewrite) in rewrites.iter().enumerate() {
         let name = &rewrite.name;
         let matches = generate::matches(&generated.passes).filter(|found| found.rewrite == *name);
-        let sites: BTreeSet<_> = matches.flat_map(|found| &found.sites).map(|site| (&site.location, &site.text)).collect();
+        let sites: BTreeSet<_> = matches
+            .flat_map(|found| &found.sites)
+            .map(|site| (&site.location, &site.text))
+            .collect();
         let mut others = rewrites.to_vec();
         others.remove(index);
         all.push(Mutant {
@@ -118,19 +121,45 @@ fn dropped_rewrites(rewrites: &[Rewrite], generated: &Generated) -> Vec<Mutant> 
 
 fn negated_inputs(port: &Port) -> Vec<Mutant> {
     let manifest = &port.manifest;
-    let uniforms = manifest.uniforms.values().chain(manifest.passes.iter().flat_map(|pass| pass.uniforms.values()));
-    let has_jitter = uniforms.flat_map(|uniform| uniform.value.iter().chain(&uniform.host)).any(|value| value.contains("jitter"));
-    let has_motion = manifest.inputs.values().any(|input| input.role == Some(shaderport_manifest::Role::Motion));
+    let uniforms = manifest.uniforms.values().chain(
+        manifest
+            .passes
+            .iter()
+            .flat_map(|pass| pass.uniforms.values()),
+    );
+    let has_jitter = uniforms
+        .flat_map(|uniform| uniform.value.iter().chain(&uniform.host))
+        .any(|value| value.contains("jitter"));
+    let has_motion = manifest
+        .inputs
+        .values()
+        .any(|input| input.role == Some(shaderport_manifest::Role::Motion));
     let negated = |name: &str| {
         let mut fault = Fault::default();
         fault.negate_jitter = name == "jitter";
         fault.negate_motion = name == "motion";
-        Mutant { kind: Kind::Input, at: None, change: format!("the host's {name} negated"), code: None, recipe: Recipe::Fault(fault) }
+        Mutant {
+            kind: Kind::Input,
+            at: None,
+            change: format!("the host's {name} negated"),
+            code: None,
+            recipe: Recipe::Fault(fault),
+        }
     };
-    [has_jitter.then(|| negated("jitter")), has_motion.then(|| negated("motion"))].into_iter().flatten().collect()
+    [
+        has_jitter.then(|| negated("jitter")),
+        has_motion.then(|| negated("motion")),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
-fn edits<'a>(port: &'a Port, file: String, module: &'a Translation) -> impl Iterator<Item = Mutant> + 'a {
+fn edits<'a>(
+    port: &'a Port,
+    file: String,
+    module: &'a Translation,
+) -> impl Iterator<Item = Mutant> + 'a {
     let wgsl = &module.wgsl;
     code::edits(wgsl).into_iter().map(move |edit| {
         let before = &wgsl[..edit.range.start];
@@ -144,10 +173,23 @@ fn edits<'a>(port: &'a Port, file: String, module: &'a Translation) -> impl Iter
         };
         Mutant {
             kind: edit.kind,
-            at: Some(module.source_map.get(line).and_then(Option::as_ref).map_or_else(in_wgsl, place)),
+            at: Some(
+                module
+                    .source_map
+                    .get(line)
+                    .and_then(Option::as_ref)
+                    .map_or_else(in_wgsl, place),
+            ),
             change: format!("{change} at {file}:{}:{column}", line + 1),
-            code: edit.apply(wgsl).lines().nth(line).map(|text| text.trim().to_owned()),
-            recipe: Recipe::Edit { file: file.clone(), edit },
+            code: edit
+                .apply(wgsl)
+                .lines()
+                .nth(line)
+                .map(|text| text.trim().to_owned()),
+            recipe: Recipe::Edit {
+                file: file.clone(),
+                edit,
+            },
         }
     })
 }
@@ -155,9 +197,15 @@ fn edits<'a>(port: &'a Port, file: String, module: &'a Translation) -> impl Iter
 impl Mutant {
     /// `wgsl` and `unchanged` are those of the port as it is generated.
     pub fn build(&self, port: &Port, wgsl: &Wgsl, unchanged: Option<&Wgsl>) -> Result<Broken> {
-        let mut broken = Broken { wgsl: wgsl.clone(), unchanged: unchanged.cloned(), fault: Fault::default() };
+        let mut broken = Broken {
+            wgsl: wgsl.clone(),
+            unchanged: unchanged.cloned(),
+            fault: Fault::default(),
+        };
         match &self.recipe {
-            Recipe::Rewrites(rewrites) => (broken.wgsl, broken.unchanged) = job::translated(port, rewrites)?,
+            Recipe::Rewrites(rewrites) => {
+                (broken.wgsl, broken.unchanged) = job::translated(port, rewrites)?
+            }
             Recipe::Fault(fault) => broken.fault = fault.clone(),
             Recipe::Edit { file, edit } => {
                 let text = &wgsl.files[file];

@@ -58,35 +58,83 @@ impl Graph {
             let uses = uses(manifest, pass, &declares);
             let width = (pass.name.chars().count().max(8) * CHARACTER).max(uses.len() * 16) + GAP;
             let step = width / (uses.len() + 1);
-            let taps = (1..).zip(uses).filter_map(|(index, (binding, resource, kind))| {
-                let row = resources.iter().find(|row| row.name == resource)?;
-                Some(Tap { binding: binding.to_owned(), kind, x: x + index * step, y: row.y })
+            let taps = (1..)
+                .zip(uses)
+                .filter_map(|(index, (binding, resource, kind))| {
+                    let row = resources.iter().find(|row| row.name == resource)?;
+                    Some(Tap {
+                        binding: binding.to_owned(),
+                        kind,
+                        x: x + index * step,
+                        y: row.y,
+                    })
+                });
+            let stage = if pass.compute.is_some() {
+                "compute"
+            } else {
+                "fragment"
+            };
+            passes.push(Column {
+                name: pass.name.to_string(),
+                stage,
+                x,
+                width,
+                taps: taps.collect(),
             });
-            let stage = if pass.compute.is_some() { "compute" } else { "fragment" };
-            passes.push(Column { name: pass.name.to_string(), stage, x, width, taps: taps.collect() });
             x += width + GAP;
         }
-        Self { width: x, height: HEADER + resources.len() * ROW, left, passes, resources }
+        Self {
+            width: x,
+            height: HEADER + resources.len() * ROW,
+            left,
+            passes,
+            resources,
+        }
     }
 }
 
 fn rows(manifest: &Manifest) -> Vec<Row> {
-    let inputs = manifest.inputs.iter().map(|(name, input)| (name, input.format().name(), true));
-    let textures = manifest.textures.iter().map(|(name, texture)| (name, texture.format().name(), false));
+    let inputs = manifest
+        .inputs
+        .iter()
+        .map(|(name, input)| (name, input.format().name(), true));
+    let textures = manifest
+        .textures
+        .iter()
+        .map(|(name, texture)| (name, texture.format().name(), false));
     let buffers = manifest.buffers.keys().map(|name| (name, "buffer", false));
     let all = inputs.chain(textures).chain(buffers).enumerate();
-    all.map(|(index, (name, detail, is_input))| Row { name: name.to_string(), detail: detail.to_owned(), is_input, y: HEADER + index * ROW + ROW / 2 })
-        .collect()
+    all.map(|(index, (name, detail, is_input))| Row {
+        name: name.to_string(),
+        detail: detail.to_owned(),
+        is_input,
+        y: HEADER + index * ROW + ROW / 2,
+    })
+    .collect()
 }
 
 /// Binding, resource and kind of use.
-fn uses<'a>(manifest: &'a Manifest, pass: &'a Pass, declares: impl Fn(&Pass, &str) -> bool) -> Vec<(&'a str, &'a str, &'static str)> {
-    let unwired = manifest.inputs.keys().filter(|name| !pass.read.contains_key(*name) && declares(pass, name));
+fn uses<'a>(
+    manifest: &'a Manifest,
+    pass: &'a Pass,
+    declares: impl Fn(&Pass, &str) -> bool,
+) -> Vec<(&'a str, &'a str, &'static str)> {
+    let unwired = manifest
+        .inputs
+        .keys()
+        .filter(|name| !pass.read.contains_key(*name) && declares(pass, name));
     let unwired = unwired.map(|name| (name.as_str(), name.as_str(), "read"));
     let reads = pass.read.iter().map(|(binding, read)| {
-        let kind = if read.frame == Some(Frame::Previous) { "history" } else { "read" };
+        let kind = if read.frame == Some(Frame::Previous) {
+            "history"
+        } else {
+            "read"
+        };
         (binding.as_str(), read.resource.as_str(), kind)
     });
-    let writes = pass.write.iter().map(|(binding, write)| (binding.as_str(), write.resource.as_str(), "write"));
+    let writes = pass
+        .write
+        .iter()
+        .map(|(binding, write)| (binding.as_str(), write.resource.as_str(), "write"));
     unwired.chain(reads).chain(writes).collect()
 }

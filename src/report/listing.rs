@@ -32,9 +32,18 @@ struct Line {
 
 impl Listing {
     /// Lines are linked only if `wgsl` is the translation itself. A file that gave no line is left out.
-    pub fn of(name: &str, wgsl: &str, translation: &Translation, upstream_dir: &Path) -> Result<Self> {
+    pub fn of(
+        name: &str,
+        wgsl: &str,
+        translation: &Translation,
+        upstream_dir: &Path,
+    ) -> Result<Self> {
         let origins = || translation.source_map.iter().flatten();
-        let used: Vec<_> = translation.files.iter().filter(|path| origins().any(|origin| origin.path == **path)).collect();
+        let used: Vec<_> = translation
+            .files
+            .iter()
+            .filter(|path| origins().any(|origin| origin.path == **path))
+            .collect();
         let mut upstream = Vec::new();
         for (index, path) in used.iter().enumerate() {
             let name = files::portable(path.strip_prefix(upstream_dir).unwrap_or(path));
@@ -78,6 +87,9 @@ impl File {
                 }
             }
         }
-        Self { name: name.to_owned(), lines }
+        Self {
+            name: name.to_owned(),
+            lines,
+        }
     }
 }

@@ -20,7 +20,10 @@ use graph::Graph;
 use listing::Listing;
 use pictures::Comparison;
 
-const FILES: [(&str, &str); 2] = [("index.html", include_str!("index.html")), ("junit.xml", include_str!("junit.xml"))];
+const FILES: [(&str, &str); 2] = [
+    ("index.html", include_str!("index.html")),
+    ("junit.xml", include_str!("junit.xml")),
+];
 /// Both files hold this, which tells them from a user's own of the same name.
 const MARK: &str = "<!-- Written by shaderport. -->";
 
@@ -56,33 +59,69 @@ impl Report {
     /// Fails now, not after the run, if `dir` holds files that are not ours to replace.
     pub fn start(dir: &Path) -> Result<Self> {
         for path in FILES.map(|(name, _)| dir.join(name)) {
-            if files::read_if_present(&path)?.is_some_and(|bytes| !plain_text(&bytes).contains(MARK)) {
-                let cause = format!("{} is not a report of shaderport's, so it is not replaced", path.display());
+            if files::read_if_present(&path)?
+                .is_some_and(|bytes| !plain_text(&bytes).contains(MARK))
+            {
+                let cause = format!(
+                    "{} is not a report of shaderport's, so it is not replaced",
+                    path.display()
+                );
                 return Err(Error::input(cause).help("give --report another folder"));
             }
         }
-        Ok(Self { dir: dir.to_owned(), sections: Vec::new() })
+        Ok(Self {
+            dir: dir.to_owned(),
+            sections: Vec::new(),
+        })
     }
 
     /// `wgsl_dir` holds the files that were judged, if those are not the port's own.
-    pub fn add(&mut self, port: &Port, wgsl_dir: Option<&Path>, verdict: &Verdict, comparisons: Vec<Comparison>) -> Result<()> {
-        let mut section = Section { comparisons, ..Section::of(verdict.clone()) };
+    pub fn add(
+        &mut self,
+        port: &Port,
+        wgsl_dir: Option<&Path>,
+        verdict: &Verdict,
+        comparisons: Vec<Comparison>,
+    ) -> Result<()> {
+        let mut section = Section {
+            comparisons,
+            ..Section::of(verdict.clone())
+        };
         // A port written by hand may have an upstream that we cannot translate.
         let generated = Generated::of(port).ok();
-        let passes = generated.as_ref().map_or(&[][..], |generated| &generated.passes);
+        let passes = generated
+            .as_ref()
+            .map_or(&[][..], |generated| &generated.passes);
         section.graph = Some(Graph::of(&port.manifest, |pass, name| {
-            let translated = passes.iter().filter(|translated| translated.name == *pass.name);
-            let mut resources = translated.flat_map(Translated::modules).flat_map(|module| &module.reflection.resources);
+            let translated = passes
+                .iter()
+                .filter(|translated| translated.name == *pass.name);
+            let mut resources = translated
+                .flat_map(Translated::modules)
+                .flat_map(|module| &module.reflection.resources);
             resources.any(|resource| resource.glsl_name == name)
         }));
         if let (Some(generated), None) = (&generated, wgsl_dir) {
-            section.diff = textdiff::without_styles(&generated.diff).lines().map(diff_line).collect();
+            section.diff = textdiff::without_styles(&generated.diff)
+                .lines()
+                .map(diff_line)
+                .collect();
         }
         for pass in passes {
-            let vertex = pass.vertex.iter().map(|module| (format!("{}.vert.wgsl", pass.name), module));
+            let vertex = pass
+                .vertex
+                .iter()
+                .map(|module| (format!("{}.vert.wgsl", pass.name), module));
             for (name, module) in vertex.chain([(format!("{}.wgsl", pass.name), &pass.shader)]) {
-                if let Some(judged) = files::read_if_present(&wgsl_dir.unwrap_or(&port.dir).join(&name))? {
-                    section.listings.push(Listing::of(&name, &plain_text(&judged), module, &port.upstream_dir)?);
+                if let Some(judged) =
+                    files::read_if_present(&wgsl_dir.unwrap_or(&port.dir).join(&name))?
+                {
+                    section.listings.push(Listing::of(
+                        &name,
+                        &plain_text(&judged),
+                        module,
+                        &port.upstream_dir,
+                    )?);
                 }
             }
         }
@@ -93,9 +132,14 @@ impl Report {
     /// Any of `ports` that got no verdict counts as failed, so that a report is never greener than its run.
     pub fn write(mut self, ports: &[String]) -> Result<PathBuf> {
         for port in ports {
-            if !self.sections.iter().any(|section| section.verdict.port == *port) {
+            if !self
+                .sections
+                .iter()
+                .any(|section| section.verdict.port == *port)
+            {
                 let cause = "an error stopped it before the oracle ran: see the command's output";
-                self.sections.push(Section::of(Verdict::failed(port, cause)));
+                self.sections
+                    .push(Section::of(Verdict::failed(port, cause)));
             }
         }
         let mut changes = Changes::default();
@@ -109,7 +153,11 @@ impl Report {
 
 impl Section {
     fn of(verdict: Verdict) -> Self {
-        let row = |check: &Check| Row { title: check.title(), text: check.to_string(), check: check.clone() };
+        let row = |check: &Check| Row {
+            title: check.title(),
+            text: check.to_string(),
+            check: check.clone(),
+        };
         Self {
             outcome: verdict.outcome(),
             text: verdict.to_string(),
@@ -124,7 +172,15 @@ impl Section {
 }
 
 fn diff_line(line: &str) -> (&'static str, String) {
-    let classes = [("# rewrite:", "heading"), ("#", "comment"), ("--- ", "faint"), ("+++ ", "faint"), ("@@", "hunk"), ("+", "added"), ("-", "removed")];
+    let classes = [
+        ("# rewrite:", "heading"),
+        ("#", "comment"),
+        ("--- ", "faint"),
+        ("+++ ", "faint"),
+        ("@@", "hunk"),
+        ("+", "added"),
+        ("-", "removed"),
+    ];
     let class = classes.iter().find(|(start, _)| line.starts_with(start));
     (class.map_or("", |(_, class)| class), line.to_owned())
 }
@@ -133,9 +189,17 @@ fn diff_line(line: &str) -> (&'static str, String) {
 fn render(name: &str, template: &str, sections: &[Section]) -> String {
     let own = |text: &str| Value::from_safe_string(text.to_owned());
     let values = context! { sections, mark => own(MARK), style => own(include_str!("page.css")), script => own(include_str!("page.js")) };
-    let text = Environment::new().render_named_str(name, template, values).expect("the templates are ours");
+    let text = Environment::new()
+        .render_named_str(name, template, values)
+        .expect("the templates are ours");
     // XML has no way to write these.
-    text.replace(|c: char| (c.is_control() && !matches!(c, '\n' | '\r' | '\t')) || matches!(c, '\u{FFFE}' | '\u{FFFF}'), "\u{FFFD}") + "\n"
+    text.replace(
+        |c: char| {
+            (c.is_control() && !matches!(c, '\n' | '\r' | '\t'))
+                || matches!(c, '\u{FFFE}' | '\u{FFFF}')
+        },
+        "\u{FFFD}",
+    ) + "\n"
 }
 
 #[cfg(test)]
@@ -144,11 +208,21 @@ mod tests {
 
     #[test]
     fn users_text_stays_text() {
-        let sections = [Section::of(Verdict::failed("a\"<b>", "</pre><script>x()</script> & \u{1b}"))];
+        let sections = [Section::of(Verdict::failed(
+            "a\"<b>",
+            "</pre><script>x()</script> & \u{1b}",
+        ))];
         for (name, template) in FILES {
             let text = render(name, template, &sections);
-            assert!(text.contains("&lt;script&gt;x()") && text.contains("a&quot;&lt;b&gt;"), "{text}");
-            assert!(!text.contains("<script>x()") && !text.contains("a\"<b>") && !text.contains('\u{1b}'));
+            assert!(
+                text.contains("&lt;script&gt;x()") && text.contains("a&quot;&lt;b&gt;"),
+                "{text}"
+            );
+            assert!(
+                !text.contains("<script>x()")
+                    && !text.contains("a\"<b>")
+                    && !text.contains('\u{1b}')
+            );
         }
     }
 
@@ -156,10 +230,16 @@ mod tests {
     fn replaces_its_own_files_only_and_fails_a_port_with_no_verdict() {
         let dir = tempfile::tempdir().unwrap();
         for _ in 0..2 {
-            Report::start(dir.path()).unwrap().write(&["blur".to_owned()]).unwrap();
+            Report::start(dir.path())
+                .unwrap()
+                .write(&["blur".to_owned()])
+                .unwrap();
         }
         let junit = std::fs::read_to_string(dir.path().join("junit.xml")).unwrap();
-        assert!(junit.contains(r#"<testsuite name="blur" tests="1" failures="1" skipped="0">"#), "{junit}");
+        assert!(
+            junit.contains(r#"<testsuite name="blur" tests="1" failures="1" skipped="0">"#),
+            "{junit}"
+        );
         std::fs::write(dir.path().join("index.html"), "<h1>My site</h1>").unwrap();
         assert!(Report::start(dir.path()).is_err());
     }

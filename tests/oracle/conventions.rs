@@ -19,28 +19,48 @@ fn probe(input: &str, result: &str, body: &str, rewrite: &str) -> Project {
 #[track_caller]
 fn is_needed(project: Project, name: &str) -> String {
     passes(&project.verdict());
-    fails(&project.without_rewrite(name).verdict(), "upstream").hint.clone().unwrap_or_default()
+    fails(&project.without_rewrite(name).verdict(), "upstream")
+        .hint
+        .clone()
+        .unwrap_or_default()
 }
 
 #[test]
 fn reversed_depth() {
-    let project = probe("role = 'depth', host = 'reversed'", "", "", "use = \"reversed-depth\"\non = 'In'\nsites = 1");
+    let project = probe(
+        "role = 'depth', host = 'reversed'",
+        "",
+        "",
+        "use = \"reversed-depth\"\non = 'In'\nsites = 1",
+    );
     assert!(is_needed(project, "reversed-depth").contains("disagree about `In`"));
 }
 
 #[test]
 fn uv_and_pixel_motion() {
     for (name, units) in [("uv-motion", "uv"), ("pixel-motion", "pixels")] {
-        let input = format!("role = 'motion', upstream = {{ units = 'ndc', y = 'up', scale = 0.25, bias = 0.5 }}, host = '{units}'");
-        let rewrite = format!("use = \"{name}\"\non = 'In'\nset = {{ scale = 0.25, bias = 0.5, flip-y = true }}\nsites = 1");
-        is_needed(probe(&input, "", "value.xy = (value.xy - 0.5) * 4.0;", &rewrite), name);
+        let input = format!(
+            "role = 'motion', upstream = {{ units = 'ndc', y = 'up', scale = 0.25, bias = 0.5 }}, host = '{units}'"
+        );
+        let rewrite = format!(
+            "use = \"{name}\"\non = 'In'\nset = {{ scale = 0.25, bias = 0.5, flip-y = true }}\nsites = 1"
+        );
+        is_needed(
+            probe(&input, "", "value.xy = (value.xy - 0.5) * 4.0;", &rewrite),
+            name,
+        );
     }
 }
 
 #[test]
 fn clamped_loads() {
     let body = "value += texelFetch(In, at + ivec2(1, 0), 0);";
-    let project = probe("outside = 'clamp'", "", body, "use = \"clamped-loads\"\non = 'In'\nsites = 2");
+    let project = probe(
+        "outside = 'clamp'",
+        "",
+        body,
+        "use = \"clamped-loads\"\non = 'In'\nsites = 2",
+    );
     assert!(is_needed(project, "clamped-loads").contains("`In` is loaded outside its edge"));
 }
 
@@ -52,27 +72,47 @@ fn exposure_keeps_history_compressed_and_expands_the_result() {
         .edit(MANIFEST, "verify.frames", "uniforms.frameExposure = 'exposure'\ntexture.shown = { from = 'out', host = 'linear' }\nverify.frames")
         .edit(MANIFEST, "write.Out", "write.Shown = 'shown'\nwrite.Out");
     let verdict = project.verdict();
-    assert!(verdict.checks.iter().any(|check| check.scene.as_ref().unwrap().starts_with("bright")));
+    assert!(
+        verdict
+            .checks
+            .iter()
+            .any(|check| check.scene.as_ref().unwrap().starts_with("bright"))
+    );
     is_needed(project, "exposure");
 }
 
 #[test]
 fn nan_scrub() {
-    let project = probe("role = 'color', host = { nan = true }", "", "", "use = \"nan-scrub\"\non = 'In'\nsites = 1");
+    let project = probe(
+        "role = 'color', host = { nan = true }",
+        "",
+        "",
+        "use = \"nan-scrub\"\non = 'In'\nsites = 1",
+    );
     assert!(is_needed(project, "nan-scrub").contains("no rewrite scrubs it"));
 }
 
 #[test]
 fn premultiplied_alpha() {
     let rewrite = "use = \"premultiplied-alpha\"\non = 'Out'\nsites = 1";
-    is_needed(probe("", "format = 'rgba8unorm', host = 'premultiplied'", "", rewrite), "premultiplied-alpha");
+    is_needed(
+        probe(
+            "",
+            "format = 'rgba8unorm', host = 'premultiplied'",
+            "",
+            rewrite,
+        ),
+        "premultiplied-alpha",
+    );
 }
 
 #[test]
 fn rows_that_run_the_other_way() {
     let rewrite = "name = \"flip\"\nwhy = 'The host stores the bottom row first.'\nreplace = 'texelFetch(In, $at, 0)'\n\
                    with = 'texelFetch(In, ivec2($at.x, textureSize(In, 0).y - 1 - $at.y), 0)'\nsites = 1";
-    assert!(is_needed(probe("host = 'bottom-up'", "", "", rewrite), "flip").contains("upside down"));
+    assert!(
+        is_needed(probe("host = 'bottom-up'", "", "", rewrite), "flip").contains("upside down")
+    );
 }
 
 #[test]
@@ -81,8 +121,14 @@ fn y_flip_and_gl_clip_depth() {
                     clip = { upstream = 'gl', host = 'gl' }\nattribute = { position = 'clip_position', corner = 'uv' }\n\
                     [[rewrite]]\nuse = \"y-flip\"\nsites = 1\n[[rewrite]]\nuse = \"gl-clip-depth\"\nsites = 1";
     let shaders = [
-        ("p.vert", "in vec4 position; in vec2 corner; out vec2 uv; void main() { gl_Position = position; uv = corner; }"),
-        ("p.frag", "in vec2 uv; out vec4 Out; void main() { Out = vec4(uv, gl_FragCoord.z, 1.0); }"),
+        (
+            "p.vert",
+            "in vec4 position; in vec2 corner; out vec2 uv; void main() { gl_Position = position; uv = corner; }",
+        ),
+        (
+            "p.frag",
+            "in vec2 uv; out vec4 Out; void main() { Out = vec4(uv, gl_FragCoord.z, 1.0); }",
+        ),
     ];
     assert!(is_needed(Project::new(manifest, &shaders), "y-flip").contains("upside down"));
     assert!(is_needed(Project::new(manifest, &shaders), "gl-clip-depth").contains("clipped"));
@@ -90,14 +136,29 @@ fn y_flip_and_gl_clip_depth() {
 
 #[test]
 fn dilated_motion_is_compared_with_upstream_while_off_and_with_truth_while_on() {
-    let limit = "[verify]\nscenes = ['objects']\n[[limit]]\nmetric = 'psnr'\nscene = 'objects'\nmin = 0";
-    let undilated = || Project::temporal().edit("upstream/prepare.frag", "texel + ivec2(nearest.xy)", "texel").append(limit);
+    let limit =
+        "[verify]\nscenes = ['objects']\n[[limit]]\nmetric = 'psnr'\nscene = 'objects'\nmin = 0";
+    let undilated = || {
+        Project::temporal()
+            .edit(
+                "upstream/prepare.frag",
+                "texel + ivec2(nearest.xy)",
+                "texel",
+            )
+            .append(limit)
+    };
     let project = undilated().append("[[rewrite]]\nuse = 'dilated-motion'\non = 'SceneVelocity'\nset = { depth = 'SceneDepth', near = 1 }\nsites = 1");
     let mut job = project.job();
     fails(&judged(&job), "upstream");
     job.unchanged = Some(undilated().generate());
     let (on, off) = (judged(&job), undilated().verdict());
     passes(&on);
-    let psnr = |verdict: &shaderport_oracle::Verdict| verdict.checks.last().unwrap().figures["value"];
-    assert!(psnr(&on) > psnr(&off), "{} dB with it, {} dB without", psnr(&on), psnr(&off));
+    let psnr =
+        |verdict: &shaderport_oracle::Verdict| verdict.checks.last().unwrap().figures["value"];
+    assert!(
+        psnr(&on) > psnr(&off),
+        "{} dB with it, {} dB without",
+        psnr(&on),
+        psnr(&off)
+    );
 }

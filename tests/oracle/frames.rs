@@ -12,11 +12,18 @@ fn captured() -> (Project, Job) {
     let shader = "uniform sampler2D Color; uniform sampler2D Mask; uniform float lift; in vec2 uv; out vec4 Out;\n\
                   void main() { vec4 c = texture(Color, uv); Out = c.r > 50.0 ? c * 0.125 + texture(Mask, uv) + lift : c; }";
     let project = Project::new(manifest, &[("p.frag", shader)]);
-    project.write("shots/frames.json", r#"{ "output_size": [63, 33], "frames": [{ "jitter": [0.5, 0] }, {}] }"#);
+    project.write(
+        "shots/frames.json",
+        r#"{ "output_size": [63, 33], "frames": [{ "jitter": [0.5, 0] }, {}] }"#,
+    );
     for frame in [9, 10] {
         let colour = Rgba32FImage::from_pixel(21, 11, Rgba([frame as f32 * 8.0, 0.0, 0.0, 1.0]));
-        colour.save(project.path(&format!("shots/Color.{frame}.exr"))).unwrap();
-        RgbaImage::from_pixel(21, 11, Rgba([255, 0, 0, 0])).save(project.path(&format!("shots/Mask_{frame}.png"))).unwrap();
+        colour
+            .save(project.path(&format!("shots/Color.{frame}.exr")))
+            .unwrap();
+        RgbaImage::from_pixel(21, 11, Rgba([255, 0, 0, 0]))
+            .save(project.path(&format!("shots/Mask_{frame}.png")))
+            .unwrap();
     }
     let mut job = project.job();
     job.frames = Some(project.path("shots"));
@@ -32,7 +39,10 @@ fn captured_frames_find_a_fault_that_the_scenes_do_not_reach() {
     let failure = fails(&verdict, "upstream");
     assert_eq!(failure.figures["compared"], 2.0 * 63.0 * 33.0);
     // Frame 9 comes first: 72 / 8 from the EXR, 1 from the PNG and 0.5 from the notes.
-    assert!(failure.first.as_ref().unwrap().upstream.starts_with("10.5"), "{failure}");
+    assert!(
+        failure.first.as_ref().unwrap().upstream.starts_with("10.5"),
+        "{failure}"
+    );
     job.frames = None;
     passes(&judged(&job));
 }
@@ -47,7 +57,14 @@ fn a_damaged_capture_is_refused_by_name() {
     let remove = |project: &Project, name: &str| std::fs::remove_file(project.path(name)).unwrap();
     assert!(refusal(&|project| remove(project, "shots/Mask_9.png")).contains("same frame numbers"));
     assert!(refusal(&|project| project.write("shots/Color.10.exr", "")).contains("Color.10.exr"));
-    assert!(refusal(&|project| project.write("shots/frames.json", "{ \"jitter\": 1 }")).contains("frames.json:1:"));
-    let smaller = |project: &Project| RgbaImage::new(4, 4).save(project.path("shots/Mask_10.png")).unwrap();
+    assert!(
+        refusal(&|project| project.write("shots/frames.json", "{ \"jitter\": 1 }"))
+            .contains("frames.json:1:")
+    );
+    let smaller = |project: &Project| {
+        RgbaImage::new(4, 4)
+            .save(project.path("shots/Mask_10.png"))
+            .unwrap()
+    };
     assert!(refusal(&smaller).contains("it is 4x4, but input `Mask` is 21x11"));
 }

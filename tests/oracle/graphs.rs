@@ -11,7 +11,9 @@ fn with_fault(project: Project, file: &str, from: &str, to: &str) -> Verdict {
     let verdict = judged(&job);
     passes(&verdict);
     assert_eq!(verdict.warnings, [""; 0]);
-    job.wgsl = project.edit(&format!("upstream/{file}"), from, to).generate();
+    job.wgsl = project
+        .edit(&format!("upstream/{file}"), from, to)
+        .generate();
     judged(&job)
 }
 
@@ -21,8 +23,17 @@ fn several_targets_of_integer_and_float_formats() {
                     texture.tone = { format = 'rg8unorm' }\n[[pass]]\nname = 'p'\nfragment = 'p.frag'\nwrite = { Next = 'ids', Tone = 'tone' }";
     let shader = "layout(binding = 0) uniform usampler2D Ids; in vec2 uv; layout(location = 0) out vec2 Tone; layout(location = 2) out int Next;\n\
                   void main() { uvec2 id = texture(Ids, uv).xy; Tone = uv; Next = int(id.x) - int(id.y) + 7; }";
-    let verdict = with_fault(Project::new(manifest, &[("p.frag", shader)]), "p.frag", "+ 7", "+ 8");
-    assert!(verdict.failures().all(|check| check.subject.as_deref() == Some("ids")));
+    let verdict = with_fault(
+        Project::new(manifest, &[("p.frag", shader)]),
+        "p.frag",
+        "+ 7",
+        "+ 8",
+    );
+    assert!(
+        verdict
+            .failures()
+            .all(|check| check.subject.as_deref() == Some("ids"))
+    );
     fails(&verdict, "upstream");
 }
 
@@ -31,7 +42,10 @@ const HISTOGRAM: &str = "input.In = {}\nbuffer.bins = { bytes = '4 * 16', clear 
     [[pass]]\nname = 'count'\ncompute = 'count.comp'\ndispatch = 'render'\nwrite.Bins = 'bins'\n\
     [[pass]]\nname = 'show'\ncompute = 'show.comp'\nread.counted = 'bins'\nwrite.Out = 'out'";
 const HISTOGRAM_SHADERS: [(&str, &str); 3] = [
-    ("group.glsl", "#version 450\n#pragma once\nlayout(local_size_x = 8, local_size_y = 8) in;"),
+    (
+        "group.glsl",
+        "#version 450\n#pragma once\nlayout(local_size_x = 8, local_size_y = 8) in;",
+    ),
     (
         "count.comp",
         "#include \"group.glsl\"\nlayout(binding = 0) uniform sampler2D In; layout(binding = 1) buffer Bins { uint bins[]; };\n\
@@ -48,11 +62,28 @@ const HISTOGRAM_SHADERS: [(&str, &str); 3] = [
 
 #[test]
 fn compute_passes_with_buffers_atomics_and_an_image() {
-    let project = || Project::new(HISTOGRAM, &HISTOGRAM_SHADERS).edit("upstream/group.glsl", "#version 450\n", "");
+    let project = || {
+        Project::new(HISTOGRAM, &HISTOGRAM_SHADERS).edit(
+            "upstream/group.glsl",
+            "#version 450\n",
+            "",
+        )
+    };
     let verdict = with_fault(project(), "count.comp", "1u)", "2u)");
-    assert_eq!(fails(&verdict, "upstream").first.as_ref().unwrap().region, "buffer");
-    assert!(verdict.failures().all(|check| check.pass.as_deref() == Some("count")), "lock-step should contain the fault");
-    fails(&with_fault(project(), "show.comp", "at.y % 16u", "at.y % 15u"), "upstream");
+    assert_eq!(
+        fails(&verdict, "upstream").first.as_ref().unwrap().region,
+        "buffer"
+    );
+    assert!(
+        verdict
+            .failures()
+            .all(|check| check.pass.as_deref() == Some("count")),
+        "lock-step should contain the fault"
+    );
+    fails(
+        &with_fault(project(), "show.comp", "at.y % 16u", "at.y % 15u"),
+        "upstream",
+    );
 }
 
 const FILTER: &str = "input.In = { filter = 'linear' }\ntexture.out = {}\n[[pass]]\nname = 'p'\nfragment = 'p.frag'\n";
@@ -66,26 +97,54 @@ fn an_old_dialect_with_loose_uniforms() {
     let shader = "#version 100\n#ifdef GL_ES\nprecision mediump float;\n#define GAIN 2.0\n#endif\n\
                   uniform sampler2D In; uniform float weights[3]; uniform mat2 turn; uniform bool bright; varying vec2 uv;\n\
                   void main() { gl_FragColor = texture2D(In, turn * uv) * weights[2] + (bright ? GAIN * weights[0] : 0.0); }";
-    fails(&with_fault(Project::new(&manifest, &[("p.frag", shader)]), "p.frag", "weights[2]", "weights[1]"), "upstream");
+    fails(
+        &with_fault(
+            Project::new(&manifest, &[("p.frag", shader)]),
+            "p.frag",
+            "weights[2]",
+            "weights[1]",
+        ),
+        "upstream",
+    );
 }
 
 #[test]
 fn push_and_specialization_constants() {
-    let manifest = format!("{FILTER}write.Out = 'out'\n[uniforms]\ngains = [1, 2, 3, 4]\nlift = {{ range = [0, 1] }}");
+    let manifest = format!(
+        "{FILTER}write.Out = 'out'\n[uniforms]\ngains = [1, 2, 3, 4]\nlift = {{ range = [0, 1] }}"
+    );
     let shader = "layout(set = 1, binding = 0) uniform sampler2D In; layout(constant_id = 0) const int PICK = 2;\n\
                   layout(push_constant) uniform Push { float gains[4]; float lift; } push; in vec2 uv; out vec4 Out;\n\
                   void main() { Out = texture(In, uv) * push.gains[PICK] + push.lift; }";
-    fails(&with_fault(Project::new(&manifest, &[("p.frag", shader)]), "p.frag", "PICK = 2", "PICK = 1"), "upstream");
+    fails(
+        &with_fault(
+            Project::new(&manifest, &[("p.frag", shader)]),
+            "p.frag",
+            "PICK = 2",
+            "PICK = 1",
+        ),
+        "upstream",
+    );
 }
 
 #[test]
 fn both_sides_get_the_same_uniform_bytes_so_a_wrong_layout_fails() {
-    let manifest = format!("{FILTER}write.Out = 'out'\n[uniforms]\ngain = 2.0\nlift = 0.25\nlights = {{ range = [0, 1] }}\nturn = {{ range = [0, 1] }}");
+    let manifest = format!(
+        "{FILTER}write.Out = 'out'\n[uniforms]\ngain = 2.0\nlift = 0.25\nlights = {{ range = [0, 1] }}\nturn = {{ range = [0, 1] }}"
+    );
     let shader = "struct Light { vec3 colour; float reach; }; layout(binding = 1) uniform sampler2D In; in vec2 uv; out vec4 Out;\n\
                   layout(std140, binding = 0) uniform Params { float gain; float lift; Light lights[2]; layout(row_major) mat2 turn; } params;\n\
                   void main() { Out = texture(In, params.turn * uv) * params.gain + params.lift * params.lights[1].reach; }";
     let project = Project::new(&manifest, &[("p.frag", shader)]);
-    fails(&with_fault(project, "p.frag", "float gain; float lift;", "float lift; float gain;"), "upstream");
+    fails(
+        &with_fault(
+            project,
+            "p.frag",
+            "float gain; float lift;",
+            "float lift; float gain;",
+        ),
+        "upstream",
+    );
 }
 
 #[test]
@@ -100,10 +159,20 @@ fn a_port_that_ignores_an_undeclared_uniform_does_not_pass_by_luck() {
 #[test]
 fn an_undeclared_load_past_the_edge_and_a_flat_result_are_warned_of() {
     let warnings = |body: &str| {
-        let shader = format!("layout(binding = 0) uniform sampler2D In; out vec4 Out; void main() {{ Out = {body}; }}");
-        Project::new(&format!("{FILTER}write.Out = 'out'"), &[("p.frag", &shader)]).verdict().warnings.join("\n")
+        let shader = format!(
+            "layout(binding = 0) uniform sampler2D In; out vec4 Out; void main() {{ Out = {body}; }}"
+        );
+        Project::new(
+            &format!("{FILTER}write.Out = 'out'"),
+            &[("p.frag", &shader)],
+        )
+        .verdict()
+        .warnings
+        .join("\n")
     };
-    assert!(warnings("texelFetch(In, ivec2(gl_FragCoord.xy) - 1, 0)").contains("past a texture's edge"));
+    assert!(
+        warnings("texelFetch(In, ivec2(gl_FragCoord.xy) - 1, 0)").contains("past a texture's edge")
+    );
     assert!(warnings("vec4(0.5)").contains("one value all over `out`"));
     assert_eq!(warnings("texelFetch(In, ivec2(gl_FragCoord.xy), 0)"), "");
 }
@@ -112,9 +181,15 @@ fn an_undeclared_load_past_the_edge_and_a_flat_result_are_warned_of() {
 fn what_gl_cannot_run_is_skipped_with_its_cause() {
     let shader = "layout(binding = 0) uniform texture2D In; layout(binding = 1) uniform sampler Bilinear; in vec2 uv; out vec4 Out;\n\
                   void main() { Out = texture(sampler2D(In, Bilinear), uv); }";
-    let verdict = Project::new(&format!("{FILTER}write.Out = 'out'"), &[("p.frag", shader)]).verdict();
+    let verdict =
+        Project::new(&format!("{FILTER}write.Out = 'out'"), &[("p.frag", shader)]).verdict();
     assert_eq!(verdict.outcome(), Outcome::Skipped, "{verdict}");
-    assert!(verdict.to_string().contains("no separate textures and samplers"), "{verdict}");
+    assert!(
+        verdict
+            .to_string()
+            .contains("no separate textures and samplers"),
+        "{verdict}"
+    );
 }
 
 #[test]
@@ -133,7 +208,9 @@ fn a_port_past_its_targets_limits_fails_until_the_manifest_raises_them() {
     let project = Project::new(&manifest, &[("p.comp", &shader)]);
     let mut job = project.job();
     assert!(fails(&judged(&job), "target").summary.contains('8'));
-    job.manifest = project.append("[target.limits]\nmax-storage-buffers-per-shader-stage = 9").manifest();
+    job.manifest = project
+        .append("[target.limits]\nmax-storage-buffers-per-shader-stage = 9")
+        .manifest();
     passes(&judged(&job));
 }
 
@@ -142,6 +219,18 @@ fn filtering_a_32_bit_texture_is_not_core_webgpu() {
     let shader = "layout(binding = 0) uniform sampler2D In; in vec2 uv; out vec4 Out; void main() { Out = texture(In, uv * 0.9); }";
     let manifest = replaced(FILTER, "filter", "format = 'r32float', filter") + "write.Out = 'out'";
     let project = Project::new(&manifest, &[("p.frag", shader)]);
-    assert!(fails(&project.verdict(), "target").summary.contains("float32-filterable"));
-    passes(&project.edit(MANIFEST, "texture.out", "target.features = 'float32-filterable'\ntexture.out").verdict());
+    assert!(
+        fails(&project.verdict(), "target")
+            .summary
+            .contains("float32-filterable")
+    );
+    passes(
+        &project
+            .edit(
+                MANIFEST,
+                "texture.out",
+                "target.features = 'float32-filterable'\ntexture.out",
+            )
+            .verdict(),
+    );
 }

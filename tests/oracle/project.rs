@@ -15,9 +15,16 @@ impl Project {
     /// `manifest` is all but the `format` and `[upstream]` lines.
     pub fn new(manifest: &str, shaders: &[(&str, &str)]) -> Self {
         let project = Self(tempfile::tempdir().unwrap());
-        project.write(MANIFEST, &format!("format = 1\nupstream.dir = 'upstream'\n{manifest}\n"));
+        project.write(
+            MANIFEST,
+            &format!("format = 1\nupstream.dir = 'upstream'\n{manifest}\n"),
+        );
         for (name, text) in shaders {
-            let version = if text.starts_with("#version") { "" } else { "#version 450\n" };
+            let version = if text.starts_with("#version") {
+                ""
+            } else {
+                "#version 450\n"
+            };
             project.write(&format!("upstream/{name}"), &format!("{version}{text}\n"));
         }
         project
@@ -26,10 +33,18 @@ impl Project {
     /// A copy of the bundled `temporal`, with its shaders in `upstream/`.
     pub fn temporal() -> Self {
         let project = Self(tempfile::tempdir().unwrap());
-        let bundled = |path: &str| fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap();
-        project.write(MANIFEST, &bundled("shaders/temporal/port.toml").replace("upstream/temporal", "upstream"));
+        let bundled = |path: &str| {
+            fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
+        };
+        project.write(
+            MANIFEST,
+            &bundled("shaders/temporal/port.toml").replace("upstream/temporal", "upstream"),
+        );
         for name in ["prepare.frag", "resolve.frag"] {
-            project.write(&format!("upstream/{name}"), &bundled(&format!("upstream/temporal/{name}")));
+            project.write(
+                &format!("upstream/{name}"),
+                &bundled(&format!("upstream/temporal/{name}")),
+            );
         }
         project
     }
@@ -61,7 +76,9 @@ impl Project {
     /// Takes out the `[[rewrite]]` table that mentions `name`; the conventions stay.
     pub fn without_rewrite(self, name: &str) -> Self {
         let text = self.read(MANIFEST);
-        let is_it = |table: &&str| table.starts_with("[rewrite]]") && table.contains(&format!("\"{name}\""));
+        let is_it = |table: &&str| {
+            table.starts_with("[rewrite]]") && table.contains(&format!("\"{name}\""))
+        };
         let table = text.split("\n[").find(is_it).unwrap();
         self.edit(MANIFEST, &format!("\n[{table}"), "")
     }
@@ -73,8 +90,16 @@ impl Project {
     pub fn generate(&self) -> Wgsl {
         let _ = fs::remove_file(self.path("shaders/port/port.lock"));
         let mut regen = Command::new(env!("CARGO_BIN_EXE_shaderport"));
-        let output = regen.args(["regen", "--force"]).current_dir(self.path("")).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let output = regen
+            .args(["regen", "--force"])
+            .current_dir(self.path(""))
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         Wgsl::load(&self.path("shaders/port"), &self.manifest()).unwrap()
     }
 
@@ -93,7 +118,9 @@ impl Project {
 
     /// The message with which the oracle refuses it as bad input.
     pub fn refusal(&self) -> String {
-        verify(&self.job()).expect_err("it should be refused").to_string()
+        verify(&self.job())
+            .expect_err("it should be refused")
+            .to_string()
     }
 }
 
@@ -114,5 +141,8 @@ pub fn passes(verdict: &Verdict) {
 /// The first failure of the check called `name`.
 #[track_caller]
 pub fn fails<'a>(verdict: &'a Verdict, name: &str) -> &'a Check {
-    verdict.failures().find(|check| check.name == name).unwrap_or_else(|| panic!("`{name}` should fail:\n{verdict}"))
+    verdict
+        .failures()
+        .find(|check| check.name == name)
+        .unwrap_or_else(|| panic!("`{name}` should fail:\n{verdict}"))
 }

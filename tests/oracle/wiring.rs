@@ -14,19 +14,52 @@ fn port() -> Project {
 fn each_mistake_is_located_and_named() {
     passes(&port().verdict());
     for (from, to, line, expected) in [
-        ("read.In = 'Picture'", "", 7, "reads sampler `In`, which has no `read`"),
+        (
+            "read.In = 'Picture'",
+            "",
+            7,
+            "reads sampler `In`, which has no `read`",
+        ),
         ("read.In", "read.Inn", 9, "no binding `Inn`"),
-        ("input.Picture = {}", "input.Picture = { format = 'r32uint' }", 9, "`In` holds floats, but `Picture` is r32uint"),
-        ("input.Picture = {}", "buffer.Picture = { bytes = 4 }", 9, "sampler `In` cannot be wired to buffer"),
+        (
+            "input.Picture = {}",
+            "input.Picture = { format = 'r32uint' }",
+            9,
+            "`In` holds floats, but `Picture` is r32uint",
+        ),
+        (
+            "input.Picture = {}",
+            "buffer.Picture = { bytes = 4 }",
+            9,
+            "sampler `In` cannot be wired to buffer",
+        ),
         ("uniforms.gain = 2.0", "", 7, "have no value: `gain`"),
-        ("2.0", "'vec3(1)'", 5, "`gain` has 2 components, but this has 3"),
+        (
+            "2.0",
+            "'vec3(1)'",
+            5,
+            "`gain` has 2 components, but this has 3",
+        ),
         ("2.0", "'1.0 / frame'", 5, "not finite in frame 0"),
         ("2.0", "'jiter'", 5, "did you mean `jitter`?"),
         ("2.0", "{ ask = 'How bright?' }", 5, "How bright?"),
-        ("texture.out = {}", "texture.out = { size = [8193, 4] }", 4, "texture size limit of 8192"),
-        ("texture.out = {}", "texture.out = { size = [8192, 8192], format = 'rgba32float' }", 4, "limit of 1 GiB"),
+        (
+            "texture.out = {}",
+            "texture.out = { size = [8193, 4] }",
+            4,
+            "texture size limit of 8192",
+        ),
+        (
+            "texture.out = {}",
+            "texture.out = { size = [8192, 8192], format = 'rgba32float' }",
+            4,
+            "limit of 1 GiB",
+        ),
     ] {
         let message = port().edit(MANIFEST, from, to).refusal();
-        assert!(message.starts_with(&format!("port.toml:{line}:")) && message.contains(expected), "{to}: {message}");
+        assert!(
+            message.starts_with(&format!("port.toml:{line}:")) && message.contains(expected),
+            "{to}: {message}"
+        );
     }
 }

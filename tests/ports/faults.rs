@@ -75,7 +75,7 @@ fn the_upstream_check_catches_each_known_fault() {
         ),
     ];
     let job = bundled("temporal");
-    let reference = Reference::record(&job).unwrap();
+    let reference = Reference::record(&job).unwrap().unwrap();
     let (unchanged, no_fault) = in_shader(temporal());
     assert!(
         reference

@@ -13,7 +13,7 @@ fn failure_on(scene: Kind, variant: Variant) -> Option<String> {
     let job = locks()
         .append(&format!("[verify]\nscenes = [\"{scene}\"]"))
         .job();
-    let reference = Reference::record(&job).unwrap();
+    let reference = Reference::record(&job).unwrap().unwrap();
     assert!(
         reference
             .judge(&job.wgsl, None, &Fault::default())

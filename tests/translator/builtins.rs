@@ -259,8 +259,8 @@ fn every_signature_agrees_with_gl() {
         for signature in signatures {
             shader.call(signature, false);
             if !MISFOLDED_BY_MESA.contains(&function) {
- shader.call(signature, true);
-}
+                shader.call(signature, true);
+            }
         }
         match shader.job(is_derivative).run_both() {
             Ok(pair) => {

@@ -20,9 +20,13 @@ pub fn rejections(modules: &[(String, String)]) -> Vec<String> {
         .output()
         .expect("no `node`: run scripts/setup");
     let stdout = String::from_utf8_lossy(&output.stdout);
-    let rejected: Vec<_> = stdout.lines().filter_map(|line| line.strip_prefix("rejected ")).collect();
+    let rejected: Vec<_> = stdout
+        .lines()
+        .filter_map(|line| line.strip_prefix("rejected "))
+        .collect();
     assert_eq!(
-        output.status.success(), rejected.is_empty(),
+        output.status.success(),
+        rejected.is_empty(),
         "Tint did not run; scripts/setup installs it\n{}",
         String::from_utf8_lossy(&output.stderr)
     );
@@ -32,7 +36,9 @@ pub fn rejections(modules: &[(String, String)]) -> Vec<String> {
         let source = modules[index].1.lines().nth(line.checked_sub(1)?)?;
         Some(format!("Tint: {rejection}\n{source}"))
     };
-    rejected.into_iter().map(|line| with_source(line).unwrap_or(line.into()))
+    rejected
+        .into_iter()
+        .map(|line| with_source(line).unwrap_or(line.into()))
         .collect()
 }
 

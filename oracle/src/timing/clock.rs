@@ -15,11 +15,16 @@ const NANOSECONDS_PER_MILLISECOND: f64 = 1e6;
 pub(super) type Stopwatch<'a> = Box<dyn Fn(u32) -> Result<f64, String> + 'a>;
 
 pub(super) trait Timed {
-    fn stopwatch<'a>(&'a self, wiring: &'a Wiring, call: &'a Call) -> Result<Stopwatch<'a>, String>;
+    fn stopwatch<'a>(&'a self, wiring: &'a Wiring, call: &'a Call)
+    -> Result<Stopwatch<'a>, String>;
 }
 
 impl Timed for GlProgram {
-    fn stopwatch<'a>(&'a self, wiring: &'a Wiring, call: &'a Call) -> Result<Stopwatch<'a>, String> {
+    fn stopwatch<'a>(
+        &'a self,
+        wiring: &'a Wiring,
+        call: &'a Call,
+    ) -> Result<Stopwatch<'a>, String> {
         let bound = self.bind(wiring, call)?;
         Ok(Box::new(move |repeats| {
             let gl = self.context.activate()?;
@@ -32,22 +37,40 @@ impl Timed for GlProgram {
                     // A driver that bins its draws would otherwise run both stretches as one.
                     gl.flush();
                 }
-                let [start, end] = queries.map(|query| gl.get_query_parameter_u64(query, glow::QUERY_RESULT));
+                let [start, end] =
+                    queries.map(|query| gl.get_query_parameter_u64(query, glow::QUERY_RESULT));
                 queries.into_iter().for_each(|query| gl.delete_query(query));
-                Ok(end.saturating_sub(start) as f64 / NANOSECONDS_PER_MILLISECOND / f64::from(repeats))
+                Ok(end.saturating_sub(start) as f64
+                    / NANOSECONDS_PER_MILLISECOND
+                    / f64::from(repeats))
             }
         }))
     }
 }
 
 impl Timed for WgpuProgram {
-    fn stopwatch<'a>(&'a self, wiring: &'a Wiring, call: &'a Call) -> Result<Stopwatch<'a>, String> {
+    fn stopwatch<'a>(
+        &'a self,
+        wiring: &'a Wiring,
+        call: &'a Call,
+    ) -> Result<Stopwatch<'a>, String> {
         let (device, queue) = (&self.gpu.device, &self.gpu.queue);
         let bound = self.gpu.guard(|| Ok(self.bind(wiring, call)))?;
         // The ends of the untimed pass and of the last one, as on the GL side.
         let measure = move |repeats| {
-            let queries = device.create_query_set(&wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 4 });
-            let buffer = |usage| device.create_buffer(&wgpu::BufferDescriptor { label: None, size: 32, usage, mapped_at_creation: false });
+            let queries = device.create_query_set(&wgpu::QuerySetDescriptor {
+                label: None,
+                ty: wgpu::QueryType::Timestamp,
+                count: 4,
+            });
+            let buffer = |usage| {
+                device.create_buffer(&wgpu::BufferDescriptor {
+                    label: None,
+                    size: 32,
+                    usage,
+                    mapped_at_creation: false,
+                })
+            };
             let resolved = buffer(BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC);
             let readable = buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST);
             let mut encoder = device.create_command_encoder(&Default::default());
@@ -58,10 +81,15 @@ impl Timed for WgpuProgram {
             encoder.copy_buffer_to_buffer(&resolved, 0, &readable, 0, None);
             queue.submit([encoder.finish()]);
             readable.map_async(wgpu::MapMode::Read, .., |_| {});
-            device.poll(wgpu::PollType::wait_indefinitely()).map_err(|cause| cause.to_string())?;
-            let bytes = readable.get_mapped_range(..).map_err(|cause| cause.to_string())?;
+            device
+                .poll(wgpu::PollType::wait_indefinitely())
+                .map_err(|cause| cause.to_string())?;
+            let bytes = readable
+                .get_mapped_range(..)
+                .map_err(|cause| cause.to_string())?;
             let [_, start, _, end]: [u64; 4] = bytemuck::pod_read_unaligned(&bytes);
-            let nanoseconds = end.saturating_sub(start) as f64 * f64::from(queue.get_timestamp_period());
+            let nanoseconds =
+                end.saturating_sub(start) as f64 * f64::from(queue.get_timestamp_period());
             Ok(nanoseconds / NANOSECONDS_PER_MILLISECOND / f64::from(repeats))
         };
         Ok(Box::new(move |repeats| self.gpu.guard(|| measure(repeats))))

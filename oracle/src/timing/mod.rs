@@ -45,7 +45,12 @@ pub struct Trial {
 
 impl Default for Trial {
     fn default() -> Self {
-        Self { size: None, ratio: 2.0, rounds: 31, unchecked: false }
+        Self {
+            size: None,
+            ratio: 2.0,
+            rounds: 31,
+            unchecked: false,
+        }
     }
 }
 
@@ -86,12 +91,12 @@ pub struct Timing {
 /// Times `job`'s port against the port of `other`, or else against its upstream on OpenGL.
 ///
 /// The outer `Err` is bad input. The inner one says why this machine cannot do it.
-pub fn time(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Result<Timings, String>, Error> {
-    match run(job, other, trial) {
-        Ok(timings) => Ok(Ok(timings)),
-        Err(Stop::Unavailable(cause)) => Ok(Err(cause)),
-        Err(stop) => Err(stop.into()),
-    }
+pub fn time(
+    job: &Job,
+    other: Option<&Job>,
+    trial: &Trial,
+) -> Result<Result<Timings, String>, Error> {
+    Stop::sort(run(job, other, trial))
 }
 
 fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
@@ -101,23 +106,56 @@ fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
     let mut gl = None;
     let (passes, total) = if let Some(other) = other {
         let (bench, port) = prepare(other, trial)?;
-        race(&ours, &Contender::new(&port, &port.words(), scene_for(other, &bench.gpu, trial))?, trial.rounds)?
+        race(
+            &ours,
+            &Contender::new(&port, &port.words(), scene_for(other, &bench.gpu, trial))?,
+            trial.rounds,
+        )?
     } else {
-        let upstream = bench.upstream.as_ref().map_err(|cause| Stop::Unavailable(cause.clone()))?;
-        let context = bench.context.as_ref().filter(|context| context.is_on(&bench.gpu.adapter.name));
-        let apart = || Stop::Unavailable("OpenGL runs on another device than wgpu; WGPU_ADAPTER_NAME picks wgpu's".into());
+        let upstream = bench
+            .upstream
+            .as_ref()
+            .map_err(|cause| Stop::Unavailable(cause.clone()))?;
+        let context = bench
+            .context
+            .as_ref()
+            .filter(|context| context.is_on(&bench.gpu.adapter.name));
+        let apart = || {
+            Stop::Unavailable(
+                "OpenGL runs on another device than wgpu; WGPU_ADAPTER_NAME picks wgpu's".into(),
+            )
+        };
         gl = Some(context.ok_or_else(apart)?.driver.clone());
-        race(&ours, &Contender::new(upstream, &port.words(), scene)?, trial.rounds)?
+        race(
+            &ours,
+            &Contender::new(upstream, &port.words(), scene)?,
+            trial.rounds,
+        )?
     };
     let (render_size, output_size) = (scene.render_size.into(), scene.output_size.into());
-    Ok(Timings { adapter: bench.gpu.adapter.clone(), gl, render_size, output_size, passes, total })
+    Ok(Timings {
+        adapter: bench.gpu.adapter.clone(),
+        gl,
+        render_size,
+        output_size,
+        passes,
+        total,
+    })
 }
 
 fn prepare<'a>(job: &'a Job, trial: &Trial) -> Result<(Bench<'a>, Port<'a>), Stop> {
     Agenda::new(job)?;
     let mut bench = Bench::new(job)?;
-    if !bench.gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
-        return Err(Stop::Unavailable(format!("{} has no timestamp queries", bench.gpu.adapter.name)));
+    if !bench
+        .gpu
+        .device
+        .features()
+        .contains(wgpu::Features::TIMESTAMP_QUERY)
+    {
+        return Err(Stop::Unavailable(format!(
+            "{} has no timestamp queries",
+            bench.gpu.adapter.name
+        )));
     }
     bench.gpu.checks = wgpu::ShaderRuntimeChecks::all(!trial.unchecked);
     let port = bench.port(&job.wgsl)?;
@@ -127,10 +165,20 @@ fn prepare<'a>(job: &'a Job, trial: &Trial) -> Result<(Bench<'a>, Port<'a>), Sto
 
 fn scene_for(job: &Job, gpu: &Gpu, trial: &Trial) -> Scene {
     let is_software = gpu.device.adapter_info().device_type == wgpu::DeviceType::Cpu;
-    let size = UVec2::from(trial.size.unwrap_or(if is_software { SOFTWARE_SIZE } else { HARDWARE_SIZE }));
-    let ratio = if Profile::of(&job.manifest).scales { trial.ratio } else { 1.0 };
+    let size = UVec2::from(trial.size.unwrap_or(if is_software {
+        SOFTWARE_SIZE
+    } else {
+        HARDWARE_SIZE
+    }));
+    let ratio = if Profile::of(&job.manifest).scales {
+        trial.ratio
+    } else {
+        1.0
+    };
     let render_size = (size.as_dvec2() / ratio).as_uvec2().max(UVec2::ONE);
-    Scene::new(Kind::Objects, ratio, job.seed()).with_render_size(render_size).with_frames(2)
+    Scene::new(Kind::Objects, ratio, job.seed())
+        .with_render_size(render_size)
+        .with_frames(2)
 }
 
 /// A side with what each pass is given in the scene's last frame, when there is history.
@@ -146,11 +194,13 @@ impl<'a, P: Program + Timed> Contender<'a, P> {
             let mut stimulus = stimulus?;
             // The checks give upstream wider formats than the host's, which would slow it.
             for (theirs, ours) in stimulus.upstream.iter_mut().zip(&stimulus.host) {
-                *theirs = Arc::new(Texels::from_fn(theirs.size, ours.format, |x, y| theirs.get(x, y)));
+                *theirs = Arc::new(Texels::from_fn(theirs.size, ours.format, |x, y| {
+                    theirs.get(x, y)
+                }));
             }
             let trace = side.run_frame(&stimulus, words, last.as_ref())?;
             let call = |pass: usize| {
-                let fetch = |resource: usize, old: bool| if old { &trace.previous } else { &trace.moments[pass] }[resource].clone();
+                let fetch = |resource: usize, old: bool| trace.held(pass, old)[resource].clone();
                 side.call(pass, &stimulus.facts, &fetch)
             };
             calls = (0..side.passes.len()).map(call).collect::<Result<_, _>>()?;
@@ -160,9 +210,16 @@ impl<'a, P: Program + Timed> Contender<'a, P> {
     }
 
     fn lane(&self, pass: usize) -> Result<Option<Lane<'_>>, String> {
-        let Some(((wiring, program), call)) = self.side.passes.get(pass).zip(self.calls.get(pass)) else { return Ok(None) };
+        let Some(((wiring, program), call)) = self.side.passes.get(pass).zip(self.calls.get(pass))
+        else {
+            return Ok(None);
+        };
         let stopwatch = program.stopwatch(wiring, call)?;
-        Ok(Some(Lane { name: &self.side.manifest.passes[pass].name, stopwatch, samples: Vec::new() }))
+        Ok(Some(Lane {
+            name: &self.side.manifest.passes[pass].name,
+            stopwatch,
+            samples: Vec::new(),
+        }))
     }
 }
 
@@ -172,21 +229,40 @@ struct Lane<'a> {
     samples: Vec<f64>,
 }
 
-fn race<A: Program + Timed, B: Program + Timed>(ours: &Contender<'_, A>, theirs: &Contender<'_, B>, rounds: u32) -> Result<(Vec<Timing>, Timing), Stop> {
+fn race<A: Program + Timed, B: Program + Timed>(
+    ours: &Contender<'_, A>,
+    theirs: &Contender<'_, B>,
+    rounds: u32,
+) -> Result<(Vec<Timing>, Timing), Stop> {
     let mut passes = Vec::new();
     let mut totals = [(); 2].map(|()| vec![0.0; rounds as usize]);
     for pass in 0..ours.calls.len().max(theirs.calls.len()) {
-        let mut lanes = [ours.lane(pass).map_err(Stop::Unavailable)?, theirs.lane(pass).map_err(Stop::Unavailable)?];
+        let mut lanes = [
+            ours.lane(pass).map_err(Stop::Unavailable)?,
+            theirs.lane(pass).map_err(Stop::Unavailable)?,
+        ];
         alternate(lanes.iter_mut().flatten().collect(), rounds).map_err(Stop::Unavailable)?;
         for (total, lane) in totals.iter_mut().zip(&lanes) {
             let samples = lane.iter().flat_map(|lane| &lane.samples);
-            total.iter_mut().zip(samples).for_each(|(total, sample)| *total += sample);
+            total
+                .iter_mut()
+                .zip(samples)
+                .for_each(|(total, sample)| *total += sample);
         }
         match &lanes {
-            [Some(ours), Some(theirs)] if ours.name == theirs.name => passes.push(Timing::of(ours.name, &ours.samples, &theirs.samples)),
+            [Some(ours), Some(theirs)] if ours.name == theirs.name => {
+                passes.push(Timing::of(ours.name, &ours.samples, &theirs.samples))
+            }
             [ours, theirs] => {
-                passes.extend(ours.iter().map(|lane| Timing::of(lane.name, &lane.samples, &[])));
-                passes.extend(theirs.iter().map(|lane| Timing::of(lane.name, &[], &lane.samples)));
+                passes.extend(
+                    ours.iter()
+                        .map(|lane| Timing::of(lane.name, &lane.samples, &[])),
+                );
+                passes.extend(
+                    theirs
+                        .iter()
+                        .map(|lane| Timing::of(lane.name, &[], &lane.samples)),
+                );
             }
         }
     }
@@ -197,7 +273,10 @@ fn race<A: Program + Timed, B: Program + Timed>(ours: &Contender<'_, A>, theirs:
 fn alternate(mut lanes: Vec<&mut Lane<'_>>, rounds: u32) -> Result<(), String> {
     let mut repeats = 1;
     for _ in 0..WARM_UP_ROUNDS {
-        let times = lanes.iter().map(|lane| (lane.stopwatch)(repeats)).collect::<Result<Vec<_>, _>>()?;
+        let times = lanes
+            .iter()
+            .map(|lane| (lane.stopwatch)(repeats))
+            .collect::<Result<Vec<_>, _>>()?;
         let slowest = times.into_iter().fold(0.0, f64::max);
         repeats = ((SAMPLE_MILLISECONDS / slowest) as u32).clamp(1, MAX_REPEATS);
     }
@@ -212,13 +291,20 @@ fn alternate(mut lanes: Vec<&mut Lane<'_>>, rounds: u32) -> Result<(), String> {
 
 impl Timing {
     fn of(name: &str, port: &[f64], other: &[f64]) -> Self {
-        let ratios: Vec<f64> = port.iter().zip(other).map(|(port, other)| port / other).filter(|ratio| ratio.is_finite()).collect();
+        let ratios: Vec<f64> = port
+            .iter()
+            .zip(other)
+            .map(|(port, other)| port / other)
+            .filter(|ratio| ratio.is_finite())
+            .collect();
         Self {
             name: name.to_owned(),
             port_ms: percentile(port, 50),
             other_ms: percentile(other, 50),
             ratio: percentile(&ratios, 50),
-            spread: percentile(&ratios, 10).zip(percentile(&ratios, 90)).map(Into::into),
+            spread: percentile(&ratios, 10)
+                .zip(percentile(&ratios, 90))
+                .map(Into::into),
         }
     }
 }
@@ -253,9 +339,16 @@ mod tests {
                 order.borrow_mut().push_str(name);
                 Ok(1.0)
             });
-            Lane { name, stopwatch, samples: Vec::new() }
+            Lane {
+                name,
+                stopwatch,
+                samples: Vec::new(),
+            }
         };
         alternate(vec![&mut lane("a"), &mut lane("b")], 3).unwrap();
-        assert_eq!(order.into_inner(), "ab".repeat(WARM_UP_ROUNDS as usize) + "abbaab");
+        assert_eq!(
+            order.into_inner(),
+            "ab".repeat(WARM_UP_ROUNDS as usize) + "abbaab"
+        );
     }
 }

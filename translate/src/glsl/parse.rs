@@ -90,12 +90,17 @@ fn run<T: HasParser>(unit: &Preprocessed, tokens: Vec<(u32, Token)>) -> Result<T
 
 fn unexpected(unit: &Preprocessed, index: usize, expected: &[String]) -> Problem {
     let token = &unit.tokens[index];
-    
+
     let mut statement = unit.tokens[..index]
         .iter()
         .rev()
         .take_while(|token| !matches!(token.text.as_str(), ";" | "{" | "}"));
-    if let Some((word, (_, feature))) = statement.find_map(|word| Some((word, EXTENSION_WORDS.iter().find(|entry| word.text == entry.0)?))) {
+    if let Some((word, (_, feature))) = statement.find_map(|word| {
+        Some((
+            word,
+            EXTENSION_WORDS.iter().find(|entry| word.text == entry.0)?,
+        ))
+    }) {
         return word.error(format!("WebGPU has no {feature}"));
     }
     let problem = token.error(format!("syntax error: unexpected `{}`", token.text));

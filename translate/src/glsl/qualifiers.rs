@@ -126,8 +126,10 @@ impl Checker<'_> {
             ("input_attachment_index", ..) | ("component", ..)
                 if name != "component" || number == 0 => {}
             ("num_views", ..) => return self.require(Feature::Multiview, &range, "multiview"),
-            ("xfb_buffer" | "xfb_offset" | "xfb_stride", ..) => return self.lacks(&range, "transform feedback"),
-("component", ..) => return self.lacks(&range, "varyings that share a location"),
+            ("xfb_buffer" | "xfb_offset" | "xfb_stride", ..) => {
+                return self.lacks(&range, "transform feedback");
+            }
+            ("component", ..) => return self.lacks(&range, "varyings that share a location"),
             (_, Some(axis), _) if number > 0 => match &self.module.workgroup_size[axis] {
                 Some(Expr {
                     op: Op::Var(id), ..

@@ -51,7 +51,11 @@ pub(super) fn measure(module: &Module, ty: &Type, packing: Packing, row_major: b
     };
     let vector = |width: u8| Measure {
         size: bytes * u32::from(width),
-        align: if packing == Packing::Scalar { bytes } else { bytes * u32::from(width).next_power_of_two() },
+        align: if packing == Packing::Scalar {
+            bytes
+        } else {
+            bytes * u32::from(width).next_power_of_two()
+        },
     };
     match *ty {
         Type::Matrix(_, columns, rows) if row_major => array(vector(columns), rows.into()),
@@ -239,11 +243,7 @@ impl Layouts<'_> {
     fn suits_uniform(&self, ty: &Type, packing: Packing, row_major: bool, outermost: bool) -> bool {
         match ty {
             Type::Array(element, _) => {
-                stride(
-                    measure(self.module, element, packing, row_major),
-                    packing,
-                ) % 16
-                    == 0
+                stride(measure(self.module, element, packing, row_major), packing) % 16 == 0
                     && self.suits_uniform(element, packing, row_major, false)
             }
             Type::Struct(id) => {
@@ -251,7 +251,12 @@ impl Layouts<'_> {
                 let suits = |(field, (offset, _)): (&Field, (u32, Measure))| {
                     field.ty.scalar().is_some()
                         || (offset % 16 == 0
-                            && self.suits_uniform(&field.ty, packing, row_major || field.row_major, false))
+                            && self.suits_uniform(
+                                &field.ty,
+                                packing,
+                                row_major || field.row_major,
+                                false,
+                            ))
                 };
                 (outermost || whole.size % 16 == 0)
                     && self.module[*id].fields.iter().zip(places).all(suits)
@@ -301,7 +306,10 @@ impl Layouts<'_> {
                 None if outermost => (end.next_multiple_of(align), align),
                 None => (whole.size, align),
             };
-            if offset % own.align != 0 || next < end || (position + 1 == live.len() && next % align != 0) {
+            if offset % own.align != 0
+                || next < end
+                || (position + 1 == live.len() && next % align != 0)
+            {
                 self.refuse(
                     fields[at].origin,
                     "members that overlap, are out of order or are packed closer than std430 packs them",

@@ -155,26 +155,47 @@ fn split(module: &mut Module, id: VarId, parts: &mut FxHashMap<Vec<u32>, VarId>)
 }
 
 /// The first index that picks a part at run time, and how many there are to pick from.
-fn variable_index<'a>(module: &Module, parts: &Parts, expr: &'a mut Expr) -> Option<(&'a mut Expr, u32)> {
+fn variable_index<'a>(
+    module: &Module,
+    parts: &Parts,
+    expr: &'a mut Expr,
+) -> Option<(&'a mut Expr, u32)> {
     let picks_part = |root: VarId| match module[root].class {
         Class::Block(..) => expr.ty.innermost() == module[root].ty.innermost(),
         _ => expr.ty.contains(module, &Type::is_opaque),
     };
-    if expr.op == Op::Index && expr.root().is_some_and(|root| parts.contains_key(&root) && picks_part(root)) && fold::integer(module, &expr.args[1]).is_none() {
+    if expr.op == Op::Index
+        && expr
+            .root()
+            .is_some_and(|root| parts.contains_key(&root) && picks_part(root))
+        && fold::integer(module, &expr.args[1]).is_none()
+    {
         let count = expr.args[0].ty.element()?.1;
         return Some((&mut expr.args[1], count));
     }
-    let first_is_place = expr.is_access() || matches!(expr.op, Op::Length) || effects::targets(module, expr).next().is_some_and(|target| std::ptr::eq(target, &expr.args[0]));
-    let mut places = expr.args.iter_mut().enumerate().filter(|(index, arg)| (*index == 0 && first_is_place) || arg.ty.is_opaque());
+    let first_is_place = expr.is_access()
+        || matches!(expr.op, Op::Length)
+        || effects::targets(module, expr)
+            .next()
+            .is_some_and(|target| std::ptr::eq(target, &expr.args[0]));
+    let mut places = expr
+        .args
+        .iter_mut()
+        .enumerate()
+        .filter(|(index, arg)| (*index == 0 && first_is_place) || arg.ty.is_opaque());
     places.find_map(|(_, arg)| variable_index(module, parts, arg))
 }
 
 fn choose_all(module: &mut Module, parts: &Parts, expr: &mut Expr) {
-    let reads_block = expr.root().is_some_and(|root| matches!(module[root].class, Class::Block(..)));
+    let reads_block = expr
+        .root()
+        .is_some_and(|root| matches!(module[root].class, Class::Block(..)));
     if !expr.ty.is_opaque() && (reads_block || !expr.is_access()) {
         choose_by_index(module, parts, expr);
     }
-    expr.args.iter_mut().for_each(|arg| choose_all(module, parts, arg));
+    expr.args
+        .iter_mut()
+        .for_each(|arg| choose_all(module, parts, arg));
 }
 
 /// Turns a use of `textures[i]` or `blocks[i]` into one use of each, chosen by `i`.

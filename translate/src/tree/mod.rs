@@ -154,8 +154,9 @@ impl Varying {
 pub(crate) enum Packing {
     Std140,
     Std430,
-/// Everything is aligned as its components are.
-Scalar, }
+    /// Everything is aligned as its components are.
+    Scalar,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Space {

@@ -1,5 +1,6 @@
 //! The port: WGSL on wgpu, held to the target's features and limits.
 
+mod entry;
 mod issue;
 mod pipeline;
 pub(crate) mod reflect;
@@ -95,7 +96,7 @@ impl Gpu {
             device,
             queue,
             adapter: described,
- checks: wgpu::ShaderRuntimeChecks::checked(),
+            checks: wgpu::ShaderRuntimeChecks::checked(),
             target,
         })
     }

@@ -3,7 +3,8 @@
 
 use shaderport_manifest::{Blend, BlendFactor, BlendOperation, Filter, Format, Scalar, Wrap};
 
-use super::reflect::{Binding, Entry, Slot};
+use super::entry::Entry;
+use super::reflect::{Binding, Slot};
 use super::{Gpu, texture_format};
 use crate::encode::texels::texel_bytes;
 use crate::plan::interface::Number;
@@ -91,7 +92,10 @@ impl WgpuProgram {
         })?;
         let module = |entry: &Entry| {
             let source = wgpu::ShaderSource::Wgsl(entry.text.as_str().into());
-            let descriptor = wgpu::ShaderModuleDescriptor { label: Some(&entry.file), source };
+            let descriptor = wgpu::ShaderModuleDescriptor {
+                label: Some(&entry.file),
+                source,
+            };
             // SAFETY: the checks are on unless whoever set `Trial::unchecked` vouched for the shader.
             gpu.guard(|| Ok(unsafe { device.create_shader_module_trusted(descriptor, gpu.checks) }))
         };
