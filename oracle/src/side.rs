@@ -38,6 +38,8 @@ pub(crate) struct Trace {
     pub previous: Contents,
     /// Before each pass, and then at the end.
     pub moments: Vec<Contents>,
+    /// Each pass and resource that it draws to with no alpha.
+    pub without_alpha: Vec<(usize, usize)>,
 }
 
 impl Trace {
@@ -285,6 +287,20 @@ impl<P: Program> Side<'_, P> {
             }
             moments.push(current.clone());
         }
-        Ok(Trace { previous, moments })
+        let without_alpha = self
+            .passes
+            .iter()
+            .enumerate()
+            .flat_map(|(pass, (wiring, _))| {
+                let outputs = wiring.interface.outputs.iter().zip(&wiring.outputs);
+                outputs
+                    .filter(|(output, _)| output.components == 3)
+                    .map(move |(_, link)| (pass, link.resource))
+            });
+        Ok(Trace {
+            previous,
+            moments,
+            without_alpha: without_alpha.collect(),
+        })
     }
 }

@@ -58,6 +58,8 @@ pub(crate) struct Pair<'a> {
     pub theirs: Codec,
     pub port: &'a Texels,
     pub ours: Codec,
+    /// Whether upstream defines the fourth channel.
+    pub has_alpha: bool,
 }
 
 fn tolerance(value: f64, format: Format) -> f64 {
@@ -89,6 +91,7 @@ impl Pair<'_> {
             theirs,
             port,
             ours,
+            ..
         } = self;
         let stored = reference.get(x, theirs.row(ours.row(y, port.size), port.size));
         let expected = theirs.translate(stored, ours);
@@ -109,6 +112,7 @@ impl Pair<'_> {
             .format
             .channels()
             .min(self.port.format.channels())
+            .min(if self.has_alpha { 4 } else { 3 })
     }
 
     fn excesses(&self, expected: (Texel, Texel), found: Texel) -> Texel {
@@ -282,6 +286,7 @@ mod tests {
                 theirs: codec,
                 port: &port,
                 ours: codec,
+                has_alpha: true,
             },
             0,
         );

@@ -19,7 +19,7 @@ use crate::side::{Port, Side, Upstream};
 use crate::{Check, Outcome};
 
 const RESOLVE_FRAMES: u32 = 12;
-/// SGSR 2's two-pass compute variant darkens by over 1 % by itself.
+/// Upscalers that pack or clamp their colour shift it by a percent or two by themselves.
 const BRIGHTNESS: f64 = 0.03;
 const BRIGHTNESS_AGAINST_UPSTREAM: f64 = 0.005;
 /// Of the distance that the TAA moves the frame.
@@ -286,7 +286,18 @@ impl Judge<'_> {
         let rules: Rules<'_> = &|play| {
             let results = play(NO_MISTAKE)?;
             let result = last(&results);
-            let bright = brightness(result) / brightness(&stage.unresolved);
+            let linear = brightness(result) / brightness(&stage.unresolved);
+            // Averaging tone-mapped values keeps their mean, and darkens every bright edge in radiance.
+            let compressed = |image: &Image| brightness(&image.map(|color| color / (1.0 + color)));
+            let tone_mapped =
+                Some(compressed(result) / compressed(&stage.unresolved)).filter(|_| {
+                    Profile::of(self.port.manifest).is_hdr() && (linear - 1.0).abs() > BRIGHTNESS
+                });
+            let bright = tone_mapped.unwrap_or(linear);
+            let measured = match tone_mapped {
+                Some(_) => format!("{linear:.4}, and tone-mapped {bright:.4},"),
+                None => format!("{linear:.4}"),
+            };
             let bright_against = theirs
                 .as_ref()
                 .map(|theirs| brightness(result) / brightness(last(theirs)));
@@ -301,7 +312,7 @@ impl Judge<'_> {
                 (
                     (bright - 1.0).abs() <= BRIGHTNESS,
                     format!(
-                        "brightness is {bright:.4} of the unresolved frame's (limit {} %)",
+                        "brightness is {measured} of the unresolved frame's (limit {} %)",
                         BRIGHTNESS * 100.0
                     ),
                 ),
@@ -332,20 +343,21 @@ impl Judge<'_> {
                 ),
             ];
             let figures = [
-                ("brightness", bright),
+                ("brightness", linear),
                 ("distance-to-taa", to_taa),
                 ("movement", moved),
                 ("taa-movement", taa_moved),
             ];
             let figures = figures
                 .into_iter()
+                .chain(tone_mapped.map(|value| ("brightness-tone-mapped", value)))
                 .chain(bright_against.map(|value| ("brightness-against-upstream", value)));
             Ok(Findings {
                 figures: figures
                     .map(|(name, value)| (name.to_owned(), value))
                     .collect(),
                 summary: format!(
-                    "brightness {bright:.4} of the unresolved frame's; {to_taa:.4} from the TAA, which moves the frame by {taa_moved:.4}"
+                    "brightness {measured} of the unresolved frame's; {to_taa:.4} from the TAA, which moves the frame by {taa_moved:.4}"
                 ),
                 misses: rules
                     .into_iter()

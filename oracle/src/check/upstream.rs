@@ -185,6 +185,10 @@ impl<'a> LockStep<'a> {
             theirs,
             port,
             ours: ours.codec(port.size, facts.exposure),
+            has_alpha: !shot
+                .trace
+                .without_alpha
+                .contains(&(target.pass, ours.counterpart)),
         };
         let earlier = target.tally.outliers();
         target.tally.add_texture(&pair, facts.frame);

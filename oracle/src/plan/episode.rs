@@ -64,6 +64,11 @@ pub(crate) struct Profile {
 }
 
 impl Profile {
+    /// Whether it takes an exposure or declares a tone curve.
+    pub fn is_hdr(&self) -> bool {
+        self.handles.hdr
+    }
+
     pub fn of(manifest: &Manifest) -> Self {
         let uniforms = || {
             manifest

@@ -217,7 +217,8 @@ impl Wirer<'_> {
     fn output(&self, output: &Varying) -> Result<Link, Error> {
         let link = self.link(&output.names, "output", true)?;
         self.check_number(&output.names, output.number, &link)?;
-        if output.components < link.format.channels() {
+        // No target has three channels, so GLSL's `vec3` goes to one of four and leaves alpha undefined.
+        if output.components < link.format.channels().min(3) {
             let resource = &self.resources[link.resource].name;
             let problem = format!(
                 "output `{}` has {} components, too few for `{resource}`, which is {}",
