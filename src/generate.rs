@@ -44,10 +44,20 @@ impl Generated {
         })
     }
 
-    pub fn warnings(&self) -> BTreeSet<String> {
+    /// Each once, though several passes include its file.
+    pub fn warnings(&self) -> Vec<String> {
         let modules = self.passes.iter().flat_map(Translated::modules);
-        let warnings = modules.filter(|module| !module.warnings.is_empty());
-        warnings.map(|module| module.warnings.to_string()).collect()
+        let mut seen = BTreeSet::new();
+        modules
+            .flat_map(|module| module.warnings.iter())
+            .filter(|warning| {
+                seen.insert((
+                    warning.message(),
+                    warning.location().map(|at| (&at.path, at.line)),
+                ))
+            })
+            .map(ToString::to_string)
+            .collect()
     }
 
     /// `old` with the hashes of what was generated. Its pin of upstream is left as it is.

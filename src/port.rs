@@ -95,7 +95,7 @@ impl Port {
         ];
         let sources = stages
             .into_iter()
-            .filter_map(|(file, stage)| Some(self.source(file.as_ref()?, stage)));
+            .filter_map(|(file, stage)| Some(self.source(pass, file.as_ref()?, stage)));
         let sources = sources.collect::<Result<Vec<_>>>()?;
         let mut translations =
             shaderport_translate::translate_pass(&sources, &self.options(pass, rewrites)?)?;
@@ -111,7 +111,7 @@ impl Port {
         })
     }
 
-    fn source(&self, file: &Text, stage: Stage) -> Result<Source> {
+    fn source(&self, pass: &Pass, file: &Text, stage: Stage) -> Result<Source> {
         let path = self.upstream_dir.join(file.as_str());
         if !files::resolve(&path)?.starts_with(files::resolve(&self.upstream_dir)?) {
             let message =
@@ -127,7 +127,9 @@ impl Port {
                 .suggest(file, crate::project::file_names(folder).unwrap_or_default())
                 .into());
         }
-        Ok(Source::new(&path, files::read(&path)?, stage))
+        let mut source = Source::new(&path, files::read(&path)?, stage);
+        source.defines = self.manifest.defines(pass, stage == Stage::Vertex);
+        Ok(source)
     }
 
     fn options(&self, pass: &Pass, rewrites: &[Rewrite]) -> Result<Options> {
@@ -144,7 +146,7 @@ impl Port {
         let formats = manifest.binding_formats(pass).into_iter();
 
         let mut options = Options::default();
-        options.defines = manifest.defines(pass);
+
         options.include_dirs = manifest
             .upstream
             .include_dirs

@@ -24,6 +24,12 @@ pub struct Pass {
     /// Macros for this pass, over those of `[upstream]`.
     #[serde(default)]
     pub defines: IndexMap<Text, Text>,
+    /// Macros for the vertex shader alone, where one file holds both stages.
+    #[serde(default)]
+    pub vertex_defines: IndexMap<Text, Text>,
+    /// Macros for the fragment shader alone.
+    #[serde(default)]
+    pub fragment_defines: IndexMap<Text, Text>,
     /// GLSL sampler, image or storage block to the input, texture or buffer that it reads.
     #[serde(default)]
     pub read: IndexMap<Text, Read>,

@@ -118,9 +118,20 @@ impl Manifest {
         Error::new(&self.path, &self.source, span, message.into())
     }
 
-    /// The macros of `pass`: those of `[upstream]`, then its own.
-    pub fn defines(&self, pass: &Pass) -> Vec<(String, String)> {
-        let all = self.upstream.defines.iter().chain(&pass.defines);
+    /// The macros of the vertex shader of `pass`, or of its other shader: those of `[upstream]`,
+    /// then the pass's, then the stage's.
+    pub fn defines(&self, pass: &Pass, of_vertex_shader: bool) -> Vec<(String, String)> {
+        let stage = if of_vertex_shader {
+            &pass.vertex_defines
+        } else {
+            &pass.fragment_defines
+        };
+        let all = self
+            .upstream
+            .defines
+            .iter()
+            .chain(&pass.defines)
+            .chain(stage);
         let all: IndexMap<_, _> = all.map(|(k, v)| (k.to_string(), v.to_string())).collect();
         all.into_iter().collect()
     }

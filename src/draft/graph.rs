@@ -192,6 +192,22 @@ impl Graph {
         {
             return link(from, false, "is named like the pass that writes");
         }
+        // `edgesTex` for the pass `smaa_edge`, unless that is a word of this pass too, or an input of that one.
+        let is_about = |pass: usize| words.is_part_of(&Words::of(&self.passes[pass].name));
+        let shares_it = |pass: usize| {
+            self.passes[pass]
+                .reads
+                .iter()
+                .any(|read| read.name == *name)
+        };
+        if !looks_back
+            && !is_about(at.0)
+            && let Some(from) = self
+                .writes()
+                .find(|write| self.fits(at, *write) && is_about(write.0) && !shares_it(write.0))
+        {
+            return link(from, false, "is part of the name of the pass that writes");
+        }
         if words.has(HISTORY) || (looks_back && present.is_vague()) {
             let key = self.read(at).key.as_str();
             let fed = |write: At| {
@@ -255,6 +271,18 @@ impl Graph {
             let Some(from) = self.writes().find(is_unread) else {
                 continue;
             };
+            let is_first_input = |read: &At| {
+                let name = &self.read(*read).name;
+                self.passes[self.order[0]]
+                    .reads
+                    .iter()
+                    .any(|first| first.name == *name)
+            };
+            // A pass that is fed by name already takes the original picture beside that.
+            let is_fed = self
+                .links
+                .iter()
+                .any(|(read, link)| read.0 == pass && !link.previous_frame);
             let is_free = |read: &At| {
                 let picture = roles::by_name(&self.read(*read).name)
                     .is_none_or(|role| role == roles::Role::Color);
@@ -262,17 +290,13 @@ impl Graph {
                     && !self.links.contains_key(read)
                     && self.fits(*read, from)
                     && picture
+                    && !(is_fed && is_first_input(read))
             };
             let free: Vec<At> = self.reads().filter(is_free).collect();
             // Of several, one that the first pass has too is the original picture.
             let unlikeliness = |read: &At| {
-                let name = &self.read(*read).name;
-                let words = Words::of(name);
-                let is_original = self.passes[self.order[0]]
-                    .reads
-                    .iter()
-                    .any(|first| first.name == *name)
-                    || words.has(&["scene", "original", "base"]);
+                let words = Words::of(&self.read(*read).name);
+                let is_original = is_first_input(read) || words.has(&["scene", "original", "base"]);
                 (
                     words.has(&["noise", "lut", "mask", "dirt", "ramp"]),
                     is_original,

@@ -4,6 +4,7 @@
 //! stops `verify` and not `regen`.
 
 mod document;
+mod entries;
 mod graph;
 mod host;
 mod roles;

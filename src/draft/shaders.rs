@@ -7,12 +7,14 @@ use naga::common::wgsl::ToWgsl;
 use naga::{ImageClass, ScalarKind, StorageAccess};
 use shaderport_manifest::Format;
 use shaderport_manifest::lock::plain_text;
-use shaderport_translate::{Feature, Options, Source, Stage, Translation};
+use shaderport_translate::{Feature, Options, ResourceKind, Source, Stage, Translation};
 
+use super::entries::{self, Entry, identifiers};
 use super::words::plain_name;
 use crate::error::{Error, Result};
 use crate::flow::{Number, location_key};
 use crate::interface::{self, Interface};
+use crate::output;
 use crate::upstream::tree::{file_name, parent};
 use crate::upstream::{self, Snapshot};
 
@@ -20,6 +22,8 @@ pub struct Shader {
     pub file: String,
     pub text: String,
     pub stage: Stage,
+    /// The macro that picks this stage, in a file that holds two.
+    pub guard: Option<String>,
     pub interface: Interface,
 }
 
@@ -64,15 +68,15 @@ pub fn find_passes(
     dir: &Path,
     defines: &[(String, String)],
 ) -> Result<Vec<Pass>> {
-    let entries = entry_points(snapshot);
+    let entries = entries::find(snapshot);
     let (vertices, mains): (Vec<_>, Vec<_>) = entries
         .iter()
-        .partition(|(_, _, stage)| *stage == Stage::Vertex);
+        .partition(|entry| entry.stage == Stage::Vertex);
     if mains.is_empty() {
         return Err(Error::input("the source has no fragment or compute shader with a `main`")
             .help("for one file with no manifest, such as a Shadertoy shader, use `shaderport translate`"));
     }
-    refuse_variants(mains.iter().map(|(file, ..)| file.as_str()))?;
+    refuse_variants(mains.iter().map(|main| main.file.as_str()))?;
     let mut options = Options::default();
     options.defines = defines.to_vec();
     options.include_dirs = snapshot
@@ -86,37 +90,47 @@ pub fn find_passes(
         .values()
         .flat_map(|bytes| default_formats(&plain_text(bytes)))
         .collect();
-    let load = |(file, text, stage): &(String, String, Stage)| {
-        let translation = translate(
-            &Source::new(dir.join(file), snapshot.files[file].clone(), *stage),
-            &options,
-        )?;
+    let load = |entry: &Entry| {
+        let Entry {
+            file,
+            text,
+            stage,
+            guard,
+        } = entry.clone();
+        let mut source = Source::new(dir.join(&file), snapshot.files[&file].clone(), stage);
+        source
+            .defines
+            .extend(guard.clone().map(|name| (name, "1".to_owned())));
+        let translation = translate(&source, &options)?;
         Ok::<_, Error>(Shader {
-            file: file.clone(),
-            text: text.clone(),
-            stage: *stage,
+            file,
+            text,
+            stage,
+            guard,
             interface: Interface::of(&translation),
         })
     };
 
-    let has_partner = |vertex: &str| mains.iter().any(|(main, ..)| stem(main) == stem(vertex));
+    let has_partner = |vertex: &str| mains.iter().any(|main| stem(&main.file) == stem(vertex));
     let spare: Vec<_> = vertices
         .iter()
-        .filter(|(file, ..)| !has_partner(file))
+        .filter(|vertex| !has_partner(&vertex.file))
         .collect();
     let mut passes: Vec<Pass> = Vec::new();
     for main in &mains {
         let namesake = vertices
             .iter()
-            .find(|(file, ..)| stem(file) == stem(&main.0));
+            .find(|vertex| stem(&vertex.file) == stem(&main.file));
         let shared = spare
             .first()
             .copied()
             .filter(|_| spare.len() == 1)
             .or(vertices.first().filter(|_| vertices.len() == 1));
-        let vertex = namesake.or(shared).filter(|_| main.2 == Stage::Fragment);
+        let vertex = namesake
+            .or(shared)
+            .filter(|_| main.stage == Stage::Fragment);
         let shader = load(main)?;
-        let mut name = Some(plain_name(stem(&main.0)))
+        let mut name = Some(plain_name(stem(&main.file)))
             .filter(|name| !name.is_empty())
             .unwrap_or("pass".to_owned());
         while passes
@@ -126,6 +140,17 @@ pub fn find_passes(
             name = format!("{name}-{}", shader.stage);
         }
         let (reads, writes) = ends(&shader);
+        let mut resources = shader.interface.reflection.resources.iter();
+        if writes.is_empty()
+            && !resources
+                .any(|resource| matches!(resource.kind, ResourceKind::Buffer { written: true, .. }))
+        {
+            output::warn(format_args!(
+                "{} writes no colour, image or buffer, so it is not made a pass",
+                shader.file
+            ));
+            continue;
+        }
         passes.push(Pass {
             name,
             shader,
@@ -133,6 +158,12 @@ pub fn find_passes(
             reads,
             writes,
         });
+    }
+    if passes.is_empty() {
+        return Err(
+            Error::input("no shader in the source writes anything that could be verified")
+                .help("`shaderport translate` takes one file with no manifest"),
+        );
     }
     Ok(passes)
 }
@@ -146,56 +177,6 @@ fn translate(source: &Source, options: &Options) -> Result<Translation> {
     translation.map_err(|errors| {
         Error::from(errors).help("nothing was added; -D gives a macro that the shaders expect, and --path picks one folder or file")
     })
-}
-
-fn entry_points(snapshot: &Snapshot) -> Vec<(String, String, Stage)> {
-    let texts: Vec<(&String, String)> = snapshot
-        .files
-        .iter()
-        .map(|(file, bytes)| (file, plain_text(bytes)))
-        .collect();
-    let last_part = |name: &str| name.rsplit(['/', '\\']).next().unwrap_or(name).to_owned();
-    let included: BTreeSet<String> = texts
-        .iter()
-        .flat_map(|(_, text)| upstream::included_names(text))
-        .map(last_part)
-        .collect();
-    let with_main: BTreeSet<&str> = texts
-        .iter()
-        .filter(|(_, text)| defines_main(text))
-        .map(|(file, _)| file_name(file))
-        .collect();
-    let is_entry = |(file, text): &&(&String, String)| {
-        let includes_main =
-            upstream::included_names(text).any(|name| with_main.contains(last_part(name).as_str()));
-        upstream::is_shader(file)
-            && !included.contains(file_name(file))
-            && (defines_main(text) || includes_main)
-    };
-    let stage = |file: &str, text: &str| {
-        Stage::from_path(Path::new(file)).unwrap_or(match () {
-            () if text.contains("local_size_") => Stage::Compute,
-            () if text.contains("gl_Position") => Stage::Vertex,
-            () => Stage::Fragment,
-        })
-    };
-    texts
-        .iter()
-        .filter(is_entry)
-        .map(|(file, text)| (file.to_string(), text.clone(), stage(file, text)))
-        .collect()
-}
-
-fn identifiers(glsl: &str) -> Vec<&str> {
-    glsl.split(|c: char| !(c.is_alphanumeric() || c == '_'))
-        .filter(|word| !word.is_empty())
-        .collect()
-}
-
-fn defines_main(glsl: &str) -> bool {
-    identifiers(glsl)
-        .windows(2)
-        .any(|pair| pair == ["void", "main"])
 }
 
 /// A format for every image, which counts only for those that declare none.

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use naga::ScalarKind;
 
 use super::document::{Guess, ask, quoted};
+use super::entries::identifiers;
 use super::graph::Graph;
 use super::shaders::Shader;
 use super::sizes::{Extent, RENDER_TEXELS, Sizes};
@@ -231,7 +232,17 @@ fn question(shader: &Shader, field: &Field) -> Guess {
         "What does the host put in `{}` ({ty}, read in {})? Give a number, or an expression over frame facts such as \"ratio.x\".",
         field.name, shader.file
     );
-    Guess::new(ask(&text), "neither its name nor its use tells")
+    let lines = shader.text.lines().zip(1..);
+    let code = lines.map(|(line, number)| (line.split("//").next().unwrap_or(line).trim(), number));
+    // The first mention declares it.
+    let first_use = code
+        .filter(|(line, _)| identifiers(line).contains(&field.name.as_str()))
+        .nth(1);
+    let evidence = first_use.map_or(
+        "neither its name nor its use tells".to_owned(),
+        |(line, number)| format!("first used at {}:{number}: {line:.160}", shader.file),
+    );
+    Guess::new(ask(&text), evidence)
 }
 
 fn seeded(shader: &Shader, field: &Field) -> Guess {

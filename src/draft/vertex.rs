@@ -3,7 +3,7 @@
 use super::document::{Document, ask, key, quoted};
 use super::shaders::{Pass, Shader};
 use super::words::Words;
-use crate::flow::{Symbol, location_key};
+use crate::flow::{POSITION_KEY, Symbol, location_key};
 use crate::interface::shape;
 
 /// Upstream's vertex shader, unless all that it does is cover the target and hand on its UV.
@@ -54,7 +54,15 @@ pub fn write(document: &mut Document, vertex: &Shader) {
     );
     for input in &vertex.interface.reflection.inputs {
         let (name, width) = (&input.glsl_name, shape(&input.ty).1);
-        let value = match (attribute(name), width) {
+        let (meaning, evidence) = match attribute(name) {
+            None if alone_places_the_vertex(vertex, &input.name) => (
+                Some("clip_position"),
+                "no other input reaches `gl_Position`",
+            ),
+            None => (None, "neither its name nor its use tells"),
+            named => (named, "by its name"),
+        };
+        let value = match (meaning, width) {
             (Some("clip_position"), 2..) => quoted(
                 [
                     "",
@@ -72,8 +80,28 @@ pub fn write(document: &mut Document, vertex: &Shader) {
                 "What does the vertex input `{name}` hold? Give an expression over clip_position, pixel_position, uv and color."
             )),
         };
-        document.guess(&format!("attribute.{}", key(name)), &value, "by its name");
+        document.guess(&format!("attribute.{}", key(name)), &value, evidence);
     }
+}
+
+fn alone_places_the_vertex(vertex: &Shader, input: &str) -> bool {
+    let position = vertex
+        .interface
+        .flow
+        .outputs
+        .get(POSITION_KEY)
+        .into_iter()
+        .flatten();
+    let symbols = position
+        .flat_map(|number| number.form.terms())
+        .flat_map(|(product, _)| product.keys());
+    let mut inputs = symbols
+        .filter_map(|symbol| match symbol {
+            Symbol::Varying(name, _) => Some(&**name),
+            _ => None,
+        })
+        .peekable();
+    inputs.peek().is_some() && inputs.all(|name| name == input)
 }
 
 fn attribute(name: &str) -> Option<&'static str> {

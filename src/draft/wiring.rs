@@ -54,10 +54,21 @@ impl<'a> Wiring<'a> {
                 || graph
                     .writes()
                     .any(|other| other != at && graph.write(other).name == *name);
-            if is_shared || name.starts_with("gl_") {
-                format!("{}-{}", pass.name, name.trim_start_matches("gl_"))
-            } else {
+            let is_taken = inputs.contains_key(&pass.name)
+                || graph
+                    .writes()
+                    .any(|other| graph.write(other).name == pass.name)
+                || graph
+                    .passes
+                    .iter()
+                    .flat_map(Self::buffers)
+                    .any(|(buffer, _)| buffer.glsl_name == pass.name);
+            if !is_shared && !name.starts_with("gl_") {
                 name.clone()
+            } else if pass.writes.len() == 1 && !is_taken {
+                pass.name.clone()
+            } else {
+                format!("{}-{}", pass.name, name.trim_start_matches("gl_"))
             }
         };
         let textures = graph.writes().map(|at| (at, texture_name(at))).collect();
@@ -404,6 +415,17 @@ impl<'a> Wiring<'a> {
             document.table("[[pass]]");
             document.set("name", &quoted(&pass.name));
             document.set(&pass.shader.stage.to_string(), &quoted(&pass.shader.file));
+            for (stage, guard) in vertex::needed(pass)
+                .into_iter()
+                .chain([&pass.shader])
+                .filter_map(|shader| Some((shader.stage, shader.guard.as_deref()?)))
+            {
+                document.guess(
+                    &format!("{stage}-defines"),
+                    &inline_table(&[(guard, "1".to_owned())]),
+                    "the file holds both stages",
+                );
+            }
             match (vertex::needed(pass), &pass.vertex) {
                 (Some(own), _) => vertex::write(document, own),
                 (None, Some(plain)) => document.comment(&format!("{} only covers the target and hands on its UV, as the generated triangle does.", plain.file)),

@@ -68,6 +68,17 @@ impl Words {
             .all(|word| word.parse::<u32>().is_ok())
     }
 
+    /// Whether all of its telling words are in `other`, plural or not.
+    pub fn is_part_of(&self, other: &Self) -> bool {
+        let is_there = |word: &String| {
+            other
+                .0
+                .iter()
+                .any(|known| known.trim_end_matches('s') == word.trim_end_matches('s'))
+        };
+        !self.is_vague() && self.core().without(VAGUE).0.iter().all(is_there)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

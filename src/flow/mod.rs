@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 pub use form::{Form, Product, Symbol};
-pub use statement::location_key;
+pub use statement::{POSITION_KEY, location_key};
 pub use value::Number;
 
 /// What one invocation does. Names are those of the WGSL.

@@ -455,6 +455,9 @@ impl<'a> Interpreter<'a> {
     }
 }
 
+/// The key of a vertex's position in [`Flow::outputs`].
+pub const POSITION_KEY: &str = "@position";
+
 /// The key of the stage output at `location` in [`Flow::outputs`].
 pub fn location_key(location: u32) -> String {
     format!("@{location}")
@@ -463,6 +466,7 @@ pub fn location_key(location: u32) -> String {
 fn output_key(binding: Option<&Binding>) -> String {
     match binding {
         Some(Binding::Location { location, .. }) => location_key(*location),
+        Some(Binding::BuiltIn(naga::BuiltIn::Position { .. })) => POSITION_KEY.to_owned(),
         _ => "@builtin".to_owned(),
     }
 }

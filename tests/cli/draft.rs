@@ -135,3 +135,90 @@ fn roles_and_conventions_come_from_data_flow_where_names_say_nothing() {
         .collect();
     assert_eq!(asked, ["uniforms.responsiveness"]);
 }
+
+const HEAD: &str = "#version 450\nlayout(location = 0) in vec2 uv;\n";
+
+fn drafted_from(files: &[(&str, &str)]) -> (Sandbox, Manifest) {
+    let sandbox = Sandbox::new();
+    for (name, text) in files {
+        sandbox.write(&format!("../source/{name}"), text);
+    }
+    sandbox.run("add ../source --name port").exits(0);
+    let manifest = Manifest::parse("port.toml", sandbox.read("shaders/port/port.toml")).unwrap();
+    (sandbox, manifest)
+}
+
+#[test]
+fn a_file_that_holds_both_stages_verifies_with_no_edit() {
+    let glsl = "#if defined(BUILD_VERTEX)
+        attribute vec2 corner; attribute vec2 TexCoord; varying vec4 taps; uniform vec2 TextureSize;
+        void main() { gl_Position = vec4(corner, 0.0, 1.0); taps = TexCoord.xyxy + vec4(1.0 / TextureSize, 0.0, 0.0); }
+        #elif defined(BUILD_FRAGMENT)
+        varying vec4 taps; uniform sampler2D picture;
+        void main() { gl_FragColor = texture2D(picture, taps.xy) + texture2D(picture, taps.zw); }
+        #endif";
+    let (sandbox, manifest) = drafted_from(&[("emboss.glsl", glsl)]);
+    assert_eq!(
+        manifest.passes[0].attributes["corner"].value.as_str(),
+        "clip_position.xy"
+    );
+    sandbox.run("check").exits(0);
+    sandbox.edit("shaders/port/emboss.vert.wgsl", "1.0 / ", "2.0 / ");
+    sandbox.run("verify").exits(1);
+}
+
+#[test]
+fn both_sides_get_the_same_uv_to_the_last_bit() {
+    let glsl = format!("{HEAD}out uvec2 bits; void main() {{ bits = floatBitsToUint(uv); }}");
+    drafted_from(&[("bits.frag", &glsl)])
+        .0
+        .run("check")
+        .exits(0);
+}
+
+#[test]
+fn an_output_with_no_alpha_is_compared_in_its_three_channels() {
+    let glsl = format!("{HEAD}out vec3 color; void main() {{ color = vec3(uv, 0.25); }}");
+    let (sandbox, _) = drafted_from(&[("ramp.frag", &glsl)]);
+    sandbox.run("check").exits(0);
+    sandbox.edit("shaders/port/ramp.wgsl", "0.25", "0.26");
+    sandbox.run("verify").exits(1);
+}
+
+#[test]
+fn a_sampler_finds_the_pass_that_it_is_named_for() {
+    let pass = |samplers: &[&str]| {
+        let declared: String = samplers
+            .iter()
+            .map(|name| format!("uniform sampler2D {name};\n"))
+            .collect();
+        let read: String = samplers
+            .iter()
+            .map(|name| format!(" + texture({name}, uv)"))
+            .collect();
+        format!("{HEAD}{declared}out vec4 result; void main() {{ result = vec4(0.0){read}; }}")
+    };
+    let (_, manifest) = drafted_from(&[
+        ("aa_apply.frag", &pass(&["picture", "weightsTex"])),
+        ("aa_find_edge.frag", &pass(&["picture"])),
+        ("aa_weight.frag", &pass(&["edgesTex"])),
+        (
+            "aa_zero.comp",
+            "#version 450\nlayout(local_size_x = 1) in; void main() {}",
+        ),
+    ]);
+    let reads = manifest.passes.iter().map(|pass| {
+        pass.read
+            .values()
+            .map(|read| read.resource.as_str())
+            .collect()
+    });
+    assert_eq!(
+        reads.collect::<Vec<Vec<_>>>(),
+        [
+            &["picture"][..],
+            &["aa_find_edge"],
+            &["picture", "aa_weight"]
+        ]
+    );
+}

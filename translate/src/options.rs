@@ -144,6 +144,8 @@ pub struct Source {
     pub bytes: Vec<u8>,
     /// The stage that it runs in.
     pub stage: Stage,
+    /// Macros for this shader alone, after [`Options::defines`]: for a file that holds several stages.
+    pub defines: Vec<(String, String)>,
 }
 
 impl Source {
@@ -153,6 +155,7 @@ impl Source {
             path: path.into(),
             bytes: bytes.into(),
             stage,
+            defines: Vec::new(),
         }
     }
 }

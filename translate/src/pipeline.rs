@@ -100,6 +100,7 @@ fn read(source: &Source, options: &Options, lap: Lap) -> (Shader, Record) {
         &files,
         options,
         source.stage,
+        &source.defines,
         &mut shader.problems,
     );
     lap("preprocess");

@@ -133,6 +133,7 @@ pub(crate) fn preprocess(
     files: &[FileId],
     options: &Options,
     stage: Stage,
+    own_defines: &[(String, String)],
     problems: &mut Vec<Problem>,
 ) -> Preprocessed {
     let unit = Preprocessed {
@@ -141,7 +142,7 @@ pub(crate) fn preprocess(
     };
     let mut preprocessor = Preprocessor::new(sources, options, unit, problems);
     preprocessor.predefine(stage);
-    for (name, value) in &options.defines {
+    for (name, value) in options.defines.iter().chain(own_defines) {
         let line = format!("#define {name} {value}").replace(['\r', '\n'], " ");
         let file = preprocessor.sources.add_text("<command line>", &line);
         preprocessor.run(file);

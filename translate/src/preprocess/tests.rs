@@ -9,6 +9,7 @@ fn run_with(bytes: &[u8], options: &Options) -> (Preprocessed, String) {
         &[file],
         options,
         Stage::Fragment,
+        &[],
         &mut problems,
     );
     (unit, render(&problems, &sources).to_string())

@@ -176,11 +176,18 @@ impl Bound<'_> {
 
     unsafe fn bind_targets(&self) {
         type ClipControl = unsafe extern "system" fn(u32, u32);
+        type ProvokingVertex = unsafe extern "system" fn(u32);
         let (gl, wiring) = (self.gl, self.wiring);
         let (origin, depth) = match self.program.clip {
             ClipSpace::Gl => (glow::LOWER_LEFT, glow::NEGATIVE_ONE_TO_ONE),
             ClipSpace::Vulkan => (glow::LOWER_LEFT, glow::ZERO_TO_ONE),
             _ => (glow::UPPER_LEFT, glow::ZERO_TO_ONE),
+        };
+        // Mesa interpolates from the provoking vertex, so with OpenGL's own choice every UV
+        // differs from wgpu's in its last bits, and filters amplify that.
+        let provoking = match self.program.last_vertex_provokes {
+            true => glow::LAST_VERTEX_CONVENTION,
+            false => glow::FIRST_VERTEX_CONVENTION,
         };
         let mut draw_buffers = Vec::new();
         let targets = wiring.interface.outputs.iter().zip(&wiring.outputs);
@@ -199,6 +206,9 @@ impl Bound<'_> {
             }
             gl.draw_buffers(&draw_buffers);
             gl.disable(glow::DITHER);
+            self.program
+                .context
+                .function::<ProvokingVertex>("glProvokingVertex")(provoking);
             self.program
                 .context
                 .function::<ClipControl>("glClipControl")(origin, depth);

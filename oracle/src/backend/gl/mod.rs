@@ -24,6 +24,8 @@ pub(crate) struct GlProgram {
     /// Parallel to the interface's blocks.
     loose: Vec<Option<Loose>>,
     clip: ClipSpace,
+    /// A `flat` varying comes from a triangle's last vertex, as upstream expects of OpenGL.
+    last_vertex_provokes: bool,
     is_compute: bool,
 }
 
@@ -50,7 +52,6 @@ pub(crate) fn compile(
     glsl: &Glsl,
     clamping: Clamping,
 ) -> Result<Compiled, String> {
-    let wishes = wishes(manifest, pass, clamping);
     let files = [
         (&pass.vertex, Stage::Vertex),
         (&pass.fragment, Stage::Fragment),
@@ -65,6 +66,7 @@ pub(crate) fn compile(
             .files
             .get(file.as_str())
             .ok_or(format!("`{file}` was not loaded"))?;
+        let wishes = wishes(manifest, pass, stage, clamping);
         shaders.push(Shader::new(file, text, stage, &wishes));
     }
     if let [vertex, fragment] = &mut shaders[..] {
@@ -102,6 +104,9 @@ pub(crate) fn compile(
     .interface(&shaders, program.is_compute)?;
     program.loose = loose;
     program.clip = pass.clip.map_or(program.clip, |clip| clip.upstream);
+    program.last_vertex_provokes = pass.vertex.is_some()
+        && program.clip == ClipSpace::Gl
+        && shaders.iter().any(|shader| shader.mentions("flat"));
     let edits = shaders.iter().flat_map(Shader::edits).collect();
     Ok(Compiled {
         program,
@@ -111,7 +116,7 @@ pub(crate) fn compile(
     })
 }
 
-fn wishes(manifest: &Manifest, pass: &Pass, clamping: Clamping) -> Wishes {
+fn wishes(manifest: &Manifest, pass: &Pass, stage: Stage, clamping: Clamping) -> Wishes {
     let resources = Resources::upstream(manifest);
     let reads = pass
         .read
@@ -134,7 +139,7 @@ fn wishes(manifest: &Manifest, pass: &Pass, clamping: Clamping) -> Wishes {
             .is_some_and(|index| resources[index].clamps)
     });
     Wishes {
-        defines: manifest.defines(pass),
+        defines: manifest.defines(pass, stage == Stage::Vertex),
         clamped: (clamping == Clamping::Declared)
             .then(|| clamped.map(|(binding, _)| binding.to_string()).collect()),
         formats: manifest
@@ -204,6 +209,7 @@ impl GlProgram {
                 program: gl.create_program()?,
                 loose: Vec::new(),
                 clip: ClipSpace::Gl,
+                last_vertex_provokes: false,
                 is_compute,
             };
             for (stage, file, text) in sources {

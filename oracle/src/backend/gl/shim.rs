@@ -133,6 +133,10 @@ impl Shader {
             .collect()
     }
 
+    pub fn mentions(&self, word: &str) -> bool {
+        (0..self.code.len()).any(|at| self.word(at) == word)
+    }
+
     /// The instance name of a block.
     pub fn instance(&self, block: &str) -> Option<String> {
         self.declarations
