@@ -5,10 +5,12 @@ mod cases;
 mod gpu;
 mod interfaces;
 mod layouts;
+mod lowerings;
 mod programs;
 mod snapshots;
 mod textures;
 mod tint;
+mod traps;
 
 use std::path::{Path, PathBuf};
 
@@ -19,6 +21,14 @@ fn files_in(folder: impl AsRef<Path>) -> Vec<PathBuf> {
     let mut files: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     files.sort();
     files
+}
+
+/// The heading and text of each part of a file that starts with a `//== HEADING` line.
+fn sections(text: &str) -> Vec<(&str, &str)> {
+    let parts = text.split("\n//== ").skip(1);
+    let found: Vec<_> = parts.map(|part| part.split_once('\n').unwrap()).collect();
+    assert!(!found.is_empty());
+    found
 }
 
 /// Fails with every fault at once, so that one run shows them all.

@@ -1,0 +1,259 @@
+// Shaders that the GL driver cannot judge, or where the form of the WGSL is the point.
+// A heading gives a file name and features. Each `//>` line is a claim: the WGSL `has` or `lacks` a text,
+// the translation `warns`, or the shader is `refused`.
+
+//== specialization-constants.comp
+#version 450
+layout(constant_id = 0) const int TAPS = 4;
+layout(constant_id = 1) const float GAIN = 0.5;
+layout(constant_id = 2) const bool FLIP = false;
+const float TWICE = GAIN * 2.0;
+const vec2 BOTH = vec2(GAIN, TWICE);
+layout(local_size_x_id = 3, local_size_y = 2) in;
+layout(binding = 0) buffer Data { float data[]; };
+void main() {
+    float window[TAPS + 1];
+    window[TAPS] = FLIP ? BOTH.y : float(gl_WorkGroupSize.x);
+    data[0] = window[TAPS];
+}
+//> has: const TAPS: i32 = 4;
+//> warns: `TAPS` is fixed at its default
+//> has: @id(1) override GAIN: f32 = 0.5;
+//> has: override TWICE: f32 = GAIN * 2.0;
+//> has: @workgroup_size(local_size_x, 2u)
+
+//== barrier-after-early-return.comp
+#version 450
+layout(local_size_x = 8) in;
+void main() {
+    if (gl_LocalInvocationIndex > 3u) barrier();
+}
+//> refused: barriers in control flow that may differ
+
+//== texture-array.frag
+#version 450
+layout(binding = 2) uniform sampler2D layers[2];
+layout(location = 0) flat in int which;
+layout(location = 0) out vec4 color;
+void main() { color = texture(layers[which], vec2(0.5)) + texelFetch(layers[1], ivec2(0), 0); }
+//> has: @binding(2) var layers_0: texture_2d<f32>;
+//> has: @binding(3) var layers_1: texture_2d<f32>;
+//> has: if in.which == 0 {
+//> has: textureLoad(layers_1, vec2i(0), 0)
+
+//== struct-of-textures.frag
+#version 330
+struct Material { sampler2D diffuse; float shine; };
+uniform Material material;
+out vec4 color;
+vec4 shade(Material m, vec2 uv) { return texture(m.diffuse, uv) * m.shine; }
+void main() { color = shade(material, vec2(0.5)); }
+//> has: textureSample(material_diffuse, material_diffuse_sampler, uv) * uniforms.material.shine
+
+//== functions-take-images.comp
+#version 450
+layout(local_size_x = 1) in;
+layout(binding = 0, rgba8) uniform image2D left;
+layout(binding = 1, rgba16f) uniform image2D right;
+void clear(writeonly image2D target) { imageStore(target, ivec2(0), vec4(0)); }
+void main() { clear(left); clear(right); }
+//> has: textureStore(left,
+//> has: textureStore(right,
+//> has: texture_storage_2d<rgba16float, write>
+
+//== formatless-image.comp
+#version 450
+layout(local_size_x = 1) in;
+layout(binding = 0) writeonly uniform image2D target;
+void main() { imageStore(target, ivec2(0), vec4(0)); }
+//> refused: `target` has no format
+
+//== arrays-of-blocks.vert
+#version 450
+layout(binding = 4) uniform Eye { mat4 view; } eyes[2];
+layout(location = 0) in vec4 position;
+void main() { gl_Position = eyes[gl_InstanceIndex].view * position; }
+//> has: @binding(4) var<uniform> eyes_0: Eye;
+//> has: @binding(5) var<uniform> eyes_1: Eye;
+//> has: select(eyes_1.view, eyes_0.view, gl_InstanceIndex == 0)
+
+//== scalar-layout.comp
+#version 450
+#extension GL_EXT_scalar_block_layout : require
+layout(local_size_x = 1) in;
+layout(scalar, binding = 0) uniform Taps { float weights[4]; } taps;
+layout(scalar, binding = 1) buffer Data { vec3 at; float sum; } data;
+void main() { data.sum = taps.weights[1]; }
+//> has: var<storage, read> taps: Taps;
+//> warns: `Taps` is a read-only storage buffer
+
+//== scalar-layout-too-close.comp
+#version 450
+layout(local_size_x = 1) in;
+layout(scalar, binding = 0) buffer Data { vec3 points[]; };
+void main() { points[1] = points[0]; }
+//> refused: the stride of this array
+
+//== push-constants.frag
+#version 450
+layout(push_constant) uniform Push { layout(offset = 16) vec4 tint; } push;
+layout(binding = 0) uniform sampler2D unread;
+layout(location = 0) out vec4 color;
+void main() { color = push.tint; }
+//> has: @size(16) _padding: u32,
+//> has: @binding(1) var<uniform> push: Push;
+//> lacks: unread_sampler
+
+//== separate-samplers.frag
+#version 450
+layout(binding = 0) uniform texture2D shadows;
+layout(binding = 1) uniform samplerShadow compare;
+layout(binding = 2, input_attachment_index = 0) uniform subpassInput albedo;
+layout(location = 0) out vec4 color;
+float lit(texture2D map, samplerShadow by) { return texture(sampler2DShadow(map, by), vec3(0.5)); }
+void main() { color = subpassLoad(albedo) * lit(shadows, compare); }
+//> has: var shadows: texture_depth_2d;
+//> has: textureLoad(albedo, vec2i(gl_FragCoord.xy), 0)
+//> lacks: derivative_uniformity
+
+//== fixed-function.vert
+varying vec3 normal;
+void main() {
+    normal = gl_NormalMatrix * gl_Normal;
+    gl_TexCoord[0] = gl_MultiTexCoord0;
+    gl_PointSize = 4.0;
+    gl_Position = ftransform();
+}
+//> has: uniforms.gl_ModelViewProjectionMatrix * in.gl_Vertex
+//> has: @location(2) gl_Normal: vec3f,
+//> warns: no point size
+
+//== half-floats.comp f16
+#version 450
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+layout(local_size_x = 1) in;
+layout(binding = 0) buffer Data { f16vec4 halves; float sum; };
+void main() {
+    f16vec2 pair = mix(halves.xy, f16vec2(1.0hf, 2), 0.5hf);
+    sum = mod(pair.x, 2.0hf) + float(packFloat2x16(pair)) + smoothstep(1.0hf, 0.0hf, pair.y) + float(isnan(pair.x));
+}
+//> has: enable f16;
+//> has: halves: vec4h,
+
+//== half-floats-are-optional.frag
+#version 450
+layout(location = 0) out vec4 color;
+void main() { color = vec4(float16_t(1)); }
+//> refused: core WebGPU has no 16-bit floats
+
+//== subgroups.comp subgroups
+#version 450
+#extension GL_KHR_shader_subgroup_arithmetic : require
+layout(local_size_x = 64) in;
+layout(binding = 0) buffer Data { uint sums[]; };
+void main() {
+    uint sum = subgroupAdd(sums[gl_LocalInvocationIndex]);
+    if (subgroupElect()) sums[gl_SubgroupID] = sum + gl_SubgroupSize;
+    if (sum > gl_SubgroupInvocationID) sums[0] = subgroupMax(sum);
+}
+//> has: subgroupAdd(data.sums[gl_LocalInvocationIndex])
+
+//== binding-arrays.frag binding-arrays
+#version 450
+#extension GL_EXT_nonuniform_qualifier : require
+layout(binding = 0) uniform sampler2D textures[];
+layout(location = 0) flat in int which;
+layout(location = 0) out vec4 color;
+void main() { color = texture(textures[nonuniformEXT(which)], vec2(0.5)); }
+//> has: binding_array<texture_2d<f32>>
+//> has: textureSample(textures[in.which], textures_sampler[in.which],
+
+//== clip-distances.vert clip-distances
+#version 450
+layout(location = 0) in vec4 position;
+void main() { gl_Position = position; gl_ClipDistance[1] = position.y; }
+//> has: enable clip_distances;
+//> has: @builtin(clip_distances) gl_ClipDistance: array<f32, 2>,
+
+//== dual-source.frag dual-source-blending
+#version 450
+layout(location = 0, index = 0) out vec4 color;
+layout(location = 0, index = 1) out vec4 factor;
+void main() { color = factor = vec4(1); }
+//> has: @location(0) @blend_src(1) factor: vec4f,
+
+//== image-atomic-with-a-result.comp texture-atomics
+#version 450
+layout(local_size_x = 1) in;
+layout(binding = 0, r32ui) uniform uimage2D counter;
+layout(binding = 1, r32ui) uniform uimage2D depths;
+void main() { imageAtomicMin(depths, ivec2(0), imageAtomicAdd(counter, ivec2(1), 1u)); }
+//> has: var<storage, read_write> counter
+//> has: texture_storage_2d<r32uint, atomic>
+//> warns: `counter` is a storage buffer
+
+//== shadertoy-channels.frag
+void mainImage(out vec4 o, vec2 p) { o = texture(iChannel1, p / iChannelResolution[1].xy) * iTime; }
+//> has: textureSample(iChannel1, iChannel1_sampler,
+//> has: uniforms.iTime
+
+//== depth-and-masks.frag
+#version 450
+layout(location = 0) out vec4 color;
+void main() {
+    if (gl_SampleID > 1) gl_FragDepth = 0.5; else gl_FragDepth = gl_FragCoord.z;
+    gl_SampleMask[0] = gl_SampleMaskIn[0] & 3;
+    color = vec4(gl_FrontFacing);
+}
+//> has: @builtin(frag_depth) gl_FragDepth: f32,
+//> has: @builtin(sample_mask)
+
+//== comments-everywhere.frag
+#version 450 // version
+layout(location = 0) /* before out */ out vec4 color;
+struct Pair /* name */ { float a /* field */; };
+float half_of(float value); // prototype
+#if 1 // condition
+float half_of(float value) { return /* result */ value / 2.0; } // definition
+#else
+// dead
+#endif // end
+void main() {
+    for (int i = 0 /* start */; i < 2 /* bound */; i++ /* step */) { /* empty */ }
+    do { // do
+    } while (false /* never */); // after while
+    switch (1) { // selector
+    // above case
+    case 1: // label
+        break; // break
+    }
+    if (true /* test */) color = vec4(0); // then
+    // above else
+    else color = vec4(half_of(1.0 /* argument */) /* last */);
+}
+//> has: // version
+//> has: /* before out */
+//> has: /* name */
+//> has: /* field */
+//> has: // prototype
+//> has: // condition
+//> has: /* result */
+//> has: } // definition
+//> lacks: dead
+//> has: // end
+//> has: /* start */
+//> has: /* bound */
+//> has: /* step */
+//> has: /* empty */
+//> has: // do
+//> has: /* never */
+//> has: // after while
+//> has: // selector
+//> has: // above case
+//> has: // label
+//> has: // break
+//> has: /* test */
+//> has: // then
+//> has: // above else
+//> has: /* argument */
+//> has: /* last */
