@@ -198,3 +198,42 @@ fn compute_built_ins() {
     .bind(0, Resource::Storage(vec![0; 96]))
     .assert_sides_agree(0.0);
 }
+
+/// GLSL leaves it undefined, but bounds tests are written this way and drivers run them.
+#[test]
+fn return_before_a_barrier() {
+    Job::compute(
+        "#version 450
+        layout(local_size_x = 8) in;
+        layout(std430, binding = 0) buffer Results { uint count; uint total; uint results[]; };
+        shared uint tile[8];
+        uint ticket() { return atomicAdd(total, 1u) & 0u; }
+        uint turn(uint id) {
+            uint next = tile[(id + 1u) % 5u];
+            barrier();
+            tile[id] += next;
+            results[id + 8u] += 1u;
+            barrier();
+            return next;
+        }
+        void main() {
+            uint id = gl_LocalInvocationIndex;
+            if (id >= count) { results[id] = 99u; return; }
+            uint own = id + ticket();
+            tile[id] = own;
+            if (id == 5u) return;
+            barrier();
+            for (int round = 0; round < 3; round++) {
+                if (round == 1) continue;
+                own += turn(id);
+                atomicAdd(total, 100u);
+            }
+            results[id] = own;
+        }",
+    )
+    .bind(
+        0,
+        Resource::Storage([6].into_iter().chain([0; 17]).collect()),
+    )
+    .assert_sides_agree(0.0);
+}

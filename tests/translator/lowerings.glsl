@@ -22,7 +22,7 @@ void main() {
 //> has: override TWICE: f32 = GAIN * 2.0;
 //> has: @workgroup_size(local_size_x, 2u)
 
-//== barrier-after-early-return.comp
+//== barrier-for-some-invocations.comp
 #version 450
 layout(local_size_x = 8) in;
 void main() {
@@ -75,7 +75,7 @@ layout(location = 0) in vec4 position;
 void main() { gl_Position = eyes[gl_InstanceIndex].view * position; }
 //> has: @binding(4) var<uniform> eyes_0: Eye;
 //> has: @binding(5) var<uniform> eyes_1: Eye;
-//> has: select(eyes_1.view, eyes_0.view, gl_InstanceIndex == 0)
+//> has: if gl_InstanceIndex == 0 {\n        chosen = eyes_0.view;
 
 //== scalar-layout.comp
 #version 450
@@ -257,3 +257,75 @@ void main() {
 //> has: // above else
 //> has: /* argument */
 //> has: /* last */
+
+//== barrier-on-a-global-that-differs.comp
+#version 450
+layout(local_size_x = 8) in;
+uint id = gl_LocalInvocationIndex;
+shared uint counts[8];
+void main() { for (uint k = 0u; k < counts[id]; k++) barrier(); }
+//> refused: barriers in control flow that may differ
+
+//== fences-move-to-the-barrier.comp
+#version 450
+layout(local_size_x = 8) in;
+layout(binding = 0) buffer Data { float data[]; };
+void main() {
+    if (gl_LocalInvocationIndex == 0u) { data[0] = 1.0; memoryBarrierBuffer(); }
+    barrier();
+}
+//> has: }\n    storageBarrier();\n    workgroupBarrier();
+//> warns: no memory barrier that only some invocations reach
+
+//== fence-in-a-fragment.frag
+#version 450
+#extension GL_EXT_demote_to_helper_invocation : require
+layout(binding = 0) buffer Data { float data[]; };
+void main() { data[0] = 1.0; memoryBarrier(); if (gl_FrontFacing) demote; }
+//> lacks: Barrier
+//> has: discard;
+//> warns: no memory barrier
+
+//== structs-of-textures-by-index.frag
+#version 330
+uniform struct Light { vec4 tint; sampler2DShadow map; } lights[2];
+out vec4 color;
+void main() { for (int i = 0; i < 2; i++) color += lights[i].tint * texture(lights[i].map, vec3(0.5)); }
+//> has: uniforms.lights[i].tint
+//> has: textureSampleCompare(lights_1_map, lights_1_map_sampler,
+
+//== fixed-function-lights.frag
+varying vec3 normal;
+void main() {
+    vec4 lit = gl_LightSource[1].diffuse * gl_FrontMaterial.diffuse * gl_BackMaterial.shininess;
+    gl_FragColor = mix(lit, gl_Fog.color, gl_FogFragCoord * gl_DepthRange.diff);
+}
+//> has: gl_LightSource: array<gl_LightSourceParameters, 2>,
+//> has: uniforms.gl_Fog.color
+
+//== subroutines.frag
+#version 400
+subroutine vec4 Shade();
+subroutine(Shade) vec4 red() { return vec4(1); }
+void main() {}
+//> refused: WebGPU has no subroutines
+
+//== undefined-constant-arguments.frag
+#version 450
+in float x;
+out float y;
+void main() { y = ldexp(x, 200) + bitfieldExtract(int(x), 20, 20) + clamp(x, determinant(mat2(1)), 0.0); }
+//> has: ldexp(in.x, at_run_time_i32(200))
+
+//== table-longer-than-a-constructor.frag
+#version 450
+#define TEN(m, n) m(n##0) m(n##1) m(n##2) m(n##3) m(n##4) m(n##5) m(n##6) m(n##7) m(n##8) m(n##9)
+#define HUNDRED(m, n) TEN(m, n##0) TEN(m, n##1) TEN(m, n##2) TEN(m, n##3) TEN(m, n##4) TEN(m, n##5) TEN(m, n##6) TEN(m, n##7) TEN(m, n##8) TEN(m, n##9)
+#define THOUSAND(n) HUNDRED(E, n##0) HUNDRED(E, n##1) HUNDRED(E, n##2) HUNDRED(E, n##3) HUNDRED(E, n##4) HUNDRED(E, n##5) HUNDRED(E, n##6) HUNDRED(E, n##7) HUNDRED(E, n##8) HUNDRED(E, n##9)
+#define E(n) n,
+const int TABLE[] = int[](THOUSAND(1) THOUSAND(2) HUNDRED(E, 30) 7);
+flat in int i;
+out ivec2 found;
+void main() { found = ivec2(TABLE[i], TABLE.length()); }
+//> has: TABLE[in.i / 1024][in.i % 1024], 2101)
+//> has: 2023), array<i32, 1024>(2024,

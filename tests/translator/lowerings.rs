@@ -14,8 +14,13 @@ const NATIVE: [Feature; 5] = [
 
 /// The WGSL for Tint to judge, if there is any.
 fn check(name: &str, options: &Options, text: &str) -> Result<Option<String>, String> {
-    let (claims, glsl): (Vec<&str>, Vec<&str>) = text.lines().partition(|line| line.starts_with("//> "));
-    let source = Source::new(name, glsl.join("\n"), Stage::from_path(name.as_ref()).unwrap());
+    let (claims, glsl): (Vec<&str>, Vec<&str>) =
+        text.lines().partition(|line| line.starts_with("//> "));
+    let source = Source::new(
+        name,
+        glsl.join("\n"),
+        Stage::from_path(name.as_ref()).unwrap(),
+    );
     let (wgsl, said) = match translate(&source, options) {
         Ok(translation) => (Some(translation.wgsl), translation.warnings),
         Err(errors) => (None, errors),
@@ -36,7 +41,14 @@ fn check(name: &str, options: &Options, text: &str) -> Result<Option<String>, St
             return Err(format!("{claim}\n{}{said}", wgsl.unwrap_or_default()));
         }
     }
-    Ok(wgsl.filter(|_| !options.features.iter().any(|feature| NATIVE.contains(feature))))
+    // wgpu refuses the directives that a browser needs for subgroups, so they stand in a comment.
+    let wgsl = wgsl.map(|wgsl| wgsl.replace("// A browser also needs what wgpu refuses: ", ""));
+    Ok(wgsl.filter(|_| {
+        !options
+            .features
+            .iter()
+            .any(|feature| NATIVE.contains(feature))
+    }))
 }
 
 #[test]

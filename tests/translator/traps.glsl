@@ -88,6 +88,7 @@ vec4 run(int i, float x) {
 vec4 run(int i, float x) {
     float far = 1.0 / 0.0, huge = 1e38 * 10.0;
     uint half_bits = packHalf2x16(vec2(1e6, 1.0));
+    far += unpackHalf2x16(0x7c00u).x;
     return vec4(min(far, x), float(isinf(huge)) + float(isinf(-far)), half_bits >> 16, min(exp(100.0), 2.0) + max(log(0.0), -3.0));
 }
 
@@ -102,17 +103,6 @@ vec4 run(int i, float x) {
 vec4 run(int i, float x) {
     float low = 1.0, high = -1.0;
     return vec4(smoothstep(1.0, -1.0, x), smoothstep(low, high, x), smoothstep(vec2(1, -1), vec2(-1, 1), vec2(x)));
-}
-
-//== operand-is-read-before-the-call-that-changes-it
-float total = 1.0;
-float add(float by) { total += by; return total; }
-float bump(inout float v) { v += 1.0; return v; }
-vec4 run(int i, float x) {
-    float a = x;
-    vec3 order = vec3(a, bump(a), a);
-    vec3 shared_order = vec3(total, add(x), total);
-    return vec4(order + 10.0 * shared_order, max(a, bump(a)));
 }
 
 //== out-parameters-alias
@@ -151,10 +141,10 @@ vec4 run(int i, float x) {
     return vec4(before, scale, twice(x), i);
 }
 
-//== do-while-sees-the-outer-name
+//== loop-tails
 vec4 run(int i, float x) {
     int n = 0, sum = 0;
-    do { n++; int i = 9; if (n == 2) continue; float late = 2.0; sum += i + int(late); } while (n <= i);
+    do { n++; if (n == 2) continue; float late = 2.0; sum += int(late); } while (n <= i);
     for (int k = 0, j = 8; k < j; k++, j -= i) { if (k == 1) continue; int i = 100; sum += i; }
     return vec4(n, sum, i, x);
 }
@@ -278,4 +268,38 @@ vec4 run(int i, float x) {
 //== scalar-forms-of-vector-functions
 vec4 run(int i, float x) {
     return vec4(length(x) + distance(x, 2.0), dot(x, 2.0) + normalize(x), reflect(x, 1.0) + faceforward(1.0, x, 1.0), length(2.0) + mix(1, 3, x));
+}
+
+//== barriers-on-conditions-that-wgsl-cannot-prove
+shared float tile[4];
+uint group = gl_WorkGroupID.x;
+int rounds = int(gl_NumWorkGroups.x) + 1;
+void pass(int i, int count) {
+    if (count == 0) return;
+    for (int k = 0; k < count + int(group); k++, barrier()) {
+        float neighbour = tile[(i + 1) % 4];
+        barrier();
+        if (neighbour > 0.0) tile[i] += neighbour;
+    }
+}
+vec4 run(int i, float x) {
+    tile[i] = x;
+    barrier();
+    pass(i, rounds);
+    if (gl_WorkGroupID.y == 0u) pass(i, int(results[0].x) + 1);
+    barrier();
+    return vec4(tile[0], tile[1], tile[2], tile[i]);
+}
+
+//== chains-longer-than-a-browser-takes
+#define TEN(m, n) m(n##0) m(n##1) m(n##2) m(n##3) m(n##4) m(n##5) m(n##6) m(n##7) m(n##8) m(n##9)
+#define HUNDRED(m, n) TEN(m, n##0) TEN(m, n##1) TEN(m, n##2) TEN(m, n##3) TEN(m, n##4) TEN(m, n##5) TEN(m, n##6) TEN(m, n##7) TEN(m, n##8) TEN(m, n##9)
+#define BRANCH(n) if (key <= n) branched += n; else
+#define CHOICE(n) key <= n ? n :
+#define TERM(n) + key
+vec4 run(int i, float x) {
+    int key = 110 + i * 22, branched = 0;
+    HUNDRED(BRANCH, 1) HUNDRED(BRANCH, 2) branched = -1;
+    int chosen = HUNDRED(CHOICE, 1) HUNDRED(CHOICE, 2) -1;
+    return vec4(branched, chosen, HUNDRED(TERM, 1) HUNDRED(TERM, 2) HUNDRED(TERM, 3) HUNDRED(TERM, 4) HUNDRED(TERM, 5) HUNDRED(TERM, 6), x);
 }

@@ -23,7 +23,11 @@ void main() {{
         return Err("it gives nothing telling".into());
     }
     match (0..gl.len()).find(|&at| !same(gl[at], wgpu[at], 1e-4)) {
-        Some(at) => Err(format!("word {at}: GL {}, wgpu {}\n{wgsl}", show(gl[at]), show(wgpu[at]))),
+        Some(at) => Err(format!(
+            "word {at}: GL {}, wgpu {}\n{wgsl}",
+            show(gl[at]),
+            show(wgpu[at])
+        )),
         None => Ok(wgsl),
     }
 }

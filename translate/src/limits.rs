@@ -41,11 +41,6 @@ pub(crate) const OVERLOADS: usize = 256;
 pub(crate) const STACK_BYTES: usize = 256 << 20;
 /// Errors shown in one run, and likewise warnings.
 pub(crate) const REPORTED: usize = 20;
-
-/// The error for input past a limit. `what` names the quantity: "include depth".
-pub(crate) fn exceeded(span: Span, what: &str, limit: usize) -> Problem {
-    Problem::error(span, format!("{what} is over the limit of {limit}"))
-}
 /// Scalars in one array or struct.
 pub(crate) const COMPONENTS: usize = 1 << 26;
 /// Statements copied so that no case of a `switch` falls through.
@@ -56,3 +51,16 @@ pub(crate) const UNROLLED_COMPONENTS: usize = 16_384;
 pub(crate) const LOCATIONS: usize = 256;
 /// Copies of functions that take an image, or an array or struct of textures.
 pub(crate) const SPECIALISATIONS: usize = 2_000;
+/// Statements, blocks or brackets inside one another in the WGSL. A browser takes 127, and counts a few more.
+pub(crate) const WGSL_NESTING: usize = 124;
+/// Operators above any one operand in the WGSL. A browser takes 512.
+pub(crate) const WGSL_OPERATORS: usize = 500;
+/// Elements in one WGSL constructor.
+pub(crate) const WGSL_CONSTRUCTOR: usize = 2047;
+/// Elements of a WGSL array outside a storage buffer.
+pub(crate) const WGSL_ARRAY: usize = 65_535;
+
+/// The error for input past a limit. `what` names the quantity: "include depth".
+pub(crate) fn exceeded(span: Span, what: &str, limit: usize) -> Problem {
+    Problem::error(span, format!("{what} is over the limit of {limit}"))
+}

@@ -13,10 +13,22 @@ uniform vec3 iChannelResolution[4];
 uniform vec4 iMouse;
 uniform vec4 iDate;
 uniform float iSampleRate;
-uniform sampler2D iChannel0;
-uniform sampler2D iChannel1;
-uniform sampler2D iChannel2;
-uniform sampler2D iChannel3;
+#ifndef CHANNEL0_TYPE
+#define CHANNEL0_TYPE sampler2D
+#endif
+uniform CHANNEL0_TYPE iChannel0;
+#ifndef CHANNEL1_TYPE
+#define CHANNEL1_TYPE sampler2D
+#endif
+uniform CHANNEL1_TYPE iChannel1;
+#ifndef CHANNEL2_TYPE
+#define CHANNEL2_TYPE sampler2D
+#endif
+uniform CHANNEL2_TYPE iChannel2;
+#ifndef CHANNEL3_TYPE
+#define CHANNEL3_TYPE sampler2D
+#endif
+uniform CHANNEL3_TYPE iChannel3;
 
 ";
 

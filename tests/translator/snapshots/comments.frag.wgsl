@@ -27,7 +27,10 @@ struct FragmentOutput {
 }
 
 /// The weight of a tap.
-fn weigh(distance: f32, gap: f32) -> f32 { /* in texels */
+fn weigh(
+    distance: f32, /* in texels */
+    gap: f32,
+) -> f32 {
     return exp2(-distance * 8.0 / 255.0) // space
         * step(gap, params.slack); // depth
 }

@@ -260,11 +260,12 @@ static MISSING: &[(&[&str], &str)] = &[
     
     (&["beginInvocationInterlock", "endInvocationInterlock"], "fragment shader interlock"),
     (&["gl_ShadingRate", "gl_PrimitiveShadingRate", "gl_FragmentSize", "gl_InvocationsPerPixel"], "variable-rate shading"),
+    (&["gl_FragSizeEXT", "gl_FragInvocationCount"], "fragment density maps"),
     (&["gl_DrawID", "gl_BaseVertex", "gl_BaseInstance"], "draw parameters"),
     (&["gl_CullDistance"], "cull distances"),
     (&["gl_HelperInvocation", "helperInvocation"], "test for helper invocations"),
     (&["gl_SamplePosition", "gl_NumSamples"], "sample positions or counts"),
-    (&["gl_LightSource", "gl_LightModel", "gl_FrontMaterial", "gl_BackMaterial", "gl_FrontLight", "gl_Fog", "gl_ClipVertex", "gl_DepthRange", "gl_BackColor"], "fixed-function state"),
+    (&["gl_ClipVertex", "gl_BackColor", "gl_BackSecondaryColor"], "fixed-function clipping or two-sided colours"),
     (&["gl_LastFrag"], "framebuffer fetch"),
     (&["subgroup", "gl_Subgroup"], "counterpart of this subgroup operation"),
     (&["noise1", "noise2", "noise3", "noise4"], "noise functions"),

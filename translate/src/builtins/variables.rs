@@ -1,7 +1,7 @@
 //! The built-in variables. Each is declared when a shader first names it.
 
 use crate::Stage::{self, Compute, Fragment, Vertex};
-use crate::tree::{Class, Scalar, Type, Varying};
+use crate::tree::{Class, Field, Module, Scalar, Struct, Symbol, Type, Varying};
 use Kind::*;
 
 #[derive(Clone, Copy)]
@@ -61,6 +61,16 @@ static TABLE: &[(&str, &[Stage], &str, Kind)] = &[
     ("gl_MultiTexCoord1", &[Vertex], "vec4", LegacyIn(Some(9))),
     ("gl_MultiTexCoord2", &[Vertex], "vec4", LegacyIn(Some(10))),
     ("gl_MultiTexCoord3", &[Vertex], "vec4", LegacyIn(Some(11))),
+    ("gl_MultiTexCoord4", &[Vertex], "vec4", LegacyIn(Some(12))),
+    ("gl_MultiTexCoord5", &[Vertex], "vec4", LegacyIn(Some(13))),
+    ("gl_MultiTexCoord6", &[Vertex], "vec4", LegacyIn(Some(14))),
+    ("gl_MultiTexCoord7", &[Vertex], "vec4", LegacyIn(Some(15))),
+    ("gl_SecondaryColor", &[Vertex], "vec4", LegacyIn(Some(4))),
+    ("gl_FogCoord", &[Vertex], "float", LegacyIn(Some(5))),
+    ("gl_FrontSecondaryColor", &[Vertex], "vec4", LegacyOut(None)),
+    ("gl_FogFragCoord", &[Vertex], "float", LegacyOut(None)),
+    ("gl_SecondaryColor", &[Fragment], "vec4", LegacyIn(None)),
+    ("gl_FogFragCoord", &[Fragment], "float", LegacyIn(None)),
     ("gl_FrontColor", &[Vertex], "vec4", LegacyOut(None)),
     ("gl_TexCoord", &[Vertex], "vec4[]", LegacyOut(None)),
     ("gl_Color", &[Fragment], "vec4", LegacyIn(None)),
@@ -72,13 +82,85 @@ static TABLE: &[(&str, &[Stage], &str, Kind)] = &[
     ("gl_ModelViewProjectionMatrix", &[Vertex, Fragment], "mat4", Uniform),
     ("gl_NormalMatrix", &[Vertex, Fragment], "mat3", Uniform),
     ("gl_TextureMatrix", &[Vertex, Fragment], "mat4[]", Uniform),
+    ("gl_ModelViewMatrixTranspose", &[Vertex, Fragment], "mat4", Uniform),
+    ("gl_ModelViewMatrixInverseTranspose", &[Vertex, Fragment], "mat4", Uniform),
+    ("gl_ModelViewProjectionMatrixInverse", &[Vertex, Fragment], "mat4", Uniform),
+    ("gl_NormalScale", &[Vertex, Fragment], "float", Uniform),
+    ("gl_ClipPlane", &[Vertex, Fragment], "vec4[]", Uniform),
+    ("gl_TextureEnvColor", &[Vertex, Fragment], "vec4[]", Uniform),
+    ("gl_EyePlaneS", &[Vertex, Fragment], "vec4[]", Uniform),
+    ("gl_EyePlaneT", &[Vertex, Fragment], "vec4[]", Uniform),
+    ("gl_EyePlaneR", &[Vertex, Fragment], "vec4[]", Uniform),
+    ("gl_EyePlaneQ", &[Vertex, Fragment], "vec4[]", Uniform),
+    ("gl_DepthRange", &[Vertex, Fragment], "gl_DepthRangeParameters", Uniform),
+    ("gl_Fog", &[Vertex, Fragment], "gl_FogParameters", Uniform),
+    ("gl_FrontMaterial", &[Vertex, Fragment], "gl_MaterialParameters", Uniform),
+    ("gl_BackMaterial", &[Vertex, Fragment], "gl_MaterialParameters", Uniform),
+    ("gl_LightSource", &[Vertex, Fragment], "gl_LightSourceParameters[]", Uniform),
+    ("gl_LightModel", &[Vertex, Fragment], "gl_LightModelParameters", Uniform),
+    ("gl_FrontLightModelProduct", &[Vertex, Fragment], "gl_LightModelProducts", Uniform),
+    ("gl_BackLightModelProduct", &[Vertex, Fragment], "gl_LightModelProducts", Uniform),
+    ("gl_FrontLightProduct", &[Vertex, Fragment], "gl_LightProducts[]", Uniform),
+    ("gl_BackLightProduct", &[Vertex, Fragment], "gl_LightProducts[]", Uniform),
 ];
+
+/// The structs of the fixed-function state: each with its types, and the fields of each type.
+#[rustfmt::skip]
+static STRUCTS: &[(&str, &[(&str, &str)])] = &[
+    ("gl_DepthRangeParameters", &[("float", "near far diff")]),
+    ("gl_FogParameters", &[("vec4", "color"), ("float", "density start end scale")]),
+    ("gl_MaterialParameters", &[("vec4", "emission ambient diffuse specular"), ("float", "shininess")]),
+    ("gl_LightSourceParameters", &[
+        ("vec4", "ambient diffuse specular position halfVector"),
+        ("vec3", "spotDirection"),
+        ("float", "spotExponent spotCutoff spotCosCutoff constantAttenuation linearAttenuation quadraticAttenuation"),
+    ]),
+    ("gl_LightModelParameters", &[("vec4", "ambient")]),
+    ("gl_LightModelProducts", &[("vec4", "sceneColor")]),
+    ("gl_LightProducts", &[("vec4", "ambient diffuse specular")]),
+];
+
+/// The type that a word of the table names. A struct is added to the module when first named.
+fn named_type(word: &str, module: &mut Module) -> Option<Type> {
+    let Some((_, groups)) = STRUCTS.iter().find(|entry| entry.0 == word) else {
+        return Type::from_glsl(word);
+    };
+    if let Some(Symbol::Struct(id)) = module.globals.get(word) {
+        return Some(Type::Struct(*id));
+    }
+    let mut fields = Vec::new();
+    for (ty, names) in *groups {
+        let ty = Type::from_glsl(ty)?;
+        fields.extend(names.split(' ').map(|name| Field {
+            name: name.into(),
+            ty: ty.clone(),
+            ..Field::default()
+        }));
+    }
+    let id = module.add_struct(Struct {
+        name: word.into(),
+        fields,
+        ..Struct::default()
+    });
+    module.globals.insert(word.into(), Symbol::Struct(id));
+    Some(Type::Struct(id))
+}
 
 /// The limits that a shader can read, at WebGPU's defaults.
 #[rustfmt::skip]
 static LIMITS: &[(&str, i32)] = &[
     ("gl_MaxDrawBuffers", 8), ("gl_MaxVertexAttribs", 16), ("gl_MaxVaryingVectors", 16), ("gl_MaxTextureImageUnits", 16),
     ("gl_MaxClipDistances", 8), ("gl_MaxTextureCoords", 8), ("gl_MaxLights", 8),
+    ("gl_MaxClipPlanes", 8),
+    ("gl_MaxTextureUnits", 8),
+    ("gl_MaxVertexTextureImageUnits", 16),
+    ("gl_MaxCombinedTextureImageUnits", 32),
+    ("gl_MaxVertexUniformVectors", 4096),
+    ("gl_MaxFragmentUniformVectors", 4096),
+    ("gl_MaxVertexUniformComponents", 16384),
+    ("gl_MaxFragmentUniformComponents", 16384),
+    ("gl_MinProgramTexelOffset", -8),
+    ("gl_MaxProgramTexelOffset", 7),
 ];
 
 pub(crate) fn names() -> impl Iterator<Item = &'static str> {
@@ -92,13 +174,14 @@ pub(crate) fn limit(name: &str) -> Option<i32> {
         .map(|entry| entry.1)
 }
 
-pub(crate) fn find(name: &str, stage: Stage) -> Option<(Type, Class)> {
+pub(crate) fn find(name: &str, module: &mut Module) -> Option<(Type, Class)> {
+    let stage = module.stage;
     let &(_, _, ty, kind) = TABLE
         .iter()
         .find(|row| row.0 == name && row.1.contains(&stage))?;
     let ty = match ty.strip_suffix("[]") {
-        Some(element) => Type::array(Type::from_glsl(element)?, 0),
-        None => Type::from_glsl(ty)?,
+        Some(element) => Type::array(named_type(element, module)?, 0),
+        None => named_type(ty, module)?,
     };
     let class = match kind {
         In(builtin) => Class::Input(Varying {

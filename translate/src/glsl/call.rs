@@ -165,7 +165,7 @@ impl Checker<'_> {
                 return self.require(Feature::Subgroups, range, "subgroup operations");
             }
             Wgsl::Derivative(_) => stage == Stage::Fragment,
-            Wgsl::Barrier { .. } => stage == Stage::Compute,
+            Wgsl::Barrier { .. } => stage == Stage::Compute || builtin.name != "barrier",
             _ => true,
         };
         if allowed {

@@ -137,10 +137,18 @@ impl Checker<'_> {
             (place, definition.map_or(u32::MAX, |span| span.start))
         });
         let mut unplaced = unplaced.into_iter().peekable();
+        let mut placed = FxHashSet::default();
         let mut old = std::mem::take(&mut self.module.items).into_iter();
         for index in 0..=old.len() {
             let mut next = old.next();
             while let Some((_, definition, id)) = unplaced.next_if(|entry| entry.0 <= index) {
+                // The struct of a built-in uniform has no declaration either.
+                if let Type::Struct(block) = *self.module[id].ty.innermost()
+                    && self.module[id].class == Class::LooseUniform
+                    && placed.insert(block)
+                {
+                    self.module.items.push(Item::Struct(block));
+                }
                 self.module.items.push(Item::Var(id));
                 if definition.is_some_and(|span| self.macros.commented.contains(&span))
                     && let Some(Item::Note(Note::Comment { text, .. })) =

@@ -11,12 +11,15 @@ use lang_util::TextSize;
 use lang_util::position::LexerPosition;
 
 /// Words that bring a grammar of their own, with the feature that each belongs to.
-const EXTENSION_WORDS: [(&str, &str); 5] = [
+const EXTENSION_WORDS: [(&str, &str); 8] = [
     ("buffer_reference", "buffer references"),
     ("pervertexEXT", "per-vertex inputs"),
     ("perprimitiveEXT", "mesh shaders"),
     ("subroutine", "subroutines"),
     ("__pixel_localEXT", "pixel local storage"),
+    ("__pixel_local_inEXT", "pixel local storage"),
+    ("__pixel_local_outEXT", "pixel local storage"),
+    ("tensorARM", "tensors"),
 ];
 
 pub(super) fn unit(unit: &Preprocessed) -> Result<ast::TranslationUnit, Problem> {
@@ -91,10 +94,11 @@ fn run<T: HasParser>(unit: &Preprocessed, tokens: Vec<(u32, Token)>) -> Result<T
 fn unexpected(unit: &Preprocessed, index: usize, expected: &[String]) -> Problem {
     let token = &unit.tokens[index];
 
-    let mut statement = unit.tokens[..index]
+    let before = unit.tokens[..index]
         .iter()
         .rev()
         .take_while(|token| !matches!(token.text.as_str(), ";" | "{" | "}"));
+    let mut statement = std::iter::once(token).chain(before);
     if let Some((word, (_, feature))) = statement.find_map(|word| {
         Some((
             word,

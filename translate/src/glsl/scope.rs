@@ -97,7 +97,7 @@ impl Checker<'_> {
 
     pub fn builtin_variable(&mut self, name: &SmolStr, range: &Tokens) -> Checked<Expr> {
         let stage = self.module.stage;
-        let mut variable = if let Some((ty, class)) = variables::find(name, stage) {
+        let mut variable = if let Some((ty, class)) = variables::find(name, self.module) {
             Variable::new(
                 name.clone(),
                 self.redeclared.get(name).cloned().unwrap_or(ty),

@@ -153,6 +153,12 @@ impl Reader<'_> {
         if token.text == "layout" && self.text(at + 1) == "(" {
             return T::Layout;
         }
+        if matches!(token.text.as_str(), "demote" | "terminateInvocation")
+            && self.text(at + 1) == ";"
+            && matches!(before, ";" | "{" | "}" | ")" | ":" | "else")
+        {
+            return T::Discard;
+        }
         keyword(&token.text)
             .or_else(|| starts_declaration.then(|| qualifier(&token.text))?)
             .unwrap_or_else(|| match before {

@@ -1,6 +1,7 @@
 //! Says each built-in function in WGSL, as its row in the table directs.
 
 use super::helper;
+use super::operators::at_run_time;
 use super::share::{may_write, share};
 use crate::builtins::{Builtin, Wgsl};
 use crate::diagnostic::Problem;
@@ -21,30 +22,19 @@ fn $name(x: $T, low: $T, high: $T) -> $T {
 }";
 
 pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
-    let is_written = |id: &VarId| {
-        matches!(
-            module[*id].class,
-            Class::Block(Space::Storage { written: true }, _)
-        )
-    };
-    let is_exchanged = |id: &VarId| matches!(module[*id].ty.innermost(), Type::Texture(TextureType { storage, .. }) if storage.atomic || (storage.read && storage.written));
-    let memory = (
-        module.global_ids().iter().any(is_written),
-        module.global_ids().iter().any(is_exchanged),
-    );
     module.each_expr_mut(|module, expr| {
-        if let Op::Builtin(builtin) = expr.op {
+        if let Op::Builtin(builtin) = expr.op
+            && !matches!(builtin.wgsl, Wgsl::Barrier { .. })
+        {
             let lowered = lower(
                 module,
                 builtin,
                 std::mem::take(&mut expr.args),
                 expr.ty.clone(),
-                memory,
             );
             expr.replace(lowered);
         }
     });
-    module.each_body(|_, _, body| each_block_mut(body, &mut merge_barriers));
 }
 
 /// A call of a helper from a template, for the type of its first argument.
@@ -74,13 +64,44 @@ pub(super) fn templated(
 
 /// Whether two constants fail `test` in some component, which WGSL reports as an error.
 fn constants_fail(module: &Module, low: &Expr, high: &Expr, test: fn(&f64, &f64) -> bool) -> bool {
-    let (low, high) = (
-        fold::default_value(module, low).unwrap_or_default(),
-        fold::default_value(module, high).unwrap_or_default(),
-    );
+    let values = fold::default_value(module, low).zip(fold::default_value(module, high));
+    let Some((low, high)) = values else {
+        return is_constant(module, low) && is_constant(module, high);
+    };
     low.iter()
         .zip(&high)
         .any(|(low, high)| !test(&low.as_f64(), &high.as_f64()))
+}
+
+/// A constant argument for which GLSL gives infinity or leaves the result open, and WGSL stops.
+fn refused_constant(module: &Module, builtin: &Builtin, args: &[Expr]) -> Option<usize> {
+    let value = |at: usize| fold::default_value(module, &args[at]).unwrap_or_default();
+    let largest = |at: usize| {
+        value(at)
+            .iter()
+            .fold(0.0, |most, number| number.as_f64().abs().max(most))
+    };
+    let last = args.len().checked_sub(1)?;
+    let is_infinite_half = |shift: u32| (largest(0) as u32 >> shift) & 0x7c00 == 0x7c00;
+    let refused = match builtin.name {
+        "packHalf2x16" => largest(0) > 65504.0,
+        "unpackHalf2x16" => is_infinite_half(0) || is_infinite_half(16),
+        "ldexp" => largest(1) > 128.0,
+        "bitfieldExtract" | "bitfieldInsert" => {
+            let negative = [value(last - 1), value(last)]
+                .concat()
+                .iter()
+                .any(|number| number.as_f64() < 0.0);
+            negative || largest(last - 1) + largest(last) > 32.0
+        }
+        // Products of four such numbers still fit.
+        "reflect" | "refract" | "faceforward" | "determinant" => {
+            (0..=last).any(|at| largest(at) > 1e9)
+                && args.iter().all(|arg| is_constant(module, arg))
+        }
+        _ => false,
+    };
+    refused.then_some(last)
 }
 
 fn is_constant(module: &Module, expr: &Expr) -> bool {
@@ -90,13 +111,10 @@ fn is_constant(module: &Module, expr: &Expr) -> bool {
     })
 }
 
-fn lower(
-    module: &mut Module,
-    builtin: &Builtin,
-    mut args: Vec<Expr>,
-    result: Type,
-    (buffers, images): (bool, bool),
-) -> Expr {
+fn lower(module: &mut Module, builtin: &Builtin, mut args: Vec<Expr>, result: Type) -> Expr {
+    if let Some(at) = refused_constant(module, builtin, &args) {
+        args[at] = at_run_time(module, std::mem::take(&mut args[at]));
+    }
     // naga gives a type to the literals in a call only if it evaluates the call or one argument has a type.
     if !builtin.is_constant_in_wgsl()
         && args.first().is_some_and(|first| first.ty.is_scalar())
@@ -164,24 +182,6 @@ fn lower(
             Expr::binary(Binary::Equal, below, Expr::filled(0, &Type::UINT))
         }
         Wgsl::Subgroup(name) => Expr::native_effect(name, args, result),
-        Wgsl::Barrier {
-            workgroup,
-            storage,
-            texture,
-        } => {
-            let wanted = [
-                (storage && buffers, "storageBarrier"),
-                (texture && images, "textureBarrier"),
-                (workgroup, "workgroupBarrier"),
-            ];
-            Expr::comma(
-                wanted
-                    .into_iter()
-                    .filter(|barrier| barrier.0)
-                    .map(|(_, name)| Expr::native_effect(name, Vec::new(), Type::Void))
-                    .collect(),
-            )
-        }
         Wgsl::ComponentProduct | Wgsl::OuterProduct => {
             let (right, left) = (args.remove(1), args.remove(0));
             let disturbed = may_write(&right);
@@ -204,21 +204,9 @@ fn lower(
                     .collect(),
             )
         }
-        // `memory` has lowered the atomics, and the checker has refused the rest.
-        Wgsl::Identity | Wgsl::Atomic(_) | Wgsl::Refused(_) => args.remove(0),
-    }
-}
-
-/// `memoryBarrierShared(); barrier();` is one barrier in WGSL.
-fn merge_barriers(block: &mut Block) {
-    let is_barrier =
-        |expr: &Expr| matches!(&expr.op, Op::Native { name, .. } if name == "workgroupBarrier");
-    block.dedup_by(|next, previous| match (&previous.kind, &next.kind) {
-        (StmtKind::Expr(previous), StmtKind::Expr(next)) => {
-            is_barrier(next)
-                && (is_barrier(previous)
-                    || (previous.op == Op::Comma && previous.args.last().is_some_and(is_barrier)))
+        // Atomics and barriers have passes of their own, and the checker has refused the rest.
+        Wgsl::Identity | Wgsl::Barrier { .. } | Wgsl::Atomic(_) | Wgsl::Refused(_) => {
+            args.remove(0)
         }
-        _ => false,
-    });
+    }
 }

@@ -7,6 +7,9 @@ use crate::diagnostic::Problem;
 use crate::tree::*;
 use std::rc::Rc;
 
+/// How many levels of a constant are followed to see what WGSL makes of it.
+const UNTYPED_DEPTH: usize = 8;
+
 pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
     module.each_root_mut(|module, root| drop(settle(module, root)));
 
@@ -78,12 +81,67 @@ fn settle(module: &Module, expr: &mut Expr) -> Option<Rc<[Number]>> {
     let mut wrapped = false;
     let value = fold::apply(module, expr, &args, &mut wrapped)?;
     if wrapped
+        || differs_when_untyped(module, expr, &args, &value)
         || (!matches!(expr.op, Op::Literal(..) | Op::Construct)
             && !value.iter().all(|number| number.as_f64().is_finite()))
     {
         expr.replace(fold::literal(module, &expr.ty, &value));
     }
     Some(value.into())
+}
+
+/// The value in 64 bits, as WGSL computes a scalar of literals and macros that have no type yet.
+fn untyped(module: &Module, expr: &Expr, depth: usize) -> Option<f64> {
+    let arg = |at: usize| untyped(module, &expr.args[at], depth.checked_sub(1)?);
+    match &expr.op {
+        _ if expr.ty != Type::FLOAT => None,
+        Op::Literal(_, Spelling(Some(text))) => text.parse().ok(),
+        Op::Literal(number, _) => Some(number.as_f64()),
+        Op::Convert if matches!(expr.args[0].op, Op::Literal(..)) => {
+            fold::integer(module, &expr.args[0]).map(|whole| whole as f64)
+        }
+        Op::Var(id) if module[*id].from_macro => {
+            untyped(module, module[*id].init.as_ref()?, depth.checked_sub(1)?)
+        }
+        Op::Unary(_) => Some(-arg(0)?),
+        Op::Binary(Binary::Add) => Some(arg(0)? + arg(1)?),
+        Op::Binary(Binary::Subtract) => Some(arg(0)? - arg(1)?),
+        Op::Binary(Binary::Multiply) => Some(arg(0)? * arg(1)?),
+        Op::Binary(Binary::Divide) => Some(arg(0)? / arg(1)?),
+        _ => None,
+    }
+}
+
+/// Whether the extra bits would show: `int(0.7 / 0.1)` is 7 in 32 bits and 6 in 64.
+fn differs_when_untyped(
+    module: &Module,
+    expr: &Expr,
+    args: &[&[Number]],
+    value: &[Number],
+) -> bool {
+    let wide = |expr: &Expr| untyped(module, expr, UNTYPED_DEPTH);
+    let crosses_whole = |at: usize| {
+        let narrow = args[at][0].as_f64();
+        wide(&expr.args[at])
+            .is_some_and(|wide| (wide.floor(), wide.ceil()) != (narrow.floor(), narrow.ceil()))
+    };
+    match &expr.op {
+        Op::Binary(op) if op.is_comparison() => wide(&expr.args[0])
+            .zip(wide(&expr.args[1]))
+            .is_some_and(|(left, right)| {
+                left.partial_cmp(&right) != args[0][0].as_f64().partial_cmp(&args[1][0].as_f64())
+            }),
+        Op::Binary(_) => {
+            wide(expr).is_some_and(|wide| (wide - value[0].as_f64()).abs() > wide.abs() * 1e-3)
+        }
+        Op::Construct if expr.ty.scalar().is_some_and(Scalar::is_integer) => {
+            (0..args.len()).any(crosses_whole)
+        }
+        Op::Builtin(builtin) => {
+            matches!(builtin.name, "floor" | "ceil" | "trunc" | "fract") && crosses_whole(0)
+        }
+        _ => false,
+    }
 }
 
 /// Whether the variable can be declared with its initialiser, which may be replaced by its value.

@@ -66,7 +66,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             .iter()
             .any(|&id| module[id].name == "gl_Position")
     {
-        let variable = crate::builtins::variables::find("gl_Position", Stage::Vertex)
+        let variable = crate::builtins::variables::find("gl_Position", module)
             .map(|(ty, class)| Variable::new("gl_Position", ty, class));
         let (place, item) = (
             items::before_entry(module),

@@ -8,6 +8,8 @@ mod builtins;
 mod constants;
 mod constructors;
 mod counters;
+mod depth;
+mod early_returns;
 mod entry;
 mod handles;
 mod items;
@@ -25,6 +27,7 @@ mod specialise;
 mod split;
 mod switches;
 mod swizzles;
+mod tables;
 mod textures;
 mod uniformity;
 mod uniforms;
@@ -69,6 +72,7 @@ pub(crate) fn run(shaders: &mut [Shader], options: &Options) {
         shader.run(&[
             reach::run,
             constants::run,
+            tables::run,
             specialise::run,
             split::run,
             counters::run,
@@ -94,9 +98,12 @@ pub(crate) fn run(shaders: &mut [Shader], options: &Options) {
             builtins::run,
             operators::run,
             constructors::run,
+            depth::cut_rows,
             sequence::run,
-            mutability::run,
             barriers::run,
+            depth::cut_chains,
+            depth::check,
+            mutability::run,
             names::run,
         ]);
     }

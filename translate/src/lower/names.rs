@@ -6,7 +6,7 @@ use crate::wgsl::{identifier_of, type_name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Words that the printer puts in types and attributes, and that a top-level name would hide.
-const ENUMERANTS: [&str; 9] = [
+const ENUMERANTS: [&str; 10] = [
     "function",
     "private",
     "workgroup",
@@ -16,6 +16,7 @@ const ENUMERANTS: [&str; 9] = [
     "write",
     "read_write",
     "_padding",
+    "workgroup_verdict",
 ];
 
 fn is_reserved(name: &str) -> bool {

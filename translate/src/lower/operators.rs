@@ -151,7 +151,7 @@ fn binary(module: &mut Module, op: Binary, expr: &mut Expr, problems: &mut Vec<P
     }
 }
 
-fn at_run_time(module: &mut Module, constant: Expr) -> Expr {
+pub(super) fn at_run_time(module: &mut Module, constant: Expr) -> Expr {
     let ty = constant.ty.clone();
     templated(module, "at_run_time", AT_RUN_TIME, vec![constant], ty)
 }

@@ -7,6 +7,9 @@ use crate::diagnostic::Problem;
 use crate::tree::effects::{Effects, Writes};
 use crate::tree::*;
 
+/// More choices than this in one expression become branches.
+const MOST_SELECTS: usize = 16;
+
 struct Sequence<'a> {
     module: &'a mut Module,
     effects: &'a Effects,
@@ -42,7 +45,11 @@ fn is_selectable(choice: &Expr) -> bool {
         Op::Ternary => node.ty.width().is_none(),
         other => matches!(other, Op::Call(_)) || is_statement(node),
     };
-    choice.ty.width().is_some() && !choice.args[1..].iter().any(|side| side.any(&is_costly))
+    let mut choices = 0;
+    choice.walk(&mut |node| choices += usize::from(node.op == Op::Ternary));
+    choices <= MOST_SELECTS
+        && choice.ty.width().is_some()
+        && !choice.args[1..].iter().any(|side| side.any(&is_costly))
 }
 
 /// The opposite condition. Comparisons of floats are not turned round, because of NaN.
@@ -172,13 +179,7 @@ impl Sequence<'_> {
         }
         let init_fits = kind == LoopKind::For
             && repeat.step_fits_header()
-            && matches!(
-                &repeat.init[..],
-                [Stmt {
-                    kind: StmtKind::Declare(..) | StmtKind::Expr(_),
-                    ..
-                }]
-            );
+            && matches!(&repeat.init[..], [only] if only.is_simple());
         if !init_fits
             && !repeat
                 .init
@@ -252,7 +253,7 @@ impl Sequence<'_> {
                     out,
                 );
             }
-            Op::Assign(_) | Op::Call(_) | Op::Native { effects: true, .. } => {
+            Op::Assign(_) | Op::Call(_) | Op::Builtin(_) | Op::Native { effects: true, .. } => {
                 self.operands(&mut expr, out);
                 self.emit(StmtKind::Expr(expr), out);
             }

@@ -162,7 +162,7 @@ fn variable_index<'a>(
 ) -> Option<(&'a mut Expr, u32)> {
     let picks_part = |root: VarId| match module[root].class {
         Class::Block(..) => expr.ty.innermost() == module[root].ty.innermost(),
-        _ => expr.ty.contains(module, &Type::is_opaque),
+        _ => true,
     };
     if expr.op == Op::Index
         && expr

@@ -2,6 +2,7 @@
 //!
 //! This finds where a browser's proof would fail. It errs on the side of failing.
 
+use crate::builtins::Wgsl;
 use crate::source::Span;
 use crate::tree::effects::callees_first;
 use crate::tree::*;
@@ -12,8 +13,16 @@ type Sources = u64;
 
 /// It differs between invocations, whatever the caller does.
 const VARIES: Sources = 1 << 63;
+/// It is the same for all, but comes from memory or a global, which WGSL does not trust.
+const UNPROVEN: Sources = 1 << 61;
 /// It is uniform only where the call itself is.
 const CALL_SITE: Sources = 1 << 62;
+
+/// The helper that makes a condition uniform in WGSL's eyes. It waits as a barrier does.
+pub(super) const AGREED: &str = "workgroup_uniform";
+
+/// Conditions, by their addresses, that are taken to be uniform.
+pub(super) type Trusted = FxHashSet<*const Expr>;
 
 /// What must be uniform for a function's derivatives and for its barriers, and what its results rest on.
 #[derive(Clone, Default)]
@@ -43,11 +52,13 @@ struct Analysis<'a> {
     /// For each loop, by its address, what its early exits rest on.
     loops: FxHashMap<*const Loop, Sources>,
     changed: bool,
-    divergent_barrier: Option<Span>,
+    trusted: &'a Trusted,
+    steady: &'a FxHashSet<VarId>,
+    verdict: &'a mut Verdict,
 }
 
 fn parameter_bit(index: usize) -> Sources {
-    if index < 62 { 1 << index } else { VARIES }
+    if index < 61 { 1 << index } else { VARIES }
 }
 
 fn takes_derivatives(name: &str) -> bool {
@@ -61,37 +72,91 @@ fn takes_derivatives(name: &str) -> bool {
 #[derive(Default)]
 pub(super) struct Verdict {
     pub divergent_derivative: bool,
+    /// A barrier that some invocations may really miss.
     pub divergent_barrier: Option<Span>,
+    /// A barrier for which WGSL's proof fails.
+    pub unproven_barrier: Option<Span>,
 }
 
-pub(super) fn of(module: &Module) -> Verdict {
-    let mut verdict = Verdict::default();
-    let mut natives = FxHashSet::default();
+pub(super) fn is_barrier(expr: &Expr) -> bool {
+    matches!(expr.op, Op::Builtin(builtin) if matches!(builtin.wgsl, Wgsl::Barrier { .. }))
+}
+
+/// The functions that reach a barrier.
+pub(super) fn waiting_functions(module: &Module) -> FxHashSet<FunctionId> {
+    let mut waiting = FxHashSet::default();
+    for id in callees_first(module) {
+        let mut waits = false;
+        each_expr(&module[id].body, &mut |expr| {
+            waits |=
+                is_barrier(expr) || matches!(expr.op, Op::Call(callee) if waiting.contains(&callee))
+        });
+        waiting.extend(waits.then_some(id));
+    }
+    waiting
+}
+
+fn is_uniform_input(variable: &Variable) -> bool {
+    let builtin = variable.varying.and_then(|varying| varying.builtin);
+    matches!(
+        builtin,
+        Some("workgroup_id" | "num_workgroups" | "subgroup_size" | "num_subgroups")
+    )
+}
+
+/// The private globals that hold the same in every invocation: nothing writes them, or `main` does once, outright.
+fn steady_globals(module: &Module) -> FxHashSet<VarId> {
+    let mut writes: FxHashMap<VarId, usize> = FxHashMap::default();
     module.each_expr(|_, expr| {
-        natives.extend(if let Op::Native { name, .. } = &expr.op {
-            Some(name.as_str())
-        } else {
-            None
-        })
+        if matches!(expr.op, Op::Assign(_) | Op::AddressOf) {
+            expr.args[0]
+                .root()
+                .into_iter()
+                .for_each(|root| *writes.entry(root).or_default() += 1);
+        }
     });
-    if !natives
-        .iter()
-        .any(|name| takes_derivatives(name) || name.ends_with("Barrier"))
-    {
+    let mut steady: FxHashSet<VarId> = module
+        .global_ids()
+        .into_iter()
+        .filter(|id| !writes.contains_key(id))
+        .collect();
+    for stmt in module.entry.iter().flat_map(|&main| &module[main].body) {
+        let differs = |node: &Expr| match node.op {
+            Op::Var(id) => !steady.contains(&id) && !is_uniform_input(&module[id]),
+            Op::Call(_) | Op::Native { effects: true, .. } => true,
+            _ => false,
+        };
+        if let StmtKind::Expr(Expr {
+            op: Op::Assign(None),
+            args,
+            ..
+        }) = &stmt.kind
+            && let Op::Var(id) = args[0].op
+            && module[id].global
+            && writes[&id] == 1
+            && !args[1].any(&differs)
+        {
+            steady.insert(id);
+        }
+    }
+    steady
+}
+
+pub(super) fn of(module: &Module, trusted: &Trusted) -> Verdict {
+    let (mut verdict, mut at_stake) = (Verdict::default(), false);
+    module.each_expr(|_, expr| {
+        at_stake |= is_barrier(expr)
+            || matches!(&expr.op, Op::Native { name, .. } if takes_derivatives(name))
+    });
+    if !at_stake {
         return verdict;
     }
-    let mut summaries = FxHashMap::default();
-
+    let (mut summaries, steady) = (FxHashMap::default(), steady_globals(module));
     for id in callees_first(module) {
-        let source = |(index, &param): (usize, &VarId)| match module[param]
-            .varying
-            .and_then(|varying| varying.builtin)
-        {
-            Some("workgroup_id" | "num_workgroups" | "subgroup_size" | "num_subgroups") => {
-                (param, 0)
-            }
-            _ if Some(id) == module.entry => (param, VARIES),
-            _ => (param, parameter_bit(index)),
+        let source = |(index, &param): (usize, &VarId)| match Some(id) == module.entry {
+            true if is_uniform_input(&module[param]) => (param, 0),
+            true => (param, VARIES),
+            false => (param, parameter_bit(index)),
         };
         let locals = module[id]
             .params
@@ -109,7 +174,9 @@ pub(super) fn of(module: &Module) -> Verdict {
             depth: 0,
             loops: Default::default(),
             changed: true,
-            divergent_barrier: None,
+            trusted,
+            steady: &steady,
+            verdict: &mut verdict,
         };
         while std::mem::take(&mut analysis.changed) {
             analysis.block(&module[id].body, CALL_SITE);
@@ -117,7 +184,6 @@ pub(super) fn of(module: &Module) -> Verdict {
         let Analysis {
             mut summary,
             locals,
-            divergent_barrier,
             ..
         } = analysis;
         // What it writes through a pointer counts as a result.
@@ -126,12 +192,11 @@ pub(super) fn of(module: &Module) -> Verdict {
             .iter()
             .filter(|&&param| module[param].class != Class::Parameter(Direction::In))
             .fold(0, |all, param| all | locals[&(*param, 0)]);
-        verdict.divergent_derivative |= summary.derivatives & VARIES != 0;
-        verdict.divergent_barrier = verdict.divergent_barrier.or(divergent_barrier);
+        verdict.divergent_derivative |= summary.derivatives & (VARIES | UNPROVEN) != 0;
         summaries.insert(
             id,
             Summary {
-                barriers: summary.barriers & !VARIES,
+                barriers: summary.barriers & !(VARIES | UNPROVEN),
                 ..summary
             },
         );
@@ -153,7 +218,10 @@ impl Analysis<'_> {
     fn barrier(&mut self, sources: Sources, span: Span) {
         self.summary.barriers |= sources;
         if sources & VARIES != 0 {
-            self.divergent_barrier.get_or_insert(span);
+            self.verdict.divergent_barrier.get_or_insert(span);
+        }
+        if sources & (VARIES | UNPROVEN) != 0 {
+            self.verdict.unproven_barrier.get_or_insert(span);
         }
     }
 
@@ -257,6 +325,15 @@ impl Analysis<'_> {
     }
 
     fn expr(&mut self, expr: &Expr, flow: Sources) -> Sources {
+        let sources = self.operation(expr, flow);
+        if self.trusted.contains(&std::ptr::from_ref(expr)) {
+            0
+        } else {
+            sources
+        }
+    }
+
+    fn operation(&mut self, expr: &Expr, flow: Sources) -> Sources {
         if let Op::Binary(Binary::And | Binary::Or) = expr.op {
             let left = self.expr(&expr.args[0], flow);
             return left | self.expr(&expr.args[1], flow | left);
@@ -265,9 +342,11 @@ impl Analysis<'_> {
         let all = args.iter().fold(0, |all, arg| all | arg);
         let value = match &expr.op {
             Op::Var(id) => match self.module[*id].class {
+                Class::Private if !self.steady.contains(id) => VARIES,
                 Class::Private
                 | Class::Shared
-                | Class::Block(Space::Storage { written: true }, _) => VARIES,
+                | Class::Block(Space::Storage { written: true }, _) => UNPROVEN,
+                _ if self.module[*id].global => 0,
                 _ => self.locals.get(&self.life(*id)).copied().unwrap_or(0),
             },
             Op::Assign(op) => {
@@ -290,14 +369,20 @@ impl Analysis<'_> {
                 self.summary.derivatives |= flow;
                 VARIES
             }
-            Op::Native { name, .. }
-                if name.ends_with("Barrier") || name == "workgroupUniformLoad" =>
+            _ if is_barrier(expr)
+                || matches!(&expr.op, Op::Native { name, .. } if name == AGREED) =>
             {
                 self.barrier(flow, expr.origin.span);
                 return 0;
             }
             Op::Native { name, .. } if name == "arrayLength" => 0,
-            Op::Native { name, .. } if name.starts_with("subgroup") || name.starts_with("quad") => {
+            Op::Native {
+                name,
+                effects: true,
+            } if ["subgroup", "quad", "atomic"]
+                .iter()
+                .any(|stem| name.starts_with(stem)) =>
+            {
                 VARIES
             }
             Op::Native { .. }
@@ -314,7 +399,9 @@ impl Analysis<'_> {
                         .enumerate()
                         .filter(|(index, _)| sources & parameter_bit(*index) != 0)
                         .fold(0, |all, (_, arg)| all | arg | flow);
-                    given | (sources & VARIES) | if sources & CALL_SITE != 0 { flow } else { 0 }
+                    given
+                        | (sources & (VARIES | UNPROVEN))
+                        | if sources & CALL_SITE != 0 { flow } else { 0 }
                 };
                 self.summary.derivatives |= here(callee.derivatives);
                 self.barrier(here(callee.barriers), expr.origin.span);

@@ -30,6 +30,7 @@ fn link_name(module: &Module, id: VarId) -> SmolStr {
             ..
         } => module[*block].name.clone(),
         Variable { name, .. } if name == "gl_FrontColor" => "gl_Color".into(),
+        Variable { name, .. } if name == "gl_FrontSecondaryColor" => "gl_SecondaryColor".into(),
         Variable { name, .. } => name.clone(),
     }
 }

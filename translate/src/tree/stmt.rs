@@ -32,13 +32,11 @@ pub(crate) struct Loop {
 impl Loop {
     /// Whether the step can stand in the header of a WGSL `for`.
     pub fn step_fits_header(&self) -> bool {
-        matches!(
-            &self.step[..],
-            [] | [Stmt {
-                kind: StmtKind::Expr(_),
-                ..
-            }]
-        )
+        self.step.len() <= 1
+            && self
+                .step
+                .iter()
+                .all(|stmt| matches!(stmt.kind, StmtKind::Expr(_)) && stmt.is_simple())
     }
 }
 
@@ -93,6 +91,14 @@ impl From<Expr> for Stmt {
 impl Stmt {
     pub fn is_note(&self) -> bool {
         matches!(self.kind, StmtKind::Note(_))
+    }
+
+    /// Whether it is one declaration or expression in WGSL. A barrier may become several.
+    pub fn is_simple(&self) -> bool {
+        match &self.kind {
+            StmtKind::Expr(expr) => !matches!(expr.op, Op::Builtin(_)),
+            kind => matches!(kind, StmtKind::Declare(..)),
+        }
     }
 
     /// The statement's own expression. Case labels are constants and are not walked.

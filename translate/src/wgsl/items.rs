@@ -44,6 +44,10 @@ impl Printer<'_> {
     fn directives(&mut self) {
         let enabled = [
             (Feature::F16, "enable f16;"),
+            (
+                Feature::Subgroups,
+                "// A browser also needs what wgpu refuses: enable subgroups; diagnostic(off, subgroup_uniformity);",
+            ),
             (Feature::BindingArrays, "enable wgpu_binding_array;"),
         ];
         let mut lines = self.module.directives.clone();

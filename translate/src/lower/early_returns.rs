@@ -1,0 +1,197 @@
+//! Keeps an invocation that returns from `main` before a barrier, as after a bounds test, running to the last barrier.
+//!
+//! GLSL leaves that undefined, and drivers let the others go on. Here the invocation sets a flag, and from
+//! then on skips whatever could be seen by others or could fail to end. It still computes plain values,
+//! so that the loops around barriers stay the same for everyone.
+
+use super::{items, uniformity};
+use crate::tree::effects::Effects;
+use crate::tree::*;
+use rustc_hash::FxHashSet;
+
+struct Guard<'a> {
+    module: &'a Module,
+    effects: Effects,
+    waiting: FxHashSet<FunctionId>,
+    returned: VarId,
+    /// It met something that can be neither run nor skipped.
+    stuck: bool,
+}
+
+/// Changes nothing where it cannot keep the meaning.
+pub(super) fn defer(module: &mut Module) {
+    let Some(main) = module.entry else { return };
+    let returned = module.add_var(Variable::invented("returned", Type::BOOL, Class::Private));
+    let mut guard = Guard {
+        module,
+        effects: Effects::of(module),
+        waiting: uniformity::waiting_functions(module),
+        returned,
+        stuck: false,
+    };
+    let mut body = module[main].body.clone();
+    let end = body
+        .iter()
+        .rposition(|stmt| guard.waits(stmt))
+        .map_or(0, |last| last + 1);
+    let rest = body.split_off(end);
+    let Some(first) = body.iter().position(leaves) else {
+        return;
+    };
+    let mut between = body.split_off(first);
+    for stmt in between.iter_mut().filter(|stmt| leaves(stmt)) {
+        guard.stuck |= guard.waits(stmt);
+        guard.raise_flag(std::slice::from_mut(stmt));
+    }
+    body.push(between.remove(0));
+    body.extend(guard.block(between));
+    if !rest.iter().all(Stmt::is_note) {
+        let leave = vec![StmtKind::Return(None).into()];
+        body.push(StmtKind::If(module.var(returned), leave, Block::new()).into());
+    }
+    body.extend(rest);
+    let mut bodies = vec![(main, body)];
+    for id in guard.waiting.clone().into_iter().filter(|&id| id != main) {
+        bodies.push((id, guard.block(module[id].body.clone())));
+    }
+    if guard.stuck {
+        return;
+    }
+    bodies
+        .into_iter()
+        .for_each(|(id, body)| module[id].body = body);
+    let text = "// WGSL lets no invocation return before a barrier. One that would have runs on, with no effect.".into();
+    let place = items::before_entry(module);
+    let comment = Item::Note(Note::Comment {
+        text,
+        trailing: false,
+    });
+    module.items.splice(
+        place..place,
+        [comment, Item::Var(returned), Item::Note(Note::Blank)],
+    );
+}
+
+fn any_inside(stmt: &Stmt, test: impl Fn(&Stmt) -> bool) -> bool {
+    let mut found = false;
+    each_stmt(std::slice::from_ref(stmt), &mut |inner| {
+        found |= test(inner)
+    });
+    found
+}
+
+fn leaves(stmt: &Stmt) -> bool {
+    any_inside(stmt, |inner| matches!(inner.kind, StmtKind::Return(_)))
+}
+
+/// Whether control can go from it to anywhere but the next statement.
+fn jumps(stmt: &Stmt) -> bool {
+    match stmt.kind {
+        StmtKind::Break | StmtKind::Continue | StmtKind::Return(_) => true,
+        StmtKind::Loop(_) => leaves(stmt),
+        _ => stmt.blocks().into_iter().flatten().any(jumps),
+    }
+}
+
+impl Guard<'_> {
+    fn waits(&self, stmt: &Stmt) -> bool {
+        any_inside(stmt, |inner| {
+            inner
+                .expr()
+                .is_some_and(|root| root.any(&|node| self.is_wait(node)))
+        })
+    }
+
+    fn is_wait(&self, expr: &Expr) -> bool {
+        uniformity::is_barrier(expr)
+            || matches!(expr.op, Op::Call(id) if self.waiting.contains(&id))
+    }
+
+    /// Turns into the flag each `return` that ends its branch.
+    fn raise_flag(&mut self, block: &mut [Stmt]) {
+        let Some(last) = block.iter().rposition(|stmt| !stmt.is_note()) else {
+            return;
+        };
+        self.stuck |= block[..last].iter().any(leaves);
+        let last = &mut block[last];
+        match last.kind {
+            StmtKind::Return(_) => {
+                let flag = self.module.var(self.returned);
+                last.kind = StmtKind::Expr(Expr::assign(flag, Expr::filled(1, &Type::BOOL)));
+            }
+            StmtKind::If(..) | StmtKind::Block(_) => last
+                .blocks_mut()
+                .into_iter()
+                .for_each(|inner| self.raise_flag(inner)),
+            _ => self.stuck |= leaves(last),
+        }
+    }
+
+    /// Whether it writes more than locals. A function that waits guards its own body.
+    fn is_seen(&self, expr: &Expr) -> bool {
+        if self.is_wait(expr) {
+            return expr.args.iter().any(|arg| self.is_seen(arg));
+        }
+        let writes = |target: &Expr| target.root().is_none_or(|id| self.module[id].global);
+        match expr.op {
+            Op::Assign(_) => writes(&expr.args[0]) || expr.args.iter().any(|arg| self.is_seen(arg)),
+            Op::Call(_) => true,
+            _ if expr.any(&|node| matches!(node.op, Op::Call(_))) => {
+                matches!(expr.op, Op::Native { effects: true, .. })
+                    || expr.args.iter().any(|arg| self.is_seen(arg))
+            }
+            _ => self.effects.writes(self.module, expr).globals,
+        }
+    }
+
+    fn block(&mut self, block: Block) -> Block {
+        let (mut out, mut skipped) = (Block::new(), Block::new());
+        for mut stmt in block {
+            let is_seen = |stmt: &Stmt| stmt.expr().is_some_and(|expr| self.is_seen(expr));
+            if self.waits(&stmt) || jumps(&stmt) {
+                let is_open_loop = matches!(stmt.kind, StmtKind::Loop(_)) && !self.waits(&stmt);
+                // The header of a `for` has no room for a test of the flag.
+                let header = matches!(&stmt.kind, StmtKind::Loop(repeat) if repeat.init.iter().chain(&repeat.step).any(is_seen));
+                self.stuck |= is_seen(&stmt) || is_open_loop || header;
+                for inner in stmt.blocks_mut() {
+                    *inner = self.block(std::mem::take(inner));
+                }
+            } else if any_inside(&stmt, |inner| {
+                is_seen(inner) || matches!(inner.kind, StmtKind::Loop(_))
+            }) {
+                if let StmtKind::Declare(id, value) = &mut stmt.kind {
+                    let store =
+                        Expr::assign(self.module.var(*id), value.take().unwrap_or_default());
+                    self.flush(&mut skipped, &mut out);
+                    skipped.push(Stmt {
+                        kind: StmtKind::Expr(store),
+                        origin: stmt.origin,
+                    });
+                    out.push(stmt);
+                } else {
+                    skipped.push(stmt);
+                }
+                continue;
+            } else if !skipped.is_empty()
+                && matches!(
+                    stmt.kind,
+                    StmtKind::Note(Note::Comment { trailing: true, .. })
+                )
+            {
+                skipped.push(stmt);
+                continue;
+            }
+            self.flush(&mut skipped, &mut out);
+            out.push(stmt);
+        }
+        self.flush(&mut skipped, &mut out);
+        out
+    }
+
+    fn flush(&self, skipped: &mut Block, out: &mut Block) {
+        if !skipped.is_empty() {
+            let running = self.module.var(self.returned).inverted();
+            out.push(StmtKind::If(running, std::mem::take(skipped), Block::new()).into());
+        }
+    }
+}
