@@ -1,6 +1,6 @@
 //! `bindings.rs`: what a wgpu host needs beside the WGSL, as Rust.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Write};
 
 use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
@@ -95,22 +95,19 @@ fn write_pass(out: &mut String, pass: &Pass, translated: &Translated) -> fmt::Re
         writeln!(out, "];")?;
     }
 
-    let mut written = BTreeSet::new();
-    for module in translated
-        .modules()
-        .map(|module| crate::flow::parse(&module.wgsl))
-    {
-        let blocks = module.global_variables.iter().filter(|(_, global)| {
-            matches!(
+    let mut structs = Vec::new();
+    for stage in translated.modules() {
+        let module = crate::flow::parse(&stage.wgsl);
+        for (_, global) in module.global_variables.iter() {
+            if matches!(
                 global.space,
                 AddressSpace::Uniform | AddressSpace::Storage { .. }
-            )
-        });
-        blocks
-            .into_iter()
-            .try_for_each(|(_, block)| write_structs(out, &module, block.ty, &mut written))?;
+            ) {
+                gather_structs(&module, global.ty, &mut structs);
+            }
+        }
     }
-    Ok(())
+    structs.iter().try_for_each(|found| found.write(out))
 }
 
 fn wgpu_features(feature: Feature) -> &'static [&'static str] {
@@ -263,81 +260,119 @@ fn texture_format(name: &str) -> String {
     )
 }
 
-/// Declares each struct in `ty`, innermost first. An array with no length is left to the host.
-fn write_structs(
-    out: &mut String,
-    module: &Module,
-    ty: Handle<Type>,
-    written: &mut BTreeSet<String>,
-) -> fmt::Result {
+struct Struct {
+    name: String,
+    size: u32,
+    /// By offset.
+    fields: BTreeMap<u32, Field>,
+}
+
+#[derive(PartialEq)]
+struct Field {
+    name: String,
+    ty: String,
+    end: u32,
+}
+
+/// Finds each struct in `ty`, innermost first. An array with no length is left to the host.
+fn gather_structs(module: &Module, ty: Handle<Type>, structs: &mut Vec<Struct>) {
     let (members, span) = match &module.types[ty].inner {
         TypeInner::Array { base, .. } | TypeInner::BindingArray { base, .. } => {
-            return write_structs(out, module, *base, written);
+            return gather_structs(module, *base, structs);
         }
         TypeInner::Struct { members, span } => (members, *span),
-        _ => return Ok(()),
+        _ => return,
     };
-    members
-        .iter()
-        .try_for_each(|member| write_structs(out, module, member.ty, written))?;
-    let is_open = |member: &naga::StructMember| {
-        matches!(
-            module.types[member.ty].inner,
-            TypeInner::Array {
-                size: ArraySize::Dynamic,
-                ..
-            }
-        )
+    let mut found = Struct {
+        name: rust_type(module, ty, false),
+        size: span,
+        fields: BTreeMap::new(),
     };
-    let size = members
-        .iter()
-        .find(|member| is_open(member))
-        .map_or(span, |open| open.offset);
-    let name = rust_type(module, ty, false);
-    if size == 0 || !written.insert(name.clone()) {
-        return Ok(());
+    for member in members {
+        gather_structs(module, member.ty, structs);
+        let (name, inner) = (
+            member.name.as_deref().unwrap_or_default(),
+            &module.types[member.ty].inner,
+        );
+        if let TypeInner::Array {
+            size: ArraySize::Dynamic,
+            ..
+        } = inner
+        {
+            found.size = member.offset;
+        } else if name != "_padding" {
+            let field = Field {
+                name: identifier(name),
+                ty: rust_type(module, member.ty, false),
+                end: member.offset + inner.size(module.to_ctx()),
+            };
+            found.fields.insert(member.offset, field);
+        }
+    }
+    // Two stages share a buffer, and each declares only the fields that it has.
+    while let Some(known) = structs.iter_mut().find(|known| known.name == found.name) {
+        if known.agrees_with(&found) {
+            known.size = known.size.max(found.size);
+            return known.fields.extend(found.fields);
+        }
+        found.name.push('_');
+    }
+    structs.extend(Some(found).filter(|found| found.size > 0));
+}
+
+impl Struct {
+    fn agrees_with(&self, other: &Self) -> bool {
+        self.fields.iter().all(|ours| {
+            other.fields.iter().all(|theirs| {
+                let apart = ours.1.end <= *theirs.0 || theirs.1.end <= *ours.0;
+                ours == theirs || (apart && ours.1.name != theirs.1.name)
+            })
+        })
     }
 
-    let (mut fields, mut assertions, mut end) = (String::new(), String::new(), 0);
-    let padding = |from: u32, to: u32| match to - from {
-        0 => String::new(),
-        bytes if bytes % 4 == 0 && from % 4 == 0 => {
-            format!("    pub _padding_{from}: [u32; {}],\n", bytes / 4)
+    fn write(&self, out: &mut String) -> fmt::Result {
+        let (name, size) = (&self.name, self.size);
+        let (mut fields, mut assertions, mut end) = (String::new(), String::new(), 0);
+        let padding = |from: u32, to: u32| match to - from {
+            0 => String::new(),
+            bytes if bytes % 4 == 0 && from % 4 == 0 => {
+                format!("    pub _padding_{from}: [u32; {}],\n", bytes / 4)
+            }
+            bytes => format!("    pub _padding_{from}: [u8; {bytes}],\n"),
+        };
+        for (&offset, field) in &self.fields {
+            writeln!(
+                fields,
+                "{}    pub {}: {},",
+                padding(end, offset),
+                field.name,
+                field.ty
+            )?;
+            writeln!(
+                assertions,
+                "    assert!(core::mem::offset_of!({name}, {}) == {offset});",
+                field.name
+            )?;
+            end = field.end;
         }
-        bytes => format!("    pub _padding_{from}: [u8; {bytes}],\n"),
-    };
-    for member in members.iter().filter(|member| !is_open(member)) {
-        let field = identifier(member.name.as_deref().unwrap_or_default());
         writeln!(
-            fields,
-            "{}    pub {field}: {},",
-            padding(end, member.offset),
-            rust_type(module, member.ty, false)
+            out,
+            "\n#[repr(C)]\n#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]"
         )?;
         writeln!(
-            assertions,
-            "    assert!(core::mem::offset_of!({name}, {field}) == {});",
-            member.offset
+            out,
+            "pub struct {name} {{\n{fields}{}}}",
+            padding(end, size)
         )?;
-        end = member.offset + module.types[member.ty].inner.size(module.to_ctx());
+        writeln!(
+            out,
+            "\nimpl Default for {name} {{\n    fn default() -> Self {{\n        bytemuck::Zeroable::zeroed()\n    }}\n}}"
+        )?;
+        writeln!(
+            out,
+            "\nconst _: () = {{\n    assert!(size_of::<{name}>() == {size});\n{assertions}}};"
+        )
     }
-    writeln!(
-        out,
-        "\n#[repr(C)]\n#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]"
-    )?;
-    writeln!(
-        out,
-        "pub struct {name} {{\n{fields}{}}}",
-        padding(end, size)
-    )?;
-    writeln!(
-        out,
-        "\nimpl Default for {name} {{\n    fn default() -> Self {{\n        bytemuck::Zeroable::zeroed()\n    }}\n}}"
-    )?;
-    writeln!(
-        out,
-        "\nconst _: () = {{\n    assert!(size_of::<{name}>() == {size});\n{assertions}}};"
-    )
 }
 
 /// Three components take the room of four in a matrix or an array.

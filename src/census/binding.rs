@@ -120,11 +120,28 @@ fn describe(
             .iter()
             .any(|stage| stage.flow.uniforms_read.contains(member.name.as_str()))
     };
+    // Each stage declares only the members that it has.
+    let members = uses.iter().flat_map(|(_, resource)| match &resource.kind {
+        ResourceKind::Buffer { members, .. } => members.as_slice(),
+        _ => &[],
+    });
+    let members: BTreeMap<_, _> = members
+        .map(|member| ((member.offset, &member.name), member))
+        .collect();
+    let sizes = uses.iter().filter_map(|(_, resource)| match resource.kind {
+        ResourceKind::Buffer { size, .. } => Some(size),
+        _ => None,
+    });
+    let mut layout = layout(interface, resource, may_filter);
+    if let Layout::Buffer {
+        min_binding_size, ..
+    } = &mut layout
+    {
+        *min_binding_size = sizes.fold(0, u32::max);
+    }
     let fields = match &resource.kind {
-        ResourceKind::Buffer {
-            members, storage, ..
-        } => members
-            .iter()
+        ResourceKind::Buffer { storage, .. } => members
+            .values()
             .map(|member| Field {
                 name: member.glsl_name.clone(),
                 wgsl_name: member.name.clone(),
@@ -155,7 +172,7 @@ fn describe(
             .map(|(stage, _)| stage.reflection.stage.to_string())
             .collect(),
         count: interface.type_of(resource).1,
-        layout: layout(interface, resource, may_filter),
+        layout,
         previous_frame: wired.as_ref().is_some_and(|wired| wired.previous_frame),
         resource: wired.map(|wired| wired.resource),
         fetches: is_fetched

@@ -33,6 +33,7 @@ const RUNS_LATE: &[&str] = &[
     "merge",
     "final",
     "tonemap",
+    "sharpen",
     "present",
     "last",
 ];
@@ -293,13 +294,16 @@ impl Graph {
                     && !(is_fed && is_first_input(read))
             };
             let free: Vec<At> = self.reads().filter(is_free).collect();
-            // Of several, one that the first pass has too is the original picture.
+            // Of several, one that the first pass has too is the original picture, unless other passes chain through that name.
             let unlikeliness = |read: &At| {
                 let words = Words::of(&self.read(*read).name);
+                let is_chained = self.links.keys().any(|other| {
+                    other.0 != pass && self.read(*other).name == self.read(*read).name
+                });
                 let is_original = is_first_input(read) || words.has(&["scene", "original", "base"]);
                 (
                     words.has(&["noise", "lut", "mask", "dirt", "ramp"]),
-                    is_original,
+                    is_original && !is_chained,
                     !words.is_vague(),
                 )
             };

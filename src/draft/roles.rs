@@ -130,37 +130,36 @@ pub struct Decoding {
 
 impl Motion {
     pub fn trace(graph: &Graph, sizes: &Sizes) -> Option<Self> {
-        graph
-            .reads()
-            .filter(|at| graph.is_history(*at))
-            .find_map(|at| {
-                let history = graph.read(at);
-                graph.passes[at.0]
-                    .shader
-                    .interface
-                    .flow
-                    .reads_of(&history.key)
-                    .find_map(|read| {
-                        let (input, x, last_step) = trace_axis(graph, sizes, at.0, read, 0)?;
-                        let (same_input, y, _) = trace_axis(graph, sizes, at.0, read, 1)?;
-                        let is_unit = |per_uv: &f64, slope: f64| is_near(slope.abs() * per_uv, 1.0);
-                        let unit_of = |slope: f64| {
-                            [1.0, 2.0, RENDER_TEXELS]
-                                .into_iter()
-                                .find(|per_uv| is_unit(per_uv, slope))
-                        };
-                        let per_uv = unit_of(x.slope).or(unit_of(last_step)).unwrap_or(1.0);
-                        let agrees = input == same_input
-                            && is_near(x.slope.abs(), y.slope.abs())
-                            && x.channel != y.channel;
-                        agrees.then(|| Self {
-                            input,
-                            history: history.name.clone(),
-                            axes: [x, y],
-                            per_uv,
-                        })
-                    })
-            })
+        let histories = graph.reads().filter(|at| graph.is_history(*at));
+        let traced = histories.flat_map(|at| {
+            let flow = &graph.passes[at.0].shader.interface.flow;
+            flow.reads_of(&graph.read(at).key)
+                .filter_map(move |read| Self::of_read(graph, sizes, at, read))
+        });
+        traced
+            .min_by_key(|(_, shows_unit)| !shows_unit)
+            .map(|(motion, _)| motion)
+    }
+
+    /// Also says whether the read shows upstream's own unit. If not, the scale makes up for it.
+    fn of_read(graph: &Graph, sizes: &Sizes, at: At, read: &TextureRead) -> Option<(Self, bool)> {
+        let (input, x, last_step) = trace_axis(graph, sizes, at.0, read, 0)?;
+        let (same_input, y, _) = trace_axis(graph, sizes, at.0, read, 1)?;
+        let unit_of = |slope: f64| {
+            [1.0, 2.0, RENDER_TEXELS]
+                .into_iter()
+                .find(|per_uv| is_near(slope.abs() * per_uv, 1.0))
+        };
+        let per_uv = unit_of(x.slope).or(unit_of(last_step));
+        let agrees =
+            input == same_input && is_near(x.slope.abs(), y.slope.abs()) && x.channel != y.channel;
+        let motion = Self {
+            input,
+            history: graph.read(at).name.clone(),
+            axes: [x, y],
+            per_uv: per_uv.unwrap_or(1.0),
+        };
+        agrees.then_some((motion, per_uv.is_some()))
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use naga::common::wgsl::ToWgsl;
-use naga::{ImageClass, ScalarKind, StorageAccess};
+use naga::{ImageClass, ImageDimension, ScalarKind, StorageAccess, TypeInner};
 use shaderport_manifest::Format;
 use shaderport_manifest::lock::plain_text;
 use shaderport_translate::{Feature, Options, ResourceKind, Source, Stage, Translation};
@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::flow::{Number, location_key};
 use crate::interface::{self, Interface};
 use crate::output;
-use crate::upstream::tree::{file_name, parent};
+use crate::upstream::tree::{file_name, join, parent};
 use crate::upstream::{self, Snapshot};
 
 pub struct Shader {
@@ -76,7 +76,11 @@ pub fn find_passes(
         return Err(Error::input("the source has no fragment or compute shader with a `main`")
             .help("for one file with no manifest, such as a Shadertoy shader, use `shaderport translate`"));
     }
-    refuse_variants(mains.iter().map(|main| main.file.as_str()))?;
+    let in_source: Vec<String> = mains
+        .iter()
+        .map(|main| join(&snapshot.base, &main.file))
+        .collect();
+    refuse_variants(in_source.iter().map(String::as_str))?;
     let mut options = Options::default();
     options.defines = defines.to_vec();
     options.include_dirs = snapshot
@@ -140,6 +144,7 @@ pub fn find_passes(
             name = format!("{name}-{}", shader.stage);
         }
         let (reads, writes) = ends(&shader);
+        warn_if_beyond_the_oracle(&shader);
         let mut resources = shader.interface.reflection.resources.iter();
         if writes.is_empty()
             && !resources
@@ -223,6 +228,36 @@ fn refuse_variants<'a>(files: impl Iterator<Item = &'a str> + Clone) -> Result<(
         Vec::from_iter(folders).join(", ")
     ))
     .help("a port is one of them: pick its folder with --path"))
+}
+
+/// Said now, so that nobody answers a page of questions first.
+fn warn_if_beyond_the_oracle(shader: &Shader) {
+    let resources = &shader.interface.reflection.resources;
+    let obstacle = resources.iter().find_map(|resource| {
+        let is_alone = resources
+            .iter()
+            .filter(|other| other.glsl_name == resource.glsl_name)
+            .count()
+            == 1;
+        let what = match shader.interface.inner(resource) {
+            TypeInner::Sampler { .. } if is_alone => "a separate sampler, which OpenGL lacks",
+            TypeInner::Image {
+                dim,
+                arrayed,
+                class,
+            } if *dim != ImageDimension::D2 || *arrayed || class.is_multisampled() => {
+                "not a plain 2D texture"
+            }
+            _ => return None,
+        };
+        Some(format!("`{}` is {what}", resource.glsl_name))
+    });
+    if let Some(obstacle) = obstacle {
+        output::warn(format_args!(
+            "{} translates, but `verify` cannot compare it with upstream: {obstacle}",
+            shader.file
+        ));
+    }
 }
 
 fn ends(shader: &Shader) -> (Vec<End>, Vec<End>) {

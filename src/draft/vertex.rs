@@ -25,7 +25,8 @@ pub fn needed(pass: &Pass) -> Option<&Shader> {
     })
 }
 
-/// Whether its varyings are worked out from the position. The host must then give upstream's own, and flip it after.
+/// Whether it moves the position, or works its varyings out from it. The host must then give
+/// upstream's own, and flip it after.
 pub fn needs_flip(vertex: &Shader) -> bool {
     let has_uv = vertex
         .interface
@@ -33,7 +34,31 @@ pub fn needs_flip(vertex: &Shader) -> bool {
         .inputs
         .iter()
         .any(|input| attribute(&input.glsl_name) == Some("uv"));
-    !has_uv && !vertex.interface.reflection.outputs.is_empty()
+    !keeps_position(vertex) || (!has_uv && !vertex.interface.reflection.outputs.is_empty())
+}
+
+/// Whether Y is an input's, at most through a matrix, which the host gives for its own clip space.
+fn keeps_position(vertex: &Shader) -> bool {
+    let fields = vertex.interface.uniform_fields();
+    let is_plain = |symbol: &Symbol| match symbol {
+        Symbol::Varying(..) => true,
+        Symbol::Uniform(name, _) => fields
+            .iter()
+            .any(|field| field.wgsl_name == **name && field.numbers == 16),
+        _ => false,
+    };
+    let y = vertex
+        .interface
+        .flow
+        .outputs
+        .get(POSITION_KEY)
+        .and_then(|position| position.get(1));
+    y.is_some_and(|y| {
+        y.form.offset() == 0.0
+            && y.form
+                .terms()
+                .all(|(product, _)| product.keys().all(is_plain))
+    })
 }
 
 pub fn write(document: &mut Document, vertex: &Shader) {
@@ -52,13 +77,17 @@ pub fn write(document: &mut Document, vertex: &Shader) {
         &format!("{{ upstream = \"{space}\", host = \"{host}\" }}"),
         evidence,
     );
-    for input in &vertex.interface.reflection.inputs {
+    let inputs = &vertex.interface.reflection.inputs;
+    let could_be_position = inputs
+        .iter()
+        .filter(|input| matches!(attribute(&input.glsl_name), None | Some("clip_position")));
+    let has_one_candidate = could_be_position.count() == 1;
+    for input in inputs {
         let (name, width) = (&input.glsl_name, shape(&input.ty).1);
         let (meaning, evidence) = match attribute(name) {
-            None if alone_places_the_vertex(vertex, &input.name) => (
-                Some("clip_position"),
-                "no other input reaches `gl_Position`",
-            ),
+            None if has_one_candidate => {
+                (Some("clip_position"), "no other input can be the position")
+            }
             None => (None, "neither its name nor its use tells"),
             named => (named, "by its name"),
         };
@@ -82,26 +111,6 @@ pub fn write(document: &mut Document, vertex: &Shader) {
         };
         document.guess(&format!("attribute.{}", key(name)), &value, evidence);
     }
-}
-
-fn alone_places_the_vertex(vertex: &Shader, input: &str) -> bool {
-    let position = vertex
-        .interface
-        .flow
-        .outputs
-        .get(POSITION_KEY)
-        .into_iter()
-        .flatten();
-    let symbols = position
-        .flat_map(|number| number.form.terms())
-        .flat_map(|(product, _)| product.keys());
-    let mut inputs = symbols
-        .filter_map(|symbol| match symbol {
-            Symbol::Varying(name, _) => Some(&**name),
-            _ => None,
-        })
-        .peekable();
-    inputs.peek().is_some() && inputs.all(|name| name == input)
 }
 
 fn attribute(name: &str) -> Option<&'static str> {

@@ -29,7 +29,7 @@ pub struct Snapshot {
     /// The folders that `#include` must search, besides that of the including file.
     pub include_dirs: Vec<String>,
     /// The folder of the source that `files` are relative to.
-    base: String,
+    pub base: String,
 }
 
 /// A source, opened.

@@ -1,4 +1,4 @@
-use crate::sandbox::{SHADER, Sandbox};
+use crate::sandbox::{Run, SHADER, Sandbox, utf16};
 
 const LICENCE: &str = "Copyright (c) 2001 The licence holder\r\n\r\nUse it as you like.\r\n";
 
@@ -99,8 +99,8 @@ fn an_add_that_fails_writes_nothing() {
     let sandbox = Sandbox::with_dim();
     sandbox.write("../broken/a.frag", SHADER.replace("0.5", "gain"));
     sandbox.write("../empty/README", "");
-    sandbox.write("../variants/fast/a.frag", SHADER);
-    sandbox.write("../variants/fine/a.frag", SHADER);
+    sandbox.write("../variants/glsl/fast/a.frag", SHADER);
+    sandbox.write("../variants/glsl/fine/a.frag", SHADER);
     sandbox.write("upstream/taken/dim.frag", "mine");
     let before = sandbox.files();
     sandbox
@@ -108,7 +108,10 @@ fn an_add_that_fails_writes_nothing() {
         .exits(2)
         .says("../broken/a.frag:6:");
     sandbox.run("add ../empty").exits(2).says("no GLSL file");
-    sandbox.run("add ../variants").exits(2).says("fast, fine");
+    sandbox
+        .run("add ../variants")
+        .exits(2)
+        .says("in glsl/fast, glsl/fine");
     sandbox.run("add ../dim").exits(2).says("already exists");
     sandbox
         .run("add ../dim --name taken")
@@ -140,4 +143,78 @@ fn an_example_can_take_another_name() {
         .run("regen --check")
         .exits(0)
         .says("upscale: up to date");
+}
+
+#[test]
+fn what_the_oracle_cannot_run_is_said_at_once() {
+    let sandbox = Sandbox::new();
+    let separate = SHADER
+        .replace(
+            "sampler2D picture;",
+            "texture2D picture; layout(binding = 1) uniform sampler how;",
+        )
+        .replace("(picture,", "(sampler2D(picture, how),");
+    let cube = SHADER
+        .replace("sampler2D", "samplerCube")
+        .replace(", uv)", ", uv.xyx)");
+    for (name, glsl, cause) in [
+        ("separate", separate, "`how` is a separate sampler"),
+        ("cube", cube, "`picture` is not a plain 2D texture"),
+    ] {
+        sandbox.write(&format!("../{name}.frag"), glsl);
+        sandbox
+            .run(&format!("add ../{name}.frag"))
+            .exits(0)
+            .says(cause);
+        sandbox.run(&format!("verify {name}")).exits(3);
+    }
+    sandbox.write("../plain.frag", SHADER);
+    assert!(
+        !sandbox
+            .run("add ../plain.frag")
+            .exits(0)
+            .stderr
+            .contains("cannot compare")
+    );
+}
+
+#[test]
+fn an_upstream_as_people_save_it_gives_the_clean_port() {
+    let clean = Sandbox::with_dim().read("shaders/dim/dim.wgsl");
+    let saved = [
+        ("dim.FRAG", SHADER.replace('\n', "\r").into_bytes()),
+        (
+            "dim.Fs",
+            format!("\u{FEFF}{}", SHADER.trim_end()).into_bytes(),
+        ),
+        ("dim.frag.GLSL", utf16(&SHADER.replace('\n', "\r\n"))),
+    ];
+    for (file, bytes) in saved {
+        let sandbox = Sandbox::new();
+        sandbox.write(&format!("../mes effets/dégradé/{file}"), &bytes);
+        let mut add = sandbox.command();
+        add.args(["add", "../mes effets", "--path", "dégradé\\"]);
+        Run::from(add.output().unwrap()).exits(0);
+        assert_eq!(sandbox.files()[&format!("upstream/dégradé/{file}")], bytes);
+        assert_eq!(sandbox.read("shaders/dégradé/dim.wgsl"), clean, "{file}");
+        sandbox.run("check").exits(0);
+    }
+}
+
+#[test]
+fn latin_1_in_a_shared_header_is_warned_of_once() {
+    let sandbox = Sandbox::new();
+    sandbox.write("../two/gain.h", b"const float GAIN = 0.5; // caf\xe9\n");
+    let shader = SHADER
+        .replace("void main", "#include \"gain.h\"\nvoid main")
+        .replace("0.5", "GAIN");
+    sandbox.write("../two/a.frag", &shader);
+    sandbox.write("../two/b.frag", &shader);
+    let said = sandbox.run("add ../two").exits(0).stderr;
+    assert_eq!(
+        said.matches("warning: this comment is not UTF-8").count(),
+        1,
+        "{said}"
+    );
+    sandbox.run("check").exits(0);
 }

@@ -2,7 +2,7 @@
 
 use shaderport_manifest::{Depth, Direction, Frame, Manifest, Role, Units, YAxis};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{SHADER, Sandbox};
 
 fn drafted(source: &str, flags: &str) -> (Sandbox, Manifest) {
     let sandbox = Sandbox::new();
@@ -154,8 +154,11 @@ fn a_file_that_holds_both_stages_verifies_with_no_edit() {
         attribute vec2 corner; attribute vec2 TexCoord; varying vec4 taps; uniform vec2 TextureSize;
         void main() { gl_Position = vec4(corner, 0.0, 1.0); taps = TexCoord.xyxy + vec4(1.0 / TextureSize, 0.0, 0.0); }
         #elif defined(BUILD_FRAGMENT)
-        varying vec4 taps; uniform sampler2D picture;
-        void main() { gl_FragColor = texture2D(picture, taps.xy) + texture2D(picture, taps.zw); }
+        varying vec4 taps; uniform sampler2D picture; uniform float gain;
+        #if __VERSION__ < 130
+        #define TAP texture2D
+        #endif
+        void main() { gl_FragColor = TAP(picture, taps.xy) + gain * TAP(picture, taps.zw); }
         #endif";
     let (sandbox, manifest) = drafted_from(&[("emboss.glsl", glsl)]);
     assert_eq!(
@@ -221,4 +224,13 @@ fn a_sampler_finds_the_pass_that_it_is_named_for() {
             &["picture", "aa_weight"]
         ]
     );
+}
+
+#[test]
+fn a_vertex_shader_that_moves_the_picture_is_flipped_and_verifies() {
+    let vertex = "#version 450\nin vec2 position; in vec2 texcoord; layout(location = 0) out vec2 uv; uniform int level;
+        void main() { gl_Position = vec4(position / float(1 << level) - 0.5, 0.0, 1.0); uv = texcoord; }";
+    let (sandbox, manifest) = drafted_from(&[("shrink.vert", vertex), ("shrink.frag", SHADER)]);
+    assert_eq!(manifest.rewrites[0].name.as_str(), "y-flip");
+    sandbox.run("check").exits(0);
 }

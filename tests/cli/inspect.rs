@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{SHADER, Sandbox};
 
 fn named<'a>(list: &'a Value, key: &str, name: &str) -> &'a Value {
     list.as_array()
@@ -104,4 +104,73 @@ fn the_shipped_schema_is_current_and_completions_name_the_commands() {
         .says("allow-skip")
         .stdout;
     assert!(!script.contains("\"probe\""));
+}
+
+#[test]
+fn uniforms_that_two_stages_share_are_one_block_to_the_host() {
+    let sandbox = Sandbox::new();
+    sandbox.write("../a/a.vert", "#version 330\nin vec4 position; uniform mat4 mvp; void main() { gl_Position = mvp * position; }");
+    sandbox.write(
+        "../a/a.frag",
+        "#version 330\nout vec4 color; uniform vec2 tint; void main() { color = tint.xyxy; }",
+    );
+    sandbox.run("add ../a").exits(0);
+    let census = sandbox.run("inspect a --json").exits(0).json();
+    let block = &census["passes"][0]["bindings"][0];
+    let offsets = ["mvp", "tint"].map(|name| &named(&block["fields"], "name", name)["offset"]);
+    assert_eq!(offsets, [0, 64]);
+    assert_eq!(block["layout"]["min_binding_size"], 72);
+
+    sandbox.write(
+        "shaders/a/port.toml",
+        sandbox.read("shaders/a/port.toml") + "[target]\nrust = true\n",
+    );
+    sandbox.run("regen").exits(0);
+    let module = sandbox.read("shaders/a/bindings.rs");
+    for assertion in [
+        "(Uniforms, mvp) == 0",
+        "(Uniforms, tint) == 64",
+        "<Uniforms>() == 72",
+    ] {
+        assert!(module.contains(assertion), "no {assertion} in:\n{module}");
+    }
+    sandbox.run("check").exits(0);
+}
+
+#[test]
+fn the_reference_names_every_key_and_its_first_manifest_runs() {
+    let pages = [
+        include_str!("../../docs/manifest.md"),
+        include_str!("../../docs/rewrites.md"),
+    ]
+    .concat();
+    let words: Vec<&str> = pages
+        .split(|c: char| !c.is_alphanumeric() && c != '-')
+        .collect();
+    let schema: Value =
+        serde_json::from_str(&shaderport_manifest::Manifest::json_schema()).unwrap();
+    let tables = schema["$defs"]
+        .as_object()
+        .unwrap()
+        .values()
+        .chain([&schema]);
+    let keys = tables
+        .filter_map(|table| table["properties"].as_object())
+        .flat_map(|keys| keys.keys());
+    let missing: Vec<&String> = keys.filter(|key| !words.contains(&key.as_str())).collect();
+    assert!(missing.is_empty(), "not documented: {missing:?}");
+
+    let sandbox = Sandbox::new();
+    let first = pages
+        .split("```")
+        .nth(1)
+        .unwrap()
+        .trim_start_matches("toml");
+    sandbox.write("shaders/blur/port.toml", first);
+    sandbox.write(
+        "upstream/blur/blur.frag",
+        SHADER.replace("picture", "Image").replace("color", "Color"),
+    );
+    sandbox.run("regen").exits(0);
+    sandbox.run("check").exits(0);
 }

@@ -151,6 +151,25 @@ impl Interface {
 }
 
 impl Block {
+    /// Adds another stage's view of the same buffer: each declares only the fields that it has.
+    pub fn merge(&mut self, other: Self) {
+        self.size = self.size.max(other.size);
+        for field in other.fields {
+            let start = field.offsets.first();
+            match self
+                .fields
+                .iter_mut()
+                .find(|known| known.offsets.first() == start)
+            {
+                Some(known) if field.read && !known.read => *known = field,
+                Some(_) => {}
+                None => self.fields.push(field),
+            }
+        }
+        // A field that is read is filled last, over any padding that the other stage has there.
+        self.fields.sort_by_key(|field| field.read);
+    }
+
     fn adopt(&mut self, twin: &Self) {
         let ours = std::mem::replace(&mut self.fields, twin.fields.clone());
         let is_twin = |a: &Field, b: &Field| {

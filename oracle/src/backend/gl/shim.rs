@@ -296,8 +296,8 @@ impl Shader {
         self.header += "layout(std140) uniform;\nlayout(std430) buffer;\n";
         self.rename("gl_VertexIndex", "gl_VertexID");
         self.rename("gl_InstanceIndex", "gl_InstanceID");
+        self.rename("__VERSION__", &version.unwrap_or(110).to_string());
         if let Some(version) = version {
-            self.rename("__VERSION__", &version.to_string());
             for (keyword, since_es, since_desktop) in LATER_KEYWORDS {
                 if version < if es { since_es } else { since_desktop } {
                     self.rename(keyword, &format!("{keyword}_"));
@@ -319,7 +319,10 @@ impl Shader {
             },
         );
         for at in 0..self.code.len() {
-            if let (Some(rest), "(") = (self.word(at).strip_prefix("texture2D"), self.word(at + 1))
+            // A macro may stand for the function's name alone.
+            let is_alias = self.word(at.wrapping_sub(2)) == "define";
+            if let Some(rest) = self.word(at).strip_prefix("texture2D")
+                && (is_alias || self.word(at + 1) == "(")
                 && ["", "Lod", "Proj", "ProjLod"].contains(&rest)
                 && self.word(at.wrapping_sub(1)) != "define"
             {

@@ -170,12 +170,7 @@ impl Reader<'_> {
                 Some(known) => {
                     known.visibility |= visibility;
                     if let Slot::Block(index) = known.slot {
-                        let (table, known) = (self.table, &mut self.interface.blocks[index]);
-                        known
-                            .fields
-                            .iter_mut()
-                            .zip(block(table, entry, handle).fields)
-                            .for_each(|(field, here)| field.read |= here.read);
+                        self.interface.blocks[index].merge(block(self.table, entry, handle));
                     }
                     continue;
                 }
