@@ -3,26 +3,70 @@
 use super::document::{Document, ask, key, quoted};
 use super::shaders::{Pass, Shader};
 use super::words::Words;
-use crate::flow::{POSITION_KEY, Symbol, location_key};
-use crate::interface::shape;
+use crate::flow::{Flow, Number, POSITION_KEY, Symbol, location_key};
+use crate::interface::{Interface, shape};
 
-/// Upstream's vertex shader, unless all that it does is cover the target and hand on its UV.
+/// Upstream's vertex shader, unless it is shown to do no more than cover the target and hand on its UV.
+///
+/// Both sides then get the generated triangle, so the oracle could not notice a mistake here.
 pub fn needed(pass: &Pass) -> Option<&Shader> {
-    pass.vertex.as_ref().filter(|vertex| {
-        let flow = &vertex.interface.flow;
-        let hands_on_uv = |location: u32| {
-            let mut axes = flow.outputs.get(&location_key(location)).into_iter().flatten().take(2).enumerate();
-            // With no attributes, it builds a triangle from the vertex's index.
-            vertex.interface.reflection.inputs.is_empty()
-                || axes.all(|(axis, number)| matches!(number.form.as_affine(), Some((Symbol::Varying(_, from), 1.0, 0.0) | (Symbol::Varying(_, from), 0.5, 0.5)) if *from == axis))
-        };
-        let is_plain = match &vertex.interface.reflection.outputs[..] {
-            [] => true,
-            [only] => shape(&only.ty).1 == 2 && hands_on_uv(only.location),
-            _ => false,
-        };
-        !(is_plain && flow.uniforms_read.is_empty() && flow.reads.is_empty())
+    pass.vertex
+        .as_ref()
+        .filter(|vertex| !is_plain(&vertex.interface))
+}
+
+fn is_plain(vertex: &Interface) -> bool {
+    let uv = match &vertex.reflection.outputs[..] {
+        [] => None,
+        [only] if shape(&only.ty).1 == 2 => Some(location_key(only.location)),
+        _ => return false,
+    };
+    let draws_plainly = if vertex.reflection.inputs.is_empty() {
+        builds_a_cover
+    } else {
+        hands_on_its_inputs
+    };
+    vertex.flow.uniforms_read.is_empty()
+        && vertex.flow.reads.is_empty()
+        && (0..2).all(|axis| draws_plainly(vertex, uv.as_deref(), axis))
+}
+
+fn component<'a>(flow: &'a Flow, output: &str, axis: usize) -> Option<&'a Number> {
+    flow.outputs.get(output)?.get(axis)
+}
+
+/// Whether the first three vertices, made from their index, span the target and have the UV of their place.
+fn builds_a_cover(vertex: &Interface, uv: Option<&str>, axis: usize) -> bool {
+    let place = |index| {
+        let flow = Flow::of_vertex(&vertex.module, index);
+        let known = |output, axis| component(&flow, output, axis)?.known();
+        let place = known(POSITION_KEY, axis).filter(|_| known(POSITION_KEY, 3) == Some(1.0))?;
+        uv.is_none_or(|uv| known(uv, axis) == Some(0.5 * place + 0.5))
+            .then_some(place)
+    };
+    let places: Option<Vec<f64>> = (0..3).map(place).collect();
+    places.is_some_and(|places| {
+        places.iter().any(|at| *at <= -1.0) && places.iter().any(|at| *at >= 1.0)
     })
+}
+
+fn hands_on_its_inputs(vertex: &Interface, uv: Option<&str>, axis: usize) -> bool {
+    let affine = |output| {
+        let number = component(&vertex.flow, output, axis).filter(|number| !number.rough)?;
+        match number.form.as_affine()? {
+            (Symbol::Varying(input, from), factor, offset) if *from == axis => {
+                Some((input, factor, offset))
+            }
+            _ => None,
+        }
+    };
+    match (affine(POSITION_KEY), uv.map(affine)) {
+        (Some((_, 1.0, 0.0) | (_, 2.0, -1.0)), None) => true,
+        (Some((position, 1.0, 0.0)), Some(Some((uv, 1.0, 0.0)))) => position != uv,
+        (Some((position, 1.0, 0.0)), Some(Some((uv, 0.5, 0.5))))
+        | (Some((position, 2.0, -1.0)), Some(Some((uv, 1.0, 0.0)))) => position == uv,
+        _ => false,
+    }
 }
 
 /// Whether it moves the position, or works its varyings out from it. The host must then give

@@ -69,7 +69,12 @@ pub fn parse(wgsl: &str) -> naga::Module {
 impl Flow {
     /// Follows the module's entry point.
     pub fn of(module: &naga::Module) -> Self {
-        statement::Interpreter::run(module)
+        statement::Interpreter::run(module, None)
+    }
+
+    /// Follows a vertex shader for the vertex of this index.
+    pub fn of_vertex(module: &naga::Module, index: u32) -> Self {
+        statement::Interpreter::run(module, Some(index))
     }
 
     pub fn reads_of<'a>(&'a self, texture: &'a str) -> impl Iterator<Item = &'a TextureRead> {

@@ -66,10 +66,11 @@ pub(super) struct Interpreter<'a> {
     pub steps: usize,
     pub open_loops: usize,
     discarded: Reach,
+    vertex_index: Option<u32>,
 }
 
 impl<'a> Interpreter<'a> {
-    pub fn run(module: &'a Module) -> Flow {
+    pub fn run(module: &'a Module, vertex_index: Option<u32>) -> Flow {
         let Some(entry) = module.entry_points.first() else {
             return Flow::default();
         };
@@ -81,6 +82,7 @@ impl<'a> Interpreter<'a> {
             steps: 0,
             open_loops: 0,
             discarded: None,
+            vertex_index,
         };
         for (_, global) in module.global_variables.iter() {
             let initial = global.init.map(|init| this.constant(init));
@@ -138,6 +140,11 @@ impl<'a> Interpreter<'a> {
         match (binding, &self.module.types[ty].inner) {
             (Some(Binding::BuiltIn(BuiltIn::Position { .. } | BuiltIn::GlobalInvocationId)), _) => {
                 vector(&Symbol::Pixel)
+            }
+            (Some(Binding::BuiltIn(BuiltIn::VertexIndex)), _) => {
+                self.vertex_index.map_or_else(Value::unknown, |index| {
+                    Number::constant(index.into()).into()
+                })
             }
             (Some(Binding::Location { .. }), _) => {
                 vector(&|index| Symbol::Varying(name.unwrap_or_default().into(), index))

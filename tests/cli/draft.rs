@@ -234,3 +234,36 @@ fn a_vertex_shader_that_moves_the_picture_is_flipped_and_verifies() {
     assert_eq!(manifest.rewrites[0].name.as_str(), "y-flip");
     sandbox.run("check").exits(0);
 }
+
+#[test]
+fn a_vertex_shader_is_left_out_only_if_the_generated_triangle_does_the_same() {
+    let corner = "vec2 at = vec2((gl_VertexIndex << 1) & 2, gl_VertexIndex & 2);";
+    let cases = [
+        (corner, "at * 2.0 - 1.0", "at", false),
+        (corner, "at * 2.0 - 1.0", "vec2(at.x, 1.0 - at.y)", true),
+        (corner, "at * 2.0 - 1.0", "at * 4.0", true),
+        (corner, "at * 0.5 - 0.5", "at * 0.25 + 0.25", true),
+        ("vec2 at = position;", "at", "at * 0.5 + 0.5", false),
+        ("vec2 at = position;", "at", "at", true),
+        (
+            "vec2 at = position;",
+            "vec2(at.x, -at.y)",
+            "at * 0.5 + 0.5",
+            true,
+        ),
+    ];
+    for (start, position, uv, is_kept) in cases {
+        let input = if start == corner {
+            ""
+        } else {
+            "in vec2 position;"
+        };
+        let vertex = format!(
+            "#version 450\n{input} layout(location = 0) out vec2 uv;
+            void main() {{ {start} gl_Position = vec4({position}, 0.0, 1.0); uv = {uv}; }}"
+        );
+        let (sandbox, manifest) = drafted_from(&[("a.vert", &vertex), ("a.frag", SHADER)]);
+        assert_eq!(manifest.passes[0].vertex.is_some(), is_kept, "{vertex}");
+        sandbox.run("check").exits(0);
+    }
+}
