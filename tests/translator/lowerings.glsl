@@ -329,3 +329,42 @@ out ivec2 found;
 void main() { found = ivec2(TABLE[i], TABLE.length()); }
 //> has: TABLE[in.i / 1024][in.i % 1024], 2101)
 //> has: 2023), array<i32, 1024>(2024,
+
+//== three-channel-outputs.frag
+#version 450
+layout(location = 0) out vec3 whole;
+layout(location = 1) out uvec3 parts;
+void main() { whole = gl_FragCoord.xyz; parts.g = 2u; parts *= 3u; }
+//> has: @location(0) whole: vec4f,
+//> has: out.whole = vec4f(gl_FragCoord.xyz, 1.0);
+//> has: out.parts.a = 1u;
+//> has: out.parts = vec4u(out.parts.rgb * 3u, out.parts.a);
+
+//== atomic-counters.comp
+#version 450
+layout(local_size_x = 1) in;
+layout(binding = 2) uniform atomic_uint first;
+layout(binding = 2, offset = 8) uniform atomic_uint rest[2];
+void main() { atomicCounterAdd(rest[1], atomicCounterIncrement(first) + atomicCounterDecrement(rest[0]) + atomicCounter(first)); }
+//> has: @size(8) first: atomic<u32>,
+//> has: @binding(2) var<storage, read_write> counters: Counters;
+//> has: atomicAdd(&counters.first, 1u) + (atomicAdd(&counters.rest[0], 4294967295u) - 1u) + atomicLoad(&counters.first)
+
+//== unsized-array-as-a-value.comp
+#version 450
+layout(local_size_x = 1) in;
+buffer Data { float data[]; };
+void main() { data[0] = (true ? data : data)[1]; }
+//> refused: an array with no size can only be indexed
+
+//== second-sample-mask.frag
+#version 450
+out int gl_SampleMask[];
+void main() { gl_SampleMask[1] = 0; }
+//> refused: index 1 is outside `int[1]`
+
+//== position-in-a-misnamed-block.vert
+#version 450
+out PerVertex { vec4 gl_Position; };
+void main() { gl_Position = vec4(1); }
+//> has: @builtin(position) gl_Position

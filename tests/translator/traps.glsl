@@ -303,3 +303,11 @@ vec4 run(int i, float x) {
     int chosen = HUNDRED(CHOICE, 1) HUNDRED(CHOICE, 2) -1;
     return vec4(branched, chosen, HUNDRED(TERM, 1) HUNDRED(TERM, 2) HUNDRED(TERM, 3) HUNDRED(TERM, 4) HUNDRED(TERM, 5) HUNDRED(TERM, 6), x);
 }
+
+//== undefined-operands-in-code-that-never-runs
+vec4 run(int i, float x) {
+    int none = 0, outside = -1, far = outside + 33;
+    vec4 v = vec4(x, 1, 2, 3);
+    if (none != 0) v[outside] = float(i / none + (i << far));
+    return v;
+}

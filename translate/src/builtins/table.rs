@@ -255,7 +255,7 @@ static MISSING: &[(&[&str], &str)] = &[
     (&["textureQueryLod", "textureQueryLOD"], "level-of-detail queries"),
     (&["textureClamp", "textureOffsetClamp", "textureGradClamp"], "minimum level-of-detail clamp on a single read"),
     (&["samplerBuffer", "isamplerBuffer", "usamplerBuffer", "imageBuffer", "iimageBuffer", "uimageBuffer", "textureBuffer", "itextureBuffer", "utextureBuffer"], "texel buffers"),
-    (&["atomic_uint", "atomicCounter"], "atomic counters"),
+    (&["atomic_uint"], "atomic counters as parameters"),
     (&["debugPrintf"], "debug printing"),
     
     (&["beginInvocationInterlock", "endInvocationInterlock"], "fragment shader interlock"),

@@ -33,14 +33,14 @@ static TABLE: &[(&str, &[Stage], &str, Kind)] = &[
     ("gl_FragCoord", &[Fragment], "vec4", In("position")),
     ("gl_FrontFacing", &[Fragment], "bool", In("front_facing")),
     ("gl_SampleID", &[Fragment], "int", In("sample_index")),
-    ("gl_SampleMaskIn", &[Fragment], "int[]", In("sample_mask")),
+    ("gl_SampleMaskIn", &[Fragment], "int[1]", In("sample_mask")),
     ("gl_PrimitiveID", &[Fragment], "int", In("primitive_index")),
     ("gl_BaryCoordEXT", &[Fragment], "vec3", In("barycentric")),
     ("gl_BaryCoordNV", &[Fragment], "vec3", In("barycentric")),
     ("gl_PointCoord", &[Fragment], "vec2", Unwired),
     ("gl_FragDepth", &[Fragment], "float", Out("frag_depth")),
     ("gl_FragDepthEXT", &[Fragment], "float", Out("frag_depth")),
-    ("gl_SampleMask", &[Fragment], "int[]", Out("sample_mask")),
+    ("gl_SampleMask", &[Fragment], "int[1]", Out("sample_mask")),
     ("gl_FragColor", &[Fragment], "vec4", LegacyOut(Some(0))),
     ("gl_FragData", &[Fragment], "vec4[]", LegacyOut(Some(0))),
 
@@ -179,8 +179,8 @@ pub(crate) fn find(name: &str, module: &mut Module) -> Option<(Type, Class)> {
     let &(_, _, ty, kind) = TABLE
         .iter()
         .find(|row| row.0 == name && row.1.contains(&stage))?;
-    let ty = match ty.strip_suffix("[]") {
-        Some(element) => Type::array(named_type(element, module)?, 0),
+    let ty = match ty.split_once('[') {
+        Some((element, size)) => Type::array(named_type(element, module)?, u32::from(size == "1]")),
         None => named_type(ty, module)?,
     };
     let class = match kind {

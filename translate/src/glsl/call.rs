@@ -43,6 +43,12 @@ impl Checker<'_> {
             },
         };
         let mut args = args?;
+        if let Some(operation) = name
+            .strip_prefix("atomicCounter")
+            .filter(|_| functions.is_empty())
+        {
+            return self.counter_call(operation, args, range);
+        }
         // `texture2D` is a type in Vulkan and a function elsewhere.
         if functions.is_empty() && !is_builtin {
             let Some(ty) = Type::from_glsl(name) else {
@@ -139,7 +145,7 @@ impl Checker<'_> {
         }
     }
 
-    fn apply(
+    pub fn apply(
         &mut self,
         op: Op,
         signature: Signature,

@@ -151,10 +151,20 @@ impl Checker<'_> {
             );
         };
         match constant {
-            Some(at) if at < 0 || (count > 0 && at >= i64::from(count)) => self.error(
-                &range,
-                format!("index {at} is outside `{}`", self.show(&base.ty)),
-            ),
+            Some(at)
+                if at < 0
+                    || at
+                        >= if count > 0 {
+                            count.into()
+                        } else {
+                            crate::limits::COMPONENTS as i64 * 16
+                        } =>
+            {
+                self.error(
+                    &range,
+                    format!("index {at} is outside `{}`", self.show(&base.ty)),
+                )
+            }
             _ => Ok(base.index(index)),
         }
     }

@@ -37,6 +37,11 @@ impl Checker<'_> {
             ast::DeclarationData::Block(block) => self.interface_block(block),
             ast::DeclarationData::InitDeclaratorList(list) => {
                 let qualifiers = self.qualifiers(list.head.ty.qualifier.as_ref());
+                if matches!(&list.head.ty.ty.ty.content, ast::TypeSpecifierNonArrayData::TypeName(name) if name.0 == "atomic_uint")
+                    && list.head.name.is_some()
+                {
+                    return self.counters(list, &qualifiers?);
+                }
                 let base = self
                     .type_of(&list.head.ty.ty)
                     .ok()
@@ -195,7 +200,7 @@ impl Checker<'_> {
         };
         let id = self.struct_of(name.clone(), &block.fields, &range, &qualifiers);
         let fields = self.module[id].fields.clone();
-        if name == "gl_PerVertex" {
+        if name == "gl_PerVertex" || fields.iter().all(|field| field.name.starts_with("gl_")) {
             let notes = fields
                 .iter()
                 .flat_map(|field| field.notes.clone())

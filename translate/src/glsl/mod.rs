@@ -1,6 +1,7 @@
 //! From preprocessed tokens to the typed tree. The only user of glsl-lang.
 
 mod call;
+mod counters;
 mod depth;
 mod expr;
 mod functions;
@@ -54,6 +55,7 @@ struct Checker<'a> {
     sized_by_use: FxHashSet<VarId>,
     /// Built-in variables that the shader has declared again, perhaps with a size.
     redeclared: FxHashMap<SmolStr, Type>,
+    counters: counters::Counters,
     function: functions::Context,
 }
 
@@ -118,6 +120,7 @@ impl<'a> Checker<'a> {
             defaults: Default::default(),
             sized_by_use: Default::default(),
             redeclared: Default::default(),
+            counters: Default::default(),
             function: Default::default(),
         }
     }

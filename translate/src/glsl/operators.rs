@@ -135,7 +135,19 @@ impl Checker<'_> {
         range: &Tokens,
     ) -> Checked<Expr> {
         let (left, right) = (self.expr(left), self.operand(right, 1));
-        self.combine(binary_operator(op), left?, right?, range)
+        let left = left?;
+        self.sized(&left, range)?;
+        self.combine(binary_operator(op), left, right?, range)
+    }
+
+    /// Reports a whole value that has no size.
+    fn sized(&mut self, value: &Expr, range: &Tokens) -> Checked<()> {
+        match value.ty.contains(self.module, &|ty| {
+            matches!(ty, Type::Array(_, Length { count: 0, .. }))
+        }) {
+            true => self.error(range, "an array with no size can only be indexed"),
+            false => Ok(()),
+        }
     }
 
     fn combine(&mut self, op: Binary, left: Expr, right: Expr, range: &Tokens) -> Checked<Expr> {
@@ -169,6 +181,7 @@ impl Checker<'_> {
             self.operand(no, 1),
         );
         let (condition, yes, no) = (condition?, yes?, no?);
+        self.sized(&yes, range)?;
         let (a, b) = (yes.ty.clone(), no.ty.clone());
         match unified(yes, no).filter(|(yes, no)| yes.ty == no.ty && !yes.ty.is_opaque()) {
             Some((yes, no)) => {
@@ -196,6 +209,7 @@ impl Checker<'_> {
         let (target, value) = (self.expr(place), self.operand(source, 1));
         let (target, value) = (target?, value?);
         self.writable(&target, &tokens_of(place))?;
+        self.sized(&target, range)?;
         let (op, ty) = (assignment_operator(op), target.ty.clone());
         let args = match op {
             None => vec![target, self.convert(value, &ty, &tokens_of(source))?],

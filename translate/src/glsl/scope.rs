@@ -100,7 +100,15 @@ impl Checker<'_> {
         let mut variable = if let Some((ty, class)) = variables::find(name, self.module) {
             Variable::new(
                 name.clone(),
-                self.redeclared.get(name).cloned().unwrap_or(ty),
+                self.redeclared
+                    .get(name)
+                    .filter(|given| {
+                        ty.element().is_some_and(|(element, count)| {
+                            count == 0 && given.element().is_some_and(|found| found.0 == element)
+                        })
+                    })
+                    .cloned()
+                    .unwrap_or(ty),
                 class,
             )
         } else if let Some(limit) = variables::limit(name) {

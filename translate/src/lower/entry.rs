@@ -61,10 +61,15 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     });
     points(module, problems);
     if module.stage == Stage::Vertex
-        && !module
-            .global_ids()
-            .iter()
-            .any(|&id| module[id].name == "gl_Position")
+        && !module.global_ids().iter().any(|&id| {
+            matches!(
+                module[id].class,
+                Class::Output(Varying {
+                    builtin: Some("position"),
+                    ..
+                })
+            )
+        })
     {
         let variable = crate::builtins::variables::find("gl_Position", module)
             .map(|(ty, class)| Variable::new("gl_Position", ty, class));

@@ -28,6 +28,7 @@ mod split;
 mod switches;
 mod swizzles;
 mod tables;
+mod targets;
 mod textures;
 mod uniformity;
 mod uniforms;
@@ -90,6 +91,7 @@ pub(crate) fn run(shaders: &mut [Shader], options: &Options) {
         shader.run(&[
             switches::run,
             jumps::run,
+            targets::run,
             entry::run,
             swizzles::flatten,
             assignments::run,

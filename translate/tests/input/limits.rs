@@ -89,6 +89,34 @@ fn operator_chains() {
 }
 
 #[test]
+fn what_a_browser_would_refuse() {
+    bounded("nesting depth of the WGSL", 55, 70, |depth| {
+        shader("", &format!("{}y = x;", "if (x > 0.0) ".repeat(depth)))
+    });
+    bounded("nesting depth of the WGSL", 50, 70, |depth| {
+        shader("", &format!("y = {}x;", "- ".repeat(depth)))
+    });
+    bounded("operator chain in the WGSL", 400, 600, |length| {
+        shader(
+            &format!("const float SUM = 1.0{};", " + 1.0".repeat(length)),
+            "y = SUM;",
+        )
+    });
+    bounded(
+        "array size outside a storage buffer",
+        65_535,
+        65_536,
+        |count| shader(&format!("float table[{count}];"), "y = table[1];"),
+    );
+    bounded("array size in a constructor", 2047, 2048, |count| {
+        shader(
+            "",
+            &format!("y = float[]({}x)[int(x)];", "x, ".repeat(count - 1)),
+        )
+    });
+}
+
+#[test]
 fn long_flat_lists_are_no_chains() {
     let table = format!(
         "const float TABLE[5000] = float[]({}0.0);",

@@ -1,0 +1,113 @@
+//! WebGPU has no atomic counters, so those at one binding become the fields of a storage buffer.
+
+use super::qualifiers::Qualifiers;
+use super::types::declarators;
+use super::*;
+
+/// The block of each binding, and the offset of its next counter.
+pub(super) type Counters = FxHashMap<u32, (VarId, u32)>;
+
+impl Checker<'_> {
+    pub fn counters(
+        &mut self,
+        list: &ast::InitDeclaratorList,
+        qualifiers: &Qualifiers,
+    ) -> Checked<()> {
+        let binding = qualifiers.binding.declared.unwrap_or(0);
+        let (instance, next) = match self.counters.get(&binding) {
+            Some(&known) => known,
+            None => (self.counter_block(qualifiers, &tokens_of(list)), 0),
+        };
+        let mut offset = qualifiers.offset.unwrap_or(next);
+        for declarator in declarators(list) {
+            let ty = self.arrayed(Type::UINT, declarator.dimensions)?;
+            let origin = self.origin(&tokens_of(declarator.name));
+            let bytes = 4 * ty.components(self.module) as u32;
+            if bytes == 0 {
+                return self.error(
+                    &tokens_of(declarator.name),
+                    "an array of counters needs a size",
+                );
+            }
+            let Type::Struct(block) = self.module[instance].ty else {
+                return Err(Reported);
+            };
+            let fields = &mut self.module[block].fields;
+            let member = Symbol::Member(instance, fields.len() as u32);
+            fields.push(Field {
+                name: declarator.name.0.clone(),
+                ty,
+                origin,
+                offset: Some(offset),
+                ..Field::default()
+            });
+            self.declare(declarator.name, member)?;
+            offset = offset.saturating_add(bytes);
+        }
+        self.counters.insert(binding, (instance, offset));
+        Ok(())
+    }
+
+    fn counter_block(&mut self, qualifiers: &Qualifiers, range: &Tokens) -> VarId {
+        let origin = self.origin(range);
+        let block = self.module.add_struct(Struct {
+            name: "Counters".into(),
+            origin,
+            ..Struct::default()
+        });
+        let class = Class::Block(Space::Storage { written: false }, Packing::Std430);
+        let variable = Variable::invented("counters", Type::Struct(block), class);
+        let instance = self.module.add_var(Variable {
+            origin,
+            binding: qualifiers.binding,
+            ..variable
+        });
+        self.module
+            .items
+            .extend([Item::Struct(block), Item::Var(instance)]);
+        instance
+    }
+
+    /// A call of `atomicCounter` followed by `operation`, as one of the atomic functions on buffers.
+    pub fn counter_call(
+        &mut self,
+        operation: &str,
+        mut args: Vec<Expr>,
+        range: &Tokens,
+    ) -> Checked<Expr> {
+        let name = match (operation, args.len()) {
+            ("", 1) => return self.convert(args.remove(0), &Type::UINT, range),
+            ("Increment" | "Decrement", 1) => {
+                args.push(Expr::filled(
+                    if operation == "Increment" { 1 } else { -1 },
+                    &Type::UINT,
+                ));
+                "Add"
+            }
+            ("Subtract", 2) => {
+                let amount = self.convert(args.remove(1), &Type::UINT, range)?;
+                args.push(amount.wrapped(Op::Unary(Unary::Negate), Type::UINT));
+                "Add"
+            }
+            (other, _) => other,
+        };
+        let types: Vec<Type> = args.iter().map(|arg| arg.ty.clone()).collect();
+        let Some((row, signature, _)) = crate::builtins::resolve(&format!("atomic{name}"), &types)
+            .filter(|_| types[0] == Type::UINT)
+        else {
+            return self.error(
+                range,
+                format!("no overload of `atomicCounter{operation}` takes these arguments"),
+            );
+        };
+        let before = Expr {
+            origin: self.origin(range),
+            ..self.apply(Op::Builtin(row), signature, args, range)?
+        };
+        // It alone gives the new value.
+        Ok(match operation {
+            "Decrement" => Expr::binary(Binary::Subtract, before, Expr::filled(1, &Type::UINT)),
+            _ => before,
+        })
+    }
+}
