@@ -16,6 +16,25 @@
 //! assert!(port.wgsl.contains("let fade = 1.0 - length(in.uv); // darker toward the corner"));
 //! # Ok::<(), shaderport_translate::Diagnostics>(())
 //! ```
+//!
+//! A [`Rewrite`] declares a departure from the GLSL, and how many places it must change:
+//!
+//! ```
+//! use shaderport_translate::{Action, Options, Rewrite, Source, Stage, Step, check_sites, translate};
+//!
+//! let glsl = "#version 450
+//! layout(binding = 0) uniform sampler2D Depth;
+//! layout(location = 0) out float nearness;
+//! void main() { nearness = texelFetch(Depth, ivec2(gl_FragCoord.xy), 0).r; }";
+//! let reverse = Step::new(Action::map_read("Depth", "r", "1.0 - value", false), Some(1));
+//! let mut options = Options::default();
+//! options.rewrites.push(Rewrite::new("reversed-depth", vec![reverse]));
+//!
+//! let port = translate(&Source::new("depth.frag", glsl, Stage::Fragment), &options)?;
+//! check_sites(&options.rewrites, &port.matches)?;
+//! assert!(port.wgsl.contains("1.0 - textureLoad(Depth"));
+//! # Ok::<(), shaderport_translate::Diagnostics>(())
+//! ```
 #![warn(missing_docs)]
 
 mod builtins;
@@ -65,6 +84,15 @@ pub struct Translation {
 ///
 /// # Errors
 /// The GLSL is invalid, needs something that the target lacks, or does not fit a rewrite.
+///
+/// ```
+/// # use shaderport_translate::{Options, Source, Stage, translate};
+/// let source = Source::new("bad.frag", "void main() {\n gl_FragColor = tint;\n}", Stage::Fragment);
+/// let errors = translate(&source, &Options::default()).unwrap_err();
+/// let first = errors.iter().next().unwrap();
+/// assert!(first.message().contains("`tint`"));
+/// assert_eq!(first.location().unwrap().line, 2);
+/// ```
 pub fn translate(source: &Source, options: &Options) -> Result<Translation, Diagnostics> {
     translate_pass(std::slice::from_ref(source), options).map(|mut shaders| shaders.remove(0))
 }
@@ -72,6 +100,21 @@ pub fn translate(source: &Source, options: &Options) -> Result<Translation, Diag
 /// Translates the shaders of one pipeline, and gives one translation for each source.
 ///
 /// Varyings with no location are paired by name, and a resource has the same binding in each stage.
+///
+/// ```
+/// # use shaderport_translate::{Options, Source, Stage, translate_pass};
+/// let vertex = "#version 330
+/// in vec4 position; out float fog; out vec4 tint;
+/// void main() { gl_Position = position; fog = position.z; tint = position; }";
+/// let fragment = "#version 330
+/// in vec4 tint; out vec4 color;
+/// void main() { color = tint; }";
+/// let sources = [Source::new("a.vert", vertex, Stage::Vertex), Source::new("a.frag", fragment, Stage::Fragment)];
+/// let pass = translate_pass(&sources, &Options::default())?;
+/// let sent = pass[0].reflection.outputs.iter().find(|output| output.glsl_name == "tint").unwrap();
+/// assert_eq!(pass[1].reflection.inputs[0].location, sent.location);
+/// # Ok::<(), shaderport_translate::Diagnostics>(())
+/// ```
 ///
 /// # Errors
 /// As for [`translate`]; or a fragment shader reads a varying that the vertex shader lacks.
