@@ -122,8 +122,8 @@ fn hitsThinFeature(texel: vec2i, surface: vec3f) -> bool {
     var brightestNeighbour = 0.0;
     for (var y = -1; y <= 1; y++) {
         for (var x = -1; x <= 1; x++) {
-            let value = load_clamped(SceneColor, texel + vec2i(x, y), 0).rgb * uniforms.frameExposure; // rewrite: exposure, clamped-loads
-            let light = luma(select(value, vec3f(0.0), is_nan_vec3f(value))); // rewrite: exposure, nan-scrub
+            let value = load_clamped(SceneColor, texel + vec2i(x, y), 0).rgb; // rewrite: clamped-loads
+            let light = luma(select(value, vec3f(0.0), is_nan_vec3f(value)) * uniforms.frameExposure); // rewrite: exposure, nan-scrub
             if x == 0 && y == 0 {
                 own = light;
             } else {

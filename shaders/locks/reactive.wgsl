@@ -57,10 +57,10 @@ fn main(@builtin(global_invocation_id) gl_GlobalInvocationID: vec3u) {
     if !onGrid(texel, params.renderSize) {
         return;
     }
-    let value = load_clamped(SceneColor, texel, 0).rgb * uniforms.frameExposure; // rewrite: exposure, clamped-loads
-    let after = select(value, vec3f(0.0), is_nan_vec3f(value)); // rewrite: exposure, nan-scrub
-    let value_2 = textureLoad(OpaqueColor, texel, 0).rgb * uniforms.frameExposure; // rewrite: exposure
-    let before = select(value_2, vec3f(0.0), is_nan_vec3f(value_2)); // rewrite: exposure, nan-scrub
+    let value = load_clamped(SceneColor, texel, 0).rgb; // rewrite: clamped-loads
+    let after = select(value, vec3f(0.0), is_nan_vec3f(value)) * uniforms.frameExposure; // rewrite: exposure, nan-scrub
+    let value_2 = textureLoad(OpaqueColor, texel, 0).rgb;
+    let before = select(value_2, vec3f(0.0), is_nan_vec3f(value_2)) * uniforms.frameExposure; // rewrite: exposure, nan-scrub
 
     // Absolute in the dark, relative in highlights.
     let change = largest(abs(after - before)) / (1.0 + largest(before));

@@ -111,15 +111,15 @@ fn main(@builtin(global_invocation_id) gl_GlobalInvocationID: vec3u) {
 
     // Weigh the nine nearest samples, note the range of their colours, and look for a lock.
     var fresh = vec4f(0.0);
-    let value = load_clamped(SceneColor, centre, 0).rgb * uniforms.frameExposure; // rewrite: exposure, clamped-loads
-    var darkest = select(value, vec3f(0.0), is_nan_vec3f(value)); // rewrite: exposure, nan-scrub
+    let value = load_clamped(SceneColor, centre, 0).rgb; // rewrite: clamped-loads
+    var darkest = select(value, vec3f(0.0), is_nan_vec3f(value)) * uniforms.frameExposure; // rewrite: exposure, nan-scrub
     var brightest = darkest;
     var spared = false;
     for (var y = -1; y <= 1; y++) {
         for (var x = -1; x <= 1; x++) {
             let texel = centre + vec2i(x, y);
-            let value_2 = load_clamped(SceneColor, texel, 0).rgb * uniforms.frameExposure; // rewrite: exposure, clamped-loads
-            let tap = select(value_2, vec3f(0.0), is_nan_vec3f(value_2)); // rewrite: exposure, nan-scrub
+            let value_2 = load_clamped(SceneColor, texel, 0).rgb; // rewrite: clamped-loads
+            let tap = select(value_2, vec3f(0.0), is_nan_vec3f(value_2)) * uniforms.frameExposure; // rewrite: exposure, nan-scrub
             let offset = vec2f(texel) + 0.5 + params.jitter - position;
             let sharp = exp2(-SHARP_FALLOFF * dot(offset * ratio, offset * ratio));
             let soft = exp2(-SOFT_FALLOFF * dot(offset, offset));
