@@ -122,6 +122,7 @@ fn wgpu_features(feature: Feature) -> &'static [&'static str] {
         Feature::Barycentrics => &["SHADER_BARYCENTRICS"],
         Feature::Multiview => &["MULTIVIEW"],
         Feature::DualSourceBlending => &["DUAL_SOURCE_BLENDING"],
+        Feature::Float32Filterable => &["FLOAT32_FILTERABLE"],
         _ => &[],
     }
 }

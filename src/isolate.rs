@@ -38,8 +38,13 @@ fn cannot_run(cause: impl std::fmt::Display) -> Error {
 impl Child {
     /// `arguments` must lead it to call [`converse`].
     pub fn spawn(arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Self> {
+        // With no desktop session, Mesa's layer that orders devices prints an error and has nothing to go by.
+        let quiet_mesa = std::env::var_os("XDG_RUNTIME_DIR")
+            .is_none()
+            .then_some(("NODEVICE_SELECT", "1"));
         let mut process = Command::new(std::env::current_exe().map_err(cannot_run)?)
             .args(arguments)
+            .envs(quiet_mesa)
             .env(CHILD_VARIABLE, "1")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

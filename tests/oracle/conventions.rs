@@ -162,3 +162,86 @@ fn dilated_motion_is_compared_with_upstream_while_off_and_with_truth_while_on() 
         psnr(&off)
     );
 }
+
+#[test]
+fn exposure_in_place() {
+    let conventions = "upstream = { tone = 'compressed', exposure = 2.0 }, host = 'linear'";
+    let rewrite =
+        "use = \"exposure\"\non = 'In'\nset = { exposure = 2, output = 'Out' }\nsites = 3";
+    let body = "value = 0.5 * (value + texelFetch(In, at / 2, 0));";
+    is_needed(
+        probe(
+            &format!("role = 'color', {conventions}"),
+            conventions,
+            body,
+            rewrite,
+        ),
+        "exposure",
+    );
+}
+
+#[test]
+fn a_map_covers_gathers_of_each_channel() {
+    let input =
+        "role = 'motion', upstream = { units = 'uv', direction = 'backward' }, host = 'pixels'";
+    let body = "value = textureGather(In, vec2(at) / vec2(textureSize(In, 0)), 1) + value.x;";
+    let rewrite =
+        "use = \"pixel-motion\"\non = 'In'\nset = { units = 'uv', negate = true }\nsites = 2";
+    is_needed(probe(input, "", body, rewrite), "pixel-motion");
+}
+
+/// It changes the result on purpose, so its WGSL is judged against an upstream that dilates by itself.
+#[test]
+fn dilated_motion_takes_the_nearest_of_nine() {
+    let project = |body: &str, rewrite: &str| {
+        let manifest = format!(
+            "input.In.role = 'motion'\ninput.Depth.role = 'depth'\ntexture.out = {{}}\nverify.scenes = ['objects']\n\
+             [[pass]]\nname = 'p'\nfragment = 'p.frag'\nwrite.Out = 'out'\n{rewrite}"
+        );
+        let shader = format!(
+            "uniform sampler2D In; uniform sampler2D Depth; out vec4 Out;\n\
+             void main() {{ ivec2 at = ivec2(gl_FragCoord.xy), best = at; {body} Out = texelFetch(In, best, 0); }}"
+        );
+        Project::new(&manifest, &[("p.frag", &shader)])
+    };
+    let dilating = project(
+        "for (int i = 0; i < 9; i++) {
+            ivec2 other = clamp(at + ivec2(i % 3, i / 3) - 1, ivec2(0), textureSize(Depth, 0) - 1);
+            best = texelFetch(Depth, other, 0).r < texelFetch(Depth, best, 0).r ? other : best;
+        }",
+        "",
+    );
+    let with_near_plane_at = |near: u8| {
+        let rewrite = format!(
+            "[[rewrite]]\nuse = 'dilated-motion'\non = 'In'\nset = {{ depth = 'Depth', near = {near} }}\nsites = 1"
+        );
+        judged(&dilating.job_of(project("", &rewrite).generate()))
+    };
+    passes(&with_near_plane_at(0));
+    fails(&with_near_plane_at(1), "upstream");
+}
+
+#[test]
+fn a_mistake_in_a_ready_made_rewrite_points_into_the_manifest() {
+    for (rewrite, cause) in [
+        ("use = 'reverse-depth'\non = 'In'", "reversed-depth"),
+        ("use = 'reversed-depth'", "needs `on`"),
+        ("use = 'uv-motion'\non = 'In'\nset = { scael = 2 }", "scale"),
+        (
+            "use = 'uv-motion'\non = 'In'\nset = { units = 'metres' }",
+            "ndc, uv, pixels",
+        ),
+        (
+            "use = 'dilated-motion'\non = 'In'\nset = { depth = 'In' }",
+            "set.near",
+        ),
+    ] {
+        let output = probe("", "", "", &format!("{rewrite}\nsites = 1")).regen();
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(2), "{message}");
+        assert!(
+            message.contains("port.toml:") && message.contains(cause),
+            "{message}"
+        );
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use shaderport_manifest::Manifest;
 use shaderport_oracle::{Check, Glsl, Job, Outcome, Verdict, Wgsl, verify};
@@ -87,14 +87,18 @@ impl Project {
         Manifest::parse("port.toml", self.read(MANIFEST)).unwrap_or_else(|error| panic!("{error}"))
     }
 
-    pub fn generate(&self) -> Wgsl {
+    pub fn regen(&self) -> Output {
         let _ = fs::remove_file(self.path("shaders/port/port.lock"));
         let mut regen = Command::new(env!("CARGO_BIN_EXE_shaderport"));
-        let output = regen
+        regen
             .args(["regen", "--force"])
             .current_dir(self.path(""))
             .output()
-            .unwrap();
+            .unwrap()
+    }
+
+    pub fn generate(&self) -> Wgsl {
+        let output = self.regen();
         assert!(
             output.status.success(),
             "{}",

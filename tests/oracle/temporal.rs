@@ -1,16 +1,10 @@
-//! The bundled `temporal` port: correct, it passes; with any seeded fault, it does not.
+//! What each check says of the bundled `temporal` port, as it is and with a mistake.
 
-use shaderport_oracle::{Fault, Outcome, Reference, Verdict, Wgsl};
+use shaderport_oracle::{Outcome, Verdict};
 
-use crate::project::{MANIFEST, Project, fails, judged, passes, replaced};
+use crate::project::{MANIFEST, Project, fails, passes};
 
-const PREPARE: &str = "upstream/prepare.frag";
-const RESOLVE: &str = "upstream/resolve.frag";
 const FEW_SCENES: &str = "[verify]\nscenes = ['objects']\nratios = [1.5]";
-
-fn edited(path: &str, from: &str, to: &str) -> Wgsl {
-    Project::temporal().edit(path, from, to).generate()
-}
 
 #[test]
 fn the_port_passes_every_check_and_its_verdict_survives_json() {
@@ -25,89 +19,6 @@ fn the_port_passes_every_check_and_its_verdict_survives_json() {
     }
     let copy: Verdict = serde_json::from_str(&serde_json::to_string(&verdict).unwrap()).unwrap();
     assert_eq!(copy.to_string(), verdict.to_string());
-}
-
-#[test]
-fn every_seeded_fault_is_caught_in_lock_step() {
-    let job = Project::temporal().job();
-    let reference = Reference::record(&job).unwrap().unwrap();
-    let none = Fault::default();
-    assert!(reference.judge(&job.wgsl, None, &none).unwrap().is_none());
-
-    let mut jitter = Fault::default();
-    jitter.negate_jitter = true;
-    let mut ratio = Fault::default();
-    ratio
-        .uniforms
-        .push(("areaRatio".into(), "pow(ratio.x, 3.0)".into()));
-    let without = |name| Project::temporal().without_rewrite(name).generate();
-    let faults = [
-        ("jitter sign flipped", job.wgsl.clone(), &jitter),
-        (
-            "history never blended",
-            edited(RESOLVE, "history.a * keep", "0.0 * keep"),
-            &none,
-        ),
-        ("depth not reversed", without("reversed-depth"), &none),
-        (
-            "motion keeps NDC's factor",
-            edited(MANIFEST, "2.0 * $v", "$v"),
-            &none,
-        ),
-        (
-            "motion Y flipped",
-            edited(MANIFEST, "2.0 * $v", "vec2(2.0, -2.0) * $v"),
-            &none,
-        ),
-        (
-            "motion's length not doubled",
-            edited(RESOLVE, "length(travel)", "length(0.5 * travel)"),
-            &none,
-        ),
-        ("no clamp on loads", without("clamped-loads"), &none),
-        ("linear ratio cubed", job.wgsl.clone(), &ratio),
-        (
-            "min for max in depth",
-            edited(PREPARE, "max(distances.z", "min(distances.z"),
-            &none,
-        ),
-        (
-            "max for min in colour",
-            edited(RESOLVE, "min(darkest", "max(darkest"),
-            &none,
-        ),
-        (
-            "one gather component",
-            edited(PREPARE, "after.y", "after.w"),
-            &none,
-        ),
-        (
-            "a falloff off by 1 %",
-            edited(
-                RESOLVE,
-                "SOFT_FALLOFF * squared",
-                "SOFT_FALLOFF * 1.01 * squared",
-            ),
-            &none,
-        ),
-        (
-            "a speed off by 1 %",
-            edited(RESOLVE, "+ HALFWAY_SPEED", "+ 1.01 * HALFWAY_SPEED"),
-            &none,
-        ),
-        ("motion not converted at all", without("uv-motion"), &none),
-    ];
-    let missed = faults.iter().filter(|(name, wgsl, fault)| {
-        let failure = reference.judge(wgsl, None, fault).unwrap();
-        println!(
-            "{name}: {}",
-            failure
-                .as_ref()
-                .map_or("MISSED".into(), ToString::to_string)
-        );
-        failure.is_none_or(|check| check.name != "upstream")
-    });
-    assert_eq!(missed.map(|fault| fault.0).collect::<Vec<_>>(), [""; 0]);
 }
 
 #[test]
@@ -200,37 +111,4 @@ fn a_limit_holds_the_port_to_a_metric() {
         limits.map(|check| check.outcome).collect::<Vec<_>>(),
         [Outcome::Passed, Outcome::Failed]
     );
-}
-
-#[test]
-fn a_hand_written_port_passes_and_fails_with_one_use_of_motion_unconverted() {
-    let project = Project::temporal()
-        .edit(
-            MANIFEST,
-            "[texture.guide]",
-            "[texture.guide]\nupstream = 'ndc'",
-        )
-        .append(include_str!("by_hand/table.toml"));
-    let job = |text: &str| {
-        project.write("mine/taa.wgsl", text);
-        project.job_of(Wgsl::load_hand_written(&project.path("mine"), &project.manifest()).unwrap())
-    };
-    let port = include_str!("by_hand/taa.wgsl");
-    passes(&judged(&job(port)));
-    let verdict = judged(&job(&replaced(
-        port,
-        "length(found.xy",
-        "length(0.5 * found.xy",
-    )));
-    assert_eq!(fails(&verdict, "upstream").pass.as_deref(), Some("resolve"));
-}
-
-#[test]
-#[ignore = "twenty whole runs; scripts/test includes it"]
-fn the_port_passes_with_twenty_seeds() {
-    let mut job = Project::temporal().job();
-    for seed in 1..=20 {
-        job.seed = Some(seed);
-        passes(&judged(&job));
-    }
 }

@@ -1,6 +1,6 @@
 //! Mistakes that ports of temporal upscalers are known to have, each seeded in `temporal`.
 
-use shaderport_oracle::{Fault, Reference, Wgsl, verify};
+use shaderport_oracle::{Fault, Reference, Wgsl};
 
 use crate::port::{Variant, bundled, gpu};
 
@@ -89,33 +89,4 @@ fn the_upstream_check_catches_each_known_fault() {
         println!("{name}: {failure}");
         assert_eq!(failure.name, "upstream");
     }
-}
-
-/// The two sides still agree, so only ground truth can tell.
-#[track_caller]
-fn assert_only_truth_tells(variant: Variant) {
-    let verdict = verify(&variant.append("[verify]\nscenes = [\"objects\"]").job()).unwrap();
-    let failed: Vec<_> = verdict
-        .failures()
-        .map(|check| check.name.as_str())
-        .collect();
-    assert!(
-        failed.contains(&"truth") && !failed.contains(&"upstream"),
-        "{verdict}"
-    );
-}
-
-#[test]
-fn jitter_negated_on_both_sides_fails_truth() {
-    let _gpu = gpu();
-    assert_only_truth_tells(temporal().manifest("jitter = \"jitter\"", "jitter = \"-jitter\""));
-}
-
-#[test]
-fn motion_negated_on_both_sides_fails_truth() {
-    let _gpu = gpu();
-    let backward = temporal()
-        .manifest("\"ndc\", y = \"down\"", "\"ndc\", direction = \"backward\"")
-        .manifest("\"uv\", y = \"down\"", "\"uv\", direction = \"backward\"");
-    assert_only_truth_tells(backward);
 }

@@ -3,9 +3,12 @@
 mod faults;
 mod hand_written;
 mod locks;
+mod mutate;
 mod port;
+mod reports;
 #[allow(dead_code)]
 #[path = "../cli/sandbox.rs"]
 mod sandbox;
 mod sprite;
 mod temporal;
+mod timing;

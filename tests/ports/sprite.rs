@@ -39,6 +39,23 @@ fn distance_from_source_over(index: u32, frame: &Rendered) -> f64 {
             .round()
             .max_element()
     });
+    let cover = |x: u32, y: u32| {
+        quads
+            .iter()
+            .filter(|q| {
+                let p = glam::dvec2(x.into(), y.into()) + 0.5;
+                p.cmpgt(q.corners[0]).all() && p.cmplt(q.corners[2]).all()
+            })
+            .count()
+    };
+    let mut h = std::collections::BTreeMap::<(usize, u32), u32>::new();
+    for y in 0..screen.height {
+        for x in 0..screen.width {
+            *h.entry((cover(x, y), distances[(x, y)] as u32))
+                .or_default() += 1;
+        }
+    }
+    println!("{h:?}");
     distances.cells.into_iter().fold(0.0, f64::max)
 }
 
@@ -89,4 +106,20 @@ fn premultiplying_twice_fails() {
         verdict.failures().all(|check| check.name == "upstream"),
         "{verdict}"
     );
+}
+
+#[test]
+fn experiment() {
+    for (name, v) in [
+        (
+            "float atlas",
+            Variant::of("sprite").manifest(
+                "size = [37, 29]\nformat = \"rgba8unorm\"",
+                "size = [37, 29]\nformat = \"rgba16float\"",
+            ),
+        ),
+        ("plain", Variant::of("sprite")),
+    ] {
+        println!("{name}: {:?}", distances(&v.job()));
+    }
 }

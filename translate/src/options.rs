@@ -80,6 +80,8 @@ pub enum Feature {
     Multiview,
     /// A fragment output with `index = 1`.
     DualSourceBlending,
+    /// Linear filters on 32-bit float textures. It changes no WGSL, only what a host may bind.
+    Float32Filterable,
 }
 
 impl Feature {
@@ -95,6 +97,7 @@ impl Feature {
         Feature::Barycentrics,
         Feature::Multiview,
         Feature::DualSourceBlending,
+        Feature::Float32Filterable,
     ];
 }
 
@@ -111,6 +114,7 @@ impl fmt::Display for Feature {
             Feature::Barycentrics => "barycentrics",
             Feature::Multiview => "multiview",
             Feature::DualSourceBlending => "dual-source-blending",
+            Feature::Float32Filterable => "float32-filterable",
         })
     }
 }

@@ -25,8 +25,9 @@ use world::{Surface, World};
 /// Output size over render size, along one axis.
 pub const RATIOS: [f64; 4] = [1.0, 1.5, 1.7, 2.0];
 
-/// Neither this nor any output size is square or a multiple of 8, and at 1.7x the two axes' ratios differ.
-const RENDER_SIZE: UVec2 = UVec2::new(110, 66);
+/// Neither this nor any output size is square or a multiple of 8. Its sides are odd and a larger
+/// output's are even, so no output pixel's centre falls on a tie between two render texels.
+const RENDER_SIZE: UVec2 = UVec2::new(109, 65);
 
 /// Every scene at each of its ratios.
 pub fn suite(seed: u64) -> Vec<Scene> {
@@ -111,9 +112,10 @@ impl Scene {
     }
 
     pub fn with_render_size(self, render_size: UVec2) -> Self {
-        let output_size = (render_size.as_dvec2() * self.ratio - 1e-6)
-            .ceil()
-            .as_uvec2();
+        let output_size = match self.ratio {
+            1.0 => render_size,
+            ratio => 2 * (render_size.as_dvec2() * ratio / 2.0).round().as_uvec2(),
+        };
         Self {
             render_size,
             output_size,

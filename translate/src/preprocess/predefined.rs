@@ -65,7 +65,10 @@ fn extensions_of(feature: Feature) -> &'static [&'static str] {
         Feature::Barycentrics => &["GL_EXT_fragment_shader_barycentric"],
         Feature::Multiview => &["GL_EXT_multiview"],
         Feature::DualSourceBlending => &["GL_EXT_blend_func_extended"],
-        Feature::ClipDistances | Feature::StorageFormats | Feature::PrimitiveIndex => &[],
+        Feature::ClipDistances
+        | Feature::StorageFormats
+        | Feature::PrimitiveIndex
+        | Feature::Float32Filterable => &[],
     }
 }
 

@@ -144,6 +144,9 @@ fn output(
                 .then_some(expr.origin.span),
         );
     });
+    // An earlier `map-write` added assignments at the place of upstream's last.
+    let mut seen = rustc_hash::FxHashSet::default();
+    writes.retain(|&span| seen.insert(span));
     let &site = writes.last()?;
     let skipped = writes.iter().filter(|&&span| !rewriter.claim(span)).count();
     let map = Map::new(rewriter, channels, to)?;

@@ -64,7 +64,7 @@ impl WgpuProgram {
         let blocks: Vec<_> = call
             .blocks
             .iter()
-            .map(|bytes| buffer(bytes, BufferUsages::UNIFORM))
+            .map(|bytes| buffer(bytes, BufferUsages::UNIFORM | BufferUsages::STORAGE))
             .collect();
         let buffers: Vec<_> = call
             .buffers
@@ -88,7 +88,7 @@ impl WgpuProgram {
                         wgpu::BindingResource::TextureView(&textures[index])
                     }
                     Slot::Sampler(_) => wgpu::BindingResource::Sampler(sampler.as_ref()?),
-                    Slot::Block(index) => blocks[index].as_entire_binding(),
+                    Slot::Block { index, .. } => blocks[index].as_entire_binding(),
                     Slot::Buffer { index, .. } => buffers[index].as_entire_binding(),
                 };
                 Some(wgpu::BindGroupEntry {

@@ -178,7 +178,10 @@ fn layout(
     let view_dimension = wgpu::TextureViewDimension::D2;
     let entry = |binding: &Binding| {
         let ty = match &binding.slot {
-            Slot::Block(_) => buffer(wgpu::BufferBindingType::Uniform),
+            Slot::Block {
+                in_storage: false, ..
+            } => buffer(wgpu::BufferBindingType::Uniform),
+            Slot::Block { .. } => buffer(wgpu::BufferBindingType::Storage { read_only: true }),
             &Slot::Buffer { read_only, .. } => {
                 buffer(wgpu::BufferBindingType::Storage { read_only })
             }

@@ -28,7 +28,11 @@ pub(crate) enum Slot {
     Image(usize, wgpu::StorageTextureAccess),
     /// With the group and binding of each texture that it samples.
     Sampler(Vec<(u32, u32)>),
-    Block(usize),
+    Block {
+        index: usize,
+        /// Push constants whose layout a uniform buffer cannot have.
+        in_storage: bool,
+    },
     Buffer {
         index: usize,
         read_only: bool,
@@ -72,8 +76,14 @@ pub(crate) fn reflect(
             table.vertex_entry.as_deref(),
         )?);
     }
+    let is_wired = |name: &String| {
+        wgsl.hand_written
+            || pass.read.contains_key(name.as_str())
+            || manifest.buffers.contains_key(name.as_str())
+    };
     let mut reader = Reader {
         table,
+        is_wired: &is_wired,
         bindings: Vec::new(),
         interface: Interface::default(),
     };
@@ -131,6 +141,8 @@ fn aliases(table: &HandWrittenPass, name: &str) -> Aliases {
 
 struct Reader<'a> {
     table: &'a HandWrittenPass,
+    /// Whether a storage block of this name gets one of the manifest's buffers.
+    is_wired: &'a dyn Fn(&String) -> bool,
     bindings: Vec<Binding>,
     interface: Interface,
 }
@@ -169,7 +181,7 @@ impl Reader<'_> {
             {
                 Some(known) => {
                     known.visibility |= visibility;
-                    if let Slot::Block(index) = known.slot {
+                    if let Slot::Block { index, .. } = known.slot {
                         self.interface.blocks[index].merge(block(self.table, entry, handle));
                     }
                     continue;
@@ -207,7 +219,10 @@ impl Reader<'_> {
         Some(match (global.space, entry.inner(global.ty)) {
             (AddressSpace::Uniform, _) => {
                 blocks.push(block(self.table, entry, handle));
-                Slot::Block(blocks.len() - 1)
+                Slot::Block {
+                    index: blocks.len() - 1,
+                    in_storage: false,
+                }
             }
             (AddressSpace::Storage { access }, _) => {
                 names.extend(
@@ -216,6 +231,19 @@ impl Reader<'_> {
                         .iter()
                         .flat_map(|name| aliases(self.table, name)),
                 );
+                let is_sized = !entry
+                    .inner(global.ty)
+                    .is_dynamically_sized(&entry.module.types);
+                if access == naga::StorageAccess::LOAD
+                    && is_sized
+                    && !names.iter().any(self.is_wired)
+                {
+                    blocks.push(block(self.table, entry, handle));
+                    return Some(Slot::Block {
+                        index: blocks.len() - 1,
+                        in_storage: true,
+                    });
+                }
                 buffers.push(BufferSlot {
                     names,
                     writes,

@@ -1,0 +1,61 @@
+use serde_json::Value;
+
+use crate::port::gpu;
+use crate::sandbox::Sandbox;
+
+fn mutants_that<'a>(json: &'a Value, fate: &'a str) -> impl Iterator<Item = &'a Value> {
+    let all = json["ports"][0]["mutants"].as_array().unwrap();
+    all.iter().filter(move |mutant| mutant["fate"] == fate)
+}
+
+#[test]
+fn nine_in_ten_of_temporals_mutants_are_caught_and_every_dropped_rewrite() {
+    let _gpu = gpu();
+    let json = Sandbox::with_example("temporal")
+        .run("mutate temporal --json --min-score 90")
+        .exits(0)
+        .json();
+    let [caught, total] = ["caught", "total"].map(|name| json[name].as_u64().unwrap());
+    assert!(
+        total >= 150 && caught * 10 >= total * 9,
+        "{caught} of {total}"
+    );
+    let count = |kind: &str| {
+        mutants_that(&json, "caught")
+            .filter(|mutant| mutant["kind"] == kind)
+            .count()
+    };
+    assert_eq!([count("rewrite"), count("site"), count("input")], [3, 6, 2]);
+}
+
+#[test]
+fn a_survivor_is_listed_at_its_upstream_line_and_a_broken_mutant_counts_nowhere() {
+    let _gpu = gpu();
+    let sandbox = Sandbox::new();
+    // No picture reaches 7, and a `vec4` has no fifth component.
+    sandbox.write(
+        "../clip/clip.frag",
+        "#version 450\nuniform sampler2D picture; in vec2 uv; out vec4 color;\nvoid main() {\n\
+         color = 0.5 * texture(picture, uv);\ncolor = min(color, vec4(7.0));\ncolor[3] = 0.25;\n}\n",
+    );
+    sandbox.run("add ../clip").exits(0);
+    let json = sandbox.run("mutate --json").exits(0).json();
+    let survivors: Vec<_> = mutants_that(&json, "survived")
+        .map(|mutant| &mutant["at"])
+        .collect();
+    assert_eq!(survivors, ["upstream/clip/clip.frag:5"]);
+    assert_eq!(mutants_that(&json, "invalid").count(), 1);
+    assert_eq!((&json["caught"], &json["total"]), (&4.into(), &5.into()));
+    sandbox
+        .run("mutate --min-score 81")
+        .exits(1)
+        .says("clip.frag:5: survived: `7.0` to `7.07`");
+}
+
+#[test]
+fn a_port_that_fails_as_it_is_gets_no_score() {
+    let _gpu = gpu();
+    let sandbox = Sandbox::with_example("temporal");
+    sandbox.edit("shaders/temporal/port.toml", "1.0 - value", "value + 0.0");
+    sandbox.run("mutate").exits(1).says("it fails as it is");
+}
