@@ -102,6 +102,9 @@ impl<'a> Judging<'a> {
             };
             let mut json =
                 serde_json::json!({ "format": 1, "outcome": outcome, "ports": self.verdicts });
+            for (index, verdict) in self.verdicts.iter().enumerate() {
+                json["ports"][index]["outcome"] = serde_json::json!(verdict.outcome());
+            }
             if self.baseline.is_some() {
                 json["baseline"] = serde_json::json!(self.changes);
             }
