@@ -31,7 +31,8 @@ pub struct Job {
     pub seed: Option<u64>,
     /// A folder of captured frames that the upstream check runs in place of its scenes.
     pub frames: Option<PathBuf>,
-    /// Keep the worst frame of each target in [`Verdict::pictures`](crate::Verdict::pictures).
+    /// Keep the worst frame of each target in the verdict.
+    #[doc(hidden)]
     pub keep_pictures: bool,
 }
 

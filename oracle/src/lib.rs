@@ -2,6 +2,7 @@
 //!
 //! The oracle takes GLSL text, WGSL text and a manifest. It does not depend on the translator,
 //! so it cannot share one of its bugs, and it can judge a port written by hand.
+//! What is documented here is stable. Hidden items serve the `shaderport` command and may change.
 //!
 //! ```no_run
 //! use std::path::Path;
@@ -22,10 +23,13 @@ mod encode;
 mod error;
 mod expr;
 mod job;
+#[doc(hidden)]
 pub mod metrics;
 mod plan;
+#[doc(hidden)]
 pub mod reference;
 mod replay;
+#[doc(hidden)]
 pub mod scene;
 mod session;
 mod side;
@@ -34,10 +38,15 @@ mod verdict;
 
 pub use error::Error;
 pub use job::{Glsl, Job, Wgsl};
+pub use metrics::Measurement;
+#[doc(hidden)]
 pub use replay::{Fault, Reference, Rendered, free_run};
 pub use session::verify;
+#[doc(hidden)]
 pub use timing::{Timing, Timings, Trial, time};
-pub use verdict::{Adapter, Check, Edit, GlDriver, Outcome, Outlier, Picture, Verdict};
+#[doc(hidden)]
+pub use verdict::Picture;
+pub use verdict::{Adapter, Check, Edit, GlDriver, Outcome, Outlier, Verdict};
 
 /// What this machine can run. Each `Err` says what to install.
 #[derive(Clone, Debug)]

@@ -47,6 +47,7 @@ pub struct Verdict {
     pub shim: Vec<Edit>,
     /// The worst frame of each target, when the job asked for them. Not part of the JSON.
     #[serde(skip)]
+    #[doc(hidden)]
     pub pictures: Vec<Picture>,
 }
 
@@ -322,10 +323,11 @@ impl Verdict {
             writeln!(f, "{}: {:<7} {title}", self.port, Outcome::Passed)?;
             writeln!(
                 f,
-                "  {} of {} differ, over {} scenes",
+                "  {} of {} differ, over {} scene{}",
                 total("outliers"),
                 total("compared"),
-                checks.len()
+                checks.len(),
+                if checks.len() == 1 { "" } else { "s" }
             )?;
         }
         Ok(())

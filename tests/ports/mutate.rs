@@ -1,7 +1,7 @@
 use serde_json::Value;
 
 use crate::port::gpu;
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Run, Sandbox};
 
 fn mutants_that<'a>(json: &'a Value, fate: &'a str) -> impl Iterator<Item = &'a Value> {
     let all = json["ports"][0]["mutants"].as_array().unwrap();
@@ -58,4 +58,37 @@ fn a_port_that_fails_as_it_is_gets_no_score() {
     let sandbox = Sandbox::with_example("temporal");
     sandbox.edit("shaders/temporal/port.toml", "1.0 - value", "value + 0.0");
     sandbox.run("mutate").exits(1).says("it fails as it is");
+}
+
+#[test]
+fn a_mutant_that_hangs_costs_no_other_its_verdict() {
+    let _gpu = gpu();
+    let sandbox = Sandbox::new();
+    // Mesa ends any loop after 65,535 turns, so each turn is made long.
+    let slow = (0..30).fold("color".to_owned(), |inner, _| format!("sin({inner})"));
+    let shader = format!(
+        "#version 450\nuniform sampler2D picture; out vec4 color;\nvoid main() {{\ncolor = gl_FragCoord;\n\
+         for (int i = textureSize(picture, 0).x; i < 76; i += 75) color = {slow};\ncolor = -color;\n}}\n"
+    );
+    sandbox.write("upstream/spin.frag", shader);
+    sandbox.write(
+        "shaders/spin/port.toml",
+        "format = 1\nupstream.dir = 'upstream'\nverify.frames = 1\ninput.picture.size = [1, 1]\ntexture.out.size = [512, 512]\n\
+         [[pass]]\nname = 'spin'\nfragment = 'spin.frag'\nwrite.color = 'out'",
+    );
+    // A real GPU's driver might not recover.
+    let mut command = sandbox.command();
+    let output = command
+        .args(["mutate", "--json"])
+        .env("WGPU_ADAPTER_NAME", "llvmpipe")
+        .output();
+    let json = Run::from(output.unwrap()).exits(0).json();
+    let ways: Vec<_> = mutants_that(&json, "caught")
+        .map(|mutant| mutant["by"].as_str().unwrap())
+        .collect();
+    assert!(ways.iter().any(|by| by.starts_with("hanging")), "{ways:?}");
+    assert!(
+        ways.last().unwrap().starts_with("upstream check"),
+        "{ways:?}"
+    );
 }

@@ -13,7 +13,7 @@ fn the_report_of_a_failure_holds_its_pictures_and_loads_nothing_else() {
     let sandbox = with_wrong_constant();
     sandbox.run("verify --report out").exits(1);
     let page = sandbox.read("out/index.html");
-    assert!(page.contains("first: frame 0, texel (0, 0)") && page.contains("// half as bright"));
+    assert!(page.contains("first: frame 0, texel (0, 0)") && page.contains("half as bright"));
     let sources: Vec<_> = page.split(" src=\"").skip(1).collect();
     assert!(
         sources.len() >= 3

@@ -8,8 +8,6 @@ fn scene() -> Scene {
 }
 
 /// The furthest that a channel is from straight source-over, in 8-bit steps.
-///
-/// The target has 8 bits, so the reference rounds after each quad as a blender does.
 fn distance_from_source_over(index: u32, frame: &Rendered) -> f64 {
     let [atlas, backdrop, screen] =
         ["Atlas", "Backdrop", "screen"].map(|name| &frame.textures[name]);
@@ -31,31 +29,11 @@ fn distance_from_source_over(index: u32, frame: &Rendered) -> f64 {
                     .sample(uv)
                     .extend(Grid::sample(&atlas_alpha, uv).x)
                     * tint;
-                under = (under.lerp(source.with_w(1.0), source.w) * 255.0).round() / 255.0;
+                under = under.lerp(source.with_w(1.0), source.w);
             }
         }
-        ((screen[(x, y)] - under) * 255.0)
-            .abs()
-            .round()
-            .max_element()
+        ((screen[(x, y)] - under) * 255.0).abs().max_element()
     });
-    let cover = |x: u32, y: u32| {
-        quads
-            .iter()
-            .filter(|q| {
-                let p = glam::dvec2(x.into(), y.into()) + 0.5;
-                p.cmpgt(q.corners[0]).all() && p.cmplt(q.corners[2]).all()
-            })
-            .count()
-    };
-    let mut h = std::collections::BTreeMap::<(usize, u32), u32>::new();
-    for y in 0..screen.height {
-        for x in 0..screen.width {
-            *h.entry((cover(x, y), distances[(x, y)] as u32))
-                .or_default() += 1;
-        }
-    }
-    println!("{h:?}");
     distances.cells.into_iter().fold(0.0, f64::max)
 }
 
@@ -71,7 +49,7 @@ fn distances(job: &Job) -> Vec<f64> {
 fn every_frame_of_the_fade_is_source_over_within_one_step() {
     let _gpu = gpu();
     let steps = distances(&bundled("sprite"));
-    println!("8-bit steps from source-over in each frame: {steps:?}");
+    println!("8-bit steps from source-over in each frame: {steps:.2?}");
     assert!(steps.len() == FADE_FRAMES as usize && steps.iter().all(|&steps| steps <= 1.0));
 }
 
@@ -106,20 +84,4 @@ fn premultiplying_twice_fails() {
         verdict.failures().all(|check| check.name == "upstream"),
         "{verdict}"
     );
-}
-
-#[test]
-fn experiment() {
-    for (name, v) in [
-        (
-            "float atlas",
-            Variant::of("sprite").manifest(
-                "size = [37, 29]\nformat = \"rgba8unorm\"",
-                "size = [37, 29]\nformat = \"rgba16float\"",
-            ),
-        ),
-        ("plain", Variant::of("sprite")),
-    ] {
-        println!("{name}: {:?}", distances(&v.job()));
-    }
 }

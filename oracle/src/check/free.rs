@@ -31,21 +31,40 @@ const KEPT_FRAMES: usize = 16;
 
 const UPSTREAM_TOO: &str = "upstream's own free run misses this too: the manifest or upstream is at fault, not the translation";
 
-/// A mistake that a host could make: what it is called, and its factors on jitter and motion.
-type Mistake = (&'static str, DVec2, DVec2);
+/// A mistake that a host could make.
+#[derive(Clone, Copy)]
+struct Mistake {
+    name: &'static str,
+    /// Factors on jitter and motion.
+    factors: [DVec2; 2],
+    /// Only the last frame is run.
+    loses_history: bool,
+}
 
-const NO_MISTAKE: Mistake = ("", DVec2::ONE, DVec2::ONE);
+const fn scaled(name: &'static str, jitter: DVec2, motion: DVec2) -> Mistake {
+    Mistake {
+        name,
+        factors: [jitter, motion],
+        loses_history: false,
+    }
+}
+
+const NO_MISTAKE: Mistake = scaled("", DVec2::ONE, DVec2::ONE);
+const HISTORY_LOST: Mistake = Mistake {
+    loses_history: true,
+    ..NO_MISTAKE
+};
 const JITTER_MISTAKES: [Mistake; 3] = [
-    ("jitter negated", DVec2::NEG_ONE, DVec2::ONE),
-    ("jitter's x negated", dvec2(-1.0, 1.0), DVec2::ONE),
-    ("jitter's y negated", dvec2(1.0, -1.0), DVec2::ONE),
+    scaled("jitter negated", DVec2::NEG_ONE, DVec2::ONE),
+    scaled("jitter's x negated", dvec2(-1.0, 1.0), DVec2::ONE),
+    scaled("jitter's y negated", dvec2(1.0, -1.0), DVec2::ONE),
 ];
 const MOTION_MISTAKES: [Mistake; 5] = [
-    ("motion negated", DVec2::ONE, DVec2::NEG_ONE),
-    ("motion's x negated", DVec2::ONE, dvec2(-1.0, 1.0)),
-    ("motion's y negated", DVec2::ONE, dvec2(1.0, -1.0)),
-    ("motion doubled", DVec2::ONE, DVec2::splat(2.0)),
-    ("motion halved", DVec2::ONE, DVec2::splat(0.5)),
+    scaled("motion negated", DVec2::ONE, DVec2::NEG_ONE),
+    scaled("motion's x negated", DVec2::ONE, dvec2(-1.0, 1.0)),
+    scaled("motion's y negated", DVec2::ONE, dvec2(1.0, -1.0)),
+    scaled("motion doubled", DVec2::ONE, DVec2::splat(2.0)),
+    scaled("motion halved", DVec2::ONE, DVec2::splat(0.5)),
 ];
 
 /// A side that can run by itself.
@@ -229,11 +248,20 @@ impl Judge<'_> {
         &self,
         side: &dyn FreeRun,
         stage: &Stage,
-        [jitter, motion]: [DVec2; 2],
+        mistake: Mistake,
     ) -> Result<Vec<Image>, Stop> {
+        let [jitter, motion] = mistake.factors;
+        let skipped = if mistake.loses_history {
+            stage.stimuli.len() - 1
+        } else {
+            0
+        };
         let distort =
             |stimulus: &Stimulus| Ok(stimulus.distorted(self.port.manifest, jitter, motion));
-        side.results(&mut stage.stimuli.iter().map(distort), self.words)
+        side.results(
+            &mut stage.stimuli[skipped..].iter().map(distort),
+            self.words,
+        )
     }
 
     fn apply(
@@ -243,9 +271,9 @@ impl Judge<'_> {
         constants: &[f64],
         rules: Rules<'_>,
     ) -> Result<(Check, Vec<Image>), Stop> {
-        let [jitter, motion] = self.distortion;
         let found = rules(&|mistake| {
-            self.play(self.port, stage, [jitter * mistake.1, motion * mistake.2])
+            let factors = [0, 1].map(|index| self.distortion[index] * mistake.factors[index]);
+            self.play(self.port, stage, Mistake { factors, ..mistake })
         })?;
         let holds = found.misses.is_empty();
         let mut check = Check::new(
@@ -264,7 +292,7 @@ impl Judge<'_> {
             .iter()
             .for_each(|(name, value)| check.record(name, *value));
         if let (false, Some(upstream)) = (holds, self.upstream) {
-            let theirs = rules(&|mistake| self.play(upstream, stage, [mistake.1, mistake.2]))?;
+            let theirs = rules(&|mistake| self.play(upstream, stage, mistake))?;
             check.hint = (!theirs.misses.is_empty()).then(|| UPSTREAM_TOO.into());
         }
         Ok((check, found.results))
@@ -274,7 +302,7 @@ impl Judge<'_> {
         let stage = &stages.resolve;
         let theirs = self
             .upstream
-            .map(|upstream| self.play(upstream, stage, [DVec2::ONE; 2]))
+            .map(|upstream| self.play(upstream, stage, NO_MISTAKE))
             .transpose()?;
         let distance = |a: &Image, b: &Image| mean_squared_error(a, b).sqrt();
         let constants = [
@@ -306,6 +334,8 @@ impl Judge<'_> {
                 distance(result, &stage.unresolved),
             );
             let taa_moved = distance(&stage.goal, &stage.unresolved);
+            // A spatial filter alone can move the frame half as far as the TAA does.
+            let alone = distance(last(&play(HISTORY_LOST)?), &stage.goal);
             let against = bright_against.unwrap_or(1.0);
             // Each rule is written so that NaN misses it.
             let rules = [
@@ -336,6 +366,12 @@ impl Judge<'_> {
                     ),
                 ),
                 (
+                    to_taa < alone || alone.is_nan(),
+                    format!(
+                        "the result is {to_taa:.4} from the TAA, and {alone:.4} with no earlier frames: is history blended in?"
+                    ),
+                ),
+                (
                     taa_moved >= TELLING_MOVEMENT,
                     format!(
                         "the TAA moves the frame by only {taa_moved:.4}, too little to judge by"
@@ -345,6 +381,7 @@ impl Judge<'_> {
             let figures = [
                 ("brightness", linear),
                 ("distance-to-taa", to_taa),
+                ("distance-without-history", alone),
                 ("movement", moved),
                 ("taa-movement", taa_moved),
             ];
@@ -393,7 +430,7 @@ impl Judge<'_> {
                     rivals.push(("no resolve", psnr(&stage.unresolved, &stage.goal)));
                 }
                 for &mistake in mistakes {
-                    rivals.push((mistake.0, psnr(last(&play(mistake)?), &stage.goal)));
+                    rivals.push((mistake.name, psnr(last(&play(mistake)?), &stage.goal)));
                 }
                 let beaten = |rival: f64| own > rival || (own.is_finite() && rival.is_nan());
                 let misses = rivals.iter().filter(|rival| !beaten(rival.1));
@@ -430,7 +467,7 @@ impl Judge<'_> {
             };
             let factors: Vec<f64> = mistakes
                 .iter()
-                .flat_map(|mistake| [mistake.1.to_array(), mistake.2.to_array()].concat())
+                .flat_map(|mistake| mistake.factors.map(|factor| factor.to_array()).concat())
                 .collect();
             let (check, results) = self.apply("truth", stage, &factors, rules)?;
             checks.push(check);

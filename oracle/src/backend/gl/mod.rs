@@ -151,6 +151,7 @@ fn wishes(manifest: &Manifest, pass: &Pass, stage: Stage, clamping: Clamping) ->
 }
 
 /// Gives every input as much of `(u, v, 0, 1)` as it takes, with (0, 0) at the first texel in memory.
+/// It lies on the near plane, as the port's does.
 fn fullscreen_vertex(fragment: &Shader, inputs: &[Varying]) -> String {
     let (mut declarations, mut assignments) = (String::new(), String::new());
     for Varying {
@@ -182,7 +183,7 @@ fn fullscreen_vertex(fragment: &Shader, inputs: &[Varying]) -> String {
     format!(
         "#version 450\n{declarations}void main() {{\n\
          vec4 shaderport_uv = vec4((gl_VertexID << 1) & 2, gl_VertexID & 2, 0, 1);\n\
-         gl_Position = vec4(shaderport_uv.xy * 2.0 - 1.0, 0.0, 1.0);\n{assignments}}}\n"
+         gl_Position = vec4(shaderport_uv.xy * 2.0 - 1.0, -1.0, 1.0);\n{assignments}}}\n"
     )
 }
 
