@@ -60,6 +60,7 @@ pub struct Probe {
 
 /// Looks for a wgpu adapter and an OpenGL driver, as [`verify`] does.
 pub fn probe() -> Probe {
+    let _turn = session::take_turn();
     let adapter = backend::wgpu::adapter().map(|(_, described)| described);
     let name = adapter.as_ref().map_or("", |adapter| &adapter.name);
     let gl = backend::gl::Context::new(name).map(|context| context.driver.clone());

@@ -1,6 +1,7 @@
 //! Runs every check that applies to a job and gathers the verdict.
 
 use std::rc::Rc;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use glam::DVec2;
 
@@ -107,7 +108,14 @@ impl<'a> Bench<'a> {
     }
 }
 
+/// NVIDIA's driver deadlocks when threads make and destroy devices at the same time.
+pub(crate) fn take_turn() -> MutexGuard<'static, ()> {
+    static DRIVERS: Mutex<()> = Mutex::new(());
+    DRIVERS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// Judges a port. `Err` is bad input; a check that fails or cannot run is part of the verdict.
+/// Calls from several threads take turns.
 pub fn verify(job: &Job) -> Result<Verdict, Error> {
     let agenda = Agenda::new(job)?;
     let mut verdict = Verdict {
@@ -138,6 +146,7 @@ pub fn verify(job: &Job) -> Result<Verdict, Error> {
 }
 
 fn run(job: &Job, agenda: &Agenda, verdict: &mut Verdict) -> Result<(), Stop> {
+    let _turn = take_turn();
     let bench = Bench::new(job)?;
     verdict.adapter = Some(bench.gpu.adapter.clone());
     verdict.shim.clone_from(&bench.shimmed.edits);

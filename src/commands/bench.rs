@@ -28,9 +28,9 @@ pub struct Args {
     /// How often each side is timed
     #[arg(long, value_name = "N", default_value_t = Trial::default().rounds, value_parser = clap::value_parser!(u32).range(1..=10_000))]
     rounds: u32,
-    /// Leave out wgpu's bounds, division and loop checks, to see what they cost. Only for shaders that you trust
-    #[arg(long)]
-    unchecked: bool,
+    /// Leave out these of wgpu's checks, to see what they cost. Only for shaders that you trust
+    #[arg(long, value_name = "CHECKS", value_delimiter = ',', value_parser = ["bounds", "division", "loops"])]
+    unchecked: Vec<String>,
     /// Print the timings as JSON
     #[arg(long)]
     json: bool,
@@ -61,7 +61,11 @@ pub fn run(args: &Args) -> Result<Status> {
             args.size
                 .map(|[width, height]| format!("--size={width}x{height}")),
         )
-        .chain(args.unchecked.then(|| "--unchecked".to_owned()));
+        .chain(
+            args.unchecked
+                .iter()
+                .map(|check| format!("--unchecked={check}")),
+        );
     let arguments = ["time".to_owned()]
         .into_iter()
         .chain(flags)
@@ -91,7 +95,7 @@ pub fn run(args: &Args) -> Result<Status> {
         }
     };
     if args.json {
-        let (rounds, unchecked) = (args.rounds, args.unchecked);
+        let (rounds, unchecked) = (args.rounds, &args.unchecked);
         output::json(
             &serde_json::json!({ "format": 1, "port": port, "against": against, "rounds": rounds, "unchecked": unchecked, "timings": timings }),
         );
@@ -111,10 +115,9 @@ fn print(port: &str, other: &str, args: &Args, timings: &Timings) {
     say!(
         "{port}: port on {}{}",
         timings.adapter,
-        if args.unchecked {
-            ", without wgpu's checks"
-        } else {
-            ""
+        match args.unchecked.is_empty() {
+            true => String::new(),
+            false => format!(", without wgpu's checks of {}", args.unchecked.join(", ")),
         }
     );
     timings
@@ -161,8 +164,13 @@ pub fn run_time(args: &Args) -> Result<Status> {
         let project = Project::find()?;
         let job_of = |name: &String| job::of(&Port::load(&project, name)?, None);
         let mut trial = Trial::default();
-        (trial.size, trial.ratio, trial.rounds, trial.unchecked) =
-            (args.size, args.ratio, args.rounds, args.unchecked);
+        (trial.size, trial.ratio, trial.rounds) = (args.size, args.ratio, args.rounds);
+        [
+            trial.checks_bounds,
+            trial.checks_division,
+            trial.checks_loops,
+        ] = ["bounds", "division", "loops"]
+            .map(|check| !args.unchecked.iter().any(|left_out| left_out == check));
         let (job, other) = (
             job_of(&args.port)?,
             args.against.as_ref().map(job_of).transpose()?,

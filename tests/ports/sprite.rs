@@ -11,10 +11,6 @@ fn scene() -> Scene {
 fn distance_from_source_over(index: u32, frame: &Rendered) -> f64 {
     let [atlas, backdrop, screen] =
         ["Atlas", "Backdrop", "screen"].map(|name| &frame.textures[name]);
-    let (atlas_rgb, atlas_alpha) = (
-        atlas.map(|texel| texel.truncate()),
-        atlas.map(|texel| [texel.w; 3].into()),
-    );
     let quads = sprites(scene().seed, index, screen.size());
     let distances = Grid::from_fn(screen.width, screen.height, |x, y| {
         let mut under = backdrop[(x, y)];
@@ -25,10 +21,12 @@ fn distance_from_source_over(index: u32, frame: &Rendered) -> f64 {
             if along.min_element() > 0.0 && along.max_element() < 1.0 {
                 let uv = quad.uvs[0] + along * (quad.uvs[2] - quad.uvs[0]);
                 let tint = glam::DVec4::from(quad.color.map(f64::from)) / 255.0;
-                let source = atlas_rgb
-                    .sample(uv)
-                    .extend(Grid::sample(&atlas_alpha, uv).x)
-                    * tint;
+                let at = uv * atlas.size().as_dvec2();
+                // A sampler may take either texel here.
+                if (at - at.round()).abs().min_element() < 0.01 {
+                    return 0.0;
+                }
+                let source = atlas[at.as_uvec2().into()] * tint;
                 under = under.lerp(source.with_w(1.0), source.w);
             }
         }

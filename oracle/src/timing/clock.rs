@@ -74,9 +74,8 @@ impl Timed for WgpuProgram {
             let resolved = buffer(BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC);
             let readable = buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST);
             let mut encoder = device.create_command_encoder(&Default::default());
-            bound.encode(&mut encoder, Some((&queries, 0)));
-            (1..repeats).for_each(|_| bound.encode(&mut encoder, None));
-            bound.encode(&mut encoder, Some((&queries, 2)));
+            bound.encode(&mut encoder, 1, Some((&queries, 0)));
+            bound.encode(&mut encoder, repeats, Some((&queries, 2)));
             encoder.resolve_query_set(&queries, 0..4, &resolved, 0);
             encoder.copy_buffer_to_buffer(&resolved, 0, &readable, 0, None);
             queue.submit([encoder.finish()]);

@@ -38,9 +38,12 @@ pub struct Trial {
     pub ratio: f64,
     /// How often each side is timed. Default 31.
     pub rounds: u32,
-    /// Leaves out the bounds, division and loop checks that wgpu adds. Only for shaders that are
-    /// known to need none: one that does may corrupt memory.
-    pub unchecked: bool,
+    /// Whether wgpu adds its check of array bounds. A shader that needs it may corrupt memory without.
+    pub checks_bounds: bool,
+    /// Whether wgpu adds its check for integer division by zero.
+    pub checks_division: bool,
+    /// Whether wgpu adds the counter that ends every loop.
+    pub checks_loops: bool,
 }
 
 impl Default for Trial {
@@ -49,7 +52,9 @@ impl Default for Trial {
             size: None,
             ratio: 2.0,
             rounds: 31,
-            unchecked: false,
+            checks_bounds: true,
+            checks_division: true,
+            checks_loops: true,
         }
     }
 }
@@ -157,7 +162,9 @@ fn prepare<'a>(job: &'a Job, trial: &Trial) -> Result<(Bench<'a>, Port<'a>), Sto
             bench.gpu.adapter.name
         )));
     }
-    bench.gpu.checks = wgpu::ShaderRuntimeChecks::all(!trial.unchecked);
+    bench.gpu.checks.bounds_checks = trial.checks_bounds;
+    bench.gpu.checks.int_div_checks = trial.checks_division;
+    bench.gpu.checks.force_loop_bounding = trial.checks_loops;
     let port = bench.port(&job.wgsl)?;
     port.check_uniforms()?;
     Ok((bench, port))

@@ -28,7 +28,7 @@ impl Program for WgpuProgram {
         self.gpu.guard(|| {
             let bound = self.bind(wiring, call);
             let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-            bound.encode(&mut encoder, None);
+            bound.encode(&mut encoder, 1, None);
             bound.read(encoder)
         })
     }
@@ -149,10 +149,12 @@ impl WgpuProgram {
 }
 
 impl Bound<'_> {
-    /// `timestamps` is a query set and the first of two queries, written before and after the pass.
+    /// Runs the pass `repeats` times. `timestamps` is a query set and the first of two queries,
+    /// written before and after the last pass that it opens.
     pub fn encode(
         &self,
         encoder: &mut wgpu::CommandEncoder,
+        repeats: u32,
         timestamps: Option<(&wgpu::QuerySet, u32)>,
     ) {
         let groups = (0..).zip(&self.groups);
@@ -171,9 +173,12 @@ impl Bound<'_> {
                 pass.set_pipeline(pipeline);
                 groups.for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
                 let [x, y, z] = self.call.groups;
-                pass.dispatch_workgroups(x, y, z);
+                // A host runs its dispatches in one pass too, and wgpu puts barriers between them.
+                (0..repeats).for_each(|_| pass.dispatch_workgroups(x, y, z));
             }
             Pipeline::Render(pipeline) => {
+                // Draws within one pass could overlap.
+                (1..repeats).for_each(|_| self.encode(encoder, 1, None));
                 let timestamp_writes =
                     timestamps.map(|(query_set, first)| wgpu::RenderPassTimestampWrites {
                         query_set,

@@ -96,7 +96,7 @@ impl WgpuProgram {
                 label: Some(&entry.file),
                 source,
             };
-            // SAFETY: the checks are on unless whoever set `Trial::unchecked` vouched for the shader.
+            // SAFETY: the checks are on unless whoever set up a `Trial` vouched for the shader.
             gpu.guard(|| Ok(unsafe { device.create_shader_module_trusted(descriptor, gpu.checks) }))
         };
         let modules = entries.iter().map(module).collect::<Result<Vec<_>, _>>()?;
