@@ -1,6 +1,6 @@
 //! A translated shader's interface, joined with the types and the data flow of its WGSL.
 
-use naga::{ArraySize, Handle, ImageClass, Module, ScalarKind, Type, TypeInner};
+use naga::{ArraySize, Expression, Handle, ImageClass, Module, ScalarKind, Type, TypeInner};
 use shaderport_translate::{Reflection, Resource, ResourceKind, Translation};
 
 use crate::flow::{self, Flow};
@@ -90,6 +90,25 @@ impl Interface {
             }
         }
         fields
+    }
+
+    /// Whether any code, live or not, names the uniform field.
+    pub fn mentions(&self, field: &Field) -> bool {
+        let module = &self.module;
+        let entry_points = module.entry_points.iter().map(|entry| &entry.function);
+        let mut functions = module
+            .functions
+            .iter()
+            .map(|(_, function)| function)
+            .chain(entry_points);
+        functions.any(|function| {
+            function.expressions.iter().any(|(_, expression)| {
+                let Expression::AccessIndex { base, index } = *expression else { return false };
+                let Expression::GlobalVariable(block) = function.expressions[base] else { return false };
+                matches!(&module.types[module.global_variables[block].ty].inner,
+                    TypeInner::Struct { members, .. } if members[index as usize].name.as_ref() == Some(&field.wgsl_name))
+            })
+        })
     }
 
     /// The kind of a type's first number, and how many numbers it has.

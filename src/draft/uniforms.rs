@@ -52,6 +52,16 @@ const FACTS: &[(&[&[&str]], usize, &str)] = &[
     ),
 ];
 
+/// Facts that a field may simply be named after, and how many numbers each has.
+const NAMESAKES: &[(&str, usize)] = &[
+    ("previous_jitter", 2),
+    ("tan_half_fov", 2),
+    ("view_to_world", 16),
+    ("previous_view_to_world", 16),
+    ("view_to_previous_view", 16),
+    ("previous_view_to_view", 16),
+];
+
 /// In a temporal port a wrong value spoils the picture, so what is not recognised is asked for.
 /// Elsewhere any value serves to compare the two sides.
 pub fn guess(graph: &Graph, sizes: &Sizes, is_temporal: bool) -> IndexMap<String, Guess> {
@@ -96,6 +106,17 @@ pub fn guess(graph: &Graph, sizes: &Sizes, is_temporal: bool) -> IndexMap<String
         guesses
             .entry(field.name.clone())
             .or_insert(Guess::new(guess.value, "by its name; nothing reads it"));
+    }
+    // The oracle does not take code for dead, and wants a value for all that it names.
+    for (shader, field) in unread
+        .iter()
+        .filter(|(shader, field)| shader.interface.mentions(field))
+    {
+        let guess = Guess::new(
+            seeded(shader, field).value,
+            "seeded: only dead code reads it",
+        );
+        guesses.entry(field.name.clone()).or_insert(guess);
     }
     guesses
 }
@@ -187,6 +208,12 @@ fn jitter(graph: &Graph, sizes: &Sizes, field: &Field, is_temporal: bool) -> Opt
 fn fact(shader: &Shader, field: &Field) -> Option<Guess> {
     let words = Words::of(&field.name);
     let numbers = field.numbers;
+    if let Some((fact, _)) = NAMESAKES
+        .iter()
+        .find(|(fact, count)| *count == numbers && Words::of(fact) == words.core())
+    {
+        return Some(Guess::new(quoted(fact), "by its name"));
+    }
     if numbers == 1 && words.has(&["fov", "fovx", "fovy"]) {
         let horizontal = words.has(&["hor", "horizontal", "h", "x", "fovx"]);
         let tangent = format!("tan_half_fov.{}", if horizontal { "x" } else { "y" });

@@ -81,28 +81,9 @@ pub fn needs_flip(vertex: &Shader) -> bool {
     !keeps_position(vertex) || (!has_uv && !vertex.interface.reflection.outputs.is_empty())
 }
 
-/// Whether Y is an input's, at most through a matrix, which the host gives for its own clip space.
 fn keeps_position(vertex: &Shader) -> bool {
-    let fields = vertex.interface.uniform_fields();
-    let is_plain = |symbol: &Symbol| match symbol {
-        Symbol::Varying(..) => true,
-        Symbol::Uniform(name, _) => fields
-            .iter()
-            .any(|field| field.wgsl_name == **name && field.numbers == 16),
-        _ => false,
-    };
-    let y = vertex
-        .interface
-        .flow
-        .outputs
-        .get(POSITION_KEY)
-        .and_then(|position| position.get(1));
-    y.is_some_and(|y| {
-        y.form.offset() == 0.0
-            && y.form
-                .terms()
-                .all(|(product, _)| product.keys().all(is_plain))
-    })
+    let y = component(&vertex.interface.flow, POSITION_KEY, 1).and_then(|y| y.form.as_affine());
+    matches!(y, Some((Symbol::Varying(..), _, 0.0)))
 }
 
 pub fn write(document: &mut Document, vertex: &Shader) {

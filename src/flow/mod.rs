@@ -103,6 +103,7 @@ mod tests {
     #[test]
     fn fetches_are_counted_on_the_costliest_live_path() {
         let cases = [
+            ("if abs(tap(0).x - tap(1).x) > 0.1 { sum = tap(2); }", 3),
             ("sum = tap(0); if false { sum += tap(1) * p.unused; }", 1),
             (
                 "if uv.x > 0.5 { sum = tap(0) + tap(1); } else { sum = tap(2); }",

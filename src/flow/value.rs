@@ -33,10 +33,13 @@ impl Number {
 
     /// `form`, computed from `operands`.
     pub fn derived<'a>(form: Form, operands: impl IntoIterator<Item = &'a Number>) -> Self {
+        let is_constant = form.as_constant().is_some();
         operands
             .into_iter()
             .fold(Self::of(form), |mut result, operand| {
-                result.rough |= operand.rough;
+                // Two texels of one texture share a symbol, so terms that cancel need not be equal.
+                result.rough |=
+                    operand.rough || (is_constant && operand.form.as_constant().is_none());
                 result.sources.extend(operand.sources.iter().cloned());
                 result
             })

@@ -267,3 +267,18 @@ fn a_vertex_shader_is_left_out_only_if_the_generated_triangle_does_the_same() {
         sandbox.run("check").exits(0);
     }
 }
+
+#[test]
+fn uniforms_behind_an_edge_test_or_in_dead_code_need_no_edit() {
+    let glsl = format!(
+        "{HEAD}uniform sampler2D picture; uniform Settings {{ float boost; float spare; }}; out vec4 color;
+        void main() {{
+            color = texture(picture, uv);
+            if (abs(color.g - textureOffset(picture, uv, ivec2(1, 0)).g) > 0.1) color *= boost;
+            if (false) color += spare;
+        }}"
+    );
+    let (sandbox, manifest) = drafted_from(&[("edge.frag", &glsl)]);
+    assert!(manifest.uniforms.contains_key("boost"));
+    sandbox.run("check").exits(0);
+}
