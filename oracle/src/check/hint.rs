@@ -5,6 +5,8 @@ use crate::plan::resources::Resource;
 
 /// A stray tie or two must not hide a pattern.
 const NEARLY_ALL: f64 = 0.98;
+/// A convention that is not converted spoils at least this share of the texels.
+const WIDESPREAD: f64 = 0.25;
 /// Taps reach a texel or two past the edge, and upscaling doubles that.
 pub(crate) const NEAR_BORDER: u32 = 4;
 
@@ -67,6 +69,9 @@ pub(crate) fn hint(
             "in `.{channels}` the port is upstream times {:.2}: a unit or a sign is not converted",
             (low + high) / 2.0
         ));
+    }
+    if tally.interior.share() < WIDESPREAD {
+        return None;
     }
     let differing = names(&|theirs, ours| theirs.convention != ours.convention)?;
     Some(format!(

@@ -143,7 +143,15 @@ fn panels(scene: &Scene, time: f64) -> Vec<Panel> {
         ],
         Kind::Disocclusion => {
             // From far in front of the wall to almost touching it, to cross any depth threshold.
-            let mut panels = vec![wall, moved(coin, dvec3(-0.17, 0.05, 0.0))];
+            // The coin darts to and fro, so that an error in a fast reprojection crosses its outline.
+            let dart = dvec3(-1.31, 0.43, 0.0) * (2.0 - (time.rem_euclid(4.0) - 2.0).abs());
+            let mut panels = vec![
+                wall,
+                Panel {
+                    centre: coin.centre + dart,
+                    ..coin
+                },
+            ];
             for (key, gap) in (5..).zip([2.5, 1.2, 0.5]) {
                 let row = key as f64 - 6.0;
                 let leaning = card(
