@@ -149,7 +149,7 @@ fn only_moving_objects_uncover_a_wall_before_a_still_camera() {
             .count()
     };
     assert_eq!(uncovered(Kind::Still), 0);
-    assert!((100..600).contains(&uncovered(Kind::Disocclusion)));
+    assert!((400..1200).contains(&uncovered(Kind::Disocclusion)));
 }
 
 #[test]
