@@ -21,12 +21,29 @@ mod unix {
 
     const RUNS: usize = 5;
 
-    /// Commands run in a row. `IN` stands for the shader.
+    /// Commands run in a row. `IN` stands for the shader, and `STAGE` for its extension.
     type Route = &'static [&'static [&'static str]];
 
-    const OURS: Route = &[&[env!("CARGO_BIN_EXE_shaderport"), "translate", "IN"]];
+    const OURS: Route = &[&[
+        env!("CARGO_BIN_EXE_shaderport"),
+        "translate",
+        "IN",
+        "-o",
+        "out.wgsl",
+    ]];
     const PEERS: &[(&str, Route)] = &[
-        ("naga's GLSL front end", &[&["naga", "IN", "out.wgsl"]]),
+        (
+            "naga's GLSL front end",
+            &[&[
+                "naga",
+                "--input-kind",
+                "glsl",
+                "--shader-stage",
+                "STAGE",
+                "IN",
+                "out.wgsl",
+            ]],
+        ),
         (
             "glslang, spirv-opt and naga",
             &[
@@ -120,12 +137,10 @@ mod unix {
     fn milliseconds(route: Route, shader: &Path, scratch: &Path) -> Option<f64> {
         let before = used_by_children();
         for words in route {
-            let args = words[1..].iter().map(|&word| {
-                if word == "IN" {
-                    shader.as_os_str()
-                } else {
-                    word.as_ref()
-                }
+            let args = words[1..].iter().map(|&word| match word {
+                "IN" => shader.as_os_str(),
+                "STAGE" => shader.extension().unwrap_or_default(),
+                _ => word.as_ref(),
             });
             let mut command = Command::new(words[0]);
             // Cargo's library path would make the loader search its folders for every process.

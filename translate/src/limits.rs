@@ -51,6 +51,12 @@ pub(crate) const UNROLLED_COMPONENTS: usize = 16_384;
 pub(crate) const LOCATIONS: usize = 256;
 /// Copies of functions that take an image, or an array or struct of textures.
 pub(crate) const SPECIALISATIONS: usize = 2_000;
+/// Textures in one uniform that is an array or a struct.
+pub(crate) const TEXTURES: usize = 256;
+/// Operands that the lowerings add in all, where WGSL needs code repeated.
+pub(crate) const REPEATED_OPERANDS: usize = 300_000;
+/// Scalars in a constant array times its uses, over all of them. naga copies it for each.
+pub(crate) const CONSTANT_USES: usize = 8_000_000;
 /// Statements, blocks or brackets inside one another in the WGSL. A browser takes 127, and counts a few more.
 pub(crate) const WGSL_NESTING: usize = 124;
 /// Operators above any one operand in the WGSL. A browser takes 512.

@@ -133,7 +133,7 @@ fn write(
 ) -> Result<Translation, Diagnostics> {
     let printed = wgsl::print(&module);
     lap("print");
-    wgsl::validate(&printed).map_err(|problem| render(&[problem], &sources))?;
+    wgsl::validate(&module, &printed).map_err(|problem| render(&[problem], &sources))?;
     lap("validate");
     let locations = printed.spans.iter().map(|span| {
         span.filter(|span| sources.is_file(span.file))

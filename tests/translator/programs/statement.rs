@@ -71,8 +71,9 @@ impl Generator<'_> {
                     ("w", Type::Ivec2, "ivec2"),
                     ("p", Type::Bool, "bool"),
                 ]);
+                // Mesa 22.3 miscompiles some initialisers that change the variable which they hide.
                 format!(
-                    "{{ {glsl} {name} = {}; {} note(int({name})); }}",
+                    "{{ {glsl} first = {}; {glsl} {name} = first; {} note(int({name})); }}",
                     self.value(ty, ASSIGNMENT),
                     self.statements(inner)
                 )

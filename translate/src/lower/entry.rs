@@ -92,6 +92,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     let result = entry.side(true);
     let Entry {
         module,
+        problems,
         params,
         prologue,
         mut epilogue,
@@ -103,6 +104,14 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         epilogue.push(StmtKind::Return(Some(module.var(out))).into());
         if !jumps::always_returns(&body) {
             body.push(StmtKind::Return(None).into());
+        }
+        let mut returns = 0;
+        each_stmt(&body, &mut |stmt| {
+            returns += usize::from(matches!(stmt.kind, StmtKind::Return(_)))
+        });
+        let operands: usize = epilogue.iter().filter_map(Stmt::expr).map(Expr::size).sum();
+        if let Err(problem) = module.repeat(returns * operands, module[main].origin.span) {
+            return problems.push(problem);
         }
         each_block_mut(&mut body, &mut |block| {
             *block = block

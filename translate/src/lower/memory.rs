@@ -8,6 +8,9 @@ use crate::tree::*;
 use crate::{Stage, limits};
 use rustc_hash::FxHashSet;
 
+/// About how many operands it takes to name one part of a value.
+const OPERANDS_IN_PART: usize = 5;
+
 /// Where a GLSL value lies in memory.
 enum Place {
     Whole {
@@ -22,6 +25,8 @@ struct Memory<'a> {
     module: &'a mut Module,
     problems: &'a mut Vec<Problem>,
     vars: &'a FxHashSet<VarId>,
+    /// The expression being lowered.
+    origin: Origin,
 }
 
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
@@ -51,6 +56,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
                 module,
                 problems,
                 vars: &vars,
+                origin: root.origin,
             }
             .lower(root)
         });
@@ -237,7 +243,14 @@ impl Memory<'_> {
             ));
             return Vec::new();
         }
-        ty.parts(self.module)
+        let parts = ty.parts(self.module);
+        let room = self
+            .module
+            .repeat(OPERANDS_IN_PART * parts.len(), origin.span);
+        room.map(|()| parts).unwrap_or_else(|problem| {
+            self.problems.push(problem);
+            Vec::new()
+        })
     }
 
     fn read(&mut self, place: Place, ty: &Type) -> Expr {
@@ -275,7 +288,7 @@ impl Memory<'_> {
             _ if ty.is_scalar() => self.read(self.part(&place, ty, 0), ty),
             _ => Expr::construct(
                 ty.clone(),
-                self.parts(ty, Origin::default())
+                self.parts(ty, self.origin)
                     .into_iter()
                     .map(|(index, part)| self.read(self.part(&place, ty, index), &part))
                     .collect(),

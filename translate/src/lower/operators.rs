@@ -94,6 +94,14 @@ fn binary(module: &mut Module, op: Binary, expr: &mut Expr, problems: &mut Vec<P
                     limits::UNROLLED_COMPONENTS,
                 ));
             }
+            if !left_ty.is_vector()
+                && let Err(problem) = module.repeat(
+                    expr.size().min(16) * left_ty.components(module),
+                    expr.origin.span,
+                )
+            {
+                return problems.push(problem);
+            }
             let [left, right] = expr.take_args();
             let compared = compare(module, op, left, right);
             expr.replace(compared);

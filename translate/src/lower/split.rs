@@ -1,9 +1,9 @@
 //! Gives each texture in an array or a struct, and each block in an array, a binding of its own.
 
 use super::{items, share};
-use crate::Feature;
 use crate::diagnostic::Problem;
 use crate::tree::*;
+use crate::{Feature, limits};
 use rustc_hash::FxHashMap;
 
 /// The most bindings that one variable is split into: WebGPU's default limit of textures in a stage.
@@ -29,7 +29,11 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         }
     }
     if !parts.is_empty() {
-        module.each_root_mut(|module, root| choose_all(module, &parts, root));
+        module
+            .each_root_mut(|module, root| problems.extend(choose_all(module, &parts, root).err()));
+        if problems.iter().any(Problem::is_error) {
+            return;
+        }
         module.each_root_mut(|module, root| substitute(module, &parts, root));
     }
     items::remove(module, true, |module, item| match *item {
@@ -63,14 +67,40 @@ fn is_emptied(module: &Module, ty: &Type) -> bool {
     matches!(ty, Type::Struct(id) if module[*id].fields.iter().all(|field| field.removed))
 }
 
+fn textures_in(module: &Module, ty: &Type) -> usize {
+    match ty {
+        Type::Array(element, length) => textures_in(module, element) * length.count as usize,
+        Type::Struct(id) => module[*id]
+            .fields
+            .iter()
+            .map(|field| textures_in(module, &field.ty))
+            .sum(),
+        _ => usize::from(ty.is_opaque()),
+    }
+}
+
 fn must_split(module: &mut Module, id: VarId, problems: &mut Vec<Problem>) -> bool {
     let Variable {
         ty, class, origin, ..
     } = &module[id];
     let (span, count) = (
         origin.span,
-        ty.element().map_or(1, |(_, count)| count as usize),
+        std::iter::successors(ty.element(), |(element, _)| element.element())
+            .fold(1, |all: usize, (_, count)| {
+                all.saturating_mul(count as usize)
+            }),
     );
+    if textures_in(module, ty) > limits::TEXTURES
+        && !(*class == Class::Handle
+            && ty.element().is_some_and(|(element, _)| element.is_opaque()))
+    {
+        problems.push(limits::exceeded(
+            span,
+            "the number of textures in a uniform",
+            limits::TEXTURES,
+        ));
+        return false;
+    }
     match class {
         Class::LooseUniform => ty.contains(module, &Type::is_opaque),
         Class::Handle | Class::Block(..) if matches!(ty, Type::Array(..)) => {
@@ -186,30 +216,31 @@ fn variable_index<'a>(
     places.find_map(|(_, arg)| variable_index(module, parts, arg))
 }
 
-fn choose_all(module: &mut Module, parts: &Parts, expr: &mut Expr) {
+fn choose_all(module: &mut Module, parts: &Parts, expr: &mut Expr) -> Result<(), Problem> {
     let reads_block = expr
         .root()
         .is_some_and(|root| matches!(module[root].class, Class::Block(..)));
     if !expr.ty.is_opaque() && (reads_block || !expr.is_access()) {
-        choose_by_index(module, parts, expr);
+        choose_by_index(module, parts, expr)?;
     }
     expr.args
         .iter_mut()
-        .for_each(|arg| choose_all(module, parts, arg));
+        .try_for_each(|arg| choose_all(module, parts, arg))
 }
 
 /// Turns a use of `textures[i]` or `blocks[i]` into one use of each, chosen by `i`.
-fn choose_by_index(module: &mut Module, parts: &Parts, user: &mut Expr) {
+fn choose_by_index(module: &mut Module, parts: &Parts, user: &mut Expr) -> Result<(), Problem> {
     let Some((slot, count)) = variable_index(module, parts, user) else {
-        return;
+        return Ok(());
     };
     let mut index = share::share(module, slot.clone(), "index", false);
     let template = user.take();
+    module.repeat(template.size() * count as usize, template.origin.span)?;
     let mut choices: Vec<(Expr, Expr)> = Vec::new();
     for value in 0..count {
         let mut choice = template.again();
         let Some((slot, _)) = variable_index(module, parts, &mut choice) else {
-            return;
+            return Ok(());
         };
         *slot = Expr::filled(value as i32, &slot.ty);
         let test = Expr::binary(Binary::Equal, index.get(), slot.clone());
@@ -219,6 +250,7 @@ fn choose_by_index(module: &mut Module, parts: &Parts, user: &mut Expr) {
     user.replace(choices.into_iter().rfold(last, |rest, (test, choice)| {
         Expr::new(Op::Ternary, vec![test, choice, rest], template.ty.clone())
     }));
+    Ok(())
 }
 
 fn path(module: &Module, expr: &Expr) -> Option<Vec<u32>> {

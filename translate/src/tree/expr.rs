@@ -433,6 +433,11 @@ impl Expr {
         visit(self);
     }
 
+    /// How many nodes it has.
+    pub fn size(&self) -> usize {
+        1 + self.args.iter().map(Expr::size).sum::<usize>()
+    }
+
     pub fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
         test(self) || self.args.iter().any(|arg| arg.any(test))
     }

@@ -1,18 +1,19 @@
 //! Evaluates constant expressions as GLSL does. A value is its scalars in a row, matrices by column.
 
 use super::*;
+use std::borrow::Cow;
 
 /// Larger values are left to run time.
 const MOST_COMPONENTS: usize = 1 << 16;
 
 /// The value of a constant expression.
 pub(crate) fn value(module: &Module, expr: &Expr) -> Option<Vec<Number>> {
-    evaluate(module, expr, false)
+    evaluate(module, expr, false).map(Cow::into_owned)
 }
 
 /// As [`value`], with each specialization constant at its default.
 pub(crate) fn default_value(module: &Module, expr: &Expr) -> Option<Vec<Number>> {
-    evaluate(module, expr, true)
+    evaluate(module, expr, true).map(Cow::into_owned)
 }
 
 /// The value of a constant scalar integer.
@@ -24,22 +25,22 @@ pub(crate) fn integer(module: &Module, expr: &Expr) -> Option<i64> {
     }
 }
 
-fn evaluate(module: &Module, expr: &Expr, defaults: bool) -> Option<Vec<Number>> {
+fn evaluate<'a>(module: &'a Module, expr: &Expr, defaults: bool) -> Option<Cow<'a, [Number]>> {
     if let Op::Var(id) = expr.op {
         let variable = &module[id];
         return variable
             .value
             .as_deref()
             .filter(|_| defaults || variable.class == Class::Constant)
-            .map(<[Number]>::to_vec);
+            .map(Cow::Borrowed);
     }
     let args: Vec<_> = expr
         .args
         .iter()
         .map(|arg| evaluate(module, arg, defaults))
         .collect::<Option<_>>()?;
-    let args: Vec<&[Number]> = args.iter().map(Vec::as_slice).collect();
-    apply(module, expr, &args, &mut false)
+    let args: Vec<&[Number]> = args.iter().map(AsRef::as_ref).collect();
+    apply(module, expr, &args, &mut false).map(Cow::Owned)
 }
 
 /// One node's value from its operands' values. Sets `wrapped` where WGSL would stop with an overflow.

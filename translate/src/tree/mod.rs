@@ -20,9 +20,9 @@ pub(crate) use stmt::*;
 pub(crate) use texture::*;
 pub(crate) use types::*;
 
-use crate::Stage;
 use crate::diagnostic::Problem;
 use crate::source::Span;
+use crate::{Stage, limits};
 pub(crate) use lang_util::SmolStr;
 use rustc_hash::FxHashMap;
 use std::ops::{Index, IndexMut};
@@ -326,6 +326,8 @@ pub(crate) struct Module {
     pub helpers: Vec<Helper>,
     /// The function made for each place that `atomicCompSwap` changes.
     pub swaps: Vec<(Expr, FunctionId)>,
+    /// The operands that lowerings have added by repeating code.
+    pub repeated: usize,
     /// Each name that had to change, before and after.
     pub renames: Vec<(SmolStr, SmolStr)>,
     /// `enable` and `diagnostic` lines.
@@ -350,6 +352,7 @@ impl Module {
             rewrite_names: Vec::new(),
             helpers: Vec::new(),
             swaps: Vec::new(),
+            repeated: 0,
             renames: Vec::new(),
             directives: Vec::new(),
             features_used: Vec::new(),
@@ -467,6 +470,19 @@ impl Module {
                 _ => {}
             }
         }
+    }
+
+    /// Counts operands that a lowering is about to add, and refuses too many.
+    pub fn repeat(&mut self, operands: usize, span: Span) -> Result<(), Problem> {
+        self.repeated = self.repeated.saturating_add(operands);
+        if self.repeated > limits::REPEATED_OPERANDS {
+            return Err(limits::exceeded(
+                span,
+                "the code that WGSL needs repeated, in operands,",
+                limits::REPEATED_OPERANDS,
+            ));
+        }
+        Ok(())
     }
 
     /// Notes that the shader needs `feature`, and refuses `what` when it is off.

@@ -3,6 +3,7 @@
 mod expr;
 mod fullscreen;
 mod items;
+mod slices;
 mod stmt;
 mod types;
 mod validate;

@@ -2,11 +2,19 @@
 
 use super::Printed;
 use crate::diagnostic::Problem;
+use crate::tree::Module;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use std::error::Error;
 
 /// Parses and validates the WGSL. The lowerings have already refused what the target lacks.
-pub(crate) fn validate(printed: &Printed) -> Result<(), Problem> {
+pub(crate) fn validate(module: &Module, printed: &Printed) -> Result<(), Problem> {
+    match super::slices::of(module).map(|sliced| by_naga(&super::print(&sliced))) {
+        Some(Ok(())) => Ok(()),
+        _ => by_naga(printed),
+    }
+}
+
+pub(super) fn by_naga(printed: &Printed) -> Result<(), Problem> {
     let text = &printed.text;
     let module = naga::front::wgsl::parse_str(text)
         .map_err(|error| our_fault(printed, error.message().into(), error.location(text)))?;

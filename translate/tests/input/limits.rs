@@ -117,6 +117,50 @@ fn what_a_browser_would_refuse() {
 }
 
 #[test]
+fn repeated_code() {
+    bounded("number of textures", 100, 10_000_000, |count| {
+        shader(
+            &format!("uniform struct Layer {{ sampler2D map; }} layers[{count}];"),
+            "",
+        )
+    });
+    bounded("needs repeated", 1, 8, |depth| {
+        let read = format!(
+            "y = {}x{};",
+            "texture(maps[int(x)], vec2(".repeat(depth),
+            ")).x".repeat(depth)
+        );
+        shader("uniform sampler2D maps[16];", &read)
+    });
+    bounded("needs repeated", 10, 20_000, |count| {
+        shader(
+            "out vec4 many[100];",
+            &format!(
+                "many[int(x)].x = x; {}",
+                "if (x > 0.0) return;".repeat(count)
+            ),
+        )
+    });
+    for use_whole in [
+        "{ float copy[1000] = table; }",
+        "{ float own[1000]; y = float(own == own); }",
+    ] {
+        bounded("needs repeated", 1, 500, |count| {
+            shader("uniform float table[1000];", &use_whole.repeat(count))
+        });
+    }
+    bounded("constant arrays times their uses", 10, 5000, |count| {
+        shader(
+            &format!(
+                "const float TABLE[] = float[]({}0.0);",
+                "1.0, ".repeat(2000)
+            ),
+            &"y += TABLE[1];".repeat(count),
+        )
+    });
+}
+
+#[test]
 fn long_flat_lists_are_no_chains() {
     let table = format!(
         "const float TABLE[5000] = float[]({}0.0);",

@@ -1,0 +1,107 @@
+//! naga takes time that grows with the square of a function's length, so it is shown a very long one in slices.
+
+use crate::tree::*;
+use rustc_hash::FxHashSet;
+
+/// The statements in one slice. A function of under four slices stays whole.
+const SLICE: usize = 200;
+
+/// The module with each very long function cut into several; nothing when it has none.
+///
+/// Each slice declares the earlier locals that it uses, so it is valid only if its statements are.
+pub(super) fn of(module: &Module) -> Option<Module> {
+    let mut long = module.function_ids();
+    long.retain(|&id| module[id].body.len() >= 4 * SLICE);
+    let mut sliced = (!long.is_empty()).then(|| module.clone())?;
+    for id in long {
+        let mut statements = std::mem::take(&mut sliced[id].body).into_iter();
+        let is_entry = Some(id) == module.entry;
+        while statements.len() > SLICE {
+            let mut slice = sliced[id].clone();
+            // Only the entry point can have its parameters.
+            slice.params.retain(|_| !is_entry);
+            slice.name = format!("{}_slice_{}", slice.name, statements.len()).into();
+            slice.body = closed(
+                module,
+                &slice.params,
+                statements.by_ref().take(SLICE).collect(),
+            );
+            let zero = (slice.result != Type::Void)
+                .then(|| Expr::construct(slice.result.clone(), Vec::new()));
+            slice.body.push(StmtKind::Return(zero).into());
+            let slice = sliced.add_function(slice);
+            sliced.items.push(Item::Function(slice));
+        }
+        sliced[id].body = closed(module, &module[id].params, statements.collect());
+    }
+    Some(sliced)
+}
+
+/// The statements, after a declaration of each local that they use and do not declare.
+fn closed(module: &Module, params: &[VarId], statements: Block) -> Block {
+    let mut known: FxHashSet<VarId> = params.iter().copied().collect();
+    let mut body = Block::new();
+    each_stmt(&statements, &mut |stmt| {
+        if let StmtKind::Declare(id, _) = stmt.kind {
+            known.insert(id);
+        }
+    });
+    each_expr(&statements, &mut |expr| {
+        if let Op::Var(id) = expr.op
+            && !module[id].global
+            && known.insert(id)
+        {
+            let zero = Expr::construct(module[id].ty.clone(), Vec::new());
+            let value = match module[id]
+                .value
+                .as_deref()
+                .filter(|_| module[id].ty.scalar().is_some())
+            {
+                Some(value) => fold::literal(module, &module[id].ty, value),
+                None => zero,
+            };
+            let is_constant = module[id].class == Class::Constant;
+            body.push(StmtKind::Declare(id, is_constant.then_some(value)).into());
+        }
+    });
+    body.extend(statements);
+    body
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::lower::{self, Shader};
+    use crate::preprocess::preprocess;
+    use crate::source::Sources;
+    use crate::tree::*;
+    use crate::{Options, Stage, glsl, wgsl};
+
+    #[test]
+    fn slices_are_valid_only_if_their_statements_are() {
+        let repeated = "sum += GAIN * x; if (sum > 9.0) return; ".repeat(500);
+        let text = format!(
+            "in float x; out float y; void main() {{ const float GAIN = 2.0; float sum = x; {repeated} y = sum; }}"
+        );
+        let (mut sources, options) = (Sources::default(), Options::default());
+        let (mut module, mut problems) = (Module::new(Stage::Fragment, &[]), Vec::new());
+        let file = sources.add_text("long", &text);
+        let unit = preprocess(
+            &mut sources,
+            &[file],
+            &options,
+            Stage::Fragment,
+            &mut problems,
+        );
+        glsl::check(&unit, &mut module, &mut problems);
+        let mut shaders = [Shader { module, problems }];
+        lower::run(&mut shaders, &options);
+        let module = &mut shaders[0].module;
+        let is_valid = |module: &Module| {
+            wgsl::validate::by_naga(&wgsl::print(&super::of(module).unwrap())).is_ok()
+        };
+        assert!(is_valid(module));
+        let main = module.entry.unwrap();
+        module[main].body.insert(300, StmtKind::Break.into());
+        assert!(!is_valid(module));
+    }
+}
