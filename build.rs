@@ -21,6 +21,13 @@ fn main() -> io::Result<()> {
             "({path:?}, include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {path:?}))),"
         );
     }
+    // Relocating a binary of this size at start-up takes longer than translating a shader.
+    let is = |name: &str, value: &str| env::var(name).is_ok_and(|found| found == value);
+    let is_static =
+        env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|all| all.contains("crt-static"));
+    if is("CARGO_CFG_TARGET_OS", "linux") && is("CARGO_CFG_TARGET_ENV", "gnu") && !is_static {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
     println!("cargo::rerun-if-changed=upstream");
     println!("cargo::rerun-if-changed=shaders");
     fs::write(

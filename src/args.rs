@@ -21,7 +21,10 @@ pub struct Cli {
     pub command: Command,
 }
 
+// Deferred, so that a short run builds the arguments of its own command alone.
+// A doc comment on a struct of arguments would then replace the command's summary.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Translate one GLSL file to WGSL, with no manifest and no GPU
     #[command(

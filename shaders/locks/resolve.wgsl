@@ -29,7 +29,7 @@ struct Params {
 const LIFE_SHIFT: u32 = 27u;
 
 fn onGrid(texel: vec2i, size: vec2f) -> bool {
-    return all(texel >= vec2i(0)) && all(texel < vec2i(size));
+    return all(texel >= vec2i(0)) & all(texel < vec2i(size));
 }
 
 fn luma(color: vec3f) -> f32 {

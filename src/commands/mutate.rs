@@ -256,7 +256,7 @@ impl Score {
     }
 }
 
-/// The arguments of the child process.
+// The arguments of the child process.
 #[derive(clap::Args)]
 pub struct JudgeArgs {
     #[arg(long)]

@@ -18,7 +18,7 @@ pub struct Args {
     output: Option<PathBuf>,
 }
 
-/// How to read a GLSL file that has no manifest.
+// How to read a GLSL file that has no manifest.
 #[derive(clap::Args)]
 pub struct GlslArgs {
     /// vertex, fragment or compute [default: from the file's extension]

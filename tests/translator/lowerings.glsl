@@ -1,6 +1,6 @@
 // Shaders that the GL driver cannot judge, or where the form of the WGSL is the point.
 // A heading gives a file name and features. Each `//>` line is a claim: the WGSL `has` or `lacks` a text,
-// the translation `warns`, or the shader is `refused`.
+// the translation `warns`, or the shader is `refused`. `CHANNEL3_TYPE` is defined as `samplerCube`.
 
 //== specialization-constants.comp
 #version 450
@@ -196,6 +196,7 @@ void main() { imageAtomicMin(depths, ivec2(0), imageAtomicAdd(counter, ivec2(1),
 void mainImage(out vec4 o, vec2 p) { o = texture(iChannel1, p / iChannelResolution[1].xy) * iTime; }
 //> has: textureSample(iChannel1, iChannel1_sampler,
 //> has: uniforms.iTime
+//> has: iChannel3: texture_cube<f32>
 
 //== depth-and-masks.frag
 #version 450
@@ -368,3 +369,17 @@ void main() { gl_SampleMask[1] = 0; }
 out PerVertex { vec4 gl_Position; };
 void main() { gl_Position = vec4(1); }
 //> has: @builtin(position) gl_Position
+
+//== vector-tests-need-no-branch.frag
+#version 450
+uniform vec2 sizes[2];
+in vec2 at;
+out vec4 color;
+void main() {
+    precise vec2 size = sizes[0];
+    color.x = float(all(greaterThan(at, vec2(0))) && all(lessThan(at, size)) && at != size);
+    color.y = float(at == size || any(lessThan(at, sizes[int(at.x)])));
+}
+//> has: all(in.at > vec2f(0)) & all(in.at < size) & any(in.at != size)
+//> has: all(in.at == size) || any(
+//> warns: WGSL has no `precise`

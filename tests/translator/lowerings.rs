@@ -59,6 +59,7 @@ fn hold_and_pass_tint() {
         let name = words.next().unwrap();
         let mut options = Options::default();
         options.shadertoy = name.starts_with("shadertoy");
+        options.defines = vec![("CHANNEL3_TYPE".into(), "samplerCube".into())];
         options.features = words.map(|word| word.parse().unwrap()).collect();
         match check(name, &options, text) {
             Ok(wgsl) => modules.extend(wgsl.map(|wgsl| (name.to_owned(), wgsl))),

@@ -66,7 +66,9 @@ pub(crate) const WGSL_CONSTRUCTOR: usize = 2047;
 /// Elements of a WGSL array outside a storage buffer.
 pub(crate) const WGSL_ARRAY: usize = 65_535;
 
+pub(crate) const OVER: &str = "is over the limit of";
+
 /// The error for input past a limit. `what` names the quantity: "include depth".
 pub(crate) fn exceeded(span: Span, what: &str, limit: usize) -> Problem {
-    Problem::error(span, format!("{what} is over the limit of {limit}"))
+    Problem::error(span, format!("{what} {OVER} {limit}"))
 }

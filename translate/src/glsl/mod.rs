@@ -21,7 +21,7 @@ pub(crate) use operators::coerce;
 
 use crate::Feature;
 use crate::diagnostic::Problem;
-use crate::preprocess::Preprocessed;
+use crate::preprocess::{Preprocessed, TokenKind};
 use crate::source::Span;
 use crate::tree::*;
 use glsl_lang::ast;
@@ -66,6 +66,16 @@ pub(crate) fn check(unit: &Preprocessed, module: &mut Module, problems: &mut Vec
         Err(problem) => return problems.push(problem),
     };
     module.invariant_position |= tokens::position_is_invariant(&unit.tokens);
+    let precise = unit
+        .tokens
+        .windows(2)
+        .find(|pair| pair[0].text == "precise" && pair[1].kind == TokenKind::Word);
+    problems.extend(precise.map(|pair| {
+        Problem::warning(
+            pair[0].site,
+            "WGSL has no `precise`: a driver may fuse or reorder this arithmetic",
+        )
+    }));
     let mut checker = Checker::new(unit, module, problems);
     checker.macros = macros::ConstantMacros::of(unit);
     let mut printed_until = None;

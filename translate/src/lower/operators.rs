@@ -3,6 +3,7 @@
 use super::builtins::templated;
 use super::helper;
 use super::share::{expand_compound, may_write, share};
+use super::uniformity::takes_derivatives;
 use crate::diagnostic::Problem;
 use crate::limits;
 use crate::tree::*;
@@ -86,6 +87,17 @@ fn binary(module: &mut Module, op: Binary, expr: &mut Expr, problems: &mut Vec<P
     };
     match op {
         Binary::Xor => expr.op = Op::Binary(Binary::NotEqual),
+        // naga makes a branch of each `&&` and `||`, which costs more than a second test of a vector.
+        Binary::And | Binary::Or
+            if expr.args.iter().all(is_vector_test)
+                && is_plain_arithmetic(module, &expr.args[1]) =>
+        {
+            expr.op = Op::Binary(if op == Binary::And {
+                Binary::BitAnd
+            } else {
+                Binary::BitOr
+            })
+        }
         Binary::Equal | Binary::NotEqual if expr.ty.is_scalar() && !left_ty.is_scalar() => {
             if left_ty.components(module) > limits::UNROLLED_COMPONENTS {
                 return problems.push(limits::exceeded(
@@ -157,6 +169,35 @@ fn binary(module: &mut Module, op: Binary, expr: &mut Expr, problems: &mut Vec<P
         }
         _ => {}
     }
+}
+
+fn is_vector_test(expr: &Expr) -> bool {
+    match &expr.op {
+        Op::Native { name, .. } => name == "any" || name == "all",
+        Op::Binary(op) => op.is_bitwise() && expr.args.iter().all(is_vector_test),
+        _ => false,
+    }
+}
+
+/// Whether it is computed at run time, cheaply, and can do no harm where it would have been skipped.
+fn is_plain_arithmetic(module: &Module, expr: &Expr) -> bool {
+    let is_risky = |node: &Expr| match &node.op {
+        Op::Var(_) => node.ty.is_opaque(),
+        Op::Binary(Binary::Divide | Binary::Remainder) => {
+            node.ty.scalar().is_some_and(Scalar::is_integer)
+        }
+        Op::Native { name, effects } => *effects || takes_derivatives(name),
+        Op::Literal(..)
+        | Op::Unary(_)
+        | Op::Binary(_)
+        | Op::Member(_)
+        | Op::Swizzle(_)
+        | Op::Construct
+        | Op::Convert => false,
+        _ => true,
+    };
+    !expr.any(&is_risky)
+        && expr.any(&|node| matches!(node.op, Op::Var(id) if module[id].class != Class::Constant))
 }
 
 pub(super) fn at_run_time(module: &mut Module, constant: Expr) -> Expr {

@@ -61,7 +61,7 @@ fn parameter_bit(index: usize) -> Sources {
     if index < 61 { 1 << index } else { VARIES }
 }
 
-fn takes_derivatives(name: &str) -> bool {
+pub(super) fn takes_derivatives(name: &str) -> bool {
     matches!(
         name,
         "textureSample" | "textureSampleBias" | "textureSampleCompare"

@@ -347,7 +347,7 @@ impl<'a> Preprocessor<'a> {
 
 fn stray(item: &Item) -> Problem {
     match item.text.chars().next().unwrap_or_default() {
-        '"' => item.error("a string cannot be translated: WGSL has no strings and no debug printf"),
+        '"' => item.error("WebGPU has no strings and no debug printf"),
         '#' => item
             .error(format!("`{}` is out of place", item.text))
             .help("a directive must start its line"),
