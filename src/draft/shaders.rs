@@ -143,7 +143,7 @@ pub fn find_passes(
         {
             name = format!("{name}-{}", shader.stage);
         }
-        let (reads, writes) = ends(&shader);
+        let (mut reads, writes) = ends(&shader);
         warn_if_beyond_the_oracle(&shader);
         let mut resources = shader.interface.reflection.resources.iter();
         if writes.is_empty()
@@ -156,10 +156,19 @@ pub fn find_passes(
             ));
             continue;
         }
+        let vertex = vertex.map(|vertex| load(vertex)).transpose()?;
+        if let Some(vertex) = vertex
+            .as_ref()
+            .filter(|vertex| !vertex.interface.flow.reads.is_empty())
+        {
+            let mut own = ends(vertex).0;
+            own.retain(|end| reads.iter().all(|read| read.name != end.name));
+            reads.extend(own);
+        }
         passes.push(Pass {
             name,
             shader,
-            vertex: vertex.map(|vertex| load(vertex)).transpose()?,
+            vertex,
             reads,
             writes,
         });

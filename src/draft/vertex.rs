@@ -28,6 +28,7 @@ fn is_plain(vertex: &Interface) -> bool {
     };
     vertex.flow.uniforms_read.is_empty()
         && vertex.flow.reads.is_empty()
+        && vertex.flow.buffers_read.is_empty()
         && (0..2).all(|axis| draws_plainly(vertex, uv.as_deref(), axis))
 }
 
@@ -86,12 +87,25 @@ fn keeps_position(vertex: &Shader) -> bool {
     matches!(y, Some((Symbol::Varying(..), _, 0.0)))
 }
 
-pub fn write(document: &mut Document, vertex: &Shader) {
+pub fn is_vulkan(pass: &Pass) -> bool {
+    pass.shaders().any(|shader| {
+        let text = shader.text.replace(' ', "");
+        [
+            "gl_VertexIndex",
+            "gl_InstanceIndex",
+            "push_constant",
+            "constant_id",
+            "(set=",
+            ",set=",
+        ]
+        .iter()
+        .any(|mark| text.contains(mark))
+    })
+}
+
+pub fn write(document: &mut Document, pass: &Pass, vertex: &Shader) {
     document.set("vertex", &quoted(&vertex.file));
-    let is_vulkan = vertex.text.contains("gl_VertexIndex")
-        || vertex.text.contains("push_constant")
-        || vertex.text.replace(' ', "").contains("set=");
-    let (space, evidence) = if is_vulkan {
+    let (space, evidence) = if is_vulkan(pass) {
         ("vulkan", "it is Vulkan's GLSL")
     } else {
         ("gl", "nothing in it is Vulkan's")

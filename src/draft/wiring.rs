@@ -7,7 +7,7 @@ use naga::{ScalarKind, TypeInner};
 use shaderport_manifest::Format;
 use shaderport_translate::{Resource, ResourceKind, Stage};
 
-use super::document::{Document, ask, inline_table, key, quoted};
+use super::document::{Document, ask, inline_table, key, list, quoted};
 use super::graph::{At, Graph};
 use super::host::{Bridge, Encoding, Host};
 use super::roles::{self, Motion, Role};
@@ -16,6 +16,7 @@ use super::sizes::Sizes;
 use super::vertex;
 use super::words::Words;
 use crate::flow::ReadKind;
+use crate::interface::Interface;
 
 pub struct Wiring<'a> {
     graph: &'a Graph,
@@ -62,7 +63,7 @@ impl<'a> Wiring<'a> {
                     .passes
                     .iter()
                     .flat_map(Self::buffers)
-                    .any(|(buffer, _)| buffer.glsl_name == pass.name);
+                    .any(|(_, buffer, _)| buffer.glsl_name == pass.name);
             if !is_shared && !name.starts_with("gl_") {
                 name.clone()
             } else if pass.writes.len() == 1 && !is_taken {
@@ -285,11 +286,18 @@ impl<'a> Wiring<'a> {
             .passes
             .iter()
             .filter(|pass| vertex::needed(pass).is_some_and(vertex::needs_flip));
-        let flipped: Vec<&str> = flipped.map(|pass| pass.name.as_str()).collect();
-        if !flipped.is_empty() {
-            let mut bridge = Bridge::using("y-flip", &[], &[]);
-            bridge.keys.push(("passes", super::document::list(flipped)));
-            bridges.push(bridge);
+        let of_gl = flipped.clone().filter(|pass| !vertex::is_vulkan(pass));
+        for (name, passes) in [
+            ("y-flip", Vec::from_iter(flipped)),
+            ("gl-clip-depth", Vec::from_iter(of_gl)),
+        ] {
+            if !passes.is_empty() {
+                let mut bridge = Bridge::using(name, &[], &[]);
+                bridge
+                    .keys
+                    .push(("passes", list(passes.iter().map(|pass| &pass.name))));
+                bridges.push(bridge);
+            }
         }
         bridges
     }
@@ -335,20 +343,26 @@ impl<'a> Wiring<'a> {
         }
     }
 
-    fn buffers(pass: &Pass) -> impl Iterator<Item = (&Resource, bool)> {
-        pass.shader
-            .interface
-            .reflection
-            .resources
-            .iter()
-            .filter_map(|resource| match resource.kind {
-                ResourceKind::Buffer {
+    /// Each storage block once, and whether it is written.
+    fn buffers(pass: &Pass) -> Vec<(&Interface, &Resource, bool)> {
+        let mut found = IndexMap::new();
+        for shader in [&pass.shader].into_iter().chain(vertex::needed(pass)) {
+            for resource in &shader.interface.reflection.resources {
+                if let ResourceKind::Buffer {
                     storage: true,
                     written,
                     ..
-                } => Some((resource, written)),
-                _ => None,
-            })
+                } = resource.kind
+                {
+                    found.entry(&resource.glsl_name).or_insert((
+                        &shader.interface,
+                        resource,
+                        written,
+                    ));
+                }
+            }
+        }
+        found.into_values().collect()
     }
 
     pub fn write_buffers(&self, document: &mut Document) {
@@ -359,14 +373,13 @@ impl<'a> Wiring<'a> {
             .iter()
             .map(|pass| &self.graph.passes[*pass])
         {
-            for (buffer, _) in Self::buffers(pass) {
+            for (interface, buffer, _) in Self::buffers(pass) {
                 first_uses
                     .entry(&buffer.glsl_name)
-                    .or_insert((pass, buffer));
+                    .or_insert((pass, interface, buffer));
             }
         }
-        for (name, (pass, buffer)) in first_uses {
-            let interface = &pass.shader.interface;
+        for (name, (pass, interface, buffer)) in first_uses {
             let TypeInner::Struct { members, span } = interface.inner(buffer) else {
                 continue;
             };
@@ -427,7 +440,7 @@ impl<'a> Wiring<'a> {
                 );
             }
             match (vertex::needed(pass), &pass.vertex) {
-                (Some(own), _) => vertex::write(document, own),
+                (Some(own), _) => vertex::write(document, pass, own),
                 (None, Some(plain)) => document.comment(&format!("{} only covers the target and hands on its UV, as the generated triangle does.", plain.file)),
                 (None, None) => {}
             }
@@ -452,7 +465,7 @@ impl<'a> Wiring<'a> {
                     &quoted(&self.textures[&at]),
                 );
             }
-            for (buffer, written) in Self::buffers(pass) {
+            for (_, buffer, written) in Self::buffers(pass) {
                 document.set(
                     &format!(
                         "{}.{}",

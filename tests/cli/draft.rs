@@ -282,3 +282,19 @@ fn uniforms_behind_an_edge_test_or_in_dead_code_need_no_edit() {
     assert!(manifest.uniforms.contains_key("boost"));
     sandbox.run("check").exits(0);
 }
+
+#[test]
+fn a_vertex_shader_s_own_resources_and_gl_depth_are_drafted() {
+    let vertex = "#version 430
+        in vec2 position; out vec4 tint; uniform sampler2D palette; layout(std430) readonly buffer Gains { float gains[]; };
+        void main() {
+            gl_Position = vec4(position, -0.5, 1.0);
+            tint = texelFetch(palette, ivec2(gl_VertexID), 0) * gains[gl_VertexID];
+        }";
+    let fragment = "#version 430
+        struct Material { sampler2D map; }; uniform Material material; in vec4 tint; out vec4 color;
+        void main() { color = tint * gl_FragCoord.z + texelFetch(material.map, ivec2(1), 0); }";
+    let (sandbox, manifest) = drafted_from(&[("a.vert", vertex), ("a.frag", fragment)]);
+    assert_eq!(manifest.rewrites[1].name.as_str(), "gl-clip-depth");
+    assert!(!sandbox.run("check").exits(0).stdout.contains("warning"));
+}

@@ -254,7 +254,8 @@ impl Reflector<'_> {
                     )
                 };
                 interface.textures.push(TextureSlot {
-                    names: vec![name],
+                    // WGSL has no sampler in a struct, so `material.map` is `material_map` there.
+                    names: vec![name.clone(), name.replace('.', "_")],
                     number,
                     is_image,
                     format: None,
