@@ -383,3 +383,13 @@ void main() {
 //> has: all(in.at > vec2f(0)) & all(in.at < size) & any(in.at != size)
 //> has: all(in.at == size) || any(
 //> warns: WGSL has no `precise`
+
+//== array-of-void.frag
+void[2] nothing() {}
+void main() {}
+//> refused: a function cannot return `void[2]`
+
+//== huge-workgroup.comp
+layout(local_size_x = 65536) in;
+void main() {}
+//> refused: the workgroup size is over the limit

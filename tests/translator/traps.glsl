@@ -311,3 +311,6 @@ vec4 run(int i, float x) {
     if (none != 0) v[outside] = float(i / none + (i << far));
     return v;
 }
+
+//== constants-after-a-comma
+vec4 run(int i, float x) { return vec4(((i, 0x7FFFFFFF) + 2) >> 28, ((x, 0xFFFFFFFEu) << 2) >> 28, x, 0); }

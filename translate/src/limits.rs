@@ -51,6 +51,8 @@ pub(crate) const UNROLLED_COMPONENTS: usize = 16_384;
 pub(crate) const LOCATIONS: usize = 256;
 /// Copies of functions that take an image, or an array or struct of textures.
 pub(crate) const SPECIALISATIONS: usize = 2_000;
+/// Invocations along one side of a workgroup, as in naga.
+pub(crate) const WORKGROUP_SIDE: usize = 16_384;
 /// Textures in one uniform that is an array or a struct.
 pub(crate) const TEXTURES: usize = 256;
 /// Operands that the lowerings add in all, where WGSL needs code repeated.

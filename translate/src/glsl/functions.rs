@@ -53,6 +53,13 @@ impl Checker<'_> {
         if result.contains(self.module, &Type::is_opaque) {
             return self.error(&range, "a function cannot return a texture or a sampler");
         }
+        let is_hollow = |ty: &Type| matches!(ty, Type::Array(element, length) if length.count == 0 || **element == Type::Void);
+        if result.contains(self.module, &is_hollow) {
+            return self.error(
+                &range,
+                format!("a function cannot return `{}`", self.show(&result)),
+            );
+        }
         let types = |params: &[VarId]| {
             params
                 .iter()

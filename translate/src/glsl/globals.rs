@@ -219,8 +219,14 @@ impl Checker<'_> {
                 .element()
                 .filter(|_| may_be_open)
                 .map_or(field.ty.clone(), |(element, _)| element);
+            if inner.contains(self.module, &Type::is_opaque) {
+                return self.report(Problem::error(
+                    field.origin.span,
+                    "WebGPU has no bindless textures: a block cannot hold one",
+                ));
+            }
             if inner.contains(self.module, &|ty| {
-                ty.is_opaque() || ty.element().is_some_and(|(_, count)| count == 0)
+                ty.element().is_some_and(|(_, count)| count == 0)
             }) {
                 return self.report(Problem::error(
                     field.origin.span,

@@ -11,9 +11,10 @@ use lang_util::TextSize;
 use lang_util::position::LexerPosition;
 
 /// Words that bring a grammar of their own, with the feature that each belongs to.
-const EXTENSION_WORDS: [(&str, &str); 8] = [
+const EXTENSION_WORDS: [(&str, &str); 9] = [
     ("buffer_reference", "buffer references"),
     ("pervertexEXT", "per-vertex inputs"),
+    ("pervertexNV", "per-vertex inputs"),
     ("perprimitiveEXT", "mesh shaders"),
     ("subroutine", "subroutines"),
     ("__pixel_localEXT", "pixel local storage"),

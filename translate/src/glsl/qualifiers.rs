@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::builtins::textures;
+use crate::limits;
 use ast::StorageQualifierData as S;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -130,6 +131,13 @@ impl Checker<'_> {
                 return self.lacks(&range, "transform feedback");
             }
             ("component", ..) => return self.lacks(&range, "varyings that share a location"),
+            (_, Some(_), _) if number as usize > limits::WORKGROUP_SIDE => {
+                return self.report(limits::exceeded(
+                    self.span(&range),
+                    "the workgroup size",
+                    limits::WORKGROUP_SIDE,
+                ));
+            }
             (_, Some(axis), _) if number > 0 => match &self.module.workgroup_size[axis] {
                 Some(Expr {
                     op: Op::Var(id), ..

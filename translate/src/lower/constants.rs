@@ -11,6 +11,7 @@ use std::rc::Rc;
 const UNTYPED_DEPTH: usize = 8;
 
 pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+    module.each_expr_mut(name_comma_value);
     module.each_root_mut(|module, root| drop(settle(module, root)));
 
     let mut deferred = Block::new();
@@ -53,6 +54,16 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
         .filter(|size| !matches!(size.op, Op::Var(_)))
         .for_each(|size| make_constant(module, size));
     module.workgroup_size = sizes;
+}
+
+/// `(a, 1)` is no constant in GLSL, and must not become one when the comma is taken apart.
+fn name_comma_value(module: &mut Module, expr: &mut Expr) {
+    if let (Op::Comma, Some(last)) = (&expr.op, expr.args.last_mut())
+        && fold::default_value(module, last).is_some()
+    {
+        let (value, local) = (last.take(), module.temporary("value", last.ty.clone()));
+        last.replace(Expr::bind(local, value, module.var(local)));
+    }
 }
 
 /// Case labels and workgroup sizes are printed as they stand, so they become a name or a literal.
