@@ -300,6 +300,8 @@ impl Generator<'_> {
             ));
         };
         let (index_loan, rest) = self.split(loan);
+        // Mesa 22.3 evaluates the index of a vector again after the call, which GLSL forbids.
+        let index_loan = index_loan.without(TRACE);
         let (inout, first) = self.place(Int, loan.write, index_loan, depth)?;
         let (out, second) = self.place(Ivec2, loan.write & !first, index_loan, 0)?;
         if index_loan.write & second != 0 && inout.contains('[') {

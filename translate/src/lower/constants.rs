@@ -32,9 +32,12 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
     module.each_body(|module, id, body| {
         each_stmt_mut(body, &mut |stmt| match &mut stmt.kind {
             StmtKind::Declare(local, Some(init)) if module[*local].class == Class::Constant => {
-                if !keeps_initialiser(module, *local, init) {
-                    module[*local].class = Class::Local;
-                }
+                let is_kept = keeps_initialiser(module, *local, init);
+                module[*local].class = if is_kept {
+                    Class::Constant
+                } else {
+                    Class::Local
+                };
             }
             StmtKind::Switch(_, cases) => cases
                 .iter_mut()
@@ -159,14 +162,11 @@ fn differs_when_untyped(
 fn keeps_initialiser(module: &mut Module, id: VarId, init: &mut Expr) -> bool {
     let variable = &module[id];
     let overridable = matches!(variable.class, Class::Override(_));
-    if variable.class == Class::Constant || matches!(variable.class, Class::Override(Some(_))) {
-        if let Some(value) = variable
-            .value
-            .as_ref()
-            .filter(|_| !is_constant(module, init, false))
-        {
-            init.replace(fold::literal(module, &init.ty, value));
-        }
+    if matches!(variable.class, Class::Constant | Class::Override(Some(_)))
+        && let Some(value) = &variable.value
+        && !is_constant(module, init, false)
+    {
+        init.replace(fold::literal(module, &init.ty, value));
     }
     let kept = is_constant(module, init, overridable) && (!overridable || variable.ty.is_scalar());
     if !kept {

@@ -243,7 +243,8 @@ impl Layouts<'_> {
     fn suits_uniform(&self, ty: &Type, packing: Packing, row_major: bool, outermost: bool) -> bool {
         match ty {
             Type::Array(element, _) => {
-                stride(measure(self.module, element, packing, row_major), packing) % 16 == 0
+                stride(measure(self.module, element, packing, row_major), packing)
+                    .is_multiple_of(16)
                     && self.suits_uniform(element, packing, row_major, false)
             }
             Type::Struct(id) => {

@@ -96,7 +96,7 @@ fn rounded(module: &Module, mut layer: Expr) -> Expr {
 }
 
 /// The offset as WGSL takes it: a constant from -8 to 7. Otherwise the offset as it was.
-fn constant_offset(module: &Module, offset: Expr) -> Result<Expr, Expr> {
+fn constant_offset(module: &Module, offset: Expr) -> Result<Expr, Box<Expr>> {
     match fold::value(module, &offset).filter(|value| {
         value.len() > 1
             && value
@@ -107,7 +107,7 @@ fn constant_offset(module: &Module, offset: Expr) -> Result<Expr, Expr> {
             lead: offset.lead,
             ..fold::literal(module, &offset.ty, &value)
         }),
-        None => Err(offset),
+        None => Err(offset.into()),
     }
 }
 
@@ -215,7 +215,7 @@ fn gather(
         );
         position.uv = Expr::native(
             name,
-            vec![position.uv, offset, call.size(None, Scalar::Float)],
+            vec![position.uv, *offset, call.size(None, Scalar::Float)],
             ty,
         );
     }

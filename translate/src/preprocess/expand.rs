@@ -22,9 +22,11 @@ pub(super) struct Macro {
     arity: Option<usize>,
     /// Whether the last parameter is `...`.
     variadic: bool,
-    /// Each token, with the parameter that it names.
-    body: Vec<(Item, Option<usize>)>,
+    body: Vec<Piece>,
 }
+
+/// A token of a macro's body, with the parameter that it names.
+type Piece = (Item, Option<usize>);
 
 impl Macro {
     /// Reads what follows the name in a `#define`.
@@ -78,9 +80,7 @@ impl Macro {
     }
 
     pub fn same_as(&self, other: &Self) -> bool {
-        let same = |(a, b): (&(Item, Option<usize>), &(Item, Option<usize>))| {
-            a.1 == b.1 && (a.1.is_some() || a.0.text == b.0.text)
-        };
+        let same = |(a, b): (&Piece, &Piece)| a.1 == b.1 && (a.1.is_some() || a.0.text == b.0.text);
         self.arity == other.arity
             && self.body.len() == other.body.len()
             && self.body.iter().zip(&other.body).all(same)

@@ -21,7 +21,8 @@ pub(super) fn run(rewriter: &mut Rewriter, names: &[String]) -> Option<()> {
     rewriter.each_root(None, |rewriter, root, _| {
         root.walk_mut(&mut |expr| match &expr.op {
             _ if aliases.call(expr).is_some_and(is_load) => {
-                if rewriter.claim(expr.origin.span) {
+                let is_ours = rewriter.claim(expr.origin.span);
+                if is_ours {
                     crate::lower::clamped_load(expr);
                     expr.origin.cause = rewriter.cause;
                 }

@@ -90,6 +90,7 @@ mod tests {
             &[file],
             &options,
             Stage::Fragment,
+            &[],
             &mut problems,
         );
         glsl::check(&unit, &mut module, &mut problems);
