@@ -234,3 +234,30 @@ fn filtering_a_32_bit_texture_is_not_core_webgpu() {
             .verdict(),
     );
 }
+
+#[test]
+fn both_sides_agree_on_which_way_a_triangle_faces() {
+    let fragment = (
+        "p.frag",
+        "out vec4 Out; void main() { Out = vec4(gl_FragCoord.xy, gl_FrontFacing, 1.0); }",
+    );
+    let vertex = (
+        "p.vert",
+        "in vec4 position; void main() { gl_Position = position; }",
+    );
+    let own = |clip: &str| {
+        format!(
+            "vertex = 'p.vert'\nclip = {{ upstream = '{clip}', host = 'webgpu' }}\nattribute.position = 'clip_position'"
+        )
+    };
+    for keys in [String::new(), own("gl"), own("webgpu")] {
+        let manifest = format!(
+            "texture.out = {{}}\n[[pass]]\nname = 'p'\nfragment = 'p.frag'\nwrite.Out = 'out'\n{keys}"
+        );
+        let project = Project::new(&manifest, &[fragment, vertex]);
+        fails(
+            &with_fault(project, "p.frag", "gl_FrontFacing", "!gl_FrontFacing"),
+            "upstream",
+        );
+    }
+}

@@ -206,6 +206,12 @@ impl Bound<'_> {
             }
             gl.draw_buffers(&draw_buffers);
             gl.disable(glow::DITHER);
+            // The same triangle in memory faces front on both sides.
+            gl.front_face(if origin == glow::LOWER_LEFT {
+                glow::CW
+            } else {
+                glow::CCW
+            });
             self.program
                 .context
                 .function::<ProvokingVertex>("glProvokingVertex")(provoking);
