@@ -48,7 +48,10 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
         return fs::write(path, bytes).map_err(|cause| Error::io("write", path, &cause));
     }
     let behind_links = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let mut changes = Changes::default();
+    let mut changes = Changes {
+        skips_sync: true,
+        ..Changes::default()
+    };
     changes.write(behind_links, bytes);
     changes.commit()
 }
@@ -58,6 +61,8 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 pub struct Changes {
     writes: Vec<(PathBuf, Vec<u8>)>,
     removals: Vec<PathBuf>,
+    /// Syncing guards against a power cut, and takes a third of a small translation's time.
+    skips_sync: bool,
 }
 
 impl Changes {
@@ -81,7 +86,7 @@ impl Changes {
         let mut new_folders = Vec::new();
         let staged: Result<Vec<TempPath>> = (self.writes.iter())
             .map(|(path, bytes)| {
-                stage(path, bytes, &mut new_folders)
+                stage(path, bytes, !self.skips_sync, &mut new_folders)
                     .map_err(|cause| Error::io("write", path, &cause))
             })
             .collect();
@@ -101,7 +106,12 @@ impl Changes {
     }
 }
 
-fn stage(path: &Path, bytes: &[u8], new_folders: &mut Vec<PathBuf>) -> io::Result<TempPath> {
+fn stage(
+    path: &Path,
+    bytes: &[u8],
+    sync: bool,
+    new_folders: &mut Vec<PathBuf>,
+) -> io::Result<TempPath> {
     if path.is_dir() {
         return Err(io::ErrorKind::IsADirectory.into());
     }
@@ -119,7 +129,9 @@ fn stage(path: &Path, bytes: &[u8], new_folders: &mut Vec<PathBuf>) -> io::Resul
     if let Ok(old) = fs::metadata(path) {
         file.as_file().set_permissions(old.permissions())?;
     }
-    file.as_file().sync_data()?;
+    if sync {
+        file.as_file().sync_data()?;
+    }
     Ok(file.into_temp_path())
 }
 
