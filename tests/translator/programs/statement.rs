@@ -71,9 +71,8 @@ impl Generator<'_> {
                     ("w", Type::Ivec2, "ivec2"),
                     ("p", Type::Bool, "bool"),
                 ]);
-                // Mesa 22.3 miscompiles some initialisers that change the variable which they hide.
                 format!(
-                    "{{ {glsl} first = {}; {glsl} {name} = first; {} note(int({name})); }}",
+                    "{{ {glsl} {name} = {}; {} note(int({name})); }}",
                     self.value(ty, ASSIGNMENT),
                     self.statements(inner)
                 )
@@ -133,8 +132,9 @@ impl Generator<'_> {
                 "{{ int {n} = 3; while ({n}-- > 0 && {}) {body} }}",
                 self.value(Type::Bool, OPERAND)
             ),
+            // With the operands the other way round, Mesa 22.3 gets a loop that ends at once wrong.
             3 => format!(
-                "{{ int {n} = 0; do {body} while ({} && ++{n} < 3); }}",
+                "{{ int {n} = 0; do {body} while (++{n} < 3 && {}); }}",
                 self.value(Type::Bool, OPERAND)
             ),
             _ => format!("for (int {n} = 0; bool more = {n} < 2; {n} += 1) {body}"),
