@@ -130,7 +130,9 @@ fn stage(
         file.as_file().set_permissions(old.permissions())?;
     }
     if sync {
-        file.as_file().sync_data()?;
+        if sync {
+            file.as_file().sync_data()?;
+        }
     }
     Ok(file.into_temp_path())
 }
