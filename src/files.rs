@@ -130,9 +130,7 @@ fn stage(
         file.as_file().set_permissions(old.permissions())?;
     }
     if sync {
-        if sync {
-            file.as_file().sync_data()?;
-        }
+        file.as_file().sync_data()?;
     }
     Ok(file.into_temp_path())
 }
