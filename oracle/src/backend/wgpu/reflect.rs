@@ -7,11 +7,11 @@ use naga::{AddressSpace, Handle, ImageClass, ShaderStage, TypeInner};
 use shaderport_manifest::{Format, HandWrittenPass, Manifest, Pass};
 
 use super::entry::{Entry, number};
-use crate::Wgsl;
 use crate::error::Stop;
 use crate::plan::interface::{
     Aliases, Block, BufferSlot, Interface, Number, Origin, TextureSlot, Varying,
 };
+use crate::{Error, Wgsl};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Binding {
@@ -69,12 +69,23 @@ pub(crate) fn reflect(
     let mut entries = vec![Entry::new(wgsl, &file, stage, table.entry.as_deref())?];
     if let Some(own) = vertex_file {
         let is_named = table.vertex_file.is_some() || wgsl.files.contains_key(&own);
-        entries.push(Entry::new(
-            wgsl,
-            if is_named { &own } else { &file },
-            ShaderStage::Vertex,
-            table.vertex_entry.as_deref(),
-        )?);
+        let is_lent = pass.vertex.is_none()
+            && !is_named
+            && table.vertex_entry.is_none()
+            && !entries[0]
+                .module
+                .entry_points
+                .iter()
+                .any(|point| point.stage == ShaderStage::Vertex);
+        entries.push(match is_lent {
+            true => fullscreen_vertex(&inputs(table, &entries[0]))?,
+            false => Entry::new(
+                wgsl,
+                if is_named { &own } else { &file },
+                ShaderStage::Vertex,
+                table.vertex_entry.as_deref(),
+            )?,
+        });
     }
     let is_wired = |name: &String| {
         wgsl.hand_written
@@ -98,18 +109,9 @@ pub(crate) fn reflect(
     if let Some(result) = &main.function.result {
         interface.outputs = varyings(table, &entries[0], None, result.ty, &result.binding);
     }
-    for entry in &entries[1..] {
-        let arguments = entry.point().function.arguments.iter();
-        interface.attributes.extend(arguments.flat_map(|input| {
-            varyings(
-                table,
-                entry,
-                input.name.as_deref(),
-                input.ty,
-                &input.binding,
-            )
-        }));
-    }
+    interface.attributes = entries
+        .get(1)
+        .map_or(Vec::new(), |vertex| inputs(table, vertex));
     name_outputs(&mut interface, pass, table, upstream);
     if let Some(upstream) = upstream.filter(|_| !wgsl.hand_written) {
         interface.adopt_layouts(upstream);
@@ -346,6 +348,59 @@ fn block(table: &HandWrittenPass, entry: &Entry, handle: Handle<naga::GlobalVari
         fields,
         origin: Origin::Block,
     }
+}
+
+fn inputs(table: &HandWrittenPass, entry: &Entry) -> Vec<Varying> {
+    let arguments = entry.point().function.arguments.iter();
+    arguments
+        .flat_map(|input| {
+            varyings(
+                table,
+                entry,
+                input.name.as_deref(),
+                input.ty,
+                &input.binding,
+            )
+        })
+        .collect()
+}
+
+/// For a port written by hand that leaves the triangle to its engine. Each input gets what
+/// upstream's does: as much of `(u, v, 0, 1)` as it takes.
+fn fullscreen_vertex(inputs: &[Varying]) -> Result<Entry, Error> {
+    let (mut fields, mut values) = (String::new(), String::new());
+    for Varying {
+        location,
+        number,
+        components,
+        ..
+    } in inputs
+    {
+        let (scalar, flat) = match number {
+            Number::Float => ("f32", ""),
+            Number::Sint => ("i32", "@interpolate(flat)"),
+            Number::Uint => ("u32", "@interpolate(flat)"),
+        };
+        let ty = match components {
+            1 => scalar.to_owned(),
+            _ => format!("vec{components}<{scalar}>"),
+        };
+        fields += &format!("@location({location}) {flat} at{location}: {ty},");
+        values += &format!("{ty}(uv.{}),", &"xyzw"[..*components]);
+    }
+    let text = format!(
+        "struct Out {{ @builtin(position) position: vec4f, {fields} }}
+        @vertex fn main(@builtin(vertex_index) index: u32) -> Out {{
+            let uv = vec4f(f32(index & 1u) * 2.0, f32(index & 2u), 0.0, 1.0);
+            return Out(vec4f(uv.x * 2.0 - 1.0, 1.0 - uv.y * 2.0, 0.0, 1.0), {values});
+        }}"
+    );
+    let file = "the full-screen triangle";
+    let wgsl = Wgsl {
+        files: [(file.to_owned(), text)].into(),
+        hand_written: false,
+    };
+    Entry::new(&wgsl, file, ShaderStage::Vertex, None)
 }
 
 fn varyings(
