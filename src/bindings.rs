@@ -336,7 +336,7 @@ impl Struct {
         let (mut fields, mut assertions, mut end) = (String::new(), String::new(), 0);
         let padding = |from: u32, to: u32| match to - from {
             0 => String::new(),
-            bytes if bytes % 4 == 0 && from % 4 == 0 => {
+            bytes if bytes % 4 == 0 && from.is_multiple_of(4) => {
                 format!("    pub _padding_{from}: [u32; {}],\n", bytes / 4)
             }
             bytes => format!("    pub _padding_{from}: [u8; {bytes}],\n"),
