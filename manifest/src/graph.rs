@@ -164,6 +164,12 @@ impl Manifest {
             }
         }
         for (name, texture) in &self.textures {
+            let is_usable = |tolerance: f64| tolerance > 0.0 && tolerance.is_finite();
+            self.require(
+                texture.tolerance.is_none_or(is_usable),
+                name,
+                format!("the `tolerance` of `{name}` must be a number above 0"),
+            )?;
             for convention in texture.host.iter().chain([&texture.upstream]) {
                 self.check_convention(name, convention)?;
             }

@@ -68,6 +68,8 @@ pub struct Texture {
     pub from: Option<Text>,
     /// The host may leave out the pass that writes it, and then binds one texel of zeros.
     pub optional: bool,
+    /// A difference up to this is no outlier. For arithmetic that magnifies rounding; the verdict warns of it.
+    pub tolerance: Option<f64>,
 }
 
 impl Texture {

@@ -318,6 +318,12 @@ impl<'a> Watch<'a> {
             .skip(manifest.inputs.len())
             .filter(|(index, resource)| resource.counterpart == *index && !self.varied[*index]);
         let flat = flat.map(|(_, resource)| format!("upstream leaves one value all over `{}` in every scene, so matching it shows little; check its inputs and uniforms", resource.name));
-        strays.chain(flat).collect()
+        let loosened = manifest.textures.iter().filter_map(|(name, texture)| {
+            Some(format!(
+                "the manifest lets `{name}` differ by {}",
+                texture.tolerance?
+            ))
+        });
+        strays.chain(flat).chain(loosened).collect()
     }
 }

@@ -261,3 +261,18 @@ fn both_sides_agree_on_which_way_a_triangle_faces() {
         );
     }
 }
+
+#[test]
+fn a_declared_tolerance_allows_that_much_and_no_more_and_is_warned_of() {
+    let shader = "in float across; out vec4 Out; void main() { Out = vec4(across + 0.25); }";
+    let manifest = "texture.out = { format = 'rgba32float', tolerance = 0.01 }\n[[pass]]\nname = 'p'\nfragment = 'p.frag'\nwrite.Out = 'out'";
+    let with = |constant: &str| {
+        let mut job = Project::new(manifest, &[("p.frag", shader)]).job();
+        job.wgsl.files["p.wgsl"] = replaced(&job.wgsl.files["p.wgsl"], "0.25", constant);
+        judged(&job)
+    };
+    let verdict = with("0.259");
+    passes(&verdict);
+    assert_eq!(verdict.warnings, ["the manifest lets `out` differ by 0.01"]);
+    fails(&with("0.261"), "upstream");
+}

@@ -60,6 +60,8 @@ pub(crate) struct Pair<'a> {
     pub ours: Codec,
     /// Whether upstream defines the fourth channel.
     pub has_alpha: bool,
+    /// The manifest's own tolerance, or 0.
+    pub allowance: f64,
 }
 
 fn tolerance(value: f64, format: Format) -> f64 {
@@ -95,7 +97,7 @@ impl Pair<'_> {
         } = self;
         let stored = reference.get(x, theirs.row(ours.row(y, port.size), port.size));
         let expected = theirs.translate(stored, ours);
-        let mut slack = expected.map(|value| tolerance(value, port.format));
+        let mut slack = expected.map(|value| tolerance(value, port.format).max(self.allowance));
         // Upstream's own rounding, as large as it looks in the host's convention.
         for sign in [-1.0, 1.0] {
             let moved = theirs.translate(
@@ -287,6 +289,7 @@ mod tests {
                 port: &port,
                 ours: codec,
                 has_alpha: true,
+                allowance: 0.0,
             },
             0,
         );

@@ -185,6 +185,7 @@ impl<'a> LockStep<'a> {
             theirs,
             port,
             ours: ours.codec(port.size, facts.exposure),
+            allowance: allowance(self.port, target.resource),
             has_alpha: !shot
                 .trace
                 .without_alpha
@@ -282,6 +283,7 @@ impl<'a> LockStep<'a> {
             LIMIT,
             BORDER_LIMIT,
             BORDER_WIDTH.into(),
+            allowance(self.port, target.resource),
         ];
         check.definition = definition(&rule, &self.episode.scene);
         check.record("compared", tally.compared() as f64);
@@ -307,6 +309,11 @@ impl<'a> LockStep<'a> {
         }
         check
     }
+}
+
+fn allowance(port: &Port<'_>, resource: usize) -> f64 {
+    let texture = port.manifest.textures.get(&port.resources[resource].name);
+    texture.and_then(|texture| texture.tolerance).unwrap_or(0.0)
 }
 
 fn summary(tally: &Tally, kind: Kind) -> String {

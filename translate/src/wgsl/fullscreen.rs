@@ -2,9 +2,10 @@
 
 use crate::{Attribute, Reflection};
 
-/// The UV as a value of the input's type; nothing where it has no room for one.
+/// As much of `(u, v, 0, 1)` as the input takes. An integer stays zero.
 fn value(input: &Attribute) -> Option<&'static str> {
     match input.ty.as_str() {
+        "f32" => Some("uv.x"),
         "vec2f" => Some("uv"),
         "vec3f" => Some("vec3f(uv, 0.0)"),
         "vec4f" => Some("vec4f(uv, 0.0, 1.0)"),
