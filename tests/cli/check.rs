@@ -97,8 +97,12 @@ fn a_shader_that_never_ends_gets_a_verdict() {
         "shaders/dim/dim.wgsl",
         sandbox.read("shaders/dim/dim.wgsl") + endless,
     );
-    sandbox
-        .run("verify --timeout 3")
+    // A real GPU's driver might not recover.
+    let mut command = sandbox.command();
+    command
+        .args(["verify", "--timeout", "3"])
+        .env("WGPU_ADAPTER_NAME", "llvmpipe");
+    Run::from(command.output().unwrap())
         .exits(1)
         .says("FAILED")
         .says("no verdict after 3 s");

@@ -3,6 +3,8 @@
 pub(crate) mod compare;
 pub(crate) mod free;
 mod hint;
+mod resolve;
+mod truth;
 pub(crate) mod upstream;
 
 use crate::job::sha256;

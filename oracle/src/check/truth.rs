@@ -1,0 +1,95 @@
+//! The `truth` check: the port is nearer to the supersampled scene than it is with any likely mistake.
+
+use glam::{DVec2, dvec2};
+
+use super::free::{Findings, Judge, Mistake, NO_MISTAKE, Rules, Stages, last, scaled};
+use crate::Check;
+use crate::error::Stop;
+use crate::metrics::{Measurement, psnr, survey};
+use crate::scene::Kind;
+
+const JITTER_MISTAKES: [Mistake; 3] = [
+    scaled("jitter negated", DVec2::NEG_ONE, DVec2::ONE),
+    scaled("jitter's x negated", dvec2(-1.0, 1.0), DVec2::ONE),
+    scaled("jitter's y negated", dvec2(1.0, -1.0), DVec2::ONE),
+];
+const MOTION_MISTAKES: [Mistake; 5] = [
+    scaled("motion negated", DVec2::ONE, DVec2::NEG_ONE),
+    scaled("motion's x negated", DVec2::ONE, dvec2(-1.0, 1.0)),
+    scaled("motion's y negated", DVec2::ONE, dvec2(1.0, -1.0)),
+    scaled("motion doubled", DVec2::ONE, DVec2::splat(2.0)),
+    scaled("motion halved", DVec2::ONE, DVec2::splat(0.5)),
+];
+
+impl Judge<'_> {
+    /// One check for the still scene and one for the moving one. `metrics` gets their surveys.
+    pub fn truth(
+        &self,
+        stages: &Stages,
+        mut metrics: Option<&mut Vec<Measurement>>,
+    ) -> Result<Vec<Check>, Stop> {
+        let mut checks = Vec::new();
+        let moving = stages
+            .moving
+            .iter()
+            .map(|stage| (stage, &MOTION_MISTAKES[..]));
+        for (stage, mistakes) in [(&stages.still, &JITTER_MISTAKES[..])]
+            .into_iter()
+            .chain(moving)
+        {
+            let rules: Rules<'_> = &|play| {
+                let results = play(NO_MISTAKE)?;
+                let own = psnr(last(&results), &stage.goal);
+                let mut rivals = Vec::new();
+                if stage.scene.kind == Kind::Still {
+                    rivals.push(("no resolve", psnr(&stage.unresolved, &stage.goal)));
+                }
+                for &mistake in mistakes {
+                    rivals.push((mistake.name, psnr(last(&play(mistake)?), &stage.goal)));
+                }
+                let beaten = |rival: f64| own > rival || (own.is_finite() && rival.is_nan());
+                let misses = rivals.iter().filter(|rival| !beaten(rival.1));
+                let (best, best_psnr) = rivals
+                    .iter()
+                    .copied()
+                    .max_by(|a, b| a.1.total_cmp(&b.1))
+                    .unwrap_or_default();
+                let figures = rivals.iter().map(|(name, value)| {
+                    (
+                        format!("psnr with {name}")
+                            .replace("'s", "")
+                            .replace(' ', "-"),
+                        *value,
+                    )
+                });
+                Ok(Findings {
+                    figures: [("psnr".to_owned(), own)]
+                        .into_iter()
+                        .chain(figures)
+                        .collect(),
+                    summary: format!(
+                        "{own:.2} dB against ground truth; the best rival, with {best}, has {best_psnr:.2} dB"
+                    ),
+                    misses: misses
+                        .map(|(name, rival)| {
+                            format!(
+                                "{own:.2} dB against ground truth, but {rival:.2} dB with {name}"
+                            )
+                        })
+                        .collect(),
+                    results,
+                })
+            };
+            let factors: Vec<f64> = mistakes
+                .iter()
+                .flat_map(|mistake| mistake.factors.map(|factor| factor.to_array()).concat())
+                .collect();
+            let (check, results) = self.apply("truth", stage, &factors, rules)?;
+            checks.push(check);
+            if let Some(metrics) = &mut metrics {
+                metrics.extend(survey(&stage.scene, &results));
+            }
+        }
+        Ok(checks)
+    }
+}
