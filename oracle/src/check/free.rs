@@ -9,7 +9,7 @@ use crate::Error;
 use crate::backend::Program;
 use crate::encode::Stimulus;
 use crate::error::Stop;
-use crate::metrics::Bound;
+use crate::metrics::{Bound, Metric};
 use crate::plan::episode::{Episode, Profile};
 use crate::plan::interface::Words;
 use crate::plan::resources::Contents;
@@ -19,8 +19,6 @@ use crate::side::{Port, Side, Upstream};
 use crate::{Check, Outcome};
 
 const RESOLVE_FRAMES: u32 = 12;
-/// No metric looks further back, so older results are not kept.
-const KEPT_FRAMES: usize = 16;
 
 const UPSTREAM_TOO: &str = "upstream's own free run misses this too: the manifest or upstream is at fault, not the translation";
 
@@ -46,11 +44,12 @@ pub(super) const NO_MISTAKE: Mistake = scaled("", DVec2::ONE, DVec2::ONE);
 
 /// A side that can run by itself.
 pub(crate) trait FreeRun {
-    /// The result of each frame in linear radiance; early ones of a long run are left empty.
+    /// The result of each frame in linear radiance; those before `first_kept` are left empty.
     fn results(
         &self,
         stimuli: &mut dyn Iterator<Item = Result<Stimulus, Error>>,
         words: &[Words],
+        first_kept: usize,
     ) -> Result<Vec<Image>, Stop>;
 }
 
@@ -97,6 +96,7 @@ impl<P: Program> FreeRun for Side<'_, P> {
         &self,
         stimuli: &mut dyn Iterator<Item = Result<Stimulus, Error>>,
         words: &[Words],
+        first_kept: usize,
     ) -> Result<Vec<Image>, Stop> {
         let (mut results, mut last) = (Vec::new(), None);
         for stimulus in stimuli {
@@ -105,8 +105,7 @@ impl<P: Program> FreeRun for Side<'_, P> {
                 .run_frame(&stimulus, words, last.as_ref())?
                 .end()
                 .clone();
-            let result = self.radiance(&end, stimulus.facts.exposure)?;
-            if result.size() != stimulus.facts.output_size {
+            if end[result_index(self.manifest)?].size != stimulus.facts.output_size {
                 let name = &self.resources[result_index(self.manifest)?].name;
                 return Err(self
                     .manifest
@@ -116,10 +115,10 @@ impl<P: Program> FreeRun for Side<'_, P> {
                     )
                     .into());
             }
-            results.push(result);
-            if let Some(old) = results.len().checked_sub(KEPT_FRAMES + 1) {
-                results[old] = Image::default();
-            }
+            results.push(match results.len() < first_kept {
+                true => Image::default(),
+                false => self.radiance(&end, stimulus.facts.exposure)?,
+            });
             last = Some(end);
         }
         Ok(results)
@@ -217,6 +216,12 @@ pub(super) struct Findings {
 pub(super) type Rules<'r> =
     &'r dyn Fn(&dyn Fn(Mistake) -> Result<Vec<Image>, Stop>) -> Result<Findings, Stop>;
 
+/// The earliest frame of a run that any metric looks at.
+fn first_measured(frames: usize) -> usize {
+    let most = Metric::ALL.iter().map(|metric| metric.frames()).max();
+    frames.saturating_sub(most.unwrap_or(1))
+}
+
 pub(super) fn last(results: &[Image]) -> &Image {
     &results[results.len() - 1]
 }
@@ -236,10 +241,14 @@ impl Judge<'_> {
         };
         let distort =
             |stimulus: &Stimulus| Ok(stimulus.distorted(self.port.manifest, jitter, motion));
-        side.results(
-            &mut stage.stimuli[skipped..].iter().map(distort),
-            self.words,
-        )
+        let stimuli = &stage.stimuli[skipped..];
+        // Of a mistake, only the last frame is measured.
+        let first_kept = if mistake.name.is_empty() {
+            first_measured(stimuli.len())
+        } else {
+            stimuli.len() - 1
+        };
+        side.results(&mut stimuli.iter().map(distort), self.words, first_kept)
     }
 
     pub(super) fn apply(
@@ -289,7 +298,11 @@ impl Judge<'_> {
                     let mut stimuli = episode
                         .stimuli(manifest)
                         .map(|stimulus| Ok(stimulus?.distorted(manifest, jitter, motion)));
-                    self.port.results(&mut stimuli, self.words)?
+                    self.port.results(
+                        &mut stimuli,
+                        self.words,
+                        first_measured(bound.scene.frames as usize),
+                    )?
                 }
             };
             let measurement = bound.judge(&results);

@@ -15,6 +15,7 @@ const LEAST_MOVEMENT: f64 = 0.5;
 /// The root mean square by which the TAA must move the frame for the rest to mean something.
 const TELLING_MOVEMENT: f64 = 0.005;
 const HISTORY_LOST: Mistake = Mistake {
+    name: "history lost",
     loses_history: true,
     ..NO_MISTAKE
 };

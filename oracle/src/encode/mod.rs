@@ -137,7 +137,11 @@ fn plain(
             within(range, seeded.picture(at, size, channel), whole)
         });
     };
-    let nearest = (2 * at + 1) * frame.samples.size() / (2 * size);
+    let nearest = if size == frame.samples.size() {
+        at
+    } else {
+        (2 * at + 1) * frame.samples.size() / (2 * size)
+    };
     let Sample {
         radiance,
         opaque,

@@ -28,19 +28,39 @@ impl Texels {
         }
     }
 
-    pub fn from_fn(size: UVec2, format: Format, mut texel: impl FnMut(u32, u32) -> Texel) -> Self {
+    pub fn from_fn(size: UVec2, format: Format, texel: impl FnMut(u32, u32) -> Texel) -> Self {
         let mut texels = Self::zeroed(size, format);
-        let channel_bytes = format.bits() as usize / 8;
-        for (index, bytes) in (0..).zip(texels.bytes.chunks_exact_mut(texel_bytes(format))) {
-            let values = texel(index % size.x, index / size.x);
-            for (value, bytes) in values
-                .into_iter()
-                .zip(bytes.chunks_exact_mut(channel_bytes))
-            {
-                bytes.copy_from_slice(&to_bits(value, format).to_le_bytes()[..channel_bytes]);
-            }
+        // Floats are most of the oracle's own time, so they get loops of their own.
+        match (format.scalar(), format.bits()) {
+            (Scalar::Float, 16) => texels.fill(texel, |value| {
+                f16::from_f32_const(value as f32).to_le_bytes()
+            }),
+            (Scalar::Float, _) => texels.fill(texel, |value| (value as f32).to_le_bytes()),
+            (_, 8) => texels.fill(texel, |value| [to_bits(value, format) as u8]),
+            (_, 16) => texels.fill(texel, |value| (to_bits(value, format) as u16).to_le_bytes()),
+            _ => texels.fill(texel, |value| to_bits(value, format).to_le_bytes()),
         }
         texels
+    }
+
+    fn fill<const BYTES: usize>(
+        &mut self,
+        mut texel: impl FnMut(u32, u32) -> Texel,
+        store: impl Fn(f64) -> [u8; BYTES],
+    ) {
+        let channels = self.format.channels();
+        let rows = self
+            .bytes
+            .as_chunks_mut()
+            .0
+            .chunks_exact_mut(self.size.x as usize * channels);
+        for (y, row) in (0..).zip(rows) {
+            for (x, stored) in (0..).zip(row.chunks_exact_mut(channels)) {
+                for (stored, value) in stored.iter_mut().zip(texel(x, y)) {
+                    *stored = store(value);
+                }
+            }
+        }
     }
 
     pub fn raw(&self, x: u32, y: u32) -> &[u8] {
@@ -49,16 +69,26 @@ impl Texels {
     }
 
     pub fn get(&self, x: u32, y: u32) -> Texel {
-        let mut texel = [0.0, 0.0, 0.0, 1.0];
-        let channels = self.raw(x, y).chunks_exact(self.format.bits() as usize / 8);
-        for (value, bytes) in texel.iter_mut().zip(channels) {
-            let bits = bytes
-                .iter()
-                .rev()
-                .fold(0, |bits, byte| bits << 8 | u32::from(*byte));
-            *value = from_bits(bits, self.format);
+        fn load<const BYTES: usize>(raw: &[u8], value: impl Fn([u8; BYTES]) -> f64) -> Texel {
+            let stored = raw.as_chunks().0;
+            std::array::from_fn(|channel| {
+                stored
+                    .get(channel)
+                    .map_or(f64::from(channel == 3), |bytes| value(*bytes))
+            })
         }
-        texel
+        let (raw, format) = (self.raw(x, y), self.format);
+        match (format.scalar(), format.bits()) {
+            (Scalar::Float, 16) => {
+                load(raw, |bytes| f16::from_le_bytes(bytes).to_f32_const().into())
+            }
+            (Scalar::Float, _) => load(raw, |bytes| f32::from_le_bytes(bytes).into()),
+            (_, 8) => load(raw, |[byte]| from_bits(byte.into(), format)),
+            (_, 16) => load(raw, |bytes| {
+                from_bits(u16::from_le_bytes(bytes).into(), format)
+            }),
+            _ => load(raw, |bytes| from_bits(u32::from_le_bytes(bytes), format)),
+        }
     }
 
     pub fn is_uniform(&self) -> bool {

@@ -79,8 +79,6 @@ pub struct Sample {
     pub previous_uv: DVec2,
     /// The point moves on its own, so the two cameras do not give its motion.
     pub animated: bool,
-    /// The previous frame did not show the point.
-    pub disoccluded: bool,
 }
 
 /// What a perfect upscaler would show, and the regions worth measuring on their own.
@@ -139,7 +137,7 @@ impl Scene {
         let cut = self.is_cut(index);
         let mut samples = Grid::from_fn(size.x, size.y, |x, y| {
             let centre = dvec2(x.into(), y.into()) + 0.5;
-            observe(&now, &before, (centre + jitter) / size.as_dvec2(), cut)
+            observe(&now, &before, (centre + jitter) / size.as_dvec2())
         });
         if let Some((_, texel)) = self.nan_texel().filter(|&(frame, _)| frame == index) {
             let sample = &mut samples[texel.into()];
@@ -167,7 +165,7 @@ impl Scene {
             image: pixels.map(|&(radiance, _)| radiance),
             lamps: pixels.map(|&(_, lit)| lit),
             disoccluded: Grid::from_fn(size.x, size.y, |x, y| {
-                observe(&now, &before, centre(x, y), self.is_cut(index)).disoccluded
+                self.is_cut(index) || was_hidden(&before, &observe(&now, &before, centre(x, y)))
             }),
             smoke: Grid::from_fn(size.x, size.y, |x, y| {
                 now.puffs
@@ -216,7 +214,7 @@ impl Frame {
     }
 }
 
-fn observe(now: &World, before: &World, uv: DVec2, cut: bool) -> Sample {
+fn observe(now: &World, before: &World, uv: DVec2) -> Sample {
     let hit = now.cast(uv);
     let opaque = now.opaque_radiance(hit, uv);
     let travel = now.travel(hit, before);
@@ -229,9 +227,6 @@ fn observe(now: &World, before: &World, uv: DVec2, cut: bool) -> Sample {
     } else {
         (uv, hit.distance)
     };
-    let was_on_screen = previous_uv.min_element() >= 0.0 && previous_uv.max_element() <= 1.0;
-    let was_in_front =
-        || before.cast(previous_uv).distance > 0.995 * previous_distance.min(before.camera.far);
     Sample {
         radiance: now.through_smoke(opaque, uv),
         opaque,
@@ -240,8 +235,15 @@ fn observe(now: &World, before: &World, uv: DVec2, cut: bool) -> Sample {
         uv,
         previous_uv,
         animated,
-        disoccluded: cut || !was_on_screen || !was_in_front(),
     }
+}
+
+/// The previous frame did not show the point.
+fn was_hidden(before: &World, sample: &Sample) -> bool {
+    let uv = sample.previous_uv;
+    let was_on_screen = uv.min_element() >= 0.0 && uv.max_element() <= 1.0;
+    !(was_on_screen
+        && before.cast(uv).distance > 0.995 * sample.previous_distance.min(before.camera.far))
 }
 
 /// Mean radiance over one pixel, and whether a lamp is part of it.

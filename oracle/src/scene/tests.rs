@@ -65,8 +65,9 @@ fn motion_leads_to_the_same_point_in_the_previous_frame() {
     ] {
         let scene = Scene::new(kind, 1.0, 5);
         let (frame, (_, before)) = (scene.frame(4), scene.worlds(4));
-        let seen_before =
-            |sample: &&Sample| !sample.disoccluded && sample.distance < frame.camera.far;
+        let seen_before = |sample: &&Sample| {
+            !super::was_hidden(&before, sample) && sample.distance < frame.camera.far
+        };
         let kept: Vec<_> = frame.samples.cells.iter().filter(seen_before).collect();
         let same = kept.iter().filter(|sample| {
             let hit = before.cast(sample.previous_uv);
@@ -140,12 +141,12 @@ fn pans_are_slow_and_fast() {
 #[test]
 fn only_moving_objects_uncover_a_wall_before_a_still_camera() {
     let uncovered = |kind| {
-        let frame = Scene::new(kind, 1.0, 0).frame(3);
-        frame
-            .samples
+        let truth = Scene::new(kind, 1.0, 0).truth(3);
+        truth
+            .disoccluded
             .cells
             .iter()
-            .filter(|sample| sample.disoccluded)
+            .filter(|&&hidden| hidden)
             .count()
     };
     assert_eq!(uncovered(Kind::Still), 0);

@@ -72,6 +72,7 @@ pub(super) struct Hit {
 }
 
 impl World {
+    #[inline]
     pub fn cast(&self, uv: DVec2) -> Hit {
         let (eye, ray) = (self.camera.position(), self.camera.ray(uv));
         let mut hit = Hit {
