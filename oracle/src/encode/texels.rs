@@ -53,7 +53,7 @@ impl Texels {
             .bytes
             .as_chunks_mut()
             .0
-            .chunks_exact_mut(self.size.x as usize * channels);
+            .chunks_exact_mut(self.size.x.max(1) as usize * channels);
         for (y, row) in (0..).zip(rows) {
             for (x, stored) in (0..).zip(row.chunks_exact_mut(channels)) {
                 for (stored, value) in stored.iter_mut().zip(texel(x, y)) {
