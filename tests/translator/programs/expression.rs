@@ -300,11 +300,12 @@ impl Generator<'_> {
             ));
         };
         let (index_loan, rest) = self.split(loan);
-        // Mesa 22.3 evaluates the index of a vector again after the call, which GLSL forbids.
+        // Mesa 22.3 evaluates the index of an output again after the call, which GLSL forbids.
         let index_loan = index_loan.without(TRACE);
         let (inout, first) = self.place(Int, loan.write, index_loan, depth)?;
         let (out, second) = self.place(Ivec2, loan.write & !first, index_loan, 0)?;
-        if index_loan.write & second != 0 && inout.contains('[') {
+        let mut words = inout.split(|letter: char| !letter.is_alphanumeric());
+        if words.any(|word| VARIABLES.contains(&word) && variable_of(word) == second) {
             return None;
         }
         let (value_loan, flag_loan) = self.split(Loan {
