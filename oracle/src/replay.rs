@@ -168,17 +168,14 @@ pub fn free_run(job: &Job, scene: &Scene, absent: bool) -> Result<Vec<Rendered>,
             ..Episode::of(*scene)
         },
     );
-    let (mut frames, mut last) = (Vec::new(), None);
-    for stimulus in episode.stimuli(&job.manifest) {
-        let stimulus = stimulus?;
-        let end = port
-            .run_frame(&stimulus, &words, last.as_ref())?
-            .end()
-            .clone();
+    let mut frames = Vec::new();
+    for frame in port.frames(episode.stimuli(&job.manifest), &words) {
+        let (stimulus, trace) = frame?;
+        let end = trace.end();
         let textures = port
             .resources
             .iter()
-            .zip(&end)
+            .zip(end)
             .filter(|(resource, _)| resource.kind != Kind::Buffer)
             .map(|(resource, texels)| {
                 (
@@ -187,10 +184,9 @@ pub fn free_run(job: &Job, scene: &Scene, absent: bool) -> Result<Vec<Rendered>,
                 )
             });
         frames.push(Rendered {
-            result: port.radiance(&end, stimulus.facts.exposure)?,
+            result: port.radiance(end, stimulus.facts.exposure)?,
             textures: textures.collect(),
         });
-        last = Some(end);
     }
     Ok(frames)
 }

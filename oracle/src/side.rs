@@ -254,8 +254,23 @@ impl<P: Program> Side<'_, P> {
         absent && written.any(|index| self.resources[index].optional)
     }
 
-    /// Runs every pass on this side's own results. `last` is the end of the previous frame.
-    pub fn run_frame(
+    /// Runs a frame for each stimulus, on this side's own history.
+    pub fn frames<'s>(
+        &'s self,
+        stimuli: impl Iterator<Item = Result<Stimulus, Error>> + 's,
+        words: &'s [Words],
+    ) -> impl Iterator<Item = Result<(Stimulus, Trace), Stop>> + 's {
+        let mut last = None;
+        stimuli.map(move |stimulus| {
+            let stimulus = stimulus?;
+            let trace = self.run_frame(&stimulus, words, last.as_ref())?;
+            last = Some(trace.end().clone());
+            Ok((stimulus, trace))
+        })
+    }
+
+    /// `last` is the end of the previous frame.
+    fn run_frame(
         &self,
         stimulus: &Stimulus,
         words: &[Words],

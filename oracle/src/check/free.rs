@@ -98,15 +98,11 @@ impl<P: Program> FreeRun for Side<'_, P> {
         words: &[Words],
         first_kept: usize,
     ) -> Result<Vec<Image>, Stop> {
-        let (mut results, mut last) = (Vec::new(), None);
-        for stimulus in stimuli {
-            let stimulus = stimulus?;
-            let end = self
-                .run_frame(&stimulus, words, last.as_ref())?
-                .end()
-                .clone();
-            if end[result_index(self.manifest)?].size != stimulus.facts.output_size {
-                let name = &self.resources[result_index(self.manifest)?].name;
+        let (index, mut results) = (result_index(self.manifest)?, Vec::new());
+        for frame in self.frames(stimuli, words) {
+            let (stimulus, trace) = frame?;
+            if trace.end()[index].size != stimulus.facts.output_size {
+                let name = &self.resources[index].name;
                 return Err(self
                     .manifest
                     .error(
@@ -117,9 +113,8 @@ impl<P: Program> FreeRun for Side<'_, P> {
             }
             results.push(match results.len() < first_kept {
                 true => Image::default(),
-                false => self.radiance(&end, stimulus.facts.exposure)?,
+                false => self.radiance(trace.end(), stimulus.facts.exposure)?,
             });
-            last = Some(end);
         }
         Ok(results)
     }

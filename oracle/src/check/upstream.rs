@@ -33,18 +33,19 @@ pub(crate) fn shots<'a>(
     episode: &'a Episode,
     words: &'a [Words],
 ) -> impl Iterator<Item = Result<Shot, Stop>> + 'a {
-    let mut last: Option<(Contents, Contents)> = None;
-    episode.stimuli(upstream.manifest).map(move |stimulus| {
-        let stimulus = stimulus?;
-        let trace = upstream.run_frame(&stimulus, words, last.as_ref().map(|last| &last.0))?;
-        let earlier = last.replace((trace.end().clone(), stimulus.host.clone()));
-        let earlier_inputs = earlier.map_or_else(|| stimulus.host.clone(), |earlier| earlier.1);
-        Ok(Shot {
-            stimulus,
-            trace,
-            earlier_inputs,
+    let mut last_inputs = None;
+    upstream
+        .frames(episode.stimuli(upstream.manifest), words)
+        .map(move |frame| {
+            let (stimulus, trace) = frame?;
+            let earlier = last_inputs.replace(stimulus.host.clone());
+            let earlier_inputs = earlier.unwrap_or_else(|| stimulus.host.clone());
+            Ok(Shot {
+                stimulus,
+                trace,
+                earlier_inputs,
+            })
         })
-    })
 }
 
 struct Target {

@@ -2,16 +2,14 @@
 
 use glam::{DVec2, UVec2, dvec2};
 
+use crate::scene::noise::{GAMMA, scramble};
+
 /// A stream of numbers from 0 to 1 that depends only on a seed, a name and a frame.
 #[derive(Clone, Copy)]
 pub(crate) struct Seeded(u64);
 
-/// SplitMix64's finaliser.
 fn mix(state: u64, input: u64) -> u64 {
-    let mut z = (state ^ input).wrapping_add(0x9e37_79b9_7f4a_7c15);
-    z = (z ^ z >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-    z ^ z >> 31
+    scramble((state ^ input).wrapping_add(GAMMA))
 }
 
 impl Seeded {

@@ -7,7 +7,7 @@
 mod camera;
 mod grid;
 mod kind;
-mod noise;
+pub(crate) mod noise;
 mod script;
 mod sprites;
 #[cfg(test)]
@@ -77,8 +77,6 @@ pub struct Sample {
     /// Where the point is and was on a screen with no jitter.
     pub uv: DVec2,
     pub previous_uv: DVec2,
-    /// The point moves on its own, so the two cameras do not give its motion.
-    pub animated: bool,
 }
 
 /// What a perfect upscaler would show, and the regions worth measuring on their own.
@@ -208,10 +206,6 @@ impl Frame {
     pub fn color(&self) -> Image {
         self.samples.map(|sample| sample.radiance)
     }
-
-    pub fn camera_is_still(&self) -> bool {
-        self.camera == self.previous_camera
-    }
 }
 
 fn observe(now: &World, before: &World, uv: DVec2) -> Sample {
@@ -234,7 +228,6 @@ fn observe(now: &World, before: &World, uv: DVec2) -> Sample {
         previous_distance,
         uv,
         previous_uv,
-        animated,
     }
 }
 

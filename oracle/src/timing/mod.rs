@@ -196,8 +196,8 @@ struct Contender<'a, P> {
 
 impl<'a, P: Program + Timed> Contender<'a, P> {
     fn new(side: &'a Side<'a, P>, words: &[Words], scene: Scene) -> Result<Self, Stop> {
-        let (mut last, mut calls) = (None, Vec::new());
-        for stimulus in Episode::of(scene).stimuli(side.manifest) {
+        let episode = Episode::of(scene);
+        let stimuli = episode.stimuli(side.manifest).map(|stimulus| {
             let mut stimulus = stimulus?;
             // The checks give upstream wider formats than the host's, which would slow it.
             for (theirs, ours) in stimulus.upstream.iter_mut().zip(&stimulus.host) {
@@ -205,13 +205,16 @@ impl<'a, P: Program + Timed> Contender<'a, P> {
                     theirs.get(x, y)
                 }));
             }
-            let trace = side.run_frame(&stimulus, words, last.as_ref())?;
+            Ok(stimulus)
+        });
+        let mut calls = Vec::new();
+        for frame in side.frames(stimuli, words) {
+            let (stimulus, trace) = frame?;
             let call = |pass: usize| {
                 let fetch = |resource: usize, old: bool| trace.held(pass, old)[resource].clone();
                 side.call(pass, &stimulus.facts, &fetch)
             };
             calls = (0..side.passes.len()).map(call).collect::<Result<_, _>>()?;
-            last = Some(trace.end().clone());
         }
         Ok(Self { side, calls })
     }
