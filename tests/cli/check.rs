@@ -157,3 +157,14 @@ fn check_fails_a_port_that_passes_its_target_s_limits() {
     );
     sandbox.run("check").exits(2).says("did you mean");
 }
+
+#[test]
+fn the_oracle_knows_the_limits_that_check_tells_users_to_raise() {
+    let sandbox = Sandbox::with_dim();
+    let limits = "\n[target.limits]\nmax-bindings-per-bind-group = 1000\nmax-vertex-attributes = 16\nmax-color-attachments = 8\n";
+    sandbox.write(
+        "shaders/dim/port.toml",
+        sandbox.read("shaders/dim/port.toml") + limits,
+    );
+    sandbox.run("check").exits(0).says("dim: passed");
+}

@@ -164,6 +164,9 @@ fn limits(manifest: &Manifest) -> Result<wgpu::Limits, Stop> {
     }
     raise!(
         max_bind_groups,
+        max_bindings_per_bind_group,
+        max_vertex_attributes,
+        max_color_attachments,
         max_sampled_textures_per_shader_stage,
         max_samplers_per_shader_stage,
         max_storage_buffers_per_shader_stage,
