@@ -95,7 +95,8 @@ pub fn plain_text(bytes: &[u8]) -> String {
 
 /// The SHA-256 of a file's [`plain_text`], in hex.
 pub fn fingerprint(bytes: &[u8]) -> String {
-    format!("{:x}", Sha256::digest(plain_text(bytes)))
+    let digest = Sha256::digest(plain_text(bytes));
+    digest.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ pub mod pictures;
 
 use std::path::{Path, PathBuf};
 
+use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 use serde::Serialize;
 use shaderport_manifest::lock::plain_text;
@@ -188,7 +189,7 @@ fn diff_line(line: &str) -> (&'static str, String) {
 /// The name's extension turns escaping on for everything but our own style sheet and script.
 fn render(name: &str, template: &str, sections: &[Section]) -> String {
     let own = |text: &str| Value::from_safe_string(text.to_owned());
-    let values = context! { sections, mark => own(MARK), style => own(include_str!("page.css")), script => own(include_str!("page.js")) };
+    let values = context! { sections => Serde(sections), mark => own(MARK), style => own(include_str!("page.css")), script => own(include_str!("page.js")) };
     let text = Environment::new()
         .render_named_str(name, template, values)
         .expect("the templates are ours");
