@@ -131,7 +131,7 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn size(&self, name: &str) -> Option<DVec2> {
-        self.facts.sizes.get(name).map(UVec2::as_dvec2)
+        self.facts.sizes.get(name).map(|size| size.as_dvec2())
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &'static str> {
