@@ -1,0 +1,206 @@
+//! What `verify` and `check` share: the oracle's flags, its child process, and the views of its verdicts.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use shaderport_oracle::{Outcome, Verdict};
+
+use crate::cli::output::{self, say};
+use crate::error::{Result, Status};
+use crate::judge::baseline::{Baseline, Change};
+use crate::judge::isolate::{self, Lost};
+use crate::judge::report::Report;
+use crate::judge::report::pictures::{Comparison, comparisons};
+use crate::project::Project;
+use crate::project::port::Port;
+
+const DEFAULT_SECONDS: u64 = 120;
+/// Captured frames are far larger than the built-in scenes.
+const DEFAULT_SECONDS_WITH_FRAMES: u64 = 1200;
+
+#[derive(clap::Args)]
+pub struct OracleArgs {
+    /// Use the EXR or PNG frames captured in DIR (or in DIR/PORT) instead of the built-in scenes
+    #[arg(long, value_name = "DIR")]
+    frames: Option<PathBuf>,
+    /// Write index.html and junit.xml into DIR
+    #[arg(long, value_name = "DIR")]
+    report: Option<PathBuf>,
+    /// List what has moved since this output of `verify --json`
+    #[arg(long, value_name = "JSON")]
+    baseline: Option<PathBuf>,
+    /// Seed the scenes, the patterns and the uniforms that have a range
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Fail a port that takes longer, as a hung shader does [default: 120, or 1200 with --frames]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<u64>,
+    /// Exit with 0, not 3, where a check cannot run here; the output still lists it
+    #[arg(long)]
+    allow_skip: bool,
+}
+
+/// One command's run of the oracle over its ports.
+pub struct Judging<'a> {
+    args: &'a OracleArgs,
+    json: bool,
+    baseline: Option<Baseline>,
+    report: Option<Report>,
+    verdicts: Vec<Verdict>,
+    /// By port; `None` for one that the baseline lacks.
+    changes: IndexMap<String, Option<Vec<Change>>>,
+}
+
+impl<'a> Judging<'a> {
+    pub fn start(args: &'a OracleArgs, json: bool) -> Result<Self> {
+        Ok(Self {
+            args,
+            json,
+            baseline: args.baseline.as_deref().map(Baseline::read).transpose()?,
+            report: args.report.as_deref().map(Report::start).transpose()?,
+            verdicts: Vec::new(),
+            changes: IndexMap::new(),
+        })
+    }
+
+    /// Judges the port's own WGSL, or that in `wgsl`.
+    pub fn judge(&mut self, port: &Port, wgsl: Option<&Path>) -> Result<Status> {
+        let wgsl = wgsl.map(|dir| folder_for(port, dir));
+        let (verdict, pictures) = self.ask_child(port, wgsl.as_deref())?;
+        if !self.json {
+            say!("{verdict}");
+        }
+        if let Some(baseline) = &self.baseline {
+            let changes = baseline.changes(&verdict);
+            if !self.json {
+                print_changes(&port.name, changes.as_deref());
+            }
+            self.changes.insert(port.name.clone(), changes);
+        }
+        if let Some(report) = &mut self.report {
+            report.add(port, wgsl.as_deref(), &verdict, pictures)?;
+        }
+        let outcome = verdict.outcome();
+        self.verdicts.push(verdict);
+        Ok(match outcome {
+            Outcome::Passed => Status::Holds,
+            Outcome::Skipped => Status::CannotRun,
+            Outcome::Failed => Status::Failed,
+        })
+    }
+
+    /// `status` is the worst over `ports`. Gives the command's own.
+    pub fn finish(self, ports: &[String], status: Status) -> Result<Status> {
+        if self.json {
+            let outcome = match status {
+                Status::Holds => "passed",
+                Status::CannotRun => "skipped",
+                Status::Failed => "failed",
+                Status::BadInput => "error",
+            };
+            let mut json =
+                serde_json::json!({ "format": 1, "outcome": outcome, "ports": self.verdicts });
+            for (index, verdict) in self.verdicts.iter().enumerate() {
+                json["ports"][index]["outcome"] = serde_json::json!(verdict.outcome());
+            }
+            if self.baseline.is_some() {
+                json["baseline"] = serde_json::json!(self.changes);
+            }
+            output::json(&json);
+        }
+        if let Some(report) = self.report {
+            output::report(format_args!(
+                "the report is {}",
+                report.write(ports)?.display()
+            ));
+        }
+        Ok(status.forgiving(self.args.allow_skip))
+    }
+
+    fn ask_child(&self, port: &Port, wgsl: Option<&Path>) -> Result<(Verdict, Vec<Comparison>)> {
+        let OracleArgs {
+            frames,
+            seed,
+            timeout,
+            ..
+        } = self.args;
+        let given: [(&str, Option<OsString>); 5] = [
+            ("--port=", Some(port.name.clone().into())),
+            ("--wgsl=", wgsl.map(Into::into)),
+            (
+                "--frames=",
+                frames.as_deref().map(|dir| folder_for(port, dir).into()),
+            ),
+            ("--seed=", seed.map(|seed| seed.to_string().into())),
+            ("--pictures", self.report.is_some().then(OsString::new)),
+        ];
+        let flags = given
+            .into_iter()
+            .filter_map(|(flag, value)| Some(OsString::from_iter([flag.into(), value?])));
+        let default = if frames.is_some() {
+            DEFAULT_SECONDS_WITH_FRAMES
+        } else {
+            DEFAULT_SECONDS
+        };
+        let seconds = timeout.unwrap_or(default);
+        let cause = match isolate::ask(
+            ["judge".into()].into_iter().chain(flags),
+            Duration::from_secs(seconds),
+        )? {
+            Ok(answer) => return Ok(answer),
+            Err(Lost::TimedOut) => format!(
+                "no verdict after {seconds} s: a shader may loop for ever. If the port is only slow, raise --timeout"
+            ),
+            Err(Lost::Crashed(how)) => format!(
+                "the process that ran the shaders crashed ({how}), most likely inside a driver"
+            ),
+        };
+        Ok((Verdict::failed(&port.name, cause), Vec::new()))
+    }
+}
+
+fn folder_for(port: &Port, dir: &Path) -> PathBuf {
+    Some(dir.join(&port.name))
+        .filter(|own| own.is_dir())
+        .unwrap_or(dir.to_owned())
+}
+
+fn print_changes(port: &str, changes: Option<&[Change]>) {
+    match changes {
+        None => say!("{port}: the baseline has no verdict on this port"),
+        Some([]) => say!("{port}: nothing has moved since the baseline"),
+        Some(changes) => {
+            say!("{port}: since the baseline:");
+            changes.iter().for_each(|change| say!("  {change}"));
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ChildArgs {
+    #[arg(long)]
+    port: String,
+    #[arg(long)]
+    wgsl: Option<PathBuf>,
+    #[arg(long)]
+    frames: Option<PathBuf>,
+    #[arg(long)]
+    seed: Option<u64>,
+    #[arg(long)]
+    pictures: bool,
+}
+
+pub fn run_child(args: &ChildArgs) -> Result<Status> {
+    isolate::answer(|| {
+        let port = Port::load(&Project::find()?, &args.port)?;
+        let mut job = crate::judge::job::of(&port, args.wgsl.as_deref())?;
+        job.seed = args.seed;
+        job.frames = args.frames.clone();
+        job.keep_pictures = args.pictures;
+        let verdict = shaderport_oracle::verify(&job)?;
+        let pictures = comparisons(&verdict.pictures, &port.manifest);
+        Ok((verdict, pictures))
+    })
+}

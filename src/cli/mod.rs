@@ -1,0 +1,77 @@
+//! The command: its arguments, one file for each subcommand, and all printing.
+
+mod args;
+mod bench;
+mod check;
+mod diff;
+mod doctor;
+mod inspect;
+mod judging;
+mod mutate;
+pub(crate) mod output;
+mod regen;
+pub(crate) mod translate;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::error::{Result, Status};
+use crate::import::{add, update};
+use crate::project::Project;
+use crate::project::port::Port;
+use args::{Cli, Command};
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    let ended = run(Cli::parse().command).and_then(|status| output::finish().map(|()| status));
+    ExitCode::from(ended.unwrap_or_else(|error| {
+        output::report(&error);
+        error.status
+    }))
+}
+
+fn run(command: Command) -> Result<Status> {
+    match command {
+        Command::Translate(args) => translate::run(&args),
+        Command::Regen(args) => regen::run(&args),
+        Command::Diff(args) => diff::run(&args),
+        Command::Verify(args) => verify::run(&args),
+        Command::Check(args) => check::run(&args),
+        Command::Add(args) => add::run(&args),
+        Command::Update(args) => update::run(&args),
+        Command::Inspect(args) => inspect::run(&args),
+        Command::Schema => print(&shaderport_manifest::Manifest::json_schema()),
+        Command::Completions { shell } => print(&args::completions(shell)),
+        Command::Doctor => doctor::run(),
+        Command::Mutate(args) => mutate::run(&args),
+        Command::Bench(args) => bench::run(&args),
+        Command::Judge(args) => judging::run_child(&args),
+        Command::JudgeMutants(args) => mutate::run_judge(&args),
+        Command::Time(args) => bench::run_time(&args),
+        Command::Probe => doctor::run_probe(),
+    }
+}
+
+fn print(text: &str) -> Result<Status> {
+    output::exact(text);
+    Ok(Status::Holds)
+}
+
+/// Runs `work` on each port asked for. One port's error is printed, and does not hide the next port's result.
+fn each_port(
+    project: &Project,
+    asked: &[String],
+    mut work: impl FnMut(&Port) -> Result<Status>,
+) -> Result<Status> {
+    let statuses = project.ports(asked)?.into_iter().map(|name| {
+        Port::load(project, &name)
+            .and_then(|port| work(&port))
+            .unwrap_or_else(|error| {
+                output::report(&error);
+                error.status
+            })
+    });
+    Ok(statuses.max().unwrap_or(Status::Holds))
+}

@@ -1,0 +1,301 @@
+//! `mutate`: breaks a port in many ways, and reports what the oracle misses.
+
+use std::collections::BTreeMap;
+use std::io::IsTerminal;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::{Deserialize, Serialize};
+use shaderport_oracle::{Fault, Reference};
+
+use crate::cli::output::{self, DOUBTFUL, HEADING, count, say};
+use crate::error::{Error, Result, Status};
+use crate::generate::Generated;
+use crate::judge::isolate::{self, Child, Lost};
+use crate::judge::mutate::{Kind, Mutant, mutants};
+use crate::project::Project;
+use crate::project::port::Port;
+
+/// A mutant has hung when it takes this many times as long as the port itself, and at least `LEAST_PATIENCE`.
+const PATIENCE: u32 = 4;
+const LEAST_PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The ports to mutate [default: all]
+    #[arg(value_name = "PORT")]
+    ports: Vec<String>,
+    /// Print every mutant and its fate as JSON
+    #[arg(long)]
+    json: bool,
+    /// Exit with 1 if less than this share of a port's mutants is caught
+    #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u8).range(0..=100))]
+    min_score: Option<u8>,
+    /// Give up on a port whose reference and unbroken run take longer
+    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    timeout: u64,
+    /// Exit with 0, not 3, where the oracle cannot run; the output still says so
+    #[arg(long)]
+    allow_skip: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "fate", rename_all = "kebab-case")]
+enum Fate {
+    Caught {
+        by: String,
+    },
+    Survived,
+    /// It does not compile, so it says nothing about the oracle.
+    Invalid {
+        cause: String,
+    },
+}
+
+/// The child's first message, on the unbroken port.
+#[derive(Serialize, Deserialize)]
+enum Start {
+    Passes(Duration),
+    Fails(String),
+    CannotRun(String),
+}
+
+#[derive(Serialize)]
+struct Judged {
+    #[serde(flatten)]
+    mutant: Mutant,
+    #[serde(flatten)]
+    fate: Fate,
+}
+
+#[derive(Serialize)]
+struct Score {
+    port: String,
+    caught: usize,
+    total: usize,
+    mutants: Vec<Judged>,
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    let mut scores = Vec::new();
+    let status = super::each_port(&Project::find()?, &args.ports, |port| {
+        let score = Score::new(port, judge_all(port, Duration::from_secs(args.timeout))?);
+        if !args.json {
+            score.print();
+        }
+        let least = usize::from(args.min_score.unwrap_or(0));
+        let holds = score.caught * 100 >= score.total * least;
+        if !holds {
+            output::report(format_args!(
+                "{}: less than {least} % of the mutants were caught",
+                port.name
+            ));
+        }
+        scores.push(score);
+        Ok(if holds { Status::Holds } else { Status::Failed })
+    })?;
+    if args.json {
+        let sum = |of: fn(&Score) -> usize| scores.iter().map(of).sum::<usize>();
+        output::json(
+            &serde_json::json!({ "format": 1, "caught": sum(|score| score.caught), "total": sum(|score| score.total), "ports": scores }),
+        );
+    }
+    Ok(status.forgiving(args.allow_skip))
+}
+
+fn judge_all(port: &Port, timeout: Duration) -> Result<Vec<Judged>> {
+    let all = mutants(port, &Generated::of(port)?)?;
+    let progress = Progress::new(&port.name, all.len());
+    let mut judged: Vec<Judged> = Vec::new();
+    let mut running = None;
+    for mutant in all {
+        let (mut child, patience) = match running.take() {
+            Some(running) => running,
+            None => start(port, judged.len(), timeout)?,
+        };
+        // `verify` fails a port that hangs or crashes, so such a mutant is caught. The next gets a new process.
+        let fate = match child.next(patience)? {
+            Ok(fate) => {
+                let device_is_sound =
+                    !matches!(&fate, Fate::Caught { by } if by.starts_with("run "));
+                running = device_is_sound.then_some((child, patience));
+                fate
+            }
+            Err(Lost::TimedOut) => Fate::Caught {
+                by: format!("hanging for {} s", patience.as_secs()),
+            },
+            Err(Lost::Crashed(how)) => Fate::Caught {
+                by: format!("crashing the driver ({how})"),
+            },
+        };
+        judged.push(Judged { mutant, fate });
+        progress.show(&judged);
+    }
+    Ok(judged)
+}
+
+/// A child that judges the mutants from `first` on, and how long to wait for each.
+fn start(port: &Port, first: usize, timeout: Duration) -> Result<(Child, Duration)> {
+    let mut child = Child::spawn([
+        "judge-mutants".to_owned(),
+        format!("--port={}", port.name),
+        format!("--first={first}"),
+    ])?;
+    let (status, cause) = match child.next(timeout)? {
+        Ok(Start::Passes(took)) => return Ok((child, LEAST_PATIENCE.max(took * PATIENCE))),
+        Ok(Start::CannotRun(cause)) => (
+            Status::CannotRun,
+            format!("the oracle cannot run here\n{cause}"),
+        ),
+        Ok(Start::Fails(check)) => (
+            Status::Failed,
+            format!("it fails as it is, so every mutant would\n{check}"),
+        ),
+        Err(Lost::TimedOut) => (
+            Status::Failed,
+            format!(
+                "it has no verdict after {} s; if it is only slow, raise --timeout",
+                timeout.as_secs()
+            ),
+        ),
+        Err(Lost::Crashed(how)) => (
+            Status::Failed,
+            format!("it crashes the driver as it is ({how})"),
+        ),
+    };
+    Err(Error::rendered(format_args!("{}: not mutated: {cause}", port.name)).with_status(status))
+}
+
+/// A bar on a terminal; in a log, a line for each tenth.
+struct Progress(ProgressBar);
+
+impl Progress {
+    fn new(port: &str, mutants: usize) -> Self {
+        let style = ProgressStyle::with_template(
+            "{prefix} {bar:30} {pos}/{len} mutants, {msg}, {eta} left",
+        );
+        let bar = ProgressBar::new(mutants as u64).with_style(style.expect("the template is ours"));
+        Self(
+            bar.with_prefix(port.to_owned())
+                .with_finish(indicatif::ProgressFinish::AndClear),
+        )
+    }
+
+    fn show(&self, judged: &[Judged]) {
+        let survivors = count(
+            judged.iter().filter(|one| one.survived()).count(),
+            "survivor",
+        );
+        let (done, all) = (judged.len() as u64, self.0.length().unwrap_or(1));
+        if !std::io::stderr().is_terminal() && done * 10 / all > (done - 1) * 10 / all {
+            output::report(format_args!(
+                "{}: {done} of {all} mutants judged, {survivors}",
+                self.0.prefix()
+            ));
+        }
+        self.0.set_message(survivors);
+        self.0.set_position(done);
+    }
+}
+
+impl Judged {
+    fn survived(&self) -> bool {
+        matches!(self.fate, Fate::Survived)
+    }
+
+    fn is_caught(&self) -> bool {
+        matches!(self.fate, Fate::Caught { .. })
+    }
+}
+
+impl Score {
+    fn new(port: &Port, mutants: Vec<Judged>) -> Self {
+        let caught = mutants.iter().filter(|one| one.is_caught()).count();
+        let total = caught + mutants.iter().filter(|one| one.survived()).count();
+        Self {
+            port: port.name.clone(),
+            caught,
+            total,
+            mutants,
+        }
+    }
+
+    fn print(&self) {
+        let mut by_kind = BTreeMap::<Kind, (usize, usize)>::new();
+        for one in &self.mutants {
+            let (caught, total) = by_kind.entry(one.mutant.kind).or_default();
+            *caught += usize::from(one.is_caught());
+            *total += usize::from(one.is_caught() || one.survived());
+            if one.survived() {
+                let Mutant {
+                    at, change, code, ..
+                } = &one.mutant;
+                say!(
+                    "{}: {DOUBTFUL}survived{DOUBTFUL:#}: {change}",
+                    at.as_ref().unwrap_or(&self.port)
+                );
+                code.iter().for_each(|code| say!("    {code}"));
+            }
+        }
+        let percent = 100.0 * self.caught as f64 / self.total.max(1) as f64;
+        say!(
+            "{HEADING}{}: {} of {} caught ({percent:.1} %){HEADING:#}",
+            self.port,
+            self.caught,
+            count(self.total, "mutant")
+        );
+        for (kind, (caught, total)) in by_kind {
+            say!("  {:<16}{caught:>4} of {total}", kind.label());
+        }
+        if self.mutants.len() > self.total {
+            say!(
+                "  {} more did not compile, and count in neither number",
+                self.mutants.len() - self.total
+            );
+        }
+    }
+}
+
+// The arguments of the child process.
+#[derive(clap::Args)]
+pub struct JudgeArgs {
+    #[arg(long)]
+    port: String,
+    #[arg(long)]
+    first: usize,
+}
+
+pub fn run_judge(args: &JudgeArgs) -> Result<Status> {
+    isolate::converse(|parent| {
+        let port = Port::load(&Project::find()?, &args.port)?;
+        let job = crate::judge::job::fresh(&port)?;
+        let reference = match Reference::record(&job)? {
+            Ok(reference) => reference,
+            Err(cause) => return parent.tell(&Start::CannotRun(cause)),
+        };
+        let began = Instant::now();
+        if let Some(check) =
+            reference.judge(&job.wgsl, job.unchanged.as_ref(), &Fault::default())?
+        {
+            return parent.tell(&Start::Fails(check.to_string()));
+        }
+        parent.tell(&Start::Passes(began.elapsed()))?;
+        for mutant in mutants(&port, &Generated::of(&port)?)?
+            .iter()
+            .skip(args.first)
+        {
+            let judged = mutant.build(&port, &job.wgsl, job.unchanged.as_ref());
+            let judged = judged.and_then(|broken| {
+                Ok(reference.judge(&broken.wgsl, broken.unchanged.as_ref(), &broken.fault)?)
+            });
+            parent.tell(&match judged {
+                Ok(Some(check)) => Fate::Caught { by: check.title() },
+                Ok(None) => Fate::Survived,
+                Err(cause) => Fate::Invalid {
+                    cause: cause.to_string(),
+                },
+            })?;
+        }
+        Ok(())
+    })
+}

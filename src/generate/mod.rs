@@ -1,0 +1,177 @@
+//! Everything that is generated for a port, made in memory.
+
+pub mod rewrites;
+pub mod textdiff;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use shaderport_manifest::lock::{Lock, fingerprint};
+use shaderport_translate::{Matches, Pruned, Rewrite};
+
+use crate::cli::output::{HEADING, count};
+use crate::error::Result;
+use crate::host::Census;
+use crate::host::bindings;
+use crate::project::files;
+use crate::project::port::{self, Port, Texts, Translated};
+
+pub const DIFF_FILE: &str = "rewrites.diff";
+
+pub struct Generated {
+    pub passes: Vec<Translated>,
+    /// The files of the port's folder, but for the manifest and the lock.
+    pub files: Texts,
+    /// The text of `rewrites.diff`, with styles.
+    pub diff: String,
+}
+
+impl Generated {
+    /// Fails unless every rewrite matches exactly the sites that it declares.
+    pub fn of(port: &Port) -> Result<Self> {
+        let rewrites = port.rewrites()?;
+        let passes = port.translate(&rewrites)?;
+        shaderport_translate::check_sites(&rewrites, matches(&passes))?;
+        let diff = rewrite_diff(port, &rewrites, &passes);
+        let mut files = port::wgsl_files(&passes);
+        files.insert(DIFF_FILE.to_owned(), textdiff::without_styles(&diff));
+        if port.manifest.target.rust {
+            files.insert(
+                bindings::FILE.to_owned(),
+                bindings::module(&Census::of_port(port, &passes), &passes),
+            );
+        }
+        Ok(Self {
+            passes,
+            files,
+            diff,
+        })
+    }
+
+    /// Each once, though several passes include its file.
+    pub fn warnings(&self) -> Vec<String> {
+        let modules = self.passes.iter().flat_map(Translated::modules);
+        let mut seen = BTreeSet::new();
+        modules
+            .flat_map(|module| module.warnings.iter())
+            .filter(|warning| {
+                seen.insert((
+                    warning.message(),
+                    warning.location().map(|at| (&at.path, at.line)),
+                ))
+            })
+            .map(ToString::to_string)
+            .collect()
+    }
+
+    /// `old` with the hashes of what was generated. Its pin of upstream is left as it is.
+    pub fn lock(&self, old: &Lock) -> Lock {
+        let mut lock = old.clone();
+        let hashed =
+            |(name, text): (&String, &String)| (name.clone(), fingerprint(text.as_bytes()));
+        lock.generated = self.files.iter().map(hashed).collect();
+        lock.pruned = pruned_code(&self.passes).iter().map(hashed).collect();
+        lock
+    }
+
+    /// The upstream files that were read, by their path in the upstream folder.
+    pub fn sources(&self, port: &Port) -> Result<BTreeSet<String>> {
+        let root = files::resolve(&port.upstream_dir)?;
+        let mut sources = BTreeSet::new();
+        for path in self
+            .passes
+            .iter()
+            .flat_map(Translated::modules)
+            .flat_map(|module| &module.files)
+        {
+            sources.extend(
+                files::resolve(path)?
+                    .strip_prefix(&root)
+                    .ok()
+                    .map(files::portable),
+            );
+        }
+        Ok(sources)
+    }
+}
+
+pub fn matches(passes: &[Translated]) -> impl Iterator<Item = &Matches> {
+    passes
+        .iter()
+        .flat_map(Translated::modules)
+        .flat_map(|module| &module.matches)
+}
+
+/// How many sites the rewrite of this name matched.
+pub fn site_count(passes: &[Translated], rewrite: &str) -> usize {
+    matches(passes)
+        .filter(|found| found.rewrite == rewrite)
+        .map(|found| found.sites.len())
+        .sum()
+}
+
+/// The GLSL that rewrites left unused, by `<pass>/<rewrite>`.
+pub fn pruned_code(passes: &[Translated]) -> BTreeMap<String, String> {
+    let mut code = BTreeMap::<String, String>::new();
+    for pass in passes {
+        for Pruned { rewrite, text, .. } in pass.modules().flat_map(|module| &module.pruned) {
+            code.entry(format!("{}/{rewrite}", pass.name))
+                .or_default()
+                .extend([text.trim_end(), "\n"]);
+        }
+    }
+    code
+}
+
+/// For each rewrite, the WGSL with all earlier ones against the WGSL with this one too.
+fn rewrite_diff(port: &Port, rewrites: &[Rewrite], passes: &[Translated]) -> String {
+    if rewrites.is_empty() {
+        return "# This port declares no rewrites.\n".to_owned();
+    }
+    let mut sections = vec![String::new(); rewrites.len()];
+    for (pass, finished) in port.manifest.passes.iter().zip(passes) {
+        let touches =
+            |index: &usize| site_count(std::slice::from_ref(finished), &rewrites[*index].name) > 0;
+        let mut after = Some(finished.wgsl_files());
+        for index in (0..rewrites.len()).rev().filter(touches) {
+            // A rewrite may be what makes a pass fit WGSL at all.
+            let before = port
+                .translate_pass(pass, &rewrites[..index])
+                .ok()
+                .map(|earlier| earlier.wgsl_files());
+            if let (Some(before), Some(after)) = (&before, &after) {
+                for (file, text) in after {
+                    sections[index] += &textdiff::unified(
+                        &format!("a/{file}"),
+                        &before[file],
+                        &format!("b/{file}"),
+                        text,
+                    );
+                }
+            } else {
+                let _ = writeln!(
+                    sections[index],
+                    "# Pass `{}` has no WGSL to compare with: it does not translate up to here.",
+                    pass.name
+                );
+            }
+            after = before;
+        }
+    }
+    let headed = rewrites
+        .iter()
+        .zip(&port.manifest.rewrites)
+        .zip(sections)
+        .map(|((rewrite, declared), section)| {
+            let sites = count(site_count(passes, &rewrite.name), "site");
+            let why: String = rewrites::why(declared)
+                .lines()
+                .map(|line| format!("# {line}\n"))
+                .collect();
+            format!(
+                "{HEADING}# rewrite: {} ({sites}){HEADING:#}\n{why}{section}",
+                rewrite.name
+            )
+        });
+    headed.collect::<Vec<_>>().join("\n")
+}

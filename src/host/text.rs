@@ -1,0 +1,243 @@
+//! The census as `inspect` prints it.
+
+use std::fmt;
+
+use super::binding::Field;
+use super::{Binding, Census, Fetches, Layout, Pass, Target, Texture};
+use crate::cli::output::{HEADING, count};
+
+impl fmt::Display for Census {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let needs = match self.features.is_empty() {
+            true => "core WebGPU".to_owned(),
+            false => format!(
+                "needs the features {}",
+                Vec::from_iter(self.features.iter().cloned()).join(", ")
+            ),
+        };
+        writeln!(
+            f,
+            "{HEADING}{}{HEADING:#}: {}, {needs}",
+            self.name,
+            count(self.passes.len(), "pass")
+        )?;
+        for (index, pass) in self.passes.iter().enumerate() {
+            write!(f, "\n{HEADING}pass {}: {}{HEADING:#}", index + 1, pass.name)?;
+            pass.fmt(f)?;
+        }
+        if !self.textures.is_empty() {
+            writeln!(f, "\n{HEADING}textures{HEADING:#}")?;
+            table(f, self.textures.iter().map(texture_row))?;
+        }
+        if !self.rewrites.is_empty() {
+            writeln!(f, "\n{HEADING}rewrites{HEADING:#}")?;
+            table(
+                f,
+                self.rewrites
+                    .iter()
+                    .map(|rewrite| vec![rewrite.name.clone(), count(rewrite.sites, "site")]),
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Pass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.workgroup_size {
+            Some([x, y, z]) => writeln!(f, " (compute, workgroups of {x} x {y} x {z})")?,
+            None if self.own_vertex_shader => writeln!(f, " (vertex and fragment)")?,
+            None => writeln!(f, " ({})", self.stage)?,
+        }
+        let unit = if self.stage == "fragment" {
+            "pixel"
+        } else {
+            "invocation"
+        };
+        writeln!(f, "  {}", fetches(self.fetches, &format!(" per {unit}")))?;
+        let inputs = self.inputs.iter().map(|input| {
+            vec![
+                format!("in {}", input.location),
+                input.name.clone(),
+                input.ty.clone(),
+            ]
+        });
+        let overrides = self
+            .overrides
+            .iter()
+            .map(|constant| vec![format!("override {}", constant.id), constant.name.clone()]);
+        let renamed = self.renamed.iter().map(|rename| {
+            vec![
+                "renamed".to_owned(),
+                rename.glsl.clone(),
+                format!("to {}", rename.wgsl),
+            ]
+        });
+        let rows = inputs
+            .chain(self.bindings.iter().flat_map(binding_rows))
+            .chain(self.targets.iter().map(target_row));
+        table(f, rows.chain(overrides).chain(renamed))
+    }
+}
+
+fn fetches(fetches: Fetches, unit: &str) -> String {
+    let upstream = fetches
+        .upstream
+        .map_or("unknown".to_owned(), |upstream| upstream.to_string());
+    let open = if fetches.in_open_loop {
+        ", counting one turn of a loop whose length is not constant"
+    } else {
+        ""
+    };
+    format!(
+        "{}{unit} (upstream {upstream}){open}",
+        count(fetches.port, "fetch")
+    )
+}
+
+fn binding_rows(binding: &Binding) -> Vec<Vec<String>> {
+    let (kind, is_sampler) = match &binding.layout {
+        Layout::Buffer {
+            ty,
+            min_binding_size,
+        } => (format!("{ty} buffer, {min_binding_size} bytes"), false),
+        Layout::Texture {
+            sample_type,
+            view_dimension,
+            ..
+        } => (format!("{view_dimension} texture, {sample_type}"), false),
+        Layout::StorageTexture {
+            access,
+            format,
+            view_dimension,
+        } => (format!("{view_dimension} image, {format}, {access}"), false),
+        Layout::Sampler { ty } => (format!("{ty} sampler"), true),
+    };
+    let mut notes = Vec::new();
+    let frame = if binding.previous_frame {
+        "last frame's "
+    } else {
+        ""
+    };
+    notes.extend(
+        binding
+            .resource
+            .as_ref()
+            .filter(|resource| !is_sampler && **resource != binding.name)
+            .map(|resource| format!("{frame}`{resource}`")),
+    );
+    notes.extend(binding.fetches.map(|counted| {
+        if counted.port == 0 && counted.upstream == Some(0) {
+            "never read".to_owned()
+        } else {
+            fetches(counted, "")
+        }
+    }));
+    notes.extend(
+        binding
+            .declared_binding
+            .filter(|declared| *declared != binding.binding)
+            .map(|declared| format!("renumbered from {declared}")),
+    );
+    let name = if is_sampler {
+        &binding.wgsl_name
+    } else {
+        &binding.name
+    };
+    let head = vec![
+        format!("group {} binding {}", binding.group, binding.binding),
+        name.clone(),
+        kind,
+        notes.join("; "),
+    ];
+    std::iter::once(head)
+        .chain(binding.fields.iter().map(field_row))
+        .collect()
+}
+
+fn field_row(field: &Field) -> Vec<String> {
+    let read = match (field.read, field.read_by_upstream) {
+        (Some(false), Some(true)) => "read only by upstream",
+        (Some(false), _) => "never read",
+        (Some(true), _) => "read",
+        (None, _) => "",
+    };
+    vec![
+        format!("  offset {}", field.offset),
+        format!("  {}", field.name),
+        format!("  {}", field.ty),
+        read.to_owned(),
+    ]
+}
+
+fn target_row(target: &Target) -> Vec<String> {
+    let mut notes = Vec::from_iter(
+        target
+            .texture
+            .as_ref()
+            .map(|texture| format!("`{texture}`")),
+    );
+    notes.extend(target.blend.as_ref().map(|blend| {
+        format!(
+            "blend {}: {}, {} (alpha: {}, {})",
+            blend.operation,
+            blend.source,
+            blend.destination,
+            blend.source_alpha,
+            blend.destination_alpha
+        )
+    }));
+    let slot = &target.slot;
+    vec![
+        format!("out {}", slot.location),
+        slot.name.clone(),
+        target.format.map_or(slot.ty.clone(), str::to_owned),
+        notes.join("; "),
+    ]
+}
+
+fn texture_row(texture: &Texture) -> Vec<String> {
+    let by = |what: &str, passes: &[String]| {
+        (!passes.is_empty()).then(|| format!("{what} {}", passes.join(", ")))
+    };
+    let mut life =
+        vec![by("written by", &texture.written_by).unwrap_or("from the host".to_owned())];
+    life.extend(
+        by("read by", &texture.read_by)
+            .into_iter()
+            .chain(by("read next frame by", &texture.read_next_frame_by)),
+    );
+    if life.len() == 1 {
+        life.push("no pass reads it".to_owned());
+    }
+    let role = texture.role.clone().unwrap_or_default();
+    vec![
+        texture.name.clone(),
+        role,
+        texture.format.to_owned(),
+        texture.size.clone(),
+        life.join("; "),
+    ]
+}
+
+fn table(f: &mut fmt::Formatter<'_>, rows: impl Iterator<Item = Vec<String>>) -> fmt::Result {
+    let rows: Vec<Vec<String>> = rows.collect();
+    let width = |column: usize| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| cell.chars().count())
+            .max()
+            .unwrap_or(0)
+    };
+    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0))
+        .map(width)
+        .collect();
+    rows.iter().try_for_each(|row| {
+        let line: String = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, width)| format!("  {cell}{}", " ".repeat(width - cell.chars().count())))
+            .collect();
+        writeln!(f, "{}", line.trim_end())
+    })
+}

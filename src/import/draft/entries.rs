@@ -1,0 +1,103 @@
+//! Which of an upstream's files are shaders of their own, and of which stage.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use shaderport_manifest::lock::plain_text;
+use shaderport_translate::Stage;
+
+use super::words::Words;
+use crate::import::upstream::tree::file_name;
+use crate::import::upstream::{self, Snapshot};
+
+#[derive(Clone)]
+pub struct Entry {
+    pub file: String,
+    pub text: String,
+    pub stage: Stage,
+    /// The macro that picks this stage, in a file that holds two.
+    pub guard: Option<String>,
+}
+
+pub fn find(snapshot: &Snapshot) -> Vec<Entry> {
+    let texts: Vec<(&String, String)> = snapshot
+        .files
+        .iter()
+        .map(|(file, bytes)| (file, plain_text(bytes)))
+        .collect();
+    let last_part = |name: &str| name.rsplit(['/', '\\']).next().unwrap_or(name).to_owned();
+    let included: BTreeSet<String> = texts
+        .iter()
+        .flat_map(|(_, text)| upstream::included_names(text))
+        .map(last_part)
+        .collect();
+    let with_main: BTreeSet<&str> = texts
+        .iter()
+        .filter(|(_, text)| mains(text) > 0)
+        .map(|(file, _)| file_name(file))
+        .collect();
+    let is_entry = |(file, text): &&(&String, String)| {
+        let includes_main =
+            upstream::included_names(text).any(|name| with_main.contains(last_part(name).as_str()));
+        upstream::is_shader(file)
+            && !included.contains(file_name(file))
+            && (mains(text) > 0 || includes_main)
+    };
+    texts
+        .iter()
+        .filter(is_entry)
+        .flat_map(|(file, text)| stages(file, text))
+        .collect()
+}
+
+fn stages(file: &str, text: &str) -> Vec<Entry> {
+    let entry = |stage, guard| Entry {
+        file: file.to_owned(),
+        text: text.to_owned(),
+        stage,
+        guard,
+    };
+    if let Some(stage) = Stage::from_path(Path::new(file)) {
+        return vec![entry(stage, None)];
+    }
+    let vertex = guard(text, &["vertex", "vert", "vs"]);
+    let fragment = guard(text, &["fragment", "frag", "fs", "pixel"]);
+    if text.contains("local_size_") {
+        vec![entry(Stage::Compute, None)]
+    } else if !text.contains("gl_Position") {
+        vec![entry(Stage::Fragment, None)]
+    } else if mains(text) > 1 && (vertex.is_some() || fragment.is_some()) {
+        vec![
+            entry(Stage::Vertex, vertex),
+            entry(Stage::Fragment, fragment),
+        ]
+    } else {
+        vec![entry(Stage::Vertex, None)]
+    }
+}
+
+/// The first macro in a condition whose name has one of `words`.
+fn guard(glsl: &str, words: &[&str]) -> Option<String> {
+    let conditions = glsl
+        .lines()
+        .filter_map(|line| line.trim_start().strip_prefix('#'));
+    conditions
+        .map(identifiers)
+        .filter(|line| matches!(line.first(), Some(&("if" | "ifdef" | "ifndef" | "elif"))))
+        .flatten()
+        .find(|name| !name.starts_with("GL_") && Words::of(name).has(words))
+        .map(str::to_owned)
+}
+
+pub fn identifiers(glsl: &str) -> Vec<&str> {
+    glsl.split(|c: char| !(c.is_alphanumeric() || c == '_'))
+        .filter(|word| !word.is_empty())
+        .collect()
+}
+
+fn mains(glsl: &str) -> usize {
+    identifiers(glsl)
+        .windows(2)
+        .filter(|pair| *pair == ["void", "main"])
+        .count()
+}

@@ -1,0 +1,307 @@
+//! Which uniforms are sizes, and how large each pass's target is.
+
+use std::collections::BTreeMap;
+
+use naga::ScalarKind;
+
+use super::graph::Graph;
+use super::words::Words;
+use crate::import::flow::{Form, Product, ReadKind, Symbol, TextureRead};
+use crate::import::interface::Field;
+
+const SIZE: &[&str] = &[
+    "size",
+    "resolution",
+    "res",
+    "dimensions",
+    "dims",
+    "dim",
+    "extent",
+    "viewport",
+];
+const PICTURE: &[&str] = &[
+    "render", "input", "source", "src", "texture", "tex", "image", "frame", "screen", "viewport",
+    "texel", "pixel",
+];
+const OUTPUT: &[&str] = &[
+    "output",
+    "out",
+    "display",
+    "target",
+    "dst",
+    "dest",
+    "destination",
+    "upscaled",
+    "present",
+    "window",
+    "history",
+];
+const INVERSE: &[&str] = &[
+    "rcp",
+    "inv",
+    "inverse",
+    "reciprocal",
+    "recip",
+    "texel",
+    "over",
+];
+
+/// Stand-ins for the two sizes, so that a coefficient tells its unit.
+pub const RENDER_TEXELS: f64 = 1000.0;
+const OUTPUT_TEXELS: f64 = 2000.0;
+
+/// One number of a uniform that is a width or a height, or one over that.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Extent {
+    pub of_output: bool,
+    pub axis: usize,
+    pub inverse: bool,
+    /// Found from how it is used, not from its name.
+    pub by_use: bool,
+}
+
+pub struct Sizes {
+    /// By the field's name in the WGSL, and the index of the number in it.
+    pub extents: BTreeMap<(String, usize), Extent>,
+    /// Why the output may differ in size from the input, if it may.
+    pub scaling: Option<String>,
+    /// It only makes sense where the output is the larger.
+    pub resamples: bool,
+    /// Per pass.
+    pub at_output_size: Vec<bool>,
+}
+
+impl Sizes {
+    pub fn of(graph: &Graph) -> Self {
+        let mut sizes = Self {
+            extents: BTreeMap::new(),
+            scaling: None,
+            resamples: false,
+            at_output_size: Vec::new(),
+        };
+        for interface in graph
+            .passes
+            .iter()
+            .flat_map(|pass| pass.shaders())
+            .map(|shader| &shader.interface)
+        {
+            for field in interface.uniform_fields() {
+                sizes.note_name(&field);
+            }
+        }
+        for flow in graph.passes.iter().map(|pass| &pass.shader.interface.flow) {
+            flow.rounded
+                .iter()
+                .for_each(|form| sizes.note_use(form, false));
+            for read in flow.reads.iter().filter(|read| read.kind != ReadKind::Load) {
+                read.coordinate
+                    .iter()
+                    .for_each(|number| sizes.note_use(&number.form, true));
+            }
+        }
+        sizes.find_scaling(graph);
+        if sizes.scaling.is_none() {
+            sizes
+                .extents
+                .values_mut()
+                .for_each(|extent| extent.of_output = false);
+        }
+        sizes.at_output_size = vec![false; graph.passes.len()];
+        for pass in &graph.order {
+            let uniforms = &graph.passes[*pass].shader.interface.flow.uniforms_read;
+            let uses_it = sizes
+                .extents
+                .iter()
+                .any(|((field, _), extent)| extent.of_output && uniforms.contains(field.as_str()));
+            let mut links = graph
+                .links
+                .iter()
+                .filter(|(read, link)| read.0 == *pass && !link.previous_frame);
+            let follows = links.any(|(_, link)| sizes.at_output_size[link.from.0]);
+            sizes.at_output_size[*pass] =
+                sizes.scaling.is_some() && (uses_it || follows || Some(pass) == graph.order.last());
+        }
+        sizes
+    }
+
+    fn note_name(&mut self, field: &Field) {
+        let Field { kind, numbers, .. } = *field;
+        let words = Words::of(&field.name);
+        let side = [&["width"], &["height"]]
+            .iter()
+            .position(|side| words.has(*side));
+        let about = [
+            SIZE,
+            PICTURE,
+            OUTPUT,
+            INVERSE,
+            &["width", "height", "1", "one", "info"],
+        ];
+        let says_nothing_else = about
+            .iter()
+            .fold(words.core(), |rest, known| rest.without(known))
+            .is_empty();
+        let inverse = words.has(INVERSE) || (words.has(&["pixel"]) && words.has(&["size"]));
+        let is_size = words.has(SIZE) || side.is_some() || (inverse && words.has(PICTURE));
+        if !says_nothing_else || !is_size || (inverse && kind != ScalarKind::Float) {
+            return;
+        }
+        let parts: Vec<(usize, bool)> = match (numbers, side) {
+            (1, Some(axis)) => vec![(axis, inverse)],
+            (2 | 3, None) => vec![(0, inverse), (1, inverse)],
+            (4, None) if kind == ScalarKind::Float => {
+                vec![(0, inverse), (1, inverse), (0, !inverse), (1, !inverse)]
+            }
+            _ => return,
+        };
+        for (index, (axis, inverse)) in parts.into_iter().enumerate() {
+            let extent = Extent {
+                of_output: words.has(OUTPUT),
+                axis,
+                inverse,
+                by_use: false,
+            };
+            self.extents
+                .insert((field.wgsl_name.clone(), index), extent);
+        }
+    }
+
+    /// `form` is a UV, or else a position in texels. A lone uniform that gets it there from the other is a size.
+    fn note_use(&mut self, form: &Form, is_uv: bool) {
+        for (product, _) in form.terms().filter(|(_, factor)| *factor == 1.0) {
+            let Some((axis, from_uv)) = position_in(product) else {
+                continue;
+            };
+            let uniforms = product
+                .iter()
+                .filter_map(|(symbol, exponent)| match symbol {
+                    Symbol::Uniform(field, index) => {
+                        Some(((field.to_string(), *index), i32::from(*exponent)))
+                    }
+                    _ => None,
+                });
+            let uniforms: Vec<_> = uniforms.collect();
+            let is_settled = |key: &(String, usize)| {
+                uniforms.len() > 1 && self.extents.get(key).is_some_and(|extent| extent.by_use)
+            };
+            let (settled, open): (Vec<_>, Vec<_>) =
+                uniforms.iter().partition(|(key, _)| is_settled(key));
+            let ([(key, exponent)], true) = (&open[..], uniforms.len() + 1 == product.len()) else {
+                continue;
+            };
+            let so_far: i32 = settled
+                .iter()
+                .map(|(key, exponent)| {
+                    if self.extents[key].inverse {
+                        -exponent
+                    } else {
+                        *exponent
+                    }
+                })
+                .sum();
+            let needed = i32::from(from_uv) - i32::from(is_uv) - so_far;
+            let named = self.extents.get(key);
+            // A scalar with no such name that scales UV before rounding is as likely a count of tiles.
+            let is_pair = key.1 % 2 == axis && (named.is_some() || is_uv);
+            if needed.abs() == 1 && exponent.abs() == 1 && (is_pair || named.is_some()) {
+                let of_output = named.is_some_and(|extent| extent.of_output);
+                self.extents.insert(
+                    key.clone(),
+                    Extent {
+                        of_output,
+                        axis,
+                        inverse: needed != *exponent,
+                        by_use: true,
+                    },
+                );
+            }
+        }
+    }
+
+    fn find_scaling(&mut self, graph: &Graph) {
+        let named = |of_output| {
+            self.extents
+                .iter()
+                .find(|(_, extent)| extent.of_output == of_output)
+                .map(|((field, _), _)| field)
+        };
+        if let (Some(render), Some(output)) = (named(false), named(true)) {
+            self.scaling = Some(format!("`{render}` and `{output}` are two sizes"));
+            return;
+        }
+        let finds_neighbours = |form: &Form| {
+            let is_size = |symbol: &Symbol| {
+                matches!(symbol, Symbol::Size(..)) || self.extent(symbol).is_some()
+            };
+            let on_grid = |product: &Product| {
+                position_in(product).is_some_and(|(_, from_uv)| from_uv)
+                    && product.keys().any(is_size)
+            };
+            form.offset().abs() == 0.5 && form.terms().any(|(product, _)| on_grid(product))
+        };
+        let last = graph.order.last().map(|last| &graph.passes[*last]);
+        if let Some(pass) = last.filter(|pass| {
+            pass.shader
+                .interface
+                .flow
+                .rounded
+                .iter()
+                .any(finds_neighbours)
+        }) {
+            self.scaling = Some(format!(
+                "`{}` finds its place between the input's texels, as a resampler does",
+                pass.name
+            ));
+            self.resamples = true;
+        }
+    }
+
+    fn extent(&self, symbol: &Symbol) -> Option<&Extent> {
+        match symbol {
+            Symbol::Uniform(field, index) => self.extents.get(&(field.to_string(), *index)),
+            _ => None,
+        }
+    }
+
+    /// One axis of a read's coordinate in UV, with stand-ins for all sizes.
+    pub fn uv(&self, graph: &Graph, pass: usize, read: &TextureRead, axis: usize) -> Form {
+        let texels = |of_output| {
+            if of_output {
+                OUTPUT_TEXELS
+            } else {
+                RENDER_TEXELS
+            }
+        };
+        let side = |texture: &str| {
+            let link = graph
+                .read_by_key(pass, texture)
+                .and_then(|at| graph.links.get(&at));
+            texels(link.is_some_and(|link| self.at_output_size[link.from.0]))
+        };
+        let stand_in = |symbol: &Symbol| match (symbol, self.extent(symbol)) {
+            (Symbol::Size(texture, _), _) => Some(Form::constant(side(texture))),
+            (_, Some(extent)) => Some(Form::constant(
+                texels(extent.of_output).powi(if extent.inverse { -1 } else { 1 }),
+            )),
+            _ => None,
+        };
+        let form = read
+            .coordinate
+            .get(axis)
+            .map_or_else(Form::other, |number| number.form.substitute(stand_in));
+        form.times(&Form::constant(if read.kind == ReadKind::Load {
+            1.0 / side(&read.texture)
+        } else {
+            1.0
+        }))
+    }
+}
+
+/// The axis of the position that a product holds, and whether that is a UV and not a pixel.
+pub fn position_in(product: &Product) -> Option<(usize, bool)> {
+    product.iter().find_map(|(symbol, exponent)| match symbol {
+        Symbol::Varying(_, axis @ 0..2) if *exponent == 1 => Some((*axis, true)),
+        Symbol::Pixel(axis @ 0..2) if *exponent == 1 => Some((*axis, false)),
+        _ => None,
+    })
+}

@@ -1,0 +1,91 @@
+//! What the oracle is given for a port.
+
+use std::path::Path;
+
+use shaderport_manifest::Effect;
+use shaderport_manifest::lock::plain_text;
+use shaderport_oracle::{Glsl, Job, Wgsl};
+use shaderport_translate::Rewrite;
+
+use crate::cli::output;
+use crate::error::{Error, Result};
+use crate::project::files;
+use crate::project::port::{self, Port};
+
+/// A job for the port's WGSL as it is on disk, or for the WGSL in `hand_written`.
+pub fn of(port: &Port, hand_written: Option<&Path>) -> Result<Job> {
+    let manifest = &port.manifest;
+    let glsl = upstream(port)?;
+    let job = |wgsl| Job::new(&port.name, manifest.clone(), glsl, wgsl);
+    if let Some(dir) = hand_written {
+        return Ok(job(Wgsl::load_hand_written(dir, manifest)?));
+    }
+    let wgsl = Wgsl::load(&port.dir, manifest)
+        .map_err(|error| Error::from(error).help("`shaderport regen` generates the WGSL"))?;
+    let mut job = job(wgsl);
+
+    let rewrites = port.rewrites()?;
+    let current = translated(port, &rewrites)
+        .ok()
+        .filter(|(wgsl, _)| is_on_disk(port, wgsl));
+    let stale = format!(
+        "the WGSL in {} is not what the manifest generates now",
+        port.dir.display()
+    );
+    match current {
+        Some((_, unchanged)) => job.unchanged = unchanged,
+        // Upstream would be compared with a fresh translation, which says nothing about these files.
+        None if rewrites.iter().any(|rewrite| changes(port, rewrite)) => {
+            return Err(Error::input(stale).help("a port with a `changes` rewrite is verified only as generated: run `shaderport regen`"));
+        }
+        None => output::warn(format_args!("{stale}; it is judged as it stands")),
+    }
+    Ok(job)
+}
+
+/// A job for what the manifest generates now, whatever is on disk.
+pub fn fresh(port: &Port) -> Result<Job> {
+    let (wgsl, unchanged) = translated(port, &port.rewrites()?)?;
+    let mut job = Job::new(&port.name, port.manifest.clone(), upstream(port)?, wgsl);
+    job.unchanged = unchanged;
+    Ok(job)
+}
+
+/// The port with `rewrites` and, if any of them is a `changes` rewrite, the port without those.
+pub fn translated(port: &Port, rewrites: &[Rewrite]) -> Result<(Wgsl, Option<Wgsl>)> {
+    let wgsl = |rewrites: &[Rewrite]| -> Result<Wgsl> {
+        let mut wgsl = Wgsl::default();
+        wgsl.files = port::wgsl_files(&port.translate(rewrites)?);
+        Ok(wgsl)
+    };
+    let preserving: Vec<_> = rewrites
+        .iter()
+        .filter(|rewrite| !changes(port, rewrite))
+        .cloned()
+        .collect();
+    let unchanged = (preserving.len() < rewrites.len()).then(|| wgsl(&preserving));
+    Ok((wgsl(rewrites)?, unchanged.transpose()?))
+}
+
+fn changes(port: &Port, rewrite: &Rewrite) -> bool {
+    let mut declared = port.manifest.rewrites.iter();
+    declared.any(|declared| {
+        *declared.name == rewrite.name
+            && crate::generate::rewrites::effect(declared) == Effect::Changes
+    })
+}
+
+/// Open questions in the manifest come first, since they say more than what follows from them.
+fn upstream(port: &Port) -> Result<Glsl> {
+    port.manifest.check_runnable().map_err(|errors| {
+        let errors: Vec<_> = errors.iter().map(ToString::to_string).collect();
+        Error::rendered(errors.join("\n\n"))
+    })?;
+    Ok(Glsl::load(&port.upstream_dir, &port.manifest)?)
+}
+
+fn is_on_disk(port: &Port, wgsl: &Wgsl) -> bool {
+    wgsl.files.iter().all(|(name, text)| {
+        files::read(&port.dir.join(name)).is_ok_and(|bytes| plain_text(&bytes) == *text)
+    })
+}

@@ -1,0 +1,247 @@
+//! `--report DIR`: the verdicts as one self-contained page, and as JUnit XML.
+
+mod graph;
+mod listing;
+pub mod pictures;
+
+use std::path::{Path, PathBuf};
+
+use minijinja::value::Serde;
+use minijinja::{Environment, Value, context};
+use serde::Serialize;
+use shaderport_manifest::lock::plain_text;
+use shaderport_oracle::{Check, Outcome, Verdict};
+
+use crate::error::{Error, Result};
+use crate::generate::Generated;
+use crate::generate::textdiff;
+use crate::project::files::{self, Changes};
+use crate::project::port::{Port, Translated};
+use graph::Graph;
+use listing::Listing;
+use pictures::Comparison;
+
+const FILES: [(&str, &str); 2] = [
+    ("index.html", include_str!("index.html")),
+    ("junit.xml", include_str!("junit.xml")),
+];
+/// Both files hold this, which tells them from a user's own of the same name.
+const MARK: &str = "<!-- Written by shaderport. -->";
+
+pub struct Report {
+    dir: PathBuf,
+    sections: Vec<Section>,
+}
+
+#[derive(Serialize)]
+struct Section {
+    verdict: Verdict,
+    outcome: Outcome,
+    /// The verdict as the terminal shows it.
+    text: String,
+    checks: Vec<Row>,
+    comparisons: Vec<Comparison>,
+    graph: Option<Graph>,
+    /// Each line with its CSS class.
+    diff: Vec<(&'static str, String)>,
+    listings: Vec<Listing>,
+}
+
+#[derive(Serialize)]
+struct Row {
+    title: String,
+    /// With the first outlier and the hint.
+    text: String,
+    #[serde(flatten)]
+    check: Check,
+}
+
+impl Report {
+    /// Fails now, not after the run, if `dir` holds files that are not ours to replace.
+    pub fn start(dir: &Path) -> Result<Self> {
+        for path in FILES.map(|(name, _)| dir.join(name)) {
+            if files::read_if_present(&path)?
+                .is_some_and(|bytes| !plain_text(&bytes).contains(MARK))
+            {
+                let cause = format!(
+                    "{} is not a report of shaderport's, so it is not replaced",
+                    path.display()
+                );
+                return Err(Error::input(cause).help("give --report another folder"));
+            }
+        }
+        Ok(Self {
+            dir: dir.to_owned(),
+            sections: Vec::new(),
+        })
+    }
+
+    /// `wgsl_dir` holds the files that were judged, if those are not the port's own.
+    pub fn add(
+        &mut self,
+        port: &Port,
+        wgsl_dir: Option<&Path>,
+        verdict: &Verdict,
+        comparisons: Vec<Comparison>,
+    ) -> Result<()> {
+        let mut section = Section {
+            comparisons,
+            ..Section::of(verdict.clone())
+        };
+        // A port written by hand may have an upstream that we cannot translate.
+        let generated = Generated::of(port).ok();
+        let passes = generated
+            .as_ref()
+            .map_or(&[][..], |generated| &generated.passes);
+        section.graph = Some(Graph::of(&port.manifest, |pass, name| {
+            let translated = passes
+                .iter()
+                .filter(|translated| translated.name == *pass.name);
+            let mut resources = translated
+                .flat_map(Translated::modules)
+                .flat_map(|module| &module.reflection.resources);
+            resources.any(|resource| resource.glsl_name == name)
+        }));
+        if let (Some(generated), None) = (&generated, wgsl_dir) {
+            section.diff = textdiff::without_styles(&generated.diff)
+                .lines()
+                .map(diff_line)
+                .collect();
+        }
+        for pass in passes {
+            let vertex = pass
+                .vertex
+                .iter()
+                .map(|module| (format!("{}.vert.wgsl", pass.name), module));
+            for (name, module) in vertex.chain([(format!("{}.wgsl", pass.name), &pass.shader)]) {
+                if let Some(judged) =
+                    files::read_if_present(&wgsl_dir.unwrap_or(&port.dir).join(&name))?
+                {
+                    section.listings.push(Listing::of(
+                        &name,
+                        &plain_text(&judged),
+                        module,
+                        &port.upstream_dir,
+                    )?);
+                }
+            }
+        }
+        self.sections.push(section);
+        Ok(())
+    }
+
+    /// Any of `ports` that got no verdict counts as failed, so that a report is never greener than its run.
+    pub fn write(mut self, ports: &[String]) -> Result<PathBuf> {
+        for port in ports {
+            if !self
+                .sections
+                .iter()
+                .any(|section| section.verdict.port == *port)
+            {
+                let cause = "an error stopped it before the oracle ran: see the command's output";
+                self.sections
+                    .push(Section::of(Verdict::failed(port, cause)));
+            }
+        }
+        let mut changes = Changes::default();
+        for (name, template) in FILES {
+            changes.write(self.dir.join(name), render(name, template, &self.sections));
+        }
+        changes.commit()?;
+        Ok(self.dir.join(FILES[0].0))
+    }
+}
+
+impl Section {
+    fn of(verdict: Verdict) -> Self {
+        let row = |check: &Check| Row {
+            title: check.title(),
+            text: check.to_string(),
+            check: check.clone(),
+        };
+        Self {
+            outcome: verdict.outcome(),
+            text: verdict.to_string(),
+            checks: verdict.checks.iter().map(row).collect(),
+            comparisons: Vec::new(),
+            graph: None,
+            diff: Vec::new(),
+            listings: Vec::new(),
+            verdict,
+        }
+    }
+}
+
+fn diff_line(line: &str) -> (&'static str, String) {
+    let classes = [
+        ("# rewrite:", "heading"),
+        ("#", "comment"),
+        ("--- ", "faint"),
+        ("+++ ", "faint"),
+        ("@@", "hunk"),
+        ("+", "added"),
+        ("-", "removed"),
+    ];
+    let class = classes.iter().find(|(start, _)| line.starts_with(start));
+    (class.map_or("", |(_, class)| class), line.to_owned())
+}
+
+/// The name's extension turns escaping on for everything but our own style sheet and script.
+fn render(name: &str, template: &str, sections: &[Section]) -> String {
+    let own = |text: &str| Value::from_safe_string(text.to_owned());
+    let values = context! { sections => Serde(sections), mark => own(MARK), style => own(include_str!("page.css")), script => own(include_str!("page.js")) };
+    let text = Environment::new()
+        .render_named_str(name, template, values)
+        .expect("the templates are ours");
+    // XML has no way to write these.
+    text.replace(
+        |c: char| {
+            (c.is_control() && !matches!(c, '\n' | '\r' | '\t'))
+                || matches!(c, '\u{FFFE}' | '\u{FFFF}')
+        },
+        "\u{FFFD}",
+    ) + "\n"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn users_text_stays_text() {
+        let sections = [Section::of(Verdict::failed(
+            "a\"<b>",
+            "</pre><script>x()</script> & \u{1b}",
+        ))];
+        for (name, template) in FILES {
+            let text = render(name, template, &sections);
+            assert!(
+                text.contains("&lt;script&gt;x()") && text.contains("a&quot;&lt;b&gt;"),
+                "{text}"
+            );
+            assert!(
+                !text.contains("<script>x()")
+                    && !text.contains("a\"<b>")
+                    && !text.contains('\u{1b}')
+            );
+        }
+    }
+
+    #[test]
+    fn replaces_its_own_files_only_and_fails_a_port_with_no_verdict() {
+        let dir = tempfile::tempdir().unwrap();
+        for _ in 0..2 {
+            Report::start(dir.path())
+                .unwrap()
+                .write(&["blur".to_owned()])
+                .unwrap();
+        }
+        let junit = std::fs::read_to_string(dir.path().join("junit.xml")).unwrap();
+        assert!(
+            junit.contains(r#"<testsuite name="blur" tests="1" failures="1" skipped="0">"#),
+            "{junit}"
+        );
+        std::fs::write(dir.path().join("index.html"), "<h1>My site</h1>").unwrap();
+        assert!(Report::start(dir.path()).is_err());
+    }
+}

@@ -1,0 +1,195 @@
+//! How a port's folder differs from what would be generated now.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use shaderport_manifest::lock::{Lock, fingerprint};
+
+use crate::error::{Error, Result, Status};
+use crate::generate::{DIFF_FILE, Generated};
+use crate::project::files::{self, Changes, TEMPORARY_PREFIX};
+use crate::project::port::Port;
+use crate::project::{LOCK, MANIFEST, file_names};
+
+pub const DECLARE_A_REWRITE: &str = "declare the change as a [[rewrite]] in port.toml";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Drift {
+    Missing,
+    /// As it was generated, but something that it comes from has changed since.
+    Stale,
+    /// Neither what was generated nor what would be.
+    Edited,
+    /// As it was generated, but nothing generates it any more.
+    Orphaned,
+    /// WGSL that nothing generates, and that may be somebody's work.
+    Foreign,
+}
+
+pub struct Difference {
+    pub path: PathBuf,
+    pub drift: Drift,
+    /// What the file should hold, if it should exist.
+    text: Option<String>,
+}
+
+impl Difference {
+    pub fn describe(&self) -> String {
+        let state = match self.drift {
+            Drift::Missing => "is missing",
+            Drift::Stale => "is stale",
+            Drift::Edited => "is stale: it was edited by hand",
+            Drift::Orphaned | Drift::Foreign => "is orphaned: no pass generates it",
+        };
+        format!("{} {state}", self.path.display())
+    }
+}
+
+/// Compares the folder, whose lock is `old`, with `generated` and its lock `new`. Line ends do not count.
+pub fn differences(
+    port: &Port,
+    generated: &Generated,
+    old: &Lock,
+    new: &Lock,
+) -> Result<Vec<Difference>> {
+    let present = if port.dir.is_dir() {
+        file_names(&port.dir)?
+    } else {
+        Vec::new()
+    };
+    let is_ours = |name: &&String| {
+        name.to_lowercase().ends_with(".wgsl") || old.generated.contains_key(*name)
+    };
+    let leftovers = present
+        .iter()
+        .filter(is_ours)
+        .filter(|name| ![MANIFEST, LOCK].contains(&name.as_str()));
+    let leftovers = leftovers
+        .filter(|name| !generated.files.contains_key(*name) && port.dir.join(name).is_file());
+
+    let mut found = Vec::new();
+    for name in generated.files.keys().chain(leftovers) {
+        let path = port.dir.join(name);
+        let on_disk = files::read_if_present(&path)?.map(|bytes| fingerprint(&bytes));
+        let untouched = on_disk.as_ref() == old.generated.get(name) || name == DIFF_FILE;
+        let drift = match (&on_disk, new.generated.get(name)) {
+            (None, _) => Drift::Missing,
+            (Some(on_disk), Some(wanted)) if on_disk == wanted => continue,
+            (_, Some(_)) if untouched => Drift::Stale,
+            (_, Some(_)) => Drift::Edited,
+            (_, None) if untouched => Drift::Orphaned,
+            (_, None) => Drift::Foreign,
+        };
+        found.push(Difference {
+            path,
+            drift,
+            text: generated.files.get(name).cloned(),
+        });
+    }
+    let path = port.dir.join(LOCK);
+    if old != new || !path.exists() {
+        let drift = if path.exists() {
+            Drift::Stale
+        } else {
+            Drift::Missing
+        };
+        found.push(Difference {
+            path,
+            drift,
+            text: Some(new.to_toml()),
+        });
+    }
+    Ok(found)
+}
+
+/// Adds what removes the `differences` to `changes`, and says what that is.
+///
+/// Without `force`, an edited file stops everything and a foreign one is left where it is.
+pub fn mend(
+    port: &Port,
+    differences: Vec<Difference>,
+    force: bool,
+    changes: &mut Changes,
+) -> Result<Vec<String>> {
+    let edited = differences
+        .iter()
+        .filter(|difference| difference.drift == Drift::Edited && !force);
+    let edited: Vec<String> = edited
+        .map(|difference| difference.path.display().to_string())
+        .collect();
+    if !edited.is_empty() {
+        return Err(Error::input(format_args!(
+            "edited by hand, so nothing was written: {}",
+            edited.join(", ")
+        ))
+        .help(format_args!(
+            "{DECLARE_A_REWRITE}; --force discards the edit"
+        ))
+        .with_status(Status::Failed));
+    }
+    let mut done = Vec::new();
+    for difference in differences {
+        let shown = difference.path.display().to_string();
+        match difference.text {
+            Some(text) => {
+                done.push(format!("wrote {shown}"));
+                changes.write(difference.path, text);
+            }
+            None if difference.drift == Drift::Foreign && !force => {
+                crate::cli::output::warn(format_args!(
+                    "{}; move it out of the port's folder, or delete it with --force",
+                    difference.describe()
+                ));
+            }
+            None => {
+                done.push(format!("removed {shown}"));
+                changes.remove(difference.path);
+            }
+        }
+    }
+    let left_by_a_killed_run = file_names(&port.dir)
+        .unwrap_or_default()
+        .into_iter()
+        .filter(|name| name.starts_with(TEMPORARY_PREFIX));
+    left_by_a_killed_run.for_each(|name| changes.remove(port.dir.join(name)));
+    Ok(done)
+}
+
+/// The hashes of those of `names` that are in the upstream folder.
+pub fn upstream_hashes<'a>(
+    port: &Port,
+    names: impl IntoIterator<Item = &'a String>,
+) -> Result<BTreeMap<String, String>> {
+    let folder = crate::import::upstream::tree::Tree::Folder(files::resolve(&port.upstream_dir)?);
+    let mut hashes = BTreeMap::new();
+    for name in names {
+        hashes.extend(
+            folder
+                .read(name)?
+                .map(|bytes| (name.clone(), fingerprint(&bytes))),
+        );
+    }
+    Ok(hashes)
+}
+
+/// A line for each upstream file that is not as `pinned`.
+pub fn upstream_edits(
+    port: &Port,
+    pinned: &BTreeMap<String, String>,
+    now: &BTreeMap<String, String>,
+) -> Vec<String> {
+    let names: BTreeSet<&String> = pinned.keys().chain(now.keys()).collect();
+    let describe = |name: &String| {
+        let change = match (pinned.get(name), now.get(name)) {
+            (Some(was), Some(is)) if was == is => return None,
+            (Some(_), Some(_)) => "edited",
+            (Some(_), None) => "deleted",
+            (None, _) => "added",
+        };
+        Some(format!(
+            "{} was {change} since {LOCK} pinned upstream",
+            port.upstream_dir.join(name).display()
+        ))
+    };
+    names.into_iter().filter_map(describe).collect()
+}

@@ -1,0 +1,199 @@
+//! A port's manifest, and the translation of its passes.
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+use shaderport_manifest::lock::Lock;
+use shaderport_manifest::{Manifest, Pass, Text};
+use shaderport_translate::{Feature, Options, Rewrite, Source, Stage, Translation};
+
+use crate::error::{Error, Result};
+use crate::project::files;
+use crate::project::{LOCK, MANIFEST, Project};
+
+/// Generated text by file name.
+pub type Texts = IndexMap<String, String>;
+
+pub struct Port {
+    pub name: String,
+    /// `shaders/<name>`.
+    pub dir: PathBuf,
+    /// Where its GLSL is read from.
+    pub upstream_dir: PathBuf,
+    pub manifest: Manifest,
+}
+
+/// One pass, translated.
+pub struct Translated {
+    pub name: String,
+    pub stage: Stage,
+    /// The fragment or compute shader.
+    pub shader: Translation,
+    /// Upstream's own vertex shader.
+    pub vertex: Option<Translation>,
+}
+
+impl Port {
+    pub fn load(project: &Project, name: &str) -> Result<Self> {
+        let dir = project.port_dir(name);
+        let path = dir.join(MANIFEST);
+        let bytes = files::read_if_present(&path)?.ok_or_else(|| {
+            Error::input(format_args!(
+                "{} is missing, so the files beside it are orphaned",
+                path.display()
+            ))
+            .help("restore the manifest, or delete the folder")
+        })?;
+        let manifest = Manifest::parse(&path.to_string_lossy(), bytes)?;
+        let upstream_dir = project.path(manifest.upstream.dir.as_str());
+        project.contain(&upstream_dir)?;
+        if !upstream_dir.is_dir() {
+            let message = format!("there is no folder {}", upstream_dir.display());
+            let error = manifest.error(manifest.upstream.dir.span(), message);
+            return Err(error
+                .help("`dir` is relative to the project root, which holds `shaders/`")
+                .into());
+        }
+        Ok(Self {
+            name: name.to_owned(),
+            dir,
+            upstream_dir,
+            manifest,
+        })
+    }
+
+    /// The lock as it is on disk, or an empty one.
+    pub fn lock(&self) -> Result<Lock> {
+        let path = self.dir.join(LOCK);
+        files::read_if_present(&path)?.map_or(Ok(Lock::default()), |bytes| {
+            Lock::parse(&bytes).map_err(|cause| {
+                Error::input(format_args!("cannot read {}: {}", path.display(), cause.trim_end()))
+                    .help("restore it from version control, or delete it and run `shaderport regen --force`")
+            })
+        })
+    }
+
+    /// The manifest's rewrites, in order, as the translator takes them.
+    pub fn rewrites(&self) -> Result<Vec<Rewrite>> {
+        Ok(crate::generate::rewrites::of(&self.manifest)?)
+    }
+
+    /// Translates every pass with those of `rewrites` that apply to it. Site counts are not checked.
+    pub fn translate(&self, rewrites: &[Rewrite]) -> Result<Vec<Translated>> {
+        self.manifest
+            .passes
+            .iter()
+            .map(|pass| self.translate_pass(pass, rewrites))
+            .collect()
+    }
+
+    pub fn translate_pass(&self, pass: &Pass, rewrites: &[Rewrite]) -> Result<Translated> {
+        let stages = [
+            (&pass.vertex, Stage::Vertex),
+            (&pass.fragment, Stage::Fragment),
+            (&pass.compute, Stage::Compute),
+        ];
+        let sources = stages
+            .into_iter()
+            .filter_map(|(file, stage)| Some(self.source(pass, file.as_ref()?, stage)));
+        let sources = sources.collect::<Result<Vec<_>>>()?;
+        let mut translations =
+            shaderport_translate::translate_pass(&sources, &self.options(pass, rewrites)?)?;
+        Ok(Translated {
+            name: pass.name.to_string(),
+            stage: if pass.compute.is_some() {
+                Stage::Compute
+            } else {
+                Stage::Fragment
+            },
+            shader: translations.pop().expect("a manifest's pass has a shader"),
+            vertex: translations.pop(),
+        })
+    }
+
+    fn source(&self, pass: &Pass, file: &Text, stage: Stage) -> Result<Source> {
+        let path = self.upstream_dir.join(file.as_str());
+        if !files::resolve(&path)?.starts_with(files::resolve(&self.upstream_dir)?) {
+            let message =
+                format!("`{file}` is a symbolic link that leads outside the upstream folder");
+            return Err(self.manifest.error(file.span(), message).into());
+        }
+        if !path.is_file() {
+            let folder = path.parent().unwrap_or(Path::new("."));
+            let error = self
+                .manifest
+                .error(file.span(), format!("there is no file {}", path.display()));
+            return Err(error
+                .suggest(file, crate::project::file_names(folder).unwrap_or_default())
+                .into());
+        }
+        let mut source = Source::new(&path, files::read(&path)?, stage);
+        source.defines = self.manifest.defines(pass, stage == Stage::Vertex);
+        Ok(source)
+    }
+
+    fn options(&self, pass: &Pass, rewrites: &[Rewrite]) -> Result<Options> {
+        let manifest = &self.manifest;
+        let feature = |name: &Text| {
+            name.parse::<Feature>()
+                .map_err(|cause| Error::from(manifest.error(name.span(), cause)))
+        };
+        let elsewhere = manifest
+            .rewrites
+            .iter()
+            .filter(|declared| !declared.applies_to(&pass.name));
+        let elsewhere: Vec<&str> = elsewhere.map(|declared| declared.name.as_str()).collect();
+        let formats = manifest.binding_formats(pass).into_iter();
+
+        let mut options = Options::default();
+
+        options.include_dirs = manifest
+            .upstream
+            .include_dirs
+            .iter()
+            .map(|dir| self.upstream_dir.join(dir.as_str()))
+            .collect();
+        options.include_root = Some(self.upstream_dir.clone());
+        options.features = manifest
+            .target
+            .features
+            .iter()
+            .map(feature)
+            .collect::<Result<_>>()?;
+        options.image_formats = formats
+            .map(|(image, format)| (image, format.glsl_name().to_owned()))
+            .collect();
+        options.rewrites = rewrites
+            .iter()
+            .filter(|rewrite| !elsewhere.contains(&rewrite.name.as_str()))
+            .cloned()
+            .collect();
+        Ok(options)
+    }
+}
+
+impl Translated {
+    /// Its modules in the order of the pipeline.
+    pub fn modules(&self) -> impl Iterator<Item = &Translation> {
+        self.vertex.iter().chain([&self.shader])
+    }
+
+    /// `<pass>.wgsl` and, for a fragment pass, `<pass>.vert.wgsl`.
+    pub fn wgsl_files(&self) -> Texts {
+        let mut files = Texts::from([(format!("{}.wgsl", self.name), self.shader.wgsl.clone())]);
+        if self.stage == Stage::Fragment {
+            let generated = || shaderport_translate::fullscreen_vertex(&self.shader.reflection);
+            let vertex = self
+                .vertex
+                .as_ref()
+                .map_or_else(generated, |own| own.wgsl.clone());
+            files.insert(format!("{}.vert.wgsl", self.name), vertex);
+        }
+        files
+    }
+}
+
+/// The WGSL files of all `passes`.
+pub fn wgsl_files(passes: &[Translated]) -> Texts {
+    passes.iter().flat_map(Translated::wgsl_files).collect()
+}
