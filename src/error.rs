@@ -1,4 +1,4 @@
-//! How a command ends. The exit codes are a contract with users' scripts.
+//! Errors and warnings, and how a command ends. The exit codes are a contract with users' scripts.
 
 use std::fmt;
 use std::io;
@@ -36,23 +36,23 @@ impl From<Status> for ExitCode {
     }
 }
 
-/// What stopped a command, worded for stderr.
-#[derive(Debug)]
+/// What stopped the work. `Display` gives the place, the cause and what to do.
 pub struct Error {
-    pub status: Status,
+    pub(crate) status: Status,
     text: String,
 }
 
+/// A result whose error is this crate's.
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     /// Bad input or usage.
-    pub fn input(cause: impl fmt::Display) -> Self {
+    pub(crate) fn input(cause: impl fmt::Display) -> Self {
         Self::rendered(format_args!("error: {cause}"))
     }
 
     /// Bad input that another crate has already laid out with its place and excerpt.
-    pub fn rendered(text: impl fmt::Display) -> Self {
+    pub(crate) fn rendered(text: impl fmt::Display) -> Self {
         Self {
             status: Status::BadInput,
             text: text.to_string().trim_end().to_owned(),
@@ -60,17 +60,17 @@ impl Error {
     }
 
     /// A file operation that failed: "cannot `verb` `path`".
-    pub fn io(verb: &str, path: &Path, cause: &io::Error) -> Self {
+    pub(crate) fn io(verb: &str, path: &Path, cause: &io::Error) -> Self {
         Self::input(format_args!("cannot {verb} {}: {cause}", path.display()))
     }
 
     /// Adds what to do about it.
-    pub fn help(mut self, advice: impl fmt::Display) -> Self {
+    pub(crate) fn help(mut self, advice: impl fmt::Display) -> Self {
         self.text = format!("{}\n  help: {advice}", self.text);
         self
     }
 
-    pub fn with_status(mut self, status: Status) -> Self {
+    pub(crate) fn with_status(mut self, status: Status) -> Self {
         self.status = status;
         self
     }
@@ -81,6 +81,15 @@ impl fmt::Display for Error {
         f.write_str(&self.text)
     }
 }
+
+// `unwrap` and `?` in `main` print this, and an excerpt is unreadable with its line ends escaped.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}
 
 impl From<shaderport_translate::Diagnostics> for Error {
     fn from(diagnostics: shaderport_translate::Diagnostics) -> Self {
@@ -94,8 +103,53 @@ impl From<shaderport_manifest::Error> for Error {
     }
 }
 
+#[cfg(feature = "oracle")]
 impl From<shaderport_oracle::Error> for Error {
     fn from(error: shaderport_oracle::Error) -> Self {
         Self::rendered(error)
+    }
+}
+
+/// Something to know that did not stop the work. `Display` adds the excerpt and what to do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    message: String,
+    text: String,
+}
+
+impl Warning {
+    pub(crate) fn new(cause: impl fmt::Display) -> Self {
+        Self {
+            message: cause.to_string(),
+            text: format!("warning: {cause}"),
+        }
+    }
+
+    pub(crate) fn help(mut self, advice: impl fmt::Display) -> Self {
+        self.text = format!("{}\n  help: {advice}", self.text);
+        self
+    }
+
+    /// The place and the cause on one line, as `cargo::warning=` takes it.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+}
+
+impl From<&shaderport_translate::Diagnostic> for Warning {
+    fn from(diagnostic: &shaderport_translate::Diagnostic) -> Self {
+        let place = diagnostic.location().map_or(String::new(), |at| {
+            format!("{}:{}: ", at.path.display(), at.line)
+        });
+        Self {
+            message: place + diagnostic.message(),
+            text: diagnostic.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
     }
 }

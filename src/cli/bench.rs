@@ -162,7 +162,11 @@ fn print(port: &str, other: &str, args: &Args, timings: &Timings) {
 pub fn run_time(args: &Args) -> Result<Status> {
     isolate::answer(|| {
         let project = Project::find()?;
-        let job_of = |name: &String| job::of(&Port::load(&project, name)?, None);
+        let job_of = |name: &String| -> Result<_> {
+            let (job, warning) = job::of(&Port::load(&project, name)?, None)?;
+            warning.iter().for_each(output::report);
+            Ok(job)
+        };
         let mut trial = Trial::default();
         (trial.size, trial.ratio, trial.rounds) = (args.size, args.ratio, args.rounds);
         [

@@ -23,7 +23,6 @@ pub fn run(args: &Args) -> Result<Status> {
     let mut judging = Judging::start(&args.oracle, false)?;
     let status = super::each_port(&project, &args.ports, |port| {
         let generated = Generated::of(port)?;
-        generated.warnings().iter().for_each(output::report);
         let mut status = super::regen::check(port, &generated)?;
         status = status
             .max(within_limits(port, &generated)?)
@@ -44,7 +43,7 @@ fn within_limits(port: &Port, generated: &Generated) -> Result<Status> {
         return Ok(Status::Holds);
     }
     say!(
-        "{}: {BAD}FAILED{BAD:#}  it passes its target's limits",
+        "{}: {BAD}FAILED{BAD:#}  it exceeds its target's limits",
         port.name
     );
     exceeded.iter().for_each(output::report);

@@ -195,7 +195,8 @@ pub struct ChildArgs {
 pub fn run_child(args: &ChildArgs) -> Result<Status> {
     isolate::answer(|| {
         let port = Port::load(&Project::find()?, &args.port)?;
-        let mut job = crate::judge::job::of(&port, args.wgsl.as_deref())?;
+        let (mut job, warning) = crate::judge::job::of(&port, args.wgsl.as_deref())?;
+        warning.iter().for_each(output::report);
         job.seed = args.seed;
         job.frames = args.frames.clone();
         job.keep_pictures = args.pictures;

@@ -7,11 +7,11 @@ use std::sync::OnceLock;
 use anstyle::{AnsiColor, Style};
 
 use crate::error::{Error, Result};
+pub use crate::text::{HEADING, count};
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
-pub const HEADING: Style = Style::new().bold();
 
 static LOST_OUTPUT: OnceLock<io::Error> = OnceLock::new();
 
@@ -53,15 +53,6 @@ pub fn finish() -> Result<()> {
             "cannot write the output: {cause}"
         ))),
         None => Ok(()),
-    }
-}
-
-/// "1 site", "2 sites", "2 passes".
-pub fn count(amount: usize, noun: &str) -> String {
-    match amount {
-        1 => format!("1 {noun}"),
-        _ if noun.ends_with('s') || noun.ends_with("ch") => format!("{amount} {noun}es"),
-        _ => format!("{amount} {noun}s"),
     }
 }
 

@@ -5,30 +5,43 @@ pub mod textdiff;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
+use std::path::{Path, PathBuf};
 
 use shaderport_manifest::lock::{Lock, fingerprint};
-use shaderport_translate::{Matches, Pruned, Rewrite};
+use shaderport_translate::{Matches, Pruned, Rewrite, Translation};
 
-use crate::cli::output::{HEADING, count};
-use crate::error::Result;
+use crate::error::{Result, Warning};
 use crate::host::Census;
 use crate::host::bindings;
-use crate::project::files;
+use crate::project::MANIFEST;
+use crate::project::files::{self, Changes};
 use crate::project::port::{self, Port, Texts, Translated};
+use crate::text::{HEADING, count};
 
 pub const DIFF_FILE: &str = "rewrites.diff";
 
+/// A port's generated files, in memory.
 pub struct Generated {
-    pub passes: Vec<Translated>,
+    pub(crate) passes: Vec<Translated>,
     /// The files of the port's folder, but for the manifest and the lock.
-    pub files: Texts,
+    pub(crate) files: Texts,
     /// The text of `rewrites.diff`, with styles.
-    pub diff: String,
+    pub(crate) diff: String,
+    manifest_path: PathBuf,
+}
+
+impl Port {
+    /// Translates every pass and applies the rewrites. Nothing is written.
+    ///
+    /// # Errors
+    /// The GLSL does not translate, or a rewrite does not match exactly the sites that it declares.
+    pub fn generate(&self) -> Result<Generated> {
+        Generated::of(self)
+    }
 }
 
 impl Generated {
-    /// Fails unless every rewrite matches exactly the sites that it declares.
-    pub fn of(port: &Port) -> Result<Self> {
+    pub(crate) fn of(port: &Port) -> Result<Self> {
         let rewrites = port.rewrites()?;
         let passes = port.translate(&rewrites)?;
         shaderport_translate::check_sites(&rewrites, matches(&passes))?;
@@ -45,14 +58,44 @@ impl Generated {
             passes,
             files,
             diff,
+            manifest_path: port.dir.join(MANIFEST),
         })
     }
 
-    /// Each once, though several passes include its file.
-    pub fn warnings(&self) -> Vec<String> {
-        let modules = self.passes.iter().flat_map(Translated::modules);
+    /// Each file's name in the port's folder, and its text.
+    pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
+        (self.files.iter()).map(|(name, text)| (name.as_str(), text.as_str()))
+    }
+
+    /// The text of one file, such as `blur.wgsl` or `bindings.rs`.
+    pub fn file(&self, name: &str) -> Option<&str> {
+        self.files.get(name).map(String::as_str)
+    }
+
+    /// The manifest and every GLSL file that was read, for `cargo::rerun-if-changed=`.
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        let glsl: BTreeSet<_> = self.modules().flat_map(|module| &module.files).collect();
+        (std::iter::once(&self.manifest_path).chain(glsl)).map(PathBuf::as_path)
+    }
+
+    /// Writes the files into `folder`, such as a build script's `OUT_DIR`, over any of the same name.
+    /// [`Project::regenerate`](crate::Project::regenerate) writes the port's own folder, and keeps edits.
+    pub fn write_to(&self, folder: impl AsRef<Path>) -> Result<()> {
+        let mut changes = Changes::default();
+        for (name, text) in self.files() {
+            changes.write(folder.as_ref().join(name), text);
+        }
+        changes.commit()
+    }
+
+    fn modules(&self) -> impl Iterator<Item = &Translation> {
+        self.passes.iter().flat_map(Translated::modules)
+    }
+
+    /// Where the WGSL may behave differently from the GLSL: each once, though several passes include its file.
+    pub fn warnings(&self) -> Vec<Warning> {
         let mut seen = BTreeSet::new();
-        modules
+        self.modules()
             .flat_map(|module| module.warnings.iter())
             .filter(|warning| {
                 seen.insert((
@@ -60,12 +103,12 @@ impl Generated {
                     warning.location().map(|at| (&at.path, at.line)),
                 ))
             })
-            .map(ToString::to_string)
+            .map(Warning::from)
             .collect()
     }
 
     /// `old` with the hashes of what was generated. Its pin of upstream is left as it is.
-    pub fn lock(&self, old: &Lock) -> Lock {
+    pub(crate) fn lock(&self, old: &Lock) -> Lock {
         let mut lock = old.clone();
         let hashed =
             |(name, text): (&String, &String)| (name.clone(), fingerprint(text.as_bytes()));
@@ -75,15 +118,10 @@ impl Generated {
     }
 
     /// The upstream files that were read, by their path in the upstream folder.
-    pub fn sources(&self, port: &Port) -> Result<BTreeSet<String>> {
+    pub(crate) fn sources(&self, port: &Port) -> Result<BTreeSet<String>> {
         let root = files::resolve(&port.upstream_dir)?;
         let mut sources = BTreeSet::new();
-        for path in self
-            .passes
-            .iter()
-            .flat_map(Translated::modules)
-            .flat_map(|module| &module.files)
-        {
+        for path in self.modules().flat_map(|module| &module.files) {
             sources.extend(
                 files::resolve(path)?
                     .strip_prefix(&root)

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 use similar::{ChangeTag, TextDiff};
 
-use crate::cli::output::HEADING;
+use crate::text::HEADING;
 
 const CONTEXT_LINES: usize = 3;
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::binding::Field;
 use super::{Binding, Census, Fetches, Layout, Pass, Target, Texture};
-use crate::cli::output::{HEADING, count};
+use crate::text::{HEADING, count};
 
 impl fmt::Display for Census {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -158,7 +158,7 @@ fn install(project: &Project, name: &str, folder: &str, newcomer: &Newcomer) -> 
     generated
         .warnings()
         .iter()
-        .for_each(|warning| output::report(staged.relabel(warning)));
+        .for_each(|warning| output::report(staged.relabel(&warning.to_string())));
     let mut lock = generated.lock(&Lock::default());
     lock.origin = origin.clone();
     lock.upstream = upstream::pins(files);

@@ -63,7 +63,7 @@ pub fn run(args: &Args) -> Result<Status> {
     generated
         .warnings()
         .iter()
-        .for_each(|warning| output::report(staged.relabel(warning)));
+        .for_each(|warning| output::report(staged.relabel(&warning.to_string())));
 
     let mut lock = generated.lock(&old_lock);
     lock.origin = Some(snapshot.origin.clone());
@@ -91,7 +91,8 @@ pub fn run(args: &Args) -> Result<Status> {
         &mut changes,
     )?;
     let differences = drift::differences(&port, &generated, &old_lock, &lock)?;
-    drift::mend(&port, differences, args.force, &mut changes)?;
+    let mended = drift::mend(&port, differences, args.force, &mut changes)?;
+    mended.warnings.iter().for_each(output::report);
 
     if upstream_changed {
         show_effects(&port, &generated)?;

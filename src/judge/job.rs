@@ -4,21 +4,53 @@ use std::path::Path;
 
 use shaderport_manifest::Effect;
 use shaderport_manifest::lock::plain_text;
-use shaderport_oracle::{Glsl, Job, Wgsl};
+use shaderport_oracle::{Glsl, Job, Verdict, Wgsl};
 use shaderport_translate::Rewrite;
 
-use crate::cli::output;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Warning};
 use crate::project::files;
 use crate::project::port::{self, Port};
 
-/// A job for the port's WGSL as it is on disk, or for the WGSL in `hand_written`.
-pub fn of(port: &Port, hand_written: Option<&Path>) -> Result<Job> {
+impl Port {
+    /// Runs upstream and the port on a GPU, and compares them.
+    ///
+    /// It judges the WGSL in the port's folder as it stands or, if the folder holds none, what
+    /// [`Port::generate`] gives. The drivers run in this process, so a shader that hangs them hangs the caller.
+    ///
+    /// # Errors
+    /// Bad input. A check that fails or cannot run here is part of the verdict.
+    pub fn verify(&self) -> Result<Verdict> {
+        let (job, warning) = self.job_and_warning()?;
+        let mut verdict = shaderport_oracle::verify(&job)?;
+        let warning = warning.map(|warning| warning.message().to_owned());
+        verdict.warnings.extend(warning);
+        Ok(verdict)
+    }
+
+    /// What [`Port::verify`] gives the oracle, for a caller who sets a seed or captured frames.
+    pub fn job(&self) -> Result<Job> {
+        Ok(self.job_and_warning()?.0)
+    }
+
+    fn job_and_warning(&self) -> Result<(Job, Option<Warning>)> {
+        let names = crate::project::file_names(&self.dir)?;
+        match names.iter().any(|name| name.ends_with(".wgsl")) {
+            true => of(self, None),
+            false => {
+                self.generate()?;
+                Ok((fresh(self)?, None))
+            }
+        }
+    }
+}
+
+/// A job for the port's WGSL as it is on disk, or for the WGSL in `hand_written`. The warning is of stale WGSL.
+pub fn of(port: &Port, hand_written: Option<&Path>) -> Result<(Job, Option<Warning>)> {
     let manifest = &port.manifest;
     let glsl = upstream(port)?;
     let job = |wgsl| Job::new(&port.name, manifest.clone(), glsl, wgsl);
     if let Some(dir) = hand_written {
-        return Ok(job(Wgsl::load_hand_written(dir, manifest)?));
+        return Ok((job(Wgsl::load_hand_written(dir, manifest)?), None));
     }
     let wgsl = Wgsl::load(&port.dir, manifest)
         .map_err(|error| Error::from(error).help("`shaderport regen` generates the WGSL"))?;
@@ -38,9 +70,12 @@ pub fn of(port: &Port, hand_written: Option<&Path>) -> Result<Job> {
         None if rewrites.iter().any(|rewrite| changes(port, rewrite)) => {
             return Err(Error::input(stale).help("a port with a `changes` rewrite is verified only as generated: run `shaderport regen`"));
         }
-        None => output::warn(format_args!("{stale}; it is judged as it stands")),
+        None => {
+            let warning = Warning::new(format_args!("{stale}; it is judged as it stands"));
+            return Ok((job, Some(warning)));
+        }
     }
-    Ok(job)
+    Ok((job, None))
 }
 
 /// A job for what the manifest generates now, whatever is on disk.

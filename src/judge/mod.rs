@@ -1,9 +1,15 @@
 //! Putting a port before the oracle: jobs, the child process, baselines, mutants and reports.
 
+#[cfg(feature = "cli")]
 pub mod baseline;
+#[cfg(feature = "cli")]
 pub mod isolate;
 pub mod job;
+#[cfg(feature = "cli")]
 pub mod mutate;
+#[cfg(feature = "cli")]
 pub mod report;
+#[cfg(feature = "cli")]
 pub mod spirv;
+#[cfg(feature = "cli")]
 mod tokens;

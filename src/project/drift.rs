@@ -5,10 +5,11 @@ use std::path::PathBuf;
 
 use shaderport_manifest::lock::{Lock, fingerprint};
 
-use crate::error::{Error, Result, Status};
+use crate::error::{Error, Result, Status, Warning};
 use crate::generate::{DIFF_FILE, Generated};
 use crate::project::files::{self, Changes, TEMPORARY_PREFIX};
 use crate::project::port::Port;
+use crate::project::regenerate::Regenerated;
 use crate::project::{LOCK, MANIFEST, file_names};
 
 pub const DECLARE_A_REWRITE: &str = "declare the change as a [[rewrite]] in port.toml";
@@ -110,7 +111,7 @@ pub fn mend(
     differences: Vec<Difference>,
     force: bool,
     changes: &mut Changes,
-) -> Result<Vec<String>> {
+) -> Result<Regenerated> {
     let edited = differences
         .iter()
         .filter(|difference| difference.drift == Drift::Edited && !force);
@@ -127,22 +128,22 @@ pub fn mend(
         ))
         .with_status(Status::Failed));
     }
-    let mut done = Vec::new();
+    let mut done = Regenerated::default();
     for difference in differences {
         let shown = difference.path.display().to_string();
         match difference.text {
             Some(text) => {
-                done.push(format!("wrote {shown}"));
+                done.changes.push(format!("wrote {shown}"));
                 changes.write(difference.path, text);
             }
             None if difference.drift == Drift::Foreign && !force => {
-                crate::cli::output::warn(format_args!(
+                done.warnings.push(Warning::new(format_args!(
                     "{}; move it out of the port's folder, or delete it with --force",
                     difference.describe()
-                ));
+                )));
             }
             None => {
-                done.push(format!("removed {shown}"));
+                done.changes.push(format!("removed {shown}"));
                 changes.remove(difference.path);
             }
         }
@@ -160,14 +161,10 @@ pub fn upstream_hashes<'a>(
     port: &Port,
     names: impl IntoIterator<Item = &'a String>,
 ) -> Result<BTreeMap<String, String>> {
-    let folder = crate::import::upstream::tree::Tree::Folder(files::resolve(&port.upstream_dir)?);
     let mut hashes = BTreeMap::new();
     for name in names {
-        hashes.extend(
-            folder
-                .read(name)?
-                .map(|bytes| (name.clone(), fingerprint(&bytes))),
-        );
+        let bytes = port.read_upstream(name)?;
+        hashes.extend(bytes.map(|bytes| (name.clone(), fingerprint(&bytes))));
     }
     Ok(hashes)
 }

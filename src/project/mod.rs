@@ -3,6 +3,7 @@
 pub mod drift;
 pub mod files;
 pub mod port;
+pub mod regenerate;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,12 +16,15 @@ pub const UPSTREAMS: &str = "upstream";
 pub const MANIFEST: &str = "port.toml";
 pub const LOCK: &str = "port.lock";
 
+/// A folder that holds ports under `shaders/`.
+#[derive(Clone, Debug)]
 pub struct Project {
     /// Relative to the current folder, so that a path in a message is short and can be opened.
     root: PathBuf,
 }
 
 impl Project {
+    /// The nearest folder, from the current one upward, that holds `shaders/`.
     pub fn find() -> Result<Self> {
         Self::nearest()?.ok_or_else(|| {
             Error::input("no project here: no folder from here upward holds `shaders/`").help(
@@ -32,15 +36,16 @@ impl Project {
     /// The project around the current folder if it has a port, else a new one in the current folder.
     ///
     /// Many folders are called `shaders`: one further up that holds no port is not ours to write in.
-    pub fn find_or_start() -> Result<Self> {
+    pub(crate) fn find_or_start() -> Result<Self> {
         let has_ports = |project: &Self| project.all_ports().is_ok_and(|ports| !ports.is_empty());
         Ok(Self::nearest()?
             .filter(has_ports)
             .unwrap_or(Self::at(PathBuf::new())))
     }
 
-    pub fn at(root: PathBuf) -> Self {
-        Self { root }
+    /// The project whose `shaders/` is in `root`.
+    pub fn at(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into() }
     }
 
     fn nearest() -> Result<Option<Self>> {
@@ -49,24 +54,24 @@ impl Project {
         let levels = here
             .ancestors()
             .position(|folder| folder.join(PORTS).is_dir());
-        Ok(levels.map(|levels| Self::at(std::iter::repeat_n("..", levels).collect())))
+        Ok(levels.map(|levels| Self::at(std::iter::repeat_n("..", levels).collect::<PathBuf>())))
     }
 
-    pub fn path(&self, inside: impl AsRef<Path>) -> PathBuf {
+    pub(crate) fn path(&self, inside: impl AsRef<Path>) -> PathBuf {
         self.root.join(inside)
     }
 
-    pub fn port_dir(&self, port: &str) -> PathBuf {
+    pub(crate) fn port_dir(&self, port: &str) -> PathBuf {
         self.path(PORTS).join(port)
     }
 
     /// The root as an absolute path, free of links.
-    pub fn real_root(&self) -> Result<PathBuf> {
+    pub(crate) fn real_root(&self) -> Result<PathBuf> {
         files::resolve(&self.path("."))
     }
 
     /// The ports that a command was given, or all of them if it was given none.
-    pub fn ports(&self, asked: &[String]) -> Result<Vec<String>> {
+    pub(crate) fn ports(&self, asked: &[String]) -> Result<Vec<String>> {
         if !asked.is_empty() {
             let mut ports =
                 (asked.iter().map(|name| self.port(name))).collect::<Result<Vec<_>>>()?;
@@ -87,7 +92,7 @@ impl Project {
     }
 
     /// A port by its name, or by the path of its folder or manifest, as a shell completes it.
-    pub fn port(&self, asked: &str) -> Result<String> {
+    pub(crate) fn port(&self, asked: &str) -> Result<String> {
         let all = self.all_ports()?;
         let as_path = Path::new(asked).canonicalize().ok();
         let is_at = |path: PathBuf| as_path.is_some() && path.canonicalize().ok() == as_path;
@@ -111,6 +116,8 @@ impl Project {
         })
     }
 
+    /// The names of its ports, sorted.
+    ///
     /// A folder with a lock and no manifest counts, so that its orphaned files are not passed over.
     pub fn all_ports(&self) -> Result<Vec<String>> {
         let folder = self.path(PORTS);
@@ -127,7 +134,7 @@ impl Project {
     }
 
     /// Fails if `path`, with links followed, is not in the project.
-    pub fn contain(&self, path: &Path) -> Result<()> {
+    pub(crate) fn contain(&self, path: &Path) -> Result<()> {
         let real = files::resolve(path)?;
         if real.starts_with(self.real_root()?) {
             return Ok(());
@@ -137,7 +144,7 @@ impl Project {
     }
 
     /// The only way that a command changes a project.
-    pub fn commit(&self, changes: Changes) -> Result<()> {
+    pub(crate) fn commit(&self, changes: Changes) -> Result<()> {
         changes.paths().try_for_each(|path| self.contain(path))?;
         changes.commit()
     }
@@ -146,7 +153,7 @@ impl Project {
     ///
     /// The lock is on the root folder itself, so it leaves no file behind. A system that cannot
     /// lock a folder still replaces each file whole.
-    pub fn exclusive(&self) -> Option<fs::File> {
+    pub(crate) fn exclusive(&self) -> Option<fs::File> {
         let folder = fs::File::open(self.path(".")).ok()?;
         folder.lock().ok().map(|()| folder)
     }

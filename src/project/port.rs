@@ -14,13 +14,15 @@ use crate::project::{LOCK, MANIFEST, Project};
 /// Generated text by file name.
 pub type Texts = IndexMap<String, String>;
 
+/// A port: its manifest, and where its upstream and its generated files are.
+#[derive(Clone, Debug)]
 pub struct Port {
-    pub name: String,
+    pub(crate) name: String,
     /// `shaders/<name>`.
-    pub dir: PathBuf,
+    pub(crate) dir: PathBuf,
     /// Where its GLSL is read from.
-    pub upstream_dir: PathBuf,
-    pub manifest: Manifest,
+    pub(crate) upstream_dir: PathBuf,
+    pub(crate) manifest: Manifest,
 }
 
 /// One pass, translated.
@@ -34,7 +36,12 @@ pub struct Translated {
 }
 
 impl Port {
+    /// Reads `shaders/<name>/port.toml`.
+    ///
+    /// # Errors
+    /// There is no such port, its manifest is invalid, or its upstream folder is missing.
     pub fn load(project: &Project, name: &str) -> Result<Self> {
+        let name = &project.port(name)?;
         let dir = project.port_dir(name);
         let path = dir.join(MANIFEST);
         let bytes = files::read_if_present(&path)?.ok_or_else(|| {
@@ -62,8 +69,27 @@ impl Port {
         })
     }
 
+    /// The name of its folder.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its `port.toml`.
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// A file by its path in the upstream folder; `None` if there is no such file.
+    pub(crate) fn read_upstream(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let real = files::resolve(&self.upstream_dir.join(name))?;
+        if !real.starts_with(files::resolve(&self.upstream_dir)?) {
+            return Err(Error::input(leads_outside(name)));
+        }
+        real.is_file().then(|| files::read(&real)).transpose()
+    }
+
     /// The lock as it is on disk, or an empty one.
-    pub fn lock(&self) -> Result<Lock> {
+    pub(crate) fn lock(&self) -> Result<Lock> {
         let path = self.dir.join(LOCK);
         files::read_if_present(&path)?.map_or(Ok(Lock::default()), |bytes| {
             Lock::parse(&bytes).map_err(|cause| {
@@ -74,12 +100,12 @@ impl Port {
     }
 
     /// The manifest's rewrites, in order, as the translator takes them.
-    pub fn rewrites(&self) -> Result<Vec<Rewrite>> {
+    pub(crate) fn rewrites(&self) -> Result<Vec<Rewrite>> {
         Ok(crate::generate::rewrites::of(&self.manifest)?)
     }
 
     /// Translates every pass with those of `rewrites` that apply to it. Site counts are not checked.
-    pub fn translate(&self, rewrites: &[Rewrite]) -> Result<Vec<Translated>> {
+    pub(crate) fn translate(&self, rewrites: &[Rewrite]) -> Result<Vec<Translated>> {
         self.manifest
             .passes
             .iter()
@@ -87,7 +113,7 @@ impl Port {
             .collect()
     }
 
-    pub fn translate_pass(&self, pass: &Pass, rewrites: &[Rewrite]) -> Result<Translated> {
+    pub(crate) fn translate_pass(&self, pass: &Pass, rewrites: &[Rewrite]) -> Result<Translated> {
         let stages = [
             (&pass.vertex, Stage::Vertex),
             (&pass.fragment, Stage::Fragment),
@@ -114,9 +140,7 @@ impl Port {
     fn source(&self, pass: &Pass, file: &Text, stage: Stage) -> Result<Source> {
         let path = self.upstream_dir.join(file.as_str());
         if !files::resolve(&path)?.starts_with(files::resolve(&self.upstream_dir)?) {
-            let message =
-                format!("`{file}` is a symbolic link that leads outside the upstream folder");
-            return Err(self.manifest.error(file.span(), message).into());
+            return Err(self.manifest.error(file.span(), leads_outside(file)).into());
         }
         if !path.is_file() {
             let folder = path.parent().unwrap_or(Path::new("."));
@@ -170,6 +194,10 @@ impl Port {
             .collect();
         Ok(options)
     }
+}
+
+fn leads_outside(file: &str) -> String {
+    format!("`{file}` is a symbolic link that leads outside the upstream folder")
 }
 
 impl Translated {

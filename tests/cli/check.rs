@@ -126,7 +126,7 @@ fn a_crash_of_the_gpu_work_gets_a_verdict() {
 }
 
 #[test]
-fn check_fails_a_port_that_passes_its_target_s_limits() {
+fn check_fails_a_port_that_exceeds_its_target_s_limits() {
     let sandbox = Sandbox::new();
     let blocks: String = (0..9)
         .map(|n| format!("layout(std430, binding = {n}) buffer B{n} {{ float v{n}; }};\n"))

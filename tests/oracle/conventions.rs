@@ -236,9 +236,7 @@ fn a_mistake_in_a_ready_made_rewrite_points_into_the_manifest() {
             "set.near",
         ),
     ] {
-        let output = probe("", "", "", &format!("{rewrite}\nsites = 1")).regen();
-        let message = String::from_utf8_lossy(&output.stderr);
-        assert_eq!(output.status.code(), Some(2), "{message}");
+        let message = probe("", "", "", &format!("{rewrite}\nsites = 1")).refusal();
         assert!(
             message.contains("port.toml:") && message.contains(cause),
             "{message}"

@@ -1,11 +1,10 @@
-//! A project in a temporary folder: the binary generates its WGSL, and the library judges it.
+//! A project in a temporary folder: the library generates its WGSL and judges it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
 
-use shaderport_manifest::Manifest;
-use shaderport_oracle::{Check, Glsl, Job, Outcome, Verdict, Wgsl, verify};
+use shaderport::{Manifest, Port};
+use shaderport_oracle::{Check, Job, Outcome, Verdict, Wgsl, verify};
 
 pub const MANIFEST: &str = "shaders/port/port.toml";
 
@@ -83,37 +82,26 @@ impl Project {
         self.edit(MANIFEST, &format!("\n[{table}"), "")
     }
 
-    pub fn manifest(&self) -> Manifest {
-        Manifest::parse("port.toml", self.read(MANIFEST)).unwrap_or_else(|error| panic!("{error}"))
+    pub fn port(&self) -> shaderport::Result<Port> {
+        Port::load(&shaderport::Project::at(self.path("")), "port")
     }
 
-    pub fn regen(&self) -> Output {
-        let _ = fs::remove_file(self.path("shaders/port/port.lock"));
-        let mut regen = Command::new(env!("CARGO_BIN_EXE_shaderport"));
-        regen
-            .args(["regen", "--force"])
-            .current_dir(self.path(""))
-            .output()
-            .unwrap()
+    pub fn manifest(&self) -> Manifest {
+        self.port().unwrap().manifest().clone()
     }
 
     pub fn generate(&self) -> Wgsl {
-        let output = self.regen();
-        assert!(
-            output.status.success(),
-            "{}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        Wgsl::load(&self.path("shaders/port"), &self.manifest()).unwrap()
+        self.job().wgsl
     }
 
     pub fn job_of(&self, wgsl: Wgsl) -> Job {
-        let glsl = Glsl::load(&self.path("upstream"), &self.manifest()).unwrap();
-        Job::new("port", self.manifest(), glsl, wgsl)
+        let mut job = self.job();
+        job.wgsl = wgsl;
+        job
     }
 
     pub fn job(&self) -> Job {
-        self.job_of(self.generate())
+        self.port().unwrap().job().unwrap()
     }
 
     pub fn verdict(&self) -> Verdict {
@@ -122,7 +110,7 @@ impl Project {
 
     /// The message with which the oracle refuses it as bad input.
     pub fn refusal(&self) -> String {
-        verify(&self.job())
+        (self.port().and_then(|port| port.verify()))
             .expect_err("it should be refused")
             .to_string()
     }

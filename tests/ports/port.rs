@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use shaderport_manifest::Manifest;
+use shaderport::{Port, Project};
 use shaderport_oracle::scene::{Image, Scene};
-use shaderport_oracle::{Glsl, Job, Wgsl, free_run};
+use shaderport_oracle::{Job, free_run};
 
 use crate::sandbox::Sandbox;
 
@@ -20,12 +20,7 @@ pub fn bundled(name: &str) -> Job {
 }
 
 fn load(root: &Path, name: &str) -> Job {
-    let dir = root.join("shaders").join(name);
-    let manifest =
-        Manifest::parse("port.toml", std::fs::read(dir.join("port.toml")).unwrap()).unwrap();
-    let glsl = Glsl::load(&root.join(&*manifest.upstream.dir), &manifest).unwrap();
-    let wgsl = Wgsl::load(&dir, &manifest).unwrap();
-    Job::new(name, manifest, glsl, wgsl)
+    Port::load(&Project::at(root), name).unwrap().job().unwrap()
 }
 
 /// The port's result in each frame, with optional inputs present or `absent`.
@@ -94,7 +89,6 @@ impl Variant {
 
     #[track_caller]
     pub fn job(&self) -> Job {
-        self.sandbox.run("regen").exits(0);
         load(&self.sandbox.path(""), self.name)
     }
 

@@ -1,0 +1,140 @@
+//! Runs each folder `tests/cases/<group>/<case>/` against the command, as the test `<group>::<case>`.
+//!
+//! A case is a project with the port `p`, or a `src/` that is added as `p` with no edit.
+//! Its `case.toml` holds the [`Rules`].
+
+#[allow(dead_code)]
+#[path = "../cli/sandbox.rs"]
+mod sandbox;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use libtest_mimic::{Arguments, Trial};
+use sandbox::{Run, Sandbox};
+use serde::Deserialize;
+use shaderport_manifest::Manifest;
+
+const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases");
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Rules {
+    /// The exit codes that `check` may give on the generated port.
+    check: Vec<i32>,
+    /// Text that `add`, `regen` or `check` prints.
+    says: String,
+    /// How often `check` runs.
+    runs: usize,
+    /// The manifest names no optional feature.
+    core: bool,
+    /// The exit codes that `verify --wgsl hand` may give on the wrong port in `hand/`.
+    hand: Vec<i32>,
+    /// Edits of the GLSL. The WGSL generated from each must fail against the unedited upstream.
+    wrong: Vec<(String, String)>,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self {
+            check: vec![0],
+            says: String::new(),
+            runs: 1,
+            core: false,
+            hand: vec![1],
+            wrong: Vec::new(),
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let mut trials = Vec::new();
+    for group in entries(Path::new(CASES)).filter(|path| path.is_dir()) {
+        for case in entries(&group).filter(|path| path.is_dir()) {
+            let name = |path: &Path| path.file_name().unwrap().to_string_lossy().into_owned();
+            let title = format!("{}::{}", name(&group), name(&case));
+            trials.push(Trial::test(title, move || {
+                holds(&case);
+                Ok(())
+            }));
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let mut paths: Vec<_> = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
+    paths.sort();
+    paths.into_iter()
+}
+
+fn holds(case: &Path) {
+    let project = Sandbox::new();
+    project.copy_in(case.to_str().unwrap(), ".");
+    let rules: Rules = toml::from_str(&project.read("case.toml")).unwrap();
+
+    let mut last = match project.path("src").exists() {
+        true => project.run("add src --name p"),
+        false => project.run("regen"),
+    };
+    for _ in 0..rules.runs {
+        if last.code == Some(0) {
+            let check = project.run("check");
+            last = Run {
+                code: check.code,
+                stdout: last.stdout + &check.stdout,
+                stderr: last.stderr + &check.stderr,
+            };
+        }
+    }
+    exits_with_one_of(last, &rules.check, "the generated port").says(&rules.says);
+
+    if rules.core {
+        let manifest = Manifest::parse("port.toml", project.read("shaders/p/port.toml")).unwrap();
+        let features = &manifest.target.features;
+        assert!(features.is_empty(), "it needs {features:?}");
+    }
+    if project.path("hand").exists() {
+        let run = project.run("verify --wgsl hand");
+        exits_with_one_of(run, &rules.hand, "the wrong port in hand/");
+    }
+    if !rules.wrong.is_empty() {
+        let run = project.run("verify --wgsl shaders/p");
+        exits_with_one_of(run, &[0], "the right port, judged as written by hand");
+    }
+    for (before, after) in &rules.wrong {
+        fails_with_edit(&project, before, after);
+    }
+}
+
+fn fails_with_edit(project: &Sandbox, before: &str, after: &str) {
+    let edited = Sandbox::new();
+    edited.copy_in(project.path("").to_str().unwrap(), ".");
+    let source = entries(&edited.path("upstream/p"))
+        .find(|path| fs::read_to_string(path).is_ok_and(|text| text.contains(before)))
+        .unwrap_or_else(|| panic!("upstream has no `{before}`"));
+    edited.edit(source.to_str().unwrap(), before, after);
+    edited.run("regen --force").exits(0);
+    let mut verify = project.command();
+    verify
+        .args(["verify", "--wgsl"])
+        .arg(edited.path("shaders/p"));
+    let what = format!("the port with `{after}` for `{before}`");
+    exits_with_one_of(verify.output().unwrap().into(), &[1], &what);
+}
+
+#[track_caller]
+fn exits_with_one_of(run: Run, codes: &[i32], what: &str) -> Run {
+    assert!(
+        run.code.is_some_and(|code| codes.contains(&code)),
+        "{what} exits with {:?}, not one of {codes:?}:\n{}\n{}",
+        run.code,
+        run.stdout,
+        run.stderr
+    );
+    run
+}
