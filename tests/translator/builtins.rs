@@ -8,33 +8,75 @@ use std::fmt::Write;
 
 const INVOCATIONS: usize = (TARGET_SIZE * TARGET_SIZE) as usize;
 const TOLERANCE: f32 = 2e-3;
+/// GL computes the 16-bit signatures in 32 bits.
+const HALF_TOLERANCE: f32 = 3e-2;
+/// These round in ways that neither language fixes. On our arguments, every other result is exact.
+#[rustfmt::skip]
+const INEXACT: &[&str] = &[
+    "radians", "degrees", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh",
+    "pow", "exp", "log", "exp2", "log2", "sqrt", "inversesqrt", "mod", "smoothstep", "length", "distance", "normalize",
+    "refract", "determinant", "inverse", "unpackUnorm2x16", "unpackSnorm2x16", "unpackUnorm4x8", "unpackSnorm4x8",
+];
+/// These do no arithmetic that could round, so their arguments use all 24 bits.
+#[rustfmt::skip]
+const NEVER_ROUND: &[&str] = &[
+    "abs", "sign", "floor", "trunc", "ceil", "roundEven", "modf", "min", "max", "clamp", "step", "frexp", "ldexp", "transpose",
+    "floatBitsToInt", "floatBitsToUint", "lessThan", "lessThanEqual", "greaterThan", "greaterThanEqual", "equal", "notEqual",
+];
+/// These make sums of products, which 16 bits cannot hold.
+const INEXACT_IN_HALVES: &[&str] = &[
+    "mix",
+    "fma",
+    "dot",
+    "cross",
+    "reflect",
+    "matrixCompMult",
+    "outerProduct",
+];
+/// For the GL driver, which lacks the extension, each 16-bit type is the 32-bit one.
+const HALVES_ON_GL: &str = "
+#ifndef GL_EXT_shader_explicit_arithmetic_types_float16
+#define float16_t float
+#define packFloat2x16 packHalf2x16
+#define unpackFloat2x16 unpackHalf2x16
+";
 /// Mesa 22.3 gets these wrong when their arguments are constants.
-const MISFOLDED_BY_MESA: [&str; 3] = ["imulExtended", "umulExtended", "packSnorm4x8"];
+const MISFOLDED_BY_MESA: &[&str] = &[
+    "imulExtended",
+    "umulExtended",
+    "packSnorm4x8",
+    "unpackHalf2x16",
+    "unpackFloat2x16",
+];
 
 #[derive(Clone, Copy, PartialEq)]
-enum Scalar {
+pub enum Scalar {
     Float,
     Int,
     Uint,
     Bool,
 }
 
-struct Type<'a> {
+pub struct Type<'a> {
     name: &'a str,
-    scalar: Scalar,
+    pub scalar: Scalar,
     /// What to append to a value to reach each component.
-    components: Vec<String>,
+    pub components: Vec<String>,
 }
 
 impl<'a> Type<'a> {
-    fn parse(name: &'a str) -> Self {
+    pub fn parse(name: &'a str) -> Self {
         let scalar = match name.as_bytes()[0] {
             b'i' => Scalar::Int,
             b'u' => Scalar::Uint,
             b'b' => Scalar::Bool,
             _ => Scalar::Float,
         };
-        let sizes: Vec<_> = name.chars().filter_map(|c| c.to_digit(10)).collect();
+        let sizes: Vec<_> = name
+            .replace("16", "")
+            .chars()
+            .filter_map(|c| c.to_digit(10))
+            .collect();
         let components = match sizes[..] {
             [] => vec![String::new()],
             [size] if name.contains("vec") => (0..size).map(|index| format!("[{index}]")).collect(),
@@ -73,6 +115,9 @@ fn argument(function: &str, position: usize, ty: &Type, component: usize, seed: 
         {
             between(13.0, 16.0)
         }
+        (Scalar::Float, "mod", 1) if ty.name.contains("16") => {
+            [0.5f32, -1.0, 2.0, -0.25][bits as usize % 4].to_bits()
+        }
         (Scalar::Float, "mod", 1) => (f32::from_bits(between(-3.0, 3.0)) + 0.0213).to_bits(),
         // GLSL leaves ties in `round`, and zero in the others, to the driver.
         (Scalar::Float, "round" | "atan" | "normalize" | "mod", _) => {
@@ -81,11 +126,18 @@ fn argument(function: &str, position: usize, ty: &Type, component: usize, seed: 
         (Scalar::Float, ..) if function.starts_with("pack") => {
             (f32::from_bits(between(-1.25, 1.25)) * 0.99).to_bits()
         }
+        (Scalar::Float, ..)
+            if NEVER_ROUND.contains(&function)
+                && !ty.name.contains("16")
+                && noise(bits) & 1 == 0 =>
+        {
+            (f32::from_bits(between(-3.0, 3.0)) + 0.0101).to_bits() ^ (bits >> 20)
+        }
         (Scalar::Float, ..) => between(-3.0, 3.0),
         (_, "ldexp", _) => (bits % 17).wrapping_sub(8),
         (_, "bitfieldExtract", 1..) | (_, "bitfieldInsert", 2..) => bits % 17,
         (_, "intBitsToFloat" | "uintBitsToFloat", _) => between(-3.0, 3.0),
-        (_, "unpackHalf2x16", _) => bits & 0xBFFF_BFFF | 0x0400_0400,
+        (_, "unpackHalf2x16" | "unpackFloat2x16", _) => bits & 0xBFFF_BFFF | 0x0400_0400,
         (Scalar::Int, "clamp", 1) => (bits % 1000).wrapping_neg(),
         (_, "clamp", 1) => bits % 1000,
         (_, "clamp", 2) => bits % 1000 + 1000,
@@ -150,8 +202,12 @@ impl Shader {
         let mut components = Vec::new();
         for component in 0..ty.components.len() {
             let seed = self.slots.len() * INVOCATIONS;
+            let to_half = |bits: u32| match ty.name.contains("16") {
+                true => half::f16::from_f32(f32::from_bits(bits)).to_f32().to_bits(),
+                false => bits,
+            };
             let values: Vec<_> = (seed..seed + INVOCATIONS)
-                .map(|seed| argument(function, position, ty, component, seed as u32))
+                .map(|seed| to_half(argument(function, position, ty, component, seed as u32)))
                 .collect();
             let word = format!("words[first + {}]", self.slots.len());
             components.push(match (constant, ty.scalar) {
@@ -170,7 +226,7 @@ impl Shader {
             });
         }
         match &components[..] {
-            [scalar] => scalar.clone(),
+            [scalar] if ty.name != "float16_t" => scalar.clone(),
             _ => format!("{}({})", ty.name, components.join(", ")),
         }
     }
@@ -181,10 +237,11 @@ impl Shader {
         } else {
             "uint"
         };
+        let widen = if ty.name.contains("16") { "float" } else { "" };
         for component in &ty.components {
             writeln!(
                 self.body,
-                "        words[first + {}] = {to_bits}({name}{component});",
+                "        words[first + {}] = {to_bits}({widen}({name}{component}));",
                 self.slots.len()
             )
             .unwrap();
@@ -209,26 +266,35 @@ impl Shader {
                 "int(gl_LocalInvocationIndex)".into(),
             )
         };
+        let shapes = (2..=4).flat_map(|a| {
+            [format!("vec{a}"), format!("mat{a}")]
+                .into_iter()
+                .chain((2..=4).map(move |b| format!("mat{a}x{b}")))
+        });
+        let aliases: String = shapes
+            .map(|shape| format!("#define f16{shape} {shape}\n"))
+            .collect();
         let glsl = format!(
-            "#version 450\n{layout}\nlayout(std430, binding = 0) buffer Words {{ uint words[]; }};\n\
+            "#version 450{HALVES_ON_GL}{aliases}#endif\n{layout}\nlayout(std430, binding = 0) buffer Words {{ uint words[]; }};\n\
              void main() {{\n    int first = ({invocation}) * {};\n{}}}\n",
             self.slots.len(),
             self.body
         );
         let words = (0..INVOCATIONS)
             .flat_map(|invocation| self.slots.iter().map(move |slot| slot.values[invocation]));
-        job(&glsl).bind(0, Resource::Storage(words.collect()))
+        job(&glsl)
+            .with_all_features()
+            .bind(0, Resource::Storage(words.collect()))
     }
 
-    fn first_difference(&self, gl: &[u32], wgpu: &[u32]) -> Option<String> {
+    fn first_difference(&self, gl: &[u32], wgpu: &[u32], tolerance: f32) -> Option<String> {
         (0..gl.len()).find_map(|at| {
             let (label, scalar) = self.slots[at % self.slots.len()].result.as_ref()?;
-            let tolerance = if *scalar == Scalar::Float {
-                TOLERANCE
-            } else {
-                0.0
-            };
-            (!same(gl[at], wgpu[at], tolerance)).then(|| {
+            let is_float = *scalar == Scalar::Float;
+            // Neither language fixes the sign of a zero.
+            let are_zeros = is_float && (gl[at] | wgpu[at]) << 1 == 0;
+            let agree = are_zeros || same(gl[at], wgpu[at], if is_float { tolerance } else { 0.0 });
+            (!agree).then(|| {
                 let before: Vec<_> = gl[at.saturating_sub(4)..at]
                     .iter()
                     .map(|word| show(*word))
@@ -245,13 +311,40 @@ impl Shader {
 
 #[test]
 fn every_signature_agrees_with_gl() {
+    agree_with_gl(false, 80, |function| {
+        if INEXACT.contains(&function) {
+            TOLERANCE
+        } else {
+            0.0
+        }
+    });
+}
+
+#[test]
+fn every_16_bit_signature_agrees_with_gl() {
+    agree_with_gl(true, 50, |function| {
+        match INEXACT.contains(&function) || INEXACT_IN_HALVES.contains(&function) {
+            true => HALF_TOLERANCE,
+            false => 0.0,
+        }
+    });
+}
+
+fn agree_with_gl(halves: bool, least: usize, tolerance: fn(&str) -> f32) {
     let signatures = shaderport_translate::builtin_signatures();
     let mut functions = BTreeMap::<&str, Vec<&str>>::new();
     for signature in &signatures {
         let function = signature.split([' ', '(']).nth(1).unwrap();
-        functions.entry(function).or_default().push(signature);
+        let has_halves = signature.contains("f16") || signature.contains("float16_t");
+        if has_halves == halves && !function.starts_with("subgroup") {
+            functions.entry(function).or_default().push(signature);
+        }
     }
-    assert!(functions.len() > 80, "only {} functions", functions.len());
+    assert!(
+        functions.len() > least,
+        "only {} functions",
+        functions.len()
+    );
     let (mut modules, mut faults) = (Vec::new(), Vec::new());
     for (function, signatures) in functions {
         let is_derivative = function.starts_with("dFd") || function.starts_with("fwidth");
@@ -264,7 +357,11 @@ fn every_signature_agrees_with_gl() {
         }
         match shader.job(is_derivative).run_both() {
             Ok(pair) => {
-                faults.extend(shader.first_difference(&pair.gl[0], &pair.wgpu[0]));
+                faults.extend(shader.first_difference(
+                    &pair.gl[0],
+                    &pair.wgpu[0],
+                    tolerance(function),
+                ));
                 modules.extend(pair.modules(function));
             }
             Err(fault) => faults.push(format!("{function}: {fault}")),

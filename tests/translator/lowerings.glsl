@@ -393,3 +393,9 @@ void main() {}
 layout(local_size_x = 65536) in;
 void main() {}
 //> refused: the workgroup size is over the limit
+
+//== swizzle-of-a-padded-element.comp
+#version 450
+layout(std140, binding = 0) buffer Data { vec2 pairs[3]; };
+void main() { pairs[1].xy = vec2(1.0, 2.0); }
+//> has: data.pairs[1].y = value.y;

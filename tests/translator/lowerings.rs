@@ -41,8 +41,7 @@ fn check(name: &str, options: &Options, text: &str) -> Result<Option<String>, St
             return Err(format!("{claim}\n{}{said}", wgsl.unwrap_or_default()));
         }
     }
-    // wgpu refuses the directives that a browser needs for subgroups, so they stand in a comment.
-    let wgsl = wgsl.map(|wgsl| wgsl.replace("// A browser also needs what wgpu refuses: ", ""));
+    let wgsl = wgsl.as_deref().map(tint::for_a_browser);
     Ok(wgsl.filter(|_| {
         !options
             .features
@@ -57,7 +56,7 @@ fn hold_and_pass_tint() {
     for (heading, text) in sections(include_str!("lowerings.glsl")) {
         let mut words = heading.split_whitespace();
         let name = words.next().unwrap();
-        let mut options = Options::default();
+        let mut options = crate::options();
         options.shadertoy = name.starts_with("shadertoy");
         options.defines = vec![("CHANNEL3_TYPE".into(), "samplerCube".into())];
         options.features = words.map(|word| word.parse().unwrap()).collect();

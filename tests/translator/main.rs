@@ -8,11 +8,19 @@ mod layouts;
 mod lowerings;
 mod programs;
 mod snapshots;
+mod subgroups;
 mod textures;
 mod tint;
 mod traps;
 
 use std::path::{Path, PathBuf};
+
+/// The default options, with the tree validated after each lowering.
+fn options() -> shaderport_translate::Options {
+    let mut options = shaderport_translate::Options::default();
+    options.validate_tree = true;
+    options
+}
 
 /// The files of a folder of this package, sorted.
 fn files_in(folder: impl AsRef<Path>) -> Vec<PathBuf> {

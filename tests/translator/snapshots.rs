@@ -1,7 +1,7 @@
 //! What the WGSL looks like. `UPDATE_SNAPSHOTS=1` rewrites the `.wgsl` files; review them with git.
 
 use crate::{assert_no_faults, files_in, tint};
-use shaderport_translate::{Options, Source, Stage, translate};
+use shaderport_translate::{Source, Stage, translate};
 
 #[test]
 fn match_and_pass_tint() {
@@ -22,7 +22,7 @@ fn match_and_pass_tint() {
             std::fs::read(input).unwrap(),
             Stage::from_path(input).unwrap(),
         );
-        let mut options = Options::default();
+        let mut options = crate::options();
         options.shadertoy = name.starts_with("shadertoy");
         let wgsl = match translate(&source, &options) {
             Ok(translation) => translation.wgsl,

@@ -163,14 +163,14 @@ impl std::error::Error for Diagnostics {}
 /// Renders the first [`limits::REPORTED`] distinct errors, and as many warnings.
 pub(crate) fn render(problems: &[Problem], sources: &Sources) -> Diagnostics {
     let mut seen = FxHashSet::default();
-    // A limit is named once, however often it is passed.
-    let mut passed = FxHashSet::default();
+    // A limit is named once, however often it is exceeded.
+    let mut exceeded = FxHashSet::default();
     let mut counts = [0, 0];
     let shown = problems.iter().filter(|problem| {
         let count = &mut counts[usize::from(problem.error)];
         let show = *count < limits::REPORTED
             && seen.insert(*problem)
-            && (!problem.message.contains(limits::OVER) || passed.insert(&problem.message));
+            && (!problem.message.contains(limits::OVER) || exceeded.insert(&problem.message));
         *count += usize::from(show);
         show
     });

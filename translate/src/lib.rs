@@ -125,7 +125,7 @@ pub fn translate_pass(
     pipeline::run(sources, options, &mut |_| {})
 }
 
-/// Translates, and calls `lap` with the name of each stage as it ends. It is for the benchmarks.
+/// Translates, and calls `lap` with the name of each phase as it ends. It is for the benchmarks.
 #[doc(hidden)]
 pub fn translate_in_laps(
     source: &Source,
@@ -142,7 +142,7 @@ pub fn fullscreen_vertex(fragment: &Reflection) -> String {
     wgsl::fullscreen_vertex(fragment)
 }
 
-/// The GLSL prototypes of the built-ins that compute a value from their arguments alone, for generated tests.
+/// The GLSL prototypes of the built-ins that touch no memory, for generated tests.
 #[doc(hidden)]
 pub fn builtin_signatures() -> Vec<String> {
     let module = tree::Module::new(Stage::Compute, &[]);
@@ -166,8 +166,5 @@ pub fn builtin_signatures() -> Vec<String> {
             params.join(", ")
         )
     };
-    builtins::pure_overloads()
-        .map(prototype)
-        .filter(|text| !text.contains("f16") && !text.contains(" subgroup"))
-        .collect()
+    builtins::pure_overloads().map(prototype).collect()
 }

@@ -182,4 +182,7 @@ pub struct Options {
     pub shadertoy: bool,
     /// Applied in order, before anything is lowered to WGSL.
     pub rewrites: Vec<Rewrite>,
+    /// For our tests: panic if a lowering leaves the typed tree invalid.
+    #[doc(hidden)]
+    pub validate_tree: bool,
 }

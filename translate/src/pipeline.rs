@@ -1,4 +1,4 @@
-//! The stages of a translation, in order.
+//! The phases of a translation, in order.
 
 use crate::diagnostic::render;
 use crate::lower::{self, Shader};
@@ -18,7 +18,7 @@ struct Record {
     pruned: Vec<Pruned>,
 }
 
-/// Told the name of each stage as it ends.
+/// Told the name of each phase as it ends.
 pub(crate) type Lap<'a> = &'a mut (dyn FnMut(&'static str) + Send);
 
 /// Runs on a stack of its own, so that the limits hold whatever thread calls.
@@ -29,7 +29,7 @@ pub(crate) fn run(
 ) -> Result<Vec<Translation>, Diagnostics> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
-        match thread.spawn_scoped(scope, || stages(sources, options, lap)) {
+        match thread.spawn_scoped(scope, || phases(sources, options, lap)) {
             Ok(running) => running
                 .join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
@@ -41,7 +41,7 @@ pub(crate) fn run(
     })
 }
 
-fn stages(
+fn phases(
     sources: &[Source],
     options: &Options,
     lap: Lap,

@@ -6,7 +6,7 @@ mod webgpu;
 
 pub use texture::{Format, Shape, Texture};
 
-use shaderport_translate::{Feature, Options, Source, Stage, translate_pass};
+use shaderport_translate::{Feature, Source, Stage, translate_pass};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 /// Width and height of what a draw covers. A row of `rgba32float` is then aligned for wgpu's copies.
@@ -102,7 +102,7 @@ impl Job {
             )
         };
         let sources: Vec<_> = self.stages.iter().map(source).collect();
-        let mut options = Options::default();
+        let mut options = crate::options();
         options.features = self.features.clone();
         let translations = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             translate_pass(&sources, &options)

@@ -1,7 +1,7 @@
 //! WGSL for the built-ins that WGSL lacks.
 //!
-//! `$name` is the helper's name and `$T` the type of its first argument. `$I`, `$U` and `$B` are
-//! that type with signed, unsigned and boolean components.
+//! `$name` is the helper's name and `$T` the type of its first argument. `$F`, `$I`, `$U` and `$B` are
+//! that type with 32-bit float, signed, unsigned and boolean components.
 
 pub(super) const MOD: &str = "\
 // GLSL's mod takes the sign of y, where % takes that of x.
@@ -30,6 +30,14 @@ fn $name(x: $T, exponent: ptr<function, $I>) -> $T {
     let parts = frexp(x);
     *exponent = parts.exp;
     return parts.fract;
+}";
+
+/// naga gives a 16-bit float a 16-bit exponent, which WGSL does not have.
+pub(super) const FREXP_HALF: &str = "\
+fn $name(x: $T, exponent: ptr<function, $I>) -> $T {
+    let parts = frexp($F(x));
+    *exponent = parts.exp;
+    return $T(parts.fract);
 }";
 
 pub(super) const FACE_FORWARD: &str = "\

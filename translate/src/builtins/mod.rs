@@ -104,17 +104,20 @@ pub(crate) fn resolve(name: &str, args: &[Type]) -> Option<(&'static Builtin, Si
         .min_by_key(|found| found.2)
 }
 
-/// Every overload of the built-ins that compute a value from their arguments alone.
+/// Every overload of the built-ins that touch no memory and take no derivative.
 pub(crate) fn pure_overloads() -> impl Iterator<Item = (&'static Builtin, Signature)> {
     let pure = |row: &&Builtin| {
-        !row.synchronises()
-            && !matches!(
-                row.wgsl,
-                Wgsl::Derivative(_) | Wgsl::Refused(_) | Wgsl::Identity
-            )
+        !matches!(
+            row.wgsl,
+            Wgsl::Atomic(_)
+                | Wgsl::Barrier { .. }
+                | Wgsl::Derivative(_)
+                | Wgsl::Refused(_)
+                | Wgsl::Identity
+        )
     };
     table::TABLE.iter().filter(pure).flat_map(|row| {
-        row.overloads()
+        signature::all(row.signatures, true)
             .into_iter()
             .map(move |signature| (row, signature))
     })
@@ -122,7 +125,7 @@ pub(crate) fn pure_overloads() -> impl Iterator<Item = (&'static Builtin, Signat
 
 impl Builtin {
     pub fn overloads(&self) -> Vec<Signature> {
-        signature::all(self.signatures)
+        signature::all(self.signatures, false)
     }
 
     pub fn direction(&self, index: usize) -> Direction {

@@ -1,6 +1,6 @@
 //! The notation of the table's signatures.
 //!
-//! `fiu:G(G,g)` is one signature for each of the families float, int and uint (`b` is bool; no prefix
+//! `fiu:G(G,g)` is one signature for each of the families float, int and uint (`b` is bool, `h` a 16-bit float; no prefix
 //! is float), and for each width. Signatures are separated by spaces.
 //!
 //! | Word | Type |
@@ -82,6 +82,7 @@ impl Pattern {
         let family = |letter| match letter {
             'i' => Scalar::Int,
             'u' => Scalar::Uint,
+            'h' => Scalar::Half,
             'b' => Scalar::Bool,
             _ => Scalar::Float,
         };
@@ -158,10 +159,11 @@ pub(super) fn fitting(text: &'static str, args: &[Type]) -> Vec<Signature> {
     found
 }
 
-pub(super) fn all(text: &'static str) -> Vec<Signature> {
+/// Every signature; those of 16-bit floats only if `half`.
+pub(super) fn all(text: &'static str, half: bool) -> Vec<Signature> {
     let mut found = Vec::new();
     for pattern in patterns(text) {
-        for scalar in pattern.scalars(false) {
+        for scalar in pattern.scalars(half) {
             for shape in
                 (1..=4).flat_map(|width| (1..=4).map(move |columns| Shape { width, columns }))
             {

@@ -122,7 +122,8 @@ pub(super) static TABLE: &[Builtin] = &[
     row("intBitsToFloat", "F(I)", Bitcast, Never),
     row("uintBitsToFloat", "F(U)", Bitcast, Never),
     row("fma", "G(G,G,G)", Same, Each(|a| a[0] * a[1] + a[2])),
-    row("frexp", "G(G,>I)", Helper("frexp", FREXP), Never),
+    row("frexp", "F(F,>I)", Helper("frexp", FREXP), Never),
+    row("frexp", "h:G(G,>I)", Helper("frexp", FREXP_HALF), Never),
     row("ldexp", "G(G,I)", Same, Each(|a| a[0] * a[1].exp2())),
 
     row("packUnorm2x16", "uint(vec2)", Named("pack2x16unorm"), Never),

@@ -1,14 +1,14 @@
 //! The built-in variables. Each is declared when a shader first names it.
 
 use crate::Stage::{self, Compute, Fragment, Vertex};
+use crate::tree::BuiltinValue::{self, *};
 use crate::tree::{Class, Field, Module, Scalar, Struct, Symbol, Type, Varying};
 use Kind::*;
 
 #[derive(Clone, Copy)]
 enum Kind {
-    /// With the WGSL built-in's name.
-    In(&'static str),
-    Out(&'static str),
+    In(BuiltinValue),
+    Out(BuiltinValue),
     /// A fixed-function attribute or varying, with its customary location.
     LegacyIn(Option<u32>),
     LegacyOut(Option<u32>),
@@ -20,39 +20,39 @@ enum Kind {
 /// A name, the stages that have it, its type (`[]` for an array sized by its use) and its wiring.
 #[rustfmt::skip]
 static TABLE: &[(&str, &[Stage], &str, Kind)] = &[
-    ("gl_VertexIndex", &[Vertex], "int", In("vertex_index")),
-    ("gl_VertexID", &[Vertex], "int", In("vertex_index")),
-    ("gl_InstanceIndex", &[Vertex], "int", In("instance_index")),
-    ("gl_InstanceID", &[Vertex], "int", In("instance_index")),
-    ("gl_ViewIndex", &[Vertex, Fragment], "int", In("view_index")),
-    ("gl_ViewID_OVR", &[Vertex, Fragment], "uint", In("view_index")),
-    ("gl_Position", &[Vertex], "vec4", Out("position")),
-    ("gl_ClipDistance", &[Vertex], "float[]", Out("clip_distances")),
+    ("gl_VertexIndex", &[Vertex], "int", In(VertexIndex)),
+    ("gl_VertexID", &[Vertex], "int", In(VertexIndex)),
+    ("gl_InstanceIndex", &[Vertex], "int", In(InstanceIndex)),
+    ("gl_InstanceID", &[Vertex], "int", In(InstanceIndex)),
+    ("gl_ViewIndex", &[Vertex, Fragment], "int", In(ViewIndex)),
+    ("gl_ViewID_OVR", &[Vertex, Fragment], "uint", In(ViewIndex)),
+    ("gl_Position", &[Vertex], "vec4", Out(Position)),
+    ("gl_ClipDistance", &[Vertex], "float[]", Out(ClipDistances)),
     ("gl_PointSize", &[Vertex], "float", Unwired),
 
-    ("gl_FragCoord", &[Fragment], "vec4", In("position")),
-    ("gl_FrontFacing", &[Fragment], "bool", In("front_facing")),
-    ("gl_SampleID", &[Fragment], "int", In("sample_index")),
-    ("gl_SampleMaskIn", &[Fragment], "int[1]", In("sample_mask")),
-    ("gl_PrimitiveID", &[Fragment], "int", In("primitive_index")),
-    ("gl_BaryCoordEXT", &[Fragment], "vec3", In("barycentric")),
-    ("gl_BaryCoordNV", &[Fragment], "vec3", In("barycentric")),
+    ("gl_FragCoord", &[Fragment], "vec4", In(Position)),
+    ("gl_FrontFacing", &[Fragment], "bool", In(FrontFacing)),
+    ("gl_SampleID", &[Fragment], "int", In(SampleIndex)),
+    ("gl_SampleMaskIn", &[Fragment], "int[1]", In(SampleMask)),
+    ("gl_PrimitiveID", &[Fragment], "int", In(PrimitiveIndex)),
+    ("gl_BaryCoordEXT", &[Fragment], "vec3", In(Barycentric)),
+    ("gl_BaryCoordNV", &[Fragment], "vec3", In(Barycentric)),
     ("gl_PointCoord", &[Fragment], "vec2", Unwired),
-    ("gl_FragDepth", &[Fragment], "float", Out("frag_depth")),
-    ("gl_FragDepthEXT", &[Fragment], "float", Out("frag_depth")),
-    ("gl_SampleMask", &[Fragment], "int[1]", Out("sample_mask")),
+    ("gl_FragDepth", &[Fragment], "float", Out(FragDepth)),
+    ("gl_FragDepthEXT", &[Fragment], "float", Out(FragDepth)),
+    ("gl_SampleMask", &[Fragment], "int[1]", Out(SampleMask)),
     ("gl_FragColor", &[Fragment], "vec4", LegacyOut(Some(0))),
     ("gl_FragData", &[Fragment], "vec4[]", LegacyOut(Some(0))),
 
-    ("gl_GlobalInvocationID", &[Compute], "uvec3", In("global_invocation_id")),
-    ("gl_LocalInvocationID", &[Compute], "uvec3", In("local_invocation_id")),
-    ("gl_LocalInvocationIndex", &[Compute], "uint", In("local_invocation_index")),
-    ("gl_WorkGroupID", &[Compute], "uvec3", In("workgroup_id")),
-    ("gl_NumWorkGroups", &[Compute], "uvec3", In("num_workgroups")),
-    ("gl_SubgroupSize", &[Fragment, Compute], "uint", In("subgroup_size")),
-    ("gl_SubgroupInvocationID", &[Fragment, Compute], "uint", In("subgroup_invocation_id")),
-    ("gl_SubgroupID", &[Compute], "uint", In("subgroup_id")),
-    ("gl_NumSubgroups", &[Compute], "uint", In("num_subgroups")),
+    ("gl_GlobalInvocationID", &[Compute], "uvec3", In(GlobalInvocationId)),
+    ("gl_LocalInvocationID", &[Compute], "uvec3", In(LocalInvocationId)),
+    ("gl_LocalInvocationIndex", &[Compute], "uint", In(LocalInvocationIndex)),
+    ("gl_WorkGroupID", &[Compute], "uvec3", In(WorkgroupId)),
+    ("gl_NumWorkGroups", &[Compute], "uvec3", In(NumWorkgroups)),
+    ("gl_SubgroupSize", &[Fragment, Compute], "uint", In(SubgroupSize)),
+    ("gl_SubgroupInvocationID", &[Fragment, Compute], "uint", In(SubgroupInvocationId)),
+    ("gl_SubgroupID", &[Compute], "uint", In(SubgroupId)),
+    ("gl_NumSubgroups", &[Compute], "uint", In(NumSubgroups)),
 
     ("gl_Vertex", &[Vertex], "vec4", LegacyIn(Some(0))),
     ("gl_Normal", &[Vertex], "vec3", LegacyIn(Some(2))),

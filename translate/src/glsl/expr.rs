@@ -169,6 +169,17 @@ impl Checker<'_> {
         }
     }
 
+    /// Gives every use of an array that is sized by its use the final size.
+    pub fn settle_sizes(&mut self) {
+        let sized = &self.sized_by_use;
+        if !sized.is_empty() {
+            self.module.each_expr_mut(|module, expr| match expr.op {
+                Op::Var(id) if sized.contains(&id) => expr.ty = module[id].ty.clone(),
+                _ => {}
+            });
+        }
+    }
+
     fn field(&mut self, base: &ast::Expr, name: &ast::Identifier) -> Checked<Expr> {
         let (base, range, name) = (self.expr(base)?, tokens_of(name), name.0.as_str());
         if let Type::Struct(id) = base.ty {

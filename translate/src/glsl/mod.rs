@@ -6,6 +6,7 @@ mod depth;
 mod expr;
 mod functions;
 mod globals;
+mod hlsl;
 mod literal;
 mod macros;
 mod notes;
@@ -61,6 +62,16 @@ struct Checker<'a> {
 
 /// Checks a unit and adds its declarations to the module.
 pub(crate) fn check(unit: &Preprocessed, module: &mut Module, problems: &mut Vec<Problem>) {
+    let earlier = problems.len();
+    declarations(unit, module, problems);
+    let failed = module.entry.is_none() || problems[earlier..].iter().any(Problem::is_error);
+    if let Some(problem) = failed.then(|| hlsl::recognise(&unit.tokens)).flatten() {
+        problems.truncate(earlier);
+        problems.push(problem);
+    }
+}
+
+fn declarations(unit: &Preprocessed, module: &mut Module, problems: &mut Vec<Problem>) {
     let parsed = match parse::unit(unit) {
         Ok(parsed) => parsed,
         Err(problem) => return problems.push(problem),
@@ -95,6 +106,7 @@ pub(crate) fn check(unit: &Preprocessed, module: &mut Module, problems: &mut Vec
     }
     checker.item_notes(unit.tokens.len(), printed_until);
     checker.place_macros();
+    checker.settle_sizes();
 }
 
 /// Checks one expression as if it stood where the `visible` locals are in scope. Later ones hide earlier ones.

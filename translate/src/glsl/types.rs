@@ -16,7 +16,7 @@ pub(super) fn sized_like(declared: &Type, given: &Type) -> Type {
     }
 }
 
-/// Walks a type, and stops at the first limit that it passes.
+/// Walks a type, and stops at the first limit that it exceeds.
 fn measure(
     module: &Module,
     ty: &Type,

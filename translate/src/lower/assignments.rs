@@ -2,7 +2,7 @@
 //!
 //! After this pass every assignment is of type `void`, and no `++` or `--` is left.
 
-use super::share::{expand_compound, pin, share};
+use super::support::share::{expand_compound, pin, share};
 use crate::builtins::Wgsl;
 use crate::diagnostic::Problem;
 use crate::tree::effects::{Effects, direction};

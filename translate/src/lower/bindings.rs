@@ -30,7 +30,7 @@ fn identity(module: &Module, id: VarId) -> Identity {
     }
 }
 
-pub(super) fn run(shaders: &mut [Shader]) {
+pub(super) fn run(shaders: &mut [Shader], _: &crate::Options) {
     let mut resources: Vec<(usize, VarId)> = Vec::new();
     for (stage, Shader { module, .. }) in shaders.iter().enumerate() {
         resources.extend(

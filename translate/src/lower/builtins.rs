@@ -1,8 +1,7 @@
 //! Says each built-in function in WGSL, as its row in the table directs.
 
-use super::helper;
-use super::operators::at_run_time;
-use super::share::{may_write, share};
+use super::support::helpers::{at_run_time, templated};
+use super::support::share::{may_write, share};
 use crate::builtins::{Builtin, Wgsl};
 use crate::diagnostic::Problem;
 use crate::tree::*;
@@ -35,31 +34,6 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
             expr.replace(lowered);
         }
     });
-}
-
-/// A call of a helper from a template, for the type of its first argument.
-pub(super) fn templated(
-    module: &mut Module,
-    stem: &str,
-    template: &str,
-    args: Vec<Expr>,
-    result: Type,
-) -> Expr {
-    let ty = args[0].ty.clone();
-    let spelt = [
-        ("$T", ty.clone()),
-        ("$I", ty.with_scalar(Scalar::Int)),
-        ("$U", ty.with_scalar(Scalar::Uint)),
-        ("$B", ty.with_scalar(Scalar::Bool)),
-    ]
-    .map(|(word, ty)| (word, type_name(module, &ty)));
-    let name = helper(module, &format!("{stem}_{}", spelt[0].1), || {
-        spelt.iter().fold(template.to_owned(), |text, (word, ty)| {
-            text.replace(word, ty)
-        })
-    });
-    let effects = args.iter().any(|arg| arg.op == Op::AddressOf);
-    Expr::new(Op::Native { name, effects }, args, result)
 }
 
 /// Whether two constants fail `test` in some component, which WGSL reports as an error.

@@ -1,6 +1,6 @@
 //! WGSL's constructors convert nothing, drop nothing and resize nothing.
 
-use super::share::{may_write, share};
+use super::support::share::{may_write, share};
 use crate::diagnostic::Problem;
 use crate::tree::*;
 

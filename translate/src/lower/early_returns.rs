@@ -4,7 +4,8 @@
 //! then on skips whatever could be seen by others or could fail to end. It still computes plain values,
 //! so that the loops around barriers stay the same for everyone.
 
-use super::{items, uniformity};
+use super::support::{items, uniformity};
+use crate::diagnostic::Problem;
 use crate::tree::effects::Effects;
 use crate::tree::*;
 use rustc_hash::FxHashSet;
@@ -18,8 +19,21 @@ struct Guard<'a> {
     stuck: bool,
 }
 
+pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+    if uniformity::of_barriers(module).divergent_barrier.is_some() {
+        let mut deferred = module.clone();
+        defer(&mut deferred);
+        if uniformity::of_barriers(&deferred)
+            .divergent_barrier
+            .is_none()
+        {
+            *module = deferred;
+        }
+    }
+}
+
 /// Changes nothing where it cannot keep the meaning.
-pub(super) fn defer(module: &mut Module) {
+fn defer(module: &mut Module) {
     let Some(main) = module.entry else { return };
     let returned = module.add_var(Variable::invented("returned", Type::BOOL, Class::Private));
     let mut guard = Guard {

@@ -4,36 +4,49 @@
 //! function uses them. A matrix, array or struct gets one field for each location, and stays a
 //! variable that is copied only when the code uses it whole.
 
-use super::{items, jumps};
+use super::support::{flow, items};
 use crate::builtins::variables::wgsl_type;
 use crate::diagnostic::Problem;
 use crate::tree::*;
 use crate::{Feature, Stage, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The built-ins that need a feature, with its name in messages and its WGSL directive.
-const OPTIONAL: [(&str, Feature, &str, Option<&str>); 5] = [
-    (
-        "clip_distances",
-        Feature::ClipDistances,
-        "clip distances",
-        Some("enable clip_distances;"),
-    ),
-    (
-        "primitive_index",
-        Feature::PrimitiveIndex,
-        "primitive index",
-        Some("enable primitive_index;"),
-    ),
-    (
-        "barycentric",
-        Feature::Barycentrics,
-        "barycentric coordinates",
-        None,
-    ),
-    ("view_index", Feature::Multiview, "multiview", None),
-    ("subgroup", Feature::Subgroups, "subgroup operations", None),
-];
+/// The feature that a built-in needs, with its name in messages and its WGSL directive.
+fn requirement(builtin: BuiltinValue) -> Option<(Feature, &'static str, Option<&'static str>)> {
+    use BuiltinValue::*;
+    Some(match builtin {
+        ClipDistances => (
+            Feature::ClipDistances,
+            "clip distances",
+            Some("enable clip_distances;"),
+        ),
+        PrimitiveIndex => (
+            Feature::PrimitiveIndex,
+            "primitive index",
+            Some("enable primitive_index;"),
+        ),
+        Barycentric => (Feature::Barycentrics, "barycentric coordinates", None),
+        ViewIndex => (Feature::Multiview, "multiview", None),
+        SubgroupSize | SubgroupInvocationId | SubgroupId | NumSubgroups => {
+            (Feature::Subgroups, "subgroup operations", None)
+        }
+        _ => return None,
+    })
+}
+
+/// The struct of one side, and the variables that have become its fields.
+struct Interface {
+    id: StructId,
+    /// `in` or `out`.
+    holder: VarId,
+    gathered: items::Gathered,
+    /// Each variable's leaves, with their fields.
+    places: FxHashMap<VarId, Vec<(Expr, u32)>>,
+    /// The variables that the code uses other than one leaf at a time, and that therefore stay.
+    used_whole: FxHashSet<VarId>,
+    /// Whether a function other than `main` uses the holder.
+    global: bool,
+}
 
 /// One location or built-in of a variable.
 struct Leaf {
@@ -59,26 +72,6 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         Op::Var(id) if holder != Some(main) && module[id].global => drop(used_elsewhere.insert(id)),
         _ => {}
     });
-    points(module, problems);
-    if module.stage == Stage::Vertex
-        && !module.global_ids().iter().any(|&id| {
-            matches!(
-                module[id].class,
-                Class::Output(Varying {
-                    builtin: Some("position"),
-                    ..
-                })
-            )
-        })
-    {
-        let variable = crate::builtins::variables::find("gl_Position", module)
-            .map(|(ty, class)| Variable::new("gl_Position", ty, class));
-        let (place, item) = (
-            items::before_entry(module),
-            variable.map(|variable| Item::Var(module.add_var(variable))),
-        );
-        module.items.splice(place..place, item);
-    }
     let mut entry = Entry {
         module,
         problems,
@@ -87,9 +80,9 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         prologue: Block::new(),
         epilogue: Block::new(),
     };
-    entry.side(false);
+    entry.inputs();
     entry.builtin_inputs();
-    let result = entry.side(true);
+    let result = entry.outputs();
     let Entry {
         module,
         problems,
@@ -102,7 +95,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     let mut body = std::mem::take(&mut module[main].body);
     if let Some(out) = result {
         epilogue.push(StmtKind::Return(Some(module.var(out))).into());
-        if !jumps::always_returns(&body) {
+        if !flow::always_returns(&body) {
             body.push(StmtKind::Return(None).into());
         }
         let mut returns = 0;
@@ -131,36 +124,28 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     (module[main].body, module[main].params) = (body, params);
 }
 
-/// WebGPU draws every point one pixel wide.
-fn points(module: &mut Module, problems: &mut Vec<Problem>) {
-    module.each_expr(
-        |_, expr| match (&expr.op, expr.args.first().and_then(Expr::root)) {
-            (Op::Assign(_), Some(id))
-                if module[id].name == "gl_PointSize"
-                    && fold::value(module, &expr.args[1]) != Some(vec![Number::Float(1.0)]) =>
-            {
-                problems.push(Problem::warning(
-                    expr.origin.span,
-                    "WebGPU has no point size: points are one pixel wide",
-                ));
-            }
-            _ => {}
-        },
-    );
-    if let Some(&Symbol::Var(id)) = module.globals.get("gl_PointCoord") {
-        module[id].init = Some(Expr::float(0.5).splat(2));
-        problems.push(Problem::warning(
-            module[id].origin.span,
-            "WebGPU's points are one pixel wide, so `gl_PointCoord` is always (0.5, 0.5)",
-        ));
+impl Interface {
+    /// The variables that stay, in the order of their declarations.
+    fn kept(&self) -> impl Iterator<Item = VarId> {
+        let declared = self.gathered.members.iter().map(|member| member.0);
+        declared.filter(|id| self.used_whole.contains(id))
+    }
+
+    /// Each leaf of a variable, with its field of the holder.
+    fn leaves(&self, module: &Module, id: VarId) -> Vec<(Expr, Expr)> {
+        let pair = |(place, field): &(Expr, u32)| {
+            (
+                place.clone(),
+                module.member(module.var(self.holder), *field),
+            )
+        };
+        self.places[&id].iter().map(pair).collect()
     }
 }
 
 impl Entry<'_> {
-    fn permit(&mut self, builtin: &str, origin: Origin) {
-        if let Some(&(_, feature, what, directive)) =
-            OPTIONAL.iter().find(|row| builtin.contains(row.0))
-        {
+    fn permit(&mut self, builtin: BuiltinValue, origin: Origin) {
+        if let Some((feature, what, directive)) = requirement(builtin) {
             self.problems
                 .extend(self.module.require(feature, origin.span, what));
             self.module.directives.extend(directive);
@@ -204,7 +189,7 @@ impl Entry<'_> {
                 id
             } else {
                 self.module
-                    .add_var(Variable::invented(builtin, given, Class::Local))
+                    .add_var(Variable::invented(builtin.wgsl(), given, Class::Local))
             };
             let variable = &mut self.module[param];
             (variable.class, variable.global, variable.varying) =
@@ -212,7 +197,10 @@ impl Entry<'_> {
             self.params.push(param);
             // WGSL trusts the parameter to be the same across the workgroup, but not a copy of it.
             if global
-                && matches!(builtin, "workgroup_id" | "num_workgroups")
+                && matches!(
+                    builtin,
+                    BuiltinValue::WorkgroupId | BuiltinValue::NumWorkgroups
+                )
                 && let Some(main) = self.module.entry
             {
                 let redirect = |expr: &mut Expr| {
@@ -277,7 +265,7 @@ impl Entry<'_> {
                 }
             }
             ty @ (Type::Array(..) | Type::Matrix(..))
-                if varying.builtin != Some("clip_distances") =>
+                if varying.builtin != Some(BuiltinValue::ClipDistances) =>
             {
                 let first = found.len();
                 for index in 0..ty.element().map_or(0, |(_, count)| count) {
@@ -306,12 +294,49 @@ impl Entry<'_> {
         }
     }
 
-    /// Makes the struct of the inputs or the outputs, and gives its variable.
-    fn side(&mut self, outputs: bool) -> Option<VarId> {
-        let chosen = |variable: &Variable| match variable.class {
-            Class::Input(varying) => !outputs && varying.builtin.is_none(),
-            Class::Output(_) => outputs,
-            _ => false,
+    /// Gives `main` its parameter `in`.
+    fn inputs(&mut self) {
+        let Some(interface) = self.interface(Side::Inputs) else {
+            return;
+        };
+        let Interface { holder, global, .. } = interface;
+        let param = match global {
+            true => self.module.temporary("input", Type::Struct(interface.id)),
+            false => holder,
+        };
+        self.module[param].class = Class::Parameter(Direction::In);
+        self.params.push(param);
+        let mut kept = Vec::new();
+        if global {
+            kept.extend(self.keep(holder, true, Some(self.module.var(param))));
+        }
+        for id in interface.kept() {
+            kept.extend(self.copy_in(id, &interface));
+        }
+        self.redirect(interface, kept);
+    }
+
+    /// Gives the variable `out`, which `main` returns.
+    fn outputs(&mut self) -> Option<VarId> {
+        let interface = self.interface(Side::Outputs)?;
+        let holder = interface.holder;
+        let mut kept = Vec::from_iter(self.keep(holder, interface.global, None));
+        for id in interface.kept() {
+            kept.extend(self.copy_out(id, &interface));
+        }
+        self.redirect(interface, kept);
+        Some(holder)
+    }
+
+    /// Takes one side's variables out of the module, and makes their struct. Built-in inputs are no part of it.
+    fn interface(&mut self, side: Side) -> Option<Interface> {
+        let chosen = |variable: &Variable| {
+            side.wiring(variable)
+                .is_some_and(|varying| side == Side::Outputs || varying.builtin.is_none())
+        };
+        let (suffix, holder) = match side {
+            Side::Inputs => ("Input", "in"),
+            Side::Outputs => ("Output", "out"),
         };
         let gathered = items::gather(self.module, chosen);
         let origin = self.module[gathered.members.first()?.0].origin;
@@ -321,7 +346,7 @@ impl Entry<'_> {
             "Fragment"
         };
         let mut interface = Struct {
-            name: format!("{stage}{}", if outputs { "Output" } else { "Input" }).into(),
+            name: format!("{stage}{suffix}").into(),
             origin,
             is_interface: true,
             ..Struct::default()
@@ -377,10 +402,10 @@ impl Entry<'_> {
             });
             interface.closing.extend(trailing);
         }
-        self.check_wiring(&mut interface, outputs);
+        self.check_wiring(&mut interface, side);
         let interface = self.module.add_struct(interface);
         let holder = self.module.add_var(Variable::invented(
-            if outputs { "out" } else { "in" },
+            holder,
             Type::Struct(interface),
             Class::Local,
         ));
@@ -389,23 +414,27 @@ impl Entry<'_> {
         let global = places
             .keys()
             .any(|id| self.used_elsewhere.contains(id) && !used_whole.contains(id));
-        let mut new_items = vec![Item::Note(Note::Blank), Item::Struct(interface)];
-        if outputs {
-            new_items.extend(self.keep(holder, global, None));
-        } else {
-            let param = if global {
-                self.module.temporary("input", Type::Struct(interface))
-            } else {
-                holder
-            };
-            self.module[param].class = Class::Parameter(Direction::In);
-            self.params.push(param);
-            new_items.extend(
-                global
-                    .then(|| self.keep(holder, true, Some(self.module.var(param))))
-                    .flatten(),
-            );
-        }
+        Some(Interface {
+            id: interface,
+            holder,
+            gathered,
+            places,
+            used_whole,
+            global,
+        })
+    }
+
+    /// Makes the code use the struct's fields, and declares the struct and the globals in `kept`.
+    fn redirect(&mut self, interface: Interface, kept: Vec<Item>) {
+        let Interface {
+            holder,
+            gathered,
+            places,
+            used_whole,
+            ..
+        } = interface;
+        let mut new_items = vec![Item::Note(Note::Blank), Item::Struct(interface.id)];
+        new_items.extend(kept);
         self.module.each_root_mut(|module, root| {
             substitute(root, &|expr| {
                 leaf_of(module, &places, expr)
@@ -416,9 +445,7 @@ impl Entry<'_> {
 
         let mut dissolved = FxHashSet::default();
         for &(id, ..) in &gathered.members {
-            if used_whole.contains(&id) {
-                new_items.extend(self.copy(id, holder, &places[&id], outputs));
-            } else if let Type::Struct(block) = self.module[id].ty {
+            if let (false, &Type::Struct(block)) = (used_whole.contains(&id), &self.module[id].ty) {
                 dissolved.extend(
                     (!self
                         .module
@@ -438,10 +465,8 @@ impl Entry<'_> {
             true,
             |_, item| matches!(item, Item::Struct(id) if dissolved.contains(id)),
         );
-        Some(holder)
     }
 
-    /// The variables that the code uses other than one leaf at a time.
     fn used_whole(
         &self,
         places: &FxHashMap<VarId, Vec<(Expr, u32)>>,
@@ -467,45 +492,38 @@ impl Entry<'_> {
             .collect()
     }
 
-    fn copy(
-        &mut self,
-        id: VarId,
-        holder: VarId,
-        leaves: &[(Expr, u32)],
-        outputs: bool,
-    ) -> Option<Item> {
-        let global = self.used_elsewhere.contains(&id);
-        let fields: Vec<Expr> = leaves
-            .iter()
-            .map(|leaf| self.module.member(self.module.var(holder), leaf.1))
-            .collect();
-        let ty = self.module[id].ty.clone();
-        if !outputs
-            && ty
-                .element()
-                .is_some_and(|(element, _)| element.width().is_some())
+    fn copy_in(&mut self, id: VarId, interface: &Interface) -> Option<Item> {
+        let (global, ty) = (
+            self.used_elsewhere.contains(&id),
+            self.module[id].ty.clone(),
+        );
+        let leaves = interface.leaves(self.module, id);
+        if ty
+            .element()
+            .is_some_and(|(element, _)| element.width().is_some())
         {
+            let fields = leaves.into_iter().map(|(_, field)| field).collect();
             return self.keep(id, global, Some(Expr::construct(ty, fields)));
         }
         let item = self.keep(id, global, None);
-        for ((place, _), field) in leaves.iter().zip(fields) {
-            match field.ty.scalar() {
-                _ if !outputs => self
-                    .prologue
-                    .push(Expr::assign(place.clone(), field).into()),
-                Some(scalar) => self
-                    .epilogue
-                    .push(Expr::assign(field, place.clone().cast(scalar)).into()),
-                None => self
-                    .epilogue
-                    .push(Expr::assign(field, place.clone()).into()),
-            }
-        }
+        self.prologue.extend(
+            leaves
+                .into_iter()
+                .map(|(place, field)| Stmt::from(Expr::assign(place, field))),
+        );
         item
     }
 
-    fn check_wiring(&mut self, interface: &mut Struct, outputs: bool) {
-        let interpolated = outputs == (self.module.stage == Stage::Vertex);
+    fn copy_out(&mut self, id: VarId, interface: &Interface) -> Option<Item> {
+        for (place, field) in interface.leaves(self.module, id) {
+            let value = field.ty.scalar().into_iter().fold(place, Expr::cast);
+            self.epilogue.push(Expr::assign(field, value).into());
+        }
+        self.keep(id, self.used_elsewhere.contains(&id), None)
+    }
+
+    fn check_wiring(&mut self, interface: &mut Struct, side: Side) {
+        let interpolated = (side == Side::Outputs) == (self.module.stage == Stage::Vertex);
         let dual_source = interface.fields.iter().any(|field| {
             field
                 .varying

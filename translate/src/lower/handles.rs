@@ -1,37 +1,11 @@
 //! Settles the WGSL type of each texture, image and sampler from how it is really used.
 
-use super::items;
+use super::support::items;
 use crate::Feature;
-use crate::builtins::textures::{format, is_core_format};
+use crate::builtins::textures::is_core_format;
 use crate::diagnostic::Problem;
 use crate::tree::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-
-/// Gives formats to the images that declare none.
-pub(super) fn give_formats(
-    module: &mut Module,
-    formats: &[(String, String)],
-    problems: &mut Vec<Problem>,
-) {
-    for (name, given) in formats {
-        let Some(known) = format(given) else {
-            problems.push(
-                Problem::unplaced(format!(
-                    "`{given}`, given for `{name}`, is not a storage format"
-                ))
-                .help("name one as GLSL or WGSL does: `rgba16f` or `rgba16float`"),
-            );
-            continue;
-        };
-        if let Some(&Symbol::Var(id)) = module.globals.get(name.as_str()) {
-            module[id].ty.change_innermost(|ty| {
-                if let Type::Texture(texture) = ty {
-                    texture.storage.format.get_or_insert(known);
-                }
-            });
-        }
-    }
-}
 
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Use {

@@ -1,46 +1,150 @@
 //! What WGSL forces, one lowering to a file. After the last, the tree holds only what WGSL can say.
 
+mod agreement;
 mod assignments;
-mod atomics;
 mod barriers;
 mod bindings;
+mod buffer_access;
 mod builtins;
+mod chains;
+mod commas;
 mod constants;
 mod constructors;
-mod counters;
 mod depth;
+mod derivatives;
+mod discards;
 mod early_returns;
+mod endless_loops;
 mod entry;
+mod fences;
+mod formats;
 mod handles;
-mod items;
-mod jumps;
-mod layout;
+mod image_atomics;
+mod infinities;
+mod initialisers;
 mod memory;
 mod mutability;
 mod names;
 mod operators;
+mod parameters;
+mod points;
+mod position;
 mod reach;
-mod sampling;
+mod returns;
+mod rows;
 mod sequence;
-mod share;
 mod specialise;
 mod split;
+mod support;
 mod switches;
+mod swizzle_chains;
 mod swizzles;
+mod table_uses;
 mod tables;
 mod targets;
 mod textures;
-mod uniformity;
+mod undefined_operands;
 mod uniforms;
+mod unused_globals;
 mod varyings;
-
-pub(crate) use textures::clamped_load;
+mod vector_tests;
 
 use crate::Options;
 use crate::diagnostic::Problem;
-use crate::tree::{Helper, Module, SmolStr};
+use crate::tree::validate::{Removed, validate};
+use crate::tree::{Module, Op};
+use support::uniformity::is_barrier;
 
-type Pass = fn(&mut Module, &mut Vec<Problem>);
+/// Every lowering, in order. None calls another.
+#[rustfmt::skip]
+const LOWERINGS: &[Lowering] = &[
+    each("reach", reach::run),
+    each("unused_globals", unused_globals::run),
+    together("formats", formats::run),
+    each("commas", commas::run),
+    each("constants", constants::run),
+    each("initialisers", initialisers::run),
+    each("table_uses", table_uses::run),
+    each("tables", tables::run),
+    each("specialise", specialise::run),
+    each("split", split::run),
+    each("image_atomics", image_atomics::run),
+    each("handles", handles::run),
+    each("textures", textures::run).removes(|expr| matches!(expr.op, Op::Texture(_))),
+    together("uniforms", uniforms::run),
+    together("varyings", varyings::run),
+    together("bindings", bindings::run),
+    each("switches", switches::run),
+    each("discards", discards::run),
+    each("endless_loops", endless_loops::run),
+    each("returns", returns::run),
+    each("targets", targets::run),
+    each("points", points::run),
+    each("position", position::run),
+    each("entry", entry::run),
+    each("swizzle_chains", swizzle_chains::run),
+    each("assignments", assignments::run).removes(|expr| matches!(expr.op, Op::Step { .. })),
+    each("buffer_access", buffer_access::run),
+    each("memory", memory::run).removes(|expr| expr.op == Op::Length),
+    each("swizzles", swizzles::run),
+    each("builtins", builtins::run).removes(|expr| matches!(expr.op, Op::Builtin(_)) && !is_barrier(expr)),
+    each("infinities", infinities::run),
+    each("operators", operators::run),
+    each("vector_tests", vector_tests::run),
+    each("constructors", constructors::run).removes(|expr| expr.op == Op::Convert),
+    each("rows", rows::run),
+    each("sequence", sequence::run).removes(|expr| matches!(expr.op, Op::Comma | Op::Bind(_) | Op::Ternary)),
+    each("fences", fences::run),
+    each("derivatives", derivatives::run),
+    each("early_returns", early_returns::run),
+    each("agreement", agreement::run),
+    each("barriers", barriers::run).removes(is_barrier),
+    each("chains", chains::run),
+    each("depth", depth::run),
+    each("mutability", mutability::run),
+    each("undefined_operands", undefined_operands::run),
+    each("parameters", parameters::run),
+    each("names", names::run),
+];
+
+struct Lowering {
+    name: &'static str,
+    run: Run,
+    /// The expressions that do not exist from here on.
+    removes: Option<Removed>,
+}
+
+enum Run {
+    Each(fn(&mut Module, &mut Vec<Problem>)),
+    Together(fn(&mut [Shader], &Options)),
+}
+
+/// A lowering of each shader by itself.
+const fn each(name: &'static str, run: fn(&mut Module, &mut Vec<Problem>)) -> Lowering {
+    Lowering {
+        name,
+        run: Run::Each(run),
+        removes: None,
+    }
+}
+
+/// A lowering that sees the whole pipeline, and the options.
+const fn together(name: &'static str, run: fn(&mut [Shader], &Options)) -> Lowering {
+    Lowering {
+        name,
+        run: Run::Together(run),
+        removes: None,
+    }
+}
+
+impl Lowering {
+    const fn removes(self, removed: Removed) -> Lowering {
+        Lowering {
+            removes: Some(removed),
+            ..self
+        }
+    }
+}
 
 /// One shader of a pipeline, with what has been found wrong in it.
 pub(crate) struct Shader {
@@ -52,72 +156,28 @@ impl Shader {
     pub fn failed(&self) -> bool {
         self.problems.iter().any(Problem::is_error)
     }
+}
 
-    fn run(&mut self, passes: &[Pass]) {
-        for pass in passes {
-            if !self.failed() {
-                pass(&mut self.module, &mut self.problems);
+/// Lowers the shaders of one pipeline. It stops after the first lowering that finds an error.
+pub(crate) fn run(shaders: &mut [Shader], options: &Options) {
+    let mut removed = Vec::new();
+    for lowering in LOWERINGS {
+        match lowering.run {
+            Run::Each(run) => shaders
+                .iter_mut()
+                .for_each(|shader| run(&mut shader.module, &mut shader.problems)),
+            Run::Together(run) => run(shaders, options),
+        }
+        if shaders.iter().any(Shader::failed) {
+            return;
+        }
+        if options.validate_tree {
+            removed.extend(lowering.removes);
+            for shader in &*shaders {
+                if let Err(fault) = validate(&shader.module, &removed) {
+                    panic!("the tree is not valid after `{}`: {fault}", lowering.name);
+                }
             }
         }
     }
-}
-
-/// Lowers the shaders of one pipeline. It stops at the first lowering that finds an error.
-pub(crate) fn run(shaders: &mut [Shader], options: &Options) {
-    for shader in shaders.iter_mut() {
-        handles::give_formats(
-            &mut shader.module,
-            &options.image_formats,
-            &mut shader.problems,
-        );
-        shader.run(&[
-            reach::run,
-            constants::run,
-            tables::run,
-            specialise::run,
-            split::run,
-            counters::run,
-            handles::run,
-            textures::run,
-        ]);
-    }
-    if shaders.iter().any(Shader::failed) {
-        return;
-    }
-    uniforms::run(shaders);
-    varyings::run(shaders);
-    bindings::run(shaders);
-    for shader in shaders {
-        shader.run(&[
-            switches::run,
-            jumps::run,
-            targets::run,
-            entry::run,
-            swizzles::flatten,
-            assignments::run,
-            memory::run,
-            swizzles::run,
-            builtins::run,
-            operators::run,
-            constructors::run,
-            depth::cut_rows,
-            sequence::run,
-            barriers::run,
-            depth::cut_chains,
-            depth::check,
-            mutability::run,
-            names::run,
-        ]);
-    }
-}
-
-/// Adds a WGSL function once, and gives its name. `$name` in the text stands for the name.
-fn helper(module: &mut Module, name: &str, text: impl FnOnce() -> String) -> SmolStr {
-    if !module.helpers.iter().any(|known| known.name == name) {
-        module.helpers.push(Helper {
-            name: name.into(),
-            text: text().replace("$name", name),
-        });
-    }
-    name.into()
 }

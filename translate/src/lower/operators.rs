@@ -1,48 +1,13 @@
 //! The operators that WGSL lacks for some types, or gives another meaning.
 
-use super::builtins::templated;
-use super::helper;
-use super::share::{expand_compound, may_write, share};
-use super::uniformity::takes_derivatives;
+use super::support::helpers::at_run_time;
+use super::support::share::{expand_compound, may_write, share};
 use crate::diagnostic::Problem;
 use crate::limits;
 use crate::tree::*;
 
-const AT_RUN_TIME: &str = "\
-// Hides a constant that WGSL would refuse here.
-fn $name(value: $T) -> $T {
-    return value;
-}";
-
-const FROM_BITS: &str = "\
-// WGSL has no constant for infinity or NaN.
-fn $name(bits: u32) -> f32 {
-    return bitcast<f32>(bits);
-}";
-
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     module.each_expr_mut(|module, expr| match expr.op {
-        Op::Literal(Number::Float(value), _) if !value.is_finite() => {
-            let bits = if value.is_nan() {
-                f32::NAN.to_bits()
-            } else {
-                value.to_bits()
-            };
-            let bits = Expr::new(
-                Op::Literal(
-                    Number::Uint(bits),
-                    Spelling(Some(format!("{bits:#x}u").into())),
-                ),
-                Vec::new(),
-                Type::UINT,
-            );
-            let value = Expr::native(
-                helper(module, "float_from_bits", || FROM_BITS.into()),
-                vec![bits],
-                Type::FLOAT,
-            );
-            expr.replace(value.cast(expr.ty.scalar().unwrap_or(Scalar::Float)));
-        }
         Op::Unary(Unary::Negate) => negation(expr),
         Op::Assign(Some(op))
             if needs_columns(op, &expr.args[0].ty, &expr.args[1].ty)
@@ -87,17 +52,6 @@ fn binary(module: &mut Module, op: Binary, expr: &mut Expr, problems: &mut Vec<P
     };
     match op {
         Binary::Xor => expr.op = Op::Binary(Binary::NotEqual),
-        // naga makes a branch of each `&&` and `||`, which costs more than a second test of a vector.
-        Binary::And | Binary::Or
-            if expr.args.iter().all(is_vector_test)
-                && is_plain_arithmetic(module, &expr.args[1]) =>
-        {
-            expr.op = Op::Binary(if op == Binary::And {
-                Binary::BitAnd
-            } else {
-                Binary::BitOr
-            })
-        }
         Binary::Equal | Binary::NotEqual if expr.ty.is_scalar() && !left_ty.is_scalar() => {
             if left_ty.components(module) > limits::UNROLLED_COMPONENTS {
                 return problems.push(limits::exceeded(
@@ -169,40 +123,6 @@ fn binary(module: &mut Module, op: Binary, expr: &mut Expr, problems: &mut Vec<P
         }
         _ => {}
     }
-}
-
-fn is_vector_test(expr: &Expr) -> bool {
-    match &expr.op {
-        Op::Native { name, .. } => name == "any" || name == "all",
-        Op::Binary(op) => op.is_bitwise() && expr.args.iter().all(is_vector_test),
-        _ => false,
-    }
-}
-
-/// Whether it is computed at run time, cheaply, and can do no harm where it would have been skipped.
-fn is_plain_arithmetic(module: &Module, expr: &Expr) -> bool {
-    let is_risky = |node: &Expr| match &node.op {
-        Op::Var(_) => node.ty.is_opaque(),
-        Op::Binary(Binary::Divide | Binary::Remainder) => {
-            node.ty.scalar().is_some_and(Scalar::is_integer)
-        }
-        Op::Native { name, effects } => *effects || takes_derivatives(name),
-        Op::Literal(..)
-        | Op::Unary(_)
-        | Op::Binary(_)
-        | Op::Member(_)
-        | Op::Swizzle(_)
-        | Op::Construct
-        | Op::Convert => false,
-        _ => true,
-    };
-    !expr.any(&is_risky)
-        && expr.any(&|node| matches!(node.op, Op::Var(id) if module[id].class != Class::Constant))
-}
-
-pub(super) fn at_run_time(module: &mut Module, constant: Expr) -> Expr {
-    let ty = constant.ty.clone();
-    templated(module, "at_run_time", AT_RUN_TIME, vec![constant], ty)
 }
 
 /// `==` or `!=` of whole values.

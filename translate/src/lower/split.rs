@@ -1,6 +1,6 @@
 //! Gives each texture in an array or a struct, and each block in an array, a binding of its own.
 
-use super::{items, share};
+use super::support::{items, share};
 use crate::diagnostic::Problem;
 use crate::tree::*;
 use crate::{Feature, limits};

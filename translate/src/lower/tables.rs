@@ -1,6 +1,6 @@
 //! WGSL lists at most 2047 elements in one constructor, so a longer table becomes an array of pages.
 
-use super::share::share;
+use super::support::share::share;
 use crate::diagnostic::Problem;
 use crate::limits;
 use crate::tree::*;
@@ -12,20 +12,7 @@ fn is_long(init: &Expr) -> bool {
     init.op == Op::Construct && init.args.len() > limits::WGSL_CONSTRUCTOR
 }
 
-pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
-    let mut copied = 0;
-    module.each_expr(|_, expr| {
-        if let (Op::Var(id), Type::Array(..), ..=limits::CONSTANT_USES) =
-            (&expr.op, &expr.ty, copied)
-        {
-            copied += module[*id].value.as_ref().map_or(0, |value| value.len());
-            let what = "the size of constant arrays times their uses";
-            problems.extend(
-                (copied > limits::CONSTANT_USES)
-                    .then(|| limits::exceeded(expr.origin.span, what, limits::CONSTANT_USES)),
-            );
-        }
-    });
+pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
     // For each long table, how many of its uses are not an index into it.
     let mut tables: FxHashMap<VarId, isize> = FxHashMap::default();
     let globals = module.global_ids();

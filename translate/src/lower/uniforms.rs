@@ -2,12 +2,13 @@
 //!
 //! Each stage declares only its own, at the offsets that they have in the whole block.
 
-use super::{Shader, items, layout};
+use super::Shader;
+use super::support::{items, layout};
 use crate::diagnostic::Problem;
 use crate::tree::*;
 use rustc_hash::FxHashMap;
 
-pub(super) fn run(shaders: &mut [Shader]) {
+pub(super) fn run(shaders: &mut [Shader], _: &crate::Options) {
     let mut places: FxHashMap<SmolStr, (u32, String)> = FxHashMap::default();
     let mut end: u32 = 0;
     for Shader { module, problems } in shaders {

@@ -1,16 +1,16 @@
 //! Gives every input and output a location, and pairs a vertex shader's outputs with a fragment shader's inputs.
 
-use super::{Shader, items};
+use super::Shader;
+use super::support::items;
 use crate::Stage;
 use crate::diagnostic::Problem;
 use crate::tree::*;
 
-/// A stage's inputs, or its outputs, that are not built in.
-fn side(module: &Module, outputs: bool) -> Vec<VarId> {
-    let chosen = |&id: &VarId| match module[id].class {
-        Class::Input(varying) => !outputs && varying.builtin.is_none(),
-        Class::Output(varying) => outputs && varying.builtin.is_none(),
-        _ => false,
+/// The inputs, or the outputs, that are not built in.
+fn declared(module: &Module, side: Side) -> Vec<VarId> {
+    let chosen = |&id: &VarId| {
+        side.wiring(&module[id])
+            .is_some_and(|varying| varying.builtin.is_none())
     };
     module.global_ids().into_iter().filter(chosen).collect()
 }
@@ -18,7 +18,7 @@ fn side(module: &Module, outputs: bool) -> Vec<VarId> {
 fn wiring(module: &mut Module, id: VarId) -> &mut Varying {
     match &mut module[id].class {
         Class::Input(varying) | Class::Output(varying) => varying,
-        _ => unreachable!("`side` gives only inputs and outputs"),
+        _ => unreachable!("`declared` gives only inputs and outputs"),
     }
 }
 
@@ -36,8 +36,8 @@ fn link_name(module: &Module, id: VarId) -> SmolStr {
 }
 
 /// Fills in the missing locations, in declaration order.
-fn locate(module: &mut Module, outputs: bool) {
-    let ids = side(module, outputs);
+fn locate(module: &mut Module, side: Side) {
+    let ids = declared(module, side);
     let mut taken = Vec::new();
     for &id in &ids {
         if let Type::Struct(block) = module[id].ty {
@@ -69,7 +69,7 @@ fn locate(module: &mut Module, outputs: bool) {
     }
 }
 
-pub(super) fn run(shaders: &mut [Shader]) {
+pub(super) fn run(shaders: &mut [Shader], _: &crate::Options) {
     let stage = |stage: Stage| {
         shaders
             .iter()
@@ -82,8 +82,8 @@ pub(super) fn run(shaders: &mut [Shader]) {
         link(&mut vertex.module, fragment);
     }
     for shader in shaders {
-        locate(&mut shader.module, false);
-        locate(&mut shader.module, true);
+        locate(&mut shader.module, Side::Inputs);
+        locate(&mut shader.module, Side::Outputs);
     }
 }
 
@@ -94,7 +94,10 @@ fn link(
         problems,
     }: &mut Shader,
 ) {
-    let (outputs, inputs) = (side(vertex, true), side(fragment, false));
+    let (outputs, inputs) = (
+        declared(vertex, Side::Outputs),
+        declared(fragment, Side::Inputs),
+    );
     let namesake = |vertex: &Module, name: SmolStr| {
         outputs
             .iter()
@@ -107,7 +110,7 @@ fn link(
             *location = location.or(wiring(fragment, input).location);
         }
     }
-    locate(vertex, true);
+    locate(vertex, Side::Outputs);
     let mut unfed = Vec::new();
     for &input in &inputs {
         let own = *wiring(fragment, input);

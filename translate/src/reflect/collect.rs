@@ -77,6 +77,10 @@ fn attributes(module: &Module, ty: &Type) -> Vec<Attribute> {
             location: varying.location?,
             ty: type_name(module, &field.ty),
             interpolation: interpolation(&varying).trim_end().to_owned(),
+            floats: field
+                .ty
+                .width()
+                .filter(|_| field.ty.scalar() == Some(Scalar::Float)),
         })
     };
     module[id].fields.iter().filter_map(attribute).collect()

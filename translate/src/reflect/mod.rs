@@ -122,4 +122,6 @@ pub struct Attribute {
     pub ty: String,
     /// Its WGSL `@interpolate` attribute, or nothing.
     pub interpolation: String,
+    /// How many 32-bit floats it holds, if it is of floats.
+    pub(crate) floats: Option<u8>,
 }

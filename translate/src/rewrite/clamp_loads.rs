@@ -1,5 +1,7 @@
 //! `clamp-loads`: makes each load past the edge of a texture give the nearest texel inside.
 
+use std::rc::Rc;
+
 use super::resource;
 use super::rewriter::Rewriter;
 
@@ -22,8 +24,8 @@ pub(super) fn run(rewriter: &mut Rewriter, names: &[String]) -> Option<()> {
         root.walk_mut(&mut |expr| match &expr.op {
             _ if aliases.call(expr).is_some_and(is_load) => {
                 let is_ours = rewriter.claim(expr.origin.span);
-                if is_ours {
-                    crate::lower::clamped_load(expr);
+                if let (true, Op::Texture(call)) = (is_ours, &mut expr.op) {
+                    Rc::make_mut(call).clamped = true;
                     expr.origin.cause = rewriter.cause;
                 }
             }

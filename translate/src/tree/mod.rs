@@ -1,6 +1,6 @@
 //! The typed tree, from checked GLSL to printable WGSL.
 //!
-//! The contract that every pass keeps:
+//! The contract that every pass keeps, and that [`validate`] checks in tests:
 //! - Symbols are ids. Names are only wishes until `lower::names` settles them, so no pass can capture one.
 //! - Every expression has its type, and every implicit conversion is an [`Op::Convert`] node.
 //! - Operands are evaluated left to right, once. `&&`, `||` and `?:` skip the side that is not taken.
@@ -14,11 +14,14 @@ pub(crate) mod fold;
 mod stmt;
 mod texture;
 mod types;
+pub(crate) mod validate;
+mod wiring;
 
 pub(crate) use expr::*;
 pub(crate) use stmt::*;
 pub(crate) use texture::*;
 pub(crate) use types::*;
+pub(crate) use wiring::*;
 
 use crate::diagnostic::Problem;
 use crate::source::Span;
@@ -110,44 +113,6 @@ pub(crate) struct Binding {
     pub declared: Option<u32>,
     /// The number in the WGSL, settled by `lower::bindings`.
     pub number: u32,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Interpolation {
-    #[default]
-    Smooth,
-    Flat,
-    Linear,
-}
-
-/// How a stage input or output is wired.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Varying {
-    pub location: Option<u32>,
-    /// The WGSL built-in that it is.
-    pub builtin: Option<&'static str>,
-    pub interpolation: Interpolation,
-    /// `centroid` or `sample`.
-    pub sampling: Option<&'static str>,
-    /// The dual-source blending index.
-    pub blend_source: Option<u32>,
-}
-
-impl Varying {
-    /// A block's wiring with what one of its members says for itself.
-    pub fn refined(self, member: Option<Varying>) -> Varying {
-        let Some(own) = member else { return self };
-        Varying {
-            location: own.location.or(self.location),
-            interpolation: if own.interpolation == Interpolation::Smooth {
-                self.interpolation
-            } else {
-                own.interpolation
-            },
-            sampling: own.sampling.or(self.sampling),
-            ..self
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -470,6 +435,12 @@ impl Module {
                 _ => {}
             }
         }
+    }
+
+    pub fn any_expr(&self, test: impl Fn(&Expr) -> bool) -> bool {
+        let mut found = false;
+        self.each_expr(|_, expr| found = found || test(expr));
+        found
     }
 
     /// Counts operands that a lowering is about to add, and refuses too many.

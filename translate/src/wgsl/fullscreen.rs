@@ -4,13 +4,8 @@ use crate::{Attribute, Reflection};
 
 /// As much of `(u, v, 0, 1)` as the input takes. An integer stays zero.
 fn value(input: &Attribute) -> Option<&'static str> {
-    match input.ty.as_str() {
-        "f32" => Some("uv.x"),
-        "vec2f" => Some("uv"),
-        "vec3f" => Some("vec3f(uv, 0.0)"),
-        "vec4f" => Some("vec4f(uv, 0.0, 1.0)"),
-        _ => None,
-    }
+    let by_width = ["uv.x", "uv", "vec3f(uv, 0.0)", "vec4f(uv, 0.0, 1.0)"];
+    Some(by_width[usize::from(input.floats?) - 1])
 }
 
 pub(crate) fn fullscreen_vertex(fragment: &Reflection) -> String {

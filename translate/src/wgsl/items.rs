@@ -9,7 +9,11 @@ const WIDEST_SIGNATURE: usize = 100;
 
 /// The `@interpolate` attribute with a space after it, or nothing.
 pub(crate) fn interpolation(varying: &Varying) -> String {
-    match (varying.interpolation, varying.sampling) {
+    let sampling = varying.sampling.map(|sampling| match sampling {
+        Sampling::Centroid => "centroid",
+        Sampling::Sample => "sample",
+    });
+    match (varying.interpolation, sampling) {
         (Interpolation::Flat, _) => "@interpolate(flat) ".into(),
         (Interpolation::Smooth, None) => String::new(),
         (Interpolation::Smooth, Some(sampling)) => {
@@ -131,12 +135,12 @@ impl Printer<'_> {
             varying.location.unwrap_or(0),
             varying.blend_source,
         ) {
-            (Some("position"), ..)
+            (Some(BuiltinValue::Position), ..)
                 if self.module.invariant_position && self.module.stage == Stage::Vertex =>
             {
                 "@builtin(position) @invariant ".into()
             }
-            (Some(builtin), ..) => format!("@builtin({builtin}) "),
+            (Some(builtin), ..) => format!("@builtin({}) ", builtin.wgsl()),
             (_, location, Some(source)) => format!("@location({location}) @blend_src({source}) "),
             (_, location, None) => format!("@location({location}) {}", interpolation(&varying)),
         }

@@ -136,3 +136,30 @@ fn includes_stay_inside_the_root() {
         );
     }
 }
+
+#[test]
+fn hlsl_is_called_hlsl() {
+    let errors = |text: &str| fragment(text, &Options::default()).unwrap_err().to_string();
+    for hlsl in [
+        "cbuffer Frame : register(b0) { float4x4 view; };",
+        "Texture2D<float4> source;",
+        "struct Out { float4 color : SV_Target; };",
+        "[numthreads(8, 8, 1)]\nvoid main() {}",
+        "float4 main(float2 uv : TEXCOORD0) : COLOR { return float4(uv, 0, 1); }",
+        "float3 tint(float3 c) { return saturate(c); }",
+    ] {
+        let said = errors(hlsl);
+        assert!(
+            said.contains("is HLSL") && said.contains("test.frag:1:"),
+            "{said}"
+        );
+        assert_eq!(said.matches("error").count(), 1, "{said}");
+    }
+    for glsl in [
+        "#define float3 vec3\nfloat3 tint() { return missing; }",
+        "void main() { float3 slip = vec3(1.0); }",
+        "struct Texture2D { int id; };\nTexture2D lost = missing;",
+    ] {
+        assert!(!errors(glsl).contains("HLSL"), "{glsl}");
+    }
+}

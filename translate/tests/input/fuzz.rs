@@ -248,19 +248,19 @@ proptest! {
     #[test]
     fn damaged_shaders(shader: Index, edits in prop::collection::vec((0..16u8, any::<Index>(), any::<Index>()), 1..3)) {
         let (stage, pieces) = shader.get(&SHADERS);
-        ends_well(&damage(pieces, &edits), *stage, &Options::default())?;
+        ends_well(&damage(pieces, &edits), *stage, &crate::options())?;
     }
 
     #[test]
     fn directives_in_any_order(parts in prop::collection::vec(select(DIRECTIVE_PARTS), 0..40)) {
-        ends_well(&(parts.concat() + "\nvoid main() {}"), Stage::Fragment, &Options::default())?;
+        ends_well(&(parts.concat() + "\nvoid main() {}"), Stage::Fragment, &crate::options())?;
     }
 
     #[test]
     fn rewrites_on_any_shader(shader: Index, pattern in select(PATTERNS), with in select(REPLACEMENTS), assumed: Option<bool>) {
         let (stage, pieces) = shader.get(&SHADERS);
         let action = assumed.map_or(Action::replace(pattern, with), |is| Action::assume(pattern, is));
-        let mut options = Options::default();
+        let mut options = crate::options();
         options.rewrites.push(Rewrite::new("fuzz", vec![Step::new(action, None)]));
         ends_well(&pieces.concat(), *stage, &options)?;
     }

@@ -7,6 +7,13 @@ mod rewrites;
 
 use shaderport_translate::{Diagnostics, Options, Source, Stage, Translation};
 
+/// The default options, with the tree validated after each lowering.
+fn options() -> Options {
+    let mut options = Options::default();
+    options.validate_tree = true;
+    options
+}
+
 fn fragment(text: impl Into<Vec<u8>>, options: &Options) -> Result<Translation, Diagnostics> {
     shaderport_translate::translate(&Source::new("test.frag", text, Stage::Fragment), options)
 }

@@ -1,4 +1,4 @@
-use shaderport_translate::{Action, Options, Rewrite, Step, Translation, check_sites};
+use shaderport_translate::{Action, Rewrite, Step, Translation, check_sites};
 
 use crate::fragment;
 
@@ -15,7 +15,7 @@ fn rewrite(actions: impl IntoIterator<Item = Action>) -> Rewrite {
 }
 
 fn try_with(code: &str, rewrites: &[Rewrite]) -> Result<Translation, String> {
-    let mut options = Options::default();
+    let mut options = crate::options();
     options.rewrites = rewrites.to_vec();
     fragment(format!("{HEAD}{code}\n"), &options).map_err(|errors| errors.to_string())
 }

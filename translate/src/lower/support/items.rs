@@ -7,11 +7,7 @@ fn is_trailing(item: &Item) -> bool {
 }
 
 /// Removes items. Their comments go with them unless `keep_comments`.
-pub(super) fn remove(
-    module: &mut Module,
-    keep_comments: bool,
-    removed: impl Fn(&Module, &Item) -> bool,
-) {
+pub fn remove(module: &mut Module, keep_comments: bool, removed: impl Fn(&Module, &Item) -> bool) {
     let mut kept = Vec::with_capacity(module.items.len());
     let mut after_removed = false;
     for mut item in std::mem::take(&mut module.items) {
@@ -32,14 +28,14 @@ pub(super) fn remove(
 }
 
 /// The globals that become fields of a struct.
-pub(super) struct Gathered {
+pub struct Gathered {
     /// Each with the comments above it and those that trail it.
     pub members: Vec<(VarId, Vec<Note>, Vec<Note>)>,
     /// The index in the items where the first one stood.
     pub place: usize,
 }
 
-pub(super) fn gather(module: &mut Module, chosen: impl Fn(&Variable) -> bool) -> Gathered {
+pub fn gather(module: &mut Module, chosen: impl Fn(&Variable) -> bool) -> Gathered {
     let mut gathered = Gathered {
         members: Vec::new(),
         place: usize::MAX,
@@ -82,19 +78,14 @@ pub(super) fn gather(module: &mut Module, chosen: impl Fn(&Variable) -> bool) ->
 }
 
 /// Appends a field. The struct's closing notes are always those that trail its last field.
-pub(super) fn push_field(
-    target: &mut Struct,
-    mut field: Field,
-    above: Vec<Note>,
-    trailing: Vec<Note>,
-) {
+pub fn push_field(target: &mut Struct, mut field: Field, above: Vec<Note>, trailing: Vec<Note>) {
     field.notes = std::mem::replace(&mut target.closing, trailing);
     field.notes.extend(above);
     target.fields.push(field);
 }
 
 /// The index above the entry point and its comments.
-pub(super) fn before_entry(module: &Module) -> usize {
+pub fn before_entry(module: &Module) -> usize {
     let entry = module
         .items
         .iter()

@@ -1,10 +1,10 @@
 //! Filtered reads and gathers.
 
-use super::helper;
-use super::share::{divide, share};
-use super::textures::{Call, load};
+use super::{Call, load};
 use crate::Stage;
 use crate::diagnostic::Problem;
+use crate::lower::support::helpers::helper;
+use crate::lower::support::share::{divide, share};
 use crate::source::Span;
 use crate::tree::*;
 

@@ -9,35 +9,35 @@ use crate::tree::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What something's uniformity rests on: one bit for each parameter, and [`VARIES`].
-type Sources = u64;
+type Dependence = u64;
 
 /// It differs between invocations, whatever the caller does.
-const VARIES: Sources = 1 << 63;
+const VARIES: Dependence = 1 << 63;
 /// It is the same for all, but comes from memory or a global, which WGSL does not trust.
-const UNPROVEN: Sources = 1 << 61;
+const UNPROVEN: Dependence = 1 << 61;
 /// It is uniform only where the call itself is.
-const CALL_SITE: Sources = 1 << 62;
+const CALL_SITE: Dependence = 1 << 62;
 
 /// The helper that makes a condition uniform in WGSL's eyes. It waits as a barrier does.
-pub(super) const AGREED: &str = "workgroup_uniform";
+pub const AGREED: &str = "workgroup_uniform";
 
 /// Conditions, by their addresses, that are taken to be uniform.
-pub(super) type Trusted = FxHashSet<*const Expr>;
+pub type Trusted = FxHashSet<*const Expr>;
 
 /// What must be uniform for a function's derivatives and for its barriers, and what its results rest on.
 #[derive(Clone, Default)]
 struct Summary {
-    derivatives: Sources,
-    barriers: Sources,
-    result: Sources,
+    derivatives: Dependence,
+    barriers: Dependence,
+    result: Dependence,
 }
 
 /// What the control flow rests on after each way of leaving a statement early.
 #[derive(Clone, Copy, Default)]
 struct Exits {
-    returns: Sources,
-    breaks: Sources,
-    continues: Sources,
+    returns: Dependence,
+    breaks: Dependence,
+    continues: Dependence,
 }
 
 struct Analysis<'a> {
@@ -45,23 +45,23 @@ struct Analysis<'a> {
     summaries: &'a FxHashMap<FunctionId, Summary>,
     summary: Summary,
     /// For each life of each local, everything that any value given to it rests on.
-    locals: FxHashMap<(VarId, u32), Sources>,
+    locals: FxHashMap<(VarId, u32), Dependence>,
     /// Each local's depth of declaration and current life. Assigning it whole at that depth starts a new life.
     lives: FxHashMap<VarId, (usize, u32)>,
     depth: usize,
     /// For each loop, by its address, what its early exits rest on.
-    loops: FxHashMap<*const Loop, Sources>,
+    loops: FxHashMap<*const Loop, Dependence>,
     changed: bool,
     trusted: &'a Trusted,
     steady: &'a FxHashSet<VarId>,
-    verdict: &'a mut Verdict,
+    findings: &'a mut Findings,
 }
 
-fn parameter_bit(index: usize) -> Sources {
+fn parameter_bit(index: usize) -> Dependence {
     if index < 61 { 1 << index } else { VARIES }
 }
 
-pub(super) fn takes_derivatives(name: &str) -> bool {
+pub fn takes_derivatives(name: &str) -> bool {
     matches!(
         name,
         "textureSample" | "textureSampleBias" | "textureSampleCompare"
@@ -70,7 +70,7 @@ pub(super) fn takes_derivatives(name: &str) -> bool {
 }
 
 #[derive(Default)]
-pub(super) struct Verdict {
+pub struct Findings {
     pub divergent_derivative: bool,
     /// A barrier that some invocations may really miss.
     pub divergent_barrier: Option<Span>,
@@ -78,12 +78,12 @@ pub(super) struct Verdict {
     pub unproven_barrier: Option<Span>,
 }
 
-pub(super) fn is_barrier(expr: &Expr) -> bool {
+pub fn is_barrier(expr: &Expr) -> bool {
     matches!(expr.op, Op::Builtin(builtin) if matches!(builtin.wgsl, Wgsl::Barrier { .. }))
 }
 
 /// The functions that reach a barrier.
-pub(super) fn waiting_functions(module: &Module) -> FxHashSet<FunctionId> {
+pub fn waiting_functions(module: &Module) -> FxHashSet<FunctionId> {
     let mut waiting = FxHashSet::default();
     for id in callees_first(module) {
         let mut waits = false;
@@ -97,10 +97,11 @@ pub(super) fn waiting_functions(module: &Module) -> FxHashSet<FunctionId> {
 }
 
 fn is_uniform_input(variable: &Variable) -> bool {
+    use BuiltinValue::*;
     let builtin = variable.varying.and_then(|varying| varying.builtin);
     matches!(
         builtin,
-        Some("workgroup_id" | "num_workgroups" | "subgroup_size" | "num_subgroups")
+        Some(WorkgroupId | NumWorkgroups | SubgroupSize | NumSubgroups)
     )
 }
 
@@ -142,15 +143,16 @@ fn steady_globals(module: &Module) -> FxHashSet<VarId> {
     steady
 }
 
-pub(super) fn of(module: &Module, trusted: &Trusted) -> Verdict {
-    let (mut verdict, mut at_stake) = (Verdict::default(), false);
-    module.each_expr(|_, expr| {
-        at_stake |= is_barrier(expr)
-            || matches!(&expr.op, Op::Native { name, .. } if takes_derivatives(name))
-    });
-    if !at_stake {
-        return verdict;
+/// The findings, where there is a barrier.
+pub fn of_barriers(module: &Module) -> Findings {
+    match module.any_expr(is_barrier) {
+        true => of(module, &Trusted::default()),
+        false => Findings::default(),
     }
+}
+
+pub fn of(module: &Module, trusted: &Trusted) -> Findings {
+    let mut findings = Findings::default();
     let (mut summaries, steady) = (FxHashMap::default(), steady_globals(module));
     for id in callees_first(module) {
         let source = |(index, &param): (usize, &VarId)| match Some(id) == module.entry {
@@ -176,7 +178,7 @@ pub(super) fn of(module: &Module, trusted: &Trusted) -> Verdict {
             changed: true,
             trusted,
             steady: &steady,
-            verdict: &mut verdict,
+            findings: &mut findings,
         };
         while std::mem::take(&mut analysis.changed) {
             analysis.block(&module[id].body, CALL_SITE);
@@ -192,7 +194,7 @@ pub(super) fn of(module: &Module, trusted: &Trusted) -> Verdict {
             .iter()
             .filter(|&&param| module[param].class != Class::Parameter(Direction::In))
             .fold(0, |all, param| all | locals[&(*param, 0)]);
-        verdict.divergent_derivative |= summary.derivatives & (VARIES | UNPROVEN) != 0;
+        findings.divergent_derivative |= summary.derivatives & (VARIES | UNPROVEN) != 0;
         summaries.insert(
             id,
             Summary {
@@ -201,7 +203,7 @@ pub(super) fn of(module: &Module, trusted: &Trusted) -> Verdict {
             },
         );
     }
-    verdict
+    findings
 }
 
 impl Analysis<'_> {
@@ -209,23 +211,23 @@ impl Analysis<'_> {
         (local, self.lives.get(&local).map_or(0, |life| life.1))
     }
 
-    fn taint(&mut self, local: VarId, sources: Sources) {
+    fn taint(&mut self, local: VarId, sources: Dependence) {
         let known = self.locals.entry(self.life(local)).or_default();
         self.changed |= sources & !*known != 0;
         *known |= sources;
     }
 
-    fn barrier(&mut self, sources: Sources, span: Span) {
+    fn barrier(&mut self, sources: Dependence, span: Span) {
         self.summary.barriers |= sources;
         if sources & VARIES != 0 {
-            self.verdict.divergent_barrier.get_or_insert(span);
+            self.findings.divergent_barrier.get_or_insert(span);
         }
         if sources & (VARIES | UNPROVEN) != 0 {
-            self.verdict.unproven_barrier.get_or_insert(span);
+            self.findings.unproven_barrier.get_or_insert(span);
         }
     }
 
-    fn block(&mut self, block: &Block, mut flow: Sources) -> Exits {
+    fn block(&mut self, block: &Block, mut flow: Dependence) -> Exits {
         let mut exits = Exits::default();
         self.depth += 1;
         for stmt in block {
@@ -241,7 +243,7 @@ impl Analysis<'_> {
         exits
     }
 
-    fn statement(&mut self, stmt: &Stmt, flow: Sources) -> Exits {
+    fn statement(&mut self, stmt: &Stmt, flow: Dependence) -> Exits {
         let none = Exits::default();
         if let StmtKind::Loop(repeat) = &stmt.kind {
             return self.repeat(repeat, flow);
@@ -299,7 +301,7 @@ impl Analysis<'_> {
         }
     }
 
-    fn repeat(&mut self, repeat: &Loop, outer: Sources) -> Exits {
+    fn repeat(&mut self, repeat: &Loop, outer: Dependence) -> Exits {
         for stmt in &repeat.init {
             self.statement(stmt, outer);
         }
@@ -324,7 +326,7 @@ impl Analysis<'_> {
         }
     }
 
-    fn expr(&mut self, expr: &Expr, flow: Sources) -> Sources {
+    fn expr(&mut self, expr: &Expr, flow: Dependence) -> Dependence {
         let sources = self.operation(expr, flow);
         if self.trusted.contains(&std::ptr::from_ref(expr)) {
             0
@@ -333,12 +335,12 @@ impl Analysis<'_> {
         }
     }
 
-    fn operation(&mut self, expr: &Expr, flow: Sources) -> Sources {
+    fn operation(&mut self, expr: &Expr, flow: Dependence) -> Dependence {
         if let Op::Binary(Binary::And | Binary::Or) = expr.op {
             let left = self.expr(&expr.args[0], flow);
             return left | self.expr(&expr.args[1], flow | left);
         }
-        let args: Vec<Sources> = expr.args.iter().map(|arg| self.expr(arg, flow)).collect();
+        let args: Vec<Dependence> = expr.args.iter().map(|arg| self.expr(arg, flow)).collect();
         let all = args.iter().fold(0, |all, arg| all | arg);
         let value = match &expr.op {
             Op::Var(id) => match self.module[*id].class {
@@ -393,7 +395,7 @@ impl Analysis<'_> {
             }
             Op::Call(id) => {
                 let callee = self.summaries.get(id).cloned().unwrap_or_default();
-                let here = |sources: Sources| {
+                let here = |sources: Dependence| {
                     let given = args
                         .iter()
                         .enumerate()

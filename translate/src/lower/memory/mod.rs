@@ -1,11 +1,13 @@
-//! Reads and writes buffers and workgroup memory through their stored types, and narrows their access.
+//! Reads and writes buffers and workgroup memory through their stored types.
 
-use super::share::{expand_compound, may_write, pin, share};
-use super::{atomics, layout};
+mod atomics;
+mod stored;
+
+use super::support::share::{expand_compound, may_write, pin, share};
 use crate::builtins::Wgsl;
 use crate::diagnostic::Problem;
+use crate::limits;
 use crate::tree::*;
-use crate::{Stage, limits};
 use rustc_hash::FxHashSet;
 
 /// About how many operands it takes to name one part of a value.
@@ -30,26 +32,8 @@ struct Memory<'a> {
 }
 
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
-    let mut written = Vec::new();
-    module.each_expr(|_, expr| {
-        written.extend(
-            effects::targets(module, expr)
-                .filter_map(|target| Some((target.root()?, target.origin))),
-        )
-    });
-    for (id, origin) in written {
-        if let Class::Block(Space::Storage { written }, _) = &mut module[id].class {
-            *written = true;
-            if module.stage == Stage::Vertex {
-                problems.push(Problem::error(
-                    origin.span,
-                    "WebGPU has no writing to a buffer from a vertex shader",
-                ));
-            }
-        }
-    }
     let targets = atomics::targets(module, problems);
-    let vars = layout::run(module, targets, problems);
+    let vars = stored::retype(module, targets, problems);
     if !vars.is_empty() && !problems.iter().any(Problem::is_error) {
         module.each_root_mut(|module, root| {
             Memory {
@@ -88,7 +72,9 @@ impl Memory<'_> {
             }
             _ if self.holds(expr) => {
                 self.lower_indexes(expr);
-                if !self.is_plain(expr) {
+                if self.is_plain(expr) {
+                    self.retype(expr);
+                } else {
                     let (first, place) = self.pinned(expr.take(), false);
                     let value = self.read(place, &expr.ty.clone());
                     expr.replace(Expr::comma(first.into_iter().chain([value]).collect()));
@@ -130,6 +116,24 @@ impl Memory<'_> {
                     && !(row_major && chain.any(&|node| node.ty.innermost().is_matrix()))
             }
             Place::Scattered(_) => false,
+        }
+    }
+
+    /// Gives each step of a plain chain its stored type.
+    fn retype(&self, chain: &mut Expr) {
+        let Some(base) = chain.args.first_mut() else {
+            chain.ty = chain
+                .root()
+                .map_or(Type::Error, |id| self.module[id].ty.clone());
+            return;
+        };
+        self.retype(base);
+        match (&chain.op, &base.ty, base.ty.element()) {
+            (Op::Member(field), Type::Struct(id), _) => {
+                chain.ty = self.module[*id].fields[*field as usize].ty.clone()
+            }
+            (Op::Index, _, Some((element, _))) => chain.ty = element,
+            _ => {}
         }
     }
 
@@ -210,7 +214,7 @@ impl Memory<'_> {
                     .map(|&at| parts[usize::from(at)].clone())
                     .collect(),
             ),
-            // `swizzles::flatten` has left no index on a swizzle.
+            // `swizzle_chains` has left no index on a swizzle.
             (place, _) => place,
         }
     }
@@ -302,7 +306,9 @@ impl Memory<'_> {
         }
         self.lower_indexes(&mut expr.args[0]);
         self.lower(&mut expr.args[1]);
-        if !self.is_plain(&expr.args[0]) {
+        if self.is_plain(&expr.args[0]) {
+            self.retype(&mut expr.args[0]);
+        } else {
             let [target, value] = expr.take_args();
             let (mut steps, place) = self.pinned(target, may_write(&value));
             self.write(place, value, &mut steps);

@@ -1,7 +1,9 @@
 //! Splits combined samplers, and turns texture and image calls into WGSL's.
 
-use super::share::{divide, may_write};
-use super::{helper, sampling};
+mod sampling;
+
+use super::support::helpers::helper;
+use super::support::share::{divide, may_write};
 use crate::diagnostic::Problem;
 use crate::tree::effects::callees_first;
 use crate::tree::*;
@@ -9,15 +11,8 @@ use crate::wgsl;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
-/// Makes a load past the edge give the nearest texel inside.
-pub(crate) fn clamped_load(load: &mut Expr) {
-    if let Op::Texture(call) = &mut load.op {
-        Rc::make_mut(call).clamped = true;
-    }
-}
-
 /// A texture call taken apart.
-pub(super) struct Call {
+struct Call {
     pub function: Rc<TextureCall>,
     /// As GLSL sees it in this call.
     pub ty: TextureType,
@@ -263,12 +258,7 @@ fn texel(module: &mut Module, call: &mut Call) -> (Expr, Option<Expr>) {
 }
 
 /// A load at a position, a layer, and a level or sample index.
-pub(super) fn load(
-    module: &mut Module,
-    call: &Call,
-    place: [Option<Expr>; 3],
-    clamped: bool,
-) -> Expr {
+fn load(module: &mut Module, call: &Call, place: [Option<Expr>; 3], clamped: bool) -> Expr {
     let name = if clamped {
         clamping_helper(module, call, place[1].is_some(), place[2].is_some())
     } else {

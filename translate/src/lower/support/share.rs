@@ -3,7 +3,7 @@
 use crate::tree::*;
 
 /// A value with several uses. The first use must be evaluated first, and always.
-pub(super) struct Shared {
+pub struct Shared {
     first: Option<Expr>,
     again: Expr,
 }
@@ -15,7 +15,7 @@ impl Shared {
 }
 
 /// Whether evaluating it might change something. Any call of the author's might.
-pub(super) fn may_write(expr: &Expr) -> bool {
+pub fn may_write(expr: &Expr) -> bool {
     expr.any(&|node| match &node.op {
         Op::Assign(_)
         | Op::Step { .. }
@@ -42,7 +42,7 @@ fn is_cheap(expr: &Expr) -> bool {
 
 /// Shares a value, through a temporary called `name` unless it is cheap to repeat.
 /// `disturbed` says that something between its uses may change it.
-pub(super) fn share(module: &mut Module, expr: Expr, name: &str, disturbed: bool) -> Shared {
+pub fn share(module: &mut Module, expr: Expr, name: &str, disturbed: bool) -> Shared {
     if is_cheap(&expr) && (!disturbed || fold::value(module, &expr).is_some()) {
         return Shared {
             again: expr.again(),
@@ -57,7 +57,7 @@ pub(super) fn share(module: &mut Module, expr: Expr, name: &str, disturbed: bool
 }
 
 /// Makes the place evaluate its indexes for good, and gives the same place for later uses.
-pub(super) fn pin(module: &mut Module, place: &mut Expr, disturbed: bool) -> Expr {
+pub fn pin(module: &mut Module, place: &mut Expr, disturbed: bool) -> Expr {
     let disturbed = disturbed || may_write(place);
     let mut again = place.again();
     let (mut first, mut later) = (place, &mut again);
@@ -77,7 +77,7 @@ pub(super) fn pin(module: &mut Module, place: &mut Expr, disturbed: bool) -> Exp
 }
 
 /// The components of a vector in groups of the given widths.
-pub(super) fn divide(
+pub fn divide(
     module: &mut Module,
     vector: Expr,
     widths: &[u8],
@@ -114,7 +114,7 @@ pub(super) fn divide(
 }
 
 /// `target op= value` as `target = target op value`.
-pub(super) fn expand_compound(module: &mut Module, assignment: &mut Expr) {
+pub fn expand_compound(module: &mut Module, assignment: &mut Expr) {
     let Op::Assign(Some(op)) = assignment.op else {
         return;
     };

@@ -2,7 +2,7 @@
 //!
 //! The buffer holds the image's size as three `i32`, then its texels row by row.
 
-use super::share::{may_write, share};
+use super::support::share::{may_write, share};
 use crate::Feature;
 use crate::diagnostic::Problem;
 use crate::tree::*;

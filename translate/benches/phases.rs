@@ -1,4 +1,4 @@
-//! The time of each stage on a real shader, and how the whole grows with ten times the input.
+//! The time of each phase on a real shader, and how the whole grows with ten times the input.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -12,7 +12,7 @@ fn rewrite(name: &str, action: Action) -> Rewrite {
     Rewrite::new(name, vec![Step::new(action, None)])
 }
 
-fn stages(criterion: &mut Criterion) {
+fn phases(criterion: &mut Criterion) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../upstream/temporal/prepare.frag");
     let source = Source::new(&path, std::fs::read(&path).unwrap(), Stage::Fragment);
     let mut options = Options::default();
@@ -27,11 +27,11 @@ fn stages(criterion: &mut Criterion) {
             Action::replace("unpackVelocity($v)", "2.0 * $v"),
         ),
     ];
-    let mut group = criterion.benchmark_group("stage");
+    let mut group = criterion.benchmark_group("phase");
     group.bench_function("all", |bencher| {
         bencher.iter(|| translate(&source, &options).unwrap())
     });
-    for stage in [
+    for phase in [
         "preprocess",
         "check",
         "rewrite",
@@ -43,12 +43,12 @@ fn stages(criterion: &mut Criterion) {
             let (mut since, mut spent) = (Instant::now(), Duration::ZERO);
             let mut lap = |name: &str| {
                 let took = std::mem::replace(&mut since, Instant::now()).elapsed();
-                spent += if name == stage { took } else { Duration::ZERO };
+                spent += if name == phase { took } else { Duration::ZERO };
             };
             translate_in_laps(&source, &options, &mut lap).unwrap();
             spent
         };
-        group.bench_function(stage, |bencher| {
+        group.bench_function(phase, |bencher| {
             bencher.iter_custom(|runs| (0..runs).map(|_| once()).sum())
         });
     }
@@ -133,6 +133,6 @@ fn growth(criterion: &mut Criterion) {
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(20).warm_up_time(Duration::from_millis(200)).measurement_time(Duration::from_secs(1));
-    targets = stages, growth
+    targets = phases, growth
 }
 criterion_main!(benches);

@@ -1,6 +1,6 @@
 //! Atomic functions on buffers and workgroup memory.
 
-use super::layout::Atomics;
+use super::stored::Atomics;
 use crate::builtins::Wgsl;
 use crate::diagnostic::Problem;
 use crate::tree::*;

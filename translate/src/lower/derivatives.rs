@@ -1,0 +1,16 @@
+//! Tells a browser not to refuse derivatives in control flow that it cannot prove uniform. GLSL allows them.
+
+use super::support::uniformity::{self, Trusted};
+use crate::diagnostic::Problem;
+use crate::tree::*;
+
+pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+    let is_derivative = |expr: &Expr| matches!(&expr.op, Op::Native { name, .. } if uniformity::takes_derivatives(name));
+    if module.any_expr(is_derivative)
+        && uniformity::of(module, &Trusted::default()).divergent_derivative
+    {
+        module
+            .directives
+            .push("diagnostic(off, derivative_uniformity);");
+    }
+}

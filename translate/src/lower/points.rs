@@ -1,0 +1,28 @@
+//! WebGPU draws every point one pixel wide.
+
+use crate::diagnostic::Problem;
+use crate::tree::*;
+
+pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
+    module.each_expr(
+        |_, expr| match (&expr.op, expr.args.first().and_then(Expr::root)) {
+            (Op::Assign(_), Some(id))
+                if module[id].name == "gl_PointSize"
+                    && fold::value(module, &expr.args[1]) != Some(vec![Number::Float(1.0)]) =>
+            {
+                problems.push(Problem::warning(
+                    expr.origin.span,
+                    "WebGPU has no point size: points are one pixel wide",
+                ));
+            }
+            _ => {}
+        },
+    );
+    if let Some(&Symbol::Var(id)) = module.globals.get("gl_PointCoord") {
+        module[id].init = Some(Expr::float(0.5).splat(2));
+        problems.push(Problem::warning(
+            module[id].origin.span,
+            "WebGPU's points are one pixel wide, so `gl_PointCoord` is always (0.5, 0.5)",
+        ));
+    }
+}

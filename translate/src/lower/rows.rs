@@ -1,0 +1,33 @@
+//! Puts the start of a very long row of operators in a temporary, since a browser limits its length.
+
+use crate::diagnostic::Problem;
+use crate::tree::*;
+
+const LONGEST_ROW: usize = 250;
+
+pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+    /// Gives the length of the row that ends in `expr`.
+    fn cut(module: &mut Module, expr: &mut Expr) -> usize {
+        let mut rows = expr.args.iter_mut().map(|arg| cut(module, arg));
+        let length = rows.next().unwrap_or(0) + 1;
+        rows.for_each(drop);
+        if !matches!(expr.op, Op::Binary(_)) {
+            return 0;
+        }
+        if length < LONGEST_ROW {
+            return length;
+        }
+        let (value, partial) = (expr.take(), module.temporary("partial", expr.ty.clone()));
+        expr.replace(Expr::bind(partial, value, module.var(partial)));
+        0
+    }
+    module.each_body(|module, _, body| {
+        each_stmt_mut(body, &mut |stmt| match &mut stmt.kind {
+            StmtKind::Declare(id, _) if module[*id].class == Class::Constant => {}
+            _ => stmt
+                .expr_mut()
+                .into_iter()
+                .for_each(|root| _ = cut(module, root)),
+        })
+    });
+}

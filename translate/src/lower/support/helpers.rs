@@ -1,0 +1,53 @@
+//! The WGSL functions that lowerings add as text.
+
+use crate::tree::*;
+use crate::wgsl::type_name;
+
+const AT_RUN_TIME: &str = "\
+// Hides a constant that WGSL would refuse here.
+fn $name(value: $T) -> $T {
+    return value;
+}";
+
+/// Adds a WGSL function once, and gives its name. `$name` in the text stands for the name.
+pub fn helper(module: &mut Module, name: &str, text: impl FnOnce() -> String) -> SmolStr {
+    if !module.helpers.iter().any(|known| known.name == name) {
+        module.helpers.push(Helper {
+            name: name.into(),
+            text: text().replace("$name", name),
+        });
+    }
+    name.into()
+}
+
+/// A call of a helper from a template, for the type of its first argument.
+pub fn templated(
+    module: &mut Module,
+    stem: &str,
+    template: &str,
+    args: Vec<Expr>,
+    result: Type,
+) -> Expr {
+    let ty = args[0].ty.clone();
+    let spelt = [
+        ("$T", ty.clone()),
+        ("$F", ty.with_scalar(Scalar::Float)),
+        ("$I", ty.with_scalar(Scalar::Int)),
+        ("$U", ty.with_scalar(Scalar::Uint)),
+        ("$B", ty.with_scalar(Scalar::Bool)),
+    ]
+    .map(|(word, ty)| (word, type_name(module, &ty)));
+    let name = helper(module, &format!("{stem}_{}", spelt[0].1), || {
+        spelt.iter().fold(template.to_owned(), |text, (word, ty)| {
+            text.replace(word, ty)
+        })
+    });
+    let effects = args.iter().any(|arg| arg.op == Op::AddressOf);
+    Expr::new(Op::Native { name, effects }, args, result)
+}
+
+/// The same value, in a form that WGSL does not evaluate while it compiles.
+pub fn at_run_time(module: &mut Module, constant: Expr) -> Expr {
+    let ty = constant.ty.clone();
+    templated(module, "at_run_time", AT_RUN_TIME, vec![constant], ty)
+}

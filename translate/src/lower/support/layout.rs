@@ -1,0 +1,92 @@
+//! Sizes, alignments and offsets in std140, std430 and the scalar layout.
+
+use crate::tree::*;
+
+/// Sizes stop growing here, far past any buffer, so that sums cannot overflow.
+pub const LARGEST: u32 = 1 << 30;
+
+#[derive(Clone, Copy)]
+pub struct Measure {
+    pub size: u32,
+    pub align: u32,
+}
+
+fn padded(align: u32, packing: Packing) -> u32 {
+    if packing == Packing::Std140 {
+        align.max(16)
+    } else {
+        align
+    }
+}
+
+pub fn stride(element: Measure, packing: Packing) -> u32 {
+    element
+        .size
+        .next_multiple_of(padded(element.align, packing))
+}
+
+/// An array with no declared size measures as one element. WGSL's own rules are std430's.
+pub fn measure(module: &Module, ty: &Type, packing: Packing, row_major: bool) -> Measure {
+    let array = |element: Measure, count: u32| Measure {
+        size: stride(element, packing)
+            .saturating_mul(count.max(1))
+            .min(LARGEST),
+        align: padded(element.align, packing),
+    };
+    let bytes = if ty.scalar() == Some(Scalar::Half) {
+        2
+    } else {
+        4
+    };
+    let vector = |width: u8| Measure {
+        size: bytes * u32::from(width),
+        align: if packing == Packing::Scalar {
+            bytes
+        } else {
+            bytes * u32::from(width).next_power_of_two()
+        },
+    };
+    match *ty {
+        Type::Matrix(_, columns, rows) if row_major => array(vector(columns), rows.into()),
+        Type::Matrix(_, columns, rows) => array(vector(rows), columns.into()),
+        Type::Array(ref element, length) => {
+            array(measure(module, element, packing, row_major), length.count)
+        }
+        Type::Struct(id) => place_fields(module, id, packing, row_major).1,
+        _ => vector(ty.width().unwrap_or(1)),
+    }
+}
+
+/// Each field's offset and measure, and the struct's measure.
+pub fn place_fields(
+    module: &Module,
+    id: StructId,
+    packing: Packing,
+    row_major: bool,
+) -> (Vec<(u32, Measure)>, Measure) {
+    let (mut end, mut align) = (0u32, padded(1, packing));
+    let place = |field: &Field| {
+        let own = if field.removed {
+            Measure { size: 0, align: 1 }
+        } else {
+            measure(module, &field.ty, packing, row_major || field.row_major)
+        };
+        let offset = field
+            .offset
+            .unwrap_or(end.next_multiple_of(own.align))
+            .next_multiple_of(field.align.unwrap_or(1));
+        (end, align) = (
+            offset.saturating_add(own.size).min(LARGEST),
+            align.max(own.align),
+        );
+        (offset, own)
+    };
+    let places = module[id].fields.iter().map(place).collect();
+    (
+        places,
+        Measure {
+            size: end.next_multiple_of(align),
+            align,
+        },
+    )
+}

@@ -1,0 +1,9 @@
+//! What several lowerings use. Nothing here is a lowering.
+
+pub(super) mod flow;
+pub(super) mod helpers;
+pub(super) mod items;
+pub(super) mod layout;
+pub(super) mod ordering;
+pub(super) mod share;
+pub(super) mod uniformity;

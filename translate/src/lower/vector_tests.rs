@@ -1,0 +1,47 @@
+//! Joins `all(..) && all(..)` with `&`: naga makes a branch of each `&&` and `||`, which costs more than the second test.
+
+use super::support::uniformity::takes_derivatives;
+use crate::diagnostic::Problem;
+use crate::tree::*;
+
+pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+    module.each_expr_mut(|module, expr| {
+        let eager = match expr.op {
+            Op::Binary(Binary::And) => Binary::BitAnd,
+            Op::Binary(Binary::Or) => Binary::BitOr,
+            _ => return,
+        };
+        if expr.args.iter().all(is_vector_test) && is_plain_arithmetic(module, &expr.args[1]) {
+            expr.op = Op::Binary(eager);
+        }
+    });
+}
+
+fn is_vector_test(expr: &Expr) -> bool {
+    match &expr.op {
+        Op::Native { name, .. } => name == "any" || name == "all",
+        Op::Binary(op) => op.is_bitwise() && expr.args.iter().all(is_vector_test),
+        _ => false,
+    }
+}
+
+/// Whether it is computed at run time, cheaply, and can do no harm where it would have been skipped.
+fn is_plain_arithmetic(module: &Module, expr: &Expr) -> bool {
+    let is_risky = |node: &Expr| match &node.op {
+        Op::Var(_) => node.ty.is_opaque(),
+        Op::Binary(Binary::Divide | Binary::Remainder) => {
+            node.ty.scalar().is_some_and(Scalar::is_integer)
+        }
+        Op::Native { name, effects } => *effects || takes_derivatives(name),
+        Op::Literal(..)
+        | Op::Unary(_)
+        | Op::Binary(_)
+        | Op::Member(_)
+        | Op::Swizzle(_)
+        | Op::Construct
+        | Op::Convert => false,
+        _ => true,
+    };
+    !expr.any(&is_risky)
+        && expr.any(&|node| matches!(node.op, Op::Var(id) if module[id].class != Class::Constant))
+}
