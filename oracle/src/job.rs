@@ -1,6 +1,5 @@
 //! What the oracle is given: GLSL text, WGSL text and a manifest.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
@@ -8,10 +7,7 @@ use sha2::{Digest, Sha256};
 use shaderport_manifest::{Manifest, Pass};
 
 use crate::Error;
-use crate::backend::gl::lex::without_comments;
-
-const MAX_SOURCE_BYTES: usize = 32 << 20;
-const MAX_INCLUDE_DEPTH: usize = 64;
+use crate::glsl::paste::{Place, paste, read_text};
 
 /// One port to judge.
 #[derive(Clone, Debug)]
@@ -81,6 +77,8 @@ pub(crate) fn sha256(text: &str) -> String {
 pub struct Glsl {
     /// Each file that a pass names, to its text with includes pasted in.
     pub files: IndexMap<String, String>,
+    /// Where each line of each of `files` came from.
+    origins: IndexMap<String, Vec<Place>>,
 }
 
 impl Glsl {
@@ -89,123 +87,37 @@ impl Glsl {
         let root = dir
             .canonicalize()
             .map_err(|cause| Error::in_file(dir.display(), cause))?;
-        let search: Vec<_> = manifest
-            .upstream
-            .include_dirs
-            .iter()
-            .map(|dir| root.join(&**dir))
-            .collect();
-        let mut files = IndexMap::new();
+        let include_dirs = manifest.upstream.include_dirs.iter();
+        let search: Vec<_> = include_dirs.map(|dir| root.join(&**dir)).collect();
+        let mut glsl = Self::default();
         for file in manifest.passes.iter().flat_map(Pass::files) {
-            let mut paster = Paster {
-                root: &root,
-                search: &search,
-                open: Vec::new(),
-                once: HashSet::new(),
-                text: String::new(),
-            };
             let missing = || {
                 manifest.error(
                     file.span(),
                     format!("the upstream folder has no file `{file}`"),
                 )
             };
-            let path = paster.inside(&root.join(&**file)).ok_or_else(missing)?;
-            paster.paste(path)?;
-            files.insert(file.to_string(), paster.text);
+            let pasted = paste(&root, &search, file)?.ok_or_else(missing)?;
+            glsl.files.insert(file.to_string(), pasted.text);
+            glsl.origins.insert(file.to_string(), pasted.origins);
         }
-        Ok(Self { files })
-    }
-}
-
-/// Pastes includes without evaluating conditions: the driver's preprocessor does that.
-struct Paster<'a> {
-    root: &'a Path,
-    search: &'a [PathBuf],
-    open: Vec<PathBuf>,
-    once: HashSet<PathBuf>,
-    text: String,
-}
-
-impl Paster<'_> {
-    fn inside(&self, path: &Path) -> Option<PathBuf> {
-        path.canonicalize()
-            .ok()
-            .filter(|path| path.starts_with(self.root) && path.is_file())
+        Ok(glsl)
     }
 
-    fn paste(&mut self, path: PathBuf) -> Result<(), Error> {
-        if self.open.len() > MAX_INCLUDE_DEPTH || self.text.len() > MAX_SOURCE_BYTES {
-            return Err(Error::in_file(
-                path.display(),
-                "includes pass the limit of 64 levels or 32 MiB",
-            ));
-        }
-        let text = read_text(&path)?;
-        let pasted = self.once.contains(&path);
-        self.open.push(path.clone());
-        // A macro stands in for `#pragma once`, since an earlier copy may sit in a dead branch.
-        let code = without_comments(&text);
-        let is_once = |line: &str| line.split_whitespace().collect::<String>() == "#pragmaonce";
-        let once = self.open.len() > 1 && (pasted || code.lines().any(is_once));
-        if once {
-            let name = path
-                .strip_prefix(self.root)
-                .unwrap_or(&path)
-                .to_string_lossy();
-            let guard = format!("SHADERPORT_ONCE_{}", &sha256(&name)[..16]);
-            self.text += &format!("#ifndef {guard}\n#define {guard}\n");
-            self.once.insert(path.clone());
-        }
-        for line in code.lines().filter(|line| !is_once(line)) {
-            let Some(name) = included_name(line) else {
-                self.text.extend([line, "\n"]);
-                continue;
-            };
-            let dirs = path
-                .parent()
-                .into_iter()
-                .chain(self.search.iter().map(PathBuf::as_path));
-            let found = dirs
-                .chain([self.root])
-                .find_map(|dir| self.inside(&dir.join(&name)));
-            match found {
-                Some(file) if self.open.contains(&file) => {}
-                Some(file) => self.paste(file)?,
-                None => self.text += &format!("#error the upstream folder has no {name}\n"),
-            }
-        }
-        if once {
-            self.text += "#endif\n";
-        }
-        self.open.pop();
-        Ok(())
+    /// Where line `line` of `files[file]` was written. Lines count from 1.
+    #[cfg_attr(not(test), expect(dead_code))]
+    pub(crate) fn locate(&self, file: &str, line: u32) -> Place {
+        let text = self.files.get(file).map_or("", String::as_str);
+        // A caller may have replaced the text since it was loaded.
+        let origins = self
+            .origins
+            .get(file)
+            .filter(|origins| origins.len() == text.lines().count());
+        let origin = origins.and_then(|origins| origins.get(line.checked_sub(1)? as usize));
+        origin
+            .cloned()
+            .unwrap_or_else(|| Place::new(file, text, line))
     }
-}
-
-fn included_name(line: &str) -> Option<String> {
-    let rest = line
-        .trim_start()
-        .strip_prefix('#')?
-        .trim_start()
-        .strip_prefix("include")?;
-    Some(rest.trim().trim_matches(['"', '<', '>']).replace('\\', "/"))
-}
-
-fn read_text(path: &Path) -> Result<String, Error> {
-    let failed = |cause: std::io::Error| Error::in_file(path.display(), cause);
-    if path.metadata().map_err(failed)?.len() > MAX_SOURCE_BYTES as u64 {
-        return Err(Error::in_file(
-            path.display(),
-            "the file is over the limit of 32 MiB",
-        ));
-    }
-    let bytes = std::fs::read(path).map_err(failed)?;
-    Ok(encoding_rs::UTF_8
-        .decode(&bytes)
-        .0
-        .replace("\r\n", "\n")
-        .replace('\r', "\n"))
 }
 
 /// A port's shaders.

@@ -1,4 +1,4 @@
-//! Proves on a GPU that a WGSL port computes what its upstream GLSL does.
+//! Checks on a GPU that a WGSL port computes what its upstream GLSL does.
 //!
 //! The oracle takes GLSL text, WGSL text and a manifest. It does not depend on the translator,
 //! so it cannot share one of its bugs, and it can judge a port written by hand.
@@ -18,10 +18,12 @@
 //! ```
 
 mod backend;
+mod bench;
 mod check;
 mod encode;
 mod error;
 mod expr;
+mod glsl;
 mod job;
 #[doc(hidden)]
 pub mod metrics;
@@ -36,6 +38,7 @@ mod side;
 mod timing;
 mod verdict;
 
+use backend::ReferenceBackend;
 pub use error::Error;
 pub use job::{Glsl, Job, Wgsl};
 pub use metrics::Measurement;
@@ -60,9 +63,9 @@ pub struct Probe {
 
 /// Looks for a wgpu adapter and an OpenGL driver, as [`verify`] does.
 pub fn probe() -> Probe {
-    let _turn = session::take_turn();
+    let _turn = bench::take_turn();
     let adapter = backend::wgpu::adapter().map(|(_, described)| described);
     let name = adapter.as_ref().map_or("", |adapter| &adapter.name);
-    let gl = backend::gl::Context::new(name).map(|context| context.driver.clone());
+    let gl = backend::gl::OpenGl::new(name).map(|gl| gl.driver());
     Probe { adapter, gl }
 }

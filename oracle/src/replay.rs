@@ -3,14 +3,15 @@
 use glam::{DVec2, DVec4};
 use indexmap::IndexMap;
 
-use crate::check::free::{Judge, Stages};
-use crate::check::upstream::{LockStep, Shot, shots};
+use crate::bench::Bench;
+use crate::check::free::{FreeScenes, Judge};
+use crate::check::upstream::{LockStep, ReferenceFrame, reference_frames};
 use crate::error::Stop;
 use crate::plan::episode::Episode;
 use crate::plan::interface::Words;
 use crate::plan::resources::Kind;
 use crate::scene::{Grid, Image, Scene};
-use crate::session::{Agenda, Bench};
+use crate::session::Agenda;
 use crate::{Check, Error, Job, Outcome, Wgsl};
 
 /// A mistake of the host's, made on the port's side alone.
@@ -31,8 +32,8 @@ pub struct Reference<'a> {
     agenda: Agenda,
     words: Vec<Words>,
     /// Parallel to the agenda's episodes.
-    shots: Vec<Vec<Shot>>,
-    stages: Option<Stages>,
+    reference_frames: Vec<Vec<ReferenceFrame>>,
+    scenes: Option<FreeScenes>,
 }
 
 impl<'a> Reference<'a> {
@@ -49,18 +50,18 @@ impl<'a> Reference<'a> {
             .upstream
             .as_ref()
             .map_err(|cause| Stop::Unavailable(cause.clone()))?;
-        let shots = agenda
+        let reference_frames = agenda
             .episodes
             .iter()
-            .map(|episode| shots(upstream, episode, &words).collect());
-        let shots = shots.collect::<Result<_, Stop>>()?;
-        let stages = Stages::new(&job.manifest, job.seed())?;
+            .map(|episode| reference_frames(upstream, episode, &words).collect());
+        let reference_frames = reference_frames.collect::<Result<_, Stop>>()?;
+        let scenes = FreeScenes::new(&job.manifest, job.seed())?;
         Ok(Self {
             bench,
             agenda,
             words,
-            shots,
-            stages,
+            reference_frames,
+            scenes,
         })
     }
 
@@ -116,15 +117,20 @@ impl<'a> Reference<'a> {
             steps
         };
         let mut all: Vec<_> = self.agenda.episodes.iter().map(start).collect();
-        let longest = self.shots.iter().map(Vec::len).max().unwrap_or(0);
+        let longest = self
+            .reference_frames
+            .iter()
+            .map(Vec::len)
+            .max()
+            .unwrap_or(0);
         // The first frame has no history, so it tells the least and goes last.
         for frame in (1..longest).chain([0]) {
-            for (steps, shot) in all
+            for (steps, frame) in all
                 .iter_mut()
-                .zip(&self.shots)
-                .filter_map(|(steps, shots)| Some((steps, shots.get(frame)?)))
+                .zip(&self.reference_frames)
+                .filter_map(|(steps, reference_frames)| Some((steps, reference_frames.get(frame)?)))
             {
-                steps.step(shot)?;
+                steps.step(frame)?;
                 if let Some(failure) = steps.first_failure() {
                     return Ok(Some(failure));
                 }
@@ -135,9 +141,9 @@ impl<'a> Reference<'a> {
 
     fn free_runs(&self, judge: &Judge<'_>) -> Result<Option<Check>, Stop> {
         let mut checks = judge.limits(&self.agenda.bounds)?;
-        if let Some(stages) = &self.stages {
-            checks.push(judge.resolve(stages)?);
-            checks.extend(judge.truth(stages, None)?);
+        if let Some(scenes) = &self.scenes {
+            checks.push(judge.resolve(scenes)?);
+            checks.extend(judge.truth(scenes, None)?);
         }
         Ok(checks
             .into_iter()
@@ -170,8 +176,8 @@ pub fn free_run(job: &Job, scene: &Scene, absent: bool) -> Result<Vec<Rendered>,
     );
     let mut frames = Vec::new();
     for frame in port.frames(episode.stimuli(&job.manifest), &words) {
-        let (stimulus, trace) = frame?;
-        let end = trace.end();
+        let (stimulus, record) = frame?;
+        let end = record.end();
         let textures = port
             .resources
             .iter()

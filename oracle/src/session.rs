@@ -1,23 +1,19 @@
 //! Runs every check that applies to a job and gathers the verdict.
 
-use std::rc::Rc;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use glam::DVec2;
 
-use crate::backend::gl::{self, Clamping};
-use crate::backend::wgpu::Gpu;
-use crate::check::free::{Judge, Stages, result_index};
-use crate::check::upstream::{LockStep, Shot, shots};
+use crate::bench::{Bench, take_turn};
+use crate::check::free::{FreeScenes, Judge, result_index};
+use crate::check::upstream::{LockStep, ReferenceFrame, reference_frames};
 use crate::error::Stop;
 use crate::metrics::Bound;
 use crate::plan::episode::{Episode, episodes};
 use crate::plan::interface::Words;
 use crate::plan::resources::measure;
-use crate::side::{Port, Shimmed, Upstream, check_binding_names};
-use crate::{Check, Error, Job, Outcome, Verdict, Wgsl};
+use crate::side::{Port, Upstream, check_binding_names};
+use crate::{Check, Error, Job, Outcome, Verdict};
 
-/// Loads leave an image in most frames or in none, so few are probed.
+/// How many frames are searched for loads past an edge, which occur in most frames or in none.
 const PROBED_FRAMES: u32 = 2;
 
 /// A job that has passed every check that needs no GPU.
@@ -64,56 +60,6 @@ impl Agenda {
     }
 }
 
-/// Both devices, and upstream compiled if GL can.
-pub(crate) struct Bench<'a> {
-    pub job: &'a Job,
-    pub gpu: Gpu,
-    pub context: Option<Rc<gl::Context>>,
-    /// `Err` says why upstream cannot run here.
-    pub upstream: Result<Upstream<'a>, String>,
-    shimmed: Shimmed,
-}
-
-impl<'a> Bench<'a> {
-    pub fn new(job: &'a Job) -> Result<Self, Stop> {
-        let gpu = Gpu::new(&job.manifest)?;
-        let context = gl::Context::new(&gpu.adapter.name).map(Rc::new);
-        let compiled = context
-            .clone()
-            .map_err(Stop::Unavailable)
-            .and_then(|context| {
-                Upstream::compile(&context, &job.manifest, &job.glsl, Clamping::Declared)
-            });
-        let (upstream, shimmed) = match compiled {
-            Ok((upstream, shimmed)) => (Ok(upstream), shimmed),
-            Err(Stop::Unavailable(cause)) => (Err(cause), Shimmed::default()),
-            Err(other) => return Err(other),
-        };
-        Ok(Self {
-            job,
-            gpu,
-            context: context.ok(),
-            upstream,
-            shimmed,
-        })
-    }
-
-    pub fn port(&self, wgsl: &Wgsl) -> Result<Port<'a>, Stop> {
-        Port::compile(
-            &self.gpu,
-            &self.job.manifest,
-            wgsl,
-            self.upstream.as_ref().ok(),
-        )
-    }
-}
-
-/// NVIDIA's driver deadlocks when threads make and destroy devices at the same time.
-pub(crate) fn take_turn() -> MutexGuard<'static, ()> {
-    static DRIVERS: Mutex<()> = Mutex::new(());
-    DRIVERS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Judges a port. `Err` is bad input; a check that fails or cannot run is part of the verdict.
 /// Calls from several threads take turns.
 pub fn verify(job: &Job) -> Result<Verdict, Error> {
@@ -148,14 +94,7 @@ pub fn verify(job: &Job) -> Result<Verdict, Error> {
 fn run(job: &Job, agenda: &Agenda, verdict: &mut Verdict) -> Result<(), Stop> {
     let _turn = take_turn();
     let bench = Bench::new(job)?;
-    verdict.adapter = Some(bench.gpu.adapter.clone());
-    verdict.shim.clone_from(&bench.shimmed.edits);
-    if let Some(context) = &bench.context {
-        verdict.gl = Some(context.driver.clone());
-        if !context.is_on(&bench.gpu.adapter.name) {
-            verdict.warnings.push("the two sides run on different devices, whose filters alone can fail a correct port; WGPU_ADAPTER_NAME picks the port's".into());
-        }
-    }
+    bench.describe(verdict);
     let port = bench.port(&job.wgsl)?;
     port.check_uniforms()?;
     let words = port.words();
@@ -183,16 +122,16 @@ fn run(job: &Job, agenda: &Agenda, verdict: &mut Verdict) -> Result<(), Stop> {
         words: &words,
         distortion: [DVec2::ONE; 2],
     };
-    match Stages::new(&job.manifest, job.seed())? {
-        Some(stages) => {
+    match FreeScenes::new(&job.manifest, job.seed())? {
+        Some(scenes) => {
             // A `changes` rewrite may move brightness away from upstream's on purpose.
             let upstream = judge.upstream.filter(|_| unchanged.is_none());
             verdict
                 .checks
-                .push(Judge { upstream, ..judge }.resolve(&stages)?);
+                .push(Judge { upstream, ..judge }.resolve(&scenes)?);
             verdict
                 .checks
-                .extend(judge.truth(&stages, Some(&mut verdict.metrics))?);
+                .extend(judge.truth(&scenes, Some(&mut verdict.metrics))?);
         }
         None if unchanged.is_some() && agenda.bounds.is_empty() => {
             let cause = "a `changes` rewrite is judged against ground truth, and this port has no `truth` check; add a `[[limit]]`";
@@ -220,10 +159,10 @@ fn lock_step(
         let mut steps = LockStep::new(port, episode, words);
         steps.widens = bench.gpu.filters_wide_floats();
         steps.keeps_pictures = job.keep_pictures;
-        for shot in shots(upstream, episode, words) {
-            let shot = shot?;
-            steps.step(&shot)?;
-            watch.look(&shot)?;
+        for frame in reference_frames(upstream, episode, words) {
+            let frame = frame?;
+            steps.step(&frame)?;
+            watch.look(&frame)?;
         }
         let (checks, pictures) = steps.finish();
         verdict.checks.extend(checks);
@@ -246,26 +185,13 @@ struct Watch<'a> {
 
 impl<'a> Watch<'a> {
     fn new(bench: &Bench<'a>, upstream: &'a Upstream<'a>) -> Self {
-        let context = bench
-            .context
-            .as_ref()
-            .filter(|_| bench.shimmed.has_raw_loads);
-        let clamped = context.and_then(|context| {
-            Upstream::compile(
-                context,
-                upstream.manifest,
-                &bench.job.glsl,
-                Clamping::Everything,
-            )
-            .ok()
-        });
         let (strays, varied) = (
             vec![false; upstream.passes.len()],
             vec![false; upstream.resources.len()],
         );
         Self {
             upstream,
-            clamped: clamped.map(|(clamped, _)| clamped),
+            clamped: bench.fully_clamped(),
             strays,
             varied,
         }
@@ -273,14 +199,14 @@ impl<'a> Watch<'a> {
 
     fn look(
         &mut self,
-        Shot {
-            stimulus, trace, ..
-        }: &Shot,
+        ReferenceFrame {
+            stimulus, record, ..
+        }: &ReferenceFrame,
     ) -> Result<(), Stop> {
         for (varied, (now, before)) in self
             .varied
             .iter_mut()
-            .zip(trace.end().iter().zip(&trace.previous))
+            .zip(record.end().iter().zip(&record.previous))
         {
             *varied = *varied || !now.is_uniform() || (stimulus.facts.frame > 0 && now != before);
         }
@@ -294,11 +220,11 @@ impl<'a> Watch<'a> {
             .enumerate()
             .filter(|(_, strayed)| !**strayed)
         {
-            let fetch = |resource: usize, old: bool| trace.held(pass, old)[resource].clone();
+            let fetch = |resource: usize, old: bool| record.held(pass, old)[resource].clone();
             let written = clamped.run_pass(pass, &stimulus.facts, &fetch)?;
             *strayed = written
                 .iter()
-                .any(|(resource, texels)| *texels != *trace.moments[pass + 1][*resource]);
+                .any(|(resource, texels)| *texels != *record.moments[pass + 1][*resource]);
         }
         Ok(())
     }

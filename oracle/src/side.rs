@@ -1,24 +1,23 @@
 //! One side of the comparison, compiled and wired, and how it runs a frame by itself.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use shaderport_manifest::{Manifest, Pass};
 
-use crate::backend::gl::{self, Clamping, GlProgram};
 use crate::backend::wgpu::reflect::reflect;
 use crate::backend::wgpu::{Gpu, WgpuProgram};
-use crate::backend::{Program, Written};
+use crate::backend::{Program, ReferenceBackend, Written};
 use crate::encode::Stimulus;
 use crate::error::Stop;
 use crate::expr::facts::Facts;
 use crate::expr::mentions;
+use crate::glsl::{Clamping, Source};
 use crate::plan::call::{Call, Caller, Fetch};
 use crate::plan::interface::Words;
 use crate::plan::resources::{Contents, FrameStart, Resources};
 use crate::plan::uniforms::Values;
 use crate::plan::wiring::Wiring;
-use crate::{Edit, Error, Glsl, Job, Wgsl};
+use crate::{Edit, Error, Job, Wgsl};
 
 pub(crate) struct Side<'a, P> {
     pub manifest: &'a Manifest,
@@ -28,12 +27,12 @@ pub(crate) struct Side<'a, P> {
     pub values: Values<'a>,
 }
 
-pub(crate) type Upstream<'a> = Side<'a, GlProgram>;
+pub(crate) type Upstream<'a> = Side<'a, Box<dyn Program>>;
 pub(crate) type Port<'a> = Side<'a, WgpuProgram>;
 
 /// Everything that a side held during one frame.
 #[derive(Clone)]
-pub(crate) struct Trace {
+pub(crate) struct FrameRecord {
     /// At the end of the previous frame.
     pub previous: Contents,
     /// Before each pass, and then at the end.
@@ -42,7 +41,7 @@ pub(crate) struct Trace {
     pub without_alpha: Vec<(usize, usize)>,
 }
 
-impl Trace {
+impl FrameRecord {
     /// What pass `pass` sees of this frame or, with `old`, of the previous one.
     pub fn held(&self, pass: usize, old: bool) -> &Contents {
         if old {
@@ -66,38 +65,33 @@ pub(crate) struct Shimmed {
 
 impl<'a> Upstream<'a> {
     pub fn compile(
-        context: &Rc<gl::Context>,
-        manifest: &'a Manifest,
-        glsl: &Glsl,
+        reference: &dyn ReferenceBackend,
+        job: &'a Job,
         clamping: Clamping,
     ) -> Result<(Self, Shimmed), Stop> {
+        let Job { manifest, glsl, .. } = job;
         let resources = Resources::upstream(manifest);
         let (mut passes, mut shimmed) = (Vec::new(), Shimmed::default());
         for pass in &manifest.passes {
-            let unavailable = |cause| Stop::Unavailable(format!("pass `{}`: {cause}", pass.name));
-            let compiled =
-                gl::compile(context, manifest, pass, glsl, clamping).map_err(unavailable)?;
-            let fresh: Vec<Edit> = compiled
-                .edits
-                .into_iter()
-                .filter(|edit| !shimmed.edits.contains(edit))
-                .collect();
-            shimmed.edits.extend(fresh);
-            shimmed.has_raw_loads |= compiled.has_raw_loads;
-            passes.push((
-                Wiring::new(manifest, pass, &resources, compiled.interface)?,
-                compiled.program,
-            ));
-        }
-        Ok((
-            Self {
+            let source = Source {
                 manifest,
-                resources,
-                passes,
-                values: Values::default(),
-            },
-            shimmed,
-        ))
+                pass,
+                glsl,
+                clamping,
+            };
+            let mut compiled = reference.compile(source, &resources)?;
+            compiled.edits.retain(|edit| !shimmed.edits.contains(edit));
+            shimmed.edits.extend(compiled.edits);
+            shimmed.has_raw_loads |= compiled.has_raw_loads;
+            passes.push((compiled.wiring, compiled.program));
+        }
+        let upstream = Self {
+            manifest,
+            resources,
+            passes,
+            values: Values::default(),
+        };
+        Ok((upstream, shimmed))
     }
 }
 
@@ -259,13 +253,13 @@ impl<P: Program> Side<'_, P> {
         &'s self,
         stimuli: impl Iterator<Item = Result<Stimulus, Error>> + 's,
         words: &'s [Words],
-    ) -> impl Iterator<Item = Result<(Stimulus, Trace), Stop>> + 's {
+    ) -> impl Iterator<Item = Result<(Stimulus, FrameRecord), Stop>> + 's {
         let mut last = None;
         stimuli.map(move |stimulus| {
             let stimulus = stimulus?;
-            let trace = self.run_frame(&stimulus, words, last.as_ref())?;
-            last = Some(trace.end().clone());
-            Ok((stimulus, trace))
+            let record = self.run_frame(&stimulus, words, last.as_ref())?;
+            last = Some(record.end().clone());
+            Ok((stimulus, record))
         })
     }
 
@@ -275,7 +269,7 @@ impl<P: Program> Side<'_, P> {
         stimulus: &Stimulus,
         words: &[Words],
         last: Option<&Contents>,
-    ) -> Result<Trace, Stop> {
+    ) -> Result<FrameRecord, Stop> {
         let Stimulus { facts, absent, .. } = stimulus;
         let inputs = if self.values.is_port {
             &stimulus.host
@@ -312,7 +306,7 @@ impl<P: Program> Side<'_, P> {
                     .filter(|(output, _)| output.components == 3)
                     .map(move |(_, link)| (pass, link.resource))
             });
-        Ok(Trace {
+        Ok(FrameRecord {
             previous,
             moments,
             without_alpha: without_alpha.collect(),

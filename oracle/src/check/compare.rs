@@ -11,12 +11,13 @@ use crate::scene::Grid;
 
 /// A texel is an outlier past this many units in the last place.
 pub(crate) const UNITS: f64 = 2.0;
-/// Near zero a float's last place is far finer than the 32-bit arithmetic that led to it.
+/// The least tolerance of a float. Near zero its last place is far finer than the rounding of the
+/// 32-bit arithmetic that computed it.
 pub(crate) const HALF_FLOOR: f64 = 1e-6;
 pub(crate) const FLOAT_FLOOR: f64 = 1e-5;
-/// The share of outliers that ties and thresholds can explain.
+/// The share of texels that may be outliers, since a value on a threshold can round either way.
 pub(crate) const LIMIT: f64 = 0.0005;
-/// The ring is a few hundred texels whatever the image's size, so one tie weighs more there.
+/// The same for the border ring. It has only a few hundred texels, so one outlier weighs more there.
 pub(crate) const BORDER_LIMIT: f64 = 0.005;
 pub(crate) const BORDER_WIDTH: u32 = 2;
 
@@ -168,7 +169,7 @@ impl Tally {
         self.interior.compared + self.border.compared
     }
 
-    /// Whether it is past a limit even if `frames_left` more frames like the last `frames` are clean.
+    /// Whether the outliers of `frames` frames exceed a limit even if `frames_left` more have none.
     pub fn is_over(&self, frames: u32, frames_left: u32) -> bool {
         let growth = f64::from(frames + frames_left) / f64::from(frames);
         self.interior.share() > LIMIT * growth || self.border.share() > BORDER_LIMIT * growth
@@ -275,7 +276,7 @@ mod tests {
 
     use super::*;
 
-    /// A square of 1.0 against one in which `change` has had its way.
+    /// Compares a square of 1.0 with one whose texels `change` gives.
     fn tally(side: u32, format: Format, change: impl Fn(u32, u32) -> f64) -> Tally {
         let size = UVec2::splat(side);
         let codec = Codec::new(&Convention::default(), None, size, 1.0);

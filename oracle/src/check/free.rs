@@ -40,8 +40,6 @@ pub(super) const fn scaled(name: &'static str, jitter: DVec2, motion: DVec2) -> 
     }
 }
 
-pub(super) const NO_MISTAKE: Mistake = scaled("", DVec2::ONE, DVec2::ONE);
-
 /// A side that can run by itself.
 pub(crate) trait FreeRun {
     /// The result of each frame in linear radiance; those before `first_kept` are left empty.
@@ -100,8 +98,8 @@ impl<P: Program> FreeRun for Side<'_, P> {
     ) -> Result<Vec<Image>, Stop> {
         let (index, mut results) = (result_index(self.manifest)?, Vec::new());
         for frame in self.frames(stimuli, words) {
-            let (stimulus, trace) = frame?;
-            if trace.end()[index].size != stimulus.facts.output_size {
+            let (stimulus, record) = frame?;
+            if record.end()[index].size != stimulus.facts.output_size {
                 let name = &self.resources[index].name;
                 return Err(self
                     .manifest
@@ -113,7 +111,7 @@ impl<P: Program> FreeRun for Side<'_, P> {
             }
             results.push(match results.len() < first_kept {
                 true => Image::default(),
-                false => self.radiance(trace.end(), stimulus.facts.exposure)?,
+                false => self.radiance(record.end(), stimulus.facts.exposure)?,
             });
         }
         Ok(results)
@@ -121,7 +119,7 @@ impl<P: Program> FreeRun for Side<'_, P> {
 }
 
 /// A scene rendered once, for several runs.
-pub(super) struct Stage {
+pub(super) struct RenderedScene {
     pub scene: Scene,
     stimuli: Vec<Stimulus>,
     pub unresolved: Image,
@@ -129,7 +127,7 @@ pub(super) struct Stage {
     pub goal: Image,
 }
 
-impl Stage {
+impl RenderedScene {
     fn new(manifest: &Manifest, scene: Scene, goal: Image) -> Result<Self, Error> {
         let stimuli = Episode::of(scene)
             .stimuli(manifest)
@@ -145,13 +143,13 @@ impl Stage {
 }
 
 /// The scenes of `resolve` and `truth`.
-pub(crate) struct Stages {
-    pub(super) resolve: Stage,
-    pub(super) still: Stage,
-    pub(super) moving: Option<Stage>,
+pub(crate) struct FreeScenes {
+    pub(super) resolve: RenderedScene,
+    pub(super) still: RenderedScene,
+    pub(super) moving: Option<RenderedScene>,
 }
 
-impl Stages {
+impl FreeScenes {
     /// `None` for a port with no jitter or no history.
     pub fn new(manifest: &Manifest, seed: u64) -> Result<Option<Self>, Error> {
         let profile = Profile::of(manifest);
@@ -162,7 +160,7 @@ impl Stages {
         let scene = Scene::new(Kind::Still, 1.0, seed).with_frames(RESOLVE_FRAMES);
         let mut taa = Taa::default();
         let resolved = (0..scene.frames).map(|index| taa.resolve(&scene.frame(index)).clone());
-        let resolve = Stage::new(
+        let resolve = RenderedScene::new(
             manifest,
             scene,
             resolved.reduce(|_, latest| latest).unwrap_or_default(),
@@ -177,7 +175,7 @@ impl Stages {
         let ratio = declared.unwrap_or(if profile.scales { 1.5 } else { 1.0 });
         let against_truth = |kind| {
             let scene = Scene::new(kind, ratio, seed);
-            Stage::new(manifest, scene, scene.truth(scene.frames - 1).image)
+            RenderedScene::new(manifest, scene, scene.truth(scene.frames - 1).image)
         };
         let moving = profile
             .has_motion
@@ -199,7 +197,7 @@ pub(crate) struct Judge<'a> {
     pub distortion: [DVec2; 2],
 }
 
-/// What one side made of a check's rules.
+/// What a check measured on one side.
 pub(super) struct Findings {
     pub figures: Vec<(String, f64)>,
     /// What holds, in a sentence.
@@ -208,8 +206,47 @@ pub(super) struct Findings {
     pub results: Vec<Image>,
 }
 
-pub(super) type Rules<'r> =
-    &'r dyn Fn(&dyn Fn(Mistake) -> Result<Vec<Image>, Stop>) -> Result<Findings, Stop>;
+/// One side on one scene, for a check to run as it is and with mistakes.
+pub(super) struct Player<'a> {
+    judge: &'a Judge<'a>,
+    side: &'a dyn FreeRun,
+    rendered: &'a RenderedScene,
+    /// Factors on the jitter and motion of every run.
+    distortion: [DVec2; 2],
+}
+
+impl Player<'_> {
+    /// The result of each frame that a metric looks at; earlier ones are left empty.
+    pub fn play(&self) -> Result<Vec<Image>, Stop> {
+        let stimuli = &self.rendered.stimuli;
+        self.run(stimuli, self.distortion, first_measured(stimuli.len()))
+    }
+
+    /// The last frame's result when the host makes `mistake`.
+    pub fn play_with(&self, mistake: Mistake) -> Result<Image, Stop> {
+        let all = &self.rendered.stimuli;
+        let stimuli = if mistake.loses_history {
+            &all[all.len() - 1..]
+        } else {
+            all
+        };
+        let factors = [0, 1].map(|index| self.distortion[index] * mistake.factors[index]);
+        let mut results = self.run(stimuli, factors, stimuli.len() - 1)?;
+        Ok(results.pop().unwrap_or_default())
+    }
+
+    fn run(
+        &self,
+        stimuli: &[Stimulus],
+        [jitter, motion]: [DVec2; 2],
+        first_kept: usize,
+    ) -> Result<Vec<Image>, Stop> {
+        let Judge { port, words, .. } = self.judge;
+        let distort = |stimulus: &Stimulus| Ok(stimulus.distorted(port.manifest, jitter, motion));
+        self.side
+            .results(&mut stimuli.iter().map(distort), words, first_kept)
+    }
+}
 
 /// The earliest frame of a run that any metric looks at.
 fn first_measured(frames: usize) -> usize {
@@ -222,40 +259,29 @@ pub(super) fn last(results: &[Image]) -> &Image {
 }
 
 impl Judge<'_> {
-    pub(super) fn play(
-        &self,
-        side: &dyn FreeRun,
-        stage: &Stage,
-        mistake: Mistake,
-    ) -> Result<Vec<Image>, Stop> {
-        let [jitter, motion] = mistake.factors;
-        let skipped = if mistake.loses_history {
-            stage.stimuli.len() - 1
-        } else {
-            0
-        };
-        let distort =
-            |stimulus: &Stimulus| Ok(stimulus.distorted(self.port.manifest, jitter, motion));
-        let stimuli = &stage.stimuli[skipped..];
-        // Of a mistake, only the last frame is measured.
-        let first_kept = if mistake.name.is_empty() {
-            first_measured(stimuli.len())
-        } else {
-            stimuli.len() - 1
-        };
-        side.results(&mut stimuli.iter().map(distort), self.words, first_kept)
+    /// Upstream on a scene, if it can run here.
+    pub(super) fn upstream_on<'s>(&'s self, rendered: &'s RenderedScene) -> Option<Player<'s>> {
+        Some(Player {
+            judge: self,
+            side: self.upstream?,
+            rendered,
+            distortion: [DVec2::ONE; 2],
+        })
     }
 
+    /// The check that `measure` makes of the port. On a failure upstream is measured too, for the hint.
     pub(super) fn apply(
         &self,
         name: &str,
-        stage: &Stage,
+        rendered: &RenderedScene,
         constants: &[f64],
-        rules: Rules<'_>,
+        measure: impl Fn(&Player<'_>) -> Result<Findings, Stop>,
     ) -> Result<(Check, Vec<Image>), Stop> {
-        let found = rules(&|mistake| {
-            let factors = [0, 1].map(|index| self.distortion[index] * mistake.factors[index]);
-            self.play(self.port, stage, Mistake { factors, ..mistake })
+        let found = measure(&Player {
+            judge: self,
+            side: self.port,
+            rendered,
+            distortion: self.distortion,
         })?;
         let holds = found.misses.is_empty();
         let mut check = Check::new(
@@ -267,14 +293,14 @@ impl Judge<'_> {
                 found.misses.join("\n")
             },
         );
-        check.scene = Some(stage.scene.label());
-        check.definition = definition(constants, &stage.scene);
+        check.scene = Some(rendered.scene.label());
+        check.definition = definition(constants, &rendered.scene);
         found
             .figures
             .iter()
             .for_each(|(name, value)| check.record(name, *value));
-        if let (false, Some(upstream)) = (holds, self.upstream) {
-            let theirs = rules(&|mistake| self.play(upstream, stage, mistake))?;
+        if let (false, Some(upstream)) = (holds, self.upstream_on(rendered)) {
+            let theirs = measure(&upstream)?;
             check.hint = (!theirs.misses.is_empty()).then(|| UPSTREAM_TOO.into());
         }
         Ok((check, found.results))

@@ -3,7 +3,7 @@
 use super::compare::Tally;
 use crate::plan::resources::Resource;
 
-/// A stray tie or two must not hide a pattern.
+/// The share of the outliers that must fit a pattern; the rest may be rounding.
 const NEARLY_ALL: f64 = 0.98;
 /// A convention that is not converted spoils at least this share of the texels.
 const WIDESPREAD: f64 = 0.25;

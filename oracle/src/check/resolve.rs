@@ -1,6 +1,8 @@
 //! The `resolve` check: at 1:1 on a still scene, the port does what a known-good TAA does.
 
-use super::free::{Findings, Judge, Mistake, NO_MISTAKE, Rules, Stages, last};
+use glam::DVec2;
+
+use super::free::{Findings, FreeScenes, Judge, Mistake, Player, last};
 use crate::Check;
 use crate::error::Stop;
 use crate::metrics::{brightness, mean_squared_error};
@@ -10,22 +12,43 @@ use crate::scene::Image;
 /// Upscalers that pack or clamp their colour shift it by a percent or two by themselves.
 const BRIGHTNESS: f64 = 0.03;
 const BRIGHTNESS_AGAINST_UPSTREAM: f64 = 0.005;
-/// Of the distance that the TAA moves the frame.
+/// The port must move the frame by this share of what the TAA moves it by.
 const LEAST_MOVEMENT: f64 = 0.5;
-/// The root mean square by which the TAA must move the frame for the rest to mean something.
+/// The root mean square by which the TAA must move the frame for the other rules to mean something.
 const TELLING_MOVEMENT: f64 = 0.005;
 const HISTORY_LOST: Mistake = Mistake {
     name: "history lost",
     loses_history: true,
-    ..NO_MISTAKE
+    factors: [DVec2::ONE; 2],
 };
 
+/// A result's brightness over the unresolved frame's.
+struct Brightness {
+    linear: f64,
+    /// Measured on `c / (1 + c)`, for an HDR port that misses the limit in radiance. Averaging
+    /// tone-mapped values keeps their mean, and darkens every bright edge in radiance.
+    tone_mapped: Option<f64>,
+}
+
+impl Brightness {
+    fn of(result: &Image, unresolved: &Image, is_hdr: bool) -> Self {
+        let linear = brightness(result) / brightness(unresolved);
+        let compressed = |image: &Image| brightness(&image.map(|color| color / (1.0 + color)));
+        let tone_mapped = (is_hdr && (linear - 1.0).abs() > BRIGHTNESS)
+            .then(|| compressed(result) / compressed(unresolved));
+        Self {
+            linear,
+            tone_mapped,
+        }
+    }
+}
+
 impl Judge<'_> {
-    pub fn resolve(&self, stages: &Stages) -> Result<Check, Stop> {
-        let stage = &stages.resolve;
+    pub fn resolve(&self, scenes: &FreeScenes) -> Result<Check, Stop> {
+        let rendered = &scenes.resolve;
         let theirs = self
-            .upstream
-            .map(|upstream| self.play(upstream, stage, NO_MISTAKE))
+            .upstream_on(rendered)
+            .map(|upstream| upstream.play())
             .transpose()?;
         let distance = |a: &Image, b: &Image| mean_squared_error(a, b).sqrt();
         let constants = [
@@ -34,16 +57,14 @@ impl Judge<'_> {
             LEAST_MOVEMENT,
             TELLING_MOVEMENT,
         ];
-        let rules: Rules<'_> = &|play| {
-            let results = play(NO_MISTAKE)?;
+        let measure = |player: &Player<'_>| {
+            let results = player.play()?;
             let result = last(&results);
-            let linear = brightness(result) / brightness(&stage.unresolved);
-            // Averaging tone-mapped values keeps their mean, and darkens every bright edge in radiance.
-            let compressed = |image: &Image| brightness(&image.map(|color| color / (1.0 + color)));
-            let tone_mapped =
-                Some(compressed(result) / compressed(&stage.unresolved)).filter(|_| {
-                    Profile::of(self.port.manifest).is_hdr() && (linear - 1.0).abs() > BRIGHTNESS
-                });
+            let is_hdr = Profile::of(self.port.manifest).is_hdr();
+            let Brightness {
+                linear,
+                tone_mapped,
+            } = Brightness::of(result, &rendered.unresolved, is_hdr);
             let bright = tone_mapped.unwrap_or(linear);
             let measured = match tone_mapped {
                 Some(_) => format!("{linear:.4}, and tone-mapped {bright:.4},"),
@@ -53,12 +74,12 @@ impl Judge<'_> {
                 .as_ref()
                 .map(|theirs| brightness(result) / brightness(last(theirs)));
             let (to_taa, moved) = (
-                distance(result, &stage.goal),
-                distance(result, &stage.unresolved),
+                distance(result, &rendered.goal),
+                distance(result, &rendered.unresolved),
             );
-            let taa_moved = distance(&stage.goal, &stage.unresolved);
+            let taa_moved = distance(&rendered.goal, &rendered.unresolved);
             // A spatial filter alone can move the frame half as far as the TAA does.
-            let alone = distance(last(&play(HISTORY_LOST)?), &stage.goal);
+            let alone = distance(&player.play_with(HISTORY_LOST)?, &rendered.goal);
             let against = bright_against.unwrap_or(1.0);
             // Each rule is written so that NaN misses it.
             let rules = [
@@ -127,6 +148,32 @@ impl Judge<'_> {
                 results,
             })
         };
-        Ok(self.apply("resolve", stage, &constants, rules)?.0)
+        Ok(self.apply("resolve", rendered, &constants, measure)?.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::DVec3;
+
+    use super::*;
+
+    #[test]
+    fn only_an_hdr_port_that_misses_in_radiance_is_measured_tone_mapped() {
+        // Stripes of 0 and 3 are 0 and 0.75 tone-mapped. Their mean, 0.375, expands to 0.6.
+        let stripes = Image::from_fn(8, 8, |x, _| DVec3::splat(f64::from(x % 2 * 3)));
+        let measure = |level: f64, is_hdr| {
+            let flat = Image::from_fn(8, 8, |_, _| DVec3::splat(level));
+            let Brightness {
+                linear,
+                tone_mapped,
+            } = Brightness::of(&flat, &stripes, is_hdr);
+            format!("{linear:.2} {tone_mapped:.2?}")
+        };
+        assert_eq!(measure(0.6, true), "0.40 Some(1.00)");
+        assert_eq!(measure(0.6, false), "0.40 None");
+        assert_eq!(measure(1.5, true), "1.00 None");
+        // A result that has lost light is still too dark.
+        assert_eq!(measure(0.5, true), "0.33 Some(0.89)");
     }
 }

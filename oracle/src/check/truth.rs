@@ -2,7 +2,7 @@
 
 use glam::{DVec2, dvec2};
 
-use super::free::{Findings, Judge, Mistake, NO_MISTAKE, Rules, Stages, last, scaled};
+use super::free::{Findings, FreeScenes, Judge, Mistake, Player, last, scaled};
 use crate::Check;
 use crate::error::Stop;
 use crate::metrics::{Measurement, psnr, survey};
@@ -25,27 +25,30 @@ impl Judge<'_> {
     /// One check for the still scene and one for the moving one. `metrics` gets their surveys.
     pub fn truth(
         &self,
-        stages: &Stages,
+        scenes: &FreeScenes,
         mut metrics: Option<&mut Vec<Measurement>>,
     ) -> Result<Vec<Check>, Stop> {
         let mut checks = Vec::new();
-        let moving = stages
+        let moving = scenes
             .moving
             .iter()
-            .map(|stage| (stage, &MOTION_MISTAKES[..]));
-        for (stage, mistakes) in [(&stages.still, &JITTER_MISTAKES[..])]
+            .map(|rendered| (rendered, &MOTION_MISTAKES[..]));
+        for (rendered, mistakes) in [(&scenes.still, &JITTER_MISTAKES[..])]
             .into_iter()
             .chain(moving)
         {
-            let rules: Rules<'_> = &|play| {
-                let results = play(NO_MISTAKE)?;
-                let own = psnr(last(&results), &stage.goal);
+            let measure = |player: &Player<'_>| {
+                let results = player.play()?;
+                let own = psnr(last(&results), &rendered.goal);
                 let mut rivals = Vec::new();
-                if stage.scene.kind == Kind::Still {
-                    rivals.push(("no resolve", psnr(&stage.unresolved, &stage.goal)));
+                if rendered.scene.kind == Kind::Still {
+                    rivals.push(("no resolve", psnr(&rendered.unresolved, &rendered.goal)));
                 }
                 for &mistake in mistakes {
-                    rivals.push((mistake.name, psnr(last(&play(mistake)?), &stage.goal)));
+                    rivals.push((
+                        mistake.name,
+                        psnr(&player.play_with(mistake)?, &rendered.goal),
+                    ));
                 }
                 let beaten = |rival: f64| own > rival || (own.is_finite() && rival.is_nan());
                 let misses = rivals.iter().filter(|rival| !beaten(rival.1));
@@ -84,10 +87,10 @@ impl Judge<'_> {
                 .iter()
                 .flat_map(|mistake| mistake.factors.map(|factor| factor.to_array()).concat())
                 .collect();
-            let (check, results) = self.apply("truth", stage, &factors, rules)?;
+            let (check, results) = self.apply("truth", rendered, &factors, measure)?;
             checks.push(check);
             if let Some(metrics) = &mut metrics {
-                metrics.extend(survey(&stage.scene, &results));
+                metrics.extend(survey(&rendered.scene, &results));
             }
         }
         Ok(checks)

@@ -14,35 +14,35 @@ use crate::error::Stop;
 use crate::plan::episode::Episode;
 use crate::plan::interface::Words;
 use crate::plan::resources::{Contents, Kind, Resources};
-use crate::side::{Port, Trace, Upstream};
+use crate::side::{FrameRecord, Port, Upstream};
 use crate::verdict::grouped;
 use crate::{Check, Outcome, Picture};
 
 /// One frame of the reference, with all that the port needs to repeat any pass of it.
 #[derive(Clone)]
-pub(crate) struct Shot {
+pub(crate) struct ReferenceFrame {
     pub stimulus: Stimulus,
-    pub trace: Trace,
+    pub record: FrameRecord,
     /// The host's inputs of the previous frame.
     pub earlier_inputs: Contents,
 }
 
 /// Runs upstream through an episode, a frame at a time.
-pub(crate) fn shots<'a>(
+pub(crate) fn reference_frames<'a>(
     upstream: &'a Upstream<'_>,
     episode: &'a Episode,
     words: &'a [Words],
-) -> impl Iterator<Item = Result<Shot, Stop>> + 'a {
+) -> impl Iterator<Item = Result<ReferenceFrame, Stop>> + 'a {
     let mut last_inputs = None;
     upstream
         .frames(episode.stimuli(upstream.manifest), words)
         .map(move |frame| {
-            let (stimulus, trace) = frame?;
+            let (stimulus, record) = frame?;
             let earlier = last_inputs.replace(stimulus.host.clone());
             let earlier_inputs = earlier.unwrap_or_else(|| stimulus.host.clone());
-            Ok(Shot {
+            Ok(ReferenceFrame {
                 stimulus,
-                trace,
+                record,
                 earlier_inputs,
             })
         })
@@ -52,7 +52,7 @@ struct Target {
     pass: usize,
     resource: usize,
     tally: Tally,
-    /// The frame in which the scene's one NaN went in. The rest of the scene would dilute it.
+    /// The frame with the scene's NaN texel, counted apart since the other frames would dilute it.
     nan_frame: Option<Tally>,
     picture: Option<(u64, Picture)>,
 }
@@ -120,29 +120,29 @@ impl<'a> LockStep<'a> {
         );
         match from.same_numbers(&to) {
             true if from.same_rows(&to) && texels.format == ours.format => texels.clone(),
-            // A second rounding would be the oracle's error, not the port's.
+            // Converted values are kept in 32 bits, as rounding them again would be blamed on the port.
             false if wide => Arc::new(from.convert(texels, &to, widened(ours.format))),
             _ => Arc::new(from.convert(texels, &to, ours.format)),
         }
     }
 
-    pub fn step(&mut self, shot: &Shot) -> Result<(), Stop> {
+    pub fn step(&mut self, frame: &ReferenceFrame) -> Result<(), Stop> {
         let distorted = self
             .distortion
-            .map(|[jitter, motion]| shot.stimulus.distorted(self.port.manifest, jitter, motion));
-        let stimulus = distorted.as_ref().unwrap_or(&shot.stimulus);
+            .map(|[jitter, motion]| frame.stimulus.distorted(self.port.manifest, jitter, motion));
+        let stimulus = distorted.as_ref().unwrap_or(&frame.stimulus);
         let facts = &stimulus.facts;
         for (index, pass) in self.port.manifest.passes.iter().enumerate() {
             if self.port.is_left_out(pass, stimulus.absent) {
                 continue;
             }
-            let before = &shot.trace.moments[index];
+            let before = &frame.record.moments[index];
             let fetch = |resource: usize, old: bool| match (self.theirs[resource].kind, old) {
                 (Kind::Input, false) => stimulus.host[resource].clone(),
-                (Kind::Input, true) => shot.earlier_inputs[resource].clone(),
+                (Kind::Input, true) => frame.earlier_inputs[resource].clone(),
                 (_, false) => self.translated(before, resource, facts.exposure, self.widens),
                 (_, true) => self.translated(
-                    &shot.trace.previous,
+                    &frame.record.previous,
                     resource,
                     facts.previous_exposure,
                     self.widens,
@@ -153,10 +153,10 @@ impl<'a> LockStep<'a> {
                 let Target { pass, resource, .. } = self.targets[target];
                 if pass == index {
                     match written.iter().find(|(found, _)| *found == resource) {
-                        Some((_, texels)) => self.compare(target, shot, texels),
+                        Some((_, texels)) => self.compare(target, frame, texels),
                         None => self.compare(
                             target,
-                            shot,
+                            frame,
                             &self.translated(before, resource, facts.exposure, false),
                         ),
                     }
@@ -167,12 +167,12 @@ impl<'a> LockStep<'a> {
         Ok(())
     }
 
-    fn compare(&mut self, target: usize, shot: &Shot, port: &Texels) {
+    fn compare(&mut self, target: usize, frame: &ReferenceFrame, port: &Texels) {
         let target = &mut self.targets[target];
         let ours = &self.port.resources[target.resource];
-        let facts = &shot.stimulus.facts;
+        let facts = &frame.stimulus.facts;
         let [before, reference] =
-            [0, 1].map(|step| &*shot.trace.moments[target.pass + step][ours.counterpart]);
+            [0, 1].map(|step| &*frame.record.moments[target.pass + step][ours.counterpart]);
         if ours.kind == Kind::Buffer {
             return target.tally.add_buffer(
                 [before, reference, port],
@@ -187,8 +187,8 @@ impl<'a> LockStep<'a> {
             port,
             ours: ours.codec(port.size, facts.exposure),
             allowance: allowance(self.port, target.resource),
-            has_alpha: !shot
-                .trace
+            has_alpha: !frame
+                .record
                 .without_alpha
                 .contains(&(target.pass, ours.counterpart)),
         };
@@ -227,7 +227,7 @@ impl<'a> LockStep<'a> {
         }
     }
 
-    /// The tally that fails, if one is sure to whatever the remaining frames bring.
+    /// The target's tally, if it exceeds its limit whatever the remaining frames hold.
     fn failing<'t>(&self, target: &'t Target) -> Option<&'t Tally> {
         let frames_left = self.episode.scene.frames - self.frames;
         // How many of a buffer's words will change is not known in advance.

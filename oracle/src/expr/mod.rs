@@ -6,7 +6,7 @@ pub(crate) mod facts;
 
 use shaderport_manifest::{Error, Manifest, Text};
 
-use crate::backend::gl::lex::{Token, tokens};
+use crate::glsl::lex::{Token, tokens};
 pub(crate) use eval::Value;
 use facts::Scope;
 

@@ -12,11 +12,21 @@ const NANOSECONDS_PER_MILLISECOND: f64 = 1e6;
 
 /// Runs a pass once untimed, which absorbs the switch from the other API, and then so many times.
 /// Gives milliseconds per run.
-pub(super) type Stopwatch<'a> = Box<dyn Fn(u32) -> Result<f64, String> + 'a>;
+pub(crate) type Stopwatch<'a> = Box<dyn Fn(u32) -> Result<f64, String> + 'a>;
 
-pub(super) trait Timed {
+pub(crate) trait Timed {
     fn stopwatch<'a>(&'a self, wiring: &'a Wiring, call: &'a Call)
     -> Result<Stopwatch<'a>, String>;
+}
+
+impl<P: Timed + ?Sized> Timed for Box<P> {
+    fn stopwatch<'a>(
+        &'a self,
+        wiring: &'a Wiring,
+        call: &'a Call,
+    ) -> Result<Stopwatch<'a>, String> {
+        (**self).stopwatch(wiring, call)
+    }
 }
 
 impl Timed for GlProgram {

@@ -9,16 +9,18 @@ use serde::{Deserialize, Serialize};
 
 use crate::backend::Program;
 use crate::backend::wgpu::Gpu;
+use crate::bench::Bench;
 use crate::encode::texels::Texels;
 use crate::error::Stop;
 use crate::plan::call::Call;
 use crate::plan::episode::{Episode, Profile};
 use crate::plan::interface::Words;
 use crate::scene::{Kind, Scene};
-use crate::session::{Agenda, Bench};
+use crate::session::Agenda;
 use crate::side::{Port, Side};
 use crate::{Adapter, Error, GlDriver, Job};
-use clock::{Stopwatch, Timed};
+use clock::Stopwatch;
+pub(crate) use clock::Timed;
 
 const HARDWARE_SIZE: [u32; 2] = [3840, 2160];
 const SOFTWARE_SIZE: [u32; 2] = [480, 270];
@@ -93,7 +95,7 @@ pub struct Timing {
     pub spread: Option<[f64; 2]>,
 }
 
-/// Times `job`'s port against the port of `other`, or else against its upstream on OpenGL.
+/// Times `job`'s port against the port of `other`, or else against its upstream.
 ///
 /// The outer `Err` is bad input. The inner one says why this machine cannot do it.
 pub fn time(
@@ -121,16 +123,15 @@ fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
             .upstream
             .as_ref()
             .map_err(|cause| Stop::Unavailable(cause.clone()))?;
-        let context = bench
-            .context
-            .as_ref()
-            .filter(|context| context.is_on(&bench.gpu.adapter.name));
+        let reference = bench.reference.as_ref();
+        let reference = reference.filter(|reference| reference.is_on(&bench.gpu.adapter.name));
         let apart = || {
             Stop::Unavailable(
-                "OpenGL runs on another device than wgpu; WGPU_ADAPTER_NAME picks wgpu's".into(),
+                "upstream runs on another device than the port; WGPU_ADAPTER_NAME picks the port's"
+                    .into(),
             )
         };
-        gl = Some(context.ok_or_else(apart)?.driver.clone());
+        gl = Some(reference.ok_or_else(apart)?.driver());
         race(
             &ours,
             &Contender::new(upstream, &port.words(), scene)?,
@@ -194,7 +195,7 @@ struct Contender<'a, P> {
     calls: Vec<Call>,
 }
 
-impl<'a, P: Program + Timed> Contender<'a, P> {
+impl<'a, P: Program> Contender<'a, P> {
     fn new(side: &'a Side<'a, P>, words: &[Words], scene: Scene) -> Result<Self, Stop> {
         let episode = Episode::of(scene);
         let stimuli = episode.stimuli(side.manifest).map(|stimulus| {
@@ -209,9 +210,9 @@ impl<'a, P: Program + Timed> Contender<'a, P> {
         });
         let mut calls = Vec::new();
         for frame in side.frames(stimuli, words) {
-            let (stimulus, trace) = frame?;
+            let (stimulus, record) = frame?;
             let call = |pass: usize| {
-                let fetch = |resource: usize, old: bool| trace.held(pass, old)[resource].clone();
+                let fetch = |resource: usize, old: bool| record.held(pass, old)[resource].clone();
                 side.call(pass, &stimulus.facts, &fetch)
             };
             calls = (0..side.passes.len()).map(call).collect::<Result<_, _>>()?;
@@ -239,7 +240,7 @@ struct Lane<'a> {
     samples: Vec<f64>,
 }
 
-fn race<A: Program + Timed, B: Program + Timed>(
+fn race<A: Program, B: Program>(
     ours: &Contender<'_, A>,
     theirs: &Contender<'_, B>,
     rounds: u32,

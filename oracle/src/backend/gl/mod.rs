@@ -1,22 +1,24 @@
-//! The reference: upstream's GLSL on a real OpenGL driver.
+//! The OpenGL reference: upstream's GLSL, compiled by the driver.
 
 mod context;
 mod issue;
-pub(crate) mod lex;
 mod reflect;
-mod shim;
 
 use std::rc::Rc;
 
 use glow::HasContext;
-use shaderport_manifest::{ClipSpace, Manifest, Pass};
+use shaderport_manifest::ClipSpace;
 
+use super::{CompiledPass, ReferenceBackend};
+use crate::GlDriver;
+use crate::error::Stop;
+use crate::glsl::Source;
+use crate::glsl::shim::Shader;
 use crate::plan::interface::{Interface, Number, Stage, Varying};
 use crate::plan::resources::Resources;
-use crate::{Edit, Glsl};
-pub(crate) use context::Context;
+use crate::plan::wiring::Wiring;
+use context::Context;
 use reflect::{Loose, Reflector};
-use shim::{Shader, Wishes};
 
 pub(crate) struct GlProgram {
     pub context: Rc<Context>,
@@ -29,49 +31,46 @@ pub(crate) struct GlProgram {
     is_compute: bool,
 }
 
-pub(crate) struct Compiled {
-    pub program: GlProgram,
-    pub interface: Interface,
-    pub edits: Vec<Edit>,
-    /// Whether any load is left unclamped.
-    pub has_raw_loads: bool,
+pub(crate) struct OpenGl(Rc<Context>);
+
+impl OpenGl {
+    /// Prefers the device that wgpu calls `adapter`. `Err` says what to install.
+    pub fn new(adapter: &str) -> Result<Self, String> {
+        Ok(Self(Rc::new(Context::new(adapter)?)))
+    }
 }
 
-/// Which loads the shim clamps.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Clamping {
-    Declared,
-    Everything,
+impl ReferenceBackend for OpenGl {
+    fn driver(&self) -> GlDriver {
+        self.0.driver.clone()
+    }
+
+    fn is_on(&self, adapter: &str) -> bool {
+        self.0.is_on(adapter)
+    }
+
+    fn compile(&self, source: Source<'_>, resources: &Resources) -> Result<CompiledPass, Stop> {
+        let cannot_run = |cause| source.cannot_run(cause);
+        let mut shaders = source.shaders().map_err(cannot_run)?;
+        if let [vertex, fragment] = &mut shaders[..] {
+            Shader::link(vertex, fragment);
+        }
+        let (program, interface) = link(&self.0, source, &shaders).map_err(cannot_run)?;
+        Ok(CompiledPass {
+            wiring: Wiring::new(source.manifest, source.pass, resources, interface)?,
+            program: Box::new(program),
+            edits: shaders.iter().flat_map(Shader::edits).collect(),
+            has_raw_loads: shaders.iter().any(|shader| shader.has_raw_loads),
+        })
+    }
 }
 
 /// `Err` says why the driver cannot run this pass.
-pub(crate) fn compile(
+fn link(
     context: &Rc<Context>,
-    manifest: &Manifest,
-    pass: &Pass,
-    glsl: &Glsl,
-    clamping: Clamping,
-) -> Result<Compiled, String> {
-    let files = [
-        (&pass.vertex, Stage::Vertex),
-        (&pass.fragment, Stage::Fragment),
-        (&pass.compute, Stage::Compute),
-    ];
-    let mut shaders = Vec::new();
-    for (file, stage) in files
-        .into_iter()
-        .filter_map(|(file, stage)| Some((file.as_ref()?, stage)))
-    {
-        let text = glsl
-            .files
-            .get(file.as_str())
-            .ok_or(format!("`{file}` was not loaded"))?;
-        let wishes = wishes(manifest, pass, stage, clamping);
-        shaders.push(Shader::new(file, text, stage, &wishes));
-    }
-    if let [vertex, fragment] = &mut shaders[..] {
-        Shader::link(vertex, fragment);
-    }
+    Source { pass, .. }: Source<'_>,
+    shaders: &[Shader],
+) -> Result<(GlProgram, Interface), String> {
     let mut sources: Vec<_> = shaders
         .iter()
         .map(|shader| (shader.stage(), shader.file(), shader.text()))
@@ -82,7 +81,7 @@ pub(crate) fn compile(
         }
         false => log,
     };
-    if let (None, Some(_), [fragment]) = (&pass.vertex, &pass.fragment, &shaders[..]) {
+    if let (None, Some(_), [fragment]) = (&pass.vertex, &pass.fragment, shaders) {
         // The driver knows which inputs survive the preprocessor.
         let alone = GlProgram::link(context, &sources, true).map_err(explain)?;
         let inputs = Reflector {
@@ -101,53 +100,13 @@ pub(crate) fn compile(
         context,
         program: program.program,
     }
-    .interface(&shaders, program.is_compute)?;
+    .interface(shaders, program.is_compute)?;
     program.loose = loose;
     program.clip = pass.clip.map_or(program.clip, |clip| clip.upstream);
     program.last_vertex_provokes = pass.vertex.is_some()
         && program.clip == ClipSpace::Gl
         && shaders.iter().any(|shader| shader.mentions("flat"));
-    let edits = shaders.iter().flat_map(Shader::edits).collect();
-    Ok(Compiled {
-        program,
-        interface,
-        edits,
-        has_raw_loads: shaders.iter().any(|shader| shader.has_raw_loads),
-    })
-}
-
-fn wishes(manifest: &Manifest, pass: &Pass, stage: Stage, clamping: Clamping) -> Wishes {
-    let resources = Resources::upstream(manifest);
-    let reads = pass
-        .read
-        .iter()
-        .map(|(binding, read)| (binding, &read.resource));
-    let writes = pass
-        .write
-        .iter()
-        .map(|(binding, write)| (binding, &write.resource));
-    let namesakes = manifest
-        .inputs
-        .keys()
-        .filter(|name| !pass.read.contains_key(*name));
-    let bindings = reads
-        .chain(writes)
-        .chain(namesakes.map(|name| (name, name)));
-    let clamped = bindings.filter(|(_, resource)| {
-        resources
-            .index(resource)
-            .is_some_and(|index| resources[index].clamps)
-    });
-    Wishes {
-        defines: manifest.defines(pass, stage == Stage::Vertex),
-        clamped: (clamping == Clamping::Declared)
-            .then(|| clamped.map(|(binding, _)| binding.to_string()).collect()),
-        formats: manifest
-            .binding_formats(pass)
-            .into_iter()
-            .map(|(name, format)| (name, format.glsl_name()))
-            .collect(),
-    }
+    Ok((program, interface))
 }
 
 /// Gives every input as much of `(u, v, 0, 1)` as it takes, with (0, 0) at the first texel in memory.

@@ -3,7 +3,7 @@
 use glow::HasContext;
 
 use super::context::Context;
-use super::shim::{FRAG_COLOR, Shader};
+use crate::glsl::shim::{FRAG_COLOR, Shader};
 use crate::plan::interface::{
     Block, BufferSlot, Field, Interface, Number, Origin, TextureSlot, Varying, Words,
 };

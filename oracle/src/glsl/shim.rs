@@ -39,7 +39,7 @@ const LATER_KEYWORDS: [(&str, u32, u32); 7] = [
 ];
 
 /// What the manifest says about one pass.
-pub(crate) struct Wishes {
+pub(crate) struct Settings {
     pub defines: Vec<(String, String)>,
     /// The samplers and images whose loads are clamped. `None` clamps every load.
     pub clamped: Option<Vec<String>>,
@@ -73,7 +73,7 @@ pub(crate) struct Shader {
 }
 
 impl Shader {
-    pub fn new(file: &str, text: &str, stage: Stage, wishes: &Wishes) -> Self {
+    pub fn new(file: &str, text: &str, stage: Stage, settings: &Settings) -> Self {
         let before = without_comments(text);
         let (mut pieces, mut code, mut in_directive) = (Vec::new(), Vec::new(), false);
         for (index, token) in tokens(&before).into_iter().enumerate() {
@@ -95,9 +95,9 @@ impl Shader {
             has_raw_loads: false,
         };
         shader.declarations = shader.find_declarations();
-        shader.edit_directives(wishes);
-        shader.edit_declarations(wishes);
-        shader.edit_loads(wishes);
+        shader.edit_directives(settings);
+        shader.edit_declarations(settings);
+        shader.edit_loads(settings);
         shader.drop_hints();
         shader.drop_layouts(0..shader.code.len(), &DROPPED_LAYOUTS);
         shader
@@ -266,7 +266,7 @@ impl Shader {
         found
     }
 
-    fn edit_directives(&mut self, wishes: &Wishes) {
+    fn edit_directives(&mut self, settings: &Settings) {
         let (mut version, mut es) = (None, false);
         for at in 0..self.code.len() {
             let directive = (self.word(at) == "#").then(|| self.word(at + 1));
@@ -287,7 +287,7 @@ impl Shader {
             }
             self.erase(at..end);
         }
-        for (name, value) in &wishes.defines {
+        for (name, value) in &settings.defines {
             self.header += &format!("#define {name} {}\n", value.replace('\n', " "));
         }
         if es && self.rename("GL_ES", "SHADERPORT_ES") {
@@ -334,7 +334,7 @@ impl Shader {
         }
     }
 
-    fn edit_declarations(&mut self, wishes: &Wishes) {
+    fn edit_declarations(&mut self, settings: &Settings) {
         let declarations = std::mem::take(&mut self.declarations);
         for found in &declarations {
             let Some(uniform) = self.find(found, "uniform") else {
@@ -350,7 +350,7 @@ impl Shader {
                     self.relaid.push(found.name.clone());
                     self.drop_layouts(found.head.clone(), &["std430"]);
                 }
-            } else if let Some(format) = wishes.formats.get(&found.name) {
+            } else if let Some(format) = settings.formats.get(&found.name) {
                 let mut words = found.head.clone().map(|at| self.word(at));
                 let is_format = |word: &str| {
                     ["r1", "r3", "r8", "rg"]
@@ -367,14 +367,14 @@ impl Shader {
         self.declarations = declarations;
     }
 
-    fn edit_loads(&mut self, wishes: &Wishes) {
+    fn edit_loads(&mut self, settings: &Settings) {
         let globals: HashSet<String> = self
             .declarations
             .iter()
             .map(|found| found.name.clone())
             .collect();
         let is_clamped = |name: &str| {
-            wishes
+            settings
                 .clamped
                 .as_ref()
                 .is_none_or(|names| names.iter().any(|known| known == name))
@@ -479,12 +479,12 @@ mod tests {
 
     fn shim(text: &str, stage: Stage) -> Shader {
         let formats = [("Out".to_owned(), "rgba16f")].into();
-        let wishes = Wishes {
+        let settings = Settings {
             defines: Vec::new(),
             clamped: Some(vec!["Color".into()]),
             formats,
         };
-        Shader::new("test", text, stage, &wishes)
+        Shader::new("test", text, stage, &settings)
     }
 
     fn squeezed(shader: &Shader) -> String {

@@ -1,0 +1,202 @@
+//! Reads a shader with its includes pasted in, and remembers where each line came from.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::lex::without_comments;
+use crate::Error;
+use crate::job::sha256;
+
+const MAX_SOURCE_BYTES: usize = 32 << 20;
+const MAX_INCLUDE_DEPTH: usize = 64;
+
+/// A line of one of upstream's files.
+#[derive(Clone)]
+pub(crate) struct Place {
+    /// From the upstream folder.
+    pub file: Arc<str>,
+    /// Counted from 1.
+    pub line: u32,
+    /// The whole file, with its comments.
+    source: Arc<str>,
+}
+
+impl Place {
+    pub fn new(file: &str, source: &str, line: u32) -> Self {
+        Self {
+            file: file.into(),
+            line,
+            source: source.into(),
+        }
+    }
+
+    /// The line as upstream wrote it.
+    pub fn text(&self) -> &str {
+        let index = self.line.saturating_sub(1) as usize;
+        self.source.lines().nth(index).unwrap_or_default().trim()
+    }
+}
+
+impl fmt::Debug for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}: {}", self.file, self.line, self.text())
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Pasted {
+    pub text: String,
+    /// One for each line of `text`.
+    pub origins: Vec<Place>,
+}
+
+/// `None` if the folder `root` has no such file. Includes are also looked for in `search`.
+pub(crate) fn paste(root: &Path, search: &[PathBuf], file: &str) -> Result<Option<Pasted>, Error> {
+    let mut paster = Paster {
+        root,
+        search,
+        open: Vec::new(),
+        once: HashSet::new(),
+        pasted: Pasted::default(),
+    };
+    let Some(path) = paster.inside(&root.join(file)) else {
+        return Ok(None);
+    };
+    paster.paste(path)?;
+    Ok(Some(paster.pasted))
+}
+
+/// Pastes includes without evaluating conditions: the reference's preprocessor does that.
+struct Paster<'a> {
+    root: &'a Path,
+    search: &'a [PathBuf],
+    open: Vec<PathBuf>,
+    once: HashSet<PathBuf>,
+    pasted: Pasted,
+}
+
+impl Paster<'_> {
+    fn inside(&self, path: &Path) -> Option<PathBuf> {
+        path.canonicalize()
+            .ok()
+            .filter(|path| path.starts_with(self.root) && path.is_file())
+    }
+
+    fn push(&mut self, line: &str, place: &Place) {
+        self.pasted.text.extend([line, "\n"]);
+        self.pasted.origins.push(place.clone());
+    }
+
+    fn paste(&mut self, path: PathBuf) -> Result<(), Error> {
+        if self.open.len() > MAX_INCLUDE_DEPTH || self.pasted.text.len() > MAX_SOURCE_BYTES {
+            return Err(Error::in_file(
+                path.display(),
+                "includes exceed the limit of 64 levels or 32 MiB",
+            ));
+        }
+        let text = read_text(&path)?;
+        let was_pasted = self.once.contains(&path);
+        self.open.push(path.clone());
+        // A macro stands in for `#pragma once`, since an earlier copy may sit in a dead branch.
+        let code = without_comments(&text);
+        let is_once = |line: &str| line.split_whitespace().collect::<String>() == "#pragmaonce";
+        let once = self.open.len() > 1 && (was_pasted || code.lines().any(is_once));
+        let name = path
+            .strip_prefix(self.root)
+            .unwrap_or(&path)
+            .to_string_lossy();
+        let first = Place::new(&name, &text, 1);
+        if once {
+            let guard = format!("SHADERPORT_ONCE_{}", &sha256(&name)[..16]);
+            self.push(&format!("#ifndef {guard}"), &first);
+            self.push(&format!("#define {guard}"), &first);
+            self.once.insert(path.clone());
+        }
+        for (number, line) in (1..).zip(code.lines()).filter(|(_, line)| !is_once(line)) {
+            let place = Place {
+                line: number,
+                ..first.clone()
+            };
+            let Some(name) = included_name(line) else {
+                self.push(line, &place);
+                continue;
+            };
+            let dirs = path
+                .parent()
+                .into_iter()
+                .chain(self.search.iter().map(PathBuf::as_path));
+            let found = dirs
+                .chain([self.root])
+                .find_map(|dir| self.inside(&dir.join(&name)));
+            match found {
+                Some(file) if self.open.contains(&file) => {}
+                Some(file) => self.paste(file)?,
+                None => self.push(&format!("#error the upstream folder has no {name}"), &place),
+            }
+        }
+        if once {
+            self.push("#endif", &first);
+        }
+        self.open.pop();
+        Ok(())
+    }
+}
+
+fn included_name(line: &str) -> Option<String> {
+    let rest = line
+        .trim_start()
+        .strip_prefix('#')?
+        .trim_start()
+        .strip_prefix("include")?;
+    Some(rest.trim().trim_matches(['"', '<', '>']).replace('\\', "/"))
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
+    let failed = |cause: std::io::Error| Error::in_file(path.display(), cause);
+    if path.metadata().map_err(failed)?.len() > MAX_SOURCE_BYTES as u64 {
+        return Err(Error::in_file(
+            path.display(),
+            "the file is over the limit of 32 MiB",
+        ));
+    }
+    let bytes = std::fs::read(path).map_err(failed)?;
+    Ok(encoding_rs::UTF_8
+        .decode(&bytes)
+        .0
+        .replace("\r\n", "\n")
+        .replace('\r', "\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use shaderport_manifest::Manifest;
+
+    use crate::Glsl;
+
+    #[test]
+    fn a_pasted_line_is_traced_to_the_file_that_has_it() {
+        let dir = tempfile::tempdir().unwrap();
+        std::fs::create_dir(dir.path().join("lib")).unwrap();
+        for (name, text) in [
+            (
+                "p.comp",
+                "/* a\n b */\n#include \"lib/x.glsl\"\n#include \"lib/x.glsl\"\nint last; // why",
+            ),
+            ("lib/x.glsl", "#pragma once\r\n\r\nint inner;\r\n"),
+        ] {
+            std::fs::write(dir.path().join(name), text).unwrap();
+        }
+        let port = "format = 1\nupstream.dir = 'u'\n[[pass]]\nname = 'p'\ncompute = 'p.comp'";
+        let glsl = Glsl::load(dir.path(), &Manifest::parse("port.toml", port).unwrap()).unwrap();
+        let place = |word: &str| {
+            let index = glsl.files["p.comp"]
+                .lines()
+                .position(|line| line.contains(word));
+            format!("{:?}", glsl.locate("p.comp", index.unwrap() as u32 + 1))
+        };
+        assert_eq!(place("inner"), "lib/x.glsl:3: int inner;");
+        assert_eq!(place("last"), "p.comp:5: int last; // why");
+    }
+}
