@@ -367,11 +367,11 @@ impl Manifest {
     }
 
     fn check_uniform(&self, name: &Text, uniform: &Uniform) -> Checked {
-        let one = uniform.value.is_some() != uniform.range.is_some();
+        let one = uniform.value.is_none() || uniform.range.is_none();
         self.require(
             one,
             name,
-            format!("uniform `{name}` needs either a `value` or a `range`"),
+            format!("uniform `{name}` takes a `value` or a `range`, not both"),
         )?;
         self.check_range(name, uniform.range)
     }

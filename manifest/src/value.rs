@@ -182,6 +182,7 @@ impl JsonSchema for Names {
 }
 
 /// The value of a uniform: an expression over frame facts, or a table with one of these.
+/// An empty table leaves the value to the oracle.
 #[derive(Clone, Debug, Default, serde::Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 #[schemars(transform = or_short, !default)]

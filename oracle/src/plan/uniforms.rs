@@ -62,9 +62,11 @@ impl Values<'_> {
             .as_ref()
             .filter(|_| self.is_port)
             .or(uniform.value.as_ref());
-        text.cloned()
-            .map(Source::Expression)
-            .or(uniform.range.map(Source::Range))
+        let range = Source::Range(uniform.range.unwrap_or(match field.number {
+            Number::Float => [0.25, 1.0],
+            Number::Sint | Number::Uint => [1.0, 1.0],
+        }));
+        Some(text.cloned().map_or(range, Source::Expression))
     }
 
     /// Fails on the first field that the shader reads and the manifest leaves out.
