@@ -22,7 +22,6 @@
 
 mod convention;
 mod error;
-mod format;
 mod graph;
 pub mod lock;
 mod parse;
@@ -30,12 +29,12 @@ mod pass;
 mod port;
 mod resource;
 mod rewrite;
+mod target;
 mod value;
 mod verify;
 
 pub use convention::{Alpha, Convention, Depth, Direction, Rows, Tone, Units, YAxis};
 pub use error::Error;
-pub use format::{Format, Scalar};
 pub use pass::{
     Attribute, Blend, BlendFactor, BlendOperation, Clip, ClipSpace, Draw, Frame, Pass, Read,
     VertexFormat, Write,
@@ -43,6 +42,9 @@ pub use pass::{
 pub use port::{Manifest, Question, Target, Upstream};
 pub use resource::{Buffer, Element, Filter, Input, Outside, Role, Texture, TextureRole, Wrap};
 pub use rewrite::{Effect, MapRead, MapWrite, Rewrite, Step};
+pub use shaderport_webgpu::{Format, Scalar};
+#[doc(hidden)]
+pub use target::Capabilities;
 pub use value::{Names, Text, Uniform};
 pub use verify::{HandWritten, HandWrittenPass, HandWrittenTexture, Limit, Verify};
 pub use verify::{MAX_FRAMES, MAX_TEXTURE_SIDE};

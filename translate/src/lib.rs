@@ -53,9 +53,10 @@ mod tree;
 mod wgsl;
 
 pub use diagnostic::{Diagnostic, Diagnostics};
-pub use options::{Feature, Options, Source, Stage};
+pub use options::{Options, Source, Stage};
 pub use reflect::{Attribute, Member, Reflection, Resource, ResourceKind};
 pub use rewrite::{Action, Matches, Pruned, Rewrite, Site, Step, check_sites};
+pub use shaderport_webgpu::Feature;
 pub use source::Location;
 
 use std::path::PathBuf;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use crate::Rewrite;
+use crate::{Feature, Rewrite};
 
 /// The pipeline stage that a shader runs in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -48,93 +48,11 @@ impl FromStr for Stage {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        by_name(
-            "stage",
-            name,
-            &[Stage::Vertex, Stage::Fragment, Stage::Compute],
-        )
-    }
-}
-
-/// Something beyond core WebGPU that the WGSL may use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Feature {
-    /// 16-bit floats.
-    F16,
-    /// Subgroup operations.
-    Subgroups,
-    /// `gl_ClipDistance`.
-    ClipDistances,
-    /// Atomic operations on images.
-    TextureAtomics,
-    /// Arrays of textures, samplers and buffers.
-    BindingArrays,
-    /// Further formats and access modes for images.
-    StorageFormats,
-    /// `gl_PrimitiveID` in a fragment shader.
-    PrimitiveIndex,
-    /// `gl_BaryCoordEXT`.
-    Barycentrics,
-    /// `gl_ViewIndex`.
-    Multiview,
-    /// A fragment output with `index = 1`.
-    DualSourceBlending,
-    /// Linear filters on 32-bit float textures. It changes no WGSL, only what a host may bind.
-    Float32Filterable,
-}
-
-impl Feature {
-    /// Every feature.
-    pub const ALL: &'static [Feature] = &[
-        Feature::F16,
-        Feature::Subgroups,
-        Feature::ClipDistances,
-        Feature::TextureAtomics,
-        Feature::BindingArrays,
-        Feature::StorageFormats,
-        Feature::PrimitiveIndex,
-        Feature::Barycentrics,
-        Feature::Multiview,
-        Feature::DualSourceBlending,
-        Feature::Float32Filterable,
-    ];
-}
-
-impl fmt::Display for Feature {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Feature::F16 => "f16",
-            Feature::Subgroups => "subgroups",
-            Feature::ClipDistances => "clip-distances",
-            Feature::TextureAtomics => "texture-atomics",
-            Feature::BindingArrays => "binding-arrays",
-            Feature::StorageFormats => "storage-formats",
-            Feature::PrimitiveIndex => "primitive-index",
-            Feature::Barycentrics => "barycentrics",
-            Feature::Multiview => "multiview",
-            Feature::DualSourceBlending => "dual-source-blending",
-            Feature::Float32Filterable => "float32-filterable",
-        })
-    }
-}
-
-impl FromStr for Feature {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        by_name("feature", name, Feature::ALL)
-    }
-}
-
-fn by_name<T: Copy + fmt::Display>(what: &str, name: &str, all: &[T]) -> Result<T, String> {
-    let names: Vec<String> = all.iter().map(T::to_string).collect();
-    match names.iter().position(|known| known == name) {
-        Some(index) => Ok(all[index]),
-        None => Err(format!(
-            "unknown {what} `{name}`; the choices are {}",
-            names.join(", ")
-        )),
+        let all = [Stage::Vertex, Stage::Fragment, Stage::Compute];
+        let found = all.into_iter().find(|stage| stage.to_string() == name);
+        found.ok_or(format!(
+            "unknown stage `{name}`; the choices are vertex, fragment, compute"
+        ))
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod capture;
 pub(crate) mod codec;
+mod packed;
 pub(crate) mod pattern;
 pub(crate) mod texels;
 

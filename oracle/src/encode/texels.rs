@@ -4,6 +4,8 @@ use glam::UVec2;
 use half::f16;
 use shaderport_manifest::{Format, Scalar};
 
+use super::packed;
+
 /// Four channels. Those that a format lacks read as 0, 0, 0, 1.
 pub(crate) type Texel = [f64; 4];
 
@@ -16,7 +18,7 @@ pub(crate) struct Texels {
 }
 
 pub(crate) fn texel_bytes(format: Format) -> usize {
-    format.channels() * format.bits() as usize / 8
+    format.bytes()
 }
 
 impl Texels {
@@ -32,6 +34,12 @@ impl Texels {
         let mut texels = Self::zeroed(size, format);
         // Floats are most of the oracle's own time, so they get loops of their own.
         match (format.scalar(), format.bits()) {
+            _ if packed::is_irregular(format) => {
+                let mut texel = texel;
+                let words = (0..size.y).flat_map(|y| (0..size.x).map(move |x| (x, y)));
+                let words = words.map(|(x, y)| packed::pack(texel(x, y), format));
+                texels.bytes = words.flat_map(u32::to_le_bytes).collect();
+            }
             (Scalar::Float, 16) => texels.fill(texel, |value| {
                 f16::from_f32_const(value as f32).to_le_bytes()
             }),
@@ -79,6 +87,9 @@ impl Texels {
         }
         let (raw, format) = (self.raw(x, y), self.format);
         match (format.scalar(), format.bits()) {
+            _ if packed::is_irregular(format) => {
+                packed::unpack(bytemuck::pod_read_unaligned(raw), format)
+            }
             (Scalar::Float, 16) => {
                 load(raw, |bytes| f16::from_le_bytes(bytes).to_f32_const().into())
             }
@@ -149,6 +160,9 @@ pub(crate) fn unit_in_last_place(value: f64, format: Format) -> f64 {
     match format.scalar() {
         Scalar::Float if format.bits() == 16 => {
             power_of_two.max(f16::MIN_POSITIVE.to_f64_const()) / 1024.0
+        }
+        Scalar::Float if format.is_packed() => {
+            power_of_two.max(f16::MIN_POSITIVE.to_f64_const()) / packed::COARSEST_FLOAT_STEPS
         }
         Scalar::Float => power_of_two * f64::from(f32::EPSILON),
         Scalar::Unorm | Scalar::Snorm => 1.0 / largest(format),

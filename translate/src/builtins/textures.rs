@@ -6,6 +6,7 @@ use crate::tree::TextureAction::{self, *};
 use crate::tree::{
     Dimension, Direction, Role, Scalar, TextureCall, TextureKind, TextureType, Type,
 };
+use shaderport_webgpu::Format;
 
 /// A function's name and action, its arguments after the texture, and the one that may follow them.
 type Row = (&'static str, TextureAction, &'static [Role], Option<Role>);
@@ -177,29 +178,8 @@ fn parameter(call: &TextureCall, texture: &TextureType, role: Role, args: &[Type
     }
 }
 
-/// A storage format by its GLSL and WGSL names, and whether core WebGPU has it.
-#[rustfmt::skip]
-static FORMATS: &[(&str, &str, bool)] = &[
-    ("rgba32f", "rgba32float", true), ("rgba16f", "rgba16float", true), ("rg32f", "rg32float", true), ("r32f", "r32float", true),
-    ("rgba8", "rgba8unorm", true), ("rgba8_snorm", "rgba8snorm", true),
-    ("rgba32i", "rgba32sint", true), ("rgba16i", "rgba16sint", true), ("rgba8i", "rgba8sint", true), ("rg32i", "rg32sint", true), ("r32i", "r32sint", true),
-    ("rgba32ui", "rgba32uint", true), ("rgba16ui", "rgba16uint", true), ("rgba8ui", "rgba8uint", true), ("rg32ui", "rg32uint", true), ("r32ui", "r32uint", true),
-    ("rg16f", "rg16float", false), ("r16f", "r16float", false), ("r11f_g11f_b10f", "rg11b10ufloat", false), ("rgb10_a2", "rgb10a2unorm", false),
-    ("rgba16", "rgba16unorm", false), ("rg16", "rg16unorm", false), ("r16", "r16unorm", false), ("rg8", "rg8unorm", false), ("r8", "r8unorm", false),
-    ("rgba16_snorm", "rgba16snorm", false), ("rg16_snorm", "rg16snorm", false), ("r16_snorm", "r16snorm", false),
-    ("rg8_snorm", "rg8snorm", false), ("r8_snorm", "r8snorm", false), ("bgra8", "bgra8unorm", false),
-    ("rg16i", "rg16sint", false), ("r16i", "r16sint", false), ("rg8i", "rg8sint", false), ("r8i", "r8sint", false),
-    ("rg16ui", "rg16uint", false), ("r16ui", "r16uint", false), ("rg8ui", "rg8uint", false), ("r8ui", "r8uint", false), ("rgb10_a2ui", "rgb10a2uint", false),
-];
-
-/// The WGSL name of a format given by either name.
+/// The WGSL name of a storage format given by either name.
 pub(crate) fn format(name: &str) -> Option<&'static str> {
-    FORMATS
-        .iter()
-        .find(|entry| entry.0 == name || entry.1 == name)
-        .map(|entry| entry.1)
-}
-
-pub(crate) fn is_core_format(format: &str) -> bool {
-    FORMATS.iter().any(|entry| entry.1 == format && entry.2)
+    let storable = Format::from_name(name).filter(|format| !format.is_depth());
+    storable.map(Format::name)
 }

@@ -2,10 +2,10 @@
 
 use super::support::items;
 use crate::Feature;
-use crate::builtins::textures::is_core_format;
 use crate::diagnostic::Problem;
 use crate::tree::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use shaderport_webgpu::{Format, Support, Usage};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Use {
@@ -156,7 +156,7 @@ fn refusal(module: &mut Module, id: VarId, usage: Use) -> Option<Problem> {
             format!("WebGPU has no sampler that, like `{name}`, both compares and filters"),
         )),
         Type::Texture(texture) if texture.kind == TextureKind::Image => {
-            let Some(format) = usage.format else {
+            let Some(format) = usage.format.and_then(Format::from_name) else {
                 return Some(
                     Problem::error(
                         span,
@@ -167,10 +167,11 @@ fn refusal(module: &mut Module, id: VarId, usage: Use) -> Option<Problem> {
                     )),
                 );
             };
-            let components = [("uint", Scalar::Uint), ("sint", Scalar::Int)]
-                .iter()
-                .find(|entry| format.ends_with(entry.0))
-                .map_or(Scalar::Float, |entry| entry.1);
+            let components = match format.scalar() {
+                shaderport_webgpu::Scalar::Uint => Scalar::Uint,
+                shaderport_webgpu::Scalar::Sint => Scalar::Int,
+                _ => Scalar::Float,
+            };
             if components != texture.scalar {
                 Some(Problem::error(
                     span,
@@ -183,13 +184,16 @@ fn refusal(module: &mut Module, id: VarId, usage: Use) -> Option<Problem> {
                 ))
             } else if usage.atomic {
                 module.require(Feature::TextureAtomics, span, "texture atomics")
-            } else if !is_core_format(format) {
+            } else if format.support(Usage::Store) != Support::Core {
                 module.require(
                     Feature::StorageFormats,
                     span,
                     &format!("`{format}` storage textures"),
                 )
-            } else if usage.read && usage.written && !format.starts_with("r32") {
+            } else if usage.read
+                && usage.written
+                && format.support(Usage::ReadWrite) != Support::Core
+            {
                 module.require(
                     Feature::StorageFormats,
                     span,

@@ -65,10 +65,7 @@ fn extensions_of(feature: Feature) -> &'static [&'static str] {
         Feature::Barycentrics => &["GL_EXT_fragment_shader_barycentric"],
         Feature::Multiview => &["GL_EXT_multiview"],
         Feature::DualSourceBlending => &["GL_EXT_blend_func_extended"],
-        Feature::ClipDistances
-        | Feature::StorageFormats
-        | Feature::PrimitiveIndex
-        | Feature::Float32Filterable => &[],
+        _ => &[],
     }
 }
 

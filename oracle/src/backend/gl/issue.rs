@@ -430,6 +430,11 @@ unsafe fn set_blend(gl: &glow::Context, target: u32, blend: Option<Blend>) {
 fn internal_format(format: Format) -> u32 {
     use glow::*;
     let family = match (format.scalar(), format.bits()) {
+        (Scalar::Unorm, 10) => [RGB10_A2; 3],
+        (Scalar::Uint, 10) => [RGB10_A2UI; 3],
+        (Scalar::Float, 11) => [R11F_G11F_B10F; 3],
+        (Scalar::Unorm, 16) => [R16, RG16, RGBA16],
+        (Scalar::Snorm, 16) => [R16_SNORM, RG16_SNORM, RGBA16_SNORM],
         (Scalar::Unorm, _) => [R8, RG8, RGBA8],
         (Scalar::Snorm, _) => [R8_SNORM, RG8_SNORM, RGBA8_SNORM],
         (Scalar::Float, 16) => [R16F, RG16F, RGBA16F],
@@ -447,6 +452,13 @@ fn internal_format(format: Format) -> u32 {
 /// The layout and type that move a format's bytes unchanged.
 fn transfer(format: Format) -> (u32, u32) {
     use glow::*;
+    match format {
+        Format::Bgra8Unorm => return (BGRA, UNSIGNED_BYTE),
+        Format::Rgb10a2Unorm => return (RGBA, UNSIGNED_INT_2_10_10_10_REV),
+        Format::Rgb10a2Uint => return (RGBA_INTEGER, UNSIGNED_INT_2_10_10_10_REV),
+        Format::Rg11b10Ufloat => return (RGB, UNSIGNED_INT_10F_11F_11F_REV),
+        _ => {}
+    }
     let layouts = if is_integer(format) {
         [RED_INTEGER, RG_INTEGER, RGBA_INTEGER]
     } else {

@@ -1,5 +1,6 @@
 //! The port: WGSL on wgpu, held to the target's features and limits.
 
+mod convert;
 mod entry;
 mod issue;
 mod pipeline;
@@ -7,10 +8,11 @@ pub(crate) mod reflect;
 
 use std::sync::Arc;
 
-use shaderport_manifest::{Format, Manifest};
+use shaderport_manifest::{Capabilities, Format, Manifest};
 
 use crate::Adapter;
 use crate::error::Stop;
+use convert::format as texture_format;
 pub(crate) use pipeline::WgpuProgram;
 
 const INSTALL: &str = "install a Vulkan driver (Debian and Ubuntu, with no GPU: `apt-get install mesa-vulkan-drivers libvulkan1`)";
@@ -62,21 +64,26 @@ pub(crate) struct Gpu {
     /// What wgpu adds to the shaders compiled from now on.
     pub checks: wgpu::ShaderRuntimeChecks,
     /// What the manifest's target has. The device may have more, for the oracle's own use.
-    target: wgpu::Features,
+    target: Capabilities,
 }
 
 impl Gpu {
     pub fn new(manifest: &Manifest) -> Result<Self, Stop> {
-        let required_limits = limits(manifest)?;
-        let target = manifest
-            .target
+        let target = manifest.capabilities()?;
+        let (adapter, described) = adapter().map_err(Stop::Unavailable)?;
+        let named = target
             .features
             .iter()
-            .map(|name| feature(name))
-            .fold(wgpu::Features::empty(), |all, one| all | one);
-        let (adapter, described) = adapter().map_err(Stop::Unavailable)?;
-        let handy = wgpu::Features::FLOAT32_FILTERABLE | wgpu::Features::TIMESTAMP_QUERY;
-        let required_features = target | (handy & adapter.features());
+            .flat_map(|feature| feature.wgpu_names());
+        let handy = wgpu::Features::FLOAT32_FILTERABLE
+            | wgpu::Features::TIMESTAMP_QUERY
+            | convert::features(
+                Format::ALL
+                    .iter()
+                    .filter_map(|format| format.wgpu_feature()),
+            );
+        let required_features = convert::features(named.copied()) | (handy & adapter.features());
+        let required_limits = convert::limits(&target.limits);
         let descriptor = wgpu::DeviceDescriptor {
             required_features,
             required_limits,
@@ -133,86 +140,4 @@ fn tidy(report: &str) -> String {
         .map(str::trim)
         .filter(|line| !["", "Validation Error", "Caused by:"].contains(line));
     lines.collect::<Vec<_>>().join(": ")
-}
-
-/// The device features behind a `--feature` name. Those of the language alone have none.
-fn feature(name: &str) -> wgpu::Features {
-    use wgpu::Features as F;
-    match name {
-        "f16" => F::SHADER_F16,
-        "subgroups" => F::SUBGROUP,
-        "texture-atomics" => F::TEXTURE_ATOMIC,
-        "storage-formats" => F::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES,
-        "barycentrics" => F::SHADER_BARYCENTRICS,
-        _ => F::from_name(&name.to_uppercase().replace('-', "_")).unwrap_or_default(),
-    }
-}
-
-/// Core WebGPU's defaults, with what the manifest raises.
-fn limits(manifest: &Manifest) -> Result<wgpu::Limits, Stop> {
-    let mut limits = wgpu::Limits::default();
-    macro_rules! raise {
-        ($($field:ident),*) => {
-            let known = [$(stringify!($field).replace('_', "-")),*];
-            for (name, &value) in &manifest.target.limits {
-                match name.replace('-', "_").as_str() {
-                    $(stringify!($field) => limits.$field = value.into(),)*
-                    _ => return Err(manifest.error(name.span(), format!("no limit is named `{name}`")).suggest(name, known).into()),
-                }
-            }
-        };
-    }
-    raise!(
-        max_bind_groups,
-        max_bindings_per_bind_group,
-        max_vertex_attributes,
-        max_color_attachments,
-        max_sampled_textures_per_shader_stage,
-        max_samplers_per_shader_stage,
-        max_storage_buffers_per_shader_stage,
-        max_storage_buffers_in_fragment_stage,
-        max_storage_textures_per_shader_stage,
-        max_storage_textures_in_fragment_stage,
-        max_uniform_buffers_per_shader_stage,
-        max_uniform_buffer_binding_size,
-        max_inter_stage_shader_variables,
-        max_color_attachment_bytes_per_sample,
-        max_compute_workgroup_storage_size,
-        max_compute_invocations_per_workgroup,
-        max_compute_workgroup_size_x,
-        max_compute_workgroup_size_y,
-        max_compute_workgroup_size_z
-    );
-    Ok(limits)
-}
-
-fn texture_format(format: Format) -> wgpu::TextureFormat {
-    macro_rules! same_name {
-        ($($name:ident)*) => {
-            match format {
-                $(Format::$name => wgpu::TextureFormat::$name,)*
-                _ => wgpu::TextureFormat::Rgba32Sint,
-            }
-        };
-    }
-    same_name! {
-        R8Unorm Rg8Unorm Rgba8Unorm R8Snorm Rg8Snorm Rgba8Snorm R8Uint Rg8Uint Rgba8Uint R8Sint Rg8Sint Rgba8Sint
-        R16Float Rg16Float Rgba16Float R16Uint Rg16Uint Rgba16Uint R16Sint Rg16Sint Rgba16Sint
-        R32Float Rg32Float Rgba32Float R32Uint Rg32Uint Rgba32Uint R32Sint Rg32Sint
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_format_has_its_namesake() {
-        for &format in Format::ALL {
-            assert_eq!(
-                format!("{:?}", texture_format(format)).to_lowercase(),
-                format.name()
-            );
-        }
-    }
 }

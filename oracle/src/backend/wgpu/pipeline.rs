@@ -1,7 +1,8 @@
 //! Builds a pass's pipeline with an explicit layout. wgpu's automatic one takes every float
 //! texture for filterable, which depth and 32-bit textures are not.
 
-use shaderport_manifest::{Blend, BlendFactor, BlendOperation, Filter, Format, Scalar, Wrap};
+use shaderport_manifest::{Blend, BlendFactor, BlendOperation, Filter, Format, Wrap};
+use shaderport_webgpu::Usage;
 
 use super::entry::Entry;
 use super::reflect::{Binding, Slot};
@@ -146,20 +147,22 @@ fn check_target(
             "it uses {bytes} bytes of workgroup memory, over the limit `max-compute-workgroup-storage-size` of {limit}"
         ));
     }
-    for binding in bindings
-        .iter()
-        .filter(|binding| is_filtered(binding, bindings, wiring))
-    {
-        if let Slot::Texture(index) = binding.slot
-            && let format = wiring.textures[index].format
-            && (format.scalar(), format.bits()) == (Scalar::Float, 32)
-            && !gpu.target.contains(wgpu::Features::FLOAT32_FILTERABLE)
-        {
-            let name = &wiring.interface.textures[index].names[0];
-            return Err(format!(
-                "`{name}` is {format} with a linear filter, which needs the feature `float32-filterable`"
-            ));
-        }
+    // With `storage-formats`, wgpu allows whatever the adapter can do with a format.
+    for binding in bindings {
+        let (index, usage) = match binding.slot {
+            Slot::Texture(index) if is_filtered(binding, bindings, wiring) => {
+                (index, Usage::Filter)
+            }
+            Slot::Texture(index) => (index, Usage::Sample),
+            _ => continue,
+        };
+        let name = &wiring.interface.textures[index].names[0];
+        gpu.target
+            .allows(name, wiring.textures[index].format, usage)?;
+    }
+    for (output, link) in wiring.interface.outputs.iter().zip(&wiring.outputs) {
+        let usage = link.blend.map_or(Usage::Draw, |_| Usage::Blend);
+        gpu.target.allows(&output.names[0], link.format, usage)?;
     }
     Ok(())
 }

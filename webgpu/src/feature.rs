@@ -1,0 +1,88 @@
+//! What a target may have beyond core WebGPU.
+
+use std::fmt;
+use std::str::FromStr;
+
+macro_rules! features {
+    ($($(#[$doc:meta])* $variant:ident $name:literal $browser:expr, [$($wgpu:ident),*];)*) => {
+        /// Something beyond core WebGPU that the WGSL may use.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+        #[non_exhaustive]
+        pub enum Feature {
+            $($(#[$doc])* #[cfg_attr(feature = "serde", serde(rename = $name))] $variant,)*
+        }
+
+        impl Feature {
+            /// Every feature.
+            pub const ALL: &'static [Feature] = &[$(Self::$variant),*];
+
+            /// As `--feature` and a manifest spell it.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name),* }
+            }
+
+            /// The `GPUFeatureName` that a browser needs for it, unless only wgpu has it.
+            #[doc(hidden)]
+            pub fn browser_name(self) -> Option<&'static str> {
+                match self { $(Self::$variant => $browser),* }
+            }
+
+            /// The constants of `wgpu::Features` that a device needs for it.
+            #[doc(hidden)]
+            pub fn wgpu_names(self) -> &'static [&'static str] {
+                match self { $(Self::$variant => &[$(stringify!($wgpu)),*]),* }
+            }
+        }
+    };
+}
+
+features! {
+    /// 16-bit floats.
+    F16 "f16" Some("shader-f16"), [SHADER_F16];
+    /// Subgroup operations.
+    Subgroups "subgroups" Some("subgroups"), [SUBGROUP];
+    /// `gl_ClipDistance`.
+    ClipDistances "clip-distances" Some("clip-distances"), [CLIP_DISTANCES];
+    /// Atomic operations on images.
+    TextureAtomics "texture-atomics" None, [TEXTURE_ATOMIC];
+    /// Arrays of textures, samplers and buffers.
+    BindingArrays "binding-arrays" None, [TEXTURE_BINDING_ARRAY];
+    /// Further formats and access modes for images.
+    StorageFormats "storage-formats" Some("texture-formats-tier2"), [TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES];
+    /// `gl_PrimitiveID` in a fragment shader.
+    PrimitiveIndex "primitive-index" Some("primitive-index"), [PRIMITIVE_INDEX];
+    /// `gl_BaryCoordEXT`.
+    Barycentrics "barycentrics" None, [SHADER_BARYCENTRICS];
+    /// `gl_ViewIndex`.
+    Multiview "multiview" None, [MULTIVIEW];
+    /// A fragment output with `index = 1`.
+    DualSourceBlending "dual-source-blending" Some("dual-source-blending"), [DUAL_SOURCE_BLENDING];
+    /// Linear filters on 32-bit float textures. It changes no WGSL, only what a host may bind.
+    Float32Filterable "float32-filterable" Some("float32-filterable"), [FLOAT32_FILTERABLE];
+    /// Blending into 32-bit float targets. It changes no WGSL.
+    Float32Blendable "float32-blendable" Some("float32-blendable"), [FLOAT32_BLENDABLE];
+    /// Drawing into `rg11b10ufloat`. It changes no WGSL.
+    Rg11b10UfloatRenderable "rg11b10ufloat-renderable" Some("rg11b10ufloat-renderable"), [RG11B10UFLOAT_RENDERABLE];
+}
+
+impl fmt::Display for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Feature {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let found = Self::ALL.iter().find(|known| known.name() == name);
+        found.copied().ok_or_else(|| {
+            let names: Vec<_> = Self::ALL.iter().map(|known| known.name()).collect();
+            format!(
+                "unknown feature `{name}`; the choices are {}",
+                names.join(", ")
+            )
+        })
+    }
+}

@@ -1,0 +1,14 @@
+//! What WebGPU has and allows: its limits, optional features, texture formats and bind group
+//! layouts. The translator, `check`, the oracle and the generated host code all read this one table.
+//!
+//! This crate serves shaderport's own. Only what those re-export is stable.
+
+mod feature;
+mod format;
+pub mod layout;
+mod limit;
+
+pub use feature::Feature;
+pub use format::{Format, Scalar, Support, Usage};
+pub use layout::Dimension;
+pub use limit::{Limit, Limits};
