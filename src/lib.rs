@@ -36,7 +36,7 @@
 pub mod cli;
 mod error;
 mod generate;
-mod host;
+pub mod host;
 mod import;
 #[cfg(feature = "oracle")]
 mod judge;

@@ -12,3 +12,9 @@ pub fn count(amount: usize, noun: &str) -> String {
         _ => format!("{amount} {noun}s"),
     }
 }
+
+/// One of the manifest's words, such as a role or a blend factor, as it is written there.
+pub fn word(variant: impl serde::Serialize) -> String {
+    let json = serde_json::json!(variant);
+    json.as_str().unwrap_or_default().to_owned()
+}

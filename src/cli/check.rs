@@ -4,7 +4,7 @@ use crate::cli::judging::{Judging, OracleArgs};
 use crate::cli::output::{self, BAD, DOUBTFUL, count, say};
 use crate::error::{Result, Status};
 use crate::generate::Generated;
-use crate::host::limits;
+use crate::host::{Description, limits};
 use crate::judge::spirv;
 use crate::project::Project;
 use crate::project::port::{self, Port};
@@ -37,7 +37,10 @@ pub fn run(args: &Args) -> Result<Status> {
 }
 
 fn within_limits(port: &Port, generated: &Generated) -> Result<Status> {
-    let exceeded = limits::exceeded(&port.manifest, &generated.passes)?;
+    let exceeded = limits::exceeded(
+        &port.manifest,
+        &Description::of_port(port, &generated.passes),
+    )?;
     if exceeded.is_empty() {
         say!("{}: within its target's limits", port.name);
         return Ok(Status::Holds);

@@ -8,14 +8,15 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use shaderport_manifest::lock::{Lock, fingerprint};
-use shaderport_translate::{Matches, Pruned, Rewrite, Translation};
+use shaderport_translate::{Pruned, Rewrite, Translation};
 
 use crate::error::{Result, Warning};
-use crate::host::Census;
-use crate::host::bindings;
+use crate::host::Description;
+use crate::host::rust::bindings;
 use crate::project::MANIFEST;
 use crate::project::files::{self, Changes};
 use crate::project::port::{self, Port, Texts, Translated};
+pub use crate::project::port::{matches, site_count};
 use crate::text::{HEADING, count};
 
 pub const DIFF_FILE: &str = "rewrites.diff";
@@ -43,15 +44,14 @@ impl Port {
 impl Generated {
     pub(crate) fn of(port: &Port) -> Result<Self> {
         let rewrites = port.rewrites()?;
-        let passes = port.translate(&rewrites)?;
-        shaderport_translate::check_sites(&rewrites, matches(&passes))?;
+        let passes = port.translate_exactly(&rewrites)?;
         let diff = rewrite_diff(port, &rewrites, &passes);
         let mut files = port::wgsl_files(&passes);
         files.insert(DIFF_FILE.to_owned(), textdiff::without_styles(&diff));
         if port.manifest.target.rust {
             files.insert(
                 bindings::FILE.to_owned(),
-                bindings::module(&Census::of_port(port, &passes), &passes),
+                bindings::module(&Description::of_port(port, &passes)),
             );
         }
         Ok(Self {
@@ -131,21 +131,6 @@ impl Generated {
         }
         Ok(sources)
     }
-}
-
-pub fn matches(passes: &[Translated]) -> impl Iterator<Item = &Matches> {
-    passes
-        .iter()
-        .flat_map(Translated::modules)
-        .flat_map(|module| &module.matches)
-}
-
-/// How many sites the rewrite of this name matched.
-pub fn site_count(passes: &[Translated], rewrite: &str) -> usize {
-    matches(passes)
-        .filter(|found| found.rewrite == rewrite)
-        .map(|found| found.sites.len())
-        .sum()
 }
 
 /// The GLSL that rewrites left unused, by `<pass>/<rewrite>`.

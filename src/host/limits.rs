@@ -1,240 +1,203 @@
-//! Whether each pass fits the target: core WebGPU's default limits, or those under `[target.limits]`.
+//! How much of each limit a pass needs, as WebGPU counts it, and whether the target has that much.
 
-use naga::{AddressSpace, Binding, Handle, ImageClass, Module, ShaderStage, Type, TypeInner};
-use shaderport_manifest::{Error, Manifest, Pass, Scalar};
+use std::collections::BTreeMap;
 
-use crate::project::port::Translated;
+use naga::back::pipeline_constants::process_overrides;
+use naga::{AddressSpace, BuiltIn, Module};
+use shaderport_manifest::{Error, Manifest};
 
-type Measure = fn(&Module) -> u32;
-
-const ATTACHMENT_BYTES: (&str, u32) = ("max-color-attachment-bytes-per-sample", 32);
-
-/// Each limit's name, its default in the WebGPU specification, and how much of it a module needs.
-const LIMITS: &[(&str, u32, Measure)] = &[
-    ("max-bind-groups", 4, |module| {
-        highest_binding(module, |binding| binding.group)
-    }),
-    ("max-bindings-per-bind-group", 1000, |module| {
-        highest_binding(module, |binding| binding.binding)
-    }),
-    ("max-sampled-textures-per-shader-stage", 16, |module| {
-        bound(
-            module,
-            |_, ty| matches!(ty, TypeInner::Image { class, .. } if !matches!(class, ImageClass::Storage { .. })),
-        )
-    }),
-    ("max-samplers-per-shader-stage", 16, |module| {
-        bound(module, |_, ty| matches!(ty, TypeInner::Sampler { .. }))
-    }),
-    ("max-storage-textures-per-shader-stage", 4, |module| {
-        bound(module, |_, ty| {
-            matches!(
-                ty,
-                TypeInner::Image {
-                    class: ImageClass::Storage { .. },
-                    ..
-                }
-            )
-        })
-    }),
-    ("max-storage-buffers-per-shader-stage", 8, |module| {
-        bound(module, |space, _| {
-            matches!(space, AddressSpace::Storage { .. })
-        })
-    }),
-    ("max-uniform-buffers-per-shader-stage", 12, |module| {
-        bound(module, |space, _| space == AddressSpace::Uniform)
-    }),
-    ("max-uniform-buffer-binding-size", 65536, |module| {
-        sizes(module, AddressSpace::Uniform).max().unwrap_or(0)
-    }),
-    ("max-compute-workgroup-storage-size", 16384, |module| {
-        sizes(module, AddressSpace::WorkGroup)
-            .map(|size| size.next_multiple_of(16))
-            .fold(0, u32::saturating_add)
-    }),
-    ("max-compute-invocations-per-workgroup", 256, |module| {
-        workgroup(module).into_iter().fold(1, u32::saturating_mul)
-    }),
-    ("max-compute-workgroup-size-x", 256, |module| {
-        workgroup(module)[0]
-    }),
-    ("max-compute-workgroup-size-y", 256, |module| {
-        workgroup(module)[1]
-    }),
-    ("max-compute-workgroup-size-z", 64, |module| {
-        workgroup(module)[2]
-    }),
-    ("max-vertex-attributes", 16, |module| {
-        input_locations(module, ShaderStage::Vertex)
-    }),
-    ("max-inter-stage-shader-variables", 16, |module| {
-        input_locations(module, ShaderStage::Fragment)
-    }),
-    ("max-color-attachments", 8, |module| {
-        let results = module
-            .entry_points
-            .iter()
-            .filter(|entry| entry.stage == ShaderStage::Fragment);
-        let results = results.filter_map(|entry| entry.function.result.as_ref());
-        results
-            .map(|result| locations(module, result.ty, result.binding.as_ref()))
-            .max()
-            .unwrap_or(0)
-    }),
-];
+use super::shader::{Io, Shader, location};
+use super::{BindingType, BufferType, Description, Format, Limit, Pass, Stage, Visibility};
 
 /// An error for each limit that a pass needs more of than its target has.
-pub fn exceeded(manifest: &Manifest, passes: &[Translated]) -> Result<Vec<Error>, Error> {
-    let known = || {
-        LIMITS
-            .iter()
-            .map(|(name, ..)| *name)
-            .chain([ATTACHMENT_BYTES.0])
-    };
-    if let Some(unknown) = manifest
-        .target
-        .limits
-        .keys()
-        .find(|name| known().all(|known| known != name.as_str()))
-    {
-        return Err(manifest
-            .error(unknown.span(), format!("unknown limit `{unknown}`"))
-            .suggest(unknown, known()));
-    }
+pub fn exceeded(manifest: &Manifest, description: &Description) -> Result<Vec<Error>, Error> {
+    let target = manifest.capabilities()?.limits;
     let mut errors = Vec::new();
-    for (pass, translated) in manifest.passes.iter().zip(passes) {
-        for (limit, default, needed) in needs(manifest, pass, translated) {
-            let allowed = manifest
-                .target
-                .limits
+    for (declared, pass) in manifest.passes.iter().zip(&description.passes) {
+        let over = |limit: &Limit| {
+            pass.limits
                 .get(limit)
-                .copied()
-                .unwrap_or(default);
-            if needed > allowed {
-                let message = format!(
-                    "pass `{}` needs a `{limit}` of {needed}, and the target's limit is {allowed}",
-                    pass.name
-                );
-                let help = format!(
-                    "if every device that you ship on has more, set `{limit} = {needed}` under [target.limits]"
-                );
-                errors.push(manifest.error(pass.name.span(), message).help(help));
+                .is_some_and(|needed| *needed > target[*limit])
+        };
+        for (&limit, &needed) in pass.limits.iter().filter(|(limit, _)| over(limit)) {
+            // Raising the limit on every stage raises this one with it.
+            if limit.of_every_stage().as_ref().is_some_and(over) {
+                continue;
             }
+            let message = format!(
+                "pass `{}` needs a `{limit}` of {needed}, and the target's limit is {}",
+                pass.name, target[limit]
+            );
+            let help = format!(
+                "if every device that you ship on has more, set `{limit} = {needed}` under [target.limits]"
+            );
+            errors.push(manifest.error(declared.name.span(), message).help(help));
         }
     }
     Ok(errors)
 }
 
-/// Each limit's name and default, and how much of it the pass needs.
-pub fn needs(
-    manifest: &Manifest,
-    pass: &Pass,
-    translated: &Translated,
-) -> Vec<(&'static str, u32, u32)> {
-    let modules: Vec<Module> = translated
-        .modules()
-        .map(|module| crate::import::flow::parse(&module.wgsl))
-        .collect();
-    let need = |(name, default, measure): &(&'static str, u32, Measure)| {
+pub(super) fn needed(pass: &Pass, shaders: &[Shader<'_>]) -> BTreeMap<Limit, u32> {
+    let mut needs = Vec::new();
+    for binding in &pass.bindings {
+        needs.push((Limit::BindGroups, binding.group.saturating_add(1)));
+        needs.push((
+            Limit::BindingsPerBindGroup,
+            binding.binding.saturating_add(1),
+        ));
+        if let BindingType::Buffer {
+            ty: BufferType::Uniform,
+            min_binding_size,
+        } = binding.layout
+        {
+            needs.push((Limit::UniformBufferBindingSize, min_binding_size));
+        }
+    }
+    for shader in shaders {
+        needs.extend(bound_in(pass, shader.visibility()));
+        needs.extend(match shader.reflection.stage {
+            Stage::Vertex => of_vertex_stage(shader),
+            Stage::Fragment => of_fragment_stage(pass, shader),
+            _ => of_compute_stage(pass, shader),
+        });
+    }
+    let mut most = BTreeMap::new();
+    for (limit, needed) in needs.into_iter().filter(|(_, needed)| *needed > 0) {
+        let known = most.entry(limit).or_insert(needed);
+        *known = needed.max(*known);
+    }
+    most
+}
+
+/// The layout's entries count against each stage that sees them, used or not.
+fn bound_in(pass: &Pass, stage: Visibility) -> BTreeMap<Limit, u32> {
+    use Limit::*;
+    let mut counts = BTreeMap::<Limit, u32>::new();
+    for binding in pass
+        .bindings
+        .iter()
+        .filter(|binding| binding.visibility.contains(stage))
+    {
+        let limits: &[Limit] = match (binding.layout, binding.count, stage) {
+            (BindingType::Sampler { .. }, Some(_), _) => &[
+                BindingArrayElementsPerShaderStage,
+                BindingArraySamplerElementsPerShaderStage,
+            ],
+            (_, Some(_), _) => &[BindingArrayElementsPerShaderStage],
+            (BindingType::Sampler { .. }, ..) => &[SamplersPerShaderStage],
+            (BindingType::Texture { .. }, ..) => &[SampledTexturesPerShaderStage],
+            (
+                BindingType::Buffer {
+                    ty: BufferType::Uniform,
+                    ..
+                },
+                ..,
+            ) => &[UniformBuffersPerShaderStage],
+            (BindingType::Buffer { .. }, _, Visibility::VERTEX) => {
+                &[StorageBuffersPerShaderStage, StorageBuffersInVertexStage]
+            }
+            (BindingType::Buffer { .. }, _, Visibility::FRAGMENT) => {
+                &[StorageBuffersPerShaderStage, StorageBuffersInFragmentStage]
+            }
+            (BindingType::Buffer { .. }, ..) => &[StorageBuffersPerShaderStage],
+            (_, _, Visibility::VERTEX) => {
+                &[StorageTexturesPerShaderStage, StorageTexturesInVertexStage]
+            }
+            (_, _, Visibility::FRAGMENT) => &[
+                StorageTexturesPerShaderStage,
+                StorageTexturesInFragmentStage,
+            ],
+            _ => &[StorageTexturesPerShaderStage],
+        };
+        for limit in limits {
+            let count = counts.entry(*limit).or_default();
+            *count = count.saturating_add(binding.count.unwrap_or(1));
+        }
+    }
+    counts
+}
+
+fn of_vertex_stage(shader: &Shader<'_>) -> Vec<(Limit, u32)> {
+    let outputs = shader.outputs();
+    // Four clip distances take the last location that is free.
+    let clip_distances = (outputs.iter())
+        .filter(|(binding, _)| **binding == naga::Binding::BuiltIn(BuiltIn::ClipDistances))
+        .map(|(_, ty)| {
+            shader.module.types[*ty]
+                .inner
+                .size(shader.module.to_ctx())
+                .div_ceil(16)
+        });
+    vec![
+        (Limit::VertexAttributes, locations(&shader.inputs())),
         (
-            *name,
-            *default,
-            modules.iter().map(measure).max().unwrap_or(0),
-        )
-    };
-    let attachments = (
-        ATTACHMENT_BYTES.0,
-        ATTACHMENT_BYTES.1,
-        attachment_bytes(manifest, pass, &modules),
-    );
-    LIMITS.iter().map(need).chain([attachments]).collect()
+            Limit::InterStageShaderVariables,
+            locations(&outputs).saturating_add(clip_distances.sum()),
+        ),
+    ]
 }
 
-fn attachment_bytes(manifest: &Manifest, pass: &Pass, modules: &[Module]) -> u32 {
-    let is_bound = |name: &str| {
-        modules
-            .iter()
-            .flat_map(|module| module.global_variables.iter())
-            .any(|(_, global)| global.binding.is_some() && global.name.as_deref() == Some(name))
-    };
-    let targets = pass
-        .write
-        .iter()
-        .filter(|(name, _)| pass.fragment.is_some() && !is_bound(name));
-    let formats =
-        targets.filter_map(|(_, write)| Some(manifest.textures.get(&write.resource)?.format()));
-    formats.fold(0, |total: u32, format| {
-        let channel = format.bits() / 8;
-        // The specification charges a normalised four-channel target as if it had 16 bits a channel.
-        let doubled =
-            format.channels() == 4 && matches!(format.scalar(), Scalar::Unorm | Scalar::Snorm);
-        total.next_multiple_of(channel) + (channel << u32::from(doubled)) * format.channels() as u32
-    })
+fn of_fragment_stage(pass: &Pass, shader: &Shader<'_>) -> Vec<(Limit, u32)> {
+    let inputs = shader.inputs();
+    // Every built-in input but the position takes the room of a varying.
+    let variables = (inputs.iter()).filter(|(binding, _)| {
+        !matches!(binding, naga::Binding::BuiltIn(BuiltIn::Position { .. }))
+    });
+    let mut targets: Vec<_> = pass.targets.iter().collect();
+    targets.sort_by_key(|target| target.slot.location);
+    let formats = targets.iter().filter_map(|target| target.format);
+    vec![
+        (
+            Limit::InterStageShaderVariables,
+            locations(&inputs).max(variables.count() as u32),
+        ),
+        (Limit::ColorAttachments, locations(&shader.outputs())),
+        (
+            Limit::ColorAttachmentBytesPerSample,
+            Format::attachment_bytes(formats),
+        ),
+    ]
 }
 
-fn highest_binding(module: &Module, number: fn(&naga::ResourceBinding) -> u32) -> u32 {
-    let bindings = module
-        .global_variables
-        .iter()
-        .filter_map(|(_, global)| global.binding.as_ref());
-    bindings
-        .map(|binding| number(binding).saturating_add(1))
-        .max()
-        .unwrap_or(0)
+fn of_compute_stage(pass: &Pass, shader: &Shader<'_>) -> Vec<(Limit, u32)> {
+    let [x, y, z] = pass.workgroup_size.unwrap_or_default();
+    // An array whose length is a specialization constant has no size until those are set.
+    let specialized = process_overrides(&shader.module, &shader.info, None, &Default::default());
+    let (module, uses) = match &specialized {
+        Ok((module, info)) => (module.as_ref(), info.get_entry_point(0)),
+        Err(_) => (&shader.module, shader.uses()),
+    };
+    vec![
+        (Limit::ComputeWorkgroupSizeX, x),
+        (Limit::ComputeWorkgroupSizeY, y),
+        (Limit::ComputeWorkgroupSizeZ, z),
+        (
+            Limit::ComputeInvocationsPerWorkgroup,
+            x.saturating_mul(y).saturating_mul(z),
+        ),
+        (
+            Limit::ComputeWorkgroupStorageSize,
+            workgroup_bytes(module, uses),
+        ),
+    ]
 }
 
-fn bound(module: &Module, is_of_kind: fn(AddressSpace, &TypeInner) -> bool) -> u32 {
-    let slots = |global: &naga::GlobalVariable| match module.types[global.ty].inner {
-        TypeInner::BindingArray {
-            base,
-            size: naga::ArraySize::Constant(length),
-        } => length.get() * u32::from(is_of_kind(global.space, &module.types[base].inner)),
-        ref single => is_of_kind(global.space, single).into(),
-    };
-    module
-        .global_variables
-        .iter()
-        .map(|(_, global)| slots(global))
+fn workgroup_bytes(module: &Module, uses: &naga::valid::FunctionInfo) -> u32 {
+    (module.global_variables.iter())
+        .filter(|(handle, global)| {
+            global.space == AddressSpace::WorkGroup && !uses[*handle].is_empty()
+        })
+        .map(|(_, global)| {
+            module.types[global.ty]
+                .inner
+                .size(module.to_ctx())
+                .next_multiple_of(16)
+        })
         .fold(0, u32::saturating_add)
 }
 
-fn sizes(module: &Module, space: AddressSpace) -> impl Iterator<Item = u32> {
-    let globals = module
-        .global_variables
-        .iter()
-        .filter(move |(_, global)| global.space == space);
-    globals.map(|(_, global)| module.types[global.ty].inner.size(module.to_ctx()))
-}
-
-fn workgroup(module: &Module) -> [u32; 3] {
-    module
-        .entry_points
-        .first()
-        .map_or([0; 3], |entry| entry.workgroup_size)
-}
-
-fn input_locations(module: &Module, stage: ShaderStage) -> u32 {
-    let inputs = module
-        .entry_points
-        .iter()
-        .filter(|entry| entry.stage == stage)
-        .flat_map(|entry| &entry.function.arguments);
-    inputs
-        .map(|input| locations(module, input.ty, input.binding.as_ref()))
-        .max()
-        .unwrap_or(0)
-}
-
 /// One past the highest location.
-fn locations(module: &Module, ty: Handle<Type>, binding: Option<&Binding>) -> u32 {
-    match (binding, &module.types[ty].inner) {
-        (Some(Binding::Location { location, .. }), _) => location.saturating_add(1),
-        (None, TypeInner::Struct { members, .. }) => members
-            .iter()
-            .map(|member| locations(module, member.ty, member.binding.as_ref()))
-            .max()
-            .unwrap_or(0),
-        _ => 0,
-    }
+fn locations(all: &[Io<'_>]) -> u32 {
+    let highest = all.iter().filter_map(location).max();
+    highest.map_or(0, |location| location.saturating_add(1))
 }

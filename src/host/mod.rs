@@ -1,104 +1,226 @@
-//! What a port or a shader binds, reads and writes. `inspect --json` is this, serialised.
+//! What a host must create, bind and run for a port.
+//!
+//! `shaderport inspect --json` is a [`Description`], serialised. The target's limits, `bindings.rs`
+//! and the layouts that the oracle runs the port with are all read from it.
 
-mod binding;
-pub mod bindings;
-pub mod limits;
+mod describe;
+mod layout;
+pub(crate) mod limits;
+pub(crate) mod rust;
+mod shader;
 mod text;
+mod types;
+mod usage;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
+use std::fmt::Display;
 
-use serde::Serialize;
-use shaderport_manifest::{self as manifest, Frame, Manifest, Text};
-use shaderport_translate::{Attribute, Translation};
+use serde::{Serialize, Serializer};
+pub use shaderport_manifest::{BlendFactor, BlendOperation};
+pub use shaderport_translate::Stage;
+pub use shaderport_webgpu::layout::{
+    Access, BindingType, BufferType, Dimension, SampleType, SamplerType, Visibility,
+};
+pub use shaderport_webgpu::{Feature, Format, Limit};
 
-pub use binding::{Binding, Layout};
+pub use types::{Member, Scalar, Struct, Type};
 
-use crate::generate::site_count;
-use crate::import::interface::Interface;
-use crate::project::port::{Port, Translated};
-
-#[derive(Serialize)]
-pub struct Census {
+/// A port, or one shader, as its host sees it. `Display` gives the text of `shaderport inspect`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Description {
     format: u32,
+    /// The port's or the file's name.
     pub name: String,
-    /// The optional features that any pass needs.
-    pub features: BTreeSet<String>,
+    /// The optional features that any pass needs, by name.
+    pub features: Vec<Feature>,
     /// In running order.
     pub passes: Vec<Pass>,
+    /// The host's inputs, then what the passes write.
     pub textures: Vec<Texture>,
+    /// In the order in which they apply.
     pub rewrites: Vec<Rewrite>,
 }
 
-#[derive(Serialize)]
+/// One pipeline.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Pass {
+    /// Its WGSL is `<name>.wgsl` and, if it draws, `<name>.vert.wgsl`.
     pub name: String,
-    pub stage: String,
+    /// Its last stage.
+    #[serde(serialize_with = "as_text")]
+    pub stage: Stage,
+    /// Of a compute pass.
     pub workgroup_size: Option<[u32; 3]>,
     /// Whether upstream has a vertex shader for it. Otherwise a full-screen triangle is generated.
     pub own_vertex_shader: bool,
     /// Per pixel or invocation, in live code, on the costliest path.
-    pub fetches: Fetches,
+    pub fetches: Option<Fetches>,
+    /// By group and binding.
     pub bindings: Vec<Binding>,
     /// What the first stage takes at each location.
     pub inputs: Vec<Slot>,
+    /// What the last stage gives at each location.
     pub targets: Vec<Target>,
+    /// The specialization constants that a host can set.
     pub overrides: Vec<Override>,
+    /// Everything whose WGSL name is not its GLSL name.
     pub renamed: Vec<Rename>,
+    /// The layout of each struct in a buffer, innermost first.
+    pub structs: Vec<Struct>,
+    /// The optional features that its WGSL and its textures need.
+    pub features: Vec<Feature>,
+    /// How much it needs of each limit that it uses at all.
+    pub limits: BTreeMap<Limit, u32>,
 }
 
-#[derive(Clone, Copy, Serialize)]
+/// One entry of a bind group.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Binding {
+    /// Its bind group.
+    pub group: u32,
+    /// Its number in the group.
+    pub binding: u32,
+    /// What the GLSL asks for, which differs only where it had to be renumbered.
+    pub declared_binding: Option<u32>,
+    /// In the GLSL. A sampler that was split off has its texture's.
+    pub name: String,
+    /// The variable's name in the WGSL.
+    pub wgsl_name: String,
+    /// Its type as the WGSL spells it.
+    #[serde(rename = "type")]
+    pub wgsl_type: String,
+    /// The stages that see it.
+    #[serde(serialize_with = "stage_names")]
+    pub visibility: Visibility,
+    /// The length of an array of bindings.
+    pub count: Option<u32>,
+    /// What the layout says of it.
+    pub layout: BindingType,
+    /// The manifest's input, texture or buffer that is bound here.
+    pub resource: Option<String>,
+    /// Whether that is as the previous frame left it.
+    pub previous_frame: bool,
+    /// Of a texture that is read.
+    pub fetches: Option<Fetches>,
+    /// A block's members, by offset.
+    pub fields: Vec<Field>,
+    /// A block's type.
+    pub data_type: Option<Type>,
+}
+
+/// A member of a uniform or storage block.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Field {
+    /// In the GLSL.
+    pub name: String,
+    /// In the WGSL.
+    pub wgsl_name: String,
+    /// Its type as the WGSL spells it.
+    #[serde(rename = "type")]
+    pub wgsl_type: String,
+    /// In bytes.
+    pub offset: u32,
+    /// In bytes; one element's for an array with no length.
+    pub size: u32,
+    /// Whether the port's live code reads it. Absent for a storage buffer.
+    pub read: Option<bool>,
+    /// The same without the rewrites.
+    pub read_by_upstream: Option<bool>,
+}
+
+/// A count of texture fetches.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Fetches {
-    /// Absent if upstream does not translate without its rewrites.
+    /// Without the rewrites. Absent if upstream does not translate without them.
     pub upstream: Option<usize>,
+    /// With the rewrites.
     pub port: usize,
     /// Some are in a loop of unknown length, which is counted once.
     pub in_open_loop: bool,
 }
 
-#[derive(Serialize)]
+/// A stage's input or output.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Slot {
+    /// In the GLSL.
     pub name: String,
+    /// Its `@location`.
     pub location: u32,
+    /// Its type as the WGSL spells it.
     #[serde(rename = "type")]
-    pub ty: String,
+    pub wgsl_type: String,
+    /// Its type.
+    pub data_type: Type,
 }
 
-#[derive(Serialize)]
+/// A stage's output, and where it goes.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Target {
+    /// The output.
     #[serde(flatten)]
     pub slot: Slot,
+    /// The manifest's texture that it is drawn into.
     pub texture: Option<String>,
-    pub format: Option<&'static str>,
+    /// That texture's format.
+    pub format: Option<Format>,
+    /// Absent where a fragment replaces what the texture holds.
     pub blend: Option<Blend>,
 }
 
-/// By WebGPU's names.
-#[derive(Serialize)]
+/// Blend state: `source * fragment (operation) destination * target`.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Blend {
-    pub operation: String,
-    pub source: String,
-    pub destination: String,
-    pub source_alpha: String,
-    pub destination_alpha: String,
+    /// For colour and alpha.
+    pub operation: BlendOperation,
+    /// The fragment's factor.
+    pub source: BlendFactor,
+    /// The target's factor.
+    pub destination: BlendFactor,
+    /// The fragment's factor for alpha.
+    pub source_alpha: BlendFactor,
+    /// The target's factor for alpha.
+    pub destination_alpha: BlendFactor,
 }
 
-#[derive(Serialize)]
+/// A specialization constant.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Override {
+    /// In the WGSL.
     pub name: String,
+    /// Its `@id`, by which a host sets it.
     pub id: u32,
 }
 
-#[derive(PartialEq, Serialize)]
+/// A name that WGSL could not keep.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Rename {
+    /// The name in the GLSL.
     pub glsl: String,
+    /// The name in the WGSL.
     pub wgsl: String,
 }
 
-#[derive(Serialize)]
+/// An input or a texture of the manifest.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Texture {
+    /// In the manifest.
     pub name: String,
+    /// Its `role` in the manifest.
     pub role: Option<String>,
-    pub format: &'static str,
+    /// The format that the host creates it with.
+    pub format: Format,
+    /// Its size as the manifest spells it.
     pub size: String,
     /// Empty for an input from the host.
     pub written_by: Vec<String>,
@@ -108,224 +230,20 @@ pub struct Texture {
     pub read_next_frame_by: Vec<String>,
 }
 
-#[derive(Serialize)]
+/// A rewrite of the manifest.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Rewrite {
+    /// In the manifest.
     pub name: String,
+    /// How many places it changed.
     pub sites: usize,
 }
 
-/// Where a pass stands in a manifest.
-type Declared<'a> = Option<(&'a Manifest, &'a manifest::Pass)>;
-
-impl Census {
-    pub fn of_file(name: &str, translation: &Translation) -> Self {
-        let interface = [Interface::of(translation)];
-        Self::new(
-            name,
-            vec![Pass::of(name, &interface, Some(&interface), None)],
-            [translation],
-        )
-    }
-
-    pub fn of_port(port: &Port, translated: &[Translated]) -> Self {
-        let manifest = &port.manifest;
-        let interfaces = |pass: &Translated| pass.modules().map(Interface::of).collect::<Vec<_>>();
-        let passes = manifest
-            .passes
-            .iter()
-            .zip(translated)
-            .map(|(declared, pass)| {
-                let upstream = port
-                    .translate_pass(declared, &[])
-                    .ok()
-                    .map(|plain| interfaces(&plain));
-                Pass::of(
-                    &pass.name,
-                    &interfaces(pass),
-                    upstream.as_deref(),
-                    Some((manifest, declared)),
-                )
-            });
-        let mut census = Self::new(
-            &port.name,
-            passes.collect(),
-            translated.iter().flat_map(Translated::modules),
-        );
-
-        let inputs = manifest
-            .inputs
-            .iter()
-            .map(|(name, input)| (name, input.role.map(word), input.format(), &input.size));
-        let written = manifest.textures.iter().map(|(name, texture)| {
-            (
-                name,
-                texture.role.map(word),
-                texture.format(),
-                &texture.size,
-            )
-        });
-        let textures = inputs.chain(written).map(|(name, role, format, size)| {
-            let writers = manifest
-                .passes
-                .iter()
-                .filter(|pass| pass.write.values().any(|write| write.resource == *name));
-            Texture {
-                name: name.to_string(),
-                role,
-                format: format.name(),
-                size: size.as_ref().map_or("render".to_owned(), Text::to_string),
-                written_by: writers.map(|pass| pass.name.to_string()).collect(),
-                read_by: census.readers(name, Frame::Current),
-                read_next_frame_by: census.readers(name, Frame::Previous),
-            }
-        });
-        census.textures = textures.collect();
-        let counted = |rewrite: &manifest::Rewrite| Rewrite {
-            name: rewrite.name.to_string(),
-            sites: site_count(translated, &rewrite.name),
-        };
-        census.rewrites = manifest.rewrites.iter().map(counted).collect();
-        census
-    }
-
-    fn new<'a>(
-        name: &str,
-        passes: Vec<Pass>,
-        modules: impl IntoIterator<Item = &'a Translation>,
-    ) -> Self {
-        let features = modules
-            .into_iter()
-            .flat_map(|module| &module.reflection.features)
-            .map(ToString::to_string)
-            .collect();
-        Self {
-            format: 1,
-            name: name.to_owned(),
-            features,
-            passes,
-            textures: Vec::new(),
-            rewrites: Vec::new(),
-        }
-    }
-
-    fn readers(&self, texture: &str, frame: Frame) -> Vec<String> {
-        let reads_it = |binding: &Binding| {
-            let is_it = binding.resource.as_deref() == Some(texture)
-                && binding.previous_frame == (frame == Frame::Previous);
-            is_it && binding.fetches.is_some_and(|fetches| fetches.port > 0)
-        };
-        self.passes
-            .iter()
-            .filter(|pass| pass.bindings.iter().any(reads_it))
-            .map(|pass| pass.name.clone())
-            .collect()
-    }
+fn as_text<S: Serializer>(value: &impl Display, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(value)
 }
 
-impl Pass {
-    /// `stages` and `upstream` are in pipeline order.
-    fn of(
-        name: &str,
-        stages: &[Interface],
-        upstream: Option<&[Interface]>,
-        declared: Declared,
-    ) -> Self {
-        let (first, last) = (&stages[0].reflection, &stages[stages.len() - 1].reflection);
-        let slot = |attribute: &Attribute| Slot {
-            name: attribute.glsl_name.clone(),
-            location: attribute.location,
-            ty: attribute.ty.clone(),
-        };
-        let target = |output: &Attribute| {
-            let write = declared.and_then(|(manifest, pass)| {
-                Some((manifest, pass.write.get(output.glsl_name.as_str())?))
-            });
-            Target {
-                slot: slot(output),
-                texture: write.map(|(_, write)| write.resource.to_string()),
-                format: write.and_then(|(manifest, write)| {
-                    Some(manifest.textures.get(&write.resource)?.format().name())
-                }),
-                blend: write.and_then(|(_, write)| write.blend).map(Blend::from),
-            }
-        };
-        let reflections = || stages.iter().map(|stage| &stage.reflection);
-        let renamed: BTreeSet<&(String, String)> = reflections()
-            .flat_map(|reflection| &reflection.renames)
-            .collect();
-        let overrides: BTreeSet<&(String, u32)> = reflections()
-            .flat_map(|reflection| &reflection.overrides)
-            .collect();
-        Self {
-            name: name.to_owned(),
-            stage: last.stage.to_string(),
-            workgroup_size: last.workgroup_size,
-            own_vertex_shader: stages.len() > 1,
-            fetches: Fetches::of(
-                &stages[stages.len() - 1..],
-                upstream.map(|stages| &stages[stages.len() - 1..]),
-                |_| true,
-            ),
-            bindings: binding::all(stages, upstream, declared),
-            inputs: first.inputs.iter().map(slot).collect(),
-            targets: last.outputs.iter().map(target).collect(),
-            overrides: overrides
-                .into_iter()
-                .map(|(name, id)| Override {
-                    name: name.clone(),
-                    id: *id,
-                })
-                .collect(),
-            renamed: renamed
-                .into_iter()
-                .map(|(glsl, wgsl)| Rename {
-                    glsl: glsl.clone(),
-                    wgsl: wgsl.clone(),
-                })
-                .collect(),
-        }
-    }
-}
-
-impl Fetches {
-    /// Of the textures whose WGSL name `counts`.
-    fn of(
-        port: &[Interface],
-        upstream: Option<&[Interface]>,
-        counts: impl Fn(&str) -> bool,
-    ) -> Self {
-        let total = |stages: &[Interface]| {
-            let fetches = stages.iter().flat_map(|stage| &stage.flow.fetches);
-            fetches
-                .filter(|(texture, _)| counts(texture))
-                .map(|(_, fetches)| fetches)
-                .sum()
-        };
-        let in_open_loop = port
-            .iter()
-            .flat_map(|stage| &stage.flow.fetched_in_open_loop)
-            .any(|texture| counts(texture));
-        Self {
-            upstream: upstream.map(total),
-            port: total(port),
-            in_open_loop,
-        }
-    }
-}
-
-impl From<manifest::Blend> for Blend {
-    fn from(blend: manifest::Blend) -> Self {
-        Self {
-            operation: word(blend.operation.unwrap_or(manifest::BlendOperation::Add)),
-            source: word(blend.source),
-            destination: word(blend.destination),
-            source_alpha: word(blend.source_alpha.unwrap_or(blend.source)),
-            destination_alpha: word(blend.destination_alpha.unwrap_or(blend.destination)),
-        }
-    }
-}
-
-/// One of the manifest's words, as it is written there.
-fn word(variant: impl std::fmt::Debug) -> String {
-    heck::ToKebabCase::to_kebab_case(format!("{variant:?}").as_str())
+fn stage_names<S: Serializer>(stages: &Visibility, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(stages.names())
 }

@@ -1,18 +1,17 @@
-//! The census as `inspect` prints it.
+//! The description as `inspect` prints it.
 
 use std::fmt;
 
-use super::binding::Field;
-use super::{Binding, Census, Fetches, Layout, Pass, Target, Texture};
-use crate::text::{HEADING, count};
+use super::{Binding, BindingType, Description, Fetches, Field, Pass, Stage, Target, Texture};
+use crate::text::{HEADING, count, word};
 
-impl fmt::Display for Census {
+impl fmt::Display for Description {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let needs = match self.features.is_empty() {
             true => "core WebGPU".to_owned(),
             false => format!(
                 "needs the features {}",
-                Vec::from_iter(self.features.iter().cloned()).join(", ")
+                Vec::from_iter(self.features.iter().map(|feature| feature.name())).join(", ")
             ),
         };
         writeln!(
@@ -49,17 +48,19 @@ impl fmt::Display for Pass {
             None if self.own_vertex_shader => writeln!(f, " (vertex and fragment)")?,
             None => writeln!(f, " ({})", self.stage)?,
         }
-        let unit = if self.stage == "fragment" {
+        let unit = if self.stage == Stage::Fragment {
             "pixel"
         } else {
             "invocation"
         };
-        writeln!(f, "  {}", fetches(self.fetches, &format!(" per {unit}")))?;
+        if let Some(counted) = self.fetches {
+            writeln!(f, "  {}", fetches(counted, &format!(" per {unit}")))?;
+        }
         let inputs = self.inputs.iter().map(|input| {
             vec![
                 format!("in {}", input.location),
                 input.name.clone(),
-                input.ty.clone(),
+                input.wgsl_type.clone(),
             ]
         });
         let overrides = self
@@ -97,21 +98,21 @@ fn fetches(fetches: Fetches, unit: &str) -> String {
 
 fn binding_rows(binding: &Binding) -> Vec<Vec<String>> {
     let (kind, is_sampler) = match &binding.layout {
-        Layout::Buffer {
+        BindingType::Buffer {
             ty,
             min_binding_size,
         } => (format!("{ty} buffer, {min_binding_size} bytes"), false),
-        Layout::Texture {
+        BindingType::Texture {
             sample_type,
             view_dimension,
             ..
         } => (format!("{view_dimension} texture, {sample_type}"), false),
-        Layout::StorageTexture {
+        BindingType::StorageTexture {
             access,
             format,
             view_dimension,
         } => (format!("{view_dimension} image, {format}, {access}"), false),
-        Layout::Sampler { ty } => (format!("{ty} sampler"), true),
+        BindingType::Sampler { ty } => (format!("{ty} sampler"), true),
     };
     let mut notes = Vec::new();
     let frame = if binding.previous_frame {
@@ -165,7 +166,7 @@ fn field_row(field: &Field) -> Vec<String> {
     vec![
         format!("  offset {}", field.offset),
         format!("  {}", field.name),
-        format!("  {}", field.ty),
+        format!("  {}", field.wgsl_type),
         read.to_owned(),
     ]
 }
@@ -178,20 +179,18 @@ fn target_row(target: &Target) -> Vec<String> {
             .map(|texture| format!("`{texture}`")),
     );
     notes.extend(target.blend.as_ref().map(|blend| {
-        format!(
-            "blend {}: {}, {} (alpha: {}, {})",
-            blend.operation,
-            blend.source,
-            blend.destination,
-            blend.source_alpha,
-            blend.destination_alpha
-        )
+        let [source, destination, source_alpha, destination_alpha] =
+            [blend.source, blend.destination, blend.source_alpha, blend.destination_alpha].map(word);
+        let operation = word(blend.operation);
+        format!("blend {operation}: {source}, {destination} (alpha: {source_alpha}, {destination_alpha})")
     }));
     let slot = &target.slot;
     vec![
         format!("out {}", slot.location),
         slot.name.clone(),
-        target.format.map_or(slot.ty.clone(), str::to_owned),
+        target
+            .format
+            .map_or(slot.wgsl_type.clone(), |format| format.to_string()),
         notes.join("; "),
     ]
 }
@@ -214,7 +213,7 @@ fn texture_row(texture: &Texture) -> Vec<String> {
     vec![
         texture.name.clone(),
         role,
-        texture.format.to_owned(),
+        texture.format.to_string(),
         texture.size.clone(),
         life.join("; "),
     ]

@@ -37,7 +37,7 @@ impl Port {
         match names.iter().any(|name| name.ends_with(".wgsl")) {
             true => of(self, None),
             false => {
-                self.generate()?;
+                self.translate_exactly(&self.rewrites()?)?;
                 Ok((fresh(self)?, None))
             }
         }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use shaderport_manifest::lock::Lock;
 use shaderport_manifest::{Manifest, Pass, Text};
-use shaderport_translate::{Feature, Options, Rewrite, Source, Stage, Translation};
+use shaderport_translate::{Matches, Options, Rewrite, Source, Stage, Translation};
 
 use crate::error::{Error, Result};
 use crate::project::files;
@@ -99,9 +99,11 @@ impl Port {
         })
     }
 
-    /// The manifest's rewrites, in order, as the translator takes them.
-    pub(crate) fn rewrites(&self) -> Result<Vec<Rewrite>> {
-        Ok(crate::generate::rewrites::of(&self.manifest)?)
+    /// As [`Self::translate`], but fails unless every rewrite matches exactly the sites that it declares.
+    pub(crate) fn translate_exactly(&self, rewrites: &[Rewrite]) -> Result<Vec<Translated>> {
+        let passes = self.translate(rewrites)?;
+        shaderport_translate::check_sites(rewrites, matches(&passes))?;
+        Ok(passes)
     }
 
     /// Translates every pass with those of `rewrites` that apply to it. Site counts are not checked.
@@ -158,10 +160,6 @@ impl Port {
 
     fn options(&self, pass: &Pass, rewrites: &[Rewrite]) -> Result<Options> {
         let manifest = &self.manifest;
-        let feature = |name: &Text| {
-            name.parse::<Feature>()
-                .map_err(|cause| Error::from(manifest.error(name.span(), cause)))
-        };
         let elsewhere = manifest
             .rewrites
             .iter()
@@ -178,12 +176,7 @@ impl Port {
             .map(|dir| self.upstream_dir.join(dir.as_str()))
             .collect();
         options.include_root = Some(self.upstream_dir.clone());
-        options.features = manifest
-            .target
-            .features
-            .iter()
-            .map(feature)
-            .collect::<Result<_>>()?;
+        options.features = manifest.capabilities()?.features;
         options.image_formats = formats
             .map(|(image, format)| (image, format.glsl_name().to_owned()))
             .collect();
@@ -224,4 +217,19 @@ impl Translated {
 /// The WGSL files of all `passes`.
 pub fn wgsl_files(passes: &[Translated]) -> Texts {
     passes.iter().flat_map(Translated::wgsl_files).collect()
+}
+
+pub fn matches(passes: &[Translated]) -> impl Iterator<Item = &Matches> {
+    passes
+        .iter()
+        .flat_map(Translated::modules)
+        .flat_map(|module| &module.matches)
+}
+
+/// How many sites the rewrite of this name matched.
+pub fn site_count(passes: &[Translated], rewrite: &str) -> usize {
+    matches(passes)
+        .filter(|found| found.rewrite == rewrite)
+        .map(|found| found.sites.len())
+        .sum()
 }

@@ -64,7 +64,8 @@ impl Limit {
     }
 
     /// The limit on every stage, of which this one is a single stage's.
-    fn of_every_stage(self) -> Option<Self> {
+    #[doc(hidden)]
+    pub fn of_every_stage(self) -> Option<Self> {
         match self {
             Self::StorageTexturesInVertexStage | Self::StorageTexturesInFragmentStage => {
                 Some(Self::StorageTexturesPerShaderStage)

@@ -5,13 +5,16 @@ mod ready_made;
 use shaderport_manifest::{self as manifest, Effect, Error, Manifest, Text};
 use shaderport_translate::{Action, Rewrite, Step};
 
-/// One for each rewrite in the manifest, in order, with the ready-made ones spelt out.
-pub fn of(manifest: &Manifest) -> Result<Vec<Rewrite>, Error> {
-    manifest
-        .rewrites
-        .iter()
-        .map(|declared| convert(manifest, declared))
-        .collect()
+use crate::project::port::Port;
+
+impl Port {
+    /// One for each rewrite in the manifest, in order, with the ready-made ones spelt out.
+    pub(crate) fn rewrites(&self) -> crate::Result<Vec<Rewrite>> {
+        let declared = self.manifest.rewrites.iter();
+        declared
+            .map(|declared| Ok(convert(&self.manifest, declared)?))
+            .collect()
+    }
 }
 
 /// The declared effect, or else the strongest that a ready-made step has.

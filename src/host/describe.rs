@@ -1,0 +1,249 @@
+//! Builds the description from a manifest and its translated passes.
+
+use std::collections::BTreeSet;
+
+use shaderport_manifest::{self as manifest, Filter, Frame, Manifest, Text};
+use shaderport_translate::{Attribute, Translation};
+use shaderport_webgpu::{Support, Usage};
+
+use super::shader::{Io, Shader, location};
+use super::{
+    BindingType, Blend, BlendOperation, Description, Feature, Format, Override, Pass, Rename,
+    Rewrite, SampleType, Slot, Target, Texture, Type, layout, limits,
+};
+use crate::project::port::{Port, Translated, site_count};
+use crate::text::word;
+
+/// A pass as its manifest declares it.
+#[derive(Clone, Copy)]
+pub(super) struct Declared<'a> {
+    pub manifest: &'a Manifest,
+    pub pass: &'a manifest::Pass,
+}
+
+/// What the manifest puts at a binding.
+pub(super) struct Wired<'a> {
+    pub resource: &'a Text,
+    pub previous_frame: bool,
+    pub is_linear: bool,
+}
+
+impl<'a> Declared<'a> {
+    /// `name` is the binding's in the GLSL.
+    pub fn wired(self, name: &str) -> Option<Wired<'a>> {
+        let Self { manifest, pass } = self;
+        let read = pass.read.get(name);
+        let resource = (read.map(|read| &read.resource))
+            .or_else(|| Some(&pass.write.get(name)?.resource))
+            .or_else(|| Some(manifest.inputs.get_key_value(name)?.0))?;
+        let own_filter = || match manifest.inputs.get(resource) {
+            Some(input) => input.filter,
+            None => manifest.textures.get(resource)?.filter,
+        };
+        Some(Wired {
+            resource,
+            previous_frame: read.is_some_and(|read| read.frame == Some(Frame::Previous)),
+            is_linear: read.and_then(|read| read.filter).or_else(own_filter)
+                == Some(Filter::Linear),
+        })
+    }
+
+    /// Of the texture behind the binding `name`.
+    fn format(self, name: &str) -> Option<Format> {
+        let resource = self.wired(name)?.resource;
+        let input = self
+            .manifest
+            .inputs
+            .get(resource)
+            .map(|input| input.format());
+        input.or_else(|| Some(self.manifest.textures.get(resource)?.format()))
+    }
+
+    /// Whether the target can filter the texture behind the binding `name`.
+    pub fn can_filter(self, name: &str) -> bool {
+        let target = self.manifest.capabilities().unwrap_or_default();
+        self.format(name)
+            .is_none_or(|format| target.allows(name, format, Usage::Filter).is_ok())
+    }
+}
+
+impl Description {
+    /// Without what only the data flow tells: fetch counts and which uniforms and textures are read.
+    pub(crate) fn of_port(port: &Port, translated: &[Translated]) -> Self {
+        let manifest = &port.manifest;
+        let passes = manifest
+            .passes
+            .iter()
+            .zip(translated)
+            .map(|(pass, translated)| {
+                let shaders: Vec<_> = translated.modules().map(Shader::of).collect();
+                Pass::of(&pass.name, &shaders, Some(Declared { manifest, pass }))
+            });
+        let rewrites = manifest.rewrites.iter().map(|rewrite| Rewrite {
+            name: rewrite.name.to_string(),
+            sites: site_count(translated, &rewrite.name),
+        });
+        Self {
+            textures: textures(manifest),
+            rewrites: rewrites.collect(),
+            ..Self::of_passes(&port.name, passes.collect())
+        }
+    }
+
+    pub(super) fn of_shader(name: &str, translation: &Translation) -> Self {
+        Self::of_passes(name, vec![Pass::of(name, &[Shader::of(translation)], None)])
+    }
+
+    fn of_passes(name: &str, passes: Vec<Pass>) -> Self {
+        let mut features: Vec<Feature> = passes
+            .iter()
+            .flat_map(|pass| pass.features.clone())
+            .collect();
+        features.sort_by_key(|feature| feature.name());
+        features.dedup();
+        Self {
+            format: 1,
+            name: name.to_owned(),
+            features,
+            passes,
+            textures: Vec::new(),
+            rewrites: Vec::new(),
+        }
+    }
+}
+
+fn textures(manifest: &Manifest) -> Vec<Texture> {
+    let inputs = (manifest.inputs.iter())
+        .map(|(name, input)| (name, input.role.map(word), input.format(), &input.size));
+    let written = (manifest.textures.iter()).map(|(name, texture)| {
+        (
+            name,
+            texture.role.map(word),
+            texture.format(),
+            &texture.size,
+        )
+    });
+    let textures = inputs.chain(written).map(|(name, role, format, size)| {
+        let writers = (manifest.passes.iter())
+            .filter(|pass| pass.write.values().any(|write| write.resource == *name));
+        Texture {
+            name: name.to_string(),
+            role,
+            format,
+            size: size.as_ref().map_or("render".to_owned(), Text::to_string),
+            written_by: writers.map(|pass| pass.name.to_string()).collect(),
+            read_by: Vec::new(),
+            read_next_frame_by: Vec::new(),
+        }
+    });
+    textures.collect()
+}
+
+impl Pass {
+    /// `shaders` are in the pipeline's order.
+    fn of(name: &str, shaders: &[Shader<'_>], declared: Option<Declared<'_>>) -> Self {
+        let (first, last) = (&shaders[0], &shaders[shaders.len() - 1]);
+        let reflections = || shaders.iter().map(|shader| shader.reflection);
+        let renamed: BTreeSet<_> = reflections()
+            .flat_map(|stage| stage.renames.clone())
+            .collect();
+        let overrides: BTreeSet<_> = reflections()
+            .flat_map(|stage| stage.overrides.clone())
+            .collect();
+        let outputs = slots(last, &last.reflection.outputs, &last.outputs());
+        let mut structs = Vec::new();
+        let mut pass = Self {
+            name: name.to_owned(),
+            stage: last.reflection.stage,
+            workgroup_size: last.reflection.workgroup_size,
+            own_vertex_shader: shaders.len() > 1,
+            fetches: None,
+            bindings: layout::bindings(shaders, declared, &mut structs),
+            inputs: slots(first, &first.reflection.inputs, &first.inputs()),
+            targets: outputs
+                .into_iter()
+                .map(|slot| target(slot, declared))
+                .collect(),
+            overrides: overrides
+                .into_iter()
+                .map(|(name, id)| Override { name, id })
+                .collect(),
+            renamed: renamed
+                .into_iter()
+                .map(|(glsl, wgsl)| Rename { glsl, wgsl })
+                .collect(),
+            structs,
+            features: reflections()
+                .flat_map(|stage| stage.features.clone())
+                .collect(),
+            limits: Default::default(),
+        };
+        pass.features
+            .extend(declared.map_or(Vec::new(), |declared| pass.features_of_formats(declared)));
+        pass.features.sort();
+        pass.features.dedup();
+        pass.limits = limits::needed(&pass, shaders);
+        pass
+    }
+
+    /// The features that change no WGSL, only what a host may bind or draw into.
+    fn features_of_formats(&self, declared: Declared<'_>) -> Vec<Feature> {
+        let sampled = self.bindings.iter().filter_map(|binding| {
+            let usage = match binding.layout {
+                BindingType::Texture {
+                    sample_type: SampleType::Float,
+                    ..
+                } => Usage::Filter,
+                BindingType::Texture { .. } => Usage::Sample,
+                _ => return None,
+            };
+            Some(declared.format(&binding.name)?.support(usage))
+        });
+        let drawn = self.targets.iter().filter_map(|target| {
+            Some(
+                target
+                    .format?
+                    .support(target.blend.map_or(Usage::Draw, |_| Usage::Blend)),
+            )
+        });
+        let features = sampled.chain(drawn).filter_map(|support| match support {
+            Support::With(feature) => Some(feature),
+            _ => None,
+        });
+        features.collect()
+    }
+}
+
+fn slots(shader: &Shader<'_>, attributes: &[Attribute], typed: &[Io<'_>]) -> Vec<Slot> {
+    let slots = attributes.iter().filter_map(|attribute| {
+        let (_, ty) = typed
+            .iter()
+            .find(|io| location(io) == Some(attribute.location))?;
+        Some(Slot {
+            name: attribute.glsl_name.clone(),
+            location: attribute.location,
+            wgsl_type: attribute.ty.clone(),
+            data_type: Type::of(&shader.module, *ty, &mut Vec::new()),
+        })
+    });
+    slots.collect()
+}
+
+fn target(slot: Slot, declared: Option<Declared<'_>>) -> Target {
+    let write = declared.and_then(|declared| declared.pass.write.get(slot.name.as_str()));
+    let blend = write.and_then(|write| write.blend).map(|blend| Blend {
+        operation: blend.operation.unwrap_or(BlendOperation::Add),
+        source: blend.source,
+        destination: blend.destination,
+        source_alpha: blend.source_alpha.unwrap_or(blend.source),
+        destination_alpha: blend.destination_alpha.unwrap_or(blend.destination),
+    });
+    Target {
+        texture: write.map(|write| write.resource.to_string()),
+        format: write
+            .and(declared)
+            .and_then(|declared| declared.format(&slot.name)),
+        blend,
+        slot,
+    }
+}

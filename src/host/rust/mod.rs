@@ -1,0 +1,6 @@
+//! The description as Rust source for a wgpu host.
+
+pub mod bindings;
+mod names;
+mod structs;
+mod wgpu;

@@ -1,0 +1,116 @@
+//! A pass's buffer structs as `#[repr(C)]` Rust, with explicit padding and asserted offsets.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Write};
+
+use super::names::Scope;
+use crate::host::{Pass, Scalar, Stage, Struct, Type};
+
+/// What the generated code, bytemuck's included, names in a pass's module, and a struct would hide.
+const IN_USE: &str =
+    "binding bytemuck core wgpu Default TypeWithoutPadding str u8 u16 u32 i32 f32 usize";
+
+/// The Rust name of each struct, by its name in the description.
+type Names<'a> = BTreeMap<&'a str, String>;
+
+pub fn write_all(out: &mut String, pass: &Pass) -> fmt::Result {
+    let in_targets = (pass.stage != Stage::Compute).then_some("Option");
+    let mut scope = Scope::with(IN_USE.split(' ').chain(in_targets));
+    let names: Names<'_> = (pass.structs.iter())
+        .map(|found| (found.name.as_str(), scope.take(&found.name)))
+        .collect();
+    (pass.structs.iter().filter(|found| found.size > 0))
+        .try_for_each(|found| write(out, found, &names))
+}
+
+fn write(out: &mut String, found: &Struct, names: &Names<'_>) -> fmt::Result {
+    let (name, size) = (&names[found.name.as_str()], found.size);
+    let (mut fields, mut assertions, mut end) = (String::new(), String::new(), 0);
+    let mut scope = Scope::default();
+    for member in found
+        .members
+        .iter()
+        .filter(|member| !member.data_type.is_open())
+    {
+        fields += &padding(end, member.offset, &mut scope);
+        let field = scope.take(&member.name);
+        writeln!(
+            fields,
+            "    pub {field}: {},",
+            rust_type(&member.data_type, names)
+        )?;
+        writeln!(
+            assertions,
+            "    assert!(core::mem::offset_of!({name}, {field}) == {});",
+            member.offset
+        )?;
+        end = member.offset + member.size;
+    }
+    fields += &padding(end, size, &mut scope);
+    writeln!(
+        out,
+        "
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct {name} {{
+{fields}}}
+
+impl Default for {name} {{
+    fn default() -> Self {{
+        bytemuck::Zeroable::zeroed()
+    }}
+}}
+
+const _: () = {{
+    assert!(size_of::<{name}>() == {size});
+{assertions}}};"
+    )
+}
+
+fn padding(from: u32, to: u32, scope: &mut Scope) -> String {
+    let ty = match to - from {
+        0 => return String::new(),
+        bytes if bytes.is_multiple_of(4) && from.is_multiple_of(4) => {
+            format!("[u32; {}]", bytes / 4)
+        }
+        bytes => format!("[u8; {bytes}]"),
+    };
+    format!(
+        "    pub {}: {ty},\n",
+        scope.take(&format!("_padding_{from}"))
+    )
+}
+
+/// Three components take the room of four in a matrix or an array.
+fn rust_type(ty: &Type, names: &Names<'_>) -> String {
+    let padded =
+        |scalar: &Scalar, size: u32| format!("[{}; {}]", number(*scalar), size.next_power_of_two());
+    match ty {
+        Type::Scalar { scalar } => number(*scalar).to_owned(),
+        Type::Vector { scalar, size } => format!("[{}; {size}]", number(*scalar)),
+        Type::Matrix {
+            scalar,
+            columns,
+            rows,
+        } => format!("[{}; {columns}]", padded(scalar, *rows)),
+        Type::Array {
+            element, length, ..
+        } => {
+            let element = match &**element {
+                Type::Vector { scalar, size } => padded(scalar, *size),
+                other => rust_type(other, names),
+            };
+            format!("[{element}; {}]", length.unwrap_or(0))
+        }
+        Type::Struct { name } => names[name.as_str()].clone(),
+    }
+}
+
+fn number(scalar: Scalar) -> &'static str {
+    match scalar {
+        Scalar::F16 => "u16",
+        Scalar::F32 => "f32",
+        Scalar::I32 => "i32",
+        Scalar::U32 => "u32",
+    }
+}

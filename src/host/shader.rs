@@ -1,0 +1,98 @@
+//! One translated stage, with what naga knows of its WGSL.
+
+use naga::valid::{Capabilities, FunctionInfo, ModuleInfo, ValidationFlags, Validator};
+use naga::{ArraySize, GlobalVariable, Handle, Module, TypeInner};
+use shaderport_translate::{Reflection, Resource, Translation};
+
+use super::{Stage, Visibility};
+
+pub(super) struct Shader<'a> {
+    pub reflection: &'a Reflection,
+    pub module: Module,
+    pub info: ModuleInfo,
+}
+
+/// An input or output of the entry point.
+pub(super) type Io<'a> = (&'a naga::Binding, Handle<naga::Type>);
+
+impl<'a> Shader<'a> {
+    pub fn of(translation: &'a Translation) -> Self {
+        let validated = "the translator validates its output";
+        let module = naga::front::wgsl::parse_str(&translation.wgsl).expect(validated);
+        let mut validator = Validator::new(ValidationFlags::empty(), Capabilities::all());
+        Self {
+            reflection: &translation.reflection,
+            info: validator.validate(&module).expect(validated),
+            module,
+        }
+    }
+
+    pub fn visibility(&self) -> Visibility {
+        match self.reflection.stage {
+            Stage::Vertex => Visibility::VERTEX,
+            Stage::Fragment => Visibility::FRAGMENT,
+            _ => Visibility::COMPUTE,
+        }
+    }
+
+    /// What the entry point uses, through the functions that it calls too.
+    pub fn uses(&self) -> &FunctionInfo {
+        self.info.get_entry_point(0)
+    }
+
+    pub fn global(&self, resource: &Resource) -> Handle<GlobalVariable> {
+        let place = Some(naga::ResourceBinding {
+            group: resource.group,
+            binding: resource.binding,
+        });
+        (self.module.global_variables)
+            .fetch_if(|global| global.binding == place)
+            .expect("a resource is in its WGSL")
+    }
+
+    /// The type of a resource or, for an array of bindings, that of one element and their number.
+    pub fn type_of(&self, resource: &Resource) -> (Handle<naga::Type>, Option<u32>) {
+        let ty = self.module.global_variables[self.global(resource)].ty;
+        match self.module.types[ty].inner {
+            TypeInner::BindingArray {
+                base,
+                size: ArraySize::Constant(length),
+            } => (base, Some(length.get())),
+            _ => (ty, None),
+        }
+    }
+
+    pub fn inputs(&self) -> Vec<Io<'_>> {
+        let arguments = self.module.entry_points[0].function.arguments.iter();
+        arguments
+            .flat_map(|argument| self.flatten(&argument.binding, argument.ty))
+            .collect()
+    }
+
+    pub fn outputs(&self) -> Vec<Io<'_>> {
+        let result = self.module.entry_points[0].function.result.iter();
+        result
+            .flat_map(|result| self.flatten(&result.binding, result.ty))
+            .collect()
+    }
+
+    fn flatten<'b>(
+        &'b self,
+        binding: &'b Option<naga::Binding>,
+        ty: Handle<naga::Type>,
+    ) -> Vec<Io<'b>> {
+        match (binding, &self.module.types[ty].inner) {
+            (None, TypeInner::Struct { members, .. }) => (members.iter())
+                .flat_map(|member| self.flatten(&member.binding, member.ty))
+                .collect(),
+            _ => binding.iter().map(|binding| (binding, ty)).collect(),
+        }
+    }
+}
+
+pub(super) fn location((binding, _): &Io<'_>) -> Option<u32> {
+    match binding {
+        naga::Binding::Location { location, .. } => Some(*location),
+        naga::Binding::BuiltIn(_) => None,
+    }
+}

@@ -1,0 +1,121 @@
+//! `inspect`: the description, with what the shaders' live code really reads.
+
+use shaderport_translate::Translation;
+
+use super::{Access, BindingType, BufferType, Description, Fetches, Pass};
+use crate::error::Result;
+use crate::import::flow::{self, Flow};
+use crate::project::port::{Port, Translated};
+
+impl Port {
+    /// What a host must create, bind and run, and what the shaders really read.
+    ///
+    /// # Errors
+    /// As for [`Port::generate`].
+    pub fn inspect(&self) -> Result<Description> {
+        let translated = self.translate_exactly(&self.rewrites()?)?;
+        let mut description = Description::of_port(self, &translated);
+        let flows = |pass: &Translated| pass.modules().map(flow_of).collect::<Vec<_>>();
+        let passes = self.manifest.passes.iter().zip(&translated);
+        for (pass, (declared, translated)) in description.passes.iter_mut().zip(passes) {
+            let port = flows(translated);
+            if self
+                .manifest
+                .rewrites
+                .iter()
+                .any(|rewrite| rewrite.applies_to(&pass.name))
+            {
+                let upstream = self.translate_pass(declared, &[]).ok();
+                pass.add_usage(&port, upstream.as_ref().map(flows).as_deref());
+            } else {
+                pass.add_usage(&port, Some(&port));
+            }
+        }
+        for texture in &mut description.textures {
+            let readers = |previous_frame: bool| {
+                let passes = description.passes.iter();
+                let readers = passes.filter(|pass| pass.reads(&texture.name, previous_frame));
+                readers.map(|pass| pass.name.clone()).collect()
+            };
+            (texture.read_by, texture.read_next_frame_by) = (readers(false), readers(true));
+        }
+        Ok(description)
+    }
+}
+
+impl Description {
+    /// Of one shader that has no manifest.
+    pub(crate) fn of_file(name: &str, translation: &Translation) -> Self {
+        let mut description = Self::of_shader(name, translation);
+        let flows = [flow_of(translation)];
+        description.passes[0].add_usage(&flows, Some(&flows));
+        description
+    }
+}
+
+fn flow_of(translation: &Translation) -> Flow {
+    Flow::of(&flow::parse(&translation.wgsl))
+}
+
+impl Pass {
+    /// `port` and `upstream` have one flow for each stage, in the pipeline's order.
+    fn add_usage(&mut self, port: &[Flow], upstream: Option<&[Flow]>) {
+        let last = port.len() - 1;
+        self.fetches = Some(fetches(
+            &port[last..],
+            upstream.map(|flows| &flows[last..]),
+            |_| true,
+        ));
+        for binding in &mut self.bindings {
+            match binding.layout {
+                BindingType::Buffer {
+                    ty: BufferType::Uniform,
+                    ..
+                } => {
+                    for field in &mut binding.fields {
+                        let name = field.wgsl_name.as_str();
+                        let is_read = |flows: &[Flow]| {
+                            flows.iter().any(|flow| flow.uniforms_read.contains(name))
+                        };
+                        (field.read, field.read_by_upstream) =
+                            (Some(is_read(port)), upstream.map(is_read));
+                    }
+                }
+                BindingType::StorageTexture {
+                    access: Access::WriteOnly,
+                    ..
+                } => {}
+                BindingType::Texture { .. } | BindingType::StorageTexture { .. } => {
+                    binding.fetches = Some(fetches(port, upstream, |texture| {
+                        texture == binding.wgsl_name
+                    }));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn reads(&self, texture: &str, previous_frame: bool) -> bool {
+        self.bindings.iter().any(|binding| {
+            binding.resource.as_deref() == Some(texture)
+                && binding.previous_frame == previous_frame
+                && binding.fetches.is_some_and(|fetches| fetches.port > 0)
+        })
+    }
+}
+
+/// Of the textures whose WGSL name `counts`.
+fn fetches(port: &[Flow], upstream: Option<&[Flow]>, counts: impl Fn(&str) -> bool) -> Fetches {
+    let total = |flows: &[Flow]| {
+        let all = flows.iter().flat_map(|flow| &flow.fetches);
+        all.filter(|(texture, _)| counts(texture))
+            .map(|(_, fetches)| fetches)
+            .sum()
+    };
+    let mut in_open_loop = port.iter().flat_map(|flow| &flow.fetched_in_open_loop);
+    Fetches {
+        upstream: upstream.map(total),
+        port: total(port),
+        in_open_loop: in_open_loop.any(|texture| counts(texture)),
+    }
+}
