@@ -46,7 +46,7 @@ fn within_limits(port: &Port, generated: &Generated) -> Result<Status> {
         return Ok(Status::Holds);
     }
     say!(
-        "{}: {BAD}FAILED{BAD:#}  it exceeds its target's limits",
+        "{}: {BAD}FAILED{BAD:#}  it needs more than its target has",
         port.name
     );
     exceeded.iter().for_each(output::report);

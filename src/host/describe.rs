@@ -49,7 +49,7 @@ impl<'a> Declared<'a> {
     }
 
     /// Of the texture behind the binding `name`.
-    fn format(self, name: &str) -> Option<Format> {
+    pub fn format(self, name: &str) -> Option<Format> {
         let resource = self.wired(name)?.resource;
         let input = self
             .manifest
@@ -178,16 +178,21 @@ impl Pass {
                 .collect(),
             limits: Default::default(),
         };
-        pass.features
-            .extend(declared.map_or(Vec::new(), |declared| pass.features_of_formats(declared)));
+        let of_textures: Vec<_> = (pass.texture_uses())
+            .filter_map(|(_, format, usage)| match format.support(usage) {
+                Support::With(feature) => Some(feature),
+                _ => None,
+            })
+            .collect();
+        pass.features.extend(of_textures);
         pass.features.sort();
         pass.features.dedup();
         pass.limits = limits::needed(&pass, shaders);
         pass
     }
 
-    /// The features that change no WGSL, only what a host may bind or draw into.
-    fn features_of_formats(&self, declared: Declared<'_>) -> Vec<Feature> {
+    /// The uses of textures that the WGSL alone does not show, each with its name in the GLSL.
+    pub(super) fn texture_uses(&self) -> impl Iterator<Item = (&str, Format, Usage)> {
         let sampled = self.bindings.iter().filter_map(|binding| {
             let usage = match binding.layout {
                 BindingType::Texture {
@@ -197,20 +202,13 @@ impl Pass {
                 BindingType::Texture { .. } => Usage::Sample,
                 _ => return None,
             };
-            Some(declared.format(&binding.name)?.support(usage))
+            Some((binding.name.as_str(), binding.format?, usage))
         });
         let drawn = self.targets.iter().filter_map(|target| {
-            Some(
-                target
-                    .format?
-                    .support(target.blend.map_or(Usage::Draw, |_| Usage::Blend)),
-            )
+            let usage = target.blend.map_or(Usage::Draw, |_| Usage::Blend);
+            Some((target.slot.name.as_str(), target.format?, usage))
         });
-        let features = sampled.chain(drawn).filter_map(|support| match support {
-            Support::With(feature) => Some(feature),
-            _ => None,
-        });
-        features.collect()
+        sampled.chain(drawn)
     }
 }
 

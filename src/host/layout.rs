@@ -4,32 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use naga::{ImageClass, ImageDimension, ScalarKind, StorageAccess, TypeInner};
 use shaderport_translate::{Resource, ResourceKind};
-use shaderport_webgpu::layout::LayoutEntry;
 
 use super::describe::{Declared, Wired};
 use super::shader::Shader;
 use super::{
-    Access, Binding, BindingType, BufferType, Dimension, Field, Format, Pass, SampleType,
-    SamplerType, Struct, Type, Visibility,
+    Access, Binding, BindingType, BufferType, Dimension, Field, Format, SampleType, SamplerType,
+    Struct, Type, Visibility,
 };
 
 /// Group and binding.
 type Place = (u32, u32);
 /// A resource as one stage declares it.
 type Declaration<'a> = (&'a Shader<'a>, &'a Resource);
-
-impl Pass {
-    pub(crate) fn layout(&self) -> Vec<LayoutEntry> {
-        let entry = |binding: &Binding| LayoutEntry {
-            group: binding.group,
-            binding: binding.binding,
-            visibility: binding.visibility,
-            ty: binding.layout,
-            count: binding.count,
-        };
-        self.bindings.iter().map(entry).collect()
-    }
-}
 
 /// Adds the structs in the pass's buffers to `structs`.
 pub(super) fn bindings(
@@ -176,6 +162,7 @@ fn binding(
         layout,
         previous_frame: wired.as_ref().is_some_and(|wired| wired.previous_frame),
         resource: wired.map(|wired| wired.resource.to_string()),
+        format: declared.and_then(|declared| declared.format(&resource.glsl_name)),
         fetches: None,
         fields: fields(all),
         data_type,

@@ -9,11 +9,21 @@ use shaderport_manifest::{Error, Manifest};
 use super::shader::{Io, Shader, location};
 use super::{BindingType, BufferType, Description, Format, Limit, Pass, Stage, Visibility};
 
-/// An error for each limit that a pass needs more of than its target has.
+/// An error for each limit that a pass needs more of than its target has, and for each use of a format that the target lacks.
 pub fn exceeded(manifest: &Manifest, description: &Description) -> Result<Vec<Error>, Error> {
-    let target = manifest.capabilities()?.limits;
+    let capabilities = manifest.capabilities()?;
+    let target = &capabilities.limits;
     let mut errors = Vec::new();
     for (declared, pass) in manifest.passes.iter().zip(&description.passes) {
+        let refusals = (pass.texture_uses())
+            .filter_map(|(name, format, usage)| capabilities.allows(name, format, usage).err());
+        errors.extend(refusals.map(|cause| {
+            let error = manifest.error(
+                declared.name.span(),
+                format!("in pass `{}`, {cause}", pass.name),
+            );
+            error.help("choose another `format`, or name the feature under [target]")
+        }));
         let over = |limit: &Limit| {
             pass.limits
                 .get(limit)

@@ -101,7 +101,9 @@ pub struct Binding {
     pub layout: BindingType,
     /// The manifest's input, texture or buffer that is bound here.
     pub resource: Option<String>,
-    /// Whether that is as the previous frame left it.
+    /// The format of that resource, if it is a texture.
+    pub format: Option<Format>,
+    /// Whether it is as the previous frame left it.
     pub previous_frame: bool,
     /// Of a texture that is read.
     pub fetches: Option<Fetches>,

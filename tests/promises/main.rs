@@ -30,7 +30,9 @@ fn json(text: &str) -> Value {
 fn keeps(now: &Value, was: &Value, path: &str) {
     match (now, was) {
         (Value::Object(now), Value::Object(was)) => was.iter().for_each(|(key, was)| {
-            let now = now.get(key).unwrap_or_else(|| panic!("{path}.{key} is gone"));
+            let now = now
+                .get(key)
+                .unwrap_or_else(|| panic!("{path}.{key} is gone"));
             keeps(now, was, &format!("{path}.{key}"));
         }),
         (Value::Array(now), Value::Array(was)) if now.len() == was.len() => {
@@ -52,7 +54,10 @@ fn a_stored_project_verifies_as_it_is_and_regenerates_with_its_pins() {
     assert_eq!(was.to_toml(), project.read("shaders/glow/port.lock"));
     project.run("regen").exits(0);
     let now = lock();
-    assert_eq!((now.origin, now.upstream, now.pruned), (was.origin, was.upstream, was.pruned));
+    assert_eq!(
+        (now.origin, now.upstream, now.pruned),
+        (was.origin, was.upstream, was.pruned)
+    );
     assert_eq!(project.read("shaders/glow/port.toml"), manifest);
     project.run("check").exits(0);
 }
@@ -61,7 +66,8 @@ fn a_stored_project_verifies_as_it_is_and_regenerates_with_its_pins() {
 fn the_bundled_manifests_of_that_release_open() {
     let project = stored();
     for (port, passes) in [("temporal", 2), ("locks", 5), ("sprite", 1)] {
-        let manifest = Manifest::parse(port, project.read(&format!("manifests/{port}.toml"))).unwrap();
+        let manifest =
+            Manifest::parse(port, project.read(&format!("manifests/{port}.toml"))).unwrap();
         manifest.check_runnable().unwrap();
         assert_eq!(manifest.passes.len(), passes);
     }
@@ -76,14 +82,29 @@ fn a_stored_verdict_opens_whole_and_serves_as_a_baseline() {
     again["outcome"] = serde_json::json!(verdict.outcome());
     keeps(&again, &was["ports"][0], "verdict");
 
-    let now = project.run("verify --json --baseline verdict.json").exits(0).json();
-    assert_eq!((&now["format"], &now["outcome"]), (&was["format"], &was["outcome"]));
+    let now = project
+        .run("verify --json --baseline verdict.json")
+        .exits(0)
+        .json();
+    assert_eq!(
+        (&now["format"], &now["outcome"]),
+        (&was["format"], &was["outcome"])
+    );
     for (key, was) in was["ports"][0].as_object().unwrap() {
-        let now = now["ports"][0].get(key).unwrap_or_else(|| panic!("`{key}` is gone"));
-        assert_eq!(std::mem::discriminant(now), std::mem::discriminant(was), "{key}");
+        let now = now["ports"][0]
+            .get(key)
+            .unwrap_or_else(|| panic!("`{key}` is gone"));
+        assert_eq!(
+            std::mem::discriminant(now),
+            std::mem::discriminant(was),
+            "{key}"
+        );
     }
     let changes = now["baseline"]["glow"].as_array().unwrap();
-    assert!(changes.iter().all(|change| change["change"] != "removed"), "{changes:?}");
+    assert!(
+        changes.iter().all(|change| change["change"] != "removed"),
+        "{changes:?}"
+    );
 }
 
 #[test]
@@ -96,7 +117,10 @@ fn a_host_written_against_the_stored_bindings_still_fits() {
     project.run("regen").exits(0);
     let now = project.read("shaders/glow/bindings.rs");
     let mut lines = now.lines();
-    for line in was.lines().filter(|line| !line.trim().starts_with(['/', '#'])) {
+    for line in was
+        .lines()
+        .filter(|line| !line.trim().starts_with(['/', '#']))
+    {
         assert!(lines.any(|kept| kept == line), "bindings.rs lost `{line}`");
     }
 }

@@ -6,7 +6,7 @@ use heck::{ToShoutySnakeCase, ToSnakeCase};
 
 use super::names::Scope;
 use super::{structs, wgpu};
-use crate::host::{Description, Format, Pass, Target};
+use crate::host::{Description, Pass, Target};
 
 pub const FILE: &str = "bindings.rs";
 
@@ -20,7 +20,7 @@ pub fn module(description: &Description) -> String {
     let mut modules = Scope::default();
     for pass in &description.passes {
         let mut body = String::new();
-        write_pass(&mut body, pass, description).expect("a String takes any text");
+        write_pass(&mut body, pass).expect("a String takes any text");
         let indented: String = body
             .lines()
             .map(|line| format!("    {line}").trim_end().to_owned() + "\n")
@@ -33,7 +33,7 @@ pub fn module(description: &Description) -> String {
     out
 }
 
-fn write_pass(out: &mut String, pass: &Pass, description: &Description) -> fmt::Result {
+fn write_pass(out: &mut String, pass: &Pass) -> fmt::Result {
     let name = &pass.name;
     writeln!(out, "pub const WGSL: &str = include_str!(\"{name}.wgsl\");")?;
     match pass.workgroup_size {
@@ -43,8 +43,12 @@ fn write_pass(out: &mut String, pass: &Pass, description: &Description) -> fmt::
             "pub const VERTEX_WGSL: &str = include_str!(\"{name}.vert.wgsl\");"
         )?,
     }
-    let features = wgpu::features(&pass.features, bound_formats(pass, description));
+    let formats = pass.bindings.iter().filter_map(|binding| binding.format);
+    let features = wgpu::features(&pass.features, formats);
     writeln!(out, "pub const FEATURES: wgpu::Features = {features};")?;
+    if let Some(limits) = wgpu::raised_limits(&pass.limits) {
+        writeln!(out, "pub const LIMITS: wgpu::Limits = {limits};")?;
+    }
     if pass.workgroup_size.is_none() {
         write_targets(out, &pass.targets)?;
     }
@@ -71,16 +75,6 @@ fn write_pass(out: &mut String, pass: &Pass, description: &Description) -> fmt::
         writeln!(out, "];")?;
     }
     structs::write_all(out, pass)
-}
-
-fn bound_formats(pass: &Pass, description: &Description) -> impl Iterator<Item = Format> {
-    let is_bound = |name: &String| {
-        pass.bindings
-            .iter()
-            .any(|binding| binding.resource.as_ref() == Some(name))
-    };
-    let textures = description.textures.iter();
-    textures.filter_map(move |texture| is_bound(&texture.name).then_some(texture.format))
 }
 
 fn write_targets(out: &mut String, targets: &[Target]) -> fmt::Result {

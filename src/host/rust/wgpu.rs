@@ -1,9 +1,9 @@
 //! Parts of the description as expressions of wgpu's types. Our variants have wgpu's names.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::host::{
-    Binding, BindingType, Blend, BufferType, Feature, Format, SampleType, Visibility,
+    Binding, BindingType, Blend, BufferType, Feature, Format, Limit, SampleType, Visibility,
 };
 
 /// `formats` are those of the textures that the device must be able to create.
@@ -12,6 +12,15 @@ pub fn features(features: &[Feature], formats: impl Iterator<Item = Format>) -> 
     let names = features.iter().flat_map(|feature| feature.wgpu_names());
     let unions = (names.chain(&of_formats)).map(|name| format!(".union(wgpu::Features::{name})"));
     format!("wgpu::Features::empty(){}", unions.collect::<String>())
+}
+
+/// `None` if core WebGPU's defaults are enough.
+pub fn raised_limits(needed: &BTreeMap<Limit, u32>) -> Option<String> {
+    let raised: String = (needed.iter())
+        .filter(|(limit, needed)| **needed > limit.default_value())
+        .map(|(limit, needed)| format!("{}: {needed}, ", limit.name().replace('-', "_")))
+        .collect();
+    (!raised.is_empty()).then(|| format!("wgpu::Limits {{ {raised}..wgpu::Limits::defaults() }}"))
 }
 
 pub fn format(format: Format) -> String {
