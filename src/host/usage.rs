@@ -54,7 +54,7 @@ impl Description {
 }
 
 fn flow_of(translation: &Translation) -> Flow {
-    Flow::of(&flow::parse(&translation.wgsl))
+    Flow::of(&flow::parse(translation))
 }
 
 impl Pass {

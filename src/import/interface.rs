@@ -23,7 +23,7 @@ pub struct Field {
 
 impl Interface {
     pub fn of(translation: &Translation) -> Self {
-        let module = flow::parse(&translation.wgsl);
+        let module = flow::parse(translation);
         Self {
             reflection: translation.reflection.clone(),
             flow: Flow::of(&module),

@@ -79,6 +79,10 @@ pub struct Translation {
     pub matches: Vec<Matches>,
     /// The code that the rewrites left with no use.
     pub pruned: Vec<Pruned>,
+    /// For analysis, where naga would be slow to parse a very long function `f`: the WGSL with its earlier
+    /// statements moved to functions `f·N`, with N statements to go. Each declares again the locals that it uses.
+    #[doc(hidden)]
+    pub sliced_wgsl: Option<String>,
 }
 
 /// Translates one shader.

@@ -133,7 +133,8 @@ fn write(
 ) -> Result<Translation, Diagnostics> {
     let printed = wgsl::print(&module);
     lap("print");
-    wgsl::validate(&module, &printed).map_err(|problem| render(&[problem], &sources))?;
+    let sliced_wgsl =
+        wgsl::validate(&module, &printed).map_err(|problem| render(&[problem], &sources))?;
     lap("validate");
     let locations = printed.spans.iter().map(|span| {
         span.filter(|span| sources.is_file(span.file))
@@ -142,6 +143,7 @@ fn write(
     Ok(Translation {
         source_map: locations.collect(),
         wgsl: printed.text,
+        sliced_wgsl,
         warnings: render(&problems, &sources),
         reflection: reflect::of(&module),
         files: sources.paths(),

@@ -140,7 +140,7 @@ impl<'a> Interpreter<'a> {
             path.iter().fold(whole, |value, index| value.part(*index))
         };
         match place.root {
-            Root::Slot(slot) => follow(state.slots[slot].clone(), &place.path),
+            Root::Slot(slot) => follow(state.slots.get(slot).clone(), &place.path),
             Root::Resource(global) => match self.module.global_variables[global].space {
                 AddressSpace::Uniform | AddressSpace::Immediate => match place.path.split_first() {
                     Some((field, rest)) => follow(self.uniform(global, *field), rest),

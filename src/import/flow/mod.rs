@@ -7,6 +7,8 @@
 mod expression;
 mod form;
 mod operation;
+mod slices;
+mod slots;
 mod statement;
 mod value;
 
@@ -61,8 +63,12 @@ pub enum ReadKind {
     Gather,
 }
 
-/// Parses WGSL that the translator made.
-pub fn parse(wgsl: &str) -> naga::Module {
+/// The module of a translation, with its very long functions in slices.
+pub fn parse(translation: &shaderport_translate::Translation) -> naga::Module {
+    let wgsl = translation
+        .sliced_wgsl
+        .as_ref()
+        .unwrap_or(&translation.wgsl);
     naga::front::wgsl::parse_str(wgsl).expect("the translator validates its output")
 }
 
@@ -89,15 +95,18 @@ mod tests {
     use super::*;
 
     fn flow(body: &str) -> Flow {
-        Flow::of(&parse(&format!(
-            "struct P {{ taps: i32, step: vec2f, unused: f32 }}
+        Flow::of(
+            &naga::front::wgsl::parse_str(&format!(
+                "struct P {{ taps: i32, step: vec2f, unused: f32 }}
              @group(0) @binding(0) var<uniform> p: P;
              @group(0) @binding(1) var t: texture_2d<f32>;
              fn tap(x: i32) -> vec4f {{ return textureLoad(t, vec2i(x, 0), 0); }}
              @fragment fn main(@location(0) uv: vec2f) -> @location(0) vec4f {{
                  var sum = vec4f(); {body} return sum;
              }}"
-        )))
+            ))
+            .unwrap(),
+        )
     }
 
     #[test]
@@ -149,6 +158,37 @@ mod tests {
             flow.uniforms_read,
             BTreeSet::from(["step".into(), "taps".into()])
         );
+    }
+
+    #[test]
+    fn a_very_long_function_is_parsed_in_slices_and_followed_across_them() {
+        use shaderport_translate::{Options, Source, Stage, translate};
+        let steps = "x += 1.0; other += texelFetch(t, ivec2(0), 0); ".repeat(1000);
+        let glsl = format!(
+            "uniform sampler2D t; in vec2 uv; out vec4 color;
+            vec4 lengthy(float start) {{ float x = start; vec4 other; {steps} return vec4(x, other.yzw); }}
+            void main() {{
+                float twice = 2.0 * uv.y, x = uv.x; vec4 other; {steps}
+                color = vec4(x, twice, lengthy(uv.y).x, other.a);
+            }}"
+        );
+        let source = Source::new("long.frag", glsl, Stage::Fragment);
+        let module = parse(&translate(&source, &Options::default()).unwrap());
+        let functions = (module.functions.iter().map(|(_, function)| function))
+            .chain([&module.entry_points[0].function]);
+        assert!(
+            functions
+                .into_iter()
+                .all(|function| function.body.len() < 1000)
+        );
+
+        let flow = Flow::of(&module);
+        assert_eq!(flow.fetches["t"], 2000);
+        let written = flow.outputs.values().next().unwrap();
+        let uv = |axis| Symbol::Varying("uv".into(), axis);
+        assert_eq!(written[0].form.as_affine(), Some((&uv(0), 1.0, 1000.0)));
+        assert_eq!(written[1].form.as_affine(), Some((&uv(1), 2.0, 0.0)));
+        assert_eq!(written[2].form.as_affine(), Some((&uv(1), 1.0, 1000.0)));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Control flow: both sides of an undecided branch are run, and their states merged.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use naga::{
@@ -8,6 +8,8 @@ use naga::{
     SwitchCase, SwitchValue, Type, TypeInner,
 };
 
+use super::slices::{self, Carried};
+use super::slots::Slots;
 use super::value::{Root, Value};
 use super::{Flow, Form, Number, Symbol};
 
@@ -18,7 +20,7 @@ const MAX_PARTS: usize = 64;
 
 #[derive(Clone, Default)]
 pub(super) struct State {
-    pub slots: Vec<Value>,
+    pub slots: Slots,
     pub fetches: BTreeMap<Rc<str>, usize>,
 }
 
@@ -34,12 +36,7 @@ fn merge(first: Reach, second: Reach) -> Reach {
         let most = fetches.entry(texture.clone()).or_default();
         *most = (*most).max(*count);
     }
-    let slots = first
-        .slots
-        .iter()
-        .zip(&second.slots)
-        .map(|(a, b)| a.either(b))
-        .collect();
+    let slots = first.slots.either(&second.slots);
     Some(State { slots, fetches })
 }
 
@@ -53,7 +50,7 @@ pub(super) struct Frame<'a> {
     returned: Reach,
     broken: Reach,
     continued: Reach,
-    /// This turn of the innermost loop passed an exit whose condition was known.
+    /// In this turn, the innermost loop's exit condition was a known number, so the loop can be unrolled.
     counted: bool,
 }
 
@@ -65,6 +62,7 @@ pub(super) struct Interpreter<'a> {
     pub slot_types: Vec<Handle<Type>>,
     pub steps: usize,
     pub open_loops: usize,
+    slices: HashMap<&'a str, Vec<&'a Function>>,
     discarded: Reach,
     vertex_index: Option<u32>,
 }
@@ -81,6 +79,7 @@ impl<'a> Interpreter<'a> {
             slot_types: Vec::new(),
             steps: 0,
             open_loops: 0,
+            slices: slices::of(module),
             discarded: None,
             vertex_index,
         };
@@ -192,27 +191,68 @@ impl<'a> Interpreter<'a> {
             function,
             arguments,
             first_slot: self.slot_types.len(),
-            values: vec![None; function.expressions.len()],
+            values: Vec::new(),
             result: None,
             returned: None,
             broken: None,
             continued: None,
             counted: false,
         };
-        for (_, local) in function.local_variables.iter() {
-            let initial = local.init.map(|init| self.value(&mut frame, init));
-            self.declare(local.ty, initial);
+        let mut carried = Carried::default();
+        let slices = (function.name.as_deref()).and_then(|name| self.slices.get(name).cloned());
+        if let Some(slices) = slices {
+            for (parameter, value) in function.arguments.iter().zip(&frame.arguments) {
+                carried.keep(parameter.name.as_deref(), value);
+            }
+            for slice in slices {
+                self.run_slice(&mut frame, slice, &mut carried);
+            }
         }
+        self.enter(&mut frame, function, &carried);
         self.block(&mut frame, &function.body);
         self.state = merge(self.state.take(), frame.returned);
-        self.slot_types.truncate(frame.first_slot);
-        if let Some(state) = &mut self.state {
-            state.slots.truncate(frame.first_slot);
-        }
+        self.leave(frame.first_slot);
         frame.result.unwrap_or_else(Value::unknown)
     }
 
-    fn block(&mut self, frame: &mut Frame<'a>, block: &'a Block) {
+    fn run_slice(&mut self, frame: &mut Frame<'a>, slice: &'a Function, carried: &mut Carried<'a>) {
+        self.enter(frame, slice, carried);
+        // The last statement is a `return` that the whole function does not have.
+        self.block(frame, &slice.body[..slice.body.len().saturating_sub(1)]);
+        for (handle, name) in &slice.named_expressions {
+            (frame.values[handle.index()].as_ref())
+                .inspect(|value| carried.keep(Some(name), value));
+        }
+        if let Some(state) = &self.state {
+            // Of two locals with one name, the first is the one that was declared again.
+            for (handle, local) in slice.local_variables.iter().rev() {
+                let value = state.slots.get(frame.first_slot + handle.index());
+                carried.keep(local.name.as_deref(), value);
+            }
+        }
+        self.leave(frame.first_slot);
+    }
+
+    fn enter(&mut self, frame: &mut Frame<'a>, function: &'a Function, carried: &Carried) {
+        frame.function = function;
+        frame.values = vec![None; function.expressions.len()];
+        for (_, local) in function.local_variables.iter() {
+            let initial = local.init.map(|init| self.value(frame, init));
+            self.declare(
+                local.ty,
+                initial.or_else(|| carried.get(local.name.as_deref())),
+            );
+        }
+    }
+
+    fn leave(&mut self, first_slot: usize) {
+        self.slot_types.truncate(first_slot);
+        if let Some(state) = &mut self.state {
+            state.slots.truncate(first_slot);
+        }
+    }
+
+    fn block(&mut self, frame: &mut Frame<'a>, block: &'a [Statement]) {
         for statement in block {
             if self.state.is_none() {
                 return;
@@ -357,7 +397,7 @@ impl<'a> Interpreter<'a> {
                 continue;
             };
             // Its length is unknown: forget the variables' values, and let one turn stand for all.
-            after.slots = after.slots.iter().map(Value::roughened).collect();
+            after.slots = after.slots.roughened();
             if self.steps <= STEP_BUDGET {
                 after.fetches = before.fetches;
                 (frame.broken, frame.returned) = exits_before;
@@ -404,7 +444,8 @@ impl<'a> Interpreter<'a> {
             Root::Slot(slot) => {
                 let widths = self.widths(self.slot_types[slot], &place.path);
                 if let Some(state) = &mut self.state {
-                    state.slots[slot] = state.slots[slot].with(&place.path, &widths, value);
+                    let stored = state.slots.get(slot).with(&place.path, &widths, value);
+                    state.slots.set(slot, stored);
                 }
             }
             Root::Resource(global) => {

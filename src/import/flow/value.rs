@@ -9,9 +9,9 @@ use super::form::{Form, Symbol};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Number {
-    /// Sees through rounding and clamping, and follows the more telling side of a branch.
+    /// Ignores rounding and clamping. After a branch it is that of the side with a texel or another tracked symbol.
     pub form: Form,
-    /// The form is only a likeness, so it decides no branch.
+    /// The form is approximate, as after rounding or a merge, so it cannot decide a branch.
     pub rough: bool,
     /// The last thing done to it was to clamp it.
     pub clamped: bool,
@@ -193,7 +193,12 @@ impl Value {
     }
 
     pub fn either(&self, other: &Self) -> Self {
-        if self == other {
+        let is_shared = match (self, other) {
+            (Self::Number(a), Self::Number(b)) => Rc::ptr_eq(a, b),
+            (Self::Parts(a), Self::Parts(b)) => Rc::ptr_eq(a, b),
+            _ => false,
+        };
+        if is_shared || self == other {
             return self.clone();
         }
         Self::each(&[self.clone(), other.clone()], &mut |pair| {

@@ -20,7 +20,8 @@ pub(super) fn of(module: &Module) -> Option<Module> {
             let mut slice = sliced[id].clone();
             // Only the entry point can have its parameters.
             slice.params.retain(|_| !is_entry);
-            slice.name = format!("{}_slice_{}", slice.name, statements.len()).into();
+            // No GLSL name has this dot, which WGSL allows.
+            slice.name = format!("{}·{}", slice.name, statements.len()).into();
             slice.body = closed(
                 module,
                 &slice.params,

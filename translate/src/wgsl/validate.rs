@@ -7,10 +7,12 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 use std::error::Error;
 
 /// Parses and validates the WGSL. The lowerings have already refused what the target lacks.
-pub(crate) fn validate(module: &Module, printed: &Printed) -> Result<(), Problem> {
-    match super::slices::of(module).map(|sliced| by_naga(&super::print(&sliced))) {
-        Some(Ok(())) => Ok(()),
-        _ => by_naga(printed),
+///
+/// Gives the WGSL in slices, if a function was long enough to be validated that way.
+pub(crate) fn validate(module: &Module, printed: &Printed) -> Result<Option<String>, Problem> {
+    match super::slices::of(module).map(|sliced| super::print(&sliced)) {
+        Some(sliced) if by_naga(&sliced).is_ok() => Ok(Some(sliced.text)),
+        _ => by_naga(printed).map(|()| None),
     }
 }
 
