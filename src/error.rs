@@ -70,6 +70,11 @@ impl Error {
         self
     }
 
+    /// Its text, for quoting in another message.
+    pub(crate) fn cause(&self) -> &str {
+        self.text.strip_prefix("error: ").unwrap_or(&self.text)
+    }
+
     pub(crate) fn with_status(mut self, status: Status) -> Self {
         self.status = status;
         self
@@ -128,6 +133,13 @@ impl Warning {
     pub(crate) fn help(mut self, advice: impl fmt::Display) -> Self {
         self.text = format!("{}\n  help: {advice}", self.text);
         self
+    }
+
+    pub(crate) fn reworded(&self, change: impl Fn(&str) -> String) -> Self {
+        Self {
+            message: change(&self.message),
+            text: change(&self.text),
+        }
     }
 
     /// The place and the cause on one line, as `cargo::warning=` takes it.

@@ -2,8 +2,7 @@
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use super::{bench, check, diff, inspect, mutate, regen, translate, verify};
-use crate::import::{add, update};
+use super::{add, bench, check, diff, inspect, mutate, regen, translate, update, verify};
 
 const EXIT_CODES: &str = "\
 Example:
@@ -43,7 +42,7 @@ pub enum Command {
     /// Show what each rewrite does to the WGSL
     #[command(after_help = "Example:\n  shaderport diff temporal")]
     Diff(diff::Args),
-    /// Prove on a GPU that each port computes what its upstream does
+    /// Check on a GPU that each port computes what its upstream does
     #[command(
         after_help = "Examples:\n  shaderport verify temporal --report report\n  shaderport verify temporal --wgsl my-port --json"
     )]

@@ -1,5 +1,6 @@
 //! The command: its arguments, one file for each subcommand, and all printing.
 
+mod add;
 mod args;
 mod bench;
 mod check;
@@ -11,6 +12,7 @@ mod mutate;
 pub(crate) mod output;
 mod regen;
 pub(crate) mod translate;
+mod update;
 mod verify;
 
 use std::process::ExitCode;
@@ -18,7 +20,6 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::error::{Result, Status};
-use crate::import::{add, update};
 use crate::project::Project;
 use crate::project::port::Port;
 use args::{Cli, Command};

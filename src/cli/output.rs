@@ -42,10 +42,6 @@ pub fn report(text: impl Display) {
     let _ = writeln!(io::stderr().lock(), "{}", text.to_string().trim_end());
 }
 
-pub fn warn(text: impl Display) {
-    report(format_args!("warning: {text}"));
-}
-
 /// Fails if stdout lost anything that a reader was still waiting for.
 pub fn finish() -> Result<()> {
     match LOST_OUTPUT.get() {

@@ -5,7 +5,7 @@ use shaderport_manifest::lock::plain_text;
 
 use crate::error::{Error, Result};
 use crate::import::upstream::Files;
-use crate::import::upstream::tree::relative;
+use crate::import::upstream::paths::relative;
 
 /// By their path in this repository.
 const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));

@@ -1,125 +1,144 @@
-//! `update`: moves a port to a newer upstream, and shows what that does to it.
+//! Moves a port to a newer upstream, and tells what that does to it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use shaderport_manifest::lock::{Lock, plain_text};
+use shaderport_manifest::lock::{Lock, Origin, plain_text};
 
-use crate::cli::output::{self, HEADING, say};
-use crate::error::{Error, Result, Status};
-use crate::generate::textdiff;
-use crate::generate::{self, Generated};
-use crate::import::upstream::tree::{Tree, file_name};
-use crate::import::upstream::{self, Files, Snapshot, Staged, notice};
+use super::upstream::paths::file_name;
+use super::upstream::{self, Files, Snapshot, Staged, notice};
+use crate::error::{Error, Result, Status, Warning};
+use crate::generate::{self, Generated, textdiff};
 use crate::project::drift::{self, DECLARE_A_REWRITE};
 use crate::project::files::{self, Changes};
 use crate::project::port::{self, Port, Translated};
 use crate::project::{LOCK, Project};
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// The port to move
-    port: String,
-    /// The commit, tag or branch to move to [default: a URL's HEAD, or a folder as it is now]
-    #[arg(long)]
-    rev: Option<String>,
-    /// Take upstream from this folder or git URL from now on
-    #[arg(long, value_name = "SOURCE")]
-    from: Option<String>,
-    /// Discard edits to the copy of upstream and to the WGSL
-    #[arg(long)]
-    force: bool,
+pub struct Request<'a> {
+    pub revision: Option<&'a str>,
+    /// A new origin.
+    pub source: Option<&'a str>,
+    /// Discards edits to the copy of upstream and to the WGSL.
+    pub force: bool,
 }
 
-pub fn run(args: &Args) -> Result<Status> {
-    let project = Project::find()?;
-    let _turn = project.exclusive();
-    let port = Port::load(&project, &project.port(&args.port)?)?;
-    let old_lock = port.lock()?;
-    let snapshot = Snapshot::take(
-        &project,
-        &origin(&project, args, &port, &old_lock)?,
-        args.rev.as_deref(),
-    )?;
-    let old_files = copy_on_disk(&port, &old_lock, &snapshot.files, args.force)?;
+/// A newer upstream that is read, and not yet in the project. Its user holds [`Project::exclusive`].
+pub struct Update<'a> {
+    project: &'a Project,
+    port: &'a Port,
+    force: bool,
+    old_lock: Lock,
+    old_files: Files,
+    snapshot: Snapshot,
+}
 
-    let staged = Staged::new(&snapshot.files, &port.upstream_dir)?;
-    let moved = Port {
-        name: port.name.clone(),
-        dir: port.dir.clone(),
-        upstream_dir: staged.path().to_owned(),
-        manifest: port.manifest.clone(),
-    };
-    let as_text = |files: &Files| {
-        files
-            .iter()
-            .map(|(name, bytes)| (name.clone(), plain_text(bytes)))
+/// Diffs from before an update to after it.
+pub struct Effects {
+    pub wgsl: String,
+    /// Of the list of each rewrite's sites.
+    pub sites: String,
+    /// Of the code that rewrites pruned, which no WGSL shows.
+    pub pruned: String,
+}
+
+impl<'a> Update<'a> {
+    pub fn fetch(
+        project: &'a Project,
+        port: &'a Port,
+        request: &Request,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Self> {
+        let old_lock = port.lock()?;
+        let origin = origin(project, request.source, port, &old_lock)?;
+        let snapshot = Snapshot::take(project, &origin, request.revision, warnings)?;
+        Ok(Self {
+            old_files: copy_on_disk(port, &old_lock, &snapshot.files, request.force)?,
+            project,
+            port,
+            force: request.force,
+            old_lock,
+            snapshot,
+        })
+    }
+
+    pub fn revision(&self) -> Option<&str> {
+        self.snapshot.origin.revision.as_deref()
+    }
+
+    pub fn upstream_diff(&self) -> String {
+        let as_text = |files: &Files| {
+            (files
+                .iter()
+                .map(|(name, bytes)| (name.clone(), plain_text(bytes))))
             .collect()
-    };
-    let upstream_changed = show("Upstream", &as_text(&old_files), &as_text(&snapshot.files));
-    let generated = Generated::of(&moved).map_err(|error| {
+        };
+        diff(&as_text(&self.old_files), &as_text(&self.snapshot.files))
+    }
+
+    /// Changes nothing unless the manifest fits the new upstream.
+    pub fn apply(&self, warnings: &mut Vec<Warning>) -> Result<Effects> {
+        let Self {
+            project,
+            port,
+            old_lock,
+            old_files,
+            snapshot,
+            ..
+        } = self;
+        let staged = Staged::new(&snapshot.files, &port.upstream_dir)?;
+        let moved = Port {
+            name: port.name.clone(),
+            dir: port.dir.clone(),
+            upstream_dir: staged.path().to_owned(),
+            manifest: port.manifest.clone(),
+        };
+        let generated = Generated::of(&moved).map_err(|error| {
         let advice = "nothing was changed. Make port.toml fit the new upstream, shown above, and update again";
         staged.relabel_error(&error).help(advice).with_status(Status::Failed)
     })?;
-    generated
-        .warnings()
-        .iter()
-        .for_each(|warning| output::report(staged.relabel(&warning.to_string())));
+        warnings.extend(
+            generated
+                .warnings()
+                .iter()
+                .map(|warning| staged.relabel_warning(warning)),
+        );
 
-    let mut lock = generated.lock(&old_lock);
-    lock.origin = Some(snapshot.origin.clone());
-    lock.upstream = upstream::pins(&snapshot.files);
-    let mut changes = Changes::default();
-    for (name, bytes) in snapshot
-        .files
-        .iter()
-        .filter(|(name, bytes)| old_files.get(*name) != Some(bytes))
-    {
-        changes.write(port.upstream_dir.join(name), bytes.as_slice());
+        let mut lock = generated.lock(old_lock);
+        lock.origin = Some(snapshot.origin.clone());
+        lock.upstream = upstream::pins(&snapshot.files);
+        let mut changes = Changes::default();
+        for (name, bytes) in snapshot
+            .files
+            .iter()
+            .filter(|(name, bytes)| old_files.get(*name) != Some(bytes))
+        {
+            changes.write(port.upstream_dir.join(name), bytes.as_slice());
+        }
+        for name in old_files
+            .keys()
+            .filter(|name| !snapshot.files.contains_key(*name))
+        {
+            changes.remove(port.upstream_dir.join(name));
+        }
+        notice::update(
+            project,
+            &port.name,
+            &port.manifest.upstream.dir,
+            &snapshot.origin,
+            &snapshot.files,
+            &mut changes,
+        )?;
+        let differences = drift::differences(port, &generated, old_lock, &lock)?;
+        let mended = drift::mend(differences, self.force, &mut changes)?;
+        warnings.extend(mended.warnings);
+        let effects = effects(port, &generated)?;
+        project.commit(changes)?;
+        warnings.extend(upstream::unlicensed_warning(&snapshot.files));
+        Ok(effects)
     }
-    for name in old_files
-        .keys()
-        .filter(|name| !snapshot.files.contains_key(*name))
-    {
-        changes.remove(port.upstream_dir.join(name));
-    }
-    notice::update(
-        &project,
-        &port.name,
-        &port.manifest.upstream.dir,
-        &snapshot.origin,
-        &snapshot.files,
-        &mut changes,
-    )?;
-    let differences = drift::differences(&port, &generated, &old_lock, &lock)?;
-    let mended = drift::mend(&port, differences, args.force, &mut changes)?;
-    mended.warnings.iter().for_each(output::report);
-
-    if upstream_changed {
-        show_effects(&port, &generated)?;
-    }
-    project.commit(changes)?;
-    upstream::warn_if_unlicensed(&snapshot.files);
-    let at = snapshot
-        .origin
-        .revision
-        .map_or(String::new(), |revision| format!(" at {revision:.7}"));
-    match upstream_changed {
-        true => say!(
-            "{}: updated to upstream{at}\nNext: shaderport check {0}",
-            port.name
-        ),
-        false => say!("{}: already up to date with upstream{at}", port.name),
-    }
-    Ok(Status::Holds)
 }
 
-fn origin(
-    project: &Project,
-    args: &Args,
-    port: &Port,
-    lock: &Lock,
-) -> Result<shaderport_manifest::lock::Origin> {
-    match (&args.from, &lock.origin) {
+fn origin(project: &Project, source: Option<&str>, port: &Port, lock: &Lock) -> Result<Origin> {
+    match (source, &lock.origin) {
         (Some(source), old) => upstream::origin_of(project, source, old.as_ref().and_then(|old| old.path.as_deref())),
         (None, Some(origin)) => Ok(origin.clone()),
         (None, None) => Err(Error::input(format_args!("{} names no origin to update from", port.dir.join(LOCK).display()))
@@ -129,10 +148,9 @@ fn origin(
 
 /// The files that the update would replace. Unless `force`, they must be as pinned, or as they are about to be.
 fn copy_on_disk(port: &Port, lock: &Lock, incoming: &Files, force: bool) -> Result<Files> {
-    let folder = Tree::Folder(files::resolve(&port.upstream_dir)?);
     let mut on_disk = Files::new();
     for name in lock.upstream.keys().chain(incoming.keys()) {
-        on_disk.extend(folder.read(name)?.map(|bytes| (name.clone(), bytes)));
+        on_disk.extend(port.read_upstream(name)?.map(|bytes| (name.clone(), bytes)));
     }
     let (arriving, mut at_risk) = (upstream::pins(incoming), upstream::pins(&on_disk));
     at_risk.retain(|name, hash| arriving.get(name) != Some(hash));
@@ -149,7 +167,7 @@ fn copy_on_disk(port: &Port, lock: &Lock, incoming: &Files, force: bool) -> Resu
         .with_status(Status::Failed))
 }
 
-fn show_effects(old: &Port, new: &Generated) -> Result<()> {
+fn effects(old: &Port, new: &Generated) -> Result<Effects> {
     // The manifest may have been made to fit the new upstream already, and then need not fit the old.
     let old_passes = old.translate(&old.rewrites()?).unwrap_or_default();
     let new_wgsl: BTreeMap<String, String> = port::wgsl_files(&new.passes).into_iter().collect();
@@ -160,25 +178,14 @@ fn show_effects(old: &Port, new: &Generated) -> Result<()> {
                 .map(|bytes| (name.clone(), plain_text(&bytes))),
         );
     }
-    if !show("WGSL", &old_wgsl, &new_wgsl) {
-        say!("{HEADING}WGSL{HEADING:#}: unchanged\n");
-    }
-    if !show(
-        "Rewrites whose sites moved",
-        &sites(&old_passes),
-        &sites(&new.passes),
-    ) && !old.manifest.rewrites.is_empty()
-    {
-        say!("{HEADING}Rewrites{HEADING:#}: every site is where it was\n");
-    }
-    let pruned =
-        "Changes inside pruned code (in no WGSL: check that the rewrite may still drop it)";
-    show(
-        pruned,
-        &generate::pruned_code(&old_passes),
-        &generate::pruned_code(&new.passes),
-    );
-    Ok(())
+    Ok(Effects {
+        wgsl: diff(&old_wgsl, &new_wgsl),
+        sites: diff(&sites(&old_passes), &sites(&new.passes)),
+        pruned: diff(
+            &generate::pruned_code(&old_passes),
+            &generate::pruned_code(&new.passes),
+        ),
+    })
 }
 
 /// A line for each site, by rewrite.
@@ -202,16 +209,11 @@ fn sites(passes: &[Translated]) -> BTreeMap<String, String> {
     listed
 }
 
-/// Prints the differences between two sets of texts under `heading`, and says whether there were any.
-fn show(heading: &str, old: &BTreeMap<String, String>, new: &BTreeMap<String, String>) -> bool {
+fn diff(old: &BTreeMap<String, String>, new: &BTreeMap<String, String>) -> String {
     let names: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
     let diff = |name: &String| {
         let [before, after] = [old, new].map(|texts| texts.get(name).map_or("", String::as_str));
         textdiff::unified(&format!("a/{name}"), before, &format!("b/{name}"), after)
     };
-    let diffs: String = names.into_iter().map(diff).collect();
-    if !diffs.is_empty() {
-        say!("{HEADING}{heading}{HEADING:#}\n{diffs}");
-    }
-    !diffs.is_empty()
+    names.into_iter().map(diff).collect()
 }

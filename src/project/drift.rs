@@ -7,7 +7,7 @@ use shaderport_manifest::lock::{Lock, fingerprint};
 
 use crate::error::{Error, Result, Status, Warning};
 use crate::generate::{DIFF_FILE, Generated};
-use crate::project::files::{self, Changes, TEMPORARY_PREFIX};
+use crate::project::files::{self, Changes};
 use crate::project::port::Port;
 use crate::project::regenerate::Regenerated;
 use crate::project::{LOCK, MANIFEST, file_names};
@@ -107,7 +107,6 @@ pub fn differences(
 ///
 /// Without `force`, an edited file stops everything and a foreign one is left where it is.
 pub fn mend(
-    port: &Port,
     differences: Vec<Difference>,
     force: bool,
     changes: &mut Changes,
@@ -148,11 +147,6 @@ pub fn mend(
             }
         }
     }
-    let left_by_a_killed_run = file_names(&port.dir)
-        .unwrap_or_default()
-        .into_iter()
-        .filter(|name| name.starts_with(TEMPORARY_PREFIX));
-    left_by_a_killed_run.for_each(|name| changes.remove(port.dir.join(name)));
     Ok(done)
 }
 

@@ -1,18 +1,17 @@
 //! Reading with a size limit, and writing so that a file is always whole: the old one or the new.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::{NamedTempFile, TempPath};
+use tempfile::TempPath;
 
+use super::temporaries;
 use crate::error::{Error, Result};
 
 /// No shader, licence or manifest comes near this. It stops a device or a video from filling memory.
 const MAX_FILE_BYTES: u64 = 64 << 20;
-
-/// Starts the name of every temporary file, so that one left by a killed run can be recognised.
-pub const TEMPORARY_PREFIX: &str = ".shaderport-";
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let file = File::open(path).map_err(|cause| Error::io("read", path, &cause))?;
@@ -83,10 +82,10 @@ impl Changes {
 
     /// Removes, then replaces in the order given: a lock, written last, never runs ahead of its files.
     pub fn commit(self) -> Result<()> {
-        let mut new_folders = Vec::new();
+        let (mut new_folders, mut claims) = (Vec::new(), Claims::new());
         let staged: Result<Vec<TempPath>> = (self.writes.iter())
             .map(|(path, bytes)| {
-                stage(path, bytes, !self.skips_sync, &mut new_folders)
+                stage(path, bytes, !self.skips_sync, &mut new_folders, &mut claims)
                     .map_err(|cause| Error::io("write", path, &cause))
             })
             .collect();
@@ -106,11 +105,15 @@ impl Changes {
     }
 }
 
+/// The folders that hold this run's temporary files.
+type Claims = BTreeMap<PathBuf, Option<File>>;
+
 fn stage(
     path: &Path,
     bytes: &[u8],
     sync: bool,
     new_folders: &mut Vec<PathBuf>,
+    claims: &mut Claims,
 ) -> io::Result<TempPath> {
     if path.is_dir() {
         return Err(io::ErrorKind::IsADirectory.into());
@@ -120,11 +123,9 @@ fn stage(
     let to_create: Vec<&Path> = folder.ancestors().take_while(absent).collect();
     new_folders.extend(to_create.into_iter().rev().map(Path::to_owned));
     fs::create_dir_all(folder)?;
+    (claims.entry(folder.to_owned())).or_insert_with(|| temporaries::claim(folder));
 
-    // Created as any other file is, since a temporary's own permissions would hide it from other users.
-    let mut file: NamedTempFile = tempfile::Builder::new()
-        .prefix(TEMPORARY_PREFIX)
-        .make_in(folder, |path| File::create_new(path))?;
+    let mut file = temporaries::create(folder)?;
     file.as_file_mut().write_all(bytes)?;
     if let Ok(old) = fs::metadata(path) {
         file.as_file().set_permissions(old.permissions())?;

@@ -4,6 +4,7 @@ pub mod drift;
 pub mod files;
 pub mod port;
 pub mod regenerate;
+mod temporaries;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -143,9 +144,13 @@ impl Project {
             .help("shaderport follows no path or symbolic link out of the project; put the files inside it"))
     }
 
-    /// The only way that a command changes a project.
+    /// The only way that a command changes a project. The caller holds [`Self::exclusive`].
     pub(crate) fn commit(&self, changes: Changes) -> Result<()> {
         changes.paths().try_for_each(|path| self.contain(path))?;
+        temporaries::remove_leftovers(&self.path("."));
+        for folder in [PORTS, UPSTREAMS] {
+            temporaries::sweep(&self.path(folder));
+        }
         changes.commit()
     }
 

@@ -65,7 +65,7 @@ impl Project {
     ) -> Result<Regenerated> {
         let survey = Survey::of(port, generated)?;
         let mut changes = Changes::default();
-        let mended = drift::mend(port, survey.differences, force, &mut changes)?;
+        let mended = drift::mend(survey.differences, force, &mut changes)?;
         self.commit(changes)?;
         let edits = (survey.upstream_edits.iter())
             .map(|edit| Warning::new(edit).help(Survey::advice_on_upstream_edits()));

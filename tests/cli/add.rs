@@ -133,6 +133,28 @@ fn an_add_that_fails_writes_nothing() {
 }
 
 #[test]
+fn hlsl_is_called_by_its_name() {
+    let sandbox = Sandbox::new();
+    let hlsl = "Texture2D picture : register(t0);\nSamplerState how : register(s0);
+        float4 main(float2 uv : TEXCOORD0) : SV_Target { return picture.Sample(how, uv); }\n";
+    sandbox.write("../by-extension/deep/dim.HLSL", hlsl);
+    sandbox.write("../by-content/dim.frag", hlsl);
+    sandbox.write(
+        "../compute/a.comp",
+        "[numthreads(8, 8, 1)]\nvoid main(uint3 id : SV_DispatchThreadID) {}\n",
+    );
+    for source in [
+        "by-extension",
+        "by-extension/deep/dim.HLSL",
+        "by-content",
+        "compute",
+    ] {
+        let said = sandbox.run(&format!("add ../{source}")).exits(2);
+        said.says("is HLSL, which shaderport does not read");
+    }
+}
+
+#[test]
 fn an_example_can_take_another_name() {
     let sandbox = Sandbox::new();
     sandbox

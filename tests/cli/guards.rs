@@ -198,6 +198,40 @@ fn a_full_disk_or_a_kill_leaves_the_old_files() {
 }
 
 #[test]
+fn what_a_killed_run_leaves_anywhere_is_removed_by_the_next() {
+    let sandbox = Sandbox::with_dim();
+    let long = format!("{SHADER}// {}\n", "x".repeat(4096));
+    sandbox.write("../dim/deep/long.glsl", &long);
+    sandbox.write("../long.frag", &long);
+    sandbox.write(".shaderport-ignore", "mine");
+    sandbox.write("NOTICE", sandbox.read("NOTICE") + &"Mine.\n".repeat(4096));
+    let leftovers = || {
+        let names = sandbox.files().into_keys();
+        names.filter(|name| name.contains(".shaderport-")).count() - 1
+    };
+    let translate = "translate ../long.frag -o out/long.wgsl";
+    for (blocks, killed, next) in [
+        (20, "add ../long.frag", "regen dim"),
+        (20, "update dim", "add ../dim --name other"),
+        (2, translate, translate),
+    ] {
+        let mut limited = Command::new("sh");
+        limited.current_dir(sandbox.path("")).args([
+            "-c",
+            &format!("ulimit -c 0; ulimit -f {blocks}; exec \"$0\" {killed}"),
+            env!("CARGO_BIN_EXE_shaderport"),
+        ]);
+        // Only a change of its section makes `update` write NOTICE.
+        sandbox.write("../dim/LICENSE", killed);
+        assert_eq!(limited.output().unwrap().status.code(), None, "{killed}");
+        assert!(leftovers() > 0, "{killed}");
+        sandbox.run(next).exits(0);
+        assert_eq!(leftovers(), 0, "{killed}");
+    }
+    assert_eq!(sandbox.read(".shaderport-ignore"), "mine");
+}
+
+#[test]
 fn runs_at_once_lose_nothing_of_each_other() {
     let sandbox = Sandbox::with_dim();
     let start = |index| {

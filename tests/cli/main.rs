@@ -9,5 +9,6 @@ mod inspect;
 mod library;
 mod regen;
 mod sandbox;
+mod sources;
 mod translate;
 mod update;

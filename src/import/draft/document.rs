@@ -1,15 +1,17 @@
-//! Writes TOML in which each guess has its evidence above it.
+//! TOML in which each guess has its evidence beside it.
+
+use toml_edit::{Array, InlineTable, Item, Table, Value};
 
 const WIDTH: usize = 100;
 
-/// A TOML value, and why it was chosen.
+/// A value, and why it was chosen.
 pub struct Guess {
-    pub value: String,
+    pub value: Value,
     pub evidence: String,
 }
 
 impl Guess {
-    pub fn new(value: impl Into<String>, evidence: impl Into<String>) -> Self {
+    pub fn new(value: impl Into<Value>, evidence: impl Into<String>) -> Self {
         Self {
             value: value.into(),
             evidence: evidence.into(),
@@ -17,96 +19,92 @@ impl Guess {
     }
 }
 
-#[derive(Default)]
-pub struct Document(pub String);
+pub trait Annotated {
+    fn set(&mut self, key: &str, value: impl Into<Value>);
 
-impl Document {
-    /// Starts a table: `header` is such as `[[pass]]`.
-    pub fn table(&mut self, header: &str) {
-        self.0.extend(["\n", header, "\n"]);
+    /// The evidence goes beside the value if it fits there, else above it.
+    fn guess(&mut self, key: &str, value: impl Into<Value>, evidence: &str);
+
+    /// Adds a comment above the table's header.
+    fn note(&mut self, text: &str);
+
+    /// The table at `key`, which has a header only if it has values of its own.
+    fn section(&mut self, key: &str) -> &mut Table;
+
+    /// The table at `key`, whose entries are written `key.name = ..`.
+    fn dotted(&mut self, key: &str) -> &mut Table;
+}
+
+impl Annotated for Table {
+    fn set(&mut self, key: &str, value: impl Into<Value>) {
+        self.insert(key, Item::Value(value.into()));
     }
 
-    pub fn set(&mut self, key: &str, value: &str) {
-        self.0.extend([key, " = ", value, "\n"]);
-    }
-
-    /// The evidence goes beside the value if it fits there.
-    pub fn guess(&mut self, key: &str, value: &str, evidence: &str) {
-        if key.len() + value.len() + evidence.len() + 6 <= WIDTH
-            && !evidence.contains(char::is_control)
-        {
-            self.set(key, &format!("{value} # {evidence}"));
-        } else {
-            self.comment(evidence);
-            self.set(key, value);
+    fn guess(&mut self, key: &str, value: impl Into<Value>, evidence: &str) {
+        let (mut value, comment) = (value.into(), comment(evidence));
+        let fits = key.len() + value.to_string().len() + comment.len() + 3 <= WIDTH;
+        if fits {
+            value
+                .decor_mut()
+                .set_suffix(format!(" {}", comment.trim_end()));
+        }
+        self.set(key, value);
+        if let Some(mut key) = self.key_mut(key).filter(|_| !fits) {
+            key.leaf_decor_mut().set_prefix(comment);
         }
     }
 
-    /// A file's name may hold anything, and must not end the comment.
-    pub fn comment(&mut self, text: &str) {
-        let mut line = "#".to_owned();
-        for word in text
-            .split(|c: char| c.is_whitespace() || c.is_control())
-            .filter(|word| !word.is_empty())
-        {
-            if line.len() > 1 && line.len() + word.len() >= WIDTH {
-                self.0
-                    .extend([&std::mem::replace(&mut line, "#".to_owned()), "\n"]);
-            }
-            line.extend([" ", word]);
+    fn note(&mut self, text: &str) {
+        let earlier = self.decor().prefix().and_then(|prefix| prefix.as_str());
+        let prefix = earlier.unwrap_or("\n").to_owned() + &comment(text);
+        self.decor_mut().set_prefix(prefix);
+    }
+
+    fn section(&mut self, key: &str) -> &mut Table {
+        let mut empty = Table::new();
+        empty.set_implicit(true);
+        (self.entry(key).or_insert(Item::Table(empty)).as_table_mut())
+            .expect("a section is a table")
+    }
+
+    fn dotted(&mut self, key: &str) -> &mut Table {
+        let table = self.section(key);
+        table.set_dotted(true);
+        table
+    }
+}
+
+/// Whole lines. A file's name may hold anything, and must not end the comment.
+fn comment(text: &str) -> String {
+    let mut lines = Vec::<String>::new();
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+    for word in words.filter(|word| !word.is_empty()) {
+        match lines.last_mut() {
+            Some(line) if line.len() + word.len() < WIDTH => line.extend([" ", word]),
+            _ => lines.push(format!("# {word}")),
         }
-        self.0.extend([&line, "\n"]);
     }
+    lines.join("\n") + "\n"
 }
 
-pub fn quoted(text: &str) -> String {
-    // JSON's escapes are TOML's too, and only TOML demands one for DEL.
-    serde_json::Value::from(text)
-        .to_string()
-        .replace('\x7f', "\\u007f")
+pub fn list<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Value {
+    Array::from_iter(items).into()
 }
 
-pub fn key(name: &str) -> String {
-    let is_bare = !name.is_empty()
-        && name
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
-    if is_bare {
-        name.to_owned()
-    } else {
-        quoted(name)
-    }
-}
-
-pub fn list(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    format!(
-        "[{}]",
-        items
-            .into_iter()
-            .map(|item| quoted(item.as_ref()))
-            .collect::<Vec<_>>()
-            .join(", ")
-    )
-}
-
-pub fn inline_table(entries: &[(&str, String)]) -> String {
-    let entries: Vec<String> = entries
-        .iter()
-        .map(|(name, value)| format!("{} = {value}", key(name)))
-        .collect();
-    format!("{{ {} }}", entries.join(", "))
+pub fn inline<'a, T: Into<Value>>(entries: impl IntoIterator<Item = (&'a str, T)>) -> Value {
+    InlineTable::from_iter(entries).into()
 }
 
 /// A value that stops `verify` until the user replaces it.
-pub fn ask(question: &str) -> String {
-    inline_table(&[("ask", quoted(question))])
+pub fn ask(question: &str) -> Value {
+    inline([("ask", question)])
 }
 
-/// The shortest spelling of a number that was worked out from 32-bit constants.
-pub fn number(value: f64) -> String {
-    let spelt = |digits: usize| format!("{value:.digits$e}").parse::<f64>().unwrap_or(value);
+/// The shortest number that rounds to one that was worked out from 32-bit constants.
+pub fn number(value: f64) -> Value {
+    let rounded = |digits: usize| format!("{value:.digits$e}").parse::<f64>().unwrap_or(value);
     let shortest = (0..9)
-        .map(spelt)
+        .map(rounded)
         .find(|short| (short - value).abs() <= 1e-7 * value.abs());
-    format!("{:?}", shortest.unwrap_or(value) + 0.0)
+    (shortest.unwrap_or(value) + 0.0).into()
 }

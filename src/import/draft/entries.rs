@@ -7,7 +7,7 @@ use shaderport_manifest::lock::plain_text;
 use shaderport_translate::Stage;
 
 use super::words::Words;
-use crate::import::upstream::tree::file_name;
+use crate::import::upstream::paths::file_name;
 use crate::import::upstream::{self, Snapshot};
 
 #[derive(Clone)]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use naga::ScalarKind;
 
-use super::roles;
+use super::role::{self, Role};
 use super::shaders::{End, Pass};
 use super::words::{EARLIER, Words};
 
@@ -130,8 +130,8 @@ impl Graph {
         let (read, write) = (self.read(read), self.write(write));
         read.kind == write.kind
             && read
-                .format
-                .zip(write.format)
+                .declared_format
+                .zip(write.declared_format)
                 .is_none_or(|(wanted, written)| wanted == written)
     }
 
@@ -193,7 +193,7 @@ impl Graph {
         {
             return link(from, false, "is named like the pass that writes");
         }
-        // `edgesTex` for the pass `smaa_edge`, unless that is a word of this pass too, or an input of that one.
+        // `edgesTex` reads the pass `smaa_edge`, unless the reader's name has "edge" too, or `smaa_edge` itself reads `edgesTex`.
         let is_about = |pass: usize| words.is_part_of(&Words::of(&self.passes[pass].name));
         let shares_it = |pass: usize| {
             self.passes[pass]
@@ -279,14 +279,14 @@ impl Graph {
                     .iter()
                     .any(|first| first.name == *name)
             };
-            // A pass that is fed by name already takes the original picture beside that.
+            // In a pass that has a named link, a sampler that the first pass has too reads the host's picture.
             let is_fed = self
                 .links
                 .iter()
                 .any(|(read, link)| read.0 == pass && !link.previous_frame);
             let is_free = |read: &At| {
-                let picture = roles::by_name(&self.read(*read).name)
-                    .is_none_or(|role| role == roles::Role::Color);
+                let picture =
+                    role::by_name(&self.read(*read).name).is_none_or(|role| role == Role::Color);
                 read.0 == pass
                     && !self.links.contains_key(read)
                     && self.fits(*read, from)
@@ -294,7 +294,7 @@ impl Graph {
                     && !(is_fed && is_first_input(read))
             };
             let free: Vec<At> = self.reads().filter(is_free).collect();
-            // Of several, one that the first pass has too is the original picture, unless other passes chain through that name.
+            // Least likely are tables and masks, then the host's picture, then a sampler with a specific name.
             let unlikeliness = |read: &At| {
                 let words = Words::of(&self.read(*read).name);
                 let is_chained = self.links.keys().any(|other| {

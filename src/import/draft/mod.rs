@@ -3,13 +3,20 @@
 //! Every guess is written with its evidence. What cannot be known is written as a question, which
 //! stops `verify` and not `regen`.
 
+mod buffers;
 mod document;
 mod entries;
 mod graph;
 mod host;
+mod inputs;
+mod motion;
+mod passes;
+mod rewrites;
+mod role;
 mod roles;
 mod shaders;
 mod sizes;
+mod textures;
 mod uniforms;
 mod vertex;
 mod wiring;
@@ -19,22 +26,26 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use shaderport_manifest::Manifest;
-use shaderport_translate::{Action, Rewrite, Step};
+use toml_edit::{DocumentMut, InlineTable, Item, Table, Value};
 
 pub use host::Host;
 pub use words::plain_name;
 
-use crate::cli::output;
-use crate::error::Result;
-use crate::generate;
+use crate::error::{Result, Warning};
 use crate::import::upstream::{Snapshot, licence};
 use crate::project::port::Port;
 use crate::project::{MANIFEST, PORTS};
-use document::{Document, inline_table, key, list, quoted};
+use document::{Annotated, inline, list};
 use graph::Graph;
-use host::Bridge;
+use rewrites::Drafted;
+use role::Role;
 use sizes::Sizes;
 use wiring::Wiring;
+
+const HEADING: &str = "\
+# Drafted by `shaderport add`. Each guess has its evidence in a comment: read them through.
+# What the shaders do not tell is a question, which stops `verify` until a value replaces it.
+";
 
 pub struct Request<'a> {
     pub port: &'a str,
@@ -48,187 +59,116 @@ pub struct Request<'a> {
 }
 
 /// The text of the manifest.
-pub fn manifest(request: &Request) -> Result<String> {
-    let graph = Graph::of(shaders::find_passes(
-        request.snapshot,
-        request.staged,
-        request.defines,
-    )?);
+pub fn manifest(request: &Request, warnings: &mut Vec<Warning>) -> Result<String> {
+    let passes = shaders::find_passes(request.snapshot, request.staged, request.defines, warnings)?;
+    let graph = Graph::of(passes);
     let sizes = Sizes::of(&graph);
     let wiring = Wiring::of(&graph, &sizes, request.host);
 
-    let mut head = heading(request, &graph);
-    let mut bridges = wiring.write_inputs(&mut head);
-    bridges.extend(wiring.other_bridges());
-
-    let mut tail = Document::default();
-    wiring.write_textures(&mut tail);
-    wiring.write_buffers(&mut tail);
-    wiring.write_passes(&mut tail);
-    let uniforms = uniforms::guess(&graph, &sizes, wiring.is_temporal());
-    if !uniforms.is_empty() {
-        tail.table("[uniforms]");
-        uniforms
-            .iter()
-            .for_each(|(name, guess)| tail.guess(&key(name), &guess.value, &guess.evidence));
+    let mut draft = DocumentMut::new();
+    draft.set("format", 1);
+    write_upstream(draft.section("upstream"), request);
+    write_target(draft.section("target"), &graph);
+    let mut rewrites = wiring.write_inputs(draft.section("input"));
+    rewrites.extend(wiring.clamped_loads());
+    rewrites.extend(vertex::clip_rewrites(&graph.passes));
+    draft.insert("rewrite", toml_edit::array());
+    wiring.write_textures(draft.section("texture"));
+    buffers::write(draft.section("buffer"), &graph);
+    draft.insert("pass", Item::ArrayOfTables(wiring.passes()));
+    for (name, guess) in uniforms::guess(&graph, &sizes, wiring.is_temporal()) {
+        (draft.section("uniforms")).guess(&name, guess.value, &guess.evidence);
     }
     if sizes.resamples {
-        tail.table("[verify]");
-        tail.guess(
+        draft.section("verify").guess(
             "ratios",
-            "[1.5, 2]",
+            list([1.5, 2.0]),
             "at 1:1 every pixel lands on a tie between two texels, which drivers round either way",
         );
     }
-
-    let assemble = |bridges: &[Bridge], counts: &[usize]| {
-        format!("{}{}{}", head.0, rewrite_tables(bridges, counts), tail.0)
-    };
-    let port_of = |text: String| -> Result<Port> {
-        let manifest = Manifest::parse(&format!("{PORTS}/{}/{MANIFEST}", request.port), text)?;
-        Ok(Port {
-            name: request.port.to_owned(),
-            dir: request.staged.to_owned(),
-            upstream_dir: request.staged.to_owned(),
-            manifest,
-        })
-    };
-    let motion = bridges
-        .iter_mut()
-        .find(|bridge| bridge.name.ends_with("-motion"));
-    if let Some((bridge, test)) = motion.zip(wiring.motion_fallback())
-        && let Some(condition) = fallback_condition(&port_of(assemble(&[], &[]))?, test)
-    {
-        bridge.steps.insert(
-            0,
-            vec![("assume", quoted(&condition)), ("is", "true".to_owned())],
-        );
-    }
-    let counts = count_sites(&port_of(assemble(&bridges, &[]))?)?;
-    warn_of_unused(request.host, &head.0);
-    Ok(assemble(&bridges, &counts))
+    write_rewrites(&mut draft, request, &wiring, rewrites)?;
+    warnings.extend(unused_conventions(&wiring));
+    Ok(format!("{HEADING}{draft}"))
 }
 
-fn heading(request: &Request, graph: &Graph) -> Document {
-    let mut document = Document::default();
-    document.comment(
-        "Drafted by `shaderport add`. Each guess has its evidence in a comment: read them through.",
-    );
-    document.comment("What the shaders do not tell is a question, which stops `verify` until a value replaces it.");
-    document.set("format", "1");
-    document.table("[upstream]");
-    document.set("dir", &quoted(request.folder));
-    licence::spdx(&request.snapshot.files).inspect(|spdx| document.set("license", &quoted(spdx)));
+fn write_upstream(table: &mut Table, request: &Request) {
+    table.set("dir", request.folder);
+    licence::spdx(&request.snapshot.files).inspect(|spdx| table.set("license", spdx));
     if !request.defines.is_empty() {
-        let defines: indexmap::IndexMap<&str, String> = request
-            .defines
-            .iter()
-            .map(|(name, value)| (name.as_str(), quoted(value)))
-            .collect();
-        document.set("defines", &inline_table(&Vec::from_iter(defines)));
+        let defines = request.defines.iter();
+        table.set(
+            "defines",
+            inline(defines.map(|(name, value)| (name.as_str(), value))),
+        );
     }
     if !request.snapshot.include_dirs.is_empty() {
-        document.set("include-dirs", &list(&request.snapshot.include_dirs));
+        table.set("include-dirs", list(&request.snapshot.include_dirs));
     }
+}
+
+fn write_target(table: &mut Table, graph: &Graph) {
     let shaders = graph.passes.iter().flat_map(|pass| pass.shaders());
     let features: BTreeSet<String> = shaders
         .flat_map(|shader| &shader.interface.reflection.features)
         .map(ToString::to_string)
         .collect();
     if !features.is_empty() {
-        document.table("[target]");
-        document.guess(
+        table.guess(
             "features",
-            &list(features),
+            list(features),
             "the shaders do not fit core WebGPU",
         );
     }
-    document
 }
 
-/// `counts` has one number for each step of each rewrite in turn.
-fn rewrite_tables(bridges: &[Bridge], counts: &[usize]) -> String {
-    let mut document = Document::default();
-    let mut counts = counts.iter();
-    for bridge in bridges {
-        let counted = bridge.steps.iter().map(|step| {
-            [
-                &step[..],
-                &[("sites", counts.next().unwrap_or(&1).to_string())],
-            ]
-            .concat()
-        });
-        let steps: Vec<_> = counted.collect();
-        document.table("[[rewrite]]");
-        if !matches!(&steps[..], [only] if only[0] == ("use", quoted(bridge.name))) {
-            document.set("name", &quoted(bridge.name));
-        }
-        bridge
-            .keys
-            .iter()
-            .for_each(|(name, value)| document.set(name, value));
-        match &steps[..] {
-            [only] => only
-                .iter()
-                .for_each(|(name, value)| document.set(name, value)),
-            _ => document.set(
-                "steps",
-                &format!(
-                    "[\n{}]",
-                    steps
-                        .iter()
-                        .map(|step| format!("  {},\n", inline_table(step)))
-                        .collect::<String>()
-                ),
-            ),
-        }
+/// Translates the draft with `rewrites`, to learn their site counts.
+fn write_rewrites(
+    draft: &mut DocumentMut,
+    request: &Request,
+    wiring: &Wiring,
+    mut rewrites: Vec<Drafted>,
+) -> Result<()> {
+    let motion = (rewrites.iter_mut()).find(|rewrite| rewrite.name.ends_with("-motion"));
+    if let Some((rewrite, (channel, tests))) = motion.zip(wiring.motion_fallback())
+        && let Some(condition) =
+            rewrites::fallback_condition(&port_of(draft, request)?, channel, tests)
+    {
+        let step = [("assume", Value::from(condition)), ("is", true.into())];
+        rewrite.steps.insert(0, InlineTable::from_iter(step));
     }
-    document.0
-}
-
-/// Upstream's own spelling of its test for "motion was written here", if a pattern finds just that test.
-fn fallback_condition(port: &Port, (channel, tests): (usize, usize)) -> Option<String> {
-    let pattern = format!("$stored.{} > 0.0", ['x', 'y', 'z', 'w'][channel]);
-    let probe = Rewrite::new(
-        "probe",
-        vec![Step::new(Action::assume(&pattern, true), None)],
-    );
-    let passes = port.translate(&[probe]).ok()?;
-    let sites: Vec<&String> = generate::matches(&passes)
-        .flat_map(|found| &found.sites)
-        .map(|site| &site.text)
-        .collect();
-    (sites.len() == tests && sites.iter().all(|site| *site == sites[0])).then(|| sites[0].clone())
-}
-
-fn count_sites(port: &Port) -> Result<Vec<usize>> {
-    let rewrites = port.rewrites()?;
-    let passes = port.translate(&rewrites)?;
-    let mut counts = Vec::new();
-    for rewrite in &rewrites {
-        // Several of the translator's steps may make one of the manifest's. The last of them has its count.
-        let mut sites = 0;
-        for (index, step) in rewrite.steps.iter().enumerate() {
-            let found = generate::matches(&passes)
-                .filter(|found| found.rewrite == rewrite.name && found.step == index);
-            sites += found.map(|found| found.sites.len()).sum::<usize>();
-            if step.sites.is_some() {
-                counts.push(std::mem::take(&mut sites));
-            }
-        }
+    if !rewrites.is_empty() {
+        draft["rewrite"] = Item::ArrayOfTables(rewrites::tables(&rewrites, &[]));
+        let counts = rewrites::count_sites(&port_of(draft, request)?)?;
+        draft["rewrite"] = Item::ArrayOfTables(rewrites::tables(&rewrites, &counts));
     }
-    Ok(counts)
+    Ok(())
 }
 
-fn warn_of_unused(host: &Host, inputs: &str) {
-    for (given, role) in [
-        (host.reversed_depth.is_some(), "depth"),
-        (host.motion_in_pixels.is_some(), "motion"),
-    ] {
-        if given && !inputs.contains(&format!("role = \"{role}\"")) {
-            output::warn(format_args!(
+fn port_of(draft: &DocumentMut, request: &Request) -> Result<Port> {
+    let path = format!("{PORTS}/{}/{MANIFEST}", request.port);
+    Ok(Port {
+        name: request.port.to_owned(),
+        dir: request.staged.to_owned(),
+        upstream_dir: request.staged.to_owned(),
+        manifest: Manifest::parse(&path, draft.to_string())?,
+    })
+}
+
+fn unused_conventions(wiring: &Wiring) -> Vec<Warning> {
+    let given = [
+        (wiring.host.reversed_depth.is_some(), Role::Depth),
+        (wiring.host.motion_in_pixels.is_some(), Role::Motion),
+    ];
+    let is_found = |role| {
+        (wiring.inputs.values())
+            .any(|reads| wiring.role(reads).is_some_and(|found| found.0 == role))
+    };
+    (given.into_iter().filter(|(is_given, role)| *is_given && !is_found(*role)))
+        .map(|(_, role)| {
+            let role = role.word();
+            Warning::new(format_args!(
                 "--host names a {role} convention, but no input was recognised as {role}, so no rewrite was drafted for it"
-            ));
-        }
-    }
+            ))
+        })
+        .collect()
 }

@@ -11,11 +11,10 @@ use shaderport_translate::{Feature, Options, ResourceKind, Source, Stage, Transl
 
 use super::entries::{self, Entry, identifiers};
 use super::words::plain_name;
-use crate::cli::output;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, Warning};
 use crate::import::flow::{Number, location_key};
 use crate::import::interface::{self, Interface};
-use crate::import::upstream::tree::{file_name, join, parent};
+use crate::import::upstream::paths::{file_name, join, parent};
 use crate::import::upstream::{self, Snapshot};
 
 pub struct Shader {
@@ -43,8 +42,30 @@ pub struct End {
     pub key: String,
     pub kind: ScalarKind,
     /// What an image declares.
-    pub format: Option<Format>,
+    pub declared_format: Option<Format>,
     pub channels: usize,
+}
+
+impl End {
+    /// What it declares, or else 16-bit floats or 32-bit integers.
+    pub fn format(&self) -> Format {
+        self.declared_format
+            .unwrap_or(match (self.kind, self.channels) {
+                (ScalarKind::Uint, 1) => Format::R32Uint,
+                (ScalarKind::Uint, 2) => Format::Rg32Uint,
+                (ScalarKind::Uint, _) => Format::Rgba32Uint,
+                (ScalarKind::Sint, 1) => Format::R32Sint,
+                (ScalarKind::Sint, 2) => Format::Rg32Sint,
+                (ScalarKind::Sint, _) => Format::Rgba32Sint,
+                (_, 1) => Format::R16Float,
+                (_, 2) => Format::Rg16Float,
+                _ => Format::Rgba16Float,
+            })
+    }
+
+    pub fn is_filterable(&self) -> bool {
+        self.kind == ScalarKind::Float && self.format().bits() < 32
+    }
 }
 
 impl Pass {
@@ -67,14 +88,14 @@ pub fn find_passes(
     snapshot: &Snapshot,
     dir: &Path,
     defines: &[(String, String)],
+    warnings: &mut Vec<Warning>,
 ) -> Result<Vec<Pass>> {
     let entries = entries::find(snapshot);
     let (vertices, mains): (Vec<_>, Vec<_>) = entries
         .iter()
         .partition(|entry| entry.stage == Stage::Vertex);
     if mains.is_empty() {
-        return Err(Error::input("the source has no fragment or compute shader with a `main`")
-            .help("for one file with no manifest, such as a Shadertoy shader, use `shaderport translate`"));
+        return Err(no_main(snapshot, dir));
     }
     let in_source: Vec<String> = mains
         .iter()
@@ -144,16 +165,16 @@ pub fn find_passes(
             name = format!("{name}-{}", shader.stage);
         }
         let (mut reads, writes) = ends(&shader);
-        warn_if_beyond_the_oracle(&shader);
+        warnings.extend(beyond_the_oracle(&shader));
         let mut resources = shader.interface.reflection.resources.iter();
         if writes.is_empty()
             && !resources
                 .any(|resource| matches!(resource.kind, ResourceKind::Buffer { written: true, .. }))
         {
-            output::warn(format_args!(
+            warnings.push(Warning::new(format_args!(
                 "{} writes no colour, image or buffer, so it is not made a pass",
                 shader.file
-            ));
+            )));
             continue;
         }
         let vertex = vertex.map(|vertex| load(vertex)).transpose()?;
@@ -180,6 +201,22 @@ pub fn find_passes(
         );
     }
     Ok(passes)
+}
+
+/// HLSL's entry points are not `void main`, and its files may be named as GLSL's are.
+fn no_main(snapshot: &Snapshot, dir: &Path) -> Error {
+    let mut options = Options::default();
+    options.include_root = Some(dir.to_owned());
+    let mut failures = snapshot.files.iter().filter_map(|(file, bytes)| {
+        let source = Source::new(dir.join(file), bytes.clone(), Stage::Fragment);
+        shaderport_translate::translate(&source, &options).err()
+    });
+    let hlsl = failures.find(|errors| errors.iter().any(|error| error.message().contains("HLSL")));
+    hlsl.map(Error::from).unwrap_or_else(|| {
+        Error::input("the source has no fragment or compute shader with a `main`").help(
+            "for one file with no manifest, such as a Shadertoy shader, use `shaderport translate`",
+        )
+    })
 }
 
 /// For core WebGPU if it can be, else with whatever features it needs.
@@ -240,7 +277,7 @@ fn refuse_variants<'a>(files: impl Iterator<Item = &'a str> + Clone) -> Result<(
 }
 
 /// Said now, so that nobody answers a page of questions first.
-fn warn_if_beyond_the_oracle(shader: &Shader) {
+fn beyond_the_oracle(shader: &Shader) -> Option<Warning> {
     let resources = &shader.interface.reflection.resources;
     let obstacle = resources.iter().find_map(|resource| {
         let is_alone = resources
@@ -261,12 +298,10 @@ fn warn_if_beyond_the_oracle(shader: &Shader) {
         };
         Some(format!("`{}` is {what}", resource.glsl_name))
     });
-    if let Some(obstacle) = obstacle {
-        output::warn(format_args!(
-            "{} translates, but `verify` cannot compare it with upstream: {obstacle}",
-            shader.file
-        ));
-    }
+    Some(Warning::new(format_args!(
+        "{} translates, but `verify` cannot compare it with upstream: {}",
+        shader.file, obstacle?
+    )))
 }
 
 fn ends(shader: &Shader) -> (Vec<End>, Vec<End>) {
@@ -278,16 +313,16 @@ fn ends(shader: &Shader) -> (Vec<End>, Vec<End>) {
             name: output.glsl_name.clone(),
             key: location_key(output.location),
             kind,
-            format: None,
+            declared_format: None,
             channels,
         });
     }
     for resource in &interface.reflection.resources {
-        let end = |kind, format| End {
+        let end = |kind, declared_format| End {
             name: resource.glsl_name.clone(),
             key: resource.name.clone(),
             kind,
-            format,
+            declared_format,
             channels: 4,
         };
         match interface.image_class(resource) {

@@ -65,7 +65,7 @@ pub struct Sizes {
     pub extents: BTreeMap<(String, usize), Extent>,
     /// Why the output may differ in size from the input, if it may.
     pub scaling: Option<String>,
-    /// It only makes sense where the output is the larger.
+    /// The last pass interpolates between the input's texels, so it is verified above 1:1 only.
     pub resamples: bool,
     /// Per pass.
     pub at_output_size: Vec<bool>,
@@ -166,7 +166,8 @@ impl Sizes {
         }
     }
 
-    /// `form` is a UV, or else a position in texels. A lone uniform that gets it there from the other is a size.
+    /// Finds sizes by their use. `form` is a UV if `is_uv`, else a position in texels.
+    /// In `pixel * k` used as a UV, `k` is one over a size; in `uv * k` used as texels, `k` is a size.
     fn note_use(&mut self, form: &Form, is_uv: bool) {
         for (product, _) in form.terms().filter(|(_, factor)| *factor == 1.0) {
             let Some((axis, from_uv)) = position_in(product) else {
@@ -201,7 +202,7 @@ impl Sizes {
                 .sum();
             let needed = i32::from(from_uv) - i32::from(is_uv) - so_far;
             let named = self.extents.get(key);
-            // A scalar with no such name that scales UV before rounding is as likely a count of tiles.
+            // In `floor(uv * k)`, a `k` that is not named as a size may be a count of tiles.
             let is_pair = key.1 % 2 == axis && (named.is_some() || is_uv);
             if needed.abs() == 1 && exponent.abs() == 1 && (is_pair || named.is_some()) {
                 let of_output = named.is_some_and(|extent| extent.of_output);

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use naga::ScalarKind;
 
-use super::document::{Guess, ask, quoted};
+use super::document::{Guess, ask, inline, list};
 use super::entries::identifiers;
 use super::graph::Graph;
 use super::shaders::Shader;
@@ -13,7 +13,7 @@ use crate::import::flow::{ReadKind, Symbol};
 use crate::import::interface::Field;
 use shaderport_translate::Stage;
 
-/// Every list of words must have one in the name; then the field, if it has this many numbers, is the fact.
+/// Lists of words, a count of numbers and a fact. A field of that count is the fact if its name has a word from each list.
 const FACTS: &[(&[&[&str]], usize, &str)] = &[
     (&[&["reset", "cut"]], 1, "reset"),
     (&[&["first"], &["frame"]], 1, "reset"),
@@ -107,7 +107,7 @@ pub fn guess(graph: &Graph, sizes: &Sizes, is_temporal: bool) -> IndexMap<String
             .entry(field.name.clone())
             .or_insert(Guess::new(guess.value, "by its name; nothing reads it"));
     }
-    // The oracle does not take code for dead, and wants a value for all that it names.
+    // The oracle wants a value for every uniform that the code names, even in dead code.
     for (shader, field) in unread
         .iter()
         .filter(|(shader, field)| shader.interface.mentions(field))
@@ -150,7 +150,7 @@ fn size(sizes: &Sizes, field: &Field) -> Option<Guess> {
         _ => return None,
     };
     Some(Guess::new(
-        quoted(&value),
+        &value,
         if by_use {
             "it converts between UV and texels"
         } else {
@@ -200,7 +200,7 @@ fn jitter(graph: &Graph, sizes: &Sizes, field: &Field, is_temporal: bool) -> Opt
     };
     let how = if x > 0.0 { "added to" } else { "taken from" };
     Some(Guess::new(
-        quoted(&format!("{signed}{scale}")),
+        format!("{signed}{scale}"),
         format!("in {unit}, it is {how} the place where `{texture}` is read"),
     ))
 }
@@ -212,7 +212,7 @@ fn fact(shader: &Shader, field: &Field) -> Option<Guess> {
         .iter()
         .find(|(fact, count)| *count == numbers && Words::of(fact) == words.core())
     {
-        return Some(Guess::new(quoted(fact), "by its name"));
+        return Some(Guess::new(*fact, "by its name"));
     }
     if numbers == 1 && words.has(&["fov", "fovx", "fovy"]) {
         let horizontal = words.has(&["hor", "horizontal", "h", "x", "fovx"]);
@@ -225,22 +225,22 @@ fn fact(shader: &Shader, field: &Field) -> Option<Guess> {
                 .contains(field.wgsl_name.as_str())
             {
                 true => Guess::new(
-                    quoted(&format!("2.0 * atan({tangent})")),
+                    format!("2.0 * atan({tangent})"),
                     "by its name; it is used as an angle",
                 ),
                 false => Guess::new(
-                    quoted(&tangent),
+                    &tangent,
                     "by its name; no tangent is taken of it, so it is one already",
                 ),
             },
         );
     }
     if numbers == 1 && words.core().without(&["global", "elapsed"]) == Words::of("time") {
-        return Some(Guess::new(quoted("time"), "by its name"));
+        return Some(Guess::new("time", "by its name"));
     }
     if numbers == 16 && shader.stage == Stage::Vertex {
         return Some(Guess::new(
-            quoted("mat4(1.0)"),
+            "mat4(1.0)",
             "the vertices are given in clip space already",
         ));
     }
@@ -250,7 +250,7 @@ fn fact(shader: &Shader, field: &Field) -> Option<Guess> {
     FACTS
         .iter()
         .find(fits)
-        .map(|(_, _, value)| Guess::new(quoted(value), "by its name"))
+        .map(|(_, _, value)| Guess::new(*value, "by its name"))
 }
 
 fn question(shader: &Shader, field: &Field) -> Guess {
@@ -286,9 +286,9 @@ fn seeded(shader: &Shader, field: &Field) -> Guess {
         .flat_map(|number| number.form.terms());
     let shifts_uv = terms.any(|(product, _)| product.len() == 1 && product.keys().all(is_this));
     let (range, evidence) = match field.kind {
-        ScalarKind::Float if shifts_uv => ("[0.002, 0.02]", "seeded: it is a step in UV"),
-        ScalarKind::Float => ("[0.25, 1.0]", "seeded; give the range that you use"),
-        _ => ("[1, 4]", "seeded; give the range that you use"),
+        ScalarKind::Float if shifts_uv => (list([0.002, 0.02]), "seeded: it is a step in UV"),
+        ScalarKind::Float => (list([0.25, 1.0]), "seeded; give the range that you use"),
+        _ => (list([1, 4]), "seeded; give the range that you use"),
     };
-    Guess::new(format!("{{ range = {range} }}"), evidence)
+    Guess::new(inline([("range", range)]), evidence)
 }

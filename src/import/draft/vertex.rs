@@ -1,6 +1,9 @@
 //! Whether a pass needs upstream's vertex shader, and if so what to feed it.
 
-use super::document::{Document, ask, key, quoted};
+use toml_edit::{Table, Value};
+
+use super::document::{Annotated, ask, inline, list};
+use super::rewrites::Drafted;
 use super::shaders::{Pass, Shader};
 use super::words::Words;
 use crate::import::flow::{Flow, Number, POSITION_KEY, Symbol, location_key};
@@ -70,8 +73,8 @@ fn hands_on_its_inputs(vertex: &Interface, uv: Option<&str>, axis: usize) -> boo
     }
 }
 
-/// Whether it moves the position, or works its varyings out from it. The host must then give
-/// upstream's own, and flip it after.
+/// Whether the shader transforms the position, or derives varyings from it. The host must then feed
+/// positions in upstream's clip space, and a rewrite flips `gl_Position`.
 pub fn needs_flip(vertex: &Shader) -> bool {
     let has_uv = vertex
         .interface
@@ -103,17 +106,34 @@ pub fn is_vulkan(pass: &Pass) -> bool {
     })
 }
 
-pub fn write(document: &mut Document, pass: &Pass, vertex: &Shader) {
-    document.set("vertex", &quoted(&vertex.file));
+/// `y-flip` and `gl-clip-depth`, for the passes that need them.
+pub fn clip_rewrites(passes: &[Pass]) -> Vec<Drafted> {
+    let flipped = (passes.iter()).filter(|pass| needed(pass).is_some_and(needs_flip));
+    let of_gl = flipped.clone().filter(|pass| !is_vulkan(pass));
+    let wanted = [
+        ("y-flip", Vec::from_iter(flipped)),
+        ("gl-clip-depth", Vec::from_iter(of_gl)),
+    ];
+    (wanted.into_iter().filter(|(_, passes)| !passes.is_empty()))
+        .map(|(name, passes)| {
+            let mut rewrite = Drafted::using(name, &[], Vec::new());
+            (rewrite.keys).set("passes", list(passes.iter().map(|pass| &pass.name)));
+            rewrite
+        })
+        .collect()
+}
+
+pub fn write(table: &mut Table, pass: &Pass, vertex: &Shader) {
+    table.set("vertex", &vertex.file);
     let (space, evidence) = if is_vulkan(pass) {
         ("vulkan", "it is Vulkan's GLSL")
     } else {
         ("gl", "nothing in it is Vulkan's")
     };
     let host = if needs_flip(vertex) { space } else { "webgpu" };
-    document.guess(
+    table.guess(
         "clip",
-        &format!("{{ upstream = \"{space}\", host = \"{host}\" }}"),
+        inline([("upstream", space), ("host", host)]),
         evidence,
     );
     let inputs = &vertex.interface.reflection.inputs;
@@ -130,25 +150,24 @@ pub fn write(document: &mut Document, pass: &Pass, vertex: &Shader) {
             None => (None, "neither its name nor its use tells"),
             named => (named, "by its name"),
         };
-        let value = match (meaning, width) {
-            (Some("clip_position"), 2..) => quoted(
-                [
-                    "",
-                    "",
-                    "clip_position.xy",
-                    "vec3(clip_position.xy, 0.0)",
-                    "vec4(clip_position.xy, 0.0, 1.0)",
-                ][width],
-            ),
+        let value: Value = match (meaning, width) {
+            (Some("clip_position"), 2..) => [
+                "",
+                "",
+                "clip_position.xy",
+                "vec3(clip_position.xy, 0.0)",
+                "vec4(clip_position.xy, 0.0, 1.0)",
+            ][width]
+                .into(),
             (Some("uv"), 2..) => {
-                quoted(["", "", "uv", "vec3(uv, 0.0)", "vec4(uv, 0.0, 1.0)"][width])
+                ["", "", "uv", "vec3(uv, 0.0)", "vec4(uv, 0.0, 1.0)"][width].into()
             }
-            (Some("color"), 3..) => quoted(if width == 3 { "color.rgb" } else { "color" }),
+            (Some("color"), 3..) => if width == 3 { "color.rgb" } else { "color" }.into(),
             _ => ask(&format!(
                 "What does the vertex input `{name}` hold? Give an expression over clip_position, pixel_position, uv and color."
             )),
         };
-        document.guess(&format!("attribute.{}", key(name)), &value, evidence);
+        table.dotted("attribute").guess(name, value, evidence);
     }
 }
 

@@ -1,146 +1,206 @@
-//! One commit of a git repository, read without checking it out.
-//!
-//! Files come straight from git's objects: byte for byte, with no hook, filter or link to act on.
+//! Runs git on a repository: the user's checkout, which is only read, or a temporary clone.
 
-use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use tempfile::TempDir;
 
 use crate::error::{Error, Result, Status};
 
-const LINK_MODE: &str = "120000";
+/// Inside a git hook these name the user's repository, not the one being read.
+const HOOK_VARIABLES: [&str; 5] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+];
 
-pub struct Commit {
-    repository: PathBuf,
-    pub id: String,
-    /// Path to blob id, and whether the blob is a symbolic link.
-    blobs: BTreeMap<String, (String, bool)>,
-    _clone: Option<TempDir>,
+pub enum Repository {
+    /// By its root, free of links.
+    Checkout(PathBuf),
+    Clone {
+        dir: TempDir,
+        url: String,
+    },
 }
 
-impl Commit {
-    /// Clones `url`, leaving large files such as pictures on the server.
-    pub fn fetch(url: &str, revision: Option<&str>) -> Result<Self> {
-        let clone = tempfile::tempdir()
-            .map_err(|cause| Error::io("create", &std::env::temp_dir(), &cause))?;
-        let flags = [
-            "clone",
-            "--quiet",
-            "--bare",
-            "--filter=blob:limit=1m",
-            "--",
-            url,
-        ]
-        .map(OsStr::new);
-        git(
-            Path::new("."),
-            flags.into_iter().chain([clone.path().as_os_str()]),
+/// Who chose a URL. git allows fewer protocols for one that came with somebody else's files.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ChosenBy {
+    User,
+    Upstream,
+}
+
+impl Repository {
+    /// The checkout that holds `folder`. The error is git's own, such as its refusal of another user's repository.
+    pub fn around(folder: &Path) -> Result<Self> {
+        let root = line(
+            git()
+                .current_dir(folder)
+                .args(["rev-parse", "--show-toplevel"]),
         )?;
-        let commit = Self::open(clone.path(), revision)?;
-        Ok(Self {
-            _clone: Some(clone),
-            ..commit
+        let root = Path::new(&root);
+        (root.canonicalize().map(Self::Checkout)).map_err(|cause| Error::io("read", root, &cause))
+    }
+
+    /// Clones `url`, leaving large files such as pictures on the server. A folder lends its objects.
+    pub fn clone(url: &str, chosen_by: ChosenBy) -> Result<Self> {
+        let dir = tempfile::tempdir()
+            .map_err(|cause| Error::io("create", &std::env::temp_dir(), &cause))?;
+        let saving = match Path::new(url).is_dir() {
+            true => "--shared",
+            false => "--filter=blob:limit=1m",
+        };
+        let mut command = git();
+        if chosen_by == ChosenBy::Upstream {
+            command.env("GIT_PROTOCOL_FROM_USER", "0");
+        }
+        let flags = ["clone", "--quiet", "--bare", "--origin=origin", saving];
+        stdout(command.args(flags).args(["--", url]).arg(dir.path()))?;
+        Ok(Self::Clone {
+            dir,
+            url: url.to_owned(),
         })
     }
 
-    pub fn open(repository: &Path, revision: Option<&str>) -> Result<Self> {
-        let revision = revision.unwrap_or("HEAD");
-        let named = format!("{revision}^{{commit}}");
-        let id = line(
-            repository,
-            &[
-                "rev-parse",
-                "--verify",
-                "--quiet",
-                "--end-of-options",
-                &named,
-            ],
-        )
-        .ok_or_else(|| {
-            Error::input(format_args!("the source has no revision `{revision}`"))
-                .help("--rev takes a commit, a tag or a branch")
-        })?;
-        let listing = git(repository, ["ls-tree", "-r", "-z", "--full-tree", &id])?;
-        let blobs = (String::from_utf8_lossy(&listing).split('\0'))
-            .filter_map(|entry| {
-                let (about, path) = entry.split_once('\t')?;
-                match about.split(' ').collect::<Vec<_>>()[..] {
-                    [mode, "blob", id] => {
-                        Some((path.to_owned(), (id.to_owned(), mode == LINK_MODE)))
-                    }
-                    _ => None,
+    /// Where it was opened or cloned from, if that is a folder on this machine.
+    pub fn folder(&self) -> Option<&Path> {
+        match self {
+            Self::Checkout(root) => Some(root),
+            Self::Clone { url, .. } => {
+                let path = url.strip_prefix("file://").unwrap_or(url);
+                let path = path.strip_prefix("localhost").unwrap_or(path);
+                Some(Path::new(path)).filter(|path| path.is_absolute() && path.is_dir())
+            }
+        }
+    }
+
+    /// The URL of its `origin`.
+    pub fn origin(&self) -> Option<String> {
+        match self {
+            Self::Clone { url, .. } => Some(url.clone()),
+            Self::Checkout(root) => {
+                let url = line(self.git().args(["config", "remote.origin.url"])).ok()?;
+                let on_disk = root.join(&url).canonicalize();
+                Some(on_disk.map_or(url, |folder| folder.display().to_string()))
+            }
+        }
+    }
+
+    /// The id of the commit that `revision` names here, or as a branch of `origin`.
+    ///
+    /// A clone also asks its origin, for what cloning leaves behind, such as `refs/pull/7/head`.
+    pub fn find(&self, revision: &str) -> Result<Option<String>> {
+        let names = [
+            revision.to_owned(),
+            format!("refs/remotes/origin/{revision}"),
+        ];
+        for name in &names {
+            if let Some(id) = self.commit_id(name)? {
+                return Ok(Some(id));
+            }
+        }
+        let is_id = revision.len() >= 40 && revision.chars().all(|c| c.is_ascii_hexdigit());
+        if let Self::Clone { url, .. } = self {
+            for name in &names {
+                let mut fetch = self.git();
+                fetch.args(["fetch", "--quiet", "--", "origin", name]);
+                // git's exit code does not tell a missing name from a failure to connect.
+                if has_ref(url, name)? {
+                    stdout(&mut fetch)?;
+                } else if !is_id || !run(&mut fetch)?.status.success() {
+                    continue;
                 }
-            })
-            .collect();
-        Ok(Self {
-            repository: repository.to_owned(),
-            id,
-            blobs,
-            _clone: None,
-        })
+                return self.commit_id("FETCH_HEAD");
+            }
+        }
+        Ok(None)
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = &String> {
-        self.blobs.keys()
+    fn commit_id(&self, name: &str) -> Result<Option<String>> {
+        let flags = ["rev-parse", "--verify", "--quiet", "--end-of-options"];
+        let output = run(self.git().args(flags).arg(format!("{name}^{{commit}}")))?;
+        match output.status.code() {
+            Some(1) => Ok(None),
+            _ => succeeded(output).map(|id| Some(trimmed(&id))),
+        }
     }
 
-    pub fn is_link(&self, path: &str) -> bool {
-        self.blobs.get(path).is_some_and(|(_, is_link)| *is_link)
+    pub fn output(&self, arguments: &[&str]) -> Result<Vec<u8>> {
+        stdout(self.git().args(arguments))
     }
 
-    /// The file's bytes, or for a link its target. `None` if the commit has no such file.
-    pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        self.blobs
-            .get(path)
-            .map(|(id, _)| git(&self.repository, ["cat-file", "blob", id]))
-            .transpose()
+    fn git(&self) -> Command {
+        let mut command = git();
+        match self {
+            Self::Checkout(root) => command.current_dir(root),
+            // Under `safe.bareRepository=explicit`, git does not find a bare repository by itself.
+            Self::Clone { dir, .. } => {
+                command.args([OsStr::new("--git-dir"), dir.path().as_os_str()])
+            }
+        };
+        command
     }
 }
 
-/// The root of the checkout that holds `folder`.
-pub fn checkout_root(folder: &Path) -> Option<PathBuf> {
-    Path::new(&line(folder, &["rev-parse", "--show-toplevel"])?)
-        .canonicalize()
-        .ok()
+/// Whether the repository at `url` has a branch, a tag or another reference of this name.
+pub fn has_ref(url: &str, name: &str) -> Result<bool> {
+    let listing = line(git().args(["ls-remote", "--", url, name]))?;
+    let mut refs = listing.lines().filter_map(|line| line.split('\t').nth(1));
+    let prefixes = ["", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/"];
+    Ok(refs.any(|found| {
+        found
+            .strip_suffix(name)
+            .is_some_and(|prefix| prefixes.contains(&prefix))
+    }))
 }
 
 pub fn is_bare(folder: &Path) -> bool {
     folder.join("HEAD").is_file()
-        && line(folder, &["rev-parse", "--is-bare-repository"]).as_deref() == Some("true")
+        && ["objects", "refs"]
+            .iter()
+            .all(|name| folder.join(name).is_dir())
 }
 
-fn line(folder: &Path, arguments: &[&str]) -> Option<String> {
-    Some(
-        String::from_utf8(git(folder, arguments).ok()?)
-            .ok()?
-            .trim_end_matches(['\r', '\n'])
-            .to_owned(),
-    )
-}
-
-fn git(folder: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Vec<u8>> {
-    let output = Command::new("git")
+fn git() -> Command {
+    let mut command = Command::new("git");
+    command
         .args(["-c", "protocol.ext.allow=never"])
-        .args(arguments)
-        .current_dir(folder)
-        // Inside a git hook these name the user's repository, not the one being read.
-        .env_remove("GIT_DIR")
-        .env_remove("GIT_WORK_TREE")
-        .stdin(Stdio::null())
-        .output()
-        .map_err(|cause| {
-            Error::input(format_args!("cannot run git: {cause}"))
-                .help("install git, or give a folder as the source")
-                .with_status(Status::CannotRun)
-        })?;
+        .stdin(Stdio::null());
+    for variable in HOOK_VARIABLES {
+        command.env_remove(variable);
+    }
+    command
+}
+
+fn run(command: &mut Command) -> Result<Output> {
+    command.output().map_err(|cause| {
+        Error::input(format_args!("cannot run git: {cause}"))
+            .help("install git, or give a folder as the source")
+            .with_status(Status::CannotRun)
+    })
+}
+
+fn succeeded(output: Output) -> Result<Vec<u8>> {
     match output.status.success() {
         true => Ok(output.stdout),
         false => Err(Error::input(format_args!(
             "git failed: {}",
-            String::from_utf8_lossy(&output.stderr).trim()
+            trimmed(&output.stderr)
         ))),
     }
+}
+
+fn stdout(command: &mut Command) -> Result<Vec<u8>> {
+    succeeded(run(command)?)
+}
+
+fn line(command: &mut Command) -> Result<String> {
+    stdout(command).map(|bytes| trimmed(&bytes))
+}
+
+fn trimmed(bytes: &[u8]) -> String {
+    (String::from_utf8_lossy(bytes).trim_end_matches(['\r', '\n'])).to_owned()
 }

@@ -3,7 +3,7 @@
 use shaderport_manifest::lock::plain_text;
 
 use super::Files;
-use super::tree::file_name;
+use super::paths::file_name;
 
 /// How far down a source file its header may reach.
 const HEADER_LINES: usize = 60;

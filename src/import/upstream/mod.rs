@@ -1,23 +1,31 @@
 //! Taking a copy of somebody else's shaders: which files, from which revision, under which licence.
 
+mod commit;
+mod gather;
 mod git;
 pub mod licence;
 pub mod notice;
+pub mod paths;
+mod source;
 mod staged;
-pub mod tree;
+mod tree;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use shaderport_manifest::lock::{Origin, fingerprint, plain_text};
-use shaderport_translate::Stage;
+use shaderport_manifest::lock::{Origin, fingerprint};
 
-use crate::error::{Error, Result};
-use crate::project::files;
-use crate::project::{Project, UPSTREAMS};
-use git::Commit;
+use crate::error::{Error, Result, Warning};
+use crate::project::{Project, UPSTREAMS, files};
+use gather::Gathered;
+pub use gather::{included_names, is_shader};
+use paths::{file_name, follow, is_within, parent, relative, upward};
+pub use source::origin_of;
+use source::{Source, is_url, without_credentials};
 pub use staged::Staged;
-use tree::{Tree, file_name, follow, join, parent, relative};
+use tree::Tree;
+
+const HLSL_EXTENSIONS: [&str; 6] = ["hlsl", "hlsli", "fx", "fxh", "usf", "ush"];
 
 /// File contents by their path in the upstream folder.
 pub type Files = BTreeMap<String, Vec<u8>>;
@@ -32,84 +40,55 @@ pub struct Snapshot {
     pub base: String,
 }
 
-/// A source, opened.
-struct Opened {
-    tree: Tree,
-    /// Where the source is in the tree, which may be a whole checkout. Shaders never come from above it.
-    fence: String,
-    /// The commit that a folder is a checkout of.
-    head: Option<Commit>,
-}
-
 impl Snapshot {
     /// Reads `origin.path` of `origin.source` at `revision`, or else as it is now.
-    pub fn take(project: &Project, origin: &Origin, revision: Option<&str>) -> Result<Self> {
-        let opened = open(project, &origin.source, revision)?;
+    pub fn take(
+        project: &Project,
+        origin: &Origin,
+        revision: Option<&str>,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Self> {
+        let source = Source::open(project, &origin.source, revision, warnings)?;
         let asked = origin.path.as_deref().unwrap_or("");
-        let start = follow("", asked).and_then(|path| follow(&opened.fence, &path));
+        let start = follow("", asked).and_then(|path| follow(&source.fence, &path));
         let start = start.ok_or_else(|| {
             Error::input(format_args!("the path `{asked}` is not inside the source"))
         })?;
-
-        let mut gathered = Gathered {
-            opened: &opened,
-            start: &start,
-            files: Files::new(),
-            include_dirs: BTreeSet::new(),
-        };
-        // A source that holds the project holds its copies too.
-        let copies = project.real_root()?.join(UPSTREAMS);
-        let copies = match &opened.tree {
-            Tree::Folder(root) if !root.join(&start).starts_with(&copies) => {
-                copies.strip_prefix(root).ok().map(files::portable)
-            }
-            _ => None,
-        };
-        gathered.add_shaders(copies.as_deref())?;
-        if gathered.files.is_empty() {
-            return Err(Error::input(format_args!(
-                "no GLSL file in {}",
-                Path::new(&origin.source).join(asked).display()
-            ))
-            .help(
-                "shaders are found by extension: .vert, .frag, .comp, .vs, .fs, .glsl and the like",
-            ));
+        let listed = list(project, &source, &start)?;
+        let mut shaders: Vec<String> = listed
+            .iter()
+            .filter(|path| is_shader(path))
+            .cloned()
+            .collect();
+        if listed.is_empty() && !is_hlsl(&start) {
+            // One file, named by the user, may have any extension.
+            shaders.push(start.clone());
         }
-        let Gathered {
-            files,
-            include_dirs,
-            ..
-        } = gathered;
-        let base = common_folder(
-            files
-                .keys()
-                .map(|path| parent(path))
-                .chain(include_dirs.iter().map(String::as_str)),
-        );
-        let licences = find_licences(&opened.tree, &base)?;
+        let gathered = Gathered::of(&source, shaders, &[])?;
+        let wanted = [std::slice::from_ref(&start), &gathered.not_found].concat();
+        warnings.extend(source.missing_submodules(&wanted));
+        if gathered.files.is_empty() {
+            let place = Path::new(&origin.source).join(asked);
+            return Err(no_glsl(&place, listed.iter().chain([&start])));
+        }
+        let base = gathered.common_folder();
+        let licences = find_licences(&source, &base, gathered.files.keys())?;
 
         let mut origin = origin.clone();
         origin.source = without_credentials(&origin.source);
-        origin.revision = match (&opened.tree, &opened.head) {
-            (Tree::Commit(commit), _) => Some(commit.id.clone()),
-            (_, Some(head))
-                if files
-                    .iter()
-                    .all(|(path, bytes)| is_committed(head, path, bytes)) =>
-            {
-                Some(head.id.clone())
-            }
-            _ => None,
-        };
+        let found = gathered.files.values();
+        origin.revision = source.revision(found.map(|found| (&*found.spelt, &*found.bytes)));
         let rebased = |path: &str| relative(path, &base).unwrap_or(".").to_owned();
-        let files = files
-            .into_iter()
-            .map(|(path, bytes)| (rebased(&path), bytes));
+        let files = (gathered.files.into_iter()).map(|(path, found)| (rebased(&path), found.bytes));
         Ok(Self {
             origin,
             files: files.chain(licences).collect(),
-            include_dirs: include_dirs.iter().map(|dir| rebased(dir)).collect(),
-            base: relative(&base, &opened.fence)
+            include_dirs: gathered
+                .include_dirs
+                .iter()
+                .map(|dir| rebased(dir))
+                .collect(),
+            base: relative(&base, &source.fence)
                 .unwrap_or_default()
                 .to_owned(),
         })
@@ -127,231 +106,76 @@ impl Snapshot {
     }
 }
 
-pub fn is_url(source: &str) -> bool {
-    // `host:path` is git's short form for ssh; `C:\..` is a drive.
-    source
-        .split_once(':')
-        .is_some_and(|(before, _)| before.len() > 1 && !before.contains(['/', '\\']))
-}
-
-fn open(project: &Project, source: &str, revision: Option<&str>) -> Result<Opened> {
-    let of_commit = |commit, fence| Opened {
-        tree: Tree::Commit(commit),
-        fence,
-        head: None,
-    };
-    if let Some(repository) = source
-        .strip_prefix("file://")
-        .map(Path::new)
-        .filter(|path| path.is_dir())
+/// Every file under `start`. A source that holds the project holds its copies too, which are left out.
+fn list(project: &Project, source: &Source, start: &str) -> Result<Vec<String>> {
+    let mut listed = source.tree.list(start, true, &source.fence)?;
+    if let Tree::Folder(root) = &source.tree
+        && let Ok(copies) = project.real_root()?.join(UPSTREAMS).strip_prefix(root)
     {
-        return Ok(of_commit(
-            Commit::open(repository, revision)?,
-            String::new(),
-        ));
+        let copies = files::portable(copies);
+        listed.retain(|path| is_within(start, &copies) || !is_within(path, &copies));
     }
-    let on_disk = project.path(source);
-    if is_url(source) && !on_disk.exists() {
-        return Ok(of_commit(Commit::fetch(source, revision)?, String::new()));
-    }
-    let folder: PathBuf = on_disk
-        .canonicalize()
-        .map_err(|cause| Error::io("read", &on_disk, &cause))?;
-    if git::is_bare(&folder) {
-        return Ok(of_commit(Commit::open(&folder, revision)?, String::new()));
-    }
-    let checkout = git::checkout_root(&folder).filter(|root| folder.starts_with(root));
-    let fence = |root: &Path| files::portable(folder.strip_prefix(root).unwrap_or(&folder));
-    if revision.is_some() {
-        let root = checkout.ok_or_else(|| {
-            Error::input(format_args!(
-                "--rev needs a git repository, and {source} is a plain folder"
-            ))
-        })?;
-        return Ok(of_commit(Commit::open(&root, revision)?, fence(&root)));
-    }
-    // A checkout that holds the project too is the user's own: its licence and history are not upstream's.
-    let project_root = project.real_root()?;
-    let checkout = checkout.filter(|root| *root == folder || !project_root.starts_with(root));
-    let tracked = checkout.and_then(|root| {
-        let head = Commit::open(&root, None).ok()?;
-        let fence = fence(&root);
-        let tracks = head.paths().any(|path| relative(path, &fence).is_some());
-        tracks.then_some(Opened {
-            tree: Tree::Folder(root),
-            fence,
-            head: Some(head),
-        })
-    });
-    Ok(tracked.unwrap_or(Opened {
-        tree: Tree::Folder(folder),
-        fence: String::new(),
-        head: None,
-    }))
+    Ok(listed)
 }
 
-fn is_committed(head: &Commit, path: &str, bytes: &[u8]) -> bool {
-    matches!(head.read(path), Ok(Some(committed)) if fingerprint(&committed) == fingerprint(bytes))
+fn is_hlsl(path: &str) -> bool {
+    (path.rsplit_once('.'))
+        .is_some_and(|(_, extension)| HLSL_EXTENSIONS.contains(&&*extension.to_lowercase()))
 }
 
-/// The shaders under `start`, and all that they include.
-struct Gathered<'a> {
-    opened: &'a Opened,
-    start: &'a str,
-    files: Files,
-    include_dirs: BTreeSet<String>,
+fn no_glsl<'a>(place: &Path, mut paths: impl Iterator<Item = &'a String>) -> Error {
+    let place = place.display();
+    match paths.find(|path| is_hlsl(path)) {
+        Some(hlsl) => Error::input(format_args!(
+            "no GLSL file in {place}: `{}` is HLSL, which shaderport does not read",
+            file_name(hlsl)
+        ))
+        .help("if upstream has a GLSL version too, pick its folder with --path"),
+        None => Error::input(format_args!("no GLSL file in {place}")).help(
+            "shaders are found by extension: .vert, .frag, .comp, .vs, .fs, .glsl and the like",
+        ),
+    }
 }
 
-impl Gathered<'_> {
-    fn add_shaders(&mut self, except_in: Option<&str>) -> Result<()> {
-        let mut pending = self.opened.tree.list(self.start, true)?;
-        pending.retain(|path| {
-            is_shader(path) && except_in.is_none_or(|folder| relative(path, folder).is_none())
-        });
-        if pending.is_empty() {
-            pending.push(self.start.to_owned());
-        }
-        while let Some(path) = pending.pop() {
-            if self.files.contains_key(&path) {
-                continue;
-            }
-            let Some(bytes) = self.read(&path)? else {
-                continue;
-            };
-            for name in included_names(&plain_text(&bytes)) {
-                pending.extend(self.locate(&path, name)?);
-            }
-            self.files.insert(path, bytes);
-        }
-        Ok(())
-    }
-
-    fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        let Opened { tree, fence, .. } = self.opened;
-        match (relative(path, fence), tree) {
-            (None, _) => Ok(None),
-            (Some(inside), Tree::Folder(root)) => Tree::Folder(root.join(fence)).read(inside),
-            (Some(_), Tree::Commit(_)) => tree.read(path),
-        }
-    }
-
-    /// An include that is not found is left for the translator to report: it may be in a dead `#if`.
-    fn locate(&mut self, includer: &str, name: &str) -> Result<Option<String>> {
-        let above = std::iter::successors(Some(parent(includer)), |folder| {
-            (!folder.is_empty()).then(|| parent(folder))
-        });
-        let folders = above.flat_map(|folder| [folder.to_owned(), join(folder, "include")]);
-        for (index, folder) in folders.enumerate() {
-            if let Some(path) = follow(&folder, name)
-                && self.read(&path)?.is_some()
-            {
-                self.include_dirs.extend((index > 0).then_some(folder));
-                return Ok(Some(path));
+/// The licence files of the nearest folder from `base` upward that has any, and those of each
+/// folder between `base` and a copied file, such as a submodule's.
+fn find_licences<'a>(
+    source: &Source,
+    base: &str,
+    copied: impl Iterator<Item = &'a String>,
+) -> Result<Files> {
+    let in_folder = |folder: &str| {
+        // A folder inside somebody else's checkout falls under that checkout's licence.
+        let fence = if is_within(folder, &source.fence) {
+            &source.fence
+        } else {
+            folder
+        };
+        let mut found = Files::new();
+        for path in source.tree.list(folder, false, fence)? {
+            if licence::is_licence_file(&path) {
+                // In a repository of several packages, each links to the one licence.
+                let is_licence = licence::is_licence_file(&source.tree.resolve(&path, "")?);
+                let fence = if is_licence { "" } else { fence };
+                let name = relative(&path, base).unwrap_or(file_name(&path));
+                found.extend(
+                    (source.tree.read(&path, fence)?).map(|bytes| (name.to_owned(), bytes)),
+                );
             }
         }
-        Ok(None)
-    }
-}
-
-pub fn is_shader(path: &str) -> bool {
-    Stage::from_path(Path::new(path)).is_some() || path.to_lowercase().ends_with(".glsl")
-}
-
-pub fn included_names(glsl: &str) -> impl Iterator<Item = &str> {
-    glsl.lines().filter_map(|line| {
-        let directive = line
-            .trim_start()
-            .strip_prefix('#')?
-            .trim_start()
-            .strip_prefix("include")?;
-        directive
-            .trim_start()
-            .strip_prefix(['"', '<'])?
-            .split(['"', '>'])
-            .next()
-    })
-}
-
-fn common_folder<'a>(folders: impl Iterator<Item = &'a str>) -> String {
-    let shared = folders.reduce(|mut common, folder| {
-        while common != folder && relative(folder, common).is_none() {
-            common = parent(common);
-        }
-        common
-    });
-    shared.unwrap_or_default().to_owned()
-}
-
-/// The licence files of the nearest folder, from `folder` upward, that has any.
-fn find_licences(tree: &Tree, folder: &str) -> Result<Files> {
+        Ok::<_, Error>(found)
+    };
     let mut found = Files::new();
-    for path in tree
-        .list(folder, false)?
-        .iter()
-        .filter(|path| licence::is_licence_file(path))
-    {
-        found.extend(
-            tree.read(path)?
-                .map(|bytes| (file_name(path).to_owned(), bytes)),
-        );
-    }
-    match found.is_empty() && !folder.is_empty() {
-        true => find_licences(tree, parent(folder)),
-        false => Ok(found),
-    }
-}
-
-/// The origin of what the user typed: a folder is named from the project root.
-pub fn origin_of(project: &Project, source: &str, path: Option<&str>) -> Result<Origin> {
-    let given = Path::new(source);
-    if is_url(source) && !given.exists() {
-        let mut origin = Origin::new(source);
-        origin.path = path.map(|path| path.replace('\\', "/").trim_matches('/').to_owned());
-        return Ok(origin);
-    }
-    let real = given
-        .canonicalize()
-        .map_err(|cause| Error::io("read", given, &cause))?;
-    let (folder, file) = match (real.parent(), real.file_name()) {
-        (Some(folder), Some(file)) if real.is_file() => {
-            (folder, Some(file.to_string_lossy().into_owned()))
+    for folder in upward(base) {
+        if found.is_empty() {
+            found = in_folder(folder)?;
         }
-        _ => (real.as_path(), None),
-    };
-    let root = project.real_root()?;
-    let shared = root
-        .ancestors()
-        .enumerate()
-        .find_map(|(up, ancestor)| Some((up, folder.strip_prefix(ancestor).ok()?)));
-    let mut origin = Origin::new(
-        match shared.filter(|(up, _)| given.is_relative() || *up == 0) {
-            Some((0, rest)) if rest.as_os_str().is_empty() => ".".to_owned(),
-            Some((up, rest)) => files::portable(
-                &std::iter::repeat_n("..", up)
-                    .collect::<PathBuf>()
-                    .join(rest),
-            ),
-            None => folder.display().to_string(),
-        },
-    );
-    origin.path =
-        file.or(path.map(|path| path.replace('\\', "/").trim_end_matches('/').to_owned()));
-    Ok(origin)
-}
-
-/// A lock and NOTICE get committed, and a token in a URL must not be.
-fn without_credentials(source: &str) -> String {
-    let Some((scheme, rest)) = source
-        .split_once("://")
-        .filter(|(scheme, _)| scheme.starts_with("http"))
-    else {
-        return source.to_owned();
-    };
-    let host = rest.split('/').next().unwrap_or(rest);
-    format!(
-        "{scheme}://{}",
-        &rest[host.rfind('@').map_or(0, |at| at + 1)..]
-    )
+    }
+    let between = copied.flat_map(|path| upward(parent(path)).take_while(|folder| *folder != base));
+    for folder in between.collect::<BTreeSet<_>>() {
+        found.extend(in_folder(folder)?);
+    }
+    Ok(found)
 }
 
 /// The hash of each file, as a lock pins it.
@@ -362,19 +186,8 @@ pub fn pins(files: &Files) -> BTreeMap<String, String> {
         .collect()
 }
 
-pub fn warn_if_unlicensed(files: &Files) {
-    if licence::licence_files(files).next().is_none() {
-        crate::cli::output::warn(
-            "the source has no licence file (LICENSE, COPYING): make sure that you may use and ship these shaders",
-        );
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_token_in_a_url_is_not_recorded() {
-        let recorded = super::without_credentials("https://me:secret@example.com/a@b.git");
-        assert_eq!(recorded, "https://example.com/a@b.git");
-    }
+pub fn unlicensed_warning(files: &Files) -> Option<Warning> {
+    licence::licence_files(files).next().is_none().then(|| {
+        Warning::new("the source has no licence file (LICENSE, COPYING): make sure that you may use and ship these shaders")
+    })
 }

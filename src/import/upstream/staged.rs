@@ -6,8 +6,8 @@ use std::path::{MAIN_SEPARATOR, Path};
 use tempfile::TempDir;
 
 use super::Files;
-use super::tree::follow;
-use crate::error::{Error, Result};
+use super::paths::follow;
+use crate::error::{Error, Result, Warning};
 
 pub struct Staged {
     dir: TempDir,
@@ -44,9 +44,13 @@ impl Staged {
     }
 
     /// `text` with the temporary folder's name replaced by one that the user knows.
-    pub fn relabel(&self, text: &str) -> String {
+    fn relabel(&self, text: &str) -> String {
         let shown = self.shown_as.trim_end_matches(MAIN_SEPARATOR);
         text.replace(&self.path().display().to_string(), shown)
+    }
+
+    pub fn relabel_warning(&self, warning: &Warning) -> Warning {
+        warning.reworded(|text| self.relabel(text))
     }
 
     pub fn relabel_error(&self, error: &Error) -> Error {

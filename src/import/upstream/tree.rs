@@ -1,15 +1,14 @@
-//! The files of a source, whether a folder or a commit. Nothing outside it can be read through here.
+//! The files of a source, whether a folder or a commit. Nothing outside a fence can be read through here.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::git::Commit;
+use super::commit::Commit;
+use super::paths::{is_within, join};
 use crate::error::{Error, Result};
-use crate::project::file_names;
-use crate::project::files;
+use crate::project::{file_names, files};
 
-const MAX_LINK_HOPS: usize = 16;
+const MAX_LINK_HOPS: usize = 40;
 
-/// Paths are relative to the tree's root and separated by `/`.
 pub enum Tree {
     /// A folder, by its path free of links.
     Folder(PathBuf),
@@ -17,8 +16,9 @@ pub enum Tree {
 }
 
 impl Tree {
-    /// The files directly in `folder`, or at any depth. Hidden ones and linked folders are left out.
-    pub fn list(&self, folder: &str, deep: bool) -> Result<Vec<String>> {
+    /// The files directly in `folder`, or at any depth. Hidden ones and those in linked folders are left out.
+    pub fn list(&self, folder: &str, deep: bool, fence: &str) -> Result<Vec<String>> {
+        let real = self.resolve(folder, fence)?;
         let mut found = Vec::new();
         match self {
             Self::Commit(commit) => {
@@ -26,24 +26,18 @@ impl Tree {
                     (deep || !rest.contains('/'))
                         && !rest.split('/').any(|part| part.starts_with('.'))
                 };
-                found.extend(
-                    commit
-                        .paths()
-                        .filter(|path| relative(path, folder).is_some_and(wanted))
-                        .cloned(),
-                );
+                let inside = commit.files(&real, &wanted);
+                found.extend(inside.iter().map(|rest| join(folder, rest)));
             }
-            Self::Folder(root) if inside(root, folder)?.is_dir() => {
-                for name in file_names(&root.join(folder))?
-                    .iter()
-                    .filter(|name| !name.starts_with('.'))
-                {
+            Self::Folder(root) if root.join(&real).is_dir() => {
+                let names = file_names(&root.join(&real))?;
+                for name in names.iter().filter(|name| !name.starts_with('.')) {
                     let path = join(folder, name);
                     let on_disk = root.join(&path);
                     if !on_disk.is_dir() {
                         found.push(path);
                     } else if deep && !on_disk.is_symlink() {
-                        found.extend(self.list(&path, true)?);
+                        found.extend(self.list(&path, true, fence)?);
                     }
                 }
             }
@@ -52,80 +46,57 @@ impl Tree {
         Ok(found)
     }
 
-    /// `None` if there is no such file. A link that leaves the tree is an error.
-    pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
+    /// `None` if there is no such file. A link that leads out of the folder `fence` is an error.
+    pub fn read(&self, path: &str, fence: &str) -> Result<Option<Vec<u8>>> {
+        let real = self.resolve(path, fence)?;
         match self {
             Self::Folder(root) => {
-                let real = inside(root, path)?;
-                real.is_file().then(|| files::read(&real)).transpose()
+                let on_disk = root.join(real);
+                on_disk.is_file().then(|| files::read(&on_disk)).transpose()
             }
-            Self::Commit(commit) => {
-                let mut at = path.to_owned();
-                for _ in 0..MAX_LINK_HOPS {
-                    match commit.read(&at)? {
-                        Some(target) if commit.is_link(&at) => {
-                            at = follow(parent(&at), &String::from_utf8_lossy(&target))
-                                .ok_or_else(|| leaves(path))?;
-                        }
-                        found => return Ok(found),
-                    }
-                }
-                Err(Error::input(format_args!(
-                    "`{path}` is a symbolic link that leads round in a circle"
-                )))
-            }
+            Self::Commit(commit) => commit.file(&real),
         }
     }
-}
 
-fn inside(root: &Path, path: &str) -> Result<PathBuf> {
-    Some(files::resolve(&root.join(path))?)
-        .filter(|real| real.starts_with(root))
-        .ok_or_else(|| leaves(path))
-}
-
-fn leaves(path: &str) -> Error {
-    Error::input(format_args!("`{path}` is a symbolic link that leads outside the source"))
-        .help("nothing outside the source is copied; put the file itself there, or add a folder that holds both")
-}
-
-pub fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() {
-        name.to_owned()
-    } else {
-        format!("{folder}/{name}")
+    /// `path` free of links and of `..`, which climbs from where a link has led, as on a disk.
+    pub fn resolve(&self, path: &str, fence: &str) -> Result<String> {
+        let real = match self {
+            Self::Folder(root) => {
+                let real = files::resolve(&root.join(path))?;
+                real.strip_prefix(root).ok().map(files::portable)
+            }
+            Self::Commit(commit) => follow_links(commit, path)?,
+        };
+        real.filter(|real| is_within(real, fence)).ok_or_else(|| {
+            Error::input(format_args!("`{path}` leads through a symbolic link to outside the source"))
+                .help("nothing outside the source is copied; put the file itself there, or add a folder that holds both")
+        })
     }
 }
 
-pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-/// `path` as seen from `folder`, if it is in it.
-pub fn relative<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
-    if folder.is_empty() {
-        Some(path)
-    } else {
-        path.strip_prefix(folder)?.strip_prefix('/')
-    }
-}
-
-/// Where `written` leads from `folder`. `None` if it is absolute or climbs out of the tree.
-pub fn follow(folder: &str, written: &str) -> Option<String> {
-    if written.starts_with(['/', '\\']) || written.contains(':') {
-        return None;
-    }
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(written.split(['/', '\\'])) {
-        match part {
+/// `None` if the path leaves the commit.
+fn follow_links(commit: &Commit, path: &str) -> Result<Option<String>> {
+    let mut ahead: Vec<String> = path.rsplit('/').map(str::to_owned).collect();
+    let (mut behind, mut hops) = (Vec::new(), 0);
+    while let Some(part) = ahead.pop() {
+        match part.as_str() {
             "" | "." => {}
-            ".." => drop(parts.pop()?),
-            _ => parts.push(part),
+            ".." if behind.pop().is_none() => return Ok(None),
+            ".." => {}
+            _ => match commit.link(&join(&behind.join("/"), &part))? {
+                None => behind.push(part),
+                Some(target) if target.starts_with('/') => return Ok(None),
+                Some(_) if hops == MAX_LINK_HOPS => {
+                    return Err(Error::input(format_args!(
+                        "`{path}` leads through symbolic links that form a circle"
+                    )));
+                }
+                Some(target) => {
+                    hops += 1;
+                    ahead.extend(target.rsplit('/').map(str::to_owned));
+                }
+            },
         }
     }
-    Some(parts.join("/"))
+    Ok(Some(behind.join("/")))
 }

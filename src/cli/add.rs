@@ -1,0 +1,111 @@
+//! `add`: from an upstream to a generated port.
+
+use super::output::{self, say};
+use crate::error::{Error, Result, Status};
+use crate::generate::site_count;
+use crate::import::add::{self, Added, Upstream};
+use crate::import::bundled;
+use crate::project::Project;
+use crate::text::count;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A folder, a GLSL file or a git URL
+    #[arg(required_unless_present = "example")]
+    source: Option<String>,
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["source", "path", "rev", "host", "defines"],
+          help = format!("Unpack a bundled port: {}", bundled::names().join(", ")))]
+    example: Option<String>,
+    /// The port's name [default: that of the folder]
+    #[arg(long, value_name = "PORT")]
+    name: Option<String>,
+    /// The folder or file inside SOURCE that holds the shaders
+    #[arg(long, value_name = "SUBDIR")]
+    path: Option<String>,
+    /// The commit, tag or branch to take [default: a URL's HEAD, or a folder as it is]
+    #[arg(long)]
+    rev: Option<String>,
+    /// Draft rewrites for the host's conventions: depth=standard|reversed, motion=uv|pixels, loads=clamped
+    #[arg(long, value_name = "KEY=VALUE,..")]
+    host: Vec<String>,
+    /// Define a macro for every pass; VALUE is 1 unless given
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = super::translate::define)]
+    defines: Vec<(String, String)>,
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    let project = Project::find_or_start()?;
+    let host = (args.host.join(",").parse())
+        .map_err(|cause| Error::input(format_args!("--host: {cause}")))?;
+    let name = args.name.as_deref();
+    let mut warnings = Vec::new();
+    let added = match (&args.source, &args.example) {
+        (Some(source), _) => {
+            let upstream = Upstream {
+                source,
+                path: args.path.as_deref(),
+                revision: args.rev.as_deref(),
+                defines: &args.defines,
+                host: &host,
+            };
+            add::upstream(&project, name, &upstream, &mut warnings)
+        }
+        (None, example) => {
+            let example = example.as_deref().unwrap_or_default();
+            add::example(&project, name, example, &mut warnings)
+        }
+    };
+    warnings.iter().for_each(output::report);
+    summarise(&added?);
+    Ok(Status::Holds)
+}
+
+fn summarise(added: &Added) {
+    let Added {
+        port,
+        generated,
+        folder,
+        ..
+    } = added;
+    let (name, manifest) = (&port.name, &port.manifest);
+    let pinned = added.revision.as_ref().map_or(String::new(), |revision| {
+        format!(", pinned at {revision:.7}")
+    });
+    say!(
+        "{name}: copied {} to {}{pinned}",
+        count(added.files, "file"),
+        folder.display()
+    );
+    let passes: Vec<&str> = manifest
+        .passes
+        .iter()
+        .map(|pass| pass.name.as_str())
+        .collect();
+    say!(
+        "{name}: wrote {} and the WGSL of {}: {}",
+        manifest.path(),
+        count(passes.len(), "pass"),
+        passes.join(", ")
+    );
+    for rewrite in &manifest.rewrites {
+        say!(
+            "{name}: rewrite {} at {}",
+            rewrite.name,
+            count(site_count(&generated.passes, &rewrite.name), "site")
+        );
+    }
+    if manifest.questions.is_empty() {
+        return say!("Next: shaderport check {name}");
+    }
+    say!(
+        "Next: answer {} in the manifest, then run `shaderport check {name}`",
+        count(manifest.questions.len(), "question")
+    );
+    for question in &manifest.questions {
+        let line = manifest.source()[..question.ask.span().start]
+            .matches('\n')
+            .count()
+            + 1;
+        say!("  {}:{line}: {}", manifest.path(), question.ask);
+    }
+}

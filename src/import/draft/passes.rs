@@ -1,0 +1,102 @@
+//! The manifest's passes, and what each binding of theirs reads or writes.
+
+use shaderport_translate::Stage;
+use toml_edit::{ArrayOfTables, Table};
+
+use super::buffers;
+use super::document::{Annotated, inline};
+use super::graph::At;
+use super::role::{self, Role};
+use super::vertex;
+use super::wiring::Wiring;
+use crate::import::flow::ReadKind;
+
+impl Wiring<'_> {
+    pub fn passes(&self) -> ArrayOfTables {
+        self.graph
+            .order
+            .iter()
+            .map(|index| self.pass(*index))
+            .collect()
+    }
+
+    fn pass(&self, index: usize) -> Table {
+        let pass = &self.graph.passes[index];
+        let mut table = Table::new();
+        table.set("name", &pass.name);
+        table.set(&pass.shader.stage.to_string(), &pass.shader.file);
+        for shader in vertex::needed(pass).into_iter().chain([&pass.shader]) {
+            if let Some(guard) = shader.guard.as_deref() {
+                let key = format!("{}-defines", shader.stage);
+                table.guess(&key, inline([(guard, 1)]), "the file holds both stages");
+            }
+        }
+        match (vertex::needed(pass), &pass.vertex) {
+            (Some(own), _) => vertex::write(&mut table, pass, own),
+            (None, Some(plain)) => table.note(&format!(
+                "{} only covers the target and hands on its UV, as the generated triangle does.",
+                plain.file
+            )),
+            (None, None) => {}
+        }
+        if pass.shader.stage == Stage::Compute && pass.writes.is_empty() {
+            let size = match buffers::is_flat(pass) {
+                true => buffers::elements(pass),
+                false => "render",
+            };
+            table.guess("dispatch", size, "it writes no texture to take a size from");
+        }
+        for at in self.graph.reads().filter(|at| at.0 == index) {
+            self.write_read(table.dotted("read"), at);
+        }
+        for at in self.graph.writes().filter(|at| at.0 == index) {
+            (table.dotted("write")).set(&self.graph.write(at).name, &self.textures[&at]);
+        }
+        for (_, buffer, written) in buffers::of_pass(pass) {
+            let access = table.dotted(if written { "write" } else { "read" });
+            access.set(&buffer.glsl_name, &buffer.glsl_name);
+        }
+        table
+    }
+
+    fn write_read(&self, table: &mut Table, at: At) {
+        let end = self.graph.read(at);
+        let name = &end.name;
+        let Some(link) = self.graph.links.get(&at) else {
+            let input = self
+                .inputs
+                .iter()
+                .find(|(_, reads)| reads.contains(&at))
+                .map_or(&end.name, |(input, _)| input);
+            return table.set(name, input);
+        };
+        let written = self.graph.passes[link.from.0].written(link.from.1);
+        let is_motion = |texture: &str| {
+            self.motion
+                .as_ref()
+                .is_some_and(|motion| motion.input == texture)
+        };
+        let has_motion =
+            |texture: &str| is_motion(texture) || role::by_name(texture) == Some(Role::Motion);
+        let carries_motion = written.iter().any(|number| {
+            number.form.as_affine().is_some()
+                && number.sources.iter().any(|source| has_motion(source))
+        });
+
+        let is_sampled = self.is_read_by(at, ReadKind::Sample);
+        let mut evidence = link.evidence.clone();
+        let mut entries = vec![("texture", self.textures[&link.from].as_str())];
+        entries.extend(link.previous_frame.then_some(("frame", "previous")));
+        if is_sampled && carries_motion {
+            evidence += "; unfiltered, since it carries motion";
+        } else if is_sampled && self.graph.write(link.from).is_filterable() {
+            entries.push(("filter", "linear"));
+        }
+        let value = if let [(_, texture)] = &entries[..] {
+            (*texture).into()
+        } else {
+            inline(entries)
+        };
+        table.guess(name, value, &evidence);
+    }
+}
