@@ -26,9 +26,9 @@ pub struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Translate one GLSL file to WGSL, with no manifest and no GPU
+    /// Translate a GLSL file, or a vertex and a fragment shader, to WGSL, with no manifest and no GPU
     #[command(
-        after_help = "Example:\n  shaderport translate blur.frag -DRADIUS=4 -I include -o blur.wgsl"
+        after_help = "Examples:\n  shaderport translate blur.frag -DRADIUS=4 -I include -o blur.wgsl\n  shaderport translate sky.vert sky.frag -o wgsl"
     )]
     Translate(translate::Args),
     /// Copy an upstream in, pin it, draft its manifest and generate the port

@@ -1,4 +1,4 @@
-//! `translate`: one GLSL file to WGSL.
+//! `translate`: one GLSL file, or a vertex and a fragment shader, to WGSL.
 
 use std::path::{Path, PathBuf};
 
@@ -10,11 +10,15 @@ use crate::project::files;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The GLSL file, or `-` for stdin
-    file: PathBuf,
+    /// The GLSL file, or `-` for stdin; or a vertex and a fragment shader, to translate together
+    #[arg(required = true, num_args = 1..=2, value_name = "FILE")]
+    files: Vec<PathBuf>,
     #[command(flatten)]
     glsl: GlslArgs,
-    /// Write the WGSL to OUT instead of stdout
+    /// Name the entry point; give two names for two files [default: main]
+    #[arg(long = "entry-point", value_name = "NAME", value_delimiter = ',')]
+    entry_points: Vec<String>,
+    /// Write the WGSL to OUT instead of stdout; for two files, OUT is a folder
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
 }
@@ -39,24 +43,107 @@ pub struct GlslArgs {
     /// Read Shadertoy's `mainImage` and its standard inputs
     #[arg(long)]
     shadertoy: bool,
+    /// The bind group of set 0, and of resources with no set; further sets follow it
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    group: u32,
 }
 
 pub fn run(args: &Args) -> Result<Status> {
     let out = args.output.as_deref().filter(|out| *out != Path::new("-"));
-    let translation = args.glsl.translate(&args.file)?;
-    match out {
-        Some(out) => {
-            refuse_to_overwrite(out, translation.files.iter().chain([&args.file]))?;
-            files::write(out, translation.wgsl.as_bytes())?;
+    let sources = args.sources()?;
+    let targets: Vec<PathBuf> = match (&sources[..], out) {
+        ([_], _) => out.map(Path::to_owned).into_iter().collect(),
+        ([first, second], Some(folder)) if is_pair(first, second) => sources
+            .iter()
+            .map(|source| beside(folder, source))
+            .collect(),
+        (_, Some(_)) => {
+            return Err(
+                Error::input("two files must be one vertex and one fragment shader")
+                    .help("their names tell the stages, as in a.vert and a.frag"),
+            );
         }
-        None => output::exact(&translation.wgsl),
+        (_, None) => {
+            return Err(
+                Error::input("two files need a folder to be written to").help("give one with -o")
+            );
+        }
+    };
+    let mut options = args.glsl.options();
+    options.has_partner = true;
+    let translations = translate(&sources, &options)?;
+    for target in &targets {
+        refuse_to_overwrite(
+            target,
+            translations
+                .iter()
+                .flat_map(|translation| &translation.files),
+        )?;
+    }
+    match &targets[..] {
+        [] => output::exact(&translations[0].wgsl),
+        [target] => files::write(target, translations[0].wgsl.as_bytes())?,
+        _ => {
+            let mut changes = files::Changes::default();
+            for (target, translation) in targets.into_iter().zip(translations) {
+                changes.write(target, translation.wgsl);
+            }
+            changes.commit()?;
+        }
     }
     Ok(Status::Holds)
+}
+
+impl Args {
+    fn sources(&self) -> Result<Vec<Source>> {
+        if self.entry_points.len() > self.files.len() {
+            return Err(Error::input(
+                "--entry-point gives more names than there are files",
+            ));
+        }
+        let mut names = self.entry_points.iter().cycle();
+        let named = |file: &PathBuf| {
+            let mut source = self.glsl.source(file)?;
+            source.entry_point = names.next().cloned();
+            Ok(source)
+        };
+        self.files.iter().map(named).collect()
+    }
+}
+
+fn is_pair(first: &Source, second: &Source) -> bool {
+    matches!(
+        (first.stage, second.stage),
+        (Stage::Vertex, Stage::Fragment) | (Stage::Fragment, Stage::Vertex)
+    )
+}
+
+/// `a.vert` gives `folder/a.vert.wgsl`.
+fn beside(folder: &Path, source: &Source) -> PathBuf {
+    let mut name = source.path.file_name().unwrap_or_default().to_owned();
+    name.push(".wgsl");
+    folder.join(name)
+}
+
+/// Translates the shaders of one pipeline and prints their warnings.
+fn translate(sources: &[Source], options: &Options) -> Result<Vec<Translation>> {
+    let translations = shaderport_translate::translate_pass(sources, options)?;
+    for translation in translations
+        .iter()
+        .filter(|translation| !translation.warnings.is_empty())
+    {
+        output::report(&translation.warnings);
+    }
+    Ok(translations)
 }
 
 impl GlslArgs {
     /// Translates `file` and prints its warnings.
     pub fn translate(&self, file: &Path) -> Result<Translation> {
+        Ok(translate(&[self.source(file)?], &self.options())?.remove(0))
+    }
+
+    fn source(&self, file: &Path) -> Result<Source> {
         let from_stdin = file == Path::new("-");
         let name = if from_stdin {
             Path::new("<stdin>")
@@ -70,19 +157,18 @@ impl GlslArgs {
             Some(bytes) => bytes,
             None => files::read_from(std::io::stdin().lock(), name)?,
         };
+        Ok(Source::new(name, bytes, stage))
+    }
 
+    fn options(&self) -> Options {
         let mut options = Options::default();
         options.defines = self.defines.clone();
         options.include_dirs = self.include_dirs.clone();
         options.features = self.features.clone();
         options.image_formats = self.image_formats.clone();
         options.shadertoy = self.shadertoy;
-        let translation =
-            shaderport_translate::translate(&Source::new(name, bytes, stage), &options)?;
-        if !translation.warnings.is_empty() {
-            output::report(&translation.warnings);
-        }
-        Ok(translation)
+        options.group = self.group;
+        options
     }
 
     pub fn stage_of(&self, file: &Path) -> Result<Stage> {

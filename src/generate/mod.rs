@@ -95,8 +95,10 @@ impl Generated {
     /// Where the WGSL may behave differently from the GLSL: each once, though several passes include its file.
     pub fn warnings(&self) -> Vec<Warning> {
         let mut seen = BTreeSet::new();
+        let unknown = shaderport_translate::unknown_resources(matches(&self.passes));
         self.modules()
             .flat_map(|module| module.warnings.iter())
+            .chain(unknown.iter())
             .filter(|warning| {
                 seen.insert((
                     warning.message(),

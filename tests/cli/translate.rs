@@ -98,3 +98,53 @@ fn bad_input_is_named_and_overwrites_nothing() {
         .says("is a source of this shader");
     assert_eq!(sandbox.files(), before);
 }
+
+const VERTEX: &str =
+    "#version 330\nin vec4 position; uniform float zoom; out vec2 warm; out vec2 cold;
+void main() { warm = position.xy; cold = position.zw; gl_Position = position * zoom; }";
+const FRAGMENT: &str =
+    "#version 330\nin vec2 cold; in vec2 warm; uniform sampler2D image; out vec4 color;
+void main() { color = texture(image, warm - cold); }";
+
+#[test]
+fn two_stages_are_written_side_by_side() {
+    let sandbox = Sandbox::new();
+    sandbox.write("glsl/a.vert", VERTEX);
+    sandbox.write("glsl/a.frag", FRAGMENT);
+    let run = sandbox
+        .run("translate glsl/a.frag glsl/a.vert -o out --group 2 --entry-point fs,vs")
+        .exits(0);
+    assert_eq!(run.stderr, "");
+    let [vertex, fragment] = ["out/a.vert.wgsl", "out/a.frag.wgsl"].map(|file| sandbox.read(file));
+    assert!(vertex.contains("@location(1) cold") && fragment.contains("@location(1) cold"));
+    assert!(vertex.contains("fn vs(") && fragment.contains("fn fs("));
+    assert!(
+        vertex.contains("@group(2) @binding(0) var<uniform>")
+            && fragment.contains("@group(2) @binding(1) var image")
+    );
+    sandbox
+        .run("translate glsl/a.frag")
+        .exits(0)
+        .says("translated apart");
+}
+
+#[test]
+fn a_pair_that_cannot_be_translated_writes_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.vert", VERTEX.replace("cold", "chill"));
+    sandbox.write("a.frag", FRAGMENT);
+    let before = sandbox.files();
+    for (arguments, cause) in [
+        ("a.vert a.frag -o out", "no output for `cold`"),
+        ("a.vert a.frag", "-o"),
+        ("a.frag a.frag -o out", "one vertex and one fragment"),
+        ("a.frag --entry-point loop", "cannot name the entry point"),
+        ("a.frag --entry-point a,b", "--entry-point"),
+    ] {
+        sandbox
+            .run(&format!("translate {arguments}"))
+            .exits(2)
+            .says(cause);
+    }
+    assert_eq!(sandbox.files(), before);
+}

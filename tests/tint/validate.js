@@ -2,6 +2,7 @@
 // Usage: node validate.js FILE.wgsl...
 // Prints `rejected FILE:LINE:COLUMN: MESSAGE` for each file that Tint rejects and exits 1 if there is one.
 // Any other output is Dawn's own log of warnings.
+// A compute module also gets a pipeline for each of its lines `// constants: JSON`.
 // The device has no optional feature but those that a file's own `enable` directives name.
 import { readFileSync } from "node:fs";
 import { create } from "webgpu";
@@ -47,6 +48,9 @@ async function firstError(code) {
   const device = await deviceFor(code);
   device.pushErrorScope("validation");
   const module = device.createShaderModule({ code });
+  for (const [, constants] of code.matchAll(/^\/\/ constants: (.*)$/gm)) {
+    device.createComputePipeline({ layout: "auto", compute: { module, constants: JSON.parse(constants) } });
+  }
   const error = await device.popErrorScope();
   if (!error) return undefined;
   const { messages } = await module.getCompilationInfo();

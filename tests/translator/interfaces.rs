@@ -237,3 +237,29 @@ fn return_before_a_barrier() {
     )
     .assert_sides_agree(0.0);
 }
+
+#[test]
+fn more_varyings_than_locations_are_packed() {
+    check_varyings(
+        "IO float w[13]; IO vec3 n[3]; flat IO ivec3 id; flat IO float f; noperspective IO vec2 s; IO Extra { mat2 m; } extra;",
+        "for (int i = 0; i < 13; i++) w[i] = tint[i & 3] + float(i);
+        n = vec3[](tint.rgb, tint.gba, tint.bar); id = ivec3(4, gl_VertexID, 6); f = tint.y; s = tint.zw; extra.m = mat2(tint);
+        if (tint.x > 0.7) return;
+        w[12] = -1.0;",
+        "vec4(w[column % 13], n[column % 3][column / 6], float(id[column % 3]) + f, (extra.m * s)[column & 1])",
+    );
+}
+
+#[test]
+fn stages_may_declare_a_varying_differently() {
+    let vertex = "#version 450
+        layout(location = 0) in vec4 position; layout(location = 1) in vec4 tint;
+        struct Pair { vec2 a; float b; };
+        out Pair left; out Pair right; out Data { vec2 v; flat float w; };
+        void main() { gl_Position = position; left = Pair(tint.xy, tint.z); right = Pair(tint.zw, tint.x); v = tint.yw; w = tint.z; }";
+    let fragment = "#version 450
+        struct Pair { vec2 a; float b; };
+        in Data { vec2 v; flat float w; } data; in Pair right; in Pair left; out vec4 color;
+        void main() { color = vec4(left.a.x + 3.0 * right.a.y, right.b - 2.0 * left.b, data.v.y, data.w); }";
+    triangle(vertex, fragment).assert_sides_agree(TOLERANCE);
+}

@@ -380,7 +380,7 @@ void main() {
     color.x = float(all(greaterThan(at, vec2(0))) && all(lessThan(at, size)) && at != size);
     color.y = float(at == size || any(lessThan(at, sizes[int(at.x)])));
 }
-//> has: all(in.at > vec2f(0)) & all(in.at < size) & any(in.at != size)
+//> has: all(in.at > vec2f(0)) & all(in.at < size) & !all(in.at == size)
 //> has: all(in.at == size) || any(
 //> warns: WGSL has no `precise`
 
@@ -399,3 +399,85 @@ void main() {}
 layout(std140, binding = 0) buffer Data { vec2 pairs[3]; };
 void main() { pairs[1].xy = vec2(1.0, 2.0); }
 //> has: data.pairs[1].y = value.y;
+
+//== large-local-tables.frag
+#version 450
+#define ROW vec4[](on, off, on, on, off, off, on, vec4(0.5))
+#define TABLE vec4[][](ROW, ROW, ROW, ROW, ROW, ROW, ROW, ROW)
+layout(location = 0) in vec4 on;
+layout(location = 0) out vec4 color;
+void main() {
+    ivec2 at = ivec2(gl_FragCoord.xy) & 7;
+    vec4 off = 1.0 - on;
+    vec4 a[8][8] = TABLE, b[8][8] = TABLE, c[8][8] = TABLE, written[8][8] = TABLE;
+    written[0][at.x] = on;
+    color = a[at.y][at.x] + b[at.x][at.y] + c[at.x][at.x] + written[at.y][at.y];
+}
+//> has: a_at(at.y, at.x, 
+//> has: var written = array
+
+//== demote-falls-through.frag
+#version 450
+layout(location = 0) flat in int kind;
+layout(location = 0) out vec4 color;
+void main() {
+    switch (kind) { case 0: demote; case 1: color = vec4(0.25); }
+}
+//> has: discard;\n            out.color = vec4f(0.25);
+
+//== loop-that-a-discard-guards.frag
+#version 450
+layout(location = 0) flat in int steps;
+layout(location = 0) out vec4 color;
+void main() {
+    if (steps < 0) discard;
+    for (int i = 0; i < 4; i++) color.x += 1.0;
+    int left = steps;
+    while (left != 0) left--;
+}
+//> has: while left != 0 {\n        if discarded {
+//> has: i++) {\n        out.color.x += 1.0;
+
+//== overrides-that-could-fail.comp
+#version 450
+layout(constant_id = 0) const float RADIUS = 0.0;
+layout(constant_id = 1) const int COUNT = 0;
+const float INVERSE = 1.0 / RADIUS;
+layout(binding = 0) buffer Data { float data[4]; int whole; };
+void main() {
+    int count = COUNT;
+    if (COUNT > 0) whole = whole / count + (whole << COUNT) + bitfieldExtract(whole, COUNT, 3);
+    if (RADIUS > 0.0) data[COUNT] = INVERSE + log(RADIUS) + smoothstep(0.0, RADIUS, data[1]) + clamp(data[2], 1.0, RADIUS);
+}
+// constants: {}
+// constants: {"0": -1, "1": 40}
+//> has: var<private> INVERSE: f32;
+//> has: if COUNT > 0 {
+
+//== depth-and-colour-through-two-helpers.frag
+#version 450
+layout(binding = 0) uniform texture2D shadow;
+layout(binding = 1) uniform texture2D albedo;
+layout(binding = 2) uniform sampler plain;
+layout(binding = 3) uniform samplerShadow comparing;
+layout(location = 0) out vec4 color;
+vec4 fetch(sampler2D source) { return texelFetch(source, ivec2(0), 0); }
+vec4 first(texture2D source) { return fetch(sampler2D(source, plain)); }
+void main() { color = first(shadow) + first(albedo) * texture(sampler2DShadow(shadow, comparing), vec3(0.5)); }
+//> has: var albedo: texture_2d<f32>;
+//> has: var shadow: texture_depth_2d;
+
+//== samples-only-in-dead-code.frag
+#version 450
+layout(location = 0) out vec4 color;
+int which() { return gl_SampleID; }
+void main() { color = vec4(1.0); }
+//> lacks: sample_index
+
+//== targets-in-loops.frag
+#version 120
+void main() {
+    for (int i = 1; i >= 0; i--) for (int j = 0; j < 2; j++) gl_FragData[i + j] = vec4(1.0);
+}
+//> has: @location(2)
+//> lacks: @location(3)

@@ -2,6 +2,7 @@
 
 mod builtins;
 mod cases;
+mod files;
 mod gpu;
 mod interfaces;
 mod layouts;

@@ -314,3 +314,24 @@ vec4 run(int i, float x) {
 
 //== constants-after-a-comma
 vec4 run(int i, float x) { return vec4(((i, 0x7FFFFFFF) + 2) >> 28, ((x, 0xFFFFFFFEu) << 2) >> 28, x, 0); }
+
+//== not-equal-with-nan
+struct Both { vec2 v; int n; };
+vec4 run(int i, float x) {
+    float y = i < 2 ? uintBitsToFloat(0x7fc00000u + uint(i)) : x;
+    float z = uintBitsToFloat(floatBitsToUint(x) + uint(i & 1));
+    return vec4(y != z, vec2(y, 1.0) != vec2(z, 1.0), Both(vec2(y), 1) != Both(vec2(z), 1), notEqual(vec2(y), vec2(z)).y);
+}
+
+//== many-local-tables
+vec4 run(int i, float x) {
+    vec3 red = vec3(1.0, x, 0.0), green = vec3(x, 1.0, 0.5), dark = vec3(0.1 * x);
+    vec3 first[8][8] = vec3[][](vec3[](red, green, dark, red * x, red, green, vec3(0.5), red * x), vec3[](green, dark, vec3(0.5), red, green, dark, red * x, red), vec3[](red * x, red, green, vec3(0.5), red * x, red, dark, vec3(0.5)), vec3[](red * x, red, green, vec3(0.5), red * x, red, dark, vec3(0.5)), vec3[](green, dark, vec3(0.5), red, green, dark, red * x, red), vec3[](red, green, dark, red * x, red, green, vec3(0.5), red * x), vec3[](green, dark, vec3(0.5), red, green, dark, red * x, red), vec3[](red * x, red, green, vec3(0.5), red * x, red, dark, vec3(0.5)));
+    dark.y = 7.0;
+    vec3 second[8][8] = vec3[][](vec3[](red, dark, red * x, dark, red * x, green, red * x, green), vec3[](green, vec3(0.5), red, vec3(0.5), red, dark, red, dark), vec3[](red * x, green, vec3(0.5), green, vec3(0.5), red, vec3(0.5), red), vec3[](red * x, green, vec3(0.5), green, vec3(0.5), red, vec3(0.5), red), vec3[](green, vec3(0.5), red, vec3(0.5), red, dark, red, dark), vec3[](red, dark, red * x, dark, red * x, green, red * x, green), vec3[](green, vec3(0.5), red, vec3(0.5), red, dark, red, dark), vec3[](red * x, green, vec3(0.5), green, vec3(0.5), red, vec3(0.5), red));
+    vec3 third[8][8] = vec3[][](vec3[](red, vec3(0.5), green, red, vec3(0.5), green, red, vec3(0.5)), vec3[](green, red * x, dark, green, red * x, dark, green, red * x), vec3[](red * x, dark, red, red * x, dark, red, red * x, dark), vec3[](red * x, dark, red, red * x, dark, red, red * x, dark), vec3[](green, red * x, dark, green, red * x, dark, green, red * x), vec3[](red, vec3(0.5), green, red, vec3(0.5), green, red, vec3(0.5)), vec3[](green, red * x, dark, green, red * x, dark, green, red * x), vec3[](red * x, dark, red, red * x, dark, red, red * x, dark));
+    red.x = 9.0;
+    vec3 sum = vec3(0.0);
+    for (int at = 0; at < 64; at++) sum += (first[at / 8][at % 8] + second[i][at % 8].zxy * third[uint(at) / 8u][7 - i].y) * float(at);
+    return vec4(sum, first[i][i + 1].y);
+}

@@ -110,6 +110,16 @@ impl Diagnostic {
         }
     }
 
+    pub(crate) fn plain_warning(message: String) -> Self {
+        let rendered = format!("warning: {message}");
+        Self {
+            error: false,
+            message,
+            location: None,
+            rendered,
+        }
+    }
+
     /// False for a warning.
     pub fn is_error(&self) -> bool {
         self.error

@@ -55,7 +55,7 @@ mod wgsl;
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use options::{Options, Source, Stage};
 pub use reflect::{Attribute, Member, Reflection, Resource, ResourceKind};
-pub use rewrite::{Action, Matches, Pruned, Rewrite, Site, Step, check_sites};
+pub use rewrite::{Action, Matches, Pruned, Rewrite, Site, Step, check_sites, unknown_resources};
 pub use shaderport_webgpu::Feature;
 pub use source::Location;
 
@@ -65,7 +65,7 @@ use std::path::PathBuf;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Translation {
-    /// The WGSL. Its entry point is `main`.
+    /// The WGSL. Its entry point is `main`, unless [`Source::entry_point`] names another.
     pub wgsl: String,
     /// Where the WGSL may behave differently from the GLSL.
     pub warnings: Diagnostics,

@@ -68,6 +68,8 @@ pub struct Source {
     pub stage: Stage,
     /// Macros for this shader alone, after [`Options::defines`]: for a file that holds several stages.
     pub defines: Vec<(String, String)>,
+    /// The name of its entry point in the WGSL, if not `main`.
+    pub entry_point: Option<String>,
 }
 
 impl Source {
@@ -78,6 +80,7 @@ impl Source {
             bytes: bytes.into(),
             stage,
             defines: Vec::new(),
+            entry_point: None,
         }
     }
 }
@@ -100,6 +103,11 @@ pub struct Options {
     pub shadertoy: bool,
     /// Applied in order, before anything is lowered to WGSL.
     pub rewrites: Vec<Rewrite>,
+    /// The bind group of set 0, and of resources that name no set. Further sets follow it.
+    pub group: u32,
+    /// Whether a lone vertex or fragment shader will meet another that is translated apart. It then gets a warning if
+    /// its locations or bindings had to be chosen.
+    pub has_partner: bool,
     /// For our tests: panic if a lowering leaves the typed tree invalid.
     #[doc(hidden)]
     pub validate_tree: bool,

@@ -81,6 +81,7 @@ fn read(source: &Source, options: &Options, lap: Lap) -> (Shader, Record) {
         module: Module::new(source.stage, &options.features),
         problems: Vec::new(),
     };
+    shader.module.entry_name = source.entry_point.as_deref().map(Into::into);
     let mut files = vec![record.sources.add(source.path.clone(), &source.bytes)];
     if options.shadertoy {
         files.insert(

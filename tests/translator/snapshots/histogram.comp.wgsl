@@ -30,7 +30,7 @@ fn main(
     var bin: u32;
     var peak = 1.0;
     classify(color, &bin, &peak);
-    switch (bin >> 4u) & 3u {
+    switch ((bin >> 4u) & 3u) {
         case 0u: {
             color *= 2.0; // falls through
             color.b = 0.0;

@@ -29,7 +29,7 @@ fn main(in: FragmentInput) -> FragmentOutput {
     for (var i = 0; i < 3; i++) {
         ref_ += uniforms.weights[i].x * textureSample(image, image_sampler, mod_vec2f(in.texCoord + f32(i) * .01, vec2f(1.))).rgb;
     }
-    if (ref_.r > .5 && uniforms.invert != 0u) || in.texCoord.x < 0. {
+    if ((ref_.r > .5 && uniforms.invert != 0u) || in.texCoord.x < 0.) {
         ref_ = 1. - textureSample(image, image_sampler, in.texCoord.yx).rgb;
     }
     out.gl_FragColor = vec4f(ref_ * vignette(in.texCoord), 1);

@@ -232,7 +232,7 @@ impl Checker<'_> {
         let base = self.expr(base)?;
         match (&base.ty, base.ty.element()) {
             (Type::Array(_, Length { name: Some(id), .. }), _) => {
-                Ok(self.module.var(*id).cast(Scalar::Int))
+                Ok(Expr::new(Op::NamedLength(*id), Vec::new(), Type::INT))
             }
             (_, Some((_, 0)))
                 if base

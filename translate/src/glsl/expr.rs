@@ -169,17 +169,6 @@ impl Checker<'_> {
         }
     }
 
-    /// Gives every use of an array that is sized by its use the final size.
-    pub fn settle_sizes(&mut self) {
-        let sized = &self.sized_by_use;
-        if !sized.is_empty() {
-            self.module.each_expr_mut(|module, expr| match expr.op {
-                Op::Var(id) if sized.contains(&id) => expr.ty = module[id].ty.clone(),
-                _ => {}
-            });
-        }
-    }
-
     fn field(&mut self, base: &ast::Expr, name: &ast::Identifier) -> Checked<Expr> {
         let (base, range, name) = (self.expr(base)?, tokens_of(name), name.0.as_str());
         if let Type::Struct(id) = base.ty {
@@ -270,6 +259,14 @@ impl Checker<'_> {
         let expr = self.expr(source)?;
         if fold::default_value(self.module, &expr).is_some() {
             self.freeze(&expr);
+            expr.walk(&mut |node| {
+                if let Op::Var(id) = node.op {
+                    self.module
+                        .built_in_constants
+                        .entry(id)
+                        .or_insert(expr.origin.span);
+                }
+            });
         }
         match fold::integer(self.module, &expr) {
             Some(value) => Ok((value, expr)),

@@ -144,6 +144,7 @@ impl Checker<'_> {
         let id = self.add_global(Variable {
             origin: self.origin(&range),
             binding: qualifiers.binding,
+            coherent: qualifiers.coherent,
             ..variable
         });
         self.declare(declarator.name, Symbol::Var(id))
@@ -170,7 +171,7 @@ impl Checker<'_> {
             &self.defaults.uniform
         };
         qualifiers.row_major = qualifiers.row_major.or(defaults.row_major);
-        let class = match qualifiers.keyword {
+        let mut class = match qualifiers.keyword {
             Keyword::Uniform if qualifiers.push_constant => Class::Block(
                 Space::PushConstant,
                 qualifiers.packing.unwrap_or(Packing::Std430),
@@ -240,8 +241,15 @@ impl Checker<'_> {
             .iter()
             .flat_map(|field| &field.identifiers)
             .map(|declarator| &declarator.ident);
-        if block.identifier.is_none() && !matches!(class, Class::Block(..)) {
-            return self.loose_varyings(id, class, identifiers);
+        let is_array = block
+            .identifier
+            .as_ref()
+            .is_some_and(|instance| instance.array_spec.is_some());
+        if let (Class::Input(wiring) | Class::Output(wiring), false) = (&mut class, is_array) {
+            self.wire_members(id, std::mem::take(wiring));
+            if block.identifier.is_none() {
+                return self.loose_varyings(id, class, identifiers);
+            }
         }
         self.module.items.push(Item::Struct(id));
         let mut variable = match &block.identifier {
@@ -257,12 +265,26 @@ impl Checker<'_> {
             qualifiers.binding,
             qualifiers.read_only,
         );
+        variable.coherent = qualifiers.coherent || fields.iter().any(|field| field.coherent);
+        variable.block = Some(BlockRole::Instance).filter(|_| !matches!(class, Class::Block(..)));
         let instance = self.add_global(variable);
         match &block.identifier {
             Some(named) => self.declare(&named.ident, Symbol::Var(instance)),
             None => identifiers
                 .zip(0..)
                 .try_for_each(|(name, field)| self.declare(name, Symbol::Member(instance, field))),
+        }
+    }
+
+    /// Hands the wiring of an `in` or `out` block to its members.
+    fn wire_members(&mut self, block: StructId, mut wiring: Varying) {
+        for at in 0..self.module[block].fields.len() {
+            let field = &self.module[block].fields[at];
+            let own = wiring.refined(field.varying);
+            wiring.location = own
+                .location
+                .map(|location| location + field.ty.locations(self.module));
+            self.module[block].fields[at].varying = Some(own);
         }
     }
 
@@ -277,23 +299,16 @@ impl Checker<'_> {
             fields, closing, ..
         } = self.module[block].clone();
         for (field, name) in fields.into_iter().zip(names) {
-            let mut member_class = class;
-            if let (
-                Class::Input(outer) | Class::Output(outer),
-                Class::Input(own) | Class::Output(own),
-            ) = (&mut class, &mut member_class)
-            {
-                *own = outer.refined(field.varying);
-                outer.location = own
-                    .location
-                    .map(|location| location + field.ty.locations(self.module));
+            if let Class::Input(wiring) | Class::Output(wiring) = &mut class {
+                *wiring = field.varying.unwrap_or_default();
             }
             self.module
                 .items
                 .extend(field.notes.into_iter().map(Item::Note));
             let id = self.add_global(Variable {
                 origin: field.origin,
-                ..Variable::new(field.name, field.ty, member_class)
+                block: Some(BlockRole::MemberOf(self.module[block].name.clone())),
+                ..Variable::new(field.name, field.ty, class)
             });
             self.declare(name, Symbol::Var(id))?;
         }

@@ -14,6 +14,7 @@ mod operators;
 pub(crate) mod parse;
 mod qualifiers;
 mod scope;
+mod sizes;
 mod stmt;
 mod tokens;
 mod types;
@@ -76,7 +77,7 @@ fn declarations(unit: &Preprocessed, module: &mut Module, problems: &mut Vec<Pro
         Ok(parsed) => parsed,
         Err(problem) => return problems.push(problem),
     };
-    module.invariant_position |= tokens::position_is_invariant(&unit.tokens);
+    module.invariant_position |= unit.all_invariant || tokens::position_is_invariant(&unit.tokens);
     let precise = unit
         .tokens
         .windows(2)

@@ -22,6 +22,7 @@ pub(super) struct Qualifiers {
     pub keyword: Keyword,
     pub constant: bool,
     pub read_only: bool,
+    pub coherent: bool,
     pub varying: Varying,
     pub binding: Binding,
     pub offset: Option<u32>,
@@ -87,6 +88,7 @@ impl Checker<'_> {
             (S::Centroid, _) => found.varying.sampling = Some(Sampling::Centroid),
             (S::Sample, _) => found.varying.sampling = Some(Sampling::Sample),
             (S::ReadOnly, _) => found.read_only = true,
+            (S::Coherent | S::Volatile, _) => found.coherent = true,
             (S::Patch, _) => return self.lacks(&tokens_of(storage), "tessellation"),
             (S::Subroutine(_), _) => return self.lacks(&tokens_of(storage), "subroutines"),
             _ => {}
@@ -179,8 +181,13 @@ impl Checker<'_> {
             "std430" => found.packing = Some(Packing::Std430),
             "row_major" | "column_major" => found.row_major = Some(name == "row_major"),
             "push_constant" => found.push_constant = true,
-            "origin_upper_left" | "depth_any" | "depth_greater" | "depth_less"
-            | "depth_unchanged" => {}
+            "origin_upper_left" => {
+                let message = "WebGPU has no `origin_upper_left`, with which OpenGL counts `gl_FragCoord.y` from the last row in memory";
+                let help = "it always counts from the first, as Vulkan does; if upstream ran on OpenGL, replace `gl_FragCoord.y` in a rewrite";
+                self.problems
+                    .push(Problem::warning(self.span(range), message).help(help));
+            }
+            "depth_any" | "depth_greater" | "depth_less" | "depth_unchanged" => {}
             "early_fragment_tests" => {
                 let message = "WebGPU cannot force early fragment tests: a hidden fragment may still write to buffers and images";
                 self.problems

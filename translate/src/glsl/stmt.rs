@@ -329,7 +329,12 @@ impl Checker<'_> {
             }
             ast::JumpStatementData::Break => Ok(StmtKind::Break),
             ast::JumpStatementData::Discard if self.module.stage == crate::Stage::Fragment => {
-                Ok(StmtKind::Discard)
+                let demotes = self.unit.tokens[range.start].text == "demote";
+                Ok(if demotes {
+                    StmtKind::Demote
+                } else {
+                    StmtKind::Discard
+                })
             }
             ast::JumpStatementData::Discard => {
                 self.refuse(self.problem(range, "only a fragment shader can `discard`"))

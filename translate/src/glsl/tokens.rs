@@ -45,7 +45,7 @@ fn qualifier(text: &str) -> Option<T> {
         "attribute" => T::Attribute, "varying" => T::Varying, "buffer" => T::Buffer, "shared" => T::Shared,
         "centroid" => T::Centroid, "sample" => T::Sample, "patch" => T::Patch, "subroutine" => T::Subroutine,
         "smooth" => T::Smooth, "flat" => T::Flat, "noperspective" => T::NoPerspective,
-        "coherent" => T::Coherent, "volatile" => T::Volatile, "restrict" => T::Restrict, "readonly" => T::ReadOnly, "writeonly" => T::WriteOnly,
+        "coherent" | "devicecoherent" | "queuefamilycoherent" => T::Coherent, "volatile" => T::Volatile, "restrict" => T::Restrict, "readonly" => T::ReadOnly, "writeonly" => T::WriteOnly,
         _ => return None,
     };
     Some(token)
@@ -61,7 +61,6 @@ fn is_ignored_qualifier(text: &str) -> bool {
             | "invariant"
             | "nonuniformEXT"
             | "workgroupcoherent"
-            | "devicecoherent"
     )
 }
 

@@ -30,9 +30,12 @@ fn identity(module: &Module, id: VarId) -> Identity {
     }
 }
 
-pub(super) fn run(shaders: &mut [Shader], _: &crate::Options) {
+pub(super) fn run(shaders: &mut [Shader], options: &crate::Options) {
     let mut resources: Vec<(usize, VarId)> = Vec::new();
-    for (stage, Shader { module, .. }) in shaders.iter().enumerate() {
+    // The numbers do not depend on the order in which the stages are given.
+    let mut stages: Vec<_> = shaders.iter().enumerate().collect();
+    stages.sort_by_key(|(_, shader)| shader.module.stage != crate::Stage::Vertex);
+    for (stage, Shader { module, .. }) in stages {
         resources.extend(
             module
                 .global_ids()
@@ -40,6 +43,10 @@ pub(super) fn run(shaders: &mut [Shader], _: &crate::Options) {
                 .filter(|&id| matches!(module[id].class, Class::Handle | Class::Block(..)))
                 .map(|id| (stage, id)),
         );
+    }
+    for &(stage, id) in &resources {
+        let group = &mut shaders[stage].module[id].binding.group;
+        *group = group.saturating_add(options.group);
     }
     // The last stage to take each binding of each group, and what it put there.
     let mut taken: FxHashMap<(u32, u32), (usize, Identity)> = FxHashMap::default();

@@ -1,27 +1,115 @@
-//! WGSL runs on after `discard`, so a loop that only it ends would never end.
+//! WGSL runs on after `discard`, as GLSL does only after `demote`. A loop that a discard should end or skip must be left.
 
 use super::support::flow::return_zero;
+use super::support::items;
 use crate::diagnostic::Problem;
+use crate::tree::effects::callees_first;
 use crate::tree::*;
+use rustc_hash::FxHashSet;
 
 pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+    let mut discarding = FxHashSet::default();
+    for id in callees_first(module) {
+        if module[id]
+            .body
+            .iter()
+            .any(|stmt| may_discard(stmt, &discarding))
+        {
+            discarding.insert(id);
+        }
+    }
+    if discarding.is_empty() {
+        return;
+    }
+    let flag = module.add_var(Variable::invented("discarded", Type::BOOL, Class::Private));
+    let is_live = effects::reachable(module)
+        .iter()
+        .any(|id| discarding.contains(id));
+    let mut is_tested = false;
     module.each_body(|module, id, body| {
-        leave_after_discard(body, false, &return_zero(&module[id].result))
+        let mut walk = Walk {
+            module,
+            discarding: &discarding,
+            leave: return_zero(&module[id].result),
+            flag,
+            // The caller may have discarded.
+            may_be_set: is_live && Some(id) != module.entry,
+            is_tested: &mut is_tested,
+        };
+        walk.block(body, false);
     });
+    if !is_tested {
+        return;
+    }
+    let raise = Stmt::from(Expr::assign(module.var(flag), Expr::filled(1, &Type::BOOL)));
+    module.each_body(|_, _, body| {
+        each_block_mut(body, &mut |block| {
+            if let Some(at) = block.iter().position(is_discard) {
+                block.insert(at, raise.clone());
+            }
+        })
+    });
+    items::declare_above_entry(
+        module,
+        flag,
+        "// WGSL runs on after `discard`. This ends the loops that might then never end.",
+    );
 }
 
-fn leave_after_discard(block: &mut Block, in_loop: bool, leave: &Stmt) {
-    for stmt in block.iter_mut() {
-        let in_loop = in_loop || matches!(stmt.kind, StmtKind::Loop(_));
-        stmt.blocks_mut()
-            .into_iter()
-            .for_each(|inner| leave_after_discard(inner, in_loop, leave));
-    }
-    if in_loop
-        && block
-            .iter()
-            .any(|stmt| matches!(stmt.kind, StmtKind::Discard))
-    {
-        block.push(leave.clone());
+fn is_discard(stmt: &Stmt) -> bool {
+    matches!(stmt.kind, StmtKind::Discard)
+}
+
+fn calls_any(stmt: &Stmt, functions: &FxHashSet<FunctionId>) -> bool {
+    let mut found = false;
+    each_expr(std::slice::from_ref(stmt), &mut |expr| {
+        found |= matches!(expr.op, Op::Call(id) if functions.contains(&id))
+    });
+    found
+}
+
+fn may_discard(stmt: &Stmt, discarding: &FxHashSet<FunctionId>) -> bool {
+    let mut found = calls_any(stmt, discarding);
+    each_stmt(std::slice::from_ref(stmt), &mut |inner| {
+        found |= is_discard(inner)
+    });
+    found
+}
+
+struct Walk<'a> {
+    module: &'a Module,
+    discarding: &'a FxHashSet<FunctionId>,
+    leave: Stmt,
+    flag: VarId,
+    /// Whether an invocation that has discarded can get this far.
+    may_be_set: bool,
+    is_tested: &'a mut bool,
+}
+
+impl Walk<'_> {
+    fn block(&mut self, block: &mut Block, in_loop: bool) {
+        for stmt in block.iter_mut() {
+            let calls = calls_any(stmt, self.discarding);
+            // A counted loop ends anyway, and the neighbours may need its derivatives.
+            if let StmtKind::Loop(repeat) = &mut stmt.kind
+                && (calls || (self.may_be_set && repeat.counter(self.module).is_none()))
+            {
+                let leave = StmtKind::If(
+                    self.module.var(self.flag),
+                    vec![StmtKind::Break.into()],
+                    Block::new(),
+                );
+                prepend(&mut repeat.body, vec![leave.into()]);
+                *self.is_tested = true;
+            }
+            self.may_be_set |= calls || (is_discard(stmt) && !in_loop);
+            let in_loop = in_loop || matches!(stmt.kind, StmtKind::Loop(_));
+            stmt.blocks_mut()
+                .into_iter()
+                .for_each(|inner| self.block(inner, in_loop));
+        }
+        if in_loop && block.iter().any(is_discard) {
+            block.push(self.leave.clone());
+        }
     }
 }

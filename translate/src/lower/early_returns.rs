@@ -74,16 +74,8 @@ fn defer(module: &mut Module) {
     bodies
         .into_iter()
         .for_each(|(id, body)| module[id].body = body);
-    let text = "// WGSL lets no invocation return before a barrier. One that would have runs on, with no effect.".into();
-    let place = items::before_entry(module);
-    let comment = Item::Note(Note::Comment {
-        text,
-        trailing: false,
-    });
-    module.items.splice(
-        place..place,
-        [comment, Item::Var(returned), Item::Note(Note::Blank)],
-    );
+    let comment = "// WGSL lets no invocation return before a barrier. One that would have runs on, with no effect.";
+    items::declare_above_entry(module, returned, comment);
 }
 
 fn any_inside(stmt: &Stmt, test: impl Fn(&Stmt) -> bool) -> bool {

@@ -245,7 +245,12 @@ impl Entry<'_> {
         match place.ty.clone() {
             Type::Struct(id) => {
                 let outer = *varying;
-                for (member, index) in self.module[id].fields.iter().zip(0..) {
+                for (member, index) in self.module[id]
+                    .fields
+                    .iter()
+                    .zip(0..)
+                    .filter(|(member, _)| !member.removed)
+                {
                     *varying = Varying {
                         location: varying.location,
                         ..outer

@@ -1,6 +1,7 @@
 //! Settles the WGSL type of each texture, image and sampler from how it is really used.
 
 use super::support::items;
+use super::support::origins::{Origins, roots};
 use crate::Feature;
 use crate::diagnostic::Problem;
 use crate::tree::*;
@@ -15,15 +16,6 @@ struct Use {
     atomic: bool,
     compared: bool,
     sampled_plainly: bool,
-}
-
-/// The variables behind a texture argument: one, or a separate texture and its sampler.
-fn roots(handle: &Expr) -> Vec<VarId> {
-    if handle.op == Op::Construct {
-        handle.args.iter().filter_map(Expr::root).collect()
-    } else {
-        handle.root().into_iter().collect()
-    }
 }
 
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
@@ -85,6 +77,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             };
     }
     while spread(&passed, &mut uses, &mut filtered) {}
+    filter_gathered(module, &mut filtered);
 
     let mut dropped = FxHashSet::default();
     for &id in &handles {
@@ -121,6 +114,26 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         true,
         |_, item| matches!(item, Item::Var(id) if dropped.contains(id)),
     );
+}
+
+/// WebGPU lets a sampler that filters meet only filterable textures, in a gather too.
+fn filter_gathered(module: &Module, filtered: &mut FxHashSet<VarId>) {
+    let is_gather =
+        |expr: &Expr| matches!(&expr.op, Op::Texture(call) if call.action == TextureAction::Gather);
+    if !module.any_expr(is_gather) {
+        return;
+    }
+    let origins = Origins::of(module);
+    module.each_expr(|_, expr| {
+        if is_gather(expr) && expr.ty.scalar() == Some(Scalar::Float) {
+            let found = origins.behind(&expr.args[0]);
+            if found.iter().any(|&id| {
+                matches!(module[id].ty.innermost(), Type::Sampler { .. }) && filtered.contains(&id)
+            }) {
+                filtered.extend(found);
+            }
+        }
+    });
 }
 
 /// One round of sharing what is known between parameters and arguments. True when something changed.

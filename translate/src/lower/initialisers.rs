@@ -86,7 +86,9 @@ fn is_constant(module: &Module, expr: &Expr, overridable: bool) -> bool {
             ty.width().is_some()
         }
     };
+    let varies = |node: &Expr| matches!(node.op, Op::Var(id) if matches!(module[id].class, Class::Override(_)));
     !expr.any(&|node| match &node.op {
+        _ if overridable && node.may_fail_early() && node.any(&varies) => true,
         Op::Literal(number, _) => !number.as_f64().is_finite(),
         Op::Var(id) => {
             !(module[*id].class == Class::Constant

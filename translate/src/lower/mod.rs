@@ -7,26 +7,37 @@ mod bindings;
 mod buffer_access;
 mod builtins;
 mod chains;
+mod coherence;
 mod commas;
 mod constants;
 mod constructors;
+mod dead_builtins;
 mod depth;
 mod derivatives;
 mod discards;
 mod early_returns;
 mod endless_loops;
 mod entry;
+mod entry_name;
 mod fences;
 mod formats;
 mod handles;
 mod image_atomics;
 mod infinities;
 mod initialisers;
+mod lengths;
+mod local_tables;
+mod locations;
 mod memory;
 mod mutability;
 mod names;
+mod nans;
 mod operators;
+mod overrides;
+mod packing;
+mod pairing;
 mod parameters;
+mod partner;
 mod points;
 mod position;
 mod reach;
@@ -41,44 +52,55 @@ mod swizzle_chains;
 mod swizzles;
 mod table_uses;
 mod tables;
+mod target_arrays;
 mod targets;
 mod textures;
 mod undefined_operands;
 mod uniforms;
 mod unused_globals;
-mod varyings;
 mod vector_tests;
+mod vertex_colors;
 
-use crate::Options;
 use crate::diagnostic::Problem;
 use crate::tree::validate::{Removed, validate};
 use crate::tree::{Module, Op};
+use crate::{Options, Stage};
 use support::uniformity::is_barrier;
 
 /// Every lowering, in order. None calls another.
 #[rustfmt::skip]
 const LOWERINGS: &[Lowering] = &[
     each("reach", reach::run),
+    each("lengths", lengths::run).removes(|expr| matches!(expr.op, Op::NamedLength(_))),
+    each("dead_builtins", dead_builtins::run),
     each("unused_globals", unused_globals::run),
     together("formats", formats::run),
     each("commas", commas::run),
     each("constants", constants::run),
     each("initialisers", initialisers::run),
+    each("overrides", overrides::run),
+    each("local_tables", local_tables::run),
     each("table_uses", table_uses::run),
     each("tables", tables::run),
     each("specialise", specialise::run),
+    each("coherence", coherence::run),
     each("split", split::run),
     each("image_atomics", image_atomics::run),
     each("handles", handles::run),
     each("textures", textures::run).removes(|expr| matches!(expr.op, Op::Texture(_))),
     together("uniforms", uniforms::run),
-    together("varyings", varyings::run),
+    each("vertex_colors", vertex_colors::run),
+    together("pairing", pairing::run),
+    together("packing", packing::run),
+    each("locations", locations::run),
     together("bindings", bindings::run),
+    together("partner", partner::run),
     each("switches", switches::run),
     each("discards", discards::run),
     each("endless_loops", endless_loops::run),
     each("returns", returns::run),
     each("targets", targets::run),
+    each("target_arrays", target_arrays::run),
     each("points", points::run),
     each("position", position::run),
     each("entry", entry::run),
@@ -87,6 +109,7 @@ const LOWERINGS: &[Lowering] = &[
     each("buffer_access", buffer_access::run),
     each("memory", memory::run).removes(|expr| expr.op == Op::Length),
     each("swizzles", swizzles::run),
+    each("nans", nans::run),
     each("builtins", builtins::run).removes(|expr| matches!(expr.op, Op::Builtin(_)) && !is_barrier(expr)),
     each("infinities", infinities::run),
     each("operators", operators::run),
@@ -104,6 +127,7 @@ const LOWERINGS: &[Lowering] = &[
     each("mutability", mutability::run),
     each("undefined_operands", undefined_operands::run),
     each("parameters", parameters::run),
+    each("entry_name", entry_name::run),
     each("names", names::run),
 ];
 
@@ -156,6 +180,16 @@ impl Shader {
     pub fn failed(&self) -> bool {
         self.problems.iter().any(Problem::is_error)
     }
+}
+
+fn vertex_and_fragment(shaders: &mut [Shader]) -> Option<[&mut Shader; 2]> {
+    let find = |stage: Stage| {
+        shaders
+            .iter()
+            .position(|shader| shader.module.stage == stage)
+    };
+    let places = [find(Stage::Vertex)?, find(Stage::Fragment)?];
+    shaders.get_disjoint_mut(places).ok()
 }
 
 /// Lowers the shaders of one pipeline. It stops after the first lowering that finds an error.

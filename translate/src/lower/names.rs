@@ -19,7 +19,7 @@ const ENUMERANTS: [&str; 10] = [
     "workgroup_verdict",
 ];
 
-fn is_reserved(name: &str) -> bool {
+pub(super) fn is_reserved(name: &str) -> bool {
     let is_shaped = |prefix: &str| {
         name.strip_prefix(prefix).is_some_and(|rest| {
             matches!(
@@ -160,6 +160,7 @@ fn name_globals(module: &mut Module) -> FxHashSet<SmolStr> {
     for item in first.into_iter().chain(later) {
         let mut wish = name_of(module, &item);
         if let Item::Function(id) = item
+            && Some(id) != module.entry
             && (taken.names.contains(&wish) || called.contains(&wish))
         {
             let types = module[id]

@@ -1,12 +1,14 @@
 //! Makes a copy of a function for each image, or array or struct of textures, that it is called with.
 //!
 //! naga writes only to a global image, and WGSL has no struct that holds a texture. Such an
-//! argument is always a uniform, so the copy names it directly.
+//! argument is always a uniform, so the copy names it directly. A depth texture has a WGSL type of its own,
+//! so a function that gets both it and others is copied too.
 
+use super::support::origins::{Origins, roots};
 use crate::diagnostic::Problem;
 use crate::limits;
 use crate::tree::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Whether a parameter of this type is replaced by its argument.
 pub(super) fn is_bound_early(module: &Module, ty: &Type) -> bool {
@@ -19,12 +21,53 @@ pub(super) fn is_bound_early(module: &Module, ty: &Type) -> bool {
 /// The copies of each function, with the arguments that each is for.
 type Copies = FxHashMap<FunctionId, Vec<(Vec<Expr>, FunctionId)>>;
 
-pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
-    let is_generic = |module: &Module, id: FunctionId| {
-        module[id]
-            .params
+/// The parameters that are replaced by their arguments.
+type Early = FxHashSet<VarId>;
+
+fn early_parameters(module: &Module) -> Early {
+    let functions = effects::callees_first(module);
+    let params = || {
+        functions
             .iter()
-            .any(|&param| is_bound_early(module, &module[param].ty))
+            .flat_map(|&id| module[id].params.iter().copied())
+    };
+    let mut early: Early = params()
+        .filter(|&param| is_bound_early(module, &module[param].ty))
+        .collect();
+    if !params().any(|param| module[param].ty.is_opaque()) {
+        return early;
+    }
+    let (origins, mut compared) = (Origins::of(module), FxHashSet::default());
+    module.each_expr(|_, expr| {
+        if matches!((&expr.op, &expr.ty), (Op::Construct, Type::Texture(texture)) if texture.shadow)
+        {
+            compared.extend(origins.behind(expr));
+        }
+    });
+    early.extend(params().filter(|&param| {
+        let given = origins.of_variable(param);
+        let depths = given.iter().filter(|id| compared.contains(id)).count();
+        let is_shadow = matches!(module[param].ty, Type::Texture(texture) if texture.shadow);
+        depths > 0 && depths < given.len() && !is_shadow
+    }));
+    // What a function hands on to such a parameter must be known too.
+    for &id in &functions {
+        each_expr(&module[id].body, &mut |expr| {
+            let Op::Call(callee) = expr.op else { return };
+            for (param, arg) in module[callee].params.iter().zip(&expr.args) {
+                if early.contains(param) {
+                    early.extend(roots(arg).into_iter().filter(|&root| !module[root].global));
+                }
+            }
+        });
+    }
+    early
+}
+
+pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
+    let early = early_parameters(module);
+    let is_generic = |module: &Module, id: FunctionId| {
+        module[id].params.iter().any(|param| early.contains(param))
     };
     let (generic, mut pending): (Vec<FunctionId>, Vec<FunctionId>) = module
         .function_ids()
@@ -39,7 +82,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         let mut body = std::mem::take(&mut module[caller].body);
         each_root_mut(&mut body, &mut |root| {
             root.walk_mut(&mut |call| {
-                problems.extend(redirect(module, &mut copies, &mut pending, call))
+                problems.extend(redirect(module, &early, &mut copies, &mut pending, call))
             })
         });
         module[caller].body = body;
@@ -63,6 +106,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
 
 fn redirect(
     module: &mut Module,
+    early: &Early,
     copies: &mut Copies,
     pending: &mut Vec<FunctionId>,
     call: &mut Expr,
@@ -71,20 +115,22 @@ fn redirect(
         return None;
     };
     let known = copies.get_mut(&callee)?;
+    let mut params = module[callee].params.iter();
     let (bound, passed): (Vec<Expr>, Vec<Expr>) = call
         .args
         .drain(..)
-        .partition(|arg| is_bound_early(module, &arg.ty));
+        .partition(|_| params.next().is_some_and(|param| early.contains(param)));
     call.args = passed;
     let is_fixed = |arg: &Expr| {
-        arg.root().is_some_and(|root| module[root].global)
+        !roots(arg).is_empty()
+            && roots(arg).iter().all(|&root| module[root].global)
             && !arg
                 .any(&|node| node.op == Op::Index && fold::integer(module, &node.args[1]).is_none())
     };
     if let Some(arg) = bound.iter().find(|arg| !is_fixed(arg)) {
         return Some(Problem::error(
             arg.origin.span,
-            "WebGPU has no way to pass an image, or a struct with textures, that is picked at run time",
+            "WebGPU has no way to pass an image, a depth texture or a struct with textures that is picked at run time",
         ));
     }
     let found = known
@@ -92,7 +138,7 @@ fn redirect(
         .find(|(args, _)| args.iter().zip(&bound).all(|(a, b)| a.same(b)))
         .map(|copy| copy.1);
     call.op = Op::Call(found.unwrap_or_else(|| {
-        let id = copy(module, callee, &bound);
+        let id = copy(module, early, callee, &bound);
         if !known.is_empty() {
             module[id].name =
                 format!("{}_{}", module[id].name, module.name_of_place(&bound[0])).into();
@@ -104,12 +150,12 @@ fn redirect(
     None
 }
 
-fn copy(module: &mut Module, original: FunctionId, bound: &[Expr]) -> FunctionId {
+fn copy(module: &mut Module, early: &Early, original: FunctionId, bound: &[Expr]) -> FunctionId {
     let mut function = module[original].clone();
     let (early, kept): (Vec<VarId>, Vec<VarId>) = function
         .params
         .iter()
-        .partition(|&&param| is_bound_early(module, &module[param].ty));
+        .partition(|param| early.contains(param));
     let mut fresh = FxHashMap::default();
     let mut renew = |module: &mut Module, id: &mut VarId| {
         if !module[*id].global {

@@ -20,6 +20,7 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
 fn is_vector_test(expr: &Expr) -> bool {
     match &expr.op {
         Op::Native { name, .. } => name == "any" || name == "all",
+        Op::Unary(Unary::Not) => is_vector_test(&expr.args[0]),
         Op::Binary(op) => op.is_bitwise() && expr.args.iter().all(is_vector_test),
         _ => false,
     }

@@ -93,6 +93,13 @@ impl Preprocessor<'_> {
             "extension" => self.extension(rest, line.span),
             "line" => self.renumber(rest, &line),
             "pragma" => {
+                self.unit.all_invariant |= rest.iter().map(|item| item.text.as_str()).eq([
+                    "STDGL",
+                    "invariant",
+                    "(",
+                    "all",
+                    ")",
+                ]);
                 if matches!(rest, [word] if word.text == "once") {
                     self.include_once(line.span.file);
                 }

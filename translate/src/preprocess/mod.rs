@@ -106,6 +106,8 @@ pub(crate) struct Preprocessed {
     /// 110 when no `#version` says otherwise.
     pub version: u32,
     pub es: bool,
+    /// `#pragma STDGL invariant(all)`
+    pub all_invariant: bool,
     /// Those that an `#extension` line enables.
     pub extensions: Vec<String>,
     macros: Arc<FxHashMap<SmolStr, Arc<expand::Macro>>>,

@@ -8,12 +8,12 @@ use super::rewriter::Rewriter;
 use crate::tree::*;
 
 pub(super) fn run(rewriter: &mut Rewriter, names: &[String]) -> Option<()> {
-    let resources: Vec<VarId> = names
+    let resources: Vec<_> = names
         .iter()
         .filter_map(|name| resource::find(rewriter, name))
         .collect();
-    for &id in &resources {
-        resource::require_texture(rewriter, id, "clamp-loads")?;
+    for found in &resources {
+        resource::require_texture(rewriter, found, "clamp-loads")?;
     }
     let is_load = |call: &TextureCall| {
         call.action == TextureAction::Load && call.index_of(Role::Position).is_some()

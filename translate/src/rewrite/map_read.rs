@@ -21,10 +21,10 @@ pub(super) fn run(
     to: &str,
     after_filter: bool,
 ) -> Option<()> {
-    let id = resource::find(rewriter, name)?;
-    resource::require_texture(rewriter, id, "map-read")?;
-    let channels = map::channels(rewriter, letters, id)?;
-    let aliases = resource::follow(rewriter, &[id], reads)?;
+    let found = resource::find(rewriter, name)?;
+    resource::require_texture(rewriter, &found, "map-read")?;
+    let channels = map::channels(rewriter, letters, found.id)?;
+    let aliases = resource::follow(rewriter, &[found], reads)?;
     let mut is_read = false;
     rewriter.each_expr(|expr| is_read |= aliases.call(expr).is_some_and(reads));
     if is_read {

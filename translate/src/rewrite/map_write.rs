@@ -13,11 +13,12 @@ pub(super) fn run(
     to: &str,
     target: Option<&str>,
 ) -> Option<()> {
-    let id = resource::find(rewriter, name)?;
+    let found = resource::find(rewriter, name)?;
+    let id = found.id;
     let channels = map::channels(rewriter, letters, id)?;
     match &rewriter.module[id].ty {
         Type::Texture(texture) if texture.kind == TextureKind::Image => {
-            image(rewriter, id, channels, to, target)
+            image(rewriter, found, channels, to, target)
         }
         ty if ty.width().is_some() => output(rewriter, id, channels, to, target),
         _ => {
@@ -31,14 +32,15 @@ pub(super) fn run(
 
 fn image(
     rewriter: &mut Rewriter,
-    id: VarId,
+    image: resource::Resource,
     channels: Vec<u8>,
     to: &str,
     target: Option<&str>,
 ) -> Option<()> {
     let writes =
         |call: &TextureCall| matches!(call.action, TextureAction::Store | TextureAction::Atomic);
-    let aliases = resource::follow(rewriter, &[id], writes)?;
+    let id = image.id;
+    let aliases = resource::follow(rewriter, &[image], writes)?;
     let mut is_written = false;
     rewriter.each_expr(|expr| is_written |= aliases.call(expr).is_some_and(writes));
     if !is_written {

@@ -18,7 +18,7 @@ mod rewriter;
 mod sites;
 
 pub use declared::{Action, Rewrite, Step};
-pub use sites::{Matches, Pruned, Site, check_sites};
+pub use sites::{Matches, Pruned, Site, check_sites, unknown_resources};
 
 use crate::diagnostic::Problem;
 use crate::preprocess::Preprocessed;

@@ -407,34 +407,19 @@ fn refold_constants(rewriter: &mut Rewriter) {
             }
         });
     });
-    if changed.is_empty() {
-        return;
-    }
-    let mut sizes = Uses {
-        reads: vec![0; module.vars.len()],
-        calls: vec![0; module.functions.len()],
-    };
-    let fields = module
-        .structs
-        .iter()
-        .flat_map(|found| &found.fields)
-        .map(|field| &field.ty);
-    module
-        .vars
-        .iter()
-        .map(|var| &var.ty)
-        .chain(fields)
-        .for_each(|ty| sizes.ty(ty, 1));
-    if let Some(id) = changed
+    let built_in = changed
         .into_iter()
-        .filter(|id| sizes.reads[id.0 as usize] > 0)
-        .min()
-    {
+        .filter_map(|id| Some((id, *module.built_in_constants.get(&id)?)));
+    if let Some((id, place)) = built_in.min() {
         let (span, name) = (module[id].origin.span, module[id].name.clone());
-        rewriter.report::<()>(rewriter.error(
-            span,
-            format!("cannot change `{name}`, which is the size of an array"),
-        ));
+        let message = format!(
+            "cannot change `{name}`, which is the size of an array, a `case` or a layout's number"
+        );
+        rewriter.report::<()>(
+            rewriter
+                .error(span, message)
+                .label(place, "its value is needed here"),
+        );
     }
 }
 

@@ -34,6 +34,19 @@ fn replacement(
     scope: &Scope,
 ) -> Option<Expr> {
     let span = site.origin.span;
+    if let Op::Var(id) = site.op
+        && let Some(&place) = rewriter.module.built_in_constants.get(&id)
+    {
+        let message = format!(
+            "`{}` keeps upstream's value where it sizes an array, labels a `case` or sets a layout",
+            rewriter.module[id].name
+        );
+        rewriter.warn(
+            rewriter.module[id].origin.span,
+            &message,
+            (place, "this does not change"),
+        );
+    }
     let mut visible = scope.to_vec();
     let mut filled = Vec::new();
     for (name, value) in holes {
@@ -73,8 +86,25 @@ fn replacement(
         written.clone()
     };
     let mut bound = Vec::new();
-    for (id, value) in filled {
+    for (at, &(id, value)) in filled.iter().enumerate() {
         let uses = count_uses(&new, id);
+        let is_lazy = is_conditional(site, &|node| std::ptr::eq(node, value));
+        // The holes that always run are evaluated before the replacement.
+        let mut overtaking = filled[at + 1..]
+            .iter()
+            .map(|later| later.1)
+            .filter(|later| !is_conditional(site, &|node| std::ptr::eq(node, *later)));
+        let is_overtaken = overtaking.any(|later| {
+            Effects::disturbs(module, &effects.writes(module, later), value)
+                || Effects::disturbs(module, &effects.writes(module, value), later)
+        });
+        let stays_lazy = uses == 1 && is_conditional(&new, &|node| node.op == Op::Var(id));
+        if is_lazy && ((has_effects(value) && !stays_lazy) || (uses > 0 && is_overtaken)) {
+            let problem = rewriter.error(value.origin.span, "upstream evaluates this hole only under a condition, and the replacement would change when its side effects happen");
+            let help =
+                "name it once, in a branch of `?:` or on the right of `&&` or `||`, or match less";
+            return rewriter.report(problem.label(with.span, "the replacement").help(help));
+        }
         if written.vars.contains(&id) || value.ty.innermost().is_opaque() {
             if has_effects(value) && uses != 1
                 || written.vars.contains(&id) && !is_assignable(module, value)
@@ -90,7 +120,8 @@ fn replacement(
             rewriter
                 .dropped
                 .extend((!is_plain(value)).then_some(value.origin.span));
-        } else if fold::value(module, value).is_none()
+        } else if !is_lazy
+            && fold::value(module, value).is_none()
             && (ordered
                 || (uses > 1 && !is_plain(value))
                 || (uses > 0 && Effects::disturbs(module, &before_store, value)))
@@ -106,6 +137,14 @@ fn replacement(
             .rev()
             .fold(new, |body, (id, value)| Expr::bind(id, value, body)),
     )
+}
+
+/// Whether a node that is `wanted` stands where `&&`, `||` or `?:` may skip it.
+fn is_conditional(expr: &Expr, wanted: &impl Fn(&Expr) -> bool) -> bool {
+    expr.any(&|node| {
+        matches!(node.op, Op::Ternary | Op::Binary(Binary::And | Binary::Or))
+            && node.args[1..].iter().any(|side| side.any(wanted))
+    })
 }
 
 fn is_assignable(module: &Module, value: &Expr) -> bool {

@@ -8,14 +8,23 @@ use crate::limits;
 use crate::source::Span;
 use crate::tree::*;
 
-/// The variables that always stand for one of the resources followed.
-pub(super) struct Aliases(FxHashSet<VarId>);
+/// A variable, with the fields that lead from it to a texture if it holds structs. It stands for every element of an array.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Resource {
+    pub id: VarId,
+    fields: Vec<u32>,
+}
+
+/// What always stands for one of the resources followed.
+pub(super) struct Aliases(FxHashSet<Resource>);
 
 impl Aliases {
     /// The call that `expr` makes on one of the resources.
     pub fn call<'e>(&self, expr: &'e Expr) -> Option<&'e TextureCall> {
         match &expr.op {
-            Op::Texture(call) if handle(&expr.args[0]).is_some_and(|id| self.0.contains(&id)) => {
+            Op::Texture(call)
+                if handle(&expr.args[0]).is_some_and(|found| self.0.contains(&found)) =>
+            {
                 Some(call)
             }
             _ => None,
@@ -23,66 +32,137 @@ impl Aliases {
     }
 }
 
-/// The variable that a texture operand comes from.
-fn handle(expr: &Expr) -> Option<VarId> {
+/// Where an operand comes from that is a texture or holds some.
+fn handle(expr: &Expr) -> Option<Resource> {
     match expr.op {
-        _ if !matches!(expr.ty.innermost(), Type::Texture(_)) => None,
-        Op::Construct => expr.args.first().and_then(handle),
-        _ => expr.root(),
+        Op::Var(id) => Some(Resource {
+            id,
+            fields: Vec::new(),
+        }),
+        Op::Construct if expr.ty.is_opaque() => handle(&expr.args[0]),
+        Op::Index => handle(&expr.args[0]),
+        Op::Member(field) => handle(&expr.args[0]).map(|mut outer| {
+            outer.fields.push(field);
+            outer
+        }),
+        _ => None,
     }
 }
 
-/// The global of this name. When the shader has none, a similar name becomes a near miss.
-pub(super) fn find(rewriter: &mut Rewriter, name: &str) -> Option<VarId> {
-    let module = &*rewriter.module;
-    let mut resources = module.global_ids();
-    resources.retain(|&id| matches!(module[id].class, Class::Handle | Class::Output(_)));
+/// Adds the resource under `name`, or else each texture inside it.
+fn collect(
+    module: &Module,
+    name: String,
+    resource: Resource,
+    ty: &Type,
+    found: &mut Vec<(String, Resource)>,
+) {
+    match *ty.innermost() {
+        Type::Struct(id) if module[resource.id].class == Class::LooseUniform => {
+            for (field, at) in module[id]
+                .fields
+                .iter()
+                .zip(0..)
+                .filter(|(field, _)| field.ty.contains(module, &Type::is_opaque))
+            {
+                let inner = Resource {
+                    fields: [&resource.fields[..], &[at]].concat(),
+                    ..resource
+                };
+                collect(
+                    module,
+                    format!("{name}.{}", field.name),
+                    inner,
+                    &field.ty,
+                    found,
+                );
+            }
+        }
+        _ => found.push((name, resource)),
+    }
+}
+
+/// The resource of this name. A texture in a struct is `material.diffuse`, or `material_diffuse` as in the WGSL.
+///
+/// When the shader has none, a similar name becomes a near miss.
+pub(super) fn find(rewriter: &mut Rewriter, name: &str) -> Option<Resource> {
+    let (module, mut all) = (&*rewriter.module, Vec::new());
+    for id in module.global_ids() {
+        let Variable {
+            name, ty, class, ..
+        } = &module[id];
+        if matches!(class, Class::Output(_)) || ty.contains(module, &Type::is_opaque) {
+            collect(
+                module,
+                name.to_string(),
+                Resource {
+                    id,
+                    fields: Vec::new(),
+                },
+                ty,
+                &mut all,
+            );
+        }
+    }
     let named = |name: &str| {
-        resources
-            .iter()
-            .copied()
-            .find(|&id| module[id].name == name)
+        let exact = all.iter().find(|known| known.0 == name);
+        exact
+            .or_else(|| all.iter().find(|known| known.0.replace('.', "_") == name))
+            .map(|known| known.1.clone())
     };
     named(name).or_else(|| {
-        let similar = closest(name, resources.iter().map(|&id| module[id].name.as_str()));
-        rewriter
-            .near
-            .extend(similar.and_then(named).map(|id| module[id].origin.span));
+        let similar = closest(name, all.iter().map(|known| known.0.as_str()));
+        rewriter.near.extend(
+            similar
+                .and_then(named)
+                .map(|near| module[near.id].origin.span),
+        );
+        rewriter.absent.push(name.to_owned());
         None
     })
 }
 
-/// A function with the texture parameters that hold a followed resource, by position.
-type Instance = (FunctionId, Vec<bool>);
+/// For each parameter of a function, the fields that lead from it to a followed resource.
+type Mask = Vec<Vec<Vec<u32>>>;
+
+type Instance = (FunctionId, Mask);
 
 /// Finds what stands for `resources`. A function that makes a `relevant` call on a parameter, and is
 /// given both them and other textures, is copied, so that each copy has one meaning.
 pub(super) fn follow(
     rewriter: &mut Rewriter,
-    resources: &[VarId],
+    resources: &[Resource],
     relevant: impl Fn(&TextureCall) -> bool,
 ) -> Option<Aliases> {
     let functions = rewriter.live_functions();
     let module = &mut *rewriter.module;
     let used = used_parameters(module, &functions, relevant);
-    let mut aliases: FxHashSet<VarId> = resources.iter().copied().collect();
+    let mut aliases: FxHashSet<Resource> = resources.iter().cloned().collect();
     if used.is_empty() {
         return Some(Aliases(aliases));
     }
     let mask = |module: &Module,
-                aliases: &FxHashSet<VarId>,
+                aliases: &FxHashSet<Resource>,
                 callee: FunctionId,
                 args: &[Expr]|
-     -> Vec<bool> {
+     -> Mask {
         let holds = |(param, arg): (&VarId, &Expr)| {
-            used.contains(param) && handle(arg).is_some_and(|id| aliases.contains(&id))
+            let Some(given) = handle(arg).filter(|_| used.contains(param)) else {
+                return Vec::new();
+            };
+            let inside = aliases.iter().filter(|alias| alias.id == given.id);
+            let mut paths: Vec<Vec<u32>> = inside
+                .filter_map(|alias| Some(alias.fields.strip_prefix(&given.fields[..])?.to_vec()))
+                .collect();
+            paths.sort();
+            paths
         };
         module[callee].params.iter().zip(args).map(holds).collect()
     };
 
-    let mut wanted: FxHashMap<FunctionId, Vec<Vec<bool>>> = FxHashMap::default();
+    let mut wanted: FxHashMap<FunctionId, Vec<Mask>> = FxHashMap::default();
     let note_calls = |module: &Module,
-                      aliases: &FxHashSet<VarId>,
+                      aliases: &FxHashSet<Resource>,
                       wanted: &mut FxHashMap<_, Vec<_>>,
                       expr: &Expr| {
         if let Op::Call(callee) = expr.op {
@@ -116,8 +196,12 @@ pub(super) fn follow(
                     .params
                     .iter()
                     .zip(&mask)
-                    .filter(|(_, holds)| **holds)
-                    .map(|(&param, _)| param),
+                    .flat_map(|(&id, paths)| {
+                        paths.iter().map(move |fields| Resource {
+                            id,
+                            fields: fields.clone(),
+                        })
+                    }),
             );
             each_expr(&module[id].body, &mut |expr| {
                 note_calls(module, &aliases, &mut wanted, expr)
@@ -167,6 +251,7 @@ fn used_parameters(
                     reaches
                         .then(|| handle(arg))
                         .flatten()
+                        .map(|found| found.id)
                         .filter(|&id| !module[id].global),
                 );
             }
@@ -226,9 +311,13 @@ fn copy_function(module: &mut Module, original: FunctionId, rewrite: &str) -> Fu
 }
 
 /// Refuses a resource that is no texture or image.
-pub(super) fn require_texture(rewriter: &mut Rewriter, id: VarId, step: &str) -> Option<()> {
-    let variable = &rewriter.module[id];
-    if matches!(variable.ty.innermost(), Type::Texture(_)) {
+pub(super) fn require_texture(
+    rewriter: &mut Rewriter,
+    resource: &Resource,
+    step: &str,
+) -> Option<()> {
+    let variable = &rewriter.module[resource.id];
+    if matches!(variable.ty.innermost(), Type::Texture(_)) || !resource.fields.is_empty() {
         return Some(());
     }
     rewriter.report(rewriter.error(

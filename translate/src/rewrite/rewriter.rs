@@ -33,6 +33,8 @@ pub(super) struct Rewriter<'a> {
     pub prelude_items: Vec<Item>,
     /// The current step's near misses, best first.
     pub near: Vec<Span>,
+    /// The resources that the current step names and the shader lacks.
+    pub absent: Vec<String>,
     unit: &'a Preprocessed,
     problems: &'a mut Vec<Problem>,
     problems_before: usize,
@@ -56,6 +58,7 @@ impl<'a> Rewriter<'a> {
             dropped: Vec::new(),
             prelude_items: Vec::new(),
             near: Vec::new(),
+            absent: Vec::new(),
             problems_before: problems.len(),
             prelude: None,
             prelude_functions: 0..0,
@@ -80,6 +83,12 @@ impl<'a> Rewriter<'a> {
             span,
             format!("rewrite `{}`: {}", self.rewrite.name, message.as_ref()),
         )
+    }
+
+    pub fn warn(&mut self, span: Span, message: &str, other: (Span, &str)) {
+        let message = format!("rewrite `{}`: {message}", self.rewrite.name);
+        self.problems
+            .push(Problem::warning(span, message).label(other.0, other.1));
     }
 
     /// Records a problem. Returns `None`, so that a step can give up with `?` or `return`.
@@ -137,7 +146,16 @@ impl<'a> Rewriter<'a> {
         let heading = self.heading();
         self.module.items.push(Item::Note(heading));
         let (items, functions) = (self.module.items.len(), self.module.functions.len() as u32);
+        let known: FxHashSet<SmolStr> = self.module.globals.keys().cloned().collect();
         glsl::check(&prelude, self.module, self.problems);
+        let module = &mut *self.module;
+        module.prelude_names.extend(
+            module
+                .globals
+                .keys()
+                .filter(|name| !known.contains(*name))
+                .cloned(),
+        );
         self.prelude_functions = functions..self.module.functions.len() as u32;
         self.prelude_items = self.module.items[items..].to_vec();
         self.prelude = Some(prelude);
@@ -187,6 +205,8 @@ impl<'a> Rewriter<'a> {
         let words: FxHashSet<&str> = snippet
             .iter()
             .flat_map(|snippet| &snippet.unit.tokens)
+            // No local of upstream's takes the place of what a prelude declares.
+            .filter(|token| !self.module.prelude_names.contains(&token.text))
             .map(|token| token.text.as_str())
             .collect();
         let functions = self.live_functions();
@@ -260,6 +280,7 @@ impl<'a> Rewriter<'a> {
             step,
             sites: self.sites.drain(..).map(describe).collect(),
             near: self.near.drain(..).take(4).map(describe).collect(),
+            absent: std::mem::take(&mut self.absent),
         }
     }
 }

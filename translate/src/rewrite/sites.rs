@@ -1,5 +1,7 @@
 //! What the rewrites matched, and the check that the counts are exact.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
 use super::Rewrite;
@@ -27,6 +29,8 @@ pub struct Matches {
     pub sites: Vec<Site>,
     /// What came nearest without matching, best first.
     pub near: Vec<Site>,
+    /// The resources that it names and the shader lacks.
+    pub(crate) absent: Vec<String>,
 }
 
 /// Upstream's code that a rewrite left with no use, and that the WGSL therefore lacks.
@@ -82,6 +86,24 @@ pub fn check_sites<'a>(
     } else {
         Err(Diagnostics(errors))
     }
+}
+
+/// A warning for each resource that a step names and that none of a port's shaders has.
+#[doc(hidden)]
+pub fn unknown_resources<'a>(matches: impl IntoIterator<Item = &'a Matches>) -> Diagnostics {
+    let mut absent: BTreeMap<(&str, usize), Vec<String>> = BTreeMap::new();
+    for found in matches {
+        let names = absent
+            .entry((&found.rewrite, found.step))
+            .or_insert_with(|| found.absent.clone());
+        names.retain(|name| found.absent.contains(name));
+    }
+    let warnings = absent.into_iter().flat_map(|((rewrite, _), names)| {
+        names.into_iter().map(move |name| {
+            format!("rewrite `{rewrite}`: none of its shaders has a resource `{name}`")
+        })
+    });
+    Diagnostics(warnings.map(Diagnostic::plain_warning).collect())
 }
 
 fn miscount(subject: &str, declared: Option<usize>, found: &[&Matches]) -> Option<Diagnostic> {

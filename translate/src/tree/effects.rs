@@ -60,7 +60,7 @@ impl Effects {
         for id in callees_first(module) {
             let mut writes = Writes::default();
             each_stmt(&module[id].body, &mut |stmt| {
-                writes.globals |= matches!(stmt.kind, StmtKind::Discard);
+                writes.globals |= matches!(stmt.kind, StmtKind::Discard | StmtKind::Demote);
                 stmt.expr()
                     .into_iter()
                     .for_each(|root| effects.collect(module, root, &mut writes));

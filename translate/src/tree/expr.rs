@@ -184,6 +184,8 @@ pub(crate) enum Op {
     Convert,
     /// `.length()` of an array with no declared size.
     Length,
+    /// `.length()` of an array that this constant sizes. To a rewrite it is no use of the constant.
+    NamedLength(VarId),
     Call(FunctionId),
     Builtin(&'static Builtin),
     Texture(Rc<TextureCall>),
@@ -440,6 +442,26 @@ impl Expr {
 
     pub fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
         test(self) || self.args.iter().any(|arg| arg.any(test))
+    }
+
+    /// Whether WGSL stops for some constant operands: at an overflow, a division by zero or a function's domain.
+    pub fn may_fail_early(&self) -> bool {
+        let is_integer = self.ty.scalar().is_some_and(Scalar::is_integer);
+        match self.op {
+            Op::Binary(Binary::Add | Binary::Subtract | Binary::Multiply)
+            | Op::Unary(Unary::Negate) => is_integer,
+            Op::Binary(
+                op @ (Binary::Divide | Binary::Remainder | Binary::ShiftLeft | Binary::ShiftRight),
+            ) => {
+                op == Binary::ShiftLeft
+                    || !matches!(self.args[1].op, Op::Literal(number, _) if (1.0..32.0).contains(&number.as_f64()))
+            }
+            Op::Builtin(builtin) => !matches!(
+                builtin.name,
+                "min" | "max" | "floor" | "ceil" | "sin" | "cos"
+            ),
+            _ => false,
+        }
     }
 
     /// Whether it picks a part of its first operand.

@@ -59,6 +59,7 @@ pub(crate) fn apply(
     };
     match &expr.op {
         Op::Literal(number, _) => Some(vec![*number]),
+        Op::NamedLength(id) => Some(vec![module[*id].value.as_ref()?[0].to(Scalar::Int)]),
         Op::Unary(op) => args[0]
             .iter()
             .map(|&number| unary(*op, number, wrapped))

@@ -11,6 +11,7 @@
 pub(crate) mod effects;
 mod expr;
 pub(crate) mod fold;
+pub(crate) mod range;
 mod stmt;
 mod texture;
 mod types;
@@ -150,6 +151,14 @@ pub(crate) enum Class {
     Handle,
 }
 
+/// What a variable is of an `in` or `out` block.
+#[derive(Clone, Debug)]
+pub(crate) enum BlockRole {
+    Instance,
+    /// Of the block of this name, which has no instance.
+    MemberOf(SmolStr),
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Variable {
     pub name: SmolStr,
@@ -164,6 +173,9 @@ pub(crate) struct Variable {
     pub binding: Binding,
     /// Declared `const`, `readonly` or the like.
     pub read_only: bool,
+    /// Declared `coherent` or `volatile`.
+    pub coherent: bool,
+    pub block: Option<BlockRole>,
     /// The name is ours, not the author's, so it yields when two collide.
     pub invented: bool,
     /// Made from a `#define`.
@@ -192,6 +204,8 @@ impl Variable {
             value: None,
             binding: Binding::default(),
             read_only: false,
+            coherent: false,
+            block: None,
             invented: false,
             from_macro: false,
             varying: None,
@@ -227,7 +241,8 @@ pub(crate) struct Field {
     pub declared: Option<Type>,
     pub row_major: bool,
     pub varying: Option<Varying>,
-    /// A texture that has moved out of the struct.
+    pub coherent: bool,
+    /// A texture that has moved out of the struct, or an input that nothing feeds.
     pub removed: bool,
 }
 
@@ -285,6 +300,14 @@ pub(crate) struct Module {
     /// The global scope, by GLSL name.
     pub globals: FxHashMap<SmolStr, Symbol>,
     pub entry: Option<FunctionId>,
+    /// The name that the host wants for it.
+    pub entry_name: Option<SmolStr>,
+    /// The constants whose values the checker has built into sizes, labels and layouts, with one such place each.
+    pub built_in_constants: FxHashMap<VarId, Span>,
+    /// What the preludes of rewrites have declared.
+    pub prelude_names: Vec<SmolStr>,
+    /// The varyings whose locations are ours, and that no other stage has agreed to.
+    pub guessed_locations: Vec<(String, Span)>,
     pub workgroup_size: [Option<Expr>; 3],
     pub invariant_position: bool,
     pub rewrite_names: Vec<String>,
@@ -312,6 +335,10 @@ impl Module {
             items: Vec::new(),
             globals: FxHashMap::default(),
             entry: None,
+            entry_name: None,
+            built_in_constants: FxHashMap::default(),
+            prelude_names: Vec::new(),
+            guessed_locations: Vec::new(),
             workgroup_size: [None, None, None],
             invariant_position: false,
             rewrite_names: Vec::new(),

@@ -62,6 +62,8 @@ pub(crate) enum StmtKind {
     Continue,
     Return(Option<Expr>),
     Discard,
+    /// The invocation runs on as a helper, which is what `discard` means in WGSL.
+    Demote,
 }
 
 impl From<StmtKind> for Stmt {

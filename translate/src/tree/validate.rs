@@ -107,7 +107,7 @@ impl<'a> Validator<'a> {
 
     fn statement(&mut self, stmt: &Stmt) -> Checked {
         match &stmt.kind {
-            StmtKind::Note(_) | StmtKind::Discard => Ok(()),
+            StmtKind::Note(_) | StmtKind::Discard | StmtKind::Demote => Ok(()),
             StmtKind::Declare(id, init) => {
                 let ty = &self.module[*id].ty;
                 init.iter()
@@ -252,6 +252,7 @@ impl<'a> Validator<'a> {
                 matches!(base.ty, Type::Vector(scalar, width) if chosen.iter().all(|&at| at < width) && *ty == Type::of_width(scalar, chosen.len() as u8))
             }
             (Op::Convert, [operand]) => operand.ty.converts_to(ty),
+            (Op::NamedLength(_), []) => *ty == Type::INT,
             (Op::Length, [array]) => matches!(array.ty, Type::Array(..)),
             (Op::AddressOf, [place]) => is_place(place) && place.ty == *ty,
             (Op::Call(id), args) => {

@@ -78,6 +78,27 @@ impl Printer<'_> {
         self.grouped(expr, parens);
     }
 
+    /// Prints what follows `if`, `while` or `switch`. Some readers of WGSL take a leading bracket for the whole of it.
+    pub fn condition(&mut self, expr: &Expr) {
+        self.operand(expr, self.starts_with_bracket(expr));
+    }
+
+    fn starts_with_bracket(&self, expr: &Expr) -> bool {
+        let Some(first) = expr.args.first() else {
+            return false;
+        };
+        let is_operator = matches!(first.op, Op::Binary(_) | Op::Unary(_));
+        let is_grouped = match (&expr.op, &first.op) {
+            (&Op::Binary(outer), &Op::Binary(inner)) => {
+                first.parens || !nests_bare(outer, inner, true)
+            }
+            (Op::Binary(_), _) => first.parens && is_operator,
+            _ if expr.is_access() => is_operator || self.is_pointer(first),
+            _ => return false,
+        };
+        is_grouped || self.starts_with_bracket(first)
+    }
+
     fn grouped(&mut self, expr: &Expr, needed: bool) {
         let parens = needed || (expr.parens && matches!(expr.op, Op::Binary(_) | Op::Unary(_)));
         self.out.push(if parens { "(" } else { "" });

@@ -108,7 +108,7 @@ impl Printer<'_> {
         while let StmtKind::If(condition, then, otherwise) = &stmt.kind {
             self.out.mark(stmt.origin);
             self.out.push("if");
-            self.operand(condition, false);
+            self.condition(condition);
             self.block(then);
             match &otherwise[..] {
                 [] => return,
@@ -148,7 +148,7 @@ impl Printer<'_> {
                 if let Some(condition) = condition {
                     self.out.line(condition.origin);
                     self.out.push("break if");
-                    self.operand(condition, false);
+                    self.condition(condition);
                     self.out.push(";");
                 }
                 self.out.close();
@@ -157,7 +157,7 @@ impl Printer<'_> {
             None if init.is_empty() && step.is_empty() => self.out.push("loop"),
             Some(condition) if *kind == LoopKind::While => {
                 self.out.push("while");
-                self.operand(condition, false);
+                self.condition(condition);
             }
             _ => {
                 self.out.push("for (");
@@ -176,7 +176,7 @@ impl Printer<'_> {
 
     fn switch(&mut self, selector: &Expr, cases: &[Case]) {
         self.out.push("switch");
-        self.operand(selector, false);
+        self.condition(selector);
         self.out.open();
         for case in cases {
             self.out.line(Origin::default());

@@ -472,3 +472,105 @@ fn one_site_can_be_skipped() {
         2,
     );
 }
+
+const COUNTED: &str = "float seed; float next() { return seed += 1.0; } ";
+
+#[test]
+fn replace_leaves_a_conditional_hole_conditional() {
+    let main = |value: &str| format!("{COUNTED}void main() {{ color = vec4({value}); }}");
+    for (pattern, with, before, after) in [
+        (
+            "$a && $b",
+            "!(!$a || !$b)",
+            "uv.x > 0.5 && next() > 2.0",
+            "!(!(uv.x > 0.5) || !(next() > 2.0))",
+        ),
+        (
+            "$a ? $b : $c",
+            "!$a ? $c : $b",
+            "uv.x > 0.5 ? next() : 2.0 * next()",
+            "!(uv.x > 0.5) ? 2.0 * next() : next()",
+        ),
+    ] {
+        let rewritten = try_with(&main(before), &[rewrite([Action::replace(pattern, with)])])
+            .unwrap()
+            .wgsl;
+        let calls = |wgsl: &str| {
+            wgsl.lines()
+                .filter(|line| line.contains("next()") && line.contains("let "))
+                .count()
+        };
+        assert_eq!(
+            calls(&rewritten),
+            calls(&try_with(&main(after), &[]).unwrap().wgsl),
+            "{rewritten}"
+        );
+    }
+    for with in ["mix($c, $b, $a)", "$c", "$a ? $b + $b : $c"] {
+        refused(
+            Action::replace("$a ? $b : $c", with),
+            &main("uv.x > 0.5 ? next() : 1.0"),
+            "only under a condition",
+        );
+    }
+}
+
+#[test]
+fn no_local_captures_a_preludes_name() {
+    let mut scaling = rewrite([Action::replace("uv.x", "uv.x * scale")]);
+    scaling.prelude = "const float scale = 0.5;".into();
+    let wgsl = try_with(
+        "void main() { float scale = uv.y; color = vec4(uv.x + scale); }",
+        &[scaling],
+    )
+    .unwrap()
+    .wgsl;
+    assert!(bare(&wgsl).contains("in.uv.x * scale + scale_"), "{wgsl}");
+}
+
+#[test]
+fn a_constant_that_sizes_an_array_keeps_its_value_there() {
+    let code = "const int N = 4; void main() { float a[N]; color = vec4(a.length(), N, a[0], 1); }";
+    let translation = try_with(code, &[rewrite([Action::replace("N", "2")])]).unwrap();
+    assert!(
+        translation.wgsl.contains("vec4f(f32(N), 2,"),
+        "{}",
+        translation.wgsl
+    );
+    assert_eq!(sites(&translation), 1);
+    assert!(
+        translation
+            .warnings
+            .to_string()
+            .contains("keeps upstream's value")
+    );
+    for uses in ["float a[N + 1];", "switch (int(uv.x)) { case N: break; }"] {
+        refused(
+            Action::replace("4", "2"),
+            &format!("const int N = 4; void main() {{ {uses} }}"),
+            "cannot change `N`",
+        );
+    }
+}
+
+#[test]
+fn map_read_follows_a_struct_of_textures_into_a_function() {
+    let code = "struct Maps { sampler2D a; sampler2D b; }; uniform Maps one; uniform Maps other;
+        vec4 both(Maps maps) { return texture(maps.a, uv) + texture(maps.b, uv); }
+        void main() { color = both(one) + both(other); }";
+    let wgsl = try_with(
+        code,
+        &[rewrite([Action::map_read(
+            "other.b",
+            "",
+            "1.0 - value",
+            false,
+        )])],
+    )
+    .unwrap()
+    .wgsl;
+    assert!(
+        wgsl.contains("1.0 - textureSample(other_b") && wgsl.matches("1.0 - ").count() == 1,
+        "{wgsl}"
+    );
+}

@@ -1,5 +1,6 @@
 //! Where control can go from a block.
 
+use crate::diagnostic::Problem;
 use crate::tree::*;
 
 /// Whether its last statement returns on every path.
@@ -30,4 +31,28 @@ pub fn breaks(block: &Block) -> bool {
 pub fn return_zero(result: &Type) -> Stmt {
     let zero = (*result != Type::Void).then(|| Expr::construct(result.clone(), Vec::new()));
     StmtKind::Return(zero).into()
+}
+
+/// Runs `last` wherever the entry point ends.
+pub fn before_returns(module: &mut Module, last: Block) -> Result<(), Problem> {
+    let Some(main) = module.entry.filter(|_| !last.is_empty()) else {
+        return Ok(());
+    };
+    let is_return = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Return(_));
+    let mut exits = 1;
+    each_stmt(&module[main].body, &mut |stmt| {
+        exits += usize::from(is_return(stmt))
+    });
+    let operands: usize = last.iter().filter_map(Stmt::expr).map(Expr::size).sum();
+    module.repeat(exits * operands, module[main].origin.span)?;
+    let body = &mut module[main].body;
+    each_block_mut(body, &mut |block| {
+        if let Some(at) = block.iter().position(is_return) {
+            block.splice(at..at, last.clone());
+        }
+    });
+    if !always_returns(body) {
+        body.extend(last);
+    }
+    Ok(())
 }

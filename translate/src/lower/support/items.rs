@@ -92,3 +92,16 @@ pub fn before_entry(module: &Module) -> usize {
         .position(|item| matches!(item, Item::Function(id) if Some(*id) == module.entry));
     attached_start(&module.items, entry.unwrap_or(module.items.len()))
 }
+
+/// Declares a global of ours, under a comment that says what it is for.
+pub fn declare_above_entry(module: &mut Module, id: VarId, comment: &str) {
+    let comment = Note::Comment {
+        text: comment.into(),
+        trailing: false,
+    };
+    let place = before_entry(module);
+    module.items.splice(
+        place..place,
+        [Item::Note(comment), Item::Var(id), Item::Note(Note::Blank)],
+    );
+}

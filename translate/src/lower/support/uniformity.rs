@@ -96,13 +96,15 @@ pub fn waiting_functions(module: &Module) -> FxHashSet<FunctionId> {
     waiting
 }
 
-fn is_uniform_input(variable: &Variable) -> bool {
+/// WGSL trusts no input of a fragment shader.
+fn is_uniform_input(module: &Module, id: VarId) -> bool {
     use BuiltinValue::*;
-    let builtin = variable.varying.and_then(|varying| varying.builtin);
-    matches!(
-        builtin,
-        Some(WorkgroupId | NumWorkgroups | SubgroupSize | NumSubgroups)
-    )
+    let builtin = module[id].varying.and_then(|varying| varying.builtin);
+    module.stage == crate::Stage::Compute
+        && matches!(
+            builtin,
+            Some(WorkgroupId | NumWorkgroups | SubgroupSize | NumSubgroups)
+        )
 }
 
 /// The private globals that hold the same in every invocation: nothing writes them, or `main` does once, outright.
@@ -123,7 +125,7 @@ fn steady_globals(module: &Module) -> FxHashSet<VarId> {
         .collect();
     for stmt in module.entry.iter().flat_map(|&main| &module[main].body) {
         let differs = |node: &Expr| match node.op {
-            Op::Var(id) => !steady.contains(&id) && !is_uniform_input(&module[id]),
+            Op::Var(id) => !steady.contains(&id) && !is_uniform_input(module, id),
             Op::Call(_) | Op::Native { effects: true, .. } => true,
             _ => false,
         };
@@ -156,7 +158,7 @@ pub fn of(module: &Module, trusted: &Trusted) -> Findings {
     let (mut summaries, steady) = (FxHashMap::default(), steady_globals(module));
     for id in callees_first(module) {
         let source = |(index, &param): (usize, &VarId)| match Some(id) == module.entry {
-            true if is_uniform_input(&module[param]) => (param, 0),
+            true if is_uniform_input(module, param) => (param, 0),
             true => (param, VARIES),
             false => (param, parameter_bit(index)),
         };

@@ -328,6 +328,13 @@ fn nearest(
             "WebGPU has no sampling of integer cube maps",
         ));
     }
+    let steering = [Role::Bias, Role::GradientX, Role::GradientY].map(|role| call.take(role));
+    if steering.iter().flatten().any(|arg| !is_zero(module, arg)) {
+        problems.push(Problem::warning(
+            span,
+            "WGSL cannot sample integers: this reads level 0, whatever the bias or gradient",
+        ));
+    }
     let level = call
         .take(Role::Level)
         .filter(|level| !is_zero(module, level));

@@ -1,0 +1,12 @@
+//! Spells `.length()` of an array by the constant that sizes it.
+
+use crate::diagnostic::Problem;
+use crate::tree::*;
+
+pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+    module.each_expr_mut(|module, expr| {
+        if let Op::NamedLength(id) = expr.op {
+            expr.replace(module.var(id).cast(Scalar::Int));
+        }
+    });
+}
