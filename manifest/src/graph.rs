@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::MAX_FRAMES;
 use crate::{Convention, Error, Frame, Manifest, Pass, Rewrite, Step, Text, Uniform};
+use crate::{DEPTH_OUTPUT, MAX_FRAMES};
 
 type Checked = Result<(), Error>;
 
@@ -15,6 +15,7 @@ impl Manifest {
         self.check_distinct("pass", self.passes.iter().map(|pass| &pass.name))?;
         self.check_distinct("input, texture or buffer", self.resource_names())?;
         self.check_resources()?;
+        self.check_shapes()?;
         self.passes
             .iter()
             .try_for_each(|pass| self.check_pass(pass))?;
@@ -104,7 +105,7 @@ impl Manifest {
         )
     }
 
-    fn check_inside(&self, path: &Text, folder: &str) -> Checked {
+    pub(crate) fn check_inside(&self, path: &Text, folder: &str) -> Checked {
         let absolute = path.starts_with('/') || path.contains(':');
         let holds = !absolute && path.split('/').all(|part| part != "..");
         self.require(
@@ -241,7 +242,18 @@ impl Manifest {
             self.require(!pass.read.contains_key(binding), binding, message)?;
             let blends = write.blend.is_some() && pass.compute.is_some();
             self.require(!blends, binding, "a compute pass cannot blend")?;
+            let is_depth = binding.as_str() == DEPTH_OUTPUT;
+            let message = format!("only `{DEPTH_OUTPUT}` takes a `compare`");
+            self.require(is_depth || write.compare.is_none(), binding, message)?;
+            let can_test = pass.compute.is_none() && write.blend.is_none();
+            self.require(
+                !is_depth || can_test,
+                binding,
+                "only a draw has depth, and it is not blended",
+            )?;
             if let Some(onto) = &write.onto {
+                let message = "a pass with `each-level` cannot write `onto`";
+                self.require(pass.each_level.is_none(), onto, message)?;
                 self.check_known(
                     "input or texture",
                     onto,
@@ -249,10 +261,12 @@ impl Manifest {
                 )?;
             }
         }
-        self.check_distinct(
-            "target of this pass",
-            pass.write.values().map(|write| &write.resource),
-        )
+        let mut parts = HashSet::new();
+        pass.write.values().try_for_each(|write| {
+            let is_new = parts.insert((&write.resource, &write.level, &write.layer));
+            let message = format!("a second target of this pass is named `{}`", write.resource);
+            self.require(is_new, &write.resource, message)
+        })
     }
 
     fn check_order(&self) -> Checked {
@@ -263,7 +277,7 @@ impl Manifest {
         }
         for (name, buffer) in &self.buffers {
             self.require(
-                buffer.bytes.is_some(),
+                buffer.bytes.is_some() || buffer.file.is_some(),
                 name,
                 format!("buffer `{name}` needs `bytes`"),
             )?;
@@ -289,7 +303,14 @@ impl Manifest {
                     "`{binding}` reads `{}` while pass `{name}` writes it",
                     read.resource
                 );
-                if writes(pass, &read.resource) {
+                // A pass may read one level or layer and write another.
+                let overlaps = |write: &crate::Write| {
+                    let is_apart = |ours: &Option<Text>, theirs| ours.is_some() && ours != theirs;
+                    write.resource == read.resource
+                        && !is_apart(&read.level, &write.level)
+                        && !is_apart(&read.layer, &write.layer)
+                };
+                if pass.write.values().any(overlaps) {
                     return Err(self
                         .error(binding.span(), message)
                         .help("history is read with `frame = \"previous\"`"));
@@ -310,7 +331,11 @@ impl Manifest {
         let mut earlier = self.passes[..pass]
             .iter()
             .flat_map(|pass| pass.write.values());
-        if !self.textures.contains_key(texture) || earlier.any(|write| write.resource == *texture) {
+        let is_kept = self
+            .textures
+            .get(texture)
+            .is_none_or(|texture| texture.keep);
+        if is_kept || earlier.any(|write| write.resource == *texture) {
             return Ok(());
         }
         Err(self

@@ -29,6 +29,8 @@ mod pass;
 mod port;
 mod resource;
 mod rewrite;
+mod sampler;
+mod shape;
 mod target;
 mod value;
 mod verify;
@@ -36,13 +38,18 @@ mod verify;
 pub use convention::{Alpha, Convention, Depth, Direction, Rows, Tone, Units, YAxis};
 pub use error::Error;
 pub use pass::{
-    Attribute, Blend, BlendFactor, BlendOperation, Clip, ClipSpace, Draw, Frame, Pass, Read,
-    VertexFormat, Write,
+    Attribute, Blend, BlendFactor, BlendOperation, Clip, ClipSpace, DEPTH_OUTPUT, Draw, Frame,
+    Pass, Read, VertexFormat, Write,
 };
 pub use port::{Manifest, Question, Target, Upstream};
 pub use resource::{Buffer, Element, Filter, Input, Outside, Role, Texture, TextureRole, Wrap};
 pub use rewrite::{Effect, MapRead, MapWrite, Rewrite, Step};
-pub use shaderport_webgpu::{Format, Scalar};
+#[doc(hidden)]
+pub use sampler::Sampling;
+pub use sampler::{Compare, Sampler};
+pub use shaderport_webgpu::{Dimension, Format, Scalar};
+#[doc(hidden)]
+pub use shape::{DeclaredShape, element_of};
 #[doc(hidden)]
 pub use target::Capabilities;
 pub use value::{Names, Text, Uniform};

@@ -57,6 +57,12 @@ impl Manifest {
         let hand_written = hand_written.flat_map(|pass| [&mut pass.file, &mut pass.vertex_file]);
         shaders
             .chain(hand_written.flatten())
+            .chain(self.inputs.values_mut().flat_map(|input| &mut input.file))
+            .chain(
+                self.buffers
+                    .values_mut()
+                    .flat_map(|buffer| &mut buffer.file),
+            )
             .chain([&mut self.upstream.dir])
             .chain(&mut self.upstream.include_dirs.0)
             .for_each(Text::use_forward_slashes);

@@ -6,7 +6,10 @@ use serde::Deserialize;
 
 use crate::convention::words;
 use crate::value::or_short;
-use crate::{Filter, Format, Text, Uniform, Wrap};
+use crate::{Compare, Filter, Format, Text, Uniform, Wrap};
+
+/// The key under a pass's `write` that names its depth attachment.
+pub const DEPTH_OUTPUT: &str = "gl_FragDepth";
 
 /// One draw or dispatch. Passes run in the order written.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -39,6 +42,11 @@ pub struct Pass {
     /// Uniform values for this pass, over those of `[uniforms]`.
     #[serde(default)]
     pub uniforms: IndexMap<Text, Uniform>,
+    /// Specialization constants for this pass, over those of `[constants]`.
+    #[serde(default)]
+    pub constants: IndexMap<Text, Text>,
+    /// `[first, last]`: the pass runs once for each of these values of the fact `level`.
+    pub each_level: Option<Text>,
     /// Invocations to cover, rounded up to whole workgroups: `"render"`, `"output"` or an
     /// expression. Default: the size of the first texture written.
     pub dispatch: Option<Text>,
@@ -78,6 +86,14 @@ pub struct Read {
     pub filter: Option<Filter>,
     /// Default `clamp`.
     pub wrap: Option<Wrap>,
+    /// The filter between levels. Default: `filter`.
+    pub mip_filter: Option<Filter>,
+    /// How a shadow sampler compares its reference with a texel. Default `less-equal`.
+    pub compare: Option<Compare>,
+    /// The one level that it sees. Default: all for a sampler, and the first for an image.
+    pub level: Option<Text>,
+    /// The one layer, face or slice that it sees. Default: all.
+    pub layer: Option<Text>,
 }
 
 /// What a binding writes. A string stands for `{ texture = ".." }`.
@@ -95,6 +111,26 @@ pub struct Write {
     /// The target starts as a copy of this input or texture. Default: what an earlier pass
     /// wrote in this frame, or zeros.
     pub onto: Option<Text>,
+    /// The level that it writes. Default: the first, or `level` in a pass with `each-level`.
+    pub level: Option<Text>,
+    /// The one layer, face or slice that it writes. Default: all for an image, and the first for an output.
+    pub layer: Option<Text>,
+    /// The depth test, on `gl_FragDepth`. Default `less-equal`.
+    pub compare: Option<Compare>,
+}
+
+impl Write {
+    #[doc(hidden)]
+    pub fn to(resource: Text) -> Self {
+        Self {
+            resource,
+            blend: None,
+            onto: None,
+            level: None,
+            layer: None,
+            compare: None,
+        }
+    }
 }
 
 /// Blend state: `source * fragment (operation) destination * target`.

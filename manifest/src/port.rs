@@ -1,13 +1,15 @@
 //! The top level of `port.toml`.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
-    Buffer, Error, HandWritten, Input, Limit, Names, Pass, Rewrite, Text, Texture, Uniform, Verify,
+    Buffer, Error, HandWritten, Input, Limit, Names, Pass, Rewrite, Sampler, Text, Texture,
+    Uniform, Verify,
 };
 
 /// A port's manifest. Any value may be `{ ask = "a question" }`: see [`Manifest::questions`].
@@ -31,6 +33,9 @@ pub struct Manifest {
     /// Storage buffers.
     #[serde(default, rename = "buffer")]
     pub buffers: IndexMap<Text, Buffer>,
+    /// Separate samplers, by their GLSL names.
+    #[serde(default, rename = "sampler")]
+    pub samplers: IndexMap<Text, Sampler>,
     /// Departures from upstream, in the order in which they apply.
     #[serde(default, rename = "rewrite")]
     pub rewrites: Vec<Rewrite>,
@@ -40,6 +45,9 @@ pub struct Manifest {
     /// Uniform field to its value.
     #[serde(default)]
     pub uniforms: IndexMap<Text, Uniform>,
+    /// Specialization constant to its value. One that is left out has its default.
+    #[serde(default)]
+    pub constants: IndexMap<Text, Text>,
     /// Changes to what `verify` runs.
     #[serde(default)]
     pub verify: Verify,
@@ -55,6 +63,10 @@ pub struct Manifest {
     /// The values written as `{ ask = ".." }`. They read as absent, and stop `verify`.
     #[serde(skip)]
     pub questions: Vec<Question>,
+    /// What each `file` holds, once the oracle has a job.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub files: IndexMap<String, Arc<[u8]>>,
     #[serde(skip)]
     pub(crate) path: String,
     #[serde(skip)]
@@ -134,6 +146,14 @@ impl Manifest {
             .chain(stage);
         let all: IndexMap<_, _> = all.map(|(k, v)| (k.to_string(), v.to_string())).collect();
         all.into_iter().collect()
+    }
+
+    /// The `file` of each input and buffer that has one.
+    pub fn data_files(&self) -> impl Iterator<Item = &Text> {
+        let inputs = self.inputs.values().map(|input| &input.file);
+        inputs
+            .chain(self.buffers.values().map(|buffer| &buffer.file))
+            .flatten()
     }
 
     /// The JSON Schema of `port.toml`, for editors.

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::convention::words;
-use crate::{Convention, Format, Text};
+use crate::{Convention, Dimension, Format, Text};
 
 /// A texture that the host provides. A sampler of the same name reads it with no wiring.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -30,6 +30,22 @@ pub struct Input {
     pub optional: bool,
     /// The bounds of its seeded pattern. Default 0 to 1, or 0 to 255 for integers.
     pub range: Option<[f64; 2]>,
+    /// Default: as the shaders declare it.
+    pub dimension: Option<Dimension>,
+    /// The layers of an array (default 4), its cubes (2) or the slices of a volume (8).
+    pub layers: Option<u32>,
+    /// Its mip levels: a number, an expression or `"all"`.
+    pub levels: Option<Text>,
+    /// The host makes each level after the first by averaging the one above.
+    pub generate_levels: bool,
+    /// 1 or 4. Default: as the shaders declare it.
+    pub samples: Option<u32>,
+    /// The length of an array of textures. Default: as the shaders declare it.
+    pub count: Option<u32>,
+    /// A PNG, an EXR or raw bytes that it holds, from the project's root.
+    pub file: Option<Text>,
+    /// What each texel holds: an expression over `texel`, `uv`, `layer`, `level` and `element`.
+    pub value: Option<Text>,
 }
 
 impl Input {
@@ -70,6 +86,22 @@ pub struct Texture {
     pub optional: bool,
     /// A difference up to this is no outlier. For arithmetic that magnifies rounding; the verdict warns of it.
     pub tolerance: Option<f64>,
+    /// Default: as the shaders declare it.
+    pub dimension: Option<Dimension>,
+    /// The layers of an array (default 4), its cubes (2) or the slices of a volume (8).
+    pub layers: Option<u32>,
+    /// Its mip levels: a number, an expression or `"all"`.
+    pub levels: Option<Text>,
+    /// The host makes each level after the first by averaging the one above.
+    pub generate_levels: bool,
+    /// 1 or 4. Default: as the shaders declare it.
+    pub samples: Option<u32>,
+    /// The length of an array of textures. Default: as the shaders declare it.
+    pub count: Option<u32>,
+    /// It keeps its contents from frame to frame. Otherwise the host clears it before each.
+    pub keep: bool,
+    /// What it is cleared to. Default 0, or 1 for a depth format.
+    pub clear_value: Option<Text>,
 }
 
 impl Texture {
@@ -89,10 +121,16 @@ pub struct Buffer {
     pub bytes: Option<Text>,
     /// How its 32-bit words are seeded and compared. Default: as the shader declares them.
     pub element: Option<Element>,
-    /// The host zeroes it at the start of every frame.
+    /// The host clears it at the start of every frame.
     pub clear: bool,
     /// It starts with seeded values between these two, as does any buffer that no pass writes.
     pub range: Option<[f64; 2]>,
+    /// What every word starts as, and is cleared to. Default 0.
+    pub clear_value: Option<Text>,
+    /// Raw bytes that it starts with, from the project's root.
+    pub file: Option<Text>,
+    /// What each word starts as: an expression over `index`.
+    pub value: Option<Text>,
 }
 
 words! {

@@ -1,10 +1,12 @@
 //! What the oracle is given: GLSL text, WGSL text and a manifest.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
 use shaderport_manifest::{Manifest, Pass};
+use shaderport_webgpu::layout::LayoutEntry;
 
 use crate::Error;
 use crate::glsl::paste::{Place, paste, read_text};
@@ -33,9 +35,10 @@ pub struct Job {
 }
 
 impl Job {
-    /// A job with nothing optional set.
-    pub fn new(name: impl Into<String>, manifest: Manifest, glsl: Glsl, wgsl: Wgsl) -> Self {
+    /// A job with nothing optional set. What `manifest` leaves to the shaders is filled in from them.
+    pub fn new(name: impl Into<String>, mut manifest: Manifest, glsl: Glsl, wgsl: Wgsl) -> Self {
         let name = name.into();
+        crate::defaults::complete(&mut manifest, &glsl, &wgsl);
         Self {
             name,
             manifest,
@@ -60,11 +63,17 @@ impl Job {
             .chain(files);
         files
             .map(|(name, text)| (name.to_owned(), sha256(text)))
+            .chain(
+                self.glsl
+                    .data
+                    .iter()
+                    .map(|(name, bytes)| (name.clone(), sha256(bytes))),
+            )
             .collect()
     }
 }
 
-pub(crate) fn sha256(text: &str) -> String {
+pub(crate) fn sha256(text: &(impl AsRef<[u8]> + ?Sized)) -> String {
     Sha256::digest(text)
         .iter()
         .map(|byte| format!("{byte:02x}"))
@@ -79,10 +88,13 @@ pub struct Glsl {
     pub files: IndexMap<String, String>,
     /// Where each line of each of `files` came from.
     origins: IndexMap<String, Vec<Place>>,
+    /// What each `file` of an input or a buffer holds.
+    pub(crate) data: IndexMap<String, Arc<[u8]>>,
 }
 
 impl Glsl {
-    /// Reads every pass's shaders from the upstream folder `dir`.
+    /// Reads every pass's shaders from the upstream folder `dir`, and the manifest's data files from
+    /// the project around it.
     pub fn load(dir: &Path, manifest: &Manifest) -> Result<Self, Error> {
         let root = dir
             .canonicalize()
@@ -100,6 +112,17 @@ impl Glsl {
             let pasted = paste(&root, &search, file)?.ok_or_else(missing)?;
             glsl.files.insert(file.to_string(), pasted.text);
             glsl.origins.insert(file.to_string(), pasted.origins);
+        }
+        let below_project = Path::new(&*manifest.upstream.dir).components();
+        let depth = below_project
+            .filter(|part| *part != Component::CurDir)
+            .count();
+        let project = dir.ancestors().nth(depth).unwrap_or(dir);
+        for file in manifest.data_files() {
+            let unread =
+                |cause| manifest.error(file.span(), format!("`{file}` cannot be read: {cause}"));
+            let bytes = std::fs::read(project.join(&**file)).map_err(unread)?;
+            glsl.data.insert(file.to_string(), bytes.into());
         }
         Ok(glsl)
     }
@@ -128,6 +151,9 @@ pub struct Wgsl {
     pub files: IndexMap<String, String>,
     /// The manifest's `[wgsl]` table describes these files.
     pub hand_written: bool,
+    /// By pass, the layout that its host is given. A pass with none gets one made from its WGSL.
+    #[doc(hidden)]
+    pub layouts: IndexMap<String, Vec<LayoutEntry>>,
 }
 
 impl Wgsl {

@@ -20,6 +20,7 @@
 mod backend;
 mod bench;
 mod check;
+mod defaults;
 mod encode;
 mod error;
 mod expr;
@@ -50,6 +51,15 @@ pub use timing::{Timing, Timings, Trial, time};
 #[doc(hidden)]
 pub use verdict::Picture;
 pub use verdict::{Adapter, Check, Edit, GlDriver, Outcome, Outlier, Verdict};
+
+/// One draw or dispatch on plain data, for the translator's tests.
+#[doc(hidden)]
+pub mod runner {
+    pub use crate::backend::wgpu::Gpu;
+    pub use crate::backend::wgpu::runner::*;
+    pub use crate::encode::shape::{Plane, SAMPLES, Shape};
+    pub use crate::encode::texels::Texels;
+}
 
 /// What this machine can run. Each `Err` says what to install.
 #[derive(Clone, Debug)]

@@ -8,7 +8,7 @@ use crate::check::free::{FreeScenes, Judge};
 use crate::check::upstream::{LockStep, ReferenceFrame, reference_frames};
 use crate::error::Stop;
 use crate::plan::episode::Episode;
-use crate::plan::interface::Words;
+use crate::plan::interface::WordTypes;
 use crate::plan::resources::Kind;
 use crate::scene::{Grid, Image, Scene};
 use crate::session::Agenda;
@@ -30,7 +30,7 @@ pub struct Fault {
 pub struct Reference<'a> {
     bench: Bench<'a>,
     agenda: Agenda,
-    words: Vec<Words>,
+    words: Vec<WordTypes>,
     /// Parallel to the agenda's episodes.
     reference_frames: Vec<Vec<ReferenceFrame>>,
     scenes: Option<FreeScenes>,

@@ -8,8 +8,8 @@ use crate::check::upstream::{LockStep, ReferenceFrame, reference_frames};
 use crate::error::Stop;
 use crate::metrics::Bound;
 use crate::plan::episode::{Episode, episodes};
-use crate::plan::interface::Words;
-use crate::plan::resources::measure;
+use crate::plan::interface::WordTypes;
+use crate::plan::measure::measure;
 use crate::side::{Port, Upstream, check_binding_names};
 use crate::{Check, Error, Job, Outcome, Verdict};
 
@@ -150,7 +150,7 @@ fn lock_step(
     upstream: &Upstream<'_>,
     port: &Port<'_>,
     agenda: &Agenda,
-    words: &[Words],
+    words: &[WordTypes],
     verdict: &mut Verdict,
 ) -> Result<(), Stop> {
     let job = bench.job;

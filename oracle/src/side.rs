@@ -2,20 +2,22 @@
 
 use std::sync::Arc;
 
-use shaderport_manifest::{Manifest, Pass};
+use shaderport_manifest::{DEPTH_OUTPUT, Manifest, Pass};
 
 use crate::backend::wgpu::reflect::reflect;
 use crate::backend::wgpu::{Gpu, WgpuProgram};
 use crate::backend::{Program, ReferenceBackend, Written};
-use crate::encode::Stimulus;
 use crate::error::Stop;
 use crate::expr::facts::Facts;
 use crate::expr::mentions;
 use crate::glsl::{Clamping, Source};
 use crate::plan::call::{Call, Caller, Fetch};
-use crate::plan::interface::Words;
-use crate::plan::resources::{Contents, FrameStart, Resources};
+use crate::plan::contents::FrameStart;
+use crate::plan::interface::WordTypes;
+use crate::plan::resources::{Contents, Resources};
+use crate::plan::stimulus::Stimulus;
 use crate::plan::uniforms::Values;
+use crate::plan::view::assemble;
 use crate::plan::wiring::Wiring;
 use crate::{Edit, Error, Job, Wgsl};
 
@@ -112,8 +114,15 @@ impl<'a> Port<'a> {
                 pass: pass.name.to_string(),
                 cause,
             };
-            let program = WgpuProgram::new(gpu, &reflection.entries, reflection.bindings, &wiring)
-                .map_err(refused)?;
+            let shipped = wgsl.layouts.get(pass.name.as_str()).map(Vec::as_slice);
+            let program = WgpuProgram::of_wgsl(
+                gpu,
+                reflection.entries,
+                reflection.bindings,
+                &wiring,
+                shipped,
+            )
+            .map_err(refused)?;
             passes.push((wiring, program));
         }
         let values = Values {
@@ -139,7 +148,7 @@ impl<'a> Port<'a> {
     }
 
     /// How each buffer's words are typed, by resource: as the manifest says, or the port declares.
-    pub fn words(&self) -> Vec<Words> {
+    pub fn words(&self) -> Vec<WordTypes> {
         use crate::plan::interface::Number;
         use shaderport_manifest::Element;
         let words = |(index, resource): (usize, &crate::plan::resources::Resource)| {
@@ -150,7 +159,7 @@ impl<'a> Port<'a> {
             let declared = slots
                 .find(|(link, _)| link.resource == index)
                 .map(|(_, slot)| slot.words.clone());
-            let all = |number| Words {
+            let all = |number| WordTypes {
                 head: Vec::new(),
                 repeat: vec![number],
             };
@@ -186,14 +195,16 @@ pub(crate) fn check_binding_names(job: &Job) -> Result<(), Error> {
                 .and_then(|write| manifest.textures.get(&write.resource))
                 .is_some_and(|texture| texture.from.is_some())
         };
+        let is_known = |name: &str| {
+            let array = name.split('[').next().unwrap_or(name);
+            name == DEPTH_OUTPUT || is_added(name) || texts.iter().any(|text| mentions(text, array))
+        };
         let mut names = pass
             .read
             .keys()
             .chain(pass.write.keys())
             .chain(pass.attributes.keys());
-        if let Some(name) =
-            names.find(|name| !is_added(name) && !texts.iter().any(|text| mentions(text, name)))
-        {
+        if let Some(name) = names.find(|name| !is_known(name)) {
             let words = texts
                 .iter()
                 .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'));
@@ -214,29 +225,59 @@ pub(crate) fn check_binding_names(job: &Job) -> Result<(), Error> {
 }
 
 impl<P: Program> Side<'_, P> {
-    pub fn call(&self, index: usize, facts: &Facts, fetch: Fetch<'_>) -> Result<Call, Error> {
-        let (pass, wiring) = (&self.manifest.passes[index], &self.passes[index].0);
-        let caller = Caller {
+    fn caller(&self, index: usize) -> Caller<'_> {
+        Caller {
             manifest: self.manifest,
-            pass,
+            pass: &self.manifest.passes[index],
             resources: &self.resources,
-            wiring,
+            wiring: &self.passes[index].0,
             values: self.values,
-        };
-        Ok(caller.call(facts, fetch)?)
+        }
     }
 
+    /// Of a pass with `each-level`, the call at `facts.level`, or else the first.
+    pub fn call(&self, index: usize, facts: &Facts, fetch: Fetch<'_>) -> Result<Call, Error> {
+        Ok(self.caller(index).call(facts, fetch)?)
+    }
+
+    /// Runs the pass at each of its levels, then generates the levels that the host would.
     pub fn run_pass(&self, index: usize, facts: &Facts, fetch: Fetch<'_>) -> Result<Written, Stop> {
         let (wiring, program) = &self.passes[index];
-        program
-            .run(wiring, &self.call(index, facts, fetch)?)
-            .map_err(|cause| {
-                let pass = self.manifest.passes[index].name.to_string();
-                match self.values.is_port {
-                    true => Stop::Refused { pass, cause },
-                    false => Stop::Unavailable(format!("pass `{pass}`: {cause}")),
-                }
-            })
+        let stop = |cause| {
+            let pass = self.manifest.passes[index].name.to_string();
+            match self.values.is_port {
+                true => Stop::Refused { pass, cause },
+                false => Stop::Unavailable(format!("pass `{pass}`: {cause}")),
+            }
+        };
+        let mut written = Written::new();
+        for level in self.caller(index).levels(facts)? {
+            let so_far: Vec<_> = written
+                .into_iter()
+                .map(|(resource, texels)| (resource, Arc::new(texels)))
+                .collect();
+            let fetch =
+                |resource, old: bool| match so_far.iter().find(|own| own.0 == resource && !old) {
+                    Some((_, texels)) => texels.clone(),
+                    None => fetch(resource, old),
+                };
+            let call = self.call(
+                index,
+                &Facts {
+                    level,
+                    ..facts.clone()
+                },
+                &fetch,
+            )?;
+            written = assemble(program.run(wiring, &call).map_err(stop)?, &call.written);
+        }
+        for (resource, texels) in &mut written {
+            let texture = self.manifest.textures.get(&self.resources[*resource].name);
+            if texture.is_some_and(|texture| texture.generate_levels) {
+                texels.generate_levels();
+            }
+        }
+        Ok(written)
     }
 
     /// A pass is left out with the optional textures that it writes.
@@ -252,7 +293,7 @@ impl<P: Program> Side<'_, P> {
     pub fn frames<'s>(
         &'s self,
         stimuli: impl Iterator<Item = Result<Stimulus, Error>> + 's,
-        words: &'s [Words],
+        words: &'s [WordTypes],
     ) -> impl Iterator<Item = Result<(Stimulus, FrameRecord), Stop>> + 's {
         let mut last = None;
         stimuli.map(move |stimulus| {
@@ -267,7 +308,7 @@ impl<P: Program> Side<'_, P> {
     fn run_frame(
         &self,
         stimulus: &Stimulus,
-        words: &[Words],
+        words: &[WordTypes],
         last: Option<&Contents>,
     ) -> Result<FrameRecord, Stop> {
         let Stimulus { facts, absent, .. } = stimulus;
@@ -282,7 +323,7 @@ impl<P: Program> Side<'_, P> {
             absent: *absent,
             words,
         };
-        let mut current = self.resources.begin_frame(&start, inputs, last);
+        let mut current = self.resources.begin_frame(&start, inputs, last)?;
         let previous = last.unwrap_or(&current).clone();
         let mut moments = vec![current.clone()];
         for (index, pass) in self.manifest.passes.iter().enumerate() {

@@ -16,7 +16,8 @@ use crate::{Edit, GlDriver};
 /// What a pass wrote: a resource's index and its new contents.
 pub(crate) type Written = Vec<(usize, Texels)>;
 
-/// A compiled pass. `Err` is the driver's complaint.
+/// A compiled pass. It gives what it wrote in the order of the wiring's links, and `Err` is the
+/// driver's complaint.
 pub(crate) trait Program: Timed {
     fn run(&self, wiring: &Wiring, call: &Call) -> Result<Written, String>;
 }

@@ -6,7 +6,7 @@ use shaderport_manifest::{Format, Scalar};
 use crate::Outlier;
 use crate::encode::codec::Codec;
 use crate::encode::texels::{Texel, Texels, from_bits, is_integer, unit_in_last_place};
-use crate::plan::interface::Words;
+use crate::plan::interface::WordTypes;
 use crate::scene::Grid;
 
 /// A texel is an outlier past this many units in the last place.
@@ -241,7 +241,7 @@ impl Tally {
     pub fn add_buffer(
         &mut self,
         [before, reference, port]: [&Texels; 3],
-        words: &Words,
+        words: &WordTypes,
         frame: u32,
     ) {
         for index in 0..before.size.x {

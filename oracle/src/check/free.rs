@@ -7,12 +7,12 @@ use shaderport_manifest::Manifest;
 use super::definition;
 use crate::Error;
 use crate::backend::Program;
-use crate::encode::Stimulus;
 use crate::error::Stop;
 use crate::metrics::{Bound, Metric};
 use crate::plan::episode::{Episode, Profile};
-use crate::plan::interface::Words;
+use crate::plan::interface::WordTypes;
 use crate::plan::resources::Contents;
+use crate::plan::stimulus::Stimulus;
 use crate::reference::{Taa, bilinear};
 use crate::scene::{Grid, Image, Kind, Scene};
 use crate::side::{Port, Side, Upstream};
@@ -46,7 +46,7 @@ pub(crate) trait FreeRun {
     fn results(
         &self,
         stimuli: &mut dyn Iterator<Item = Result<Stimulus, Error>>,
-        words: &[Words],
+        words: &[WordTypes],
         first_kept: usize,
     ) -> Result<Vec<Image>, Stop>;
 }
@@ -93,7 +93,7 @@ impl<P: Program> FreeRun for Side<'_, P> {
     fn results(
         &self,
         stimuli: &mut dyn Iterator<Item = Result<Stimulus, Error>>,
-        words: &[Words],
+        words: &[WordTypes],
         first_kept: usize,
     ) -> Result<Vec<Image>, Stop> {
         let (index, mut results) = (result_index(self.manifest)?, Vec::new());
@@ -192,7 +192,7 @@ impl FreeScenes {
 pub(crate) struct Judge<'a> {
     pub port: &'a Port<'a>,
     pub upstream: Option<&'a Upstream<'a>>,
-    pub words: &'a [Words],
+    pub words: &'a [WordTypes],
     /// Factors on the jitter and motion that the port is given.
     pub distortion: [DVec2; 2],
 }

@@ -4,16 +4,18 @@
 use std::sync::Arc;
 
 use glam::DVec2;
+use indexmap::IndexSet;
 
 use super::compare::{self, BORDER_LIMIT, BORDER_WIDTH, LIMIT, Pair, Tally};
 use super::definition;
 use super::hint::{NEAR_BORDER, hint};
-use crate::encode::Stimulus;
+use crate::encode::shape::Shape;
 use crate::encode::texels::{Texels, widened};
 use crate::error::Stop;
 use crate::plan::episode::Episode;
-use crate::plan::interface::Words;
+use crate::plan::interface::WordTypes;
 use crate::plan::resources::{Contents, Kind, Resources};
+use crate::plan::stimulus::Stimulus;
 use crate::side::{FrameRecord, Port, Upstream};
 use crate::verdict::grouped;
 use crate::{Check, Outcome, Picture};
@@ -31,7 +33,7 @@ pub(crate) struct ReferenceFrame {
 pub(crate) fn reference_frames<'a>(
     upstream: &'a Upstream<'_>,
     episode: &'a Episode,
-    words: &'a [Words],
+    words: &'a [WordTypes],
 ) -> impl Iterator<Item = Result<ReferenceFrame, Stop>> + 'a {
     let mut last_inputs = None;
     upstream
@@ -62,7 +64,7 @@ pub(crate) struct LockStep<'a> {
     port: &'a Port<'a>,
     theirs: Resources,
     episode: &'a Episode,
-    words: &'a [Words],
+    words: &'a [WordTypes],
     targets: Vec<Target>,
     frames: u32,
     pub widens: bool,
@@ -72,19 +74,23 @@ pub(crate) struct LockStep<'a> {
 }
 
 impl<'a> LockStep<'a> {
-    pub fn new(port: &'a Port<'a>, episode: &'a Episode, words: &'a [Words]) -> Self {
+    pub fn new(port: &'a Port<'a>, episode: &'a Episode, words: &'a [WordTypes]) -> Self {
         let passes = port
             .manifest
             .passes
             .iter()
             .enumerate()
             .filter(|(_, pass)| !port.is_left_out(pass, episode.absent));
-        let writes =
-            passes.flat_map(|(index, pass)| pass.write.values().map(move |write| (index, write)));
-        let targets = writes.filter_map(|(pass, write)| {
+        let writes = passes.flat_map(|(index, pass)| {
+            pass.write
+                .values()
+                .map(move |write| (index, &write.resource))
+        });
+        let writes: IndexSet<_> = writes.collect();
+        let targets = writes.into_iter().filter_map(|(pass, resource)| {
             Some(Target {
                 pass,
-                resource: port.resources.index(&write.resource)?,
+                resource: port.resources.index(resource)?,
                 tally: Tally::default(),
                 nan_frame: None,
                 picture: None,
@@ -168,11 +174,35 @@ impl<'a> LockStep<'a> {
     }
 
     fn compare(&mut self, target: usize, frame: &ReferenceFrame, port: &Texels) {
+        let Target { pass, resource, .. } = self.targets[target];
+        let theirs = self.port.resources[resource].counterpart;
+        let [before, reference] = [0, 1].map(|step| &*frame.record.moments[pass + step][theirs]);
+        for plane in port.shape.planes() {
+            let planes = [before, reference, port].map(|texels| texels.plane(plane));
+            // The levels and layers that the pass leaves alone would dilute its faults.
+            if port.shape != Shape::FLAT && planes.iter().all(|after| *after == planes[0]) {
+                continue;
+            }
+            let was_clean = self.targets[target].tally.first.is_none();
+            self.compare_plane(target, frame, planes.each_ref().map(|texels| &**texels));
+            if let (true, Some(first)) = (
+                was_clean && port.shape != Shape::FLAT,
+                &mut self.targets[target].tally.first,
+            ) {
+                first.region = format!("{} of {}", first.region, port.shape.describe(plane));
+            }
+        }
+    }
+
+    fn compare_plane(
+        &mut self,
+        target: usize,
+        frame: &ReferenceFrame,
+        [before, reference, port]: [&Texels; 3],
+    ) {
         let target = &mut self.targets[target];
         let ours = &self.port.resources[target.resource];
         let facts = &frame.stimulus.facts;
-        let [before, reference] =
-            [0, 1].map(|step| &*frame.record.moments[target.pass + step][ours.counterpart]);
         if ours.kind == Kind::Buffer {
             return target.tally.add_buffer(
                 [before, reference, port],

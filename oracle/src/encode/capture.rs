@@ -8,7 +8,8 @@ use glam::UVec2;
 use serde::Deserialize;
 use shaderport_manifest::{Format, MAX_FRAMES, MAX_TEXTURE_SIDE, Manifest};
 
-use super::texels::{Texels, is_integer};
+use super::file::from_picture;
+use super::texels::Texels;
 use crate::Error;
 use crate::expr::facts::Facts;
 
@@ -172,16 +173,7 @@ impl Capture {
             return Err(Error::in_file(path.display(), cause));
         }
         let picture = image::open(path).map_err(|cause| Error::in_file(path.display(), cause))?;
-        // The decoder scales PNG's whole numbers to 0..1; an integer texture wants them back.
-        let steps = match picture.color().bytes_per_pixel() / picture.color().channel_count() {
-            1 if is_integer(format) => 255.0,
-            2 if is_integer(format) => 65535.0,
-            _ => 1.0,
-        };
-        let picture = picture.into_rgba32f();
-        Ok(Texels::from_fn(size, format, |x, y| {
-            picture[(x, y)].0.map(|value| f64::from(value) * steps)
-        }))
+        Ok(from_picture(picture, format))
     }
 }
 

@@ -168,12 +168,14 @@ impl Codec {
     /// A whole texture in the convention of `other`.
     pub fn convert(&self, texels: &Texels, other: &Self, format: Format) -> Texels {
         let scrub = self.keeps_nan && !other.keeps_nan;
-        Texels::from_fn(texels.size, format, |x, y| {
-            let stored = texels.get(x, self.row(other.row(y, texels.size), texels.size));
-            self.translate(
-                stored.map(|value| if scrub && value.is_nan() { 0.0 } else { value }),
-                other,
-            )
+        texels.map_planes(format, |texels| {
+            Texels::from_fn(texels.size, format, |x, y| {
+                let stored = texels.get(x, self.row(other.row(y, texels.size), texels.size));
+                self.translate(
+                    stored.map(|value| if scrub && value.is_nan() { 0.0 } else { value }),
+                    other,
+                )
+            })
         })
     }
 }

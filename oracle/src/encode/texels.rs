@@ -5,15 +5,17 @@ use half::f16;
 use shaderport_manifest::{Format, Scalar};
 
 use super::packed;
+use super::shape::Shape;
 
 /// Four channels. Those that a format lacks read as 0, 0, 0, 1.
 pub(crate) type Texel = [f64; 4];
 
-/// A texture, or a buffer as one row of `r32uint`.
+/// A texture, or a buffer as one row of `r32uint`. `get` and `raw` see its first plane.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Texels {
+pub struct Texels {
     pub size: UVec2,
     pub format: Format,
+    pub shape: Shape,
     pub bytes: Vec<u8>,
 }
 
@@ -22,11 +24,20 @@ pub(crate) fn texel_bytes(format: Format) -> usize {
 }
 
 impl Texels {
-    pub fn zeroed(size: UVec2, format: Format) -> Self {
+    /// With no bytes yet.
+    pub(crate) fn unfilled(size: UVec2, format: Format, shape: Shape) -> Self {
         Self {
             size,
             format,
-            bytes: vec![0; size.x as usize * size.y as usize * texel_bytes(format)],
+            shape,
+            bytes: Vec::new(),
+        }
+    }
+
+    pub fn zeroed(size: UVec2, format: Format) -> Self {
+        Self {
+            bytes: vec![0; Shape::FLAT.texels(size) * format.bytes()],
+            ..Self::unfilled(size, format, Shape::FLAT)
         }
     }
 

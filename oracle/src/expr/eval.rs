@@ -4,6 +4,7 @@ use glam::{DMat4, DVec2, DVec4};
 
 use super::Node;
 use super::facts::Scope;
+use crate::encode::shape::level_size;
 
 /// A scalar, a vector, an array or a square matrix, flattened column by column.
 #[derive(Clone, Debug, PartialEq)]
@@ -103,14 +104,38 @@ pub(super) fn node(expression: &Node, scope: &Scope<'_>) -> Result<Value, Proble
                 .into())
         }
         Node::Call(name, arguments) => {
-            if let ("size", [Node::Name(texture)]) = (name.as_str(), arguments.as_slice()) {
+            if let ("size" | "levels", [texture, level @ ..]) = (name.as_str(), &arguments[..]) {
+                let texture = spelled_name(texture)
+                    .ok_or(format!("`{name}` takes the name of an input or a texture"))?;
                 let unknown =
                     || format!("no input or texture before this one is named `{texture}`");
-                return Ok(scope.size(texture).ok_or_else(unknown)?.into());
+                let (size, shape) = scope.texture(&texture).ok_or_else(unknown)?;
+                return Ok(match (name.as_str(), level) {
+                    ("levels", []) => f64::from(shape.levels).into(),
+                    ("size", []) => size.as_dvec2().into(),
+                    ("size", [level]) => level_size(size, node(level, scope)?.parts[0] as u32)
+                        .as_dvec2()
+                        .into(),
+                    _ => return Err(format!("`{name}` is given too many arguments").into()),
+                });
             }
             let arguments = arguments.iter().map(|argument| node(argument, scope));
             Ok(call(name, &arguments.collect::<Result<Vec<_>, _>>()?)?)
         }
+    }
+}
+
+/// A resource's name, which reads as a subtraction where it has a hyphen.
+fn spelled_name(name: &Node) -> Option<String> {
+    match name {
+        Node::Name(name) => Some(name.clone()),
+        Node::Number(number) => Some(number.to_string()),
+        Node::Call(operator, parts) if operator == "-" && parts.len() == 2 => Some(format!(
+            "{}-{}",
+            spelled_name(&parts[0])?,
+            spelled_name(&parts[1])?
+        )),
+        _ => None,
     }
 }
 

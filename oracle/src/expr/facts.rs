@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use shaderport_manifest::Manifest;
 
 use super::Value;
+use crate::encode::shape::Shape;
 use crate::scene::{Camera, Frame, Scene};
 
 const FRAMES_PER_SECOND: f64 = 60.0;
@@ -25,6 +26,10 @@ pub(crate) struct Facts {
     pub previous_camera: Camera,
     /// Of each input and texture; of a buffer, its words and 1.
     pub sizes: IndexMap<String, UVec2>,
+    /// Parallel to `sizes`.
+    pub shapes: IndexMap<String, Shape>,
+    /// The level that a pass with `each-level` is at.
+    pub level: Option<u32>,
 }
 
 impl Facts {
@@ -42,6 +47,8 @@ impl Facts {
             camera: frame.camera,
             previous_camera: frame.previous_camera,
             sizes: IndexMap::new(),
+            shapes: IndexMap::new(),
+            level: None,
         }
     }
 }
@@ -120,7 +127,7 @@ impl<'a> Scope<'a> {
         let local = self
             .locals
             .iter()
-            .find(|local| local.0 == name)
+            .rfind(|local| local.0 == name)
             .map(|local| local.1.clone());
         local.or_else(|| {
             FACTS
@@ -130,8 +137,8 @@ impl<'a> Scope<'a> {
         })
     }
 
-    pub(super) fn size(&self, name: &str) -> Option<DVec2> {
-        self.facts.sizes.get(name).map(|size| size.as_dvec2())
+    pub(super) fn texture(&self, name: &str) -> Option<(UVec2, Shape)> {
+        Some((*self.facts.sizes.get(name)?, *self.facts.shapes.get(name)?))
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &'static str> {

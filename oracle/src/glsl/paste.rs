@@ -109,7 +109,7 @@ impl Paster<'_> {
             .to_string_lossy();
         let first = Place::new(&name, &text, 1);
         if once {
-            let guard = format!("SHADERPORT_ONCE_{}", &sha256(&name)[..16]);
+            let guard = format!("SHADERPORT_ONCE_{}", &sha256(&*name)[..16]);
             self.push(&format!("#ifndef {guard}"), &first);
             self.push(&format!("#define {guard}"), &first);
             self.once.insert(path.clone());

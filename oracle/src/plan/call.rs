@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use glam::{DMat4, DVec2, DVec4, UVec2, dvec2, dvec3};
+use glam::{DMat4, DVec2, DVec4, UVec2, UVec3, dvec2, dvec3};
 use shaderport_manifest::{ClipSpace, Draw, Error, Manifest, Pass};
 
-use super::resources::{Kind, Resources, whole};
+use super::measure::whole;
+use super::resources::{Kind, Resources};
 use super::uniforms::Values;
-use super::wiring::{Link, VertexLink, Wiring};
+use super::view::View;
+use super::wiring::{VertexLink, Wiring};
 use crate::encode::texels::Texels;
 use crate::expr::Expr;
 use crate::expr::facts::{Facts, Scope};
@@ -15,6 +17,8 @@ use crate::scene::sprites;
 
 /// In GL's clip space this depth is negative, so a port that does not remap it draws nothing.
 const DEPTH: f64 = 0.25;
+/// The last level of the largest texture.
+const MAX_LEVEL: f64 = 13.0;
 const MAX_GROUPS: f64 = 65535.0;
 const MAX_VERTICES: u32 = 1 << 20;
 
@@ -24,10 +28,18 @@ pub(crate) struct Call {
     pub buffers: Vec<Arc<Texels>>,
     /// What each target holds before the draw.
     pub outputs: Vec<Arc<Texels>>,
+    pub depth: Option<Arc<Texels>>,
+    /// Where each thing that the pass writes belongs, in the order of the wiring's links.
+    pub written: Vec<View>,
     pub blocks: Vec<Vec<u8>>,
-    /// One texel for each vertex.
+    /// One texel for each vertex or instance.
     pub attributes: Vec<Texels>,
     pub vertices: u32,
+    /// Three to a triangle. With none, the vertices are drawn in order.
+    pub indices: Option<Vec<u32>>,
+    pub instances: u32,
+    /// The size of the pass's target.
+    pub size: UVec2,
     pub groups: [u32; 3],
 }
 
@@ -50,31 +62,35 @@ impl Caller<'_> {
             wiring,
             ..
         } = *self;
-        let contents = |link: &Link, sampled: bool| self.contents(link, sampled, facts, fetch);
-        let textures = wiring.textures.iter().zip(&wiring.interface.textures);
-        let outputs = wiring
-            .outputs
+        let levels = self.levels(facts)?;
+        let facts = &Facts {
+            level: facts.level.or(levels[0]),
+            ..facts.clone()
+        };
+        let scope = facts
+            .level
             .iter()
-            .map(|link| contents(link, false))
-            .collect::<Result<Vec<_>, _>>()?;
-        if outputs.iter().any(|output| output.size != outputs[0].size) {
-            return Err(manifest.error(
-                pass.name.span(),
-                format!("the targets of pass `{}` differ in size", pass.name),
-            ));
+            .fold(Scope::new(manifest, facts), |scope, &level| {
+                scope.with("level", f64::from(level))
+            });
+        let views = wiring.links().map(|link| self.view(link, &scope, fetch));
+        let views = views.collect::<Result<Vec<_>, _>>()?;
+        let mut seen = views.iter().map(|view| view.seen.clone());
+        let [textures, buffers, outputs] = [&wiring.textures, &wiring.buffers, &wiring.outputs]
+            .map(|links| seen.by_ref().take(links.len()).collect::<Vec<_>>());
+        let depth = seen.next();
+        let extent = |texels: &Arc<Texels>| (texels.size, texels.shape.samples);
+        let attachments: Vec<_> = outputs.iter().chain(&depth).map(extent).collect();
+        if attachments.iter().any(|other| *other != attachments[0]) {
+            let message = format!(
+                "the targets of pass `{}` differ in size or in samples",
+                pass.name
+            );
+            return Err(manifest.error(pass.name.span(), message));
         }
-        let written = pass
-            .write
-            .values()
-            .filter_map(|write| self.resources.index(&write.resource));
-        let target = written
-            .into_iter()
-            .find(|&index| self.resources[index].kind == Kind::Texture);
-        let target = outputs
-            .first()
-            .map(|output| output.size)
-            .or(target.map(|index| facts.sizes[index]));
-        let size = target.unwrap_or(facts.render_size);
+        let target = attachments.first().map(|(size, _)| size.extend(1));
+        let target = target.or_else(|| self.first_image(&textures, facts));
+        let size = target.map_or(facts.render_size, UVec3::truncate);
         let space = pass.clip.map_or(ClipSpace::Webgpu, |clip| {
             if self.values.is_port {
                 clip.host
@@ -83,21 +99,24 @@ impl Caller<'_> {
             }
         });
         let clip_from_pixel = clip_from_pixel(space, size);
-        let scope = Scope::new(manifest, facts)
+        let scope = scope
             .with("target_size", size.as_dvec2())
             .with("clip_from_pixel", clip_from_pixel);
         let vertices = vertices(pass, facts, size);
         let attribute = |link| attribute(link, &vertices, clip_from_pixel, &scope);
         Ok(Call {
-            textures: textures
-                .map(|(link, slot)| contents(link, !slot.is_image))
-                .collect::<Result<_, _>>()?,
-            buffers: wiring
-                .buffers
-                .iter()
-                .map(|link| contents(link, false))
-                .collect::<Result<_, _>>()?,
+            textures,
+            buffers,
             outputs,
+            depth,
+            written: wiring
+                .links()
+                .zip(views)
+                .filter_map(|(link, view)| link.written.then_some(view))
+                .collect(),
+            indices: None,
+            instances: 1,
+            size,
             blocks: wiring
                 .interface
                 .blocks
@@ -118,28 +137,48 @@ impl Caller<'_> {
         })
     }
 
-    /// Only a sampler can take a texture in a wider format than the declared one.
-    fn contents(
-        &self,
-        link: &Link,
-        sampled: bool,
-        facts: &Facts,
-        fetch: Fetch<'_>,
-    ) -> Result<Arc<Texels>, Error> {
-        let texels = fetch(link.onto.unwrap_or(link.resource), link.previous);
-        if link.onto.is_some() && texels.size != facts.sizes[link.resource] {
-            let name = &self.resources[link.resource].name;
-            return Err(self.manifest.error(
-                name.span(),
-                format!("`{name}` is not the size of what it is drawn `onto`"),
-            ));
+    /// Each value of the fact `level` that the pass runs with.
+    pub fn levels(&self, facts: &Facts) -> Result<Vec<Option<u32>>, Error> {
+        let Some(text) = &self.pass.each_level else {
+            return Ok(vec![None]);
+        };
+        let expr = Expr::parse(self.manifest, text)?;
+        let is_level = |level: f64| (0.0..=MAX_LEVEL).contains(&level);
+        match expr.eval(&Scope::new(self.manifest, facts))?.parts[..] {
+            [first, last] if is_level(first) && is_level(last) => {
+                let (first, last) = (first as u32, last as u32);
+                Ok(match first <= last {
+                    true => (first..=last).map(Some).collect(),
+                    false => (last..=first).rev().map(Some).collect(),
+                })
+            }
+            _ => Err(expr.error(
+                self.manifest,
+                format!("`each-level` is `[first, last]`, each from 0 to {MAX_LEVEL}"),
+            )),
         }
-        Ok(match sampled || texels.format == link.format {
-            true => texels,
-            false => Arc::new(Texels::from_fn(texels.size, link.format, |x, y| {
-                texels.get(x, y)
-            })),
-        })
+    }
+
+    /// The extent of the first texture under `write`, as the pass sees it.
+    fn first_image(&self, textures: &[Arc<Texels>], facts: &Facts) -> Option<UVec3> {
+        let mut written = self
+            .pass
+            .write
+            .values()
+            .filter_map(|write| self.resources.index(&write.resource));
+        let first = written.find(|&index| self.resources[index].kind == Kind::Texture)?;
+        let bound = self
+            .wiring
+            .textures
+            .iter()
+            .zip(textures)
+            .filter(|(link, _)| link.written && link.resource == first);
+        let extents = bound.map(|(_, texels)| texels.size.extend(texels.shape.layers));
+        Some(
+            extents
+                .reduce(UVec3::max)
+                .unwrap_or(facts.sizes[first].extend(1)),
+        )
     }
 
     fn vertex_count(&self, available: u32) -> Result<u32, Error> {
@@ -157,12 +196,12 @@ impl Caller<'_> {
         }
     }
 
-    fn groups(&self, target: Option<UVec2>, scope: &Scope<'_>) -> Result<[u32; 3], Error> {
+    fn groups(&self, target: Option<UVec3>, scope: &Scope<'_>) -> Result<[u32; 3], Error> {
         let Self { manifest, pass, .. } = *self;
         let at = pass.dispatch.as_ref().unwrap_or(&pass.name).span();
         let invocations = match (&pass.dispatch, target) {
             (Some(dispatch), _) => Expr::parse(manifest, dispatch)?.eval(scope)?.parts,
-            (None, Some(size)) => size.as_dvec2().to_array().to_vec(),
+            (None, Some(size)) => size.as_dvec3().to_array().to_vec(),
             (None, None) => {
                 return Err(manifest.error(
                     at,

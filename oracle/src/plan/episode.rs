@@ -5,9 +5,9 @@ use std::sync::Arc;
 use glam::UVec2;
 use shaderport_manifest::{Draw, Frame, Manifest, Role};
 
-use crate::encode::Stimulus;
 use crate::encode::capture::Capture;
 use crate::expr::mentions;
+use crate::plan::stimulus::Stimulus;
 use crate::scene::{FADE_FRAMES, Kind, Needs, RATIOS, Scene, suite};
 use crate::{Error, Job};
 

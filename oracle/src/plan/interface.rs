@@ -1,6 +1,6 @@
 //! What one side's compiled pass asks of its host, in terms that suit both APIs.
 
-use shaderport_manifest::{Format, Scalar};
+use shaderport_manifest::{Dimension, Format, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stage {
@@ -50,13 +50,19 @@ pub(crate) type Aliases = Vec<String>;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Interface {
     pub textures: Vec<TextureSlot>,
+    pub samplers: Vec<SamplerSlot>,
     pub buffers: Vec<BufferSlot>,
     pub blocks: Vec<Block>,
     pub outputs: Vec<Varying>,
     pub attributes: Vec<Varying>,
+    pub writes_depth: bool,
+    pub constants: Vec<ConstantSlot>,
     pub workgroup: [u32; 3],
+    /// The constant that gives the workgroup's size along each axis, if any does.
+    pub workgroup_constants: [Option<usize>; 3],
 }
 
+/// An array of textures has one for each element, named `maps[0]` or `maps_0`.
 #[derive(Clone, Debug)]
 pub(crate) struct TextureSlot {
     pub names: Aliases,
@@ -65,23 +71,63 @@ pub(crate) struct TextureSlot {
     /// An image's format and whether it is stored to, where the API tells.
     pub format: Option<Format>,
     pub writes: bool,
+    pub dimension: Dimension,
+    /// It must be bound to a depth format.
+    pub is_depth: bool,
+    pub is_multisampled: bool,
+}
+
+impl TextureSlot {
+    /// A plain 2D texture that is sampled.
+    pub fn new(names: Aliases, number: Number) -> Self {
+        Self {
+            names,
+            number,
+            is_image: false,
+            format: None,
+            writes: false,
+            dimension: Dimension::D2,
+            is_depth: false,
+            is_multisampled: false,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SamplerSlot {
+    pub names: Aliases,
+    /// The textures that it samples, by their index.
+    pub textures: Vec<usize>,
+    /// Upstream declares it. Otherwise it is part of a combined sampler, and filters as its texture is read.
+    pub is_separate: bool,
+    pub compares: bool,
+}
+
+/// A specialization constant.
+#[derive(Clone, Debug)]
+pub(crate) struct ConstantSlot {
+    pub names: Aliases,
+    /// Its id, or its name in WGSL if it has none.
+    pub key: String,
+    /// A boolean is an unsigned integer.
+    pub number: Number,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct BufferSlot {
     pub names: Aliases,
     pub writes: bool,
-    pub words: Words,
+    pub words: WordTypes,
 }
 
 /// The type of each word of a buffer: `head`, then `repeat` for ever.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Words {
+pub(crate) struct WordTypes {
     pub head: Vec<Number>,
     pub repeat: Vec<Number>,
 }
 
-impl Words {
+impl WordTypes {
     pub fn at(&self, index: usize) -> Number {
         let repeated = || {
             self.repeat

@@ -1,8 +1,12 @@
 //! From a manifest and a compiled pass to the data of each draw and dispatch. No GPU here.
 
 pub(crate) mod call;
+pub(crate) mod contents;
 pub(crate) mod episode;
 pub(crate) mod interface;
+pub(crate) mod measure;
 pub(crate) mod resources;
+pub(crate) mod stimulus;
 pub(crate) mod uniforms;
+pub(crate) mod view;
 pub(crate) mod wiring;

@@ -3,21 +3,10 @@
 use std::sync::Arc;
 
 use glam::UVec2;
-use shaderport_manifest::{
-    Convention, Error, Filter, Format, MAX_TEXTURE_SIDE, Manifest, Role, Text,
-};
+use shaderport_manifest::{Convention, Format, Manifest, Role, Text};
 
-use super::interface::{Number, Words};
 use crate::encode::codec::Codec;
-use crate::encode::pattern::{Seeded, within};
-use crate::encode::texels::{Texels, texel_bytes, to_bits};
-use crate::expr::Expr;
-use crate::expr::facts::{Facts, Scope};
-
-/// Core WebGPU's largest storage binding.
-const MAX_BUFFER_BYTES: f64 = (128 << 20) as f64;
-/// Both sides hold a few copies of each frame's resources in main memory.
-const MAX_FRAME_BYTES: usize = 1 << 30;
+use crate::encode::texels::Texels;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -33,7 +22,6 @@ pub(crate) struct Resource {
     pub format: Format,
     pub convention: Convention,
     pub role: Option<Role>,
-    pub filter: Option<Filter>,
     pub clamps: bool,
     pub optional: bool,
     /// The resource of upstream's that holds the same facts: itself, unless only the port has it.
@@ -68,7 +56,6 @@ impl Resources {
             format,
             convention: Convention::default(),
             role: None,
-            filter: None,
             clamps: false,
             optional: false,
             counterpart: 0,
@@ -76,14 +63,12 @@ impl Resources {
         let inputs = manifest.inputs.iter().map(|(name, input)| Resource {
             convention: input.upstream.clone(),
             role: input.role,
-            filter: input.filter,
             clamps: input.outside.is_some(),
             optional: input.optional,
             ..blank(name, Kind::Input, input.format())
         });
         let textures = manifest.textures.iter().map(|(name, texture)| Resource {
             convention: texture.upstream.clone(),
-            filter: texture.filter,
             clamps: texture.outside.is_some(),
             optional: texture.optional,
             ..blank(name, Kind::Texture, texture.format())
@@ -132,159 +117,4 @@ impl Resources {
         self.iter()
             .position(|resource| resource.name.as_str() == name)
     }
-
-    /// What a frame starts with: its inputs, cleared textures, and buffers kept, cleared or seeded.
-    pub fn begin_frame(
-        &self,
-        start: &FrameStart<'_>,
-        inputs: &[Arc<Texels>],
-        last: Option<&Contents>,
-    ) -> Contents {
-        let FrameStart {
-            manifest,
-            facts,
-            absent,
-            words,
-        } = *start;
-        let rest = self
-            .iter()
-            .enumerate()
-            .skip(inputs.len())
-            .map(|(index, resource)| {
-                let size = if resource.optional && absent {
-                    UVec2::ONE
-                } else {
-                    facts.sizes[index]
-                };
-                let zeros = || Arc::new(Texels::zeroed(size, resource.format));
-                let Some(buffer) = manifest.buffers.get(&resource.name) else {
-                    return zeros();
-                };
-                let mut writes = manifest.passes.iter().flat_map(|pass| pass.write.values());
-                let is_written = writes.any(|write| write.resource == resource.name);
-                match last {
-                    _ if buffer.clear => zeros(),
-                    Some(last) if is_written => last[index].clone(),
-                    _ if is_written && buffer.range.is_none() => zeros(),
-                    _ => {
-                        let seeded = Seeded::new(facts.seed, &resource.name, facts.frame);
-                        Arc::new(seeded_buffer(size, &words[index], buffer.range, seeded))
-                    }
-                }
-            });
-        inputs.iter().cloned().chain(rest).collect()
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct FrameStart<'a> {
-    pub manifest: &'a Manifest,
-    pub facts: &'a Facts,
-    pub absent: bool,
-    /// By resource.
-    pub words: &'a [Words],
-}
-
-fn seeded_buffer(size: UVec2, words: &Words, range: Option<[f64; 2]>, seeded: Seeded) -> Texels {
-    Texels::from_fn(size, Format::R32Uint, |index, _| {
-        let number = words.at(index as usize);
-        let whole = number != Number::Float;
-        let range = range.unwrap_or([0.0, if whole { 255.0 } else { 1.0 }]);
-        [to_bits(
-            within(range, seeded.at(index as usize), whole),
-            number.format(),
-        )
-        .into(); 4]
-    })
-}
-
-/// Rounds up, but not for the sake of a rounding error.
-pub(crate) fn whole(extent: f64) -> f64 {
-    (extent - 1e-6).ceil()
-}
-
-/// Works out the size of every resource, in order, into `facts.sizes`.
-pub(crate) fn measure(manifest: &Manifest, facts: &mut Facts) -> Result<(), Error> {
-    let inputs = manifest
-        .inputs
-        .iter()
-        .map(|(name, input)| (name, &input.size, input.format()));
-    let textures = manifest.textures.iter().map(|(name, texture)| {
-        let counterpart = texture
-            .from
-            .as_ref()
-            .map_or(texture, |from| &manifest.textures[from]);
-        (
-            name,
-            if texture.size.is_some() {
-                &texture.size
-            } else {
-                &counterpart.size
-            },
-            texture.format(),
-        )
-    });
-    let mut bytes = 0;
-    for (name, size, format) in inputs.chain(textures) {
-        let at = size.as_ref().unwrap_or(name).span();
-        let parts = match size {
-            Some(size) => {
-                Expr::parse(manifest, size)?
-                    .eval(&Scope::new(manifest, facts))?
-                    .parts
-            }
-            None => facts.render_size.as_dvec2().to_array().to_vec(),
-        };
-        let [width, height] = parts[..] else {
-            return Err(manifest.error(
-                at,
-                format!("the size of `{name}` needs a width and a height"),
-            ));
-        };
-        let (width, height) = (whole(width), whole(height));
-        if ![width, height]
-            .iter()
-            .all(|side| (1.0..=MAX_TEXTURE_SIDE.into()).contains(side))
-        {
-            let limit =
-                format!("each side must be from 1 to the texture size limit of {MAX_TEXTURE_SIDE}");
-            return Err(manifest.error(at, format!("`{name}` would be {width}x{height}; {limit}")));
-        }
-        bytes += (width * height) as usize * texel_bytes(format);
-        if bytes > MAX_FRAME_BYTES {
-            return Err(manifest.error(at, "a frame's textures together pass the limit of 1 GiB"));
-        }
-        facts
-            .sizes
-            .insert(name.to_string(), UVec2::new(width as u32, height as u32));
-    }
-    for (name, texture) in &manifest.textures {
-        if let Some(from) = texture
-            .from
-            .as_ref()
-            .filter(|from| facts.sizes[from.as_str()] != facts.sizes[name.as_str()])
-        {
-            return Err(manifest.error(
-                from.span(),
-                format!("`{name}` must be the size of `{from}`"),
-            ));
-        }
-    }
-    for (name, buffer) in &manifest.buffers {
-        let expr = Expr::parse(manifest, buffer.bytes.as_ref().unwrap_or(name))?;
-        match expr.eval(&Scope::new(manifest, facts))?.parts[..] {
-            [bytes] if (1.0..=MAX_BUFFER_BYTES).contains(&bytes) => {
-                facts
-                    .sizes
-                    .insert(name.to_string(), UVec2::new(whole(bytes / 4.0) as u32, 1));
-            }
-            _ => {
-                return Err(expr.error(
-                    manifest,
-                    "`bytes` must be one number, from 1 to the limit of 128 MiB",
-                ));
-            }
-        }
-    }
-    Ok(())
 }

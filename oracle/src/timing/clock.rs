@@ -64,8 +64,9 @@ impl Timed for WgpuProgram {
         wiring: &'a Wiring,
         call: &'a Call,
     ) -> Result<Stopwatch<'a>, String> {
-        let (device, queue) = (&self.gpu.device, &self.gpu.queue);
-        let bound = self.gpu.guard(|| Ok(self.bind(wiring, call)))?;
+        let gpu = &self.pipeline.gpu;
+        let (device, queue) = (&gpu.device, &gpu.queue);
+        let bound = gpu.guard(|| self.pipeline.bind(self.work(wiring, call).0))?;
         // The ends of the untimed pass and of the last one, as on the GL side.
         let measure = move |repeats| {
             let queries = device.create_query_set(&wgpu::QuerySetDescriptor {
@@ -101,6 +102,6 @@ impl Timed for WgpuProgram {
                 end.saturating_sub(start) as f64 * f64::from(queue.get_timestamp_period());
             Ok(nanoseconds / NANOSECONDS_PER_MILLISECOND / f64::from(repeats))
         };
-        Ok(Box::new(move |repeats| self.gpu.guard(|| measure(repeats))))
+        Ok(Box::new(move |repeats| gpu.guard(|| measure(repeats))))
     }
 }

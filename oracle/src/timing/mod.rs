@@ -10,11 +10,10 @@ use serde::{Deserialize, Serialize};
 use crate::backend::Program;
 use crate::backend::wgpu::Gpu;
 use crate::bench::Bench;
-use crate::encode::texels::Texels;
 use crate::error::Stop;
 use crate::plan::call::Call;
 use crate::plan::episode::{Episode, Profile};
-use crate::plan::interface::Words;
+use crate::plan::interface::WordTypes;
 use crate::scene::{Kind, Scene};
 use crate::session::Agenda;
 use crate::side::{Port, Side};
@@ -196,15 +195,13 @@ struct Contender<'a, P> {
 }
 
 impl<'a, P: Program> Contender<'a, P> {
-    fn new(side: &'a Side<'a, P>, words: &[Words], scene: Scene) -> Result<Self, Stop> {
+    fn new(side: &'a Side<'a, P>, words: &[WordTypes], scene: Scene) -> Result<Self, Stop> {
         let episode = Episode::of(scene);
         let stimuli = episode.stimuli(side.manifest).map(|stimulus| {
             let mut stimulus = stimulus?;
             // The checks give upstream wider formats than the host's, which would slow it.
             for (theirs, ours) in stimulus.upstream.iter_mut().zip(&stimulus.host) {
-                *theirs = Arc::new(Texels::from_fn(theirs.size, ours.format, |x, y| {
-                    theirs.get(x, y)
-                }));
+                *theirs = Arc::new(theirs.in_format(ours.format).into_owned());
             }
             Ok(stimulus)
         });

@@ -1,4 +1,4 @@
-//! Runs one GLSL program as it stands on a GL driver and, translated, on wgpu.
+//! Runs one GLSL program as it stands on a GL driver and, translated, on the oracle's runner.
 
 mod gl;
 mod texture;
@@ -6,12 +6,12 @@ mod webgpu;
 
 pub use texture::{Format, Shape, Texture};
 
+use shaderport_oracle::runner::{Gpu, SAMPLES};
 use shaderport_translate::{Feature, Source, Stage, translate_pass};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
-/// Width and height of what a draw covers. A row of `rgba32float` is then aligned for wgpu's copies.
+/// Width and height of what a draw covers.
 pub const TARGET_SIZE: u32 = 16;
-pub const SAMPLES: u32 = 4;
 
 const COVERING_TRIANGLE: &str = "#version 450
 void main() {
@@ -116,8 +116,8 @@ impl Job {
     }
 
     pub fn run_wgsl(&self, wgsl: &[String]) -> Result<Outputs, String> {
-        static DEVICE: LazyLock<Mutex<webgpu::Device>> = LazyLock::new(Default::default);
-        take_turn(&DEVICE).run(self, wgsl)
+        static GPU: LazyLock<Mutex<Gpu>> = LazyLock::new(|| Mutex::new(Gpu::native().unwrap()));
+        webgpu::run(&take_turn(&GPU), self, wgsl)
     }
 
     pub fn run_both(&self) -> Result<Pair, String> {

@@ -1,7 +1,8 @@
 //! Textures full of noise, so that any wrong texel, layer or level shows.
 
 use crate::noise;
-use wgpu::TextureFormat;
+use shaderport_manifest::{Dimension, Format as TextureFormat};
+use shaderport_oracle::runner::{self, Texels};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shape {
@@ -31,7 +32,7 @@ pub struct Texture {
 }
 
 impl Format {
-    pub(super) fn wgpu(self) -> TextureFormat {
+    fn webgpu(self) -> TextureFormat {
         match self {
             Self::Rgba8 => TextureFormat::Rgba8Unorm,
             Self::Rgba32Int => TextureFormat::Rgba32Sint,
@@ -60,10 +61,6 @@ impl Format {
         }
     }
 
-    pub(super) fn texel_bytes(self) -> u32 {
-        self.wgpu().block_copy_size(None).unwrap()
-    }
-
     pub(super) fn is_filtered(self) -> bool {
         matches!(self, Self::Rgba8 | Self::Depth16)
     }
@@ -81,8 +78,32 @@ impl Texture {
         }
     }
 
+    pub(super) fn texels(&self) -> Texels {
+        let [width, height, layers] = self.size(0);
+        let dimension = match self.shape {
+            Shape::Flat => Dimension::D2,
+            Shape::Array => Dimension::D2Array,
+            Shape::Volume => Dimension::D3,
+            Shape::Cube => Dimension::Cube,
+            Shape::CubeArray => Dimension::CubeArray,
+        };
+        let words = (0..self.levels).flat_map(|level| self.words(level));
+        Texels {
+            size: [width, height].into(),
+            format: self.format.webgpu(),
+            shape: runner::Shape {
+                dimension,
+                layers,
+                levels: self.levels,
+                ..runner::Shape::FLAT
+            },
+            bytes: words.flat_map(u32::to_le_bytes).collect(),
+        }
+    }
+
     pub(super) fn words(&self, level: u32) -> Vec<u32> {
-        let count = self.size(level).iter().product::<u32>() * self.format.texel_bytes() / 4;
+        let count =
+            self.size(level).iter().product::<u32>() * self.format.webgpu().bytes() as u32 / 4;
         let word = |bits: u32| match self.format {
             Format::Rgba8 | Format::Depth16 => bits,
             Format::Rgba32Int => (bits % 2000).wrapping_sub(1000),

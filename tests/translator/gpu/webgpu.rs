@@ -1,411 +1,218 @@
-//! The translated side. Resources are bound where the GLSL asked for them, so a moved binding fails.
+//! The translated side, on the oracle's runner. Resources are bound where the GLSL asked for them,
+//! so a moved binding fails.
 
-use super::{Format, Job, Outputs, Resource, SAMPLES, Shape, TARGET_SIZE, Texture};
-use bytemuck::cast_slice;
-use wgpu::util::{BufferInitDescriptor, DeviceExt};
-use wgpu::{BindingType, BufferUsages, TextureFormat, TextureUsages, TextureViewDimension};
+use bytemuck::{cast_slice, pod_collect_to_vec};
+use naga::{ImageClass, StorageAccess, TypeInner};
+use shaderport_manifest::{Compare, Dimension, Filter, Format, Sampling, Scalar};
+use shaderport_oracle::runner::{self, Code, Command, Gpu, Pipeline, Raster, Shaders, Texels};
+use shaderport_webgpu::layout::{
+    Access, BindingType, BufferType, LayoutEntry, SampleType, SamplerType, Visibility,
+};
 
-pub struct Device {
-    device: wgpu::Device,
-    queue: wgpu::Queue,
+use super::{Job, Outputs, Resource, SAMPLES, TARGET_SIZE};
+
+pub fn run(gpu: &Gpu, job: &Job, wgsl: &[String]) -> Result<Outputs, String> {
+    let written = run_into(gpu, job, wgsl, &target(Format::Rgba32Float, 1))?;
+    Ok(written
+        .iter()
+        .map(|texels| pod_collect_to_vec(&texels.bytes))
+        .collect())
 }
 
-enum Object {
-    Buffer(wgpu::Buffer),
-    Texture(wgpu::TextureView),
-    Sampler(wgpu::Sampler),
+fn target(format: Format, samples: u32) -> Texels {
+    let shape = runner::Shape {
+        samples,
+        ..runner::Shape::FLAT
+    };
+    Texels::from_planes([TARGET_SIZE; 2].into(), format, shape, |_, size| {
+        Texels::zeroed(size, format)
+    })
 }
 
-impl Default for Device {
-    fn default() -> Self {
-        let instance =
-            wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-        let adapter = pollster::block_on(instance.request_adapter(&Default::default()))
-            .expect("no adapter: run scripts/setup");
-        let descriptor = wgpu::DeviceDescriptor {
-            required_features: adapter.features()
-                - wgpu::Features::all_experimental_mask()
-                - wgpu::Features::MAPPABLE_PRIMARY_BUFFERS,
-            required_limits: adapter.limits(),
-            ..Default::default()
-        };
-        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
-        Self { device, queue }
-    }
-}
-
-impl Device {
-    pub fn run(&self, job: &Job, wgsl: &[String]) -> Result<Outputs, String> {
-        let scope = self.device.push_error_scope(wgpu::ErrorFilter::Validation);
-        let target = job
-            .is_draw()
-            .then(|| self.target(TextureFormat::Rgba32Float, 1));
-        let objects = self.submit(job, wgsl, target.as_ref());
-        if let Some(error) = pollster::block_on(scope.pop()) {
-            return Err(format!("{}\n{error}", wgsl.join("\n")));
-        }
-        let resources = job.resources.iter().zip(objects?);
-        let written = resources.filter(|((_, resource), _)| {
-            matches!(resource, Resource::Storage(_) | Resource::Image(_))
-        });
-        let written = written
-            .map(|(_, object)| object)
-            .chain(target.map(Object::Texture));
-        Ok(written.map(|object| self.read_back(&object)).collect())
-    }
-
-    fn submit(
-        &self,
-        job: &Job,
-        wgsl: &[String],
-        target: Option<&wgpu::TextureView>,
-    ) -> Result<Vec<Object>, String> {
-        let objects = job
-            .resources
-            .iter()
-            .map(|(_, resource)| self.create(resource))
-            .collect::<Result<Vec<_>, _>>()?;
-        let (group_layout, group) = self.bind(job, wgsl, &objects)?;
-        let layout = self
-            .device
-            .create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-                bind_group_layouts: &[Some(&group_layout)],
-                ..Default::default()
-            });
-        let compile = |wgsl: &String| {
-            self.device
-                .create_shader_module(wgpu::ShaderModuleDescriptor {
-                    label: None,
-                    source: wgpu::ShaderSource::Wgsl(wgsl.into()),
-                })
-        };
-        let modules: Vec<_> = wgsl.iter().map(compile).collect();
-        let mut encoder = self.device.create_command_encoder(&Default::default());
-        if let Some(view) = target {
-            let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-                color_attachments: &[Some(wgpu::RenderPassColorAttachment {
-                    view,
-                    depth_slice: None,
-                    resolve_target: None,
-                    ops: Default::default(),
-                })],
-                ..Default::default()
-            });
-            pass.set_pipeline(&self.render_pipeline(job, &layout, &modules, view.texture()));
-            pass.set_bind_group(0, &group, &[]);
-            for (slot, values) in (0..).zip(&job.attributes) {
-                pass.set_vertex_buffer(slot, self.buffer(cast_slice(values)).slice(..));
-            }
-            pass.draw(0..3, 0..2);
-        } else {
-            let mut pass = encoder.begin_compute_pass(&Default::default());
-            pass.set_pipeline(&self.device.create_compute_pipeline(
-                &wgpu::ComputePipelineDescriptor {
-                    label: None,
-                    layout: Some(&layout),
-                    module: &modules[0],
-                    entry_point: Some("main"),
-                    compilation_options: Default::default(),
-                    cache: None,
-                },
-            ));
-            pass.set_bind_group(0, &group, &[]);
-            pass.dispatch_workgroups(1, 1, 1);
-        }
-        self.queue.submit([encoder.finish()]);
-        Ok(objects)
-    }
-
-    fn render_pipeline(
-        &self,
-        job: &Job,
-        layout: &wgpu::PipelineLayout,
-        modules: &[wgpu::ShaderModule],
-        target: &wgpu::Texture,
-    ) -> wgpu::RenderPipeline {
-        let attributes: Vec<_> = (0..job.attributes.len() as u32)
-            .map(|location| wgpu::vertex_attr_array![location => Float32x4])
-            .collect();
-        let buffers: Vec<_> = attributes
-            .iter()
-            .map(|attributes| {
-                Some(wgpu::VertexBufferLayout {
-                    array_stride: 16,
-                    step_mode: Default::default(),
-                    attributes,
-                })
-            })
-            .collect();
-        self.device
-            .create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-                label: None,
-                layout: Some(layout),
-                vertex: wgpu::VertexState {
-                    module: &modules[0],
-                    entry_point: Some("main"),
-                    compilation_options: Default::default(),
-                    buffers: &buffers,
-                },
-                fragment: Some(wgpu::FragmentState {
-                    module: &modules[1],
-                    entry_point: Some("main"),
-                    compilation_options: Default::default(),
-                    targets: &[Some(target.format().into())],
-                }),
-                primitive: Default::default(),
-                depth_stencil: None,
-                multisample: wgpu::MultisampleState {
-                    count: target.sample_count(),
-                    ..Default::default()
-                },
-                multiview_mask: None,
-                cache: None,
-            })
-    }
-
-    fn bind(
-        &self,
-        job: &Job,
-        wgsl: &[String],
-        objects: &[Object],
-    ) -> Result<(wgpu::BindGroupLayout, wgpu::BindGroup), String> {
-        let mut entries: Vec<(wgpu::BindGroupLayoutEntry, &Object)> = Vec::new();
-        let samplers: Vec<_> = job
-            .resources
-            .iter()
-            .map(|(_, resource)| self.sampler(resource))
-            .collect();
-        for wgsl in wgsl {
-            let module =
-                naga::front::wgsl::parse_str(wgsl).map_err(|error| error.emit_to_string(wgsl))?;
-            let globals = || {
-                module.global_variables.iter().filter_map(|(_, global)| {
-                    Some((global.name.as_deref()?, global.binding?.binding, global))
-                })
-            };
-            let visibility = match module.entry_points[0].stage {
-                naga::ShaderStage::Vertex => wgpu::ShaderStages::VERTEX,
-                naga::ShaderStage::Fragment => wgpu::ShaderStages::FRAGMENT,
-                _ => wgpu::ShaderStages::COMPUTE,
-            };
-            for (name, binding, global) in globals() {
-                if let Some((entry, _)) = entries
-                    .iter_mut()
-                    .find(|(entry, _)| entry.binding == binding)
-                {
-                    entry.visibility |= visibility;
-                    continue;
-                }
-                let split_from =
-                    globals().find(|(texture, ..)| name == format!("{texture}_sampler"));
-                let declared = split_from.map_or(binding, |(_, binding, _)| binding);
-                let index = job
-                    .resources
-                    .iter()
-                    .position(|(binding, _)| *binding == declared)
-                    .ok_or(format!("{wgsl}\n`{name}` moved to binding {binding}"))?;
-                let ty = binding_type(&module, global, &job.resources[index].1);
-                let object = if split_from.is_some() {
-                    &samplers[index]
-                } else {
-                    &objects[index]
-                };
-                entries.push((
-                    wgpu::BindGroupLayoutEntry {
-                        binding,
-                        visibility,
-                        ty,
-                        count: None,
-                    },
-                    object,
-                ));
-            }
-        }
-        let layout = self
-            .device
-            .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-                label: None,
-                entries: &entries.iter().map(|(entry, _)| *entry).collect::<Vec<_>>(),
-            });
-        let bound = entries.iter().map(|(entry, object)| wgpu::BindGroupEntry {
-            binding: entry.binding,
-            resource: match object {
-                Object::Buffer(buffer) => buffer.as_entire_binding(),
-                Object::Texture(view) => wgpu::BindingResource::TextureView(view),
-                Object::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
-            },
-        });
-        let group = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &layout,
-            entries: &bound.collect::<Vec<_>>(),
-        });
-        Ok((layout, group))
-    }
-
-    fn create(&self, resource: &Resource) -> Result<Object, String> {
-        Ok(match resource {
-            Resource::Uniform(words) | Resource::Storage(words) => {
-                Object::Buffer(self.buffer(cast_slice(words)))
-            }
-            Resource::Sampled(texture) => {
-                Object::Texture(self.upload(texture, TextureUsages::TEXTURE_BINDING))
-            }
-            Resource::Image(texture) => Object::Texture(self.upload(
-                texture,
-                TextureUsages::STORAGE_BINDING | TextureUsages::COPY_SRC,
-            )),
-            Resource::Multisampled(fill) => {
-                let target = self.target(TextureFormat::Rgba8Unorm, SAMPLES);
-                self.submit(fill, &fill.translate()?, Some(&target))?;
-                Object::Texture(target)
-            }
-        })
-    }
-
-    fn buffer(&self, contents: &[u8]) -> wgpu::Buffer {
-        let usage = BufferUsages::STORAGE
-            | BufferUsages::UNIFORM
-            | BufferUsages::VERTEX
-            | BufferUsages::COPY_SRC;
-        self.device.create_buffer_init(&BufferInitDescriptor {
-            label: None,
-            contents,
-            usage,
-        })
-    }
-
-    fn sampler(&self, resource: &Resource) -> Object {
-        let mut descriptor = wgpu::SamplerDescriptor::default();
-        if is_filtered(resource) {
-            descriptor.mag_filter = wgpu::FilterMode::Linear;
-            descriptor.min_filter = wgpu::FilterMode::Linear;
-            descriptor.mipmap_filter = wgpu::MipmapFilterMode::Linear;
-        }
-        if matches!(resource, Resource::Sampled(texture) if texture.format == Format::Depth16) {
-            descriptor.compare = Some(wgpu::CompareFunction::Less);
-        }
-        Object::Sampler(self.device.create_sampler(&descriptor))
-    }
-
-    fn target(&self, format: TextureFormat, sample_count: u32) -> wgpu::TextureView {
-        let usage = TextureUsages::RENDER_ATTACHMENT
-            | TextureUsages::TEXTURE_BINDING
-            | TextureUsages::COPY_SRC;
-        let descriptor = wgpu::TextureDescriptor {
-            sample_count,
-            ..flat([TARGET_SIZE, TARGET_SIZE, 1], format, usage)
-        };
-        self.device
-            .create_texture(&descriptor)
-            .create_view(&Default::default())
-    }
-
-    fn upload(&self, texture: &Texture, usage: TextureUsages) -> wgpu::TextureView {
-        let dimension = view_dimension(texture.shape);
-        let descriptor = wgpu::TextureDescriptor {
-            mip_level_count: texture.levels,
-            dimension: dimension.compatible_texture_dimension(),
-            ..flat(texture.size(0), texture.format.wgpu(), usage)
-        };
-        let words: Vec<_> = (0..texture.levels)
-            .flat_map(|level| texture.words(level))
-            .collect();
-        self.device
-            .create_texture_with_data(
-                &self.queue,
-                &descriptor,
-                wgpu::util::TextureDataOrder::MipMajor,
-                cast_slice(&words),
-            )
-            .create_view(&wgpu::TextureViewDescriptor {
-                dimension: Some(dimension),
-                ..Default::default()
-            })
-    }
-
-    fn read_back(&self, object: &Object) -> Vec<u32> {
-        let staging = |size| {
-            let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
-            self.device.create_buffer(&wgpu::BufferDescriptor {
-                label: None,
-                size,
-                usage,
-                mapped_at_creation: false,
-            })
-        };
-        let mut encoder = self.device.create_command_encoder(&Default::default());
-        let copy = match object {
-            Object::Buffer(buffer) => {
-                let copy = staging(buffer.size());
-                encoder.copy_buffer_to_buffer(buffer, 0, &copy, 0, None);
-                copy
-            }
-            Object::Texture(view) => {
-                let texture = view.texture();
-                let row = texture.width() * texture.format().block_copy_size(None).unwrap();
-                let copy =
-                    staging((row * texture.height() * texture.depth_or_array_layers()).into());
-                let layout = wgpu::TexelCopyBufferLayout {
-                    offset: 0,
-                    bytes_per_row: Some(row),
-                    rows_per_image: Some(texture.height()),
-                };
-                encoder.copy_texture_to_buffer(
-                    texture.as_image_copy(),
-                    wgpu::TexelCopyBufferInfo {
-                        buffer: &copy,
-                        layout,
-                    },
-                    texture.size(),
-                );
-                copy
-            }
-            Object::Sampler(_) => unreachable!("a sampler is never written"),
-        };
-        self.queue.submit([encoder.finish()]);
-        copy.map_async(wgpu::MapMode::Read, .., Result::unwrap);
-        self.device
-            .poll(wgpu::PollType::wait_indefinitely())
-            .unwrap();
-        let bytes = copy.get_mapped_range(..).unwrap();
-        cast_slice(&bytes).to_vec()
-    }
-}
-
-fn flat(
-    [width, height, depth_or_array_layers]: [u32; 3],
-    format: TextureFormat,
-    usage: TextureUsages,
-) -> wgpu::TextureDescriptor<'static> {
-    wgpu::TextureDescriptor {
-        label: None,
-        size: wgpu::Extent3d {
-            width,
-            height,
-            depth_or_array_layers,
+/// A buffer is one row of words.
+fn contents(gpu: &Gpu, resource: &Resource) -> Result<Texels, String> {
+    Ok(match resource {
+        Resource::Uniform(words) | Resource::Storage(words) => Texels {
+            bytes: cast_slice(words).to_vec(),
+            ..Texels::zeroed([words.len() as u32, 1].into(), Format::R32Uint)
         },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format,
-        usage,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
+        Resource::Sampled(texture) | Resource::Image(texture) => texture.texels(),
+        Resource::Multisampled(fill) => run_into(
+            gpu,
+            fill,
+            &fill.translate()?,
+            &target(Format::Rgba8Unorm, SAMPLES),
+        )?
+        .remove(0),
+    })
+}
+
+fn run_into(gpu: &Gpu, job: &Job, wgsl: &[String], target: &Texels) -> Result<Vec<Texels>, String> {
+    let before = job
+        .resources
+        .iter()
+        .map(|(_, resource)| contents(gpu, resource));
+    let mut contents = before.collect::<Result<Vec<_>, _>>()?;
+    let is_output = |index: usize| {
+        matches!(
+            job.resources[index].1,
+            Resource::Storage(_) | Resource::Image(_)
+        )
+    };
+    let (mut resources, mut outputs) = (Vec::new(), Vec::new());
+    let layout = layout(job, wgsl, &contents)?;
+    for &(entry, index) in &layout {
+        let (texels, read_back) = (&contents[index], is_output(index));
+        outputs.extend(read_back.then_some(index));
+        let resource = match entry.ty {
+            BindingType::Buffer { .. } => runner::Resource::Buffer {
+                bytes: &texels.bytes,
+                read_back,
+            },
+            BindingType::Sampler { .. } => runner::Resource::Sampler(sampling(texels)),
+            _ => runner::Resource::Texture { texels, read_back },
+        };
+        resources.push(((entry.group, entry.binding), resource));
     }
+    let (shaders, raster, command) = stages(job, wgsl, target);
+    let layout = layout.iter().map(|(entry, _)| *entry).collect();
+    let recipe = runner::Recipe {
+        shaders,
+        layout,
+        constants: Vec::new(),
+        raster,
+    };
+    let written = Pipeline::new(gpu, recipe)
+        .and_then(|pipeline| pipeline.run(runner::Work { resources, command }));
+    let mut written = written
+        .map_err(|cause| format!("{}\n{cause}", wgsl.join("\n")))?
+        .into_iter();
+    for (index, after) in outputs.into_iter().zip(written.by_ref()) {
+        contents[index] = after;
+    }
+    let bound = contents
+        .into_iter()
+        .enumerate()
+        .filter(|(index, _)| is_output(*index));
+    Ok(bound.map(|(_, texels)| texels).chain(written).collect())
 }
 
-fn is_filtered(resource: &Resource) -> bool {
-    matches!(resource, Resource::Sampled(texture) if texture.format.is_filtered())
+fn stages<'a>(job: &Job, wgsl: &[String], target: &'a Texels) -> (Shaders, Raster, Command<'a>) {
+    let module = |index: usize| runner::Module {
+        label: job.stages[index].0.to_string(),
+        entry: "main".into(),
+        code: Code::Wgsl(wgsl[index].clone()),
+    };
+    if !job.is_draw() {
+        return (
+            Shaders::Compute(module(0)),
+            Raster::default(),
+            Command::Dispatch([1; 3]),
+        );
+    }
+    let vertex_layout = |location| runner::VertexLayout {
+        stride: 16,
+        per_instance: false,
+        attributes: wgpu::vertex_attr_array![location => Float32x4].into(),
+    };
+    let raster = Raster {
+        vertex_buffers: (0..job.attributes.len() as u32)
+            .map(vertex_layout)
+            .collect(),
+        targets: vec![runner::Target {
+            location: 0,
+            format: target.format,
+            blend: None,
+        }],
+        depth: None,
+        is_multisampled: target.shape.samples > 1,
+    };
+    let draw = runner::Draw {
+        attachments: vec![target],
+        size: target.size.into(),
+        vertex_buffers: job
+            .attributes
+            .iter()
+            .map(|values| cast_slice(values).to_vec())
+            .collect(),
+        vertices: 3,
+        indices: None,
+        instances: 2,
+    };
+    (
+        Shaders::Draw {
+            vertex: module(0),
+            fragment: module(1),
+        },
+        raster,
+        Command::Draw(draw),
+    )
 }
 
-fn view_dimension(shape: Shape) -> TextureViewDimension {
-    match shape {
-        Shape::Flat => TextureViewDimension::D2,
-        Shape::Array => TextureViewDimension::D2Array,
-        Shape::Volume => TextureViewDimension::D3,
-        Shape::Cube => TextureViewDimension::Cube,
-        Shape::CubeArray => TextureViewDimension::CubeArray,
+/// Each binding of the WGSL, with the index of the job's resource that stands there.
+fn layout(
+    job: &Job,
+    wgsl: &[String],
+    contents: &[Texels],
+) -> Result<Vec<(LayoutEntry, usize)>, String> {
+    let mut entries: Vec<(LayoutEntry, usize)> = Vec::new();
+    for wgsl in wgsl {
+        let module =
+            naga::front::wgsl::parse_str(wgsl).map_err(|error| error.emit_to_string(wgsl))?;
+        let globals = module.global_variables.iter();
+        let globals = globals.filter_map(|(_, global)| {
+            Some((global.name.as_deref()?, global.binding?.binding, global))
+        });
+        let globals: Vec<_> = globals.collect();
+        let visibility = match module.entry_points[0].stage {
+            naga::ShaderStage::Vertex => Visibility::VERTEX,
+            naga::ShaderStage::Fragment => Visibility::FRAGMENT,
+            _ => Visibility::COMPUTE,
+        };
+        for &(name, binding, global) in &globals {
+            if let Some((entry, _)) = entries
+                .iter_mut()
+                .find(|(entry, _)| entry.binding == binding)
+            {
+                entry.visibility = entry.visibility | visibility;
+                continue;
+            }
+            let split_from = globals
+                .iter()
+                .find(|(texture, ..)| name == format!("{texture}_sampler"));
+            let declared = split_from.map_or(binding, |(_, binding, _)| *binding);
+            let index = job
+                .resources
+                .iter()
+                .position(|(binding, _)| *binding == declared);
+            let index = index.ok_or(format!("{wgsl}\n`{name}` moved to binding {binding}"))?;
+            let ty = binding_type(&module, global, &job.resources[index].1, &contents[index]);
+            entries.push((
+                LayoutEntry {
+                    group: 0,
+                    binding,
+                    visibility,
+                    ty,
+                    count: None,
+                },
+                index,
+            ));
+        }
+    }
+    Ok(entries)
+}
+
+fn sampling(texels: &Texels) -> Sampling {
+    let filter = if texels.format.scalar() == Scalar::Unorm {
+        Filter::Linear
+    } else {
+        Filter::Nearest
+    };
+    Sampling {
+        filter,
+        mip_filter: filter,
+        compare: texels.format.is_depth().then_some(Compare::Less),
+        ..Sampling::default()
     }
 }
 
@@ -414,54 +221,61 @@ fn binding_type(
     module: &naga::Module,
     global: &naga::GlobalVariable,
     resource: &Resource,
+    texels: &Texels,
 ) -> BindingType {
-    use naga::{ImageClass, StorageAccess, TypeInner};
-    use wgpu::{BufferBindingType, SamplerBindingType, StorageTextureAccess, TextureSampleType};
     let buffer = |ty| BindingType::Buffer {
         ty,
-        has_dynamic_offset: false,
-        min_binding_size: None,
+        min_binding_size: 0,
+    };
+    let sampler = |ty| BindingType::Sampler { ty };
+    let (format, view_dimension): (_, Dimension) = (texels.format, texels.shape.dimension);
+    let multisampled = texels.shape.samples > 1;
+    let read_only = naga::AddressSpace::Storage {
+        access: StorageAccess::LOAD,
     };
     match (&module.types[global.ty].inner, resource) {
-        (TypeInner::Sampler { comparison: true }, _) => {
-            BindingType::Sampler(SamplerBindingType::Comparison)
+        (TypeInner::Sampler { comparison: true }, _) => sampler(SamplerType::Comparison),
+        (TypeInner::Sampler { .. }, _) if sampling(texels).is_linear() => {
+            sampler(SamplerType::Filtering)
         }
-        (TypeInner::Sampler { .. }, _) if is_filtered(resource) => {
-            BindingType::Sampler(SamplerBindingType::Filtering)
-        }
-        (TypeInner::Sampler { .. }, _) => BindingType::Sampler(SamplerBindingType::NonFiltering),
+        (TypeInner::Sampler { .. }, _) => sampler(SamplerType::NonFiltering),
         (
-            TypeInner::Image {
+            &TypeInner::Image {
                 class: ImageClass::Storage { access, .. },
                 ..
             },
-            Resource::Image(texture),
-        ) => BindingType::StorageTexture {
-            access: match *access {
-                StorageAccess::LOAD => StorageTextureAccess::ReadOnly,
-                StorageAccess::STORE => StorageTextureAccess::WriteOnly,
-                access if access.contains(StorageAccess::ATOMIC) => StorageTextureAccess::Atomic,
-                _ => StorageTextureAccess::ReadWrite,
-            },
-            format: texture.format.wgpu(),
-            view_dimension: view_dimension(texture.shape),
-        },
-        (_, Resource::Sampled(texture) | Resource::Image(texture)) => BindingType::Texture {
-            sample_type: texture.format.wgpu().sample_type(None, None).unwrap(),
-            view_dimension: view_dimension(texture.shape),
-            multisampled: false,
-        },
-        (_, Resource::Multisampled(_)) => BindingType::Texture {
-            sample_type: TextureSampleType::Float { filterable: false },
-            view_dimension: TextureViewDimension::D2,
-            multisampled: true,
-        },
-        (_, Resource::Uniform(_)) => buffer(BufferBindingType::Uniform),
-        (_, Resource::Storage(_)) => buffer(BufferBindingType::Storage {
-            read_only: global.space
-                == naga::AddressSpace::Storage {
-                    access: StorageAccess::LOAD,
-                },
-        }),
+            Resource::Image(_),
+        ) => {
+            let access = match access {
+                StorageAccess::LOAD => Access::ReadOnly,
+                StorageAccess::STORE => Access::WriteOnly,
+                _ if access.contains(StorageAccess::ATOMIC) => Access::Atomic,
+                _ => Access::ReadWrite,
+            };
+            BindingType::StorageTexture {
+                access,
+                format,
+                view_dimension,
+            }
+        }
+        (_, Resource::Uniform(_)) => buffer(BufferType::Uniform),
+        (_, Resource::Storage(_)) if global.space == read_only => {
+            buffer(BufferType::ReadOnlyStorage)
+        }
+        (_, Resource::Storage(_)) => buffer(BufferType::Storage),
+        _ => {
+            let sample_type = match format.scalar() {
+                _ if format.is_depth() => SampleType::Depth,
+                Scalar::Uint => SampleType::Uint,
+                Scalar::Sint => SampleType::Sint,
+                Scalar::Unorm if !multisampled => SampleType::Float,
+                _ => SampleType::UnfilterableFloat,
+            };
+            BindingType::Texture {
+                sample_type,
+                view_dimension,
+                multisampled,
+            }
+        }
     }
 }

@@ -11,7 +11,7 @@ use crate::backend::{Program, Written};
 use crate::encode::texels::{Texels, is_integer, texel_bytes};
 use crate::plan::call::Call;
 use crate::plan::interface::{Field, Number};
-use crate::plan::wiring::{Link, Wiring};
+use crate::plan::wiring::{Link, Use, Wiring};
 
 /// A call's objects, bound to the context until another call is. Its methods need the context current.
 pub(crate) struct Bound<'a> {
@@ -273,6 +273,7 @@ impl Bound<'_> {
             .zip(call.textures.iter().chain(&call.outputs));
         // SAFETY: each destination has the size and format that its object was made with.
         unsafe {
+            let mut images = 0;
             for ((link, before), &texture) in textures
                 .zip(&self.textures)
                 .filter(|((link, _), _)| link.written)
@@ -288,7 +289,9 @@ impl Bound<'_> {
                     glow::PixelPackData::Slice(Some(&mut after.bytes)),
                 );
                 written.push((link.resource, after));
+                images += usize::from(link.usage == Use::Image);
             }
+            let outputs = written.split_off(images);
             for ((link, before), &buffer) in wiring
                 .buffers
                 .iter()
@@ -301,6 +304,7 @@ impl Bound<'_> {
                 gl.get_buffer_sub_data(glow::COPY_READ_BUFFER, 0, &mut after.bytes);
                 written.push((link.resource, after));
             }
+            written.extend(outputs);
             match gl.get_error() {
                 glow::NO_ERROR => Ok(written),
                 code => Err(format!("the GL driver reports error {code:#06x}")),
@@ -333,12 +337,22 @@ unsafe fn upload(
     link: &Link,
     texels: &Texels,
 ) -> Result<glow::Texture, String> {
-    let filter = if link.filter == Filter::Linear {
-        glow::LINEAR
-    } else {
-        glow::NEAREST
+    let sampling = link.sampler.sampling(false);
+    let (magnified, minified) = match sampling.filter {
+        Filter::Linear => (
+            glow::LINEAR,
+            [glow::LINEAR_MIPMAP_NEAREST, glow::LINEAR_MIPMAP_LINEAR],
+        ),
+        _ => (
+            glow::NEAREST,
+            [glow::NEAREST_MIPMAP_NEAREST, glow::NEAREST_MIPMAP_LINEAR],
+        ),
     };
-    let wrap = match link.wrap {
+    let minified = match texels.shape.levels {
+        1 => magnified,
+        _ => minified[usize::from(sampling.mip_filter == Filter::Linear)],
+    };
+    let wrap = match sampling.wrap {
         Wrap::Repeat => glow::REPEAT,
         Wrap::Mirror => glow::MIRRORED_REPEAT,
         _ => glow::CLAMP_TO_EDGE,
@@ -351,25 +365,29 @@ unsafe fn upload(
         gl.bind_texture(glow::TEXTURE_2D, Some(texture));
         gl.tex_storage_2d(
             glow::TEXTURE_2D,
-            1,
+            texels.shape.levels as i32,
             internal_format(texels.format),
             width,
             height,
         );
-        gl.tex_sub_image_2d(
-            glow::TEXTURE_2D,
-            0,
-            0,
-            0,
-            width,
-            height,
-            layout,
-            ty,
-            glow::PixelUnpackData::Slice(Some(&texels.bytes)),
-        );
+        for level in 0..texels.shape.levels {
+            let [width, height] = texels.level_size(level).as_ivec2().to_array();
+            let pixels = glow::PixelUnpackData::Slice(Some(texels.level_bytes(level)));
+            gl.tex_sub_image_2d(
+                glow::TEXTURE_2D,
+                level as i32,
+                0,
+                0,
+                width,
+                height,
+                layout,
+                ty,
+                pixels,
+            );
+        }
         for (name, value) in [
-            (glow::TEXTURE_MIN_FILTER, filter),
-            (glow::TEXTURE_MAG_FILTER, filter),
+            (glow::TEXTURE_MIN_FILTER, minified),
+            (glow::TEXTURE_MAG_FILTER, magnified),
             (glow::TEXTURE_WRAP_S, wrap),
             (glow::TEXTURE_WRAP_T, wrap),
         ] {

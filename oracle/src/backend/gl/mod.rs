@@ -56,8 +56,20 @@ impl ReferenceBackend for OpenGl {
             Shader::link(vertex, fragment);
         }
         let (program, interface) = link(&self.0, source, &shaders).map_err(cannot_run)?;
+        let wiring = Wiring::new(source.manifest, source.pass, resources, interface)?;
+        let sets_constants = source.manifest.constants.len() + source.pass.constants.len() > 0;
+        let lacking = match () {
+            () if wiring.depth.is_some() => Some("depth attachment"),
+            () if wiring.links().any(|link| link.is_multisampled) => Some("multisampling"),
+            () => sets_constants.then_some("specialization constants"),
+        };
+        if let Some(lacking) = lacking {
+            return Err(cannot_run(format!(
+                "the OpenGL reference has no {lacking}; this needs `--reference vulkan`"
+            )));
+        }
         Ok(CompiledPass {
-            wiring: Wiring::new(source.manifest, source.pass, resources, interface)?,
+            wiring,
             program: Box::new(program),
             edits: shaders.iter().flat_map(Shader::edits).collect(),
             has_raw_loads: shaders.iter().any(|shader| shader.has_raw_loads),

@@ -5,7 +5,7 @@ use glow::HasContext;
 use super::context::Context;
 use crate::glsl::shim::{FRAG_COLOR, Shader};
 use crate::plan::interface::{
-    Block, BufferSlot, Field, Interface, Number, Origin, TextureSlot, Varying, Words,
+    Block, BufferSlot, Field, Interface, Number, Origin, TextureSlot, Varying, WordTypes,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -195,7 +195,7 @@ impl Reflector<'_> {
             interface.buffers.push(BufferSlot {
                 names,
                 writes: false,
-                words: Words::default(),
+                words: WordTypes::default(),
             });
         }
         self.uniforms(&mut interface, &mut loose)?;
@@ -253,19 +253,17 @@ impl Reflector<'_> {
                         unit as i32,
                     )
                 };
+                // WGSL has no sampler in a struct, so `material.map` is `material_map` there.
+                let names = vec![name.clone(), name.replace('.', "_")];
                 interface.textures.push(TextureSlot {
-                    // WGSL has no sampler in a struct, so `material.map` is `material_map` there.
-                    names: vec![name.clone(), name.replace('.', "_")],
-                    number,
                     is_image,
-                    format: None,
-                    writes: false,
+                    ..TextureSlot::new(names, number)
                 });
                 continue;
             }
             let unknown = || {
                 format!(
-                    "`{name}` is a kind of uniform that the oracle cannot fill: it has plain 2D textures and 32-bit numbers"
+                    "`{name}` is a kind of uniform that the OpenGL reference cannot fill: it has plain 2D textures and 32-bit numbers, and the rest needs `--reference vulkan`"
                 )
             };
             let shape = shape(ty as u32).ok_or_else(unknown)?;

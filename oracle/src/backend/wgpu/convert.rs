@@ -1,7 +1,12 @@
-//! The WebGPU table's types as wgpu's.
+//! The manifest's and the WebGPU table's types as wgpu's.
 
-use shaderport_manifest::Format;
-use shaderport_webgpu::{Limit, Limits};
+use shaderport_manifest::{
+    Blend, BlendFactor, BlendOperation, Compare, Filter, Format, Sampling, Wrap,
+};
+use shaderport_webgpu::layout::{
+    Access, BindingType, BufferType, LayoutEntry, SampleType, SamplerType, Visibility,
+};
+use shaderport_webgpu::{Dimension, Limit, Limits};
 
 /// The flags that `wgpu::Features` has under these names.
 pub(super) fn features<'a>(names: impl IntoIterator<Item = &'a str>) -> wgpu::Features {
@@ -57,6 +62,156 @@ pub(super) fn format(format: Format) -> wgpu::TextureFormat {
         Rg16Sint Rgba16Sint R32Float Rg32Float Rgba32Float R32Uint Rg32Uint Rgba32Uint R32Sint
         Rg32Sint Rgba32Sint R16Unorm Rg16Unorm Rgba16Unorm R16Snorm Rg16Snorm Rgba16Snorm Bgra8Unorm
         Rgb10a2Unorm Rgb10a2Uint Rg11b10Ufloat Depth16Unorm Depth32Float
+    }
+}
+
+pub(super) fn dimension(dimension: Dimension) -> wgpu::TextureViewDimension {
+    match dimension {
+        Dimension::D1 => wgpu::TextureViewDimension::D1,
+        Dimension::D2 => wgpu::TextureViewDimension::D2,
+        Dimension::D2Array => wgpu::TextureViewDimension::D2Array,
+        Dimension::Cube => wgpu::TextureViewDimension::Cube,
+        Dimension::CubeArray => wgpu::TextureViewDimension::CubeArray,
+        Dimension::D3 => wgpu::TextureViewDimension::D3,
+    }
+}
+
+pub(super) fn layout_entry(entry: &LayoutEntry) -> wgpu::BindGroupLayoutEntry {
+    let ty = match entry.ty {
+        BindingType::Buffer {
+            ty,
+            min_binding_size,
+        } => wgpu::BindingType::Buffer {
+            ty: match ty {
+                BufferType::Uniform => wgpu::BufferBindingType::Uniform,
+                _ => wgpu::BufferBindingType::Storage {
+                    read_only: ty == BufferType::ReadOnlyStorage,
+                },
+            },
+            has_dynamic_offset: false,
+            min_binding_size: wgpu::BufferSize::new(min_binding_size.into()),
+        },
+        BindingType::Texture {
+            sample_type,
+            view_dimension,
+            multisampled,
+        } => wgpu::BindingType::Texture {
+            sample_type: match sample_type {
+                SampleType::Depth => wgpu::TextureSampleType::Depth,
+                SampleType::Sint => wgpu::TextureSampleType::Sint,
+                SampleType::Uint => wgpu::TextureSampleType::Uint,
+                _ => wgpu::TextureSampleType::Float {
+                    filterable: sample_type == SampleType::Float,
+                },
+            },
+            view_dimension: dimension(view_dimension),
+            multisampled,
+        },
+        BindingType::StorageTexture {
+            access,
+            format: texels,
+            view_dimension,
+        } => wgpu::BindingType::StorageTexture {
+            access: match access {
+                Access::ReadOnly => wgpu::StorageTextureAccess::ReadOnly,
+                Access::WriteOnly => wgpu::StorageTextureAccess::WriteOnly,
+                Access::ReadWrite => wgpu::StorageTextureAccess::ReadWrite,
+                Access::Atomic => wgpu::StorageTextureAccess::Atomic,
+            },
+            format: format(texels),
+            view_dimension: dimension(view_dimension),
+        },
+        BindingType::Sampler { ty } => wgpu::BindingType::Sampler(match ty {
+            SamplerType::Filtering => wgpu::SamplerBindingType::Filtering,
+            SamplerType::NonFiltering => wgpu::SamplerBindingType::NonFiltering,
+            SamplerType::Comparison => wgpu::SamplerBindingType::Comparison,
+        }),
+    };
+    let stages = [
+        (Visibility::VERTEX, wgpu::ShaderStages::VERTEX),
+        (Visibility::FRAGMENT, wgpu::ShaderStages::FRAGMENT),
+        (Visibility::COMPUTE, wgpu::ShaderStages::COMPUTE),
+    ];
+    let stages = stages
+        .into_iter()
+        .filter(|(ours, _)| entry.visibility.contains(*ours));
+    wgpu::BindGroupLayoutEntry {
+        binding: entry.binding,
+        visibility: stages.fold(wgpu::ShaderStages::NONE, |all, (_, stage)| all | stage),
+        ty,
+        count: entry.count.and_then(std::num::NonZeroU32::new),
+    }
+}
+
+pub(super) fn compare(compare: Compare) -> wgpu::CompareFunction {
+    match compare {
+        Compare::Never => wgpu::CompareFunction::Never,
+        Compare::Less => wgpu::CompareFunction::Less,
+        Compare::Equal => wgpu::CompareFunction::Equal,
+        Compare::LessEqual => wgpu::CompareFunction::LessEqual,
+        Compare::Greater => wgpu::CompareFunction::Greater,
+        Compare::NotEqual => wgpu::CompareFunction::NotEqual,
+        Compare::GreaterEqual => wgpu::CompareFunction::GreaterEqual,
+        _ => wgpu::CompareFunction::Always,
+    }
+}
+
+pub(super) fn sampler(sampling: Sampling) -> wgpu::SamplerDescriptor<'static> {
+    let filter = match sampling.filter {
+        Filter::Linear => wgpu::FilterMode::Linear,
+        _ => wgpu::FilterMode::Nearest,
+    };
+    let wrap = match sampling.wrap {
+        Wrap::Repeat => wgpu::AddressMode::Repeat,
+        Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+        _ => wgpu::AddressMode::ClampToEdge,
+    };
+    wgpu::SamplerDescriptor {
+        address_mode_u: wrap,
+        address_mode_v: wrap,
+        address_mode_w: wrap,
+        mag_filter: filter,
+        min_filter: filter,
+        mipmap_filter: match sampling.mip_filter {
+            Filter::Linear => wgpu::MipmapFilterMode::Linear,
+            _ => wgpu::MipmapFilterMode::Nearest,
+        },
+        compare: sampling.compare.map(compare),
+        ..Default::default()
+    }
+}
+
+pub(super) fn blend(blend: Blend) -> wgpu::BlendState {
+    let factor = |factor| match factor {
+        BlendFactor::Zero => wgpu::BlendFactor::Zero,
+        BlendFactor::Src => wgpu::BlendFactor::Src,
+        BlendFactor::OneMinusSrc => wgpu::BlendFactor::OneMinusSrc,
+        BlendFactor::SrcAlpha => wgpu::BlendFactor::SrcAlpha,
+        BlendFactor::OneMinusSrcAlpha => wgpu::BlendFactor::OneMinusSrcAlpha,
+        BlendFactor::Dst => wgpu::BlendFactor::Dst,
+        BlendFactor::OneMinusDst => wgpu::BlendFactor::OneMinusDst,
+        BlendFactor::DstAlpha => wgpu::BlendFactor::DstAlpha,
+        BlendFactor::OneMinusDstAlpha => wgpu::BlendFactor::OneMinusDstAlpha,
+        _ => wgpu::BlendFactor::One,
+    };
+    let operation = match blend.operation {
+        Some(BlendOperation::Subtract) => wgpu::BlendOperation::Subtract,
+        Some(BlendOperation::ReverseSubtract) => wgpu::BlendOperation::ReverseSubtract,
+        Some(BlendOperation::Min) => wgpu::BlendOperation::Min,
+        Some(BlendOperation::Max) => wgpu::BlendOperation::Max,
+        _ => wgpu::BlendOperation::Add,
+    };
+    let component = |source, destination| wgpu::BlendComponent {
+        src_factor: factor(source),
+        dst_factor: factor(destination),
+        operation,
+    };
+    wgpu::BlendState {
+        color: component(blend.source, blend.destination),
+        alpha: component(
+            blend.source_alpha.unwrap_or(blend.source),
+            blend.destination_alpha.unwrap_or(blend.destination),
+        ),
     }
 }
 

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, ArraySize, Expression, Handle, ScalarKind, ShaderStage, TypeInner};
 
-use crate::plan::interface::{Field, Number, Words};
+use super::runner::{Code, Module};
+use crate::plan::interface::{Field, Number, WordTypes};
 use crate::{Error, Wgsl};
 
 /// No real block has as many components; it keeps a huge array from being walked.
@@ -16,10 +17,10 @@ pub(crate) struct Entry {
     pub file: String,
     pub text: String,
     pub name: String,
-    pub(super) stage: ShaderStage,
-    pub(super) module: naga::Module,
-    pub(super) info: ModuleInfo,
-    pub(super) index: usize,
+    pub stage: ShaderStage,
+    pub module: naga::Module,
+    pub info: ModuleInfo,
+    pub index: usize,
 }
 
 impl Entry {
@@ -95,21 +96,59 @@ impl Entry {
         &self.module.entry_points[self.index]
     }
 
-    pub(super) fn workgroup(&self) -> [u32; 3] {
+    pub(super) fn code(&self) -> Module {
+        Module {
+            label: self.file.clone(),
+            entry: self.name.clone(),
+            code: Code::Wgsl(self.text.clone()),
+        }
+    }
+
+    /// Along each axis, the workgroup's size by default, and the constant that gives it.
+    pub(super) fn workgroup(&self) -> [(u32, Option<Handle<naga::Override>>); 3] {
         let module = &self.module;
-        let default = |axis: usize| {
-            let mut size = self.point().workgroup_size_overrides?[axis]?;
-            loop {
-                size = match module.global_expressions[size] {
-                    Expression::Override(constant) => module.overrides[constant].init?,
-                    Expression::As { expr, .. } => expr,
-                    Expression::Literal(naga::Literal::U32(size)) => return Some(size),
-                    Expression::Literal(naga::Literal::I32(size)) => return size.try_into().ok(),
-                    _ => return None,
-                };
+        [0, 1, 2].map(|axis| {
+            let (mut size, mut constant) = (self.point().workgroup_size[axis], None);
+            let mut next = self
+                .point()
+                .workgroup_size_overrides
+                .and_then(|sizes| sizes[axis]);
+            while let Some(expression) = next.take() {
+                match module.global_expressions[expression] {
+                    Expression::Override(handle) => {
+                        constant.get_or_insert(handle);
+                        next = module.overrides[handle].init;
+                    }
+                    Expression::As { expr, .. } => next = Some(expr),
+                    Expression::Literal(naga::Literal::U32(literal)) => size = literal,
+                    Expression::Literal(naga::Literal::I32(literal)) => size = literal as u32,
+                    _ => {}
+                }
             }
-        };
-        [0, 1, 2].map(|axis| default(axis).unwrap_or(self.point().workgroup_size[axis]))
+            (size, constant)
+        })
+    }
+
+    /// What its arguments and its result are bound to.
+    pub(super) fn stage_bindings(&self) -> Vec<&naga::Binding> {
+        let function = &self.point().function;
+        let arguments = function
+            .arguments
+            .iter()
+            .map(|input| (input.ty, &input.binding));
+        let all = arguments.chain(
+            function
+                .result
+                .iter()
+                .map(|result| (result.ty, &result.binding)),
+        );
+        let bindings = all.flat_map(|(ty, binding)| match self.inner(ty) {
+            TypeInner::Struct { members, .. } => {
+                members.iter().map(|member| &member.binding).collect()
+            }
+            _ => vec![binding],
+        });
+        bindings.flatten().collect()
     }
 
     pub(super) fn inner(&self, ty: Handle<naga::Type>) -> &TypeInner {
@@ -236,7 +275,7 @@ impl Entry {
         }
     }
 
-    pub(super) fn words(&self, ty: Handle<naga::Type>) -> Words {
+    pub(super) fn words(&self, ty: Handle<naga::Type>) -> WordTypes {
         let numbers = |ty, bytes: u32| {
             let mut fields = Vec::new();
             self.flatten(ty, "", 0, &mut fields);
@@ -257,7 +296,7 @@ impl Entry {
             _ => (ty, 0),
         };
         match *self.inner(last) {
-            TypeInner::Array { base, stride, .. } => Words {
+            TypeInner::Array { base, stride, .. } => WordTypes {
                 head: if start == 0 {
                     Vec::new()
                 } else {
@@ -265,7 +304,7 @@ impl Entry {
                 },
                 repeat: numbers(base, stride),
             },
-            _ => Words {
+            _ => WordTypes {
                 head: numbers(ty, self.inner(ty).size(self.module.to_ctx())),
                 repeat: Vec::new(),
             },

@@ -1,10 +1,10 @@
-//! The port: WGSL on wgpu, held to the target's features and limits.
+//! wgpu: the port's device, held to the target's features and limits, and the runner.
 
 mod convert;
-mod entry;
-mod issue;
-mod pipeline;
+pub(crate) mod entry;
+mod program;
 pub(crate) mod reflect;
+pub(crate) mod runner;
 
 use std::sync::Arc;
 
@@ -12,8 +12,7 @@ use shaderport_manifest::{Capabilities, Format, Manifest};
 
 use crate::Adapter;
 use crate::error::Stop;
-use convert::format as texture_format;
-pub(crate) use pipeline::WgpuProgram;
+pub(crate) use program::{Binding, Slot, WgpuProgram};
 
 const INSTALL: &str = "install a Vulkan driver (Debian and Ubuntu, with no GPU: `apt-get install mesa-vulkan-drivers libvulkan1`)";
 
@@ -57,54 +56,92 @@ pub(crate) fn adapter() -> Result<(wgpu::Adapter, Adapter), String> {
 }
 
 #[derive(Clone)]
-pub(crate) struct Gpu {
+pub struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub adapter: Adapter,
     /// What wgpu adds to the shaders compiled from now on.
     pub checks: wgpu::ShaderRuntimeChecks,
-    /// What the manifest's target has. The device may have more, for the oracle's own use.
-    target: Capabilities,
+    /// What a port is held to. The device may have more, for the oracle's own use.
+    target: Option<Capabilities>,
+    source: wgpu::Adapter,
+    blits: runner::Blits,
 }
 
 impl Gpu {
-    pub fn new(manifest: &Manifest) -> Result<Self, Stop> {
+    pub(crate) fn new(manifest: &Manifest) -> Result<Self, Stop> {
         let target = manifest.capabilities()?;
-        let (adapter, described) = adapter().map_err(Stop::Unavailable)?;
+        let (source, adapter) = adapter().map_err(Stop::Unavailable)?;
         let named = target
             .features
             .iter()
             .flat_map(|feature| feature.wgpu_names());
+        let formats = Format::ALL
+            .iter()
+            .filter_map(|format| format.wgpu_feature());
         let handy = wgpu::Features::FLOAT32_FILTERABLE
             | wgpu::Features::TIMESTAMP_QUERY
-            | convert::features(
-                Format::ALL
-                    .iter()
-                    .filter_map(|format| format.wgpu_feature()),
-            );
-        let required_features = convert::features(named.copied()) | (handy & adapter.features());
-        let required_limits = convert::limits(&target.limits);
+            | convert::features(formats);
+        let features = convert::features(named.copied()) | (handy & source.features());
+        let lacking = |cause| {
+            Stop::Unavailable(format!(
+                "{} lacks what the target has: {cause}",
+                adapter.name
+            ))
+        };
+        let gpu = Self::open(
+            source,
+            adapter.clone(),
+            features,
+            convert::limits(&target.limits),
+        );
+        Ok(Self {
+            target: Some(target),
+            ..gpu.map_err(lacking)?
+        })
+    }
+
+    /// A device with all that the adapter can do. `Err` says what to install.
+    pub fn native() -> Result<Self, String> {
+        let (source, adapter) = adapter()?;
+        Self::with_everything(source, adapter)
+    }
+
+    /// A second device on the same adapter, with all that it can do.
+    pub fn unrestricted(&self) -> Result<Self, String> {
+        Self::with_everything(self.source.clone(), self.adapter.clone())
+    }
+
+    fn with_everything(source: wgpu::Adapter, adapter: Adapter) -> Result<Self, String> {
+        let unwanted =
+            wgpu::Features::all_experimental_mask() | wgpu::Features::MAPPABLE_PRIMARY_BUFFERS;
+        let (features, limits) = (source.features() - unwanted, source.limits());
+        Self::open(source, adapter, features, limits)
+    }
+
+    fn open(
+        source: wgpu::Adapter,
+        adapter: Adapter,
+        required_features: wgpu::Features,
+        required_limits: wgpu::Limits,
+    ) -> Result<Self, String> {
         let descriptor = wgpu::DeviceDescriptor {
             required_features,
             required_limits,
             ..Default::default()
         };
-        let lacking = |cause| {
-            Stop::Unavailable(format!(
-                "{} lacks what the target has: {cause}",
-                described.name
-            ))
-        };
-        let (device, queue) =
-            pollster::block_on(adapter.request_device(&descriptor)).map_err(lacking)?;
+        let (device, queue) = pollster::block_on(source.request_device(&descriptor))
+            .map_err(|cause| cause.to_string())?;
         // Every use runs under `guard`, which reports errors; wgpu's default would panic.
         device.on_uncaptured_error(Arc::new(|_| {}));
         Ok(Self {
             device,
             queue,
-            adapter: described,
+            adapter,
             checks: wgpu::ShaderRuntimeChecks::checked(),
-            target,
+            target: None,
+            source,
+            blits: Default::default(),
         })
     }
 

@@ -4,40 +4,19 @@ use std::collections::HashSet;
 
 use naga::valid::GlobalUse;
 use naga::{AddressSpace, Handle, ImageClass, ShaderStage, TypeInner};
-use shaderport_manifest::{Format, HandWrittenPass, Manifest, Pass};
+use shaderport_manifest::{
+    DEPTH_OUTPUT, Dimension, Format, HandWrittenPass, Manifest, Pass, Sampler, element_of,
+};
+use shaderport_webgpu::layout::{Access, Visibility};
 
 use super::entry::{Entry, number};
+use super::{Binding, Slot};
 use crate::error::Stop;
 use crate::plan::interface::{
-    Aliases, Block, BufferSlot, Interface, Number, Origin, TextureSlot, Varying,
+    Aliases, Block, BufferSlot, ConstantSlot, Interface, Number, Origin, SamplerSlot, TextureSlot,
+    Varying,
 };
 use crate::{Error, Wgsl};
-
-#[derive(Clone, Debug)]
-pub(crate) struct Binding {
-    pub group: u32,
-    pub binding: u32,
-    pub visibility: wgpu::ShaderStages,
-    pub slot: Slot,
-}
-
-/// What stands at a binding, by its index in the interface.
-#[derive(Clone, Debug)]
-pub(crate) enum Slot {
-    Texture(usize),
-    Image(usize, wgpu::StorageTextureAccess),
-    /// With the group and binding of each texture that it samples.
-    Sampler(Vec<(u32, u32)>),
-    Block {
-        index: usize,
-        /// Push constants whose layout a uniform buffer cannot have.
-        in_storage: bool,
-    },
-    Buffer {
-        index: usize,
-        read_only: bool,
-    },
-}
 
 pub(crate) struct Reflection {
     /// The fragment or compute shader, then the vertex shader if it draws.
@@ -105,7 +84,12 @@ pub(crate) fn reflect(
         ..
     } = reader;
     let main = entries[0].point();
-    interface.workgroup = entries[0].workgroup();
+    check_stages(&entries)?;
+    interface.writes_depth = entries[0]
+        .stage_bindings()
+        .contains(&&naga::Binding::BuiltIn(naga::BuiltIn::FragDepth));
+    read_constants(&mut interface, table, &entries, upstream);
+    mark_separate_samplers(&mut interface, wgsl.hand_written, upstream);
     if let Some(result) = &main.function.result {
         interface.outputs = varyings(table, &entries[0], None, result.ty, &result.binding);
     }
@@ -121,6 +105,105 @@ pub(crate) fn reflect(
         bindings,
         interface,
     })
+}
+
+/// Refuses what needs a kind of draw that the runner lacks.
+fn check_stages(entries: &[Entry]) -> Result<(), Stop> {
+    for entry in entries {
+        for binding in entry.stage_bindings() {
+            let lacking = match binding {
+                naga::Binding::BuiltIn(naga::BuiltIn::ViewIndex) => "multiview",
+                naga::Binding::Location {
+                    blend_src: Some(_), ..
+                } => "dual-source blending",
+                _ => continue,
+            };
+            return Err(Stop::Unavailable(format!(
+                "{} uses {lacking}, which the oracle cannot run",
+                entry.file
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// A host sets constants by id, so upstream's name for an id wins.
+fn read_constants(
+    interface: &mut Interface,
+    table: &HandWrittenPass,
+    entries: &[Entry],
+    upstream: Option<&Interface>,
+) {
+    let key = |constant: &naga::Override| {
+        let id = constant.id.map(|id| id.to_string());
+        id.or(constant.name.clone()).unwrap_or_default()
+    };
+    for entry in entries {
+        for (_, constant) in entry.module.overrides.iter() {
+            let (key, name) = (key(constant), constant.name.as_deref());
+            if name.is_none() || interface.constants.iter().any(|known| known.key == key) {
+                continue;
+            }
+            let theirs = upstream.iter().flat_map(|upstream| &upstream.constants);
+            let twins = theirs
+                .filter(|twin| twin.key == key)
+                .flat_map(|twin| twin.names.clone());
+            interface.constants.push(ConstantSlot {
+                names: twins
+                    .chain(aliases(table, name.unwrap_or_default()))
+                    .collect(),
+                number: entry
+                    .inner(constant.ty)
+                    .scalar_kind()
+                    .map_or(Number::Float, number),
+                key,
+            });
+        }
+    }
+    let workgroup = entries[0].workgroup();
+    interface.workgroup = workgroup.map(|(size, _)| size);
+    interface.workgroup_constants = workgroup.map(|(_, constant)| {
+        let key = key(&entries[0].module.overrides[constant?]);
+        interface
+            .constants
+            .iter()
+            .position(|known| known.key == key)
+    });
+}
+
+/// WGSL has only separate samplers. Those that stand for upstream's own take their state from its name.
+fn mark_separate_samplers(
+    interface: &mut Interface,
+    hand_written: bool,
+    upstream: Option<&Interface>,
+) {
+    let spelled = |name: &String| {
+        element_of(name).map_or(name.clone(), |(array, index)| format!("{array}[{index}]"))
+    };
+    let theirs = upstream.iter().flat_map(|upstream| &upstream.samplers);
+    let theirs: Vec<_> = theirs
+        .filter(|slot| slot.is_separate)
+        .flat_map(|slot| &slot.names)
+        .collect();
+    for slot in &mut interface.samplers {
+        let is_ours = |name: &&String| slot.names.iter().any(|ours| spelled(ours) == spelled(name));
+        let mut textures = slot
+            .textures
+            .iter()
+            .flat_map(|&index| &interface.textures[index].names);
+        let is_split = textures.any(|texture| slot.names.contains(&format!("{texture}_sampler")));
+        let twin = theirs.iter().copied().find(is_ours).cloned();
+        slot.is_separate = match upstream {
+            Some(_) => {
+                twin.is_some()
+                    || (!theirs.is_empty()
+                        && !is_split
+                        && Sampler::guess(&slot.names[0]).filter.is_some())
+            }
+            None => !hand_written && !is_split,
+        };
+        slot.names.splice(..0, twin);
+    }
 }
 
 /// The GLSL names that a WGSL name may stand for, the likeliest first.
@@ -153,9 +236,9 @@ impl Reader<'_> {
     fn globals(&mut self, entry: &Entry) -> Result<(), Stop> {
         let uses = entry.info.get_entry_point(entry.index);
         let visibility = match entry.stage {
-            ShaderStage::Vertex => wgpu::ShaderStages::VERTEX,
-            ShaderStage::Fragment => wgpu::ShaderStages::FRAGMENT,
-            _ => wgpu::ShaderStages::COMPUTE,
+            ShaderStage::Vertex => Visibility::VERTEX,
+            ShaderStage::Fragment => Visibility::FRAGMENT,
+            _ => Visibility::COMPUTE,
         };
         for (handle, global) in entry
             .module
@@ -166,7 +249,7 @@ impl Reader<'_> {
             let name = global.name.as_deref().unwrap_or_default();
             let unsupported = || {
                 Stop::Unavailable(format!(
-                    "`{name}` in {} is a kind of resource that the oracle cannot fill: it has plain 2D textures and buffers",
+                    "`{name}` in {} is a kind of resource that the oracle cannot fill",
                     entry.file
                 ))
             };
@@ -182,7 +265,7 @@ impl Reader<'_> {
                 .find(|known| (known.group, known.binding) == (group, binding))
             {
                 Some(known) => {
-                    known.visibility |= visibility;
+                    known.visibility = known.visibility | visibility;
                     if let Slot::Block { index, .. } = known.slot {
                         self.interface.blocks[index].merge(block(self.table, entry, handle));
                     }
@@ -199,7 +282,35 @@ impl Reader<'_> {
                 slot,
             });
         }
+        self.pair_samplers(entry);
         Ok(())
+    }
+
+    fn pair_samplers(&mut self, entry: &Entry) {
+        let slots = |global: Handle<naga::GlobalVariable>| {
+            let place = entry.module.global_variables[global]
+                .binding
+                .map(|at| (at.group, at.binding));
+            let here = self
+                .bindings
+                .iter()
+                .filter(move |at| Some((at.group, at.binding)) == place);
+            here.flat_map(|binding| binding.slot.elements())
+        };
+        for pair in entry.info.get_entry_point(entry.index).sampling_set.iter() {
+            for both in slots(pair.sampler)
+                .flat_map(|sampler| slots(pair.image).map(move |image| (sampler, image)))
+            {
+                if let (&Slot::Sampler(sampler), &Slot::Texture(texture)) = both {
+                    self.interface.samplers[sampler].textures.push(texture);
+                }
+            }
+        }
+        // naga's set has no order, and which texture comes last may decide a shared sampler's wrap.
+        self.interface
+            .samplers
+            .iter_mut()
+            .for_each(|slot| slot.textures.sort_unstable());
     }
 
     fn slot(
@@ -208,17 +319,30 @@ impl Reader<'_> {
         handle: Handle<naga::GlobalVariable>,
         used: GlobalUse,
     ) -> Option<Slot> {
-        let globals = &entry.module.global_variables;
-        let global = &globals[handle];
+        let global = &entry.module.global_variables[handle];
         let mut names = aliases(self.table, global.name.as_deref()?);
         let writes = used.intersects(GlobalUse::WRITE | GlobalUse::ATOMIC);
         let Interface {
-            textures,
-            buffers,
-            blocks,
-            ..
+            buffers, blocks, ..
         } = &mut self.interface;
         Some(match (global.space, entry.inner(global.ty)) {
+            (
+                AddressSpace::Handle,
+                &TypeInner::BindingArray {
+                    base,
+                    size: naga::ArraySize::Constant(length),
+                },
+            ) => {
+                let element = |index| {
+                    let names = names
+                        .iter()
+                        .map(|name| format!("{name}[{index}]"))
+                        .collect();
+                    self.handle(names, entry.inner(base), writes)
+                };
+                Slot::Array((0..length.get()).map(element).collect::<Option<_>>()?)
+            }
+            (_, TypeInner::BindingArray { .. }) => return None,
             (AddressSpace::Uniform, _) => {
                 blocks.push(block(self.table, entry, handle));
                 Slot::Block {
@@ -256,57 +380,71 @@ impl Reader<'_> {
                     read_only: !access.contains(naga::StorageAccess::STORE),
                 }
             }
-            (_, TypeInner::Sampler { comparison: false }) => {
-                let pairs = entry.info.get_entry_point(entry.index).sampling_set.iter();
-                let sampled = pairs
-                    .filter(|pair| pair.sampler == handle)
-                    .filter_map(|pair| globals[pair.image].binding);
-                Slot::Sampler(sampled.map(|at| (at.group, at.binding)).collect())
-            }
-            (
-                _,
-                &TypeInner::Image {
-                    dim: naga::ImageDimension::D2,
-                    arrayed: false,
-                    class,
-                },
-            ) => match class {
-                ImageClass::Sampled { kind, multi: false } => {
-                    textures.push(TextureSlot {
-                        names,
-                        number: number(kind),
-                        is_image: false,
-                        format: None,
-                        writes: false,
-                    });
-                    Slot::Texture(textures.len() - 1)
-                }
-                ImageClass::Storage { format, access } => {
-                    let format = *Format::ALL
-                        .iter()
-                        .find(|known| format!("{format:?}").eq_ignore_ascii_case(known.name()))?;
-                    textures.push(TextureSlot {
-                        names,
-                        number: Number::of(format),
-                        is_image: true,
-                        format: Some(format),
-                        writes,
-                    });
-                    Slot::Image(textures.len() - 1, texture_access(access))
-                }
-                _ => return None,
-            },
-            _ => return None,
+            (_, ty) => self.handle(names, ty, writes)?,
         })
+    }
+
+    /// A sampler, a texture or an image.
+    fn handle(&mut self, names: Aliases, ty: &TypeInner, writes: bool) -> Option<Slot> {
+        let Interface {
+            textures, samplers, ..
+        } = &mut self.interface;
+        let (dim, arrayed, class) = match *ty {
+            TypeInner::Image {
+                dim,
+                arrayed,
+                class,
+            } => (dim, arrayed, class),
+            TypeInner::Sampler { comparison } => {
+                samplers.push(SamplerSlot {
+                    names,
+                    textures: Vec::new(),
+                    is_separate: false,
+                    compares: comparison,
+                });
+                return Some(Slot::Sampler(samplers.len() - 1));
+            }
+            _ => return None,
+        };
+        let mut slot = TextureSlot::new(names, Number::Float);
+        slot.dimension = match (dim, arrayed) {
+            (naga::ImageDimension::D1, _) => Dimension::D1,
+            (naga::ImageDimension::D2, false) => Dimension::D2,
+            (naga::ImageDimension::D2, true) => Dimension::D2Array,
+            (naga::ImageDimension::Cube, false) => Dimension::Cube,
+            (naga::ImageDimension::Cube, true) => Dimension::CubeArray,
+            (naga::ImageDimension::D3, _) => Dimension::D3,
+        };
+        let mut bound = Slot::Texture(textures.len());
+        match class {
+            ImageClass::Sampled { kind, multi } => {
+                (slot.number, slot.is_multisampled) = (number(kind), multi)
+            }
+            ImageClass::Depth { multi } => (slot.is_depth, slot.is_multisampled) = (true, multi),
+            ImageClass::Storage { format, access } => {
+                let format = Format::from_name(&format!("{format:?}").to_lowercase())?;
+                slot = TextureSlot {
+                    number: Number::of(format),
+                    is_image: true,
+                    format: Some(format),
+                    writes,
+                    ..slot
+                };
+                bound = Slot::Image(textures.len(), texture_access(access));
+            }
+            ImageClass::External => return None,
+        }
+        textures.push(slot);
+        Some(bound)
     }
 }
 
-fn texture_access(access: naga::StorageAccess) -> wgpu::StorageTextureAccess {
+fn texture_access(access: naga::StorageAccess) -> Access {
     match access {
-        _ if access.contains(naga::StorageAccess::ATOMIC) => wgpu::StorageTextureAccess::Atomic,
-        naga::StorageAccess::LOAD => wgpu::StorageTextureAccess::ReadOnly,
-        naga::StorageAccess::STORE => wgpu::StorageTextureAccess::WriteOnly,
-        _ => wgpu::StorageTextureAccess::ReadWrite,
+        _ if access.contains(naga::StorageAccess::ATOMIC) => Access::Atomic,
+        naga::StorageAccess::LOAD => Access::ReadOnly,
+        naga::StorageAccess::STORE => Access::WriteOnly,
+        _ => Access::ReadWrite,
     }
 }
 
@@ -398,7 +536,7 @@ fn fullscreen_vertex(inputs: &[Varying]) -> Result<Entry, Error> {
     let file = "the full-screen triangle";
     let wgsl = Wgsl {
         files: [(file.to_owned(), text)].into(),
-        hand_written: false,
+        ..Wgsl::default()
     };
     Entry::new(&wgsl, file, ShaderStage::Vertex, None)
 }
@@ -457,7 +595,7 @@ fn name_outputs(
     let unbound: Vec<String> = pass
         .write
         .keys()
-        .filter(|name| !bound.contains(name.as_str()))
+        .filter(|name| !bound.contains(name.as_str()) && name.as_str() != DEPTH_OUTPUT)
         .map(ToString::to_string)
         .collect();
     let alone = interface.outputs.len() == 1;

@@ -1,0 +1,399 @@
+//! A wired pass as the runner's recipe, and each call as its work.
+
+use shaderport_manifest::{Capabilities, Compare, Filter, Format, Sampling};
+use shaderport_webgpu::layout::{
+    Access, BindingType, BufferType, LayoutEntry, SampleType, SamplerType, Visibility,
+};
+use shaderport_webgpu::{Limit, Usage};
+
+use super::Gpu;
+use super::entry::Entry;
+use super::runner::{
+    Command, Draw, Pipeline, Raster, Recipe, Resource, Shaders, Target, VertexLayout, Work,
+};
+use crate::backend::{Program, Written};
+use crate::plan::call::Call;
+use crate::plan::interface::Number;
+use crate::plan::wiring::{VertexLink, Wiring};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Binding {
+    pub group: u32,
+    pub binding: u32,
+    pub visibility: Visibility,
+    pub slot: Slot,
+}
+
+/// What stands at a binding, by its index in the interface.
+#[derive(Clone, Debug)]
+pub(crate) enum Slot {
+    Texture(usize),
+    Image(usize, Access),
+    Sampler(usize),
+    Block {
+        index: usize,
+        /// Push constants whose layout a uniform buffer cannot have.
+        in_storage: bool,
+    },
+    Buffer {
+        index: usize,
+        read_only: bool,
+    },
+    /// One binding for all the elements of an array of textures or samplers.
+    Array(Vec<Slot>),
+}
+
+impl Slot {
+    pub fn elements(&self) -> &[Slot] {
+        match self {
+            Self::Array(elements) => elements,
+            single => std::slice::from_ref(single),
+        }
+    }
+}
+
+pub(crate) struct WgpuProgram {
+    pub pipeline: Pipeline,
+    pub bindings: Vec<Binding>,
+    /// The fragment or compute shader, then the vertex shader. SPIR-V has none.
+    #[allow(dead_code)]
+    pub entries: Vec<Entry>,
+    /// Parallel to the interface's samplers: the wiring's, as far as the layout allows them.
+    pub samplers: Vec<Sampling>,
+}
+
+impl WgpuProgram {
+    /// `shipped` is the layout that the host is given. With none, the bindings make their own.
+    /// `Err` is why the device or the target refuses the pass.
+    pub fn new(
+        gpu: &Gpu,
+        shaders: Shaders,
+        bindings: Vec<Binding>,
+        wiring: &Wiring,
+        shipped: Option<&[LayoutEntry]>,
+    ) -> Result<Self, String> {
+        let own = || {
+            bindings
+                .iter()
+                .map(|binding| layout_entry(binding, wiring))
+                .collect()
+        };
+        let layout: Vec<_> = shipped.map_or_else(own, <[_]>::to_vec);
+        let samplers = samplers_within(&layout, &bindings, wiring);
+        if let Some(target) = &gpu.target {
+            check_formats(target, &bindings, &samplers, wiring)?;
+        }
+        let constants = wiring.interface.constants.iter().zip(&wiring.constants);
+        let constants = constants.filter_map(|(slot, value)| Some((slot.key.clone(), (*value)?)));
+        let recipe = Recipe {
+            shaders,
+            layout,
+            constants: constants.collect(),
+            raster: raster(wiring),
+        };
+        Ok(Self {
+            pipeline: Pipeline::new(gpu, recipe)?,
+            bindings,
+            entries: Vec::new(),
+            samplers,
+        })
+    }
+
+    /// A pass of the port: its fragment or compute shader, then its vertex shader.
+    pub fn of_wgsl(
+        gpu: &Gpu,
+        entries: Vec<Entry>,
+        bindings: Vec<Binding>,
+        wiring: &Wiring,
+        shipped: Option<&[LayoutEntry]>,
+    ) -> Result<Self, String> {
+        let (bytes, limit) = (
+            entries[0].workgroup_bytes(),
+            Limit::ComputeWorkgroupStorageSize,
+        );
+        let allowed = gpu.target.as_ref().map(|target| target.limits[limit]);
+        if let Some(allowed) = allowed.filter(|&allowed| bytes > allowed.into()) {
+            return Err(format!(
+                "it uses {bytes} bytes of workgroup memory, over the limit `{limit}` of {allowed}"
+            ));
+        }
+        let shaders = match entries.get(1) {
+            Some(vertex) => Shaders::Draw {
+                vertex: vertex.code(),
+                fragment: entries[0].code(),
+            },
+            None => Shaders::Compute(entries[0].code()),
+        };
+        Ok(Self {
+            entries,
+            ..Self::new(gpu, shaders, bindings, wiring, shipped)?
+        })
+    }
+
+    /// What the runner is given for `call`, and the link behind each thing that it gives back,
+    /// by its place among [`Wiring::links`].
+    pub fn work<'a>(&self, wiring: &Wiring, call: &'a Call) -> (Work<'a>, Vec<usize>) {
+        let mut written = Vec::new();
+        let mut resource = |slot: &Slot| match *slot {
+            Slot::Texture(index) | Slot::Image(index, _) => {
+                let read_back = wiring.textures[index].written;
+                written.extend(read_back.then_some(index));
+                Resource::Texture {
+                    texels: &call.textures[index],
+                    read_back,
+                }
+            }
+            Slot::Buffer { index, .. } => {
+                let read_back = wiring.buffers[index].written;
+                written.extend(read_back.then_some(wiring.textures.len() + index));
+                Resource::Buffer {
+                    bytes: &call.buffers[index].bytes,
+                    read_back,
+                }
+            }
+            Slot::Block { index, .. } => Resource::Buffer {
+                bytes: &call.blocks[index],
+                read_back: false,
+            },
+            Slot::Sampler(index) => Resource::Sampler(self.samplers[index]),
+            Slot::Array(_) => unreachable!("arrays of bindings do not nest"),
+        };
+        let resources = self.bindings.iter().map(|binding| {
+            let elements = binding.slot.elements().iter().map(&mut resource);
+            (
+                (binding.group, binding.binding),
+                Resource::Array(elements.collect()),
+            )
+        });
+        let resources = resources.collect();
+        written.extend(wiring.textures.len() + wiring.buffers.len()..wiring.links().count());
+        let command = match self.pipeline.recipe.shaders {
+            Shaders::Compute(_) => Command::Dispatch(call.groups),
+            Shaders::Draw { .. } => Command::Draw(Draw {
+                attachments: call
+                    .outputs
+                    .iter()
+                    .chain(&call.depth)
+                    .map(|texels| &**texels)
+                    .collect(),
+                size: call.size.into(),
+                vertex_buffers: steps(wiring)
+                    .map(|members| interleaved(&members, call))
+                    .collect(),
+                vertices: call.vertices,
+                indices: call.indices.as_deref(),
+                instances: call.instances,
+            }),
+        };
+        (Work { resources, command }, written)
+    }
+}
+
+impl Program for WgpuProgram {
+    fn run(&self, wiring: &Wiring, call: &Call) -> Result<Written, String> {
+        let (work, places) = self.work(wiring, call);
+        let mut written: Vec<_> = places.into_iter().zip(self.pipeline.run(work)?).collect();
+        written.sort_by_key(|(place, _)| *place);
+        let links = wiring.links().filter(|link| link.written);
+        Ok(links
+            .zip(written)
+            .map(|(link, (_, texels))| (link.resource, texels))
+            .collect())
+    }
+}
+
+/// Whether a sampler that blends texels, and does not compare them, reads the texture.
+fn is_filtered(texture: usize, samplers: &[Sampling], wiring: &Wiring) -> bool {
+    let mut all = wiring.interface.samplers.iter().zip(samplers);
+    all.any(|(slot, state)| slot.textures.contains(&texture) && state.is_linear() && !slot.compares)
+}
+
+fn layout_entry(binding: &Binding, wiring: &Wiring) -> LayoutEntry {
+    let elements = binding.slot.elements();
+    let is_linear = elements.iter().any(|slot| match *slot {
+        Slot::Texture(index) => is_filtered(index, &wiring.samplers, wiring),
+        Slot::Sampler(index) => wiring.samplers[index].is_linear(),
+        _ => false,
+    });
+    let buffer = |ty| BindingType::Buffer {
+        ty,
+        min_binding_size: 0,
+    };
+    let ty = match elements[0] {
+        Slot::Block {
+            in_storage: false, ..
+        } => buffer(BufferType::Uniform),
+        Slot::Block { .. }
+        | Slot::Buffer {
+            read_only: true, ..
+        } => buffer(BufferType::ReadOnlyStorage),
+        Slot::Buffer { .. } => buffer(BufferType::Storage),
+        Slot::Sampler(index) => BindingType::Sampler {
+            ty: match is_linear {
+                _ if wiring.interface.samplers[index].compares => SamplerType::Comparison,
+                true => SamplerType::Filtering,
+                false => SamplerType::NonFiltering,
+            },
+        },
+        Slot::Image(index, access) => BindingType::StorageTexture {
+            access,
+            format: wiring.textures[index].format,
+            view_dimension: wiring.interface.textures[index].dimension,
+        },
+        Slot::Texture(index) => {
+            let slot = &wiring.interface.textures[index];
+            BindingType::Texture {
+                sample_type: match slot.number {
+                    _ if slot.is_depth => SampleType::Depth,
+                    Number::Float if is_linear => SampleType::Float,
+                    Number::Float => SampleType::UnfilterableFloat,
+                    Number::Sint => SampleType::Sint,
+                    Number::Uint => SampleType::Uint,
+                },
+                view_dimension: slot.dimension,
+                multisampled: slot.is_multisampled,
+            }
+        }
+        Slot::Array(_) => unreachable!("arrays of bindings do not nest"),
+    };
+    LayoutEntry {
+        group: binding.group,
+        binding: binding.binding,
+        visibility: binding.visibility,
+        ty,
+        count: matches!(binding.slot, Slot::Array(_)).then_some(elements.len() as u32),
+    }
+}
+
+/// Where a layout says `non-filtering`, a host can only bind a sampler of the nearest texel.
+fn samplers_within(layout: &[LayoutEntry], bindings: &[Binding], wiring: &Wiring) -> Vec<Sampling> {
+    const NON_FILTERING: BindingType = BindingType::Sampler {
+        ty: SamplerType::NonFiltering,
+    };
+    let mut samplers = wiring.samplers.clone();
+    for entry in layout.iter().filter(|entry| entry.ty == NON_FILTERING) {
+        let here = bindings
+            .iter()
+            .filter(|at| (at.group, at.binding) == (entry.group, entry.binding));
+        for slot in here.flat_map(|binding| binding.slot.elements()) {
+            if let Slot::Sampler(index) = *slot {
+                (samplers[index].filter, samplers[index].mip_filter) =
+                    (Filter::Nearest, Filter::Nearest);
+            }
+        }
+    }
+    samplers
+}
+
+/// What a browser would refuse. The device filters 32-bit floats for the oracle's own use, and
+/// with `storage-formats` wgpu allows whatever the adapter can do with a format.
+fn check_formats(
+    target: &Capabilities,
+    bindings: &[Binding],
+    samplers: &[Sampling],
+    wiring: &Wiring,
+) -> Result<(), String> {
+    for slot in bindings.iter().flat_map(|binding| binding.slot.elements()) {
+        let (index, usage) = match *slot {
+            Slot::Texture(index) if is_filtered(index, samplers, wiring) => (index, Usage::Filter),
+            Slot::Texture(index) if wiring.interface.textures[index].is_multisampled => {
+                (index, Usage::Multisample)
+            }
+            Slot::Texture(index) => (index, Usage::Sample),
+            Slot::Image(index, Access::Atomic) => (index, Usage::Atomic),
+            Slot::Image(index, Access::ReadWrite) => (index, Usage::ReadWrite),
+            Slot::Image(index, _) => (index, Usage::Store),
+            _ => continue,
+        };
+        target.allows(
+            &wiring.interface.textures[index].names[0],
+            wiring.textures[index].format,
+            usage,
+        )?;
+    }
+    for (output, link) in wiring.interface.outputs.iter().zip(&wiring.outputs) {
+        let usages = [
+            Some(Usage::Draw),
+            link.blend.map(|_| Usage::Blend),
+            link.is_multisampled.then_some(Usage::Multisample),
+        ];
+        let allows = |usage| target.allows(&output.names[0], link.format, usage);
+        usages.into_iter().flatten().try_for_each(allows)?;
+    }
+    Ok(())
+}
+
+/// The attributes of each vertex buffer, by their index: one buffer for vertices, one for instances.
+fn steps(wiring: &Wiring) -> impl Iterator<Item = Vec<usize>> {
+    let members = |per_instance| {
+        let mut members: Vec<usize> = (0..wiring.attributes.len()).collect();
+        members.retain(|&index| wiring.attributes[index].per_instance == per_instance);
+        members.sort_by_key(|&index| wiring.interface.attributes[index].location);
+        members
+    };
+    [members(false), members(true)]
+        .into_iter()
+        .filter(|members| !members.is_empty())
+}
+
+fn interleaved(members: &[usize], call: &Call) -> Vec<u8> {
+    let rows = 0..call.attributes[members[0]].size.x;
+    let row = |row| {
+        members
+            .iter()
+            .flat_map(move |&index| call.attributes[index].raw(row, 0))
+    };
+    rows.flat_map(row).copied().collect()
+}
+
+fn raster(wiring: &Wiring) -> Raster {
+    let vertex_layout = |members: Vec<usize>| {
+        let per_instance = wiring.attributes[members[0]].per_instance;
+        let mut layout = VertexLayout {
+            stride: 0,
+            per_instance,
+            attributes: Vec::new(),
+        };
+        for index in members {
+            layout.attributes.push(wgpu::VertexAttribute {
+                format: vertex_format(&wiring.attributes[index]),
+                offset: layout.stride,
+                shader_location: wiring.interface.attributes[index].location,
+            });
+            layout.stride += wiring.attributes[index].format.bytes() as u64;
+        }
+        layout
+    };
+    let targets = wiring.interface.outputs.iter().zip(&wiring.outputs);
+    let targets = targets.map(|(output, link)| Target {
+        location: output.location,
+        format: link.format,
+        blend: link.blend,
+    });
+    Raster {
+        vertex_buffers: steps(wiring).map(vertex_layout).collect(),
+        targets: targets.collect(),
+        depth: wiring.depth.as_ref().map(|link| {
+            (
+                link.format,
+                link.sampler.compare.unwrap_or(Compare::LessEqual),
+            )
+        }),
+        is_multisampled: wiring
+            .outputs
+            .iter()
+            .chain(&wiring.depth)
+            .any(|link| link.is_multisampled),
+    }
+}
+
+fn vertex_format(link: &VertexLink) -> wgpu::VertexFormat {
+    use wgpu::VertexFormat::*;
+    let family = match link.format {
+        Format::Rgba8Unorm => [Unorm8x4; 4],
+        Format::Rgba32Sint => [Sint32, Sint32x2, Sint32x3, Sint32x4],
+        Format::Rgba32Uint => [Uint32, Uint32x2, Uint32x3, Uint32x4],
+        _ => [Float32, Float32x2, Float32x3, Float32x4],
+    };
+    family[link.components - 1]
+}

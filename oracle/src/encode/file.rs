@@ -1,0 +1,82 @@
+//! A texture's contents from a file: a PNG or EXR picture, or raw bytes.
+
+use std::io::Cursor;
+
+use glam::UVec2;
+use image::{DynamicImage, ImageFormat, ImageReader};
+use shaderport_manifest::Format;
+
+use super::shape::Shape;
+use super::texels::Texels;
+
+pub(crate) fn from_picture(picture: DynamicImage, format: Format) -> Texels {
+    // The decoder scales PNG's whole numbers to 0..1; an integer texture wants them back.
+    let steps = match picture.color().bytes_per_pixel() / picture.color().channel_count() {
+        1 if format.is_integer() => 255.0,
+        2 if format.is_integer() => 65535.0,
+        _ => 1.0,
+    };
+    let picture = picture.into_rgba32f();
+    Texels::from_fn(picture.dimensions().into(), format, |x, y| {
+        picture[(x, y)].0.map(|value| f64::from(value) * steps)
+    })
+}
+
+/// `None` for a file of raw bytes.
+fn reader<'a>(name: &str, bytes: &'a [u8]) -> Option<ImageReader<Cursor<&'a [u8]>>> {
+    let format = ImageFormat::from_path(name).ok()?;
+    Some(ImageReader::with_format(Cursor::new(bytes), format))
+}
+
+/// The size of a picture, without decoding it.
+pub(crate) fn picture_size(name: &str, bytes: &[u8]) -> Option<UVec2> {
+    Some(reader(name, bytes)?.into_dimensions().ok()?.into())
+}
+
+/// A picture has the first level's planes one below the other, and the other levels are generated.
+/// Raw bytes hold that level or all. `Err` is what is wrong with the file.
+pub(crate) fn decode(
+    name: &str,
+    bytes: &[u8],
+    size: UVec2,
+    format: Format,
+    shape: Shape,
+) -> Result<Texels, String> {
+    let first_level = Shape { levels: 1, ..shape };
+    let [all, first] = [shape, first_level].map(|shape| shape.texels(size) * format.bytes());
+    let bytes = match reader(name, bytes) {
+        Some(reader) => {
+            let picture = from_picture(reader.decode().map_err(|cause| cause.to_string())?, format);
+            let (found, height) = (picture.size, size.y * first_level.planes().count() as u32);
+            if found != UVec2::new(size.x, height) {
+                return Err(format!(
+                    "it is {}x{}, and must be {}x{height}",
+                    found.x, found.y, size.x
+                ));
+            }
+            picture.bytes
+        }
+        None if bytes.len() == all => {
+            return Ok(Texels {
+                size,
+                format,
+                shape,
+                bytes: bytes.to_vec(),
+            });
+        }
+        None if bytes.len() == first => bytes.to_vec(),
+        None => return Err(format!("it has {} bytes, and must have {all}", bytes.len())),
+    };
+    let given = Texels {
+        size,
+        format,
+        shape: first_level,
+        bytes,
+    };
+    let mut whole = Texels::from_planes(size, format, shape, |plane, size| match plane.level {
+        0 => given.plane(plane).into_owned(),
+        _ => Texels::zeroed(size, format),
+    });
+    whole.generate_levels();
+    Ok(whole)
+}

@@ -1,0 +1,209 @@
+//! Turns a scene's facts into each side's textures.
+
+use std::sync::Arc;
+
+use glam::{DVec2, UVec2};
+use shaderport_manifest::{Input, Manifest, Role};
+
+use super::contents::{left_out, of_expression, of_file};
+use super::episode::Episode;
+use super::measure::measure;
+use super::resources::Resources;
+use crate::Error;
+use crate::encode::codec::{Codec, channels};
+use crate::encode::pattern::{Seeded, within};
+use crate::encode::shape::{Plane, Shape};
+use crate::encode::texels::{Texel, Texels, is_integer, widened};
+use crate::expr::facts::{Facts, Scope};
+use crate::scene::{Frame, Sample};
+
+/// What goes into one frame. Inputs are in the manifest's order.
+#[derive(Clone)]
+pub(crate) struct Stimulus {
+    pub facts: Facts,
+    pub upstream: Vec<Arc<Texels>>,
+    pub host: Vec<Arc<Texels>>,
+    /// Optional inputs and textures are left out.
+    pub absent: bool,
+}
+
+impl Stimulus {
+    /// `exposure_before` is that of the previous frame, if there was one.
+    pub fn new(
+        manifest: &Manifest,
+        episode: &Episode,
+        frame: &Frame,
+        exposure_before: Option<f64>,
+    ) -> Result<Self, Error> {
+        let mut facts = Facts::of(&episode.scene, frame);
+        if let Some(capture) = &episode.capture {
+            capture.amend(&mut facts);
+        }
+        facts.previous_exposure = exposure_before.unwrap_or(facts.exposure);
+        measure(manifest, &mut facts)?;
+        let (mut upstream, mut host) = (Vec::new(), Vec::new());
+        for (name, input) in &manifest.inputs {
+            let (size, shape) = (facts.sizes[name.as_str()], facts.shapes[name.as_str()]);
+            let theirs = Codec::new(&input.upstream, input.role, size, facts.exposure);
+            let convention = input.host.as_ref().unwrap_or(&input.upstream);
+            let ours = Codec::new(convention, input.role, size, facts.exposure);
+            let format = input.format();
+            let captured = episode
+                .capture
+                .as_ref()
+                .map(|capture| (capture, capture.holds(name)));
+            if input.optional && (episode.absent || captured.is_some_and(|(_, held)| !held)) {
+                let nothing = Arc::new(left_out(format, shape));
+                upstream.push(nothing.clone());
+                host.push(nothing);
+                continue;
+            }
+            let mut stored = match (captured, &input.file, &input.value) {
+                (Some((capture, true)), ..) => {
+                    let picture = capture.read(name, frame.index, size, format)?;
+                    in_every_plane(picture, shape)
+                }
+                (_, Some(file), _) => of_file(file, size, format, shape, manifest)?,
+                (.., Some(value)) => {
+                    of_expression(value, size, format, shape, &Scope::new(manifest, &facts))?
+                }
+                _ => Texels::from_planes(size, format, shape, |plane, size| {
+                    let own_name = match plane == Plane::default() {
+                        true => name.to_string(),
+                        false => format!("{name} {}", shape.describe(plane)),
+                    };
+                    let seeded = Seeded::new(facts.seed, &own_name, frame.index);
+                    let places = channels(convention, input.role);
+                    Texels::from_fn(size, format, |x, y| {
+                        let at = UVec2::new(x, ours.row(y, size));
+                        ours.encode(plain(input, &places, frame, seeded, at, size))
+                    })
+                }),
+            };
+            if input.generate_levels {
+                stored.generate_levels();
+            }
+            let stored = Arc::new(stored);
+            // Upstream is told the fact as the host's format rounded it, and with room to spare:
+            // the two sides then differ by what the shaders do, not by two roundings.
+            upstream.push(match ours.same_numbers(&theirs) {
+                true if ours == theirs => stored.clone(),
+                true => Arc::new(ours.convert(&stored, &theirs, format)),
+                false => Arc::new(ours.convert(&stored, &theirs, widened(format))),
+            });
+            host.push(stored);
+        }
+        Ok(Self {
+            facts,
+            upstream,
+            host,
+            absent: episode.absent,
+        })
+    }
+
+    /// The frame as a host would give it that scales jitter and motion by mistake.
+    pub fn distorted(&self, manifest: &Manifest, jitter: DVec2, motion: DVec2) -> Self {
+        let mut wrong = self.clone();
+        wrong.facts.jitter *= jitter;
+        wrong.facts.previous_jitter *= jitter;
+        let resources = Resources::upstream(manifest);
+        let inputs = manifest.inputs.values().enumerate();
+        for (index, input) in
+            inputs.filter(|(_, input)| input.role == Some(Role::Motion) && motion != DVec2::ONE)
+        {
+            let host = input.host.as_ref().unwrap_or(&input.upstream);
+            for (texels, convention) in [
+                (&mut wrong.upstream[index], &resources[index].convention),
+                (&mut wrong.host[index], host),
+            ] {
+                let codec = Codec::new(convention, input.role, texels.size, 1.0);
+                let places = channels(convention, input.role);
+                *texels = Arc::new(texels.map_planes(texels.format, |texels| {
+                    Texels::from_fn(texels.size, texels.format, |x, y| {
+                        let mut plain = codec.decode(texels.get(x, y));
+                        places
+                            .iter()
+                            .zip(motion.to_array())
+                            .for_each(|(&channel, factor)| plain[channel] *= factor);
+                        codec.encode(plain)
+                    })
+                }));
+            }
+        }
+        wrong
+    }
+}
+
+/// A captured picture as every plane of the first level, with the other levels generated.
+fn in_every_plane(picture: Texels, shape: Shape) -> Texels {
+    if shape == Shape::FLAT {
+        return picture;
+    }
+    let mut whole =
+        Texels::from_planes(
+            picture.size,
+            picture.format,
+            shape,
+            |plane, size| match plane.level {
+                0 => picture.clone(),
+                _ => Texels::zeroed(size, picture.format),
+            },
+        );
+    whole.generate_levels();
+    whole
+}
+
+/// The plain fact that `input` holds at a texel, in the channels `places`.
+fn plain(
+    input: &Input,
+    places: &[usize],
+    frame: &Frame,
+    seeded: Seeded,
+    at: UVec2,
+    size: UVec2,
+) -> Texel {
+    let Some(role) = input.role else {
+        let whole = is_integer(input.format());
+        let range = input
+            .range
+            .unwrap_or([0.0, if whole { 255.0 } else { 1.0 }]);
+        return std::array::from_fn(|channel| {
+            within(range, seeded.picture(at, size, channel), whole)
+        });
+    };
+    let nearest = if size == frame.samples.size() {
+        at
+    } else {
+        (2 * at + 1) * frame.samples.size() / (2 * size)
+    };
+    let Sample {
+        radiance,
+        opaque,
+        distance,
+        uv,
+        previous_uv,
+        ..
+    } = frame.samples[nearest.into()];
+    let fact = match role {
+        Role::OpaqueColor => opaque.to_array(),
+        Role::Depth => [frame.camera.depth(distance); 3],
+        Role::Motion => (uv - previous_uv).extend(0.0).to_array(),
+        Role::Reactive => [(radiance - opaque).abs().max_element().min(1.0); 3],
+        _ => radiance.to_array(),
+    };
+    let mut texel = [0.0, 0.0, 0.0, 1.0];
+    // An opaque picture would hide a missing multiplication by alpha.
+    if input
+        .host
+        .iter()
+        .chain([&input.upstream])
+        .any(|convention| convention.alpha.is_some())
+    {
+        texel[3] = seeded.picture(at, size, 3);
+    }
+    places
+        .iter()
+        .zip(fact)
+        .for_each(|(&channel, value)| texel[channel] = value);
+    texel
+}
