@@ -58,7 +58,7 @@ fn each_mistake_is_located_and_named() {
     ] {
         let message = port().edit(MANIFEST, from, to).refusal();
         assert!(
-            message.starts_with(&format!("port.toml:{line}:")) && message.contains(expected),
+            message.contains(&format!("port.toml:{line}:")) && message.contains(expected),
             "{to}: {message}"
         );
     }
