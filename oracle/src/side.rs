@@ -110,6 +110,8 @@ impl<'a> Port<'a> {
             let theirs = upstream.map(|upstream| &upstream.passes[index].0.interface);
             let reflection = reflect(manifest, pass, wgsl, theirs)?;
             let wiring = Wiring::new(manifest, pass, &resources, reflection.interface)?;
+            gpu.check_support(&reflection.bindings, &wiring)
+                .map_err(Stop::Unavailable)?;
             let refused = |cause| Stop::Refused {
                 pass: pass.name.to_string(),
                 cause,
@@ -221,7 +223,7 @@ pub(crate) fn check_binding_names(job: &Job) -> Result<(), Error> {
             return Err(error.suggest(name, near).into());
         }
     }
-    Ok(())
+    Ok(crate::plan::keys::check_keys(job)?)
 }
 
 impl<P: Program> Side<'_, P> {

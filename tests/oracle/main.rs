@@ -5,5 +5,6 @@ mod formats;
 mod frames;
 mod graphs;
 mod project;
+mod resources;
 mod temporal;
 mod wiring;

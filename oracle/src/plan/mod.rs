@@ -4,6 +4,7 @@ pub(crate) mod call;
 pub(crate) mod contents;
 pub(crate) mod episode;
 pub(crate) mod interface;
+pub(crate) mod keys;
 pub(crate) mod measure;
 pub(crate) mod resources;
 pub(crate) mod stimulus;

@@ -36,6 +36,24 @@ impl Caller<'_> {
             let message = format!("`{name}` is not the size of what it is drawn `onto`");
             return Err(self.manifest.error(name.span(), message));
         }
+        let blocks = self
+            .wiring
+            .buffers
+            .iter()
+            .zip(&self.wiring.interface.buffers);
+        for (_, block) in blocks.filter(|(other, _)| other.resource == link.resource) {
+            let (bytes, least) = (
+                whole.bytes.len(),
+                4 * (block.words.head.len() + block.words.repeat.len()),
+            );
+            if bytes < least {
+                let message = format!(
+                    "`{name}` has {bytes} bytes, and block `{}` needs at least {least}",
+                    block.names[0]
+                );
+                return Err(self.manifest.error(name.span(), message));
+            }
+        }
         // Only a sampler can take a texture in a wider format than the declared one.
         let may_be_wider =
             link.usage == Use::Sampled && !link.format.is_depth() && !whole.format.is_depth();

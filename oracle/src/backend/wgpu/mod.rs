@@ -5,6 +5,7 @@ pub(crate) mod entry;
 mod program;
 pub(crate) mod reflect;
 pub(crate) mod runner;
+mod support;
 
 use std::sync::Arc;
 

@@ -147,7 +147,16 @@ impl Objects {
         match *resource {
             Resource::Buffer { bytes, read_back } => {
                 let usage = BufferUsages::UNIFORM | BufferUsages::STORAGE | BufferUsages::COPY_SRC;
-                let buffer = upload_buffer(gpu, bytes, usage);
+                let buffer = match ty {
+                    // A layout covers the fields of every stage, used or not.
+                    BindingType::Buffer {
+                        min_binding_size, ..
+                    } if !read_back && bytes.len() < min_binding_size as usize => {
+                        let padding = vec![0; min_binding_size as usize - bytes.len()];
+                        upload_buffer(gpu, &[bytes, &padding].concat(), usage)
+                    }
+                    _ => upload_buffer(gpu, bytes, usage),
+                };
                 outputs.extend(read_back.then(|| Output::Buffer(buffer.clone())));
                 self.buffers.push(buffer);
             }

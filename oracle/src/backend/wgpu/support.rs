@@ -1,0 +1,61 @@
+//! What a target allows and this adapter lacks. That is this machine's fault, and not the port's.
+
+use shaderport_webgpu::Usage;
+use shaderport_webgpu::layout::Access;
+use wgpu::TextureFormatFeatureFlags as Flags;
+
+use super::{Binding, Gpu, Slot, convert};
+use crate::plan::wiring::Wiring;
+
+impl Gpu {
+    /// `Err` names a texture of the pass that this adapter cannot have.
+    pub(crate) fn check_support(
+        &self,
+        bindings: &[Binding],
+        wiring: &Wiring,
+    ) -> Result<(), String> {
+        for slot in bindings.iter().flat_map(|binding| binding.slot.elements()) {
+            let (index, usage, flags) = match *slot {
+                Slot::Texture(index) => (index, Usage::Sample, Flags::empty()),
+                Slot::Image(index, Access::ReadOnly) => {
+                    (index, Usage::Store, Flags::STORAGE_READ_ONLY)
+                }
+                Slot::Image(index, Access::WriteOnly) => {
+                    (index, Usage::Store, Flags::STORAGE_WRITE_ONLY)
+                }
+                Slot::Image(index, Access::ReadWrite) => {
+                    (index, Usage::ReadWrite, Flags::STORAGE_READ_WRITE)
+                }
+                Slot::Image(index, Access::Atomic) => (index, Usage::Atomic, Flags::STORAGE_ATOMIC),
+                _ => continue,
+            };
+            let (name, format) = (
+                &wiring.interface.textures[index].names[0],
+                wiring.textures[index].format,
+            );
+            let native = self
+                .source
+                .get_texture_format_features(convert::format(format));
+            let has_format = self
+                .device
+                .features()
+                .contains(convert::features(format.wgpu_feature()));
+            let is_allowed = self
+                .target
+                .iter()
+                .all(|target| target.allows(name, format, usage).is_ok());
+            if is_allowed && !(has_format && native.flags.contains(flags)) {
+                let kind = if usage == Usage::Sample {
+                    "textures"
+                } else {
+                    "images with that access"
+                };
+                return Err(format!(
+                    "`{name}` is {format}, and {} has no such {kind}",
+                    self.adapter.name
+                ));
+            }
+        }
+        Ok(())
+    }
+}
