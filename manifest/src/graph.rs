@@ -95,7 +95,7 @@ impl Manifest {
             .suggest(name, known))
     }
 
-    fn check_plain_name(&self, name: &Text) -> Checked {
+    pub(crate) fn check_plain_name(&self, name: &Text) -> Checked {
         let plain = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
         let holds = !name.is_empty() && name.chars().all(plain);
         self.require(

@@ -33,6 +33,7 @@ mod sampler;
 mod shape;
 mod target;
 mod value;
+mod variant;
 mod verify;
 
 pub use convention::{Alpha, Convention, Depth, Direction, Rows, Tone, Units, YAxis};
@@ -53,5 +54,6 @@ pub use shape::{DeclaredShape, element_of};
 #[doc(hidden)]
 pub use target::Capabilities;
 pub use value::{Names, Text, Uniform};
+pub use variant::Variant;
 pub use verify::{HandWritten, HandWrittenPass, HandWrittenTexture, Limit, Verify};
 pub use verify::{MAX_FRAMES, MAX_TEXTURE_SIDE};

@@ -44,6 +44,7 @@ impl Manifest {
         manifest.source = source;
         manifest.fill_in();
         manifest.check()?;
+        manifest.check_variants()?;
         Ok(manifest)
     }
 

@@ -48,6 +48,9 @@ pub struct Manifest {
     /// Specialization constant to its value. One that is left out has its default.
     #[serde(default)]
     pub constants: IndexMap<Text, Text>,
+    /// The port again under other macros, by name.
+    #[serde(default, rename = "variant")]
+    pub variants: IndexMap<Text, crate::Variant>,
     /// Changes to what `verify` runs.
     #[serde(default)]
     pub verify: Verify,

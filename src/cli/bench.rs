@@ -44,11 +44,11 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Status> {
     let project = Project::find()?;
-    let port = project.port(&args.port)?;
+    let port = project.port_or_variant(&args.port)?;
     let against = args
         .against
         .as_deref()
-        .map(|other| project.port(other))
+        .map(|other| project.port_or_variant(other))
         .transpose()?;
     let flags = [
         format!("--ratio={}", args.ratio),

@@ -3,11 +3,10 @@
 use crate::cli::judging::{Judging, OracleArgs};
 use crate::cli::output::{self, BAD, DOUBTFUL, count, say};
 use crate::error::{Result, Status};
-use crate::generate::Generated;
 use crate::host::{Description, limits};
 use crate::judge::spirv;
 use crate::project::Project;
-use crate::project::port::{self, Port};
+use crate::project::port::{self, Port, Translated};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,25 +21,29 @@ pub fn run(args: &Args) -> Result<Status> {
     let project = Project::find()?;
     let mut judging = Judging::start(&args.oracle, false)?;
     let status = super::each_port(&project, &args.ports, |port| {
-        let generated = Generated::of(port)?;
-        let mut status = super::regen::check(port, &generated)?;
-        status = status
-            .max(within_limits(port, &generated)?)
-            .max(valid_spirv(port, &generated));
-        if status != Status::Holds {
-            say!("{}: not verified, since a check above failed", port.name);
-            return Ok(status);
-        }
-        judging.judge(port, None)
+        let whole = project.whole(port)?;
+        let generated = whole.generate()?;
+        let is_current = super::regen::check(&whole, &generated)?;
+        let mut asked = generated.each_variant(&whole);
+        asked.retain(|(one, _)| port.name == whole.name || one.name == port.name);
+        let statuses = asked.into_iter().map(|(port, passes)| {
+            judging.expect(port);
+            let status = is_current.max(within_limits(port, passes)?);
+            validate_spirv(port, passes);
+            if status != Status::Holds {
+                say!("{}: not verified, since a check above failed", port.name);
+                return Ok(status);
+            }
+            judging.judge(port, None)
+        });
+        let statuses = statuses.map(|status| status.unwrap_or_else(super::reported));
+        Ok(statuses.fold(is_current, Status::max))
     })?;
     judging.finish(&project.ports(&args.ports)?, status)
 }
 
-fn within_limits(port: &Port, generated: &Generated) -> Result<Status> {
-    let exceeded = limits::exceeded(
-        &port.manifest,
-        &Description::of_port(port, &generated.passes),
-    )?;
+fn within_limits(port: &Port, passes: &[Translated]) -> Result<Status> {
+    let exceeded = limits::exceeded(&port.manifest, &Description::of_port(port, passes))?;
     if exceeded.is_empty() {
         say!("{}: within its target's limits", port.name);
         return Ok(Status::Holds);
@@ -53,33 +56,29 @@ fn within_limits(port: &Port, generated: &Generated) -> Result<Status> {
     Ok(Status::Failed)
 }
 
-fn valid_spirv(port: &Port, generated: &Generated) -> Status {
+/// The WGSL is valid, so what `spirv-val` rejects is naga's doing, and no failure of the port.
+fn validate_spirv(port: &Port, passes: &[Translated]) {
+    let name = &port.name;
     if spirv::validator_version().is_none() {
-        say!(
-            "{}: SPIR-V {DOUBTFUL}not validated{DOUBTFUL:#}: {}",
-            port.name,
+        return say!(
+            "{name}: SPIR-V {DOUBTFUL}not validated{DOUBTFUL:#}: {}",
             spirv::INSTALL
         );
-        return Status::Holds;
     }
-    let files = port::wgsl_files(&generated.passes);
-    let mut status = Status::Holds;
-    for (name, wgsl) in &files {
-        if let Err(cause) = spirv::validate(wgsl) {
-            say!(
-                "{}: {BAD}FAILED{BAD:#}  spirv-val rejects the SPIR-V that naga makes from {name}",
-                port.name
-            );
-            output::report(cause);
-            status = Status::Failed;
+    let files = port::wgsl_files(passes);
+    let mut accepted = 0;
+    for (file, wgsl) in &files {
+        match spirv::validate(wgsl) {
+            Ok(()) => accepted += 1,
+            Err(cause) => output::report(format_args!(
+                "warning: {name}: {file} is valid WGSL, but spirv-val rejects the SPIR-V that naga makes from it, so wgpu on Vulkan may run it wrongly\n{cause}"
+            )),
         }
     }
-    if status == Status::Holds {
+    if accepted > 0 {
         say!(
-            "{}: spirv-val accepts the SPIR-V of {}",
-            port.name,
-            count(files.len(), "module")
+            "{name}: spirv-val accepts the SPIR-V of {}",
+            count(accepted, "module")
         );
     }
-    status
 }

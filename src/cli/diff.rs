@@ -14,7 +14,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Status> {
     let mut gap = "";
-    super::each_port(&Project::find()?, &args.ports, |port| {
+    super::each_variant(&Project::find()?, &args.ports, |port| {
         let diff = Generated::of(port)?.diff;
         say!(
             "{}{HEADING}# port: {}{HEADING:#}\n",

@@ -49,6 +49,8 @@ pub struct Judging<'a> {
     baseline: Option<Baseline>,
     report: Option<Report>,
     verdicts: Vec<Verdict>,
+    /// The ports and variants that should have a verdict.
+    expected: Vec<String>,
     /// By port; `None` for one that the baseline lacks.
     changes: IndexMap<String, Option<Vec<Change>>>,
 }
@@ -61,12 +63,19 @@ impl<'a> Judging<'a> {
             baseline: args.baseline.as_deref().map(Baseline::read).transpose()?,
             report: args.report.as_deref().map(Report::start).transpose()?,
             verdicts: Vec::new(),
+            expected: Vec::new(),
             changes: IndexMap::new(),
         })
     }
 
+    /// The report fails a port that is expected and gets no verdict.
+    pub fn expect(&mut self, port: &Port) {
+        self.expected.push(port.name.clone());
+    }
+
     /// Judges the port's own WGSL, or that in `wgsl`.
     pub fn judge(&mut self, port: &Port, wgsl: Option<&Path>) -> Result<Status> {
+        self.expect(port);
         let wgsl = wgsl.map(|dir| folder_for(port, dir));
         let (verdict, pictures) = self.ask_child(port, wgsl.as_deref())?;
         if !self.json {
@@ -113,7 +122,7 @@ impl<'a> Judging<'a> {
         if let Some(report) = self.report {
             output::report(format_args!(
                 "the report is {}",
-                report.write(ports)?.display()
+                report.write(&[ports, &self.expected].concat())?.display()
             ));
         }
         Ok(status.forgiving(self.args.allow_skip))
@@ -162,8 +171,9 @@ impl<'a> Judging<'a> {
 }
 
 fn folder_for(port: &Port, dir: &Path) -> PathBuf {
-    Some(dir.join(&port.name))
-        .filter(|own| own.is_dir())
+    let own = [&port.name, port.name_parts().0].map(|name| dir.join(name));
+    own.into_iter()
+        .find(|own| own.is_dir())
         .unwrap_or(dir.to_owned())
 }
 

@@ -69,10 +69,28 @@ fn each_port(
     let statuses = project.ports(asked)?.into_iter().map(|name| {
         Port::load(project, &name)
             .and_then(|port| work(&port))
-            .unwrap_or_else(|error| {
-                output::report(&error);
-                error.status
-            })
+            .unwrap_or_else(reported)
     });
     Ok(statuses.max().unwrap_or(Status::Holds))
+}
+
+/// As [`each_port`], and on each of their variants too.
+fn each_variant(
+    project: &Project,
+    asked: &[String],
+    mut work: impl FnMut(&Port) -> Result<Status>,
+) -> Result<Status> {
+    each_port(project, asked, |port| {
+        let own = work(port).unwrap_or_else(reported);
+        let variants = port.variants()?;
+        let statuses = variants
+            .iter()
+            .map(|variant| work(variant).unwrap_or_else(reported));
+        Ok(statuses.fold(own, Status::max))
+    })
+}
+
+fn reported(error: crate::Error) -> Status {
+    output::report(&error);
+    error.status
 }

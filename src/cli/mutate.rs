@@ -78,7 +78,7 @@ struct Score {
 
 pub fn run(args: &Args) -> Result<Status> {
     let mut scores = Vec::new();
-    let status = super::each_port(&Project::find()?, &args.ports, |port| {
+    let status = super::each_variant(&Project::find()?, &args.ports, |port| {
         let score = Score::new(port, judge_all(port, Duration::from_secs(args.timeout))?);
         if !args.json {
             score.print();

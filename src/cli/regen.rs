@@ -25,6 +25,7 @@ pub fn run(args: &Args) -> Result<Status> {
     let project = Project::find()?;
     let _turn = project.exclusive();
     super::each_port(&project, &args.ports, |port| {
+        let port = &project.whole(port)?;
         let generated = port.generate()?;
         if args.check {
             return check(port, &generated);

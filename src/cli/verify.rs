@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use crate::cli::judging::{Judging, OracleArgs};
 use crate::error::{Result, Status};
 use crate::project::Project;
+use crate::project::port::Port;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,8 +25,11 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Status> {
     let project = Project::find()?;
     let mut judging = Judging::start(&args.oracle, args.json)?;
-    let status = super::each_port(&project, &args.ports, |port| {
-        judging.judge(port, args.wgsl.as_deref())
-    })?;
+    let judge = |port: &Port| judging.judge(port, args.wgsl.as_deref());
+    // A port written by hand is one variant, which must be asked for by name.
+    let status = match args.wgsl {
+        Some(_) => super::each_port(&project, &args.ports, judge)?,
+        None => super::each_variant(&project, &args.ports, judge)?,
+    };
     judging.finish(&project.ports(&args.ports)?, status)
 }

@@ -1,6 +1,7 @@
 //! Everything that is generated for a port, made in memory.
 
 pub mod rewrites;
+mod stray_keys;
 pub mod textdiff;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,7 +14,6 @@ use shaderport_translate::{Pruned, Rewrite, Translation};
 use crate::error::{Result, Warning};
 use crate::host::Description;
 use crate::host::rust::bindings;
-use crate::project::MANIFEST;
 use crate::project::files::{self, Changes};
 use crate::project::port::{self, Port, Texts, Translated};
 pub use crate::project::port::{matches, site_count};
@@ -28,6 +28,9 @@ pub struct Generated {
     pub(crate) files: Texts,
     /// The text of `rewrites.diff`, with styles.
     pub(crate) diff: String,
+    /// Each variant, with its passes. Their files are among `files`, under the variant's name.
+    pub(crate) variants: Vec<(Port, Vec<Translated>)>,
+    of_manifest: Vec<Warning>,
     manifest_path: PathBuf,
 }
 
@@ -43,8 +46,39 @@ impl Port {
 
 impl Generated {
     pub(crate) fn of(port: &Port) -> Result<Self> {
+        let mut whole = Self::without_variants(port)?;
+        for variant in port.variants()? {
+            let own = Self::without_variants(&variant)?;
+            let folder = variant.name_parts().1.unwrap_or_default();
+            let files = own.files.into_iter();
+            whole
+                .files
+                .extend(files.map(|(name, text)| (format!("{folder}/{name}"), text)));
+            whole.variants.push((variant, own.passes));
+        }
+        // A key may be for another variant.
+        if port.pinned.is_none() {
+            whole.of_manifest = stray_keys::warnings(&whole.each_variant(port));
+        }
+        Ok(whole)
+    }
+
+    /// `port`, which this was generated from, then its variants, each with its passes.
+    pub(crate) fn each_variant<'a>(&'a self, port: &'a Port) -> Vec<(&'a Port, &'a [Translated])> {
+        let variants = self
+            .variants
+            .iter()
+            .map(|(port, passes)| (port, &passes[..]));
+        std::iter::once((port, &self.passes[..]))
+            .chain(variants)
+            .collect()
+    }
+
+    fn without_variants(port: &Port) -> Result<Self> {
         let rewrites = port.rewrites()?;
-        let passes = port.translate_exactly(&rewrites)?;
+        let passes = port
+            .translate_exactly(&rewrites)
+            .map_err(|error| port.blame(error))?;
         let diff = rewrite_diff(port, &rewrites, &passes);
         let mut files = port::wgsl_files(&passes);
         files.insert(DIFF_FILE.to_owned(), textdiff::without_styles(&diff));
@@ -58,11 +92,13 @@ impl Generated {
             passes,
             files,
             diff,
-            manifest_path: port.dir.join(MANIFEST),
+            variants: Vec::new(),
+            of_manifest: Vec::new(),
+            manifest_path: port.manifest.path().into(),
         })
     }
 
-    /// Each file's name in the port's folder, and its text.
+    /// Each file's path in the port's folder, and its text. A variant's are in a folder of its name.
     pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
         (self.files.iter()).map(|(name, text)| (name.as_str(), text.as_str()))
     }
@@ -89,7 +125,8 @@ impl Generated {
     }
 
     fn modules(&self) -> impl Iterator<Item = &Translation> {
-        self.passes.iter().flat_map(Translated::modules)
+        let of_variants = self.variants.iter().flat_map(|(_, passes)| passes);
+        (self.passes.iter().chain(of_variants)).flat_map(Translated::modules)
     }
 
     /// Where the WGSL may behave differently from the GLSL: each once, though several passes include its file.
@@ -106,6 +143,7 @@ impl Generated {
                 ))
             })
             .map(Warning::from)
+            .chain(self.of_manifest.iter().cloned())
             .collect()
     }
 
@@ -116,6 +154,13 @@ impl Generated {
             |(name, text): (&String, &String)| (name.clone(), fingerprint(text.as_bytes()));
         lock.generated = self.files.iter().map(hashed).collect();
         lock.pruned = pruned_code(&self.passes).iter().map(hashed).collect();
+        for (variant, passes) in &self.variants {
+            let folder = variant.name_parts().1.unwrap_or_default();
+            let pruned = pruned_code(passes);
+            let hashes = pruned.iter().map(hashed);
+            lock.pruned
+                .extend(hashes.map(|(name, hash)| (format!("{folder}/{name}"), hash)));
+        }
         lock
     }
 

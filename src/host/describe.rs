@@ -86,6 +86,7 @@ impl Description {
         Self {
             textures: textures(manifest),
             rewrites: rewrites.collect(),
+            variants: manifest.variants.keys().map(Text::to_string).collect(),
             ..Self::of_passes(&port.name, passes.collect())
         }
     }
@@ -108,6 +109,7 @@ impl Description {
             passes,
             textures: Vec::new(),
             rewrites: Vec::new(),
+            variants: Vec::new(),
         }
     }
 }

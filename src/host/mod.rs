@@ -40,6 +40,8 @@ pub struct Description {
     pub textures: Vec<Texture>,
     /// In the order in which they apply.
     pub rewrites: Vec<Rewrite>,
+    /// The names of the port's variants, each of which has a description of its own.
+    pub variants: Vec<String>,
 }
 
 /// One pipeline.

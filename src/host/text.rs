@@ -20,6 +20,9 @@ impl fmt::Display for Description {
             self.name,
             count(self.passes.len(), "pass")
         )?;
+        if !self.variants.is_empty() {
+            writeln!(f, "variants: {}", self.variants.join(", "))?;
+        }
         for (index, pass) in self.passes.iter().enumerate() {
             write!(f, "\n{HEADING}pass {}: {}{HEADING:#}", index + 1, pass.name)?;
             pass.fmt(f)?;

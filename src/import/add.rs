@@ -145,6 +145,7 @@ fn install(
     } = newcomer;
     let dir = project.port_dir(name);
     let port = Port {
+        pinned: None,
         name: name.to_owned(),
         manifest: Manifest::parse(&dir.join(MANIFEST).to_string_lossy(), manifest)?,
         dir,

@@ -86,6 +86,7 @@ impl<'a> Update<'a> {
         } = self;
         let staged = Staged::new(&snapshot.files, &port.upstream_dir)?;
         let moved = Port {
+            pinned: None,
             name: port.name.clone(),
             dir: port.dir.clone(),
             upstream_dir: staged.path().to_owned(),

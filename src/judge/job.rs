@@ -15,7 +15,8 @@ impl Port {
     /// Runs upstream and the port on a GPU, and compares them.
     ///
     /// It judges the WGSL in the port's folder as it stands or, if the folder holds none, what
-    /// [`Port::generate`] gives. The drivers run in this process, so a shader that hangs them hangs the caller.
+    /// [`Port::generate`] gives. Each of [`Port::variants`] has a verdict of its own.
+    /// The drivers run in this process, so a shader that hangs them hangs the caller.
     ///
     /// # Errors
     /// Bad input. A check that fails or cannot run here is part of the verdict.
@@ -33,7 +34,7 @@ impl Port {
     }
 
     fn job_and_warning(&self) -> Result<(Job, Option<Warning>)> {
-        let names = crate::project::file_names(&self.dir)?;
+        let names = crate::project::file_names(&self.dir).unwrap_or_default();
         match names.iter().any(|name| name.ends_with(".wgsl")) {
             true => of(self, None),
             false => {

@@ -53,11 +53,22 @@ pub fn differences(
     old: &Lock,
     new: &Lock,
 ) -> Result<Vec<Difference>> {
-    let present = if port.dir.is_dir() {
+    // The lock's names only choose among folders that are there, so none can lead elsewhere.
+    let mut present = if port.dir.is_dir() {
         file_names(&port.dir)?
     } else {
         Vec::new()
     };
+    let names = || old.generated.keys().chain(generated.files.keys());
+    let of_variants: BTreeSet<&str> = names()
+        .filter_map(|name| Some(name.split_once('/')?.0))
+        .collect();
+    for folder in present.clone() {
+        if of_variants.contains(folder.as_str()) && port.dir.join(&folder).is_dir() {
+            let inside = file_names(&port.dir.join(&folder))?;
+            present.extend(inside.iter().map(|name| format!("{folder}/{name}")));
+        }
+    }
     let is_ours = |name: &&String| {
         name.to_lowercase().ends_with(".wgsl") || old.generated.contains_key(*name)
     };
@@ -72,7 +83,7 @@ pub fn differences(
     for name in generated.files.keys().chain(leftovers) {
         let path = port.dir.join(name);
         let on_disk = files::read_if_present(&path)?.map(|bytes| fingerprint(&bytes));
-        let untouched = on_disk.as_ref() == old.generated.get(name) || name == DIFF_FILE;
+        let untouched = on_disk.as_ref() == old.generated.get(name) || path.ends_with(DIFF_FILE);
         let drift = match (&on_disk, new.generated.get(name)) {
             (None, _) => Drift::Missing,
             (Some(on_disk), Some(wanted)) if on_disk == wanted => continue,

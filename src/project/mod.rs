@@ -5,6 +5,7 @@ pub mod files;
 pub mod port;
 pub mod regenerate;
 mod temporaries;
+mod variants;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -74,8 +75,8 @@ impl Project {
     /// The ports that a command was given, or all of them if it was given none.
     pub(crate) fn ports(&self, asked: &[String]) -> Result<Vec<String>> {
         if !asked.is_empty() {
-            let mut ports =
-                (asked.iter().map(|name| self.port(name))).collect::<Result<Vec<_>>>()?;
+            let mut ports = (asked.iter().map(|name| self.port_or_variant(name)))
+                .collect::<Result<Vec<_>>>()?;
             let mut seen = std::collections::HashSet::new();
             ports.retain(|port| seen.insert(port.clone()));
             return Ok(ports);
@@ -90,6 +91,20 @@ impl Project {
             .help("add one with `shaderport add SOURCE`"));
         }
         Ok(all)
+    }
+
+    /// As [`Self::port`], or `<port>/<variant>`, whether or not the port has that variant.
+    pub(crate) fn port_or_variant(&self, asked: &str) -> Result<String> {
+        self.port(asked).or_else(|error| {
+            let (port, variant) = asked
+                .trim_end_matches(['/', '\\'])
+                .rsplit_once(['/', '\\'])
+                .unzip();
+            match (port.map(|port| self.port(port)), variant) {
+                (Some(Ok(port)), Some(variant)) => Ok(format!("{port}/{variant}")),
+                _ => Err(error),
+            }
+        })
     }
 
     /// A port by its name, or by the path of its folder or manifest, as a shell completes it.

@@ -9,6 +9,7 @@ use shaderport_translate::{Matches, Options, Rewrite, Source, Stage, Translation
 
 use crate::error::{Error, Result};
 use crate::project::files;
+use crate::project::variants::PinnedBindings;
 use crate::project::{LOCK, MANIFEST, Project};
 
 /// Generated text by file name.
@@ -23,6 +24,8 @@ pub struct Port {
     /// Where its GLSL is read from.
     pub(crate) upstream_dir: PathBuf,
     pub(crate) manifest: Manifest,
+    /// Set for a variant.
+    pub(crate) pinned: Option<PinnedBindings>,
 }
 
 /// One pass, translated.
@@ -36,12 +39,15 @@ pub struct Translated {
 }
 
 impl Port {
-    /// Reads `shaders/<name>/port.toml`.
+    /// Reads `shaders/<name>/port.toml`. `<name>/<variant>` gives one of [`Port::variants`].
     ///
     /// # Errors
     /// There is no such port, its manifest is invalid, or its upstream folder is missing.
     pub fn load(project: &Project, name: &str) -> Result<Self> {
-        let name = &project.port(name)?;
+        let name = &project.port_or_variant(name)?;
+        if let Some((port, variant)) = name.split_once('/') {
+            return Self::load(project, port)?.variant(variant);
+        }
         let dir = project.port_dir(name);
         let path = dir.join(MANIFEST);
         let bytes = files::read_if_present(&path)?.ok_or_else(|| {
@@ -66,10 +72,11 @@ impl Port {
             dir,
             upstream_dir,
             manifest,
+            pinned: None,
         })
     }
 
-    /// The name of its folder.
+    /// Its folder under `shaders/`.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -177,6 +184,11 @@ impl Port {
             .collect();
         options.include_root = Some(self.upstream_dir.clone());
         options.features = manifest.capabilities()?.features;
+        let pinned = self
+            .pinned
+            .as_ref()
+            .and_then(|pinned| pinned.get(pass.name.as_str()));
+        options.pinned_bindings = pinned.cloned().into_iter().flatten().collect();
         options.image_formats = formats
             .map(|(image, format)| (image, format.glsl_name().to_owned()))
             .collect();

@@ -53,7 +53,16 @@ impl Project {
     /// As for [`Port::generate`]; or a generated file was edited by hand, and then nothing is written.
     pub fn regenerate(&self, port: &Port) -> Result<Regenerated> {
         let _turn = self.exclusive();
-        self.write_generated(port, &port.generate()?, false)
+        let port = self.whole(port)?;
+        self.write_generated(&port, &port.generate()?, false)
+    }
+
+    /// The port that `port` is a variant of, or else `port`. They share a lock, and are regenerated together.
+    pub(crate) fn whole(&self, port: &Port) -> Result<Port> {
+        match port.name_parts() {
+            (name, Some(_)) => Port::load(self, name),
+            _ => Ok(port.clone()),
+        }
     }
 
     /// The caller holds [`Self::exclusive`]. With `force`, edits by hand are discarded.

@@ -168,3 +168,33 @@ fn the_oracle_knows_the_limits_that_check_tells_users_to_raise() {
     );
     sandbox.run("check").exits(0).says("dim: passed");
 }
+
+#[test]
+#[cfg(unix)]
+fn check_does_not_blame_the_port_for_naga_s_spirv() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = Sandbox::with_dim();
+    let strict = "#!/bin/sh\n[ \"$1\" = --version ] && echo strict && exit\ncat >/dev/null\necho 'error: line 1: too strict' >&2\nexit 1\n";
+    sandbox.write("../bin/spirv-val", strict);
+    std::fs::set_permissions(
+        sandbox.path("../bin/spirv-val"),
+        PermissionsExt::from_mode(0o755),
+    )
+    .unwrap();
+    let path = format!(
+        "{}:{}",
+        sandbox.path("../bin").display(),
+        std::env::var("PATH").unwrap()
+    );
+    Run::from(
+        sandbox
+            .command()
+            .arg("check")
+            .env("PATH", path)
+            .output()
+            .unwrap(),
+    )
+    .exits(0)
+    .says("warning: dim: dim.wgsl is valid WGSL, but spirv-val rejects")
+    .says("dim: passed");
+}

@@ -12,3 +12,4 @@ mod sandbox;
 mod sources;
 mod translate;
 mod update;
+mod variants;

@@ -185,3 +185,24 @@ fn diff_shows_one_rewrite_at_a_time_and_colours_only_when_asked() {
     );
     assert!(coloured.stdout.contains("\x1b[7m") && !plain.contains('\x1b'));
 }
+
+#[test]
+fn a_uniform_key_that_names_nothing_gets_a_warning() {
+    let sandbox = Sandbox::new();
+    let glsl = "#version 450\nstruct Spot { vec4 color, target; };\nuniform Lights { Spot spots[2]; float gain; };
+        out vec4 Color;\nvoid main() { Color = gain * spots[1].color + spots[0].target; }";
+    sandbox.write("glsl/a.frag", glsl);
+    sandbox.write(
+        "shaders/a/port.toml",
+        "format = 1\nupstream.dir = 'glsl'\n[[pass]]\nname = 'a'\nfragment = 'a.frag'\nuniforms.gian = 1\n[uniforms]
+        spots = 1\n'Lights.gain' = 2\n'spots[1].color' = 3\n'spots[0].target' = 4\n'spots[0].colour' = 5",
+    );
+    let run = sandbox.run("regen").exits(0);
+    assert_eq!(
+        run.stderr.lines().collect::<Vec<_>>(),
+        [
+            "warning: shaders/a/port.toml:12: no pass has a uniform `spots[0].colour`, so its value is not used",
+            "warning: shaders/a/port.toml:6: pass `a` has no uniform `gian`, so its value is not used",
+        ]
+    );
+}

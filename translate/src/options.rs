@@ -111,4 +111,7 @@ pub struct Options {
     /// For our tests: panic if a lowering leaves the typed tree invalid.
     #[doc(hidden)]
     pub validate_tree: bool,
+    /// For a port's variants: the group and binding that a resource of this WGSL name must have, and no other may.
+    #[doc(hidden)]
+    pub pinned_bindings: Vec<(String, (u32, u32))>,
 }

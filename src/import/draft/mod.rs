@@ -147,6 +147,7 @@ fn write_rewrites(
 fn port_of(draft: &DocumentMut, request: &Request) -> Result<Port> {
     let path = format!("{PORTS}/{}/{MANIFEST}", request.port);
     Ok(Port {
+        pinned: None,
         name: request.port.to_owned(),
         dir: request.staged.to_owned(),
         upstream_dir: request.staged.to_owned(),

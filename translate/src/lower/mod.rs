@@ -38,6 +38,7 @@ mod packing;
 mod pairing;
 mod parameters;
 mod partner;
+mod pinned_bindings;
 mod points;
 mod position;
 mod reach;
@@ -129,6 +130,7 @@ const LOWERINGS: &[Lowering] = &[
     each("parameters", parameters::run),
     each("entry_name", entry_name::run),
     each("names", names::run),
+    together("pinned_bindings", pinned_bindings::run),
 ];
 
 struct Lowering {

@@ -1,0 +1,99 @@
+//! Finds the keys under `[uniforms]` that name nothing: most are typing mistakes.
+
+use std::collections::BTreeSet;
+
+use shaderport_manifest::Text;
+use shaderport_translate::ResourceKind;
+
+use crate::error::Warning;
+use crate::host::Description;
+use crate::project::port::{Port, Translated};
+
+type NamesByPass = Vec<BTreeSet<String>>;
+
+/// `translated` is the port, then each of its variants, with their passes.
+pub fn warnings(translated: &[(&Port, &[Translated])]) -> Vec<Warning> {
+    let manifest = &translated[0].0.manifest;
+    let of_port = manifest.uniforms.keys().map(|key| (key, None));
+    let of_passes = (manifest.passes.iter().enumerate())
+        .flat_map(|(index, pass)| pass.uniforms.keys().map(move |key| (key, Some(index))));
+    let mut stray: Vec<(&Text, Option<usize>)> = of_port.chain(of_passes).collect();
+
+    let mut acquit = |names: fn(&Port, &[Translated]) -> NamesByPass| {
+        for (port, passes) in translated {
+            if !stray.is_empty() {
+                let names = names(port, passes);
+                stray.retain(|(key, pass)| {
+                    let mut within = names
+                        .iter()
+                        .enumerate()
+                        .filter(|(index, _)| pass.is_none_or(|pass| pass == *index));
+                    !within.any(|(_, names)| parts(key).all(|part| names.contains(part)))
+                });
+            }
+        }
+    };
+    // From the cheapest look to the costliest: most keys are members of a block.
+    acquit(|_, passes| passes.iter().map(block_names).collect());
+    acquit(nested_names);
+    acquit(|port, _| {
+        port.translate(&[])
+            .map_or(Vec::new(), |upstream| nested_names(port, &upstream))
+    });
+
+    let warn = |(key, pass): (&Text, Option<usize>)| {
+        let line = manifest.source()[..key.span().start].matches('\n').count() + 1;
+        let owner = pass.map_or("no pass has a".to_owned(), |pass| {
+            format!("pass `{}` has no", manifest.passes[pass].name)
+        });
+        Warning::new(format_args!(
+            "{}:{line}: {owner} uniform `{key}`, so its value is not used",
+            manifest.path()
+        ))
+    };
+    stray.into_iter().map(warn).collect()
+}
+
+/// The names in a key such as `Lights.spots[1].color`.
+fn parts(key: &str) -> impl Iterator<Item = &str> {
+    let parts = key.split(['.', '[', ']']);
+    parts.filter(|part| !part.chars().all(|c| c.is_ascii_digit()))
+}
+
+fn block_names(pass: &Translated) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for resource in pass
+        .modules()
+        .flat_map(|module| &module.reflection.resources)
+    {
+        if let ResourceKind::Buffer { members, .. } = &resource.kind {
+            names.extend([resource.glsl_name.clone(), resource.name.clone()]);
+            names.extend(
+                members
+                    .iter()
+                    .flat_map(|member| [member.glsl_name.clone(), member.name.clone()]),
+            );
+        }
+    }
+    names
+}
+
+fn nested_names(port: &Port, passes: &[Translated]) -> NamesByPass {
+    let described = Description::of_port(port, passes)
+        .passes
+        .into_iter()
+        .zip(passes);
+    let names = described.map(|(pass, translated)| {
+        let members = pass
+            .structs
+            .into_iter()
+            .flat_map(|found| found.members)
+            .map(|member| member.name);
+        let renamed = pass.renamed.into_iter().map(|rename| rename.glsl);
+        members
+            .chain(renamed)
+            .chain(block_names(translated))
+            .collect()
+    });
+    names.collect()
+}
