@@ -49,6 +49,12 @@ impl Manifest {
     }
 
     fn fill_in(&mut self) {
+        let inputs = self.inputs.iter().map(|(name, input)| (name, input.format));
+        let textures = (self.textures.iter()).map(|(name, texture)| (name, texture.format));
+        let stated = inputs
+            .chain(textures)
+            .filter(|(_, format)| format.is_some());
+        self.stated_formats = stated.map(|(name, _)| name.clone()).collect();
         let shaders = self.passes.iter_mut().flat_map(|pass| {
             [&mut pass.vertex, &mut pass.fragment, &mut pass.compute]
                 .into_iter()

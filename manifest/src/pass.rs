@@ -267,6 +267,18 @@ impl crate::Manifest {
     /// The format of the input or texture behind each binding name that `pass` may use.
     /// An image that GLSL declares with no format takes its format from here.
     pub fn binding_formats(&self, pass: &Pass) -> Vec<(String, Format)> {
+        self.formats_where(pass, |_| true)
+    }
+
+    /// Those that the manifest spells out. Each replaces the format that an image declares, on both sides.
+    pub fn format_overrides(&self, pass: &Pass) -> Vec<(String, Format)> {
+        let mut stated =
+            self.formats_where(pass, |resource| self.stated_formats.contains(resource));
+        stated.retain(|(_, format)| !format.is_depth());
+        stated
+    }
+
+    fn formats_where(&self, pass: &Pass, counts: impl Fn(&Text) -> bool) -> Vec<(String, Format)> {
         let reads = pass.read.iter().map(|(name, read)| (name, &read.resource));
         let writes = pass
             .write
@@ -279,6 +291,7 @@ impl crate::Manifest {
         reads
             .chain(writes)
             .chain(unwired.map(|name| (name, name)))
+            .filter(|(_, resource)| counts(resource))
             .filter_map(|(binding, resource)| {
                 let input = self.inputs.get(resource).map(|input| input.format());
                 let texture = self.textures.get(resource).map(|texture| texture.format());

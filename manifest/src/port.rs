@@ -70,6 +70,9 @@ pub struct Manifest {
     #[doc(hidden)]
     #[serde(skip)]
     pub files: IndexMap<String, Arc<[u8]>>,
+    /// The inputs and textures whose `format` the file itself gives.
+    #[serde(skip)]
+    pub(crate) stated_formats: Vec<Text>,
     #[serde(skip)]
     pub(crate) path: String,
     #[serde(skip)]

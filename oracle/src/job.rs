@@ -6,6 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
 use shaderport_manifest::{Manifest, Pass};
+use shaderport_webgpu::image::LoweredImage;
 use shaderport_webgpu::layout::LayoutEntry;
 
 use crate::Error;
@@ -154,6 +155,9 @@ pub struct Wgsl {
     /// By pass, the layout that its host is given. A pass with none gets one made from its WGSL.
     #[doc(hidden)]
     pub layouts: IndexMap<String, Vec<LayoutEntry>>,
+    /// By pass, the variables that stand for images which the target cannot bind.
+    #[doc(hidden)]
+    pub lowered: IndexMap<String, IndexMap<String, LoweredImage>>,
 }
 
 impl Wgsl {

@@ -105,27 +105,25 @@ impl<'a> Port<'a> {
         upstream: Option<&Upstream<'_>>,
     ) -> Result<Self, Stop> {
         let resources = Resources::host(manifest, wgsl.hand_written);
-        let mut passes = Vec::new();
+        let mut wired = Vec::new();
         for (index, pass) in manifest.passes.iter().enumerate() {
             let theirs = upstream.map(|upstream| &upstream.passes[index].0.interface);
             let reflection = reflect(manifest, pass, wgsl, theirs)?;
             let wiring = Wiring::new(manifest, pass, &resources, reflection.interface)?;
-            gpu.check_support(&reflection.bindings, &wiring)
+            wired.push((wiring, reflection.entries, reflection.bindings));
+        }
+        Wiring::widen_textures(wired.iter_mut().map(|pass| &mut pass.0));
+        let mut passes = Vec::new();
+        for (pass, (wiring, entries, bindings)) in manifest.passes.iter().zip(wired) {
+            gpu.check_support(&bindings, &wiring)
                 .map_err(Stop::Unavailable)?;
             let refused = |cause| Stop::Refused {
                 pass: pass.name.to_string(),
                 cause,
             };
             let shipped = wgsl.layouts.get(pass.name.as_str()).map(Vec::as_slice);
-            let program = WgpuProgram::of_wgsl(
-                gpu,
-                reflection.entries,
-                reflection.bindings,
-                &wiring,
-                shipped,
-            )
-            .map_err(refused)?;
-            passes.push((wiring, program));
+            let program = WgpuProgram::of_wgsl(gpu, entries, bindings, &wiring, shipped);
+            passes.push((wiring, program.map_err(refused)?));
         }
         let values = Values {
             is_port: true,

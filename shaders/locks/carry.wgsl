@@ -25,7 +25,6 @@ struct Params {
 
 // A lock remembers a feature that is finer than a pixel through the frames in which no sample hits it.
 // It is a vec4: its position inside its texel, its own view distance, and the frames it has left to live.
-
 // A claim on a texel is a lock's life above the index of the texel that held the lock a frame ago.
 const LIFE_SHIFT: u32 = 27u;
 

@@ -22,12 +22,6 @@ struct Params {
 }
 @group(0) @binding(0) var<uniform> params: Params;
 
-// A lock remembers a feature that is finer than a pixel through the frames in which no sample hits it.
-// It is a vec4: its position inside its texel, its own view distance, and the frames it has left to live.
-
-// A claim on a texel is a lock's life above the index of the texel that held the lock a frame ago.
-const LIFE_SHIFT: u32 = 27u;
-
 fn onGrid(texel: vec2i, size: vec2f) -> bool {
     return all(texel >= vec2i(0)) & all(texel < vec2i(size));
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use shaderport_translate::{Feature, Options, Source, Stage, Translation};
+use shaderport_translate::{Feature, Limit, Options, Source, Stage, Translation};
 
 use crate::cli::output;
 use crate::error::{Error, Result, Status};
@@ -37,6 +37,9 @@ pub struct GlslArgs {
     include_dirs: Vec<PathBuf>,
     #[arg(long = "feature", value_name = "NAME", value_delimiter = ',', help = feature_help())]
     features: Vec<Feature>,
+    /// Raise one of WebGPU's default limits, as in `max-storage-textures-per-shader-stage=8`
+    #[arg(long = "limit", value_name = "NAME=N", value_parser = limit)]
+    limits: Vec<(Limit, u32)>,
     /// Give a format to an image that declares none, as in `result=rgba16float`
     #[arg(long = "image-format", value_name = "NAME=FORMAT", value_parser = image_format)]
     image_formats: Vec<(String, String)>,
@@ -71,6 +74,7 @@ pub fn run(args: &Args) -> Result<Status> {
     };
     let mut options = args.glsl.options();
     options.has_partner = true;
+    options.refuse_beyond_limits = true;
     let translations = translate(&sources, &options)?;
     for target in &targets {
         refuse_to_overwrite(
@@ -165,6 +169,7 @@ impl GlslArgs {
         options.defines = self.defines.clone();
         options.include_dirs = self.include_dirs.clone();
         options.features = self.features.clone();
+        options.limits = self.limits.clone();
         options.image_formats = self.image_formats.clone();
         options.shadertoy = self.shadertoy;
         options.group = self.group;
@@ -209,6 +214,20 @@ pub fn define(text: &str) -> std::result::Result<(String, String), String> {
         ("", _) => Err("the macro has no name".to_owned()),
         (name, value) => Ok((name.to_owned(), value.to_owned())),
     }
+}
+
+fn limit(text: &str) -> std::result::Result<(Limit, u32), String> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=N")?;
+    let limit = Limit::from_name(name).ok_or_else(|| {
+        let names: Vec<_> = Limit::ALL.iter().map(|limit| limit.name()).collect();
+        format!("the limits are {}", names.join(", "))
+    })?;
+    Ok((
+        limit,
+        value
+            .parse()
+            .map_err(|_| format!("`{value}` is no count"))?,
+    ))
 }
 
 fn image_format(text: &str) -> std::result::Result<(String, String), String> {

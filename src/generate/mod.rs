@@ -79,6 +79,7 @@ impl Generated {
         let passes = port
             .translate_exactly(&rewrites)
             .map_err(|error| port.blame(error))?;
+        crate::host::images::check_targets(&port.manifest, &passes)?;
         let diff = rewrite_diff(port, &rewrites, &passes);
         let mut files = port::wgsl_files(&passes);
         files.insert(DIFF_FILE.to_owned(), textdiff::without_styles(&diff));

@@ -9,7 +9,7 @@ use shaderport_webgpu::{Support, Usage};
 use super::shader::{Io, Shader, location};
 use super::{
     BindingType, Blend, BlendOperation, Description, Feature, Format, Override, Pass, Rename,
-    Rewrite, SampleType, Slot, Target, Texture, Type, layout, limits,
+    Rewrite, SampleType, Slot, Target, Texture, Type, images, layout, limits,
 };
 use crate::project::port::{Port, Translated, site_count};
 use crate::text::word;
@@ -19,6 +19,7 @@ use crate::text::word;
 pub(super) struct Declared<'a> {
     pub manifest: &'a Manifest,
     pub pass: &'a manifest::Pass,
+    pub widened: &'a images::Widened,
 }
 
 /// What the manifest puts at a binding.
@@ -31,7 +32,7 @@ pub(super) struct Wired<'a> {
 impl<'a> Declared<'a> {
     /// `name` is the binding's in the GLSL.
     pub fn wired(self, name: &str) -> Option<Wired<'a>> {
-        let Self { manifest, pass } = self;
+        let Self { manifest, pass, .. } = self;
         let read = pass.read.get(name);
         let resource = (read.map(|read| &read.resource))
             .or_else(|| Some(&pass.write.get(name)?.resource))
@@ -51,6 +52,9 @@ impl<'a> Declared<'a> {
     /// Of the texture behind the binding `name`.
     pub fn format(self, name: &str) -> Option<Format> {
         let resource = self.wired(name)?.resource;
+        if let Some(&(_, stored)) = self.widened.get(resource.as_str()) {
+            return Some(stored);
+        }
         let input = self
             .manifest
             .inputs
@@ -71,20 +75,29 @@ impl Description {
     /// Without what only the data flow tells: fetch counts and which uniforms and textures are read.
     pub(crate) fn of_port(port: &Port, translated: &[Translated]) -> Self {
         let manifest = &port.manifest;
+        let widened = &images::widened(manifest, translated);
         let passes = manifest
             .passes
             .iter()
             .zip(translated)
             .map(|(pass, translated)| {
                 let shaders: Vec<_> = translated.modules().map(Shader::of).collect();
-                Pass::of(&pass.name, &shaders, Some(Declared { manifest, pass }))
+                Pass::of(
+                    &pass.name,
+                    &shaders,
+                    Some(Declared {
+                        manifest,
+                        pass,
+                        widened,
+                    }),
+                )
             });
         let rewrites = manifest.rewrites.iter().map(|rewrite| Rewrite {
             name: rewrite.name.to_string(),
             sites: site_count(translated, &rewrite.name),
         });
         Self {
-            textures: textures(manifest),
+            textures: textures(manifest, widened),
             rewrites: rewrites.collect(),
             variants: manifest.variants.keys().map(Text::to_string).collect(),
             ..Self::of_passes(&port.name, passes.collect())
@@ -114,7 +127,7 @@ impl Description {
     }
 }
 
-fn textures(manifest: &Manifest) -> Vec<Texture> {
+fn textures(manifest: &Manifest, widened: &images::Widened) -> Vec<Texture> {
     let inputs = (manifest.inputs.iter())
         .map(|(name, input)| (name, input.role.map(word), input.format(), &input.size));
     let written = (manifest.textures.iter()).map(|(name, texture)| {
@@ -128,10 +141,12 @@ fn textures(manifest: &Manifest) -> Vec<Texture> {
     let textures = inputs.chain(written).map(|(name, role, format, size)| {
         let writers = (manifest.passes.iter())
             .filter(|pass| pass.write.values().any(|write| write.resource == *name));
+        let widening = widened.get(name.as_str()).copied();
         Texture {
             name: name.to_string(),
             role,
-            format,
+            format: widening.map_or(format, |(_, stored)| stored),
+            widened_from: widening.map(|(upstream, _)| upstream),
             size: size.as_ref().map_or("render".to_owned(), Text::to_string),
             written_by: writers.map(|pass| pass.name.to_string()).collect(),
             read_by: Vec::new(),

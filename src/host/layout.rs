@@ -6,6 +6,7 @@ use naga::{ImageClass, ImageDimension, ScalarKind, StorageAccess, TypeInner};
 use shaderport_translate::{Resource, ResourceKind};
 
 use super::describe::{Declared, Wired};
+use super::images;
 use super::shader::Shader;
 use super::{
     Access, Binding, BindingType, BufferType, Dimension, Field, Format, SampleType, SamplerType,
@@ -163,6 +164,9 @@ fn binding(
         previous_frame: wired.as_ref().is_some_and(|wired| wired.previous_frame),
         resource: wired.map(|wired| wired.resource.to_string()),
         format: declared.and_then(|declared| declared.format(&resource.glsl_name)),
+        lowered: resource.lowered.clone(),
+        images: (resource.lowered.as_ref())
+            .map_or(Vec::new(), |image| images::buffered(image, declared)),
         fetches: None,
         fields: fields(all),
         data_type,

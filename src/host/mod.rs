@@ -4,6 +4,7 @@
 //! and the layouts that the oracle runs the port with are all read from it.
 
 mod describe;
+pub(crate) mod images;
 mod layout;
 pub(crate) mod limits;
 pub(crate) mod rust;
@@ -17,12 +18,13 @@ use std::fmt::Display;
 
 use serde::{Serialize, Serializer};
 pub use shaderport_manifest::{BlendFactor, BlendOperation};
-pub use shaderport_translate::Stage;
+pub use shaderport_translate::{Stage, image};
 pub use shaderport_webgpu::layout::{
     Access, BindingType, BufferType, Dimension, SampleType, SamplerType, Visibility,
 };
 pub use shaderport_webgpu::{Feature, Format, Limit};
 
+pub use images::BufferedImage;
 pub use types::{Member, Scalar, Struct, Type};
 
 /// A port, or one shader, as its host sees it. `Display` gives the text of `shaderport inspect`.
@@ -107,6 +109,10 @@ pub struct Binding {
     pub format: Option<Format>,
     /// Whether it is as the previous frame left it.
     pub previous_frame: bool,
+    /// What it stands for, if upstream has an image here that the target cannot bind.
+    pub lowered: Option<image::LoweredImage>,
+    /// If that is a buffer, each image in it. The host makes the buffer and writes its header.
+    pub images: Vec<BufferedImage>,
     /// Of a texture that is read.
     pub fetches: Option<Fetches>,
     /// A block's members, by offset.
@@ -224,6 +230,8 @@ pub struct Texture {
     pub role: Option<String>,
     /// The format that the host creates it with.
     pub format: Format,
+    /// Upstream's format, where `format` is a wider one. The channels that it lacks are cleared to 0, and alpha to 1.
+    pub widened_from: Option<Format>,
     /// Its size as the manifest spells it.
     pub size: String,
     /// Empty for an input from the host.

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use super::{Binding, BindingType, Description, Fetches, Field, Pass, Stage, Target, Texture};
+use super::{
+    Binding, BindingType, BufferedImage, Description, Fetches, Field, Pass, Stage, Target, Texture,
+};
 use crate::text::{HEADING, count, word};
 
 impl fmt::Display for Description {
@@ -80,7 +82,8 @@ impl fmt::Display for Pass {
         let rows = inputs
             .chain(self.bindings.iter().flat_map(binding_rows))
             .chain(self.targets.iter().map(target_row));
-        table(f, rows.chain(overrides).chain(renamed))
+        table(f, rows.chain(overrides).chain(renamed))?;
+        (self.bindings.iter()).try_for_each(|binding| lowering(f, binding))
     }
 }
 
@@ -154,9 +157,34 @@ fn binding_rows(binding: &Binding) -> Vec<Vec<String>> {
         kind,
         notes.join("; "),
     ];
-    std::iter::once(head)
-        .chain(binding.fields.iter().map(field_row))
-        .collect()
+    let fields = binding.fields.iter().filter(|_| binding.lowered.is_none());
+    std::iter::once(head).chain(fields.map(field_row)).collect()
+}
+
+/// What the host must do for a lowered image.
+fn lowering(f: &mut fmt::Formatter<'_>, binding: &Binding) -> fmt::Result {
+    let Some(image) = &binding.lowered else {
+        return Ok(());
+    };
+    writeln!(f, "  lowered: `{}` is {image}", binding.name)?;
+    writeln!(f, "    {}", image.host_part())?;
+    let array = |image: &BufferedImage| image.name.split('[').next().map(str::to_owned);
+    for same in (binding.images).chunk_by(|a, b| (array(a), &a.resource) == (array(b), &b.resource))
+    {
+        let names = match same {
+            [first, .., last] => format!("`{}` to `{}`", first.name, last.name),
+            _ => format!("`{}`", same[0].name),
+        };
+        let texture =
+            (same[0].resource.as_ref()).map_or(String::new(), |name| format!(" from `{name}`"));
+        let back = if same[0].copied_back {
+            ", and back after it"
+        } else {
+            ""
+        };
+        writeln!(f, "    copy {names} in{texture} before the pass{back}")?;
+    }
+    Ok(())
 }
 
 fn field_row(field: &Field) -> Vec<String> {
@@ -216,7 +244,10 @@ fn texture_row(texture: &Texture) -> Vec<String> {
     vec![
         texture.name.clone(),
         role,
-        texture.format.to_string(),
+        match texture.widened_from {
+            Some(upstream) => format!("{} (for {upstream})", texture.format),
+            None => texture.format.to_string(),
+        },
         texture.size.clone(),
         life.join("; "),
     ]

@@ -99,7 +99,8 @@ impl Pass {
         self.bindings.iter().any(|binding| {
             binding.resource.as_deref() == Some(texture)
                 && binding.previous_frame == previous_frame
-                && binding.fetches.is_some_and(|fetches| fetches.port > 0)
+                && (binding.fetches.is_some_and(|fetches| fetches.port > 0)
+                    || binding.lowered.as_ref().is_some_and(|image| image.read))
         })
     }
 }

@@ -49,7 +49,14 @@ impl Port {
 pub fn of(port: &Port, hand_written: Option<&Path>) -> Result<(Job, Option<Warning>)> {
     let manifest = &port.manifest;
     let glsl = upstream(port)?;
-    let job = |wgsl| Job::new(&port.name, manifest.clone(), glsl, wgsl);
+    let rewrites = port.rewrites();
+    let generated = (rewrites.as_ref().ok()).and_then(|rewrites| translated(port, rewrites).ok());
+    let job = |mut wgsl: Wgsl| {
+        if let Some((generated, _)) = &generated {
+            wgsl.lowered.clone_from(&generated.lowered);
+        }
+        Job::new(&port.name, manifest.clone(), glsl, wgsl)
+    };
     if let Some(dir) = hand_written {
         return Ok((job(Wgsl::load_hand_written(dir, manifest)?), None));
     }
@@ -57,10 +64,8 @@ pub fn of(port: &Port, hand_written: Option<&Path>) -> Result<(Job, Option<Warni
         .map_err(|error| Error::from(error).help("`shaderport regen` generates the WGSL"))?;
     let mut job = job(wgsl);
 
-    let rewrites = port.rewrites()?;
-    let current = translated(port, &rewrites)
-        .ok()
-        .filter(|(wgsl, _)| is_on_disk(port, wgsl));
+    let rewrites = rewrites?;
+    let current = generated.filter(|(wgsl, _)| is_on_disk(port, wgsl));
     let stale = format!(
         "the WGSL in {} is not what the manifest generates now",
         port.dir.display()
@@ -91,7 +96,16 @@ pub fn fresh(port: &Port) -> Result<Job> {
 pub fn translated(port: &Port, rewrites: &[Rewrite]) -> Result<(Wgsl, Option<Wgsl>)> {
     let wgsl = |rewrites: &[Rewrite]| -> Result<Wgsl> {
         let mut wgsl = Wgsl::default();
-        wgsl.files = port::wgsl_files(&port.translate(rewrites)?);
+        let passes = port.translate(rewrites)?;
+        wgsl.files = port::wgsl_files(&passes);
+        for pass in &passes {
+            let resources = pass
+                .modules()
+                .flat_map(|module| &module.reflection.resources);
+            let lowered =
+                resources.filter_map(|own| Some((own.name.clone(), own.lowered.clone()?)));
+            wgsl.lowered.insert(pass.name.clone(), lowered.collect());
+        }
         Ok(wgsl)
     };
     let preserving: Vec<_> = rewrites

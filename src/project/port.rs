@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use shaderport_manifest::lock::Lock;
 use shaderport_manifest::{Manifest, Pass, Text};
-use shaderport_translate::{Matches, Options, Rewrite, Source, Stage, Translation};
+use shaderport_translate::{Limit, Matches, Options, Rewrite, Source, Stage, Translation};
 
 use crate::error::{Error, Result};
 use crate::project::files;
@@ -183,7 +183,14 @@ impl Port {
             .map(|dir| self.upstream_dir.join(dir.as_str()))
             .collect();
         options.include_root = Some(self.upstream_dir.clone());
-        options.features = manifest.capabilities()?.features;
+        let target = manifest.capabilities()?;
+        options.limits = (Limit::ALL
+            .iter()
+            .map(|&limit| (limit, target.limits[limit])))
+        .collect();
+        options.features = target.features;
+        options.host_is_described = true;
+        options.format_overrides = manifest.format_overrides(pass);
         let pinned = self
             .pinned
             .as_ref()

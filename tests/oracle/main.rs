@@ -4,6 +4,7 @@ mod conventions;
 mod formats;
 mod frames;
 mod graphs;
+mod lowered;
 mod project;
 mod resources;
 mod temporal;

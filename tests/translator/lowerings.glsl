@@ -481,3 +481,134 @@ void main() {
 }
 //> has: @location(2)
 //> lacks: @location(3)
+
+//== wider-formats.comp
+#version 450
+layout(local_size_x = 1) in;
+layout(binding = 0, r11f_g11f_b10f) writeonly uniform image2D glow;
+layout(binding = 1, rg16_snorm) writeonly uniform image2DArray normals[2];
+layout(binding = 3, rgb10_a2ui) writeonly uniform uimage3D ids;
+layout(binding = 4, r8) readonly uniform image2D mask;
+void main() {
+    imageStore(glow, imageSize(mask), imageLoad(mask, ivec2(0)));
+    imageStore(normals[gl_WorkGroupID.x], ivec3(0), vec4(1));
+    imageStore(ids, ivec3(0), uvec4(1));
+}
+//> has: // lowered: `glow` is an `rgba16float` storage texture
+//> has: normals_1: texture_storage_2d_array<rg32float, write>
+//> has: mask: texture_2d<f32>
+//> warns: `ids` is an `rgba16uint` storage texture
+
+//== formats-that-the-target-names.comp storage-formats
+#version 450
+layout(local_size_x = 1) in;
+layout(binding = 0, r8) uniform image2D trail;
+void main() { imageStore(trail, ivec2(0), imageLoad(trail, ivec2(1))); }
+//> has: texture_storage_2d<r8unorm, read_write>
+//> lacks: lowered
+
+//== images-as-buffers.comp
+#version 450
+layout(local_size_x = 8) in;
+layout(binding = 0, rgba16f) coherent uniform image2D mips[13];
+layout(binding = 1, r32i) uniform iimage1D counter;
+layout(binding = 2, rg8i) uniform iimageCubeArray cubes;
+layout(binding = 3, r32f) coherent uniform image2D partial;
+void main() {
+    int turn = imageAtomicExchange(counter, 0, imageSize(cubes).z);
+    imageStore(mips[turn], ivec2(0), imageLoad(mips[turn + 1], imageSize(mips[2])));
+    memoryBarrierImage();
+    barrier();
+    imageStore(cubes, ivec3(0), imageLoad(cubes, ivec3(1)));
+    imageStore(partial, ivec2(0), imageLoad(partial, ivec2(1)));
+}
+//> has: images: array<vec4i, 13>,\n    texels: array<array<atomic<u32>, 2>>,
+//> has: storageBarrier();
+//> has: cubes.size / vec3i(1, 1, 6)
+//> warns: `partial` is a storage buffer of `r32float` texels, since only atomics pass between workgroups
+
+//== coherent-image-that-fits.comp
+#version 450
+layout(local_size_x = 1) in;
+layout(binding = 3, r32f) coherent uniform image2D partial;
+void main() { imageStore(partial, ivec2(0), imageLoad(partial, ivec2(1))); }
+//> has: @binding(3) var partial: texture_storage_2d<r32float, read_write>
+//> warns: WGSL has no `coherent`
+
+//== coherent-members.comp
+#version 450
+layout(local_size_x = 1) in;
+struct Tile { vec3 sum; int count; };
+layout(binding = 0) coherent buffer Shared { float only_stored; vec2 pair; Tile tiles[]; };
+layout(binding = 1) buffer Some { coherent uint flag; uint plain; };
+void main() {
+    pair += tiles[0].sum.xz;
+    tiles[1] = tiles[2];
+    only_stored = pair.y;
+    flag++;
+    plain++;
+}
+//> has: only_stored: f32,
+//> has: bitcast<f32>(atomicLoad(&shared_.pair[1]))
+//> has: sum: array<atomic<u32>, 3>,
+//> has: flag: atomic<u32>,\n    plain: u32,
+
+//== high-bindings.frag
+#version 450
+layout(binding = 2000) uniform sampler2D late;
+layout(binding = 1000) uniform sampler linear;
+layout(binding = 5) uniform texture2D early;
+layout(location = 0) out vec4 color;
+void main() { color = texture(late, vec2(0)) + texture(sampler2D(early, linear), vec2(0)); }
+//> has: @binding(5) var early
+//> has: // lowered: binding 1000 in the GLSL\n@group(0) @binding(6) var linear
+//> has: @binding(8) var late_sampler
+//> warns: binding 2000 is now 7
+
+//== unused-resources-cost-nothing.comp
+#version 450
+layout(local_size_x = 1) in;
+layout(binding = 0, rgba8) uniform image2D used;
+layout(binding = 1, rgba8) uniform image2D spare[4];
+layout(binding = 9) uniform sampler2D many[64];
+layout(set = 7, binding = 0) buffer Far { int far; };
+void never_called() { far = 1; }
+void main() { imageStore(used, ivec2(0), vec4(1)); }
+//> has: var used: texture_storage_2d<rgba8unorm, write>
+//> lacks: spare
+//> lacks: many
+//> lacks: far
+
+//== beyond-the-limits.comp
+#version 450
+layout(local_size_x = 32, local_size_y = 16) in;
+shared vec3 colors[1025];
+shared vec4 never_used[4096];
+void main() { colors[0] = vec3(1); }
+//> warns: `max-compute-invocations-per-workgroup` of 512, and the target has 256
+//> warns: `max-compute-workgroup-storage-size` of 16400,
+
+//== subgroups-in-rows.comp subgroups
+#version 450
+layout(local_size_x = 8, local_size_y = 8) in;
+layout(binding = 0) buffer Out { uvec4 masks[]; };
+uint lane() { return gl_SubGroupInvocationARB; }
+void main() { masks[gl_SubgroupID * gl_SubGroupSizeARB + gl_SubgroupInvocationID + lane()] = gl_SubgroupGtMask; }
+//> has: = subgroupExclusiveAdd(1u);
+//> has: gl_SubgroupID = subgroup_rank(gl_LocalInvocationIndex);
+
+//== subgroup-mask-without-the-feature.comp
+#version 450
+layout(binding = 0) buffer Out { uvec4 mask; };
+void main() { mask = gl_SubgroupLtMask; }
+//> refused: no subgroup operations
+
+//== short-literals-and-overloads.frag
+#version 450
+layout(location = 0) out vec4 color;
+float most(float a, float b) { return max(a, b); }
+vec3 most(vec3 a, vec3 b) { return max(a, b); }
+void main() { color = vec4(most(color.rgb, vec3(float(1.f))), most(float(-2.0), color.a > 0.0 ? int(-1) : int(-2))); }
+//> has: most_vec3f(out.color.rgb, vec3f(1.f))
+//> lacks: i32(-
+//> lacks: f32(-

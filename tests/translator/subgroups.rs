@@ -15,6 +15,8 @@ struct Invocation {
     lane: usize,
     active: bool,
     values: Vec<i64>,
+    /// How many of them the argument takes.
+    width: usize,
 }
 
 /// One component of the result, or nothing where GLSL leaves it undefined.
@@ -33,7 +35,27 @@ fn expected(function: &str, own: &Invocation, all: &[Invocation], at: usize) -> 
     };
     let product = |upto| values(upto).fold(1, i64::wrapping_mul);
     let every = usize::MAX;
-    Some(match function.strip_prefix("subgroup").unwrap() {
+    // The lanes that the invocation's own values name, as a ballot.
+    let ballot = || (0..128).filter(|lane| (own.values[lane / 32] >> (lane % 32)) & 1 == 1);
+    let name = match function {
+        "allInvocationsARB" => "All",
+        "anyInvocationARB" => "Any",
+        "allInvocationsEqualARB" => "AllEqual",
+        "readInvocationARB" => "Shuffle",
+        "readFirstInvocationARB" => "BroadcastFirst",
+        _ => function.strip_prefix("subgroup").unwrap(),
+    };
+    Some(match name {
+        "AllEqual" => i64::from(
+            group
+                .iter()
+                .all(|other| other.values[..own.width] == own.values[..own.width]),
+        ),
+        "BallotInclusiveBitCount" => ballot().filter(|&lane| lane <= own.lane).count() as i64,
+        "BallotExclusiveBitCount" => ballot().filter(|&lane| lane < own.lane).count() as i64,
+        "BallotFindLSB" => ballot().next()? as i64,
+        "BallotFindMSB" => ballot().next_back()? as i64,
+        "InverseBallot" => i64::from(ballot().any(|lane| lane == own.lane)),
         "Elect" => i64::from(group[0].lane == own.lane),
         "All" | "Min" => values(every).min()?,
         "Any" | "Max" => values(every).max()?,
@@ -71,7 +93,8 @@ fn expected(function: &str, own: &Invocation, all: &[Invocation], at: usize) -> 
 /// Small whole numbers, mostly 1 for a product, so that floats hold every result exactly.
 fn value(function: &str, scalar: Scalar, seed: u32) -> u32 {
     match (scalar, noise(seed) % 8) {
-        (Scalar::Bool, bits) if function == "subgroupAny" => u32::from(bits == 0),
+        (_, _) if function.contains("Equal") => u32::from(noise(seed).is_multiple_of(16)),
+        (Scalar::Bool, bits) if function.to_lowercase().contains("any") => u32::from(bits == 0),
         (Scalar::Bool, bits) => u32::from(bits != 0),
         (_, bits) if function.ends_with("Mul") => 1 + u32::from(bits < 2),
         (Scalar::Uint, bits) => bits,
@@ -79,7 +102,7 @@ fn value(function: &str, scalar: Scalar, seed: u32) -> u32 {
     }
 }
 
-fn check(signature: &str) -> Result<String, String> {
+fn check(signature: &str, rows: usize) -> Result<String, String> {
     let (head, parameters) = signature.trim_end_matches(')').split_once('(').unwrap();
     let (returns, function) = head.split_once(' ').unwrap();
     let types: Vec<&str> = parameters.split_terminator(", ").collect();
@@ -107,7 +130,7 @@ fn check(signature: &str) -> Result<String, String> {
         .collect();
     let glsl = format!(
         "#version 450
-layout(local_size_x = {INVOCATIONS}) in;
+layout(local_size_x = {INVOCATIONS} / {rows}, local_size_y = {rows}) in;
 layout(std430, binding = 0) buffer Words {{ int words[]; }};
 void main() {{
     uint first = gl_LocalInvocationIndex * {WORDS}u;
@@ -138,6 +161,9 @@ void main() {{
         subgroup: words[0],
         lane: words[1] as usize,
         active: words[3] != 0,
+        width: types
+            .first()
+            .map_or(0, |ty| Type::parse(ty).components.len()),
         values: words[4..8]
             .iter()
             .map(|&word| {
@@ -178,7 +204,7 @@ void main() {{
 fn every_signature_meets_its_definition() {
     // Scalars and one width of vector: each signature is a pipeline of its own.
     let is_chosen = |signature: &String| {
-        signature.contains(" subgroup")
+        (signature.contains(" subgroup") || signature.contains("ARB("))
             && !signature.contains("16")
             && !signature.contains("vec2")
             && (!signature.contains("vec4") || signature.contains("Ballot"))
@@ -190,7 +216,9 @@ fn every_signature_meets_its_definition() {
     assert!(signatures.len() > 100, "only {}", signatures.len());
     let (mut modules, mut faults) = (Vec::new(), Vec::new());
     for signature in signatures {
-        match check(&signature) {
+        // In a workgroup of several rows the ids are derived, which shows in what depends on the lane.
+        let rows = if signature.starts_with("uint ") { 4 } else { 1 };
+        match check(&signature, rows) {
             Ok(wgsl) => modules.push(("subgroup".to_owned(), wgsl)),
             Err(fault) => faults.push(format!("{signature}: {fault}")),
         }

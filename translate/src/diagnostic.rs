@@ -120,6 +120,13 @@ impl Diagnostic {
         }
     }
 
+    pub(crate) fn add_help(&mut self, help: &str) {
+        let text = self.rendered.trim_end();
+        // In line with the excerpt's margin.
+        let margin = (text.lines().nth(1)).map_or(1, |line| line.len() - line.trim_start().len());
+        self.rendered = format!("{text}\n{}= help: {help}\n", " ".repeat(margin));
+    }
+
     /// False for a warning.
     pub fn is_error(&self) -> bool {
         self.error

@@ -42,6 +42,7 @@ mod diagnostic;
 mod glsl;
 mod limits;
 mod lower;
+mod macro_hint;
 mod options;
 mod pipeline;
 mod preprocess;
@@ -56,7 +57,7 @@ pub use diagnostic::{Diagnostic, Diagnostics};
 pub use options::{Options, Source, Stage};
 pub use reflect::{Attribute, Member, Reflection, Resource, ResourceKind};
 pub use rewrite::{Action, Matches, Pruned, Rewrite, Site, Step, check_sites, unknown_resources};
-pub use shaderport_webgpu::Feature;
+pub use shaderport_webgpu::{Feature, Format, Limit, image};
 pub use source::Location;
 
 use std::path::PathBuf;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use crate::{Feature, Rewrite};
+use crate::{Feature, Format, Limit, Rewrite};
 
 /// The pipeline stage that a shader runs in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -97,6 +97,12 @@ pub struct Options {
     pub include_root: Option<PathBuf>,
     /// What the target has beyond core WebGPU.
     pub features: Vec<Feature>,
+    /// The target's limits, where they differ from WebGPU's defaults.
+    pub limits: Vec<(Limit, u32)>,
+    /// Whether a shader that exceeds a limit is an error. Otherwise it gets a warning.
+    pub refuse_beyond_limits: bool,
+    /// Formats that replace those that images declare, by image name.
+    pub format_overrides: Vec<(String, Format)>,
     /// Formats for images that declare none, as image name and format.
     pub image_formats: Vec<(String, String)>,
     /// Whether the source is a Shadertoy `mainImage`.
@@ -108,6 +114,12 @@ pub struct Options {
     /// Whether a lone vertex or fragment shader will meet another that is translated apart. It then gets a warning if
     /// its locations or bindings had to be chosen.
     pub has_partner: bool,
+    /// The host follows a port's description, so lowered images, bindings and limits need no warning.
+    #[doc(hidden)]
+    pub host_is_described: bool,
+    /// For reading the data flow: every image stays a storage texture, and needs no feature.
+    #[doc(hidden)]
+    pub native_images: bool,
     /// For our tests: panic if a lowering leaves the typed tree invalid.
     #[doc(hidden)]
     pub validate_tree: bool,

@@ -6,8 +6,8 @@ use crate::preprocess::preprocess;
 use crate::source::Sources;
 use crate::tree::Module;
 use crate::{
-    Diagnostic, Diagnostics, Matches, Options, Pruned, Source, Translation, glsl, limits, reflect,
-    rewrite, shadertoy, wgsl,
+    Diagnostic, Diagnostics, Matches, Options, Pruned, Source, Translation, glsl, limits,
+    macro_hint, reflect, rewrite, shadertoy, wgsl,
 };
 
 /// What reading a shader leaves for the end.
@@ -29,7 +29,7 @@ pub(crate) fn run(
 ) -> Result<Vec<Translation>, Diagnostics> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
-        match thread.spawn_scoped(scope, || phases(sources, options, lap)) {
+        match thread.spawn_scoped(scope, || phases_with_hint(sources, options, lap)) {
             Ok(running) => running
                 .join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
@@ -38,6 +38,20 @@ pub(crate) fn run(
                 &[],
             )])),
         }
+    })
+}
+
+fn phases_with_hint(
+    sources: &[Source],
+    options: &Options,
+    lap: Lap,
+) -> Result<Vec<Translation>, Diagnostics> {
+    phases(sources, options, lap).map_err(|mut errors| {
+        macro_hint::suggest(&mut errors, sources, options, |options| {
+            let outcome = phases(sources, options, &mut |_| {});
+            outcome.err().unwrap_or_default()
+        });
+        errors
     })
 }
 

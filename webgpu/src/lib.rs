@@ -5,6 +5,7 @@
 
 mod feature;
 mod format;
+pub mod image;
 pub mod layout;
 mod limit;
 

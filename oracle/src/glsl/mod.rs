@@ -90,6 +90,9 @@ impl Source<'_> {
                 .into_iter()
                 .map(|(name, format)| (name, format.glsl_name()))
                 .collect(),
+            overridden: (manifest.format_overrides(pass).into_iter())
+                .map(|(name, _)| name)
+                .collect(),
         }
     }
 }

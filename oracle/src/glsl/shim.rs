@@ -7,6 +7,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use shaderport_manifest::Format;
+
 use super::lex::{is_word, tokens, without_comments};
 use crate::Edit;
 use crate::plan::interface::Stage;
@@ -45,6 +47,8 @@ pub(crate) struct Settings {
     pub clamped: Option<Vec<String>>,
     /// Image name to its layout qualifier, for those declared with none.
     pub formats: HashMap<String, &'static str>,
+    /// The images whose declared format gives way to that in `formats`.
+    pub overridden: Vec<String>,
 }
 
 /// A declaration outside any function: a variable or a block.
@@ -351,16 +355,29 @@ impl Shader {
                     self.drop_layouts(found.head.clone(), &["std430"]);
                 }
             } else if let Some(format) = settings.formats.get(&found.name) {
-                let mut words = found.head.clone().map(|at| self.word(at));
-                let is_format = |word: &str| {
-                    ["r1", "r3", "r8", "rg"]
+                let is_image = |at| {
+                    let ty = self
+                        .word(at)
+                        .trim_start_matches("ui")
+                        .trim_start_matches('i');
+                    ["mage1D", "mage2D", "mage3D", "mageCube"]
                         .iter()
-                        .any(|start| word.starts_with(start))
+                        .any(|kind| ty.starts_with(kind))
                 };
-                if words.clone().any(|word| word.ends_with("image2D"))
-                    && !words.any(|word| word != found.name && is_format(word))
-                {
-                    self.set(uniform, format!("layout({format}) uniform"));
+                let is_format = |&at: &usize| {
+                    matches!(self.word(at + 1), "," | ")")
+                        && Format::from_name(self.word(at)).is_some()
+                };
+                match found.head.clone().find(is_format) {
+                    _ if !found.head.clone().any(is_image) => {}
+                    None => self.set(uniform, format!("layout({format}) uniform")),
+                    Some(at)
+                        if settings.overridden.contains(&found.name)
+                            && self.word(at) != *format =>
+                    {
+                        self.set(at, *format)
+                    }
+                    Some(_) => {}
                 }
             }
         }
@@ -483,6 +500,7 @@ mod tests {
             defines: Vec::new(),
             clamped: Some(vec!["Color".into()]),
             formats,
+            overridden: Vec::new(),
         };
         Shader::new("test", text, stage, &settings)
     }

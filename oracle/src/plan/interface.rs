@@ -71,6 +71,8 @@ pub(crate) struct TextureSlot {
     /// An image's format and whether it is stored to, where the API tells.
     pub format: Option<Format>,
     pub writes: bool,
+    /// The format that a port holds a lowered image in.
+    pub stored: Option<Format>,
     pub dimension: Dimension,
     /// It must be bound to a depth format.
     pub is_depth: bool,
@@ -86,6 +88,7 @@ impl TextureSlot {
             is_image: false,
             format: None,
             writes: false,
+            stored: None,
             dimension: Dimension::D2,
             is_depth: false,
             is_multisampled: false,

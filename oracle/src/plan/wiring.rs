@@ -29,6 +29,8 @@ pub(crate) struct Link {
     pub usage: Use,
     /// What the binding gets it as.
     pub format: Format,
+    /// What a port's host creates the texture as: `format`, unless an image was lowered.
+    pub stored: Format,
     pub is_multisampled: bool,
     pub previous: bool,
     /// How a combined sampler reads it, and a depth attachment's test.
@@ -110,6 +112,16 @@ impl Wiring {
             constants,
             interface,
         })
+    }
+
+    /// A texture that one pass needs in a wider format has that format in every pass.
+    pub fn widen_textures<'w>(all: impl Iterator<Item = &'w mut Self>) {
+        let mut links: Vec<_> = all.flat_map(|wiring| &mut wiring.textures).collect();
+        let widened = links.iter().filter(|link| link.stored != link.format);
+        let widened: IndexMap<_, _> = widened.map(|link| (link.resource, link.stored)).collect();
+        for link in links.iter_mut().filter(|link| !link.format.is_depth()) {
+            link.stored = *widened.get(&link.resource).unwrap_or(&link.stored);
+        }
     }
 
     /// Textures, buffers, outputs, then depth.
@@ -250,6 +262,7 @@ impl Wirer<'_> {
             resource: index,
             usage,
             format: resource.format,
+            stored: resource.format,
             is_multisampled: shape.is_some_and(|shape| shape.samples > 1),
             previous: read.is_some_and(|read| read.frame == Some(Frame::Previous))
                 || onto == Some(index),
@@ -396,6 +409,7 @@ impl Wirer<'_> {
         if slot.is_depth && !link.format.is_depth() {
             link.format = Format::Depth32Float;
         }
+        link.stored = slot.stored.unwrap_or(link.format);
         let (name, resource, format) = (
             &slot.names[0],
             &self.resources[link.resource].name,

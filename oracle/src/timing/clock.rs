@@ -66,7 +66,9 @@ impl Timed for WgpuProgram {
     ) -> Result<Stopwatch<'a>, String> {
         let gpu = &self.pipeline.gpu;
         let (device, queue) = (&gpu.device, &gpu.queue);
-        let bound = gpu.guard(|| self.pipeline.bind(self.work(wiring, call).0))?;
+        let staged = self.stage(wiring, call);
+        let resources = self.work(wiring, call, &staged).0.resources;
+        let bound = gpu.guard(|| self.pipeline.bind(&resources, self.command(wiring, call)))?;
         // The ends of the untimed pass and of the last one, as on the GL side.
         let measure = move |repeats| {
             let queries = device.create_query_set(&wgpu::QuerySetDescriptor {

@@ -124,3 +124,15 @@ pub(super) const BALLOT_BIT: &str = "\
 fn $name(ballot: vec4u, index: vec4u) -> bool {
     return extractBits(ballot[index.x / 32u], index.x % 32u, 1u) != 0u;
 }";
+
+pub(super) const BALLOT_FIRST: &str = "\
+fn $name(ballot: vec4u) -> u32 {
+    let lanes = select(vec4u(128), firstTrailingBit(ballot) + vec4u(0, 32, 64, 96), ballot != vec4u(0));
+    return min(min(lanes.x, lanes.y), min(lanes.z, lanes.w));
+}";
+
+pub(super) const BALLOT_LAST: &str = "\
+fn $name(ballot: vec4u) -> u32 {
+    let lanes = select(vec4u(0), firstLeadingBit(ballot) + vec4u(0, 32, 64, 96), ballot != vec4u(0));
+    return max(max(lanes.x, lanes.y), max(lanes.z, lanes.w));
+}";

@@ -31,6 +31,8 @@ pub(crate) enum Wgsl {
     Derivative(&'static str),
     Atomic(&'static str),
     Subgroup(&'static str),
+    /// Built from other subgroup operations by `lower::subgroups`.
+    ComposedSubgroup,
     Barrier {
         workgroup: bool,
         storage: bool,
@@ -143,7 +145,7 @@ impl Builtin {
     pub fn synchronises(&self) -> bool {
         matches!(
             self.wgsl,
-            Wgsl::Atomic(_) | Wgsl::Barrier { .. } | Wgsl::Subgroup(_)
+            Wgsl::Atomic(_) | Wgsl::Barrier { .. } | Wgsl::Subgroup(_) | Wgsl::ComposedSubgroup
         )
     }
 

@@ -51,6 +51,13 @@ static TABLE: &[(&str, &[Stage], &str, Kind)] = &[
     ("gl_NumWorkGroups", &[Compute], "uvec3", In(NumWorkgroups)),
     ("gl_SubgroupSize", &[Fragment, Compute], "uint", In(SubgroupSize)),
     ("gl_SubgroupInvocationID", &[Fragment, Compute], "uint", In(SubgroupInvocationId)),
+    ("gl_SubGroupSizeARB", &[Fragment, Compute], "uint", In(SubgroupSize)),
+    ("gl_SubGroupInvocationARB", &[Fragment, Compute], "uint", In(SubgroupInvocationId)),
+    ("gl_SubgroupEqMask", &[Fragment, Compute], "uvec4", Unwired),
+    ("gl_SubgroupLtMask", &[Fragment, Compute], "uvec4", Unwired),
+    ("gl_SubgroupLeMask", &[Fragment, Compute], "uvec4", Unwired),
+    ("gl_SubgroupGtMask", &[Fragment, Compute], "uvec4", Unwired),
+    ("gl_SubgroupGeMask", &[Fragment, Compute], "uvec4", Unwired),
     ("gl_SubgroupID", &[Compute], "uint", In(SubgroupId)),
     ("gl_NumSubgroups", &[Compute], "uint", In(NumSubgroups)),
 

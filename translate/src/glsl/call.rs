@@ -167,7 +167,7 @@ impl Checker<'_> {
         let stage = self.module.stage;
         let allowed = match builtin.wgsl {
             Wgsl::Refused(feature) => return self.lacks(range, feature),
-            Wgsl::Subgroup(_) => {
+            Wgsl::Subgroup(_) | Wgsl::ComposedSubgroup => {
                 return self.require(Feature::Subgroups, range, "subgroup operations");
             }
             Wgsl::Derivative(_) => stage == Stage::Fragment,

@@ -149,7 +149,15 @@ impl Checker<'_> {
                 {
                     self.module.items.push(Item::Struct(block));
                 }
+                let comments = definition.and_then(|span| self.unit.macro_comments.get(&span));
+                let notes = |texts: Vec<String>, trailing: bool| {
+                    (texts.into_iter())
+                        .map(move |text| Item::Note(Note::Comment { text, trailing }))
+                };
+                let comments = comments.cloned().unwrap_or_default();
+                self.module.items.extend(notes(comments.above, false));
                 self.module.items.push(Item::Var(id));
+                self.module.items.extend(notes(comments.trailing, true));
                 if definition.is_some_and(|span| self.macros.commented.contains(&span))
                     && let Some(Item::Note(Note::Comment { text, .. })) =
                         next.take_if(|item| matches!(item, Item::Note(Note::Comment { .. })))

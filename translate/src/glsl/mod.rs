@@ -90,10 +90,11 @@ fn declarations(unit: &Preprocessed, module: &mut Module, problems: &mut Vec<Pro
     }));
     let mut checker = Checker::new(unit, module, problems);
     checker.macros = macros::ConstantMacros::of(unit);
-    let mut printed_until = None;
+    let (mut printed_until, mut prototype_notes) = (None, FxHashMap::default());
     for declaration in parsed.0 {
         let range = tokens_of(&declaration);
         checker.item_notes(range.start, printed_until);
+        checker.move_prototype_notes(&declaration, &mut prototype_notes);
         let items = checker.module.items.len();
         // An error has been recorded, and later declarations may show more.
         let _ = match &declaration.content {

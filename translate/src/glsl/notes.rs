@@ -80,6 +80,30 @@ impl Checker<'_> {
         self.macros.declaration_start = attached_start(&self.module.items, self.module.items.len());
     }
 
+    /// The comments above a prototype in an included file wait in `held` for the function's definition.
+    pub fn move_prototype_notes(
+        &mut self,
+        declaration: &ast::ExternalDeclaration,
+        held: &mut FxHashMap<SmolStr, Vec<Item>>,
+    ) {
+        match &declaration.content {
+            ast::ExternalDeclarationData::FunctionDefinition(definition) => {
+                let notes = held.remove(&definition.prototype.name.0);
+                self.module.items.extend(notes.into_iter().flatten());
+            }
+            ast::ExternalDeclarationData::Declaration(declaration) => {
+                if let ast::DeclarationData::FunctionPrototype(prototype) = &declaration.content
+                    && self.span(&tokens_of(prototype)).file != crate::source::FileId(0)
+                {
+                    let notes = self.module.items.drain(self.macros.declaration_start..);
+                    let name = prototype.name.0.clone();
+                    held.entry(name).or_default().extend(notes);
+                }
+            }
+            ast::ExternalDeclarationData::Preprocessor(_) => {}
+        }
+    }
+
     /// The comments and the line break before an operand. A break before `joiner` tokens earlier counts too.
     pub fn lead(&mut self, operand: &ast::Expr, joiner: usize) -> Option<Box<Lead>> {
         let first = self.with_parentheses(tokens_of(operand)).start;

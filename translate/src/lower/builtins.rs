@@ -178,9 +178,11 @@ fn lower(module: &mut Module, builtin: &Builtin, mut args: Vec<Expr>, result: Ty
                     .collect(),
             )
         }
-        // Atomics and barriers have passes of their own, and the checker has refused the rest.
-        Wgsl::Identity | Wgsl::Barrier { .. } | Wgsl::Atomic(_) | Wgsl::Refused(_) => {
-            args.remove(0)
-        }
+        // Atomics, barriers and composed operations have passes of their own, and the checker has refused the rest.
+        Wgsl::Identity
+        | Wgsl::ComposedSubgroup
+        | Wgsl::Barrier { .. }
+        | Wgsl::Atomic(_)
+        | Wgsl::Refused(_) => args.remove(0),
     }
 }

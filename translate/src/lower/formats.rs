@@ -1,4 +1,4 @@
-//! Gives the caller's formats to the images that declare none.
+//! Gives the caller's formats to the images that declare none, and to those whose own it overrides.
 
 use super::Shader;
 use crate::Options;
@@ -9,6 +9,9 @@ use crate::tree::*;
 pub(super) fn run(shaders: &mut [Shader], options: &Options) {
     for Shader { module, problems } in shaders {
         give(module, &options.image_formats, problems);
+        for (name, format) in &options.format_overrides {
+            change(module, name, |own| *own = Some(format.name()));
+        }
     }
 }
 
@@ -23,12 +26,16 @@ fn give(module: &mut Module, formats: &[(String, String)], problems: &mut Vec<Pr
             );
             continue;
         };
-        if let Some(&Symbol::Var(id)) = module.globals.get(name.as_str()) {
-            module[id].ty.change_innermost(|ty| {
-                if let Type::Texture(texture) = ty {
-                    texture.storage.format.get_or_insert(known);
-                }
-            });
-        }
+        change(module, name, |own| *own = own.or(Some(known)));
+    }
+}
+
+fn change(module: &mut Module, image: &str, change: impl FnOnce(&mut Option<&'static str>)) {
+    if let Some(&Symbol::Var(id)) = module.globals.get(image) {
+        module[id].ty.change_innermost(|ty| {
+            if let Type::Texture(texture) = ty {
+                change(&mut texture.storage.format);
+            }
+        });
     }
 }

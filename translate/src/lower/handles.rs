@@ -1,12 +1,11 @@
 //! Settles the WGSL type of each texture, image and sampler from how it is really used.
 
-use super::support::items;
 use super::support::origins::{Origins, roots};
-use crate::Feature;
+use super::support::{images, items};
 use crate::diagnostic::Problem;
 use crate::tree::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use shaderport_webgpu::{Format, Support, Usage};
+use shaderport_webgpu::Format;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Use {
@@ -161,7 +160,7 @@ fn spread(
     changed
 }
 
-fn refusal(module: &mut Module, id: VarId, usage: Use) -> Option<Problem> {
+fn refusal(module: &Module, id: VarId, usage: Use) -> Option<Problem> {
     let (name, span) = (module[id].name.clone(), module[id].origin.span);
     match *module[id].ty.innermost() {
         Type::Sampler { .. } if usage.compared && usage.sampled_plainly => Some(Problem::error(
@@ -180,12 +179,7 @@ fn refusal(module: &mut Module, id: VarId, usage: Use) -> Option<Problem> {
                     )),
                 );
             };
-            let components = match format.scalar() {
-                shaderport_webgpu::Scalar::Uint => Scalar::Uint,
-                shaderport_webgpu::Scalar::Sint => Scalar::Int,
-                _ => Scalar::Float,
-            };
-            if components != texture.scalar {
+            if images::components(format) != texture.scalar {
                 Some(Problem::error(
                     span,
                     format!("the format `{format}` does not fit `{}`", texture.glsl()),
@@ -195,23 +189,6 @@ fn refusal(module: &mut Module, id: VarId, usage: Use) -> Option<Problem> {
                     span,
                     "WebGPU has no writing to an image from a vertex shader",
                 ))
-            } else if usage.atomic {
-                module.require(Feature::TextureAtomics, span, "texture atomics")
-            } else if format.support(Usage::Store) != Support::Core {
-                module.require(
-                    Feature::StorageFormats,
-                    span,
-                    &format!("`{format}` storage textures"),
-                )
-            } else if usage.read
-                && usage.written
-                && format.support(Usage::ReadWrite) != Support::Core
-            {
-                module.require(
-                    Feature::StorageFormats,
-                    span,
-                    &format!("`{format}` storage textures that are both read and written"),
-                )
             } else {
                 None
             }

@@ -8,6 +8,7 @@ mod buffer_access;
 mod builtins;
 mod chains;
 mod coherence;
+mod coherent_members;
 mod commas;
 mod constants;
 mod constructors;
@@ -22,10 +23,12 @@ mod entry_name;
 mod fences;
 mod formats;
 mod handles;
-mod image_atomics;
+mod high_bindings;
+mod images;
 mod infinities;
 mod initialisers;
 mod lengths;
+mod literal_casts;
 mod local_tables;
 mod locations;
 mod memory;
@@ -47,6 +50,7 @@ mod rows;
 mod sequence;
 mod specialise;
 mod split;
+mod subgroups;
 mod support;
 mod switches;
 mod swizzle_chains;
@@ -54,11 +58,13 @@ mod swizzles;
 mod table_uses;
 mod tables;
 mod target_arrays;
+mod target_limits;
 mod targets;
 mod textures;
 mod undefined_operands;
 mod uniforms;
 mod unused_globals;
+mod unused_resources;
 mod vector_tests;
 mod vertex_colors;
 
@@ -73,9 +79,11 @@ use support::uniformity::is_barrier;
 const LOWERINGS: &[Lowering] = &[
     each("reach", reach::run),
     each("lengths", lengths::run).removes(|expr| matches!(expr.op, Op::NamedLength(_))),
+    each("subgroups", subgroups::run),
     each("dead_builtins", dead_builtins::run),
     each("unused_globals", unused_globals::run),
     together("formats", formats::run),
+    each("literal_casts", literal_casts::drop_authors),
     each("commas", commas::run),
     each("constants", constants::run),
     each("initialisers", initialisers::run),
@@ -84,9 +92,12 @@ const LOWERINGS: &[Lowering] = &[
     each("table_uses", table_uses::run),
     each("tables", tables::run),
     each("specialise", specialise::run),
-    each("coherence", coherence::run),
+    together("unused_resources", unused_resources::run),
+    together("images", images::run),
     each("split", split::run),
-    each("image_atomics", image_atomics::run),
+    together("unused_elements", unused_resources::run),
+    each("coherent_members", coherent_members::run),
+    each("coherence", coherence::run),
     each("handles", handles::run),
     each("textures", textures::run).removes(|expr| matches!(expr.op, Op::Texture(_))),
     together("uniforms", uniforms::run),
@@ -95,6 +106,7 @@ const LOWERINGS: &[Lowering] = &[
     together("packing", packing::run),
     each("locations", locations::run),
     together("bindings", bindings::run),
+    together("high_bindings", high_bindings::run),
     together("partner", partner::run),
     each("switches", switches::run),
     each("discards", discards::run),
@@ -127,7 +139,9 @@ const LOWERINGS: &[Lowering] = &[
     each("depth", depth::run),
     each("mutability", mutability::run),
     each("undefined_operands", undefined_operands::run),
+    each("literal_suffixes", literal_casts::suffix_ours),
     each("parameters", parameters::run),
+    together("target_limits", target_limits::run),
     each("entry_name", entry_name::run),
     each("names", names::run),
     together("pinned_bindings", pinned_bindings::run),

@@ -6,7 +6,7 @@ use crate::wgsl::{identifier_of, type_name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Words that the printer puts in types and attributes, and that a top-level name would hide.
-const ENUMERANTS: [&str; 10] = [
+const ENUMERANTS: [&str; 11] = [
     "function",
     "private",
     "workgroup",
@@ -17,6 +17,7 @@ const ENUMERANTS: [&str; 10] = [
     "read_write",
     "_padding",
     "workgroup_verdict",
+    "subgroup_firsts",
 ];
 
 pub(super) fn is_reserved(name: &str) -> bool {
@@ -163,11 +164,15 @@ fn name_globals(module: &mut Module) -> FxHashSet<SmolStr> {
             && Some(id) != module.entry
             && (taken.names.contains(&wish) || called.contains(&wish))
         {
-            let types = module[id]
+            let mut types: Vec<String> = module[id]
                 .params
                 .iter()
                 .filter(|&&param| module[param].split_from.is_none())
-                .map(|&param| identifier_of(&type_name(module, &module[param].ty)));
+                .map(|&param| identifier_of(&type_name(module, &module[param].ty)))
+                .collect();
+            if types.iter().all(|ty| *ty == types[0]) {
+                types.truncate(1);
+            }
             wish = [wish.to_string()]
                 .into_iter()
                 .chain(types)

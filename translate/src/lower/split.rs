@@ -7,7 +7,7 @@ use crate::{Feature, limits};
 use rustc_hash::FxHashMap;
 
 /// The most bindings that one variable is split into: WebGPU's default limit of textures in a stage.
-const MOST_PARTS: usize = 16;
+pub(super) const MOST_PARTS: usize = 16;
 
 /// The variable for each path of constant indexes and fields.
 type Parts = FxHashMap<VarId, FxHashMap<Vec<u32>, VarId>>;

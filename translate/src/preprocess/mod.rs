@@ -4,6 +4,7 @@
 //! `lexer` splits a text, `reader` joins the open files into one stream and hands `#` lines to
 //! `directive`, and `expand` replaces macros.
 
+mod comments;
 mod condition;
 mod directive;
 mod expand;
@@ -23,6 +24,7 @@ use rustc_hash::FxHashMap;
 use crate::diagnostic::Problem;
 use crate::source::{FileId, Sources, Span};
 use crate::{Options, Stage, limits};
+pub(crate) use comments::words;
 use lexer::Lexeme;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,6 +104,8 @@ pub(crate) struct Preprocessed {
     pub tokens: Vec<Token>,
     /// In source order, from live code only.
     pub trivia: Vec<Trivia>,
+    /// The comments of the included files' macros, by definition. They are not among the trivia.
+    pub macro_comments: FxHashMap<Span, comments::MacroComments>,
     pub expansions: Vec<Expansion>,
     /// 110 when no `#version` says otherwise.
     pub version: u32,
@@ -114,6 +118,11 @@ pub(crate) struct Preprocessed {
 }
 
 impl Preprocessed {
+    /// Whether it is a macro at the end of the unit.
+    pub fn defines(&self, name: &str) -> bool {
+        self.macros.contains_key(name)
+    }
+
     /// One token as a unit of the same version.
     pub fn with_only(&self, token: &Token) -> Preprocessed {
         let tokens = vec![Token {
@@ -153,6 +162,7 @@ pub(crate) fn preprocess(
     for &file in files {
         preprocessor.run(file);
     }
+    comments::settle(&mut preprocessor.unit, preprocessor.sources);
     preprocessor.unit
 }
 

@@ -52,6 +52,7 @@ fn extensions_of(feature: Feature) -> &'static [&'static str] {
     match feature {
         Feature::F16 => &["GL_EXT_shader_explicit_arithmetic_types_float16"],
         Feature::Subgroups => &[
+            "GL_ARB_shader_group_vote",
             "GL_KHR_shader_subgroup_arithmetic",
             "GL_KHR_shader_subgroup_ballot",
             "GL_KHR_shader_subgroup_basic",

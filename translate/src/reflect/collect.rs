@@ -6,11 +6,6 @@ use crate::wgsl::{interpolation, type_name};
 
 pub(crate) fn of(module: &Module) -> Reflection {
     let main = module.entry.map(|id| &module[id]);
-    let size = |size: &Option<Expr>| {
-        size.as_ref()
-            .and_then(|size| fold::default_value(module, size))
-            .map_or(1, |value| value[0].as_f64() as u32)
-    };
     let overridden = |id: VarId| {
         if let Class::Override(Some(number)) = module[id].class {
             Some((module[id].name.to_string(), number))
@@ -43,8 +38,7 @@ pub(crate) fn of(module: &Module) -> Reflection {
             .iter()
             .flat_map(|main| attributes(module, &main.result))
             .collect(),
-        workgroup_size: (module.stage == Stage::Compute)
-            .then(|| module.workgroup_size.each_ref().map(size)),
+        workgroup_size: (module.stage == Stage::Compute).then(|| module.default_workgroup_size()),
         overrides: module
             .global_ids()
             .into_iter()
@@ -94,7 +88,9 @@ fn resource(module: &Module, variable: &Variable) -> Option<Resource> {
     let kind = match (variable.class, variable.ty.innermost()) {
         (Class::Block(space, _), Type::Struct(id)) => {
             let block = &module[*id];
-            owner = &block.name;
+            if variable.lowered.is_none() {
+                owner = &block.name;
+            }
             let member = |field: &Field| Member {
                 glsl_name: glsl_name(module, &field.name),
                 name: field.name.to_string(),
@@ -142,5 +138,6 @@ fn resource(module: &Module, variable: &Variable) -> Option<Resource> {
             .filter(|_| variable.split_from.is_none()),
         ty: type_name(module, &variable.ty),
         kind,
+        lowered: variable.lowered.as_deref().cloned(),
     })
 }

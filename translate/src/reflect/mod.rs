@@ -4,6 +4,7 @@ mod collect;
 
 pub(crate) use collect::of;
 
+use crate::image::LoweredImage;
 use crate::{Feature, Stage};
 
 /// The interface of a translated shader.
@@ -46,6 +47,8 @@ pub struct Resource {
     pub ty: String,
     /// What the host binds there.
     pub kind: ResourceKind,
+    /// What it stands for, if the GLSL has an image here that the target cannot bind.
+    pub lowered: Option<LoweredImage>,
 }
 
 /// What a host binds.

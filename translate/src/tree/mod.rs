@@ -29,6 +29,7 @@ use crate::source::Span;
 use crate::{Stage, limits};
 pub(crate) use lang_util::SmolStr;
 use rustc_hash::FxHashMap;
+use shaderport_webgpu::image::LoweredImage;
 use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
@@ -175,6 +176,8 @@ pub(crate) struct Variable {
     pub read_only: bool,
     /// Declared `coherent` or `volatile`.
     pub coherent: bool,
+    /// What the host binds for it, if it was an image that the target cannot bind.
+    pub lowered: Option<Rc<LoweredImage>>,
     pub block: Option<BlockRole>,
     /// The name is ours, not the author's, so it yields when two collide.
     pub invented: bool,
@@ -205,6 +208,7 @@ impl Variable {
             binding: Binding::default(),
             read_only: false,
             coherent: false,
+            lowered: None,
             block: None,
             invented: false,
             from_macro: false,
@@ -242,6 +246,8 @@ pub(crate) struct Field {
     pub row_major: bool,
     pub varying: Option<Varying>,
     pub coherent: bool,
+    /// Every load and store of it is atomic, though no atomic function changes it.
+    pub atomic: bool,
     /// A texture that has moved out of the struct, or an input that nothing feeds.
     pub removed: bool,
 }
@@ -405,6 +411,13 @@ impl Module {
             ) => self[*id].fields[*field as usize].name.clone(),
             (_, base) => base.map_or("value".into(), |base| self.name_of_place(base)),
         }
+    }
+
+    /// With overrides at their defaults.
+    pub fn default_workgroup_size(&self) -> [u32; 3] {
+        let side = |size: &Expr| fold::default_value(self, size);
+        (self.workgroup_size.each_ref())
+            .map(|size| (size.as_ref().and_then(side)).map_or(1, |value| value[0].as_f64() as u32))
     }
 
     /// The functions that are printed, in order.

@@ -2,6 +2,7 @@
 
 mod files;
 mod fuzz;
+mod headers;
 mod limits;
 mod rewrites;
 

@@ -2,6 +2,7 @@
 
 mod convert;
 pub(crate) mod entry;
+pub(crate) mod lowered;
 mod program;
 pub(crate) mod reflect;
 pub(crate) mod runner;

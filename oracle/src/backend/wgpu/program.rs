@@ -8,13 +8,15 @@ use shaderport_webgpu::{Limit, Usage};
 
 use super::Gpu;
 use super::entry::Entry;
+use super::lowered::{BufferedImages, Staged, narrowed};
 use super::runner::{
     Command, Draw, Pipeline, Raster, Recipe, Resource, Shaders, Target, VertexLayout, Work,
 };
 use crate::backend::{Program, Written};
+use crate::encode::texels::Texels;
 use crate::plan::call::Call;
 use crate::plan::interface::Number;
-use crate::plan::wiring::{VertexLink, Wiring};
+use crate::plan::wiring::{Link, VertexLink, Wiring};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Binding {
@@ -39,6 +41,8 @@ pub(crate) enum Slot {
         index: usize,
         read_only: bool,
     },
+    /// A storage buffer that stands for images.
+    Images(BufferedImages),
     /// One binding for all the elements of an array of textures or samplers.
     Array(Vec<Slot>),
 }
@@ -130,17 +134,38 @@ impl WgpuProgram {
         })
     }
 
+    fn slots(&self) -> impl Iterator<Item = &Slot> {
+        (self.bindings.iter()).flat_map(|binding| binding.slot.elements())
+    }
+
+    /// The call's lowered images, as they are bound.
+    pub fn stage(&self, wiring: &Wiring, call: &Call) -> Staged {
+        Staged::new(self.slots(), wiring, call)
+    }
+
     /// What the runner is given for `call`, and the link behind each thing that it gives back,
     /// by its place among [`Wiring::links`].
-    pub fn work<'a>(&self, wiring: &Wiring, call: &'a Call) -> (Work<'a>, Vec<usize>) {
+    pub fn work<'a>(
+        &self,
+        wiring: &Wiring,
+        call: &'a Call,
+        staged: &'a Staged,
+    ) -> (Work<'a>, Vec<usize>) {
         let mut written = Vec::new();
         let mut resource = |slot: &Slot| match *slot {
             Slot::Texture(index) | Slot::Image(index, _) => {
                 let read_back = wiring.textures[index].written;
                 written.extend(read_back.then_some(index));
                 Resource::Texture {
-                    texels: &call.textures[index],
+                    texels: staged.texture(call, index),
                     read_back,
+                }
+            }
+            Slot::Images(ref images) => {
+                written.extend((!images.read_only).then_some(images.indexes[0]));
+                Resource::Buffer {
+                    bytes: staged.buffer(images),
+                    read_back: !images.read_only,
                 }
             }
             Slot::Buffer { index, .. } => {
@@ -167,7 +192,12 @@ impl WgpuProgram {
         });
         let resources = resources.collect();
         written.extend(wiring.textures.len() + wiring.buffers.len()..wiring.links().count());
-        let command = match self.pipeline.recipe.shaders {
+        let command = self.command(wiring, call);
+        (Work { resources, command }, written)
+    }
+
+    pub fn command<'a>(&self, wiring: &Wiring, call: &'a Call) -> Command<'a> {
+        match self.pipeline.recipe.shaders {
             Shaders::Compute(_) => Command::Dispatch(call.groups),
             Shaders::Draw { .. } => Command::Draw(Draw {
                 attachments: call
@@ -184,21 +214,36 @@ impl WgpuProgram {
                 indices: call.indices.as_deref(),
                 instances: call.instances,
             }),
-        };
-        (Work { resources, command }, written)
+        }
     }
 }
 
 impl Program for WgpuProgram {
     fn run(&self, wiring: &Wiring, call: &Call) -> Result<Written, String> {
-        let (work, places) = self.work(wiring, call);
+        let staged = self.stage(wiring, call);
+        let (work, places) = self.work(wiring, call, &staged);
         let mut written: Vec<_> = places.into_iter().zip(self.pipeline.run(work)?).collect();
+        for slot in self.slots() {
+            let Slot::Images(images) = slot else { continue };
+            let own = written
+                .extract_if(.., |(place, _)| *place == images.indexes[0])
+                .last();
+            let bytes = own
+                .as_ref()
+                .map_or(staged.buffer(images), |(_, words)| &words.bytes);
+            let all = images.images(call, bytes)?.into_iter();
+            written.extend(all.filter(|(index, _)| wiring.textures[*index].written));
+        }
         written.sort_by_key(|(place, _)| *place);
         let links = wiring.links().filter(|link| link.written);
-        Ok(links
-            .zip(written)
-            .map(|(link, (_, texels))| (link.resource, texels))
-            .collect())
+        let in_upstreams_format = |(link, (place, texels)): (&Link, (usize, Texels))| {
+            let texels = match wiring.interface.textures.get(place) {
+                Some(slot) => narrowed(texels, link.format, &slot.names[0])?,
+                None => texels,
+            };
+            Ok((link.resource, texels))
+        };
+        links.zip(written).map(in_upstreams_format).collect()
     }
 }
 
@@ -227,7 +272,10 @@ fn layout_entry(binding: &Binding, wiring: &Wiring) -> LayoutEntry {
         | Slot::Buffer {
             read_only: true, ..
         } => buffer(BufferType::ReadOnlyStorage),
-        Slot::Buffer { .. } => buffer(BufferType::Storage),
+        Slot::Images(BufferedImages {
+            read_only: true, ..
+        }) => buffer(BufferType::ReadOnlyStorage),
+        Slot::Buffer { .. } | Slot::Images(_) => buffer(BufferType::Storage),
         Slot::Sampler(index) => BindingType::Sampler {
             ty: match is_linear {
                 _ if wiring.interface.samplers[index].compares => SamplerType::Comparison,
@@ -237,7 +285,7 @@ fn layout_entry(binding: &Binding, wiring: &Wiring) -> LayoutEntry {
         },
         Slot::Image(index, access) => BindingType::StorageTexture {
             access,
-            format: wiring.textures[index].format,
+            format: wiring.textures[index].stored,
             view_dimension: wiring.interface.textures[index].dimension,
         },
         Slot::Texture(index) => {
@@ -307,7 +355,7 @@ fn check_formats(
         };
         target.allows(
             &wiring.interface.textures[index].names[0],
-            wiring.textures[index].format,
+            wiring.textures[index].stored,
             usage,
         )?;
     }

@@ -2,14 +2,17 @@
 
 use std::collections::HashSet;
 
+use indexmap::IndexMap;
 use naga::valid::GlobalUse;
 use naga::{AddressSpace, Handle, ImageClass, ShaderStage, TypeInner};
 use shaderport_manifest::{
     DEPTH_OUTPUT, Dimension, Format, HandWrittenPass, Manifest, Pass, Sampler, element_of,
 };
+use shaderport_webgpu::image::LoweredImage;
 use shaderport_webgpu::layout::{Access, Visibility};
 
 use super::entry::{Entry, number};
+use super::lowered::BufferedImages;
 use super::{Binding, Slot};
 use crate::error::Stop;
 use crate::plan::interface::{
@@ -74,6 +77,7 @@ pub(crate) fn reflect(
     let mut reader = Reader {
         table,
         is_wired: &is_wired,
+        lowered: (wgsl.lowered.get(pass.name.as_str())).filter(|_| !wgsl.hand_written),
         bindings: Vec::new(),
         interface: Interface::default(),
     };
@@ -228,6 +232,7 @@ struct Reader<'a> {
     table: &'a HandWrittenPass,
     /// Whether a storage block of this name gets one of the manifest's buffers.
     is_wired: &'a dyn Fn(&String) -> bool,
+    lowered: Option<&'a IndexMap<String, LoweredImage>>,
     bindings: Vec<Binding>,
     interface: Interface,
 }
@@ -271,9 +276,11 @@ impl Reader<'_> {
                     }
                     continue;
                 }
-                None => self
-                    .slot(entry, handle, uses[handle])
-                    .ok_or_else(unsupported)?,
+                None => match self.lowered.and_then(|lowered| lowered.get(name)) {
+                    Some(image) => self.lowered_slot(entry, handle, uses[handle], image),
+                    None => self.slot(entry, handle, uses[handle]),
+                }
+                .ok_or_else(unsupported)?,
             };
             self.bindings.push(Binding {
                 group,
@@ -382,6 +389,45 @@ impl Reader<'_> {
             }
             (_, ty) => self.handle(names, ty, writes)?,
         })
+    }
+
+    /// The interface gets upstream's images. WGSL that is not as `image` says is taken as it is.
+    fn lowered_slot(
+        &mut self,
+        entry: &Entry,
+        handle: Handle<naga::GlobalVariable>,
+        used: GlobalUse,
+        image: &LoweredImage,
+    ) -> Option<Slot> {
+        let first = self.interface.textures.len();
+        let slot = match (entry.module.global_variables[handle].space, image.buffer()) {
+            (AddressSpace::Storage { access }, Some(buffer)) => {
+                let array = |name: &'_ String| name.split('[').next().map(str::to_owned);
+                let is_one =
+                    (buffer.images.iter()).all(|name| array(name) == array(&buffer.images[0]));
+                let slots = buffer.images.iter().map(|name| TextureSlot {
+                    // Of several, the manifest tells which are written.
+                    writes: is_one && used.intersects(GlobalUse::WRITE | GlobalUse::ATOMIC),
+                    dimension: image.dimension,
+                    ..TextureSlot::new(vec![name.clone()], Number::of(image.format))
+                });
+                self.interface.textures.extend(slots);
+                Slot::Images(BufferedImages {
+                    indexes: (first..self.interface.textures.len()).collect(),
+                    buffer: buffer.clone(),
+                    stored: image.stored,
+                    read_only: !access.contains(naga::StorageAccess::STORE),
+                })
+            }
+            _ => self.slot(entry, handle, used)?,
+        };
+        for texture in &mut self.interface.textures[first..] {
+            if texture.format.is_none_or(|own| own == image.stored) {
+                (texture.format, texture.stored) = (Some(image.format), Some(image.stored));
+                texture.is_image = true;
+            }
+        }
+        Some(slot)
     }
 
     /// A sampler, a texture or an image.

@@ -31,7 +31,7 @@ impl Gpu {
             };
             let (name, format) = (
                 &wiring.interface.textures[index].names[0],
-                wiring.textures[index].format,
+                wiring.textures[index].stored,
             );
             let native = self
                 .source

@@ -47,6 +47,10 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     }
 }
 
+fn bitcast(function: &str, value: Expr, ty: Type) -> Expr {
+    value.wrapped(Op::Builtin(&crate::builtins::named(function)[0]), ty)
+}
+
 impl Memory<'_> {
     fn holds(&self, expr: &Expr) -> bool {
         expr.root().is_some_and(|root| self.vars.contains(&root))
@@ -277,6 +281,12 @@ impl Memory<'_> {
             {
                 stored
             }
+            Place::Whole { stored, .. }
+                if matches!((&stored.ty, ty), (Type::Atomic(_), &Type::FLOAT)) =>
+            {
+                let bits = Expr::native("atomicLoad", vec![stored.address()], Type::UINT);
+                bitcast("uintBitsToFloat", bits, Type::FLOAT)
+            }
             Place::Whole { stored, .. } if matches!(stored.ty, Type::Atomic(_)) => {
                 Expr::native("atomicLoad", vec![stored.address()], ty.clone())
             }
@@ -335,9 +345,14 @@ impl Memory<'_> {
             {
                 steps.push(Expr::assign(stored, value))
             }
-            Place::Whole { stored, .. } if matches!(stored.ty, Type::Atomic(_)) => steps.push(
-                Expr::native_effect("atomicStore", vec![stored.address(), value], Type::Void),
-            ),
+            Place::Whole { stored, .. } if matches!(stored.ty, Type::Atomic(_)) => {
+                let bits = match ty {
+                    Type::FLOAT => bitcast("floatBitsToUint", value, Type::UINT),
+                    _ => value,
+                };
+                let args = vec![stored.address(), bits];
+                steps.push(Expr::native_effect("atomicStore", args, Type::Void));
+            }
             Place::Whole { stored, .. } if stored.ty.width().is_some() => {
                 let scalar = stored.ty.scalar().unwrap_or(Scalar::Uint);
                 steps.push(Expr::assign(

@@ -6,6 +6,7 @@
 //! | a `row_major` matrix | its transpose |
 //! | in std140, an array element or matrix column under 16 bytes | a four-component vector |
 //! | an integer that an atomic function changes | `atomic<..>` |
+//! | a `coherent` float | its bits, as `atomic<u32>` |
 //! | a struct that holds one of these | a copy of the struct |
 
 use crate::diagnostic::Problem;
@@ -191,7 +192,8 @@ impl Layouts<'_> {
             .zip(0..)
             .filter(|(field, _)| !field.removed)
         {
-            let atomic = context.allows_atomics && self.atomics.fields.contains(&(id, index));
+            let atomic = context.allows_atomics
+                && (field.atomic || self.atomics.fields.contains(&(id, index)));
             field.ty = self.store(
                 &field.ty,
                 Context {
@@ -238,10 +240,14 @@ impl Layouts<'_> {
 
     fn store(&mut self, ty: &Type, context: Context) -> Type {
         let std140 = context.packing == Some(Packing::Std140);
+        let atomic = |scalar: Scalar| match scalar {
+            Scalar::Float => Type::Atomic(Scalar::Uint),
+            _ => Type::Atomic(scalar),
+        };
         match *ty {
-            Type::Scalar(scalar) if context.atomic => Type::Atomic(scalar),
+            Type::Scalar(scalar) if context.atomic => atomic(scalar),
             Type::Vector(scalar, width) if context.atomic => {
-                Type::array(Type::Atomic(scalar), width.into())
+                Type::array(atomic(scalar), width.into())
             }
             Type::Scalar(Scalar::Bool) | Type::Vector(Scalar::Bool, _)
                 if context.packing.is_some() =>

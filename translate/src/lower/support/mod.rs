@@ -2,10 +2,13 @@
 
 pub(super) mod flow;
 pub(super) mod helpers;
+pub(super) mod images;
 pub(super) mod items;
 pub(super) mod layout;
 pub(super) mod links;
 pub(super) mod ordering;
 pub(super) mod origins;
+pub(super) mod resources;
 pub(super) mod share;
 pub(super) mod uniformity;
+pub(super) mod unnamed;

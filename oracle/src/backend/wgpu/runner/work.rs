@@ -22,9 +22,19 @@ struct Objects {
     samplers: Vec<wgpu::Sampler>,
 }
 
-enum Output<'a> {
+enum Output {
     Buffer(wgpu::Buffer),
-    Texture(wgpu::Texture, &'a Texels),
+    /// With the size, format and shape that it is read back as.
+    Texture(wgpu::Texture, Texels),
+}
+
+impl Output {
+    fn texture(texture: wgpu::Texture, like: &Texels) -> Self {
+        Self::Texture(
+            texture,
+            Texels::unfilled(like.size, like.format, like.shape),
+        )
+    }
 }
 
 /// A run's resources on the device.
@@ -35,13 +45,15 @@ pub(crate) struct Bound<'a> {
     attachments: Vec<wgpu::TextureView>,
     vertex_buffers: Vec<wgpu::Buffer>,
     indices: Option<wgpu::Buffer>,
-    outputs: Vec<Output<'a>>,
+    outputs: Vec<Output>,
 }
 
 impl Pipeline {
     /// Gives what was marked to be read back, in the order of `work.resources`, then the attachments.
     pub fn run(&self, work: Work<'_>) -> Result<Vec<Texels>, String> {
-        let bound = self.gpu.guard(|| self.bind(work))?;
+        let bound = self
+            .gpu
+            .guard(|| self.bind(&work.resources, work.command))?;
         self.gpu.guard(|| {
             let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
             bound.encode(&mut encoder, 1, None);
@@ -49,11 +61,15 @@ impl Pipeline {
         })
     }
 
-    pub(crate) fn bind<'a>(&'a self, work: Work<'a>) -> Result<Bound<'a>, String> {
+    pub(crate) fn bind<'a>(
+        &'a self,
+        resources: &[((u32, u32), Resource<'_>)],
+        command: Command<'a>,
+    ) -> Result<Bound<'a>, String> {
         let (gpu, layout) = (&self.gpu, &self.recipe.layout);
         let mut objects: Vec<Option<Objects>> = layout.iter().map(|_| None).collect();
         let mut outputs = Vec::new();
-        for ((group, binding), resource) in &work.resources {
+        for ((group, binding), resource) in resources {
             let index = layout
                 .iter()
                 .position(|entry| (entry.group, entry.binding) == (*group, *binding));
@@ -73,7 +89,7 @@ impl Pipeline {
         let mut bound = Bound {
             pipeline: self,
             groups: self.bind_groups(&objects.collect::<Vec<_>>()),
-            command: work.command,
+            command,
             attachments: Vec::new(),
             vertex_buffers: Vec::new(),
             indices: None,
@@ -84,7 +100,7 @@ impl Pipeline {
             for &texels in &draw.attachments {
                 let texture = attach(texels);
                 bound.attachments.push(view(&texture, Dimension::D2));
-                bound.outputs.push(Output::Texture(texture, texels));
+                bound.outputs.push(Output::texture(texture, texels));
             }
             if draw.attachments.is_empty() {
                 let spare = Texels::zeroed(draw.size.into(), SPARE_ATTACHMENT);
@@ -137,12 +153,12 @@ impl Pipeline {
 }
 
 impl Objects {
-    fn add<'a>(
+    fn add(
         &mut self,
         gpu: &Gpu,
         ty: BindingType,
-        resource: &Resource<'a>,
-        outputs: &mut Vec<Output<'a>>,
+        resource: &Resource<'_>,
+        outputs: &mut Vec<Output>,
     ) {
         match *resource {
             Resource::Buffer { bytes, read_back } => {
@@ -180,7 +196,7 @@ impl Objects {
                 };
                 let texture = upload_texture(gpu, texels, usage);
                 self.views.push(view(&texture, dimension));
-                outputs.extend(read_back.then_some(Output::Texture(texture, texels)));
+                outputs.extend(read_back.then(|| Output::texture(texture, texels)));
             }
             Resource::Sampler(sampling) => self
                 .samplers
@@ -330,7 +346,7 @@ impl Bound<'_> {
     /// Submits `encoder` with copies of everything written, and waits for them.
     fn read(self, mut encoder: wgpu::CommandEncoder) -> Result<Vec<Texels>, String> {
         let gpu = &self.pipeline.gpu;
-        let download = |output: &Output<'_>| match output {
+        let download = |output: &Output| match output {
             Output::Buffer(buffer) => Download::of_buffer(gpu, &mut encoder, buffer),
             Output::Texture(texture, texels) => {
                 Download::of_texture(gpu, &mut encoder, texture, texels)

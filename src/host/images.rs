@@ -1,0 +1,117 @@
+//! What a host does for the images that the translator lowered.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use shaderport_manifest::{Error, Frame, Manifest, Text, element_of};
+use shaderport_translate::image::LoweredImage;
+
+use super::Format;
+use super::describe::Declared;
+use crate::project::port::Translated;
+
+/// A texture, or one level of it, that a binding's buffer stands for while its pass runs.
+///
+/// Before the pass, the host copies the texture into its place in the buffer.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct BufferedImage {
+    /// In the GLSL: `trail`, or `mips[3]`.
+    pub name: String,
+    /// The manifest's input or texture.
+    pub resource: Option<String>,
+    /// Whether that is as the previous frame left it.
+    pub previous_frame: bool,
+    /// Its index, where the manifest wires a whole array: a level if the texture has several, else an element.
+    /// Indexes past the last level stand for that level, and are not copied back.
+    pub element: Option<u32>,
+    /// The manifest's expression for its level.
+    pub level: Option<String>,
+    /// The manifest's expression for its layer.
+    pub layer: Option<String>,
+    /// Whether the host copies it back into the texture after the pass.
+    pub copied_back: bool,
+}
+
+/// Parallel to the images of the buffer, if `lowered` is one.
+pub(super) fn buffered(
+    lowered: &LoweredImage,
+    declared: Option<Declared<'_>>,
+) -> Vec<BufferedImage> {
+    let names = lowered
+        .buffer()
+        .iter()
+        .flat_map(|buffer| &buffer.images)
+        .collect::<Vec<_>>();
+    let image = |name: &String| {
+        let is_wired = |key: &str| declared.and_then(|declared| declared.wired(key)).is_some();
+        let (key, element) = match element_of(name) {
+            Some((array, index)) if name.ends_with(']') && !is_wired(name) => (array, Some(index)),
+            _ => (name.as_str(), None),
+        };
+        let read = declared.and_then(|declared| declared.pass.read.get(key));
+        let write = declared.and_then(|declared| declared.pass.write.get(key));
+        let part = (read.map(|read| (&read.level, &read.layer)))
+            .or(write.map(|write| (&write.level, &write.layer)));
+        let (level, layer) = part.unwrap_or((&None, &None));
+        BufferedImage {
+            name: name.clone(),
+            resource: (declared.and_then(|declared| declared.wired(key)))
+                .map(|wired| wired.resource.to_string()),
+            previous_frame: read.is_some_and(|read| read.frame == Some(Frame::Previous)),
+            element,
+            level: level.as_ref().map(Text::to_string),
+            layer: layer.as_ref().map(Text::to_string),
+            copied_back: lowered.written && (declared.is_none() || write.is_some()),
+        }
+    };
+    names.into_iter().map(image).collect()
+}
+
+/// By texture, upstream's format and the wider one that the host creates it with.
+pub(super) type Widened = BTreeMap<String, (Format, Format)>;
+
+pub(super) fn widened(manifest: &Manifest, translated: &[Translated]) -> Widened {
+    let mut widened = Widened::new();
+    for (pass, translated) in manifest.passes.iter().zip(translated) {
+        let declared = Declared {
+            manifest,
+            pass,
+            widened: &Widened::new(),
+        };
+        let resources = (translated.modules()).flat_map(|module| &module.reflection.resources);
+        for resource in resources {
+            let Some(image) = (resource.lowered.as_ref()).filter(|own| own.stored != own.format)
+            else {
+                continue;
+            };
+            let own = std::slice::from_ref(&resource.glsl_name);
+            for name in image.buffer().map_or(own, |buffer| &buffer.images) {
+                let wired = (declared.wired(name)).or_else(|| declared.wired(element_of(name)?.0));
+                let formats = (image.format, image.stored);
+                widened.extend(wired.map(|wired| (wired.resource.to_string(), formats)));
+            }
+        }
+    }
+    widened
+}
+
+/// A fragment shader's output has the channels of upstream's format, which a wider target does not take.
+pub(crate) fn check_targets(manifest: &Manifest, translated: &[Translated]) -> Result<(), Error> {
+    let widened = widened(manifest, translated);
+    for (pass, translated) in manifest.passes.iter().zip(translated) {
+        for output in &translated.shader.reflection.outputs {
+            let texture = (pass.write.get(output.glsl_name.as_str())).map(|write| &write.resource);
+            if let Some((name, (own, wider))) =
+                texture.and_then(|name| Some((name, widened.get(&**name)?)))
+            {
+                let message = format!(
+                    "`{name}` is drawn into as {own}, and is also an image, which core WebGPU needs as {wider}"
+                );
+                let help = "give it a format that core WebGPU can store, or name the feature `storage-formats`";
+                return Err(manifest.error(name.span(), message).help(help));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,141 @@
+//! Gives each image that the target cannot bind a form that it can: a wider format, a sampled texture or a buffer.
+
+mod buffer;
+mod choice;
+mod texels;
+
+use super::Shader;
+use super::support::images::{self, Image};
+use super::support::resources;
+use crate::diagnostic::Problem;
+use crate::tree::*;
+use crate::{Options, Stage};
+use choice::Choice;
+use shaderport_webgpu::image::{Form, LoweredImage};
+use shaderport_webgpu::{Support, Usage};
+use std::rc::Rc;
+
+pub(super) fn run(shaders: &mut [Shader], options: &Options) {
+    for Shader { module, problems } in shaders {
+        let all = images::of(module);
+        // `handles` refuses that.
+        let writes = |image: &Image| image.stored || image.atomic;
+        if all.is_empty() || (module.stage == Stage::Vertex && all.iter().any(writes)) {
+            continue;
+        }
+        if options.native_images {
+            give_results_by_loads(module, &all);
+            continue;
+        }
+        let (native, choices) = choice::of(module, all, &resources::limits(options));
+        for image in native {
+            if let Support::With(feature) = image.format.support(image.usage()) {
+                let what = match image.usage() {
+                    Usage::Atomic => "texture atomics on so many images".to_owned(),
+                    _ => format!("`{}` storage textures that are used so", image.format),
+                };
+                problems.extend(module.require(feature, module[image.id].origin.span, &what));
+            }
+        }
+        if choices.iter().any(|choice| choice.form.buffer().is_some()) {
+            order_buffers_with_images(module);
+        }
+        for choice in choices {
+            let warning = lower(module, choice);
+            resources::tell_host(options, problems, warning);
+        }
+    }
+}
+
+/// Gives what the host must be told.
+fn lower(module: &mut Module, Choice { images, form }: Choice) -> Problem {
+    let names: Vec<String> = (images.iter())
+        .map(|image| format!("`{}`", module[image.id].name))
+        .collect();
+    let summary = match &names[..] {
+        [name] => format!("{name} is {form}"),
+        _ => format!("{} share {form}", names.join(", ")),
+    };
+    let id = images[0].id;
+    let place = resources::mark(module, id, &summary);
+    match &form.form {
+        Form::Buffer(layout) => buffer::lower(module, &images, &form, layout, place),
+        _ => retype(module, id, &form),
+    }
+    let warning = Problem::warning(module[id].origin.span, summary).help(form.host_part());
+    module[id].lowered = Some(Rc::new(form));
+    warning
+}
+
+/// Makes it a texture of another format or kind.
+fn retype(module: &mut Module, id: VarId, image: &LoweredImage) {
+    let change = |ty: &mut Type| match (ty, &image.form) {
+        (Type::Texture(texture), Form::Sampled) => {
+            (texture.kind, texture.storage.format) = (TextureKind::Separate, None)
+        }
+        (Type::Texture(texture), _) => texture.storage.format = Some(image.stored.name()),
+        _ => {}
+    };
+    module[id].ty.change_innermost(change);
+    module.each_expr_mut(|module, expr| {
+        if expr.root() == Some(id) {
+            expr.ty.change_innermost(change);
+        } else if let Op::Texture(call) = &expr.op
+            && expr.args[0].root() == Some(id)
+            && let Some(at) = call.index_of(Role::Value)
+        {
+            let value = std::mem::take(&mut expr.args[at]);
+            expr.args[at] = texels::narrowed(module, image, value);
+        }
+    });
+}
+
+/// A barrier on images must also order the buffers that some have become.
+fn order_buffers_with_images(module: &mut Module) {
+    let row = &crate::builtins::named("memoryBarrierBuffer")[0];
+    let with_buffers = |stmt: Stmt| {
+        let on_images = stmt.expr().filter(
+            |expr| matches!(expr.op, Op::Builtin(builtin) if builtin.name == "memoryBarrierImage"),
+        );
+        let on_buffers = on_images.map(|call| {
+            Stmt::from(Expr {
+                op: Op::Builtin(row),
+                ..call.again()
+            })
+        });
+        on_buffers.into_iter().chain([stmt])
+    };
+    module.each_body(|_, _, body| {
+        each_block_mut(body, &mut |block| {
+            *block = block.drain(..).flat_map(with_buffers).collect()
+        })
+    });
+}
+
+/// For reading the data flow only: an atomic whose result is used becomes one with none, and a load.
+fn give_results_by_loads(module: &mut Module, all: &[Image]) {
+    module.each_expr_mut(|_, expr| {
+        let Op::Texture(call) = &expr.op else { return };
+        let is_its = |image: &Image| image.needs_result && expr.args[0].root() == Some(image.id);
+        if call.action != TextureAction::Atomic || !all.iter().any(is_its) {
+            return;
+        }
+        let with = |name: &str, count: usize| {
+            let args: Vec<Expr> = expr.args[..count].iter().map(Expr::again).collect();
+            let types: Vec<Type> = args.iter().map(|arg| arg.ty.clone()).collect();
+            let (call, signature) = crate::builtins::textures::resolve(name, &types)?;
+            Some(Expr::new(
+                Op::Texture(Rc::new(call)),
+                args,
+                signature.result,
+            ))
+        };
+        let name = match images::exchanges(call) {
+            true => "imageAtomicMax",
+            false => call.name,
+        };
+        if let Some((change, load)) = with(name, 3).zip(with("imageLoad", 2)) {
+            expr.replace(Expr::comma(vec![change, load.swizzle(&[0])]));
+        }
+    });
+}

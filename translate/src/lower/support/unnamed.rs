@@ -1,0 +1,97 @@
+//! Finds the globals and structs that no printed code names.
+
+use super::items;
+use crate::source::FileId;
+use crate::tree::*;
+
+/// Removes those of included files, with their comments, and the macros' constants and built-in variables of any file.
+///
+/// What a host can bind, feed or set always stays.
+pub fn remove(module: &mut Module) {
+    let is_included = |origin: Origin| origin.span.file != FileId(0);
+    let mut named = Named {
+        module,
+        vars: vec![false; module.vars.len()],
+        structs: vec![false; module.structs.len()],
+        pending: Vec::new(),
+    };
+    for item in &module.items {
+        match *item {
+            Item::Var(id) => {
+                let variable = &module[id];
+                let is_internal = matches!(
+                    variable.class,
+                    Class::Constant | Class::Private | Class::Shared
+                ) && !variable.init.as_ref().is_some_and(super::share::may_write);
+                let is_optional = variable.from_macro
+                    || variable.name.starts_with("gl_")
+                    || (is_internal && is_included(variable.origin));
+                named.pending.extend((!is_optional).then_some(id));
+            }
+            Item::Struct(id) if !is_included(module[id].origin) => named.ty(&Type::Struct(id)),
+            Item::Function(id) => named.function(&module[id]),
+            _ => {}
+        }
+    }
+    (module.workgroup_size.iter().flatten()).for_each(|size| named.expr(size));
+    while let Some(id) = named.pending.pop() {
+        if !std::mem::replace(&mut named.vars[id.0 as usize], true) {
+            named.ty(&module[id].ty);
+            module[id].init.iter().for_each(|init| named.expr(init));
+        }
+    }
+    let Named { vars, structs, .. } = named;
+    for included in [true, false] {
+        items::remove(module, !included, |module, item| match *item {
+            // A built-in variable is placed where it is first used, and has no comments.
+            Item::Var(id) if !vars[id.0 as usize] => {
+                included == (is_included(module[id].origin) && !module[id].name.starts_with("gl_"))
+            }
+            Item::Struct(id) => !structs[id.0 as usize],
+            _ => false,
+        });
+    }
+}
+
+struct Named<'a> {
+    module: &'a Module,
+    vars: Vec<bool>,
+    structs: Vec<bool>,
+    pending: Vec<VarId>,
+}
+
+impl Named<'_> {
+    fn ty(&mut self, ty: &Type) {
+        match ty {
+            Type::Array(element, length) => {
+                self.pending.extend(length.name);
+                self.ty(element);
+            }
+            Type::Struct(id) if !std::mem::replace(&mut self.structs[id.0 as usize], true) => {
+                let fields = &self.module[*id].fields;
+                fields.iter().for_each(|field| self.ty(&field.ty));
+            }
+            _ => {}
+        }
+    }
+
+    fn expr(&mut self, root: &Expr) {
+        root.walk(&mut |expr| {
+            if let Op::Var(id) = expr.op {
+                self.pending.push(id);
+            }
+            self.ty(&expr.ty);
+        });
+    }
+
+    fn function(&mut self, function: &Function) {
+        self.pending.extend(&function.params);
+        self.ty(&function.result);
+        each_stmt(&function.body, &mut |stmt| {
+            (stmt.expr().into_iter().chain(stmt.labels())).for_each(|root| self.expr(root));
+            if let StmtKind::Declare(local, _) = stmt.kind {
+                self.pending.push(local);
+            }
+        });
+    }
+}
