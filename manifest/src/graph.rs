@@ -210,8 +210,11 @@ impl Manifest {
         pass.files()
             .try_for_each(|file| self.check_inside(file, "the upstream folder"))?;
         let draws = pass.clip.is_some() || pass.draw.is_some() || pass.vertex_count.is_some();
-        let draws = draws || !pass.attributes.is_empty() || !pass.vertex_defines.is_empty();
-        let message = "`clip`, `draw`, `vertex-count`, `vertex-defines` and `attribute` need a `vertex` shader";
+        let draws = draws
+            || pass.instances.is_some()
+            || !pass.attributes.is_empty()
+            || !pass.vertex_defines.is_empty();
+        let message = "`clip`, `draw`, `vertex-count`, `instances`, `vertex-defines` and `attribute` need a `vertex` shader";
         self.require(!draws || pass.vertex.is_some(), name, message)?;
         self.require(
             pass.fragment_defines.is_empty() || pass.fragment.is_some(),

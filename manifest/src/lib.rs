@@ -40,7 +40,7 @@ pub use convention::{Alpha, Convention, Depth, Direction, Rows, Tone, Units, YAx
 pub use error::Error;
 pub use pass::{
     Attribute, Blend, BlendFactor, BlendOperation, Clip, ClipSpace, DEPTH_OUTPUT, Draw, Frame,
-    Pass, Read, VertexFormat, Write,
+    Pass, Read, VertexFormat, VertexStep, Write,
 };
 pub use port::{Manifest, Question, Target, Upstream};
 pub use resource::{Buffer, Element, Filter, Input, Outside, Role, Texture, TextureRole, Wrap};

@@ -56,7 +56,9 @@ pub struct Pass {
     pub draw: Option<Draw>,
     /// How many vertices a vertex shader with no attributes draws. Default 3.
     pub vertex_count: Option<u32>,
-    /// Vertex input to its data.
+    /// How many instances are drawn. Default 2 of a mesh, else 1.
+    pub instances: Option<u32>,
+    /// Vertex input to its data. One that is left out is seeded.
     #[serde(default, rename = "attribute")]
     pub attributes: IndexMap<Text, Attribute>,
 }
@@ -167,10 +169,12 @@ pub struct Clip {
 #[schemars(transform = or_short)]
 #[non_exhaustive]
 pub struct Attribute {
-    /// An expression over frame facts and `clip_position`, `pixel_position`, `uv` and `color`.
+    /// An expression over frame facts and those of a vertex, such as `position`, `uv` and `seeded`.
     pub value: Text,
     /// Default: 32 bits for each component that the shader declares.
     pub format: Option<VertexFormat>,
+    /// Default: `instance` for a matrix, else `vertex`.
+    pub step: Option<VertexStep>,
 }
 
 words! {
@@ -202,6 +206,18 @@ words! {
         Fullscreen,
         /// A batch of overlapping coloured quads that fade in.
         Sprites,
+        /// A lit, skinned, instanced mesh, with a depth attachment.
+        Mesh,
+    }
+}
+
+words! {
+    /// What a vertex input has a value for.
+    VertexStep {
+        /// Each vertex.
+        Vertex,
+        /// Each instance.
+        Instance,
     }
 }
 
@@ -295,7 +311,8 @@ impl crate::Manifest {
             .filter_map(|(binding, resource)| {
                 let input = self.inputs.get(resource).map(|input| input.format());
                 let texture = self.textures.get(resource).map(|texture| texture.format());
-                Some((binding.to_string(), input.or(texture)?))
+                let format = input.or(texture).filter(|format| !format.is_depth())?;
+                Some((binding.to_string(), format))
             })
             .collect()
     }

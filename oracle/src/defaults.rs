@@ -1,6 +1,6 @@
 //! Fills in what a manifest leaves to its shaders: each texture's shape and format, and depth attachments.
 
-use shaderport_manifest::{DEPTH_OUTPUT, Format, Manifest, Pass, Text, Texture, Write};
+use shaderport_manifest::{DEPTH_OUTPUT, Draw, Format, Manifest, Pass, Text, Texture, Write};
 use shaderport_webgpu::Dimension;
 
 use crate::backend::wgpu::reflect::reflect;
@@ -46,7 +46,7 @@ pub(crate) fn complete(manifest: &mut Manifest, glsl: &Glsl, wgsl: &Wgsl) {
                 &code,
             );
         }
-        if reflection.interface.writes_depth {
+        if reflection.interface.writes_depth || pass.draw == Some(Draw::Mesh) {
             add_depth(manifest, index);
         }
     }

@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use shaderport_manifest::{Manifest, Pass};
 use shaderport_webgpu::image::LoweredImage;
@@ -11,6 +12,27 @@ use shaderport_webgpu::layout::LayoutEntry;
 
 use crate::Error;
 use crate::glsl::paste::{Place, paste, read_text};
+
+/// The API that runs upstream's GLSL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ReferenceApi {
+    /// Compiled by glslang, on the port's own adapter.
+    Vulkan,
+    /// Compiled by an OpenGL driver.
+    Gl,
+}
+
+impl ReferenceApi {
+    /// As `--reference` and a verdict's JSON spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Vulkan => "vulkan",
+            Self::Gl => "gl",
+        }
+    }
+}
 
 /// One port to judge.
 #[derive(Clone, Debug)]
@@ -30,6 +52,9 @@ pub struct Job {
     pub seed: Option<u64>,
     /// A folder of captured frames that the upstream check runs in place of its scenes.
     pub frames: Option<PathBuf>,
+    /// What runs upstream. Default: Vulkan where glslang and a Vulkan adapter are found and take
+    /// this upstream, else OpenGL.
+    pub reference: Option<ReferenceApi>,
     /// Keep the worst frame of each target in the verdict.
     #[doc(hidden)]
     pub keep_pictures: bool,
@@ -48,6 +73,7 @@ impl Job {
             unchanged: None,
             seed: None,
             frames: None,
+            reference: None,
             keep_pictures: false,
         }
     }
@@ -129,7 +155,6 @@ impl Glsl {
     }
 
     /// Where line `line` of `files[file]` was written. Lines count from 1.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub(crate) fn locate(&self, file: &str, line: u32) -> Place {
         let text = self.files.get(file).map_or("", String::as_str);
         // A caller may have replaced the text since it was loaded.

@@ -41,7 +41,7 @@ mod verdict;
 
 use backend::ReferenceBackend;
 pub use error::Error;
-pub use job::{Glsl, Job, Wgsl};
+pub use job::{Glsl, Job, ReferenceApi, Wgsl};
 pub use metrics::Measurement;
 #[doc(hidden)]
 pub use replay::{Fault, Reference, Rendered, free_run};
@@ -67,15 +67,27 @@ pub mod runner {
 pub struct Probe {
     /// What would run a port.
     pub adapter: Result<Adapter, String>,
-    /// What would run upstream.
+    /// What would run upstream as the OpenGL reference.
     pub gl: Result<GlDriver, String>,
+    /// The version of glslang, if the Vulkan reference can run with it.
+    pub glslang: Result<String, String>,
 }
 
-/// Looks for a wgpu adapter and an OpenGL driver, as [`verify`] does.
+/// Looks for a wgpu adapter, glslang and an OpenGL driver, as [`verify`] does.
 pub fn probe() -> Probe {
     let _turn = bench::take_turn();
     let adapter = backend::wgpu::adapter().map(|(_, described)| described);
     let name = adapter.as_ref().map_or("", |adapter| &adapter.name);
     let gl = backend::gl::OpenGl::new(name).map(|gl| gl.driver());
-    Probe { adapter, gl }
+    let glslang = backend::vulkan::Glslang::find().and_then(|found| {
+        adapter
+            .iter()
+            .try_for_each(backend::vulkan::check_adapter)?;
+        Ok(found.version)
+    });
+    Probe {
+        adapter,
+        gl,
+        glslang,
+    }
 }

@@ -1,6 +1,6 @@
 //! One side of the comparison, compiled and wired, and how it runs a frame by itself.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use shaderport_manifest::{DEPTH_OUTPUT, Manifest, Pass};
 
@@ -10,6 +10,7 @@ use crate::backend::{Program, ReferenceBackend, Written};
 use crate::error::Stop;
 use crate::expr::facts::Facts;
 use crate::expr::mentions;
+use crate::glsl::shim::TARGET_HEIGHT;
 use crate::glsl::{Clamping, Source};
 use crate::plan::call::{Call, Caller, Fetch};
 use crate::plan::contents::FrameStart;
@@ -58,6 +59,10 @@ impl FrameRecord {
     }
 }
 
+/// The uniforms that the shim may add to upstream, with their values.
+static SHIM_UNIFORMS: LazyLock<[(String, String); 1]> =
+    LazyLock::new(|| [(TARGET_HEIGHT.into(), "target_size.y".into())]);
+
 /// What the shim did to upstream.
 #[derive(Default)]
 pub(crate) struct Shimmed {
@@ -91,7 +96,10 @@ impl<'a> Upstream<'a> {
             manifest,
             resources,
             passes,
-            values: Values::default(),
+            values: Values {
+                overrides: &*SHIM_UNIFORMS,
+                ..Values::default()
+            },
         };
         Ok((upstream, shimmed))
     }

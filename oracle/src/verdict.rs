@@ -31,7 +31,9 @@ pub struct Verdict {
     pub port: String,
     /// What ran the port.
     pub adapter: Option<Adapter>,
-    /// What ran upstream.
+    /// The API that ran upstream. A verdict with a `gl` and none of these ran it on OpenGL.
+    pub reference: Option<crate::ReferenceApi>,
+    /// What ran upstream, on either API.
     pub gl: Option<GlDriver>,
     /// The seed of scenes, patterns and uniform ranges.
     pub seed: u64,
@@ -43,7 +45,7 @@ pub struct Verdict {
     pub metrics: Vec<Measurement>,
     /// What deserves a look although no check failed on it.
     pub warnings: Vec<String>,
-    /// How upstream's text was changed so that the GL driver takes it.
+    /// How upstream's text was changed so that the reference takes it.
     pub shim: Vec<Edit>,
     /// The worst frame of each target, when the job asked for them. Not part of the JSON.
     #[serde(skip)]
@@ -139,13 +141,13 @@ pub struct Adapter {
     pub driver: String,
 }
 
-/// An OpenGL driver.
+/// The driver that runs upstream.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct GlDriver {
     /// The device's name.
     pub renderer: String,
-    /// The GL version, with the driver's own.
+    /// The GL version with the driver's own; or `Vulkan`, the driver and glslang's version.
     pub version: String,
 }
 
@@ -256,7 +258,12 @@ impl fmt::Display for Adapter {
 
 impl fmt::Display for GlDriver {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, OpenGL {}", self.renderer, self.version)
+        let api = if self.version.starts_with("Vulkan") {
+            ""
+        } else {
+            "OpenGL "
+        };
+        write!(f, "{}, {api}{}", self.renderer, self.version)
     }
 }
 

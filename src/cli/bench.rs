@@ -5,6 +5,7 @@ use std::time::Duration;
 use shaderport_manifest::MAX_TEXTURE_SIDE;
 use shaderport_oracle::{Timing, Timings, Trial};
 
+use crate::cli::judging::ReferenceArg;
 use crate::cli::output::{self, HEADING, say};
 use crate::error::{Error, Result, Status};
 use crate::judge::isolate::{self, Lost};
@@ -19,6 +20,8 @@ pub struct Args {
     /// Time it against this port, not against its upstream
     #[arg(long, value_name = "PORT")]
     against: Option<String>,
+    #[command(flatten)]
+    api: ReferenceArg,
     /// The output size [default: 3840x2160, or 480x270 on a software driver]
     #[arg(long, value_name = "WxH", value_parser = size)]
     size: Option<[u32; 2]>,
@@ -56,6 +59,7 @@ pub fn run(args: &Args) -> Result<Status> {
     ]
     .into_iter();
     let flags = flags
+        .chain(args.api.flag())
         .chain(against.iter().map(|other| format!("--against={other}")))
         .chain(
             args.size
@@ -163,7 +167,8 @@ pub fn run_time(args: &Args) -> Result<Status> {
     isolate::answer(|| {
         let project = Project::find()?;
         let job_of = |name: &String| -> Result<_> {
-            let (job, warning) = job::of(&Port::load(&project, name)?, None)?;
+            let (mut job, warning) = job::of(&Port::load(&project, name)?, None)?;
+            job.reference = args.api.reference;
             warning.iter().for_each(output::report);
             Ok(job)
         };

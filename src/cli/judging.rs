@@ -4,8 +4,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indexmap::IndexMap;
-use shaderport_oracle::{Outcome, Verdict};
+use shaderport_oracle::{Outcome, ReferenceApi, Verdict};
 
 use crate::cli::output::{self, say};
 use crate::error::{Result, Status};
@@ -20,8 +21,33 @@ const DEFAULT_SECONDS: u64 = 120;
 /// Captured frames are far larger than the built-in scenes.
 const DEFAULT_SECONDS_WITH_FRAMES: u64 = 1200;
 
+// The flag of every command that runs upstream.
+#[derive(Clone, Copy, clap::Args)]
+pub struct ReferenceArg {
+    /// What runs upstream [default: vulkan where glslang and a Vulkan adapter are found, else gl]
+    #[arg(long, value_name = "API", value_parser = reference_api())]
+    pub reference: Option<ReferenceApi>,
+}
+
+fn reference_api() -> impl TypedValueParser<Value = ReferenceApi> {
+    PossibleValuesParser::new(["vulkan", "gl"]).map(|name| match name.as_str() {
+        "gl" => ReferenceApi::Gl,
+        _ => ReferenceApi::Vulkan,
+    })
+}
+
+impl ReferenceArg {
+    /// The flag that hands the choice on to a child process.
+    pub fn flag(self) -> Option<String> {
+        self.reference
+            .map(|api| format!("--reference={}", api.name()))
+    }
+}
+
 #[derive(clap::Args)]
 pub struct OracleArgs {
+    #[command(flatten)]
+    api: ReferenceArg,
     /// Use the EXR or PNG frames captured in DIR (or in DIR/PORT) instead of the built-in scenes
     #[arg(long, value_name = "DIR")]
     frames: Option<PathBuf>,
@@ -147,7 +173,8 @@ impl<'a> Judging<'a> {
         ];
         let flags = given
             .into_iter()
-            .filter_map(|(flag, value)| Some(OsString::from_iter([flag.into(), value?])));
+            .filter_map(|(flag, value)| Some(OsString::from_iter([flag.into(), value?])))
+            .chain(self.args.api.flag().map(Into::into));
         let default = if frames.is_some() {
             DEFAULT_SECONDS_WITH_FRAMES
         } else {
@@ -190,6 +217,8 @@ fn print_changes(port: &str, changes: Option<&[Change]>) {
 
 #[derive(clap::Args)]
 pub struct ChildArgs {
+    #[command(flatten)]
+    api: ReferenceArg,
     #[arg(long)]
     port: String,
     #[arg(long)]
@@ -207,6 +236,7 @@ pub fn run_child(args: &ChildArgs) -> Result<Status> {
         let port = Port::load(&Project::find()?, &args.port)?;
         let (mut job, warning) = crate::judge::job::of(&port, args.wgsl.as_deref())?;
         warning.iter().for_each(output::report);
+        job.reference = args.api.reference;
         job.seed = args.seed;
         job.frames = args.frames.clone();
         job.keep_pictures = args.pictures;

@@ -8,6 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::{Deserialize, Serialize};
 use shaderport_oracle::{Fault, Reference};
 
+use crate::cli::judging::ReferenceArg;
 use crate::cli::output::{self, DOUBTFUL, HEADING, count, say};
 use crate::error::{Error, Result, Status};
 use crate::generate::Generated;
@@ -25,6 +26,8 @@ pub struct Args {
     /// The ports to mutate [default: all]
     #[arg(value_name = "PORT")]
     ports: Vec<String>,
+    #[command(flatten)]
+    api: ReferenceArg,
     /// Print every mutant and its fate as JSON
     #[arg(long)]
     json: bool,
@@ -79,7 +82,7 @@ struct Score {
 pub fn run(args: &Args) -> Result<Status> {
     let mut scores = Vec::new();
     let status = super::each_variant(&Project::find()?, &args.ports, |port| {
-        let score = Score::new(port, judge_all(port, Duration::from_secs(args.timeout))?);
+        let score = Score::new(port, judge_all(port, args)?);
         if !args.json {
             score.print();
         }
@@ -103,7 +106,7 @@ pub fn run(args: &Args) -> Result<Status> {
     Ok(status.forgiving(args.allow_skip))
 }
 
-fn judge_all(port: &Port, timeout: Duration) -> Result<Vec<Judged>> {
+fn judge_all(port: &Port, args: &Args) -> Result<Vec<Judged>> {
     let all = mutants(port, &Generated::of(port)?)?;
     let progress = Progress::new(&port.name, all.len());
     let mut judged: Vec<Judged> = Vec::new();
@@ -111,7 +114,7 @@ fn judge_all(port: &Port, timeout: Duration) -> Result<Vec<Judged>> {
     for mutant in all {
         let (mut child, patience) = match running.take() {
             Some(running) => running,
-            None => start(port, judged.len(), timeout)?,
+            None => start(port, judged.len(), args)?,
         };
         // `verify` fails a port that hangs or crashes, so such a mutant is caught. The next gets a new process.
         let fate = match child.next(patience)? {
@@ -135,12 +138,17 @@ fn judge_all(port: &Port, timeout: Duration) -> Result<Vec<Judged>> {
 }
 
 /// A child that judges the mutants from `first` on, and how long to wait for each.
-fn start(port: &Port, first: usize, timeout: Duration) -> Result<(Child, Duration)> {
-    let mut child = Child::spawn([
-        "judge-mutants".to_owned(),
-        format!("--port={}", port.name),
-        format!("--first={first}"),
-    ])?;
+fn start(port: &Port, first: usize, args: &Args) -> Result<(Child, Duration)> {
+    let timeout = Duration::from_secs(args.timeout);
+    let mut child = Child::spawn(
+        [
+            "judge-mutants".to_owned(),
+            format!("--port={}", port.name),
+            format!("--first={first}"),
+        ]
+        .into_iter()
+        .chain(args.api.flag()),
+    )?;
     let (status, cause) = match child.next(timeout)? {
         Ok(Start::Passes(took)) => return Ok((child, LEAST_PATIENCE.max(took * PATIENCE))),
         Ok(Start::CannotRun(cause)) => (
@@ -259,6 +267,8 @@ impl Score {
 // The arguments of the child process.
 #[derive(clap::Args)]
 pub struct JudgeArgs {
+    #[command(flatten)]
+    api: ReferenceArg,
     #[arg(long)]
     port: String,
     #[arg(long)]
@@ -268,7 +278,8 @@ pub struct JudgeArgs {
 pub fn run_judge(args: &JudgeArgs) -> Result<Status> {
     isolate::converse(|parent| {
         let port = Port::load(&Project::find()?, &args.port)?;
-        let job = crate::judge::job::fresh(&port)?;
+        let mut job = crate::judge::job::fresh(&port)?;
+        job.reference = args.api.reference;
         let reference = match Reference::record(&job)? {
             Ok(reference) => reference,
             Err(cause) => return parent.tell(&Start::CannotRun(cause)),

@@ -42,9 +42,10 @@ fn verify_judges_the_wgsl_as_it_stands() {
 #[cfg(target_os = "linux")]
 fn a_check_that_cannot_run_is_never_a_pass() {
     let sandbox = Sandbox::with_dim();
+    // With no Vulkan driver the port cannot run. Upstream can while it has either reference.
     let hidden: [&[&str]; 2] = [
         &["VK_ICD_FILENAMES", "VK_DRIVER_FILES"],
-        &["__EGL_VENDOR_LIBRARY_FILENAMES"],
+        &["__EGL_VENDOR_LIBRARY_FILENAMES", "SHADERPORT_GLSLANG"],
     ];
     for variables in hidden {
         let without_driver = |arguments: &[&str]| {
@@ -67,6 +68,32 @@ fn a_check_that_cannot_run_is_never_a_pass() {
         );
         without_driver(&["check"]).exits(3);
         without_driver(&["doctor"]).exits(3).says("missing");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn either_reference_will_do_unless_the_flag_names_the_other() {
+    let sandbox = Sandbox::with_dim();
+    for (variable, left, gone) in [
+        ("SHADERPORT_GLSLANG", "gl", "vulkan"),
+        ("__EGL_VENDOR_LIBRARY_FILENAMES", "vulkan", "gl"),
+    ] {
+        let without = |arguments: &str| {
+            let mut command = sandbox.command();
+            command
+                .args(arguments.split(' '))
+                .env(variable, sandbox.path("absent"));
+            Run::from(command.output().unwrap())
+        };
+        without("doctor").exits(0).says("optional");
+        without("verify --json")
+            .exits(0)
+            .says(&format!(r#""reference": "{left}""#))
+            .says(r#""warnings": []"#);
+        for command in ["verify", "check", "mutate", "bench dim"] {
+            without(&format!("{command} --reference {gone}")).exits(3);
+        }
     }
 }
 

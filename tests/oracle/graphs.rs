@@ -1,6 +1,6 @@
 //! Pass graphs other than an upscaler's. Each passes as generated, and fails with one thing changed.
 
-use shaderport_oracle::{Outcome, Verdict};
+use shaderport_oracle::{Outcome, ReferenceApi, Verdict};
 
 use crate::project::{MANIFEST, Project, fails, judged, passes, replaced};
 
@@ -181,8 +181,9 @@ fn an_undeclared_load_past_the_edge_and_a_flat_result_are_warned_of() {
 fn what_gl_cannot_run_is_skipped_with_its_cause() {
     let shader = "layout(binding = 0) uniform texture2D In; layout(binding = 1) uniform sampler Bilinear; in vec2 uv; out vec4 Out;\n\
                   void main() { Out = texture(sampler2D(In, Bilinear), uv); }";
-    let verdict =
-        Project::new(&format!("{FILTER}write.Out = 'out'"), &[("p.frag", shader)]).verdict();
+    let mut job = Project::new(&format!("{FILTER}write.Out = 'out'"), &[("p.frag", shader)]).job();
+    job.reference = Some(ReferenceApi::Gl);
+    let verdict = judged(&job);
     assert_eq!(verdict.outcome(), Outcome::Skipped, "{verdict}");
     assert!(
         verdict

@@ -3,6 +3,7 @@
 mod faults;
 mod hand_written;
 mod locks;
+mod mesh;
 mod mutate;
 mod port;
 mod reports;

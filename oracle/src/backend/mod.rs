@@ -2,6 +2,7 @@
 //! any contents in front of any pass.
 
 pub(crate) mod gl;
+pub(crate) mod vulkan;
 pub(crate) mod wgpu;
 
 use crate::encode::texels::Texels;
@@ -20,11 +21,21 @@ pub(crate) type Written = Vec<(usize, Texels)>;
 /// driver's complaint.
 pub(crate) trait Program: Timed {
     fn run(&self, wiring: &Wiring, call: &Call) -> Result<Written, String>;
+
+    /// What the driver was given, for a pass of the Vulkan reference.
+    #[allow(dead_code)]
+    fn spirv(&self) -> Option<&vulkan::SpirvPass> {
+        None
+    }
 }
 
 impl<P: Program + ?Sized> Program for Box<P> {
     fn run(&self, wiring: &Wiring, call: &Call) -> Result<Written, String> {
         (**self).run(wiring, call)
+    }
+
+    fn spirv(&self) -> Option<&vulkan::SpirvPass> {
+        (**self).spirv()
     }
 }
 

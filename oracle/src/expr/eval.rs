@@ -1,6 +1,6 @@
 //! Operators, constructors and functions.
 
-use glam::{DMat4, DVec2, DVec4};
+use glam::{DMat4, DVec2, DVec3, DVec4};
 
 use super::Node;
 use super::facts::Scope;
@@ -32,6 +32,12 @@ impl From<DVec2> for Value {
     }
 }
 
+impl From<DVec3> for Value {
+    fn from(value: DVec3) -> Self {
+        value.to_array().to_vec().into()
+    }
+}
+
 impl From<DVec4> for Value {
     fn from(value: DVec4) -> Self {
         value.to_array().to_vec().into()
@@ -48,6 +54,11 @@ impl From<DMat4> for Value {
 }
 
 impl Value {
+    /// `None` for anything but a matrix.
+    pub fn column_length(&self) -> Option<usize> {
+        (self.side > 0).then_some(self.side)
+    }
+
     /// A matrix, extended with the identity.
     fn matrix(&self) -> DMat4 {
         let mut matrix = DMat4::IDENTITY;

@@ -5,8 +5,9 @@ use indexmap::IndexMap;
 use shaderport_manifest::Manifest;
 
 use super::Value;
+use crate::encode::pattern::Seeded;
 use crate::encode::shape::Shape;
-use crate::scene::{Camera, Frame, Scene};
+use crate::scene::{Camera, Frame, Scene, mesh};
 
 const FRAMES_PER_SECOND: f64 = 60.0;
 
@@ -51,6 +52,23 @@ impl Facts {
             level: None,
         }
     }
+
+    /// One of a family of small placements. It is the same on both sides, and another in each frame.
+    pub fn pose(&self, family: &str, index: usize) -> DMat4 {
+        mesh::pose(self.seed_of(family, index), true)
+    }
+
+    pub fn view(&self) -> DMat4 {
+        mesh::pose(self.seed_of("the view", 0), false)
+    }
+
+    pub fn model(&self) -> DMat4 {
+        self.pose("the model", 0)
+    }
+
+    fn seed_of(&self, name: &str, index: usize) -> u64 {
+        Seeded::new(self.seed, name, self.frame).at(index).to_bits()
+    }
 }
 
 fn to_world(camera: &Camera) -> DMat4 {
@@ -91,6 +109,14 @@ const FACTS: &[Fact] = &[
     }),
     ("previous_view_to_view", |f| {
         (to_world(&f.camera).inverse() * to_world(&f.previous_camera)).into()
+    }),
+    ("view", |f| f.view().into()),
+    ("model", |f| f.model().into()),
+    ("camera_position", |f| {
+        f.view().inverse().transform_point3(mesh::EYE).into()
+    }),
+    ("light_position", |f| {
+        mesh::light_position(f.seed_of("the light", 0)).into()
     }),
     ("clip_from_world", |f| f.camera.clip_from_world().into()),
     ("previous_clip_from_world", |f| {

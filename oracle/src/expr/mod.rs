@@ -68,6 +68,24 @@ impl Expr {
         })
     }
 
+    /// The components of the uniform `name`, which has `wanted` of them. An array that is given one
+    /// element's value evaluates it for each, with another `pose`.
+    pub fn eval_uniform(
+        &self,
+        name: &str,
+        wanted: usize,
+        scope: &Scope<'_>,
+    ) -> Result<Vec<f64>, Error> {
+        let element = |index| self.eval(&scope.clone().with("pose", scope.facts.pose(name, index)));
+        let mut parts = element(0)?.parts;
+        if wanted > 4 && parts.len() > 1 && wanted.is_multiple_of(parts.len()) {
+            for index in 1..wanted / parts.len() {
+                parts.extend(element(index)?.parts);
+            }
+        }
+        Ok(parts)
+    }
+
     pub fn error(&self, manifest: &Manifest, cause: impl Into<String>) -> Error {
         manifest.error(self.text.span(), cause)
     }

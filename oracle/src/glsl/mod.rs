@@ -4,12 +4,12 @@ pub(crate) mod lex;
 pub(crate) mod paste;
 pub(crate) mod shim;
 
-use shaderport_manifest::{Manifest, Pass};
+use shaderport_manifest::{ClipSpace, Manifest, Pass};
 
-use crate::Glsl;
 use crate::error::Stop;
-use crate::plan::interface::Stage;
+use crate::plan::interface::{Number, Stage, Varying};
 use crate::plan::resources::Resources;
+use crate::{Glsl, ReferenceApi};
 use shim::{Settings, Shader};
 
 /// Which of upstream's loads are clamped to their texture's edge.
@@ -35,7 +35,7 @@ impl Source<'_> {
     }
 
     /// The pass's shaders after the shim, the vertex shader first.
-    pub fn shaders(&self) -> Result<Vec<Shader>, String> {
+    pub fn shaders(&self, api: ReferenceApi) -> Result<Vec<Shader>, String> {
         let files = [
             (&self.pass.vertex, Stage::Vertex),
             (&self.pass.fragment, Stage::Fragment),
@@ -48,12 +48,52 @@ impl Source<'_> {
             .map(|(file, stage)| {
                 let text = self.glsl.files.get(file.as_str());
                 let text = text.ok_or(format!("`{file}` was not loaded"))?;
-                Ok(Shader::new(file, text, stage, &self.settings(stage)))
+                Ok(self.shim(file, text, stage, api))
             })
             .collect()
     }
 
-    fn settings(&self, stage: Stage) -> Settings {
+    pub fn shim(&self, file: &str, text: &str, stage: Stage, api: ReferenceApi) -> Shader {
+        let Self { manifest, pass, .. } = *self;
+        let formats = manifest.binding_formats(pass).into_iter();
+        let is_upstreams = file != FULLSCREEN_FILE;
+        let settings = Settings {
+            api,
+            defines: Vec::from_iter(
+                manifest
+                    .defines(pass, stage == Stage::Vertex)
+                    .into_iter()
+                    .filter(|_| is_upstreams),
+            ),
+            clamped: self.clamped(),
+            overridden: manifest
+                .format_overrides(pass)
+                .into_iter()
+                .map(|(name, _)| name)
+                .collect(),
+            formats: formats
+                .map(|(name, format)| (name, format.glsl_name()))
+                .collect(),
+            features: manifest
+                .target
+                .features
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
+        };
+        Shader::new(file, text, stage, &settings)
+    }
+
+    /// Whether loads through the binding `name` are clamped. `maps[1]` also answers to `maps`.
+    pub fn clamps(&self, name: &str) -> bool {
+        let whole = name.split('[').next().unwrap_or(name);
+        let spellings = [name, whole, &name.replace('.', "_")].map(str::to_owned);
+        self.clamped()
+            .is_none_or(|names| spellings.iter().any(|name| names.contains(name)))
+    }
+
+    /// The bindings whose loads are clamped. `None` is all of them.
+    fn clamped(&self) -> Option<Vec<String>> {
         let Self {
             manifest,
             pass,
@@ -81,18 +121,56 @@ impl Source<'_> {
                 .index(resource)
                 .is_some_and(|index| resources[index].clamps)
         });
-        Settings {
-            defines: manifest.defines(pass, stage == Stage::Vertex),
-            clamped: (clamping == Clamping::Declared)
-                .then(|| clamped.map(|(binding, _)| binding.to_string()).collect()),
-            formats: manifest
-                .binding_formats(pass)
-                .into_iter()
-                .map(|(name, format)| (name, format.glsl_name()))
-                .collect(),
-            overridden: (manifest.format_overrides(pass).into_iter())
-                .map(|(name, _)| name)
-                .collect(),
-        }
+        (clamping == Clamping::Declared)
+            .then(|| clamped.map(|(binding, _)| binding.to_string()).collect())
     }
+
+    /// Whether a `flat` varying comes from a triangle's last vertex, as upstream expects of OpenGL.
+    pub fn last_vertex_provokes<'s>(&self, shaders: impl IntoIterator<Item = &'s Shader>) -> bool {
+        self.pass.vertex.is_some()
+            && self
+                .pass
+                .clip
+                .is_none_or(|clip| clip.upstream == ClipSpace::Gl)
+            && shaders.into_iter().any(|shader| shader.mentions("flat"))
+    }
+}
+
+pub(crate) const FULLSCREEN_FILE: &str = "the full-screen triangle";
+
+/// A triangle in OpenGL's clip space that gives every input as much of `(u, v, 0, 1)` as it takes,
+/// with (0, 0) at the first texel in memory. It lies on the near plane, as the port's does.
+pub(crate) fn fullscreen_vertex(inputs: &[Varying], has_location: impl Fn(&str) -> bool) -> String {
+    let (mut declarations, mut assignments) = (String::new(), String::new());
+    for Varying {
+        names,
+        location,
+        number,
+        components,
+    } in inputs
+    {
+        let name = &names[0];
+        let (scalar, prefix, flat) = match number {
+            Number::Float => ("float", "", ""),
+            Number::Sint => ("int", "i", "flat "),
+            Number::Uint => ("uint", "u", "flat "),
+        };
+        let ty = if *components == 1 {
+            scalar.to_owned()
+        } else {
+            format!("{prefix}vec{components}")
+        };
+        let layout = if has_location(name) {
+            format!("layout(location = {location}) ")
+        } else {
+            String::new()
+        };
+        declarations += &format!("{layout}{flat}out {ty} {name};\n");
+        assignments += &format!("{name} = {ty}(shaderport_uv);\n");
+    }
+    format!(
+        "#version 450\n{declarations}void main() {{\n\
+         vec4 shaderport_uv = vec4((gl_VertexID << 1) & 2, gl_VertexID & 2, 0, 1);\n\
+         gl_Position = vec4(shaderport_uv.xy * 2.0 - 1.0, -1.0, 1.0);\n{assignments}}}\n"
+    )
 }

@@ -2,25 +2,22 @@
 
 use std::sync::Arc;
 
-use glam::{DMat4, DVec2, DVec4, UVec2, UVec3, dvec2, dvec3};
-use shaderport_manifest::{ClipSpace, Draw, Error, Manifest, Pass};
+use glam::{UVec2, UVec3};
+use shaderport_manifest::{ClipSpace, Error, Manifest, Pass};
 
+use super::geometry::{Geometry, Viewport};
 use super::measure::whole;
 use super::resources::{Kind, Resources};
 use super::uniforms::Values;
 use super::view::View;
-use super::wiring::{VertexLink, Wiring};
+use super::wiring::Wiring;
 use crate::encode::texels::Texels;
 use crate::expr::Expr;
 use crate::expr::facts::{Facts, Scope};
-use crate::scene::sprites;
 
-/// In GL's clip space this depth is negative, so a port that does not remap it draws nothing.
-const DEPTH: f64 = 0.25;
 /// The last level of the largest texture.
 const MAX_LEVEL: f64 = 13.0;
 const MAX_GROUPS: f64 = 65535.0;
-const MAX_VERTICES: u32 = 1 << 20;
 
 /// Each list runs parallel to the wiring's own.
 pub(crate) struct Call {
@@ -98,12 +95,17 @@ impl Caller<'_> {
                 clip.upstream
             }
         });
-        let clip_from_pixel = clip_from_pixel(space, size);
+        let viewport = Viewport { space, size };
         let scope = scope
             .with("target_size", size.as_dvec2())
-            .with("clip_from_pixel", clip_from_pixel);
-        let vertices = vertices(pass, facts, size);
-        let attribute = |link| attribute(link, &vertices, clip_from_pixel, &scope);
+            .with("clip_from_pixel", viewport.clip_from_pixel())
+            .with("projection", viewport.projection());
+        let Geometry {
+            attributes,
+            vertices,
+            indices,
+            instances,
+        } = Geometry::new(pass, wiring, viewport, &scope)?;
         Ok(Call {
             textures,
             buffers,
@@ -114,8 +116,8 @@ impl Caller<'_> {
                 .zip(views)
                 .filter_map(|(link, view)| link.written.then_some(view))
                 .collect(),
-            indices: None,
-            instances: 1,
+            indices,
+            instances,
             size,
             blocks: wiring
                 .interface
@@ -123,12 +125,8 @@ impl Caller<'_> {
                 .iter()
                 .map(|block| self.values.fill(pass, block, &scope))
                 .collect::<Result<_, _>>()?,
-            attributes: wiring
-                .attributes
-                .iter()
-                .map(attribute)
-                .collect::<Result<_, _>>()?,
-            vertices: self.vertex_count(vertices.len() as u32)?,
+            attributes,
+            vertices,
             groups: if pass.compute.is_some() {
                 self.groups(target, &scope)?
             } else {
@@ -181,21 +179,6 @@ impl Caller<'_> {
         )
     }
 
-    fn vertex_count(&self, available: u32) -> Result<u32, Error> {
-        let most = if self.wiring.attributes.is_empty() {
-            MAX_VERTICES
-        } else {
-            available
-        };
-        match self.pass.vertex_count.unwrap_or(available) {
-            count if (3..=most).contains(&count) => Ok(count),
-            _ => Err(self.manifest.error(
-                self.pass.name.span(),
-                format!("`vertex-count` must be from 3 to {most}"),
-            )),
-        }
-    }
-
     fn groups(&self, target: Option<UVec3>, scope: &Scope<'_>) -> Result<[u32; 3], Error> {
         let Self { manifest, pass, .. } = *self;
         let at = pass.dispatch.as_ref().unwrap_or(&pass.name).span();
@@ -228,81 +211,4 @@ impl Caller<'_> {
         }
         Ok(groups.map(|count| count as u32))
     }
-}
-
-fn clip_from_pixel(space: ClipSpace, size: UVec2) -> DMat4 {
-    let up = if space == ClipSpace::Webgpu {
-        -1.0
-    } else {
-        1.0
-    };
-    let (depth_scale, depth) = if space == ClipSpace::Gl {
-        (2.0, 2.0 * DEPTH - 1.0)
-    } else {
-        (1.0, DEPTH)
-    };
-    let scale = (dvec2(2.0, 2.0 * up) / size.as_dvec2()).extend(depth_scale);
-    DMat4::from_translation(dvec3(-1.0, -up, depth)) * DMat4::from_scale(scale)
-}
-
-struct Vertex {
-    pixel: DVec2,
-    uv: DVec2,
-    color: DVec4,
-}
-
-fn vertices(pass: &Pass, facts: &Facts, size: UVec2) -> Vec<Vertex> {
-    if pass.draw != Some(Draw::Sprites) {
-        let corner = |uv: DVec2| Vertex {
-            pixel: uv * size.as_dvec2(),
-            uv,
-            color: DVec4::ONE,
-        };
-        return [DVec2::ZERO, 2.0 * DVec2::X, 2.0 * DVec2::Y]
-            .map(corner)
-            .into();
-    }
-    let quads = sprites(facts.seed, facts.frame, size).into_iter();
-    quads
-        .flat_map(|quad| {
-            let color = DVec4::from(quad.color.map(f64::from)) / 255.0;
-            quad.vertices()
-                .map(|(pixel, uv)| Vertex { pixel, uv, color })
-        })
-        .collect()
-}
-
-fn attribute(
-    link: &VertexLink,
-    vertices: &[Vertex],
-    clip_from_pixel: DMat4,
-    scope: &Scope<'_>,
-) -> Result<Texels, Error> {
-    let value = |vertex: &Vertex| {
-        let scope = scope
-            .clone()
-            .with(
-                "clip_position",
-                clip_from_pixel * vertex.pixel.extend(0.0).extend(1.0),
-            )
-            .with("pixel_position", vertex.pixel)
-            .with("uv", vertex.uv)
-            .with("color", vertex.color);
-        // As in a vertex fetch, extra components are dropped and missing ones are 0, 0, 0, 1.
-        let mut texel = [0.0, 0.0, 0.0, 1.0];
-        texel
-            .iter_mut()
-            .zip(link.value.eval(&scope)?.parts)
-            .for_each(|(slot, part)| *slot = part);
-        Ok(texel)
-    };
-    let values = vertices
-        .iter()
-        .map(value)
-        .collect::<Result<Vec<_>, Error>>()?;
-    Ok(Texels::from_fn(
-        UVec2::new(values.len() as u32, 1),
-        link.format,
-        |x, _| values[x as usize],
-    ))
 }

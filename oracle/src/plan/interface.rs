@@ -2,7 +2,7 @@
 
 use shaderport_manifest::{Dimension, Format, Scalar};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Stage {
     Vertex,
     Fragment,
@@ -56,6 +56,8 @@ pub(crate) struct Interface {
     pub outputs: Vec<Varying>,
     pub attributes: Vec<Varying>,
     pub writes_depth: bool,
+    /// A `flat` varying must come from a triangle's last vertex, and the API takes it from the first.
+    pub last_vertex_provokes: bool,
     pub constants: Vec<ConstantSlot>,
     pub workgroup: [u32; 3],
     /// The constant that gives the workgroup's size along each axis, if any does.
@@ -144,7 +146,7 @@ impl WordTypes {
     }
 }
 
-/// A uniform block, or on the GL side one loose uniform laid out as std140.
+/// A uniform block, or upstream's loose uniforms laid out as std140.
 #[derive(Clone, Debug)]
 pub(crate) struct Block {
     pub name: String,
@@ -185,10 +187,11 @@ impl Interface {
     /// bytes and a field at the wrong offset shows.
     pub fn adopt_layouts(&mut self, upstream: &Self) {
         for block in &mut self.blocks {
-            let twin = upstream.blocks.iter().find(|theirs| {
+            let namesakes = upstream.blocks.iter().filter(|theirs| {
                 theirs.origin == Origin::Block && theirs.name == block.name.trim_end_matches('_')
             });
-            match twin {
+            // Each stage may have its own block of that name.
+            match namesakes.min_by_key(|theirs| block.distance_from(theirs)) {
                 Some(twin) => block.adopt(twin),
                 None => block
                     .fields
@@ -217,6 +220,21 @@ impl Block {
         }
         // A field that is read is filled last, over any padding that the other stage has there.
         self.fields.sort_by_key(|field| field.read);
+    }
+
+    /// How many of its fields `other` lacks, and then how many more `other` has.
+    fn distance_from(&self, other: &Self) -> (usize, usize) {
+        let is_shared = |ours: &&Field| {
+            other.fields.iter().any(|theirs| {
+                ours.names.contains(&theirs.names[0])
+                    && ours.offsets.first() == theirs.offsets.first()
+            })
+        };
+        let shared = self.fields.iter().filter(is_shared).count();
+        (
+            self.fields.len() - shared,
+            other.fields.len().saturating_sub(shared),
+        )
     }
 
     fn adopt(&mut self, twin: &Self) {
@@ -254,7 +272,11 @@ impl Field {
             .flat_map(|block| &block.fields)
             .find(|twin| self.names.contains(&twin.names[0]));
         if let Some((twin, &start)) = twin.zip(self.offsets.first()) {
-            let offsets: Vec<usize> = twin.offsets.iter().map(|offset| start + offset).collect();
+            let offsets: Vec<usize> = twin
+                .offsets
+                .iter()
+                .map(|offset| start + offset - twin.offsets[0])
+                .collect();
             if offsets.last() <= self.offsets.last() {
                 (self.offsets, self.number) = (offsets, twin.number);
             }

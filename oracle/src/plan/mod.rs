@@ -3,6 +3,7 @@
 pub(crate) mod call;
 pub(crate) mod contents;
 pub(crate) mod episode;
+pub(crate) mod geometry;
 pub(crate) mod interface;
 pub(crate) mod keys;
 pub(crate) mod measure;

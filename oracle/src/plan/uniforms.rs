@@ -131,7 +131,7 @@ impl Values<'_> {
 
 fn evaluate(text: &Text, field: &Field, scope: &Scope<'_>) -> Result<Vec<f64>, Error> {
     let expr = Expr::parse(scope.manifest, text)?;
-    let parts = expr.eval(scope)?.parts;
+    let parts = expr.eval_uniform(&field.names[0], field.offsets.len(), scope)?;
     let (name, wanted) = (&field.names[0], field.offsets.len());
     let problem = if ![1, wanted].contains(&parts.len()) {
         format!(

@@ -3,15 +3,15 @@
 use indexmap::IndexMap;
 use shaderport_manifest::{
     Blend, DEPTH_OUTPUT, DeclaredShape, Dimension, Error, Filter, Format, Frame, Manifest, Pass,
-    Read, Sampler, Sampling, Text, VertexFormat, Write, element_of,
+    Read, Sampler, Sampling, Text, Write, element_of,
 };
 
+use super::geometry::VertexLink;
 use super::interface::{
     Aliases, ConstantSlot, Interface, Number, SamplerSlot, TextureSlot, Varying,
 };
 use super::resources::{Kind, Resources};
 use crate::encode::texels::is_integer;
-use crate::expr::Expr;
 
 /// What a pass has a resource as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,15 +45,6 @@ pub(crate) struct Link {
     pub element: u32,
     /// The array's elements are the levels of one texture.
     pub element_is_level: bool,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct VertexLink {
-    pub value: Expr,
-    /// As the one-texel format with the same bytes; three floats are padded to four.
-    pub format: Format,
-    pub components: usize,
-    pub per_instance: bool,
 }
 
 /// Each list runs parallel to the interface's own.
@@ -107,7 +98,9 @@ impl Wiring {
             })?,
             outputs: each(&interface.outputs, |output| wirer.output(output))?,
             depth: has_depth.then(|| wirer.depth()).transpose()?,
-            attributes: each(&interface.attributes, |input| wirer.attribute(input))?,
+            attributes: each(&interface.attributes, |input| {
+                VertexLink::new(manifest, pass, input)
+            })?,
             textures,
             constants,
             interface,
@@ -444,39 +437,5 @@ impl Wirer<'_> {
             return Err(self.error(&output.names, problem));
         }
         Ok(link)
-    }
-
-    fn attribute(&self, input: &Varying) -> Result<VertexLink, Error> {
-        let name = &input.names[0];
-        let Some((key, attribute)) = look_up(&self.pass.attributes, &input.names) else {
-            let help = format!(
-                "add `attribute.{name} = \"..\"`, of `clip_position`, `pixel_position`, `uv` or `color`"
-            );
-            return Err(self
-                .error(&input.names, format!("vertex input `{name}` has no data"))
-                .help(help));
-        };
-        let (format, components) = match (attribute.format, input.number) {
-            (None, Number::Float) => (Format::Rgba32Float, input.components),
-            (None, Number::Sint) => (Format::Rgba32Sint, input.components),
-            (None, Number::Uint) => (Format::Rgba32Uint, input.components),
-            (Some(VertexFormat::Unorm8x4), Number::Float) => (Format::Rgba8Unorm, 4),
-            (Some(VertexFormat::Float32), Number::Float) => (Format::Rgba32Float, 1),
-            (Some(VertexFormat::Float32x2), Number::Float) => (Format::Rgba32Float, 2),
-            (Some(VertexFormat::Float32x3), Number::Float) => (Format::Rgba32Float, 3),
-            (Some(_), Number::Float) => (Format::Rgba32Float, 4),
-            (Some(_), _) => {
-                return Err(self.manifest.error(
-                    key.span(),
-                    format!("`{name}` is an integer, so it takes no `format`"),
-                ));
-            }
-        };
-        Ok(VertexLink {
-            value: Expr::parse(self.manifest, &attribute.value)?,
-            format,
-            components,
-            per_instance: false,
-        })
     }
 }

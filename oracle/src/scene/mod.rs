@@ -7,6 +7,7 @@
 mod camera;
 mod grid;
 mod kind;
+pub(crate) mod mesh;
 pub(crate) mod noise;
 mod script;
 mod sprites;

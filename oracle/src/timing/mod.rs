@@ -18,8 +18,7 @@ use crate::scene::{Kind, Scene};
 use crate::session::Agenda;
 use crate::side::{Port, Side};
 use crate::{Adapter, Error, GlDriver, Job};
-use clock::Stopwatch;
-pub(crate) use clock::Timed;
+pub(crate) use clock::{Stopwatch, Timed};
 
 const HARDWARE_SIZE: [u32; 2] = [3840, 2160];
 const SOFTWARE_SIZE: [u32; 2] = [480, 270];
@@ -122,7 +121,7 @@ fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
             .upstream
             .as_ref()
             .map_err(|cause| Stop::Unavailable(cause.clone()))?;
-        let reference = bench.reference.as_ref();
+        let reference = bench.reference.as_ref().map(|(_, backend)| backend);
         let reference = reference.filter(|reference| reference.is_on(&bench.gpu.adapter.name));
         let apart = || {
             Stop::Unavailable(

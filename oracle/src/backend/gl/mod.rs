@@ -10,13 +10,13 @@ use glow::HasContext;
 use shaderport_manifest::ClipSpace;
 
 use super::{CompiledPass, ReferenceBackend};
-use crate::GlDriver;
 use crate::error::Stop;
-use crate::glsl::Source;
 use crate::glsl::shim::Shader;
-use crate::plan::interface::{Interface, Number, Stage, Varying};
+use crate::glsl::{FULLSCREEN_FILE, Source, fullscreen_vertex};
+use crate::plan::interface::{Interface, Stage};
 use crate::plan::resources::Resources;
 use crate::plan::wiring::Wiring;
+use crate::{GlDriver, ReferenceApi};
 use context::Context;
 use reflect::{Loose, Reflector};
 
@@ -51,16 +51,19 @@ impl ReferenceBackend for OpenGl {
 
     fn compile(&self, source: Source<'_>, resources: &Resources) -> Result<CompiledPass, Stop> {
         let cannot_run = |cause| source.cannot_run(cause);
-        let mut shaders = source.shaders().map_err(cannot_run)?;
+        let mut shaders = source.shaders(ReferenceApi::Gl).map_err(cannot_run)?;
         if let [vertex, fragment] = &mut shaders[..] {
             Shader::link(vertex, fragment);
         }
         let (program, interface) = link(&self.0, source, &shaders).map_err(cannot_run)?;
         let wiring = Wiring::new(source.manifest, source.pass, resources, interface)?;
         let sets_constants = source.manifest.constants.len() + source.pass.constants.len() > 0;
+        let is_instanced = source.pass.instances.is_some_and(|count| count > 1)
+            || wiring.attributes.iter().any(|link| link.per_instance);
         let lacking = match () {
             () if wiring.depth.is_some() => Some("depth attachment"),
             () if wiring.links().any(|link| link.is_multisampled) => Some("multisampling"),
+            () if is_instanced => Some("instancing"),
             () => sets_constants.then_some("specialization constants"),
         };
         if let Some(lacking) = lacking {
@@ -80,9 +83,10 @@ impl ReferenceBackend for OpenGl {
 /// `Err` says why the driver cannot run this pass.
 fn link(
     context: &Rc<Context>,
-    Source { pass, .. }: Source<'_>,
+    source: Source<'_>,
     shaders: &[Shader],
 ) -> Result<(GlProgram, Interface), String> {
+    let pass = source.pass;
     let mut sources: Vec<_> = shaders
         .iter()
         .map(|shader| (shader.stage(), shader.file(), shader.text()))
@@ -103,8 +107,8 @@ fn link(
         .varyings(glow::PROGRAM_INPUT)?;
         sources.push((
             Stage::Vertex,
-            "the full-screen triangle",
-            fullscreen_vertex(fragment, &inputs),
+            FULLSCREEN_FILE,
+            fullscreen_vertex(&inputs, |name| fragment.input_has_location(name)),
         ));
     }
     let mut program = GlProgram::link(context, &sources, false).map_err(explain)?;
@@ -115,47 +119,8 @@ fn link(
     .interface(shaders, program.is_compute)?;
     program.loose = loose;
     program.clip = pass.clip.map_or(program.clip, |clip| clip.upstream);
-    program.last_vertex_provokes = pass.vertex.is_some()
-        && program.clip == ClipSpace::Gl
-        && shaders.iter().any(|shader| shader.mentions("flat"));
+    program.last_vertex_provokes = source.last_vertex_provokes(shaders);
     Ok((program, interface))
-}
-
-/// Gives every input as much of `(u, v, 0, 1)` as it takes, with (0, 0) at the first texel in memory.
-/// It lies on the near plane, as the port's does.
-fn fullscreen_vertex(fragment: &Shader, inputs: &[Varying]) -> String {
-    let (mut declarations, mut assignments) = (String::new(), String::new());
-    for Varying {
-        names,
-        location,
-        number,
-        components,
-    } in inputs
-    {
-        let name = &names[0];
-        let (scalar, prefix, flat) = match number {
-            Number::Float => ("float", "", ""),
-            Number::Sint => ("int", "i", "flat "),
-            Number::Uint => ("uint", "u", "flat "),
-        };
-        let ty = if *components == 1 {
-            scalar.to_owned()
-        } else {
-            format!("{prefix}vec{components}")
-        };
-        let layout = if fragment.input_has_location(name) {
-            format!("layout(location = {location}) ")
-        } else {
-            String::new()
-        };
-        declarations += &format!("{layout}{flat}out {ty} {name};\n");
-        assignments += &format!("{name} = {ty}(shaderport_uv);\n");
-    }
-    format!(
-        "#version 450\n{declarations}void main() {{\n\
-         vec4 shaderport_uv = vec4((gl_VertexID << 1) & 2, gl_VertexID & 2, 0, 1);\n\
-         gl_Position = vec4(shaderport_uv.xy * 2.0 - 1.0, -1.0, 1.0);\n{assignments}}}\n"
-    )
 }
 
 impl GlProgram {

@@ -15,8 +15,9 @@ use super::runner::{
 use crate::backend::{Program, Written};
 use crate::encode::texels::Texels;
 use crate::plan::call::Call;
+use crate::plan::geometry::VertexLink;
 use crate::plan::interface::Number;
-use crate::plan::wiring::{Link, VertexLink, Wiring};
+use crate::plan::wiring::{Link, Wiring};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Binding {

@@ -1,8 +1,11 @@
-//! Token-level edits, for dialect only, that make upstream acceptable to a desktop GL driver.
+//! Token-level edits, for dialect only, that make upstream acceptable to a GL driver or to glslang.
 //!
 //! Everything is compiled as `#version 450`, because under an ES version drivers lower `mediump`
 //! to 16 bits. The one edit of behaviour is the clamp of loads that the manifest declares: an
 //! out-of-range load gives zero on both sides, so a raw reference would reward a missing clamp.
+//! The Vulkan reference clamps in SPIR-V instead.
+
+mod spellings;
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -10,8 +13,9 @@ use std::ops::Range;
 use shaderport_manifest::Format;
 
 use super::lex::{is_word, tokens, without_comments};
-use crate::Edit;
 use crate::plan::interface::Stage;
+use crate::{Edit, ReferenceApi};
+use spellings::Version;
 
 const LOADS: [&str; 3] = ["texelFetch", "texelFetchOffset", "imageLoad"];
 const CLAMPED_LOADS: &str = "\
@@ -20,7 +24,7 @@ const CLAMPED_LOADS: &str = "\
 #define shaderport_imageLoad(i, p) imageLoad(i, clamp(p, ivec2(0), imageSize(i) - 1))
 ";
 /// Layout qualifiers that GL lacks, or whose job the backend does through the API.
-const DROPPED_LAYOUTS: [&str; 7] = [
+const NOT_IN_GL: [&str; 7] = [
     "set",
     "binding",
     "push_constant",
@@ -29,19 +33,12 @@ const DROPPED_LAYOUTS: [&str; 7] = [
     "local_size_y_id",
     "local_size_z_id",
 ];
-/// Keywords of 450 that were plain names before the ES and the desktop version given.
-const LATER_KEYWORDS: [(&str, u32, u32); 7] = [
-    ("sample", 320, 400),
-    ("patch", 320, 400),
-    ("precise", 320, 400),
-    ("subroutine", 300, 400),
-    ("buffer", 310, 430),
-    ("shared", 310, 140),
-    ("texture", 300, 130),
-];
+/// Layout qualifiers that Vulkan lacks, and that of subpass inputs, which become textures.
+const NOT_IN_VULKAN: [&str; 3] = ["shared", "packed", "input_attachment_index"];
 
 /// What the manifest says about one pass.
 pub(crate) struct Settings {
+    pub api: ReferenceApi,
     pub defines: Vec<(String, String)>,
     /// The samplers and images whose loads are clamped. `None` clamps every load.
     pub clamped: Option<Vec<String>>,
@@ -49,6 +46,8 @@ pub(crate) struct Settings {
     pub formats: HashMap<String, &'static str>,
     /// The images whose declared format gives way to that in `formats`.
     pub overridden: Vec<String>,
+    /// The names of the target's features.
+    pub features: Vec<String>,
 }
 
 /// A declaration outside any function: a variable or a block.
@@ -70,6 +69,8 @@ pub(crate) struct Shader {
     code: Vec<(usize, bool)>,
     declarations: Vec<Declaration>,
     header: String,
+    /// Each name that was changed: what it is now, and what it was.
+    renamed: Vec<(String, String)>,
     /// Blocks that were push constants, and so changed their layout.
     pub relaid: Vec<String>,
     /// Whether any load is left as upstream wrote it.
@@ -78,6 +79,21 @@ pub(crate) struct Shader {
 
 impl Shader {
     pub fn new(file: &str, text: &str, stage: Stage, settings: &Settings) -> Self {
+        let mut shader = Self::unedited(file, text, stage);
+        shader.edit_directives(settings);
+        shader.edit_declarations(settings);
+        shader.drop_hints();
+        let everything = 0..shader.code.len();
+        if settings.api == ReferenceApi::Gl {
+            shader.edit_loads(settings);
+            shader.drop_layouts(everything, &NOT_IN_GL);
+        } else {
+            shader.drop_layouts(everything, &NOT_IN_VULKAN);
+        }
+        shader
+    }
+
+    pub fn unedited(file: &str, text: &str, stage: Stage) -> Self {
         let before = without_comments(text);
         let (mut pieces, mut code, mut in_directive) = (Vec::new(), Vec::new(), false);
         for (index, token) in tokens(&before).into_iter().enumerate() {
@@ -95,15 +111,11 @@ impl Shader {
             code,
             declarations: Vec::new(),
             header: "#version 450\n".into(),
+            renamed: Vec::new(),
             relaid: Vec::new(),
             has_raw_loads: false,
         };
         shader.declarations = shader.find_declarations();
-        shader.edit_directives(settings);
-        shader.edit_declarations(settings);
-        shader.edit_loads(settings);
-        shader.drop_hints();
-        shader.drop_layouts(0..shader.code.len(), &DROPPED_LAYOUTS);
         shader
     }
 
@@ -135,6 +147,43 @@ impl Shader {
             .into_iter()
             .chain(changed)
             .collect()
+    }
+
+    /// An edit of line `line` that is made after compiling.
+    pub fn note(&self, line: u32, what: &str) -> Edit {
+        let text = self
+            .before
+            .lines()
+            .nth((line as usize).saturating_sub(1))
+            .unwrap_or_default()
+            .trim();
+        Edit {
+            file: self.file.clone(),
+            line: line as usize,
+            before: text.to_owned(),
+            after: format!("{text} // {what}"),
+        }
+    }
+
+    /// What upstream calls the thing that is now `name`.
+    pub fn original_name<'a>(&'a self, name: &'a str) -> &'a str {
+        let found = self.renamed.iter().find(|(new, _)| new == name);
+        found.map_or(name, |(_, old)| old)
+    }
+
+    /// The variables and blocks that are declared with a location.
+    pub fn located(&self) -> Vec<String> {
+        let located = self
+            .declarations
+            .iter()
+            .filter(|found| self.has(found, "location"));
+        located.map(|found| found.name.clone()).collect()
+    }
+
+    pub fn has_binding(&self, block: &str) -> bool {
+        self.declarations
+            .iter()
+            .any(|found| found.name == block && self.has(found, "binding"))
     }
 
     pub fn mentions(&self, word: &str) -> bool {
@@ -274,7 +323,11 @@ impl Shader {
         let (mut version, mut es) = (None, false);
         for at in 0..self.code.len() {
             let directive = (self.word(at) == "#").then(|| self.word(at + 1));
-            if !matches!(directive, Some("version" | "extension")) {
+            let is_vulkan = settings.api == ReferenceApi::Vulkan;
+            // Lines must count the pasted text, to be traced to their files.
+            if !(matches!(directive, Some("version" | "extension"))
+                || is_vulkan && directive == Some("line"))
+            {
                 continue;
             }
             let line_end = (self.code[at].0..)
@@ -285,7 +338,15 @@ impl Shader {
             if directive == Some("version") {
                 version = self.word(at + 2).parse::<u32>().ok();
                 es = version == Some(100) || self.word(at + 3) == "es";
-            } else if self.word(at + 2) != "all" {
+            } else if directive == Some("extension") && self.word(at + 2) != "all" {
+                if is_vulkan {
+                    // glslang takes the directive anywhere, so one under `#if` stays there.
+                    let required = (at..end).find(|&word| self.word(word) == "require");
+                    required
+                        .into_iter()
+                        .for_each(|word| self.set(word, "enable"));
+                    continue;
+                }
                 // Most of ES's and Vulkan's extensions are core in 450; `enable` only warns of the rest.
                 self.header += &format!("#extension {} : enable\n", self.word(at + 2));
             }
@@ -294,48 +355,16 @@ impl Shader {
         for (name, value) in &settings.defines {
             self.header += &format!("#define {name} {}\n", value.replace('\n', " "));
         }
-        if es && self.rename("GL_ES", "SHADERPORT_ES") {
-            self.header += "#define SHADERPORT_ES 1\n";
+        if settings.api == ReferenceApi::Gl {
+            self.header += "layout(std140) uniform;\nlayout(std430) buffer;\n";
         }
-        self.header += "layout(std140) uniform;\nlayout(std430) buffer;\n";
-        self.rename("gl_VertexIndex", "gl_VertexID");
-        self.rename("gl_InstanceIndex", "gl_InstanceID");
-        self.rename("__VERSION__", &version.unwrap_or(110).to_string());
-        if let Some(version) = version {
-            for (keyword, since_es, since_desktop) in LATER_KEYWORDS {
-                if version < if es { since_es } else { since_desktop } {
-                    self.rename(keyword, &format!("{keyword}_"));
-                }
-            }
-        }
-        self.modernise();
-    }
-
-    /// Spellings that the core profile dropped.
-    fn modernise(&mut self) {
-        self.rename("attribute", "in");
-        self.rename(
-            "varying",
-            if self.stage == Stage::Vertex {
-                "out"
-            } else {
-                "in"
+        self.respell(
+            Version {
+                number: version,
+                es,
             },
+            settings,
         );
-        for at in 0..self.code.len() {
-            // A macro may stand for the function's name alone.
-            let is_alias = self.word(at.wrapping_sub(2)) == "define";
-            if let Some(rest) = self.word(at).strip_prefix("texture2D")
-                && (is_alias || self.word(at + 1) == "(")
-                && ["", "Lod", "Proj", "ProjLod"].contains(&rest)
-                && self.word(at.wrapping_sub(1)) != "define"
-            {
-                self.set(at, format!("texture{rest}"));
-            }
-        }
-        if self.rename("gl_FragColor", FRAG_COLOR) {
-            self.header += &format!("layout(location = 0) out vec4 {FRAG_COLOR};\n");
-        }
     }
 
     fn edit_declarations(&mut self, settings: &Settings) {
@@ -350,7 +379,7 @@ impl Shader {
                         .into_iter()
                         .for_each(|at| self.set(at, ""));
                 }
-                if self.has(found, "push_constant") {
+                if settings.api == ReferenceApi::Gl && self.has(found, "push_constant") {
                     self.relaid.push(found.name.clone());
                     self.drop_layouts(found.head.clone(), &["std430"]);
                 }
@@ -489,6 +518,8 @@ impl Shader {
 
 /// What `gl_FragColor` is called once it is declared.
 pub(crate) const FRAG_COLOR: &str = "shaderport_FragColor";
+/// A uniform that the shim adds, for the height of the target.
+pub(crate) const TARGET_HEIGHT: &str = "shaderport_height";
 
 #[cfg(test)]
 mod tests {
@@ -497,6 +528,8 @@ mod tests {
     fn shim(text: &str, stage: Stage) -> Shader {
         let formats = [("Out".to_owned(), "rgba16f")].into();
         let settings = Settings {
+            api: ReferenceApi::Gl,
+            features: Vec::new(),
             defines: Vec::new(),
             clamped: Some(vec!["Color".into()]),
             formats,

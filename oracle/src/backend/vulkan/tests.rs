@@ -1,0 +1,125 @@
+use shaderport_manifest::Manifest;
+
+use super::{Glslang, prepare};
+use crate::Glsl;
+use crate::glsl::{Clamping, Source};
+
+/// The interface of a pass in brief, once `spirv-val` has accepted each stage; or why it is refused.
+fn prepared(manifest: &str, files: &[(&str, &str)]) -> Result<String, String> {
+    let dir = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        std::fs::write(dir.path().join(name), text).unwrap();
+    }
+    let manifest = format!("format = 1\nupstream.dir = 'u'\n{manifest}");
+    let manifest = Manifest::parse("port.toml", manifest).unwrap_or_else(|error| panic!("{error}"));
+    let source = Source {
+        manifest: &manifest,
+        pass: &manifest.passes[0],
+        glsl: &Glsl::load(dir.path(), &manifest).unwrap(),
+        clamping: Clamping::Everything,
+    };
+    let prepared = prepare(&Glslang::find().unwrap(), source)?;
+    for stage in &prepared.spirv.stages {
+        let path = dir.path().join("stage.spv");
+        std::fs::write(&path, bytemuck::cast_slice(&stage.words)).unwrap();
+        let mut validator = std::process::Command::new("spirv-val");
+        let output = validator
+            .args(["--target-env", "vulkan1.1"])
+            .arg(path)
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+    }
+    let interface = prepared.interface;
+    let textures = interface
+        .textures
+        .iter()
+        .map(|slot| format!("{} {}", slot.names[0], slot.dimension));
+    let samplers = interface
+        .samplers
+        .iter()
+        .map(|slot| format!("{} on {:?}", slot.names[0], slot.textures));
+    let fields = interface.blocks.iter().flat_map(|block| &block.fields);
+    let fields = fields.map(|field| format!("{} at {}", field.names[0], field.offsets[0]));
+    let attributes = interface
+        .attributes
+        .iter()
+        .map(|input| format!("{} in {}", input.names[0], input.location));
+    Ok(Vec::from_iter(textures.chain(samplers).chain(fields).chain(attributes)).join(", "))
+}
+
+const FRAGMENT: &str = "[[pass]]\nname = 'p'\nfragment = 'p.frag'";
+const DRAW: &str = "[[pass]]\nname = 'p'\nvertex = 'p.vert'\nfragment = 'p.frag'\nclip = { upstream = 'gl', host = 'gl' }";
+
+#[test]
+fn handles_in_arrays_structs_and_parameters_each_get_a_binding() {
+    let text = "#version 450
+        struct Material { float gain; sampler2D map; };
+        uniform Material material;
+        uniform sampler2DArray pages[2];
+        uniform samplerCube unused;
+        uniform texture3D volume;
+        uniform sampler pointClamp;
+        layout(r32f) uniform image2D marks[2];
+        in vec2 uv; out vec4 color;
+        vec4 page(sampler2DArray s) { return texelFetchOffset(s, ivec3(uv, 1), 0, ivec2(1)); }
+        vec4 any(sampler2DArray all[2], int i) { return page(all[i]) + texture(all[1], uv.x > 0.5 ? vec3(sin(uv.x)) : vec3(0)); }
+        void main() {
+            mediump vec4 sum = any(pages, int(uv.x)) + texture(sampler3D(volume, pointClamp), uv.xyx);
+            color = sum + material.gain * texture(material.map, uv) + imageLoad(marks[0], ivec2(uv));
+            imageStore(marks[int(uv.y)], ivec2(0), color);
+        }";
+    assert_eq!(
+        prepared(FRAGMENT, &[("p.frag", text)]).unwrap(),
+        "pages[0] 2d-array, pages[1] 2d-array, volume 3d, material.map 2d, marks[0] 2d, marks[1] 2d, \
+         pages[1] on [1], pointClamp on [2], material.map on [3], material.gain at 0"
+    );
+}
+
+#[test]
+fn stages_share_push_constants_and_link_by_name_where_a_location_is_missing() {
+    let vertex = "#version 450
+        #define AT(n) layout(location = n)
+        layout(push_constant) uniform P { float a[2]; };
+        in mat2 turn; AT(1) in vec2 position; in float unused;
+        out vec2 first; AT(0) out vec3 second;
+        void main() { first = turn * position; second = vec3(a[1]); if (a[0] > 0.0) return; gl_Position = vec4(0); }";
+    let fragment = "#version 450
+        layout(push_constant) uniform Q { layout(offset = 8) float b; };
+        in vec3 second; in vec2 first; out vec4 color;
+        void main() { color = vec4(second.xy, first) * b; }";
+    assert_eq!(
+        prepared(DRAW, &[("p.vert", vertex), ("p.frag", fragment)]).unwrap(),
+        "b at 8, a at 0, turn[0] in 2, turn[1] in 3, position in 1"
+    );
+}
+
+#[test]
+fn what_cannot_be_bound_is_refused_before_a_driver_sees_it() {
+    for (declarations, value, cause) in [
+        (
+            "uniform samplerBuffer table;",
+            "texelFetch(table, 0)",
+            "`table` is a kind of texture",
+        ),
+        (
+            "#include \"broken.glsl\"",
+            "vec4(0)",
+            "broken.glsl:2: 'missing' : undeclared identifier",
+        ),
+    ] {
+        let text = format!(
+            "#version 450\n{declarations}\nout vec4 color; void main() {{ color = {value}; }}"
+        );
+        let files = [
+            ("p.frag", text.as_str()),
+            ("broken.glsl", "\nfloat f() { return missing; }"),
+        ];
+        let refusal = prepared(FRAGMENT, &files).unwrap_err();
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+}
