@@ -16,6 +16,7 @@ use crate::Adapter;
 use crate::error::Stop;
 pub(crate) use program::{Binding, Slot, WgpuProgram};
 
+const BLOCK_BYTES: u64 = 8 << 20;
 const INSTALL: &str = "install a Vulkan driver (Debian and Ubuntu, with no GPU: `apt-get install mesa-vulkan-drivers libvulkan1`)";
 
 /// The adapter that wgpu's own `WGPU_ADAPTER_NAME` and `WGPU_BACKEND` pick, or the fastest.
@@ -130,6 +131,10 @@ impl Gpu {
         let descriptor = wgpu::DeviceDescriptor {
             required_features,
             required_limits,
+            // wgpu keeps its blocks for good. A larger texture gets memory of its own, which is freed with it.
+            memory_hints: wgpu::MemoryHints::Manual {
+                suballocated_device_memory_block_size: BLOCK_BYTES..BLOCK_BYTES,
+            },
             ..Default::default()
         };
         let (device, queue) = pollster::block_on(source.request_device(&descriptor))

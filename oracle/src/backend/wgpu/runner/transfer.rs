@@ -11,6 +11,8 @@ use crate::backend::wgpu::{Gpu, convert};
 use crate::encode::shape::Shape;
 use crate::encode::texels::Texels;
 
+const BAND_BYTES: u32 = 4 << 20;
+
 pub(super) fn upload_buffer(gpu: &Gpu, contents: &[u8], usage: BufferUsages) -> wgpu::Buffer {
     let descriptor = wgpu::util::BufferInitDescriptor {
         label: None,
@@ -68,10 +70,14 @@ pub(super) fn upload_texture(gpu: &Gpu, texels: &Texels, usage: TextureUsages) -
         shape,
         ..
     } = *texels;
-    let copied = |descriptor, bytes: &[u8]| {
-        let order = wgpu::util::TextureDataOrder::MipMajor;
-        gpu.device
-            .create_texture_with_data(&gpu.queue, &descriptor, order, bytes)
+    let copied = |descriptor: wgpu::TextureDescriptor<'_>, bytes: &[u8]| {
+        let usage = descriptor.usage | TextureUsages::COPY_DST;
+        let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
+            usage,
+            ..descriptor
+        });
+        write(gpu, &texture, bytes);
+        texture
     };
     if shape.samples == 1 && format != Format::Depth32Float {
         return copied(descriptor(size, format, shape, usage), &texels.bytes);
@@ -117,6 +123,51 @@ pub(super) fn upload_texture(gpu: &Gpu, texels: &Texels, usage: TextureUsages) -
     }
     gpu.queue.submit([encoder.finish()]);
     texture
+}
+
+/// Fills a texture level by level and layer by layer. A large plane goes a band of rows at a time,
+/// since on a software driver its staging copy would be one more in main memory.
+fn write(gpu: &Gpu, texture: &wgpu::Texture, mut bytes: &[u8]) {
+    let texel = texture.format().block_copy_size(None).unwrap_or(1);
+    for level in 0..texture.mip_level_count() {
+        let extent = texture.size().mip_level_size(level, texture.dimension());
+        let row = extent.width * texel;
+        let band = BAND_BYTES / row;
+        let starts = |z| {
+            (0..extent.height)
+                .step_by(band as usize)
+                .map(move |y| wgpu::Origin3d { x: 0, y, z })
+        };
+        for origin in (0..extent.depth_or_array_layers).flat_map(starts) {
+            let height = band.min(extent.height - origin.y);
+            let rows = bytes
+                .split_off(..(row * height) as usize)
+                .unwrap_or_default();
+            gpu.queue.write_texture(
+                wgpu::TexelCopyTextureInfo {
+                    mip_level: level,
+                    origin,
+                    ..texture.as_image_copy()
+                },
+                rows,
+                wgpu::TexelCopyBufferLayout {
+                    offset: 0,
+                    bytes_per_row: Some(row),
+                    rows_per_image: None,
+                },
+                wgpu::Extent3d {
+                    height,
+                    depth_or_array_layers: 1,
+                    ..extent
+                },
+            );
+            if band < extent.height {
+                gpu.queue.submit([]);
+                // A lost device is reported when the pass is read back.
+                _ = gpu.device.poll(wgpu::PollType::wait_indefinitely());
+            }
+        }
+    }
 }
 
 /// A resource's contents on their way back.

@@ -343,22 +343,29 @@ impl Bound<'_> {
         }
     }
 
-    /// Submits `encoder` with copies of everything written, and waits for them.
-    fn read(self, mut encoder: wgpu::CommandEncoder) -> Result<Vec<Texels>, String> {
-        let gpu = &self.pipeline.gpu;
-        let download = |output: &Output| match output {
-            Output::Buffer(buffer) => Download::of_buffer(gpu, &mut encoder, buffer),
+    /// Submits `encoder`, then copies everything written.
+    fn read(mut self, encoder: wgpu::CommandEncoder) -> Result<Vec<Texels>, String> {
+        let (gpu, outputs) = (&self.pipeline.gpu, std::mem::take(&mut self.outputs));
+        let finish = || {
+            gpu.device
+                .poll(wgpu::PollType::wait_indefinitely())
+                .map_err(|cause| cause.to_string())
+        };
+        gpu.queue.submit([encoder.finish()]);
+        // What the pass read is freed before its results are copied, to keep a large frame small.
+        drop(self);
+        finish()?;
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let download = |output: Output| match output {
+            Output::Buffer(buffer) => Download::of_buffer(gpu, &mut encoder, &buffer),
             Output::Texture(texture, texels) => {
-                Download::of_texture(gpu, &mut encoder, texture, texels)
+                Download::of_texture(gpu, &mut encoder, &texture, &texels)
             }
         };
-        let downloads: Vec<_> = self.outputs.iter().map(download).collect();
+        let downloads: Vec<_> = outputs.into_iter().map(download).collect();
         gpu.queue.submit([encoder.finish()]);
         downloads.iter().for_each(Download::request);
-        // The device frees the pass's textures as it finishes, before their copies are made.
-        drop(self);
-        let idle = gpu.device.poll(wgpu::PollType::wait_indefinitely());
-        idle.map_err(|cause| cause.to_string())?;
+        finish()?;
         downloads.into_iter().map(Download::finish).collect()
     }
 }
