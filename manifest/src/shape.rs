@@ -40,7 +40,7 @@ macro_rules! shaped {
                         Dimension::CubeArray => self.layers.unwrap_or(2).saturating_mul(6),
                         Dimension::D3 => self.layers.unwrap_or(8),
                     },
-                    levels: self.levels.as_ref(),
+                    levels: self.levels.as_ref().filter(|levels| levels.as_str() != "1"),
                     generates_levels: self.generate_levels,
                     samples: self.samples.unwrap_or(1),
                     count: self.count.unwrap_or(1),

@@ -9,7 +9,7 @@ use super::runner::{Code, Module};
 use crate::plan::interface::{Field, Number, WordTypes};
 use crate::{Error, Wgsl};
 
-/// No real block has as many components; it keeps a huge array from being walked.
+/// Only this much of a type is walked, so that a huge array costs no more than the largest real block.
 const MAX_WALKED_BYTES: u32 = 1 << 22;
 
 /// One entry point and the module around it.
