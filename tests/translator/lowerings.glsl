@@ -572,12 +572,14 @@ layout(binding = 0, rgba8) uniform image2D used;
 layout(binding = 1, rgba8) uniform image2D spare[4];
 layout(binding = 9) uniform sampler2D many[64];
 layout(set = 7, binding = 0) buffer Far { int far; };
+layout(binding = 8) uniform Halves { f16vec2 pair; };
 void never_called() { far = 1; }
 void main() { imageStore(used, ivec2(0), vec4(1)); }
 //> has: var used: texture_storage_2d<rgba8unorm, write>
 //> lacks: spare
 //> lacks: many
 //> lacks: far
+//> lacks: Halves
 
 //== beyond-the-limits.comp
 #version 450

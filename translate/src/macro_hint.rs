@@ -5,7 +5,7 @@ use crate::source::Sources;
 use crate::{Diagnostic, Diagnostics, Options, Source};
 
 /// Each try is a whole translation.
-const MOST_TRIED: usize = 24;
+const MOST_TRIED: usize = 12;
 
 fn is_lack(diagnostic: &Diagnostic) -> bool {
     diagnostic.is_error() && diagnostic.message().contains("WebGPU has no")
@@ -18,7 +18,12 @@ pub(crate) fn suggest(
     options: &Options,
     errors_with: impl Fn(&Options) -> Diagnostics,
 ) {
-    let Some(first) = errors.0.iter().position(is_lack) else {
+    let Some(first) = errors
+        .0
+        .iter()
+        .position(is_lack)
+        .filter(|_| !options.native_images)
+    else {
         return;
     };
     let refusal = &errors.0[first];

@@ -59,6 +59,8 @@ struct Checker<'a> {
     redeclared: FxHashMap<SmolStr, Type>,
     counters: counters::Counters,
     function: functions::Context,
+    /// The declaration being checked is no function.
+    in_global_data: bool,
 }
 
 /// Checks a unit and adds its declarations to the module.
@@ -95,6 +97,11 @@ fn declarations(unit: &Preprocessed, module: &mut Module, problems: &mut Vec<Pro
         let range = tokens_of(&declaration);
         checker.item_notes(range.start, printed_until);
         checker.move_prototype_notes(&declaration, &mut prototype_notes);
+        checker.in_global_data = matches!(
+            &declaration.content,
+            ast::ExternalDeclarationData::Declaration(global)
+                if !matches!(global.content, ast::DeclarationData::FunctionPrototype(_))
+        );
         let items = checker.module.items.len();
         // An error has been recorded, and later declarations may show more.
         let _ = match &declaration.content {
@@ -146,6 +153,7 @@ impl<'a> Checker<'a> {
             redeclared: Default::default(),
             counters: Default::default(),
             function: Default::default(),
+            in_global_data: false,
         }
     }
 

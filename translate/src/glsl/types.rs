@@ -94,7 +94,8 @@ impl Checker<'_> {
             {
                 self.lacks(range, "multisampled images")
             }
-            _ if ty.scalar() == Some(Scalar::Half) => {
+            // `lower::halves` sees whether a global or a struct is used.
+            _ if ty.scalar() == Some(Scalar::Half) && !self.in_global_data => {
                 self.require(Feature::F16, range, "16-bit floats")
             }
             _ => Ok(()),

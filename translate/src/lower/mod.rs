@@ -22,6 +22,7 @@ mod entry;
 mod entry_name;
 mod fences;
 mod formats;
+mod halves;
 mod handles;
 mod high_bindings;
 mod images;
@@ -93,6 +94,7 @@ const LOWERINGS: &[Lowering] = &[
     each("tables", tables::run),
     each("specialise", specialise::run),
     together("unused_resources", unused_resources::run),
+    each("halves", halves::run),
     together("images", images::run),
     each("split", split::run),
     together("unused_elements", unused_resources::run),

@@ -37,6 +37,13 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     if !has_masks && !module.features.contains(&Feature::Subgroups) {
         return;
     }
+    // The checker has also counted those of functions that are gone.
+    let is_operation = |expr: &Expr| matches!(expr.op, Op::Builtin(row) if matches!(row.wgsl, builtins::Wgsl::Subgroup(_)));
+    if !module.any_expr(is_operation) {
+        module
+            .features_used
+            .retain(|used| *used != Feature::Subgroups);
+    }
     module.each_expr_mut(|module, expr| {
         let span = expr.origin.span;
         let built = match expr.op {

@@ -2,9 +2,9 @@
 //!
 //! A shader that fits keeps them all, since its host may bind them. The main file keeps those that cost nothing.
 
-use super::Shader;
 use super::split::MOST_PARTS;
 use super::support::{images, items, resources, unnamed};
+use super::{Shader, halves};
 use crate::source::FileId;
 use crate::tree::effects::{callees_first, reachable};
 use crate::tree::*;
@@ -43,7 +43,7 @@ pub(super) fn run(shaders: &mut [Shader], options: &Options) {
     }
 }
 
-/// The resources that take part in exceeding a limit, if `more_buffers` were added.
+/// The resources that need a feature or take part in exceeding a limit, if `more_buffers` were added.
 fn beyond_limits(
     module: &Module,
     limits: &Limits,
@@ -70,6 +70,7 @@ fn beyond_limits(
             || binding.group.saturating_add(first_group) >= limits[Limit::BindGroups]
             || binding.declared >= Some(limits[Limit::BindingsPerBindGroup])
             || !can_be_bound
+            || (!module.features.contains(&Feature::F16) && halves::are_in(module, ty))
     };
     module.global_ids().into_iter().filter(is_beyond).collect()
 }
@@ -101,10 +102,20 @@ fn remove(module: &mut Module, dead: FxHashSet<VarId>) {
         });
         functions.extend(is_lost.then_some(id));
     }
+    let blocks: Vec<Type> = (dead.iter().map(|&id| module[id].ty.innermost().clone()))
+        .filter(|ty| {
+            let mut others = module
+                .global_ids()
+                .into_iter()
+                .filter(|id| !dead.contains(id));
+            !others.any(|id| module[id].ty.innermost() == ty)
+        })
+        .collect();
     items::remove(module, false, |_, item| match item {
         Item::Var(id) => dead.contains(id),
         Item::Function(id) => functions.contains(id),
-        _ => false,
+        Item::Struct(block) => blocks.contains(&Type::Struct(*block)),
+        Item::Note(_) => false,
     });
     unnamed::remove(module);
 }

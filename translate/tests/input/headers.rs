@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use shaderport_translate::{Options, Source, Stage, translate, translate_pass};
+use shaderport_translate::{Feature, Options, Source, Stage, translate, translate_pass};
 
 const LICENCE: &str = "// Copyright 2020 Ada\n//\n// Permission is granted to all.\n";
 
@@ -121,4 +121,25 @@ fn a_refusal_names_the_macro_that_avoids_it() {
         "WAVES=0`"
     );
     assert_eq!(hint("#if 1"), None);
+}
+
+#[test]
+fn what_a_header_does_not_use_costs_no_feature() {
+    let folder = tempfile::tempdir().unwrap();
+    let header = "struct Small { float16_t x; };\nshared f16vec2 pairs[4];\nfloat sum(float x) { return subgroupAdd(x); }";
+    fs::write(folder.path().join("h.h"), header).unwrap();
+    let needs = |body: &str, features: &[Feature]| {
+        let main = format!("#include \"h.h\"\nshared float y;\nvoid main() {{ {body} }}");
+        let source = Source::new(folder.path().join("main.comp"), main, Stage::Compute);
+        let mut options = crate::options();
+        options.features = features.to_vec();
+        (translate(&source, &options).ok()).map(|translation| translation.reflection.features)
+    };
+    assert_eq!(needs("", &[]), Some(vec![]));
+    assert_eq!(needs("", Feature::ALL), Some(vec![]));
+    assert_eq!(needs("y = pairs[0].x;", &[]), None);
+    assert_eq!(
+        needs("Small s; y = sum(y);", Feature::ALL),
+        Some(vec![Feature::F16, Feature::Subgroups])
+    );
 }

@@ -1,0 +1,50 @@
+//! Asks for the feature `f16` only if a 16-bit float is still printed, so that an unused declaration does not cost it.
+
+use crate::Feature;
+use crate::diagnostic::Problem;
+use crate::tree::*;
+
+fn is_half(ty: &Type) -> bool {
+    ty.innermost().scalar() == Some(Scalar::Half)
+}
+
+pub(super) fn are_in(module: &Module, ty: &Type) -> bool {
+    ty.contains(module, &is_half)
+}
+
+pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
+    let declared = module.items.iter().find_map(|item| match *item {
+        Item::Var(id) => is_half(&module[id].ty).then_some(module[id].origin),
+        Item::Struct(id) => (module[id].fields.iter())
+            .find(|field| is_half(&field.ty))
+            .map(|field| field.origin),
+        _ => None,
+    });
+    if declared.is_none() && !module.features_used.contains(&Feature::F16) {
+        return;
+    }
+    let in_code = || {
+        let mut found = None;
+        module.each_expr(|_, expr| found = found.or(is_half(&expr.ty).then_some(expr.origin)));
+        found
+    };
+    let in_variable = || {
+        let mut found = None;
+        for function in module.function_ids().into_iter().map(|id| &module[id]) {
+            let mut locals = function.params.clone();
+            each_stmt(&function.body, &mut |stmt| {
+                if let StmtKind::Declare(id, _) = stmt.kind {
+                    locals.push(id);
+                }
+            });
+            let is_held =
+                is_half(&function.result) || locals.iter().any(|&id| is_half(&module[id].ty));
+            found = found.or(is_held.then_some(function.origin));
+        }
+        found
+    };
+    match declared.or_else(in_code).or_else(in_variable) {
+        Some(origin) => problems.extend(module.require(Feature::F16, origin.span, "16-bit floats")),
+        None => module.features_used.retain(|used| *used != Feature::F16),
+    }
+}
