@@ -14,7 +14,13 @@ pub(super) fn are_in(module: &Module, ty: &Type) -> bool {
 
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     let declared = module.items.iter().find_map(|item| match *item {
-        Item::Var(id) => is_half(&module[id].ty).then_some(module[id].origin),
+        Item::Var(id) => {
+            let Variable {
+                ty, init, origin, ..
+            } = &module[id];
+            let computes = |init: &Expr| init.any(&|expr| is_half(&expr.ty));
+            (is_half(ty) || init.as_ref().is_some_and(computes)).then_some(*origin)
+        }
         Item::Struct(id) => (module[id].fields.iter())
             .find(|field| is_half(&field.ty))
             .map(|field| field.origin),

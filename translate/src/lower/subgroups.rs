@@ -122,8 +122,12 @@ fn variable(module: &mut Module, id: VarId) -> Option<Expr> {
 fn operation(module: &mut Module, name: &str, expr: &mut Expr) -> Option<Expr> {
     Some(match name {
         "subgroupAllEqual" | "allInvocationsEqualARB" => {
-            let ty = expr.args[0].ty.clone();
-            let mut value = share(module, expr.args.remove(0), "value", false);
+            let mut value = expr.args.remove(0);
+            if value.ty.scalar() == Some(Scalar::Bool) {
+                value = value.cast(Scalar::Uint);
+            }
+            let ty = value.ty.clone();
+            let mut value = share(module, value, "value", false);
             let (own, first) = (value.get(), value.get());
             let first = call("subgroupBroadcastFirst", vec![first], ty);
             let equal = Expr::new(Op::Binary(Binary::Equal), vec![own, first], Type::BOOL);
