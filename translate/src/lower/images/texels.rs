@@ -16,6 +16,14 @@ const SMALL_FLOATS: &str = "\
     let is_nan = (bits & vec3u(0x7fffffff)) > vec3u(0x7f800000);
     return vec4f(select(cut, value.rgb, is_nan | (bits == vec3u(0x7f800000))), 1);";
 
+const HALVES: &str = "\
+    // Towards zero, as most drivers store to an image. pack2x16float alone would round to the nearest.
+    let finite = clamp(value, vec4f(-65504), vec4f(65504));
+    let normal = bitcast<vec4f>(bitcast<vec4u>(finite) & vec4u(0xffffe000));
+    let cut = select(normal, trunc(finite * 0x1p24) * 0x1p-24, abs(finite) < vec4f(0x1p-14));
+    let kept = select(cut, value, (bitcast<vec4u>(value) & vec4u(0x7f800000)) == vec4u(0x7f800000));
+    return vec2u(pack2x16float(kept.rg), pack2x16float(kept.ba));";
+
 /// The four components that a shader loads and stores.
 pub(super) fn texel_type(format: Format) -> Type {
     Type::Vector(components(format), 4)
@@ -48,9 +56,9 @@ pub(super) fn narrowed(module: &mut Module, image: &LoweredImage, mut value: Exp
         return value;
     }
     let ty = type_name(module, &value.ty);
-    let padded = |present: String| match format.channels() {
-        1 => format!("return {ty}(({present}).r, 0, 0, 1);").replace("(value)", "value"),
-        2 => format!("return {ty}(({present}).rg, 0, 1);").replace("(value)", "value"),
+    let padded = |present: &str| match format.channels() {
+        1 => format!("return {ty}({present}.r, 0, 0, 1);"),
+        2 => format!("return {ty}({present}.rg, 0, 1);"),
         _ => format!("return {present};"),
     };
     let largest = |bits: u32| ((1u32 << bits) - 1).to_string();
@@ -60,15 +68,15 @@ pub(super) fn narrowed(module: &mut Module, image: &LoweredImage, mut value: Exp
     steps.truncate(if format.is_packed() { 4 } else { 1 });
     let steps = format!("{ty}({})", steps.join(", "));
     let rounded = |clamped: &str| {
-        let value = padded(format!("round({clamped} * steps) / steps"));
-        format!("let steps = {steps};\n    {value}")
+        let kept = format!("let kept = round({clamped} * steps) / steps;");
+        format!("let steps = {steps};\n    {kept}\n    {}", padded("kept"))
     };
     let body = match format.scalar() {
-        _ if format.bits() == stored.bits() => padded("value".into()),
+        _ if format.bits() == stored.bits() => padded("value"),
         Encoding::Unorm => rounded("saturate(value)"),
         Encoding::Snorm => rounded("clamp(value, vec4f(-1), vec4f(1))"),
         Encoding::Float => SMALL_FLOATS.into(),
-        _ => padded(format!("min(value, {steps})")),
+        _ => padded(&format!("min(value, {steps})")),
     };
     let name = helper(module, &format!("as_{format}"), || {
         format!(
@@ -92,9 +100,7 @@ pub(super) fn packed(module: &mut Module, stored: Format, value: Expr) -> Expr {
         (_, 32) => return value.swizzle(&[0, 1, 2, 3][..stored.channels()]),
         (Encoding::Unorm, _) => return Expr::native("pack4x8unorm", vec![value], element),
         (Encoding::Snorm, _) => return Expr::native("pack4x8snorm", vec![value], element),
-        (Encoding::Float, _) => {
-            "return vec2u(pack2x16float(value.rg), pack2x16float(value.ba));".to_owned()
-        }
+        (Encoding::Float, _) => HALVES.to_owned(),
         (encoding, bits) => {
             let (mask, half) = ((1 << bits) - 1, 1 << (bits - 1));
             let parts = match encoding {
