@@ -1,6 +1,6 @@
 //! Each kind of resource: the right port passes, and one that reads another part of it fails.
 
-use shaderport_oracle::{Job, Outcome};
+use shaderport_oracle::{Job, Outcome, ReferenceApi};
 
 use crate::project::{MANIFEST, Project, fails, judged, passes, replaced};
 
@@ -62,7 +62,7 @@ fn every_layer_face_slice_sample_and_element_differs() {
     );
     let edits = [
         ("0.91", "0.6"),
-        ("2.25", "3.25"),
+        ("in.uv, 2)", "in.uv, 3)"),
         ("7.5", "-7.5"),
         ("1.125", "0.125"),
         ("0.31", "0.41"),
@@ -298,6 +298,9 @@ fn both_sides_get_the_manifests_constants() {
     );
     tells_apart(&project, &[("p.wgsl", "* GAIN", "* 1.0")]);
     is_same(&project, "* GAIN", "* 2.5 * f32(FLIPS && STEPS == -3)");
+    let mut on_gl = project.job();
+    on_gl.reference = Some(ReferenceApi::Gl);
+    passes(&judged(&on_gl));
     let refusal = project.edit(MANIFEST, "-3", "0.5").refusal();
     assert!(
         refusal.contains("constant `STEPS` must be a whole number"),

@@ -65,6 +65,9 @@ impl Source<'_> {
                     .into_iter()
                     .filter(|_| is_upstreams),
             ),
+            constants: (pass.constants.iter().chain(&manifest.constants))
+                .map(|(name, value)| (name.to_string(), value.to_string()))
+                .collect(),
             clamped: self.clamped(),
             overridden: manifest
                 .format_overrides(pass)

@@ -183,6 +183,19 @@ pub(crate) struct Varying {
 }
 
 impl Interface {
+    /// `Err` if two outputs share a location, as the sources of a blend do.
+    pub fn check_single_source(&self) -> Result<(), String> {
+        let mut locations = std::collections::HashSet::new();
+        match self
+            .outputs
+            .iter()
+            .all(|output| locations.insert(output.location))
+        {
+            true => Ok(()),
+            false => Err("upstream uses dual-source blending, which the oracle cannot run".into()),
+        }
+    }
+
     /// Gives a generated port upstream's own uniform layout, so that both sides get the same
     /// bytes and a field at the wrong offset shows.
     pub fn adopt_layouts(&mut self, upstream: &Self) {

@@ -56,15 +56,16 @@ impl ReferenceBackend for OpenGl {
             Shader::link(vertex, fragment);
         }
         let (program, interface) = link(&self.0, source, &shaders).map_err(cannot_run)?;
+        interface.check_single_source().map_err(cannot_run)?;
         let wiring = Wiring::new(source.manifest, source.pass, resources, interface)?;
-        let sets_constants = source.manifest.constants.len() + source.pass.constants.len() > 0;
+        let misses_constant = shaders.iter().any(|shader| shader.misses_constant);
         let is_instanced = source.pass.instances.is_some_and(|count| count > 1)
             || wiring.attributes.iter().any(|link| link.per_instance);
         let lacking = match () {
             () if wiring.depth.is_some() => Some("depth attachment"),
             () if wiring.links().any(|link| link.is_multisampled) => Some("multisampling"),
             () if is_instanced => Some("instancing"),
-            () => sets_constants.then_some("specialization constants"),
+            () => misses_constant.then_some("way to set a constant that a macro declares"),
         };
         if let Some(lacking) = lacking {
             return Err(cannot_run(format!(

@@ -78,6 +78,10 @@ impl ReferenceBackend for Vulkan {
                 self.gpu.adapter.name
             )));
         }
+        prepared
+            .interface
+            .check_single_source()
+            .map_err(cannot_run)?;
         let wiring = Wiring::new(source.manifest, source.pass, resources, prepared.interface)?;
         let module = |stage: &SpirvStage| Module {
             label: stage.file.clone(),

@@ -5,6 +5,7 @@
 //! out-of-range load gives zero on both sides, so a raw reference would reward a missing clamp.
 //! The Vulkan reference clamps in SPIR-V instead.
 
+mod constants;
 mod spellings;
 
 use std::collections::{HashMap, HashSet};
@@ -40,6 +41,8 @@ const NOT_IN_VULKAN: [&str; 3] = ["shared", "packed", "input_attachment_index"];
 pub(crate) struct Settings {
     pub api: ReferenceApi,
     pub defines: Vec<(String, String)>,
+    /// Specialization constants with their values, the pass's own first.
+    pub constants: Vec<(String, String)>,
     /// The samplers and images whose loads are clamped. `None` clamps every load.
     pub clamped: Option<Vec<String>>,
     /// Image name to its layout qualifier, for those declared with none.
@@ -75,6 +78,8 @@ pub(crate) struct Shader {
     pub relaid: Vec<String>,
     /// Whether any load is left as upstream wrote it.
     pub has_raw_loads: bool,
+    /// A specialization constant that has a value is declared in a way that hides it, such as by a macro.
+    pub misses_constant: bool,
 }
 
 impl Shader {
@@ -86,6 +91,7 @@ impl Shader {
         let everything = 0..shader.code.len();
         if settings.api == ReferenceApi::Gl {
             shader.edit_loads(settings);
+            shader.specialise(&settings.constants);
             shader.drop_layouts(everything, &NOT_IN_GL);
         } else {
             shader.drop_layouts(everything, &NOT_IN_VULKAN);
@@ -114,6 +120,7 @@ impl Shader {
             renamed: Vec::new(),
             relaid: Vec::new(),
             has_raw_loads: false,
+            misses_constant: false,
         };
         shader.declarations = shader.find_declarations();
         shader
@@ -528,6 +535,7 @@ mod tests {
     fn shim(text: &str, stage: Stage) -> Shader {
         let formats = [("Out".to_owned(), "rgba16f")].into();
         let settings = Settings {
+            constants: Vec::new(),
             api: ReferenceApi::Gl,
             features: Vec::new(),
             defines: Vec::new(),
