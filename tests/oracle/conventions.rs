@@ -149,6 +149,7 @@ fn dilated_motion_is_compared_with_upstream_while_off_and_with_truth_while_on() 
     };
     let project = undilated().append("[[rewrite]]\nuse = 'dilated-motion'\non = 'SceneVelocity'\nset = { depth = 'SceneDepth', near = 1 }\nsites = 1");
     let mut job = project.job();
+    job.unchanged = None;
     fails(&judged(&job), "upstream");
     job.unchanged = Some(undilated().generate());
     let (on, off) = (judged(&job), undilated().verdict());
