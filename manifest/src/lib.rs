@@ -22,6 +22,7 @@
 
 mod convention;
 mod error;
+mod expr;
 mod graph;
 pub mod lock;
 mod parse;
@@ -38,6 +39,7 @@ mod verify;
 
 pub use convention::{Alpha, Convention, Depth, Direction, Rows, Tone, Units, YAxis};
 pub use error::Error;
+pub use expr::Node;
 pub use pass::{
     Attribute, Blend, BlendFactor, BlendOperation, Clip, ClipSpace, DEPTH_OUTPUT, Draw, Frame,
     Pass, Read, VertexFormat, VertexStep, Write,

@@ -45,7 +45,7 @@ words! {
 }
 
 /// A sampler's whole state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct Sampling {
     pub filter: Filter,
     pub mip_filter: Filter,

@@ -2,74 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use shaderport_manifest::{self as manifest, Filter, Frame, Manifest, Text};
+use shaderport_manifest::{Manifest, Text};
 use shaderport_translate::{Attribute, Translation};
 use shaderport_webgpu::{Support, Usage};
 
 use super::shader::{Io, Shader, location};
 use super::{
-    BindingType, Blend, BlendOperation, Description, Feature, Format, Override, Pass, Rename,
-    Rewrite, SampleType, Slot, Target, Texture, Type, images, layout, limits,
+    BindingType, Blend, BlendOperation, Contents, Description, Feature, Format, Override, Pass,
+    Rename, Rewrite, SampleType, Shape, Slot, Target, Texture, Type, frame, images, layout, limits,
 };
 use crate::project::port::{Port, Translated, site_count};
 use crate::text::word;
 
-/// A pass as its manifest declares it.
-#[derive(Clone, Copy)]
-pub(super) struct Declared<'a> {
-    pub manifest: &'a Manifest,
-    pub pass: &'a manifest::Pass,
-    pub widened: &'a images::Widened,
-}
-
-/// What the manifest puts at a binding.
-pub(super) struct Wired<'a> {
-    pub resource: &'a Text,
-    pub previous_frame: bool,
-    pub is_linear: bool,
-}
-
-impl<'a> Declared<'a> {
-    /// `name` is the binding's in the GLSL.
-    pub fn wired(self, name: &str) -> Option<Wired<'a>> {
-        let Self { manifest, pass, .. } = self;
-        let read = pass.read.get(name);
-        let resource = (read.map(|read| &read.resource))
-            .or_else(|| Some(&pass.write.get(name)?.resource))
-            .or_else(|| Some(manifest.inputs.get_key_value(name)?.0))?;
-        let own_filter = || match manifest.inputs.get(resource) {
-            Some(input) => input.filter,
-            None => manifest.textures.get(resource)?.filter,
-        };
-        Some(Wired {
-            resource,
-            previous_frame: read.is_some_and(|read| read.frame == Some(Frame::Previous)),
-            is_linear: read.and_then(|read| read.filter).or_else(own_filter)
-                == Some(Filter::Linear),
-        })
-    }
-
-    /// Of the texture behind the binding `name`.
-    pub fn format(self, name: &str) -> Option<Format> {
-        let resource = self.wired(name)?.resource;
-        if let Some(&(_, stored)) = self.widened.get(resource.as_str()) {
-            return Some(stored);
-        }
-        let input = self
-            .manifest
-            .inputs
-            .get(resource)
-            .map(|input| input.format());
-        input.or_else(|| Some(self.manifest.textures.get(resource)?.format()))
-    }
-
-    /// Whether the target can filter the texture behind the binding `name`.
-    pub fn can_filter(self, name: &str) -> bool {
-        let target = self.manifest.capabilities().unwrap_or_default();
-        self.format(name)
-            .is_none_or(|format| target.allows(name, format, Usage::Filter).is_ok())
-    }
-}
+use super::wiring::Declared;
 
 impl Description {
     /// Without what only the data flow tells: fetch counts and which uniforms and textures are read.
@@ -96,12 +41,15 @@ impl Description {
             name: rewrite.name.to_string(),
             sites: site_count(translated, &rewrite.name),
         });
-        Self {
+        let mut description = Self {
             textures: textures(manifest, widened),
             rewrites: rewrites.collect(),
             variants: manifest.variants.keys().map(Text::to_string).collect(),
             ..Self::of_passes(&port.name, passes.collect())
-        }
+        };
+        description.add_resources(manifest);
+        description.steps = frame::steps(manifest, &description);
+        description
     }
 
     pub(super) fn of_shader(name: &str, translation: &Translation) -> Self {
@@ -121,6 +69,8 @@ impl Description {
             features,
             passes,
             textures: Vec::new(),
+            buffers: Vec::new(),
+            steps: Vec::new(),
             rewrites: Vec::new(),
             variants: Vec::new(),
         }
@@ -148,6 +98,12 @@ fn textures(manifest: &Manifest, widened: &images::Widened) -> Vec<Texture> {
             format: widening.map_or(format, |(_, stored)| stored),
             widened_from: widening.map(|(upstream, _)| upstream),
             size: size.as_ref().map_or("render".to_owned(), Text::to_string),
+            shape: Shape::declared(manifest, name),
+            contents: Contents::of_texture(manifest, name),
+            optional: manifest
+                .inputs
+                .get(name)
+                .map_or_else(|| manifest.textures[name].optional, |input| input.optional),
             written_by: writers.map(|pass| pass.name.to_string()).collect(),
             read_by: Vec::new(),
             read_next_frame_by: Vec::new(),
@@ -183,18 +139,26 @@ impl Pass {
                 .collect(),
             overrides: overrides
                 .into_iter()
-                .map(|(name, id)| Override { name, id })
+                .map(|(name, id)| Override {
+                    name,
+                    id,
+                    value: None,
+                })
                 .collect(),
             renamed: renamed
                 .into_iter()
                 .map(|(glsl, wgsl)| Rename { glsl, wgsl })
                 .collect(),
             structs,
+            vertex_buffers: Vec::new(),
+            depth: None,
+            samples: 1,
             features: reflections()
                 .flat_map(|stage| stage.features.clone())
                 .collect(),
             limits: Default::default(),
         };
+        pass.add_pipeline_state(shaders, declared);
         let of_textures: Vec<_> = (pass.texture_uses())
             .filter_map(|(_, format, usage)| match format.support(usage) {
                 Support::With(feature) => Some(feature),
@@ -225,7 +189,15 @@ impl Pass {
             let usage = target.blend.map_or(Usage::Draw, |_| Usage::Blend);
             Some((target.slot.name.as_str(), target.format?, usage))
         });
-        sampled.chain(drawn)
+        let multisampled =
+            (self.targets.iter().filter(|_| self.samples > 1)).filter_map(|target| {
+                Some((
+                    target.slot.name.as_str(),
+                    target.format?,
+                    Usage::Multisample,
+                ))
+            });
+        sampled.chain(drawn).chain(multisampled)
     }
 }
 
@@ -245,7 +217,8 @@ fn slots(shader: &Shader<'_>, attributes: &[Attribute], typed: &[Io<'_>]) -> Vec
 }
 
 fn target(slot: Slot, declared: Option<Declared<'_>>) -> Target {
-    let write = declared.and_then(|declared| declared.pass.write.get(slot.name.as_str()));
+    let wired = declared.and_then(|declared| declared.wired(&slot.name));
+    let write = wired.as_ref().and_then(|wired| wired.write);
     let blend = write.and_then(|write| write.blend).map(|blend| Blend {
         operation: blend.operation.unwrap_or(BlendOperation::Add),
         source: blend.source,
@@ -258,6 +231,7 @@ fn target(slot: Slot, declared: Option<Declared<'_>>) -> Target {
         format: write
             .and(declared)
             .and_then(|declared| declared.format(&slot.name)),
+        part: wired.map(|wired| wired.part()).unwrap_or_default(),
         blend,
         slot,
     }

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use shaderport_manifest::{Error, Frame, Manifest, Text, element_of};
+use shaderport_manifest::{Error, Manifest};
 use shaderport_translate::image::LoweredImage;
 
-use super::Format;
-use super::describe::Declared;
+use super::wiring::Declared;
+use super::{Format, Part};
 use crate::project::port::Translated;
 
 /// A texture, or one level of it, that a binding's buffer stands for while its pass runs.
@@ -22,13 +22,10 @@ pub struct BufferedImage {
     pub resource: Option<String>,
     /// Whether that is as the previous frame left it.
     pub previous_frame: bool,
-    /// Its index, where the manifest wires a whole array: a level if the texture has several, else an element.
-    /// Indexes past the last level stand for that level, and are not copied back.
-    pub element: Option<u32>,
-    /// The manifest's expression for its level.
-    pub level: Option<String>,
-    /// The manifest's expression for its layer.
-    pub layer: Option<String>,
+    /// The part of the texture. An `element` is a level if the texture has several;
+    /// those past the last level stand for that level, and are not copied back.
+    #[serde(flatten)]
+    pub part: Part,
     /// Whether the host copies it back into the texture after the pass.
     pub copied_back: bool,
 }
@@ -44,25 +41,14 @@ pub(super) fn buffered(
         .flat_map(|buffer| &buffer.images)
         .collect::<Vec<_>>();
     let image = |name: &String| {
-        let is_wired = |key: &str| declared.and_then(|declared| declared.wired(key)).is_some();
-        let (key, element) = match element_of(name) {
-            Some((array, index)) if name.ends_with(']') && !is_wired(name) => (array, Some(index)),
-            _ => (name.as_str(), None),
-        };
-        let read = declared.and_then(|declared| declared.pass.read.get(key));
-        let write = declared.and_then(|declared| declared.pass.write.get(key));
-        let part = (read.map(|read| (&read.level, &read.layer)))
-            .or(write.map(|write| (&write.level, &write.layer)));
-        let (level, layer) = part.unwrap_or((&None, &None));
+        let wired = declared.and_then(|declared| declared.wired(name));
+        let is_written = wired.as_ref().is_some_and(|wired| wired.write.is_some());
         BufferedImage {
             name: name.clone(),
-            resource: (declared.and_then(|declared| declared.wired(key)))
-                .map(|wired| wired.resource.to_string()),
-            previous_frame: read.is_some_and(|read| read.frame == Some(Frame::Previous)),
-            element,
-            level: level.as_ref().map(Text::to_string),
-            layer: layer.as_ref().map(Text::to_string),
-            copied_back: lowered.written && (declared.is_none() || write.is_some()),
+            resource: wired.as_ref().map(|wired| wired.resource.to_string()),
+            previous_frame: wired.as_ref().is_some_and(|wired| wired.previous_frame),
+            part: wired.map(|wired| wired.part()).unwrap_or_default(),
+            copied_back: lowered.written && (declared.is_none() || is_written),
         }
     };
     names.into_iter().map(image).collect()
@@ -87,7 +73,7 @@ pub(super) fn widened(manifest: &Manifest, translated: &[Translated]) -> Widened
             };
             let own = std::slice::from_ref(&resource.glsl_name);
             for name in image.buffer().map_or(own, |buffer| &buffer.images) {
-                let wired = (declared.wired(name)).or_else(|| declared.wired(element_of(name)?.0));
+                let wired = declared.wired(name);
                 let formats = (image.format, image.stored);
                 widened.extend(wired.map(|wired| (wired.resource.to_string(), formats)));
             }

@@ -4,19 +4,33 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use naga::{ImageClass, ImageDimension, ScalarKind, StorageAccess, TypeInner};
 use shaderport_translate::{Resource, ResourceKind};
+use shaderport_webgpu::layout::LayoutEntry;
 
-use super::describe::{Declared, Wired};
 use super::images;
 use super::shader::Shader;
+use super::wiring::{Declared, Wired};
 use super::{
-    Access, Binding, BindingType, BufferType, Dimension, Field, Format, SampleType, SamplerType,
-    Struct, Type, Visibility,
+    Access, Binding, BindingType, BufferType, Dimension, Field, Filter, Format, Pass, SampleType,
+    SamplerType, Sampling, Struct, Type, Visibility,
 };
 
 /// Group and binding.
 type Place = (u32, u32);
 /// A resource as one stage declares it.
 type Declaration<'a> = (&'a Shader<'a>, &'a Resource);
+
+impl Pass {
+    pub(crate) fn layout(&self) -> Vec<LayoutEntry> {
+        let entry = |binding: &Binding| LayoutEntry {
+            group: binding.group,
+            binding: binding.binding,
+            visibility: binding.visibility,
+            ty: binding.layout,
+            count: binding.count,
+        };
+        self.bindings.iter().map(entry).collect()
+    }
+}
 
 /// Adds the structs in the pass's buffers to `structs`.
 pub(super) fn bindings(
@@ -54,6 +68,20 @@ pub(super) fn bindings(
                 BindingType::Texture { sample_type, .. } => *sample_type = SampleType::Float,
                 _ => {}
             }
+        }
+    }
+    for (place, binding) in &mut bindings {
+        if let BindingType::Sampler { ty } = binding.layout {
+            let asked =
+                declared.and_then(|declared| asked_sampling(&declarations[place], declared));
+            binding.sampler = asked.map(|asked| match ty {
+                SamplerType::NonFiltering => Sampling {
+                    filter: Filter::Nearest,
+                    mip_filter: Filter::Nearest,
+                    ..asked
+                },
+                _ => asked,
+            });
         }
     }
     bindings.into_values().collect()
@@ -103,16 +131,37 @@ fn filters<'a>(
     let Some(declared) = declared else {
         return true;
     };
-    let (shader, resource) = sampler[0];
-    let is_split_off = (shader.reflection.resources.iter())
-        .any(|other| other.glsl_name == resource.glsl_name && other.name != resource.name);
-    match is_split_off {
-        true => declared
-            .wired(&resource.glsl_name)
-            .is_none_or(|wired| wired.is_linear),
-        // A filtering entry takes a sampler of either kind, so the host keeps the choice where formats allow.
-        false => textures.all(|texture| declared.can_filter(&texture.name)),
-    }
+    let is_linear = asked_sampling(sampler, declared).is_none_or(Sampling::is_linear);
+    // A filtering entry takes a sampler of either kind, so for a separate one the host keeps the choice where it can.
+    is_linear
+        || (!is_split_off(sampler[0]) && textures.all(|texture| declared.can_filter(&texture.name)))
+}
+
+/// Whether the sampler is half of a combined one, and so has its texture's GLSL name.
+fn is_split_off((shader, sampler): Declaration<'_>) -> bool {
+    (shader.reflection.resources.iter())
+        .any(|other| other.glsl_name == sampler.glsl_name && other.name != sampler.name)
+}
+
+/// `None` for a combined sampler that is not wired yet.
+fn asked_sampling(sampler: &[Declaration<'_>], declared: Declared<'_>) -> Option<Sampling> {
+    let resource = sampler[0].1;
+    let asked = match is_split_off(sampler[0]) {
+        true => {
+            let wired = declared.wired(&resource.glsl_name)?;
+            declared
+                .manifest
+                .combined_sampler(wired.resource, wired.read)
+        }
+        false => declared.manifest.sampler(&resource.glsl_name),
+    };
+    Some(asked.sampling(matches!(
+        resource.kind,
+        ResourceKind::Sampler {
+            comparison: true,
+            ..
+        }
+    )))
 }
 
 fn binding(
@@ -162,6 +211,8 @@ fn binding(
         count: shader.type_of(resource).1,
         layout,
         previous_frame: wired.as_ref().is_some_and(|wired| wired.previous_frame),
+        part: wired.as_ref().map(Wired::part).unwrap_or_default(),
+        sampler: None,
         resource: wired.map(|wired| wired.resource.to_string()),
         format: declared.and_then(|declared| declared.format(&resource.glsl_name)),
         lowered: resource.lowered.clone(),
@@ -198,6 +249,8 @@ fn fields(all: &[Declaration<'_>]) -> Vec<Field> {
         size: member.size,
         read: None,
         read_by_upstream: None,
+        value: None,
+        inner_values: BTreeMap::new(),
     });
     fields.collect()
 }

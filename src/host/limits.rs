@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use naga::back::pipeline_constants::process_overrides;
 use naga::{AddressSpace, BuiltIn, Module};
 use shaderport_manifest::{Error, Manifest};
 
@@ -172,10 +171,10 @@ fn of_fragment_stage(pass: &Pass, shader: &Shader<'_>) -> Vec<(Limit, u32)> {
 fn of_compute_stage(pass: &Pass, shader: &Shader<'_>) -> Vec<(Limit, u32)> {
     let [x, y, z] = pass.workgroup_size.unwrap_or_default();
     // An array whose length is a specialization constant has no size until those are set.
-    let specialized = process_overrides(&shader.module, &shader.info, None, &Default::default());
+    let specialized = shader.specialized(&pass.overrides);
     let (module, uses) = match &specialized {
-        Ok((module, info)) => (module.as_ref(), info.get_entry_point(0)),
-        Err(_) => (&shader.module, shader.uses()),
+        Some((module, info)) => (module.as_ref(), info.get_entry_point(0)),
+        None => (&shader.module, shader.uses()),
     };
     vec![
         (Limit::ComputeWorkgroupSizeX, x),

@@ -4,28 +4,38 @@
 //! and the layouts that the oracle runs the port with are all read from it.
 
 mod describe;
+mod expression;
+mod frame;
 pub(crate) mod images;
 mod layout;
 pub(crate) mod limits;
+mod pipeline;
+mod resources;
 pub(crate) mod rust;
 mod shader;
 mod text;
 mod types;
 mod usage;
+mod wiring;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use serde::{Serialize, Serializer};
-pub use shaderport_manifest::{BlendFactor, BlendOperation};
+pub use shaderport_manifest::{BlendFactor, BlendOperation, Compare, Filter, Node, Sampling, Wrap};
 pub use shaderport_translate::{Stage, image};
 pub use shaderport_webgpu::layout::{
     Access, BindingType, BufferType, Dimension, SampleType, SamplerType, Visibility,
 };
 pub use shaderport_webgpu::{Feature, Format, Limit};
 
+pub use expression::Expression;
+pub use frame::Step;
 pub use images::BufferedImage;
+pub use pipeline::{Depth, Value, VertexAttribute, VertexBuffer, VertexFormat};
+pub use resources::{Buffer, Contents, Shape};
 pub use types::{Member, Scalar, Struct, Type};
+pub use wiring::Part;
 
 /// A port, or one shader, as its host sees it. `Display` gives the text of `shaderport inspect`.
 #[derive(Clone, Debug, Serialize)]
@@ -40,6 +50,10 @@ pub struct Description {
     pub passes: Vec<Pass>,
     /// The host's inputs, then what the passes write.
     pub textures: Vec<Texture>,
+    /// The storage buffers.
+    pub buffers: Vec<Buffer>,
+    /// What a host does in each frame, in order.
+    pub steps: Vec<Step>,
     /// In the order in which they apply.
     pub rewrites: Vec<Rewrite>,
     /// The names of the port's variants, each of which has a description of its own.
@@ -67,6 +81,12 @@ pub struct Pass {
     pub inputs: Vec<Slot>,
     /// What the last stage gives at each location.
     pub targets: Vec<Target>,
+    /// How the oracle lays out the vertex inputs. A host may lay them out otherwise.
+    pub vertex_buffers: Vec<VertexBuffer>,
+    /// Its depth attachment.
+    pub depth: Option<Depth>,
+    /// The samples in each pixel of its attachments.
+    pub samples: u32,
     /// The specialization constants that a host can set.
     pub overrides: Vec<Override>,
     /// Everything whose WGSL name is not its GLSL name.
@@ -113,6 +133,11 @@ pub struct Binding {
     pub lowered: Option<image::LoweredImage>,
     /// If that is a buffer, each image in it. The host makes the buffer and writes its header.
     pub images: Vec<BufferedImage>,
+    /// The part of the texture that it sees.
+    #[serde(flatten)]
+    pub part: Part,
+    /// The state of the sampler that is bound here.
+    pub sampler: Option<Sampling>,
     /// Of a texture that is read.
     pub fetches: Option<Fetches>,
     /// A block's members, by offset.
@@ -140,6 +165,10 @@ pub struct Field {
     pub read: Option<bool>,
     /// The same without the rewrites.
     pub read_by_upstream: Option<bool>,
+    /// What the manifest puts in it.
+    pub value: Option<Value>,
+    /// What it puts in parts of it, by keys such as `lights[1].color`.
+    pub inner_values: BTreeMap<String, Value>,
 }
 
 /// A count of texture fetches.
@@ -180,6 +209,9 @@ pub struct Target {
     pub texture: Option<String>,
     /// That texture's format.
     pub format: Option<Format>,
+    /// The part of it that is drawn into.
+    #[serde(flatten)]
+    pub part: Part,
     /// Absent where a fragment replaces what the texture holds.
     pub blend: Option<Blend>,
 }
@@ -208,6 +240,8 @@ pub struct Override {
     pub name: String,
     /// Its `@id`, by which a host sets it.
     pub id: u32,
+    /// What the manifest sets it to, if not its default.
+    pub value: Option<f64>,
 }
 
 /// A name that WGSL could not keep.
@@ -234,6 +268,13 @@ pub struct Texture {
     pub widened_from: Option<Format>,
     /// Its size as the manifest spells it.
     pub size: String,
+    /// Its extent, layers, levels and samples.
+    #[serde(flatten)]
+    pub shape: Shape,
+    /// Who fills it.
+    pub contents: Contents,
+    /// The host may leave it out, and then binds one texel of zeros.
+    pub optional: bool,
     /// Empty for an input from the host.
     pub written_by: Vec<String>,
     /// The passes whose live code reads it in the same frame.

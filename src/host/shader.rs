@@ -1,10 +1,13 @@
 //! One translated stage, with what naga knows of its WGSL.
 
+use std::borrow::Cow;
+
+use naga::back::pipeline_constants::process_overrides;
 use naga::valid::{Capabilities, FunctionInfo, ModuleInfo, ValidationFlags, Validator};
 use naga::{ArraySize, GlobalVariable, Handle, Module, TypeInner};
 use shaderport_translate::{Reflection, Resource, Translation};
 
-use super::{Stage, Visibility};
+use super::{Override, Stage, Visibility};
 
 pub(super) struct Shader<'a> {
     pub reflection: &'a Reflection,
@@ -38,6 +41,21 @@ impl<'a> Shader<'a> {
     /// What the entry point uses, through the functions that it calls too.
     pub fn uses(&self) -> &FunctionInfo {
         self.info.get_entry_point(0)
+    }
+
+    /// With its specialization constants set. `None` if their values make it invalid.
+    pub fn specialized(
+        &self,
+        overrides: &[Override],
+    ) -> Option<(Cow<'_, Module>, Cow<'_, ModuleInfo>)> {
+        let own = overrides.iter().filter(|constant| {
+            self.reflection
+                .overrides
+                .iter()
+                .any(|(_, id)| *id == constant.id)
+        });
+        let values = own.filter_map(|constant| Some((constant.id.to_string(), constant.value?)));
+        process_overrides(&self.module, &self.info, None, &values.collect()).ok()
     }
 
     pub fn global(&self, resource: &Resource) -> Handle<GlobalVariable> {

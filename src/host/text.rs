@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::{
-    Binding, BindingType, BufferedImage, Description, Fetches, Field, Pass, Stage, Target, Texture,
+    Binding, BindingType, Buffer, BufferedImage, Description, Fetches, Field, Pass, Stage, Target,
+    Texture,
 };
 use crate::text::{HEADING, count, word};
 
@@ -32,6 +33,28 @@ impl fmt::Display for Description {
         if !self.textures.is_empty() {
             writeln!(f, "\n{HEADING}textures{HEADING:#}")?;
             table(f, self.textures.iter().map(texture_row))?;
+        }
+        if !self.buffers.is_empty() {
+            writeln!(f, "\n{HEADING}buffers{HEADING:#}")?;
+            let bytes = |buffer: &Buffer| {
+                buffer
+                    .bytes
+                    .iter()
+                    .map(|bytes| format!("{bytes} bytes"))
+                    .collect()
+            };
+            table(
+                f,
+                self.buffers
+                    .iter()
+                    .map(|buffer| vec![buffer.name.clone(), bytes(buffer)]),
+            )?;
+        }
+        if !self.steps.is_empty() {
+            writeln!(f, "\n{HEADING}each frame{HEADING:#}")?;
+            self.steps
+                .iter()
+                .try_for_each(|step| writeln!(f, "  {step}"))?;
         }
         if !self.rewrites.is_empty() {
             writeln!(f, "\n{HEADING}rewrites{HEADING:#}")?;
@@ -68,10 +91,16 @@ impl fmt::Display for Pass {
                 input.wgsl_type.clone(),
             ]
         });
-        let overrides = self
-            .overrides
-            .iter()
-            .map(|constant| vec![format!("override {}", constant.id), constant.name.clone()]);
+        let overrides = self.overrides.iter().map(|constant| {
+            let value = constant
+                .value
+                .map_or(String::new(), |value| format!("set to {value}"));
+            vec![
+                format!("override {}", constant.id),
+                constant.name.clone(),
+                value,
+            ]
+        });
         let renamed = self.renamed.iter().map(|rename| {
             vec![
                 "renamed".to_owned(),
@@ -81,7 +110,16 @@ impl fmt::Display for Pass {
         });
         let rows = inputs
             .chain(self.bindings.iter().flat_map(binding_rows))
-            .chain(self.targets.iter().map(target_row));
+            .chain(self.targets.iter().map(target_row))
+            .chain(self.depth.iter().map(|depth| {
+                let test = format!("`{}`; {}", depth.texture, word(depth.compare));
+                vec![
+                    "depth".to_owned(),
+                    String::new(),
+                    depth.format.to_string(),
+                    test,
+                ]
+            }));
         table(f, rows.chain(overrides).chain(renamed))?;
         (self.bindings.iter()).try_for_each(|binding| lowering(f, binding))
     }
@@ -132,6 +170,28 @@ fn binding_rows(binding: &Binding) -> Vec<Vec<String>> {
             .as_ref()
             .filter(|resource| !is_sampler && **resource != binding.name)
             .map(|resource| format!("{frame}`{resource}`")),
+    );
+    notes.extend(binding.sampler.map(|sampler| {
+        let test = sampler
+            .compare
+            .map_or(String::new(), |test| format!(", {}", word(test)));
+        format!("{}, {}{test}", word(sampler.filter), word(sampler.wrap))
+    }));
+    notes.extend(
+        binding
+            .part
+            .level
+            .as_ref()
+            .filter(|_| !is_sampler)
+            .map(|level| format!("level {level}")),
+    );
+    notes.extend(
+        binding
+            .part
+            .layer
+            .as_ref()
+            .filter(|_| !is_sampler)
+            .map(|layer| format!("layer {layer}")),
     );
     notes.extend(binding.fetches.map(|counted| {
         if counted.port == 0 && counted.upstream == Some(0) {

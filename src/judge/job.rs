@@ -8,6 +8,7 @@ use shaderport_oracle::{Glsl, Job, Verdict, Wgsl};
 use shaderport_translate::Rewrite;
 
 use crate::error::{Error, Result, Warning};
+use crate::host::Description;
 use crate::project::files;
 use crate::project::port::{self, Port};
 
@@ -71,7 +72,7 @@ pub fn of(port: &Port, hand_written: Option<&Path>) -> Result<(Job, Option<Warni
         port.dir.display()
     );
     match current {
-        Some((_, unchanged)) => job.unchanged = unchanged,
+        Some((generated, unchanged)) => (job.wgsl, job.unchanged) = (generated, unchanged),
         // Upstream would be compared with a fresh translation, which says nothing about these files.
         None if rewrites.iter().any(|rewrite| changes(port, rewrite)) => {
             return Err(Error::input(stale).help("a port with a `changes` rewrite is verified only as generated: run `shaderport regen`"));
@@ -106,6 +107,10 @@ pub fn translated(port: &Port, rewrites: &[Rewrite]) -> Result<(Wgsl, Option<Wgs
                 resources.filter_map(|own| Some((own.name.clone(), own.lowered.clone()?)));
             wgsl.lowered.insert(pass.name.clone(), lowered.collect());
         }
+        let described = Description::of_port(port, &passes).passes;
+        wgsl.layouts = (described.iter())
+            .map(|pass| (pass.name.clone(), pass.layout()))
+            .collect();
         Ok(wgsl)
     };
     let preserving: Vec<_> = rewrites

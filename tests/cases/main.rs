@@ -2,7 +2,10 @@
 //!
 //! A case is a project with the port `p`, or a `src/` that is added as `p` with no edit.
 //! Its `case.toml` holds the [`Rules`].
+//!
+//! `dawn::<group>` creates the pipelines of a group's ports in Dawn, and `dawn::bundled` those of `shaders/`.
 
+mod dawn;
 #[allow(dead_code)]
 #[path = "../cli/sandbox.rs"]
 mod sandbox;
@@ -14,7 +17,7 @@ use std::process::ExitCode;
 use libtest_mimic::{Arguments, Trial};
 use sandbox::{Run, Sandbox};
 use serde::Deserialize;
-use shaderport_manifest::Manifest;
+use shaderport::{Manifest, Port, Project};
 
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases");
 
@@ -49,18 +52,28 @@ impl Default for Rules {
 }
 
 fn main() -> ExitCode {
-    let mut trials = Vec::new();
+    let name = |path: &Path| path.file_name().unwrap().to_string_lossy().into_owned();
+    let mut trials = vec![trial("dawn::bundled".to_owned(), bundled_ports_fit_dawn)];
     for group in entries(Path::new(CASES)).filter(|path| path.is_dir()) {
-        for case in entries(&group).filter(|path| path.is_dir()) {
-            let name = |path: &Path| path.file_name().unwrap().to_string_lossy().into_owned();
-            let title = format!("{}::{}", name(&group), name(&case));
-            trials.push(Trial::test(title, move || {
-                holds(&case);
-                Ok(())
-            }));
+        let cases: Vec<_> = entries(&group).filter(|path| path.is_dir()).collect();
+        for case in cases.clone() {
+            trials.push(trial(
+                format!("{}::{}", name(&group), name(&case)),
+                move || holds(&case),
+            ));
         }
+        trials.push(trial(format!("dawn::{}", name(&group)), move || {
+            cases_fit_dawn(&cases)
+        }));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn trial(title: String, test: impl FnOnce() + Send + 'static) -> Trial {
+    Trial::test(title, move || {
+        test();
+        Ok(())
+    })
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -72,15 +85,54 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     paths.into_iter()
 }
 
-fn holds(case: &Path) {
+/// A copy of the case, its rules, and the run that generated its port.
+fn generate(case: &Path) -> (Sandbox, Rules, Run) {
     let project = Sandbox::new();
     project.copy_in(case.to_str().unwrap(), ".");
-    let rules: Rules = toml::from_str(&project.read("case.toml")).unwrap();
-
-    let mut last = match project.path("src").exists() {
+    let rules = toml::from_str(&project.read("case.toml")).unwrap();
+    let run = match project.path("src").exists() {
         true => project.run("add src --name p"),
         false => project.run("regen"),
     };
+    (project, rules, run)
+}
+
+fn bundled_ports_fit_dawn() {
+    let project = Project::at(env!("CARGO_MANIFEST_DIR"));
+    let request =
+        |name: &String| dawn::request(name, &Port::load(&project, name).unwrap()).unwrap();
+    let mut requests: Vec<_> = project.all_ports().unwrap().iter().map(request).collect();
+    let mut wrong = request(&"temporal".to_owned());
+    wrong["name"] = "with a binding left out".into();
+    wrong["passes"][0]["bindings"]
+        .as_array_mut()
+        .unwrap()
+        .remove(0);
+    requests.push(wrong);
+    let rejections = dawn::rejections(&requests);
+    assert!(
+        rejections.len() == 1 && rejections[0].starts_with("with a binding left out"),
+        "{rejections:#?}"
+    );
+}
+
+/// Leaves out the cases that `check` must refuse.
+fn cases_fit_dawn(cases: &[PathBuf]) {
+    let request = |case: &PathBuf| {
+        let (project, rules, _) = generate(case);
+        let name = case.file_name()?.to_str()?;
+        let port = || Port::load(&Project::at(project.path("")), "p").unwrap();
+        rules
+            .check
+            .contains(&0)
+            .then(|| dawn::request(name, &port()))?
+    };
+    let rejections = dawn::rejections(&cases.iter().filter_map(request).collect::<Vec<_>>());
+    assert!(rejections.is_empty(), "{rejections:#?}");
+}
+
+fn holds(case: &Path) {
+    let (project, rules, mut last) = generate(case);
     for _ in 0..rules.runs {
         if last.code == Some(0) {
             let check = project.run("check");

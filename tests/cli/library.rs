@@ -99,3 +99,25 @@ fn it_regenerates_without_losing_an_edit_and_gives_warnings_as_values() {
     let missing = Port::load(&project, "dam").unwrap_err();
     assert!(missing.to_string().contains("the ports are: dim"));
 }
+
+#[test]
+fn the_port_runs_with_the_layout_that_its_host_is_given() {
+    let sandbox = Sandbox::with_dim();
+    let mut job = dim(&sandbox).job().unwrap();
+    let (shipped, layout) = (
+        &dim(&sandbox).inspect().unwrap().passes[0],
+        &mut job.wgsl.layouts["dim"],
+    );
+    assert!(
+        layout
+            .iter()
+            .map(|entry| entry.ty)
+            .eq(shipped.bindings.iter().map(|binding| binding.layout))
+    );
+    layout[0].visibility = shaderport::host::Visibility::VERTEX;
+    let verdict = shaderport_oracle::verify(&job).unwrap();
+    assert!(
+        verdict.failures().any(|check| check.name == "target"),
+        "{verdict}"
+    );
+}

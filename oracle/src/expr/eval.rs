@@ -116,7 +116,8 @@ pub(super) fn node(expression: &Node, scope: &Scope<'_>) -> Result<Value, Proble
         }
         Node::Call(name, arguments) => {
             if let ("size" | "levels", [texture, level @ ..]) = (name.as_str(), &arguments[..]) {
-                let texture = spelled_name(texture)
+                let texture = texture
+                    .spelled_name()
                     .ok_or(format!("`{name}` takes the name of an input or a texture"))?;
                 let unknown =
                     || format!("no input or texture before this one is named `{texture}`");
@@ -133,20 +134,6 @@ pub(super) fn node(expression: &Node, scope: &Scope<'_>) -> Result<Value, Proble
             let arguments = arguments.iter().map(|argument| node(argument, scope));
             Ok(call(name, &arguments.collect::<Result<Vec<_>, _>>()?)?)
         }
-    }
-}
-
-/// A resource's name, which reads as a subtraction where it has a hyphen.
-fn spelled_name(name: &Node) -> Option<String> {
-    match name {
-        Node::Name(name) => Some(name.clone()),
-        Node::Number(number) => Some(number.to_string()),
-        Node::Call(operator, parts) if operator == "-" && parts.len() == 2 => Some(format!(
-            "{}-{}",
-            spelled_name(&parts[0])?,
-            spelled_name(&parts[1])?
-        )),
-        _ => None,
     }
 }
 
