@@ -422,6 +422,10 @@ impl Manifest {
         if let Some(ratio) = ratios.find(|ratio| !(1.0..=4.0).contains(ratio.get_ref())) {
             return Err(self.error(ratio.span(), "a ratio must be from 1 to 4"));
         }
+        let mut least = self.verify.min_coverage.iter();
+        if let Some(least) = least.find(|least| !(0.0..=100.0).contains(least.get_ref())) {
+            return Err(self.error(least.span(), "`min-coverage` must be from 0 to 100"));
+        }
         let none = self.verify.ratios.as_ref().is_some_and(Vec::is_empty)
             || self.verify.scenes.as_ref().is_some_and(Vec::is_empty);
         if none {

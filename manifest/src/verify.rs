@@ -27,6 +27,19 @@ pub struct Verify {
     pub frames: Option<toml::Spanned<u32>>,
     /// Seeds scenes, patterns and uniform ranges.
     pub seed: u64,
+    /// The most trials of the search for what the scenes do not reach. Default 200.
+    pub trials: Option<u32>,
+    /// The percentage of the port's statements that must run. A number up to 1 is a share.
+    #[schemars(with = "Option<f64>")]
+    pub min_coverage: Option<toml::Spanned<f64>>,
+}
+
+impl Verify {
+    /// `min-coverage`, from 0 to 100.
+    pub fn min_coverage_percent(&self) -> Option<f64> {
+        let least = *self.min_coverage.as_ref()?.get_ref();
+        Some(if least <= 1.0 { least * 100.0 } else { least })
+    }
 }
 
 /// A bound on a metric of the port's result, running freely, against ground truth.

@@ -10,8 +10,8 @@ use shaderport_manifest::{Manifest, Pass};
 use shaderport_webgpu::image::LoweredImage;
 use shaderport_webgpu::layout::LayoutEntry;
 
-use crate::Error;
 use crate::glsl::paste::{Place, paste, read_text};
+use crate::{Coverage, Error, Line};
 
 /// The API that runs upstream's GLSL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,6 +48,8 @@ pub struct Job {
     pub wgsl: Wgsl,
     /// The port with its `changes` rewrites left out. The upstream check judges this one, if set.
     pub unchanged: Option<Wgsl>,
+    /// The names of the rewrites that `unchanged` lacks, for the verdict.
+    pub rewrites_off: Vec<String>,
     /// Takes the place of the manifest's seed.
     pub seed: Option<u64>,
     /// A folder of captured frames that the upstream check runs in place of its scenes.
@@ -58,6 +60,13 @@ pub struct Job {
     /// Keep the worst frame of each target in the verdict.
     #[doc(hidden)]
     pub keep_pictures: bool,
+    /// A translation of upstream, where `wgsl` is none. It tells the search what upstream's code
+    /// reaches and where it is undefined. Nothing is compared with it.
+    #[doc(hidden)]
+    pub guide: Option<Wgsl>,
+    /// Called after each trial of the search.
+    #[doc(hidden)]
+    pub progress: Option<fn(&Coverage)>,
 }
 
 impl Job {
@@ -71,11 +80,19 @@ impl Job {
             glsl,
             wgsl,
             unchanged: None,
+            rewrites_off: Vec::new(),
             seed: None,
             frames: None,
             reference: None,
             keep_pictures: false,
+            guide: None,
+            progress: None,
         }
+    }
+
+    /// What the upstream check judges.
+    pub(crate) fn compared(&self) -> &Wgsl {
+        self.unchanged.as_ref().unwrap_or(&self.wgsl)
     }
 
     pub(crate) fn seed(&self) -> u64 {
@@ -183,9 +200,24 @@ pub struct Wgsl {
     /// By pass, the variables that stand for images which the target cannot bind.
     #[doc(hidden)]
     pub lowered: IndexMap<String, IndexMap<String, LoweredImage>>,
+    /// For generated files: the upstream line that each line came from.
+    #[doc(hidden)]
+    pub origins: IndexMap<String, Vec<Option<Line>>>,
 }
 
 impl Wgsl {
+    /// Where a user edits a line. A line that the translator added has no such place.
+    pub(crate) fn origin(&self, at: &Line) -> Option<Line> {
+        match self.origins.is_empty() {
+            true => Some(at.clone()),
+            false => self
+                .origins
+                .get(&at.file)?
+                .get(at.line as usize - 1)?
+                .clone(),
+        }
+    }
+
     /// Reads the generated files in `dir`.
     pub fn load(dir: &Path, manifest: &Manifest) -> Result<Self, Error> {
         Self::default().read(dir, manifest)

@@ -20,6 +20,7 @@
 mod backend;
 mod bench;
 mod check;
+mod coverage;
 mod defaults;
 mod encode;
 mod error;
@@ -34,12 +35,15 @@ pub mod reference;
 mod replay;
 #[doc(hidden)]
 pub mod scene;
+mod search;
 mod session;
 mod side;
+mod syntax;
 mod timing;
 mod verdict;
 
 use backend::ReferenceBackend;
+pub use coverage::{Coverage, Effort, Line, Unreached};
 pub use error::Error;
 pub use job::{Glsl, Job, ReferenceApi, Wgsl};
 pub use metrics::Measurement;

@@ -5,14 +5,14 @@ use indexmap::IndexMap;
 
 use crate::bench::Bench;
 use crate::check::free::{FreeScenes, Judge};
-use crate::check::upstream::{LockStep, ReferenceFrame, reference_frames};
+use crate::check::upstream::{LockStep, ReferenceFrame, Terms, reference_frames};
 use crate::error::Stop;
 use crate::plan::episode::Episode;
-use crate::plan::interface::WordTypes;
 use crate::plan::resources::Kind;
 use crate::scene::{Grid, Image, Scene};
-use crate::session::Agenda;
-use crate::{Check, Error, Job, Outcome, Wgsl};
+use crate::session::{Agenda, Marked};
+use crate::side::Upstream;
+use crate::{Check, Coverage, Error, Job, Outcome, Wgsl};
 
 /// A mistake of the host's, made on the port's side alone.
 #[derive(Clone, Debug, Default)]
@@ -30,9 +30,10 @@ pub struct Fault {
 pub struct Reference<'a> {
     bench: Bench<'a>,
     agenda: Agenda,
-    words: Vec<WordTypes>,
-    /// Parallel to the agenda's episodes.
-    reference_frames: Vec<Vec<ReferenceFrame>>,
+    terms: Terms,
+    /// Each scene, and last the trials of the search.
+    episodes: Vec<(Episode, Vec<ReferenceFrame>)>,
+    coverage: Option<Coverage>,
     scenes: Option<FreeScenes>,
 }
 
@@ -45,24 +46,42 @@ impl<'a> Reference<'a> {
     fn run(job: &'a Job) -> Result<Self, Stop> {
         let agenda = Agenda::new(job)?;
         let bench = Bench::new(job)?;
-        let words = bench.port(&job.wgsl)?.words();
-        let upstream = bench
-            .upstream
-            .as_ref()
-            .map_err(|cause| Stop::Unavailable(cause.clone()))?;
-        let reference_frames = agenda
-            .episodes
-            .iter()
-            .map(|episode| reference_frames(upstream, episode, &words).collect());
-        let reference_frames = reference_frames.collect::<Result<_, Stop>>()?;
-        let scenes = FreeScenes::new(&job.manifest, job.seed())?;
+        let port = bench.port(job.compared())?;
+        let upstream = upstream(&bench)?;
+        let terms = Terms::new(&bench, upstream, &port, job.compared())?;
+        let (words, marked) = (&terms.words, Marked::new(job));
+        let mut search = marked.search(&bench, upstream, &port, &agenda, words, &mut Vec::new());
+        let mut episodes = Vec::new();
+        for episode in search.episodes() {
+            let frames = reference_frames(upstream, episode.stimuli(&job.manifest), words);
+            let frames = frames.collect::<Result<Vec<_>, _>>()?;
+            frames
+                .iter()
+                .try_for_each(|frame| search.observe(&frame.stimulus))?;
+            episodes.push((episode, frames));
+        }
+        let mut trials = Vec::new();
+        while let Some(trial) = search.next_trial()? {
+            for frame in reference_frames(upstream, trial.into_iter().map(Ok), words) {
+                trials.push(frame?);
+            }
+        }
+        let mut all_trials = search.episode();
+        all_trials.scene.frames = trials.len().max(1) as u32;
+        episodes.push((all_trials, trials));
         Ok(Self {
+            coverage: search.coverage(),
+            scenes: FreeScenes::new(&job.manifest, job.seed())?,
             bench,
             agenda,
-            words,
-            reference_frames,
-            scenes,
+            terms,
+            episodes,
         })
+    }
+
+    /// What of the job's own port ran on the recorded inputs.
+    pub fn coverage(&self) -> Option<&Coverage> {
+        self.coverage.as_ref()
     }
 
     /// The first check that `wgsl` fails, if any. `unchanged` is as in [`Job`].
@@ -89,7 +108,7 @@ impl<'a> Reference<'a> {
         let judge = Judge {
             port: &port,
             upstream,
-            words: &self.words,
+            words: &self.terms.words,
             distortion,
         };
         let found = match self.lock_step(&Judge {
@@ -110,25 +129,19 @@ impl<'a> Reference<'a> {
 
     /// Takes the scenes in turn, a frame at a time: most faults show early in one of them.
     fn lock_step(&self, judge: &Judge<'_>) -> Result<Option<Check>, Stop> {
-        let start = |episode| {
-            let mut steps = LockStep::new(judge.port, episode, &self.words);
-            steps.widens = self.bench.gpu.filters_wide_floats();
+        let upstream = upstream(&self.bench)?;
+        let mut all = Vec::new();
+        for (episode, frames) in &self.episodes {
+            let mut steps = LockStep::new(upstream, judge.port, &self.terms, episode);
             steps.distortion = Some(judge.distortion).filter(|factors| *factors != [DVec2::ONE; 2]);
-            steps
-        };
-        let mut all: Vec<_> = self.agenda.episodes.iter().map(start).collect();
-        let longest = self
-            .reference_frames
-            .iter()
-            .map(Vec::len)
-            .max()
-            .unwrap_or(0);
+            all.push((steps, frames));
+        }
+        let longest = all.iter().map(|(_, frames)| frames.len()).max();
         // The first frame has no history, so it tells the least and goes last.
-        for frame in (1..longest).chain([0]) {
+        for frame in (1..longest.unwrap_or(0)).chain([0]) {
             for (steps, frame) in all
                 .iter_mut()
-                .zip(&self.reference_frames)
-                .filter_map(|(steps, reference_frames)| Some((steps, reference_frames.get(frame)?)))
+                .filter_map(|(steps, frames)| Some((steps, frames.get(frame)?)))
             {
                 steps.step(frame)?;
                 if let Some(failure) = steps.first_failure() {
@@ -151,6 +164,11 @@ impl<'a> Reference<'a> {
     }
 }
 
+fn upstream<'b, 'a>(bench: &'b Bench<'a>) -> Result<&'b Upstream<'a>, Stop> {
+    let upstream = bench.upstream.as_ref();
+    upstream.map_err(|cause| Stop::Unavailable(cause.clone()))
+}
+
 /// What a port held at the end of one frame of a free run.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -168,7 +186,7 @@ pub fn free_run(job: &Job, scene: &Scene, absent: bool) -> Result<Vec<Rendered>,
     let port = bench.port(&job.wgsl)?;
     port.check_uniforms()?;
     let (words, episode) = (
-        port.words(),
+        port.words(bench.upstream.as_ref().ok()),
         Episode {
             absent,
             ..Episode::of(*scene)

@@ -4,17 +4,18 @@ use glam::DVec2;
 
 use crate::bench::{Bench, take_turn};
 use crate::check::free::{FreeScenes, Judge, result_index};
-use crate::check::upstream::{LockStep, ReferenceFrame, reference_frames};
+use crate::check::upstream::{LockStep, Terms, reference_frames};
+use crate::check::watch::{Watch, excuses};
+use crate::coverage::recorder::{MarkedPort, Recorder};
 use crate::error::Stop;
 use crate::metrics::Bound;
-use crate::plan::episode::{Episode, episodes};
+use crate::plan::episode::{Episode, episodes, unused_scenes};
 use crate::plan::interface::WordTypes;
 use crate::plan::measure::measure;
+use crate::plan::uniforms::unused_keys;
+use crate::search::{Search, Survey};
 use crate::side::{Port, Upstream, check_binding_names};
-use crate::{Check, Error, Job, Outcome, Verdict};
-
-/// How many frames are searched for loads past an edge, which occur in most frames or in none.
-const PROBED_FRAMES: u32 = 2;
+use crate::{Check, Coverage, Error, Job, Outcome, Verdict};
 
 /// A job that has passed every check that needs no GPU.
 pub(crate) struct Agenda {
@@ -67,6 +68,8 @@ pub fn verify(job: &Job) -> Result<Verdict, Error> {
     let mut verdict = Verdict {
         seed: job.seed(),
         hashes: job.hashes(),
+        rewrites_off: job.rewrites_off.clone(),
+        warnings: unused_scenes(&job.manifest),
         ..Verdict::new(&job.name)
     };
     match run(job, &agenda, &mut verdict) {
@@ -97,7 +100,7 @@ fn run(job: &Job, agenda: &Agenda, verdict: &mut Verdict) -> Result<(), Stop> {
     bench.describe(verdict);
     let port = bench.port(&job.wgsl)?;
     port.check_uniforms()?;
-    let words = port.words();
+    let words = port.words(bench.upstream.as_ref().ok());
     let unchanged = job
         .unchanged
         .as_ref()
@@ -109,12 +112,16 @@ fn run(job: &Job, agenda: &Agenda, verdict: &mut Verdict) -> Result<(), Stop> {
             upstream,
             unchanged.as_ref().unwrap_or(&port),
             agenda,
-            &words,
             verdict,
         )?,
         Err(cause) => verdict
             .checks
             .push(Check::new("upstream", Outcome::Skipped, cause.clone())),
+    }
+    if let Some(least) = job.manifest.verify.min_coverage_percent() {
+        verdict
+            .checks
+            .push(Coverage::gate(verdict.coverage.as_ref(), least));
     }
     let judge = Judge {
         port: &port,
@@ -145,111 +152,114 @@ fn run(job: &Job, agenda: &Agenda, verdict: &mut Verdict) -> Result<(), Stop> {
     Ok(())
 }
 
+/// The upstream check: the scenes, then the trials of the search unless a scene has failed.
 fn lock_step(
     bench: &Bench<'_>,
     upstream: &Upstream<'_>,
     port: &Port<'_>,
     agenda: &Agenda,
-    words: &[WordTypes],
     verdict: &mut Verdict,
 ) -> Result<(), Stop> {
     let job = bench.job;
+    let terms = Terms::new(bench, upstream, port, job.compared())?;
+    let marked = Marked::new(job);
+    let mut search = marked.search(
+        bench,
+        upstream,
+        port,
+        agenda,
+        &terms.words,
+        &mut verdict.warnings,
+    );
     let mut watch = Watch::new(bench, upstream);
-    for episode in &agenda.episodes {
-        let mut steps = LockStep::new(port, episode, words);
-        steps.widens = bench.gpu.filters_wide_floats();
-        steps.keeps_pictures = job.keep_pictures;
-        for frame in reference_frames(upstream, episode, words) {
+    let keep = |steps: LockStep<'_>, verdict: &mut Verdict| {
+        let (checks, pictures) = steps.finish();
+        verdict.checks.extend(checks);
+        verdict.pictures.extend(pictures);
+    };
+    for episode in &search.episodes() {
+        let mut steps = LockStep::new(upstream, port, &terms, episode);
+        for frame in reference_frames(upstream, episode.stimuli(&job.manifest), &terms.words) {
+            let frame = frame?;
+            steps.step(&frame)?;
+            watch.look(&frame)?;
+            search.observe(&frame.stimulus)?;
+        }
+        keep(steps, verdict);
+    }
+    let all_trials = search.episode();
+    let (mut steps, mut has_tried) = (LockStep::new(upstream, port, &terms, &all_trials), false);
+    while verdict.outcome() != Outcome::Failed
+        && steps.first_failure().is_none()
+        && let Some(trial) = search.next_trial()?
+    {
+        for frame in reference_frames(upstream, trial.into_iter().map(Ok), &terms.words) {
             let frame = frame?;
             steps.step(&frame)?;
             watch.look(&frame)?;
         }
-        let (checks, pictures) = steps.finish();
-        verdict.checks.extend(checks);
-        verdict.pictures.extend(pictures);
+        has_tried = true;
+        if let Some((tell, coverage)) = job.progress.zip(search.coverage()) {
+            tell(&coverage);
+        }
     }
+    if has_tried {
+        keep(steps, verdict);
+    }
+    verdict.checks.extend(watch.nothing_shown());
     verdict.warnings.extend(watch.warnings());
+    verdict.warnings.extend(search.warnings());
+    verdict.warnings.extend(excuses(&verdict.checks));
+    verdict.warnings.extend(unused_keys(job, |pass| {
+        let sides = [&upstream.passes[pass].0, &port.passes[pass].0];
+        sides
+            .into_iter()
+            .flat_map(|wiring| &wiring.interface.blocks)
+            .collect()
+    }));
+    verdict.coverage = search.coverage();
     Ok(())
 }
 
-/// Looks for signs that agreement with the reference means less than it seems to.
-struct Watch<'a> {
-    upstream: &'a Upstream<'a>,
-    /// Upstream with every load clamped, if any is not already.
-    clamped: Option<Upstream<'a>>,
-    /// By pass: an undeclared load past the edge reached a target.
-    strays: Vec<bool>,
-    /// By resource: upstream gave it more than one value.
-    varied: Vec<bool>,
-}
+/// The marked copies of what is compared, and of its guide.
+pub(crate) struct Marked(Vec<Result<MarkedPort, Stop>>);
 
-impl<'a> Watch<'a> {
-    fn new(bench: &Bench<'a>, upstream: &'a Upstream<'a>) -> Self {
-        let (strays, varied) = (
-            vec![false; upstream.passes.len()],
-            vec![false; upstream.resources.len()],
-        );
-        Self {
-            upstream,
-            clamped: bench.fully_clamped(),
-            strays,
-            varied,
-        }
+impl Marked {
+    pub fn new(job: &Job) -> Self {
+        let ports = [job.compared()].into_iter().chain(&job.guide);
+        Self(
+            ports
+                .map(|wgsl| MarkedPort::new(&job.manifest, wgsl))
+                .collect(),
+        )
     }
 
-    fn look(
-        &mut self,
-        ReferenceFrame {
-            stimulus, record, ..
-        }: &ReferenceFrame,
-    ) -> Result<(), Stop> {
-        for (varied, (now, before)) in self
-            .varied
-            .iter_mut()
-            .zip(record.end().iter().zip(&record.previous))
-        {
-            *varied = *varied || !now.is_uniform() || (stimulus.facts.frame > 0 && now != before);
-        }
-        let probes = stimulus.facts.frame < PROBED_FRAMES && !stimulus.absent;
-        let Some(clamped) = self.clamped.as_ref().filter(|_| probes) else {
-            return Ok(());
+    /// A port that cannot run with marks gets a warning, and a search of its bounded inputs alone.
+    pub fn search<'a>(
+        &'a self,
+        bench: &Bench<'a>,
+        upstream: &Upstream<'_>,
+        port: &Port<'_>,
+        agenda: &Agenda,
+        words: &[WordTypes],
+        warnings: &mut Vec<String>,
+    ) -> Search<'a> {
+        let gpu = bench.gpu.unrestricted().map_err(Stop::Unavailable);
+        let mut recorders = self.0.iter().map(|marked| {
+            let marked = marked.as_ref().map_err(Stop::clone)?;
+            Recorder::new(gpu.as_ref().map_err(Stop::clone)?, marked, upstream, words)
+        });
+        let recorders = match recorders.next() {
+            Some(Err(stop)) => {
+                warnings.push(format!(
+                    "coverage is not measured, since the port does not run with marks in it: {}",
+                    Error::from(stop)
+                ));
+                Vec::new()
+            }
+            own => own.into_iter().chain(recorders).flatten().collect(),
         };
-        for (pass, strayed) in self
-            .strays
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, strayed)| !**strayed)
-        {
-            let fetch = |resource: usize, old: bool| record.held(pass, old)[resource].clone();
-            let written = clamped.run_pass(pass, &stimulus.facts, &fetch)?;
-            *strayed = written
-                .iter()
-                .any(|(resource, texels)| *texels != *record.moments[pass + 1][*resource]);
-        }
-        Ok(())
-    }
-
-    fn warnings(&self) -> Vec<String> {
-        let Upstream {
-            manifest,
-            resources,
-            ..
-        } = self.upstream;
-        let strays = manifest.passes.iter().zip(&self.strays).filter(|(_, strayed)| **strayed).map(|(pass, _)| {
-            format!("in pass `{}` a load past a texture's edge reaches the output, and adapters differ on what it gives; declare `outside = \"clamp\"` and clamp the loads", pass.name)
-        });
-        let flat = resources
-            .iter()
-            .enumerate()
-            .skip(manifest.inputs.len())
-            .filter(|(index, resource)| resource.counterpart == *index && !self.varied[*index]);
-        let flat = flat.map(|(_, resource)| format!("upstream leaves one value all over `{}` in every scene, so matching it shows little; check its inputs and uniforms", resource.name));
-        let loosened = manifest.textures.iter().filter_map(|(name, texture)| {
-            Some(format!(
-                "the manifest lets `{name}` differ by {}",
-                texture.tolerance?
-            ))
-        });
-        strays.chain(flat).chain(loosened).collect()
+        let survey = Survey::new(bench.job, upstream, port);
+        Search::new(bench.job, &survey, &agenda.episodes, words, recorders)
     }
 }

@@ -18,6 +18,7 @@ use crate::plan::interface::WordTypes;
 use crate::plan::resources::{Contents, Resources};
 use crate::plan::stimulus::Stimulus;
 use crate::plan::uniforms::Values;
+use crate::plan::variation::{cover_targets, reseed_buffers};
 use crate::plan::view::assemble;
 use crate::plan::wiring::Wiring;
 use crate::{Edit, Error, Job, Wgsl};
@@ -155,15 +156,16 @@ impl<'a> Port<'a> {
         Ok(())
     }
 
-    /// How each buffer's words are typed, by resource: as the manifest says, or the port declares.
-    pub fn words(&self) -> Vec<WordTypes> {
+    /// How each buffer's words are typed, by resource: as the manifest says, or upstream declares, or else the port.
+    pub fn words(&self, upstream: Option<&Upstream<'_>>) -> Vec<WordTypes> {
         use crate::plan::interface::Number;
         use shaderport_manifest::Element;
         let words = |(index, resource): (usize, &crate::plan::resources::Resource)| {
-            let mut slots = self
-                .passes
-                .iter()
-                .flat_map(|(wiring, _)| wiring.buffers.iter().zip(&wiring.interface.buffers));
+            let theirs = upstream.iter().flat_map(|upstream| &upstream.passes);
+            let ours = self.passes.iter().map(|(wiring, _)| wiring);
+            let wirings = theirs.map(|(wiring, _)| wiring).chain(ours);
+            let mut slots =
+                wirings.flat_map(|wiring| wiring.buffers.iter().zip(&wiring.interface.buffers));
             let declared = slots
                 .find(|(link, _)| link.resource == index)
                 .map(|(_, slot)| slot.words.clone());
@@ -313,7 +315,7 @@ impl<P: Program> Side<'_, P> {
     }
 
     /// `last` is the end of the previous frame.
-    fn run_frame(
+    pub fn run_frame(
         &self,
         stimulus: &Stimulus,
         words: &[WordTypes],
@@ -332,7 +334,9 @@ impl<P: Program> Side<'_, P> {
             words,
         };
         let mut current = self.resources.begin_frame(&start, inputs, last)?;
+        reseed_buffers(&self.resources, &start, &mut current);
         let previous = last.unwrap_or(&current).clone();
+        cover_targets(&self.resources, &start, &mut current);
         let mut moments = vec![current.clone()];
         for (index, pass) in self.manifest.passes.iter().enumerate() {
             if !self.is_left_out(pass, *absent) {

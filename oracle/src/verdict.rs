@@ -5,6 +5,7 @@ use std::fmt;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use crate::Coverage;
 use crate::metrics::Measurement;
 use crate::scene::Grid;
 
@@ -41,6 +42,10 @@ pub struct Verdict {
     pub hashes: IndexMap<String, String>,
     /// Every check, in the order in which it ran.
     pub checks: Vec<Check>,
+    /// What of the port ran in the upstream check, if that ran.
+    pub coverage: Option<Coverage>,
+    /// The `changes` rewrites that were off in the upstream check.
+    pub rewrites_off: Vec<String>,
     /// Figures of the port's free runs against ground truth. No limit applies to them.
     pub metrics: Vec<Measurement>,
     /// What deserves a look although no check failed on it.
@@ -57,7 +62,7 @@ pub struct Verdict {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Check {
-    /// `upstream`, `resolve`, `truth`, `limit`, `target` or `run`.
+    /// `upstream`, `resolve`, `truth`, `limit`, `coverage`, `target` or `run`.
     pub name: String,
     /// How it came out.
     pub outcome: Outcome,
@@ -232,6 +237,27 @@ impl Outcome {
     }
 }
 
+/// The figures of an upstream check that count differences which did not fail it, and how each reads after its count.
+pub(crate) const EXCUSES: [(&str, &str); 5] = [
+    (
+        "rounding",
+        "more differ by rounding, as a replay of both sides shows",
+    ),
+    (
+        "sampled",
+        "more are taken for rounding, from a sample of them",
+    ),
+    ("undefined", "more differ where upstream is undefined"),
+    (
+        "allowed",
+        "of those that differ have no known cause, and pass on the allowance",
+    ),
+    (
+        "unordered",
+        "are compared as a set, since their order is that of atomics",
+    ),
+];
+
 /// `1234567` as `1,234,567`.
 pub(crate) fn grouped(count: u64) -> String {
     match count {
@@ -314,10 +340,22 @@ impl Verdict {
                 .collect();
             let share =
                 |check: &Check| figure(check, "outliers") / figure(check, "compared").max(1.0);
-            if let Some(worst) = bad.iter().max_by(|a, b| share(a).total_cmp(&share(b))) {
+            let worse = |a: &Check, b: &Check| {
+                a.outcome
+                    .cmp(&b.outcome)
+                    .then(share(a).total_cmp(&share(b)))
+            };
+            if let Some(worst) = bad.iter().max_by(|a, b| worse(a, b)) {
                 writeln!(f, "{}: {worst}", self.port)?;
-                if worst.scene.is_some() {
-                    writeln!(f, "  fails in {} of {} scenes", bad.len(), checks.len())?;
+                if worst.outcome == Outcome::Failed && worst.scene.is_some() {
+                    let failed = bad.iter().filter(|check| check.outcome == Outcome::Failed);
+                    let scenes = checks.iter().filter(|check| check.scene.is_some());
+                    writeln!(
+                        f,
+                        "  fails in {} of {} scenes",
+                        failed.count(),
+                        scenes.count()
+                    )?;
                 }
                 continue;
             }
@@ -336,6 +374,22 @@ impl Verdict {
                 checks.len(),
                 if checks.len() == 1 { "" } else { "s" }
             )?;
+            for (name, meaning) in EXCUSES {
+                if checks.iter().any(|check| figure(check, name) > 0.0) {
+                    writeln!(f, "  {} {meaning}", total(name))?;
+                }
+            }
+        }
+        if !self.rewrites_off.is_empty() {
+            let names = self.rewrites_off.join("`, `");
+            writeln!(
+                f,
+                "{}: compared with upstream without the `changes` rewrites `{names}`",
+                self.port
+            )?;
+        }
+        if let Some(coverage) = &self.coverage {
+            writeln!(f, "{}: coverage: {coverage}", self.port)?;
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use shaderport_oracle::{Outcome, ReferenceApi, Verdict};
 
 use crate::cli::output::{self, say};
+use crate::cli::progress::{SearchProgress, Step};
 use crate::error::{Result, Status};
 use crate::judge::baseline::{Baseline, Change};
 use crate::judge::isolate::{self, Lost};
@@ -60,7 +61,7 @@ pub struct OracleArgs {
     /// Seed the scenes, the patterns and the uniforms that have a range
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// Fail a port that takes longer, as a hung shader does [default: 120, or 1200 with --frames]
+    /// Fail a port that goes this long with no progress, as a hung shader does [default: 120, or 1200 with --frames]
     #[arg(long, value_name = "SECONDS")]
     timeout: Option<u64>,
     /// Exit with 0, not 3, where a check cannot run here; the output still lists it
@@ -181,15 +182,20 @@ impl<'a> Judging<'a> {
             DEFAULT_SECONDS
         };
         let seconds = timeout.unwrap_or(default);
-        let cause = match isolate::ask(
-            ["judge".into()].into_iter().chain(flags),
-            Duration::from_secs(seconds),
-        )? {
-            Ok(answer) => return Ok(answer),
-            Err(Lost::TimedOut) => format!(
+        let mut child = isolate::Child::spawn(["judge".into()].into_iter().chain(flags))?;
+        let mut progress = SearchProgress::new(&port.name);
+        let lost = loop {
+            match child.next(Duration::from_secs(seconds))? {
+                Ok(Message::Searching(step)) => progress.show(&step),
+                Ok(Message::Done(verdict, pictures)) => return Ok((*verdict, pictures)),
+                Err(lost) => break lost,
+            }
+        };
+        let cause = match lost {
+            Lost::TimedOut => format!(
                 "no verdict after {seconds} s: a shader may loop for ever. If the port is only slow, raise --timeout"
             ),
-            Err(Lost::Crashed(how)) => format!(
+            Lost::Crashed(how) => format!(
                 "the process that ran the shaders crashed ({how}), most likely inside a driver"
             ),
         };
@@ -231,17 +237,27 @@ pub struct ChildArgs {
     pictures: bool,
 }
 
+/// From the child.
+#[derive(serde::Serialize, serde::Deserialize)]
+enum Message {
+    Searching(Step),
+    Done(Box<Verdict>, Vec<Comparison>),
+}
+
 pub fn run_child(args: &ChildArgs) -> Result<Status> {
     isolate::answer(|| {
         let port = Port::load(&Project::find()?, &args.port)?;
         let (mut job, warning) = crate::judge::job::of(&port, args.wgsl.as_deref())?;
-        warning.iter().for_each(output::report);
         job.reference = args.api.reference;
         job.seed = args.seed;
         job.frames = args.frames.clone();
         job.keep_pictures = args.pictures;
-        let verdict = shaderport_oracle::verify(&job)?;
+        job.progress = Some(|coverage| isolate::mention(&Message::Searching(Step::of(coverage))));
+        let mut verdict = shaderport_oracle::verify(&job)?;
+        verdict
+            .warnings
+            .extend(warning.map(|warning| warning.message().to_owned()));
         let pictures = comparisons(&verdict.pictures, &port.manifest);
-        Ok((verdict, pictures))
+        Ok(Message::Done(Box::new(verdict), pictures))
     })
 }

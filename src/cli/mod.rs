@@ -10,6 +10,7 @@ mod inspect;
 mod judging;
 mod mutate;
 pub(crate) mod output;
+mod progress;
 mod regen;
 pub(crate) mod translate;
 mod update;

@@ -110,6 +110,11 @@ impl Parent {
     }
 }
 
+/// Sends a message on the way to the answer. If it is lost, so is the answer, which reports that.
+pub fn mention(message: &impl Serialize) {
+    let _ = send(&Ok::<_, String>(message));
+}
+
 fn send(message: &impl Serialize) -> Result<()> {
     let json = serde_json::to_vec(message).expect("messages have only string keys");
     let mut stdout = std::io::stdout().lock();

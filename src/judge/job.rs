@@ -4,8 +4,8 @@ use std::path::Path;
 
 use shaderport_manifest::Effect;
 use shaderport_manifest::lock::plain_text;
-use shaderport_oracle::{Glsl, Job, Verdict, Wgsl};
-use shaderport_translate::Rewrite;
+use shaderport_oracle::{Glsl, Job, Line, Verdict, Wgsl};
+use shaderport_translate::{Location, Rewrite, Translation};
 
 use crate::error::{Error, Result, Warning};
 use crate::host::Description;
@@ -52,6 +52,10 @@ pub fn of(port: &Port, hand_written: Option<&Path>) -> Result<(Job, Option<Warni
     let glsl = upstream(port)?;
     let rewrites = port.rewrites();
     let generated = (rewrites.as_ref().ok()).and_then(|rewrites| translated(port, rewrites).ok());
+    // It leads the search through upstream's code, where the WGSL that is judged may lack some.
+    let guide = generated
+        .clone()
+        .map(|(wgsl, unchanged)| unchanged.unwrap_or(wgsl));
     let job = |mut wgsl: Wgsl| {
         if let Some((generated, _)) = &generated {
             wgsl.lowered.clone_from(&generated.lowered);
@@ -59,7 +63,9 @@ pub fn of(port: &Port, hand_written: Option<&Path>) -> Result<(Job, Option<Warni
         Job::new(&port.name, manifest.clone(), glsl, wgsl)
     };
     if let Some(dir) = hand_written {
-        return Ok((job(Wgsl::load_hand_written(dir, manifest)?), None));
+        let mut job = job(Wgsl::load_hand_written(dir, manifest)?);
+        job.guide = guide.filter(|guide| guide.files != job.wgsl.files);
+        return Ok((job, None));
     }
     let wgsl = Wgsl::load(&port.dir, manifest)
         .map_err(|error| Error::from(error).help("`shaderport regen` generates the WGSL"))?;
@@ -72,13 +78,17 @@ pub fn of(port: &Port, hand_written: Option<&Path>) -> Result<(Job, Option<Warni
         port.dir.display()
     );
     match current {
-        Some((generated, unchanged)) => (job.wgsl, job.unchanged) = (generated, unchanged),
+        Some((generated, unchanged)) => {
+            (job.wgsl, job.unchanged) = (generated, unchanged);
+            job.rewrites_off = changing(port, &rewrites);
+        }
         // Upstream would be compared with a fresh translation, which says nothing about these files.
         None if rewrites.iter().any(|rewrite| changes(port, rewrite)) => {
             return Err(Error::input(stale).help("a port with a `changes` rewrite is verified only as generated: run `shaderport regen`"));
         }
         None => {
             let warning = Warning::new(format_args!("{stale}; it is judged as it stands"));
+            job.guide = guide.filter(|guide| guide.files != job.wgsl.files);
             return Ok((job, Some(warning)));
         }
     }
@@ -87,9 +97,11 @@ pub fn of(port: &Port, hand_written: Option<&Path>) -> Result<(Job, Option<Warni
 
 /// A job for what the manifest generates now, whatever is on disk.
 pub fn fresh(port: &Port) -> Result<Job> {
-    let (wgsl, unchanged) = translated(port, &port.rewrites()?)?;
+    let rewrites = port.rewrites()?;
+    let (wgsl, unchanged) = translated(port, &rewrites)?;
     let mut job = Job::new(&port.name, port.manifest.clone(), upstream(port)?, wgsl);
     job.unchanged = unchanged;
+    job.rewrites_off = changing(port, &rewrites);
     Ok(job)
 }
 
@@ -106,6 +118,11 @@ pub fn translated(port: &Port, rewrites: &[Rewrite]) -> Result<(Wgsl, Option<Wgs
             let lowered =
                 resources.filter_map(|own| Some((own.name.clone(), own.lowered.clone()?)));
             wgsl.lowered.insert(pass.name.clone(), lowered.collect());
+            let vertex = pass.vertex.iter().map(|module| (".vert", module));
+            for (stage, module) in vertex.chain([("", &pass.shader)]) {
+                wgsl.origins
+                    .insert(format!("{}{stage}.wgsl", pass.name), origins(port, module));
+            }
         }
         let described = Description::of_port(port, &passes).passes;
         wgsl.layouts = (described.iter())
@@ -120,6 +137,23 @@ pub fn translated(port: &Port, rewrites: &[Rewrite]) -> Result<(Wgsl, Option<Wgs
         .collect();
     let unchanged = (preserving.len() < rewrites.len()).then(|| wgsl(&preserving));
     Ok((wgsl(rewrites)?, unchanged.transpose()?))
+}
+
+fn origins(port: &Port, module: &Translation) -> Vec<Option<Line>> {
+    let line = |at: &Location| {
+        let path = at.path.strip_prefix(&port.upstream_dir).unwrap_or(&at.path);
+        Line::new(files::portable(path), at.line)
+    };
+    module
+        .source_map
+        .iter()
+        .map(|origin| origin.as_ref().map(line))
+        .collect()
+}
+
+fn changing(port: &Port, rewrites: &[Rewrite]) -> Vec<String> {
+    let changing = rewrites.iter().filter(|rewrite| changes(port, rewrite));
+    changing.map(|rewrite| rewrite.name.clone()).collect()
 }
 
 fn changes(port: &Port, rewrite: &Rewrite) -> bool {

@@ -5,7 +5,7 @@ use shaderport_oracle::{Job, verify};
 
 use crate::project::{Project, fails, judged, passes, replaced};
 
-/// Only a value above 50, which no built-in scene of this port has, takes the branch.
+/// Only a value above 50, which the search finds and no built-in scene of this port has, takes the branch.
 fn captured() -> (Project, Job) {
     let manifest = "input.Color = { role = 'color' }\ninput.Mask = { format = 'rgba8unorm' }\ntexture.out = { size = 'output' }\n\
                     uniforms.lift = 'jitter.x'\n[[pass]]\nname = 'p'\nfragment = 'p.frag'\nwrite.Out = 'out'";
@@ -44,6 +44,8 @@ fn captured_frames_find_a_fault_that_the_scenes_do_not_reach() {
         "{failure}"
     );
     job.frames = None;
+    fails(&judged(&job), "upstream");
+    job.manifest.verify.trials = Some(0);
     passes(&judged(&job));
 }
 

@@ -8,5 +8,6 @@ mod lowered;
 mod project;
 mod references;
 mod resources;
+mod search;
 mod temporal;
 mod wiring;

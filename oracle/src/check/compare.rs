@@ -1,4 +1,4 @@
-//! Counts the texels on which a port's target differs from upstream's.
+//! Finds the texels on which a port's target differs from upstream's.
 
 use glam::UVec2;
 use shaderport_manifest::{Format, Scalar};
@@ -15,45 +15,28 @@ pub(crate) const UNITS: f64 = 2.0;
 /// 32-bit arithmetic that computed it.
 pub(crate) const HALF_FLOOR: f64 = 1e-6;
 pub(crate) const FLOAT_FLOOR: f64 = 1e-5;
-/// The share of texels that may be outliers, since a value on a threshold can round either way.
-pub(crate) const LIMIT: f64 = 0.0005;
-/// The same for the border ring. It has only a few hundred texels, so one outlier weighs more there.
-pub(crate) const BORDER_LIMIT: f64 = 0.005;
 pub(crate) const BORDER_WIDTH: u32 = 2;
 
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Count {
-    pub compared: u64,
-    pub outliers: u64,
+/// A texel, or a buffer's word, that is further from upstream's than the tolerance.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Difference {
+    /// In the port's memory. In a buffer, the word's index and 0.
+    pub texel: [u32; 2],
+    pub channels: [bool; 4],
+    /// The largest difference over its tolerance. Infinite for an integer, and for a number on one side only.
+    pub excess: f32,
 }
 
-impl Count {
-    pub fn share(self) -> f64 {
-        self.outliers as f64 / self.compared.max(1) as f64
-    }
-}
-
-/// What is known of one target over the frames of one scene.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Tally {
-    pub interior: Count,
-    pub border: Count,
-    /// How far from the edge the innermost outlier is, counting the edge itself as 1.
-    pub reach: u32,
-    /// Outliers that are NaN or infinite in the port alone.
-    pub not_finite: u64,
-    /// Outliers that the port left as they were before the pass, or zero.
-    pub blank: u64,
-    /// Outliers that equal upstream's texel in the opposite row.
-    pub flipped: u64,
-    /// Outliers by channel.
-    pub channels: [u64; 4],
-    /// The least and greatest of port over upstream among the outliers.
-    pub factors: Option<[f64; 2]>,
-    pub first: Option<Outlier>,
+/// One frame of one target.
+pub(crate) struct Comparison {
+    /// How many texels or words were compared, inside and on the border.
+    pub compared: [u64; 2],
+    /// The worst first.
+    pub differences: Vec<Difference>,
 }
 
 /// Upstream's target and the port's, each with its own convention.
+#[derive(Clone, Copy)]
 pub(crate) struct Pair<'a> {
     pub reference: &'a Texels,
     pub theirs: Codec,
@@ -63,9 +46,11 @@ pub(crate) struct Pair<'a> {
     pub has_alpha: bool,
     /// The manifest's own tolerance, or 0.
     pub allowance: f64,
+    /// Of a buffer: what it held before the pass, and the types of its words.
+    pub buffer: Option<(&'a Texels, &'a WordTypes)>,
 }
 
-fn tolerance(value: f64, format: Format) -> f64 {
+pub(super) fn tolerance(value: f64, format: Format) -> f64 {
     let floor = match (format.scalar(), format.bits()) {
         (Scalar::Float, 16) => HALF_FLOOR,
         (Scalar::Float, _) => FLOAT_FLOOR,
@@ -88,7 +73,14 @@ fn excess(expected: f64, found: f64, tolerance: f64) -> f64 {
 
 impl Pair<'_> {
     /// What the port should hold at a texel, and how far from it each channel may be.
-    fn expected(&self, x: u32, y: u32) -> (Texel, Texel) {
+    pub fn expected(&self, x: u32, y: u32) -> (Texel, Texel) {
+        if self.buffer.is_some() {
+            let expected = self.get(self.reference, x, y);
+            return (
+                expected,
+                expected.map(|value| tolerance(value, self.format(x))),
+            );
+        }
         let Self {
             reference,
             theirs,
@@ -110,7 +102,138 @@ impl Pair<'_> {
         (expected, slack)
     }
 
-    fn channels(&self) -> usize {
+    fn format(&self, x: u32) -> Format {
+        let word = |(_, words): (_, &WordTypes)| words.at(x as usize).format();
+        self.buffer.map_or(self.port.format, word)
+    }
+
+    fn get(&self, texels: &Texels, x: u32, y: u32) -> Texel {
+        match self.buffer {
+            Some(_) => {
+                [from_bits(
+                    bytemuck::pod_read_unaligned(texels.raw(x, y)),
+                    self.format(x),
+                ); 4]
+            }
+            None => texels.get(x, y),
+        }
+    }
+
+    pub fn found(&self, x: u32, y: u32) -> Texel {
+        self.get(self.port, x, y)
+    }
+
+    /// How far a texel is from the edge, counting the edge itself as 1. A buffer has no edge.
+    pub fn depth(&self, [x, y]: [u32; 2]) -> u32 {
+        let size = self.port.size;
+        match self.buffer {
+            Some(_) => u32::MAX,
+            None => 1 + x.min(y).min(size.x - 1 - x).min(size.y - 1 - y),
+        }
+    }
+
+    pub fn compare(&self) -> Comparison {
+        let Self {
+            reference, port, ..
+        } = self;
+        let size = port.size;
+        let compared = match self.buffer {
+            // Only words that either side changed count, so that a sparse buffer cannot dilute its faults.
+            Some((before, _)) => {
+                let is_changed = |&x: &u32| {
+                    [reference, port]
+                        .iter()
+                        .any(|side| side.raw(x, 0) != before.raw(x, 0))
+                };
+                [(0..size.x).filter(is_changed).count() as u64, 0]
+            }
+            None => {
+                let inner = size.saturating_sub(UVec2::splat(2 * BORDER_WIDTH));
+                let area = |size: UVec2| u64::from(size.x) * u64::from(size.y);
+                [area(inner), area(size) - area(inner)]
+            }
+        };
+        let alike = reference.format == port.format
+            && self.theirs.same_numbers(&self.ours)
+            && self.theirs.same_rows(&self.ours);
+        let mut differences = Vec::new();
+        if !alike || reference.bytes != port.bytes {
+            let texels = (0..size.y).flat_map(|y| (0..size.x).map(move |x| (x, y)));
+            let unequal = texels.filter(|&(x, y)| !alike || reference.raw(x, y) != port.raw(x, y));
+            differences.extend(unequal.filter_map(|(x, y)| self.difference(x, y)));
+            differences.sort_by(|a, b| b.excess.total_cmp(&a.excess));
+        }
+        Comparison {
+            compared,
+            differences,
+        }
+    }
+
+    /// A normalized format clamps what upstream writes, while the port converts it first. So a channel
+    /// at the format's end may stand for a value far past it: gives those, in the host's convention.
+    fn unclamped(&self, x: u32, y: u32) -> Vec<Texel> {
+        const FAR: f64 = 1e4;
+        let Self {
+            theirs, ours, port, ..
+        } = self;
+        let low = match self.reference.format.scalar() {
+            _ if theirs.same_numbers(ours) => return Vec::new(),
+            Scalar::Unorm => 0.0,
+            Scalar::Snorm => -1.0,
+            _ => return Vec::new(),
+        };
+        let stored = self
+            .reference
+            .get(x, theirs.row(ours.row(y, port.size), port.size));
+        let far = stored.map(|value| match value {
+            1.0 => FAR,
+            _ if value == low => -FAR,
+            _ => value,
+        });
+        let colour = [far[0], far[1], far[2], stored[3]];
+        [colour, far].map(|far| theirs.translate(far, ours)).into()
+    }
+
+    fn difference(&self, x: u32, y: u32) -> Option<Difference> {
+        let ((mut expected, slack), found) = (self.expected(x, y), self.found(x, y));
+        for far in self.unclamped(x, y) {
+            for c in 0..4 {
+                let is_between = (expected[c]..=far[c]).contains(&found[c])
+                    || (far[c]..=expected[c]).contains(&found[c]);
+                expected[c] = if is_between { found[c] } else { expected[c] };
+            }
+        }
+        let excesses = self.excesses((expected, slack), found);
+        let excess = excesses.into_iter().fold(0.0, f64::max);
+        (excess > 1.0).then(|| Difference {
+            texel: [x, y],
+            channels: excesses.map(|excess| excess > 1.0),
+            excess: if excess.is_finite() {
+                (excess as f32).min(f32::MAX)
+            } else {
+                f32::INFINITY
+            },
+        })
+    }
+
+    pub fn outlier(&self, frame: u32, texel: [u32; 2]) -> Outlier {
+        let [x, y] = texel;
+        let spell = |values: Texel| spell(&values[..self.channels()], is_integer(self.format(x)));
+        let region = match self.depth(texel) {
+            u32::MAX => "buffer",
+            0..=BORDER_WIDTH => "border",
+            _ => "interior",
+        };
+        Outlier {
+            frame,
+            texel,
+            region: region.into(),
+            upstream: spell(self.expected(x, y).0),
+            port: spell(self.found(x, y)),
+        }
+    }
+
+    pub fn channels(&self) -> usize {
         self.reference
             .format
             .channels()
@@ -118,7 +241,7 @@ impl Pair<'_> {
             .min(if self.has_alpha { 4 } else { 3 })
     }
 
-    fn excesses(&self, expected: (Texel, Texel), found: Texel) -> Texel {
+    pub fn excesses(&self, expected: (Texel, Texel), found: Texel) -> Texel {
         std::array::from_fn(|c| {
             if c < self.channels() {
                 excess(expected.0[c], found[c], expected.1[c])
@@ -158,171 +281,4 @@ fn spell(values: &[f64], whole: bool) -> String {
         _ => format!("{value:.4}"),
     };
     values.iter().map(spell).collect::<Vec<_>>().join(" ")
-}
-
-impl Tally {
-    pub fn outliers(&self) -> u64 {
-        self.interior.outliers + self.border.outliers
-    }
-
-    pub fn compared(&self) -> u64 {
-        self.interior.compared + self.border.compared
-    }
-
-    /// Whether the outliers of `frames` frames exceed a limit even if `frames_left` more have none.
-    pub fn is_over(&self, frames: u32, frames_left: u32) -> bool {
-        let growth = f64::from(frames + frames_left) / f64::from(frames);
-        self.interior.share() > LIMIT * growth || self.border.share() > BORDER_LIMIT * growth
-    }
-
-    pub fn add_texture(&mut self, pair: &Pair<'_>, frame: u32) {
-        let size = pair.port.size;
-        let inner = size.saturating_sub(UVec2::splat(2 * BORDER_WIDTH));
-        let inner = u64::from(inner.x) * u64::from(inner.y);
-        self.interior.compared += inner;
-        self.border.compared += u64::from(size.x) * u64::from(size.y) - inner;
-        let alike = pair.reference.format == pair.port.format
-            && pair.theirs.same_numbers(&pair.ours)
-            && pair.theirs.same_rows(&pair.ours);
-        if alike && pair.reference.bytes == pair.port.bytes {
-            return;
-        }
-        for (x, y) in (0..size.y).flat_map(|y| (0..size.x).map(move |x| (x, y))) {
-            if !alike || pair.reference.raw(x, y) != pair.port.raw(x, y) {
-                self.add_texel(pair, frame, x, y);
-            }
-        }
-    }
-
-    fn add_texel(&mut self, pair: &Pair<'_>, frame: u32, x: u32, y: u32) {
-        let (size, channels) = (pair.port.size, pair.channels());
-        let (expected, found) = (pair.expected(x, y), pair.port.get(x, y));
-        let wrong = pair.excesses(expected, found).map(|excess| excess > 1.0);
-        if !wrong.contains(&true) {
-            return;
-        }
-        let expected = expected.0;
-        let depth = 1 + x.min(y).min(size.x - 1 - x).min(size.y - 1 - y);
-        let (count, region) = if depth <= BORDER_WIDTH {
-            (&mut self.border, "border")
-        } else {
-            (&mut self.interior, "interior")
-        };
-        count.outliers += 1;
-        self.reach = self.reach.max(depth);
-        self.not_finite +=
-            u64::from((0..channels).any(|c| expected[c].is_finite() && !found[c].is_finite()));
-        self.blank += u64::from(found[..channels].iter().all(|value| *value == 0.0));
-        self.flipped += u64::from(
-            pair.excesses(pair.expected(x, size.y - 1 - y), found)
-                .iter()
-                .all(|excess| *excess <= 1.0),
-        );
-        for c in (0..channels).filter(|&c| wrong[c]) {
-            self.channels[c] += 1;
-            // Tiny values are too coarsely stored to tell a factor.
-            if expected[c].abs() > 1e-4 {
-                let factor = found[c] / expected[c];
-                let [low, high] = self.factors.unwrap_or([factor; 2]);
-                self.factors = Some([low.min(factor), high.max(factor)]);
-            }
-        }
-        let whole = is_integer(pair.port.format);
-        self.first.get_or_insert_with(|| Outlier {
-            frame,
-            texel: [x, y],
-            region: region.into(),
-            upstream: spell(&expected[..channels], whole),
-            port: spell(&found[..channels], whole),
-        });
-    }
-
-    /// Only words that either side changed count, so that a sparse buffer cannot dilute its faults.
-    pub fn add_buffer(
-        &mut self,
-        [before, reference, port]: [&Texels; 3],
-        words: &WordTypes,
-        frame: u32,
-    ) {
-        for index in 0..before.size.x {
-            let [before, expected, found] = [before, reference, port]
-                .map(|texels| bytemuck::pod_read_unaligned::<u32>(texels.raw(index, 0)));
-            if expected == before && found == before {
-                continue;
-            }
-            self.interior.compared += 1;
-            let format = words.at(index as usize).format();
-            let [expected, found] = [expected, found].map(|bits| from_bits(bits, format));
-            if excess(expected, found, tolerance(expected, format)) > 1.0 {
-                self.interior.outliers += 1;
-                self.reach = u32::MAX;
-                let [upstream, port] =
-                    [expected, found].map(|value| spell(&[value], is_integer(format)));
-                self.first.get_or_insert(Outlier {
-                    frame,
-                    texel: [index, 0],
-                    region: "buffer".into(),
-                    upstream,
-                    port,
-                });
-            }
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use shaderport_manifest::Convention;
-
-    use super::*;
-
-    /// Compares a square of 1.0 with one whose texels `change` gives.
-    fn tally(side: u32, format: Format, change: impl Fn(u32, u32) -> f64) -> Tally {
-        let size = UVec2::splat(side);
-        let codec = Codec::new(&Convention::default(), None, size, 1.0);
-        let reference = Texels::from_fn(size, format, |_, _| [1.0; 4]);
-        let port = Texels::from_fn(size, format, |x, y| [change(x, y); 4]);
-        let mut tally = Tally::default();
-        tally.add_texture(
-            &Pair {
-                reference: &reference,
-                theirs: codec,
-                port: &port,
-                ours: codec,
-                has_alpha: true,
-                allowance: 0.0,
-            },
-            0,
-        );
-        tally
-    }
-
-    #[test]
-    fn two_units_in_the_last_place_pass_and_three_do_not() {
-        for (format, step) in [
-            (Format::R16Float, 1.0 / 1024.0),
-            (Format::R8Unorm, -1.0 / 255.0),
-        ] {
-            assert_eq!(
-                tally(8, format, |_, _| 1.0 + 2.0 * step).outliers(),
-                0,
-                "{format}"
-            );
-            assert_eq!(
-                tally(8, format, |_, _| 1.0 + 3.0 * step).outliers(),
-                64,
-                "{format}"
-            );
-        }
-        assert_eq!(tally(8, Format::R32Uint, |_, _| 2.0).outliers(), 64);
-        assert_eq!(tally(8, Format::R32Float, |_, _| f64::NAN).not_finite, 64);
-    }
-
-    #[test]
-    fn a_wrong_edge_fails_however_large_the_image() {
-        let edge = tally(1000, Format::R8Unorm, |x, y| f64::from(x > 0 || y > 100));
-        assert!((edge.outliers() as f64) < LIMIT * edge.compared() as f64);
-        assert!(edge.is_over(1, 0));
-        assert!(!tally(1000, Format::R8Unorm, |x, y| f64::from(x != 500 || y > 100)).is_over(1, 0));
-    }
 }

@@ -1,6 +1,6 @@
 //! Reads the likely cause of a failure from the pattern of its outliers.
 
-use super::compare::Tally;
+use super::tally::Tally;
 use crate::plan::resources::Resource;
 
 /// The share of the outliers that must fit a pattern; the rest may be rounding.

@@ -3,9 +3,14 @@
 pub(crate) mod compare;
 pub(crate) mod free;
 mod hint;
+mod order;
 mod resolve;
+mod shown;
+mod tally;
+mod target;
 mod truth;
 pub(crate) mod upstream;
+pub(crate) mod watch;
 
 use crate::job::sha256;
 use crate::scene::Scene;

@@ -22,6 +22,8 @@ pub(crate) struct Codec {
 /// Per channel: `stored = compress(plain * gain) * alpha * scale + bias`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Numbers {
+    /// The channels that the convention speaks of, then the rest.
+    order: [usize; 4],
     gain: Texel,
     /// The ceiling of each channel that is compressed.
     compressed: [Option<f64>; 4],
@@ -74,14 +76,18 @@ impl Codec {
             convention.scale.unwrap_or(1.0),
             convention.bias.unwrap_or(0.0),
         );
+        let named = channels(convention, role);
+        let mut order = [0, 1, 2, 3];
+        order.sort_by_key(|channel| named.iter().position(|at| at == channel).unwrap_or(4));
         let mut numbers = Numbers {
+            order,
             gain: [1.0; 4],
             compressed: [None; 4],
             premultiplied: convention.alpha == Some(Alpha::Premultiplied),
             scale: [1.0; 4],
             bias: [0.0; 4],
         };
-        for (order, channel) in channels(convention, role).into_iter().enumerate() {
+        for (order, channel) in named.into_iter().enumerate() {
             numbers.gain[channel] = exposure * motion[order % 2];
             numbers.compressed[channel] =
                 (convention.tone == Some(Tone::Compressed)).then_some(ceiling);
@@ -118,6 +124,7 @@ impl Codec {
             premultiplied,
             scale,
             bias,
+            ..
         } = self.numbers;
         std::array::from_fn(|c| {
             let mut value = plain[c] * gain[c];
@@ -138,6 +145,7 @@ impl Codec {
             premultiplied,
             scale,
             bias,
+            ..
         } = self.numbers;
         std::array::from_fn(|c| {
             let mut value = (stored[c] - bias[c]) / scale[c];
@@ -159,10 +167,14 @@ impl Codec {
     /// What `other` stores for the fact that this one stores as `stored`.
     pub fn translate(&self, stored: Texel, other: &Self) -> Texel {
         if self.same_numbers(other) {
-            stored
-        } else {
-            other.encode(self.decode(stored))
+            return stored;
         }
+        let mut plain = [0.0; 4];
+        let decoded = self.decode(stored);
+        for (from, to) in self.numbers.order.into_iter().zip(other.numbers.order) {
+            plain[to] = decoded[from];
+        }
+        other.encode(plain)
     }
 
     /// A whole texture in the convention of `other`.

@@ -1,7 +1,8 @@
 //! Seeded values for whatever has no role in a scene.
 
-use glam::{DVec2, UVec2, dvec2};
+use glam::{UVec2, dvec2};
 
+use crate::plan::choices::Pick;
 use crate::scene::noise::{GAMMA, scramble};
 
 /// A stream of numbers from 0 to 1 that depends only on a seed, a name and a frame.
@@ -24,21 +25,66 @@ impl Seeded {
         (mix(self.0, index as u64) >> 11) as f64 / (1u64 << 53) as f64
     }
 
-    /// Gradients, hard edges, flat patches and noise, so that a filter's every branch is taken.
+    fn salted(self, channel: usize, salt: u64) -> Self {
+        Self(mix(mix(self.0, channel as u64), salt))
+    }
+
+    /// Which of a picture's slanted squares a texel is in.
+    fn patch(self, at: UVec2) -> usize {
+        let slope = 1.5 * self.at(0);
+        let slanted = dvec2(1.0, slope).rotate(at.as_dvec2()) / 12.0 + 4096.0;
+        slanted.y as usize * 8192 + slanted.x as usize
+    }
+
+    /// Gradients, hard edges, flat patches, noise and exact zeros and ones, so that a filter's every branch is taken.
     pub fn picture(self, at: UVec2, size: UVec2, channel: usize) -> f64 {
-        let own = |salt: u64| Self(mix(mix(self.0, channel as u64), salt));
-        let uv = (at.as_dvec2() + 0.5) / size.as_dvec2();
-        let slanted =
-            (DVec2::from_angle(self.at(0)).rotate(at.as_dvec2()) / 13.0 + 64.0).as_uvec2();
-        let patch = (slanted.y * 4096 + slanted.x) as usize;
+        let own = |salt: u64| self.salted(channel, salt);
+        let patch = self.patch(at);
         let level = own(1).at(patch);
-        let wave = (uv.dot(dvec2(own(2).at(0), own(2).at(1)) * 24.0) + 6.0 * level).sin();
-        match (self.at(patch + 1) * 4.0) as u32 {
-            0 => level,
-            1 => 0.5 + 0.5 * wave,
-            2 => 0.9 * level + 0.1 * own(3).at((at.y * size.x + at.x) as usize),
-            _ => own(3).at((at.y * size.x + at.x) as usize),
+        let noise = || own(3).at((at.y * size.x + at.x) as usize);
+        match (self.at(patch + 1) * 16.0) as u32 {
+            0..3 => level,
+            3..6 => {
+                let uv = (at.as_dvec2() + 0.5) / size.as_dvec2();
+                0.5 + 0.5 * (uv.dot(dvec2(own(2).at(0), own(2).at(1)) * 24.0) + 6.0 * level).sin()
+            }
+            6..9 => 0.9 * level + 0.1 * noise(),
+            9 => 0.0,
+            10 => 1.0,
+            11 => level.round(),
+            _ => noise(),
         }
+    }
+}
+
+/// The contents of an input that show no scene.
+#[derive(Clone, Copy)]
+pub(crate) struct Pattern<'a> {
+    pub seeded: Seeded,
+    pub range: [f64; 2],
+    pub whole: bool,
+    /// Some patches are up to `BRIGHTEST` times as bright, but for their alpha.
+    pub overshoots: bool,
+    pub pick: Option<&'a Pick>,
+}
+
+impl Pattern<'_> {
+    const BRIGHTEST: f64 = 6.0;
+
+    pub fn at(&self, at: UVec2, size: UVec2, channel: usize) -> f64 {
+        let share = self.seeded.picture(at, size, channel);
+        let mut usual = within(self.range, share, self.whole);
+        if self.overshoots && channel < 3 {
+            let lot = self.seeded.salted(0, 4).at(self.seeded.patch(at));
+            usual *= (1.0 + (Self::BRIGHTEST - 1.0) * (1.0 - 6.0 * lot)).max(1.0);
+        }
+        let Some(pick) = self.pick else {
+            return usual;
+        };
+        // Of the cells, every other has one lot for all channels, so that whole texels match too.
+        let cell = (at.y / 3 * 8192 + at.x / 3) as usize;
+        let lot = self.seeded.salted(channel * (cell % 2), 5).at(cell);
+        pick.value(usual, share, lot, self.whole)
     }
 }
 

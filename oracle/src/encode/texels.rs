@@ -112,12 +112,6 @@ impl Texels {
             _ => load(raw, |bytes| from_bits(u32::from_le_bytes(bytes), format)),
         }
     }
-
-    pub fn is_uniform(&self) -> bool {
-        self.bytes
-            .chunks_exact(texel_bytes(self.format))
-            .all(|texel| texel == self.raw(0, 0))
-    }
 }
 
 pub(crate) fn is_integer(format: Format) -> bool {

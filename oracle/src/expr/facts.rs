@@ -1,5 +1,7 @@
 //! The closed list of names that a manifest's expressions can use.
 
+use std::sync::Arc;
+
 use glam::{DMat4, DVec2, UVec2};
 use indexmap::IndexMap;
 use shaderport_manifest::Manifest;
@@ -7,6 +9,7 @@ use shaderport_manifest::Manifest;
 use super::Value;
 use crate::encode::pattern::Seeded;
 use crate::encode::shape::Shape;
+use crate::plan::choices::{Choices, Subject};
 use crate::scene::{Camera, Frame, Scene, mesh};
 
 const FRAMES_PER_SECOND: f64 = 60.0;
@@ -31,6 +34,7 @@ pub(crate) struct Facts {
     pub shapes: IndexMap<String, Shape>,
     /// The level that a pass with `each-level` is at.
     pub level: Option<u32>,
+    pub choices: Arc<Choices>,
 }
 
 impl Facts {
@@ -50,6 +54,7 @@ impl Facts {
             sizes: IndexMap::new(),
             shapes: IndexMap::new(),
             level: None,
+            choices: Arc::default(),
         }
     }
 
@@ -68,6 +73,11 @@ impl Facts {
 
     fn seed_of(&self, name: &str, index: usize) -> u64 {
         Seeded::new(self.seed, name, self.frame).at(index).to_bits()
+    }
+
+    /// The search may start the clock later than 0.
+    fn start(&self, clock: Subject) -> f64 {
+        self.choices.number(&clock).unwrap_or(0.0)
     }
 }
 
@@ -89,8 +99,12 @@ const FACTS: &[Fact] = &[
     }),
     ("jitter", |f| f.jitter.into()),
     ("previous_jitter", |f| f.previous_jitter.into()),
-    ("frame", |f| f64::from(f.frame).into()),
-    ("time", |f| (f64::from(f.frame) / FRAMES_PER_SECOND).into()),
+    ("frame", |f| {
+        (f.start(Subject::Frame) + f64::from(f.frame)).into()
+    }),
+    ("time", |f| {
+        (f.start(Subject::Time) + f64::from(f.frame) / FRAMES_PER_SECOND).into()
+    }),
     ("reset", |f| f64::from(f.reset).into()),
     ("camera_still", |f| {
         f64::from(f.camera == f.previous_camera).into()

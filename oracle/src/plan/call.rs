@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{UVec2, UVec3};
 use shaderport_manifest::{ClipSpace, Error, Manifest, Pass};
 
+use super::choices::Subject;
 use super::geometry::{Geometry, Viewport};
 use super::measure::whole;
 use super::resources::{Kind, Resources};
@@ -29,6 +30,8 @@ pub(crate) struct Call {
     /// Where each thing that the pass writes belongs, in the order of the wiring's links.
     pub written: Vec<View>,
     pub blocks: Vec<Vec<u8>>,
+    /// The wiring's, or what the search has picked.
+    pub constants: Vec<Option<f64>>,
     /// One texel for each vertex or instance.
     pub attributes: Vec<Texels>,
     pub vertices: u32,
@@ -115,6 +118,13 @@ impl Caller<'_> {
                 .links()
                 .zip(views)
                 .filter_map(|(link, view)| link.written.then_some(view))
+                .collect(),
+            constants: (wiring.interface.constants.iter().zip(&wiring.constants))
+                .map(|(slot, given)| {
+                    given.or(facts
+                        .choices
+                        .number(&Subject::Constant(slot.names[0].clone())))
+                })
                 .collect(),
             indices,
             instances,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::UVec2;
 use shaderport_manifest::{Draw, Frame, Manifest, Role};
 
+use super::choices::Choices;
 use crate::encode::capture::Capture;
 use crate::expr::mentions;
 use crate::plan::stimulus::Stimulus;
@@ -25,6 +26,7 @@ pub(crate) struct Episode {
     pub absent: bool,
     /// Takes the place of the scene's pictures.
     pub capture: Option<Arc<Capture>>,
+    pub choices: Arc<Choices>,
 }
 
 impl Episode {
@@ -34,6 +36,7 @@ impl Episode {
             scene,
             absent: false,
             capture: None,
+            choices: Arc::default(),
         }
     }
 
@@ -59,7 +62,7 @@ pub(crate) struct Profile {
     pub is_temporal: bool,
     /// Its output size can differ from its render size.
     pub scales: bool,
-    has_history: bool,
+    pub has_history: bool,
     handles: Needs,
 }
 
@@ -174,6 +177,19 @@ pub(crate) fn episodes(job: &Job) -> Result<Vec<Episode>, Error> {
         });
     }
     Ok(episodes)
+}
+
+/// Names under `[verify] scenes` mean nothing where no input has a role.
+pub(crate) fn unused_scenes(manifest: &Manifest) -> Vec<String> {
+    let has_scenes = manifest.inputs.values().any(|input| input.role.is_some());
+    let names = manifest.verify.scenes.iter().flatten();
+    let warning = |name: &shaderport_manifest::Text| {
+        let cause = name.parse::<Kind>().err();
+        let cause =
+            cause.unwrap_or("no input has a `role`, so patterns run in place of scenes".into());
+        format!("`{name}` under `[verify] scenes` matches nothing: {cause}")
+    };
+    names.filter(|_| !has_scenes).map(warning).collect()
 }
 
 fn scenes(job: &Job, profile: &Profile, ratios: Option<Vec<f64>>) -> Result<Vec<Episode>, Error> {

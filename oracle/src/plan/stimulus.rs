@@ -3,19 +3,20 @@
 use std::sync::Arc;
 
 use glam::{DVec2, UVec2};
-use shaderport_manifest::{Input, Manifest, Role};
+use shaderport_manifest::{Manifest, Role};
 
 use super::contents::{left_out, of_expression, of_file};
 use super::episode::Episode;
 use super::measure::measure;
+use super::painter::Painter;
 use super::resources::Resources;
 use crate::Error;
 use crate::encode::codec::{Codec, channels};
-use crate::encode::pattern::{Seeded, within};
+use crate::encode::pattern::Seeded;
 use crate::encode::shape::{Plane, Shape};
-use crate::encode::texels::{Texel, Texels, is_integer, widened};
+use crate::encode::texels::{Texels, widened};
 use crate::expr::facts::{Facts, Scope};
-use crate::scene::{Frame, Sample};
+use crate::scene::Frame;
 
 /// What goes into one frame. Inputs are in the manifest's order.
 #[derive(Clone)]
@@ -38,6 +39,10 @@ impl Stimulus {
         let mut facts = Facts::of(&episode.scene, frame);
         if let Some(capture) = &episode.capture {
             capture.amend(&mut facts);
+        }
+        facts.choices = episode.choices.clone();
+        if facts.choices.trial.is_some() {
+            facts.exposure *= 0.5 + Seeded::new(facts.seed, "exposure", frame.index).at(0);
         }
         facts.previous_exposure = exposure_before.unwrap_or(facts.exposure);
         measure(manifest, &mut facts)?;
@@ -73,10 +78,10 @@ impl Stimulus {
                         false => format!("{name} {}", shape.describe(plane)),
                     };
                     let seeded = Seeded::new(facts.seed, &own_name, frame.index);
-                    let places = channels(convention, input.role);
+                    let painter = Painter::new(manifest, name, &facts, frame, seeded);
                     Texels::from_fn(size, format, |x, y| {
                         let at = UVec2::new(x, ours.row(y, size));
-                        ours.encode(plain(input, &places, frame, seeded, at, size))
+                        ours.encode(painter.plain(at, size))
                     })
                 }),
             };
@@ -151,59 +156,4 @@ fn in_every_plane(picture: Texels, shape: Shape) -> Texels {
         );
     whole.generate_levels();
     whole
-}
-
-/// The plain fact that `input` holds at a texel, in the channels `places`.
-fn plain(
-    input: &Input,
-    places: &[usize],
-    frame: &Frame,
-    seeded: Seeded,
-    at: UVec2,
-    size: UVec2,
-) -> Texel {
-    let Some(role) = input.role else {
-        let whole = is_integer(input.format());
-        let range = input
-            .range
-            .unwrap_or([0.0, if whole { 255.0 } else { 1.0 }]);
-        return std::array::from_fn(|channel| {
-            within(range, seeded.picture(at, size, channel), whole)
-        });
-    };
-    let nearest = if size == frame.samples.size() {
-        at
-    } else {
-        (2 * at + 1) * frame.samples.size() / (2 * size)
-    };
-    let Sample {
-        radiance,
-        opaque,
-        distance,
-        uv,
-        previous_uv,
-        ..
-    } = frame.samples[nearest.into()];
-    let fact = match role {
-        Role::OpaqueColor => opaque.to_array(),
-        Role::Depth => [frame.camera.depth(distance); 3],
-        Role::Motion => (uv - previous_uv).extend(0.0).to_array(),
-        Role::Reactive => [(radiance - opaque).abs().max_element().min(1.0); 3],
-        _ => radiance.to_array(),
-    };
-    let mut texel = [0.0, 0.0, 0.0, 1.0];
-    // An opaque picture would hide a missing multiplication by alpha.
-    if input
-        .host
-        .iter()
-        .chain([&input.upstream])
-        .any(|convention| convention.alpha.is_some())
-    {
-        texel[3] = seeded.picture(at, size, 3);
-    }
-    places
-        .iter()
-        .zip(fact)
-        .for_each(|(&channel, value)| texel[channel] = value);
-    texel
 }

@@ -107,13 +107,17 @@ pub fn time(
 fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
     let (bench, port) = prepare(job, trial)?;
     let scene = scene_for(job, &bench.gpu, trial);
-    let ours = Contender::new(&port, &port.words(), scene)?;
+    let ours = Contender::new(&port, &port.words(None), scene)?;
     let mut gl = None;
     let (passes, total) = if let Some(other) = other {
         let (bench, port) = prepare(other, trial)?;
         race(
             &ours,
-            &Contender::new(&port, &port.words(), scene_for(other, &bench.gpu, trial))?,
+            &Contender::new(
+                &port,
+                &port.words(None),
+                scene_for(other, &bench.gpu, trial),
+            )?,
             trial.rounds,
         )?
     } else {
@@ -132,7 +136,7 @@ fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
         gl = Some(reference.ok_or_else(apart)?.driver());
         race(
             &ours,
-            &Contender::new(upstream, &port.words(), scene)?,
+            &Contender::new(upstream, &port.words(None), scene)?,
             trial.rounds,
         )?
     };

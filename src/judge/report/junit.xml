@@ -14,6 +14,11 @@
     {%- endif %}
     </testcase>
   {%- endfor %}
+    <system-out>{{ section.text }}</system-out>
+  {%- if section.verdict.warnings %}
+    <system-err>{% for warning in section.verdict.warnings %}warning: {{ warning }}
+{% endfor %}</system-err>
+  {%- endif %}
   </testsuite>
 {%- endfor %}
 </testsuites>

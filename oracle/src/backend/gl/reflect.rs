@@ -8,6 +8,9 @@ use crate::plan::interface::{
     Block, BufferSlot, Field, Interface, Number, Origin, TextureSlot, Varying, WordTypes,
 };
 
+/// Keeps a huge array from being walked.
+const MAX_WALKED_BYTES: usize = 1 << 22;
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Shape {
     pub number: Number,
@@ -195,7 +198,7 @@ impl Reflector<'_> {
             interface.buffers.push(BufferSlot {
                 names,
                 writes: false,
-                words: WordTypes::default(),
+                words: self.words(index as i32),
             });
         }
         self.uniforms(&mut interface, &mut loose)?;
@@ -214,6 +217,81 @@ impl Reflector<'_> {
             interface.outputs = self.varyings(glow::PROGRAM_OUTPUT)?;
         }
         Ok((interface, loose))
+    }
+
+    /// The types of a storage block's words. Padding counts as an integer.
+    fn words(&self, block: i32) -> WordTypes {
+        use glow::{
+            ARRAY_SIZE, ARRAY_STRIDE, BLOCK_INDEX, IS_ROW_MAJOR, MATRIX_STRIDE, OFFSET, TYPE,
+        };
+        let (outer_length, outer_stride) =
+            (glow::TOP_LEVEL_ARRAY_SIZE, glow::TOP_LEVEL_ARRAY_STRIDE);
+        let properties = [
+            BLOCK_INDEX,
+            TYPE,
+            OFFSET,
+            ARRAY_SIZE,
+            ARRAY_STRIDE,
+            MATRIX_STRIDE,
+            IS_ROW_MAJOR,
+            outer_length,
+            outer_stride,
+        ];
+        let mut members = self.list(glow::BUFFER_VARIABLE, properties);
+        members.retain(|(_, values)| values[0] == block);
+        members.sort_by_key(|(_, values)| values[2]);
+        let outer = |name: &str| name.split('[').next().map(str::to_owned);
+        let last = members.last().and_then(|(name, _)| outer(name));
+        let (mut words, mut start) = (WordTypes::default(), None);
+        for (name, [_, ty, layout @ ..]) in &members {
+            let [
+                offset,
+                mut length,
+                stride,
+                matrix_stride,
+                row_major,
+                mut outer_length,
+                mut outer_stride,
+            ] = layout.map(|value| (value as usize).min(MAX_WALKED_BYTES));
+            let Some(Shape {
+                number,
+                columns,
+                rows,
+            }) = shape(*ty as u32)
+            else {
+                continue;
+            };
+            // Drivers differ on whether a plain array is its own outer array.
+            if name.matches('[').count() == 1 && name.ends_with(']') {
+                (outer_length, outer_stride, length) = (length, stride, 1);
+            }
+            let repeats = outer_stride > 0 && outer(name) == last;
+            let (list, base, count) = match repeats {
+                true => {
+                    let start = *start.get_or_insert(offset);
+                    words.head.resize(start / 4, Number::Uint);
+                    words.repeat.resize(outer_stride / 4, Number::Uint);
+                    (&mut words.repeat, offset - start, 1)
+                }
+                false => (&mut words.head, offset, outer_length.max(1)),
+            };
+            let steps = if row_major == 1 {
+                [4, matrix_stride]
+            } else {
+                [matrix_stride, 4]
+            };
+            let elements = (0..count).flat_map(|outer| {
+                (0..length.max(1)).map(move |inner| base + outer * outer_stride + inner * stride)
+            });
+            for element in elements.take_while(|&at| at < MAX_WALKED_BYTES) {
+                for part in 0..columns * rows {
+                    let word = (element + part / rows * steps[0] + part % rows * steps[1]) / 4;
+                    list.resize(list.len().max(word + 1), Number::Uint);
+                    list[word] = number;
+                }
+            }
+        }
+        words
     }
 
     fn uniforms(

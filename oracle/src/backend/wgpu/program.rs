@@ -1,5 +1,8 @@
 //! A wired pass as the runner's recipe, and each call as its work.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use shaderport_manifest::{Capabilities, Compare, Filter, Format, Sampling};
 use shaderport_webgpu::layout::{
     Access, BindingType, BufferType, LayoutEntry, SampleType, SamplerType, Visibility,
@@ -59,6 +62,8 @@ impl Slot {
 
 pub(crate) struct WgpuProgram {
     pub pipeline: Pipeline,
+    /// For each other set of constants that a call has had.
+    specialized: RefCell<Vec<Rc<Pipeline>>>,
     pub bindings: Vec<Binding>,
     /// The fragment or compute shader, then the vertex shader. SPIR-V has none.
     #[allow(dead_code)]
@@ -88,16 +93,15 @@ impl WgpuProgram {
         if let Some(target) = &gpu.target {
             check_formats(target, &bindings, &samplers, wiring)?;
         }
-        let constants = wiring.interface.constants.iter().zip(&wiring.constants);
-        let constants = constants.filter_map(|(slot, value)| Some((slot.key.clone(), (*value)?)));
         let recipe = Recipe {
             shaders,
             layout,
-            constants: constants.collect(),
+            constants: constants(wiring, &wiring.constants),
             raster: raster(wiring),
         };
         Ok(Self {
             pipeline: Pipeline::new(gpu, recipe)?,
+            specialized: RefCell::default(),
             bindings,
             entries: Vec::new(),
             samplers,
@@ -219,11 +223,29 @@ impl WgpuProgram {
     }
 }
 
+impl WgpuProgram {
+    /// `None` where its own pipeline has these constants.
+    fn specialized(&self, constants: Vec<(String, f64)>) -> Result<Option<Rc<Pipeline>>, String> {
+        let mut known = self.specialized.borrow_mut();
+        let fits = |pipeline: &Pipeline| pipeline.recipe.constants == constants;
+        if !fits(&self.pipeline) && !known.iter().any(|pipeline| fits(pipeline)) {
+            let recipe = Recipe {
+                constants: constants.clone(),
+                ..self.pipeline.recipe.clone()
+            };
+            known.push(Rc::new(Pipeline::new(&self.pipeline.gpu, recipe)?));
+        }
+        Ok(known.iter().find(|pipeline| fits(pipeline)).cloned())
+    }
+}
+
 impl Program for WgpuProgram {
     fn run(&self, wiring: &Wiring, call: &Call) -> Result<Written, String> {
         let staged = self.stage(wiring, call);
         let (work, places) = self.work(wiring, call, &staged);
-        let mut written: Vec<_> = places.into_iter().zip(self.pipeline.run(work)?).collect();
+        let pipeline = self.specialized(constants(wiring, &call.constants))?;
+        let results = pipeline.as_deref().unwrap_or(&self.pipeline).run(work)?;
+        let mut written: Vec<_> = places.into_iter().zip(results).collect();
         for slot in self.slots() {
             let Slot::Images(images) = slot else { continue };
             let own = written
@@ -246,6 +268,14 @@ impl Program for WgpuProgram {
         };
         links.zip(written).map(in_upstreams_format).collect()
     }
+}
+
+/// By key, those of `values` that are not left at their defaults.
+fn constants(wiring: &Wiring, values: &[Option<f64>]) -> Vec<(String, f64)> {
+    let slots = wiring.interface.constants.iter().zip(values);
+    slots
+        .filter_map(|(slot, value)| Some((slot.key.clone(), (*value)?)))
+        .collect()
 }
 
 /// Whether a sampler that blends texels, and does not compare them, reads the texture.

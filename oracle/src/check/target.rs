@@ -1,0 +1,258 @@
+//! What one pass wrote to one resource over a scene, and the check that comes of it.
+
+use super::compare::{self, BORDER_WIDTH, Comparison, Pair};
+use super::definition;
+use super::hint::{NEAR_BORDER, hint};
+use super::tally::{BORDER_LIMIT, LIMIT, RECURRENCES, Refusal, Ruling, Tally};
+use crate::expr::facts::Facts;
+use crate::plan::episode::Episode;
+use crate::plan::resources::Kind;
+use crate::side::{Port, Upstream};
+use crate::verdict::grouped;
+use crate::{Check, Outcome, Picture};
+
+/// The allowance of one trial by itself. Its picture is small, so one tie weighs more.
+const TRIAL_LIMIT: f64 = 0.005;
+/// With more than this share undefined, a scene has compared too little to pass.
+const MOSTLY: f64 = 0.5;
+
+pub(super) struct Target {
+    pub pass: usize,
+    pub resource: usize,
+    pub tally: Tally,
+    /// Frames of a scene in which the order of atomics may be why it differs.
+    undecided: u32,
+    /// What the search had chosen in the trial with the first outlier.
+    choices: Option<String>,
+    /// With its count of outliers.
+    picture: Option<(u64, Picture)>,
+}
+
+impl Target {
+    pub fn new(pass: usize, resource: usize) -> Self {
+        Self {
+            pass,
+            resource,
+            tally: Tally::default(),
+            undecided: 0,
+            choices: None,
+            picture: None,
+        }
+    }
+
+    /// A frame that cannot be compared. A trial is the search's own choice, so it is only dropped.
+    pub fn set_aside(&mut self, facts: &Facts) {
+        self.undecided += u32::from(facts.choices.trial.is_none());
+    }
+
+    /// Gives the new outliers. `plane` is empty for a texture that has only one.
+    pub fn add(
+        &mut self,
+        pair: &Pair<'_>,
+        comparison: &Comparison,
+        rulings: &[Ruling],
+        episode: &Episode,
+        facts: &Facts,
+        plane: &str,
+    ) -> u64 {
+        let had_failed = self.tally.refusal.is_some();
+        let first = self.tally.first.take();
+        let outliers = self.tally.add(pair, comparison, rulings, facts.frame);
+        if let Some(first) = self.tally.first.as_mut().filter(|_| !plane.is_empty()) {
+            first.region += &format!(" of {plane}");
+        }
+        let nan_frame = episode.scene.nan_texel().map(|(frame, _)| frame);
+        let limit = match facts.choices.trial {
+            Some(_) => TRIAL_LIMIT,
+            None if nan_frame == Some(facts.frame) => LIMIT,
+            None => 1.0,
+        };
+        if outliers as f64 > limit * comparison.compared.iter().sum::<u64>() as f64 {
+            self.tally.refuse(Refusal::OneFrame);
+        }
+        // The frame that settles a failure tells more than an earlier one within the allowance.
+        if first.is_some()
+            && (had_failed
+                || self
+                    .tally
+                    .refusal
+                    .is_none_or(|why| why == Refusal::Recurring))
+        {
+            self.tally.first = first;
+        } else if let Some(trial) = facts.choices.trial.filter(|_| outliers > 0) {
+            self.choices = Some(match facts.choices.picks.is_empty() {
+                true => format!("in trial {trial}"),
+                false => format!("in trial {trial}, with {}", facts.choices),
+            });
+        }
+        outliers
+    }
+
+    /// Keeps the frame with the most outliers, or else the last.
+    pub fn keep_picture(
+        &mut self,
+        port: &Port<'_>,
+        episode: &Episode,
+        facts: &Facts,
+        pair: &Pair<'_>,
+        outliers: u64,
+    ) {
+        let is_last = facts.frame + 1 == episode.scene.frames && facts.choices.trial.is_none();
+        let worst = self.picture.as_ref().map_or(0, |picture| picture.0);
+        if outliers > worst || (is_last && worst == 0) {
+            let (reference, found, error) = pair.pictures();
+            let picture = Picture {
+                pass: port.manifest.passes[self.pass].name.to_string(),
+                target: port.resources[self.resource].name.to_string(),
+                scene: episode.label.clone(),
+                frame: facts.frame,
+                reference,
+                port: found,
+                error,
+            };
+            self.picture = Some((outliers, picture));
+        }
+    }
+
+    pub fn into_picture(self) -> Option<Picture> {
+        Some(self.picture?.1)
+    }
+
+    /// `progress` is the frames so far and the most that may follow.
+    pub fn fails(&self, progress: [u32; 2]) -> bool {
+        // How many of a buffer's words will change is not known in advance.
+        let is_buffer = self.tally.reach == u32::MAX;
+        match is_buffer && progress[1] > 0 {
+            true => self.tally.refusal.is_some(),
+            false => self.tally.fails(progress),
+        }
+    }
+
+    pub fn check(&self, upstream: &Upstream<'_>, port: &Port<'_>, episode: &Episode) -> Check {
+        let (tally, pass) = (&self.tally, &port.manifest.passes[self.pass]);
+        let resource = &port.resources[self.resource];
+        let mut summary = summary(tally, resource.kind);
+        let outcome = if tally.fails([1, 0]) {
+            summary.extend(self.choices.iter().map(|choices| format!("\n{choices}")));
+            Outcome::Failed
+        } else if self.undecided > 0 {
+            summary = "the two sides differ, and what is stored depends on the order of atomics in a way that cannot be compared".into();
+            Outcome::Skipped
+        } else if tally.undefined as f64 > MOSTLY * tally.compared() as f64 {
+            summary += "\nthat is most of it, so too little was compared: give the inputs ranges in which upstream is defined";
+            Outcome::Skipped
+        } else {
+            Outcome::Passed
+        };
+        let mut check = Check::new("upstream", outcome, summary);
+        check.pass = Some(pass.name.to_string());
+        check.subject = Some(resource.name.to_string());
+        check.scene = Some(episode.label.clone());
+        let rule = [
+            compare::UNITS,
+            compare::HALF_FLOOR,
+            compare::FLOAT_FLOOR,
+            LIMIT,
+            BORDER_LIMIT,
+            BORDER_WIDTH.into(),
+            RECURRENCES.into(),
+            tolerance(port, self.resource),
+        ];
+        check.definition = definition(&rule, &episode.scene);
+        check.record("compared", tally.compared() as f64);
+        check.record("outliers", tally.outliers() as f64);
+        check.record("border-compared", tally.border.compared as f64);
+        check.record("border-outliers", tally.border.outliers as f64);
+        check.record("rounding", tally.rounding as f64);
+        let allowed = if outcome == Outcome::Failed {
+            0
+        } else {
+            tally.outliers()
+        };
+        let rare = [
+            ("sampled", tally.sampled),
+            ("undefined", tally.undefined),
+            ("allowed", allowed),
+            ("unordered", tally.unordered),
+        ];
+        for (name, count) in rare.into_iter().filter(|(_, count)| *count > 0) {
+            check.record(name, count as f64);
+        }
+        if outcome == Outcome::Failed {
+            let reads = port.passes[self.pass]
+                .0
+                .links()
+                .filter(|link| !link.written);
+            let reads: Vec<_> = reads
+                .map(|link| {
+                    (
+                        &upstream.resources[link.resource],
+                        &port.resources[link.resource],
+                    )
+                })
+                .collect();
+            check.first = tally.first.clone();
+            check.hint = hint(tally, &reads, pass.vertex.is_some())
+                .filter(|_| resource.kind != Kind::Buffer);
+        }
+        check
+    }
+}
+
+/// The manifest's own tolerance for a resource, or 0.
+pub(super) fn tolerance(port: &Port<'_>, resource: usize) -> f64 {
+    let texture = port.manifest.textures.get(&port.resources[resource].name);
+    texture.and_then(|texture| texture.tolerance).unwrap_or(0.0)
+}
+
+fn summary(tally: &Tally, kind: Kind) -> String {
+    let unit = if kind == Kind::Buffer {
+        "changed words"
+    } else {
+        "texels"
+    };
+    let mut text = format!(
+        "{} of {} {unit} differ",
+        grouped(tally.outliers()),
+        grouped(tally.compared())
+    );
+    text += &match tally.reach {
+        1 => ", all within 1 texel of the border".to_owned(),
+        reach @ 2..=NEAR_BORDER => format!(", all within {reach} texels of the border"),
+        _ => String::new(),
+    };
+    let is_over = tally.interior.share() > LIMIT || tally.border.share() > BORDER_LIMIT;
+    match (tally.refusal, &tally.why_unjudged) {
+        (Some(Refusal::Fault), _) | (_, None) => {}
+        (_, Some(why)) if is_over => {
+            text += &format!(
+                "\nthat is over the allowance of {} %, or {} % on the border, for differences of no known cause: {why}",
+                LIMIT * 100.0,
+                BORDER_LIMIT * 100.0
+            )
+        }
+        (Some(Refusal::Exact), _) => {
+            text += "\nan integer, or NaN or infinity on one side, has no allowance"
+        }
+        (Some(Refusal::Recurring), _) => {
+            text += &format!("\na place that differs in {RECURRENCES} frames has no allowance")
+        }
+        (Some(Refusal::OneFrame), _) => text += "\none frame by itself is over the allowance",
+        (None, Some(why)) => {
+            text += &format!("\nthey pass on the allowance, with no known cause: {why}")
+        }
+    }
+    if tally.rounding + tally.sampled > 0 {
+        text += &format!(
+            "\n{} more differ by rounding",
+            grouped(tally.rounding + tally.sampled)
+        );
+    }
+    if let Some(what) = &tally.what_is_undefined {
+        text += &format!(
+            "\n{} more differ where upstream is undefined: {what}",
+            grouped(tally.undefined)
+        );
+    }
+    text
+}

@@ -1,0 +1,148 @@
+//! Looks for signs that agreement with the reference means less than it seems to.
+
+use indexmap::IndexMap;
+
+use super::shown::Shown;
+use super::upstream::ReferenceFrame;
+use crate::bench::Bench;
+use crate::error::Stop;
+use crate::plan::resources::Kind;
+use crate::side::Upstream;
+use crate::verdict::grouped;
+use crate::{Check, Outcome};
+
+/// How many frames are searched for loads past an edge, which occur in most frames or in none.
+const PROBED_FRAMES: u32 = 2;
+
+pub(crate) struct Watch<'a> {
+    upstream: &'a Upstream<'a>,
+    /// Upstream with every load clamped, if any is not already.
+    clamped: Option<Upstream<'a>>,
+    /// By pass: an undeclared load past the edge reached a target.
+    strays: Vec<bool>,
+    /// By pass and resource.
+    shown: IndexMap<(usize, usize), Shown>,
+}
+
+impl<'a> Watch<'a> {
+    pub fn new(bench: &Bench<'a>, upstream: &'a Upstream<'a>) -> Self {
+        let passes = upstream.manifest.passes.iter().enumerate();
+        let targets = passes.flat_map(|(index, pass)| {
+            let written = pass
+                .write
+                .values()
+                .filter_map(|write| upstream.resources.index(&write.resource));
+            let written =
+                written.filter(|&resource| upstream.resources[resource].counterpart == resource);
+            written.map(move |resource| ((index, resource), Shown::default()))
+        });
+        Self {
+            upstream,
+            clamped: bench.fully_clamped(),
+            strays: vec![false; upstream.passes.len()],
+            shown: targets.collect(),
+        }
+    }
+
+    pub fn look(
+        &mut self,
+        ReferenceFrame {
+            stimulus, record, ..
+        }: &ReferenceFrame,
+    ) -> Result<(), Stop> {
+        for (&(pass, resource), shown) in &mut self.shown {
+            let [before, after] = [0, 1].map(|step| &record.moments[pass + step][resource]);
+            match self.upstream.resources[resource].kind {
+                _ if shown.lack().is_none() => {}
+                Kind::Buffer => shown.add_buffer(before, after),
+                _ => {
+                    let has_alpha = !record.without_alpha.contains(&(pass, resource));
+                    for plane in after.shape.planes() {
+                        shown.add_texture(&before.plane(plane), &after.plane(plane), has_alpha);
+                    }
+                }
+            }
+        }
+        let facts = &stimulus.facts;
+        let probes =
+            facts.frame < PROBED_FRAMES && !stimulus.absent && facts.choices.trial.is_none();
+        let Some(clamped) = self.clamped.as_ref().filter(|_| probes) else {
+            return Ok(());
+        };
+        for (pass, strayed) in self
+            .strays
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, strayed)| !**strayed)
+        {
+            let fetch = |resource: usize, old: bool| record.held(pass, old)[resource].clone();
+            let written = clamped.run_pass(pass, facts, &fetch)?;
+            *strayed = written
+                .iter()
+                .any(|(resource, texels)| *texels != *record.moments[pass + 1][*resource]);
+        }
+        Ok(())
+    }
+
+    /// A skipped check for each target on which no port could have failed.
+    pub fn nothing_shown(&self) -> Vec<Check> {
+        let check = |(&(pass, resource), shown): (&(usize, usize), &Shown)| {
+            let summary = format!(
+                "nothing was shown: in every scene and trial, upstream {}\ncheck the pass's inputs and uniforms in the manifest",
+                shown.lack()?
+            );
+            Some(Check {
+                pass: Some(self.upstream.manifest.passes[pass].name.to_string()),
+                subject: Some(self.upstream.resources[resource].name.to_string()),
+                ..Check::new("upstream", Outcome::Skipped, summary)
+            })
+        };
+        self.shown.iter().filter_map(check).collect()
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let manifest = self.upstream.manifest;
+        let strays = manifest.passes.iter().zip(&self.strays).filter(|(_, strayed)| **strayed).map(|(pass, _)| {
+            format!("in pass `{}` a load past a texture's edge reaches the output, and adapters differ on what it gives; declare `outside = \"clamp\"` and clamp the loads", pass.name)
+        });
+        let loosened = manifest.textures.iter().filter_map(|(name, texture)| {
+            Some(format!(
+                "the manifest lets `{name}` differ by {}",
+                texture.tolerance?
+            ))
+        });
+        let flat =
+            self.shown
+                .iter()
+                .filter(|(_, shown)| shown.is_flat())
+                .map(|(&(_, resource), _)| {
+                    format!(
+                        "upstream leaves one value all over `{}` in every scene",
+                        self.upstream.resources[resource].name
+                    )
+                });
+        strays.chain(flat).chain(loosened).collect()
+    }
+}
+
+/// A warning for each kind of difference that passed without being shown to be rounding.
+pub(crate) fn excuses(checks: &[Check]) -> Vec<String> {
+    let kinds = [
+        (
+            "allowed",
+            "differ for no known cause, and pass on the allowance",
+        ),
+        (
+            "undefined",
+            "differ where upstream does what GLSL leaves undefined, and are not counted",
+        ),
+    ];
+    let warning = |(figure, meaning): (&str, &str)| {
+        let count: f64 = checks
+            .iter()
+            .filter_map(|check| check.figures.get(figure))
+            .sum();
+        (count > 0.0).then(|| format!("{} texels or words {meaning}", grouped(count as u64)))
+    };
+    kinds.into_iter().filter_map(warning).collect()
+}

@@ -1,0 +1,463 @@
+//! The inputs that a manifest leaves free, and the values worth giving each.
+
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
+use shaderport_manifest::{Convention, Format, Manifest, Role, Scalar};
+
+use super::clues::{Clue, Clues, Test};
+use crate::Job;
+use crate::encode::texels::is_integer;
+use crate::expr::mentions;
+use crate::plan::choices::{Declared, Fields, Pick, Subject, last_part};
+use crate::plan::episode::Profile;
+use crate::plan::interface::{Block, Field, Number, WordTypes};
+use crate::plan::resources::Kind;
+use crate::plan::uniforms::{Source, Values};
+use crate::plan::wiring::Wiring;
+use crate::side::{Port, Upstream};
+use crate::syntax::Tokens;
+
+/// Of the values that one input's clues suggest, how many are tried.
+const MAX_SUGGESTIONS: usize = 24;
+/// Fewer for a specialization constant, since each compiles the pass anew.
+const MAX_CONSTANT_VALUES: usize = 4;
+/// A range of up to this many integers is tried whole.
+const MAX_ENUMERATED: f64 = 32.0;
+/// Either side of a threshold, near enough that a threshold 1 % off falls on the other side.
+const NEAR: f64 = 0.004;
+/// Beyond this, `frame` and `time` leave too few bits for what a shader adds to them.
+const MAX_CLOCK: f64 = 100_000.0;
+
+#[derive(Default)]
+pub(super) struct FreeInput {
+    /// The names in the code that its value goes into.
+    pub reach: HashSet<String>,
+    /// `due` has all its values. Every trial names one, so that the trials made from it have the same.
+    pub is_discrete: bool,
+    /// Each is tried once, in this order: what the code tests it against.
+    pub due: Vec<Pick>,
+    /// Drawn at random, beside those.
+    pub usual: Vec<Pick>,
+    /// No value of it can take a loop or an index beyond what the manifest allows.
+    pub is_bounded: bool,
+}
+
+pub(super) type FreeInputs = IndexMap<Subject, FreeInput>;
+
+/// Both sides, and what their code says.
+pub(crate) struct Survey<'a> {
+    upstream: &'a Upstream<'a>,
+    port: &'a Port<'a>,
+    clues: Clues,
+}
+
+/// Each block of a side, with the index of its pass.
+fn blocks<P>(passes: &[(Wiring, P)]) -> impl Iterator<Item = (usize, &Block)> {
+    let passes = passes.iter().enumerate();
+    passes.flat_map(|(pass, (wiring, _))| {
+        wiring
+            .interface
+            .blocks
+            .iter()
+            .map(move |block| (pass, block))
+    })
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(job: &Job, upstream: &'a Upstream<'a>, port: &'a Port<'a>) -> Self {
+        let mut clues = Clues::default();
+        let ports = [job.compared()].into_iter().chain(&job.guide);
+        for text in ports.flat_map(|wgsl| wgsl.files.values()) {
+            clues.read(&Tokens::of_wgsl(text));
+        }
+        clues.declared.clear();
+        for text in job.glsl.files.values() {
+            clues.read(&Tokens::of_glsl(text));
+        }
+        Self {
+            upstream,
+            port,
+            clues,
+        }
+    }
+
+    pub fn fields(&self) -> Fields {
+        fn owners<'b>(
+            blocks: impl Iterator<Item = (usize, &'b Block)>,
+        ) -> HashMap<&'b str, HashSet<&'b str>> {
+            let mut owners = HashMap::<_, HashSet<_>>::new();
+            for (_, block) in blocks {
+                for field in &block.fields {
+                    let known = owners.entry(field.names[0].as_str()).or_default();
+                    known.insert(block.name.trim_end_matches('_'));
+                }
+            }
+            owners
+        }
+        let ours = owners(blocks(&self.port.passes));
+        // A port that names its blocks otherwise could not be given the same values.
+        let shared = owners(blocks(&self.upstream.passes))
+            .into_iter()
+            .filter(|(name, theirs)| {
+                theirs.len() > 1 && ours.get(name).is_none_or(|ours| ours.is_subset(theirs))
+            });
+        Fields {
+            declared: self.clues.declared.clone(),
+            shared: shared.map(|(name, _)| name.to_owned()).collect(),
+        }
+    }
+
+    pub(super) fn free_inputs(&self, fields: &Fields, words: &[WordTypes]) -> FreeInputs {
+        let mut inputs = FreeInputs::new();
+        let theirs = blocks(&self.upstream.passes).map(|found| (found, self.upstream.values));
+        let ours = blocks(&self.port.passes).map(|found| (found, self.port.values));
+        let mut clocks = [Vec::new(), Vec::new()];
+        for ((pass, block), values) in theirs.chain(ours) {
+            for field in &block.fields {
+                let subject = Subject::uniform(&fields.identity(&block.name, &field.names[0]));
+                let range = match self.source(values, pass, block, field) {
+                    Some(Source::Range(range)) => Some(range),
+                    Some(Source::Free) => None,
+                    Some(Source::Expression(text)) => {
+                        for (names, fact) in clocks.iter_mut().zip(["frame", "time"]) {
+                            names.extend(mentions(&text, fact).then(|| last_part(&field.names[0])));
+                        }
+                        continue;
+                    }
+                    None => continue,
+                };
+                let declared = fields.declared(&field.names[0]);
+                inputs
+                    .entry(subject)
+                    .or_insert_with(|| self.uniform(field, declared, range));
+            }
+        }
+        for (subject, names) in [Subject::Frame, Subject::Time].into_iter().zip(clocks) {
+            if !names.is_empty() {
+                inputs.insert(
+                    subject.clone(),
+                    self.clock(&names, subject == Subject::Frame),
+                );
+            }
+        }
+        for (index, resource) in self.upstream.resources.iter().enumerate() {
+            let subject = Subject::Contents(resource.name.to_string());
+            inputs.extend(
+                self.contents(index, &words[index])
+                    .map(|input| (subject, input)),
+            );
+        }
+        inputs.extend(self.constants(fields));
+        inputs
+    }
+
+    /// Specialization constants that both sides have, that the manifest does not set and that size nothing.
+    fn constants(&self, fields: &Fields) -> FreeInputs {
+        let (mut inputs, mut fixed) = (FreeInputs::new(), HashSet::new());
+        for ((theirs, _), (ours, _)) in self.upstream.passes.iter().zip(&self.port.passes) {
+            for (index, slot) in theirs.interface.constants.iter().enumerate() {
+                let (name, subject) = (
+                    slot.names[0].as_str(),
+                    Subject::Constant(slot.names[0].clone()),
+                );
+                let is_free = theirs.constants[index].is_none()
+                    && !theirs.interface.workgroup_constants.contains(&Some(index))
+                    && !self.clues.sizes_an_array(name)
+                    && ours
+                        .interface
+                        .constants
+                        .iter()
+                        .any(|own| own.names[0] == name);
+                let input = match fields.declared(name) {
+                    _ if !is_free => {
+                        fixed.insert(subject);
+                        continue;
+                    }
+                    Some(Declared::Bool) => FreeInput {
+                        is_discrete: false,
+                        ..self.switch(&[name])
+                    },
+                    _ => {
+                        let mut due = self.number(&[name], slot.number, None).due;
+                        due.truncate(MAX_CONSTANT_VALUES);
+                        FreeInput {
+                            due,
+                            reach: self.clues.reach(&[name]),
+                            ..FreeInput::default()
+                        }
+                    }
+                };
+                inputs.insert(subject, input);
+            }
+        }
+        inputs.retain(|subject, _| !fixed.contains(subject));
+        inputs
+    }
+
+    fn manifest(&self) -> &'a Manifest {
+        self.upstream.manifest
+    }
+
+    fn source(
+        &self,
+        values: Values<'_>,
+        pass: usize,
+        block: &Block,
+        field: &Field,
+    ) -> Option<Source> {
+        values.source(self.manifest(), &self.manifest().passes[pass], block, field)
+    }
+
+    /// The values that the code suggests for whatever has one of `names`.
+    fn suggestions(&self, names: &[&str], whole: bool, allows: impl Fn(f64) -> bool) -> Vec<f64> {
+        let mut values = Vec::new();
+        for clue in self.clues.about(names) {
+            for value in suggested(clue, whole) {
+                if allows(value) && !values.contains(&value) && values.len() < MAX_SUGGESTIONS {
+                    values.push(value);
+                }
+            }
+        }
+        values
+    }
+
+    fn uniform(
+        &self,
+        field: &Field,
+        declared: Option<Declared>,
+        range: Option<[f64; 2]>,
+    ) -> FreeInput {
+        let names: Vec<&str> = field.names.iter().map(|name| last_part(name)).collect();
+        let mut input = match (declared, range) {
+            (Some(Declared::Bool), None) => self.switch(&names),
+            (Some(Declared::Matrix { .. }), None) => FreeInput {
+                usual: vec![Pick::Between([-1.0, 1.0])],
+                reach: self.clues.reach(&names),
+                ..FreeInput::default()
+            },
+            _ => self.number(&names, field.number, range),
+        };
+        if field.offsets.len() > 1 || field.names[0].contains('[') {
+            input.is_discrete = false;
+            let values = input.due.iter().filter_map(|pick| match pick {
+                Pick::All(value) => Some(*value),
+                _ => None,
+            });
+            let values: Vec<f64> = values.collect();
+            input
+                .usual
+                .extend(values.chunks(3).map(|some| Pick::Among(some.to_vec())));
+        }
+        input
+    }
+
+    fn number(&self, names: &[&str], number: Number, range: Option<[f64; 2]>) -> FreeInput {
+        let whole = number != Number::Float;
+        let [low, high] = range.unwrap_or(match number {
+            Number::Float => [-1e9, 1e9],
+            Number::Sint => [i32::MIN.into(), i32::MAX.into()],
+            Number::Uint => [0.0, u32::MAX.into()],
+        });
+        // Division by zero is undefined, so a divisor is zero only where the code asks whether it is.
+        let is_zero =
+            |clue: &Clue| clue.constant == 0.0 && matches!(clue.test, Test::Equality | Test::Order);
+        let shuns_zero = self.clues.divides(names) && !self.clues.about(names).iter().any(is_zero);
+        let allows = |value: f64| (low..=high).contains(&value) && !(shuns_zero && value == 0.0);
+        let mut due = self.suggestions(names, whole, allows);
+        let (more, usual) = match range {
+            Some(_) if whole && high - low < MAX_ENUMERATED => {
+                let all = low.ceil() as i64..=high.floor() as i64;
+                (all.map(|value| value as f64).collect(), Vec::new())
+            }
+            Some(_) if whole => (vec![low.ceil(), high.floor()], Vec::new()),
+            Some(_) => (vec![low, high], Vec::new()),
+            None if whole => {
+                let usual = [2.0, 3.0, 4.0, 7.0].map(Pick::All).into_iter();
+                let usual = usual.chain([Pick::Between([1.0, 4.0])]);
+                (vec![0.0, 2.0, 3.0, 16.0, 250.0], usual.collect())
+            }
+            None => {
+                let ranges = [
+                    [0.002, 0.05],
+                    [0.05, 0.3],
+                    [1.0, 3.0],
+                    [2.0, 20.0],
+                    [-1.0, 1.0],
+                ];
+                (Vec::new(), ranges.map(Pick::Between).into())
+            }
+        };
+        let more: Vec<f64> = more
+            .into_iter()
+            .filter(|value| allows(*value) && !due.contains(value))
+            .collect();
+        due.extend(more);
+        FreeInput {
+            due: due.into_iter().map(Pick::All).collect(),
+            usual,
+            is_bounded: range.is_some(),
+            reach: self.clues.reach(names),
+            is_discrete: whole && high - low < MAX_ENUMERATED,
+        }
+    }
+
+    fn switch(&self, names: &[&str]) -> FreeInput {
+        FreeInput {
+            due: vec![Pick::All(0.0), Pick::All(1.0)],
+            is_bounded: true,
+            is_discrete: true,
+            reach: self.clues.reach(names),
+            usual: Vec::new(),
+        }
+    }
+
+    fn clock(&self, names: &[&str], whole: bool) -> FreeInput {
+        let later = match whole {
+            true => [5.0, 6.0, 7.0, 12.0, 31.0, 100.0, 255.0, 1001.0],
+            false => [0.3, 0.9, 1.7, 3.1, 7.3, 13.0, 47.0, 130.0],
+        };
+        let suggested = self.suggestions(names, whole, |value| (0.0..MAX_CLOCK).contains(&value));
+        FreeInput {
+            due: suggested.into_iter().chain(later).map(Pick::All).collect(),
+            is_bounded: true,
+            reach: self.clues.reach(names),
+            ..FreeInput::default()
+        }
+    }
+
+    /// `None` for a resource whose contents are not the oracle's to choose.
+    fn contents(&self, index: usize, words: &WordTypes) -> Option<FreeInput> {
+        let (manifest, resource) = (self.manifest(), &self.upstream.resources[index]);
+        let (format, range) = match resource.kind {
+            Kind::Input => {
+                let input = &manifest.inputs[&resource.name];
+                let takes_patterns = match input.role {
+                    _ if input.file.is_some() || input.value.is_some() => false,
+                    None => true,
+                    Some(Role::Color | Role::Depth) => !Profile::of(manifest).has_history,
+                    Some(_) => false,
+                };
+                takes_patterns.then_some((resource.format, input.range))?
+            }
+            Kind::Buffer => {
+                let buffer = &manifest.buffers[&resource.name];
+                if buffer.clear
+                    || [&buffer.file, &buffer.value, &buffer.clear_value]
+                        .iter()
+                        .any(|given| given.is_some())
+                {
+                    return None;
+                }
+                let has_floats = words
+                    .head
+                    .iter()
+                    .chain(&words.repeat)
+                    .any(|word| *word == Number::Float);
+                let number = if has_floats {
+                    Number::Float
+                } else {
+                    words.at(0)
+                };
+                (number.format(), buffer.range)
+            }
+            Kind::Texture => return None,
+        };
+        let sides = [resource, &self.port.resources[index]];
+        let is_depth = format.is_depth()
+            || resource.role == Some(Role::Depth)
+            || sides.iter().any(|side| side.convention.depth.is_some());
+        let is_plain = resource.role.is_none()
+            && sides
+                .iter()
+                .all(|side| side.convention == Convention::default());
+        let [low, high] = range.unwrap_or(match is_depth {
+            true => [0.0, 1.0],
+            false => extent(format, is_plain),
+        });
+        let names = self.bindings(index);
+        let values = self.suggestions(&names, is_integer(format), |value| {
+            (low..=high).contains(&value)
+        });
+        let ranges: &[[f64; 2]] = match is_integer(format) {
+            _ if range.is_some() => &[],
+            true => &[[0.0, 255.0], [0.0, 3.0], [0.0, 16.0]],
+            false => &[
+                [0.0, 1.0],
+                [0.0, 12.0],
+                [0.0, 0.05],
+                [-1.0, 1.0],
+                [-6.0, 6.0],
+            ],
+        };
+        let ranges = ranges
+            .iter()
+            .filter(|[from, to]| low <= *from && *to <= high);
+        let ranges = ranges.map(|range| Pick::Between(*range));
+        Some(FreeInput {
+            due: ranges
+                .chain(values.chunks(6).map(|some| Pick::Among(some.to_vec())))
+                .collect(),
+            is_bounded: range.is_some(),
+            reach: self.clues.reach(&names),
+            ..FreeInput::default()
+        })
+    }
+
+    /// The names under which either side's code knows a resource.
+    fn bindings(&self, resource: usize) -> Vec<&str> {
+        let theirs = self.upstream.passes.iter().map(|(wiring, _)| wiring);
+        let ours = self.port.passes.iter().map(|(wiring, _)| wiring);
+        let slots = theirs.chain(ours).flat_map(|wiring| {
+            let textures = wiring.interface.textures.iter().map(|slot| &slot.names);
+            let buffers = wiring.interface.buffers.iter().map(|slot| &slot.names);
+            textures
+                .zip(&wiring.textures)
+                .chain(buffers.zip(&wiring.buffers))
+        });
+        let names = slots
+            .filter(|(_, link)| link.resource == resource)
+            .flat_map(|(names, _)| names);
+        names.map(|name| last_part(name)).collect()
+    }
+}
+
+/// The values that a pattern may take in `format`. What has a role or a convention is never negative.
+fn extent(format: Format, may_be_negative: bool) -> [f64; 2] {
+    let [low, high] = match format.scalar() {
+        Scalar::Unorm => [0.0, 1.0],
+        Scalar::Snorm => [-1.0, 1.0],
+        Scalar::Uint => [0.0, u32::MAX.into()],
+        Scalar::Sint => [i32::MIN.into(), i32::MAX.into()],
+        _ => [-1e4, 1e4],
+    };
+    [if may_be_negative { low } else { 0.0 }, high]
+}
+
+/// Values on each side of a test, the likeliest to matter first.
+fn suggested(Clue { test, constant }: Clue, whole: bool) -> Vec<f64> {
+    let (rounded, step) = (constant.round(), constant.abs().max(0.25));
+    match test {
+        Test::Equality if whole => vec![rounded],
+        Test::Equality => vec![constant],
+        Test::Order if whole => vec![rounded, rounded + 1.0, rounded - 1.0],
+        Test::Order => {
+            let offsets = [NEAR, -NEAR, 0.0, 0.5, -0.5];
+            offsets.map(|offset| constant + offset * step).into()
+        }
+        Test::Mask => {
+            let mask = rounded as u32;
+            let ends = [mask & mask.wrapping_neg(), mask - (mask >> 1 & mask), mask];
+            ends.map(f64::from).into()
+        }
+        Test::Remainder => vec![
+            rounded - 1.0,
+            rounded,
+            (rounded / 2.0).floor(),
+            rounded + 1.0,
+        ],
+        Test::Shift => [1.0, 3.0]
+            .map(|bits| bits * rounded.clamp(0.0, 31.0).exp2())
+            .into(),
+    }
+}

@@ -1,0 +1,445 @@
+//! Goes looking for inputs on which more of a port runs.
+//!
+//! A trial is one short scene with a choice for each free input. The values that either side's code
+//! tests an input against are tried first; then trials that reached something new are varied at
+//! random. Everything follows from the seed. Each trial runs on the marked port before it is
+//! compared, and is set aside if a loop runs too long or an index leaves its array there.
+
+mod clues;
+mod inputs;
+
+use std::collections::{HashSet, VecDeque};
+use std::sync::Arc;
+
+use glam::UVec2;
+use indexmap::IndexMap;
+use shaderport_manifest::MAX_FRAMES;
+
+use crate::Job;
+use crate::coverage::recorder::{Marks, Recorder};
+use crate::coverage::{Coverage, Effort, Line};
+use crate::encode::pattern::Seeded;
+use crate::error::Stop;
+use crate::plan::choices::{Choices, Fields, Pick, Subject};
+use crate::plan::episode::{Episode, Profile};
+use crate::plan::interface::WordTypes;
+use crate::plan::stimulus::Stimulus;
+pub(crate) use inputs::Survey;
+use inputs::{FreeInput, FreeInputs};
+
+/// The label of the checks that gather all trials.
+const SCENE: &str = "search";
+const DEFAULT_TRIALS: u32 = 200;
+/// The other half of the budget: invocations, turns of loops and words of input, for each trial allowed.
+const WORK_PER_TRIAL: u64 = 250_000;
+/// Odd, and small so that trials are cheap.
+const SIZE: UVec2 = UVec2::new(53, 31);
+const FRAMES_WITH_HISTORY: u32 = 3;
+/// Random trials for each free input, although all has run: a statement can run and yet not show.
+const TRIALS_PER_INPUT: u32 = 6;
+const MAX_UNPROMPTED_TRIALS: u32 = 48;
+/// With something still unreached, the search ends after this many trials that reach nothing new.
+const PATIENCE: u32 = 64;
+/// How many picks are tried on a trial that met a new condition, and how many of one input's that are due.
+const MAX_LEADS: usize = 32;
+const LEADS_PER_INPUT: usize = 8;
+/// Each takes as long as all other trials together.
+const MAX_RUNAWAYS: u32 = 3;
+/// Each set of specialization constants compiles every pass anew.
+const MAX_SPECIALIZATIONS: usize = 12;
+
+#[derive(Clone, Default)]
+struct Trial {
+    seed: u64,
+    picks: IndexMap<Subject, Pick>,
+}
+
+/// A trial that met a new condition, with its marks on each recorder.
+type Lead = (Trial, Vec<Marks>);
+
+pub(crate) struct Search<'a> {
+    job: &'a Job,
+    fields: Arc<Fields>,
+    /// What trials take their scenes from.
+    episodes: Vec<Episode>,
+    inputs: FreeInputs,
+    /// The port's, and last the one that stands for upstream, if that is another.
+    recorders: Vec<Recorder<'a>>,
+    /// The indexes that leave their arrays in the scenes already, and so set no trial aside.
+    strays: Vec<&'a Line>,
+    /// Groups of picks that have yet to be tried.
+    due: VecDeque<Vec<(Subject, Pick)>>,
+    /// Trials to repeat, the last first, each with an input's index and another pick for it.
+    leads: Vec<(Arc<Lead>, usize, Pick)>,
+    /// Trials that reached something new, and how much each reached in all.
+    fruitful: Vec<(Trial, u32)>,
+    specializations: HashSet<String>,
+    dice: Seeded,
+    rolls: usize,
+    effort: Effort,
+    unprompted: u32,
+    since_fruitful: u32,
+    runaways: u32,
+    work: u64,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(
+        job: &'a Job,
+        survey: &Survey<'_>,
+        episodes: &[Episode],
+        words: &[WordTypes],
+        recorders: Vec<Recorder<'a>>,
+    ) -> Self {
+        let fields = Arc::new(survey.fields());
+        let mut inputs = survey.free_inputs(&fields, words);
+        // With no marks, nothing would stop a trial that hangs.
+        inputs.retain(|_, input| input.is_bounded || !recorders.is_empty());
+        let budget = match job.frames {
+            Some(_) => 0,
+            None => job.manifest.verify.trials.unwrap_or(DEFAULT_TRIALS),
+        };
+        let mut episodes = episodes.to_vec();
+        for episode in &mut episodes {
+            episode.choices = Arc::new(Choices {
+                fields: fields.clone(),
+                ..Choices::default()
+            });
+        }
+        Self {
+            job,
+            fields,
+            episodes,
+            due: schedule(&inputs, budget as usize / 2),
+            inputs,
+            recorders,
+            strays: Vec::new(),
+            leads: Vec::new(),
+            fruitful: Vec::new(),
+            specializations: HashSet::new(),
+            dice: Seeded::new(job.seed(), SCENE, 0),
+            rolls: 0,
+            effort: Effort {
+                budget,
+                ..Effort::default()
+            },
+            unprompted: 0,
+            since_fruitful: 0,
+            runaways: 0,
+            work: 0,
+        }
+    }
+
+    /// The scenes that come before the trials.
+    pub fn episodes(&self) -> Vec<Episode> {
+        self.episodes.clone()
+    }
+
+    /// Stands for all trials together.
+    pub fn episode(&self) -> Episode {
+        let frames = self
+            .effort
+            .budget
+            .saturating_mul(FRAMES_WITH_HISTORY)
+            .clamp(1, MAX_FRAMES);
+        Episode {
+            label: SCENE.into(),
+            ..Episode::of(self.episodes[0].scene.with_frames(frames))
+        }
+    }
+
+    /// Notes what a frame of a scene reaches.
+    pub fn observe(&mut self, stimulus: &Stimulus) -> Result<(), Stop> {
+        for recorder in &mut self.recorders {
+            if !recorder.has_reached_all() {
+                let marks = recorder.run(stimulus)?;
+                recorder.reached.add(&marks);
+            }
+        }
+        if let Some(recorder) = self.recorders.last() {
+            self.strays = recorder.strays(&recorder.reached);
+        }
+        Ok(())
+    }
+
+    /// The frames of the next trial that is safe to compare.
+    pub fn next_trial(&mut self) -> Result<Option<Vec<Stimulus>>, Stop> {
+        while self.has_more_to_try() {
+            let Effort { trials, budget, .. } = self.effort;
+            if trials >= budget
+                || self.work > WORK_PER_TRIAL * u64::from(budget)
+                || self.runaways >= MAX_RUNAWAYS
+            {
+                self.effort.spent = budget > 0;
+                break;
+            }
+            // Leads take turns with what is due, so that neither can spend the whole budget.
+            let follows = self.due.is_empty() || trials % 2 == 0;
+            let lead = follows.then(|| self.follow_lead()).flatten();
+            let due = (trials > 0 && lead.is_none())
+                .then(|| self.due.pop_front())
+                .flatten();
+            let trial = lead.unwrap_or_else(|| self.propose(due.as_deref()));
+            let stimuli = self.stimuli(&trial)?;
+            self.effort.trials += 1;
+            self.since_fruitful += 1;
+            if self.admit(trial, &stimuli)? {
+                return Ok(Some(stimuli));
+            }
+            self.effort.set_aside += 1;
+            // One of them was to blame, so each gets a trial of its own.
+            let together = due.into_iter().filter(|picks| picks.len() > 1);
+            self.due.extend(together.flatten().map(|pick| vec![pick]));
+        }
+        Ok(None)
+    }
+
+    /// `None` where the port could not be marked.
+    pub fn coverage(&self) -> Option<Coverage> {
+        Some(Coverage {
+            search: self.effort.clone(),
+            ..self.recorders.first()?.coverage()
+        })
+    }
+
+    pub fn warnings(&self) -> Option<String> {
+        let mut lines: Vec<_> = self
+            .strays
+            .iter()
+            .map(|at| format!("{}:{}", at.file, at.line))
+            .collect();
+        lines.dedup();
+        (!lines.is_empty()).then(|| {
+            format!("an index leaves its array at {}, which GLSL leaves undefined; check the sizes and ranges in the manifest", lines.join(", "))
+        })
+    }
+
+    fn has_more_to_try(&self) -> bool {
+        let least = (2 + TRIALS_PER_INPUT * self.inputs.len() as u32).min(MAX_UNPROMPTED_TRIALS);
+        let patience = if self.inputs.is_empty() { 0 } else { PATIENCE };
+        let is_complete = self.recorders.iter().all(Recorder::has_reached_all);
+        !self.due.is_empty()
+            || self.unprompted < least
+            || (!is_complete && (self.since_fruitful < patience || !self.leads.is_empty()))
+    }
+
+    /// From 0 to 1.
+    fn roll(&mut self) -> f64 {
+        self.rolls += 1;
+        self.dice.at(self.rolls)
+    }
+
+    fn below(&mut self, count: usize) -> usize {
+        (self.roll() * count as f64) as usize
+    }
+
+    /// Whether a condition that `marks` met, and that has yet to go every way, depends on `input`.
+    fn may_decide(&self, input: &FreeInput, marks: &[Marks]) -> bool {
+        let mut names = self
+            .recorders
+            .iter()
+            .zip(marks)
+            .flat_map(|(recorder, marks)| recorder.undecided(marks));
+        names.any(|name| input.reach.contains(name))
+    }
+
+    fn add_leads(&mut self, lead: Lead) {
+        let (lead, mut leads) = (Arc::new(lead), Vec::new());
+        for (index, (subject, input)) in self.inputs.iter().enumerate() {
+            if self.may_decide(input, &lead.1) {
+                let picks = input.due.iter().take(LEADS_PER_INPUT).chain(&input.usual);
+                let picks = picks.filter(|pick| lead.0.picks.get(subject) != Some(pick));
+                leads.extend(
+                    picks
+                        .enumerate()
+                        .map(|(rank, pick)| (rank, index, pick.clone())),
+                );
+            }
+        }
+        leads.sort_by_key(|(rank, ..)| *rank);
+        let leads = leads.into_iter().take(MAX_LEADS).rev();
+        self.leads
+            .extend(leads.map(|(_, index, pick)| (lead.clone(), index, pick)));
+    }
+
+    fn follow_lead(&mut self) -> Option<Trial> {
+        while let Some((lead, index, pick)) = self.leads.pop() {
+            let (subject, input) = self.inputs.get_index(index)?;
+            let mut trial = lead.0.clone();
+            trial.picks.insert(subject.clone(), pick);
+            if self.may_decide(input, &lead.1) && self.can_specialize(&trial) {
+                return Some(trial);
+            }
+        }
+        None
+    }
+
+    fn propose(&mut self, due: Option<&[(Subject, Pick)]>) -> Trial {
+        let (lot, any) = (self.roll(), self.below(self.fruitful.len()));
+        let best = self.fruitful.iter().max_by_key(|(_, reached)| reached);
+        let parent = match lot {
+            0.0..0.45 => best,
+            0.45..0.7 if due.is_none() => self.fruitful.get(any),
+            _ => None,
+        };
+        let mut trial = parent.map(|(trial, _)| trial.clone()).unwrap_or_default();
+        if parent.is_none() || self.roll() < 0.7 {
+            trial.seed = self.roll().to_bits();
+        }
+        let inherited = trial.clone();
+        match due {
+            Some(due) => trial.picks.extend(due.iter().cloned()),
+            None if self.effort.trials == 0 => self.unprompted += 1,
+            None => {
+                self.unprompted += 1;
+                self.vary(&mut trial);
+            }
+        }
+        let dice = Seeded::new(trial.seed, SCENE, 0);
+        for (index, (subject, input)) in self.inputs.iter().enumerate() {
+            let any = input
+                .due
+                .get((dice.at(index) * input.due.len() as f64) as usize);
+            if let Some(pick) = any.filter(|_| input.is_discrete) {
+                trial
+                    .picks
+                    .entry(subject.clone())
+                    .or_insert_with(|| pick.clone());
+            }
+        }
+        if !self.can_specialize(&trial) {
+            let is_constant = |subject: &Subject| matches!(subject, Subject::Constant(_));
+            trial.picks.retain(|subject, _| !is_constant(subject));
+            let constants = inherited.picks.into_iter();
+            trial
+                .picks
+                .extend(constants.filter(|(subject, _)| is_constant(subject)));
+        }
+        trial
+    }
+
+    /// Draws anew about one, two or four of the inputs.
+    fn vary(&mut self, trial: &mut Trial) {
+        let chance = f64::from(1 << self.below(3)) / self.inputs.len() as f64;
+        for index in 0..self.inputs.len() {
+            let (changes, lot, which) = (self.roll() < chance, self.roll(), self.roll());
+            let (subject, input) = self
+                .inputs
+                .get_index(index)
+                .expect("it is below the length");
+            let picks = match lot {
+                _ if !changes => continue,
+                0.0..0.15 => &[][..],
+                0.15..0.55 if !input.due.is_empty() => &input.due,
+                _ if input.usual.is_empty() => &input.due,
+                _ => &input.usual,
+            };
+            match picks.get((which * picks.len() as f64) as usize) {
+                Some(pick) => trial.picks.insert(subject.clone(), pick.clone()),
+                None => trial.picks.shift_remove(subject),
+            };
+        }
+    }
+
+    /// Counts the trial's constants against their budget.
+    fn can_specialize(&mut self, trial: &Trial) -> bool {
+        let picks = trial.picks.iter();
+        let constants = picks.filter(|(subject, _)| matches!(subject, Subject::Constant(_)));
+        let mut constants: Vec<_> = constants.map(|pick| format!("{pick:?}")).collect();
+        constants.sort();
+        let key = constants.concat();
+        if self.specializations.len() < MAX_SPECIALIZATIONS {
+            self.specializations.insert(key.clone());
+        }
+        self.specializations.contains(&key)
+    }
+
+    fn stimuli(&self, trial: &Trial) -> Result<Vec<Stimulus>, Stop> {
+        let manifest = &self.job.manifest;
+        let scenes: Vec<_> = self
+            .episodes
+            .iter()
+            .filter(|episode| !episode.absent)
+            .collect();
+        let mut scene = scenes[trial.seed as usize % scenes.len()].scene;
+        scene.seed = trial.seed;
+        scene.frames = match Profile::of(manifest).has_history {
+            true => FRAMES_WITH_HISTORY,
+            false => 1,
+        };
+        let choices = Arc::new(Choices {
+            fields: self.fields.clone(),
+            picks: trial.picks.clone(),
+            trial: Some(self.effort.trials),
+        });
+        let at_size = |size| {
+            let episode = Episode {
+                choices: choices.clone(),
+                ..Episode::of(scene.with_render_size(size))
+            };
+            episode.stimuli(manifest).collect::<Result<Vec<_>, _>>()
+        };
+        // A manifest's sizes may need more room than that.
+        Ok(at_size(SIZE).or_else(|_| at_size(scene.render_size))?)
+    }
+
+    /// Runs a trial on the marked ports, and keeps what it reached if it is safe to compare.
+    fn admit(&mut self, trial: Trial, stimuli: &[Stimulus]) -> Result<bool, Stop> {
+        let mut all = Vec::new();
+        for recorder in &mut self.recorders {
+            let mut marks = Marks::default();
+            for stimulus in stimuli {
+                marks.add(&recorder.run(stimulus)?);
+            }
+            all.push(marks);
+        }
+        if let Some((recorder, marks)) = self.recorders.last().zip(all.last()) {
+            self.runaways += u32::from(marks.ran_away);
+            let strays = recorder.strays(marks);
+            if marks.ran_away || strays.iter().any(|line| !self.strays.contains(line)) {
+                return Ok(false);
+            }
+            self.work += marks.work;
+        }
+        let inputs = stimuli.iter().flat_map(|stimulus| &stimulus.host);
+        self.work += inputs
+            .map(|texels| texels.bytes.len() as u64 / 4)
+            .sum::<u64>();
+        let mut is_fruitful = self.fruitful.is_empty();
+        for (recorder, marks) in self.recorders.iter_mut().zip(&all) {
+            let before = recorder.reached.count();
+            recorder.reached.add(marks);
+            is_fruitful |= recorder.reached.count() > before;
+        }
+        if is_fruitful {
+            let count = all.iter().map(Marks::count).sum();
+            self.fruitful.push((trial.clone(), count));
+            // What is due is tried on the first trial's like anyway.
+            if self.fruitful.len() > 1 {
+                self.add_leads((trial, all));
+            }
+            self.since_fruitful = 0;
+        }
+        Ok(true)
+    }
+}
+
+/// Every input's first pick, then every input's second, and so on; several to a trial where there
+/// are more than `trials`.
+fn schedule(inputs: &FreeInputs, trials: usize) -> VecDeque<Vec<(Subject, Pick)>> {
+    let counts = || inputs.values().map(|input| input.due.len());
+    let together = counts().sum::<usize>().div_ceil(trials.max(1)).max(1);
+    let mut groups = VecDeque::new();
+    for rank in 0..counts().max().unwrap_or(0) {
+        let picks = inputs
+            .iter()
+            .filter_map(|(subject, input)| Some((subject.clone(), input.due.get(rank)?.clone())));
+        groups.extend(
+            picks
+                .collect::<Vec<_>>()
+                .chunks(together)
+                .map(<[_]>::to_vec),
+        );
+    }
+    groups
+}
