@@ -22,6 +22,7 @@ mod bench;
 mod check;
 mod coverage;
 mod defaults;
+mod divergence;
 mod encode;
 mod error;
 mod expr;
@@ -40,10 +41,12 @@ mod session;
 mod side;
 mod syntax;
 mod timing;
+mod trace;
 mod verdict;
 
 use backend::ReferenceBackend;
 pub use coverage::{Coverage, Effort, Line, Unreached};
+pub use divergence::{Divergence, SourceLine};
 pub use error::Error;
 pub use job::{Glsl, Job, ReferenceApi, Wgsl};
 pub use metrics::Measurement;
@@ -52,6 +55,8 @@ pub use replay::{Fault, Reference, Rendered, free_run};
 pub use session::verify;
 #[doc(hidden)]
 pub use timing::{Timing, Timings, Trial, time};
+#[doc(hidden)]
+pub use trace::{Effect, Fidelity};
 #[doc(hidden)]
 pub use verdict::Picture;
 pub use verdict::{Adapter, Check, Edit, GlDriver, Outcome, Outlier, Verdict};

@@ -15,6 +15,7 @@ use crate::plan::measure::measure;
 use crate::plan::uniforms::unused_keys;
 use crate::search::{Search, Survey};
 use crate::side::{Port, Upstream, check_binding_names};
+use crate::trace::{Ledger, Texts, Tracer};
 use crate::{Check, Coverage, Error, Job, Outcome, Verdict};
 
 /// A job that has passed every check that needs no GPU.
@@ -172,13 +173,15 @@ fn lock_step(
         &mut verdict.warnings,
     );
     let mut watch = Watch::new(bench, upstream);
+    let ledger = Ledger::default();
+    let texts = Texts::of(job);
     let keep = |steps: LockStep<'_>, verdict: &mut Verdict| {
         let (checks, pictures) = steps.finish();
         verdict.checks.extend(checks);
         verdict.pictures.extend(pictures);
     };
-    for episode in &search.episodes() {
-        let mut steps = LockStep::new(upstream, port, &terms, episode);
+    for episode in search.episodes() {
+        let mut steps = LockStep::new(Tracer::new(upstream, port, texts, &ledger), &terms, &episode);
         for frame in reference_frames(upstream, episode.stimuli(&job.manifest), &terms.words) {
             let frame = frame?;
             steps.step(&frame)?;
@@ -188,9 +191,9 @@ fn lock_step(
         keep(steps, verdict);
     }
     let all_trials = search.episode();
-    let (mut steps, mut has_tried) = (LockStep::new(upstream, port, &terms, &all_trials), false);
+    let (mut steps, mut has_tried) = (LockStep::new(Tracer::new(upstream, port, texts, &ledger), &terms, &all_trials), false);
     while verdict.outcome() != Outcome::Failed
-        && steps.first_failure().is_none()
+        && !steps.has_failed()
         && let Some(trial) = search.next_trial()?
     {
         for frame in reference_frames(upstream, trial.into_iter().map(Ok), &terms.words) {
@@ -206,6 +209,8 @@ fn lock_step(
     if has_tried {
         keep(steps, verdict);
     }
+    verdict.checks.extend(ledger.barrier_checks(&job.manifest));
+    verdict.warnings.extend(ledger.warnings(&job.manifest));
     verdict.checks.extend(watch.nothing_shown());
     verdict.warnings.extend(watch.warnings());
     verdict.warnings.extend(search.warnings());

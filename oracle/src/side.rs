@@ -245,6 +245,11 @@ impl<P: Program> Side<'_, P> {
         }
     }
 
+    /// Each value of the fact `level` that a pass runs with.
+    pub fn levels(&self, index: usize, facts: &Facts) -> Result<Vec<Option<u32>>, Error> {
+        Ok(self.caller(index).levels(facts)?)
+    }
+
     /// Of a pass with `each-level`, the call at `facts.level`, or else the first.
     pub fn call(&self, index: usize, facts: &Facts, fetch: Fetch<'_>) -> Result<Call, Error> {
         Ok(self.caller(index).call(facts, fetch)?)
@@ -261,7 +266,7 @@ impl<P: Program> Side<'_, P> {
             }
         };
         let mut written = Written::new();
-        for level in self.caller(index).levels(facts)? {
+        for level in self.levels(index, facts)? {
             let so_far: Vec<_> = written
                 .into_iter()
                 .map(|(resource, texels)| (resource, Arc::new(texels)))

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Coverage;
+use crate::Divergence;
 use crate::metrics::Measurement;
 use crate::scene::Grid;
 
@@ -62,7 +63,7 @@ pub struct Verdict {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Check {
-    /// `upstream`, `resolve`, `truth`, `limit`, `coverage`, `target` or `run`.
+    /// `upstream`, `barriers`, `resolve`, `truth`, `limit`, `coverage`, `target` or `run`.
     pub name: String,
     /// How it came out.
     pub outcome: Outcome,
@@ -80,8 +81,14 @@ pub struct Check {
     pub figures: IndexMap<String, f64>,
     /// The first texel that differs, on a failure.
     pub first: Option<Outlier>,
-    /// The likely cause, where the pattern is telling.
+    /// What else is known of a failure, such as why no line is named.
     pub hint: Option<String>,
+    /// The line at fault, on a failure that a replay explains.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub divergence: Option<Divergence>,
+    /// Every line at fault, with `divergence` first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub divergences: Vec<Divergence>,
 }
 
 /// A texel on which the two sides differ.
@@ -204,6 +211,8 @@ impl Check {
             figures: IndexMap::new(),
             first: None,
             hint: None,
+            divergence: None,
+            divergences: Vec::new(),
         }
     }
 
@@ -221,6 +230,11 @@ impl Check {
                 }),
         );
         title
+    }
+
+    pub(crate) fn set_divergences(&mut self, all: Vec<Divergence>) {
+        self.divergence = all.first().cloned();
+        self.divergences = all;
     }
 
     /// JSON has no NaN, so a figure that is not finite is left out.
@@ -315,6 +329,10 @@ impl fmt::Display for Check {
                 f,
                 "\n  first: frame {frame}, {place}: upstream {upstream}, port {port}"
             )?;
+        }
+        let is_buffer = self.first.as_ref().is_some_and(|first| first.region == "buffer");
+        for (rank, divergence) in self.divergences.iter().enumerate() {
+            divergence.write(f, rank, is_buffer)?;
         }
         self.hint
             .iter()

@@ -15,6 +15,7 @@ use crate::judge::baseline::{Baseline, Change};
 use crate::judge::isolate::{self, Lost};
 use crate::judge::report::Report;
 use crate::judge::report::pictures::{Comparison, comparisons};
+use crate::judge::tokens::has_loop;
 use crate::project::Project;
 use crate::project::port::Port;
 
@@ -192,9 +193,14 @@ impl<'a> Judging<'a> {
             }
         };
         let cause = match lost {
-            Lost::TimedOut => format!(
-                "no verdict after {seconds} s: a shader may loop for ever. If the port is only slow, raise --timeout"
-            ),
+            Lost::TimedOut => {
+                let (job, _) = crate::judge::job::of(port, wgsl)?;
+                let cause = match job.wgsl.files.values().any(|text| has_loop(text)) {
+                    true => "a shader may loop for ever, or the driver's compiler be slow on it",
+                    false => "the port has no loop, so the driver's compiler is slow on it or the machine is busy",
+                };
+                format!("no verdict after {seconds} s: {cause}. If the port is only slow, raise --timeout")
+            }
             Lost::Crashed(how) => format!(
                 "the process that ran the shaders crashed ({how}), most likely inside a driver"
             ),

@@ -13,6 +13,7 @@ use crate::cli::output::{self, DOUBTFUL, HEADING, count, say};
 use crate::error::{Error, Result, Status};
 use crate::generate::Generated;
 use crate::judge::isolate::{self, Child, Lost};
+use crate::judge::mutate::fate::{Court, Fate, Survival};
 use crate::judge::mutate::{Kind, Mutant, mutants};
 use crate::project::Project;
 use crate::project::port::Port;
@@ -42,19 +43,6 @@ pub struct Args {
     allow_skip: bool,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(tag = "fate", rename_all = "kebab-case")]
-enum Fate {
-    Caught {
-        by: String,
-    },
-    Survived,
-    /// It does not compile, so it says nothing about the oracle.
-    Invalid {
-        cause: String,
-    },
-}
-
 /// The child's first message, on the unbroken port.
 #[derive(Serialize, Deserialize)]
 enum Start {
@@ -76,7 +64,19 @@ struct Score {
     port: String,
     caught: usize,
     total: usize,
+    /// Survivors on lines that no input reached.
+    unreached: usize,
+    lines: Lines,
     mutants: Vec<Judged>,
+}
+
+/// Of the caught mutants that are on a line, how many verdicts give that line first.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "kebab-case")]
+struct Lines {
+    total: usize,
+    right: usize,
+    right_disguised: usize,
 }
 
 pub fn run(args: &Args) -> Result<Status> {
@@ -114,22 +114,25 @@ fn judge_all(port: &Port, args: &Args) -> Result<Vec<Judged>> {
     for mutant in all {
         let (mut child, patience) = match running.take() {
             Some(running) => running,
-            None => start(port, judged.len(), args)?,
+            None => start(port, judged.len(), None, args)?,
         };
         // `verify` fails a port that hangs or crashes, so such a mutant is caught. The next gets a new process.
         let fate = match child.next(patience)? {
             Ok(fate) => {
                 let device_is_sound =
-                    !matches!(&fate, Fate::Caught { by } if by.starts_with("run "));
+                    !matches!(&fate, Fate::Caught { by, .. } if by.starts_with("run "));
                 running = device_is_sound.then_some((child, patience));
                 fate
             }
-            Err(Lost::TimedOut) => Fate::Caught {
-                by: format!("hanging for {} s", patience.as_secs()),
-            },
-            Err(Lost::Crashed(how)) => Fate::Caught {
-                by: format!("crashing the driver ({how})"),
-            },
+            Err(Lost::TimedOut) => {
+                drop(child);
+                let seconds = patience.as_secs();
+                let (mut child, patience) = start(port, judged.len(), Some(seconds), args)?;
+                let answer = child.next(Duration::from_secs(args.timeout))?;
+                running = answer.is_ok().then_some((child, patience));
+                answer.unwrap_or_else(|_| Fate::caught(&mutant, format!("hanging for {seconds} s")))
+            }
+            Err(Lost::Crashed(how)) => Fate::caught(&mutant, format!("crashing the driver ({how})")),
         };
         judged.push(Judged { mutant, fate });
         progress.show(&judged);
@@ -138,7 +141,8 @@ fn judge_all(port: &Port, args: &Args) -> Result<Vec<Judged>> {
 }
 
 /// A child that judges the mutants from `first` on, and how long to wait for each.
-fn start(port: &Port, first: usize, args: &Args) -> Result<(Child, Duration)> {
+/// `waited` is the seconds in which `first` has given no verdict already.
+fn start(port: &Port, first: usize, waited: Option<u64>, args: &Args) -> Result<(Child, Duration)> {
     let timeout = Duration::from_secs(args.timeout);
     let mut child = Child::spawn(
         [
@@ -147,6 +151,7 @@ fn start(port: &Port, first: usize, args: &Args) -> Result<(Child, Duration)> {
             format!("--first={first}"),
         ]
         .into_iter()
+        .chain(waited.map(|seconds| format!("--waited={seconds}")))
         .chain(args.api.flag()),
     )?;
     let (status, cause) = match child.next(timeout)? {
@@ -208,7 +213,7 @@ impl Progress {
 
 impl Judged {
     fn survived(&self) -> bool {
-        matches!(self.fate, Fate::Survived)
+        matches!(self.fate, Fate::Survived { .. })
     }
 
     fn is_caught(&self) -> bool {
@@ -220,10 +225,27 @@ impl Score {
     fn new(port: &Port, mutants: Vec<Judged>) -> Self {
         let caught = mutants.iter().filter(|one| one.is_caught()).count();
         let total = caught + mutants.iter().filter(|one| one.survived()).count();
+        let (mut unreached, mut lines) = (0, Lines::default());
+        for one in &mutants {
+            match &one.fate {
+                Fate::Survived { why, .. } => unreached += usize::from(*why == Survival::Unreached),
+                Fate::Caught {
+                    located: Some(located),
+                    ..
+                } => {
+                    lines.total += 1;
+                    lines.right += usize::from(located.right);
+                    lines.right_disguised += usize::from(located.right_disguised);
+                }
+                _ => {}
+            }
+        }
         Self {
             port: port.name.clone(),
             caught,
             total,
+            unreached,
+            lines,
             mutants,
         }
     }
@@ -234,18 +256,21 @@ impl Score {
             let (caught, total) = by_kind.entry(one.mutant.kind).or_default();
             *caught += usize::from(one.is_caught());
             *total += usize::from(one.is_caught() || one.survived());
-            if one.survived() {
+            if let Fate::Survived { why, reason } = &one.fate {
+                let word = if *why == Survival::Unreached { "not reached" } else { "survived" };
                 let Mutant {
                     at, change, code, ..
                 } = &one.mutant;
                 say!(
-                    "{}: {DOUBTFUL}survived{DOUBTFUL:#}: {change}",
+                    "{}: {DOUBTFUL}{word}{DOUBTFUL:#}: {change}",
                     at.as_ref().unwrap_or(&self.port)
                 );
                 code.iter().for_each(|code| say!("    {code}"));
+                say!("    {reason}");
             }
         }
-        let percent = 100.0 * self.caught as f64 / self.total.max(1) as f64;
+        let share = |part: usize, whole: usize| 100.0 * part as f64 / whole.max(1) as f64;
+        let percent = share(self.caught, self.total);
         say!(
             "{HEADING}{}: {} of {} caught ({percent:.1} %){HEADING:#}",
             self.port,
@@ -255,9 +280,29 @@ impl Score {
         for (kind, (caught, total)) in by_kind {
             say!("  {:<16}{caught:>4} of {total}", kind.label());
         }
+        for (survival, words) in [
+            (Survival::Unreached, "on lines that no input reached"),
+            (Survival::SameResult, "with the same result wherever it was replayed"),
+            (Survival::ChangesResult, "with another result"),
+            (Survival::Unknown, "for no known reason"),
+        ] {
+            let these = self.mutants.iter().filter(|one| matches!(one.fate, Fate::Survived { why, .. } if why == survival));
+            if let survivors @ 1.. = these.count() {
+                say!("  {} {words}", count(survivors, "survivor"));
+            }
+        }
+        let Lines {
+            total,
+            right,
+            right_disguised,
+        } = self.lines;
+        if total > 0 {
+            say!("  the first line given is the mutated one for {right} of {total} ({:.1} %)", share(right, total));
+            say!("  and with locals renamed and comments removed, for {right_disguised} ({:.1} %)", share(right_disguised, total));
+        }
         if self.mutants.len() > self.total {
             say!(
-                "  {} more did not compile, and count in neither number",
+                "  {} more did not compile, or not in time, and count in neither number",
                 self.mutants.len() - self.total
             );
         }
@@ -273,6 +318,8 @@ pub struct JudgeArgs {
     port: String,
     #[arg(long)]
     first: usize,
+    #[arg(long)]
+    waited: Option<u64>,
 }
 
 pub fn run_judge(args: &JudgeArgs) -> Result<Status> {
@@ -291,20 +338,16 @@ pub fn run_judge(args: &JudgeArgs) -> Result<Status> {
             return parent.tell(&Start::Fails(check.to_string()));
         }
         parent.tell(&Start::Passes(began.elapsed()))?;
-        for mutant in mutants(&port, &Generated::of(&port)?)?
-            .iter()
-            .skip(args.first)
-        {
-            let judged = mutant.build(&port, &job.wgsl, job.unchanged.as_ref());
-            let judged = judged.and_then(|broken| {
-                Ok(reference.judge(&broken.wgsl, broken.unchanged.as_ref(), &broken.fault)?)
-            });
-            parent.tell(&match judged {
-                Ok(Some(check)) => Fate::Caught { by: check.title() },
-                Ok(None) => Fate::Survived,
-                Err(cause) => Fate::Invalid {
-                    cause: cause.to_string(),
-                },
+        let court = Court {
+            port: &port,
+            job: &job,
+            reference: &reference,
+        };
+        let mut waited = args.waited;
+        for mutant in mutants(&port, &Generated::of(&port)?)?.iter().skip(args.first) {
+            parent.tell(&match waited.take() {
+                Some(seconds) => court.fate_after_timeout(mutant, seconds),
+                None => court.fate(mutant),
             })?;
         }
         Ok(())

@@ -12,4 +12,4 @@ pub mod report;
 #[cfg(feature = "cli")]
 pub mod spirv;
 #[cfg(feature = "cli")]
-mod tokens;
+pub mod tokens;

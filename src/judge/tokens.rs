@@ -36,6 +36,11 @@ pub fn tokens(code: &str) -> Vec<Token<'_>> {
     found
 }
 
+pub fn has_loop(code: &str) -> bool {
+    let is_loop = |token: &Token| token.class == Class::Word && matches!(token.text, "for" | "while" | "loop");
+    tokens(code).iter().any(is_loop)
+}
+
 fn classify(first: char, rest: &str) -> (Class, usize) {
     let until = |stop: fn(char) -> bool| rest.find(stop).unwrap_or(rest.len());
     if first.is_whitespace() {

@@ -10,4 +10,5 @@ mod references;
 mod resources;
 mod search;
 mod temporal;
+mod traces;
 mod wiring;

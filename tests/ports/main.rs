@@ -2,6 +2,7 @@
 
 mod faults;
 mod hand_written;
+mod lines;
 mod locks;
 mod mesh;
 mod mutate;

@@ -50,7 +50,7 @@ pub(crate) struct Pair<'a> {
     pub buffer: Option<(&'a Texels, &'a WordTypes)>,
 }
 
-pub(super) fn tolerance(value: f64, format: Format) -> f64 {
+pub(crate) fn tolerance(value: f64, format: Format) -> f64 {
     let floor = match (format.scalar(), format.bits()) {
         (Scalar::Float, 16) => HALF_FLOOR,
         (Scalar::Float, _) => FLOAT_FLOOR,
@@ -102,12 +102,12 @@ impl Pair<'_> {
         (expected, slack)
     }
 
-    fn format(&self, x: u32) -> Format {
+    pub fn format(&self, x: u32) -> Format {
         let word = |(_, words): (_, &WordTypes)| words.at(x as usize).format();
         self.buffer.map_or(self.port.format, word)
     }
 
-    fn get(&self, texels: &Texels, x: u32, y: u32) -> Texel {
+    pub fn get(&self, texels: &Texels, x: u32, y: u32) -> Texel {
         match self.buffer {
             Some(_) => {
                 [from_bits(
@@ -117,6 +117,10 @@ impl Pair<'_> {
             }
             None => texels.get(x, y),
         }
+    }
+
+    pub fn compared_channels(&self) -> [bool; 4] {
+        std::array::from_fn(|channel| channel < self.channels())
     }
 
     pub fn found(&self, x: u32, y: u32) -> Texel {

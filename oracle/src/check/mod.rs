@@ -2,13 +2,13 @@
 
 pub(crate) mod compare;
 pub(crate) mod free;
-mod hint;
 mod order;
 mod resolve;
 mod shown;
-mod tally;
+pub(crate) mod tally;
 mod target;
 mod truth;
+pub(crate) mod turn;
 pub(crate) mod upstream;
 pub(crate) mod watch;
 

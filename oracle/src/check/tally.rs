@@ -16,7 +16,6 @@ const MAX_REMEMBERED: usize = 1 << 16;
 
 /// Why a place differs.
 #[derive(Clone, Debug, PartialEq)]
-#[allow(dead_code)]
 pub(crate) enum Ruling {
     /// A few units in the last place, which a later step magnifies.
     Rounding,
@@ -27,6 +26,13 @@ pub(crate) enum Ruling {
     Fault,
     /// The reason why nothing is known of it.
     Unjudged(String),
+}
+
+impl Ruling {
+    /// Whether the difference counts against the port.
+    pub fn is_outlier(&self) -> bool {
+        matches!(self, Self::Fault | Self::Unjudged(_))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -73,16 +79,8 @@ pub(crate) struct Tally {
     pub clock: u32,
     /// How far from the edge the innermost outlier is, counting the edge itself as 1.
     pub reach: u32,
-    /// Outliers that are NaN or infinite in the port alone.
-    pub not_finite: u64,
-    /// Outliers that the port left as they were before the pass, or zero.
-    pub blank: u64,
     /// Outliers that equal upstream's texel in the opposite row.
     pub flipped: u64,
-    /// Outliers by channel.
-    pub channels: [u64; 4],
-    /// The least and greatest of port over upstream among the outliers.
-    pub factors: Option<[f64; 2]>,
     pub first: Option<Outlier>,
 }
 
@@ -172,27 +170,9 @@ impl Tally {
             false => self.interior.outliers += 1,
         }
         self.reach = self.reach.max(depth);
-        self.add_pattern(pair, difference);
-    }
-
-    /// What the hints are read from.
-    fn add_pattern(&mut self, pair: &Pair<'_>, difference: &Difference) {
-        let ([x, y], channels) = (difference.texel, pair.channels());
-        let (expected, found) = (pair.expected(x, y).0, pair.found(x, y));
-        self.not_finite +=
-            u64::from((0..channels).any(|c| expected[c].is_finite() && !found[c].is_finite()));
-        self.blank += u64::from(found[..channels].iter().all(|value| *value == 0.0));
-        let opposite = pair.excesses(pair.expected(x, pair.port.size.y - 1 - y), found);
+        let [x, y] = difference.texel;
+        let opposite = pair.excesses(pair.expected(x, pair.port.size.y - 1 - y), pair.found(x, y));
         self.flipped += u64::from(opposite.iter().all(|excess| *excess <= 1.0));
-        for c in (0..channels).filter(|&c| difference.channels[c]) {
-            self.channels[c] += 1;
-            // Tiny values are too coarsely stored to tell a factor.
-            if expected[c].abs() > 1e-4 {
-                let factor = found[c] / expected[c];
-                let [low, high] = self.factors.unwrap_or([factor; 2]);
-                self.factors = Some([low.min(factor), high.max(factor)]);
-            }
-        }
     }
 }
 

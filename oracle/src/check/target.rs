@@ -2,12 +2,12 @@
 
 use super::compare::{self, BORDER_WIDTH, Comparison, Pair};
 use super::definition;
-use super::hint::{NEAR_BORDER, hint};
 use super::tally::{BORDER_LIMIT, LIMIT, RECURRENCES, Refusal, Ruling, Tally};
 use crate::expr::facts::Facts;
 use crate::plan::episode::Episode;
 use crate::plan::resources::Kind;
-use crate::side::{Port, Upstream};
+use crate::side::Port;
+use crate::trace::Evidence;
 use crate::verdict::grouped;
 use crate::{Check, Outcome, Picture};
 
@@ -15,6 +15,10 @@ use crate::{Check, Outcome, Picture};
 const TRIAL_LIMIT: f64 = 0.005;
 /// With more than this share undefined, a scene has compared too little to pass.
 const MOSTLY: f64 = 0.5;
+/// Taps reach a texel or two past the edge, and upscaling doubles that.
+const NEAR_BORDER: u32 = 4;
+/// A stray tie or two must not hide that a picture is upside down.
+const NEARLY_ALL: f64 = 0.98;
 
 pub(super) struct Target {
     pub pass: usize,
@@ -26,6 +30,10 @@ pub(super) struct Target {
     choices: Option<String>,
     /// With its count of outliers.
     picture: Option<(u64, Picture)>,
+    /// The frame in which to look for the line at fault.
+    pub evidence: Option<Evidence>,
+    /// A replay found a fault in a frame on which the GPUs agree.
+    pub has_faint_fault: bool,
 }
 
 impl Target {
@@ -37,6 +45,8 @@ impl Target {
             undecided: 0,
             choices: None,
             picture: None,
+            evidence: None,
+            has_faint_fault: false,
         }
     }
 
@@ -128,11 +138,14 @@ impl Target {
         }
     }
 
-    pub fn check(&self, upstream: &Upstream<'_>, port: &Port<'_>, episode: &Episode) -> Check {
+    pub fn check(&self, port: &Port<'_>, episode: &Episode) -> Check {
         let (tally, pass) = (&self.tally, &port.manifest.passes[self.pass]);
         let resource = &port.resources[self.resource];
         let mut summary = summary(tally, resource.kind);
         let outcome = if tally.fails([1, 0]) {
+            if self.has_faint_fault {
+                summary += "\nwithin the tolerance on the GPU, but replayed in full precision the two shaders compute different values";
+            }
             summary.extend(self.choices.iter().map(|choices| format!("\n{choices}")));
             Outcome::Failed
         } else if self.undecided > 0 {
@@ -179,21 +192,9 @@ impl Target {
             check.record(name, count as f64);
         }
         if outcome == Outcome::Failed {
-            let reads = port.passes[self.pass]
-                .0
-                .links()
-                .filter(|link| !link.written);
-            let reads: Vec<_> = reads
-                .map(|link| {
-                    (
-                        &upstream.resources[link.resource],
-                        &port.resources[link.resource],
-                    )
-                })
-                .collect();
             check.first = tally.first.clone();
-            check.hint = hint(tally, &reads, pass.vertex.is_some())
-                .filter(|_| resource.kind != Kind::Buffer);
+            let is_flipped = resource.kind != Kind::Buffer && !self.has_faint_fault && tally.flipped as f64 >= NEARLY_ALL * tally.outliers() as f64;
+            check.hint = is_flipped.then(|| "the port's picture is upstream's upside down".into());
         }
         check
     }

@@ -11,19 +11,20 @@ use super::compare::{Comparison, Pair};
 use super::order::{Dependence, ordered_targets};
 use super::tally::Ruling;
 use super::target::Target;
+use super::turn::Turn;
 use crate::backend::Written;
 use crate::bench::Bench;
 use crate::encode::shape::{Plane, Shape};
 use crate::encode::texels::{Texels, widened};
 use crate::error::Stop;
-use crate::expr::facts::Facts;
-use crate::plan::call::Fetch;
+use crate::plan::call::Call;
 use crate::plan::episode::Episode;
 use crate::plan::interface::WordTypes;
 use crate::plan::resources::{Contents, Kind};
 use crate::plan::stimulus::Stimulus;
 use crate::side::{FrameRecord, Port, Upstream};
-use crate::{Check, Error, Picture, Wgsl};
+use crate::trace::{Dispute, Evidence, Tracer};
+use crate::{Check, Error, Outcome, Picture, Wgsl};
 
 /// How often each side runs again to tell whether a result that may depend on the order of atomics does.
 const REPEATS: usize = 6;
@@ -88,34 +89,30 @@ impl Terms {
     }
 }
 
-/// One pass of one frame, as each side is given it.
-struct Turn<'a> {
-    pass: usize,
-    frame: &'a ReferenceFrame,
-    /// The port's facts and resources.
-    facts: &'a Facts,
-    fetch: Fetch<'a>,
-}
+/// Is shown each plane of each target, by its resource, in place of a comparison.
+pub(crate) type Observer<'a> = &'a dyn Fn(&Turn<'_>, usize, Plane, &Pair<'_>) -> Result<(), Stop>;
 
 /// Follows the port through one episode, or through the trials of the search.
 pub(crate) struct LockStep<'a> {
     upstream: &'a Upstream<'a>,
     port: &'a Port<'a>,
+    tracer: Tracer<'a>,
     terms: &'a Terms,
     episode: &'a Episode,
     targets: Vec<Target>,
     frames: u32,
     /// Factors on the jitter and motion that the port is given.
     pub distortion: Option<[DVec2; 2]>,
+    pub observer: Option<Observer<'a>>,
 }
 
 impl<'a> LockStep<'a> {
     pub fn new(
-        upstream: &'a Upstream<'a>,
-        port: &'a Port<'a>,
+        tracer: Tracer<'a>,
         terms: &'a Terms,
         episode: &'a Episode,
     ) -> Self {
+        let (upstream, port) = (tracer.upstream, tracer.port);
         let passes = port.manifest.passes.iter().enumerate();
         let passes = passes.filter(|(_, pass)| !port.is_left_out(pass, episode.absent));
         let writes = passes.flat_map(|(index, pass)| {
@@ -135,6 +132,8 @@ impl<'a> LockStep<'a> {
             targets: targets.collect(),
             frames: 0,
             distortion: None,
+            observer: None,
+            tracer,
         }
     }
 
@@ -194,13 +193,17 @@ impl<'a> LockStep<'a> {
                     widens,
                 ),
             };
+            let written = self.port.run_pass(index, facts, &fetch)?;
             let turn = Turn {
+                written: &written,
                 pass: index,
                 frame,
                 facts,
                 fetch: &fetch,
             };
-            let written = self.port.run_pass(index, facts, &fetch)?;
+            if self.observer.is_none() && self.tracer.are_barriers_due(index) {
+                self.tracer.compare_barriers(index, &self.calls(&turn, Plane::default())?);
+            }
             for target in targets.iter_mut().filter(|target| target.pass == index) {
                 match written_to(&written, target.resource) {
                     Some(texels) => self.compare(&turn, target, texels)?,
@@ -256,7 +259,10 @@ impl<'a> LockStep<'a> {
                 target.resource,
                 planes.each_ref().map(|texels| &**texels),
             );
-            self.compare_plane(turn, target, port, plane, pair)?;
+            match self.observer {
+                Some(observer) => observer(turn, target.resource, plane, &pair)?,
+                None => self.compare_plane(turn, target, port, plane, pair)?,
+            }
         }
         Ok(())
     }
@@ -276,8 +282,9 @@ impl<'a> LockStep<'a> {
             port: aligned.as_ref().unwrap_or(pair.port),
             ..pair
         };
-        let comparison = pair.compare();
+        let mut comparison = pair.compare();
         let rulings = match ordered {
+            None if comparison.differences.is_empty() => self.audit(turn, target, plane, &pair, &mut comparison)?,
             _ if comparison.differences.is_empty() => Vec::new(),
             Some(order)
                 if order.value
@@ -291,7 +298,7 @@ impl<'a> LockStep<'a> {
             Some(_) => vec![Ruling::Unjudged(
                 "the order of atomics decides who writes them".into(),
             )],
-            None => self.rule(turn, target, &pair, &comparison)?,
+            None => self.rule(turn, target, plane, &pair, &comparison)?,
         };
         if aligned.is_some() {
             target.tally.unordered += comparison.compared[0];
@@ -310,17 +317,52 @@ impl<'a> LockStep<'a> {
         Ok(())
     }
 
+    fn calls(&self, turn: &Turn<'_>, plane: Plane) -> Result<[Call; 2], Error> {
+        Ok([turn.their_call(self.upstream, plane)?, turn.our_call(self.port, plane)?])
+    }
+
+    fn dispute(&self, turn: &Turn<'_>, target: &Target, plane: Plane, pair: &Pair<'_>) -> Result<Dispute, Error> {
+        Ok(turn.dispute(self.calls(turn, plane)?, target.resource, plane, pair))
+    }
+
     /// Why each difference arose. The last ruling given stands for all that follow it.
-    fn rule(
-        &self,
-        _turn: &Turn<'_>,
-        _target: &Target,
-        _pair: &Pair<'_>,
-        _comparison: &Comparison,
-    ) -> Result<Vec<Ruling>, Stop> {
-        Ok(vec![Ruling::Unjudged(
-            "this reference cannot be replayed".into(),
-        )])
+    fn rule(&self, turn: &Turn<'_>, target: &mut Target, plane: Plane, pair: &Pair<'_>, comparison: &Comparison) -> Result<Vec<Ruling>, Stop> {
+        if let Some(why) = self.tracer.obstacle(turn.pass) {
+            return Ok(vec![Ruling::Unjudged(why)]);
+        }
+        // One function makes both sides' levels from their first, which is judged by itself.
+        let texture = self.port.manifest.textures.get(&self.port.resources[target.resource].name);
+        if plane.level > 0 && texture.is_some_and(|texture| texture.generate_levels) {
+            return Ok(vec![Ruling::Sampled]);
+        }
+        let dispute = self.dispute(turn, target, plane, pair)?;
+        let (rulings, is_wholesale) = match &target.evidence {
+            Some(evidence) if evidence.is_wholesale => (vec![Ruling::Fault; comparison.differences.len()], true),
+            _ => self.tracer.rule(&dispute, pair, &comparison.differences),
+        };
+        let ruled = comparison.differences.iter().zip(&rulings);
+        let outliers: Vec<_> = ruled.filter(|(_, ruling)| ruling.is_outlier()).collect();
+        if !outliers.is_empty() {
+            let outliers: Vec<_> = outliers.into_iter().map(|(difference, _)| *difference).collect();
+            Evidence::new(dispute, pair, &outliers, is_wholesale).keep_in(&mut target.evidence);
+        }
+        Ok(rulings)
+    }
+
+    /// Looks for a fault in a plane on which the GPUs agree, and adds it to `comparison`.
+    fn audit(&self, turn: &Turn<'_>, target: &mut Target, plane: Plane, pair: &Pair<'_>, comparison: &mut Comparison) -> Result<Vec<Ruling>, Stop> {
+        if target.evidence.is_some() || !self.tracer.is_audit_due(turn.pass, target.resource) {
+            return Ok(Vec::new());
+        }
+        let dispute = self.dispute(turn, target, plane, pair)?;
+        let seed = turn.facts.seed ^ crate::scene::noise::scramble(self.frames.into());
+        comparison.differences.extend(self.tracer.audit(&dispute, pair, seed));
+        if comparison.differences.is_empty() {
+            return Ok(Vec::new());
+        }
+        Evidence::new(dispute, pair, &comparison.differences, false).keep_in(&mut target.evidence);
+        target.has_faint_fault = true;
+        Ok(vec![Ruling::Fault])
     }
 
     /// Whether each side gives its result again and again, whatever order its atomics take.
@@ -357,19 +399,44 @@ impl<'a> LockStep<'a> {
         Ok(true)
     }
 
-    /// A check that fails whatever the episode's remaining frames hold.
-    pub fn first_failure(&self) -> Option<Check> {
+    /// The first target that fails whatever the episode's remaining frames hold.
+    fn failing(&self) -> Option<usize> {
         let progress = [
             self.frames,
             self.episode.scene.frames.saturating_sub(self.frames),
         ];
-        let failed = self.targets.iter().find(|target| target.fails(progress))?;
-        Some(failed.check(self.upstream, self.port, self.episode))
+        self.targets.iter().position(|target| target.fails(progress))
+    }
+
+    pub fn first_failure(&self) -> Option<Check> {
+        Some(self.check(&self.targets[self.failing()?]))
+    }
+
+    /// Whether [`Self::first_failure`] has one.
+    pub fn has_failed(&self) -> bool {
+        self.failing().is_some()
+    }
+
+    /// The frame behind [`Self::first_failure`].
+    pub fn take_evidence(&mut self) -> Option<Evidence> {
+        let index = self.failing()?;
+        self.targets[index].evidence.take()
+    }
+
+    fn check(&self, target: &Target) -> Check {
+        let mut check = target.check(self.port, self.episode);
+        let evidence = target.evidence.as_ref().filter(|_| check.outcome == Outcome::Failed);
+        match evidence.map(|evidence| self.tracer.locate(evidence)) {
+            Some(Ok(divergences)) => check.set_divergences(divergences),
+            Some(Err(why)) => check.hint = check.hint.or(Some(why)),
+            None => {}
+        }
+        check
     }
 
     pub fn finish(self) -> (Vec<Check>, Vec<Picture>) {
         let checks = self.targets.iter();
-        let checks = checks.map(|target| target.check(self.upstream, self.port, self.episode));
+        let checks = checks.map(|target| self.check(target));
         (
             checks.collect(),
             self.targets

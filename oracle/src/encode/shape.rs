@@ -10,7 +10,7 @@ use glam::UVec2;
 use shaderport_manifest::Format;
 use shaderport_webgpu::Dimension;
 
-use super::texels::Texels;
+use super::texels::{Texel, Texels};
 
 /// WebGPU's only count of samples besides one.
 pub const SAMPLES: u32 = 4;
@@ -194,6 +194,12 @@ impl Texels {
             ..Plane::default()
         };
         &self.bytes[self.range(first, self.shape.planes_at(level))]
+    }
+
+    /// One texel of any plane.
+    pub(crate) fn get_in(&self, plane: Plane, x: u32, y: u32) -> Texel {
+        let first = self.range(plane, 1).start / self.format.bytes();
+        self.get(first as u32 + y * self.level_size(plane.level).x + x, 0)
     }
 
     pub fn plane(&self, plane: Plane) -> Cow<'_, Self> {

@@ -7,7 +7,7 @@ use shaderport_manifest::{Error, Text};
 use super::call::{Caller, Fetch};
 use super::wiring::{Link, Use};
 use crate::backend::Written;
-use crate::encode::shape::Part;
+use crate::encode::shape::{Part, Plane};
 use crate::encode::texels::Texels;
 use crate::expr::Expr;
 use crate::expr::facts::Scope;
@@ -18,6 +18,15 @@ pub(crate) struct View {
     whole: Arc<Texels>,
     part: Part,
     pub seen: Arc<Texels>,
+}
+
+impl View {
+    /// Which of its layers a plane of the whole is, if that lies in its first level.
+    pub fn layer_of(&self, plane: Plane) -> Option<u32> {
+        let Part { element, level, layer } = self.part;
+        let is_seen = (element, level.unwrap_or(0)) == (plane.element, plane.level);
+        is_seen.then_some(plane.layer.checked_sub(layer.unwrap_or(0))?).filter(|&layer| layer < self.seen.shape.planes_at(0))
+    }
 }
 
 impl Caller<'_> {

@@ -2,6 +2,8 @@
 //! process which judges mutants can be replaced and carry on at an index.
 
 mod code;
+mod disguise;
+pub mod fate;
 
 use std::collections::BTreeSet;
 
@@ -55,6 +57,16 @@ pub struct Mutant {
     pub code: Option<String>,
     #[serde(skip)]
     recipe: Recipe,
+    #[serde(skip)]
+    culprit: Option<Culprit>,
+}
+
+/// What a verdict on a mutant should name.
+#[derive(Clone)]
+enum Culprit {
+    Port { file: String, line: u32 },
+    /// Any of the sites that a rewrite should have changed.
+    Upstream(Vec<Location>),
 }
 
 enum Recipe {
@@ -103,6 +115,7 @@ fn dropped_rewrites(rewrites: &[Rewrite], generated: &Generated) -> Vec<Mutant> 
             change: format!("rewrite `{name}` dropped"),
             code: None,
             recipe: Recipe::Rewrites(others),
+            culprit: Some(Culprit::Upstream(sites.iter().map(|site| site.0.clone()).collect())),
         });
         // Dropping a rewrite's only site is the mutant above.
         for (location, text) in sites.iter().filter(|_| sites.len() > 1) {
@@ -114,6 +127,7 @@ fn dropped_rewrites(rewrites: &[Rewrite], generated: &Generated) -> Vec<Mutant> 
                 change: format!("this site of `{name}` dropped"),
                 code: Some(text.to_string()),
                 recipe: Recipe::Rewrites(all_but_one),
+                culprit: Some(Culprit::Upstream(vec![(*location).clone()])),
             });
         }
     }
@@ -145,6 +159,7 @@ fn negated_inputs(port: &Port) -> Vec<Mutant> {
             change: format!("the host's {name} negated"),
             code: None,
             recipe: Recipe::Fault(fault),
+            culprit: None,
         }
     };
     [
@@ -187,6 +202,10 @@ fn edits<'a>(
                 .lines()
                 .nth(line)
                 .map(|text| text.trim().to_owned()),
+            culprit: Some(Culprit::Port {
+                file: file.clone(),
+                line: line as u32 + 1,
+            }),
             recipe: Recipe::Edit {
                 file: file.clone(),
                 edit,

@@ -1,5 +1,9 @@
 //! A reference that is rendered once, for judging many candidates; and a port's free run.
 
+mod follow;
+
+use std::cell::RefCell;
+
 use glam::{DVec2, DVec4};
 use indexmap::IndexMap;
 
@@ -12,6 +16,7 @@ use crate::plan::resources::Kind;
 use crate::scene::{Grid, Image, Scene};
 use crate::session::{Agenda, Marked};
 use crate::side::Upstream;
+use crate::trace::{Evidence, Ledger, Texts, Tracer};
 use crate::{Check, Coverage, Error, Job, Outcome, Wgsl};
 
 /// A mistake of the host's, made on the port's side alone.
@@ -35,6 +40,8 @@ pub struct Reference<'a> {
     episodes: Vec<(Episode, Vec<ReferenceFrame>)>,
     coverage: Option<Coverage>,
     scenes: Option<FreeScenes>,
+    /// Behind the last check that a candidate failed.
+    evidence: RefCell<Option<Evidence>>,
 }
 
 impl<'a> Reference<'a> {
@@ -70,6 +77,7 @@ impl<'a> Reference<'a> {
         all_trials.scene.frames = trials.len().max(1) as u32;
         episodes.push((all_trials, trials));
         Ok(Self {
+            evidence: RefCell::default(),
             coverage: search.coverage(),
             scenes: FreeScenes::new(&job.manifest, job.seed())?,
             bench,
@@ -111,7 +119,7 @@ impl<'a> Reference<'a> {
             words: &self.terms.words,
             distortion,
         };
-        let found = match self.lock_step(&Judge {
+        let found = match self.lock_step(wgsl, &Judge {
             port: unchanged.as_ref().unwrap_or(&port),
             ..judge
         }) {
@@ -128,11 +136,14 @@ impl<'a> Reference<'a> {
     }
 
     /// Takes the scenes in turn, a frame at a time: most faults show early in one of them.
-    fn lock_step(&self, judge: &Judge<'_>) -> Result<Option<Check>, Stop> {
+    fn lock_step(&self, wgsl: &Wgsl, judge: &Judge<'_>) -> Result<Option<Check>, Stop> {
         let upstream = upstream(&self.bench)?;
+        let (job, ledger) = (self.bench.job, Ledger::default());
+        let texts = Texts { wgsl, ..Texts::of(job) };
+        self.evidence.take();
         let mut all = Vec::new();
         for (episode, frames) in &self.episodes {
-            let mut steps = LockStep::new(upstream, judge.port, &self.terms, episode);
+            let mut steps = LockStep::new(Tracer::new(upstream, judge.port, texts, &ledger), &self.terms, episode);
             steps.distortion = Some(judge.distortion).filter(|factors| *factors != [DVec2::ONE; 2]);
             all.push((steps, frames));
         }
@@ -145,11 +156,13 @@ impl<'a> Reference<'a> {
             {
                 steps.step(frame)?;
                 if let Some(failure) = steps.first_failure() {
+                    self.evidence.replace(steps.take_evidence());
                     return Ok(Some(failure));
                 }
             }
         }
-        Ok(None)
+        let mut barriers = ledger.barrier_checks(&job.manifest).into_iter();
+        Ok(barriers.find(|check| check.outcome == Outcome::Failed))
     }
 
     fn free_runs(&self, judge: &Judge<'_>) -> Result<Option<Check>, Stop> {

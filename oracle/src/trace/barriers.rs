@@ -1,0 +1,54 @@
+//! Compares what the two sides' barriers order. Counting barriers would fail a port that merges,
+//! hoists or adds some, so each side runs a workgroup under a race detector, and the port may leave
+//! no more unordered than upstream does.
+
+use super::code::{Modelled, Site};
+use super::machine::inputs::Inputs;
+use super::machine::races::{Location, Race, Races};
+use super::machine::{Arithmetic, Grid, Run, Unit};
+
+/// A race of the port's that upstream does not have.
+pub(super) struct Unordered {
+    pub race: Race,
+    /// The barrier that upstream comes to next, if it has one.
+    pub barrier: Option<Site>,
+}
+
+/// Runs the workgroup at `share` of the way through the dispatch, and adds the work to `steps`.
+pub(super) fn compare(inputs: &[Inputs<'_>; 2], share: f64, steps: &mut u64) -> Modelled<Option<Unordered>> {
+    let mut watch = |inputs: &Inputs<'_>| -> Modelled<Races> {
+        let groups = Grid::of(inputs).ok_or("a draw as a dispatch")?.by_workgroups().jobs();
+        let mut run = Run::new(inputs, Arithmetic::Exact);
+        run.races = Some(Races::default());
+        let ran = run.run(&Unit::Jobs(vec![(share * f64::from(groups - 1)).round() as u32]));
+        *steps += run.steps;
+        ran.map(|()| run.races.unwrap_or_default())
+    };
+    let (upstream, port) = (watch(&inputs[0])?, watch(&inputs[1])?);
+    for is_shared in [true, false] {
+        for counts_wrong_kinds in [false, true] {
+            let of_this_sort = |races: &Races| -> Vec<Race> {
+                let mut locations = std::collections::HashSet::new();
+                let sort = races.found.iter().filter(|race| {
+                    matches!(race.location, Location::Workgroup(_)) == is_shared
+                        && (counts_wrong_kinds || !race.has_barrier())
+                        && locations.insert(race.location)
+                });
+                sort.copied().collect()
+            };
+            let (theirs, ours) = (of_this_sort(&upstream), of_this_sort(&port));
+            // A port may keep an image in a buffer, with a word for each channel.
+            let weight = |races: &[Race]| -> usize {
+                let words = |race: &Race| if matches!(race.location, Location::Image(_)) { 4 } else { 1 };
+                races.iter().map(words).sum()
+            };
+            if weight(&ours) > weight(&theirs) {
+                let is_new = |race: &&Race| theirs.iter().all(|known| known.location != race.location);
+                let race = *ours.iter().find(is_new).unwrap_or(&ours[0]);
+                let barrier = upstream.barriers.get(race.earlier.phase).or(upstream.barriers.last()).copied();
+                return Ok(Some(Unordered { race, barrier }));
+            }
+        }
+    }
+    Ok(None)
+}

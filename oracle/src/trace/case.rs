@@ -1,0 +1,235 @@
+//! One target of one pass on both sides, ready to be replayed at any place.
+
+use std::cell::{Cell as Counter, OnceCell, RefCell};
+
+use shaderport_manifest::{Format, Scalar};
+
+use super::code::Modelled;
+use super::code::op::{Kind, Undefined};
+use super::machine::graph::{Forced, NodeId};
+use super::machine::inputs::{Cell, Inputs, Work};
+use super::machine::{Arithmetic, Grid, Outline, Run, Unit};
+use super::writers::Writers;
+use crate::check::compare::tolerance;
+use crate::encode::codec::Codec;
+use crate::encode::texels::{Texel, is_integer};
+
+pub(super) const UPSTREAM: usize = 0;
+pub(super) const PORT: usize = 1;
+
+/// Two replays in full precision differ by a fault, not by rounding, from this share of a value on.
+const FAINTEST: f64 = 2.5e-4;
+const FAINTEST_NEAR_ZERO: f64 = 1e-5;
+
+/// A texel or a word. Each pair is upstream's and the port's.
+#[derive(Clone, Debug)]
+pub(super) struct Spot {
+    pub at: [[u32; 3]; 2],
+    pub formats: [Format; 2],
+    /// What the GPUs wrote.
+    pub held: [Texel; 2],
+    pub channels: [bool; 4],
+}
+
+impl Spot {
+    pub fn channels(&self) -> impl Iterator<Item = usize> {
+        (0..4).filter(|&channel| self.channels[channel])
+    }
+
+    fn kind(&self, side: usize) -> Kind {
+        match self.formats[side].scalar() {
+            Scalar::Uint => Kind::Uint,
+            Scalar::Sint => Kind::Sint,
+            _ => Kind::Float,
+        }
+    }
+}
+
+pub(super) struct Case<'a> {
+    pub inputs: [Inputs<'a>; 2],
+    /// The memory that each side writes the target through.
+    targets: [usize; 2],
+    pub codecs: [Codec; 2],
+    /// The manifest's own tolerance, or 0.
+    allowance: f64,
+    /// The work of all its runs.
+    pub steps: Counter<u64>,
+    outlines: [OnceCell<Modelled<Outline>>; 2],
+    writers: [RefCell<Writers>; 2],
+}
+
+/// What a replay leaves at a spot.
+#[derive(Clone, Copy)]
+pub(super) struct Left {
+    /// Within its format's range, and not rounded to it.
+    pub texel: Texel,
+    pub nodes: [NodeId; 4],
+    pub undefined: Option<Undefined>,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(inputs: [Inputs<'a>; 2], targets: [usize; 2], codecs: [Codec; 2], allowance: f64) -> Self {
+        Self {
+            inputs,
+            targets,
+            codecs,
+            allowance,
+            steps: Counter::new(0),
+            outlines: Default::default(),
+            writers: Default::default(),
+        }
+    }
+
+    pub fn spend(&self, steps: u64) {
+        self.steps.set(self.steps.get() + steps);
+    }
+
+    pub fn run<'r>(&'r self, side: usize, unit: &Unit, arithmetic: Arithmetic<'r>) -> Modelled<Run<'r>> {
+        self.finish(Run::new(&self.inputs[side], arithmetic), unit)
+    }
+
+    pub fn record<'r>(
+        &'r self,
+        side: usize,
+        unit: &Unit,
+        arithmetic: Arithmetic<'r>,
+        forced: Option<&'r Forced>,
+    ) -> Modelled<Run<'r>> {
+        self.finish(Run::new(&self.inputs[side], arithmetic).recording(forced), unit)
+    }
+
+    fn finish<'r>(&self, mut run: Run<'r>, unit: &Unit) -> Modelled<Run<'r>> {
+        let outcome = run.run(unit);
+        self.spend(run.steps * if run.graph.is_some() { 3 } else { 1 });
+        outcome.map(|()| run)
+    }
+
+    pub fn cell(&self, side: usize, spot: &Spot, channel: usize) -> Cell {
+        Cell {
+            memory: self.targets[side],
+            at: spot.at[side],
+            channel,
+        }
+    }
+
+    pub fn left(&self, side: usize, run: &Run<'_>, spot: &Spot) -> Left {
+        let format = spot.formats[side];
+        let mut left = Left {
+            texel: [0.0, 0.0, 0.0, 1.0],
+            nodes: [0; 4],
+            undefined: None,
+        };
+        for channel in 0..format.channels() {
+            let value = run.holds(self.cell(side, spot, channel), spot.kind(side));
+            left.texel[channel] = within_range(value.number, format);
+            left.nodes[channel] = value.node;
+            left.undefined = left.undefined.max(value.undefined.filter(|_| spot.channels[channel]));
+        }
+        left
+    }
+
+    /// Each channel that is compared: its index, upstream's value as the host would store it, and the port's.
+    pub fn side_by_side(&self, spot: &Spot, texels: [Texel; 2]) -> impl Iterator<Item = (usize, f64, f64)> {
+        let expected = self.codecs[UPSTREAM].translate(texels[UPSTREAM], &self.codecs[PORT]);
+        let format = spot.formats[PORT];
+        spot.channels().map(move |channel| (channel, within_range(expected[channel], format), texels[PORT][channel]))
+    }
+
+    /// How far the verdict lets a side's value be off.
+    pub fn tolerance(&self, side: usize, spot: &Spot, value: f64) -> f64 {
+        tolerance(value, spot.formats[side]).max(self.allowance)
+    }
+
+    pub fn are_within_tolerance(&self, spot: &Spot, texels: [Texel; 2]) -> bool {
+        let mut channels = self.side_by_side(spot, texels);
+        channels.all(|(_, expected, found)| is_near(expected, found, self.tolerance(PORT, spot, expected)))
+    }
+
+    /// The channels in which two replays in full precision differ by more than the faintest fault.
+    pub fn differing(&self, spot: &Spot, texels: [Texel; 2]) -> Vec<usize> {
+        let differs = |&(_, expected, found): &(usize, f64, f64)| {
+            let faintest = (FAINTEST * expected.abs()).max(FAINTEST_NEAR_ZERO);
+            !is_near(expected, found, faintest.min(tolerance(expected, spot.formats[PORT])).max(self.allowance))
+        };
+        let channels = self.side_by_side(spot, texels).filter(differs);
+        channels.map(|(channel, ..)| channel).collect()
+    }
+
+    /// What each side must run to write a spot.
+    pub fn units(&self, spot: &Spot) -> Modelled<[Unit; 2]> {
+        if let Work::Draw(draw) = &self.inputs[UPSTREAM].work {
+            let is_attached = draw.targets.iter().any(|target| target.memory == self.targets[UPSTREAM])
+                || draw.depth.is_some_and(|depth| depth.0 == self.targets[UPSTREAM]);
+            if !is_attached {
+                return Err("what a draw writes to buffers and storage images".into());
+            }
+            return self.pixels(spot);
+        }
+        let mut jobs = [Vec::new(), Vec::new()];
+        let are_alike = Grid::of(&self.inputs[UPSTREAM]) == Grid::of(&self.inputs[PORT]);
+        for side in [UPSTREAM, PORT] {
+            let untouched = Run::new(&self.inputs[side], Arithmetic::Exact);
+            let is_written = self.left(side, &untouched, spot).texel != spot.held[side];
+            let hints = if are_alike { jobs[UPSTREAM].clone() } else { Vec::new() };
+            let mut writers = self.writers[side].borrow_mut();
+            jobs[side] = writers.of(self, side, self.cell(side, spot, 0), is_written, &hints)?;
+        }
+        if are_alike {
+            let mut both = jobs.concat();
+            both.sort_unstable();
+            both.dedup();
+            jobs = [both.clone(), both];
+        }
+        Ok(jobs.map(Unit::Jobs))
+    }
+
+    /// Looks again for writers, where rounding can move an atomic from one place to another.
+    /// Says whether there may be more than before.
+    pub fn widen(&self) -> Modelled<bool> {
+        let mut widened = false;
+        for side in [UPSTREAM, PORT] {
+            widened |= self.writers[side].borrow_mut().widen(self, side, self.targets[side])?;
+        }
+        Ok(widened)
+    }
+
+    fn pixels(&self, spot: &Spot) -> Modelled<[Unit; 2]> {
+        let outline = |side: usize| {
+            let outline = self.outlines[side].get_or_init(|| {
+                let (outline, steps) = Outline::of(&self.inputs[side])?;
+                self.spend(steps);
+                Ok(outline)
+            });
+            outline.as_ref().map_err(String::clone)
+        };
+        let outlines = [outline(UPSTREAM)?, outline(PORT)?];
+        let pixels = spot.at.map(|[x, y, _]| [x, y]);
+        // Each side also runs the other's triangles, to show why it does not draw them.
+        let mut near: Vec<u32> = (0..2).flat_map(|side| outlines[side].near(pixels[side])).collect();
+        near.sort_unstable();
+        near.dedup();
+        Ok([UPSTREAM, PORT].map(|side| {
+            self.spend(u64::from(outlines[side].triangles()));
+            let own = near.iter().filter(|&&triangle| triangle < outlines[side].triangles());
+            Unit::Pixel(pixels[side], own.copied().collect())
+        }))
+    }
+}
+
+pub(super) fn is_near(a: f64, b: f64, tolerance: f64) -> bool {
+    a == b || (a.is_nan() && b.is_nan()) || (a - b).abs() <= tolerance && a.is_finite()
+}
+
+fn within_range(number: f64, format: Format) -> f64 {
+    let top = (1u64 << format.bits().min(32)) as f64;
+    match format.scalar() {
+        Scalar::Unorm | Scalar::Snorm if number.is_nan() => 0.0,
+        Scalar::Unorm => number.clamp(0.0, 1.0),
+        Scalar::Snorm => number.clamp(-1.0, 1.0),
+        Scalar::Uint => number.min(top - 1.0),
+        _ if is_integer(format) => number.clamp(-top / 2.0, top / 2.0 - 1.0),
+        _ if format.is_packed() && number < 0.0 => 0.0,
+        _ if format.bits() <= 16 && number.abs() >= 65520.0 => number * f64::INFINITY,
+        _ => number,
+    }
+}

@@ -1,0 +1,225 @@
+//! WGSL's statements.
+
+use naga::{AtomicFunction, Barrier, Handle, Statement, SwitchValue};
+
+use super::{Lowering, Scope};
+use crate::trace::code::builder::{Item, Value};
+use crate::trace::code::library::pair;
+use crate::trace::code::op::{Kind, Op};
+use crate::trace::code::types::Type;
+use crate::trace::code::{Action, Atomic, Fences, Instruction, Modelled};
+
+impl Lowering<'_> {
+    pub(super) fn block(&mut self, scope: &mut Scope<'_>, block: &naga::Block) -> Modelled<()> {
+        for (statement, span) in block.span_iter() {
+            if span.is_defined() {
+                self.builder.site = self.lines.start(*span);
+            }
+            self.statement(scope, statement)?;
+        }
+        self.builder.check_size(0)
+    }
+
+    fn statement(&mut self, scope: &mut Scope<'_>, statement: &Statement) -> Modelled<()> {
+        match *statement {
+            Statement::Emit(ref range) => {
+                for handle in range.clone() {
+                    let item = self.evaluate(scope, handle)?;
+                    scope.items.insert(handle, item);
+                }
+            }
+            Statement::Block(ref block) => self.block(scope, block)?,
+            Statement::If {
+                condition,
+                ref accept,
+                ref reject,
+            } => {
+                let (otherwise, end) = (self.builder.label(), self.builder.label());
+                let condition = self.value(scope, condition)?;
+                self.builder.branch(&condition, otherwise);
+                self.block(scope, accept)?;
+                self.builder.emit(Instruction::Jump(end));
+                self.builder.place(otherwise);
+                self.block(scope, reject)?;
+                self.builder.place(end);
+            }
+            Statement::Switch {
+                selector,
+                ref cases,
+            } => self.switch(scope, selector, cases)?,
+            Statement::Loop {
+                ref body,
+                ref continuing,
+                break_if,
+            } => {
+                let [start, next, end] = [(); 3].map(|()| self.builder.label());
+                let outer = std::mem::replace(&mut scope.exits, [end, next]);
+                self.builder.place(start);
+                self.block(scope, body)?;
+                self.builder.place(next);
+                self.block(scope, continuing)?;
+                match break_if {
+                    Some(done) => {
+                        let done = self.value(scope, done)?;
+                        self.builder.branch(&done, start);
+                    }
+                    None => self.builder.emit(Instruction::Jump(start)),
+                }
+                self.builder.place(end);
+                scope.exits = outer;
+            }
+            Statement::Break => self.builder.emit(Instruction::Jump(scope.exits[0])),
+            Statement::Continue => self.builder.emit(Instruction::Jump(scope.exits[1])),
+            Statement::Return { value } => {
+                if let Some((value, result)) = value.zip(scope.result.clone()) {
+                    let value = self.value(scope, value)?;
+                    self.builder.copy(&result, &value);
+                }
+                self.builder.emit(Instruction::Return);
+            }
+            Statement::Kill => self.builder.emit(Instruction::Discard { demotes: true }),
+            Statement::ControlBarrier(barrier) => self.barrier(true, barrier)?,
+            Statement::MemoryBarrier(barrier) => self.barrier(false, barrier)?,
+            Statement::WorkGroupUniformLoad { pointer, result } => {
+                let pointer = self.item(scope, pointer)?.pointer()?;
+                self.barrier(true, Barrier::WORK_GROUP)?;
+                scope.items.insert(result, Item::Value(self.builder.load(&pointer)?));
+                self.barrier(true, Barrier::WORK_GROUP)?;
+            }
+            Statement::Store { pointer, value } => {
+                let (pointer, value) = (self.item(scope, pointer)?, self.value(scope, value)?);
+                self.builder.store(&pointer.pointer()?, &value);
+            }
+            Statement::Atomic {
+                pointer,
+                fun,
+                value,
+                result,
+            } => {
+                let pointer = self.item(scope, pointer)?.pointer()?;
+                let atomic = self.atomic(scope, fun, value)?;
+                let mut old = self.builder.atomic(&pointer, atomic);
+                if let Some(expected) = atomic.expected {
+                    let expected = Value::vector(old.kind(), vec![expected]);
+                    let exchanged = self.builder.map(Op::Equal, Kind::Bool, &[&old, &expected]);
+                    old = pair([old, exchanged]);
+                }
+                scope.items.extend(result.map(|result| (result, Item::Value(old))));
+            }
+            Statement::ImageStore {
+                image,
+                coordinate,
+                array_index,
+                value,
+            } => {
+                let texel = self.value(scope, value)?;
+                let place = self.place(scope, coordinate, array_index, None)?;
+                let (image, nothing) = (self.value(scope, image)?, Type::vector(texel.kind(), 0));
+                self.builder.image(&image, place, Action::Store(texel.registers), nothing)?;
+            }
+            Statement::ImageAtomic {
+                image,
+                coordinate,
+                array_index,
+                fun,
+                value,
+            } => {
+                let old = self.value(scope, value)?.ty;
+                let action = Action::Atomic(self.atomic(scope, fun, value)?);
+                let place = self.place(scope, coordinate, array_index, None)?;
+                let image = self.value(scope, image)?;
+                self.builder.image(&image, place, action, old)?;
+            }
+            Statement::Call {
+                function,
+                ref arguments,
+                result,
+            } => {
+                if !self.signatures.contains_key(&function) {
+                    let signature = self.signature(&self.module.functions[function])?;
+                    self.signatures.insert(function, signature);
+                    self.pending.push(function);
+                }
+                let arguments = arguments.iter().map(|&argument| self.item(scope, argument));
+                let arguments = arguments.collect::<Modelled<_>>()?;
+                let value = self.builder.call(&self.signatures[&function], arguments)?;
+                scope.items.extend(result.zip(value.map(Item::Value)));
+            }
+            _ => return Err("subgroup operations and ray queries".into()),
+        }
+        Ok(())
+    }
+
+    fn switch(
+        &mut self,
+        scope: &mut Scope<'_>,
+        selector: Handle<naga::Expression>,
+        cases: &[naga::SwitchCase],
+    ) -> Modelled<()> {
+        let selector = self.value(scope, selector)?;
+        let end = self.builder.label();
+        let starts: Vec<_> = cases.iter().map(|_| self.builder.label()).collect();
+        let mut default = end;
+        for (case, &start) in cases.iter().zip(&starts) {
+            let number = match case.value {
+                SwitchValue::I32(number) => number.into(),
+                SwitchValue::U32(number) => number.into(),
+                SwitchValue::Default => {
+                    default = start;
+                    continue;
+                }
+            };
+            let number = self.builder.like(&selector, number);
+            let differs = self.builder.map(Op::NotEqual, Kind::Bool, &[&selector, &number]);
+            self.builder.branch(&differs, start);
+        }
+        self.builder.emit(Instruction::Jump(default));
+        let outer = std::mem::replace(&mut scope.exits[0], end);
+        for (case, start) in cases.iter().zip(starts) {
+            self.builder.place(start);
+            self.block(scope, &case.body)?;
+            if !case.fall_through {
+                self.builder.emit(Instruction::Jump(end));
+            }
+        }
+        scope.exits[0] = outer;
+        self.builder.place(end);
+        Ok(())
+    }
+
+    fn barrier(&mut self, waits: bool, barrier: Barrier) -> Modelled<()> {
+        if barrier.contains(Barrier::SUB_GROUP) {
+            return Err("subgroup operations".into());
+        }
+        let fences = Fences {
+            workgroup: barrier.contains(Barrier::WORK_GROUP),
+            buffers: barrier.contains(Barrier::STORAGE),
+            images: barrier.contains(Barrier::TEXTURE),
+        };
+        self.builder.emit(Instruction::Barrier { waits, fences });
+        Ok(())
+    }
+
+    fn atomic(
+        &mut self,
+        scope: &mut Scope<'_>,
+        function: AtomicFunction,
+        value: Handle<naga::Expression>,
+    ) -> Modelled<Atomic> {
+        let (op, expected) = match function {
+            AtomicFunction::Add => (Some(Op::Add), None),
+            AtomicFunction::Subtract => (Some(Op::Subtract), None),
+            AtomicFunction::And => (Some(Op::And), None),
+            AtomicFunction::ExclusiveOr => (Some(Op::Xor), None),
+            AtomicFunction::InclusiveOr => (Some(Op::Or), None),
+            AtomicFunction::Min => (Some(Op::Min), None),
+            AtomicFunction::Max => (Some(Op::Max), None),
+            AtomicFunction::Exchange { compare } => (None, compare),
+        };
+        Ok(Atomic {
+            op,
+            value: self.value(scope, value)?.first(),
+            expected: self.scalar(scope, expected)?,
+        })
+    }
+}

@@ -1,0 +1,169 @@
+//! What becomes of one mutant, and why.
+
+use serde::{Deserialize, Serialize};
+use shaderport_oracle::{Check, Divergence, Effect, Job, Reference};
+
+use super::disguise::Disguised;
+use super::{Broken, Culprit, Mutant};
+use crate::error::Result;
+use crate::judge::tokens::has_loop;
+use crate::project::port::Port;
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "fate", rename_all = "kebab-case")]
+pub enum Fate {
+    Caught {
+        by: String,
+        /// Absent where the mutant is on no line.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        located: Option<Located>,
+    },
+    Survived {
+        why: Survival,
+        reason: String,
+    },
+    /// It does not compile, or not in time, so it says nothing about the oracle.
+    Invalid {
+        cause: String,
+    },
+}
+
+/// Whether the verdict's first line is the mutant's.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Located {
+    /// The port's `file:line` that the verdict gives first.
+    pub first: Option<String>,
+    pub right: bool,
+    /// With the port's locals renamed and its comments removed.
+    pub right_disguised: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Survival {
+    Unreached,
+    SameResult,
+    ChangesResult,
+    Unknown,
+}
+
+/// Judges the mutants of one port.
+pub struct Court<'a> {
+    pub port: &'a Port,
+    pub job: &'a Job,
+    pub reference: &'a Reference<'a>,
+}
+
+impl Fate {
+    /// Caught by something that names no line.
+    pub fn caught(mutant: &Mutant, by: String) -> Self {
+        let located = mutant.culprit.as_ref().map(|_| Located::default());
+        Self::Caught { by, located }
+    }
+}
+
+impl Court<'_> {
+    fn build(&self, mutant: &Mutant) -> Result<Broken> {
+        mutant.build(self.port, &self.job.wgsl, self.job.unchanged.as_ref())
+    }
+
+    pub fn fate(&self, mutant: &Mutant) -> Fate {
+        let judged = self.build(mutant).and_then(|broken| {
+            let Broken {
+                wgsl,
+                unchanged,
+                fault,
+            } = &broken;
+            Ok(match self.reference.judge(wgsl, unchanged.as_ref(), fault)? {
+                Some(check) => Fate::Caught {
+                    by: check.title(),
+                    located: mutant.culprit.as_ref().map(|culprit| self.located(culprit, &broken, &check)),
+                },
+                None => self.survival(mutant, &broken),
+            })
+        });
+        judged.unwrap_or_else(invalid)
+    }
+
+    /// Of a mutant that gave no verdict in `seconds`. Only the CPU runs it this time.
+    pub fn fate_after_timeout(&self, mutant: &Mutant, seconds: u64) -> Fate {
+        let judged = self.build(mutant).map(|broken| {
+            let may_loop = broken.wgsl.files.values().any(|text| has_loop(text));
+            match self.reference.effect(&broken.wgsl) {
+                Effect::Endless | Effect::Unknown(_) if may_loop => Fate::caught(mutant, format!("hanging for {seconds} s")),
+                _ => invalid(format!(
+                    "no verdict in {seconds} s, with no loop that runs on: the driver's compiler is slow, or the machine busy"
+                )),
+            }
+        });
+        judged.unwrap_or_else(invalid)
+    }
+
+    fn located(&self, culprit: &Culprit, broken: &Broken, check: &Check) -> Located {
+        let Some(first) = &check.divergence else {
+            return Located::default();
+        };
+        let [mut shipped, mut compared] = [&broken.wgsl, broken.unchanged.as_ref().unwrap_or(&broken.wgsl)].map(Clone::clone);
+        for text in shipped.files.values_mut().chain(compared.files.values_mut()) {
+            *text = Disguised::of(text).text;
+        }
+        let moved = match culprit {
+            Culprit::Port { file, line } => Culprit::Port {
+                file: file.clone(),
+                line: Disguised::of(&broken.wgsl.files[file]).line(*line).unwrap_or(0),
+            },
+            upstream => upstream.clone(),
+        };
+        let again = self.reference.locate_again(&shipped, &compared);
+        Located {
+            first: Some(format!("{}:{}", first.port.file, first.port.line)),
+            right: culprit.is_named_by(first),
+            right_disguised: again.first().is_some_and(|first| moved.is_named_by(first)),
+        }
+    }
+
+    fn survival(&self, mutant: &Mutant, broken: &Broken) -> Fate {
+        let mut unreached = self.reference.coverage().into_iter().flat_map(|coverage| &coverage.unreached);
+        let is_unreached = unreached.any(|missed| {
+            matches!(&mutant.culprit, Some(Culprit::Port { file, line }) if (file, *line) == (&missed.port.file, missed.port.line))
+                && missed.is_statement()
+        });
+        let (why, reason) = match self.reference.effect(&broken.wgsl) {
+            Effect::Result(share) => (
+                Survival::ChangesResult,
+                format!("it changes a result by up to {:.2e} of itself", share),
+            ),
+            _ if is_unreached => (Survival::Unreached, "no input reached it".into()),
+            _ if mutant.culprit.is_none() => (Survival::Unknown, "the result does not depend on it enough".into()),
+            Effect::LostAt(line) => (
+                Survival::SameResult,
+                format!("the change is lost at {}:{}: {}", line.file, line.line, line.source),
+            ),
+            Effect::Unused => (Survival::SameResult, "nothing that is written depends on what it changes".into()),
+            Effect::SameValues => (Survival::SameResult, "it changes no value that is computed".into()),
+            Effect::Endless => (Survival::Unknown, "a loop runs far longer, to the same result".into()),
+            Effect::Unknown(why) => (Survival::Unknown, why),
+        };
+        Fate::Survived { why, reason }
+    }
+}
+
+fn invalid(cause: impl ToString) -> Fate {
+    Fate::Invalid {
+        cause: cause.to_string(),
+    }
+}
+
+impl Culprit {
+    fn is_named_by(&self, divergence: &Divergence) -> bool {
+        let Divergence { upstream, port, .. } = divergence;
+        match self {
+            Self::Port { file, line } => (file, *line) == (&port.file, port.line),
+            // A rewrite may match a call, while the operation is in the function that it calls.
+            Self::Upstream(sites) => [upstream].into_iter().chain(&upstream.callers).any(|named| {
+                sites.iter().any(|site| site.line == named.line && site.path.ends_with(&named.file))
+            }),
+        }
+    }
+}
