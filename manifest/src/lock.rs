@@ -36,6 +36,13 @@ pub struct Origin {
     /// The folder inside the source that was copied.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
+    /// The folders inside the source that `#include` was told to search.
+    #[serde(
+        default,
+        rename = "include-dirs",
+        skip_serializing_if = "Vec::is_empty"
+    )]
+    pub include_dirs: Vec<String>,
     /// The git commit, if the files came from one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
@@ -47,6 +54,7 @@ impl Origin {
         Self {
             source: source.into(),
             path: None,
+            include_dirs: Vec::new(),
             revision: None,
         }
     }

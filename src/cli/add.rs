@@ -5,6 +5,7 @@ use crate::error::{Error, Result, Status};
 use crate::generate::site_count;
 use crate::import::add::{self, Added, Upstream};
 use crate::import::bundled;
+use crate::import::draft::UNCONFIRMED;
 use crate::project::Project;
 use crate::text::count;
 
@@ -13,7 +14,7 @@ pub struct Args {
     /// A folder, a GLSL file or a git URL
     #[arg(required_unless_present = "example")]
     source: Option<String>,
-    #[arg(long, value_name = "NAME", conflicts_with_all = ["source", "path", "rev", "host", "defines"],
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["source", "path", "rev", "host", "defines", "include_dirs", "passes"],
           help = format!("Unpack a bundled port: {}", bundled::names().join(", ")))]
     example: Option<String>,
     /// The port's name [default: that of the folder]
@@ -25,12 +26,18 @@ pub struct Args {
     /// The commit, tag or branch to take [default: a URL's HEAD, or a folder as it is]
     #[arg(long)]
     rev: Option<String>,
-    /// Draft rewrites for the host's conventions: depth=standard|reversed, motion=uv|pixels, loads=clamped
+    /// Draft rewrites for the host's conventions: depth=standard|reversed, motion=uv|pixels, loads=clamped, color=hdr
     #[arg(long, value_name = "KEY=VALUE,..")]
     host: Vec<String>,
     /// Define a macro for every pass; VALUE is 1 unless given
     #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = super::translate::define)]
     defines: Vec<(String, String)>,
+    /// A folder inside SOURCE that #include searches
+    #[arg(short = 'I', value_name = "DIR")]
+    include_dirs: Vec<String>,
+    /// Make passes of these shaders only, by file name or by words of it [default: all]
+    #[arg(long = "pass", value_name = "NAME,..", value_delimiter = ',')]
+    passes: Vec<String>,
 }
 
 pub fn run(args: &Args) -> Result<Status> {
@@ -46,6 +53,8 @@ pub fn run(args: &Args) -> Result<Status> {
                 path: args.path.as_deref(),
                 revision: args.rev.as_deref(),
                 defines: &args.defines,
+                include_dirs: &args.include_dirs,
+                passes: &args.passes,
                 host: &host,
             };
             add::upstream(&project, name, &upstream, &mut warnings)
@@ -92,6 +101,13 @@ fn summarise(added: &Added) {
             "{name}: rewrite {} at {}",
             rewrite.name,
             count(site_count(&generated.passes, &rewrite.name), "site")
+        );
+    }
+    let unconfirmed = manifest.source().matches(UNCONFIRMED).count();
+    if unconfirmed > 0 {
+        say!(
+            "{name}: {} marked `{UNCONFIRMED}`. Both sides share such a guess, so only upstream's documentation can tell",
+            count(unconfirmed, "guess")
         );
     }
     if manifest.questions.is_empty() {

@@ -21,6 +21,8 @@ pub struct Upstream<'a> {
     pub path: Option<&'a str>,
     pub revision: Option<&'a str>,
     pub defines: &'a [(String, String)],
+    pub include_dirs: &'a [String],
+    pub passes: &'a [String],
     pub host: &'a Host,
 }
 
@@ -49,7 +51,12 @@ pub fn upstream(
     warnings: &mut Vec<Warning>,
 ) -> Result<Added> {
     let _turn = project.exclusive();
-    let origin = upstream::origin_of(project, upstream.source, upstream.path)?;
+    let mut origin = upstream::origin_of(project, upstream.source, upstream.path)?;
+    origin.include_dirs = (upstream
+        .include_dirs
+        .iter()
+        .map(|dir| upstream::inside(project, &origin, dir)))
+    .collect();
     let name = name.map_or_else(|| name_of(project, &origin), str::to_owned);
     let folder = upstream_folder(project, &name)?;
     let snapshot = Snapshot::take(project, &origin, upstream.revision, warnings)?;
@@ -60,6 +67,7 @@ pub fn upstream(
         snapshot: &snapshot,
         staged: staged.path(),
         defines: upstream.defines,
+        passes: upstream.passes,
         host: upstream.host,
     };
     let manifest =

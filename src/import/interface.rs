@@ -1,24 +1,29 @@
 //! A translated shader's interface, joined with the types and the data flow of its WGSL.
 
-use naga::{ArraySize, Expression, Handle, ImageClass, Module, ScalarKind, Type, TypeInner};
+use naga::{ArraySize, Handle, Module, ScalarKind, Type, TypeInner};
 use shaderport_translate::{Reflection, Resource, ResourceKind, Translation};
 
-use crate::import::flow::{self, Flow};
+use super::flow::{self, Flow};
+use super::reach::Reach;
 
 pub struct Interface {
     pub reflection: Reflection,
     pub module: Module,
     pub flow: Flow,
+    pub reach: Reach,
 }
 
 /// A member of a uniform block.
 pub struct Field {
+    pub block: String,
     pub name: String,
     pub wgsl_name: String,
     pub glsl_type: String,
     pub kind: ScalarKind,
     /// How many numbers it holds.
     pub numbers: usize,
+    /// The columns and rows of a matrix, or of each in an array.
+    pub matrix: Option<(usize, usize)>,
 }
 
 impl Interface {
@@ -27,6 +32,7 @@ impl Interface {
         Self {
             reflection: translation.reflection.clone(),
             flow: Flow::of(&module),
+            reach: Reach::of(&module),
             module,
         }
     }
@@ -54,13 +60,6 @@ impl Interface {
         &self.module.types[self.type_of(resource).0].inner
     }
 
-    pub fn image_class(&self, resource: &Resource) -> Option<ImageClass> {
-        match self.inner(resource) {
-            TypeInner::Image { class, .. } => Some(*class),
-            _ => None,
-        }
-    }
-
     pub fn uniform_fields(&self) -> Vec<Field> {
         let mut fields = Vec::new();
         for resource in &self.reflection.resources {
@@ -80,6 +79,8 @@ impl Interface {
                         .ty;
                     let (kind, numbers) = self.numbers(ty);
                     Some(Field {
+                        block: resource.glsl_name.clone(),
+                        matrix: self.matrix(ty),
                         name: member.glsl_name.clone(),
                         wgsl_name: member.name.clone(),
                         glsl_type: member.glsl_type.clone(),
@@ -92,23 +93,18 @@ impl Interface {
         fields
     }
 
-    /// Whether any code, live or not, names the uniform field.
-    pub fn mentions(&self, field: &Field) -> bool {
-        let module = &self.module;
-        let entry_points = module.entry_points.iter().map(|entry| &entry.function);
-        let mut functions = module
-            .functions
-            .iter()
-            .map(|(_, function)| function)
-            .chain(entry_points);
-        functions.any(|function| {
-            function.expressions.iter().any(|(_, expression)| {
-                let Expression::AccessIndex { base, index } = *expression else { return false };
-                let Expression::GlobalVariable(block) = function.expressions[base] else { return false };
-                matches!(&module.types[module.global_variables[block].ty].inner,
-                    TypeInner::Struct { members, .. } if members[index as usize].name.as_ref() == Some(&field.wgsl_name))
-            })
-        })
+    /// Whether live code reads the uniform field.
+    pub fn reads(&self, field: &Field) -> bool {
+        self.flow.uniforms_read.contains(field.wgsl_name.as_str())
+    }
+
+    /// The columns and rows of a matrix, or of each in an array.
+    pub fn matrix(&self, ty: Handle<Type>) -> Option<(usize, usize)> {
+        match self.module.types[ty].inner {
+            TypeInner::Matrix { columns, rows, .. } => Some((columns as usize, rows as usize)),
+            TypeInner::Array { base, .. } => self.matrix(base),
+            _ => None,
+        }
     }
 
     /// The kind of a type's first number, and how many numbers it has.

@@ -8,6 +8,7 @@ pub mod bundled;
 pub mod draft;
 pub mod flow;
 pub mod interface;
+mod reach;
 #[cfg(feature = "cli")]
 pub mod update;
 #[cfg(feature = "cli")]

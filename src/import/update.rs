@@ -140,7 +140,11 @@ impl<'a> Update<'a> {
 
 fn origin(project: &Project, source: Option<&str>, port: &Port, lock: &Lock) -> Result<Origin> {
     match (source, &lock.origin) {
-        (Some(source), old) => upstream::origin_of(project, source, old.as_ref().and_then(|old| old.path.as_deref())),
+        (Some(source), old) => {
+            let mut origin = upstream::origin_of(project, source, old.as_ref().and_then(|old| old.path.as_deref()))?;
+            origin.include_dirs = old.iter().flat_map(|old| old.include_dirs.clone()).collect();
+            Ok(origin)
+        }
         (None, Some(origin)) => Ok(origin.clone()),
         (None, None) => Err(Error::input(format_args!("{} names no origin to update from", port.dir.join(LOCK).display()))
             .help("this project keeps that GLSL itself: edit it and run `shaderport regen`, or name a source with --from")),

@@ -168,39 +168,6 @@ fn an_example_can_take_another_name() {
 }
 
 #[test]
-fn what_the_oracle_cannot_run_is_said_at_once() {
-    let sandbox = Sandbox::new();
-    let separate = SHADER
-        .replace(
-            "sampler2D picture;",
-            "texture2D picture; layout(binding = 1) uniform sampler how;",
-        )
-        .replace("(picture,", "(sampler2D(picture, how),");
-    let cube = SHADER
-        .replace("sampler2D", "samplerCube")
-        .replace(", uv)", ", uv.xyx)");
-    for (name, glsl, cause) in [
-        ("separate", separate, "`how` is a separate sampler"),
-        ("cube", cube, "`picture` is not a plain 2D texture"),
-    ] {
-        sandbox.write(&format!("../{name}.frag"), glsl);
-        sandbox
-            .run(&format!("add ../{name}.frag"))
-            .exits(0)
-            .says(cause);
-        sandbox.run(&format!("verify {name}")).exits(3);
-    }
-    sandbox.write("../plain.frag", SHADER);
-    assert!(
-        !sandbox
-            .run("add ../plain.frag")
-            .exits(0)
-            .stderr
-            .contains("cannot compare")
-    );
-}
-
-#[test]
 fn an_upstream_as_people_save_it_gives_the_clean_port() {
     let clean = Sandbox::with_dim().read("shaders/dim/dim.wgsl");
     let saved = [

@@ -4,7 +4,7 @@ use shaderport_manifest::{Depth, Direction, Frame, Manifest, Role, Units, YAxis}
 
 use crate::sandbox::{SHADER, Sandbox};
 
-fn drafted(source: &str, flags: &str) -> (Sandbox, Manifest) {
+pub fn drafted(source: &str, flags: &str) -> (Sandbox, Manifest) {
     let sandbox = Sandbox::new();
     sandbox.copy_in(source, "../source");
     sandbox
@@ -14,11 +14,11 @@ fn drafted(source: &str, flags: &str) -> (Sandbox, Manifest) {
     (sandbox, manifest)
 }
 
-fn uniform<'a>(manifest: &'a Manifest, name: &str) -> &'a str {
+pub fn uniform<'a>(manifest: &'a Manifest, name: &str) -> &'a str {
     manifest.uniforms[name].value.as_deref().unwrap()
 }
 
-fn answer(sandbox: &Sandbox, key: &str, value: &str) {
+pub fn answer(sandbox: &Sandbox, key: &str, value: &str) {
     let text = sandbox.read("shaders/port/port.toml");
     let question = text
         .lines()
@@ -136,9 +136,9 @@ fn roles_and_conventions_come_from_data_flow_where_names_say_nothing() {
     assert_eq!(asked, ["uniforms.responsiveness"]);
 }
 
-const HEAD: &str = "#version 450\nlayout(location = 0) in vec2 uv;\n";
+pub const HEAD: &str = "#version 450\nlayout(location = 0) in vec2 uv;\n";
 
-fn drafted_from(files: &[(&str, &str)]) -> (Sandbox, Manifest) {
+pub fn drafted_from(files: &[(&str, &str)]) -> (Sandbox, Manifest) {
     let sandbox = Sandbox::new();
     for (name, text) in files {
         sandbox.write(&format!("../source/{name}"), text);

@@ -3,6 +3,7 @@
 mod add;
 mod check;
 mod draft;
+mod draft_resources;
 mod guards;
 mod host;
 mod inspect;

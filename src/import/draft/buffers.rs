@@ -1,7 +1,7 @@
 //! Storage buffers.
 
 use indexmap::IndexMap;
-use naga::TypeInner;
+use naga::{ArraySize, TypeInner};
 use shaderport_translate::{Resource, ResourceKind};
 use toml_edit::Table;
 
@@ -11,20 +11,25 @@ use super::shaders::Pass;
 use super::vertex;
 use crate::import::interface::Interface;
 
-/// Each storage block once, and whether it is written.
+/// Word by word, matrices that differ and are each near the identity.
+const MILD_MATRICES: &str = "float(mod(mod(index, 16), 5) == 0) + 0.04 * sin(index * index)";
+
+/// Each storage block in use once, and whether it is written.
 pub fn of_pass(pass: &Pass) -> Vec<(&Interface, &Resource, bool)> {
     let mut found = IndexMap::new();
     for shader in [&pass.shader].into_iter().chain(vertex::needed(pass)) {
-        for resource in &shader.interface.reflection.resources {
+        let interface = &shader.interface;
+        for resource in &interface.reflection.resources {
             if let ResourceKind::Buffer {
                 storage: true,
                 written,
                 ..
             } = resource.kind
+                && interface.reach.globals.contains(&resource.name)
             {
                 found
                     .entry(&resource.glsl_name)
-                    .or_insert((&shader.interface, resource, written));
+                    .or_insert((interface, resource, written));
             }
         }
     }
@@ -34,13 +39,14 @@ pub fn of_pass(pass: &Pass) -> Vec<(&Interface, &Resource, bool)> {
 pub fn write(buffers: &mut Table, graph: &Graph) {
     let mut first_uses = IndexMap::new();
     for pass in graph.order.iter().map(|pass| &graph.passes[*pass]) {
-        for (interface, buffer, _) in of_pass(pass) {
-            first_uses
+        for (interface, buffer, written) in of_pass(pass) {
+            let first = first_uses
                 .entry(&buffer.glsl_name)
-                .or_insert((pass, interface, buffer));
+                .or_insert((pass, interface, buffer, false));
+            first.3 |= written;
         }
     }
-    for (name, (pass, interface, buffer)) in first_uses {
+    for (name, (pass, interface, buffer, is_written)) in first_uses {
         let TypeInner::Struct { members, span } = interface.inner(buffer) else {
             continue;
         };
@@ -52,7 +58,7 @@ pub fn write(buffers: &mut Table, graph: &Graph) {
             Some((
                 offset,
                 TypeInner::Array {
-                    size: naga::ArraySize::Dynamic,
+                    size: ArraySize::Dynamic,
                     stride,
                     ..
                 },
@@ -62,23 +68,25 @@ pub fn write(buffers: &mut Table, graph: &Graph) {
                 } else {
                     format!("{offset} + ")
                 };
-                table.guess(
-                    "bytes",
-                    format!("{head}{stride} * {}", elements(pass)),
-                    "one element an invocation",
-                );
+                let bytes = format!("{head}{stride} * {}", elements(pass));
+                table.guess("bytes", bytes, "one element an invocation");
             }
             _ => table.guess("bytes", i64::from(*span), "the block's size"),
         }
-        if interface.flow.buffers_read.contains(buffer.name.as_str()) {
-            table.guess(
-                "range",
-                list([0, 8]),
-                &format!(
-                    "seeded: `{}` reads it before anything is known to write it",
-                    pass.name
-                ),
+        let is_read = interface.flow.buffers_read.contains(buffer.name.as_str());
+        if members
+            .iter()
+            .all(|member| interface.matrix(member.ty) == Some((4, 4)))
+            && is_read
+        {
+            table.guess("value", MILD_MATRICES, "it holds transforms");
+        } else if is_read && is_written {
+            // The oracle seeds by itself only a buffer that no pass writes.
+            let evidence = format!(
+                "seeded: `{}` reads it before anything is known to write it",
+                pass.name
             );
+            table.guess("range", list([0, 8]), &evidence);
         }
     }
 }

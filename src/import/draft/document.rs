@@ -3,6 +3,8 @@
 use toml_edit::{Array, InlineTable, Item, Table, Value};
 
 const WIDTH: usize = 100;
+/// Starts the evidence for a guess that both sides of the comparison share, so that no check can tell if it is wrong.
+pub const UNCONFIRMED: &str = "not confirmed:";
 
 /// A value, and why it was chosen.
 pub struct Guess {
@@ -93,6 +95,11 @@ pub fn list<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Value {
 
 pub fn inline<'a, T: Into<Value>>(entries: impl IntoIterator<Item = (&'a str, T)>) -> Value {
     InlineTable::from_iter(entries).into()
+}
+
+/// A uniform's value that the oracle is free to choose.
+pub fn free() -> Value {
+    InlineTable::new().into()
 }
 
 /// A value that stops `verify` until the user replaces it.

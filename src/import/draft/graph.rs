@@ -1,50 +1,28 @@
-//! Which output each sampler reads, and so in which order the passes run.
+//! The passes, the texture behind each of their bindings, and the order in which they run.
 
 use std::collections::BTreeMap;
 
 use naga::ScalarKind;
 
-use super::role::{self, Role};
-use super::shaders::{End, Pass};
-use super::words::{EARLIER, Words};
-
-const HISTORY: &[&str] = &[
-    "history",
-    "accum",
-    "accumulated",
-    "accumulation",
-    "feedback",
-];
-const RUNS_EARLY: &[&str] = &[
-    "bright",
-    "threshold",
-    "extract",
-    "pre",
-    "prepare",
-    "prefilter",
-    "down",
-    "downsample",
-    "first",
-];
-const RUNS_LATE: &[&str] = &[
-    "composite",
-    "compose",
-    "combine",
-    "merge",
-    "final",
-    "tonemap",
-    "sharpen",
-    "present",
-    "last",
-];
+use super::ends::{Binding, End, Shape};
+use super::shaders::Pass;
+use super::words::Words;
 
 /// A pass, and an index into its reads or its writes.
 pub type At = (usize, usize);
 
 pub struct Link {
+    /// The write that owns the texture.
     pub from: At,
     pub previous_frame: bool,
     pub evidence: String,
+}
+
+/// A write into a texture that another write owns, or into one level of a mip chain.
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub owner: At,
+    pub level: Option<u32>,
 }
 
 pub struct Graph {
@@ -53,35 +31,18 @@ pub struct Graph {
     pub order: Vec<usize>,
     /// By the read. A read with no link is an input from the host.
     pub links: BTreeMap<At, Link>,
+    /// By the write. A write that is not here has a texture of its own.
+    pub parts: BTreeMap<At, Part>,
 }
 
 impl Graph {
-    pub fn of(passes: Vec<Pass>) -> Self {
-        let mut graph = Self {
-            passes,
-            order: Vec::new(),
-            links: BTreeMap::new(),
-        };
-        let by_name = graph
-            .reads()
-            .filter_map(|at| Some((at, graph.link_by_name(at)?)));
-        graph.links = by_name.collect();
-        graph.sort();
-        graph.chain();
-        graph
-    }
-
     pub fn reads(&self) -> impl Iterator<Item = At> + use<'_> {
-        self.passes
-            .iter()
-            .enumerate()
+        (self.passes.iter().enumerate())
             .flat_map(|(index, pass)| (0..pass.reads.len()).map(move |read| (index, read)))
     }
 
     pub fn writes(&self) -> impl Iterator<Item = At> + use<'_> {
-        self.passes
-            .iter()
-            .enumerate()
+        (self.passes.iter().enumerate())
             .flat_map(|(index, pass)| (0..pass.writes.len()).map(move |write| (index, write)))
     }
 
@@ -93,21 +54,54 @@ impl Graph {
         &self.passes[pass].writes[index]
     }
 
+    /// The write that stands for the texture of `write`.
+    pub fn owner(&self, write: At) -> At {
+        self.parts.get(&write).map_or(write, |part| part.owner)
+    }
+
+    /// One write for each texture.
+    pub fn owners(&self) -> impl Iterator<Item = At> + use<'_> {
+        self.writes().filter(|write| self.owner(*write) == *write)
+    }
+
+    /// Every write into the texture of `owner`.
+    pub fn writers(&self, owner: At) -> impl Iterator<Item = At> + use<'_> {
+        self.writes()
+            .filter(move |write| self.owner(*write) == owner)
+    }
+
+    /// How many levels the texture of `owner` is written at, if it is a mip chain.
+    pub fn levels(&self, owner: At) -> Option<u32> {
+        let is_read_whole =
+            (self.readers(owner)).any(|(read, _)| self.read(read).shape.count.is_none());
+        let end = self.write(owner);
+        let as_array = end
+            .shape
+            .count
+            .filter(|_| is_read_whole || Words::of(&end.name).mip_level().is_some());
+        let levels = self
+            .writers(owner)
+            .filter_map(|write| self.parts.get(&write)?.level);
+        as_array.or(levels.max().map(|last| last + 1))
+    }
+
+    /// Where `pass` stands in the running order.
+    pub fn position(&self, pass: usize) -> Option<usize> {
+        self.order.iter().position(|other| *other == pass)
+    }
+
     /// The read that a pass's flow knows by `key`.
     pub fn read_by_key(&self, pass: usize, key: &str) -> Option<At> {
+        let mut reads = self.passes[pass].reads.iter();
         Some((
             pass,
-            self.passes[pass]
-                .reads
-                .iter()
-                .position(|read| read.key == key)?,
+            reads.position(|read| read.keys.iter().any(|own| own == key))?,
         ))
     }
 
-    pub fn readers(&self, write: At) -> impl Iterator<Item = (At, &Link)> {
-        self.links
-            .iter()
-            .filter(move |(_, link)| link.from == write)
+    pub fn readers(&self, owner: At) -> impl Iterator<Item = (At, &Link)> {
+        (self.links.iter())
+            .filter(move |(_, link)| link.from == owner)
             .map(|(read, link)| (*read, link))
     }
 
@@ -117,211 +111,56 @@ impl Graph {
             .is_some_and(|link| link.previous_frame)
     }
 
+    /// Whether live code loads from the image that `write` stores to, other than by an atomic.
+    pub fn is_updated(&self, write: At) -> bool {
+        let (pass, end) = (&self.passes[write.0], self.write(write));
+        end.binding == Binding::Image
+            && self.atomic(write).is_none()
+            && pass.reads_of(end).next().is_some()
+    }
+
+    pub fn atomic(&self, write: At) -> Option<naga::AtomicFunction> {
+        let atomics = &self.passes[write.0].shader.interface.flow.atomics;
+        atomics.get(self.write(write).key()).copied()
+    }
+
+    /// The one number that `write` stores, if it does nothing else.
+    pub fn constant(&self, write: At) -> Option<f64> {
+        let is_plain = self.write(write).binding == Binding::Image
+            && self.atomic(write).is_none()
+            && !self.is_updated(write);
+        self.passes[write.0]
+            .written(write.1)
+            .first()?
+            .known()
+            .filter(|_| is_plain)
+    }
+
     /// The picture that the last pass leaves: preferably one that nothing reads again.
     pub fn result(&self) -> Option<At> {
         let last = *self.order.last()?;
-        let pictures = self
-            .writes()
-            .filter(|write| write.0 == last && self.write(*write).kind == ScalarKind::Float);
-        pictures.min_by_key(|write| self.readers(*write).count())
-    }
-
-    fn fits(&self, read: At, write: At) -> bool {
-        let (read, write) = (self.read(read), self.write(write));
-        read.kind == write.kind
-            && read
-                .declared_format
-                .zip(write.declared_format)
-                .is_none_or(|(wanted, written)| wanted == written)
-    }
-
-    fn link_by_name(&self, at: At) -> Option<Link> {
-        let name = &self.read(at).name;
-        let words = Words::of(name);
-        let written = |write: At| Words::of(&self.write(write).name);
-        let only = |wanted: &dyn Fn(At) -> bool| {
-            let found: Vec<At> = self
-                .writes()
-                .filter(|write| self.fits(at, *write) && wanted(*write))
-                .collect();
-            let own: Vec<At> = found
-                .iter()
-                .copied()
-                .filter(|write| write.0 == at.0)
-                .collect();
-            [found, own]
-                .into_iter()
-                .find(|found| found.len() == 1)
-                .map(|found| found[0])
+        let is_picture = |write: &At| {
+            let end = self.write(*write);
+            write.0 == last
+                && end.kind == ScalarKind::Float
+                && end.shape == Shape::PLAIN
+                && !self.parts.contains_key(write)
         };
-        let link = |from: At, previous_frame, how: &str| {
-            let evidence = format!(
-                "`{name}` {how} `{}` of `{}`",
-                self.write(from).name,
-                self.passes[from.0].name
-            );
-            Some(Link {
-                from,
-                previous_frame,
-                evidence,
-            })
-        };
-        let alike = |a: &Words, b: &Words| !a.is_vague() && a.core() == b.core();
-
-        if let Some(from) = only(&|write| write.0 != at.0 && self.write(write).name == *name) {
-            let evidence = format!("`{}` writes this name", self.passes[from.0].name);
-            return Some(Link {
-                from,
-                previous_frame: false,
-                evidence,
-            });
-        }
-        // `previousPass` is the pass before, not the frame before.
-        let looks_back = words.has(EARLIER) && !words.has(&["pass", "stage", "level"]);
-        let present = words.without(EARLIER);
-        if looks_back
-            && let Some(from) = only(&|write| written(write) == present)
-                .or_else(|| only(&|write| alike(&present, &written(write))))
-        {
-            return link(from, true, "is, by its name, last frame's");
-        }
-        if let Some(from) = only(&|write| write.0 != at.0 && alike(&words, &written(write))) {
-            return link(from, false, "is named like");
-        }
-        if let Some(from) =
-            only(&|write| write.0 != at.0 && alike(&words, &Words::of(&self.passes[write.0].name)))
-        {
-            return link(from, false, "is named like the pass that writes");
-        }
-        // `edgesTex` reads the pass `smaa_edge`, unless the reader's name has "edge" too, or `smaa_edge` itself reads `edgesTex`.
-        let is_about = |pass: usize| words.is_part_of(&Words::of(&self.passes[pass].name));
-        let shares_it = |pass: usize| {
-            self.passes[pass]
-                .reads
-                .iter()
-                .any(|read| read.name == *name)
-        };
-        if !looks_back
-            && !is_about(at.0)
-            && let Some(from) = self
-                .writes()
-                .find(|write| self.fits(at, *write) && is_about(write.0) && !shares_it(write.0))
-        {
-            return link(from, false, "is part of the name of the pass that writes");
-        }
-        if words.has(HISTORY) || (looks_back && present.is_vague()) {
-            let key = self.read(at).key.as_str();
-            let fed = |write: At| {
-                write.0 == at.0
-                    && self.passes[at.0]
-                        .written(write.1)
-                        .iter()
-                        .any(|number| number.sources.contains(key))
-            };
-            let first = || {
-                self.writes()
-                    .find(|write| self.fits(at, *write) && fed(*write))
-            };
-            let from = only(&|write| fed(write) && written(write).has(HISTORY)).or_else(first)?;
-            return link(from, true, "is named as history, and flows into");
-        }
-        None
-    }
-
-    /// Writers go before their readers, and names decide the rest. A cycle closes through history.
-    fn sort(&mut self) {
-        let mut waiting: Vec<usize> = (0..self.passes.len()).collect();
-        let numbered = self
-            .passes
-            .iter()
-            .all(|pass| Words::of(&pass.name).first_number().is_some());
-        waiting.sort_by_key(|pass| {
-            let words = Words::of(&self.passes[*pass].name);
+        let pictures = self.writes().filter(is_picture);
+        pictures.min_by_key(|write| {
             (
-                words.first_number().filter(|_| numbered),
-                words.has(RUNS_LATE),
-                !words.has(RUNS_EARLY),
+                self.write(*write).channels < 3,
+                self.readers(*write).count(),
             )
-        });
-        while !waiting.is_empty() {
-            let waits = |link: &Link| !link.previous_frame && waiting.contains(&link.from.0);
-            let is_ready = |pass: &usize| {
-                !self
-                    .links
-                    .iter()
-                    .any(|(read, link)| read.0 == *pass && waits(link))
-            };
-            let next = waiting.remove(waiting.iter().position(is_ready).unwrap_or(0));
-            for (_, link) in self.links.iter_mut().filter(|(read, _)| read.0 == next) {
-                if !link.previous_frame && waiting.contains(&link.from.0) {
-                    link.previous_frame = true;
-                    link.evidence += ", which runs later";
-                }
-            }
-            self.order.push(next);
-        }
+        })
     }
 
-    /// Where names say nothing, a picture that nobody reads goes to the next pass that has room for one.
-    fn chain(&mut self) {
-        for step in 1..self.order.len() {
-            let (before, pass) = (self.order[step - 1], self.order[step]);
-            let is_unread = |write: &At| {
-                write.0 == before && self.readers(*write).all(|(_, link)| link.previous_frame)
-            };
-            let Some(from) = self.writes().find(is_unread) else {
-                continue;
-            };
-            let is_first_input = |read: &At| {
-                let name = &self.read(*read).name;
-                self.passes[self.order[0]]
-                    .reads
-                    .iter()
-                    .any(|first| first.name == *name)
-            };
-            // In a pass that has a named link, a sampler that the first pass has too reads the host's picture.
-            let is_fed = self
-                .links
-                .iter()
-                .any(|(read, link)| read.0 == pass && !link.previous_frame);
-            let is_free = |read: &At| {
-                let picture =
-                    role::by_name(&self.read(*read).name).is_none_or(|role| role == Role::Color);
-                read.0 == pass
-                    && !self.links.contains_key(read)
-                    && self.fits(*read, from)
-                    && picture
-                    && !(is_fed && is_first_input(read))
-            };
-            let free: Vec<At> = self.reads().filter(is_free).collect();
-            // Least likely are tables and masks, then the host's picture, then a sampler with a specific name.
-            let unlikeliness = |read: &At| {
-                let words = Words::of(&self.read(*read).name);
-                let is_chained = self.links.keys().any(|other| {
-                    other.0 != pass && self.read(*other).name == self.read(*read).name
-                });
-                let is_original = is_first_input(read) || words.has(&["scene", "original", "base"]);
-                (
-                    words.has(&["noise", "lut", "mask", "dirt", "ramp"]),
-                    is_original && !is_chained,
-                    !words.is_vague(),
-                )
-            };
-            let Some(read) = free.into_iter().min_by_key(unlikeliness) else {
-                continue;
-            };
-            let evidence = format!(
-                "no name links them, but nothing else reads `{}`, which sorts just before this pass",
-                self.passes[before].name
-            );
-            self.links.insert(
-                read,
-                Link {
-                    from,
-                    previous_frame: false,
-                    evidence,
-                },
-            );
-        }
+    pub fn fits(&self, read: At, owner: At) -> bool {
+        let (read, write) = (self.read(read), self.write(owner));
+        read.kind == write.kind
+            && read.binding != Binding::Shadow
+            && write.shape.serves(read.shape)
+            && (read.declared_format.zip(write.declared_format))
+                .is_none_or(|(wanted, written)| wanted == written)
     }
 }

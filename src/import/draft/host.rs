@@ -2,12 +2,27 @@
 
 use std::str::FromStr;
 
+use super::role::Role;
+
 /// What `--host` says. Where it is silent, the host does as upstream does.
 #[derive(Clone, Default)]
 pub struct Host {
     pub reversed_depth: Option<bool>,
     pub motion_in_pixels: Option<bool>,
     pub clamped_loads: bool,
+    pub hdr_color: bool,
+}
+
+impl Host {
+    /// Whether it gives a convention for inputs of this role.
+    pub fn names(&self, role: Role) -> bool {
+        match role {
+            Role::Depth => self.reversed_depth.is_some(),
+            Role::Motion => self.motion_in_pixels.is_some(),
+            Role::Color => self.hdr_color,
+            Role::OpaqueColor | Role::Reactive => false,
+        }
+    }
 }
 
 impl FromStr for Host {
@@ -26,9 +41,10 @@ impl FromStr for Host {
                 "motion=uv" => host.motion_in_pixels = Some(false),
                 "motion=pixels" => host.motion_in_pixels = Some(true),
                 "loads=clamped" => host.clamped_loads = true,
+                "color=hdr" => host.hdr_color = true,
                 _ => {
                     return Err(format!(
-                        "`{convention}` is none of depth=standard, depth=reversed, motion=uv, motion=pixels, loads=clamped"
+                        "`{convention}` is none of depth=standard, depth=reversed, motion=uv, motion=pixels, loads=clamped, color=hdr"
                     ));
                 }
             }

@@ -3,51 +3,55 @@
 use naga::ScalarKind;
 use toml_edit::{Item, Table};
 
-use super::document::{Annotated, ask};
+use super::document::{Annotated, UNCONFIRMED, ask, list};
+use super::ends::Binding;
 use super::graph::At;
 use super::motion::Encoding;
 use super::rewrites::Drafted;
 use super::role::Role;
-use super::roles;
-use super::wiring::Wiring;
+use super::wiring::{Wiring, is_first_texel};
+use super::words::Words;
+use super::{exposure, roles, samplers};
 use crate::import::flow::ReadKind;
 
 impl Wiring<'_> {
-    pub fn role(&self, reads: &[At]) -> Option<(Role, String)> {
-        roles::of(self.graph, reads[0], self.motion.as_ref())
-    }
-
     /// Writes the inputs, and gives the rewrites that their conventions call for.
     pub fn write_inputs(&self, inputs: &mut Table) -> Vec<Drafted> {
         let (mut rewrites, mut flipped_depths) = (Vec::new(), Vec::new());
         for (name, reads) in &self.inputs {
             let mut table = Table::new();
-            let (end, role) = (self.graph.read(reads[0]), self.role(reads));
-            match &role {
-                Some((role, evidence)) => table.guess("role", role.word(), evidence),
-                None => table.note("No role: it gets a seeded pattern."),
+            let end = self.graph.read(reads[0]);
+            if let Some((role, evidence)) = self.roles.get(name) {
+                table.guess("role", role.word(), evidence);
             }
-            if end.declared_format.is_some() || end.kind != ScalarKind::Float {
-                table.set("format", end.format().name());
-            }
-            let is_sampled = reads
-                .iter()
-                .any(|at| self.is_read_by(*at, ReadKind::Sample));
+            let role = self.roles.get(name).map(|(role, _)| *role);
+            self.write_storage(&mut table, reads, role);
             match role {
-                Some((Role::Depth, _)) => flipped_depths.extend(
+                Some(Role::Depth) => flipped_depths.extend(
                     self.write_depth(&mut table, &end.name)
                         .then_some(end.name.as_str()),
                 ),
-                Some((Role::Motion, _)) => {
-                    rewrites.extend(self.write_motion(&mut table, &end.name))
+                Some(Role::Motion) => rewrites.extend(self.write_motion(&mut table, &end.name)),
+                Some(role) if self.is_compressed(role) => {
+                    table.guess(
+                        "upstream",
+                        exposure::compressed(),
+                        "--host says that it differs",
+                    );
+                    table.set("host", "linear");
                 }
-                _ if is_sampled && end.is_filterable() => {
-                    table.guess("filter", "linear", "it is sampled")
-                }
-                _ => {}
+                Some(_) => {}
+                None => self.write_contents(&mut table, reads),
             }
             self.write_outside(&mut table, reads.iter().copied());
             inputs.insert(name, Item::Table(table));
+        }
+        for (write, name) in &self.in_place {
+            let table = inputs.section(name);
+            if self.sizes.is_output_sized(self.graph, *write) {
+                table.set("size", "output");
+            }
+            table.set("format", self.graph.write(*write).format().name());
         }
         if !flipped_depths.is_empty() {
             let mut rewrite = Drafted::using("reversed-depth", &flipped_depths, Vec::new());
@@ -60,13 +64,82 @@ impl Wiring<'_> {
         rewrites
     }
 
+    /// For an input with no role, which otherwise gets a seeded pattern.
+    fn write_contents(&self, table: &mut Table, reads: &[At]) {
+        let graph = self.graph;
+        let accesses = reads
+            .iter()
+            .flat_map(|at| graph.passes[at.0].reads_of(graph.read(*at)));
+        let is_one_texel = is_first_texel(accesses) && self.is_temporal;
+        if is_one_texel {
+            table.guess("size", list([1, 1]), "only its first texel is read");
+        }
+        if is_one_texel && Words::of(&graph.read(reads[0]).name).has(&["exposure"]) {
+            table.guess(
+                "value",
+                1,
+                &format!("{UNCONFIRMED} the scenes' colour is exposed already"),
+            );
+        } else if self.is_temporal {
+            table.note(&format!("{UNCONFIRMED} a seeded pattern here may spoil the picture. Give its `file`, `value` or `role`."));
+        }
+    }
+
+    /// Its format, levels and filter. The oracle takes its dimension and length from the shaders.
+    fn write_storage(&self, table: &mut Table, reads: &[At], role: Option<Role>) {
+        let (graph, end) = (self.graph, self.graph.read(reads[0]));
+        let mut separate = reads
+            .iter()
+            .flat_map(|at| samplers::samples(&graph.passes[at.0], at.1));
+        let is_blended = separate.any(|sampler| samplers::is_linear(graph, sampler));
+        match role {
+            _ if end.declared_format.is_some()
+                || end.kind != ScalarKind::Float
+                || end.binding == Binding::Shadow =>
+            {
+                table.set("format", end.format().name());
+            }
+            Some(Role::Depth) if is_blended => {
+                table.guess("format", "r16float", "a linear sampler reads it")
+            }
+            Some(Role::Motion) if is_blended => {
+                table.guess("format", "rg16float", "a linear sampler reads it")
+            }
+            _ => {}
+        }
+        let mut accesses = reads
+            .iter()
+            .flat_map(|at| graph.passes[at.0].reads_of(graph.read(*at)));
+        if role.is_none() && end.shape.can_have_levels() && accesses.any(|read| read.picks_level) {
+            table.guess("levels", "all", "a read picks its level");
+        }
+        let has_own_sampler = |at: &At| {
+            samplers::samples(&graph.passes[at.0], at.1)
+                .next()
+                .is_none()
+        };
+        let is_sampled =
+            (reads.iter()).any(|at| has_own_sampler(at) && self.is_read_by(*at, ReadKind::Sample));
+        match role {
+            _ if !is_sampled || !end.is_filterable() => {}
+            Some(Role::Depth | Role::Motion) => {}
+            Some(role) if self.is_compressed(role) => {
+                let evidence = format!(
+                    "{UNCONFIRMED} a linear filter would blend radiance, where upstream's blends compressed colour"
+                );
+                table.guess("filter", "nearest", &evidence);
+            }
+            _ => table.guess("filter", "linear", "it is sampled"),
+        }
+    }
+
     /// Says whether the host's depth is the reverse of upstream's.
     fn write_depth(&self, table: &mut Table, name: &str) -> bool {
         let word = |reversed| if reversed { "reversed" } else { "standard" };
         let found = roles::depth_order(self.graph, name);
         match &found {
             Some((reversed, evidence)) => table.guess("upstream", word(*reversed), evidence),
-            None if self.host.reversed_depth.is_some() || self.is_temporal() => {
+            None if self.host.reversed_depth.is_some() || self.is_temporal => {
                 let question = format!(
                     "Is the near plane at 0 (\"standard\") or at 1 (\"reversed\") in `{name}`, as upstream reads it?"
                 );
@@ -88,7 +161,7 @@ impl Wiring<'_> {
 
     fn write_motion(&self, table: &mut Table, name: &str) -> Option<Drafted> {
         let Some(motion) = self.motion.as_ref().filter(|motion| motion.input == name) else {
-            if self.host.motion_in_pixels.is_some() || self.is_temporal() {
+            if self.host.motion_in_pixels.is_some() || self.is_temporal {
                 let question = format!(
                     "How does upstream store motion in `{name}`? Give such as {{ units = \"ndc\", y = \"down\" }}. If the host's differs, add `host` and a `uv-motion` or `pixel-motion` rewrite."
                 );
@@ -143,7 +216,7 @@ impl Wiring<'_> {
                 .tested_above_zero;
             tests
                 .iter()
-                .filter(|(texture, _)| **texture == *self.graph.read(*at).key)
+                .filter(|(texture, _)| **texture == *self.graph.read(*at).key())
                 .map(|(_, channel)| *channel)
         });
         let tests: Vec<usize> = tests

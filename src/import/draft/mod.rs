@@ -4,16 +4,24 @@
 //! stops `verify` and not `regen`.
 
 mod buffers;
+mod dispatch;
 mod document;
+mod ends;
 mod entries;
+mod exposure;
 mod graph;
 mod host;
 mod inputs;
+mod links;
+mod matrices;
+mod mesh;
 mod motion;
+mod order;
 mod passes;
 mod rewrites;
 mod role;
 mod roles;
+mod samplers;
 mod shaders;
 mod sizes;
 mod textures;
@@ -28,6 +36,7 @@ use std::path::Path;
 use shaderport_manifest::Manifest;
 use toml_edit::{DocumentMut, InlineTable, Item, Table, Value};
 
+pub use document::UNCONFIRMED;
 pub use host::Host;
 pub use words::plain_name;
 
@@ -45,6 +54,7 @@ use wiring::Wiring;
 const HEADING: &str = "\
 # Drafted by `shaderport add`. Each guess has its evidence in a comment: read them through.
 # What the shaders do not tell is a question, which stops `verify` until a value replaces it.
+# An input with no role gets a seeded pattern.
 ";
 
 pub struct Request<'a> {
@@ -55,13 +65,21 @@ pub struct Request<'a> {
     /// Where the snapshot's files are for now.
     pub staged: &'a Path,
     pub defines: &'a [(String, String)],
+    /// The shaders to make passes of; with none, all.
+    pub passes: &'a [String],
     pub host: &'a Host,
 }
 
 /// The text of the manifest.
 pub fn manifest(request: &Request, warnings: &mut Vec<Warning>) -> Result<String> {
-    let passes = shaders::find_passes(request.snapshot, request.staged, request.defines, warnings)?;
-    let graph = Graph::of(passes);
+    let passes = shaders::find_passes(
+        request.snapshot,
+        request.staged,
+        request.defines,
+        request.passes,
+        warnings,
+    )?;
+    let graph = order::graph(passes, !request.passes.is_empty());
     let sizes = Sizes::of(&graph);
     let wiring = Wiring::of(&graph, &sizes, request.host);
 
@@ -71,14 +89,19 @@ pub fn manifest(request: &Request, warnings: &mut Vec<Warning>) -> Result<String
     write_target(draft.section("target"), &graph);
     let mut rewrites = wiring.write_inputs(draft.section("input"));
     rewrites.extend(wiring.clamped_loads());
-    rewrites.extend(vertex::clip_rewrites(&graph.passes));
+    rewrites.extend(wiring.exposure_rewrite());
+    rewrites.extend(vertex::clip_rewrites(&graph.passes, |pass| {
+        wiring.draw(pass)
+    }));
+    samplers::write(draft.section("sampler"), &graph);
     draft.insert("rewrite", toml_edit::array());
     wiring.write_textures(draft.section("texture"));
     buffers::write(draft.section("buffer"), &graph);
     draft.insert("pass", Item::ArrayOfTables(wiring.passes()));
-    for (name, guess) in uniforms::guess(&graph, &sizes, wiring.is_temporal()) {
+    for (name, guess) in uniforms::guess(&wiring) {
         (draft.section("uniforms")).guess(&name, guess.value, &guess.evidence);
     }
+    wiring.write_exposure(&mut draft);
     if sizes.resamples {
         draft.section("verify").guess(
             "ratios",
@@ -94,15 +117,11 @@ pub fn manifest(request: &Request, warnings: &mut Vec<Warning>) -> Result<String
 fn write_upstream(table: &mut Table, request: &Request) {
     table.set("dir", request.folder);
     licence::spdx(&request.snapshot.files).inspect(|spdx| table.set("license", spdx));
-    if !request.defines.is_empty() {
-        let defines = request.defines.iter();
-        table.set(
-            "defines",
-            inline(defines.map(|(name, value)| (name.as_str(), value))),
-        );
-    }
     if !request.snapshot.include_dirs.is_empty() {
         table.set("include-dirs", list(&request.snapshot.include_dirs));
+    }
+    for (name, value) in request.defines {
+        table.section("defines").set(name, value);
     }
 }
 
@@ -156,16 +175,10 @@ fn port_of(draft: &DocumentMut, request: &Request) -> Result<Port> {
 }
 
 fn unused_conventions(wiring: &Wiring) -> Vec<Warning> {
-    let given = [
-        (wiring.host.reversed_depth.is_some(), Role::Depth),
-        (wiring.host.motion_in_pixels.is_some(), Role::Motion),
-    ];
-    let is_found = |role| {
-        (wiring.inputs.values())
-            .any(|reads| wiring.role(reads).is_some_and(|found| found.0 == role))
-    };
-    (given.into_iter().filter(|(is_given, role)| *is_given && !is_found(*role)))
-        .map(|(_, role)| {
+    let is_found = |role: &Role| wiring.roles.values().any(|(found, _)| found == role);
+    ([Role::Depth, Role::Motion, Role::Color].into_iter())
+        .filter(|role| wiring.host.names(*role) && !is_found(role))
+        .map(|role| {
             let role = role.word();
             Warning::new(format_args!(
                 "--host names a {role} convention, but no input was recognised as {role}, so no rewrite was drafted for it"

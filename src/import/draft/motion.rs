@@ -30,7 +30,7 @@ impl Motion {
         let histories = graph.reads().filter(|at| graph.is_history(*at));
         let traced = histories.flat_map(|at| {
             let flow = &graph.passes[at.0].shader.interface.flow;
-            flow.reads_of(&graph.read(at).key)
+            flow.reads_of(graph.read(at).key())
                 .filter_map(move |read| Self::of_read(graph, sizes, at, read))
         });
         traced
@@ -77,7 +77,9 @@ fn trace_axis(
     let (mut symbol, last_step) =
         uv.terms()
             .find_map(|(product, factor)| match product.first_key_value() {
-                Some((texel @ Symbol::Texel(..), 1)) if product.len() == 1 => Some((texel, factor)),
+                Some((texel @ Symbol::Texel(..), 1)) if product.len() == 1 => {
+                    Some((texel.clone(), factor))
+                }
                 _ => None,
             })?;
     // A shift of a texel or so is a filter's tap, not a bias.
@@ -89,7 +91,7 @@ fn trace_axis(
     };
     let mut slope = last_step;
     for _ in 0..=graph.passes.len() {
-        let Symbol::Texel(texture, channel) = symbol else {
+        let Symbol::Texel(texture, channel) = &symbol else {
             return None;
         };
         let at = graph.read_by_key(pass, texture)?;
@@ -101,13 +103,15 @@ fn trace_axis(
             };
             return Some((graph.read(at).name.clone(), decoding, last_step));
         };
-        let (earlier, factor, constant) = graph.passes[link.from.0]
-            .written(link.from.1)
-            .get(*channel)?
-            .form
-            .as_affine()?;
+        let written = sizes.unscaled(
+            &graph.passes[link.from.0]
+                .written(link.from.1)
+                .get(*channel)?
+                .form,
+        );
+        let (earlier, factor, constant) = written.as_affine()?;
         offset += slope * constant;
-        (pass, symbol, slope) = (link.from.0, earlier, slope * factor);
+        (pass, symbol, slope) = (link.from.0, earlier.clone(), slope * factor);
     }
     None
 }

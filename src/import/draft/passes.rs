@@ -1,14 +1,15 @@
 //! The manifest's passes, and what each binding of theirs reads or writes.
 
-use shaderport_translate::Stage;
-use toml_edit::{ArrayOfTables, Table};
+use shaderport_manifest::DEPTH_OUTPUT;
+use toml_edit::{ArrayOfTables, Table, Value};
 
 use super::buffers;
-use super::document::{Annotated, inline};
+use super::document::{Annotated, UNCONFIRMED, inline};
 use super::graph::At;
 use super::role::{self, Role};
-use super::vertex;
 use super::wiring::Wiring;
+use super::words::Words;
+use super::{samplers, vertex};
 use crate::import::flow::ReadKind;
 
 impl Wiring<'_> {
@@ -32,31 +33,57 @@ impl Wiring<'_> {
             }
         }
         match (vertex::needed(pass), &pass.vertex) {
-            (Some(own), _) => vertex::write(&mut table, pass, own),
+            (Some(own), _) => vertex::write(&mut table, pass, own, self.draw(index)),
             (None, Some(plain)) => table.note(&format!(
                 "{} only covers the target and hands on its UV, as the generated triangle does.",
                 plain.file
             )),
             (None, None) => {}
         }
-        if pass.shader.stage == Stage::Compute && pass.writes.is_empty() {
-            let size = match buffers::is_flat(pass) {
-                true => buffers::elements(pass),
-                false => "render",
-            };
-            table.guess("dispatch", size, "it writes no texture to take a size from");
+        if let Some(dispatch) = self.dispatch(index) {
+            table.guess("dispatch", dispatch.value, &dispatch.evidence);
         }
         for at in self.graph.reads().filter(|at| at.0 == index) {
             self.write_read(table.dotted("read"), at);
         }
         for at in self.graph.writes().filter(|at| at.0 == index) {
-            (table.dotted("write")).set(&self.graph.write(at).name, &self.textures[&at]);
+            self.write_write(table.dotted("write"), at);
+        }
+        if let Some(depth) = self.depth_texture(index) {
+            table.dotted("write").set(DEPTH_OUTPUT, depth);
         }
         for (_, buffer, written) in buffers::of_pass(pass) {
             let access = table.dotted(if written { "write" } else { "read" });
             access.set(&buffer.glsl_name, &buffer.glsl_name);
         }
         table
+    }
+
+    fn write_write(&self, table: &mut Table, at: At) {
+        let name = &self.graph.write(at).name;
+        let texture = (
+            "texture",
+            Value::from(&self.textures[&self.graph.owner(at)]),
+        );
+        if let Some(input) = self.in_place.get(&at) {
+            table.guess(
+                name,
+                inline([texture, ("onto", input.into())]),
+                "it is changed in place",
+            );
+        } else if let Some(level) = self.graph.parts.get(&at).and_then(|part| part.level) {
+            let evidence = match Words::of(name).first_number() {
+                Some(_) => "by its name".to_owned(),
+                None => format!("{UNCONFIRMED} its name has no level's number"),
+            };
+            table.guess(
+                name,
+                inline([texture, ("level", i64::from(level).into())]),
+                &evidence,
+            );
+        } else {
+            table.set(name, texture.1);
+        }
     }
 
     fn write_read(&self, table: &mut Table, at: At) {
@@ -83,7 +110,10 @@ impl Wiring<'_> {
                 && number.sources.iter().any(|source| has_motion(source))
         });
 
-        let is_sampled = self.is_read_by(at, ReadKind::Sample);
+        let has_own_sampler = samplers::samples(&self.graph.passes[at.0], at.1)
+            .next()
+            .is_none();
+        let is_sampled = has_own_sampler && self.is_read_by(at, ReadKind::Sample);
         let mut evidence = link.evidence.clone();
         let mut entries = vec![("texture", self.textures[&link.from].as_str())];
         entries.extend(link.previous_frame.then_some(("frame", "previous")));

@@ -21,25 +21,29 @@ impl Role {
             Self::Reactive => "reactive",
         }
     }
+
+    /// In the order in which names are tried: `depthColor` is depth.
+    const ALL: [Self; 5] = [
+        Self::Motion,
+        Self::Depth,
+        Self::OpaqueColor,
+        Self::Reactive,
+        Self::Color,
+    ];
+
+    /// The words that name it.
+    pub fn names(self) -> &'static [&'static str] {
+        match self {
+            Self::Color => &["color", "colour", "scene", "radiance", "hdr"],
+            Self::OpaqueColor => &["opaque"],
+            Self::Depth => &["depth", "zbuffer"],
+            Self::Motion => &["velocity", "velocities", "motion", "mv", "mvec"],
+            Self::Reactive => &["reactive", "transparency"],
+        }
+    }
 }
 
 pub fn by_name(name: &str) -> Option<Role> {
-    const NAMES: &[(&[&str], Role)] = &[
-        (
-            &["velocity", "velocities", "motion", "mv", "mvec"],
-            Role::Motion,
-        ),
-        (&["depth", "zbuffer"], Role::Depth),
-        (&["opaque"], Role::OpaqueColor),
-        (&["reactive"], Role::Reactive),
-        (
-            &["color", "colour", "scene", "radiance", "hdr"],
-            Role::Color,
-        ),
-    ];
     let words = Words::of(name);
-    NAMES
-        .iter()
-        .find(|(names, _)| words.has(names) && !words.has(EARLIER))
-        .map(|(_, role)| *role)
+    (Role::ALL.into_iter()).find(|role| words.has(role.names()) && !words.has(EARLIER))
 }

@@ -1,16 +1,64 @@
 //! Which of the host's textures is colour, depth or motion.
+//!
+//! An input with a role shows the oracle's scene, whose colour is opaque and the same for every
+//! such input. So a role is given only where something rests on it, and to one input.
 
+use indexmap::IndexMap;
 use naga::ScalarKind;
 
+use super::ends::{Binding, Shape};
 use super::graph::{At, Graph};
+use super::host::Host;
 use super::motion::Motion;
 use super::role::{Role, by_name};
+use super::words::Words;
+
+/// By the input's name in the manifest, with the evidence.
+pub type Roles = IndexMap<String, (Role, String)>;
+
+pub fn assign(
+    graph: &Graph,
+    inputs: &IndexMap<String, Vec<At>>,
+    motion: Option<&Motion>,
+    host: &Host,
+    is_temporal: bool,
+) -> Roles {
+    let is_needed = |role: Role, name: &str| match role {
+        _ if is_temporal || host.names(role) => true,
+        Role::Depth | Role::Motion => Words::of(name).is_only(role.names()),
+        _ => false,
+    };
+    let found = inputs.iter().filter_map(|(input, reads)| {
+        let (role, evidence) = of(graph, reads[0], motion, host)?;
+        let name = &graph.read(reads[0]).name;
+        let is_traced = motion.is_some_and(|motion| motion.input == *name);
+        let doubt = (
+            !is_traced,
+            Words::of(name).telling().without(role.names()).count(),
+        );
+        is_needed(role, name).then_some((doubt, input, role, evidence))
+    });
+    let mut found: Vec<_> = found.collect();
+    found.sort_by_key(|(doubt, ..)| *doubt);
+    let mut roles = Roles::new();
+    for (_, input, role, evidence) in found {
+        // Upscalers take several masks of what is transparent, and a pattern in one would spoil the picture.
+        if role == Role::Reactive || roles.values().all(|(taken, _)| *taken != role) {
+            roles.insert(input.clone(), (role, evidence));
+        }
+    }
+    roles
+}
 
 /// The role of the input at `read`, and the evidence for it.
-pub fn of(graph: &Graph, read: At, motion: Option<&Motion>) -> Option<(Role, String)> {
+fn of(graph: &Graph, read: At, motion: Option<&Motion>, host: &Host) -> Option<(Role, String)> {
     let end = graph.read(read);
     let is_picture = |other: &At| {
-        !graph.links.contains_key(other) && graph.read(*other).kind == ScalarKind::Float
+        let end = graph.read(*other);
+        !graph.links.contains_key(other)
+            && end.kind == ScalarKind::Float
+            && end.shape == Shape::PLAIN
+            && end.binding != Binding::Shadow
     };
     let is_motion =
         |other: &At| motion.is_some_and(|motion| motion.input == graph.read(*other).name);
@@ -26,7 +74,9 @@ pub fn of(graph: &Graph, read: At, motion: Option<&Motion>) -> Option<(Role, Str
     if let Some(role) = by_name(&end.name) {
         return Some((role, "by its name".to_owned()));
     }
-    motion?;
+    if motion.is_none() && !host.hdr_color {
+        return None;
+    }
     let is_searched = |other: &At| depth_order(graph, &graph.read(*other).name).is_some();
     if is_searched(&read) {
         return Some((
@@ -59,7 +109,7 @@ pub fn depth_order(graph: &Graph, input: &str) -> Option<(bool, String)> {
             .interface
             .flow
             .extremes
-            .get(graph.read(read).key.as_str())
+            .get(graph.read(read).key())
     });
     let (smaller, larger) = found.fold((0, 0), |(smaller, larger), found| {
         (smaller + found.smaller, larger + found.larger)

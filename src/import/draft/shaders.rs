@@ -3,17 +3,16 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use naga::common::wgsl::ToWgsl;
-use naga::{ImageClass, ImageDimension, ScalarKind, StorageAccess, TypeInner};
-use shaderport_manifest::Format;
+use indexmap::IndexMap;
 use shaderport_manifest::lock::plain_text;
 use shaderport_translate::{Feature, Options, ResourceKind, Source, Stage, Translation};
 
+use super::ends::{self, End};
 use super::entries::{self, Entry, identifiers};
-use super::words::plain_name;
+use super::words::{Words, plain_name};
 use crate::error::{Error, Result, Warning};
-use crate::import::flow::{Number, location_key};
-use crate::import::interface::{self, Interface};
+use crate::import::flow::{DEPTH_KEY, Flow, Number, TextureRead};
+use crate::import::interface::Interface;
 use crate::import::upstream::paths::{file_name, join, parent};
 use crate::import::upstream::{self, Snapshot};
 
@@ -33,76 +32,128 @@ pub struct Pass {
     pub vertex: Option<Shader>,
     pub reads: Vec<End>,
     pub writes: Vec<End>,
-}
-
-/// Where a texture enters or leaves a pass.
-pub struct End {
-    pub name: String,
-    /// Its name in the pass's [`Flow`](crate::import::flow::Flow).
-    pub key: String,
-    pub kind: ScalarKind,
-    /// What an image declares.
-    pub declared_format: Option<Format>,
-    pub channels: usize,
-}
-
-impl End {
-    /// What it declares, or else 16-bit floats or 32-bit integers.
-    pub fn format(&self) -> Format {
-        self.declared_format
-            .unwrap_or(match (self.kind, self.channels) {
-                (ScalarKind::Uint, 1) => Format::R32Uint,
-                (ScalarKind::Uint, 2) => Format::Rg32Uint,
-                (ScalarKind::Uint, _) => Format::Rgba32Uint,
-                (ScalarKind::Sint, 1) => Format::R32Sint,
-                (ScalarKind::Sint, 2) => Format::Rg32Sint,
-                (ScalarKind::Sint, _) => Format::Rgba32Sint,
-                (_, 1) => Format::R16Float,
-                (_, 2) => Format::Rg16Float,
-                _ => Format::Rgba16Float,
-            })
-    }
-
-    pub fn is_filterable(&self) -> bool {
-        self.kind == ScalarKind::Float && self.format().bits() < 32
-    }
+    /// Each separate sampler in use: its GLSL name, and its name in the flow or that of each element.
+    pub samplers: IndexMap<String, Vec<String>>,
 }
 
 impl Pass {
+    /// `spelt` has every identifier of the GLSL.
+    fn new(name: String, shader: Shader, vertex: Option<Shader>, spelt: &BTreeSet<String>) -> Self {
+        let (mut reads, writes) = ends::of(&shader.interface, spelt);
+        if let Some(vertex) = &vertex {
+            let mut own = ends::of(&vertex.interface, spelt).0;
+            own.retain(|end| reads.iter().all(|read| read.name != end.name));
+            reads.extend(own);
+        }
+        let mut samplers = IndexMap::<_, Vec<_>>::new();
+        for Shader { interface, .. } in vertex.iter().chain([&shader]) {
+            for resource in &interface.reflection.resources {
+                if interface.reach.globals.contains(&resource.name)
+                    && ends::is_separate_sampler(interface, resource)
+                {
+                    let name = ends::array_of(resource, spelt)
+                        .map_or(resource.glsl_name.as_str(), |(array, _)| array);
+                    samplers
+                        .entry(name.to_owned())
+                        .or_default()
+                        .push(resource.name.clone());
+                }
+            }
+        }
+        Self {
+            name,
+            shader,
+            vertex,
+            reads,
+            writes,
+            samplers,
+        }
+    }
+
     pub fn written(&self, output: usize) -> &[Number] {
-        self.shader
-            .interface
-            .flow
-            .outputs
-            .get(&self.writes[output].key)
+        let outputs = &self.shader.interface.flow.outputs;
+        outputs
+            .get(self.writes[output].key())
             .map_or(&[], Vec::as_slice)
     }
 
     pub fn shaders(&self) -> impl Iterator<Item = &Shader> {
         self.vertex.iter().chain([&self.shader])
     }
+
+    /// Where live code reads `end`.
+    pub fn reads_of<'a>(&'a self, end: &'a End) -> impl Iterator<Item = &'a TextureRead> {
+        self.accesses(end, |flow| &flow.reads)
+    }
+
+    pub fn stores_of<'a>(&'a self, end: &'a End) -> impl Iterator<Item = &'a TextureRead> {
+        self.accesses(end, |flow| &flow.stores)
+    }
+
+    fn accesses<'a>(
+        &'a self,
+        end: &'a End,
+        of: fn(&Flow) -> &Vec<TextureRead>,
+    ) -> impl Iterator<Item = &'a TextureRead> {
+        (self
+            .shaders()
+            .flat_map(move |shader| of(&shader.interface.flow)))
+        .filter(|access| end.keys.iter().any(|key| **key == *access.texture))
+    }
+
+    pub fn writes_depth(&self) -> bool {
+        self.shader.interface.flow.outputs.contains_key(DEPTH_KEY)
+    }
+
+    /// A draw of upstream's own vertices leaves their depth, if nothing else.
+    fn has_an_effect(&self) -> bool {
+        let mut resources = self.shader.interface.reflection.resources.iter();
+        !self.writes.is_empty()
+            || self.writes_depth()
+            || (self.vertex.as_ref())
+                .is_some_and(|vertex| !vertex.interface.reflection.inputs.is_empty())
+            || resources
+                .any(|resource| matches!(resource.kind, ResourceKind::Buffer { written: true, .. }))
+    }
 }
 
-/// `dir` holds the snapshot's files.
+/// `dir` holds the snapshot's files. With none `picked`, every fragment and compute shader is a pass.
 pub fn find_passes(
     snapshot: &Snapshot,
     dir: &Path,
     defines: &[(String, String)],
+    picked: &[String],
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<Pass>> {
     let entries = entries::find(snapshot);
-    let (vertices, mains): (Vec<_>, Vec<_>) = entries
+    let (vertices, all): (Vec<_>, Vec<_>) = entries
         .iter()
         .partition(|entry| entry.stage == Stage::Vertex);
-    if mains.is_empty() {
+    if all.is_empty() {
         return Err(no_main(snapshot, dir));
     }
+    let mains = match picked {
+        [] => all.clone(),
+        _ => (picked.iter().map(|name| pick(&all, name))).collect::<Result<_>>()?,
+    };
     let in_source: Vec<String> = mains
         .iter()
         .map(|main| join(&snapshot.base, &main.file))
         .collect();
     refuse_variants(in_source.iter().map(String::as_str))?;
+
+    let texts: Vec<String> = snapshot
+        .files
+        .values()
+        .map(|bytes| plain_text(bytes))
+        .collect();
+    let spelt = texts
+        .iter()
+        .flat_map(|text| identifiers(text))
+        .map(str::to_owned)
+        .collect();
     let mut options = Options::default();
+    options.native_images = true;
     options.defines = defines.to_vec();
     options.include_dirs = snapshot
         .include_dirs
@@ -110,10 +161,9 @@ pub fn find_passes(
         .map(|include| dir.join(include))
         .collect();
     options.include_root = Some(dir.to_owned());
-    options.image_formats = snapshot
-        .files
-        .values()
-        .flat_map(|bytes| default_formats(&plain_text(bytes)))
+    options.image_formats = texts
+        .iter()
+        .flat_map(|text| default_formats(text))
         .collect();
     let load = |entry: &Entry| {
         let Entry {
@@ -126,73 +176,37 @@ pub fn find_passes(
         source
             .defines
             .extend(guard.clone().map(|name| (name, "1".to_owned())));
-        let translation = translate(&source, &options)?;
+        let interface = Interface::of(&translate(&source, &options)?);
         Ok::<_, Error>(Shader {
             file,
             text,
             stage,
             guard,
-            interface: Interface::of(&translation),
+            interface,
         })
     };
 
-    let has_partner = |vertex: &str| mains.iter().any(|main| stem(&main.file) == stem(vertex));
-    let spare: Vec<_> = vertices
-        .iter()
-        .filter(|vertex| !has_partner(&vertex.file))
-        .collect();
     let mut passes: Vec<Pass> = Vec::new();
     for main in &mains {
-        let namesake = vertices
-            .iter()
-            .find(|vertex| stem(&vertex.file) == stem(&main.file));
-        let shared = spare
-            .first()
-            .copied()
-            .filter(|_| spare.len() == 1)
-            .or(vertices.first().filter(|_| vertices.len() == 1));
-        let vertex = namesake
-            .or(shared)
-            .filter(|_| main.stage == Stage::Fragment);
-        let shader = load(main)?;
         let mut name = Some(plain_name(stem(&main.file)))
             .filter(|name| !name.is_empty())
             .unwrap_or("pass".to_owned());
-        while passes
-            .iter()
-            .any(|earlier| earlier.name.to_lowercase() == name.to_lowercase())
-        {
-            name = format!("{name}-{}", shader.stage);
+        while (passes.iter()).any(|earlier| earlier.name.to_lowercase() == name.to_lowercase()) {
+            name = format!("{name}-{}", main.stage);
         }
-        let (mut reads, writes) = ends(&shader);
-        warnings.extend(beyond_the_oracle(&shader));
-        let mut resources = shader.interface.reflection.resources.iter();
-        if writes.is_empty()
-            && !resources
-                .any(|resource| matches!(resource.kind, ResourceKind::Buffer { written: true, .. }))
-        {
+        let (shader, vertex) = (
+            load(main)?,
+            partner(main, &vertices, &all).map(load).transpose()?,
+        );
+        let pass = Pass::new(name, shader, vertex, &spelt);
+        if pass.has_an_effect() {
+            passes.push(pass);
+        } else {
             warnings.push(Warning::new(format_args!(
-                "{} writes no colour, image or buffer, so it is not made a pass",
-                shader.file
+                "{} writes no colour, depth, image or buffer, so it is not made a pass",
+                main.file
             )));
-            continue;
         }
-        let vertex = vertex.map(|vertex| load(vertex)).transpose()?;
-        if let Some(vertex) = vertex
-            .as_ref()
-            .filter(|vertex| !vertex.interface.flow.reads.is_empty())
-        {
-            let mut own = ends(vertex).0;
-            own.retain(|end| reads.iter().all(|read| read.name != end.name));
-            reads.extend(own);
-        }
-        passes.push(Pass {
-            name,
-            shader,
-            vertex,
-            reads,
-            writes,
-        });
     }
     if passes.is_empty() {
         return Err(
@@ -201,6 +215,53 @@ pub fn find_passes(
         );
     }
     Ok(passes)
+}
+
+/// The shader of this path or name, or else the only one whose name has these words.
+fn pick<'a>(mains: &[&'a Entry], name: &str) -> Result<&'a Entry> {
+    let path = name.replace('\\', "/");
+    let is_named = |main: &Entry| {
+        [&main.file, file_name(&main.file), stem(&main.file)].contains(&path.as_str())
+    };
+    let has_words = |main: &Entry| Words::of(stem(&main.file)).contains(&Words::of(name));
+    let matching = |wanted: &dyn Fn(&Entry) -> bool| {
+        mains
+            .iter()
+            .copied()
+            .filter(|main| wanted(main))
+            .collect::<Vec<_>>()
+    };
+    let found = Some(matching(&is_named))
+        .filter(|found| !found.is_empty())
+        .unwrap_or_else(|| matching(&has_words));
+    let (problem, choices) = match &found[..] {
+        [only] => return Ok(only),
+        [] => ("no", mains),
+        several => ("more than one", several),
+    };
+    let choices: Vec<&str> = choices.iter().map(|main| main.file.as_str()).collect();
+    Err(Error::input(format_args!(
+        "--pass `{name}` names {problem} fragment or compute shader"
+    ))
+    .help(format_args!("the choices are {}", choices.join(", "))))
+}
+
+/// The vertex shader of the same name; or the only one, or the only one that no other shader is named like.
+fn partner<'a>(main: &Entry, vertices: &[&'a Entry], mains: &[&Entry]) -> Option<&'a Entry> {
+    let is_namesake = |vertex: &Entry, main: &Entry| stem(&vertex.file) == stem(&main.file);
+    let namesakes = vertices.iter().filter(|vertex| is_namesake(vertex, main));
+    let spare: Vec<_> = (vertices.iter())
+        .filter(|vertex| !mains.iter().any(|main| is_namesake(vertex, main)))
+        .collect();
+    let shared = match (&spare[..], vertices) {
+        (&[only], _) | (_, [only]) => Some(only),
+        _ => None,
+    };
+    let namesake = namesakes.min_by_key(|vertex| parent(&vertex.file) != parent(&main.file));
+    namesake
+        .or(shared)
+        .copied()
+        .filter(|_| main.stage == Stage::Fragment)
 }
 
 /// HLSL's entry points are not `void main`, and its files may be named as GLSL's are.
@@ -226,7 +287,7 @@ fn translate(source: &Source, options: &Options) -> Result<Translation> {
     let translation = shaderport_translate::translate(source, options)
         .or_else(|_| shaderport_translate::translate(source, &permissive));
     translation.map_err(|errors| {
-        Error::from(errors).help("nothing was added; -D gives a macro that the shaders expect, and --path picks one folder or file")
+        Error::from(errors).help("nothing was added; -D gives a macro that the shaders expect, -I a folder to include from, and --path or --pass picks among them")
     })
 }
 
@@ -274,74 +335,4 @@ fn refuse_variants<'a>(files: impl Iterator<Item = &'a str> + Clone) -> Result<(
         Vec::from_iter(folders).join(", ")
     ))
     .help("a port is one of them: pick its folder with --path"))
-}
-
-/// Said now, so that nobody answers a page of questions first.
-fn beyond_the_oracle(shader: &Shader) -> Option<Warning> {
-    let resources = &shader.interface.reflection.resources;
-    let obstacle = resources.iter().find_map(|resource| {
-        let is_alone = resources
-            .iter()
-            .filter(|other| other.glsl_name == resource.glsl_name)
-            .count()
-            == 1;
-        let what = match shader.interface.inner(resource) {
-            TypeInner::Sampler { .. } if is_alone => "a separate sampler, which OpenGL lacks",
-            TypeInner::Image {
-                dim,
-                arrayed,
-                class,
-            } if *dim != ImageDimension::D2 || *arrayed || class.is_multisampled() => {
-                "not a plain 2D texture"
-            }
-            _ => return None,
-        };
-        Some(format!("`{}` is {what}", resource.glsl_name))
-    });
-    Some(Warning::new(format_args!(
-        "{} translates, but `verify` cannot compare it with upstream: {}",
-        shader.file, obstacle?
-    )))
-}
-
-fn ends(shader: &Shader) -> (Vec<End>, Vec<End>) {
-    let interface = &shader.interface;
-    let (mut reads, mut writes) = (Vec::new(), Vec::new());
-    for output in &interface.reflection.outputs {
-        let (kind, channels) = interface::shape(&output.ty);
-        writes.push(End {
-            name: output.glsl_name.clone(),
-            key: location_key(output.location),
-            kind,
-            declared_format: None,
-            channels,
-        });
-    }
-    for resource in &interface.reflection.resources {
-        let end = |kind, declared_format| End {
-            name: resource.glsl_name.clone(),
-            key: resource.name.clone(),
-            kind,
-            declared_format,
-            channels: 4,
-        };
-        match interface.image_class(resource) {
-            Some(ImageClass::Storage { format, access }) => {
-                let declared = Format::ALL
-                    .iter()
-                    .copied()
-                    .find(|known| known.name() == format.to_wgsl());
-                let list = if access == StorageAccess::LOAD {
-                    &mut reads
-                } else {
-                    &mut writes
-                };
-                list.push(end(naga::Scalar::from(format).kind, declared));
-            }
-            Some(ImageClass::Sampled { kind, .. }) => reads.push(end(kind, None)),
-            Some(_) => reads.push(end(ScalarKind::Float, None)),
-            None => {}
-        }
-    }
-    (reads, writes)
 }

@@ -1,12 +1,13 @@
 //! Which uniforms are sizes, and how large each pass's target is.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use naga::ScalarKind;
 
-use super::graph::Graph;
-use super::words::Words;
-use crate::import::flow::{Form, Product, ReadKind, Symbol, TextureRead};
+use super::graph::{At, Graph};
+use super::role::Role;
+use super::words::{EARLIER, Words};
+use crate::import::flow::{Flow, Form, Product, ReadKind, Symbol, TextureRead};
 use crate::import::interface::Field;
 
 const SIZE: &[&str] = &[
@@ -31,6 +32,7 @@ const OUTPUT: &[&str] = &[
     "dst",
     "dest",
     "destination",
+    "upscale",
     "upscaled",
     "present",
     "window",
@@ -67,6 +69,8 @@ pub struct Sizes {
     pub scaling: Option<String>,
     /// The last pass interpolates between the input's texels, so it is verified above 1:1 only.
     pub resamples: bool,
+    /// The uniforms, by their WGSL names, that bring the host's motion to upstream's unit. They are taken for 1.
+    pub motion_scales: BTreeSet<String>,
     /// Per pass.
     pub at_output_size: Vec<bool>,
 }
@@ -77,6 +81,7 @@ impl Sizes {
             extents: BTreeMap::new(),
             scaling: None,
             resamples: false,
+            motion_scales: BTreeSet::new(),
             at_output_size: Vec::new(),
         };
         for interface in graph
@@ -87,6 +92,13 @@ impl Sizes {
         {
             for field in interface.uniform_fields() {
                 sizes.note_name(&field);
+                let words = Words::of(&field.name);
+                if words.has(&["scale"])
+                    && words.without(&["scale"]).is_only(Role::Motion.names())
+                    && words.has(Role::Motion.names())
+                {
+                    sizes.motion_scales.insert(field.wgsl_name);
+                }
             }
         }
         for flow in graph.passes.iter().map(|pass| &pass.shader.interface.flow) {
@@ -106,13 +118,22 @@ impl Sizes {
                 .values_mut()
                 .for_each(|extent| extent.of_output = false);
         }
+        let places: Vec<bool> = (graph
+            .passes
+            .iter()
+            .map(|pass| sizes.places_by_output_size(&pass.shader.interface.flow)))
+        .collect();
         sizes.at_output_size = vec![false; graph.passes.len()];
         for pass in &graph.order {
             let uniforms = &graph.passes[*pass].shader.interface.flow.uniforms_read;
-            let uses_it = sizes
-                .extents
-                .iter()
-                .any(|((field, _), extent)| extent.of_output && uniforms.contains(field.as_str()));
+            let reads_it = |((field, _), extent): (&(String, usize), &Extent)| {
+                extent.of_output && uniforms.contains(field.as_str())
+            };
+            // A pass at render size may read the output's size for a heuristic.
+            let uses_it = match places.contains(&true) {
+                true => places[*pass],
+                false => sizes.extents.iter().any(reads_it),
+            };
             let mut links = graph
                 .links
                 .iter()
@@ -122,6 +143,42 @@ impl Sizes {
                 sizes.scaling.is_some() && (uses_it || follows || Some(pass) == graph.order.last());
         }
         sizes
+    }
+
+    /// Whether a pass turns its own pixel into a UV by the output's size, or its UV into a pixel.
+    fn places_by_output_size(&self, flow: &Flow) -> bool {
+        let coordinates = flow.reads.iter().flat_map(|read| &read.coordinate);
+        let mut terms =
+            (coordinates.map(|number| &number.form).chain(&flow.rounded)).flat_map(Form::terms);
+        terms.any(|(product, _)| {
+            let is_group = product
+                .keys()
+                .any(|symbol| matches!(symbol, Symbol::Group(_)));
+            let from_uv = position_in(product)
+                .map(|(_, from_uv)| from_uv)
+                .or(is_group.then_some(false));
+            product.iter().any(|(symbol, exponent)| {
+                (self.extent(symbol)).is_some_and(|extent| {
+                    extent.of_output && Some((*exponent > 0) != extent.inverse) == from_uv
+                })
+            })
+        })
+    }
+
+    /// Whether the texture of `owner` has the output's size.
+    pub fn is_output_sized(&self, graph: &Graph, owner: At) -> bool {
+        let mut filling = graph
+            .writers(owner)
+            .filter(|write| *write == owner || graph.constant(*write).is_none());
+        filling.any(|write| self.at_output_size[write.0])
+    }
+
+    /// `form` with the host's motion taken as it is.
+    pub fn unscaled(&self, form: &Form) -> Form {
+        form.substitute(|symbol| {
+            matches!(symbol, Symbol::Uniform(field, _) if self.motion_scales.contains(&**field))
+                .then(|| Form::constant(1.0))
+        })
     }
 
     fn note_name(&mut self, field: &Field) {
@@ -135,7 +192,10 @@ impl Sizes {
             PICTURE,
             OUTPUT,
             INVERSE,
-            &["width", "height", "1", "one", "info"],
+            &[
+                "width", "height", "1", "one", "info", "max", "color", "resource",
+            ],
+            EARLIER,
         ];
         let says_nothing_else = about
             .iter()
@@ -289,7 +349,9 @@ impl Sizes {
         let form = read
             .coordinate
             .get(axis)
-            .map_or_else(Form::other, |number| number.form.substitute(stand_in));
+            .map_or_else(Form::other, |number| {
+                self.unscaled(&number.form).substitute(stand_in)
+            });
         form.times(&Form::constant(if read.kind == ReadKind::Load {
             1.0 / side(&read.texture)
         } else {

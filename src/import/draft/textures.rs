@@ -1,42 +1,143 @@
 //! The textures that passes write.
 
+use naga::{AtomicFunction, ScalarKind};
 use toml_edit::{Item, Table};
 
-use super::document::Annotated;
-use super::wiring::Wiring;
+use super::document::{Annotated, Guess, UNCONFIRMED, list, number};
+use super::ends::Shape;
+use super::graph::At;
+use super::mesh::Draw;
+use super::wiring::{Wiring, is_first_texel};
+use super::words::Words;
 
 impl Wiring<'_> {
     pub fn write_textures(&self, textures: &mut Table) {
-        for at in self
-            .graph
-            .order
-            .iter()
-            .flat_map(|pass| self.graph.writes().filter(move |at| at.0 == *pass))
-        {
-            let end = self.graph.write(at);
-            let mut table = Table::new();
-            match (&self.sizes.scaling, self.sizes.at_output_size[at.0]) {
-                (Some(evidence), true) => table.guess("size", "output", evidence),
-                (Some(_), false) => {
-                    table.guess("size", "render", "its pass never uses the output's size")
+        for pass in &self.graph.order {
+            for owner in self.graph.owners().filter(|owner| owner.0 == *pass) {
+                textures.insert(&self.textures[&owner], Item::Table(self.texture(owner)));
+            }
+            if let Some(name) = self.depth_texture(*pass) {
+                let table = textures.section(&name);
+                if self.sizes.at_output_size[*pass] {
+                    table.set("size", "output");
                 }
-                (None, _) => table.guess("size", "render", "the shaders know of one size only"),
+                table.guess("format", "depth32float", "the pass's depth attachment");
             }
-            let readers = || self.graph.readers(at).map(|(read, _)| read);
-            let declared = end
-                .declared_format
-                .or_else(|| readers().find_map(|read| self.graph.read(read).declared_format));
-            let evidence = if declared.is_some() {
-                "the image's"
-            } else {
-                "GLSL does not say; use the host's"
-            };
-            table.guess("format", declared.unwrap_or(end.format()).name(), evidence);
-            if self.graph.result() == Some(at) {
-                table.guess("role", "result", "the last pass writes it");
-            }
-            self.write_outside(&mut table, readers());
-            textures.insert(&self.textures[&at], Item::Table(table));
         }
+    }
+
+    fn texture(&self, owner: At) -> Table {
+        let (graph, mut table) = (self.graph, Table::new());
+        let end = graph.write(owner);
+        if let Some(size) = self.size(owner) {
+            table.guess("size", size.value, &size.evidence);
+        }
+        if let Some(levels) = graph.levels(owner) {
+            table.guess("levels", i64::from(levels), "its images are its levels");
+        }
+        let readers = || graph.readers(owner).map(|(read, _)| read);
+        let declared = (end.declared_format)
+            .or_else(|| readers().find_map(|read| graph.read(read).declared_format));
+        let evidence = declared.map_or("GLSL does not say; use the host's", |_| "the image's");
+        table.guess("format", declared.unwrap_or(end.format()).name(), evidence);
+        if graph.result() == Some(owner) {
+            table.guess("role", "result", "the last pass writes it");
+        }
+        self.write_start(&mut table, owner);
+        self.write_outside(&mut table, readers());
+        table
+    }
+
+    /// `None` leaves a cube or a volume to the oracle's default.
+    pub fn size(&self, owner: At) -> Option<Guess> {
+        let end = self.graph.write(owner);
+        let is_output_sized = self.sizes.is_output_sized(self.graph, owner);
+        let whole = if is_output_sized { "output" } else { "render" };
+        let is_one_texel = is_first_texel(self.graph.passes[owner.0].stores_of(end));
+        Some(if self.graph.levels(owner).is_some() {
+            let evidence =
+                format!("{UNCONFIRMED} a chain that a pass builds usually starts at half size");
+            Guess::new(format!("{whole} / 2"), evidence)
+        } else if end.shape != Shape::PLAIN {
+            return None;
+        } else if let Some((_, Some(level))) = Words::of(&end.name).mip_level() {
+            Guess::new(
+                format!("{whole} / {}", 1u32 << level.min(13)),
+                "it is named as a level",
+            )
+        } else if is_one_texel {
+            Guess::new(list([1, 1]), "only its first texel is written")
+        } else {
+            Guess::new(
+                whole,
+                match &self.sizes.scaling {
+                    Some(evidence) if is_output_sized => evidence,
+                    Some(_) => "its pass does not work at the output's size",
+                    None => "the shaders know of one size only",
+                },
+            )
+        })
+    }
+
+    /// What the texture holds when a frame starts.
+    fn write_start(&self, table: &mut Table, owner: At) {
+        let graph = self.graph;
+        let writers = || graph.writers(owner);
+        let first = writers()
+            .min_by_key(|write| graph.position(write.0))
+            .unwrap_or(owner);
+        let last = writers()
+            .max_by_key(|write| graph.position(write.0))
+            .unwrap_or(owner);
+        let name = |write: At| &graph.passes[write.0].name;
+        let cleared_to = graph.constant(last).filter(|_| last.0 != first.0);
+        if cleared_to.is_some() {
+            table.guess(
+                "keep",
+                true,
+                &format!("`{}` clears it for the next frame", name(last)),
+            );
+        } else if graph.is_updated(first)
+            && graph.levels(owner).is_none()
+            && !self.in_place.contains_key(&first)
+        {
+            table.guess(
+                "keep",
+                true,
+                &format!(
+                    "`{}` reads it before anything is known to write it",
+                    name(first)
+                ),
+            );
+        }
+        let largest = if graph.write(owner).kind == ScalarKind::Uint {
+            i64::from(u32::MAX)
+        } else {
+            i32::MAX.into()
+        };
+        match (cleared_to, graph.atomic(first)) {
+            (Some(0.0), _) => {}
+            (Some(value), _) if value.fract() == 0.0 => {
+                table.guess("clear-value", value as i64, "as upstream clears it")
+            }
+            (Some(value), _) => table.guess("clear-value", number(value), "as upstream clears it"),
+            (None, Some(AtomicFunction::Min | AtomicFunction::And)) => {
+                table.guess(
+                    "clear-value",
+                    largest,
+                    "its atomic would never change a zero",
+                );
+            }
+            (None, _) => {}
+        }
+    }
+
+    /// The name of the depth attachment of a pass that needs one.
+    pub fn depth_texture(&self, pass: usize) -> Option<String> {
+        let own = &self.graph.passes[pass];
+        let has_no_target = own.shader.stage == shaderport_translate::Stage::Fragment
+            && own.shader.interface.reflection.outputs.is_empty();
+        let needs_one = own.writes_depth() || has_no_target || self.draw(pass) == Draw::Mesh;
+        needs_one.then(|| format!("{}-depth", self.graph.passes[pass].name))
     }
 }

@@ -1,21 +1,25 @@
 //! A value for each uniform that the shaders read.
 
-use indexmap::IndexMap;
-use naga::ScalarKind;
+use std::collections::HashMap;
 
-use super::document::{Guess, ask, inline, list};
+use indexmap::IndexMap;
+
+use super::document::{Guess, UNCONFIRMED, ask, free};
 use super::entries::identifiers;
 use super::graph::Graph;
+use super::matrices;
+use super::role::Role;
 use super::shaders::Shader;
 use super::sizes::{Extent, RENDER_TEXELS, Sizes};
+use super::wiring::Wiring;
 use super::words::{EARLIER, Words};
-use crate::import::flow::{ReadKind, Symbol};
+use crate::import::flow::Symbol;
 use crate::import::interface::Field;
 use shaderport_translate::Stage;
 
 /// Lists of words, a count of numbers and a fact. A field of that count is the fact if its name has a word from each list.
 const FACTS: &[(&[&[&str]], usize, &str)] = &[
-    (&[&["reset", "cut"]], 1, "reset"),
+    (&[&["reset", "restart", "cut"]], 1, "reset"),
     (&[&["first"], &["frame"]], 1, "reset"),
     (
         &[&["history"], &["keep", "valid", "use", "has"]],
@@ -27,6 +31,18 @@ const FACTS: &[(&[&[&str]], usize, &str)] = &[
         1,
         "camera_still",
     ),
+    (
+        &[&["exposure"], &["delta", "change", "ratio"]],
+        1,
+        "exposure / previous_exposure",
+    ),
+    (&[&["downscale"], &["factor", "ratio"]], 2, "1.0 / ratio"),
+    (
+        &[&["jitter"], &["length", "phases", "count"]],
+        1,
+        "ceil(8.0 * ratio.x * ratio.y)",
+    ),
+    (&[&["delta"], &["time"]], 1, "1.0 / 60.0"),
     (&[&["exposure"], EARLIER], 1, "previous_exposure"),
     (&[&["exposure"]], 1, "exposure"),
     (&[&["near", "znear"]], 1, "near"),
@@ -52,6 +68,9 @@ const FACTS: &[(&[&[&str]], usize, &str)] = &[
     ),
 ];
 
+/// The facts that hold with no camera and no history.
+const OF_ANY_FRAME: [&str; 3] = ["time", "frame", "render_size.x / render_size.y"];
+
 /// Facts that a field may simply be named after, and how many numbers each has.
 const NAMESAKES: &[(&str, usize)] = &[
     ("previous_jitter", 2),
@@ -62,63 +81,82 @@ const NAMESAKES: &[(&str, usize)] = &[
     ("previous_view_to_view", 16),
 ];
 
-/// In a temporal port a wrong value spoils the picture, so what is not recognised is asked for.
-/// Elsewhere any value serves to compare the two sides.
-pub fn guess(graph: &Graph, sizes: &Sizes, is_temporal: bool) -> IndexMap<String, Guess> {
-    let mut guesses = IndexMap::new();
+/// By the manifest's key. A value is drafted only where something rests on it: any other is left
+/// free for the oracle to search, or is a question where a wrong one would spoil the picture.
+pub fn guess(wiring: &Wiring) -> IndexMap<String, Guess> {
+    let Wiring { graph, sizes, .. } = wiring;
     let shaders = graph
         .order
         .iter()
         .flat_map(|pass| graph.passes[*pass].shaders());
     let fields = shaders.flat_map(|shader| {
-        shader
-            .interface
-            .uniform_fields()
-            .into_iter()
-            .map(move |field| (shader, field))
+        (shader.interface.uniform_fields().into_iter()).map(move |field| (shader, field))
     });
-    let (read, unread): (Vec<_>, Vec<_>) = fields.partition(|(shader, field)| {
-        shader
-            .interface
-            .flow
-            .uniforms_read
-            .contains(field.wgsl_name.as_str())
-    });
+    let (read, unread): (Vec<_>, Vec<_>) =
+        fields.partition(|(shader, field)| shader.interface.reads(field));
+    let mut guesses = IndexMap::<String, Guess>::new();
+    let mut counts = HashMap::new();
     for (shader, field) in &read {
-        guesses.entry(field.name.clone()).or_insert_with(|| {
-            let known = size(sizes, field)
-                .or_else(|| jitter(graph, sizes, field, is_temporal))
-                .or_else(|| fact(shader, field));
-            known.unwrap_or_else(|| {
-                if is_temporal {
-                    question(shader, field)
-                } else {
-                    seeded(shader, field)
-                }
-            })
-        });
-    }
-    // Another revision of upstream may well read another of its sizes.
-    for (field, guess) in unread
-        .iter()
-        .filter_map(|(_, field)| Some((field, size(sizes, field)?)))
-    {
+        // A namesake of another type needs a value of its own.
+        let key = match *counts.entry(&field.name).or_insert(field.numbers) == field.numbers {
+            true => field.name.clone(),
+            false => format!("{}.{}", field.block, field.name),
+        };
         guesses
-            .entry(field.name.clone())
-            .or_insert(Guess::new(guess.value, "by its name; nothing reads it"));
+            .entry(key)
+            .or_insert_with(|| of_field(wiring, shader, field));
     }
-    // The oracle wants a value for every uniform that the code names, even in dead code.
-    for (shader, field) in unread
-        .iter()
-        .filter(|(shader, field)| shader.interface.mentions(field))
-    {
-        let guess = Guess::new(
-            seeded(shader, field).value,
-            "seeded: only dead code reads it",
-        );
-        guesses.entry(field.name.clone()).or_insert(guess);
+    // Last frame's jitter has the sign and the unit of this frame's.
+    let values = guesses.values().filter_map(|guess| guess.value.as_str());
+    let current = values
+        .map(str::to_owned)
+        .find(|value| identifiers(value).contains(&"jitter"));
+    let previous =
+        (guesses.values_mut()).find(|guess| guess.value.as_str() == Some("previous_jitter"));
+    if let Some((guess, current)) = previous.zip(current) {
+        guess.value = current.replace("jitter", "previous_jitter").into();
+    }
+    for (shader, field) in &unread {
+        // Another revision of upstream may well read another of its sizes.
+        let sized = size(sizes, field)
+            .map(|guess| Guess::new(guess.value, "by its name; nothing reads it"));
+        // The oracle wants an entry for every uniform that the code names, even in dead code.
+        let is_named = shader.interface.reach.fields.contains(&field.wgsl_name);
+        if let Some(guess) =
+            sized.or(is_named.then(|| Guess::new(free(), "only dead code reads it")))
+        {
+            guesses.entry(field.name.clone()).or_insert(guess);
+        }
     }
     guesses
+}
+
+fn of_field(wiring: &Wiring, shader: &Shader, field: &Field) -> Guess {
+    let Wiring { graph, sizes, .. } = wiring;
+    let unconfirmed =
+        |guess: Guess| Guess::new(guess.value, format!("{UNCONFIRMED} {}", guess.evidence));
+    let has_camera =
+        wiring.is_temporal || wiring.roles.values().any(|(role, _)| *role == Role::Depth);
+    let fact = fact(shader, field).filter(|guess| {
+        let value = guess.value.as_str().unwrap_or_default();
+        wiring.is_temporal
+            || (has_camera && !value.contains("exposure"))
+            || OF_ANY_FRAME.contains(&value)
+    });
+    let known = size(sizes, field)
+        .or_else(|| jitter(graph, sizes, field).filter(|_| wiring.is_temporal))
+        .or(fact.map(unconfirmed));
+    known.unwrap_or_else(|| match wiring.is_temporal {
+        true if sizes.motion_scales.contains(&field.wgsl_name) => {
+            Guess::new(1.0, "the motion's convention has its scale")
+        }
+        true if shader.stage == Stage::Vertex && field.numbers == 16 => {
+            Guess::new("mat4(1.0)", "the vertices are given in clip space already")
+        }
+        true => question(shader, field),
+        false => matrices::guess(shader.stage, field)
+            .unwrap_or(Guess::new(free(), "free: the oracle searches it")),
+    })
 }
 
 fn size(sizes: &Sizes, field: &Field) -> Option<Guess> {
@@ -160,9 +198,9 @@ fn size(sizes: &Sizes, field: &Field) -> Option<Guess> {
 }
 
 /// The sign and unit follow from how it shifts the reads of this frame's picture.
-fn jitter(graph: &Graph, sizes: &Sizes, field: &Field, is_temporal: bool) -> Option<Guess> {
+fn jitter(graph: &Graph, sizes: &Sizes, field: &Field) -> Option<Guess> {
     let words = Words::of(&field.name);
-    if !is_temporal || !words.has(&["jitter"]) || words.has(EARLIER) || field.numbers != 2 {
+    if !words.has(&["jitter"]) || words.has(EARLIER) || field.numbers != 2 {
         return None;
     }
     let shift = |axis: usize| {
@@ -174,7 +212,7 @@ fn jitter(graph: &Graph, sizes: &Sizes, field: &Field, is_temporal: bool) -> Opt
                     .shader
                     .interface
                     .flow
-                    .reads_of(&graph.read(at).key);
+                    .reads_of(graph.read(at).key());
                 let wanted = Symbol::Uniform(field.wgsl_name.as_str().into(), axis);
                 let factor = reads.find_map(|read| {
                     let uv = sizes.uv(graph, at.0, read, axis);
@@ -208,10 +246,9 @@ fn jitter(graph: &Graph, sizes: &Sizes, field: &Field, is_temporal: bool) -> Opt
 fn fact(shader: &Shader, field: &Field) -> Option<Guess> {
     let words = Words::of(&field.name);
     let numbers = field.numbers;
-    if let Some((fact, _)) = NAMESAKES
-        .iter()
-        .find(|(fact, count)| *count == numbers && Words::of(fact) == words.core())
-    {
+    if let Some((fact, _)) = NAMESAKES.iter().find(|(fact, count)| {
+        *count == numbers && Words::of(fact) == words.core().without(&["frame"])
+    }) {
         return Some(Guess::new(*fact, "by its name"));
     }
     if numbers == 1 && words.has(&["fov", "fovx", "fovy"]) {
@@ -238,19 +275,16 @@ fn fact(shader: &Shader, field: &Field) -> Option<Guess> {
     if numbers == 1 && words.core().without(&["global", "elapsed"]) == Words::of("time") {
         return Some(Guess::new("time", "by its name"));
     }
-    if numbers == 16 && shader.stage == Stage::Vertex {
-        return Some(Guess::new(
-            "mat4(1.0)",
-            "the vertices are given in clip space already",
-        ));
-    }
     let fits = |(needed, count, _): &&(&[&[&str]], usize, &str)| {
         *count == numbers && needed.iter().all(|any_of| words.has(any_of))
     };
-    FACTS
-        .iter()
-        .find(fits)
-        .map(|(_, _, value)| Guess::new(*value, "by its name"))
+    FACTS.iter().find(fits).map(|(_, _, value)| match *value {
+        "exposure" if words.has(&["pre"]) => Guess::new(
+            *value,
+            "by its name, which some upstreams give to \"previous_exposure / exposure\"",
+        ),
+        _ => Guess::new(*value, "by its name"),
+    })
 }
 
 fn question(shader: &Shader, field: &Field) -> Guess {
@@ -270,25 +304,4 @@ fn question(shader: &Shader, field: &Field) -> Guess {
         |(line, number)| format!("first used at {}:{number}: {line:.160}", shader.file),
     );
     Guess::new(ask(&text), evidence)
-}
-
-fn seeded(shader: &Shader, field: &Field) -> Guess {
-    let is_this =
-        |symbol: &Symbol| matches!(symbol, Symbol::Uniform(name, _) if **name == *field.wgsl_name);
-    let sampled = shader
-        .interface
-        .flow
-        .reads
-        .iter()
-        .filter(|read| read.kind != ReadKind::Load);
-    let mut terms = sampled
-        .flat_map(|read| &read.coordinate)
-        .flat_map(|number| number.form.terms());
-    let shifts_uv = terms.any(|(product, _)| product.len() == 1 && product.keys().all(is_this));
-    let (range, evidence) = match field.kind {
-        ScalarKind::Float if shifts_uv => (list([0.002, 0.02]), "seeded: it is a step in UV"),
-        ScalarKind::Float => (list([0.25, 1.0]), "seeded; give the range that you use"),
-        _ => (list([1, 4]), "seeded; give the range that you use"),
-    };
-    Guess::new(inline([("range", range)]), evidence)
 }

@@ -1,11 +1,12 @@
-//! Whether a pass needs upstream's vertex shader, and if so what to feed it.
+//! Whether a pass needs upstream's vertex shader, and in which clip space.
 
-use toml_edit::{Table, Value};
+use toml_edit::Table;
 
-use super::document::{Annotated, ask, inline, list};
+use super::document::{Annotated, UNCONFIRMED, inline, list};
+use super::entries::identifiers;
+use super::mesh::{self, Draw};
 use super::rewrites::Drafted;
 use super::shaders::{Pass, Shader};
-use super::words::Words;
 use crate::import::flow::{Flow, Number, POSITION_KEY, Symbol, location_key};
 use crate::import::interface::{Interface, shape};
 
@@ -75,14 +76,13 @@ fn hands_on_its_inputs(vertex: &Interface, uv: Option<&str>, axis: usize) -> boo
 
 /// Whether the shader transforms the position, or derives varyings from it. The host must then feed
 /// positions in upstream's clip space, and a rewrite flips `gl_Position`.
-pub fn needs_flip(vertex: &Shader) -> bool {
-    let has_uv = vertex
-        .interface
-        .reflection
+fn needs_flip(vertex: &Shader, draw: Draw) -> bool {
+    let reflection = &vertex.interface.reflection;
+    let has_uv = reflection
         .inputs
         .iter()
-        .any(|input| attribute(&input.glsl_name) == Some("uv"));
-    !keeps_position(vertex) || (!has_uv && !vertex.interface.reflection.outputs.is_empty())
+        .any(|input| mesh::by_name(input) == Some("uv"));
+    draw == Draw::Mesh || !keeps_position(vertex) || (!has_uv && !reflection.outputs.is_empty())
 }
 
 fn keeps_position(vertex: &Shader) -> bool {
@@ -90,31 +90,72 @@ fn keeps_position(vertex: &Shader) -> bool {
     matches!(y, Some((Symbol::Varying(..), _, 0.0)))
 }
 
-pub fn is_vulkan(pass: &Pass) -> bool {
-    pass.shaders().any(|shader| {
-        let text = shader.text.replace(' ', "");
-        [
-            "gl_VertexIndex",
-            "gl_InstanceIndex",
-            "push_constant",
-            "constant_id",
-            "(set=",
-            ",set=",
-        ]
-        .iter()
-        .any(|mark| text.contains(mark))
-    })
+/// Whether the pass was written for Vulkan, and the evidence.
+fn is_vulkan(pass: &Pass) -> (bool, String) {
+    const VULKAN: [&str; 7] = [
+        "gl_VertexIndex",
+        "gl_InstanceIndex",
+        "push_constant",
+        "constant_id",
+        "subpassInput",
+        "(set=",
+        ",set=",
+    ];
+    let has = |mark: &str| {
+        pass.shaders()
+            .any(|shader| shader.text.replace([' ', '\t'], "").contains(mark))
+    };
+    let could_be = |shader: &Shader| {
+        let declares = |line: &&str| {
+            ["in ", "out ", "uniform ", "attribute ", "varying "]
+                .iter()
+                .any(|word| line.trim_start().starts_with(word))
+        };
+        let has_no_layout = shader
+            .text
+            .lines()
+            .filter(declares)
+            .any(|line| line.contains(';'));
+        let words = identifiers(&shader.text);
+        let is_recent = words
+            .windows(2)
+            .any(|pair| matches!(pair, ["version", "450" | "460"]));
+        is_recent
+            && !has_no_layout
+            && !words
+                .iter()
+                .any(|word| ["gl_VertexID", "gl_InstanceID"].contains(word))
+    };
+    if VULKAN.into_iter().any(has) || !pass.samplers.is_empty() {
+        (true, "it is Vulkan's GLSL".to_owned())
+    } else if pass.shaders().all(could_be) {
+        (
+            true,
+            format!("{UNCONFIRMED} it is written as Vulkan demands, but OpenGL takes it too"),
+        )
+    } else {
+        (false, "Vulkan would not take it".to_owned())
+    }
 }
 
-/// `y-flip` and `gl-clip-depth`, for the passes that need them.
-pub fn clip_rewrites(passes: &[Pass]) -> Vec<Drafted> {
-    let flipped = (passes.iter()).filter(|pass| needed(pass).is_some_and(needs_flip));
-    let of_gl = flipped.clone().filter(|pass| !is_vulkan(pass));
-    let wanted = [
-        ("y-flip", Vec::from_iter(flipped)),
-        ("gl-clip-depth", Vec::from_iter(of_gl)),
-    ];
-    (wanted.into_iter().filter(|(_, passes)| !passes.is_empty()))
+/// `y-flip` and `gl-clip-depth`, for the passes that need them. `draw` takes a pass's index.
+pub fn clip_rewrites(passes: &[Pass], draw: impl Fn(usize) -> Draw) -> Vec<Drafted> {
+    let is_flipped = |(index, pass): &(usize, &Pass)| {
+        needed(pass).is_some_and(|vertex| needs_flip(vertex, draw(*index)))
+    };
+    let flipped: Vec<&Pass> = passes
+        .iter()
+        .enumerate()
+        .filter(is_flipped)
+        .map(|(_, pass)| pass)
+        .collect();
+    let of_gl = flipped
+        .iter()
+        .copied()
+        .filter(|pass| !is_vulkan(pass).0)
+        .collect();
+    ([("y-flip", flipped), ("gl-clip-depth", of_gl)].into_iter())
+        .filter(|(_, passes)| !passes.is_empty())
         .map(|(name, passes)| {
             let mut rewrite = Drafted::using(name, &[], Vec::new());
             (rewrite.keys).set("passes", list(passes.iter().map(|pass| &pass.name)));
@@ -123,67 +164,19 @@ pub fn clip_rewrites(passes: &[Pass]) -> Vec<Drafted> {
         .collect()
 }
 
-pub fn write(table: &mut Table, pass: &Pass, vertex: &Shader) {
+pub fn write(table: &mut Table, pass: &Pass, vertex: &Shader, draw: Draw) {
     table.set("vertex", &vertex.file);
-    let (space, evidence) = if is_vulkan(pass) {
-        ("vulkan", "it is Vulkan's GLSL")
+    let (is_vulkan, evidence) = is_vulkan(pass);
+    let space = if is_vulkan { "vulkan" } else { "gl" };
+    let host = if needs_flip(vertex, draw) {
+        space
     } else {
-        ("gl", "nothing in it is Vulkan's")
+        "webgpu"
     };
-    let host = if needs_flip(vertex) { space } else { "webgpu" };
     table.guess(
         "clip",
         inline([("upstream", space), ("host", host)]),
-        evidence,
+        &evidence,
     );
-    let inputs = &vertex.interface.reflection.inputs;
-    let could_be_position = inputs
-        .iter()
-        .filter(|input| matches!(attribute(&input.glsl_name), None | Some("clip_position")));
-    let has_one_candidate = could_be_position.count() == 1;
-    for input in inputs {
-        let (name, width) = (&input.glsl_name, shape(&input.ty).1);
-        let (meaning, evidence) = match attribute(name) {
-            None if has_one_candidate => {
-                (Some("clip_position"), "no other input can be the position")
-            }
-            None => (None, "neither its name nor its use tells"),
-            named => (named, "by its name"),
-        };
-        let value: Value = match (meaning, width) {
-            (Some("clip_position"), 2..) => [
-                "",
-                "",
-                "clip_position.xy",
-                "vec3(clip_position.xy, 0.0)",
-                "vec4(clip_position.xy, 0.0, 1.0)",
-            ][width]
-                .into(),
-            (Some("uv"), 2..) => {
-                ["", "", "uv", "vec3(uv, 0.0)", "vec4(uv, 0.0, 1.0)"][width].into()
-            }
-            (Some("color"), 3..) => if width == 3 { "color.rgb" } else { "color" }.into(),
-            _ => ask(&format!(
-                "What does the vertex input `{name}` hold? Give an expression over clip_position, pixel_position, uv and color."
-            )),
-        };
-        table.dotted("attribute").guess(name, value, evidence);
-    }
-}
-
-fn attribute(name: &str) -> Option<&'static str> {
-    const NAMES: &[(&[&str], &str)] = &[
-        (&["position", "pos", "vertex", "vert"], "clip_position"),
-        (
-            &["uv", "tex", "texcoord", "texcoords", "texture", "st"],
-            "uv",
-        ),
-        (&["color", "colour", "col"], "color"),
-    ];
-    // `vertexColor` and `vertexUV` are not positions.
-    NAMES
-        .iter()
-        .rev()
-        .find(|(names, _)| Words::of(name).has(names))
-        .map(|(_, value)| *value)
+    mesh::write(table, vertex, draw);
 }

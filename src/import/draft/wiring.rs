@@ -3,99 +3,81 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
+use shaderport_translate::Stage;
 
 use super::buffers;
+use super::ends::Shape;
 use super::graph::{At, Graph};
 use super::host::Host;
+use super::mesh::{self, Draw};
 use super::motion::Motion;
+use super::roles::{self, Roles};
 use super::shaders::Pass;
 use super::sizes::{Sizes, position_in};
+use super::vertex;
 use super::words::Words;
-use crate::import::flow::ReadKind;
+use crate::import::flow::{ReadKind, Symbol, TextureRead};
 
 pub struct Wiring<'a> {
     pub graph: &'a Graph,
     pub sizes: &'a Sizes,
     pub host: &'a Host,
     pub motion: Option<Motion>,
+    /// It reprojects its history, so the oracle judges its picture too.
+    pub is_temporal: bool,
     /// Each input's reads, by its name in the manifest.
     pub inputs: IndexMap<String, Vec<At>>,
-    /// Each write's texture.
+    pub roles: Roles,
+    /// Each texture's name, by the write that owns it.
     pub textures: BTreeMap<At, String>,
+    /// For an image that is changed in place, the name of the input that it starts as.
+    pub in_place: BTreeMap<At, String>,
 }
 
 impl<'a> Wiring<'a> {
     pub fn of(graph: &'a Graph, sizes: &'a Sizes, host: &'a Host) -> Self {
-        let mut inputs = IndexMap::<String, Vec<At>>::new();
-        for at in graph
-            .order
-            .iter()
-            .flat_map(|pass| graph.reads().filter(move |at| at.0 == *pass))
-            .filter(|at| !graph.links.contains_key(at))
-        {
-            let end = graph.read(at);
-            let clashes = inputs
-                .get(&end.name)
-                .is_some_and(|reads| graph.read(reads[0]).format() != end.format());
-            let name = if clashes {
-                format!("{}-{}", graph.passes[at.0].name, end.name)
-            } else {
-                end.name.clone()
-            };
-            inputs.entry(name).or_default().push(at);
-        }
-        let texture_name = |at: At| {
-            let (name, pass) = (&graph.write(at).name, &graph.passes[at.0]);
-            let is_shared = inputs.contains_key(name)
-                || graph
-                    .writes()
-                    .any(|other| other != at && graph.write(other).name == *name);
-            let is_taken = inputs.contains_key(&pass.name)
-                || graph
-                    .writes()
-                    .any(|other| graph.write(other).name == pass.name)
-                || graph
-                    .passes
-                    .iter()
-                    .flat_map(buffers::of_pass)
-                    .any(|(_, buffer, _)| buffer.glsl_name == pass.name);
-            if !is_shared && !name.starts_with("gl_") {
-                name.clone()
-            } else if pass.writes.len() == 1 && !is_taken {
-                pass.name.clone()
-            } else {
-                format!("{}-{}", pass.name, name.trim_start_matches("gl_"))
-            }
+        let inputs = inputs(graph);
+        let textures: BTreeMap<At, String> = (graph
+            .owners()
+            .map(|at| (at, texture_name(graph, &inputs, at))))
+        .collect();
+        let in_place = graph.owners().filter(|at| is_in_place(graph, *at));
+        let motion = Motion::trace(graph, sizes);
+        let has_jitter = |pass: &Pass| {
+            (pass.shader.interface.flow.uniforms_read.iter())
+                .any(|field| Words::of(field).has(&["jitter"]))
         };
-        let textures = graph.writes().map(|at| (at, texture_name(at))).collect();
+        let is_temporal = graph.reads().any(|at| graph.is_history(at))
+            && (motion.is_some() || graph.passes.iter().any(has_jitter));
         Self {
+            roles: roles::assign(graph, &inputs, motion.as_ref(), host, is_temporal),
+            in_place: in_place
+                .map(|at| (at, format!("{}-before", textures[&at])))
+                .collect(),
             graph,
             sizes,
             host,
-            motion: Motion::trace(graph, sizes),
+            motion,
+            is_temporal,
             inputs,
             textures,
         }
     }
 
-    /// Whether it reprojects its history, so that the oracle will judge its picture too.
-    pub fn is_temporal(&self) -> bool {
-        let has_jitter = |pass: &Pass| {
-            pass.shader
-                .interface
-                .flow
-                .uniforms_read
-                .iter()
-                .any(|field| Words::of(field).has(&["jitter"]))
-        };
-        self.graph.reads().any(|at| self.graph.is_history(at))
-            && (self.motion.is_some() || self.graph.passes.iter().any(has_jitter))
+    pub fn draw(&self, index: usize) -> Draw {
+        let pass = &self.graph.passes[index];
+        let is_linked =
+            (self.graph.links.iter()).any(|(read, link)| read.0 == index || link.from.0 == index);
+        let knows_a_size = pass.shaders().any(|shader| {
+            (self.sizes.extents.keys())
+                .any(|(field, _)| shader.interface.flow.uniforms_read.contains(field.as_str()))
+        });
+        let is_filter = !pass.reads.is_empty() && (is_linked || knows_a_size);
+        vertex::needed(pass).map_or(Draw::Fullscreen, |vertex| mesh::draw(vertex, is_filter))
     }
 
     pub fn is_read_by(&self, at: At, kind: ReadKind) -> bool {
-        let flow = &self.graph.passes[at.0].shader.interface.flow;
-        flow.reads_of(&self.graph.read(at).key)
-            .any(|read| read.kind == kind)
+        (self.graph.passes[at.0].reads_of(self.graph.read(at))).any(|read| read.kind == kind)
     }
 
     /// Whether the host wants loads clamped, and a load at `at` can fall outside its texture.
@@ -104,10 +86,95 @@ impl<'a> Wiring<'a> {
     }
 }
 
+/// Whether there are accesses, and all are at (0, 0).
+pub fn is_first_texel<'a>(accesses: impl Iterator<Item = &'a TextureRead>) -> bool {
+    let numbers = accesses.flat_map(|access| &access.coordinate);
+    numbers.map(|number| number.known() == Some(0.0)).min() == Some(true)
+}
+
+/// Reads of one name share an input, if one texture can serve them all.
+fn inputs(graph: &Graph) -> IndexMap<String, Vec<At>> {
+    let mut inputs = IndexMap::<String, Vec<At>>::new();
+    let in_order = graph
+        .order
+        .iter()
+        .flat_map(|pass| graph.reads().filter(move |at| at.0 == *pass));
+    for at in in_order.filter(|at| !graph.links.contains_key(at)) {
+        let end = graph.read(at);
+        let first = inputs.get(&end.name).map(|reads| graph.read(reads[0]));
+        let name = match first
+            .is_some_and(|first| (first.format(), first.shape) != (end.format(), end.shape))
+        {
+            true => format!("{}-{}", graph.passes[at.0].name, end.name),
+            false => end.name.clone(),
+        };
+        inputs.entry(name).or_default().push(at);
+    }
+    inputs
+}
+
+fn texture_name(graph: &Graph, inputs: &IndexMap<String, Vec<At>>, at: At) -> String {
+    // A chain's first image is named as one level.
+    let whole = graph
+        .readers(at)
+        .next()
+        .filter(|_| graph.parts.contains_key(&at));
+    let name = whole.map_or(&graph.write(at).name, |(read, _)| &graph.read(read).name);
+    let pass = &graph.passes[at.0];
+    let is_shared = inputs.contains_key(name)
+        || graph
+            .owners()
+            .any(|other| other != at && graph.write(other).name == *name);
+    let is_taken = inputs.contains_key(&pass.name)
+        || graph
+            .writes()
+            .any(|other| graph.write(other).name == pass.name)
+        || (graph.passes.iter().flat_map(buffers::of_pass))
+            .any(|(_, buffer, _)| buffer.glsl_name == pass.name);
+    // An expression names a texture only by an identifier.
+    let pass_name = pass.name.replace(
+        '-',
+        if pass.shader.stage == Stage::Compute {
+            "_"
+        } else {
+            "-"
+        },
+    );
+    if !is_shared && !name.starts_with("gl_") {
+        name.clone()
+    } else if pass.writes.len() == 1 && !is_taken {
+        pass_name
+    } else if pass.shader.stage == Stage::Compute {
+        format!("{pass_name}_{name}")
+    } else {
+        format!("{pass_name}-{}", name.trim_start_matches("gl_"))
+    }
+}
+
+/// An image that is changed by nothing but its own contents would stay flat if it started flat.
+fn is_in_place(graph: &Graph, write: At) -> bool {
+    let pass = &graph.passes[write.0];
+    let mut symbols = pass
+        .written(write.1)
+        .iter()
+        .flat_map(|number| number.form.symbols());
+    graph.is_updated(write)
+        && graph.write(write).shape == Shape::PLAIN
+        && graph.levels(write).is_none()
+        && pass.reads.is_empty()
+        && pass.shader.interface.flow.buffers_read.is_empty()
+        && !symbols.any(|symbol| {
+            matches!(
+                symbol,
+                Symbol::Pixel(_) | Symbol::Varying(..) | Symbol::Group(_)
+            )
+        })
+}
+
 fn may_load_outside(graph: &Graph, sizes: &Sizes, at: At) -> bool {
     let flow = &graph.passes[at.0].shader.interface.flow;
     let mut loads = flow
-        .reads_of(&graph.read(at).key)
+        .reads_of(graph.read(at).key())
         .filter(|read| read.kind == ReadKind::Load);
     loads.any(|load| {
         (0..load.coordinate.len()).any(|axis| {

@@ -1,10 +1,14 @@
 //! Names as lists of words: `uPrevColor0` is `u`, `prev`, `color`, `0`.
 
+/// Words that say how a texture is bound.
+const ACCESS: &[&str] = &[
+    "u", "s", "t", "g", "r", "w", "rw", "srv", "uav", "tex", "texture", "sampler", "image", "img",
+];
+const MIP: &[&str] = &["mip", "mips", "mipmap", "mipmaps", "level", "levels", "lod"];
 /// Words that say what kind of thing a name is, and nothing about which.
 const NOISE: &[&str] = &[
-    "u", "s", "t", "g", "i", "o", "m", "r", "rw", "rt", "in", "out", "input", "output", "tex",
-    "texture", "sampler", "map", "image", "img", "buffer", "buf", "frag", "fs", "gl", "target",
-    "pass",
+    "f", "i", "o", "m", "rt", "in", "out", "input", "output", "map", "buffer", "buf", "frag", "fs",
+    "gl", "target", "pass",
 ];
 /// Words that any picture could be called by.
 const VAGUE: &[&str] = &[
@@ -57,12 +61,32 @@ impl Words {
 
     /// The words that tell this thing from others.
     pub fn core(&self) -> Self {
-        self.without(NOISE)
+        self.without_access().without(NOISE)
+    }
+
+    pub fn without_access(&self) -> Self {
+        self.without(ACCESS)
+    }
+
+    /// For `bloomMip2` or `bloomMips`: the telling words of the chain, and the level's number if one follows.
+    pub fn mip_level(&self) -> Option<(Self, Option<u32>)> {
+        let at = self
+            .0
+            .iter()
+            .position(|word| MIP.contains(&word.as_str()))?;
+        Some((
+            Self(self.0[..at].to_vec()).core(),
+            Self(self.0[at..].to_vec()).first_number(),
+        ))
+    }
+
+    /// For names such as `modelview`, whose words nothing separates.
+    pub fn joined(&self) -> String {
+        self.0.concat()
     }
 
     pub fn is_vague(&self) -> bool {
-        self.core()
-            .without(VAGUE)
+        self.telling()
             .0
             .iter()
             .all(|word| word.parse::<u32>().is_ok())
@@ -76,7 +100,28 @@ impl Words {
                 .iter()
                 .any(|known| known.trim_end_matches('s') == word.trim_end_matches('s'))
         };
-        !self.is_vague() && self.core().without(VAGUE).0.iter().all(is_there)
+        !self.is_vague() && self.telling().0.iter().all(is_there)
+    }
+
+    /// Whether the words of `other` stand in it, in a row.
+    pub fn contains(&self, other: &Self) -> bool {
+        !other.is_empty() && self.0.windows(other.0.len()).any(|row| row == other.0)
+    }
+
+    pub fn telling(&self) -> Self {
+        self.core().without(VAGUE)
+    }
+
+    /// Whether it tells nothing but one of `words`, in the singular or as `motionVectors`.
+    pub fn is_only(&self, words: &[&str]) -> bool {
+        self.telling()
+            .without(words)
+            .without(&["vector", "vectors"])
+            .is_empty()
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
     }
 
     pub fn is_empty(&self) -> bool {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use naga::{
     AddressSpace, ArraySize, BinaryOperator, Expression, GlobalVariable, Handle, ImageQuery,
-    Literal, Type, TypeInner,
+    Literal, SampleLevel, Type, TypeInner,
 };
 
 use super::statement::{Frame, Interpreter};
@@ -57,11 +57,51 @@ impl<'a> Interpreter<'a> {
             },
             Expression::Load { .. } => self.load(&operands[0]),
             Expression::ImageSample {
-                gather: Some(channel),
+                gather,
+                sampler,
+                level,
                 ..
-            } => self.read(ReadKind::Gather, &operands, [*channel as usize; 4]),
-            Expression::ImageSample { .. } => self.read(ReadKind::Sample, &operands, [0, 1, 2, 3]),
-            Expression::ImageLoad { .. } => self.read(ReadKind::Load, &operands, [0, 1, 2, 3]),
+            } => {
+                let sampler = self.value(frame, *sampler);
+                let read = TextureRead {
+                    sampler: Some(self.resource_name(&sampler)),
+                    picks_level: match *level {
+                        SampleLevel::Auto | SampleLevel::Zero => false,
+                        SampleLevel::Exact(level) | SampleLevel::Bias(level) => {
+                            self.value(frame, level).known() != Some(0.0)
+                        }
+                        SampleLevel::Gradient { .. } => true,
+                    },
+                    ..self.access(
+                        gather.map_or(ReadKind::Sample, |_| ReadKind::Gather),
+                        &operands,
+                    )
+                };
+                self.read(
+                    read,
+                    gather.map_or([0, 1, 2, 3], |channel| [channel as usize; 4]),
+                )
+            }
+            Expression::ImageLoad { level, .. } => {
+                let read = TextureRead {
+                    picks_level: level
+                        .is_some_and(|level| self.value(frame, level).known() != Some(0.0)),
+                    ..self.access(ReadKind::Load, &operands)
+                };
+                self.read(read, [0, 1, 2, 3])
+            }
+            // The bits of a float, as depth is stored for an atomic.
+            Expression::Bitcast { ty, .. }
+                if self.module.types[*ty].inner == TypeInner::Scalar(naga::Scalar::U32) =>
+            {
+                let bits = operands[0]
+                    .known()
+                    .map(|value| f64::from((value as f32).to_bits()));
+                bits.map_or_else(
+                    || Value::blend(&operands),
+                    |bits| Number::constant(bits).into(),
+                )
+            }
             Expression::ImageQuery {
                 query: ImageQuery::Size { .. },
                 ..
@@ -197,22 +237,26 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    fn read(&mut self, kind: ReadKind, operands: &[Value], channels: [usize; 4]) -> Value {
-        let texture = self.resource_name(&operands[0]);
+    /// `operands` are the texture and the coordinate.
+    fn access(&self, kind: ReadKind, operands: &[Value]) -> TextureRead {
+        plain_access(self.resource_name(&operands[0]), kind, &operands[1])
+    }
+
+    pub fn note_store(&mut self, image: Rc<str>, coordinate: &Value) {
+        let store = plain_access(image, ReadKind::Load, coordinate);
+        if self.flow.stores.len() < MAX_NOTED && !self.flow.stores.contains(&store) {
+            self.flow.stores.push(store);
+        }
+    }
+
+    fn read(&mut self, read: TextureRead, channels: [usize; 4]) -> Value {
+        let texture = read.texture.clone();
         if let Some(state) = &mut self.state {
             *state.fetches.entry(texture.clone()).or_default() += 1;
         }
         if self.open_loops > 0 {
             self.flow.fetched_in_open_loop.insert(texture.clone());
         }
-        let coordinate = (0..2)
-            .flat_map(|axis| operands[1].part(Some(axis)).numbers())
-            .collect();
-        let read = TextureRead {
-            texture: texture.clone(),
-            kind,
-            coordinate,
-        };
         if self.flow.reads_of(&texture).count() < MAX_NOTED && !self.flow.reads.contains(&read) {
             self.flow.reads.push(read);
         }
@@ -281,6 +325,18 @@ impl<'a> Interpreter<'a> {
             }
             _ => {}
         }
+    }
+}
+
+fn plain_access(texture: Rc<str>, kind: ReadKind, coordinate: &Value) -> TextureRead {
+    TextureRead {
+        texture,
+        kind,
+        coordinate: (0..2)
+            .flat_map(|axis| coordinate.part(Some(axis)).numbers())
+            .collect(),
+        sampler: None,
+        picks_level: false,
     }
 }
 

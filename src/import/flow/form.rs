@@ -13,6 +13,8 @@ pub enum Symbol {
     Varying(Rc<str>, usize),
     /// A component of the fragment's position or of the invocation's id.
     Pixel(usize),
+    /// A component of the workgroup's id.
+    Group(usize),
     /// A uniform field, and which of its numbers.
     Uniform(Rc<str>, usize),
     /// A channel read from a texture.

@@ -7,7 +7,7 @@
 mod expression;
 mod form;
 mod operation;
-mod slices;
+pub mod slices;
 mod slots;
 mod statement;
 mod value;
@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 pub use form::{Form, Product, Symbol};
-pub use statement::{POSITION_KEY, location_key};
+pub use statement::{DEPTH_KEY, POSITION_KEY, location_key};
 pub use value::Number;
 
 /// What one invocation does. Names are those of the WGSL.
@@ -24,6 +24,10 @@ pub use value::Number;
 pub struct Flow {
     /// Each distinct read of a texture.
     pub reads: Vec<TextureRead>,
+    /// Each distinct place where an image is written.
+    pub stores: Vec<TextureRead>,
+    /// The atomic that each image is changed by.
+    pub atomics: BTreeMap<Rc<str>, naga::AtomicFunction>,
     /// Per texture, the fetches on the costliest path. A gather is one fetch.
     pub fetches: BTreeMap<Rc<str>, usize>,
     /// Textures read in a loop whose length is not constant, which is counted once.
@@ -54,6 +58,9 @@ pub struct TextureRead {
     pub texture: Rc<str>,
     pub kind: ReadKind,
     pub coordinate: Vec<Number>,
+    pub sampler: Option<Rc<str>>,
+    /// It names a level that may not be the first, a bias or gradients.
+    pub picks_level: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -30,6 +30,9 @@ pub fn binary(operator: BinaryOperator, left: &Number, right: &Number) -> Number
         BinaryOperator::Subtract => left.form.plus(&right.form, -1.0),
         BinaryOperator::Multiply => left.form.times(&right.form),
         BinaryOperator::Divide => left.form.times(&right.form.reciprocal()),
+        BinaryOperator::ShiftLeft if known.is_none() => left
+            .form
+            .times(&constant_or_other(right.known().map(f64::exp2))),
         _ => constant_or_other(known.and_then(|(a, b)| fold(operator, a, b))),
     };
     let mut result = Number::derived(form, [left, right]);

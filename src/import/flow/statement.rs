@@ -10,7 +10,7 @@ use naga::{
 
 use super::slices::{self, Carried};
 use super::slots::Slots;
-use super::value::{Root, Value};
+use super::value::{Locations, Root, Value};
 use super::{Flow, Form, Number, Symbol};
 
 /// Past this many expressions, loops are no longer unrolled; past twice as many, calls are not followed.
@@ -128,9 +128,16 @@ impl<'a> Interpreter<'a> {
         ty: Handle<Type>,
         binding: Option<&Binding>,
     ) -> Value {
+        let inputs = match binding {
+            Some(Binding::Location { location, .. }) => Locations::only(*location),
+            _ => Locations::default(),
+        };
         let vector = |symbol: &dyn Fn(usize) -> Symbol| {
-            let mut components =
-                (0..).map(|index| Value::from(Number::of(Form::symbol(symbol(index)))));
+            let number = |index| Number {
+                inputs,
+                ..Number::of(Form::symbol(symbol(index)))
+            };
+            let mut components = (0..).map(|index| Value::from(number(index)));
             match self.module.types[ty].inner {
                 TypeInner::Vector { size, .. } => components.take(size as usize).collect(),
                 _ => components.next().unwrap_or_else(Value::unknown),
@@ -140,6 +147,7 @@ impl<'a> Interpreter<'a> {
             (Some(Binding::BuiltIn(BuiltIn::Position { .. } | BuiltIn::GlobalInvocationId)), _) => {
                 vector(&Symbol::Pixel)
             }
+            (Some(Binding::BuiltIn(BuiltIn::WorkGroupId)), _) => vector(&Symbol::Group),
             (Some(Binding::BuiltIn(BuiltIn::VertexIndex)), _) => {
                 self.vertex_index.map_or_else(Value::unknown, |index| {
                     Number::constant(index.into()).into()
@@ -304,10 +312,26 @@ impl<'a> Interpreter<'a> {
                 let pointer = self.value(frame, *pointer);
                 self.store(&pointer, &Value::unknown());
             }
-            Statement::ImageStore { image, value, .. }
-            | Statement::ImageAtomic { image, value, .. } => {
-                let (image, value) = (self.value(frame, *image), self.value(frame, *value));
-                self.write_output(self.resource_name(&image).to_string(), &value);
+            Statement::ImageStore {
+                image,
+                coordinate,
+                value,
+                ..
+            }
+            | Statement::ImageAtomic {
+                image,
+                coordinate,
+                value,
+                ..
+            } => {
+                let [image, coordinate, value] =
+                    [image, coordinate, value].map(|operand| self.value(frame, *operand));
+                let image = self.resource_name(&image);
+                if let Statement::ImageAtomic { fun, .. } = statement {
+                    self.flow.atomics.insert(image.clone(), *fun);
+                }
+                self.write_output(image.to_string(), &value);
+                self.note_store(image, &coordinate);
             }
             Statement::Call {
                 function,
@@ -506,6 +530,9 @@ impl<'a> Interpreter<'a> {
 /// The key of a vertex's position in [`Flow::outputs`].
 pub const POSITION_KEY: &str = "@position";
 
+/// The key of a fragment's depth in [`Flow::outputs`].
+pub const DEPTH_KEY: &str = "@depth";
+
 /// The key of the stage output at `location` in [`Flow::outputs`].
 pub fn location_key(location: u32) -> String {
     format!("@{location}")
@@ -515,6 +542,7 @@ fn output_key(binding: Option<&Binding>) -> String {
     match binding {
         Some(Binding::Location { location, .. }) => location_key(*location),
         Some(Binding::BuiltIn(naga::BuiltIn::Position { .. })) => POSITION_KEY.to_owned(),
+        Some(Binding::BuiltIn(BuiltIn::FragDepth)) => DEPTH_KEY.to_owned(),
         _ => "@builtin".to_owned(),
     }
 }

@@ -17,6 +17,21 @@ pub struct Number {
     pub clamped: bool,
     /// The textures whose contents reach it.
     pub sources: BTreeSet<Rc<str>>,
+    /// The stage inputs that reach it.
+    pub inputs: Locations,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Locations(u64);
+
+impl Locations {
+    pub fn only(location: u32) -> Self {
+        Self(1u64.checked_shl(location).unwrap_or(0))
+    }
+
+    pub fn contains(self, location: u32) -> bool {
+        self.0 & Self::only(location).0 != 0
+    }
 }
 
 impl Number {
@@ -40,6 +55,7 @@ impl Number {
                 // Two texels of one texture share a symbol, so terms that cancel need not be equal.
                 result.rough |=
                     operand.rough || (is_constant && operand.form.as_constant().is_none());
+                result.inputs.0 |= operand.inputs.0;
                 result.sources.extend(operand.sources.iter().cloned());
                 result
             })

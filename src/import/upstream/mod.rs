@@ -20,8 +20,8 @@ use crate::project::{Project, UPSTREAMS, files};
 use gather::Gathered;
 pub use gather::{included_names, is_shader};
 use paths::{file_name, follow, is_within, parent, relative, upward};
-pub use source::origin_of;
 use source::{Source, is_url, without_credentials};
+pub use source::{inside, origin_of};
 pub use staged::Staged;
 use tree::Tree;
 
@@ -64,7 +64,11 @@ impl Snapshot {
             // One file, named by the user, may have any extension.
             shaders.push(start.clone());
         }
-        let gathered = Gathered::of(&source, shaders, &[])?;
+        let include_dirs = origin
+            .include_dirs
+            .iter()
+            .map(|dir| include_dir(&source, dir));
+        let gathered = Gathered::of(&source, shaders, &include_dirs.collect::<Result<Vec<_>>>()?)?;
         let wanted = [std::slice::from_ref(&start), &gathered.not_found].concat();
         warnings.extend(source.missing_submodules(&wanted));
         if gathered.files.is_empty() {
@@ -116,6 +120,16 @@ fn list(project: &Project, source: &Source, start: &str) -> Result<Vec<String>> 
         listed.retain(|path| is_within(start, &copies) || !is_within(path, &copies));
     }
     Ok(listed)
+}
+
+/// Where the folder that `-I` names is in the tree.
+fn include_dir(source: &Source, given: &str) -> Result<String> {
+    let inside = follow("", given).and_then(|path| follow(&source.fence, &path));
+    match inside {
+        Some(folder) if !source.tree.list(&folder, true, &source.fence)?.is_empty() => Ok(folder),
+        _ => Err(Error::input(format_args!("-I `{given}` is not a folder inside the source"))
+            .help("give a source that holds the shaders and their includes, and pick the shaders with --path")),
+    }
 }
 
 fn is_hlsl(path: &str) -> bool {

@@ -189,6 +189,20 @@ pub fn origin_of(project: &Project, source: &str, path: Option<&str>) -> Result<
     Ok(origin)
 }
 
+/// A folder that the user typed, from the source: it may be given from the current folder too.
+pub fn inside(project: &Project, origin: &Origin, typed: &str) -> String {
+    let on_disk = || {
+        let (source, folder) = (project.path(&origin.source), Path::new(typed));
+        let from_here = folder.canonicalize().ok().filter(|_| {
+            folder.is_absolute() || !source.join(folder).is_dir() || typed.starts_with("..")
+        })?;
+        Some(files::portable(
+            from_here.strip_prefix(source.canonicalize().ok()?).ok()?,
+        ))
+    };
+    on_disk().unwrap_or_else(|| typed.replace('\\', "/"))
+}
+
 /// A lock and NOTICE get committed, and a token in a URL must not be.
 pub fn without_credentials(source: &str) -> String {
     let Some((scheme, rest)) = source

@@ -1,0 +1,78 @@
+//! How many invocations a compute pass needs, where that is not one for each texel of its first image.
+
+use super::buffers;
+use super::document::Guess;
+use super::ends::Shape;
+use super::graph::At;
+use super::wiring::Wiring;
+use crate::import::flow::{Number, Product, Symbol};
+
+impl Wiring<'_> {
+    pub fn dispatch(&self, index: usize) -> Option<Guess> {
+        let pass = &self.graph.passes[index];
+        let [width, height, _] = pass.shader.interface.reflection.workgroup_size?;
+        let whole = if self.sizes.at_output_size[index] {
+            "output"
+        } else {
+            "render"
+        };
+        if pass.writes.is_empty() {
+            let size = if buffers::is_flat(pass) {
+                buffers::elements(pass)
+            } else {
+                whole
+            };
+            return Some(Guess::new(size, "it writes no texture to take a size from"));
+        }
+        let tiles = (0..pass.writes.len())
+            .filter_map(|write| Some(((index, write), self.tile((index, write))?)));
+        if let Some((write, [across, down])) = tiles.max_by_key(|(_, tile)| *tile)
+            && [across, down] != [width, height]
+        {
+            let level = self
+                .graph
+                .parts
+                .get(&write)
+                .and_then(|part| part.level)
+                .unwrap_or(0)
+                .min(13);
+            let size = format!("size({})", self.textures[&self.graph.owner(write)]);
+            return Some(Guess::new(
+                format!(
+                    "ceil({size} / vec2({}, {})) * vec2({width}, {height})",
+                    across << level,
+                    down << level
+                ),
+                format!(
+                    "a workgroup writes {across}x{down} texels of `{}`",
+                    self.graph.write(write).name
+                ),
+            ));
+        }
+        let first = self.graph.owner((index, 0));
+        let is_usual = self.graph.write(first).shape != Shape::PLAIN
+            || self
+                .size(first)
+                .is_none_or(|size| size.value.as_str() == Some(whole));
+        (!is_usual).then(|| Guess::new(whole, "its first image has another size than it works at"))
+    }
+
+    /// How far the place of a store moves from one workgroup to the next.
+    fn tile(&self, write: At) -> Option<[u32; 2]> {
+        let step = |number: &Number, axis| {
+            let alone = Product::from([(Symbol::Group(axis), 1)]);
+            let (_, factor) = number
+                .form
+                .terms()
+                .find(|(product, _)| **product == alone)?;
+            (factor.fract() == 0.0 && (1.0..=4096.0).contains(&factor)).then_some(factor as u32)
+        };
+        let mut stores = self.graph.passes[write.0].stores_of(self.graph.write(write));
+        stores.find_map(|store| {
+            Some([
+                step(store.coordinate.first()?, 0)?,
+                step(store.coordinate.get(1)?, 1)?,
+            ])
+        })
+    }
+}

@@ -1,0 +1,99 @@
+//! `--host color=hdr`: the host gives and wants linear radiance, and upstream works on compressed colour.
+
+use toml_edit::{Table, Value};
+
+use super::document::{Annotated, inline};
+use super::graph::At;
+use super::rewrites::Drafted;
+use super::role::Role;
+use super::wiring::Wiring;
+use crate::import::flow::ReadKind;
+
+/// The output that the rewrite adds, where upstream's own must stay compressed.
+const EXPANDED: &str = "ExpandedResult";
+
+pub fn compressed() -> Value {
+    inline([("tone", "compressed"), ("exposure", "frame")])
+}
+
+impl Wiring<'_> {
+    pub fn is_compressed(&self, role: Role) -> bool {
+        self.host.hdr_color && matches!(role, Role::Color | Role::OpaqueColor)
+    }
+
+    fn compressed_reads(&self) -> impl Iterator<Item = At> {
+        let inputs = self
+            .roles
+            .iter()
+            .filter(|(_, (role, _))| self.is_compressed(*role));
+        inputs.flat_map(|(input, _)| self.inputs[input].iter().copied())
+    }
+
+    /// The result, if the host wants it expanded.
+    fn expanded(&self) -> Option<At> {
+        self.compressed_reads().next().and(self.graph.result())
+    }
+
+    /// The same, if a pass reads it back as upstream wrote it.
+    fn expanded_apart(&self) -> Option<At> {
+        (self.expanded()).filter(|result| {
+            self.graph.readers(*result).next().is_some() || self.graph.is_updated(*result)
+        })
+    }
+
+    pub fn exposure_rewrite(&self) -> Option<Drafted> {
+        let names: indexmap::IndexSet<&str> = (self
+            .compressed_reads()
+            .map(|at| self.graph.read(at).name.as_str()))
+        .collect();
+        let mut set: Vec<(&str, Value)> = vec![("exposure", "frame".into())];
+        let output = self.expanded().map(|result| &self.graph.write(result).name);
+        set.extend(output.map(|output| ("output", output.into())));
+        set.extend(self.expanded_apart().map(|_| ("target", EXPANDED.into())));
+        let is_sampled = self
+            .compressed_reads()
+            .any(|at| self.is_read_by(at, ReadKind::Sample));
+        set.extend(is_sampled.then(|| ("after-filtering", true.into())));
+        let rewrite = Drafted::using("exposure", &Vec::from_iter(names.iter().copied()), set);
+        (!names.is_empty()).then_some(rewrite)
+    }
+
+    /// Gives the result its conventions in a draft that is otherwise whole.
+    pub fn write_exposure(&self, draft: &mut Table) {
+        if self.compressed_reads().next().is_some() {
+            (draft.section("uniforms")).guess(
+                "frameExposure",
+                "exposure",
+                "the `exposure` rewrite adds it",
+            );
+        }
+        let Some(result) = self.expanded() else {
+            return;
+        };
+        let name = &self.textures[&result];
+        let table = draft.section("texture").section(name);
+        table.set("upstream", compressed());
+        if self.expanded_apart().is_none() {
+            return table.set("host", "linear");
+        }
+        table.remove("role");
+        let [size, format] = ["size", "format"].map(|key| {
+            table
+                .get(key)
+                .and_then(|item| item.as_str())
+                .map(str::to_owned)
+        });
+        let linear_name = format!("{name}-linear");
+        let linear = draft.section("texture").section(&linear_name);
+        linear.guess("from", name, "that is read again, so it stays compressed");
+        size.inspect(|size| linear.set("size", size));
+        format.inspect(|format| linear.set("format", format));
+        linear.set("host", "linear");
+        linear.set("role", "result");
+        let pass = draft["pass"]
+            .as_array_of_tables_mut()
+            .and_then(|passes| passes.iter_mut().last());
+        pass.into_iter()
+            .for_each(|pass| pass.dotted("write").set(EXPANDED, &linear_name));
+    }
+}

@@ -1,0 +1,128 @@
+//! Builds the graph: links by name, the order that those imply, then links by that order.
+
+use std::collections::BTreeMap;
+
+use super::graph::{At, Graph};
+use super::links;
+use super::shaders::Pass;
+use super::words::Words;
+
+const RUNS_EARLY: &[&str] = &[
+    "bright",
+    "threshold",
+    "extract",
+    "pre",
+    "prepare",
+    "prefilter",
+    "down",
+    "downsample",
+    "first",
+];
+const RUNS_LATE: &[&str] = &[
+    "composite",
+    "compose",
+    "combine",
+    "merge",
+    "final",
+    "tonemap",
+    "sharpen",
+    "present",
+    "last",
+];
+
+/// With `is_ordered`, the user has given the passes in their order, so their names say nothing of it.
+pub fn graph(passes: Vec<Pass>, is_ordered: bool) -> Graph {
+    let mut graph = Graph {
+        passes,
+        order: Vec::new(),
+        links: BTreeMap::new(),
+        parts: BTreeMap::new(),
+    };
+    graph.parts = links::parts(&graph);
+    let by_name = graph
+        .reads()
+        .filter_map(|at| Some((at, links::by_name(&graph, at)?)));
+    graph.links = by_name.collect();
+    graph.order = sorted(&graph, is_ordered);
+    let positions: Vec<_> = (0..graph.passes.len())
+        .map(|pass| graph.position(pass))
+        .collect();
+    for (read, link) in &mut graph.links {
+        if !link.previous_frame && positions[link.from.0] > positions[read.0] {
+            link.previous_frame = true;
+            link.evidence += ", which runs later";
+        }
+    }
+    for step in 1..graph.order.len() {
+        let chained = links::chain(&graph, graph.order[step - 1], graph.order[step]);
+        graph.links.extend(chained);
+    }
+    graph
+}
+
+/// Writers go before their readers, and names decide the rest. A cycle closes through history.
+fn sorted(graph: &Graph, is_ordered: bool) -> Vec<usize> {
+    let name = |pass: usize| Words::of(&graph.passes[pass].name);
+    let mut waiting: Vec<usize> = (0..graph.passes.len()).collect();
+    if !is_ordered {
+        let numbers: Option<Vec<u32>> = waiting
+            .iter()
+            .map(|pass| name(*pass).first_number())
+            .collect();
+        waiting.sort_by_key(|pass| {
+            let number = numbers.as_ref().map(|numbers| numbers[*pass]);
+            (
+                number,
+                name(*pass).has(RUNS_LATE),
+                !name(*pass).has(RUNS_EARLY),
+            )
+        });
+    }
+    let edges = edges(graph);
+    let mut order = Vec::new();
+    while !waiting.is_empty() {
+        let is_ready = |pass: &usize| {
+            !edges
+                .iter()
+                .any(|(first, then)| then == pass && first != pass && waiting.contains(first))
+        };
+        order.push(waiting.remove(waiting.iter().position(is_ready).unwrap_or(0)));
+    }
+    order
+}
+
+/// Pairs of passes of which the first must run before the second.
+fn edges(graph: &Graph) -> Vec<(usize, usize)> {
+    let mut edges = Vec::new();
+    for owner in graph.owners() {
+        let is_live = |read: At| {
+            graph.passes[read.0]
+                .reads_of(graph.read(read))
+                .next()
+                .is_some()
+        };
+        let readers = graph
+            .readers(owner)
+            .filter(|(read, link)| !link.previous_frame && is_live(*read));
+        let readers: Vec<usize> = readers.map(|(read, _)| read.0).collect();
+        edges.extend(readers.iter().map(|reader| (owner.0, *reader)));
+        for write in graph.writers(owner).filter(|write| *write != owner) {
+            let pass = &graph.passes[write.0];
+            match graph.constant(write) {
+                // A pass that only clears runs first. One that clears on the side does so for the next frame.
+                Some(_) if pass.reads.is_empty() => edges.push((write.0, owner.0)),
+                Some(_) => edges.extend(
+                    readers
+                        .iter()
+                        .chain([&owner.0])
+                        .map(|user| (*user, write.0)),
+                ),
+                None => {
+                    edges.push((owner.0, write.0));
+                    edges.extend(readers.iter().map(|reader| (write.0, *reader)));
+                }
+            }
+        }
+    }
+    edges
+}

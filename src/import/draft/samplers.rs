@@ -1,0 +1,59 @@
+//! Separate samplers, whose state only their names tell.
+
+use shaderport_manifest::{Filter, Sampler, Wrap};
+use toml_edit::Table;
+
+use super::document::Annotated;
+use super::graph::Graph;
+use super::shaders::Pass;
+
+pub fn write(samplers: &mut Table, graph: &Graph) {
+    for name in graph.passes.iter().flat_map(|pass| pass.samplers.keys()) {
+        let (table, named) = (samplers.section(name), Sampler::guess(name));
+        match named.filter {
+            Some(Filter::Linear) => table.guess("filter", "linear", "by its name"),
+            Some(_) => table.guess("filter", "nearest", "by its name"),
+            None if is_linear(graph, name) => {
+                table.guess("filter", "linear", "its name does not tell; use the host's")
+            }
+            None => table.guess(
+                "filter",
+                "nearest",
+                "it reads a format that cannot be filtered",
+            ),
+        }
+        let wrap = named.wrap.map(|wrap| match wrap {
+            Wrap::Repeat => "repeat",
+            Wrap::Mirror => "mirror",
+            _ => "clamp",
+        });
+        wrap.inspect(|wrap| table.guess("wrap", *wrap, "by its name"));
+    }
+}
+
+pub fn is_linear(graph: &Graph, sampler: &str) -> bool {
+    let mut sampled = graph
+        .reads()
+        .filter(|at| samples(&graph.passes[at.0], at.1).any(|name| name == sampler));
+    match Sampler::guess(sampler).filter {
+        Some(filter) => filter == Filter::Linear,
+        None => sampled.all(|at| {
+            graph
+                .links
+                .get(&at)
+                .map_or(graph.read(at), |link| graph.write(link.from))
+                .is_filterable()
+        }),
+    }
+}
+
+/// The separate samplers through which `pass` samples its read of this index.
+pub fn samples(pass: &Pass, read: usize) -> impl Iterator<Item = &str> {
+    let is_used = move |keys: &Vec<String>| {
+        (pass.reads_of(&pass.reads[read]))
+            .any(|read| keys.iter().any(|key| read.sampler.as_deref() == Some(key)))
+    };
+    (pass.samplers.iter())
+        .filter(move |(_, keys)| is_used(keys))
+        .map(|(name, _)| name.as_str())
+}
