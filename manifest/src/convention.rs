@@ -44,6 +44,8 @@ pub struct Convention {
     pub exposure: Option<Text>,
     /// Compressed colour: the largest value that is expanded again. Default 0.999.
     pub ceiling: Option<f64>,
+    /// Colour: compressed by another curve than that of `tone`.
+    pub curve: Option<Curve>,
     /// Colour: whether it is multiplied by alpha. Default `straight`.
     pub alpha: Option<Alpha>,
     /// Whether a texel may be NaN. A side that says nothing gets zero in its place.
@@ -52,6 +54,17 @@ pub struct Convention {
     pub rows: Option<Rows>,
     /// The channels that hold the depth, motion or colour, such as `"zw"`. Default: the first.
     pub channels: Option<String>,
+}
+
+/// A tone curve and its inverse, as expressions over the `vec3` named `value`.
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Curve {
+    /// From exposed radiance to what is stored.
+    pub compress: Text,
+    /// The reverse.
+    pub expand: Text,
 }
 
 /// The words that can stand alone, with the key that each belongs to.

@@ -143,6 +143,13 @@ impl Manifest {
             name,
             format!("a convention of `{name}` {bounds}"),
         )?;
+        let has_one_curve = convention.curve.is_none()
+            || (convention.tone.is_none() && convention.channels.is_none());
+        self.require(
+            has_one_curve,
+            name,
+            format!("a `curve` of `{name}` takes no `tone` and no `channels`"),
+        )?;
         let swizzle = convention.channels.as_deref().is_none_or(|channels| {
             (1..=4).contains(&channels.len()) && channels.chars().all(|c| "xyzwrgba".contains(c))
         });
@@ -458,10 +465,40 @@ impl Manifest {
         }
         for (name, texture) in &self.hand_written.textures {
             self.check_known("texture", name, self.textures.keys())?;
-            texture
-                .host
-                .iter()
-                .try_for_each(|host| self.check_convention(name, host))?;
+            (texture.host.iter().chain(&texture.upstream))
+                .try_for_each(|side| self.check_convention(name, side))?;
+            if let Some(letters) = &texture.ignore {
+                let channels = texture
+                    .format
+                    .unwrap_or(self.textures[name].format())
+                    .channels();
+                let is_swizzle =
+                    !letters.is_empty() && letters.chars().all(|c| "xyzwrgba".contains(c));
+                let message =
+                    "`ignore` is a swizzle such as \"a\", and must leave a channel to compare";
+                self.require(
+                    is_swizzle && texture.ignored()[..channels].contains(&false),
+                    letters,
+                    message,
+                )?;
+            }
+        }
+        for (name, input) in &self.hand_written.inputs {
+            self.check_known("input", name, self.inputs.keys())?;
+            (input.host.iter().chain(&input.upstream))
+                .try_for_each(|side| self.check_convention(name, side))?;
+            let has_depth =
+                (self.inputs.values()).any(|input| input.role == Some(crate::Role::Depth));
+            self.require(
+                has_depth || !input.dilated,
+                name,
+                "`dilated` needs an input whose role is `depth`",
+            )?;
+            self.require(
+                input.dilated || input.neighbours.is_none(),
+                name,
+                "`neighbours` needs `dilated = true`",
+            )?;
         }
         Ok(())
     }

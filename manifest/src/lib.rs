@@ -37,7 +37,7 @@ mod value;
 mod variant;
 mod verify;
 
-pub use convention::{Alpha, Convention, Depth, Direction, Rows, Tone, Units, YAxis};
+pub use convention::{Alpha, Convention, Curve, Depth, Direction, Rows, Tone, Units, YAxis};
 pub use error::Error;
 pub use expr::Node;
 pub use pass::{
@@ -57,5 +57,7 @@ pub use shape::{DeclaredShape, element_of};
 pub use target::Capabilities;
 pub use value::{Names, Text, Uniform};
 pub use variant::Variant;
-pub use verify::{HandWritten, HandWrittenPass, HandWrittenTexture, Limit, Verify};
+pub use verify::{
+    HandWritten, HandWrittenInput, HandWrittenPass, HandWrittenTexture, Limit, Replacement, Verify,
+};
 pub use verify::{MAX_FRAMES, MAX_TEXTURE_SIDE};

@@ -161,7 +161,8 @@ impl Reader<'_> {
             ["uniforms", _] | ["pass" | "wgsl", "uniforms", _] | ["pass", "attribute", _] => {
                 Some("value")
             }
-            ["input" | "texture", _, "upstream" | "host"] | ["wgsl", "texture", _, "host"] => {
+            ["input" | "texture", _, "upstream" | "host"]
+            | ["wgsl", "input" | "texture", _, "upstream" | "host"] => {
                 let word = value.get_ref().as_str().unwrap_or_default();
                 let known = SINGLE_WORDS.iter().find(|(known, _)| *known == word);
                 let unknown = || {

@@ -74,11 +74,61 @@ pub struct HandWritten {
     /// By pass name.
     #[serde(rename = "pass")]
     pub passes: IndexMap<Text, HandWrittenPass>,
+    /// By input name.
+    #[serde(rename = "input")]
+    pub inputs: IndexMap<Text, HandWrittenInput>,
     /// By texture name.
     #[serde(rename = "texture")]
     pub textures: IndexMap<Text, HandWrittenTexture>,
     /// Values of WGSL uniform fields that upstream lacks or defines otherwise.
     pub uniforms: IndexMap<Text, Uniform>,
+    /// Code that the port does otherwise on purpose. Upstream is run with it replaced.
+    #[serde(rename = "replace")]
+    pub replacements: Vec<Replacement>,
+}
+
+impl HandWritten {
+    /// Whether it says nothing.
+    pub fn is_empty(&self) -> bool {
+        self.passes.is_empty()
+            && self.inputs.is_empty()
+            && self.textures.is_empty()
+            && self.uniforms.is_empty()
+            && self.replacements.is_empty()
+    }
+}
+
+/// An input that a hand-written port takes otherwise.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+#[schemars(!default)]
+#[non_exhaustive]
+pub struct HandWrittenInput {
+    /// What the hand-written port means by it.
+    pub host: Option<Convention>,
+    /// What upstream means by it, in place of the input's own `upstream`.
+    pub upstream: Option<Convention>,
+    /// The format that it has there.
+    pub format: Option<Format>,
+    /// The port reads each texel where the nearest surface among its neighbours is, and upstream does not.
+    pub dilated: bool,
+    /// Those neighbours as `[x, y]`, in the order searched. Default: the 3x3 texels, row by row.
+    pub neighbours: Option<Vec<[i8; 2]>>,
+}
+
+/// A piece of upstream's GLSL, and the GLSL for what a hand-written port does in its place.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Replacement {
+    /// Upstream's tokens.
+    pub glsl: Text,
+    /// What stands in their place.
+    pub with: Text,
+    /// How often they occur, summed over the files that passes name.
+    pub sites: std::num::NonZeroU32,
+    /// The reason, for the verdict.
+    pub why: Option<Text>,
 }
 
 /// One pass of a hand-written port.
@@ -111,4 +161,16 @@ pub struct HandWrittenTexture {
     pub host: Option<Convention>,
     /// The format that it has there.
     pub format: Option<Format>,
+    /// What upstream means by it, in place of the texture's own `upstream`.
+    pub upstream: Option<Convention>,
+    /// Channels in which the port keeps something else, such as `"a"`. They are not compared.
+    pub ignore: Option<Text>,
+}
+
+impl HandWrittenTexture {
+    /// Which of the four channels are not compared.
+    pub fn ignored(&self) -> [bool; 4] {
+        let letters = self.ignore.as_deref().unwrap_or_default();
+        [['r', 'x'], ['g', 'y'], ['b', 'z'], ['a', 'w']].map(|names| letters.contains(names))
+    }
 }

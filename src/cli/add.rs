@@ -1,5 +1,9 @@
 //! `add`: from an upstream to a generated port.
 
+use std::path::{Path, PathBuf};
+
+use shaderport_manifest::Manifest;
+
 use super::output::{self, say};
 use crate::error::{Error, Result, Status};
 use crate::generate::site_count;
@@ -12,7 +16,7 @@ use crate::text::count;
 #[derive(clap::Args)]
 pub struct Args {
     /// A folder, a GLSL file or a git URL
-    #[arg(required_unless_present = "example")]
+    #[arg(required_unless_present_any = ["example", "wgsl"])]
     source: Option<String>,
     #[arg(long, value_name = "NAME", conflicts_with_all = ["source", "path", "rev", "host", "defines", "include_dirs", "passes"],
           help = format!("Unpack a bundled port: {}", bundled::names().join(", ")))]
@@ -38,9 +42,16 @@ pub struct Args {
     /// Make passes of these shaders only, by file name or by words of it [default: all]
     #[arg(long = "pass", value_name = "NAME,..", value_delimiter = ',')]
     passes: Vec<String>,
+    /// Draft the [wgsl] table for the port written by hand in DIR; with no SOURCE, in the port that --name gives
+    #[arg(long, value_name = "DIR")]
+    wgsl: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<Status> {
+    let wgsl = args.wgsl.as_deref();
+    if let (None, None, Some(wgsl)) = (&args.source, &args.example, wgsl) {
+        return describe_hand_port(args, wgsl);
+    }
     let project = Project::find_or_start()?;
     let host = (args.host.join(",").parse())
         .map_err(|cause| Error::input(format_args!("--host: {cause}")))?;
@@ -57,15 +68,43 @@ pub fn run(args: &Args) -> Result<Status> {
                 passes: &args.passes,
                 host: &host,
             };
-            add::upstream(&project, name, &upstream, &mut warnings)
+            add::upstream(&project, name, &upstream, wgsl, &mut warnings)
         }
         (None, example) => {
             let example = example.as_deref().unwrap_or_default();
-            add::example(&project, name, example, &mut warnings)
+            add::example(&project, name, example, wgsl, &mut warnings)
         }
     };
     warnings.iter().for_each(output::report);
-    summarise(&added?);
+    let added = added?;
+    summarise(&added);
+    say_what_is_next(&added.port.name, &added.port.manifest, wgsl);
+    Ok(Status::Holds)
+}
+
+fn describe_hand_port(args: &Args, wgsl: &Path) -> Result<Status> {
+    let lists = [&args.host, &args.include_dirs, &args.passes];
+    if args.path.is_some()
+        || args.rev.is_some()
+        || !args.defines.is_empty()
+        || lists.iter().any(|list| !list.is_empty())
+    {
+        return Err(Error::input("with no SOURCE, --wgsl takes only --name"));
+    }
+    let project = Project::find()?;
+    let ports = project.ports(args.name.as_slice())?;
+    let [name] = &ports[..] else {
+        return Err(Error::input(
+            "--wgsl needs a SOURCE, or the --name of the port that it is written for",
+        )
+        .help(format_args!("the ports are: {}", ports.join(", "))));
+    };
+    let mut warnings = Vec::new();
+    let manifest = add::hand_port(&project, name, wgsl, &mut warnings);
+    warnings.iter().for_each(output::report);
+    let manifest = manifest?;
+    say!("{name}: added a [wgsl] table to {}", manifest.path());
+    say_what_is_next(name, &manifest, Some(wgsl));
     Ok(Status::Holds)
 }
 
@@ -110,11 +149,18 @@ fn summarise(added: &Added) {
             count(unconfirmed, "guess")
         );
     }
+}
+
+fn say_what_is_next(name: &str, manifest: &Manifest, wgsl: Option<&Path>) {
+    let command = match wgsl {
+        Some(wgsl) => format!("shaderport verify {name} --wgsl {}", wgsl.display()),
+        None => format!("shaderport check {name}"),
+    };
     if manifest.questions.is_empty() {
-        return say!("Next: shaderport check {name}");
+        return say!("Next: {command}");
     }
     say!(
-        "Next: answer {} in the manifest, then run `shaderport check {name}`",
+        "Next: answer {} in the manifest, then run `{command}`",
         count(manifest.questions.len(), "question")
     );
     for question in &manifest.questions {

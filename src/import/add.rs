@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use shaderport_manifest::Manifest;
 use shaderport_manifest::lock::{Lock, Origin};
 
-use super::bundled;
 use super::draft::{self, Host, plain_name};
 use super::upstream::{self, Files, Snapshot, Staged, notice};
+use super::{bundled, style};
 use crate::error::{Error, Result, Warning};
 use crate::generate::Generated;
 use crate::project::files::{self, Changes};
@@ -43,11 +43,13 @@ struct Newcomer {
     origin: Option<Origin>,
 }
 
-/// Adds `upstream` as the port `name`, or under the name of its folder. `warnings` may explain an error.
+/// Adds `upstream` as the port `name`, or under the name of its folder. `wgsl` holds a port of it written by hand.
+/// `warnings` may explain an error.
 pub fn upstream(
     project: &Project,
     name: Option<&str>,
     upstream: &Upstream,
+    wgsl: Option<&Path>,
     warnings: &mut Vec<Warning>,
 ) -> Result<Added> {
     let _turn = project.exclusive();
@@ -79,7 +81,7 @@ pub fn upstream(
         staged,
         origin: Some(snapshot.origin),
     };
-    install(project, &name, &folder, &newcomer, warnings)
+    install(project, &name, &folder, &newcomer, wgsl, warnings)
 }
 
 /// Unpacks a bundled port, as `name` or under its own.
@@ -87,6 +89,7 @@ pub fn example(
     project: &Project,
     name: Option<&str>,
     example: &str,
+    wgsl: Option<&Path>,
     warnings: &mut Vec<Warning>,
 ) -> Result<Added> {
     let _turn = project.exclusive();
@@ -99,7 +102,36 @@ pub fn example(
         files,
         origin: None,
     };
-    install(project, name, &folder, &newcomer, warnings)
+    install(project, name, &folder, &newcomer, wgsl, warnings)
+}
+
+/// Appends to the manifest of `name` the table for the port written by hand in `wgsl`, and gives the new manifest.
+pub fn hand_port(
+    project: &Project,
+    name: &str,
+    wgsl: &Path,
+    warnings: &mut Vec<Warning>,
+) -> Result<Manifest> {
+    let _turn = project.exclusive();
+    let port = Port::load(project, name)?;
+    let path = port.dir.join(MANIFEST);
+    let document = port.manifest.source().parse::<toml_edit::DocumentMut>();
+    if document.is_ok_and(|document| document.contains_key("wgsl")) {
+        return Err(Error::input(format_args!(
+            "{} has a `[wgsl]` table already",
+            path.display()
+        ))
+        .help("delete it to have it drafted again"));
+    }
+    let bytes = style::appended(
+        &files::read(&path)?,
+        &draft::hand::table(&port, wgsl, warnings)?,
+    );
+    let manifest = Manifest::parse(port.manifest.path(), &bytes)?;
+    let mut changes = Changes::default();
+    changes.write(files::resolve(&path)?, bytes);
+    project.commit(changes)?;
+    Ok(manifest)
 }
 
 fn name_of(project: &Project, origin: &Origin) -> String {
@@ -143,6 +175,7 @@ fn install(
     name: &str,
     folder: &str,
     newcomer: &Newcomer,
+    wgsl: Option<&Path>,
     warnings: &mut Vec<Warning>,
 ) -> Result<Added> {
     let Newcomer {
@@ -152,7 +185,7 @@ fn install(
         origin,
     } = newcomer;
     let dir = project.port_dir(name);
-    let port = Port {
+    let mut port = Port {
         pinned: None,
         name: name.to_owned(),
         manifest: Manifest::parse(&dir.join(MANIFEST).to_string_lossy(), manifest)?,
@@ -160,6 +193,11 @@ fn install(
         upstream_dir: staged.path().to_owned(),
     };
     let generated = Generated::of(&port).map_err(|error| staged.relabel_error(&error))?;
+    let mut manifest = manifest.clone();
+    if let Some(wgsl) = wgsl {
+        manifest += &draft::hand::table(&port, wgsl, warnings)?;
+        port.manifest = Manifest::parse(port.manifest.path(), &manifest)?;
+    }
     warnings.extend(
         generated
             .warnings()

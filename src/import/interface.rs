@@ -14,6 +14,7 @@ pub struct Interface {
 }
 
 /// A member of a uniform block.
+#[derive(Clone)]
 pub struct Field {
     pub block: String,
     pub name: String,
@@ -24,6 +25,22 @@ pub struct Field {
     pub numbers: usize,
     /// The columns and rows of a matrix, or of each in an array.
     pub matrix: Option<(usize, usize)>,
+}
+
+impl Field {
+    /// With its WGSL name, and no GLSL type.
+    pub fn of(module: &Module, block: &str, name: &str, ty: Handle<Type>) -> Self {
+        let (kind, numbers) = numbers(module, ty);
+        Self {
+            block: block.to_owned(),
+            name: name.to_owned(),
+            wgsl_name: name.to_owned(),
+            glsl_type: String::new(),
+            kind,
+            numbers,
+            matrix: matrix(module, ty),
+        }
+    }
 }
 
 impl Interface {
@@ -77,15 +94,10 @@ impl Interface {
                         .iter()
                         .find(|typed| typed.name.as_ref() == Some(&member.name))?
                         .ty;
-                    let (kind, numbers) = self.numbers(ty);
                     Some(Field {
-                        block: resource.glsl_name.clone(),
-                        matrix: self.matrix(ty),
                         name: member.glsl_name.clone(),
-                        wgsl_name: member.name.clone(),
                         glsl_type: member.glsl_type.clone(),
-                        kind,
-                        numbers,
+                        ..Field::of(&self.module, &resource.glsl_name, &member.name, ty)
                     })
                 }));
             }
@@ -97,41 +109,41 @@ impl Interface {
     pub fn reads(&self, field: &Field) -> bool {
         self.flow.uniforms_read.contains(field.wgsl_name.as_str())
     }
+}
 
-    /// The columns and rows of a matrix, or of each in an array.
-    pub fn matrix(&self, ty: Handle<Type>) -> Option<(usize, usize)> {
-        match self.module.types[ty].inner {
-            TypeInner::Matrix { columns, rows, .. } => Some((columns as usize, rows as usize)),
-            TypeInner::Array { base, .. } => self.matrix(base),
-            _ => None,
-        }
+/// The columns and rows of a matrix, or of each in an array.
+pub fn matrix(module: &Module, ty: Handle<Type>) -> Option<(usize, usize)> {
+    match module.types[ty].inner {
+        TypeInner::Matrix { columns, rows, .. } => Some((columns as usize, rows as usize)),
+        TypeInner::Array { base, .. } => matrix(module, base),
+        _ => None,
     }
+}
 
-    /// The kind of a type's first number, and how many numbers it has.
-    fn numbers(&self, ty: Handle<Type>) -> (ScalarKind, usize) {
-        match &self.module.types[ty].inner {
-            TypeInner::Scalar(scalar) => (scalar.kind, 1),
-            TypeInner::Vector { size, scalar } => (scalar.kind, *size as usize),
-            TypeInner::Matrix {
-                columns,
-                rows,
-                scalar,
-            } => (scalar.kind, *columns as usize * *rows as usize),
-            TypeInner::Array {
-                base,
-                size: ArraySize::Constant(length),
-                ..
-            } => {
-                let (kind, each) = self.numbers(*base);
-                (kind, each * length.get() as usize)
-            }
-            TypeInner::Struct { members, .. } => {
-                (members.iter().map(|member| self.numbers(member.ty)))
-                    .reduce(|(kind, sum), (_, more)| (kind, sum + more))
-                    .unwrap_or((ScalarKind::Float, 0))
-            }
-            _ => (ScalarKind::Float, 0),
+/// The kind of a type's first number, and how many numbers it has.
+fn numbers(module: &Module, ty: Handle<Type>) -> (ScalarKind, usize) {
+    match &module.types[ty].inner {
+        TypeInner::Scalar(scalar) => (scalar.kind, 1),
+        TypeInner::Vector { size, scalar } => (scalar.kind, *size as usize),
+        TypeInner::Matrix {
+            columns,
+            rows,
+            scalar,
+        } => (scalar.kind, *columns as usize * *rows as usize),
+        TypeInner::Array {
+            base,
+            size: ArraySize::Constant(length),
+            ..
+        } => {
+            let (kind, each) = numbers(module, *base);
+            (kind, each * length.get() as usize)
         }
+        TypeInner::Struct { members, .. } => {
+            (members.iter().map(|member| numbers(module, member.ty)))
+                .reduce(|(kind, sum), (_, more)| (kind, sum + more))
+                .unwrap_or((ScalarKind::Float, 0))
+        }
+        _ => (ScalarKind::Float, 0),
     }
 }
 

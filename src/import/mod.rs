@@ -10,6 +10,8 @@ pub mod flow;
 pub mod interface;
 mod reach;
 #[cfg(feature = "cli")]
+mod style;
+#[cfg(feature = "cli")]
 pub mod update;
 #[cfg(feature = "cli")]
 pub mod upstream;

@@ -5,6 +5,7 @@ mod check;
 mod draft;
 mod draft_resources;
 mod guards;
+mod hand_ports;
 mod host;
 mod inspect;
 mod library;

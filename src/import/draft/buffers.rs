@@ -9,7 +9,7 @@ use super::document::{Annotated, list};
 use super::graph::Graph;
 use super::shaders::Pass;
 use super::vertex;
-use crate::import::interface::Interface;
+use crate::import::interface::{Interface, matrix};
 
 /// Word by word, matrices that differ and are each near the identity.
 const MILD_MATRICES: &str = "float(mod(mod(index, 16), 5) == 0) + 0.04 * sin(index * index)";
@@ -76,7 +76,7 @@ pub fn write(buffers: &mut Table, graph: &Graph) {
         let is_read = interface.flow.buffers_read.contains(buffer.name.as_str());
         if members
             .iter()
-            .all(|member| interface.matrix(member.ty) == Some((4, 4)))
+            .all(|member| matrix(&interface.module, member.ty) == Some((4, 4)))
             && is_read
         {
             table.guess("value", MILD_MATRICES, "it holds transforms");

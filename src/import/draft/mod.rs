@@ -10,6 +10,7 @@ mod ends;
 mod entries;
 mod exposure;
 mod graph;
+pub mod hand;
 mod host;
 mod inputs;
 mod links;

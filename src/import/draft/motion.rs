@@ -6,7 +6,7 @@ use super::document::{inline, number};
 use super::graph::{At, Graph};
 use super::rewrites::Drafted;
 use super::sizes::{RENDER_TEXELS, Sizes};
-use crate::import::flow::{ReadKind, Symbol, TextureRead};
+use crate::import::flow::{Form, ReadKind, Symbol, TextureRead};
 
 /// How a motion texture is decoded on its way to a history read.
 pub struct Motion {
@@ -42,11 +42,6 @@ impl Motion {
     fn of_read(graph: &Graph, sizes: &Sizes, at: At, read: &TextureRead) -> Option<(Self, bool)> {
         let (input, x, last_step) = trace_axis(graph, sizes, at.0, read, 0)?;
         let (same_input, y, _) = trace_axis(graph, sizes, at.0, read, 1)?;
-        let unit_of = |slope: f64| {
-            [1.0, 2.0, RENDER_TEXELS]
-                .into_iter()
-                .find(|per_uv| is_near(slope.abs() * per_uv, 1.0))
-        };
         let per_uv = unit_of(x.slope).or(unit_of(last_step));
         let agrees =
             input == same_input && is_near(x.slope.abs(), y.slope.abs()) && x.channel != y.channel;
@@ -64,6 +59,31 @@ fn is_near(a: f64, b: f64) -> bool {
     (a - b).abs() <= 1e-5 * a.abs().max(b.abs())
 }
 
+/// The texel in `uv`, which is one axis of `read`, with its factor and what is added to it.
+fn shift(uv: &Form, read: &TextureRead, axis: usize) -> Option<(Symbol, f64, f64)> {
+    let (symbol, slope) =
+        uv.terms()
+            .find_map(|(product, factor)| match product.first_key_value() {
+                Some((texel @ Symbol::Texel(..), 1)) if product.len() == 1 => {
+                    Some((texel.clone(), factor))
+                }
+                _ => None,
+            })?;
+    // A shift of a texel or so is a filter's tap, not a bias.
+    let offset = match read.kind {
+        ReadKind::Load => Some(uv.offset())
+            .filter(|shift| shift.abs() > 10.0 / RENDER_TEXELS)
+            .unwrap_or(0.0),
+        _ => read.coordinate[axis].form.offset(),
+    };
+    Some((symbol, slope, offset))
+}
+
+/// How many of a shader's own units make one UV, if `slope` is that of a usual unit.
+fn unit_of(slope: f64) -> Option<f64> {
+    ([1.0, 2.0, RENDER_TEXELS].into_iter()).find(|per_uv| is_near(slope.abs() * per_uv, 1.0))
+}
+
 /// Follows the texel in a coordinate back through intermediate textures to an input.
 /// Also gives the slope at the read itself.
 fn trace_axis(
@@ -73,22 +93,8 @@ fn trace_axis(
     read: &TextureRead,
     axis: usize,
 ) -> Option<(String, Decoding, f64)> {
-    let uv = sizes.uv(graph, pass, read, axis);
-    let (mut symbol, last_step) =
-        uv.terms()
-            .find_map(|(product, factor)| match product.first_key_value() {
-                Some((texel @ Symbol::Texel(..), 1)) if product.len() == 1 => {
-                    Some((texel.clone(), factor))
-                }
-                _ => None,
-            })?;
-    // A shift of a texel or so is a filter's tap, not a bias.
-    let mut offset = match read.kind {
-        ReadKind::Load => Some(uv.offset())
-            .filter(|shift| shift.abs() > 10.0 / RENDER_TEXELS)
-            .unwrap_or(0.0),
-        _ => read.coordinate[axis].form.offset(),
-    };
+    let (mut symbol, last_step, mut offset) =
+        shift(&sizes.uv(graph, pass, read, axis), read, axis)?;
     let mut slope = last_step;
     for _ in 0..=graph.passes.len() {
         let Symbol::Texel(texture, channel) = &symbol else {
@@ -117,6 +123,7 @@ fn trace_axis(
 }
 
 /// How upstream stores motion: `motion in units * scale + bias`.
+#[derive(PartialEq)]
 pub struct Encoding {
     units: &'static str,
     y_up: bool,
@@ -128,14 +135,42 @@ pub struct Encoding {
 
 impl Encoding {
     pub fn of(motion: &Motion) -> Self {
-        let [x, y] = motion.axes;
-        let scale = 1.0 / (x.slope.abs() * motion.per_uv);
+        Self::new(motion.axes, motion.per_uv)
+    }
+
+    /// The texture whose texel moves `read`, by its name in the flow, and how it holds that motion.
+    pub fn at(
+        sizes: &Sizes,
+        read: &TextureRead,
+        is_output_sized: &dyn Fn(&str) -> bool,
+    ) -> Option<(String, Self)> {
+        let [x, y] = [0, 1].map(|axis| {
+            match shift(&sizes.uv_with(read, axis, is_output_sized), read, axis)? {
+                (Symbol::Texel(texture, channel), slope, offset) => Some((
+                    texture,
+                    Decoding {
+                        channel,
+                        slope,
+                        offset,
+                    },
+                )),
+                _ => None,
+            }
+        });
+        let ((texture, x), (same, y)) = (x?, y?);
+        let per_uv = unit_of(x.slope)
+            .filter(|_| texture == same && is_near(x.slope.abs(), y.slope.abs()))?;
+        Some((texture.to_string(), Self::new([x, y], per_uv)))
+    }
+
+    fn new([x, y]: [Decoding; 2], per_uv: f64) -> Self {
+        let scale = 1.0 / (x.slope.abs() * per_uv);
         let channels: String = [x, y]
             .iter()
             .map(|axis| ['x', 'y', 'z', 'w'][axis.channel])
             .collect();
         Self {
-            units: match motion.per_uv {
+            units: match per_uv {
                 RENDER_TEXELS => "pixels",
                 2.0 => "ndc",
                 _ => "uv",

@@ -62,6 +62,7 @@ pub struct Extent {
     pub by_use: bool,
 }
 
+#[derive(Default)]
 pub struct Sizes {
     /// By the field's name in the WGSL, and the index of the number in it.
     pub extents: BTreeMap<(String, usize), Extent>,
@@ -76,40 +77,22 @@ pub struct Sizes {
 }
 
 impl Sizes {
+    /// Only which of one shader's uniforms are sizes.
+    pub fn of_shader<'a>(fields: impl Iterator<Item = &'a Field>, flow: &Flow) -> Self {
+        let mut sizes = Self::default();
+        fields.for_each(|field| sizes.note_name(field));
+        sizes.note_uses(flow);
+        sizes
+    }
+
     pub fn of(graph: &Graph) -> Self {
-        let mut sizes = Self {
-            extents: BTreeMap::new(),
-            scaling: None,
-            resamples: false,
-            motion_scales: BTreeSet::new(),
-            at_output_size: Vec::new(),
-        };
-        for interface in graph
-            .passes
-            .iter()
-            .flat_map(|pass| pass.shaders())
-            .map(|shader| &shader.interface)
-        {
-            for field in interface.uniform_fields() {
-                sizes.note_name(&field);
-                let words = Words::of(&field.name);
-                if words.has(&["scale"])
-                    && words.without(&["scale"]).is_only(Role::Motion.names())
-                    && words.has(Role::Motion.names())
-                {
-                    sizes.motion_scales.insert(field.wgsl_name);
-                }
-            }
+        let mut sizes = Self::default();
+        let shaders = graph.passes.iter().flat_map(|pass| pass.shaders());
+        for field in shaders.flat_map(|shader| shader.interface.uniform_fields()) {
+            sizes.note_name(&field);
         }
-        for flow in graph.passes.iter().map(|pass| &pass.shader.interface.flow) {
-            flow.rounded
-                .iter()
-                .for_each(|form| sizes.note_use(form, false));
-            for read in flow.reads.iter().filter(|read| read.kind != ReadKind::Load) {
-                read.coordinate
-                    .iter()
-                    .for_each(|number| sizes.note_use(&number.form, true));
-            }
+        for pass in &graph.passes {
+            sizes.note_uses(&pass.shader.interface.flow);
         }
         sizes.find_scaling(graph);
         if sizes.scaling.is_none() {
@@ -184,6 +167,10 @@ impl Sizes {
     fn note_name(&mut self, field: &Field) {
         let Field { kind, numbers, .. } = *field;
         let words = Words::of(&field.name);
+        let motion = Role::Motion.names();
+        if words.has(&["scale"]) && words.has(motion) && words.without(&["scale"]).is_only(motion) {
+            self.motion_scales.insert(field.wgsl_name.clone());
+        }
         let side = [&["width"], &["height"]]
             .iter()
             .position(|side| words.has(*side));
@@ -223,6 +210,22 @@ impl Sizes {
             };
             self.extents
                 .insert((field.wgsl_name.clone(), index), extent);
+        }
+    }
+
+    pub fn has(&self, field: &Field) -> bool {
+        self.extents
+            .keys()
+            .any(|(name, _)| *name == field.wgsl_name)
+    }
+
+    fn note_uses(&mut self, flow: &Flow) {
+        for form in &flow.rounded {
+            self.note_use(form, false);
+        }
+        let sampled = flow.reads.iter().filter(|read| read.kind != ReadKind::Load);
+        for number in sampled.flat_map(|read| &read.coordinate) {
+            self.note_use(&number.form, true);
         }
     }
 
@@ -326,6 +329,19 @@ impl Sizes {
 
     /// One axis of a read's coordinate in UV, with stand-ins for all sizes.
     pub fn uv(&self, graph: &Graph, pass: usize, read: &TextureRead, axis: usize) -> Form {
+        self.uv_with(read, axis, &|texture| {
+            let link = (graph.read_by_key(pass, texture)).and_then(|at| graph.links.get(&at));
+            link.is_some_and(|link| self.is_output_sized(graph, link.from))
+        })
+    }
+
+    /// `is_output_sized` takes a texture's name in the flow.
+    pub fn uv_with(
+        &self,
+        read: &TextureRead,
+        axis: usize,
+        is_output_sized: &dyn Fn(&str) -> bool,
+    ) -> Form {
         let texels = |of_output| {
             if of_output {
                 OUTPUT_TEXELS
@@ -333,12 +349,7 @@ impl Sizes {
                 RENDER_TEXELS
             }
         };
-        let side = |texture: &str| {
-            let link = graph
-                .read_by_key(pass, texture)
-                .and_then(|at| graph.links.get(&at));
-            texels(link.is_some_and(|link| self.at_output_size[link.from.0]))
-        };
+        let side = |texture: &str| texels(is_output_sized(texture));
         let stand_in = |symbol: &Symbol| match (symbol, self.extent(symbol)) {
             (Symbol::Size(texture, _), _) => Some(Form::constant(side(texture))),
             (_, Some(extent)) => Some(Form::constant(

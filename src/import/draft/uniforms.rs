@@ -13,7 +13,7 @@ use super::shaders::Shader;
 use super::sizes::{Extent, RENDER_TEXELS, Sizes};
 use super::wiring::Wiring;
 use super::words::{EARLIER, Words};
-use crate::import::flow::Symbol;
+use crate::import::flow::{Flow, Symbol};
 use crate::import::interface::Field;
 use shaderport_translate::Stage;
 
@@ -137,7 +137,7 @@ fn of_field(wiring: &Wiring, shader: &Shader, field: &Field) -> Guess {
         |guess: Guess| Guess::new(guess.value, format!("{UNCONFIRMED} {}", guess.evidence));
     let has_camera =
         wiring.is_temporal || wiring.roles.values().any(|(role, _)| *role == Role::Depth);
-    let fact = fact(shader, field).filter(|guess| {
+    let fact = fact(&shader.interface.flow, field).filter(|guess| {
         let value = guess.value.as_str().unwrap_or_default();
         wiring.is_temporal
             || (has_camera && !value.contains("exposure"))
@@ -157,6 +157,11 @@ fn of_field(wiring: &Wiring, shader: &Shader, field: &Field) -> Guess {
         false => matrices::guess(shader.stage, field)
             .unwrap_or(Guess::new(free(), "free: the oracle searches it")),
     })
+}
+
+/// The size or the fact that a field is, going by its name and its own shader.
+pub fn by_name(sizes: &Sizes, flow: &Flow, field: &Field) -> Option<Guess> {
+    size(sizes, field).or_else(|| fact(flow, field))
 }
 
 fn size(sizes: &Sizes, field: &Field) -> Option<Guess> {
@@ -243,7 +248,7 @@ fn jitter(graph: &Graph, sizes: &Sizes, field: &Field) -> Option<Guess> {
     ))
 }
 
-fn fact(shader: &Shader, field: &Field) -> Option<Guess> {
+fn fact(flow: &Flow, field: &Field) -> Option<Guess> {
     let words = Words::of(&field.name);
     let numbers = field.numbers;
     if let Some((fact, _)) = NAMESAKES.iter().find(|(fact, count)| {
@@ -254,23 +259,16 @@ fn fact(shader: &Shader, field: &Field) -> Option<Guess> {
     if numbers == 1 && words.has(&["fov", "fovx", "fovy"]) {
         let horizontal = words.has(&["hor", "horizontal", "h", "x", "fovx"]);
         let tangent = format!("tan_half_fov.{}", if horizontal { "x" } else { "y" });
-        return Some(
-            match shader
-                .interface
-                .flow
-                .angles
-                .contains(field.wgsl_name.as_str())
-            {
-                true => Guess::new(
-                    format!("2.0 * atan({tangent})"),
-                    "by its name; it is used as an angle",
-                ),
-                false => Guess::new(
-                    &tangent,
-                    "by its name; no tangent is taken of it, so it is one already",
-                ),
-            },
-        );
+        return Some(match flow.angles.contains(field.wgsl_name.as_str()) {
+            true => Guess::new(
+                format!("2.0 * atan({tangent})"),
+                "by its name; it is used as an angle",
+            ),
+            false => Guess::new(
+                &tangent,
+                "by its name; no tangent is taken of it, so it is one already",
+            ),
+        });
     }
     if numbers == 1 && words.core().without(&["global", "elapsed"]) == Words::of("time") {
         return Some(Guess::new("time", "by its name"));

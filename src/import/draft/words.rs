@@ -120,6 +120,10 @@ impl Words {
             .is_empty()
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+
     pub fn count(&self) -> usize {
         self.0.len()
     }

@@ -6,6 +6,7 @@ use shaderport_manifest::lock::Origin;
 
 use super::{Files, licence};
 use crate::error::{Error, Result};
+use crate::import::style::{self, Style};
 use crate::project::Project;
 use crate::project::files::{self, Changes};
 
@@ -63,35 +64,9 @@ fn section(folder: &str, origin: &Origin, files: &Files) -> String {
 }
 
 fn splice(old: &[u8], port: &str, section: &str) -> std::result::Result<Vec<u8>, String> {
-    let big_endian = old.starts_with(b"\xFE\xFF");
-    let wide = big_endian || old.starts_with(b"\xFF\xFE");
-    let encode = |text: &str| -> Vec<u8> {
-        match wide {
-            true => text
-                .encode_utf16()
-                .flat_map(if big_endian {
-                    u16::to_be_bytes
-                } else {
-                    u16::to_le_bytes
-                })
-                .collect(),
-            false => text.into(),
-        }
-    };
-    let find = |text: &str, from: usize| {
-        let needle = encode(text);
-        let start = from
-            + old[from..]
-                .windows(needle.len())
-                .position(|window| window == needle)?;
-        Some(start..start + needle.len())
-    };
-    let line_end = if find("\r\n", 0).is_some() {
-        "\r\n"
-    } else {
-        "\n"
-    };
-    let in_style = |text: &str| encode(&text.replace('\n', line_end));
+    let style = Style::of(old);
+    let find = |text: &str, from: usize| style.find(old, text, from);
+    let in_style = |text: &str| style.write(text);
 
     let (begin, end) = (
         format!("{MARKER} begin {port} ====="),
@@ -99,12 +74,11 @@ fn splice(old: &[u8], port: &str, section: &str) -> std::result::Result<Vec<u8>,
     );
     let whole = in_style(&format!("{begin}\n{section}{end}"));
     let Some(begun) = find(&begin, 0) else {
-        let gap = match old {
-            [] => "",
-            _ if old.ends_with(&encode("\n")) => "\n",
-            _ => "\n\n",
-        };
-        return Ok([old, &in_style(gap), &whole, &in_style("\n")].concat());
+        let gap = if old.is_empty() { "" } else { "\n" };
+        return Ok(style::appended(
+            old,
+            &format!("{gap}{begin}\n{section}{end}\n"),
+        ));
     };
     let ended = find(&end, begun.end).ok_or_else(|| {
         format!("the section of `{port}` has lost its last line; put back `{end}`")

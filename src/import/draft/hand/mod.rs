@@ -1,0 +1,240 @@
+//! Drafts the `[wgsl]` table, which says how a port written by hand differs from the generated one.
+
+mod entries;
+mod pairing;
+mod side;
+
+use std::path::Path;
+
+use shaderport_manifest::{Frame, Pass};
+use shaderport_translate::Stage;
+use toml_edit::{DocumentMut, Table};
+
+use super::document::{Annotated, ask};
+use super::motion::Encoding;
+use super::uniforms;
+use super::words::Words;
+use crate::error::{Error, Result, Warning};
+use crate::project::port::{Port, Translated};
+use entries::Entry;
+use pairing::{Pairing, likeness};
+use side::{Class, Side};
+
+/// The text to append to the manifest of `port`, for the WGSL in `dir`.
+pub fn table(port: &Port, dir: &Path, warnings: &mut Vec<Warning>) -> Result<String> {
+    let entries = entries::read(dir, warnings)?;
+    // A rewrite may be what makes upstream translate at all.
+    let translated = port
+        .translate(&[])
+        .or_else(|_| port.translate(&port.rewrites()?))?;
+    let upstreams: Vec<Side> = translated.iter().map(Side::of_upstream).collect();
+    let chosen = choose(&port.manifest.passes, &upstreams, &entries);
+    let mut draft = DocumentMut::new();
+    let wgsl = draft.section("wgsl");
+    for (index, pass) in port.manifest.passes.iter().enumerate() {
+        let stage = translated[index].stage;
+        if !entries.iter().any(|entry| entry.stage == stage) {
+            return Err(Error::input(format_args!(
+                "{} has no {stage} entry point, which the pass `{}` needs",
+                dir.display(),
+                pass.name
+            ))
+            .help("a port written by hand must have upstream's passes"));
+        }
+        let Some(entry) = chosen[index] else {
+            let question = format!(
+                "Which file holds the pass `{}`? If it has several {stage} entry points, give `entry` too.",
+                pass.name
+            );
+            wgsl.section("pass")
+                .section(&pass.name)
+                .set("file", ask(&question));
+            continue;
+        };
+        let vertex = vertex_entry(entry, &translated[index], &entries);
+        let hand = Side::of_hand(entry, vertex);
+        let table = wgsl.section("pass").section(&pass.name);
+        write_entries(table, entry, vertex);
+        let pairing = Pairing::of(&upstreams[index], &hand);
+        write_names(table, &pairing);
+        write_uniforms(wgsl, &pairing);
+        write_motion(wgsl, port, pass, &pairing);
+    }
+    Ok(format!(
+        "\n# How the WGSL that `verify --wgsl` judges differs from the generated files.\n{draft}"
+    ))
+}
+
+/// For each pass, the entry point that is more like it than any other that is left.
+fn choose<'a>(passes: &[Pass], upstreams: &[Side], entries: &'a [Entry]) -> Vec<Option<&'a Entry>> {
+    let hands: Vec<Side> = entries
+        .iter()
+        .map(|entry| Side::of_hand(entry, None))
+        .collect();
+    let score = |pass: usize, entry: usize| {
+        let (name, own) = (&passes[pass].name, &entries[entry]);
+        let by_name = likeness(name, &own.name).max(likeness(name, own.stem()));
+        (upstreams[pass].stage == own.stage)
+            .then(|| by_name + 2.0 * pairing::share_by_name(&upstreams[pass], &hands[entry]))
+    };
+    let mut chosen = vec![None; passes.len()];
+    for (pass, entry) in pairing::mutual_best(passes.len(), entries.len(), score) {
+        chosen[pass] = Some(&entries[entry]);
+    }
+    // One shader may serve several passes.
+    for pass in 0..passes.len() {
+        let is_twin = |other: &usize| {
+            passes[*other].files().eq(passes[pass].files())
+                && passes[*other].defines == passes[pass].defines
+        };
+        let mut of_stage = entries
+            .iter()
+            .filter(|entry| entry.stage == upstreams[pass].stage);
+        let only = of_stage.next().filter(|_| of_stage.next().is_none());
+        let shared = (0..passes.len())
+            .filter(is_twin)
+            .find_map(|other| chosen[other]);
+        chosen[pass] = chosen[pass].or(shared).or(only);
+    }
+    chosen
+}
+
+/// The vertex entry point beside a fragment one, or else the one that is named most like it.
+fn vertex_entry<'a>(entry: &Entry, pass: &Translated, entries: &'a [Entry]) -> Option<&'a Entry> {
+    let nearness = |vertex: &&Entry| {
+        let by_name = likeness(&vertex.name, &entry.name) + likeness(vertex.stem(), entry.stem());
+        f64::from(vertex.file == entry.file) * 4.0 + by_name
+    };
+    let vertices: Vec<&Entry> = (entries.iter())
+        .filter(|vertex| vertex.stage == Stage::Vertex && entry.stage == Stage::Fragment)
+        .collect();
+    let nearest = vertices
+        .iter()
+        .copied()
+        .max_by(|a, b| nearness(a).total_cmp(&nearness(b)))?;
+    // The oracle lends a triangle to a port that has none for this pass.
+    (pass.vertex.is_some()
+        || nearness(&nearest) > 0.0
+        || (vertices.len() == 1 && !nearest.has_attributes()))
+    .then_some(nearest)
+}
+
+fn write_entries(table: &mut Table, entry: &Entry, vertex: Option<&Entry>) {
+    table.set("file", &entry.file);
+    table.set("entry", &entry.name);
+    if let Some(vertex) = vertex {
+        table.set("vertex-file", &vertex.file);
+        table.set("vertex-entry", &vertex.name);
+    }
+}
+
+fn write_names(table: &mut Table, pairing: &Pairing) {
+    for pair in &pairing.pairs {
+        match (pair.upstream.class, pair.hand.location) {
+            (Class::Output, Some(location)) if pair.upstream.location != Some(location) => {
+                table.dotted("locations").guess(
+                    &pair.upstream.name,
+                    i64::from(location),
+                    pair.evidence,
+                );
+            }
+            (Class::Output, _) => {}
+            _ if pair.upstream.name == pair.hand.name => {}
+            _ => table
+                .dotted("names")
+                .guess(&pair.upstream.name, &pair.hand.name, pair.evidence),
+        }
+    }
+    for item in pairing
+        .unpaired(pairing.upstream)
+        .filter(|item| item.class.is_resource())
+    {
+        let left = pairing
+            .unpaired(pairing.hand)
+            .filter(|other| other.class == item.class);
+        let left: Vec<&str> = left.map(|other| other.name.as_str()).collect();
+        if !left.is_empty() {
+            let question = format!(
+                "Which of `{}` is upstream's `{}`? Delete this line if none is.",
+                left.join("`, `"),
+                item.name
+            );
+            table.dotted("names").set(&item.name, ask(&question));
+        }
+    }
+}
+
+/// The fields that upstream lacks.
+fn write_uniforms(wgsl: &mut Table, pairing: &Pairing) {
+    for item in pairing.unpaired(pairing.hand) {
+        let Some(field) = &item.field else {
+            continue;
+        };
+        let uniforms = wgsl.section("uniforms");
+        match uniforms::by_name(&pairing.hand.sizes, &pairing.hand.flow, field) {
+            Some(guess) => uniforms.guess(&item.name, guess.value, &guess.evidence),
+            None => uniforms.set(&item.name, ask(&format!(
+                "What does the host put in `{}`? Give an expression over frame facts, or pair it with upstream's field under `names`.",
+                item.name
+            ))),
+        }
+    }
+}
+
+/// The conventions of a texture whose texel moves a read of history, where the two sides decode it differently.
+fn write_motion(wgsl: &mut Table, port: &Port, pass: &Pass, pairing: &Pairing) {
+    let manifest = &port.manifest;
+    let resource = |glsl: &str| {
+        pass.read
+            .get(glsl)
+            .map_or(glsl.to_owned(), |read| read.resource.to_string())
+    };
+    let is_output_sized = |glsl: &str| {
+        let name = resource(glsl);
+        let texture = manifest
+            .textures
+            .get(name.as_str())
+            .map(|texture| &texture.size);
+        let size = texture.or(manifest.inputs.get(name.as_str()).map(|input| &input.size));
+        size.is_some_and(|size| {
+            size.as_deref()
+                .is_some_and(|size| Words::of(size).has(&["output"]))
+        })
+    };
+    let is_history = |glsl: &str| {
+        pass.read
+            .get(glsl)
+            .is_some_and(|read| read.frame == Some(Frame::Previous))
+    };
+    let decoded = |side: &Side| {
+        let glsl = |key: &str| pairing.glsl_name(side, key).unwrap_or_default();
+        let mut reads = side
+            .flow
+            .reads
+            .iter()
+            .filter(|read| is_history(glsl(&read.texture)));
+        let (key, encoding) = reads
+            .find_map(|read| Encoding::at(&side.sizes, read, &|key| is_output_sized(glsl(key))))?;
+        Some((resource(glsl(&key)), encoding))
+    };
+    let (Some((name, theirs)), Some((same, ours))) =
+        (decoded(pairing.upstream), decoded(pairing.hand))
+    else {
+        return;
+    };
+    let kind = if manifest.textures.contains_key(name.as_str()) {
+        "texture"
+    } else {
+        "input"
+    };
+    let host = manifest
+        .inputs
+        .get(name.as_str())
+        .and_then(|input| input.host.as_ref());
+    if name == same && (theirs != ours || host.is_some()) {
+        let table = wgsl.section(kind).section(&name);
+        let evidence = format!("as `{}` moves its read of history by it", pass.name);
+        table.guess("upstream", theirs.convention(), &evidence);
+        table.guess("host", ours.convention(), &evidence);
+    }
+}

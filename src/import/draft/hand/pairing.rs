@@ -1,0 +1,188 @@
+//! Which of a hand port's bindings and fields is which of upstream's: by name in any style, then by use.
+
+use std::collections::BTreeSet;
+
+use super::side::{Class, Item, Side};
+use crate::import::draft::role;
+use crate::import::draft::uniforms;
+use crate::import::draft::words::{EARLIER, Words};
+use crate::import::flow::{Symbol, TextureRead};
+
+pub struct Pair<'a> {
+    pub upstream: &'a Item,
+    pub hand: &'a Item,
+    pub evidence: &'static str,
+}
+
+pub struct Pairing<'a> {
+    pub upstream: &'a Side,
+    pub hand: &'a Side,
+    pub pairs: Vec<Pair<'a>>,
+}
+
+impl<'a> Pairing<'a> {
+    pub fn of(upstream: &'a Side, hand: &'a Side) -> Self {
+        let mut this = Self {
+            upstream,
+            hand,
+            pairs: Vec::new(),
+        };
+        let spelling = |item: &Item| Words::of(&item.name).without_access().joined();
+        this.round("the same name", |_, theirs, ours| {
+            (spelling(theirs) == spelling(ours)).then_some(1.0)
+        });
+        // A field that is named for a fact, such as a size, is given that fact and needs no partner.
+        let is_fact = |item: &Item| {
+            (item.field.as_ref())
+                .is_some_and(|field| uniforms::by_name(&hand.sizes, &hand.flow, field).is_some())
+        };
+        this.round("by its name", |_, theirs, ours| {
+            let least = if ours.field.is_some() { 0.5 } else { 0.25 };
+            Some(likeness(&theirs.name, &ours.name))
+                .filter(|score| *score >= least && !is_fact(ours))
+        });
+        this.round("by its use", |_, theirs, ours| {
+            let (a, b) = (texture_use(upstream, theirs), texture_use(hand, ours));
+            let agreeing = a.iter().zip(b).filter(|(a, b)| **a == *b).count();
+            (ours.class.is_resource() || ours.class == Class::Output).then_some(agreeing as f64)
+        });
+        this.round("it moves the same reads", |this, theirs, ours| {
+            let (a, b) = (this.moved_by(upstream, theirs), this.moved_by(hand, ours));
+            let is_size = (theirs.field.as_ref()).is_some_and(|field| upstream.sizes.has(field));
+            (!a.is_empty() && a == b && !is_size && !is_fact(ours)).then_some(1.0)
+        });
+        this
+    }
+
+    fn round(
+        &mut self,
+        evidence: &'static str,
+        score: impl Fn(&Self, &Item, &Item) -> Option<f64>,
+    ) {
+        let [theirs, ours] =
+            [self.upstream, self.hand].map(|side| self.unpaired(side).collect::<Vec<_>>());
+        let found = mutual_best(theirs.len(), ours.len(), |a, b| {
+            (theirs[a].class == ours[b].class).then(|| score(self, theirs[a], ours[b]))?
+        });
+        let pairs = found.into_iter().map(|(a, b)| Pair {
+            upstream: theirs[a],
+            hand: ours[b],
+            evidence,
+        });
+        self.pairs.extend(pairs);
+    }
+
+    pub fn unpaired(&self, side: &'a Side) -> impl Iterator<Item = &'a Item> {
+        let is_paired = |item: &Item| {
+            (self.pairs.iter())
+                .any(|pair| std::ptr::eq(pair.upstream, item) || std::ptr::eq(pair.hand, item))
+        };
+        side.items.iter().filter(move |item| !is_paired(item))
+    }
+
+    /// Upstream's name for the resource that the flow of `side` knows by `key`.
+    pub fn glsl_name(&self, side: &Side, key: &str) -> Option<&'a str> {
+        let own = |pair: &Pair<'a>| {
+            if std::ptr::eq(side, self.hand) {
+                pair.hand
+            } else {
+                pair.upstream
+            }
+        };
+        let pair = (self.pairs.iter())
+            .find(|pair| own(pair).key == key && pair.hand.class.is_resource())?;
+        Some(&pair.upstream.name)
+    }
+
+    /// The textures whose coordinates have the uniform field `item` in them.
+    fn moved_by(&self, side: &Side, item: &Item) -> BTreeSet<&'a str> {
+        let has_it = |read: &&TextureRead| {
+            let mut symbols = read
+                .coordinate
+                .iter()
+                .flat_map(|number| number.form.symbols());
+            symbols
+                .any(|symbol| matches!(symbol, Symbol::Uniform(field, _) if **field == *item.key))
+        };
+        let reads = side.flow.reads.iter().filter(has_it);
+        reads
+            .filter_map(|read| self.glsl_name(side, &read.texture))
+            .collect()
+    }
+}
+
+/// Whether a texture moves another's reads, is itself read where another says, is read at several places, and reaches an output.
+fn texture_use(side: &Side, item: &Item) -> [bool; 4] {
+    let (flow, key) = (&side.flow, item.key.as_str());
+    let sources = |read: &TextureRead| {
+        read.coordinate
+            .iter()
+            .flat_map(|number| number.sources.clone())
+            .collect::<BTreeSet<_>>()
+    };
+    [
+        (flow.reads.iter()).any(|read| *read.texture != *key && sources(read).contains(key)),
+        flow.reads_of(key)
+            .any(|read| sources(read).iter().any(|source| **source != *key)),
+        flow.fetches.get(key).is_some_and(|fetches| *fetches > 1),
+        flow.outputs
+            .values()
+            .flatten()
+            .any(|number| number.sources.contains(key)),
+    ]
+}
+
+/// The share of both sides' items that have a partner by name.
+pub fn share_by_name(upstream: &Side, hand: &Side) -> f64 {
+    let best = |theirs: &Item| {
+        let rivals = hand.items.iter().filter(|ours| ours.class == theirs.class);
+        rivals
+            .map(|ours| likeness(&theirs.name, &ours.name))
+            .fold(0.0, f64::max)
+    };
+    upstream.items.iter().map(best).sum::<f64>()
+        / upstream.items.len().max(hand.items.len()).max(1) as f64
+}
+
+/// From 0 to 1: the share of telling words that two names have in common, with synonyms as one.
+pub fn likeness(a: &str, b: &str) -> f64 {
+    let words = |name: &str| -> BTreeSet<String> {
+        let usual = |word: &str| match role::by_name(word) {
+            _ if EARLIER.contains(&word) => "previous".to_owned(),
+            // `sceneDepth` is no colour.
+            Some(role) if word != "scene" => role.word().to_owned(),
+            _ => word.trim_end_matches('s').to_owned(),
+        };
+        Words::of(name)
+            .core()
+            .without(&["main"])
+            .iter()
+            .map(usual)
+            .collect()
+    };
+    let (a, b) = (words(a), words(b));
+    a.intersection(&b).count() as f64 / a.union(&b).count().max(1) as f64
+}
+
+/// Pairs a row with a column, again and again, where each scores the other above all that are left. Ties stay unpaired.
+pub fn mutual_best(
+    rows: usize,
+    columns: usize,
+    score: impl Fn(usize, usize) -> Option<f64>,
+) -> Vec<(usize, usize)> {
+    let cells = (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column)));
+    let mut open: Vec<_> = cells
+        .filter_map(|(row, column)| Some((row, column, score(row, column)?)))
+        .collect();
+    let mut pairs = Vec::new();
+    while let Some(&(row, column, _)) = open.iter().find(|(row, column, score)| {
+        let is_rival =
+            |(r, c, other): &(usize, usize, f64)| (r == row) != (c == column) && other >= score;
+        !open.iter().any(is_rival)
+    }) {
+        pairs.push((row, column));
+        open.retain(|(r, c, _)| *r != row && *c != column);
+    }
+    pairs.sort_unstable();
+    pairs
+}
