@@ -46,6 +46,9 @@ pub struct GlslArgs {
     /// Read Shadertoy's `mainImage` and its standard inputs
     #[arg(long)]
     shadertoy: bool,
+    /// Read a file of functions, which needs no `main` and no stage
+    #[arg(long, conflicts_with = "shadertoy")]
+    library: bool,
     /// The bind group of set 0, and of resources with no set; further sets follow it
     #[arg(long, value_name = "N", default_value_t = 0)]
     group: u32,
@@ -172,18 +175,20 @@ impl GlslArgs {
         options.limits = self.limits.clone();
         options.image_formats = self.image_formats.clone();
         options.shadertoy = self.shadertoy;
+        options.library = self.library;
         options.group = self.group;
         options
     }
 
     pub fn stage_of(&self, file: &Path) -> Result<Stage> {
-        let implied = Stage::from_path(file).or(self.shadertoy.then_some(Stage::Fragment));
+        let implied =
+            Stage::from_path(file).or((self.shadertoy || self.library).then_some(Stage::Fragment));
         self.stage.or(implied).ok_or_else(|| {
             Error::input(format_args!(
                 "{}: the name does not tell the shader's stage",
                 file.display()
             ))
-            .help("pass --stage vertex, --stage fragment or --stage compute")
+            .help("pass --stage vertex, --stage fragment or --stage compute, or --library for a file of functions")
         })
     }
 }

@@ -148,3 +148,17 @@ fn a_pair_that_cannot_be_translated_writes_nothing() {
     }
     assert_eq!(sandbox.files(), before);
 }
+
+#[test]
+fn a_library_needs_no_main_and_no_stage() {
+    let sandbox = Sandbox::new();
+    sandbox.write("half.glsl", "float half_of(float x) { return x / 2.0; }");
+    sandbox
+        .run("translate half.glsl")
+        .exits(2)
+        .says("--library");
+    sandbox
+        .run("translate --library half.glsl")
+        .exits(0)
+        .says("fn half_of(x: f32) -> f32");
+}

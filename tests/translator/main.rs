@@ -6,6 +6,7 @@ mod files;
 mod gpu;
 mod interfaces;
 mod layouts;
+mod library;
 mod lowerings;
 mod programs;
 mod snapshots;

@@ -19,6 +19,8 @@ pub(crate) struct Problem {
     message: String,
     labels: Vec<(Span, String)>,
     help: Vec<String>,
+    /// The macro that may be missing. It is named once, however often it is used.
+    missing: Option<String>,
 }
 
 impl Problem {
@@ -44,6 +46,7 @@ impl Problem {
             message: message.into(),
             labels: Vec::new(),
             help: Vec::new(),
+            missing: None,
         }
     }
 
@@ -51,6 +54,20 @@ impl Problem {
     pub fn help(mut self, message: impl Into<String>) -> Self {
         self.help.push(message.into());
         self
+    }
+
+    /// Says how to define `name`, if it is spelt like a macro.
+    pub fn perhaps_macro(mut self, name: &str) -> Self {
+        if name.len() < 2
+            || !name.starts_with(|c: char| c.is_ascii_uppercase())
+            || name.contains(|c: char| c.is_ascii_lowercase())
+        {
+            return self;
+        }
+        self.missing = Some(name.to_owned());
+        self.help(format!(
+            "if `{name}` is a macro that the host defines, give it with -D{name}=VALUE"
+        ))
     }
 
     /// Points at a second place.
@@ -182,11 +199,16 @@ pub(crate) fn render(problems: &[Problem], sources: &Sources) -> Diagnostics {
     let mut seen = FxHashSet::default();
     // A limit is named once, however often it is exceeded.
     let mut exceeded = FxHashSet::default();
+    let mut missing = FxHashSet::default();
     let mut counts = [0, 0];
     let shown = problems.iter().filter(|problem| {
         let count = &mut counts[usize::from(problem.error)];
         let show = *count < limits::REPORTED
             && seen.insert(*problem)
+            && problem
+                .missing
+                .as_ref()
+                .is_none_or(|name| missing.insert(name))
             && (!problem.message.contains(limits::OVER) || exceeded.insert(&problem.message));
         *count += usize::from(show);
         show

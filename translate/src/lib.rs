@@ -40,6 +40,7 @@
 mod builtins;
 mod diagnostic;
 mod glsl;
+mod library;
 mod limits;
 mod lower;
 mod macro_hint;
@@ -54,8 +55,12 @@ mod tree;
 mod wgsl;
 
 pub use diagnostic::{Diagnostic, Diagnostics};
-pub use options::{Options, Source, Stage};
-pub use reflect::{Attribute, Member, Reflection, Resource, ResourceKind};
+pub use options::{Files, Options, Source, Stage};
+#[doc(hidden)]
+pub use reflect::Shape;
+pub use reflect::{
+    Attribute, Function, Member, Parameter, Reflection, Resource, ResourceKind, ValueType,
+};
 pub use rewrite::{Action, Matches, Pruned, Rewrite, Site, Step, check_sites, unknown_resources};
 pub use shaderport_webgpu::{Feature, Format, Limit, image};
 pub use source::Location;

@@ -1,8 +1,10 @@
 //! What the caller says about a translation.
 
 use std::fmt;
+use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Arc;
 
 use crate::{Feature, Format, Limit, Rewrite};
 
@@ -85,6 +87,27 @@ impl Source {
     }
 }
 
+/// Supplies included files in place of the disk.
+#[derive(Clone)]
+pub struct Files(pub(crate) Arc<Reader>);
+
+type Reader = dyn Fn(&Path) -> Option<Vec<u8>> + Send + Sync + RefUnwindSafe;
+
+impl Files {
+    /// `read` is asked for each path that `#include` tries, with `.` and `..` resolved, until it gives one's bytes.
+    pub fn new(
+        read: impl Fn(&Path) -> Option<Vec<u8>> + Send + Sync + RefUnwindSafe + 'static,
+    ) -> Self {
+        Self(Arc::new(read))
+    }
+}
+
+impl fmt::Debug for Files {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Files(..)")
+    }
+}
+
 /// How to translate. Start from `Options::default()` and set fields.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -95,6 +118,8 @@ pub struct Options {
     pub include_dirs: Vec<PathBuf>,
     /// A folder that no `#include` may leave, even through a symbolic link.
     pub include_root: Option<PathBuf>,
+    /// Where included files come from, if not from the disk.
+    pub files: Option<Files>,
     /// What the target has beyond core WebGPU.
     pub features: Vec<Feature>,
     /// The target's limits, where they differ from WebGPU's defaults.
@@ -107,6 +132,9 @@ pub struct Options {
     pub image_formats: Vec<(String, String)>,
     /// Whether the source is a Shadertoy `mainImage`.
     pub shadertoy: bool,
+    /// Whether the source is a library: it needs no `main`, and keeps every function, struct and constant of its own
+    /// file. Its stage says only which built-ins it may use.
+    pub library: bool,
     /// Applied in order, before anything is lowered to WGSL.
     pub rewrites: Vec<Rewrite>,
     /// The bind group of set 0, and of resources that name no set. Further sets follow it.

@@ -6,7 +6,7 @@ use crate::preprocess::preprocess;
 use crate::source::Sources;
 use crate::tree::Module;
 use crate::{
-    Diagnostic, Diagnostics, Matches, Options, Pruned, Source, Translation, glsl, limits,
+    Diagnostic, Diagnostics, Matches, Options, Pruned, Source, Translation, glsl, library, limits,
     macro_hint, reflect, rewrite, shadertoy, wgsl,
 };
 
@@ -27,6 +27,10 @@ pub(crate) fn run(
     options: &Options,
     lap: Lap,
 ) -> Result<Vec<Translation>, Diagnostics> {
+    // WebAssembly has no threads. Its stack is sized when it is linked.
+    if cfg!(target_family = "wasm") {
+        return phases_with_hint(sources, options, lap);
+    }
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
         match thread.spawn_scoped(scope, || phases_with_hint(sources, options, lap)) {
@@ -119,7 +123,12 @@ fn read(source: &Source, options: &Options, lap: Lap) -> (Shader, Record) {
         &mut shader.problems,
     );
     lap("preprocess");
-    if !shader.failed() {
+    if !shader.failed() && options.library {
+        shader.module.is_library = true;
+        let macro_uses = library::macro_uses(&unit, &mut record.sources);
+        glsl::check_with_macros(&unit, &macro_uses, &mut shader.module, &mut shader.problems);
+        library::export(&mut shader.module, &mut shader.problems);
+    } else if !shader.failed() {
         glsl::check(&unit, &mut shader.module, &mut shader.problems);
     }
     lap("check");

@@ -99,7 +99,24 @@ pub(crate) struct Sources {
 impl Sources {
     /// Adds a file as it was saved. A byte-order mark selects UTF-16, and bad bytes become U+FFFD.
     pub fn add(&mut self, path: PathBuf, bytes: &[u8]) -> FileId {
-        let (text, _, _) = encoding_rs::UTF_8.decode(bytes);
+        // encoding_rs would add the tables of every other encoding to the WebAssembly module.
+        let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+            String::from_utf16_lossy(
+                &bytes
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .copied()
+                    .map(unit)
+                    .collect::<Vec<_>>(),
+            )
+            .into()
+        };
+        let text = match bytes {
+            [0xFF, 0xFE, rest @ ..] => wide(rest, u16::from_le_bytes),
+            [0xFE, 0xFF, rest @ ..] => wide(rest, u16::from_be_bytes),
+            [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest),
+        };
         self.push(path, &text, true)
     }
 

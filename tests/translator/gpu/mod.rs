@@ -7,7 +7,7 @@ mod webgpu;
 pub use texture::{Format, Shape, Texture};
 
 use shaderport_oracle::runner::{Gpu, SAMPLES};
-use shaderport_translate::{Feature, Source, Stage, translate_pass};
+use shaderport_translate::{Feature, Rewrite, Source, Stage, translate_pass};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 /// Width and height of what a draw covers.
@@ -37,6 +37,7 @@ pub struct Job {
     /// The `vec4`s of three vertices, for each location from 0.
     attributes: Vec<[[f32; 4]; 3]>,
     features: Vec<Feature>,
+    rewrites: Vec<Rewrite>,
 }
 
 /// The words of each storage buffer and image in the order bound, then those of a draw's `rgba32float` target.
@@ -59,6 +60,7 @@ impl Job {
             resources: Vec::new(),
             attributes: Vec::new(),
             features: Vec::new(),
+            rewrites: Vec::new(),
         }
     }
 
@@ -89,6 +91,16 @@ impl Job {
         self
     }
 
+    /// For the WGSL alone.
+    pub fn rewritten(mut self, rewrites: Vec<Rewrite>) -> Self {
+        self.rewrites = rewrites;
+        self
+    }
+
+    pub fn glsl(&self) -> String {
+        self.stages.iter().map(|stage| stage.1.as_str()).collect()
+    }
+
     fn is_draw(&self) -> bool {
         self.stages[0].0 == Stage::Vertex
     }
@@ -104,6 +116,7 @@ impl Job {
         let sources: Vec<_> = self.stages.iter().map(source).collect();
         let mut options = crate::options();
         options.features = self.features.clone();
+        options.rewrites = self.rewrites.clone();
         let translations = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             translate_pass(&sources, &options)
         }))

@@ -76,6 +76,18 @@ const CALLS: &[(Type, &str, &[Type])] = &[
     (Vec2, "clamp((mat2(#, 1, 2) + (#))[1], -9.0, 9.0)", &[Vec2, Float]),
 ];
 
+/// Each reads whole texels, so that filtering rounds nothing.
+#[rustfmt::skip]
+const READS: &[(Type, &str, &[Type])] = &[
+    (Int, "level(texelFetch(colors, (#) & 7, (#) & 1).g)", &[Ivec2, Int]), (Int, "through(colors, #)", &[Ivec2]),
+    (Int, "texelFetch(numbers, ivec3((#) & 7, (#) & 1), 1)[(#) & 3]", &[Ivec2, Int, Int]),
+    (Int, "level(textureLodOffset(colors, centre(#), 0.0, ivec2(2, 1)).r)", &[Ivec2]),
+    (Int, "level(textureProjLod(colors, vec3(centre(#), 1) * 2.0, 0.0).a)", &[Ivec2]),
+    (Int, "level(textureGatherOffset(colors, centre(#) + 0.004, (#) & 3, 1).w)", &[Ivec2, Ivec2]),
+    (Ivec2, "textureLod(numbers, vec3(centre(#), (#) & 1), 0.0).zx", &[Ivec2, Int]),
+    (Ivec2, "textureSize(colors, (#) & 1)", &[Int]), (Ivec2, "texelFetchOffset(numbers, ivec3((#) & 3, 2), 0, ivec2(1)).xy", &[Ivec2]),
+];
+
 /// The variables that an expression may read and write, one bit each.
 #[derive(Clone, Copy)]
 pub struct Loan {
@@ -101,6 +113,8 @@ pub struct Generator<'a> {
     pub tape: Tape<'a>,
     /// How many helpers are declared by now.
     pub helpers: usize,
+    /// It may read the textures of `draws`, and discard.
+    pub in_fragment: bool,
 }
 
 fn variable_of(place: &str) -> u16 {
@@ -251,7 +265,12 @@ impl Generator<'_> {
     }
 
     fn builtin(&mut self, ty: Type, mut loan: Loan, depth: u32) -> String {
-        let forms: Vec<_> = CALLS.iter().filter(|(of, ..)| *of == ty).collect();
+        let reads = READS.iter().filter(|_| self.in_fragment);
+        let forms: Vec<_> = CALLS
+            .iter()
+            .chain(reads)
+            .filter(|(of, ..)| *of == ty)
+            .collect();
         let (_, form, operands) = self.tape.pick(&forms);
         let mut text = form.to_string();
         for (index, operand) in operands.iter().enumerate() {

@@ -13,11 +13,12 @@ struct Nesting {
     in_switch: bool,
 }
 
-pub fn body(statements: &[Vec<u8>], helpers: usize) -> String {
+pub fn body(statements: &[Vec<u8>], helpers: usize, in_fragment: bool) -> String {
     let statement = |choices: &Vec<u8>| {
         let mut generator = Generator {
             tape: Tape(choices.iter()),
             helpers,
+            in_fragment,
         };
         format!(
             "    {}\n",
@@ -91,6 +92,7 @@ impl Generator<'_> {
     fn jump(&mut self, nesting: Nesting) -> String {
         let jump = match self.tape.below(5) {
             0 | 1 if nesting.in_loop => "continue".into(),
+            3 if self.in_fragment => "if (((a ^ trace) & 3) == 2) discard".into(),
             0..=3 if nesting.in_loop || nesting.in_switch => "break".into(),
             4 => format!("return {}", self.value(Type::Int, 0)),
             _ => format!("note({})", self.value(Type::Int, ASSIGNMENT)),

@@ -120,6 +120,23 @@ impl Checker<'_> {
         expr.parens = peeled > 0;
     }
 
+    /// Makes a constant of the macro that `used` expands, if it is one.
+    pub fn name_unused_macro(&mut self, used: &Preprocessed) {
+        let Ok(parsed) = parse::expression(used) else {
+            return;
+        };
+        let (mut ignored, expansions) = (Vec::new(), ConstantMacros::of(used).expansions);
+        let mut inner = Checker::new(used, self.module, &mut ignored);
+        inner.macros = ConstantMacros {
+            expansions,
+            ..std::mem::take(&mut self.macros)
+        };
+        // Most macros are types, calls or switches, and give an error that means only that.
+        inner.function.suggestions = crate::limits::REPORTED;
+        let _ = inner.expr(&parsed);
+        self.macros = inner.macros;
+    }
+
     /// Adds a global that has no declaration, above the one being checked.
     pub fn add_unplaced(&mut self, id: VarId) {
         self.macros

@@ -65,16 +65,32 @@ struct Checker<'a> {
 
 /// Checks a unit and adds its declarations to the module.
 pub(crate) fn check(unit: &Preprocessed, module: &mut Module, problems: &mut Vec<Problem>) {
+    check_with_macros(unit, &[], module, problems);
+}
+
+/// As [`check`]. Each of `macro_uses` that is a constant makes its macro one, even if the code never names it.
+pub(crate) fn check_with_macros(
+    unit: &Preprocessed,
+    macro_uses: &[Preprocessed],
+    module: &mut Module,
+    problems: &mut Vec<Problem>,
+) {
     let earlier = problems.len();
-    declarations(unit, module, problems);
-    let failed = module.entry.is_none() || problems[earlier..].iter().any(Problem::is_error);
+    declarations(unit, macro_uses, module, problems);
+    let failed = (module.entry.is_none() && !module.is_library)
+        || problems[earlier..].iter().any(Problem::is_error);
     if let Some(problem) = failed.then(|| hlsl::recognise(&unit.tokens)).flatten() {
         problems.truncate(earlier);
         problems.push(problem);
     }
 }
 
-fn declarations(unit: &Preprocessed, module: &mut Module, problems: &mut Vec<Problem>) {
+fn declarations(
+    unit: &Preprocessed,
+    macro_uses: &[Preprocessed],
+    module: &mut Module,
+    problems: &mut Vec<Problem>,
+) {
     let parsed = match parse::unit(unit) {
         Ok(parsed) => parsed,
         Err(problem) => return problems.push(problem),
@@ -114,6 +130,9 @@ fn declarations(unit: &Preprocessed, module: &mut Module, problems: &mut Vec<Pro
         printed_until = (checker.module.items.len() > items).then_some(range.end);
     }
     checker.item_notes(unit.tokens.len(), printed_until);
+    macro_uses
+        .iter()
+        .for_each(|used| checker.name_unused_macro(used));
     checker.place_macros();
     checker.settle_sizes();
 }

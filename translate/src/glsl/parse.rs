@@ -2,7 +2,7 @@
 
 use super::tokens;
 use crate::diagnostic::Problem;
-use crate::preprocess::Preprocessed;
+use crate::preprocess::{Preprocessed, TokenKind};
 use glsl_lang::ast;
 use glsl_lang::lexer::{HasLexerError, Token};
 use glsl_lang::parse::{HasParser, LangParser, ParseContext};
@@ -32,8 +32,49 @@ pub(super) fn unit(unit: &Preprocessed) -> Result<ast::TranslationUnit, Problem>
     }
 }
 
+/// It is parsed as the one statement of a function, which spares the build a second parser.
 pub(crate) fn expression(unit: &Preprocessed) -> Result<ast::Expr, Problem> {
-    run(unit, tokens::for_grammar(unit, false)?)
+    let inner = tokens::for_grammar(unit, false)?;
+    let Some(first) = inner.first().map(|token| token.0) else {
+        return Err(ended(unit));
+    };
+    if let Some((at, _)) = inner
+        .iter()
+        .find(|token| matches!(token.1, Token::Semicolon | Token::LeftBrace))
+    {
+        return Err(unexpected(unit, *at as usize, &[]));
+    }
+    let opening = [
+        Token::Void,
+        Token::Identifier("f".into()),
+        Token::LeftParen,
+        Token::RightParen,
+        Token::LeftBrace,
+        Token::Return,
+    ];
+    let closing =
+        [Token::Semicolon, Token::RightBrace].map(|token| (unit.tokens.len() as u32, token));
+    let wrapped = opening
+        .map(|token| (first, token))
+        .into_iter()
+        .chain(inner)
+        .chain(closing);
+    let parsed = run(unit, wrapped.collect())?.0.pop();
+    if let Some(ast::ExternalDeclarationData::FunctionDefinition(function)) =
+        parsed.map(ast::Node::into_inner)
+        && let Some(statement) = function
+            .content
+            .statement
+            .content
+            .statement_list
+            .into_iter()
+            .next()
+        && let ast::StatementData::Jump(jump) = statement.content
+        && let ast::JumpStatementData::Return(Some(value)) = jump.content
+    {
+        return Ok(*value);
+    }
+    Err(ended(unit))
 }
 
 /// The tokens are made before parsing starts, so reading one cannot fail.
@@ -71,30 +112,40 @@ impl Iterator for Feed {
     }
 }
 
-fn run<T: HasParser>(unit: &Preprocessed, tokens: Vec<(u32, Token)>) -> Result<T, Problem> {
-    T::Parser::new()
-        .parse(ParseContext::default(), &mut Feed(tokens.into_iter()))
-        .map_err(|error| match error {
-            ParseError::UnrecognizedToken {
-                token: (at, ..),
-                expected,
-            } => unexpected(unit, at.offset.into(), &expected),
-            ParseError::ExtraToken { token: (at, ..) }
-            | ParseError::InvalidToken { location: at } => unexpected(unit, at.offset.into(), &[]),
-            ParseError::UnrecognizedEof { .. } => match unit.tokens.last() {
-                Some(last) => last.error(format!(
-                    "the code ends after `{}`, with something still open",
-                    last.text
-                )),
-                None => Problem::unplaced("an expression is missing"),
-            },
-            ParseError::User { error } => match error {},
-        })
+fn run(unit: &Preprocessed, tokens: Vec<(u32, Token)>) -> Result<ast::TranslationUnit, Problem> {
+    let parser = <<ast::TranslationUnit as HasParser>::Parser as LangParser>::new();
+    LangParser::parse(
+        &parser,
+        ParseContext::default(),
+        &mut Feed(tokens.into_iter()),
+    )
+    .map_err(|error| match error {
+        ParseError::UnrecognizedToken {
+            token: (at, ..),
+            expected,
+        } => unexpected(unit, at.offset.into(), &expected),
+        ParseError::ExtraToken { token: (at, ..) } | ParseError::InvalidToken { location: at } => {
+            unexpected(unit, at.offset.into(), &[])
+        }
+        ParseError::UnrecognizedEof { .. } => ended(unit),
+        ParseError::User { error } => match error {},
+    })
+}
+
+fn ended(unit: &Preprocessed) -> Problem {
+    match unit.tokens.last() {
+        Some(last) => last.error(format!(
+            "the code ends after `{}`, with something still open",
+            last.text
+        )),
+        None => Problem::unplaced("an expression is missing"),
+    }
 }
 
 fn unexpected(unit: &Preprocessed, index: usize, expected: &[String]) -> Problem {
-    let token = &unit.tokens[index];
-
+    let Some(token) = unit.tokens.get(index) else {
+        return ended(unit);
+    };
     let before = unit.tokens[..index]
         .iter()
         .rev()
@@ -113,6 +164,9 @@ fn unexpected(unit: &Preprocessed, index: usize, expected: &[String]) -> Problem
         Some(before) if token.newline_before && expected.iter().any(|word| word == "\";\"") => {
             problem.label(before.site, "is a `;` missing after this?")
         }
-        _ => problem,
+        // An unknown macro in front of a declaration, as in `EXPORT float f()`.
+        _ => (unit.tokens[..=index].iter().rev().take(3))
+            .take_while(|token| token.kind == TokenKind::Word)
+            .fold(problem, |problem, word| problem.perhaps_macro(&word.text)),
     }
 }

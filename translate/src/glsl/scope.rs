@@ -187,6 +187,6 @@ impl Checker<'_> {
                 problem = problem.help(format!("did you mean `{near}`?"));
             }
         }
-        self.report(problem)
+        self.report(problem.perhaps_macro(name))
     }
 }

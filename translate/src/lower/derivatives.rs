@@ -6,7 +6,14 @@ use crate::tree::*;
 
 pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
     let is_derivative = |expr: &Expr| matches!(&expr.op, Op::Native { name, .. } if uniformity::takes_derivatives(name));
-    if module.any_expr(is_derivative)
+    if module.is_library {
+        // Its callers are not known, and a directive could not be pasted into their code.
+        for id in module.function_ids() {
+            let mut found = false;
+            each_expr(&module[id].body, &mut |expr| found |= is_derivative(expr));
+            module[id].allows_divergence = found;
+        }
+    } else if module.any_expr(is_derivative)
         && uniformity::of(module, &Trusted::default()).divergent_derivative
     {
         module

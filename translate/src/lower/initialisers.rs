@@ -1,6 +1,7 @@
 //! Where WGSL demands a constant and cannot evaluate GLSL's, gives it the value, or computes it at run time.
 //!
-//! naga evaluates fewer built-ins than GLSL does. A global that is no constant is set at the start of `main`.
+//! naga evaluates fewer built-ins than GLSL does. A global that is no constant is set at the start of `main`,
+//! or in a library by a function of its own.
 
 use crate::diagnostic::Problem;
 use crate::tree::*;
@@ -42,6 +43,17 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
             prepend(body, std::mem::take(&mut deferred));
         }
     });
+    if !deferred.is_empty() {
+        let setup = Function {
+            name: "initialise_globals".into(),
+            body: deferred,
+            defined: true,
+            ..Function::default()
+        };
+        let setup = module.add_function(setup);
+        module.items.push(Item::Function(setup));
+        module.library_setup = Some(setup);
+    }
     let mut sizes = std::mem::take(&mut module.workgroup_size);
     sizes
         .iter_mut()

@@ -22,6 +22,7 @@ mod entry;
 mod entry_name;
 mod fences;
 mod formats;
+mod getters;
 mod halves;
 mod handles;
 mod high_bindings;
@@ -29,6 +30,7 @@ mod images;
 mod infinities;
 mod initialisers;
 mod lengths;
+mod library_inputs;
 mod literal_casts;
 mod local_tables;
 mod locations;
@@ -37,6 +39,7 @@ mod mutability;
 mod names;
 mod nans;
 mod operators;
+mod overloads;
 mod overrides;
 mod packing;
 mod pairing;
@@ -83,11 +86,14 @@ const LOWERINGS: &[Lowering] = &[
     each("subgroups", subgroups::run),
     each("dead_builtins", dead_builtins::run),
     each("unused_globals", unused_globals::run),
+    each("overloads", overloads::run),
+    each("library_inputs", library_inputs::run),
     together("formats", formats::run),
     each("literal_casts", literal_casts::drop_authors),
     each("commas", commas::run),
     each("constants", constants::run),
     each("initialisers", initialisers::run),
+    each("getters", getters::run),
     each("overrides", overrides::run),
     each("local_tables", local_tables::run),
     each("table_uses", table_uses::run),

@@ -8,7 +8,10 @@ use crate::tree::*;
 
 pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
     let is_position = |&id: &VarId| matches!(module[id].class, Class::Output(varying) if varying.builtin == Some(BuiltinValue::Position));
-    if module.stage != Stage::Vertex || module.global_ids().iter().any(is_position) {
+    if module.stage != Stage::Vertex
+        || module.is_library
+        || module.global_ids().iter().any(is_position)
+    {
         return;
     }
     if let Some((ty, class)) = variables::find("gl_Position", module) {

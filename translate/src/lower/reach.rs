@@ -1,6 +1,5 @@
 //! Checks the call graph, and leaves out what can never run and is not the main file's own.
 
-use super::specialise::is_bound_early;
 use super::support::items;
 use crate::diagnostic::Problem;
 use crate::source::FileId;
@@ -9,8 +8,9 @@ use crate::tree::*;
 use rustc_hash::FxHashSet;
 
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
-    if module.entry.is_none() {
-        return problems.push(Problem::unplaced("there is no `main` function"));
+    if module.entry.is_none() && !module.is_library {
+        let problem = Problem::unplaced("there is no `main` function");
+        return problems.push(problem.help("`--library` translates a file of functions"));
     }
     let reached: FxHashSet<FunctionId> = reachable(module).into_iter().collect();
     let (mut finished, mut dropped) = (FxHashSet::default(), FxHashSet::default());
@@ -43,7 +43,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             || function
                 .params
                 .iter()
-                .any(|&param| is_bound_early(module, &module[param].ty))
+                .any(|&param| module[param].ty.is_bound_early(module))
             || callees.iter().any(|(callee, _)| dropped.contains(callee))
         {
             dropped.insert(id);

@@ -10,14 +10,6 @@ use crate::limits;
 use crate::tree::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Whether a parameter of this type is replaced by its argument.
-pub(super) fn is_bound_early(module: &Module, ty: &Type) -> bool {
-    match ty {
-        Type::Texture(texture) => texture.kind == TextureKind::Image,
-        _ => !ty.is_opaque() && ty.contains(module, &Type::is_opaque),
-    }
-}
-
 /// The copies of each function, with the arguments that each is for.
 type Copies = FxHashMap<FunctionId, Vec<(Vec<Expr>, FunctionId)>>;
 
@@ -32,7 +24,7 @@ fn early_parameters(module: &Module) -> Early {
             .flat_map(|&id| module[id].params.iter().copied())
     };
     let mut early: Early = params()
-        .filter(|&param| is_bound_early(module, &module[param].ty))
+        .filter(|&param| module[param].ty.is_bound_early(module))
         .collect();
     if !params().any(|param| module[param].ty.is_opaque()) {
         return early;
@@ -66,6 +58,16 @@ fn early_parameters(module: &Module) -> Early {
 
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     let early = early_parameters(module);
+    let is_offered = |param: &VarId| {
+        module
+            .exports
+            .iter()
+            .any(|&id| module[id].params.contains(param))
+    };
+    if let Some(&param) = early.iter().filter(|param| is_offered(param)).min() {
+        let message = "this parameter gets both depth and colour textures, which WGSL tells apart, so a library cannot offer its function";
+        return problems.push(Problem::error(module[param].origin.span, message));
+    }
     let is_generic = |module: &Module, id: FunctionId| {
         module[id].params.iter().any(|param| early.contains(param))
     };

@@ -1,7 +1,7 @@
 //! Finds and opens the files that `#include` names.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use lang_util::SmolStr;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -16,6 +16,8 @@ use crate::source::{FileId, Span};
 pub(super) struct Includes {
     /// By canonical path, so that two spellings are one file.
     loaded: FxHashMap<PathBuf, FileId>,
+    /// The bytes of the file that the caller has just supplied.
+    supplied: Option<Vec<u8>>,
     once: FxHashSet<FileId>,
     /// The macro that, once defined, leaves nothing of a file.
     pub guards: FxHashMap<FileId, SmolStr>,
@@ -26,8 +28,28 @@ pub(super) struct Includes {
 impl Preprocessor<'_> {
     pub(super) fn include_once(&mut self, file: FileId) {
         self.includes.once.insert(file);
-        if let Ok(canonical) = self.sources.path(file).canonicalize() {
+        if let Ok(canonical) = self.canonical(self.sources.path(file)) {
             self.includes.loaded.entry(canonical).or_insert(file);
+        }
+    }
+
+    fn canonical(&self, path: &Path) -> io::Result<PathBuf> {
+        match self.options.files {
+            Some(_) => Ok(without_dots(path)),
+            None => path.canonicalize(),
+        }
+    }
+
+    /// Whether the file can be included. One that the caller supplies is kept for `load`.
+    fn exists(&mut self, path: &Path) -> bool {
+        let Some(files) = &self.options.files else {
+            // This also keeps out devices and pipes, which may never end.
+            return path.is_file();
+        };
+        let path = without_dots(path);
+        self.includes.loaded.contains_key(&path) || {
+            self.includes.supplied = (files.0)(&path);
+            self.includes.supplied.is_some()
         }
     }
 
@@ -86,24 +108,24 @@ impl Preprocessor<'_> {
         Ok((name.replace('\\', "/"), quoted))
     }
 
-    fn find(&self, name: &str, quoted: bool, span: Span) -> Result<PathBuf, Problem> {
+    fn find(&mut self, name: &str, quoted: bool, span: Span) -> Result<PathBuf, Problem> {
         let beside = self
             .sources
             .path(span.file)
             .parent()
-            .unwrap_or(Path::new(""));
+            .unwrap_or(Path::new(""))
+            .to_owned();
         let mut folders: Vec<&Path> = self
             .options
             .include_dirs
             .iter()
             .map(PathBuf::as_path)
             .collect();
-        folders.insert(if quoted { 0 } else { folders.len() }, beside);
-        // `is_file` also keeps out devices and pipes, which may never end.
+        folders.insert(if quoted { 0 } else { folders.len() }, &beside);
         let found = folders
             .iter()
             .map(|folder| folder.join(name))
-            .find(|path| path.is_file());
+            .find(|path| self.exists(path));
         found.ok_or_else(|| {
             let shown = |folder: &&Path| match folder.as_os_str().is_empty() {
                 true => ".".to_owned(),
@@ -120,12 +142,12 @@ impl Preprocessor<'_> {
     fn load(&mut self, path: PathBuf, name: &str, span: Span) -> Result<FileId, Problem> {
         let unreadable =
             |error: io::Error| Problem::error(span, format!("cannot read `{name}`: {error}"));
-        let canonical = path.canonicalize().map_err(unreadable)?;
+        let canonical = self.canonical(&path).map_err(unreadable)?;
         if let Some(&file) = self.includes.loaded.get(&canonical) {
             return Ok(file);
         }
         if let Some(root) = &self.options.include_root
-            && !canonical.starts_with(root.canonicalize().map_err(unreadable)?)
+            && !canonical.starts_with(self.canonical(root).map_err(unreadable)?)
         {
             let problem = Problem::error(
                 span,
@@ -135,17 +157,29 @@ impl Preprocessor<'_> {
                 problem.help("includes may not leave that folder, even through a symbolic link")
             );
         }
-        if canonical.metadata().map_err(unreadable)?.len() > limits::FILE_BYTES as u64 {
-            return Err(limits::exceeded(
-                span,
-                "the file size in bytes",
-                limits::FILE_BYTES,
-            ));
-        }
-        let bytes = std::fs::read(&canonical).map_err(unreadable)?;
+        let too_large = || limits::exceeded(span, "the file size in bytes", limits::FILE_BYTES);
+        let (path, bytes) = match self.includes.supplied.take() {
+            Some(bytes) => (canonical.clone(), bytes),
+            None if canonical.metadata().map_err(unreadable)?.len() > limits::FILE_BYTES as u64 => {
+                return Err(too_large());
+            }
+            None => (path, std::fs::read(&canonical).map_err(unreadable)?),
+        };
         let file = self.sources.add(path, &bytes);
         self.sources.set_included_from(file, span);
         self.includes.loaded.insert(canonical, file);
         Ok(file)
     }
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components().filter(|part| *part != Component::CurDir) {
+        if part == Component::ParentDir && plain.file_name().is_some() {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    plain
 }

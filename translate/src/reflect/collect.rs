@@ -24,6 +24,13 @@ pub(crate) fn of(module: &Module) -> Reflection {
     features.sort();
     Reflection {
         stage: module.stage,
+        entry_point: main.map(|main| main.name.to_string()),
+        functions: module
+            .exports
+            .iter()
+            .map(|&id| functions::of(module, id))
+            .collect(),
+        setup: module.library_setup.map(|id| module[id].name.to_string()),
         resources: module
             .global_ids()
             .into_iter()
@@ -38,7 +45,8 @@ pub(crate) fn of(module: &Module) -> Reflection {
             .iter()
             .flat_map(|main| attributes(module, &main.result))
             .collect(),
-        workgroup_size: (module.stage == Stage::Compute).then(|| module.default_workgroup_size()),
+        workgroup_size: (module.stage == Stage::Compute && !module.is_library)
+            .then(|| module.default_workgroup_size()),
         overrides: module
             .global_ids()
             .into_iter()
@@ -50,7 +58,7 @@ pub(crate) fn of(module: &Module) -> Reflection {
 }
 
 /// The GLSL name behind a WGSL name.
-fn glsl_name(module: &Module, name: &str) -> String {
+pub(super) fn glsl_name(module: &Module, name: &str) -> String {
     module
         .renames
         .iter()

@@ -1,8 +1,10 @@
 //! What a host needs to know about a translated shader.
 
 mod collect;
+mod functions;
 
 pub(crate) use collect::of;
+pub use functions::{Function, Parameter, Shape, ValueType};
 
 use crate::image::LoweredImage;
 use crate::{Feature, Stage};
@@ -13,6 +15,12 @@ use crate::{Feature, Stage};
 pub struct Reflection {
     /// The stage that it runs in.
     pub stage: Stage,
+    /// The name of the entry point. A library has none.
+    pub entry_point: Option<String>,
+    /// What a library offers.
+    pub functions: Vec<Function>,
+    /// The function that a library's user must call before the others, if there is one.
+    pub setup: Option<String>,
     /// Everything with a binding, in the WGSL's order.
     pub resources: Vec<Resource>,
     /// The inputs that have a location.

@@ -244,6 +244,7 @@ impl Pruner<'_> {
             }
             Item::Function(id)
                 if module.entry != Some(id)
+                    && !module.exports.contains(&id)
                     && self.now.calls[id.0 as usize] == 0
                     && self
                         .before

@@ -155,9 +155,14 @@ pub(crate) fn called_from(module: &Module, roots: Vec<FunctionId>) -> Vec<Functi
     order
 }
 
-/// The functions that the entry point or a global's initialiser reaches.
+/// The functions that the entry point, a library's exports or a global's initialiser reaches.
 pub(crate) fn reachable(module: &Module) -> Vec<FunctionId> {
-    let mut roots: Vec<FunctionId> = module.entry.into_iter().collect();
+    let mut roots: Vec<FunctionId> = module
+        .entry
+        .iter()
+        .chain(&module.exports)
+        .copied()
+        .collect();
     for init in module
         .global_ids()
         .into_iter()

@@ -276,6 +276,8 @@ pub(crate) struct Function {
     pub origin: Origin,
     /// What WGSL cannot express in it: errors only if the function is reached.
     pub refusals: Vec<Problem>,
+    /// It takes derivatives, and is printed with leave to do so in any control flow.
+    pub allows_divergence: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -306,7 +308,12 @@ pub(crate) struct Module {
     /// The global scope, by GLSL name.
     pub globals: FxHashMap<SmolStr, Symbol>,
     pub entry: Option<FunctionId>,
-    /// The name that the host wants for it.
+    pub is_library: bool,
+    /// The functions that a library offers. They run as the entry point does.
+    pub exports: Vec<FunctionId>,
+    /// In a library, the function that sets the globals whose initialisers are no constants.
+    pub library_setup: Option<FunctionId>,
+    /// The name that the host wants for the entry point.
     pub entry_name: Option<SmolStr>,
     /// The constants whose values the checker has built into sizes, labels and layouts, with one such place each.
     pub built_in_constants: FxHashMap<VarId, Span>,
@@ -341,6 +348,9 @@ impl Module {
             items: Vec::new(),
             globals: FxHashMap::default(),
             entry: None,
+            is_library: false,
+            exports: Vec::new(),
+            library_setup: None,
             entry_name: None,
             built_in_constants: FxHashMap::default(),
             prelude_names: Vec::new(),

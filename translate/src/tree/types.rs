@@ -1,6 +1,6 @@
 //! Types, and how GLSL spells them.
 
-use super::{Module, StructId, TextureType, VarId};
+use super::{Module, StructId, TextureKind, TextureType, VarId};
 use std::rc::Rc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -168,6 +168,22 @@ impl Type {
 
     pub fn is_opaque(&self) -> bool {
         matches!(self, Type::Texture(_) | Type::Sampler { .. })
+    }
+
+    /// Whether WGSL cannot pass it, so that a parameter of it is replaced by its argument.
+    pub fn is_bound_early(&self, module: &Module) -> bool {
+        match self {
+            Type::Texture(texture) => texture.kind == TextureKind::Image,
+            _ => !self.is_opaque() && self.contains(module, &Type::is_opaque),
+        }
+    }
+
+    /// The same type with its array lengths spelt as numbers.
+    pub fn with_plain_lengths(&self) -> Type {
+        match self {
+            Type::Array(element, length) => Type::array(element.with_plain_lengths(), length.count),
+            _ => self.clone(),
+        }
     }
 
     /// The same shape with other components.

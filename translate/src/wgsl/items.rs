@@ -209,6 +209,10 @@ impl Printer<'_> {
             self.out.line(function.origin);
             self.stage_attributes();
         }
+        if function.allows_divergence {
+            self.out.line(function.origin);
+            self.out.push("@diagnostic(off, derivative_uniformity)");
+        }
         let parameter = |&param: &VarId| {
             let Variable {
                 name,

@@ -23,7 +23,8 @@ pub fn remove(module: &mut Module) {
                     variable.class,
                     Class::Constant | Class::Private | Class::Shared
                 ) && !variable.init.as_ref().is_some_and(super::share::may_write);
-                let is_optional = variable.from_macro
+                let is_offered = module.is_library && !is_included(variable.origin);
+                let is_optional = (variable.from_macro && !is_offered)
                     || variable.name.starts_with("gl_")
                     || (is_internal && is_included(variable.origin));
                 named.pending.extend((!is_optional).then_some(id));

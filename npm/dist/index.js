@@ -1,0 +1,93 @@
+import { instantiate, readBundled } from "./module.js";
+/** The GLSL is invalid, or needs something that the target lacks. The message is what the command prints. */
+export class TranslationError extends Error {
+    name = "TranslationError";
+    diagnostics;
+    constructor(diagnostics) {
+        super(diagnostics.map((diagnostic) => diagnostic.text).join("\n\n"));
+        this.diagnostics = diagnostics;
+    }
+}
+let compiled;
+/** An instance that no call is using, and that has never stopped halfway. */
+let idle;
+/** Loads the translator ahead of the first call. Give it `shaderport/shaderport.wasm` if your bundler has moved that file. */
+export async function load(wasm) {
+    await compile(wasm);
+}
+function compile(wasm) {
+    compiled ??= Promise.resolve(wasm ?? readBundled())
+        .then((bytes) => WebAssembly.compile(bytes))
+        .catch((error) => {
+        compiled = undefined;
+        throw error;
+    });
+    return compiled;
+}
+/** Translates one shader or library, as `shaderport translate FILE` does. */
+export async function translate(source, options = {}) {
+    const [translation] = await run([source], options);
+    return translation;
+}
+/** Translates a vertex and a fragment shader, so that their varyings and bindings agree. */
+export async function translatePair(vertex, fragment, options = {}) {
+    const sources = [
+        { ...vertex, stage: "vertex" },
+        { ...fragment, stage: "fragment" },
+    ];
+    const [first, second] = await run(sources, options);
+    return { vertex: first, fragment: second };
+}
+function withSlashes(path) {
+    return path.replaceAll("\\", "/");
+}
+function request(sources, options) {
+    const spell = (value) => String(typeof value === "boolean" ? +value : value);
+    return {
+        sources: sources.map(({ path, stage, entryPoint }) => ({ path: withSlashes(path), stage, entryPoint })),
+        defines: Object.entries(options.defines ?? {}).map(([name, value]) => [name, spell(value)]),
+        includeDirs: (options.includeDirs ?? []).map(withSlashes),
+        features: options.features ?? [],
+        imageFormats: Object.entries(options.imageFormats ?? {}),
+        shadertoy: options.shadertoy ?? false,
+        library: options.library ?? false,
+        group: options.group ?? 0,
+    };
+}
+function checked(code, what) {
+    if (typeof code === "string" || ArrayBuffer.isView(code))
+        return code;
+    throw new TypeError(`${what} must be a string or a Uint8Array`);
+}
+async function run(sources, options) {
+    const codes = sources.map(({ code }) => checked(code, "a source's `code`"));
+    const include = (path) => {
+        const code = options.include?.(path) ?? undefined;
+        return code === undefined ? code : checked(code, "what `include` returns");
+    };
+    const module = await compile();
+    const instance = idle ?? (await instantiate(module));
+    idle = undefined;
+    let reply;
+    try {
+        reply = instance(request(sources, options), codes, include);
+    }
+    catch (error) {
+        throw isStackOverflow(error) ? tooDeep(sources) : error;
+    }
+    idle = instance;
+    if ("misuse" in reply)
+        throw new TypeError(reply.misuse);
+    if ("errors" in reply)
+        throw new TranslationError(reply.errors);
+    return reply.translations;
+}
+/** The engine's own stack is smaller than the command's, and engines report its end differently. */
+function isStackOverflow(error) {
+    return error instanceof Error && /call stack|too much recursion/i.test(error.message);
+}
+function tooDeep(sources) {
+    const paths = sources.map(({ path }) => path).join(", ");
+    const message = `${paths}: the nesting depth is over the limit of this JavaScript engine's stack`;
+    return new TranslationError([{ severity: "error", message, location: null, text: `error: ${message}` }]);
+}

@@ -1,0 +1,77 @@
+//! What a library keeps, having no `main` to tell: every function and constant macro of its own file.
+
+use crate::diagnostic::Problem;
+use crate::preprocess::{Preprocessed, TriviaKind, preprocess_snippet};
+use crate::source::{FileId, Sources};
+use crate::tree::effects::{callees_first, calls};
+use crate::tree::*;
+use rustc_hash::FxHashSet;
+
+/// One use of each macro that the main file defines, for the checker to make constants of.
+pub(crate) fn macro_uses(unit: &Preprocessed, sources: &mut Sources) -> Vec<Preprocessed> {
+    let defined = unit.trivia.iter().filter_map(|trivia| match &trivia.kind {
+        TriviaKind::Define { name, definition } if definition.file == FileId(0) => Some(name),
+        _ => None,
+    });
+    let used = defined.map(|name| {
+        let file = sources.add_text("<macro>", name);
+        preprocess_snippet(sources, file, unit, &mut Vec::new())
+    });
+    let may_be_constant = |used: &Preprocessed| {
+        !used.expansions.is_empty()
+            && !used
+                .tokens
+                .iter()
+                .any(|token| token.text.starts_with("gl_"))
+    };
+    used.filter(may_be_constant).collect()
+}
+
+/// Chooses the functions that the library offers.
+pub(crate) fn export(module: &mut Module, problems: &mut Vec<Problem>) {
+    module.entry = None;
+    let is_own = |origin: Origin| origin.span.file == FileId(0);
+    // A file of nothing but `#include` lines stands for what it includes.
+    let only_includes = module.items.iter().all(|item| match *item {
+        Item::Var(id) => !is_own(module[id].origin),
+        Item::Struct(id) => !is_own(module[id].origin),
+        Item::Function(id) => !is_own(module[id].origin),
+        Item::Note(_) => true,
+    });
+    let mut broken = FxHashSet::default();
+    for id in callees_first(module) {
+        let calls_broken = calls(module, id)
+            .iter()
+            .any(|(callee, _)| broken.contains(callee));
+        if calls_broken || !module[id].defined || module[id].refusals.iter().any(Problem::is_error)
+        {
+            broken.insert(id);
+        }
+    }
+    for id in module.function_ids() {
+        let Function {
+            name,
+            origin,
+            params,
+            ..
+        } = &module[id];
+        if !only_includes && !is_own(*origin) {
+            continue;
+        }
+        let reason = if params
+            .iter()
+            .any(|&param| module[param].ty.is_bound_early(module))
+        {
+            "WGSL cannot pass it an image, or an array or struct of textures"
+        } else if only_includes && broken.contains(&id) {
+            "it does not translate; translate its own file to see why"
+        } else {
+            module.exports.push(id);
+            continue;
+        };
+        problems.push(Problem::warning(
+            origin.span,
+            format!("the library does not offer `{name}`: {reason}"),
+        ));
+    }
+}

@@ -1,0 +1,116 @@
+//! The functions that a library offers.
+
+use crate::tree::{Class, Direction, FunctionId, Module, Type};
+use crate::wgsl::type_name;
+
+/// A function of a library.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Function {
+    /// Its GLSL name, which overloads share.
+    pub glsl_name: String,
+    /// Its WGSL name.
+    pub name: String,
+    /// Its parameters in the WGSL.
+    pub parameters: Vec<Parameter>,
+    /// What it returns.
+    pub result: Option<ValueType>,
+}
+
+/// A parameter of a library's function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Parameter {
+    /// Its WGSL name.
+    pub name: String,
+    /// Its type, or the type that it points to.
+    pub ty: ValueType,
+    /// Whether it is `out` or `inout`, and so a pointer in the WGSL.
+    pub is_written: bool,
+    /// Whether it is the sampler of the texture before it, which the GLSL passes as one.
+    pub is_split_sampler: bool,
+}
+
+/// A type in both languages.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ValueType {
+    /// As GLSL spells it.
+    pub glsl: String,
+    /// As WGSL spells it.
+    pub wgsl: String,
+    /// What a test needs to build a value of it.
+    #[doc(hidden)]
+    pub shape: Shape,
+}
+
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Bool,
+    Int,
+    Uint,
+    Float,
+    /// A vector, a matrix or an array.
+    Repeated(Box<ValueType>, u32),
+    /// Each field's GLSL name, WGSL name and type.
+    Struct(Vec<(String, String, ValueType)>),
+    /// A texture or a sampler.
+    Opaque,
+}
+
+pub(super) fn of(module: &Module, id: FunctionId) -> Function {
+    let function = &module[id];
+    let parameter = |&param: &_| {
+        let variable: &crate::tree::Variable = &module[param];
+        Parameter {
+            name: variable.name.to_string(),
+            ty: value_type(module, &variable.ty),
+            is_written: variable.class != Class::Parameter(Direction::In),
+            is_split_sampler: variable.split_from.is_some(),
+        }
+    };
+    Function {
+        glsl_name: super::collect::glsl_name(module, &function.name),
+        name: function.name.to_string(),
+        parameters: function.params.iter().map(parameter).collect(),
+        result: (function.result != Type::Void).then(|| value_type(module, &function.result)),
+    }
+}
+
+fn value_type(module: &Module, ty: &Type) -> ValueType {
+    let glsl_name = |name: &str| super::collect::glsl_name(module, name);
+    let shape = match (ty, ty.element()) {
+        (_, Some((element, count))) => {
+            Shape::Repeated(Box::new(value_type(module, &element)), count)
+        }
+        (Type::Struct(id), _) => Shape::Struct(
+            (module[*id].fields.iter())
+                .map(|field| {
+                    (
+                        glsl_name(&field.name),
+                        field.name.to_string(),
+                        value_type(module, &field.ty),
+                    )
+                })
+                .collect(),
+        ),
+        (&Type::BOOL, _) => Shape::Bool,
+        (&Type::INT, _) => Shape::Int,
+        (&Type::UINT, _) => Shape::Uint,
+        (Type::Scalar(_), _) => Shape::Float,
+        _ => Shape::Opaque,
+    };
+    let glsl = match ty.innermost() {
+        Type::Struct(id) => {
+            ty.glsl(module)
+                .replacen(&*module[*id].name, &glsl_name(&module[*id].name), 1)
+        }
+        _ => ty.glsl(module),
+    };
+    ValueType {
+        glsl,
+        wgsl: type_name(module, &ty.with_plain_lengths()),
+        shape,
+    }
+}
