@@ -1,0 +1,2 @@
+// The package is a link to a folder outside this one.
+export default { server: { fs: { allow: ["../.."] } } };

@@ -1,0 +1,101 @@
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { TranslationError, translate, translatePair } from "shaderport";
+import { command, folderWith, fromDisk, repository } from "./support.js";
+
+const saved = (path) => ({ path, code: readFileSync(path) });
+const fragment = (body) => ({ path: "a.frag", code: `in float x; out float y;\nvoid main() { ${body} }` });
+
+test("every shader in the repository gives the command's bytes and messages", async () => {
+  const paths = ["upstream", "tests/translator"]
+    .flatMap((folder) =>
+      readdirSync(join(repository, folder), { recursive: true }).map((name) => join(repository, folder, name)),
+    )
+    .filter((path) => /\.(vert|frag|comp)$/.test(path));
+  assert.ok(paths.length > 100);
+  for (const path of paths) {
+    const { stdout, stderr } = command("translate", path);
+    const [wgsl, said] = await translate(saved(path), { include: fromDisk }).then(
+      ({ wgsl, warnings }) => [wgsl, warnings.map(({ text }) => text).join("\n\n")],
+      (error) => ["", error.message],
+    );
+    assert.equal(wgsl, stdout, path);
+    assert.equal(said, stderr.trimEnd(), path);
+  }
+});
+
+test("a pair, with options, equals the command's", async (context) => {
+  const [vertex, fragment] = ["vert", "frag"].map((stage) =>
+    join(repository, `tests/translator/files/loose-uniforms.${stage}`),
+  );
+  const out = folderWith(context, {});
+  command("translate", vertex, fragment, "-o", out, "--group=1", "--entry-point=vs,fs", "-Dgain=volume");
+  const options = { group: 1, defines: { gain: "volume" } };
+  const pair = await translatePair(
+    { ...saved(vertex), entryPoint: "vs" },
+    { ...saved(fragment), entryPoint: "fs" },
+    options,
+  );
+  assert.equal(pair.vertex.wgsl, readFileSync(join(out, "loose-uniforms.vert.wgsl"), "utf8"));
+  assert.equal(pair.fragment.wgsl, readFileSync(join(out, "loose-uniforms.frag.wgsl"), "utf8"));
+  const [{ group, members }] = pair.fragment.reflection.resources;
+  assert.deepEqual(
+    [group, members[0].glslName, members[0].offset, pair.vertex.reflection.entryPoint],
+    [1, "volume", 4, "vs"],
+  );
+});
+
+test("includes come from the callback, each once", async () => {
+  const files = {
+    "lib/one.glsl": "#pragma once\nfloat one() { return 1.0; }",
+    "src/two.glsl": '#include "../lib/one.glsl"',
+  };
+  const asked = [];
+  const include = (path) => {
+    asked.push(path);
+    return files[path];
+  };
+  const code = '#include "./two.glsl"\n#include <one.glsl>\nout float y;\nvoid main() { y = one(); }';
+  const translation = await translate({ path: "src/a.frag", code }, { include, includeDirs: ["lib"] });
+  assert.deepEqual(asked, ["src/two.glsl", "lib/one.glsl"]);
+  const line = translation.wgsl.split("\n").findIndex((text) => text.includes("return 1.0"));
+  assert.deepEqual(translation.sourceMap[line], { path: "lib/one.glsl", line: 2, column: 15 });
+  await assert.rejects(translate({ path: "a.frag", code }), /cannot find the included file/);
+});
+
+test("a failure leaves the translator usable", async () => {
+  const include = () => {
+    throw new Error("offline");
+  };
+  const including = { path: "a.frag", code: '#include "b"' };
+  await assert.rejects(translate(including, { include }), /offline/);
+  await assert.rejects(translate(including, { include: async () => "" }), TypeError);
+  await assert.rejects(translate(fragment(""), { features: ["f61"] }), /unknown feature `f61`/);
+  await assert.rejects(translate(fragment("y = z;")), (error) => error.diagnostics[0].location.line === 2);
+  assert.match((await translate(fragment("y = x;"))).wgsl, /out\.y = in\.x;/);
+});
+
+test("deep input translates, or gets a limit's message", async () => {
+  const kinds = [
+    [(depth) => `y = ${"sin(".repeat(depth)}x${")".repeat(depth)};`, 100],
+    [(depth) => `y = x${" + x".repeat(depth)};`, 600],
+    [(depth) => `${"if (x > 0.0) y = x; else ".repeat(depth)}y = 0.0;`, 490],
+    [(depth) => `${"{".repeat(depth)}${"}".repeat(depth)}`, 100],
+  ];
+  for (const [body, allowed] of kinds) {
+    await translate(fragment(body(allowed)));
+    const namesLimit = (error) => error instanceof TranslationError && /over the limit of \d/.test(error.message);
+    await assert.rejects(translate(fragment(body(100_000))), namesLimit);
+  }
+  // The command takes this, and the engine's stack may not.
+  await translate(fragment(kinds[1][0](1990))).catch((error) => assert.match(error.message, /over the limit of/));
+});
+
+test("the package is at most 1 MB gzipped", () => {
+  const dist = join(repository, "npm/dist");
+  const bytes = Buffer.concat(readdirSync(dist).map((name) => readFileSync(join(dist, name))));
+  assert.ok(gzipSync(bytes).length <= 1_000_000, `${gzipSync(bytes).length} bytes`);
+});
