@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { fileURLToPath } from "node:url";
+import { create, globals } from "webgpu";
 
 export const repository = fileURLToPath(new URL("../..", import.meta.url));
 
@@ -31,8 +31,6 @@ export function folderWith(context, files) {
 
 /** Dawn with no GPU, which validates all that it is given. */
 export async function dawn() {
-  const installed = createRequire(join(repository, "tests/tint/")).resolve("webgpu");
-  const { create, globals } = await import(pathToFileURL(installed));
   Object.assign(globalThis, globals);
   globalThis.navigator ??= {};
   navigator.gpu ??= create(["backend=null"]);

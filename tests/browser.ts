@@ -1,0 +1,28 @@
+// Headless Chromium with WebGPU on SwiftShader, which offers core WebGPU and no more.
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { type Page, chromium } from "playwright-core";
+
+const FLAGS = ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--disable-quic"];
+
+function executable(): string {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const paths = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
+    folders.map((folder) => join(folder, name)),
+  );
+  const found = process.env.CHROMIUM ?? paths.find(existsSync);
+  if (!found) throw new Error("no Chromium on PATH or in $CHROMIUM: run `scripts/setup --tests`");
+  return found;
+}
+
+/** Opens `url`, which must be on localhost for WebGPU, and gives the page to `use`. An uncaught error in the page is thrown. */
+export async function withPage<T>(url: string, use: (page: Page) => Promise<T>): Promise<T> {
+  const browser = await chromium.launch({ executablePath: executable(), args: FLAGS });
+  try {
+    const page = await browser.newPage();
+    const failed = new Promise<never>((_, reject) => page.on("pageerror", reject));
+    return await Promise.race([failed, page.goto(url).then(() => use(page))]);
+  } finally {
+    await browser.close();
+  }
+}
