@@ -79,31 +79,56 @@ impl SourceLine {
 
 impl Divergence {
     /// Its lines within a check's text. `rank` is its place among the check's divergences.
-    pub(crate) fn write(&self, f: &mut fmt::Formatter<'_>, rank: usize, is_buffer: bool) -> fmt::Result {
+    pub(crate) fn write(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        rank: usize,
+        is_buffer: bool,
+    ) -> fmt::Result {
         if let Some([x, y]) = self.texel {
             let which = if rank == 0 { "first" } else { "another" };
             let (place, unit) = match is_buffer {
                 true => (format!("word {x}"), "words"),
                 false => (format!("texel ({x}, {y})"), "texels"),
             };
-            write!(f, "\n  {which} difference, at {place} of frame {}", self.frame)?;
+            write!(
+                f,
+                "\n  {which} difference, at {place} of frame {}",
+                self.frame
+            )?;
             if rank > 0 {
                 write!(f, ", in about {} of its {unit}", grouped(self.texels))?;
             }
             write!(f, ":")?;
         }
         let sides = [("upstream", &self.upstream), ("port", &self.port)];
-        let widest = |of: fn(&SourceLine) -> String| of(&self.upstream).chars().count().max(of(&self.port).chars().count());
+        let widest = |of: fn(&SourceLine) -> String| {
+            of(&self.upstream)
+                .chars()
+                .count()
+                .max(of(&self.port).chars().count())
+        };
         let (places, sources) = (widest(SourceLine::place), widest(SourceLine::short_source));
         for (side, line) in sides {
-            let (place, source, value) = (line.place(), line.short_source(), line.value.as_deref().unwrap_or(""));
+            let (place, source, value) = (
+                line.place(),
+                line.short_source(),
+                line.value.as_deref().unwrap_or(""),
+            );
             let row = format!("{side:<8}  {place:<places$}  {source:<sources$}  {value}");
             write!(f, "\n    {}", row.trim_end())?;
             for caller in &line.callers {
-                write!(f, "\n      from    {:<places$}  {}", caller.place(), caller.short_source())?;
+                write!(
+                    f,
+                    "\n      from    {:<places$}  {}",
+                    caller.place(),
+                    caller.short_source()
+                )?;
             }
         }
         let notes = self.relation.iter().chain(&self.cause);
-        notes.into_iter().try_for_each(|note| write!(f, "\n  {note}"))
+        notes
+            .into_iter()
+            .try_for_each(|note| write!(f, "\n  {note}"))
     }
 }

@@ -181,7 +181,11 @@ fn lock_step(
         verdict.pictures.extend(pictures);
     };
     for episode in search.episodes() {
-        let mut steps = LockStep::new(Tracer::new(upstream, port, texts, &ledger), &terms, &episode);
+        let mut steps = LockStep::new(
+            Tracer::new(upstream, port, texts, &ledger),
+            &terms,
+            &episode,
+        );
         for frame in reference_frames(upstream, episode.stimuli(&job.manifest), &terms.words) {
             let frame = frame?;
             steps.step(&frame)?;
@@ -191,7 +195,14 @@ fn lock_step(
         keep(steps, verdict);
     }
     let all_trials = search.episode();
-    let (mut steps, mut has_tried) = (LockStep::new(Tracer::new(upstream, port, texts, &ledger), &terms, &all_trials), false);
+    let (mut steps, mut has_tried) = (
+        LockStep::new(
+            Tracer::new(upstream, port, texts, &ledger),
+            &terms,
+            &all_trials,
+        ),
+        false,
+    );
     while verdict.outcome() != Outcome::Failed
         && !steps.has_failed()
         && let Some(trial) = search.next_trial()?

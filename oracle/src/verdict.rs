@@ -330,7 +330,10 @@ impl fmt::Display for Check {
                 "\n  first: frame {frame}, {place}: upstream {upstream}, port {port}"
             )?;
         }
-        let is_buffer = self.first.as_ref().is_some_and(|first| first.region == "buffer");
+        let is_buffer = self
+            .first
+            .as_ref()
+            .is_some_and(|first| first.region == "buffer");
         for (rank, divergence) in self.divergences.iter().enumerate() {
             divergence.write(f, rank, is_buffer)?;
         }

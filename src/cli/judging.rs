@@ -197,9 +197,13 @@ impl<'a> Judging<'a> {
                 let (job, _) = crate::judge::job::of(port, wgsl)?;
                 let cause = match job.wgsl.files.values().any(|text| has_loop(text)) {
                     true => "a shader may loop for ever, or the driver's compiler be slow on it",
-                    false => "the port has no loop, so the driver's compiler is slow on it or the machine is busy",
+                    false => {
+                        "the port has no loop, so the driver's compiler is slow on it or the machine is busy"
+                    }
                 };
-                format!("no verdict after {seconds} s: {cause}. If the port is only slow, raise --timeout")
+                format!(
+                    "no verdict after {seconds} s: {cause}. If the port is only slow, raise --timeout"
+                )
             }
             Lost::Crashed(how) => format!(
                 "the process that ran the shaders crashed ({how}), most likely inside a driver"

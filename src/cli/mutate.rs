@@ -132,7 +132,9 @@ fn judge_all(port: &Port, args: &Args) -> Result<Vec<Judged>> {
                 running = answer.is_ok().then_some((child, patience));
                 answer.unwrap_or_else(|_| Fate::caught(&mutant, format!("hanging for {seconds} s")))
             }
-            Err(Lost::Crashed(how)) => Fate::caught(&mutant, format!("crashing the driver ({how})")),
+            Err(Lost::Crashed(how)) => {
+                Fate::caught(&mutant, format!("crashing the driver ({how})"))
+            }
         };
         judged.push(Judged { mutant, fate });
         progress.show(&judged);
@@ -257,7 +259,11 @@ impl Score {
             *caught += usize::from(one.is_caught());
             *total += usize::from(one.is_caught() || one.survived());
             if let Fate::Survived { why, reason } = &one.fate {
-                let word = if *why == Survival::Unreached { "not reached" } else { "survived" };
+                let word = if *why == Survival::Unreached {
+                    "not reached"
+                } else {
+                    "survived"
+                };
                 let Mutant {
                     at, change, code, ..
                 } = &one.mutant;
@@ -282,11 +288,17 @@ impl Score {
         }
         for (survival, words) in [
             (Survival::Unreached, "on lines that no input reached"),
-            (Survival::SameResult, "with the same result wherever it was replayed"),
+            (
+                Survival::SameResult,
+                "with the same result wherever it was replayed",
+            ),
             (Survival::ChangesResult, "with another result"),
             (Survival::Unknown, "for no known reason"),
         ] {
-            let these = self.mutants.iter().filter(|one| matches!(one.fate, Fate::Survived { why, .. } if why == survival));
+            let these = self
+                .mutants
+                .iter()
+                .filter(|one| matches!(one.fate, Fate::Survived { why, .. } if why == survival));
             if let survivors @ 1.. = these.count() {
                 say!("  {} {words}", count(survivors, "survivor"));
             }
@@ -297,8 +309,14 @@ impl Score {
             right_disguised,
         } = self.lines;
         if total > 0 {
-            say!("  the first line given is the mutated one for {right} of {total} ({:.1} %)", share(right, total));
-            say!("  and with locals renamed and comments removed, for {right_disguised} ({:.1} %)", share(right_disguised, total));
+            say!(
+                "  the first line given is the mutated one for {right} of {total} ({:.1} %)",
+                share(right, total)
+            );
+            say!(
+                "  and with locals renamed and comments removed, for {right_disguised} ({:.1} %)",
+                share(right_disguised, total)
+            );
         }
         if self.mutants.len() > self.total {
             say!(
@@ -344,7 +362,10 @@ pub fn run_judge(args: &JudgeArgs) -> Result<Status> {
             reference: &reference,
         };
         let mut waited = args.waited;
-        for mutant in mutants(&port, &Generated::of(&port)?)?.iter().skip(args.first) {
+        for mutant in mutants(&port, &Generated::of(&port)?)?
+            .iter()
+            .skip(args.first)
+        {
             parent.tell(&match waited.take() {
                 Some(seconds) => court.fate_after_timeout(mutant, seconds),
                 None => court.fate(mutant),

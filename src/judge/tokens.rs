@@ -37,7 +37,9 @@ pub fn tokens(code: &str) -> Vec<Token<'_>> {
 }
 
 pub fn has_loop(code: &str) -> bool {
-    let is_loop = |token: &Token| token.class == Class::Word && matches!(token.text, "for" | "while" | "loop");
+    let is_loop = |token: &Token| {
+        token.class == Class::Word && matches!(token.text, "for" | "while" | "loop")
+    };
     tokens(code).iter().any(is_loop)
 }
 

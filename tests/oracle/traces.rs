@@ -38,20 +38,33 @@ fn edited(project: &Project, edits: &[(&str, &str)]) -> Job {
 }
 
 fn figure(verdict: &Verdict, name: &str) -> f64 {
-    verdict.checks.iter().filter_map(|check| check.figures.get(name)).sum()
+    verdict
+        .checks
+        .iter()
+        .filter_map(|check| check.figures.get(name))
+        .sum()
 }
 
 #[track_caller]
 fn first(check: &Check) -> &Divergence {
-    check.divergence.as_ref().unwrap_or_else(|| panic!("no line is named:\n{check}"))
+    check
+        .divergence
+        .as_ref()
+        .unwrap_or_else(|| panic!("no line is named:\n{check}"))
 }
 
 #[track_caller]
 fn assert_replay_is_faithful(job: &Job) {
     let reference = Reference::record(job).unwrap().unwrap();
     let fidelity = reference.fidelity().unwrap();
-    assert!(fidelity.places >= 100 && fidelity.reproduced == fidelity.places, "{fidelity:?}");
-    assert!(fidelity.at_once * 100 >= fidelity.places * 90, "{fidelity:?}");
+    assert!(
+        fidelity.places >= 100 && fidelity.reproduced == fidelity.places,
+        "{fidelity:?}"
+    );
+    assert!(
+        fidelity.at_once * 100 >= fidelity.places * 90,
+        "{fidelity:?}"
+    );
 }
 
 #[test]
@@ -98,28 +111,47 @@ fn the_replay_gives_the_gpus_values_for_every_kind_of_texture_and_for_derivative
 
 const HASH: &str = "float h = fract(sin(dot(uv, vec2(12.9898, 78.233))) * 43758.5453);\nColor = vec4(0.5 * h, uv, 1.0);";
 /// The same sum in another order, which rounds differently.
-const REORDERED: (&str, &str) = ("dot(in.uv, vec2f(12.9898, 78.233))", "(in.uv.x / 0.0769834793 + (in.uv.y * 70.0 + in.uv.y * 8.233))");
+const REORDERED: (&str, &str) = (
+    "dot(in.uv, vec2f(12.9898, 78.233))",
+    "(in.uv.x / 0.0769834793 + (in.uv.y * 70.0 + in.uv.y * 8.233))",
+);
 
 #[test]
 fn a_hash_that_magnifies_rounding_passes_and_its_texels_are_counted_apart() {
     let verdict = judged(&edited(&picture(HASH), &[REORDERED]));
     passes(&verdict);
-    assert!(figure(&verdict, "rounding") > 5000.0 && figure(&verdict, "outliers") == 0.0, "{verdict}");
+    assert!(
+        figure(&verdict, "rounding") > 5000.0 && figure(&verdict, "outliers") == 0.0,
+        "{verdict}"
+    );
 }
 
 #[test]
 fn a_slip_of_one_percent_is_a_fault_before_a_hash_and_after_it() {
     for slip in [("43758.5453", "44196.13"), ("0.5 * h", "0.505 * h")] {
         let verdict = judged(&edited(&picture(HASH), &[REORDERED, slip]));
-        assert!(first(fails(&verdict, "upstream")).port.source.contains(slip.1), "{verdict}");
+        assert!(
+            first(fails(&verdict, "upstream"))
+                .port
+                .source
+                .contains(slip.1),
+            "{verdict}"
+        );
     }
 }
 
 #[test]
 fn one_wrong_texel_among_thousands_that_differ_by_rounding_is_a_fault() {
-    let wrong = ("0.5 * h", "select(0.5, 0.4, all(vec2i(in.uv * vec2f(109, 65)) == vec2i(40, 30))) * h");
+    let wrong = (
+        "0.5 * h",
+        "select(0.5, 0.4, all(vec2i(in.uv * vec2f(109, 65)) == vec2i(40, 30))) * h",
+    );
     let verdict = judged(&edited(&picture(HASH), &[REORDERED, wrong]));
-    assert_eq!(first(fails(&verdict, "upstream")).texel, Some([40, 30]), "{verdict}");
+    assert_eq!(
+        first(fails(&verdict, "upstream")).texel,
+        Some([40, 30]),
+        "{verdict}"
+    );
 }
 
 #[test]
@@ -146,18 +178,36 @@ fn two_faults_give_two_lines_with_their_callers_and_the_one_with_more_texels_fir
             }
         }";
     let project = Project::new(PICTURE, &[("p.frag", shader)]);
-    let verdict = judged(&edited(&project, &[("max(", "min("), ("c * in.uv.y", "c * in.uv.x")]));
+    let verdict = judged(&edited(
+        &project,
+        &[("max(", "min("), ("c * in.uv.y", "c * in.uv.x")],
+    ));
     let check = fails(&verdict, "upstream");
-    let lines: Vec<_> = check.divergences.iter().map(|found| found.upstream.line).collect();
+    let lines: Vec<_> = check
+        .divergences
+        .iter()
+        .map(|found| found.upstream.line)
+        .collect();
     assert_eq!(lines, [11, 4], "{verdict}");
     assert_eq!(check.divergences[1].upstream.callers[0].line, 9);
-    assert!(check.divergences[1].port.callers[0].source.contains("brighter(c.r"));
-    assert!(verdict.to_string().contains("the port takes `.x` where upstream takes `.y`"), "{verdict}");
+    assert!(
+        check.divergences[1].port.callers[0]
+            .source
+            .contains("brighter(c.r")
+    );
+    assert!(
+        verdict
+            .to_string()
+            .contains("the port takes `.x` where upstream takes `.y`"),
+        "{verdict}"
+    );
 }
 
 #[test]
 fn a_plain_relation_between_the_values_is_said() {
-    let project = picture("float v = texelFetch(Image, ivec2(gl_FragCoord.xy) / 2 + 1, 0).r;\nfloat w = v + uv.x;\nColor = vec4(sqrt(w * w + w + 1.0));");
+    let project = picture(
+        "float v = texelFetch(Image, ivec2(gl_FragCoord.xy) / 2 + 1, 0).r;\nfloat w = v + uv.x;\nColor = vec4(sqrt(w * w + w + 1.0));",
+    );
     for (from, to, relation) in [
         ("v + in.uv.x", "(v + in.uv.x) / 2.0", "half of upstream's"),
         ("v + in.uv.x", "-(v + in.uv.x)", "upstream's negated"),
@@ -167,7 +217,13 @@ fn a_plain_relation_between_the_values_is_said() {
         let verdict = judged(&edited(&project, &[(from, to)]));
         let divergence = first(fails(&verdict, "upstream"));
         assert!(divergence.port.source.contains(to), "{verdict}");
-        assert!(divergence.relation.as_ref().is_some_and(|said| said.ends_with(relation)), "{verdict}");
+        assert!(
+            divergence
+                .relation
+                .as_ref()
+                .is_some_and(|said| said.ends_with(relation)),
+            "{verdict}"
+        );
     }
 }
 
@@ -180,8 +236,17 @@ fn a_uniform_at_the_wrong_offset_is_named_with_its_key() {
     let project = Project::new(manifest, &[("p.frag", shader)]);
     let verdict = judged(&edited(&project, &[("bias: f32", "@align(8) bias: f32")]));
     let divergence = first(fails(&verdict, "upstream"));
-    assert_eq!(divergence.key.as_deref(), Some("uniforms.bias"), "{verdict}");
-    assert!(verdict.to_string().contains("at byte 4, and the port reads byte 8"), "{verdict}");
+    assert_eq!(
+        divergence.key.as_deref(),
+        Some("uniforms.bias"),
+        "{verdict}"
+    );
+    assert!(
+        verdict
+            .to_string()
+            .contains("at byte 4, and the port reads byte 8"),
+        "{verdict}"
+    );
 }
 
 #[test]
@@ -189,10 +254,14 @@ fn the_provoking_vertex_is_named() {
     let manifest = "verify.frames = 1\ntexture.out.format = 'rgba16float'\n[[pass]]\nname = 'p'\nvertex = 'p.vert'\nfragment = 'p.frag'\n\
         clip = { upstream = 'gl', host = 'webgpu' }\nattribute.position = 'clip_position.xy'\nwrite.Color = 'out'";
     let vertex = "#version 330\nin vec2 position; flat out float a;\nvoid main() { a = abs(position.y) * 0.1 + 0.53; gl_Position = vec4(position, 0, 1); }";
-    let fragment = "#version 330\nflat in float a; out vec4 Color;\nvoid main() { Color = vec4(a); }";
+    let fragment =
+        "#version 330\nflat in float a; out vec4 Color;\nvoid main() { Color = vec4(a); }";
     let verdict = Project::new(manifest, &[("p.vert", vertex), ("p.frag", fragment)]).verdict();
     let cause = first(fails(&verdict, "upstream")).cause.clone();
-    assert!(cause.is_some_and(|cause| cause.contains("provoking vertex")), "{verdict}");
+    assert!(
+        cause.is_some_and(|cause| cause.contains("provoking vertex")),
+        "{verdict}"
+    );
 }
 
 const EXCHANGE: &str = "tile[l] = src[i];\nbarrier();\ndst[i] = tile[l ^ 1u];\nmemoryBarrierBuffer(); barrier();\nbarrier();\ndst[256u + i] = dst[i ^ 2u];";
@@ -201,14 +270,29 @@ const EXCHANGE: &str = "tile[l] = src[i];\nbarrier();\ndst[i] = tile[l ^ 1u];\nm
 fn a_barrier_that_is_missing_or_of_the_wrong_kind_fails() {
     let project = workgroups(EXCHANGE);
     for (from, to, fault) in [
-        ("workgroupBarrier();", "", "a barrier is missing: the port races on workgroup memory"),
-        ("workgroupBarrier();", "storageBarrier();", "of the wrong kind: the port races on workgroup memory"),
-        ("storageBarrier();", "", "of the wrong kind: the port races on `Dst`"),
+        (
+            "workgroupBarrier();",
+            "",
+            "a barrier is missing: the port races on workgroup memory",
+        ),
+        (
+            "workgroupBarrier();",
+            "storageBarrier();",
+            "of the wrong kind: the port races on workgroup memory",
+        ),
+        (
+            "storageBarrier();",
+            "",
+            "of the wrong kind: the port races on `Dst`",
+        ),
     ] {
         let verdict = judged(&edited(&project, &[(from, to)]));
         let check = fails(&verdict, "barriers");
         assert!(check.summary.contains(fault), "{verdict}");
-        assert!(first(check).upstream.source.contains("barrier()"), "{verdict}");
+        assert!(
+            first(check).upstream.source.contains("barrier()"),
+            "{verdict}"
+        );
     }
 }
 
@@ -216,9 +300,19 @@ fn a_barrier_that_is_missing_or_of_the_wrong_kind_fails() {
 fn barriers_may_be_merged_as_long_as_they_order_the_same() {
     let project = workgroups(EXCHANGE);
     let mut wgsl = project.generate();
-    let (first, rest) = wgsl.files["p.wgsl"].split_once("storageBarrier();").unwrap();
-    wgsl.files["p.wgsl"] = format!("{first}storageBarrier();{}", rest.replace("workgroupBarrier();", ""));
+    let (first, rest) = wgsl.files["p.wgsl"]
+        .split_once("storageBarrier();")
+        .unwrap();
+    wgsl.files["p.wgsl"] = format!(
+        "{first}storageBarrier();{}",
+        rest.replace("workgroupBarrier();", "")
+    );
     let verdict = judged(&project.job_of(wgsl));
     passes(&verdict);
-    assert!(verdict.checks.iter().any(|check| (check.name.as_str(), check.outcome) == ("barriers", Outcome::Passed)));
+    assert!(
+        verdict
+            .checks
+            .iter()
+            .any(|check| (check.name.as_str(), check.outcome) == ("barriers", Outcome::Passed))
+    );
 }

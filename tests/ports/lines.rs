@@ -5,8 +5,14 @@ use shaderport_oracle::{Divergence, Fault, Job, Reference, Wgsl};
 use crate::port::{Variant, bundled, gpu};
 
 fn first_line(reference: &Reference<'_>, wgsl: &Wgsl) -> Divergence {
-    let check = reference.judge(wgsl, None, &Fault::default()).unwrap().expect("it should fail");
-    check.divergence.clone().unwrap_or_else(|| panic!("no line is named:\n{check}"))
+    let check = reference
+        .judge(wgsl, None, &Fault::default())
+        .unwrap()
+        .expect("it should fail");
+    check
+        .divergence
+        .clone()
+        .unwrap_or_else(|| panic!("no line is named:\n{check}"))
 }
 
 fn by_hand() -> Job {
@@ -31,12 +37,36 @@ fn faults_of_every_kind_in_a_port_written_by_hand_are_named_by_their_line() {
         ("a sign", "pixel.xy - motion", "pixel.xy + motion"),
         ("min for max", "high = max(high", "high = min(high"),
         ("a swizzle", "motion = found.xy", "motion = found.yx"),
-        ("a comparison", "offsets[i]) < depth_at", "offsets[i]) > depth_at"),
-        ("a conversion left out", "1.0 - textureLoad(depth_buffer", "textureLoad(depth_buffer"),
-        ("another uniform", "vec2f(x, y) / view.target_size", "vec2f(x, y) / view.input_size"),
-        ("another variable", "farthest / distance_at(front)", "farthest / distance_at(texel)"),
-        ("one texel off", "vec2i(i % 3, i / 3) - 1", "vec2i(i % 3, i / 3)"),
-        ("another function", "vec2i(floor(position))", "vec2i(round(position))"),
+        (
+            "a comparison",
+            "offsets[i]) < depth_at",
+            "offsets[i]) > depth_at",
+        ),
+        (
+            "a conversion left out",
+            "1.0 - textureLoad(depth_buffer",
+            "textureLoad(depth_buffer",
+        ),
+        (
+            "another uniform",
+            "vec2f(x, y) / view.target_size",
+            "vec2f(x, y) / view.input_size",
+        ),
+        (
+            "another variable",
+            "farthest / distance_at(front)",
+            "farthest / distance_at(texel)",
+        ),
+        (
+            "one texel off",
+            "vec2i(i % 3, i / 3) - 1",
+            "vec2i(i % 3, i / 3)",
+        ),
+        (
+            "another function",
+            "vec2i(floor(position))",
+            "vec2i(round(position))",
+        ),
         ("arguments swapped", "mix(0.97, 0.62,", "mix(0.62, 0.97,"),
         ("a term left out", "past.a * found.z * ", "past.a * "),
         ("another channel", "textureGather(3,", "textureGather(2,"),
@@ -46,7 +76,10 @@ fn faults_of_every_kind_in_a_port_written_by_hand_are_named_by_their_line() {
         wgsl.files["upscaler.wgsl"] = right.replacen(from, to, 1);
         let named = first_line(&reference, &wgsl).port;
         if (named.file.as_str(), named.line) != ("upscaler.wgsl", line) {
-            missed.push(format!("{kind}: line {line}, not {}: {}", named.line, named.source));
+            missed.push(format!(
+                "{kind}: line {line}, not {}: {}",
+                named.line, named.source
+            ));
         }
     }
     assert!(missed.is_empty(), "{missed:#?}");
@@ -58,11 +91,26 @@ fn a_rewrite_that_is_taken_out_is_named_by_its_read_and_its_key() {
     let job = bundled("temporal");
     let reference = Reference::record(&job).unwrap().unwrap();
     for (rewrite, read, key) in [
-        ("reversed-depth", "textureGather(0, SceneDepth", "input.SceneDepth.host"),
-        ("uv-motion", "textureLoad(SceneVelocity", "input.SceneVelocity.host"),
-        ("clamped-loads", "textureLoad(SceneColor", "input.SceneColor.outside"),
+        (
+            "reversed-depth",
+            "textureGather(0, SceneDepth",
+            "input.SceneDepth.host",
+        ),
+        (
+            "uv-motion",
+            "textureLoad(SceneVelocity",
+            "input.SceneVelocity.host",
+        ),
+        (
+            "clamped-loads",
+            "textureLoad(SceneColor",
+            "input.SceneColor.outside",
+        ),
     ] {
-        let divergence = first_line(&reference, &Variant::of("temporal").without(rewrite).job().wgsl);
+        let divergence = first_line(
+            &reference,
+            &Variant::of("temporal").without(rewrite).job().wgsl,
+        );
         assert!(divergence.port.source.contains(read), "{divergence:#?}");
         assert_eq!(divergence.key.as_deref(), Some(key));
     }
@@ -74,7 +122,14 @@ fn the_replay_gives_the_gpus_values_on_the_bundled_ports() {
     for name in ["locks", "sprite", "mesh"] {
         let mut job = bundled(name);
         job.manifest.verify.frames = None;
-        let fidelity = Reference::record(&job).unwrap().unwrap().fidelity().unwrap();
-        assert!(fidelity.places >= 100 && fidelity.reproduced == fidelity.places, "{name}: {fidelity:?}");
+        let fidelity = Reference::record(&job)
+            .unwrap()
+            .unwrap()
+            .fidelity()
+            .unwrap();
+        assert!(
+            fidelity.places >= 100 && fidelity.reproduced == fidelity.places,
+            "{name}: {fidelity:?}"
+        );
     }
 }

@@ -193,7 +193,9 @@ impl Target {
         }
         if outcome == Outcome::Failed {
             check.first = tally.first.clone();
-            let is_flipped = resource.kind != Kind::Buffer && !self.has_faint_fault && tally.flipped as f64 >= NEARLY_ALL * tally.outliers() as f64;
+            let is_flipped = resource.kind != Kind::Buffer
+                && !self.has_faint_fault
+                && tally.flipped as f64 >= NEARLY_ALL * tally.outliers() as f64;
             check.hint = is_flipped.then(|| "the port's picture is upstream's upside down".into());
         }
         check

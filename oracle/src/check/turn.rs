@@ -33,7 +33,12 @@ impl Turn<'_> {
     }
 
     pub fn our_call(&self, port: &Port<'_>, plane: Plane) -> Result<Call, Error> {
-        let after = |resource: usize| self.written.iter().find(|own| own.0 == resource).map(|own| &own.1);
+        let after = |resource: usize| {
+            self.written
+                .iter()
+                .find(|own| own.0 == resource)
+                .map(|own| &own.1)
+        };
         self.call(port, self.facts, self.fetch, &after, plane)
     }
 
@@ -52,22 +57,43 @@ impl Turn<'_> {
         };
         let so_far = |resource: usize, old: bool| {
             let before = fetch(resource, old);
-            let Some(after) = after(resource).filter(|after| !old && after.shape == before.shape) else {
+            let Some(after) = after(resource).filter(|after| !old && after.shape == before.shape)
+            else {
                 return before;
             };
             let before = before.in_format(after.format);
             let choose = |plane: Plane, _| {
                 let is_done = levels[..turn].contains(&Some(plane.level));
-                if is_done { after } else { &*before }.plane(plane).into_owned()
+                if is_done { after } else { &before }
+                    .plane(plane)
+                    .into_owned()
             };
-            Arc::new(Texels::from_planes(after.size, after.format, after.shape, choose))
+            Arc::new(Texels::from_planes(
+                after.size,
+                after.format,
+                after.shape,
+                choose,
+            ))
         };
         let level = Some(plane.level);
-        side.call(self.pass, &Facts { level, ..facts.clone() }, &so_far)
+        side.call(
+            self.pass,
+            &Facts {
+                level,
+                ..facts.clone()
+            },
+            &so_far,
+        )
     }
 
     /// `calls` are upstream's and the port's.
-    pub fn dispute(&self, calls: [Call; 2], resource: usize, plane: Plane, pair: &Pair<'_>) -> Dispute {
+    pub fn dispute(
+        &self,
+        calls: [Call; 2],
+        resource: usize,
+        plane: Plane,
+        pair: &Pair<'_>,
+    ) -> Dispute {
         Dispute {
             pass: self.pass,
             resource,

@@ -107,11 +107,7 @@ pub(crate) struct LockStep<'a> {
 }
 
 impl<'a> LockStep<'a> {
-    pub fn new(
-        tracer: Tracer<'a>,
-        terms: &'a Terms,
-        episode: &'a Episode,
-    ) -> Self {
+    pub fn new(tracer: Tracer<'a>, terms: &'a Terms, episode: &'a Episode) -> Self {
         let (upstream, port) = (tracer.upstream, tracer.port);
         let passes = port.manifest.passes.iter().enumerate();
         let passes = passes.filter(|(_, pass)| !port.is_left_out(pass, episode.absent));
@@ -202,7 +198,8 @@ impl<'a> LockStep<'a> {
                 fetch: &fetch,
             };
             if self.observer.is_none() && self.tracer.are_barriers_due(index) {
-                self.tracer.compare_barriers(index, &self.calls(&turn, Plane::default())?);
+                self.tracer
+                    .compare_barriers(index, &self.calls(&turn, Plane::default())?);
             }
             for target in targets.iter_mut().filter(|target| target.pass == index) {
                 match written_to(&written, target.resource) {
@@ -284,7 +281,9 @@ impl<'a> LockStep<'a> {
         };
         let mut comparison = pair.compare();
         let rulings = match ordered {
-            None if comparison.differences.is_empty() => self.audit(turn, target, plane, &pair, &mut comparison)?,
+            None if comparison.differences.is_empty() => {
+                self.audit(turn, target, plane, &pair, &mut comparison)?
+            }
             _ if comparison.differences.is_empty() => Vec::new(),
             Some(order)
                 if order.value
@@ -318,45 +317,79 @@ impl<'a> LockStep<'a> {
     }
 
     fn calls(&self, turn: &Turn<'_>, plane: Plane) -> Result<[Call; 2], Error> {
-        Ok([turn.their_call(self.upstream, plane)?, turn.our_call(self.port, plane)?])
+        Ok([
+            turn.their_call(self.upstream, plane)?,
+            turn.our_call(self.port, plane)?,
+        ])
     }
 
-    fn dispute(&self, turn: &Turn<'_>, target: &Target, plane: Plane, pair: &Pair<'_>) -> Result<Dispute, Error> {
+    fn dispute(
+        &self,
+        turn: &Turn<'_>,
+        target: &Target,
+        plane: Plane,
+        pair: &Pair<'_>,
+    ) -> Result<Dispute, Error> {
         Ok(turn.dispute(self.calls(turn, plane)?, target.resource, plane, pair))
     }
 
     /// Why each difference arose. The last ruling given stands for all that follow it.
-    fn rule(&self, turn: &Turn<'_>, target: &mut Target, plane: Plane, pair: &Pair<'_>, comparison: &Comparison) -> Result<Vec<Ruling>, Stop> {
+    fn rule(
+        &self,
+        turn: &Turn<'_>,
+        target: &mut Target,
+        plane: Plane,
+        pair: &Pair<'_>,
+        comparison: &Comparison,
+    ) -> Result<Vec<Ruling>, Stop> {
         if let Some(why) = self.tracer.obstacle(turn.pass) {
             return Ok(vec![Ruling::Unjudged(why)]);
         }
         // One function makes both sides' levels from their first, which is judged by itself.
-        let texture = self.port.manifest.textures.get(&self.port.resources[target.resource].name);
+        let texture = self
+            .port
+            .manifest
+            .textures
+            .get(&self.port.resources[target.resource].name);
         if plane.level > 0 && texture.is_some_and(|texture| texture.generate_levels) {
             return Ok(vec![Ruling::Sampled]);
         }
         let dispute = self.dispute(turn, target, plane, pair)?;
         let (rulings, is_wholesale) = match &target.evidence {
-            Some(evidence) if evidence.is_wholesale => (vec![Ruling::Fault; comparison.differences.len()], true),
+            Some(evidence) if evidence.is_wholesale => {
+                (vec![Ruling::Fault; comparison.differences.len()], true)
+            }
             _ => self.tracer.rule(&dispute, pair, &comparison.differences),
         };
         let ruled = comparison.differences.iter().zip(&rulings);
         let outliers: Vec<_> = ruled.filter(|(_, ruling)| ruling.is_outlier()).collect();
         if !outliers.is_empty() {
-            let outliers: Vec<_> = outliers.into_iter().map(|(difference, _)| *difference).collect();
+            let outliers: Vec<_> = outliers
+                .into_iter()
+                .map(|(difference, _)| *difference)
+                .collect();
             Evidence::new(dispute, pair, &outliers, is_wholesale).keep_in(&mut target.evidence);
         }
         Ok(rulings)
     }
 
     /// Looks for a fault in a plane on which the GPUs agree, and adds it to `comparison`.
-    fn audit(&self, turn: &Turn<'_>, target: &mut Target, plane: Plane, pair: &Pair<'_>, comparison: &mut Comparison) -> Result<Vec<Ruling>, Stop> {
+    fn audit(
+        &self,
+        turn: &Turn<'_>,
+        target: &mut Target,
+        plane: Plane,
+        pair: &Pair<'_>,
+        comparison: &mut Comparison,
+    ) -> Result<Vec<Ruling>, Stop> {
         if target.evidence.is_some() || !self.tracer.is_audit_due(turn.pass, target.resource) {
             return Ok(Vec::new());
         }
         let dispute = self.dispute(turn, target, plane, pair)?;
         let seed = turn.facts.seed ^ crate::scene::noise::scramble(self.frames.into());
-        comparison.differences.extend(self.tracer.audit(&dispute, pair, seed));
+        comparison
+            .differences
+            .extend(self.tracer.audit(&dispute, pair, seed));
         if comparison.differences.is_empty() {
             return Ok(Vec::new());
         }
@@ -405,7 +438,9 @@ impl<'a> LockStep<'a> {
             self.frames,
             self.episode.scene.frames.saturating_sub(self.frames),
         ];
-        self.targets.iter().position(|target| target.fails(progress))
+        self.targets
+            .iter()
+            .position(|target| target.fails(progress))
     }
 
     pub fn first_failure(&self) -> Option<Check> {
@@ -425,7 +460,10 @@ impl<'a> LockStep<'a> {
 
     fn check(&self, target: &Target) -> Check {
         let mut check = target.check(self.port, self.episode);
-        let evidence = target.evidence.as_ref().filter(|_| check.outcome == Outcome::Failed);
+        let evidence = target
+            .evidence
+            .as_ref()
+            .filter(|_| check.outcome == Outcome::Failed);
         match evidence.map(|evidence| self.tracer.locate(evidence)) {
             Some(Ok(divergences)) => check.set_divergences(divergences),
             Some(Err(why)) => check.hint = check.hint.or(Some(why)),

@@ -23,9 +23,15 @@ pub(crate) struct View {
 impl View {
     /// Which of its layers a plane of the whole is, if that lies in its first level.
     pub fn layer_of(&self, plane: Plane) -> Option<u32> {
-        let Part { element, level, layer } = self.part;
+        let Part {
+            element,
+            level,
+            layer,
+        } = self.part;
         let is_seen = (element, level.unwrap_or(0)) == (plane.element, plane.level);
-        is_seen.then_some(plane.layer.checked_sub(layer.unwrap_or(0))?).filter(|&layer| layer < self.seen.shape.planes_at(0))
+        is_seen
+            .then_some(plane.layer.checked_sub(layer.unwrap_or(0))?)
+            .filter(|&layer| layer < self.seen.shape.planes_at(0))
     }
 }
 

@@ -18,7 +18,13 @@ impl Reference<'_> {
     pub fn locate_again(&self, wgsl: &Wgsl, compared: &Wgsl) -> Vec<Divergence> {
         let locate = || {
             let (upstream, port) = (upstream(&self.bench).ok()?, self.bench.port(compared).ok()?);
-            let (texts, ledger) = (Texts { wgsl, ..Texts::of(self.bench.job) }, Ledger::default());
+            let (texts, ledger) = (
+                Texts {
+                    wgsl,
+                    ..Texts::of(self.bench.job)
+                },
+                Ledger::default(),
+            );
             let tracer = Tracer::new(upstream, &port, texts, &ledger);
             tracer.locate(self.evidence.borrow().as_ref()?).ok()
         };
@@ -33,13 +39,30 @@ impl Reference<'_> {
             let (upstream, ledger) = (upstream(&self.bench)?, Ledger::default());
             let (original, changed) = (self.bench.port(&job.wgsl)?, self.bench.port(wgsl)?);
             let before = Tracer::new(upstream, &original, Texts::of(job), &ledger);
-            let after = Tracer::new(upstream, &changed, Texts { wgsl, ..Texts::of(job) }, &ledger);
+            let after = Tracer::new(
+                upstream,
+                &changed,
+                Texts {
+                    wgsl,
+                    ..Texts::of(job)
+                },
+                &ledger,
+            );
             self.observe(&original, &|turn, resource, plane, pair| {
-                let [old, new] = [&original, &changed].map(|port| &port.passes[turn.pass].1.entries);
+                let [old, new] =
+                    [&original, &changed].map(|port| &port.passes[turn.pass].1.entries);
                 if old.iter().zip(new).any(|(old, new)| old.text != new.text) {
-                    let calls = [turn.our_call(&original, plane)?, turn.our_call(&changed, plane)?];
+                    let calls = [
+                        turn.our_call(&original, plane)?,
+                        turn.our_call(&changed, plane)?,
+                    ];
                     let seed = turn.facts.seed ^ u64::from(turn.facts.frame);
-                    let effect = after.effect(&before, &turn.dispute(calls, resource, plane, pair), pair, seed);
+                    let effect = after.effect(
+                        &before,
+                        &turn.dispute(calls, resource, plane, pair),
+                        pair,
+                        seed,
+                    );
                     greatest.replace_with(|greatest| effect.or_greater(greatest.clone()));
                 }
                 Ok(())
@@ -57,8 +80,14 @@ impl Reference<'_> {
         let (upstream, port) = (upstream(&self.bench)?, self.bench.port(job.compared())?);
         let tracer = Tracer::new(upstream, &port, Texts::of(job), &ledger);
         self.observe(&port, &|turn, resource, plane, pair| {
-            let calls = [turn.their_call(upstream, plane)?, turn.our_call(&port, plane)?];
-            let (dispute, seed) = (turn.dispute(calls, resource, plane, pair), turn.facts.seed ^ u64::from(turn.facts.frame));
+            let calls = [
+                turn.their_call(upstream, plane)?,
+                turn.our_call(&port, plane)?,
+            ];
+            let (dispute, seed) = (
+                turn.dispute(calls, resource, plane, pair),
+                turn.facts.seed ^ u64::from(turn.facts.frame),
+            );
             tracer.test_fidelity(&dispute, pair, seed, &mut fidelity.borrow_mut());
             Ok(())
         })?;
@@ -69,9 +98,15 @@ impl Reference<'_> {
     fn observe(&self, port: &Port<'_>, observer: Observer<'_>) -> Result<(), Stop> {
         let (upstream, ledger) = (upstream(&self.bench)?, Ledger::default());
         let episodes = self.episodes.iter();
-        let frames: Vec<_> = episodes.flat_map(|(episode, frames)| frames.iter().map(move |frame| (episode, frame))).collect();
+        let frames: Vec<_> = episodes
+            .flat_map(|(episode, frames)| frames.iter().map(move |frame| (episode, frame)))
+            .collect();
         // From the last on, since a first frame has no history.
-        for (episode, frame) in frames.iter().rev().step_by(frames.len().div_ceil(FRAMES).max(1)) {
+        for (episode, frame) in frames
+            .iter()
+            .rev()
+            .step_by(frames.len().div_ceil(FRAMES).max(1))
+        {
             let tracer = Tracer::new(upstream, port, Texts::of(self.bench.job), &ledger);
             let mut steps = LockStep::new(tracer, &self.terms, episode);
             steps.observer = Some(observer);

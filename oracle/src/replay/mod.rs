@@ -119,10 +119,13 @@ impl<'a> Reference<'a> {
             words: &self.terms.words,
             distortion,
         };
-        let found = match self.lock_step(wgsl, &Judge {
-            port: unchanged.as_ref().unwrap_or(&port),
-            ..judge
-        }) {
+        let found = match self.lock_step(
+            wgsl,
+            &Judge {
+                port: unchanged.as_ref().unwrap_or(&port),
+                ..judge
+            },
+        ) {
             Ok(None) => self.free_runs(&judge),
             found => found,
         };
@@ -139,11 +142,18 @@ impl<'a> Reference<'a> {
     fn lock_step(&self, wgsl: &Wgsl, judge: &Judge<'_>) -> Result<Option<Check>, Stop> {
         let upstream = upstream(&self.bench)?;
         let (job, ledger) = (self.bench.job, Ledger::default());
-        let texts = Texts { wgsl, ..Texts::of(job) };
+        let texts = Texts {
+            wgsl,
+            ..Texts::of(job)
+        };
         self.evidence.take();
         let mut all = Vec::new();
         for (episode, frames) in &self.episodes {
-            let mut steps = LockStep::new(Tracer::new(upstream, judge.port, texts, &ledger), &self.terms, episode);
+            let mut steps = LockStep::new(
+                Tracer::new(upstream, judge.port, texts, &ledger),
+                &self.terms,
+                episode,
+            );
             steps.distortion = Some(judge.distortion).filter(|factors| *factors != [DVec2::ONE; 2]);
             all.push((steps, frames));
         }

@@ -15,12 +15,21 @@ pub(super) struct Unordered {
 }
 
 /// Runs the workgroup at `share` of the way through the dispatch, and adds the work to `steps`.
-pub(super) fn compare(inputs: &[Inputs<'_>; 2], share: f64, steps: &mut u64) -> Modelled<Option<Unordered>> {
+pub(super) fn compare(
+    inputs: &[Inputs<'_>; 2],
+    share: f64,
+    steps: &mut u64,
+) -> Modelled<Option<Unordered>> {
     let mut watch = |inputs: &Inputs<'_>| -> Modelled<Races> {
-        let groups = Grid::of(inputs).ok_or("a draw as a dispatch")?.by_workgroups().jobs();
+        let groups = Grid::of(inputs)
+            .ok_or("a draw as a dispatch")?
+            .by_workgroups()
+            .jobs();
         let mut run = Run::new(inputs, Arithmetic::Exact);
         run.races = Some(Races::default());
-        let ran = run.run(&Unit::Jobs(vec![(share * f64::from(groups - 1)).round() as u32]));
+        let ran = run.run(&Unit::Jobs(vec![
+            (share * f64::from(groups - 1)).round() as u32
+        ]));
         *steps += run.steps;
         ran.map(|()| run.races.unwrap_or_default())
     };
@@ -39,13 +48,24 @@ pub(super) fn compare(inputs: &[Inputs<'_>; 2], share: f64, steps: &mut u64) -> 
             let (theirs, ours) = (of_this_sort(&upstream), of_this_sort(&port));
             // A port may keep an image in a buffer, with a word for each channel.
             let weight = |races: &[Race]| -> usize {
-                let words = |race: &Race| if matches!(race.location, Location::Image(_)) { 4 } else { 1 };
+                let words = |race: &Race| {
+                    if matches!(race.location, Location::Image(_)) {
+                        4
+                    } else {
+                        1
+                    }
+                };
                 races.iter().map(words).sum()
             };
             if weight(&ours) > weight(&theirs) {
-                let is_new = |race: &&Race| theirs.iter().all(|known| known.location != race.location);
+                let is_new =
+                    |race: &&Race| theirs.iter().all(|known| known.location != race.location);
                 let race = *ours.iter().find(is_new).unwrap_or(&ours[0]);
-                let barrier = upstream.barriers.get(race.earlier.phase).or(upstream.barriers.last()).copied();
+                let barrier = upstream
+                    .barriers
+                    .get(race.earlier.phase)
+                    .or(upstream.barriers.last())
+                    .copied();
                 return Ok(Some(Unordered { race, barrier }));
             }
         }

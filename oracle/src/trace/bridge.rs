@@ -7,7 +7,9 @@ use shaderport_webgpu::Dimension;
 
 use super::case::Spot;
 use super::code::{self, Modelled, Shader};
-use super::machine::inputs::{Attachment, Bound, Contents, Draw, Image, Inputs, Memory, Sampler, Stage, Test, Work};
+use super::machine::inputs::{
+    Attachment, Bound, Contents, Draw, Image, Inputs, Memory, Sampler, Stage, Test, Work,
+};
 use crate::backend::Program;
 use crate::backend::vulkan::SpirvStage;
 use crate::backend::wgpu::entry::Entry;
@@ -57,7 +59,8 @@ struct Variant {
 fn converted(upstream: &Resources, port: &Resources, for_port: bool) -> Vec<bool> {
     let is_converted = |ours: &crate::plan::resources::Resource| {
         let theirs = &upstream[ours.counterpart];
-        (ours.kind != Kind::Input) == for_port && (ours.convention != theirs.convention || ours.format != theirs.format)
+        (ours.kind != Kind::Input) == for_port
+            && (ours.convention != theirs.convention || ours.format != theirs.format)
     };
     port.iter().map(is_converted).collect()
 }
@@ -70,7 +73,11 @@ impl<'a> Compiled<'a> {
         Ok(Self {
             code: Code::Spirv(&spirv.stages),
             variants: OnceCell::new(),
-            files: spirv.stages.iter().map(|stage| stage.file.as_str()).collect(),
+            files: spirv
+                .stages
+                .iter()
+                .map(|stage| stage.file.as_str())
+                .collect(),
             wiring,
             resources: &upstream.resources,
             bindings: &spirv.bindings,
@@ -84,7 +91,11 @@ impl<'a> Compiled<'a> {
         Self {
             code: Code::Wgsl(&program.entries),
             variants: OnceCell::new(),
-            files: program.entries.iter().map(|entry| entry.file.as_str()).collect(),
+            files: program
+                .entries
+                .iter()
+                .map(|entry| entry.file.as_str())
+                .collect(),
             wiring,
             resources: &port.resources,
             bindings: &program.bindings,
@@ -109,7 +120,12 @@ impl<'a> Compiled<'a> {
                 })
             });
             let bits = |value: &Option<f64>| value.map(f64::to_bits);
-            if variant.constants.iter().map(bits).eq(constants.iter().map(bits)) {
+            if variant
+                .constants
+                .iter()
+                .map(bits)
+                .eq(constants.iter().map(bits))
+            {
                 return variant.shaders.as_deref().map_err(String::clone);
             }
             slot = &variant.next;
@@ -121,7 +137,14 @@ impl<'a> Compiled<'a> {
             let mut given = self.wiring.interface.constants.iter().zip(constants);
             *given.find(|(slot, _)| slot.key == key)?.1
         };
-        let overrides = |declared: &naga::Override| constant(declared.id.map(|id| id.to_string()).or(declared.name.clone())?);
+        let overrides = |declared: &naga::Override| {
+            constant(
+                declared
+                    .id
+                    .map(|id| id.to_string())
+                    .or(declared.name.clone())?,
+            )
+        };
         let from_wgsl = |entry: &Entry| {
             code::wgsl::compile(&code::wgsl::Source {
                 text: &entry.text,
@@ -130,7 +153,8 @@ impl<'a> Compiled<'a> {
                 overrides: &overrides,
             })
         };
-        let from_spirv = |stage: &SpirvStage| code::spirv::compile(&stage.words, &|id| constant(id.to_string()));
+        let from_spirv =
+            |stage: &SpirvStage| code::spirv::compile(&stage.words, &|id| constant(id.to_string()));
         match self.code {
             Code::Spirv(stages) => stages.iter().map(from_spirv).collect(),
             Code::Wgsl(entries) => entries.iter().map(from_wgsl).collect(),
@@ -144,22 +168,36 @@ impl<'a> Compiled<'a> {
         let names = names.chain(interface.buffers.iter().map(|slot| &slot.names));
         let mut names = names.chain(interface.outputs.iter().map(|slot| &slot.names));
         match self.wiring.links().nth(memory) {
-            Some(link) => Source::Link(link, names.nth(memory).map_or("gl_FragDepth", |names| &names[0])),
+            Some(link) => Source::Link(
+                link,
+                names.nth(memory).map_or("gl_FragDepth", |names| &names[0]),
+            ),
             None => Source::Block(memory - self.wiring.links().count()),
         }
     }
 
     /// The memory through which a call writes a plane of a resource, and the plane's layer in it.
     pub fn target(&self, call: &Call, resource: usize, plane: Plane) -> Modelled<(usize, u32)> {
-        let written = self.wiring.links().enumerate().filter(|(_, link)| link.written);
-        let mut own = written.zip(&call.written).filter(|((_, link), _)| link.resource == resource);
+        let written = self
+            .wiring
+            .links()
+            .enumerate()
+            .filter(|(_, link)| link.written);
+        let mut own = written
+            .zip(&call.written)
+            .filter(|((_, link), _)| link.resource == resource);
         let found = own.find_map(|((memory, _), view)| Some((memory, view.layer_of(plane)?)));
         found.ok_or_else(|| "a target that one side does not bind".into())
     }
 
     pub fn inputs<'c>(&'c self, call: &'c Call) -> Modelled<Inputs<'c>> {
         let wiring = self.wiring;
-        let held = call.textures.iter().chain(&call.buffers).chain(&call.outputs).chain(&call.depth);
+        let held = call
+            .textures
+            .iter()
+            .chain(&call.buffers)
+            .chain(&call.outputs)
+            .chain(&call.depth);
         let linked = wiring.links().zip(held).map(|(link, texels)| Memory {
             contents: match self.resources[link.resource].kind {
                 Kind::Buffer => Contents::Bytes(&texels.bytes),
@@ -175,7 +213,11 @@ impl<'a> Compiled<'a> {
         });
         let stages = self.shaders(&call.constants)?.iter().map(|shader| Stage {
             shader,
-            bound: shader.bindings.iter().map(|binding| self.bound(binding)).collect(),
+            bound: shader
+                .bindings
+                .iter()
+                .map(|binding| self.bound(binding))
+                .collect(),
         });
         Ok(Inputs {
             stages: stages.collect(),
@@ -189,7 +231,8 @@ impl<'a> Compiled<'a> {
 
     fn bound(&self, at: &code::Binding) -> Bound {
         let mut bindings = self.bindings.iter();
-        let binding = bindings.find(|binding| (binding.group, binding.binding) == (at.group, at.binding));
+        let binding =
+            bindings.find(|binding| (binding.group, binding.binding) == (at.group, at.binding));
         match binding.and_then(|binding| binding.slot.elements().get(at.element as usize)) {
             Some(&Slot::Texture(index) | &Slot::Image(index, _)) => Bound::Memory(index),
             Some(&Slot::Buffer { index, .. }) => Bound::Memory(self.wiring.textures.len() + index),
@@ -209,7 +252,12 @@ impl<'a> Compiled<'a> {
 
     fn draw<'c>(&'c self, call: &'c Call) -> Modelled<Draw<'c>> {
         let wiring = self.wiring;
-        if wiring.outputs.iter().chain(&wiring.depth).any(|link| link.is_multisampled) {
+        if wiring
+            .outputs
+            .iter()
+            .chain(&wiring.depth)
+            .any(|link| link.is_multisampled)
+        {
             return Err("a draw to a multisampled target".into());
         }
         let first = wiring.textures.len() + wiring.buffers.len();
@@ -225,14 +273,22 @@ impl<'a> Compiled<'a> {
             if let Some(index) = attributes.position(|input| input.location == location) {
                 let (link, data) = (&wiring.attributes[index], &call.attributes[index]);
                 let row: u32 = if link.per_instance { instance } else { vertex };
-                value[..link.components].copy_from_slice(&data.get(row.min(data.size.x - 1), 0)[..link.components]);
+                value[..link.components]
+                    .copy_from_slice(&data.get(row.min(data.size.x - 1), 0)[..link.components]);
             }
             value
         };
-        let depth = wiring.depth.as_ref().map(|link| link.sampler.compare.unwrap_or(Compare::LessEqual));
+        let depth = wiring
+            .depth
+            .as_ref()
+            .map(|link| link.sampler.compare.unwrap_or(Compare::LessEqual));
         Ok(Draw {
             size: call.size.into(),
-            triangles: call.indices.as_ref().map_or(call.vertices, |indices| indices.len() as u32) / 3,
+            triangles: call
+                .indices
+                .as_ref()
+                .map_or(call.vertices, |indices| indices.len() as u32)
+                / 3,
             indices: call.indices.as_deref(),
             instances: call.instances,
             attribute: Box::new(attribute),
@@ -255,7 +311,17 @@ fn image(texels: &Texels) -> Image<'_> {
         size: [texels.size.x, texels.size.y, shape.planes_at(0)],
         levels: shape.levels,
         samples: shape.samples,
-        texel: Box::new(move |level, [x, y, layer]| texels.get_in(Plane { element: 0, level, layer }, x, y)),
+        texel: Box::new(move |level, [x, y, layer]| {
+            texels.get_in(
+                Plane {
+                    element: 0,
+                    level,
+                    layer,
+                },
+                x,
+                y,
+            )
+        }),
     }
 }
 

@@ -68,7 +68,12 @@ pub(super) struct Left {
 }
 
 impl<'a> Case<'a> {
-    pub fn new(inputs: [Inputs<'a>; 2], targets: [usize; 2], codecs: [Codec; 2], allowance: f64) -> Self {
+    pub fn new(
+        inputs: [Inputs<'a>; 2],
+        targets: [usize; 2],
+        codecs: [Codec; 2],
+        allowance: f64,
+    ) -> Self {
         Self {
             inputs,
             targets,
@@ -84,7 +89,12 @@ impl<'a> Case<'a> {
         self.steps.set(self.steps.get() + steps);
     }
 
-    pub fn run<'r>(&'r self, side: usize, unit: &Unit, arithmetic: Arithmetic<'r>) -> Modelled<Run<'r>> {
+    pub fn run<'r>(
+        &'r self,
+        side: usize,
+        unit: &Unit,
+        arithmetic: Arithmetic<'r>,
+    ) -> Modelled<Run<'r>> {
         self.finish(Run::new(&self.inputs[side], arithmetic), unit)
     }
 
@@ -95,7 +105,10 @@ impl<'a> Case<'a> {
         arithmetic: Arithmetic<'r>,
         forced: Option<&'r Forced>,
     ) -> Modelled<Run<'r>> {
-        self.finish(Run::new(&self.inputs[side], arithmetic).recording(forced), unit)
+        self.finish(
+            Run::new(&self.inputs[side], arithmetic).recording(forced),
+            unit,
+        )
     }
 
     fn finish<'r>(&self, mut run: Run<'r>, unit: &Unit) -> Modelled<Run<'r>> {
@@ -123,16 +136,28 @@ impl<'a> Case<'a> {
             let value = run.holds(self.cell(side, spot, channel), spot.kind(side));
             left.texel[channel] = within_range(value.number, format);
             left.nodes[channel] = value.node;
-            left.undefined = left.undefined.max(value.undefined.filter(|_| spot.channels[channel]));
+            left.undefined = left
+                .undefined
+                .max(value.undefined.filter(|_| spot.channels[channel]));
         }
         left
     }
 
     /// Each channel that is compared: its index, upstream's value as the host would store it, and the port's.
-    pub fn side_by_side(&self, spot: &Spot, texels: [Texel; 2]) -> impl Iterator<Item = (usize, f64, f64)> {
+    pub fn side_by_side(
+        &self,
+        spot: &Spot,
+        texels: [Texel; 2],
+    ) -> impl Iterator<Item = (usize, f64, f64)> {
         let expected = self.codecs[UPSTREAM].translate(texels[UPSTREAM], &self.codecs[PORT]);
         let format = spot.formats[PORT];
-        spot.channels().map(move |channel| (channel, within_range(expected[channel], format), texels[PORT][channel]))
+        spot.channels().map(move |channel| {
+            (
+                channel,
+                within_range(expected[channel], format),
+                texels[PORT][channel],
+            )
+        })
     }
 
     /// How far the verdict lets a side's value be off.
@@ -142,14 +167,22 @@ impl<'a> Case<'a> {
 
     pub fn are_within_tolerance(&self, spot: &Spot, texels: [Texel; 2]) -> bool {
         let mut channels = self.side_by_side(spot, texels);
-        channels.all(|(_, expected, found)| is_near(expected, found, self.tolerance(PORT, spot, expected)))
+        channels.all(|(_, expected, found)| {
+            is_near(expected, found, self.tolerance(PORT, spot, expected))
+        })
     }
 
     /// The channels in which two replays in full precision differ by more than the faintest fault.
     pub fn differing(&self, spot: &Spot, texels: [Texel; 2]) -> Vec<usize> {
         let differs = |&(_, expected, found): &(usize, f64, f64)| {
             let faintest = (FAINTEST * expected.abs()).max(FAINTEST_NEAR_ZERO);
-            !is_near(expected, found, faintest.min(tolerance(expected, spot.formats[PORT])).max(self.allowance))
+            !is_near(
+                expected,
+                found,
+                faintest
+                    .min(tolerance(expected, spot.formats[PORT]))
+                    .max(self.allowance),
+            )
         };
         let channels = self.side_by_side(spot, texels).filter(differs);
         channels.map(|(channel, ..)| channel).collect()
@@ -158,8 +191,13 @@ impl<'a> Case<'a> {
     /// What each side must run to write a spot.
     pub fn units(&self, spot: &Spot) -> Modelled<[Unit; 2]> {
         if let Work::Draw(draw) = &self.inputs[UPSTREAM].work {
-            let is_attached = draw.targets.iter().any(|target| target.memory == self.targets[UPSTREAM])
-                || draw.depth.is_some_and(|depth| depth.0 == self.targets[UPSTREAM]);
+            let is_attached = draw
+                .targets
+                .iter()
+                .any(|target| target.memory == self.targets[UPSTREAM])
+                || draw
+                    .depth
+                    .is_some_and(|depth| depth.0 == self.targets[UPSTREAM]);
             if !is_attached {
                 return Err("what a draw writes to buffers and storage images".into());
             }
@@ -170,7 +208,11 @@ impl<'a> Case<'a> {
         for side in [UPSTREAM, PORT] {
             let untouched = Run::new(&self.inputs[side], Arithmetic::Exact);
             let is_written = self.left(side, &untouched, spot).texel != spot.held[side];
-            let hints = if are_alike { jobs[UPSTREAM].clone() } else { Vec::new() };
+            let hints = if are_alike {
+                jobs[UPSTREAM].clone()
+            } else {
+                Vec::new()
+            };
             let mut writers = self.writers[side].borrow_mut();
             jobs[side] = writers.of(self, side, self.cell(side, spot, 0), is_written, &hints)?;
         }
@@ -188,7 +230,9 @@ impl<'a> Case<'a> {
     pub fn widen(&self) -> Modelled<bool> {
         let mut widened = false;
         for side in [UPSTREAM, PORT] {
-            widened |= self.writers[side].borrow_mut().widen(self, side, self.targets[side])?;
+            widened |= self.writers[side]
+                .borrow_mut()
+                .widen(self, side, self.targets[side])?;
         }
         Ok(widened)
     }
@@ -205,12 +249,16 @@ impl<'a> Case<'a> {
         let outlines = [outline(UPSTREAM)?, outline(PORT)?];
         let pixels = spot.at.map(|[x, y, _]| [x, y]);
         // Each side also runs the other's triangles, to show why it does not draw them.
-        let mut near: Vec<u32> = (0..2).flat_map(|side| outlines[side].near(pixels[side])).collect();
+        let mut near: Vec<u32> = (0..2)
+            .flat_map(|side| outlines[side].near(pixels[side]))
+            .collect();
         near.sort_unstable();
         near.dedup();
         Ok([UPSTREAM, PORT].map(|side| {
             self.spend(u64::from(outlines[side].triangles()));
-            let own = near.iter().filter(|&&triangle| triangle < outlines[side].triangles());
+            let own = near
+                .iter()
+                .filter(|&&triangle| triangle < outlines[side].triangles());
             Unit::Pixel(pixels[side], own.copied().collect())
         }))
     }

@@ -35,12 +35,19 @@ impl Describer<'_> {
                 (place.file.to_string(), place.line, place.text().to_owned())
             }
             _ => {
-                let source = self.program.entries[stage].text.lines().nth(line as usize - 1);
+                let source = self.program.entries[stage]
+                    .text
+                    .lines()
+                    .nth(line as usize - 1);
                 let source = source.unwrap_or_default().trim();
                 // A `changes` rewrite moves the lines that it leaves alone.
                 let shipped = self.texts.wgsl.files.get(file).map_or("", String::as_str);
-                let same = (1u32..).zip(shipped.lines()).filter(|(_, text)| text.trim() == source);
-                let nearest = same.map(|(number, _)| number).min_by_key(|number| number.abs_diff(line));
+                let same = (1u32..)
+                    .zip(shipped.lines())
+                    .filter(|(_, text)| text.trim() == source);
+                let nearest = same
+                    .map(|(number, _)| number)
+                    .min_by_key(|number| number.abs_diff(line));
                 (file.to_owned(), nearest.unwrap_or(line), source.to_owned())
             }
         };
@@ -59,7 +66,11 @@ impl Describer<'_> {
         };
         SourceLine {
             value: origin.number.map(spell),
-            callers: origin.callers.iter().map(|&line| self.line(side, line)).collect(),
+            callers: origin
+                .callers
+                .iter()
+                .map(|&line| self.line(side, line))
+                .collect(),
             path: origin.path.iter().map(passed).collect(),
             ..self.line(side, origin.line)
         }
@@ -89,15 +100,31 @@ impl Describer<'_> {
                 let resource = &resources[link.resource];
                 let (name, key) = (&resource.name, self.key(resource, "outside"));
                 Some(match resource.clamps {
-                    true => (format!("the port reads `{name}` past its edge, where `{key}` gives upstream the nearest texel"), Some(key)),
+                    true => (
+                        format!(
+                            "the port reads `{name}` past its edge, where `{key}` gives upstream the nearest texel"
+                        ),
+                        Some(key),
+                    ),
                     false => (format!("the port reads `{name}` past its edge"), None),
                 })
             }
             Cause::Output => {
-                let (name, key) = (&resources[target].name, self.key(&resources[target], "host"));
-                Some((format!("the port writes `{name}` as upstream does, but `{key}` declares another convention for it"), Some(key)))
+                let (name, key) = (
+                    &resources[target].name,
+                    self.key(&resources[target], "host"),
+                );
+                Some((
+                    format!(
+                        "the port writes `{name}` as upstream does, but `{key}` declares another convention for it"
+                    ),
+                    Some(key),
+                ))
             }
-            Cause::Unwritten => Some((format!("the port does not write `{}` there", resources[target].name), None)),
+            Cause::Unwritten => Some((
+                format!("the port does not write `{}` there", resources[target].name),
+                None,
+            )),
             Cause::ProvokingVertex => {
                 let cause = "the provoking vertex differs: OpenGL takes a `flat` varying from a triangle's last vertex, and WebGPU from its first";
                 Some((cause.into(), None))
@@ -106,7 +133,13 @@ impl Describer<'_> {
     }
 
     fn key(&self, resource: &Resource, field: &str) -> String {
-        let is_own = self.is_hand_written && field == "host" && self.manifest.hand_written.textures.contains_key(&resource.name);
+        let is_own = self.is_hand_written
+            && field == "host"
+            && self
+                .manifest
+                .hand_written
+                .textures
+                .contains_key(&resource.name);
         let table = match resource.kind {
             _ if is_own => "wgsl.texture",
             Kind::Input => "input",
@@ -119,17 +152,31 @@ impl Describer<'_> {
     fn input(&self, cells: [Cell; 2]) -> Option<Blame> {
         match [UPSTREAM, PORT].map(|side| self.sides[side].source(cells[side].memory)) {
             [Source::Link(theirs, _), Source::Link(ours, binding)] => {
-                let (upstreams, ports) = (&self.sides[UPSTREAM].resources[theirs.resource], &self.sides[PORT].resources[ours.resource]);
+                let (upstreams, ports) = (
+                    &self.sides[UPSTREAM].resources[theirs.resource],
+                    &self.sides[PORT].resources[ours.resource],
+                );
                 let name = &ports.name;
                 if (ports.counterpart, ours.previous) != (theirs.resource, theirs.previous) {
-                    let frame = |is_previous| if is_previous { " of the previous frame" } else { "" };
+                    let frame = |is_previous| {
+                        if is_previous {
+                            " of the previous frame"
+                        } else {
+                            ""
+                        }
+                    };
                     let key = format!("read.{binding}");
                     let (their_frame, our_frame) = (frame(theirs.previous), frame(ours.previous));
-                    let cause = format!("upstream reads `{}`{their_frame} here, and the port reads `{name}`{our_frame} (`{key}`)", upstreams.name);
+                    let cause = format!(
+                        "upstream reads `{}`{their_frame} here, and the port reads `{name}`{our_frame} (`{key}`)",
+                        upstreams.name
+                    );
                     return Some((cause, Some(key)));
                 }
                 let key = self.key(ports, "host");
-                let cause = format!("the port uses this read of `{name}` unconverted, and `{key}` declares another convention than upstream's");
+                let cause = format!(
+                    "the port uses this read of `{name}` unconverted, and `{key}` declares another convention than upstream's"
+                );
                 (upstreams.convention != ports.convention).then_some((cause, Some(key)))
             }
             [Source::Block(theirs), Source::Block(ours)] => self.uniform([theirs, ours], cells),
@@ -140,37 +187,59 @@ impl Describer<'_> {
     fn uniform(&self, blocks: [usize; 2], cells: [Cell; 2]) -> Option<Blame> {
         let bytes = cells.map(|cell| 4 * cell.at[0] as usize);
         let [theirs, ours] = [UPSTREAM, PORT].map(|side| {
-            let mut fields = self.sides[side].wiring.interface.blocks[blocks[side]].fields.iter();
+            let mut fields = self.sides[side].wiring.interface.blocks[blocks[side]]
+                .fields
+                .iter();
             fields.rfind(|field| field.offsets.contains(&bytes[side]))
         });
         let theirs = &theirs?.names[0];
         let table = &self.manifest.hand_written.uniforms;
-        let own = ours.and_then(|field| field.names.iter().find(|name| table.contains_key(name.as_str())));
-        Some(match (ours.map(|field| &field.names[0]), own.filter(|_| self.is_hand_written)) {
-            (_, Some(own)) => {
-                let key = format!("wgsl.uniforms.{own}");
-                (format!("upstream reads the uniform `{theirs}`, and the port reads `{own}`, which `{key}` sets"), Some(key))
-            }
-            (Some(ours), _) if ours == theirs && bytes[UPSTREAM] == bytes[PORT] => {
-                let key = format!("uniforms.{theirs}");
-                (format!("`{key}` gives the two sides different values"), Some(key))
-            }
-            (ours, _) => {
-                let there = ours.map_or("nothing".into(), |name| format!("`{name}`"));
-                let cause = format!(
-                    "upstream reads the uniform `{theirs}` at byte {}, and the port reads byte {}, where the host writes {there}",
-                    bytes[UPSTREAM], bytes[PORT]
-                );
-                (cause, Some(format!("uniforms.{theirs}")))
-            }
-        })
+        let own = ours.and_then(|field| {
+            field
+                .names
+                .iter()
+                .find(|name| table.contains_key(name.as_str()))
+        });
+        Some(
+            match (
+                ours.map(|field| &field.names[0]),
+                own.filter(|_| self.is_hand_written),
+            ) {
+                (_, Some(own)) => {
+                    let key = format!("wgsl.uniforms.{own}");
+                    (
+                        format!(
+                            "upstream reads the uniform `{theirs}`, and the port reads `{own}`, which `{key}` sets"
+                        ),
+                        Some(key),
+                    )
+                }
+                (Some(ours), _) if ours == theirs && bytes[UPSTREAM] == bytes[PORT] => {
+                    let key = format!("uniforms.{theirs}");
+                    (
+                        format!("`{key}` gives the two sides different values"),
+                        Some(key),
+                    )
+                }
+                (ours, _) => {
+                    let there = ours.map_or("nothing".into(), |name| format!("`{name}`"));
+                    let cause = format!(
+                        "upstream reads the uniform `{theirs}` at byte {}, and the port reads byte {}, where the host writes {there}",
+                        bytes[UPSTREAM], bytes[PORT]
+                    );
+                    (cause, Some(format!("uniforms.{theirs}")))
+                }
+            },
+        )
     }
 
     /// A summary, and the lines.
     pub fn race(&self, Unordered { race, barrier }: &Unordered) -> (String, Divergence) {
         let line = |side, site| self.line(side, Line { stage: 0, site });
         let named = |cell: Cell| match self.sides[PORT].source(cell.memory) {
-            Source::Link(link, _) => format!("`{}`", self.sides[PORT].resources[link.resource].name),
+            Source::Link(link, _) => {
+                format!("`{}`", self.sides[PORT].resources[link.resource].name)
+            }
             Source::Block(_) => "a uniform".into(),
         };
         let (memory, needed) = match race.location {
@@ -185,7 +254,10 @@ impl Describer<'_> {
                 Access::Atomic => "updates",
             };
             let at = line(PORT, touch.site);
-            format!("invocation {} {verb} it at {}:{}", touch.invocation, at.file, at.line)
+            format!(
+                "invocation {} {verb} it at {}:{}",
+                touch.invocation, at.file, at.line
+            )
         };
         let fault = match race.has_barrier() {
             true => "a barrier is of the wrong kind",

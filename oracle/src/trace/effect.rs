@@ -47,22 +47,34 @@ impl Effect {
             Self::Result(share) => 4.0 + share,
             Self::Endless => 6.0,
         };
-        if rank(&other) > rank(&self) { other } else { self }
+        if rank(&other) > rank(&self) {
+            other
+        } else {
+            self
+        }
     }
 }
 
 pub(super) fn places([width, height]: [u32; 2], seed: u64) -> impl Iterator<Item = [u32; 2]> {
-    (0..PLACES).map(move |index| match (index, scramble(scramble(seed).wrapping_add(index))) {
-        (0, _) => [0, 0],
-        (1, _) => [width - 1, height - 1],
-        (_, bits) => [bits as u32 % width, (bits >> 32) as u32 % height],
-    })
+    (0..PLACES).map(
+        move |index| match (index, scramble(scramble(seed).wrapping_add(index))) {
+            (0, _) => [0, 0],
+            (1, _) => [width - 1, height - 1],
+            (_, bits) => [bits as u32 % width, (bits >> 32) as u32 % height],
+        },
+    )
 }
 
 /// The case's first side is the port as it was. `name` finds a line of the changed one.
-pub(super) fn greatest(case: &Case<'_>, spots: &[Spot], name: impl Fn(Line) -> SourceLine) -> Modelled<Effect> {
+pub(super) fn greatest(
+    case: &Case<'_>,
+    spots: &[Spot],
+    name: impl Fn(Line) -> SourceLine,
+) -> Modelled<Effect> {
     let mut affordable = spots.iter().take_while(|_| case.steps.get() < STEPS);
-    affordable.try_fold(Effect::SameValues, |greatest, spot| Ok(greatest.or_greater(at(case, spot, &name)?)))
+    affordable.try_fold(Effect::SameValues, |greatest, spot| {
+        Ok(greatest.or_greater(at(case, spot, &name)?))
+    })
 }
 
 fn at(case: &Case<'_>, spot: &Spot, name: &impl Fn(Line) -> SourceLine) -> Modelled<Effect> {
@@ -73,17 +85,37 @@ fn at(case: &Case<'_>, spot: &Spot, name: &impl Fn(Line) -> SourceLine) -> Model
         Err(cause) if cause == super::machine::TOO_LONG => return Ok(Effect::Endless),
         _ => case.record(AFTER, &units[AFTER], Arithmetic::Exact, None)?,
     };
-    let (old, new) = (case.left(BEFORE, &before, spot).texel, case.left(AFTER, &after, spot).texel);
-    let moved = spot.channels().filter(|&channel| !is_near(old[channel], new[channel], 1e-9 * old[channel].abs()));
-    let share = moved.map(|channel| ((new[channel] - old[channel]) / old[channel]).abs().min(1.0));
+    let (old, new) = (
+        case.left(BEFORE, &before, spot).texel,
+        case.left(AFTER, &after, spot).texel,
+    );
+    let moved = spot
+        .channels()
+        .filter(|&channel| !is_near(old[channel], new[channel], 1e-9 * old[channel].abs()));
+    let share = moved.map(|channel| {
+        ((new[channel] - old[channel]) / old[channel])
+            .abs()
+            .min(1.0)
+    });
     if let Some(share) = share.max_by(f64::total_cmp) {
         return Ok(Effect::Result(share));
     }
-    Ok(before.graph.zip(after.graph).map_or(Effect::SameValues, |(before, after)| within(&before, &after, name)))
+    Ok(before
+        .graph
+        .zip(after.graph)
+        .map_or(Effect::SameValues, |(before, after)| {
+            within(&before, &after, name)
+        }))
 }
 
 fn within(before: &Graph, after: &Graph, name: &impl Fn(Line) -> SourceLine) -> Effect {
-    let key = |graph: &Graph, id: NodeId| (graph[id].step.stage, graph[id].site, graph[id].number.to_bits());
+    let key = |graph: &Graph, id: NodeId| {
+        (
+            graph[id].step.stage,
+            graph[id].site,
+            graph[id].number.to_bits(),
+        )
+    };
     let ids = |graph: &Graph| 1..graph.nodes.len() as NodeId;
     // Where both runs make as many values, the same ones are in the same places.
     let is_parallel = before.nodes.len() == after.nodes.len();

@@ -89,9 +89,12 @@ impl Ledger {
     }
 
     pub(super) fn wants_barriers(&self, pass: usize) -> bool {
-        self.compared.borrow().get(&pass).is_none_or(|(count, last)| {
-            matches!(last, Ok(None)) && *count < WORKGROUPS && self.barriers.share_with(0) < 1.0
-        })
+        self.compared
+            .borrow()
+            .get(&pass)
+            .is_none_or(|(count, last)| {
+                matches!(last, Ok(None)) && *count < WORKGROUPS && self.barriers.share_with(0) < 1.0
+            })
     }
 
     /// How far through its dispatch the next workgroup to compare is: the first, the last, and then between.
@@ -118,7 +121,9 @@ impl Ledger {
             let mut check = match last.clone().ok()? {
                 None => {
                     let plural = if *count == 1 { "" } else { "s" };
-                    let summary = format!("the port orders what upstream orders, in {count} replayed workgroup{plural}");
+                    let summary = format!(
+                        "the port orders what upstream orders, in {count} replayed workgroup{plural}"
+                    );
                     Check::new("barriers", Outcome::Passed, summary)
                 }
                 Some((summary, divergence)) => {
@@ -137,7 +142,9 @@ impl Ledger {
     pub fn warnings(&self, manifest: &Manifest) -> Vec<String> {
         let warning = |(&pass, (_, last)): (&usize, &(usize, Comparison))| {
             let (name, why) = (&manifest.passes[pass].name, last.as_ref().err()?);
-            Some(format!("the barriers of pass `{name}` were not compared, so a missing one could pass: {why}"))
+            Some(format!(
+                "the barriers of pass `{name}` were not compared, so a missing one could pass: {why}"
+            ))
         };
         self.compared.borrow().iter().filter_map(warning).collect()
     }

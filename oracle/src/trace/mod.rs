@@ -64,11 +64,20 @@ pub(crate) struct Evidence {
 }
 
 impl Evidence {
-    pub fn new(dispute: Dispute, pair: &Pair<'_>, outliers: &[Difference], is_wholesale: bool) -> Self {
-        let chosen = scattered(outliers.len()).take(locate::CANDIDATES).map(|index| &outliers[index]);
+    pub fn new(
+        dispute: Dispute,
+        pair: &Pair<'_>,
+        outliers: &[Difference],
+        is_wholesale: bool,
+    ) -> Self {
+        let chosen = scattered(outliers.len())
+            .take(locate::CANDIDATES)
+            .map(|index| &outliers[index]);
         Self {
             dispute,
-            spots: chosen.map(|outlier| bridge::spot(pair, outlier.texel, pair.compared_channels())).collect(),
+            spots: chosen
+                .map(|outlier| bridge::spot(pair, outlier.texel, pair.compared_channels()))
+                .collect(),
             outliers: outliers.len() as u64,
             is_wholesale,
         }
@@ -76,7 +85,8 @@ impl Evidence {
 
     /// Keeps the one with more outliers. A first frame has no history, and so may show fewer faults.
     pub fn keep_in(self, kept: &mut Option<Self>) {
-        let worth = |evidence: &Self| evidence.outliers * if evidence.dispute.frame == 0 { 1 } else { 2 };
+        let worth =
+            |evidence: &Self| evidence.outliers * if evidence.dispute.frame == 0 { 1 } else { 2 };
         if kept.as_ref().is_none_or(|kept| worth(&self) > worth(kept)) {
             *kept = Some(self);
         }
@@ -123,7 +133,12 @@ pub(crate) struct Tracer<'a> {
 /// Every index below `count` once, from 0 on, in an order in which any first few are spread evenly.
 fn scattered(count: usize) -> impl Iterator<Item = usize> {
     let bits = count.next_power_of_two().trailing_zeros();
-    let reversed = (0..1usize << bits).map(move |index| index.reverse_bits().checked_shr(usize::BITS - bits).unwrap_or(0));
+    let reversed = (0..1usize << bits).map(move |index| {
+        index
+            .reverse_bits()
+            .checked_shr(usize::BITS - bits)
+            .unwrap_or(0)
+    });
     reversed.filter(move |&index| index < count)
 }
 
@@ -132,7 +147,12 @@ fn not_replayed(what: &str) -> String {
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(upstream: &'a Upstream<'a>, port: &'a Port<'a>, texts: Texts<'a>, ledger: &'a Ledger) -> Self {
+    pub fn new(
+        upstream: &'a Upstream<'a>,
+        port: &'a Port<'a>,
+        texts: Texts<'a>,
+        ledger: &'a Ledger,
+    ) -> Self {
         Self {
             upstream,
             port,
@@ -145,11 +165,17 @@ impl<'a> Tracer<'a> {
     fn sides(&self, pass: usize) -> Modelled<&[Compiled<'a>; 2]> {
         let (upstream, port) = (self.upstream, self.port);
         let compile = || {
-            let sides = [Compiled::upstream(upstream, port, pass)?, Compiled::port(upstream, port, pass)];
+            let sides = [
+                Compiled::upstream(upstream, port, pass)?,
+                Compiled::port(upstream, port, pass),
+            ];
             sides.iter().try_for_each(|side| side.plain().map(drop))?;
             Ok(sides)
         };
-        self.compiled[pass].get_or_init(compile).as_ref().map_err(String::clone)
+        self.compiled[pass]
+            .get_or_init(compile)
+            .as_ref()
+            .map_err(String::clone)
     }
 
     /// Why a pass cannot be replayed, if it cannot.
@@ -169,13 +195,28 @@ impl<'a> Tracer<'a> {
 
     /// The case, with `spots` put in the layers that its targets have them in.
     fn case<'c>(&'c self, dispute: &'c Dispute, spots: &mut [Spot]) -> Modelled<Case<'c>> {
-        let resources = [self.port.resources[dispute.resource].counterpart, dispute.resource];
-        case(self.sides(dispute.pass)?.each_ref(), resources, dispute, spots)
+        let resources = [
+            self.port.resources[dispute.resource].counterpart,
+            dispute.resource,
+        ];
+        case(
+            self.sides(dispute.pass)?.each_ref(),
+            resources,
+            dispute,
+            spots,
+        )
     }
 
     /// Why each of `differences` arose, in their order, and whether faults were so common that not all were replayed.
-    pub fn rule(&self, dispute: &Dispute, pair: &Pair<'_>, differences: &[Difference]) -> (Vec<Ruling>, bool) {
-        let spots = differences.iter().map(|difference| bridge::spot(pair, difference.texel, difference.channels));
+    pub fn rule(
+        &self,
+        dispute: &Dispute,
+        pair: &Pair<'_>,
+        differences: &[Difference],
+    ) -> (Vec<Ruling>, bool) {
+        let spots = differences
+            .iter()
+            .map(|difference| bridge::spot(pair, difference.texel, difference.channels));
         let mut spots: Vec<Spot> = spots.collect();
         let mut rulings = vec![None; spots.len()];
         let rest = self.case(dispute, &mut spots).and_then(|case| {
@@ -184,20 +225,36 @@ impl<'a> Tracer<'a> {
             rest
         });
         let rest = rest.unwrap_or_else(|what| Ruling::Unjudged(not_replayed(&what)));
-        let rulings = rulings.into_iter().map(|ruling| ruling.unwrap_or_else(|| rest.clone()));
+        let rulings = rulings
+            .into_iter()
+            .map(|ruling| ruling.unwrap_or_else(|| rest.clone()));
         (rulings.collect(), rest == Ruling::Fault)
     }
 
     /// Fills in `rulings` as far as the steps last, and gives the ruling on the rest.
-    fn rule_on(&self, case: &Case<'_>, spots: &[Spot], rulings: &mut [Option<Ruling>]) -> Modelled<Ruling> {
-        let mut pending: HashMap<_, _> = spots.iter().enumerate().map(|(index, spot)| (spot.at[UPSTREAM], index)).collect();
+    fn rule_on(
+        &self,
+        case: &Case<'_>,
+        spots: &[Spot],
+        rulings: &mut [Option<Ruling>],
+    ) -> Modelled<Ruling> {
+        let mut pending: HashMap<_, _> = spots
+            .iter()
+            .enumerate()
+            .map(|(index, spot)| (spot.at[UPSTREAM], index))
+            .collect();
         // A number on one side only is never taken on trust, so those come first.
         let is_exact = |&index: &usize| {
             let Spot { held, .. } = &spots[index];
-            spots[index].channels().any(|channel| held[UPSTREAM][channel].is_finite() != held[PORT][channel].is_finite())
+            spots[index].channels().any(|channel| {
+                held[UPSTREAM][channel].is_finite() != held[PORT][channel].is_finite()
+            })
         };
         let (mut sample, mut ruled, mut faults) = (Ruling::Sampled, 0, 0);
-        for index in (0..spots.len()).filter(is_exact).chain(scattered(spots.len())) {
+        for index in (0..spots.len())
+            .filter(is_exact)
+            .chain(scattered(spots.len()))
+        {
             let spent = case.steps.get();
             let depth = match self.ledger.ruling.share_with(spent) {
                 _ if rulings[index].is_some() => continue,
@@ -232,11 +289,18 @@ impl<'a> Tracer<'a> {
             let bits = scramble(scramble(seed).wrapping_add(index));
             [bits as u32 % size.x, (bits >> 32) as u32 % size.y]
         });
-        let mut spots: Vec<Spot> = texels.map(|texel| bridge::spot(pair, texel, channels)).collect();
+        let mut spots: Vec<Spot> = texels
+            .map(|texel| bridge::spot(pair, texel, channels))
+            .collect();
         let case = self.case(dispute, &mut spots).ok()?;
-        let affordable = spots.iter().take_while(|_| case.steps.get() < AUDIT_STEPS_PER_FRAME);
-        let found = affordable.into_iter().find(|spot| rounding::hides_fault(&case, spot) == Ok(true));
-        self.ledger.note_audit([dispute.pass, dispute.resource], case.steps.get());
+        let affordable = spots
+            .iter()
+            .take_while(|_| case.steps.get() < AUDIT_STEPS_PER_FRAME);
+        let found = affordable
+            .into_iter()
+            .find(|spot| rounding::hides_fault(&case, spot) == Ok(true));
+        self.ledger
+            .note_audit([dispute.pass, dispute.resource], case.steps.get());
         let [x, y, _] = found?.at[PORT];
         Some(Difference {
             texel: [x, y],
@@ -254,7 +318,8 @@ impl<'a> Tracer<'a> {
             self.ledger.locating.spend(case.steps.get());
             Ok((self.sides(dispute.pass)?, faults?))
         };
-        let (sides, faults) = search().map_err(|what: String| format!("no line is named: {}", not_replayed(&what)))?;
+        let (sides, faults) = search()
+            .map_err(|what: String| format!("no line is named: {}", not_replayed(&what)))?;
         if faults.is_empty() {
             return Err("replayed on the CPU the two shaders agree there, and rounding does not explain the GPU's values: \
                 look for a race between invocations, or a fault of the driver's".into());
@@ -264,7 +329,9 @@ impl<'a> Tracer<'a> {
             texel: Some([0, 1].map(|axis| spots[fault.spot].at[PORT][axis])),
             texels: ((fault.share * evidence.outliers as f64).round() as u64).max(1),
             relation: fault.relation,
-            ..self.describer(dispute.pass, sides).finding(&fault.finding, dispute.resource)
+            ..self
+                .describer(dispute.pass, sides)
+                .finding(&fault.finding, dispute.resource)
         });
         Ok(divergences.collect())
     }
@@ -275,9 +342,20 @@ impl<'a> Tracer<'a> {
             return false;
         };
         match self.sides(pass) {
-            Ok(sides) => sides.iter().any(|side| side.plain().is_ok_and(|shaders| shaders[0].is_cooperative)) && self.ledger.wants_barriers(pass),
+            Ok(sides) => {
+                sides
+                    .iter()
+                    .any(|side| side.plain().is_ok_and(|shaders| shaders[0].is_cooperative))
+                    && self.ledger.wants_barriers(pass)
+            }
             Err(what) => {
-                if self.texts.glsl.files.get(file.as_str()).is_some_and(|text| crate::expr::mentions(text, "barrier")) {
+                if self
+                    .texts
+                    .glsl
+                    .files
+                    .get(file.as_str())
+                    .is_some_and(|text| crate::expr::mentions(text, "barrier"))
+                {
                     self.ledger.note_barriers(pass, Err(not_replayed(&what)));
                 }
                 false
@@ -289,23 +367,40 @@ impl<'a> Tracer<'a> {
     pub fn compare_barriers(&self, pass: usize, calls: &[Call; 2]) {
         let mut steps = 0;
         let compared = self.sides(pass).and_then(|sides| {
-            let inputs = [sides[UPSTREAM].inputs(&calls[UPSTREAM])?, sides[PORT].inputs(&calls[PORT])?];
-            let unordered = barriers::compare(&inputs, self.ledger.next_workgroup(pass), &mut steps)?;
+            let inputs = [
+                sides[UPSTREAM].inputs(&calls[UPSTREAM])?,
+                sides[PORT].inputs(&calls[PORT])?,
+            ];
+            let unordered =
+                barriers::compare(&inputs, self.ledger.next_workgroup(pass), &mut steps)?;
             Ok(unordered.map(|unordered| self.describer(pass, sides).race(&unordered)))
         });
         self.ledger.barriers.spend(steps);
-        self.ledger.note_barriers(pass, compared.map_err(|what| not_replayed(&what)));
+        self.ledger
+            .note_barriers(pass, compared.map_err(|what| not_replayed(&what)));
     }
 
     /// Adds seeded places of a target to `fidelity`.
-    pub fn test_fidelity(&self, dispute: &Dispute, pair: &Pair<'_>, seed: u64, fidelity: &mut Fidelity) {
+    pub fn test_fidelity(
+        &self,
+        dispute: &Dispute,
+        pair: &Pair<'_>,
+        seed: u64,
+        fidelity: &mut Fidelity,
+    ) {
         let spots = effect::places(pair.port.size.into(), seed);
-        let mut spots: Vec<Spot> = spots.map(|texel| bridge::spot(pair, texel, pair.compared_channels())).collect();
+        let mut spots: Vec<Spot> = spots
+            .map(|texel| bridge::spot(pair, texel, pair.compared_channels()))
+            .collect();
         let tested = self.case(dispute, &mut spots).and_then(|case| {
-            let mut affordable = spots.iter().take_while(|_| case.steps.get() < 20 * STEPS_PER_FRAME);
+            let mut affordable = spots
+                .iter()
+                .take_while(|_| case.steps.get() < 20 * STEPS_PER_FRAME);
             affordable.try_for_each(|spot| rounding::test_fidelity(&case, spot, fidelity))
         });
-        fidelity.misses.extend(tested.err().map(|what| not_replayed(&what)));
+        fidelity
+            .misses
+            .extend(tested.err().map(|what| not_replayed(&what)));
     }
 
     /// What becomes of the change from `original`'s port to this one, at seeded places of a target.
@@ -322,20 +417,41 @@ impl<'a> Tracer<'a> {
                 }
             });
             let mut spots: Vec<Spot> = spots.collect();
-            let case = case([&before[PORT], &after[PORT]], [dispute.resource; 2], dispute, &mut spots)?;
-            effect::greatest(&case, &spots, |line| self.describer(dispute.pass, after).line(PORT, line))
+            let case = case(
+                [&before[PORT], &after[PORT]],
+                [dispute.resource; 2],
+                dispute,
+                &mut spots,
+            )?;
+            effect::greatest(&case, &spots, |line| {
+                self.describer(dispute.pass, after).line(PORT, line)
+            })
         };
         follow().unwrap_or_else(|what| Effect::Unknown(not_replayed(&what)))
     }
 }
 
-fn case<'c>(sides: [&'c Compiled<'_>; 2], resources: [usize; 2], dispute: &'c Dispute, spots: &mut [Spot]) -> Modelled<Case<'c>> {
+fn case<'c>(
+    sides: [&'c Compiled<'_>; 2],
+    resources: [usize; 2],
+    dispute: &'c Dispute,
+    spots: &mut [Spot],
+) -> Modelled<Case<'c>> {
     let mut targets = [0; 2];
     for side in [UPSTREAM, PORT] {
-        let (memory, layer) = sides[side].target(&dispute.calls[side], resources[side], dispute.plane)?;
+        let (memory, layer) =
+            sides[side].target(&dispute.calls[side], resources[side], dispute.plane)?;
         spots.iter_mut().for_each(|spot| spot.at[side][2] = layer);
         targets[side] = memory;
     }
-    let inputs = [sides[UPSTREAM].inputs(&dispute.calls[UPSTREAM])?, sides[PORT].inputs(&dispute.calls[PORT])?];
-    Ok(Case::new(inputs, targets, dispute.codecs, dispute.allowance))
+    let inputs = [
+        sides[UPSTREAM].inputs(&dispute.calls[UPSTREAM])?,
+        sides[PORT].inputs(&dispute.calls[PORT])?,
+    ];
+    Ok(Case::new(
+        inputs,
+        targets,
+        dispute.codecs,
+        dispute.allowance,
+    ))
 }

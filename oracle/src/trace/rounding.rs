@@ -47,10 +47,23 @@ pub(super) fn rule(
     let [upstream, port] = exact;
     let exact = [upstream?, port?];
     let mut batch = vec![first];
-    if !case.inputs[UPSTREAM].shader().has_device_atomics && matches!(units[UPSTREAM], Unit::Jobs(_)) {
-        let writes = |side: usize, index: usize| exact[side].written.contains_key(&case.cell(side, &spots[index], 0));
-        let places = exact[UPSTREAM].written.keys().filter(|cell| cell.channel == 0);
-        batch.extend(places.filter_map(|cell| pending.get(&cell.at)).filter(|&&index| writes(UPSTREAM, index) && writes(PORT, index)));
+    if !case.inputs[UPSTREAM].shader().has_device_atomics
+        && matches!(units[UPSTREAM], Unit::Jobs(_))
+    {
+        let writes = |side: usize, index: usize| {
+            exact[side]
+                .written
+                .contains_key(&case.cell(side, &spots[index], 0))
+        };
+        let places = exact[UPSTREAM]
+            .written
+            .keys()
+            .filter(|cell| cell.channel == 0);
+        batch.extend(
+            places
+                .filter_map(|cell| pending.get(&cell.at))
+                .filter(|&&index| writes(UPSTREAM, index) && writes(PORT, index)),
+        );
         batch[1..].sort_unstable();
         batch.dedup();
         for &index in &batch {
@@ -72,17 +85,27 @@ fn rule_together(
     spots: &[&Spot],
     depth: Depth,
 ) -> Modelled<Vec<Ruling>> {
-    let left: Vec<[Left; 2]> = spots.iter().map(|spot| both(case, exact.each_ref(), spot)).collect();
-    let mut agrees: Vec<bool> = spots.iter().zip(&left).map(|(spot, left)| case.are_within_tolerance(spot, texels(left))).collect();
+    let left: Vec<[Left; 2]> = spots
+        .iter()
+        .map(|spot| both(case, exact.each_ref(), spot))
+        .collect();
+    let mut agrees: Vec<bool> = spots
+        .iter()
+        .zip(&left)
+        .map(|(spot, left)| case.are_within_tolerance(spot, texels(left)))
+        .collect();
     find_agreement(case, units, spots, &mut agrees)?;
     // What is not in question counts as reproduced, so that no replay is spent on it.
     let is_moot = |index: usize| !agrees[index] || depth == Depth::Agreement;
-    let mut reproduced = [UPSTREAM, PORT].map(|_| (0..spots.len()).map(is_moot).collect::<Vec<_>>());
+    let mut reproduced =
+        [UPSTREAM, PORT].map(|_| (0..spots.len()).map(is_moot).collect::<Vec<_>>());
     for side in [UPSTREAM, PORT] {
         reproduce(case, side, &units[side], spots, &mut reproduced[side])?;
     }
     let ruling = |index: usize| {
-        let undefined = left[index][UPSTREAM].undefined.filter(|what| agrees[index] || what.is_ports_choice());
+        let undefined = left[index][UPSTREAM]
+            .undefined
+            .filter(|what| agrees[index] || what.is_ports_choice());
         match undefined {
             _ if agrees[index] && depth == Depth::Agreement => Ruling::Sampled,
             _ if agrees[index] && reproduced.iter().all(|side| side[index]) => Ruling::Rounding,
@@ -102,14 +125,26 @@ fn texels(left: &[Left; 2]) -> [Texel; 2] {
 }
 
 /// Marks the spots on which the port agrees with upstream when upstream's values guide it.
-fn find_agreement(case: &Case<'_>, units: &[Unit; 2], spots: &[&Spot], agrees: &mut [bool]) -> Modelled<()> {
+fn find_agreement(
+    case: &Case<'_>,
+    units: &[Unit; 2],
+    spots: &[&Spot],
+    agrees: &mut [bool],
+) -> Modelled<()> {
     for attempt in 0..=RETRIES {
         if !agrees.contains(&false) {
             break;
         }
-        let arithmetic = if attempt == 0 { Arithmetic::Exact } else { Arithmetic::Wobbling(attempt) };
+        let arithmetic = if attempt == 0 {
+            Arithmetic::Exact
+        } else {
+            Arithmetic::Wobbling(attempt)
+        };
         let upstream = case.record(UPSTREAM, &units[UPSTREAM], arithmetic, None)?;
-        let guide = upstream.graph.as_ref().map_or(Vec::new(), |graph| graph.guide());
+        let guide = upstream
+            .graph
+            .as_ref()
+            .map_or(Vec::new(), |graph| graph.guide());
         let port = case.run(PORT, &units[PORT], Arithmetic::Guided(&guide))?;
         for (spot, agrees) in spots.iter().zip(agrees.iter_mut()) {
             let found = texels(&both(case, [&upstream, &port], spot));
@@ -132,7 +167,13 @@ struct Spread {
 }
 
 /// Marks the spots at which the GPU's value lies among those of its imitations.
-fn reproduce(case: &Case<'_>, side: usize, unit: &Unit, spots: &[&Spot], reproduced: &mut [bool]) -> Modelled<()> {
+fn reproduce(
+    case: &Case<'_>,
+    side: usize,
+    unit: &Unit,
+    spots: &[&Spot],
+    reproduced: &mut [bool],
+) -> Modelled<()> {
     let nothing = Spread {
         low: f64::INFINITY,
         high: f64::NEG_INFINITY,
@@ -149,18 +190,32 @@ fn reproduce(case: &Case<'_>, side: usize, unit: &Unit, spots: &[&Spot], reprodu
             1..16 => 1.0,
             _ => [0.05, 1.0, 2.0, 4.0][seed as usize % 4],
         };
-        let run = case.run(side, unit, Arithmetic::Gpu { seed: seed << 32, scale })?;
-        for ((spot, spreads), reproduced) in spots.iter().zip(&mut spreads).zip(reproduced.iter_mut()) {
+        let run = case.run(
+            side,
+            unit,
+            Arithmetic::Gpu {
+                seed: seed << 32,
+                scale,
+            },
+        )?;
+        for ((spot, spreads), reproduced) in
+            spots.iter().zip(&mut spreads).zip(reproduced.iter_mut())
+        {
             let texel = case.left(side, &run, spot).texel;
             for channel in spot.channels() {
-                let (spread, held, number) = (&mut spreads[channel], spot.held[side][channel], texel[channel]);
+                let (spread, held, number) = (
+                    &mut spreads[channel],
+                    spot.held[side][channel],
+                    texel[channel],
+                );
                 if number.is_finite() {
                     (spread.low, spread.high) = (spread.low.min(number), spread.high.max(number));
                 }
                 let tolerance = case.tolerance(side, spot, held);
                 let margin = WIDENING * (spread.high - spread.low) + tolerance;
                 spread.has_held |= is_near(number, held, tolerance)
-                    || (held.is_finite() && (spread.low - margin..=spread.high + margin).contains(&held));
+                    || (held.is_finite()
+                        && (spread.low - margin..=spread.high + margin).contains(&held));
             }
             *reproduced |= spot.channels().all(|channel| spreads[channel].has_held);
         }
@@ -171,8 +226,12 @@ fn reproduce(case: &Case<'_>, side: usize, unit: &Unit, spots: &[&Spot], reprodu
 /// Whether the two sides compute different things at a spot on which their GPUs agree.
 pub(super) fn hides_fault(case: &Case<'_>, spot: &Spot) -> Modelled<bool> {
     let units = case.units(spot)?;
-    let left = |side: usize, arithmetic| -> Modelled<Left> { Ok(case.left(side, &case.run(side, &units[side], arithmetic)?, spot)) };
-    let pair = |arithmetic| -> Modelled<[Left; 2]> { Ok([left(UPSTREAM, arithmetic)?, left(PORT, arithmetic)?]) };
+    let left = |side: usize, arithmetic| -> Modelled<Left> {
+        Ok(case.left(side, &case.run(side, &units[side], arithmetic)?, spot))
+    };
+    let pair = |arithmetic| -> Modelled<[Left; 2]> {
+        Ok([left(UPSTREAM, arithmetic)?, left(PORT, arithmetic)?])
+    };
     let exact = pair(Arithmetic::Exact)?;
     let mut differing = case.differing(spot, texels(&exact));
     if differing.is_empty() || exact.iter().any(|left| left.undefined.is_some()) {
@@ -191,7 +250,10 @@ pub(super) fn hides_fault(case: &Case<'_>, spot: &Spot) -> Modelled<bool> {
         return Ok(false);
     }
     let upstream = case.record(UPSTREAM, &units[UPSTREAM], Arithmetic::Exact, None)?;
-    let guide = upstream.graph.as_ref().map_or(Vec::new(), |graph| graph.guide());
+    let guide = upstream
+        .graph
+        .as_ref()
+        .map_or(Vec::new(), |graph| graph.guide());
     let port = case.run(PORT, &units[PORT], Arithmetic::Guided(&guide))?;
     let guided = case.differing(spot, texels(&both(case, [&upstream, &port], spot)));
     let mut reproduced = [[false]; 2];
@@ -203,20 +265,39 @@ pub(super) fn hides_fault(case: &Case<'_>, spot: &Spot) -> Modelled<bool> {
 
 pub(super) fn test_fidelity(case: &Case<'_>, spot: &Spot, fidelity: &mut Fidelity) -> Modelled<()> {
     for (side, unit) in case.units(spot)?.iter().enumerate() {
-        let plain = case.left(side, &case.run(side, unit, Arithmetic::Gpu { seed: 0, scale: 0.0 })?, spot);
+        let plain = case.left(
+            side,
+            &case.run(
+                side,
+                unit,
+                Arithmetic::Gpu {
+                    seed: 0,
+                    scale: 0.0,
+                },
+            )?,
+            spot,
+        );
         if plain.undefined.is_some() {
             continue;
         }
         let held = spot.held[side];
         let mut reproduced = [false];
         reproduce(case, side, unit, &[spot], &mut reproduced)?;
-        let is_held = |channel: usize| is_near(plain.texel[channel], held[channel], case.tolerance(side, spot, held[channel]));
+        let is_held = |channel: usize| {
+            is_near(
+                plain.texel[channel],
+                held[channel],
+                case.tolerance(side, spot, held[channel]),
+            )
+        };
         fidelity.places += 1;
         fidelity.reproduced += u64::from(reproduced[0]);
         fidelity.at_once += u64::from(spot.channels().all(is_held));
         if !reproduced[0] {
             let (name, at, replayed) = (["upstream", "the port"][side], spot.at[side], plain.texel);
-            fidelity.misses.push(format!("{name} has {held:?} at {at:?}, and its replay {replayed:?}"));
+            fidelity.misses.push(format!(
+                "{name} has {held:?} at {at:?}, and its replay {replayed:?}"
+            ));
         }
     }
     Ok(())

@@ -84,8 +84,11 @@ impl Writers {
             self.try_job(run, job, cell.memory)?;
             firsts.extend(self.first_words[&job].map(|word| [job, word].map(i64::from)));
             if let [[job, word], [later_job, later_word]] = firsts[..] {
-                let steps = ((i64::from(cell.at[0]) - word) * (later_job - job)).checked_div(later_word - word);
-                let about = steps.into_iter().flat_map(|steps| [0, -1, 1].map(|by| job + steps + by));
+                let steps = ((i64::from(cell.at[0]) - word) * (later_job - job))
+                    .checked_div(later_word - word);
+                let about = steps
+                    .into_iter()
+                    .flat_map(|steps| [0, -1, 1].map(|by| job + steps + by));
                 return Ok(about.filter_map(|job| job.try_into().ok()).collect());
             }
         }
@@ -104,7 +107,11 @@ impl Writers {
     fn note(&mut self, run: &mut Run<'_>, job: u32, memory: usize) -> Modelled<Option<u32>> {
         run.written.clear();
         run.run(&Unit::Jobs(vec![job]))?;
-        let cells = || run.written.keys().filter(|cell| cell.memory == memory && cell.channel == 0);
+        let cells = || {
+            run.written
+                .keys()
+                .filter(|cell| cell.memory == memory && cell.channel == 0)
+        };
         for cell in cells() {
             let jobs = self.known.entry(cell.at).or_default();
             if let Err(place) = jobs.binary_search(&job) {
@@ -116,7 +123,8 @@ impl Writers {
 
     pub fn widen(&mut self, case: &Case<'_>, side: usize, memory: usize) -> Modelled<bool> {
         let inputs = &case.inputs[side];
-        let grid = Grid::of(inputs).filter(|_| inputs.shader().has_device_atomics && !self.is_widened);
+        let grid =
+            Grid::of(inputs).filter(|_| inputs.shader().has_device_atomics && !self.is_widened);
         let Some(grid) = grid else {
             return Ok(false);
         };
@@ -124,7 +132,8 @@ impl Writers {
         for seed in 0..WIDENINGS {
             let (seed, scale) = (seed << 32, 2.0);
             let mut run = Run::new(inputs, Arithmetic::Gpu { seed, scale });
-            let ran = (0..grid.jobs()).try_for_each(|job| self.note(&mut run, job, memory).map(drop));
+            let ran =
+                (0..grid.jobs()).try_for_each(|job| self.note(&mut run, job, memory).map(drop));
             case.spend(run.steps);
             ran?;
         }

@@ -45,7 +45,7 @@ use crate::error::{Result, Warning};
 use crate::import::upstream::{Snapshot, licence};
 use crate::project::port::Port;
 use crate::project::{MANIFEST, PORTS};
-use document::{Annotated, inline, list};
+use document::{Annotated, list};
 use graph::Graph;
 use rewrites::Drafted;
 use role::Role;

@@ -45,7 +45,9 @@ fn renamed(wgsl: &str) -> String {
             Class::Comment => text.extend(token.text.matches('\n')),
             Class::Space => text += token.text,
             _ => {
-                let next = all[index + 1..].iter().find(|next| next.class != Class::Space);
+                let next = all[index + 1..]
+                    .iter()
+                    .find(|next| next.class != Class::Space);
                 let is_typed = next.is_some_and(|next| next.text == ":");
                 match token.text {
                     "fn" => in_function = true,
@@ -62,9 +64,12 @@ fn renamed(wgsl: &str) -> String {
                     in_function = false;
                     names.clear();
                 }
-                let is_name = in_function && token.class == Class::Word && !in_attribute && before[1] != ".";
+                let is_name =
+                    in_function && token.class == Class::Word && !in_attribute && before[1] != ".";
                 let number = match is_name {
-                    true if braces == 0 && is_typed => Some(*names.entry(token.text).or_insert(index)),
+                    true if braces == 0 && is_typed => {
+                        Some(*names.entry(token.text).or_insert(index))
+                    }
                     true if matches!(before[1], "let" | "var") => {
                         let number = names.get(token.text).copied().unwrap_or(index);
                         Some(declared.insert((token.text, number)).1)
@@ -92,12 +97,19 @@ mod tests {
         let wgsl = "// note\nconst k = 2.0;\n\nfn f(@builtin(position) position: vec4f) -> f32 {\n    \
             let x = position.x * k; /* a\nb */\n    var k = k + x;\n    return k;\n}\nfn g() -> f32 { return k; }\n";
         let disguised = Disguised::of(wgsl);
-        let unnumbered: Vec<_> = disguised.text.split("local").map(|part| part.trim_start_matches(char::is_numeric)).collect();
+        let unnumbered: Vec<_> = disguised
+            .text
+            .split("local")
+            .map(|part| part.trim_start_matches(char::is_numeric))
+            .collect();
         assert_eq!(
             unnumbered.join("_"),
             "const k = 2.0;\nfn f(@builtin(position) _: vec4f) -> f32 {\n    let _ = _.x * k;\n    var _ = k + _;\n    \
              return _;\n}\nfn g() -> f32 { return k; }\n"
         );
-        assert_eq!([2, 5, 8].map(|line| disguised.line(line)), [1, 3, 5].map(Some));
+        assert_eq!(
+            [2, 5, 8].map(|line| disguised.line(line)),
+            [1, 3, 5].map(Some)
+        );
     }
 }

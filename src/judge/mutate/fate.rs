@@ -75,13 +75,18 @@ impl Court<'_> {
                 unchanged,
                 fault,
             } = &broken;
-            Ok(match self.reference.judge(wgsl, unchanged.as_ref(), fault)? {
-                Some(check) => Fate::Caught {
-                    by: check.title(),
-                    located: mutant.culprit.as_ref().map(|culprit| self.located(culprit, &broken, &check)),
+            Ok(
+                match self.reference.judge(wgsl, unchanged.as_ref(), fault)? {
+                    Some(check) => Fate::Caught {
+                        by: check.title(),
+                        located: mutant
+                            .culprit
+                            .as_ref()
+                            .map(|culprit| self.located(culprit, &broken, &check)),
+                    },
+                    None => self.survival(mutant, &broken),
                 },
-                None => self.survival(mutant, &broken),
-            })
+            )
         });
         judged.unwrap_or_else(invalid)
     }
@@ -104,14 +109,24 @@ impl Court<'_> {
         let Some(first) = &check.divergence else {
             return Located::default();
         };
-        let [mut shipped, mut compared] = [&broken.wgsl, broken.unchanged.as_ref().unwrap_or(&broken.wgsl)].map(Clone::clone);
-        for text in shipped.files.values_mut().chain(compared.files.values_mut()) {
+        let [mut shipped, mut compared] = [
+            &broken.wgsl,
+            broken.unchanged.as_ref().unwrap_or(&broken.wgsl),
+        ]
+        .map(Clone::clone);
+        for text in shipped
+            .files
+            .values_mut()
+            .chain(compared.files.values_mut())
+        {
             *text = Disguised::of(text).text;
         }
         let moved = match culprit {
             Culprit::Port { file, line } => Culprit::Port {
                 file: file.clone(),
-                line: Disguised::of(&broken.wgsl.files[file]).line(*line).unwrap_or(0),
+                line: Disguised::of(&broken.wgsl.files[file])
+                    .line(*line)
+                    .unwrap_or(0),
             },
             upstream => upstream.clone(),
         };
@@ -124,7 +139,11 @@ impl Court<'_> {
     }
 
     fn survival(&self, mutant: &Mutant, broken: &Broken) -> Fate {
-        let mut unreached = self.reference.coverage().into_iter().flat_map(|coverage| &coverage.unreached);
+        let mut unreached = self
+            .reference
+            .coverage()
+            .into_iter()
+            .flat_map(|coverage| &coverage.unreached);
         let is_unreached = unreached.any(|missed| {
             matches!(&mutant.culprit, Some(Culprit::Port { file, line }) if (file, *line) == (&missed.port.file, missed.port.line))
                 && missed.is_statement()
@@ -135,14 +154,29 @@ impl Court<'_> {
                 format!("it changes a result by up to {:.2e} of itself", share),
             ),
             _ if is_unreached => (Survival::Unreached, "no input reached it".into()),
-            _ if mutant.culprit.is_none() => (Survival::Unknown, "the result does not depend on it enough".into()),
+            _ if mutant.culprit.is_none() => (
+                Survival::Unknown,
+                "the result does not depend on it enough".into(),
+            ),
             Effect::LostAt(line) => (
                 Survival::SameResult,
-                format!("the change is lost at {}:{}: {}", line.file, line.line, line.source),
+                format!(
+                    "the change is lost at {}:{}: {}",
+                    line.file, line.line, line.source
+                ),
             ),
-            Effect::Unused => (Survival::SameResult, "nothing that is written depends on what it changes".into()),
-            Effect::SameValues => (Survival::SameResult, "it changes no value that is computed".into()),
-            Effect::Endless => (Survival::Unknown, "a loop runs far longer, to the same result".into()),
+            Effect::Unused => (
+                Survival::SameResult,
+                "nothing that is written depends on what it changes".into(),
+            ),
+            Effect::SameValues => (
+                Survival::SameResult,
+                "it changes no value that is computed".into(),
+            ),
+            Effect::Endless => (
+                Survival::Unknown,
+                "a loop runs far longer, to the same result".into(),
+            ),
             Effect::Unknown(why) => (Survival::Unknown, why),
         };
         Fate::Survived { why, reason }
@@ -161,9 +195,14 @@ impl Culprit {
         match self {
             Self::Port { file, line } => (file, *line) == (&port.file, port.line),
             // A rewrite may match a call, while the operation is in the function that it calls.
-            Self::Upstream(sites) => [upstream].into_iter().chain(&upstream.callers).any(|named| {
-                sites.iter().any(|site| site.line == named.line && site.path.ends_with(&named.file))
-            }),
+            Self::Upstream(sites) => [upstream]
+                .into_iter()
+                .chain(&upstream.callers)
+                .any(|named| {
+                    sites
+                        .iter()
+                        .any(|site| site.line == named.line && site.path.ends_with(&named.file))
+                }),
         }
     }
 }

@@ -64,7 +64,10 @@ pub struct Mutant {
 /// What a verdict on a mutant should name.
 #[derive(Clone)]
 enum Culprit {
-    Port { file: String, line: u32 },
+    Port {
+        file: String,
+        line: u32,
+    },
     /// Any of the sites that a rewrite should have changed.
     Upstream(Vec<Location>),
 }
@@ -115,7 +118,9 @@ fn dropped_rewrites(rewrites: &[Rewrite], generated: &Generated) -> Vec<Mutant> 
             change: format!("rewrite `{name}` dropped"),
             code: None,
             recipe: Recipe::Rewrites(others),
-            culprit: Some(Culprit::Upstream(sites.iter().map(|site| site.0.clone()).collect())),
+            culprit: Some(Culprit::Upstream(
+                sites.iter().map(|site| site.0.clone()).collect(),
+            )),
         });
         // Dropping a rewrite's only site is the mutant above.
         for (location, text) in sites.iter().filter(|_| sites.len() > 1) {

@@ -70,7 +70,11 @@ impl Pointer {
     fn scalars(&self) -> Vec<(Kind, Address)> {
         let scalars = (0..).zip(self.ty.scalars());
         let placed = scalars.map(|(order, (kind, bytes))| {
-            let step = if self.at.space == Space::Buffer { bytes } else { order };
+            let step = if self.at.space == Space::Buffer {
+                bytes
+            } else {
+                order
+            };
             let offset = self.at.offset + step;
             (kind, Address { offset, ..self.at })
         });
@@ -127,10 +131,19 @@ impl Builder {
             Instruction::Load { at, .. } | Instruction::Store { at, .. } => {
                 shader.is_cooperative |= at.space == Space::Workgroup;
             }
-            Instruction::Atomic { at, .. } if at.space == Space::Buffer => shader.has_device_atomics = true,
-            Instruction::Atomic { .. } | Instruction::Barrier { waits: true, .. } => shader.is_cooperative = true,
-            Instruction::Image(access) => shader.has_device_atomics |= matches!(access.action, Action::Atomic(_)),
-            Instruction::Derivative { grain: Grain::ForLevel, .. } => shader.chooses_levels = true,
+            Instruction::Atomic { at, .. } if at.space == Space::Buffer => {
+                shader.has_device_atomics = true
+            }
+            Instruction::Atomic { .. } | Instruction::Barrier { waits: true, .. } => {
+                shader.is_cooperative = true
+            }
+            Instruction::Image(access) => {
+                shader.has_device_atomics |= matches!(access.action, Action::Atomic(_))
+            }
+            Instruction::Derivative {
+                grain: Grain::ForLevel,
+                ..
+            } => shader.chooses_levels = true,
             Instruction::Derivative { .. } => shader.takes_derivatives = true,
             _ => {}
         }
@@ -342,8 +355,16 @@ impl Builder {
         if matches!(of.ty, Type::Sequence { .. }) && of.at.space != Space::Handle {
             of.picks.push(index);
         }
-        let step = if of.at.space == Space::Buffer { bytes } else { start };
-        of.at.offset = of.at.offset.checked_add(step).ok_or("an index past 4 GiB")?;
+        let step = if of.at.space == Space::Buffer {
+            bytes
+        } else {
+            start
+        };
+        of.at.offset = of
+            .at
+            .offset
+            .checked_add(step)
+            .ok_or("an index past 4 GiB")?;
         Ok(Pointer { ty, ..of })
     }
 
@@ -362,7 +383,11 @@ impl Builder {
             to,
             of: of.at,
             index: index.first(),
-            stride: if space == Space::Buffer { *stride } else { item.width() },
+            stride: if space == Space::Buffer {
+                *stride
+            } else {
+                item.width()
+            },
             count: *count,
         });
         Ok(Pointer {
@@ -449,7 +474,10 @@ impl Builder {
     /// The level that the derivatives of `coordinates` choose.
     pub fn implicit_level(&mut self, coordinates: &[Register], bias: Option<Register>) -> Level {
         let coordinates = Value::vector(Kind::Float, coordinates.to_vec());
-        let along = [0, 1].map(|axis| self.derivative(&coordinates, axis, Grain::ForLevel).registers);
+        let along = [0, 1].map(|axis| {
+            self.derivative(&coordinates, axis, Grain::ForLevel)
+                .registers
+        });
         Level::Gradients { along, bias }
     }
 

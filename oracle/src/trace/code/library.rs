@@ -165,7 +165,10 @@ impl Builder {
     fn cofactor(&mut self, matrix: &Value, column: usize, row: usize) -> Value {
         let size = matrix.registers.len().isqrt();
         let others = (0..size * size).filter(|at| at / size != column && at % size != row);
-        let mut minor = Value::vector(matrix.kind(), others.map(|at| matrix.registers[at]).collect());
+        let mut minor = Value::vector(
+            matrix.kind(),
+            others.map(|at| matrix.registers[at]).collect(),
+        );
         if size > 2 {
             minor.ty = Type::matrix(matrix.kind(), size - 1, size - 1);
         }
@@ -285,7 +288,9 @@ impl Packing {
 fn columns(of: &Value) -> Vec<Value> {
     let rows = of.ty.grid().map_or(of.registers.len(), |(_, rows)| rows);
     let columns = of.registers.chunks(rows);
-    columns.map(|column| Value::vector(of.kind(), column.to_vec())).collect()
+    columns
+        .map(|column| Value::vector(of.kind(), column.to_vec()))
+        .collect()
 }
 
 pub(super) fn transpose(matrix: &Value) -> Value {

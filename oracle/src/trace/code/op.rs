@@ -97,7 +97,10 @@ impl Undefined {
 impl Op {
     pub fn commutes(self) -> bool {
         use Op::*;
-        matches!(self, Add | Multiply | Min | Max | And | Or | Xor | Equal | NotEqual)
+        matches!(
+            self,
+            Add | Multiply | Min | Max | And | Or | Xor | Equal | NotEqual
+        )
     }
 
     /// The result, with floats in 64 bits. Where GLSL leaves it open, it is WGSL's.

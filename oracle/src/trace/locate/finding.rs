@@ -56,18 +56,29 @@ pub(crate) struct Finding {
 }
 
 impl Finding {
-    pub(super) fn new(case: &Case<'_>, sides: [&Traced; 2], suspect: &Suspect, outputs: &[[NodeId; 2]]) -> Self {
+    pub(super) fn new(
+        case: &Case<'_>,
+        sides: [&Traced; 2],
+        suspect: &Suspect,
+        outputs: &[[NodeId; 2]],
+    ) -> Self {
         let mut nodes = suspect.nodes;
         let mut users = suspect.users;
         let what = |side: usize, id: NodeId| sides[side].node(id).what;
         let mut cause = match [UPSTREAM, PORT].map(|side| what(side, nodes[side])) {
             [What::Pick(theirs), What::Pick(ours)] => Cause::Component([theirs, ours]),
-            [What::Read { cell: theirs, .. }, What::Read { cell: ours, .. }] if suspect.is_root => Cause::Input([theirs, ours]),
+            [
+                What::Read { cell: theirs, .. },
+                What::Read { cell: ours, .. },
+            ] if suspect.is_root => Cause::Input([theirs, ours]),
             _ => Cause::Operation,
         };
         // A coordinate that only upstream clamps is right as it is: the read is at fault.
         for pair in suspect.reads.into_iter().chain([nodes]) {
-            if let What::Read { cell, is_outside: true } = what(PORT, pair[PORT])
+            if let What::Read {
+                cell,
+                is_outside: true,
+            } = what(PORT, pair[PORT])
                 && is_clamp_of(sides, pair)
             {
                 (nodes, users, cause) = (pair, [0; 2], Cause::Outside(cell.memory));
@@ -77,21 +88,31 @@ impl Finding {
             && cause == Cause::Operation
             && let Some((constant, user)) = foreign_constant(sides, nodes[PORT])
         {
-            let mut origins = [UPSTREAM, PORT].map(|side| origin(sides[side], nodes[side], users[side], &roots(outputs, side)));
+            let mut origins = [UPSTREAM, PORT]
+                .map(|side| origin(sides[side], nodes[side], users[side], &roots(outputs, side)));
             origins[PORT].callers.insert(0, origins[PORT].line);
             origins[PORT].line = line(sides[PORT], constant, user);
             declare(case, sides, [0, constant], &mut origins[PORT]);
             return Self::of(origins, cause);
         }
-        let mut origins = [UPSTREAM, PORT].map(|side| origin(sides[side], nodes[side], users[side], &roots(outputs, side)));
+        let mut origins = [UPSTREAM, PORT]
+            .map(|side| origin(sides[side], nodes[side], users[side], &roots(outputs, side)));
         declare(case, sides, nodes, &mut origins[PORT]);
-        let cells = suspect.reads.map(|reads| [UPSTREAM, PORT].map(|side| what(side, reads[side])));
-        let shift = match cells {
-            Some([What::Read { cell: theirs, .. }, What::Read { cell: ours, .. }]) if case.inputs[PORT].image(ours.memory).is_some() => {
-                Some([0, 1].map(|axis| i64::from(ours.at[axis] as i32) - i64::from(theirs.at[axis] as i32)))
-            }
-            _ => None,
-        };
+        let cells = suspect
+            .reads
+            .map(|reads| [UPSTREAM, PORT].map(|side| what(side, reads[side])));
+        let shift =
+            match cells {
+                Some(
+                    [
+                        What::Read { cell: theirs, .. },
+                        What::Read { cell: ours, .. },
+                    ],
+                ) if case.inputs[PORT].image(ours.memory).is_some() => Some([0, 1].map(|axis| {
+                    i64::from(ours.at[axis] as i32) - i64::from(theirs.at[axis] as i32)
+                })),
+                _ => None,
+            };
         Self {
             shift: shift.filter(|_| cause == Cause::Operation),
             is_root: suspect.is_root,
@@ -100,9 +121,14 @@ impl Finding {
     }
 
     /// A difference that the two APIs make between equal shaders.
-    pub(super) fn between_apis(case: &Case<'_>, sides: [&Traced; 2], outputs: &[[NodeId; 2]]) -> Option<Self> {
+    pub(super) fn between_apis(
+        case: &Case<'_>,
+        sides: [&Traced; 2],
+        outputs: &[[NodeId; 2]],
+    ) -> Option<Self> {
         let varyings = provoked(case, sides, outputs)?;
-        let origins = [UPSTREAM, PORT].map(|side| origin(sides[side], varyings[side], 0, &roots(outputs, side)));
+        let origins = [UPSTREAM, PORT]
+            .map(|side| origin(sides[side], varyings[side], 0, &roots(outputs, side)));
         Some(Self::of(origins, Cause::ProvokingVertex))
     }
 
@@ -118,23 +144,44 @@ impl Finding {
     /// Where no repair helps: each side's first value that the other lacks and that reaches an output.
     pub(super) fn unpaired(case: &Case<'_>, sides: [&Traced; 2], outputs: &[[NodeId; 2]]) -> Self {
         let [theirs, ours] = outputs[0];
-        let is_same = are_equal(sides[UPSTREAM].node(theirs).number, sides[PORT].node(ours).number);
+        let is_same = are_equal(
+            sides[UPSTREAM].node(theirs).number,
+            sides[PORT].node(ours).number,
+        );
         let firsts = [UPSTREAM, PORT].map(|side| {
             let (own, roots) = (sides[side], roots(outputs, side));
             let is_own = |id: NodeId| !sides[1 - side].present.contains(&own.name(id));
             let users = own.reach(&roots, is_own);
-            let leads_to_output = |&id: &NodeId| way(&users, id).last().is_some_and(|end| roots.contains(&end));
-            let is_telling = |&id: &NodeId| is_own(id) && own.node(id).site.line > 0 && users[id as usize].is_some();
+            let leads_to_output = |&id: &NodeId| {
+                way(&users, id)
+                    .last()
+                    .is_some_and(|end| roots.contains(&end))
+            };
+            let is_telling = |&id: &NodeId| {
+                is_own(id) && own.node(id).site.line > 0 && users[id as usize].is_some()
+            };
             let first = own.ids().filter(is_telling).find(leads_to_output);
             let first = first.or_else(|| own.ids().find(is_telling).filter(|_| roots.contains(&0)));
-            let first = first.or(Some(roots[0]).filter(|&root| root != 0)).unwrap_or(own.ids().end - 1);
+            let first = first
+                .or(Some(roots[0]).filter(|&root| root != 0))
+                .unwrap_or(own.ids().end - 1);
             (first, users[first as usize].unwrap_or(0))
         });
-        let mut origins = [UPSTREAM, PORT].map(|side| origin(sides[side], firsts[side].0, firsts[side].1, &roots(outputs, side)));
+        let mut origins = [UPSTREAM, PORT].map(|side| {
+            origin(
+                sides[side],
+                firsts[side].0,
+                firsts[side].1,
+                &roots(outputs, side),
+            )
+        });
         declare(case, sides, [0, firsts[PORT].0], &mut origins[PORT]);
         let cause = match sides[PORT].node(firsts[PORT].0).what {
             _ if ours == 0 => Cause::Unwritten,
-            What::Read { cell, is_outside: true } => Cause::Outside(cell.memory),
+            What::Read {
+                cell,
+                is_outside: true,
+            } => Cause::Outside(cell.memory),
             _ if is_same && theirs != 0 => Cause::Output,
             _ => Cause::Operation,
         };
@@ -151,14 +198,21 @@ fn roots(outputs: &[[NodeId; 2]], side: usize) -> Vec<NodeId> {
 
 /// From a node through its users to a root.
 fn way(users: &[Option<NodeId>], from: NodeId) -> impl Iterator<Item = NodeId> {
-    std::iter::successors(Some(from), |&id| users[id as usize].filter(|&user| user != id))
+    std::iter::successors(Some(from), |&id| {
+        users[id as usize].filter(|&user| user != id)
+    })
 }
 
 /// A node's line, or else its user's, or else that of what it was made from.
 fn line(traced: &Traced, id: NodeId, user: NodeId) -> Line {
     let earlier = std::iter::successors(Some(id), |&id| traced.graph.args(id).first().copied());
-    let mut nodes = [id, user].into_iter().chain(earlier).map(|id| traced.node(id));
-    let node = nodes.find(|node| node.site.line > 0).unwrap_or(traced.node(id));
+    let mut nodes = [id, user]
+        .into_iter()
+        .chain(earlier)
+        .map(|id| traced.node(id));
+    let node = nodes
+        .find(|node| node.site.line > 0)
+        .unwrap_or(traced.node(id));
     Line {
         stage: node.step.stage.into(),
         site: node.site,
@@ -168,13 +222,18 @@ fn line(traced: &Traced, id: NodeId, user: NodeId) -> Line {
 fn origin(traced: &Traced, id: NodeId, user: NodeId, roots: &[NodeId]) -> Origin {
     let users = traced.reach(roots, |_| true);
     let user = Some(user).filter(|&user| traced.node(user).site.line > 0);
-    let user = user.or_else(|| way(&users, id).find(|&id| traced.node(id).site.line > 0)).unwrap_or(0);
+    let user = user
+        .or_else(|| way(&users, id).find(|&id| traced.node(id).site.line > 0))
+        .unwrap_or(0);
     let line = line(traced, id, user);
     let is_constant = matches!(traced.node(id).what, What::Constant(_));
     let callers = traced.graph.callers(if is_constant { user } else { id });
     let is_elsewhere = is_constant && traced.node(user).site != line.site;
     let mut path: Vec<(Line, f64)> = Vec::new();
-    for node in way(&users, id).map(|id| traced.node(id)).filter(|node| node.site.line > 0) {
+    for node in way(&users, id)
+        .map(|id| traced.node(id))
+        .filter(|node| node.site.line > 0)
+    {
         let here = Line {
             stage: node.step.stage.into(),
             site: node.site,
@@ -188,7 +247,10 @@ fn origin(traced: &Traced, id: NodeId, user: NodeId, roots: &[NodeId]) -> Origin
     Origin {
         line,
         number: Some(traced.node(id).number),
-        callers: callers.filter(|site| site.line > 0 && !is_elsewhere).map(|site| Line { site, ..line }).collect(),
+        callers: callers
+            .filter(|site| site.line > 0 && !is_elsewhere)
+            .map(|site| Line { site, ..line })
+            .collect(),
         path,
     }
 }
@@ -203,10 +265,16 @@ fn declare(case: &Case<'_>, sides: [&Traced; 2], nodes: [NodeId; 2], origin: &mu
     let Some(named) = shader.constants[index as usize].named else {
         return;
     };
-    let mut constants = sides[UPSTREAM].graph.nodes.iter().filter(|node| matches!(node.what, What::Constant(_)));
+    let mut constants = sides[UPSTREAM]
+        .graph
+        .nodes
+        .iter()
+        .filter(|node| matches!(node.what, What::Constant(_)));
     let declared = named.value.unwrap_or(ours.number);
-    let is_negated = nodes[UPSTREAM] != 0 && sides[UPSTREAM].node(nodes[UPSTREAM]).number == -ours.number;
-    let is_upstreams = is_telling(declared) && constants.any(|node| node.number.abs() == declared.abs());
+    let is_negated =
+        nodes[UPSTREAM] != 0 && sides[UPSTREAM].node(nodes[UPSTREAM]).number == -ours.number;
+    let is_upstreams =
+        is_telling(declared) && constants.any(|node| node.number.abs() == declared.abs());
     if !is_negated && !is_upstreams && named.site != origin.line.site {
         origin.callers.insert(0, origin.line);
         origin.line.site = named.site;
@@ -216,29 +284,47 @@ fn declare(case: &Case<'_>, sides: [&Traced; 2], nodes: [NodeId; 2], origin: &mu
 /// Whether upstream's read is at the port's coordinates, but for bringing them inside.
 fn is_clamp_of(sides: [&Traced; 2], reads: [NodeId; 2]) -> bool {
     let mut coordinates = sides[PORT].graph.args(reads[PORT]).iter();
-    matches!(sides[UPSTREAM].node(reads[UPSTREAM]).what, What::Read { .. })
-        && coordinates.all(|&arg| sides[UPSTREAM].present.contains(&sides[PORT].name(arg)))
+    matches!(
+        sides[UPSTREAM].node(reads[UPSTREAM]).what,
+        What::Read { .. }
+    ) && coordinates.all(|&arg| sides[UPSTREAM].present.contains(&sides[PORT].name(arg)))
 }
 
 /// A flat varying that the two sides take from different vertices, and that reaches the outputs.
 fn provoked(case: &Case<'_>, sides: [&Traced; 2], outputs: &[[NodeId; 2]]) -> Option<[NodeId; 2]> {
     let first_corners = case.inputs.each_ref().map(|inputs| match &inputs.work {
-        Work::Draw(draw) => draw.indices.and_then(|indices| indices.first().copied()).unwrap_or(0),
+        Work::Draw(draw) => draw
+            .indices
+            .and_then(|indices| indices.first().copied())
+            .unwrap_or(0),
         Work::Dispatch(_) => 0,
     });
     let [theirs, ours] = [UPSTREAM, PORT].map(|side| {
-        let (traced, users) = (sides[side], sides[side].reach(&roots(outputs, side), |_| true));
-        let is_flat = |&id: &NodeId| matches!(traced.node(id).what, What::Varying(_)) && traced.graph.args(id).len() == 1;
-        traced.ids().filter(is_flat).filter(|&id| users[id as usize].is_some()).collect::<Vec<_>>()
+        let (traced, users) = (
+            sides[side],
+            sides[side].reach(&roots(outputs, side), |_| true),
+        );
+        let is_flat = |&id: &NodeId| {
+            matches!(traced.node(id).what, What::Varying(_)) && traced.graph.args(id).len() == 1
+        };
+        traced
+            .ids()
+            .filter(is_flat)
+            .filter(|&id| users[id as usize].is_some())
+            .collect::<Vec<_>>()
     });
     // The port's vertex shader is right if upstream's makes the same value for some vertex.
     let is_provoked = |&[theirs, ours]: &[NodeId; 2]| {
         let made = sides[PORT].graph.args(ours)[0];
-        !are_equal(sides[UPSTREAM].node(theirs).number, sides[PORT].node(ours).number)
-            && sides[UPSTREAM].present.contains(&sides[PORT].name(made))
+        !are_equal(
+            sides[UPSTREAM].node(theirs).number,
+            sides[PORT].node(ours).number,
+        ) && sides[UPSTREAM].present.contains(&sides[PORT].name(made))
     };
     let mut pairs = theirs.into_iter().zip(ours).map(<[NodeId; 2]>::from);
-    pairs.find(is_provoked).filter(|_| first_corners[UPSTREAM] != first_corners[PORT])
+    pairs
+        .find(is_provoked)
+        .filter(|_| first_corners[UPSTREAM] != first_corners[PORT])
 }
 
 /// A constant that upstream does not have, among what only the port computes on the way to a node.

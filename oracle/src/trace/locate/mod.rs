@@ -48,16 +48,24 @@ pub(super) fn locate(case: &Case<'_>, spots: &[Spot], steps: u64) -> Modelled<Ve
     let has_root = |group: &[(usize, Finding)]| group.iter().any(|(_, finding)| finding.is_root);
     groups.sort_by_key(|group| std::cmp::Reverse((group.len(), has_root(group))));
     // Where a fault's own operation has no counterpart, the first one that has varies with the place.
-    let is_sound = |(rank, group): &(usize, Vec<_>)| *rank == 0 || has_root(group) || 3 * group.len() >= shown;
-    let faults = groups.into_iter().enumerate().filter(is_sound).map(|(_, group)| {
-        let findings: Vec<&Finding> = group.iter().map(|(_, finding)| finding).collect();
-        let (spot, finding) = group.iter().find(|(_, finding)| finding.is_root).unwrap_or(&group[0]);
-        Fault {
-            finding: finding.clone(),
-            spot: *spot,
-            relation: relation::common(finding, &findings),
-            share: group.len() as f64 / shown as f64,
-        }
-    });
+    let is_sound =
+        |(rank, group): &(usize, Vec<_>)| *rank == 0 || has_root(group) || 3 * group.len() >= shown;
+    let faults = groups
+        .into_iter()
+        .enumerate()
+        .filter(is_sound)
+        .map(|(_, group)| {
+            let findings: Vec<&Finding> = group.iter().map(|(_, finding)| finding).collect();
+            let (spot, finding) = group
+                .iter()
+                .find(|(_, finding)| finding.is_root)
+                .unwrap_or(&group[0]);
+            Fault {
+                finding: finding.clone(),
+                spot: *spot,
+                relation: relation::common(finding, &findings),
+                share: group.len() as f64 / shown as f64,
+            }
+        });
     Ok(faults.collect())
 }

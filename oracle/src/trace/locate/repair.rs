@@ -67,13 +67,18 @@ pub(super) fn faults_at(case: &Case<'_>, spot: &Spot, limit: u64) -> Modelled<Ve
         if attempt.wrong.is_empty() {
             break;
         }
-        let outputs: Vec<_> = attempt.wrong.iter().map(|&channel| [expected.nodes[channel], attempt.left.nodes[channel]]).collect();
+        let outputs: Vec<_> = attempt
+            .wrong
+            .iter()
+            .map(|&channel| [expected.nodes[channel], attempt.left.nodes[channel]])
+            .collect();
         let sides = [&bench.upstream, &attempt.traced];
         if let Some(finding) = Finding::between_apis(case, sides, &outputs) {
             findings.push(finding);
             break;
         }
-        let Some((suspect, more, next)) = bench.best_repair(&attempt, &outputs, &repairs, limit) else {
+        let Some((suspect, more, next)) = bench.best_repair(&attempt, &outputs, &repairs, limit)
+        else {
             if findings.is_empty() {
                 findings.push(Finding::unpaired(case, sides, &outputs));
             }
@@ -90,11 +95,18 @@ pub(super) fn faults_at(case: &Case<'_>, spot: &Spot, limit: u64) -> Modelled<Ve
 
 impl Bench<'_> {
     fn attempt(&self, repairs: &Repairs) -> Modelled<Attempt> {
-        let run = self.case.record(PORT, &self.unit, Arithmetic::Guided(&self.guide), Some(&repairs.numbers))?;
+        let run = self.case.record(
+            PORT,
+            &self.unit,
+            Arithmetic::Guided(&self.guide),
+            Some(&repairs.numbers),
+        )?;
         let left = self.case.left(PORT, &run, self.spot);
         Ok(Attempt {
             traced: Traced::new(run.graph.ok_or("a run with no record")?, &repairs.names),
-            wrong: self.case.differing(self.spot, [self.expected.texel, left.texel]),
+            wrong: self
+                .case
+                .differing(self.spot, [self.expected.texel, left.texel]),
             left,
         })
     }
@@ -107,10 +119,20 @@ impl Bench<'_> {
         limit: u64,
     ) -> Option<(Suspect, Repairs, Attempt)> {
         let wanted = self.wanted(&now.traced, outputs);
-        let regained = |port: &Traced| wanted.iter().filter(|name| port.present.contains(name)).count() as f64;
+        let regained = |port: &Traced| {
+            wanted
+                .iter()
+                .filter(|name| port.present.contains(name))
+                .count() as f64
+        };
         let before = regained(&now.traced);
         let mut best: Option<(f64, NodeId, (Suspect, Repairs, Attempt))> = None;
-        for (rank, group) in self.groups(&now.traced, outputs).into_iter().take(TRIALS).enumerate() {
+        for (rank, group) in self
+            .groups(&now.traced, outputs)
+            .into_iter()
+            .take(TRIALS)
+            .enumerate()
+        {
             if self.case.steps.get() > limit && (best.is_some() || rank >= LEAST_TRIALS) {
                 break;
             }
@@ -124,14 +146,24 @@ impl Bench<'_> {
             let is_mended = attempt.wrong.is_empty();
             let ours = first.nodes[PORT];
             // A value that upstream has too is more likely used wrongly than made wrongly.
-            let is_doubtful = !first.is_root && self.upstream.present.contains(&now.traced.name(ours));
-            let score = regained(&attempt.traced) - before - given.iter().filter(is_new).count() as f64
-                + 0.5 * f64::from(attempt.wrong.len() < now.wrong.len())
-                + 0.25 * f64::from(is_mended && first.is_root)
-                - 1.25 * f64::from(is_doubtful);
+            let is_doubtful =
+                !first.is_root && self.upstream.present.contains(&now.traced.name(ours));
+            let score =
+                regained(&attempt.traced) - before - given.iter().filter(is_new).count() as f64
+                    + 0.5 * f64::from(attempt.wrong.len() < now.wrong.len())
+                    + 0.25 * f64::from(is_mended && first.is_root)
+                    - 1.25 * f64::from(is_doubtful);
             // A constant counts from where it is used.
-            let turn = if ours < first.users[PORT] && first.is_root { first.users[PORT] } else { ours };
-            if score > 0.0 && best.as_ref().is_none_or(|best| (score, best.1) > (best.0, turn)) {
+            let turn = if ours < first.users[PORT] && first.is_root {
+                first.users[PORT]
+            } else {
+                ours
+            };
+            if score > 0.0
+                && best
+                    .as_ref()
+                    .is_none_or(|best| (score, best.1) > (best.0, turn))
+            {
                 best = Some((score, turn, (first, repairs, attempt)));
             }
         }
@@ -143,24 +175,45 @@ impl Bench<'_> {
         let roots: Vec<NodeId> = outputs.iter().map(|pair| pair[UPSTREAM]).collect();
         // Two vertex shaders may differ in every value and give the pixel the same.
         let is_settled = |id: NodeId| {
-            matches!(self.upstream.node(id).what, What::Covers(_) | What::Varying(_)) && port.present.contains(&self.upstream.name(id))
+            matches!(
+                self.upstream.node(id).what,
+                What::Covers(_) | What::Varying(_)
+            ) && port.present.contains(&self.upstream.name(id))
         };
         let reached = self.upstream.reach(&roots, |id| !is_settled(id));
         let counts = |&id: &NodeId| {
-            reached[id as usize].is_some() && !matches!(self.upstream.node(id).what, What::Output(_) | What::Constant(_))
+            reached[id as usize].is_some()
+                && !matches!(
+                    self.upstream.node(id).what,
+                    What::Output(_) | What::Constant(_)
+                )
         };
-        self.upstream.ids().filter(counts).map(|id| self.upstream.name(id)).collect()
+        self.upstream
+            .ids()
+            .filter(counts)
+            .map(|id| self.upstream.name(id))
+            .collect()
     }
 
     /// Suspects that are one operation in the source: its components, and its turns in a loop.
     fn groups(&self, port: &Traced, outputs: &[[NodeId; 2]]) -> Vec<Vec<Suspect>> {
         let mut groups: IndexMap<_, Vec<Suspect>> = IndexMap::new();
         for suspect in suspects([&self.upstream, port], outputs) {
-            let (theirs, ours) = (self.upstream.node(suspect.nodes[UPSTREAM]), port.node(suspect.nodes[PORT]));
-            let constant = matches!(ours.what, What::Constant(_)).then_some((ours.step, theirs.number.to_bits()));
-            let places = [theirs, ours].map(|node| (node.step.stage, node.site, sort_of(node.what)));
-            let group = groups.entry((places, constant, suspect.is_root)).or_default();
-            if group.iter().all(|known| known.nodes[PORT] != suspect.nodes[PORT]) {
+            let (theirs, ours) = (
+                self.upstream.node(suspect.nodes[UPSTREAM]),
+                port.node(suspect.nodes[PORT]),
+            );
+            let constant = matches!(ours.what, What::Constant(_))
+                .then_some((ours.step, theirs.number.to_bits()));
+            let places =
+                [theirs, ours].map(|node| (node.step.stage, node.site, sort_of(node.what)));
+            let group = groups
+                .entry((places, constant, suspect.is_root))
+                .or_default();
+            if group
+                .iter()
+                .all(|known| known.nodes[PORT] != suspect.nodes[PORT])
+            {
                 group.push(suspect);
             }
         }
@@ -172,7 +225,11 @@ impl Bench<'_> {
         let (mut repairs, mut given) = (made.clone(), HashSet::new());
         for suspect in group {
             let [theirs, ours] = suspect.nodes;
-            let (number, name, step) = (self.upstream.node(theirs).number, self.upstream.name(theirs), port.node(ours).step);
+            let (number, name, step) = (
+                self.upstream.node(theirs).number,
+                self.upstream.name(theirs),
+                port.node(ours).step,
+            );
             repairs.numbers.insert(step, number);
             repairs.names.insert(step, name);
             given.insert(name);

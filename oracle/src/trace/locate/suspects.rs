@@ -40,20 +40,30 @@ pub(super) struct Pairing<'a> {
 pub(super) fn suspects(sides: [&Traced; 2], outputs: &[[NodeId; 2]]) -> Vec<Suspect> {
     let mut pairing = Pairing {
         sides,
-        depths: [sides[UPSTREAM].depths(sides[PORT]), sides[PORT].depths(sides[UPSTREAM])],
+        depths: [
+            sides[UPSTREAM].depths(sides[PORT]),
+            sides[PORT].depths(sides[UPSTREAM]),
+        ],
         seen: HashSet::new(),
         suspects: Vec::new(),
     };
     outputs.iter().for_each(|&pair| pairing.descend(pair));
-    pairing.coverage().into_iter().for_each(|pair| pairing.descend(pair));
+    pairing
+        .coverage()
+        .into_iter()
+        .for_each(|pair| pairing.descend(pair));
     let mut partners = Vec::new();
     for side in [PORT, UPSTREAM] {
         let roots: Vec<NodeId> = outputs.iter().map(|pair| pair[side]).collect();
         partners.extend(pairing.partners(side, &roots));
     }
     partners.sort_by(|a, b| b.0.total_cmp(&a.0));
-    partners.into_iter().for_each(|(_, pair)| pairing.descend(pair));
-    pairing.suspects.sort_by_key(|suspect| (!suspect.is_root, suspect.depth));
+    partners
+        .into_iter()
+        .for_each(|(_, pair)| pairing.descend(pair));
+    pairing
+        .suspects
+        .sort_by_key(|suspect| (!suspect.is_root, suspect.depth));
     pairing.suspects
 }
 
@@ -65,8 +75,16 @@ impl Pairing<'_> {
 
     /// The triangles that cover the pixel on one side only.
     fn coverage(&self) -> Vec<[NodeId; 2]> {
-        let [theirs, ours] = self.sides.map(|traced| traced.ids().filter(move |&id| matches!(traced.node(id).what, What::Covers(_))));
-        theirs.zip(ours).map(<[NodeId; 2]>::from).filter(|&pair| self.differ(pair)).collect()
+        let [theirs, ours] = self.sides.map(|traced| {
+            traced
+                .ids()
+                .filter(move |&id| matches!(traced.node(id).what, What::Covers(_)))
+        });
+        theirs
+            .zip(ours)
+            .map(<[NodeId; 2]>::from)
+            .filter(|&pair| self.differ(pair))
+            .collect()
     }
 
     fn descend(&mut self, top: [NodeId; 2]) {
@@ -75,16 +93,20 @@ impl Pairing<'_> {
             if pair.contains(&0) || !self.seen.insert(pair) {
                 continue;
             }
-            let [(their_way, theirs), (our_way, ours)] = [UPSTREAM, PORT].map(|side| self.sides[side].passage(pair[side]));
+            let [(their_way, theirs), (our_way, ours)] =
+                [UPSTREAM, PORT].map(|side| self.sides[side].passage(pair[side]));
             let suspect = |nodes: [NodeId; 2], is_root, depths: &[Vec<u32>; 2]| Suspect {
                 nodes,
                 users,
                 reads,
                 is_root,
-                depth: depths[UPSTREAM][nodes[UPSTREAM] as usize].min(depths[PORT][nodes[PORT] as usize]),
+                depth: depths[UPSTREAM][nodes[UPSTREAM] as usize]
+                    .min(depths[PORT][nodes[PORT] as usize]),
             };
             let is_shared = self.depths[PORT][ours as usize] == 0;
-            let wrong_pick = self.wrong_pick([&their_way, &our_way]).filter(|_| self.differ(pair));
+            let wrong_pick = self
+                .wrong_pick([&their_way, &our_way])
+                .filter(|_| self.differ(pair));
             if let Some(picks) = wrong_pick {
                 let picks = [picks[UPSTREAM].max(theirs), picks[PORT]];
                 self.suspects.push(suspect(picks, is_shared, &self.depths));
@@ -95,9 +117,14 @@ impl Pairing<'_> {
             let whats = [UPSTREAM, PORT].map(|side| self.sides[side].node(sources[side]).what);
             let is_alike = sort_of(whats[UPSTREAM]) == sort_of(whats[PORT]);
             let operands = self.operands(sources);
-            let differing: Vec<_> = operands.into_iter().filter(|&pair| self.differ(pair)).collect();
+            let differing: Vec<_> = operands
+                .into_iter()
+                .filter(|&pair| self.differ(pair))
+                .collect();
             if self.differ(sources) && !matches!(whats[PORT], What::Output(_)) {
-                let is_root = differing.is_empty() && indices.is_none() && (wrong_pick.is_none() || !is_shared);
+                let is_root = differing.is_empty()
+                    && indices.is_none()
+                    && (wrong_pick.is_none() || !is_shared);
                 self.suspects.push(suspect(sources, is_root, &self.depths));
             }
             if is_alike {
@@ -128,12 +155,24 @@ impl Pairing<'_> {
             // What was not chosen does not matter.
             ([What::Op(Op::Select), What::Op(Op::Select)], &[condition, accept, reject]) => {
                 let accepts = self.sides[PORT].node(condition[PORT]).number != 0.0;
-                vec![if self.differ(condition) { condition } else if accepts { accept } else { reject }]
+                vec![if self.differ(condition) {
+                    condition
+                } else if accepts {
+                    accept
+                } else {
+                    reject
+                }]
             }
             // A comparison that is turned round has its operands the other way.
-            ([What::Op(their_op), What::Op(our_op)], &[[a, b], [c, d]]) if our_op.commutes() || their_op != our_op => {
+            ([What::Op(their_op), What::Op(our_op)], &[[a, b], [c, d]])
+                if our_op.commutes() || their_op != our_op =>
+            {
                 let crossed = vec![[a, d], [c, b]];
-                if likeness(&crossed) > likeness(&straight) { crossed } else { straight }
+                if likeness(&crossed) > likeness(&straight) {
+                    crossed
+                } else {
+                    straight
+                }
             }
             _ => straight,
         }
@@ -143,15 +182,20 @@ impl Pairing<'_> {
     fn wrong_pick(&self, ways: [&[NodeId]; 2]) -> Option<[NodeId; 2]> {
         // Either compiler may pick the same component again to build a vector.
         let [theirs, ours] = [UPSTREAM, PORT].map(|side| {
-            let picks = ways[side].iter().filter_map(|&id| match self.sides[side].node(id).what {
-                What::Pick(index) => Some((index, id)),
-                _ => None,
-            });
+            let picks = ways[side]
+                .iter()
+                .filter_map(|&id| match self.sides[side].node(id).what {
+                    What::Pick(index) => Some((index, id)),
+                    _ => None,
+                });
             picks.collect::<Vec<_>>()
         });
         let (mut their_rest, mut last) = (&theirs[..], None);
         for &(index, id) in &ours {
-            let repeats = their_rest.iter().take_while(|pick| Some(pick.0) == last && pick.0 != index).count();
+            let repeats = their_rest
+                .iter()
+                .take_while(|pick| Some(pick.0) == last && pick.0 != index)
+                .count();
             match their_rest[repeats..].split_first() {
                 Some((pick, rest)) if pick.0 == index => their_rest = rest,
                 _ if last == Some(index) && their_rest.is_empty() => {}
@@ -166,10 +210,14 @@ impl Pairing<'_> {
     fn indices(&self, ways: [&[NodeId]; 2]) -> Option<[NodeId; 2]> {
         let addresses = |side: usize| {
             let traced = self.sides[side];
-            let elements = ways[side].iter().filter(move |&&id| traced.node(id).what == What::Element);
+            let elements = ways[side]
+                .iter()
+                .filter(move |&&id| traced.node(id).what == What::Element);
             elements.map(move |&id| traced.graph.args(id)[1])
         };
-        let mut pairs = addresses(UPSTREAM).zip(addresses(PORT)).map(<[NodeId; 2]>::from);
+        let mut pairs = addresses(UPSTREAM)
+            .zip(addresses(PORT))
+            .map(<[NodeId; 2]>::from);
         pairs.find(|&pair| self.differ(pair))
     }
 
@@ -186,12 +234,24 @@ impl Pairing<'_> {
         let is_own = |id: NodeId| self.depths[side][id as usize] > 0;
         let reached = own.reach(roots, is_own);
         let mut all = Vec::new();
-        for id in own.ids().filter(|&id| is_own(id) && reached[id as usize].is_some()) {
+        for id in own
+            .ids()
+            .filter(|&id| is_own(id) && reached[id as usize].is_some())
+        {
             let names = operand_names(own, id);
-            let sharing = names.iter().filter_map(|name| users.get(name)).filter(|users| users.len() <= MAX_USERS);
+            let sharing = names
+                .iter()
+                .filter_map(|name| users.get(name))
+                .filter(|users| users.len() <= MAX_USERS);
             let mut partners: Vec<_> = sharing
                 .flatten()
-                .map(|&partner| if side == PORT { [partner, id] } else { [id, partner] })
+                .map(|&partner| {
+                    if side == PORT {
+                        [partner, id]
+                    } else {
+                        [id, partner]
+                    }
+                })
                 .filter(|&pair| self.differ(pair))
                 .map(|pair| (self.resemblance(pair), pair))
                 .collect();
@@ -204,14 +264,32 @@ impl Pairing<'_> {
 
     fn resemblance(&self, pair: [NodeId; 2]) -> f64 {
         let [theirs, ours] = [UPSTREAM, PORT].map(|side| self.sides[side].node(pair[side]));
-        let [their_names, our_names] = [UPSTREAM, PORT].map(|side| operand_names(self.sides[side], pair[side]));
-        let shared = self.sides[PORT].graph.args(pair[PORT]).iter().zip(&our_names).filter(|(_, name)| their_names.contains(name));
-        let shared: f64 = shared.map(|(&arg, _)| if is_telling(self.sides[PORT].node(arg).number) { 4.0 } else { 2.5 }).sum();
-        let unshared = (0..2).filter(|&side| self.depths[side][pair[side] as usize] > 0).count() as f64;
+        let [their_names, our_names] =
+            [UPSTREAM, PORT].map(|side| operand_names(self.sides[side], pair[side]));
+        let shared = self.sides[PORT]
+            .graph
+            .args(pair[PORT])
+            .iter()
+            .zip(&our_names)
+            .filter(|(_, name)| their_names.contains(name));
+        let shared: f64 = shared
+            .map(|(&arg, _)| {
+                if is_telling(self.sides[PORT].node(arg).number) {
+                    4.0
+                } else {
+                    2.5
+                }
+            })
+            .sum();
+        let unshared = (0..2)
+            .filter(|&side| self.depths[side][pair[side] as usize] > 0)
+            .count() as f64;
         // Ports tend to keep the order of things, so it breaks ties.
         let [their_turn, our_turn] = [UPSTREAM, PORT].map(|side| self.sides[side].turn(pair[side]));
-        let is_alike = sort_of(theirs.what) == sort_of(ours.what) && channel(theirs.what) == channel(ours.what);
-        shared / our_names.len().max(2) as f64 * 2.0 + 3.0 * f64::from(is_alike) + 3.0 * unshared - 8.0 * (their_turn - our_turn).abs()
+        let is_alike = sort_of(theirs.what) == sort_of(ours.what)
+            && channel(theirs.what) == channel(ours.what);
+        shared / our_names.len().max(2) as f64 * 2.0 + 3.0 * f64::from(is_alike) + 3.0 * unshared
+            - 8.0 * (their_turn - our_turn).abs()
     }
 }
 

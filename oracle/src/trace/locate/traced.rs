@@ -30,7 +30,11 @@ pub(super) fn are_equal(a: f64, b: f64) -> bool {
 }
 
 fn name_of(number: f64) -> Name {
-    scramble(if number.is_nan() { 1 } else { (number + 0.0).to_bits() })
+    scramble(if number.is_nan() {
+        1
+    } else {
+        (number + 0.0).to_bits()
+    })
 }
 
 /// What a node does, without what is particular to one side.
@@ -130,7 +134,10 @@ impl Traced {
     pub fn reach(&self, roots: &[NodeId], follows: impl Fn(NodeId) -> bool) -> Vec<Option<NodeId>> {
         let mut users = vec![None; self.graph.nodes.len()];
         let decisions = self.ids().filter(|&id| self.node(id).what.is_decision());
-        for roots in [roots.to_vec(), decisions.filter(|&id| follows(id)).collect()] {
+        for roots in [
+            roots.to_vec(),
+            decisions.filter(|&id| follows(id)).collect(),
+        ] {
             let mut queue = std::collections::VecDeque::new();
             for root in roots {
                 users[root as usize] = Some(root);
@@ -153,7 +160,12 @@ impl Traced {
     pub fn depths(&self, other: &Self) -> Vec<u32> {
         let mut depths: Vec<u32> = vec![0];
         for id in self.ids() {
-            let deepest = self.graph.args(id).iter().map(|&arg| depths[arg as usize]).max();
+            let deepest = self
+                .graph
+                .args(id)
+                .iter()
+                .map(|&arg| depths[arg as usize])
+                .max();
             depths.push(match self.node(id).what {
                 _ if other.present.contains(&self.name(id)) => 0,
                 What::Pick(_) | What::Element => deepest.unwrap_or(0).max(1),

@@ -58,7 +58,9 @@ impl Arithmetic<'_> {
                 let above = guide.partition_point(|&known| known < size);
                 let near = &guide[above.saturating_sub(1)..guide.len().min(above + 1)];
                 let distance = |known: &f64| (known - size).abs();
-                let nearest = near.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+                let nearest = near
+                    .iter()
+                    .min_by(|a, b| distance(a).total_cmp(&distance(b)));
                 let reached = nearest.filter(|known| distance(known) <= REACH * unit * size);
                 reached.map_or(exact, |known| known.copysign(exact))
             }

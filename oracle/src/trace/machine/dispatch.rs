@@ -16,7 +16,11 @@ pub(crate) struct Grid {
 }
 
 fn place(index: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {
-    [index % width, index / width % height, index / width / height]
+    [
+        index % width,
+        index / width % height,
+        index / width / height,
+    ]
 }
 
 impl Grid {
@@ -40,7 +44,11 @@ impl Grid {
     }
 
     fn extent(&self) -> [u32; 3] {
-        let each = if self.is_cooperative { [1; 3] } else { self.workgroup };
+        let each = if self.is_cooperative {
+            [1; 3]
+        } else {
+            self.workgroup
+        };
         [0, 1, 2].map(|axis| self.groups[axis].saturating_mul(each[axis]))
     }
 
@@ -50,7 +58,11 @@ impl Grid {
 
     /// The job of the invocation with this global id.
     pub fn job_at(&self, id: [u32; 3]) -> Option<u32> {
-        let each = if self.is_cooperative { self.workgroup } else { [1; 3] };
+        let each = if self.is_cooperative {
+            self.workgroup
+        } else {
+            [1; 3]
+        };
         let extent = self.extent();
         (0..3).rev().try_fold(0u32, |job, axis| {
             let along = Some(id[axis] / each[axis]).filter(|along| *along < extent[axis])?;
@@ -71,7 +83,10 @@ impl Run<'_> {
             false => {
                 let [x, y, z] = [0, 1, 2].map(|axis| at[axis] % size[axis]);
                 let index = x + size[0] * (y + size[1] * z);
-                ([0, 1, 2].map(|axis| at[axis] / size[axis]), index..index + 1)
+                (
+                    [0, 1, 2].map(|axis| at[axis] / size[axis]),
+                    index..index + 1,
+                )
             }
         };
         let shader = self.inputs.shader();
@@ -79,7 +94,14 @@ impl Run<'_> {
             undefined: shader.unset.map(|_| Undefined::Unset),
             ..Value::default()
         };
-        self.shared = vec![unset; if grid.is_cooperative { shader.shared as usize } else { 0 }];
+        self.shared = vec![
+            unset;
+            if grid.is_cooperative {
+                shader.shared as usize
+            } else {
+                0
+            }
+        ];
         let mut waiting = Vec::new();
         for index in members {
             let local = place(index, size);

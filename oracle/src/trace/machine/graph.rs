@@ -16,7 +16,10 @@ pub(crate) enum What {
     /// A built-in, an attribute, or the size of a resource.
     Given,
     /// From a memory. Its arguments are the coordinates.
-    Read { cell: Cell, is_outside: bool },
+    Read {
+        cell: Cell,
+        is_outside: bool,
+    },
     Op(Op),
     /// The component or element with this index, unchanged.
     Pick(u32),
@@ -129,13 +132,19 @@ impl Graph {
 
     /// The sites of the calls that led to a node, the innermost first.
     pub fn callers(&self, of: NodeId) -> impl Iterator<Item = Site> {
-        let open = std::iter::successors(Some(self[of].call), |&call| Some(self.calls[call as usize].1));
-        open.take_while(|&call| call != 0).map(|call| self.calls[call as usize].0)
+        let open = std::iter::successors(Some(self[of].call), |&call| {
+            Some(self.calls[call as usize].1)
+        });
+        open.take_while(|&call| call != 0)
+            .map(|call| self.calls[call as usize].0)
     }
 
     /// The magnitudes of its floats, sorted, to guide the other side.
     pub fn guide(&self) -> Vec<f64> {
-        let floats = self.nodes.iter().filter(|node| node.is_float && node.number.is_finite());
+        let floats = self
+            .nodes
+            .iter()
+            .filter(|node| node.is_float && node.number.is_finite());
         let mut sizes: Vec<f64> = floats.map(|node| node.number.abs()).collect();
         sizes.sort_unstable_by_key(|size| size.to_bits());
         sizes.dedup();

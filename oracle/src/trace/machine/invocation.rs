@@ -75,7 +75,12 @@ impl Run<'_> {
                     args: [a, b, c, d],
                     count,
                 } => {
-                    let args = [registers[a as usize], registers[b as usize], registers[c as usize], registers[d as usize]];
+                    let args = [
+                        registers[a as usize],
+                        registers[b as usize],
+                        registers[c as usize],
+                        registers[d as usize],
+                    ];
                     registers[to as usize] = self.compute(op, kind, &args[..count.into()]);
                 }
                 Instruction::Move { to, from } => registers[to as usize] = registers[from as usize],
@@ -86,7 +91,8 @@ impl Run<'_> {
                 }
                 Instruction::Pick { to, from, index } => {
                     let value = registers[from as usize];
-                    registers[to as usize] = self.make(What::Pick(index), value.number, false, &[value]);
+                    registers[to as usize] =
+                        self.make(What::Pick(index), value.number, false, &[value]);
                 }
                 Instruction::Index {
                     to,
@@ -98,7 +104,9 @@ impl Run<'_> {
                     let (base, index) = (registers[of.base as usize], registers[index as usize]);
                     registers[to as usize] = self.index(base, of.offset, index, stride, count);
                 }
-                Instruction::Load { to, at, kind } => it.registers[to as usize] = self.load(it, at, kind)?,
+                Instruction::Load { to, at, kind } => {
+                    it.registers[to as usize] = self.load(it, at, kind)?
+                }
                 Instruction::Store { from, at, kind } => {
                     let value = registers[from as usize];
                     self.store(it, at, kind, value)?;
@@ -175,7 +183,10 @@ impl Run<'_> {
             waiting.map(Invocation::position).min()
         };
         while let Some(position) = lagging(quad) {
-            let present: Vec<bool> = quad.iter().map(|it| !it.is_done && it.position() == position).collect();
+            let present: Vec<bool> = quad
+                .iter()
+                .map(|it| !it.is_done && it.position() == position)
+                .collect();
             let Instruction::Derivative {
                 to,
                 from,
@@ -191,14 +202,19 @@ impl Run<'_> {
                 Grain::Coarse => true,
                 Grain::Either | Grain::ForLevel => self.arithmetic.chooses(),
             };
-            for (lane, it) in quad.iter_mut().enumerate().filter(|(lane, _)| present[*lane]) {
+            for (lane, it) in quad
+                .iter_mut()
+                .enumerate()
+                .filter(|(lane, _)| present[*lane])
+            {
                 let low = if is_coarse { 0 } else { lane & !(1 << axis) };
                 let high = low | 1 << axis;
                 self.here = it.here();
                 it.registers[to as usize] = match present[low] && present[high] {
                     true => {
                         let ends = [values[high], values[low]];
-                        let change = Op::Subtract.apply(Kind::Float, [ends[0].number, ends[1].number, 0.0, 0.0]);
+                        let change = Op::Subtract
+                            .apply(Kind::Float, [ends[0].number, ends[1].number, 0.0, 0.0]);
                         let change = self.arithmetic.settle(Kind::Float, change, 0.0);
                         self.make(What::Derivative(axis), change, true, &ends)
                     }

@@ -18,12 +18,23 @@ const OUTSIDE: Value = Value {
 
 impl Run<'_> {
     /// An index past its array is clamped, as in WGSL.
-    pub(super) fn index(&mut self, base: Value, offset: u32, index: Value, stride: u32, count: u32) -> Value {
+    pub(super) fn index(
+        &mut self,
+        base: Value,
+        offset: u32,
+        index: Value,
+        stride: u32,
+        count: u32,
+    ) -> Value {
         let last = match count {
             0 => (BUFFER_SPAN / 2 / u64::from(stride.max(1))) as f64,
             _ => f64::from(count - 1),
         };
-        let inside = if index.number < 0.0 { last } else { index.number.min(last) };
+        let inside = if index.number < 0.0 {
+            last
+        } else {
+            index.number.min(last)
+        };
         let number = base.number + f64::from(offset) + inside * f64::from(stride);
         if index.node == 0 && base.node == 0 && self.graph.is_some() && inside == index.number {
             return Value { number, ..base };
@@ -71,8 +82,14 @@ impl Run<'_> {
 
     /// A number as it enters from a memory.
     pub(super) fn entering(&mut self, memory: usize, number: f64) -> f64 {
-        match self.inputs.image(memory).filter(|_| self.inputs.memories[memory].is_converted) {
-            Some(image) => self.arithmetic.converted(number, unit_in_last_place(number, image.format)),
+        match self
+            .inputs
+            .image(memory)
+            .filter(|_| self.inputs.memories[memory].is_converted)
+        {
+            Some(image) => self
+                .arithmetic
+                .converted(number, unit_in_last_place(number, image.format)),
             None => self.arithmetic.settle(Kind::Float, number, 0.0),
         }
     }
@@ -88,14 +105,26 @@ impl Run<'_> {
             other => other.unwrap_or(0.0),
         };
         let is_outside = found.is_none();
-        let mut value = self.make(What::Read { cell, is_outside }, number, kind.is_float(), place);
+        let mut value = self.make(
+            What::Read { cell, is_outside },
+            number,
+            kind.is_float(),
+            place,
+        );
         if is_outside {
             value.undefined = OUTSIDE.undefined;
         }
         value
     }
 
-    pub(super) fn write(&mut self, it: &Invocation, cell: Cell, kind: Kind, value: Value, place: &[Value]) {
+    pub(super) fn write(
+        &mut self,
+        it: &Invocation,
+        cell: Cell,
+        kind: Kind,
+        value: Value,
+        place: &[Value],
+    ) {
         if it.is_helper || self.initial(cell, kind).is_none() {
             return;
         }
@@ -106,7 +135,9 @@ impl Run<'_> {
     }
 
     pub(super) fn watch(&mut self, it: &Invocation, location: Location, access: Access) {
-        if self.races.is_none() || matches!(location, Location::Buffer(cell) | Location::Image(cell) if !self.inputs.memories[cell.memory].is_written) {
+        if self.races.is_none()
+            || matches!(location, Location::Buffer(cell) | Location::Image(cell) if !self.inputs.memories[cell.memory].is_written)
+        {
             return;
         }
         let site = self.site();
@@ -147,7 +178,13 @@ impl Run<'_> {
         Ok(self.found_at(value.copied().unwrap_or(OUTSIDE), base))
     }
 
-    pub(super) fn store(&mut self, it: &mut Invocation, at: Address, kind: Kind, value: Value) -> Modelled<()> {
+    pub(super) fn store(
+        &mut self,
+        it: &mut Invocation,
+        at: Address,
+        kind: Kind,
+        value: Value,
+    ) -> Modelled<()> {
         let (base, address) = resolve(it, at);
         if at.space == Space::Buffer {
             let (cell, _) = self.word(it, address)?;
@@ -161,7 +198,11 @@ impl Run<'_> {
         let value = self.found_at(value, base);
         let slot = match at.space {
             Space::Workgroup => {
-                self.watch(it, Location::Workgroup(address), Access::Write(value.number));
+                self.watch(
+                    it,
+                    Location::Workgroup(address),
+                    Access::Write(value.number),
+                );
                 self.shared.get_mut(address as usize)
             }
             _ => it.registers.get_mut(address as usize),
@@ -170,7 +211,13 @@ impl Run<'_> {
         Ok(())
     }
 
-    pub(super) fn atomic(&mut self, it: &mut Invocation, at: Address, kind: Kind, atomic: Atomic) -> Modelled<Value> {
+    pub(super) fn atomic(
+        &mut self,
+        it: &mut Invocation,
+        at: Address,
+        kind: Kind,
+        atomic: Atomic,
+    ) -> Modelled<Value> {
         let (_, address) = resolve(it, at);
         let location = match at.space {
             Space::Buffer => Location::Buffer(self.word(it, address)?.0),
@@ -186,19 +233,34 @@ impl Run<'_> {
     }
 
     /// What an atomic operation leaves where it found `old`.
-    pub(super) fn updated(&mut self, it: &Invocation, old: Value, kind: Kind, atomic: Atomic) -> Value {
+    pub(super) fn updated(
+        &mut self,
+        it: &Invocation,
+        old: Value,
+        kind: Kind,
+        atomic: Atomic,
+    ) -> Value {
         let value = it.registers[atomic.value as usize];
         match (atomic.op, atomic.expected) {
             (Some(op), _) => self.compute(op, kind, &[old, value]),
             (None, None) => value,
             (None, Some(expected)) => {
-                let matches = self.compute(Op::Equal, Kind::Bool, &[old, it.registers[expected as usize]]);
+                let matches = self.compute(
+                    Op::Equal,
+                    Kind::Bool,
+                    &[old, it.registers[expected as usize]],
+                );
                 self.compute(Op::Select, kind, &[matches, value, old])
             }
         }
     }
 
-    pub(super) fn array_length(&mut self, it: &Invocation, of: Address, stride: u32) -> Modelled<Value> {
+    pub(super) fn array_length(
+        &mut self,
+        it: &Invocation,
+        of: Address,
+        stride: u32,
+    ) -> Modelled<Value> {
         let (start, _) = self.word(it, resolve(it, of).1)?;
         let Contents::Bytes(bytes) = self.inputs.memories[start.memory].contents else {
             return Err("a buffer that is bound to a texture".into());

@@ -95,9 +95,9 @@ impl<'a> Run<'a> {
     pub fn run(&mut self, unit: &Unit) -> Modelled<()> {
         self.prepare();
         match unit {
-            Unit::Pixel(pixel, triangles) => {
-                triangles.iter().try_for_each(|&triangle| self.draw(*pixel, triangle))
-            }
+            Unit::Pixel(pixel, triangles) => triangles
+                .iter()
+                .try_for_each(|&triangle| self.draw(*pixel, triangle)),
             Unit::Jobs(jobs) => jobs.iter().try_for_each(|&job| self.dispatch(job)),
         }
     }
@@ -105,7 +105,9 @@ impl<'a> Run<'a> {
     /// What a cell holds now, read as `kind`.
     pub fn holds(&self, cell: Cell, kind: Kind) -> Value {
         match self.written.get(&cell) {
-            Some(&(value, held)) if held == kind || self.inputs.image(cell.memory).is_some() => value,
+            Some(&(value, held)) if held == kind || self.inputs.image(cell.memory).is_some() => {
+                value
+            }
             Some(&(value, held)) => Value {
                 number: kind.number(held.bits(value.number)),
                 ..value
@@ -118,7 +120,14 @@ impl<'a> Run<'a> {
     }
 
     fn prepare(&mut self) {
-        for (stage, shader) in self.inputs.stages.iter().map(|stage| stage.shader).enumerate().skip(self.starts.len()) {
+        for (stage, shader) in self
+            .inputs
+            .stages
+            .iter()
+            .map(|stage| stage.shader)
+            .enumerate()
+            .skip(self.starts.len())
+        {
             let plain = |&number: &f64| Value {
                 number,
                 ..Value::default()
@@ -127,7 +136,8 @@ impl<'a> Run<'a> {
             if let Some(unset) = shader.unset {
                 start[unset as usize].undefined = Some(Undefined::Unset);
             }
-            let is_plain = self.graph.is_none() && !matches!(self.arithmetic, Arithmetic::Guided(_));
+            let is_plain =
+                self.graph.is_none() && !matches!(self.arithmetic, Arithmetic::Guided(_));
             for (index, constant) in (0..).zip(&shader.constants).filter(|_| !is_plain) {
                 let value = &mut start[constant.register as usize];
                 let step = Step::of_constant(stage, constant.register);
@@ -138,7 +148,11 @@ impl<'a> Run<'a> {
                     value.number = number;
                 }
                 if let Some(graph) = &mut self.graph {
-                    let mut node = Node::new(What::Constant(index), value.number, constant.kind.is_float());
+                    let mut node = Node::new(
+                        What::Constant(index),
+                        value.number,
+                        constant.kind.is_float(),
+                    );
                     (node.step, node.site) = (step, constant.site);
                     value.node = graph.add(node, []);
                 }
@@ -149,7 +163,10 @@ impl<'a> Run<'a> {
 
     fn site(&self) -> Site {
         let sites = &self.inputs.stages[self.here.stage].shader.sites;
-        sites.get(self.here.instruction).copied().unwrap_or_default()
+        sites
+            .get(self.here.instruction)
+            .copied()
+            .unwrap_or_default()
     }
 
     /// What follows is done by the GPU's fixed functions, on no line of the shader.
@@ -212,7 +229,9 @@ impl<'a> Run<'a> {
         }
         let mut value = self.make(What::Op(op), number, kind.is_float(), args);
         value.undefined = match op {
-            Op::Select => args[0].undefined.max(args[if numbers[0] != 0.0 { 1 } else { 2 }].undefined),
+            Op::Select => args[0]
+                .undefined
+                .max(args[if numbers[0] != 0.0 { 1 } else { 2 }].undefined),
             _ => value.undefined.max(op.undefined(kind, numbers, exact)),
         };
         value

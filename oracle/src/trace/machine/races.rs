@@ -84,7 +84,9 @@ impl Races {
     /// `barrier` is its site, if the invocation waits there.
     pub fn fence(&mut self, invocation: u32, fences: Fences, barrier: Option<Site>) {
         self.waiting_at = barrier.unwrap_or(self.waiting_at);
-        let classes = [fences.workgroup, fences.buffers, fences.images].into_iter().enumerate();
+        let classes = [fences.workgroup, fences.buffers, fences.images]
+            .into_iter()
+            .enumerate();
         for (class, _) in classes.filter(|class| class.1) {
             self.unfenced[class].remove(&invocation);
             // GLSL often has the fence just after the barrier, and means the same.
@@ -116,10 +118,14 @@ impl Races {
         self.used[class] = true;
         let history = self.histories.entry(location).or_default();
         let writes = history.writes.iter().flatten();
-        let writes = writes.filter(|write| write.phase >= self.visible[class] && write.access != access);
+        let writes =
+            writes.filter(|write| write.phase >= self.visible[class] && write.access != access);
         let reads = history.reads.iter().flatten();
         let reads = reads.filter(|read| read.phase == phase && access != Access::Read);
-        for &earlier in writes.chain(reads).filter(|earlier| earlier.invocation != invocation) {
+        for &earlier in writes
+            .chain(reads)
+            .filter(|earlier| earlier.invocation != invocation)
+        {
             let race = Race {
                 location,
                 earlier,

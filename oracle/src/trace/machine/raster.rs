@@ -30,7 +30,9 @@ impl Outline {
         let mut triangles = Vec::new();
         for triangle in 0..draw.triangles.saturating_mul(draw.instances) {
             let vertices = run.vertices(triangle)?;
-            let corners = run.positions(&vertices).map(|corner| corner.map(|along| along.number));
+            let corners = run
+                .positions(&vertices)
+                .map(|corner| corner.map(|along| along.number));
             let is_in_front = corners.iter().all(|corner| corner[3] > 0.0);
             let on_screen = |corner| {
                 let at = homogeneous(corner, draw.size);
@@ -48,13 +50,16 @@ impl Outline {
         let is_near = move |corners: &[[f64; 2]; 3]| {
             let distances = [0, 1, 2].map(|edge| {
                 let ([ax, ay], [bx, by]) = (corners[edge], corners[(edge + 1) % 3]);
-                ((bx - ax) * (centre[1] - ay) - (by - ay) * (centre[0] - ax)) / ((bx - ax).powi(2) + (by - ay).powi(2)).sqrt()
+                ((bx - ax) * (centre[1] - ay) - (by - ay) * (centre[0] - ax))
+                    / ((bx - ax).powi(2) + (by - ay).powi(2)).sqrt()
             });
             let margin = 16.0 / SUBPIXELS;
             distances.iter().all(|d| *d > -margin) || distances.iter().all(|d| *d < margin)
         };
         let numbered = (0..).zip(&self.0);
-        numbered.filter_map(move |(index, corners)| corners.as_ref().is_none_or(is_near).then_some(index))
+        numbered.filter_map(move |(index, corners)| {
+            corners.as_ref().is_none_or(is_near).then_some(index)
+        })
     }
 
     pub fn triangles(&self) -> u32 {
@@ -64,7 +69,11 @@ impl Outline {
 
 /// A clip position in pixels, times its w.
 fn homogeneous([x, y, _, w]: [f64; 4], size: [u32; 2]) -> DVec3 {
-    dvec3(0.5 * (w + x) * f64::from(size[0]), 0.5 * (w - y) * f64::from(size[1]), w)
+    dvec3(
+        0.5 * (w + x) * f64::from(size[0]),
+        0.5 * (w - y) * f64::from(size[1]),
+        w,
+    )
 }
 
 /// For each corner, a plane over the screen that is its weight over w. These need no clipping.
@@ -107,10 +116,14 @@ impl<'a> Run<'a> {
         let each = draw.triangles.max(1);
         let (instance, first) = (triangle / each, triangle % each * 3);
         let mut vertices = [first, first + 1, first + 2].map(|corner| {
-            let vertex = draw.indices.map_or(corner, |indices| indices[corner as usize]);
+            let vertex = draw
+                .indices
+                .map_or(corner, |indices| indices[corner as usize]);
             self.invocation(1, |run, wire| {
                 let number = match wire.slot {
-                    Slot::Location(location) => (draw.attribute)(location, vertex, instance)[wire.component as usize],
+                    Slot::Location(location) => {
+                        (draw.attribute)(location, vertex, instance)[wire.component as usize]
+                    }
                     Slot::BuiltIn(BuiltIn::InstanceIndex) => instance.into(),
                     Slot::BuiltIn(_) => vertex.into(),
                 };
@@ -123,7 +136,9 @@ impl<'a> Run<'a> {
     }
 
     fn positions(&self, vertices: &[Invocation; 3]) -> [[Value; 4]; 3] {
-        vertices.each_ref().map(|it| [0, 1, 2, 3].map(|axis| self.output(it, POSITION, axis).unwrap_or_default()))
+        vertices
+            .each_ref()
+            .map(|it| [0, 1, 2, 3].map(|axis| self.output(it, POSITION, axis).unwrap_or_default()))
     }
 
     /// The triangle, if it covers the pixel.
@@ -161,13 +176,22 @@ impl<'a> Run<'a> {
                 // Interpolating a depth of exactly 0 or 1 must not clip it.
                 (-1e-12..=1.0 + 1e-12).contains(&depth)
             });
-        let covers = self.make(What::Covers(index), covers.into(), false, positions.as_flattened());
+        let covers = self.make(
+            What::Covers(index),
+            covers.into(),
+            false,
+            positions.as_flattened(),
+        );
         Ok(triangle.filter(|_| covers.number != 0.0))
     }
 
     fn fragment_position(&self, triangle: &Triangle, pixel: [u32; 2], axis: usize) -> f64 {
         let [weights, _] = triangle.weights(pixel);
-        let clip = |axis: usize| (0..3).map(|corner| weights[corner] * triangle.corners[corner][axis]).sum::<f64>();
+        let clip = |axis: usize| {
+            (0..3)
+                .map(|corner| weights[corner] * triangle.corners[corner][axis])
+                .sum::<f64>()
+        };
         match axis {
             0 | 1 => centre(pixel)[axis],
             2 => clip(2) / clip(3),
@@ -177,29 +201,50 @@ impl<'a> Run<'a> {
 
     fn varying(&mut self, triangle: &Triangle, pixel: [u32; 2], wire: &Wire) -> Value {
         let axis = wire.component as usize;
-        let corners = triangle.vertices.each_ref().map(|it| self.output(it, wire.slot, wire.component).unwrap_or_default());
+        let corners = triangle.vertices.each_ref().map(|it| {
+            self.output(it, wire.slot, wire.component)
+                .unwrap_or_default()
+        });
         let exact = match (wire.slot, wire.interpolation) {
-            (POSITION, _) if axis < 2 => return self.make(What::Given, centre(pixel)[axis], true, &[]),
+            (POSITION, _) if axis < 2 => {
+                return self.make(What::Given, centre(pixel)[axis], true, &[]);
+            }
             (POSITION, _) => self.fragment_position(triangle, pixel, axis),
-            (Slot::BuiltIn(_), _) => return self.make(What::Given, triangle.faces_front.into(), false, &[]),
-            (_, Interpolation::Flat) => return self.make(What::Varying(wire.slot), corners[0].number, false, &corners[..1]),
+            (Slot::BuiltIn(_), _) => {
+                return self.make(What::Given, triangle.faces_front.into(), false, &[]);
+            }
+            (_, Interpolation::Flat) => {
+                return self.make(
+                    What::Varying(wire.slot),
+                    corners[0].number,
+                    false,
+                    &corners[..1],
+                );
+            }
             (_, interpolation) => {
-                let weights = triangle.weights(pixel)[usize::from(interpolation == Interpolation::Linear)];
-                let from_first = |corner: usize| weights[corner] * (corners[corner].number - corners[0].number);
+                let weights =
+                    triangle.weights(pixel)[usize::from(interpolation == Interpolation::Linear)];
+                let from_first =
+                    |corner: usize| weights[corner] * (corners[corner].number - corners[0].number);
                 corners[0].number + from_first(1) + from_first(2)
             }
         };
         let largest = match wire.slot {
             POSITION => exact.abs(),
-            _ => corners.iter().fold(0.0, |largest, corner| corner.number.abs().max(largest)),
+            _ => corners
+                .iter()
+                .fold(0.0, |largest, corner| corner.number.abs().max(largest)),
         };
-        let number = self.arithmetic.settle(Kind::Float, exact, 4.0 * UNIT * largest);
+        let number = self
+            .arithmetic
+            .settle(Kind::Float, exact, 4.0 * UNIT * largest);
         self.make(What::Varying(wire.slot), number, true, &corners)
     }
 
     /// Whether a pixel's result can depend on its neighbours.
     fn needs_quad(&self) -> bool {
-        let mut images = (0..self.inputs.memories.len()).filter_map(|memory| self.inputs.image(memory));
+        let mut images =
+            (0..self.inputs.memories.len()).filter_map(|memory| self.inputs.image(memory));
         let shader = self.inputs.shader();
         shader.takes_derivatives || (shader.chooses_levels && images.any(|image| image.levels > 1))
     }
@@ -209,7 +254,9 @@ impl<'a> Run<'a> {
             return Ok(());
         };
         let pixels = match self.needs_quad() {
-            true => (0..4).map(|lane| [pixel[0] & !1 | lane & 1, pixel[1] & !1 | lane >> 1]).collect(),
+            true => (0..4)
+                .map(|lane| [pixel[0] & !1 | lane & 1, pixel[1] & !1 | lane >> 1])
+                .collect(),
             false => vec![pixel],
         };
         let mut quad = Vec::new();
@@ -234,15 +281,28 @@ impl<'a> Run<'a> {
             let own = self.output(it, Slot::BuiltIn(BuiltIn::Depth), 0);
             let mut depth = own.unwrap_or_else(|| self.varying(&triangle, pixel, &interpolated));
             depth.number = depth.number.clamp(0.0, 1.0);
-            let cell = Cell { memory, at, channel: 0 };
+            let cell = Cell {
+                memory,
+                at,
+                channel: 0,
+            };
             let held = self.read(cell, Kind::Float, &[]);
-            let passes = test(self.stored(memory, depth).number, self.stored(memory, held).number);
-            if self.make(What::Branch, passes.into(), false, &[depth, held]).number == 0.0 {
+            let passes = test(
+                self.stored(memory, depth).number,
+                self.stored(memory, held).number,
+            );
+            if self
+                .make(What::Branch, passes.into(), false, &[depth, held])
+                .number
+                == 0.0
+            {
                 return Ok(());
             }
             self.write(it, cell, Kind::Float, depth, &[]);
         }
-        draw.targets.iter().for_each(|target| self.paint(it, target, at));
+        draw.targets
+            .iter()
+            .for_each(|target| self.paint(it, target, at));
         Ok(())
     }
 
@@ -254,15 +314,22 @@ impl<'a> Run<'a> {
                 Scalar::Snorm => value.number.clamp(-1.0, 1.0),
                 _ => value.number,
             };
-            value.number += self.arithmetic.stray(0.5 * unit_in_last_place(value.number, image.format));
+            value.number += self
+                .arithmetic
+                .stray(0.5 * unit_in_last_place(value.number, image.format));
         }
         value
     }
 
     fn paint(&mut self, it: &Invocation, target: &Attachment, at: [u32; 3]) {
         let memory = target.memory;
-        let cells = [0, 1, 2, 3].map(|channel| Cell { memory, at, channel });
-        let mut colour = [0, 1, 2, 3].map(|channel| self.output(it, Slot::Location(target.location), channel));
+        let cells = [0, 1, 2, 3].map(|channel| Cell {
+            memory,
+            at,
+            channel,
+        });
+        let mut colour =
+            [0, 1, 2, 3].map(|channel| self.output(it, Slot::Location(target.location), channel));
         if let Some(blend) = target.blend {
             let source = colour.map(|channel| self.stored(memory, channel.unwrap_or_default()));
             let held = cells.map(|cell| {
@@ -271,24 +338,45 @@ impl<'a> Run<'a> {
             });
             colour = [0, 1, 2, 3].map(|channel| Some(self.blended(blend, source, held, channel)));
         }
-        let channels = self.inputs.image(memory).map_or(4, |image| image.format.channels());
+        let channels = self
+            .inputs
+            .image(memory)
+            .map_or(4, |image| image.format.channels());
         for (cell, value) in cells.into_iter().zip(colour).take(channels) {
-            value.into_iter().for_each(|value| self.write(it, cell, Kind::Float, value, &[]));
+            value
+                .into_iter()
+                .for_each(|value| self.write(it, cell, Kind::Float, value, &[]));
         }
     }
 
-    fn blended(&mut self, blend: Blend, source: [Value; 4], held: [Value; 4], channel: usize) -> Value {
+    fn blended(
+        &mut self,
+        blend: Blend,
+        source: [Value; 4],
+        held: [Value; 4],
+        channel: usize,
+    ) -> Value {
         let (op, is_reversed) = match blend.operation {
-            Some(BlendOperation::Min) => return self.compute(Op::Min, Kind::Float, &[source[channel], held[channel]]),
-            Some(BlendOperation::Max) => return self.compute(Op::Max, Kind::Float, &[source[channel], held[channel]]),
+            Some(BlendOperation::Min) => {
+                return self.compute(Op::Min, Kind::Float, &[source[channel], held[channel]]);
+            }
+            Some(BlendOperation::Max) => {
+                return self.compute(Op::Max, Kind::Float, &[source[channel], held[channel]]);
+            }
             Some(BlendOperation::Subtract) => (Op::Subtract, false),
             Some(BlendOperation::ReverseSubtract) => (Op::Subtract, true),
             _ => (Op::Add, false),
         };
         let for_alpha = |factor: Option<BlendFactor>| factor.filter(|_| channel == 3);
         let terms = [
-            (source[channel], for_alpha(blend.source_alpha).unwrap_or(blend.source)),
-            (held[channel], for_alpha(blend.destination_alpha).unwrap_or(blend.destination)),
+            (
+                source[channel],
+                for_alpha(blend.source_alpha).unwrap_or(blend.source),
+            ),
+            (
+                held[channel],
+                for_alpha(blend.destination_alpha).unwrap_or(blend.destination),
+            ),
         ];
         let mut terms = terms.map(|(value, factor)| {
             use BlendFactor::*;
@@ -300,7 +388,10 @@ impl<'a> Run<'a> {
                 DstAlpha | OneMinusDstAlpha => held[3],
                 _ => return value,
             };
-            if matches!(factor, OneMinusSrc | OneMinusSrcAlpha | OneMinusDst | OneMinusDstAlpha) {
+            if matches!(
+                factor,
+                OneMinusSrc | OneMinusSrcAlpha | OneMinusDst | OneMinusDstAlpha
+            ) {
                 let one = self.make(What::Given, 1.0, true, &[]);
                 by = self.compute(Op::Subtract, Kind::Float, &[one, by]);
             }

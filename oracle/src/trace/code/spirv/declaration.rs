@@ -27,7 +27,9 @@ impl<'a> Declared<'a> {
         let decorations = module.annotations.iter().filter_map(|annotation| {
             use Operand::{Decoration, IdRef, LiteralBit32};
             match &annotation.operands[..] {
-                [IdRef(id), Decoration(name), rest @ ..] => Some((((*id, None), *name), rest.first())),
+                [IdRef(id), Decoration(name), rest @ ..] => {
+                    Some((((*id, None), *name), rest.first()))
+                }
                 [IdRef(id), LiteralBit32(member), Decoration(name), rest @ ..] => {
                     Some((((*id, Some(*member)), *name), rest.first()))
                 }
@@ -37,7 +39,9 @@ impl<'a> Declared<'a> {
         let types = module.types_global_values.iter();
         Self {
             refused: HashMap::new(),
-            types: types.filter_map(|declared| Some((declared.result_id?, declared))).collect(),
+            types: types
+                .filter_map(|declared| Some((declared.result_id?, declared)))
+                .collect(),
             decorations: decorations.collect(),
         }
     }
@@ -62,14 +66,21 @@ impl<'a> Declared<'a> {
 
     fn get(&self, id: Option<Word>) -> Modelled<&'a dr::Instruction> {
         let found = id.and_then(|id| self.types.get(&id));
-        found.copied().ok_or_else(|| "a type that is not declared".into())
+        found
+            .copied()
+            .ok_or_else(|| "a type that is not declared".into())
     }
 }
 
 impl Lowering<'_> {
-    pub(super) fn declarations(&mut self, specialized: &dyn Fn(u32) -> Option<f64>) -> Modelled<()> {
+    pub(super) fn declarations(
+        &mut self,
+        specialized: &dyn Fn(u32) -> Option<f64>,
+    ) -> Modelled<()> {
         for mode in &self.module.execution_modes {
-            if mode.operands.get(1) == Some(&Operand::ExecutionMode(spirv::ExecutionMode::LocalSize)) {
+            if mode.operands.get(1)
+                == Some(&Operand::ExecutionMode(spirv::ExecutionMode::LocalSize))
+            {
                 self.builder.shader.workgroup = [id(mode, 2)?, id(mode, 3)?, id(mode, 4)?];
             }
         }
@@ -81,7 +92,9 @@ impl Lowering<'_> {
                 Code::Variable => self.variable(declaration),
                 _ => self.constant(declaration, specialized),
             };
-            self.declared.refused.extend(declared.err().map(|cause| (name, cause)));
+            self.declared
+                .refused
+                .extend(declared.err().map(|cause| (name, cause)));
         }
         Ok(())
     }
@@ -91,9 +104,15 @@ impl Lowering<'_> {
         declaration: &dr::Instruction,
         specialized: &dyn Fn(u32) -> Option<f64>,
     ) -> Modelled<()> {
-        let (target, ty) = ((declaration.result_id.unwrap_or(0), None), self.result_type(declaration)?);
+        let (target, ty) = (
+            (declaration.result_id.unwrap_or(0), None),
+            self.result_type(declaration)?,
+        );
         let kind = ty.kind();
-        let given = self.declared.number(target, Decoration::SpecId).and_then(specialized);
+        let given = self
+            .declared
+            .number(target, Decoration::SpecId)
+            .and_then(specialized);
         let mut scalar = |bits| {
             let bits = given.map_or(bits, |number| kind.bits(number));
             self.builder.constant(kind, kind.number(bits))
@@ -117,7 +136,8 @@ impl Lowering<'_> {
             _ => return Err(unmodelled(declaration)),
         };
         if self.declared.built_in(target) == Some(spirv::BuiltIn::WorkgroupSize) {
-            let along = |axis: usize| self.builder.known(value.registers[axis]).unwrap_or(1.0) as u32;
+            let along =
+                |axis: usize| self.builder.known(value.registers[axis]).unwrap_or(1.0) as u32;
             self.builder.shader.workgroup = [0, 1, 2].map(along);
         }
         self.define(declaration, Item::Value(value));
@@ -126,11 +146,15 @@ impl Lowering<'_> {
 
     pub(super) fn variable(&mut self, declaration: &dr::Instruction) -> Modelled<()> {
         let target = (declaration.result_id.unwrap_or(0), None);
-        let (space, ty) = self.pointee(declaration.result_type)?.ok_or("a variable of no type")?;
+        let (space, ty) = self
+            .pointee(declaration.result_type)?
+            .ok_or("a variable of no type")?;
         let class = &declaration.operands[0];
         let pointer = match space {
             Space::Workgroup => self.builder.shared(ty)?,
-            Space::Buffer if !matches!(ty, Type::Struct(_)) => return Err("arrays of buffers".into()),
+            Space::Buffer if !matches!(ty, Type::Struct(_)) => {
+                return Err("arrays of buffers".into());
+            }
             Space::Buffer | Space::Handle => {
                 let [group, binding] = [Decoration::DescriptorSet, Decoration::Binding]
                     .map(|name| self.declared.number(target, name).unwrap_or(0));
@@ -157,13 +181,20 @@ impl Lowering<'_> {
     }
 
     /// Where each scalar of an input or output is wired.
-    fn wires(&self, variable: &dr::Instruction, storage: &Value, is_input: bool) -> Modelled<Vec<Wire>> {
+    fn wires(
+        &self,
+        variable: &dr::Instruction,
+        storage: &Value,
+        is_input: bool,
+    ) -> Modelled<Vec<Wire>> {
         let own = (variable.result_id.unwrap_or(0), None);
         let pointee = id(self.declared.get(variable.result_type)?, 1)?;
         let parts: Vec<(Target, &Type)> = match &storage.ty {
             Type::Struct(members) => {
                 let members = (0..).zip(members.iter());
-                members.map(|(index, member)| ((pointee, Some(index)), &member.1)).collect()
+                members
+                    .map(|(index, member)| ((pointee, Some(index)), &member.1))
+                    .collect()
             }
             whole => vec![(own, whole)],
         };
@@ -176,8 +207,14 @@ impl Lowering<'_> {
                 (_, true) => Interpolation::Linear,
                 _ => Interpolation::Perspective,
             };
-            location = self.declared.number(target, Decoration::Location).unwrap_or(location);
-            let first = self.declared.number(target, Decoration::Component).unwrap_or(0);
+            location = self
+                .declared
+                .number(target, Decoration::Location)
+                .unwrap_or(location);
+            let first = self
+                .declared
+                .number(target, Decoration::Component)
+                .unwrap_or(0);
             for width in vector_widths(ty) {
                 let slot = match self.declared.built_in(target).map(built_in) {
                     None => Some(Slot::Location(location)),
@@ -230,11 +267,13 @@ impl Lowering<'_> {
             Code::TypeVector => Type::vector(inner()?.kind(), id(declaration, 1)? as usize),
             Code::TypeMatrix => {
                 let (column, columns) = (inner()?, id(declaration, 1)?);
-                let stride = member.and_then(|member| self.declared.number(member, Decoration::MatrixStride));
+                let stride = member
+                    .and_then(|member| self.declared.number(member, Decoration::MatrixStride));
                 let stride = stride.unwrap_or(0);
                 match member.is_some_and(|member| self.declared.has(member, Decoration::RowMajor)) {
                     true => {
-                        let column = Type::sequence(Type::Scalar(column.kind()), column.width(), stride);
+                        let column =
+                            Type::sequence(Type::Scalar(column.kind()), column.width(), stride);
                         Type::sequence(column, columns, 4)
                     }
                     false => Type::sequence(column, columns, stride),
@@ -268,7 +307,10 @@ impl Lowering<'_> {
 /// The components of each location that a type takes.
 fn vector_widths(ty: &Type) -> Vec<u32> {
     match ty {
-        Type::Struct(members) => members.iter().flat_map(|member| vector_widths(&member.1)).collect(),
+        Type::Struct(members) => members
+            .iter()
+            .flat_map(|member| vector_widths(&member.1))
+            .collect(),
         // Only a vector has a stride outside a buffer.
         Type::Sequence {
             item,

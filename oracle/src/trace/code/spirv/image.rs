@@ -28,7 +28,12 @@ impl Lowering<'_> {
         let code = instruction.class.opcode;
         let query = match code {
             // A sampled image is the image's register and then the sampler's.
-            SampledImage => return Ok(Value::compose(image.ty.clone(), &[image, self.value(instruction, 1)?])),
+            SampledImage => {
+                return Ok(Value::compose(
+                    image.ty.clone(),
+                    &[image, self.value(instruction, 1)?],
+                ));
+            }
             Image => return Ok(Value::compose(image.ty.clone(), &[image.lane(0)])),
             ImageQuerySize => Action::Size(None),
             ImageQuerySizeLod => Action::Size(Some(self.value(instruction, 1)?.first())),
@@ -46,20 +51,31 @@ impl Lowering<'_> {
         let extras = self.extras(instruction)?;
         if code == Code::ImageWrite {
             let texel = self.value(instruction, 2)?;
-            let (place, nothing) = ([coordinates.registers, Vec::new()], Type::vector(texel.kind(), 0));
-            return self.builder.image(image, place, Action::Store(texel.registers), nothing);
+            let (place, nothing) = (
+                [coordinates.registers, Vec::new()],
+                Type::vector(texel.kind(), 0),
+            );
+            return self
+                .builder
+                .image(image, place, Action::Store(texel.registers), nothing);
         }
         let ty = self.result_type(instruction)?;
         if matches!(code, Code::ImageFetch | Code::ImageRead) {
             let (level, sample) = (extras.level, extras.sample);
             let place = [coordinates.registers, extras.offset];
-            return self.builder.image(image, place, Action::Load { level, sample }, ty);
+            return self
+                .builder
+                .image(image, place, Action::Load { level, sample }, ty);
         }
         let gathers = matches!(code, Code::ImageGather | Code::ImageDrefGather);
-        let (Type::Handle(axes), true) = (&image.ty, gathers || name.starts_with("ImageSample")) else {
+        let (Type::Handle(axes), true) = (&image.ty, gathers || name.starts_with("ImageSample"))
+        else {
             return Err(unmodelled(instruction));
         };
-        let mut reference = name.contains("Dref").then(|| self.value(instruction, 2)).transpose()?;
+        let mut reference = name
+            .contains("Dref")
+            .then(|| self.value(instruction, 2))
+            .transpose()?;
         if name.contains("Proj") {
             let divisor = coordinates.lane(*axes);
             coordinates = Value::vector(Kind::Float, coordinates.registers[..*axes].to_vec());
@@ -71,7 +87,9 @@ impl Lowering<'_> {
             (Some(level), _) => Level::Exact(level),
             (_, Some(along)) => Level::Gradients { along, bias: None },
             _ if gathers => Level::Zero,
-            _ => self.builder.implicit_level(&coordinates.registers[..*axes], extras.bias),
+            _ => self
+                .builder
+                .implicit_level(&coordinates.registers[..*axes], extras.bias),
         };
         let action = Action::Sample {
             sampler: image.registers[image.registers.len() - 1],
@@ -83,12 +101,18 @@ impl Lowering<'_> {
             },
         };
         if extras.offsets.is_empty() {
-            return self.builder.image(image, [coordinates.registers, extras.offset], action, ty);
+            return self
+                .builder
+                .image(image, [coordinates.registers, extras.offset], action, ty);
         }
         let mut corners = Vec::new();
         for offset in extras.offsets.chunks(2) {
             let place = [coordinates.registers.clone(), offset.to_vec()];
-            corners.push(self.builder.image(image, place, action.clone(), ty.clone())?.lane(3));
+            corners.push(
+                self.builder
+                    .image(image, place, action.clone(), ty.clone())?
+                    .lane(3),
+            );
         }
         Ok(Value::compose(ty, &corners))
     }

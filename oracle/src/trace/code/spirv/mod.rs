@@ -30,7 +30,10 @@ pub(crate) fn compile(words: &[u32], specialized: &dyn Fn(u32) -> Option<f64>) -
         signatures: HashMap::new(),
         pending: Vec::new(),
     };
-    let entry = module.entry_points.first().ok_or("a module with no entry point")?;
+    let entry = module
+        .entry_points
+        .first()
+        .ok_or("a module with no entry point")?;
     lowering.declarations(specialized)?;
     // It is lowered first, so it follows the code that sets up the globals.
     lowering.signature(id(entry, 1)?)?;
@@ -63,7 +66,9 @@ fn id(instruction: &dr::Instruction, index: usize) -> Modelled<Word> {
 }
 
 fn ids(instruction: &dr::Instruction, from: usize) -> Modelled<Vec<Word>> {
-    (from..instruction.operands.len()).map(|index| id(instruction, index)).collect()
+    (from..instruction.operands.len())
+        .map(|index| id(instruction, index))
+        .collect()
 }
 
 fn unmodelled(instruction: &dr::Instruction) -> String {
@@ -75,7 +80,13 @@ fn unmodelled(instruction: &dr::Instruction) -> String {
 
 impl<'a> Lowering<'a> {
     fn item(&self, id: Word) -> Modelled<Item> {
-        let missing = || self.declared.refused.get(&id).cloned().unwrap_or("a value that is used before it is made".into());
+        let missing = || {
+            self.declared
+                .refused
+                .get(&id)
+                .cloned()
+                .unwrap_or("a value that is used before it is made".into())
+        };
         self.items.get(&id).cloned().ok_or_else(missing)
     }
 
@@ -84,7 +95,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn values(&self, instruction: &dr::Instruction, from: usize) -> Modelled<Vec<Value>> {
-        (from..instruction.operands.len()).map(|index| self.value(instruction, index)).collect()
+        (from..instruction.operands.len())
+            .map(|index| self.value(instruction, index))
+            .collect()
     }
 
     fn pointer(&self, instruction: &dr::Instruction, index: usize) -> Modelled<Pointer> {
@@ -97,7 +110,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn define(&mut self, instruction: &dr::Instruction, item: Item) {
-        self.items.extend(instruction.result_id.map(|id| (id, item)));
+        self.items
+            .extend(instruction.result_id.map(|id| (id, item)));
     }
 
     fn signature(&mut self, of: Word) -> Modelled<Signature> {
@@ -110,7 +124,9 @@ impl<'a> Lowering<'a> {
         let mut parameters = Vec::new();
         for parameter in &function.parameters {
             let item = match self.pointee(parameter.result_type)? {
-                Some((space, ty)) => Item::Pointer(Pointer::new(space, self.builder.register(0.0), ty)),
+                Some((space, ty)) => {
+                    Item::Pointer(Pointer::new(space, self.builder.register(0.0), ty))
+                }
                 None => Item::Value(self.fresh(parameter)?),
             };
             self.define(parameter, item.clone());
@@ -119,7 +135,11 @@ impl<'a> Lowering<'a> {
         let signature = Signature {
             start: self.builder.label(),
             parameters,
-            result: function.def.as_ref().map(|def| self.fresh(def)).transpose()?,
+            result: function
+                .def
+                .as_ref()
+                .map(|def| self.fresh(def))
+                .transpose()?,
         };
         self.signatures.insert(of, signature.clone());
         self.pending.push(function);
@@ -180,7 +200,9 @@ impl<'a> Lowering<'a> {
                 let mut cases = Vec::new();
                 for case in ids(instruction, 2)?.chunks_exact(2) {
                     let number = self.builder.like(&selector, case[0].into());
-                    let differs = self.builder.map(Op::NotEqual, Kind::Bool, &[&selector, &number]);
+                    let differs = self
+                        .builder
+                        .map(Op::NotEqual, Kind::Bool, &[&selector, &number]);
                     let start = self.builder.label();
                     self.builder.branch(&differs, start);
                     cases.push((start, case[1]));
@@ -194,13 +216,17 @@ impl<'a> Lowering<'a> {
             Code::Return | Code::Unreachable => self.builder.emit(Instruction::Return),
             Code::ReturnValue => {
                 let value = self.value(instruction, 0)?;
-                result.iter().for_each(|result| self.builder.copy(result, &value));
+                result
+                    .iter()
+                    .for_each(|result| self.builder.copy(result, &value));
                 self.builder.emit(Instruction::Return);
             }
             Code::Kill | Code::TerminateInvocation => {
                 self.builder.emit(Instruction::Discard { demotes: false });
             }
-            Code::DemoteToHelperInvocation => self.builder.emit(Instruction::Discard { demotes: true }),
+            Code::DemoteToHelperInvocation => {
+                self.builder.emit(Instruction::Discard { demotes: true })
+            }
             Code::FunctionCall => {
                 let callee = self.signature(id(instruction, 0)?)?;
                 let arguments = ids(instruction, 1)?.into_iter().map(|id| self.item(id));
@@ -236,7 +262,8 @@ impl<'a> Lowering<'a> {
             Code::ImageTexelPointer => {
                 let image = self.pointer(instruction, 0)?;
                 let texel = [self.builder.load(&image)?, self.value(instruction, 1)?];
-                self.texel_pointers.extend(instruction.result_id.map(|id| (id, texel)));
+                self.texel_pointers
+                    .extend(instruction.result_id.map(|id| (id, texel)));
             }
             _ => {
                 let value = self.operation(instruction.class.opcode, instruction)?;
@@ -253,13 +280,18 @@ impl<'a> Lowering<'a> {
         let mut moves = Vec::new();
         for phi in phis(block) {
             let sources = ids(phi, 0)?;
-            if let Some(source) = sources.chunks_exact(2).find(|source| source[1] == edges.from) {
+            if let Some(source) = sources
+                .chunks_exact(2)
+                .find(|source| source[1] == edges.from)
+            {
                 let (held, value) = (self.fresh(phi)?, self.item(source[0])?.value()?);
                 self.builder.copy(&held, &value);
                 moves.push((self.item(phi.result_id.unwrap_or(0))?.value()?, held));
             }
         }
-        moves.iter().for_each(|(to, from)| self.builder.copy(to, from));
+        moves
+            .iter()
+            .for_each(|(to, from)| self.builder.copy(to, from));
         self.builder.emit(Instruction::Jump(start));
         Ok(())
     }
@@ -268,7 +300,9 @@ impl<'a> Lowering<'a> {
         if self.known(id(instruction, 0)?) == Some(spirv::Scope::Subgroup as u32) {
             return Err("subgroup operations".into());
         }
-        let semantics = self.known(id(instruction, 1 + usize::from(waits))?).unwrap_or(0);
+        let semantics = self
+            .known(id(instruction, 1 + usize::from(waits))?)
+            .unwrap_or(0);
         let semantics = MemorySemantics::from_bits_retain(semantics);
         let fences = Fences {
             workgroup: semantics.contains(MemorySemantics::WORKGROUP_MEMORY),

@@ -67,7 +67,11 @@ fn function_op(function: Function) -> Option<Componentwise> {
 
 impl Lowering<'_> {
     /// `code` differs from the instruction's own in a specialization constant.
-    pub(super) fn operation(&mut self, code: Code, instruction: &dr::Instruction) -> Modelled<Value> {
+    pub(super) fn operation(
+        &mut self,
+        code: Code,
+        instruction: &dr::Instruction,
+    ) -> Modelled<Value> {
         use Code::*;
         let name = format!("{code:?}");
         if name.starts_with("Image") || code == SampledImage {
@@ -95,7 +99,9 @@ impl Lowering<'_> {
                 self.builder.load(&pointer)
             }
             ArrayLength => {
-                let array = self.builder.member(self.pointer(instruction, 0)?, id(instruction, 1)?)?;
+                let array = self
+                    .builder
+                    .member(self.pointer(instruction, 0)?, id(instruction, 1)?)?;
                 self.builder.array_length(&array)
             }
             CompositeExtract => {
@@ -110,16 +116,21 @@ impl Lowering<'_> {
                     let found = inner.part(index).ok_or("an index past its array")?;
                     (inner, start) = (found.0, start + found.1 as usize);
                 }
-                whole.registers.splice(start..start + part.registers.len(), part.registers);
+                whole
+                    .registers
+                    .splice(start..start + part.registers.len(), part.registers);
                 Ok(whole)
             }
             VectorShuffle => {
                 let (first, second) = (self.value(instruction, 0)?, self.value(instruction, 1)?);
                 let split = first.registers.len() as u32;
-                let lanes = ids(instruction, 2)?.into_iter().map(|lane| match lane.checked_sub(split) {
-                    None => self.builder.part(&first, lane),
-                    Some(lane) => self.builder.part(&second, lane),
-                });
+                let lanes =
+                    ids(instruction, 2)?
+                        .into_iter()
+                        .map(|lane| match lane.checked_sub(split) {
+                            None => self.builder.part(&first, lane),
+                            Some(lane) => self.builder.part(&second, lane),
+                        });
                 Ok(Value::compose(ty, &lanes.collect::<Modelled<Vec<_>>>()?))
             }
             _ => match self.values(instruction, 0) {
@@ -131,13 +142,21 @@ impl Lowering<'_> {
         }
     }
 
-    fn componentwise(&mut self, (op, signedness): Componentwise, mut operands: Vec<Value>, ty: &Type) -> Value {
+    fn componentwise(
+        &mut self,
+        (op, signedness): Componentwise,
+        mut operands: Vec<Value>,
+        ty: &Type,
+    ) -> Value {
         for operand in &mut operands {
             if let Some(kind) = signedness.filter(|&kind| kind != operand.kind()) {
-                *operand = self.builder.map(Op::Bitcast(operand.kind()), kind, &[operand]);
+                *operand = self
+                    .builder
+                    .map(Op::Bitcast(operand.kind()), kind, &[operand]);
             }
         }
-        self.builder.map(op, ty.kind(), &operands.iter().collect::<Vec<_>>())
+        self.builder
+            .map(op, ty.kind(), &operands.iter().collect::<Vec<_>>())
     }
 
     fn on_values(&mut self, code: Code, operands: &[Value], ty: Type) -> Modelled<Option<Value>> {
@@ -160,7 +179,9 @@ impl Lowering<'_> {
             (QuantizeToF16, [value]) => builder.quantize(value),
             (FMod, [a, b]) => builder.float_remainder(Op::Floor, a, b),
             (FRem, [a, b]) => builder.float_remainder(Op::Trunc, a, b),
-            (VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix, [a, b]) => builder.product(a, b),
+            (VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix, [a, b]) => {
+                builder.product(a, b)
+            }
             (OuterProduct, [column, row]) => builder.outer_product(column, row),
             (Transpose, [matrix]) => transpose(matrix),
             (Dot, [a, b]) => builder.dot(a, b),
@@ -170,8 +191,19 @@ impl Lowering<'_> {
                 builder.extract_bits(word, offset, count)
             }
             (IAddCarry | ISubBorrow, [a, b]) => {
-                let result = builder.op(if code == IAddCarry { Op::Add } else { Op::Subtract }, &[a, b]);
-                let compared = if code == IAddCarry { [&result, a] } else { [a, b] };
+                let result = builder.op(
+                    if code == IAddCarry {
+                        Op::Add
+                    } else {
+                        Op::Subtract
+                    },
+                    &[a, b],
+                );
+                let compared = if code == IAddCarry {
+                    [&result, a]
+                } else {
+                    [a, b]
+                };
                 pair([result.clone(), builder.map(Op::Less, Uint, &compared)])
             }
             (UMulExtended | SMulExtended, [a, b]) => {
@@ -208,7 +240,9 @@ impl Lowering<'_> {
         }
         let builder = &mut self.builder;
         Ok(match (function, &operands[..]) {
-            (FClamp | NClamp | SClamp | UClamp, [value, low, high]) => builder.clamp(value, low, high),
+            (FClamp | NClamp | SClamp | UClamp, [value, low, high]) => {
+                builder.clamp(value, low, high)
+            }
             (Radians, [angle]) => builder.with_number(Op::Multiply, angle, 1f64.to_radians()),
             (Degrees, [angle]) => builder.with_number(Op::Multiply, angle, 1f64.to_degrees()),
             (Fma, [a, b, c]) => builder.fused(a, b, c),
@@ -218,7 +252,9 @@ impl Lowering<'_> {
             (Distance, [a, b]) => builder.distance(a, b),
             (Length, [vector]) => builder.length(vector),
             (Normalize, [vector]) => builder.normalize(vector),
-            (FaceForward, [normal, incident, reference]) => builder.face_forward(normal, incident, reference),
+            (FaceForward, [normal, incident, reference]) => {
+                builder.face_forward(normal, incident, reference)
+            }
             (Reflect, [incident, normal]) => builder.reflect(incident, normal),
             (Refract, [incident, normal, ratio]) => builder.refract(incident, normal, ratio),
             (Determinant, [matrix]) => builder.determinant(matrix),
@@ -226,8 +262,12 @@ impl Lowering<'_> {
             (PackUnorm4x8 | PackUnorm2x16, [vector]) => builder.pack(Packing::Unorm, vector),
             (PackSnorm4x8 | PackSnorm2x16, [vector]) => builder.pack(Packing::Snorm, vector),
             (PackHalf2x16, [vector]) => builder.pack(Packing::Halves, vector),
-            (UnpackUnorm4x8 | UnpackUnorm2x16, [word]) => builder.unpack(Packing::Unorm, ty.width() as usize, word),
-            (UnpackSnorm4x8 | UnpackSnorm2x16, [word]) => builder.unpack(Packing::Snorm, ty.width() as usize, word),
+            (UnpackUnorm4x8 | UnpackUnorm2x16, [word]) => {
+                builder.unpack(Packing::Unorm, ty.width() as usize, word)
+            }
+            (UnpackSnorm4x8 | UnpackSnorm2x16, [word]) => {
+                builder.unpack(Packing::Snorm, ty.width() as usize, word)
+            }
             (UnpackHalf2x16, [word]) => builder.unpack(Packing::Halves, 2, word),
             _ => return Err(unknown()),
         })
@@ -259,9 +299,12 @@ impl Lowering<'_> {
             expected,
         };
         match self.texel_pointers.get(&id(instruction, 0)?).cloned() {
-            Some([image, at]) => {
-                self.builder.image(&image, [at.registers, Vec::new()], Action::Atomic(atomic), value.ty)
-            }
+            Some([image, at]) => self.builder.image(
+                &image,
+                [at.registers, Vec::new()],
+                Action::Atomic(atomic),
+                value.ty,
+            ),
             None => Ok(self.builder.atomic(&self.pointer(instruction, 0)?, atomic)),
         }
     }

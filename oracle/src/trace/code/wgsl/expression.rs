@@ -29,7 +29,9 @@ impl Lowering<'_> {
         scope: &mut Scope<'_>,
         handle: Option<Operand>,
     ) -> Modelled<Option<Register>> {
-        handle.map(|handle| Ok(self.value(scope, handle)?.first())).transpose()
+        handle
+            .map(|handle| Ok(self.value(scope, handle)?.first()))
+            .transpose()
     }
 
     pub(super) fn evaluate(&mut self, scope: &mut Scope<'_>, handle: Operand) -> Modelled<Item> {
@@ -65,10 +67,15 @@ impl Lowering<'_> {
         let (name, site, is_alone) = self.lines.constant_in(span)?;
         let mut constants = self.module.constants.iter().map(|(_, constant)| constant);
         let declared = constants.find(|constant| constant.name.as_deref() == Some(name));
-        let value = declared.and_then(|declared| match self.module.global_expressions[declared.init] {
-            Expression::Literal(value) if !is_alone => literal(value).ok().map(|typed| typed.1),
-            _ => None,
-        });
+        let value =
+            declared.and_then(
+                |declared| match self.module.global_expressions[declared.init] {
+                    Expression::Literal(value) if !is_alone => {
+                        literal(value).ok().map(|typed| typed.1)
+                    }
+                    _ => None,
+                },
+            );
         Some(Named { site, value })
     }
 
@@ -146,7 +153,11 @@ impl Lowering<'_> {
                 self.builder.array_length(&array)?
             }
             Expression::Unary { op, expr } => {
-                let op = if op == naga::UnaryOperator::Negate { Op::Negate } else { Op::Not };
+                let op = if op == naga::UnaryOperator::Negate {
+                    Op::Negate
+                } else {
+                    Op::Not
+                };
                 let operand = self.value(scope, expr)?;
                 self.builder.op(op, &[&operand])
             }
@@ -225,7 +236,10 @@ impl Lowering<'_> {
         let mut coordinates = self.value(scope, coordinate)?.registers;
         coordinates.extend(self.scalar(scope, layer)?);
         let offset = offset.map(|offset| self.value(scope, offset)).transpose()?;
-        Ok([coordinates, offset.map_or(Vec::new(), |offset| offset.registers)])
+        Ok([
+            coordinates,
+            offset.map_or(Vec::new(), |offset| offset.registers),
+        ])
     }
 
     fn image(&mut self, scope: &mut Scope<'_>, expression: &Expression) -> Modelled<Value> {
@@ -238,7 +252,9 @@ impl Lowering<'_> {
         let (dimension, class) = self.image_type(scope, image)?;
         let image = self.value(scope, image)?;
         let texel = match class {
-            naga::ImageClass::Sampled { kind: of, .. } => Type::vector(kind(naga::Scalar { kind: of, width: 4 })?, 4),
+            naga::ImageClass::Sampled { kind: of, .. } => {
+                Type::vector(kind(naga::Scalar { kind: of, width: 4 })?, 4)
+            }
             naga::ImageClass::Storage { format, .. } => Type::vector(kind(format.into())?, 4),
             naga::ImageClass::Depth { .. } => Type::Scalar(Kind::Float),
             naga::ImageClass::External => return Err("external textures".into()),
@@ -266,17 +282,25 @@ impl Lowering<'_> {
                         self.builder.implicit_level(spatial, bias)
                     }
                     SampleLevel::Gradient { x, y } => Level::Gradients {
-                        along: [self.value(scope, x)?.registers, self.value(scope, y)?.registers],
+                        along: [
+                            self.value(scope, x)?.registers,
+                            self.value(scope, y)?.registers,
+                        ],
                         bias: None,
                     },
                 };
-                let result = if gather.is_some() { Type::vector(texel.kind(), 4) } else { texel };
+                let result = if gather.is_some() {
+                    Type::vector(texel.kind(), 4)
+                } else {
+                    texel
+                };
                 let channel = |lane| f64::from(lane as u32);
                 let action = Action::Sample {
                     sampler: self.value(scope, sampler)?.first(),
                     level,
                     reference: self.scalar(scope, depth_ref)?,
-                    gather: gather.map(|lane| self.builder.constant(Kind::Sint, channel(lane)).first()),
+                    gather: gather
+                        .map(|lane| self.builder.constant(Kind::Sint, channel(lane)).first()),
                 };
                 self.builder.image(&image, place, action, result)
             }
@@ -289,7 +313,8 @@ impl Lowering<'_> {
             } => {
                 let place = self.place(scope, coordinate, array_index, None)?;
                 let (level, sample) = (self.scalar(scope, level)?, self.scalar(scope, sample)?);
-                self.builder.image(&image, place, Action::Load { level, sample }, texel)
+                self.builder
+                    .image(&image, place, Action::Load { level, sample }, texel)
             }
             Expression::ImageQuery { query, .. } => {
                 let axes = match dimension {
@@ -305,7 +330,11 @@ impl Lowering<'_> {
                 };
                 let ty = Type::vector(Kind::Uint, lanes);
                 let answer = self.builder.image(&image, Default::default(), action, ty)?;
-                Ok(if lanes > axes { answer.lane(axes) } else { answer })
+                Ok(if lanes > axes {
+                    answer.lane(axes)
+                } else {
+                    answer
+                })
             }
             _ => Err("textureSampleBaseClampToEdge".into()),
         }
@@ -410,7 +439,9 @@ fn math(builder: &mut Builder, function: MathFunction, operands: &[Value]) -> Mo
         (Distance, [a, b]) => builder.distance(a, b),
         (Length, [vector]) => builder.length(vector),
         (Normalize, [vector]) => builder.normalize(vector),
-        (FaceForward, [normal, incident, reference]) => builder.face_forward(normal, incident, reference),
+        (FaceForward, [normal, incident, reference]) => {
+            builder.face_forward(normal, incident, reference)
+        }
         (Reflect, [incident, normal]) => builder.reflect(incident, normal),
         (Refract, [incident, normal, ratio]) => builder.refract(incident, normal, ratio),
         (Transpose, [matrix]) => transpose(matrix),

@@ -22,7 +22,9 @@ impl<'a> Lines<'a> {
         let mut constants = HashMap::new();
         for (line, code) in (1..).zip(text.lines()) {
             let declared = code.trim_start().strip_prefix("const ");
-            if let Some(name) = declared.and_then(|rest| rest.trim_start().split(|c| !is_in_name(c)).next()) {
+            if let Some(name) =
+                declared.and_then(|rest| rest.trim_start().split(|c| !is_in_name(c)).next())
+            {
                 constants
                     .entry(name)
                     .and_modify(|site| *site = None)
@@ -38,9 +40,7 @@ impl<'a> Lines<'a> {
 
     fn at(&self, byte: Option<usize>) -> Site {
         let line = byte.map_or(0, |byte| 1 + self.breaks.partition_point(|&end| end < byte));
-        Site {
-            line: line as u32,
-        }
+        Site { line: line as u32 }
     }
 
     pub fn start(&self, span: Span) -> Site {
@@ -68,6 +68,8 @@ impl<'a> Lines<'a> {
         let words = text.split(|c| !is_in_name(c));
         let mut named = words.filter_map(|word| Some((word, (*self.constants.get(word)?)?)));
         let (name, site) = named.next()?;
-        named.all(|other| other.0 == name).then_some((name, site, name == text))
+        named
+            .all(|other| other.0 == name)
+            .then_some((name, site, name == text))
     }
 }

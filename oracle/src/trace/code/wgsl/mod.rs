@@ -138,7 +138,12 @@ impl<'a> Lowering<'a> {
             let wires = self.wires(argument.ty, &argument.binding, &item.clone().value()?)?;
             self.builder.shader.inputs.extend(wires);
         }
-        if let Some((result, value)) = entry.function.result.as_ref().zip(signature.result.as_ref()) {
+        if let Some((result, value)) = entry
+            .function
+            .result
+            .as_ref()
+            .zip(signature.result.as_ref())
+        {
             self.builder.shader.outputs = self.wires(result.ty, &result.binding, value)?;
         }
         self.function(&entry.function, signature)
@@ -211,7 +216,9 @@ impl<'a> Lowering<'a> {
                 _ => return Err("arrays of buffers".into()),
             },
             TypeInner::Struct { ref members, .. } => {
-                let members = members.iter().map(|member| Ok((member.offset, self.ty(member.ty)?)));
+                let members = members
+                    .iter()
+                    .map(|member| Ok((member.offset, self.ty(member.ty)?)));
                 Type::Struct(members.collect::<Modelled<_>>()?)
             }
             TypeInner::Image { .. } | TypeInner::Sampler { .. } => Type::Handle(0),
@@ -258,13 +265,20 @@ impl<'a> Lowering<'a> {
         self.builder.place(signature.start);
         let mut scope = Scope {
             parameters: signature.parameters,
-            argument_types: function.arguments.iter().map(|argument| argument.ty).collect(),
+            argument_types: function
+                .arguments
+                .iter()
+                .map(|argument| argument.ty)
+                .collect(),
             result: signature.result,
             ..Scope::new(&function.expressions)
         };
         for (handle, local) in function.local_variables.iter() {
             self.builder.site = self.lines.start(function.local_variables.get_span(handle));
-            let initial = local.init.map(|init| self.value(&mut scope, init)).transpose()?;
+            let initial = local
+                .init
+                .map(|init| self.value(&mut scope, init))
+                .transpose()?;
             let ty = self.ty(local.ty)?;
             scope.locals.push(self.variable(ty, initial)?);
         }
@@ -297,7 +311,11 @@ impl<'a> Lowering<'a> {
                     let own;
                     (own, rest) = rest.split_at(ty.width() as usize);
                     let registers = own.to_vec();
-                    wires.extend(self.wires(member.ty, &member.binding, &Value { registers, ty })?);
+                    wires.extend(self.wires(
+                        member.ty,
+                        &member.binding,
+                        &Value { registers, ty },
+                    )?);
                 }
                 return Ok(wires);
             }
@@ -308,12 +326,14 @@ impl<'a> Lowering<'a> {
             Some(naga::Interpolation::Linear) => Interpolation::Linear,
             _ => Interpolation::Perspective,
         };
-        let wires = (0..).zip(&value.registers).map(|(component, &register)| Wire {
-            slot,
-            component,
-            interpolation,
-            register,
-        });
+        let wires = (0..)
+            .zip(&value.registers)
+            .map(|(component, &register)| Wire {
+                slot,
+                component,
+                interpolation,
+                register,
+            });
         Ok(wires.collect())
     }
 }

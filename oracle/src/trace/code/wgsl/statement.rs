@@ -83,7 +83,9 @@ impl Lowering<'_> {
             Statement::WorkGroupUniformLoad { pointer, result } => {
                 let pointer = self.item(scope, pointer)?.pointer()?;
                 self.barrier(true, Barrier::WORK_GROUP)?;
-                scope.items.insert(result, Item::Value(self.builder.load(&pointer)?));
+                scope
+                    .items
+                    .insert(result, Item::Value(self.builder.load(&pointer)?));
                 self.barrier(true, Barrier::WORK_GROUP)?;
             }
             Statement::Store { pointer, value } => {
@@ -104,7 +106,9 @@ impl Lowering<'_> {
                     let exchanged = self.builder.map(Op::Equal, Kind::Bool, &[&old, &expected]);
                     old = pair([old, exchanged]);
                 }
-                scope.items.extend(result.map(|result| (result, Item::Value(old))));
+                scope
+                    .items
+                    .extend(result.map(|result| (result, Item::Value(old))));
             }
             Statement::ImageStore {
                 image,
@@ -115,7 +119,8 @@ impl Lowering<'_> {
                 let texel = self.value(scope, value)?;
                 let place = self.place(scope, coordinate, array_index, None)?;
                 let (image, nothing) = (self.value(scope, image)?, Type::vector(texel.kind(), 0));
-                self.builder.image(&image, place, Action::Store(texel.registers), nothing)?;
+                self.builder
+                    .image(&image, place, Action::Store(texel.registers), nothing)?;
             }
             Statement::ImageAtomic {
                 image,
@@ -170,7 +175,9 @@ impl Lowering<'_> {
                 }
             };
             let number = self.builder.like(&selector, number);
-            let differs = self.builder.map(Op::NotEqual, Kind::Bool, &[&selector, &number]);
+            let differs = self
+                .builder
+                .map(Op::NotEqual, Kind::Bool, &[&selector, &number]);
             self.builder.branch(&differs, start);
         }
         self.builder.emit(Instruction::Jump(default));
