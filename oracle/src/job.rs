@@ -226,11 +226,8 @@ impl Wgsl {
     /// Reads the files in `dir` that the manifest's `[wgsl]` table names. With no such table,
     /// they have the generated files' names and interface.
     pub fn load_hand_written(dir: &Path, manifest: &Manifest) -> Result<Self, Error> {
-        let table = &manifest.hand_written;
-        let empty =
-            table.passes.is_empty() && table.textures.is_empty() && table.uniforms.is_empty();
         Self {
-            hand_written: !empty,
+            hand_written: !manifest.hand_written.is_empty(),
             ..Self::default()
         }
         .read(dir, manifest)

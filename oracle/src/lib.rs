@@ -22,6 +22,7 @@ mod bench;
 mod check;
 mod coverage;
 mod defaults;
+mod departures;
 mod divergence;
 mod encode;
 mod error;

@@ -7,6 +7,7 @@ use crate::check::free::{FreeScenes, Judge, result_index};
 use crate::check::upstream::{LockStep, Terms, reference_frames};
 use crate::check::watch::{Watch, excuses};
 use crate::coverage::recorder::{MarkedPort, Recorder};
+use crate::encode::curve::check_curves;
 use crate::error::Stop;
 use crate::metrics::Bound;
 use crate::plan::episode::{Episode, episodes, unused_scenes};
@@ -16,7 +17,7 @@ use crate::plan::uniforms::unused_keys;
 use crate::search::{Search, Survey};
 use crate::side::{Port, Upstream, check_binding_names};
 use crate::trace::{Ledger, Texts, Tracer};
-use crate::{Check, Coverage, Error, Job, Outcome, Verdict};
+use crate::{Check, Coverage, Error, Job, Outcome, Verdict, departures};
 
 /// A job that has passed every check that needs no GPU.
 pub(crate) struct Agenda {
@@ -38,6 +39,7 @@ impl Agenda {
             .check_runnable()
             .map_err(|errors: Vec<shaderport_manifest::Error>| Error::new(joined(errors)))?;
         check_binding_names(job)?;
+        check_curves(manifest)?;
         let episodes = episodes(job)?;
         // Sizes are held to their limits before anything is allocated.
         for episode in &episodes {
@@ -65,12 +67,15 @@ impl Agenda {
 /// Judges a port. `Err` is bad input; a check that fails or cannot run is part of the verdict.
 /// Calls from several threads take turns.
 pub fn verify(job: &Job) -> Result<Verdict, Error> {
+    let hashes = job.hashes();
+    let job = &*departures::applied(job)?;
     let agenda = Agenda::new(job)?;
     let mut verdict = Verdict {
         seed: job.seed(),
-        hashes: job.hashes(),
+        hashes,
+        departures: departures::listed(job),
         rewrites_off: job.rewrites_off.clone(),
-        warnings: unused_scenes(&job.manifest),
+        warnings: [unused_scenes(&job.manifest), departures::idle_conventions(job)].concat(),
         ..Verdict::new(&job.name)
     };
     match run(job, &agenda, &mut verdict) {

@@ -47,6 +47,8 @@ pub struct Verdict {
     pub coverage: Option<Coverage>,
     /// The `changes` rewrites that were off in the upstream check.
     pub rewrites_off: Vec<String>,
+    /// What a port written by hand was declared to do otherwise, and was not held to.
+    pub departures: Vec<String>,
     /// Figures of the port's free runs against ground truth. No limit applies to them.
     pub metrics: Vec<Measurement>,
     /// What deserves a look although no check failed on it.
@@ -408,6 +410,9 @@ impl Verdict {
                 "{}: compared with upstream without the `changes` rewrites `{names}`",
                 self.port
             )?;
+        }
+        for departure in &self.departures {
+            writeln!(f, "{}: declared departure: {departure}", self.port)?;
         }
         if let Some(coverage) = &self.coverage {
             writeln!(f, "{}: coverage: {coverage}", self.port)?;

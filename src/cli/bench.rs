@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use shaderport_manifest::MAX_TEXTURE_SIDE;
-use shaderport_oracle::{Timing, Timings, Trial};
+use shaderport_oracle::{Job, Timing, Timings, Trial};
 
 use crate::cli::judging::ReferenceArg;
 use crate::cli::output::{self, HEADING, say};
 use crate::error::{Error, Result, Status};
+use crate::host::needs_no_loop_counter;
 use crate::judge::isolate::{self, Lost};
 use crate::judge::job;
 use crate::project::Project;
@@ -124,6 +125,9 @@ fn print(port: &str, other: &str, args: &Args, timings: &Timings) {
             false => format!(", without wgpu's checks of {}", args.unchecked.join(", ")),
         }
     );
+    if !timings.finite_loops.is_empty() {
+        say!("{port}: no loop counter in {}, whose loops all end", timings.finite_loops.join(", "));
+    }
     timings
         .gl
         .iter()
@@ -184,8 +188,16 @@ pub fn run_time(args: &Args) -> Result<Status> {
             job_of(&args.port)?,
             args.against.as_ref().map(job_of).transpose()?,
         );
+        trial.finite_loops = [Some(&job), other.as_ref()].map(|job| job.map_or(Vec::new(), finite_loops));
         Ok(shaderport_oracle::time(&job, other.as_ref(), &trial)?)
     })
+}
+
+/// The files that `runner.rs` compiles without wgpu's loop counter.
+fn finite_loops(job: &Job) -> Vec<String> {
+    let files = job.wgsl.files.iter();
+    let finite = files.filter(|(_, wgsl)| needs_no_loop_counter(&job.manifest, wgsl));
+    finite.map(|(name, _)| name.clone()).collect()
 }
 
 fn size(text: &str) -> std::result::Result<[u32; 2], String> {

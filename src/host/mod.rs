@@ -34,6 +34,7 @@ pub use frame::Step;
 pub use images::BufferedImage;
 pub use pipeline::{Depth, Value, VertexAttribute, VertexBuffer, VertexFormat};
 pub use resources::{Buffer, Contents, Shape};
+pub(crate) use shader::needs_no_loop_counter;
 pub use types::{Member, Scalar, Struct, Type};
 pub use wiring::Part;
 

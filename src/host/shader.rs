@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use naga::back::pipeline_constants::process_overrides;
 use naga::valid::{Capabilities, FunctionInfo, ModuleInfo, ValidationFlags, Validator};
 use naga::{ArraySize, GlobalVariable, Handle, Module, TypeInner};
-use shaderport_translate::{Reflection, Resource, Translation};
+use shaderport_manifest::Manifest;
+use shaderport_translate::{Reflection, Resource, Translation, has_only_finite_loops};
 
 use super::{Override, Stage, Visibility};
 
@@ -106,6 +107,11 @@ impl<'a> Shader<'a> {
             _ => binding.iter().map(|binding| (binding, ty)).collect(),
         }
     }
+}
+
+/// Whether a native host compiles this shader without the counter that wgpu adds to each loop.
+pub(crate) fn needs_no_loop_counter(manifest: &Manifest, wgsl: &str) -> bool {
+    !manifest.target.keep_loop_counter && has_only_finite_loops(wgsl)
 }
 
 pub(super) fn location((binding, _): &Io<'_>) -> Option<u32> {

@@ -42,6 +42,7 @@ mod diagnostic;
 mod glsl;
 mod library;
 mod limits;
+mod loops;
 mod lower;
 mod macro_hint;
 mod options;
@@ -55,6 +56,8 @@ mod tree;
 mod wgsl;
 
 pub use diagnostic::{Diagnostic, Diagnostics};
+#[doc(hidden)]
+pub use loops::has_only_finite_loops;
 pub use options::{Files, Options, Source, Stage};
 #[doc(hidden)]
 pub use reflect::Shape;

@@ -23,7 +23,6 @@ pub(crate) trait Program: Timed {
     fn run(&self, wiring: &Wiring, call: &Call) -> Result<Written, String>;
 
     /// What the driver was given, for a pass of the Vulkan reference.
-    #[allow(dead_code)]
     fn spirv(&self) -> Option<&vulkan::SpirvPass> {
         None
     }

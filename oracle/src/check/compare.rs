@@ -44,6 +44,8 @@ pub(crate) struct Pair<'a> {
     pub ours: Codec,
     /// Whether upstream defines the fourth channel.
     pub has_alpha: bool,
+    /// Channels in which a port written by hand keeps something else.
+    pub ignored: [bool; 4],
     /// The manifest's own tolerance, or 0.
     pub allowance: f64,
     /// Of a buffer: what it held before the pass, and the types of its words.
@@ -120,7 +122,7 @@ impl Pair<'_> {
     }
 
     pub fn compared_channels(&self) -> [bool; 4] {
-        std::array::from_fn(|channel| channel < self.channels())
+        std::array::from_fn(|channel| channel < self.channels() && !self.ignored[channel])
     }
 
     pub fn found(&self, x: u32, y: u32) -> Texel {
@@ -246,8 +248,9 @@ impl Pair<'_> {
     }
 
     pub fn excesses(&self, expected: (Texel, Texel), found: Texel) -> Texel {
+        let compared = self.compared_channels();
         std::array::from_fn(|c| {
-            if c < self.channels() {
+            if compared[c] {
                 excess(expected.0[c], found[c], expected.1[c])
             } else {
                 0.0

@@ -205,6 +205,7 @@ mod tests {
                 port: &Texels::from_fn(size, format, |x, y| [change(frame, x, y); 4]),
                 ours: codec,
                 has_alpha: true,
+                ignored: [false; 4],
                 allowance: 0.0,
                 buffer: None,
             };

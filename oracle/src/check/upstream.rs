@@ -133,6 +133,11 @@ impl<'a> LockStep<'a> {
         }
     }
 
+    /// The other passes are neither run nor compared.
+    pub fn keep_passes(&mut self, keeps: impl Fn(usize) -> bool) {
+        self.targets.retain(|target| keeps(target.pass));
+    }
+
     /// What the reference held, as the host would store it.
     fn translated(
         &self,
@@ -173,7 +178,8 @@ impl<'a> LockStep<'a> {
         let stimulus = distorted.as_ref().unwrap_or(&frame.stimulus);
         let (facts, widens) = (&stimulus.facts, self.terms.widens);
         for (index, pass) in self.port.manifest.passes.iter().enumerate() {
-            if self.port.is_left_out(pass, stimulus.absent) {
+            let is_compared = targets.iter().any(|target| target.pass == index);
+            if !is_compared || self.port.is_left_out(pass, stimulus.absent) {
                 continue;
             }
             let before = &frame.record.moments[index];
@@ -228,7 +234,10 @@ impl<'a> LockStep<'a> {
         [before, reference, port]: [&'p Texels; 3],
     ) -> Pair<'p> {
         let (ours, exposure) = (&self.port.resources[resource], turn.facts.exposure);
+        let by_hand = self.port.manifest.hand_written.textures.get(&ours.name);
+        let by_hand = by_hand.filter(|_| self.port.values.hand_written);
         Pair {
+            ignored: by_hand.map_or([false; 4], |own| own.ignored()),
             reference,
             theirs: self.upstream.resources[ours.counterpart].codec(reference.size, exposure),
             port,

@@ -8,6 +8,7 @@ use shaderport_manifest::{
     Alpha, Convention, Depth, Direction, Format, Role, Rows, Tone, Units, YAxis,
 };
 
+use super::curve::ToneCurve;
 use super::texels::{Texel, Texels};
 
 const DEFAULT_CEILING: f64 = 0.999;
@@ -27,6 +28,8 @@ struct Numbers {
     gain: Texel,
     /// The ceiling of each channel that is compressed.
     compressed: [Option<f64>; 4],
+    /// Compresses the first three of `order` together.
+    curve: Option<&'static ToneCurve>,
     premultiplied: bool,
     scale: Texel,
     bias: Texel,
@@ -83,6 +86,7 @@ impl Codec {
             order,
             gain: [1.0; 4],
             compressed: [None; 4],
+            curve: convention.curve.as_ref().and_then(ToneCurve::of),
             premultiplied: convention.alpha == Some(Alpha::Premultiplied),
             scale: [1.0; 4],
             bias: [0.0; 4],
@@ -126,8 +130,10 @@ impl Codec {
             bias,
             ..
         } = self.numbers;
+        let exposed = std::array::from_fn(|c| plain[c] * gain[c]);
+        let exposed = self.through_curve(exposed, ToneCurve::compress);
         std::array::from_fn(|c| {
-            let mut value = plain[c] * gain[c];
+            let mut value = exposed[c];
             if compressed[c].is_some() {
                 value /= 1.0 + value;
             }
@@ -147,7 +153,7 @@ impl Codec {
             bias,
             ..
         } = self.numbers;
-        std::array::from_fn(|c| {
+        let exposed = std::array::from_fn(|c| {
             let mut value = (stored[c] - bias[c]) / scale[c];
             if premultiplied && c < 3 {
                 value = if stored[3] == 0.0 {
@@ -160,8 +166,19 @@ impl Codec {
                 value = value.clamp(0.0, ceiling);
                 value /= 1.0 - value;
             }
-            value / gain[c]
-        })
+            value
+        });
+        let exposed = self.through_curve(exposed, ToneCurve::expand);
+        std::array::from_fn(|c| exposed[c] / gain[c])
+    }
+
+    fn through_curve(&self, mut texel: Texel, way: fn(&ToneCurve, [f64; 3]) -> [f64; 3]) -> Texel {
+        if let Some(curve) = self.numbers.curve {
+            let order = self.numbers.order;
+            let colour = way(curve, std::array::from_fn(|at| texel[order[at]]));
+            (0..3).for_each(|at| texel[order[at]] = colour[at]);
+        }
+        texel
     }
 
     /// What `other` stores for the fact that this one stores as `stored`.

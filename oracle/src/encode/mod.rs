@@ -2,6 +2,7 @@
 
 pub(crate) mod capture;
 pub(crate) mod codec;
+pub(crate) mod curve;
 pub(crate) mod file;
 mod packed;
 pub(crate) mod pattern;

@@ -1,10 +1,9 @@
 //! Operators, constructors and functions.
 
-use glam::{DMat4, DVec2, DVec3, DVec4};
+use glam::{DMat4, DVec2, DVec3, DVec4, UVec2};
 
 use super::Node;
-use super::facts::Scope;
-use crate::encode::shape::level_size;
+use crate::encode::shape::{Shape, level_size};
 
 /// A scalar, a vector, an array or a square matrix, flattened column by column.
 #[derive(Clone, Debug, PartialEq)]
@@ -89,7 +88,16 @@ impl From<String> for Problem {
     }
 }
 
-pub(super) fn node(expression: &Node, scope: &Scope<'_>) -> Result<Value, Problem> {
+/// What the names in an expression stand for.
+pub(super) trait Names {
+    fn get(&self, name: &str) -> Option<Value>;
+
+    fn texture(&self, _name: &str) -> Option<(UVec2, Shape)> {
+        None
+    }
+}
+
+pub(super) fn node(expression: &Node, scope: &impl Names) -> Result<Value, Problem> {
     match expression {
         Node::Number(value) => Ok((*value).into()),
         Node::Name(name) => scope

@@ -6,7 +6,7 @@ use glam::{DMat4, DVec2, UVec2};
 use indexmap::IndexMap;
 use shaderport_manifest::Manifest;
 
-use super::Value;
+use super::eval::{Names, Value};
 use crate::encode::pattern::Seeded;
 use crate::encode::shape::Shape;
 use crate::plan::choices::{Choices, Subject};
@@ -163,28 +163,24 @@ impl<'a> Scope<'a> {
         self
     }
 
-    pub(super) fn get(&self, name: &str) -> Option<Value> {
-        let local = self
-            .locals
-            .iter()
-            .rfind(|local| local.0 == name)
-            .map(|local| local.1.clone());
-        local.or_else(|| {
-            FACTS
-                .iter()
-                .find(|fact| fact.0 == name)
-                .map(|fact| fact.1(self.facts))
-        })
-    }
-
-    pub(super) fn texture(&self, name: &str) -> Option<(UVec2, Shape)> {
-        Some((*self.facts.sizes.get(name)?, *self.facts.shapes.get(name)?))
-    }
-
     pub(super) fn names(&self) -> impl Iterator<Item = &'static str> {
         FACTS
             .iter()
             .map(|fact| fact.0)
             .chain(self.locals.iter().map(|local| local.0))
+    }
+}
+
+impl Names for Scope<'_> {
+    fn get(&self, name: &str) -> Option<Value> {
+        let local = self.locals.iter().rfind(|local| local.0 == name);
+        local.map(|local| local.1.clone()).or_else(|| {
+            let fact = FACTS.iter().find(|fact| fact.0 == name)?;
+            Some(fact.1(self.facts))
+        })
+    }
+
+    fn texture(&self, name: &str) -> Option<(UVec2, Shape)> {
+        Some((*self.facts.sizes.get(name)?, *self.facts.shapes.get(name)?))
     }
 }

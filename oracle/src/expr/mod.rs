@@ -56,6 +56,21 @@ impl Expr {
     }
 }
 
+/// An expression over the `vec3` named `value`, and nothing else.
+pub(crate) fn of_colour(node: &Node, colour: [f64; 3]) -> Result<[f64; 3], String> {
+    struct Colour([f64; 3]);
+    impl eval::Names for Colour {
+        fn get(&self, name: &str) -> Option<Value> {
+            (name == "value").then(|| self.0.to_vec().into())
+        }
+    }
+    match eval::node(node, &Colour(colour)) {
+        Ok(value) => (value.parts.try_into()).map_err(|_| "a curve must give a `vec3`".into()),
+        Err(eval::Problem::Other(cause)) => Err(cause),
+        Err(eval::Problem::Unknown(name)) => Err(format!("a curve knows `value`, and no `{name}`")),
+    }
+}
+
 /// Whether `text` has `word` in it as a whole name.
 pub(crate) fn mentions(text: &str, word: &str) -> bool {
     text.split(|c: char| !c.is_alphanumeric() && c != '_')

@@ -98,6 +98,7 @@ impl Stimulus {
             });
             host.push(stored);
         }
+        dilate_for_upstream(manifest, &host, &mut upstream);
         Ok(Self {
             facts,
             upstream,
@@ -136,6 +137,41 @@ impl Stimulus {
             }
         }
         wrong
+    }
+}
+
+/// Gives each texel of an input that the port dilates itself the value of its nearest neighbour in depth.
+fn dilate_for_upstream(manifest: &Manifest, host: &[Arc<Texels>], upstream: &mut [Arc<Texels>]) {
+    let inputs = || manifest.inputs.values().enumerate();
+    let Some((depth_index, depth)) = inputs().find(|(_, input)| input.role == Some(Role::Depth))
+    else {
+        return;
+    };
+    let convention = depth.host.as_ref().unwrap_or(&depth.upstream);
+    let (depths, channel) = (&host[depth_index], channels(convention, depth.role)[0]);
+    let codec = Codec::new(convention, depth.role, depths.size, 1.0);
+    for (index, input) in inputs() {
+        let Some(neighbours) = &input.dilated_for_upstream else {
+            continue;
+        };
+        let (texels, size) = (upstream[index].clone(), upstream[index].size);
+        let theirs = Codec::new(&input.upstream, input.role, size, 1.0);
+        let distance = |at: UVec2| {
+            let at = at * depths.size / size;
+            codec.decode(depths.get(at.x, codec.row(at.y, depths.size)))[channel]
+        };
+        upstream[index] = Arc::new(Texels::from_fn(size, texels.format, |x, y| {
+            let centre = UVec2::new(x, theirs.row(y, size));
+            let around = neighbours.iter().map(|offset| {
+                let moved = centre.saturating_add_signed(offset.map(i32::from).into());
+                moved.min(size - 1)
+            });
+            let nearest = around.fold(centre, |best, at| match distance(at) < distance(best) {
+                true => at,
+                false => best,
+            });
+            texels.get(nearest.x, theirs.row(nearest.y, size))
+        }));
     }
 }
 

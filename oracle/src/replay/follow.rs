@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::{Reference, upstream};
+use super::{Fault, Reference, upstream};
 use crate::check::upstream::{LockStep, Observer};
 use crate::error::Stop;
 use crate::side::Port;
@@ -48,10 +48,11 @@ impl Reference<'_> {
                 },
                 &ledger,
             );
-            self.observe(&original, &|turn, resource, plane, pair| {
-                let [old, new] =
-                    [&original, &changed].map(|port| &port.passes[turn.pass].1.entries);
-                if old.iter().zip(new).any(|(old, new)| old.text != new.text) {
+            let passes = self.changed_passes([&job.wgsl, wgsl], &Fault::default());
+            self.observe(
+                &original,
+                &|pass| passes[pass],
+                &|turn, resource, plane, pair| {
                     let calls = [
                         turn.our_call(&original, plane)?,
                         turn.our_call(&changed, plane)?,
@@ -64,9 +65,9 @@ impl Reference<'_> {
                         seed,
                     );
                     greatest.replace_with(|greatest| effect.or_greater(greatest.clone()));
-                }
-                Ok(())
-            })
+                    Ok(())
+                },
+            )
         };
         match follow() {
             Ok(()) => greatest.into_inner(),
@@ -79,7 +80,7 @@ impl Reference<'_> {
         let (job, fidelity, ledger) = (self.bench.job, RefCell::default(), Ledger::default());
         let (upstream, port) = (upstream(&self.bench)?, self.bench.port(job.compared())?);
         let tracer = Tracer::new(upstream, &port, Texts::of(job), &ledger);
-        self.observe(&port, &|turn, resource, plane, pair| {
+        self.observe(&port, &|_| true, &|turn, resource, plane, pair| {
             let calls = [
                 turn.their_call(upstream, plane)?,
                 turn.our_call(&port, plane)?,
@@ -94,8 +95,13 @@ impl Reference<'_> {
         Ok(fidelity.into_inner())
     }
 
-    /// Runs `port` on some of the recorded frames, and shows `observer` what it writes.
-    fn observe(&self, port: &Port<'_>, observer: Observer<'_>) -> Result<(), Stop> {
+    /// Runs the passes of `port` that it `keeps` on some of the recorded frames, and shows `observer` what it writes.
+    fn observe(
+        &self,
+        port: &Port<'_>,
+        keeps: &dyn Fn(usize) -> bool,
+        observer: Observer<'_>,
+    ) -> Result<(), Stop> {
         let (upstream, ledger) = (upstream(&self.bench)?, Ledger::default());
         let episodes = self.episodes.iter();
         let frames: Vec<_> = episodes
@@ -109,6 +115,7 @@ impl Reference<'_> {
         {
             let tracer = Tracer::new(upstream, port, Texts::of(self.bench.job), &ledger);
             let mut steps = LockStep::new(tracer, &self.terms, episode);
+            steps.keep_passes(keeps);
             steps.observer = Some(observer);
             steps.step(frame)?;
         }

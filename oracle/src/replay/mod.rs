@@ -2,7 +2,7 @@
 
 mod follow;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use glam::{DVec2, DVec4};
 use indexmap::IndexMap;
@@ -42,6 +42,8 @@ pub struct Reference<'a> {
     scenes: Option<FreeScenes>,
     /// Behind the last check that a candidate failed.
     evidence: RefCell<Option<Evidence>>,
+    /// The job's own port has passed, so a pass that a candidate shares with it need not run again.
+    has_passed: Cell<bool>,
 }
 
 impl<'a> Reference<'a> {
@@ -78,6 +80,7 @@ impl<'a> Reference<'a> {
         episodes.push((all_trials, trials));
         Ok(Self {
             evidence: RefCell::default(),
+            has_passed: Cell::new(false),
             coverage: search.coverage(),
             scenes: FreeScenes::new(&job.manifest, job.seed())?,
             bench,
@@ -100,6 +103,7 @@ impl<'a> Reference<'a> {
         unchanged: Option<&Wgsl>,
         fault: &Fault,
     ) -> Result<Option<Check>, Error> {
+        let compared = unchanged.unwrap_or(wgsl);
         let mut port = self.bench.port(wgsl)?;
         let mut unchanged = unchanged.map(|wgsl| self.bench.port(wgsl)).transpose()?;
         for side in unchanged.iter_mut().chain([&mut port]) {
@@ -119,14 +123,20 @@ impl<'a> Reference<'a> {
             words: &self.terms.words,
             distortion,
         };
+        let changed = self.changed_passes([self.bench.job.compared(), compared], fault);
         let found = match self.lock_step(
             wgsl,
+            &changed,
             &Judge {
                 port: unchanged.as_ref().unwrap_or(&port),
                 ..judge
             },
         ) {
-            Ok(None) => self.free_runs(&judge),
+            Ok(None) => {
+                self.has_passed
+                    .set(self.has_passed.get() || !changed.contains(&true));
+                self.free_runs(&judge)
+            }
             found => found,
         };
         match found {
@@ -138,8 +148,28 @@ impl<'a> Reference<'a> {
         }
     }
 
+    /// By pass, whether a candidate may do otherwise than the job's own port.
+    fn changed_passes(&self, [own, compared]: [&Wgsl; 2], fault: &Fault) -> Vec<bool> {
+        let manifest = &self.bench.job.manifest;
+        let is_run_alike = !(fault.negate_jitter || fault.negate_motion)
+            && fault.uniforms.is_empty()
+            && (compared.hand_written, &compared.layouts, &compared.lowered)
+                == (own.hand_written, &own.layouts, &own.lowered);
+        let is_changed = |pass| {
+            let (main, vertex) = own.file_names(manifest, pass);
+            let mut names = vertex.into_iter().chain([main]);
+            !is_run_alike || names.any(|name| own.files.get(&name) != compared.files.get(&name))
+        };
+        manifest.passes.iter().map(is_changed).collect()
+    }
+
     /// Takes the scenes in turn, a frame at a time: most faults show early in one of them.
-    fn lock_step(&self, wgsl: &Wgsl, judge: &Judge<'_>) -> Result<Option<Check>, Stop> {
+    fn lock_step(
+        &self,
+        wgsl: &Wgsl,
+        changed: &[bool],
+        judge: &Judge<'_>,
+    ) -> Result<Option<Check>, Stop> {
         let upstream = upstream(&self.bench)?;
         let (job, ledger) = (self.bench.job, Ledger::default());
         let texts = Texts {
@@ -155,6 +185,7 @@ impl<'a> Reference<'a> {
                 episode,
             );
             steps.distortion = Some(judge.distortion).filter(|factors| *factors != [DVec2::ONE; 2]);
+            steps.keep_passes(|pass| changed[pass] || !self.has_passed.get());
             all.push((steps, frames));
         }
         let longest = all.iter().map(|(_, frames)| frames.len()).max();

@@ -3,6 +3,7 @@
 use glow::HasContext;
 use wgpu::BufferUsages;
 
+use super::copies::Copies;
 use crate::backend::gl::GlProgram;
 use crate::backend::wgpu::WgpuProgram;
 use crate::plan::call::Call;
@@ -69,6 +70,7 @@ impl Timed for WgpuProgram {
         let staged = self.stage(wiring, call);
         let resources = self.work(wiring, call, &staged).0.resources;
         let bound = gpu.guard(|| self.pipeline.bind(&resources, self.command(wiring, call)))?;
+        let copies = gpu.guard(|| Ok(Copies::new(self, wiring, call, &bound.buffers)))?;
         // The ends of the untimed pass and of the last one, as on the GL side.
         let measure = move |repeats| {
             let queries = device.create_query_set(&wgpu::QuerySetDescriptor {
@@ -87,8 +89,18 @@ impl Timed for WgpuProgram {
             let resolved = buffer(BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC);
             let readable = buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST);
             let mut encoder = device.create_command_encoder(&Default::default());
-            bound.encode(&mut encoder, 1, Some((&queries, 0)));
-            bound.encode(&mut encoder, repeats, Some((&queries, 2)));
+            let mut encode = |repeats, first_query: Option<u32>| {
+                copies.load(&mut encoder);
+                bound.encode(&mut encoder, repeats, first_query.map(|at| (&queries, at)));
+                copies.store(&mut encoder);
+            };
+            encode(1, Some(0));
+            if copies.is_empty() {
+                encode(repeats, Some(2));
+            } else {
+                (1..repeats).for_each(|_| encode(1, None));
+                encode(1, Some(2));
+            }
             encoder.resolve_query_set(&queries, 0..4, &resolved, 0);
             encoder.copy_buffer_to_buffer(&resolved, 0, &readable, 0, None);
             queue.submit([encoder.finish()]);

@@ -1,6 +1,7 @@
 //! GPU time per pass. The two sides take turns round by round, since clocks drift over a run.
 
 mod clock;
+mod copies;
 
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use crate::backend::Program;
 use crate::backend::wgpu::Gpu;
 use crate::bench::Bench;
 use crate::error::Stop;
+use crate::expr::facts::Facts;
 use crate::plan::call::Call;
 use crate::plan::episode::{Episode, Profile};
 use crate::plan::interface::WordTypes;
@@ -44,6 +46,8 @@ pub struct Trial {
     pub checks_division: bool,
     /// Whether wgpu adds the counter that ends every loop.
     pub checks_loops: bool,
+    /// The WGSL files of the port, then of the other port, whose loops are proved to end. They get no counter.
+    pub finite_loops: [Vec<String>; 2],
 }
 
 impl Default for Trial {
@@ -55,6 +59,7 @@ impl Default for Trial {
             checks_bounds: true,
             checks_division: true,
             checks_loops: true,
+            finite_loops: Default::default(),
         }
     }
 }
@@ -75,6 +80,9 @@ pub struct Timings {
     pub passes: Vec<Timing>,
     /// All passes together.
     pub total: Timing,
+    /// The port's WGSL files whose loops are proved to end, and ran with no counter.
+    #[serde(default)]
+    pub finite_loops: Vec<String>,
 }
 
 /// The time of one pass, or of all.
@@ -105,12 +113,12 @@ pub fn time(
 }
 
 fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
-    let (bench, port) = prepare(job, trial)?;
+    let (bench, port) = prepare(job, trial, &trial.finite_loops[0])?;
     let scene = scene_for(job, &bench.gpu, trial);
     let ours = Contender::new(&port, &port.words(None), scene)?;
     let mut gl = None;
     let (passes, total) = if let Some(other) = other {
-        let (bench, port) = prepare(other, trial)?;
+        let (bench, port) = prepare(other, trial, &trial.finite_loops[1])?;
         race(
             &ours,
             &Contender::new(
@@ -148,10 +156,11 @@ fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
         output_size,
         passes,
         total,
+        finite_loops: trial.finite_loops[0].clone(),
     })
 }
 
-fn prepare<'a>(job: &'a Job, trial: &Trial) -> Result<(Bench<'a>, Port<'a>), Stop> {
+fn prepare<'a>(job: &'a Job, trial: &Trial, finite_loops: &[String]) -> Result<(Bench<'a>, Port<'a>), Stop> {
     Agenda::new(job)?;
     let mut bench = Bench::new(job)?;
     if !bench
@@ -168,6 +177,7 @@ fn prepare<'a>(job: &'a Job, trial: &Trial) -> Result<(Bench<'a>, Port<'a>), Sto
     bench.gpu.checks.bounds_checks = trial.checks_bounds;
     bench.gpu.checks.int_div_checks = trial.checks_division;
     bench.gpu.checks.force_loop_bounding = trial.checks_loops;
+    bench.gpu.finite_loops = finite_loops.to_vec();
     let port = bench.port(&job.wgsl)?;
     port.check_uniforms()?;
     Ok((bench, port))
@@ -194,7 +204,8 @@ fn scene_for(job: &Job, gpu: &Gpu, trial: &Trial) -> Scene {
 /// A side with what each pass is given in the scene's last frame, when there is history.
 struct Contender<'a, P> {
     side: &'a Side<'a, P>,
-    calls: Vec<Call>,
+    /// For each pass, one for each level that it runs at.
+    calls: Vec<Vec<Call>>,
 }
 
 impl<'a, P: Program> Contender<'a, P> {
@@ -213,7 +224,9 @@ impl<'a, P: Program> Contender<'a, P> {
             let (stimulus, record) = frame?;
             let call = |pass: usize| {
                 let fetch = |resource: usize, old: bool| record.held(pass, old)[resource].clone();
-                side.call(pass, &stimulus.facts, &fetch)
+                let at = |level| Facts { level, ..stimulus.facts.clone() };
+                let levels = side.levels(pass, &stimulus.facts)?.into_iter();
+                levels.map(|level| side.call(pass, &at(level), &fetch)).collect::<Result<_, _>>()
             };
             calls = (0..side.passes.len()).map(call).collect::<Result<_, _>>()?;
         }
@@ -221,11 +234,13 @@ impl<'a, P: Program> Contender<'a, P> {
     }
 
     fn lane(&self, pass: usize) -> Result<Option<Lane<'_>>, String> {
-        let Some(((wiring, program), call)) = self.side.passes.get(pass).zip(self.calls.get(pass))
+        let Some(((wiring, program), calls)) = self.side.passes.get(pass).zip(self.calls.get(pass))
         else {
             return Ok(None);
         };
-        let stopwatch = program.stopwatch(wiring, call)?;
+        let each = calls.iter().map(|call| program.stopwatch(wiring, call));
+        let each = each.collect::<Result<Vec<_>, _>>()?;
+        let stopwatch = Box::new(move |repeats| each.iter().map(|level| level(repeats)).sum());
         Ok(Some(Lane {
             name: &self.side.manifest.passes[pass].name,
             stopwatch,

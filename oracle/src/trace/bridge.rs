@@ -10,9 +10,11 @@ use super::code::{self, Modelled, Shader};
 use super::machine::inputs::{
     Attachment, Bound, Contents, Draw, Image, Inputs, Memory, Sampler, Stage, Test, Work,
 };
+use super::target::{Packing, Target};
 use crate::backend::Program;
 use crate::backend::vulkan::SpirvStage;
 use crate::backend::wgpu::entry::Entry;
+use crate::backend::wgpu::lowered::BufferedImages;
 use crate::backend::wgpu::{Binding, Slot};
 use crate::check::compare::Pair;
 use crate::encode::shape::Plane;
@@ -161,8 +163,22 @@ impl<'a> Compiled<'a> {
         }
     }
 
-    /// The memories are the wiring's links, and then its blocks.
+    /// Each buffer that stands for images, with its memory.
+    fn image_buffers(&self) -> impl Iterator<Item = (usize, &'a BufferedImages)> {
+        let buffers = self
+            .bindings
+            .iter()
+            .filter_map(|binding| match &binding.slot {
+                Slot::Images(images) => Some(images),
+                _ => None,
+            });
+        (self.wiring.links().count() + self.wiring.interface.blocks.len()..).zip(buffers)
+    }
+
+    /// The memories are the wiring's links, its blocks, and the buffers that stand for images.
     pub fn source(&self, memory: usize) -> Source<'a> {
+        let buffer = self.image_buffers().find(|buffer| buffer.0 == memory);
+        let memory = buffer.map_or(memory, |(_, images)| images.indexes[0]);
         let interface = &self.wiring.interface;
         let names = interface.textures.iter().map(|slot| &slot.names);
         let names = names.chain(interface.buffers.iter().map(|slot| &slot.names));
@@ -176,8 +192,8 @@ impl<'a> Compiled<'a> {
         }
     }
 
-    /// The memory through which a call writes a plane of a resource, and the plane's layer in it.
-    pub fn target(&self, call: &Call, resource: usize, plane: Plane) -> Modelled<(usize, u32)> {
+    /// Where a call writes a plane of a resource, and the plane's layer there.
+    pub fn target(&self, call: &Call, resource: usize, plane: Plane) -> Modelled<(Target, u32)> {
         let written = self
             .wiring
             .links()
@@ -186,8 +202,26 @@ impl<'a> Compiled<'a> {
         let mut own = written
             .zip(&call.written)
             .filter(|((_, link), _)| link.resource == resource);
-        let found = own.find_map(|((memory, _), view)| Some((memory, view.layer_of(plane)?)));
-        found.ok_or_else(|| "a target that one side does not bind".into())
+        let found =
+            own.find_map(|((memory, link), view)| Some((memory, link, view.layer_of(plane)?)));
+        let (image, link, layer) = found.ok_or("a target that one side does not bind")?;
+        let packed = self.image_buffers().find_map(|(memory, images)| {
+            let place = images.layout(call).places
+                [images.indexes.iter().position(|&index| index == image)?];
+            let packing = Packing {
+                format: images.stored,
+                start: (place.offset / 4) as u32,
+                row: place.bytes_per_row / 4,
+                layer: place.bytes_per_row / 4 * call.textures[image].size.y,
+            };
+            Some((memory, packing))
+        });
+        let target = Target {
+            memory: packed.map_or(image, |packed| packed.0),
+            packing: packed.map(|packed| packed.1),
+            is_rounded: packed.is_some() || link.stored != link.format,
+        };
+        Ok((target, layer))
     }
 
     pub fn inputs<'c>(&'c self, call: &'c Call) -> Modelled<Inputs<'c>> {
@@ -200,15 +234,20 @@ impl<'a> Compiled<'a> {
             .chain(&call.depth);
         let linked = wiring.links().zip(held).map(|(link, texels)| Memory {
             contents: match self.resources[link.resource].kind {
-                Kind::Buffer => Contents::Bytes(&texels.bytes),
+                Kind::Buffer => Contents::Bytes(texels.bytes[..].into()),
                 _ => Contents::Image(image(texels)),
             },
             is_written: link.written,
             is_converted: self.converted[link.resource],
         });
         let blocks = call.blocks.iter().map(|bytes| Memory {
-            contents: Contents::Bytes(bytes),
+            contents: Contents::Bytes(bytes.into()),
             is_written: false,
+            is_converted: false,
+        });
+        let image_buffers = self.image_buffers().map(|(_, images)| Memory {
+            contents: Contents::Bytes(images.bytes(call).into()),
+            is_written: !images.read_only,
             is_converted: false,
         });
         let stages = self.shaders(&call.constants)?.iter().map(|shader| Stage {
@@ -221,7 +260,7 @@ impl<'a> Compiled<'a> {
         });
         Ok(Inputs {
             stages: stages.collect(),
-            memories: linked.chain(blocks).collect(),
+            memories: linked.chain(blocks).chain(image_buffers).collect(),
             work: match self.files.len() {
                 1 => Work::Dispatch(call.groups),
                 _ => Work::Draw(self.draw(call)?),
@@ -237,6 +276,12 @@ impl<'a> Compiled<'a> {
             Some(&Slot::Texture(index) | &Slot::Image(index, _)) => Bound::Memory(index),
             Some(&Slot::Buffer { index, .. }) => Bound::Memory(self.wiring.textures.len() + index),
             Some(&Slot::Block { index, .. }) => Bound::Memory(self.wiring.links().count() + index),
+            Some(Slot::Images(images)) => {
+                let own = self
+                    .image_buffers()
+                    .find(|buffer| buffer.1.indexes == images.indexes);
+                own.map_or(Bound::Nothing, |(memory, _)| Bound::Memory(memory))
+            }
             Some(&Slot::Sampler(index)) => {
                 let sampling = self.samplers[index];
                 Bound::Sampler(Sampler {

@@ -9,6 +9,7 @@ use super::code::op::{Kind, Undefined};
 use super::machine::graph::{Forced, NodeId};
 use super::machine::inputs::{Cell, Inputs, Work};
 use super::machine::{Arithmetic, Grid, Outline, Run, Unit};
+use super::target::Target;
 use super::writers::Writers;
 use crate::check::compare::tolerance;
 use crate::encode::codec::Codec;
@@ -47,8 +48,7 @@ impl Spot {
 
 pub(super) struct Case<'a> {
     pub inputs: [Inputs<'a>; 2],
-    /// The memory that each side writes the target through.
-    targets: [usize; 2],
+    targets: [Target; 2],
     pub codecs: [Codec; 2],
     /// The manifest's own tolerance, or 0.
     allowance: f64,
@@ -70,7 +70,7 @@ pub(super) struct Left {
 impl<'a> Case<'a> {
     pub fn new(
         inputs: [Inputs<'a>; 2],
-        targets: [usize; 2],
+        targets: [Target; 2],
         codecs: [Codec; 2],
         allowance: f64,
     ) -> Self {
@@ -118,11 +118,7 @@ impl<'a> Case<'a> {
     }
 
     pub fn cell(&self, side: usize, spot: &Spot, channel: usize) -> Cell {
-        Cell {
-            memory: self.targets[side],
-            at: spot.at[side],
-            channel,
-        }
+        self.targets[side].cell(spot.at[side], channel)
     }
 
     pub fn left(&self, side: usize, run: &Run<'_>, spot: &Spot) -> Left {
@@ -133,7 +129,7 @@ impl<'a> Case<'a> {
             undefined: None,
         };
         for channel in 0..format.channels() {
-            let value = run.holds(self.cell(side, spot, channel), spot.kind(side));
+            let value = self.targets[side].holds(run, spot.at[side], channel, spot.kind(side));
             left.texel[channel] = within_range(value.number, format);
             left.nodes[channel] = value.node;
             left.undefined = left
@@ -175,7 +171,10 @@ impl<'a> Case<'a> {
     /// The channels in which two replays in full precision differ by more than the faintest fault.
     pub fn differing(&self, spot: &Spot, texels: [Texel; 2]) -> Vec<usize> {
         let differs = |&(_, expected, found): &(usize, f64, f64)| {
-            let faintest = (FAINTEST * expected.abs()).max(FAINTEST_NEAR_ZERO);
+            let faintest = match self.targets[PORT].is_rounded {
+                true => f64::INFINITY,
+                false => (FAINTEST * expected.abs()).max(FAINTEST_NEAR_ZERO),
+            };
             !is_near(
                 expected,
                 found,
@@ -194,10 +193,10 @@ impl<'a> Case<'a> {
             let is_attached = draw
                 .targets
                 .iter()
-                .any(|target| target.memory == self.targets[UPSTREAM])
+                .any(|target| target.memory == self.targets[UPSTREAM].memory)
                 || draw
                     .depth
-                    .is_some_and(|depth| depth.0 == self.targets[UPSTREAM]);
+                    .is_some_and(|depth| depth.0 == self.targets[UPSTREAM].memory);
             if !is_attached {
                 return Err("what a draw writes to buffers and storage images".into());
             }
@@ -230,9 +229,10 @@ impl<'a> Case<'a> {
     pub fn widen(&self) -> Modelled<bool> {
         let mut widened = false;
         for side in [UPSTREAM, PORT] {
-            widened |= self.writers[side]
-                .borrow_mut()
-                .widen(self, side, self.targets[side])?;
+            widened |=
+                self.writers[side]
+                    .borrow_mut()
+                    .widen(self, side, self.targets[side].memory)?;
         }
         Ok(widened)
     }

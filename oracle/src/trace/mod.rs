@@ -16,6 +16,7 @@ mod ledger;
 mod locate;
 mod machine;
 mod rounding;
+mod target;
 mod writers;
 
 use std::cell::OnceCell;
@@ -437,13 +438,13 @@ fn case<'c>(
     dispute: &'c Dispute,
     spots: &mut [Spot],
 ) -> Modelled<Case<'c>> {
-    let mut targets = [0; 2];
-    for side in [UPSTREAM, PORT] {
-        let (memory, layer) =
+    let mut target = |side: usize| -> Modelled<_> {
+        let (target, layer) =
             sides[side].target(&dispute.calls[side], resources[side], dispute.plane)?;
         spots.iter_mut().for_each(|spot| spot.at[side][2] = layer);
-        targets[side] = memory;
-    }
+        Ok(target)
+    };
+    let targets = [target(UPSTREAM)?, target(PORT)?];
     let inputs = [
         sides[UPSTREAM].inputs(&dispute.calls[UPSTREAM])?,
         sides[PORT].inputs(&dispute.calls[PORT])?,

@@ -1,9 +1,11 @@
-//! Upstream beside its WGSL, with each WGSL line tied to the GLSL line that it came from.
+//! Upstream beside its WGSL: which lines match, which never ran, and the way of each fault to the output.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
 use serde::Serialize;
 use shaderport_manifest::lock::plain_text;
+use shaderport_oracle::{Divergence, SourceLine, Unreached, Verdict};
 use shaderport_translate::Translation;
 
 use crate::error::Result;
@@ -14,6 +16,16 @@ use crate::project::files;
 pub struct Listing {
     upstream: Vec<File>,
     port: File,
+    /// The port's line of each fault, the one with the most texels first.
+    faults: Vec<u32>,
+}
+
+/// What a WGSL file is shown beside.
+pub struct Sources<'a> {
+    pub dir: &'a Path,
+    pub paths: Vec<PathBuf>,
+    /// What is generated under the file's name.
+    pub translation: Option<&'a Translation>,
 }
 
 #[derive(Serialize)]
@@ -28,25 +40,43 @@ struct Line {
     link: Option<String>,
     /// CSS class, which may be empty, and text.
     spans: Vec<(&'static str, String)>,
+    /// CSS class, and what of it never ran.
+    missed: Option<(&'static str, String)>,
+    notes: Vec<Note>,
+}
+
+/// What a line is to one fault.
+#[derive(Serialize)]
+struct Note {
+    /// Its index among the listing's faults.
+    fault: usize,
+    /// `origin`, `caller` or `path`.
+    role: &'static str,
+    text: String,
+}
+
+/// The files that gave a translation at least one line.
+pub fn used_files(translation: &Translation) -> impl Iterator<Item = PathBuf> {
+    let origins = || translation.source_map.iter().flatten();
+    let used = (translation.files.iter())
+        .filter(move |path| origins().any(|origin| origin.path == **path));
+    used.cloned()
 }
 
 impl Listing {
-    /// Lines are linked only if `wgsl` is the translation itself. A file that gave no line is left out.
-    pub fn of(
-        name: &str,
-        wgsl: &str,
-        translation: &Translation,
-        upstream_dir: &Path,
-    ) -> Result<Self> {
-        let origins = || translation.source_map.iter().flatten();
-        let used: Vec<_> = translation
-            .files
-            .iter()
-            .filter(|path| origins().any(|origin| origin.path == **path))
-            .collect();
+    /// Lines are linked only if `wgsl` is the translation itself.
+    pub fn of(name: &str, wgsl: &str, sources: Sources<'_>, verdict: &Verdict) -> Result<Self> {
+        let faults = faults_in(name, verdict);
+        let named = faults.iter().flat_map(|fault| {
+            let SourceLine { callers, path, .. } = &fault.upstream;
+            [&fault.upstream].into_iter().chain(callers).chain(path)
+        });
+        let named = named.map(|line| sources.dir.join(&line.file));
+        let named = named.filter(|path| path.is_file());
+        let paths: IndexSet<PathBuf> = sources.paths.into_iter().chain(named).collect();
         let mut upstream = Vec::new();
-        for (index, path) in used.iter().enumerate() {
-            let name = files::portable(path.strip_prefix(upstream_dir).unwrap_or(path));
+        for (index, path) in paths.iter().enumerate() {
+            let name = files::portable(path.strip_prefix(sources.dir).unwrap_or(path));
             let mut file = File::new(&name, &plain_text(&files::read(path)?));
             for (number, line) in (1..).zip(&mut file.lines) {
                 line.link = Some(format!("{index}-{number}"));
@@ -54,16 +84,44 @@ impl Listing {
             upstream.push(file);
         }
         let mut port = File::new(name, wgsl);
-        if wgsl == translation.wgsl {
+        if let Some(translation) = sources.translation.filter(|own| own.wgsl == wgsl) {
             for (line, origin) in port.lines.iter_mut().zip(&translation.source_map) {
                 line.link = origin.as_ref().and_then(|origin| {
-                    let index = used.iter().position(|path| **path == origin.path)?;
+                    let index = paths.get_index_of(&origin.path)?;
                     Some(format!("{index}-{}", origin.line))
                 });
             }
         }
-        Ok(Self { upstream, port })
+        let unreached = verdict.coverage.iter().flat_map(|all| &all.unreached);
+        for missed in unreached.filter(|missed| missed.port.file == name) {
+            port.shade(missed.port.line, missed);
+            let theirs = upstream.iter_mut().filter(|file| file.name == missed.file);
+            theirs.for_each(|file| file.shade(missed.line, missed));
+        }
+        for (index, fault) in faults.iter().enumerate() {
+            port.follow(index, &fault.port);
+            (upstream.iter_mut()).for_each(|file| file.follow(index, &fault.upstream));
+        }
+        Ok(Self {
+            upstream,
+            port,
+            faults: faults.iter().map(|fault| fault.port.line).collect(),
+        })
     }
+
+    pub fn has_faults(&self) -> bool {
+        !self.faults.is_empty()
+    }
+}
+
+/// One for each line of a WGSL file that is at fault, from the scene in which it shows most.
+fn faults_in<'a>(file: &str, verdict: &'a Verdict) -> Vec<&'a Divergence> {
+    let all = verdict.checks.iter().flat_map(|check| &check.divergences);
+    let mut faults: Vec<_> = all.filter(|fault| fault.port.file == file).collect();
+    faults.sort_by_key(|fault| std::cmp::Reverse(fault.texels));
+    let mut lines = IndexSet::new();
+    faults.retain(|fault| lines.insert(fault.port.line));
+    faults
 }
 
 impl File {
@@ -90,6 +148,43 @@ impl File {
         Self {
             name: name.to_owned(),
             lines,
+        }
+    }
+
+    fn line(&mut self, number: u32) -> Option<&mut Line> {
+        self.lines.get_mut(number.checked_sub(1)? as usize)
+    }
+
+    fn shade(&mut self, number: u32, unreached: &Unreached) {
+        let missed = match unreached.is_statement() {
+            true => ("unreached", "This never ran".to_owned()),
+            false => ("partly", format!("Never: {}", unreached.missed.join("; "))),
+        };
+        if let Some(line) = self.line(number) {
+            line.missed = line.missed.take().max(Some(missed));
+        }
+    }
+
+    /// Notes a fault's value on its own line, and on each that it passes through.
+    fn follow(&mut self, fault: usize, origin: &SourceLine) {
+        let path = origin.path.iter().map(|line| ("path", line));
+        let callers = origin.callers.iter().map(|line| ("caller", line));
+        let all = [("origin", origin)].into_iter().chain(path).chain(callers);
+        let name = self.name.clone();
+        for (role, at) in all.filter(|(_, at)| at.file == name) {
+            let Some(Line { notes, .. }) = self.line(at.line) else {
+                continue;
+            };
+            let value = at.value.clone().unwrap_or_default();
+            match notes.last_mut().filter(|note| note.fault == fault) {
+                None => notes.push(Note {
+                    fault,
+                    role,
+                    text: value,
+                }),
+                Some(note) if value.is_empty() || note.text.ends_with(&value) => {}
+                Some(note) => note.text += &format!(" → {value}"),
+            }
         }
     }
 }

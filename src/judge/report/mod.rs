@@ -6,11 +6,13 @@ pub mod pictures;
 
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexMap;
 use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 use serde::Serialize;
+use shaderport_manifest::Pass;
 use shaderport_manifest::lock::plain_text;
-use shaderport_oracle::{Check, Outcome, Verdict};
+use shaderport_oracle::{Check, Outcome, Verdict, Wgsl};
 
 use crate::error::{Error, Result};
 use crate::generate::Generated;
@@ -18,7 +20,7 @@ use crate::generate::textdiff;
 use crate::project::files::{self, Changes};
 use crate::project::port::{Port, Translated};
 use graph::Graph;
-use listing::Listing;
+use listing::{Listing, Sources, used_files};
 use pictures::Comparison;
 
 const FILES: [(&str, &str); 2] = [
@@ -108,24 +110,7 @@ impl Report {
                 .map(diff_line)
                 .collect();
         }
-        for pass in passes {
-            let vertex = pass
-                .vertex
-                .iter()
-                .map(|module| (format!("{}.vert.wgsl", pass.name), module));
-            for (name, module) in vertex.chain([(format!("{}.wgsl", pass.name), &pass.shader)]) {
-                if let Some(judged) =
-                    files::read_if_present(&wgsl_dir.unwrap_or(&port.dir).join(&name))?
-                {
-                    section.listings.push(Listing::of(
-                        &name,
-                        &plain_text(&judged),
-                        module,
-                        &port.upstream_dir,
-                    )?);
-                }
-            }
-        }
+        section.listings = listings(port, wgsl_dir, passes, verdict)?;
         self.sections.push(section);
         Ok(())
     }
@@ -150,6 +135,41 @@ impl Report {
         changes.commit()?;
         Ok(self.dir.join(FILES[0].0))
     }
+}
+
+/// One for each WGSL file that was judged, those with a fault first.
+fn listings(
+    port: &Port,
+    wgsl_dir: Option<&Path>,
+    passes: &[Translated],
+    verdict: &Verdict,
+) -> Result<Vec<Listing>> {
+    let judged = match wgsl_dir {
+        Some(dir) => Wgsl::load_hand_written(dir, &port.manifest),
+        None => Wgsl::load(&port.dir, &port.manifest),
+    };
+    let modules = passes.iter().flat_map(|pass| {
+        let vertex = pass.vertex.iter().map(|module| (".vert", module));
+        let all = vertex.chain([("", &pass.shader)]);
+        all.map(|(stage, module)| (format!("{}{stage}.wgsl", pass.name), module))
+    });
+    let modules: IndexMap<_, _> = modules.collect();
+    let shaders = port.manifest.passes.iter().flat_map(Pass::files);
+    let shaders = shaders.map(|file| port.upstream_dir.join(file.as_str()));
+    let included = modules.values().flat_map(|module| used_files(module));
+    let everything: Vec<PathBuf> = shaders.chain(included).collect();
+    let mut listings = Vec::new();
+    for (name, wgsl) in &judged.unwrap_or_default().files {
+        let translation = modules.get(name).copied();
+        let sources = Sources {
+            dir: &port.upstream_dir,
+            paths: translation.map_or_else(|| everything.clone(), |own| used_files(own).collect()),
+            translation,
+        };
+        listings.push(Listing::of(name, wgsl, sources, verdict)?);
+    }
+    listings.sort_by_key(|listing| !listing.has_faults());
+    Ok(listings)
 }
 
 impl Section {
@@ -189,7 +209,7 @@ fn diff_line(line: &str) -> (&'static str, String) {
 /// The name's extension turns escaping on for everything but our own style sheet and script.
 fn render(name: &str, template: &str, sections: &[Section]) -> String {
     let own = |text: &str| Value::from_safe_string(text.to_owned());
-    let values = context! { sections => Serde(sections), mark => own(MARK), style => own(include_str!("page.css")), script => own(include_str!("page.js")) };
+    let values = context! { sections => Serde(sections), error_scale => Serde(pictures::error_scale()), mark => own(MARK), style => own(include_str!("page.css")), script => own(include_str!("page.js")) };
     let text = Environment::new()
         .render_named_str(name, template, values)
         .expect("the templates are ours");

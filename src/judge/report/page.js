@@ -27,16 +27,46 @@ function linkLines(listing) {
 }
 
 /**
+ * Shows one fault at a time, with both sides opened at its line.
+ * @param {HTMLElement} listing
+ */
+function followFaults(listing) {
+  const buttons = Array.from(listing.querySelectorAll("button"));
+  /** @param {number} fault */
+  const show = (fault) => {
+    buttons.forEach((button, index) => button.setAttribute("aria-pressed", String(index === fault)));
+    for (const note of listing.querySelectorAll("i")) note.hidden = note.dataset.fault !== String(fault);
+    for (const side of listing.querySelectorAll("pre")) {
+      const line = side.querySelector("i.origin:not([hidden])")?.parentElement;
+      if (line) side.scrollTop = line.offsetTop - side.clientHeight / 4;
+    }
+  };
+
+  buttons.forEach((button, index) => button.addEventListener("click", () => show(index)));
+  show(0);
+}
+
+/**
  * Shows one comparison at a time, with its three pictures zoomed on the same point.
  * @param {HTMLElement} viewer
  */
 function comparePictures(viewer) {
-  const choice = /** @type {HTMLSelectElement} */ (viewer.querySelector("select"));
+  const [choice, channel] = viewer.querySelectorAll("select");
   const zoom = /** @type {HTMLInputElement} */ (viewer.querySelector("input"));
   const comparisons = Array.from(viewer.querySelectorAll("article"));
+  const showChannel = () => {
+    viewer.dataset.channel = channel.value;
+    for (const scale of viewer.querySelectorAll("figcaption [data-channel]")) {
+      scale.classList.toggle("chosen", scale.getAttribute("data-channel") === channel.value);
+    }
+  };
 
+  showChannel();
+  channel.addEventListener("change", showChannel);
   choice.addEventListener("change", () => {
     comparisons.forEach((comparison, index) => (comparison.hidden = index !== choice.selectedIndex));
+    channel.value = comparisons[choice.selectedIndex].dataset.channel ?? channel.value;
+    showChannel();
   });
   zoom.addEventListener("input", () => viewer.style.setProperty("--zoom", zoom.value));
   viewer.querySelector("button")?.addEventListener("click", () => {
@@ -51,5 +81,8 @@ function comparePictures(viewer) {
   }
 }
 
-/** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".listing")).forEach(linkLines);
+for (const listing of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".listing"))) {
+  linkLines(listing);
+  followFaults(listing);
+}
 /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".viewer")).forEach(comparePictures);

@@ -12,20 +12,42 @@ use shaderport_oracle::scene::Grid;
 
 /// Keeps the page small. A target's worst picture is always shown.
 const TEXELS_PER_TARGET: usize = 120_000;
-/// What the pictures over `TEXELS_PER_TARGET` share. A texel takes at most 12 bytes of the page.
-const TEXELS_OF_LARGE_PICTURES: usize = 1_000_000;
+/// What the pictures over `TEXELS_PER_TARGET` share. A texel of noise takes up to 20 bytes of the page.
+const TEXELS_OF_LARGE_PICTURES: usize = 600_000;
 const NOT_FINITE: [u8; 3] = [255, 0, 255];
-const OUTLIER: [u8; 3] = [255, 64, 48];
+/// The error map's steps: the most that an error over its tolerance is in each, its label and its colour.
+const ERROR_STEPS: [(f32, &str, [u8; 3]); 7] = [
+    (0.0, "0", [0, 0, 0]),
+    (1.0, "≤ 1", [72, 72, 72]),
+    (10.0, "≤ 10", [255, 226, 110]),
+    (100.0, "≤ 100", [255, 150, 40]),
+    (1000.0, "≤ 1000", [235, 60, 40]),
+    (f32::MAX, "more", [150, 16, 40]),
+    (f32::INFINITY, "NaN, int", NOT_FINITE),
+];
+const CHANNELS: [&str; 4] = ["red", "green", "blue", "alpha"];
 
-/// One frame of one target. The three pictures are base64.
+/// One frame of one target. The pictures are base64.
 #[derive(Serialize, Deserialize)]
 pub struct Comparison {
     label: String,
     outliers: usize,
-    is_color: bool,
-    reference: String,
-    port: String,
+    /// The one to show first: `colour`, or a channel if no other differs.
+    channel: String,
+    /// For `colour` and each channel, what its black and white stand for.
+    scales: Vec<(String, String)>,
+    /// The first three channels, and the fourth.
+    reference: [String; 2],
+    port: [String; 2],
     error: String,
+}
+
+/// Each step of the error map, with its CSS colour.
+pub fn error_scale() -> Vec<(&'static str, String)> {
+    let step = |&(_, label, [red, green, blue]): &(f32, &'static str, [u8; 3])| {
+        (label, format!("#{red:02x}{green:02x}{blue:02x}"))
+    };
+    ERROR_STEPS.iter().map(step).collect()
 }
 
 /// The pictures with the most outliers first, and among equals the result before other targets.
@@ -61,15 +83,10 @@ pub fn comparisons(pictures: &[Picture], manifest: &Manifest) -> Vec<Comparison>
         .sum();
     let share = (TEXELS_OF_LARGE_PICTURES / views.max(1)).max(1);
     let compare = |(picture, view): (&Picture, View)| {
-        let ranges = channel_ranges(&picture.reference);
-        let shade = |texel: &[f32; 4]| match texel.iter().all(|value| value.is_finite()) {
-            true if is_color(picture) => {
-                [0, 1, 2].map(|channel| byte(texel[channel].max(0.0).powf(1.0 / 2.2)))
-            }
-            true => [0, 1, 2].map(|channel| {
-                byte((texel[channel] - ranges[channel].0) / (ranges[channel].1 - ranges[channel].0))
-            }),
-            false => NOT_FINITE,
+        let shading = Shading::of(picture, is_color(picture));
+        let both = |side: &Grid<[f32; 4]>| {
+            let side = view.of(side);
+            [0, 3].map(|first| png(&side, |texel| shading.shade(texel, first)))
         };
         Comparison {
             label: format!(
@@ -77,15 +94,13 @@ pub fn comparisons(pictures: &[Picture], manifest: &Manifest) -> Vec<Comparison>
                 picture.pass, picture.target, picture.scene, picture.frame, view.note
             ),
             outliers: outliers(picture),
-            is_color: is_color(picture),
-            reference: png(&view.of(&picture.reference), shade),
-            port: png(&view.of(&picture.port), shade),
+            channel: lone_channel(picture).unwrap_or("colour").to_owned(),
+            scales: shading.scales(),
+            reference: both(&picture.reference),
+            port: both(&picture.port),
             error: png(&view.of(&picture.error), |error| {
-                if is_outlier(*error) {
-                    OUTLIER
-                } else {
-                    [byte(error * 0.5); 3]
-                }
+                let step = ERROR_STEPS.iter().find(|step| *error <= step.0);
+                step.map_or(NOT_FINITE, |step| step.2)
             }),
         }
     };
@@ -152,17 +167,69 @@ fn is_outlier(error: f32) -> bool {
     error > 1.0 || error.is_nan()
 }
 
-fn channel_ranges(picture: &Grid<[f32; 4]>) -> [(f32, f32); 3] {
-    [0, 1, 2].map(|channel| {
-        let finite = picture
-            .cells
-            .iter()
-            .map(|texel| texel[channel])
-            .filter(|value| value.is_finite());
-        finite.fold((0.0f32, f32::MIN_POSITIVE), |(low, high), value| {
-            (low.min(value), high.max(value))
+/// The channel that holds nearly all of the difference at the outliers, if one does.
+fn lone_channel(picture: &Picture) -> Option<&'static str> {
+    let sides = picture.reference.cells.iter().zip(&picture.port.cells);
+    let outliers = sides.zip(&picture.error.cells);
+    let mut sums = [0.0f64; 4];
+    for ((theirs, ours), _) in outliers.filter(|(_, error)| is_outlier(**error)) {
+        for (sum, (a, b)) in sums.iter_mut().zip(theirs.iter().zip(ours)) {
+            if a != b && !(a.is_nan() && b.is_nan()) {
+                *sum += f64::from(((a - b).abs() / a.abs().max(b.abs())).min(1.0));
+            }
+        }
+    }
+    let total: f64 = sums.iter().sum();
+    let lone = sums.iter().position(|sum| *sum > 0.9 * total)?;
+    Some(CHANNELS[lone])
+}
+
+/// How a target's values become bytes.
+struct Shading {
+    /// By channel, what black and white stand for. None for light, which has a gamma of 2.2.
+    ranges: [Option<(f32, f32)>; 4],
+}
+
+impl Shading {
+    fn of(picture: &Picture, is_color: bool) -> Self {
+        let range = |channel: usize| {
+            let values = picture.reference.cells.iter().map(|texel| texel[channel]);
+            let finite = values.filter(|value| value.is_finite());
+            let (low, high) = finite.fold((0.0f32, 0.0f32), |(low, high), value| {
+                (low.min(value), high.max(value))
+            });
+            (low, if high > low { high } else { 1.0 })
+        };
+        let ranges =
+            [0, 1, 2, 3].map(|channel| (channel == 3 || !is_color).then(|| range(channel)));
+        Self { ranges }
+    }
+
+    /// The three channels from `first` on. The fourth by itself is grey.
+    fn shade(&self, texel: &[f32; 4], first: usize) -> [u8; 3] {
+        let channels = [0, 1, 2].map(|step| (first + step).min(3));
+        if channels.iter().any(|&channel| !texel[channel].is_finite()) {
+            return NOT_FINITE;
+        }
+        channels.map(|channel| match self.ranges[channel] {
+            Some((low, high)) => byte((texel[channel] - low) / (high - low)),
+            None => byte(texel[channel].max(0.0).powf(1.0 / 2.2)),
         })
-    })
+    }
+
+    fn scales(&self) -> Vec<(String, String)> {
+        let scale = |range: Option<(f32, f32)>| match range {
+            Some((low, high)) => format!("from {low:.4} to {high:.4}"),
+            None => "from 0 to 1, with a gamma of 2.2".to_owned(),
+        };
+        let colour = match self.ranges[0] {
+            Some(_) => "each channel scaled to fit".to_owned(),
+            None => scale(None),
+        };
+        let channels = CHANNELS.iter().zip(self.ranges);
+        let channels = channels.map(|(name, range)| (name.to_string(), scale(range)));
+        channels.chain([("colour".to_owned(), colour)]).collect()
+    }
 }
 
 fn byte(unit: f32) -> u8 {

@@ -68,13 +68,13 @@ impl Staged {
 }
 
 impl BufferedImages {
-    fn layout(&self, call: &Call) -> BufferLayout {
+    pub fn layout(&self, call: &Call) -> BufferLayout {
         let images = self.indexes.iter().map(|&index| &call.textures[index]);
         let sizes = images.map(|image| image.size.extend(image.shape.layers).to_array());
         self.buffer.layout(self.stored, &sizes.collect::<Vec<_>>())
     }
 
-    fn bytes(&self, call: &Call) -> Vec<u8> {
+    pub fn bytes(&self, call: &Call) -> Vec<u8> {
         let layout = self.layout(call);
         let mut bytes = bytemuck::cast_slice(&layout.header).to_vec();
         bytes.resize(layout.bytes as usize, 0);

@@ -65,6 +65,8 @@ pub struct Gpu {
     pub adapter: Adapter,
     /// What wgpu adds to the shaders compiled from now on.
     pub checks: wgpu::ShaderRuntimeChecks,
+    /// The WGSL files that are compiled without the loop counter, since their loops all end.
+    pub(crate) finite_loops: Vec<String>,
     /// What a port is held to. The device may have more, for the oracle's own use.
     target: Option<Capabilities>,
     source: wgpu::Adapter,
@@ -146,6 +148,7 @@ impl Gpu {
             queue,
             adapter,
             checks: wgpu::ShaderRuntimeChecks::checked(),
+            finite_loops: Vec::new(),
             target: None,
             source,
             blits: Default::default(),

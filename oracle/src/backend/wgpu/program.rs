@@ -66,7 +66,6 @@ pub(crate) struct WgpuProgram {
     specialized: RefCell<Vec<Rc<Pipeline>>>,
     pub bindings: Vec<Binding>,
     /// The fragment or compute shader, then the vertex shader. SPIR-V has none.
-    #[allow(dead_code)]
     pub entries: Vec<Entry>,
     /// Parallel to the interface's samplers: the wiring's, as far as the layout allows them.
     pub samplers: Vec<Sampling>,

@@ -1,5 +1,7 @@
 //! What one side's pass is given, in the replay's own terms.
 
+use std::borrow::Cow;
+
 use shaderport_manifest::{Blend, Format, Wrap};
 
 use crate::trace::code::Shader;
@@ -45,7 +47,7 @@ pub(crate) struct Memory<'a> {
 }
 
 pub(crate) enum Contents<'a> {
-    Bytes(&'a [u8]),
+    Bytes(Cow<'a, [u8]>),
     Image(Image<'a>),
 }
 

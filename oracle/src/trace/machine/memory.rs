@@ -1,11 +1,13 @@
 //! Loads, stores and atomics, on variables, buffers and storage images.
 
+use glam::UVec2;
+
 use super::graph::What;
 use super::inputs::{Bound, Cell, Contents};
 use super::invocation::Invocation;
 use super::races::{Access, Location};
 use super::{Run, Value};
-use crate::encode::texels::unit_in_last_place;
+use crate::encode::texels::{Texels, unit_in_last_place};
 use crate::trace::code::op::{Kind, Op, Undefined};
 use crate::trace::code::{Address, Atomic, BUFFER_SPAN, Modelled, Space};
 
@@ -97,7 +99,21 @@ impl Run<'_> {
     /// `place` is what the shader computed to find the cell.
     pub(super) fn read(&mut self, cell: Cell, kind: Kind, place: &[Value]) -> Value {
         if self.inputs.memories[cell.memory].is_written && self.written.contains_key(&cell) {
-            return self.holds(cell, kind);
+            let mut held = self.holds(cell, kind);
+            if let Some(image) = self
+                .inputs
+                .image(cell.memory)
+                .filter(|image| image.format.bits() < 32)
+            {
+                let texel = Texels::from_fn(UVec2::ONE, image.format, |_, _| [held.number; 4]);
+                let stored = texel.get(0, 0)[cell.channel];
+                // A GPU may round either way.
+                held.number = stored
+                    + self
+                        .arithmetic
+                        .stray(unit_in_last_place(stored, image.format));
+            }
+            return held;
         }
         let found = self.initial(cell, kind);
         let number = match found {
@@ -262,7 +278,7 @@ impl Run<'_> {
         stride: u32,
     ) -> Modelled<Value> {
         let (start, _) = self.word(it, resolve(it, of).1)?;
-        let Contents::Bytes(bytes) = self.inputs.memories[start.memory].contents else {
+        let Contents::Bytes(bytes) = &self.inputs.memories[start.memory].contents else {
             return Err("a buffer that is bound to a texture".into());
         };
         let length = bytes.len().saturating_sub(4 * start.at[0] as usize) / stride.max(1) as usize;

@@ -15,6 +15,7 @@ use shaderport_webgpu::layout::LayoutEntry;
 use crate::encode::texels::Texels;
 pub(super) use blit::Blits;
 pub use pipeline::Pipeline;
+pub(crate) use transfer::upload_texture;
 
 #[derive(Clone, Debug)]
 pub enum Code {

@@ -98,10 +98,12 @@ impl<'a> Stage<'a> {
             Code::Wgsl(text) => {
                 let source = wgpu::ShaderSource::Wgsl(text.into());
                 let descriptor = wgpu::ShaderModuleDescriptor { label, source };
+                let mut checks = gpu.checks;
+                checks.force_loop_bounding &= !gpu.finite_loops.contains(&module.label);
                 // SAFETY: the checks are on unless whoever set up a `Trial` vouched for the shader.
                 let create = || unsafe {
                     gpu.device
-                        .create_shader_module_trusted(descriptor, gpu.checks)
+                        .create_shader_module_trusted(descriptor, checks)
                 };
                 (
                     gpu.guard(|| Ok(create()))?,

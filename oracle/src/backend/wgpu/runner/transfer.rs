@@ -63,7 +63,7 @@ fn plane_view(texture: &wgpu::Texture, level: u32, layer: u32) -> wgpu::TextureV
     })
 }
 
-pub(super) fn upload_texture(gpu: &Gpu, texels: &Texels, usage: TextureUsages) -> wgpu::Texture {
+pub(crate) fn upload_texture(gpu: &Gpu, texels: &Texels, usage: TextureUsages) -> wgpu::Texture {
     let Texels {
         size,
         format,

@@ -46,6 +46,8 @@ pub(crate) struct Bound<'a> {
     vertex_buffers: Vec<wgpu::Buffer>,
     indices: Option<wgpu::Buffer>,
     outputs: Vec<Output>,
+    /// By group and binding.
+    pub buffers: Vec<((u32, u32), wgpu::Buffer)>,
 }
 
 impl Pipeline {
@@ -86,9 +88,14 @@ impl Pipeline {
         let objects = objects.into_iter().zip(layout);
         let objects =
             objects.map(|(given, entry)| given.unwrap_or_else(|| Objects::blank(gpu, entry)));
+        let objects: Vec<_> = objects.collect();
+        let buffers = layout.iter().zip(&objects).filter_map(|(entry, at)| {
+            Some(((entry.group, entry.binding), at.buffers.first()?.clone()))
+        });
         let mut bound = Bound {
             pipeline: self,
-            groups: self.bind_groups(&objects.collect::<Vec<_>>()),
+            groups: self.bind_groups(&objects),
+            buffers: buffers.collect(),
             command,
             attachments: Vec::new(),
             vertex_buffers: Vec::new(),
@@ -162,7 +169,7 @@ impl Objects {
     ) {
         match *resource {
             Resource::Buffer { bytes, read_back } => {
-                let usage = BufferUsages::UNIFORM | BufferUsages::STORAGE | BufferUsages::COPY_SRC;
+                let usage = BufferUsages::UNIFORM | BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
                 let buffer = match ty {
                     // A layout covers the fields of every stage, used or not.
                     BindingType::Buffer {
