@@ -2,8 +2,17 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { type Page, chromium } from "playwright-core";
+import { createServer } from "vite";
 
-const FLAGS = ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--disable-quic"];
+const FLAGS = [
+  "--enable-unsafe-webgpu",
+  "--use-webgpu-adapter=swiftshader",
+  // A canvas needs the compositor on the same driver.
+  "--enable-features=Vulkan",
+  "--use-vulkan=swiftshader",
+  "--use-angle=swiftshader",
+  "--disable-quic",
+];
 
 function executable(): string {
   const folders = (process.env.PATH ?? "").split(delimiter);
@@ -24,5 +33,17 @@ export async function withPage<T>(url: string, use: (page: Page) => Promise<T>):
     return await Promise.race([failed, page.goto(url).then(() => use(page))]);
   } finally {
     await browser.close();
+  }
+}
+
+/** As `withPage`, for the `index.html` of a folder that Vite serves. */
+export async function withSite<T>(root: string, use: (page: Page) => Promise<T>): Promise<T> {
+  const options = { host: "localhost", watch: null, fs: { strict: false } } as const;
+  const server = await createServer({ root, configFile: false, logLevel: "error", server: options });
+  try {
+    await server.listen();
+    return await withPage(server.resolvedUrls!.local[0], use);
+  } finally {
+    await server.close();
   }
 }

@@ -40,6 +40,8 @@ mod verify;
 pub use convention::{Alpha, Convention, Curve, Depth, Direction, Rows, Tone, Units, YAxis};
 pub use error::Error;
 pub use expr::Node;
+#[doc(hidden)]
+pub use expr::eval;
 pub use pass::{
     Attribute, Blend, BlendFactor, BlendOperation, Clip, ClipSpace, DEPTH_OUTPUT, Draw, Frame,
     Pass, Read, VertexFormat, VertexStep, Write,

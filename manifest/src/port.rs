@@ -108,6 +108,8 @@ pub struct Target {
     pub limits: IndexMap<Text, u32>,
     /// Also write `bindings.rs`, with uniform structs and layout entries.
     pub rust: bool,
+    /// Also write `runner.rs` for `"rust"`, and `runner.ts` for `"typescript"`: host code that runs the port.
+    pub runner: Names,
     /// Keep wgpu's loop counter in `runner.rs` and `bench`, even in a shader whose loops are all proved to end.
     pub keep_loop_counter: bool,
 }

@@ -52,7 +52,7 @@ pub use error::Error;
 pub use job::{Glsl, Job, ReferenceApi, Wgsl};
 pub use metrics::Measurement;
 #[doc(hidden)]
-pub use replay::{Fault, Reference, Rendered, free_run};
+pub use replay::{Fault, Given, Reference, Rendered, free_run};
 pub use session::verify;
 #[doc(hidden)]
 pub use timing::{Timing, Timings, Trial, time};

@@ -75,7 +75,11 @@ pub fn verify(job: &Job) -> Result<Verdict, Error> {
         hashes,
         departures: departures::listed(job),
         rewrites_off: job.rewrites_off.clone(),
-        warnings: [unused_scenes(&job.manifest), departures::idle_conventions(job)].concat(),
+        warnings: [
+            unused_scenes(&job.manifest),
+            departures::idle_conventions(job),
+        ]
+        .concat(),
         ..Verdict::new(&job.name)
     };
     match run(job, &agenda, &mut verdict) {

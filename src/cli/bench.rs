@@ -126,7 +126,10 @@ fn print(port: &str, other: &str, args: &Args, timings: &Timings) {
         }
     );
     if !timings.finite_loops.is_empty() {
-        say!("{port}: no loop counter in {}, whose loops all end", timings.finite_loops.join(", "));
+        say!(
+            "{port}: no loop counter in {}, whose loops all end",
+            timings.finite_loops.join(", ")
+        );
     }
     timings
         .gl
@@ -188,7 +191,8 @@ pub fn run_time(args: &Args) -> Result<Status> {
             job_of(&args.port)?,
             args.against.as_ref().map(job_of).transpose()?,
         );
-        trial.finite_loops = [Some(&job), other.as_ref()].map(|job| job.map_or(Vec::new(), finite_loops));
+        trial.finite_loops =
+            [Some(&job), other.as_ref()].map(|job| job.map_or(Vec::new(), finite_loops));
         Ok(shaderport_oracle::time(&job, other.as_ref(), &trial)?)
     })
 }

@@ -12,8 +12,8 @@ use shaderport_manifest::lock::{Lock, fingerprint};
 use shaderport_translate::{Pruned, Rewrite, Translation};
 
 use crate::error::{Result, Warning};
-use crate::host::Description;
 use crate::host::rust::bindings;
+use crate::host::{Description, runner};
 use crate::project::files::{self, Changes};
 use crate::project::port::{self, Port, Texts, Translated};
 pub use crate::project::port::{matches, site_count};
@@ -83,11 +83,13 @@ impl Generated {
         let diff = rewrite_diff(port, &rewrites, &passes);
         let mut files = port::wgsl_files(&passes);
         files.insert(DIFF_FILE.to_owned(), textdiff::without_styles(&diff));
-        if port.manifest.target.rust {
-            files.insert(
-                bindings::FILE.to_owned(),
-                bindings::module(&Description::of_port(port, &passes)),
-            );
+        let target = &port.manifest.target;
+        if target.rust || !target.runner.is_empty() {
+            let description = Description::of_port(port, &passes);
+            let module =
+                (target.rust).then(|| (bindings::FILE.into(), bindings::module(&description)));
+            let runners = runner::files(&description, &port.manifest, &files)?;
+            files.extend(module.into_iter().chain(runners));
         }
         Ok(Self {
             passes,

@@ -77,7 +77,11 @@ pub(super) fn steps(manifest: &Manifest, description: &Description) -> Vec<Step>
         }
         let first_write = writes().find(|write| *write.resource == **name);
         let is_copied_over = first_write.is_some_and(|write| write.onto.is_some());
-        if matches!(contents, Contents::Cleared { .. }) && !is_kept(name) && !is_copied_over {
+        let is_own = match contents {
+            Contents::Computed { .. } => manifest.buffers.contains_key(name.as_str()),
+            _ => matches!(contents, Contents::Cleared { .. }),
+        };
+        if is_own && !is_kept(name) && !is_copied_over {
             steps.push(Step::Clear {
                 resource: name.clone(),
             });

@@ -251,6 +251,9 @@ fn fields(all: &[Declaration<'_>]) -> Vec<Field> {
         read_by_upstream: None,
         value: None,
         inner_values: BTreeMap::new(),
+        glsl_type: member.glsl_type.clone(),
+        placement: member.placement.clone(),
+        is_accessed: (all.iter()).any(|(shader, resource)| shader.accesses(resource, &member.name)),
     });
     fields.collect()
 }

@@ -1,6 +1,6 @@
 //! What a host must create, bind and run for a port.
 //!
-//! `shaderport inspect --json` is a [`Description`], serialised. The target's limits, `bindings.rs`
+//! `shaderport inspect --json` is a [`Description`], serialised. The target's limits, `bindings.rs`, the runners
 //! and the layouts that the oracle runs the port with are all read from it.
 
 mod describe;
@@ -11,6 +11,7 @@ mod layout;
 pub(crate) mod limits;
 mod pipeline;
 mod resources;
+pub(crate) mod runner;
 pub(crate) mod rust;
 mod shader;
 mod text;
@@ -170,6 +171,14 @@ pub struct Field {
     pub value: Option<Value>,
     /// What it puts in parts of it, by keys such as `lights[1].color`.
     pub inner_values: BTreeMap<String, Value>,
+    #[serde(skip)]
+    glsl_type: String,
+    /// Of a uniform.
+    #[serde(skip)]
+    placement: Option<shaderport_translate::placement::Placement>,
+    /// Whether any code of the WGSL has it, live or not.
+    #[serde(skip)]
+    is_accessed: bool,
 }
 
 /// A count of texture fetches.

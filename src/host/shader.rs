@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use naga::back::pipeline_constants::process_overrides;
 use naga::valid::{Capabilities, FunctionInfo, ModuleInfo, ValidationFlags, Validator};
-use naga::{ArraySize, GlobalVariable, Handle, Module, TypeInner};
+use naga::{ArraySize, Expression, GlobalVariable, Handle, Module, TypeInner};
 use shaderport_manifest::Manifest;
 use shaderport_translate::{Reflection, Resource, Translation, has_only_finite_loops};
 
@@ -67,6 +67,30 @@ impl<'a> Shader<'a> {
         (self.module.global_variables)
             .fetch_if(|global| global.binding == place)
             .expect("a resource is in its WGSL")
+    }
+
+    /// Whether any function has a use for this member of a block, or for all of the block.
+    pub fn accesses(&self, block: &Resource, member: &str) -> bool {
+        let global = self.global(block);
+        let TypeInner::Struct { members, .. } = &self.module.types[self.type_of(block).0].inner
+        else {
+            return true;
+        };
+        let called = self.module.functions.iter().map(|(_, function)| function);
+        let entries = self.module.entry_points.iter().map(|entry| &entry.function);
+        called.chain(entries).any(|function| {
+            let is_block = |base| function.expressions[base] == Expression::GlobalVariable(global);
+            function
+                .expressions
+                .iter()
+                .any(|(_, expression)| match *expression {
+                    Expression::AccessIndex { base, index } => {
+                        is_block(base) && members[index as usize].name.as_deref() == Some(member)
+                    }
+                    Expression::Load { pointer } => is_block(pointer),
+                    _ => false,
+                })
+        })
     }
 
     /// The type of a resource or, for an array of bindings, that of one element and their number.

@@ -279,9 +279,13 @@ fn a_closed_pipe_is_quiet_and_keeps_the_exit_code() {
                 .unwrap(),
         )
     };
+    sandbox.write(
+        "empty.comp",
+        "#version 450\nlayout(local_size_x = 1) in; void main() {}",
+    );
     for arguments in [
         "diff",
-        "translate upstream/temporal/resolve.frag",
+        "translate empty.comp",
         "inspect temporal --json",
         "completions bash",
         "--help",

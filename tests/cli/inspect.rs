@@ -142,6 +142,8 @@ fn the_reference_names_every_key_and_its_first_manifest_runs() {
     let pages = [
         include_str!("../../docs/manifest.md"),
         include_str!("../../docs/rewrites.md"),
+        include_str!("../../docs/resources.md"),
+        include_str!("../../docs/hand-ports.md"),
     ]
     .concat();
     let words: Vec<&str> = pages

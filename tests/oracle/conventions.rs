@@ -15,14 +15,11 @@ fn probe(input: &str, result: &str, body: &str, rewrite: &str) -> Project {
     Project::new(&manifest, &[("p.frag", &shader)])
 }
 
-/// Gives the hint of the failure.
+/// Gives the failure as it is printed.
 #[track_caller]
 fn is_needed(project: Project, name: &str) -> String {
     passes(&project.verdict());
-    fails(&project.without_rewrite(name).verdict(), "upstream")
-        .hint
-        .clone()
-        .unwrap_or_default()
+    fails(&project.without_rewrite(name).verdict(), "upstream").to_string()
 }
 
 #[test]
@@ -97,7 +94,7 @@ fn premultiplied_alpha() {
     let rewrite = "use = \"premultiplied-alpha\"\non = 'Out'\nsites = 1";
     is_needed(
         probe(
-            "",
+            "range = [0, 1]",
             "format = 'rgba8unorm', host = 'premultiplied'",
             "",
             rewrite,

@@ -49,7 +49,7 @@ fn every_format_keeps_its_values() {
             }
             body += &format!(
                 "imageStore(w_{format}, AT, {value}); imageStore(rw_{format}, AT, {value});\n\
-                 imageStore(rw_{format}, AT, imageLoad(rw_{format}, AT).abgr / {prefix}vec4(2));\n"
+                 imageStore(rw_{format}, AT, imageLoad(rw_{format}, AT).abgr / {prefix}vec4(2) + imageLoad(rw_{format}, AT) / {prefix}vec4(4));\n"
             );
         }
         shaders.push((

@@ -234,7 +234,10 @@ fn a_uniform_at_the_wrong_offset_is_named_with_its_key() {
     let manifest = "verify.frames = 1\ntexture.out.format = 'rgba16float'\nuniforms = { gain = '0.3', bias = '0.7' }\n\
         [[pass]]\nname = 'p'\nfragment = 'p.frag'\nwrite.Color = 'out'";
     let project = Project::new(manifest, &[("p.frag", shader)]);
-    let verdict = judged(&edited(&project, &[("bias: f32", "@align(8) bias: f32")]));
+    let mut job = edited(&project, &[("bias: f32", "@align(8) bias: f32")]);
+    // The shipped layout would refuse the larger block.
+    job.wgsl.layouts.clear();
+    let verdict = judged(&job);
     let divergence = first(fails(&verdict, "upstream"));
     assert_eq!(
         divergence.key.as_deref(),

@@ -67,5 +67,7 @@ fn a_verdict_of_format_1_opens_whole() {
         serde_json::from_value(stored["ports"][0].clone()).unwrap();
     let mut again = serde_json::to_value(&verdict).unwrap();
     again["outcome"] = serde_json::json!(verdict.outcome());
-    assert_eq!(again, stored["ports"][0]);
+    for (key, value) in stored["ports"][0].as_object().unwrap() {
+        assert_eq!(&again[key], value, "{key}");
+    }
 }

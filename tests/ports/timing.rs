@@ -18,7 +18,7 @@ fn bench_pairs_each_pass_with_upstream_or_with_another_ports() {
         assert_eq!(json["timings"]["render_size"], serde_json::json!([32, 18]));
         assert_eq!(
             json["timings"]["finite_loops"],
-            serde_json::json!(["prepare.wgsl", "resolve.wgsl"])
+            serde_json::json!(["resolve.wgsl"])
         );
         assert!(json["timings"]["total"]["ratio"].as_f64().unwrap() > 0.0);
         let row = |pass: &serde_json::Value| {

@@ -59,11 +59,11 @@ pub use diagnostic::{Diagnostic, Diagnostics};
 #[doc(hidden)]
 pub use loops::has_only_finite_loops;
 pub use options::{Files, Options, Source, Stage};
-#[doc(hidden)]
-pub use reflect::Shape;
 pub use reflect::{
     Attribute, Function, Member, Parameter, Reflection, Resource, ResourceKind, ValueType,
 };
+#[doc(hidden)]
+pub use reflect::{Shape, placement};
 pub use rewrite::{Action, Matches, Pruned, Rewrite, Site, Step, check_sites, unknown_resources};
 pub use shaderport_webgpu::{Feature, Format, Limit, image};
 pub use source::Location;

@@ -9,8 +9,8 @@
 //! The proof reads naga's tree of the text itself, and holds for any values of the overrides.
 
 use naga::{
-    BinaryOperator as Operator, Block, Expression, Function, Handle, Literal, LocalVariable, Module,
-    Scalar, Statement, TypeInner,
+    BinaryOperator as Operator, Block, Expression, Function, Handle, Literal, LocalVariable,
+    Module, Scalar, Statement, TypeInner,
 };
 
 /// Whether `wgsl` has loops, and each is proved to end.

@@ -129,8 +129,7 @@ fn dependences(module: &Module, entry: &Function) -> Dependences {
                 values: Vec::new(),
             };
             walk.expressions();
-            let control = walk.is(Holder::Control(id));
-            walk.block(&function.body, control);
+            walk.block(&function.body, false);
         }
         if flow.ordered.len() == known {
             break;
@@ -178,6 +177,11 @@ impl Walk<'_, '_> {
 
     fn set(&mut self, holder: Option<Holder>, depends: bool) {
         self.flow.ordered.extend(holder.filter(|_| depends));
+    }
+
+    /// Whether the order decides if the function is called. That bears on what it does, and not on what it returns.
+    fn may_be_skipped(&self) -> bool {
+        self.is(Holder::Control(self.id))
     }
 
     fn depends(&self, expression: Handle<Expression>) -> bool {
@@ -265,6 +269,7 @@ impl Walk<'_, '_> {
 
     fn store(&mut self, pointer: Handle<Expression>, address: bool, value: bool, control: bool) {
         let (root, member) = self.root(pointer);
+        let control = control || (matches!(root, Some(Holder::Global(_))) && self.may_be_skipped());
         self.set(root, address || value || control);
         let Some(Holder::Global(global)) = root else {
             return;
@@ -331,7 +336,7 @@ impl Walk<'_, '_> {
             }
             Statement::Break | Statement::Continue => return control,
             Statement::Kill => {
-                self.set(Some(Holder::Result(None)), control);
+                self.set(Some(Holder::Result(None)), control || self.may_be_skipped());
                 return control;
             }
             Statement::Return { value } => {
@@ -372,14 +377,17 @@ impl Walk<'_, '_> {
                 ref arguments,
                 ..
             } => {
-                self.set(Some(Holder::Control(Some(function))), control);
+                self.set(
+                    Some(Holder::Control(Some(function))),
+                    control || self.may_be_skipped(),
+                );
                 let parameters = &self.flow.module.functions[function].arguments;
                 for ((index, &argument), parameter) in (0..).zip(arguments).zip(parameters) {
                     let holder = Holder::Argument(Some(function), index);
                     match self.flow.module.types[parameter.ty].inner {
                         TypeInner::Pointer { .. } => {
                             self.set(Some(holder), self.holds(argument));
-                            self.set(self.root(argument).0, self.is(holder));
+                            self.set(self.root(argument).0, control || self.is(holder));
                         }
                         _ => self.set(Some(holder), self.depends(argument)),
                     }

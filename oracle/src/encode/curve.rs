@@ -58,8 +58,9 @@ pub(crate) fn check_curves(manifest: &Manifest) -> Result<(), Error> {
                     .map_err(|cause| manifest.error(text.span(), cause))?;
             }
             if !(0..3).all(|channel| (colour[channel] / probe[channel] - 1.0).abs() < 1e-4) {
-                let cause =
-                    format!("`expand` must undo `compress`, and {probe:?} comes back as {colour:.4?}");
+                let cause = format!(
+                    "`expand` must undo `compress`, and {probe:?} comes back as {colour:.4?}"
+                );
                 return Err(manifest.error(curve.expand.span(), cause));
             }
         }

@@ -219,7 +219,7 @@ impl Texels {
         })
     }
 
-    pub(crate) fn in_format(&self, format: Format) -> Cow<'_, Self> {
+    pub fn in_format(&self, format: Format) -> Cow<'_, Self> {
         let convert = |plane: &Self| Self::from_fn(plane.size, format, |x, y| plane.get(x, y));
         match self.format == format {
             true => Cow::Borrowed(self),

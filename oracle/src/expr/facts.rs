@@ -5,10 +5,11 @@ use std::sync::Arc;
 use glam::{DMat4, DVec2, UVec2};
 use indexmap::IndexMap;
 use shaderport_manifest::Manifest;
+use shaderport_manifest::eval::Names;
 
-use super::eval::{Names, Value};
+use super::Value;
 use crate::encode::pattern::Seeded;
-use crate::encode::shape::Shape;
+use crate::encode::shape::{Shape, level_size};
 use crate::plan::choices::{Choices, Subject};
 use crate::scene::{Camera, Frame, Scene, mesh};
 
@@ -73,6 +74,12 @@ impl Facts {
 
     fn seed_of(&self, name: &str, index: usize) -> u64 {
         Seeded::new(self.seed, name, self.frame).at(index).to_bits()
+    }
+
+    /// Each fact that does not depend on a pass, by name.
+    pub fn all(&self) -> IndexMap<String, Vec<f64>> {
+        let named = |(name, value): &Fact| ((*name).to_owned(), value(self).parts);
+        FACTS.iter().map(named).collect()
     }
 
     /// The search may start the clock later than 0.
@@ -172,6 +179,8 @@ impl<'a> Scope<'a> {
 }
 
 impl Names for Scope<'_> {
+    type Part = f64;
+
     fn get(&self, name: &str) -> Option<Value> {
         let local = self.locals.iter().rfind(|local| local.0 == name);
         local.map(|local| local.1.clone()).or_else(|| {
@@ -180,7 +189,12 @@ impl Names for Scope<'_> {
         })
     }
 
-    fn texture(&self, name: &str) -> Option<(UVec2, Shape)> {
-        Some((*self.facts.sizes.get(name)?, *self.facts.shapes.get(name)?))
+    fn size(&self, texture: &str, level: f64) -> Option<Vec<f64>> {
+        let size = level_size(*self.facts.sizes.get(texture)?, level as u32);
+        Some(size.as_dvec2().to_array().into())
+    }
+
+    fn levels(&self, texture: &str) -> Option<f64> {
+        Some(self.facts.shapes.get(texture)?.levels.into())
     }
 }

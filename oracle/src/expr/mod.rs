@@ -1,13 +1,13 @@
 //! The GLSL expressions of a manifest: sizes, uniforms and vertex data over frame facts.
 //! Everything is evaluated in f64, so `/` never truncates; `int(..)` and `floor(..)` do.
 
-mod eval;
 pub(crate) mod facts;
 
-use shaderport_manifest::{Error, Manifest, Node, Text};
+use shaderport_manifest::{Error, Manifest, Node, Text, eval};
 
-pub(crate) use eval::Value;
 use facts::Scope;
+
+pub(crate) type Value = eval::Value<f64>;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Expr {
@@ -25,7 +25,7 @@ impl Expr {
     }
 
     pub fn eval(&self, scope: &Scope<'_>) -> Result<Value, Error> {
-        eval::node(&self.root, scope).map_err(|problem| match problem {
+        eval::evaluate(&self.root, scope).map_err(|problem| match problem {
             eval::Problem::Other(cause) => self.error(scope.manifest, cause),
             eval::Problem::Unknown(name) => self
                 .error(scope.manifest, format!("no fact is named `{name}` here"))
@@ -60,11 +60,13 @@ impl Expr {
 pub(crate) fn of_colour(node: &Node, colour: [f64; 3]) -> Result<[f64; 3], String> {
     struct Colour([f64; 3]);
     impl eval::Names for Colour {
+        type Part = f64;
+
         fn get(&self, name: &str) -> Option<Value> {
             (name == "value").then(|| self.0.to_vec().into())
         }
     }
-    match eval::node(node, &Colour(colour)) {
+    match eval::evaluate(node, &Colour(colour)) {
         Ok(value) => (value.parts.try_into()).map_err(|_| "a curve must give a `vec3`".into()),
         Err(eval::Problem::Other(cause)) => Err(cause),
         Err(eval::Problem::Unknown(name)) => Err(format!("a curve knows `value`, and no `{name}`")),

@@ -121,7 +121,9 @@ impl Profile {
                 motion: has(Role::Motion) || has(Role::Depth) || !has_history,
                 cut: uses("reset"),
                 hdr: uses("exposure")
-                    || conventions.any(|side| side.tone.is_some() || side.curve.is_some() || side.exposure.is_some()),
+                    || conventions.any(|side| {
+                        side.tone.is_some() || side.curve.is_some() || side.exposure.is_some()
+                    }),
                 nan: colours()
                     .any(|input| input.host.as_ref().unwrap_or(&input.upstream).nan == Some(true)),
                 opaque: has(Role::OpaqueColor) || has(Role::Reactive),

@@ -3,6 +3,7 @@
 mod follow;
 
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
 use glam::{DVec2, DVec4};
 use indexmap::IndexMap;
@@ -10,8 +11,11 @@ use indexmap::IndexMap;
 use crate::bench::Bench;
 use crate::check::free::{FreeScenes, Judge};
 use crate::check::upstream::{LockStep, ReferenceFrame, Terms, reference_frames};
+use crate::encode::texels::{Texels, from_bits};
 use crate::error::Stop;
+use crate::plan::call::Call;
 use crate::plan::episode::Episode;
+use crate::plan::interface::Interface;
 use crate::plan::resources::Kind;
 use crate::scene::{Grid, Image, Scene};
 use crate::session::{Agenda, Marked};
@@ -231,6 +235,51 @@ pub struct Rendered {
     pub result: Image,
     /// Each input and texture by name, as the host stores it.
     pub textures: IndexMap<String, Grid<DVec4>>,
+    /// Each input, texture and buffer by name, with all its levels and layers.
+    pub stored: IndexMap<String, Arc<Texels>>,
+    /// The facts of the frame.
+    pub facts: IndexMap<String, Vec<f64>>,
+    /// By pass.
+    pub calls: IndexMap<String, Given>,
+}
+
+/// What the oracle made up for a pass, and a host would bring itself.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Given {
+    /// The components of each uniform.
+    pub uniforms: IndexMap<String, Vec<f64>>,
+    /// By location, one texel for each vertex or instance.
+    pub attributes: IndexMap<u32, Texels>,
+    pub vertices: u32,
+    pub instances: u32,
+}
+
+impl Given {
+    fn new(interface: &Interface, call: Call) -> Self {
+        let blocks = interface.blocks.iter().zip(&call.blocks);
+        let uniforms = blocks.flat_map(|(block, bytes)| {
+            block.fields.iter().map(move |field| {
+                let word = |&at: &usize| {
+                    from_bits(
+                        bytemuck::pod_read_unaligned(&bytes[at..at + 4]),
+                        field.number.format(),
+                    )
+                };
+                (
+                    field.names[0].clone(),
+                    field.offsets.iter().map(word).collect(),
+                )
+            })
+        });
+        let locations = interface.attributes.iter().map(|input| input.location);
+        Self {
+            uniforms: uniforms.collect(),
+            attributes: locations.zip(call.attributes).collect(),
+            vertices: call.vertices,
+            instances: call.instances,
+        }
+    }
 }
 
 /// Runs the port on its own history through a scene. With `absent`, optional inputs are left out.
@@ -261,7 +310,23 @@ pub fn free_run(job: &Job, scene: &Scene, absent: bool) -> Result<Vec<Rendered>,
                     Grid::from_fn(texels.size.x, texels.size.y, |x, y| texels.get(x, y).into()),
                 )
             });
+        let mut calls = IndexMap::new();
+        for (index, pass) in job.manifest.passes.iter().enumerate() {
+            let fetch = |resource: usize, old| record.held(index, old)[resource].clone();
+            let call = port.call(index, &stimulus.facts, &fetch)?;
+            calls.insert(
+                pass.name.to_string(),
+                Given::new(&port.passes[index].0.interface, call),
+            );
+        }
+        let names = port
+            .resources
+            .iter()
+            .map(|resource| resource.name.to_string());
         frames.push(Rendered {
+            stored: names.zip(end.iter().cloned()).collect(),
+            facts: stimulus.facts.all(),
+            calls,
             result: port.radiance(end, stimulus.facts.exposure)?,
             textures: textures.collect(),
         });

@@ -72,7 +72,7 @@ pub(crate) struct Search<'a> {
     /// Trials to repeat, the last first, each with an input's index and another pick for it.
     leads: Vec<(Arc<Lead>, usize, Pick)>,
     /// Trials that reached something new, and how much each reached in all.
-    fruitful: Vec<(Trial, u32)>,
+    fruitful: Vec<(Arc<Lead>, u32)>,
     specializations: HashSet<String>,
     dice: Seeded,
     rolls: usize,
@@ -243,8 +243,8 @@ impl<'a> Search<'a> {
         names.any(|name| input.reach.contains(name))
     }
 
-    fn add_leads(&mut self, lead: Lead) {
-        let (lead, mut leads) = (Arc::new(lead), Vec::new());
+    fn add_leads(&mut self, lead: Arc<Lead>) {
+        let mut leads = Vec::new();
         for (index, (subject, input)) in self.inputs.iter().enumerate() {
             if self.may_decide(input, &lead.1) {
                 let picks = input.due.iter().take(LEADS_PER_INPUT).chain(&input.usual);
@@ -282,7 +282,11 @@ impl<'a> Search<'a> {
             0.45..0.7 if due.is_none() => self.fruitful.get(any),
             _ => None,
         };
-        let mut trial = parent.map(|(trial, _)| trial.clone()).unwrap_or_default();
+        let parent = parent.map(|(lead, _)| lead.clone());
+        let mut trial = parent
+            .as_ref()
+            .map(|lead| lead.0.clone())
+            .unwrap_or_default();
         if parent.is_none() || self.roll() < 0.7 {
             trial.seed = self.roll().to_bits();
         }
@@ -292,7 +296,11 @@ impl<'a> Search<'a> {
             None if self.effort.trials == 0 => self.unprompted += 1,
             None => {
                 self.unprompted += 1;
-                self.vary(&mut trial);
+                let is_aimed =
+                    self.roll() < 0.7 && parent.is_some_and(|lead| self.aim(&mut trial, &lead.1));
+                if !is_aimed {
+                    self.vary(&mut trial);
+                }
             }
         }
         let dice = Seeded::new(trial.seed, SCENE, 0);
@@ -316,6 +324,30 @@ impl<'a> Search<'a> {
                 .extend(constants.filter(|(subject, _)| is_constant(subject)));
         }
         trial
+    }
+
+    /// Draws anew what bears on a condition that `marks` left undecided, all at once, since `a && b` needs both.
+    /// Gives whether there is any such input.
+    fn aim(&mut self, trial: &mut Trial, marks: &[Marks]) -> bool {
+        let deciding = self.inputs.values().enumerate();
+        let deciding =
+            deciding.filter(|(_, input)| !input.due.is_empty() && self.may_decide(input, marks));
+        let deciding: Vec<_> = deciding.map(|(index, _)| index).collect();
+        // Some of them are what leads to the condition.
+        let chance = (3.0 / deciding.len() as f64).min(0.85);
+        for &index in &deciding {
+            let (changes, which) = (self.roll() < chance, self.roll());
+            let (subject, input) = self
+                .inputs
+                .get_index(index)
+                .expect("it is below the length");
+            // The nearest clues come first.
+            let pick = &input.due[(which * which * input.due.len() as f64) as usize];
+            trial
+                .picks
+                .extend(changes.then(|| (subject.clone(), pick.clone())));
+        }
+        !deciding.is_empty()
     }
 
     /// Draws anew about one, two or four of the inputs.
@@ -413,10 +445,11 @@ impl<'a> Search<'a> {
         }
         if is_fruitful {
             let count = all.iter().map(Marks::count).sum();
-            self.fruitful.push((trial.clone(), count));
+            let lead = Arc::new((trial, all));
+            self.fruitful.push((lead.clone(), count));
             // What is due is tried on the first trial's like anyway.
             if self.fruitful.len() > 1 {
-                self.add_leads((trial, all));
+                self.add_leads(lead);
             }
             self.since_fruitful = 0;
         }

@@ -160,7 +160,11 @@ fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
     })
 }
 
-fn prepare<'a>(job: &'a Job, trial: &Trial, finite_loops: &[String]) -> Result<(Bench<'a>, Port<'a>), Stop> {
+fn prepare<'a>(
+    job: &'a Job,
+    trial: &Trial,
+    finite_loops: &[String],
+) -> Result<(Bench<'a>, Port<'a>), Stop> {
     Agenda::new(job)?;
     let mut bench = Bench::new(job)?;
     if !bench
@@ -224,9 +228,14 @@ impl<'a, P: Program> Contender<'a, P> {
             let (stimulus, record) = frame?;
             let call = |pass: usize| {
                 let fetch = |resource: usize, old: bool| record.held(pass, old)[resource].clone();
-                let at = |level| Facts { level, ..stimulus.facts.clone() };
+                let at = |level| Facts {
+                    level,
+                    ..stimulus.facts.clone()
+                };
                 let levels = side.levels(pass, &stimulus.facts)?.into_iter();
-                levels.map(|level| side.call(pass, &at(level), &fetch)).collect::<Result<_, _>>()
+                levels
+                    .map(|level| side.call(pass, &at(level), &fetch))
+                    .collect::<Result<_, _>>()
             };
             calls = (0..side.passes.len()).map(call).collect::<Result<_, _>>()?;
         }

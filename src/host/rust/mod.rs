@@ -1,6 +1,6 @@
 //! The description as Rust source for a wgpu host.
 
 pub mod bindings;
-mod names;
+pub(super) mod names;
 mod structs;
-mod wgpu;
+pub(super) mod wgpu;

@@ -6,6 +6,10 @@ const KEYWORDS: &str = "_ abstract as async await become box break const continu
     let loop macro match mod move mut override priv pub ref return self Self static struct super trait true try type typeof unsafe unsized use \
     virtual where while yield";
 
+pub fn is_keyword(name: &str) -> bool {
+    KEYWORDS.split(' ').any(|keyword| keyword == name)
+}
+
 /// The names that are taken in one Rust scope.
 #[derive(Default)]
 pub struct Scope(BTreeSet<String>);
@@ -18,7 +22,7 @@ impl Scope {
     /// An identifier that is as near to `name` as it can be.
     pub fn take(&mut self, name: &str) -> String {
         let mut name = match name.chars().next() {
-            _ if KEYWORDS.split(' ').any(|keyword| keyword == name) => format!("{name}_"),
+            _ if is_keyword(name) => format!("{name}_"),
             Some(first) if !first.is_numeric() => name.to_owned(),
             _ => format!("pass_{name}"),
         };

@@ -65,7 +65,7 @@ pub fn layout_entry(binding: &Binding) -> String {
     )
 }
 
-fn stages(visibility: Visibility) -> String {
+pub fn stages(visibility: Visibility) -> String {
     let names: Vec<_> = visibility.names().map(str::to_uppercase).collect();
     match names.is_empty() {
         true => "NONE".to_owned(),
@@ -73,7 +73,7 @@ fn stages(visibility: Visibility) -> String {
     }
 }
 
-fn binding_type(layout: BindingType) -> String {
+pub fn binding_type(layout: BindingType) -> String {
     match layout {
         BindingType::Buffer {
             ty,

@@ -106,6 +106,7 @@ fn resource(module: &Module, variable: &Variable) -> Option<Resource> {
                 ty: type_name(module, &field.ty),
                 offset: field.offset.unwrap_or(0),
                 size: field.bytes,
+                placement: field.placement.as_deref().cloned(),
             };
             ResourceKind::Buffer {
                 storage: matches!(space, Space::Storage { .. }),

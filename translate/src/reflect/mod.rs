@@ -2,6 +2,7 @@
 
 mod collect;
 mod functions;
+pub mod placement;
 
 pub(crate) use collect::of;
 pub use functions::{Function, Parameter, Shape, ValueType};
@@ -117,6 +118,9 @@ pub struct Member {
     pub offset: u32,
     /// Its size in bytes; one element's for an array that has no declared size.
     pub size: u32,
+    /// Of a uniform.
+    #[doc(hidden)]
+    pub placement: Option<placement::Placement>,
 }
 
 /// A vertex attribute, a varying or a colour target. A matrix, array or struct has one for each location.

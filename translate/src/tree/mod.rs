@@ -243,6 +243,7 @@ pub(crate) struct Field {
     /// For a block's member: its size in bytes, and its type before it took its stored one.
     pub bytes: u32,
     pub declared: Option<Type>,
+    pub placement: Option<std::rc::Rc<crate::placement::Placement>>,
     pub row_major: bool,
     pub varying: Option<Varying>,
     pub coherent: bool,

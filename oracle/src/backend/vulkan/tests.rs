@@ -76,7 +76,7 @@ fn handles_in_arrays_structs_and_parameters_each_get_a_binding() {
     assert_eq!(
         prepared(FRAGMENT, &[("p.frag", text)]).unwrap(),
         "pages[0] 2d-array, pages[1] 2d-array, volume 3d, material.map 2d, marks[0] 2d, marks[1] 2d, \
-         pages[1] on [1], pointClamp on [2], material.map on [3], material.gain at 0"
+         pages[1] on [1], pointClamp on [2], material.map on [3], material.gain at 0, material.map at 4"
     );
 }
 

@@ -60,6 +60,8 @@ impl Race {
 struct History {
     /// The last write, and the last one of another invocation.
     writes: [Option<Touch>; 2],
+    /// Apart from the writes, so that one cannot hide a write that the next races with.
+    atomics: [Option<Touch>; 2],
     reads: [Option<Touch>; 2],
 }
 
@@ -117,7 +119,7 @@ impl Races {
         };
         self.used[class] = true;
         let history = self.histories.entry(location).or_default();
-        let writes = history.writes.iter().flatten();
+        let writes = history.writes.iter().chain(&history.atomics).flatten();
         let writes =
             writes.filter(|write| write.phase >= self.visible[class] && write.access != access);
         let reads = history.reads.iter().flatten();
@@ -137,11 +139,12 @@ impl Races {
         }
         let touches = match access {
             Access::Read => &mut history.reads,
-            _ => {
-                self.unfenced[class].insert(invocation);
-                &mut history.writes
-            }
+            Access::Write(_) => &mut history.writes,
+            Access::Atomic => &mut history.atomics,
         };
+        if access != Access::Read {
+            self.unfenced[class].insert(invocation);
+        }
         if touches[0].is_some_and(|last| last.invocation != invocation) {
             touches[1] = touches[0];
         }

@@ -10,7 +10,7 @@
 //! | a struct that holds one of these | a copy of the struct |
 
 use crate::diagnostic::Problem;
-use crate::lower::support::layout::{LARGEST, Measure, measure, place_fields, stride};
+use crate::lower::support::layout::{LARGEST, Measure, measure, place_fields, placement, stride};
 use crate::tree::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
@@ -137,10 +137,12 @@ impl Layouts<'_> {
             for ((field, size), (offset, own)) in fields.iter_mut().zip(sizes).zip(places) {
                 (field.size, field.offset, field.bytes) = (size, Some(offset), own.size);
             }
-            fields
-                .iter_mut()
-                .zip(&self.module[block].fields)
-                .for_each(|(field, declared)| field.declared = Some(declared.ty.clone()));
+            for (field, declared) in fields.iter_mut().zip(&self.module[block].fields) {
+                field.declared = Some(declared.ty.clone());
+                field.placement = (!context.allows_atomics && !declared.removed).then(|| {
+                    placement(self.module, &declared.ty, packing, declared.row_major).into()
+                });
+            }
             (self.module[block].fields, self.module[block].block_size) =
                 (fields, Some(self.measures[&block].size));
         }

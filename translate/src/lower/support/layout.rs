@@ -1,5 +1,6 @@
 //! Sizes, alignments and offsets in std140, std430 and the scalar layout.
 
+use crate::placement::{Number, Placement};
 use crate::tree::*;
 
 /// Sizes stop growing here, far past any buffer, so that sums cannot overflow.
@@ -89,4 +90,45 @@ pub fn place_fields(
             align,
         },
     )
+}
+
+pub fn placement(module: &Module, ty: &Type, packing: Packing, row_major: bool) -> Placement {
+    let step = |ty: &Type| stride(measure(module, ty, packing, row_major), packing);
+    let repeated =
+        |count: u8, stride, item| Placement::Repeated(count.into(), stride, Box::new(item));
+    let (number, bytes) = match ty.scalar() {
+        Some(Scalar::Half) => (Number::Half, 2),
+        Some(Scalar::Int) => (Number::Int, 4),
+        Some(Scalar::Uint) => (Number::Uint, 4),
+        Some(Scalar::Bool) => (Number::Bool, 4),
+        _ => (Number::Float, 4),
+    };
+    let number = Placement::Number(number);
+    match *ty {
+        Type::Vector(_, width) => repeated(width, bytes, number),
+        Type::Matrix(scalar, columns, rows) if row_major => {
+            let column = repeated(rows, step(&Type::Vector(scalar, columns)), number);
+            repeated(columns, bytes, column)
+        }
+        Type::Matrix(scalar, columns, rows) => {
+            let column = repeated(rows, bytes, number);
+            repeated(columns, step(&Type::Vector(scalar, rows)), column)
+        }
+        Type::Array(ref element, length) => {
+            let item = placement(module, element, packing, row_major);
+            Placement::Repeated(length.count.max(1), step(element), Box::new(item))
+        }
+        Type::Struct(id) => {
+            let (places, _) = place_fields(module, id, packing, row_major);
+            let fields = module[id].fields.iter().zip(places);
+            let members = fields
+                .filter(|(field, _)| !field.removed)
+                .map(|(field, (offset, _))| {
+                    let own = placement(module, &field.ty, packing, row_major || field.row_major);
+                    (field.name.to_string(), offset, own)
+                });
+            Placement::Struct(members.collect())
+        }
+        _ => number,
+    }
 }

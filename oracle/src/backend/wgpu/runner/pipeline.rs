@@ -101,10 +101,8 @@ impl<'a> Stage<'a> {
                 let mut checks = gpu.checks;
                 checks.force_loop_bounding &= !gpu.finite_loops.contains(&module.label);
                 // SAFETY: the checks are on unless whoever set up a `Trial` vouched for the shader.
-                let create = || unsafe {
-                    gpu.device
-                        .create_shader_module_trusted(descriptor, checks)
-                };
+                let create =
+                    || unsafe { gpu.device.create_shader_module_trusted(descriptor, checks) };
                 (
                     gpu.guard(|| Ok(create()))?,
                     declared(text, &recipe.constants),

@@ -169,7 +169,10 @@ impl Objects {
     ) {
         match *resource {
             Resource::Buffer { bytes, read_back } => {
-                let usage = BufferUsages::UNIFORM | BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+                let usage = BufferUsages::UNIFORM
+                    | BufferUsages::STORAGE
+                    | BufferUsages::COPY_SRC
+                    | BufferUsages::COPY_DST;
                 let buffer = match ty {
                     // A layout covers the fields of every stage, used or not.
                     BindingType::Buffer {

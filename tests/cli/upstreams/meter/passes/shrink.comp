@@ -1,4 +1,5 @@
 #version 450
+#extension GL_EXT_samplerless_texture_functions : require
 #include <common.glsl>
 layout(local_size_x = 16) in;
 void main() {

@@ -1,5 +1,8 @@
 //! Parses the GLSL expressions of a manifest: sizes, uniforms and vertex data over frame facts.
 
+pub mod eval;
+mod numbers;
+
 use serde::Serialize;
 
 /// Bounds recursion too: nothing nests deeper than it has tokens.

@@ -1,0 +1,61 @@
+//! Identifiers that both languages take, for whatever names a manifest and upstream use.
+
+use std::collections::BTreeSet;
+
+use heck::ToSnakeCase;
+
+use super::support;
+use crate::host::rust::names::is_keyword;
+
+/// What a variable cannot be called in JavaScript, and what a runner's functions call their own.
+const RESERVED: &str = "arguments case catch class constructor debugger default delete eval export extends finally function \
+    implements import instanceof interface new null package private protected public switch this throw undefined var void with \
+    bound device encode encoder frame gpu index inputs is_new jitter layer level output_size pass passes queue render_size \
+    resize resources targets texel uv";
+
+/// The names that are taken in one scope.
+#[derive(Default)]
+pub struct Names {
+    taken: BTreeSet<String>,
+    /// Fields alone need keep clear of only Rust's keywords.
+    are_fields: bool,
+}
+
+impl Names {
+    pub fn of_fields<'a>(taken: impl IntoIterator<Item = &'a str>) -> Self {
+        Self {
+            taken: taken.into_iter().map(camel_case).collect(),
+            are_fields: true,
+        }
+    }
+
+    /// In snake case, as near to `name` as it can be.
+    pub fn take(&mut self, name: &str) -> String {
+        let plain = name.replace(|c: char| !c.is_ascii_alphanumeric(), " ");
+        let mut stem = plain.to_snake_case();
+        if !stem.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            stem = format!("the_{stem}");
+        }
+        let is_reserved =
+            RESERVED.split_whitespace().any(|word| word == stem) || support::defines(&stem);
+        let first = match is_keyword(&stem) || (is_reserved && !self.are_fields) {
+            true => format!("{stem}_"),
+            false => stem.clone(),
+        };
+        let numbered = (2..).map(|number| format!("{stem}_{number}"));
+        let mut candidates = [first].into_iter().chain(numbered);
+        candidates
+            .find(|name| self.taken.insert(camel_case(name)))
+            .expect("there is no end to them")
+    }
+}
+
+/// It keeps a `_` at the end.
+pub fn camel_case(name: &str) -> String {
+    let mut words = name.split('_');
+    let first = words.next().unwrap_or_default().to_owned();
+    words.fold(first, |name, word| match word.split_at_checked(1) {
+        Some((initial, rest)) => name + &initial.to_uppercase() + rest,
+        None => name + "_",
+    })
+}

@@ -1,0 +1,324 @@
+//! `encode`: the description's steps, one after the other.
+
+use shaderport_manifest::eval::Part as _;
+
+use super::code::{Code, Kind, Statement, array, call, literal, name, operator, uses};
+use super::facts::{Scope, Type};
+use super::passes::attachments;
+use super::resources::{Version, can_draw_into, is_from_host, is_zero, texel};
+use super::{Function, Runner, words};
+use crate::host::{Contents, Dimension, Expression, Pass, Step, Texture};
+
+fn is_new() -> Code {
+    name("resources").field("is_new")
+}
+
+/// Whether the pass reads or writes `resource` through a binding, as this frame has it.
+fn binds(pass: &Pass, resource: &str) -> bool {
+    let bound = pass
+        .bindings
+        .iter()
+        .map(|own| (&own.resource, own.previous_frame));
+    let images = pass.bindings.iter().flat_map(|own| &own.images);
+    let mut all = bound.chain(images.map(|own| (&own.resource, own.previous_frame)));
+    all.any(|(own, is_previous)| own.as_deref() == Some(resource) && !is_previous)
+}
+
+impl<'a> Runner<'a> {
+    fn texture(&self, resource: &str) -> Option<&'a Texture> {
+        let mut textures = self.description.textures.iter();
+        textures.find(|texture| texture.name == resource)
+    }
+
+    fn contents(&self, resource: &str) -> &'a Contents {
+        let mut buffers = self.description.buffers.iter();
+        let of_buffer = || Some(&buffers.find(|buffer| buffer.name == resource)?.contents);
+        let of_texture = self.texture(resource).map(|texture| &texture.contents);
+        of_texture
+            .or_else(of_buffer)
+            .expect("a step names a resource")
+    }
+
+    pub(super) fn add_steps(&mut self) -> Result<(), String> {
+        let description = self.description;
+        let mut body = self.first_frame()?;
+        let (mut last, mut folded) = (Vec::new(), Vec::new());
+        for (at, step) in description.steps.iter().enumerate() {
+            let [current, previous] = [Version::Current, Version::Previous];
+            match step {
+                Step::Swap { resource, .. } if is_from_host(self.contents(resource)) => {
+                    let copy = || self.copy((resource, current), (resource, previous));
+                    body.push(Statement::If(is_new(), copy()));
+                    last.extend(copy());
+                }
+                Step::Swap {
+                    resource,
+                    keep: true,
+                } => body.extend(self.copy((resource, current), (resource, previous))),
+                Step::Swap { resource, .. } => {
+                    let [now, before] =
+                        [current, previous].map(|own| self.slots.each(resource, own));
+                    body.extend(
+                        now.into_iter()
+                            .zip(before)
+                            .map(|(a, b)| Statement::Swap(a, b)),
+                    );
+                    body.extend(self.include(resource));
+                }
+                Step::Clear { resource } => match self.clear_value(resource)? {
+                    Some(value) if self.is_first_drawn_into(resource, at) => {
+                        folded.push((&**resource, array(value)))
+                    }
+                    value => body.extend(self.clear(resource, current, value)),
+                },
+                Step::Copy {
+                    from,
+                    previous_frame,
+                    to,
+                } => {
+                    if self.texture(from).map(|own| own.format)
+                        != self.texture(to).map(|own| own.format)
+                    {
+                        return Err(format!(
+                            "`{to}` is drawn onto `{from}`, which has another format"
+                        ));
+                    }
+                    let version = if *previous_frame { previous } else { current };
+                    body.extend(self.copy((from, version), (to, current)));
+                }
+                Step::GenerateLevels { texture } => body.extend(self.generate_levels(texture)?),
+                Step::Draw { pass, levels } => {
+                    body.push(self.run(pass, levels, None, &mut folded)?)
+                }
+                Step::Dispatch {
+                    pass,
+                    levels,
+                    invocations,
+                } => body.push(self.run(pass, levels, invocations.as_ref(), &mut folded)?),
+            }
+        }
+        body.extend(last);
+        self.encode = body;
+        Ok(())
+    }
+
+    /// What the steps take for granted: each texture is left out or not, and starts with its contents.
+    fn first_frame(&mut self) -> Result<Vec<Statement>, String> {
+        let (mut body, mut starts) = (Vec::new(), Vec::new());
+        for texture in &self.description.textures {
+            let (resource, steps) = (&texture.name, || self.description.steps.iter());
+            let is_swapped = steps().any(
+                |step| matches!(step, Step::Swap { resource: own, keep: false } if own == resource),
+            );
+            let is_cleared = steps()
+                .any(|step| matches!(step, Step::Clear { resource: own } if own == resource));
+            let value = self.clear_value(resource)?.filter(|value| !is_zero(value));
+            // A swap makes this the previous frame's.
+            if value.is_some() && (is_swapped || !is_cleared) {
+                starts.extend(self.clear(resource, Version::Current, value));
+            }
+            body.extend(self.include(resource).into_iter().filter(|_| !is_swapped));
+        }
+        let starts = (!starts.is_empty()).then(|| Statement::If(is_new(), starts));
+        Ok(starts.into_iter().chain(body).collect())
+    }
+
+    /// The member of `Frame` that says whether an optional texture of the runner's is made.
+    fn switch(&self, resource: &str) -> Option<Code> {
+        self.texture(resource)
+            .filter(|own| own.optional && !is_from_host(&own.contents))?;
+        let (key, field) = (format!("with {resource}"), self.slots.first(resource)?);
+        let doc = format!(
+            "Whether `{field}` is made. Otherwise its passes are left out, and it is one texel of zeros."
+        );
+        let member = self
+            .parameters
+            .borrow_mut()
+            .member(key.clone(), &key, Type::Bool, doc);
+        Some(name("frame").field(&member))
+    }
+
+    fn include(&self, resource: &str) -> Vec<Statement> {
+        let switch = self.switch(resource);
+        let textures = self.slots.each(resource, Version::Current).into_iter();
+        textures
+            .filter_map(|own| Some(Statement::Do(own.method("include", [switch.clone()?]))))
+            .collect()
+    }
+
+    /// `None` for what no draw can clear.
+    fn clear_value(&self, resource: &str) -> Result<Option<Vec<Code>>, String> {
+        let texture = self
+            .texture(resource)
+            .filter(|texture| can_draw_into(texture));
+        let Some((texture, Contents::Cleared { value })) = texture.map(|own| (own, &own.contents))
+        else {
+            return Ok(None);
+        };
+        let parts = Scope::of_frame(&self.slots).eval(value)?;
+        let is_zero = parts.iter().all(|part| part.known() == Some(0.0)) && parts.len() == 1;
+        match is_zero && texture.widened_from.is_none() {
+            true => Ok(Some(vec![0.0.into(); 4])),
+            false => texel(texture, parts).map(Some),
+        }
+    }
+
+    fn clear(&self, resource: &str, version: Version, value: Option<Vec<Code>>) -> Vec<Statement> {
+        if self.slots.get(resource, 0, Version::Cleared).is_some() {
+            return self.copy((resource, Version::Cleared), (resource, version));
+        }
+        let clear = |own: Code| match value.clone() {
+            Some(value) => call(
+                "clear_texture",
+                [name("encoder"), own.borrowed_mut(), array(value)],
+            ),
+            None => own.method("clear", [name("encoder")]),
+        };
+        self.slots
+            .each(resource, version)
+            .into_iter()
+            .map(clear)
+            .map(Statement::Do)
+            .collect()
+    }
+
+    pub(super) fn copy(&self, from: (&str, Version), to: (&str, Version)) -> Vec<Statement> {
+        let pairs = self
+            .slots
+            .each(from.0, from.1)
+            .into_iter()
+            .zip(self.slots.each(to.0, to.1));
+        let copy = |(source, target): (Code, Code)| match self.texture(from.0) {
+            Some(_) => call(
+                "copy_texture",
+                [name("encoder"), source.borrowed(), target.borrowed()],
+            ),
+            None => source.method("copy_to", [name("encoder"), target.borrowed()]),
+        };
+        pairs.map(copy).map(Statement::Do).collect()
+    }
+
+    /// Whether the first step after `at` that has a use for the texture is a draw that always covers all of it.
+    fn is_first_drawn_into(&self, resource: &str, at: usize) -> bool {
+        let is_flat = |own: &Texture| {
+            (own.shape.dimension, own.shape.count, &own.shape.levels) == (Dimension::D2, 1, &None)
+        };
+        let verdict = |step: &Step| match step {
+            Step::Copy { from, to, .. } => (from == resource || to == resource).then_some(false),
+            Step::Draw { pass, levels } | Step::Dispatch { pass, levels, .. } => {
+                let index = self.pass_index(pass);
+                let pass = &self.description.passes[index];
+                let is_attached = attachments(pass).any(|(own, _)| own == resource);
+                let is_sure = levels.is_none() && self.condition(index).is_none();
+                (is_attached || binds(pass, resource)).then_some(is_sure && !binds(pass, resource))
+            }
+            _ => None,
+        };
+        self.texture(resource).is_some_and(is_flat)
+            && self.description.steps[at..].iter().find_map(verdict) == Some(true)
+    }
+
+    fn generate_levels(&mut self, resource: &str) -> Result<Vec<Statement>, String> {
+        let texture = self.texture(resource).expect("a step names a texture");
+        let format = texture.format;
+        if !can_draw_into(texture)
+            || format.is_integer()
+            || format.is_depth()
+            || texture.shape.dimension == Dimension::D3
+        {
+            return Err(format!(
+                "the levels of `{resource}` are generated by drawing, which needs a flat texture of colours"
+            ));
+        }
+        let arguments = [
+            name("gpu"),
+            words::format(format),
+            literal(texture.shape.layers * texture.shape.count),
+        ];
+        let field = self.keep(
+            &format!("{resource} downsampler"),
+            "DrawPass",
+            call("create_downsampler", arguments),
+        );
+        let downsampler = name("passes").field(&field).borrowed_mut();
+        let textures = self.slots.each(resource, Version::Current).into_iter();
+        let generate = |own: Code| {
+            call(
+                "generate_levels",
+                [
+                    name("gpu"),
+                    name("encoder"),
+                    downsampler.clone(),
+                    own.borrowed(),
+                ],
+            )
+        };
+        let body = textures.map(generate).map(Statement::Do).collect();
+        Ok(match texture.contents {
+            Contents::Computed { .. } => vec![Statement::If(is_new(), body)],
+            _ => body,
+        })
+    }
+
+    fn pass_index(&self, pass: &str) -> usize {
+        let mut passes = self.description.passes.iter();
+        passes
+            .position(|own| own.name == pass)
+            .expect("a step names a pass")
+    }
+
+    /// A pass is left out with any optional texture that it writes.
+    fn condition(&self, index: usize) -> Option<Code> {
+        let written = self.manifest.passes[index].write.values();
+        let mut switches: Vec<_> = written
+            .filter_map(|write| self.switch(&write.resource))
+            .collect();
+        switches.dedup();
+        switches
+            .into_iter()
+            .reduce(|all, one| operator("&&", [all, one]))
+    }
+
+    /// `folded` has the clears that wait for a draw.
+    fn run(
+        &mut self,
+        pass: &str,
+        levels: &Option<Expression>,
+        invocations: Option<&Expression>,
+        folded: &mut Vec<(&str, Code)>,
+    ) -> Result<Statement, String> {
+        let index = self.pass_index(pass);
+        let body = self.pass_body(index, invocations, folded)?;
+        folded.retain(|(resource, _)| {
+            attachments(&self.description.passes[index]).all(|(own, _)| own != *resource)
+        });
+        let parameters = ["encoder", "inputs", "frame", "level"].into_iter();
+        let function = Function {
+            name: format!("run_{}", self.pass_fields[index]),
+            parameters: parameters.filter(|own| uses(&body, &name(own))).collect(),
+            body,
+        };
+        let arguments = function.parameters.iter().map(|own| name(own));
+        let mut statement = Statement::Do(Code::new(Kind::Own(function.name.clone()), arguments));
+        if let Some(levels) = levels {
+            let ends = Scope::of_frame(&self.slots).eval(levels)?;
+            if ends.len() != 2 {
+                return Err(format!(
+                    "`each-level` of pass `{pass}` must be `[first, last]`"
+                ));
+            }
+            let variable = if function.parameters.contains(&"level") {
+                "level"
+            } else {
+                "_"
+            };
+            statement =
+                Statement::For(variable, call("each_level", [array(ends)]), vec![statement]);
+        }
+        self.functions.push(function);
+        Ok(match self.condition(index) {
+            Some(condition) => Statement::If(condition, vec![statement]),
+            None => statement,
+        })
+    }
+}
