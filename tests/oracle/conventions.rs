@@ -30,7 +30,7 @@ fn reversed_depth() {
         "",
         "use = \"reversed-depth\"\non = 'In'\nsites = 1",
     );
-    assert!(is_needed(project, "reversed-depth").contains("disagree about `In`"));
+    assert!(is_needed(project, "reversed-depth").contains("`input.In.host`"));
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn clamped_loads() {
         body,
         "use = \"clamped-loads\"\non = 'In'\nsites = 2",
     );
-    assert!(is_needed(project, "clamped-loads").contains("`In` is loaded outside its edge"));
+    assert!(is_needed(project, "clamped-loads").contains("`input.In.outside`"));
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn nan_scrub() {
         "",
         "use = \"nan-scrub\"\non = 'In'\nsites = 1",
     );
-    assert!(is_needed(project, "nan-scrub").contains("no rewrite scrubs it"));
+    assert!(is_needed(project, "nan-scrub").contains("`input.In.host`"));
 }
 
 #[test]
@@ -128,7 +128,8 @@ fn y_flip_and_gl_clip_depth() {
         ),
     ];
     assert!(is_needed(Project::new(manifest, &shaders), "y-flip").contains("upside down"));
-    assert!(is_needed(Project::new(manifest, &shaders), "gl-clip-depth").contains("clipped"));
+    let clipped = is_needed(Project::new(manifest, &shaders), "gl-clip-depth");
+    assert!(clipped.contains("the clip depth differs"), "{clipped}");
 }
 
 #[test]

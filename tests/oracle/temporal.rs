@@ -33,7 +33,7 @@ fn a_missing_clamp_is_named_with_its_place() {
         "scene `objects` at 1.5x",
         "of the border",
         "first: frame 0, texel (0, 0)",
-        "`SceneColor` is loaded outside its edge",
+        "the port reads `SceneColor` past its edge",
     ] {
         assert!(text.contains(part), "{text}");
     }

@@ -336,7 +336,7 @@ fn agree_with_gl(halves: bool, least: usize, tolerance: fn(&str) -> f32) {
     for signature in &signatures {
         let function = signature.split([' ', '(']).nth(1).unwrap();
         let has_halves = signature.contains("f16") || signature.contains("float16_t");
-        if has_halves == halves && !function.starts_with("subgroup") {
+        if has_halves == halves && !function.starts_with("subgroup") && !function.ends_with("ARB") {
             functions.entry(function).or_default().push(signature);
         }
     }

@@ -80,12 +80,17 @@ fn a_discard_in_a_callee_ends_the_callers_loop() {
 
 #[test]
 fn what_wgsl_cannot_promise_is_a_warning() {
-    for (name, words) in [
-        ("coherent.comp", "no `coherent`"),
-        ("integer-gradient.frag", "bias or gradient"),
-    ] {
-        let warnings = translated(name, |_| {}).warnings.to_string();
-        assert!(warnings.contains(words), "{name}: {warnings}");
+    let warnings = translated("integer-gradient.frag", |_| {})
+        .warnings
+        .to_string();
+    assert!(warnings.contains("bias or gradient"), "{warnings}");
+}
+
+#[test]
+fn what_is_coherent_passes_between_workgroups_through_atomics() {
+    let wgsl = translated("coherent.comp", |_| {}).wgsl;
+    for access in ["atomicStore(&p.partial[", "atomicLoad(&p.partial["] {
+        assert!(wgsl.contains(access), "{wgsl}");
     }
 }
 

@@ -146,7 +146,10 @@ type FunctionId = Option<Handle<Function>>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Holder {
+    /// Any part of it.
     Global(Handle<GlobalVariable>),
+    /// One member of a struct, or with `None` every member. The header of a lowered image stays apart from its texels so.
+    Member(Handle<GlobalVariable>, Option<u32>),
     Local(FunctionId, Handle<naga::LocalVariable>),
     /// Its value, or what it points to.
     Argument(FunctionId, u32),
@@ -211,7 +214,21 @@ impl Walk<'_, '_> {
     }
 
     fn holds(&self, pointer: Handle<Expression>) -> bool {
-        self.depends(pointer) || self.root(pointer).0.is_some_and(|root| self.is(root))
+        self.depends(pointer)
+            || match self.root(pointer) {
+                (Some(Holder::Global(global)), member @ Some(_)) => {
+                    self.is(Holder::Member(global, member)) || self.is(Holder::Member(global, None))
+                }
+                (root, _) => root.is_some_and(|root| self.is(root)),
+            }
+    }
+
+    fn set_pointee(&mut self, pointer: Handle<Expression>, depends: bool) {
+        let (root, member) = self.root(pointer);
+        self.set(root, depends);
+        if let Some(Holder::Global(global)) = root {
+            self.set(Some(Holder::Member(global, member)), depends);
+        }
     }
 
     fn expressions(&mut self) {
@@ -270,7 +287,7 @@ impl Walk<'_, '_> {
     fn store(&mut self, pointer: Handle<Expression>, address: bool, value: bool, control: bool) {
         let (root, member) = self.root(pointer);
         let control = control || (matches!(root, Some(Holder::Global(_))) && self.may_be_skipped());
-        self.set(root, address || value || control);
+        self.set_pointee(pointer, address || value || control);
         let Some(Holder::Global(global)) = root else {
             return;
         };
@@ -387,7 +404,7 @@ impl Walk<'_, '_> {
                     match self.flow.module.types[parameter.ty].inner {
                         TypeInner::Pointer { .. } => {
                             self.set(Some(holder), self.holds(argument));
-                            self.set(self.root(argument).0, control || self.is(holder));
+                            self.set_pointee(argument, control || self.is(holder));
                         }
                         _ => self.set(Some(holder), self.depends(argument)),
                     }

@@ -48,7 +48,11 @@ impl Source<'_> {
             .map(|(file, stage)| {
                 let text = self.glsl.files.get(file.as_str());
                 let text = text.ok_or(format!("`{file}` was not loaded"))?;
-                Ok(self.shim(file, text, stage, api))
+                let shader = self.shim(file, text, stage, api);
+                match shader.mentions("gl_PointCoord") {
+                    true => Err(format!("{file} shades point sprites, which WebGPU does not have: its points are one pixel wide")),
+                    false => Ok(shader),
+                }
             })
             .collect()
     }

@@ -33,7 +33,7 @@ const DEFAULT_TRIALS: u32 = 200;
 /// The other half of the budget: invocations, turns of loops and words of input, for each trial allowed.
 const WORK_PER_TRIAL: u64 = 250_000;
 /// Odd, and small so that trials are cheap.
-const SIZE: UVec2 = UVec2::new(53, 31);
+const SIZES: [UVec2; 2] = [UVec2::new(53, 31), UVec2::new(69, 35)];
 const FRAMES_WITH_HISTORY: u32 = 3;
 /// Random trials for each free input, although all has run: a statement can run and yet not show.
 const TRIALS_PER_INPUT: u32 = 6;
@@ -411,8 +411,17 @@ impl<'a> Search<'a> {
             };
             episode.stimuli(manifest).collect::<Result<Vec<_>, _>>()
         };
-        // A manifest's sizes may need more room than that.
-        Ok(at_size(SIZE).or_else(|_| at_size(scene.render_size))?)
+        // A manifest's sizes and levels may need more room than that.
+        let has_room = |stimuli: &Vec<Stimulus>| {
+            manifest.textures.iter().all(|(name, texture)| {
+                let asked = texture.levels.as_ref().and_then(|count| count.parse().ok());
+                asked.is_none_or(|asked| stimuli[0].facts.shapes[name.as_str()].levels >= asked)
+            })
+        };
+        let small = SIZES
+            .iter()
+            .find_map(|&size| at_size(size).ok().filter(has_room));
+        Ok(small.map_or_else(|| at_size(scene.render_size), Ok)?)
     }
 
     /// Runs a trial on the marked ports, and keeps what it reached if it is safe to compare.

@@ -111,7 +111,7 @@ impl<'a> Case<'a> {
         )
     }
 
-    fn finish<'r>(&self, mut run: Run<'r>, unit: &Unit) -> Modelled<Run<'r>> {
+    pub fn finish<'r>(&self, mut run: Run<'r>, unit: &Unit) -> Modelled<Run<'r>> {
         let outcome = run.run(unit);
         self.spend(run.steps * if run.graph.is_some() { 3 } else { 1 });
         outcome.map(|()| run)

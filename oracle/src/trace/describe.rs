@@ -125,6 +125,10 @@ impl Describer<'_> {
                 format!("the port does not write `{}` there", resources[target].name),
                 None,
             )),
+            Cause::ClipDepth => {
+                let cause = "the clip depth differs: it runs from -1 to 1 in OpenGL and from 0 to 1 in WebGPU, so the port is clipped without the rewrite `gl-clip-depth`";
+                Some((cause.into(), Some("clip.host".into())))
+            }
             Cause::ProvokingVertex => {
                 let cause = "the provoking vertex differs: OpenGL takes a `flat` varying from a triangle's last vertex, and WebGPU from its first";
                 Some((cause.into(), None))

@@ -1,7 +1,7 @@
 //! Storage buffers.
 
 use indexmap::IndexMap;
-use naga::{ArraySize, TypeInner};
+use naga::{ArraySize, Expression, TypeInner};
 use shaderport_translate::{Resource, ResourceKind};
 use toml_edit::Table;
 
@@ -68,8 +68,12 @@ pub fn write(buffers: &mut Table, graph: &Graph) {
                 } else {
                     format!("{offset} + ")
                 };
-                let bytes = format!("{head}{stride} * {}", elements(pass));
-                table.guess("bytes", bytes, "one element an invocation");
+                let (count, evidence) =
+                    match !is_written && !is_flat(pass) && asks_length(interface) {
+                        true => ("12", "a list that each invocation goes through"),
+                        false => (elements(pass), "one element an invocation"),
+                    };
+                table.guess("bytes", format!("{head}{stride} * {count}"), evidence);
             }
             _ => table.guess("bytes", i64::from(*span), "the block's size"),
         }
@@ -89,6 +93,23 @@ pub fn write(buffers: &mut Table, graph: &Graph) {
             table.guess("range", list([0, 8]), &evidence);
         }
     }
+}
+
+fn asks_length(interface: &Interface) -> bool {
+    let called = interface
+        .module
+        .functions
+        .iter()
+        .map(|(_, function)| function);
+    let entries = interface
+        .module
+        .entry_points
+        .iter()
+        .map(|entry| &entry.function);
+    let mut expressions = called
+        .chain(entries)
+        .flat_map(|function| function.expressions.iter());
+    expressions.any(|(_, expression)| matches!(expression, Expression::ArrayLength(_)))
 }
 
 pub fn is_flat(pass: &Pass) -> bool {

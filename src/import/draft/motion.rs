@@ -33,8 +33,10 @@ impl Motion {
             flow.reads_of(graph.read(at).key())
                 .filter_map(move |read| Self::of_read(graph, sizes, at, read))
         });
+        // A true bias shows in every read. An offset in only some is a clamp's or a tap's.
+        let has_offset = |motion: &Self| motion.axes[0].offset.abs() > 1e-6;
         traced
-            .min_by_key(|(_, shows_unit)| !shows_unit)
+            .min_by_key(|(motion, shows_unit)| (!shows_unit, has_offset(motion)))
             .map(|(motion, _)| motion)
     }
 

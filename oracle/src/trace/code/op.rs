@@ -70,6 +70,7 @@ pub(crate) enum Undefined {
     Shift,
     Unset,
     Derivative,
+    Barrier,
     Division,
     Outside,
 }
@@ -83,6 +84,7 @@ impl Undefined {
             Self::Shift => "shifts by 32 bits or more",
             Self::Unset => "reads a variable that it has not set",
             Self::Derivative => "takes a derivative where its neighbours do not",
+            Self::Barrier => "waits at a barrier that part of its workgroup never comes to",
             Self::Division => "divides an integer by zero, or takes `%` of a negative one",
             Self::Outside => "reads or writes outside an array or a texture",
         }

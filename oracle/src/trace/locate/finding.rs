@@ -43,6 +43,8 @@ pub(crate) enum Cause {
     /// The port leaves the target as it was.
     Unwritten,
     ProvokingVertex,
+    /// The port's triangle is cut by the near plane, and upstream's is not.
+    ClipDepth,
 }
 
 #[derive(Clone, Debug)]
@@ -126,10 +128,11 @@ impl Finding {
         sides: [&Traced; 2],
         outputs: &[[NodeId; 2]],
     ) -> Option<Self> {
-        let varyings = provoked(case, sides, outputs)?;
+        let provoked = provoked(case, sides, outputs).map(|nodes| (nodes, Cause::ProvokingVertex));
+        let (varyings, cause) = provoked.or_else(|| Some((clipped(sides)?, Cause::ClipDepth)))?;
         let origins = [UPSTREAM, PORT]
             .map(|side| origin(sides[side], varyings[side], 0, &roots(outputs, side)));
-        Some(Self::of(origins, Cause::ProvokingVertex))
+        Some(Self::of(origins, cause))
     }
 
     fn of(origins: [Origin; 2], cause: Cause) -> Self {
@@ -325,6 +328,26 @@ fn provoked(case: &Case<'_>, sides: [&Traced; 2], outputs: &[[NodeId; 2]]) -> Op
     pairs
         .find(is_provoked)
         .filter(|_| first_corners[UPSTREAM] != first_corners[PORT])
+}
+
+/// The depth of a corner that only the port has before the near plane, in a triangle that only upstream draws.
+fn clipped(sides: [&Traced; 2]) -> Option<[NodeId; 2]> {
+    let [theirs, ours] = sides.map(|traced| {
+        let is_triangle = move |&id: &NodeId| matches!(traced.node(id).what, What::Covers(_));
+        traced.ids().filter(is_triangle)
+    });
+    let numbers =
+        |pair: [NodeId; 2]| [UPSTREAM, PORT].map(|side| sides[side].node(pair[side]).number);
+    let mut pairs = theirs.zip(ours).map(<[NodeId; 2]>::from);
+    let triangle = pairs.find(|&pair| numbers(pair) == [1.0, 0.0])?;
+    let part =
+        |index: usize| [UPSTREAM, PORT].map(|side| sides[side].graph.args(triangle[side])[index]);
+    // The reference has moved OpenGL's depth to halfway between it and `w`.
+    let is_unmapped = |corner: &usize| {
+        let ([theirs, ours], [_, w]) = (numbers(part(corner + 2)), numbers(part(corner + 3)));
+        ours < 0.0 && (theirs - (ours + w) / 2.0).abs() <= 1e-6 * w.abs()
+    };
+    Some(part([0, 4, 8].into_iter().find(is_unmapped)? + 2))
 }
 
 /// A constant that upstream does not have, among what only the port computes on the way to a node.

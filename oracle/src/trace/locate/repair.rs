@@ -8,12 +8,12 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::finding::Finding;
-use super::suspects::{Suspect, suspects};
+use super::suspects::{Source, Suspect, suspects};
 use super::traced::{Name, Traced, sort_of};
 use crate::trace::case::{Case, Left, PORT, Spot, UPSTREAM};
 use crate::trace::code::Modelled;
 use crate::trace::machine::graph::{Forced, NodeId, Step, What};
-use crate::trace::machine::{Arithmetic, Unit};
+use crate::trace::machine::{Arithmetic, Run, Unit};
 
 /// The most repairs that are made at one spot, and the most that are tried for each.
 const ROUNDS: usize = 4;
@@ -34,6 +34,7 @@ struct Attempt {
     left: Left,
     /// The channels that are still wrong.
     wrong: Vec<usize>,
+    steps: u64,
 }
 
 struct Bench<'a> {
@@ -43,6 +44,8 @@ struct Bench<'a> {
     upstream: Traced,
     expected: Left,
     guide: Vec<f64>,
+    /// For a repaired port. One that never ends would spend the steps of all other trials.
+    max_steps: Option<u64>,
 }
 
 /// The faults that show at a spot, in the order in which they are found. It tries no further
@@ -52,7 +55,9 @@ pub(super) fn faults_at(case: &Case<'_>, spot: &Spot, limit: u64) -> Modelled<Ve
     let run = case.record(UPSTREAM, &their_unit, Arithmetic::Exact, None)?;
     let expected = case.left(UPSTREAM, &run, spot);
     let upstream = Traced::new(run.graph.ok_or("a run with no record")?, &HashMap::new());
-    let bench = Bench {
+    let their_steps = run.steps;
+    let mut bench = Bench {
+        max_steps: None,
         case,
         spot,
         unit,
@@ -62,6 +67,7 @@ pub(super) fn faults_at(case: &Case<'_>, spot: &Spot, limit: u64) -> Modelled<Ve
     };
     let mut repairs = Repairs::default();
     let mut attempt = bench.attempt(&repairs)?;
+    bench.max_steps = Some(4 * attempt.steps.max(their_steps));
     let mut findings = Vec::new();
     for _ in 0..ROUNDS {
         if attempt.wrong.is_empty() {
@@ -95,14 +101,13 @@ pub(super) fn faults_at(case: &Case<'_>, spot: &Spot, limit: u64) -> Modelled<Ve
 
 impl Bench<'_> {
     fn attempt(&self, repairs: &Repairs) -> Modelled<Attempt> {
-        let run = self.case.record(
-            PORT,
-            &self.unit,
-            Arithmetic::Guided(&self.guide),
-            Some(&repairs.numbers),
-        )?;
+        let run = Run::new(&self.case.inputs[PORT], Arithmetic::Guided(&self.guide));
+        let mut run = run.recording(Some(&repairs.numbers));
+        run.max_steps = self.max_steps.unwrap_or(run.max_steps);
+        let run = self.case.finish(run, &self.unit)?;
         let left = self.case.left(PORT, &run, self.spot);
         Ok(Attempt {
+            steps: run.steps,
             traced: Traced::new(run.graph.ok_or("a run with no record")?, &repairs.names),
             wrong: self
                 .case
@@ -205,10 +210,16 @@ impl Bench<'_> {
             );
             let constant = matches!(ours.what, What::Constant(_))
                 .then_some((ours.step, theirs.number.to_bits()));
+            // One read of the port's may stand for several of upstream's.
+            let counterpart = if suspect.source == Source::SameTexel {
+                ours
+            } else {
+                theirs
+            };
             let places =
-                [theirs, ours].map(|node| (node.step.stage, node.site, sort_of(node.what)));
+                [counterpart, ours].map(|node| (node.step.stage, node.site, sort_of(node.what)));
             let group = groups
-                .entry((places, constant, suspect.is_root))
+                .entry((places, constant, suspect.is_root, suspect.source))
                 .or_default();
             if group
                 .iter()

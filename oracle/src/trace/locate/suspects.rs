@@ -25,8 +25,18 @@ pub(super) struct Suspect {
     pub reads: Option<[NodeId; 2]>,
     /// Nothing that they are made from differs, so the fault can be nowhere before them.
     pub is_root: bool,
+    pub source: Source,
     /// How far they are from values that both sides share.
     pub depth: u32,
+}
+
+/// How a pair was come upon. A guess that is wrong must not spoil the repair of pairs that are right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Source {
+    Outputs,
+    SharedOperand,
+    /// Both read one texel, whatever they compute to find it.
+    SameTexel,
 }
 
 pub(super) struct Pairing<'a> {
@@ -34,6 +44,7 @@ pub(super) struct Pairing<'a> {
     depths: [Vec<u32>; 2],
     seen: HashSet<[NodeId; 2]>,
     suspects: Vec<Suspect>,
+    source: Source,
 }
 
 /// `outputs` are the nodes of each channel that is wrong. The likeliest suspects come first.
@@ -46,12 +57,15 @@ pub(super) fn suspects(sides: [&Traced; 2], outputs: &[[NodeId; 2]]) -> Vec<Susp
         ],
         seen: HashSet::new(),
         suspects: Vec::new(),
+        source: Source::Outputs,
     };
     outputs.iter().for_each(|&pair| pairing.descend(pair));
     pairing
         .coverage()
         .into_iter()
         .for_each(|pair| pairing.descend(pair));
+    pairing.add_same_texels();
+    pairing.source = Source::SharedOperand;
     let mut partners = Vec::new();
     for side in [PORT, UPSTREAM] {
         let roots: Vec<NodeId> = outputs.iter().map(|pair| pair[side]).collect();
@@ -87,7 +101,35 @@ impl Pairing<'_> {
             .collect()
     }
 
+    fn add_same_texels(&mut self) {
+        let [theirs, ours] = [UPSTREAM, PORT].map(|side| {
+            let (traced, depths) = (self.sides[side], &self.depths[side]);
+            let own = traced.ids().filter(|&id| depths[id as usize] > 0);
+            let reads = own.filter_map(|id| match traced.node(id).what {
+                What::Read { cell, .. } if !traced.graph.args(id).is_empty() => {
+                    Some(((cell.at, cell.channel), id))
+                }
+                _ => None,
+            });
+            reads.collect::<Vec<_>>()
+        });
+        let theirs: HashMap<_, _> = theirs.into_iter().rev().collect();
+        for (texel, id) in ours {
+            let nodes = theirs.get(&texel).map(|&other| [other, id]);
+            let nodes = nodes.filter(|nodes| self.differ(*nodes) && !self.seen.contains(nodes));
+            self.suspects.extend(nodes.map(|nodes| Suspect {
+                nodes,
+                users: [0; 2],
+                reads: None,
+                is_root: true,
+                source: Source::SameTexel,
+                depth: 1,
+            }));
+        }
+    }
+
     fn descend(&mut self, top: [NodeId; 2]) {
+        let source = self.source;
         let mut pending = vec![(top, [0; 2], None)];
         while let Some((pair, users, mut reads)) = pending.pop() {
             if pair.contains(&0) || !self.seen.insert(pair) {
@@ -100,6 +142,7 @@ impl Pairing<'_> {
                 users,
                 reads,
                 is_root,
+                source,
                 depth: depths[UPSTREAM][nodes[UPSTREAM] as usize]
                     .min(depths[PORT][nodes[PORT] as usize]),
             };

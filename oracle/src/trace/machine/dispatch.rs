@@ -102,7 +102,7 @@ impl Run<'_> {
                 0
             }
         ];
-        let mut waiting = Vec::new();
+        let (mut waiting, count) = (Vec::new(), members.len());
         for index in members {
             let local = place(index, size);
             let mut it = self.invocation(0, |run, wire| {
@@ -122,6 +122,8 @@ impl Run<'_> {
             waiting.extend((!it.is_done).then_some(it));
         }
         while !waiting.is_empty() {
+            let deserted = (waiting.len() < count).then_some(Undefined::Barrier);
+            (waiting.iter_mut()).for_each(|it| it.undefined = it.undefined.max(deserted));
             self.races.iter_mut().for_each(|races| races.release());
             waiting.iter_mut().try_for_each(|it| self.resume(it))?;
             waiting.retain(|it| !it.is_done);

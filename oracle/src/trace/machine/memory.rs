@@ -106,7 +106,12 @@ impl Run<'_> {
                 .filter(|image| image.format.bits() < 32)
             {
                 let texel = Texels::from_fn(UVec2::ONE, image.format, |_, _| [held.number; 4]);
-                let stored = texel.get(0, 0)[cell.channel];
+                let (mut stored, given) = (texel.get(0, 0)[cell.channel], held.number as f32);
+                // Floats are cut towards zero, as in a lowered image.
+                let is_float = image.format.scalar() == shaderport_manifest::Scalar::Float;
+                if is_float && stored.is_finite() && stored.abs() > given.abs().into() {
+                    stored -= unit_in_last_place(given.into(), image.format).copysign(stored);
+                }
                 // A GPU may round either way.
                 held.number = stored
                     + self

@@ -63,6 +63,8 @@ pub(super) struct Run<'a> {
     pub written: HashMap<Cell, (Value, Kind)>,
     /// The work done: instructions, and registers set up.
     pub steps: u64,
+    /// It gives up after this many.
+    pub max_steps: u64,
     /// By stage, the registers that an invocation starts with.
     starts: Vec<Vec<Value>>,
     shared: Vec<Value>,
@@ -79,6 +81,7 @@ impl<'a> Run<'a> {
             races: None,
             written: HashMap::new(),
             steps: 0,
+            max_steps: MAX_STEPS,
             starts: Vec::new(),
             shared: Vec::new(),
             here: Here::default(),
@@ -239,7 +242,7 @@ impl<'a> Run<'a> {
 
     fn check_limits(&self) -> Modelled<()> {
         let nodes = self.graph.as_ref().map_or(0, |graph| graph.nodes.len());
-        match self.steps > MAX_STEPS || nodes > MAX_NODES {
+        match self.steps > self.max_steps || nodes > MAX_NODES {
             true => Err(TOO_LONG.into()),
             false => Ok(()),
         }
