@@ -208,14 +208,18 @@ impl Manifest {
     fn check_pass(&self, pass: &Pass) -> Checked {
         let name = &pass.name;
         self.check_plain_name(name)?;
-        let one_stage = pass.fragment.is_some() != pass.compute.is_some();
+        let kinds = [&pass.fragment, &pass.compute, &pass.library];
+        let one_stage = kinds.into_iter().flatten().count() == 1;
         self.require(
             one_stage,
             name,
-            format!("pass `{name}` needs either `fragment` or `compute`"),
+            format!("pass `{name}` needs either `fragment` or `compute`, or else `library`"),
         )?;
         pass.files()
             .try_for_each(|file| self.check_inside(file, "the upstream folder"))?;
+        let is_unwired = pass.vertex.is_none() && pass.read.is_empty() && pass.write.is_empty();
+        let message = "a `library` has no `vertex`, `read` or `write`";
+        self.require(pass.library.is_none() || is_unwired, name, message)?;
         let draws = pass.clip.is_some() || pass.draw.is_some() || pass.vertex_count.is_some();
         let draws = draws
             || pass.instances.is_some()
@@ -295,7 +299,7 @@ impl Manifest {
         for (index, pass) in self.passes.iter().enumerate() {
             let name = &pass.name;
             self.require(
-                !pass.write.is_empty(),
+                !pass.write.is_empty() || pass.library.is_some(),
                 name,
                 format!("pass `{name}` has no `write`"),
             )?;

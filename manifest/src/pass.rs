@@ -24,6 +24,8 @@ pub struct Pass {
     pub vertex: Option<Text>,
     /// The compute shader, relative to the upstream folder.
     pub compute: Option<Text>,
+    /// A file of functions with no `main`, in place of a shader. `verify` calls each function.
+    pub library: Option<Text>,
     /// Macros for this pass, over those of `[upstream]`.
     #[serde(default)]
     pub defines: IndexMap<Text, Text>,
@@ -66,7 +68,7 @@ pub struct Pass {
 impl Pass {
     /// The pass's shader files: the vertex shader first, if it has one.
     pub fn files(&self) -> impl Iterator<Item = &Text> {
-        [&self.vertex, &self.fragment, &self.compute]
+        [&self.vertex, &self.fragment, &self.compute, &self.library]
             .into_iter()
             .flatten()
     }

@@ -158,6 +158,13 @@ impl Manifest {
         all.into_iter().collect()
     }
 
+    /// The pass that is a library, with its file, if the port is one.
+    #[doc(hidden)]
+    pub fn library(&self) -> Option<(&Pass, &Text)> {
+        let mut passes = self.passes.iter();
+        passes.find_map(|pass| Some((pass, pass.library.as_ref()?)))
+    }
+
     /// The `file` of each input and buffer that has one.
     pub fn data_files(&self) -> impl Iterator<Item = &Text> {
         let inputs = self.inputs.values().map(|input| &input.file);

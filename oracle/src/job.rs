@@ -171,6 +171,18 @@ impl Glsl {
         Ok(glsl)
     }
 
+    /// Puts `more` at the end of `files[file]`. Its lines are reported as those of a file called `name`.
+    #[doc(hidden)]
+    pub fn append(&mut self, file: &str, name: &str, more: &str) {
+        let (Some(text), Some(origins)) = (self.files.get_mut(file), self.origins.get_mut(file))
+        else {
+            return;
+        };
+        text.extend([if text.ends_with('\n') { "" } else { "\n" }, more]);
+        let first = Place::new(name, more, 1);
+        origins.extend((1..).zip(more.lines()).map(|(line, _)| first.at(line)));
+    }
+
     /// Where line `line` of `files[file]` was written. Lines count from 1.
     pub(crate) fn locate(&self, file: &str, line: u32) -> Place {
         let text = self.files.get(file).map_or("", String::as_str);

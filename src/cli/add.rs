@@ -15,7 +15,7 @@ use crate::text::count;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A folder, a GLSL file or a git URL
+    /// A folder, a GLSL file, an effect exported from Shadertoy or a git URL
     #[arg(required_unless_present_any = ["example", "wgsl"])]
     source: Option<String>,
     #[arg(long, value_name = "NAME", conflicts_with_all = ["source", "path", "rev", "host", "defines", "include_dirs", "passes"],
@@ -42,6 +42,9 @@ pub struct Args {
     /// Make passes of these shaders only, by file name or by words of it [default: all]
     #[arg(long = "pass", value_name = "NAME,..", value_delimiter = ',')]
     passes: Vec<String>,
+    /// SOURCE, or its --path, is a file of functions with no `main`
+    #[arg(long, requires = "source", conflicts_with_all = ["host", "passes", "wgsl"])]
+    library: bool,
     /// Draft the [wgsl] table for the port written by hand in DIR; with no SOURCE, in the port that --name gives
     #[arg(long, value_name = "DIR")]
     wgsl: Option<PathBuf>,
@@ -67,6 +70,7 @@ pub fn run(args: &Args) -> Result<Status> {
                 include_dirs: &args.include_dirs,
                 passes: &args.passes,
                 host: &host,
+                is_library: args.library,
             };
             add::upstream(&project, name, &upstream, wgsl, &mut warnings)
         }

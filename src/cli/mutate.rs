@@ -107,6 +107,12 @@ pub fn run(args: &Args) -> Result<Status> {
 }
 
 fn judge_all(port: &Port, args: &Args) -> Result<Vec<Judged>> {
+    if port.manifest.library().is_some() {
+        return Err(Error::input(format_args!(
+            "`{}` is a library, which `mutate` does not take",
+            port.name
+        )));
+    }
     let all = mutants(port, &Generated::of(port)?)?;
     let progress = Progress::new(&port.name, all.len());
     let mut judged: Vec<Judged> = Vec::new();

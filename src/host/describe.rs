@@ -20,6 +20,9 @@ impl Description {
     /// Without what only the data flow tells: fetch counts and which uniforms and textures are read.
     pub(crate) fn of_port(port: &Port, translated: &[Translated]) -> Self {
         let manifest = &port.manifest;
+        if manifest.library().is_some() {
+            return Self::of_passes(&port.name, Vec::new());
+        }
         let widened = &images::widened(manifest, translated);
         let passes = manifest
             .passes

@@ -24,6 +24,7 @@ pub struct Upstream<'a> {
     pub include_dirs: &'a [String],
     pub passes: &'a [String],
     pub host: &'a Host,
+    pub is_library: bool,
 }
 
 pub struct Added {
@@ -71,6 +72,7 @@ pub fn upstream(
         defines: upstream.defines,
         passes: upstream.passes,
         host: upstream.host,
+        is_library: upstream.is_library,
     };
     let manifest =
         draft::manifest(&request, warnings).map_err(|error| staged.relabel_error(&error))?;
@@ -144,7 +146,8 @@ fn name_of(project: &Project, origin: &Origin) -> String {
         .rsplit(['/', '\\', ':'])
         .find(|part| !["", ".", ".git"].contains(part))
         .unwrap_or_default();
-    let is_file = upstream::is_shader(last) || last.ends_with(".git");
+    let is_file =
+        upstream::is_shader(last) || super::shadertoy::is_export(last) || last.ends_with(".git");
     plain_name(if is_file {
         last.split('.').next().unwrap_or(last)
     } else {

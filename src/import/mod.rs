@@ -10,6 +10,7 @@ pub mod flow;
 pub mod interface;
 mod reach;
 #[cfg(feature = "cli")]
+mod shadertoy;
 mod style;
 #[cfg(feature = "cli")]
 pub mod update;

@@ -7,6 +7,7 @@ use shaderport_manifest::lock::plain_text;
 use shaderport_oracle::{Glsl, Job, Line, Verdict, Wgsl};
 use shaderport_translate::{Location, Rewrite, Translation};
 
+use super::library;
 use crate::error::{Error, Result, Warning};
 use crate::host::Description;
 use crate::project::files;
@@ -60,23 +61,32 @@ pub fn of(port: &Port, hand_written: Option<&Path>) -> Result<(Job, Option<Warni
         if let Some((generated, _)) = &generated {
             wgsl.lowered.clone_from(&generated.lowered);
         }
-        Job::new(&port.name, manifest.clone(), glsl, wgsl)
+        match manifest.library() {
+            Some(_) => library::job(port, glsl, wgsl),
+            None => Ok(Job::new(&port.name, manifest.clone(), glsl, wgsl)),
+        }
     };
     if let Some(dir) = hand_written {
-        let mut job = job(Wgsl::load_hand_written(dir, manifest)?);
+        let mut job = job(Wgsl::load_hand_written(dir, manifest)?)?;
+        if manifest.library().is_some() {
+            return Ok((job, None));
+        }
         job.guide = guide.filter(|guide| guide.files != job.wgsl.files);
         return Ok((job, None));
     }
     let wgsl = Wgsl::load(&port.dir, manifest)
         .map_err(|error| Error::from(error).help("`shaderport regen` generates the WGSL"))?;
-    let mut job = job(wgsl);
-
     let rewrites = rewrites?;
+    if manifest.library().is_some() {
+        let current = generated.clone().filter(|(wgsl, _)| is_on_disk(port, wgsl));
+        let warning = current
+            .is_none()
+            .then(|| Warning::new(format_args!("{}; it is judged as it stands", stale(port))));
+        return Ok((job(current.map_or(wgsl, |(wgsl, _)| wgsl))?, warning));
+    }
+    let mut job = job(wgsl)?;
     let current = generated.filter(|(wgsl, _)| is_on_disk(port, wgsl));
-    let stale = format!(
-        "the WGSL in {} is not what the manifest generates now",
-        port.dir.display()
-    );
+    let stale = stale(port);
     match current {
         Some((generated, unchanged)) => {
             (job.wgsl, job.unchanged) = (generated, unchanged);
@@ -95,10 +105,20 @@ pub fn of(port: &Port, hand_written: Option<&Path>) -> Result<(Job, Option<Warni
     Ok((job, None))
 }
 
+fn stale(port: &Port) -> String {
+    format!(
+        "the WGSL in {} is not what the manifest generates now",
+        port.dir.display()
+    )
+}
+
 /// A job for what the manifest generates now, whatever is on disk.
 pub fn fresh(port: &Port) -> Result<Job> {
     let rewrites = port.rewrites()?;
     let (wgsl, unchanged) = translated(port, &rewrites)?;
+    if port.manifest.library().is_some() {
+        return library::job(port, upstream(port)?, wgsl);
+    }
     let mut job = Job::new(&port.name, port.manifest.clone(), upstream(port)?, wgsl);
     job.unchanged = unchanged;
     job.rewrites_off = changing(port, &rewrites);

@@ -5,6 +5,7 @@ pub mod baseline;
 #[cfg(feature = "cli")]
 pub mod isolate;
 pub mod job;
+mod library;
 #[cfg(feature = "cli")]
 pub mod mutate;
 #[cfg(feature = "cli")]

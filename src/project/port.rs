@@ -115,8 +115,14 @@ impl Port {
 
     /// Translates every pass with those of `rewrites` that apply to it. Site counts are not checked.
     pub(crate) fn translate(&self, rewrites: &[Rewrite]) -> Result<Vec<Translated>> {
-        self.manifest
-            .passes
+        let Manifest { passes, target, .. } = &self.manifest;
+        if let Some((_, file)) = self.manifest.library()
+            && (passes.len() > 1 || target.rust || !target.runner.is_empty())
+        {
+            let message = "a library is a port by itself, with no other pass and no host code";
+            return Err(self.manifest.error(file.span(), message).into());
+        }
+        passes
             .iter()
             .map(|pass| self.translate_pass(pass, rewrites))
             .collect()
@@ -127,6 +133,7 @@ impl Port {
             (&pass.vertex, Stage::Vertex),
             (&pass.fragment, Stage::Fragment),
             (&pass.compute, Stage::Compute),
+            (&pass.library, Stage::Fragment),
         ];
         let sources = stages
             .into_iter()
@@ -190,6 +197,7 @@ impl Port {
         .collect();
         options.features = target.features;
         options.host_is_described = true;
+        options.library = pass.library.is_some();
         options.format_overrides = manifest.format_overrides(pass);
         let pinned = self
             .pinned
@@ -218,10 +226,14 @@ impl Translated {
         self.vertex.iter().chain([&self.shader])
     }
 
+    pub fn is_library(&self) -> bool {
+        self.shader.reflection.entry_point.is_none()
+    }
+
     /// `<pass>.wgsl` and, for a fragment pass, `<pass>.vert.wgsl`.
     pub fn wgsl_files(&self) -> Texts {
         let mut files = Texts::from([(format!("{}.wgsl", self.name), self.shader.wgsl.clone())]);
-        if self.stage == Stage::Fragment {
+        if self.stage == Stage::Fragment && !self.is_library() {
             let generated = || shaderport_translate::fullscreen_vertex(&self.shader.reflection);
             let vertex = self
                 .vertex

@@ -32,6 +32,14 @@ impl Place {
         }
     }
 
+    /// Another line of the same file.
+    pub fn at(&self, line: u32) -> Self {
+        Self {
+            line,
+            ..self.clone()
+        }
+    }
+
     /// The line as upstream wrote it.
     pub fn text(&self) -> &str {
         let index = self.line.saturating_sub(1) as usize;

@@ -13,6 +13,7 @@ mod graph;
 pub mod hand;
 mod host;
 mod inputs;
+mod library;
 mod links;
 mod matrices;
 mod mesh;
@@ -24,6 +25,7 @@ mod role;
 mod roles;
 mod samplers;
 mod shaders;
+mod shadertoy;
 mod sizes;
 mod textures;
 mod uniforms;
@@ -42,6 +44,7 @@ pub use host::Host;
 pub use words::plain_name;
 
 use crate::error::{Result, Warning};
+use crate::import::shadertoy::{Effect, is_export};
 use crate::import::upstream::{Snapshot, licence};
 use crate::project::port::Port;
 use crate::project::{MANIFEST, PORTS};
@@ -69,10 +72,37 @@ pub struct Request<'a> {
     /// The shaders to make passes of; with none, all.
     pub passes: &'a [String],
     pub host: &'a Host,
+    /// The source is a file of functions.
+    pub is_library: bool,
 }
 
 /// The text of the manifest.
 pub fn manifest(request: &Request, warnings: &mut Vec<Warning>) -> Result<String> {
+    let mut draft = DocumentMut::new();
+    draft.set("format", 1);
+    write_upstream(draft.section("upstream"), request);
+    match request
+        .snapshot
+        .named
+        .as_ref()
+        .filter(|file| is_export(file))
+    {
+        Some(file) => shadertoy::write(
+            &mut draft,
+            &Effect::parse(file, &request.snapshot.files[file])?,
+            warnings,
+        ),
+        None if request.is_library => library::write(&mut draft, request)?,
+        None => write_passes(&mut draft, request, warnings)?,
+    }
+    Ok(format!("{HEADING}{draft}"))
+}
+
+fn write_passes(
+    draft: &mut DocumentMut,
+    request: &Request,
+    warnings: &mut Vec<Warning>,
+) -> Result<()> {
     let passes = shaders::find_passes(
         request.snapshot,
         request.staged,
@@ -84,9 +114,6 @@ pub fn manifest(request: &Request, warnings: &mut Vec<Warning>) -> Result<String
     let sizes = Sizes::of(&graph);
     let wiring = Wiring::of(&graph, &sizes, request.host);
 
-    let mut draft = DocumentMut::new();
-    draft.set("format", 1);
-    write_upstream(draft.section("upstream"), request);
     write_target(draft.section("target"), &graph);
     let mut rewrites = wiring.write_inputs(draft.section("input"));
     rewrites.extend(wiring.clamped_loads());
@@ -102,7 +129,7 @@ pub fn manifest(request: &Request, warnings: &mut Vec<Warning>) -> Result<String
     for (name, guess) in uniforms::guess(&wiring) {
         (draft.section("uniforms")).guess(&name, guess.value, &guess.evidence);
     }
-    wiring.write_exposure(&mut draft);
+    wiring.write_exposure(draft);
     if sizes.resamples {
         draft.section("verify").guess(
             "ratios",
@@ -110,9 +137,9 @@ pub fn manifest(request: &Request, warnings: &mut Vec<Warning>) -> Result<String
             "at 1:1 every pixel lands on a tie between two texels, which drivers round either way",
         );
     }
-    write_rewrites(&mut draft, request, &wiring, rewrites)?;
+    write_rewrites(draft, request, &wiring, rewrites)?;
     warnings.extend(unused_conventions(&wiring));
-    Ok(format!("{HEADING}{draft}"))
+    Ok(())
 }
 
 fn write_upstream(table: &mut Table, request: &Request) {

@@ -275,13 +275,13 @@ fn no_main(snapshot: &Snapshot, dir: &Path) -> Error {
     let hlsl = failures.find(|errors| errors.iter().any(|error| error.message().contains("HLSL")));
     hlsl.map(Error::from).unwrap_or_else(|| {
         Error::input("the source has no fragment or compute shader with a `main`").help(
-            "for one file with no manifest, such as a Shadertoy shader, use `shaderport translate`",
+            "--library takes a file of functions, and a Shadertoy effect is added from its exported .json",
         )
     })
 }
 
 /// For core WebGPU if it can be, else with whatever features it needs.
-fn translate(source: &Source, options: &Options) -> Result<Translation> {
+pub fn translate(source: &Source, options: &Options) -> Result<Translation> {
     let mut permissive = options.clone();
     permissive.features = Feature::ALL.to_vec();
     let translation = shaderport_translate::translate(source, options)
@@ -308,7 +308,7 @@ fn default_formats(glsl: &str) -> Vec<(String, String)> {
 }
 
 /// `blur` for `effects/blur.frag.glsl`.
-fn stem(file: &str) -> &str {
+pub fn stem(file: &str) -> &str {
     let mut name = file_name(file);
     while let Some((shorter, _)) = name.rsplit_once('.').filter(|_| upstream::is_shader(name)) {
         name = shorter;

@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 use shaderport_manifest::lock::{Origin, fingerprint};
 
 use crate::error::{Error, Result, Warning};
+use crate::import::shadertoy::{Effect, is_export};
 use crate::project::{Project, UPSTREAMS, files};
 use gather::Gathered;
 pub use gather::{included_names, is_shader};
@@ -38,6 +39,8 @@ pub struct Snapshot {
     pub include_dirs: Vec<String>,
     /// The folder of the source that `files` are relative to.
     pub base: String,
+    /// Among `files`, the one that the user named in place of a folder.
+    pub named: Option<String>,
 }
 
 impl Snapshot {
@@ -84,9 +87,16 @@ impl Snapshot {
         origin.revision = source.revision(found.map(|found| (&*found.spelt, &*found.bytes)));
         let rebased = |path: &str| relative(path, &base).unwrap_or(".").to_owned();
         let files = (gathered.files.into_iter()).map(|(path, found)| (rebased(&path), found.bytes));
+        let mut files: Files = files.chain(licences).collect();
+        let named =
+            Some(rebased(&start)).filter(|file| listed.is_empty() && files.contains_key(file));
+        if let Some(export) = named.as_ref().filter(|file| is_export(file)) {
+            files.extend(Effect::parse(export, &files[export])?.files());
+        }
         Ok(Self {
             origin,
-            files: files.chain(licences).collect(),
+            files,
+            named,
             include_dirs: gathered
                 .include_dirs
                 .iter()

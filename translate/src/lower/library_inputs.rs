@@ -9,7 +9,10 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     }
     for id in module.global_ids() {
         let duty = match module[id].class {
-            Class::Input(_) => "set",
+            Class::Input(_) => {
+                module.library_inputs.push(module[id].name.to_string());
+                "set"
+            }
             Class::Output(_) => "pass on",
             _ => continue,
         };

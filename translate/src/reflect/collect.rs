@@ -30,6 +30,7 @@ pub(crate) fn of(module: &Module) -> Reflection {
             .iter()
             .map(|&id| functions::of(module, id))
             .collect(),
+        library_inputs: module.library_inputs.clone(),
         setup: module.library_setup.map(|id| module[id].name.to_string()),
         resources: module
             .global_ids()

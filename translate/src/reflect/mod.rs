@@ -22,6 +22,9 @@ pub struct Reflection {
     pub functions: Vec<Function>,
     /// The function that a library's user must call before the others, if there is one.
     pub setup: Option<String>,
+    /// The GLSL names of the inputs that a library's user must set.
+    #[doc(hidden)]
+    pub library_inputs: Vec<String>,
     /// Everything with a binding, in the WGSL's order.
     pub resources: Vec<Resource>,
     /// The inputs that have a location.

@@ -322,6 +322,8 @@ pub(crate) struct Module {
     pub prelude_names: Vec<SmolStr>,
     /// The varyings whose locations are ours, and that no other stage has agreed to.
     pub guessed_locations: Vec<(String, Span)>,
+    /// The GLSL names of the inputs that a library's user must set.
+    pub library_inputs: Vec<String>,
     pub workgroup_size: [Option<Expr>; 3],
     pub invariant_position: bool,
     pub rewrite_names: Vec<String>,
@@ -356,6 +358,7 @@ impl Module {
             built_in_constants: FxHashMap::default(),
             prelude_names: Vec::new(),
             guessed_locations: Vec::new(),
+            library_inputs: Vec::new(),
             workgroup_size: [None, None, None],
             invariant_position: false,
             rewrite_names: Vec::new(),

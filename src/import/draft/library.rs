@@ -1,0 +1,83 @@
+//! The manifest of a file of functions.
+
+use shaderport_translate::{Options, ResourceKind, Source, Stage};
+use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
+
+use super::document::{Annotated, free, list};
+use super::shaders::{stem, translate};
+use super::{Request, plain_name};
+use crate::error::{Error, Result};
+use crate::import::upstream::paths::file_name;
+use crate::import::upstream::{included_names, is_shader};
+use shaderport_manifest::lock::plain_text;
+
+pub fn write(draft: &mut DocumentMut, request: &Request) -> Result<()> {
+    let file = main_file(request)?;
+    let mut options = Options::default();
+    options.library = true;
+    options.defines = request.defines.to_vec();
+    let include_dirs = request.snapshot.include_dirs.iter();
+    options.include_dirs = include_dirs.map(|dir| request.staged.join(dir)).collect();
+    options.include_root = Some(request.staged.to_owned());
+    let source = Source::new(
+        request.staged.join(file),
+        request.snapshot.files[file].clone(),
+        Stage::Fragment,
+    );
+    let reflection = translate(&source, &options)?.reflection;
+    if !reflection.features.is_empty() {
+        let features = list(reflection.features.iter().map(ToString::to_string));
+        (draft.section("target")).guess("features", features, "it does not fit core WebGPU");
+    }
+    let mut pass = Table::new();
+    pass.set(
+        "name",
+        Some(plain_name(stem(file)))
+            .filter(|name| !name.is_empty())
+            .unwrap_or("library".into()),
+    );
+    pass.set("library", file);
+    draft.insert(
+        "pass",
+        Item::ArrayOfTables(ArrayOfTables::from_iter([pass])),
+    );
+    for resource in &reflection.resources {
+        match &resource.kind {
+            ResourceKind::Texture { .. } => draft.section("input").set(&resource.glsl_name, free()),
+            ResourceKind::Buffer { members, .. } => {
+                for member in members {
+                    (draft.section("uniforms")).guess(
+                        &member.glsl_name,
+                        free(),
+                        "free: the oracle searches it",
+                    );
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// The file that was named, or else the only one that no other includes.
+fn main_file<'a>(request: &'a Request) -> Result<&'a str> {
+    let snapshot = request.snapshot;
+    let texts: Vec<_> = snapshot
+        .files
+        .values()
+        .map(|bytes| plain_text(bytes))
+        .collect();
+    let is_included = |file: &str| {
+        let mut names = texts.iter().flat_map(|text| included_names(text));
+        names.any(|name| file_name(name) == file_name(file))
+    };
+    let files = snapshot
+        .files
+        .keys()
+        .filter(|file| is_shader(file) && !is_included(file));
+    match (&snapshot.named, &files.collect::<Vec<_>>()[..]) {
+        (Some(file), _) | (None, &[file]) => Ok(file),
+        _ => Err(Error::input("--library takes one file, and the source has several")
+            .help("pick it with --path; a file of nothing but `#include` lines offers all that it includes")),
+    }
+}
