@@ -121,6 +121,9 @@ pub struct Write {
     pub layer: Option<Text>,
     /// The depth test, on `gl_FragDepth`. Default `less-equal`.
     pub compare: Option<Compare>,
+    /// The pass only clears it, or counts in it and sets it back. It is compared, but need show nothing.
+    #[serde(default)]
+    pub resets: bool,
 }
 
 impl Write {
@@ -133,6 +136,7 @@ impl Write {
             level: None,
             layer: None,
             compare: None,
+            resets: false,
         }
     }
 }

@@ -32,6 +32,7 @@ mod job;
 #[doc(hidden)]
 pub mod metrics;
 mod plan;
+mod rank;
 #[doc(hidden)]
 pub mod reference;
 mod replay;
@@ -51,6 +52,8 @@ pub use divergence::{Divergence, SourceLine};
 pub use error::Error;
 pub use job::{Glsl, Job, ReferenceApi, Wgsl};
 pub use metrics::Measurement;
+#[doc(hidden)]
+pub use rank::rank;
 #[doc(hidden)]
 pub use replay::{Fault, Given, Reference, Rendered, free_run};
 pub use session::verify;

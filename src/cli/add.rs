@@ -10,7 +10,9 @@ use crate::generate::site_count;
 use crate::import::add::{self, Added, Upstream};
 use crate::import::bundled;
 use crate::import::draft::UNCONFIRMED;
+use crate::judge::candidates;
 use crate::project::Project;
+use crate::project::port::Port;
 use crate::text::count;
 
 #[derive(clap::Args)]
@@ -80,8 +82,14 @@ pub fn run(args: &Args) -> Result<Status> {
         }
     };
     warnings.iter().for_each(output::report);
-    let added = added?;
+    let mut added = added?;
+    let tried = match args.source {
+        Some(_) => candidates::settle(&project, &Port::load(&project, &added.port.name)?)?,
+        None => Vec::new(),
+    };
+    added.port = Port::load(&project, &added.port.name)?;
     summarise(&added);
+    tried.iter().for_each(|line| say!("{}: {line}", added.port.name));
     say_what_is_next(&added.port.name, &added.port.manifest, wgsl);
     Ok(Status::Holds)
 }

@@ -87,6 +87,8 @@ pub enum Command {
     Time(bench::Args),
     #[command(hide = true)]
     Probe,
+    #[command(hide = true)]
+    Rank { port: String },
 }
 
 pub fn completions(shell: clap_complete::Shell) -> String {

@@ -29,7 +29,10 @@ pub fn run(args: &Args) -> Result<Status> {
         let statuses = asked.into_iter().map(|(port, passes)| {
             judging.expect(port);
             let status = is_current.max(within_limits(port, passes)?);
-            validate_spirv(port, passes);
+            // SPIR-V for Vulkan needs an entry point.
+            if port.manifest.library().is_none() {
+                validate_spirv(port, passes);
+            }
             if status != Status::Holds {
                 say!("{}: not verified, since a check above failed", port.name);
                 return Ok(status);

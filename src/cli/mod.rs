@@ -52,6 +52,7 @@ fn run(command: Command) -> Result<Status> {
         Command::Judge(args) => judging::run_child(&args),
         Command::JudgeMutants(args) => mutate::run_judge(&args),
         Command::Time(args) => bench::run_time(&args),
+        Command::Rank { port } => crate::judge::candidates::run_child(&port),
         Command::Probe => doctor::run_probe(),
     }
 }

@@ -3,6 +3,8 @@
 #[cfg(feature = "cli")]
 pub mod baseline;
 #[cfg(feature = "cli")]
+pub mod candidates;
+#[cfg(feature = "cli")]
 pub mod isolate;
 pub mod job;
 mod library;

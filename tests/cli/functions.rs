@@ -11,7 +11,7 @@ float fold(float x) { return x > 2.5 ? x - SCALE : x * gain; }
 vec2 fold(vec2 p) { return vec2(fold(p.x), fold(p.y)); }
 uint hash(uint seed) { return seed * 747796405u + 2891336453u; }
 mat3 spin(mat3 m, float angles[2]) { return m * cos(angles[0]) + transpose(m) * angles[1]; }
-void probe(Hit hit, inout vec3 sum, out int side) { sum += hit.normal * hit.distance; side = hit.inside ? -3 : 4; }
+void probe(Hit hit, inout vec3 sum, out int side) { sum += hit.normal * hit.distance; if (hit.inside) side = -3; }
 vec4 tint(sampler2D picture, vec2 uv) { return texture(picture, uv) * texture(ramp, uv.yx); }
 float edge(float x) { return fwidth(x) + gl_FragCoord.x; }
 float seven() { return 7.0; }

@@ -84,12 +84,18 @@ impl<'a> Watch<'a> {
         Ok(())
     }
 
+    fn only_resets(&self, pass: usize, resource: usize) -> bool {
+        let writes = self.upstream.manifest.passes[pass].write.values();
+        let mut own = writes.filter(|write| write.resource == self.upstream.resources[resource].name);
+        own.all(|write| write.resets)
+    }
+
     /// A skipped check for each target on which no port could have failed.
     pub fn nothing_shown(&self) -> Vec<Check> {
         let check = |(&(pass, resource), shown): (&(usize, usize), &Shown)| {
+            let lack = shown.lack().filter(|_| !self.only_resets(pass, resource))?;
             let summary = format!(
-                "nothing was shown: in every scene and trial, upstream {}\ncheck the pass's inputs and uniforms in the manifest",
-                shown.lack()?
+                "nothing was shown: in every scene and trial, upstream {lack}\ncheck the pass's inputs and uniforms in the manifest"
             );
             Some(Check {
                 pass: Some(self.upstream.manifest.passes[pass].name.to_string()),
@@ -111,16 +117,13 @@ impl<'a> Watch<'a> {
                 texture.tolerance?
             ))
         });
-        let flat =
-            self.shown
-                .iter()
-                .filter(|(_, shown)| shown.is_flat())
-                .map(|(&(_, resource), _)| {
-                    format!(
-                        "upstream leaves one value all over `{}` in every scene",
-                        self.upstream.resources[resource].name
-                    )
-                });
+        let flat = self.shown.iter().filter_map(|(&(pass, resource), shown)| {
+            let (name, writer) = (&self.upstream.resources[resource].name, &manifest.passes[pass].name);
+            match self.only_resets(pass, resource) {
+                true => (shown.lack()).map(|_| format!("pass `{writer}` shows nothing in `{name}`, which the manifest says it only resets")),
+                false => (shown.is_flat()).then(|| format!("upstream leaves one value all over `{name}` in every scene")),
+            }
+        });
         strays.chain(flat).chain(loosened).collect()
     }
 }

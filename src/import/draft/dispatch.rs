@@ -1,5 +1,7 @@
 //! How many invocations a compute pass needs, where that is not one for each texel of its first image.
 
+use std::collections::BTreeSet;
+
 use super::buffers;
 use super::document::Guess;
 use super::ends::Shape;
@@ -25,7 +27,7 @@ impl Wiring<'_> {
             return Some(Guess::new(size, "it writes no texture to take a size from"));
         }
         let tiles = (0..pass.writes.len())
-            .filter_map(|write| Some(((index, write), self.tile((index, write))?)));
+            .filter_map(|write| Some(((index, write), *self.tiles((index, write)).last()?)));
         if let Some((write, [across, down])) = tiles.max_by_key(|(_, tile)| *tile)
             && [across, down] != [width, height]
         {
@@ -34,6 +36,8 @@ impl Wiring<'_> {
                 .parts
                 .get(&write)
                 .and_then(|part| part.level)
+                // An image that is stored to at every scale has its level picked at run time.
+                .filter(|_| self.tiles(write).len() == 1)
                 .unwrap_or(0)
                 .min(13);
             let size = format!("size({})", self.textures[&self.graph.owner(write)]);
@@ -57,8 +61,8 @@ impl Wiring<'_> {
         (!is_usual).then(|| Guess::new(whole, "its first image has another size than it works at"))
     }
 
-    /// How far the place of a store moves from one workgroup to the next.
-    fn tile(&self, write: At) -> Option<[u32; 2]> {
+    /// How far the place of each store moves from one workgroup to the next.
+    fn tiles(&self, write: At) -> BTreeSet<[u32; 2]> {
         let step = |number: &Number, axis| {
             let alone = Product::from([(Symbol::Group(axis), 1)]);
             let (_, factor) = number
@@ -67,12 +71,13 @@ impl Wiring<'_> {
                 .find(|(product, _)| **product == alone)?;
             (factor.fract() == 0.0 && (1.0..=4096.0).contains(&factor)).then_some(factor as u32)
         };
-        let mut stores = self.graph.passes[write.0].stores_of(self.graph.write(write));
-        stores.find_map(|store| {
+        let stores = self.graph.passes[write.0].stores_of(self.graph.write(write));
+        let tiles = stores.filter_map(|store| {
             Some([
                 step(store.coordinate.first()?, 0)?,
                 step(store.coordinate.get(1)?, 1)?,
             ])
-        })
+        });
+        tiles.collect()
     }
 }

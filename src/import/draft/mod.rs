@@ -39,7 +39,7 @@ use std::path::Path;
 use shaderport_manifest::Manifest;
 use toml_edit::{DocumentMut, InlineTable, Item, Table, Value};
 
-pub use document::UNCONFIRMED;
+pub use document::{Annotated, UNCONFIRMED};
 pub use host::Host;
 pub use words::plain_name;
 
@@ -48,7 +48,7 @@ use crate::import::shadertoy::{Effect, is_export};
 use crate::import::upstream::{Snapshot, licence};
 use crate::project::port::Port;
 use crate::project::{MANIFEST, PORTS};
-use document::{Annotated, list};
+use document::list;
 use graph::Graph;
 use rewrites::Drafted;
 use role::Role;

@@ -59,6 +59,17 @@ impl Wiring<'_> {
         table
     }
 
+    /// A counter that is set back, or a texture that is cleared for another pass.
+    fn only_resets(&self, at: At) -> bool {
+        let graph = self.graph;
+        let stored = graph.passes[at.0].written(at.1).first();
+        let is_earlier = |other: At| graph.position(other.0) < graph.position(at.0);
+        match graph.atomic(at) {
+            Some(_) => (graph.passes[at.0].shader.interface.flow.zeroed).contains(graph.write(at).key()),
+            None => stored.is_some_and(|number| number.known().is_some()) && graph.writers(graph.owner(at)).any(is_earlier),
+        }
+    }
+
     fn write_write(&self, table: &mut Table, at: At) {
         let name = &self.graph.write(at).name;
         let texture = (
@@ -81,6 +92,9 @@ impl Wiring<'_> {
                 inline([texture, ("level", i64::from(level).into())]),
                 &evidence,
             );
+        } else if self.only_resets(at) {
+            let entries = [texture, ("resets", true.into())];
+            table.guess(name, inline(entries), "it stores nothing there but a constant");
         } else {
             table.set(name, texture.1);
         }

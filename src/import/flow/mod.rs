@@ -28,6 +28,8 @@ pub struct Flow {
     pub stores: Vec<TextureRead>,
     /// The atomic that each image is changed by.
     pub atomics: BTreeMap<Rc<str>, naga::AtomicFunction>,
+    /// Images that a zero is stored to.
+    pub zeroed: BTreeSet<Rc<str>>,
     /// Per texture, the fetches on the costliest path. A gather is one fetch.
     pub fetches: BTreeMap<Rc<str>, usize>,
     /// Textures read in a loop whose length is not constant, which is counted once.

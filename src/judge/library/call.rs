@@ -104,10 +104,9 @@ impl<'a> Call<'a> {
                 format!("shaderport_{index}"),
                 value(ty, index % WHOLE, &mut taken)?,
             );
-            call.add([
-                format!("{} {name} = {theirs}", ty.glsl),
-                format!("var {name} = {ours}"),
-            ]);
+            // GLSL leaves an `out` that is not written undefined, and the reference makes it zero.
+            let ours = if parameter.is_read { ours } else { format!("{}()", ty.wgsl) };
+            call.add([format!("{} {name} = {theirs}", ty.glsl), format!("var {name} = {ours}")]);
             arguments[1].push(format!(
                 "{}{name}",
                 if parameter.is_written { "&" } else { "" }

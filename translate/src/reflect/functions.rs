@@ -27,6 +27,8 @@ pub struct Parameter {
     pub ty: ValueType,
     /// Whether it is `out` or `inout`, and so a pointer in the WGSL.
     pub is_written: bool,
+    /// Whether the function is given its value, as it is of all but `out`.
+    pub is_read: bool,
     /// Whether it is the sampler of the texture before it, which the GLSL passes as one.
     pub is_split_sampler: bool,
 }
@@ -67,6 +69,7 @@ pub(super) fn of(module: &Module, id: FunctionId) -> Function {
             name: variable.name.to_string(),
             ty: value_type(module, &variable.ty),
             is_written: variable.class != Class::Parameter(Direction::In),
+            is_read: variable.class != Class::Parameter(Direction::Out),
             is_split_sampler: variable.split_from.is_some(),
         }
     };

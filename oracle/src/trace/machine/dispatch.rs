@@ -52,6 +52,13 @@ impl Grid {
         [0, 1, 2].map(|axis| self.groups[axis].saturating_mul(each[axis]))
     }
 
+    /// The global id that has the same place in the workgroup as far from the last row as this one's is from the first.
+    pub fn upside_down(&self, [x, y, z]: [u32; 3]) -> [u32; 3] {
+        let height = self.workgroup[1];
+        let group = self.groups[1].saturating_sub(y / height + 1);
+        [x, group * height + y % height, z]
+    }
+
     pub fn jobs(&self) -> u32 {
         self.extent().into_iter().fold(1, u32::saturating_mul)
     }

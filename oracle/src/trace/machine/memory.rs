@@ -1,6 +1,7 @@
 //! Loads, stores and atomics, on variables, buffers and storage images.
 
 use glam::UVec2;
+use shaderport_manifest::Scalar;
 
 use super::graph::What;
 use super::inputs::{Bound, Cell, Contents};
@@ -8,7 +9,7 @@ use super::invocation::Invocation;
 use super::races::{Access, Location};
 use super::{Run, Value};
 use crate::encode::texels::{Texels, unit_in_last_place};
-use crate::trace::code::op::{Kind, Op, Undefined};
+use crate::trace::code::op::{UNIT, Kind, Op, Undefined};
 use crate::trace::code::{Address, Atomic, BUFFER_SPAN, Modelled, Space};
 
 /// What a load gives that leaves its array, buffer or texture.
@@ -92,7 +93,13 @@ impl Run<'_> {
             Some(image) => self
                 .arithmetic
                 .converted(number, unit_in_last_place(number, image.format)),
-            None => self.arithmetic.settle(Kind::Float, number, 0.0),
+            None => {
+                // A GPU may multiply by the reciprocal of 255, where a shader's constant is divided by it.
+                let scalar = self.inputs.image(memory).map(|image| image.format.scalar());
+                let is_fraction = matches!(scalar, Some(Scalar::Unorm | Scalar::Snorm)) && number.fract() != 0.0;
+                let allowed = if is_fraction { UNIT * number.abs() } else { 0.0 };
+                self.arithmetic.settle(Kind::Float, number, allowed)
+            }
         }
     }
 
@@ -108,7 +115,7 @@ impl Run<'_> {
                 let texel = Texels::from_fn(UVec2::ONE, image.format, |_, _| [held.number; 4]);
                 let (mut stored, given) = (texel.get(0, 0)[cell.channel], held.number as f32);
                 // Floats are cut towards zero, as in a lowered image.
-                let is_float = image.format.scalar() == shaderport_manifest::Scalar::Float;
+                let is_float = image.format.scalar() == Scalar::Float;
                 if is_float && stored.is_finite() && stored.abs() > given.abs().into() {
                     stored -= unit_in_last_place(given.into(), image.format).copysign(stored);
                 }
