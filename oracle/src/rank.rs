@@ -25,17 +25,23 @@ pub fn rank(job: &Job, candidates: &[Vec<(String, String)>]) -> Result<Option<Ve
         let mut port = bench.port(&job.wgsl)?;
         let (words, mut scores) = (port.words(None), vec![0.0; candidates.len()]);
         for scene in SCENES.map(|kind| Scene::new(kind, ratio, job.seed())) {
-            let stimuli: Vec<_> = Episode::of(scene).stimuli(&job.manifest).collect::<Result<_, _>>()?;
+            let stimuli: Vec<_> = Episode::of(scene)
+                .stimuli(&job.manifest)
+                .collect::<Result<_, _>>()?;
             let last = scene.frames - 1;
             // Highlights would outweigh all else.
             let exposure = scene.exposure(last);
-            let shown = |image: &crate::scene::Image| image.map(|radiance| *radiance * exposure / (1.0 + *radiance * exposure));
+            let shown = |image: &crate::scene::Image| {
+                image.map(|radiance| *radiance * exposure / (1.0 + *radiance * exposure))
+            };
             let truth = shown(&scene.truth(last).image);
             for (score, candidate) in scores.iter_mut().zip(candidates) {
                 port.values.overrides = candidate;
-                let results = port.results(&mut stimuli.iter().cloned().map(Ok), &words, last as usize)?;
+                let results =
+                    port.results(&mut stimuli.iter().cloned().map(Ok), &words, last as usize)?;
                 // A picture with NaN in it is the worst.
-                *score += psnr(&shown(&results[last as usize]), &truth).max(0.0) / SCENES.len() as f64;
+                *score +=
+                    psnr(&shown(&results[last as usize]), &truth).max(0.0) / SCENES.len() as f64;
             }
         }
         Ok(scores)

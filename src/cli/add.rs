@@ -89,7 +89,9 @@ pub fn run(args: &Args) -> Result<Status> {
     };
     added.port = Port::load(&project, &added.port.name)?;
     summarise(&added);
-    tried.iter().for_each(|line| say!("{}: {line}", added.port.name));
+    tried
+        .iter()
+        .for_each(|line| say!("{}: {line}", added.port.name));
     say_what_is_next(&added.port.name, &added.port.manifest, wgsl);
     Ok(Status::Holds)
 }

@@ -13,9 +13,19 @@ use crate::project::{MANIFEST, Project};
 
 /// Each value that is drafted by a name alone, and then the others that upstreams give that name to.
 const RIVALS: [&[&str]; 4] = [
-    &["exposure", "previous_exposure / exposure", "exposure / previous_exposure", "1.0 / exposure", "1.0"],
+    &[
+        "exposure",
+        "previous_exposure / exposure",
+        "exposure / previous_exposure",
+        "1.0 / exposure",
+        "1.0",
+    ],
     &["previous_exposure", "1.0 / previous_exposure", "1.0"],
-    &["exposure / previous_exposure", "previous_exposure / exposure", "1.0"],
+    &[
+        "exposure / previous_exposure",
+        "previous_exposure / exposure",
+        "1.0",
+    ],
     &["1.0 / ratio", "ratio"],
 ];
 /// In decibels. Less is no evidence.
@@ -26,19 +36,24 @@ const PATIENCE: Duration = Duration::from_secs(120);
 fn doubts(port: &Port) -> Vec<(String, &'static [&'static str])> {
     let uniforms = port.manifest.uniforms.iter();
     let rivals = |value: &str| RIVALS.into_iter().find(|rivals| rivals[0] == value);
-    uniforms.filter_map(|(name, uniform)| Some((name.to_string(), rivals(uniform.value.as_ref()?)?))).collect()
+    uniforms
+        .filter_map(|(name, uniform)| Some((name.to_string(), rivals(uniform.value.as_ref()?)?)))
+        .collect()
 }
 
 /// Puts the best of each doubtful uniform's candidates in the manifest of a port that was just drafted.
 /// Gives a line for each that it tried. With no GPU, or no ground truth, the draft stays as it is.
 pub fn settle(project: &Project, port: &Port) -> Result<Vec<String>> {
     let doubts = doubts(port);
-    let is_runnable = (port.manifest.questions.iter()).all(|question| question.key.starts_with("uniforms."));
+    let is_runnable =
+        (port.manifest.questions.iter()).all(|question| question.key.starts_with("uniforms."));
     if doubts.is_empty() || !is_runnable {
         return Ok(Vec::new());
     }
     // What stops the port from running is for `check` to say.
-    let Ok(Ok(Some(scores))) = isolate::ask::<Option<Vec<f64>>>(["rank", "--", &port.name], PATIENCE) else {
+    let Ok(Ok(Some(scores))) =
+        isolate::ask::<Option<Vec<f64>>>(["rank", "--", &port.name], PATIENCE)
+    else {
         return Ok(Vec::new());
     };
     let mut draft: DocumentMut = port.manifest.source().parse().expect("it was just drafted");
@@ -47,11 +62,24 @@ pub fn settle(project: &Project, port: &Port) -> Result<Vec<String>> {
         let mut ranked: Vec<_> = rivals.iter().zip(scores.by_ref()).collect();
         let drafted = ranked[0];
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let (best, score) = if ranked[0].1 > drafted.1 + MARGIN { ranked[0] } else { drafted };
+        let (best, score) = if ranked[0].1 > drafted.1 + MARGIN {
+            ranked[0]
+        } else {
+            drafted
+        };
         let others = ranked.iter().filter(|other| other.0 != best);
-        let doubt = if others.clone().all(|other| score > other.1 + MARGIN) { "" } else { UNCONFIRMED };
-        let others: Vec<_> = others.map(|(value, score)| format!("\"{value}\" {score:.2}")).collect();
-        let evidence = format!("{doubt} it gives {score:.2} dB against ground truth, and {}", others.join(", "));
+        let doubt = if others.clone().all(|other| score > other.1 + MARGIN) {
+            ""
+        } else {
+            UNCONFIRMED
+        };
+        let others: Vec<_> = others
+            .map(|(value, score)| format!("\"{value}\" {score:.2}"))
+            .collect();
+        let evidence = format!(
+            "{doubt} it gives {score:.2} dB against ground truth, and {}",
+            others.join(", ")
+        );
         draft.section("uniforms").guess(&name, *best, &evidence);
         lines.push(format!("`{name}` = \"{best}\": {}", evidence.trim_start()));
     }
@@ -67,10 +95,19 @@ pub fn run_child(name: &str) -> Result<Status> {
         let mut port = Port::load(&Project::find()?, name)?;
         // An open question is most often a factor.
         let open = port.manifest.questions.drain(..);
-        let open: Vec<_> = open.map(|question| (question.key["uniforms.".len()..].to_owned(), "1.0".to_owned())).collect();
+        let open: Vec<_> = open
+            .map(|question| {
+                (
+                    question.key["uniforms.".len()..].to_owned(),
+                    "1.0".to_owned(),
+                )
+            })
+            .collect();
         let mut candidates = Vec::new();
         for (name, rivals) in doubts(&port) {
-            let tried = rivals.iter().map(|value| (name.clone(), (*value).to_owned()));
+            let tried = rivals
+                .iter()
+                .map(|value| (name.clone(), (*value).to_owned()));
             candidates.extend(tried.map(|tried| [&[tried], &open[..]].concat()));
         }
         Ok(shaderport_oracle::rank(&job::fresh(&port)?, &candidates)?)

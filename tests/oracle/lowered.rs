@@ -153,3 +153,16 @@ fn the_manifest_overrides_a_declared_format_on_both_sides() {
     assert!(project.job().wgsl.files["p.wgsl"].contains("<rgba16float, write>"));
     fails(&with_fault(&project, "-1, 2", "0, 1"), "upstream");
 }
+
+/// Mesa reads 127 of an 8-bit image as a little over 127/255, and `unpack4x8unorm` gives exactly that.
+#[test]
+fn a_tie_on_a_stored_fraction_is_rounding() {
+    let project = one_pass(
+        "texture.mask = { format = 'r8unorm' }\ntexture.out = { format = 'rgba16float' }",
+        "write = { Mask = 'mask', Out = 'out' }",
+        "layout(r8) uniform image2D Mask; layout(rgba16f) writeonly uniform image2D Out;\n\
+         void main() { float stored = imageLoad(Mask, AT).r; imageStore(Mask, AT, vec4(AT.xyxy) / 99.0);\n\
+         imageStore(Out, AT, vec4(stored > 127.0 / 255.0, AT, 1.0)); }",
+    );
+    passes(&project.verdict());
+}

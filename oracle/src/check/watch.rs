@@ -86,7 +86,8 @@ impl<'a> Watch<'a> {
 
     fn only_resets(&self, pass: usize, resource: usize) -> bool {
         let writes = self.upstream.manifest.passes[pass].write.values();
-        let mut own = writes.filter(|write| write.resource == self.upstream.resources[resource].name);
+        let mut own =
+            writes.filter(|write| write.resource == self.upstream.resources[resource].name);
         own.all(|write| write.resets)
     }
 

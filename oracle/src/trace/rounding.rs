@@ -186,8 +186,8 @@ fn reproduce(
         }
         // Errors add up where a compiler reorders, so later tries allow some more.
         let scale = match seed {
-            0 => 0.0,
-            1..16 => 1.0,
+            0 | 1 => 0.0,
+            2..16 => 1.0,
             _ => [0.05, 1.0, 2.0, 4.0][seed as usize % 4],
         };
         let run = case.run(

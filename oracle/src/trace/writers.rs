@@ -56,7 +56,13 @@ impl Writers {
         let [x, y, z] = cell.at;
         let mut guesses = hints.to_vec();
         if inputs.image(cell.memory).is_some() {
-            let ids = [[x, y, z], [x, y, 0], [x / 2, y / 2, z], [2 * x, 2 * y, z], grid.upside_down(cell.at)];
+            let ids = [
+                [x, y, z],
+                [x, y, 0],
+                [x / 2, y / 2, z],
+                [2 * x, 2 * y, z],
+                grid.upside_down(cell.at),
+            ];
             guesses.extend(ids.into_iter().filter_map(|id| grid.job_at(id)));
         } else if hints.is_empty() {
             guesses.extend(self.by_stride(run, grid, cell)?);

@@ -65,8 +65,13 @@ impl Wiring<'_> {
         let stored = graph.passes[at.0].written(at.1).first();
         let is_earlier = |other: At| graph.position(other.0) < graph.position(at.0);
         match graph.atomic(at) {
-            Some(_) => (graph.passes[at.0].shader.interface.flow.zeroed).contains(graph.write(at).key()),
-            None => stored.is_some_and(|number| number.known().is_some()) && graph.writers(graph.owner(at)).any(is_earlier),
+            Some(_) => {
+                (graph.passes[at.0].shader.interface.flow.zeroed).contains(graph.write(at).key())
+            }
+            None => {
+                stored.is_some_and(|number| number.known().is_some())
+                    && graph.writers(graph.owner(at)).any(is_earlier)
+            }
         }
     }
 
@@ -94,7 +99,11 @@ impl Wiring<'_> {
             );
         } else if self.only_resets(at) {
             let entries = [texture, ("resets", true.into())];
-            table.guess(name, inline(entries), "it stores nothing there but a constant");
+            table.guess(
+                name,
+                inline(entries),
+                "it stores nothing there but a constant",
+            );
         } else {
             table.set(name, texture.1);
         }

@@ -329,7 +329,13 @@ impl<'a> Interpreter<'a> {
                 let image = self.resource_name(&image);
                 if let Statement::ImageAtomic { fun, .. } = statement {
                     self.flow.atomics.insert(image.clone(), *fun);
-                } else if value.part(Some(0)).numbers().first().and_then(Number::known) == Some(0.0) {
+                } else if value
+                    .part(Some(0))
+                    .numbers()
+                    .first()
+                    .and_then(Number::known)
+                    == Some(0.0)
+                {
                     self.flow.zeroed.insert(image.clone());
                 }
                 self.write_output(image.to_string(), &value);

@@ -105,8 +105,15 @@ impl<'a> Call<'a> {
                 value(ty, index % WHOLE, &mut taken)?,
             );
             // GLSL leaves an `out` that is not written undefined, and the reference makes it zero.
-            let ours = if parameter.is_read { ours } else { format!("{}()", ty.wgsl) };
-            call.add([format!("{} {name} = {theirs}", ty.glsl), format!("var {name} = {ours}")]);
+            let ours = if parameter.is_read {
+                ours
+            } else {
+                format!("{}()", ty.wgsl)
+            };
+            call.add([
+                format!("{} {name} = {theirs}", ty.glsl),
+                format!("var {name} = {ours}"),
+            ]);
             arguments[1].push(format!(
                 "{}{name}",
                 if parameter.is_written { "&" } else { "" }

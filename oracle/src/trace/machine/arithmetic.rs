@@ -44,6 +44,16 @@ impl Arithmetic<'_> {
         self.stray(1.0) > 0.0
     }
 
+    /// A stored integer over `top`. Every other imitation multiplies by the reciprocal, as some GPUs do.
+    pub fn fraction(&self, exact: f64, top: f64) -> f64 {
+        match self {
+            Self::Gpu { seed, .. } if (seed >> 32) % 2 == 1 => {
+                f64::from((exact * top) as f32 * (top as f32).recip())
+            }
+            _ => exact,
+        }
+    }
+
     /// The value that stands for a float `exact`, which a GPU may miss by `allowed`.
     pub fn settle(&mut self, kind: Kind, exact: f64, allowed: f64) -> f64 {
         let size = exact.abs();

@@ -9,7 +9,7 @@ use super::invocation::Invocation;
 use super::races::{Access, Location};
 use super::{Run, Value};
 use crate::encode::texels::{Texels, unit_in_last_place};
-use crate::trace::code::op::{UNIT, Kind, Op, Undefined};
+use crate::trace::code::op::{Kind, Op, Undefined};
 use crate::trace::code::{Address, Atomic, BUFFER_SPAN, Modelled, Space};
 
 /// What a load gives that leaves its array, buffer or texture.
@@ -94,11 +94,14 @@ impl Run<'_> {
                 .arithmetic
                 .converted(number, unit_in_last_place(number, image.format)),
             None => {
-                // A GPU may multiply by the reciprocal of 255, where a shader's constant is divided by it.
-                let scalar = self.inputs.image(memory).map(|image| image.format.scalar());
-                let is_fraction = matches!(scalar, Some(Scalar::Unorm | Scalar::Snorm)) && number.fract() != 0.0;
-                let allowed = if is_fraction { UNIT * number.abs() } else { 0.0 };
-                self.arithmetic.settle(Kind::Float, number, allowed)
+                let format = self.inputs.image(memory).map(|image| image.format);
+                let top = format.and_then(|format| match format.scalar() {
+                    Scalar::Unorm => Some((1u32 << format.bits()) - 1),
+                    Scalar::Snorm => Some((1u32 << (format.bits() - 1)) - 1),
+                    _ => None,
+                });
+                let number = top.map_or(number, |top| self.arithmetic.fraction(number, top.into()));
+                self.arithmetic.settle(Kind::Float, number, 0.0)
             }
         }
     }
