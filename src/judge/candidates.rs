@@ -28,8 +28,8 @@ const RIVALS: [&[&str]; 4] = [
     ],
     &["1.0 / ratio", "ratio"],
 ];
-/// In decibels. Less is no evidence.
-const MARGIN: f64 = 0.1;
+/// In decibels. Less is no evidence: a wrong factor that darkens bright edges can gain nearly 1.
+const MARGIN: f64 = 1.5;
 const PATIENCE: Duration = Duration::from_secs(120);
 
 /// Each uniform in doubt, with its candidates.

@@ -103,6 +103,26 @@ fn an_upscaler_is_one_answer_away_from_a_passing_check() {
 }
 
 #[test]
+fn a_value_whose_name_misleads_is_replaced_by_the_one_with_the_best_picture() {
+    let sandbox = Sandbox::new();
+    sandbox.copy_in("upstream/temporal", "../source");
+    let resolve = "../source/resolve.frag";
+    sandbox.edit(resolve, "} params;", "float preExposure;\n} params;");
+    // The inputs are plain radiance, so any value but 1 spoils the picture.
+    sandbox.edit(
+        resolve,
+        "fresh.rgb) / total",
+        "fresh.rgb) / total + (params.preExposure - 1.0) * 50.0",
+    );
+    sandbox
+        .run("add ../source --name port")
+        .exits(0)
+        .says("dB against ground truth");
+    let manifest = Manifest::parse("port.toml", sandbox.read("shaders/port/port.toml")).unwrap();
+    assert_eq!(uniform(&manifest, "preExposure"), "1.0");
+}
+
+#[test]
 fn roles_and_conventions_come_from_data_flow_where_names_say_nothing() {
     let (_, manifest) = drafted("tests/cli/upstreams/taa", "--host depth=reversed,motion=uv");
     let roles = ["tex0", "tex1", "tex2"].map(|name| manifest.inputs[name].role);

@@ -184,6 +184,18 @@ impl Builder {
         Value::vector(kind, vec![register])
     }
 
+    /// `value`, with its constants made anew on the current line. SPIR-V's own are on none.
+    pub fn placed(&mut self, mut value: Value) -> Value {
+        for register in &mut value.registers {
+            if let Some(index) = self.constant_index(*register) {
+                let number = self.shader.registers[*register as usize];
+                let kind = self.shader.constants[index].kind;
+                *register = self.constant(kind, number).first();
+            }
+        }
+        value
+    }
+
     pub fn zero(&mut self, ty: Type) -> Modelled<Value> {
         self.check_size(ty.width())?;
         let registers = vec![self.constant(ty.kind(), 0.0).first(); ty.width() as usize];
@@ -192,9 +204,13 @@ impl Builder {
 
     /// What a constant holds.
     pub fn known(&self, register: Register) -> Option<f64> {
+        let index = self.constant_index(register);
+        index.map(|_| self.shader.registers[register as usize])
+    }
+
+    fn constant_index(&self, register: Register) -> Option<usize> {
         let constants = &self.shader.constants;
-        let found = constants.binary_search_by_key(&register, |constant| constant.register);
-        found.ok().map(|_| self.shader.registers[register as usize])
+        (constants.binary_search_by_key(&register, |constant| constant.register)).ok()
     }
 
     pub fn label(&mut self) -> Label {

@@ -234,6 +234,8 @@ impl Op {
             SmoothStep => (a >= b, Undefined::Edges),
             Pow => (a < 0.0 || (a == 0.0 && b <= 0.0), Undefined::Domain),
             Atan2 => (a == 0.0 && b == 0.0, Undefined::Domain),
+            // Either operand may come back.
+            Min | Max => (a.is_nan() || b.is_nan(), Undefined::Domain),
             Sqrt | InverseSqrt | Log | Log2 | Asin | Acos | Acosh | Atanh => {
                 (a.is_finite() && !result.is_finite(), Undefined::Domain)
             }

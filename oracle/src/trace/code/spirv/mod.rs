@@ -215,7 +215,7 @@ impl<'a> Lowering<'a> {
             }
             Code::Return | Code::Unreachable => self.builder.emit(Instruction::Return),
             Code::ReturnValue => {
-                let value = self.value(instruction, 0)?;
+                let value = self.builder.placed(self.value(instruction, 0)?);
                 result
                     .iter()
                     .for_each(|result| self.builder.copy(result, &value));
@@ -240,6 +240,7 @@ impl<'a> Lowering<'a> {
             Code::Variable => self.variable(instruction)?,
             Code::Store => {
                 let (pointer, value) = (self.pointer(instruction, 0)?, self.value(instruction, 1)?);
+                let value = self.builder.placed(value);
                 self.builder.store(&pointer, &value);
             }
             Code::AccessChain | Code::InBoundsAccessChain => {
