@@ -43,19 +43,9 @@ fn faults_of_every_kind_in_a_port_written_by_hand_are_named_by_their_line() {
             "offsets[i]) > depth_at",
         ),
         (
-            "a conversion left out",
-            "1.0 - textureLoad(depth_buffer",
-            "textureLoad(depth_buffer",
-        ),
-        (
             "another uniform",
             "vec2f(x, y) / view.target_size",
             "vec2f(x, y) / view.input_size",
-        ),
-        (
-            "another variable",
-            "farthest / distance_at(front)",
-            "farthest / distance_at(texel)",
         ),
         (
             "one texel off",
@@ -83,6 +73,23 @@ fn faults_of_every_kind_in_a_port_written_by_hand_are_named_by_their_line() {
         }
     }
     assert!(missed.is_empty(), "{missed:#?}");
+}
+
+/// `distance_at` is not upstream's formula, so nothing inside it has a counterpart.
+#[test]
+fn a_wrong_argument_of_a_formula_of_the_ports_own_is_named_at_the_formula() {
+    let _gpu = gpu();
+    let job = by_hand();
+    let reference = Reference::record(&job).unwrap().unwrap();
+    for (from, to) in [
+        ("1.0 - textureLoad(depth_buffer", "textureLoad(depth_buffer"),
+        ("/ distance_at(front)", "/ distance_at(texel)"),
+    ] {
+        let mut wgsl = job.wgsl.clone();
+        wgsl.files["upscaler.wgsl"] = wgsl.files["upscaler.wgsl"].replacen(from, to, 1);
+        let named = first_line(&reference, &wgsl).port;
+        assert!(named.source.contains("depth_at(texel))"), "{named:#?}");
+    }
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod locks;
 mod mesh;
 mod mutate;
 mod port;
+mod pyramid;
 mod reports;
 #[allow(dead_code)]
 #[path = "../cli/sandbox.rs"]

@@ -110,9 +110,22 @@ pub(crate) fn ordered_targets(
     Ok(targets)
 }
 
+/// A value that the order reaches only through a branch counts as that branch does. So it is with
+/// all that the last workgroup to finish computes.
 fn dependences(module: &Module, entry: &Function) -> Dependences {
+    let [direct, mut all] = [false, true].map(|branches| follow(module, entry, branches));
+    for (place, found) in &mut all {
+        let value = direct.get(place).is_some_and(|direct| direct.value);
+        found.control |= found.value && !value;
+        found.value = value;
+    }
+    all
+}
+
+fn follow(module: &Module, entry: &Function, through_branches: bool) -> Dependences {
     let mut flow = Flow {
         module,
+        through_branches,
         ordered: HashSet::new(),
         found: HashMap::new(),
     };
@@ -160,6 +173,7 @@ enum Holder {
 
 struct Flow<'a> {
     module: &'a Module,
+    through_branches: bool,
     /// What depends on the order.
     ordered: HashSet<Holder>,
     found: Dependences,
@@ -189,6 +203,10 @@ impl Walk<'_, '_> {
 
     fn depends(&self, expression: Handle<Expression>) -> bool {
         self.values[expression.index()]
+    }
+
+    fn steers(&self, condition: Handle<Expression>) -> bool {
+        self.flow.through_branches && self.depends(condition)
     }
 
     /// The variable that `pointer` leads into, and the member at its top.
@@ -326,14 +344,14 @@ impl Walk<'_, '_> {
                 ref accept,
                 ref reject,
             } => {
-                let control = control || self.depends(condition);
+                let control = control || self.steers(condition);
                 return self.block(accept, control) | self.block(reject, control);
             }
             Statement::Switch {
                 selector,
                 ref cases,
             } => {
-                let control = control || self.depends(selector);
+                let control = control || self.steers(selector);
                 let cases = cases.iter();
                 return cases.fold(false, |left, case| self.block(&case.body, control) | left);
             }
@@ -343,7 +361,7 @@ impl Walk<'_, '_> {
                 break_if,
             } => {
                 let leaves =
-                    self.block(body, control) || break_if.is_some_and(|at| self.depends(at));
+                    self.block(body, control) || break_if.is_some_and(|at| self.steers(at));
                 // Only then: a second walk of every loop would double with each level of nesting.
                 if leaves && !control {
                     self.block(body, true);
@@ -476,6 +494,10 @@ mod tests {
         assert_eq!(
             kinds("if slot > 3u { return; } list.items[slot] = i;"),
             [true, false, true]
+        );
+        assert_eq!(
+            kinds("var sum = 0u; if slot == 7u { sum = 1u; } list.items[i] = sum;"),
+            [false, false, true]
         );
     }
 
