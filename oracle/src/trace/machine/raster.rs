@@ -18,8 +18,9 @@ const POSITION: Slot = Slot::BuiltIn(BuiltIn::Position);
 /// Three clip positions.
 type Corners = [[f64; 4]; 3];
 
-/// Where each triangle of a draw lies, to find those that a pixel needs.
-pub(crate) struct Outline(Vec<Option<[[f64; 2]; 3]>>);
+/// Where each triangle of a draw lies, to find those that a pixel needs: the distance in pixels
+/// from each of its edges, as a plane over the screen.
+pub(crate) struct Outline(Vec<Option<[DVec3; 3]>>);
 
 impl Outline {
     /// Runs every vertex, and gives the steps that it took.
@@ -33,12 +34,8 @@ impl Outline {
             let corners = run
                 .positions(&vertices)
                 .map(|corner| corner.map(|along| along.number));
-            let is_in_front = corners.iter().all(|corner| corner[3] > 0.0);
-            let on_screen = |corner| {
-                let at = homogeneous(corner, draw.size);
-                [at.x / at.z, at.y / at.z]
-            };
-            triangles.push(is_in_front.then(|| corners.map(on_screen)));
+            let edges = planes(corners.map(|corner| homogeneous(corner, draw.size)));
+            triangles.push(edges.map(|edges| edges.map(|edge| edge / edge.truncate().length())));
             run.check_limits()?;
         }
         Ok((Self(triangles), run.steps))
@@ -46,20 +43,12 @@ impl Outline {
 
     /// Those that cover a pixel's centre, or miss it by so little that rounding may matter.
     pub fn near(&self, pixel: [u32; 2]) -> impl Iterator<Item = u32> {
-        let centre = pixel.map(|along| f64::from(along) + 0.5);
-        let is_near = move |corners: &[[f64; 2]; 3]| {
-            let distances = [0, 1, 2].map(|edge| {
-                let ([ax, ay], [bx, by]) = (corners[edge], corners[(edge + 1) % 3]);
-                ((bx - ax) * (centre[1] - ay) - (by - ay) * (centre[0] - ax))
-                    / ((bx - ax).powi(2) + (by - ay).powi(2)).sqrt()
-            });
+        let is_near = move |edges: [DVec3; 3]| {
             let margin = 16.0 / SUBPIXELS;
-            distances.iter().all(|d| *d > -margin) || distances.iter().all(|d| *d < margin)
+            edges.iter().all(|edge| edge.dot(centre(pixel)) > -margin)
         };
         let numbered = (0..).zip(&self.0);
-        numbered.filter_map(move |(index, corners)| {
-            corners.as_ref().is_none_or(is_near).then_some(index)
-        })
+        numbered.filter_map(move |(index, edges)| edges.is_some_and(is_near).then_some(index))
     }
 
     pub fn triangles(&self) -> u32 {
