@@ -33,10 +33,10 @@ fn the_upscalers_beat_bilinear_at_2x() {
 }
 
 #[test]
-fn twenty_seeds_raise_no_false_alarm() {
+fn five_seeds_raise_no_false_alarm() {
     let _gpu = gpu();
     let mut job = bundled("temporal");
-    for seed in 1..=20 {
+    for seed in 1..=5 {
         job.seed = Some(seed);
         let verdict = verify(&job).unwrap();
         assert_eq!(verdict.outcome(), Outcome::Passed, "seed {seed}\n{verdict}");

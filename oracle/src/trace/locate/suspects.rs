@@ -159,6 +159,11 @@ impl Pairing<'_> {
             let sources = [theirs, ours];
             let whats = [UPSTREAM, PORT].map(|side| self.sides[side].node(sources[side]).what);
             let is_alike = sort_of(whats[UPSTREAM]) == sort_of(whats[PORT]);
+            let chosen = [UPSTREAM, PORT].map(|side| self.sides[side].chosen(sources[side]));
+            // One side may branch where the other selects.
+            if !is_alike && chosen != sources && self.differ(sources) {
+                pending.push((chosen, users, reads));
+            }
             let operands = self.operands(sources);
             let differing: Vec<_> = operands
                 .into_iter()
@@ -170,7 +175,9 @@ impl Pairing<'_> {
                     && (wrong_pick.is_none() || !is_shared);
                 self.suspects.push(suspect(sources, is_root, &self.depths));
             }
-            if is_alike {
+            // Another component of a vector that is right has its own history, which is right too.
+            let is_mispicked = wrong_pick.is_some() && is_shared;
+            if is_alike && !(is_mispicked && matches!(whats[PORT], What::Varying(_))) {
                 if matches!(whats[PORT], What::Read { .. }) {
                     reads = Some(sources);
                 }

@@ -129,6 +129,17 @@ impl Traced {
         (passed, source)
     }
 
+    /// The operand that a `select` took, or any other node itself.
+    pub fn chosen(&self, id: NodeId) -> NodeId {
+        match (self.node(id).what, self.graph.args(id)) {
+            (What::Op(Op::Select), &[condition, accept, reject]) => {
+                let accepts = self.node(condition).number != 0.0;
+                if accepts { accept } else { reject }
+            }
+            _ => id,
+        }
+    }
+
     /// Marks what `roots` and every decision were made from, going on from those that `follows`.
     /// Gives for each marked node the one that uses it on a short way to a root, or itself.
     pub fn reach(&self, roots: &[NodeId], follows: impl Fn(NodeId) -> bool) -> Vec<Option<NodeId>> {
