@@ -9,6 +9,7 @@ use shaderport_manifest::Manifest;
 use shaderport_translate::{Reflection, Resource, Translation, has_only_finite_loops};
 
 use super::{Override, Stage, Visibility};
+use crate::import::flow;
 
 pub(super) struct Shader<'a> {
     pub reflection: &'a Reflection,
@@ -22,7 +23,8 @@ pub(super) type Io<'a> = (&'a naga::Binding, Handle<naga::Type>);
 impl<'a> Shader<'a> {
     pub fn of(translation: &'a Translation) -> Self {
         let validated = "the translator validates its output";
-        let module = naga::front::wgsl::parse_str(&translation.wgsl).expect(validated);
+        let module = flow::slices::joined(flow::parse(translation))
+            .unwrap_or_else(|| naga::front::wgsl::parse_str(&translation.wgsl).expect(validated));
         let mut validator = Validator::new(ValidationFlags::empty(), Capabilities::all());
         Self {
             reflection: &translation.reflection,

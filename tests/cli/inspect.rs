@@ -176,3 +176,21 @@ fn the_reference_names_every_key_and_its_first_manifest_runs() {
     sandbox.run("regen").exits(0);
     sandbox.run("check").exits(0);
 }
+
+#[test]
+fn what_only_the_start_of_a_very_long_main_uses_is_described() {
+    let sandbox = Sandbox::new();
+    let described = |statements: usize| {
+        let rest = "sum = sum * 0.5 + 1.0;\n".repeat(statements);
+        sandbox.write(
+            "long.comp",
+            format!(
+                "#version 450\nlayout(local_size_x = 8) in; uniform sampler2D picture; shared float row[8];
+                buffer Out {{ float result; }};
+                void main() {{ row[1] = textureLod(picture, vec2(0.5), 0.0).r; float sum = row[2];\n{rest} result = sum; }}"
+            ),
+        );
+        sandbox.run("inspect long.comp --json").exits(0).json()
+    };
+    assert_eq!(described(2000), described(2));
+}

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use naga::{Function, Module};
+use naga::{Expression, Function, Module, Span, Statement};
 
 use super::value::Value;
 
@@ -19,6 +19,32 @@ pub fn of(module: &Module) -> HashMap<&str, Vec<&Function>> {
         by_whole.entry(whole).or_default().push(function);
     }
     by_whole
+}
+
+/// Makes the entry point call its slices, so that it uses all that it did when whole.
+/// `None` if another function was cut too.
+pub fn joined(mut module: Module) -> Option<Module> {
+    let entry = module.entry_points.first_mut()?;
+    for (function, slice) in module.functions.iter() {
+        let Some((whole, _)) = slice.name.as_ref().and_then(|name| name.split_once('·')) else {
+            continue;
+        };
+        if whole != entry.name {
+            return None;
+        }
+        let Function {
+            expressions, body, ..
+        } = &mut entry.function;
+        let result = (slice.result.as_ref())
+            .map(|_| expressions.append(Expression::CallResult(function), Span::UNDEFINED));
+        let call = Statement::Call {
+            function,
+            arguments: Vec::new(),
+            result,
+        };
+        body.splice(0..0, naga::Block::from_vec(vec![call]));
+    }
+    Some(module)
 }
 
 /// The values that earlier slices left, by name. A later slice declares again those that it uses.
