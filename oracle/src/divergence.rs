@@ -30,6 +30,9 @@ pub struct Divergence {
     pub cause: Option<String>,
     /// The key of `port.toml` that `cause` concerns.
     pub key: Option<String>,
+    /// Upstream's replay did not settle the port's line, and that of the generated WGSL did.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub needed_generated: bool,
 }
 
 /// A line of a shader, and a value that was computed on it.

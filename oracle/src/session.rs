@@ -184,6 +184,7 @@ fn lock_step(
     let mut watch = Watch::new(bench, upstream);
     let ledger = Ledger::default();
     let texts = Texts::of(job);
+    let generated = job.guide.as_ref().and_then(|guide| bench.port(guide).ok());
     let keep = |steps: LockStep<'_>, verdict: &mut Verdict| {
         let (checks, pictures) = steps.finish();
         verdict.checks.extend(checks);
@@ -191,7 +192,7 @@ fn lock_step(
     };
     for episode in search.episodes() {
         let mut steps = LockStep::new(
-            Tracer::new(upstream, port, texts, &ledger),
+            Tracer::new(upstream, port, texts, &ledger).beside(generated.as_ref()),
             &terms,
             &episode,
         );
@@ -206,7 +207,7 @@ fn lock_step(
     let all_trials = search.episode();
     let (mut steps, mut has_tried) = (
         LockStep::new(
-            Tracer::new(upstream, port, texts, &ledger),
+            Tracer::new(upstream, port, texts, &ledger).beside(generated.as_ref()),
             &terms,
             &all_trials,
         ),

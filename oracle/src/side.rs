@@ -255,6 +255,24 @@ impl<P: Program> Side<'_, P> {
         Ok(self.caller(index).call(facts, fetch)?)
     }
 
+    /// The same call, laid out for the code that the replay runs.
+    pub fn replayed_call(
+        &self,
+        index: usize,
+        facts: &Facts,
+        fetch: Fetch<'_>,
+    ) -> Result<Call, Error> {
+        let (own, program) = &self.passes[index];
+        let wiring = program
+            .replayable()
+            .map_or(own, |replayable| &replayable.wiring);
+        Ok(Caller {
+            wiring,
+            ..self.caller(index)
+        }
+        .call(facts, fetch)?)
+    }
+
     /// Runs the pass at each of its levels, then generates the levels that the host would.
     pub fn run_pass(&self, index: usize, facts: &Facts, fetch: Fetch<'_>) -> Result<Written, Stop> {
         let (wiring, program) = &self.passes[index];

@@ -77,6 +77,8 @@ struct Lines {
     total: usize,
     right: usize,
     right_disguised: usize,
+    /// Of `right`, those that upstream's replay alone did not settle.
+    needed_generated: usize,
 }
 
 pub fn run(args: &Args) -> Result<Status> {
@@ -243,6 +245,8 @@ impl Score {
                 } => {
                     lines.total += 1;
                     lines.right += usize::from(located.right);
+                    lines.needed_generated +=
+                        usize::from(located.right && located.needed_generated);
                     lines.right_disguised += usize::from(located.right_disguised);
                 }
                 _ => {}
@@ -313,12 +317,18 @@ impl Score {
             total,
             right,
             right_disguised,
+            needed_generated,
         } = self.lines;
         if total > 0 {
             say!(
                 "  the first line given is the mutated one for {right} of {total} ({:.1} %)",
                 share(right, total)
             );
+            if needed_generated > 0 {
+                say!(
+                    "  of which {needed_generated} took the unbroken port's replay too, as `--wgsl` takes the generated one's"
+                );
+            }
             say!(
                 "  and with locals renamed and comments removed, for {right_disguised} ({:.1} %)",
                 share(right_disguised, total)

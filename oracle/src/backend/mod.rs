@@ -2,6 +2,7 @@
 //! any contents in front of any pass.
 
 pub(crate) mod gl;
+mod replayable;
 pub(crate) mod vulkan;
 pub(crate) mod wgpu;
 
@@ -13,6 +14,7 @@ use crate::plan::resources::Resources;
 use crate::plan::wiring::Wiring;
 use crate::timing::Timed;
 use crate::{Edit, GlDriver};
+pub(crate) use replayable::Replayable;
 
 /// What a pass wrote: a resource's index and its new contents.
 pub(crate) type Written = Vec<(usize, Texels)>;
@@ -22,8 +24,8 @@ pub(crate) type Written = Vec<(usize, Texels)>;
 pub(crate) trait Program: Timed {
     fn run(&self, wiring: &Wiring, call: &Call) -> Result<Written, String>;
 
-    /// What the driver was given, for a pass of the Vulkan reference.
-    fn spirv(&self) -> Option<&vulkan::SpirvPass> {
+    /// For a pass of upstream that glslang has compiled.
+    fn replayable(&self) -> Option<&Replayable> {
         None
     }
 }
@@ -33,8 +35,8 @@ impl<P: Program + ?Sized> Program for Box<P> {
         (**self).run(wiring, call)
     }
 
-    fn spirv(&self) -> Option<&vulkan::SpirvPass> {
-        (**self).spirv()
+    fn replayable(&self) -> Option<&Replayable> {
+        (**self).replayable()
     }
 }
 

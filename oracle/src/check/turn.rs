@@ -53,7 +53,7 @@ impl Turn<'_> {
     ) -> Result<Call, Error> {
         let levels = side.levels(self.pass, facts)?;
         let Some(turn) = levels.iter().position(|level| *level == Some(plane.level)) else {
-            return side.call(self.pass, facts, fetch);
+            return side.replayed_call(self.pass, facts, fetch);
         };
         let so_far = |resource: usize, old: bool| {
             let before = fetch(resource, old);
@@ -76,7 +76,7 @@ impl Turn<'_> {
             ))
         };
         let level = Some(plane.level);
-        side.call(
+        side.replayed_call(
             self.pass,
             &Facts {
                 level,

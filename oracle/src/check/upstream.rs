@@ -7,7 +7,7 @@ use std::sync::Arc;
 use glam::DVec2;
 use indexmap::IndexSet;
 
-use super::compare::{Comparison, Pair};
+use super::compare::{Comparison, Difference, Pair};
 use super::order::{Dependence, ordered_targets};
 use super::tally::Ruling;
 use super::target::Target;
@@ -302,10 +302,17 @@ impl<'a> LockStep<'a> {
                 target.set_aside(turn.facts);
                 return Ok(());
             }
-            // Which invocation wrote a place differs between the sides, so neither can be replayed.
-            Some(_) => vec![Ruling::Unjudged(
-                "the order of atomics decides who writes them".into(),
-            )],
+            // Which invocation wrote a place differs between the sides, so a replay excuses nothing.
+            Some(_) => {
+                if aligned.is_none() {
+                    let dispute = self.dispute(turn, target, plane, &pair)?;
+                    self.evidence(turn, dispute, &pair, &comparison.differences, false)
+                        .keep_in(&mut target.evidence);
+                }
+                vec![Ruling::Unjudged(
+                    "the order of atomics decides who writes them".into(),
+                )]
+            }
             None => self.rule(turn, target, plane, &pair, &comparison)?,
         };
         if aligned.is_some() {
@@ -340,6 +347,21 @@ impl<'a> LockStep<'a> {
         pair: &Pair<'_>,
     ) -> Result<Dispute, Error> {
         Ok(turn.dispute(self.calls(turn, plane)?, target.resource, plane, pair))
+    }
+
+    fn evidence(
+        &self,
+        turn: &Turn<'_>,
+        dispute: Dispute,
+        pair: &Pair<'_>,
+        outliers: &[Difference],
+        is_wholesale: bool,
+    ) -> Evidence {
+        let witness = self
+            .tracer
+            .generated
+            .and_then(|generated| turn.our_call(generated, dispute.plane).ok());
+        Evidence::new(dispute, witness, pair, outliers, is_wholesale)
     }
 
     /// Why each difference arose. The last ruling given stands for all that follow it.
@@ -377,7 +399,8 @@ impl<'a> LockStep<'a> {
                 .into_iter()
                 .map(|(difference, _)| *difference)
                 .collect();
-            Evidence::new(dispute, pair, &outliers, is_wholesale).keep_in(&mut target.evidence);
+            self.evidence(turn, dispute, pair, &outliers, is_wholesale)
+                .keep_in(&mut target.evidence);
         }
         Ok(rulings)
     }
@@ -402,7 +425,8 @@ impl<'a> LockStep<'a> {
         if comparison.differences.is_empty() {
             return Ok(Vec::new());
         }
-        Evidence::new(dispute, pair, &comparison.differences, false).keep_in(&mut target.evidence);
+        self.evidence(turn, dispute, pair, &comparison.differences, false)
+            .keep_in(&mut target.evidence);
         target.has_faint_fault = true;
         Ok(vec![Ruling::Fault])
     }

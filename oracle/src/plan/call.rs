@@ -21,6 +21,7 @@ const MAX_LEVEL: f64 = 13.0;
 const MAX_GROUPS: f64 = 65535.0;
 
 /// Each list runs parallel to the wiring's own.
+#[derive(Clone)]
 pub(crate) struct Call {
     pub textures: Vec<Arc<Texels>>,
     pub buffers: Vec<Arc<Texels>>,

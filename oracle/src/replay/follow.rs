@@ -25,7 +25,7 @@ impl Reference<'_> {
                 },
                 Ledger::default(),
             );
-            let tracer = Tracer::new(upstream, &port, texts, &ledger);
+            let tracer = Tracer::new(upstream, &port, texts, &ledger).beside(Some(&self.port));
             tracer.locate(self.evidence.borrow().as_ref()?).ok()
         };
         locate().unwrap_or_default()
@@ -78,12 +78,12 @@ impl Reference<'_> {
     /// Tests the replay itself against the GPU.
     pub fn fidelity(&self) -> Result<Fidelity, Error> {
         let (job, fidelity, ledger) = (self.bench.job, RefCell::default(), Ledger::default());
-        let (upstream, port) = (upstream(&self.bench)?, self.bench.port(job.compared())?);
-        let tracer = Tracer::new(upstream, &port, Texts::of(job), &ledger);
-        self.observe(&port, &|_| true, &|turn, resource, plane, pair| {
+        let (upstream, port) = (upstream(&self.bench)?, &self.port);
+        let tracer = Tracer::new(upstream, port, Texts::of(job), &ledger);
+        self.observe(port, &|_| true, &|turn, resource, plane, pair| {
             let calls = [
                 turn.their_call(upstream, plane)?,
-                turn.our_call(&port, plane)?,
+                turn.our_call(port, plane)?,
             ];
             let (dispute, seed) = (
                 turn.dispute(calls, resource, plane, pair),

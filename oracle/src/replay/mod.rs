@@ -19,7 +19,7 @@ use crate::plan::interface::Interface;
 use crate::plan::resources::Kind;
 use crate::scene::{Grid, Image, Scene};
 use crate::session::{Agenda, Marked};
-use crate::side::Upstream;
+use crate::side::{Port, Upstream};
 use crate::trace::{Evidence, Ledger, Texts, Tracer};
 use crate::{Check, Coverage, Error, Job, Outcome, Wgsl};
 
@@ -37,6 +37,8 @@ pub struct Fault {
 
 /// Upstream's every frame in every scene of a job, held in memory.
 pub struct Reference<'a> {
+    /// The job's own. It helps to name a candidate's line, as it would under `--wgsl`.
+    port: Port<'a>,
     bench: Bench<'a>,
     agenda: Agenda,
     terms: Terms,
@@ -87,6 +89,7 @@ impl<'a> Reference<'a> {
             has_passed: Cell::new(false),
             coverage: search.coverage(),
             scenes: FreeScenes::new(&job.manifest, job.seed())?,
+            port,
             bench,
             agenda,
             terms,
@@ -184,7 +187,7 @@ impl<'a> Reference<'a> {
         let mut all = Vec::new();
         for (episode, frames) in &self.episodes {
             let mut steps = LockStep::new(
-                Tracer::new(upstream, judge.port, texts, &ledger),
+                Tracer::new(upstream, judge.port, texts, &ledger).beside(Some(&self.port)),
                 &self.terms,
                 episode,
             );

@@ -11,11 +11,11 @@ use super::machine::inputs::{
     Attachment, Bound, Contents, Draw, Image, Inputs, Memory, Sampler, Stage, Test, Work,
 };
 use super::target::{Packing, Target};
-use crate::backend::Program;
 use crate::backend::vulkan::SpirvStage;
 use crate::backend::wgpu::entry::Entry;
 use crate::backend::wgpu::lowered::BufferedImages;
 use crate::backend::wgpu::{Binding, Slot};
+use crate::backend::{Program, Replayable};
 use crate::check::compare::Pair;
 use crate::encode::shape::Plane;
 use crate::encode::texels::Texels;
@@ -36,6 +36,8 @@ pub(super) struct Compiled<'a> {
     samplers: &'a [Sampling],
     /// By resource: the oracle converts it for this side from the other's.
     converted: Vec<bool>,
+    /// The driver was given this code, and not the GLSL behind it.
+    is_what_ran: bool,
 }
 
 /// What a memory of the replay is to the pass.
@@ -70,8 +72,14 @@ fn converted(upstream: &Resources, port: &Resources, for_port: bool) -> Vec<bool
 impl<'a> Compiled<'a> {
     /// `Err` names what cannot be replayed.
     pub fn upstream(upstream: &'a Upstream<'_>, port: &Port<'_>, pass: usize) -> Modelled<Self> {
-        let (wiring, program) = &upstream.passes[pass];
-        let spirv = program.spirv().ok_or("the OpenGL reference")?;
+        let Replayable {
+            spirv,
+            wiring,
+            is_what_ran,
+        } = upstream.passes[pass]
+            .1
+            .replayable()
+            .ok_or("an upstream that glslang has not compiled")?;
         Ok(Self {
             code: Code::Spirv(&spirv.stages),
             variants: OnceCell::new(),
@@ -85,6 +93,7 @@ impl<'a> Compiled<'a> {
             bindings: &spirv.bindings,
             samplers: &wiring.samplers,
             converted: converted(&upstream.resources, &port.resources, false),
+            is_what_ran: *is_what_ran,
         })
     }
 
@@ -103,6 +112,7 @@ impl<'a> Compiled<'a> {
             bindings: &program.bindings,
             samplers: &program.samplers,
             converted: converted(&upstream.resources, &port.resources, true),
+            is_what_ran: true,
         }
     }
 
@@ -260,6 +270,7 @@ impl<'a> Compiled<'a> {
         });
         Ok(Inputs {
             stages: stages.collect(),
+            is_what_ran: self.is_what_ran,
             memories: linked.chain(blocks).chain(image_buffers).collect(),
             work: match self.files.len() {
                 1 => Work::Dispatch(call.groups),

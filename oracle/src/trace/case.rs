@@ -1,6 +1,7 @@
 //! One target of one pass on both sides, ready to be replayed at any place.
 
 use std::cell::{Cell as Counter, OnceCell, RefCell};
+use std::rc::Rc;
 
 use shaderport_manifest::{Format, Scalar};
 
@@ -37,6 +38,15 @@ impl Spot {
         (0..4).filter(|&channel| self.channels[channel])
     }
 
+    /// The same place, with another port in upstream's stead.
+    pub fn of_two_ports(&self) -> Self {
+        Self {
+            at: [self.at[PORT]; 2],
+            formats: [self.formats[PORT]; 2],
+            ..*self
+        }
+    }
+
     fn kind(&self, side: usize) -> Kind {
         match self.formats[side].scalar() {
             Scalar::Uint => Kind::Uint,
@@ -56,6 +66,7 @@ pub(super) struct Case<'a> {
     pub steps: Counter<u64>,
     outlines: [OnceCell<Modelled<Outline>>; 2],
     writers: [RefCell<Writers>; 2],
+    last_jobs: [OnceCell<Modelled<Unit>>; 2],
 }
 
 /// What a replay leaves at a spot.
@@ -82,6 +93,7 @@ impl<'a> Case<'a> {
             steps: Counter::new(0),
             outlines: Default::default(),
             writers: Default::default(),
+            last_jobs: Default::default(),
         }
     }
 
@@ -214,6 +226,10 @@ impl<'a> Case<'a> {
             };
             let mut writers = self.writers[side].borrow_mut();
             jobs[side] = writers.of(self, side, self.cell(side, spot, 0), is_written, &hints)?;
+            let has_atomics = self.inputs[side].shader().has_device_atomics;
+            if is_written && jobs[side].is_empty() && has_atomics && !writers.has_many {
+                return Ok([self.last_job(UPSTREAM)?, self.last_job(PORT)?]);
+            }
         }
         if are_alike {
             let mut both = jobs.concat();
@@ -222,6 +238,19 @@ impl<'a> Case<'a> {
             jobs = [both.clone(), both];
         }
         Ok(jobs.map(Unit::Jobs))
+    }
+
+    /// For what a job writes only if an atomic tells it that all others have finished.
+    fn last_job(&self, side: usize) -> Modelled<Unit> {
+        let unit = self.last_jobs[side].get_or_init(|| {
+            let last = Grid::of(&self.inputs[side])
+                .ok_or("a draw as a dispatch")?
+                .jobs()
+                - 1;
+            let others = self.run(side, &Unit::Jobs((0..last).collect()), Arithmetic::Exact)?;
+            Ok(Unit::After(Rc::new(others.written), last))
+        });
+        unit.clone()
     }
 
     /// Looks again for writers, where rounding can move an atomic from one place to another.

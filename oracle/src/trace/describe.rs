@@ -59,7 +59,7 @@ impl Describer<'_> {
         }
     }
 
-    fn origin(&self, side: usize, origin: &Origin) -> SourceLine {
+    pub fn origin(&self, side: usize, origin: &Origin) -> SourceLine {
         let passed = |&(line, number): &(Line, f64)| SourceLine {
             value: Some(spell(number)),
             ..self.line(side, line)

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use shaderport_manifest::Manifest;
 
+use super::locate::Budget;
 use crate::{Check, Divergence, Outcome};
 
 /// For telling rounding from faults. Past half of it, only the two sides' agreement is shown.
@@ -17,7 +18,6 @@ pub(super) const AUDIT_STEPS_PER_FRAME: u64 = 120_000;
 pub(super) const AUDITED_SPOTS: u64 = 24;
 /// For naming lines. One check takes at most a share of what is left.
 const LOCATING_STEPS: u64 = 60_000_000;
-const LOCATING_SHARE: u64 = 6;
 /// For barriers, beyond the first workgroup of each pass.
 const BARRIER_STEPS: u64 = 30_000_000;
 const WORKGROUPS: usize = 16;
@@ -71,8 +71,12 @@ impl Default for Ledger {
 }
 
 impl Ledger {
-    pub(super) fn steps_to_locate(&self) -> u64 {
-        LOCATING_STEPS.saturating_sub(self.locating.spent.get()) / LOCATING_SHARE
+    pub(super) fn steps_to_locate(&self) -> Budget {
+        let left = LOCATING_STEPS.saturating_sub(self.locating.spent.get());
+        Budget {
+            plenty: left / 8,
+            most: left / 3,
+        }
     }
 
     /// Each call lets one frame of the target go by, so a costly audit is followed by a pause.

@@ -12,6 +12,7 @@ mod case;
 mod code;
 mod describe;
 mod effect;
+mod evidence;
 mod ledger;
 mod locate;
 mod machine;
@@ -29,12 +30,13 @@ use crate::encode::shape::Plane;
 use crate::plan::call::Call;
 use crate::scene::noise::scramble;
 use crate::side::{Port, Upstream};
-use crate::{Divergence, Glsl, Job, Wgsl};
+use crate::{Glsl, Job, Wgsl};
 use bridge::Compiled;
 use case::{Case, PORT, Spot, UPSTREAM};
 use code::Modelled;
 use describe::Describer;
 pub use effect::Effect;
+pub(crate) use evidence::Evidence;
 pub(crate) use ledger::Ledger;
 use ledger::{AUDIT_STEPS_PER_FRAME, AUDITED_SPOTS, STEPS_PER_FRAME};
 use rounding::Depth;
@@ -53,45 +55,6 @@ pub(crate) struct Dispute {
     pub calls: [Call; 2],
     pub codecs: [Codec; 2],
     pub allowance: f64,
-}
-
-/// What is kept of a frame that failed, to find the fault's line later.
-pub(crate) struct Evidence {
-    dispute: Dispute,
-    spots: Vec<Spot>,
-    outliers: u64,
-    /// Faults were so common in it that not all of it was replayed.
-    pub is_wholesale: bool,
-}
-
-impl Evidence {
-    pub fn new(
-        dispute: Dispute,
-        pair: &Pair<'_>,
-        outliers: &[Difference],
-        is_wholesale: bool,
-    ) -> Self {
-        let chosen = scattered(outliers.len())
-            .take(locate::CANDIDATES)
-            .map(|index| &outliers[index]);
-        Self {
-            dispute,
-            spots: chosen
-                .map(|outlier| bridge::spot(pair, outlier.texel, pair.compared_channels()))
-                .collect(),
-            outliers: outliers.len() as u64,
-            is_wholesale,
-        }
-    }
-
-    /// Keeps the one with more outliers. A first frame has no history, and so may show fewer faults.
-    pub fn keep_in(self, kept: &mut Option<Self>) {
-        let worth =
-            |evidence: &Self| evidence.outliers * if evidence.dispute.frame == 0 { 1 } else { 2 };
-        if kept.as_ref().is_none_or(|kept| worth(&self) > worth(kept)) {
-            *kept = Some(self);
-        }
-    }
 }
 
 /// The files whose lines are named.
@@ -125,6 +88,8 @@ pub struct Fidelity {
 pub(crate) struct Tracer<'a> {
     pub upstream: &'a Upstream<'a>,
     pub port: &'a Port<'a>,
+    /// What the manifest generates, where the port is other WGSL with the same resources.
+    pub generated: Option<&'a Port<'a>>,
     texts: Texts<'a>,
     ledger: &'a Ledger,
     /// By pass.
@@ -132,7 +97,7 @@ pub(crate) struct Tracer<'a> {
 }
 
 /// Every index below `count` once, from 0 on, in an order in which any first few are spread evenly.
-fn scattered(count: usize) -> impl Iterator<Item = usize> {
+fn scattered(count: usize) -> impl Iterator<Item = usize> + Clone {
     let bits = count.next_power_of_two().trailing_zeros();
     let reversed = (0..1usize << bits).map(move |index| {
         index
@@ -157,9 +122,20 @@ impl<'a> Tracer<'a> {
         Self {
             upstream,
             port,
+            generated: None,
             texts,
             ledger,
             compiled: port.passes.iter().map(|_| OnceCell::new()).collect(),
+        }
+    }
+
+    /// With `generated` to help name lines, if it can take the port's place.
+    pub fn beside(self, generated: Option<&'a Port<'a>>) -> Self {
+        let has_own_conventions =
+            self.port.values.hand_written && !self.port.manifest.hand_written.textures.is_empty();
+        Self {
+            generated: generated.filter(|_| !has_own_conventions),
+            ..self
         }
     }
 
@@ -252,6 +228,7 @@ impl<'a> Tracer<'a> {
             })
         };
         let (mut sample, mut ruled, mut faults) = (Ruling::Sampled, 0, 0);
+        let mut worst = Ruling::Sampled;
         for index in (0..spots.len())
             .filter(is_exact)
             .chain(scattered(spots.len()))
@@ -265,17 +242,24 @@ impl<'a> Tracer<'a> {
             };
             for (index, ruling) in rounding::rule(case, spots, index, &mut pending, depth)? {
                 ruled += 1;
-                faults += usize::from(ruling == Ruling::Fault);
+                faults += usize::from(ruling.is_outlier());
                 if matches!(ruling, Ruling::Undefined(_)) {
                     sample = ruling.clone();
+                }
+                if ruling.is_outlier() && worst != Ruling::Fault {
+                    worst = ruling.clone();
                 }
                 rulings[index] = Some(ruling);
             }
             if faults >= WHOLESALE && 8 * faults >= ruled {
-                return Ok(Ruling::Fault);
+                return Ok(worst);
             }
         }
-        Ok(sample)
+        Ok(if matches!(worst, Ruling::Unjudged(_)) {
+            worst
+        } else {
+            sample
+        })
     }
 
     /// Whether this frame of a target is to be audited.
@@ -308,33 +292,6 @@ impl<'a> Tracer<'a> {
             channels,
             excess: 0.0,
         })
-    }
-
-    /// The lines at fault, the one with the most texels first. `Err` says why there are none.
-    pub fn locate(&self, evidence: &Evidence) -> Result<Vec<Divergence>, String> {
-        let (dispute, mut spots) = (&evidence.dispute, evidence.spots.clone());
-        let mut search = || {
-            let case = self.case(dispute, &mut spots)?;
-            let faults = locate::locate(&case, &spots, self.ledger.steps_to_locate());
-            self.ledger.locating.spend(case.steps.get());
-            Ok((self.sides(dispute.pass)?, faults?))
-        };
-        let (sides, faults) = search()
-            .map_err(|what: String| format!("no line is named: {}", not_replayed(&what)))?;
-        if faults.is_empty() {
-            return Err("replayed on the CPU the two shaders agree there, and rounding does not explain the GPU's values: \
-                look for a race between invocations, or a fault of the driver's".into());
-        }
-        let divergences = faults.into_iter().map(|fault| Divergence {
-            frame: dispute.frame,
-            texel: Some([0, 1].map(|axis| spots[fault.spot].at[PORT][axis])),
-            texels: ((fault.share * evidence.outliers as f64).round() as u64).max(1),
-            relation: fault.relation,
-            ..self
-                .describer(dispute.pass, sides)
-                .finding(&fault.finding, dispute.resource)
-        });
-        Ok(divergences.collect())
     }
 
     /// Whether [`Self::compare_barriers`] has anything to add on this pass.
@@ -409,14 +366,8 @@ impl<'a> Tracer<'a> {
     pub fn effect(&self, original: &Self, dispute: &Dispute, pair: &Pair<'_>, seed: u64) -> Effect {
         let follow = || {
             let (before, after) = (original.sides(dispute.pass)?, self.sides(dispute.pass)?);
-            let spots = effect::places(pair.port.size.into(), seed).map(|texel| {
-                let spot = bridge::spot(pair, texel, pair.compared_channels());
-                Spot {
-                    at: [spot.at[PORT]; 2],
-                    formats: [spot.formats[PORT]; 2],
-                    ..spot
-                }
-            });
+            let spots = effect::places(pair.port.size.into(), seed)
+                .map(|texel| bridge::spot(pair, texel, pair.compared_channels()).of_two_ports());
             let mut spots: Vec<Spot> = spots.collect();
             let case = case(
                 [&before[PORT], &after[PORT]],

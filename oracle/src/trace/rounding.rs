@@ -72,7 +72,7 @@ pub(super) fn rule(
     }
     let own: Vec<&Spot> = batch.iter().map(|&index| &spots[index]).collect();
     let rulings = rule_together(case, &units, &exact, &own, depth)?;
-    if rulings[0] == Ruling::Fault && case.widen()? {
+    if rulings[0].is_outlier() && case.widen()? {
         return rule(case, spots, first, pending, depth);
     }
     Ok(batch.into_iter().zip(rulings).collect())
@@ -110,6 +110,9 @@ fn rule_together(
             _ if agrees[index] && depth == Depth::Agreement => Ruling::Sampled,
             _ if agrees[index] && reproduced.iter().all(|side| side[index]) => Ruling::Rounding,
             Some(what) => Ruling::Undefined(format!("upstream {}", what.describe())),
+            None if agrees[index] && !case.inputs[UPSTREAM].is_what_ran => Ruling::Unjudged(
+                "the OpenGL driver compiles upstream in its own way, and the replay does not give its value".into(),
+            ),
             None => Ruling::Fault,
         }
     };

@@ -1,6 +1,6 @@
 //! Finds which jobs of a dispatch write a texel or a word, running as few of them as it can.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::case::Case;
 use super::code::Modelled;
@@ -14,11 +14,13 @@ const WIDENINGS: u64 = 4;
 
 #[derive(Default)]
 pub(super) struct Writers {
-    known: HashMap<[u32; 3], Vec<u32>>,
+    known: FxHashMap<[u32; 3], Vec<u32>>,
     /// Each job that has run, with the first word that it wrote.
-    first_words: HashMap<u32, Option<u32>>,
+    first_words: FxHashMap<u32, Option<u32>>,
     /// Every job before this one has run.
     next: u32,
+    /// Atomics work on the target, so many jobs may write one place.
+    pub has_many: bool,
     is_widened: bool,
     /// A search has run out of steps.
     gave_up: Option<String>,
@@ -51,8 +53,8 @@ impl Writers {
     ) -> Modelled<()> {
         let inputs = &case.inputs[side];
         let grid = Grid::of(inputs).ok_or("a draw as a dispatch")?;
-        let has_many = inputs.shader().has_device_atomics;
-        let is_settled = |all: &Self| !has_many && all.known.contains_key(&cell.at);
+        let has_atomics = inputs.shader().has_device_atomics;
+        let is_settled = |all: &Self| !all.has_many && all.known.contains_key(&cell.at);
         let [x, y, z] = cell.at;
         let mut guesses = hints.to_vec();
         if inputs.image(cell.memory).is_some() {
@@ -72,7 +74,7 @@ impl Writers {
                 self.try_job(run, job, cell.memory)?;
             }
         }
-        while (is_written || has_many) && !is_settled(self) && self.next < grid.jobs() {
+        while (is_written || has_atomics) && !is_settled(self) && self.next < grid.jobs() {
             self.gave_up.clone().map_or(Ok(()), Err)?;
             if let Err(cause) = self.try_job(run, self.next, cell.memory) {
                 self.gave_up = Some(cause);
@@ -113,6 +115,7 @@ impl Writers {
     fn note(&mut self, run: &mut Run<'_>, job: u32, memory: usize) -> Modelled<Option<u32>> {
         run.written.clear();
         run.run(&Unit::Jobs(vec![job]))?;
+        self.has_many |= run.updated.contains(&memory);
         let cells = || {
             run.written
                 .keys()
@@ -129,8 +132,7 @@ impl Writers {
 
     pub fn widen(&mut self, case: &Case<'_>, side: usize, memory: usize) -> Modelled<bool> {
         let inputs = &case.inputs[side];
-        let grid =
-            Grid::of(inputs).filter(|_| inputs.shader().has_device_atomics && !self.is_widened);
+        let grid = Grid::of(inputs).filter(|_| self.has_many && !self.is_widened);
         let Some(grid) = grid else {
             return Ok(false);
         };

@@ -37,6 +37,8 @@ pub struct Located {
     pub right: bool,
     /// With the port's locals renamed and its comments removed.
     pub right_disguised: bool,
+    /// It took the replay of the unbroken port, beside upstream's.
+    pub needed_generated: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -134,6 +136,7 @@ impl Court<'_> {
         Located {
             first: Some(format!("{}:{}", first.port.file, first.port.line)),
             right: culprit.is_named_by(first),
+            needed_generated: first.needed_generated,
             right_disguised: again.first().is_some_and(|first| moved.is_named_by(first)),
         }
     }

@@ -7,7 +7,7 @@ use shaderport_manifest::{
 
 use super::GlProgram;
 use super::reflect::Loose;
-use crate::backend::{Program, Written};
+use crate::backend::{Program, Replayable, Written};
 use crate::encode::texels::{Texels, is_integer, texel_bytes};
 use crate::plan::call::Call;
 use crate::plan::interface::{Field, Number};
@@ -32,6 +32,10 @@ impl Program for GlProgram {
         let bound = self.bind(wiring, call)?;
         bound.issue();
         bound.read()
+    }
+
+    fn replayable(&self) -> Option<&Replayable> {
+        self.replayable.as_ref()
     }
 }
 

@@ -9,7 +9,8 @@ use std::rc::Rc;
 use glow::HasContext;
 use shaderport_manifest::ClipSpace;
 
-use super::{CompiledPass, ReferenceBackend};
+use super::vulkan::Glslang;
+use super::{CompiledPass, ReferenceBackend, Replayable};
 use crate::error::Stop;
 use crate::glsl::shim::Shader;
 use crate::glsl::{FULLSCREEN_FILE, Source, fullscreen_vertex};
@@ -29,24 +30,32 @@ pub(crate) struct GlProgram {
     /// A `flat` varying comes from a triangle's last vertex, as upstream expects of OpenGL.
     last_vertex_provokes: bool,
     is_compute: bool,
+    replayable: Option<Replayable>,
 }
 
-pub(crate) struct OpenGl(Rc<Context>);
+pub(crate) struct OpenGl {
+    context: Rc<Context>,
+    /// It has no part in what runs: the replay on the CPU takes its SPIR-V.
+    glslang: Option<Glslang>,
+}
 
 impl OpenGl {
     /// Prefers the device that wgpu calls `adapter`. `Err` says what to install.
     pub fn new(adapter: &str) -> Result<Self, String> {
-        Ok(Self(Rc::new(Context::new(adapter)?)))
+        Ok(Self {
+            context: Rc::new(Context::new(adapter)?),
+            glslang: Glslang::find().ok(),
+        })
     }
 }
 
 impl ReferenceBackend for OpenGl {
     fn driver(&self) -> GlDriver {
-        self.0.driver.clone()
+        self.context.driver.clone()
     }
 
     fn is_on(&self, adapter: &str) -> bool {
-        self.0.is_on(adapter)
+        self.context.is_on(adapter)
     }
 
     fn compile(&self, source: Source<'_>, resources: &Resources) -> Result<CompiledPass, Stop> {
@@ -55,7 +64,7 @@ impl ReferenceBackend for OpenGl {
         if let [vertex, fragment] = &mut shaders[..] {
             Shader::link(vertex, fragment);
         }
-        let (program, interface) = link(&self.0, source, &shaders).map_err(cannot_run)?;
+        let (mut program, interface) = link(&self.context, source, &shaders).map_err(cannot_run)?;
         interface.check_single_source().map_err(cannot_run)?;
         let wiring = Wiring::new(source.manifest, source.pass, resources, interface)?;
         let misses_constant = shaders.iter().any(|shader| shader.misses_constant);
@@ -72,6 +81,9 @@ impl ReferenceBackend for OpenGl {
                 "the OpenGL reference has no {lacking}; this needs `--reference vulkan`"
             )));
         }
+        let glslang = self.glslang.as_ref();
+        program.replayable =
+            glslang.and_then(|glslang| Replayable::beside_opengl(glslang, source, resources));
         Ok(CompiledPass {
             wiring,
             program: Box::new(program),
@@ -149,6 +161,7 @@ impl GlProgram {
                 clip: ClipSpace::Gl,
                 last_vertex_provokes: false,
                 is_compute,
+                replayable: None,
             };
             for (stage, file, text) in sources {
                 let shader = gl.create_shader(match stage {

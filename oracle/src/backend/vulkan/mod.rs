@@ -15,7 +15,7 @@ mod varyings;
 
 use super::wgpu::runner::{Code, Module, Shaders};
 use super::wgpu::{Gpu, WgpuProgram};
-use super::{CompiledPass, Program, ReferenceBackend, Written};
+use super::{CompiledPass, Program, ReferenceBackend, Replayable, Written};
 use crate::GlDriver;
 use crate::error::Stop;
 use crate::glsl::Source;
@@ -98,9 +98,17 @@ impl ReferenceBackend for Vulkan {
         };
         let program = WgpuProgram::new(&self.gpu, shaders, spirv.bindings.clone(), &wiring, None)
             .map_err(cannot_run)?;
+        let replayable = Replayable {
+            spirv,
+            wiring: wiring.clone(),
+            is_what_ran: true,
+        };
         Ok(CompiledPass {
             wiring,
-            program: Box::new(VulkanProgram { program, spirv }),
+            program: Box::new(VulkanProgram {
+                program,
+                replayable,
+            }),
             edits: prepared.edits,
             has_raw_loads: prepared.has_raw_loads,
         })
@@ -109,7 +117,7 @@ impl ReferenceBackend for Vulkan {
 
 struct VulkanProgram {
     program: WgpuProgram,
-    spirv: SpirvPass,
+    replayable: Replayable,
 }
 
 impl Program for VulkanProgram {
@@ -117,8 +125,8 @@ impl Program for VulkanProgram {
         self.program.run(wiring, call)
     }
 
-    fn spirv(&self) -> Option<&SpirvPass> {
-        Some(&self.spirv)
+    fn replayable(&self) -> Option<&Replayable> {
+        Some(&self.replayable)
     }
 }
 

@@ -180,11 +180,23 @@ impl Builder {
     }
 
     pub fn inverse(&mut self, matrix: &Value) -> Value {
-        let size = matrix.registers.len().isqrt();
-        let cofactors = (0..size * size).map(|at| self.cofactor(matrix, at % size, at / size));
-        let adjugate = Value::compose(matrix.ty.clone(), &cofactors.collect::<Vec<_>>());
-        let determinant = self.determinant(matrix);
-        self.op(Divide, &[&adjugate, &determinant])
+        let (size, given) = (matrix.registers.len().isqrt(), columns(matrix));
+        let cofactors: Vec<_> = match size {
+            // As ports write it, WGSL having none, so that their steps have counterparts.
+            3 => (0..3)
+                .map(|at| self.cross(&given[(at + 1) % 3], &given[(at + 2) % 3]))
+                .collect(),
+            _ => (0..size * size)
+                .map(|at| self.cofactor(matrix, at / size, at % size))
+                .collect(),
+        };
+        let cofactors = Value::compose(matrix.ty.clone(), &cofactors);
+        let (one, determinant) = (
+            self.like(matrix, 1.0),
+            self.dot(&given[0], &columns(&cofactors)[0]),
+        );
+        let scale = self.op(Divide, &[&one, &determinant]);
+        self.op(Multiply, &[&transpose(&cofactors), &scale])
     }
 
     /// The fraction and the whole part.

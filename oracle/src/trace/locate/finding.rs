@@ -47,6 +47,13 @@ pub(crate) enum Cause {
     ClipDepth,
 }
 
+impl Cause {
+    /// Whether it is about a resource or the APIs, and not about a line of code alone.
+    pub fn is_beyond_code(self) -> bool {
+        !matches!(self, Self::Operation | Self::Component(_) | Self::Unwritten)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Finding {
     pub origins: [Origin; 2],
@@ -55,6 +62,8 @@ pub(crate) struct Finding {
     pub shift: Option<[i64; 2]>,
     /// The fault can be nowhere before it.
     pub is_root: bool,
+    /// It is a root, and its repair alone mends the result.
+    pub is_proved: bool,
 }
 
 impl Finding {
@@ -85,6 +94,12 @@ impl Finding {
             {
                 (nodes, users, cause) = (pair, [0; 2], Cause::Outside(cell.memory));
             }
+        }
+        if !suspect.is_root
+            && cause == Cause::Operation
+            && let Some((picks, channels)) = other_channel(sides, nodes)
+        {
+            (nodes, users, cause) = (picks, [0; 2], Cause::Component(channels));
         }
         if !suspect.is_root
             && cause == Cause::Operation
@@ -141,6 +156,7 @@ impl Finding {
             cause,
             shift: None,
             is_root: false,
+            is_proved: false,
         }
     }
 
@@ -276,8 +292,13 @@ fn declare(case: &Case<'_>, sides: [&Traced; 2], nodes: [NodeId; 2], origin: &mu
     let declared = named.value.unwrap_or(ours.number);
     let is_negated =
         nodes[UPSTREAM] != 0 && sides[UPSTREAM].node(nodes[UPSTREAM]).number == -ours.number;
-    let is_upstreams =
-        is_telling(declared) && constants.any(|node| node.number.abs() == declared.abs());
+    // A small integer proves nothing by being upstream's too, but what is folded from it has other parts.
+    let is_upstreams = match is_telling(declared) {
+        true => constants.any(|node| node.number.abs() == declared.abs()),
+        false => named
+            .value
+            .is_some_and(|value| value.abs() != ours.number.abs()),
+    };
     if !is_negated && !is_upstreams && named.site != origin.line.site {
         origin.callers.insert(0, origin.line);
         origin.line.site = named.site;
@@ -353,16 +374,39 @@ fn clipped(sides: [&Traced; 2]) -> Option<[NodeId; 2]> {
 /// A constant that upstream does not have, among what only the port computes on the way to a node.
 fn foreign_constant(sides: [&Traced; 2], id: NodeId) -> Option<(NodeId, NodeId)> {
     let port = sides[PORT];
-    let is_own = |id: NodeId| !sides[UPSTREAM].present.contains(&port.name(id));
-    let users = port.reach(&[id], |id| is_own(id) && !port.node(id).what.is_decision());
-    let is_foreign = |&id: &NodeId| {
+    let users = port.makings(id, |id| !port.shares(id, sides[UPSTREAM]));
+    let is_foreign = |&(id, _): &(NodeId, NodeId)| {
         let node = port.node(id);
         let mut theirs = sides[UPSTREAM].graph.nodes.iter();
         matches!(node.what, What::Constant(_))
-            && users[id as usize].is_some()
             && is_telling(node.number)
             && theirs.all(|other| other.number.abs() != node.number.abs())
     };
-    let found = port.ids().find(is_foreign)?;
-    Some((found, users[found as usize]?))
+    users.into_iter().skip(1).filter(is_foreign).min()
+}
+
+/// Where each side converts one texel and they take different channels of it: the picks.
+fn other_channel(sides: [&Traced; 2], nodes: [NodeId; 2]) -> Option<([NodeId; 2], [u32; 2])> {
+    let [theirs, ours] = [UPSTREAM, PORT].map(|side| sides[side].converted_from(nodes[side]));
+    let (theirs, ours) = (theirs?, ours?);
+    let (
+        What::Read {
+            cell: their_cell, ..
+        },
+        What::Read { cell: our_cell, .. },
+    ) = (
+        sides[UPSTREAM].node(theirs.0).what,
+        sides[PORT].node(ours.0).what,
+    )
+    else {
+        return None;
+    };
+    let channels = [their_cell.channel as u32, our_cell.channel as u32];
+    // Until the first pick that goes wrong, each keeps the channel's place.
+    let wrong = ours
+        .1
+        .into_iter()
+        .find(|&pick| sides[PORT].node(pick).what != What::Pick(channels[UPSTREAM]))?;
+    (their_cell.at == our_cell.at && channels[UPSTREAM] != channels[PORT])
+        .then_some(([theirs.0, wrong], channels))
 }

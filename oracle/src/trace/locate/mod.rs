@@ -25,17 +25,33 @@ pub(super) struct Fault {
     pub relation: Option<String>,
     /// Of the places that were replayed, those at which it shows.
     pub share: f64,
+    /// At most of those, repairing it alone mends the result.
+    pub is_proved: bool,
+}
+
+/// Counts of a case's steps.
+#[derive(Clone, Copy)]
+pub(super) struct Budget {
+    /// From here on, one proved line at one place is enough.
+    pub plenty: u64,
+    /// From here on, any line is.
+    pub most: u64,
 }
 
 /// The faults that show at `spots`, those that show most often first. Empty if the replays agree.
-pub(super) fn locate(case: &Case<'_>, spots: &[Spot], steps: u64) -> Modelled<Vec<Fault>> {
+pub(super) fn locate(case: &Case<'_>, spots: &[Spot], budget: Budget) -> Modelled<Vec<Fault>> {
     let mut by_line: IndexMap<Line, Vec<(usize, Finding)>> = IndexMap::new();
-    let (start, mut shown) = (case.steps.get(), 0);
+    let mut shown = 0;
     for (index, spot) in spots.iter().enumerate() {
-        if shown == SPOTS || case.steps.get() > start + steps {
+        let limit = if shown == 0 {
+            budget.most
+        } else {
+            budget.plenty
+        };
+        if shown == SPOTS || case.steps.get() > limit {
             break;
         }
-        let findings = repair::faults_at(case, spot, start + steps)?;
+        let findings = repair::faults_at(case, spot, budget)?;
         shown += usize::from(!findings.is_empty());
         for finding in findings {
             let known = by_line.entry(finding.origins[PORT].line).or_default();
@@ -64,6 +80,8 @@ pub(super) fn locate(case: &Case<'_>, spots: &[Spot], steps: u64) -> Modelled<Ve
                 finding: finding.clone(),
                 spot: *spot,
                 relation: relation::common(finding, &findings),
+                is_proved: 2 * findings.iter().filter(|finding| finding.is_proved).count()
+                    > findings.len(),
                 share: group.len() as f64 / shown as f64,
             }
         });

@@ -3,12 +3,12 @@
 //! Pairs come from two directions: down from the outputs for as long as both sides do the same
 //! operation, and up from values that both share to operations that use them differently.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::traced::{Name, Traced, are_equal, is_telling, sort_of};
 use crate::trace::case::{PORT, UPSTREAM};
 use crate::trace::code::op::Op;
-use crate::trace::machine::graph::{NodeId, What};
+use crate::trace::machine::graph::{Node, NodeId, What};
 
 /// How many counterparts are tried for an operation that only one side has.
 const PARTNERS: usize = 2;
@@ -31,37 +31,33 @@ pub(super) struct Suspect {
 }
 
 /// How a pair was come upon. A guess that is wrong must not spoil the repair of pairs that are right.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Source {
+    /// Until here, the two runs made the same values in the same order.
+    Parting,
     Outputs,
-    SharedOperand,
     /// Both read one texel, whatever they compute to find it.
     SameTexel,
+    /// A condition of the port's, which is tried the other way round. It needs no counterpart.
+    Condition,
+    SharedOperand,
 }
 
 pub(super) struct Pairing<'a> {
     sides: [&'a Traced; 2],
     depths: [Vec<u32>; 2],
-    seen: HashSet<[NodeId; 2]>,
+    seen: FxHashSet<[NodeId; 2]>,
     suspects: Vec<Suspect>,
     source: Source,
 }
 
 /// `outputs` are the nodes of each channel that is wrong. The likeliest suspects come first.
 pub(super) fn suspects(sides: [&Traced; 2], outputs: &[[NodeId; 2]]) -> Vec<Suspect> {
-    let mut pairing = Pairing {
-        sides,
-        depths: [
-            sides[UPSTREAM].depths(sides[PORT]),
-            sides[PORT].depths(sides[UPSTREAM]),
-        ],
-        seen: HashSet::new(),
-        suspects: Vec::new(),
-        source: Source::Outputs,
-    };
+    let mut pairing = Pairing::new(sides);
+    pairing.add_parting();
     outputs.iter().for_each(|&pair| pairing.descend(pair));
     pairing
-        .coverage()
+        .triangles()
         .into_iter()
         .for_each(|pair| pairing.descend(pair));
     pairing.add_same_texels();
@@ -75,20 +71,105 @@ pub(super) fn suspects(sides: [&Traced; 2], outputs: &[[NodeId; 2]]) -> Vec<Susp
     partners
         .into_iter()
         .for_each(|(_, pair)| pairing.descend(pair));
-    pairing
-        .suspects
-        .sort_by_key(|suspect| (!suspect.is_root, suspect.depth));
-    pairing.suspects
+    pairing.add_conditions();
+    pairing.finish()
 }
 
-impl Pairing<'_> {
+/// The suspects among what one pair is made of.
+pub(super) fn beneath(sides: [&Traced; 2], pair: [NodeId; 2]) -> Vec<Suspect> {
+    let mut pairing = Pairing::new(sides);
+    pairing.descend(pair);
+    pairing.finish()
+}
+
+impl<'a> Pairing<'a> {
+    fn new(sides: [&'a Traced; 2]) -> Self {
+        Self {
+            sides,
+            depths: [UPSTREAM, PORT].map(|side| sides[side].depths(sides[1 - side])),
+            seen: FxHashSet::default(),
+            suspects: Vec::new(),
+            source: Source::Outputs,
+        }
+    }
+
+    fn finish(mut self) -> Vec<Suspect> {
+        self.suspects.sort_by_key(|suspect| {
+            (
+                !suspect.is_root,
+                suspect.source.min(Source::SameTexel),
+                suspect.depth,
+                suspect.source,
+            )
+        });
+        self.suspects
+    }
+
+    /// Whether they differ, and are not plainly of different types.
+    fn may_correspond(&self, pair: [NodeId; 2]) -> bool {
+        let [theirs, ours] = [UPSTREAM, PORT]
+            .map(|side| self.sides[side].node(self.sides[side].passage(pair[side]).1));
+        let is_fraction = |node: &Node| node.number.fract() != 0.0;
+        self.differ(pair)
+            && theirs.is_boolean == ours.is_boolean
+            && (theirs.is_float || !is_fraction(ours))
+            && (ours.is_float || !is_fraction(theirs))
+    }
+
+    fn add_parting(&mut self) {
+        let is_constant =
+            |side: usize, id: NodeId| matches!(self.sides[side].node(id).what, What::Constant(_));
+        let [theirs, ours] = [UPSTREAM, PORT].map(|side| {
+            self.sides[side]
+                .ids()
+                .filter(move |&id| !is_constant(side, id))
+        });
+        let Some(first) = theirs
+            .zip(ours)
+            .map(<[NodeId; 2]>::from)
+            .find(|&pair| self.differ(pair))
+        else {
+            return;
+        };
+        let mut operands = self
+            .operands(first)
+            .into_iter()
+            .filter(|&pair| self.differ(pair));
+        let constants = operands
+            .find(|pair| is_constant(UPSTREAM, pair[UPSTREAM]) && is_constant(PORT, pair[PORT]));
+        let is_read = (0..2).all(|side| self.sides[side].is_texel(first[side]));
+        self.suspects.push(Suspect {
+            nodes: constants.unwrap_or(first),
+            users: constants.map_or([0; 2], |_| first),
+            reads: (is_read && constants.is_some()).then_some(first),
+            is_root: true,
+            source: Source::Parting,
+            depth: 0,
+        });
+    }
+
+    /// The port's counterpart of a value that it goes on to convert or pack: the nearest of that sort.
+    fn before_conversion(&self, [theirs, ours]: [NodeId; 2]) -> Option<[NodeId; 2]> {
+        let (upstream, port) = (self.sides[UPSTREAM].node(theirs), self.sides[PORT]);
+        let makings = port.nearest_makings(ours).0.into_keys();
+        let alike = makings.filter(|&id| {
+            upstream.is_float
+                && port.node(id).is_float
+                && sort_of(port.node(id).what) == sort_of(upstream.what)
+        });
+        let distance = |id: &NodeId| (port.node(*id).number - upstream.number).abs();
+        let nearest = alike.min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        Some([theirs, nearest.filter(|_| !port.node(ours).is_float)?])
+            .filter(|&pair| self.differ(pair))
+    }
+
     fn differ(&self, pair: [NodeId; 2]) -> bool {
         let [theirs, ours] = [UPSTREAM, PORT].map(|side| self.sides[side].node(pair[side]).number);
         !pair.contains(&0) && !are_equal(theirs, ours)
     }
 
-    /// The triangles that cover the pixel on one side only.
-    fn coverage(&self) -> Vec<[NodeId; 2]> {
+    /// The triangles that cover the pixel on either side.
+    fn triangles(&self) -> Vec<[NodeId; 2]> {
         let [theirs, ours] = self.sides.map(|traced| {
             traced
                 .ids()
@@ -97,8 +178,41 @@ impl Pairing<'_> {
         theirs
             .zip(ours)
             .map(<[NodeId; 2]>::from)
-            .filter(|&pair| self.differ(pair))
+            .filter(|&pair| self.differ(pair) || self.sides[PORT].node(pair[PORT]).number != 0.0)
             .collect()
+    }
+
+    /// Each decision and boolean constant of the port's, and each test that upstream does not make.
+    fn add_conditions(&mut self) {
+        let (port, depths) = (self.sides[PORT], &self.depths[PORT]);
+        let mut is_used = vec![false; depths.len()];
+        port.ids()
+            .flat_map(|id| port.graph.args(id))
+            .for_each(|&arg| is_used[arg as usize] = true);
+        let mut seen = FxHashSet::default();
+        for id in port.ids().filter(|&id| port.node(id).is_boolean) {
+            let depth = depths[id as usize];
+            let is_suspect = match port.node(id).what {
+                What::Branch => port.node(id).site.line > 0,
+                What::Constant(_) => is_used[id as usize],
+                What::Op(_) => depth > 0,
+                _ => false,
+            };
+            if is_suspect && seen.insert(port.node(id).step.first()) {
+                self.suspects.push(Suspect {
+                    nodes: [0, id],
+                    users: [0; 2],
+                    reads: None,
+                    is_root: depth <= 1,
+                    source: Source::Condition,
+                    depth: if matches!(port.node(id).what, What::Op(_)) {
+                        depth
+                    } else {
+                        depth.max(2)
+                    },
+                });
+            }
+        }
     }
 
     fn add_same_texels(&mut self) {
@@ -113,7 +227,7 @@ impl Pairing<'_> {
             });
             reads.collect::<Vec<_>>()
         });
-        let theirs: HashMap<_, _> = theirs.into_iter().rev().collect();
+        let theirs: FxHashMap<_, _> = theirs.into_iter().rev().collect();
         for (texel, id) in ours {
             let nodes = theirs.get(&texel).map(|&other| [other, id]);
             let nodes = nodes.filter(|nodes| self.differ(*nodes) && !self.seen.contains(nodes));
@@ -164,7 +278,24 @@ impl Pairing<'_> {
             if !is_alike && chosen != sources && self.differ(sources) {
                 pending.push((chosen, users, reads));
             }
+            if !is_alike
+                && self.differ(sources)
+                && let Some(texels) = self.converted(sources)
+            {
+                let coordinates = self
+                    .operands(texels)
+                    .into_iter()
+                    .filter(|&pair| self.differ(pair));
+                pending.extend(coordinates.map(|pair| (pair, texels, Some(texels))));
+            }
+            if !is_alike && self.differ(sources) {
+                pending.extend(
+                    self.before_conversion(sources)
+                        .map(|pair| (pair, [0; 2], reads)),
+                );
+            }
             let operands = self.operands(sources);
+            let operand_count = operands.len();
             let differing: Vec<_> = operands
                 .into_iter()
                 .filter(|&pair| self.differ(pair))
@@ -175,15 +306,23 @@ impl Pairing<'_> {
                     && (wrong_pick.is_none() || !is_shared);
                 self.suspects.push(suspect(sources, is_root, &self.depths));
             }
-            // Another component of a vector that is right has its own history, which is right too.
-            let is_mispicked = wrong_pick.is_some() && is_shared;
-            if is_alike && !(is_mispicked && matches!(whats[PORT], What::Varying(_))) {
+            // Two operations on one operand may each be a link of a chain, as in a loop.
+            let is_chain = matches!(whats, [What::Logic(_), What::Logic(_)])
+                || (operand_count == 2 && differing.len() == 1);
+            if is_alike || is_chain {
                 if matches!(whats[PORT], What::Read { .. }) {
                     reads = Some(sources);
                 }
                 pending.extend(differing.into_iter().map(|pair| (pair, sources, reads)));
             }
         }
+    }
+
+    /// The texels, where one side converts what the other takes as it is or in another way.
+    fn converted(&self, pair: [NodeId; 2]) -> Option<[NodeId; 2]> {
+        let [theirs, ours] =
+            [UPSTREAM, PORT].map(|side| self.sides[side].converted_from(pair[side]));
+        Some([theirs?.0, ours?.0])
     }
 
     /// The operands of two operations, side by side.
@@ -203,14 +342,12 @@ impl Pairing<'_> {
         let whats = [UPSTREAM, PORT].map(|side| self.sides[side].node(pair[side]).what);
         match (whats, &straight[..]) {
             // What was not chosen does not matter.
-            ([What::Op(Op::Select), What::Op(Op::Select)], &[condition, accept, reject]) => {
-                let accepts = self.sides[PORT].node(condition[PORT]).number != 0.0;
+            ([What::Op(Op::Select), What::Op(Op::Select)], &[condition, ..]) => {
+                let chosen = [UPSTREAM, PORT].map(|side| self.sides[side].chosen(pair[side]));
                 vec![if self.differ(condition) {
                     condition
-                } else if accepts {
-                    accept
                 } else {
-                    reject
+                    chosen
                 }]
             }
             // A comparison that is turned round has its operands the other way.
@@ -275,7 +412,7 @@ impl Pairing<'_> {
     /// side's likeliest counterparts among those that share an operand with it.
     fn partners(&self, side: usize, roots: &[NodeId]) -> Vec<(f64, [NodeId; 2])> {
         let (own, other) = (self.sides[side], self.sides[1 - side]);
-        let mut users: HashMap<Name, Vec<NodeId>> = HashMap::new();
+        let mut users: FxHashMap<Name, Vec<NodeId>> = FxHashMap::default();
         for id in other.ids() {
             for name in operand_names(other, id) {
                 users.entry(name).or_default().push(id);
@@ -302,7 +439,7 @@ impl Pairing<'_> {
                         [id, partner]
                     }
                 })
-                .filter(|&pair| self.differ(pair))
+                .filter(|&pair| self.may_correspond(pair))
                 .map(|pair| (self.resemblance(pair), pair))
                 .collect();
             partners.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -363,4 +500,10 @@ fn operand_names(traced: &Traced, id: NodeId) -> Vec<Name> {
             .collect(),
         _ => args.map(|arg| traced.name(arg)).collect(),
     }
+}
+
+pub(super) fn sorted_operands(traced: &Traced, id: NodeId) -> Vec<Name> {
+    let mut names = operand_names(traced, id);
+    names.sort_unstable();
+    names
 }

@@ -4,8 +4,10 @@
 //! chance, however differently it computes. Zeros, ones, small integers and booleans do come by
 //! chance, so they are named by their operation and its operands too.
 
-use std::collections::{HashMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use std::cell::{Cell, OnceCell};
+use std::hash::{Hash, Hasher};
 
 use crate::scene::noise::scramble;
 use crate::trace::code::op::Op;
@@ -13,12 +15,18 @@ use crate::trace::machine::graph::{Graph, Node, NodeId, Step, What};
 
 pub(super) type Name = u64;
 
+/// Converting or packing a value takes no more steps than this.
+const LONGEST_CONVERSION: u32 = 64;
+
 pub(super) struct Traced {
     pub graph: Graph,
     pub names: Vec<Name>,
-    pub present: HashSet<Name>,
+    pub present: FxHashSet<Name>,
     /// For each node, how many operations came before it.
     turns: Vec<u32>,
+    /// For each node, whether it depends on no input.
+    is_fixed: Vec<bool>,
+    steps: OnceCell<FxHashMap<Step, NodeId>>,
 }
 
 pub(super) fn is_telling(number: f64) -> bool {
@@ -39,19 +47,28 @@ fn name_of(number: f64) -> Name {
 
 /// What a node does, without what is particular to one side.
 pub(super) fn sort_of(what: What) -> u64 {
-    let mut hasher = DefaultHasher::new();
+    let mut hasher = FxHasher::default();
     std::mem::discriminant(&what).hash(&mut hasher);
     match what {
-        What::Op(op) => op.hash(&mut hasher),
+        What::Op(op) | What::Logic(op) => op.hash(&mut hasher),
         What::Derivative(index) | What::Output(index) => index.hash(&mut hasher),
         _ => {}
     }
-    hasher.finish()
+    scramble(hasher.finish())
+}
+
+/// Names a value by its operation and its operands too.
+fn name_of_work(node: &Node, args: &[NodeId], names: &[Name]) -> Name {
+    let commutes = matches!(node.what, What::Op(op) if op.commutes());
+    let operands = (1u64..).zip(args).map(|(place, &arg)| {
+        scramble(names[arg as usize].wrapping_add(if commutes { 0 } else { place }))
+    });
+    scramble(operands.fold(sort_of(node.what) ^ name_of(node.number), u64::wrapping_add))
 }
 
 impl Traced {
     /// A node that was forced takes the name of the one whose value it was given.
-    pub fn new(graph: Graph, forced: &HashMap<Step, Name>) -> Self {
+    pub fn new(graph: Graph, forced: &FxHashMap<Step, Name>) -> Self {
         let mut names: Vec<Name> = Vec::with_capacity(graph.nodes.len());
         // Either compiler may fold what depends on no input.
         let mut is_fixed: Vec<bool> = Vec::with_capacity(graph.nodes.len());
@@ -73,13 +90,7 @@ impl Traced {
                 // Other corners, or the same in another order, may cover the same.
                 What::Covers(triangle) => scramble(name_of(node.number) ^ u64::from(triangle + 1)),
                 _ if fixed || is_telling(node.number) => name_of(node.number),
-                what => {
-                    let commutes = matches!(what, What::Op(op) if op.commutes());
-                    let operands = (1u64..).zip(args).map(|(place, &arg)| {
-                        scramble(names[arg as usize].wrapping_add(if commutes { 0 } else { place }))
-                    });
-                    scramble(operands.fold(sort_of(what) ^ name_of(node.number), u64::wrapping_add))
-                }
+                _ => name_of_work(node, args, &names),
             };
             names.push(name);
             is_fixed.push(fixed);
@@ -94,11 +105,17 @@ impl Traced {
             graph,
             names,
             present,
+            is_fixed,
+            steps: OnceCell::new(),
         }
     }
 
     pub fn name(&self, id: NodeId) -> Name {
         self.names[id as usize]
+    }
+
+    pub fn is_fixed(&self, id: NodeId) -> bool {
+        self.is_fixed[id as usize]
     }
 
     pub fn node(&self, id: NodeId) -> &Node {
@@ -108,6 +125,22 @@ impl Traced {
     /// How far through the run a node was made, from 0 to 1.
     pub fn turn(&self, id: NodeId) -> f64 {
         f64::from(self.turns[id as usize]) / f64::from(self.turns[self.turns.len() - 1].max(1))
+    }
+
+    /// Whether `other` makes this value too.
+    pub fn shares(&self, id: NodeId, other: &Self) -> bool {
+        other.present.contains(&self.name(id))
+    }
+
+    pub fn work(&self, id: NodeId) -> Name {
+        name_of_work(self.node(id), self.graph.args(id), &self.names)
+    }
+
+    pub fn at(&self, step: Step) -> Option<NodeId> {
+        let steps = self
+            .steps
+            .get_or_init(|| self.ids().map(|id| (self.node(id).step, id)).collect());
+        steps.get(&step).copied()
     }
 
     pub fn ids(&self) -> std::ops::Range<NodeId> {
@@ -138,6 +171,61 @@ impl Traced {
             }
             _ => id,
         }
+    }
+
+    /// What a node's value is made of, without the conditions that chose it.
+    fn ingredients(&self, id: NodeId) -> &[NodeId] {
+        let args = self.graph.args(id);
+        match self.node(id).what {
+            What::Op(Op::Select) if args[1] == self.chosen(id) => &args[1..2],
+            What::Op(Op::Select) => &args[2..],
+            _ => args,
+        }
+    }
+
+    /// `id`, its ingredients, and theirs where it `follows`, each with its user. The nearest come first.
+    pub fn makings(
+        &self,
+        id: NodeId,
+        follows: impl Fn(NodeId) -> bool,
+    ) -> IndexMap<NodeId, NodeId> {
+        let mut users = IndexMap::from([(id, 0)]);
+        let mut next = 0;
+        while let Some((&user, _)) = users.get_index(next) {
+            if user == id || follows(user) {
+                for &arg in self.ingredients(user).iter().filter(|&&arg| arg != 0) {
+                    users.entry(arg).or_insert(user);
+                }
+            }
+            next += 1;
+        }
+        users
+    }
+
+    /// The nearest of what a value is made of, as far back as a conversion goes; and whether that is all.
+    pub fn nearest_makings(&self, id: NodeId) -> (IndexMap<NodeId, NodeId>, bool) {
+        let budget = Cell::new(LONGEST_CONVERSION);
+        let follows = |id| !self.is_texel(id) && budget.replace(budget.get().saturating_sub(1)) > 0;
+        (self.makings(id, follows), budget.get() > 0)
+    }
+
+    pub fn is_texel(&self, id: NodeId) -> bool {
+        matches!(self.node(id).what, What::Read { .. }) && self.graph.args(id).len() > 1
+    }
+
+    /// The one texel that a value is converted from, and the picks on the way from that.
+    pub fn converted_from(&self, id: NodeId) -> Option<(NodeId, Vec<NodeId>)> {
+        if self.is_texel(id) {
+            return Some((id, Vec::new()));
+        }
+        let (users, is_all) = self.nearest_makings(id);
+        let mut texels = users.keys().copied().filter(|&id| self.is_texel(id));
+        let texel = texels
+            .next()
+            .filter(|_| is_all && texels.next().is_none())?;
+        let way = std::iter::successors(Some(texel), |id| users.get(id).copied());
+        let picks = way.filter(|&id| matches!(self.node(id).what, What::Pick(_)));
+        Some((texel, picks.collect()))
     }
 
     /// Marks what `roots` and every decision were made from, going on from those that `follows`.

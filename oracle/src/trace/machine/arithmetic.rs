@@ -54,6 +54,15 @@ impl Arithmetic<'_> {
         }
     }
 
+    /// A place in a texture, or among its levels. Two imitations in three round it to a multiple of
+    /// `step`, as most GPUs do, so that a neighbour's weight can be exactly zero.
+    pub fn on_grid(&self, place: f64, step: f64) -> f64 {
+        match self {
+            Self::Gpu { seed, .. } if (seed >> 32) % 3 != 0 => (place / step).round() * step,
+            _ => place,
+        }
+    }
+
     /// The value that stands for a float `exact`, which a GPU may miss by `allowed`.
     pub fn settle(&mut self, kind: Kind, exact: f64, allowed: f64) -> f64 {
         let size = exact.abs();

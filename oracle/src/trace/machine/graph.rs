@@ -1,6 +1,6 @@
 //! The record of a replay: every scalar that it made, and what from.
 
-use std::collections::HashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::inputs::Cell;
 use crate::trace::code::op::Op;
@@ -21,6 +21,9 @@ pub(crate) enum What {
         is_outside: bool,
     },
     Op(Op),
+    /// `And` or `Or` of booleans. Where the first argument settles it the second is left out, so it
+    /// is the same whether or not a compiler evaluates both.
+    Logic(Op),
     /// The component or element with this index, unchanged.
     Pick(u32),
     /// A value and the computed address that it was found at.
@@ -62,6 +65,12 @@ impl Step {
             order: 0,
         }
     }
+
+    /// The first that its instruction makes.
+    pub fn first(self) -> Self {
+        let order = self.order.min(1);
+        Self { order, ..self }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +78,7 @@ pub(crate) struct Node {
     pub what: What,
     pub number: f64,
     pub is_float: bool,
+    pub is_boolean: bool,
     pub step: Step,
     pub site: Site,
     /// The innermost call that was open.
@@ -76,8 +86,23 @@ pub(crate) struct Node {
     args: (u32, u32),
 }
 
-/// Values that take the place of those that a run would make.
-pub(crate) type Forced = HashMap<Step, f64>;
+/// What takes the place of values that a run would make.
+#[derive(Clone, Default)]
+pub(crate) struct Forced {
+    pub numbers: FxHashMap<Step, f64>,
+    /// The instructions, or constants, whose every boolean becomes its opposite.
+    pub inverted: FxHashSet<Step>,
+}
+
+impl Forced {
+    pub fn apply(&self, step: Step, number: f64) -> f64 {
+        match self.numbers.get(&step) {
+            Some(&given) => given,
+            None if self.inverted.contains(&step.first()) => 1.0 - number,
+            None => number,
+        }
+    }
+}
 
 pub(crate) struct Graph {
     /// In the order in which they were made, so a node's arguments come before it.
@@ -166,6 +191,7 @@ impl Node {
             what,
             number,
             is_float,
+            is_boolean: matches!(what, What::Branch | What::Logic(_)),
             step: Step::default(),
             site: Site::default(),
             call: 0,

@@ -128,6 +128,18 @@ impl Run<'_> {
                         .arithmetic
                         .stray(unit_in_last_place(stored, image.format));
             }
+            // Written before this run's record began.
+            if held.node == 0 {
+                let what = What::Read {
+                    cell,
+                    is_outside: false,
+                };
+                let read = self.make(what, held.number, kind.is_float(), place);
+                return Value {
+                    undefined: read.undefined.max(held.undefined),
+                    ..read
+                };
+            }
             return held;
         }
         let found = self.initial(cell, kind);
@@ -255,6 +267,9 @@ impl Run<'_> {
             _ => Location::Workgroup(address),
         };
         self.watch(it, location, Access::Atomic);
+        if let Location::Buffer(cell) = location {
+            self.updated.insert(cell.memory);
+        }
         let races = self.races.take();
         let old = self.load(it, at, kind)?;
         let new = self.updated(it, old, kind, atomic);

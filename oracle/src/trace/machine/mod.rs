@@ -10,7 +10,9 @@ pub(super) mod races;
 mod raster;
 mod sampler;
 
-use std::collections::HashMap;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(super) use arithmetic::Arithmetic;
 pub(super) use dispatch::Grid;
@@ -37,13 +39,18 @@ pub(super) struct Value {
 }
 
 /// What a run covers.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub(super) enum Unit {
     /// With the triangles that may cover it, numbered through all instances.
     Pixel([u32; 2], Vec<u32>),
     /// As a [`Grid`] numbers them.
     Jobs(Vec<u32>),
+    /// One job, once the others have written this.
+    After(Rc<Written>, u32),
 }
+
+/// Each value with the kind that it was written as.
+pub(super) type Written = FxHashMap<Cell, (Value, Kind)>;
 
 /// Where the next node is made.
 #[derive(Clone, Copy, Default)]
@@ -59,8 +66,9 @@ pub(super) struct Run<'a> {
     forced: Option<&'a Forced>,
     pub graph: Option<Graph>,
     pub races: Option<Races>,
-    /// Each value with the kind that it was written as.
-    pub written: HashMap<Cell, (Value, Kind)>,
+    pub written: Written,
+    /// The memories that an atomic has updated.
+    pub updated: FxHashSet<usize>,
     /// The work done: instructions, and registers set up.
     pub steps: u64,
     /// It gives up after this many.
@@ -79,7 +87,8 @@ impl<'a> Run<'a> {
             forced: None,
             graph: None,
             races: None,
-            written: HashMap::new(),
+            written: FxHashMap::default(),
+            updated: FxHashSet::default(),
             steps: 0,
             max_steps: MAX_STEPS,
             starts: Vec::new(),
@@ -102,6 +111,10 @@ impl<'a> Run<'a> {
                 .iter()
                 .try_for_each(|&triangle| self.draw(*pixel, triangle)),
             Unit::Jobs(jobs) => jobs.iter().try_for_each(|&job| self.dispatch(job)),
+            Unit::After(written, job) => {
+                self.written.clone_from(written);
+                self.dispatch(*job)
+            }
         }
     }
 
@@ -147,8 +160,8 @@ impl<'a> Run<'a> {
                 if constant.kind.is_float() {
                     value.number = self.arithmetic.settle(constant.kind, value.number, 0.0);
                 }
-                if let Some(&number) = self.forced.and_then(|forced| forced.get(&step)) {
-                    value.number = number;
+                if let Some(forced) = self.forced {
+                    value.number = forced.apply(step, value.number);
                 }
                 if let Some(graph) = &mut self.graph {
                     let mut node = Node::new(
@@ -157,6 +170,7 @@ impl<'a> Run<'a> {
                         constant.kind.is_float(),
                     );
                     (node.step, node.site) = (step, constant.site);
+                    node.is_boolean = constant.kind == Kind::Bool;
                     value.node = graph.add(node, []);
                 }
             }
@@ -203,8 +217,9 @@ impl<'a> Run<'a> {
             return;
         };
         node.step = graph.next_step(self.here.stage, self.here.instruction);
-        if let Some(&number) = self.forced.and_then(|forced| forced.get(&node.step)) {
-            (node.number, value.number) = (number, number);
+        if let Some(forced) = self.forced {
+            node.number = forced.apply(node.step, node.number);
+            value.number = node.number;
         }
         value.node = graph.add(node, args.iter().map(|arg| arg.node));
     }
@@ -216,6 +231,12 @@ impl<'a> Run<'a> {
         }
         let exact = op.apply(kind, numbers);
         let number = match op {
+            // Either operand may come back.
+            Op::Min | Op::Max
+                if numbers.iter().any(|n| n.is_nan()) && self.arithmetic.chooses() =>
+            {
+                f64::NAN
+            }
             Op::Select | Op::Bitcast(_) | Op::Min | Op::Max | Op::Negate | Op::Abs => exact,
             _ if kind.is_float() => {
                 let allowed = match self.arithmetic {
@@ -230,7 +251,19 @@ impl<'a> Run<'a> {
         if matches!(op, Op::Convert | Op::Bitcast(_)) && number == numbers[0] {
             return args[0];
         }
+        if kind == Kind::Bool && matches!(op, Op::And | Op::Or) {
+            let is_settled = (numbers[0] != 0.0) == (op == Op::Or);
+            return self.make(
+                What::Logic(op),
+                number,
+                false,
+                &args[..2 - usize::from(is_settled)],
+            );
+        }
         let mut value = self.make(What::Op(op), number, kind.is_float(), args);
+        if let Some(graph) = &mut self.graph {
+            graph.nodes[value.node as usize].is_boolean = kind == Kind::Bool;
+        }
         value.undefined = match op {
             Op::Select => args[0]
                 .undefined

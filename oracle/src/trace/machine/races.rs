@@ -1,6 +1,6 @@
 //! Finds the accesses of one workgroup that its barriers leave unordered.
 
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::inputs::Cell;
 use crate::trace::code::{Fences, Site};
@@ -71,11 +71,11 @@ pub(crate) struct Races {
     pub found: Vec<Race>,
     /// Each barrier that the workgroup passed.
     pub barriers: Vec<Site>,
-    seen: HashSet<(Location, bool)>,
-    histories: HashMap<Location, History>,
+    seen: FxHashSet<(Location, bool)>,
+    histories: FxHashMap<Location, History>,
     waiting_at: Site,
     /// By class of memory: the invocations that have written since their last fence.
-    unfenced: [HashSet<u32>; 3],
+    unfenced: [FxHashSet<u32>; 3],
     /// By class of memory: writes before this phase are visible to all.
     visible: [usize; 3],
     /// By class of memory: whether it was used since the last barrier.

@@ -144,7 +144,9 @@ impl<'a> Run<'a> {
                 // Clipping makes new vertices, which are snapped in their turn.
                 for axis in 0..2 {
                     let moved = (snapped[axis] - at[axis]).abs() + UNIT * f64::from(size[axis]);
-                    exact[axis] += exact.z * self.arithmetic.stray(2.0 * moved);
+                    let stray = self.arithmetic.stray(2.0 * moved);
+                    exact[axis] += exact.z * stray;
+                    snapped[axis] += stray;
                 }
             }
         }

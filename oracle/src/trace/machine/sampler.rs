@@ -1,5 +1,6 @@
 //! Reads textures as Vulkan and WebGPU say, with the freedom that they leave a GPU.
 
+use glam::DVec4;
 use shaderport_manifest::{Scalar, Wrap};
 
 use super::graph::What;
@@ -28,6 +29,8 @@ struct Filter<'a> {
     image: &'a Image<'a>,
     sampler: Sampler,
     reference: Option<f64>,
+    /// The weights of the three texels that meet at a cube's corner, which stand for a fourth.
+    corner: [f64; 3],
 }
 
 impl Run<'_> {
@@ -82,6 +85,9 @@ impl Run<'_> {
                     image,
                     sampler,
                     reference: reference.map(|register| get(&register).number),
+                    // Vulkan recommends their mean, and allows any other blend.
+                    corner: [(); 3]
+                        .map(|()| (1.0 + self.arithmetic.stray(image.is_cube.into())).max(1e-3)),
                 };
                 place.extend(reference.iter().chain(&gather).map(get));
                 let mut coordinates: Vec<f64> = access
@@ -143,6 +149,7 @@ impl Run<'_> {
             Action::Atomic(atomic) => {
                 let cell = cell(texel(None), 0);
                 self.watch(it, Location::Image(cell), Access::Atomic);
+                self.updated.insert(memory);
                 let old = self.read(cell, kind, &place);
                 let new = self.updated(it, old, kind, atomic);
                 self.write(it, cell, kind, new, &place);
@@ -230,6 +237,7 @@ impl Run<'_> {
                 longest.log2() + bias.as_ref().map_or(0.0, get) + self.arithmetic.stray(LEVEL_ERROR)
             }
         };
+        let level = self.arithmetic.on_grid(level, SUBTEXEL);
         level.max(0.0).min(f64::from(image.levels - 1))
     }
 
@@ -239,9 +247,9 @@ impl Run<'_> {
         std::array::from_fn(|axis| match axis < image.axes {
             true => {
                 let exact = point.along[axis] * f64::from(size[axis]);
-                exact
-                    + point.offset[axis] as f64
-                    + self.arithmetic.stray(SUBTEXEL + UNIT * exact.abs())
+                let stray = self.arithmetic.stray(SUBTEXEL + UNIT * exact.abs());
+                self.arithmetic
+                    .on_grid(exact + point.offset[axis] as f64 + stray, SUBTEXEL)
             }
             false => 0.5,
         })
@@ -357,7 +365,17 @@ impl Filter<'_> {
         let mut wrap = sampler.wrap;
         if image.is_cube {
             wrap = Wrap::Clamp;
-            if sampler.is_linear && at[..2].iter().any(|along| !(0..size[0]).contains(along)) {
+            let [x, y] = [0, 1].map(|axis| at[axis].clamp(0, size[0] - 1));
+            if sampler.is_linear && x != at[0] && y != at[1] {
+                let meeting = [[x, y, 0], [at[0], y, 0], [x, at[1], 0]];
+                let taps = meeting.map(|at| DVec4::from(self.tap(level, at, layer)));
+                let weighted = taps
+                    .iter()
+                    .zip(self.corner)
+                    .map(|(tap, weight)| tap * weight);
+                return (weighted.sum::<DVec4>() / self.corner.iter().sum::<f64>()).into();
+            }
+            if sampler.is_linear && [x, y] != at[..2] {
                 let face;
                 (face, at) = across_edge(layer as usize % 6, at, size[0]);
                 layer = layer / 6 * 6 + face as u32;

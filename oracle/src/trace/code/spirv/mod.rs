@@ -186,7 +186,8 @@ impl<'a> Lowering<'a> {
         match instruction.class.opcode {
             Code::Line => self.builder.site.line = id(instruction, 1)?,
             Code::NoLine => self.builder.site = Site::default(),
-            Code::Phi | Code::SelectionMerge | Code::LoopMerge | Code::Nop => {}
+            Code::Phi => self.join(instruction, edges)?,
+            Code::SelectionMerge | Code::LoopMerge | Code::Nop => {}
             Code::Branch => self.leave(edges, id(instruction, 0)?)?,
             Code::BranchConditional => {
                 let (condition, otherwise) = (self.value(instruction, 0)?, self.builder.label());
@@ -294,6 +295,28 @@ impl<'a> Lowering<'a> {
             .iter()
             .for_each(|(to, from)| self.builder.copy(to, from));
         self.builder.emit(Instruction::Jump(start));
+        Ok(())
+    }
+
+    /// glslang has a phi only for `&&` and `||` that may skip their right side. The left is its first source.
+    fn join(&mut self, phi: &dr::Instruction, edges: &Edges<'_>) -> Modelled<()> {
+        let joined = self.item(phi.result_id.unwrap_or(0))?.value()?;
+        let (&[left, header, _, _], Kind::Bool) = (&ids(phi, 0)?[..], joined.kind()) else {
+            return Ok(());
+        };
+        let branch = edges
+            .blocks
+            .get(&header)
+            .and_then(|(_, block)| block.instructions.last());
+        if let Some(branch) = branch.filter(|last| last.class.opcode == Code::BranchConditional) {
+            let op = if id(branch, 0)? == left {
+                Op::And
+            } else {
+                Op::Or
+            };
+            let value = self.builder.op(op, &[&self.item(left)?.value()?, &joined]);
+            self.builder.copy(&joined, &value);
+        }
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! WGSL's statements.
 
-use naga::{AtomicFunction, Barrier, Handle, Statement, SwitchValue};
+use naga::{AtomicFunction, Barrier, Expression, Handle, Literal, Statement, SwitchValue};
 
 use super::{Lowering, Scope};
 use crate::trace::code::builder::{Item, Value};
@@ -8,6 +8,53 @@ use crate::trace::code::library::pair;
 use crate::trace::code::op::{Kind, Op};
 use crate::trace::code::types::Type;
 use crate::trace::code::{Action, Atomic, Fences, Instruction, Modelled};
+
+/// `&&` or `||`, which naga spells as an `if` that sets a variable with no name.
+struct ShortCircuit {
+    op: Op,
+    left: Handle<Expression>,
+    right: Handle<Expression>,
+    result: Handle<Expression>,
+}
+
+fn short_circuit(
+    scope: &Scope<'_>,
+    condition: Handle<Expression>,
+    accept: &[Statement],
+    reject: &[Statement],
+) -> Option<ShortCircuit> {
+    let (
+        [
+            ..,
+            Statement::Store {
+                pointer,
+                value: right,
+            },
+        ],
+        [Statement::Store { value: settled, .. }],
+    ) = (accept, reject)
+    else {
+        return None;
+    };
+    let expressions = scope.expressions;
+    // The author's own variable has a span apart from the value that it is given.
+    if expressions.get_span(*pointer) != expressions.get_span(*settled) {
+        return None;
+    }
+    let (op, left) = match (&expressions[*settled], &expressions[condition]) {
+        (Expression::Literal(Literal::Bool(false)), _) => (Op::And, condition),
+        (Expression::Literal(Literal::Bool(true)), &Expression::Unary { expr, .. }) => {
+            (Op::Or, expr)
+        }
+        _ => return None,
+    };
+    Some(ShortCircuit {
+        op,
+        left,
+        right: *right,
+        result: *pointer,
+    })
+}
 
 impl Lowering<'_> {
     pub(super) fn block(&mut self, scope: &mut Scope<'_>, block: &naga::Block) -> Modelled<()> {
@@ -35,6 +82,7 @@ impl Lowering<'_> {
                 ref reject,
             } => {
                 let (otherwise, end) = (self.builder.label(), self.builder.label());
+                let chain = short_circuit(scope, condition, accept, reject);
                 let condition = self.value(scope, condition)?;
                 self.builder.branch(&condition, otherwise);
                 self.block(scope, accept)?;
@@ -42,6 +90,20 @@ impl Lowering<'_> {
                 self.builder.place(otherwise);
                 self.block(scope, reject)?;
                 self.builder.place(end);
+                if let Some(ShortCircuit {
+                    op,
+                    left,
+                    right,
+                    result,
+                }) = chain
+                {
+                    let spans = [result, right].map(|handle| scope.expressions.get_span(handle));
+                    self.builder.site = self.lines.operator(spans[0], spans[1]);
+                    let result = self.item(scope, result)?.pointer()?;
+                    let operands = [self.value(scope, left)?, self.builder.load(&result)?];
+                    let joined = self.builder.op(op, &operands.each_ref());
+                    self.builder.store(&result, &joined);
+                }
             }
             Statement::Switch {
                 selector,
@@ -158,7 +220,7 @@ impl Lowering<'_> {
     fn switch(
         &mut self,
         scope: &mut Scope<'_>,
-        selector: Handle<naga::Expression>,
+        selector: Handle<Expression>,
         cases: &[naga::SwitchCase],
     ) -> Modelled<()> {
         let selector = self.value(scope, selector)?;
@@ -211,7 +273,7 @@ impl Lowering<'_> {
         &mut self,
         scope: &mut Scope<'_>,
         function: AtomicFunction,
-        value: Handle<naga::Expression>,
+        value: Handle<Expression>,
     ) -> Modelled<Atomic> {
         let (op, expected) = match function {
             AtomicFunction::Add => (Some(Op::Add), None),

@@ -1,0 +1,156 @@
+//! From a frame that failed to the lines at fault.
+
+use super::bridge::{self, Compiled};
+use super::case::{Case, PORT, Spot, UPSTREAM};
+use super::code::Modelled;
+use super::locate::{self, Fault};
+use super::machine::Arithmetic;
+use super::{Dispute, Tracer, case, not_replayed, scattered};
+use crate::Divergence;
+use crate::check::compare::{Difference, Pair};
+use crate::divergence::spell;
+use crate::encode::texels::Texel;
+use crate::plan::call::Call;
+
+/// What is kept of a frame that failed, to find the fault's line later.
+pub(crate) struct Evidence {
+    dispute: Dispute,
+    spots: Vec<Spot>,
+    /// What the generated WGSL would be given in the port's place.
+    witness: Option<Call>,
+    outliers: u64,
+    /// Faults were so common in it that not all of it was replayed.
+    pub is_wholesale: bool,
+}
+
+impl Evidence {
+    pub fn new(
+        dispute: Dispute,
+        witness: Option<Call>,
+        pair: &Pair<'_>,
+        outliers: &[Difference],
+        is_wholesale: bool,
+    ) -> Self {
+        let chosen = scattered(outliers.len())
+            .take(locate::CANDIDATES)
+            .map(|index| &outliers[index]);
+        Self {
+            dispute,
+            witness,
+            spots: chosen
+                .map(|outlier| bridge::spot(pair, outlier.texel, pair.compared_channels()))
+                .collect(),
+            outliers: outliers.len() as u64,
+            is_wholesale,
+        }
+    }
+
+    /// Keeps the one with more outliers. A first frame has no history, and so may show fewer faults.
+    pub fn keep_in(self, kept: &mut Option<Self>) {
+        let worth =
+            |evidence: &Self| evidence.outliers * if evidence.dispute.frame == 0 { 1 } else { 2 };
+        if kept.as_ref().is_none_or(|kept| worth(&self) > worth(kept)) {
+            *kept = Some(self);
+        }
+    }
+}
+
+impl Tracer<'_> {
+    /// The lines at fault, the one with the most texels first. `Err` says why there are none.
+    pub fn locate(&self, evidence: &Evidence) -> Result<Vec<Divergence>, String> {
+        let (dispute, mut spots) = (&evidence.dispute, evidence.spots.clone());
+        let not_named = |what: String| format!("no line is named: {}", not_replayed(&what));
+        let case = self.case(dispute, &mut spots).map_err(not_named)?;
+        let faults = self.faults(&case, &spots).map_err(not_named)?;
+        let Some(first) = faults.first() else {
+            return Err("replayed on the CPU the two shaders agree there, and rounding does not explain the GPU's values: \
+                look for a race between invocations, or a fault of the driver's".into());
+        };
+        let describer = self.describer(dispute.pass, self.sides(dispute.pass)?);
+        let describe = |fault: &Fault| Divergence {
+            frame: dispute.frame,
+            texel: Some([0, 1].map(|axis| spots[fault.spot].at[PORT][axis])),
+            texels: ((fault.share * evidence.outliers as f64).round() as u64).max(1),
+            relation: fault.relation.clone(),
+            ..describer.finding(&fault.finding, dispute.resource)
+        };
+        let is_open = !first.is_proved && !first.finding.cause.is_beyond_code();
+        let witnessed =
+            is_open.then(|| self.witnessed(evidence, &case, &spots[first.spot]).ok()?);
+        let Some(witnessed) = witnessed.flatten() else {
+            return Ok(faults.iter().map(describe).collect());
+        };
+        let [generated, ours] = &witnessed.finding.origins;
+        let is_there = |fault: &Fault| fault.finding.origins[PORT].line == ours.line;
+        let settled = match faults.iter().find(|fault| is_there(fault)) {
+            Some(fault) => Divergence { needed_generated: !is_there(first), ..describe(fault) },
+            None => Divergence {
+                port: describer.origin(PORT, ours),
+                relation: None,
+                cause: generated.number.map(|number| {
+                    format!("the generated WGSL has {} at this step; upstream's line is only the nearest that differs", spell(number))
+                }),
+                needed_generated: true,
+                ..describe(first)
+            },
+        };
+        let others = faults
+            .iter()
+            .filter(|fault| fault.is_proved && !is_there(fault));
+        Ok([settled].into_iter().chain(others.map(describe)).collect())
+    }
+
+    fn faults(&self, case: &Case<'_>, spots: &[Spot]) -> Modelled<Vec<Fault>> {
+        let faults = locate::locate(case, spots, self.ledger.steps_to_locate());
+        self.ledger.locating.spend(case.steps.get());
+        faults
+    }
+
+    /// A root from replaying the port beside the generated WGSL, where that gives upstream's result.
+    /// It has counterparts for steps that upstream lacks, such as conversions and helpers.
+    fn witnessed(
+        &self,
+        evidence: &Evidence,
+        first: &Case<'_>,
+        spot: &Spot,
+    ) -> Modelled<Option<Fault>> {
+        let Some((generated, call)) = self.generated.zip(evidence.witness.as_ref()) else {
+            return Ok(None);
+        };
+        let Dispute {
+            pass,
+            resource,
+            codecs,
+            ..
+        } = evidence.dispute;
+        let witness = Compiled::port(self.upstream, generated, pass);
+        let dispute = Dispute {
+            calls: [call.clone(), evidence.dispute.calls[PORT].clone()],
+            codecs: [codecs[PORT]; 2],
+            ..evidence.dispute
+        };
+        let mut restated = [Spot {
+            held: [
+                codecs[UPSTREAM].translate(spot.held[UPSTREAM], &codecs[PORT]),
+                spot.held[PORT],
+            ],
+            ..spot.of_two_ports()
+        }];
+        let second = case(
+            [&witness, &self.sides(pass)?[PORT]],
+            [resource; 2],
+            &dispute,
+            &mut restated,
+        )?;
+        let expected = |case: &Case<'_>, spot: &Spot| -> Modelled<Texel> {
+            let run = case.run(UPSTREAM, &case.units(spot)?[UPSTREAM], Arithmetic::Exact)?;
+            Ok(case.left(UPSTREAM, &run, spot).texel)
+        };
+        let results = [expected(first, spot)?, expected(&second, &restated[0])?];
+        if !first.are_within_tolerance(spot, results) {
+            return Ok(None);
+        }
+        let best = self.faults(&second, &restated)?.into_iter().next();
+        Ok(best.filter(|fault| fault.finding.is_root))
+    }
+}
