@@ -98,6 +98,40 @@ fn either_reference_will_do_unless_the_flag_names_the_other() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn with_no_replay_a_rare_difference_is_allowed_and_said_unless_it_recurs() {
+    let sandbox = Sandbox::new();
+    sandbox.write("upstream/p.frag", "#version 450\nuniform float row; out vec4 color;\nvoid main() { color = gl_FragCoord + 0.25 * row; }\n");
+    sandbox.write(
+        "shaders/p/port.toml",
+        "format = 1\nupstream.dir = 'upstream'\nverify = { frames = 4, trials = 0 }\ntexture.out = {}\nuniforms.row = '9 + frame'\n\
+         [[pass]]\nname = 'p'\nfragment = 'p.frag'\nwrite.color = 'out'",
+    );
+    sandbox.run("regen").exits(0);
+    let right = sandbox.read("shaders/p/p.wgsl");
+    let verify = |row: &str, glslang: bool| {
+        let wrong = format!("select(0.25, 9.0, all(floor(gl_FragCoord.xy) == vec2f(9, {row})))");
+        sandbox.write("shaders/p/p.wgsl", right.replace("0.25", &wrong));
+        let mut command = sandbox.command();
+        let absent = (!glslang).then(|| ("SHADERPORT_GLSLANG", sandbox.path("absent")));
+        Run::from(
+            command
+                .args(["verify", "--reference", "gl"])
+                .envs(absent)
+                .output()
+                .unwrap(),
+        )
+    };
+    verify("uniforms.row", false)
+        .exits(0)
+        .says("pass on the allowance");
+    verify("9", false).exits(1).says("has no allowance");
+    verify("uniforms.row", true)
+        .exits(1)
+        .says("first difference");
+}
+
+#[test]
 fn without_spirv_val_check_says_that_it_did_not_validate() {
     let sandbox = Sandbox::with_dim();
     Run::from(

@@ -1,6 +1,6 @@
 //! The replay on the CPU: that it computes what a GPU does, and what it makes of differences.
 
-use shaderport_oracle::{Check, Divergence, Job, Outcome, Reference, Verdict};
+use shaderport_oracle::{Check, Divergence, Job, Outcome, Reference, ReferenceApi, Verdict};
 
 use crate::project::{Project, fails, judged, passes, replaced};
 
@@ -318,4 +318,120 @@ fn barriers_may_be_merged_as_long_as_they_order_the_same() {
             .iter()
             .any(|check| (check.name.as_str(), check.outcome) == ("barriers", Outcome::Passed))
     );
+}
+
+#[test]
+fn the_replay_gives_a_neighbour_no_weight_at_a_texels_centre() {
+    let manifest = PICTURE.replace(
+        "filter = 'linear'",
+        "filter = 'linear', value = 'mod(texel.x, 2.0)'",
+    );
+    let shader = "layout(location = 0) out vec4 Color; uniform sampler2D Image;
+        void main() { Color = vec4(texture(Image, gl_FragCoord.xy / vec2(textureSize(Image, 0))).r == 0.0); }";
+    let job = Project::new(&manifest, &[("p.frag", shader)]).job();
+    let fidelity = Reference::record(&job)
+        .unwrap()
+        .unwrap()
+        .fidelity()
+        .unwrap();
+    assert!(
+        fidelity.places >= 100 && fidelity.misses.is_empty(),
+        "{fidelity:?}"
+    );
+}
+
+#[test]
+fn the_replay_blends_the_three_faces_at_a_cubes_corner() {
+    let manifest = PICTURE.replace(
+        "filter = 'linear'",
+        "filter = 'linear', size = [1, 1], value = 'layer * layer'",
+    );
+    let shader = "layout(location = 0) in vec2 uv; layout(location = 0) out vec4 Color; uniform samplerCube Image;
+        void main() { Color = texture(Image, vec3(0.2 + 0.7 * uv, 1.0)); }";
+    assert_replay_is_faithful(&Project::new(&manifest, &[("p.frag", shader)]).job());
+}
+
+#[test]
+fn opengl_too_has_rounding_in_an_integer_told_from_a_fault() {
+    let shader = format!(
+        "layout(location = 0) in vec2 uv; layout(location = 0) out uint Color;\nvoid main() {{\n{}\n}}",
+        HASH.replace("vec4(0.5 * h, uv, 1.0)", "uint(500.0 * h) << 10")
+    );
+    let manifest = PICTURE.replace("rgba16float", "r32uint");
+    let project = Project::new(&manifest, &[("p.frag", &shader)]);
+    let on_opengl = |edits: &[(&str, &str)]| {
+        let mut job = edited(&project, edits);
+        job.reference = Some(ReferenceApi::Gl);
+        judged(&job)
+    };
+    let verdict = on_opengl(&[REORDERED]);
+    passes(&verdict);
+    assert!(figure(&verdict, "rounding") > 1000.0, "{verdict}");
+    let verdict = on_opengl(&[REORDERED, ("500.0", "505.0")]);
+    assert!(
+        first(fails(&verdict, "upstream"))
+            .port
+            .source
+            .contains("505.0"),
+        "{verdict}"
+    );
+}
+
+/// The first line of the verdict on each edit is the edited one.
+#[track_caller]
+fn assert_named(project: &Project, edits: &[(&str, &str)]) {
+    for &(from, to) in edits {
+        let verdict = judged(&edited(project, &[(from, to)]));
+        let named = first(fails(&verdict, "upstream"));
+        assert!(named.port.source.contains(to), "`{to}`: {verdict}");
+    }
+}
+
+#[test]
+fn a_fault_in_a_condition_is_named_there_and_not_where_it_shows() {
+    let shader = "layout(location = 0) out vec4 Color; uniform sampler2D Image;
+        bool isInside(ivec2 at) {
+            return all(lessThan(at, ivec2(90, 50)));
+        }
+        void main() {
+            ivec2 at = ivec2(gl_FragCoord.xy);
+            float sum = 0.0;
+            bool isLit = false;
+            for (int x = 0; x <= 2; x++) {
+                vec4 tap = texelFetch(Image, at / 2 + ivec2(x, 0), 0);
+                sum += tap.g;
+                isLit = isLit || (tap.r > 0.5 && length(tap.gb) < 0.9);
+            }
+            if (!isInside(at)) {
+                sum *= 0.3;
+            }
+            if (!isLit) {
+                sum = sqrt(sum) + 0.7;
+            }
+            Color = vec4(sum);
+        }";
+    let edits = [
+        ("if !isInside(at)", "if isInside(at)"),
+        ("x <= 2", "x > 2"),
+        ("isLit = false", "isLit = true"),
+        ("0.5 && length", "0.5 || length"),
+        ("isLit || (", "isLit && ("),
+    ];
+    assert_named(&Project::new(PICTURE, &[("p.frag", shader)]), &edits);
+}
+
+#[test]
+fn a_loop_that_runs_on_is_named() {
+    let project = workgroups(
+        "float sum = 0.0;\nfor (int k = 0; k < 3; k++) {\nsum += src[i] * 0.37;\n}\ndst[i] = sum;",
+    );
+    assert_named(&project, &[("k < 3", "k < 30000")]);
+}
+
+#[test]
+fn a_fault_in_a_function_that_wgsl_lacks_is_named_inside_it() {
+    let project = picture(
+        "vec4 c = texture(Image, uv);\nColor = vec4(inverse(mat2(c) + mat2(9.0, 0.3, 0.7, 8.0)));",
+    );
+    assert_named(&project, &[("-m[0][1]", "-m[1][0]")]);
 }

@@ -3,7 +3,7 @@ use shaderport_oracle::{Outcome, verify};
 use crate::port::{Variant, bundled, gpu};
 
 #[test]
-fn it_passes_on_core_webgpu_and_a_fault_in_a_lowered_image_fails_that_image() {
+fn it_passes_on_core_webgpu_and_a_fault_in_a_lowered_image_is_named() {
     let _gpu = gpu();
     let job = bundled("pyramid");
     assert!(job.manifest.target.features.is_empty());
@@ -13,16 +13,26 @@ fn it_passes_on_core_webgpu_and_a_fault_in_a_lowered_image_fails_that_image() {
     let mut job = Variant::of("pyramid")
         .manifest("trials = 12", "trials = 0")
         .job();
+    let right = job.wgsl.clone();
+    job.guide = Some(right.clone());
+    // Only the last workgroup to finish runs the first two, and upstream has nothing like the third.
     for (old, new, target) in [
-        ("Levels[4], 2 * at + 1)", "Levels[4], 2 * at)", "chain"),
+        (
+            "Levels_load(4, 2 * at + 1)",
+            "Levels_load(4, 2 * at)",
+            "chain",
+        ),
         ("mix(before.g,", "mix(before.r,", "meter"),
+        ("* row + at.x", "* row + at.y", "chain"),
     ] {
-        let broken = Variant::of("pyramid").glsl("reduce.comp", old, new);
-        job.wgsl = broken.job().wgsl;
+        job.wgsl.files["reduce.wgsl"] = right.files["reduce.wgsl"].replace(old, new);
         let verdict = verify(&job).unwrap();
-        let mut failed = verdict.failures().map(|check| check.subject.as_deref());
+        let mut failures = verdict
+            .failures()
+            .filter(|check| check.subject.as_deref() == Some(target));
+        let named = failures.next().and_then(|check| check.divergence.as_ref());
         assert!(
-            failed.any(|subject| subject == Some(target)),
+            named.is_some_and(|named| named.port.source.contains(new)),
             "`{new}` for `{old}`: {verdict}"
         );
     }

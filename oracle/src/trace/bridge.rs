@@ -116,6 +116,14 @@ impl<'a> Compiled<'a> {
         }
     }
 
+    /// Whether the two number the same resources alike.
+    pub fn has_memories_of(&self, other: &Self) -> bool {
+        let resources =
+            |of: &Self| -> Vec<_> { of.wiring.links().map(|link| link.resource).collect() };
+        resources(self) == resources(other)
+            && self.wiring.interface.blocks.len() == other.wiring.interface.blocks.len()
+    }
+
     /// With the manifest's own constants.
     pub fn plain(&self) -> Modelled<&[Shader]> {
         self.shaders(&self.wiring.constants)

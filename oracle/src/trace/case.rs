@@ -7,7 +7,7 @@ use shaderport_manifest::{Format, Scalar};
 
 use super::code::Modelled;
 use super::code::op::{Kind, Undefined};
-use super::machine::graph::{Forced, NodeId};
+use super::machine::graph::NodeId;
 use super::machine::inputs::{Cell, Inputs, Work};
 use super::machine::{Arithmetic, Grid, Outline, Run, Unit};
 use super::target::Target;
@@ -67,6 +67,8 @@ pub(super) struct Case<'a> {
     outlines: [OnceCell<Modelled<Outline>>; 2],
     writers: [RefCell<Writers>; 2],
     last_jobs: [OnceCell<Modelled<Unit>>; 2],
+    /// The last job of either side finds what the first side's other jobs wrote. Their memories must be alike.
+    pub shares_earlier_jobs: bool,
 }
 
 /// What a replay leaves at a spot.
@@ -94,6 +96,7 @@ impl<'a> Case<'a> {
             outlines: Default::default(),
             writers: Default::default(),
             last_jobs: Default::default(),
+            shares_earlier_jobs: false,
         }
     }
 
@@ -107,7 +110,8 @@ impl<'a> Case<'a> {
         unit: &Unit,
         arithmetic: Arithmetic<'r>,
     ) -> Modelled<Run<'r>> {
-        self.finish(Run::new(&self.inputs[side], arithmetic), unit)
+        let mut run = Run::new(&self.inputs[side], arithmetic);
+        self.finish(&mut run, unit).map(|()| run)
     }
 
     pub fn record<'r>(
@@ -115,18 +119,15 @@ impl<'a> Case<'a> {
         side: usize,
         unit: &Unit,
         arithmetic: Arithmetic<'r>,
-        forced: Option<&'r Forced>,
     ) -> Modelled<Run<'r>> {
-        self.finish(
-            Run::new(&self.inputs[side], arithmetic).recording(forced),
-            unit,
-        )
+        let mut run = Run::new(&self.inputs[side], arithmetic).recording(None);
+        self.finish(&mut run, unit).map(|()| run)
     }
 
-    pub fn finish<'r>(&self, mut run: Run<'r>, unit: &Unit) -> Modelled<Run<'r>> {
+    pub fn finish(&self, run: &mut Run<'_>, unit: &Unit) -> Modelled<()> {
         let outcome = run.run(unit);
         self.spend(run.steps * if run.graph.is_some() { 3 } else { 1 });
-        outcome.map(|()| run)
+        outcome
     }
 
     pub fn cell(&self, side: usize, spot: &Spot, channel: usize) -> Cell {
@@ -218,7 +219,9 @@ impl<'a> Case<'a> {
         let are_alike = Grid::of(&self.inputs[UPSTREAM]) == Grid::of(&self.inputs[PORT]);
         for side in [UPSTREAM, PORT] {
             let untouched = Run::new(&self.inputs[side], Arithmetic::Exact);
-            let is_written = self.left(side, &untouched, spot).texel != spot.held[side];
+            let before = self.left(side, &untouched, spot).texel;
+            let is_written = (0..spot.formats[side].channels())
+                .any(|channel| before[channel] != spot.held[side][channel]);
             let hints = if are_alike {
                 jobs[UPSTREAM].clone()
             } else {
@@ -228,7 +231,12 @@ impl<'a> Case<'a> {
             jobs[side] = writers.of(self, side, self.cell(side, spot, 0), is_written, &hints)?;
             let has_atomics = self.inputs[side].shader().has_device_atomics;
             if is_written && jobs[side].is_empty() && has_atomics && !writers.has_many {
-                return Ok([self.last_job(UPSTREAM)?, self.last_job(PORT)?]);
+                let ours = if self.shares_earlier_jobs {
+                    UPSTREAM
+                } else {
+                    PORT
+                };
+                return Ok([self.last_job(UPSTREAM)?, self.last_job(ours)?]);
             }
         }
         if are_alike {

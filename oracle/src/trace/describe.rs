@@ -78,7 +78,15 @@ impl Describer<'_> {
 
     /// `target` is the resource that differs.
     pub fn finding(&self, finding: &Finding, target: usize) -> Divergence {
-        let (cause, key) = self.blame(finding.cause, target).unzip();
+        let doubt = || {
+            (
+                "no repair of this step mends the result, so the fault may be on another line"
+                    .into(),
+                None,
+            )
+        };
+        let blame = self.blame(finding.cause, target);
+        let (cause, key) = blame.or_else(|| finding.is_guess.then(doubt)).unzip();
         Divergence {
             upstream: self.origin(UPSTREAM, &finding.origins[UPSTREAM]),
             port: self.origin(PORT, &finding.origins[PORT]),

@@ -79,11 +79,11 @@ pub(super) fn greatest(
 
 fn at(case: &Case<'_>, spot: &Spot, name: &impl Fn(Line) -> SourceLine) -> Modelled<Effect> {
     let units = case.units(spot)?;
-    let before = case.record(BEFORE, &units[BEFORE], Arithmetic::Exact, None)?;
+    let before = case.record(BEFORE, &units[BEFORE], Arithmetic::Exact)?;
     let after = match case.run(AFTER, &units[AFTER], Arithmetic::Exact) {
         Ok(run) if run.steps > ENDLESS * before.steps => return Ok(Effect::Endless),
         Err(cause) if cause == super::machine::TOO_LONG => return Ok(Effect::Endless),
-        _ => case.record(AFTER, &units[AFTER], Arithmetic::Exact, None)?,
+        _ => case.record(AFTER, &units[AFTER], Arithmetic::Exact)?,
     };
     let (old, new) = (
         case.left(BEFORE, &before, spot).texel,

@@ -3,7 +3,7 @@
 use super::bridge::{self, Compiled};
 use super::case::{Case, PORT, Spot, UPSTREAM};
 use super::code::Modelled;
-use super::locate::{self, Fault};
+use super::locate::{self, Budget, Fault};
 use super::machine::Arithmetic;
 use super::{Dispute, Tracer, case, not_replayed, scattered};
 use crate::Divergence;
@@ -61,7 +61,12 @@ impl Tracer<'_> {
         let (dispute, mut spots) = (&evidence.dispute, evidence.spots.clone());
         let not_named = |what: String| format!("no line is named: {}", not_replayed(&what));
         let case = self.case(dispute, &mut spots).map_err(not_named)?;
-        let faults = self.faults(&case, &spots).map_err(not_named)?;
+        let mut budget = self.ledger.steps_to_locate();
+        if evidence.witness.is_some() {
+            // The steps go further beside the generated WGSL.
+            budget.most = budget.plenty;
+        }
+        let faults = self.faults(&case, &spots, budget).map_err(not_named)?;
         let Some(first) = faults.first() else {
             return Err("replayed on the CPU the two shaders agree there, and rounding does not explain the GPU's values: \
                 look for a race between invocations, or a fault of the driver's".into());
@@ -100,9 +105,9 @@ impl Tracer<'_> {
         Ok([settled].into_iter().chain(others.map(describe)).collect())
     }
 
-    fn faults(&self, case: &Case<'_>, spots: &[Spot]) -> Modelled<Vec<Fault>> {
-        let faults = locate::locate(case, spots, self.ledger.steps_to_locate());
-        self.ledger.locating.spend(case.steps.get());
+    fn faults(&self, case: &Case<'_>, spots: &[Spot], budget: Budget) -> Modelled<Vec<Fault>> {
+        let faults = locate::locate(case, spots, budget);
+        self.ledger.locating.spend(case.steps.take());
         faults
     }
 
@@ -136,7 +141,7 @@ impl Tracer<'_> {
             ],
             ..spot.of_two_ports()
         }];
-        let second = case(
+        let mut second = case(
             [&witness, &self.sides(pass)?[PORT]],
             [resource; 2],
             &dispute,
@@ -150,7 +155,14 @@ impl Tracer<'_> {
         if !first.are_within_tolerance(spot, results) {
             return Ok(None);
         }
-        let best = self.faults(&second, &restated)?.into_iter().next();
+        // What other jobs left wrong would hide the step at which the last one goes wrong too.
+        second.shares_earlier_jobs = witness.has_memories_of(&self.sides(pass)?[PORT]);
+        let budget = self.ledger.steps_to_locate();
+        let mut faults = self.faults(&second, &restated, budget)?;
+        if faults.is_empty() && std::mem::take(&mut second.shares_earlier_jobs) {
+            faults = self.faults(&second, &restated, budget)?;
+        }
+        let best = faults.into_iter().next();
         Ok(best.filter(|fault| fault.finding.is_root))
     }
 }

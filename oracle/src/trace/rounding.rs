@@ -143,7 +143,7 @@ fn find_agreement(
         } else {
             Arithmetic::Wobbling(attempt)
         };
-        let upstream = case.record(UPSTREAM, &units[UPSTREAM], arithmetic, None)?;
+        let upstream = case.record(UPSTREAM, &units[UPSTREAM], arithmetic)?;
         let guide = upstream
             .graph
             .as_ref()
@@ -252,7 +252,7 @@ pub(super) fn hides_fault(case: &Case<'_>, spot: &Spot) -> Modelled<bool> {
     if differing.is_empty() {
         return Ok(false);
     }
-    let upstream = case.record(UPSTREAM, &units[UPSTREAM], Arithmetic::Exact, None)?;
+    let upstream = case.record(UPSTREAM, &units[UPSTREAM], Arithmetic::Exact)?;
     let guide = upstream
         .graph
         .as_ref()

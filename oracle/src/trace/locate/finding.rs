@@ -64,6 +64,8 @@ pub(crate) struct Finding {
     pub is_root: bool,
     /// It is a root, and its repair alone mends the result.
     pub is_proved: bool,
+    /// No repair of it has made any channel right.
+    pub is_guess: bool,
 }
 
 impl Finding {
@@ -157,6 +159,7 @@ impl Finding {
             shift: None,
             is_root: false,
             is_proved: false,
+            is_guess: false,
         }
     }
 
@@ -207,7 +210,10 @@ impl Finding {
         if cause == Cause::Unwritten {
             origins[PORT].number = None;
         }
-        Self::of(origins, cause)
+        Self {
+            is_guess: true,
+            ..Self::of(origins, cause)
+        }
     }
 }
 
