@@ -60,8 +60,10 @@ pub struct Job {
     /// Keep the worst frame of each target in the verdict.
     #[doc(hidden)]
     pub keep_pictures: bool,
+    /// Pictures of over 120,000 texels are shrunk to share about this many. A whole 4K one takes 300 MB.
+    pub texels_of_large_pictures: Option<usize>,
     /// A translation of upstream, where `wgsl` is none. It tells the search what upstream's code
-    /// reaches and where it is undefined. Nothing is compared with it.
+    /// reaches and where it is undefined, and helps to name a fault's line. No outcome rests on it.
     #[doc(hidden)]
     pub guide: Option<Wgsl>,
     /// Called after each trial of the search.
@@ -85,6 +87,7 @@ impl Job {
             frames: None,
             reference: None,
             keep_pictures: false,
+            texels_of_large_pictures: None,
             guide: None,
             progress: None,
         }

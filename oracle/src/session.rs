@@ -200,9 +200,19 @@ fn lock_step(
             let frame = frame?;
             steps.step(&frame)?;
             watch.look(&frame)?;
-            search.observe(&frame.stimulus)?;
+            if episode.capture.is_none() {
+                search.observe(&frame.stimulus)?;
+            }
         }
         keep(steps, verdict);
+        // Captured frames are large, so the marked port gets memory for its history only now.
+        for stimulus in episode
+            .capture
+            .iter()
+            .flat_map(|_| episode.stimuli(&job.manifest))
+        {
+            search.observe(&stimulus?)?;
+        }
     }
     let all_trials = search.episode();
     let (mut steps, mut has_tried) = (

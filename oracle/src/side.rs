@@ -332,7 +332,7 @@ impl<P: Program> Side<'_, P> {
         stimuli.map(move |stimulus| {
             let stimulus = stimulus?;
             let record = self.run_frame(&stimulus, words, last.as_ref())?;
-            last = Some(record.end().clone());
+            last = Some(self.resources.lasting(self.manifest, record.end()));
             Ok((stimulus, record))
         })
     }

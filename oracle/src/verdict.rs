@@ -141,6 +141,12 @@ pub struct Picture {
     pub port: Grid<[f32; 4]>,
     /// The difference over its tolerance: above 1 is an outlier.
     pub error: Grid<f32>,
+    /// How many texels of the whole frame are outliers.
+    pub outliers: u64,
+    /// Which of the frame's texels it holds, if [not all](crate::Job::texels_of_large_pictures).
+    pub view: Option<String>,
+    /// Of a shrunk picture, the part around its worst outlier.
+    pub detail: Option<Box<Picture>>,
 }
 
 /// A wgpu adapter.

@@ -14,7 +14,7 @@ use crate::error::{Result, Status};
 use crate::judge::baseline::{Baseline, Change};
 use crate::judge::isolate::{self, Lost};
 use crate::judge::report::Report;
-use crate::judge::report::pictures::{Comparison, comparisons};
+use crate::judge::report::pictures::{Comparison, TEXELS_OF_LARGE_PICTURES, comparisons};
 use crate::judge::tokens::has_loop;
 use crate::project::Project;
 use crate::project::port::Port;
@@ -262,6 +262,7 @@ pub fn run_child(args: &ChildArgs) -> Result<Status> {
         job.seed = args.seed;
         job.frames = args.frames.clone();
         job.keep_pictures = args.pictures;
+        job.texels_of_large_pictures = Some(TEXELS_OF_LARGE_PICTURES);
         job.progress = Some(|coverage| isolate::mention(&Message::Searching(Step::of(coverage))));
         let mut verdict = shaderport_oracle::verify(&job)?;
         verdict

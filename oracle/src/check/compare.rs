@@ -7,7 +7,6 @@ use crate::Outlier;
 use crate::encode::codec::Codec;
 use crate::encode::texels::{Texel, Texels, from_bits, is_integer, unit_in_last_place};
 use crate::plan::interface::WordTypes;
-use crate::scene::Grid;
 
 /// A texel is an outlier past this many units in the last place.
 pub(crate) const UNITS: f64 = 2.0;
@@ -16,6 +15,8 @@ pub(crate) const UNITS: f64 = 2.0;
 pub(crate) const HALF_FLOOR: f64 = 1e-6;
 pub(crate) const FLOAT_FLOOR: f64 = 1e-5;
 pub(crate) const BORDER_WIDTH: u32 = 2;
+/// No budget lasts for the replays of more differences in one frame.
+pub(crate) const MOST_RULED: usize = 1 << 18;
 
 /// A texel, or a buffer's word, that is further from upstream's than the tolerance.
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +32,7 @@ pub(crate) struct Difference {
 pub(crate) struct Comparison {
     /// How many texels or words were compared, inside and on the border.
     pub compared: [u64; 2],
-    /// The worst first.
+    /// The worst first. The first [`MOST_RULED`] stand for all.
     pub differences: Vec<Difference>,
 }
 
@@ -167,7 +168,15 @@ impl Pair<'_> {
             let texels = (0..size.y).flat_map(|y| (0..size.x).map(move |x| (x, y)));
             let unequal = texels.filter(|&(x, y)| !alike || reference.raw(x, y) != port.raw(x, y));
             differences.extend(unequal.filter_map(|(x, y)| self.difference(x, y)));
-            differences.sort_by(|a, b| b.excess.total_cmp(&a.excess));
+            let place = |difference: &Difference| (difference.texel[1], difference.texel[0]);
+            differences.sort_unstable_by(|a, b| {
+                b.excess.total_cmp(&a.excess).then(place(a).cmp(&place(b)))
+            });
+            // Half of those that may be replayed are the worst, and half are spread over the rest.
+            let (worst, stride) = (MOST_RULED / 2, differences.len() / MOST_RULED * 2);
+            for index in (0..worst).filter(|_| stride > 0) {
+                differences.swap(worst + index, worst + index * (stride - 1));
+            }
         }
         Comparison {
             compared,
@@ -256,28 +265,6 @@ impl Pair<'_> {
                 0.0
             }
         })
-    }
-
-    /// Upstream, the port and the error, for a report.
-    pub fn pictures(&self) -> (Grid<[f32; 4]>, Grid<[f32; 4]>, Grid<f32>) {
-        let UVec2 {
-            x: width,
-            y: height,
-        } = self.port.size;
-        let error = |x, y| {
-            self.excesses(self.expected(x, y), self.port.get(x, y))
-                .into_iter()
-                .fold(0.0, f64::max) as f32
-        };
-        (
-            Grid::from_fn(width, height, |x, y| {
-                self.expected(x, y).0.map(|value| value as f32)
-            }),
-            Grid::from_fn(width, height, |x, y| {
-                self.port.get(x, y).map(|value| value as f32)
-            }),
-            Grid::from_fn(width, height, error),
-        )
     }
 }
 

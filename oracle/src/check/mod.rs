@@ -3,6 +3,7 @@
 pub(crate) mod compare;
 pub(crate) mod free;
 mod order;
+mod picture;
 mod resolve;
 mod shown;
 pub(crate) mod tally;

@@ -2,6 +2,7 @@
 
 use super::compare::{self, BORDER_WIDTH, Comparison, Pair};
 use super::definition;
+use super::picture::{Caption, picture};
 use super::tally::{BORDER_LIMIT, LIMIT, RECURRENCES, Refusal, Ruling, Tally};
 use crate::expr::facts::Facts;
 use crate::plan::episode::Episode;
@@ -106,21 +107,18 @@ impl Target {
         facts: &Facts,
         pair: &Pair<'_>,
         outliers: u64,
+        share: Option<usize>,
     ) {
         let is_last = facts.frame + 1 == episode.scene.frames && facts.choices.trial.is_none();
         let worst = self.picture.as_ref().map_or(0, |picture| picture.0);
         if outliers > worst || (is_last && worst == 0) {
-            let (reference, found, error) = pair.pictures();
-            let picture = Picture {
-                pass: port.manifest.passes[self.pass].name.to_string(),
-                target: port.resources[self.resource].name.to_string(),
-                scene: episode.label.clone(),
+            let caption = Caption {
+                pass: &port.manifest.passes[self.pass].name,
+                target: &port.resources[self.resource].name,
+                scene: &episode.label,
                 frame: facts.frame,
-                reference,
-                port: found,
-                error,
             };
-            self.picture = Some((outliers, picture));
+            self.picture = Some((outliers, picture(pair, &caption, share)));
         }
     }
 

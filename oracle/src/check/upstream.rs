@@ -45,9 +45,10 @@ pub(crate) fn reference_frames<'a>(
     words: &'a [WordTypes],
 ) -> impl Iterator<Item = Result<ReferenceFrame, Stop>> + 'a {
     let mut last_inputs = None;
+    let manifest = upstream.manifest;
     upstream.frames(stimuli, words).map(move |frame| {
         let (stimulus, record) = frame?;
-        let earlier = last_inputs.replace(stimulus.host.clone());
+        let earlier = last_inputs.replace(upstream.resources.lasting(manifest, &stimulus.host));
         let earlier_inputs = earlier.unwrap_or_else(|| stimulus.host.clone());
         Ok(ReferenceFrame {
             stimulus,
@@ -64,6 +65,8 @@ pub(crate) struct Terms {
     ordered: HashMap<(usize, usize), Dependence>,
     widens: bool,
     keeps_pictures: bool,
+    /// The texels for each view of a large picture.
+    picture_share: Option<usize>,
 }
 
 impl Terms {
@@ -80,11 +83,20 @@ impl Terms {
             .guide
             .as_ref()
             .and_then(|guide| ordered_targets(job, guide, upstream).ok());
+        let targets: usize = job
+            .manifest
+            .passes
+            .iter()
+            .map(|pass| pass.write.len())
+            .sum();
         Ok(Self {
             words: port.words(Some(upstream)),
             ordered: guided.map_or_else(|| ordered_targets(job, wgsl, upstream), Ok)?,
             widens: bench.gpu.filters_wide_floats(),
             keeps_pictures: job.keep_pictures,
+            picture_share: job
+                .texels_of_large_pictures
+                .map(|all| (all / (2 * targets).max(1)).max(1)),
         })
     }
 }
@@ -306,7 +318,7 @@ impl<'a> LockStep<'a> {
             Some(_) => {
                 if aligned.is_none() {
                     let dispute = self.dispute(turn, target, plane, &pair)?;
-                    self.evidence(turn, dispute, &pair, &comparison.differences, false)
+                    self.evidence(turn, dispute, &pair, comparison.differences.iter(), false)
                         .keep_in(&mut target.evidence);
                 }
                 vec![Ruling::Unjudged(
@@ -327,7 +339,14 @@ impl<'a> LockStep<'a> {
             &port.shape.describe(plane),
         );
         if self.terms.keeps_pictures && pair.buffer.is_none() {
-            target.keep_picture(self.port, self.episode, turn.facts, &pair, outliers);
+            target.keep_picture(
+                self.port,
+                self.episode,
+                turn.facts,
+                &pair,
+                outliers,
+                self.terms.picture_share,
+            );
         }
         Ok(())
     }
@@ -349,12 +368,12 @@ impl<'a> LockStep<'a> {
         Ok(turn.dispute(self.calls(turn, plane)?, target.resource, plane, pair))
     }
 
-    fn evidence(
+    fn evidence<'d>(
         &self,
         turn: &Turn<'_>,
         dispute: Dispute,
         pair: &Pair<'_>,
-        outliers: &[Difference],
+        outliers: impl Iterator<Item = &'d Difference> + Clone,
         is_wholesale: bool,
     ) -> Evidence {
         let witness = self
@@ -387,19 +406,15 @@ impl<'a> LockStep<'a> {
         }
         let dispute = self.dispute(turn, target, plane, pair)?;
         let (rulings, is_wholesale) = match &target.evidence {
-            Some(evidence) if evidence.is_wholesale => {
-                (vec![Ruling::Fault; comparison.differences.len()], true)
-            }
+            Some(evidence) if evidence.is_wholesale => (vec![Ruling::Fault], true),
             _ => self.tracer.rule(&dispute, pair, &comparison.differences),
         };
-        let ruled = comparison.differences.iter().zip(&rulings);
-        let outliers: Vec<_> = ruled.filter(|(_, ruling)| ruling.is_outlier()).collect();
-        if !outliers.is_empty() {
-            let outliers: Vec<_> = outliers
-                .into_iter()
-                .map(|(difference, _)| *difference)
-                .collect();
-            self.evidence(turn, dispute, pair, &outliers, is_wholesale)
+        let all = rulings.iter().chain(rulings.last().into_iter().cycle());
+        let ruled = comparison.differences.iter().zip(all);
+        let outliers =
+            ruled.filter_map(|(difference, ruling)| ruling.is_outlier().then_some(difference));
+        if outliers.clone().next().is_some() {
+            self.evidence(turn, dispute, pair, outliers, is_wholesale)
                 .keep_in(&mut target.evidence);
         }
         Ok(rulings)
@@ -425,7 +440,7 @@ impl<'a> LockStep<'a> {
         if comparison.differences.is_empty() {
             return Ok(Vec::new());
         }
-        self.evidence(turn, dispute, pair, &comparison.differences, false)
+        self.evidence(turn, dispute, pair, comparison.differences.iter(), false)
             .keep_in(&mut target.evidence);
         target.has_faint_fault = true;
         Ok(vec![Ruling::Fault])

@@ -167,7 +167,11 @@ impl<'a> Recorder<'a> {
         stimulus.facts.shapes.insert(BUFFER.into(), Shape::FLAT);
         let last = self.last.take().filter(|_| stimulus.facts.frame > 0);
         let record = self.port.run_frame(&stimulus, &self.words, last.as_ref())?;
-        let end = self.last.insert(record.end().clone());
+        let end = self.last.insert(
+            self.port
+                .resources
+                .lasting(self.port.manifest, record.end()),
+        );
         let words: Vec<u32> = bytemuck::pod_collect_to_vec(&end[end.len() - 1].bytes);
         Ok(Marks {
             bits: words[FIRST_MARK_WORD..].to_vec(),

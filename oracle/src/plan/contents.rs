@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use glam::{DVec2, UVec2};
-use shaderport_manifest::{Buffer, Error, Format, Manifest, Text};
+use shaderport_manifest::{Buffer, Error, Format, Frame, Manifest, Text};
 
 use super::interface::{Number, WordTypes};
-use super::resources::{Contents, Resources};
+use super::resources::{Contents, Kind, Resource, Resources};
 use crate::encode::file;
 use crate::encode::pattern::{Seeded, within};
 use crate::encode::shape::Shape;
@@ -24,6 +24,33 @@ pub(crate) struct FrameStart<'a> {
 }
 
 impl Resources {
+    /// `contents` without what the next frame has no use for, which in a large frame is hundreds of megabytes.
+    pub fn lasting(&self, manifest: &Manifest, contents: &[Arc<Texels>]) -> Contents {
+        let reads = manifest.passes.iter().flat_map(|pass| pass.read.values());
+        let reads = reads
+            .filter(|read| read.frame == Some(Frame::Previous))
+            .map(|read| &read.resource);
+        let writes = manifest.passes.iter().flat_map(|pass| pass.write.values());
+        let names = reads.chain(writes.filter_map(|write| write.onto.as_ref()));
+        let read_again: Vec<_> = names
+            .filter_map(|name| Some(self[self.index(name)?].counterpart))
+            .collect();
+        let keep = |(resource, texels): (&Resource, &Arc<Texels>)| {
+            let is_kept = manifest
+                .textures
+                .get(&resource.name)
+                .is_some_and(|texture| texture.keep);
+            match resource.kind == Kind::Buffer
+                || is_kept
+                || read_again.contains(&resource.counterpart)
+            {
+                true => texels.clone(),
+                false => Arc::new(left_out(texels.format, texels.shape)),
+            }
+        };
+        self.iter().zip(contents).map(keep).collect()
+    }
+
     /// What a frame starts with: its inputs, then textures and buffers kept, cleared or seeded.
     /// `last` is the end of the previous frame.
     pub fn begin_frame(

@@ -7,7 +7,7 @@ use super::locate::{self, Budget, Fault};
 use super::machine::Arithmetic;
 use super::{Dispute, Tracer, case, not_replayed, scattered};
 use crate::Divergence;
-use crate::check::compare::{Difference, Pair};
+use crate::check::compare::{Difference, MOST_RULED, Pair};
 use crate::divergence::spell;
 use crate::encode::texels::Texel;
 use crate::plan::call::Call;
@@ -24,23 +24,24 @@ pub(crate) struct Evidence {
 }
 
 impl Evidence {
-    pub fn new(
+    pub fn new<'d>(
         dispute: Dispute,
         witness: Option<Call>,
         pair: &Pair<'_>,
-        outliers: &[Difference],
+        outliers: impl Iterator<Item = &'d Difference> + Clone,
         is_wholesale: bool,
     ) -> Self {
-        let chosen = scattered(outliers.len())
+        let sample: Vec<_> = outliers.clone().take(MOST_RULED).collect();
+        let chosen = scattered(sample.len())
             .take(locate::CANDIDATES)
-            .map(|index| &outliers[index]);
+            .map(|index| sample[index]);
         Self {
             dispute,
             witness,
             spots: chosen
                 .map(|outlier| bridge::spot(pair, outlier.texel, pair.compared_channels()))
                 .collect(),
-            outliers: outliers.len() as u64,
+            outliers: outliers.count() as u64,
             is_wholesale,
         }
     }

@@ -23,7 +23,7 @@ mod writers;
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use crate::check::compare::{Difference, Pair};
+use crate::check::compare::{Difference, MOST_RULED, Pair};
 use crate::check::tally::Ruling;
 use crate::encode::codec::Codec;
 use crate::encode::shape::Plane;
@@ -184,7 +184,7 @@ impl<'a> Tracer<'a> {
         )
     }
 
-    /// Why each of `differences` arose, in their order, and whether faults were so common that not all were replayed.
+    /// Why each of `differences` arose, in their order, with a last ruling for any that are left; and whether faults were so common that not all were replayed.
     pub fn rule(
         &self,
         dispute: &Dispute,
@@ -193,6 +193,7 @@ impl<'a> Tracer<'a> {
     ) -> (Vec<Ruling>, bool) {
         let spots = differences
             .iter()
+            .take(MOST_RULED)
             .map(|difference| bridge::spot(pair, difference.texel, difference.channels));
         let mut spots: Vec<Spot> = spots.collect();
         let mut rulings = vec![None; spots.len()];
@@ -205,7 +206,10 @@ impl<'a> Tracer<'a> {
         let rulings = rulings
             .into_iter()
             .map(|ruling| ruling.unwrap_or_else(|| rest.clone()));
-        (rulings.collect(), rest == Ruling::Fault)
+        (
+            rulings.chain([rest.clone()]).collect(),
+            rest == Ruling::Fault,
+        )
     }
 
     /// Fills in `rulings` as far as the steps last, and gives the ruling on the rest.

@@ -12,8 +12,8 @@ use shaderport_oracle::scene::Grid;
 
 /// Keeps the page small. A target's worst picture is always shown.
 const TEXELS_PER_TARGET: usize = 120_000;
-/// What the pictures over `TEXELS_PER_TARGET` share. A texel of noise takes up to 20 bytes of the page.
-const TEXELS_OF_LARGE_PICTURES: usize = 600_000;
+/// What large pictures share. A texel of noise takes up to 20 bytes of the page.
+pub const TEXELS_OF_LARGE_PICTURES: usize = 600_000;
 const NOT_FINITE: [u8; 3] = [255, 0, 255];
 /// The error map's steps: the most that an error over its tolerance is in each, its label and its colour.
 const ERROR_STEPS: [(f32, &str, [u8; 3]); 7] = [
@@ -31,7 +31,7 @@ const CHANNELS: [&str; 4] = ["red", "green", "blue", "alpha"];
 #[derive(Serialize, Deserialize)]
 pub struct Comparison {
     label: String,
-    outliers: usize,
+    outliers: u64,
     /// The one to show first: `colour`, or a channel if no other differs.
     channel: String,
     /// For `colour` and each channel, what its black and white stand for.
@@ -58,17 +58,9 @@ pub fn comparisons(pictures: &[Picture], manifest: &Manifest) -> Vec<Comparison>
             name.as_str() == picture.target && texture.role == Some(TextureRole::Result)
         })
     };
-    let outliers = |picture: &Picture| {
-        picture
-            .error
-            .cells
-            .iter()
-            .filter(|error| is_outlier(**error))
-            .count()
-    };
     let mut worst_first: Vec<&Picture> = pictures.iter().collect();
     worst_first
-        .sort_by_cached_key(|picture| std::cmp::Reverse((outliers(picture), is_color(picture))));
+        .sort_by_cached_key(|picture| std::cmp::Reverse((picture.outliers, is_color(picture))));
     let mut spent = HashMap::<_, usize>::new();
     worst_first.retain(|picture| {
         let spent = spent.entry((&picture.pass, &picture.target)).or_default();
@@ -76,91 +68,39 @@ pub fn comparisons(pictures: &[Picture], manifest: &Manifest) -> Vec<Comparison>
         *spent += picture.error.cells.len();
         fits
     });
-    let is_large = |picture: &Picture| picture.error.cells.len() > TEXELS_PER_TARGET;
-    let large = worst_first.iter().filter(|picture| is_large(picture));
-    let views: usize = large
-        .map(|picture| 1 + usize::from(outliers(picture) > 0))
-        .sum();
-    let share = (TEXELS_OF_LARGE_PICTURES / views.max(1)).max(1);
-    let compare = |(picture, view): (&Picture, View)| {
+    let compare = |picture: &Picture| {
         let shading = Shading::of(picture, is_color(picture));
         let both = |side: &Grid<[f32; 4]>| {
-            let side = view.of(side);
-            [0, 3].map(|first| png(&side, |texel| shading.shade(texel, first)))
+            [0, 3].map(|first| png(side, |texel| shading.shade(texel, first)))
         };
         Comparison {
             label: format!(
                 "{} → {}, {}, frame {}{}",
-                picture.pass, picture.target, picture.scene, picture.frame, view.note
+                picture.pass,
+                picture.target,
+                picture.scene,
+                picture.frame,
+                picture
+                    .view
+                    .iter()
+                    .map(|view| format!(", {view}"))
+                    .collect::<String>()
             ),
-            outliers: outliers(picture),
+            outliers: picture.outliers,
             channel: lone_channel(picture).unwrap_or("colour").to_owned(),
             scales: shading.scales(),
             reference: both(&picture.reference),
             port: both(&picture.port),
-            error: png(&view.of(&picture.error), |error| {
+            error: png(&picture.error, |error| {
                 let step = ERROR_STEPS.iter().find(|step| *error <= step.0);
                 step.map_or(NOT_FINITE, |step| step.2)
             }),
         }
     };
-    let views = worst_first.into_iter().flat_map(|picture| {
-        let texels = if is_large(picture) { share } else { usize::MAX };
-        View::all(&picture.error, texels)
-            .into_iter()
-            .map(move |view| (picture, view))
-    });
+    let views = worst_first
+        .into_iter()
+        .flat_map(|picture| [picture].into_iter().chain(picture.detail.as_deref()));
     views.map(compare).collect()
-}
-
-/// Which of a picture's texels are shown.
-struct View {
-    /// The end of its label.
-    note: String,
-    /// For each texel shown, the one of the picture.
-    sources: Grid<(u32, u32)>,
-}
-
-impl View {
-    /// The whole picture in about `texels` and, if that shrinks it, the part around its worst outlier unshrunk.
-    fn all(errors: &Grid<f32>, texels: usize) -> Vec<Self> {
-        let (width, height) = (errors.width, errors.height);
-        let step = (errors.cells.len().div_ceil(texels) as f64).sqrt().ceil() as u32;
-        let by_error =
-            |a: &(u32, u32), b: &(u32, u32)| errors[*a].abs().total_cmp(&errors[*b].abs());
-        // Each block shows its worst texel, so no outlier is averaged away.
-        let sources = Grid::from_fn(width.div_ceil(step), height.div_ceil(step), |x, y| {
-            let rows = y * step..height.min((y + 1) * step);
-            let block = rows.flat_map(|row| {
-                (x * step..width.min((x + 1) * step)).map(move |column| (column, row))
-            });
-            block.max_by(by_error).expect("a block has a texel")
-        });
-        if step == 1 {
-            return vec![Self {
-                note: String::new(),
-                sources,
-            }];
-        }
-        let worst = sources.cells.iter().copied().max_by(by_error);
-        let (across, down) = (sources.width, sources.height);
-        let detail = worst
-            .filter(|worst| is_outlier(errors[*worst]))
-            .map(|(x, y)| {
-                let left = x.saturating_sub(across / 2).min(width - across);
-                let top = y.saturating_sub(down / 2).min(height - down);
-                Self {
-                    note: format!(", unshrunk from texel ({left}, {top})"),
-                    sources: Grid::from_fn(across, down, |x, y| (left + x, top + y)),
-                }
-            });
-        let note = format!(", the worst texel of each {step} x {step}");
-        [Self { note, sources }].into_iter().chain(detail).collect()
-    }
-
-    fn of<T: Copy>(&self, picture: &Grid<T>) -> Grid<T> {
-        self.sources.map(|source| picture[*source])
-    }
 }
 
 fn is_outlier(error: f32) -> bool {
@@ -248,29 +188,4 @@ fn png<T>(picture: &Grid<T>, shade: impl Fn(&T) -> [u8; 3]) -> String {
         )
         .expect("a target has texels, and memory takes any write");
     base64::engine::general_purpose::STANDARD.encode(bytes)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_large_picture_is_shrunk_without_losing_its_one_outlier() {
-        let errors = Grid::from_fn(
-            1921,
-            1080,
-            |x, y| if (x, y) == (1920, 7) { f32::NAN } else { 0.5 },
-        );
-        let views = View::all(&errors, 50_000);
-        assert_eq!(views.len(), 2);
-        for view in &views {
-            let shown = view.of(&errors).cells;
-            assert!(shown.len() <= 50_000, "{}", shown.len());
-            assert_eq!(shown.iter().filter(|error| is_outlier(**error)).count(), 1);
-        }
-        assert_eq!(
-            View::all(&errors, usize::MAX)[0].sources.size(),
-            errors.size()
-        );
-    }
 }
