@@ -11,14 +11,16 @@ use std::collections::HashMap;
 use super::Fidelity;
 use super::case::{Case, Left, PORT, Spot, UPSTREAM, is_near};
 use super::code::Modelled;
-use super::machine::{Arithmetic, Run, Unit};
+use super::machine::{Arithmetic, Filtering, Run, Unit};
 use crate::check::tally::Ruling;
 use crate::encode::texels::Texel;
 
 /// Further tries at agreement, for a value that lies on a threshold.
 const RETRIES: u64 = 6;
 /// The most replays that imitate a GPU, for each side. Most values need two or three.
-const IMITATIONS: u64 = 96;
+const IMITATIONS: u64 = 128;
+/// From this one on, only arithmetic strays. A value that takes two rare turns is then found too.
+const FIRST_WITH_STEADY_FILTER: u64 = 96;
 /// A few samples fall short of the extremes, so their range is widened by its own width, this often.
 const WIDENING: f64 = 1.0;
 /// A faint difference is a fault if it is this many times what rounding does to the same value.
@@ -193,12 +195,18 @@ fn reproduce(
             2..16 => 1.0,
             _ => [0.05, 1.0, 2.0, 4.0][seed as usize % 4],
         };
+        let filter = match seed {
+            FIRST_WITH_STEADY_FILTER.. => Filtering::Nearest,
+            _ if seed % 3 == 0 => Filtering::Strays,
+            _ => Filtering::StraysInSteps,
+        };
         let run = case.run(
             side,
             unit,
             Arithmetic::Gpu {
                 seed: seed << 32,
                 scale,
+                filter,
             },
         )?;
         for ((spot, spreads), reproduced) in
@@ -276,6 +284,7 @@ pub(super) fn test_fidelity(case: &Case<'_>, spot: &Spot, fidelity: &mut Fidelit
                 Arithmetic::Gpu {
                     seed: 0,
                     scale: 0.0,
+                    filter: Filtering::Strays,
                 },
             )?,
             spot,

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::case::Case;
 use super::code::Modelled;
 use super::machine::inputs::Cell;
-use super::machine::{Arithmetic, Grid, Run, Unit};
+use super::machine::{Arithmetic, Filtering, Grid, Run, Unit};
 
 /// The first jobs, whose writes show the stride of a buffer's.
 const PROBES: u32 = 8;
@@ -138,8 +138,15 @@ impl Writers {
         };
         self.is_widened = true;
         for seed in 0..WIDENINGS {
-            let (seed, scale) = (seed << 32, 2.0);
-            let mut run = Run::new(inputs, Arithmetic::Gpu { seed, scale });
+            let (seed, scale, filter) = (seed << 32, 2.0, Filtering::StraysInSteps);
+            let mut run = Run::new(
+                inputs,
+                Arithmetic::Gpu {
+                    seed,
+                    scale,
+                    filter,
+                },
+            );
             let ran =
                 (0..grid.jobs()).try_for_each(|job| self.note(&mut run, job, memory).map(drop));
             case.spend(run.steps);

@@ -19,7 +19,21 @@ pub(crate) enum Arithmetic<'a> {
     /// In 64 bits, with each inexact result off by up to one unit of a 32-bit float.
     Wobbling(u64),
     /// In 32 bits, with each result off by up to `scale` times what a GPU is allowed.
-    Gpu { seed: u64, scale: f64 },
+    Gpu {
+        seed: u64,
+        scale: f64,
+        filter: Filtering,
+    },
+}
+
+/// How an imitated GPU places a sample between texels, or between levels.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Filtering {
+    Strays,
+    /// And is then rounded to a step, so that a neighbour's weight can be exactly zero.
+    StraysInSteps,
+    /// At the nearest step, as most GPUs do, and with no error in the blend: zeros stay zero.
+    Nearest,
 }
 
 /// From -1 to 1.
@@ -31,7 +45,7 @@ impl Arithmetic<'_> {
     /// A share of `allowed`, either way, where a GPU is imitated.
     pub fn stray(&mut self, allowed: f64) -> f64 {
         match self {
-            Self::Gpu { seed, scale } if allowed > 0.0 && allowed.is_finite() => {
+            Self::Gpu { seed, scale, .. } if allowed > 0.0 && allowed.is_finite() => {
                 *seed = seed.wrapping_add(1);
                 signed(scramble(*seed)) * allowed * *scale
             }
@@ -54,12 +68,31 @@ impl Arithmetic<'_> {
         }
     }
 
-    /// A place in a texture, or among its levels. Two imitations in three round it to a multiple of
-    /// `step`, as most GPUs do, so that a neighbour's weight can be exactly zero.
-    pub fn on_grid(&self, place: f64, step: f64) -> f64 {
+    /// A place in a texture, or among its levels, which a GPU may miss by `allowed` and hold in multiples of `step`.
+    pub fn place(&mut self, exact: f64, allowed: f64, step: f64) -> f64 {
+        let strayed = exact + self.stray(allowed);
+        let rounded = |place: f64| (place / step).round() * step;
         match self {
-            Self::Gpu { seed, .. } if (seed >> 32) % 3 != 0 => (place / step).round() * step,
-            _ => place,
+            Self::Gpu {
+                filter: Filtering::StraysInSteps,
+                ..
+            } => rounded(strayed),
+            Self::Gpu {
+                filter: Filtering::Nearest,
+                ..
+            } => rounded(exact),
+            _ => strayed,
+        }
+    }
+
+    /// What a filter adds to its blend of texels.
+    pub fn filter_error(&mut self, allowed: f64) -> f64 {
+        match self {
+            Self::Gpu {
+                filter: Filtering::Nearest,
+                ..
+            } => 0.0,
+            _ => self.stray(allowed),
         }
     }
 

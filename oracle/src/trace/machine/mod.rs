@@ -14,7 +14,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(super) use arithmetic::Arithmetic;
+pub(super) use arithmetic::{Arithmetic, Filtering};
 pub(super) use dispatch::Grid;
 use graph::{Forced, Graph, Node, NodeId, Step, What};
 use inputs::{Cell, Inputs};

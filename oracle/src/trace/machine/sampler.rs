@@ -219,7 +219,7 @@ impl Run<'_> {
         let level = match level {
             _ if image.levels == 1 => 0.0,
             Level::Zero => 0.0,
-            Level::Exact(level) => get(level) + self.arithmetic.stray(SUBTEXEL),
+            Level::Exact(level) => self.arithmetic.place(get(level), SUBTEXEL, SUBTEXEL),
             Level::Gradients { along, bias } => {
                 let mut longest = 0.0f64;
                 for gradient in along {
@@ -234,10 +234,11 @@ impl Run<'_> {
                         .map(|(change, size)| (change * f64::from(size)).powi(2));
                     longest = longest.max(texels.sum::<f64>().sqrt());
                 }
-                longest.log2() + bias.as_ref().map_or(0.0, get) + self.arithmetic.stray(LEVEL_ERROR)
+                let exact = longest.log2() + bias.as_ref().map_or(0.0, get);
+                self.arithmetic.place(exact, LEVEL_ERROR, SUBTEXEL)
             }
         };
-        let level = self.arithmetic.on_grid(level, SUBTEXEL);
+
         level.max(0.0).min(f64::from(image.levels - 1))
     }
 
@@ -247,9 +248,9 @@ impl Run<'_> {
         std::array::from_fn(|axis| match axis < image.axes {
             true => {
                 let exact = point.along[axis] * f64::from(size[axis]);
-                let stray = self.arithmetic.stray(SUBTEXEL + UNIT * exact.abs());
+                let allowed = SUBTEXEL + UNIT * exact.abs();
                 self.arithmetic
-                    .on_grid(exact + point.offset[axis] as f64 + stray, SUBTEXEL)
+                    .place(exact + point.offset[axis] as f64, allowed, SUBTEXEL)
             }
             false => 0.5,
         })
@@ -316,7 +317,7 @@ impl Run<'_> {
                 Scalar::Float => 0.0,
                 _ => UNIT * largest[channel],
             };
-            sum[channel] += self.arithmetic.stray(allowed);
+            sum[channel] += self.arithmetic.filter_error(allowed);
         }
         sum
     }
