@@ -10,7 +10,7 @@ use crate::coverage::recorder::{MarkedPort, Recorder};
 use crate::encode::curve::check_curves;
 use crate::error::Stop;
 use crate::metrics::Bound;
-use crate::plan::episode::{Episode, episodes, unused_scenes};
+use crate::plan::episode::{Episode, episodes, unused_scenes, with_stimuli};
 use crate::plan::interface::WordTypes;
 use crate::plan::measure::measure;
 use crate::plan::uniforms::unused_keys;
@@ -82,7 +82,21 @@ pub fn verify(job: &Job) -> Result<Verdict, Error> {
         .concat(),
         ..Verdict::new(&job.name)
     };
-    match run(job, &agenda, &mut verdict) {
+    // Casting the ground truth takes as long as starting the drivers and glslang, which use one core.
+    let ran = std::thread::scope(|scope| {
+        let casting = scope.spawn(|| FreeScenes::new(&job.manifest, job.seed()));
+        run(
+            job,
+            &agenda,
+            || {
+                casting
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            },
+            &mut verdict,
+        )
+    });
+    match ran {
         Ok(()) => {}
         Err(Stop::Input(error)) => return Err(error),
         Err(Stop::Unavailable(cause)) => {
@@ -104,7 +118,12 @@ pub fn verify(job: &Job) -> Result<Verdict, Error> {
     Ok(verdict)
 }
 
-fn run(job: &Job, agenda: &Agenda, verdict: &mut Verdict) -> Result<(), Stop> {
+fn run(
+    job: &Job,
+    agenda: &Agenda,
+    free_scenes: impl FnOnce() -> Result<Option<FreeScenes>, Error>,
+    verdict: &mut Verdict,
+) -> Result<(), Stop> {
     let _turn = take_turn();
     let bench = Bench::new(job)?;
     bench.describe(verdict);
@@ -139,7 +158,7 @@ fn run(job: &Job, agenda: &Agenda, verdict: &mut Verdict) -> Result<(), Stop> {
         words: &words,
         distortion: [DVec2::ONE; 2],
     };
-    match FreeScenes::new(&job.manifest, job.seed())? {
+    match free_scenes()? {
         Some(scenes) => {
             // A `changes` rewrite may move brightness away from upstream's on purpose.
             let upstream = judge.upstream.filter(|_| unchanged.is_none());
@@ -190,30 +209,32 @@ fn lock_step(
         verdict.checks.extend(checks);
         verdict.pictures.extend(pictures);
     };
-    for episode in search.episodes() {
-        let mut steps = LockStep::new(
-            Tracer::new(upstream, port, texts, &ledger).beside(generated.as_ref()),
-            &terms,
-            &episode,
-        );
-        for frame in reference_frames(upstream, episode.stimuli(&job.manifest), &terms.words) {
-            let frame = frame?;
-            steps.step(&frame)?;
-            watch.look(&frame)?;
-            if episode.capture.is_none() {
-                search.observe(&frame.stimulus)?;
+    let episodes = search.episodes();
+    with_stimuli(&job.manifest, &episodes, |stimuli| {
+        for episode in &episodes {
+            let tracer = Tracer::new(upstream, port, texts, &ledger).beside(generated.as_ref());
+            let mut steps = LockStep::new(tracer, &terms, episode);
+            let own = stimuli.take(episode.scene.frames as usize);
+            for frame in reference_frames(upstream, own, &terms.words) {
+                let frame = frame?;
+                steps.step(&frame)?;
+                watch.look(&frame)?;
+                if episode.capture.is_none() {
+                    search.observe(&frame.stimulus)?;
+                }
+            }
+            keep(steps, verdict);
+            // Captured frames are large, so the marked port gets memory for its history only now.
+            for stimulus in episode
+                .capture
+                .iter()
+                .flat_map(|_| episode.stimuli(&job.manifest))
+            {
+                search.observe(&stimulus?)?;
             }
         }
-        keep(steps, verdict);
-        // Captured frames are large, so the marked port gets memory for its history only now.
-        for stimulus in episode
-            .capture
-            .iter()
-            .flat_map(|_| episode.stimuli(&job.manifest))
-        {
-            search.observe(&stimulus?)?;
-        }
-    }
+        Ok::<_, Stop>(())
+    })?;
     let all_trials = search.episode();
     let (mut steps, mut has_tried) = (
         LockStep::new(

@@ -80,13 +80,15 @@ impl<'a> Upstream<'a> {
         let Job { manifest, glsl, .. } = job;
         let resources = Resources::upstream(manifest);
         let (mut passes, mut shimmed) = (Vec::new(), Shimmed::default());
-        for pass in &manifest.passes {
-            let source = Source {
-                manifest,
-                pass,
-                glsl,
-                clamping,
-            };
+        let source = |pass| Source {
+            manifest,
+            pass,
+            glsl,
+            clamping,
+        };
+        let sources: Vec<_> = manifest.passes.iter().map(source).collect();
+        reference.prepare(&sources);
+        for source in sources {
             let mut compiled = reference.compile(source, &resources)?;
             compiled.edits.retain(|edit| !shimmed.edits.contains(edit));
             shimmed.edits.extend(compiled.edits);

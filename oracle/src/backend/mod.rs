@@ -47,6 +47,9 @@ pub(crate) trait ReferenceBackend {
     /// Whether it runs on the device that wgpu calls `adapter`.
     fn is_on(&self, adapter: &str) -> bool;
 
+    /// Does for all passes at once what is slow about compiling them, where it can.
+    fn prepare(&self, _sources: &[Source<'_>]) {}
+
     fn compile(&self, source: Source<'_>, resources: &Resources) -> Result<CompiledPass, Stop>;
 }
 

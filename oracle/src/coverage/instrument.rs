@@ -4,13 +4,14 @@
 //! slowly. An invocation adds its bits to a storage buffer when it returns or discards. The marked
 //! shader also cuts its loops short and notes indexes out of range, so any input is safe to try on it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::ops::Range;
 
-use naga::valid::{Capabilities, FunctionInfo, ValidationFlags, Validator};
-use naga::{ArraySize, BinaryOperator, Expression, Module, ScalarKind, TypeInner};
+use naga::Module;
 
+use super::calls::{Function, functions, past_attributes, reachable};
+use super::typed::Typed;
 use crate::syntax::{Tokens, is_assignment};
 
 /// The storage buffer that collects the marks.
@@ -99,132 +100,6 @@ pub(super) fn mark(
         marker.function(name, &functions[name], entries.contains(&name));
     }
     marker.finish(binding)
-}
-
-struct Function {
-    /// Its return type, which may be empty.
-    result: Range<usize>,
-    /// With the braces.
-    body: Range<usize>,
-}
-
-fn functions<'a>(tokens: &Tokens<'a>) -> HashMap<&'a str, Function> {
-    let starts = tokens.outermost(0..tokens.len());
-    let function = |start: usize| {
-        let (parameters, open) = (tokens.find(start, "("), tokens.find(start, "{"));
-        let after = tokens[parameters].partner + 1;
-        let result = match tokens.text(after) {
-            "->" => past_attributes(tokens, after + 1)..open,
-            _ => open..open,
-        };
-        let body = open..tokens[open].partner + 1;
-        (tokens.text(start + 1), Function { result, body })
-    };
-    starts
-        .filter(|&index| tokens.text(index) == "fn")
-        .map(function)
-        .collect()
-}
-
-fn past_attributes(tokens: &Tokens<'_>, mut index: usize) -> usize {
-    while tokens.text(index) == "@" {
-        index += 2;
-        if tokens.text(index) == "(" {
-            index = tokens[index].partner + 1;
-        }
-    }
-    index
-}
-
-/// `entries` and the functions that they call, in the order of the text.
-fn reachable<'a>(
-    tokens: &Tokens<'a>,
-    functions: &HashMap<&'a str, Function>,
-    entries: &[&str],
-) -> Vec<&'a str> {
-    let mut live = HashSet::new();
-    let mut waiting = entries.to_vec();
-    while let Some(name) = waiting.pop() {
-        if let Some((&name, function)) = functions.get_key_value(name)
-            && live.insert(name)
-        {
-            let calls = function.body.clone();
-            let calls = calls.filter(|&index| tokens.text(index + 1) == "(");
-            waiting.extend(calls.map(|index| tokens.text(index)));
-        }
-    }
-    let mut live: Vec<_> = live.into_iter().collect();
-    live.sort_by_key(|name| functions[name].body.start);
-    live
-}
-
-/// What only types can tell about the text. An expression that naga folds is not here.
-#[derive(Default)]
-struct Typed {
-    /// By the byte at which a `select` starts: how many components its condition has.
-    selects: HashMap<usize, usize>,
-    /// The bytes of each `a | b` and `a & b` of two booleans, by where they start.
-    eager: HashMap<usize, usize>,
-    /// By the byte at which `base[index]` ends: where it starts, and the length unless it is a buffer's.
-    indexes: HashMap<usize, (usize, Option<u32>)>,
-}
-
-impl Typed {
-    fn all(module: &Module) -> Self {
-        let mut typed = Self::default();
-        let mut validator = Validator::new(ValidationFlags::empty(), Capabilities::all());
-        if let Ok(info) = validator.validate(module) {
-            for (handle, function) in module.functions.iter() {
-                typed.add(module, function, &info[handle]);
-            }
-            for (index, point) in module.entry_points.iter().enumerate() {
-                typed.add(module, &point.function, info.get_entry_point(index));
-            }
-        }
-        typed
-    }
-
-    fn add(&mut self, module: &Module, function: &naga::Function, info: &FunctionInfo) {
-        let inner = |handle: naga::Handle<Expression>| info[handle].ty.inner_with(&module.types);
-        for (handle, expression) in function.expressions.iter() {
-            let Some(bytes) = function.expressions.get_span(handle).to_range() else {
-                continue;
-            };
-            match *expression {
-                Expression::Select { condition, .. } => {
-                    let components = match *inner(condition) {
-                        TypeInner::Vector { size, .. } => size as usize,
-                        _ => 1,
-                    };
-                    self.selects.insert(bytes.start, components);
-                }
-                Expression::Binary {
-                    op: BinaryOperator::And | BinaryOperator::InclusiveOr,
-                    ..
-                } if matches!(inner(handle), TypeInner::Scalar(scalar) if scalar.kind == ScalarKind::Bool) =>
-                {
-                    // The last of a chain is the whole of it.
-                    self.eager.insert(bytes.start, bytes.end);
-                }
-                Expression::Access { base, .. } => {
-                    let pointee = inner(base).pointer_base_type();
-                    let pointee = pointee.as_ref().map(|ty| ty.inner_with(&module.types));
-                    let length = match *pointee.unwrap_or(inner(base)) {
-                        TypeInner::Vector { size, .. }
-                        | TypeInner::Matrix { columns: size, .. } => Some(size as u32),
-                        TypeInner::Array { size, .. } => match size {
-                            ArraySize::Constant(length) => Some(length.get()),
-                            ArraySize::Dynamic => None,
-                            ArraySize::Pending(_) => continue,
-                        },
-                        _ => continue,
-                    };
-                    self.indexes.insert(bytes.end, (bytes.start, length));
-                }
-                _ => {}
-            }
-        }
-    }
 }
 
 /// Text to put before and after some bytes.

@@ -1,7 +1,9 @@
 //! What of the port ran while it was compared.
 
+mod calls;
 mod instrument;
 pub(crate) mod recorder;
+mod typed;
 
 use std::fmt;
 

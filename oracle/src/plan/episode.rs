@@ -54,6 +54,26 @@ impl Episode {
     }
 }
 
+/// Gives `work` the stimuli of all episodes in a row. Another thread stays a frame or two ahead of
+/// it, unless the frames are captured, and so may be too large for that.
+pub(crate) fn with_stimuli<T>(
+    manifest: &Manifest,
+    episodes: &[Episode],
+    work: impl FnOnce(&mut dyn Iterator<Item = Result<Stimulus, Error>>) -> T,
+) -> T {
+    let mut all = episodes
+        .iter()
+        .flat_map(|episode| episode.stimuli(manifest));
+    if episodes.iter().any(|episode| episode.capture.is_some()) {
+        return work(&mut all);
+    }
+    std::thread::scope(|scope| {
+        let (sender, receiver) = std::sync::mpsc::sync_channel(1);
+        scope.spawn(move || all.try_for_each(|stimulus| sender.send(stimulus).ok()));
+        work(&mut receiver.into_iter())
+    })
+}
+
 /// What kind of port a manifest describes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Profile {

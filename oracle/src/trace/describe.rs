@@ -161,6 +161,22 @@ impl Describer<'_> {
         format!("{table}.{}.{field}", resource.name)
     }
 
+    /// Of a read that gives the wrong value because the same pass has written that.
+    pub fn left_by_others(&self, cell: Cell) -> Option<String> {
+        let Source::Link(link, _) = self.sides[PORT].source(cell.memory) else {
+            return None;
+        };
+        let resource = &self.sides[PORT].resources[link.resource];
+        let is_alike =
+            resource.convention == self.sides[UPSTREAM].resources[resource.counterpart].convention;
+        (link.written && is_alike).then(|| {
+            format!(
+                "`{}` is wrong already when it is read here, so look at the line for that target",
+                resource.name
+            )
+        })
+    }
+
     fn input(&self, cells: [Cell; 2]) -> Option<Blame> {
         match [UPSTREAM, PORT].map(|side| self.sides[side].source(cells[side].memory)) {
             [Source::Link(theirs, _), Source::Link(ours, binding)] => {
@@ -184,6 +200,11 @@ impl Describer<'_> {
                         upstreams.name
                     );
                     return Some((cause, Some(key)));
+                }
+                if cells[UPSTREAM].at == cells[PORT].at
+                    && let Some(cause) = self.left_by_others(cells[PORT])
+                {
+                    return Some((cause, None));
                 }
                 let key = self.key(ports, "host");
                 let cause = format!(

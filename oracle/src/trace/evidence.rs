@@ -3,7 +3,7 @@
 use super::bridge::{self, Compiled};
 use super::case::{Case, PORT, Spot, UPSTREAM};
 use super::code::Modelled;
-use super::locate::{self, Budget, Fault};
+use super::locate::{self, Budget, Cause, Fault};
 use super::machine::Arithmetic;
 use super::{Dispute, Tracer, case, not_replayed, scattered};
 use crate::Divergence;
@@ -87,16 +87,18 @@ impl Tracer<'_> {
             return Ok(faults.iter().map(describe).collect());
         };
         let [generated, ours] = &witnessed.finding.origins;
+        let left_by_others = match witnessed.finding.cause {
+            Cause::Input([theirs, ours]) if theirs == ours => describer.left_by_others(ours),
+            _ => None,
+        };
         let is_there = |fault: &Fault| fault.finding.origins[PORT].line == ours.line;
         let settled = match faults.iter().find(|fault| is_there(fault)) {
             Some(fault) => Divergence { needed_generated: !is_there(first), ..describe(fault) },
             None => Divergence {
                 port: describer.origin(PORT, ours),
                 relation: None,
-                cause: generated.number.map(|number| {
-                    format!("the generated WGSL has {} at this step; upstream's line is only the nearest that differs", spell(number))
-                }),
-                needed_generated: true,
+                cause: left_by_others.or(generated.number.map(|number| {
+                    format!("the generated WGSL has {} at this step; upstream's line is only the nearest that differs", spell(number)) })), needed_generated: true,
                 ..describe(first)
             },
         };

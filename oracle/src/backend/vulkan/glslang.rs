@@ -1,10 +1,10 @@
 //! Runs Khronos' reference compiler, which is an installed tool.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io::{Seek, Write};
 use std::process::{Command, Stdio};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::plan::interface::Stage;
 
@@ -20,6 +20,7 @@ pub(super) enum Task {
     CompileAndLocate,
 }
 
+type Question = (Task, Stage, String);
 /// The output, or the errors with `stdin` for the file's name.
 type Answer = Result<Vec<u8>, String>;
 
@@ -27,7 +28,7 @@ pub(crate) struct Glslang {
     program: OsString,
     pub version: String,
     /// A run takes a tenth of a second, and passes and searches ask for the same shader again.
-    answers: RefCell<HashMap<(Task, Stage, String), Answer>>,
+    answers: Mutex<HashMap<Question, Arc<OnceLock<Answer>>>>,
 }
 
 impl Glslang {
@@ -58,20 +59,23 @@ impl Glslang {
             Some(Self {
                 version: line.rsplit(':').next()?.trim().to_owned(),
                 program,
-                answers: RefCell::default(),
+                answers: Mutex::default(),
             })
         });
         found.ok_or(missing)
     }
 
     pub(super) fn run(&self, task: Task, stage: Stage, text: &str) -> Answer {
-        let mut answers = self.answers.borrow_mut();
-        let answer = answers
+        let mut answers = self.answers.lock().expect("nothing panics under the lock");
+        let slot = answers
             .entry((task, stage, text.to_owned()))
-            .or_insert_with(|| {
-                self.spawn(task, stage, text)
-                    .unwrap_or_else(|cause| Err(format!("glslang cannot be run: {cause}")))
-            });
+            .or_default()
+            .clone();
+        drop(answers);
+        let answer = slot.get_or_init(|| {
+            self.spawn(task, stage, text)
+                .unwrap_or_else(|cause| Err(format!("glslang cannot be run: {cause}")))
+        });
         answer.clone()
     }
 

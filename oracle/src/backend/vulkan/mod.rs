@@ -13,6 +13,8 @@ mod reflect;
 mod tests;
 mod varyings;
 
+use rayon::prelude::*;
+
 use super::wgpu::runner::{Code, Module, Shaders};
 use super::wgpu::{Gpu, WgpuProgram};
 use super::{CompiledPass, Program, ReferenceBackend, Replayable, Written};
@@ -66,6 +68,14 @@ impl ReferenceBackend for Vulkan {
 
     fn is_on(&self, adapter: &str) -> bool {
         self.gpu.adapter.name == adapter
+    }
+
+    fn prepare(&self, sources: &[Source<'_>]) {
+        // Its answers are kept, errors too.
+        let glslang = &self.glslang;
+        sources
+            .par_iter()
+            .for_each(|&source| drop(prepare(glslang, source)));
     }
 
     fn compile(&self, source: Source<'_>, resources: &Resources) -> Result<CompiledPass, Stop> {

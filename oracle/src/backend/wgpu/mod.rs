@@ -7,6 +7,7 @@ mod program;
 pub(crate) mod reflect;
 pub(crate) mod runner;
 mod support;
+mod varyings;
 
 use std::sync::Arc;
 

@@ -1,9 +1,9 @@
 //! Executes one invocation until it ends or has to wait for others.
 
 use super::graph::What;
-use super::{Here, Run, Value};
+use super::{Arithmetic, Here, Run, Value};
 use crate::trace::code::op::{Kind, Op, Undefined};
-use crate::trace::code::{Grain, Instruction, Modelled, Slot, Wire};
+use crate::trace::code::{Address, Grain, Instruction, Modelled, Slot, Space, Wire};
 
 pub(super) struct Invocation {
     pub stage: usize,
@@ -62,7 +62,14 @@ impl Run<'_> {
     /// Stops before a derivative that needs its neighbours, and after a barrier.
     pub(super) fn resume(&mut self, it: &mut Invocation) -> Modelled<()> {
         let code = &self.inputs.stages[it.stage].shader.code;
+        let is_plain = self.graph.is_none()
+            && self.races.is_none()
+            && matches!(self.arithmetic, Arithmetic::Exact);
         while !it.is_done {
+            while is_plain && step_plainly(&code[it.next], &mut it.registers).is_some() {
+                self.steps += 1;
+                it.next += 1;
+            }
             self.here = it.here();
             self.steps += 1;
             it.next += 1;
@@ -229,6 +236,52 @@ impl Run<'_> {
         }
         Ok(())
     }
+}
+
+/// Does most of an exact run that is not recorded, in a fraction of the time. `None` leaves the
+/// instruction to [`Run::resume`].
+fn step_plainly(instruction: &Instruction, registers: &mut [Value]) -> Option<()> {
+    let private = |at: Address| {
+        let base = registers[at.base as usize];
+        (at.space == Space::Private && base.undefined.is_none())
+            .then_some(base.number as usize + at.offset as usize)
+    };
+    let (to, value) = match *instruction {
+        Instruction::Move { to, from } | Instruction::Pick { to, from, .. } => {
+            (to as usize, registers[from as usize])
+        }
+        Instruction::Load { to, at, .. } => (to as usize, *registers.get(private(at)?)?),
+        Instruction::Store { from, at, .. } => (private(at)?, registers[from as usize]),
+        Instruction::Compute {
+            op,
+            kind: Kind::Float,
+            to,
+            args: [a, b, ..],
+            ..
+        } => {
+            let (a, b) = (registers[a as usize], registers[b as usize]);
+            let number = match op {
+                Op::Add => a.number + b.number,
+                Op::Subtract => a.number - b.number,
+                Op::Multiply => a.number * b.number,
+                _ => return None,
+            };
+            let is_in_range = number == 0.0
+                || (f64::from(f32::MIN_POSITIVE)..=f32::MAX.into()).contains(&number.abs());
+            let undefined = a.undefined.max(b.undefined);
+            (
+                to as usize,
+                is_in_range.then_some(Value {
+                    number,
+                    undefined,
+                    ..a
+                })?,
+            )
+        }
+        _ => return None,
+    };
+    *registers.get_mut(to)? = value;
+    Some(())
 }
 
 impl Invocation {

@@ -25,7 +25,7 @@ const TRIALS: usize = 80;
 /// How many are tried even when the steps are spent.
 const LEAST_TRIALS: usize = 4;
 /// A port that takes this many times upstream's steps, and some to spare, is in a loop that runs on.
-const RUNAWAY: u64 = 6;
+const RUNAWAY: u64 = 8;
 const SPARE_STEPS: u64 = 50_000;
 
 /// The port's values that are replaced, each with the number and the name of upstream's.
@@ -41,7 +41,6 @@ struct Attempt {
     left: Left,
     /// The channels that are still wrong.
     wrong: Vec<usize>,
-    steps: u64,
     /// Else it was stopped in a loop that runs on, and its record is cut short.
     has_ended: bool,
 }
@@ -77,8 +76,14 @@ pub(super) fn faults_at(case: &Case<'_>, spot: &Spot, budget: Budget) -> Modelle
         &FxHashMap::default(),
     );
     let their_steps = run.steps;
-    let mut bench = Bench {
-        max_steps: RUNAWAY * their_steps + SPARE_STEPS,
+    let mut unrecorded = Run::new(&case.inputs[PORT], Arithmetic::Exact);
+    unrecorded.max_steps = RUNAWAY * their_steps + SPARE_STEPS;
+    // Of a port that runs on, only as much is recorded as may have a counterpart.
+    let our_steps = case
+        .finish(&mut unrecorded, &unit)
+        .map_or(0, |()| unrecorded.steps);
+    let bench = Bench {
+        max_steps: 2 * their_steps.max(our_steps) + SPARE_STEPS,
         case,
         spot,
         unit,
@@ -89,8 +94,7 @@ pub(super) fn faults_at(case: &Case<'_>, spot: &Spot, budget: Budget) -> Modelle
     };
     let mut repairs = Repairs::default();
     let mut attempt = bench.attempt(&repairs)?;
-    bench.max_steps =
-        4 * their_steps.max(if attempt.has_ended { attempt.steps } else { 0 }) + SPARE_STEPS;
+
     let mut findings = Vec::new();
     for _ in 0..ROUNDS {
         if attempt.wrong.is_empty() {
@@ -140,7 +144,6 @@ impl Bench<'_> {
         };
         let left = self.case.left(PORT, &run, self.spot);
         Ok(Attempt {
-            steps: run.steps,
             has_ended,
             traced: Traced::new(run.graph.ok_or("a run with no record")?, &repairs.names),
             wrong: self
