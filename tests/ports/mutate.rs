@@ -26,6 +26,10 @@ fn nine_in_ten_of_temporals_mutants_are_caught_and_every_dropped_rewrite() {
             .count()
     };
     assert_eq!([count("rewrite"), count("site"), count("input")], [3, 6, 2]);
+    let lines = &json["ports"][0]["lines"];
+    let [total, right, disguised] =
+        ["total", "right", "right-disguised"].map(|name| lines[name].as_u64().unwrap());
+    assert!(right.min(disguised) * 100 >= total * 95, "{lines}");
 }
 
 #[test]

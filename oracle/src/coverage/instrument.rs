@@ -456,6 +456,8 @@ fn support(binding: u32, first_word: usize, words: usize, loops: usize) -> Strin
 
 #[cfg(test)]
 mod tests {
+    use naga::valid::{Capabilities, ValidationFlags, Validator};
+
     use super::*;
 
     /// The line and kind of each site. The marked text must validate.
