@@ -200,7 +200,21 @@ impl Bench<'_> {
                 .max_by(rank)
                 .unwrap_or(best);
         }
-        Some((best.clone(), self.attempt(&best.repairs).ok()?))
+        let mut best = best.clone();
+        // A test that upstream does not make, and whose opposite mends the result, picks what `best` is made of.
+        let is_own_test = |trial: &&Trial| {
+            trial.suspect.source == Source::Condition && trial.is_conclusive(&now.traced)
+        };
+        if !best.suspect.is_root
+            && let Some(test) = trials.iter().filter(is_own_test).max_by(rank)
+        {
+            best = Trial {
+                is_proof: false,
+                ..test.clone()
+            };
+        }
+        let attempt = self.attempt(&best.repairs).ok()?;
+        Some((best, attempt))
     }
 
     fn try_each(&self, round: &Round<'_>, suspects: Vec<Suspect>) -> Vec<Trial> {
