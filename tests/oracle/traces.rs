@@ -436,7 +436,7 @@ fn a_fault_in_a_function_that_wgsl_lacks_is_named_inside_it() {
     assert_named(&project, &[("-m[0][1]", "-m[1][0]")]);
 }
 
-/// The two divisions round to different sides of the threshold, and that shows only while the filter gives exactly zero.
+/// The port's logarithm rounds to either side of the threshold, and that shows only while the filter gives exactly zero.
 #[test]
 fn rounding_at_a_threshold_passes_though_it_shows_only_behind_an_exact_sample() {
     let manifest = PICTURE.replace(
@@ -446,13 +446,13 @@ fn rounding_at_a_threshold_passes_though_it_shows_only_behind_an_exact_sample() 
     let shader = "layout(location = 0) in vec2 uv; layout(location = 0) out vec4 Color; uniform sampler2D Image;
         void main() {
             float steps = floor(gl_FragCoord.x) + 100.0;
-            bool isAbove = steps / 255.0 > (steps + steps) / 510.0;
+            bool isAbove = abs(steps) > steps;
             Color = vec4(uv, isAbove && texture(Image, uv) == vec4(0.0), 1.0);
         }";
     let project = Project::new(&manifest, &[("p.frag", shader)]);
     let verdict = judged(&edited(
         &project,
-        &[("steps / 255.0", "steps * 0.003921569")],
+        &[("abs(steps)", "exp2(log2(steps * 4.0) - 2.0)")],
     ));
     passes(&verdict);
     assert!(figure(&verdict, "rounding") > 100.0, "{verdict}");
