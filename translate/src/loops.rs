@@ -10,7 +10,7 @@
 
 use naga::{
     BinaryOperator as Operator, Block, Expression, Function, Handle, Literal, LocalVariable,
-    Module, Scalar, Statement, TypeInner,
+    Module, Scalar, Statement, TypeInner, UnaryOperator,
 };
 
 /// Whether `wgsl` has loops, and each is proved to end.
@@ -93,8 +93,14 @@ struct Loop<'a> {
 /// The loop goes on only while `counter operator bound`.
 struct Test {
     counter: Handle<LocalVariable>,
+    /// The type that it is compared as, if that is not its own.
+    converted: Option<Scalar>,
     operator: Operator,
     bound: Handle<Expression>,
+}
+
+fn emits(statement: &Statement, value: Handle<Expression>) -> bool {
+    matches!(statement, Statement::Emit(range) if range.clone().any(|own| own == value))
 }
 
 impl<'a> Loop<'a> {
@@ -117,50 +123,102 @@ impl<'a> Loop<'a> {
         let mut round = self.certain();
         round.extend(straight(self.continuing));
         (0..round.len()).any(|at| {
-            self.tests(round[at]).into_iter().flatten().any(|test| {
+            let tests = match *round[at] {
+                Statement::If {
+                    condition,
+                    ref accept,
+                    ref reject,
+                } if leaves(accept) || leaves(reject) => {
+                    self.implied(condition, leaves(reject), &round[..at])
+                }
+                _ => Vec::new(),
+            };
+            tests.iter().any(|test| {
                 self.only_step(test.counter, &round[at..])
-                    .is_some_and(|(operator, by)| self.reaches_bound(&test, operator, by))
+                    .is_some_and(|(operator, by)| self.reaches_bound(test, operator, by))
             })
         })
     }
 
-    /// A comparison that ends the loop, read with either side as the counter.
-    fn tests(&self, statement: &Statement) -> Option<Vec<Test>> {
-        use Operator::{Greater, GreaterEqual, Less, LessEqual};
+    /// The comparisons that hold where `condition` is `outcome`, after the statements `before`.
+    fn implied(
+        &self,
+        condition: Handle<Expression>,
+        outcome: bool,
+        before: &[&Statement],
+    ) -> Vec<Test> {
+        match self.function.expressions[condition] {
+            Expression::Unary {
+                op: UnaryOperator::LogicalNot,
+                expr,
+            } => self.implied(expr, !outcome, before),
+            Expression::Binary { op, left, right } => self.readings(left, op, right, outcome),
+            _ => (self.implied_by_both_sides(condition, outcome, before)).unwrap_or_default(),
+        }
+    }
+
+    /// naga makes `a && b` into `if a { both = b; } else { both = false; }` and a read of `both`; `||` is alike.
+    fn implied_by_both_sides(
+        &self,
+        read: Handle<Expression>,
+        outcome: bool,
+        before: &[&Statement],
+    ) -> Option<Vec<Test>> {
+        let both = self.loaded(read)?;
+        let at = (before.iter()).rposition(|own| !matches!(own, Statement::Emit(_)))?;
         let Statement::If {
             condition,
             accept,
             reject,
-        } = statement
+        } = before[at]
         else {
             return None;
         };
-        let Expression::Binary { op, left, right } = self.function.expressions[*condition] else {
-            return None;
+        let last_stored = |block: &[&Statement]| match **block.last()? {
+            Statement::Store { pointer, value } if self.local(pointer) == Some(both) => Some(value),
+            _ => None,
         };
-        let operator = match op {
-            Less | LessEqual | Greater | GreaterEqual if leaves(reject) => op,
-            Less if leaves(accept) => GreaterEqual,
-            LessEqual if leaves(accept) => Greater,
-            Greater if leaves(accept) => LessEqual,
-            GreaterEqual if leaves(accept) => Less,
-            _ => return None,
-        };
-        let mirrored = match operator {
-            Less => Greater,
-            LessEqual => GreaterEqual,
-            Greater => Less,
-            _ => LessEqual,
+        let accept = straight(accept);
+        let (second, otherwise) = (last_stored(&accept)?, last_stored(&straight(reject))?);
+        let is_read_after = before[at..].iter().any(|own| emits(own, read));
+        let otherwise = &self.function.expressions[otherwise];
+        (is_read_after && *otherwise == Expression::Literal(Literal::Bool(!outcome))).then(|| {
+            let mut tests = self.implied(*condition, true, &before[..at]);
+            tests.extend(self.implied(second, outcome, &accept[..accept.len() - 1]));
+            tests
+        })
+    }
+
+    /// A comparison with this outcome, read with either side as the counter.
+    fn readings(
+        &self,
+        left: Handle<Expression>,
+        operator: Operator,
+        right: Handle<Expression>,
+        outcome: bool,
+    ) -> Vec<Test> {
+        use Operator::{Greater, GreaterEqual, Less, LessEqual};
+        let (operator, mirrored) = match (operator, outcome) {
+            (Less, true) | (GreaterEqual, false) => (Less, Greater),
+            (LessEqual, true) | (Greater, false) => (LessEqual, GreaterEqual),
+            (Greater, true) | (LessEqual, false) => (Greater, Less),
+            (GreaterEqual, true) | (Less, false) => (GreaterEqual, LessEqual),
+            _ => return Vec::new(),
         };
         let readings = [(left, operator, right), (right, mirrored, left)];
         let tests = readings.into_iter().filter_map(|(own, operator, bound)| {
+            let (own, converted) = match self.function.expressions[own] {
+                Expression::As { expr, target } => (expr, Some(target)),
+                _ => (own, None),
+            };
             Some(Test {
                 counter: self.loaded(own)?,
+                converted,
                 operator,
                 bound,
             })
         });
-        Some(tests.collect())
+        tests.collect()
     }
 
     fn local(&self, pointer: Handle<Expression>) -> Option<Handle<LocalVariable>> {
@@ -175,9 +233,7 @@ impl<'a> Loop<'a> {
         let Expression::Load { pointer } = self.function.expressions[value] else {
             return None;
         };
-        let is_fresh = self.all().any(|statement| {
-            matches!(statement, Statement::Emit(range) if range.clone().any(|own| own == value))
-        });
+        let is_fresh = self.all().any(|statement| emits(statement, value));
         self.local(pointer).filter(|_| is_fresh)
     }
 
@@ -224,9 +280,13 @@ impl<'a> Loop<'a> {
     /// not constant may be any value in any round, so it counts as the end of the type.
     fn reaches_bound(&self, test: &Test, step: Operator, by: i64) -> bool {
         let ty = self.function.local_variables[test.counter].ty;
-        let (least, most): (i64, i64) = match self.module.types[ty].inner {
-            TypeInner::Scalar(Scalar::I32) => (i32::MIN.into(), i32::MAX.into()),
-            TypeInner::Scalar(Scalar::U32) => (0, u32::MAX.into()),
+        let TypeInner::Scalar(own @ (Scalar::I32 | Scalar::U32)) = self.module.types[ty].inner
+        else {
+            return false;
+        };
+        let (least, most): (i64, i64) = match test.converted.unwrap_or(own) {
+            Scalar::I32 => (i32::MIN.into(), i32::MAX.into()),
+            Scalar::U32 => (0, u32::MAX.into()),
             _ => return false,
         };
         let bound = self.constant(test.bound);
@@ -240,6 +300,8 @@ impl<'a> Loop<'a> {
         match step {
             Operator::Add => adds(by),
             Operator::Subtract => adds(-by),
+            // Only sums have the same bits in both types.
+            _ if test.converted.is_some() => false,
             Operator::Divide => lowest >= 1 && by >= 2,
             Operator::ShiftRight => lowest >= 1 && (1..32).contains(&by),
             _ => false,
@@ -273,6 +335,11 @@ mod tests {
             "var i = 0; while i < n { if c { return; } i++; }",
             "var i = 0; loop { if i >= n { break; } i++; }",
             "loop { if c { break; } return; }",
+            "for (var i = 0; i < 9 && c; i++) {}",
+            "for (var i = 0; c && (u > 0u && i < n) && n > 2; i++) {}",
+            "var i = 0; loop { if c || i >= n { break; } i++; }",
+            "for (var i = 0; !(i >= n); i++) {}",
+            "for (var i = 0; u32(i) < u; i++) {}",
         ] {
             assert!(is_proved(code), "{code}");
         }
@@ -302,6 +369,15 @@ mod tests {
             "for (var i = 0; i < 9; i++) { let p = &i; *p = 0; }",
             "for (var i = 0; i < 9; i++) { for (; i > 0; i--) {} }",
             "for (var i = 0; i < 9 || c; i++) {}",
+            "for (var i = 0; (i < 9 && n > 0) || c; i++) {}",
+            "for (var i = 0; !(i < 9 && c); i--) {}",
+            "var i = 0; loop { if i >= 9 && c { break; } i++; }",
+            "var go = true; for (var i = 0; ; i++) { if i < 9 { go = c; } else { go = false; } go = true; if !go { break; } }",
+            "var go = true; for (var i = 0; ; i++) { go = true; let old = go; if i < 9 { go = c; } else { go = false; } if !old { break; } }",
+            "var go = true; var other = true; for (var i = 0; ; i++) { if i < 9 { other = c; } else { other = false; } if !go { break; } }",
+            "for (var i = n; u32(i) >= 0u; i--) {}",
+            "for (var i = n; u32(i) > 0u; i >>= 1u) {}",
+            "for (var i = 0; f32(i) < 3e9; i++) {}",
             "for (var i = 0; i < 9; i++) { while c {} }",
             "var j = 0; for (var i = 0; i < 9; j++) {}",
             "var i = 0; while i < 9 { if c { i++; } }",
