@@ -43,6 +43,10 @@ fn captured_frames_find_a_fault_that_the_scenes_do_not_reach() {
         failure.first.as_ref().unwrap().upstream.starts_with("10.5"),
         "{failure}"
     );
+    // No frame is kept, so the line is found as they pass, in the one that has history.
+    let divergence = failure.divergence.as_ref().unwrap();
+    assert_eq!(divergence.frame, 1);
+    assert!(divergence.port.source.contains("0.25"), "{failure}");
     job.frames = None;
     fails(&judged(&job), "upstream");
     job.manifest.verify.trials = Some(0);

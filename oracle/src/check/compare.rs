@@ -36,6 +36,17 @@ pub(crate) struct Comparison {
     pub differences: Vec<Difference>,
 }
 
+impl Comparison {
+    /// Each difference with its ruling. `rulings` are those of the first, and the last stands for the rest.
+    pub fn ruled<'r, R>(
+        &'r self,
+        rulings: &'r [R],
+    ) -> impl Iterator<Item = (&'r Difference, &'r R)> + Clone {
+        let all = rulings.iter().chain(rulings.last().into_iter().cycle());
+        self.differences.iter().zip(all)
+    }
+}
+
 /// Upstream's target and the port's, each with its own convention.
 #[derive(Clone, Copy)]
 pub(crate) struct Pair<'a> {

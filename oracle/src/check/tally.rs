@@ -105,7 +105,7 @@ impl Tally {
         self.refusal = self.refusal.max(Some(refusal));
     }
 
-    /// `rulings` are those of the first differences, and the last stands for the rest. Gives the new outliers.
+    /// Gives the new outliers.
     pub fn add(
         &mut self,
         pair: &Pair<'_>,
@@ -116,8 +116,7 @@ impl Tally {
         self.interior.compared += comparison.compared[0];
         self.border.compared += comparison.compared[1];
         let (earlier, mut first) = (self.outliers(), None::<[u32; 2]>);
-        let rulings = rulings.iter().chain(rulings.last().into_iter().cycle());
-        for (difference, ruling) in comparison.differences.iter().zip(rulings) {
+        for (difference, ruling) in comparison.ruled(rulings) {
             let [x, y] = difference.texel;
             let is_number = |values: [f64; 4]| values.map(f64::is_finite);
             match ruling {

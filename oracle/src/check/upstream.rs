@@ -23,7 +23,7 @@ use crate::plan::interface::WordTypes;
 use crate::plan::resources::{Contents, Kind};
 use crate::plan::stimulus::Stimulus;
 use crate::side::{FrameRecord, Port, Upstream};
-use crate::trace::{Dispute, Evidence, Tracer};
+use crate::trace::{Dispute, Evidence, FailedFrame, Tracer};
 use crate::{Check, Error, Outcome, Picture, Wgsl};
 
 /// How often each side runs again to tell whether a result that may depend on the order of atomics does.
@@ -318,8 +318,14 @@ impl<'a> LockStep<'a> {
             Some(_) => {
                 if aligned.is_none() {
                     let dispute = self.dispute(turn, target, plane, &pair)?;
-                    self.evidence(turn, dispute, &pair, comparison.differences.iter(), false)
-                        .keep_in(&mut target.evidence);
+                    let outliers = comparison.differences.iter();
+                    self.keep_evidence(
+                        turn,
+                        &mut target.evidence,
+                        (dispute, &pair),
+                        outliers,
+                        false,
+                    );
                 }
                 vec![Ruling::Unjudged(
                     "the order of atomics decides who writes them".into(),
@@ -368,19 +374,31 @@ impl<'a> LockStep<'a> {
         Ok(turn.dispute(self.calls(turn, plane)?, target.resource, plane, pair))
     }
 
-    fn evidence<'d>(
+    /// Keeps the frame to look for the line in, if it tells more than the one that is kept.
+    fn keep_evidence<'d>(
         &self,
         turn: &Turn<'_>,
-        dispute: Dispute,
-        pair: &Pair<'_>,
+        kept: &mut Option<Evidence>,
+        (dispute, pair): (Dispute, &Pair<'_>),
         outliers: impl Iterator<Item = &'d Difference> + Clone,
         is_wholesale: bool,
-    ) -> Evidence {
-        let witness = self
-            .tracer
-            .generated
-            .and_then(|generated| turn.our_call(generated, dispute.plane).ok());
-        Evidence::new(dispute, witness, pair, outliers, is_wholesale)
+    ) {
+        let count = outliers.clone().count() as u64;
+        let stays = |kept: &Evidence| !kept.yields_to(dispute.frame, count);
+        if count == 0 || kept.as_ref().is_some_and(stays) {
+            return;
+        }
+        let generated = self.tracer.generated;
+        let witness = generated.and_then(|own| turn.our_call(own, dispute.plane).ok());
+        let evidence = Evidence::new(
+            FailedFrame::new(dispute, witness, pair, outliers),
+            is_wholesale,
+        );
+        // A captured frame is too large to keep beside the next.
+        *kept = Some(match self.episode.capture {
+            Some(_) => evidence.settled(&self.tracer, kept.take()),
+            None => evidence,
+        });
     }
 
     /// Why each difference arose. The last ruling given stands for all that follow it.
@@ -409,14 +427,16 @@ impl<'a> LockStep<'a> {
             Some(evidence) if evidence.is_wholesale => (vec![Ruling::Fault], true),
             _ => self.tracer.rule(&dispute, pair, &comparison.differences),
         };
-        let all = rulings.iter().chain(rulings.last().into_iter().cycle());
-        let ruled = comparison.differences.iter().zip(all);
+        let ruled = comparison.ruled(&rulings);
         let outliers =
             ruled.filter_map(|(difference, ruling)| ruling.is_outlier().then_some(difference));
-        if outliers.clone().next().is_some() {
-            self.evidence(turn, dispute, pair, outliers, is_wholesale)
-                .keep_in(&mut target.evidence);
-        }
+        self.keep_evidence(
+            turn,
+            &mut target.evidence,
+            (dispute, pair),
+            outliers,
+            is_wholesale,
+        );
         Ok(rulings)
     }
 
@@ -440,8 +460,8 @@ impl<'a> LockStep<'a> {
         if comparison.differences.is_empty() {
             return Ok(Vec::new());
         }
-        self.evidence(turn, dispute, pair, comparison.differences.iter(), false)
-            .keep_in(&mut target.evidence);
+        let outliers = comparison.differences.iter();
+        self.keep_evidence(turn, &mut target.evidence, (dispute, pair), outliers, false);
         target.has_faint_fault = true;
         Ok(vec![Ruling::Fault])
     }

@@ -12,24 +12,21 @@ use crate::divergence::spell;
 use crate::encode::texels::Texel;
 use crate::plan::call::Call;
 
-/// What is kept of a frame that failed, to find the fault's line later.
-pub(crate) struct Evidence {
+/// A frame that failed, as a replay needs it.
+pub(crate) struct FailedFrame {
     dispute: Dispute,
     spots: Vec<Spot>,
     /// What the generated WGSL would be given in the port's place.
     witness: Option<Call>,
     outliers: u64,
-    /// Faults were so common in it that not all of it was replayed.
-    pub is_wholesale: bool,
 }
 
-impl Evidence {
+impl FailedFrame {
     pub fn new<'d>(
         dispute: Dispute,
         witness: Option<Call>,
         pair: &Pair<'_>,
         outliers: impl Iterator<Item = &'d Difference> + Clone,
-        is_wholesale: bool,
     ) -> Self {
         let sample: Vec<_> = outliers.clone().take(MOST_RULED).collect();
         let chosen = scattered(sample.len())
@@ -42,28 +39,74 @@ impl Evidence {
                 .map(|outlier| bridge::spot(pair, outlier.texel, pair.compared_channels()))
                 .collect(),
             outliers: outliers.count() as u64,
+        }
+    }
+}
+
+/// The lines at fault, the one with the most texels first. `Err` says why there are none.
+type Lines = Result<Vec<Divergence>, String>;
+
+enum Grounds {
+    Frame(Box<FailedFrame>),
+    Lines(Lines),
+}
+
+/// What is kept of a target's worst frame, to name the fault's line.
+pub(crate) struct Evidence {
+    grounds: Grounds,
+    worth: u64,
+    /// Faults were so common in it that not all of it was replayed.
+    pub is_wholesale: bool,
+}
+
+impl Evidence {
+    /// A first frame has no history, and so may show fewer faults.
+    fn worth(frame: u32, outliers: u64) -> u64 {
+        outliers * if frame == 0 { 1 } else { 2 }
+    }
+
+    pub fn new(frame: FailedFrame, is_wholesale: bool) -> Self {
+        Self {
+            worth: Self::worth(frame.dispute.frame, frame.outliers),
+            grounds: Grounds::Frame(Box::new(frame)),
             is_wholesale,
         }
     }
 
-    /// Keeps the one with more outliers. A first frame has no history, and so may show fewer faults.
-    pub fn keep_in(self, kept: &mut Option<Self>) {
-        let worth =
-            |evidence: &Self| evidence.outliers * if evidence.dispute.frame == 0 { 1 } else { 2 };
-        if kept.as_ref().is_none_or(|kept| worth(&self) > worth(kept)) {
-            *kept = Some(self);
+    /// Whether a frame with so many outliers would tell more. Lines that were found already yield only to much more.
+    pub fn yields_to(&self, frame: u32, outliers: u64) -> bool {
+        let margin = match self.grounds {
+            Grounds::Frame(_) => 0,
+            Grounds::Lines(_) => self.worth / 2,
+        };
+        Self::worth(frame, outliers) > self.worth + margin
+    }
+
+    /// Finds the lines now, so that the frame's textures need not be kept. Where it finds none, those of `earlier` stand.
+    pub fn settled(self, tracer: &Tracer<'_>, earlier: Option<Self>) -> Self {
+        let found = tracer.locate(&self);
+        let lines = found.or_else(|why| earlier.map_or(Err(why), |own| tracer.locate(&own)));
+        Self {
+            grounds: Grounds::Lines(lines),
+            ..self
         }
     }
 }
 
 impl Tracer<'_> {
-    /// The lines at fault, the one with the most texels first. `Err` says why there are none.
-    pub fn locate(&self, evidence: &Evidence) -> Result<Vec<Divergence>, String> {
-        let (dispute, mut spots) = (&evidence.dispute, evidence.spots.clone());
+    pub fn locate(&self, evidence: &Evidence) -> Lines {
+        match &evidence.grounds {
+            Grounds::Frame(frame) => self.lines_of(frame),
+            Grounds::Lines(lines) => lines.clone(),
+        }
+    }
+
+    fn lines_of(&self, failed: &FailedFrame) -> Lines {
+        let (dispute, mut spots) = (&failed.dispute, failed.spots.clone());
         let not_named = |what: String| format!("no line is named: {}", not_replayed(&what));
         let case = self.case(dispute, &mut spots).map_err(not_named)?;
         let mut budget = self.ledger.steps_to_locate();
-        if evidence.witness.is_some() {
+        if failed.witness.is_some() {
             // The steps go further beside the generated WGSL.
             budget.most = budget.plenty;
         }
@@ -76,13 +119,12 @@ impl Tracer<'_> {
         let describe = |fault: &Fault| Divergence {
             frame: dispute.frame,
             texel: Some([0, 1].map(|axis| spots[fault.spot].at[PORT][axis])),
-            texels: ((fault.share * evidence.outliers as f64).round() as u64).max(1),
+            texels: ((fault.share * failed.outliers as f64).round() as u64).max(1),
             relation: fault.relation.clone(),
             ..describer.finding(&fault.finding, dispute.resource)
         };
         let is_open = !first.is_proved && !first.finding.cause.is_beyond_code();
-        let witnessed =
-            is_open.then(|| self.witnessed(evidence, &case, &spots[first.spot]).ok()?);
+        let witnessed = is_open.then(|| self.witnessed(failed, &case, &spots[first.spot]).ok()?);
         let Some(witnessed) = witnessed.flatten() else {
             return Ok(faults.iter().map(describe).collect());
         };
@@ -118,11 +160,11 @@ impl Tracer<'_> {
     /// It has counterparts for steps that upstream lacks, such as conversions and helpers.
     fn witnessed(
         &self,
-        evidence: &Evidence,
+        failed: &FailedFrame,
         first: &Case<'_>,
         spot: &Spot,
     ) -> Modelled<Option<Fault>> {
-        let Some((generated, call)) = self.generated.zip(evidence.witness.as_ref()) else {
+        let Some((generated, call)) = self.generated.zip(failed.witness.as_ref()) else {
             return Ok(None);
         };
         let Dispute {
@@ -130,12 +172,12 @@ impl Tracer<'_> {
             resource,
             codecs,
             ..
-        } = evidence.dispute;
+        } = failed.dispute;
         let witness = Compiled::port(self.upstream, generated, pass);
         let dispute = Dispute {
-            calls: [call.clone(), evidence.dispute.calls[PORT].clone()],
+            calls: [call.clone(), failed.dispute.calls[PORT].clone()],
             codecs: [codecs[PORT]; 2],
-            ..evidence.dispute
+            ..failed.dispute
         };
         let mut restated = [Spot {
             held: [

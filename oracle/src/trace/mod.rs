@@ -36,7 +36,7 @@ use case::{Case, PORT, Spot, UPSTREAM};
 use code::Modelled;
 use describe::Describer;
 pub use effect::Effect;
-pub(crate) use evidence::Evidence;
+pub(crate) use evidence::{Evidence, FailedFrame};
 pub(crate) use ledger::Ledger;
 use ledger::{AUDIT_STEPS_PER_FRAME, AUDITED_SPOTS, STEPS_PER_FRAME};
 use rounding::Depth;
