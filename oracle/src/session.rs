@@ -225,12 +225,14 @@ fn lock_step(
             }
             keep(steps, verdict);
             // Captured frames are large, so the marked port gets memory for its history only now.
-            for stimulus in episode
-                .capture
-                .iter()
-                .flat_map(|_| episode.stimuli(&job.manifest))
+            let mut again = episode.stimuli(&job.manifest);
+            while episode.capture.is_some()
+                && !search.has_reached_all()
+                && let Some(stimulus) = again.next()
             {
-                search.observe(&stimulus?)?;
+                let mut stimulus = stimulus?;
+                stimulus.upstream.clear();
+                search.observe(&stimulus)?;
             }
         }
         Ok::<_, Stop>(())

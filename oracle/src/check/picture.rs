@@ -24,7 +24,7 @@ pub(super) fn picture(pair: &Pair<'_>, caption: &Caption<'_>, share: Option<usiz
     let outliers = errors
         .cells
         .iter()
-        .filter(|error| is_outlier(**error))
+        .filter(|error| Picture::is_outlier(**error))
         .count() as u64;
     let texels = share.filter(|_| errors.cells.len() > LARGE);
     let views = View::all(&errors, texels.unwrap_or(usize::MAX))
@@ -47,8 +47,12 @@ pub(super) fn picture(pair: &Pair<'_>, caption: &Caption<'_>, share: Option<usiz
     whole.expect("every picture has a view")
 }
 
-fn is_outlier(error: f32) -> bool {
-    error > 1.0 || error.is_nan()
+impl Picture {
+    /// Whether a texel with this [`error`](Self::error) is an outlier.
+    #[doc(hidden)]
+    pub fn is_outlier(error: f32) -> bool {
+        error > 1.0 || error.is_nan()
+    }
 }
 
 /// Which of a picture's texels are shown.
@@ -82,7 +86,7 @@ impl View {
         let worst = sources.cells.iter().copied().max_by(by_error);
         let (across, down) = (sources.width, sources.height);
         let detail = worst
-            .filter(|worst| is_outlier(errors[*worst]))
+            .filter(|worst| Picture::is_outlier(errors[*worst]))
             .map(|(x, y)| {
                 let left = x.saturating_sub(across / 2).min(width - across);
                 let top = y.saturating_sub(down / 2).min(height - down);
@@ -120,7 +124,13 @@ mod tests {
         for view in &views {
             let shown = view.of(|x, y| errors[(x, y)]).cells;
             assert!(shown.len() <= 50_000, "{}", shown.len());
-            assert_eq!(shown.iter().filter(|error| is_outlier(**error)).count(), 1);
+            assert_eq!(
+                shown
+                    .iter()
+                    .filter(|error| Picture::is_outlier(**error))
+                    .count(),
+                1
+            );
         }
         assert_eq!(
             View::all(&errors, usize::MAX)[0].sources.size(),

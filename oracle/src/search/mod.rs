@@ -148,6 +148,10 @@ impl<'a> Search<'a> {
         }
     }
 
+    pub fn has_reached_all(&self) -> bool {
+        self.recorders.iter().all(Recorder::has_reached_all)
+    }
+
     /// Notes what a frame of a scene reaches.
     pub fn observe(&mut self, stimulus: &Stimulus) -> Result<(), Stop> {
         for recorder in &mut self.recorders {
@@ -217,7 +221,7 @@ impl<'a> Search<'a> {
     fn has_more_to_try(&self) -> bool {
         let least = (2 + TRIALS_PER_INPUT * self.inputs.len() as u32).min(MAX_UNPROMPTED_TRIALS);
         let patience = if self.inputs.is_empty() { 0 } else { PATIENCE };
-        let is_complete = self.recorders.iter().all(Recorder::has_reached_all);
+        let is_complete = self.has_reached_all();
         !self.due.is_empty()
             || self.unprompted < least
             || (!is_complete && (self.since_fruitful < patience || !self.leads.is_empty()))

@@ -103,16 +103,12 @@ pub fn comparisons(pictures: &[Picture], manifest: &Manifest) -> Vec<Comparison>
     views.map(compare).collect()
 }
 
-fn is_outlier(error: f32) -> bool {
-    error > 1.0 || error.is_nan()
-}
-
 /// The channel that holds nearly all of the difference at the outliers, if one does.
 fn lone_channel(picture: &Picture) -> Option<&'static str> {
     let sides = picture.reference.cells.iter().zip(&picture.port.cells);
     let outliers = sides.zip(&picture.error.cells);
     let mut sums = [0.0f64; 4];
-    for ((theirs, ours), _) in outliers.filter(|(_, error)| is_outlier(**error)) {
+    for ((theirs, ours), _) in outliers.filter(|(_, error)| Picture::is_outlier(**error)) {
         for (sum, (a, b)) in sums.iter_mut().zip(theirs.iter().zip(ours)) {
             if a != b && !(a.is_nan() && b.is_nan()) {
                 *sum += f64::from(((a - b).abs() / a.abs().max(b.abs())).min(1.0));
