@@ -156,7 +156,7 @@ fn main(@builtin(global_invocation_id) gl_GlobalInvocationID: vec3u) {
 
 fn load_clamped(image: texture_2d<f32>, at: vec2i, level: i32) -> vec4f {
     let last = vec2i(textureDimensions(image, level)) - 1;
-    return textureLoad(image, clamp(at, vec2i(0), last), level);
+    return textureLoad(image, max(min(at, last), vec2i(0)), level);
 }
 
 fn is_nan_vec3f(x: vec3f) -> vec3<bool> {

@@ -112,5 +112,5 @@ fn main(@builtin(position) gl_FragCoord: vec4f) -> FragmentOutput {
 
 fn load_clamped(image: texture_2d<f32>, at: vec2i, level: i32) -> vec4f {
     let last = vec2i(textureDimensions(image, level)) - 1;
-    return textureLoad(image, clamp(at, vec2i(0), last), level);
+    return textureLoad(image, max(min(at, last), vec2i(0)), level);
 }

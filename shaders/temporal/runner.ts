@@ -521,7 +521,7 @@ type Entry = GPUBindGroupLayoutEntry & { group: number };
 
 /** A pass's layouts, and the bind groups for what it was lately given. */
 class Bindings {
-  readonly #entries: Entry[];
+  readonly entries: Entry[];
   readonly #layouts: GPUBindGroupLayout[];
   /** History and the host's textures take turns, so several sets stay in use. */
   readonly known: [Bound[], GPUBindGroup[]][] = [];
@@ -530,7 +530,7 @@ class Bindings {
   /** `runs` is how often the pass can run in a frame. */
   constructor(gpu: Gpu, runs: number, entries: Entry[]) {
     const length = Math.max(-1, ...entries.map(({ group }) => group)) + 1;
-    this.#entries = entries;
+    this.entries = entries;
     this.#layouts = Array.from({ length }, (_, index) =>
       gpu.device.createBindGroupLayout({ entries: entries.filter(({ group }) => group === index) }),
     );
@@ -544,7 +544,7 @@ class Bindings {
   /** `bound` is parallel to the entries. */
   groups(gpu: Gpu, bound: Bound[]): GPUBindGroup[] {
     const create = (layout: GPUBindGroupLayout, index: number): GPUBindGroup => {
-      const entries = this.#entries.flatMap(({ group, binding, texture, storageTexture }, at) => {
+      const entries = this.entries.flatMap(({ group, binding, texture, storageTexture }, at) => {
         const [one, dimension] = [bound[at], (texture ?? storageTexture)?.viewDimension ?? "2d"];
         return group === index ? [{ binding, resource: "texture" in one ? viewOf(one, dimension) : one }] : [];
       });
@@ -842,6 +842,6 @@ fn main(@builtin(position) gl_FragCoord: vec4f) -> FragmentOutput {
 
 fn load_clamped(image: texture_2d<f32>, at: vec2i, level: i32) -> vec4f {
     let last = vec2i(textureDimensions(image, level)) - 1;
-    return textureLoad(image, clamp(at, vec2i(0), last), level);
+    return textureLoad(image, max(min(at, last), vec2i(0)), level);
 }
 `;

@@ -31,6 +31,8 @@ void main() {{
     vec2 dx = vec2(0.05, 0.0), dy = vec2(0.0, 0.02);
     int level = at.y / 6;
     ivec2 moving = at % 5 - 2;
+    ivec2 steps[3] = ivec2[](ivec2(-1, 4), ivec2(2, 2), ivec2(-1, -3)), changed[2] = ivec2[](ivec2(0), ivec2(1));
+    changed[1] = moving;
 {stores}    color = vec4(1.0);
 }}
 "
@@ -93,6 +95,9 @@ const FLAT_EXACT: &str = "texelFetch(t, at / 4, level)
     textureGatherOffset(t, uv, ivec2(-3, 2), 1)
     textureGatherOffset(t, uv, moving)
     textureGatherOffset(t, uv, CORNERS[at.x % 4], 3)
+    textureGatherOffset(t, uv, steps[at.y % 3], 3)
+    textureGatherOffset(t, uv, steps[at.x % 3])
+    textureGatherOffset(t, uv, changed[at.y % 2])
     textureGatherOffsets(t, uv, CORNERS, 1)
     textureLod(t, uv, float(level))
     textureLodOffset(t, uv, 1.0, ivec2(2, -1))
@@ -125,6 +130,26 @@ fn flat() {
 }
 
 #[test]
+fn offsets_from_a_table_stay_constants() {
+    let wgsl = |offset: &str| {
+        let glsl = format!(
+            "#version 450
+            layout(binding = 0) uniform sampler2D t;
+            layout(location = 0) out vec4 color;
+            void main() {{
+                ivec2 near[2] = ivec2[](ivec2(-1, 0), ivec2(3, 2)), far[2] = ivec2[](ivec2(0), ivec2(8));
+                color = textureGatherOffset(t, gl_FragCoord.xy, {offset}[int(gl_FragCoord.x)]);
+            }}"
+        );
+        Job::fragment(&glsl).translate().unwrap().concat()
+    };
+    assert!(
+        wgsl("near").contains("uv, vec2i(3, 2));") && !wgsl("near").contains("offset_footprint")
+    );
+    assert!(wgsl("far").contains("offset_footprint"));
+}
+
+#[test]
 fn flat_integers() {
     check("isampler2D", Shape::Flat, Format::Rgba32Int, FLAT_EXACT);
     check("usampler2D", Shape::Flat, Format::Rgba32Uint, FLAT_EXACT);
@@ -137,6 +162,7 @@ const ARRAY_EXACT: &str = "texelFetch(t, ivec3(at / 4, at.x % 3), level)
     textureGather(t, vec3(uv, layer), 1)
     textureGatherOffset(t, vec3(uv, layer), ivec2(2, -1))
     textureGatherOffset(t, vec3(uv, layer), moving, 2)
+    textureGatherOffset(t, vec3(uv, layer), steps[at.x % 3], 1)
     textureGatherOffsets(t, vec3(uv, layer), CORNERS)";
 
 #[test]

@@ -40,7 +40,8 @@ fn is_statement(expr: &Expr) -> bool {
 fn is_selectable(choice: &Expr) -> bool {
     let is_costly = |node: &Expr| match &node.op {
         Op::Native { name, effects } => {
-            *effects || name.starts_with("texture") || name.starts_with("load_clamped")
+            let reads = ["texture", "load_clamped", "gather_offset"];
+            *effects || reads.iter().any(|start| name.starts_with(start))
         }
         Op::Ternary => node.ty.width().is_none(),
         other => matches!(other, Op::Call(_)) || is_statement(node),

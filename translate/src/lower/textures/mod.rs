@@ -1,5 +1,6 @@
 //! Splits combined samplers, and turns texture and image calls into WGSL's.
 
+mod offset_tables;
 mod sampling;
 
 use super::support::helpers::helper;
@@ -8,6 +9,7 @@ use crate::diagnostic::Problem;
 use crate::tree::effects::callees_first;
 use crate::tree::*;
 use crate::wgsl;
+use offset_tables::Tables;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -58,12 +60,12 @@ impl Call {
 type Samplers = FxHashMap<VarId, VarId>;
 
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
-    let mut samplers = Samplers::default();
+    let (mut samplers, tables) = (Samplers::default(), Tables::of(module));
     let lower = |module: &mut Module,
                  samplers: &mut Samplers,
                  problems: &mut Vec<Problem>,
                  expr: &mut Expr| match expr.op.clone() {
-        Op::Texture(function) => texture_call(module, samplers, function, expr, problems),
+        Op::Texture(function) => texture_call(module, samplers, &tables, function, expr, problems),
         Op::Call(callee) if expr.args.iter().any(|arg| arg.ty.is_opaque()) => {
             for (param, arg) in module[callee]
                 .params
@@ -147,6 +149,7 @@ fn separate(
 fn texture_call(
     module: &mut Module,
     samplers: &mut Samplers,
+    tables: &Tables,
     function: Rc<TextureCall>,
     expr: &mut Expr,
     problems: &mut Vec<Problem>,
@@ -182,7 +185,7 @@ fn texture_call(
     };
     let lowered = match call.function.action {
         TextureAction::Sample | TextureAction::Gather => {
-            sampling::lower(module, call, result, expr.origin.span, problems)
+            sampling::lower(module, tables, call, result, expr.origin.span, problems)
         }
         TextureAction::Load => {
             let (position, layer) = texel(module, &mut call);
@@ -305,11 +308,12 @@ fn clamping_helper(module: &mut Module, call: &Call, layered: bool, has_last: bo
         when(sample, ", sample"),
     ]
     .concat();
+    // In this order a GPU may do both in one instruction. naga puts `max` first in a `clamp`.
     helper(module, &name, || {
         format!(
             "fn $name(image: {texture}, at: {position}{params}) -> {result} {{
     let last = {position}(textureDimensions(image{})) - 1;
-    return textureLoad(image, clamp(at, {position}(0), last){rest});
+    return textureLoad(image, max(min(at, last), {position}(0)){rest});
 }}",
             when(level, ", level")
         )

@@ -1,5 +1,6 @@
 //! Filtered reads and gathers.
 
+use super::offset_tables::{self, Tables};
 use super::{Call, load};
 use crate::Stage;
 use crate::diagnostic::Problem;
@@ -25,6 +26,7 @@ struct Position {
 
 pub(super) fn lower(
     module: &mut Module,
+    tables: &Tables,
     mut call: Call,
     result: Type,
     span: Span,
@@ -32,7 +34,7 @@ pub(super) fn lower(
 ) -> Expr {
     let position = position(module, &mut call);
     match call.function.action {
-        TextureAction::Gather => gathers(module, call, position, result, span, problems),
+        TextureAction::Gather => gathers(module, tables, call, position, result, span, problems),
         _ if call.ty.scalar != Scalar::Float => nearest(module, call, position, span, problems),
         _ => sample(module, call, position, result, span, problems),
     }
@@ -274,6 +276,7 @@ fn four_gathers(
 
 fn gathers(
     module: &mut Module,
+    tables: &Tables,
     mut call: Call,
     position: Position,
     result: Type,
@@ -309,7 +312,16 @@ fn gathers(
         }
         None => {
             let offset = call.take(Role::Offset);
-            gather(module, &call, channel as i32, position, offset)
+            let is_computed = |offset: &&Expr| fold::value(module, offset).is_none();
+            let computed = offset.as_ref().filter(is_computed);
+            let choices = computed.and_then(|offset| tables.choices(module, offset));
+            match (offset, choices.filter(|_| !call.declared.shadow)) {
+                (Some(offset), Some(choices)) => {
+                    let position = [position.uv].into_iter().chain(position.layer).collect();
+                    offset_tables::gather(module, &call, channel as i32, position, offset, &choices)
+                }
+                (offset, _) => gather(module, &call, channel as i32, position, offset),
+            }
         }
     }
 }
