@@ -37,3 +37,21 @@ fn it_passes_on_core_webgpu_and_a_fault_in_a_lowered_image_is_named() {
         );
     }
 }
+
+#[test]
+fn faults_that_square_grids_or_the_port_s_own_rounding_would_hide_are_named() {
+    let _gpu = gpu();
+    let mut job = bundled("pyramid");
+    let right = job.wgsl.clone();
+    for (file, old, new) in [
+        ("reduce.wgsl", "gl_WorkGroupID.xy", "gl_WorkGroupID.yx"),
+        ("bloom.wgsl", "0.7152", "0.722352"),
+    ] {
+        job.wgsl = right.clone();
+        job.wgsl.files[file] = right.files[file].replace(old, new);
+        let verdict = verify(&job).unwrap();
+        let named = verdict.failures().find_map(|own| own.divergence.as_ref());
+        let is_named = named.is_some_and(|named| named.port.source.contains(new));
+        assert!(is_named, "`{new}`: {verdict}");
+    }
+}

@@ -34,6 +34,10 @@ const DEFAULT_TRIALS: u32 = 200;
 const WORK_PER_TRIAL: u64 = 250_000;
 /// Odd, and small so that trials are cheap.
 const SIZES: [UVec2; 2] = [UVec2::new(53, 31), UVec2::new(69, 35)];
+/// At the other sizes, tiles of 64 or 128 pixels are as many across as down, which hides a mix-up of the axes.
+const WIDE_SIZES: [UVec2; 2] = [UVec2::new(131, 21), UVec2::new(131, 35)];
+/// One trial in so many has those, where a pass has workgroups.
+const WIDE_PERIOD: u32 = 4;
 const FRAMES_WITH_HISTORY: u32 = 3;
 /// Random trials for each free input, although all has run: a statement can run and yet not show.
 const TRIALS_PER_INPUT: u32 = 6;
@@ -422,8 +426,10 @@ impl<'a> Search<'a> {
                 asked.is_none_or(|asked| stimuli[0].facts.shapes[name.as_str()].levels >= asked)
             })
         };
-        let small = SIZES
-            .iter()
+        let has_workgroups = manifest.passes.iter().any(|pass| pass.compute.is_some());
+        let is_wide = has_workgroups && self.effort.trials % WIDE_PERIOD == 1;
+        let small = (WIDE_SIZES.iter().filter(|_| is_wide))
+            .chain(&SIZES)
             .find_map(|&size| at_size(size).ok().filter(has_room));
         Ok(small.map_or_else(|| at_size(scene.render_size), Ok)?)
     }

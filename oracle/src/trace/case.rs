@@ -22,6 +22,8 @@ pub(super) const PORT: usize = 1;
 /// Two replays in full precision differ by a fault, not by rounding, from this share of a value on.
 const FAINTEST: f64 = 2.5e-4;
 const FAINTEST_NEAR_ZERO: f64 = 1e-5;
+/// Rounding a texel to its format, and packing it, take fewer operations than this.
+const ROUNDING_STEPS: usize = 24;
 
 /// A texel or a word. Each pair is upstream's and the port's.
 #[derive(Clone, Debug)]
@@ -182,22 +184,52 @@ impl<'a> Case<'a> {
     }
 
     /// The channels in which two replays in full precision differ by more than the faintest fault.
+    /// Where the port rounds its result itself, only the verdict's tolerance counts.
     pub fn differing(&self, spot: &Spot, texels: [Texel; 2]) -> Vec<usize> {
+        self.differing_by(spot, texels, !self.is_rounded())
+    }
+
+    /// The same, where `texels` are not rounded yet.
+    pub fn faintly_differing(&self, spot: &Spot, texels: [Texel; 2]) -> Vec<usize> {
+        self.differing_by(spot, texels, true)
+    }
+
+    fn differing_by(&self, spot: &Spot, texels: [Texel; 2], is_precise: bool) -> Vec<usize> {
         let differs = |&(_, expected, found): &(usize, f64, f64)| {
-            let faintest = match self.targets[PORT].is_rounded {
-                true => f64::INFINITY,
-                false => (FAINTEST * expected.abs()).max(FAINTEST_NEAR_ZERO),
+            let faintest = match is_precise {
+                true => (FAINTEST * expected.abs()).max(FAINTEST_NEAR_ZERO),
+                false => f64::INFINITY,
             };
-            !is_near(
-                expected,
-                found,
-                faintest
-                    .min(tolerance(expected, spot.formats[PORT]))
-                    .max(self.allowance),
-            )
+            let allowed = faintest.min(tolerance(expected, spot.formats[PORT]));
+            !is_near(expected, found, allowed.max(self.allowance))
         };
         let channels = self.side_by_side(spot, texels).filter(differs);
         channels.map(|(channel, ..)| channel).collect()
+    }
+
+    /// Whether the port's shader rounds to upstream's format, as that of a lowered image does.
+    pub fn is_rounded(&self) -> bool {
+        self.targets[PORT].is_rounded
+    }
+
+    /// What the port's run leaves at a spot, before any rounding of its own. That needs a recorded run.
+    ///
+    /// Of the last values that the result was made from, it is the nearest to upstream's. A port that
+    /// computes the same has upstream's value among them, however it rounds.
+    pub fn unrounded(&self, port: &Run<'_>, spot: &Spot, upstream: Texel) -> Left {
+        let mut left = self.left(PORT, port, spot);
+        let Some(graph) = port.graph.as_ref().filter(|_| self.is_rounded()) else {
+            return left;
+        };
+        for (channel, expected, _) in self.side_by_side(spot, [upstream, left.texel]) {
+            for node in graph.sources(left.nodes[channel], ROUNDING_STEPS) {
+                let number = within_range(graph[node].number, spot.formats[PORT]);
+                if (number - expected).abs() < (left.texel[channel] - expected).abs() {
+                    (left.texel[channel], left.nodes[channel]) = (number, node);
+                }
+            }
+        }
+        left
     }
 
     /// What each side must run to write a spot.

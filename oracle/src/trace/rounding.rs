@@ -237,14 +237,22 @@ fn reproduce(
 /// Whether the two sides compute different things at a spot on which their GPUs agree.
 pub(super) fn hides_fault(case: &Case<'_>, spot: &Spot) -> Modelled<bool> {
     let units = case.units(spot)?;
-    let left = |side: usize, arithmetic| -> Modelled<Left> {
-        Ok(case.left(side, &case.run(side, &units[side], arithmetic)?, spot))
+    let beside = |upstream: &Run<'_>, arithmetic: Arithmetic<'_>| -> Modelled<[Left; 2]> {
+        let port = match case.is_rounded() {
+            true => case.record(PORT, &units[PORT], arithmetic)?,
+            false => case.run(PORT, &units[PORT], arithmetic)?,
+        };
+        let theirs = case.left(UPSTREAM, upstream, spot);
+        Ok([theirs, case.unrounded(&port, spot, theirs.texel)])
     };
-    let pair = |arithmetic| -> Modelled<[Left; 2]> {
-        Ok([left(UPSTREAM, arithmetic)?, left(PORT, arithmetic)?])
+    let pair = |arithmetic| {
+        beside(
+            &case.run(UPSTREAM, &units[UPSTREAM], arithmetic)?,
+            arithmetic,
+        )
     };
     let exact = pair(Arithmetic::Exact)?;
-    let mut differing = case.differing(spot, texels(&exact));
+    let mut differing = case.faintly_differing(spot, texels(&exact));
     if differing.is_empty() || exact.iter().any(|left| left.undefined.is_some()) {
         return Ok(false);
     }
@@ -265,8 +273,8 @@ pub(super) fn hides_fault(case: &Case<'_>, spot: &Spot) -> Modelled<bool> {
         .graph
         .as_ref()
         .map_or(Vec::new(), |graph| graph.guide());
-    let port = case.run(PORT, &units[PORT], Arithmetic::Guided(&guide))?;
-    let guided = case.differing(spot, texels(&both(case, [&upstream, &port], spot)));
+    let guided = beside(&upstream, Arithmetic::Guided(&guide))?;
+    let guided = case.faintly_differing(spot, texels(&guided));
     let mut reproduced = [[false]; 2];
     for side in [UPSTREAM, PORT] {
         reproduce(case, side, &units[side], &[spot], &mut reproduced[side])?;

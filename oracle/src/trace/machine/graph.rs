@@ -145,6 +145,16 @@ impl Graph {
         self.nodes.len() as NodeId - 1
     }
 
+    /// The nodes that `of` is made from in at most so many steps.
+    pub fn sources(&self, of: NodeId, steps: usize) -> FxHashSet<NodeId> {
+        let (mut all, mut last) = (FxHashSet::default(), vec![of]);
+        for _ in 0..steps {
+            let args = last.iter().flat_map(|&node| self.args(node)).copied();
+            last = args.filter(|&node| node != 0 && all.insert(node)).collect();
+        }
+        all
+    }
+
     pub fn args(&self, of: NodeId) -> &[NodeId] {
         let (start, end) = self[of].args;
         &self.args[start as usize..end as usize]

@@ -64,6 +64,8 @@ struct Bench<'a> {
     guide: Vec<f64>,
     /// A port that never ends would spend the steps of all other trials.
     max_steps: u64,
+    /// The port's own rounding hides the fault, so its values count as they were before that.
+    is_faint: bool,
 }
 
 /// The faults that show at a spot, in the order in which they are found.
@@ -82,7 +84,8 @@ pub(super) fn faults_at(case: &Case<'_>, spot: &Spot, budget: Budget) -> Modelle
     let our_steps = case
         .finish(&mut unrecorded, &unit)
         .map_or(0, |()| unrecorded.steps);
-    let bench = Bench {
+    let mut bench = Bench {
+        is_faint: false,
         max_steps: 2 * their_steps.max(our_steps) + SPARE_STEPS,
         case,
         spot,
@@ -94,6 +97,10 @@ pub(super) fn faults_at(case: &Case<'_>, spot: &Spot, budget: Budget) -> Modelle
     };
     let mut repairs = Repairs::default();
     let mut attempt = bench.attempt(&repairs)?;
+    if attempt.wrong.is_empty() && case.is_rounded() {
+        bench.is_faint = true;
+        attempt = bench.attempt(&repairs)?;
+    }
 
     let mut findings = Vec::new();
     for _ in 0..ROUNDS {
@@ -142,13 +149,18 @@ impl Bench<'_> {
             Err(cause) if cause == TOO_LONG => false,
             other => other.map(|()| true)?,
         };
-        let left = self.case.left(PORT, &run, self.spot);
+        let (case, spot, expected) = (self.case, self.spot, self.expected.texel);
+        let left = match self.is_faint {
+            true => case.unrounded(&run, spot, expected),
+            false => case.left(PORT, &run, spot),
+        };
         Ok(Attempt {
             has_ended,
             traced: Traced::new(run.graph.ok_or("a run with no record")?, &repairs.names),
-            wrong: self
-                .case
-                .differing(self.spot, [self.expected.texel, left.texel]),
+            wrong: match self.is_faint {
+                true => case.faintly_differing(spot, [expected, left.texel]),
+                false => case.differing(spot, [expected, left.texel]),
+            },
             left,
         })
     }
