@@ -110,6 +110,8 @@ pub struct Target {
     pub rust: bool,
     /// Also write `runner.rs` for `"rust"`, and `runner.ts` for `"typescript"`: host code that runs the port.
     pub runner: Names,
+    /// The textures, beside the result, that the host reads from a runner. Default: all. The others may need fewer copies.
+    pub runner_textures: Option<Names>,
     /// Keep wgpu's loop counter in `runner.rs` and `bench`, even in a shader whose loops are all proved to end.
     pub keep_loop_counter: bool,
 }

@@ -594,7 +594,7 @@ type Entry = GPUBindGroupLayoutEntry & { group: number };
 
 /** A pass's layouts, and the bind groups for what it was lately given. */
 class Bindings {
-  readonly #entries: Entry[];
+  readonly entries: Entry[];
   readonly #layouts: GPUBindGroupLayout[];
   /** History and the host's textures take turns, so several sets stay in use. */
   readonly known: [Bound[], GPUBindGroup[]][] = [];
@@ -603,7 +603,7 @@ class Bindings {
   /** `runs` is how often the pass can run in a frame. */
   constructor(gpu: Gpu, runs: number, entries: Entry[]) {
     const length = Math.max(-1, ...entries.map(({ group }) => group)) + 1;
-    this.#entries = entries;
+    this.entries = entries;
     this.#layouts = Array.from({ length }, (_, index) =>
       gpu.device.createBindGroupLayout({ entries: entries.filter(({ group }) => group === index) }),
     );
@@ -617,7 +617,7 @@ class Bindings {
   /** `bound` is parallel to the entries. */
   groups(gpu: Gpu, bound: Bound[]): GPUBindGroup[] {
     const create = (layout: GPUBindGroupLayout, index: number): GPUBindGroup => {
-      const entries = this.#entries.flatMap(({ group, binding, texture, storageTexture }, at) => {
+      const entries = this.entries.flatMap(({ group, binding, texture, storageTexture }, at) => {
         const [one, dimension] = [bound[at], (texture ?? storageTexture)?.viewDimension ?? "2d"];
         return group === index ? [{ binding, resource: "texture" in one ? viewOf(one, dimension) : one }] : [];
       });

@@ -30,7 +30,7 @@ pub struct Runner {
 #[allow(dead_code, clippy::approx_constant, clippy::eq_op, clippy::manual_clamp, clippy::nonminimal_bool)]
 impl Runner {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, render_size: [u32; 2], output_size: [u32; 2]) -> Result<Self, Error> {
-        let gpu = Gpu::new(device, queue, 3584)?;
+        let gpu = Gpu::new(device, queue, 1536)?;
         let resources = Resources::new(&gpu, render_size.map(f64::from), output_size.map(f64::from))?;
         Ok(Self { passes: Passes::new(&gpu), gpu, resources })
     }
@@ -45,6 +45,9 @@ impl Runner {
         self.passes.reduce.forget();
         self.passes.bloom.forget();
         self.passes.compose.forget();
+        self.passes.reduce_load.forget();
+        self.passes.reduce_store.forget();
+        self.passes.reduce_store_2.forget();
         Ok(())
     }
 
@@ -95,8 +98,29 @@ impl Runner {
             resources.chain.part(Some(4.0), None),
             resources.chain.part(Some(5.0), None),
         ];
+        resources.reduce_levels.fit(gpu, &levels);
         let finished = [resources.finished.part(Some(0.0), None)];
+        resources.reduce_finished.fit(gpu, &finished);
         let meter = [resources.meter.part(Some(0.0), None)];
+        resources.reduce_meter.fit(gpu, &meter);
+        passes.reduce_load.run(
+            gpu,
+            encoder,
+            [
+                resources.reduce_levels.all(),
+                Bound::Texture(levels[0].clone()),
+                Bound::Texture(levels[1].clone()),
+                Bound::Texture(levels[2].clone()),
+                Bound::Texture(levels[3].clone()),
+                Bound::Texture(levels[4].clone()),
+                Bound::Texture(levels[5].clone()),
+                resources.reduce_finished.all(),
+                Bound::Texture(finished[0].clone()),
+                resources.reduce_meter.all(),
+                Bound::Texture(meter[0].clone()),
+            ],
+        );
+
         let settings = &mut passes.reduce_settings;
         // renderSize
         settings.integers(0, &render_size);
@@ -106,9 +130,9 @@ impl Runner {
         let bound = [
             resources.scene.all(),
             passes.nearest_clamp.clone(),
-            resources.reduce_levels.load(gpu, encoder, &levels),
-            resources.reduce_finished.load(gpu, encoder, &finished),
-            resources.reduce_meter.load(gpu, encoder, &meter),
+            resources.reduce_levels.all(),
+            resources.reduce_finished.all(),
+            resources.reduce_meter.all(),
             settings.upload(gpu, encoder),
         ];
         passes.reduce.dispatch(
@@ -117,9 +141,30 @@ impl Runner {
             &bound,
             [resources.chain.size(0.0)[0] / 16.0, resources.chain.size(0.0)[1] / 16.0, 1.0],
         );
-        resources.reduce_levels.store(encoder, &levels, &[0, 1, 2, 3, 4, 5]);
-        resources.reduce_finished.store(encoder, &finished, &[0]);
-        resources.reduce_meter.store(encoder, &meter, &[0]);
+        passes.reduce_store.run(
+            gpu,
+            encoder,
+            [
+                resources.reduce_levels.all(),
+                Bound::Texture(levels[4].clone()),
+                Bound::Texture(levels[5].clone()),
+                resources.reduce_finished.all(),
+                Bound::Texture(finished[0].clone()),
+                resources.reduce_meter.all(),
+                Bound::Texture(meter[0].clone()),
+            ],
+        );
+        passes.reduce_store_2.run(
+            gpu,
+            encoder,
+            [
+                resources.reduce_levels.all(),
+                Bound::Texture(levels[0].clone()),
+                Bound::Texture(levels[1].clone()),
+                Bound::Texture(levels[2].clone()),
+                Bound::Texture(levels[3].clone()),
+            ],
+        );
     }
 
     fn run_bloom(&mut self, encoder: &mut wgpu::CommandEncoder) {
@@ -203,7 +248,7 @@ impl Resources {
                 format: wgpu::TextureFormat::Rgba16Float,
                 size: [32.0 * f64::ceil(render_size[0] / 64.0), 32.0 * f64::ceil(render_size[1] / 64.0)],
                 levels: 6.0,
-                usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
+                usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::STORAGE_BINDING,
                 ..FLAT
             },
         )?;
@@ -213,7 +258,7 @@ impl Resources {
             Shape {
                 format: wgpu::TextureFormat::R32Uint,
                 size: [1.0, 1.0],
-                usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
+                usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::STORAGE_BINDING,
                 ..FLAT
             },
         )?;
@@ -223,7 +268,7 @@ impl Resources {
             Shape {
                 format: wgpu::TextureFormat::Rgba16Float,
                 size: [1.0, 1.0],
-                usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
+                usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::STORAGE_BINDING,
                 ..FLAT
             },
         )?;
@@ -247,9 +292,9 @@ impl Resources {
                 ..FLAT
             },
         )?;
-        let reduce_levels = ImageBuffer::new(gpu, "Levels", 8);
-        let reduce_finished = ImageBuffer::new(gpu, "Finished", 4);
-        let reduce_meter = ImageBuffer::new(gpu, "Meter", 8);
+        let reduce_levels = ImageBuffer::new(gpu, "Levels", 8, 256);
+        let reduce_finished = ImageBuffer::new(gpu, "Finished", 4, 256);
+        let reduce_meter = ImageBuffer::new(gpu, "Meter", 8, 256);
         Ok(Self {
             render_size,
             output_size,
@@ -272,6 +317,9 @@ struct Passes {
     reduce: ComputePass,
     bloom: ComputePass,
     compose: ComputePass,
+    reduce_load: CopyPass,
+    reduce_store: CopyPass,
+    reduce_store_2: CopyPass,
     nearest_clamp: Bound,
     reduce_settings: Block,
     linear_clamp: Bound,
@@ -338,6 +386,62 @@ impl Passes {
             Stage(gpu.shader(include_str!("compose.wgsl")), &[]),
         );
 
+        let reduce_load = CopyPass::new(
+            gpu,
+            "reduce load",
+            Bindings::new(
+                gpu,
+                1,
+                &[
+                    (0, 0, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: false }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(0) }),
+                    (0, 1, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                    (0, 2, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                    (0, 3, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                    (0, 4, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                    (0, 5, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                    (0, 6, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                    (0, 7, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: false }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(0) }),
+                    (0, 8, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Uint, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                    (0, 9, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: false }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(0) }),
+                    (0, 10, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                ],
+            ),
+            WGSL_REDUCE_LOAD,
+        );
+        let reduce_store = CopyPass::new(
+            gpu,
+            "reduce store",
+            Bindings::new(
+                gpu,
+                1,
+                &[
+                    (0, 0, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: true }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(0) }),
+                    (0, 1, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format: wgpu::TextureFormat::Rgba16Float, view_dimension: wgpu::TextureViewDimension::D2 }),
+                    (0, 2, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format: wgpu::TextureFormat::Rgba16Float, view_dimension: wgpu::TextureViewDimension::D2 }),
+                    (0, 3, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: true }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(0) }),
+                    (0, 4, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format: wgpu::TextureFormat::R32Uint, view_dimension: wgpu::TextureViewDimension::D2 }),
+                    (0, 5, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: true }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(0) }),
+                    (0, 6, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format: wgpu::TextureFormat::Rgba16Float, view_dimension: wgpu::TextureViewDimension::D2 }),
+                ],
+            ),
+            WGSL_REDUCE_STORE,
+        );
+        let reduce_store_2 = CopyPass::new(
+            gpu,
+            "reduce store",
+            Bindings::new(
+                gpu,
+                1,
+                &[
+                    (0, 0, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: true }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(0) }),
+                    (0, 1, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format: wgpu::TextureFormat::Rgba16Float, view_dimension: wgpu::TextureViewDimension::D2 }),
+                    (0, 2, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format: wgpu::TextureFormat::Rgba16Float, view_dimension: wgpu::TextureViewDimension::D2 }),
+                    (0, 3, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format: wgpu::TextureFormat::Rgba16Float, view_dimension: wgpu::TextureViewDimension::D2 }),
+                    (0, 4, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format: wgpu::TextureFormat::Rgba16Float, view_dimension: wgpu::TextureViewDimension::D2 }),
+                ],
+            ),
+            WGSL_REDUCE_STORE_2,
+        );
         let nearest_clamp = create_sampler(
             gpu,
             wgpu::FilterMode::Nearest,
@@ -359,6 +463,9 @@ impl Passes {
             reduce,
             bloom,
             compose,
+            reduce_load,
+            reduce_store,
+            reduce_store_2,
             nearest_clamp,
             reduce_settings,
             linear_clamp,
@@ -731,106 +838,6 @@ fn clear_texture(encoder: &mut wgpu::CommandEncoder, texture: &mut Texture, valu
     }
 }
 
-/// A storage buffer that stands for images which WebGPU cannot bind: a header, then their texels.
-struct ImageBuffer {
-    name: &'static str,
-    texel_bytes: u32,
-    buffer: wgpu::Buffer,
-}
-
-#[allow(dead_code)]
-impl ImageBuffer {
-    fn new(gpu: &Gpu, name: &'static str, texel_bytes: u32) -> Self {
-        Self {
-            name,
-            texel_bytes,
-            buffer: create_buffer(&gpu.device, name, 0, wgpu::BufferUsages::STORAGE),
-        }
-    }
-
-    /// Where each image starts, the bytes in its rows and its size; and the bytes of the whole.
-    fn places<const N: usize>(&self, images: &[Part; N]) -> ([(u64, u32, wgpu::Extent3d); N], u64) {
-        let mut end = match N {
-            1 => 12u64.next_multiple_of(self.texel_bytes.into()),
-            _ => 16 * N as u64,
-        };
-        let places = images.each_ref().map(|image| {
-            let (whole, level) = (image.texture.size(), image.level.unwrap_or(0));
-            let mut size = whole.mip_level_size(level, image.texture.dimension());
-            if image.layer.is_some() {
-                size.depth_or_array_layers = 1;
-            }
-            let (start, row) = (end, (size.width * self.texel_bytes).next_multiple_of(256));
-            end += u64::from(row) * u64::from(size.height * size.depth_or_array_layers);
-            (start, row, size)
-        });
-        (places, end)
-    }
-
-    fn copy(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        image: &Part,
-        (offset, row, size): (u64, u32, wgpu::Extent3d),
-        is_back: bool,
-    ) {
-        let mut texture = image.texture.as_image_copy();
-        texture.mip_level = image.level.unwrap_or(0);
-        texture.origin.z = image.layer.unwrap_or(0);
-        let buffer = wgpu::TexelCopyBufferInfo {
-            buffer: &self.buffer,
-            layout: wgpu::TexelCopyBufferLayout {
-                offset,
-                bytes_per_row: Some(row),
-                rows_per_image: Some(size.height),
-            },
-        };
-        match is_back {
-            true => encoder.copy_buffer_to_texture(buffer, texture, size),
-            false => encoder.copy_texture_to_buffer(texture, buffer, size),
-        }
-    }
-
-    fn load<const N: usize>(
-        &mut self,
-        gpu: &mut Gpu,
-        encoder: &mut wgpu::CommandEncoder,
-        images: &[Part; N],
-    ) -> Bound {
-        let (places, bytes) = self.places(images);
-        if bytes > self.buffer.size() {
-            let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC;
-            self.buffer = create_buffer(&gpu.device, self.name, bytes, usage);
-        }
-        let header = places.map(|(start, _, size)| {
-            let first = ((start - places[0].0) / u64::from(self.texel_bytes)) as u32;
-            [size.width, size.height, size.depth_or_array_layers, first]
-        });
-        let header = &bytemuck::cast_slice(&header)[..places[0].0 as usize];
-        gpu.upload(encoder, &self.buffer, header);
-        for (image, place) in images.iter().zip(places) {
-            self.copy(encoder, image, place, false);
-        }
-        Bound::Buffer(self.buffer.clone())
-    }
-
-    /// Copies back the images whose indexes are in `written`.
-    fn store<const N: usize>(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        images: &[Part; N],
-        written: &[usize],
-    ) {
-        let (places, _) = self.places(images);
-        for &index in written {
-            // A short chain repeats its last level.
-            if !images[..index].contains(&images[index]) {
-                self.copy(encoder, &images[index], places[index], true);
-            }
-        }
-    }
-}
-
 /// A uniform block, or the vertices of a full-screen triangle.
 struct Block {
     words: Vec<u32>,
@@ -862,6 +869,143 @@ impl Block {
         gpu.upload(encoder, &self.buffer, bytemuck::cast_slice(&self.words));
         Bound::Buffer(self.buffer.clone())
     }
+}
+
+fn extent_of_part(part: &Part) -> [u32; 3] {
+    let (whole, level) = (part.texture.size(), part.level.unwrap_or(0));
+    let size = whole.mip_level_size(level, part.texture.dimension());
+    let depth = part.layer.map_or(size.depth_or_array_layers, |_| 1);
+    [size.width, size.height, depth]
+}
+
+/// A storage buffer that stands for images which WebGPU cannot bind: a header, then their texels.
+struct ImageBuffer {
+    name: &'static str,
+    texel_bytes: u32,
+    row_alignment: u32,
+    current: wgpu::Buffer,
+    /// One for each header, since a pass may repeat over levels.
+    known: Vec<(Vec<[u32; 4]>, wgpu::Buffer)>,
+}
+
+impl ImageBuffer {
+    fn new(gpu: &Gpu, name: &'static str, texel_bytes: u32, row_alignment: u32) -> Self {
+        Self {
+            name,
+            texel_bytes,
+            row_alignment,
+            current: create_buffer(&gpu.device, name, 0, wgpu::BufferUsages::STORAGE),
+            known: Vec::new(),
+        }
+    }
+
+    fn row_bytes(&self, width: u32) -> u32 {
+        (width * self.texel_bytes).next_multiple_of(self.row_alignment)
+    }
+
+    /// The byte at which an image starts. Past the last, that is the size of the whole.
+    fn start(&self, images: &[Part], index: usize) -> u64 {
+        let header = match images.len() {
+            1 => 12u64.next_multiple_of(self.texel_bytes.into()),
+            count => 16 * count as u64,
+        };
+        let bytes = |[x, y, z]: [u32; 3]| u64::from(self.row_bytes(x)) * u64::from(y * z);
+        let earlier = images[..index].iter().map(extent_of_part);
+        header + earlier.map(bytes).sum::<u64>()
+    }
+
+    /// Gives it the size and the header for `images`.
+    fn fit<const N: usize>(&mut self, gpu: &Gpu, images: &[Part; N]) {
+        let (first, bytes) = (self.start(images, 0), self.start(images, N));
+        let header: [[u32; 4]; N] = std::array::from_fn(|index| {
+            let [width, height, depth] = extent_of_part(&images[index]);
+            let texel = (self.start(images, index) - first) / u64::from(self.texel_bytes);
+            [width, height, depth, texel as u32]
+        });
+        let make = || {
+            let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC;
+            let buffer = create_buffer(&gpu.device, self.name, bytes, usage);
+            let words = &bytemuck::cast_slice(&header)[..first as usize];
+            gpu.queue.write_buffer(&buffer, 0, words);
+            (header.to_vec(), buffer)
+        };
+        self.current = remembered(&mut self.known, 32, |key| *key == header, make).clone();
+    }
+
+    fn all(&self) -> Bound {
+        Bound::Buffer(self.current.clone())
+    }
+}
+
+/// Copies textures into the buffers that stand for them, or back. That is faster than copy commands.
+struct CopyPass {
+    pass: ComputePass,
+    /// By binding, one texel that is written in place of a texture that an earlier binding has.
+    spares: Vec<(usize, Bound)>,
+}
+
+impl CopyPass {
+    /// The width and height of what one workgroup copies.
+    const TILE_SIDE: u32 = 32;
+
+    fn new(gpu: &Gpu, name: &'static str, bindings: Bindings, wgsl: &'static str) -> Self {
+        Self {
+            pass: ComputePass::new(gpu, name, bindings, Stage(gpu.shader(wgsl), &[])),
+            spares: Vec::new(),
+        }
+    }
+
+    fn forget(&mut self) {
+        self.pass.forget();
+    }
+
+    fn run<const N: usize>(
+        &mut self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        mut bound: [Bound; N],
+    ) {
+        let mut workgroups = [0; 3];
+        for at in 0..N {
+            let Bound::Texture(part) = &bound[at] else {
+                continue;
+            };
+            // The images lie one below the other.
+            let ([width, height, depth], [x, y, z]) = (extent_of_part(part), workgroups);
+            let [across, down] = [width, height].map(|side| side.div_ceil(Self::TILE_SIDE));
+            workgroups = [x.max(across), y + down, z.max(depth)];
+            let ty = self.pass.bindings.entries[at].3;
+            // A short chain repeats its last level, and a dispatch may write that only once.
+            if matches!(ty, wgpu::BindingType::StorageTexture { .. })
+                && bound[..at].contains(&bound[at])
+            {
+                let make = || (at, create_spare_texel(gpu, &part.texture));
+                bound[at] = remembered(&mut self.spares, N, |key| *key == at, make).clone();
+            }
+        }
+        let workgroups = workgroups.map(f64::from);
+        self.pass.dispatch(gpu, encoder, &bound, workgroups);
+    }
+}
+
+fn create_spare_texel(gpu: &Gpu, like: &wgpu::Texture) -> Bound {
+    let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
+        label: Some("spare"),
+        size: Default::default(),
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: like.dimension(),
+        format: like.format(),
+        usage: wgpu::TextureUsages::STORAGE_BINDING,
+        view_formats: &[],
+        texture_binding_view_dimension: None,
+    });
+    let (level, layer) = (None, None);
+    Bound::Texture(Part {
+        texture,
+        level,
+        layer,
+    })
 }
 
 fn create_sampler(
@@ -1031,3 +1175,310 @@ impl ComputePass {
 
 /// What is drawn into, and the value that it is cleared to first.
 type Target = Option<(Part, Option<[f64; 4]>)>;
+
+const WGSL_REDUCE_LOAD: &str = "\
+struct Buffer0 { images: array<vec4u, 6>, texels: array<vec2u> }
+@group(0) @binding(0) var<storage, read_write> buffer0: Buffer0;
+@group(0) @binding(1) var image1: texture_2d<f32>;
+@group(0) @binding(2) var image2: texture_2d<f32>;
+@group(0) @binding(3) var image3: texture_2d<f32>;
+@group(0) @binding(4) var image4: texture_2d<f32>;
+@group(0) @binding(5) var image5: texture_2d<f32>;
+@group(0) @binding(6) var image6: texture_2d<f32>;
+struct Buffer7 { size: vec3u, texels: array<u32> }
+@group(0) @binding(7) var<storage, read_write> buffer7: Buffer7;
+@group(0) @binding(8) var image8: texture_2d<u32>;
+struct Buffer9 { size: vec3u, texels: array<vec2u> }
+@group(0) @binding(9) var<storage, read_write> buffer9: Buffer9;
+@group(0) @binding(10) var image10: texture_2d<f32>;
+
+fn copy1(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image1, at.xy, 0);
+    let row1 = textureLoad(image1, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image1, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image1, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = vec2u(pack2x16float(row0.xy), pack2x16float(row0.zw));
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = vec2u(pack2x16float(row1.xy), pack2x16float(row1.zw)); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = vec2u(pack2x16float(row2.xy), pack2x16float(row2.zw)); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = vec2u(pack2x16float(row3.xy), pack2x16float(row3.zw)); }
+}
+
+fn copy2(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image2, at.xy, 0);
+    let row1 = textureLoad(image2, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image2, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image2, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = vec2u(pack2x16float(row0.xy), pack2x16float(row0.zw));
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = vec2u(pack2x16float(row1.xy), pack2x16float(row1.zw)); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = vec2u(pack2x16float(row2.xy), pack2x16float(row2.zw)); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = vec2u(pack2x16float(row3.xy), pack2x16float(row3.zw)); }
+}
+
+fn copy3(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image3, at.xy, 0);
+    let row1 = textureLoad(image3, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image3, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image3, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = vec2u(pack2x16float(row0.xy), pack2x16float(row0.zw));
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = vec2u(pack2x16float(row1.xy), pack2x16float(row1.zw)); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = vec2u(pack2x16float(row2.xy), pack2x16float(row2.zw)); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = vec2u(pack2x16float(row3.xy), pack2x16float(row3.zw)); }
+}
+
+fn copy4(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image4, at.xy, 0);
+    let row1 = textureLoad(image4, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image4, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image4, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = vec2u(pack2x16float(row0.xy), pack2x16float(row0.zw));
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = vec2u(pack2x16float(row1.xy), pack2x16float(row1.zw)); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = vec2u(pack2x16float(row2.xy), pack2x16float(row2.zw)); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = vec2u(pack2x16float(row3.xy), pack2x16float(row3.zw)); }
+}
+
+fn copy5(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image5, at.xy, 0);
+    let row1 = textureLoad(image5, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image5, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image5, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = vec2u(pack2x16float(row0.xy), pack2x16float(row0.zw));
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = vec2u(pack2x16float(row1.xy), pack2x16float(row1.zw)); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = vec2u(pack2x16float(row2.xy), pack2x16float(row2.zw)); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = vec2u(pack2x16float(row3.xy), pack2x16float(row3.zw)); }
+}
+
+fn copy6(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image6, at.xy, 0);
+    let row1 = textureLoad(image6, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image6, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image6, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = vec2u(pack2x16float(row0.xy), pack2x16float(row0.zw));
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = vec2u(pack2x16float(row1.xy), pack2x16float(row1.zw)); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = vec2u(pack2x16float(row2.xy), pack2x16float(row2.zw)); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = vec2u(pack2x16float(row3.xy), pack2x16float(row3.zw)); }
+}
+
+fn copy8(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image8, at.xy, 0);
+    let row1 = textureLoad(image8, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image8, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image8, at.xy + vec2u(0, 3), 0);
+    buffer7.texels[first] = row0.x;
+    if at.y + 1 < place.y { buffer7.texels[first + 1 * pitch] = row1.x; }
+    if at.y + 2 < place.y { buffer7.texels[first + 2 * pitch] = row2.x; }
+    if at.y + 3 < place.y { buffer7.texels[first + 3 * pitch] = row3.x; }
+}
+
+fn copy10(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image10, at.xy, 0);
+    let row1 = textureLoad(image10, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image10, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image10, at.xy + vec2u(0, 3), 0);
+    buffer9.texels[first] = vec2u(pack2x16float(row0.xy), pack2x16float(row0.zw));
+    if at.y + 1 < place.y { buffer9.texels[first + 1 * pitch] = vec2u(pack2x16float(row1.xy), pack2x16float(row1.zw)); }
+    if at.y + 2 < place.y { buffer9.texels[first + 2 * pitch] = vec2u(pack2x16float(row2.xy), pack2x16float(row2.zw)); }
+    if at.y + 3 < place.y { buffer9.texels[first + 3 * pitch] = vec2u(pack2x16float(row3.xy), pack2x16float(row3.zw)); }
+}
+
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    var at = id * vec3u(1, 4, 1);
+    let place1 = buffer0.images[0];
+    let place2 = buffer0.images[1];
+    let place3 = buffer0.images[2];
+    let place4 = buffer0.images[3];
+    let place5 = buffer0.images[4];
+    let place6 = buffer0.images[5];
+    let place8 = vec4u(buffer7.size, 0);
+    let place10 = vec4u(buffer9.size, 0);
+    if all(at < place1.xyz) { copy1(place1, at); }
+    at.y -= (place1.y + 31) & ~31u;
+    if all(at < place2.xyz) { copy2(place2, at); }
+    at.y -= (place2.y + 31) & ~31u;
+    if all(at < place3.xyz) { copy3(place3, at); }
+    at.y -= (place3.y + 31) & ~31u;
+    if all(at < place4.xyz) { copy4(place4, at); }
+    at.y -= (place4.y + 31) & ~31u;
+    if all(at < place5.xyz) { copy5(place5, at); }
+    at.y -= (place5.y + 31) & ~31u;
+    if all(at < place6.xyz) { copy6(place6, at); }
+    at.y -= (place6.y + 31) & ~31u;
+    if all(at < place8.xyz) { copy8(place8, at); }
+    at.y -= (place8.y + 31) & ~31u;
+    if all(at < place10.xyz) { copy10(place10, at); }
+}
+";
+
+const WGSL_REDUCE_STORE: &str = "\
+struct Buffer0 { images: array<vec4u, 6>, texels: array<vec2u> }
+@group(0) @binding(0) var<storage, read> buffer0: Buffer0;
+@group(0) @binding(1) var image1: texture_storage_2d<rgba16float, write>;
+@group(0) @binding(2) var image2: texture_storage_2d<rgba16float, write>;
+struct Buffer3 { size: vec3u, texels: array<u32> }
+@group(0) @binding(3) var<storage, read> buffer3: Buffer3;
+@group(0) @binding(4) var image4: texture_storage_2d<r32uint, write>;
+struct Buffer5 { size: vec3u, texels: array<vec2u> }
+@group(0) @binding(5) var<storage, read> buffer5: Buffer5;
+@group(0) @binding(6) var image6: texture_storage_2d<rgba16float, write>;
+
+fn copy1(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image1, at.xy, vec4f(unpack2x16float(row0.x), unpack2x16float(row0.y)));
+    if at.y + 1 < place.y { textureStore(image1, at.xy + vec2u(0, 1), vec4f(unpack2x16float(row1.x), unpack2x16float(row1.y))); }
+    if at.y + 2 < place.y { textureStore(image1, at.xy + vec2u(0, 2), vec4f(unpack2x16float(row2.x), unpack2x16float(row2.y))); }
+    if at.y + 3 < place.y { textureStore(image1, at.xy + vec2u(0, 3), vec4f(unpack2x16float(row3.x), unpack2x16float(row3.y))); }
+}
+
+fn copy2(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image2, at.xy, vec4f(unpack2x16float(row0.x), unpack2x16float(row0.y)));
+    if at.y + 1 < place.y { textureStore(image2, at.xy + vec2u(0, 1), vec4f(unpack2x16float(row1.x), unpack2x16float(row1.y))); }
+    if at.y + 2 < place.y { textureStore(image2, at.xy + vec2u(0, 2), vec4f(unpack2x16float(row2.x), unpack2x16float(row2.y))); }
+    if at.y + 3 < place.y { textureStore(image2, at.xy + vec2u(0, 3), vec4f(unpack2x16float(row3.x), unpack2x16float(row3.y))); }
+}
+
+fn copy4(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer3.texels[first];
+    let row1 = buffer3.texels[first + 1 * pitch];
+    let row2 = buffer3.texels[first + 2 * pitch];
+    let row3 = buffer3.texels[first + 3 * pitch];
+    textureStore(image4, at.xy, vec4u(row0));
+    if at.y + 1 < place.y { textureStore(image4, at.xy + vec2u(0, 1), vec4u(row1)); }
+    if at.y + 2 < place.y { textureStore(image4, at.xy + vec2u(0, 2), vec4u(row2)); }
+    if at.y + 3 < place.y { textureStore(image4, at.xy + vec2u(0, 3), vec4u(row3)); }
+}
+
+fn copy6(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer5.texels[first];
+    let row1 = buffer5.texels[first + 1 * pitch];
+    let row2 = buffer5.texels[first + 2 * pitch];
+    let row3 = buffer5.texels[first + 3 * pitch];
+    textureStore(image6, at.xy, vec4f(unpack2x16float(row0.x), unpack2x16float(row0.y)));
+    if at.y + 1 < place.y { textureStore(image6, at.xy + vec2u(0, 1), vec4f(unpack2x16float(row1.x), unpack2x16float(row1.y))); }
+    if at.y + 2 < place.y { textureStore(image6, at.xy + vec2u(0, 2), vec4f(unpack2x16float(row2.x), unpack2x16float(row2.y))); }
+    if at.y + 3 < place.y { textureStore(image6, at.xy + vec2u(0, 3), vec4f(unpack2x16float(row3.x), unpack2x16float(row3.y))); }
+}
+
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    var at = id * vec3u(1, 4, 1);
+    let place1 = buffer0.images[4];
+    let place2 = buffer0.images[5];
+    let place4 = vec4u(buffer3.size, 0);
+    let place6 = vec4u(buffer5.size, 0);
+    if all(at < place1.xyz) { copy1(place1, at); }
+    at.y -= (place1.y + 31) & ~31u;
+    if all(at < place2.xyz) { copy2(place2, at); }
+    at.y -= (place2.y + 31) & ~31u;
+    if all(at < place4.xyz) { copy4(place4, at); }
+    at.y -= (place4.y + 31) & ~31u;
+    if all(at < place6.xyz) { copy6(place6, at); }
+}
+";
+
+const WGSL_REDUCE_STORE_2: &str = "\
+struct Buffer0 { images: array<vec4u, 6>, texels: array<vec2u> }
+@group(0) @binding(0) var<storage, read> buffer0: Buffer0;
+@group(0) @binding(1) var image1: texture_storage_2d<rgba16float, write>;
+@group(0) @binding(2) var image2: texture_storage_2d<rgba16float, write>;
+@group(0) @binding(3) var image3: texture_storage_2d<rgba16float, write>;
+@group(0) @binding(4) var image4: texture_storage_2d<rgba16float, write>;
+
+fn copy1(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image1, at.xy, vec4f(unpack2x16float(row0.x), unpack2x16float(row0.y)));
+    if at.y + 1 < place.y { textureStore(image1, at.xy + vec2u(0, 1), vec4f(unpack2x16float(row1.x), unpack2x16float(row1.y))); }
+    if at.y + 2 < place.y { textureStore(image1, at.xy + vec2u(0, 2), vec4f(unpack2x16float(row2.x), unpack2x16float(row2.y))); }
+    if at.y + 3 < place.y { textureStore(image1, at.xy + vec2u(0, 3), vec4f(unpack2x16float(row3.x), unpack2x16float(row3.y))); }
+}
+
+fn copy2(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image2, at.xy, vec4f(unpack2x16float(row0.x), unpack2x16float(row0.y)));
+    if at.y + 1 < place.y { textureStore(image2, at.xy + vec2u(0, 1), vec4f(unpack2x16float(row1.x), unpack2x16float(row1.y))); }
+    if at.y + 2 < place.y { textureStore(image2, at.xy + vec2u(0, 2), vec4f(unpack2x16float(row2.x), unpack2x16float(row2.y))); }
+    if at.y + 3 < place.y { textureStore(image2, at.xy + vec2u(0, 3), vec4f(unpack2x16float(row3.x), unpack2x16float(row3.y))); }
+}
+
+fn copy3(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image3, at.xy, vec4f(unpack2x16float(row0.x), unpack2x16float(row0.y)));
+    if at.y + 1 < place.y { textureStore(image3, at.xy + vec2u(0, 1), vec4f(unpack2x16float(row1.x), unpack2x16float(row1.y))); }
+    if at.y + 2 < place.y { textureStore(image3, at.xy + vec2u(0, 2), vec4f(unpack2x16float(row2.x), unpack2x16float(row2.y))); }
+    if at.y + 3 < place.y { textureStore(image3, at.xy + vec2u(0, 3), vec4f(unpack2x16float(row3.x), unpack2x16float(row3.y))); }
+}
+
+fn copy4(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image4, at.xy, vec4f(unpack2x16float(row0.x), unpack2x16float(row0.y)));
+    if at.y + 1 < place.y { textureStore(image4, at.xy + vec2u(0, 1), vec4f(unpack2x16float(row1.x), unpack2x16float(row1.y))); }
+    if at.y + 2 < place.y { textureStore(image4, at.xy + vec2u(0, 2), vec4f(unpack2x16float(row2.x), unpack2x16float(row2.y))); }
+    if at.y + 3 < place.y { textureStore(image4, at.xy + vec2u(0, 3), vec4f(unpack2x16float(row3.x), unpack2x16float(row3.y))); }
+}
+
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    var at = id * vec3u(1, 4, 1);
+    let place1 = buffer0.images[0];
+    let place2 = buffer0.images[1];
+    let place3 = buffer0.images[2];
+    let place4 = buffer0.images[3];
+    if all(at < place1.xyz) { copy1(place1, at); }
+    at.y -= (place1.y + 31) & ~31u;
+    if all(at < place2.xyz) { copy2(place2, at); }
+    at.y -= (place2.y + 31) & ~31u;
+    if all(at < place3.xyz) { copy3(place3, at); }
+    at.y -= (place3.y + 31) & ~31u;
+    if all(at < place4.xyz) { copy4(place4, at); }
+}
+";

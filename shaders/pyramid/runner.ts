@@ -23,7 +23,7 @@ export class Runner {
   private resources: Resources;
 
   constructor(device: GPUDevice, renderSize: Vec2, outputSize: Vec2) {
-    this.gpu = new Gpu(device, REQUIREMENTS.requiredFeatures, 3584);
+    this.gpu = new Gpu(device, REQUIREMENTS.requiredFeatures, 1536);
     this.resources = createResources(this.gpu, [...renderSize], [...outputSize]);
     this.passes = createPasses(this.gpu);
   }
@@ -37,6 +37,9 @@ export class Runner {
     this.passes.reduce.forget();
     this.passes.bloom.forget();
     this.passes.compose.forget();
+    this.passes.reduceLoad.forget();
+    this.passes.reduceStore.forget();
+    this.passes.reduceStore2.forget();
   }
 
   /** Records one frame, or throws and records nothing if an input is wrong. Submit at least every 16 frames. */
@@ -86,8 +89,29 @@ export class Runner {
       resources.chain.part(4, null),
       resources.chain.part(5, null),
     ];
+    resources.reduceLevels.fit(gpu, levels);
     const finished = [resources.finished.part(0, null)];
+    resources.reduceFinished.fit(gpu, finished);
     const meter = [resources.meter.part(0, null)];
+    resources.reduceMeter.fit(gpu, meter);
+    passes.reduceLoad.run(
+      gpu,
+      encoder,
+      [
+        resources.reduceLevels.all(),
+        levels[0],
+        levels[1],
+        levels[2],
+        levels[3],
+        levels[4],
+        levels[5],
+        resources.reduceFinished.all(),
+        finished[0],
+        resources.reduceMeter.all(),
+        meter[0],
+      ],
+    );
+
     const settings = passes.reduceSettings;
     // renderSize
     settings.integers(0, renderSize);
@@ -97,9 +121,9 @@ export class Runner {
     const bound = [
       resources.scene.all(),
       passes.nearestClamp,
-      resources.reduceLevels.load(gpu, encoder, levels),
-      resources.reduceFinished.load(gpu, encoder, finished),
-      resources.reduceMeter.load(gpu, encoder, meter),
+      resources.reduceLevels.all(),
+      resources.reduceFinished.all(),
+      resources.reduceMeter.all(),
       settings.upload(gpu, encoder),
     ];
     passes.reduce.dispatch(
@@ -108,9 +132,24 @@ export class Runner {
       bound,
       [resources.chain.size(0)[0] / 16, resources.chain.size(0)[1] / 16, 1],
     );
-    resources.reduceLevels.store(encoder, levels, [0, 1, 2, 3, 4, 5]);
-    resources.reduceFinished.store(encoder, finished, [0]);
-    resources.reduceMeter.store(encoder, meter, [0]);
+    passes.reduceStore.run(
+      gpu,
+      encoder,
+      [
+        resources.reduceLevels.all(),
+        levels[4],
+        levels[5],
+        resources.reduceFinished.all(),
+        finished[0],
+        resources.reduceMeter.all(),
+        meter[0],
+      ],
+    );
+    passes.reduceStore2.run(
+      gpu,
+      encoder,
+      [resources.reduceLevels.all(), levels[0], levels[1], levels[2], levels[3]],
+    );
   }
 
   private runBloom(encoder: GPUCommandEncoder): void {
@@ -181,18 +220,22 @@ function createResources(gpu: Gpu, renderSize: Vec2, outputSize: Vec2): Resource
       format: "rgba16float",
       size: [32 * Math.ceil(renderSize[0] / 64), 32 * Math.ceil(renderSize[1] / 64)],
       levels: 6,
-      usage: GPUTextureUsage.RENDER_ATTACHMENT,
+      usage: GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.STORAGE_BINDING,
     },
   );
   const finished = Texture.own(
     gpu,
     "finished",
-    { format: "r32uint", size: [1, 1], usage: GPUTextureUsage.RENDER_ATTACHMENT },
+    { format: "r32uint", size: [1, 1], usage: GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.STORAGE_BINDING },
   );
   const meter = Texture.own(
     gpu,
     "meter",
-    { format: "rgba16float", size: [1, 1], usage: GPUTextureUsage.RENDER_ATTACHMENT },
+    {
+      format: "rgba16float",
+      size: [1, 1],
+      usage: GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.STORAGE_BINDING,
+    },
   );
   const bloom = Texture.own(
     gpu,
@@ -212,9 +255,9 @@ function createResources(gpu: Gpu, renderSize: Vec2, outputSize: Vec2): Resource
       usage: GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.STORAGE_BINDING,
     },
   );
-  const reduceLevels = new ImageBuffer(gpu, "Levels", 8);
-  const reduceFinished = new ImageBuffer(gpu, "Finished", 4);
-  const reduceMeter = new ImageBuffer(gpu, "Meter", 8);
+  const reduceLevels = new ImageBuffer(gpu, "Levels", 8, 256);
+  const reduceFinished = new ImageBuffer(gpu, "Finished", 4, 256);
+  const reduceMeter = new ImageBuffer(gpu, "Meter", 8, 256);
   return {
     renderSize,
     outputSize,
@@ -236,6 +279,9 @@ interface Passes {
   reduce: ComputePass;
   bloom: ComputePass;
   compose: ComputePass;
+  reduceLoad: CopyPass;
+  reduceStore: CopyPass;
+  reduceStore2: CopyPass;
   nearestClamp: Bound;
   reduceSettings: Block;
   linearClamp: Bound;
@@ -297,12 +343,80 @@ function createPasses(gpu: Gpu): Passes {
     createStage(gpu, WGSL_COMPOSE),
   );
 
+  const reduceLoad = new CopyPass(
+    gpu,
+    "reduce load",
+    new Bindings(
+      gpu,
+      1,
+      [
+        { group: 0, binding: 0, visibility: GPUShaderStage.COMPUTE, buffer: { type: "storage", minBindingSize: 0 } },
+        { group: 0, binding: 1, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+        { group: 0, binding: 2, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+        { group: 0, binding: 3, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+        { group: 0, binding: 4, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+        { group: 0, binding: 5, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+        { group: 0, binding: 6, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+        { group: 0, binding: 7, visibility: GPUShaderStage.COMPUTE, buffer: { type: "storage", minBindingSize: 0 } },
+        { group: 0, binding: 8, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "uint", viewDimension: "2d" } },
+        { group: 0, binding: 9, visibility: GPUShaderStage.COMPUTE, buffer: { type: "storage", minBindingSize: 0 } },
+        { group: 0, binding: 10, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+      ],
+    ),
+    WGSL_REDUCE_LOAD,
+  );
+  const reduceStore = new CopyPass(
+    gpu,
+    "reduce store",
+    new Bindings(
+      gpu,
+      1,
+      [
+        { group: 0, binding: 0, visibility: GPUShaderStage.COMPUTE, buffer: { type: "read-only-storage", minBindingSize: 0 } },
+        { group: 0, binding: 1, visibility: GPUShaderStage.COMPUTE, storageTexture: { access: "write-only", format: "rgba16float", viewDimension: "2d" } },
+        { group: 0, binding: 2, visibility: GPUShaderStage.COMPUTE, storageTexture: { access: "write-only", format: "rgba16float", viewDimension: "2d" } },
+        { group: 0, binding: 3, visibility: GPUShaderStage.COMPUTE, buffer: { type: "read-only-storage", minBindingSize: 0 } },
+        { group: 0, binding: 4, visibility: GPUShaderStage.COMPUTE, storageTexture: { access: "write-only", format: "r32uint", viewDimension: "2d" } },
+        { group: 0, binding: 5, visibility: GPUShaderStage.COMPUTE, buffer: { type: "read-only-storage", minBindingSize: 0 } },
+        { group: 0, binding: 6, visibility: GPUShaderStage.COMPUTE, storageTexture: { access: "write-only", format: "rgba16float", viewDimension: "2d" } },
+      ],
+    ),
+    WGSL_REDUCE_STORE,
+  );
+  const reduceStore2 = new CopyPass(
+    gpu,
+    "reduce store",
+    new Bindings(
+      gpu,
+      1,
+      [
+        { group: 0, binding: 0, visibility: GPUShaderStage.COMPUTE, buffer: { type: "read-only-storage", minBindingSize: 0 } },
+        { group: 0, binding: 1, visibility: GPUShaderStage.COMPUTE, storageTexture: { access: "write-only", format: "rgba16float", viewDimension: "2d" } },
+        { group: 0, binding: 2, visibility: GPUShaderStage.COMPUTE, storageTexture: { access: "write-only", format: "rgba16float", viewDimension: "2d" } },
+        { group: 0, binding: 3, visibility: GPUShaderStage.COMPUTE, storageTexture: { access: "write-only", format: "rgba16float", viewDimension: "2d" } },
+        { group: 0, binding: 4, visibility: GPUShaderStage.COMPUTE, storageTexture: { access: "write-only", format: "rgba16float", viewDimension: "2d" } },
+      ],
+    ),
+    WGSL_REDUCE_STORE_2,
+  );
   const nearestClamp = createSampler(gpu, "nearest", "nearest", "clamp-to-edge", null);
   const reduceSettings = new Block(gpu, "settings", 32, GPUBufferUsage.UNIFORM);
   const linearClamp = createSampler(gpu, "linear", "nearest", "clamp-to-edge", null);
   const bloomSettings = new Block(gpu, "settings", 32, GPUBufferUsage.UNIFORM);
   const composeSettings = new Block(gpu, "settings", 32, GPUBufferUsage.UNIFORM);
-  return { reduce, bloom, compose, nearestClamp, reduceSettings, linearClamp, bloomSettings, composeSettings };
+  return {
+    reduce,
+    bloom,
+    compose,
+    reduceLoad,
+    reduceStore,
+    reduceStore2,
+    nearestClamp,
+    reduceSettings,
+    linearClamp,
+    bloomSettings,
+    composeSettings,
+  };
 }
 
 // What follows is the same for every port, up to the shaders.
@@ -543,60 +657,52 @@ function clearTexture(encoder: GPUCommandEncoder, texture: Texture, value: Vec4)
   }
 }
 
+function extentOfPart({ texture, level, layer }: Part): [number, number, number] {
+  const [width, height, depth] = extentOf(texture, level ?? 0);
+  return [width, height, layer === null ? depth : 1];
+}
+
 /** A storage buffer that stands for images which WebGPU cannot bind: a header, then their texels. */
 class ImageBuffer {
   readonly #name: string;
   readonly #texelBytes: number;
-  #buffer: GPUBuffer;
-  #header = new Uint32Array();
+  readonly #rowAlignment: number;
+  current: GPUBuffer;
+  /** One for each header, since a pass may repeat over levels. */
+  readonly #known: [number[], GPUBuffer][] = [];
 
-  constructor(gpu: Gpu, name: string, texelBytes: number) {
+  constructor(gpu: Gpu, name: string, texelBytes: number, rowAlignment: number) {
     this.#name = name;
     this.#texelBytes = texelBytes;
-    this.#buffer = gpu.buffer(name, 0, GPUBufferUsage.STORAGE);
+    this.#rowAlignment = rowAlignment;
+    this.current = gpu.buffer(name, 0, GPUBufferUsage.STORAGE);
   }
 
-  /** Where each image lies, and where the next would start. */
-  #places(images: Part[]): { layout: Required<GPUTexelCopyBufferLayout>; size: number[]; end: number }[] {
-    let end = images.length > 1 ? 16 * images.length : Math.ceil(12 / this.#texelBytes) * this.#texelBytes;
-    return images.map(({ texture, level, layer }) => {
-      const [width, height, layers] = extentOf(texture, level ?? 0);
-      const layout = { offset: end, bytesPerRow: Math.ceil((width * this.#texelBytes) / 256) * 256, rowsPerImage: height };
-      const depth = layer === null ? layers : 1;
-      end += layout.bytesPerRow * height * depth;
-      return { layout, size: [width, height, depth], end };
-    });
+  rowBytes(width: number): number {
+    return Math.ceil((width * this.#texelBytes) / this.#rowAlignment) * this.#rowAlignment;
   }
 
-  static #corner({ texture, level, layer }: Part): GPUTexelCopyTextureInfo {
-    return { texture, mipLevel: level ?? 0, origin: [0, 0, layer ?? 0] };
+  /** The byte at which an image starts. Past the last, that is the size of the whole. */
+  start(images: Part[], index: number): number {
+    const header = images.length > 1 ? 16 * images.length : Math.ceil(12 / this.#texelBytes) * this.#texelBytes;
+    const earlier = images.slice(0, index).map(extentOfPart);
+    return earlier.reduce((sum, [x, y, z]) => sum + this.rowBytes(x) * y * z, header);
   }
 
-  load(gpu: Gpu, encoder: GPUCommandEncoder, images: Part[]): Bound {
-    const places = this.#places(images);
-    const [start, bytes] = [places[0].layout.offset, places[places.length - 1].end];
-    if (bytes > this.#buffer.size) {
-      this.#buffer = gpu.buffer(this.#name, bytes, GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC);
-      this.#header = new Uint32Array(4 * images.length);
-    }
-    const buffer = this.#buffer;
-    places.forEach(({ layout, size }, index) => {
-      this.#header.set([...size, (layout.offset - start) / this.#texelBytes], 4 * index);
-      encoder.copyTextureToBuffer(ImageBuffer.#corner(images[index]), { buffer, ...layout }, size);
-    });
-    gpu.upload(encoder, buffer, this.#header.buffer, start);
-    return { buffer };
+  /** Gives it the size and the header for `images`. */
+  fit(gpu: Gpu, images: Part[]): void {
+    const first = this.start(images, 0);
+    const header = images.flatMap((image, index) => [...extentOfPart(image), (this.start(images, index) - first) / this.#texelBytes]);
+    const make = (): [number[], GPUBuffer] => {
+      const buffer = gpu.buffer(this.#name, this.start(images, images.length), GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC);
+      gpu.device.queue.writeBuffer(buffer, 0, new Uint32Array(header), 0, first / 4);
+      return [header, buffer];
+    };
+    this.current = remembered(this.#known, 32, (key) => key.every((word, at) => word === header[at]), make);
   }
 
-  /** Copies back the images whose indexes are in `written`. */
-  store(encoder: GPUCommandEncoder, images: Part[], written: number[]): void {
-    const places = this.#places(images);
-    for (const index of written) {
-      // A short chain repeats its last level.
-      if (images.findIndex((image) => isSame(image, images[index])) < index) continue;
-      const { layout, size } = places[index];
-      encoder.copyBufferToTexture({ buffer: this.#buffer, ...layout }, ImageBuffer.#corner(images[index]), size);
-    }
+  all(): Bound {
+    return { buffer: this.current };
   }
 }
 
@@ -641,7 +747,7 @@ type Entry = GPUBindGroupLayoutEntry & { group: number };
 
 /** A pass's layouts, and the bind groups for what it was lately given. */
 class Bindings {
-  readonly #entries: Entry[];
+  readonly entries: Entry[];
   readonly #layouts: GPUBindGroupLayout[];
   /** History and the host's textures take turns, so several sets stay in use. */
   readonly known: [Bound[], GPUBindGroup[]][] = [];
@@ -650,7 +756,7 @@ class Bindings {
   /** `runs` is how often the pass can run in a frame. */
   constructor(gpu: Gpu, runs: number, entries: Entry[]) {
     const length = Math.max(-1, ...entries.map(({ group }) => group)) + 1;
-    this.#entries = entries;
+    this.entries = entries;
     this.#layouts = Array.from({ length }, (_, index) =>
       gpu.device.createBindGroupLayout({ entries: entries.filter(({ group }) => group === index) }),
     );
@@ -664,7 +770,7 @@ class Bindings {
   /** `bound` is parallel to the entries. */
   groups(gpu: Gpu, bound: Bound[]): GPUBindGroup[] {
     const create = (layout: GPUBindGroupLayout, index: number): GPUBindGroup => {
-      const entries = this.#entries.flatMap(({ group, binding, texture, storageTexture }, at) => {
+      const entries = this.entries.flatMap(({ group, binding, texture, storageTexture }, at) => {
         const [one, dimension] = [bound[at], (texture ?? storageTexture)?.viewDimension ?? "2d"];
         return group === index ? [{ binding, resource: "texture" in one ? viewOf(one, dimension) : one }] : [];
       });
@@ -700,6 +806,43 @@ class ComputePass {
     pass.dispatchWorkgroups(roundUp(x), roundUp(y), roundUp(z));
     pass.end();
   }
+}
+
+/** Copies textures into the buffers that stand for them, or back. That is faster than copy commands. */
+class CopyPass {
+  /** The width and height of what one workgroup copies. */
+  static readonly #TILE_SIDE = 32;
+  readonly #pass: ComputePass;
+  readonly #entries: Entry[];
+  /** By binding, one texel that is written in place of a texture that an earlier binding has. */
+  readonly #spares: Part[] = [];
+
+  constructor(gpu: Gpu, label: string, bindings: Bindings, wgsl: string) {
+    this.#pass = new ComputePass(gpu, label, bindings, createStage(gpu, wgsl));
+    this.#entries = bindings.entries;
+  }
+
+  forget(): void {
+    this.#pass.forget();
+  }
+
+  run(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[]): void {
+    const sizes = bound.flatMap((one) => ("texture" in one ? [extentOfPart(one)] : []));
+    const [width, depth] = [0, 2].map((axis) => Math.max(...sizes.map((size) => size[axis])));
+    // The images lie one below the other.
+    const down = sizes.reduce((sum, [, height]) => sum + Math.ceil(height / CopyPass.#TILE_SIDE), 0);
+    // A short chain repeats its last level, and a dispatch may write that only once.
+    const distinct = bound.map((one, at) => {
+      const isRepeat = this.#entries[at].storageTexture && bound.findIndex((other) => isSame(other, one)) < at;
+      return isRepeat && "texture" in one ? (this.#spares[at] ??= createSpareTexel(gpu, one.texture)) : one;
+    });
+    this.#pass.dispatch(gpu, encoder, distinct, [width / CopyPass.#TILE_SIDE, down, depth]);
+  }
+}
+
+function createSpareTexel(gpu: Gpu, { dimension, format }: GPUTexture): Part {
+  const texture = gpu.device.createTexture({ label: "spare", size: [1], dimension, format, usage: GPUTextureUsage.STORAGE_BINDING });
+  return { texture, level: null, layer: null };
 }
 
 /** What is drawn into, and the value that it is cleared to first. */
@@ -1085,5 +1228,312 @@ fn main(@builtin(global_invocation_id) gl_GlobalInvocationID: vec3u) {
     let uv = (vec2f(at) + 0.5) / vec2f(2 * vec2i(textureDimensions(Bloom, 0)));
     let glow = textureSampleLevel(Bloom, LinearClamp, uv, 0.0).rgb;
     textureStore(Display, at, vec4f(compress(exposed + settings.bloomStrength * glow), 1.0));
+}
+`;
+
+const WGSL_REDUCE_LOAD = `\
+struct Buffer0 { images: array<vec4u, 6>, texels: array<vec2u> }
+@group(0) @binding(0) var<storage, read_write> buffer0: Buffer0;
+@group(0) @binding(1) var image1: texture_2d<f32>;
+@group(0) @binding(2) var image2: texture_2d<f32>;
+@group(0) @binding(3) var image3: texture_2d<f32>;
+@group(0) @binding(4) var image4: texture_2d<f32>;
+@group(0) @binding(5) var image5: texture_2d<f32>;
+@group(0) @binding(6) var image6: texture_2d<f32>;
+struct Buffer7 { size: vec3u, texels: array<u32> }
+@group(0) @binding(7) var<storage, read_write> buffer7: Buffer7;
+@group(0) @binding(8) var image8: texture_2d<u32>;
+struct Buffer9 { size: vec3u, texels: array<vec2u> }
+@group(0) @binding(9) var<storage, read_write> buffer9: Buffer9;
+@group(0) @binding(10) var image10: texture_2d<f32>;
+
+fn copy1(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image1, at.xy, 0);
+    let row1 = textureLoad(image1, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image1, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image1, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = vec2u(pack2x16float(row0.xy), pack2x16float(row0.zw));
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = vec2u(pack2x16float(row1.xy), pack2x16float(row1.zw)); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = vec2u(pack2x16float(row2.xy), pack2x16float(row2.zw)); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = vec2u(pack2x16float(row3.xy), pack2x16float(row3.zw)); }
+}
+
+fn copy2(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image2, at.xy, 0);
+    let row1 = textureLoad(image2, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image2, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image2, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = vec2u(pack2x16float(row0.xy), pack2x16float(row0.zw));
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = vec2u(pack2x16float(row1.xy), pack2x16float(row1.zw)); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = vec2u(pack2x16float(row2.xy), pack2x16float(row2.zw)); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = vec2u(pack2x16float(row3.xy), pack2x16float(row3.zw)); }
+}
+
+fn copy3(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image3, at.xy, 0);
+    let row1 = textureLoad(image3, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image3, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image3, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = vec2u(pack2x16float(row0.xy), pack2x16float(row0.zw));
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = vec2u(pack2x16float(row1.xy), pack2x16float(row1.zw)); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = vec2u(pack2x16float(row2.xy), pack2x16float(row2.zw)); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = vec2u(pack2x16float(row3.xy), pack2x16float(row3.zw)); }
+}
+
+fn copy4(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image4, at.xy, 0);
+    let row1 = textureLoad(image4, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image4, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image4, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = vec2u(pack2x16float(row0.xy), pack2x16float(row0.zw));
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = vec2u(pack2x16float(row1.xy), pack2x16float(row1.zw)); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = vec2u(pack2x16float(row2.xy), pack2x16float(row2.zw)); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = vec2u(pack2x16float(row3.xy), pack2x16float(row3.zw)); }
+}
+
+fn copy5(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image5, at.xy, 0);
+    let row1 = textureLoad(image5, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image5, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image5, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = vec2u(pack2x16float(row0.xy), pack2x16float(row0.zw));
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = vec2u(pack2x16float(row1.xy), pack2x16float(row1.zw)); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = vec2u(pack2x16float(row2.xy), pack2x16float(row2.zw)); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = vec2u(pack2x16float(row3.xy), pack2x16float(row3.zw)); }
+}
+
+fn copy6(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image6, at.xy, 0);
+    let row1 = textureLoad(image6, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image6, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image6, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = vec2u(pack2x16float(row0.xy), pack2x16float(row0.zw));
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = vec2u(pack2x16float(row1.xy), pack2x16float(row1.zw)); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = vec2u(pack2x16float(row2.xy), pack2x16float(row2.zw)); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = vec2u(pack2x16float(row3.xy), pack2x16float(row3.zw)); }
+}
+
+fn copy8(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image8, at.xy, 0);
+    let row1 = textureLoad(image8, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image8, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image8, at.xy + vec2u(0, 3), 0);
+    buffer7.texels[first] = row0.x;
+    if at.y + 1 < place.y { buffer7.texels[first + 1 * pitch] = row1.x; }
+    if at.y + 2 < place.y { buffer7.texels[first + 2 * pitch] = row2.x; }
+    if at.y + 3 < place.y { buffer7.texels[first + 3 * pitch] = row3.x; }
+}
+
+fn copy10(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image10, at.xy, 0);
+    let row1 = textureLoad(image10, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image10, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image10, at.xy + vec2u(0, 3), 0);
+    buffer9.texels[first] = vec2u(pack2x16float(row0.xy), pack2x16float(row0.zw));
+    if at.y + 1 < place.y { buffer9.texels[first + 1 * pitch] = vec2u(pack2x16float(row1.xy), pack2x16float(row1.zw)); }
+    if at.y + 2 < place.y { buffer9.texels[first + 2 * pitch] = vec2u(pack2x16float(row2.xy), pack2x16float(row2.zw)); }
+    if at.y + 3 < place.y { buffer9.texels[first + 3 * pitch] = vec2u(pack2x16float(row3.xy), pack2x16float(row3.zw)); }
+}
+
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    var at = id * vec3u(1, 4, 1);
+    let place1 = buffer0.images[0];
+    let place2 = buffer0.images[1];
+    let place3 = buffer0.images[2];
+    let place4 = buffer0.images[3];
+    let place5 = buffer0.images[4];
+    let place6 = buffer0.images[5];
+    let place8 = vec4u(buffer7.size, 0);
+    let place10 = vec4u(buffer9.size, 0);
+    if all(at < place1.xyz) { copy1(place1, at); }
+    at.y -= (place1.y + 31) & ~31u;
+    if all(at < place2.xyz) { copy2(place2, at); }
+    at.y -= (place2.y + 31) & ~31u;
+    if all(at < place3.xyz) { copy3(place3, at); }
+    at.y -= (place3.y + 31) & ~31u;
+    if all(at < place4.xyz) { copy4(place4, at); }
+    at.y -= (place4.y + 31) & ~31u;
+    if all(at < place5.xyz) { copy5(place5, at); }
+    at.y -= (place5.y + 31) & ~31u;
+    if all(at < place6.xyz) { copy6(place6, at); }
+    at.y -= (place6.y + 31) & ~31u;
+    if all(at < place8.xyz) { copy8(place8, at); }
+    at.y -= (place8.y + 31) & ~31u;
+    if all(at < place10.xyz) { copy10(place10, at); }
+}
+`;
+
+const WGSL_REDUCE_STORE = `\
+struct Buffer0 { images: array<vec4u, 6>, texels: array<vec2u> }
+@group(0) @binding(0) var<storage, read> buffer0: Buffer0;
+@group(0) @binding(1) var image1: texture_storage_2d<rgba16float, write>;
+@group(0) @binding(2) var image2: texture_storage_2d<rgba16float, write>;
+struct Buffer3 { size: vec3u, texels: array<u32> }
+@group(0) @binding(3) var<storage, read> buffer3: Buffer3;
+@group(0) @binding(4) var image4: texture_storage_2d<r32uint, write>;
+struct Buffer5 { size: vec3u, texels: array<vec2u> }
+@group(0) @binding(5) var<storage, read> buffer5: Buffer5;
+@group(0) @binding(6) var image6: texture_storage_2d<rgba16float, write>;
+
+fn copy1(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image1, at.xy, vec4f(unpack2x16float(row0.x), unpack2x16float(row0.y)));
+    if at.y + 1 < place.y { textureStore(image1, at.xy + vec2u(0, 1), vec4f(unpack2x16float(row1.x), unpack2x16float(row1.y))); }
+    if at.y + 2 < place.y { textureStore(image1, at.xy + vec2u(0, 2), vec4f(unpack2x16float(row2.x), unpack2x16float(row2.y))); }
+    if at.y + 3 < place.y { textureStore(image1, at.xy + vec2u(0, 3), vec4f(unpack2x16float(row3.x), unpack2x16float(row3.y))); }
+}
+
+fn copy2(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image2, at.xy, vec4f(unpack2x16float(row0.x), unpack2x16float(row0.y)));
+    if at.y + 1 < place.y { textureStore(image2, at.xy + vec2u(0, 1), vec4f(unpack2x16float(row1.x), unpack2x16float(row1.y))); }
+    if at.y + 2 < place.y { textureStore(image2, at.xy + vec2u(0, 2), vec4f(unpack2x16float(row2.x), unpack2x16float(row2.y))); }
+    if at.y + 3 < place.y { textureStore(image2, at.xy + vec2u(0, 3), vec4f(unpack2x16float(row3.x), unpack2x16float(row3.y))); }
+}
+
+fn copy4(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer3.texels[first];
+    let row1 = buffer3.texels[first + 1 * pitch];
+    let row2 = buffer3.texels[first + 2 * pitch];
+    let row3 = buffer3.texels[first + 3 * pitch];
+    textureStore(image4, at.xy, vec4u(row0));
+    if at.y + 1 < place.y { textureStore(image4, at.xy + vec2u(0, 1), vec4u(row1)); }
+    if at.y + 2 < place.y { textureStore(image4, at.xy + vec2u(0, 2), vec4u(row2)); }
+    if at.y + 3 < place.y { textureStore(image4, at.xy + vec2u(0, 3), vec4u(row3)); }
+}
+
+fn copy6(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer5.texels[first];
+    let row1 = buffer5.texels[first + 1 * pitch];
+    let row2 = buffer5.texels[first + 2 * pitch];
+    let row3 = buffer5.texels[first + 3 * pitch];
+    textureStore(image6, at.xy, vec4f(unpack2x16float(row0.x), unpack2x16float(row0.y)));
+    if at.y + 1 < place.y { textureStore(image6, at.xy + vec2u(0, 1), vec4f(unpack2x16float(row1.x), unpack2x16float(row1.y))); }
+    if at.y + 2 < place.y { textureStore(image6, at.xy + vec2u(0, 2), vec4f(unpack2x16float(row2.x), unpack2x16float(row2.y))); }
+    if at.y + 3 < place.y { textureStore(image6, at.xy + vec2u(0, 3), vec4f(unpack2x16float(row3.x), unpack2x16float(row3.y))); }
+}
+
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    var at = id * vec3u(1, 4, 1);
+    let place1 = buffer0.images[4];
+    let place2 = buffer0.images[5];
+    let place4 = vec4u(buffer3.size, 0);
+    let place6 = vec4u(buffer5.size, 0);
+    if all(at < place1.xyz) { copy1(place1, at); }
+    at.y -= (place1.y + 31) & ~31u;
+    if all(at < place2.xyz) { copy2(place2, at); }
+    at.y -= (place2.y + 31) & ~31u;
+    if all(at < place4.xyz) { copy4(place4, at); }
+    at.y -= (place4.y + 31) & ~31u;
+    if all(at < place6.xyz) { copy6(place6, at); }
+}
+`;
+
+const WGSL_REDUCE_STORE_2 = `\
+struct Buffer0 { images: array<vec4u, 6>, texels: array<vec2u> }
+@group(0) @binding(0) var<storage, read> buffer0: Buffer0;
+@group(0) @binding(1) var image1: texture_storage_2d<rgba16float, write>;
+@group(0) @binding(2) var image2: texture_storage_2d<rgba16float, write>;
+@group(0) @binding(3) var image3: texture_storage_2d<rgba16float, write>;
+@group(0) @binding(4) var image4: texture_storage_2d<rgba16float, write>;
+
+fn copy1(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image1, at.xy, vec4f(unpack2x16float(row0.x), unpack2x16float(row0.y)));
+    if at.y + 1 < place.y { textureStore(image1, at.xy + vec2u(0, 1), vec4f(unpack2x16float(row1.x), unpack2x16float(row1.y))); }
+    if at.y + 2 < place.y { textureStore(image1, at.xy + vec2u(0, 2), vec4f(unpack2x16float(row2.x), unpack2x16float(row2.y))); }
+    if at.y + 3 < place.y { textureStore(image1, at.xy + vec2u(0, 3), vec4f(unpack2x16float(row3.x), unpack2x16float(row3.y))); }
+}
+
+fn copy2(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image2, at.xy, vec4f(unpack2x16float(row0.x), unpack2x16float(row0.y)));
+    if at.y + 1 < place.y { textureStore(image2, at.xy + vec2u(0, 1), vec4f(unpack2x16float(row1.x), unpack2x16float(row1.y))); }
+    if at.y + 2 < place.y { textureStore(image2, at.xy + vec2u(0, 2), vec4f(unpack2x16float(row2.x), unpack2x16float(row2.y))); }
+    if at.y + 3 < place.y { textureStore(image2, at.xy + vec2u(0, 3), vec4f(unpack2x16float(row3.x), unpack2x16float(row3.y))); }
+}
+
+fn copy3(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image3, at.xy, vec4f(unpack2x16float(row0.x), unpack2x16float(row0.y)));
+    if at.y + 1 < place.y { textureStore(image3, at.xy + vec2u(0, 1), vec4f(unpack2x16float(row1.x), unpack2x16float(row1.y))); }
+    if at.y + 2 < place.y { textureStore(image3, at.xy + vec2u(0, 2), vec4f(unpack2x16float(row2.x), unpack2x16float(row2.y))); }
+    if at.y + 3 < place.y { textureStore(image3, at.xy + vec2u(0, 3), vec4f(unpack2x16float(row3.x), unpack2x16float(row3.y))); }
+}
+
+fn copy4(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 31) & ~31u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image4, at.xy, vec4f(unpack2x16float(row0.x), unpack2x16float(row0.y)));
+    if at.y + 1 < place.y { textureStore(image4, at.xy + vec2u(0, 1), vec4f(unpack2x16float(row1.x), unpack2x16float(row1.y))); }
+    if at.y + 2 < place.y { textureStore(image4, at.xy + vec2u(0, 2), vec4f(unpack2x16float(row2.x), unpack2x16float(row2.y))); }
+    if at.y + 3 < place.y { textureStore(image4, at.xy + vec2u(0, 3), vec4f(unpack2x16float(row3.x), unpack2x16float(row3.y))); }
+}
+
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    var at = id * vec3u(1, 4, 1);
+    let place1 = buffer0.images[0];
+    let place2 = buffer0.images[1];
+    let place3 = buffer0.images[2];
+    let place4 = buffer0.images[3];
+    if all(at < place1.xyz) { copy1(place1, at); }
+    at.y -= (place1.y + 31) & ~31u;
+    if all(at < place2.xyz) { copy2(place2, at); }
+    at.y -= (place2.y + 31) & ~31u;
+    if all(at < place3.xyz) { copy3(place3, at); }
+    at.y -= (place3.y + 31) & ~31u;
+    if all(at < place4.xyz) { copy4(place4, at); }
 }
 `;

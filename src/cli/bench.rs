@@ -8,7 +8,7 @@ use shaderport_oracle::{Job, Timing, Timings, Trial};
 use crate::cli::judging::ReferenceArg;
 use crate::cli::output::{self, HEADING, say};
 use crate::error::{Error, Result, Status};
-use crate::host::needs_no_loop_counter;
+use crate::host::{copies, needs_no_loop_counter};
 use crate::judge::isolate::{self, Lost};
 use crate::judge::job;
 use crate::project::Project;
@@ -174,10 +174,15 @@ pub fn run_time(args: &Args) -> Result<Status> {
     isolate::answer(|| {
         let project = Project::find()?;
         let job_of = |name: &String| -> Result<_> {
-            let (mut job, warning) = job::of(&Port::load(&project, name)?, None)?;
+            let port = Port::load(&project, name)?;
+            let (mut job, warning) = job::of(&port, None)?;
             job.reference = args.api.reference;
             warning.iter().for_each(output::report);
-            Ok(job)
+            // WGSL whose manifest does not translate has no runner.
+            let spared = port
+                .inspect()
+                .map(|own| copies::spared(&own, &port.manifest));
+            Ok((job, spared.unwrap_or_default()))
         };
         let mut trial = Trial::default();
         (trial.size, trial.ratio, trial.rounds) = (args.size, args.ratio, args.rounds);
@@ -187,10 +192,12 @@ pub fn run_time(args: &Args) -> Result<Status> {
             trial.checks_loops,
         ] = ["bounds", "division", "loops"]
             .map(|check| !args.unchecked.iter().any(|left_out| left_out == check));
-        let (job, other) = (
+        let ((job, spared), other) = (
             job_of(&args.port)?,
             args.against.as_ref().map(job_of).transpose()?,
         );
+        let (other, spared_by_other) = other.unzip();
+        trial.spared = [spared, spared_by_other.unwrap_or_default()];
         trial.finite_loops =
             [Some(&job), other.as_ref()].map(|job| job.map_or(Vec::new(), finite_loops));
         Ok(shaderport_oracle::time(&job, other.as_ref(), &trial)?)

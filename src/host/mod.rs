@@ -3,6 +3,7 @@
 //! `shaderport inspect --json` is a [`Description`], serialised. The target's limits, `bindings.rs`, the runners
 //! and the layouts that the oracle runs the port with are all read from it.
 
+pub(crate) mod copies;
 mod describe;
 mod expression;
 mod frame;

@@ -202,6 +202,8 @@ driver!(
         ("packed", Texture(runner.packed())),
         ("new", Texture(runner.new_())),
         ("volume", Texture(runner.volume())),
+        ("short", Texture(runner.short())),
+        ("handed", Texture(runner.handed())),
         ("class", Texture(runner.class_())),
         ("mean", Texture(runner.mean())),
         ("encode", Texture(runner.encode_())),
@@ -220,7 +222,10 @@ fn repeats_the_oracle<R: Driver>(recording: &Recording, (least, ignored): Likene
         objects.push(runner.record(&host, recording, frame, &mut encoder));
         host.queue.submit([encoder.finish()]);
         let names: Vec<_> = runner.made().into_iter().map(|(name, _)| name).collect();
-        assert_eq!(names, recording.names(false));
+        let mut shown = recording.names(false);
+        // `awkward` leaves it out of `runner-textures`.
+        shown.retain(|name| *name != "scratch");
+        assert_eq!(names, shown);
         for (name, made) in runner.made() {
             let found = psnr(&recording.expected(frame, name), host.read(made), ignored);
             assert!(found >= least, "`{name}` in frame {index}: {found} dB");

@@ -11,9 +11,48 @@ fn the_runners_under_test_are_up_to_date() {
 }
 
 #[test]
+fn a_copy_is_left_out_only_if_nothing_can_see_it() {
+    let copies = |edit: Option<(&str, &str)>| {
+        let sandbox = Sandbox::new();
+        sandbox.copy_in(awkward_project().to_str().unwrap(), ".");
+        if let Some((old, new)) = edit {
+            sandbox.edit("shaders/awkward/port.toml", old, new);
+        }
+        sandbox.run("regen").exits(0);
+        let runner = sandbox.read("shaders/awkward/runner.rs");
+        let images = |copier: &str| {
+            let arguments = runner.split(&format!("passes.{copier}.run(")).nth(1);
+            let arguments = arguments.and_then(|rest| rest.split(';').next());
+            arguments.map_or(0, |own| own.matches("Bound::Texture").count())
+        };
+        ["give_load", "give_store", "take_load", "take_store"].map(images)
+    };
+    assert_eq!(copies(None), [3, 0, 0, 2]);
+    let scratch = "texture.scratch = { ";
+    let between = "name = \"look\"\nfragment = \"halve.frag\"\nread.Above = \"scratch\"\nwrite.Color = \"class\"\n\n[[pass]]\nname = \"take\"";
+    for (old, new, expected) in [
+        (
+            "\"handed\", \"class",
+            "\"handed\", \"scratch\", \"class",
+            [3, 0, 0, 3],
+        ),
+        (scratch, "texture.scratch = { keep = true, ", [3, 0, 0, 3]),
+        (scratch, "texture.scratch = { optional = true, ", [3; 4]),
+        ("name = \"take\"", between, [3, 1, 1, 2]),
+    ] {
+        assert_eq!(copies(Some((old, new))), expected, "{new}");
+    }
+}
+
+#[test]
 fn what_a_runner_cannot_do_is_an_error_and_nothing_is_written() {
     for (old, new, cause) in [
         ("\"rust\"", "\"c\"", "there is no runner in `c`"),
+        (
+            "runner = ",
+            "runner-textures = [\"gide\"]\nrunner = ",
+            "there is no texture `gide`",
+        ),
         (
             "size = \"render\"\nformat",
             "size = \"render + jitter\"\nformat",

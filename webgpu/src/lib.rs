@@ -3,6 +3,7 @@
 //!
 //! This crate serves shaderport's own. Only what those re-export is stable.
 
+pub mod copier;
 mod feature;
 mod format;
 pub mod image;

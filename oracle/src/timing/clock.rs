@@ -3,6 +3,8 @@
 use glow::HasContext;
 use wgpu::BufferUsages;
 
+use shaderport_webgpu::copier::Spared;
+
 use super::copies::Copies;
 use crate::backend::gl::GlProgram;
 use crate::backend::wgpu::WgpuProgram;
@@ -16,8 +18,12 @@ const NANOSECONDS_PER_MILLISECOND: f64 = 1e6;
 pub(crate) type Stopwatch<'a> = Box<dyn Fn(u32) -> Result<f64, String> + 'a>;
 
 pub(crate) trait Timed {
-    fn stopwatch<'a>(&'a self, wiring: &'a Wiring, call: &'a Call)
-    -> Result<Stopwatch<'a>, String>;
+    fn stopwatch<'a>(
+        &'a self,
+        wiring: &'a Wiring,
+        call: &'a Call,
+        spared: &[Spared],
+    ) -> Result<Stopwatch<'a>, String>;
 }
 
 impl<P: Timed + ?Sized> Timed for Box<P> {
@@ -25,8 +31,9 @@ impl<P: Timed + ?Sized> Timed for Box<P> {
         &'a self,
         wiring: &'a Wiring,
         call: &'a Call,
+        spared: &[Spared],
     ) -> Result<Stopwatch<'a>, String> {
-        (**self).stopwatch(wiring, call)
+        (**self).stopwatch(wiring, call, spared)
     }
 }
 
@@ -35,6 +42,7 @@ impl Timed for GlProgram {
         &'a self,
         wiring: &'a Wiring,
         call: &'a Call,
+        _: &[Spared],
     ) -> Result<Stopwatch<'a>, String> {
         let bound = self.bind(wiring, call)?;
         Ok(Box::new(move |repeats| {
@@ -64,13 +72,14 @@ impl Timed for WgpuProgram {
         &'a self,
         wiring: &'a Wiring,
         call: &'a Call,
+        spared: &[Spared],
     ) -> Result<Stopwatch<'a>, String> {
         let gpu = &self.pipeline.gpu;
         let (device, queue) = (&gpu.device, &gpu.queue);
         let staged = self.stage(wiring, call);
         let resources = self.work(wiring, call, &staged).0.resources;
         let bound = gpu.guard(|| self.pipeline.bind(&resources, self.command(wiring, call)))?;
-        let copies = gpu.guard(|| Ok(Copies::new(self, wiring, call, &bound.buffers)))?;
+        let copies = gpu.guard(|| Copies::new(self, wiring, call, &bound.buffers, spared))?;
         // The ends of the untimed pass and of the last one, as on the GL side.
         let measure = move |repeats| {
             let queries = device.create_query_set(&wgpu::QuerySetDescriptor {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use glam::UVec2;
 use serde::{Deserialize, Serialize};
+use shaderport_webgpu::copier::Spared;
 
 use crate::backend::Program;
 use crate::backend::wgpu::Gpu;
@@ -24,11 +25,15 @@ pub(crate) use clock::{Stopwatch, Timed};
 
 const HARDWARE_SIZE: [u32; 2] = [3840, 2160];
 const SOFTWARE_SIZE: [u32; 2] = [480, 270];
-/// Lets drivers finish compiling and a GPU leave its idle clock.
+/// Lets drivers finish compiling.
 const WARM_UP_ROUNDS: u32 = 3;
+/// A GPU's clock falls while a pass is set up, and takes this much work to rise again.
+const WARM_UP_MILLISECONDS: f64 = 600.0;
+/// For a pass too short to add up to that.
+const MAX_WARM_UP_ROUNDS: u32 = 200;
 /// A sample repeats its pass for about this long, so that starting it weighs little.
 const SAMPLE_MILLISECONDS: f64 = 5.0;
-const MAX_REPEATS: u32 = 64;
+const MAX_REPEATS: u32 = 256;
 
 /// What to time, and how.
 #[derive(Clone, Debug)]
@@ -48,6 +53,9 @@ pub struct Trial {
     pub checks_loops: bool,
     /// The WGSL files of the port, then of the other port, whose loops are proved to end. They get no counter.
     pub finite_loops: [Vec<String>; 2],
+    /// The copies of lowered images that the port's runner leaves out, then the other port's.
+    #[doc(hidden)]
+    pub spared: [Vec<Spared>; 2],
 }
 
 impl Default for Trial {
@@ -60,6 +68,7 @@ impl Default for Trial {
             checks_division: true,
             checks_loops: true,
             finite_loops: Default::default(),
+            spared: Default::default(),
         }
     }
 }
@@ -115,8 +124,16 @@ pub fn time(
 fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
     let (bench, port) = prepare(job, trial, &trial.finite_loops[0])?;
     let scene = scene_for(job, &bench.gpu, trial);
-    let ours = Contender::new(&port, &port.words(None), scene)?;
+    let ours = Contender::new(&port, &port.words(None), scene, &trial.spared[0])?;
     let mut gl = None;
+    let pace = Pace {
+        warm_up_milliseconds: if is_software(&bench.gpu) {
+            0.0
+        } else {
+            WARM_UP_MILLISECONDS
+        },
+        rounds: trial.rounds,
+    };
     let (passes, total) = if let Some(other) = other {
         let (bench, port) = prepare(other, trial, &trial.finite_loops[1])?;
         race(
@@ -125,8 +142,9 @@ fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
                 &port,
                 &port.words(None),
                 scene_for(other, &bench.gpu, trial),
+                &trial.spared[1],
             )?,
-            trial.rounds,
+            pace,
         )?
     } else {
         let upstream = bench
@@ -144,8 +162,8 @@ fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
         gl = Some(reference.ok_or_else(apart)?.driver());
         race(
             &ours,
-            &Contender::new(upstream, &port.words(None), scene)?,
-            trial.rounds,
+            &Contender::new(upstream, &port.words(None), scene, &[])?,
+            pace,
         )?
     };
     let (render_size, output_size) = (scene.render_size.into(), scene.output_size.into());
@@ -187,9 +205,12 @@ fn prepare<'a>(
     Ok((bench, port))
 }
 
+fn is_software(gpu: &Gpu) -> bool {
+    gpu.device.adapter_info().device_type == wgpu::DeviceType::Cpu
+}
+
 fn scene_for(job: &Job, gpu: &Gpu, trial: &Trial) -> Scene {
-    let is_software = gpu.device.adapter_info().device_type == wgpu::DeviceType::Cpu;
-    let size = UVec2::from(trial.size.unwrap_or(if is_software {
+    let size = UVec2::from(trial.size.unwrap_or(if is_software(gpu) {
         SOFTWARE_SIZE
     } else {
         HARDWARE_SIZE
@@ -210,10 +231,16 @@ struct Contender<'a, P> {
     side: &'a Side<'a, P>,
     /// For each pass, one for each level that it runs at.
     calls: Vec<Vec<Call>>,
+    spared: &'a [Spared],
 }
 
 impl<'a, P: Program> Contender<'a, P> {
-    fn new(side: &'a Side<'a, P>, words: &[WordTypes], scene: Scene) -> Result<Self, Stop> {
+    fn new(
+        side: &'a Side<'a, P>,
+        words: &[WordTypes],
+        scene: Scene,
+        spared: &'a [Spared],
+    ) -> Result<Self, Stop> {
         let episode = Episode::of(scene);
         let stimuli = episode.stimuli(side.manifest).map(|stimulus| {
             let mut stimulus = stimulus?;
@@ -239,7 +266,11 @@ impl<'a, P: Program> Contender<'a, P> {
             };
             calls = (0..side.passes.len()).map(call).collect::<Result<_, _>>()?;
         }
-        Ok(Self { side, calls })
+        Ok(Self {
+            side,
+            calls,
+            spared,
+        })
     }
 
     fn lane(&self, pass: usize) -> Result<Option<Lane<'_>>, String> {
@@ -247,7 +278,15 @@ impl<'a, P: Program> Contender<'a, P> {
         else {
             return Ok(None);
         };
-        let each = calls.iter().map(|call| program.stopwatch(wiring, call));
+        let spared: Vec<_> = self
+            .spared
+            .iter()
+            .filter(|own| own.pass == pass)
+            .cloned()
+            .collect();
+        let each = calls
+            .iter()
+            .map(|call| program.stopwatch(wiring, call, &spared));
         let each = each.collect::<Result<Vec<_>, _>>()?;
         let stopwatch = Box::new(move |repeats| each.iter().map(|level| level(repeats)).sum());
         Ok(Some(Lane {
@@ -264,19 +303,25 @@ struct Lane<'a> {
     samples: Vec<f64>,
 }
 
+#[derive(Clone, Copy)]
+struct Pace {
+    warm_up_milliseconds: f64,
+    rounds: u32,
+}
+
 fn race<A: Program, B: Program>(
     ours: &Contender<'_, A>,
     theirs: &Contender<'_, B>,
-    rounds: u32,
+    pace: Pace,
 ) -> Result<(Vec<Timing>, Timing), Stop> {
     let mut passes = Vec::new();
-    let mut totals = [(); 2].map(|()| vec![0.0; rounds as usize]);
+    let mut totals = [(); 2].map(|()| vec![0.0; pace.rounds as usize]);
     for pass in 0..ours.calls.len().max(theirs.calls.len()) {
         let mut lanes = [
             ours.lane(pass).map_err(Stop::Unavailable)?,
             theirs.lane(pass).map_err(Stop::Unavailable)?,
         ];
-        alternate(lanes.iter_mut().flatten().collect(), rounds).map_err(Stop::Unavailable)?;
+        alternate(lanes.iter_mut().flatten().collect(), pace).map_err(Stop::Unavailable)?;
         for (total, lane) in totals.iter_mut().zip(&lanes) {
             let samples = lane.iter().flat_map(|lane| &lane.samples);
             total
@@ -305,17 +350,21 @@ fn race<A: Program, B: Program>(
 }
 
 /// Whoever went second in one round goes first in the next.
-fn alternate(mut lanes: Vec<&mut Lane<'_>>, rounds: u32) -> Result<(), String> {
-    let mut repeats = 1;
-    for _ in 0..WARM_UP_ROUNDS {
+fn alternate(mut lanes: Vec<&mut Lane<'_>>, pace: Pace) -> Result<(), String> {
+    let (mut repeats, mut worked) = (1, 0.0);
+    for round in 0..MAX_WARM_UP_ROUNDS {
+        if round >= WARM_UP_ROUNDS && worked >= pace.warm_up_milliseconds {
+            break;
+        }
         let times = lanes
             .iter()
             .map(|lane| (lane.stopwatch)(repeats))
             .collect::<Result<Vec<_>, _>>()?;
+        worked += times.iter().sum::<f64>() * f64::from(repeats);
         let slowest = times.into_iter().fold(0.0, f64::max);
         repeats = ((SAMPLE_MILLISECONDS / slowest) as u32).clamp(1, MAX_REPEATS);
     }
-    for _ in 0..rounds {
+    for _ in 0..pace.rounds {
         for lane in &mut lanes {
             lane.samples.push((lane.stopwatch)(repeats)?);
         }
@@ -366,6 +415,27 @@ mod tests {
     }
 
     #[test]
+    fn no_sample_is_taken_before_the_clock_has_risen() {
+        let worked = std::cell::Cell::new(0.0);
+        let stopwatch = Box::new(|repeats| {
+            let time = if worked.get() < 90.0 { 4.0 } else { 1.0 };
+            worked.set(worked.get() + time * f64::from(repeats));
+            Ok(time)
+        });
+        let mut lane = Lane {
+            name: "pass",
+            stopwatch,
+            samples: Vec::new(),
+        };
+        let pace = Pace {
+            warm_up_milliseconds: 100.0,
+            rounds: 3,
+        };
+        alternate(vec![&mut lane], pace).unwrap();
+        assert_eq!(lane.samples, [1.0; 3]);
+    }
+
+    #[test]
     fn the_sides_take_turns_at_going_first() {
         let order = std::cell::RefCell::new(String::new());
         let lane = |name: &'static str| {
@@ -380,7 +450,11 @@ mod tests {
                 samples: Vec::new(),
             }
         };
-        alternate(vec![&mut lane("a"), &mut lane("b")], 3).unwrap();
+        let pace = Pace {
+            warm_up_milliseconds: 0.0,
+            rounds: 3,
+        };
+        alternate(vec![&mut lane("a"), &mut lane("b")], pace).unwrap();
         assert_eq!(
             order.into_inner(),
             "ab".repeat(WARM_UP_ROUNDS as usize) + "abbaab"

@@ -10,6 +10,7 @@ use super::print::{Language, one_line};
 use super::resources::is_from_host;
 use super::{Function, Given, Member, Runner, support};
 use crate::host::Limit;
+use crate::host::copies::is_shown;
 use crate::host::rust::wgpu;
 
 /// How many frames may be encoded before one is submitted.
@@ -249,6 +250,7 @@ impl Runner<'_> {
             .description
             .textures
             .iter()
+            .filter(|own| is_shown(self.manifest, own))
             .map(|own| (&own.name, &own.contents, "Texture"));
         let buffers = self
             .description
@@ -447,16 +449,21 @@ impl Runner<'_> {
         );
         let mut text = fill(template, &values);
         text += &support::needed_by(&text, language);
-        for (constant, file) in self
-            .shaders
-            .iter()
-            .filter(|_| language == Language::TypeScript)
-        {
-            let wgsl = self.wgsl[file]
-                .replace('\\', "\\\\")
-                .replace('`', "\\`")
-                .replace("${", "\\${");
-            text += &format!("\nconst {constant} = `\\\n{wgsl}`;\n");
+        // `runner.rs` includes the port's own shaders from their files.
+        let own = (self.shaders.iter()).filter(|_| language == Language::TypeScript);
+        let own = own.map(|(constant, file)| (constant, &self.wgsl[file]));
+        let copiers = self.copiers.iter().map(|(constant, wgsl)| (constant, wgsl));
+        for (constant, wgsl) in own.chain(copiers) {
+            text += &match language {
+                Language::Rust => format!("\nconst {constant}: &str = \"\\\n{wgsl}\";\n"),
+                Language::TypeScript => {
+                    let wgsl = wgsl
+                        .replace('\\', "\\\\")
+                        .replace('`', "\\`")
+                        .replace("${", "\\${");
+                    format!("\nconst {constant} = `\\\n{wgsl}`;\n")
+                }
+            };
         }
         text
     }

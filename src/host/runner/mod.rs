@@ -7,6 +7,7 @@ mod arithmetic;
 mod code;
 mod facts;
 mod file;
+mod images;
 mod names;
 mod passes;
 mod pipelines;
@@ -20,6 +21,7 @@ mod words;
 use std::cell::RefCell;
 
 use shaderport_manifest::{Error, Manifest};
+use shaderport_webgpu::copier::Spared;
 
 use self::code::{Code, Statement};
 use self::facts::FACTS;
@@ -27,7 +29,7 @@ use self::names::Names;
 use self::print::Language;
 use self::resources::Slots;
 use self::uniforms::Parameters;
-use super::{Buffer, Contents, Description, Pass, Sampling, Texture};
+use super::{Binding, Buffer, Contents, Description, Pass, Sampling, Texture, copies};
 use crate::project::port::Texts;
 
 /// By `[target] runner`'s word for it, each language and its file.
@@ -39,6 +41,16 @@ const LANGUAGES: [(&str, Language, &str); 2] = [
 /// The runners that the manifest asks for, by their file names. `wgsl` has the port's shaders.
 pub fn files(description: &Description, manifest: &Manifest, wgsl: &Texts) -> Result<Texts, Error> {
     let mut files = Texts::new();
+    let mut listed = manifest
+        .target
+        .runner_textures
+        .iter()
+        .flat_map(|names| names.iter());
+    if let Some(name) =
+        listed.find(|name| description.textures.iter().all(|own| own.name != ***name))
+    {
+        return Err(manifest.error(name.span(), format!("there is no texture `{name}`")));
+    }
     for asked in manifest.target.runner.iter() {
         let (_, language, file) = LANGUAGES
             .iter()
@@ -189,6 +201,11 @@ struct Runner<'a> {
     /// Constants: each shader's with its file, and each pass's vertex layouts.
     constant_names: Names,
     shaders: Vec<(String, String)>,
+    spared: Vec<Spared>,
+    /// The field of each buffer of images, by the first binding that it stands at.
+    image_buffers: Vec<(&'a Binding, String)>,
+    /// The WGSL that copies lowered images, by its constant.
+    copiers: Vec<(String, String)>,
     vertex_layouts: Vec<(String, Code)>,
     /// The most that one frame uploads.
     staged_bytes: u64,
@@ -221,6 +238,9 @@ impl<'a> Runner<'a> {
             samplers: Vec::new(),
             constant_names: Names::default(),
             shaders: Vec::new(),
+            spared: copies::spared(description, manifest),
+            image_buffers: Vec::new(),
+            copiers: Vec::new(),
             vertex_layouts: Vec::new(),
             staged_bytes: 0,
             encode: Vec::new(),

@@ -1,7 +1,6 @@
 //! The function that runs each pass: its uniforms, its bindings, and its draw or dispatch.
 
 use shaderport_manifest::{self as manifest, ClipSpace, Draw};
-use shaderport_webgpu::image::COPY_ROW_ALIGNMENT;
 
 use super::arithmetic::apply;
 use super::code::{
@@ -38,17 +37,17 @@ pub fn attachments(pass: &Pass) -> impl Iterator<Item = (&str, &Part)> {
 
 /// A pass's function as it is being written.
 #[derive(Default)]
-struct Body {
-    locals: Locals,
-    before: Vec<Statement>,
-    after: Vec<Statement>,
+pub(super) struct Body {
+    pub locals: Locals,
+    pub before: Vec<Statement>,
+    pub after: Vec<Statement>,
 }
 
 /// A texture of the runner's, and the level and layer that are meant.
-struct Place {
-    texture: Code,
-    level: Option<Code>,
-    layer: Option<Code>,
+pub(super) struct Place {
+    pub texture: Code,
+    pub level: Option<Code>,
+    pub layer: Option<Code>,
 }
 
 impl Runner<'_> {
@@ -62,7 +61,7 @@ impl Runner<'_> {
     }
 
     /// A `whole` binding sees every level unless it names one. The others see the first.
-    fn place(
+    pub(super) fn place(
         &self,
         declared: &manifest::Pass,
         resource: &str,
@@ -136,10 +135,14 @@ impl Runner<'_> {
         );
         let mut body = Body::default();
         let size = self.target_size(declared, pass)?;
+        let mut image_buffers = self.image_buffers(index, &mut body)?.into_iter();
         let bound = pass
             .bindings
             .iter()
-            .map(|binding| self.bound(declared, pass, binding, &size, &mut body));
+            .map(|binding| match binding.images.is_empty() {
+                true => self.bound(declared, pass, binding, &size, &mut body),
+                false => Ok(image_buffers.next().expect("one for each such binding")),
+            });
         let bound = array(bound.collect::<Result<Vec<_>, _>>()?);
         body.before.push(Statement::Let("bound".into(), bound));
         let own = name("passes").field(&self.pass_fields[index]);
@@ -241,9 +244,6 @@ impl Runner<'_> {
                 binding.name
             ));
         }
-        if !binding.images.is_empty() {
-            return self.image_buffer(declared, pass, binding, body);
-        }
         let resource = match (binding.layout, &binding.resource) {
             (BindingType::Sampler { .. }, _) => {
                 return Ok(self
@@ -322,77 +322,6 @@ impl Runner<'_> {
             name(&variable),
             Statement::Let(variable, name("passes").field(&field).borrowed_mut()),
         )
-    }
-
-    fn image_buffer(
-        &mut self,
-        declared: &manifest::Pass,
-        pass: &Pass,
-        binding: &Binding,
-        body: &mut Body,
-    ) -> Result<Code, String> {
-        let lowered = binding
-            .lowered
-            .as_ref()
-            .expect("only a lowered image is in a buffer");
-        if lowered
-            .buffer()
-            .is_some_and(|buffer| buffer.row_alignment != COPY_ROW_ALIGNMENT)
-        {
-            return Err(format!(
-                "the rows of `{}` cannot be copied; leave out the feature `texture-atomics`",
-                binding.name
-            ));
-        }
-        let images = binding.images.iter().map(|image| {
-            let resource = image.resource.as_ref();
-            let resource = resource.ok_or(format!(
-                "pass `{}`: nothing is wired to `{}`",
-                pass.name, image.name
-            ))?;
-            let version = if image.previous_frame {
-                Version::Previous
-            } else {
-                Version::Current
-            };
-            let Place {
-                texture,
-                level,
-                layer,
-            } = self.place(declared, resource, version, &image.part, false)?;
-            Ok(texture.method("part", [optional(level), optional(layer)]))
-        });
-        let images = array(images.collect::<Result<Vec<_>, String>>()?);
-        let variable = body.locals.names.take(&binding.wgsl_name);
-        let field = self
-            .slots
-            .names
-            .take(&format!("{} {}", pass.name, binding.wgsl_name));
-        let arguments = [
-            name("gpu"),
-            string(&binding.name),
-            literal(lowered.stored.bytes()),
-        ];
-        self.declare(
-            &field,
-            "ImageBuffer",
-            call_on("ImageBuffer", "new", arguments),
-        );
-        self.staged_bytes += 16 * binding.images.len() as u64 * self.runs(pass);
-        let (buffer, list) = (name("resources").field(&field), name(&variable).borrowed());
-        body.before.push(Statement::Let(variable, images));
-        let written = binding
-            .images
-            .iter()
-            .enumerate()
-            .filter(|(_, image)| image.copied_back);
-        let written = array(written.map(|(index, _)| literal(index)));
-        if !written.parts.is_empty() {
-            let arguments = [name("encoder"), list.clone(), written.borrowed()];
-            body.after
-                .push(Statement::Do(buffer.method("store", arguments)));
-        }
-        Ok(buffer.method("load", [name("gpu"), name("encoder"), list]))
     }
 
     /// What follows the start of a render pass. Anything but a full-screen triangle is the host's to draw.

@@ -65,7 +65,7 @@ impl Runner<'_> {
 
     pub(super) fn add_pipeline(&mut self, pass: &Pass) {
         let field = self.pass_names.take(&pass.name);
-        let entries = array(pass.bindings.iter().map(words::layout_entry));
+        let entries = array(pass.layout().iter().map(words::layout_entry));
         let bindings = [name("gpu"), literal(self.runs(pass)), entries.borrowed()];
         let mut arguments = vec![
             name("gpu"),

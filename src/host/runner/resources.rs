@@ -12,7 +12,9 @@ use super::code::{
 use super::facts::Scope;
 use super::names::Names;
 use super::{Input, Member, Runner, words};
-use crate::host::{self, BindingType, Buffer, Contents, Dimension, Format, Step, Texture, Type};
+use crate::host::{
+    self, Access, BindingType, Buffer, Contents, Dimension, Format, Step, Texture, Type,
+};
 
 /// Which of the things that are kept under one name in the manifest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -196,7 +198,9 @@ impl Runner<'_> {
         match is_input {
             true => usage.extend(is_copied.then_some("COPY_SRC")),
             // A runner's own textures have these anyway.
-            false => usage.retain(|flag| matches!(*flag, "RENDER_ATTACHMENT" | "STORAGE_BINDING")),
+            false => {
+                usage.retain(|flag| !matches!(*flag, "TEXTURE_BINDING" | "COPY_SRC" | "COPY_DST"))
+            }
         }
         let is_default = usage.iter().all(|flag| *flag == "TEXTURE_BINDING");
         let fields = [
@@ -233,16 +237,23 @@ impl Runner<'_> {
             .flat_map(|pass| &pass.bindings)
         {
             for image in binding.images.iter().filter(|image| is_it(&image.resource)) {
+                let [read, written] = match self.is_copied_by_shaders(binding) {
+                    true => ["TEXTURE_BINDING", "STORAGE_BINDING"],
+                    false => ["COPY_SRC", "COPY_DST"],
+                };
                 usage.extend(
-                    ["COPY_SRC"]
+                    [read]
                         .into_iter()
-                        .chain(image.copied_back.then_some("COPY_DST")),
+                        .chain(image.copied_back.then_some(written)),
                 );
             }
             match binding.layout {
                 _ if !is_it(&binding.resource) => false,
                 BindingType::Texture { .. } => usage.insert("TEXTURE_BINDING"),
-                BindingType::StorageTexture { .. } => usage.insert("STORAGE_BINDING"),
+                BindingType::StorageTexture { access, .. } => {
+                    usage.extend((access == Access::Atomic).then_some("STORAGE_ATOMIC"));
+                    usage.insert("STORAGE_BINDING")
+                }
                 _ => false,
             };
         }

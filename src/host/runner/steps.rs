@@ -25,7 +25,7 @@ fn binds(pass: &Pass, resource: &str) -> bool {
 }
 
 impl<'a> Runner<'a> {
-    fn texture(&self, resource: &str) -> Option<&'a Texture> {
+    pub(super) fn texture(&self, resource: &str) -> Option<&'a Texture> {
         let mut textures = self.description.textures.iter();
         textures.find(|texture| texture.name == resource)
     }

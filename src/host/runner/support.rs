@@ -4,7 +4,19 @@ use std::collections::BTreeSet;
 
 use super::print::Language;
 
-const RUST: &str = include_str!("support/wgpu.rs");
+const RUST: &str = concat!(
+    include_str!("support/wgpu/device.rs"),
+    "\n",
+    include_str!("support/wgpu/textures.rs"),
+    "\n",
+    include_str!("support/wgpu/buffers.rs"),
+    "\n",
+    include_str!("support/wgpu/images.rs"),
+    "\n",
+    include_str!("support/wgpu/passes.rs"),
+    "\n",
+    include_str!("support/wgpu/arithmetic.rs")
+);
 const TYPESCRIPT: &str = include_str!("support/webgpu.ts");
 /// The one item of TypeScript's that users call.
 const JITTER: &str = "jitterAt";

@@ -1,10 +1,11 @@
 //! WebGPU's words and layouts, as each language spells them.
 
 use shaderport_webgpu::Scalar;
+use shaderport_webgpu::layout::LayoutEntry;
 
 use super::code::{Code, Kind, array, literal, optional, record, spelled};
 use crate::host::rust::wgpu;
-use crate::host::{Binding, BindingType, Blend, Compare, Format, Sampling, VertexBuffer, Wrap};
+use crate::host::{BindingType, Blend, Compare, Format, Sampling, VertexBuffer, Wrap};
 use crate::text::word;
 
 /// A variant of wgpu's enum `ty`, and its name in WebGPU.
@@ -59,14 +60,14 @@ pub fn sampling(sampling: Sampling) -> [Code; 4] {
     ]
 }
 
-pub fn layout_entry(binding: &Binding) -> Code {
-    let Binding {
+pub fn layout_entry(entry: &LayoutEntry) -> Code {
+    let LayoutEntry {
         group,
         binding: number,
         visibility,
-        layout,
+        ty: layout,
         ..
-    } = *binding;
+    } = *entry;
     let kind = match layout {
         BindingType::Buffer {
             ty,

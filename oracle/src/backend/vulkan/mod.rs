@@ -15,6 +15,8 @@ mod varyings;
 
 use rayon::prelude::*;
 
+use shaderport_webgpu::copier::Spared;
+
 use super::wgpu::runner::{Code, Module, Shaders};
 use super::wgpu::{Gpu, WgpuProgram};
 use super::{CompiledPass, Program, ReferenceBackend, Replayable, Written};
@@ -145,7 +147,8 @@ impl Timed for VulkanProgram {
         &'a self,
         wiring: &'a Wiring,
         call: &'a Call,
+        spared: &[Spared],
     ) -> Result<Stopwatch<'a>, String> {
-        self.program.stopwatch(wiring, call)
+        self.program.stopwatch(wiring, call, spared)
     }
 }

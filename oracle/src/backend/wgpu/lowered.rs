@@ -2,7 +2,7 @@
 //!
 //! It does what the port's host must do, from the same data, so the checks see only upstream's formats.
 
-use shaderport_manifest::Format;
+use shaderport_manifest::{Dimension, Format};
 use shaderport_webgpu::image::{BufferLayout, ImageBuffer};
 
 use super::Slot;
@@ -20,6 +20,7 @@ pub(crate) struct BufferedImages {
     pub indexes: Vec<usize>,
     pub buffer: ImageBuffer,
     pub stored: Format,
+    pub dimension: Dimension,
     pub read_only: bool,
 }
 

@@ -414,6 +414,7 @@ impl Reader<'_> {
                     indexes: (first..self.interface.textures.len()).collect(),
                     buffer: buffer.clone(),
                     stored: image.stored,
+                    dimension: image.dimension,
                     read_only: !access.contains(naga::StorageAccess::STORE),
                 })
             }

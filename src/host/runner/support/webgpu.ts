@@ -361,61 +361,64 @@ export function fillBuffer(gpu: Gpu, { current }: StorageBuffer, encoding: Encod
   gpu.device.queue.writeBuffer(current, 0, words);
 }
 
+export function extentOfPart({ texture, level, layer }: Part): [number, number, number] {
+  const [width, height, depth] = extentOf(texture, level ?? 0);
+  return [width, height, layer === null ? depth : 1];
+}
+
 /** A storage buffer that stands for images which WebGPU cannot bind: a header, then their texels. */
 export class ImageBuffer {
   readonly #name: string;
   readonly #texelBytes: number;
-  #buffer: GPUBuffer;
-  #header = new Uint32Array();
+  readonly #rowAlignment: number;
+  current: GPUBuffer;
+  /** One for each header, since a pass may repeat over levels. */
+  readonly #known: [number[], GPUBuffer][] = [];
 
-  constructor(gpu: Gpu, name: string, texelBytes: number) {
+  constructor(gpu: Gpu, name: string, texelBytes: number, rowAlignment: number) {
     this.#name = name;
     this.#texelBytes = texelBytes;
-    this.#buffer = gpu.buffer(name, 0, GPUBufferUsage.STORAGE);
+    this.#rowAlignment = rowAlignment;
+    this.current = gpu.buffer(name, 0, GPUBufferUsage.STORAGE);
   }
 
-  /** Where each image lies, and where the next would start. */
-  #places(images: Part[]): { layout: Required<GPUTexelCopyBufferLayout>; size: number[]; end: number }[] {
-    let end = images.length > 1 ? 16 * images.length : Math.ceil(12 / this.#texelBytes) * this.#texelBytes;
-    return images.map(({ texture, level, layer }) => {
-      const [width, height, layers] = extentOf(texture, level ?? 0);
-      const layout = { offset: end, bytesPerRow: Math.ceil((width * this.#texelBytes) / 256) * 256, rowsPerImage: height };
-      const depth = layer === null ? layers : 1;
-      end += layout.bytesPerRow * height * depth;
-      return { layout, size: [width, height, depth], end };
-    });
+  rowBytes(width: number): number {
+    return Math.ceil((width * this.#texelBytes) / this.#rowAlignment) * this.#rowAlignment;
   }
 
-  static #corner({ texture, level, layer }: Part): GPUTexelCopyTextureInfo {
-    return { texture, mipLevel: level ?? 0, origin: [0, 0, layer ?? 0] };
+  /** The byte at which an image starts. Past the last, that is the size of the whole. */
+  start(images: Part[], index: number): number {
+    const header = images.length > 1 ? 16 * images.length : Math.ceil(12 / this.#texelBytes) * this.#texelBytes;
+    const earlier = images.slice(0, index).map(extentOfPart);
+    return earlier.reduce((sum, [x, y, z]) => sum + this.rowBytes(x) * y * z, header);
   }
 
-  load(gpu: Gpu, encoder: GPUCommandEncoder, images: Part[]): Bound {
-    const places = this.#places(images);
-    const [start, bytes] = [places[0].layout.offset, places[places.length - 1].end];
-    if (bytes > this.#buffer.size) {
-      this.#buffer = gpu.buffer(this.#name, bytes, GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC);
-      this.#header = new Uint32Array(4 * images.length);
-    }
-    const buffer = this.#buffer;
-    places.forEach(({ layout, size }, index) => {
-      this.#header.set([...size, (layout.offset - start) / this.#texelBytes], 4 * index);
-      encoder.copyTextureToBuffer(ImageBuffer.#corner(images[index]), { buffer, ...layout }, size);
-    });
-    gpu.upload(encoder, buffer, this.#header.buffer, start);
-    return { buffer };
+  /** Gives it the size and the header for `images`. */
+  fit(gpu: Gpu, images: Part[]): void {
+    const first = this.start(images, 0);
+    const header = images.flatMap((image, index) => [...extentOfPart(image), (this.start(images, index) - first) / this.#texelBytes]);
+    const make = (): [number[], GPUBuffer] => {
+      const buffer = gpu.buffer(this.#name, this.start(images, images.length), GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC);
+      gpu.device.queue.writeBuffer(buffer, 0, new Uint32Array(header), 0, first / 4);
+      return [header, buffer];
+    };
+    this.current = remembered(this.#known, 32, (key) => key.every((word, at) => word === header[at]), make);
   }
 
-  /** Copies back the images whose indexes are in `written`. */
-  store(encoder: GPUCommandEncoder, images: Part[], written: number[]): void {
-    const places = this.#places(images);
-    for (const index of written) {
-      // A short chain repeats its last level.
-      if (images.findIndex((image) => isSame(image, images[index])) < index) continue;
-      const { layout, size } = places[index];
-      encoder.copyBufferToTexture({ buffer: this.#buffer, ...layout }, ImageBuffer.#corner(images[index]), size);
-    }
+  all(): Bound {
+    return { buffer: this.current };
   }
+}
+
+/** Copies one of `images` into their buffer, or back. */
+export function copyLoweredImage(encoder: GPUCommandEncoder, buffer: ImageBuffer, images: Part[], index: number, isBack: boolean): void {
+  const [image, size] = [images[index], extentOfPart(images[index])];
+  const corner = { texture: image.texture, mipLevel: image.level ?? 0, origin: [0, 0, image.layer ?? 0] };
+  const offset = buffer.start(images, index);
+  const place = { buffer: buffer.current, offset, bytesPerRow: buffer.rowBytes(size[0]), rowsPerImage: size[1] };
+  if (!isBack) encoder.copyTextureToBuffer(corner, place, size);
+  // A short chain repeats its last level.
+  else if (images.findIndex((other) => isSame(other, image)) === index) encoder.copyBufferToTexture(place, corner, size);
 }
 
 /** A uniform block, or the vertices of a full-screen triangle. */
@@ -463,7 +466,7 @@ export type Entry = GPUBindGroupLayoutEntry & { group: number };
 
 /** A pass's layouts, and the bind groups for what it was lately given. */
 export class Bindings {
-  readonly #entries: Entry[];
+  readonly entries: Entry[];
   readonly #layouts: GPUBindGroupLayout[];
   /** History and the host's textures take turns, so several sets stay in use. */
   readonly known: [Bound[], GPUBindGroup[]][] = [];
@@ -472,7 +475,7 @@ export class Bindings {
   /** `runs` is how often the pass can run in a frame. */
   constructor(gpu: Gpu, runs: number, entries: Entry[]) {
     const length = Math.max(-1, ...entries.map(({ group }) => group)) + 1;
-    this.#entries = entries;
+    this.entries = entries;
     this.#layouts = Array.from({ length }, (_, index) =>
       gpu.device.createBindGroupLayout({ entries: entries.filter(({ group }) => group === index) }),
     );
@@ -486,7 +489,7 @@ export class Bindings {
   /** `bound` is parallel to the entries. */
   groups(gpu: Gpu, bound: Bound[]): GPUBindGroup[] {
     const create = (layout: GPUBindGroupLayout, index: number): GPUBindGroup => {
-      const entries = this.#entries.flatMap(({ group, binding, texture, storageTexture }, at) => {
+      const entries = this.entries.flatMap(({ group, binding, texture, storageTexture }, at) => {
         const [one, dimension] = [bound[at], (texture ?? storageTexture)?.viewDimension ?? "2d"];
         return group === index ? [{ binding, resource: "texture" in one ? viewOf(one, dimension) : one }] : [];
       });
@@ -522,6 +525,43 @@ export class ComputePass {
     pass.dispatchWorkgroups(roundUp(x), roundUp(y), roundUp(z));
     pass.end();
   }
+}
+
+/** Copies textures into the buffers that stand for them, or back. That is faster than copy commands. */
+export class CopyPass {
+  /** The width and height of what one workgroup copies. */
+  static readonly #TILE_SIDE = 32;
+  readonly #pass: ComputePass;
+  readonly #entries: Entry[];
+  /** By binding, one texel that is written in place of a texture that an earlier binding has. */
+  readonly #spares: Part[] = [];
+
+  constructor(gpu: Gpu, label: string, bindings: Bindings, wgsl: string) {
+    this.#pass = new ComputePass(gpu, label, bindings, createStage(gpu, wgsl));
+    this.#entries = bindings.entries;
+  }
+
+  forget(): void {
+    this.#pass.forget();
+  }
+
+  run(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[]): void {
+    const sizes = bound.flatMap((one) => ("texture" in one ? [extentOfPart(one)] : []));
+    const [width, depth] = [0, 2].map((axis) => Math.max(...sizes.map((size) => size[axis])));
+    // The images lie one below the other.
+    const down = sizes.reduce((sum, [, height]) => sum + Math.ceil(height / CopyPass.#TILE_SIDE), 0);
+    // A short chain repeats its last level, and a dispatch may write that only once.
+    const distinct = bound.map((one, at) => {
+      const isRepeat = this.#entries[at].storageTexture && bound.findIndex((other) => isSame(other, one)) < at;
+      return isRepeat && "texture" in one ? (this.#spares[at] ??= createSpareTexel(gpu, one.texture)) : one;
+    });
+    this.#pass.dispatch(gpu, encoder, distinct, [width / CopyPass.#TILE_SIDE, down, depth]);
+  }
+}
+
+export function createSpareTexel(gpu: Gpu, { dimension, format }: GPUTexture): Part {
+  const texture = gpu.device.createTexture({ label: "spare", size: [1], dimension, format, usage: GPUTextureUsage.STORAGE_BINDING });
+  return { texture, level: null, layer: null };
 }
 
 /** What a draw's pipeline has beside its shaders. */

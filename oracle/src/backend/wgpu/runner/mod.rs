@@ -14,8 +14,11 @@ use shaderport_webgpu::layout::LayoutEntry;
 
 use crate::encode::texels::Texels;
 pub(super) use blit::Blits;
+pub(crate) use pipeline::Compiled;
 pub use pipeline::Pipeline;
-pub(crate) use transfer::upload_texture;
+#[cfg(test)]
+pub(crate) use transfer::{Download, upload_buffer};
+pub(crate) use transfer::{upload_texture, view};
 
 #[derive(Clone, Debug)]
 pub enum Code {

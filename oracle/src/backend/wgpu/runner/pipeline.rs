@@ -11,7 +11,7 @@ use crate::encode::shape::SAMPLES;
 /// wgpu has no draw without an attachment, so such a draw gets one of this format.
 pub(super) const SPARE_ATTACHMENT: Format = Format::Depth16Unorm;
 
-pub(super) enum Compiled {
+pub(crate) enum Compiled {
     Render(wgpu::RenderPipeline),
     Compute(wgpu::ComputePipeline),
 }
@@ -20,7 +20,7 @@ pub struct Pipeline {
     pub(crate) gpu: Gpu,
     pub(crate) recipe: Recipe,
     pub(super) groups: Vec<wgpu::BindGroupLayout>,
-    pub(super) compiled: Compiled,
+    pub(crate) compiled: Compiled,
 }
 
 impl Pipeline {

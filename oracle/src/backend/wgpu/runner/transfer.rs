@@ -13,7 +13,7 @@ use crate::encode::texels::Texels;
 
 const BAND_BYTES: u32 = 4 << 20;
 
-pub(super) fn upload_buffer(gpu: &Gpu, contents: &[u8], usage: BufferUsages) -> wgpu::Buffer {
+pub(crate) fn upload_buffer(gpu: &Gpu, contents: &[u8], usage: BufferUsages) -> wgpu::Buffer {
     let descriptor = wgpu::util::BufferInitDescriptor {
         label: None,
         contents,
@@ -45,7 +45,7 @@ fn descriptor(
     }
 }
 
-pub(super) fn view(texture: &wgpu::Texture, dimension: Dimension) -> wgpu::TextureView {
+pub(crate) fn view(texture: &wgpu::Texture, dimension: Dimension) -> wgpu::TextureView {
     texture.create_view(&wgpu::TextureViewDescriptor {
         dimension: Some(convert::dimension(dimension)),
         ..Default::default()
@@ -171,7 +171,7 @@ fn write(gpu: &Gpu, texture: &wgpu::Texture, mut bytes: &[u8]) {
 }
 
 /// A resource's contents on their way back.
-pub(super) struct Download {
+pub(crate) struct Download {
     /// With no bytes yet.
     texels: Texels,
     /// Each level's copy, and the bytes of one of its rows with and without padding.

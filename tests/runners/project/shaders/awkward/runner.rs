@@ -89,11 +89,19 @@ impl Runner {
         }
         self.resources = Resources::new(&self.gpu, render_size, output_size)?;
         self.passes.type_.forget();
+        self.passes.buffered.forget();
+        self.passes.give.forget();
+        self.passes.take.forget();
         self.passes.the_2nd.forget();
         self.passes.top.forget();
         self.passes.down.forget();
         self.passes.blend.forget();
         self.passes.again.forget();
+        self.passes.buffered_load.forget();
+        self.passes.buffered_store.forget();
+        self.passes.buffered_store_2.forget();
+        self.passes.give_load.forget();
+        self.passes.take_store.forget();
         self.passes.mean_downsampler.forget();
         Ok(())
     }
@@ -109,6 +117,7 @@ impl Runner {
         self.resources.mask.take(inputs.mask)?;
         self.resources.weights.take(inputs.weights)?;
         if self.resources.is_new {
+            clear_texture(encoder, &mut self.resources.short, [0.2, 0.2, 0.2, 0.2]);
             clear_texture(encoder, &mut self.resources.encode_, [0.1, 0.2, 0.3, 1.0]);
         }
         if self.resources.is_new {
@@ -116,12 +125,17 @@ impl Runner {
         }
         copy_texture(encoder, &self.resources.cleared_new, &self.resources.new_);
         clear_texture(encoder, &mut self.resources.volume, [0.5, 0.5, 0.5, 0.5]);
+        clear_texture(encoder, &mut self.resources.handed, [0.1, 0.1, 0.1, 0.1]);
+        clear_texture(encoder, &mut self.resources.scratch, [0.0, 0.0, 0.0, 0.0]);
         clear_texture(encoder, &mut self.resources.class_, [0.0, 0.0, 0.0, 0.0]);
         clear_texture(encoder, &mut self.resources.mean, [0.0, 0.0, 0.0, 0.0]);
         std::mem::swap(&mut self.resources.encode_, &mut self.resources.previous_encode);
         self.resources.cleared_counts.copy_to(encoder, &self.resources.counts);
         self.resources.sums.copy_to(encoder, &self.resources.previous_sums);
         self.run_type_(encoder, frame);
+        self.run_buffered(encoder);
+        self.run_give(encoder);
+        self.run_take(encoder);
         self.run_the_2nd(encoder);
         generate_levels(&self.gpu, encoder, &mut self.passes.mean_downsampler, &self.resources.mean);
         self.run_top(encoder, frame);
@@ -149,6 +163,14 @@ impl Runner {
 
     pub fn volume(&self) -> &wgpu::Texture {
         &self.resources.volume.current
+    }
+
+    pub fn short(&self) -> &wgpu::Texture {
+        &self.resources.short.current
+    }
+
+    pub fn handed(&self) -> &wgpu::Texture {
+        &self.resources.handed.current
     }
 
     pub fn class_(&self) -> &wgpu::Texture {
@@ -235,6 +257,128 @@ impl Runner {
             given.upload(gpu, encoder),
         ];
         passes.type_.dispatch(gpu, encoder, &bound, [render_size[0] / 8.0, render_size[1] / 8.0, 1.0]);
+    }
+
+    fn run_buffered(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        let Self { gpu, passes, resources } = self;
+        let chain = [
+            resources.short.part(Some(0.0), None),
+            resources.short.part(Some(1.0), None),
+            resources.short.part(Some(2.0), None),
+            resources.short.part(Some(3.0), None),
+            resources.short.part(Some(4.0), None),
+            resources.short.part(Some(5.0), None),
+        ];
+        resources.buffered_chain.fit(gpu, &chain);
+        let slice = [resources.volume.part(Some(0.0), Some(2.0))];
+        resources.buffered_slice.fit(gpu, &slice);
+        copy_lowered_image(encoder, &resources.buffered_slice, &slice, 0, false);
+        let signed = [resources.new_.part(Some(0.0), None)];
+        resources.buffered_signed.fit(gpu, &signed);
+        passes.buffered_load.run(
+            gpu,
+            encoder,
+            [
+                resources.buffered_chain.all(),
+                Bound::Texture(chain[0].clone()),
+                Bound::Texture(chain[1].clone()),
+                Bound::Texture(chain[2].clone()),
+                Bound::Texture(chain[3].clone()),
+                Bound::Texture(chain[4].clone()),
+                Bound::Texture(chain[5].clone()),
+                resources.buffered_signed.all(),
+                Bound::Texture(signed[0].clone()),
+            ],
+        );
+
+        let bound = [
+            resources.buffered_chain.all(),
+            resources.buffered_slice.all(),
+            resources.buffered_signed.all(),
+            resources.self_.all(),
+        ];
+        passes.buffered.dispatch(gpu, encoder, &bound, [1.0, 1.0, 1.0]);
+        copy_lowered_image(encoder, &resources.buffered_slice, &slice, 0, true);
+        passes.buffered_store.run(
+            gpu,
+            encoder,
+            [
+                resources.buffered_chain.all(),
+                Bound::Texture(chain[4].clone()),
+                Bound::Texture(chain[5].clone()),
+                resources.buffered_signed.all(),
+                Bound::Texture(signed[0].clone()),
+            ],
+        );
+        passes.buffered_store_2.run(
+            gpu,
+            encoder,
+            [
+                resources.buffered_chain.all(),
+                Bound::Texture(chain[0].clone()),
+                Bound::Texture(chain[1].clone()),
+                Bound::Texture(chain[2].clone()),
+                Bound::Texture(chain[3].clone()),
+            ],
+        );
+    }
+
+    fn run_give(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        let Self { gpu, passes, resources } = self;
+        let upper = [resources.handed.part(Some(0.0), None)];
+        resources.give_upper.fit(gpu, &upper);
+        let lower = [resources.handed.part(Some(1.0), None)];
+        resources.give_lower.fit(gpu, &lower);
+        let scratch = [resources.scratch.part(Some(0.0), None)];
+        resources.give_scratch.fit(gpu, &scratch);
+        passes.give_load.run(
+            gpu,
+            encoder,
+            [
+                resources.give_upper.all(),
+                Bound::Texture(upper[0].clone()),
+                resources.give_lower.all(),
+                Bound::Texture(lower[0].clone()),
+                resources.give_scratch.all(),
+                Bound::Texture(scratch[0].clone()),
+            ],
+        );
+
+        let bound = [
+            resources.give_upper.all(),
+            resources.give_lower.all(),
+            resources.give_scratch.all(),
+            resources.self_.all(),
+        ];
+        passes.give.dispatch(gpu, encoder, &bound, [5.0, 35.0, 1.0]);
+    }
+
+    fn run_take(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        let Self { gpu, passes, resources } = self;
+        let upper = [resources.handed.part(Some(0.0), None)];
+        resources.give_upper.fit(gpu, &upper);
+        let lower = [resources.handed.part(Some(1.0), None)];
+        resources.give_lower.fit(gpu, &lower);
+        let scratch = [resources.scratch.part(Some(0.0), None)];
+        resources.give_scratch.fit(gpu, &scratch);
+
+        let bound = [
+            resources.give_upper.all(),
+            resources.give_lower.all(),
+            resources.give_scratch.all(),
+            resources.self_.all(),
+        ];
+        passes.take.dispatch(gpu, encoder, &bound, [5.0, 35.0, 1.0]);
+        passes.take_store.run(
+            gpu,
+            encoder,
+            [
+                resources.give_upper.all(),
+                Bound::Texture(upper[0].clone()),
+                resources.give_lower.all(),
+                Bound::Texture(lower[0].clone()),
+            ],
+        );
     }
 
     fn run_the_2nd(&mut self, encoder: &mut wgpu::CommandEncoder) {
@@ -337,6 +481,9 @@ struct Resources {
     new_: Texture,
     cleared_new: Texture,
     volume: Texture,
+    short: Texture,
+    handed: Texture,
+    scratch: Texture,
     class_: Texture,
     mean: Texture,
     encode_: Texture,
@@ -346,6 +493,12 @@ struct Resources {
     cleared_counts: StorageBuffer,
     sums: StorageBuffer,
     previous_sums: StorageBuffer,
+    buffered_chain: ImageBuffer,
+    buffered_slice: ImageBuffer,
+    buffered_signed: ImageBuffer,
+    give_upper: ImageBuffer,
+    give_lower: ImageBuffer,
+    give_scratch: ImageBuffer,
 }
 
 #[rustfmt::skip]
@@ -442,6 +595,38 @@ impl Resources {
                 ..FLAT
             },
         )?;
+        let short = Texture::own(
+            gpu,
+            "short",
+            Shape {
+                format: wgpu::TextureFormat::Rgba8Unorm,
+                size: [5.0, 3.0],
+                levels: f64::INFINITY,
+                usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::STORAGE_BINDING,
+                ..FLAT
+            },
+        )?;
+        let handed = Texture::own(
+            gpu,
+            "handed",
+            Shape {
+                format: wgpu::TextureFormat::Rgba8Unorm,
+                size: [40.0, 70.0],
+                levels: 2.0,
+                usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::STORAGE_BINDING,
+                ..FLAT
+            },
+        )?;
+        let scratch = Texture::own(
+            gpu,
+            "scratch",
+            Shape {
+                format: wgpu::TextureFormat::Rgba8Unorm,
+                size: [40.0, 70.0],
+                usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::STORAGE_BINDING,
+                ..FLAT
+            },
+        )?;
         let class_ = Texture::own(
             gpu,
             "class",
@@ -493,6 +678,12 @@ impl Resources {
         fill_buffer(gpu, &sums, Encoding::Float, |index| index * 0.5);
         let previous_sums = StorageBuffer::own(gpu, "sums", 16.0)?;
         fill_buffer(gpu, &previous_sums, Encoding::Float, |index| index * 0.5);
+        let buffered_chain = ImageBuffer::new(gpu, "Chain", 4, 256);
+        let buffered_slice = ImageBuffer::new(gpu, "Slice", 8, 256);
+        let buffered_signed = ImageBuffer::new(gpu, "Signed", 4, 256);
+        let give_upper = ImageBuffer::new(gpu, "Upper", 4, 256);
+        let give_lower = ImageBuffer::new(gpu, "Lower", 4, 256);
+        let give_scratch = ImageBuffer::new(gpu, "Scratch", 4, 256);
         Ok(Self {
             render_size,
             output_size,
@@ -505,6 +696,9 @@ impl Resources {
             new_,
             cleared_new,
             volume,
+            short,
+            handed,
+            scratch,
             class_,
             mean,
             encode_,
@@ -514,6 +708,12 @@ impl Resources {
             cleared_counts,
             sums,
             previous_sums,
+            buffered_chain,
+            buffered_slice,
+            buffered_signed,
+            give_upper,
+            give_lower,
+            give_scratch,
         })
     }
 }
@@ -521,12 +721,20 @@ impl Resources {
 /// What is made once.
 struct Passes {
     type_: ComputePass,
+    buffered: ComputePass,
+    give: ComputePass,
+    take: ComputePass,
     the_2nd: DrawPass,
     top: DrawPass,
     down: DrawPass,
     blend: DrawPass,
     again: DrawPass,
     type_given: Block,
+    buffered_load: CopyPass,
+    buffered_store: CopyPass,
+    buffered_store_2: CopyPass,
+    give_load: CopyPass,
+    take_store: CopyPass,
     linear_clamp: Bound,
     the_2nd_corners: Block,
     mean_downsampler: DrawPass,
@@ -559,6 +767,54 @@ impl Passes {
                 ],
             ),
             Stage(gpu.shader(include_str!("type.wgsl")), &[("4", 3.0)]),
+        );
+
+        let buffered = ComputePass::new(
+            gpu,
+            "buffered",
+            Bindings::new(
+                gpu,
+                1,
+                &[
+                    (0, 0, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: false }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(112) }),
+                    (0, 6, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: false }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(32) }),
+                    (0, 7, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: false }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(16) }),
+                    (0, 8, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                ],
+            ),
+            Stage(gpu.shader(include_str!("buffered.wgsl")), &[]),
+        );
+
+        let give = ComputePass::new(
+            gpu,
+            "give",
+            Bindings::new(
+                gpu,
+                1,
+                &[
+                    (0, 0, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: false }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(16) }),
+                    (0, 1, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: false }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(16) }),
+                    (0, 2, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: false }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(16) }),
+                    (0, 3, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                ],
+            ),
+            Stage(gpu.shader(include_str!("give.wgsl")), &[]),
+        );
+
+        let take = ComputePass::new(
+            gpu,
+            "take",
+            Bindings::new(
+                gpu,
+                1,
+                &[
+                    (0, 0, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: false }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(16) }),
+                    (0, 1, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: false }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(16) }),
+                    (0, 2, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: false }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(16) }),
+                    (0, 3, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                ],
+            ),
+            Stage(gpu.shader(include_str!("take.wgsl")), &[]),
         );
 
         let the_2nd = DrawPass::new(
@@ -715,6 +971,90 @@ impl Passes {
         );
 
         let type_given = Block::new(gpu, "given", 208, wgpu::BufferUsages::UNIFORM);
+        let buffered_load = CopyPass::new(
+            gpu,
+            "buffered load",
+            Bindings::new(
+                gpu,
+                1,
+                &[
+                    (0, 0, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: false }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(0) }),
+                    (0, 1, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                    (0, 2, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                    (0, 3, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                    (0, 4, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                    (0, 5, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                    (0, 6, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                    (0, 7, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: false }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(0) }),
+                    (0, 8, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                ],
+            ),
+            WGSL_BUFFERED_LOAD,
+        );
+        let buffered_store = CopyPass::new(
+            gpu,
+            "buffered store",
+            Bindings::new(
+                gpu,
+                1,
+                &[
+                    (0, 0, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: true }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(0) }),
+                    (0, 1, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format: wgpu::TextureFormat::Rgba8Unorm, view_dimension: wgpu::TextureViewDimension::D2 }),
+                    (0, 2, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format: wgpu::TextureFormat::Rgba8Unorm, view_dimension: wgpu::TextureViewDimension::D2 }),
+                    (0, 3, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: true }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(0) }),
+                    (0, 4, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format: wgpu::TextureFormat::Rgba8Snorm, view_dimension: wgpu::TextureViewDimension::D2 }),
+                ],
+            ),
+            WGSL_BUFFERED_STORE,
+        );
+        let buffered_store_2 = CopyPass::new(
+            gpu,
+            "buffered store",
+            Bindings::new(
+                gpu,
+                1,
+                &[
+                    (0, 0, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: true }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(0) }),
+                    (0, 1, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format: wgpu::TextureFormat::Rgba8Unorm, view_dimension: wgpu::TextureViewDimension::D2 }),
+                    (0, 2, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format: wgpu::TextureFormat::Rgba8Unorm, view_dimension: wgpu::TextureViewDimension::D2 }),
+                    (0, 3, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format: wgpu::TextureFormat::Rgba8Unorm, view_dimension: wgpu::TextureViewDimension::D2 }),
+                    (0, 4, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format: wgpu::TextureFormat::Rgba8Unorm, view_dimension: wgpu::TextureViewDimension::D2 }),
+                ],
+            ),
+            WGSL_BUFFERED_STORE_2,
+        );
+        let give_load = CopyPass::new(
+            gpu,
+            "give load",
+            Bindings::new(
+                gpu,
+                1,
+                &[
+                    (0, 0, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: false }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(0) }),
+                    (0, 1, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                    (0, 2, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: false }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(0) }),
+                    (0, 3, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                    (0, 4, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: false }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(0) }),
+                    (0, 5, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Texture { sample_type: wgpu::TextureSampleType::Float { filterable: false }, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false }),
+                ],
+            ),
+            WGSL_GIVE_LOAD,
+        );
+        let take_store = CopyPass::new(
+            gpu,
+            "take store",
+            Bindings::new(
+                gpu,
+                1,
+                &[
+                    (0, 0, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: true }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(0) }),
+                    (0, 1, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format: wgpu::TextureFormat::Rgba8Unorm, view_dimension: wgpu::TextureViewDimension::D2 }),
+                    (0, 2, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Storage { read_only: true }, has_dynamic_offset: false, min_binding_size: wgpu::BufferSize::new(0) }),
+                    (0, 3, wgpu::ShaderStages::COMPUTE, wgpu::BindingType::StorageTexture { access: wgpu::StorageTextureAccess::WriteOnly, format: wgpu::TextureFormat::Rgba8Unorm, view_dimension: wgpu::TextureViewDimension::D2 }),
+                ],
+            ),
+            WGSL_TAKE_STORE,
+        );
         let linear_clamp = create_sampler(
             gpu,
             wgpu::FilterMode::Linear,
@@ -730,12 +1070,20 @@ impl Passes {
         let again_gain = Block::new(gpu, "gain", 16, wgpu::BufferUsages::UNIFORM);
         Self {
             type_,
+            buffered,
+            give,
+            take,
             the_2nd,
             top,
             down,
             blend,
             again,
             type_given,
+            buffered_load,
+            buffered_store,
+            buffered_store_2,
+            give_load,
+            take_store,
             linear_clamp,
             the_2nd_corners,
             mean_downsampler,
@@ -1295,6 +1643,176 @@ impl Block {
     }
 }
 
+fn extent_of_part(part: &Part) -> [u32; 3] {
+    let (whole, level) = (part.texture.size(), part.level.unwrap_or(0));
+    let size = whole.mip_level_size(level, part.texture.dimension());
+    let depth = part.layer.map_or(size.depth_or_array_layers, |_| 1);
+    [size.width, size.height, depth]
+}
+
+/// A storage buffer that stands for images which WebGPU cannot bind: a header, then their texels.
+struct ImageBuffer {
+    name: &'static str,
+    texel_bytes: u32,
+    row_alignment: u32,
+    current: wgpu::Buffer,
+    /// One for each header, since a pass may repeat over levels.
+    known: Vec<(Vec<[u32; 4]>, wgpu::Buffer)>,
+}
+
+impl ImageBuffer {
+    fn new(gpu: &Gpu, name: &'static str, texel_bytes: u32, row_alignment: u32) -> Self {
+        Self {
+            name,
+            texel_bytes,
+            row_alignment,
+            current: create_buffer(&gpu.device, name, 0, wgpu::BufferUsages::STORAGE),
+            known: Vec::new(),
+        }
+    }
+
+    fn row_bytes(&self, width: u32) -> u32 {
+        (width * self.texel_bytes).next_multiple_of(self.row_alignment)
+    }
+
+    /// The byte at which an image starts. Past the last, that is the size of the whole.
+    fn start(&self, images: &[Part], index: usize) -> u64 {
+        let header = match images.len() {
+            1 => 12u64.next_multiple_of(self.texel_bytes.into()),
+            count => 16 * count as u64,
+        };
+        let bytes = |[x, y, z]: [u32; 3]| u64::from(self.row_bytes(x)) * u64::from(y * z);
+        let earlier = images[..index].iter().map(extent_of_part);
+        header + earlier.map(bytes).sum::<u64>()
+    }
+
+    /// Gives it the size and the header for `images`.
+    fn fit<const N: usize>(&mut self, gpu: &Gpu, images: &[Part; N]) {
+        let (first, bytes) = (self.start(images, 0), self.start(images, N));
+        let header: [[u32; 4]; N] = std::array::from_fn(|index| {
+            let [width, height, depth] = extent_of_part(&images[index]);
+            let texel = (self.start(images, index) - first) / u64::from(self.texel_bytes);
+            [width, height, depth, texel as u32]
+        });
+        let make = || {
+            let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC;
+            let buffer = create_buffer(&gpu.device, self.name, bytes, usage);
+            let words = &bytemuck::cast_slice(&header)[..first as usize];
+            gpu.queue.write_buffer(&buffer, 0, words);
+            (header.to_vec(), buffer)
+        };
+        self.current = remembered(&mut self.known, 32, |key| *key == header, make).clone();
+    }
+
+    fn all(&self) -> Bound {
+        Bound::Buffer(self.current.clone())
+    }
+}
+
+/// Copies one of `images` into their buffer, or back.
+fn copy_lowered_image(
+    encoder: &mut wgpu::CommandEncoder,
+    buffer: &ImageBuffer,
+    images: &[Part],
+    index: usize,
+    is_back: bool,
+) {
+    let image = &images[index];
+    let [width, height, depth_or_array_layers] = extent_of_part(image);
+    let size = wgpu::Extent3d {
+        width,
+        height,
+        depth_or_array_layers,
+    };
+    let mut texture = image.texture.as_image_copy();
+    texture.mip_level = image.level.unwrap_or(0);
+    texture.origin.z = image.layer.unwrap_or(0);
+    let layout = wgpu::TexelCopyBufferLayout {
+        offset: buffer.start(images, index),
+        bytes_per_row: Some(buffer.row_bytes(width)),
+        rows_per_image: Some(height),
+    };
+    let buffer = &buffer.current;
+    let buffer = wgpu::TexelCopyBufferInfo { buffer, layout };
+    match is_back {
+        false => encoder.copy_texture_to_buffer(texture, buffer, size),
+        // A short chain repeats its last level.
+        true if images[..index].contains(image) => {}
+        true => encoder.copy_buffer_to_texture(buffer, texture, size),
+    }
+}
+
+/// Copies textures into the buffers that stand for them, or back. That is faster than copy commands.
+struct CopyPass {
+    pass: ComputePass,
+    /// By binding, one texel that is written in place of a texture that an earlier binding has.
+    spares: Vec<(usize, Bound)>,
+}
+
+impl CopyPass {
+    /// The width and height of what one workgroup copies.
+    const TILE_SIDE: u32 = 32;
+
+    fn new(gpu: &Gpu, name: &'static str, bindings: Bindings, wgsl: &'static str) -> Self {
+        Self {
+            pass: ComputePass::new(gpu, name, bindings, Stage(gpu.shader(wgsl), &[])),
+            spares: Vec::new(),
+        }
+    }
+
+    fn forget(&mut self) {
+        self.pass.forget();
+    }
+
+    fn run<const N: usize>(
+        &mut self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        mut bound: [Bound; N],
+    ) {
+        let mut workgroups = [0; 3];
+        for at in 0..N {
+            let Bound::Texture(part) = &bound[at] else {
+                continue;
+            };
+            // The images lie one below the other.
+            let ([width, height, depth], [x, y, z]) = (extent_of_part(part), workgroups);
+            let [across, down] = [width, height].map(|side| side.div_ceil(Self::TILE_SIDE));
+            workgroups = [x.max(across), y + down, z.max(depth)];
+            let ty = self.pass.bindings.entries[at].3;
+            // A short chain repeats its last level, and a dispatch may write that only once.
+            if matches!(ty, wgpu::BindingType::StorageTexture { .. })
+                && bound[..at].contains(&bound[at])
+            {
+                let make = || (at, create_spare_texel(gpu, &part.texture));
+                bound[at] = remembered(&mut self.spares, N, |key| *key == at, make).clone();
+            }
+        }
+        let workgroups = workgroups.map(f64::from);
+        self.pass.dispatch(gpu, encoder, &bound, workgroups);
+    }
+}
+
+fn create_spare_texel(gpu: &Gpu, like: &wgpu::Texture) -> Bound {
+    let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
+        label: Some("spare"),
+        size: Default::default(),
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: like.dimension(),
+        format: like.format(),
+        usage: wgpu::TextureUsages::STORAGE_BINDING,
+        view_formats: &[],
+        texture_binding_view_dimension: None,
+    });
+    let (level, layer) = (None, None);
+    Bound::Texture(Part {
+        texture,
+        level,
+        layer,
+    })
+}
+
 fn create_sampler(
     gpu: &Gpu,
     filter: wgpu::FilterMode,
@@ -1646,3 +2164,381 @@ fn matrix_inverse(matrix: [f64; 16]) -> [f64; 16] {
     let determinant: f64 = (0..4).map(|row| matrix[row] * cofactor(0, row)).sum();
     std::array::from_fn(|at| cofactor(at % 4, at / 4) / determinant)
 }
+
+const WGSL_BUFFERED_LOAD: &str = "\
+struct Buffer0 { images: array<vec4u, 6>, texels: array<u32> }
+@group(0) @binding(0) var<storage, read_write> buffer0: Buffer0;
+@group(0) @binding(1) var image1: texture_2d<f32>;
+@group(0) @binding(2) var image2: texture_2d<f32>;
+@group(0) @binding(3) var image3: texture_2d<f32>;
+@group(0) @binding(4) var image4: texture_2d<f32>;
+@group(0) @binding(5) var image5: texture_2d<f32>;
+@group(0) @binding(6) var image6: texture_2d<f32>;
+struct Buffer7 { size: vec3u, texels: array<u32> }
+@group(0) @binding(7) var<storage, read_write> buffer7: Buffer7;
+@group(0) @binding(8) var image8: texture_2d<f32>;
+
+fn copy1(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image1, at.xy, 0);
+    let row1 = textureLoad(image1, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image1, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image1, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = pack4x8unorm(row0);
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = pack4x8unorm(row1); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = pack4x8unorm(row2); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = pack4x8unorm(row3); }
+}
+
+fn copy2(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image2, at.xy, 0);
+    let row1 = textureLoad(image2, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image2, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image2, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = pack4x8unorm(row0);
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = pack4x8unorm(row1); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = pack4x8unorm(row2); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = pack4x8unorm(row3); }
+}
+
+fn copy3(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image3, at.xy, 0);
+    let row1 = textureLoad(image3, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image3, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image3, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = pack4x8unorm(row0);
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = pack4x8unorm(row1); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = pack4x8unorm(row2); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = pack4x8unorm(row3); }
+}
+
+fn copy4(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image4, at.xy, 0);
+    let row1 = textureLoad(image4, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image4, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image4, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = pack4x8unorm(row0);
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = pack4x8unorm(row1); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = pack4x8unorm(row2); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = pack4x8unorm(row3); }
+}
+
+fn copy5(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image5, at.xy, 0);
+    let row1 = textureLoad(image5, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image5, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image5, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = pack4x8unorm(row0);
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = pack4x8unorm(row1); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = pack4x8unorm(row2); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = pack4x8unorm(row3); }
+}
+
+fn copy6(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image6, at.xy, 0);
+    let row1 = textureLoad(image6, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image6, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image6, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = pack4x8unorm(row0);
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = pack4x8unorm(row1); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = pack4x8unorm(row2); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = pack4x8unorm(row3); }
+}
+
+fn copy8(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image8, at.xy, 0);
+    let row1 = textureLoad(image8, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image8, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image8, at.xy + vec2u(0, 3), 0);
+    buffer7.texels[first] = pack4x8snorm(row0);
+    if at.y + 1 < place.y { buffer7.texels[first + 1 * pitch] = pack4x8snorm(row1); }
+    if at.y + 2 < place.y { buffer7.texels[first + 2 * pitch] = pack4x8snorm(row2); }
+    if at.y + 3 < place.y { buffer7.texels[first + 3 * pitch] = pack4x8snorm(row3); }
+}
+
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    var at = id * vec3u(1, 4, 1);
+    let place1 = buffer0.images[0];
+    let place2 = buffer0.images[1];
+    let place3 = buffer0.images[2];
+    let place4 = buffer0.images[3];
+    let place5 = buffer0.images[4];
+    let place6 = buffer0.images[5];
+    let place8 = vec4u(buffer7.size, 0);
+    if all(at < place1.xyz) { copy1(place1, at); }
+    at.y -= (place1.y + 31) & ~31u;
+    if all(at < place2.xyz) { copy2(place2, at); }
+    at.y -= (place2.y + 31) & ~31u;
+    if all(at < place3.xyz) { copy3(place3, at); }
+    at.y -= (place3.y + 31) & ~31u;
+    if all(at < place4.xyz) { copy4(place4, at); }
+    at.y -= (place4.y + 31) & ~31u;
+    if all(at < place5.xyz) { copy5(place5, at); }
+    at.y -= (place5.y + 31) & ~31u;
+    if all(at < place6.xyz) { copy6(place6, at); }
+    at.y -= (place6.y + 31) & ~31u;
+    if all(at < place8.xyz) { copy8(place8, at); }
+}
+";
+
+const WGSL_BUFFERED_STORE: &str = "\
+struct Buffer0 { images: array<vec4u, 6>, texels: array<u32> }
+@group(0) @binding(0) var<storage, read> buffer0: Buffer0;
+@group(0) @binding(1) var image1: texture_storage_2d<rgba8unorm, write>;
+@group(0) @binding(2) var image2: texture_storage_2d<rgba8unorm, write>;
+struct Buffer3 { size: vec3u, texels: array<u32> }
+@group(0) @binding(3) var<storage, read> buffer3: Buffer3;
+@group(0) @binding(4) var image4: texture_storage_2d<rgba8snorm, write>;
+
+fn copy1(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image1, at.xy, unpack4x8unorm(row0));
+    if at.y + 1 < place.y { textureStore(image1, at.xy + vec2u(0, 1), unpack4x8unorm(row1)); }
+    if at.y + 2 < place.y { textureStore(image1, at.xy + vec2u(0, 2), unpack4x8unorm(row2)); }
+    if at.y + 3 < place.y { textureStore(image1, at.xy + vec2u(0, 3), unpack4x8unorm(row3)); }
+}
+
+fn copy2(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image2, at.xy, unpack4x8unorm(row0));
+    if at.y + 1 < place.y { textureStore(image2, at.xy + vec2u(0, 1), unpack4x8unorm(row1)); }
+    if at.y + 2 < place.y { textureStore(image2, at.xy + vec2u(0, 2), unpack4x8unorm(row2)); }
+    if at.y + 3 < place.y { textureStore(image2, at.xy + vec2u(0, 3), unpack4x8unorm(row3)); }
+}
+
+fn copy4(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer3.texels[first];
+    let row1 = buffer3.texels[first + 1 * pitch];
+    let row2 = buffer3.texels[first + 2 * pitch];
+    let row3 = buffer3.texels[first + 3 * pitch];
+    textureStore(image4, at.xy, unpack4x8snorm(row0));
+    if at.y + 1 < place.y { textureStore(image4, at.xy + vec2u(0, 1), unpack4x8snorm(row1)); }
+    if at.y + 2 < place.y { textureStore(image4, at.xy + vec2u(0, 2), unpack4x8snorm(row2)); }
+    if at.y + 3 < place.y { textureStore(image4, at.xy + vec2u(0, 3), unpack4x8snorm(row3)); }
+}
+
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    var at = id * vec3u(1, 4, 1);
+    let place1 = buffer0.images[4];
+    let place2 = buffer0.images[5];
+    let place4 = vec4u(buffer3.size, 0);
+    if all(at < place1.xyz) { copy1(place1, at); }
+    at.y -= (place1.y + 31) & ~31u;
+    if all(at < place2.xyz) { copy2(place2, at); }
+    at.y -= (place2.y + 31) & ~31u;
+    if all(at < place4.xyz) { copy4(place4, at); }
+}
+";
+
+const WGSL_BUFFERED_STORE_2: &str = "\
+struct Buffer0 { images: array<vec4u, 6>, texels: array<u32> }
+@group(0) @binding(0) var<storage, read> buffer0: Buffer0;
+@group(0) @binding(1) var image1: texture_storage_2d<rgba8unorm, write>;
+@group(0) @binding(2) var image2: texture_storage_2d<rgba8unorm, write>;
+@group(0) @binding(3) var image3: texture_storage_2d<rgba8unorm, write>;
+@group(0) @binding(4) var image4: texture_storage_2d<rgba8unorm, write>;
+
+fn copy1(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image1, at.xy, unpack4x8unorm(row0));
+    if at.y + 1 < place.y { textureStore(image1, at.xy + vec2u(0, 1), unpack4x8unorm(row1)); }
+    if at.y + 2 < place.y { textureStore(image1, at.xy + vec2u(0, 2), unpack4x8unorm(row2)); }
+    if at.y + 3 < place.y { textureStore(image1, at.xy + vec2u(0, 3), unpack4x8unorm(row3)); }
+}
+
+fn copy2(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image2, at.xy, unpack4x8unorm(row0));
+    if at.y + 1 < place.y { textureStore(image2, at.xy + vec2u(0, 1), unpack4x8unorm(row1)); }
+    if at.y + 2 < place.y { textureStore(image2, at.xy + vec2u(0, 2), unpack4x8unorm(row2)); }
+    if at.y + 3 < place.y { textureStore(image2, at.xy + vec2u(0, 3), unpack4x8unorm(row3)); }
+}
+
+fn copy3(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image3, at.xy, unpack4x8unorm(row0));
+    if at.y + 1 < place.y { textureStore(image3, at.xy + vec2u(0, 1), unpack4x8unorm(row1)); }
+    if at.y + 2 < place.y { textureStore(image3, at.xy + vec2u(0, 2), unpack4x8unorm(row2)); }
+    if at.y + 3 < place.y { textureStore(image3, at.xy + vec2u(0, 3), unpack4x8unorm(row3)); }
+}
+
+fn copy4(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image4, at.xy, unpack4x8unorm(row0));
+    if at.y + 1 < place.y { textureStore(image4, at.xy + vec2u(0, 1), unpack4x8unorm(row1)); }
+    if at.y + 2 < place.y { textureStore(image4, at.xy + vec2u(0, 2), unpack4x8unorm(row2)); }
+    if at.y + 3 < place.y { textureStore(image4, at.xy + vec2u(0, 3), unpack4x8unorm(row3)); }
+}
+
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    var at = id * vec3u(1, 4, 1);
+    let place1 = buffer0.images[0];
+    let place2 = buffer0.images[1];
+    let place3 = buffer0.images[2];
+    let place4 = buffer0.images[3];
+    if all(at < place1.xyz) { copy1(place1, at); }
+    at.y -= (place1.y + 31) & ~31u;
+    if all(at < place2.xyz) { copy2(place2, at); }
+    at.y -= (place2.y + 31) & ~31u;
+    if all(at < place3.xyz) { copy3(place3, at); }
+    at.y -= (place3.y + 31) & ~31u;
+    if all(at < place4.xyz) { copy4(place4, at); }
+}
+";
+
+const WGSL_GIVE_LOAD: &str = "\
+struct Buffer0 { size: vec3u, texels: array<u32> }
+@group(0) @binding(0) var<storage, read_write> buffer0: Buffer0;
+@group(0) @binding(1) var image1: texture_2d<f32>;
+struct Buffer2 { size: vec3u, texels: array<u32> }
+@group(0) @binding(2) var<storage, read_write> buffer2: Buffer2;
+@group(0) @binding(3) var image3: texture_2d<f32>;
+struct Buffer4 { size: vec3u, texels: array<u32> }
+@group(0) @binding(4) var<storage, read_write> buffer4: Buffer4;
+@group(0) @binding(5) var image5: texture_2d<f32>;
+
+fn copy1(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image1, at.xy, 0);
+    let row1 = textureLoad(image1, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image1, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image1, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = pack4x8unorm(row0);
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = pack4x8unorm(row1); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = pack4x8unorm(row2); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = pack4x8unorm(row3); }
+}
+
+fn copy3(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image3, at.xy, 0);
+    let row1 = textureLoad(image3, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image3, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image3, at.xy + vec2u(0, 3), 0);
+    buffer2.texels[first] = pack4x8unorm(row0);
+    if at.y + 1 < place.y { buffer2.texels[first + 1 * pitch] = pack4x8unorm(row1); }
+    if at.y + 2 < place.y { buffer2.texels[first + 2 * pitch] = pack4x8unorm(row2); }
+    if at.y + 3 < place.y { buffer2.texels[first + 3 * pitch] = pack4x8unorm(row3); }
+}
+
+fn copy5(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image5, at.xy, 0);
+    let row1 = textureLoad(image5, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image5, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image5, at.xy + vec2u(0, 3), 0);
+    buffer4.texels[first] = pack4x8unorm(row0);
+    if at.y + 1 < place.y { buffer4.texels[first + 1 * pitch] = pack4x8unorm(row1); }
+    if at.y + 2 < place.y { buffer4.texels[first + 2 * pitch] = pack4x8unorm(row2); }
+    if at.y + 3 < place.y { buffer4.texels[first + 3 * pitch] = pack4x8unorm(row3); }
+}
+
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    var at = id * vec3u(1, 4, 1);
+    let place1 = vec4u(buffer0.size, 0);
+    let place3 = vec4u(buffer2.size, 0);
+    let place5 = vec4u(buffer4.size, 0);
+    if all(at < place1.xyz) { copy1(place1, at); }
+    at.y -= (place1.y + 31) & ~31u;
+    if all(at < place3.xyz) { copy3(place3, at); }
+    at.y -= (place3.y + 31) & ~31u;
+    if all(at < place5.xyz) { copy5(place5, at); }
+}
+";
+
+const WGSL_TAKE_STORE: &str = "\
+struct Buffer0 { size: vec3u, texels: array<u32> }
+@group(0) @binding(0) var<storage, read> buffer0: Buffer0;
+@group(0) @binding(1) var image1: texture_storage_2d<rgba8unorm, write>;
+struct Buffer2 { size: vec3u, texels: array<u32> }
+@group(0) @binding(2) var<storage, read> buffer2: Buffer2;
+@group(0) @binding(3) var image3: texture_storage_2d<rgba8unorm, write>;
+
+fn copy1(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image1, at.xy, unpack4x8unorm(row0));
+    if at.y + 1 < place.y { textureStore(image1, at.xy + vec2u(0, 1), unpack4x8unorm(row1)); }
+    if at.y + 2 < place.y { textureStore(image1, at.xy + vec2u(0, 2), unpack4x8unorm(row2)); }
+    if at.y + 3 < place.y { textureStore(image1, at.xy + vec2u(0, 3), unpack4x8unorm(row3)); }
+}
+
+fn copy3(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer2.texels[first];
+    let row1 = buffer2.texels[first + 1 * pitch];
+    let row2 = buffer2.texels[first + 2 * pitch];
+    let row3 = buffer2.texels[first + 3 * pitch];
+    textureStore(image3, at.xy, unpack4x8unorm(row0));
+    if at.y + 1 < place.y { textureStore(image3, at.xy + vec2u(0, 1), unpack4x8unorm(row1)); }
+    if at.y + 2 < place.y { textureStore(image3, at.xy + vec2u(0, 2), unpack4x8unorm(row2)); }
+    if at.y + 3 < place.y { textureStore(image3, at.xy + vec2u(0, 3), unpack4x8unorm(row3)); }
+}
+
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    var at = id * vec3u(1, 4, 1);
+    let place1 = vec4u(buffer0.size, 0);
+    let place3 = vec4u(buffer2.size, 0);
+    if all(at < place1.xyz) { copy1(place1, at); }
+    at.y -= (place1.y + 31) & ~31u;
+    if all(at < place3.xyz) { copy3(place3, at); }
+}
+";

@@ -80,11 +80,19 @@ export class Runner {
     if (isKept(renderSize, old.renderSize) && isKept(outputSize, old.outputSize)) return;
     this.resources = createResources(this.gpu, [...renderSize], [...outputSize]);
     this.passes.type_.forget();
+    this.passes.buffered.forget();
+    this.passes.give.forget();
+    this.passes.take.forget();
     this.passes.the2nd.forget();
     this.passes.top.forget();
     this.passes.down.forget();
     this.passes.blend.forget();
     this.passes.again.forget();
+    this.passes.bufferedLoad.forget();
+    this.passes.bufferedStore.forget();
+    this.passes.bufferedStore2.forget();
+    this.passes.giveLoad.forget();
+    this.passes.takeStore.forget();
     this.passes.meanDownsampler.forget();
   }
 
@@ -101,6 +109,7 @@ export class Runner {
     this.resources.mask.take(inputs.mask);
     this.resources.weights.take(inputs.weights);
     if (this.resources.isNew) {
+      clearTexture(encoder, this.resources.short, [0.2, 0.2, 0.2, 0.2]);
       clearTexture(encoder, this.resources.encode_, [0.1, 0.2, 0.3, 1]);
     }
     if (this.resources.isNew) {
@@ -108,12 +117,17 @@ export class Runner {
     }
     copyTexture(encoder, this.resources.clearedNew, this.resources.new_);
     clearTexture(encoder, this.resources.volume, [0.5, 0.5, 0.5, 0.5]);
+    clearTexture(encoder, this.resources.handed, [0.1, 0.1, 0.1, 0.1]);
+    clearTexture(encoder, this.resources.scratch, [0, 0, 0, 0]);
     clearTexture(encoder, this.resources.class_, [0, 0, 0, 0]);
     clearTexture(encoder, this.resources.mean, [0, 0, 0, 0]);
     [this.resources.encode_, this.resources.previousEncode] = [this.resources.previousEncode, this.resources.encode_];
     this.resources.clearedCounts.copyTo(encoder, this.resources.counts);
     this.resources.sums.copyTo(encoder, this.resources.previousSums);
     this.runType_(encoder, frame);
+    this.runBuffered(encoder);
+    this.runGive(encoder);
+    this.runTake(encoder);
     this.runThe2nd(encoder);
     generateLevels(this.gpu, encoder, this.passes.meanDownsampler, this.resources.mean);
     this.runTop(encoder, frame);
@@ -141,6 +155,14 @@ export class Runner {
 
   get volume(): GPUTexture {
     return this.resources.volume.current;
+  }
+
+  get short(): GPUTexture {
+    return this.resources.short.current;
+  }
+
+  get handed(): GPUTexture {
+    return this.resources.handed.current;
   }
 
   get class_(): GPUTexture {
@@ -223,6 +245,107 @@ export class Runner {
       given.upload(gpu, encoder),
     ];
     passes.type_.dispatch(gpu, encoder, bound, [renderSize[0] / 8, renderSize[1] / 8, 1]);
+  }
+
+  private runBuffered(encoder: GPUCommandEncoder): void {
+    const { gpu, passes, resources } = this;
+    const chain = [
+      resources.short.part(0, null),
+      resources.short.part(1, null),
+      resources.short.part(2, null),
+      resources.short.part(3, null),
+      resources.short.part(4, null),
+      resources.short.part(5, null),
+    ];
+    resources.bufferedChain.fit(gpu, chain);
+    const slice = [resources.volume.part(0, 2)];
+    resources.bufferedSlice.fit(gpu, slice);
+    copyLoweredImage(encoder, resources.bufferedSlice, slice, 0, false);
+    const signed = [resources.new_.part(0, null)];
+    resources.bufferedSigned.fit(gpu, signed);
+    passes.bufferedLoad.run(
+      gpu,
+      encoder,
+      [
+        resources.bufferedChain.all(),
+        chain[0],
+        chain[1],
+        chain[2],
+        chain[3],
+        chain[4],
+        chain[5],
+        resources.bufferedSigned.all(),
+        signed[0],
+      ],
+    );
+
+    const bound = [
+      resources.bufferedChain.all(),
+      resources.bufferedSlice.all(),
+      resources.bufferedSigned.all(),
+      resources.self_.all(),
+    ];
+    passes.buffered.dispatch(gpu, encoder, bound, [1, 1, 1]);
+    copyLoweredImage(encoder, resources.bufferedSlice, slice, 0, true);
+    passes.bufferedStore.run(
+      gpu,
+      encoder,
+      [resources.bufferedChain.all(), chain[4], chain[5], resources.bufferedSigned.all(), signed[0]],
+    );
+    passes.bufferedStore2.run(
+      gpu,
+      encoder,
+      [resources.bufferedChain.all(), chain[0], chain[1], chain[2], chain[3]],
+    );
+  }
+
+  private runGive(encoder: GPUCommandEncoder): void {
+    const { gpu, passes, resources } = this;
+    const upper = [resources.handed.part(0, null)];
+    resources.giveUpper.fit(gpu, upper);
+    const lower = [resources.handed.part(1, null)];
+    resources.giveLower.fit(gpu, lower);
+    const scratch = [resources.scratch.part(0, null)];
+    resources.giveScratch.fit(gpu, scratch);
+    passes.giveLoad.run(
+      gpu,
+      encoder,
+      [
+        resources.giveUpper.all(),
+        upper[0],
+        resources.giveLower.all(),
+        lower[0],
+        resources.giveScratch.all(),
+        scratch[0],
+      ],
+    );
+
+    const bound = [
+      resources.giveUpper.all(),
+      resources.giveLower.all(),
+      resources.giveScratch.all(),
+      resources.self_.all(),
+    ];
+    passes.give.dispatch(gpu, encoder, bound, [5, 35, 1]);
+  }
+
+  private runTake(encoder: GPUCommandEncoder): void {
+    const { gpu, passes, resources } = this;
+    const upper = [resources.handed.part(0, null)];
+    resources.giveUpper.fit(gpu, upper);
+    const lower = [resources.handed.part(1, null)];
+    resources.giveLower.fit(gpu, lower);
+    const scratch = [resources.scratch.part(0, null)];
+    resources.giveScratch.fit(gpu, scratch);
+
+    const bound = [
+      resources.giveUpper.all(),
+      resources.giveLower.all(),
+      resources.giveScratch.all(),
+      resources.self_.all(),
+    ];
+    passes.take.dispatch(gpu, encoder, bound, [5, 35, 1]);
+    passes.takeStore.run(gpu, encoder, [resources.giveUpper.all(), upper[0], resources.giveLower.all(), lower[0]]);
   }
 
   private runThe2nd(encoder: GPUCommandEncoder): void {
@@ -329,6 +452,9 @@ interface Resources {
   new_: Texture;
   clearedNew: Texture;
   volume: Texture;
+  short: Texture;
+  handed: Texture;
+  scratch: Texture;
   class_: Texture;
   mean: Texture;
   encode_: Texture;
@@ -338,6 +464,12 @@ interface Resources {
   clearedCounts: StorageBuffer;
   sums: StorageBuffer;
   previousSums: StorageBuffer;
+  bufferedChain: ImageBuffer;
+  bufferedSlice: ImageBuffer;
+  bufferedSigned: ImageBuffer;
+  giveUpper: ImageBuffer;
+  giveLower: ImageBuffer;
+  giveScratch: ImageBuffer;
 }
 
 function createResources(gpu: Gpu, renderSize: Vec2, outputSize: Vec2): Resources {
@@ -387,6 +519,35 @@ function createResources(gpu: Gpu, renderSize: Vec2, outputSize: Vec2): Resource
       usage: GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.STORAGE_BINDING,
     },
   );
+  const short = Texture.own(
+    gpu,
+    "short",
+    {
+      format: "rgba8unorm",
+      size: [5, 3],
+      levels: Infinity,
+      usage: GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.STORAGE_BINDING,
+    },
+  );
+  const handed = Texture.own(
+    gpu,
+    "handed",
+    {
+      format: "rgba8unorm",
+      size: [40, 70],
+      levels: 2,
+      usage: GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.STORAGE_BINDING,
+    },
+  );
+  const scratch = Texture.own(
+    gpu,
+    "scratch",
+    {
+      format: "rgba8unorm",
+      size: [40, 70],
+      usage: GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.STORAGE_BINDING,
+    },
+  );
   const class_ = Texture.own(
     gpu,
     "class",
@@ -421,6 +582,12 @@ function createResources(gpu: Gpu, renderSize: Vec2, outputSize: Vec2): Resource
   fillBuffer(gpu, sums, "float", (index) => index * 0.5);
   const previousSums = StorageBuffer.own(gpu, "sums", 16);
   fillBuffer(gpu, previousSums, "float", (index) => index * 0.5);
+  const bufferedChain = new ImageBuffer(gpu, "Chain", 4, 256);
+  const bufferedSlice = new ImageBuffer(gpu, "Slice", 8, 256);
+  const bufferedSigned = new ImageBuffer(gpu, "Signed", 4, 256);
+  const giveUpper = new ImageBuffer(gpu, "Upper", 4, 256);
+  const giveLower = new ImageBuffer(gpu, "Lower", 4, 256);
+  const giveScratch = new ImageBuffer(gpu, "Scratch", 4, 256);
   return {
     renderSize,
     outputSize,
@@ -433,6 +600,9 @@ function createResources(gpu: Gpu, renderSize: Vec2, outputSize: Vec2): Resource
     new_,
     clearedNew,
     volume,
+    short,
+    handed,
+    scratch,
     class_,
     mean,
     encode_,
@@ -442,18 +612,32 @@ function createResources(gpu: Gpu, renderSize: Vec2, outputSize: Vec2): Resource
     clearedCounts,
     sums,
     previousSums,
+    bufferedChain,
+    bufferedSlice,
+    bufferedSigned,
+    giveUpper,
+    giveLower,
+    giveScratch,
   };
 }
 
 /** What is made once. */
 interface Passes {
   type_: ComputePass;
+  buffered: ComputePass;
+  give: ComputePass;
+  take: ComputePass;
   the2nd: DrawPass;
   top: DrawPass;
   down: DrawPass;
   blend: DrawPass;
   again: DrawPass;
   typeGiven: Block;
+  bufferedLoad: CopyPass;
+  bufferedStore: CopyPass;
+  bufferedStore2: CopyPass;
+  giveLoad: CopyPass;
+  takeStore: CopyPass;
   linearClamp: Bound;
   the2ndCorners: Block;
   meanDownsampler: DrawPass;
@@ -483,6 +667,54 @@ function createPasses(gpu: Gpu): Passes {
       ],
     ),
     createStage(gpu, WGSL_TYPE, { 4: 3 }),
+  );
+
+  const buffered = new ComputePass(
+    gpu,
+    "buffered",
+    new Bindings(
+      gpu,
+      1,
+      [
+        { group: 0, binding: 0, visibility: GPUShaderStage.COMPUTE, buffer: { type: "storage", minBindingSize: 112 } },
+        { group: 0, binding: 6, visibility: GPUShaderStage.COMPUTE, buffer: { type: "storage", minBindingSize: 32 } },
+        { group: 0, binding: 7, visibility: GPUShaderStage.COMPUTE, buffer: { type: "storage", minBindingSize: 16 } },
+        { group: 0, binding: 8, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+      ],
+    ),
+    createStage(gpu, WGSL_BUFFERED),
+  );
+
+  const give = new ComputePass(
+    gpu,
+    "give",
+    new Bindings(
+      gpu,
+      1,
+      [
+        { group: 0, binding: 0, visibility: GPUShaderStage.COMPUTE, buffer: { type: "storage", minBindingSize: 16 } },
+        { group: 0, binding: 1, visibility: GPUShaderStage.COMPUTE, buffer: { type: "storage", minBindingSize: 16 } },
+        { group: 0, binding: 2, visibility: GPUShaderStage.COMPUTE, buffer: { type: "storage", minBindingSize: 16 } },
+        { group: 0, binding: 3, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+      ],
+    ),
+    createStage(gpu, WGSL_GIVE),
+  );
+
+  const take = new ComputePass(
+    gpu,
+    "take",
+    new Bindings(
+      gpu,
+      1,
+      [
+        { group: 0, binding: 0, visibility: GPUShaderStage.COMPUTE, buffer: { type: "storage", minBindingSize: 16 } },
+        { group: 0, binding: 1, visibility: GPUShaderStage.COMPUTE, buffer: { type: "storage", minBindingSize: 16 } },
+        { group: 0, binding: 2, visibility: GPUShaderStage.COMPUTE, buffer: { type: "storage", minBindingSize: 16 } },
+        { group: 0, binding: 3, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+      ],
+    ),
+    createStage(gpu, WGSL_TAKE),
   );
 
   const the2nd = new DrawPass(
@@ -593,6 +825,90 @@ function createPasses(gpu: Gpu): Passes {
   );
 
   const typeGiven = new Block(gpu, "given", 208, GPUBufferUsage.UNIFORM);
+  const bufferedLoad = new CopyPass(
+    gpu,
+    "buffered load",
+    new Bindings(
+      gpu,
+      1,
+      [
+        { group: 0, binding: 0, visibility: GPUShaderStage.COMPUTE, buffer: { type: "storage", minBindingSize: 0 } },
+        { group: 0, binding: 1, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+        { group: 0, binding: 2, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+        { group: 0, binding: 3, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+        { group: 0, binding: 4, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+        { group: 0, binding: 5, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+        { group: 0, binding: 6, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+        { group: 0, binding: 7, visibility: GPUShaderStage.COMPUTE, buffer: { type: "storage", minBindingSize: 0 } },
+        { group: 0, binding: 8, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+      ],
+    ),
+    WGSL_BUFFERED_LOAD,
+  );
+  const bufferedStore = new CopyPass(
+    gpu,
+    "buffered store",
+    new Bindings(
+      gpu,
+      1,
+      [
+        { group: 0, binding: 0, visibility: GPUShaderStage.COMPUTE, buffer: { type: "read-only-storage", minBindingSize: 0 } },
+        { group: 0, binding: 1, visibility: GPUShaderStage.COMPUTE, storageTexture: { access: "write-only", format: "rgba8unorm", viewDimension: "2d" } },
+        { group: 0, binding: 2, visibility: GPUShaderStage.COMPUTE, storageTexture: { access: "write-only", format: "rgba8unorm", viewDimension: "2d" } },
+        { group: 0, binding: 3, visibility: GPUShaderStage.COMPUTE, buffer: { type: "read-only-storage", minBindingSize: 0 } },
+        { group: 0, binding: 4, visibility: GPUShaderStage.COMPUTE, storageTexture: { access: "write-only", format: "rgba8snorm", viewDimension: "2d" } },
+      ],
+    ),
+    WGSL_BUFFERED_STORE,
+  );
+  const bufferedStore2 = new CopyPass(
+    gpu,
+    "buffered store",
+    new Bindings(
+      gpu,
+      1,
+      [
+        { group: 0, binding: 0, visibility: GPUShaderStage.COMPUTE, buffer: { type: "read-only-storage", minBindingSize: 0 } },
+        { group: 0, binding: 1, visibility: GPUShaderStage.COMPUTE, storageTexture: { access: "write-only", format: "rgba8unorm", viewDimension: "2d" } },
+        { group: 0, binding: 2, visibility: GPUShaderStage.COMPUTE, storageTexture: { access: "write-only", format: "rgba8unorm", viewDimension: "2d" } },
+        { group: 0, binding: 3, visibility: GPUShaderStage.COMPUTE, storageTexture: { access: "write-only", format: "rgba8unorm", viewDimension: "2d" } },
+        { group: 0, binding: 4, visibility: GPUShaderStage.COMPUTE, storageTexture: { access: "write-only", format: "rgba8unorm", viewDimension: "2d" } },
+      ],
+    ),
+    WGSL_BUFFERED_STORE_2,
+  );
+  const giveLoad = new CopyPass(
+    gpu,
+    "give load",
+    new Bindings(
+      gpu,
+      1,
+      [
+        { group: 0, binding: 0, visibility: GPUShaderStage.COMPUTE, buffer: { type: "storage", minBindingSize: 0 } },
+        { group: 0, binding: 1, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+        { group: 0, binding: 2, visibility: GPUShaderStage.COMPUTE, buffer: { type: "storage", minBindingSize: 0 } },
+        { group: 0, binding: 3, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+        { group: 0, binding: 4, visibility: GPUShaderStage.COMPUTE, buffer: { type: "storage", minBindingSize: 0 } },
+        { group: 0, binding: 5, visibility: GPUShaderStage.COMPUTE, texture: { sampleType: "unfilterable-float", viewDimension: "2d" } },
+      ],
+    ),
+    WGSL_GIVE_LOAD,
+  );
+  const takeStore = new CopyPass(
+    gpu,
+    "take store",
+    new Bindings(
+      gpu,
+      1,
+      [
+        { group: 0, binding: 0, visibility: GPUShaderStage.COMPUTE, buffer: { type: "read-only-storage", minBindingSize: 0 } },
+        { group: 0, binding: 1, visibility: GPUShaderStage.COMPUTE, storageTexture: { access: "write-only", format: "rgba8unorm", viewDimension: "2d" } },
+        { group: 0, binding: 2, visibility: GPUShaderStage.COMPUTE, buffer: { type: "read-only-storage", minBindingSize: 0 } },
+        { group: 0, binding: 3, visibility: GPUShaderStage.COMPUTE, storageTexture: { access: "write-only", format: "rgba8unorm", viewDimension: "2d" } },
+      ],
+    ),
+    WGSL_TAKE_STORE,
+  );
   const linearClamp = createSampler(gpu, "linear", "nearest", "clamp-to-edge", null);
   const the2ndCorners = new Block(gpu, "corners", 80, GPUBufferUsage.VERTEX);
   const meanDownsampler = createDownsampler(gpu, "rgba16float", 1);
@@ -602,12 +918,20 @@ function createPasses(gpu: Gpu): Passes {
   const againGain = new Block(gpu, "gain", 16, GPUBufferUsage.UNIFORM);
   return {
     type_,
+    buffered,
+    give,
+    take,
     the2nd,
     top,
     down,
     blend,
     again,
     typeGiven,
+    bufferedLoad,
+    bufferedStore,
+    bufferedStore2,
+    giveLoad,
+    takeStore,
     linearClamp,
     the2ndCorners,
     meanDownsampler,
@@ -983,6 +1307,66 @@ function fillBuffer(gpu: Gpu, { current }: StorageBuffer, encoding: Encoding, va
   gpu.device.queue.writeBuffer(current, 0, words);
 }
 
+function extentOfPart({ texture, level, layer }: Part): [number, number, number] {
+  const [width, height, depth] = extentOf(texture, level ?? 0);
+  return [width, height, layer === null ? depth : 1];
+}
+
+/** A storage buffer that stands for images which WebGPU cannot bind: a header, then their texels. */
+class ImageBuffer {
+  readonly #name: string;
+  readonly #texelBytes: number;
+  readonly #rowAlignment: number;
+  current: GPUBuffer;
+  /** One for each header, since a pass may repeat over levels. */
+  readonly #known: [number[], GPUBuffer][] = [];
+
+  constructor(gpu: Gpu, name: string, texelBytes: number, rowAlignment: number) {
+    this.#name = name;
+    this.#texelBytes = texelBytes;
+    this.#rowAlignment = rowAlignment;
+    this.current = gpu.buffer(name, 0, GPUBufferUsage.STORAGE);
+  }
+
+  rowBytes(width: number): number {
+    return Math.ceil((width * this.#texelBytes) / this.#rowAlignment) * this.#rowAlignment;
+  }
+
+  /** The byte at which an image starts. Past the last, that is the size of the whole. */
+  start(images: Part[], index: number): number {
+    const header = images.length > 1 ? 16 * images.length : Math.ceil(12 / this.#texelBytes) * this.#texelBytes;
+    const earlier = images.slice(0, index).map(extentOfPart);
+    return earlier.reduce((sum, [x, y, z]) => sum + this.rowBytes(x) * y * z, header);
+  }
+
+  /** Gives it the size and the header for `images`. */
+  fit(gpu: Gpu, images: Part[]): void {
+    const first = this.start(images, 0);
+    const header = images.flatMap((image, index) => [...extentOfPart(image), (this.start(images, index) - first) / this.#texelBytes]);
+    const make = (): [number[], GPUBuffer] => {
+      const buffer = gpu.buffer(this.#name, this.start(images, images.length), GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC);
+      gpu.device.queue.writeBuffer(buffer, 0, new Uint32Array(header), 0, first / 4);
+      return [header, buffer];
+    };
+    this.current = remembered(this.#known, 32, (key) => key.every((word, at) => word === header[at]), make);
+  }
+
+  all(): Bound {
+    return { buffer: this.current };
+  }
+}
+
+/** Copies one of `images` into their buffer, or back. */
+function copyLoweredImage(encoder: GPUCommandEncoder, buffer: ImageBuffer, images: Part[], index: number, isBack: boolean): void {
+  const [image, size] = [images[index], extentOfPart(images[index])];
+  const corner = { texture: image.texture, mipLevel: image.level ?? 0, origin: [0, 0, image.layer ?? 0] };
+  const offset = buffer.start(images, index);
+  const place = { buffer: buffer.current, offset, bytesPerRow: buffer.rowBytes(size[0]), rowsPerImage: size[1] };
+  if (!isBack) encoder.copyTextureToBuffer(corner, place, size);
+  // A short chain repeats its last level.
+  else if (images.findIndex((other) => isSame(other, image)) === index) encoder.copyBufferToTexture(place, corner, size);
+}
+
 /** A uniform block, or the vertices of a full-screen triangle. */
 class Block {
   readonly buffer: GPUBuffer;
@@ -1028,7 +1412,7 @@ type Entry = GPUBindGroupLayoutEntry & { group: number };
 
 /** A pass's layouts, and the bind groups for what it was lately given. */
 class Bindings {
-  readonly #entries: Entry[];
+  readonly entries: Entry[];
   readonly #layouts: GPUBindGroupLayout[];
   /** History and the host's textures take turns, so several sets stay in use. */
   readonly known: [Bound[], GPUBindGroup[]][] = [];
@@ -1037,7 +1421,7 @@ class Bindings {
   /** `runs` is how often the pass can run in a frame. */
   constructor(gpu: Gpu, runs: number, entries: Entry[]) {
     const length = Math.max(-1, ...entries.map(({ group }) => group)) + 1;
-    this.#entries = entries;
+    this.entries = entries;
     this.#layouts = Array.from({ length }, (_, index) =>
       gpu.device.createBindGroupLayout({ entries: entries.filter(({ group }) => group === index) }),
     );
@@ -1051,7 +1435,7 @@ class Bindings {
   /** `bound` is parallel to the entries. */
   groups(gpu: Gpu, bound: Bound[]): GPUBindGroup[] {
     const create = (layout: GPUBindGroupLayout, index: number): GPUBindGroup => {
-      const entries = this.#entries.flatMap(({ group, binding, texture, storageTexture }, at) => {
+      const entries = this.entries.flatMap(({ group, binding, texture, storageTexture }, at) => {
         const [one, dimension] = [bound[at], (texture ?? storageTexture)?.viewDimension ?? "2d"];
         return group === index ? [{ binding, resource: "texture" in one ? viewOf(one, dimension) : one }] : [];
       });
@@ -1087,6 +1471,43 @@ class ComputePass {
     pass.dispatchWorkgroups(roundUp(x), roundUp(y), roundUp(z));
     pass.end();
   }
+}
+
+/** Copies textures into the buffers that stand for them, or back. That is faster than copy commands. */
+class CopyPass {
+  /** The width and height of what one workgroup copies. */
+  static readonly #TILE_SIDE = 32;
+  readonly #pass: ComputePass;
+  readonly #entries: Entry[];
+  /** By binding, one texel that is written in place of a texture that an earlier binding has. */
+  readonly #spares: Part[] = [];
+
+  constructor(gpu: Gpu, label: string, bindings: Bindings, wgsl: string) {
+    this.#pass = new ComputePass(gpu, label, bindings, createStage(gpu, wgsl));
+    this.#entries = bindings.entries;
+  }
+
+  forget(): void {
+    this.#pass.forget();
+  }
+
+  run(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[]): void {
+    const sizes = bound.flatMap((one) => ("texture" in one ? [extentOfPart(one)] : []));
+    const [width, depth] = [0, 2].map((axis) => Math.max(...sizes.map((size) => size[axis])));
+    // The images lie one below the other.
+    const down = sizes.reduce((sum, [, height]) => sum + Math.ceil(height / CopyPass.#TILE_SIDE), 0);
+    // A short chain repeats its last level, and a dispatch may write that only once.
+    const distinct = bound.map((one, at) => {
+      const isRepeat = this.#entries[at].storageTexture && bound.findIndex((other) => isSame(other, one)) < at;
+      return isRepeat && "texture" in one ? (this.#spares[at] ??= createSpareTexel(gpu, one.texture)) : one;
+    });
+    this.#pass.dispatch(gpu, encoder, distinct, [width / CopyPass.#TILE_SIDE, down, depth]);
+  }
+}
+
+function createSpareTexel(gpu: Gpu, { dimension, format }: GPUTexture): Part {
+  const texture = gpu.device.createTexture({ label: "spare", size: [1], dimension, format, usage: GPUTextureUsage.STORAGE_BINDING });
+  return { texture, level: null, layer: null };
 }
 
 /** What a draw's pipeline has beside its shaders. */
@@ -1275,6 +1696,285 @@ fn main(@builtin(global_invocation_id) gl_GlobalInvocationID: vec3u) {
     if all(at == vec2i(0)) {
         sums.sums = 0.5 * earlier.earlier + weights.weights + vec4f(vec2f(given.offset), 0, 0);
     }
+}
+`;
+
+const WGSL_BUFFERED = `\
+// All become buffers. The chain has fewer levels than elements.
+// lowered: \`Chain\` is a storage buffer of \`rgba8unorm\` texels, since core WebGPU cannot both read and write \`rgba8unorm\`
+struct Chain_texels {
+    images: array<vec4i, 6>,
+    texels: array<u32>,
+}
+@group(0) @binding(0) var<storage, read_write> Chain: Chain_texels;
+// lowered: \`Slice\` is a storage buffer of \`rgba16float\` texels, since core WebGPU cannot both read and write \`rgba16float\`
+struct Slice_texels {
+    size: vec3i,
+    texels: array<vec2u>,
+}
+@group(0) @binding(6) var<storage, read_write> Slice: Slice_texels;
+// lowered: \`Signed\` is a storage buffer of \`rgba8snorm\` texels, since core WebGPU cannot both read and write \`rgba8snorm\`
+struct Signed_texels {
+    size: vec3i,
+    texels: array<u32>,
+}
+@group(0) @binding(7) var<storage, read_write> Signed: Signed_texels;
+@group(0) @binding(8) var Given: texture_2d<f32>;
+
+@compute @workgroup_size(8, 8)
+fn main(@builtin(global_invocation_id) gl_GlobalInvocationID: vec3u) {
+    let at = vec2i(gl_GlobalInvocationID.xy);
+    var given = textureLoad(Given, at, 0);
+    if at.x < 6 && at.y < 5 {
+        given += Slice_load(at);
+    }
+    if at.x < 4 && at.y < 5 {
+        Slice_store(at, given);
+    }
+    if at.x < 5 && at.y < 2 {
+        given = 0.3 * given + 0.5 * Chain_load(0, at);
+    }
+    if at.x < 5 && at.y < 2 {
+        Chain_store(0, at, given);
+    }
+    if all(at == vec2i(0)) {
+        Chain_store(2, at, given.gbra);
+    }
+    Signed_store(at, given - Signed_load(at));
+}
+
+fn Chain_load(image: i32, at: vec2i) -> vec4f {
+    let index = texel_index(Chain.images[image].xyz, vec3i(at, 0), 64);
+    if index >= 0 {
+        return unpack4x8unorm(Chain.texels[Chain.images[image].w + index]);
+    }
+    return vec4f(0.0, 0.0, 0.0, 0.0);
+}
+
+fn Chain_store(image: i32, at: vec2i, value: vec4f) {
+    let index = texel_index(Chain.images[image].xyz, vec3i(at, 0), 64);
+    if index >= 0 {
+        Chain.texels[Chain.images[image].w + index] = pack4x8unorm(value);
+    }
+}
+
+fn Slice_load(at: vec2i) -> vec4f {
+    let index = texel_index(Slice.size, vec3i(at, 0), 32);
+    if index >= 0 {
+        return unpack_rgba16float(Slice.texels[index]);
+    }
+    return vec4f(0.0, 0.0, 0.0, 0.0);
+}
+
+fn Slice_store(at: vec2i, value: vec4f) {
+    let index = texel_index(Slice.size, vec3i(at, 0), 32);
+    if index >= 0 {
+        Slice.texels[index] = pack_rgba16float(value);
+    }
+}
+
+fn Signed_load(at: vec2i) -> vec4f {
+    let index = texel_index(Signed.size, vec3i(at, 0), 64);
+    if index >= 0 {
+        return unpack4x8snorm(Signed.texels[index]);
+    }
+    return vec4f(0.0, 0.0, 0.0, 0.0);
+}
+
+fn Signed_store(at: vec2i, value: vec4f) {
+    let index = texel_index(Signed.size, vec3i(at, 0), 64);
+    if index >= 0 {
+        Signed.texels[index] = pack4x8snorm(value);
+    }
+}
+
+// Where a texel lies in an image whose rows are padded to a multiple of \`step\` texels; -1 if outside.
+fn texel_index(size: vec3i, at: vec3i, step: i32) -> i32 {
+    let row = (size.x + step - 1) & -step;
+    return select(-1, (at.z * size.y + at.y) * row + at.x, all(vec3u(at) < vec3u(size)));
+}
+
+fn unpack_rgba16float(value: vec2u) -> vec4f {
+    return vec4f(unpack2x16float(value.x), unpack2x16float(value.y));
+}
+
+fn pack_rgba16float(value: vec4f) -> vec2u {
+    // Towards zero, as most drivers store to an image. pack2x16float alone would round to the nearest.
+    let finite = clamp(value, vec4f(-65504), vec4f(65504));
+    let normal = bitcast<vec4f>(bitcast<vec4u>(finite) & vec4u(0xffffe000));
+    let cut = select(normal, trunc(finite * 0x1p24) * 0x1p-24, abs(finite) < vec4f(0x1p-14));
+    let kept = select(cut, value, (bitcast<vec4u>(value) & vec4u(0x7f800000)) == vec4u(0x7f800000));
+    return vec2u(pack2x16float(kept.rg), pack2x16float(kept.ba));
+}
+`;
+
+const WGSL_GIVE = `\
+// Two passes run this, so the second can take over the buffers of the first.
+// lowered: \`Upper\` is a storage buffer of \`rgba8unorm\` texels, since core WebGPU cannot both read and write \`rgba8unorm\`
+struct Upper_texels {
+    size: vec3i,
+    texels: array<u32>,
+}
+@group(0) @binding(0) var<storage, read_write> Upper: Upper_texels;
+// lowered: \`Lower\` is a storage buffer of \`rgba8unorm\` texels, since core WebGPU cannot both read and write \`rgba8unorm\`
+struct Lower_texels {
+    size: vec3i,
+    texels: array<u32>,
+}
+@group(0) @binding(1) var<storage, read_write> Lower: Lower_texels;
+// lowered: \`Scratch\` is a storage buffer of \`rgba8unorm\` texels, since core WebGPU cannot both read and write \`rgba8unorm\`
+struct Scratch_texels {
+    size: vec3i,
+    texels: array<u32>,
+}
+@group(0) @binding(2) var<storage, read_write> Scratch: Scratch_texels;
+@group(0) @binding(3) var Given: texture_2d<f32>;
+
+@compute @workgroup_size(8, 2)
+fn main(@builtin(global_invocation_id) gl_GlobalInvocationID: vec3u) {
+    let at = vec2i(gl_GlobalInvocationID.xy);
+    let stirred = 0.3 * textureLoad(Given, at / 2, 0) + 0.4 * Upper_load(at) + 0.2 * Scratch_load(at);
+    Upper_store(at, stirred);
+    Scratch_store(at, stirred.gbar);
+    if at.x < 20 && at.y < 35 {
+        Lower_store(at, 0.5 * (stirred + Lower_load(at)));
+    }
+}
+
+fn Upper_load(at: vec2i) -> vec4f {
+    let index = texel_index(Upper.size, vec3i(at, 0), 64);
+    if index >= 0 {
+        return unpack4x8unorm(Upper.texels[index]);
+    }
+    return vec4f(0.0, 0.0, 0.0, 0.0);
+}
+
+fn Upper_store(at: vec2i, value: vec4f) {
+    let index = texel_index(Upper.size, vec3i(at, 0), 64);
+    if index >= 0 {
+        Upper.texels[index] = pack4x8unorm(value);
+    }
+}
+
+fn Lower_load(at: vec2i) -> vec4f {
+    let index = texel_index(Lower.size, vec3i(at, 0), 64);
+    if index >= 0 {
+        return unpack4x8unorm(Lower.texels[index]);
+    }
+    return vec4f(0.0, 0.0, 0.0, 0.0);
+}
+
+fn Lower_store(at: vec2i, value: vec4f) {
+    let index = texel_index(Lower.size, vec3i(at, 0), 64);
+    if index >= 0 {
+        Lower.texels[index] = pack4x8unorm(value);
+    }
+}
+
+fn Scratch_load(at: vec2i) -> vec4f {
+    let index = texel_index(Scratch.size, vec3i(at, 0), 64);
+    if index >= 0 {
+        return unpack4x8unorm(Scratch.texels[index]);
+    }
+    return vec4f(0.0, 0.0, 0.0, 0.0);
+}
+
+fn Scratch_store(at: vec2i, value: vec4f) {
+    let index = texel_index(Scratch.size, vec3i(at, 0), 64);
+    if index >= 0 {
+        Scratch.texels[index] = pack4x8unorm(value);
+    }
+}
+
+// Where a texel lies in an image whose rows are padded to a multiple of \`step\` texels; -1 if outside.
+fn texel_index(size: vec3i, at: vec3i, step: i32) -> i32 {
+    let row = (size.x + step - 1) & -step;
+    return select(-1, (at.z * size.y + at.y) * row + at.x, all(vec3u(at) < vec3u(size)));
+}
+`;
+
+const WGSL_TAKE = `\
+// Two passes run this, so the second can take over the buffers of the first.
+// lowered: \`Upper\` is a storage buffer of \`rgba8unorm\` texels, since core WebGPU cannot both read and write \`rgba8unorm\`
+struct Upper_texels {
+    size: vec3i,
+    texels: array<u32>,
+}
+@group(0) @binding(0) var<storage, read_write> Upper: Upper_texels;
+// lowered: \`Lower\` is a storage buffer of \`rgba8unorm\` texels, since core WebGPU cannot both read and write \`rgba8unorm\`
+struct Lower_texels {
+    size: vec3i,
+    texels: array<u32>,
+}
+@group(0) @binding(1) var<storage, read_write> Lower: Lower_texels;
+// lowered: \`Scratch\` is a storage buffer of \`rgba8unorm\` texels, since core WebGPU cannot both read and write \`rgba8unorm\`
+struct Scratch_texels {
+    size: vec3i,
+    texels: array<u32>,
+}
+@group(0) @binding(2) var<storage, read_write> Scratch: Scratch_texels;
+@group(0) @binding(3) var Given: texture_2d<f32>;
+
+@compute @workgroup_size(8, 2)
+fn main(@builtin(global_invocation_id) gl_GlobalInvocationID: vec3u) {
+    let at = vec2i(gl_GlobalInvocationID.xy);
+    let stirred = 0.3 * textureLoad(Given, at / 2, 0) + 0.4 * Upper_load(at) + 0.2 * Scratch_load(at);
+    Upper_store(at, stirred);
+    Scratch_store(at, stirred.gbar);
+    if at.x < 20 && at.y < 35 {
+        Lower_store(at, 0.5 * (stirred + Lower_load(at)));
+    }
+}
+
+fn Upper_load(at: vec2i) -> vec4f {
+    let index = texel_index(Upper.size, vec3i(at, 0), 64);
+    if index >= 0 {
+        return unpack4x8unorm(Upper.texels[index]);
+    }
+    return vec4f(0.0, 0.0, 0.0, 0.0);
+}
+
+fn Upper_store(at: vec2i, value: vec4f) {
+    let index = texel_index(Upper.size, vec3i(at, 0), 64);
+    if index >= 0 {
+        Upper.texels[index] = pack4x8unorm(value);
+    }
+}
+
+fn Lower_load(at: vec2i) -> vec4f {
+    let index = texel_index(Lower.size, vec3i(at, 0), 64);
+    if index >= 0 {
+        return unpack4x8unorm(Lower.texels[index]);
+    }
+    return vec4f(0.0, 0.0, 0.0, 0.0);
+}
+
+fn Lower_store(at: vec2i, value: vec4f) {
+    let index = texel_index(Lower.size, vec3i(at, 0), 64);
+    if index >= 0 {
+        Lower.texels[index] = pack4x8unorm(value);
+    }
+}
+
+fn Scratch_load(at: vec2i) -> vec4f {
+    let index = texel_index(Scratch.size, vec3i(at, 0), 64);
+    if index >= 0 {
+        return unpack4x8unorm(Scratch.texels[index]);
+    }
+    return vec4f(0.0, 0.0, 0.0, 0.0);
+}
+
+fn Scratch_store(at: vec2i, value: vec4f) {
+    let index = texel_index(Scratch.size, vec3i(at, 0), 64);
+    if index >= 0 {
+        Scratch.texels[index] = pack4x8unorm(value);
+    }
+}
+
+// Where a texel lies in an image whose rows are padded to a multiple of \`step\` texels; -1 if outside.
+fn texel_index(size: vec3i, at: vec3i, step: i32) -> i32 {
+    let row = (size.x + step - 1) & -step;
+    return select(-1, (at.z * size.y + at.y) * row + at.x, all(vec3u(at) < vec3u(size)));
 }
 `;
 
@@ -1473,5 +2173,383 @@ fn main(@builtin(position) gl_FragCoord: vec4f) -> FragmentOutput {
     let at = (2 * vec2i(gl_FragCoord.xy)) % vec2i(textureDimensions(Above, 0));
     out.Color = gain.gain * textureLoad(Above, at, 0);
     return out;
+}
+`;
+
+const WGSL_BUFFERED_LOAD = `\
+struct Buffer0 { images: array<vec4u, 6>, texels: array<u32> }
+@group(0) @binding(0) var<storage, read_write> buffer0: Buffer0;
+@group(0) @binding(1) var image1: texture_2d<f32>;
+@group(0) @binding(2) var image2: texture_2d<f32>;
+@group(0) @binding(3) var image3: texture_2d<f32>;
+@group(0) @binding(4) var image4: texture_2d<f32>;
+@group(0) @binding(5) var image5: texture_2d<f32>;
+@group(0) @binding(6) var image6: texture_2d<f32>;
+struct Buffer7 { size: vec3u, texels: array<u32> }
+@group(0) @binding(7) var<storage, read_write> buffer7: Buffer7;
+@group(0) @binding(8) var image8: texture_2d<f32>;
+
+fn copy1(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image1, at.xy, 0);
+    let row1 = textureLoad(image1, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image1, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image1, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = pack4x8unorm(row0);
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = pack4x8unorm(row1); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = pack4x8unorm(row2); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = pack4x8unorm(row3); }
+}
+
+fn copy2(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image2, at.xy, 0);
+    let row1 = textureLoad(image2, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image2, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image2, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = pack4x8unorm(row0);
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = pack4x8unorm(row1); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = pack4x8unorm(row2); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = pack4x8unorm(row3); }
+}
+
+fn copy3(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image3, at.xy, 0);
+    let row1 = textureLoad(image3, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image3, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image3, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = pack4x8unorm(row0);
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = pack4x8unorm(row1); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = pack4x8unorm(row2); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = pack4x8unorm(row3); }
+}
+
+fn copy4(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image4, at.xy, 0);
+    let row1 = textureLoad(image4, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image4, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image4, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = pack4x8unorm(row0);
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = pack4x8unorm(row1); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = pack4x8unorm(row2); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = pack4x8unorm(row3); }
+}
+
+fn copy5(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image5, at.xy, 0);
+    let row1 = textureLoad(image5, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image5, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image5, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = pack4x8unorm(row0);
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = pack4x8unorm(row1); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = pack4x8unorm(row2); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = pack4x8unorm(row3); }
+}
+
+fn copy6(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image6, at.xy, 0);
+    let row1 = textureLoad(image6, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image6, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image6, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = pack4x8unorm(row0);
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = pack4x8unorm(row1); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = pack4x8unorm(row2); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = pack4x8unorm(row3); }
+}
+
+fn copy8(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image8, at.xy, 0);
+    let row1 = textureLoad(image8, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image8, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image8, at.xy + vec2u(0, 3), 0);
+    buffer7.texels[first] = pack4x8snorm(row0);
+    if at.y + 1 < place.y { buffer7.texels[first + 1 * pitch] = pack4x8snorm(row1); }
+    if at.y + 2 < place.y { buffer7.texels[first + 2 * pitch] = pack4x8snorm(row2); }
+    if at.y + 3 < place.y { buffer7.texels[first + 3 * pitch] = pack4x8snorm(row3); }
+}
+
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    var at = id * vec3u(1, 4, 1);
+    let place1 = buffer0.images[0];
+    let place2 = buffer0.images[1];
+    let place3 = buffer0.images[2];
+    let place4 = buffer0.images[3];
+    let place5 = buffer0.images[4];
+    let place6 = buffer0.images[5];
+    let place8 = vec4u(buffer7.size, 0);
+    if all(at < place1.xyz) { copy1(place1, at); }
+    at.y -= (place1.y + 31) & ~31u;
+    if all(at < place2.xyz) { copy2(place2, at); }
+    at.y -= (place2.y + 31) & ~31u;
+    if all(at < place3.xyz) { copy3(place3, at); }
+    at.y -= (place3.y + 31) & ~31u;
+    if all(at < place4.xyz) { copy4(place4, at); }
+    at.y -= (place4.y + 31) & ~31u;
+    if all(at < place5.xyz) { copy5(place5, at); }
+    at.y -= (place5.y + 31) & ~31u;
+    if all(at < place6.xyz) { copy6(place6, at); }
+    at.y -= (place6.y + 31) & ~31u;
+    if all(at < place8.xyz) { copy8(place8, at); }
+}
+`;
+
+const WGSL_BUFFERED_STORE = `\
+struct Buffer0 { images: array<vec4u, 6>, texels: array<u32> }
+@group(0) @binding(0) var<storage, read> buffer0: Buffer0;
+@group(0) @binding(1) var image1: texture_storage_2d<rgba8unorm, write>;
+@group(0) @binding(2) var image2: texture_storage_2d<rgba8unorm, write>;
+struct Buffer3 { size: vec3u, texels: array<u32> }
+@group(0) @binding(3) var<storage, read> buffer3: Buffer3;
+@group(0) @binding(4) var image4: texture_storage_2d<rgba8snorm, write>;
+
+fn copy1(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image1, at.xy, unpack4x8unorm(row0));
+    if at.y + 1 < place.y { textureStore(image1, at.xy + vec2u(0, 1), unpack4x8unorm(row1)); }
+    if at.y + 2 < place.y { textureStore(image1, at.xy + vec2u(0, 2), unpack4x8unorm(row2)); }
+    if at.y + 3 < place.y { textureStore(image1, at.xy + vec2u(0, 3), unpack4x8unorm(row3)); }
+}
+
+fn copy2(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image2, at.xy, unpack4x8unorm(row0));
+    if at.y + 1 < place.y { textureStore(image2, at.xy + vec2u(0, 1), unpack4x8unorm(row1)); }
+    if at.y + 2 < place.y { textureStore(image2, at.xy + vec2u(0, 2), unpack4x8unorm(row2)); }
+    if at.y + 3 < place.y { textureStore(image2, at.xy + vec2u(0, 3), unpack4x8unorm(row3)); }
+}
+
+fn copy4(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer3.texels[first];
+    let row1 = buffer3.texels[first + 1 * pitch];
+    let row2 = buffer3.texels[first + 2 * pitch];
+    let row3 = buffer3.texels[first + 3 * pitch];
+    textureStore(image4, at.xy, unpack4x8snorm(row0));
+    if at.y + 1 < place.y { textureStore(image4, at.xy + vec2u(0, 1), unpack4x8snorm(row1)); }
+    if at.y + 2 < place.y { textureStore(image4, at.xy + vec2u(0, 2), unpack4x8snorm(row2)); }
+    if at.y + 3 < place.y { textureStore(image4, at.xy + vec2u(0, 3), unpack4x8snorm(row3)); }
+}
+
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    var at = id * vec3u(1, 4, 1);
+    let place1 = buffer0.images[4];
+    let place2 = buffer0.images[5];
+    let place4 = vec4u(buffer3.size, 0);
+    if all(at < place1.xyz) { copy1(place1, at); }
+    at.y -= (place1.y + 31) & ~31u;
+    if all(at < place2.xyz) { copy2(place2, at); }
+    at.y -= (place2.y + 31) & ~31u;
+    if all(at < place4.xyz) { copy4(place4, at); }
+}
+`;
+
+const WGSL_BUFFERED_STORE_2 = `\
+struct Buffer0 { images: array<vec4u, 6>, texels: array<u32> }
+@group(0) @binding(0) var<storage, read> buffer0: Buffer0;
+@group(0) @binding(1) var image1: texture_storage_2d<rgba8unorm, write>;
+@group(0) @binding(2) var image2: texture_storage_2d<rgba8unorm, write>;
+@group(0) @binding(3) var image3: texture_storage_2d<rgba8unorm, write>;
+@group(0) @binding(4) var image4: texture_storage_2d<rgba8unorm, write>;
+
+fn copy1(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image1, at.xy, unpack4x8unorm(row0));
+    if at.y + 1 < place.y { textureStore(image1, at.xy + vec2u(0, 1), unpack4x8unorm(row1)); }
+    if at.y + 2 < place.y { textureStore(image1, at.xy + vec2u(0, 2), unpack4x8unorm(row2)); }
+    if at.y + 3 < place.y { textureStore(image1, at.xy + vec2u(0, 3), unpack4x8unorm(row3)); }
+}
+
+fn copy2(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image2, at.xy, unpack4x8unorm(row0));
+    if at.y + 1 < place.y { textureStore(image2, at.xy + vec2u(0, 1), unpack4x8unorm(row1)); }
+    if at.y + 2 < place.y { textureStore(image2, at.xy + vec2u(0, 2), unpack4x8unorm(row2)); }
+    if at.y + 3 < place.y { textureStore(image2, at.xy + vec2u(0, 3), unpack4x8unorm(row3)); }
+}
+
+fn copy3(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image3, at.xy, unpack4x8unorm(row0));
+    if at.y + 1 < place.y { textureStore(image3, at.xy + vec2u(0, 1), unpack4x8unorm(row1)); }
+    if at.y + 2 < place.y { textureStore(image3, at.xy + vec2u(0, 2), unpack4x8unorm(row2)); }
+    if at.y + 3 < place.y { textureStore(image3, at.xy + vec2u(0, 3), unpack4x8unorm(row3)); }
+}
+
+fn copy4(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image4, at.xy, unpack4x8unorm(row0));
+    if at.y + 1 < place.y { textureStore(image4, at.xy + vec2u(0, 1), unpack4x8unorm(row1)); }
+    if at.y + 2 < place.y { textureStore(image4, at.xy + vec2u(0, 2), unpack4x8unorm(row2)); }
+    if at.y + 3 < place.y { textureStore(image4, at.xy + vec2u(0, 3), unpack4x8unorm(row3)); }
+}
+
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    var at = id * vec3u(1, 4, 1);
+    let place1 = buffer0.images[0];
+    let place2 = buffer0.images[1];
+    let place3 = buffer0.images[2];
+    let place4 = buffer0.images[3];
+    if all(at < place1.xyz) { copy1(place1, at); }
+    at.y -= (place1.y + 31) & ~31u;
+    if all(at < place2.xyz) { copy2(place2, at); }
+    at.y -= (place2.y + 31) & ~31u;
+    if all(at < place3.xyz) { copy3(place3, at); }
+    at.y -= (place3.y + 31) & ~31u;
+    if all(at < place4.xyz) { copy4(place4, at); }
+}
+`;
+
+const WGSL_GIVE_LOAD = `\
+struct Buffer0 { size: vec3u, texels: array<u32> }
+@group(0) @binding(0) var<storage, read_write> buffer0: Buffer0;
+@group(0) @binding(1) var image1: texture_2d<f32>;
+struct Buffer2 { size: vec3u, texels: array<u32> }
+@group(0) @binding(2) var<storage, read_write> buffer2: Buffer2;
+@group(0) @binding(3) var image3: texture_2d<f32>;
+struct Buffer4 { size: vec3u, texels: array<u32> }
+@group(0) @binding(4) var<storage, read_write> buffer4: Buffer4;
+@group(0) @binding(5) var image5: texture_2d<f32>;
+
+fn copy1(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image1, at.xy, 0);
+    let row1 = textureLoad(image1, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image1, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image1, at.xy + vec2u(0, 3), 0);
+    buffer0.texels[first] = pack4x8unorm(row0);
+    if at.y + 1 < place.y { buffer0.texels[first + 1 * pitch] = pack4x8unorm(row1); }
+    if at.y + 2 < place.y { buffer0.texels[first + 2 * pitch] = pack4x8unorm(row2); }
+    if at.y + 3 < place.y { buffer0.texels[first + 3 * pitch] = pack4x8unorm(row3); }
+}
+
+fn copy3(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image3, at.xy, 0);
+    let row1 = textureLoad(image3, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image3, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image3, at.xy + vec2u(0, 3), 0);
+    buffer2.texels[first] = pack4x8unorm(row0);
+    if at.y + 1 < place.y { buffer2.texels[first + 1 * pitch] = pack4x8unorm(row1); }
+    if at.y + 2 < place.y { buffer2.texels[first + 2 * pitch] = pack4x8unorm(row2); }
+    if at.y + 3 < place.y { buffer2.texels[first + 3 * pitch] = pack4x8unorm(row3); }
+}
+
+fn copy5(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = textureLoad(image5, at.xy, 0);
+    let row1 = textureLoad(image5, at.xy + vec2u(0, 1), 0);
+    let row2 = textureLoad(image5, at.xy + vec2u(0, 2), 0);
+    let row3 = textureLoad(image5, at.xy + vec2u(0, 3), 0);
+    buffer4.texels[first] = pack4x8unorm(row0);
+    if at.y + 1 < place.y { buffer4.texels[first + 1 * pitch] = pack4x8unorm(row1); }
+    if at.y + 2 < place.y { buffer4.texels[first + 2 * pitch] = pack4x8unorm(row2); }
+    if at.y + 3 < place.y { buffer4.texels[first + 3 * pitch] = pack4x8unorm(row3); }
+}
+
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    var at = id * vec3u(1, 4, 1);
+    let place1 = vec4u(buffer0.size, 0);
+    let place3 = vec4u(buffer2.size, 0);
+    let place5 = vec4u(buffer4.size, 0);
+    if all(at < place1.xyz) { copy1(place1, at); }
+    at.y -= (place1.y + 31) & ~31u;
+    if all(at < place3.xyz) { copy3(place3, at); }
+    at.y -= (place3.y + 31) & ~31u;
+    if all(at < place5.xyz) { copy5(place5, at); }
+}
+`;
+
+const WGSL_TAKE_STORE = `\
+struct Buffer0 { size: vec3u, texels: array<u32> }
+@group(0) @binding(0) var<storage, read> buffer0: Buffer0;
+@group(0) @binding(1) var image1: texture_storage_2d<rgba8unorm, write>;
+struct Buffer2 { size: vec3u, texels: array<u32> }
+@group(0) @binding(2) var<storage, read> buffer2: Buffer2;
+@group(0) @binding(3) var image3: texture_storage_2d<rgba8unorm, write>;
+
+fn copy1(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer0.texels[first];
+    let row1 = buffer0.texels[first + 1 * pitch];
+    let row2 = buffer0.texels[first + 2 * pitch];
+    let row3 = buffer0.texels[first + 3 * pitch];
+    textureStore(image1, at.xy, unpack4x8unorm(row0));
+    if at.y + 1 < place.y { textureStore(image1, at.xy + vec2u(0, 1), unpack4x8unorm(row1)); }
+    if at.y + 2 < place.y { textureStore(image1, at.xy + vec2u(0, 2), unpack4x8unorm(row2)); }
+    if at.y + 3 < place.y { textureStore(image1, at.xy + vec2u(0, 3), unpack4x8unorm(row3)); }
+}
+
+fn copy3(place: vec4u, at: vec3u) {
+    let pitch = (place.x + 63) & ~63u;
+    let first = place.w + (at.z * place.y + at.y) * pitch + at.x;
+    let row0 = buffer2.texels[first];
+    let row1 = buffer2.texels[first + 1 * pitch];
+    let row2 = buffer2.texels[first + 2 * pitch];
+    let row3 = buffer2.texels[first + 3 * pitch];
+    textureStore(image3, at.xy, unpack4x8unorm(row0));
+    if at.y + 1 < place.y { textureStore(image3, at.xy + vec2u(0, 1), unpack4x8unorm(row1)); }
+    if at.y + 2 < place.y { textureStore(image3, at.xy + vec2u(0, 2), unpack4x8unorm(row2)); }
+    if at.y + 3 < place.y { textureStore(image3, at.xy + vec2u(0, 3), unpack4x8unorm(row3)); }
+}
+
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    var at = id * vec3u(1, 4, 1);
+    let place1 = vec4u(buffer0.size, 0);
+    let place3 = vec4u(buffer2.size, 0);
+    if all(at < place1.xyz) { copy1(place1, at); }
+    at.y -= (place1.y + 31) & ~31u;
+    if all(at < place3.xyz) { copy3(place3, at); }
 }
 `;

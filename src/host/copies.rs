@@ -1,0 +1,170 @@
+//! The copies of lowered images that a runner leaves out: those between two passes that share a buffer, and those that nothing reads.
+
+use shaderport_manifest::Manifest;
+use shaderport_webgpu::copier::Spared;
+
+use super::{Binding, Description, Expression, Part, Pass, Step, Texture};
+
+/// Whether the host may read the texture after a frame.
+pub(crate) fn is_shown(manifest: &Manifest, texture: &Texture) -> bool {
+    let listed = manifest.target.runner_textures.as_ref();
+    texture.role.as_deref() == Some("result")
+        || listed.is_none_or(|names| names.iter().any(|name| **name == texture.name))
+}
+
+/// A buffer that is not loaded is that of the last pass before it with [`are_one`].
+pub(crate) fn spared(description: &Description, manifest: &Manifest) -> Vec<Spared> {
+    let frame = Frame {
+        description,
+        manifest,
+    };
+    let mut all = Vec::new();
+    for (at, step) in description.steps.iter().enumerate() {
+        let Some((index, pass)) = frame.pass_run_once(step) else {
+            continue;
+        };
+        let (earlier, later) = (&description.steps[..at], &description.steps[at + 1..]);
+        for binding in &pass.bindings {
+            let Some(texture) = frame.only_texture_in(binding) else {
+                continue;
+            };
+            let uses_it = |step: &&Step| frame.uses(step, &texture.name);
+            let hands_on = |from, to| frame.hands_on(from, to, &texture.name);
+            let load = (earlier.iter().rfind(uses_it)).is_some_and(|last| hands_on(last, step));
+            let store = match later.iter().find(uses_it) {
+                Some(next) => hands_on(step, next),
+                None => frame.is_forgotten(texture),
+            };
+            all.push(Spared {
+                pass: index,
+                binding: (binding.group, binding.binding),
+                load,
+                store,
+            });
+        }
+    }
+    all
+}
+
+/// Whether two bindings hold the same images in the same layout.
+pub(crate) fn are_one(a: &Binding, b: &Binding) -> bool {
+    let layout = |own: &Binding| {
+        let lowered = own.lowered.as_ref()?;
+        Some((lowered.stored, lowered.buffer()?.row_alignment))
+    };
+    fn images(own: &Binding) -> impl Iterator<Item = impl PartialEq> {
+        (own.images.iter()).map(|image| (&image.resource, image.previous_frame, &image.part))
+    }
+    layout(a) == layout(b) && images(a).eq(images(b))
+}
+
+struct Frame<'a> {
+    description: &'a Description,
+    manifest: &'a Manifest,
+}
+
+impl<'a> Frame<'a> {
+    fn pass(&self, step: &Step) -> Option<(usize, &'a Pass)> {
+        let (Step::Draw { pass, .. } | Step::Dispatch { pass, .. }) = step else {
+            return None;
+        };
+        let mut passes = self.description.passes.iter().enumerate();
+        passes.find(|(_, own)| own.name == *pass)
+    }
+
+    /// Not over levels, and never left out with an optional texture.
+    fn pass_run_once(&self, step: &Step) -> Option<(usize, &'a Pass)> {
+        self.pass(step).filter(|(index, _)| {
+            let declared = &self.manifest.passes[*index];
+            let written = declared.write.values();
+            let mut textures = written.filter_map(|write| self.texture(&write.resource));
+            declared.each_level.is_none() && !textures.any(|texture| texture.optional)
+        })
+    }
+
+    fn texture(&self, name: &str) -> Option<&'a Texture> {
+        self.description
+            .textures
+            .iter()
+            .find(|own| own.name == name)
+    }
+
+    fn only_texture_in(&self, binding: &Binding) -> Option<&'a Texture> {
+        let name = binding.images.first()?.resource.as_ref()?;
+        let mut images = binding.images.iter();
+        self.texture(name)
+            .filter(|_| images.all(|image| image.resource.as_ref() == Some(name)))
+    }
+
+    fn uses(&self, step: &Step, texture: &str) -> bool {
+        match step {
+            Step::Swap { resource, .. } | Step::Clear { resource } => resource == texture,
+            Step::GenerateLevels { texture: own } => own == texture,
+            Step::Copy { from, to, .. } => from == texture || to == texture,
+            Step::Draw { .. } | Step::Dispatch { .. } => self.pass(step).is_none_or(|(_, pass)| {
+                let held = buffers_of(pass, texture);
+                held.is_none_or(|buffers| !buffers.is_empty())
+            }),
+        }
+    }
+
+    /// Whether `to` can take over the buffers that hold `texture`, and with them the duty to copy them back.
+    fn hands_on(&self, from: &Step, to: &Step, texture: &str) -> bool {
+        let [Some(given), Some(taken)] =
+            [from, to].map(|step| buffers_of(self.pass_run_once(step)?.1, texture))
+        else {
+            return false;
+        };
+        let takes_over = |a: &Binding, b: &Binding| {
+            let mut images = a.images.iter().zip(&b.images);
+            are_one(a, b)
+                && self.only_texture_in(a).is_some()
+                && images.all(|(a, b)| a.copied_back == b.copied_back)
+        };
+        // An element that a short chain leaves over, or a second name for one part, is up to date only after both copies.
+        let parts: Vec<_> = given
+            .iter()
+            .flat_map(|own| &own.images)
+            .map(|own| &own.part)
+            .collect();
+        let is_alone = |at: usize| {
+            parts[at].element.is_none()
+                && parts[..at].iter().all(|other| are_apart(other, parts[at]))
+        };
+        given.len() == taken.len()
+            && given.iter().all(|a| taken.iter().any(|b| takes_over(a, b)))
+            && (0..parts.len()).all(is_alone)
+    }
+
+    /// Whether what a frame leaves in it is lost unseen.
+    fn is_forgotten(&self, texture: &Texture) -> bool {
+        let steps = || self.description.steps.iter();
+        let is_cleared = steps()
+            .any(|step| matches!(step, Step::Clear { resource } if *resource == texture.name));
+        let has_history = steps()
+            .any(|step| matches!(step, Step::Swap { resource, .. } if *resource == texture.name));
+        is_cleared && !has_history && !is_shown(self.manifest, texture)
+    }
+}
+
+/// Whether they are other levels or layers in every frame.
+fn are_apart(a: &Part, b: &Part) -> bool {
+    let number = |own: &Option<Expression>| own.as_ref()?.text.parse::<u32>().ok();
+    let differ = |a, b| number(a).zip(number(b)).is_some_and(|(a, b)| a != b);
+    differ(&a.level, &b.level) || differ(&a.layer, &b.layer)
+}
+
+/// The pass's buffers that hold the texture. `None` if it also uses the texture itself.
+fn buffers_of<'p>(pass: &'p Pass, texture: &str) -> Option<Vec<&'p Binding>> {
+    let is_it = |resource: &Option<String>| resource.as_deref() == Some(texture);
+    let (buffers, others): (Vec<_>, Vec<_>) =
+        pass.bindings.iter().partition(|own| !own.images.is_empty());
+    let is_used = others.iter().any(|own| is_it(&own.resource))
+        || pass.targets.iter().any(|own| is_it(&own.texture))
+        || pass
+            .depth
+            .as_ref()
+            .is_some_and(|own| own.texture == texture);
+    let holds_it = |own: &&Binding| own.images.iter().any(|image| is_it(&image.resource));
+    (!is_used).then(|| buffers.into_iter().filter(holds_it).collect())
+}

@@ -1,0 +1,319 @@
+fn create_sampler(
+    gpu: &Gpu,
+    filter: wgpu::FilterMode,
+    mipmap_filter: wgpu::MipmapFilterMode,
+    wrap: wgpu::AddressMode,
+    compare: Option<wgpu::CompareFunction>,
+) -> Bound {
+    Bound::Sampler(gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+        mag_filter: filter,
+        min_filter: filter,
+        mipmap_filter,
+        address_mode_u: wrap,
+        address_mode_v: wrap,
+        address_mode_w: wrap,
+        compare,
+        ..Default::default()
+    }))
+}
+
+/// A binding's group, its number, the stages that see it and its type.
+type Entry = (u32, u32, wgpu::ShaderStages, wgpu::BindingType);
+
+/// A pass's layouts, and the bind groups for what it was lately given.
+struct Bindings {
+    entries: Vec<Entry>,
+    layouts: Vec<wgpu::BindGroupLayout>,
+    /// History and the host's textures take turns, so several sets stay in use.
+    known: Vec<(Vec<Bound>, Vec<wgpu::BindGroup>)>,
+    limit: usize,
+}
+
+impl Bindings {
+    /// `runs` is how often the pass can run in a frame.
+    fn new(gpu: &Gpu, runs: usize, entries: &[Entry]) -> Self {
+        let layout = |group| {
+            let own = entries.iter().filter(|entry| entry.0 == group);
+            let own = own.map(|&(_, binding, visibility, ty)| wgpu::BindGroupLayoutEntry {
+                binding,
+                visibility,
+                ty,
+                count: None,
+            });
+            let descriptor = wgpu::BindGroupLayoutDescriptor {
+                label: None,
+                entries: &own.collect::<Vec<_>>(),
+            };
+            gpu.device.create_bind_group_layout(&descriptor)
+        };
+        let count = entries.last().map_or(0, |last| last.0 + 1);
+        Self {
+            entries: entries.to_vec(),
+            layouts: (0..count).map(layout).collect(),
+            known: Vec::new(),
+            limit: 12 * runs,
+        }
+    }
+
+    fn pipeline_layout(&self, gpu: &Gpu) -> wgpu::PipelineLayout {
+        let descriptor = wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &self.layouts.iter().map(Some).collect::<Vec<_>>(),
+            ..Default::default()
+        };
+        gpu.device.create_pipeline_layout(&descriptor)
+    }
+
+    /// `bound` is parallel to the entries.
+    fn groups(&mut self, gpu: &Gpu, bound: &[Bound]) -> &[wgpu::BindGroup] {
+        let group = |(group, layout): (u32, &wgpu::BindGroupLayout)| {
+            let all = self.entries.iter().zip(bound);
+            bind_group(gpu, layout, all.filter(|(entry, _)| entry.0 == group))
+        };
+        let groups = || (0..).zip(&self.layouts).map(group).collect::<Vec<_>>();
+        let make = || (bound.to_vec(), groups());
+        remembered(&mut self.known, self.limit, |key| key == bound, make).as_slice()
+    }
+}
+
+fn bind_group<'a>(
+    gpu: &Gpu,
+    layout: &wgpu::BindGroupLayout,
+    members: impl Iterator<Item = (&'a Entry, &'a Bound)>,
+) -> wgpu::BindGroup {
+    use wgpu::BindingType::{StorageTexture, Texture};
+    let with_view = |(entry, bound): (&Entry, &'a Bound)| match (entry.3, bound) {
+        (
+            Texture { view_dimension, .. } | StorageTexture { view_dimension, .. },
+            Bound::Texture(part),
+        ) => (entry.1, bound, Some(part.view(view_dimension))),
+        _ => (entry.1, bound, None),
+    };
+    let members: Vec<_> = members.map(with_view).collect();
+    let entries = members.iter().filter_map(|&(binding, bound, ref view)| {
+        let resource = match bound {
+            Bound::Texture(_) => wgpu::BindingResource::TextureView(view.as_ref()?),
+            Bound::Buffer(buffer) => buffer.as_entire_binding(),
+            Bound::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
+        };
+        Some(wgpu::BindGroupEntry { binding, resource })
+    });
+    gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+        label: None,
+        layout,
+        entries: &entries.collect::<Vec<_>>(),
+    })
+}
+
+/// A shader, and its specialization constants by their ids.
+struct Stage<'a>(wgpu::ShaderModule, &'a [(&'a str, f64)]);
+
+impl Stage<'_> {
+    fn options(&self) -> wgpu::PipelineCompilationOptions<'_> {
+        wgpu::PipelineCompilationOptions {
+            constants: self.1,
+            ..Default::default()
+        }
+    }
+}
+
+struct ComputePass {
+    name: &'static str,
+    bindings: Bindings,
+    pipeline: wgpu::ComputePipeline,
+}
+
+impl ComputePass {
+    fn new(gpu: &Gpu, name: &'static str, bindings: Bindings, stage: Stage<'_>) -> Self {
+        let descriptor = wgpu::ComputePipelineDescriptor {
+            label: Some(name),
+            layout: Some(&bindings.pipeline_layout(gpu)),
+            module: &stage.0,
+            entry_point: None,
+            compilation_options: stage.options(),
+            cache: None,
+        };
+        Self {
+            name,
+            pipeline: gpu.device.create_compute_pipeline(&descriptor),
+            bindings,
+        }
+    }
+
+    fn forget(&mut self) {
+        self.bindings.known.clear();
+    }
+
+    fn dispatch(
+        &mut self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        bound: &[Bound],
+        workgroups: [f64; 3],
+    ) {
+        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
+            label: Some(self.name),
+            ..Default::default()
+        });
+        pass.set_pipeline(&self.pipeline);
+        for (index, group) in (0..).zip(self.bindings.groups(gpu, bound)) {
+            pass.set_bind_group(index, group, &[]);
+        }
+        let [x, y, z] = workgroups.map(round_up);
+        pass.dispatch_workgroups(x, y, z);
+    }
+}
+
+/// What a draw's pipeline has beside its shaders.
+struct Raster<'a> {
+    vertices: &'a [Option<wgpu::VertexBufferLayout<'a>>],
+    targets: &'a [Option<wgpu::ColorTargetState>],
+    depth: Option<(wgpu::TextureFormat, wgpu::CompareFunction)>,
+    samples: u32,
+}
+
+/// What is drawn into, and the value that it is cleared to first.
+type Target = Option<(Part, Option<[f64; 4]>)>;
+
+struct DrawPass {
+    name: &'static str,
+    bindings: Bindings,
+    pipeline: wgpu::RenderPipeline,
+    views: Vec<(Part, (wgpu::TextureView, Option<u32>))>,
+}
+
+impl DrawPass {
+    fn new(
+        gpu: &Gpu,
+        name: &'static str,
+        bindings: Bindings,
+        [vertex, fragment]: [Stage<'_>; 2],
+        raster: Raster<'_>,
+    ) -> Self {
+        let depth_state = |(format, compare)| wgpu::DepthStencilState {
+            format,
+            depth_write_enabled: Some(true),
+            depth_compare: Some(compare),
+            stencil: Default::default(),
+            bias: Default::default(),
+        };
+        let descriptor = wgpu::RenderPipelineDescriptor {
+            label: Some(name),
+            layout: Some(&bindings.pipeline_layout(gpu)),
+            vertex: wgpu::VertexState {
+                module: &vertex.0,
+                entry_point: None,
+                compilation_options: vertex.options(),
+                buffers: raster.vertices,
+            },
+            fragment: Some(wgpu::FragmentState {
+                module: &fragment.0,
+                entry_point: None,
+                compilation_options: fragment.options(),
+                targets: raster.targets,
+            }),
+            primitive: Default::default(),
+            depth_stencil: raster.depth.map(depth_state),
+            multisample: wgpu::MultisampleState {
+                count: raster.samples,
+                ..Default::default()
+            },
+            multiview_mask: None,
+            cache: None,
+        };
+        Self {
+            name,
+            pipeline: gpu.device.create_render_pipeline(&descriptor),
+            bindings,
+            views: Vec::new(),
+        }
+    }
+
+    fn forget(&mut self) {
+        self.bindings.known.clear();
+        self.views.clear();
+    }
+
+    /// Begins the pass, with its pipeline and bind groups set.
+    fn begin<'a, const N: usize>(
+        &mut self,
+        gpu: &Gpu,
+        encoder: &'a mut wgpu::CommandEncoder,
+        bound: &[Bound],
+        targets: [Target; N],
+        depth: Target,
+    ) -> wgpu::RenderPass<'a> {
+        let limit = self.bindings.limit * (N + 1);
+        let mut viewed = |target: Target| {
+            let (part, clear) = target?;
+            let make = || (part.clone(), attachment_view(&part));
+            let view = remembered(&mut self.views, limit, |key| *key == part, make);
+            Some((view.clone(), clear))
+        };
+        let (targets, depth) = (targets.map(&mut viewed), viewed(depth));
+        let colors = targets.each_ref().map(|target| {
+            let (view, clear) = target.as_ref()?;
+            Some(color_attachment(view, *clear))
+        });
+        let depth = depth.as_ref();
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            label: Some(self.name),
+            color_attachments: &colors,
+            depth_stencil_attachment: depth.map(|(view, clear)| depth_attachment(view, *clear)),
+            ..Default::default()
+        });
+        pass.set_pipeline(&self.pipeline);
+        for (index, group) in (0..).zip(self.bindings.groups(gpu, bound)) {
+            pass.set_bind_group(index, group, &[]);
+        }
+        pass
+    }
+}
+
+const MEAN_OF_FOUR: &str = "
+@group(0) @binding(0) var above: texture_2d<f32>;
+@vertex fn corner(@builtin(vertex_index) n: u32) -> @builtin(position) vec4f {
+    return vec4f(f32(n & 1u) * 4.0 - 1.0, f32(n & 2u) * 2.0 - 1.0, 0.0, 1.0);
+}
+@fragment fn mean(@builtin(position) at: vec4f) -> @location(0) vec4f {
+    let low = 2u * vec2u(at.xy);
+    let high = min(low + 1u, textureDimensions(above) - 1u);
+    let upper = textureLoad(above, low, 0) + textureLoad(above, vec2u(high.x, low.y), 0);
+    let lower = textureLoad(above, vec2u(low.x, high.y), 0) + textureLoad(above, high, 0);
+    return (upper + lower) / 4.0;
+}";
+
+/// The pass for [`generate_levels`] on a texture of `layers` layers.
+fn create_downsampler(gpu: &Gpu, format: wgpu::TextureFormat, layers: usize) -> DrawPass {
+    let above = wgpu::BindingType::Texture {
+        sample_type: wgpu::TextureSampleType::Float { filterable: false },
+        view_dimension: wgpu::TextureViewDimension::D2,
+        multisampled: false,
+    };
+    let entries = [(0, 0, wgpu::ShaderStages::FRAGMENT, above)];
+    let bindings = Bindings::new(gpu, 14 * layers, &entries);
+    let shader = gpu.shader(MEAN_OF_FOUR);
+    let stages = [Stage(shader.clone(), &[]), Stage(shader, &[])];
+    let raster = Raster {
+        vertices: &[],
+        targets: &[Some(format.into())],
+        depth: None,
+        samples: 1,
+    };
+    DrawPass::new(gpu, "generate levels", bindings, stages, raster)
+}
+
+fn generate_levels(
+    gpu: &Gpu,
+    encoder: &mut wgpu::CommandEncoder,
+    downsampler: &mut DrawPass,
+    texture: &Texture,
+) {
+    for level in (1..texture.current.mip_level_count()).map(f64::from) {
+        for layer in (0..texture.current.depth_or_array_layers()).map(f64::from) {
+            let above = [texture.layer(Some(level - 1.0), layer)];
+            let targets = [texture.target(level, layer, None)];
+            let mut pass = downsampler.begin(gpu, encoder, &above, targets, None);
+            pass.draw(0..3, 0..1);
+        }
+    }
+}
