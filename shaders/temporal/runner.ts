@@ -828,7 +828,7 @@ fn main(@builtin(position) gl_FragCoord: vec4f) -> FragmentOutput {
     let speed = length(travel);
     let keep = mix(KEEP_STILL, KEEP_MOVING, speed / (speed + HALFWAY_SPEED));
     var weight = history.a * keep * guide.z * params.keepHistory;
-    if any(previous < vec2f(0.0)) | any(previous > params.outputSize) {
+    if any(previous < vec2f(0.0)) || any(previous > params.outputSize) {
         weight = 0.0; // it came from off the screen
     }
 

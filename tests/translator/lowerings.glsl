@@ -378,9 +378,11 @@ out vec4 color;
 void main() {
     precise vec2 size = sizes[0];
     color.x = float(all(greaterThan(at, vec2(0))) && all(lessThan(at, size)) && at != size);
-    color.y = float(at == size || any(lessThan(at, sizes[int(at.x)])));
+    color.y = float(at == size && any(lessThan(at, sizes[int(at.x)])));
+    color.z = float(at == size || any(lessThan(size, at)));
 }
 //> has: all(in.at > vec2f(0)) & all(in.at < size) & !all(in.at == size)
+//> has: all(in.at == size) && any(
 //> has: all(in.at == size) || any(
 //> warns: WGSL has no `precise`
 

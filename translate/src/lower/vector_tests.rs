@@ -1,4 +1,6 @@
-//! Joins `all(..) && all(..)` with `&`: naga makes a branch of each `&&` and `||`, which costs more than the second test.
+//! Joins `all(..) && all(..)` with `&`: naga makes a branch of each `&&`, which costs more than the second test.
+//!
+//! `||` stays: on a GPU, `|` was measured to be no faster, and at times slower.
 
 use super::support::uniformity::takes_derivatives;
 use crate::diagnostic::Problem;
@@ -6,13 +8,11 @@ use crate::tree::*;
 
 pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
     module.each_expr_mut(|module, expr| {
-        let eager = match expr.op {
-            Op::Binary(Binary::And) => Binary::BitAnd,
-            Op::Binary(Binary::Or) => Binary::BitOr,
-            _ => return,
-        };
-        if expr.args.iter().all(is_vector_test) && is_plain_arithmetic(module, &expr.args[1]) {
-            expr.op = Op::Binary(eager);
+        if expr.op == Op::Binary(Binary::And)
+            && expr.args.iter().all(is_vector_test)
+            && is_plain_arithmetic(module, &expr.args[1])
+        {
+            expr.op = Op::Binary(Binary::BitAnd);
         }
     });
 }
