@@ -96,10 +96,17 @@ fn layout(bytes_per_row: u32, size: wgpu::Extent3d) -> wgpu::TexelCopyBufferLayo
 impl Host {
     /// With no features and the default limits.
     pub fn new() -> Self {
+        Self::with(wgpu::Features::empty())
+    }
+
+    pub fn with(required_features: wgpu::Features) -> Self {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
         let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
-        let (device, queue) =
-            pollster::block_on(adapter.request_device(&Default::default())).unwrap();
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features,
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
         Self {
             device,
             queue,

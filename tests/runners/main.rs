@@ -9,6 +9,8 @@ mod refusals;
 #[path = "../cli/sandbox.rs"]
 mod sandbox;
 
+#[path = "project/shaders/atomic/runner.rs"]
+mod atomic;
 #[path = "project/shaders/awkward/runner.rs"]
 mod awkward;
 #[path = "../../shaders/locks/runner.rs"]

@@ -6,7 +6,7 @@ use shaderport_oracle::runner::Texels;
 use crate::host::Made::{Buffer, Texture};
 use crate::host::{Host, Made, objects_made_by};
 use crate::recording::{Frame, Recording, awkward_project, gpu, psnr, repository};
-use crate::{awkward, locks, mesh, pyramid, sprite, temporal};
+use crate::{atomic, awkward, locks, mesh, pyramid, sprite, temporal};
 
 /// The least PSNR of every texture and buffer in every frame, and the share of texels that it leaves out.
 type Likeness = (f64, f64);
@@ -17,6 +17,8 @@ const WITH_GENERATED_LEVELS: Likeness = (60.0, 0.001);
 
 /// What a test needs to know of one port's runner.
 trait Driver: Sized {
+    const FEATURES: wgpu::Features;
+
     fn start(host: &Host, frame: &Frame) -> Self;
     fn follow(&mut self, frame: &Frame);
     /// Gives the number of GPU objects that the runner made.
@@ -33,6 +35,8 @@ trait Driver: Sized {
 macro_rules! driver {
     ($port:ident, |$host:ident, $recording:pat_param, $frame:ident| $inputs:expr, $facts:expr, |$runner:ident| $made:expr) => {
         impl Driver for $port::Runner {
+            const FEATURES: wgpu::Features = $port::FEATURES;
+
             fn start(host: &Host, frame: &Frame) -> Self {
                 Self::new(
                     &host.device,
@@ -212,8 +216,20 @@ driver!(
     ]
 );
 
+driver!(
+    atomic,
+    |host, _, frame| atomic::Inputs {
+        given: &host.texture(frame, "Given")
+    },
+    atomic::Frame {},
+    |runner| [
+        ("counts", Texture(runner.counts())),
+        ("peaks", Texture(runner.peaks()))
+    ]
+);
+
 fn repeats_the_oracle<R: Driver>(recording: &Recording, (least, ignored): Likeness) {
-    let host = Host::new();
+    let host = Host::with(R::FEATURES);
     let mut runner = R::start(&host, &recording.frames[0]);
     let mut objects = Vec::new();
     for (index, frame) in recording.frames.iter().enumerate() {
@@ -272,6 +288,12 @@ fn tables_levels_copies_and_awkward_names_are_as_verified() {
         &Recording::of(&awkward_project(), "awkward"),
         WITH_GENERATED_LEVELS,
     );
+}
+
+#[test]
+fn atomics_on_textures_are_as_verified() {
+    let _gpu = gpu();
+    repeats_the_oracle::<atomic::Runner>(&Recording::of(&awkward_project(), "atomic"), EXACT);
 }
 
 #[test]
