@@ -183,7 +183,8 @@ impl<'a> Judging<'a> {
             DEFAULT_SECONDS
         };
         let seconds = timeout.unwrap_or(default);
-        let mut child = isolate::Child::spawn(["judge".into()].into_iter().chain(flags))?;
+        let arguments = ["judge".into()].into_iter().chain(flags);
+        let mut child = isolate::Child::spawn_for(arguments, frames.is_some())?;
         let mut progress = SearchProgress::new(&port.name);
         let lost = loop {
             match child.next(Duration::from_secs(seconds))? {

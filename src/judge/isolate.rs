@@ -38,6 +38,14 @@ fn cannot_run(cause: impl std::fmt::Display) -> Error {
 impl Child {
     /// `arguments` must lead it to call [`converse`].
     pub fn spawn(arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Self> {
+        Self::spawn_for(arguments, false)
+    }
+
+    /// With `large_frames`, glibc gives each freed texture back at once, which is slower for small ones.
+    pub fn spawn_for(
+        arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+        large_frames: bool,
+    ) -> Result<Self> {
         // With no desktop session, Mesa's layer that orders devices prints an error and has nothing to go by.
         let quiet_mesa = std::env::var_os("XDG_RUNTIME_DIR")
             .is_none()
@@ -45,6 +53,7 @@ impl Child {
         let mut process = Command::new(std::env::current_exe().map_err(cannot_run)?)
             .args(arguments)
             .envs(quiet_mesa)
+            .envs(large_frames.then_some(("MALLOC_MMAP_THRESHOLD_", "1048576")))
             .env(CHILD_VARIABLE, "1")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
