@@ -120,7 +120,14 @@ impl Run<'_> {
                 // Floats are cut towards zero, as in a lowered image.
                 let is_float = image.format.scalar() == Scalar::Float;
                 if is_float && stored.is_finite() && stored.abs() > given.abs().into() {
-                    stored -= unit_in_last_place(given.into(), image.format).copysign(stored);
+                    // A packed format's unit is that of its coarsest channel, the last.
+                    let bits = image.format.channel_bits();
+                    let finer = bits
+                        .get(cell.channel)
+                        .map_or(0, |own| own - bits[bits.len() - 1]);
+                    let unit =
+                        unit_in_last_place(given.into(), image.format) / f64::from(1 << finer);
+                    stored -= unit.copysign(stored);
                 }
                 // A GPU may round either way.
                 held.number = stored

@@ -49,7 +49,7 @@ impl Runner {
     }
 
     /// Records one frame, or nothing if an input is wrong. Submit at least every 16 frames.
-    pub fn encode(&mut self, encoder: &mut wgpu::CommandEncoder, inputs: &Inputs<'_>, _frame: &Frame) -> Result<(), Error> {
+    pub fn encode(&mut self, encoder: &mut wgpu::CommandEncoder, inputs: &Inputs<'_>, _frame: &Frame) -> Result<&wgpu::Texture, Error> {
         self.resources.given.take(Some(inputs.given))?;
         if self.resources.is_new {
             clear_texture(encoder, &mut self.resources.counts, [3.0, 0.0, 0.0, 0.0]);
@@ -57,7 +57,7 @@ impl Runner {
         clear_texture(encoder, &mut self.resources.peaks, [0.0, 0.0, 0.0, 0.0]);
         self.run_count(encoder);
         self.resources.is_new = false;
-        Ok(())
+        Ok(&self.resources.counts.current)
     }
 
     pub fn counts(&self) -> &wgpu::Texture {
