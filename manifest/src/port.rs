@@ -104,6 +104,8 @@ pub struct Upstream {
 pub struct Target {
     /// Optional WebGPU and native wgpu features, as `--feature` names them.
     pub features: Names,
+    /// The losses that are accepted, as `--allow` names them. What else WGSL cannot express is refused.
+    pub allow: Names,
     /// Limits above core WebGPU's defaults, such as `max-storage-buffers-per-shader-stage`.
     pub limits: IndexMap<Text, u32>,
     /// Also write `bindings.rs`, with uniform structs and layout entries.

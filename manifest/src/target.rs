@@ -1,6 +1,6 @@
 //! What `[target]` allows, in the terms of the WebGPU table.
 
-use shaderport_webgpu::{Feature, Format, Limit, Limits, Support, Usage};
+use shaderport_webgpu::{Feature, Format, Limit, Limits, Loss, Support, Usage};
 
 use crate::{Error, Manifest, Text};
 
@@ -37,6 +37,17 @@ impl Capabilities {
 }
 
 impl Manifest {
+    /// The losses that `[target]` accepts.
+    pub fn allowed_losses(&self) -> Result<Vec<Loss>, Error> {
+        let loss = |name: &Text| {
+            name.parse().map_err(|_| {
+                self.error(name.span(), format!("unknown loss `{name}`"))
+                    .suggest(name, Loss::ALL.iter().map(|known| known.name()))
+            })
+        };
+        self.target.allow.iter().map(loss).collect()
+    }
+
     /// Reads `[target]`'s features and limits.
     #[doc(hidden)]
     pub fn capabilities(&self) -> Result<Capabilities, Error> {

@@ -66,6 +66,7 @@ function request(sources: Source[], options: Options): unknown {
     defines: Object.entries(options.defines ?? {}).map(([name, value]) => [name, spell(value)]),
     includeDirs: (options.includeDirs ?? []).map(withSlashes),
     features: options.features ?? [],
+    allow: options.allow ?? [],
     imageFormats: Object.entries(options.imageFormats ?? {}),
     shadertoy: options.shadertoy ?? false,
     library: options.library ?? false,

@@ -21,6 +21,8 @@ export interface Options {
   include?: (path: string) => string | Uint8Array | null | undefined;
   /** What the target has beyond core WebGPU, such as `f16`. */
   features?: string[];
+  /** The losses to accept, such as `point-size`. What else WGSL cannot express is an error. */
+  allow?: string[];
   /** Formats for the images that declare none, by name. */
   imageFormats?: Record<string, string>;
   /** The source is a Shadertoy `mainImage`. */
@@ -35,7 +37,7 @@ export interface Translation {
   wgsl: string;
   /** What the host must bind and feed. */
   reflection: Reflection;
-  /** Where the WGSL may behave differently from the GLSL. */
+  /** What the host must know, and each place where a loss in `allow` applies. */
   warnings: Diagnostic[];
   /** Every file that was read. */
   files: string[];

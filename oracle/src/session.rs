@@ -78,6 +78,14 @@ pub fn verify(job: &Job) -> Result<Verdict, Error> {
         warnings: [
             unused_scenes(&job.manifest),
             departures::idle_conventions(job),
+            (job.manifest.allowed_losses()?.iter())
+                .map(|loss| {
+                    format!(
+                        "the loss `{loss}` is accepted, whatever the checks show: {}",
+                        loss.effect()
+                    )
+                })
+                .collect(),
         ]
         .concat(),
         ..Verdict::new(&job.name)

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use shaderport_manifest::Manifest;
+use shaderport_translate::Loss;
 
 use super::output::{self, say};
 use crate::error::{Error, Result, Status};
@@ -20,7 +21,7 @@ pub struct Args {
     /// A folder, a GLSL file, an effect exported from Shadertoy or a git URL
     #[arg(required_unless_present_any = ["example", "wgsl"])]
     source: Option<String>,
-    #[arg(long, value_name = "NAME", conflicts_with_all = ["source", "path", "rev", "host", "defines", "include_dirs", "passes"],
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["source", "path", "rev", "host", "defines", "include_dirs", "passes", "allow"],
           help = format!("Unpack a bundled port: {}", bundled::names().join(", ")))]
     example: Option<String>,
     /// The port's name [default: that of the folder]
@@ -41,6 +42,8 @@ pub struct Args {
     /// A folder inside SOURCE that #include searches
     #[arg(short = 'I', value_name = "DIR")]
     include_dirs: Vec<String>,
+    #[arg(long, value_name = "NAME", value_delimiter = ',', requires = "source", help = super::translate::allow_help())]
+    allow: Vec<Loss>,
     /// Make passes of these shaders only, by file name or by words of it [default: all]
     #[arg(long = "pass", value_name = "NAME,..", value_delimiter = ',')]
     passes: Vec<String>,
@@ -72,6 +75,7 @@ pub fn run(args: &Args) -> Result<Status> {
                 include_dirs: &args.include_dirs,
                 passes: &args.passes,
                 host: &host,
+                allow: &args.allow,
                 is_library: args.library,
             };
             add::upstream(&project, name, &upstream, wgsl, &mut warnings)

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use shaderport_translate::{Feature, Limit, Options, Source, Stage, Translation};
+use shaderport_translate::{Feature, Limit, Loss, Options, Source, Stage, Translation};
 
 use crate::cli::output;
 use crate::error::{Error, Result, Status};
@@ -37,6 +37,8 @@ pub struct GlslArgs {
     include_dirs: Vec<PathBuf>,
     #[arg(long = "feature", value_name = "NAME", value_delimiter = ',', help = feature_help())]
     features: Vec<Feature>,
+    #[arg(long, value_name = "NAME", value_delimiter = ',', help = allow_help())]
+    allow: Vec<Loss>,
     /// Raise one of WebGPU's default limits, as in `max-storage-textures-per-shader-stage=8`
     #[arg(long = "limit", value_name = "NAME=N", value_parser = limit)]
     limits: Vec<(Limit, u32)>,
@@ -172,6 +174,7 @@ impl GlslArgs {
         options.defines = self.defines.clone();
         options.include_dirs = self.include_dirs.clone();
         options.features = self.features.clone();
+        options.allow = self.allow.clone();
         options.limits = self.limits.clone();
         options.image_formats = self.image_formats.clone();
         options.shadertoy = self.shadertoy;
@@ -212,6 +215,14 @@ fn refuse_to_overwrite<'a>(
 fn feature_help() -> String {
     let names: Vec<String> = Feature::ALL.iter().map(Feature::to_string).collect();
     format!("Allow a feature beyond core WebGPU: {}", names.join(", "))
+}
+
+pub fn allow_help() -> String {
+    let names: Vec<&str> = Loss::ALL.iter().map(|loss| loss.name()).collect();
+    format!(
+        "Accept the loss of something that WGSL cannot express: {}",
+        names.join(", ")
+    )
 }
 
 pub fn define(text: &str) -> std::result::Result<(String, String), String> {

@@ -24,6 +24,7 @@ pub struct Upstream<'a> {
     pub include_dirs: &'a [String],
     pub passes: &'a [String],
     pub host: &'a Host,
+    pub allow: &'a [shaderport_translate::Loss],
     pub is_library: bool,
 }
 
@@ -72,6 +73,7 @@ pub fn upstream(
         defines: upstream.defines,
         passes: upstream.passes,
         host: upstream.host,
+        allow: upstream.allow,
         is_library: upstream.is_library,
     };
     let manifest =

@@ -196,6 +196,7 @@ impl Port {
             .map(|&limit| (limit, target.limits[limit])))
         .collect();
         options.features = target.features;
+        options.allow = manifest.allowed_losses()?;
         options.host_is_described = true;
         options.library = pass.library.is_some();
         options.format_overrides = manifest.format_overrides(pass);

@@ -1,6 +1,6 @@
 // Shaders that the GL driver cannot judge, or where the form of the WGSL is the point.
-// A heading gives a file name and features. Each `//>` line is a claim: the WGSL `has` or `lacks` a text,
-// the translation `warns`, or the shader is `refused`. `CHANNEL3_TYPE` is defined as `samplerCube`.
+// A heading gives a file name, features and accepted losses. Each `//>` line is a claim: the WGSL `has` or `lacks`
+// a text, the translation `warns`, or the shader is `refused`. `CHANNEL3_TYPE` is defined as `samplerCube`.
 
 //== specialization-constants.comp
 #version 450
@@ -116,7 +116,7 @@ void main() { color = subpassLoad(albedo) * lit(shadows, compare); }
 //> has: textureLoad(albedo, vec2i(gl_FragCoord.xy), 0)
 //> lacks: derivative_uniformity
 
-//== fixed-function.vert
+//== fixed-function.vert point-size
 varying vec3 normal;
 void main() {
     normal = gl_NormalMatrix * gl_Normal;
@@ -127,6 +127,10 @@ void main() {
 //> has: uniforms.gl_ModelViewProjectionMatrix * in.gl_Vertex
 //> has: @location(2) gl_Normal: vec3f,
 //> warns: no point size
+
+//== wide-points.vert
+void main() { gl_PointSize = 4.0; gl_Position = vec4(0); }
+//> refused: no point size
 
 //== half-floats.comp f16
 #version 450

@@ -59,7 +59,12 @@ fn hold_and_pass_tint() {
         let mut options = crate::options();
         options.shadertoy = name.starts_with("shadertoy");
         options.defines = vec![("CHANNEL3_TYPE".into(), "samplerCube".into())];
-        options.features = words.map(|word| word.parse().unwrap()).collect();
+        for word in words {
+            match word.parse() {
+                Ok(loss) => options.allow.push(loss),
+                Err(_) => options.features.push(word.parse().unwrap()),
+            }
+        }
         match check(name, &options, text) {
             Ok(wgsl) => modules.extend(wgsl.map(|wgsl| (name.to_owned(), wgsl))),
             Err(fault) => faults.push(format!("{name}: {fault}")),

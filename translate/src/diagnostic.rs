@@ -8,8 +8,8 @@ use codespan_reporting::files::{self, Files};
 use codespan_reporting::term;
 use rustc_hash::FxHashSet;
 
-use crate::limits;
 use crate::source::{Location, Sources, Span};
+use crate::{Loss, limits};
 
 /// Something wrong with the input, not yet rendered.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -21,6 +21,7 @@ pub(crate) struct Problem {
     help: Vec<String>,
     /// The macro that may be missing. It is named once, however often it is used.
     missing: Option<String>,
+    loss: Option<Loss>,
 }
 
 impl Problem {
@@ -38,6 +39,24 @@ impl Problem {
         }
     }
 
+    /// Something that WGSL cannot express. Go on as if it were accepted: [`Problem::refuse_loss`] decides at the end.
+    pub fn loss(span: Span, loss: Loss, message: impl Into<String>) -> Self {
+        Self {
+            loss: Some(loss),
+            ..Self::warning(span, message)
+        }
+    }
+
+    /// Makes a loss an error, unless it is one of `allowed`.
+    pub fn refuse_loss(&mut self, allowed: &[Loss]) {
+        if let Some(loss) = self.loss.filter(|loss| !allowed.contains(loss)) {
+            self.error = true;
+            self.help.push(format!(
+                "`--allow {loss}` accepts this, as does `allow = [\"{loss}\"]` under a manifest's `[target]`"
+            ));
+        }
+    }
+
     /// An error about the main file as a whole.
     pub fn unplaced(message: impl Into<String>) -> Self {
         Self {
@@ -47,6 +66,7 @@ impl Problem {
             labels: Vec::new(),
             help: Vec::new(),
             missing: None,
+            loss: None,
         }
     }
 

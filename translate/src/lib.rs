@@ -65,7 +65,7 @@ pub use reflect::{
 #[doc(hidden)]
 pub use reflect::{Shape, placement};
 pub use rewrite::{Action, Matches, Pruned, Rewrite, Site, Step, check_sites, unknown_resources};
-pub use shaderport_webgpu::{Feature, Format, Limit, image};
+pub use shaderport_webgpu::{Feature, Format, Limit, Loss, image};
 pub use source::Location;
 
 use std::path::PathBuf;
@@ -76,7 +76,7 @@ use std::path::PathBuf;
 pub struct Translation {
     /// The WGSL. Its entry point is `main`, unless [`Source::entry_point`] names another.
     pub wgsl: String,
-    /// Where the WGSL may behave differently from the GLSL.
+    /// What the host must know, and each place where a loss in [`Options::allow`] applies.
     pub warnings: Diagnostics,
     /// What the host must bind and feed.
     pub reflection: Reflection,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::{Feature, Format, Limit, Rewrite};
+use crate::{Feature, Format, Limit, Loss, Rewrite};
 
 /// The pipeline stage that a shader runs in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -122,6 +122,8 @@ pub struct Options {
     pub files: Option<Files>,
     /// What the target has beyond core WebGPU.
     pub features: Vec<Feature>,
+    /// The losses that the caller accepts. Each gets a warning, and any other is an error.
+    pub allow: Vec<Loss>,
     /// The target's limits, where they differ from WebGPU's defaults.
     pub limits: Vec<(Limit, u32)>,
     /// Whether a shader that exceeds a limit is an error. Otherwise it gets a warning.

@@ -71,6 +71,10 @@ fn phases(
     stop_at_errors(&shaders, &records)?;
     lower::run(&mut shaders, options);
     lap("lower");
+    // Only now, so that one run names every loss.
+    for problem in shaders.iter_mut().flat_map(|shader| &mut shader.problems) {
+        problem.refuse_loss(&options.allow);
+    }
     stop_at_errors(&shaders, &records)?;
     shaders
         .into_iter()

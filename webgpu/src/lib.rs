@@ -9,8 +9,10 @@ mod format;
 pub mod image;
 pub mod layout;
 mod limit;
+mod loss;
 
 pub use feature::Feature;
 pub use format::{Format, Scalar, Support, Usage};
 pub use layout::Dimension;
 pub use limit::{Limit, Limits};
+pub use loss::Loss;

@@ -16,6 +16,7 @@ struct Request {
     defines: Vec<(String, String)>,
     include_dirs: Vec<PathBuf>,
     features: Vec<String>,
+    allow: Vec<String>,
     image_formats: Vec<(String, String)>,
     shadertoy: bool,
     library: bool,
@@ -57,6 +58,7 @@ fn read(request: &[u8], bytes: fn(usize) -> Vec<u8>) -> Result<(Vec<Source>, Opt
         .iter()
         .map(|name| name.parse())
         .collect::<Result<_, _>>()?;
+    options.allow = (request.allow.iter().map(|name| name.parse())).collect::<Result<_, _>>()?;
     options.image_formats = request.image_formats;
     options.shadertoy = request.shadertoy;
     options.library = request.library;

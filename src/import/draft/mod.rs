@@ -72,6 +72,8 @@ pub struct Request<'a> {
     /// The shaders to make passes of; with none, all.
     pub passes: &'a [String],
     pub host: &'a Host,
+    /// The losses that the user accepts.
+    pub allow: &'a [shaderport_translate::Loss],
     /// The source is a file of functions.
     pub is_library: bool,
 }
@@ -81,6 +83,10 @@ pub fn manifest(request: &Request, warnings: &mut Vec<Warning>) -> Result<String
     let mut draft = DocumentMut::new();
     draft.set("format", 1);
     write_upstream(draft.section("upstream"), request);
+    if !request.allow.is_empty() {
+        let names = request.allow.iter().map(|loss| loss.name());
+        draft.section("target").set("allow", list(names));
+    }
     match request
         .snapshot
         .named

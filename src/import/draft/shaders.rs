@@ -281,10 +281,14 @@ fn no_main(snapshot: &Snapshot, dir: &Path) -> Error {
 }
 
 /// For core WebGPU if it can be, else with whatever features it needs.
+///
+/// This only reads the shader, so every loss is accepted. The drafted manifest refuses them when the port is generated.
 pub fn translate(source: &Source, options: &Options) -> Result<Translation> {
+    let mut options = options.clone();
+    options.allow = shaderport_translate::Loss::ALL.to_vec();
     let mut permissive = options.clone();
     permissive.features = Feature::ALL.to_vec();
-    let translation = shaderport_translate::translate(source, options)
+    let translation = shaderport_translate::translate(source, &options)
         .or_else(|_| shaderport_translate::translate(source, &permissive));
     translation.map_err(|errors| {
         Error::from(errors).help("nothing was added; -D gives a macro that the shaders expect, -I a folder to include from, and --path or --pass picks among them")

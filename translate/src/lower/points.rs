@@ -1,5 +1,6 @@
 //! WebGPU draws every point one pixel wide.
 
+use crate::Loss;
 use crate::diagnostic::Problem;
 use crate::tree::*;
 
@@ -10,8 +11,9 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
                 if module[id].name == "gl_PointSize"
                     && fold::value(module, &expr.args[1]) != Some(vec![Number::Float(1.0)]) =>
             {
-                problems.push(Problem::warning(
+                problems.push(Problem::loss(
                     expr.origin.span,
+                    Loss::PointSize,
                     "WebGPU has no point size: points are one pixel wide",
                 ));
             }
