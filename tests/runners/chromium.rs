@@ -7,7 +7,8 @@ use std::process::Command;
 use serde_json::{Value, json};
 use shaderport::Project;
 
-use crate::recording::{Frame, Recording, awkward_project, gpu, psnr, repository, vertex_bytes};
+use crate::generated::{self, succeeds};
+use crate::recording::{Frame, Recording, gpu, psnr, vertex_bytes};
 
 /// Two drivers filter and round differently, and history carries that on.
 const BETWEEN_DRIVERS: f64 = 45.0;
@@ -87,17 +88,8 @@ fn run(project: &Path, name: &str) {
         folder.path().join("runner.ts"),
     )
     .unwrap();
-    let node = Command::new("node")
-        .args(["--import", "tsx", "tests/runners/chromium.ts"])
-        .arg(folder.path())
-        .current_dir(repository())
-        .output()
-        .expect("no `node`: run `scripts/setup --tests`");
-    assert!(
-        node.status.success(),
-        "{name}: {}",
-        String::from_utf8_lossy(&node.stderr)
-    );
+    let arguments = ["--import", "tsx", "tests/runners/chromium.ts"];
+    succeeds(Command::new("node").args(arguments).arg(folder.path()));
     let figures = recording.frames.iter().enumerate().map(|(index, frame)| {
         let bytes = fs::read(folder.path().join(format!("result-{index}"))).unwrap();
         psnr(&recording.expected(frame, result), bytes, 0.0)
@@ -121,13 +113,12 @@ fn run(project: &Path, name: &str) {
 #[test]
 fn every_port_runs_as_verified() {
     let _gpu = gpu();
-    let other = std::env::var_os("SHADERPORT_PROJECT").map(|path| vec![PathBuf::from(path)]);
-    for project in other.unwrap_or(vec![repository(), awkward_project()]) {
-        for name in Project::at(&project).all_ports().unwrap() {
-            // No browser has what `atomic` needs.
-            if (&project, &*name) != (&awkward_project(), "atomic") {
-                run(&project, &name);
-            }
+    let other = std::env::var_os("SHADERPORT_PROJECT").map(PathBuf::from);
+    let project = other.unwrap_or_else(|| generated::project().into());
+    for name in Project::at(&project).all_ports().unwrap() {
+        // No browser has what `atomic` needs.
+        if name != "atomic" {
+            run(&project, &name);
         }
     }
 }

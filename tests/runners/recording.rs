@@ -15,12 +15,9 @@ pub fn gpu() -> MutexGuard<'static, ()> {
     GPU.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-pub fn repository() -> PathBuf {
-    env!("CARGO_MANIFEST_DIR").into()
-}
-
-pub fn awkward_project() -> PathBuf {
-    repository().join("tests/runners/project")
+/// Where `generated.rs` puts the ports under test.
+pub fn generated_project() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("runners")
 }
 
 pub struct Frame {

@@ -1,24 +1,16 @@
 //! What `regen` says of a port that a runner cannot run.
 
-use crate::recording::awkward_project;
 use crate::sandbox::Sandbox;
-
-#[test]
-fn the_runners_under_test_are_up_to_date() {
-    let sandbox = Sandbox::new();
-    sandbox.copy_in(awkward_project().to_str().unwrap(), ".");
-    sandbox.run("regen --check").exits(0);
-}
 
 #[test]
 fn a_copy_is_left_out_only_if_nothing_can_see_it() {
     let copies = |edit: Option<(&str, &str)>| {
         let sandbox = Sandbox::new();
-        sandbox.copy_in(awkward_project().to_str().unwrap(), ".");
+        sandbox.copy_in("tests/runners/project", ".");
         if let Some((old, new)) = edit {
             sandbox.edit("shaders/awkward/port.toml", old, new);
         }
-        sandbox.run("regen").exits(0);
+        sandbox.run("regen awkward").exits(0);
         let runner = sandbox.read("shaders/awkward/runner.rs");
         let images = |copier: &str| {
             let arguments = runner.split(&format!("passes.{copier}.run(")).nth(1);

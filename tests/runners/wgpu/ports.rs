@@ -1,11 +1,11 @@
-//! `runner.rs`, on the driver that the oracle uses.
+//! Each port's runner repeats the oracle's free run.
 
 use shaderport::host::Format;
 use shaderport_oracle::runner::Texels;
 
 use crate::host::Made::{Buffer, Texture};
 use crate::host::{Host, Made, objects_made_by};
-use crate::recording::{Frame, Recording, awkward_project, gpu, psnr, repository};
+use crate::recording::{Frame, Recording, generated_project, gpu, psnr};
 use crate::{atomic, awkward, locks, mesh, pyramid, sprite, temporal};
 
 /// The least PSNR of every texture and buffer in every frame, and the share of texels that it leaves out.
@@ -253,7 +253,7 @@ fn repeats_the_oracle<R: Driver>(recording: &Recording, (least, ignored): Likene
 
 fn bundled<R: Driver>(name: &str, likeness: Likeness) {
     let _gpu = gpu();
-    repeats_the_oracle::<R>(&Recording::of(&repository(), name), likeness);
+    repeats_the_oracle::<R>(&Recording::of(&generated_project(), name), likeness);
 }
 
 #[test]
@@ -285,7 +285,7 @@ fn mesh_is_the_verified_port() {
 fn tables_levels_copies_and_awkward_names_are_as_verified() {
     let _gpu = gpu();
     repeats_the_oracle::<awkward::Runner>(
-        &Recording::of(&awkward_project(), "awkward"),
+        &Recording::of(&generated_project(), "awkward"),
         WITH_GENERATED_LEVELS,
     );
 }
@@ -293,13 +293,13 @@ fn tables_levels_copies_and_awkward_names_are_as_verified() {
 #[test]
 fn atomics_on_textures_are_as_verified() {
     let _gpu = gpu();
-    repeats_the_oracle::<atomic::Runner>(&Recording::of(&awkward_project(), "atomic"), EXACT);
+    repeats_the_oracle::<atomic::Runner>(&Recording::of(&generated_project(), "atomic"), EXACT);
 }
 
 #[test]
 fn frames_that_share_a_submission_keep_their_own_uniforms() {
     let _gpu = gpu();
-    let (recording, host) = (Recording::of(&repository(), "temporal"), Host::new());
+    let (recording, host) = (Recording::of(&generated_project(), "temporal"), Host::new());
     let frames = &recording.frames[..8];
     let mut runner = temporal::Runner::start(&host, &frames[0]);
     let mut encoder = host.device.create_command_encoder(&Default::default());
@@ -315,7 +315,7 @@ fn frames_that_share_a_submission_keep_their_own_uniforms() {
 #[test]
 fn the_jitter_is_the_sequence_that_was_verified() {
     let _gpu = gpu();
-    let (recording, host) = (Recording::of(&repository(), "temporal"), Host::new());
+    let (recording, host) = (Recording::of(&generated_project(), "temporal"), Host::new());
     let runner = temporal::Runner::start(&host, &recording.frames[0]);
     for (index, frame) in (0..).zip(&recording.frames[..8]) {
         // The oracle moves its samples off the edges of texels by a hair.
@@ -331,7 +331,7 @@ fn the_jitter_is_the_sequence_that_was_verified() {
 #[test]
 fn a_wrong_input_or_size_is_an_error_that_names_it() {
     let _gpu = gpu();
-    let (recording, host) = (Recording::of(&repository(), "temporal"), Host::new());
+    let (recording, host) = (Recording::of(&generated_project(), "temporal"), Host::new());
     let frame = &recording.frames[0];
     let mut runner = temporal::Runner::start(&host, frame);
     let [width, height] = frame.render_size;
