@@ -13,10 +13,10 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
-      - name: Install Mesa's software drivers, glslang and spirv-val
+      - name: Install Mesa's software driver, glslang and spirv-val
         run: |
           sudo apt-get update
-          sudo apt-get install -y mesa-vulkan-drivers libvulkan1 libegl1 libegl-mesa0 libgl1-mesa-dri glslang-tools spirv-tools
+          sudo apt-get install -y mesa-vulkan-drivers libvulkan1 glslang-tools spirv-tools
       - id: cache
         uses: actions/cache@v4
         with:

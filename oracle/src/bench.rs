@@ -2,14 +2,14 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::backend::ReferenceBackend;
-use crate::backend::gl::OpenGl;
 use crate::backend::vulkan::Vulkan;
 use crate::backend::wgpu::Gpu;
 use crate::error::Stop;
-use crate::glsl::Clamping;
-use crate::side::{Port, Shimmed, Upstream};
-use crate::{Error, Job, ReferenceApi, Verdict, Wgsl};
+use crate::side::{Port, Side, Upstream};
+use crate::upstream::Clamping;
+use crate::{Edit, Error, Job, ReferenceApi, Verdict, Wgsl};
+
+const NO_OPENGL: &str = "error: there is no OpenGL reference. Leave out `--reference gl`: upstream runs on Vulkan, which needs glslang (see `shaderport doctor`)";
 
 /// NVIDIA's driver deadlocks when threads make and destroy devices at the same time.
 pub(crate) fn take_turn() -> MutexGuard<'static, ()> {
@@ -20,56 +20,27 @@ pub(crate) fn take_turn() -> MutexGuard<'static, ()> {
 pub(crate) struct Bench<'a> {
     pub job: &'a Job,
     pub gpu: Gpu,
-    pub reference: Option<Reference>,
+    /// `Err` says what this machine lacks.
+    pub reference: Result<Vulkan, String>,
     /// `Err` says why upstream cannot run here.
     pub upstream: Result<Upstream<'a>, String>,
-    shimmed: Shimmed,
-    /// Why Vulkan, which is installed, was passed over for OpenGL.
-    passed_over: Option<Stop>,
-}
-
-type Reference = (ReferenceApi, Box<dyn ReferenceBackend>);
-
-/// A reference, if this machine has it, and what it made of upstream.
-type Attempt<'a> = (Option<Reference>, Result<(Upstream<'a>, Shimmed), Stop>);
-
-fn attempt<'a>(api: ReferenceApi, gpu: &Gpu, job: &'a Job) -> Attempt<'a> {
-    let opened: Result<Box<dyn ReferenceBackend>, _> = match api {
-        ReferenceApi::Vulkan => Vulkan::beside(gpu).map(|found| Box::new(found) as _),
-        ReferenceApi::Gl => OpenGl::new(&gpu.adapter.name).map(|found| Box::new(found) as _),
-    };
-    match opened {
-        Ok(backend) => {
-            let compiled = Upstream::compile(&*backend, job, Clamping::Declared);
-            (Some((api, backend)), compiled)
-        }
-        Err(cause) => (None, Err(Stop::Unavailable(cause))),
-    }
-}
-
-/// The job's own reference; else Vulkan, and OpenGL where that cannot run upstream.
-fn choose<'a>(gpu: &Gpu, job: &'a Job) -> (Attempt<'a>, Option<Stop>) {
-    let (vulkan, refusal) = match attempt(job.reference.unwrap_or(ReferenceApi::Vulkan), gpu, job) {
-        (vulkan, Err(refusal)) if job.reference.is_none() => (vulkan, refusal),
-        settled => return (settled, None),
-    };
-    match (attempt(ReferenceApi::Gl, gpu, job), refusal) {
-        ((gl, Err(Stop::Unavailable(second))), Stop::Unavailable(first)) => {
-            let cause = format!("on Vulkan: {first}\non OpenGL: {second}");
-            ((vulkan.or(gl), Err(Stop::Unavailable(cause))), None)
-        }
-        ((_, Err(_)), bad_input @ Stop::Input(_)) => ((vulkan, Err(bad_input)), None),
-        (on_gl, refusal) => (on_gl, vulkan.map(|_| refusal)),
-    }
+    edits: Vec<Edit>,
 }
 
 impl<'a> Bench<'a> {
     pub fn new(job: &'a Job) -> Result<Self, Stop> {
+        if job.reference == Some(ReferenceApi::Gl) {
+            return Err(Error::new(NO_OPENGL).into());
+        }
         let gpu = Gpu::new(&job.manifest)?;
-        let ((reference, compiled), passed_over) = choose(&gpu, job);
-        let (upstream, shimmed) = match compiled {
-            Ok((upstream, shimmed)) => (Ok(upstream), shimmed),
-            Err(Stop::Unavailable(cause)) => (Err(cause), Shimmed::default()),
+        let reference = Vulkan::beside(&gpu);
+        let compiled = match &reference {
+            Ok(vulkan) => Side::upstream(vulkan, job, Clamping::Declared),
+            Err(cause) => Err(Stop::Unavailable(cause.clone())),
+        };
+        let (upstream, edits) = match compiled {
+            Ok((upstream, edits)) => (Ok(upstream), edits),
+            Err(Stop::Unavailable(cause)) => (Err(cause), Vec::new()),
             Err(other) => return Err(other),
         };
         Ok(Self {
@@ -77,13 +48,12 @@ impl<'a> Bench<'a> {
             gpu,
             reference,
             upstream,
-            shimmed,
-            passed_over,
+            edits,
         })
     }
 
     pub fn port(&self, wgsl: &Wgsl) -> Result<Port<'a>, Stop> {
-        Port::compile(
+        Side::port(
             &self.gpu,
             &self.job.manifest,
             wgsl,
@@ -93,32 +63,21 @@ impl<'a> Bench<'a> {
 
     /// Upstream with every load clamped, if any is not already.
     pub fn fully_clamped(&self) -> Option<Upstream<'a>> {
-        let (_, backend) = self
-            .reference
-            .as_ref()
-            .filter(|_| self.shimmed.has_raw_loads)?;
-        let compiled = Upstream::compile(&**backend, self.job, Clamping::Everything);
+        let passes = &self.upstream.as_ref().ok()?.passes;
+        let mut stages = passes.iter().flat_map(|(_, program)| &program.spirv);
+        stages.find(|stage| stage.has_raw_loads)?;
+        let vulkan = self.reference.as_ref().ok()?;
+        let compiled = Side::upstream(vulkan, self.job, Clamping::Everything);
         compiled.ok().map(|(upstream, _)| upstream)
     }
 
     /// Records what runs each side, and how upstream was edited.
     pub fn describe(&self, verdict: &mut Verdict) {
         verdict.adapter = Some(self.gpu.adapter.clone());
-        verdict.shim.clone_from(&self.shimmed.edits);
-        if let Some(refusal) = &self.passed_over {
-            let cause = Error::from(refusal.clone())
-                .to_string()
-                .replacen("error: ", "", 1);
-            verdict.warnings.push(format!(
-                "upstream ran on OpenGL, since the Vulkan reference cannot take it: {cause}"
-            ));
-        }
-        if let Some((api, reference)) = &self.reference {
-            verdict.reference = Some(*api);
-            verdict.gl = Some(reference.driver());
-            if !reference.is_on(&self.gpu.adapter.name) {
-                verdict.warnings.push("the two sides run on different devices, whose filters alone can fail a correct port; WGPU_ADAPTER_NAME picks the port's".into());
-            }
+        verdict.shim.clone_from(&self.edits);
+        if let Ok(vulkan) = &self.reference {
+            verdict.reference = Some(ReferenceApi::Vulkan);
+            verdict.gl = Some(vulkan.driver());
         }
     }
 }

@@ -6,10 +6,10 @@ use shaderport_webgpu::Dimension;
 use crate::backend::wgpu::reflect::reflect;
 use crate::encode::file::picture_size;
 use crate::encode::shape::SAMPLES;
-use crate::glsl::lex::{Token, is_word, tokens};
 use crate::plan::interface::{Number, TextureSlot};
 use crate::plan::resources::Resources;
 use crate::plan::wiring::Wired;
+use crate::upstream::lex::{Token, is_word, tokens};
 use crate::{Glsl, Wgsl};
 
 /// A shader that does not compile is passed over: running it reports that.

@@ -7,7 +7,7 @@ use glam::UVec2;
 use shaderport_manifest::{Convention, Manifest, Replacement, Role};
 
 use crate::encode::codec::Codec;
-use crate::glsl::lex::{Token, tokens};
+use crate::upstream::lex::{Token, tokens};
 use crate::{Error, Job};
 
 /// The job with the table's conventions in its manifest, and the replacements in its GLSL.

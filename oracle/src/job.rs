@@ -10,7 +10,7 @@ use shaderport_manifest::{Manifest, Pass};
 use shaderport_webgpu::image::LoweredImage;
 use shaderport_webgpu::layout::LayoutEntry;
 
-use crate::glsl::paste::{Place, paste, read_text};
+use crate::upstream::paste::{Place, paste, read_text};
 use crate::{Coverage, Error, Line};
 
 /// The API that runs upstream's GLSL.
@@ -20,7 +20,7 @@ use crate::{Coverage, Error, Line};
 pub enum ReferenceApi {
     /// Compiled by glslang, on the port's own adapter.
     Vulkan,
-    /// Compiled by an OpenGL driver.
+    /// Compiled by an OpenGL driver, as stored verdicts may say. A job that asks for it is refused.
     Gl,
 }
 
@@ -54,8 +54,7 @@ pub struct Job {
     pub seed: Option<u64>,
     /// A folder of captured frames that the upstream check runs in place of its scenes.
     pub frames: Option<PathBuf>,
-    /// What runs upstream. Default: Vulkan where glslang and a Vulkan adapter are found and take
-    /// this upstream, else OpenGL.
+    /// What runs upstream. Default: Vulkan.
     pub reference: Option<ReferenceApi>,
     /// Keep the worst frame of each target in the verdict.
     #[doc(hidden)]
@@ -156,7 +155,7 @@ impl Glsl {
                     format!("the upstream folder has no file `{file}`"),
                 )
             };
-            let pasted = paste(&root, &search, file)?.ok_or_else(missing)?;
+            let pasted = paste(&root, &root, &search, file)?.ok_or_else(missing)?;
             glsl.files.insert(file.to_string(), pasted.text);
             glsl.origins.insert(file.to_string(), pasted.origins);
         }

@@ -27,7 +27,6 @@ mod divergence;
 mod encode;
 mod error;
 mod expr;
-mod glsl;
 mod job;
 #[doc(hidden)]
 pub mod metrics;
@@ -44,9 +43,9 @@ mod side;
 mod syntax;
 mod timing;
 mod trace;
+mod upstream;
 mod verdict;
 
-use backend::ReferenceBackend;
 pub use coverage::{Coverage, Effort, Line, Unreached};
 pub use divergence::{Divergence, SourceLine};
 pub use error::Error;
@@ -80,27 +79,19 @@ pub mod runner {
 pub struct Probe {
     /// What would run a port.
     pub adapter: Result<Adapter, String>,
-    /// What would run upstream as the OpenGL reference.
-    pub gl: Result<GlDriver, String>,
-    /// The version of glslang, if the Vulkan reference can run with it.
+    /// The version of glslang, if the reference can run with it.
     pub glslang: Result<String, String>,
 }
 
-/// Looks for a wgpu adapter, glslang and an OpenGL driver, as [`verify`] does.
+/// Looks for a wgpu adapter and glslang, as [`verify`] does.
 pub fn probe() -> Probe {
     let _turn = bench::take_turn();
     let adapter = backend::wgpu::adapter().map(|(_, described)| described);
-    let name = adapter.as_ref().map_or("", |adapter| &adapter.name);
-    let gl = backend::gl::OpenGl::new(name).map(|gl| gl.driver());
-    let glslang = backend::vulkan::Glslang::find().and_then(|found| {
+    let glslang = upstream::Glslang::find().and_then(|found| {
         adapter
             .iter()
             .try_for_each(backend::vulkan::check_adapter)?;
         Ok(found.version)
     });
-    Probe {
-        adapter,
-        gl,
-        glslang,
-    }
+    Probe { adapter, glslang }
 }

@@ -4,14 +4,13 @@ use std::sync::{Arc, LazyLock};
 
 use shaderport_manifest::{DEPTH_OUTPUT, Manifest, Pass};
 
+use crate::backend::Written;
+use crate::backend::vulkan::Vulkan;
 use crate::backend::wgpu::reflect::reflect;
 use crate::backend::wgpu::{Gpu, WgpuProgram};
-use crate::backend::{Program, ReferenceBackend, Written};
 use crate::error::Stop;
 use crate::expr::facts::Facts;
 use crate::expr::mentions;
-use crate::glsl::shim::TARGET_HEIGHT;
-use crate::glsl::{Clamping, Source};
 use crate::plan::call::{Call, Caller, Fetch};
 use crate::plan::contents::FrameStart;
 use crate::plan::interface::WordTypes;
@@ -21,18 +20,20 @@ use crate::plan::uniforms::Values;
 use crate::plan::variation::{cover_targets, reseed_buffers};
 use crate::plan::view::assemble;
 use crate::plan::wiring::Wiring;
+use crate::upstream::shim::TARGET_HEIGHT;
+use crate::upstream::{Clamping, Source};
 use crate::{Edit, Error, Job, Wgsl};
 
-pub(crate) struct Side<'a, P> {
+pub(crate) struct Side<'a> {
     pub manifest: &'a Manifest,
     pub resources: Resources,
     /// Parallel to the manifest's passes.
-    pub passes: Vec<(Wiring, P)>,
+    pub passes: Vec<(Wiring, WgpuProgram)>,
     pub values: Values<'a>,
 }
 
-pub(crate) type Upstream<'a> = Side<'a, Box<dyn Program>>;
-pub(crate) type Port<'a> = Side<'a, WgpuProgram>;
+pub(crate) type Upstream<'a> = Side<'a>;
+pub(crate) type Port<'a> = Side<'a>;
 
 /// Everything that a side held during one frame.
 #[derive(Clone)]
@@ -64,22 +65,16 @@ impl FrameRecord {
 static SHIM_UNIFORMS: LazyLock<[(String, String); 1]> =
     LazyLock::new(|| [(TARGET_HEIGHT.into(), "target_size.y".into())]);
 
-/// What the shim did to upstream.
-#[derive(Default)]
-pub(crate) struct Shimmed {
-    pub edits: Vec<Edit>,
-    pub has_raw_loads: bool,
-}
-
-impl<'a> Upstream<'a> {
-    pub fn compile(
-        reference: &dyn ReferenceBackend,
+impl<'a> Side<'a> {
+    /// Upstream, and how its text was changed.
+    pub fn upstream(
+        vulkan: &Vulkan,
         job: &'a Job,
         clamping: Clamping,
-    ) -> Result<(Self, Shimmed), Stop> {
+    ) -> Result<(Self, Vec<Edit>), Stop> {
         let Job { manifest, glsl, .. } = job;
         let resources = Resources::upstream(manifest);
-        let (mut passes, mut shimmed) = (Vec::new(), Shimmed::default());
+        let (mut passes, mut edits) = (Vec::new(), Vec::new());
         let source = |pass| Source {
             manifest,
             pass,
@@ -87,13 +82,16 @@ impl<'a> Upstream<'a> {
             clamping,
         };
         let sources: Vec<_> = manifest.passes.iter().map(source).collect();
-        reference.prepare(&sources);
-        for source in sources {
-            let mut compiled = reference.compile(source, &resources)?;
-            compiled.edits.retain(|edit| !shimmed.edits.contains(edit));
-            shimmed.edits.extend(compiled.edits);
-            shimmed.has_raw_loads |= compiled.has_raw_loads;
-            passes.push((compiled.wiring, compiled.program));
+        for (source, compiled) in sources.iter().zip(vulkan.compile(&sources)) {
+            let cannot_run = |cause| source.cannot_run(cause);
+            let mut compiled = compiled.map_err(cannot_run)?;
+            compiled.edits.retain(|edit| !edits.contains(edit));
+            edits.extend(compiled.edits);
+            let interface = compiled.interface;
+            interface.check_single_source().map_err(cannot_run)?;
+            let wiring = Wiring::new(manifest, source.pass, &resources, interface)?;
+            let program = vulkan.load(compiled.stages, compiled.bindings, &wiring);
+            passes.push((wiring, program.map_err(cannot_run)?));
         }
         let upstream = Self {
             manifest,
@@ -104,12 +102,10 @@ impl<'a> Upstream<'a> {
                 ..Values::default()
             },
         };
-        Ok((upstream, shimmed))
+        Ok((upstream, edits))
     }
-}
 
-impl<'a> Port<'a> {
-    pub fn compile(
+    pub fn port(
         gpu: &Gpu,
         manifest: &'a Manifest,
         wgsl: &Wgsl,
@@ -236,7 +232,7 @@ pub(crate) fn check_binding_names(job: &Job) -> Result<(), Error> {
     Ok(crate::plan::keys::check_keys(job)?)
 }
 
-impl<P: Program> Side<'_, P> {
+impl Side<'_> {
     fn caller(&self, index: usize) -> Caller<'_> {
         Caller {
             manifest: self.manifest,
@@ -255,24 +251,6 @@ impl<P: Program> Side<'_, P> {
     /// Of a pass with `each-level`, the call at `facts.level`, or else the first.
     pub fn call(&self, index: usize, facts: &Facts, fetch: Fetch<'_>) -> Result<Call, Error> {
         Ok(self.caller(index).call(facts, fetch)?)
-    }
-
-    /// The same call, laid out for the code that the replay runs.
-    pub fn replayed_call(
-        &self,
-        index: usize,
-        facts: &Facts,
-        fetch: Fetch<'_>,
-    ) -> Result<Call, Error> {
-        let (own, program) = &self.passes[index];
-        let wiring = program
-            .replayable()
-            .map_or(own, |replayable| &replayable.wiring);
-        Ok(Caller {
-            wiring,
-            ..self.caller(index)
-        }
-        .call(facts, fetch)?)
     }
 
     /// Runs the pass at each of its levels, then generates the levels that the host would.

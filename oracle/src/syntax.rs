@@ -3,7 +3,7 @@
 
 use std::ops::{Deref, Range};
 
-use crate::glsl::lex;
+use crate::upstream::lex;
 
 const OPERATORS: [&str; 16] = [
     "<<=", ">>=", "<<", ">>", "->", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=",

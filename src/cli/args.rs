@@ -12,7 +12,7 @@ Exit codes:
   0  all holds
   1  a check failed
   2  bad input or usage
-  3  cannot run here: no adapter or no GL driver (see `shaderport doctor`)";
+  3  cannot run here: no adapter or no glslang (see `shaderport doctor`)";
 
 #[derive(Parser)]
 #[command(name = "shaderport", version, about, after_help = EXIT_CODES)]

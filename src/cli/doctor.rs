@@ -15,18 +15,15 @@ type Finding = std::result::Result<String, String>;
 pub fn run() -> Result<Status> {
     let broken =
         || Err("a driver hung or crashed while starting; reinstall or update it".to_owned());
-    let [adapter, glslang, gl]: [Finding; 3] =
-        isolate::ask(["probe"], PROBE_LIMIT)?.unwrap_or_else(|_| [broken(), broken(), broken()]);
+    let [adapter, glslang]: [Finding; 2] =
+        isolate::ask(["probe"], PROBE_LIMIT)?.unwrap_or_else(|_| [broken(), broken()]);
     let validator = spirv::validator_version()
         .ok_or_else(|| format!("{}. `check` runs without it", spirv::INSTALL));
 
-    // Either reference will do, so the lack of one matters only without the other.
-    let (has_vulkan, has_gl) = (glslang.is_ok(), gl.is_ok());
     let mut status = Status::Holds;
     for (what, finding, needed) in [
         ("wgpu adapter", adapter, true),
-        ("glslang", glslang, !has_gl),
-        ("OpenGL driver", gl, !has_vulkan),
+        ("glslang", glslang, true),
         ("spirv-val", validator, false),
     ] {
         match finding {
@@ -39,10 +36,7 @@ pub fn run() -> Result<Status> {
         }
     }
     match status {
-        Status::Holds if has_vulkan => say!("Every check of `verify` can run here."),
-        Status::Holds => say!(
-            "Every check of `verify` can run here, with upstream on OpenGL. Meshes, separate samplers and textures that are not plain 2D need glslang."
-        ),
+        Status::Holds => say!("Every check of `verify` can run here."),
         _ => say!(
             "`verify` cannot run all its checks here. `translate`, `add`, `regen`, `diff`, `update` and `inspect` need no GPU."
         ),
@@ -54,11 +48,7 @@ pub fn run() -> Result<Status> {
 pub fn run_probe() -> Result<Status> {
     isolate::answer(|| {
         let probe = shaderport_oracle::probe();
-        let findings: [Finding; 3] = [
-            probe.adapter.map(|found| found.to_string()),
-            probe.glslang,
-            probe.gl.map(|found| found.to_string()),
-        ];
+        let findings: [Finding; 2] = [probe.adapter.map(|found| found.to_string()), probe.glslang];
         Ok(findings)
     })
 }

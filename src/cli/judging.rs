@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use indexmap::IndexMap;
 use shaderport_oracle::{Outcome, ReferenceApi, Verdict};
 
@@ -26,13 +26,15 @@ const DEFAULT_SECONDS_WITH_FRAMES: u64 = 1200;
 // The flag of every command that runs upstream.
 #[derive(Clone, Copy, clap::Args)]
 pub struct ReferenceArg {
-    /// What runs upstream [default: vulkan where glslang and a Vulkan adapter are found, else gl]
+    /// What runs upstream [default: vulkan]
     #[arg(long, value_name = "API", value_parser = reference_api())]
     pub reference: Option<ReferenceApi>,
 }
 
 fn reference_api() -> impl TypedValueParser<Value = ReferenceApi> {
-    PossibleValuesParser::new(["vulkan", "gl"]).map(|name| match name.as_str() {
+    // The oracle refuses `gl`, and says what to do instead.
+    let gl = PossibleValue::new("gl").hide(true);
+    PossibleValuesParser::new(["vulkan".into(), gl]).map(|name| match name.as_str() {
         "gl" => ReferenceApi::Gl,
         _ => ReferenceApi::Vulkan,
     })

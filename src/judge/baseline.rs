@@ -138,7 +138,7 @@ fn settings(was: &Verdict, now: &Verdict) -> Vec<Change> {
     }
     let all = [
         ("adapter", text(&was.adapter), text(&now.adapter)),
-        ("GL driver", text(&was.gl), text(&now.gl)),
+        ("reference", text(&was.gl), text(&now.gl)),
         ("seed", was.seed.to_string(), now.seed.to_string()),
     ];
     all.into_iter()

@@ -15,7 +15,7 @@ fn check_passes_and_says_what_it_ran() {
         (&report["outcome"], &report["ports"][0]["seed"]),
         (&"passed".into(), &7.into())
     );
-    sandbox.run("doctor").exits(0).says("OpenGL driver");
+    sandbox.run("doctor").exits(0).says("glslang");
 }
 
 #[test]
@@ -42,12 +42,11 @@ fn verify_judges_the_wgsl_as_it_stands() {
 #[cfg(target_os = "linux")]
 fn a_check_that_cannot_run_is_never_a_pass() {
     let sandbox = Sandbox::with_dim();
-    // With no Vulkan driver the port cannot run. Upstream can while it has either reference.
-    let hidden: [&[&str]; 2] = [
-        &["VK_ICD_FILENAMES", "VK_DRIVER_FILES"],
-        &["__EGL_VENDOR_LIBRARY_FILENAMES", "SHADERPORT_GLSLANG"],
+    let hidden: [(&[&str], _); 2] = [
+        (&["VK_ICD_FILENAMES", "VK_DRIVER_FILES"], "no wgpu adapter"),
+        (&["SHADERPORT_GLSLANG"], "does not run as glslang"),
     ];
-    for variables in hidden {
+    for (variables, cause) in hidden {
         let without_driver = |arguments: &[&str]| {
             let nowhere = variables
                 .iter()
@@ -61,7 +60,7 @@ fn a_check_that_cannot_run_is_never_a_pass() {
                     .unwrap(),
             )
         };
-        let listed = without_driver(&["verify"]).exits(3).stdout;
+        let listed = without_driver(&["verify"]).exits(3).says(cause).stdout;
         assert_eq!(
             without_driver(&["verify", "--allow-skip"]).exits(0).stdout,
             listed
@@ -72,28 +71,12 @@ fn a_check_that_cannot_run_is_never_a_pass() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn either_reference_will_do_unless_the_flag_names_the_other() {
+fn the_flag_takes_vulkan_and_says_what_to_do_about_opengl() {
     let sandbox = Sandbox::with_dim();
-    for (variable, left, gone) in [
-        ("SHADERPORT_GLSLANG", "gl", "vulkan"),
-        ("__EGL_VENDOR_LIBRARY_FILENAMES", "vulkan", "gl"),
-    ] {
-        let without = |arguments: &str| {
-            let mut command = sandbox.command();
-            command
-                .args(arguments.split(' '))
-                .env(variable, sandbox.path("absent"));
-            Run::from(command.output().unwrap())
-        };
-        without("doctor").exits(0).says("optional");
-        without("verify --json")
-            .exits(0)
-            .says(&format!(r#""reference": "{left}""#))
-            .says(r#""warnings": []"#);
-        for command in ["verify", "check", "mutate", "bench dim"] {
-            without(&format!("{command} --reference {gone}")).exits(3);
-        }
+    sandbox.run("verify --reference vulkan").exits(0);
+    for command in ["verify", "check", "mutate", "bench dim"] {
+        let refused = sandbox.run(&format!("{command} --reference gl"));
+        refused.exits(2).says("Leave out `--reference gl`");
     }
 }
 
@@ -101,7 +84,8 @@ fn either_reference_will_do_unless_the_flag_names_the_other() {
 #[cfg(target_os = "linux")]
 fn with_no_replay_a_rare_difference_is_allowed_and_said_unless_it_recurs() {
     let sandbox = Sandbox::new();
-    sandbox.write("upstream/p.frag", "#version 450\nuniform float row; out vec4 color;\nvoid main() { color = gl_FragCoord + 0.25 * row; }\n");
+    // The replay has no sample built-ins.
+    sandbox.write("upstream/p.frag", "#version 450\nuniform float row; out vec4 color;\nvoid main() { color = gl_FragCoord + 0.25 * row + float(gl_SampleID); }\n");
     sandbox.write(
         "shaders/p/port.toml",
         "format = 1\nupstream.dir = 'upstream'\nverify = { frames = 4, trials = 0 }\ntexture.out = {}\nuniforms.row = '9 + frame'\n\
@@ -109,41 +93,30 @@ fn with_no_replay_a_rare_difference_is_allowed_and_said_unless_it_recurs() {
     );
     sandbox.run("regen").exits(0);
     let right = sandbox.read("shaders/p/p.wgsl");
-    let verify = |row: &str, glslang: bool| {
+    let verify = |row: &str| {
         let wrong = format!("select(0.25, 9.0, all(floor(gl_FragCoord.xy) == vec2f(9, {row})))");
         sandbox.write("shaders/p/p.wgsl", right.replace("0.25", &wrong));
-        let mut command = sandbox.command();
-        let absent = (!glslang).then(|| ("SHADERPORT_GLSLANG", sandbox.path("absent")));
-        Run::from(
-            command
-                .args(["verify", "--reference", "gl"])
-                .envs(absent)
-                .output()
-                .unwrap(),
-        )
+        sandbox.run("verify")
     };
-    verify("uniforms.row", false)
+    verify("uniforms.row")
         .exits(0)
         .says("pass on the allowance");
-    verify("9", false).exits(1).says("has no allowance");
-    verify("uniforms.row", true)
-        .exits(1)
-        .says("first difference");
+    verify("9").exits(1).says("has no allowance");
 }
 
 #[test]
 fn without_spirv_val_check_says_that_it_did_not_validate() {
     let sandbox = Sandbox::with_dim();
-    Run::from(
-        sandbox
-            .command()
-            .arg("check")
-            .env("PATH", "")
-            .output()
-            .unwrap(),
-    )
-    .exits(0)
-    .says("SPIR-V not validated");
+    let path = std::env::var_os("PATH").unwrap();
+    let glslang = std::env::split_paths(&path)
+        .flat_map(|dir| ["glslangValidator", "glslang"].map(|name| dir.join(name)))
+        .find(|program| program.exists());
+    let mut command = sandbox.command();
+    command.arg("check").env("PATH", "");
+    command.envs(glslang.map(|program| ("SHADERPORT_GLSLANG", program)));
+    Run::from(command.output().unwrap())
+        .exits(0)
+        .says("SPIR-V not validated");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Pass graphs other than an upscaler's. Each passes as generated, and fails with one thing changed.
 
-use shaderport_oracle::{Outcome, ReferenceApi, Verdict};
+use shaderport_oracle::{Outcome, Verdict};
 
 use crate::project::{MANIFEST, Project, fails, judged, passes, replaced};
 
@@ -175,22 +175,6 @@ fn an_undeclared_load_past_the_edge_and_a_flat_result_are_warned_of() {
     );
     assert!(warnings("vec4(0.5)").contains("one value all over `out`"));
     assert_eq!(warnings("texelFetch(In, ivec2(gl_FragCoord.xy), 0)"), "");
-}
-
-#[test]
-fn what_gl_cannot_run_is_skipped_with_its_cause() {
-    let shader = "layout(binding = 0) uniform texture2D In; layout(binding = 1) uniform sampler Bilinear; in vec2 uv; out vec4 Out;\n\
-                  void main() { Out = texture(sampler2D(In, Bilinear), uv); }";
-    let mut job = Project::new(&format!("{FILTER}write.Out = 'out'"), &[("p.frag", shader)]).job();
-    job.reference = Some(ReferenceApi::Gl);
-    let verdict = judged(&job);
-    assert_eq!(verdict.outcome(), Outcome::Skipped, "{verdict}");
-    assert!(
-        verdict
-            .to_string()
-            .contains("no separate textures and samplers"),
-        "{verdict}"
-    );
 }
 
 #[test]

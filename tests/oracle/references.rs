@@ -1,19 +1,10 @@
-//! What holds on both references, and how one is chosen.
+//! What the reference changes in upstream, and what it keeps.
 
-use shaderport_oracle::{Job, Outcome, ReferenceApi, Verdict};
+use shaderport_oracle::{Job, ReferenceApi};
 
 use crate::project::{Project, fails, judged, passes};
 
-const BOTH: [ReferenceApi; 2] = [ReferenceApi::Vulkan, ReferenceApi::Gl];
 const FILTER: &str = "input.In = {}\ntexture.out = {}\n[[pass]]\nname = 'p'\nfragment = 'p.frag'\nwrite.Out = 'out'\n";
-
-fn on(api: ReferenceApi, job: &Job) -> Verdict {
-    let mut job = job.clone();
-    job.reference = Some(api);
-    let verdict = judged(&job);
-    assert_eq!(verdict.reference, Some(api));
-    verdict
-}
 
 /// Upstream's job, with the port that the translator makes of `shaders` instead.
 fn with_port_of(upstream: &Project, manifest: &str, shaders: &[(&str, &str)]) -> Job {
@@ -21,32 +12,12 @@ fn with_port_of(upstream: &Project, manifest: &str, shaders: &[(&str, &str)]) ->
 }
 
 #[test]
-fn vulkan_is_the_default_and_gives_way_to_opengl_only_unasked() {
+fn a_verdict_says_what_ran_upstream() {
     let plain =
         "uniform sampler2D In; in vec2 uv; out vec4 Out; void main() { Out = texture(In, uv); }";
     let verdict = Project::new(FILTER, &[("p.frag", plain)]).verdict();
     assert_eq!(verdict.reference, Some(ReferenceApi::Vulkan));
     assert!(verdict.gl.unwrap().version.contains("glslang") && !verdict.shim.is_empty());
-
-    let in_struct = "struct Layer { sampler2D map; float gain; }; uniform Layer layer; in vec2 uv; out vec4 Out;\n\
-                     vec4 look(Layer it) { return texture(it.map, uv) * it.gain; } void main() { Out = look(layer); }";
-    let job = Project::new(
-        &format!("{FILTER}read.layer_map = 'In'\n[uniforms]\nlayer = 2"),
-        &[("p.frag", in_struct)],
-    )
-    .job();
-    let verdict = judged(&job);
-    passes(&verdict);
-    if verdict.reference == Some(ReferenceApi::Gl) {
-        assert!(
-            verdict.warnings[0].contains("a struct of textures"),
-            "{verdict}"
-        );
-        assert_eq!(on(ReferenceApi::Vulkan, &job).outcome(), Outcome::Skipped);
-    } else {
-        // Later releases of glslang take the struct apart themselves.
-        assert!(!verdict.gl.unwrap().version.contains("glslang 12"));
-    }
 }
 
 #[test]
@@ -63,24 +34,22 @@ fn a_load_past_the_edge_warns_until_it_is_declared_and_then_needs_its_clamp() {
     let clamped = declared
         .append("[[rewrite]]\nuse = 'clamped-loads'\non = 'In'\nsites = 1")
         .job();
-    for api in BOTH {
-        let warnings = on(api, &undeclared).warnings;
-        assert!(
-            warnings
-                .iter()
-                .any(|text| text.contains("past a texture's edge")),
-            "{api:?}: {warnings:?}"
-        );
-        fails(&on(api, &unclamped), "upstream");
-        let verdict = on(api, &clamped);
-        passes(&verdict);
-        assert!(
-            verdict
-                .shim
-                .iter()
-                .any(|edit| edit.line == 3 && edit.before.contains("texelFetchOffset"))
-        );
-    }
+    let warnings = judged(&undeclared).warnings;
+    assert!(
+        warnings
+            .iter()
+            .any(|text| text.contains("past a texture's edge")),
+        "{warnings:?}"
+    );
+    fails(&judged(&unclamped), "upstream");
+    let verdict = judged(&clamped);
+    passes(&verdict);
+    assert!(
+        verdict
+            .shim
+            .iter()
+            .any(|edit| edit.line == 3 && edit.before.contains("texelFetchOffset"))
+    );
 }
 
 #[test]
@@ -103,11 +72,9 @@ fn an_opengl_upstream_keeps_its_clip_depth_and_its_provoking_vertex() {
     let right = with_port_of(&upstream, &remapped, &[("p.vert", &last), fragment]);
     let first_provokes = with_port_of(&upstream, &remapped, &[("p.vert", &own), fragment]);
     let clipped = with_port_of(&upstream, manifest, &[("p.vert", &last), fragment]);
-    for api in BOTH {
-        passes(&on(api, &right));
-        fails(&on(api, &first_provokes), "upstream");
-        fails(&on(api, &clipped), "upstream");
-    }
+    passes(&judged(&right));
+    fails(&judged(&first_provokes), "upstream");
+    fails(&judged(&clipped), "upstream");
 }
 
 #[test]
@@ -127,10 +94,8 @@ fn origin_upper_left_turns_the_fragment_coordinate_over() {
         port("float(textureSize(In, 0).y) - gl_FragCoord.y"),
         port("gl_FragCoord.y"),
     );
-    for api in BOTH {
-        passes(&on(api, &turned));
-        fails(&on(api, &plain), "upstream");
-    }
+    passes(&judged(&turned));
+    fails(&judged(&plain), "upstream");
 }
 
 #[test]
@@ -146,9 +111,7 @@ fn old_names_and_predefined_macros_mean_what_they_do_at_home() {
         &[("p.frag", shader)],
     )
     .job();
-    for api in BOTH {
-        passes(&on(api, &job));
-    }
+    passes(&judged(&job));
 }
 
 #[test]
@@ -159,11 +122,11 @@ fn a_texture_that_is_picked_at_run_time_is_the_right_one() {
                   vec4 look(sampler2D map) { return texture(map, uv); }\n\
                   void main() { Out = look(maps[pick]) + 2.0 * look(maps[1]); }";
     let upstream = Project::new(manifest, &[("p.frag", shader)]);
-    passes(&on(ReferenceApi::Vulkan, &upstream.job()));
+    passes(&judged(&upstream.job()));
     let wrong = with_port_of(
         &upstream,
         manifest,
         &[("p.frag", &shader.replace("[pick]", "[1 - pick]"))],
     );
-    fails(&on(ReferenceApi::Vulkan, &wrong), "upstream");
+    fails(&judged(&wrong), "upstream");
 }

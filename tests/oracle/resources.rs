@@ -1,6 +1,6 @@
 //! Each kind of resource: the right port passes, and one that reads another part of it fails.
 
-use shaderport_oracle::{Job, Outcome, ReferenceApi};
+use shaderport_oracle::{Job, Outcome};
 
 use crate::project::{MANIFEST, Project, fails, judged, passes, replaced};
 
@@ -298,9 +298,6 @@ fn both_sides_get_the_manifests_constants() {
     );
     tells_apart(&project, &[("p.wgsl", "* GAIN", "* 1.0")]);
     is_same(&project, "* GAIN", "* 2.5 * f32(FLIPS && STEPS == -3)");
-    let mut on_gl = project.job();
-    on_gl.reference = Some(ReferenceApi::Gl);
-    passes(&judged(&on_gl));
     let refusal = project.edit(MANIFEST, "-3", "0.5").refusal();
     assert!(
         refusal.contains("constant `STEPS` must be a whole number"),

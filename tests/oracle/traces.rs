@@ -1,6 +1,6 @@
 //! The replay on the CPU: that it computes what a GPU does, and what it makes of differences.
 
-use shaderport_oracle::{Check, Divergence, Job, Outcome, Reference, ReferenceApi, Verdict};
+use shaderport_oracle::{Check, Divergence, Job, Outcome, Reference, Verdict};
 
 use crate::project::{Project, fails, judged, passes, replaced};
 
@@ -352,22 +352,18 @@ fn the_replay_blends_the_three_faces_at_a_cubes_corner() {
 }
 
 #[test]
-fn opengl_too_has_rounding_in_an_integer_told_from_a_fault() {
+fn rounding_in_an_integer_is_told_from_a_fault() {
     let shader = format!(
         "layout(location = 0) in vec2 uv; layout(location = 0) out uint Color;\nvoid main() {{\n{}\n}}",
         HASH.replace("vec4(0.5 * h, uv, 1.0)", "uint(500.0 * h) << 10")
     );
     let manifest = PICTURE.replace("rgba16float", "r32uint");
     let project = Project::new(&manifest, &[("p.frag", &shader)]);
-    let on_opengl = |edits: &[(&str, &str)]| {
-        let mut job = edited(&project, edits);
-        job.reference = Some(ReferenceApi::Gl);
-        judged(&job)
-    };
-    let verdict = on_opengl(&[REORDERED]);
+    let with = |edits: &[(&str, &str)]| judged(&edited(&project, edits));
+    let verdict = with(&[REORDERED]);
     passes(&verdict);
     assert!(figure(&verdict, "rounding") > 1000.0, "{verdict}");
-    let verdict = on_opengl(&[REORDERED, ("500.0", "505.0")]);
+    let verdict = with(&[REORDERED, ("500.0", "505.0")]);
     assert!(
         first(fails(&verdict, "upstream"))
             .port

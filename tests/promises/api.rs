@@ -290,10 +290,9 @@ fn the_oracle() {
     let _: (&Vec<Measurement>, &Vec<String>, &Vec<Edit>) =
         (&verdict.metrics, &verdict.warnings, &verdict.shim);
     let found: Probe = probe();
-    let (adapter, gl): (Result<Adapter, String>, Result<GlDriver, String>) =
-        (found.adapter, found.gl);
+    let adapter: Result<Adapter, String> = found.adapter;
     assert_eq!(verdict.adapter, adapter.ok());
-    assert!(verdict.gl.is_some() && gl.is_ok());
+    assert!(matches!(verdict.gl, Some(GlDriver { .. })));
 
     job.wgsl.files["spread.wgsl"] = job.wgsl.files["spread.wgsl"].replace("0.5", "0.6");
     let verdict = verify(&job).unwrap();

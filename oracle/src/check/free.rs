@@ -6,7 +6,6 @@ use shaderport_manifest::Manifest;
 
 use super::definition;
 use crate::Error;
-use crate::backend::Program;
 use crate::error::Stop;
 use crate::metrics::{Bound, Metric};
 use crate::plan::episode::{Episode, Profile};
@@ -72,7 +71,7 @@ pub(crate) fn result_index(manifest: &Manifest) -> Result<usize, Error> {
     Ok(manifest.inputs.len() + index.ok_or_else(missing)?)
 }
 
-impl<P: Program> Side<'_, P> {
+impl Side<'_> {
     /// The result at the end of a frame, in linear radiance.
     pub(crate) fn radiance(&self, end: &Contents, exposure: f64) -> Result<Image, Error> {
         let index = result_index(self.manifest)?;
@@ -89,7 +88,7 @@ impl<P: Program> Side<'_, P> {
     }
 }
 
-impl<P: Program> FreeRun for Side<'_, P> {
+impl FreeRun for Side<'_> {
     fn results(
         &self,
         stimuli: &mut dyn Iterator<Item = Result<Stimulus, Error>>,

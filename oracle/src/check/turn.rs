@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::compare::Pair;
 use super::upstream::ReferenceFrame;
 use crate::Error;
-use crate::backend::{Program, Written};
+use crate::backend::Written;
 use crate::encode::shape::Plane;
 use crate::encode::texels::Texels;
 use crate::expr::facts::Facts;
@@ -45,7 +45,7 @@ impl Turn<'_> {
     /// A pass that repeats over levels finds those before `plane`'s as it left them.
     fn call<'t>(
         &self,
-        side: &Side<'_, impl Program>,
+        side: &Side<'_>,
         facts: &Facts,
         fetch: Fetch<'_>,
         after: &dyn Fn(usize) -> Option<&'t Texels>,
@@ -53,7 +53,7 @@ impl Turn<'_> {
     ) -> Result<Call, Error> {
         let levels = side.levels(self.pass, facts)?;
         let Some(turn) = levels.iter().position(|level| *level == Some(plane.level)) else {
-            return side.replayed_call(self.pass, facts, fetch);
+            return side.call(self.pass, facts, fetch);
         };
         let so_far = |resource: usize, old: bool| {
             let before = fetch(resource, old);
@@ -76,7 +76,7 @@ impl Turn<'_> {
             ))
         };
         let level = Some(plane.level);
-        side.replayed_call(
+        side.call(
             self.pass,
             &Facts {
                 level,

@@ -15,7 +15,7 @@ use crate::error::Stop;
 use crate::plan::interface::WordTypes;
 use crate::plan::resources::Contents;
 use crate::plan::stimulus::Stimulus;
-use crate::side::{Port, Upstream};
+use crate::side::{Port, Side, Upstream};
 use crate::{Error, Wgsl};
 
 /// A site, and where it stands.
@@ -148,7 +148,7 @@ impl<'a> Recorder<'a> {
     ) -> Result<Self, Stop> {
         Ok(Self {
             marked,
-            port: Port::compile(gpu, &marked.manifest, &marked.wgsl, Some(upstream))?,
+            port: Side::port(gpu, &marked.manifest, &marked.wgsl, Some(upstream))?,
             words: words
                 .iter()
                 .cloned()

@@ -159,8 +159,6 @@ pub(crate) struct Block {
 pub(crate) enum Origin {
     Block,
     Loose,
-    /// GL cannot give push constants their own layout, so their bytes are not the port's.
-    PushConstants,
 }
 
 /// A uniform that is a scalar, a vector, a matrix or an array of one of them.

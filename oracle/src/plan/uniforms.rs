@@ -9,7 +9,7 @@ use super::wiring::look_up;
 use crate::Job;
 use crate::expr::facts::Scope;
 use crate::expr::{Expr, mentions};
-use crate::glsl::lex::is_word;
+use crate::upstream::lex::is_word;
 
 /// What a field with no declared value holds. Not zero, so that a port which ignores a field
 /// that upstream reads cannot agree with it by luck.

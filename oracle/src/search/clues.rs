@@ -8,9 +8,9 @@ use std::ops::Range;
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::glsl::lex;
 use crate::plan::choices::Declared;
 use crate::syntax::{Tokens, is_assignment};
+use crate::upstream::lex;
 
 /// A test more assignments away than this says little about an input.
 const MAX_DISTANCE: usize = 4;

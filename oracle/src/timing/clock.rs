@@ -1,74 +1,22 @@
-//! Each API's GPU timestamps around a run of identical passes.
+//! GPU timestamps around a run of identical passes.
 
-use glow::HasContext;
 use wgpu::BufferUsages;
 
 use shaderport_webgpu::copier::Spared;
 
 use super::copies::Copies;
-use crate::backend::gl::GlProgram;
 use crate::backend::wgpu::WgpuProgram;
 use crate::plan::call::Call;
 use crate::plan::wiring::Wiring;
 
 const NANOSECONDS_PER_MILLISECOND: f64 = 1e6;
 
-/// Runs a pass once untimed, which absorbs the switch from the other API, and then so many times.
+/// Runs a pass once untimed, which absorbs the switch from the other side, and then so many times.
 /// Gives milliseconds per run.
 pub(crate) type Stopwatch<'a> = Box<dyn Fn(u32) -> Result<f64, String> + 'a>;
 
-pub(crate) trait Timed {
-    fn stopwatch<'a>(
-        &'a self,
-        wiring: &'a Wiring,
-        call: &'a Call,
-        spared: &[Spared],
-    ) -> Result<Stopwatch<'a>, String>;
-}
-
-impl<P: Timed + ?Sized> Timed for Box<P> {
-    fn stopwatch<'a>(
-        &'a self,
-        wiring: &'a Wiring,
-        call: &'a Call,
-        spared: &[Spared],
-    ) -> Result<Stopwatch<'a>, String> {
-        (**self).stopwatch(wiring, call, spared)
-    }
-}
-
-impl Timed for GlProgram {
-    fn stopwatch<'a>(
-        &'a self,
-        wiring: &'a Wiring,
-        call: &'a Call,
-        _: &[Spared],
-    ) -> Result<Stopwatch<'a>, String> {
-        let bound = self.bind(wiring, call)?;
-        Ok(Box::new(move |repeats| {
-            let gl = self.context.activate()?;
-            // SAFETY: the context is current, and the queries are its own.
-            unsafe {
-                let queries = [gl.create_query()?, gl.create_query()?];
-                for (query, count) in queries.into_iter().zip([1, repeats]) {
-                    (0..count).for_each(|_| bound.issue());
-                    gl.query_counter(query, glow::TIMESTAMP);
-                    // A driver that bins its draws would otherwise run both stretches as one.
-                    gl.flush();
-                }
-                let [start, end] =
-                    queries.map(|query| gl.get_query_parameter_u64(query, glow::QUERY_RESULT));
-                queries.into_iter().for_each(|query| gl.delete_query(query));
-                Ok(end.saturating_sub(start) as f64
-                    / NANOSECONDS_PER_MILLISECOND
-                    / f64::from(repeats))
-            }
-        }))
-    }
-}
-
-impl Timed for WgpuProgram {
-    fn stopwatch<'a>(
+impl WgpuProgram {
+    pub(super) fn stopwatch<'a>(
         &'a self,
         wiring: &'a Wiring,
         call: &'a Call,
@@ -80,7 +28,7 @@ impl Timed for WgpuProgram {
         let resources = self.work(wiring, call, &staged).0.resources;
         let bound = gpu.guard(|| self.pipeline.bind(&resources, self.command(wiring, call)))?;
         let copies = gpu.guard(|| Copies::new(self, wiring, call, &bound.buffers, spared))?;
-        // The ends of the untimed pass and of the last one, as on the GL side.
+        // The ends of the untimed pass and of the last one.
         let measure = move |repeats| {
             let queries = device.create_query_set(&wgpu::QuerySetDescriptor {
                 label: None,

@@ -9,7 +9,7 @@ use glam::UVec2;
 use serde::{Deserialize, Serialize};
 use shaderport_webgpu::copier::Spared;
 
-use crate::backend::Program;
+use crate::backend::vulkan::Vulkan;
 use crate::backend::wgpu::Gpu;
 use crate::bench::Bench;
 use crate::error::Stop;
@@ -21,7 +21,7 @@ use crate::scene::{Kind, Scene};
 use crate::session::Agenda;
 use crate::side::{Port, Side};
 use crate::{Adapter, Error, GlDriver, Job};
-pub(crate) use clock::{Stopwatch, Timed};
+use clock::Stopwatch;
 
 const HARDWARE_SIZE: [u32; 2] = [3840, 2160];
 const SOFTWARE_SIZE: [u32; 2] = [480, 270];
@@ -151,15 +151,7 @@ fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
             .upstream
             .as_ref()
             .map_err(|cause| Stop::Unavailable(cause.clone()))?;
-        let reference = bench.reference.as_ref().map(|(_, backend)| backend);
-        let reference = reference.filter(|reference| reference.is_on(&bench.gpu.adapter.name));
-        let apart = || {
-            Stop::Unavailable(
-                "upstream runs on another device than the port; WGPU_ADAPTER_NAME picks the port's"
-                    .into(),
-            )
-        };
-        gl = Some(reference.ok_or_else(apart)?.driver());
+        gl = bench.reference.as_ref().ok().map(Vulkan::driver);
         race(
             &ours,
             &Contender::new(upstream, &port.words(None), scene, &[])?,
@@ -227,16 +219,16 @@ fn scene_for(job: &Job, gpu: &Gpu, trial: &Trial) -> Scene {
 }
 
 /// A side with what each pass is given in the scene's last frame, when there is history.
-struct Contender<'a, P> {
-    side: &'a Side<'a, P>,
+struct Contender<'a> {
+    side: &'a Side<'a>,
     /// For each pass, one for each level that it runs at.
     calls: Vec<Vec<Call>>,
     spared: &'a [Spared],
 }
 
-impl<'a, P: Program> Contender<'a, P> {
+impl<'a> Contender<'a> {
     fn new(
-        side: &'a Side<'a, P>,
+        side: &'a Side<'a>,
         words: &[WordTypes],
         scene: Scene,
         spared: &'a [Spared],
@@ -309,9 +301,9 @@ struct Pace {
     rounds: u32,
 }
 
-fn race<A: Program, B: Program>(
-    ours: &Contender<'_, A>,
-    theirs: &Contender<'_, B>,
+fn race(
+    ours: &Contender<'_>,
+    theirs: &Contender<'_>,
     pace: Pace,
 ) -> Result<(Vec<Timing>, Timing), Stop> {
     let mut passes = Vec::new();

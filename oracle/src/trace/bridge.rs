@@ -11,11 +11,9 @@ use super::machine::inputs::{
     Attachment, Bound, Contents, Draw, Image, Inputs, Memory, Sampler, Stage, Test, Work,
 };
 use super::target::{Packing, Target};
-use crate::backend::vulkan::SpirvStage;
 use crate::backend::wgpu::entry::Entry;
 use crate::backend::wgpu::lowered::BufferedImages;
 use crate::backend::wgpu::{Binding, Slot};
-use crate::backend::{Program, Replayable};
 use crate::check::compare::Pair;
 use crate::encode::shape::Plane;
 use crate::encode::texels::Texels;
@@ -23,6 +21,7 @@ use crate::plan::call::Call;
 use crate::plan::resources::{Kind, Resources};
 use crate::plan::wiring::{Link, Wiring};
 use crate::side::{Port, Upstream};
+use crate::upstream::SpirvStage;
 
 /// One side's pass, ready to be replayed.
 pub(super) struct Compiled<'a> {
@@ -36,8 +35,6 @@ pub(super) struct Compiled<'a> {
     samplers: &'a [Sampling],
     /// By resource: the oracle converts it for this side from the other's.
     converted: Vec<bool>,
-    /// The driver was given this code, and not the GLSL behind it.
-    is_what_ran: bool,
 }
 
 /// What a memory of the replay is to the pass.
@@ -70,31 +67,22 @@ fn converted(upstream: &Resources, port: &Resources, for_port: bool) -> Vec<bool
 }
 
 impl<'a> Compiled<'a> {
-    /// `Err` names what cannot be replayed.
-    pub fn upstream(upstream: &'a Upstream<'_>, port: &Port<'_>, pass: usize) -> Modelled<Self> {
-        let Replayable {
-            spirv,
-            wiring,
-            is_what_ran,
-        } = upstream.passes[pass]
-            .1
-            .replayable()
-            .ok_or("an upstream that glslang has not compiled")?;
-        Ok(Self {
-            code: Code::Spirv(&spirv.stages),
+    pub fn upstream(upstream: &'a Upstream<'_>, port: &Port<'_>, pass: usize) -> Self {
+        let (wiring, program) = &upstream.passes[pass];
+        Self {
+            code: Code::Spirv(&program.spirv),
             variants: OnceCell::new(),
-            files: spirv
-                .stages
+            files: program
+                .spirv
                 .iter()
                 .map(|stage| stage.file.as_str())
                 .collect(),
             wiring,
             resources: &upstream.resources,
-            bindings: &spirv.bindings,
+            bindings: &program.bindings,
             samplers: &wiring.samplers,
             converted: converted(&upstream.resources, &port.resources, false),
-            is_what_ran: *is_what_ran,
-        })
+        }
     }
 
     pub fn port(upstream: &Upstream<'_>, port: &'a Port<'_>, pass: usize) -> Self {
@@ -112,7 +100,6 @@ impl<'a> Compiled<'a> {
             bindings: &program.bindings,
             samplers: &program.samplers,
             converted: converted(&upstream.resources, &port.resources, true),
-            is_what_ran: true,
         }
     }
 
@@ -278,7 +265,6 @@ impl<'a> Compiled<'a> {
         });
         Ok(Inputs {
             stages: stages.collect(),
-            is_what_ran: self.is_what_ran,
             memories: linked.chain(blocks).chain(image_buffers).collect(),
             work: match self.files.len() {
                 1 => Work::Dispatch(call.groups),

@@ -143,7 +143,7 @@ impl<'a> Tracer<'a> {
         let (upstream, port) = (self.upstream, self.port);
         let compile = || {
             let sides = [
-                Compiled::upstream(upstream, port, pass)?,
+                Compiled::upstream(upstream, port, pass),
                 Compiled::port(upstream, port, pass),
             ];
             sides.iter().try_for_each(|side| side.plain().map(drop))?;

@@ -112,9 +112,6 @@ fn rule_together(
             _ if agrees[index] && depth == Depth::Agreement => Ruling::Sampled,
             _ if agrees[index] && reproduced.iter().all(|side| side[index]) => Ruling::Rounding,
             Some(what) => Ruling::Undefined(format!("upstream {}", what.describe())),
-            None if agrees[index] && !case.inputs[UPSTREAM].is_what_ran => Ruling::Unjudged(
-                "the OpenGL driver compiles upstream in its own way, and the replay does not give its value".into(),
-            ),
             None => Ruling::Fault,
         }
     };

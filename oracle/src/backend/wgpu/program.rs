@@ -13,14 +13,16 @@ use super::Gpu;
 use super::entry::Entry;
 use super::lowered::{BufferedImages, Staged, narrowed};
 use super::runner::{
-    Command, Draw, Pipeline, Raster, Recipe, Resource, Shaders, Target, VertexLayout, Work,
+    Code, Command, Draw, Module, Pipeline, Raster, Recipe, Resource, Shaders, Target, VertexLayout,
+    Work,
 };
-use crate::backend::{Program, Written};
+use crate::backend::Written;
 use crate::encode::texels::Texels;
 use crate::plan::call::Call;
 use crate::plan::geometry::VertexLink;
 use crate::plan::interface::Number;
 use crate::plan::wiring::{Link, Wiring};
+use crate::upstream::SpirvStage;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Binding {
@@ -65,8 +67,10 @@ pub(crate) struct WgpuProgram {
     /// For each other set of constants that a call has had.
     specialized: RefCell<Vec<Rc<Pipeline>>>,
     pub bindings: Vec<Binding>,
-    /// The fragment or compute shader, then the vertex shader. SPIR-V has none.
+    /// The fragment or compute shader, then the vertex shader, of the port.
     pub entries: Vec<Entry>,
+    /// The same of upstream.
+    pub spirv: Vec<SpirvStage>,
     /// Parallel to the interface's samplers: the wiring's, as far as the layout allows them.
     pub samplers: Vec<Sampling>,
 }
@@ -74,7 +78,7 @@ pub(crate) struct WgpuProgram {
 impl WgpuProgram {
     /// `shipped` is the layout that the host is given. With none, the bindings make their own.
     /// `Err` is why the device or the target refuses the pass.
-    pub fn new(
+    fn new(
         gpu: &Gpu,
         shaders: Shaders,
         bindings: Vec<Binding>,
@@ -103,7 +107,33 @@ impl WgpuProgram {
             specialized: RefCell::default(),
             bindings,
             entries: Vec::new(),
+            spirv: Vec::new(),
             samplers,
+        })
+    }
+
+    /// A pass of upstream: its fragment or compute shader, then its vertex shader.
+    pub fn of_spirv(
+        gpu: &Gpu,
+        spirv: Vec<SpirvStage>,
+        bindings: Vec<Binding>,
+        wiring: &Wiring,
+    ) -> Result<Self, String> {
+        let module = |stage: &SpirvStage| Module {
+            label: stage.file.clone(),
+            entry: "main".into(),
+            code: Code::SpirV(stage.words.clone()),
+        };
+        let shaders = match spirv.get(1) {
+            Some(vertex) => Shaders::Draw {
+                vertex: module(vertex),
+                fragment: module(&spirv[0]),
+            },
+            None => Shaders::Compute(module(&spirv[0])),
+        };
+        Ok(Self {
+            spirv,
+            ..Self::new(gpu, shaders, bindings, wiring, None)?
         })
     }
 
@@ -220,9 +250,7 @@ impl WgpuProgram {
             }),
         }
     }
-}
 
-impl WgpuProgram {
     /// `None` where its own pipeline has these constants.
     fn specialized(&self, constants: Vec<(String, f64)>) -> Result<Option<Rc<Pipeline>>, String> {
         let mut known = self.specialized.borrow_mut();
@@ -236,10 +264,9 @@ impl WgpuProgram {
         }
         Ok(known.iter().find(|pipeline| fits(pipeline)).cloned())
     }
-}
 
-impl Program for WgpuProgram {
-    fn run(&self, wiring: &Wiring, call: &Call) -> Result<Written, String> {
+    /// Gives what it wrote in the order of the wiring's links. `Err` is the driver's complaint.
+    pub fn run(&self, wiring: &Wiring, call: &Call) -> Result<Written, String> {
         let staged = self.stage(wiring, call);
         let (work, places) = self.work(wiring, call, &staged);
         let pipeline = self.specialized(constants(wiring, &call.constants))?;

@@ -14,8 +14,6 @@ pub(crate) struct Inputs<'a> {
     pub stages: Vec<Stage<'a>>,
     pub memories: Vec<Memory<'a>>,
     pub work: Work<'a>,
-    /// The driver was given this code, and not the GLSL behind it.
-    pub is_what_ran: bool,
 }
 
 pub(crate) struct Stage<'a> {

@@ -12,24 +12,51 @@ use shaderport_webgpu::layout::{Access, Dimension, Visibility};
 
 use super::editor::{Editor, Parts, Type, Variable};
 use super::handles::Handle;
-use super::{Unit, adapt, fields};
+use super::{adapt, fields};
 use crate::backend::wgpu::{Binding, Slot};
 use crate::plan::interface::{
     Aliases, Block, BufferSlot, ConstantSlot, Interface, Number, Origin, SamplerSlot, Stage,
     TextureSlot,
 };
+use crate::upstream::unit::Unit;
 
 /// What glslang's relaxed rules call the block of loose uniforms.
 const LOOSE_BLOCK: &str = "gl_DefaultUniformBlock";
 
 /// The stages of one pass, as they are added.
 #[derive(Default)]
-pub(super) struct Reflection {
+pub(crate) struct Reflection {
     pub interface: Interface,
     /// All in group 0, each at its own index.
     pub bindings: Vec<Binding>,
+    /// Parallel to `bindings`.
+    pub declared: Vec<Declared>,
     /// The binding of each thing that stages may share, by a description of it.
     shared: HashMap<String, usize>,
+}
+
+/// Upstream's declaration of a resource. The elements of an array share one, as do the texture and
+/// the sampler of a combined sampler; the interface's slots have their own names.
+#[derive(Clone, Debug, Default)]
+#[allow(dead_code)]
+pub(crate) struct Declared {
+    /// Of a block, the name of its type.
+    pub name: String,
+    pub set: u32,
+    pub binding: Option<u32>,
+}
+
+impl Declared {
+    pub fn of(editor: &Editor, Variable { id, ty, .. }: Variable) -> Self {
+        let is_block = [Decoration::Block, Decoration::BufferBlock]
+            .iter()
+            .any(|&kind| editor.has(ty, None, kind));
+        Self {
+            name: editor.name(if is_block { ty } else { id }).to_owned(),
+            set: (editor.number(id, None, Decoration::DescriptorSet)).unwrap_or(0),
+            binding: editor.number(id, None, Decoration::Binding),
+        }
+    }
 }
 
 /// The members of each block that a shader reads, and the blocks that it writes.
@@ -115,7 +142,7 @@ impl Reflection {
     fn bind(
         &mut self,
         unit: &mut Unit,
-        variable: Word,
+        (variable, declared): (Word, Declared),
         key: String,
         new: impl FnOnce(&mut Interface) -> Slot,
     ) -> &mut Slot {
@@ -127,6 +154,7 @@ impl Reflection {
         let binding = self.bindings.len() as u32;
         let index = *self.shared.entry(key).or_insert_with(|| {
             let slot = new(&mut self.interface);
+            self.declared.push(declared);
             push(
                 &mut self.bindings,
                 Binding {
@@ -159,10 +187,15 @@ impl Reflection {
                 (false, _) => Access::WriteOnly,
             };
             let key = format!("{texture:?} {access}");
-            let slot = self.bind(unit, variable, key, |interface| match texture.is_image {
-                true => Slot::Image(push(&mut interface.textures, texture), access),
-                false => Slot::Texture(push(&mut interface.textures, texture)),
-            });
+            let slot = self.bind(
+                unit,
+                (variable, handle.declared.clone()),
+                key,
+                |interface| match texture.is_image {
+                    true => Slot::Image(push(&mut interface.textures, texture), access),
+                    false => Slot::Texture(push(&mut interface.textures, texture)),
+                },
+            );
             if let Slot::Texture(index) = *slot {
                 slots.insert(number, index);
             }
@@ -177,9 +210,12 @@ impl Reflection {
                 is_separate: handle.image.is_none(),
                 compares: handle.compares,
             };
-            self.bind(unit, variable, format!("{sampler:?}"), |interface| {
-                Slot::Sampler(push(&mut interface.samplers, sampler))
-            });
+            self.bind(
+                unit,
+                (variable, handle.declared.clone()),
+                format!("{sampler:?}"),
+                |interface| Slot::Sampler(push(&mut interface.samplers, sampler)),
+            );
         }
         Ok(())
     }
@@ -195,9 +231,12 @@ impl Reflection {
             words: fields::word_types(editor, variable.ty),
         };
         let key = format!("buffer {}", identity(unit, variable));
-        let slot = self.bind(unit, variable.id, key, |interface| Slot::Buffer {
-            index: push(&mut interface.buffers, buffer),
-            read_only: !writes,
+        let declared = Declared::of(&unit.editor, variable);
+        let slot = self.bind(unit, (variable.id, declared), key, |interface| {
+            Slot::Buffer {
+                index: push(&mut interface.buffers, buffer),
+                read_only: !writes,
+            }
         });
         if let Slot::Buffer { index, read_only } = slot
             && writes
@@ -242,7 +281,8 @@ impl Reflection {
             adapt::store_push_constants(&mut unit.editor, variable.id);
         }
         let mut unplaced = Some(block);
-        let slot = self.bind(unit, variable.id, key, |interface| {
+        let declared = Declared::of(&unit.editor, variable);
+        let slot = self.bind(unit, (variable.id, declared), key, |interface| {
             interface.blocks.extend(unplaced.take());
             Slot::Block {
                 index: interface.blocks.len() - 1,

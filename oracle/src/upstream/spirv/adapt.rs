@@ -3,15 +3,14 @@
 use std::collections::HashSet;
 
 use rspirv::dr::{Instruction, Operand};
-use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, StorageClass, Word};
+use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
 use shaderport_manifest::ClipSpace;
-use wgpu::Features;
 
 use super::editor::{Editor, Parts, Type, ids, statement};
 
 /// Drops `RelaxedPrecision`, so that `mediump` has 32 bits as in the port, and what only arrays of
 /// bindings need.
-pub(super) fn drop_hints(editor: &mut Editor) {
+pub(crate) fn drop_hints(editor: &mut Editor) {
     let dropped = [Decoration::RelaxedPrecision, Decoration::NonUniform].map(Operand::Decoration);
     let module = &mut editor.module;
     module.annotations.retain(|found| {
@@ -34,59 +33,9 @@ pub(super) fn drop_hints(editor: &mut Editor) {
         .retain(|found| found.op() == Op::String);
 }
 
-/// What the device must have to run the module. `Err` names what wgpu cannot enable.
-pub(super) fn features(editor: &Editor) -> Result<Features, String> {
-    use Capability::*;
-    let capabilities = editor
-        .module
-        .capabilities
-        .iter()
-        .map(|found| found.operands[0].unwrap_capability());
-    let feature = |capability| match capability {
-        Shader
-        | Matrix
-        | ImageQuery
-        | DerivativeControl
-        | ImageGatherExtended
-        | Sampled1D
-        | Image1D
-        | SampledCubeArray
-        | ImageCubeArray
-        | SampleRateShading
-        | InterpolationFunction
-        | StorageImageExtendedFormats
-        | StorageImageReadWithoutFormat
-        | StorageImageWriteWithoutFormat
-        | DemoteToHelperInvocation => Ok(Features::empty()),
-        Float16 | StorageBuffer16BitAccess | UniformAndStorageBuffer16BitAccess => {
-            Ok(Features::SHADER_F16)
-        }
-        Int16 => Ok(Features::SHADER_I16),
-        Int64 => Ok(Features::SHADER_INT64),
-        Float64 => Ok(Features::SHADER_F64),
-        GroupNonUniform
-        | GroupNonUniformVote
-        | GroupNonUniformArithmetic
-        | GroupNonUniformBallot
-        | GroupNonUniformShuffle
-        | GroupNonUniformShuffleRelative
-        | GroupNonUniformQuad => Ok(Features::SUBGROUP),
-        ClipDistance => Ok(Features::CLIP_DISTANCES),
-        Geometry => Ok(Features::PRIMITIVE_INDEX),
-        MultiView => Ok(Features::MULTIVIEW),
-        FragmentBarycentricKHR => Ok(Features::SHADER_BARYCENTRICS),
-        _ => Err(format!(
-            "it needs the SPIR-V capability {capability:?}, which wgpu does not enable"
-        )),
-    };
-    capabilities
-        .map(feature)
-        .try_fold(Features::empty(), |all, one| Ok(all | one?))
-}
-
 /// Starts variables at zero, as WGSL and WebGL do. GLSL leaves their values open, and a driver's
 /// choice would be blamed on the port.
-pub(super) fn zero_variables(editor: &mut Editor) {
+pub(crate) fn zero_variables(editor: &mut Editor) {
     let is_open = |found: &Instruction| {
         use StorageClass::{Function, Output, Private};
         found.op() == Op::Variable
@@ -122,7 +71,7 @@ pub(super) fn zero_variables(editor: &mut Editor) {
 }
 
 /// wgpu has no push constants for each stage, so they become a storage buffer, which has their layout.
-pub(super) fn store_push_constants(editor: &mut Editor, variable: Word) {
+pub(crate) fn store_push_constants(editor: &mut Editor, variable: Word) {
     editor.decorate(variable, Decoration::NonWritable, None);
     let globals = editor.module.types_global_values.iter_mut();
     for operand in globals.flat_map(|found| &mut found.operands) {
@@ -133,7 +82,7 @@ pub(super) fn store_push_constants(editor: &mut Editor, variable: Word) {
 }
 
 /// Takes out the resources and inputs that no function names, so that they need no binding.
-pub(super) fn drop_unused(editor: &mut Editor) {
+pub(crate) fn drop_unused(editor: &mut Editor) {
     use StorageClass::{Input, PushConstant, StorageBuffer, Uniform};
     let used = editor.used();
     let variables = editor.variables().into_iter();
@@ -151,7 +100,7 @@ pub(super) fn drop_unused(editor: &mut Editor) {
 }
 
 /// Makes a vertex shader written for `space` end by moving its position into wgpu's clip space.
-pub(super) fn convert_position(editor: &mut Editor, space: ClipSpace) {
+pub(crate) fn convert_position(editor: &mut Editor, space: ClipSpace) {
     let position =
         editor
             .variables()

@@ -1,32 +1,20 @@
-//! The edits of directives, declarations, loads and layouts.
+//! The edits of directives, declarations and layouts.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
 use shaderport_manifest::Format;
 
 use super::spellings::Version;
 use super::{Settings, Shader};
-use crate::ReferenceApi;
-use crate::glsl::lex::is_word;
-
-const LOADS: [&str; 3] = ["texelFetch", "texelFetchOffset", "imageLoad"];
-const CLAMPED_LOADS: &str = "\
-#define shaderport_texelFetch(s, p, l) texelFetch(s, clamp(p, ivec2(0), textureSize(s, 0) - 1), l)
-#define shaderport_texelFetchOffset(s, p, l, o) shaderport_texelFetch(s, (p) + (o), l)
-#define shaderport_imageLoad(i, p) imageLoad(i, clamp(p, ivec2(0), imageSize(i) - 1))
-";
+use crate::upstream::lex::is_word;
 
 impl Shader {
     pub(super) fn edit_directives(&mut self, settings: &Settings) {
         let (mut version, mut es) = (None, false);
         for at in 0..self.code.len() {
             let directive = (self.word(at) == "#").then(|| self.word(at + 1));
-            let is_vulkan = settings.api == ReferenceApi::Vulkan;
             // Lines must count the pasted text, to be traced to their files.
-            if !(matches!(directive, Some("version" | "extension"))
-                || is_vulkan && directive == Some("line"))
-            {
+            if !matches!(directive, Some("version" | "extension" | "line")) {
                 continue;
             }
             let line_end = (self.code[at].0..)
@@ -38,24 +26,16 @@ impl Shader {
                 version = self.word(at + 2).parse::<u32>().ok();
                 es = version == Some(100) || self.word(at + 3) == "es";
             } else if directive == Some("extension") && self.word(at + 2) != "all" {
-                if is_vulkan {
-                    // glslang takes the directive anywhere, so one under `#if` stays there.
-                    let required = (at..end).find(|&word| self.word(word) == "require");
-                    required
-                        .into_iter()
-                        .for_each(|word| self.set(word, "enable"));
-                    continue;
+                // glslang takes the directive anywhere, so one under `#if` stays there.
+                if let Some(required) = (at..end).find(|&word| self.word(word) == "require") {
+                    self.set(required, "enable");
                 }
-                // Most of ES's and Vulkan's extensions are core in 450; `enable` only warns of the rest.
-                self.header += &format!("#extension {} : enable\n", self.word(at + 2));
+                continue;
             }
             self.erase(at..end);
         }
         for (name, value) in &settings.defines {
             self.header += &format!("#define {name} {}\n", value.replace('\n', " "));
-        }
-        if settings.api == ReferenceApi::Gl {
-            self.header += "layout(std140) uniform;\nlayout(std430) buffer;\n";
         }
         self.respell(
             Version {
@@ -77,10 +57,6 @@ impl Shader {
                     self.find(found, word)
                         .into_iter()
                         .for_each(|at| self.set(at, ""));
-                }
-                if settings.api == ReferenceApi::Gl && self.has(found, "push_constant") {
-                    self.relaid.push(found.name.clone());
-                    self.drop_layouts(found.head.clone(), &["std430"]);
                 }
             } else if let Some(format) = settings.formats.get(&found.name) {
                 let is_image = |at| {
@@ -112,51 +88,6 @@ impl Shader {
         self.declarations = declarations;
     }
 
-    pub(super) fn edit_loads(&mut self, settings: &Settings) {
-        let globals: HashSet<String> = self
-            .declarations
-            .iter()
-            .map(|found| found.name.clone())
-            .collect();
-        let is_clamped = |name: &str| {
-            settings
-                .clamped
-                .as_ref()
-                .is_none_or(|names| names.iter().any(|known| known == name))
-        };
-        // A load through a parameter or a macro may be of any texture that is handed on. Clamping
-        // one too many only settles what was undefined; one too few would hide a missing rewrite.
-        let handed_on = (2..self.code.len()).any(|at| {
-            let callee = self.word(at - 2);
-            let built_in = ["texel", "texture", "image"]
-                .iter()
-                .any(|start| callee.starts_with(start));
-            let declared = self
-                .declarations
-                .iter()
-                .any(|found| found.head.contains(&at));
-            globals.contains(self.word(at))
-                && is_clamped(self.word(at))
-                && !(built_in && self.word(at - 1) == "(")
-                && !declared
-        });
-        let mut edited = false;
-        for at in 0..self.code.len() {
-            if LOADS.contains(&self.word(at)) && self.word(at + 1) == "(" {
-                let texture = self.word(at + 2);
-                if is_clamped(texture) || (handed_on && !globals.contains(texture)) {
-                    self.set(at, format!("shaderport_{}", self.word(at)));
-                    edited = true;
-                } else {
-                    self.has_raw_loads = true;
-                }
-            }
-        }
-        if edited {
-            self.header += CLAMPED_LOADS;
-        }
-    }
-
     /// Drops `[[unroll]]` and a precision qualifier before a constructor.
     pub(super) fn drop_hints(&mut self) {
         for at in 0..self.code.len() {
@@ -174,8 +105,8 @@ impl Shader {
         }
     }
 
-    pub(super) fn drop_layouts(&mut self, within: Range<usize>, names: &[&str]) {
-        for at in within {
+    pub(super) fn drop_layouts(&mut self, names: &[&str]) {
+        for at in 0..self.code.len() {
             if (self.word(at), self.word(at + 1)) != ("layout", "(") {
                 continue;
             }

@@ -61,9 +61,16 @@ pub(crate) struct Pasted {
 }
 
 /// `None` if the folder `root` has no such file. Includes are also looked for in `search`.
-pub(crate) fn paste(root: &Path, search: &[PathBuf], file: &str) -> Result<Option<Pasted>, Error> {
+/// No file outside the folder `within` is read.
+pub(crate) fn paste(
+    root: &Path,
+    within: &Path,
+    search: &[PathBuf],
+    file: &str,
+) -> Result<Option<Pasted>, Error> {
     let mut paster = Paster {
         root,
+        within,
         search,
         open: Vec::new(),
         once: HashSet::new(),
@@ -79,6 +86,7 @@ pub(crate) fn paste(root: &Path, search: &[PathBuf], file: &str) -> Result<Optio
 /// Pastes includes without evaluating conditions: the reference's preprocessor does that.
 struct Paster<'a> {
     root: &'a Path,
+    within: &'a Path,
     search: &'a [PathBuf],
     open: Vec<PathBuf>,
     once: HashSet<PathBuf>,
@@ -89,7 +97,7 @@ impl Paster<'_> {
     fn inside(&self, path: &Path) -> Option<PathBuf> {
         path.canonicalize()
             .ok()
-            .filter(|path| path.starts_with(self.root) && path.is_file())
+            .filter(|path| path.starts_with(self.within) && path.is_file())
     }
 
     fn push(&mut self, line: &str, place: &Place) {

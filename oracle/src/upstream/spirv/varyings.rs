@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use rspirv::spirv::{Decoration, StorageClass, Word};
 
-use super::Unit;
 use super::editor::{Editor, Type, Variable};
 use crate::plan::interface::Varying;
+use crate::upstream::unit::Unit;
 
 /// No device has more; it keeps a huge array from being walked.
 const MAX_LOCATIONS: usize = 128;
@@ -152,7 +152,7 @@ fn settle(editor: &mut Editor, all: Vec<Declared>) -> Vec<Varying> {
 }
 
 /// Locates the inputs or the outputs that no other stage shares.
-pub(super) fn locate(unit: &mut Unit, class: StorageClass) -> Result<Vec<Varying>, String> {
+pub(crate) fn locate(unit: &mut Unit, class: StorageClass) -> Result<Vec<Varying>, String> {
     let mut all = declared(unit, class)?;
     place_rest(&mut all);
     Ok(settle(&mut unit.editor, all))
@@ -160,7 +160,7 @@ pub(super) fn locate(unit: &mut Unit, class: StorageClass) -> Result<Vec<Varying
 
 /// Pairs a vertex shader's outputs with a fragment shader's inputs: by location where both give
 /// one, and else by name.
-pub(super) fn link(vertex: &mut Unit, fragment: &mut Unit) -> Result<(), String> {
+pub(crate) fn link(vertex: &mut Unit, fragment: &mut Unit) -> Result<(), String> {
     let mut outputs = declared(vertex, StorageClass::Output)?;
     let mut inputs = declared(fragment, StorageClass::Input)?;
     for output in outputs.iter_mut().filter(|output| !output.is_placed) {

@@ -1,11 +1,8 @@
-//! Token-level edits, for dialect only, that make upstream acceptable to a GL driver or to glslang.
+//! Token-level edits, for dialect only, that make upstream acceptable to glslang.
 //!
 //! Everything is compiled as `#version 450`, because under an ES version drivers lower `mediump`
-//! to 16 bits. The one edit of behaviour is the clamp of loads that the manifest declares: an
-//! out-of-range load gives zero on both sides, so a raw reference would reward a missing clamp.
-//! The Vulkan reference clamps in SPIR-V instead.
+//! to 16 bits.
 
-mod constants;
 mod edits;
 mod spellings;
 
@@ -13,30 +10,16 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::lex::{is_word, tokens, without_comments};
+use crate::Edit;
 use crate::plan::interface::Stage;
-use crate::{Edit, ReferenceApi};
 
-/// Layout qualifiers that GL lacks, or whose job the backend does through the API.
-const NOT_IN_GL: [&str; 7] = [
-    "set",
-    "binding",
-    "push_constant",
-    "constant_id",
-    "local_size_x_id",
-    "local_size_y_id",
-    "local_size_z_id",
-];
 /// Layout qualifiers that Vulkan lacks, and that of subpass inputs, which become textures.
 const NOT_IN_VULKAN: [&str; 3] = ["shared", "packed", "input_attachment_index"];
 
 /// What the manifest says about one pass.
+#[derive(Default)]
 pub(crate) struct Settings {
-    pub api: ReferenceApi,
     pub defines: Vec<(String, String)>,
-    /// Specialization constants with their values, the pass's own first.
-    pub constants: Vec<(String, String)>,
-    /// The samplers and images whose loads are clamped. `None` clamps every load.
-    pub clamped: Option<Vec<String>>,
     /// Image name to its layout qualifier, for those declared with none.
     pub formats: HashMap<String, &'static str>,
     /// The images whose declared format gives way to that in `formats`.
@@ -51,7 +34,6 @@ struct Declaration {
     head: Range<usize>,
     name: String,
     is_block: bool,
-    instance: Option<String>,
 }
 
 pub(crate) struct Shader {
@@ -66,12 +48,6 @@ pub(crate) struct Shader {
     header: String,
     /// Each name that was changed: what it is now, and what it was.
     renamed: Vec<(String, String)>,
-    /// Blocks that were push constants, and so changed their layout.
-    pub relaid: Vec<String>,
-    /// Whether any load is left as upstream wrote it.
-    pub has_raw_loads: bool,
-    /// A specialization constant that has a value is declared in a way that hides it, such as by a macro.
-    pub misses_constant: bool,
 }
 
 impl Shader {
@@ -80,14 +56,7 @@ impl Shader {
         shader.edit_directives(settings);
         shader.edit_declarations(settings);
         shader.drop_hints();
-        let everything = 0..shader.code.len();
-        if settings.api == ReferenceApi::Gl {
-            shader.edit_loads(settings);
-            shader.specialise(&settings.constants);
-            shader.drop_layouts(everything, &NOT_IN_GL);
-        } else {
-            shader.drop_layouts(everything, &NOT_IN_VULKAN);
-        }
+        shader.drop_layouts(&NOT_IN_VULKAN);
         shader
     }
 
@@ -110,9 +79,6 @@ impl Shader {
             declarations: Vec::new(),
             header: "#version 450\n".into(),
             renamed: Vec::new(),
-            relaid: Vec::new(),
-            has_raw_loads: false,
-            misses_constant: false,
         };
         shader.declarations = shader.find_declarations();
         shader
@@ -179,67 +145,14 @@ impl Shader {
         located.map(|found| found.name.clone()).collect()
     }
 
-    pub fn has_binding(&self, block: &str) -> bool {
+    pub fn has_binding(&self, name: &str) -> bool {
         self.declarations
             .iter()
-            .any(|found| found.name == block && self.has(found, "binding"))
+            .any(|found| found.name == name && self.has(found, "binding"))
     }
 
     pub fn mentions(&self, word: &str) -> bool {
         (0..self.code.len()).any(|at| self.word(at) == word)
-    }
-
-    /// The instance name of a block.
-    pub fn instance(&self, block: &str) -> Option<String> {
-        self.declarations
-            .iter()
-            .find(|found| found.name == block)?
-            .instance
-            .clone()
-    }
-
-    /// Whether it has Vulkan's separate textures and samplers, which GL has no way to say.
-    pub fn has_separate_samplers(&self) -> bool {
-        let separate = |found: &Declaration| {
-            ["sampler", "texture2D", "utexture2D", "itexture2D"]
-                .iter()
-                .any(|ty| self.has(found, ty))
-        };
-        self.declarations.iter().any(separate)
-    }
-
-    pub fn input_has_location(&self, name: &str) -> bool {
-        self.varying(name)
-            .is_some_and(|found| self.has(found, "location"))
-    }
-
-    /// Mesa refuses a varying with a location on one side only, so those link by name.
-    pub fn link(vertex: &mut Self, fragment: &mut Self) {
-        let names: Vec<String> = fragment
-            .declarations
-            .iter()
-            .map(|found| found.name.clone())
-            .collect();
-        for name in names {
-            let heads = vertex.varying(&name).zip(fragment.varying(&name));
-            if let Some((sent, taken)) = heads.map(|(a, b)| (a.head.clone(), b.head.clone()))
-                && vertex.input_has_location(&name) != fragment.input_has_location(&name)
-            {
-                vertex.drop_layouts(sent, &["location"]);
-                fragment.drop_layouts(taken, &["location"]);
-            }
-        }
-    }
-
-    fn varying(&self, name: &str) -> Option<&Declaration> {
-        let direction = if self.stage == Stage::Vertex {
-            "out"
-        } else {
-            "in"
-        };
-        self.declarations
-            .iter()
-            .find(|found| found.name == name && self.has(found, direction))
     }
 
     fn word(&self, at: usize) -> &str {
@@ -300,18 +213,10 @@ impl Shader {
                 .iter()
                 .any(|word| ["uniform", "buffer", "in", "out"].contains(word));
             if let (true, Some(first), Some(name)) = (stored, head.first(), words.last()) {
-                let is_block = self.word(end) == "{";
-                let close = (end..self.code.len())
-                    .take_while(|_| is_block)
-                    .find(|&at| self.word(at) == "}");
-                let instance = close
-                    .map(|at| self.word(at + 1))
-                    .filter(|word| is_word(word));
                 found.push(Declaration {
                     head: *first..end,
                     name: (*name).into(),
-                    is_block,
-                    instance: instance.map(Into::into),
+                    is_block: self.word(end) == "{",
                 });
             }
         }
@@ -331,13 +236,8 @@ mod tests {
     fn shim(text: &str, stage: Stage) -> Shader {
         let formats = [("Out".to_owned(), "rgba16f")].into();
         let settings = Settings {
-            constants: Vec::new(),
-            api: ReferenceApi::Gl,
-            features: Vec::new(),
-            defines: Vec::new(),
-            clamped: Some(vec!["Color".into()]),
             formats,
-            overridden: Vec::new(),
+            ..Settings::default()
         };
         Shader::new("test", text, stage, &settings)
     }
@@ -350,18 +250,17 @@ mod tests {
     fn dialect_is_edited_and_the_rest_left_alone() {
         for (before, after) in [
             (
-                "layout(std140, set = 0, binding = (1)) uniform readonly P { float a; } p;",
-                "layout(std140)uniformP{floata;}p;",
+                "layout(shared, set = 0, binding = (1)) uniform readonly P { float a; } p;",
+                "layout(set=0,binding=(1))uniformP{floata;}p;",
             ),
             (
                 "layout(set = 0, binding = 1, r32f) uniform readonly image2D I;",
-                "layout(r32f)uniformreadonlyimage2DI;",
+                "layout(set=0,binding=1,r32f)uniformreadonlyimage2DI;",
             ),
             (
                 "layout(binding = 0) uniform image2D Out;",
-                "layout(rgba16f)uniformimage2DOut;",
+                "layout(binding=0)layout(rgba16f)uniformimage2DOut;",
             ),
-            ("layout(constant_id = 3) const int N = 4;", "constintN=4;"),
             (
                 "highp vec2 f() { [[unroll]] for (;;) return highp vec2(1); }",
                 "highpvec2f(){for(;;)returnvec2(1);}",
@@ -373,40 +272,5 @@ mod tests {
         ] {
             assert_eq!(squeezed(&shim(before, Stage::Fragment)), after);
         }
-    }
-
-    #[test]
-    fn only_loads_that_can_be_of_a_clamped_texture_are_clamped() {
-        let clamped = |body: &str| {
-            let text = format!(
-                "uniform sampler2D Color; uniform sampler2D Other; vec4 f(sampler2D s) {{ {body}; }}"
-            );
-            squeezed(&shim(&text, Stage::Fragment))
-                .matches("shaderport_")
-                .count()
-        };
-        assert_eq!(
-            clamped("texelFetch(Color, p, 0) + texelFetch(Other, p, 0)"),
-            1
-        );
-        assert_eq!(clamped("texelFetch(s, p, 0) + f(Color)"), 1);
-        assert_eq!(
-            clamped("texelFetch(s, p, 0) + f(Other) + texture(Color, p)"),
-            0
-        );
-    }
-
-    #[test]
-    fn a_location_on_one_side_only_is_dropped() {
-        let mut vertex = shim(
-            "out vec2 uv; layout(location = 1) out float w;",
-            Stage::Vertex,
-        );
-        let mut fragment = shim(
-            "layout(location = 0) in vec2 uv; layout(location = 1) in float w;",
-            Stage::Fragment,
-        );
-        Shader::link(&mut vertex, &mut fragment);
-        assert_eq!(squeezed(&fragment), "invec2uv;layout(location=1)infloatw;");
     }
 }

@@ -11,20 +11,22 @@ use rspirv::dr::{Block, Function, Instruction, Operand};
 use rspirv::spirv::{Decoration, FunctionControl, Op, SelectionControl, StorageClass, Word};
 
 use super::clamp;
-use super::editor::{Editor, Parts, Type, ids, statement};
+use super::editor::{Editor, Parts, Type, Variable, ids, statement};
+use super::reflect::Declared;
 
 /// Bounds the size of a switch.
 const MAX_HANDLES: usize = 256;
 
 /// One texture, image or sampler, with what the shader does to it.
 #[derive(Default)]
-pub(super) struct Handle {
+pub(crate) struct Handle {
     /// As GLSL spells it: `maps[1]`, `material.albedo`.
     pub name: String,
     /// Of an image or a sampler. A combined sampler has its image's.
     pub ty: Word,
     /// The variable that upstream declared.
-    declared: Word,
+    root: Word,
+    pub declared: Declared,
     /// Each is there once an operation needs it. A combined sampler may have both.
     pub image: Option<Word>,
     pub sampler: Option<Word>,
@@ -35,7 +37,7 @@ pub(super) struct Handle {
     pub writes: bool,
 }
 
-pub(super) struct Separated {
+pub(crate) struct Separated {
     pub handles: Vec<Handle>,
     /// The lines on which a load was clamped.
     pub clamped_lines: BTreeSet<u32>,
@@ -67,7 +69,7 @@ struct Separator<'a> {
 }
 
 /// `clamps` says whether loads of the texture of that name are clamped to its edge.
-pub(super) fn separate(
+pub(crate) fn separate(
     editor: &mut Editor,
     clamps: &dyn Fn(&str) -> bool,
 ) -> Result<Separated, String> {
@@ -127,7 +129,7 @@ impl Separator<'_> {
                     .insert(variable.id, [self.done.handles.len() as u32].into());
                 if used.contains(&variable.id) {
                     self.list(
-                        variable.id,
+                        variable,
                         variable.ty,
                         self.editor.name(variable.id).to_owned(),
                     )?;
@@ -137,7 +139,7 @@ impl Separator<'_> {
         Ok(())
     }
 
-    fn list(&mut self, declared: Word, ty: Word, name: String) -> Result<(), String> {
+    fn list(&mut self, root: Variable, ty: Word, name: String) -> Result<(), String> {
         match self.editor.ty(ty) {
             _ if self.count(ty) == 0 => {}
             _ if self.done.handles.len() >= MAX_HANDLES => {
@@ -150,20 +152,21 @@ impl Separator<'_> {
             }
             Type::Array(element, Some(length)) => {
                 for index in 0..length {
-                    self.list(declared, element, format!("{name}[{index}]"))?;
+                    self.list(root, element, format!("{name}[{index}]"))?;
                 }
             }
             Type::Struct(members) => {
                 for (index, member) in (0..).zip(members) {
                     let path = format!("{name}.{}", self.editor.member_name(ty, index));
-                    self.list(declared, member, path.trim_start_matches('.').to_owned())?;
+                    self.list(root, member, path.trim_start_matches('.').to_owned())?;
                 }
             }
-            Type::Combined(image) => self.list(declared, image, name)?,
+            Type::Combined(image) => self.list(root, image, name)?,
             _ => self.done.handles.push(Handle {
                 name,
                 ty,
-                declared,
+                root: root.id,
+                declared: Declared::of(self.editor, root),
                 ..Handle::default()
             }),
         }
@@ -412,7 +415,7 @@ impl Separator<'_> {
             let id = editor.add_variable(class, handle.ty, &handle.name);
             use Decoration::{Coherent, NonReadable, NonWritable, Restrict, Volatile};
             for kind in [Coherent, NonReadable, NonWritable, Restrict, Volatile] {
-                if editor.has(handle.declared, None, kind) {
+                if editor.has(handle.root, None, kind) {
                     editor.decorate(id, kind, None);
                 }
             }

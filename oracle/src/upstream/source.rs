@@ -1,16 +1,12 @@
-//! Upstream's text on its way to a reference: includes pasted in, and dialect edited.
-
-pub(crate) mod lex;
-pub(crate) mod paste;
-pub(crate) mod shim;
+//! What a manifest says about compiling one of its passes.
 
 use shaderport_manifest::{ClipSpace, Manifest, Pass};
 
+use super::shim::{Settings, Shader};
+use crate::Glsl;
 use crate::error::Stop;
 use crate::plan::interface::{Number, Stage, Varying};
 use crate::plan::resources::Resources;
-use crate::{Glsl, ReferenceApi};
-use shim::{Settings, Shader};
 
 /// Which of upstream's loads are clamped to their texture's edge.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,7 +16,7 @@ pub(crate) enum Clamping {
     Everything,
 }
 
-/// One pass of upstream, as a reference is asked to compile it.
+/// One pass of upstream, as glslang is asked to compile it.
 #[derive(Clone, Copy)]
 pub(crate) struct Source<'a> {
     pub manifest: &'a Manifest,
@@ -35,7 +31,7 @@ impl Source<'_> {
     }
 
     /// The pass's shaders after the shim, the vertex shader first.
-    pub fn shaders(&self, api: ReferenceApi) -> Result<Vec<Shader>, String> {
+    pub fn shaders(&self) -> Result<Vec<Shader>, String> {
         let files = [
             (&self.pass.vertex, Stage::Vertex),
             (&self.pass.fragment, Stage::Fragment),
@@ -48,7 +44,7 @@ impl Source<'_> {
             .map(|(file, stage)| {
                 let text = self.glsl.files.get(file.as_str());
                 let text = text.ok_or(format!("`{file}` was not loaded"))?;
-                let shader = self.shim(file, text, stage, api);
+                let shader = self.shim(file, text, stage);
                 match shader.mentions("gl_PointCoord") {
                     true => Err(format!("{file} shades point sprites, which WebGPU does not have: its points are one pixel wide")),
                     false => Ok(shader),
@@ -57,22 +53,17 @@ impl Source<'_> {
             .collect()
     }
 
-    pub fn shim(&self, file: &str, text: &str, stage: Stage, api: ReferenceApi) -> Shader {
+    pub fn shim(&self, file: &str, text: &str, stage: Stage) -> Shader {
         let Self { manifest, pass, .. } = *self;
         let formats = manifest.binding_formats(pass).into_iter();
         let is_upstreams = file != FULLSCREEN_FILE;
         let settings = Settings {
-            api,
             defines: Vec::from_iter(
                 manifest
                     .defines(pass, stage == Stage::Vertex)
                     .into_iter()
                     .filter(|_| is_upstreams),
             ),
-            constants: (pass.constants.iter().chain(&manifest.constants))
-                .map(|(name, value)| (name.to_string(), value.to_string()))
-                .collect(),
-            clamped: self.clamped(),
             overridden: manifest
                 .format_overrides(pass)
                 .into_iter()
@@ -147,16 +138,16 @@ pub(crate) const FULLSCREEN_FILE: &str = "the full-screen triangle";
 
 /// A triangle in OpenGL's clip space that gives every input as much of `(u, v, 0, 1)` as it takes,
 /// with (0, 0) at the first texel in memory. It lies on the near plane, as the port's does.
-pub(crate) fn fullscreen_vertex(inputs: &[Varying], has_location: impl Fn(&str) -> bool) -> String {
+pub(crate) fn fullscreen_vertex(inputs: &[Varying]) -> String {
     let (mut declarations, mut assignments) = (String::new(), String::new());
     for Varying {
-        names,
         location,
         number,
         components,
+        ..
     } in inputs
     {
-        let name = &names[0];
+        let name = format!("at{location}");
         let (scalar, prefix, flat) = match number {
             Number::Float => ("float", "", ""),
             Number::Sint => ("int", "i", "flat "),
@@ -167,12 +158,7 @@ pub(crate) fn fullscreen_vertex(inputs: &[Varying], has_location: impl Fn(&str) 
         } else {
             format!("{prefix}vec{components}")
         };
-        let layout = if has_location(name) {
-            format!("layout(location = {location}) ")
-        } else {
-            String::new()
-        };
-        declarations += &format!("{layout}{flat}out {ty} {name};\n");
+        declarations += &format!("layout(location = {location}) {flat}out {ty} {name};\n");
         assignments += &format!("{name} = {ty}(shaderport_uv);\n");
     }
     format!(

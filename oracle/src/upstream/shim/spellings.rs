@@ -1,7 +1,6 @@
-//! Names that mean something else, or nothing, in the dialect that a reference compiles.
+//! Names that mean something else, or nothing, in the dialect that glslang compiles.
 
 use super::{FRAG_COLOR, Settings, Shader, TARGET_HEIGHT};
-use crate::ReferenceApi;
 use crate::plan::interface::Stage;
 
 /// Keywords of 450 that were plain names before the ES and the desktop version given.
@@ -61,15 +60,8 @@ pub(super) struct Version {
 impl Shader {
     pub(super) fn respell(&mut self, version: Version, settings: &Settings) {
         self.edit_macros(version, settings);
-        for [gl, vulkan] in [
-            ["gl_VertexID", "gl_VertexIndex"],
-            ["gl_InstanceID", "gl_InstanceIndex"],
-        ] {
-            match settings.api {
-                ReferenceApi::Gl => self.rename(vulkan, gl),
-                ReferenceApi::Vulkan => self.rename(gl, vulkan),
-            };
-        }
+        self.rename("gl_VertexID", "gl_VertexIndex");
+        self.rename("gl_InstanceID", "gl_InstanceIndex");
         for (keyword, since_es, since_desktop) in LATER_KEYWORDS {
             let since = if version.es { since_es } else { since_desktop };
             if version
@@ -80,16 +72,14 @@ impl Shader {
             }
         }
         self.modernise();
-        if settings.api == ReferenceApi::Vulkan {
-            if self.names_a_sampler("sampler") {
-                self.alias("sampler", "sampler_");
-            }
-            if self.mentions("subpassLoad") {
-                self.header += SUBPASS_INPUTS;
-            }
-            if self.alias("gl_FragData", "shaderport_FragData") {
-                self.header += "layout(location = 0) out vec4 shaderport_FragData[8];\n";
-            }
+        if self.names_a_sampler("sampler") {
+            self.alias("sampler", "sampler_");
+        }
+        if self.mentions("subpassLoad") {
+            self.header += SUBPASS_INPUTS;
+        }
+        if self.alias("gl_FragData", "shaderport_FragData") {
+            self.header += "layout(location = 0) out vec4 shaderport_FragData[8];\n";
         }
     }
 
@@ -140,27 +130,25 @@ impl Shader {
             }
         }
         self.rename("__VERSION__", &version.number.unwrap_or(110).to_string());
-        if settings.api == ReferenceApi::Vulkan {
-            let is_hidden = |word: &str| {
-                let mut optional = OPTIONAL_EXTENSIONS.iter();
-                let found = optional.find(|(start, _)| {
-                    word == *start || word.starts_with("GL_") && word.starts_with(start)
-                });
-                found.is_some_and(|(_, feature)| {
-                    !settings
-                        .features
-                        .iter()
-                        .any(|name| Some(name.as_str()) == *feature)
-                })
-            };
-            let own = |word: &str| format!("SHADERPORT_OWN_{word}");
-            self.rename_macro(is_hidden, own);
-            for (name, _) in settings.defines.iter().filter(|(name, _)| is_hidden(name)) {
-                self.header = self.header.replace(
-                    &format!("#define {name} "),
-                    &format!("#define {} ", own(name)),
-                );
-            }
+        let is_hidden = |word: &str| {
+            let mut optional = OPTIONAL_EXTENSIONS.iter();
+            let found = optional.find(|(start, _)| {
+                word == *start || word.starts_with("GL_") && word.starts_with(start)
+            });
+            found.is_some_and(|(_, feature)| {
+                !settings
+                    .features
+                    .iter()
+                    .any(|name| Some(name.as_str()) == *feature)
+            })
+        };
+        let own = |word: &str| format!("SHADERPORT_OWN_{word}");
+        self.rename_macro(is_hidden, own);
+        for (name, _) in settings.defines.iter().filter(|(name, _)| is_hidden(name)) {
+            self.header = self.header.replace(
+                &format!("#define {name} "),
+                &format!("#define {} ", own(name)),
+            );
         }
     }
 

@@ -1,8 +1,8 @@
 use shaderport_manifest::Manifest;
 
-use super::{Glslang, prepare};
+use super::{Clamping, FileOptions, Glslang, Source, compile_file, compile_pass};
 use crate::Glsl;
-use crate::glsl::{Clamping, Source};
+use crate::plan::interface::Stage;
 
 /// The interface of a pass in brief, once `spirv-val` has accepted each stage; or why it is refused.
 fn prepared(manifest: &str, files: &[(&str, &str)]) -> Result<String, String> {
@@ -18,8 +18,8 @@ fn prepared(manifest: &str, files: &[(&str, &str)]) -> Result<String, String> {
         glsl: &Glsl::load(dir.path(), &manifest).unwrap(),
         clamping: Clamping::Everything,
     };
-    let prepared = prepare(&Glslang::find().unwrap(), source)?;
-    for stage in &prepared.spirv.stages {
+    let prepared = compile_pass(&Glslang::find().unwrap(), source)?;
+    for stage in &prepared.stages {
         let path = dir.path().join("stage.spv");
         std::fs::write(&path, bytemuck::cast_slice(&stage.words)).unwrap();
         let mut validator = std::process::Command::new("spirv-val");
@@ -122,4 +122,28 @@ fn what_cannot_be_bound_is_refused_before_a_driver_sees_it() {
         let refusal = prepared(FRAGMENT, &files).unwrap_err();
         assert!(refusal.contains(cause), "{refusal}");
     }
+}
+
+#[test]
+fn a_file_by_itself_keeps_its_lines_and_the_bindings_that_it_declares() {
+    let dir = tempfile::tempdir().unwrap();
+    std::fs::create_dir(dir.path().join("src")).unwrap();
+    let common = "#define AT(n) layout(set = 1, binding = n)\nAT(4) uniform sampler2D maps[2];";
+    std::fs::write(dir.path().join("common.glsl"), common).unwrap();
+    let text = "#include \"../common.glsl\"
+        AT(7) uniform Look { float gain; } look; uniform sampler2D unbound; in vec2 uv; out vec4 color;
+        void main() { color = texture(maps[1], uv) * look.gain + texelFetch(unbound, ivec2(0), 0); }";
+    let path = dir.path().join("src/a.frag");
+    std::fs::write(&path, text).unwrap();
+    let (glslang, options) = (Glslang::find().unwrap(), FileOptions::default());
+    let file = compile_file(&glslang, &path, Stage::Fragment, &options).unwrap();
+    let declared = file.declared.iter();
+    let declared = declared.map(|own| (own.name.as_str(), own.set, own.binding));
+    let maps = ("maps", 1, Some(4));
+    assert_eq!(
+        Vec::from_iter(declared),
+        [maps, ("unbound", 0, None), maps, ("Look", 1, Some(7))]
+    );
+    assert_eq!(file.inputs[0].names, ["uv"]);
+    assert_eq!((&*file.lines[3].file, file.lines[3].line), ("a.frag", 3));
 }

@@ -9,7 +9,7 @@ use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
 use crate::plan::interface::Number;
 
 #[derive(Clone, Debug)]
-pub(super) enum Type {
+pub(crate) enum Type {
     /// With its width in bits.
     Scalar(Number, u32),
     Vector(Word, u32),
@@ -27,29 +27,29 @@ pub(super) enum Type {
 
 /// A variable outside any function.
 #[derive(Clone, Copy)]
-pub(super) struct Variable {
+pub(crate) struct Variable {
     pub id: Word,
     pub class: StorageClass,
     /// What it holds.
     pub ty: Word,
 }
 
-pub(super) struct Editor {
+pub(crate) struct Editor {
     pub module: Module,
     /// The index of each type, constant and variable in the module's list of them.
     positions: HashMap<Word, usize>,
 }
 
-pub(super) fn ids(words: impl IntoIterator<Item = Word>) -> Vec<Operand> {
+pub(crate) fn ids(words: impl IntoIterator<Item = Word>) -> Vec<Operand> {
     words.into_iter().map(Operand::IdRef).collect()
 }
 
 /// An instruction with no result.
-pub(super) fn statement(op: Op, operands: Vec<Operand>) -> Instruction {
+pub(crate) fn statement(op: Op, operands: Vec<Operand>) -> Instruction {
     Instruction::new(op, None, None, operands)
 }
 
-pub(super) trait Parts {
+pub(crate) trait Parts {
     fn op(&self) -> Op;
     /// The id that operand `index` names, or 0, which is no id.
     fn id(&self, index: usize) -> Word;

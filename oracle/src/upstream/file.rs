@@ -1,0 +1,91 @@
+//! One stage by itself, with no manifest.
+#![allow(dead_code)]
+
+use std::path::{Path, PathBuf};
+
+use rspirv::spirv::StorageClass;
+
+use super::glslang::Glslang;
+use super::paste::{Place, paste};
+use super::shim::{Settings, Shader};
+use super::spirv::reflect::{Declared, Reflection};
+use super::spirv::varyings;
+use super::unit::{Compiler, SpirvStage};
+use crate::Error;
+use crate::backend::wgpu::Binding;
+use crate::error::Stop;
+use crate::plan::interface::{Interface, Stage, Varying};
+
+/// What `translate`'s flags say about a file.
+#[derive(Default)]
+pub(crate) struct FileOptions {
+    pub include_dirs: Vec<PathBuf>,
+    pub settings: Settings,
+}
+
+/// The SPIR-V has lines and names. Each texture and sampler has a variable of its own, and all
+/// resources are in set 0, numbered as `bindings` lists them. No load is clamped and no position moved.
+pub(crate) struct CompiledFile {
+    pub spirv: SpirvStage,
+    pub interface: Interface,
+    pub bindings: Vec<Binding>,
+    /// Parallel to `bindings`: how upstream declares each.
+    pub declared: Vec<Declared>,
+    /// Those that the shader uses. One that upstream gives no location takes the first that is free.
+    pub inputs: Vec<Varying>,
+    pub outputs: Vec<Varying>,
+    /// Where line `n` of an `OpLine` was written, at index `n - 1`.
+    pub lines: Vec<Place>,
+}
+
+/// [`Stop::Unavailable`] says why glslang, or an edit of its SPIR-V, cannot take the file.
+pub(crate) fn compile_file(
+    glslang: &Glslang,
+    path: &Path,
+    stage: Stage,
+    options: &FileOptions,
+) -> Result<CompiledFile, Stop> {
+    let unread = |cause| Error::in_file(path.display(), cause);
+    let whole = path.canonicalize().map_err(unread)?;
+    let (folder, anywhere) = (whole.parent(), whole.ancestors().last());
+    let name = whole.file_name().unwrap_or_default().to_string_lossy();
+    let pasted = match folder.zip(anywhere) {
+        Some((folder, anywhere)) => paste(folder, anywhere, &options.include_dirs, &name)?,
+        None => None,
+    };
+    let pasted = pasted.ok_or_else(|| Error::in_file(path.display(), "it is not a file"))?;
+    let shader = Shader::new(&name, &pasted.text, stage, &options.settings);
+    compile(glslang, shader, pasted.origins).map_err(Stop::Unavailable)
+}
+
+fn compile(glslang: &Glslang, shader: Shader, lines: Vec<Place>) -> Result<CompiledFile, String> {
+    let locate = |file: &str, line: u32| {
+        let origin = lines.get((line as usize).wrapping_sub(1)).cloned();
+        origin.unwrap_or_else(|| Place::new(file, "", line))
+    };
+    let compiler = Compiler {
+        glslang,
+        locate: &locate,
+    };
+    let preprocessed = compiler.preprocess(&shader)?;
+    let mut unit = compiler.compile(shader)?;
+    let inputs = varyings::locate(&mut unit, StorageClass::Input)?;
+    let outputs = varyings::locate(&mut unit, StorageClass::Output)?;
+    let mut reflection = Reflection::default();
+    let spirv = unit.finish(&|_| false, &mut reflection)?;
+    // glslang has numbered the resources that upstream gave no binding.
+    for declared in &mut reflection.declared {
+        declared
+            .binding
+            .take_if(|_| !preprocessed.has_binding(&declared.name));
+    }
+    Ok(CompiledFile {
+        spirv,
+        interface: reflection.interface,
+        bindings: reflection.bindings,
+        declared: reflection.declared,
+        inputs,
+        outputs,
+        lines,
+    })
+}

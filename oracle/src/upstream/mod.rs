@@ -1,0 +1,24 @@
+//! Turns upstream's source into SPIR-V, with no GPU and no help from the translator.
+//!
+//! `paste` resolves includes, `shim` edits the dialect token by token, `glslang` compiles, and
+//! `spirv` edits the result and reads its interface. [`compile_pass`] does this for a pass of a
+//! manifest, and [`compile_file`] for one stage by itself.
+
+mod file;
+mod glslang;
+pub(crate) mod lex;
+mod pass;
+pub(crate) mod paste;
+pub(crate) mod shim;
+mod source;
+mod spirv;
+#[cfg(test)]
+mod tests;
+mod unit;
+
+#[allow(unused_imports)]
+pub(crate) use file::{CompiledFile, FileOptions, compile_file};
+pub(crate) use glslang::Glslang;
+pub(crate) use pass::{CompiledPass, compile_pass};
+pub(crate) use source::{Clamping, Source};
+pub(crate) use unit::SpirvStage;
