@@ -1,6 +1,7 @@
 // Shaders that the GL driver cannot judge, or where the form of the WGSL is the point.
 // A heading gives a file name, features and accepted losses. Each `//>` line is a claim: the WGSL `has` or `lacks`
-// a text, the translation `warns`, or the shader is `refused`. `CHANNEL3_TYPE` is defined as `samplerCube`.
+// a text, the translation `warns`, or the shader is `refused` with an error that `shows` a text.
+// `CHANNEL3_TYPE` is defined as `samplerCube`.
 
 //== specialization-constants.comp
 #version 450
@@ -29,6 +30,7 @@ void main() {
     if (gl_LocalInvocationIndex > 3u) barrier();
 }
 //> refused: barriers in control flow that may differ
+//> shows: this condition may differ
 
 //== texture-array.frag
 #version 450
@@ -280,7 +282,6 @@ void main() {
     barrier();
 }
 //> has: }\n    storageBarrier();\n    workgroupBarrier();
-//> warns: no memory barrier that only some invocations reach
 
 //== fence-in-a-fragment.frag
 #version 450
@@ -289,7 +290,134 @@ layout(binding = 0) buffer Data { float data[]; };
 void main() { data[0] = 1.0; memoryBarrier(); if (gl_FrontFacing) demote; }
 //> lacks: Barrier
 //> has: discard;
+
+//== fence-between-accesses.frag
+#version 450
+layout(binding = 0) coherent buffer Data { uint ready; float data; };
+void main() { data = 1.0; memoryBarrier(); atomicAdd(ready, 1u); }
+//> refused: no memory barrier outside a compute shader
+
+//== fence-before-counter.comp
+#version 450
+layout(local_size_x=64) in;
+layout(std430,binding=0) coherent buffer Partial { uint done; float part[]; };
+layout(std430,binding=1) buffer Total { float total; };
+shared bool isLast;
+void main(){
+  if (gl_LocalInvocationIndex==0u){ part[gl_WorkGroupID.x]=float(gl_WorkGroupID.x); memoryBarrierBuffer(); isLast = atomicAdd(done,1u)==gl_NumWorkGroups.x-1u; }
+  barrier();
+  if (isLast && gl_LocalInvocationIndex==0u){ float s=0.0; for(uint i=0u;i<gl_NumWorkGroups.x;i++) s+=part[i]; total=s; done=0u; }
+}
+//> has: }\n    storageBarrier();\n    if taken {\n        isLast = atomicAdd(
+
+//== fence-after-a-return.comp
+#version 450
+layout(local_size_x = 8) in;
+layout(binding = 0) coherent buffer Data { uint ready; float data[]; };
+void publish(uint id) {
+    if (id >= uint(data.length())) return;
+    data[id] = 1.0;
+    memoryBarrierBuffer();
+    atomicAdd(ready, 1u);
+}
+void main() { publish(gl_GlobalInvocationID.x); }
+//> has: }\n    storageBarrier();\n    if returned {
+
+//== fence-in-a-spin-lock.comp
+#version 450
+layout(local_size_x = 8) in;
+layout(binding = 0) coherent buffer Data { uint lock; float data; };
+void main() { while (atomicExchange(lock, 1u) != 0u) { data += 1.0; memoryBarrierBuffer(); lock = 0u; } }
+//> refused: no memory barrier that only some invocations reach
+
+//== fence-in-a-spin-lock-accepted.comp memory-barrier
+#version 450
+layout(local_size_x = 8) in;
+layout(binding = 0) coherent buffer Data { uint lock; float data; };
+void main() { while (atomicExchange(lock, 1u) != 0u) { data += 1.0; memoryBarrierBuffer(); lock = 0u; } }
+//> lacks: Barrier
 //> warns: no memory barrier
+
+//== fence-that-ends-a-function.comp
+#version 450
+layout(local_size_x = 8) in;
+shared uint sums[8];
+void add(uint id, uint step) { sums[id] += sums[id + step]; memoryBarrierShared(); }
+void main() {
+    for (uint step = 4u; step > 0u; step /= 2u) {
+        if (gl_LocalInvocationIndex < step) add(gl_LocalInvocationIndex, step);
+        barrier();
+    }
+}
+//> has: sums[id + step];\n}
+
+//== fence-under-a-vote.comp subgroups
+#version 450
+layout(local_size_x = 64) in;
+layout(binding = 0) coherent buffer Data { uint ready; float data[]; };
+void main() {
+    if (subgroupAny(gl_LocalInvocationIndex == 0u)) { data[0] = 1.0; memoryBarrierBuffer(); atomicAdd(ready, 1u); }
+}
+//> lacks: workgroup_uniform
+//> has: }\n    storageBarrier();\n    if taken {
+
+//== barrier-on-a-vote.comp subgroups
+#version 450
+layout(local_size_x = 32) in;
+layout(binding = 0) buffer Data { int data[]; };
+void main() {
+    while (subgroupAny(data[gl_LocalInvocationIndex] > 0)) { data[gl_LocalInvocationIndex]--; barrier(); }
+    switch (data[0]) { case 1: barrier(); }
+}
+//> has: workgroup_uniform(subgroupAny(
+//> has: switch i32(workgroup_uniform_u32(
+
+//== subgroups-return-before-a-barrier.comp subgroups
+#version 450
+layout(local_size_x = 64) in;
+void wait(bool idle) { if (idle) return; barrier(); }
+void main() { if (gl_SubgroupSize == 32u) wait(subgroupAll(gl_LocalInvocationIndex >= 32u)); barrier(); }
+//> refused: barriers in control flow that may differ
+
+//== one-subgroup-returns-before-a-barrier.comp subgroups
+#version 450
+layout(local_size_x = 64) in;
+void wait(bool idle) { if (idle) return; barrier(); }
+void main() { if (gl_NumSubgroups == 1u) wait(subgroupAll(gl_LocalInvocationIndex >= 32u)); barrier(); }
+//> has: if workgroup_uniform(idle)
+
+//== divergent-barrier-accepted.comp divergent-barrier
+#version 450
+layout(local_size_x = 8) in;
+void main() { if (gl_GlobalInvocationID.x / 8u == 1u) barrier(); }
+//> has: if workgroup_uniform(
+//> warns: barriers in control flow that may differ
+
+//== shuffle-varying-mask.comp subgroups
+#version 450
+#extension GL_KHR_shader_subgroup_shuffle : require
+layout(local_size_x=8) in;
+layout(std430,binding=0) buffer B { float v[]; };
+void main(){ uint i=gl_LocalInvocationID.x; v[i]=subgroupShuffleXor(float(i), i&3u); }
+//> has: subgroupShuffle(f32(i), gl_SubgroupInvocationID ^ (i & 3u))
+
+//== large-half-constants.comp f16
+#version 450
+const float BIG = 1e5;
+const float16_t FAR = float16_t(BIG);
+layout(binding = 0) buffer Data { f16vec2 data[]; };
+void main() {
+    float big = 7e4;
+    data[0] = f16vec2(data[1].x, BIG) + FAR + 60000.0hf * 2.0hf;
+    data[2] = f16vec2(65510.0hf, -1e9hf) * float16_t(big) + f16vec2(100000);
+}
+//> has: vec2h(65504.0h, f16(float_from_bits(0xff800000u)))
+
+//== line-zero.frag
+#version 450
+#line 0
+void main(){ x; }
+//> refused: `x`
 
 //== structs-of-textures-by-index.frag
 #version 330
@@ -533,13 +661,34 @@ void main() {
 //> has: cubes.size / vec3i(1, 1, 6)
 //> warns: `partial` is a storage buffer of `r32float` texels, since only atomics pass between workgroups
 
-//== coherent-image-that-fits.comp
+//== coherent-image.comp
 #version 450
-layout(local_size_x = 1) in;
-layout(binding = 3, r32f) coherent uniform image2D partial;
-void main() { imageStore(partial, ivec2(0), imageLoad(partial, ivec2(1))); }
-//> has: @binding(3) var partial: texture_storage_2d<r32float, read_write>
-//> warns: WGSL has no `coherent`
+layout(local_size_x=8,local_size_y=8) in;
+layout(binding=0,r32f) coherent uniform image2D Tiles;
+layout(std430,binding=1) buffer Count { uint done; float total; };
+shared bool isLast;
+void main(){
+  if (gl_LocalInvocationIndex==0u) imageStore(Tiles, ivec2(gl_WorkGroupID.xy), vec4(gl_WorkGroupID.x+1u));
+  memoryBarrierImage(); barrier();
+  if (gl_LocalInvocationIndex==0u) isLast = atomicAdd(done,1u)==gl_NumWorkGroups.x*gl_NumWorkGroups.y-1u;
+  barrier();
+  if (isLast && gl_LocalInvocationIndex==0u){ float s=0.0; for(int x=0;x<int(gl_NumWorkGroups.x);x++) s+=imageLoad(Tiles,ivec2(x,0)).x; total=s; done=0u; }
+}
+//> has: texels: array<atomic<u32>>,
+//> has: storageBarrier();
+
+//== coherent-matrix.comp
+#version 450
+layout(binding = 0) coherent buffer Data { mat2 turn; };
+void main() { turn *= 2.0; }
+//> refused: `turn` cannot become atomics
+
+//== coherent-matrix-accepted.comp coherent
+#version 450
+layout(binding = 0) volatile buffer Data { mat2 turn; bool done; };
+void main() { turn *= 2.0; done = !done; }
+//> has: done: atomic<u32>,
+//> warns: `turn` cannot become atomics
 
 //== coherent-members.comp
 #version 450

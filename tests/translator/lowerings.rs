@@ -35,6 +35,7 @@ fn check(name: &str, options: &Options, text: &str) -> Result<Option<String>, St
             (("lacks", words), Some(wgsl)) => !wgsl.contains(words),
             (("warns", words), Some(_)) => says(false, words),
             (("refused", words), None) => says(true, words),
+            (("shows", words), None) => said.to_string().contains(words),
             _ => false,
         };
         if !holds {

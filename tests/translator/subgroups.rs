@@ -82,6 +82,17 @@ fn expected(function: &str, own: &Invocation, all: &[Invocation], at: usize) -> 
         "InclusiveMul" => product(own.lane + 1),
         "ExclusiveAdd" => values(own.lane).sum(),
         "ExclusiveMul" => product(own.lane),
+        _ if name.contains("clusive") => {
+            let end = own.lane + usize::from(name.starts_with("In"));
+            let combine: fn(i64, i64) -> i64 = match &name["Inclusive".len()..] {
+                "Min" => i64::min,
+                "Max" => i64::max,
+                "And" => |a, b| a & b,
+                "Or" => |a, b| a | b,
+                _ => |a, b| a ^ b,
+            };
+            values(end).reduce(combine)?
+        }
         "QuadBroadcast" => of(own.lane & !3 | LANE)?,
         "QuadSwapHorizontal" => of(own.lane ^ 1)?,
         "QuadSwapVertical" => of(own.lane ^ 2)?,
@@ -119,6 +130,9 @@ fn check(signature: &str, rows: usize) -> Result<String, String> {
         .map(|(at, ty)| {
             if at == 0 {
                 format!("{ty}({given})")
+            } else if ty.len() < types[0].len() {
+                // For some types the lane is no constant.
+                format!("uint(words[first + 3]) * {LANE}u")
             } else {
                 format!("{LANE}u")
             }

@@ -227,6 +227,25 @@ vec4 run(int i, float x) {
     return vec4(tile[0], tile[1], tile[2], tile[3]);
 }
 
+//== memory-barriers-between-accesses
+shared float tile[4];
+vec4 run(int i, float x) {
+    float seen = 0.0;
+    if (i < 2) {
+        const float twice = 2.0;
+        float own = x * twice;
+        tile[i] = own;
+        memoryBarrierShared();
+        seen = tile[i] + own * twice;
+    } else if (i == 2) {
+        tile[i] = 1.0;
+        memoryBarrierShared();
+        tile[i] += x;
+    } else tile[i] = 5.0;
+    barrier();
+    return vec4(tile[0], tile[2], tile[3], seen);
+}
+
 //== workgroup-atomics
 struct Bin { uint count; float unused; };
 shared Bin bins[2];

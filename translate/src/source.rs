@@ -226,7 +226,11 @@ impl Sources {
     pub fn location(&self, span: Span) -> Location {
         let file = self.file(span.file);
         let index = file.line_index(span.start);
-        let (path, line) = file.numbered(index);
+        let (path, line) = match file.numbered(index) {
+            // No editor has a line 0, so the line after `#line 0` goes by its real place.
+            (_, 0) => (file.path.as_path(), index as u32 + 1),
+            numbered => numbered,
+        };
         let before = self.text(Span {
             file: span.file,
             start: file.line_starts()[index],

@@ -31,6 +31,7 @@ macro_rules! losses {
 
 losses! {
     Coherent "coherent" "a read of `coherent` or `volatile` memory may miss what another workgroup stored in the same dispatch";
+    DivergentBarrier "divergent-barrier" "a whole workgroup follows one invocation's condition around a barrier";
     MemoryBarrier "memory-barrier" "a memory barrier does not order the accesses around it";
     PointSize "point-size" "points are one pixel wide";
 }

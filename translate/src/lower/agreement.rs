@@ -1,15 +1,16 @@
 //! A browser must be able to prove that all invocations reach a barrier. Where they do, this supplies the proof.
 
 use super::support::helpers::helper;
-use super::support::uniformity::{self, Trusted};
-use crate::Feature;
+use super::support::uniformity::{self, Findings, Trusted};
+use crate::Loss;
 use crate::diagnostic::Problem;
+use crate::source::Span;
 use crate::tree::*;
 
 /// How many conditions are tried as the reason why a proof fails.
 const MOST_TRIED: usize = 200;
 
-const AGREED: &str = "\
+const CONDITION: &str = "\
 // Proves to WGSL that a condition is the same for the whole workgroup.
 fn $name(condition: bool) -> bool {
     atomicStore(&workgroup_verdict, u32(condition));
@@ -17,64 +18,89 @@ fn $name(condition: bool) -> bool {
 }
 var<workgroup> workgroup_verdict: atomic<u32>;";
 
+const SELECTOR: &str = "\
+// Proves to WGSL that a selector is the same for the whole workgroup.
+fn $name(selector: u32) -> u32 {
+    atomicStore(&workgroup_selector, selector);
+    return workgroupUniformLoad(&workgroup_selector);
+}
+var<workgroup> workgroup_selector: atomic<u32>;";
+
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     let found = uniformity::of_barriers(module);
-    if let Some(span) = found.divergent_barrier {
-        problems.push(refusal(module, span));
-    } else if let Some(span) = found.unproven_barrier {
+    problems.extend(found.divergent.map(|barrier| divergence(module, barrier)));
+    if found.unproven.is_some() {
         prove(module);
-        if uniformity::of_barriers(module).unproven_barrier.is_some() {
-            problems.push(refusal(module, span));
+        if let Some(span) = uniformity::of_barriers(module).unproven {
+            let problem = Problem::error(
+                span,
+                "WGSL cannot prove that all invocations reach this barrier",
+            );
+            problems.push(problem.help("call it from a statement of its own, under a plain `if`"));
         }
     }
 }
 
-fn refusal(module: &Module, span: crate::source::Span) -> Problem {
-    // No browser has these, and wgpu asks for no proof.
-    let is_native =
-        |feature: &Feature| matches!(feature, Feature::TextureAtomics | Feature::BindingArrays);
-    if module.features.iter().any(is_native) {
-        return Problem::warning(
-            span,
-            "some invocations may not reach this barrier: wgpu accepts that, and a browser does not",
-        );
+fn divergence(module: &Module, barrier: Span) -> Problem {
+    let message = "WebGPU has no barriers in control flow that may differ between invocations";
+    let mut problem = Problem::loss(barrier, Loss::DivergentBarrier, message);
+    if let Some(stmt) = causes(module, |found| found.divergent).first() {
+        let condition = stmt.expr().map(|condition| condition.origin.span);
+        let span = condition
+            .filter(|span| span.end > 0)
+            .unwrap_or(stmt.origin.span);
+        problem = problem.label(span, "this condition may differ");
     }
-    Problem::error(span, "WebGPU has no barriers in control flow that may differ between invocations")
-        .help("a `return` or a condition that depends on an invocation's id may keep some invocations from this one")
+    problem.help("taking one invocation's condition for all is right only if a whole workgroup always agrees on it")
 }
 
-/// Passes through `workgroup_uniform` each condition that is the same for all, though WGSL cannot tell.
-fn prove(module: &mut Module) {
+/// A smallest set of branches, loops and switches whose conditions must be uniform for the fault to go.
+fn causes(module: &Module, fault: fn(Findings) -> Option<Span>) -> Vec<&Stmt> {
     let waiting = uniformity::waiting_functions(module);
-    let mut conditions: Vec<*const Expr> = Vec::new();
+    let mut candidates = Vec::new();
     for id in module
         .function_ids()
         .into_iter()
         .filter(|id| waiting.contains(id))
     {
         each_stmt(&module[id].body, &mut |stmt| {
-            if matches!(stmt.kind, StmtKind::If(..) | StmtKind::Loop(_)) {
-                conditions.extend(stmt.expr().map(std::ptr::from_ref));
-            }
+            let condition = stmt.expr().filter(|_| !stmt.blocks().is_empty());
+            candidates.extend(condition.map(|condition| (stmt, std::ptr::from_ref(condition))));
         });
     }
-    conditions.truncate(MOST_TRIED);
-    let mut trusted: Trusted = conditions.iter().copied().collect();
-    for condition in conditions {
-        trusted.remove(&condition);
-        if uniformity::of(module, &trusted).unproven_barrier.is_some() {
-            trusted.insert(condition);
-        }
+    candidates.truncate(MOST_TRIED);
+    let mut trusted: Trusted = candidates.iter().map(|candidate| candidate.1).collect();
+    if fault(uniformity::of(module, &trusted)).is_some() {
+        return Vec::new();
     }
-    let name = helper(module, uniformity::AGREED, || AGREED.into());
-    module.each_root_mut(|_, root| {
-        if trusted.contains(&std::ptr::from_ref(root)) {
-            let condition = root.take();
-            root.replace(Expr::native_effect(
-                name.clone(),
-                vec![condition],
-                Type::BOOL,
-            ));
+    candidates.retain(|&(_, condition)| {
+        trusted.remove(&condition);
+        fault(uniformity::of(module, &trusted)).is_some() && trusted.insert(condition)
+    });
+    candidates.into_iter().map(|(stmt, _)| stmt).collect()
+}
+
+/// Passes through `workgroupUniformLoad` each condition that is the same for all, though WGSL cannot tell.
+fn prove(module: &mut Module) {
+    let causes = causes(module, |found| found.unproven).into_iter();
+    let doubted: Trusted = causes
+        .filter_map(Stmt::expr)
+        .map(std::ptr::from_ref)
+        .collect();
+    module.each_root_mut(|module, root| {
+        if !doubted.contains(&std::ptr::from_ref(root)) {
+            return;
         }
+        let scalar = root.ty.scalar().unwrap_or(Scalar::Bool);
+        let (suffix, text, passed) = match scalar {
+            Scalar::Bool => ("", CONDITION, Scalar::Bool),
+            _ => ("_u32", SELECTOR, Scalar::Uint),
+        };
+        let name = helper(module, &format!("{}{suffix}", uniformity::AGREED), || {
+            text.into()
+        });
+        let agreed =
+            Expr::native_effect(name, vec![root.take().cast(passed)], Type::Scalar(passed));
+        root.replace(agreed.cast(scalar));
     });
 }

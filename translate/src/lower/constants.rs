@@ -26,6 +26,20 @@ fn settle(module: &Module, expr: &mut Expr) -> Option<Rc<[Number]>> {
         .iter_mut()
         .map(|arg| settle(module, arg))
         .collect();
+    if expr.op == Op::Construct && expr.ty.scalar() == Some(Scalar::Half) {
+        for (arg, value) in expr.args.iter_mut().zip(&args) {
+            if let Some(value) = value
+                .as_ref()
+                .filter(|value| value.iter().any(|part| part.overflows_half()))
+            {
+                arg.replace(fold::literal(
+                    module,
+                    &arg.ty.with_scalar(Scalar::Half),
+                    value,
+                ));
+            }
+        }
+    }
     let args: Vec<&[Number]> = args.iter().map(Option::as_deref).collect::<Option<_>>()?;
     let mut wrapped = false;
     let value = fold::apply(module, expr, &args, &mut wrapped)?;

@@ -1,4 +1,4 @@
-//! Keeps an invocation that returns from `main` before a barrier, as after a bounds test, running to the last barrier.
+//! Keeps an invocation that returns before a barrier, as after a bounds test, running to the last barrier.
 //!
 //! GLSL leaves that undefined, and drivers let the others go on. Here the invocation sets a flag, and from
 //! then on skips whatever could be seen by others or could fail to end. It still computes plain values,
@@ -20,13 +20,10 @@ struct Guard<'a> {
 }
 
 pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
-    if uniformity::of_barriers(module).divergent_barrier.is_some() {
+    if uniformity::of_barriers(module).divergent.is_some() {
         let mut deferred = module.clone();
         defer(&mut deferred);
-        if uniformity::of_barriers(&deferred)
-            .divergent_barrier
-            .is_none()
-        {
+        if uniformity::of_barriers(&deferred).divergent.is_none() {
             *module = deferred;
         }
     }
@@ -34,7 +31,8 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
 
 /// Changes nothing where it cannot keep the meaning.
 fn defer(module: &mut Module) {
-    let Some(main) = module.entry else { return };
+    let chain = tail_calls(module);
+    let Some(&main) = chain.last() else { return };
     let returned = module.add_var(Variable::invented("returned", Type::BOOL, Class::Private));
     let mut guard = Guard {
         module,
@@ -65,7 +63,12 @@ fn defer(module: &mut Module) {
     }
     body.extend(rest);
     let mut bodies = vec![(main, body)];
-    for id in guard.waiting.clone().into_iter().filter(|&id| id != main) {
+    for id in guard
+        .waiting
+        .clone()
+        .into_iter()
+        .filter(|id| !chain.contains(id))
+    {
         bodies.push((id, guard.block(module[id].body.clone())));
     }
     if guard.stuck {
@@ -76,6 +79,25 @@ fn defer(module: &mut Module) {
         .for_each(|(id, body)| module[id].body = body);
     let comment = "// WGSL lets no invocation return before a barrier. One that would have runs on, with no effect.";
     items::declare_above_entry(module, returned, comment);
+}
+
+/// The entry point, and the functions to which it hands over for good. A `return` from the last ends the invocation.
+fn tail_calls(module: &Module) -> Vec<FunctionId> {
+    let next = |&caller: &FunctionId| {
+        let body = &module[caller].body;
+        let StmtKind::Expr(Expr {
+            op: Op::Call(callee),
+            ..
+        }) = body.iter().rfind(|stmt| !stmt.is_note())?.kind
+        else {
+            return None;
+        };
+        let mut calls = 0;
+        module.each_expr(|_, expr| calls += usize::from(expr.op == Op::Call(callee)));
+        (calls == 1 && module[callee].result == Type::Void && !body.iter().any(leaves))
+            .then_some(callee)
+    };
+    std::iter::successors(module.entry, next).collect()
 }
 
 fn any_inside(stmt: &Stmt, test: impl Fn(&Stmt) -> bool) -> bool {

@@ -8,7 +8,7 @@ mod buffer_access;
 mod builtins;
 mod chains;
 mod coherence;
-mod coherent_members;
+
 mod commas;
 mod constants;
 mod constructors;
@@ -104,8 +104,7 @@ const LOWERINGS: &[Lowering] = &[
     together("images", images::run),
     each("split", split::run),
     together("unused_elements", unused_resources::run),
-    each("coherent_members", coherent_members::run),
-    each("coherence", coherence::run),
+    together("coherence", coherence::run),
     each("handles", handles::run),
     each("textures", textures::run).removes(|expr| matches!(expr.op, Op::Texture(_))),
     together("uniforms", uniforms::run),
@@ -138,8 +137,10 @@ const LOWERINGS: &[Lowering] = &[
     each("constructors", constructors::run).removes(|expr| expr.op == Op::Convert),
     each("rows", rows::run),
     each("sequence", sequence::run).removes(|expr| matches!(expr.op, Op::Comma | Op::Bind(_) | Op::Ternary)),
-    each("fences", fences::run),
+    each("fences", fences::place),
     each("derivatives", derivatives::run),
+    each("early_returns", early_returns::run),
+    each("lost_fences", fences::give_up),
     each("early_returns", early_returns::run),
     each("agreement", agreement::run),
     each("barriers", barriers::run).removes(is_barrier),

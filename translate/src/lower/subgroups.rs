@@ -1,6 +1,6 @@
 //! Builds the subgroup operations and variables that WGSL or naga lacks from those that it has.
 
-use super::support::helpers::helper;
+use super::support::helpers::{helper, templated};
 use super::support::share::share;
 use crate::diagnostic::Problem;
 use crate::tree::BuiltinValue::*;
@@ -28,6 +28,21 @@ fn $name(local_index: u32) -> u32 {
     return rank;
 }
 var<workgroup> subgroup_firsts: array<atomic<u32>, 32>;";
+
+const SCAN: &str = "\
+// WGSL scans only sums and products, so each invocation reads the active lanes below `end` in turn.
+fn $name(value: $T, end: u32) -> $T {
+    var identity = $identity;
+    var result = $T($start);
+    let present = subgroupBallot(true);
+    let count = subgroupMax(end);
+    for (var lane = 0u; lane < count; lane++) {
+        let other = subgroupShuffle(value, lane);
+        let is_present = extractBits(present[lane / 32u], lane % 32u, 1u) != 0u;
+        result = select(result, $combined, is_present && lane < end);
+    }
+    return result;
+}";
 
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     let has_masks = module
@@ -149,15 +164,85 @@ fn operation(module: &mut Module, name: &str, expr: &mut Expr) -> Option<Expr> {
         // WGSL's take only numbers.
         _ if expr.ty.scalar() == Some(Scalar::Bool)
             && expr.args.first().is_some_and(|first| first.ty == expr.ty)
-            && matches!(expr.op, Op::Builtin(row) if matches!(row.wgsl, builtins::Wgsl::Subgroup(wgsl) if !matches!(wgsl, "subgroupAll" | "subgroupAny"))) =>
+            && matches!(expr.op, Op::Builtin(row) if row.name.starts_with("subgroup") && !matches!(row.name, "subgroupAll" | "subgroupAny")) =>
         {
             let mut numeric = expr.take();
             numeric.args[0] = std::mem::take(&mut numeric.args[0]).cast(Scalar::Uint);
             numeric.ty = numeric.args[0].ty.clone();
-            numeric.cast(Scalar::Bool)
+            operation(module, name, &mut numeric)
+                .unwrap_or(numeric)
+                .cast(Scalar::Bool)
         }
-        _ => return None,
+        // WGSL wants the second operand to be uniform, or for a quad constant.
+        "subgroupShuffleXor"
+        | "subgroupShuffleUp"
+        | "subgroupShuffleDown"
+        | "subgroupQuadBroadcast"
+            if fold::value(module, &expr.args[1]).is_none() =>
+        {
+            let ([value, operand], own) = (expr.take_args(), lane(module));
+            let source = match name {
+                "subgroupShuffleXor" => Expr::binary(Binary::BitXor, own, operand),
+                "subgroupShuffleUp" => Expr::binary(Binary::Subtract, own, operand),
+                "subgroupShuffleDown" => Expr::binary(Binary::Add, own, operand),
+                _ => {
+                    let quad = Expr::binary(Binary::BitAnd, own, Expr::filled(0x7c, &Type::UINT));
+                    Expr::binary(Binary::Add, quad, operand)
+                }
+            };
+            call("subgroupShuffle", vec![value, source], expr.ty.clone())
+        }
+        _ => return scan(module, name, expr),
     })
+}
+
+fn scan(module: &mut Module, name: &str, expr: &mut Expr) -> Option<Expr> {
+    let (kind, operator) = name.strip_prefix("subgroup")?.split_once("clusive")?;
+    let scalar = expr
+        .ty
+        .scalar()
+        .filter(|&scalar| scalar != Scalar::Half)
+        .unwrap_or(Scalar::Float);
+    let (least, greatest) = match scalar {
+        Scalar::Uint => (0, u32::MAX),
+        Scalar::Int => (i32::MIN as u32, i32::MAX as u32),
+        _ => (f32::NEG_INFINITY.to_bits(), f32::INFINITY.to_bits()),
+    };
+    let (combined, identity) = match operator {
+        "Min" => ("min(result, other)", greatest),
+        "Max" => ("max(result, other)", least),
+        "And" => ("result & other", u32::MAX),
+        "Or" => ("result | other", 0),
+        "Xor" => ("result ^ other", 0),
+        _ => return None,
+    };
+    let mut end = lane(module);
+    if kind == "In" {
+        end = Expr::binary(Binary::Add, end, Expr::filled(1, &Type::UINT));
+    }
+    let mut start = format!(
+        "bitcast<{}>(identity)",
+        crate::wgsl::type_name(module, &Type::Scalar(scalar))
+    );
+    if expr.ty.scalar() == Some(Scalar::Half) {
+        start = format!("f16({start})");
+    }
+    let text = SCAN
+        .replace("$identity", &format!("{identity:#x}u"))
+        .replace("$start", &start)
+        .replace("$combined", combined);
+    let stem = format!("subgroup_scan_{}", operator.to_lowercase());
+    let mut scanned = templated(
+        module,
+        &stem,
+        &text,
+        vec![expr.args.remove(0), end],
+        expr.ty.clone(),
+    );
+    if let Op::Native { effects, .. } = &mut scanned.op {
+        *effects = true;
+    }
+    Some(scanned)
 }
 
 /// naga gives neither id in a workgroup of several rows. `main` works them out first, while every lane is active.

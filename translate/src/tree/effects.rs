@@ -113,9 +113,7 @@ fn is_shared_state(variable: &Variable) -> bool {
         | Class::Shared
         | Class::Output(_)
         | Class::Block(Space::Storage { .. }, _) => true,
-        _ => {
-            matches!(variable.ty.innermost(), Type::Texture(texture) if texture.kind == TextureKind::Image)
-        }
+        _ => variable.ty.innermost().is_image(),
     }
 }
 

@@ -11,7 +11,14 @@ pub(crate) enum Number {
     Float(f32),
 }
 
+const LARGEST_HALF: f32 = 65504.0;
+
 impl Number {
+    /// Whether WGSL would refuse it as a constant 16-bit float.
+    pub fn overflows_half(self) -> bool {
+        self.as_f64().abs() > LARGEST_HALF.into()
+    }
+
     /// As GLSL's constructors convert.
     pub fn to(self, scalar: Scalar) -> Number {
         let (float, integer) = match self {
@@ -24,7 +31,10 @@ impl Number {
             Scalar::Bool => Number::Bool(float != 0.0),
             Scalar::Int => Number::Int(integer as i32),
             Scalar::Uint => Number::Uint(integer as u32),
-            Scalar::Float | Scalar::Half => Number::Float(float),
+            // Halfway between the largest 16-bit float and the next power of two.
+            Scalar::Half if float.abs() >= 65520.0 => Number::Float(float * f32::INFINITY),
+            Scalar::Half => Number::Float(float.clamp(-LARGEST_HALF, LARGEST_HALF)),
+            Scalar::Float => Number::Float(float),
         }
     }
 

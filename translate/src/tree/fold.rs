@@ -57,7 +57,7 @@ pub(crate) fn apply(
                 .to_vec(),
         )
     };
-    match &expr.op {
+    let mut value = match &expr.op {
         Op::Literal(number, _) => Some(vec![*number]),
         Op::NamedLength(id) => Some(vec![module[*id].value.as_ref()?[0].to(Scalar::Int)]),
         Op::Unary(op) => args[0]
@@ -96,7 +96,13 @@ pub(crate) fn apply(
         Op::Construct | Op::Convert => construct(module, expr, args, wrapped),
         Op::Builtin(builtin) => builtin.fold(args, &expr.ty, wrapped),
         _ => None,
+    }?;
+    if expr.ty.scalar() == Some(Scalar::Half) {
+        for number in value.iter_mut().filter(|number| number.overflows_half()) {
+            (*number, *wrapped) = (number.to(Scalar::Half), true);
+        }
     }
+    Some(value)
 }
 
 fn construct(

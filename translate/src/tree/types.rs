@@ -170,12 +170,13 @@ impl Type {
         matches!(self, Type::Texture(_) | Type::Sampler { .. })
     }
 
+    pub fn is_image(&self) -> bool {
+        matches!(self, Type::Texture(texture) if texture.kind == TextureKind::Image)
+    }
+
     /// Whether WGSL cannot pass it, so that a parameter of it is replaced by its argument.
     pub fn is_bound_early(&self, module: &Module) -> bool {
-        match self {
-            Type::Texture(texture) => texture.kind == TextureKind::Image,
-            _ => !self.is_opaque() && self.contains(module, &Type::is_opaque),
-        }
+        self.is_image() || (!self.is_opaque() && self.contains(module, &Type::is_opaque))
     }
 
     /// The same type with its array lengths spelt as numbers.

@@ -31,19 +31,12 @@ pub(super) fn of(module: &Module, all: Vec<Image>, limits: &Limits) -> (Vec<Imag
     let mut kinds: Vec<(Image, Kind)> = (all.into_iter())
         .map(|image| (image, by_format(module, &image)))
         .collect();
-    relieve_storage_textures(module, &mut kinds, limits);
-    // A shader that fits keeps its bindings, and gets a warning for `coherent`.
-    if kinds
-        .iter()
-        .any(|(image, kind)| is_misfit(module, image, *kind))
-    {
-        for (image, kind) in &mut kinds {
-            let is_exchanged = module[image.id].coherent && image.loaded && image.stored;
-            if is_exchanged && is_storage_texture(*kind) && can_be_buffer(module, image) {
-                *kind = Kind::Buffer(Reason::Coherent);
-            }
+    for (image, kind) in &mut kinds {
+        if image.is_exchanged(module) && is_storage_texture(*kind) && can_be_buffer(module, image) {
+            *kind = Kind::Buffer(Reason::Coherent);
         }
     }
+    relieve_storage_textures(module, &mut kinds, limits);
     let native = kinds.extract_if(.., |(_, kind)| *kind == Kind::Native);
     let native = native.map(|(image, _)| image).collect();
     let mut groups: Vec<(Vec<Image>, Kind)> = (kinds.into_iter())
@@ -59,10 +52,6 @@ pub(super) fn of(module: &Module, all: Vec<Image>, limits: &Limits) -> (Vec<Imag
 
 fn is_storage_texture(kind: Kind) -> bool {
     matches!(kind, Kind::Native | Kind::Widened)
-}
-
-fn is_misfit(module: &Module, image: &Image, kind: Kind) -> bool {
-    kind != Kind::Native && !has_tight_rows(module, image)
 }
 
 /// Hosts of targets with texture atomics have always bound such a buffer with no padding.

@@ -281,14 +281,20 @@ impl Memory<'_> {
             {
                 stored
             }
-            Place::Whole { stored, .. }
-                if matches!((&stored.ty, ty), (Type::Atomic(_), &Type::FLOAT)) =>
-            {
-                let bits = Expr::native("atomicLoad", vec![stored.address()], Type::UINT);
-                bitcast("uintBitsToFloat", bits, Type::FLOAT)
-            }
-            Place::Whole { stored, .. } if matches!(stored.ty, Type::Atomic(_)) => {
-                Expr::native("atomicLoad", vec![stored.address()], ty.clone())
+            Place::Whole {
+                stored:
+                    stored @ Expr {
+                        ty: Type::Atomic(scalar),
+                        ..
+                    },
+                ..
+            } => {
+                let bits = Expr::native("atomicLoad", vec![stored.address()], Type::Scalar(scalar));
+                match *ty {
+                    Type::FLOAT => bitcast("uintBitsToFloat", bits, Type::FLOAT),
+                    Type::BOOL => bits.cast(Scalar::Bool),
+                    _ => bits,
+                }
             }
             Place::Whole { stored, .. } if stored.ty.width().is_some() => {
                 let value = stored.swizzle(&[0, 1, 2, 3][..usize::from(ty.width().unwrap_or(1))]);
@@ -348,6 +354,7 @@ impl Memory<'_> {
             Place::Whole { stored, .. } if matches!(stored.ty, Type::Atomic(_)) => {
                 let bits = match ty {
                     Type::FLOAT => bitcast("floatBitsToUint", value, Type::UINT),
+                    Type::BOOL => value.cast(Scalar::Uint),
                     _ => value,
                 };
                 let args = vec![stored.address(), bits];

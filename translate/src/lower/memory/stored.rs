@@ -6,7 +6,7 @@
 //! | a `row_major` matrix | its transpose |
 //! | in std140, an array element or matrix column under 16 bytes | a four-component vector |
 //! | an integer that an atomic function changes | `atomic<..>` |
-//! | a `coherent` float | its bits, as `atomic<u32>` |
+//! | a `coherent` float or `bool` | its bits, as `atomic<u32>` |
 //! | a struct that holds one of these | a copy of the struct |
 
 use crate::diagnostic::Problem;
@@ -243,7 +243,7 @@ impl Layouts<'_> {
     fn store(&mut self, ty: &Type, context: Context) -> Type {
         let std140 = context.packing == Some(Packing::Std140);
         let atomic = |scalar: Scalar| match scalar {
-            Scalar::Float => Type::Atomic(Scalar::Uint),
+            Scalar::Float | Scalar::Bool => Type::Atomic(Scalar::Uint),
             _ => Type::Atomic(scalar),
         };
         match *ty {

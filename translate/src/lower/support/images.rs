@@ -29,6 +29,12 @@ impl Image {
         }
     }
 
+    /// Whether it is coherent, and a load or a store may meet another workgroup's access.
+    pub fn is_exchanged(&self, module: &Module) -> bool {
+        let kinds = [self.loaded, self.stored, self.atomic];
+        module[self.id].coherent && kinds.into_iter().filter(|&used| used).count() > 1
+    }
+
     /// Whether it can stay a storage texture of its format.
     pub fn is_native(&self, features: &[Feature]) -> bool {
         match self.format.support(self.usage()) {

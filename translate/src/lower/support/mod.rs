@@ -12,3 +12,4 @@ pub(super) mod resources;
 pub(super) mod share;
 pub(super) mod uniformity;
 pub(super) mod unnamed;
+mod votes;

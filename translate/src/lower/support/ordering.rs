@@ -72,6 +72,6 @@ impl Ordered {
 }
 
 /// A memory barrier, which in GLSL makes nobody wait.
-pub fn is_fence(stmt: &Stmt) -> bool {
-    matches!(stmt.expr(), Some(Expr { op: Op::Builtin(builtin), .. }) if builtin.name != "barrier")
+pub fn is_fence(expr: &Expr) -> bool {
+    matches!(expr.op, Op::Builtin(row) if matches!(row.wgsl, Wgsl::Barrier { .. }) && row.name != "barrier")
 }

@@ -2,21 +2,30 @@
 //!
 //! This finds where a browser's proof would fail. It errs on the side of failing.
 
+use super::flow::always_returns;
+use super::ordering::is_fence;
+use super::votes;
 use crate::builtins::Wgsl;
 use crate::source::Span;
 use crate::tree::effects::callees_first;
 use crate::tree::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// What something's uniformity rests on: one bit for each parameter, and [`VARIES`].
-type Dependence = u64;
+/// What something's uniformity rests on: the flags below, and two bits for each parameter. The upper of the two says
+/// that the parameter decides a `return`.
+type Dependence = u128;
 
+const PARAMETERS: usize = 60;
 /// It differs between invocations, whatever the caller does.
-const VARIES: Dependence = 1 << 63;
-/// It is the same for all, but comes from memory or a global, which WGSL does not trust.
-const UNPROVEN: Dependence = 1 << 61;
+const VARIES: Dependence = 1 << 127;
 /// It is uniform only where the call itself is.
-const CALL_SITE: Dependence = 1 << 62;
+const CALL_SITE: Dependence = 1 << 126;
+/// It is the same for all, but comes from memory or a global, which WGSL does not trust.
+const UNPROVEN: Dependence = 1 << 125;
+/// It is the same within each subgroup. A valid shader branches around a barrier on it only if all subgroups agree.
+const VOTED: Dependence = 1 << 124;
+/// What a browser does not take for uniform.
+const DOUBTED: Dependence = VARIES | UNPROVEN | VOTED;
 
 /// The helper that makes a condition uniform in WGSL's eyes. It waits as a barrier does.
 pub const AGREED: &str = "workgroup_uniform";
@@ -53,12 +62,25 @@ struct Analysis<'a> {
     loops: FxHashMap<*const Loop, Dependence>,
     changed: bool,
     trusted: &'a Trusted,
+    fences_only: bool,
+    /// A branch has made sure that the workgroup is one subgroup.
+    one_subgroup: bool,
     steady: &'a FxHashSet<VarId>,
     findings: &'a mut Findings,
 }
 
 fn parameter_bit(index: usize) -> Dependence {
-    if index < 61 { 1 << index } else { VARIES }
+    if index < PARAMETERS {
+        1 << index
+    } else {
+        VARIES
+    }
+}
+
+/// What the flow rests on after a `return`. Shaders do let whole subgroups return before a barrier.
+fn after_return(flow: Dependence) -> Dependence {
+    let parameters = flow & ((1 << PARAMETERS) - 1);
+    flow | parameters << PARAMETERS | if flow & VOTED == 0 { 0 } else { VARIES }
 }
 
 pub fn takes_derivatives(name: &str) -> bool {
@@ -73,9 +95,9 @@ pub fn takes_derivatives(name: &str) -> bool {
 pub struct Findings {
     pub divergent_derivative: bool,
     /// A barrier that some invocations may really miss.
-    pub divergent_barrier: Option<Span>,
+    pub divergent: Option<Span>,
     /// A barrier for which WGSL's proof fails.
-    pub unproven_barrier: Option<Span>,
+    pub unproven: Option<Span>,
 }
 
 pub fn is_barrier(expr: &Expr) -> bool {
@@ -153,7 +175,19 @@ pub fn of_barriers(module: &Module) -> Findings {
     }
 }
 
+/// The findings for the fences alone.
+pub fn of_fences(module: &Module) -> Findings {
+    match module.any_expr(is_fence) {
+        true => analyse(module, &Trusted::default(), true),
+        false => Findings::default(),
+    }
+}
+
 pub fn of(module: &Module, trusted: &Trusted) -> Findings {
+    analyse(module, trusted, false)
+}
+
+fn analyse(module: &Module, trusted: &Trusted, fences_only: bool) -> Findings {
     let mut findings = Findings::default();
     let (mut summaries, steady) = (FxHashMap::default(), steady_globals(module));
     for id in callees_first(module) {
@@ -179,6 +213,8 @@ pub fn of(module: &Module, trusted: &Trusted) -> Findings {
             loops: Default::default(),
             changed: true,
             trusted,
+            fences_only,
+            one_subgroup: false,
             steady: &steady,
             findings: &mut findings,
         };
@@ -196,11 +232,11 @@ pub fn of(module: &Module, trusted: &Trusted) -> Findings {
             .iter()
             .filter(|&&param| module[param].class != Class::Parameter(Direction::In))
             .fold(0, |all, param| all | locals[&(*param, 0)]);
-        findings.divergent_derivative |= summary.derivatives & (VARIES | UNPROVEN) != 0;
+        findings.divergent_derivative |= summary.derivatives & DOUBTED != 0;
         summaries.insert(
             id,
             Summary {
-                barriers: summary.barriers & !(VARIES | UNPROVEN),
+                barriers: summary.barriers & !DOUBTED,
                 ..summary
             },
         );
@@ -221,16 +257,23 @@ impl Analysis<'_> {
 
     fn barrier(&mut self, sources: Dependence, span: Span) {
         self.summary.barriers |= sources;
-        if sources & VARIES != 0 {
-            self.findings.divergent_barrier.get_or_insert(span);
+        // Subgroups may disagree around a fence, since it makes nobody wait.
+        let differing = if self.fences_only {
+            VARIES | VOTED
+        } else {
+            VARIES
+        };
+        if sources & differing != 0 {
+            self.findings.divergent.get_or_insert(span);
         }
-        if sources & (VARIES | UNPROVEN) != 0 {
-            self.findings.unproven_barrier.get_or_insert(span);
+        if sources & DOUBTED != 0 {
+            self.findings.unproven.get_or_insert(span);
         }
     }
 
     fn block(&mut self, block: &Block, mut flow: Dependence) -> Exits {
         let mut exits = Exits::default();
+        let one_subgroup = self.one_subgroup;
         self.depth += 1;
         for stmt in block {
             let own = self.statement(stmt, flow);
@@ -242,6 +285,7 @@ impl Analysis<'_> {
             flow |= own.returns | own.breaks | own.continues;
         }
         self.depth -= 1;
+        self.one_subgroup = one_subgroup;
         exits
     }
 
@@ -259,7 +303,7 @@ impl Analysis<'_> {
             StmtKind::Return(_) => {
                 self.summary.result |= value;
                 return Exits {
-                    returns: flow,
+                    returns: after_return(flow),
                     ..none
                 };
             }
@@ -278,7 +322,13 @@ impl Analysis<'_> {
             _ => {}
         }
         let mut exits = none;
-        for inner in stmt.blocks() {
+        let (outer, guarded) = (
+            self.one_subgroup,
+            votes::side_with_one_subgroup(self.module, stmt),
+        );
+        let blocks = stmt.blocks();
+        for (side, inner) in blocks.iter().enumerate() {
+            self.one_subgroup = outer || guarded == Some(side);
             let own = self.block(inner, value);
             exits = Exits {
                 returns: exits.returns | own.returns,
@@ -286,6 +336,7 @@ impl Analysis<'_> {
                 continues: exits.continues | own.continues,
             };
         }
+        self.one_subgroup = outer || guarded.is_some_and(|side| always_returns(blocks[1 - side]));
         // Flow joins again after a statement only if nothing in it can jump further.
         match (&stmt.kind, exits.returns | exits.continues) {
             (StmtKind::Switch(..), 0) => none,
@@ -329,7 +380,10 @@ impl Analysis<'_> {
     }
 
     fn expr(&mut self, expr: &Expr, flow: Dependence) -> Dependence {
-        let sources = self.operation(expr, flow);
+        let mut sources = self.operation(expr, flow);
+        if self.one_subgroup && sources & VOTED != 0 {
+            sources = sources & !VOTED | UNPROVEN;
+        }
         if self.trusted.contains(&std::ptr::from_ref(expr)) {
             0
         } else {
@@ -373,13 +427,21 @@ impl Analysis<'_> {
                 self.summary.derivatives |= flow;
                 VARIES
             }
-            _ if is_barrier(expr)
-                || matches!(&expr.op, Op::Native { name, .. } if name == AGREED) =>
+            _ if is_fence(expr)
+                || (is_barrier(expr) && !self.fences_only)
+                || matches!(&expr.op, Op::Native { name, .. } if name.starts_with(AGREED)) =>
             {
                 self.barrier(flow, expr.origin.span);
                 return 0;
             }
             Op::Native { name, .. } if name == "arrayLength" => 0,
+            Op::Native {
+                name,
+                effects: true,
+            } if votes::is_vote(name) => match args[0] & !(UNPROVEN | CALL_SITE) {
+                0 => UNPROVEN | all,
+                _ => VOTED | args.get(1).unwrap_or(&0),
+            },
             Op::Native {
                 name,
                 effects: true,
@@ -390,22 +452,26 @@ impl Analysis<'_> {
                 VARIES
             }
             Op::Native { .. }
-                if matches!(expr.args.first().map(|arg| &arg.ty), Some(Type::Texture(texture)) if texture.kind == TextureKind::Image)
+                if expr.args.first().is_some_and(|arg| arg.ty.is_image())
                     && expr.ty.width() == Some(4) =>
             {
-                VARIES
+                UNPROVEN | all
             }
             Op::Call(id) => {
                 let callee = self.summaries.get(id).cloned().unwrap_or_default();
                 let here = |sources: Dependence| {
-                    let given = args
-                        .iter()
-                        .enumerate()
-                        .filter(|(index, _)| sources & parameter_bit(*index) != 0)
-                        .fold(0, |all, (_, arg)| all | arg | flow);
-                    given
-                        | (sources & (VARIES | UNPROVEN))
-                        | if sources & CALL_SITE != 0 { flow } else { 0 }
+                    let given =
+                        (args.iter().enumerate()).fold(
+                            0,
+                            |all, (index, &arg)| match parameter_bit(index) {
+                                bit if sources & bit << PARAMETERS != 0 => {
+                                    all | after_return(arg | flow)
+                                }
+                                bit if sources & bit != 0 => all | arg | flow,
+                                _ => all,
+                            },
+                        );
+                    given | (sources & DOUBTED) | if sources & CALL_SITE != 0 { flow } else { 0 }
                 };
                 self.summary.derivatives |= here(callee.derivatives);
                 self.barrier(here(callee.barriers), expr.origin.span);
