@@ -39,15 +39,13 @@
 
 mod builtins;
 mod diagnostic;
-mod glsl;
+mod front;
 mod library;
 mod limits;
 mod loops;
 mod lower;
-mod macro_hint;
 mod options;
 mod pipeline;
-mod preprocess;
 mod reflect;
 mod rewrite;
 mod shadertoy;

@@ -1,7 +1,7 @@
 //! What a library keeps, having no `main` to tell: every function and constant macro of its own file.
 
 use crate::diagnostic::Problem;
-use crate::preprocess::{Preprocessed, TriviaKind, preprocess_snippet};
+use crate::front::preprocess::{Preprocessed, TriviaKind, preprocess_snippet};
 use crate::source::{FileId, Sources};
 use crate::tree::effects::{callees_first, calls};
 use crate::tree::*;

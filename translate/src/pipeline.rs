@@ -1,13 +1,13 @@
 //! The phases of a translation, in order.
 
 use crate::diagnostic::render;
+use crate::front::{glsl, macro_hint, preprocess::preprocess};
 use crate::lower::{self, Shader};
-use crate::preprocess::preprocess;
 use crate::source::Sources;
 use crate::tree::Module;
 use crate::{
-    Diagnostic, Diagnostics, Matches, Options, Pruned, Source, Translation, glsl, library, limits,
-    macro_hint, reflect, rewrite, shadertoy, wgsl,
+    Diagnostic, Diagnostics, Matches, Options, Pruned, Source, Translation, library, limits,
+    reflect, rewrite, shadertoy, wgsl,
 };
 
 /// What reading a shader leaves for the end.

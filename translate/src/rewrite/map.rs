@@ -2,7 +2,7 @@
 
 use super::matching::components;
 use super::rewriter::{Rewriter, Scope, Snippet, count_uses, is_plain, substitute};
-use crate::glsl;
+use crate::front::glsl;
 use crate::source::Span;
 use crate::tree::effects::Effects;
 use crate::tree::*;

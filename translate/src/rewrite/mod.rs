@@ -21,7 +21,7 @@ pub use declared::{Action, Rewrite, Step};
 pub use sites::{Matches, Pruned, Site, check_sites, unknown_resources};
 
 use crate::diagnostic::Problem;
-use crate::preprocess::Preprocessed;
+use crate::front::preprocess::Preprocessed;
 use crate::source::Sources;
 use crate::tree::Module;
 use rewriter::Rewriter;

@@ -2,8 +2,8 @@
 
 use super::rewriter::{Rewriter, Snippet};
 use crate::diagnostic::Problem;
+use crate::front::preprocess::{Preprocessed, Token, TokenKind};
 use crate::limits;
-use crate::preprocess::{Preprocessed, Token, TokenKind};
 use crate::tree::*;
 
 #[derive(Debug, PartialEq)]

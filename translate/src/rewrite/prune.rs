@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Pruned;
 use super::rewriter::Rewriter;
-use crate::preprocess::{Preprocessed, TriviaKind};
+use crate::front::preprocess::{Preprocessed, TriviaKind};
 use crate::source::{Sources, Span};
 use crate::tree::effects::Effects;
 use crate::tree::*;
@@ -439,7 +439,7 @@ impl<'q> Quoter<'q> {
     }
 
     fn macros(unit: &Preprocessed) -> Macros {
-        let line = |trivia: &crate::preprocess::Trivia| match trivia.kind {
+        let line = |trivia: &crate::front::preprocess::Trivia| match trivia.kind {
             TriviaKind::Define { definition, .. } => Some((definition, trivia.span)),
             _ => None,
         };

@@ -3,7 +3,7 @@
 use super::matching::{self, Holes};
 use super::pattern::Pattern;
 use super::rewriter::{Rewriter, Scope, Snippet, count_uses, is_plain, substitute};
-use crate::glsl;
+use crate::front::glsl;
 use crate::tree::effects::Effects;
 use crate::tree::*;
 

@@ -6,8 +6,8 @@ use rustc_hash::FxHashSet;
 
 use super::{Matches, Rewrite, Site};
 use crate::diagnostic::Problem;
-use crate::glsl;
-use crate::preprocess::{Preprocessed, preprocess_snippet};
+use crate::front::glsl;
+use crate::front::preprocess::{Preprocessed, preprocess_snippet};
 use crate::source::{Sources, Span};
 use crate::tree::*;
 

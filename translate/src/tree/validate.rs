@@ -301,9 +301,9 @@ fn takes(op: Binary, left: &Type, right: &Type, result: &Type) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::preprocess::preprocess;
+    use crate::front::preprocess::preprocess;
     use crate::source::Sources;
-    use crate::{Options, glsl};
+    use crate::{Options, front::glsl};
 
     /// What the validator says once `damage` has changed the body of `main`.
     fn fault(removed: &[Removed], damage: impl FnOnce(&mut Block)) -> String {

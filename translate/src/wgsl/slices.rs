@@ -71,11 +71,11 @@ fn closed(module: &Module, params: &[VarId], statements: Block) -> Block {
 
 #[cfg(test)]
 mod tests {
+    use crate::front::preprocess::preprocess;
     use crate::lower::{self, Shader};
-    use crate::preprocess::preprocess;
     use crate::source::Sources;
     use crate::tree::*;
-    use crate::{Options, Stage, glsl, wgsl};
+    use crate::{Options, Stage, front::glsl, wgsl};
 
     #[test]
     fn slices_are_valid_only_if_their_statements_are() {

@@ -1,8 +1,8 @@
 //! Bounds the depth of the tree from its tokens, since everything after the parser recurses over it.
 
 use crate::diagnostic::Problem;
+use crate::front::preprocess::{Token, TokenKind};
 use crate::limits;
-use crate::preprocess::{Token, TokenKind};
 
 /// Upper bounds on the two kinds of depth.
 #[derive(Clone, Copy, Default)]

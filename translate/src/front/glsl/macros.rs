@@ -1,7 +1,7 @@
 //! Turns a macro that is a self-contained constant into a named one.
 
 use super::*;
-use crate::preprocess::TriviaKind;
+use crate::front::preprocess::TriviaKind;
 
 #[derive(Default)]
 pub(super) struct ConstantMacros {

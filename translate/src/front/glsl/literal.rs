@@ -1,6 +1,6 @@
 //! The value of a number as it is spelt.
 
-use crate::preprocess::{Token, TokenKind};
+use crate::front::preprocess::{Token, TokenKind};
 use crate::tree::{Number, Scalar};
 
 pub(super) enum Literal {

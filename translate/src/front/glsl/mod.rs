@@ -23,7 +23,7 @@ pub(crate) use operators::coerce;
 
 use crate::Feature;
 use crate::diagnostic::Problem;
-use crate::preprocess::{Preprocessed, TokenKind};
+use crate::front::preprocess::{Preprocessed, TokenKind};
 use crate::source::Span;
 use crate::tree::*;
 use glsl_lang::ast;

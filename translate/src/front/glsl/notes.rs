@@ -1,7 +1,7 @@
 //! Gives each comment and blank line its place in the tree.
 
 use super::*;
-use crate::preprocess::TriviaKind;
+use crate::front::preprocess::TriviaKind;
 
 impl Checker<'_> {
     /// The notes that stand before the token and have no place yet.

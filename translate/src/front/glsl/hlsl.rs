@@ -1,7 +1,7 @@
 //! Recognises HLSL, whose first syntax error would tell the reader nothing.
 
 use crate::diagnostic::Problem;
-use crate::preprocess::{Token, TokenKind};
+use crate::front::preprocess::{Token, TokenKind};
 use rustc_hash::FxHashSet;
 
 /// The words that begin a declaration in HLSL alone.

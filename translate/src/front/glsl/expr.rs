@@ -3,7 +3,7 @@
 use super::literal::{self, Literal};
 use super::*;
 use crate::diagnostic::closest;
-use crate::preprocess::TokenKind;
+use crate::front::preprocess::TokenKind;
 use ast::ExprData as E;
 
 /// The elements of a built-in array that is indexed by a variable and has no declared size.

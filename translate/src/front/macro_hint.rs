@@ -1,6 +1,6 @@
 //! Finds the macro that would spare a shader what the target lacks, by trying each that its conditions test.
 
-use crate::preprocess::{TriviaKind, preprocess, words};
+use crate::front::preprocess::{TriviaKind, preprocess, words};
 use crate::source::Sources;
 use crate::{Diagnostic, Diagnostics, Options, Source};
 

@@ -2,7 +2,7 @@
 
 use super::tokens;
 use crate::diagnostic::Problem;
-use crate::preprocess::{Preprocessed, TokenKind};
+use crate::front::preprocess::{Preprocessed, TokenKind};
 use glsl_lang::ast;
 use glsl_lang::lexer::{HasLexerError, Token};
 use glsl_lang::parse::{HasParser, LangParser, ParseContext};

@@ -4,7 +4,7 @@
 //! `sample` or `Light` can also name a variable.
 
 use crate::diagnostic::Problem;
-use crate::preprocess::{Preprocessed, Token, TokenKind};
+use crate::front::preprocess::{Preprocessed, Token, TokenKind};
 use crate::tree::Type;
 use glsl_lang::lexer::Token as T;
 use rustc_hash::FxHashSet;
