@@ -4,7 +4,6 @@ pub(crate) mod capture;
 pub(crate) mod codec;
 pub(crate) mod curve;
 pub(crate) mod file;
-mod packed;
 pub(crate) mod pattern;
 pub(crate) mod shape;
 pub(crate) mod texels;

@@ -2,13 +2,11 @@
 
 use glam::UVec2;
 use half::f16;
+pub(crate) use shaderport_ir::texel::{Texel, from_bits, to_bits, unit_in_last_place};
+use shaderport_ir::texel::{is_irregular, pack, unpack};
 use shaderport_manifest::{Format, Scalar};
 
-use super::packed;
 use super::shape::Shape;
-
-/// Four channels. Those that a format lacks read as 0, 0, 0, 1.
-pub(crate) type Texel = [f64; 4];
 
 /// A texture, or a buffer as one row of `r32uint`. `get` and `raw` see its first plane.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,10 +43,10 @@ impl Texels {
         let mut texels = Self::zeroed(size, format);
         // Floats are most of the oracle's own time, so they get loops of their own.
         match (format.scalar(), format.bits()) {
-            _ if packed::is_irregular(format) => {
+            _ if is_irregular(format) => {
                 let mut texel = texel;
                 let words = (0..size.y).flat_map(|y| (0..size.x).map(move |x| (x, y)));
-                let words = words.map(|(x, y)| packed::pack(texel(x, y), format));
+                let words = words.map(|(x, y)| pack(texel(x, y), format));
                 texels.bytes = words.flat_map(u32::to_le_bytes).collect();
             }
             (Scalar::Float, 16) => texels.fill(texel, |value| {
@@ -98,9 +96,7 @@ impl Texels {
         }
         let (raw, format) = (self.raw(x, y), self.format);
         match (format.scalar(), format.bits()) {
-            _ if packed::is_irregular(format) => {
-                packed::unpack(bytemuck::pod_read_unaligned(raw), format)
-            }
+            _ if is_irregular(format) => unpack(bytemuck::pod_read_unaligned(raw), format),
             (Scalar::Float, 16) => {
                 load(raw, |bytes| f16::from_le_bytes(bytes).to_f32_const().into())
             }
@@ -128,53 +124,6 @@ pub(crate) fn widened(format: Format) -> Format {
     }
 }
 
-/// The largest value that the bits of a channel that is not a float can hold.
-fn largest(format: Format) -> f64 {
-    let signed = matches!(format.scalar(), Scalar::Snorm | Scalar::Sint);
-    f64::from(u32::MAX >> (32 - format.bits() + u32::from(signed)))
-}
-
-pub(crate) fn to_bits(value: f64, format: Format) -> u32 {
-    let top = largest(format);
-    match format.scalar() {
-        Scalar::Float if format.bits() == 16 => f16::from_f32(value as f32).to_bits().into(),
-        Scalar::Float => (value as f32).to_bits(),
-        Scalar::Unorm => (value.clamp(0.0, 1.0) * top).round() as u32,
-        Scalar::Snorm => (value.clamp(-1.0, 1.0) * top).round() as i32 as u32,
-        Scalar::Uint => value.clamp(0.0, top).round() as u32,
-        _ => value.clamp(-top - 1.0, top).round() as i32 as u32,
-    }
-}
-
-pub(crate) fn from_bits(bits: u32, format: Format) -> f64 {
-    let spare = 32 - format.bits();
-    let signed = f64::from((bits << spare) as i32 >> spare);
-    match format.scalar() {
-        Scalar::Float if format.bits() == 16 => f16::from_bits(bits as u16).to_f32().into(),
-        Scalar::Float => f32::from_bits(bits).into(),
-        Scalar::Unorm => f64::from(bits) / largest(format),
-        Scalar::Snorm => (signed / largest(format)).max(-1.0),
-        Scalar::Uint => bits.into(),
-        _ => signed,
-    }
-}
-
-/// One unit in the last place of `format`, at `value`. Integers have none to spare.
-pub(crate) fn unit_in_last_place(value: f64, format: Format) -> f64 {
-    let power_of_two = f64::from_bits(value.to_bits() & f64::INFINITY.to_bits());
-    match format.scalar() {
-        Scalar::Float if format.bits() == 16 => {
-            power_of_two.max(f16::MIN_POSITIVE.to_f64_const()) / 1024.0
-        }
-        Scalar::Float if format.is_packed() => {
-            power_of_two.max(f16::MIN_POSITIVE.to_f64_const()) / packed::COARSEST_FLOAT_STEPS
-        }
-        Scalar::Float => power_of_two * f64::from(f32::EPSILON),
-        Scalar::Unorm | Scalar::Snorm => 1.0 / largest(format),
-        _ => 0.0,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -192,13 +141,5 @@ mod tests {
             assert_eq!(texels.bytes, bytes, "{format}");
             assert_eq!(texels.get(0, 0), [value, 0.0, 0.0, 1.0], "{format}");
         }
-    }
-
-    #[test]
-    fn the_last_place_follows_the_exponent() {
-        assert_eq!(unit_in_last_place(-1.5, Format::R16Float), 2f64.powi(-10));
-        assert_eq!(unit_in_last_place(0.0, Format::R16Float), 2f64.powi(-24));
-        assert_eq!(unit_in_last_place(300.0, Format::R32Float), 2f64.powi(-15));
-        assert_eq!(unit_in_last_place(300.0, Format::R32Uint), 0.0);
     }
 }

@@ -1,6 +1,7 @@
 //! Seeded numbers and the jitter sequence.
 
 use glam::{DVec2, DVec3};
+pub(crate) use shaderport_ir::scramble;
 
 /// Halton points fall exactly on texel boundaries at 1.5x and 2x, where two drivers break ties differently.
 const TIE_BREAK: DVec2 = DVec2::new(0.0037, 0.0023);
@@ -10,13 +11,6 @@ pub(crate) const GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
 
 pub(super) fn hash(seed: u64, key: u64) -> u64 {
     scramble(seed ^ key.wrapping_add(1).wrapping_mul(GAMMA))
-}
-
-/// SplitMix64's finaliser.
-pub(crate) fn scramble(mut bits: u64) -> u64 {
-    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    bits ^ (bits >> 31)
 }
 
 /// Three independent numbers in 0..1.

@@ -2,10 +2,10 @@
 //! hoists or adds some, so each side runs a workgroup under a race detector, and the port may leave
 //! no more unordered than upstream does.
 
-use super::code::{Modelled, Site};
-use super::machine::inputs::Inputs;
-use super::machine::races::{Location, Race, Races};
-use super::machine::{Arithmetic, Grid, Run, Unit};
+use shaderport_ir::code::{Modelled, Site};
+use shaderport_ir::replay::inputs::Inputs;
+use shaderport_ir::replay::races::{Location, Race, Races};
+use shaderport_ir::replay::{Arithmetic, Grid, Run, Unit};
 
 /// A race of the port's that upstream does not have.
 pub(super) struct Unordered {

@@ -6,10 +6,6 @@ use shaderport_manifest::{Compare, Filter, Sampling};
 use shaderport_webgpu::Dimension;
 
 use super::case::Spot;
-use super::code::{self, Modelled, Shader};
-use super::machine::inputs::{
-    Attachment, Bound, Contents, Draw, Image, Inputs, Memory, Sampler, Stage, Test, Work,
-};
 use super::target::{Packing, Target};
 use crate::backend::wgpu::entry::Entry;
 use crate::backend::wgpu::lowered::BufferedImages;
@@ -22,6 +18,11 @@ use crate::plan::resources::{Kind, Resources};
 use crate::plan::wiring::{Link, Wiring};
 use crate::side::{Port, Upstream};
 use crate::upstream::SpirvStage;
+use shaderport_ir::code::{self, Modelled, Shader};
+use shaderport_ir::front;
+use shaderport_ir::replay::inputs::{
+    Attachment, Bound, Contents, Draw, Image, Inputs, Memory, Sampler, Stage, Test, Work,
+};
 
 /// One side's pass, ready to be replayed.
 pub(super) struct Compiled<'a> {
@@ -153,19 +154,22 @@ impl<'a> Compiled<'a> {
             )
         };
         let from_wgsl = |entry: &Entry| {
-            code::wgsl::compile(&code::wgsl::Source {
+            front::wgsl::compile(&front::wgsl::Source {
                 text: &entry.text,
                 module: &entry.module,
                 entry: &entry.module.entry_points[entry.index],
                 overrides: &overrides,
             })
         };
-        let from_spirv =
-            |stage: &SpirvStage| code::spirv::compile(&stage.words, &|id| constant(id.to_string()));
-        match self.code {
-            Code::Spirv(stages) => stages.iter().map(from_spirv).collect(),
-            Code::Wgsl(entries) => entries.iter().map(from_wgsl).collect(),
-        }
+        let from_spirv = |stage: &SpirvStage| {
+            front::spirv::compile(&stage.words, &|id| constant(id.to_string()))
+        };
+        let shaders: Vec<Shader> = match self.code {
+            Code::Spirv(stages) => stages.iter().map(from_spirv).collect::<Modelled<_>>()?,
+            Code::Wgsl(entries) => entries.iter().map(from_wgsl).collect::<Modelled<_>>()?,
+        };
+        shaders.iter().try_for_each(shaderport_ir::replay::check)?;
+        Ok(shaders)
     }
 
     /// Each buffer that stands for images, with its memory.

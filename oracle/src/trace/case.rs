@@ -5,16 +5,16 @@ use std::rc::Rc;
 
 use shaderport_manifest::{Format, Scalar};
 
-use super::code::Modelled;
-use super::code::op::{Kind, Undefined};
-use super::machine::graph::NodeId;
-use super::machine::inputs::{Cell, Inputs, Work};
-use super::machine::{Arithmetic, Grid, Outline, Run, Unit};
 use super::target::Target;
 use super::writers::Writers;
 use crate::check::compare::tolerance;
 use crate::encode::codec::Codec;
 use crate::encode::texels::{Texel, is_integer};
+use shaderport_ir::code::Modelled;
+use shaderport_ir::code::op::{Kind, Undefined};
+use shaderport_ir::replay::graph::NodeId;
+use shaderport_ir::replay::inputs::{Cell, Inputs, Work};
+use shaderport_ir::replay::{Arithmetic, Grid, Outline, Run, Unit};
 
 pub(super) const UPSTREAM: usize = 0;
 pub(super) const PORT: usize = 1;

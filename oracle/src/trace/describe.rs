@@ -7,12 +7,12 @@ use super::barriers::Unordered;
 use super::bridge::{Compiled, Source};
 use super::case::{PORT, UPSTREAM};
 use super::locate::{Cause, Finding, Line, Origin};
-use super::machine::inputs::Cell;
-use super::machine::races::{Access, Location, Touch};
 use crate::backend::wgpu::WgpuProgram;
 use crate::divergence::spell;
 use crate::plan::resources::{Kind, Resource};
 use crate::{Divergence, SourceLine};
+use shaderport_ir::replay::inputs::Cell;
+use shaderport_ir::replay::races::{Access, Location, Touch};
 
 pub(super) struct Describer<'a> {
     pub manifest: &'a Manifest,

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use super::case::{Case, Spot, is_near};
-use super::code::Modelled;
 use super::locate::Line;
-use super::machine::Arithmetic;
-use super::machine::graph::{Graph, NodeId, What};
 use crate::SourceLine;
 use crate::scene::noise::scramble;
+use shaderport_ir::code::Modelled;
+use shaderport_ir::replay::Arithmetic;
+use shaderport_ir::replay::graph::{Graph, NodeId, What};
 
 const BEFORE: usize = 0;
 const AFTER: usize = 1;
@@ -82,7 +82,7 @@ fn at(case: &Case<'_>, spot: &Spot, name: &impl Fn(Line) -> SourceLine) -> Model
     let before = case.record(BEFORE, &units[BEFORE], Arithmetic::Exact)?;
     let after = match case.run(AFTER, &units[AFTER], Arithmetic::Exact) {
         Ok(run) if run.steps > ENDLESS * before.steps => return Ok(Effect::Endless),
-        Err(cause) if cause == super::machine::TOO_LONG => return Ok(Effect::Endless),
+        Err(cause) if cause == shaderport_ir::replay::TOO_LONG => return Ok(Effect::Endless),
         _ => case.record(AFTER, &units[AFTER], Arithmetic::Exact)?,
     };
     let (old, new) = (

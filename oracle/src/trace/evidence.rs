@@ -2,15 +2,15 @@
 
 use super::bridge::{self, Compiled};
 use super::case::{Case, PORT, Spot, UPSTREAM};
-use super::code::Modelled;
 use super::locate::{self, Budget, Cause, Fault};
-use super::machine::Arithmetic;
 use super::{Dispute, Tracer, case, not_replayed, scattered};
 use crate::Divergence;
 use crate::check::compare::{Difference, MOST_RULED, Pair};
 use crate::divergence::spell;
 use crate::encode::texels::Texel;
 use crate::plan::call::Call;
+use shaderport_ir::code::Modelled;
+use shaderport_ir::replay::Arithmetic;
 
 /// A frame that failed, as a replay needs it.
 pub(crate) struct FailedFrame {

@@ -1,6 +1,6 @@
 //! Replays both sides of a pass on the CPU, to say why their results differ.
 //!
-//! `code` turns upstream's SPIR-V and the port's WGSL into one scalar form, and `machine` runs that
+//! `shaderport_ir` turns upstream's SPIR-V and the port's WGSL into one code, and replays that
 //! for a pixel, an invocation or a workgroup. On those rest `rounding`, which tells rounding from
 //! faults, `barriers`, `locate`, which names a fault's line, and `effect`, which follows a mutant.
 //! Only `bridge` and `describe` know the oracle's own types. Work is bounded by counting steps and
@@ -9,13 +9,11 @@
 mod barriers;
 mod bridge;
 mod case;
-mod code;
 mod describe;
 mod effect;
 mod evidence;
 mod ledger;
 mod locate;
-mod machine;
 mod rounding;
 mod target;
 mod writers;
@@ -33,13 +31,13 @@ use crate::side::{Port, Upstream};
 use crate::{Glsl, Job, Wgsl};
 use bridge::Compiled;
 use case::{Case, PORT, Spot, UPSTREAM};
-use code::Modelled;
 use describe::Describer;
 pub use effect::Effect;
 pub(crate) use evidence::{Evidence, FailedFrame};
 pub(crate) use ledger::Ledger;
 use ledger::{AUDIT_STEPS_PER_FRAME, AUDITED_SPOTS, STEPS_PER_FRAME};
 use rounding::Depth;
+use shaderport_ir::code::Modelled;
 
 /// After this many faults, if they are an eighth of what was replayed, the rest of a frame counts as faults.
 const WHOLESALE: usize = 3;

@@ -10,10 +10,10 @@ use std::collections::HashMap;
 
 use super::Fidelity;
 use super::case::{Case, Left, PORT, Spot, UPSTREAM, is_near};
-use super::code::Modelled;
-use super::machine::{Arithmetic, Filtering, Run, Unit};
 use crate::check::tally::Ruling;
 use crate::encode::texels::Texel;
+use shaderport_ir::code::Modelled;
+use shaderport_ir::replay::{Arithmetic, Filtering, Run, Unit};
 
 /// Further tries at agreement, for a value that lies on a threshold.
 const RETRIES: u64 = 6;

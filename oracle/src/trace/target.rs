@@ -3,10 +3,10 @@
 use glam::UVec2;
 use shaderport_manifest::Format;
 
-use super::code::op::Kind;
-use super::machine::inputs::Cell;
-use super::machine::{Run, Value};
 use crate::encode::texels::Texels;
+use shaderport_ir::code::op::Kind;
+use shaderport_ir::replay::inputs::Cell;
+use shaderport_ir::replay::{Run, Value};
 
 #[derive(Clone, Copy)]
 pub(super) struct Target {

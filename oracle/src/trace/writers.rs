@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::case::Case;
-use super::code::Modelled;
-use super::machine::inputs::Cell;
-use super::machine::{Arithmetic, Filtering, Grid, Run, Unit};
+use shaderport_ir::code::Modelled;
+use shaderport_ir::replay::inputs::Cell;
+use shaderport_ir::replay::{Arithmetic, Filtering, Grid, Run, Unit};
 
 /// The first jobs, whose writes show the stride of a buffer's.
 const PROBES: u32 = 8;

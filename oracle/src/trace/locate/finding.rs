@@ -3,9 +3,9 @@
 use super::suspects::Suspect;
 use super::traced::{Traced, are_equal, is_telling};
 use crate::trace::case::{Case, PORT, UPSTREAM};
-use crate::trace::code::Site;
-use crate::trace::machine::graph::{NodeId, What};
-use crate::trace::machine::inputs::{Cell, Work};
+use shaderport_ir::code::Site;
+use shaderport_ir::replay::graph::{NodeId, What};
+use shaderport_ir::replay::inputs::{Cell, Work};
 
 /// A path is cut to this many lines from either end.
 const PATH_ENDS: usize = 12;

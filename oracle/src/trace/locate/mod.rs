@@ -9,8 +9,8 @@ mod traced;
 use indexmap::IndexMap;
 
 use super::case::{Case, PORT, Spot};
-use super::code::Modelled;
 pub(super) use finding::{Cause, Finding, Line, Origin};
+use shaderport_ir::code::Modelled;
 
 /// How many places are replayed, if the steps last.
 const SPOTS: usize = 12;

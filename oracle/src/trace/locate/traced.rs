@@ -10,8 +10,8 @@ use std::cell::{Cell, OnceCell};
 use std::hash::{Hash, Hasher};
 
 use crate::scene::noise::scramble;
-use crate::trace::code::op::Op;
-use crate::trace::machine::graph::{Graph, Node, NodeId, Step, What};
+use shaderport_ir::code::op::Op;
+use shaderport_ir::replay::graph::{Graph, Node, NodeId, Step, What};
 
 pub(super) type Name = u64;
 

@@ -4,9 +4,9 @@ use super::{Bench, Repairs};
 use crate::trace::case::{PORT, UPSTREAM};
 use crate::trace::locate::suspects::{Source, Suspect};
 use crate::trace::locate::traced::{Name, Traced, are_equal, sort_of};
-use crate::trace::machine::graph::{NodeId, Step, What};
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
+use shaderport_ir::replay::graph::{NodeId, Step, What};
 
 impl Bench<'_> {
     /// Suspects that are one operation in the source: its components, and its turns in a loop.

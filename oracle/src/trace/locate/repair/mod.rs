@@ -11,13 +11,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use score::{Missing, Trial};
 
 use crate::trace::case::{Case, Left, PORT, Spot, UPSTREAM};
-use crate::trace::code::Modelled;
 use crate::trace::locate::Budget;
 use crate::trace::locate::finding::Finding;
 use crate::trace::locate::suspects::{Source, Suspect, beneath, suspects};
 use crate::trace::locate::traced::{Name, Traced};
-use crate::trace::machine::graph::{Forced, NodeId, Step};
-use crate::trace::machine::{Arithmetic, Run, TOO_LONG, Unit};
+use shaderport_ir::code::Modelled;
+use shaderport_ir::replay::graph::{Forced, NodeId, Step};
+use shaderport_ir::replay::{Arithmetic, Run, TOO_LONG, Unit};
 
 /// The most repairs that are made at one spot, and the most that are tried for each.
 const ROUNDS: usize = 4;

@@ -2,11 +2,11 @@
 
 use super::{Attempt, Bench, Repairs, Round};
 use crate::trace::case::{PORT, UPSTREAM};
-use crate::trace::code::op::Op;
 use crate::trace::locate::suspects::{Source, Suspect, sorted_operands};
 use crate::trace::locate::traced::{Name, Traced, is_telling};
-use crate::trace::machine::graph::{NodeId, Step, What};
 use rustc_hash::{FxHashMap, FxHashSet};
+use shaderport_ir::code::op::Op;
+use shaderport_ir::replay::graph::{NodeId, Step, What};
 
 /// A repair that does some good.
 #[derive(Clone)]

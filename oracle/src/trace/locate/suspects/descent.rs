@@ -2,9 +2,9 @@
 
 use super::{Pairing, Suspect, sorted_operands};
 use crate::trace::case::{PORT, UPSTREAM};
-use crate::trace::code::op::Op;
 use crate::trace::locate::traced::sort_of;
-use crate::trace::machine::graph::{NodeId, What};
+use shaderport_ir::code::op::Op;
+use shaderport_ir::replay::graph::{NodeId, What};
 
 impl Pairing<'_> {
     pub(super) fn descend(&mut self, top: [NodeId; 2]) {

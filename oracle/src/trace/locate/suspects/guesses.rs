@@ -3,8 +3,8 @@
 use super::{Pairing, Source, Suspect, operand_names};
 use crate::trace::case::{PORT, UPSTREAM};
 use crate::trace::locate::traced::{Name, is_telling, sort_of};
-use crate::trace::machine::graph::{Node, NodeId, What};
 use rustc_hash::{FxHashMap, FxHashSet};
+use shaderport_ir::replay::graph::{Node, NodeId, What};
 
 /// How many counterparts are tried for an operation that only one side has.
 const PARTNERS: usize = 2;

@@ -10,9 +10,9 @@ mod parting;
 use rustc_hash::FxHashSet;
 
 use crate::trace::case::{PORT, UPSTREAM};
-use crate::trace::code::op::Op;
 use crate::trace::locate::traced::{Name, Traced, are_equal};
-use crate::trace::machine::graph::{NodeId, What};
+use shaderport_ir::code::op::Op;
+use shaderport_ir::replay::graph::{NodeId, What};
 
 /// Two values that differ. Each array holds upstream's and the port's.
 #[derive(Clone, Copy, Debug)]

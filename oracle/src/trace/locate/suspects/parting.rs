@@ -3,7 +3,7 @@
 use super::{Pairing, Source, Suspect, operand_names};
 use crate::trace::case::{PORT, UPSTREAM};
 use crate::trace::locate::traced::sort_of;
-use crate::trace::machine::graph::{NodeId, What};
+use shaderport_ir::replay::graph::{NodeId, What};
 
 impl Pairing<'_> {
     /// Where the runs part, one side may have another step, one more, or one less.

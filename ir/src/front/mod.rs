@@ -1,0 +1,7 @@
+//! The two front ends, and what they share so that an operation means the same in either.
+
+mod builder;
+mod library;
+pub mod spirv;
+mod subgroups;
+pub mod wgsl;

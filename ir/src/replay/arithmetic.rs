@@ -1,0 +1,142 @@
+//! How a replay rounds.
+
+use half::f16;
+
+use crate::code::op::{Kind, UNIT};
+use crate::scramble;
+
+/// A guided value moves by at most this many units in the last place.
+const REACH: f64 = 4.0;
+
+#[derive(Clone, Copy)]
+pub enum Arithmetic<'a> {
+    /// In 64 bits.
+    Exact,
+    /// The same, but a value that is within [`REACH`] of one of these sorted magnitudes becomes
+    /// that one. What the two sides round differently then stays equal, however much a later step
+    /// would magnify it. Any larger difference is left as it is.
+    Guided(&'a [f64]),
+    /// In 64 bits, with each inexact result off by up to one unit of a 32-bit float.
+    Wobbling(u64),
+    /// In 32 bits, with each result off by up to `scale` times what a GPU is allowed.
+    Gpu {
+        seed: u64,
+        scale: f64,
+        filter: Filtering,
+    },
+}
+
+/// How an imitated GPU places a sample between texels, or between levels.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Filtering {
+    Strays,
+    /// And is then rounded to a step, so that a neighbour's weight can be exactly zero.
+    StraysInSteps,
+    /// At the nearest step, as most GPUs do, and with no error in the blend: zeros stay zero.
+    Nearest,
+}
+
+/// From -1 to 1.
+fn signed(bits: u64) -> f64 {
+    (bits >> 11) as f64 / (1u64 << 52) as f64 - 1.0
+}
+
+impl Arithmetic<'_> {
+    /// A share of `allowed`, either way, where a GPU is imitated.
+    pub fn stray(&mut self, allowed: f64) -> f64 {
+        match self {
+            Self::Gpu { seed, scale, .. } if allowed > 0.0 && allowed.is_finite() => {
+                *seed = seed.wrapping_add(1);
+                signed(scramble(*seed)) * allowed * *scale
+            }
+            _ => 0.0,
+        }
+    }
+
+    /// What a GPU is free to do either way.
+    pub fn chooses(&mut self) -> bool {
+        self.stray(1.0) > 0.0
+    }
+
+    /// A stored integer over `top`. Every other imitation multiplies by the reciprocal, as some GPUs do.
+    pub fn fraction(&self, exact: f64, top: f64) -> f64 {
+        match self {
+            Self::Gpu { seed, .. } if (seed >> 32) % 2 == 1 => {
+                f64::from((exact * top) as f32 * (top as f32).recip())
+            }
+            _ => exact,
+        }
+    }
+
+    /// A place in a texture, or among its levels, which a GPU may miss by `allowed` and hold in multiples of `step`.
+    pub fn place(&mut self, exact: f64, allowed: f64, step: f64) -> f64 {
+        let strayed = exact + self.stray(allowed);
+        let rounded = |place: f64| (place / step).round() * step;
+        match self {
+            Self::Gpu {
+                filter: Filtering::StraysInSteps,
+                ..
+            } => rounded(strayed),
+            Self::Gpu {
+                filter: Filtering::Nearest,
+                ..
+            } => rounded(exact),
+            _ => strayed,
+        }
+    }
+
+    /// What a filter adds to its blend of texels.
+    pub fn filter_error(&mut self, allowed: f64) -> f64 {
+        match self {
+            Self::Gpu {
+                filter: Filtering::Nearest,
+                ..
+            } => 0.0,
+            _ => self.stray(allowed),
+        }
+    }
+
+    /// The value that stands for a float `exact`, which a GPU may miss by `allowed`.
+    pub fn settle(&mut self, kind: Kind, exact: f64, allowed: f64) -> f64 {
+        let size = exact.abs();
+        let (unit, allowed) = match kind {
+            Kind::Half => (f16::EPSILON.to_f64(), allowed * 4096.0),
+            _ => (UNIT, allowed),
+        };
+        let moved = match *self {
+            _ if !exact.is_finite() => return exact,
+            Self::Exact => exact,
+            Self::Guided(guide) => {
+                let above = guide.partition_point(|&known| known < size);
+                let near = &guide[above.saturating_sub(1)..guide.len().min(above + 1)];
+                let distance = |known: &f64| (known - size).abs();
+                let nearest = near
+                    .iter()
+                    .min_by(|a, b| distance(a).total_cmp(&distance(b)));
+                let reached = nearest.filter(|known| distance(known) <= REACH * unit * size);
+                reached.map_or(exact, |known| known.copysign(exact))
+            }
+            Self::Wobbling(seed) => {
+                exact + allowed.min(unit * size) * signed(scramble(seed ^ scramble(size.to_bits())))
+            }
+            Self::Gpu { .. } => f64::from((exact + self.stray(allowed)) as f32),
+        };
+        let in_range = f64::from(f32::MIN_POSITIVE)..=f64::from(f32::MAX);
+        match kind {
+            Kind::Half => f16::from_f64(moved).to_f64(),
+            _ if in_range.contains(&moved.abs()) => moved,
+            _ if moved != 0.0 && moved.abs() < 1.0 && self.chooses() => 0.0,
+            _ => f64::from(moved as f32),
+        }
+    }
+
+    /// The same for a value that the oracle rounded to a format whose last place there is `step`.
+    pub fn converted(&mut self, stored: f64, step: f64) -> f64 {
+        match *self {
+            Self::Wobbling(seed) if stored.is_finite() => {
+                stored + 0.5 * step * signed(scramble(seed ^ scramble(stored.to_bits())))
+            }
+            _ => self.settle(Kind::Float, stored, 0.0),
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! What one side's pass is given, in the replay's own terms.
+
+use std::borrow::Cow;
+
+use shaderport_manifest::{Blend, Format, Wrap};
+
+use crate::code::Shader;
+
+/// Whether a new value passes against the one that is held.
+pub type Test = fn(f64, f64) -> bool;
+
+pub struct Inputs<'a> {
+    /// The fragment or compute shader, then the vertex shader if it draws.
+    pub stages: Vec<Stage<'a>>,
+    pub memories: Vec<Memory<'a>>,
+    pub work: Work<'a>,
+}
+
+pub struct Stage<'a> {
+    pub shader: &'a Shader,
+    /// Parallel to the shader's bindings.
+    pub bound: Vec<Bound>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Bound {
+    Memory(usize),
+    Sampler(Sampler),
+    /// Declared, and never used.
+    Nothing,
+}
+
+#[derive(Clone, Copy)]
+pub struct Sampler {
+    pub is_linear: bool,
+    pub blends_levels: bool,
+    pub wrap: Wrap,
+    pub test: Option<Test>,
+}
+
+/// A uniform block, a buffer, a texture or an attachment, as it is before the pass.
+pub struct Memory<'a> {
+    pub contents: Contents<'a>,
+    pub is_written: bool,
+    /// The oracle converted it from the other side's, and so rounded it to its format.
+    pub is_converted: bool,
+}
+
+pub enum Contents<'a> {
+    Bytes(Cow<'a, [u8]>),
+    Image(Image<'a>),
+}
+
+pub struct Image<'a> {
+    pub format: Format,
+    /// The axes along which a point moves within one layer. A cube has 2.
+    pub axes: usize,
+    pub is_cube: bool,
+    /// The last is its depth, or its layers, faces or samples.
+    pub size: [u32; 3],
+    pub levels: u32,
+    pub samples: u32,
+    pub texel: Box<dyn Fn(u32, [u32; 3]) -> [f64; 4] + 'a>,
+}
+
+impl Image<'_> {
+    pub fn size_at(&self, level: u32) -> [u32; 3] {
+        std::array::from_fn(|axis| match axis < self.axes {
+            true => (self.size[axis] >> level.min(31)).max(1),
+            false => self.size[axis],
+        })
+    }
+}
+
+pub enum Work<'a> {
+    Dispatch([u32; 3]),
+    Draw(Draw<'a>),
+}
+
+/// A list of triangles.
+pub struct Draw<'a> {
+    pub size: [u32; 2],
+    /// Those of one instance.
+    pub triangles: u32,
+    /// Three to a triangle. With none, the vertices are drawn in order.
+    pub indices: Option<&'a [u32]>,
+    pub instances: u32,
+    /// By location, vertex and instance.
+    pub attribute: Box<dyn Fn(u32, u32, u32) -> [f64; 4] + 'a>,
+    pub targets: Vec<Attachment>,
+    /// The depth attachment's memory.
+    pub depth: Option<(usize, Test)>,
+}
+
+pub struct Attachment {
+    pub location: u32,
+    pub memory: usize,
+    pub blend: Option<Blend>,
+}
+
+/// One scalar of a memory. A buffer's word is at `[index, 0, 0]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Cell {
+    pub memory: usize,
+    pub at: [u32; 3],
+    pub channel: usize,
+}
+
+impl<'a> Inputs<'a> {
+    pub fn shader(&self) -> &'a Shader {
+        self.stages[0].shader
+    }
+
+    pub fn image(&self, memory: usize) -> Option<&Image<'a>> {
+        match &self.memories[memory].contents {
+            Contents::Image(image) => Some(image),
+            Contents::Bytes(_) => None,
+        }
+    }
+}

@@ -1,0 +1,309 @@
+//! Runs part of a pass on the CPU: a pixel, some invocations or some workgroups.
+
+mod arithmetic;
+mod dispatch;
+pub mod graph;
+pub mod inputs;
+mod invocation;
+mod memory;
+pub mod races;
+mod raster;
+mod sampler;
+mod subgroup;
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use arithmetic::{Arithmetic, Filtering};
+pub use dispatch::Grid;
+use graph::{Forced, Graph, Node, NodeId, Step, What};
+use inputs::{Cell, Inputs};
+use races::Races;
+pub use raster::Outline;
+
+use crate::code::op::{Kind, Op, Undefined};
+use crate::code::{BuiltIn, Modelled, Shader, Site, Slot};
+
+/// One run gives up after this many instructions.
+const MAX_STEPS: u64 = 30_000_000;
+pub const TOO_LONG: &str = "a run of this length";
+/// A record of more nodes would take hundreds of megabytes.
+const MAX_NODES: usize = 3_000_000;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Value {
+    pub number: f64,
+    pub node: NodeId,
+    /// The worst thing that was done on the way to it.
+    pub undefined: Option<Undefined>,
+}
+
+/// What a run covers.
+#[derive(Clone)]
+pub enum Unit {
+    /// With the triangles that may cover it, numbered through all instances.
+    Pixel([u32; 2], Vec<u32>),
+    /// As a [`Grid`] numbers them.
+    Jobs(Vec<u32>),
+    /// One job, once the others have written this.
+    After(Rc<Written>, u32),
+}
+
+/// Each value with the kind that it was written as.
+pub type Written = FxHashMap<Cell, (Value, Kind)>;
+
+/// Where the next node is made.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Here {
+    stage: usize,
+    instruction: usize,
+    call: u32,
+}
+
+pub struct Run<'a> {
+    inputs: &'a Inputs<'a>,
+    arithmetic: Arithmetic<'a>,
+    forced: Option<&'a Forced>,
+    pub graph: Option<Graph>,
+    pub races: Option<Races>,
+    pub written: Written,
+    /// The memories that an atomic has updated.
+    pub updated: FxHashSet<usize>,
+    /// The work done: instructions, and registers set up.
+    pub steps: u64,
+    /// It gives up after this many.
+    pub max_steps: u64,
+    /// The lanes of a subgroup.
+    pub subgroup_size: u32,
+    /// By stage, the registers that an invocation starts with.
+    starts: Vec<Vec<Value>>,
+    shared: Vec<Value>,
+    here: Here,
+}
+
+/// Refuses a shader with an input that a replay has no value for.
+pub fn check(shader: &Shader) -> Modelled<()> {
+    use BuiltIn::*;
+    if shader.uses_subgroups {
+        return Err("subgroup operations".into());
+    }
+    if shader
+        .outputs
+        .iter()
+        .any(|wire| wire.slot == Slot::SecondSource)
+    {
+        return Err("blending from two sources".into());
+    }
+    shader.inputs.iter().try_for_each(|wire| match wire.slot {
+        Slot::BuiltIn(
+            name @ (ViewIndex | PointCoord | PrimitiveIndex | SampleIndex | SampleMask
+            | SubgroupSize | Lane | SubgroupId | Subgroups),
+        ) => Err(format!("the built-in {name:?}")),
+        _ => Ok(()),
+    })
+}
+
+impl<'a> Run<'a> {
+    pub fn new(inputs: &'a Inputs<'a>, arithmetic: Arithmetic<'a>) -> Self {
+        Self {
+            inputs,
+            arithmetic,
+            forced: None,
+            graph: None,
+            races: None,
+            written: FxHashMap::default(),
+            updated: FxHashSet::default(),
+            steps: 0,
+            max_steps: MAX_STEPS,
+            subgroup_size: 32,
+            starts: Vec::new(),
+            shared: Vec::new(),
+            here: Here::default(),
+        }
+    }
+
+    pub fn recording(mut self, forced: Option<&'a Forced>) -> Self {
+        let stages = self.inputs.stages.iter();
+        self.graph = Some(Graph::new(stages.map(|stage| stage.shader.code.len())));
+        self.forced = forced;
+        self
+    }
+
+    pub fn run(&mut self, unit: &Unit) -> Modelled<()> {
+        self.prepare();
+        match unit {
+            Unit::Pixel(pixel, triangles) => triangles
+                .iter()
+                .try_for_each(|&triangle| self.draw(*pixel, triangle)),
+            Unit::Jobs(jobs) => jobs.iter().try_for_each(|&job| self.dispatch(job)),
+            Unit::After(written, job) => {
+                self.written.clone_from(written);
+                self.dispatch(*job)
+            }
+        }
+    }
+
+    /// What a cell holds now, read as `kind`.
+    pub fn holds(&self, cell: Cell, kind: Kind) -> Value {
+        match self.written.get(&cell) {
+            Some(&(value, held)) if held == kind || self.inputs.image(cell.memory).is_some() => {
+                value
+            }
+            Some(&(value, held)) => Value {
+                number: kind.number(held.bits(value.number)),
+                ..value
+            },
+            None => Value {
+                number: self.initial(cell, kind).unwrap_or(0.0),
+                ..Value::default()
+            },
+        }
+    }
+
+    fn prepare(&mut self) {
+        for (stage, shader) in self
+            .inputs
+            .stages
+            .iter()
+            .map(|stage| stage.shader)
+            .enumerate()
+            .skip(self.starts.len())
+        {
+            let plain = |&number: &f64| Value {
+                number,
+                ..Value::default()
+            };
+            let mut start: Vec<Value> = shader.registers.iter().map(plain).collect();
+            if let Some(unset) = shader.unset {
+                start[unset as usize].undefined = Some(Undefined::Unset);
+            }
+            let is_plain =
+                self.graph.is_none() && !matches!(self.arithmetic, Arithmetic::Guided(_));
+            for (index, constant) in (0..).zip(&shader.constants).filter(|_| !is_plain) {
+                let value = &mut start[constant.register as usize];
+                let step = Step::of_constant(stage, constant.register);
+                if constant.kind.is_float() {
+                    value.number = self.arithmetic.settle(constant.kind, value.number, 0.0);
+                }
+                if let Some(forced) = self.forced {
+                    value.number = forced.apply(step, value.number);
+                }
+                if let Some(graph) = &mut self.graph {
+                    let mut node = Node::new(
+                        What::Constant(index),
+                        value.number,
+                        constant.kind.is_float(),
+                    );
+                    (node.step, node.site) = (step, constant.site);
+                    node.is_boolean = constant.kind == Kind::Bool;
+                    value.node = graph.add(node, []);
+                }
+            }
+            self.starts.push(start);
+        }
+    }
+
+    fn site(&self) -> Site {
+        let sites = &self.inputs.stages[self.here.stage].shader.sites;
+        sites
+            .get(self.here.instruction)
+            .copied()
+            .unwrap_or_default()
+    }
+
+    /// What follows is done by the GPU's fixed functions, on no line of the shader.
+    fn leave_shader(&mut self) {
+        self.here = Here {
+            instruction: self.inputs.shader().code.len(),
+            ..Here::default()
+        };
+    }
+
+    fn make(&mut self, what: What, number: f64, is_float: bool, args: &[Value]) -> Value {
+        let mut value = Value {
+            number,
+            node: 0,
+            undefined: None,
+        };
+        for arg in args {
+            if arg.undefined.is_some() {
+                value.undefined = value.undefined.max(arg.undefined);
+            }
+        }
+        if self.graph.is_some() {
+            self.record(&mut value, Node::new(what, number, is_float), args);
+        }
+        value
+    }
+
+    fn record(&mut self, value: &mut Value, mut node: Node, args: &[Value]) {
+        (node.site, node.call) = (self.site(), self.here.call);
+        let Some(graph) = &mut self.graph else {
+            return;
+        };
+        node.step = graph.next_step(self.here.stage, self.here.instruction);
+        if let Some(forced) = self.forced {
+            node.number = forced.apply(node.step, node.number);
+            value.number = node.number;
+        }
+        value.node = graph.add(node, args.iter().map(|arg| arg.node));
+    }
+
+    fn compute(&mut self, op: Op, kind: Kind, args: &[Value]) -> Value {
+        let mut numbers = [0.0; 4];
+        for (number, arg) in numbers.iter_mut().zip(args) {
+            *number = arg.number;
+        }
+        let exact = op.apply(kind, numbers);
+        let number = match op {
+            // Either operand may come back.
+            Op::Min | Op::Max
+                if numbers.iter().any(|n| n.is_nan()) && self.arithmetic.chooses() =>
+            {
+                f64::NAN
+            }
+            Op::Select | Op::Bitcast(_) | Op::Min | Op::Max | Op::Negate | Op::Abs => exact,
+            _ if kind.is_float() => {
+                let allowed = match self.arithmetic {
+                    Arithmetic::Exact | Arithmetic::Guided(_) => 0.0,
+                    _ => op.error(numbers, exact),
+                };
+                self.arithmetic.settle(kind, exact, allowed)
+            }
+            _ => exact,
+        };
+        // The two sides convert in different places, so one that changes nothing is no operation.
+        if matches!(op, Op::Convert | Op::Bitcast(_)) && number == numbers[0] {
+            return args[0];
+        }
+        if kind == Kind::Bool && matches!(op, Op::And | Op::Or) {
+            let is_settled = (numbers[0] != 0.0) == (op == Op::Or);
+            return self.make(
+                What::Logic(op),
+                number,
+                false,
+                &args[..2 - usize::from(is_settled)],
+            );
+        }
+        let mut value = self.make(What::Op(op), number, kind.is_float(), args);
+        if let Some(graph) = &mut self.graph {
+            graph.nodes[value.node as usize].is_boolean = kind == Kind::Bool;
+        }
+        value.undefined = match op {
+            Op::Select => args[0]
+                .undefined
+                .max(args[if numbers[0] != 0.0 { 1 } else { 2 }].undefined),
+            _ => value.undefined.max(op.undefined(kind, numbers, exact)),
+        };
+        value
+    }
+
+    fn check_limits(&self) -> Modelled<()> {
+        let nodes = self.graph.as_ref().map_or(0, |graph| graph.nodes.len());
+        match self.steps > self.max_steps || nodes > MAX_NODES {
+            true => Err(TOO_LONG.into()),
+            false => Ok(()),
+        }
+    }
+}
