@@ -1,8 +1,12 @@
 # Copy to .github/workflows/shaders.yml. It fails when a port is stale, or no longer matches its upstream.
-# Set the repository variables SHADERPORT_GIT and SHADERPORT_REV to the URL and the commit of shaderport to use.
 name: Shaders
 
 on: [push, pull_request]
+
+# Fill these in. They stand here because a pull request from a fork gets no repository variables.
+env:
+  SHADERPORT_GIT: "" # the URL of the repository that you got shaderport from
+  SHADERPORT_REV: "" # the commit to use
 
 permissions:
   contents: read
@@ -21,12 +25,9 @@ jobs:
         uses: actions/cache@v4
         with:
           path: ~/.cargo/bin/shaderport
-          key: shaderport-${{ runner.os }}-${{ vars.SHADERPORT_REV }}
+          key: shaderport-${{ runner.os }}-${{ env.SHADERPORT_REV }}
       - name: Install shaderport
         if: steps.cache.outputs.cache-hit != 'true'
-        env:
-          URL: ${{ vars.SHADERPORT_GIT }}
-          REV: ${{ vars.SHADERPORT_REV }}
-        run: cargo install --locked --git "$URL" --rev "$REV" shaderport
+        run: cargo install --locked --git "${SHADERPORT_GIT:?set it at the top of this file}" --rev "${SHADERPORT_REV:?set it at the top of this file}" shaderport
       - run: shaderport doctor
       - run: shaderport check

@@ -23,6 +23,7 @@
 mod convention;
 mod error;
 mod expr;
+pub mod file;
 mod graph;
 pub mod lock;
 mod parse;

@@ -41,7 +41,7 @@ impl Manifest {
             Self::deserialize(Deserializer::from(tree)).map_err(|error| reader.explain(&error))?;
         manifest.questions = reader.questions;
         manifest.path = path.to_owned();
-        manifest.source = source;
+        manifest.source = source.into();
         manifest.fill_in();
         manifest.check()?;
         manifest.check_variants()?;

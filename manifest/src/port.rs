@@ -76,7 +76,7 @@ pub struct Manifest {
     #[serde(skip)]
     pub(crate) path: String,
     #[serde(skip)]
-    pub(crate) source: String,
+    pub(crate) source: Arc<str>,
 }
 
 /// Where the GLSL is, and how to preprocess it.

@@ -22,7 +22,7 @@ impl Manifest {
     /// This manifest with the macros and site counts of `variant`, and no variants.
     pub fn with_variant(&self, variant: &Variant) -> Self {
         let mut manifest = self.clone();
-        manifest.variants.clear();
+        manifest.variants = IndexMap::new();
         for pass in &mut manifest.passes {
             pass.defines.extend(variant.defines.clone());
             for of_stage in [&mut pass.vertex_defines, &mut pass.fragment_defines] {
@@ -42,11 +42,11 @@ impl Manifest {
     }
 
     pub(crate) fn check_variants(&self) -> Result<(), Error> {
-        for (index, (name, variant)) in self.variants.iter().enumerate() {
+        let mut names = std::collections::HashSet::new();
+        for (name, variant) in &self.variants {
             self.check_plain_name(name)?;
             // Its name is a folder's, and some file systems ignore case.
-            let mut earlier = self.variants.keys().take(index);
-            if earlier.any(|other| other.to_lowercase() == name.to_lowercase()) {
+            if !names.insert(name.to_lowercase()) {
                 return Err(self.error(name.span(), format!("a second variant is named `{name}`")));
             }
             for (name, counts) in &variant.sites {

@@ -1,7 +1,6 @@
 //! What the oracle is given: GLSL text, WGSL text and a manifest.
 
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -11,6 +10,7 @@ use shaderport_webgpu::image::LoweredImage;
 use shaderport_webgpu::layout::LayoutEntry;
 
 use crate::upstream::paste::{Place, paste, read_text};
+use crate::wgsl::{ParseCache, Parsed};
 use crate::{Coverage, Error, Line};
 
 /// The API that runs upstream's GLSL.
@@ -97,6 +97,16 @@ impl Job {
         self.unchanged.as_ref().unwrap_or(&self.wgsl)
     }
 
+    /// Holds the port to the limits of WGSL. Its guide stands for upstream, which the driver inlines too.
+    pub(crate) fn check_limits(&self) -> Result<(), Error> {
+        let all = [&self.wgsl]
+            .into_iter()
+            .chain(&self.unchanged)
+            .chain(&self.guide);
+        all.flat_map(|wgsl| &wgsl.files)
+            .try_for_each(|(file, text)| crate::wgsl::check_text(file, text))
+    }
+
     pub(crate) fn seed(&self) -> u64 {
         self.seed.unwrap_or(self.manifest.verify.seed)
     }
@@ -135,7 +145,7 @@ pub struct Glsl {
     /// Where each line of each of `files` came from.
     origins: IndexMap<String, Vec<Place>>,
     /// What each `file` of an input or a buffer holds.
-    pub(crate) data: IndexMap<String, Arc<[u8]>>,
+    pub(crate) data: crate::data::DataFiles,
 }
 
 impl Glsl {
@@ -164,12 +174,7 @@ impl Glsl {
             .filter(|part| *part != Component::CurDir)
             .count();
         let project = dir.ancestors().nth(depth).unwrap_or(dir);
-        for file in manifest.data_files() {
-            let unread =
-                |cause| manifest.error(file.span(), format!("`{file}` cannot be read: {cause}"));
-            let bytes = std::fs::read(project.join(&**file)).map_err(unread)?;
-            glsl.data.insert(file.to_string(), bytes.into());
-        }
+        glsl.data = crate::data::load(project, manifest)?;
         Ok(glsl)
     }
 
@@ -217,9 +222,16 @@ pub struct Wgsl {
     /// For generated files: the upstream line that each line came from.
     #[doc(hidden)]
     pub origins: IndexMap<String, Vec<Option<Line>>>,
+    pub(crate) cache: ParseCache,
 }
 
 impl Wgsl {
+    pub(crate) fn parsed(&self, file: &str) -> Result<Parsed, Error> {
+        let missing = || Error::in_file(file, "there is no such file");
+        self.cache
+            .get(file, self.files.get(file).ok_or_else(missing)?)
+    }
+
     /// Where a user edits a line. A line that the translator added has no such place.
     pub(crate) fn origin(&self, at: &Line) -> Option<Line> {
         match self.origins.is_empty() {

@@ -21,6 +21,7 @@ mod backend;
 mod bench;
 mod check;
 mod coverage;
+mod data;
 mod defaults;
 mod departures;
 mod divergence;
@@ -42,9 +43,11 @@ mod session;
 mod side;
 mod syntax;
 mod timing;
+mod tool;
 mod trace;
 mod upstream;
 mod verdict;
+mod wgsl;
 
 pub use coverage::{Coverage, Effort, Line, Unreached};
 pub use divergence::{Divergence, SourceLine};
@@ -58,11 +61,13 @@ pub use replay::{Fault, Given, Reference, Rendered, free_run};
 pub use session::verify;
 #[doc(hidden)]
 pub use timing::{Timing, Timings, Trial, time};
+pub use tool::is_waiting_for_glslang;
 #[doc(hidden)]
 pub use trace::{Effect, Fidelity};
 #[doc(hidden)]
 pub use verdict::Picture;
 pub use verdict::{Adapter, Check, Edit, GlDriver, Outcome, Outlier, Verdict};
+pub use wgsl::{parse_wgsl, with_large_stack};
 
 /// One draw or dispatch on plain data, for the translator's tests.
 #[doc(hidden)]

@@ -38,6 +38,7 @@ impl Agenda {
         manifest
             .check_runnable()
             .map_err(|errors: Vec<shaderport_manifest::Error>| Error::new(joined(errors)))?;
+        job.check_limits()?;
         check_binding_names(job)?;
         check_curves(manifest)?;
         let episodes = episodes(job)?;
@@ -67,6 +68,10 @@ impl Agenda {
 /// Judges a port. `Err` is bad input; a check that fails or cannot run is part of the verdict.
 /// Calls from several threads take turns.
 pub fn verify(job: &Job) -> Result<Verdict, Error> {
+    crate::with_large_stack(|| judge(job))
+}
+
+fn judge(job: &Job) -> Result<Verdict, Error> {
     let hashes = job.hashes();
     let job = &*departures::applied(job)?;
     let agenda = Agenda::new(job)?;

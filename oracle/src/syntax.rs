@@ -174,11 +174,14 @@ fn takes_parameters(word: &str) -> bool {
 }
 
 /// WGSL's block comments nest, and a backslash does not continue a line comment.
+/// Its rarer kinds of blank space become plain spaces too.
 fn without_wgsl_comments(text: &str) -> String {
+    const LINE_BREAKS: [char; 7] = ['\n', '\x0B', '\x0C', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
+    const DIRECTION_MARKS: [char; 2] = ['\u{200E}', '\u{200F}'];
     let (mut code, mut depth, mut rest) = (String::new(), 0, text);
     while let Some(first) = rest.chars().next() {
         let (length, is_comment) = match rest.as_bytes() {
-            [b'/', b'/', ..] if depth == 0 => (rest.find('\n').unwrap_or(rest.len()), true),
+            [b'/', b'/', ..] if depth == 0 => (rest.find(LINE_BREAKS).unwrap_or(rest.len()), true),
             [b'/', b'*', ..] => {
                 depth += 1;
                 (2, true)
@@ -187,7 +190,11 @@ fn without_wgsl_comments(text: &str) -> String {
                 depth -= 1;
                 (2, true)
             }
-            _ => (first.len_utf8(), depth > 0 && first != '\n'),
+            _ if first == '\n' => (1, false),
+            _ => (
+                first.len_utf8(),
+                depth > 0 || LINE_BREAKS.contains(&first) || DIRECTION_MARKS.contains(&first),
+            ),
         };
         match is_comment {
             true => code.extend(std::iter::repeat_n(' ', length)),

@@ -93,11 +93,7 @@ pub fn run(args: &Args) -> Result<Status> {
                 args.timeout
             )));
         }
-        Err(Lost::Crashed(how)) => {
-            return Err(failed(format!(
-                "the process that ran the shaders crashed ({how})"
-            )));
-        }
+        Err(Lost::Crashed(crash)) => return Err(failed(crash.to_string())),
     };
     if args.json {
         let (rounds, unchecked) = (args.rounds, &args.unchecked);

@@ -189,10 +189,18 @@ impl<'a> Judging<'a> {
         let mut child = isolate::Child::spawn_for(arguments, frames.is_some())?;
         let mut progress = SearchProgress::new(&port.name);
         let lost = loop {
-            match child.next(Duration::from_secs(seconds))? {
-                Ok(Message::Searching(step)) => progress.show(&step),
-                Ok(Message::Done(verdict, pictures)) => return Ok((*verdict, pictures)),
-                Err(lost) => break lost,
+            match child.next(Duration::from_secs(seconds)) {
+                Ok(Ok(Message::Searching(step))) => progress.show(&step),
+                Ok(Ok(Message::Done(verdict, pictures))) => return Ok((*verdict, pictures)),
+                Ok(Err(lost)) => break lost,
+                Err(error) if error.status == Status::BadInput => return Err(error),
+                Err(error) => {
+                    let mut verdict = Verdict::failed(&port.name, error.cause());
+                    if error.status == Status::CannotRun {
+                        verdict.checks[0].outcome = Outcome::Skipped;
+                    }
+                    return Ok((verdict, Vec::new()));
+                }
             }
         };
         let cause = match lost {
@@ -208,9 +216,7 @@ impl<'a> Judging<'a> {
                     "no verdict after {seconds} s: {cause}. If the port is only slow, raise --timeout"
                 )
             }
-            Lost::Crashed(how) => format!(
-                "the process that ran the shaders crashed ({how}), most likely inside a driver"
-            ),
+            Lost::Crashed(crash) => crash.to_string(),
         };
         Ok((Verdict::failed(&port.name, cause), Vec::new()))
     }
@@ -266,7 +272,9 @@ pub fn run_child(args: &ChildArgs) -> Result<Status> {
         job.frames = args.frames.clone();
         job.keep_pictures = args.pictures;
         job.texels_of_large_pictures = Some(TEXELS_OF_LARGE_PICTURES);
-        job.progress = Some(|coverage| isolate::mention(&Message::Searching(Step::of(coverage))));
+        // If a step is lost, so is the verdict, which reports that.
+        job.progress =
+            Some(|coverage| drop(isolate::tell(&Message::Searching(Step::of(coverage)))));
         let mut verdict = shaderport_oracle::verify(&job)?;
         verdict
             .warnings

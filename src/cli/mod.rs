@@ -27,7 +27,9 @@ use args::{Cli, Command};
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let ended = run(Cli::parse().command).and_then(|status| output::finish().map(|()| status));
+    let command = Cli::parse().command;
+    let ended = shaderport_oracle::with_large_stack(|| run(command))
+        .and_then(|status| output::finish().map(|()| status));
     ExitCode::from(ended.unwrap_or_else(|error| {
         output::report(&error);
         error.status

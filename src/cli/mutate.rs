@@ -140,9 +140,7 @@ fn judge_all(port: &Port, args: &Args) -> Result<Vec<Judged>> {
                 running = answer.is_ok().then_some((child, patience));
                 answer.unwrap_or_else(|_| Fate::caught(&mutant, format!("hanging for {seconds} s")))
             }
-            Err(Lost::Crashed(how)) => {
-                Fate::caught(&mutant, format!("crashing the driver ({how})"))
-            }
+            Err(Lost::Crashed(crash)) => Fate::caught(&mutant, format!("crashing: {crash}")),
         };
         judged.push(Judged { mutant, fate });
         progress.show(&judged);
@@ -181,10 +179,7 @@ fn start(port: &Port, first: usize, waited: Option<u64>, args: &Args) -> Result<
                 timeout.as_secs()
             ),
         ),
-        Err(Lost::Crashed(how)) => (
-            Status::Failed,
-            format!("it crashes the driver as it is ({how})"),
-        ),
+        Err(Lost::Crashed(crash)) => (Status::Failed, crash.to_string()),
     };
     Err(Error::rendered(format_args!("{}: not mutated: {cause}", port.name)).with_status(status))
 }
@@ -357,21 +352,21 @@ pub struct JudgeArgs {
 }
 
 pub fn run_judge(args: &JudgeArgs) -> Result<Status> {
-    isolate::converse(|parent| {
+    isolate::converse(|| {
         let port = Port::load(&Project::find()?, &args.port)?;
         let mut job = crate::judge::job::fresh(&port)?;
         job.reference = args.api.reference;
         let reference = match Reference::record(&job)? {
             Ok(reference) => reference,
-            Err(cause) => return parent.tell(&Start::CannotRun(cause)),
+            Err(cause) => return isolate::tell(&Start::CannotRun(cause)),
         };
         let began = Instant::now();
         if let Some(check) =
             reference.judge(&job.wgsl, job.unchanged.as_ref(), &Fault::default())?
         {
-            return parent.tell(&Start::Fails(check.to_string()));
+            return isolate::tell(&Start::Fails(check.to_string()));
         }
-        parent.tell(&Start::Passes(began.elapsed()))?;
+        isolate::tell(&Start::Passes(began.elapsed()))?;
         let court = Court {
             port: &port,
             job: &job,
@@ -382,7 +377,7 @@ pub fn run_judge(args: &JudgeArgs) -> Result<Status> {
             .iter()
             .skip(args.first)
         {
-            parent.tell(&match waited.take() {
+            isolate::tell(&match waited.take() {
                 Some(seconds) => court.fate_after_timeout(mutant, seconds),
                 None => court.fate(mutant),
             })?;

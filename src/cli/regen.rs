@@ -48,7 +48,7 @@ pub fn check(port: &Port, generated: &Generated) -> Result<Status> {
     let Survey {
         differences,
         upstream_edits,
-    } = Survey::of(port, generated)?;
+    } = Survey::of(port, generated, false)?;
     if differences.is_empty() && upstream_edits.is_empty() {
         say!("{}: up to date", port.name);
         return Ok(Status::Holds);

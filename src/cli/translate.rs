@@ -160,7 +160,9 @@ impl GlslArgs {
             file
         };
         // A missing file is the likelier mistake, so it is reported before an unknown stage.
-        let from_disk = (!from_stdin).then(|| files::read(file)).transpose()?;
+        let from_disk = (!from_stdin)
+            .then(|| files::read_argument(file))
+            .transpose()?;
         let stage = self.stage_of(name)?;
         let bytes = match from_disk {
             Some(bytes) => bytes,

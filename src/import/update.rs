@@ -128,7 +128,7 @@ impl<'a> Update<'a> {
             &snapshot.files,
             &mut changes,
         )?;
-        let differences = drift::differences(port, &generated, old_lock, &lock)?;
+        let differences = drift::differences(port, &generated, old_lock, &lock, self.force)?;
         let mended = drift::mend(differences, self.force, &mut changes)?;
         warnings.extend(mended.warnings);
         let effects = effects(port, &generated)?;

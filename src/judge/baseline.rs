@@ -63,7 +63,7 @@ impl Baseline {
             ))
             .help("make one with `shaderport verify --json > FILE`")
         };
-        let baseline: Self = serde_json::from_str(&plain_text(&files::read(path)?))
+        let baseline: Self = serde_json::from_str(&plain_text(&files::read_argument(path)?))
             .map_err(|cause| unusable(&cause))?;
         match baseline.format {
             1 => Ok(baseline),

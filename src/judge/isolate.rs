@@ -1,31 +1,56 @@
 //! GPU work runs in a child process, so that a driver that hangs or crashes costs one verdict and no more.
 
 use std::ffi::OsStr;
+use std::fmt;
 use std::io::{BufRead, BufReader, Read, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
+use super::process_group;
 use crate::cli::output;
 use crate::error::{Error, Result, Status};
 
 /// Starts each message on the child's stdout, where drivers print too.
 const MARK: &[u8] = b"shaderport-message:";
 const CHILD_VARIABLE: &str = "SHADERPORT_CHILD";
+/// How long a child that has run out of time gets to say where it is stuck.
+const LAST_REPLY_LIMIT: Duration = Duration::from_secs(2);
 
-/// Why a child gave no answer.
-pub enum Lost {
-    TimedOut,
-    Crashed(ExitStatus),
+/// One line from the child.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+enum Reply<T> {
+    Message(T),
+    BadInput(String),
+    Panicked(String),
+    WaitingForGlslang,
 }
 
-/// This program run again. Dropping it kills it.
+/// Why a child gave no answer, where the shaders or the driver may be the cause.
+pub enum Lost {
+    TimedOut,
+    Crashed(Crash),
+}
+
+/// How a child died. `Display` gives a sentence with the likely cause.
+pub struct Crash(ExitStatus);
+
+impl fmt::Display for Crash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the process that ran the shaders crashed ({})", self.0)?;
+        process_group::likely_cause(self.0).map_or(Ok(()), |cause| write!(f, ", {cause}"))
+    }
+}
+
+/// This program run again. Dropping it kills it, and whatever it started.
 pub struct Child {
     process: std::process::Child,
     messages: Receiver<Vec<u8>>,
+    has_ended: bool,
 }
 
 fn cannot_run(cause: impl std::fmt::Display) -> Error {
@@ -50,7 +75,8 @@ impl Child {
         let quiet_mesa = std::env::var_os("XDG_RUNTIME_DIR")
             .is_none()
             .then_some(("NODEVICE_SELECT", "1"));
-        let mut process = Command::new(std::env::current_exe().map_err(cannot_run)?)
+        let mut command = Command::new(std::env::current_exe().map_err(cannot_run)?);
+        let mut process = process_group::lead(&mut command)
             .args(arguments)
             .envs(quiet_mesa)
             .envs(large_frames.then_some(("MALLOC_MMAP_THRESHOLD_", "1048576")))
@@ -70,35 +96,61 @@ impl Child {
                 }
             }
         });
-        Ok(Self { process, messages })
+        Ok(Self {
+            process,
+            messages,
+            has_ended: false,
+        })
     }
 
-    /// Its next message. An error that it sends is bad input.
+    /// Its next message. `Err` is bad input, a panic, or a glslang that hangs.
     pub fn next<T: DeserializeOwned>(
         &mut self,
         limit: Duration,
     ) -> Result<std::result::Result<T, Lost>> {
-        let message = match self.messages.recv_timeout(limit) {
-            Ok(message) => serde_json::from_slice::<std::result::Result<T, String>>(&message).ok(),
-            Err(RecvTimeoutError::Timeout) => return Ok(Err(Lost::TimedOut)),
+        let reply = match self.messages.recv_timeout(limit) {
+            Ok(line) => serde_json::from_slice(&line).ok(),
+            Err(RecvTimeoutError::Timeout) => match self.last_reply() {
+                Some(Reply::WaitingForGlslang) => Some(Reply::WaitingForGlslang),
+                _ => return Ok(Err(Lost::TimedOut)),
+            },
             Err(RecvTimeoutError::Disconnected) => None,
         };
-        match message {
-            Some(message) => message.map(Ok).map_err(Error::rendered),
-            None => Ok(Err(Lost::Crashed(self.end().map_err(cannot_run)?))),
+        match reply {
+            Some(Reply::Message(message)) => Ok(Ok(message)),
+            Some(Reply::BadInput(text)) => Err(Error::rendered(text)),
+            Some(Reply::Panicked(cause)) => Err(Error::input(format_args!(
+                "shaderport panicked: {cause}\nthis is a fault in shaderport, not in the port or the driver"
+            ))
+            .with_status(Status::Failed)),
+            Some(Reply::WaitingForGlslang) => Err(Error::input(format_args!(
+                "glslang was still running after {} s. If it is only slow, raise --timeout",
+                limit.as_secs()
+            ))
+            .with_status(Status::CannotRun)),
+            None => {
+                process_group::kill(&mut self.process);
+                let status = self.process.wait().map_err(cannot_run)?;
+                self.has_ended = true;
+                Ok(Err(Lost::Crashed(Crash(status))))
+            }
         }
     }
 
-    fn end(&mut self) -> std::io::Result<ExitStatus> {
-        self.process.kill()?;
-        self.process.wait()
+    /// Closing its stdin tells it to stop.
+    fn last_reply(&mut self) -> Option<Reply<serde::de::IgnoredAny>> {
+        drop(self.process.stdin.take());
+        serde_json::from_slice(&self.messages.recv_timeout(LAST_REPLY_LIMIT).ok()?).ok()
     }
 }
 
 impl Drop for Child {
     fn drop(&mut self) {
-        // Nothing can be done about a process that will not go.
-        let _ = self.end();
+        // Once it has been waited for, its id may be another process's.
+        if !self.has_ended {
+            process_group::kill(&mut self.process);
+            let _ = self.process.wait();
+        }
     }
 }
 
@@ -110,22 +162,13 @@ pub fn ask<T: DeserializeOwned>(
     Child::spawn(arguments)?.next(limit)
 }
 
-/// The child's end of the line.
-pub struct Parent(());
-
-impl Parent {
-    pub fn tell(&self, message: &impl Serialize) -> Result<()> {
-        send(&Ok::<_, String>(message))
-    }
+/// Sends a message from the child to its parent.
+pub fn tell(message: &impl Serialize) -> Result<()> {
+    send(&Reply::Message(message))
 }
 
-/// Sends a message on the way to the answer. If it is lost, so is the answer, which reports that.
-pub fn mention(message: &impl Serialize) {
-    let _ = send(&Ok::<_, String>(message));
-}
-
-fn send(message: &impl Serialize) -> Result<()> {
-    let json = serde_json::to_vec(message).expect("messages have only string keys");
+fn send(reply: &Reply<impl Serialize>) -> Result<()> {
+    let json = serde_json::to_vec(reply).expect("messages have only string keys");
     let mut stdout = std::io::stdout().lock();
     let line = [b"\n", MARK, &json, b"\n"].concat();
     stdout
@@ -135,24 +178,61 @@ fn send(message: &impl Serialize) -> Result<()> {
 }
 
 /// The child's side of [`Child`]. An error from `work` reaches the parent as bad input.
-pub fn converse(work: impl FnOnce(&Parent) -> Result<()>) -> Result<Status> {
+pub fn converse(work: impl FnOnce() -> Result<()>) -> Result<Status> {
     if std::env::var_os(CHILD_VARIABLE).is_none() {
         return Err(Error::input(
             "this command is only for shaderport's own use",
         ));
     }
+    process_group::prepare_child();
     // The parent holds the other end of stdin. If it is killed, a hung shader must not run on alone.
     std::thread::spawn(|| {
         let _ = std::io::stdin().read(&mut [0]);
-        std::process::abort();
+        if shaderport_oracle::is_waiting_for_glslang() {
+            let _ = send(&Reply::<()>::WaitingForGlslang);
+        }
+        process_group::kill_own();
     });
-    if let Err(error) = work(&Parent(())) {
-        send(&Err::<(), _>(error.to_string()))?;
-    }
+    failure_of(work).iter().try_for_each(send)?;
     Ok(Status::Holds)
+}
+
+fn failure_of(work: impl FnOnce() -> Result<()>) -> Option<Reply<()>> {
+    match catch_unwind(AssertUnwindSafe(work)) {
+        Ok(result) => result.err().map(|error| Reply::BadInput(error.to_string())),
+        Err(panic) => {
+            let formatted = panic.downcast_ref::<String>().map(String::as_str);
+            let text = formatted.or(panic.downcast_ref::<&str>().copied());
+            Some(Reply::Panicked(text.unwrap_or("see above").to_owned()))
+        }
+    }
 }
 
 /// The child's side of [`ask`].
 pub fn answer<T: Serialize>(work: impl FnOnce() -> Result<T>) -> Result<Status> {
-    converse(|parent| parent.tell(&work()?))
+    converse(|| tell(&work()?))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_is_not_blamed_on_the_driver() {
+        let reply = failure_of(|| panic!("index {} is out of range", 7)).unwrap();
+        let (sender, messages) = mpsc::channel();
+        sender.send(serde_json::to_vec(&reply).unwrap()).unwrap();
+        let mut child = Child {
+            process: Command::new("true").spawn().unwrap(),
+            messages,
+            has_ended: false,
+        };
+        let error = child.next::<()>(Duration::MAX).err().unwrap();
+        assert_eq!(error.status, Status::Failed);
+        assert!(
+            error
+                .cause()
+                .starts_with("shaderport panicked: index 7 is out of range")
+        );
+    }
 }

@@ -11,6 +11,8 @@ mod library;
 #[cfg(feature = "cli")]
 pub mod mutate;
 #[cfg(feature = "cli")]
+mod process_group;
+#[cfg(feature = "cli")]
 pub mod report;
 #[cfg(feature = "cli")]
 pub mod spirv;

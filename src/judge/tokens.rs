@@ -20,6 +20,9 @@ const LONG_SYMBOLS: [&str; 21] = [
     "*=", "/=", "%=", "&=", "|=", "^=",
 ];
 
+/// Each of these ends a line comment in WGSL.
+const LINE_BREAKS: [char; 7] = ['\n', '\x0B', '\x0C', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
+
 /// Every byte of `code` is in exactly one token.
 pub fn tokens(code: &str) -> Vec<Token<'_>> {
     let mut found = Vec::new();
@@ -48,7 +51,7 @@ fn classify(first: char, rest: &str) -> (Class, usize) {
     if first.is_whitespace() {
         (Class::Space, until(|c| !c.is_whitespace()))
     } else if rest.starts_with("//") {
-        (Class::Comment, until(|c| c == '\n'))
+        (Class::Comment, until(|c| LINE_BREAKS.contains(&c)))
     } else if let Some(inside) = rest.strip_prefix("/*") {
         (
             Class::Comment,

@@ -47,11 +47,14 @@ impl Difference {
 }
 
 /// Compares the folder, whose lock is `old`, with `generated` and its lock `new`. Line ends do not count.
+///
+/// Without `force` a foreign file stays, and so it stays in the lock, by which a later run finds it.
 pub fn differences(
     port: &Port,
     generated: &Generated,
     old: &Lock,
     new: &Lock,
+    force: bool,
 ) -> Result<Vec<Difference>> {
     // The lock's names only choose among folders that are there, so none can lead elsewhere.
     let mut present = if port.dir.is_dir() {
@@ -79,7 +82,7 @@ pub fn differences(
     let leftovers = leftovers
         .filter(|name| !generated.files.contains_key(*name) && port.dir.join(name).is_file());
 
-    let mut found = Vec::new();
+    let (mut found, mut lock) = (Vec::new(), new.clone());
     for name in generated.files.keys().chain(leftovers) {
         let path = port.dir.join(name);
         let on_disk = files::read_if_present(&path)?.map(|bytes| fingerprint(&bytes));
@@ -92,6 +95,12 @@ pub fn differences(
             (_, None) if untouched => Drift::Orphaned,
             (_, None) => Drift::Foreign,
         };
+        // WGSL in the port's own folder is found without the lock.
+        let needs_lock = name.contains('/') || !name.to_lowercase().ends_with(".wgsl");
+        if drift == Drift::Foreign && needs_lock && !force {
+            let hash = old.generated.get(name).cloned().unwrap_or_default();
+            lock.generated.insert(name.clone(), hash);
+        }
         found.push(Difference {
             path,
             drift,
@@ -99,7 +108,7 @@ pub fn differences(
         });
     }
     let path = port.dir.join(LOCK);
-    if old != new || !path.exists() {
+    if *old != lock || !path.exists() {
         let drift = if path.exists() {
             Drift::Stale
         } else {
@@ -108,7 +117,7 @@ pub fn differences(
         found.push(Difference {
             path,
             drift,
-            text: Some(new.to_toml()),
+            text: Some(lock.to_toml()),
         });
     }
     Ok(found)

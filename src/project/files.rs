@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use shaderport_manifest::file;
 use tempfile::TempPath;
 
 use super::temporaries;
@@ -12,32 +13,29 @@ use crate::error::{Error, Result};
 
 /// No shader, licence or manifest comes near this. It stops a device or a video from filling memory.
 const MAX_FILE_BYTES: u64 = 64 << 20;
+/// Each claim on a folder is an open file. A port has a folder for each variant, and a process may get only 256 files.
+const MAX_CLAIMS: usize = 64;
 
+/// A device or a pipe is refused, since a project may be anybody's and reading one may never end.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    let file = File::open(path).map_err(|cause| Error::io("read", path, &cause))?;
-    read_from(file, path)
+    file::read(path, MAX_FILE_BYTES).map_err(|cause| Error::io("read", path, &cause))
 }
 
 pub fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
-    match File::open(path) {
-        Ok(file) => read_from(file, path).map(Some),
+    match file::read(path, MAX_FILE_BYTES) {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(cause) => Err(Error::io("read", path, &cause)),
+        other => (other.map(Some)).map_err(|cause| Error::io("read", path, &cause)),
     }
 }
 
+/// A file that the user named on the command line, which may be a pipe.
+pub fn read_argument(path: &Path) -> Result<Vec<u8>> {
+    let stream = File::open(path).map_err(|cause| Error::io("read", path, &cause))?;
+    read_from(stream, path)
+}
+
 pub fn read_from(stream: impl Read, name: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    (stream.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|cause| Error::io("read", name, &cause))?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(Error::input(format_args!(
-            "{} is too large: the file size limit is {} MiB",
-            name.display(),
-            MAX_FILE_BYTES >> 20
-        )));
-    }
-    Ok(bytes)
+    file::read_stream(stream, MAX_FILE_BYTES).map_err(|cause| Error::io("read", name, &cause))
 }
 
 /// Replaces one file that the user named, such as `-o OUT`.
@@ -101,6 +99,10 @@ impl Changes {
             (temporary.persist(path))
                 .map_err(|failure| Error::io("write", path, &failure.error))?;
         }
+        for folder in self.removals.iter().filter_map(|path| path.parent()) {
+            // This fails, as it should, unless the folder is empty now.
+            let _ = fs::remove_dir(folder);
+        }
         Ok(())
     }
 }
@@ -123,7 +125,9 @@ fn stage(
     let to_create: Vec<&Path> = folder.ancestors().take_while(absent).collect();
     new_folders.extend(to_create.into_iter().rev().map(Path::to_owned));
     fs::create_dir_all(folder)?;
-    (claims.entry(folder.to_owned())).or_insert_with(|| temporaries::claim(folder));
+    if claims.len() < MAX_CLAIMS {
+        (claims.entry(folder.to_owned())).or_insert_with(|| temporaries::claim(folder));
+    }
 
     let mut file = temporaries::create(folder)?;
     file.as_file_mut().write_all(bytes)?;

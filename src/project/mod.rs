@@ -4,7 +4,7 @@ pub mod drift;
 pub mod files;
 pub mod port;
 pub mod regenerate;
-mod temporaries;
+pub mod temporaries;
 mod variants;
 
 use std::fs;

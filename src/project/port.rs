@@ -200,11 +200,9 @@ impl Port {
         options.host_is_described = true;
         options.library = pass.library.is_some();
         options.format_overrides = manifest.format_overrides(pass);
-        let pinned = self
-            .pinned
-            .as_ref()
-            .and_then(|pinned| pinned.get(pass.name.as_str()));
-        options.pinned_bindings = pinned.cloned().into_iter().flatten().collect();
+        options.pinned_bindings = (self.pinned.iter())
+            .flat_map(|pinned| pinned.of_pass(&pass.name))
+            .collect();
         options.image_formats = formats
             .map(|(image, format)| (image, format.glsl_name().to_owned()))
             .collect();

@@ -25,7 +25,7 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn of(port: &Port, generated: &Generated) -> Result<Self> {
+    pub fn of(port: &Port, generated: &Generated, force: bool) -> Result<Self> {
         let old = port.lock()?;
         let mut new = generated.lock(&old);
         let sources = generated.sources(port)?;
@@ -36,7 +36,7 @@ impl Survey {
             now.retain(|name, _| old.upstream.contains_key(name));
         }
         Ok(Self {
-            differences: drift::differences(port, generated, &old, &new)?,
+            differences: drift::differences(port, generated, &old, &new, force)?,
             upstream_edits: drift::upstream_edits(port, &old.upstream, &now),
         })
     }
@@ -72,7 +72,7 @@ impl Project {
         generated: &Generated,
         force: bool,
     ) -> Result<Regenerated> {
-        let survey = Survey::of(port, generated)?;
+        let survey = Survey::of(port, generated, force)?;
         let mut changes = Changes::default();
         let mended = drift::mend(survey.differences, force, &mut changes)?;
         self.commit(changes)?;

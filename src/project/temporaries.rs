@@ -7,19 +7,26 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
+
+use crate::error::{Error, Result};
 
 const PREFIX: &str = ".shaderport-";
 const RANDOM_LETTERS: usize = 6;
 const SUFFIX: &str = ".tmp";
 
-pub fn create(folder: &Path) -> io::Result<NamedTempFile> {
-    // Created as any other file is, since a temporary's own permissions would hide it from other users.
-    tempfile::Builder::new()
+fn builder() -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder
         .prefix(PREFIX)
         .rand_bytes(RANDOM_LETTERS)
-        .suffix(SUFFIX)
-        .make_in(folder, |path| File::create_new(path))
+        .suffix(SUFFIX);
+    builder
+}
+
+pub fn create(folder: &Path) -> io::Result<NamedTempFile> {
+    // Created as any other file is, since a temporary's own permissions would hide it from other users.
+    builder().make_in(folder, |path| File::create_new(path))
 }
 
 /// Removes the leftovers in `folder` unless a run is writing there, and keeps others from doing so until the result is dropped.
@@ -39,6 +46,40 @@ pub fn sweep(folder: &Path) {
         claim(folder);
         (fs::read_dir(folder).into_iter().flatten().flatten())
             .for_each(|entry| sweep(&entry.path()));
+    }
+}
+
+/// A folder under the system's temporary one. It is removed when dropped or, after a kill, by the next run that makes one.
+pub struct ScratchFolder {
+    folder: TempDir,
+    _lock: Option<File>,
+}
+
+impl ScratchFolder {
+    pub fn new() -> Result<Self> {
+        let parent = std::env::temp_dir();
+        for entry in fs::read_dir(&parent).into_iter().flatten().flatten() {
+            let is_ours = entry.file_name().to_str().is_some_and(is_temporary)
+                && entry.file_type().is_ok_and(|kind| kind.is_dir());
+            // An empty one may be so new that its run has yet to lock it.
+            if is_ours
+                && fs::read_dir(entry.path()).is_ok_and(|mut inside| inside.next().is_some())
+                && File::open(entry.path()).is_ok_and(|lock| lock.try_lock().is_ok())
+            {
+                let _ = fs::remove_dir_all(entry.path());
+            }
+        }
+        let folder = builder().tempdir_in(&parent);
+        let folder = folder.map_err(|cause| Error::io("write in", &parent, &cause))?;
+        let lock = File::open(&folder).ok().filter(|lock| lock.lock().is_ok());
+        Ok(Self {
+            folder,
+            _lock: lock,
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
     }
 }
 

@@ -10,6 +10,7 @@ mod hand_ports;
 mod host;
 mod inspect;
 mod library;
+mod limits;
 mod regen;
 mod sandbox;
 mod shadertoy;

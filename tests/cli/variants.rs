@@ -132,6 +132,29 @@ fn each_variant_is_verified_against_upstream_under_its_own_macros() {
 }
 
 #[test]
+fn an_edited_file_of_a_variant_that_is_gone_stays_until_it_is_forced() {
+    let sandbox = with_variants();
+    sandbox.edit("shaders/p/tinted/look.wgsl", "0.75", "0.8");
+    sandbox.edit("shaders/p/tinted/bindings.rs", "pub ", "");
+    sandbox.write("shaders/p/mine/look.wgsl", "// by hand");
+    sandbox.edit("shaders/p/port.toml", "variant.tinted", "variant.other");
+    for _ in 0..2 {
+        sandbox
+            .run("regen")
+            .exits(0)
+            .says("tinted/look.wgsl is orphaned");
+    }
+    sandbox
+        .run("regen --check")
+        .exits(1)
+        .says("tinted/bindings.rs is orphaned");
+    sandbox.run("regen --force").exits(0);
+    sandbox.run("regen --check").exits(0);
+    assert!(!sandbox.path("shaders/p/tinted").exists());
+    assert!(sandbox.path("shaders/p/mine/look.wgsl").exists());
+}
+
+#[test]
 fn a_variant_that_is_gone_leaves_no_file_and_one_that_breaks_is_named() {
     let sandbox = with_variants();
     sandbox.edit(

@@ -8,6 +8,7 @@ use super::instrument::{
     self, BUFFER, Bits, Condition, Event, FIRST_MARK_WORD, RUNAWAY_WORD, Site, WORK_WORD,
 };
 use super::{Coverage, Line, Unreached};
+use crate::Wgsl;
 use crate::backend::wgpu::Gpu;
 use crate::backend::wgpu::reflect::reflect;
 use crate::encode::shape::Shape;
@@ -16,7 +17,6 @@ use crate::plan::interface::WordTypes;
 use crate::plan::resources::Contents;
 use crate::plan::stimulus::Stimulus;
 use crate::side::{Port, Side, Upstream};
-use crate::{Error, Wgsl};
 
 /// A site, and where it stands.
 struct Placed {
@@ -46,10 +46,7 @@ impl MarkedPort {
         // A full-screen triangle that the translator or the oracle adds is no part of the port.
         let is_added = |file: &String| !wgsl.origins.is_empty() && !wgsl.origins.contains_key(file);
         entries.retain(|file, _| wgsl.files.contains_key(file) && !is_added(file));
-        let parse = |file: &String| {
-            naga::front::wgsl::parse_str(&wgsl.files[file])
-                .map_err(|cause| Error::in_file(file, cause))
-        };
+        let parse = |file: &String| wgsl.parsed(file).map(|parsed| parsed.module);
         let modules = entries.keys().map(parse).collect::<Result<Vec<_>, _>>()?;
         let globals = modules
             .iter()
@@ -74,6 +71,7 @@ impl MarkedPort {
             words = done.next_word;
         }
         marked.layouts.clear();
+        marked.cache = Default::default();
         Ok(Self {
             manifest: with_buffer(manifest),
             wgsl: marked,

@@ -12,6 +12,7 @@ use super::file::from_picture;
 use super::texels::Texels;
 use crate::Error;
 use crate::expr::facts::Facts;
+use crate::upstream::paste::read_text;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
@@ -50,6 +51,9 @@ fn identify(path: &Path) -> Option<(&str, u64)> {
 }
 
 fn measure(path: &Path) -> Result<UVec2, Error> {
+    if !path.is_file() {
+        return Err(Error::in_file(path.display(), "it is not a regular file"));
+    }
     let size = UVec2::from(
         image::image_dimensions(path).map_err(|cause| Error::in_file(path.display(), cause))?,
     );
@@ -181,14 +185,12 @@ fn read_notes(path: &Path, frames: u32) -> Result<Notes, Error> {
     if !path.exists() {
         return Ok(Notes::default());
     }
-    let bytes = std::fs::read(path).map_err(|cause| Error::in_file(path.display(), cause))?;
-    let notes: Notes =
-        serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|cause| {
-            Error::in_file(
-                format!("{}:{}:{}", path.display(), cause.line(), cause.column()),
-                cause,
-            )
-        })?;
+    let notes: Notes = serde_json::from_str(&read_text(path)?).map_err(|cause| {
+        Error::in_file(
+            format!("{}:{}:{}", path.display(), cause.line(), cause.column()),
+            cause,
+        )
+    })?;
     let cause = if ![0, frames as usize].contains(&notes.frames.len()) {
         format!(
             "it describes {} frames, but the folder has {frames}",

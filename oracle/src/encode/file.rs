@@ -16,21 +16,22 @@ pub(crate) fn from_picture(picture: DynamicImage, format: Format) -> Texels {
         2 if format.is_integer() => 65535.0,
         _ => 1.0,
     };
-    let picture = picture.into_rgba32f();
-    Texels::from_fn(picture.dimensions().into(), format, |x, y| {
-        picture[(x, y)].0.map(|value| f64::from(value) * steps)
+    // A whole picture of floats would take up to 16 times the texture's memory.
+    let width = picture.width();
+    let row = |y| (y, picture.crop_imm(0, y, width, 1).into_rgba32f());
+    let mut current = row(0);
+    Texels::from_fn(UVec2::new(width, picture.height()), format, |x, y| {
+        if current.0 != y {
+            current = row(y);
+        }
+        current.1[(x, 0)].0.map(|value| f64::from(value) * steps)
     })
 }
 
-/// `None` for a file of raw bytes.
-fn reader<'a>(name: &str, bytes: &'a [u8]) -> Option<ImageReader<Cursor<&'a [u8]>>> {
-    let format = ImageFormat::from_path(name).ok()?;
-    Some(ImageReader::with_format(Cursor::new(bytes), format))
-}
-
-/// The size of a picture, without decoding it.
+/// The size of a picture, without decoding it. `None` for a file of raw bytes.
 pub(crate) fn picture_size(name: &str, bytes: &[u8]) -> Option<UVec2> {
-    Some(reader(name, bytes)?.into_dimensions().ok()?.into())
+    let reader = ImageReader::with_format(Cursor::new(bytes), ImageFormat::from_path(name).ok()?);
+    Some(reader.into_dimensions().ok()?.into())
 }
 
 /// A picture has the first level's planes one below the other, and the other levels are generated.
@@ -44,17 +45,20 @@ pub(crate) fn decode(
 ) -> Result<Texels, String> {
     let first_level = Shape { levels: 1, ..shape };
     let [all, first] = [shape, first_level].map(|shape| shape.texels(size) * format.bytes());
-    let bytes = match reader(name, bytes) {
-        Some(reader) => {
-            let picture = from_picture(reader.decode().map_err(|cause| cause.to_string())?, format);
-            let (found, height) = (picture.size, size.y * first_level.planes().count() as u32);
+    let bytes = match ImageFormat::from_path(name).ok() {
+        Some(kind) => {
+            // The size comes first, since a small file can hold a huge picture.
+            let height = size.y * first_level.planes().count() as u32;
+            let header = ImageReader::with_format(Cursor::new(bytes), kind).into_dimensions();
+            let found = UVec2::from(header.map_err(|cause| cause.to_string())?);
             if found != UVec2::new(size.x, height) {
                 return Err(format!(
                     "it is {}x{}, and must be {}x{height}",
                     found.x, found.y, size.x
                 ));
             }
-            picture.bytes
+            let picture = image::load_from_memory_with_format(bytes, kind);
+            from_picture(picture.map_err(|cause| cause.to_string())?, format).bytes
         }
         None if bytes.len() == all => {
             return Ok(Texels {

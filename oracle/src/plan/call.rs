@@ -19,6 +19,8 @@ use crate::expr::facts::{Facts, Scope};
 /// The last level of the largest texture.
 const MAX_LEVEL: f64 = 13.0;
 const MAX_GROUPS: f64 = 65535.0;
+/// Four for each texel of the largest 2D texture.
+const MAX_INVOCATIONS: f64 = (1 << 28) as f64;
 
 /// Each list runs parallel to the wiring's own.
 #[derive(Clone)]
@@ -219,6 +221,15 @@ impl Caller<'_> {
                 .all(|count| (1.0..=MAX_GROUPS).contains(count))
         {
             return Err(manifest.error(at, format!("a dispatch has up to three axes, each from 1 to the limit of {MAX_GROUPS} workgroups")));
+        }
+        let workgroup = self.wiring.interface.workgroup.map(f64::from);
+        let total: f64 = groups.iter().chain(&workgroup).product();
+        if total > MAX_INVOCATIONS {
+            let message = format!(
+                "pass `{}` would run {total} invocations, over the limit of {MAX_INVOCATIONS} in one dispatch",
+                pass.name
+            );
+            return Err(manifest.error(at, message));
         }
         Ok(groups.map(|count| count as u32))
     }

@@ -18,6 +18,8 @@ use crate::scene::sprites;
 const DEPTH: f64 = 0.25;
 const MAX_VERTICES: u32 = 1 << 20;
 const MAX_INSTANCES: u32 = 256;
+/// Vertices times instances.
+const MAX_DRAWN_VERTICES: u32 = 1 << 22;
 /// Enough for `gl_InstanceIndex` to matter, and few enough to index any array.
 const MESH_INSTANCES: u32 = 2;
 
@@ -193,7 +195,7 @@ impl Geometry {
             "instances",
             pass.instances.unwrap_or(default),
             1,
-            MAX_INSTANCES,
+            MAX_INSTANCES.min(MAX_DRAWN_VERTICES / vertices),
         )?;
         let of_vertices: Vec<_> = placed
             .iter()

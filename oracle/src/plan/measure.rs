@@ -74,6 +74,11 @@ pub(crate) fn measure(manifest: &Manifest, facts: &mut Facts) -> Result<(), Erro
                 ));
             }
         };
+        bytes += 4 * words as usize;
+        if bytes > MAX_FRAME_BYTES {
+            let message = "a frame's textures and buffers together exceed the limit of 1 GiB";
+            return Err(expr.error(manifest, message));
+        }
         facts.sizes.insert(name.to_string(), UVec2::new(words, 1));
         facts.shapes.insert(name.to_string(), Shape::FLAT);
     }

@@ -103,7 +103,7 @@ impl Dispatch {
             shaders: Shaders::Compute(Module {
                 label: "the copy of a lowered image".into(),
                 entry: "main".into(),
-                code: Code::Wgsl(wgsl),
+                code: Code::Wgsl(wgsl.into()),
             }),
             layout: bindings.iter().map(|(entry, _)| *entry).collect(),
             constants: Vec::new(),

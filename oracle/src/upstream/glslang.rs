@@ -2,14 +2,21 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::io::{Seek, Write};
+use std::io::{ErrorKind, Seek, Write};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
+use crate::job::sha256;
 use crate::plan::interface::Stage;
+use crate::tool::{OutputFile, output_within};
 
 const VARIABLE: &str = "SHADERPORT_GLSLANG";
 const INSTALL: &str = "install it (Debian and Ubuntu: `apt-get install glslang-tools`), or name the program in SHADERPORT_GLSLANG";
+/// Older ones lack `-R`.
+const OLDEST_VERSION: [u32; 2] = [11, 4];
+/// The largest real shaders take a few seconds.
+const TIME_LIMIT: Duration = Duration::from_secs(50);
 
 /// What glslang is asked to do with a shader.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -20,6 +27,7 @@ pub(super) enum Task {
     CompileAndLocate,
 }
 
+/// With the hash of the text.
 type Question = (Task, Stage, String);
 /// The output, or the errors with `stdin` for the file's name.
 type Answer = Result<Vec<u8>, String>;
@@ -29,6 +37,8 @@ pub(crate) struct Glslang {
     pub version: String,
     /// A run takes a tenth of a second, and passes and searches ask for the same shader again.
     answers: Mutex<HashMap<Question, Arc<OnceLock<Answer>>>>,
+    /// Why it could not be run. It is then not tried again, so that many passes wait only once.
+    failure: OnceLock<String>,
 }
 
 impl Glslang {
@@ -46,35 +56,54 @@ impl Glslang {
             Some(name) => vec![name],
             None => vec!["glslangValidator".into(), "glslang".into()],
         };
-        let found = programs.into_iter().find_map(|program| {
-            let output = Command::new(&program)
-                .arg("--version")
-                .stdin(Stdio::null())
-                .output()
-                .ok()?;
+        for program in programs {
+            let mut command = Command::new(&program);
+            let output =
+                match output_within(command.arg("--version").stdin(Stdio::null()), TIME_LIMIT) {
+                    Ok(output) => output,
+                    Err(cause) if cause.kind() == ErrorKind::TimedOut => {
+                        return Err(cannot_run(cause));
+                    }
+                    Err(_) => continue,
+                };
             let text = String::from_utf8_lossy(&output.stdout);
             let line = text
                 .lines()
-                .find(|line| line.starts_with("Glslang Version"))?;
-            Some(Self {
-                version: line.rsplit(':').next()?.trim().to_owned(),
+                .find(|line| line.starts_with("Glslang Version"));
+            let Some(version) = line.and_then(|line| line.rsplit(':').next()).map(str::trim) else {
+                continue;
+            };
+            let numbers = version
+                .split('.')
+                .map_while(|number| number.parse::<u32>().ok());
+            if numbers.lt(OLDEST_VERSION) {
+                let [major, minor] = OLDEST_VERSION;
+                return Err(format!(
+                    "glslang {version} is too old: install {major}.{minor} or later, and name it in {VARIABLE} if it is not on the PATH"
+                ));
+            }
+            return Ok(Self {
+                version: version.to_owned(),
                 program,
                 answers: Mutex::default(),
-            })
-        });
-        found.ok_or(missing)
+                failure: OnceLock::new(),
+            });
+        }
+        Err(missing)
     }
 
     pub(super) fn run(&self, task: Task, stage: Stage, text: &str) -> Answer {
         let mut answers = self.answers.lock().expect("nothing panics under the lock");
         let slot = answers
-            .entry((task, stage, text.to_owned()))
+            .entry((task, stage, sha256(text)))
             .or_default()
             .clone();
         drop(answers);
-        let answer = slot.get_or_init(|| {
-            self.spawn(task, stage, text)
-                .unwrap_or_else(|cause| Err(format!("glslang cannot be run: {cause}")))
+        let answer = slot.get_or_init(|| match self.failure.get() {
+            Some(cause) => Err(cause.clone()),
+            None => (self.spawn(task, stage, text)).unwrap_or_else(|cause| {
+                Err(self.failure.get_or_init(|| cannot_run(cause)).clone())
+            }),
         });
         answer.clone()
     }
@@ -83,7 +112,7 @@ impl Glslang {
         let mut source = tempfile::tempfile()?;
         source.write_all(text.as_bytes())?;
         source.rewind()?;
-        let binary = tempfile::Builder::new().suffix(".spv").tempfile()?;
+        let binary = OutputFile::new()?;
         let stage = match stage {
             Stage::Vertex => "vert",
             Stage::Fragment => "frag",
@@ -96,10 +125,10 @@ impl Glslang {
         } else {
             // `-R` gathers loose uniforms into a block, and `-g` keeps the lines.
             command.args(["-V", "-R", "-g", "--target-env", "vulkan1.1", "--amb", "-o"]);
-            command.arg(binary.path());
+            command.arg(&binary.path);
             command.args((task == Task::CompileAndLocate).then_some("--aml"));
         }
-        let output = command.output()?;
+        let output = output_within(&mut command, TIME_LIMIT)?;
         if !output.status.success() {
             let log = [output.stdout, output.stderr].concat();
             let log = String::from_utf8_lossy(&log);
@@ -108,13 +137,37 @@ impl Glslang {
                 .filter_map(|line| line.strip_prefix("ERROR: "))
                 .collect();
             return Ok(Err(match errors[..] {
-                [] => format!("glslang ended with {}", output.status),
+                [] => format!("glslang ended with {}\n{}", output.status, log.trim()),
                 _ => errors.join("\n"),
             }));
         }
         Ok(Ok(match task {
             Task::Preprocess => output.stdout,
-            _ => std::fs::read(binary.path())?,
+            _ => without_source_text(&std::fs::read(&binary.path)?),
         }))
     }
+}
+
+fn cannot_run(cause: std::io::Error) -> String {
+    format!("glslang cannot be run: {cause}")
+}
+
+/// `-g` puts the whole source into the module, and a library has a module for each of its functions.
+fn without_source_text(binary: &[u8]) -> Vec<u8> {
+    use rspirv::spirv::Op;
+    const HEADER_WORDS: usize = 5;
+    let words: Vec<u32> = bytemuck::pod_collect_to_vec(binary);
+    let (header, mut rest) = words.split_at(HEADER_WORDS.min(words.len()));
+    let mut kept = header.to_vec();
+    while let Some(first) = rest.first() {
+        let instruction;
+        (instruction, rest) = rest.split_at(((first >> 16) as usize).clamp(1, rest.len()));
+        if !matches!(
+            Op::from_u32(first & 0xFFFF),
+            Some(Op::Source | Op::SourceContinued)
+        ) {
+            kept.extend(instruction);
+        }
+    }
+    bytemuck::pod_collect_to_vec(&kept)
 }

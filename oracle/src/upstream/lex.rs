@@ -16,7 +16,7 @@ impl Token<'_> {
 }
 
 pub(crate) fn is_word(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+    text.starts_with(|c: char| c.is_alphabetic() || c == '_')
 }
 
 /// Line ends must be line feeds. Each is a token of its own unless a backslash escapes it.
@@ -34,7 +34,8 @@ fn first_length(text: &str) -> usize {
     let bytes = text.as_bytes();
     let until =
         |ends: &dyn Fn(usize) -> bool| (1..bytes.len()).find(|&at| ends(at)).unwrap_or(bytes.len());
-    let in_word = |at: usize| bytes[at].is_ascii_alphanumeric() || bytes[at] == b'_';
+    let in_word =
+        |at: usize| bytes[at].is_ascii_alphanumeric() || bytes[at] == b'_' || !bytes[at].is_ascii();
     match bytes {
         [b'/', b'/', ..] => until(&|at| bytes[at] == b'\n' && bytes[at - 1] != b'\\'),
         [b'/', b'*', ..] => text[2..].find("*/").map_or(text.len(), |at| at + 4),

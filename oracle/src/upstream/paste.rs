@@ -170,19 +170,9 @@ fn included_name(line: &str) -> Option<String> {
 }
 
 pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
-    let failed = |cause: std::io::Error| Error::in_file(path.display(), cause);
-    if path.metadata().map_err(failed)?.len() > MAX_SOURCE_BYTES as u64 {
-        return Err(Error::in_file(
-            path.display(),
-            "the file is over the limit of 32 MiB",
-        ));
-    }
-    let bytes = std::fs::read(path).map_err(failed)?;
-    Ok(encoding_rs::UTF_8
-        .decode(&bytes)
-        .0
-        .replace("\r\n", "\n")
-        .replace('\r', "\n"))
+    let bytes = shaderport_manifest::file::read(path, MAX_SOURCE_BYTES as u64);
+    let bytes = bytes.map_err(|cause| Error::in_file(path.display(), cause))?;
+    Ok(shaderport_manifest::lock::plain_text(&bytes))
 }
 
 #[cfg(test)]

@@ -4,9 +4,8 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use tempfile::TempDir;
-
 use crate::error::{Error, Result, Status};
+use crate::project::temporaries::ScratchFolder;
 
 /// Inside a git hook these name the user's repository, not the one being read.
 const HOOK_VARIABLES: [&str; 5] = [
@@ -21,7 +20,7 @@ pub enum Repository {
     /// By its root, free of links.
     Checkout(PathBuf),
     Clone {
-        dir: TempDir,
+        dir: ScratchFolder,
         url: String,
     },
 }
@@ -47,8 +46,7 @@ impl Repository {
 
     /// Clones `url`, leaving large files such as pictures on the server. A folder lends its objects.
     pub fn clone(url: &str, chosen_by: ChosenBy) -> Result<Self> {
-        let dir = tempfile::tempdir()
-            .map_err(|cause| Error::io("create", &std::env::temp_dir(), &cause))?;
+        let dir = ScratchFolder::new()?;
         let saving = match Path::new(url).is_dir() {
             true => "--shared",
             false => "--filter=blob:limit=1m",

@@ -3,22 +3,20 @@
 use std::fs;
 use std::path::{MAIN_SEPARATOR, Path};
 
-use tempfile::TempDir;
-
 use super::Files;
 use super::paths::follow;
 use crate::error::{Error, Result, Warning};
+use crate::project::temporaries::ScratchFolder;
 
 pub struct Staged {
-    dir: TempDir,
+    dir: ScratchFolder,
     /// What messages call the folder.
     shown_as: String,
 }
 
 impl Staged {
     pub fn new(files: &Files, shown_as: &Path) -> Result<Self> {
-        let dir = tempfile::tempdir()
-            .map_err(|cause| Error::io("create", &std::env::temp_dir(), &cause))?;
+        let dir = ScratchFolder::new()?;
         for (name, bytes) in files {
             // Git's objects can be made to hold any name, `..` included.
             if follow("", name).as_ref() != Some(name) {

@@ -17,6 +17,8 @@ use call::{Call, HEIGHT, INPUTS, Resources, WIDTH};
 
 /// The name under which a verdict reports the lines of the calls.
 const CALLS: &str = "(calls)";
+/// glslang reads the whole library for each call, so the time grows with the square of this.
+const MAX_FUNCTIONS: usize = 1000;
 const POSITION: &str = "gl_FragCoord";
 
 const VERTEX: &str = "
@@ -52,6 +54,12 @@ pub fn job(port: &Port, mut glsl: Glsl, mut wgsl: Wgsl) -> Result<Job> {
     if calls.is_empty() {
         return Err(refuse(format!(
             "`{file}` has no function with a result, so there is nothing to compare"
+        )));
+    }
+    if calls.len() > MAX_FUNCTIONS {
+        return Err(refuse(format!(
+            "`{file}` has {} functions to compare, over the limit of {MAX_FUNCTIONS}; split it into several ports",
+            calls.len()
         )));
     }
     let shipped = format!("{}.wgsl", pass.name);

@@ -101,7 +101,7 @@ fn stages<'a>(job: &Job, wgsl: &[String], target: &'a Texels) -> (Shaders, Raste
     let module = |index: usize| runner::Module {
         label: job.stages[index].0.to_string(),
         entry: "main".into(),
-        code: Code::Wgsl(wgsl[index].clone()),
+        code: Code::Wgsl(wgsl[index].as_str().into()),
     };
     if !job.is_draw() {
         return (

@@ -1,12 +1,14 @@
 //! One entry point of a WGSL file as naga reads it, and the layout of its types.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
-use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use naga::valid::ModuleInfo;
 use naga::{AddressSpace, ArraySize, Expression, Handle, ScalarKind, ShaderStage, TypeInner};
 
 use super::runner::{Code, Module};
 use crate::plan::interface::{Field, Number, WordTypes};
+use crate::wgsl::Parsed;
 use crate::{Error, Wgsl};
 
 /// Only this much of a type is walked, so that a huge array costs no more than the largest real block.
@@ -15,11 +17,11 @@ const MAX_WALKED_BYTES: u32 = 1 << 22;
 /// One entry point and the module around it.
 pub(crate) struct Entry {
     pub file: String,
-    pub text: String,
+    pub text: Arc<str>,
     pub name: String,
     pub stage: ShaderStage,
-    pub module: naga::Module,
-    pub info: ModuleInfo,
+    pub module: Arc<naga::Module>,
+    pub info: Arc<ModuleInfo>,
     pub index: usize,
 }
 
@@ -30,31 +32,8 @@ impl Entry {
         stage: ShaderStage,
         name: Option<&str>,
     ) -> Result<Self, Error> {
-        let text = wgsl
-            .files
-            .get(file)
-            .ok_or_else(|| Error::in_file(file, "there is no such file"))?;
-        let located = |place: Option<naga::SourceLocation>, report: String| {
-            let place = place.map_or(String::new(), |place| {
-                format!(":{}:{}", place.line_number, place.line_position)
-            });
-            Error::new(format!("{file}{place}: {}", report.trim_end()))
-        };
-        let module = naga::front::wgsl::parse_str(text).map_err(|error| {
-            located(
-                error.location(text),
-                error.emit_to_string_with_path(text, file),
-            )
-        })?;
         // The device holds the module to the target's features when it makes the pipeline.
-        let info = Validator::new(ValidationFlags::all(), Capabilities::all())
-            .validate(&module)
-            .map_err(|error| {
-                located(
-                    error.location(text),
-                    error.emit_to_string_with_path(text, file),
-                )
-            })?;
+        let Parsed { text, module, info } = wgsl.parsed(file)?;
         let points = module.entry_points.iter().enumerate();
         let found: Vec<_> = points
             .filter(|(_, point)| point.stage == stage && name.is_none_or(|name| name == point.name))
@@ -83,7 +62,7 @@ impl Entry {
         };
         Ok(Self {
             file: file.to_owned(),
-            text: text.clone(),
+            text,
             name,
             stage,
             module,

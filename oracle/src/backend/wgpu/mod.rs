@@ -72,6 +72,7 @@ pub struct Gpu {
     target: Option<Capabilities>,
     source: wgpu::Adapter,
     blits: runner::Blits,
+    modules: runner::ModuleCache,
 }
 
 impl Gpu {
@@ -153,6 +154,7 @@ impl Gpu {
             target: None,
             source,
             blits: Default::default(),
+            modules: Default::default(),
         })
     }
 

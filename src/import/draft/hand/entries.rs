@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use naga::valid::{Capabilities, ValidationFlags, Validator};
 use naga::{Module, ShaderStage};
 use shaderport_manifest::lock::plain_text;
+use shaderport_oracle::parse_wgsl;
 use shaderport_translate::Stage;
 
 use crate::error::{Error, Result, Warning};
@@ -36,8 +36,8 @@ pub fn read(dir: &Path, warnings: &mut Vec<Warning>) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for file in wgsl_files(dir, "")? {
         let path = dir.join(&file);
-        match parse(&plain_text(&files::read(&path)?), &path.to_string_lossy()) {
-            Ok(module) => entries.extend(entry_points(&file, &module)),
+        match parse_wgsl(&path.to_string_lossy(), &plain_text(&files::read(&path)?)) {
+            Ok((module, _)) => entries.extend(entry_points(&file, &module)),
             Err(cause) => warnings.push(Warning::new(format_args!(
                 "{} is left out\n{cause}",
                 path.display()
@@ -68,14 +68,6 @@ fn wgsl_files(dir: &Path, folder: &str) -> Result<Vec<String>> {
         }
     }
     Ok(found)
-}
-
-fn parse(wgsl: &str, path: &str) -> std::result::Result<Module, String> {
-    let module = naga::front::wgsl::parse_str(wgsl)
-        .map_err(|error| error.emit_to_string_with_path(wgsl, path))?;
-    let validated = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
-    validated.map_err(|error| error.emit_to_string_with_path(wgsl, path))?;
-    Ok(module)
 }
 
 fn entry_points<'a>(file: &'a str, module: &'a Module) -> impl Iterator<Item = Entry> + 'a {

@@ -15,6 +15,7 @@ use shaderport_webgpu::layout::LayoutEntry;
 use crate::encode::texels::Texels;
 pub(super) use blit::Blits;
 pub(crate) use pipeline::Compiled;
+pub(super) use pipeline::ModuleCache;
 pub use pipeline::Pipeline;
 #[cfg(test)]
 pub(crate) use transfer::{Download, upload_buffer};
@@ -22,7 +23,7 @@ pub(crate) use transfer::{upload_texture, view};
 
 #[derive(Clone, Debug)]
 pub enum Code {
-    Wgsl(String),
+    Wgsl(std::sync::Arc<str>),
     /// Goes to the driver unchecked, so the layout must be the one that it declares.
     SpirV(Vec<u32>),
 }

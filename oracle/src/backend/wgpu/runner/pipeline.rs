@@ -1,6 +1,8 @@
 //! Builds a pipeline with an explicit layout. wgpu's automatic one takes every float texture for
 //! filterable, which depth and 32-bit textures are not.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
 use shaderport_manifest::{Compare, Format};
 use shaderport_webgpu::layout::LayoutEntry;
 
@@ -84,6 +86,37 @@ fn group_layout(
     })
 }
 
+/// The last WGSL module that a device made. A pipeline keeps its modules alive, so the passes of a
+/// library, which are all in one file, must share theirs.
+#[derive(Clone, Default)]
+pub(in crate::backend::wgpu) struct ModuleCache(
+    Arc<Mutex<Option<(ModuleKey, wgpu::ShaderModule)>>>,
+);
+
+/// The label, the text, and the checks that wgpu adds as `Debug` prints them, since they have no `Eq`.
+type ModuleKey = (String, Arc<str>, String);
+
+impl ModuleCache {
+    fn get(&self, gpu: &Gpu, label: &str, text: &Arc<str>) -> Result<wgpu::ShaderModule, String> {
+        let mut checks = gpu.checks;
+        checks.force_loop_bounding &= !gpu.finite_loops.iter().any(|file| file == label);
+        let key = (label.to_owned(), text.clone(), format!("{checks:?}"));
+        let mut last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, module)) = last.as_ref().filter(|(known, _)| *known == key) {
+            return Ok(module.clone());
+        }
+        let descriptor = wgpu::ShaderModuleDescriptor {
+            label: Some(label),
+            source: wgpu::ShaderSource::Wgsl((**text).into()),
+        };
+        // SAFETY: the checks are on unless whoever set up a `Trial` vouched for the shader.
+        let create = || unsafe { gpu.device.create_shader_module_trusted(descriptor, checks) };
+        let module = gpu.guard(|| Ok(create()))?;
+        *last = Some((key, module.clone()));
+        Ok(module)
+    }
+}
+
 /// A module on the device, with the constants that it declares.
 struct Stage<'a> {
     module: &'a Module,
@@ -95,19 +128,10 @@ impl<'a> Stage<'a> {
     fn new(gpu: &Gpu, module: &'a Module, recipe: &'a Recipe) -> Result<Self, String> {
         let label = Some(module.label.as_str());
         let (compiled, constants) = match &module.code {
-            Code::Wgsl(text) => {
-                let source = wgpu::ShaderSource::Wgsl(text.into());
-                let descriptor = wgpu::ShaderModuleDescriptor { label, source };
-                let mut checks = gpu.checks;
-                checks.force_loop_bounding &= !gpu.finite_loops.contains(&module.label);
-                // SAFETY: the checks are on unless whoever set up a `Trial` vouched for the shader.
-                let create =
-                    || unsafe { gpu.device.create_shader_module_trusted(descriptor, checks) };
-                (
-                    gpu.guard(|| Ok(create()))?,
-                    declared(text, &recipe.constants),
-                )
-            }
+            Code::Wgsl(text) => (
+                gpu.modules.get(gpu, &module.label, text)?,
+                declared(text, &recipe.constants),
+            ),
             Code::SpirV(words) => {
                 let entry = wgpu::PassthroughShaderEntryPoint {
                     name: module.entry.as_str().into(),

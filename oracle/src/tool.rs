@@ -1,0 +1,100 @@
+//! Runs an installed program, so that it neither hangs us, outlives us nor leaves a file behind.
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::path::PathBuf;
+use std::process::{Command, Output};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+/// How often a running program is looked at.
+const POLL: Duration = Duration::from_millis(2);
+
+static RUNNING: AtomicUsize = AtomicUsize::new(0);
+
+/// Whether a thread of this process is waiting for glslang. It tells a slow compiler from a slow driver.
+pub fn is_waiting_for_glslang() -> bool {
+    RUNNING.load(Ordering::Relaxed) > 0
+}
+
+/// As [`Command::output`], but after `limit` the program is killed and the error is `TimedOut`.
+pub(crate) fn output_within(command: &mut Command, limit: Duration) -> io::Result<Output> {
+    // Unlike a pipe, a file never fills, and needs no thread to read it.
+    let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    command
+        .stdout(stdout.try_clone()?)
+        .stderr(stderr.try_clone()?);
+    #[cfg(target_os = "linux")]
+    // SAFETY: `prctl` is a plain system call, which is allowed between fork and exec.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            Ok(())
+        });
+    }
+    let (mut child, start) = (command.spawn()?, Instant::now());
+    RUNNING.fetch_add(1, Ordering::Relaxed);
+    let status = loop {
+        if let Some(status) = child.try_wait().transpose() {
+            break status;
+        }
+        if start.elapsed() > limit {
+            let message = format!("it was stopped at the time limit of {} s", limit.as_secs());
+            let timed_out = io::Error::new(io::ErrorKind::TimedOut, message);
+            break child.kill().and_then(|()| child.wait()).and(Err(timed_out));
+        }
+        std::thread::sleep(POLL);
+    };
+    RUNNING.fetch_sub(1, Ordering::Relaxed);
+    Ok(Output {
+        status: status?,
+        stdout: contents(&stdout)?,
+        stderr: contents(&stderr)?,
+    })
+}
+
+fn contents(mut file: &File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// A file for a program to write. Under Linux it is in no folder, so not even a kill leaves it behind.
+pub(crate) struct OutputFile {
+    pub path: PathBuf,
+    _file: File,
+    _name: Option<tempfile::TempPath>,
+}
+
+impl OutputFile {
+    pub fn new() -> io::Result<Self> {
+        #[cfg(target_os = "linux")]
+        if let Ok(process) = std::fs::canonicalize("/proc/self") {
+            let file = tempfile::tempfile()?;
+            let descriptor = std::os::fd::AsRawFd::as_raw_fd(&file);
+            return Ok(Self {
+                path: process.join(format!("fd/{descriptor}")),
+                _file: file,
+                _name: None,
+            });
+        }
+        let (file, name) = tempfile::NamedTempFile::new()?.into_parts();
+        Ok(Self {
+            path: name.to_path_buf(),
+            _file: file,
+            _name: Some(name),
+        })
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_that_hangs_is_stopped() {
+        let hung = output_within(Command::new("sleep").arg("600"), Duration::ZERO);
+        assert_eq!(hung.unwrap_err().kind(), io::ErrorKind::TimedOut);
+    }
+}
