@@ -104,6 +104,8 @@ pub struct Binding {
     pub ty: Type,
     /// A storage buffer, and not a uniform block.
     pub is_storage: bool,
+    /// A storage buffer or image that is not declared read-only.
+    pub is_writable: bool,
     /// Other workgroups see its stores in the same dispatch: it is `coherent`, or has atomics.
     pub is_coherent: bool,
 }

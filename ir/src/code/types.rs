@@ -43,6 +43,10 @@ pub struct Texture {
 }
 
 impl Texture {
+    pub fn is_layered(self) -> bool {
+        matches!(self.dimension, Dimension::D2Array | Dimension::CubeArray)
+    }
+
     /// The coordinates that place a point in one layer.
     pub fn axes(self) -> usize {
         match self.dimension {
@@ -94,6 +98,15 @@ impl Type {
             Self::Sequence { item, .. } => item.kind(),
             Self::Struct(members) => members.first().map_or(Kind::Uint, |first| first.ty.kind()),
             Self::Handle(_) => Kind::Uint,
+        }
+    }
+
+    /// The texture that it is, or is an array of.
+    pub fn texture(&self) -> Option<Texture> {
+        match self {
+            Self::Handle(texture) => *texture,
+            Self::Sequence { item, .. } => item.texture(),
+            _ => None,
         }
     }
 

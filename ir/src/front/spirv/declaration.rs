@@ -220,7 +220,15 @@ impl Lowering<'_> {
             _ => 0,
         };
         let mut parts = (0..members).map(|index| (block, Some(index))).chain([own]);
+        let is_storage =
+            is(StorageClass::StorageBuffer) || declared.has((block, None), Decoration::BufferBlock);
+        let is_read_only = |part| declared.has(part, Decoration::NonWritable);
+        let is_writable = match ty.texture() {
+            Some(texture) => texture.is_storage,
+            None => is_storage && !(0..members).all(|index| is_read_only((block, Some(index)))),
+        };
         Ok(Binding {
+            is_writable: is_writable && !is_read_only(own),
             group: match is(StorageClass::PushConstant) {
                 true => Binding::PUSH_CONSTANTS,
                 false => number(Decoration::DescriptorSet),
@@ -230,8 +238,7 @@ impl Lowering<'_> {
             name: declared.name(own),
             type_name: declared.name((block, None)),
             ty,
-            is_storage: is(StorageClass::StorageBuffer)
-                || declared.has((block, None), Decoration::BufferBlock),
+            is_storage,
             is_coherent: parts.any(|part| {
                 declared.has(part, Decoration::Coherent) || declared.has(part, Decoration::Volatile)
             }),

@@ -2,7 +2,6 @@
 
 use rspirv::dr::{self, Operand};
 use rspirv::spirv::{ImageOperands, Op as Code};
-use shaderport_webgpu::Dimension;
 
 use super::{Lowering, unmodelled};
 use crate::code::op::{Kind, Op};
@@ -87,8 +86,13 @@ impl Lowering<'_> {
             }
         }
         // glslang leaves the reference among the coordinates too.
-        let is_layered = matches!(texture.dimension, Dimension::D2Array | Dimension::CubeArray);
-        (coordinates.registers).truncate(axes + usize::from(is_layered));
+        let layer = texture.is_layered().then(|| coordinates.lane(axes));
+        coordinates.registers.truncate(axes);
+        // GLSL rounds a layer, and WGSL is given one that is whole.
+        coordinates.registers.extend(layer.map(|layer| {
+            let whole = self.builder.op(Op::Round, &[&layer]);
+            self.builder.map(Op::Convert, Kind::Sint, &[&whole]).first()
+        }));
         let level = match (extras.level, extras.gradients) {
             (Some(level), _) => Level::Exact(level),
             (_, Some(along)) => Level::Gradients { along, bias: None },

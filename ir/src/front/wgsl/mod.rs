@@ -232,6 +232,7 @@ impl<'a> Lowering<'a> {
                         .unwrap_or_default(),
                     ty,
                     is_storage: matches!(global.space, AddressSpace::Storage { .. }),
+                    is_writable: self.is_writable(global),
                     is_coherent: !global.memory_decorations.is_empty()
                         || self.has_atomics(global.ty),
                 };
@@ -239,6 +240,24 @@ impl<'a> Lowering<'a> {
             }
         };
         self.reference(pointer)
+    }
+
+    fn is_writable(&self, global: &naga::GlobalVariable) -> bool {
+        let mut ty = &self.module.types[global.ty].inner;
+        if let TypeInner::BindingArray { base, .. } = ty {
+            ty = &self.module.types[*base].inner;
+        }
+        match (global.space, ty) {
+            (AddressSpace::Storage { access }, _)
+            | (
+                _,
+                &TypeInner::Image {
+                    class: naga::ImageClass::Storage { access, .. },
+                    ..
+                },
+            ) => access != naga::StorageAccess::LOAD,
+            _ => false,
+        }
     }
 
     fn has_atomics(&self, ty: Handle<naga::Type>) -> bool {

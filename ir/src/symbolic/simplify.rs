@@ -1,0 +1,361 @@
+//! Makes the term of an operation, in one form for the several ways to spell it.
+//!
+//! Every rule here is an identity. A rule that is missing costs a proof, and one that is wrong
+//! proves a wrong port, so the tests hold each to the numbers that [`Op::apply`] gives.
+
+use super::field::Fingerprint;
+use super::term::{Algebra, Form, Term, Terms};
+use crate::code::op::Kind::{self, Bool, Float, Half, Sint, Uint};
+use crate::code::op::Op::{self, *};
+
+const EXPONENT_BITS: f64 = 0x7f80_0000 as f64;
+
+impl Terms {
+    /// On 32-bit floats.
+    pub fn float(&mut self, op: Op, args: &[Term]) -> Term {
+        self.alike(op, Float, args)
+    }
+
+    /// On unsigned integers.
+    pub fn integer(&mut self, op: Op, args: &[Term]) -> Term {
+        self.alike(op, Uint, args)
+    }
+
+    /// With operands of `kind`, and a result of that kind unless it is a comparison.
+    pub fn alike(&mut self, op: Op, kind: Kind, args: &[Term]) -> Term {
+        let compares = matches!(op, Less | LessEqual | Equal | NotEqual | IsNan | IsInf);
+        self.operate(op, if compares { Bool } else { kind }, kind, args)
+    }
+
+    pub fn with_number(&mut self, op: Op, kind: Kind, term: Term, number: f64) -> Term {
+        let number = self.constant(kind, number);
+        self.alike(op, kind, &[term, number])
+    }
+
+    /// `kind` is that of the result, and `from` that of the first operand.
+    pub fn operate(&mut self, op: Op, kind: Kind, from: Kind, args: &[Term]) -> Term {
+        if from == Bool || op == Select {
+            return self.logic(op, args);
+        }
+        if (op, from) == (Bitcast(Half), Float) {
+            let half = self.operate(Convert, Half, Float, args);
+            return self.operate(op, kind, Half, &[half]);
+        }
+        let mut unknown = (0..args.len()).filter(|&at| self.as_number(args[at]).is_none());
+        let is_test = matches!(op, Less | LessEqual | Equal | NotEqual | Convert);
+        match (unknown.next(), unknown.next()) {
+            (None, _) => return self.fold(op, kind, from, args),
+            // A flag that is kept as a number.
+            (Some(at), None) if is_test && self.node(args[at]).is_table => {
+                let mut args = args.to_vec();
+                return self.map_leaves(args[at], &mut |terms, leaf| {
+                    args[at] = leaf;
+                    terms.fold(op, kind, from, &args)
+                });
+            }
+            _ => {}
+        }
+        let is_natural = args.iter().all(|&arg| self.range(arg).is_natural());
+        let minds_sign = matches!(
+            op,
+            Less | LessEqual
+                | Min
+                | Max
+                | Divide
+                | Remainder
+                | Modulo
+                | ShiftRight
+                | Abs
+                | Sign
+                | HighestBit
+                | MultiplyHigh
+                | Convert
+        );
+        let from = if from == Sint && (is_natural || !minds_sign) {
+            Uint
+        } else {
+            from
+        };
+        let kind = match (op, kind) {
+            (Less | LessEqual | Equal | NotEqual | IsNan | IsInf, _) => Bool,
+            (Convert, Sint) if from.is_float() && !self.fits_either_sign(args[0]) => Sint,
+            (_, Sint | Uint) if from == Sint => Sint,
+            (_, Sint) => Uint,
+            _ => kind,
+        };
+        let rewritten = match op {
+            Convert | Bitcast(_) => self.converted(op, kind, from, args[0]),
+            _ if kind == Bool => self.compared(op, from, args),
+            _ if kind.is_float() => self.on_floats(op, kind, args),
+            _ => self.on_integers(op, from, args),
+        };
+        rewritten.unwrap_or_else(|| self.plain(op, kind, from, args))
+    }
+
+    fn fits_either_sign(&self, float: Term) -> bool {
+        self.range(float).is_natural() && self.range(float).high < i32::MAX.into()
+    }
+
+    fn fold(&mut self, op: Op, kind: Kind, from: Kind, args: &[Term]) -> Term {
+        let mut numbers = [0.0; 4];
+        for (number, &arg) in numbers.iter_mut().zip(args) {
+            *number = self.as_number(arg).unwrap_or_default();
+            if from == Uint {
+                *number = Uint.number(Uint.bits(*number));
+            }
+        }
+        self.constant(kind, op.apply(kind, numbers))
+    }
+
+    fn logic(&mut self, op: Op, args: &[Term]) -> Term {
+        let first = self.condition(args[0]);
+        if op == Select {
+            let otherwise = self.not(first);
+            let (accept, reject) = (
+                self.restrict(args[1], first),
+                self.restrict(args[2], otherwise),
+            );
+            return self.choose(first, accept, reject);
+        }
+        let last = self.condition(args[args.len() - 1]);
+        let opposite = self.not(last);
+        match op {
+            Not => opposite,
+            And => self.and(first, last),
+            Or => self.or(first, last),
+            Equal => self.choose(first, last, opposite),
+            NotEqual | Xor => self.choose(first, opposite, last),
+            // A conversion: the number is the same choice between 1 and 0.
+            _ => first,
+        }
+    }
+
+    /// Sums and products that are equal as polynomials are one term.
+    fn plain(&mut self, op: Op, kind: Kind, from: Kind, args: &[Term]) -> Term {
+        let mut args = args.to_vec();
+        if op.commutes() {
+            args.sort_unstable();
+        }
+        let op = if matches!(op, Bitcast(_)) {
+            Bitcast(from)
+        } else {
+            op
+        };
+        let Some(fingerprint) = self.polynomial(op, kind, &args) else {
+            let term = self.make(Form::Op(op, kind, from), &args);
+            return if kind == Bool {
+                self.condition(term)
+            } else {
+                term
+            };
+        };
+        if let Some(number) = fingerprint.integer().filter(|_| kind == Uint) {
+            return self.number(number.into());
+        }
+        for &arg in &args {
+            let key = (kind == Float, self.node(arg).fingerprint);
+            // A float that cancels to a constant may be how a shader tests for NaN.
+            if self.as_number(arg).is_none() {
+                self.by_fingerprint.entry(key).or_insert(arg);
+            }
+        }
+        if let Some(&known) = self.by_fingerprint.get(&(kind == Float, fingerprint)) {
+            return known;
+        }
+        let term = self.make_with(Form::Op(op, kind, from), &args, Some(fingerprint));
+        self.by_fingerprint
+            .insert((kind == Float, fingerprint), term);
+        term
+    }
+
+    /// An identity over the integers also holds where they wrap.
+    fn polynomial(&self, op: Op, kind: Kind, args: &[Term]) -> Option<Fingerprint> {
+        if kind != Uint && (kind, self.algebra) != (Float, Algebra::Real) {
+            return None;
+        }
+        let [a, b] = [args[0], args[args.len() - 1]].map(|arg| self.node(arg).fingerprint);
+        match op {
+            Add => Some(a.add(b)),
+            Subtract => Some(a.add(b.negate())),
+            Negate => Some(a.negate()),
+            Multiply => Some(a.multiply(b)),
+            Divide if kind == Float => a.divide(b),
+            _ => None,
+        }
+    }
+
+    /// `a - b`, if that is the same for every input.
+    pub fn distance(&self, a: Term, b: Term) -> Option<i32> {
+        self.polynomial(Subtract, Uint, &[a, b])?.integer()
+    }
+
+    /// The operands of `term`, if it is this operation.
+    pub fn operands(&self, term: Term, op: Op) -> Option<&[Term]> {
+        matches!(self.form(term), Form::Op(own, ..) if own == op).then(|| self.args(term))
+    }
+
+    fn converted(&mut self, op: Op, kind: Kind, from: Kind, value: Term) -> Option<Term> {
+        if kind == from || !(kind.is_float() || from.is_float() || kind == Bool) {
+            return Some(value);
+        }
+        match (op, kind, self.form(value)) {
+            (Convert, Bool, _) => Some(self.alike(NotEqual, from, &[value, Term::FALSE])),
+            (Bitcast(_), Float | Half, Form::Op(Bitcast(_), _, was)) if was == kind => {
+                Some(self.args(value)[0])
+            }
+            (Bitcast(_), Uint, Form::Op(Bitcast(_), Float, _)) => Some(self.args(value)[0]),
+            (Convert, Half, Form::Op(Convert, Float, Half)) => Some(self.args(value)[0]),
+            _ => None,
+        }
+    }
+
+    fn compared(&mut self, op: Op, from: Kind, args: &[Term]) -> Option<Term> {
+        let (a, b) = (args[0], args[args.len() - 1]);
+        let (left, right) = (self.range(a), self.range(b));
+        let are_bounded = match from {
+            Uint if op != Equal => left.is_natural() && right.is_natural(),
+            _ => left.is_known() && right.is_known(),
+        };
+        let opposite = |terms: &mut Self, op, args: [Term; 2]| {
+            let opposite = terms.alike(op, from, &args);
+            terms.not(opposite)
+        };
+        Some(match op {
+            IsNan | IsInf if left.is_known() => Term::FALSE,
+            IsNan | IsInf => {
+                let wide = self.operate(Convert, Float, from, &[a]);
+                let bits = self.operate(Bitcast(Float), Uint, Float, &[wide]);
+                let size = self.with_number(And, Uint, bits, i32::MAX.into());
+                let infinity = self.number(EXPONENT_BITS);
+                self.integer(if op == IsNan { Less } else { Equal }, &[infinity, size])
+            }
+            NotEqual => opposite(self, Equal, [a, b]),
+            LessEqual if are_bounded || !from.is_float() => opposite(self, Less, [b, a]),
+            Less if are_bounded && left.high < right.low => Term::TRUE,
+            Less if a == b || (are_bounded && left.low >= right.high) => Term::FALSE,
+            Equal if are_bounded && (left.high < right.low || right.high < left.low) => Term::FALSE,
+            _ if from.is_float() => return None,
+            Equal => match self.distance(a, b)? {
+                0 => Term::TRUE,
+                _ => Term::FALSE,
+            },
+            Less if from == Uint && b == Term::FALSE => Term::FALSE,
+            Less if from == Uint && b == Term::TRUE => self.integer(Equal, &[a, Term::FALSE]),
+            Less => {
+                let largest = if from == Uint { -1 } else { i32::MAX };
+                let bound = self
+                    .as_number(a)
+                    .filter(|&bound| bound != f64::from(largest))?;
+                let next = self.constant(from, bound + 1.0);
+                opposite(self, Less, [b, next])
+            }
+            _ => return None,
+        })
+    }
+
+    /// The operand that `min` or `max` always gives.
+    fn extreme(&self, op: Op, from: Kind, a: Term, b: Term) -> Option<Term> {
+        let (left, right) = (self.range(a), self.range(b));
+        let are_bounded = match from {
+            Uint => left.is_natural() && right.is_natural(),
+            _ => left.is_known() && right.is_known(),
+        };
+        let [less, greater] = match are_bounded {
+            _ if a == b => [a, b],
+            true if left.high <= right.low => [a, b],
+            true if right.high <= left.low => [b, a],
+            _ => return None,
+        };
+        Some(if op == Min { less } else { greater })
+    }
+
+    fn on_floats(&mut self, op: Op, kind: Kind, args: &[Term]) -> Option<Term> {
+        let is_real = (kind, self.algebra) == (Float, Algebra::Real);
+        Some(match (op, args) {
+            (Multiply, &[Term::TRUE, a]) | (Multiply | Divide, &[a, Term::TRUE]) => a,
+            (Negate, &[a]) => self.operands(a, Negate)?[0],
+            (Min | Max, &[a, b]) => self.extreme(op, kind, a, b)?,
+            (Step, &[edge, value]) => self.alike(LessEqual, kind, &[edge, value]),
+            (SmoothStep, &[start, end, value]) => {
+                let [past, width] = [value, end].map(|to| self.alike(Subtract, kind, &[to, start]));
+                let share = self.alike(Divide, kind, &[past, width]);
+                let share = self.alike(Max, kind, &[share, Term::FALSE]);
+                let share = self.alike(Min, kind, &[share, Term::TRUE]);
+                let square = self.alike(Multiply, kind, &[share, share]);
+                let (three, twice) = (
+                    self.number(3.0),
+                    self.with_number(Multiply, kind, share, 2.0),
+                );
+                let rest = self.alike(Subtract, kind, &[three, twice]);
+                self.alike(Multiply, kind, &[square, rest])
+            }
+            (Mix, &[a, b, share]) if is_real => {
+                let way = self.float(Subtract, &[b, a]);
+                let gone = self.float(Multiply, &[way, share]);
+                self.float(Add, &[a, gone])
+            }
+            (Fract, &[a]) if is_real => {
+                let whole = self.float(Floor, &[a]);
+                self.float(Subtract, &[a, whole])
+            }
+            (InverseSqrt, &[a]) if is_real => {
+                let root = self.float(Sqrt, &[a]);
+                self.float(Divide, &[Term::TRUE, root])
+            }
+            _ => return None,
+        })
+    }
+
+    fn on_integers(&mut self, op: Op, from: Kind, args: &[Term]) -> Option<Term> {
+        let (a, b) = (args[0], args[args.len() - 1]);
+        if op.commutes() && self.as_number(a).is_some() {
+            return self.on_integers(op, from, &[b, a]);
+        }
+        let number = self.as_number(b).map(|number| Uint.bits(number));
+        let fits = |terms: &Self, mask: u32| {
+            let range = terms.range(a);
+            mask == u32::MAX
+                || ((mask + 1).is_power_of_two() && range.is_natural() && range.high <= mask.into())
+        };
+        Some(match (op, number) {
+            (Min | Max, _) => self.extreme(op, from, a, b)?,
+            (Not, _) => self.operands(a, Not)?[0],
+            (Abs, _) if from == Uint => a,
+            (Modulo, _) if from == Uint => self.integer(Remainder, args),
+            (And | Or, _) if a == b => a,
+            (Or | Xor | ShiftLeft | ShiftRight, Some(0)) | (Divide, Some(1)) => a,
+            (And, Some(0)) => Term::FALSE,
+            (And, Some(mask)) if fits(self, mask) => a,
+            (ShiftLeft, Some(by)) => {
+                self.with_number(Multiply, Uint, a, (1u32 << (by % 32)).into())
+            }
+            (ShiftRight, Some(31)) if from == Uint && self.hidden_value(a).is_some() => Term::FALSE,
+            (ShiftRight, Some(by @ 32..)) => {
+                self.with_number(ShiftRight, from, a, (by % 32).into())
+            }
+            (Divide, Some(by)) if from == Uint && by.is_power_of_two() => {
+                self.with_number(ShiftRight, Uint, a, by.ilog2().into())
+            }
+            (Remainder, Some(by)) if from == Uint && by.is_power_of_two() => {
+                self.with_number(And, Uint, a, (by - 1).into())
+            }
+            (ExtractBits, Some(count @ 1..32)) => {
+                let offset = self
+                    .as_number(args[1])
+                    .filter(|at| (0.0..=f64::from(32 - count)).contains(at))?;
+                let lowered = self.with_number(ShiftRight, Uint, a, offset);
+                self.with_number(And, Uint, lowered, ((1u32 << count) - 1).into())
+            }
+            _ => return None,
+        })
+    }
+
+    /// The `x` of `min(x, ~x)`. That has no top bit, and a port shifts it to get a zero which
+    /// compilers do not see through, so that `x` stays as it was computed.
+    pub(super) fn hidden_value(&self, term: Term) -> Option<Term> {
+        let (Form::Op(Min, _, Uint), &[a, b]) = (self.form(term), self.args(term)) else {
+            return None;
+        };
+        (self.operands(b, Not)? == [a]).then_some(a)
+    }
+}
