@@ -65,7 +65,7 @@ impl Manifest {
                 .suggest(name, Limit::ALL.iter().map(|known| known.name()))),
         };
         let features = self.target.features.iter().map(feature);
-        let features: Vec<_> = features.collect::<Result<_, _>>()?;
+        let features = Feature::with_implied(&features.collect::<Result<Vec<_>, _>>()?);
         let asked = self.target.limits.iter().map(limit);
         let limits = Limits::new(&features, &asked.collect::<Result<Vec<_>, _>>()?);
         Ok(Capabilities { features, limits })

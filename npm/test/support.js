@@ -30,9 +30,9 @@ export function folderWith(context, files) {
 }
 
 /** Dawn with no GPU, which validates all that it is given. */
-export async function dawn() {
+export async function dawn(requiredFeatures = []) {
   Object.assign(globalThis, globals);
   globalThis.navigator ??= {};
   navigator.gpu ??= create(["backend=null"]);
-  return (await navigator.gpu.requestAdapter()).requestDevice();
+  return (await navigator.gpu.requestAdapter()).requestDevice({ requiredFeatures });
 }

@@ -43,7 +43,7 @@ pub struct Runner {
 #[allow(dead_code, clippy::approx_constant, clippy::eq_op, clippy::manual_clamp, clippy::nonminimal_bool)]
 impl Runner {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, render_size: [u32; 2], output_size: [u32; 2]) -> Result<Self, Error> {
-        let gpu = Gpu::new(device, queue, 2048)?;
+        let gpu = Gpu::new(device, queue)?;
         let resources = Resources::new(&gpu, render_size.map(f64::from), output_size.map(f64::from))?;
         Ok(Self { passes: Passes::new(&gpu), gpu, resources })
     }
@@ -65,16 +65,16 @@ impl Runner {
         jitter_at(self.resources.output_size[0] / self.resources.render_size[0], frame)
     }
 
-    /// Records one frame, or nothing if an input is wrong. Submit at least every 16 frames.
+    /// Records one frame, or nothing if an input is wrong or the frame is past a limit of the device.
     pub fn encode(&mut self, encoder: &mut wgpu::CommandEncoder, inputs: &Inputs<'_>, frame: &Frame) -> Result<&wgpu::Texture, Error> {
         self.resources.scene_color.take(Some(inputs.scene_color))?;
         self.resources.scene_depth.take(Some(inputs.scene_depth))?;
         self.resources.scene_velocity.take(Some(inputs.scene_velocity))?;
+        self.resources.is_new = self.resources.submitted.is_first(encoder);
         std::mem::swap(&mut self.resources.guide, &mut self.resources.previous_guide);
         std::mem::swap(&mut self.resources.resolved, &mut self.resources.previous_resolved);
         self.run_prepare(encoder, frame);
         self.run_resolve(encoder, frame);
-        self.resources.is_new = false;
         Ok(&self.resources.resolved.current)
     }
 
@@ -147,6 +147,7 @@ struct Resources {
     output_size: [f64; 2],
     /// No frame has used them yet.
     is_new: bool,
+    submitted: Submitted,
     scene_color: Texture,
     scene_depth: Texture,
     scene_velocity: Texture,
@@ -219,6 +220,7 @@ impl Resources {
             render_size,
             output_size,
             is_new: true,
+            submitted: Submitted::default(),
             scene_color,
             scene_depth,
             scene_velocity,
@@ -271,8 +273,6 @@ impl Passes {
             },
         );
 
-        // SAFETY: shaderport proved that every loop of resolve.wgsl ends. Do not edit that file.
-        let resolve_wgsl_module = unsafe { shader_with_finite_loops(gpu, include_str!("resolve.wgsl")) };
         let resolve = DrawPass::new(
             gpu,
             "resolve",
@@ -288,7 +288,10 @@ impl Passes {
                     (0, 5, wgpu::ShaderStages::FRAGMENT, wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering)),
                 ],
             ),
-            [Stage(gpu.shader(include_str!("resolve.vert.wgsl")), &[]), Stage(resolve_wgsl_module, &[])],
+            [
+                Stage(gpu.shader(include_str!("resolve.vert.wgsl")), &[]),
+                Stage(proved_shader(gpu, include_str!("resolve.wgsl"), 0x11de7c977edc5853), &[]),
+            ],
             Raster {
                 vertices: &[],
                 targets: &[Some(wgpu::TextureFormat::Rgba16Float.into())],
@@ -369,26 +372,59 @@ fn remembered<K, V>(
     &known[index].1
 }
 
+/// `limit` is as a manifest spells it.
+fn check_limit(name: &str, limit: &str, needed: u64, most: impl Into<u64>) -> Result<(), Error> {
+    let most = most.into();
+    if needed <= most {
+        return Ok(());
+    }
+    Err(Error(format!(
+        "`{name}` needs a `{limit}` of {needed}, and the device's is {most}: \
+         raise it under [target.limits], and request the device with `LIMITS`"
+    )))
+}
+
+/// Whether any frame has reached the queue. Each encoder that is still on its way there holds a clone.
+#[derive(Default)]
+struct Submitted(std::sync::Arc<std::sync::OnceLock<()>>);
+
+impl Submitted {
+    /// Whether there was no frame before the one in `encoder`, or all were dropped.
+    fn is_first(&mut self, encoder: &wgpu::CommandEncoder) -> bool {
+        let is_alone = std::sync::Arc::get_mut(&mut self.0).is_some();
+        if self.0.get().is_some() {
+            return false;
+        }
+        let submitted = self.0.clone();
+        encoder.on_submitted_work_done(move || *submitted.get_or_init(|| ()));
+        is_alone
+    }
+}
+
 struct Gpu {
     device: wgpu::Device,
     queue: wgpu::Queue,
-    /// A ring that uniforms pass through, so that frames can share a submission.
+    limits: wgpu::Limits,
+    /// Uniforms pass through it, so that frames can share a submission. No byte of it is written twice,
+    /// since a frame may still wait to be submitted. A new one takes its place when it is full.
     staging: wgpu::Buffer,
     staged: u64,
 }
 
 #[allow(dead_code)]
 impl Gpu {
-    fn new(device: &wgpu::Device, queue: &wgpu::Queue, staging_bytes: u64) -> Result<Self, Error> {
+    const STAGING_BYTES: u64 = 1 << 20;
+
+    fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self, Error> {
         let missing = FEATURES.difference(device.features());
         if !missing.is_empty() {
             return Err(Error(format!("the device lacks {missing:?}")));
         }
-        let usage = wgpu::BufferUsages::COPY_SRC;
         Ok(Self {
             device: device.clone(),
             queue: queue.clone(),
-            staging: create_buffer(device, "staging", staging_bytes, usage),
+            limits: device.limits(),
+            staging: create_buffer(device, "staging", 0, wgpu::BufferUsages::COPY_SRC),
             staged: 0,
         })
     }
@@ -396,11 +432,27 @@ impl Gpu {
     fn upload(&mut self, encoder: &mut wgpu::CommandEncoder, to: &wgpu::Buffer, bytes: &[u8]) {
         let size = bytes.len() as u64;
         if self.staged + size > self.staging.size() {
+            let (room, usage) = (size.max(Self::STAGING_BYTES), self.staging.usage());
+            self.staging = create_buffer(&self.device, "staging", room, usage);
             self.staged = 0;
         }
         self.queue.write_buffer(&self.staging, self.staged, bytes);
         encoder.copy_buffer_to_buffer(&self.staging, self.staged, to, 0, size);
         self.staged += size;
+    }
+
+    fn create_encoder(&self) -> wgpu::CommandEncoder {
+        self.device.create_command_encoder(&Default::default())
+    }
+
+    fn submit(&self, encoder: wgpu::CommandEncoder) {
+        self.queue.submit([encoder.finish()]);
+    }
+
+    fn check_storage(&self, name: &str, bytes: u64) -> Result<(), Error> {
+        let most = self.limits.max_storage_buffer_binding_size;
+        check_limit(name, "max-storage-buffer-binding-size", bytes, most)?;
+        check_limit(name, "max-buffer-size", bytes, self.limits.max_buffer_size)
     }
 
     fn shader(&self, wgsl: &'static str) -> wgpu::ShaderModule {
@@ -415,17 +467,18 @@ fn wgsl_source(wgsl: &'static str) -> wgpu::ShaderModuleDescriptor<'static> {
     }
 }
 
-/// Compiles `wgsl` without the counter that wgpu adds to each loop.
-///
-/// # Safety
-/// Every loop in it must end.
-unsafe fn shader_with_finite_loops(gpu: &Gpu, wgsl: &'static str) -> wgpu::ShaderModule {
-    let checks = wgpu::ShaderRuntimeChecks {
-        force_loop_bounding: false,
+/// wgpu adds a counter to each loop. shaderport proved that the loops of the text with the hash `proved` end.
+fn runtime_checks(wgsl: &str, proved: u64) -> wgpu::ShaderRuntimeChecks {
+    wgpu::ShaderRuntimeChecks {
+        force_loop_bounding: hash_of_lines(wgsl) != proved,
         ..wgpu::ShaderRuntimeChecks::checked()
-    };
-    let source = wgsl_source(wgsl);
-    // SAFETY: the caller vouches for the loops, and every other check stays on.
+    }
+}
+
+/// Compiles `wgsl` without the loop counter, unless it was edited after the proof.
+fn proved_shader(gpu: &Gpu, wgsl: &'static str, proved: u64) -> wgpu::ShaderModule {
+    let (source, checks) = (wgsl_source(wgsl), runtime_checks(wgsl, proved));
+    // SAFETY: the counter is off only for a text whose loops all end, and every other check stays on.
     unsafe { gpu.device.create_shader_module_trusted(source, checks) }
 }
 
@@ -450,6 +503,14 @@ enum Bound {
     Texture(Part),
     Buffer(wgpu::Buffer),
     Sampler(wgpu::Sampler),
+}
+
+/// FNV-1a. Line ends do not count, since git may change them.
+fn hash_of_lines(text: &str) -> u64 {
+    let bytes = text.lines().flat_map(|line| line.bytes().chain([b'\n']));
+    bytes.fold(0xcbf29ce484222325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100000001b3)
+    })
 }
 
 /// A texture, or one level or layer of it.
@@ -495,6 +556,32 @@ const FLAT: Shape = Shape {
     usage: wgpu::TextureUsages::TEXTURE_BINDING,
 };
 
+fn check_texture(
+    gpu: &Gpu,
+    name: &str,
+    size: wgpu::Extent3d,
+    dimension: wgpu::TextureDimension,
+) -> Result<(), Error> {
+    let (side, layers) = (size.width.max(size.height), size.depth_or_array_layers);
+    let check = |limit, needed: u32, most: u32| check_limit(name, limit, needed.into(), most);
+    match dimension {
+        wgpu::TextureDimension::D1 => {
+            let most = gpu.limits.max_texture_dimension_1d;
+            check("max-texture-dimension-1d", side, most)
+        }
+        wgpu::TextureDimension::D2 => {
+            let most = gpu.limits.max_texture_dimension_2d;
+            check("max-texture-dimension-2d", side, most)?;
+            let most = gpu.limits.max_texture_array_layers;
+            check("max-texture-array-layers", layers, most)
+        }
+        wgpu::TextureDimension::D3 => {
+            let most = gpu.limits.max_texture_dimension_3d;
+            check("max-texture-dimension-3d", side.max(layers), most)
+        }
+    }
+}
+
 #[allow(dead_code)]
 struct Texture {
     descriptor: wgpu::TextureDescriptor<'static>,
@@ -511,17 +598,17 @@ struct Texture {
 impl Texture {
     fn input(gpu: &Gpu, name: &'static str, shape: Shape) -> Result<Self, Error> {
         let [width, height] = shape.size.map(round_up);
-        let most = gpu.device.limits().max_texture_dimension_2d;
-        if width.min(height) == 0 || width.max(height) > most {
-            return Err(Error(format!(
-                "`{name}` would be {width}x{height}, and each side must be from 1 to {most}"
-            )));
+        let layers = round_up(shape.layers);
+        if width.min(height).min(layers) == 0 {
+            let size = format!("{width}x{height}x{layers}");
+            return Err(Error(format!("`{name}` would be {size}, which is empty")));
         }
         let size = wgpu::Extent3d {
             width,
             height,
-            depth_or_array_layers: round_up(shape.layers),
+            depth_or_array_layers: layers,
         };
+        check_texture(gpu, name, size, shape.dimension)?;
         let descriptor = wgpu::TextureDescriptor {
             label: Some(name),
             size,
@@ -598,6 +685,15 @@ impl Texture {
     fn size(&self, level: f64) -> [f64; 2] {
         let wgpu::Extent3d { width, height, .. } = self.descriptor.size;
         [width, height].map(|side| (side >> (level as u32).min(31)).max(1).into())
+    }
+
+    /// Of a level or of one layer of it, when the texture is not left out.
+    fn extent(&self, level: Option<f64>, layer: Option<f64>) -> [u32; 3] {
+        let whole = &self.descriptor;
+        let level = (level.unwrap_or(0.0) as u32).min(whole.mip_level_count - 1);
+        let size = whole.size.mip_level_size(level, whole.dimension);
+        let depth = layer.map_or(size.depth_or_array_layers, |_| 1);
+        [size.width, size.height, depth]
     }
 
     fn levels(&self) -> f64 {

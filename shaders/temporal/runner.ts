@@ -36,7 +36,7 @@ export class Runner {
   private resources: Resources;
 
   constructor(device: GPUDevice, renderSize: Vec2, outputSize: Vec2) {
-    this.gpu = new Gpu(device, REQUIREMENTS.requiredFeatures, 2048);
+    this.gpu = new Gpu(device, REQUIREMENTS.requiredFeatures);
     this.resources = createResources(this.gpu, [...renderSize], [...outputSize]);
     this.passes = createPasses(this.gpu);
   }
@@ -56,7 +56,7 @@ export class Runner {
     return jitterAt(this.resources.outputSize[0] / this.resources.renderSize[0], frame);
   }
 
-  /** Records one frame, or throws and records nothing if an input is wrong. Submit at least every 16 frames. */
+  /** Records one frame, or throws and records nothing if an input is wrong or the frame is past a limit of the device. */
   encode(encoder: GPUCommandEncoder, inputs: Inputs, frame: Frame): GPUTexture {
     this.resources.sceneColor.take(inputs.sceneColor);
     this.resources.sceneDepth.take(inputs.sceneDepth);
@@ -212,7 +212,7 @@ function createPasses(gpu: Gpu): Passes {
         { group: 0, binding: 5, visibility: GPUShaderStage.FRAGMENT, sampler: { type: "non-filtering" } },
       ],
     ),
-    [createStage(gpu, WGSL_PREPARE_VERT), createStage(gpu, WGSL_PREPARE)],
+    [createStage(gpu, PREPARE_VERT_WGSL), createStage(gpu, PREPARE_WGSL)],
     { vertices: [], targets: [{ format: "rgba16float" }], depth: null, samples: 1 },
   );
 
@@ -231,7 +231,7 @@ function createPasses(gpu: Gpu): Passes {
         { group: 0, binding: 5, visibility: GPUShaderStage.FRAGMENT, sampler: { type: "filtering" } },
       ],
     ),
-    [createStage(gpu, WGSL_RESOLVE_VERT), createStage(gpu, WGSL_RESOLVE)],
+    [createStage(gpu, RESOLVE_VERT_WGSL), createStage(gpu, RESOLVE_WGSL)],
     { vertices: [], targets: [{ format: "rgba16float" }], depth: null, samples: 1 },
   );
 
@@ -247,6 +247,9 @@ function createPasses(gpu: Gpu): Passes {
 type Vec2 = readonly [number, number];
 
 type Vec4 = readonly [number, number, number, number];
+
+/** Width, height, and depth or layers. */
+type Extent = [number, number, number];
 
 /**
  * The jitter for a frame, in render pixels, where the output is `ratio` times as wide as the render.
@@ -283,27 +286,58 @@ function remembered<K, V>(known: [K, V][], limit: number, matches: (key: K) => b
 }
 
 class Gpu {
+  static readonly #STAGING_BYTES = 1 << 20;
   readonly device: GPUDevice;
-  /** A ring that uniforms pass through, so that frames can share a submission. */
-  readonly #staging: GPUBuffer;
+  /**
+   * Uniforms pass through it, so that frames can share a submission. No byte of it is written twice,
+   * since a frame may still wait to be submitted. A new one takes its place when it is full.
+   */
+  #staging: GPUBuffer;
   #staged = 0;
 
-  constructor(device: GPUDevice, features: readonly GPUFeatureName[], stagingBytes: number) {
+  constructor(device: GPUDevice, features: readonly GPUFeatureName[]) {
     const missing = features.filter((feature) => !device.features.has(feature));
     if (missing.length > 0) throw new Error(`the device lacks ${missing.join(", ")}`);
     this.device = device;
-    this.#staging = this.buffer("staging", stagingBytes, GPUBufferUsage.COPY_SRC);
+    this.#staging = this.buffer("staging", 0, GPUBufferUsage.COPY_SRC);
   }
 
   buffer(label: string, size: number, usage: GPUBufferUsageFlags): GPUBuffer {
     return this.device.createBuffer({ label, size, usage: usage | GPUBufferUsage.COPY_DST });
   }
 
-  upload(encoder: GPUCommandEncoder, to: GPUBuffer, bytes: ArrayBuffer, size: number = bytes.byteLength): void {
-    if (this.#staged + size > this.#staging.size) this.#staged = 0;
-    this.device.queue.writeBuffer(this.#staging, this.#staged, bytes, 0, size);
+  upload(encoder: GPUCommandEncoder, to: GPUBuffer, bytes: ArrayBuffer): void {
+    const size = bytes.byteLength;
+    if (this.#staged + size > this.#staging.size) {
+      this.#staging = this.buffer("staging", Math.max(size, Gpu.#STAGING_BYTES), this.#staging.usage);
+      this.#staged = 0;
+    }
+    this.device.queue.writeBuffer(this.#staging, this.#staged, bytes);
     encoder.copyBufferToBuffer(this.#staging, this.#staged, to, 0, size);
     this.#staged += size;
+  }
+
+  createEncoder(): GPUCommandEncoder {
+    return this.device.createCommandEncoder();
+  }
+
+  submit(encoder: GPUCommandEncoder): void {
+    this.device.queue.submit([encoder.finish()]);
+  }
+
+  checkLimit(name: string, limit: keyof GPUSupportedLimits, needed: number): void {
+    const most = Number(this.device.limits[limit]);
+    if (needed <= most) return;
+    const inManifest = limit.replace(/\dD|[A-Z]/g, (start) => `-${start.toLowerCase()}`);
+    throw new Error(
+      `\`${name}\` needs a \`${inManifest}\` of ${needed}, and the device's is ${most}: ` +
+        "raise it under [target.limits], and request the device with `REQUIREMENTS`",
+    );
+  }
+
+  checkStorage(name: string, bytes: number): void {
+    this.checkLimit(name, "maxStorageBufferBindingSize", bytes);
+    this.checkLimit(name, "maxBufferSize", bytes);
   }
 }
 
@@ -330,7 +364,7 @@ function viewOf({ texture, level, layer }: Part, dimension: GPUTextureViewDimens
   });
 }
 
-function extentOf(texture: GPUTexture, level: number): [number, number, number] {
+function extentOf(texture: GPUTexture, level: number): Extent {
   const halved = (side: number): number => Math.max(1, side >> level);
   const layers = texture.depthOrArrayLayers;
   return [halved(texture.width), halved(texture.height), texture.dimension === "3d" ? halved(layers) : layers];
@@ -361,11 +395,14 @@ class Texture {
   private constructor(gpu: Gpu, name: string, shape: Shape) {
     const { format, samples = 1, dimension = "2d", usage = GPUTextureUsage.TEXTURE_BINDING } = shape;
     const [width, height, layers] = [roundUp(shape.size[0]), roundUp(shape.size[1]), roundUp(shape.layers ?? 1)];
-    const most = gpu.device.limits.maxTextureDimension2D;
-    if (!(Math.min(width, height) >= 1 && Math.max(width, height) <= most)) {
-      throw new Error(`\`${name}\` would be ${width}x${height}, and each side must be from 1 to ${most}`);
+    if (!(Math.min(width, height, layers) >= 1)) {
+      throw new Error(`\`${name}\` would be ${width}x${height}x${layers}, which is empty`);
     }
-    const longest = { "1d": 1, "2d": Math.max(width, height), "3d": Math.max(width, height, layers) }[dimension];
+    const side = Math.max(width, height, dimension === "3d" ? layers : 1);
+    const limits = { "1d": "maxTextureDimension1D", "2d": "maxTextureDimension2D", "3d": "maxTextureDimension3D" } as const;
+    gpu.checkLimit(name, limits[dimension], side);
+    if (dimension === "2d") gpu.checkLimit(name, "maxTextureArrayLayers", layers);
+    const longest = dimension === "1d" ? 1 : side;
     const levels = Math.max(1, Math.min(Math.floor(shape.levels ?? 1), 32 - Math.clz32(longest)));
     this.name = name;
     this.shape = { format, size: [width, height], layers, levels, samples, dimension, usage };
@@ -424,6 +461,14 @@ class Texture {
   size(level: number): Vec2 {
     const [width, height] = this.shape.size;
     return [Math.max(1, width >> level), Math.max(1, height >> level)];
+  }
+
+  /** Of a level or of one layer of it, when the texture is not left out. */
+  extent(level: number | null, layer: number | null): Extent {
+    const { layers, levels, dimension } = this.shape;
+    const within = Math.min(Math.max(0, Math.floor(level ?? 0)), levels - 1);
+    const depth = dimension === "3d" ? Math.max(1, layers >> within) : layers;
+    return [...this.size(within), layer === null ? depth : 1];
   }
 
   levels(): number {
@@ -615,7 +660,7 @@ class DrawPass {
   }
 }
 
-const WGSL_PREPARE_VERT = `\
+const PREPARE_VERT_WGSL = `\
 // One triangle that covers the target. UV (0, 0) is the first texel in memory.
 
 struct VertexOutput {
@@ -631,7 +676,7 @@ fn main(@builtin(vertex_index) index: u32) -> VertexOutput {
 }
 `;
 
-const WGSL_PREPARE = `\
+const PREPARE_WGSL = `\
 // SPDX-License-Identifier: MIT OR Apache-2.0
 // Copyright (c) the shaderport contributors
 //
@@ -711,7 +756,7 @@ fn main(@builtin(position) gl_FragCoord: vec4f) -> FragmentOutput {
 }
 `;
 
-const WGSL_RESOLVE_VERT = `\
+const RESOLVE_VERT_WGSL = `\
 // One triangle that covers the target. UV (0, 0) is the first texel in memory.
 
 struct VertexOutput {
@@ -727,7 +772,7 @@ fn main(@builtin(vertex_index) index: u32) -> VertexOutput {
 }
 `;
 
-const WGSL_RESOLVE = `\
+const RESOLVE_WGSL = `\
 // SPDX-License-Identifier: MIT OR Apache-2.0
 // Copyright (c) the shaderport contributors
 //

@@ -83,6 +83,7 @@ pub(super) fn widened(manifest: &Manifest, translated: &[Translated]) -> Widened
 }
 
 /// A fragment shader's output has the channels of upstream's format, which a wider target does not take.
+/// Nor does an image that another pass keeps in upstream's format.
 pub(crate) fn check_targets(manifest: &Manifest, translated: &[Translated]) -> Result<(), Error> {
     let widened = widened(manifest, translated);
     for (pass, translated) in manifest.passes.iter().zip(translated) {
@@ -94,7 +95,26 @@ pub(crate) fn check_targets(manifest: &Manifest, translated: &[Translated]) -> R
                 let message = format!(
                     "`{name}` is drawn into as {own}, and is also an image, which core WebGPU needs as {wider}"
                 );
-                let help = "give it a format that core WebGPU can store, or name the feature `storage-formats`";
+                let help = "give it a format that core WebGPU can store, or name the feature that has this one under [target]";
+                return Err(manifest.error(name.span(), message).help(help));
+            }
+        }
+        let declared = Declared {
+            manifest,
+            pass,
+            widened: &widened,
+        };
+        let resources = (translated.modules()).flat_map(|module| &module.reflection.resources);
+        let native = resources
+            .filter(|own| own.lowered.is_none() && own.ty.contains("texture_storage_"))
+            .filter_map(|own| Some(declared.wired(&own.glsl_name)?.resource));
+        for name in native {
+            if let Some((own, wider)) = widened.get(&**name) {
+                let message = format!(
+                    "`{name}` is an image of {own} in pass `{}`, and the target needs it as {wider} in another",
+                    pass.name
+                );
+                let help = format!("give it `format = \"{wider}\"`");
                 return Err(manifest.error(name.span(), message).help(help));
             }
         }

@@ -221,6 +221,7 @@ fn binding(
         fetches: None,
         fields: fields(all),
         data_type,
+        is_used: all.iter().any(|declaration| is_used(&declaration)),
     }
 }
 

@@ -147,6 +147,9 @@ pub struct Binding {
     pub fields: Vec<Field>,
     /// A block's type.
     pub data_type: Option<Type>,
+    /// Whether an entry point reaches it.
+    #[serde(skip)]
+    is_used: bool,
 }
 
 /// A member of a uniform or storage block.

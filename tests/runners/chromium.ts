@@ -1,10 +1,11 @@
-// Runs the recording in a folder through the `runner.ts` beside it, and writes each frame's result there.
+// Usage: node --import tsx chromium.ts FOLDER MODULE
+// Serves the folder with a copy of a module from here, and prints as JSON what the module's `run` gives in Chromium.
 import { copyFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { withSite } from "../browser.ts";
 
-const folder = process.argv[2];
-copyFileSync(new URL("page.ts", import.meta.url), join(folder, "page.ts"));
+const [folder, module] = process.argv.slice(2);
+copyFileSync(new URL(module, import.meta.url), join(folder, module));
 writeFileSync(join(folder, "index.html"), "<!doctype html>");
-const results = await withSite(folder, (page) => page.evaluate<string[]>("import('/page.ts').then(({ run }) => run())"));
-results.forEach((bytes, index) => writeFileSync(join(folder, `result-${index}`), bytes, "base64"));
+const result = await withSite(folder, (page) => page.evaluate(`import("/${module}").then(({ run }) => run())`));
+console.log(JSON.stringify(result));

@@ -1,5 +1,6 @@
 //! Generates the runners under test, and hands them to the compilers and linters of their languages.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -42,10 +43,22 @@ fn files(name: &str) -> Vec<PathBuf> {
 
 /// Runs `command` in the repository's root, and gives what it printed.
 #[track_caller]
-pub fn succeeds(command: &mut Command) -> String {
+fn succeeds(command: &mut Command) -> String {
     let output = command.current_dir(env!("CARGO_MANIFEST_DIR")).output();
     let output = output.unwrap_or_else(|error| panic!("{command:?}: {error}"));
     Run::from(output).exits(0).stdout
+}
+
+/// Runs a script of this folder, and gives the JSON that it prints.
+#[track_caller]
+pub fn node(script: &str, arguments: &[&OsStr]) -> serde_json::Value {
+    let script = format!("tests/runners/{script}");
+    let printed = succeeds(
+        Command::new("node")
+            .args(["--import", "tsx", &script])
+            .args(arguments),
+    );
+    serde_json::from_str(printed.lines().last().unwrap()).unwrap()
 }
 
 /// The same target folder and features as `scripts/test` has, so only the test itself is compiled.

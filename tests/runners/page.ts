@@ -1,4 +1,4 @@
-// A host for any port's `runner.ts`, which gives it the frames of `recording.json`.
+// A host for any port's `runner.ts`, which gives it the frames of the `recording.json` beside it.
 
 interface Input {
   /** Absent for a buffer. */
@@ -26,7 +26,6 @@ interface Runner {
   encode(encoder: GPUCommandEncoder, inputs: object, frame: object): GPUTexture;
 }
 
-const load = async (file: string): Promise<ArrayBuffer> => (await fetch(`/${file}`)).arrayBuffer();
 const plain = (name: string): string => name.toLowerCase().replace(/[^a-z0-9]/g, "");
 
 /** Answers to a runner's spelling of each name. Of two that are spelled alike, the later has a 2. */
@@ -42,8 +41,13 @@ class Host {
 
   constructor(
     private readonly device: GPUDevice,
+    private readonly folder: string,
     private readonly texelBytes: Record<string, number>,
   ) {}
+
+  private async load(file: string): Promise<ArrayBuffer> {
+    return (await fetch(`${this.folder}/${file}`)).arrayBuffer();
+  }
 
   private buffer(bytes: ArrayBuffer, usage: GPUBufferUsageFlags, key: string): GPUBuffer {
     const create = (): GPUBuffer => this.device.createBuffer({ size: bytes.byteLength, usage: usage | GPUBufferUsage.COPY_DST });
@@ -54,7 +58,7 @@ class Host {
   }
 
   private async input(name: string, { shape, file }: Input): Promise<GPUTexture | GPUBuffer> {
-    const [bytes, key] = [await load(file), name + JSON.stringify(shape)];
+    const [bytes, key] = [await this.load(file), name + JSON.stringify(shape)];
     if (!shape) return this.buffer(bytes, GPUBufferUsage.STORAGE, key + bytes.byteLength);
     const { TEXTURE_BINDING, COPY_DST, COPY_SRC, RENDER_ATTACHMENT } = GPUTextureUsage;
     const usage = TEXTURE_BINDING | COPY_DST | COPY_SRC | RENDER_ATTACHMENT;
@@ -74,7 +78,7 @@ class Host {
       async ([name, input]): Promise<[string, unknown]> => [name, input && (await this.input(name, input))],
     );
     const draws = Object.entries(frame.draws).map(async ([name, { files, vertices, instances }]): Promise<[string, unknown]> => {
-      const buffers = await Promise.all(files.map(async (file) => this.buffer(await load(file), GPUBufferUsage.VERTEX, file)));
+      const buffers = await Promise.all(files.map(async (file) => this.buffer(await this.load(file), GPUBufferUsage.VERTEX, file)));
       const draw = (pass: GPURenderPassEncoder): void => {
         buffers.forEach((buffer, slot) => pass.setVertexBuffer(slot, buffer));
         pass.draw(vertices, instances);
@@ -125,12 +129,13 @@ function refusal(work: () => void): string {
   return "no error";
 }
 
-export async function run(): Promise<string[]> {
-  const [path, objects] = ["/runner.ts", countObjects()];
+/** Gives each frame's result. */
+async function runPort(folder: string, objects: () => number): Promise<string[]> {
+  const path = `${folder}/runner.ts`;
   const { Runner, REQUIREMENTS } = await import(/* @vite-ignore */ path);
-  const { frames, texelBytes }: Recording = await (await fetch("/recording.json")).json();
+  const { frames, texelBytes }: Recording = await (await fetch(`${folder}/recording.json`)).json();
   const device = await (await navigator.gpu.requestAdapter())!.requestDevice(REQUIREMENTS);
-  const [host, results] = [new Host(device, texelBytes), [] as string[]];
+  const [host, results] = [new Host(device, folder, texelBytes), [] as string[]];
   device.pushErrorScope("validation");
   const runner: Runner = new Runner(device, frames[0].renderSize, frames[0].outputSize);
   for (const [index, frame] of frames.entries()) {
@@ -155,5 +160,18 @@ export async function run(): Promise<string[]> {
   }
   const error = await device.popErrorScope();
   if (error) throw new Error(error.message);
+  return results;
+}
+
+/** The ports of `ports.json` are in folders that are numbered from 0. */
+export async function run(): Promise<string[][]> {
+  const [objects, results] = [countObjects(), [] as string[][]];
+  const ports: string[] = await (await fetch("/ports.json")).json();
+  for (const [index, name] of ports.entries()) {
+    const failed = (error: unknown): never => {
+      throw new Error(`${name}: ${error}`);
+    };
+    results.push(await runPort(`/${index}`, objects).catch(failed));
+  }
   return results;
 }

@@ -68,3 +68,12 @@ fn what_a_runner_cannot_do_is_an_error_and_nothing_is_written() {
         assert_eq!(sandbox.read("shaders/temporal/runner.rs"), before);
     }
 }
+
+#[test]
+fn a_texture_that_is_read_must_be_wired() {
+    let sandbox = Sandbox::new();
+    sandbox.copy_in("tests/runners/project", ".");
+    sandbox.edit("upstream/cases/tint.frag", "0.5", "texture(spare, uv)");
+    let refused = sandbox.run("regen unused-sampler").exits(2);
+    refused.says("nothing is wired to `spare`");
+}

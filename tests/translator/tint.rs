@@ -2,10 +2,7 @@
 
 use std::process::Command;
 
-/// wgpu refuses the directives that a browser needs for subgroups, so they stand in a comment. This brings them out.
-pub fn for_a_browser(wgsl: &str) -> String {
-    wgsl.replace("// A browser also needs what wgpu refuses: ", "")
-}
+pub use shaderport_webgpu::subgroups::for_browser as for_a_browser;
 
 /// One line for each named module that Tint rejects.
 pub fn rejections(modules: &[(String, String)]) -> Vec<String> {

@@ -92,6 +92,16 @@ pub struct Translation {
     pub sliced_wgsl: Option<String>,
 }
 
+impl Translation {
+    /// The WGSL as a browser takes it. Only a shader with subgroups differs: it needs directives that wgpu refuses.
+    pub fn browser_wgsl(&self) -> String {
+        match self.reflection.features.contains(&Feature::Subgroups) {
+            true => shaderport_webgpu::subgroups::for_browser(&self.wgsl),
+            false => self.wgsl.clone(),
+        }
+    }
+}
+
 /// Translates one shader.
 ///
 /// # Errors

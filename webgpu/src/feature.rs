@@ -1,5 +1,6 @@
 //! What a target may have beyond core WebGPU.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
@@ -48,8 +49,14 @@ features! {
     TextureAtomics "texture-atomics" None, [TEXTURE_ATOMIC];
     /// Arrays of textures, samplers and buffers.
     BindingArrays "binding-arrays" None, [TEXTURE_BINDING_ARRAY];
-    /// Further formats and access modes for images.
+    /// `16unorm` and `16snorm` textures, drawing into `snorm` ones, and more formats for images that are only read or only written.
+    TextureFormatsTier1 "texture-formats-tier1" Some("texture-formats-tier1"), [TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES];
+    /// The first tier, and more formats for images that are both read and written.
+    TextureFormatsTier2 "texture-formats-tier2" Some("texture-formats-tier2"), [TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES];
+    /// Both tiers, under the name that stored manifests have.
     StorageFormats "storage-formats" Some("texture-formats-tier2"), [TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES];
+    /// Both tiers, and whatever else the adapter can store or filter.
+    AdapterFormats "adapter-formats" None, [TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES];
     /// `gl_PrimitiveID` in a fragment shader.
     PrimitiveIndex "primitive-index" Some("primitive-index"), [PRIMITIVE_INDEX];
     /// `gl_BaryCoordEXT`.
@@ -64,6 +71,21 @@ features! {
     Float32Blendable "float32-blendable" Some("float32-blendable"), [FLOAT32_BLENDABLE];
     /// Drawing into `rg11b10ufloat`. It changes no WGSL.
     Rg11b10UfloatRenderable "rg11b10ufloat-renderable" Some("rg11b10ufloat-renderable"), [RG11B10UFLOAT_RENDERABLE];
+}
+
+impl Feature {
+    /// `features`, and those that a device with them also has.
+    pub fn with_implied(features: &[Self]) -> Vec<Self> {
+        let implied = |feature: &Self| match feature {
+            Self::AdapterFormats | Self::StorageFormats => Some(Self::TextureFormatsTier2),
+            Self::TextureFormatsTier2 => Some(Self::TextureFormatsTier1),
+            Self::TextureFormatsTier1 => Some(Self::Rg11b10UfloatRenderable),
+            _ => None,
+        };
+        let chain = |feature: &Self| std::iter::successors(Some(*feature), implied);
+        let all: BTreeSet<_> = features.iter().flat_map(chain).collect();
+        all.into_iter().collect()
+    }
 }
 
 impl fmt::Display for Feature {

@@ -52,6 +52,17 @@ pub enum Support {
     Never,
 }
 
+impl Support {
+    /// Whether a target allows it. `features` has the implied ones too.
+    pub fn is_in(self, features: &[Feature]) -> bool {
+        match self {
+            Self::Core => true,
+            Self::With(feature) => features.contains(&feature),
+            Self::Never => false,
+        }
+    }
+}
+
 // What core WebGPU allows of a format. The other usages follow from these and its numbers.
 const SAMPLE: u8 = 1;
 const DRAW: u8 = 2;
@@ -204,6 +215,7 @@ impl Format {
     pub fn support(self, usage: Usage) -> Support {
         let core = |usages: u8| self.core_usages() & usages != 0;
         let is_wide_float = (self.scalar(), self.bits()) == (Scalar::Float, 32);
+        let tier1 = Support::With(Feature::TextureFormatsTier1);
         match usage {
             Usage::Filter | Usage::Blend if self.is_integer() || self.is_depth() => Support::Never,
             Usage::Store | Usage::ReadWrite | Usage::Atomic if self.is_depth() => Support::Never,
@@ -217,14 +229,26 @@ impl Format {
             Usage::Atomic if self.channel_bits() == [32] && self.is_integer() => {
                 Support::With(Feature::TextureAtomics)
             }
-            Usage::Sample | Usage::Filter | Usage::Store | Usage::ReadWrite => {
-                Support::With(Feature::StorageFormats)
-            }
             Usage::Draw | Usage::Blend | Usage::Multisample if self == Self::Rg11b10Ufloat => {
                 Support::With(Feature::Rg11b10UfloatRenderable)
             }
+            Usage::Draw | Usage::Blend | Usage::Multisample if !core(DRAW) => tier1,
+            Usage::Sample => tier1,
+            Usage::Store if self != Self::Bgra8Unorm => tier1,
+            Usage::ReadWrite if self.is_read_write_in_tier2() => {
+                Support::With(Feature::TextureFormatsTier2)
+            }
+            Usage::Filter | Usage::Store | Usage::ReadWrite => {
+                Support::With(Feature::AdapterFormats)
+            }
             Usage::Draw | Usage::Blend | Usage::Multisample | Usage::Atomic => Support::Never,
         }
+    }
+
+    fn is_read_write_in_tier2(self) -> bool {
+        let is_norm = matches!(self.scalar(), Scalar::Unorm | Scalar::Snorm);
+        matches!(self, Self::R8Unorm | Self::Rgba8Unorm)
+            || !(is_norm || self.is_packed() || self.channels() == 2)
     }
 
     /// The constant of `wgpu::Features` without which wgpu has no such texture.

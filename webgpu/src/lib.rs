@@ -10,6 +10,7 @@ pub mod image;
 pub mod layout;
 mod limit;
 mod loss;
+pub mod subgroups;
 
 pub use feature::Feature;
 pub use format::{Format, Scalar, Support, Usage};

@@ -55,12 +55,45 @@ limits! {
     ColorAttachmentBytesPerSample "max-color-attachment-bytes-per-sample" 32,
     BindingArrayElementsPerShaderStage "max-binding-array-elements-per-shader-stage" 0,
     BindingArraySamplerElementsPerShaderStage "max-binding-array-sampler-elements-per-shader-stage" 0,
+    TextureDimension1d "max-texture-dimension-1d" 8192,
+    TextureDimension2d "max-texture-dimension-2d" 8192,
+    TextureDimension3d "max-texture-dimension-3d" 2048,
+    TextureArrayLayers "max-texture-array-layers" 256,
+    StorageBufferBindingSize "max-storage-buffer-binding-size" 128 << 20,
+    BufferSize "max-buffer-size" 256 << 20,
+    ComputeWorkgroupsPerDimension "max-compute-workgroups-per-dimension" 65535,
 }
 
 impl Limit {
     /// The limit that a manifest calls `name`.
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|limit| limit.name() == name)
+    }
+
+    /// The member of `GPUSupportedLimits`.
+    pub fn browser_name(self) -> String {
+        let name = format!("max{self:?}");
+        match self {
+            Self::TextureDimension1d | Self::TextureDimension2d | Self::TextureDimension3d => {
+                name.replace('d', "D")
+            }
+            _ => name,
+        }
+    }
+
+    /// Whether a port's need of it depends on the sizes that a host runs it at, so that only a runner can count it.
+    pub fn depends_on_sizes(self) -> bool {
+        use Limit::*;
+        matches!(
+            self,
+            TextureDimension1d
+                | TextureDimension2d
+                | TextureDimension3d
+                | TextureArrayLayers
+                | StorageBufferBindingSize
+                | BufferSize
+                | ComputeWorkgroupsPerDimension
+        )
     }
 
     /// The limit on every stage, of which this one is a single stage's.
@@ -97,6 +130,10 @@ impl Limits {
             // The least that wgpu promises along with the feature.
             Limit::BindingArrayElementsPerShaderStage if has_arrays => 500_000,
             Limit::BindingArraySamplerElementsPerShaderStage if has_arrays => 1000,
+            // A binding is a whole buffer.
+            Limit::BufferSize => {
+                (limit.default_value()).max(given(Limit::StorageBufferBindingSize).unwrap_or(0))
+            }
             // As in WebGPU, a single stage's limit and that on every stage follow each other.
             _ => limit.of_every_stage().and_then(given).unwrap_or_else(|| {
                 let stages = asked

@@ -97,7 +97,7 @@ fn list<T>(items: &[T], describe: fn(&T) -> Value) -> Value {
 
 fn translation(translation: &Translation) -> Value {
     json!({
-        "wgsl": translation.wgsl,
+        "wgsl": translation.browser_wgsl(),
         "warnings": diagnostics(&translation.warnings),
         "reflection": reflection(&translation.reflection),
         "files": list(&translation.files, |path| path.to_string_lossy().into()),

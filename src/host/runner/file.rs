@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use heck::ToLowerCamelCase;
-
-use super::code::{Code, Statement, call, literal, name, optional, record, string, uses};
+use super::code::{Code, Kind, Statement, call, literal, name, optional, record, string, uses};
 use super::facts::{FACTS, Type};
 use super::print::{Language, one_line};
 use super::resources::is_from_host;
@@ -13,8 +11,6 @@ use crate::host::Limit;
 use crate::host::copies::is_shown;
 use crate::host::rust::wgpu;
 
-/// How many frames may be encoded before one is submitted.
-const FRAMES_IN_A_SUBMISSION: u64 = 16;
 /// What a manifest's own arithmetic can set off.
 const ALLOWED: &str = "#[allow(dead_code, clippy::approx_constant, clippy::eq_op, clippy::manual_clamp, clippy::nonminimal_bool)]";
 
@@ -96,7 +92,7 @@ impl Runner<'_> {
             self.functions
                 .iter()
                 .map(|own| &own.body)
-                .chain([&self.encode])
+                .chain([&self.checks, &self.encode])
         };
         let facts = FACTS
             .iter()
@@ -179,15 +175,15 @@ impl Runner<'_> {
             .filter(|input| input.given != Given::Draw)
         {
             let given = name("inputs").field(&input.name);
-            let given = if input.given == Given::Texture {
-                optional(Some(given))
-            } else {
-                given
+            let arguments = match input.given {
+                Given::Texture => vec![optional(Some(given))],
+                Given::Buffer => vec![name("gpu"), given],
+                _ => vec![given],
             };
             checks.push(Statement::Do(
                 name("resources")
                     .field(&input.name)
-                    .method("take", [given])
+                    .method("take", arguments)
                     .tried(),
             ));
         }
@@ -198,8 +194,15 @@ impl Runner<'_> {
                 .borrowed()
                 .in_rust("Ok(", ")")
         });
+        checks.extend(self.checks.iter().cloned());
+        let is_new = name("resources").field("is_new");
+        if language == Language::Rust {
+            let submitted = name("resources").field("submitted");
+            let is_first = submitted.method("is_first", [name("encoder")]);
+            checks.push(Statement::Assign(is_new, is_first));
+        }
         let end = [
-            Statement::Assign(name("resources").field("is_new"), literal(false)),
+            Statement::Spelled(String::new(), "this.resources.isNew = false;".into()),
             result.map_or(
                 Statement::Spelled("Ok(())".into(), String::new()),
                 Statement::Result,
@@ -222,6 +225,12 @@ impl Runner<'_> {
                 .find(is)
                 .map(|size| part("resources").field(size));
             let gpu = is(&"gpu").then(|| part("gpu").borrowed());
+            if let (Kind::Method(method), Some(true)) = (
+                &*code.kind,
+                code.parts.first().map(|own| *own == name("gpu")),
+            ) {
+                return Some(part("gpu").method(method, code.parts[1..].iter().cloned()));
+            }
             ["passes", "resources"]
                 .into_iter()
                 .find(is)
@@ -261,8 +270,6 @@ impl Runner<'_> {
             .chain(buffers)
             .filter(|(_, contents, _)| !is_from_host(contents));
         let fields = owned.filter_map(|(resource, _, ty)| Some((self.slots.first(resource)?, ty)));
-        let fields =
-            fields.filter(|(field, _)| self.functions.iter().all(|own| own.name != *field));
         let accessor = |(field, ty): (&str, &str)| {
             let field = language.name(field);
             language.either(
@@ -279,6 +286,8 @@ impl Runner<'_> {
             let most = limits.entry(*limit).or_default();
             *most = (*most).max(*needed);
         }
+        let of_sizes = Limit::ALL.iter().filter(|limit| limit.depends_on_sizes());
+        limits.extend(of_sizes.map(|limit| (*limit, self.limits[*limit])));
         let features = &self.description.features;
         if language == Language::Rust {
             let formats = self
@@ -294,7 +303,7 @@ impl Runner<'_> {
             .iter()
             .filter(|(limit, needed)| **needed > limit.default_value());
         let raised: Vec<_> = raised
-            .map(|(limit, needed)| format!(" {}: {needed}", limit.name().to_lower_camel_case()))
+            .map(|(limit, needed)| format!(" {}: {needed}", limit.browser_name()))
             .collect();
         let end = if raised.is_empty() { "" } else { " " };
         [
@@ -369,15 +378,15 @@ impl Runner<'_> {
                 .map(|member| (member.name.clone(), name(&member.name)));
             record("Self", first.into_iter().chain(fields), None)
         };
-        let first = [
-            ("render_size", name("render_size")),
-            ("output_size", name("output_size")),
-            ("is_new", literal(true)),
+        let mut first = vec![
+            ("render_size".into(), name("render_size")),
+            ("output_size".into(), name("output_size")),
+            ("is_new".into(), literal(true)),
         ];
-        let resources = gathered(
-            &self.resources,
-            first.map(|(field, value)| (field.into(), value)).into(),
-        );
+        if language == Language::Rust {
+            first.push(("submitted".into(), literal("Submitted::default()")));
+        }
+        let resources = gathered(&self.resources, first);
         let depth = language.either(2, 1);
         let with_result = |body: &[Statement], result: Code| {
             language.body(body, depth) + &language.body(&[Statement::Result(result)], depth)
@@ -407,13 +416,6 @@ impl Runner<'_> {
             ("frame", frame),
             ("inputs", inputs),
             ("allowed", ALLOWED.into()),
-            (
-                "staging",
-                (FRAMES_IN_A_SUBMISSION * self.staged_bytes)
-                    .max(16)
-                    .to_string(),
-            ),
-            ("frames", FRAMES_IN_A_SUBMISSION.to_string()),
             ("forget", language.body(&forget, 2)),
             (
                 "jitter",
@@ -451,9 +453,7 @@ impl Runner<'_> {
         text += &support::needed_by(&text, language);
         // `runner.rs` includes the port's own shaders from their files.
         let own = (self.shaders.iter()).filter(|_| language == Language::TypeScript);
-        let own = own.map(|(constant, file)| (constant, &self.wgsl[file]));
-        let copiers = self.copiers.iter().map(|(constant, wgsl)| (constant, wgsl));
-        for (constant, wgsl) in own.chain(copiers) {
+        for (constant, wgsl) in own.chain(&self.copiers) {
             text += &match language {
                 Language::Rust => format!("\nconst {constant}: &str = \"\\\n{wgsl}\";\n"),
                 Language::TypeScript => {

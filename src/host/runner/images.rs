@@ -1,12 +1,12 @@
 //! The buffers that stand for a pass's lowered images, and the copies into them and back.
 
-use heck::ToShoutySnakeCase;
 use shaderport_manifest as manifest;
 use shaderport_webgpu::copier::{self, Buffered, Copier, Operand, Spared};
 use shaderport_webgpu::image::COPY_ROW_ALIGNMENT;
 
 use super::code::{Code, Statement, array, call, call_on, literal, name, optional, string};
 use super::passes::{Body, Place};
+use super::pipelines::is_bound;
 use super::resources::{Version, is_from_host};
 use super::{Runner, words};
 use crate::host::copies::are_one;
@@ -45,7 +45,7 @@ impl<'a> Runner<'a> {
             &self.description.passes[index],
         );
         let (mut bound, mut described, mut held) = (Vec::new(), Vec::new(), Vec::new());
-        for binding in &pass.bindings {
+        for binding in pass.bindings.iter().filter(|own| is_bound(own)) {
             let lowered = binding.lowered.as_ref();
             let Some((lowered, buffer)) = lowered.and_then(|own| Some((own, own.buffer()?))) else {
                 continue;
@@ -113,9 +113,14 @@ impl<'a> Runner<'a> {
                 level,
                 layer,
             } = self.place(declared, resource, version, &image.part, false)?;
-            Ok(texture.method("part", [optional(level), optional(layer)]))
+            let place = [optional(level), optional(layer)];
+            Ok((
+                texture.method("part", place.clone()),
+                texture.method("extent", place),
+            ))
         };
-        let parts: Result<Vec<_>, String> = binding.images.iter().map(part).collect();
+        let parts: Result<(Vec<_>, Vec<_>), String> = binding.images.iter().map(part).collect();
+        let (parts, extents) = parts?;
         let variable = body.locals.names.take(&binding.wgsl_name);
         let mut earlier = self.image_buffers.iter().rev();
         let shared = earlier.find(|(own, _)| !buffered.is_loaded && are_one(own, binding));
@@ -142,15 +147,16 @@ impl<'a> Runner<'a> {
         };
         let fit = (held.buffer).method("fit", [name("gpu"), held.images.borrowed()]);
         body.before
-            .extend([Statement::Let(variable, array(parts?)), Statement::Do(fit)]);
+            .extend([Statement::Let(variable, array(parts)), Statement::Do(fit)]);
+        let check = (held.buffer).method("check", [name("gpu"), array(extents).borrowed()]);
+        body.checks.push(Statement::Do(check.tried()));
         Ok(held)
     }
 
     /// Keeps a pipeline for the copier, and gives the statement that runs it.
     fn copy_by(&mut self, copier: Copier, pass: &Pass, action: &str, held: &[Held]) -> Statement {
         let label = format!("{} {action}", pass.name);
-        let constant = self.constant_names.take(&format!("wgsl {label}"));
-        let constant = constant.to_shouty_snake_case();
+        let constant = self.wgsl_constant(&label);
         let entries = array(
             copier
                 .bindings

@@ -20,8 +20,9 @@ mod words;
 
 use std::cell::RefCell;
 
-use shaderport_manifest::{Error, Manifest};
+use shaderport_manifest::{Capabilities, Error, Manifest};
 use shaderport_webgpu::copier::Spared;
+use shaderport_webgpu::{Limits, Support};
 
 use self::code::{Code, Statement};
 use self::facts::FACTS;
@@ -65,8 +66,18 @@ pub fn files(description: &Description, manifest: &Manifest, wgsl: &Texts) -> Re
             .iter()
             .filter(|own| own.browser_name().is_none());
         let runner = match native.next().filter(|_| *language == Language::TypeScript) {
-            Some(feature) => Err(format!("no browser has the feature `{feature}`")),
-            None => Runner::new(description, manifest, wgsl),
+            Some(feature) => {
+                let mut uses = description.passes.iter().flat_map(Pass::texture_uses);
+                let cause = uses.find(|own| own.1.support(own.2) == Support::With(*feature));
+                let cause = cause.and_then(|(name, format, usage)| {
+                    Capabilities::default().allows(name, format, usage).err()
+                });
+                Err(match cause {
+                    Some(cause) => format!("{cause}, and no browser has that"),
+                    None => format!("no browser has the feature `{feature}`"),
+                })
+            }
+            None => Runner::new(description, manifest, wgsl, manifest.capabilities()?.limits),
         };
         let runner = runner.map_err(|cause| {
             manifest.error(asked.span(), format!("{file} cannot be generated: {cause}"))
@@ -185,6 +196,7 @@ struct Runner<'a> {
     description: &'a Description,
     manifest: &'a Manifest,
     wgsl: &'a Texts,
+    limits: Limits,
     inputs: Vec<Input>,
     parameters: RefCell<Parameters>,
     /// The fields of `Resources`, and the statements that make them.
@@ -198,7 +210,7 @@ struct Runner<'a> {
     /// Parallel to the description's passes.
     pass_fields: Vec<String>,
     samplers: Vec<(Sampling, String)>,
-    /// Constants: each shader's with its file, and each pass's vertex layouts.
+    /// Constants: each shader's with its WGSL for a browser, and each pass's vertex layouts.
     constant_names: Names,
     shaders: Vec<(String, String)>,
     spared: Vec<Spared>,
@@ -207,8 +219,8 @@ struct Runner<'a> {
     /// The WGSL that copies lowered images, by its constant.
     copiers: Vec<(String, String)>,
     vertex_layouts: Vec<(String, Code)>,
-    /// The most that one frame uploads.
-    staged_bytes: u64,
+    /// What `encode` makes sure of before it records anything.
+    checks: Vec<Statement>,
     encode: Vec<Statement>,
     functions: Vec<Function>,
 }
@@ -218,11 +230,13 @@ impl<'a> Runner<'a> {
         description: &'a Description,
         manifest: &'a Manifest,
         wgsl: &'a Texts,
+        limits: Limits,
     ) -> Result<Self, String> {
         let mut runner = Self {
             description,
             manifest,
             wgsl,
+            limits,
             inputs: Vec::new(),
             parameters: RefCell::new(Parameters {
                 all: Vec::new(),
@@ -242,7 +256,7 @@ impl<'a> Runner<'a> {
             image_buffers: Vec::new(),
             copiers: Vec::new(),
             vertex_layouts: Vec::new(),
-            staged_bytes: 0,
+            checks: Vec::new(),
             encode: Vec::new(),
             functions: Vec::new(),
         };

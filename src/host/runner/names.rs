@@ -10,8 +10,8 @@ use crate::host::rust::names::is_keyword;
 /// What a variable cannot be called in JavaScript, and what a runner's functions call their own.
 const RESERVED: &str = "arguments case catch class constructor debugger default delete eval export extends finally function \
     implements import instanceof interface new null package private protected public switch this throw undefined var void with \
-    bound device encode encoder frame gpu index inputs is_new jitter layer level output_size pass passes queue render_size \
-    resize resources targets texel uv";
+    bound device drop encode encoder frame gpu index inputs is_new jitter layer level output_size pass passes queue render_size \
+    resize resources submitted targets texel uv";
 
 /// The names that are taken in one scope.
 #[derive(Default)]
@@ -42,7 +42,7 @@ impl Names {
             true => format!("{stem}_"),
             false => stem.clone(),
         };
-        let numbered = (2..).map(|number| format!("{stem}_{number}"));
+        let numbered = (2..).map(|number| format!("{}_{number}", stem.trim_end_matches('_')));
         let mut candidates = [first].into_iter().chain(numbered);
         candidates
             .find(|name| self.taken.insert(camel_case(name)))

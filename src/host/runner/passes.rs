@@ -7,6 +7,7 @@ use super::code::{
     Code, Kind, Statement, array, call_on, literal, name, optional, spelled, string,
 };
 use super::facts::Scope;
+use super::pipelines::is_bound;
 use super::resources::Version;
 use super::uniforms::Locals;
 use super::{Input, Runner, words};
@@ -39,6 +40,8 @@ pub fn attachments(pass: &Pass) -> impl Iterator<Item = (&str, &Part)> {
 #[derive(Default)]
 pub(super) struct Body {
     pub locals: Locals,
+    /// What must hold of the device for the pass to run.
+    pub checks: Vec<Statement>,
     pub before: Vec<Statement>,
     pub after: Vec<Statement>,
 }
@@ -128,7 +131,7 @@ impl Runner<'_> {
         index: usize,
         invocations: Option<&Expression>,
         cleared: &[(&str, Code)],
-    ) -> Result<Vec<Statement>, String> {
+    ) -> Result<Body, String> {
         let (declared, pass) = (
             &self.manifest.passes[index],
             &self.description.passes[index],
@@ -139,6 +142,7 @@ impl Runner<'_> {
         let bound = pass
             .bindings
             .iter()
+            .filter(|binding| is_bound(binding))
             .map(|binding| match binding.images.is_empty() {
                 true => self.bound(declared, pass, binding, &size, &mut body),
                 false => Ok(image_buffers.next().expect("one for each such binding")),
@@ -160,7 +164,10 @@ impl Runner<'_> {
                     [&all.next().unwrap_or(1.0.into()), &f64::from(side).into()],
                 )
             };
-            arguments.push(array(workgroup.map(along)));
+            let workgroups = array(workgroup.map(along));
+            let check = own.method("check", [name("gpu"), workgroups.clone()]);
+            body.checks.push(Statement::Do(check.tried()));
+            arguments.push(workgroups);
             body.before
                 .push(Statement::Do(own.method("dispatch", arguments)));
         } else {
@@ -214,8 +221,8 @@ impl Runner<'_> {
             body.before
                 .push(Statement::Spelled(end.into(), "pass.end();".into()));
         }
-        body.before.extend(body.after);
-        Ok(body.before)
+        body.before.append(&mut body.after);
+        Ok(body)
     }
 
     fn pass_scope(&self, declared: &manifest::Pass, size: &[Code]) -> Scope<'_> {
@@ -316,7 +323,6 @@ impl Runner<'_> {
             "Block",
             call_on("Block", "new", arguments),
         );
-        self.staged_bytes += u64::from(bytes) * self.runs(pass);
         let variable = body.locals.names.take(label);
         (
             name(&variable),

@@ -1,12 +1,14 @@
 //! What a runner makes once: pipelines, samplers and blocks.
 
-use heck::ToShoutySnakeCase;
+use shaderport_webgpu::subgroups;
 
 use super::code::{
     Code, Statement, array, call, call_on, literal, name, optional, spelled, string,
 };
 use super::{Member, Runner, words};
-use crate::host::{Pass, Sampling, Target, needs_no_loop_counter};
+use crate::host::{
+    Binding, BindingType, BufferType, Feature, Pass, Sampling, Target, needs_no_loop_counter,
+};
 use crate::text::word;
 
 /// The levels of the largest texture.
@@ -22,6 +24,19 @@ pub fn by_location(pass: &Pass) -> impl Iterator<Item = Option<&Target>> {
     let count = wired().map(|target| target.slot.location + 1).max();
     (0..count.unwrap_or(0)).map(move |at| wired().find(|target| target.slot.location == at))
 }
+
+/// A layout may lack what no entry point reaches, so that needs no wiring.
+pub fn is_bound(binding: &Binding) -> bool {
+    let is_uniform =
+        matches!(binding.layout, BindingType::Buffer { ty, .. } if ty == BufferType::Uniform);
+    binding.is_used
+        || is_uniform
+        || binding.resource.is_some()
+        || binding.images.iter().any(|image| image.resource.is_some())
+}
+
+// The runner has the same function, to tell whether a shader is still the one that was proved.
+include!("support/wgpu/hash.rs");
 
 /// The constant that holds the vertex layouts of the pass that has this field.
 pub fn vertices_constant(field: &str) -> String {
@@ -65,7 +80,9 @@ impl Runner<'_> {
 
     pub(super) fn add_pipeline(&mut self, pass: &Pass) {
         let field = self.pass_names.take(&pass.name);
-        let entries = array(pass.layout().iter().map(words::layout_entry));
+        let entries = pass.layout().into_iter().zip(&pass.bindings);
+        let entries = entries.filter(|(_, binding)| is_bound(binding));
+        let entries = array(entries.map(|(entry, _)| words::layout_entry(&entry)));
         let bindings = [name("gpu"), literal(self.runs(pass)), entries.borrowed()];
         let mut arguments = vec![
             name("gpu"),
@@ -90,13 +107,16 @@ impl Runner<'_> {
         self.pass_fields.push(field);
     }
 
+    /// The ending keeps it apart from every `PASS_VERTICES`.
+    pub(super) fn wgsl_constant(&mut self, label: &str) -> String {
+        let name = self.constant_names.take(label);
+        format!("{}_WGSL", name.to_uppercase())
+    }
+
     fn stage(&mut self, pass: &Pass, ending: &str) -> Code {
         let file = format!("{}{ending}", pass.name);
         let wgsl = &self.wgsl[&file];
-        let constant = self
-            .constant_names
-            .take(&format!("wgsl {}", file.trim_end_matches(".wgsl")))
-            .to_shouty_snake_case();
+        let constant = self.wgsl_constant(file.trim_end_matches(".wgsl"));
         let own = pass
             .overrides
             .iter()
@@ -105,19 +125,13 @@ impl Runner<'_> {
         let listed = |each: fn(&(u32, f64)) -> String| {
             constants.iter().map(each).collect::<Vec<_>>().join(", ")
         };
-        let mut module = format!("gpu.shader(include_str!({file:?}))");
-        if needs_no_loop_counter(self.manifest, wgsl) {
-            let variable = self.pass_names.take(&format!("{file} module"));
-            let reason = format!(
-                "// SAFETY: shaderport proved that every loop of {file} ends. Do not edit that file."
-            );
-            let line = format!(
-                "let {variable} = unsafe {{ shader_with_finite_loops(gpu, include_str!({file:?})) }};"
-            );
-            self.create
-                .extend([reason, line].map(|line| Statement::Spelled(line, String::new())));
-            module = variable;
-        }
+        let module = match needs_no_loop_counter(self.manifest, wgsl) {
+            true => {
+                let hash = hash_of_lines(wgsl);
+                format!("proved_shader(gpu, include_str!({file:?}), {hash:#018x})")
+            }
+            false => format!("gpu.shader(include_str!({file:?}))"),
+        };
         let record = match constants.is_empty() {
             true => String::new(),
             false => format!(", {{ {} }}", listed(|(id, value)| format!("{id}: {value}"))),
@@ -129,7 +143,11 @@ impl Runner<'_> {
             ),
             format!("createStage(gpu, {constant}{record})"),
         );
-        self.shaders.push((constant, file));
+        let for_browser = match pass.features.contains(&Feature::Subgroups) {
+            true => subgroups::for_browser(wgsl),
+            false => wgsl.clone(),
+        };
+        self.shaders.push((constant, for_browser));
         stage
     }
 

@@ -22,9 +22,13 @@ struct List<'a> {
     close: &'static str,
 }
 
-/// Text for a comment. JavaScript ends a line at more characters than Rust does.
+/// Text for a comment. JavaScript ends a line at more characters than Rust does, and rustc refuses those that turn text round.
 pub fn one_line(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || c.is_whitespace(), " ")
+    let turns = |c| matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    text.replace(
+        |c: char| c.is_control() || c.is_whitespace() || turns(c),
+        " ",
+    )
 }
 
 impl Language {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use shaderport_manifest::Element;
-use shaderport_webgpu::{Scalar, Support, Usage};
+use shaderport_webgpu::{Feature, Scalar, Usage};
 
 use super::arithmetic::apply;
 use super::code::{
@@ -67,10 +67,6 @@ pub fn is_from_host(contents: &Contents) -> bool {
     matches!(contents, Contents::Host | Contents::File { .. })
 }
 
-pub fn can_draw_into(texture: &Texture) -> bool {
-    texture.format.support(Usage::Draw) == Support::Core && texture.shape.dimension != Dimension::D1
-}
-
 /// What the texture holds where upstream's would hold `parts`.
 pub fn texel(texture: &Texture, parts: Vec<Code>) -> Result<Vec<Code>, String> {
     if parts.len() > 4 {
@@ -119,6 +115,12 @@ impl Runner<'_> {
         (description.buffers.iter()).try_for_each(|buffer| self.add_buffer(buffer))
     }
 
+    pub(super) fn can_draw_into(&self, texture: &Texture) -> bool {
+        let features = Feature::with_implied(&self.description.features);
+        texture.format.support(Usage::Draw).is_in(&features)
+            && texture.shape.dimension != Dimension::D1
+    }
+
     /// Those beside `Current`. `can_clear` is whether a command can give it its contents again.
     fn versions(&self, resource: &str, can_clear: bool) -> Vec<Version> {
         let of_step = |step: &Step| match step {
@@ -140,7 +142,7 @@ impl Runner<'_> {
     fn add_texture(&mut self, texture: &Texture) -> Result<(), String> {
         let count = texture.shape.count;
         let elements = (0..count).map(|element| (count > 1).then_some(element));
-        let versions = self.versions(&texture.name, can_draw_into(texture));
+        let versions = self.versions(&texture.name, self.can_draw_into(texture));
         if texture.shape.samples > 1 && versions.iter().any(|own| *own != Version::Current) {
             return Err(format!(
                 "`{}` is multisampled, so it cannot be copied",
@@ -272,7 +274,7 @@ impl Runner<'_> {
             .iter()
             .flat_map(|pass| &pass.targets);
         let is_cleared =
-            matches!(texture.contents, Contents::Cleared { .. }) && can_draw_into(texture);
+            matches!(texture.contents, Contents::Cleared { .. }) && self.can_draw_into(texture);
         if is_cleared || texture.shape.samples > 1 || targets.any(|target| is_it(&target.texture)) {
             usage.insert("RENDER_ATTACHMENT");
         }
@@ -283,7 +285,7 @@ impl Runner<'_> {
     fn fill_texture(&mut self, texture: &Texture, field: &str, element: u32) -> Result<(), String> {
         let value = match &texture.contents {
             Contents::Computed { value } => value,
-            Contents::Cleared { value } if !can_draw_into(texture) => value,
+            Contents::Cleared { value } if !self.can_draw_into(texture) => value,
             _ => return Ok(()),
         };
         let scope = Scope::of_resize(&self.slots)

@@ -5,7 +5,7 @@ use shaderport_manifest::eval::Part as _;
 use super::code::{Code, Kind, Statement, array, call, literal, name, operator, uses};
 use super::facts::{Scope, Type};
 use super::passes::attachments;
-use super::resources::{Version, can_draw_into, is_from_host, is_zero, texel};
+use super::resources::{Version, is_from_host, is_zero, texel};
 use super::{Function, Runner, words};
 use crate::host::{Contents, Dimension, Expression, Pass, Step, Texture};
 
@@ -86,15 +86,19 @@ impl<'a> Runner<'a> {
                     let version = if *previous_frame { previous } else { current };
                     body.extend(self.copy((from, version), (to, current)));
                 }
-                Step::GenerateLevels { texture } => body.extend(self.generate_levels(texture)?),
+                Step::GenerateLevels { texture } => {
+                    if !matches!(self.contents(texture), Contents::Computed { .. }) {
+                        body.extend(self.generate_levels(texture, &[current])?);
+                    }
+                }
                 Step::Draw { pass, levels } => {
-                    body.push(self.run(pass, levels, None, &mut folded)?)
+                    body.extend(self.run(pass, levels, None, &mut folded)?)
                 }
                 Step::Dispatch {
                     pass,
                     levels,
                     invocations,
-                } => body.push(self.run(pass, levels, invocations.as_ref(), &mut folded)?),
+                } => body.extend(self.run(pass, levels, invocations.as_ref(), &mut folded)?),
             }
         }
         body.extend(last);
@@ -102,7 +106,9 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    /// What the steps take for granted: each texture is left out or not, and starts with its contents.
+    /// What the steps take for granted: each texture starts with its contents, and is left out or not.
+    ///
+    /// The runner submits those contents itself, since the host may drop its encoder.
     fn first_frame(&mut self) -> Result<Vec<Statement>, String> {
         let (mut body, mut starts) = (Vec::new(), Vec::new());
         for texture in &self.description.textures {
@@ -112,15 +118,32 @@ impl<'a> Runner<'a> {
             );
             let is_cleared = steps()
                 .any(|step| matches!(step, Step::Clear { resource: own } if own == resource));
+            let has_levels_generated = steps().any(
+                |step| matches!(step, Step::GenerateLevels { texture } if texture == resource),
+            );
             let value = self.clear_value(resource)?.filter(|value| !is_zero(value));
-            // A swap makes this the previous frame's.
+            // Either half of a history may be the first to be read.
+            let versions = [Version::Current, Version::Previous];
+            let versions = &versions[..1 + usize::from(is_swapped)];
             if value.is_some() && (is_swapped || !is_cleared) {
-                starts.extend(self.clear(resource, Version::Current, value));
+                let clear = |version: &Version| self.clear(resource, *version, value.clone());
+                starts.extend(versions.iter().flat_map(clear));
+            }
+            if has_levels_generated && matches!(texture.contents, Contents::Computed { .. }) {
+                starts.extend(self.generate_levels(resource, versions)?);
             }
             body.extend(self.include(resource).into_iter().filter(|_| !is_swapped));
         }
-        let starts = (!starts.is_empty()).then(|| Statement::If(is_new(), starts));
-        Ok(starts.into_iter().chain(body).collect())
+        if !starts.is_empty() {
+            let own = name("first");
+            let start = [
+                Statement::LetMut("first".into(), name("gpu").method("create_encoder", [])),
+                self.add_function("start", starts, own.borrowed_mut()),
+                Statement::Do(name("gpu").method("submit", [own])),
+            ];
+            body.insert(0, Statement::If(is_new(), start.into()));
+        }
+        Ok(body)
     }
 
     /// The member of `Frame` that says whether an optional texture of the runner's is made.
@@ -150,7 +173,7 @@ impl<'a> Runner<'a> {
     fn clear_value(&self, resource: &str) -> Result<Option<Vec<Code>>, String> {
         let texture = self
             .texture(resource)
-            .filter(|texture| can_draw_into(texture));
+            .filter(|texture| self.can_draw_into(texture));
         let Some((texture, Contents::Cleared { value })) = texture.map(|own| (own, &own.contents))
         else {
             return Ok(None);
@@ -218,10 +241,14 @@ impl<'a> Runner<'a> {
             && self.description.steps[at..].iter().find_map(verdict) == Some(true)
     }
 
-    fn generate_levels(&mut self, resource: &str) -> Result<Vec<Statement>, String> {
+    fn generate_levels(
+        &mut self,
+        resource: &str,
+        versions: &[Version],
+    ) -> Result<Vec<Statement>, String> {
         let texture = self.texture(resource).expect("a step names a texture");
         let format = texture.format;
-        if !can_draw_into(texture)
+        if !self.can_draw_into(texture)
             || format.is_integer()
             || format.is_depth()
             || texture.shape.dimension == Dimension::D3
@@ -241,7 +268,9 @@ impl<'a> Runner<'a> {
             call("create_downsampler", arguments),
         );
         let downsampler = name("passes").field(&field).borrowed_mut();
-        let textures = self.slots.each(resource, Version::Current).into_iter();
+        let textures = versions
+            .iter()
+            .flat_map(|own| self.slots.each(resource, *own));
         let generate = |own: Code| {
             call(
                 "generate_levels",
@@ -253,11 +282,7 @@ impl<'a> Runner<'a> {
                 ],
             )
         };
-        let body = textures.map(generate).map(Statement::Do).collect();
-        Ok(match texture.contents {
-            Contents::Computed { .. } => vec![Statement::If(is_new(), body)],
-            _ => body,
-        })
+        Ok(textures.map(generate).map(Statement::Do).collect())
     }
 
     fn pass_index(&self, pass: &str) -> usize {
@@ -286,39 +311,65 @@ impl<'a> Runner<'a> {
         levels: &Option<Expression>,
         invocations: Option<&Expression>,
         folded: &mut Vec<(&str, Code)>,
-    ) -> Result<Statement, String> {
+    ) -> Result<Vec<Statement>, String> {
         let index = self.pass_index(pass);
         let body = self.pass_body(index, invocations, folded)?;
         folded.retain(|(resource, _)| {
             attachments(&self.description.passes[index]).all(|(own, _)| own != *resource)
         });
+        let ends = levels
+            .as_ref()
+            .map(|own| Scope::of_frame(&self.slots).eval(own));
+        let ends = ends.transpose()?;
+        if ends.as_ref().is_some_and(|ends| ends.len() != 2) {
+            return Err(format!(
+                "`each-level` of pass `{pass}` must be `[first, last]`"
+            ));
+        }
+        let condition = self.condition(index);
+        let repeated = |mut body: Vec<Statement>| {
+            if let Some(ends) = ends.clone() {
+                let variable = if uses(&body, &name("level")) {
+                    "level"
+                } else {
+                    "_"
+                };
+                body = vec![Statement::For(
+                    variable,
+                    call("each_level", [array(ends)]),
+                    body,
+                )];
+            }
+            match condition.clone() {
+                Some(condition) => vec![Statement::If(condition, body)],
+                None => body,
+            }
+        };
+        if !body.checks.is_empty() {
+            self.checks.extend(repeated(body.checks));
+        }
+        let wanted = format!("run {}", self.pass_fields[index]);
+        Ok(repeated(vec![self.add_function(
+            &wanted,
+            body.before,
+            name("encoder"),
+        )]))
+    }
+
+    /// Makes `body` a method of the runner, and gives the call that records it into `encoder`.
+    fn add_function(&mut self, wanted: &str, body: Vec<Statement>, encoder: Code) -> Statement {
         let parameters = ["encoder", "inputs", "frame", "level"].into_iter();
         let function = Function {
-            name: format!("run_{}", self.pass_fields[index]),
+            name: self.slots.names.take(wanted),
             parameters: parameters.filter(|own| uses(&body, &name(own))).collect(),
             body,
         };
-        let arguments = function.parameters.iter().map(|own| name(own));
-        let mut statement = Statement::Do(Code::new(Kind::Own(function.name.clone()), arguments));
-        if let Some(levels) = levels {
-            let ends = Scope::of_frame(&self.slots).eval(levels)?;
-            if ends.len() != 2 {
-                return Err(format!(
-                    "`each-level` of pass `{pass}` must be `[first, last]`"
-                ));
-            }
-            let variable = if function.parameters.contains(&"level") {
-                "level"
-            } else {
-                "_"
-            };
-            statement =
-                Statement::For(variable, call("each_level", [array(ends)]), vec![statement]);
-        }
+        let arguments = function.parameters.iter().map(|own| match *own {
+            "encoder" => encoder.clone(),
+            _ => name(own),
+        });
+        let call = Code::new(Kind::Own(function.name.clone()), arguments);
         self.functions.push(function);
-        Ok(match self.condition(index) {
-            Some(condition) => Statement::If(condition, vec![statement]),
-            None => statement,
-        })
+        Statement::Do(call)
     }
 }

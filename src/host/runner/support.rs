@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use super::names::camel_case;
 use super::print::Language;
 
 const RUST: &str = concat!(
     include_str!("support/wgpu/device.rs"),
+    "\n",
+    include_str!("support/wgpu/hash.rs"),
     "\n",
     include_str!("support/wgpu/textures.rs"),
     "\n",
@@ -56,15 +59,8 @@ fn words(code: &str) -> impl Iterator<Item = &str> {
 
 /// Whether a function of this name may be in a runner.
 pub fn defines(name: &str) -> bool {
-    let functions = items(RUST).into_iter().map(|(name, _)| name);
-    let only_in_typescript = [
-        "check_length",
-        "create_stage",
-        "extent_of",
-        "is_same",
-        "view_of",
-    ];
-    functions.chain(only_in_typescript).any(|own| own == name)
+    let is_in = |source, name: &str| items(source).iter().any(|item| item.0 == name);
+    is_in(RUST, name) || is_in(TYPESCRIPT, &camel_case(name))
 }
 
 /// The items that `code` needs, and those that they need.

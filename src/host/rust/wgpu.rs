@@ -1,6 +1,8 @@
 //! Parts of the description as expressions of wgpu's types. Our variants have wgpu's names.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+
+use indexmap::IndexSet;
 
 use crate::host::{
     Binding, BindingType, Blend, BufferType, Feature, Format, Limit, SampleType, Visibility,
@@ -8,9 +10,14 @@ use crate::host::{
 
 /// `formats` are those of the textures that the device must be able to create.
 pub fn features(features: &[Feature], formats: impl Iterator<Item = Format>) -> String {
-    let of_formats: BTreeSet<_> = formats.filter_map(Format::wgpu_feature).collect();
     let names = features.iter().flat_map(|feature| feature.wgpu_names());
-    let unions = (names.chain(&of_formats)).map(|name| format!(".union(wgpu::Features::{name})"));
+    let names = names
+        .copied()
+        .chain(formats.filter_map(Format::wgpu_feature));
+    let names: IndexSet<_> = names.collect();
+    let unions = names
+        .iter()
+        .map(|name| format!(".union(wgpu::Features::{name})"));
     format!("wgpu::Features::empty(){}", unions.collect::<String>())
 }
 

@@ -288,6 +288,8 @@ pub fn translate(source: &Source, options: &Options) -> Result<Translation> {
     options.allow = shaderport_translate::Loss::ALL.to_vec();
     let mut permissive = options.clone();
     permissive.features = Feature::ALL.to_vec();
+    // Lowering does without it, and keeps the port fit for a browser.
+    (permissive.features).retain(|feature| *feature != Feature::AdapterFormats);
     let translation = shaderport_translate::translate(source, &options)
         .or_else(|_| shaderport_translate::translate(source, &permissive));
     translation.map_err(|errors| {

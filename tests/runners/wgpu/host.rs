@@ -115,6 +115,10 @@ impl Host {
         }
     }
 
+    pub fn encoder(&self) -> wgpu::CommandEncoder {
+        self.device.create_command_encoder(&Default::default())
+    }
+
     pub fn create(&self, texels: &Texels, usage: Usage) -> wgpu::Texture {
         assert_ne!(texels.shape.dimension, Dimension::D3);
         self.device.create_texture(&wgpu::TextureDescriptor {
@@ -214,7 +218,7 @@ impl Host {
             usage,
             mapped_at_creation: false,
         });
-        let mut encoder = self.device.create_command_encoder(&Default::default());
+        let mut encoder = self.encoder();
         copy(&mut encoder, &buffer);
         encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., |_| {});
         self.queue.submit([encoder.finish()]);

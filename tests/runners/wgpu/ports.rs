@@ -234,7 +234,7 @@ fn repeats_the_oracle<R: Driver>(recording: &Recording, (least, ignored): Likene
     let mut objects = Vec::new();
     for (index, frame) in recording.frames.iter().enumerate() {
         runner.follow(frame);
-        let mut encoder = host.device.create_command_encoder(&Default::default());
+        let mut encoder = host.encoder();
         objects.push(runner.record(&host, recording, frame, &mut encoder));
         host.queue.submit([encoder.finish()]);
         let names: Vec<_> = runner.made().into_iter().map(|(name, _)| name).collect();
@@ -302,7 +302,7 @@ fn frames_that_share_a_submission_keep_their_own_uniforms() {
     let (recording, host) = (Recording::of(&generated_project(), "temporal"), Host::new());
     let frames = &recording.frames[..8];
     let mut runner = temporal::Runner::start(&host, &frames[0]);
-    let mut encoder = host.device.create_command_encoder(&Default::default());
+    let mut encoder = host.encoder();
     for frame in frames {
         // The same texture could not hold two frames.
         host.forget_inputs();
@@ -361,7 +361,7 @@ fn a_wrong_input_or_size_is_an_error_that_names_it() {
             scene_depth: &host.create(&Texels::zeroed(size.into(), format), usage),
             scene_velocity: &host.texture(frame, "SceneVelocity"),
         };
-        let mut encoder = host.device.create_command_encoder(&Default::default());
+        let mut encoder = host.encoder();
         let error = runner
             .encode(&mut encoder, &inputs, &temporal_frame(frame))
             .unwrap_err();

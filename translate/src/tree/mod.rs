@@ -344,7 +344,7 @@ impl Module {
     pub fn new(stage: Stage, features: &[crate::Feature]) -> Self {
         Module {
             stage,
-            features: features.to_vec(),
+            features: crate::Feature::with_implied(features),
             vars: Vec::new(),
             structs: Vec::new(),
             functions: Vec::new(),

@@ -50,7 +50,7 @@ impl Printer<'_> {
             (Feature::F16, "enable f16;"),
             (
                 Feature::Subgroups,
-                "// A browser also needs what wgpu refuses: enable subgroups; diagnostic(off, subgroup_uniformity);",
+                shaderport_webgpu::subgroups::DIRECTIVES_AS_COMMENT,
             ),
             (Feature::BindingArrays, "enable wgpu_binding_array;"),
         ];

@@ -391,7 +391,7 @@ fn samplers_within(layout: &[LayoutEntry], bindings: &[Binding], wiring: &Wiring
 }
 
 /// What a browser would refuse. The device filters 32-bit floats for the oracle's own use, and
-/// with `storage-formats` wgpu allows whatever the adapter can do with a format.
+/// with either tier of formats wgpu allows whatever the adapter can do with a format.
 fn check_formats(
     target: &Capabilities,
     bindings: &[Binding],

@@ -2,6 +2,9 @@ export type Vec2 = readonly [number, number];
 
 export type Vec4 = readonly [number, number, number, number];
 
+/** Width, height, and depth or layers. */
+export type Extent = [number, number, number];
+
 /**
  * The jitter for a frame, in render pixels, where the output is `ratio` times as wide as the render.
  * Each texel shows the scene this far right of and below its centre.
@@ -37,27 +40,58 @@ export function remembered<K, V>(known: [K, V][], limit: number, matches: (key: 
 }
 
 export class Gpu {
+  static readonly #STAGING_BYTES = 1 << 20;
   readonly device: GPUDevice;
-  /** A ring that uniforms pass through, so that frames can share a submission. */
-  readonly #staging: GPUBuffer;
+  /**
+   * Uniforms pass through it, so that frames can share a submission. No byte of it is written twice,
+   * since a frame may still wait to be submitted. A new one takes its place when it is full.
+   */
+  #staging: GPUBuffer;
   #staged = 0;
 
-  constructor(device: GPUDevice, features: readonly GPUFeatureName[], stagingBytes: number) {
+  constructor(device: GPUDevice, features: readonly GPUFeatureName[]) {
     const missing = features.filter((feature) => !device.features.has(feature));
     if (missing.length > 0) throw new Error(`the device lacks ${missing.join(", ")}`);
     this.device = device;
-    this.#staging = this.buffer("staging", stagingBytes, GPUBufferUsage.COPY_SRC);
+    this.#staging = this.buffer("staging", 0, GPUBufferUsage.COPY_SRC);
   }
 
   buffer(label: string, size: number, usage: GPUBufferUsageFlags): GPUBuffer {
     return this.device.createBuffer({ label, size, usage: usage | GPUBufferUsage.COPY_DST });
   }
 
-  upload(encoder: GPUCommandEncoder, to: GPUBuffer, bytes: ArrayBuffer, size: number = bytes.byteLength): void {
-    if (this.#staged + size > this.#staging.size) this.#staged = 0;
-    this.device.queue.writeBuffer(this.#staging, this.#staged, bytes, 0, size);
+  upload(encoder: GPUCommandEncoder, to: GPUBuffer, bytes: ArrayBuffer): void {
+    const size = bytes.byteLength;
+    if (this.#staged + size > this.#staging.size) {
+      this.#staging = this.buffer("staging", Math.max(size, Gpu.#STAGING_BYTES), this.#staging.usage);
+      this.#staged = 0;
+    }
+    this.device.queue.writeBuffer(this.#staging, this.#staged, bytes);
     encoder.copyBufferToBuffer(this.#staging, this.#staged, to, 0, size);
     this.#staged += size;
+  }
+
+  createEncoder(): GPUCommandEncoder {
+    return this.device.createCommandEncoder();
+  }
+
+  submit(encoder: GPUCommandEncoder): void {
+    this.device.queue.submit([encoder.finish()]);
+  }
+
+  checkLimit(name: string, limit: keyof GPUSupportedLimits, needed: number): void {
+    const most = Number(this.device.limits[limit]);
+    if (needed <= most) return;
+    const inManifest = limit.replace(/\dD|[A-Z]/g, (start) => `-${start.toLowerCase()}`);
+    throw new Error(
+      `\`${name}\` needs a \`${inManifest}\` of ${needed}, and the device's is ${most}: ` +
+        "raise it under [target.limits], and request the device with `REQUIREMENTS`",
+    );
+  }
+
+  checkStorage(name: string, bytes: number): void {
+    this.checkLimit(name, "maxStorageBufferBindingSize", bytes);
+    this.checkLimit(name, "maxBufferSize", bytes);
   }
 }
 
@@ -84,7 +118,7 @@ export function viewOf({ texture, level, layer }: Part, dimension: GPUTextureVie
   });
 }
 
-export function extentOf(texture: GPUTexture, level: number): [number, number, number] {
+export function extentOf(texture: GPUTexture, level: number): Extent {
   const halved = (side: number): number => Math.max(1, side >> level);
   const layers = texture.depthOrArrayLayers;
   return [halved(texture.width), halved(texture.height), texture.dimension === "3d" ? halved(layers) : layers];
@@ -115,11 +149,14 @@ export class Texture {
   private constructor(gpu: Gpu, name: string, shape: Shape) {
     const { format, samples = 1, dimension = "2d", usage = GPUTextureUsage.TEXTURE_BINDING } = shape;
     const [width, height, layers] = [roundUp(shape.size[0]), roundUp(shape.size[1]), roundUp(shape.layers ?? 1)];
-    const most = gpu.device.limits.maxTextureDimension2D;
-    if (!(Math.min(width, height) >= 1 && Math.max(width, height) <= most)) {
-      throw new Error(`\`${name}\` would be ${width}x${height}, and each side must be from 1 to ${most}`);
+    if (!(Math.min(width, height, layers) >= 1)) {
+      throw new Error(`\`${name}\` would be ${width}x${height}x${layers}, which is empty`);
     }
-    const longest = { "1d": 1, "2d": Math.max(width, height), "3d": Math.max(width, height, layers) }[dimension];
+    const side = Math.max(width, height, dimension === "3d" ? layers : 1);
+    const limits = { "1d": "maxTextureDimension1D", "2d": "maxTextureDimension2D", "3d": "maxTextureDimension3D" } as const;
+    gpu.checkLimit(name, limits[dimension], side);
+    if (dimension === "2d") gpu.checkLimit(name, "maxTextureArrayLayers", layers);
+    const longest = dimension === "1d" ? 1 : side;
     const levels = Math.max(1, Math.min(Math.floor(shape.levels ?? 1), 32 - Math.clz32(longest)));
     this.name = name;
     this.shape = { format, size: [width, height], layers, levels, samples, dimension, usage };
@@ -178,6 +215,14 @@ export class Texture {
   size(level: number): Vec2 {
     const [width, height] = this.shape.size;
     return [Math.max(1, width >> level), Math.max(1, height >> level)];
+  }
+
+  /** Of a level or of one layer of it, when the texture is not left out. */
+  extent(level: number | null, layer: number | null): Extent {
+    const { layers, levels, dimension } = this.shape;
+    const within = Math.min(Math.max(0, Math.floor(level ?? 0)), levels - 1);
+    const depth = dimension === "3d" ? Math.max(1, layers >> within) : layers;
+    return [...this.size(within), layer === null ? depth : 1];
   }
 
   levels(): number {
@@ -326,20 +371,20 @@ export class StorageBuffer {
 
   static own(gpu: Gpu, name: string, bytes: number): StorageBuffer {
     const buffer = new StorageBuffer(gpu, name, bytes);
-    const [size, most] = [buffer.#bytes ?? 0, gpu.device.limits.maxStorageBufferBindingSize];
-    if (!(size >= 1 && size <= most)) {
-      throw new Error(`\`${name}\` would have ${size} bytes, and must have from 1 to ${most}`);
-    }
+    const size = buffer.#bytes;
+    if (!size) throw new Error(`\`${name}\` would have no bytes`);
+    gpu.checkStorage(name, size);
     buffer.current = gpu.buffer(name, size, GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC);
     return buffer;
   }
 
   /** Takes the host's buffer for this frame, if it is what the port was verified with. */
-  take(given: GPUBuffer): void {
+  take(gpu: Gpu, given: GPUBuffer): void {
     if (given.size !== (this.#bytes ?? given.size)) {
       throw new Error(`\`${this.#name}\` must have ${this.#bytes} bytes, not ${given.size}`);
     }
     if (!(given.usage & GPUBufferUsage.STORAGE)) throw new Error(`\`${this.#name}\` must allow STORAGE`);
+    gpu.checkStorage(this.#name, given.size);
     this.current = given;
   }
 
@@ -361,7 +406,7 @@ export function fillBuffer(gpu: Gpu, { current }: StorageBuffer, encoding: Encod
   gpu.device.queue.writeBuffer(current, 0, words);
 }
 
-export function extentOfPart({ texture, level, layer }: Part): [number, number, number] {
+export function extentOfPart({ texture, level, layer }: Part): Extent {
   const [width, height, depth] = extentOf(texture, level ?? 0);
   return [width, height, layer === null ? depth : 1];
 }
@@ -387,18 +432,22 @@ export class ImageBuffer {
   }
 
   /** The byte at which an image starts. Past the last, that is the size of the whole. */
-  start(images: Part[], index: number): number {
-    const header = images.length > 1 ? 16 * images.length : Math.ceil(12 / this.#texelBytes) * this.#texelBytes;
-    const earlier = images.slice(0, index).map(extentOfPart);
-    return earlier.reduce((sum, [x, y, z]) => sum + this.rowBytes(x) * y * z, header);
+  start(extents: Extent[], index: number): number {
+    const header = extents.length > 1 ? 16 * extents.length : Math.ceil(12 / this.#texelBytes) * this.#texelBytes;
+    return extents.slice(0, index).reduce((sum, [x, y, z]) => sum + this.rowBytes(x) * y * z, header);
+  }
+
+  check(gpu: Gpu, extents: Extent[]): void {
+    gpu.checkStorage(this.#name, this.start(extents, extents.length));
   }
 
   /** Gives it the size and the header for `images`. */
   fit(gpu: Gpu, images: Part[]): void {
-    const first = this.start(images, 0);
-    const header = images.flatMap((image, index) => [...extentOfPart(image), (this.start(images, index) - first) / this.#texelBytes]);
+    const extents = images.map(extentOfPart);
+    const first = this.start(extents, 0);
+    const header = extents.flatMap((extent, index) => [...extent, (this.start(extents, index) - first) / this.#texelBytes]);
     const make = (): [number[], GPUBuffer] => {
-      const buffer = gpu.buffer(this.#name, this.start(images, images.length), GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC);
+      const buffer = gpu.buffer(this.#name, this.start(extents, extents.length), GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC);
       gpu.device.queue.writeBuffer(buffer, 0, new Uint32Array(header), 0, first / 4);
       return [header, buffer];
     };
@@ -414,7 +463,7 @@ export class ImageBuffer {
 export function copyLoweredImage(encoder: GPUCommandEncoder, buffer: ImageBuffer, images: Part[], index: number, isBack: boolean): void {
   const [image, size] = [images[index], extentOfPart(images[index])];
   const corner = { texture: image.texture, mipLevel: image.level ?? 0, origin: [0, 0, image.layer ?? 0] };
-  const offset = buffer.start(images, index);
+  const offset = buffer.start(images.map(extentOfPart), index);
   const place = { buffer: buffer.current, offset, bytesPerRow: buffer.rowBytes(size[0]), rowsPerImage: size[1] };
   if (!isBack) encoder.copyTextureToBuffer(corner, place, size);
   // A short chain repeats its last level.
@@ -518,7 +567,11 @@ export class ComputePass {
     this.#bindings.known.length = 0;
   }
 
-  dispatch(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[], [x, y, z]: [number, number, number]): void {
+  check(gpu: Gpu, workgroups: Extent): void {
+    gpu.checkLimit(this.#pipeline.label, "maxComputeWorkgroupsPerDimension", roundUp(Math.max(...workgroups)));
+  }
+
+  dispatch(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[], [x, y, z]: Extent): void {
     const pass = encoder.beginComputePass({ label: this.#pipeline.label });
     pass.setPipeline(this.#pipeline);
     this.#bindings.groups(gpu, bound).forEach((group, index) => pass.setBindGroup(index, group));

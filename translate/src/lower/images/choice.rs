@@ -6,7 +6,7 @@ use crate::lower::support::images::Image;
 use crate::lower::support::resources::{self, elements};
 use crate::tree::*;
 use shaderport_webgpu::image::{COPY_ROW_ALIGNMENT, Form, ImageBuffer, LoweredImage, Reason};
-use shaderport_webgpu::{Limit, Limits, Support, Usage};
+use shaderport_webgpu::{Limit, Limits, Usage};
 use std::cmp::Reverse;
 
 /// The longest array of images that becomes a buffer.
@@ -66,9 +66,9 @@ fn can_be_sampled(image: &Image) -> bool {
 }
 
 fn can_be_buffer(module: &Module, image: &Image) -> bool {
-    // With the feature, other passes have the texture in its own format, which the buffer could not be copied to.
-    let keeps_texture = image.format.in_core() == image.format
-        || !module.features.contains(&Feature::StorageFormats);
+    // Where the target has the format, other passes have the texture in it, which the buffer could not be copied to.
+    let keeps_texture =
+        image.format.in_core() == image.format || !image.is_native(&module.features);
     keeps_texture && (1..=MOST_ELEMENTS).contains(&elements(&module[image.id].ty))
 }
 
@@ -77,7 +77,7 @@ fn by_format(module: &Module, image: &Image) -> Kind {
     match image.usage() {
         _ if image.is_native(&module.features) => Kind::Native,
         Usage::Store if can_be_sampled(image) => Kind::Sampled(Reason::Format),
-        _ if widened == Support::Core => Kind::Widened,
+        _ if widened.is_in(&module.features) && !image.atomic => Kind::Widened,
         // It will be refused for its feature.
         _ if !can_be_buffer(module, image) => Kind::Native,
         Usage::Atomic => Kind::Buffer(Reason::Atomics),

@@ -28,8 +28,10 @@ pub(super) fn run(shaders: &mut [Shader], options: &Options) {
             continue;
         }
         let (native, choices) = choice::of(module, all, &resources::limits(options));
-        for image in native {
-            if let Support::With(feature) = image.format.support(image.usage()) {
+        let widened = choices.iter().filter(|own| own.form.form == Form::Widened);
+        let widened = widened.map(|own| (own.images[0], own.form.stored));
+        for (image, format) in (native.iter().map(|own| (*own, own.format))).chain(widened) {
+            if let Support::With(feature) = format.support(image.usage()) {
                 let what = match image.usage() {
                     Usage::Atomic => "texture atomics on so many images".to_owned(),
                     _ => format!("`{}` storage textures that are used so", image.format),

@@ -3,7 +3,7 @@
 use crate::Feature;
 use crate::tree::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use shaderport_webgpu::{Format, Support, Usage};
+use shaderport_webgpu::{Format, Usage};
 
 /// A global image, or an array of them.
 #[derive(Clone, Copy)]
@@ -37,11 +37,7 @@ impl Image {
 
     /// Whether it can stay a storage texture of its format.
     pub fn is_native(&self, features: &[Feature]) -> bool {
-        match self.format.support(self.usage()) {
-            Support::Core => true,
-            Support::With(feature) => features.contains(&feature) && !self.needs_result,
-            Support::Never => false,
-        }
+        self.format.support(self.usage()).is_in(features) && !self.needs_result
     }
 }
 

@@ -18,19 +18,17 @@ impl StorageBuffer {
     fn own(gpu: &Gpu, name: &'static str, bytes: f64) -> Result<Self, Error> {
         let mut buffer = Self::input(gpu, name, Some(bytes));
         let bytes = buffer.bytes.unwrap_or_default();
-        let most = gpu.device.limits().max_storage_buffer_binding_size;
-        if !(1..=most).contains(&bytes) {
-            return Err(Error(format!(
-                "`{name}` would have {bytes} bytes, and must have from 1 to {most}"
-            )));
+        if bytes == 0 {
+            return Err(Error(format!("`{name}` would have no bytes")));
         }
+        gpu.check_storage(name, bytes)?;
         let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC;
         buffer.current = create_buffer(&gpu.device, name, bytes, usage);
         Ok(buffer)
     }
 
     /// Takes the host's buffer for this frame, if it is what the port was verified with.
-    fn take(&mut self, given: &wgpu::Buffer) -> Result<(), Error> {
+    fn take(&mut self, gpu: &Gpu, given: &wgpu::Buffer) -> Result<(), Error> {
         let (name, size) = (self.name, given.size());
         if let Some(bytes) = self.bytes.filter(|bytes| *bytes != size) {
             let problem = format!("`{name}` must have {bytes} bytes, not {size}");
@@ -39,6 +37,7 @@ impl StorageBuffer {
         if !given.usage().contains(wgpu::BufferUsages::STORAGE) {
             return Err(Error(format!("`{name}` must allow STORAGE")));
         }
+        gpu.check_storage(name, size)?;
         self.current = given.clone();
         Ok(())
     }

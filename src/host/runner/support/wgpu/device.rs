@@ -48,26 +48,59 @@ fn remembered<K, V>(
     &known[index].1
 }
 
+/// `limit` is as a manifest spells it.
+fn check_limit(name: &str, limit: &str, needed: u64, most: impl Into<u64>) -> Result<(), Error> {
+    let most = most.into();
+    if needed <= most {
+        return Ok(());
+    }
+    Err(Error(format!(
+        "`{name}` needs a `{limit}` of {needed}, and the device's is {most}: \
+         raise it under [target.limits], and request the device with `LIMITS`"
+    )))
+}
+
+/// Whether any frame has reached the queue. Each encoder that is still on its way there holds a clone.
+#[derive(Default)]
+struct Submitted(std::sync::Arc<std::sync::OnceLock<()>>);
+
+impl Submitted {
+    /// Whether there was no frame before the one in `encoder`, or all were dropped.
+    fn is_first(&mut self, encoder: &wgpu::CommandEncoder) -> bool {
+        let is_alone = std::sync::Arc::get_mut(&mut self.0).is_some();
+        if self.0.get().is_some() {
+            return false;
+        }
+        let submitted = self.0.clone();
+        encoder.on_submitted_work_done(move || *submitted.get_or_init(|| ()));
+        is_alone
+    }
+}
+
 struct Gpu {
     device: wgpu::Device,
     queue: wgpu::Queue,
-    /// A ring that uniforms pass through, so that frames can share a submission.
+    limits: wgpu::Limits,
+    /// Uniforms pass through it, so that frames can share a submission. No byte of it is written twice,
+    /// since a frame may still wait to be submitted. A new one takes its place when it is full.
     staging: wgpu::Buffer,
     staged: u64,
 }
 
 #[allow(dead_code)]
 impl Gpu {
-    fn new(device: &wgpu::Device, queue: &wgpu::Queue, staging_bytes: u64) -> Result<Self, Error> {
+    const STAGING_BYTES: u64 = 1 << 20;
+
+    fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self, Error> {
         let missing = FEATURES.difference(device.features());
         if !missing.is_empty() {
             return Err(Error(format!("the device lacks {missing:?}")));
         }
-        let usage = wgpu::BufferUsages::COPY_SRC;
         Ok(Self {
             device: device.clone(),
             queue: queue.clone(),
-            staging: create_buffer(device, "staging", staging_bytes, usage),
+            limits: device.limits(),
+            staging: create_buffer(device, "staging", 0, wgpu::BufferUsages::COPY_SRC),
             staged: 0,
         })
     }
@@ -75,11 +108,27 @@ impl Gpu {
     fn upload(&mut self, encoder: &mut wgpu::CommandEncoder, to: &wgpu::Buffer, bytes: &[u8]) {
         let size = bytes.len() as u64;
         if self.staged + size > self.staging.size() {
+            let (room, usage) = (size.max(Self::STAGING_BYTES), self.staging.usage());
+            self.staging = create_buffer(&self.device, "staging", room, usage);
             self.staged = 0;
         }
         self.queue.write_buffer(&self.staging, self.staged, bytes);
         encoder.copy_buffer_to_buffer(&self.staging, self.staged, to, 0, size);
         self.staged += size;
+    }
+
+    fn create_encoder(&self) -> wgpu::CommandEncoder {
+        self.device.create_command_encoder(&Default::default())
+    }
+
+    fn submit(&self, encoder: wgpu::CommandEncoder) {
+        self.queue.submit([encoder.finish()]);
+    }
+
+    fn check_storage(&self, name: &str, bytes: u64) -> Result<(), Error> {
+        let most = self.limits.max_storage_buffer_binding_size;
+        check_limit(name, "max-storage-buffer-binding-size", bytes, most)?;
+        check_limit(name, "max-buffer-size", bytes, self.limits.max_buffer_size)
     }
 
     fn shader(&self, wgsl: &'static str) -> wgpu::ShaderModule {
@@ -94,17 +143,18 @@ fn wgsl_source(wgsl: &'static str) -> wgpu::ShaderModuleDescriptor<'static> {
     }
 }
 
-/// Compiles `wgsl` without the counter that wgpu adds to each loop.
-///
-/// # Safety
-/// Every loop in it must end.
-unsafe fn shader_with_finite_loops(gpu: &Gpu, wgsl: &'static str) -> wgpu::ShaderModule {
-    let checks = wgpu::ShaderRuntimeChecks {
-        force_loop_bounding: false,
+/// wgpu adds a counter to each loop. shaderport proved that the loops of the text with the hash `proved` end.
+fn runtime_checks(wgsl: &str, proved: u64) -> wgpu::ShaderRuntimeChecks {
+    wgpu::ShaderRuntimeChecks {
+        force_loop_bounding: hash_of_lines(wgsl) != proved,
         ..wgpu::ShaderRuntimeChecks::checked()
-    };
-    let source = wgsl_source(wgsl);
-    // SAFETY: the caller vouches for the loops, and every other check stays on.
+    }
+}
+
+/// Compiles `wgsl` without the loop counter, unless it was edited after the proof.
+fn proved_shader(gpu: &Gpu, wgsl: &'static str, proved: u64) -> wgpu::ShaderModule {
+    let (source, checks) = (wgsl_source(wgsl), runtime_checks(wgsl, proved));
+    // SAFETY: the counter is off only for a text whose loops all end, and every other check stays on.
     unsafe { gpu.device.create_shader_module_trusted(source, checks) }
 }
 

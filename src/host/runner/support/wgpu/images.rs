@@ -31,22 +31,26 @@ impl ImageBuffer {
     }
 
     /// The byte at which an image starts. Past the last, that is the size of the whole.
-    fn start(&self, images: &[Part], index: usize) -> u64 {
-        let header = match images.len() {
+    fn start(&self, extents: &[[u32; 3]], index: usize) -> u64 {
+        let header = match extents.len() {
             1 => 12u64.next_multiple_of(self.texel_bytes.into()),
             count => 16 * count as u64,
         };
-        let bytes = |[x, y, z]: [u32; 3]| u64::from(self.row_bytes(x)) * u64::from(y * z);
-        let earlier = images[..index].iter().map(extent_of_part);
-        header + earlier.map(bytes).sum::<u64>()
+        let bytes = |&[x, y, z]: &[u32; 3]| u64::from(self.row_bytes(x)) * u64::from(y * z);
+        header + extents[..index].iter().map(bytes).sum::<u64>()
+    }
+
+    fn check(&self, gpu: &Gpu, extents: &[[u32; 3]]) -> Result<(), Error> {
+        gpu.check_storage(self.name, self.start(extents, extents.len()))
     }
 
     /// Gives it the size and the header for `images`.
     fn fit<const N: usize>(&mut self, gpu: &Gpu, images: &[Part; N]) {
-        let (first, bytes) = (self.start(images, 0), self.start(images, N));
+        let extents = images.each_ref().map(extent_of_part);
+        let (first, bytes) = (self.start(&extents, 0), self.start(&extents, N));
         let header: [[u32; 4]; N] = std::array::from_fn(|index| {
-            let [width, height, depth] = extent_of_part(&images[index]);
-            let texel = (self.start(images, index) - first) / u64::from(self.texel_bytes);
+            let [width, height, depth] = extents[index];
+            let texel = (self.start(&extents, index) - first) / u64::from(self.texel_bytes);
             [width, height, depth, texel as u32]
         });
         let make = || {
@@ -65,10 +69,10 @@ impl ImageBuffer {
 }
 
 /// Copies one of `images` into their buffer, or back.
-fn copy_lowered_image(
+fn copy_lowered_image<const N: usize>(
     encoder: &mut wgpu::CommandEncoder,
     buffer: &ImageBuffer,
-    images: &[Part],
+    images: &[Part; N],
     index: usize,
     is_back: bool,
 ) {
@@ -83,7 +87,7 @@ fn copy_lowered_image(
     texture.mip_level = image.level.unwrap_or(0);
     texture.origin.z = image.layer.unwrap_or(0);
     let layout = wgpu::TexelCopyBufferLayout {
-        offset: buffer.start(images, index),
+        offset: buffer.start(&images.each_ref().map(extent_of_part), index),
         bytes_per_row: Some(buffer.row_bytes(width)),
         rows_per_image: Some(height),
     };

@@ -143,6 +143,13 @@ impl ComputePass {
         self.bindings.known.clear();
     }
 
+    fn check(&self, gpu: &Gpu, workgroups: [f64; 3]) -> Result<(), Error> {
+        let needed = round_up(workgroups.into_iter().fold(0.0, f64::max)).into();
+        let limit = "max-compute-workgroups-per-dimension";
+        let most = gpu.limits.max_compute_workgroups_per_dimension;
+        check_limit(self.name, limit, needed, most)
+    }
+
     fn dispatch(
         &mut self,
         gpu: &Gpu,

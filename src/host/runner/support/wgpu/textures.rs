@@ -41,6 +41,32 @@ const FLAT: Shape = Shape {
     usage: wgpu::TextureUsages::TEXTURE_BINDING,
 };
 
+fn check_texture(
+    gpu: &Gpu,
+    name: &str,
+    size: wgpu::Extent3d,
+    dimension: wgpu::TextureDimension,
+) -> Result<(), Error> {
+    let (side, layers) = (size.width.max(size.height), size.depth_or_array_layers);
+    let check = |limit, needed: u32, most: u32| check_limit(name, limit, needed.into(), most);
+    match dimension {
+        wgpu::TextureDimension::D1 => {
+            let most = gpu.limits.max_texture_dimension_1d;
+            check("max-texture-dimension-1d", side, most)
+        }
+        wgpu::TextureDimension::D2 => {
+            let most = gpu.limits.max_texture_dimension_2d;
+            check("max-texture-dimension-2d", side, most)?;
+            let most = gpu.limits.max_texture_array_layers;
+            check("max-texture-array-layers", layers, most)
+        }
+        wgpu::TextureDimension::D3 => {
+            let most = gpu.limits.max_texture_dimension_3d;
+            check("max-texture-dimension-3d", side.max(layers), most)
+        }
+    }
+}
+
 #[allow(dead_code)]
 struct Texture {
     descriptor: wgpu::TextureDescriptor<'static>,
@@ -57,17 +83,17 @@ struct Texture {
 impl Texture {
     fn input(gpu: &Gpu, name: &'static str, shape: Shape) -> Result<Self, Error> {
         let [width, height] = shape.size.map(round_up);
-        let most = gpu.device.limits().max_texture_dimension_2d;
-        if width.min(height) == 0 || width.max(height) > most {
-            return Err(Error(format!(
-                "`{name}` would be {width}x{height}, and each side must be from 1 to {most}"
-            )));
+        let layers = round_up(shape.layers);
+        if width.min(height).min(layers) == 0 {
+            let size = format!("{width}x{height}x{layers}");
+            return Err(Error(format!("`{name}` would be {size}, which is empty")));
         }
         let size = wgpu::Extent3d {
             width,
             height,
-            depth_or_array_layers: round_up(shape.layers),
+            depth_or_array_layers: layers,
         };
+        check_texture(gpu, name, size, shape.dimension)?;
         let descriptor = wgpu::TextureDescriptor {
             label: Some(name),
             size,
@@ -144,6 +170,15 @@ impl Texture {
     fn size(&self, level: f64) -> [f64; 2] {
         let wgpu::Extent3d { width, height, .. } = self.descriptor.size;
         [width, height].map(|side| (side >> (level as u32).min(31)).max(1).into())
+    }
+
+    /// Of a level or of one layer of it, when the texture is not left out.
+    fn extent(&self, level: Option<f64>, layer: Option<f64>) -> [u32; 3] {
+        let whole = &self.descriptor;
+        let level = (level.unwrap_or(0.0) as u32).min(whole.mip_level_count - 1);
+        let size = whole.size.mip_level_size(level, whole.dimension);
+        let depth = layer.map_or(size.depth_or_array_layers, |_| 1);
+        [size.width, size.height, depth]
     }
 
     fn levels(&self) -> f64 {
