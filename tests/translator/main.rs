@@ -9,6 +9,7 @@ mod layouts;
 mod library;
 mod lowerings;
 mod programs;
+mod shadertoy;
 mod snapshots;
 mod subgroups;
 mod textures;

@@ -48,7 +48,7 @@ mod options;
 mod pipeline;
 mod reflect;
 mod rewrite;
-mod shadertoy;
+pub mod shadertoy;
 mod source;
 mod tree;
 mod wgsl;

@@ -132,7 +132,7 @@ pub struct Options {
     pub format_overrides: Vec<(String, Format)>,
     /// Formats for images that declare none, as image name and format.
     pub image_formats: Vec<(String, String)>,
-    /// Whether the source is a Shadertoy `mainImage`.
+    /// Whether the source is a Shadertoy `mainImage`. Its target and its 2D channels hold their top row first.
     pub shadertoy: bool,
     /// Whether the source is a library: it needs no `main`, and keeps every function, struct and constant of its own
     /// file. Its stage says only which built-ins it may use.

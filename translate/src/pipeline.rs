@@ -106,17 +106,13 @@ fn read(source: &Source, options: &Options, lap: Lap) -> (Shader, Record) {
     shader.module.entry_name = source.entry_point.as_deref().map(Into::into);
     let mut files = vec![record.sources.add(source.path.clone(), &source.bytes)];
     if options.shadertoy {
-        files.insert(
-            0,
-            record
-                .sources
-                .add_text("Shadertoy's inputs", shadertoy::INPUTS),
-        );
-        files.push(
-            record
-                .sources
-                .add_text("Shadertoy's entry point", shadertoy::ENTRY),
-        );
+        let mut add = |name, text| record.sources.add_text(name, text);
+        files = vec![
+            add("Shadertoy's inputs", shadertoy::INPUTS),
+            add("Shadertoy's coordinates", shadertoy::UPRIGHT),
+            files[0],
+            add("Shadertoy's entry point", shadertoy::ENTRY),
+        ];
     }
     let unit = preprocess(
         &mut record.sources,
@@ -144,6 +140,9 @@ fn read(source: &Source, options: &Options, lap: Lap) -> (Shader, Record) {
             &options.rewrites,
             &mut shader.problems,
         );
+    }
+    if !shader.failed() && options.shadertoy {
+        shadertoy::flip_channels(&mut shader.module);
     }
     lap("rewrite");
     (shader, record)

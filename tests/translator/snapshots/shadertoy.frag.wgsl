@@ -19,6 +19,17 @@ struct Uniforms {
 @group(0) @binding(3) var iChannel2: texture_2d<f32>;
 @group(0) @binding(4) var iChannel3: texture_2d<f32>;
 
+// A channel holds its top row first.
+fn shadertoyFlip(uv: vec2f) -> vec2f {
+    return vec2f(uv.x, 1.0 - uv.y);
+}
+
+var<private> gl_FragCoord: vec4f;
+// Shadertoy's Y points up, here and in `iMouse`. The target holds its top row first.
+fn shadertoyFragCoord() -> vec4f {
+    return vec4f(gl_FragCoord.x, uniforms.iResolution.y - gl_FragCoord.y, gl_FragCoord.zw);
+}
+
 fn field(p_in: vec3f) -> f32 {
     var p = p_in;
     let value = p.xz * mat2x2f(cos(uniforms.iTime), sin(uniforms.iTime), -sin(uniforms.iTime), cos(uniforms.iTime));
@@ -49,7 +60,7 @@ fn mainImage(color: ptr<function, vec4f>, at_in: vec2f) {
         }
     }
     if steps < 64 {
-        *color = textureSample(iChannel0, iChannel0_sampler, at) / travelled;
+        *color = textureSample(iChannel0, iChannel0_sampler, shadertoyFlip(at)) / travelled;
     } else {
         *color = vec4f(field_vec2f(at));
     }
@@ -60,10 +71,11 @@ struct FragmentOutput {
 }
 
 @fragment
-fn main(@builtin(position) gl_FragCoord: vec4f) -> FragmentOutput {
+fn main(@builtin(position) position: vec4f) -> FragmentOutput {
+    gl_FragCoord = position;
     var out: FragmentOutput;
-    var shadertoyColor_copy: vec4f;
-    mainImage(&shadertoyColor_copy, gl_FragCoord.xy);
-    out.shadertoyColor = shadertoyColor_copy;
+    var shadertoyPixel = vec4f(0.0, 0.0, 0.0, 1.0);
+    mainImage(&shadertoyPixel, shadertoyFragCoord().xy);
+    out.shadertoyColor = vec4f(shadertoyPixel.xyz, 1.0);
     return out;
 }
