@@ -6,7 +6,7 @@ use shaderport_manifest::Manifest;
 use shaderport_manifest::lock::{Lock, Origin};
 
 use super::draft::{self, Host, plain_name};
-use super::upstream::{self, Files, Snapshot, Staged, notice};
+use super::upstream::{self, Files, Snapshot, Staged, licence, notice};
 use super::{bundled, style};
 use crate::error::{Error, Result, Warning};
 use crate::generate::Generated;
@@ -78,7 +78,7 @@ pub fn upstream(
     };
     let manifest =
         draft::manifest(&request, warnings).map_err(|error| staged.relabel_error(&error))?;
-    warnings.extend(upstream::unlicensed_warning(&snapshot.files));
+    warnings.extend(licence::warning(&snapshot.files));
     let newcomer = Newcomer {
         manifest,
         files: snapshot.files,

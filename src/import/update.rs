@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use shaderport_manifest::lock::{Lock, Origin, plain_text};
 
 use super::upstream::paths::file_name;
-use super::upstream::{self, Files, Snapshot, Staged, notice};
+use super::upstream::{self, Files, Snapshot, Staged, licence, notice};
 use crate::error::{Error, Result, Status, Warning};
 use crate::generate::{self, Generated, textdiff};
 use crate::project::drift::{self, DECLARE_A_REWRITE};
@@ -133,7 +133,14 @@ impl<'a> Update<'a> {
         warnings.extend(mended.warnings);
         let effects = effects(port, &generated)?;
         project.commit(changes)?;
-        warnings.extend(upstream::unlicensed_warning(&snapshot.files));
+        warnings.extend(licence::warning(&snapshot.files));
+        if let Some(named) = &port.manifest.upstream.license
+            && licence::spdx(&snapshot.files) != licence::spdx(old_files)
+        {
+            warnings.push(Warning::new(format_args!(
+                "upstream's licence has changed, and the manifest still names `{named}`: read the new terms in NOTICE"
+            )));
+        }
         Ok(effects)
     }
 }

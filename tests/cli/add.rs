@@ -38,6 +38,34 @@ fn sources_are_copied_byte_for_byte_with_their_licence_and_credited() {
 }
 
 #[test]
+fn a_licence_is_named_only_if_its_whole_text_matches() {
+    let mit = include_str!("../../LICENSE-MIT");
+    let restricted = format!("{mit}\nNot for commercial use.\n");
+    let stated = format!("// SPDX-License-Identifier: MIT\n{SHADER}");
+    for (licence, shader, is_named) in [
+        (mit, SHADER, true),
+        (&restricted, SHADER, false),
+        (&restricted, &stated, false),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write("../dim/dim.frag", shader);
+        sandbox.write("../dim/LICENSE", licence);
+        let run = sandbox.run("add ../dim").exits(0);
+        assert_eq!(
+            run.stderr.contains("none is named: read LICENSE"),
+            !is_named
+        );
+        assert_eq!(
+            sandbox
+                .read("shaders/dim/port.toml")
+                .contains("license = \"MIT\""),
+            is_named
+        );
+        assert_eq!(sandbox.read("NOTICE").contains("Licence: MIT"), is_named);
+    }
+}
+
+#[test]
 fn a_missing_licence_is_a_warning() {
     let sandbox = Sandbox::new();
     sandbox.write("../dim.frag", SHADER);

@@ -1,9 +1,13 @@
 //! What an upstream's files say about their licence and their authors.
 
-use shaderport_manifest::lock::plain_text;
+use std::collections::BTreeSet;
 
-use super::Files;
+use shaderport_manifest::lock::plain_text;
+use spdx::{Expression, ParseMode};
+
 use super::paths::file_name;
+use super::{Files, licence_text};
+use crate::error::Warning;
 
 /// How far down a source file its header may reach.
 const HEADER_LINES: usize = 60;
@@ -47,60 +51,57 @@ pub fn copyright_lines(files: &Files) -> Vec<String> {
     lines
 }
 
-/// The SPDX expression that the source headers state, or else the one that the licence text matches.
+/// The SPDX expression for what the source headers state and the licence files say.
+/// There is none if any of them is not understood, since that one may restrict the others.
 pub fn spdx(files: &Files) -> Option<String> {
     let headers = files.values().flat_map(|bytes| header(bytes));
-    let mut stated: Vec<String> = headers
-        .filter_map(|line| {
-            Some(
-                line.split_once("SPDX-License-Identifier:")?
-                    .1
-                    .trim()
-                    .to_owned(),
-            )
-        })
-        .collect();
-    stated.sort();
-    stated.dedup();
-    match &stated[..] {
-        [] => {
-            let texts: Vec<String> = licence_files(files).map(|(_, text)| text).collect();
-            recognise(texts.first().filter(|_| texts.len() == 1)?).map(str::to_owned)
+    let identifier = |line: String| {
+        Some(
+            line.split_once("SPDX-License-Identifier:")?
+                .1
+                .trim()
+                .to_owned(),
+        )
+    };
+    let mut terms: BTreeSet<String> = headers.filter_map(identifier).collect();
+    let mut stated = Vec::new();
+    for term in &terms {
+        let expression = Expression::parse_mode(term, ParseMode::LAX).ok()?;
+        stated.extend(
+            expression
+                .requirements()
+                .filter_map(|one| one.req.license.id()),
+        );
+    }
+    let is_stated = !terms.is_empty();
+    for (_, text) in licence_files(files) {
+        let id = licence_text::recognise(&text)?;
+        if !stated.iter().any(|other| other.text() == id.text()) {
+            terms.insert(id.name.to_owned());
         }
+    }
+    match &Vec::from_iter(terms)[..] {
         [only] => Some(only.clone()),
-        _ => Some(format!("({})", stated.join(") AND ("))),
+        // Several files alone do not tell whether the user may choose among them.
+        terms => is_stated.then(|| format!("({})", terms.join(") AND ("))),
     }
 }
 
-fn recognise(text: &str) -> Option<&'static str> {
-    const PHRASES: &[(&str, &str)] = &[
-        ("Apache License Version 2.0", "Apache-2.0"),
-        (
-            "Permission is hereby granted, free of charge, to any person obtaining a copy of this software",
-            "MIT",
-        ),
-        (
-            "may be used to endorse or promote products derived from this software",
-            "BSD-3-Clause",
-        ),
-        (
-            "Redistributions in binary form must reproduce the above copyright notice",
-            "BSD-2-Clause",
-        ),
-        (
-            "Altered source versions must be plainly marked as such",
-            "Zlib",
-        ),
-        (
-            "free and unencumbered software released into the public domain",
-            "Unlicense",
-        ),
-    ];
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    PHRASES
-        .iter()
-        .find(|(phrase, _)| text.contains(phrase))
-        .map(|(_, name)| *name)
+/// Tells the user to read the terms, if no licence can be named.
+pub fn warning(files: &Files) -> Option<Warning> {
+    let names: Vec<&str> = licence_files(files)
+        .map(|(name, _)| name.as_str())
+        .collect();
+    match &names[..] {
+        [] => Some(Warning::new(
+            "the source has no licence file (LICENSE, COPYING): make sure that you may use and ship these shaders",
+        )),
+        _ if spdx(files).is_some() => None,
+        _ => Some(Warning::new(format_args!(
+            "the source's terms are not word for word those of one known licence, so none is named: read {}",
+            names.join(", ")
+        ))),
+    }
 }
 
 /// The first lines, without comment marks.
@@ -114,7 +115,7 @@ fn header(bytes: &[u8]) -> Vec<String> {
 }
 
 // Licence prose also starts lines with the word: "copyright notice, this list of conditions".
-fn is_copyright(line: &str) -> bool {
+pub fn is_copyright(line: &str) -> bool {
     let lower = line.to_lowercase();
     let dated = lower
         .as_bytes()

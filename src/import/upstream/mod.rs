@@ -4,6 +4,7 @@ mod commit;
 mod gather;
 mod git;
 pub mod licence;
+mod licence_text;
 pub mod notice;
 pub mod paths;
 mod source;
@@ -208,10 +209,4 @@ pub fn pins(files: &Files) -> BTreeMap<String, String> {
         .iter()
         .map(|(name, bytes)| (name.clone(), fingerprint(bytes)))
         .collect()
-}
-
-pub fn unlicensed_warning(files: &Files) -> Option<Warning> {
-    licence::licence_files(files).next().is_none().then(|| {
-        Warning::new("the source has no licence file (LICENSE, COPYING): make sure that you may use and ship these shaders")
-    })
 }
