@@ -162,8 +162,9 @@ fn write_upstream(table: &mut Table, request: &Request) {
 fn write_target(table: &mut Table, graph: &Graph) {
     let shaders = graph.passes.iter().flat_map(|pass| pass.shaders());
     let features: BTreeSet<String> = shaders
-        .flat_map(|shader| &shader.interface.reflection.features)
-        .map(ToString::to_string)
+        .flat_map(|shader| shader.interface.reflection.features.iter().copied())
+        .chain(samplers::features(graph))
+        .map(|feature| feature.to_string())
         .collect();
     if !features.is_empty() {
         table.guess(

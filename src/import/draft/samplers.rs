@@ -1,9 +1,11 @@
 //! Separate samplers, whose state only their names tell.
 
 use shaderport_manifest::{Filter, Sampler, Wrap};
+use shaderport_webgpu::{Feature, Support, Usage};
 use toml_edit::Table;
 
 use super::document::Annotated;
+use super::ends::End;
 use super::graph::Graph;
 use super::shaders::Pass;
 
@@ -32,19 +34,29 @@ pub fn write(samplers: &mut Table, graph: &Graph) {
 }
 
 pub fn is_linear(graph: &Graph, sampler: &str) -> bool {
-    let mut sampled = graph
-        .reads()
-        .filter(|at| samples(&graph.passes[at.0], at.1).any(|name| name == sampler));
     match Sampler::guess(sampler).filter {
         Some(filter) => filter == Filter::Linear,
-        None => sampled.all(|at| {
-            graph
-                .links
-                .get(&at)
-                .map_or(graph.read(at), |link| graph.write(link.from))
-                .is_filterable()
-        }),
+        None => sampled_through(graph, sampler).all(End::is_filterable),
     }
+}
+
+/// What the target needs for the samplers whose names ask for a filter that core WebGPU lacks on their textures.
+pub fn features(graph: &Graph) -> impl Iterator<Item = Feature> {
+    let samplers = graph.passes.iter().flat_map(|pass| pass.samplers.keys());
+    samplers
+        .filter(|sampler| is_linear(graph, sampler))
+        .flat_map(|sampler| sampled_through(graph, sampler))
+        .filter_map(|texture| match texture.format().support(Usage::Filter) {
+            Support::With(feature) => Some(feature),
+            _ => None,
+        })
+}
+
+/// For each texture that is sampled through `sampler`, the binding that gives it its format.
+fn sampled_through<'a>(graph: &'a Graph, sampler: &'a str) -> impl Iterator<Item = &'a End> {
+    (graph.reads())
+        .filter(move |at| samples(&graph.passes[at.0], at.1).any(|name| name == sampler))
+        .map(|at| (graph.links.get(&at)).map_or(graph.read(at), |link| graph.write(link.from)))
 }
 
 /// The separate samplers through which `pass` samples its read of this index.
