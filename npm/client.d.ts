@@ -45,6 +45,11 @@ declare module "*?shadertoy" {
   export { default } from "shaderport:shader";
 }
 
+declare module "*?shadertoy=buffer" {
+  export * from "shaderport:shader";
+  export { default } from "shaderport:shader";
+}
+
 declare module "shaderport:shader" {
   type Shader = Pick<import("shaderport").Translation, "wgsl" | "reflection">;
   export const wgsl: string;

@@ -25,7 +25,7 @@ export interface Options {
   allow?: string[];
   /** Formats for the images that declare none, by name. */
   imageFormats?: Record<string, string>;
-  /** The source is a Shadertoy `mainImage`. */
+  /** The source is a Shadertoy `mainImage`. Its target and its 2D channels hold their top row first. */
   shadertoy?: boolean;
   /** The source is a file of functions, with no `main`. */
   library?: boolean;

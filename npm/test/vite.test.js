@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import shaderport from "shaderport/vite";
@@ -21,6 +21,22 @@ const FILES = {
 };
 
 const config = (root) => ({ root, configFile: false, logLevel: "silent", plugins: [shaderport()] });
+
+const FLAT = "#version 450\nlayout(location = 0) out vec4 c;\nvoid main() { c = vec4(0.625); }";
+
+async function serve(context, root, more = {}) {
+  const server = await createServer({ ...config(root), server: { middlewareMode: true, ws: false }, ...more });
+  context.after(() => server.close());
+  return server;
+}
+
+/** Does `act` until the watcher has seen `event`, since it misses what comes before it is ready. */
+async function untilSeen(server, event, act) {
+  const seen = once(server.watcher, event);
+  const again = setInterval(act, 200);
+  await seen.finally(() => clearInterval(again));
+  await new Promise((done) => setTimeout(done, 200));
+}
 
 async function bundle(root) {
   const [{ output }] = await build({
@@ -47,16 +63,9 @@ test("an imported pair makes a pipeline", async (context) => {
 
 test("the server reloads a shader when its include changes, and points at an error", async (context) => {
   const root = folderWith(context, FILES);
-  const server = await createServer({ ...config(root), server: { middlewareMode: true, ws: false } });
-  context.after(() => server.close());
+  const server = await serve(context, root);
   const served = async () => (await server.transformRequest("/sky.frag?import")).code;
-  const edit = async (text) => {
-    const changed = once(server.watcher, "change");
-    // The watcher misses an edit that comes before it is ready.
-    const again = setInterval(() => writeFileSync(join(root, "lib/tint.glsl"), text), 200);
-    await changed.finally(() => clearInterval(again));
-    await new Promise((done) => setTimeout(done, 200));
-  };
+  const edit = (text) => untilSeen(server, "change", () => writeFileSync(join(root, "lib/tint.glsl"), text));
   assert.match(await served(), /0\.25/);
   await edit(FILES["lib/tint.glsl"].replace("0.25", "0.75"));
   assert.match(await served(), /0\.75/);
@@ -65,6 +74,73 @@ test("the server reloads a shader when its include changes, and points at an err
     assert.deepEqual([loc.file, loc.line], [join(root, "lib/tint.glsl"), 3]);
     return message.includes("`missing`");
   });
+});
+
+test("the server translates a shader again when its partner comes or goes", async (context) => {
+  const root = folderWith(context, { "n.frag": "in float b; in float a; out vec4 c; void main() { c = vec4(a, b, 0, 1); }" });
+  const server = await serve(context, root);
+  const locationOfA = async () => /@location\((\d)\) a:/.exec((await server.transformRequest("/n.frag?import")).code)[1];
+  const partner = join(root, "n.vert");
+  assert.equal(await locationOfA(), "1");
+  const vertex = "out float a; out float b; void main() { a = 1.0; b = 2.0; gl_Position = vec4(0); }";
+  await untilSeen(server, "add", () => writeFileSync(partner, vertex));
+  assert.equal(await locationOfA(), "0");
+  await untilSeen(server, "unlink", () => rmSync(partner, { force: true }));
+  assert.equal(await locationOfA(), "1");
+});
+
+test("a worker and a dependency may import GLSL, in a build and in the server", async (context) => {
+  const root = folderWith(context, {
+    "index.html": '<script type="module" src="/main.js"></script>',
+    "main.js": `import { wgsl } from "effects";
+      console.log(wgsl, new Worker(new URL("./worker.js", import.meta.url), { type: "module" }));`,
+    "worker.js": 'import { wgsl } from "./own.frag"; postMessage(wgsl);',
+    "own.frag": FLAT.replace("0.625", "0.375"),
+    "node_modules/effects/package.json": '{ "name": "effects", "version": "1.0.0", "type": "module", "main": "index.js" }',
+    "node_modules/effects/index.js": 'export { wgsl } from "./flat.frag";',
+    "node_modules/effects/flat.frag": FLAT,
+  });
+  const { output } = await build({ ...config(root), build: { write: false } });
+  const built = output.map(({ code, source }) => code ?? source).join();
+  for (const value of ["0.625", "0.375"]) assert.ok(built.includes(`vec4f(${value})`), value);
+
+  const server = await serve(context, root);
+  /** A module's code, with that of all that it imports. */
+  const served = async (url) => {
+    const { code } = await server.transformRequest(url);
+    const imports = [...code.matchAll(/from "(\/[^"]+)"/g)].map(([, path]) => served(path));
+    return code + (await Promise.all(imports)).join();
+  };
+  assert.ok((await served("/main.js")).includes("vec4f(0.625)"));
+  assert.ok((await served("/worker.js?worker_file&type=module")).includes("vec4f(0.375)"));
+});
+
+test("a .glsl file with a main is the stage that its name tells", async (context) => {
+  const root = folderWith(context, {
+    "vertex.glsl": FILES["sky.vert"],
+    "fragment.glsl": FILES["other.frag"],
+    "skyVertexShader.glsl": FILES["sky.vert"],
+    "skyFragmentShader.glsl": FILES["other.frag"],
+    "fog_fragment.glsl": `// Call it from void main().\n${FILES["lib/tint.glsl"]}`,
+    "main.js": `export { reflection as vertex } from "./vertex.glsl";
+      export { reflection as fragment } from "./fragment.glsl";
+      export { reflection as sky } from "./skyFragmentShader.glsl";
+      export { reflection as chunk } from "./fog_fragment.glsl";`,
+  });
+  const { vertex, fragment, sky, chunk } = await bundle(root);
+  assert.deepEqual([vertex.stage, vertex.entryPoint, chunk.entryPoint], ["vertex", "main", null]);
+  assert.deepEqual([fragment.inputs[0].location, sky.inputs[0].location], [1, 1]);
+});
+
+test("a Shadertoy image is upright and opaque, and a buffer keeps its alpha", async (context) => {
+  const root = folderWith(context, {
+    "ramp.glsl": "void mainImage(out vec4 c, in vec2 p) { c = vec4(p.y / iResolution.y, 0, 0, 0); }",
+    "main.js": `export { wgsl as image } from "./ramp.glsl?shadertoy";
+      export { wgsl as buffer } from "./ramp.glsl?shadertoy=buffer";`,
+  });
+  const { image, buffer } = await bundle(root);
+  for (const wgsl of [image, buffer]) assert.match(wgsl, /iResolution\.y - gl_FragCoord\.y/);
+  assert.deepEqual([image, buffer].map((wgsl) => /shadertoyColor = .*, 1\.0\)/.test(wgsl)), [true, false]);
 });
 
 test("the playground builds, with the translator as an asset", async () => {
