@@ -8,7 +8,7 @@ use shaderport_translate::Loss;
 use super::output::{self, say};
 use crate::error::{Error, Result, Status};
 use crate::generate::site_count;
-use crate::import::add::{self, Added, Upstream};
+use crate::import::add::{self, AddRequest, Added};
 use crate::import::bundled;
 use crate::import::draft::UNCONFIRMED;
 use crate::judge::candidates;
@@ -67,7 +67,7 @@ pub fn run(args: &Args) -> Result<Status> {
     let mut warnings = Vec::new();
     let added = match (&args.source, &args.example) {
         (Some(source), _) => {
-            let upstream = Upstream {
+            let upstream = AddRequest {
                 source,
                 path: args.path.as_deref(),
                 revision: args.rev.as_deref(),

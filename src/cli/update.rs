@@ -2,7 +2,7 @@
 
 use super::output::{self, say};
 use crate::error::{Result, Status, Warning};
-use crate::import::update::{Effects, Request, Update};
+use crate::import::update::{Update, UpdateDiffs, UpdateRequest};
 use crate::project::Project;
 use crate::project::port::Port;
 use crate::text::HEADING;
@@ -33,7 +33,7 @@ fn update(args: &Args, warnings: &mut Vec<Warning>) -> Result<()> {
     let project = Project::find()?;
     let _turn = project.exclusive();
     let port = Port::load(&project, &project.port(&args.port)?)?;
-    let request = Request {
+    let request = UpdateRequest {
         revision: args.rev.as_deref(),
         source: args.from.as_deref(),
         force: args.force,
@@ -52,7 +52,7 @@ fn update(args: &Args, warnings: &mut Vec<Warning>) -> Result<()> {
     Ok(())
 }
 
-fn show_effects(port: &Port, effects: &Effects) {
+fn show_effects(port: &Port, effects: &UpdateDiffs) {
     if !show("WGSL", &effects.wgsl) {
         say!("{HEADING}WGSL{HEADING:#}: unchanged\n");
     }

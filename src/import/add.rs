@@ -6,7 +6,7 @@ use shaderport_manifest::Manifest;
 use shaderport_manifest::lock::{Lock, Origin};
 
 use super::draft::{self, Host, plain_name};
-use super::upstream::{self, Files, Snapshot, Staged, licence, notice};
+use super::upstream::{self, Snapshot, Staged, UpstreamFiles, licence, notice};
 use super::{bundled, style};
 use crate::error::{Error, Result, Warning};
 use crate::generate::Generated;
@@ -15,7 +15,7 @@ use crate::project::port::Port;
 use crate::project::{LOCK, MANIFEST, Project, UPSTREAMS};
 
 /// What to copy, and what to draft its manifest for.
-pub struct Upstream<'a> {
+pub struct AddRequest<'a> {
     /// A folder, a file or a git URL.
     pub source: &'a str,
     pub path: Option<&'a str>,
@@ -40,7 +40,7 @@ pub struct Added {
 /// A port that is not on disk yet.
 struct Newcomer {
     manifest: String,
-    files: Files,
+    files: UpstreamFiles,
     staged: Staged,
     origin: Option<Origin>,
 }
@@ -50,7 +50,7 @@ struct Newcomer {
 pub fn upstream(
     project: &Project,
     name: Option<&str>,
-    upstream: &Upstream,
+    upstream: &AddRequest,
     wgsl: Option<&Path>,
     warnings: &mut Vec<Warning>,
 ) -> Result<Added> {
@@ -65,7 +65,7 @@ pub fn upstream(
     let folder = upstream_folder(project, &name)?;
     let snapshot = Snapshot::take(project, &origin, upstream.revision, warnings)?;
     let staged = Staged::new(&snapshot.files, &snapshot.shown_as(project))?;
-    let request = draft::Request {
+    let request = draft::DraftRequest {
         port: &name,
         folder: &folder,
         snapshot: &snapshot,

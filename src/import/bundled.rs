@@ -4,7 +4,7 @@ use shaderport_manifest::Manifest;
 use shaderport_manifest::lock::plain_text;
 
 use crate::error::{Error, Result};
-use crate::import::upstream::Files;
+use crate::import::upstream::UpstreamFiles;
 use crate::import::upstream::paths::relative;
 
 /// By their path in this repository.
@@ -24,7 +24,7 @@ pub fn names() -> Vec<&'static str> {
 }
 
 /// The manifest of the example `name`, with `folder` as its upstream folder, and that folder's files.
-pub fn unpack(name: &str, folder: &str) -> Result<(String, Files)> {
+pub fn unpack(name: &str, folder: &str) -> Result<(String, UpstreamFiles)> {
     let (_, bytes) = manifests()
         .find(|(known, _)| *known == name)
         .ok_or_else(|| {

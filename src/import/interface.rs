@@ -6,7 +6,7 @@ use shaderport_translate::{Reflection, Resource, ResourceKind, Translation};
 use super::flow::{self, Flow};
 use super::reach::Reach;
 
-pub struct Interface {
+pub struct ShaderAnalysis {
     pub reflection: Reflection,
     pub module: Module,
     pub flow: Flow,
@@ -15,7 +15,7 @@ pub struct Interface {
 
 /// A member of a uniform block.
 #[derive(Clone)]
-pub struct Field {
+pub struct UniformField {
     pub block: String,
     pub name: String,
     pub wgsl_name: String,
@@ -27,7 +27,7 @@ pub struct Field {
     pub matrix: Option<(usize, usize)>,
 }
 
-impl Field {
+impl UniformField {
     /// With its WGSL name, and no GLSL type.
     pub fn of(module: &Module, block: &str, name: &str, ty: Handle<Type>) -> Self {
         let (kind, numbers) = numbers(module, ty);
@@ -43,7 +43,7 @@ impl Field {
     }
 }
 
-impl Interface {
+impl ShaderAnalysis {
     pub fn of(translation: &Translation) -> Self {
         let module = flow::parse(translation);
         Self {
@@ -77,7 +77,7 @@ impl Interface {
         &self.module.types[self.type_of(resource).0].inner
     }
 
-    pub fn uniform_fields(&self) -> Vec<Field> {
+    pub fn uniform_fields(&self) -> Vec<UniformField> {
         let mut fields = Vec::new();
         for resource in &self.reflection.resources {
             if let (
@@ -94,10 +94,10 @@ impl Interface {
                         .iter()
                         .find(|typed| typed.name.as_ref() == Some(&member.name))?
                         .ty;
-                    Some(Field {
+                    Some(UniformField {
                         name: member.glsl_name.clone(),
                         glsl_type: member.glsl_type.clone(),
-                        ..Field::of(&self.module, &resource.glsl_name, &member.name, ty)
+                        ..UniformField::of(&self.module, &resource.glsl_name, &member.name, ty)
                     })
                 }));
             }
@@ -106,7 +106,7 @@ impl Interface {
     }
 
     /// Whether live code reads the uniform field.
-    pub fn reads(&self, field: &Field) -> bool {
+    pub fn reads(&self, field: &UniformField) -> bool {
         self.flow.uniforms_read.contains(field.wgsl_name.as_str())
     }
 }

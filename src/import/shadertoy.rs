@@ -12,7 +12,7 @@ use shaderport_manifest::lock::plain_text;
 use shaderport_translate::shadertoy::{ENTRY, UPRIGHT};
 
 use crate::error::{Error, Result};
-use crate::import::upstream::Files;
+use crate::import::upstream::UpstreamFiles;
 
 /// Each standard input, and its declaration.
 const UNIFORMS: [(&str, &str); 10] = [
@@ -52,7 +52,7 @@ void main() {
 }
 ";
 
-pub struct Effect {
+pub struct ShadertoyEffect {
     /// The buffers in their order, then the image.
     pub passes: Vec<Tab>,
     common: Option<String>,
@@ -70,7 +70,7 @@ pub struct Tab {
     #[serde(default)]
     pub inputs: Vec<Channel>,
     #[serde(default)]
-    outputs: Vec<Output>,
+    outputs: Vec<TabOutput>,
 }
 
 /// The site's export and its API name some of these differently.
@@ -83,7 +83,7 @@ pub struct Channel {
     #[serde(default, alias = "src")]
     filepath: String,
     #[serde(default)]
-    pub sampler: Sampler,
+    pub sampler: ChannelSampler,
 }
 
 /// What a channel shows.
@@ -104,7 +104,7 @@ pub enum Medium {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Sampler {
+pub struct ChannelSampler {
     pub filter: String,
     pub wrap: String,
     vflip: Value,
@@ -112,7 +112,7 @@ pub struct Sampler {
 }
 
 #[derive(Deserialize)]
-struct Output {
+struct TabOutput {
     id: Value,
 }
 
@@ -125,7 +125,7 @@ fn unquoted(value: &Value) -> String {
     (value.as_str()).map_or_else(|| value.to_string(), str::to_owned)
 }
 
-impl Effect {
+impl ShadertoyEffect {
     /// `file` is its name in errors.
     pub fn parse(file: &str, bytes: &[u8]) -> Result<Self> {
         let mut effect = Self {
@@ -226,7 +226,7 @@ impl Effect {
     }
 
     /// Each tab as it was written, and for each pass the shader that Shadertoy puts around it.
-    pub fn files(&self) -> Files {
+    pub fn files(&self) -> UpstreamFiles {
         let mut files = Vec::from_iter(self.common.clone().map(|code| (COMMON.to_owned(), code)));
         for tab in &self.passes {
             files.push((format!("{}.glsl", tab.name), tab.code.clone()));

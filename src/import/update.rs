@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use shaderport_manifest::lock::{Lock, Origin, plain_text};
 
 use super::upstream::paths::file_name;
-use super::upstream::{self, Files, Snapshot, Staged, licence, notice};
+use super::upstream::{self, Snapshot, Staged, UpstreamFiles, licence, notice};
 use crate::error::{Error, Result, Status, Warning};
 use crate::generate::{self, Generated, textdiff};
 use crate::project::drift::{self, DECLARE_A_REWRITE};
@@ -13,7 +13,7 @@ use crate::project::files::{self, Changes};
 use crate::project::port::{self, Port, Translated};
 use crate::project::{LOCK, Project};
 
-pub struct Request<'a> {
+pub struct UpdateRequest<'a> {
     pub revision: Option<&'a str>,
     /// A new origin.
     pub source: Option<&'a str>,
@@ -27,12 +27,12 @@ pub struct Update<'a> {
     port: &'a Port,
     force: bool,
     old_lock: Lock,
-    old_files: Files,
+    old_files: UpstreamFiles,
     snapshot: Snapshot,
 }
 
 /// Diffs from before an update to after it.
-pub struct Effects {
+pub struct UpdateDiffs {
     pub wgsl: String,
     /// Of the list of each rewrite's sites.
     pub sites: String,
@@ -44,7 +44,7 @@ impl<'a> Update<'a> {
     pub fn fetch(
         project: &'a Project,
         port: &'a Port,
-        request: &Request,
+        request: &UpdateRequest,
         warnings: &mut Vec<Warning>,
     ) -> Result<Self> {
         let old_lock = port.lock()?;
@@ -65,7 +65,7 @@ impl<'a> Update<'a> {
     }
 
     pub fn upstream_diff(&self) -> String {
-        let as_text = |files: &Files| {
+        let as_text = |files: &UpstreamFiles| {
             (files
                 .iter()
                 .map(|(name, bytes)| (name.clone(), plain_text(bytes))))
@@ -75,7 +75,7 @@ impl<'a> Update<'a> {
     }
 
     /// Changes nothing unless the manifest fits the new upstream.
-    pub fn apply(&self, warnings: &mut Vec<Warning>) -> Result<Effects> {
+    pub fn apply(&self, warnings: &mut Vec<Warning>) -> Result<UpdateDiffs> {
         let Self {
             project,
             port,
@@ -159,8 +159,13 @@ fn origin(project: &Project, source: Option<&str>, port: &Port, lock: &Lock) -> 
 }
 
 /// The files that the update would replace. Unless `force`, they must be as pinned, or as they are about to be.
-fn copy_on_disk(port: &Port, lock: &Lock, incoming: &Files, force: bool) -> Result<Files> {
-    let mut on_disk = Files::new();
+fn copy_on_disk(
+    port: &Port,
+    lock: &Lock,
+    incoming: &UpstreamFiles,
+    force: bool,
+) -> Result<UpstreamFiles> {
+    let mut on_disk = UpstreamFiles::new();
     for name in lock.upstream.keys().chain(incoming.keys()) {
         on_disk.extend(port.read_upstream(name)?.map(|bytes| (name.clone(), bytes)));
     }
@@ -179,7 +184,7 @@ fn copy_on_disk(port: &Port, lock: &Lock, incoming: &Files, force: bool) -> Resu
         .with_status(Status::Failed))
 }
 
-fn effects(old: &Port, new: &Generated) -> Result<Effects> {
+fn effects(old: &Port, new: &Generated) -> Result<UpdateDiffs> {
     // The manifest may have been made to fit the new upstream already, and then need not fit the old.
     let old_passes = old.translate(&old.rewrites()?).unwrap_or_default();
     let new_wgsl: BTreeMap<String, String> = port::wgsl_files(&new.passes).into_iter().collect();
@@ -190,7 +195,7 @@ fn effects(old: &Port, new: &Generated) -> Result<Effects> {
                 .map(|bytes| (name.clone(), plain_text(&bytes))),
         );
     }
-    Ok(Effects {
+    Ok(UpdateDiffs {
         wgsl: diff(&old_wgsl, &new_wgsl),
         sites: diff(&sites(&old_passes), &sites(&new.passes)),
         pruned: diff(

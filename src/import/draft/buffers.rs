@@ -6,16 +6,21 @@ use shaderport_translate::{Resource, ResourceKind};
 use toml_edit::Table;
 
 use super::document::{Annotated, list};
-use super::graph::Graph;
-use super::shaders::Pass;
+use super::graph::PassGraph;
+use super::shaders::UpstreamPass;
 use super::vertex;
-use crate::import::interface::{Interface, matrix};
+use crate::import::interface::{ShaderAnalysis, matrix};
 
 /// Word by word, matrices that differ and are each near the identity.
 const MILD_MATRICES: &str = "float(mod(mod(index, 16), 5) == 0) + 0.04 * sin(index * index)";
 
+/// The length of a list that each invocation loops over: long enough to show order, and quick to run.
+const LIST_LENGTH: &str = "12";
+/// The elements of a one-dimensional pass. It is a multiple of all usual workgroup sizes, since such kernels often check no bounds.
+const FLAT_LENGTH: &str = "3072";
+
 /// Each storage block in use once, and whether it is written.
-pub fn of_pass(pass: &Pass) -> Vec<(&Interface, &Resource, bool)> {
+pub fn of_pass(pass: &UpstreamPass) -> Vec<(&ShaderAnalysis, &Resource, bool)> {
     let mut found = IndexMap::new();
     for shader in [&pass.shader].into_iter().chain(vertex::needed(pass)) {
         let interface = &shader.interface;
@@ -36,7 +41,7 @@ pub fn of_pass(pass: &Pass) -> Vec<(&Interface, &Resource, bool)> {
     found.into_values().collect()
 }
 
-pub fn write(buffers: &mut Table, graph: &Graph) {
+pub fn write(buffers: &mut Table, graph: &PassGraph) {
     let mut first_uses = IndexMap::new();
     for pass in graph.order.iter().map(|pass| &graph.passes[*pass]) {
         for (interface, buffer, written) in of_pass(pass) {
@@ -70,7 +75,7 @@ pub fn write(buffers: &mut Table, graph: &Graph) {
                 };
                 let (count, evidence) =
                     match !is_written && !is_flat(pass) && asks_length(interface) {
-                        true => ("12", "a list that each invocation goes through"),
+                        true => (LIST_LENGTH, "a list that each invocation goes through"),
                         false => (elements(pass), "one element an invocation"),
                     };
                 table.guess("bytes", format!("{head}{stride} * {count}"), evidence);
@@ -95,7 +100,7 @@ pub fn write(buffers: &mut Table, graph: &Graph) {
     }
 }
 
-fn asks_length(interface: &Interface) -> bool {
+fn asks_length(interface: &ShaderAnalysis) -> bool {
     let called = interface
         .module
         .functions
@@ -112,7 +117,7 @@ fn asks_length(interface: &Interface) -> bool {
     expressions.any(|(_, expression)| matches!(expression, Expression::ArrayLength(_)))
 }
 
-pub fn is_flat(pass: &Pass) -> bool {
+pub fn is_flat(pass: &UpstreamPass) -> bool {
     pass.shader
         .interface
         .reflection
@@ -121,10 +126,9 @@ pub fn is_flat(pass: &Pass) -> bool {
         && pass.writes.is_empty()
 }
 
-/// A whole number of workgroups where the pass is one-dimensional, since such kernels often check no bounds.
-pub fn elements(pass: &Pass) -> &'static str {
+pub fn elements(pass: &UpstreamPass) -> &'static str {
     if is_flat(pass) {
-        "3072"
+        FLAT_LENGTH
     } else {
         "render_size.x * render_size.y"
     }

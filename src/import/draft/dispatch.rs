@@ -2,14 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use super::bindings::BindingShape;
 use super::buffers;
 use super::document::Guess;
-use super::ends::Shape;
-use super::graph::At;
-use super::wiring::Wiring;
+use super::graph::BindingId;
+use super::textures::LAST_LEVEL;
+use super::wiring::FrameDraft;
 use crate::import::flow::{Number, Product, Symbol};
 
-impl Wiring<'_> {
+/// A longer step from one workgroup to the next is an index into something else, not a tile of texels.
+const LARGEST_TILE: f64 = 4096.0;
+
+impl FrameDraft<'_> {
     pub fn dispatch(&self, index: usize) -> Option<Guess> {
         let pass = &self.graph.passes[index];
         let [width, height, _] = pass.shader.interface.reflection.workgroup_size?;
@@ -36,10 +40,10 @@ impl Wiring<'_> {
                 .parts
                 .get(&write)
                 .and_then(|part| part.level)
-                // An image that is stored to at every scale has its level picked at run time.
+                // With tiles of several sizes, the shader picks the level at run time, and the largest tile is level 0's.
                 .filter(|_| self.tiles(write).len() == 1)
                 .unwrap_or(0)
-                .min(13);
+                .min(LAST_LEVEL);
             let size = format!("size({})", self.textures[&self.graph.owner(write)]);
             return Some(Guess::new(
                 format!(
@@ -54,7 +58,7 @@ impl Wiring<'_> {
             ));
         }
         let first = self.graph.owner((index, 0));
-        let is_usual = self.graph.write(first).shape != Shape::PLAIN
+        let is_usual = self.graph.write(first).shape != BindingShape::PLAIN
             || self
                 .size(first)
                 .is_none_or(|size| size.value.as_str() == Some(whole));
@@ -62,14 +66,12 @@ impl Wiring<'_> {
     }
 
     /// How far the place of each store moves from one workgroup to the next.
-    fn tiles(&self, write: At) -> BTreeSet<[u32; 2]> {
+    fn tiles(&self, write: BindingId) -> BTreeSet<[u32; 2]> {
         let step = |number: &Number, axis| {
             let alone = Product::from([(Symbol::Group(axis), 1)]);
-            let (_, factor) = number
-                .form
-                .terms()
-                .find(|(product, _)| **product == alone)?;
-            (factor.fract() == 0.0 && (1.0..=4096.0).contains(&factor)).then_some(factor as u32)
+            let factor = number.form.factor(&alone)?;
+            (factor.fract() == 0.0 && (1.0..=LARGEST_TILE).contains(&factor))
+                .then_some(factor as u32)
         };
         let stores = self.graph.passes[write.0].stores_of(self.graph.write(write));
         let tiles = stores.filter_map(|store| {

@@ -1,12 +1,12 @@
 //! `--host color=hdr`: the host gives and wants linear radiance, and upstream works on compressed colour.
 
+use shaderport_manifest::Role;
 use toml_edit::{Table, Value};
 
 use super::document::{Annotated, inline};
-use super::graph::At;
+use super::graph::BindingId;
 use super::rewrites::Drafted;
-use super::role::Role;
-use super::wiring::Wiring;
+use super::wiring::FrameDraft;
 use crate::import::flow::ReadKind;
 
 /// The output that the rewrite adds, where upstream's own must stay compressed.
@@ -16,12 +16,12 @@ pub fn compressed() -> Value {
     inline([("tone", "compressed"), ("exposure", "frame")])
 }
 
-impl Wiring<'_> {
+impl FrameDraft<'_> {
     pub fn is_compressed(&self, role: Role) -> bool {
         self.host.hdr_color && matches!(role, Role::Color | Role::OpaqueColor)
     }
 
-    fn compressed_reads(&self) -> impl Iterator<Item = At> {
+    fn compressed_reads(&self) -> impl Iterator<Item = BindingId> {
         let inputs = self
             .roles
             .iter()
@@ -30,12 +30,12 @@ impl Wiring<'_> {
     }
 
     /// The result, if the host wants it expanded.
-    fn expanded(&self) -> Option<At> {
+    fn expanded(&self) -> Option<BindingId> {
         self.compressed_reads().next().and(self.graph.result())
     }
 
-    /// The same, if a pass reads it back as upstream wrote it.
-    fn expanded_apart(&self) -> Option<At> {
+    /// The result, if it must be expanded into a second texture because a pass reads the compressed one again.
+    fn expanded_apart(&self) -> Option<BindingId> {
         (self.expanded()).filter(|result| {
             self.graph.readers(*result).next().is_some() || self.graph.is_updated(*result)
         })

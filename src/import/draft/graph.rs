@@ -4,81 +4,82 @@ use std::collections::BTreeMap;
 
 use naga::ScalarKind;
 
-use super::ends::{Binding, End, Shape};
-use super::shaders::Pass;
+use super::bindings::{BindingKind, BindingShape, TextureBinding};
+use super::shaders::UpstreamPass;
 use super::words::Words;
 
-/// A pass, and an index into its reads or its writes.
-pub type At = (usize, usize);
+/// The index of a pass, and an index into its reads or its writes.
+pub type BindingId = (usize, usize);
 
-pub struct Link {
+/// The texture that a read gets, if a pass writes it.
+pub struct ReadSource {
     /// The write that owns the texture.
-    pub from: At,
+    pub from: BindingId,
     pub previous_frame: bool,
     pub evidence: String,
 }
 
 /// A write into a texture that another write owns, or into one level of a mip chain.
 #[derive(Clone, Copy)]
-pub struct Part {
-    pub owner: At,
+pub struct SharedWrite {
+    pub owner: BindingId,
     pub level: Option<u32>,
 }
 
-pub struct Graph {
-    pub passes: Vec<Pass>,
+pub struct PassGraph {
+    pub passes: Vec<UpstreamPass>,
     /// Indexes into `passes`, in running order.
     pub order: Vec<usize>,
     /// By the read. A read with no link is an input from the host.
-    pub links: BTreeMap<At, Link>,
+    pub links: BTreeMap<BindingId, ReadSource>,
     /// By the write. A write that is not here has a texture of its own.
-    pub parts: BTreeMap<At, Part>,
+    pub parts: BTreeMap<BindingId, SharedWrite>,
 }
 
-impl Graph {
-    pub fn reads(&self) -> impl Iterator<Item = At> + use<'_> {
+impl PassGraph {
+    pub fn reads(&self) -> impl Iterator<Item = BindingId> + use<'_> {
         (self.passes.iter().enumerate())
             .flat_map(|(index, pass)| (0..pass.reads.len()).map(move |read| (index, read)))
     }
 
-    pub fn writes(&self) -> impl Iterator<Item = At> + use<'_> {
+    pub fn writes(&self) -> impl Iterator<Item = BindingId> + use<'_> {
         (self.passes.iter().enumerate())
             .flat_map(|(index, pass)| (0..pass.writes.len()).map(move |write| (index, write)))
     }
 
-    pub fn read(&self, (pass, index): At) -> &End {
+    pub fn read(&self, (pass, index): BindingId) -> &TextureBinding {
         &self.passes[pass].reads[index]
     }
 
-    pub fn write(&self, (pass, index): At) -> &End {
+    pub fn write(&self, (pass, index): BindingId) -> &TextureBinding {
         &self.passes[pass].writes[index]
     }
 
-    /// The write that stands for the texture of `write`.
-    pub fn owner(&self, write: At) -> At {
+    /// Several writes may share a texture. One of them, its owner, identifies it and gives it its name.
+    pub fn owner(&self, write: BindingId) -> BindingId {
         self.parts.get(&write).map_or(write, |part| part.owner)
     }
 
     /// One write for each texture.
-    pub fn owners(&self) -> impl Iterator<Item = At> + use<'_> {
+    pub fn owners(&self) -> impl Iterator<Item = BindingId> + use<'_> {
         self.writes().filter(|write| self.owner(*write) == *write)
     }
 
     /// Every write into the texture of `owner`.
-    pub fn writers(&self, owner: At) -> impl Iterator<Item = At> + use<'_> {
+    pub fn writers(&self, owner: BindingId) -> impl Iterator<Item = BindingId> + use<'_> {
         self.writes()
             .filter(move |write| self.owner(*write) == owner)
     }
 
     /// How many levels the texture of `owner` is written at, if it is a mip chain.
-    pub fn levels(&self, owner: At) -> Option<u32> {
+    pub fn levels(&self, owner: BindingId) -> Option<u32> {
         let is_read_whole =
             (self.readers(owner)).any(|(read, _)| self.read(read).shape.count.is_none());
-        let end = self.write(owner);
-        let as_array = end
+        let binding = self.write(owner);
+        let as_array = binding
             .shape
             .count
-            .filter(|_| is_read_whole || Words::of(&end.name).mip_level().is_some());
+            .filter(|_| is_read_whole || Words::of(&binding.name).mip_level().is_some());
         let levels = self
             .writers(owner)
             .filter_map(|write| self.parts.get(&write)?.level);
@@ -91,7 +92,7 @@ impl Graph {
     }
 
     /// The read that a pass's flow knows by `key`.
-    pub fn read_by_key(&self, pass: usize, key: &str) -> Option<At> {
+    pub fn read_by_key(&self, pass: usize, key: &str) -> Option<BindingId> {
         let mut reads = self.passes[pass].reads.iter();
         Some((
             pass,
@@ -99,34 +100,34 @@ impl Graph {
         ))
     }
 
-    pub fn readers(&self, owner: At) -> impl Iterator<Item = (At, &Link)> {
+    pub fn readers(&self, owner: BindingId) -> impl Iterator<Item = (BindingId, &ReadSource)> {
         (self.links.iter())
             .filter(move |(_, link)| link.from == owner)
             .map(|(read, link)| (*read, link))
     }
 
-    pub fn is_history(&self, read: At) -> bool {
+    pub fn is_history(&self, read: BindingId) -> bool {
         self.links
             .get(&read)
             .is_some_and(|link| link.previous_frame)
     }
 
     /// Whether live code loads from the image that `write` stores to, other than by an atomic.
-    pub fn is_updated(&self, write: At) -> bool {
-        let (pass, end) = (&self.passes[write.0], self.write(write));
-        end.binding == Binding::Image
+    pub fn is_updated(&self, write: BindingId) -> bool {
+        let (pass, binding) = (&self.passes[write.0], self.write(write));
+        binding.bound_as == BindingKind::Image
             && self.atomic(write).is_none()
-            && pass.reads_of(end).next().is_some()
+            && pass.reads_of(binding).next().is_some()
     }
 
-    pub fn atomic(&self, write: At) -> Option<naga::AtomicFunction> {
+    pub fn atomic(&self, write: BindingId) -> Option<naga::AtomicFunction> {
         let atomics = &self.passes[write.0].shader.interface.flow.atomics;
         atomics.get(self.write(write).key()).copied()
     }
 
     /// The one number that `write` stores, if it does nothing else.
-    pub fn constant(&self, write: At) -> Option<f64> {
-        let is_plain = self.write(write).binding == Binding::Image
+    pub fn constant(&self, write: BindingId) -> Option<f64> {
+        let is_plain = self.write(write).bound_as == BindingKind::Image
             && self.atomic(write).is_none()
             && !self.is_updated(write);
         self.passes[write.0]
@@ -137,13 +138,13 @@ impl Graph {
     }
 
     /// The picture that the last pass leaves: preferably one that nothing reads again.
-    pub fn result(&self) -> Option<At> {
+    pub fn result(&self) -> Option<BindingId> {
         let last = *self.order.last()?;
-        let is_picture = |write: &At| {
-            let end = self.write(*write);
+        let is_picture = |write: &BindingId| {
+            let binding = self.write(*write);
             write.0 == last
-                && end.kind == ScalarKind::Float
-                && end.shape == Shape::PLAIN
+                && binding.kind == ScalarKind::Float
+                && binding.shape == BindingShape::PLAIN
                 && !self.parts.contains_key(write)
         };
         let pictures = self.writes().filter(is_picture);
@@ -155,10 +156,10 @@ impl Graph {
         })
     }
 
-    pub fn fits(&self, read: At, owner: At) -> bool {
+    pub fn fits(&self, read: BindingId, owner: BindingId) -> bool {
         let (read, write) = (self.read(read), self.write(owner));
         read.kind == write.kind
-            && read.binding != Binding::Shadow
+            && read.bound_as != BindingKind::Shadow
             && write.shape.serves(read.shape)
             && (read.declared_format.zip(write.declared_format))
                 .is_none_or(|(wanted, written)| wanted == written)

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::role::Role;
+use shaderport_manifest::Role;
 
 /// What `--host` says. Where it is silent, the host does as upstream does.
 #[derive(Clone, Default)]
@@ -20,7 +20,7 @@ impl Host {
             Role::Depth => self.reversed_depth.is_some(),
             Role::Motion => self.motion_in_pixels.is_some(),
             Role::Color => self.hdr_color,
-            Role::OpaqueColor | Role::Reactive => false,
+            _ => false,
         }
     }
 }

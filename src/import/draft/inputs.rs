@@ -1,37 +1,40 @@
 //! The manifest's inputs, and the rewrites that bridge the host's conventions to upstream's.
 
 use naga::ScalarKind;
+use shaderport_manifest::Role;
 use toml_edit::{Item, Table};
 
+use super::bindings::BindingKind;
 use super::document::{Annotated, UNCONFIRMED, ask, list};
-use super::ends::Binding;
-use super::graph::At;
-use super::motion::Encoding;
+use super::graph::BindingId;
+use super::motion::MotionEncoding;
 use super::rewrites::Drafted;
-use super::role::Role;
-use super::wiring::{Wiring, is_first_texel};
+use super::role;
+use super::sizes::RENDER_TEXELS;
+use super::vocabulary::WORDS;
+use super::wiring::{FrameDraft, is_first_texel};
 use super::words::Words;
 use super::{exposure, roles, samplers};
 use crate::import::flow::ReadKind;
 
-impl Wiring<'_> {
+impl FrameDraft<'_> {
     /// Writes the inputs, and gives the rewrites that their conventions call for.
     pub fn write_inputs(&self, inputs: &mut Table) -> Vec<Drafted> {
         let (mut rewrites, mut flipped_depths) = (Vec::new(), Vec::new());
         for (name, reads) in &self.inputs {
             let mut table = Table::new();
-            let end = self.graph.read(reads[0]);
+            let binding = self.graph.read(reads[0]);
             if let Some((role, evidence)) = self.roles.get(name) {
-                table.guess("role", role.word(), evidence);
+                table.guess("role", role::spelling(*role), evidence);
             }
             let role = self.roles.get(name).map(|(role, _)| *role);
             self.write_storage(&mut table, reads, role);
             match role {
                 Some(Role::Depth) => flipped_depths.extend(
-                    self.write_depth(&mut table, &end.name)
-                        .then_some(end.name.as_str()),
+                    self.write_depth(&mut table, &binding.name)
+                        .then_some(binding.name.as_str()),
                 ),
-                Some(Role::Motion) => rewrites.extend(self.write_motion(&mut table, &end.name)),
+                Some(Role::Motion) => rewrites.extend(self.write_motion(&mut table, &binding.name)),
                 Some(role) if self.is_compressed(role) => {
                     table.guess(
                         "upstream",
@@ -65,7 +68,7 @@ impl Wiring<'_> {
     }
 
     /// For an input with no role, which otherwise gets a seeded pattern.
-    fn write_contents(&self, table: &mut Table, reads: &[At]) {
+    fn write_contents(&self, table: &mut Table, reads: &[BindingId]) {
         let graph = self.graph;
         let accesses = reads
             .iter()
@@ -74,7 +77,7 @@ impl Wiring<'_> {
         if is_one_texel {
             table.guess("size", list([1, 1]), "only its first texel is read");
         }
-        if is_one_texel && Words::of(&graph.read(reads[0]).name).has(&["exposure"]) {
+        if is_one_texel && Words::of(&graph.read(reads[0]).name).has(&WORDS.texture.exposure) {
             table.guess(
                 "value",
                 1,
@@ -86,18 +89,18 @@ impl Wiring<'_> {
     }
 
     /// Its format, levels and filter. The oracle takes its dimension and length from the shaders.
-    fn write_storage(&self, table: &mut Table, reads: &[At], role: Option<Role>) {
-        let (graph, end) = (self.graph, self.graph.read(reads[0]));
+    fn write_storage(&self, table: &mut Table, reads: &[BindingId], role: Option<Role>) {
+        let (graph, binding) = (self.graph, self.graph.read(reads[0]));
         let mut separate = reads
             .iter()
             .flat_map(|at| samplers::samples(&graph.passes[at.0], at.1));
         let is_blended = separate.any(|sampler| samplers::is_linear(graph, sampler));
         match role {
-            _ if end.declared_format.is_some()
-                || end.kind != ScalarKind::Float
-                || end.binding == Binding::Shadow =>
+            _ if binding.declared_format.is_some()
+                || binding.kind != ScalarKind::Float
+                || binding.bound_as == BindingKind::Shadow =>
             {
-                table.set("format", end.format().name());
+                table.set("format", binding.format().name());
             }
             Some(Role::Depth) if is_blended => {
                 table.guess("format", "r16float", "a linear sampler reads it")
@@ -110,10 +113,13 @@ impl Wiring<'_> {
         let mut accesses = reads
             .iter()
             .flat_map(|at| graph.passes[at.0].reads_of(graph.read(*at)));
-        if role.is_none() && end.shape.can_have_levels() && accesses.any(|read| read.picks_level) {
+        if role.is_none()
+            && binding.shape.can_have_levels()
+            && accesses.any(|read| read.picks_level)
+        {
             table.guess("levels", "all", "a read picks its level");
         }
-        let has_own_sampler = |at: &At| {
+        let has_own_sampler = |at: &BindingId| {
             samplers::samples(&graph.passes[at.0], at.1)
                 .next()
                 .is_none()
@@ -121,7 +127,7 @@ impl Wiring<'_> {
         let is_sampled =
             (reads.iter()).any(|at| has_own_sampler(at) && self.is_read_by(*at, ReadKind::Sample));
         match role {
-            _ if !is_sampled || !end.is_filterable() => {}
+            _ if !is_sampled || !binding.is_filterable() => {}
             Some(Role::Depth | Role::Motion) => {}
             Some(role) if self.is_compressed(role) => {
                 let evidence = format!(
@@ -173,7 +179,7 @@ impl Wiring<'_> {
             }
             return None;
         };
-        let encoding = Encoding::of(motion);
+        let encoding = MotionEncoding::of(motion);
         let axis = |index: usize| {
             let decoding = motion.axes[index];
             format!(
@@ -183,7 +189,7 @@ impl Wiring<'_> {
                 decoding.offset + 0.0
             )
         };
-        let evidence = match motion.per_uv > 2.0 {
+        let evidence = match motion.per_uv == RENDER_TEXELS {
             true => format!(
                 "it is divided by the picture's size, and `{}` is read that far away",
                 motion.history
@@ -206,7 +212,7 @@ impl Wiring<'_> {
         let motion = self
             .motion
             .as_ref()
-            .filter(|motion| Encoding::of(motion).is_biased())?;
+            .filter(|motion| MotionEncoding::of(motion).is_biased())?;
         let reads = self.inputs.get(&motion.input)?.iter();
         let tests = reads.flat_map(|at| {
             let tests = &self.graph.passes[at.0]
@@ -225,7 +231,7 @@ impl Wiring<'_> {
         Some((*tests.first()?, tests.len()))
     }
 
-    pub fn write_outside(&self, table: &mut Table, mut reads: impl Iterator<Item = At>) {
+    pub fn write_outside(&self, table: &mut Table, mut reads: impl Iterator<Item = BindingId>) {
         if let Some(at) = reads.find(|at| self.is_clamped(*at)) {
             table.guess(
                 "outside",
@@ -236,12 +242,13 @@ impl Wiring<'_> {
     }
 
     pub fn clamped_loads(&self) -> Option<Drafted> {
-        let same_texture = |a: At, b: At| match (self.graph.links.get(&a), self.graph.links.get(&b))
-        {
-            (Some(a), Some(b)) => a.from == b.from,
-            (None, None) => self.graph.read(a).name == self.graph.read(b).name,
-            _ => false,
-        };
+        let same_texture =
+            |a: BindingId, b: BindingId| match (self.graph.links.get(&a), self.graph.links.get(&b))
+            {
+                (Some(a), Some(b)) => a.from == b.from,
+                (None, None) => self.graph.read(a).name == self.graph.read(b).name,
+                _ => false,
+            };
         let clamped = self.graph.reads().filter(|at| {
             self.graph
                 .reads()

@@ -1,24 +1,20 @@
 //! The manifest of a file of functions.
 
-use shaderport_translate::{Options, ResourceKind, Source, Stage};
+use shaderport_translate::{ResourceKind, Source, Stage};
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
 
 use super::document::{Annotated, free, list};
 use super::shaders::{stem, translate};
-use super::{Request, plain_name};
+use super::{DraftRequest, plain_name};
 use crate::error::{Error, Result};
 use crate::import::upstream::paths::file_name;
 use crate::import::upstream::{included_names, is_shader};
 use shaderport_manifest::lock::plain_text;
 
-pub fn write(draft: &mut DocumentMut, request: &Request) -> Result<()> {
+pub fn write(draft: &mut DocumentMut, request: &DraftRequest) -> Result<()> {
     let file = main_file(request)?;
-    let mut options = Options::default();
+    let mut options = request.options();
     options.library = true;
-    options.defines = request.defines.to_vec();
-    let include_dirs = request.snapshot.include_dirs.iter();
-    options.include_dirs = include_dirs.map(|dir| request.staged.join(dir)).collect();
-    options.include_root = Some(request.staged.to_owned());
     let source = Source::new(
         request.staged.join(file),
         request.snapshot.files[file].clone(),
@@ -60,7 +56,7 @@ pub fn write(draft: &mut DocumentMut, request: &Request) -> Result<()> {
 }
 
 /// The file that was named, or else the only one that no other includes.
-fn main_file<'a>(request: &'a Request) -> Result<&'a str> {
+fn main_file<'a>(request: &'a DraftRequest) -> Result<&'a str> {
     let snapshot = request.snapshot;
     let texts: Vec<_> = snapshot
         .files

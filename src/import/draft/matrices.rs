@@ -3,39 +3,28 @@
 use shaderport_translate::Stage;
 
 use super::document::Guess;
+use super::vocabulary::WORDS;
 use super::words::Words;
-use crate::import::interface::Field;
-
-/// Each factor of a product, in its order, and the parts of a name that call for it.
-const FACTORS: [(&str, &[&str], &[&str]); 3] = [
-    ("projection", &["projection", "proj"], &["mvp", "wvp", "vp"]),
-    ("view", &["view", "camera"], &["mvp", "wvp", "vp", "mv"]),
-    ("model", &["model", "world"], &["mvp", "wvp", "mv"]),
-];
-const PLAIN: &[&str] = &[
-    "matrix",
-    "matrices",
-    "mat",
-    "mtx",
-    "transform",
-    "inv",
-    "inverse",
-    "normal",
-];
+use crate::import::interface::UniformField;
 
 /// No two differently named matrices get the same value, and none is the identity, so that a port cannot swap or drop one.
-pub fn guess(stage: Stage, field: &Field) -> Option<Guess> {
+pub fn guess(stage: Stage, field: &UniformField) -> Option<Guess> {
     let (columns, rows) = field.matrix.filter(|(columns, rows)| columns == rows)?;
     let words = Words::of(&field.name).core();
-    let mut rest = words.without(PLAIN).joined();
+    let known = &WORDS.matrix;
+    let plain = words.without(&known.filler).without(&known.inverse);
+    let mut rest = plain.without(&known.normal).joined();
     let mut factors = Vec::new();
-    for (factor, parts, abbreviations) in FACTORS {
-        if words.has(abbreviations) || parts.iter().any(|part| rest.contains(part)) {
-            factors.push(factor);
+    for factor in &known.factors {
+        if words.has(&factor.abbreviations) || factor.parts.iter().any(|part| rest.contains(part)) {
+            factors.push(factor.value.as_str());
         }
-        rest = parts.iter().fold(rest, |rest, part| rest.replace(part, ""));
+        rest = factor
+            .parts
+            .iter()
+            .fold(rest, |rest, part| rest.replace(part, ""));
     }
-    let is_normal = words.has(&["normal"]);
+    let is_normal = words.has(&known.normal);
     if factors.is_empty() && !is_normal {
         // A free matrix could move the mesh off the screen.
         return (stage == Stage::Vertex)
@@ -44,12 +33,14 @@ pub fn guess(stage: Stage, field: &Field) -> Option<Guess> {
     if factors.is_empty() {
         factors.extend(["view", "model"]);
     }
-    let is_qualified = !["", "mvp", "wvp", "vp", "mv"].contains(&rest.as_str());
+    // `lightViewProjection` must differ from `viewProjection`.
+    let is_abbreviation = (known.factors.iter()).any(|factor| factor.abbreviations.contains(&rest));
+    let is_qualified = !rest.is_empty() && !is_abbreviation;
     if is_qualified || field.numbers > columns * rows {
         factors.push("pose");
     }
     let product = factors.join(" * ");
-    let value = match words.has(&["inv", "inverse"]) {
+    let value = match words.has(&known.inverse) {
         _ if is_normal => format!("transpose(inverse({product}))"),
         true => format!("inverse({product})"),
         false => product,

@@ -1,51 +1,36 @@
 //! What upstream's vertex shader is given to draw, and what each of its attributes holds.
 
 use naga::ScalarKind;
-use shaderport_manifest::element_of;
+use shaderport_manifest::{Draw, element_of};
 use shaderport_translate::Attribute;
 use toml_edit::Table;
 
 use super::document::{Annotated, Guess, inline};
-use super::shaders::Shader;
+use super::shaders::UpstreamShader;
+use super::vocabulary::WORDS;
 use super::words::Words;
 use crate::import::flow::POSITION_KEY;
 use crate::import::interface::shape;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Draw {
-    Fullscreen,
-    Sprites,
-    Mesh,
-}
-
-/// A fact of the vertex, and the words that name it. The first match counts: `vertexColor` is no position.
-const NAMES: &[(&str, &[&str])] = &[
-    ("weights", &["weight", "weights"]),
-    ("joints", &["joint", "joints", "bone", "bones"]),
-    ("bitangent", &["bitangent", "binormal"]),
-    ("tangent", &["tangent"]),
-    ("normal", &["normal", "norm", "nrm"]),
-    ("color", &["color", "colour", "col"]),
-    (
-        "uv",
-        &["uv", "tex", "texcoord", "texcoords", "texture", "st"],
-    ),
-    ("position", &["position", "pos", "vertex", "vert"]),
-];
-
+/// The fact of the vertex that an attribute is named after.
 pub fn by_name(input: &Attribute) -> Option<&'static str> {
     let (words, (kind, width)) = (Words::of(&input.glsl_name), shape(&input.ty));
-    let (fact, _) = NAMES.iter().find(|(_, names)| words.has(names))?;
-    let fits = matches!(*fact, "joints" | "weights") || (kind == ScalarKind::Float && width > 1);
-    (fits && !is_per_instance(input)).then_some(fact)
+    let (fact, _) = WORDS
+        .attribute
+        .facts
+        .iter()
+        .find(|(_, names)| words.has(names))?;
+    let fits =
+        matches!(fact.as_str(), "joints" | "weights") || (kind == ScalarKind::Float && width > 1);
+    (fits && !is_per_instance(input)).then_some(fact.as_str())
 }
 
 fn is_per_instance(input: &Attribute) -> bool {
-    Words::of(&input.glsl_name).has(&["instance", "instanced", "inst"])
+    Words::of(&input.glsl_name).has(&WORDS.attribute.per_instance)
 }
 
 /// Whether it is one of several locations of a matrix or an array.
-fn is_column(vertex: &Shader, input: &Attribute) -> bool {
+fn is_column(vertex: &UpstreamShader, input: &Attribute) -> bool {
     let whole =
         |input: &'_ Attribute| element_of(&input.glsl_name).map(|(whole, _)| whole.to_owned());
     !vertex.text.contains(&input.glsl_name)
@@ -53,7 +38,7 @@ fn is_column(vertex: &Shader, input: &Attribute) -> bool {
 }
 
 /// Of the attributes that flow to `gl_Position`, the one that is most like a position.
-pub fn position(vertex: &Shader) -> Option<&Attribute> {
+pub fn position(vertex: &UpstreamShader) -> Option<&Attribute> {
     let written = vertex.interface.flow.outputs.get(POSITION_KEY)?;
     let candidates = vertex.interface.reflection.inputs.iter().filter(|input| {
         let (kind, width) = shape(&input.ty);
@@ -74,7 +59,7 @@ pub fn position(vertex: &Shader) -> Option<&Attribute> {
 }
 
 /// `is_filter` says that the pass is a step of an image effect, which covers its target.
-pub fn draw(vertex: &Shader, is_filter: bool) -> Draw {
+pub fn draw(vertex: &UpstreamShader, is_filter: bool) -> Draw {
     let interface = &vertex.interface;
     let Some(position) = position(vertex) else {
         return Draw::Fullscreen;
@@ -102,11 +87,11 @@ pub fn draw(vertex: &Shader, is_filter: bool) -> Draw {
     }
 }
 
-pub fn write(table: &mut Table, vertex: &Shader, draw: Draw) {
+pub fn write(table: &mut Table, vertex: &UpstreamShader, draw: Draw) {
     match draw {
-        Draw::Fullscreen => {}
         Draw::Sprites => table.guess("draw", "sprites", "its positions have no depth"),
         Draw::Mesh => table.guess("draw", "mesh", "it has a model's attributes or matrices"),
+        _ => {}
     }
     let position = position(vertex).map(|position| position.location);
     // The oracle gives a matrix a pose for each instance.

@@ -3,11 +3,10 @@
 //! Every guess is written with its evidence. What cannot be known is written as a question, which
 //! stops `verify` and not `regen`.
 
+mod bindings;
 mod buffers;
 mod dispatch;
 mod document;
-mod ends;
-mod entries;
 mod exposure;
 mod graph;
 pub mod hand;
@@ -15,6 +14,7 @@ mod host;
 mod inputs;
 mod library;
 mod links;
+mod main_files;
 mod matrices;
 mod mesh;
 mod motion;
@@ -30,13 +30,15 @@ mod sizes;
 mod textures;
 mod uniforms;
 mod vertex;
+mod vocabulary;
 mod wiring;
 mod words;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use shaderport_manifest::Manifest;
+use shaderport_manifest::{Manifest, Role};
+use shaderport_translate::Options;
 use toml_edit::{DocumentMut, InlineTable, Item, Table, Value};
 
 pub use document::{Annotated, UNCONFIRMED};
@@ -44,16 +46,15 @@ pub use host::Host;
 pub use words::plain_name;
 
 use crate::error::{Result, Warning};
-use crate::import::shadertoy::{Effect, is_export};
+use crate::import::shadertoy::{ShadertoyEffect, is_export};
 use crate::import::upstream::{Snapshot, licence};
 use crate::project::port::Port;
 use crate::project::{MANIFEST, PORTS};
 use document::list;
-use graph::Graph;
+use graph::PassGraph;
 use rewrites::Drafted;
-use role::Role;
 use sizes::Sizes;
-use wiring::Wiring;
+use wiring::FrameDraft;
 
 const HEADING: &str = "\
 # Drafted by `shaderport add`. Each guess has its evidence in a comment: read them through.
@@ -61,7 +62,7 @@ const HEADING: &str = "\
 # An input with no role gets a seeded pattern.
 ";
 
-pub struct Request<'a> {
+pub struct DraftRequest<'a> {
     pub port: &'a str,
     /// The upstream folder, as the manifest is to name it.
     pub folder: &'a str,
@@ -78,8 +79,20 @@ pub struct Request<'a> {
     pub is_library: bool,
 }
 
+impl DraftRequest<'_> {
+    /// How to translate the staged files.
+    fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.defines = self.defines.to_vec();
+        let include_dirs = self.snapshot.include_dirs.iter();
+        options.include_dirs = include_dirs.map(|dir| self.staged.join(dir)).collect();
+        options.include_root = Some(self.staged.to_owned());
+        options
+    }
+}
+
 /// The text of the manifest.
-pub fn manifest(request: &Request, warnings: &mut Vec<Warning>) -> Result<String> {
+pub fn manifest(request: &DraftRequest, warnings: &mut Vec<Warning>) -> Result<String> {
     let mut draft = DocumentMut::new();
     draft.set("format", 1);
     write_upstream(draft.section("upstream"), request);
@@ -95,7 +108,7 @@ pub fn manifest(request: &Request, warnings: &mut Vec<Warning>) -> Result<String
     {
         Some(file) => shadertoy::write(
             &mut draft,
-            &Effect::parse(file, &request.snapshot.files[file])?,
+            &ShadertoyEffect::parse(file, &request.snapshot.files[file])?,
             warnings,
         ),
         None if request.is_library => library::write(&mut draft, request)?,
@@ -106,36 +119,30 @@ pub fn manifest(request: &Request, warnings: &mut Vec<Warning>) -> Result<String
 
 fn write_passes(
     draft: &mut DocumentMut,
-    request: &Request,
+    request: &DraftRequest,
     warnings: &mut Vec<Warning>,
 ) -> Result<()> {
-    let passes = shaders::find_passes(
-        request.snapshot,
-        request.staged,
-        request.defines,
-        request.passes,
-        warnings,
-    )?;
+    let passes = shaders::find_passes(request, warnings)?;
     let graph = order::graph(passes, !request.passes.is_empty());
     let sizes = Sizes::of(&graph);
-    let wiring = Wiring::of(&graph, &sizes, request.host);
+    let frame = FrameDraft::of(&graph, &sizes, request.host);
 
     write_target(draft.section("target"), &graph);
-    let mut rewrites = wiring.write_inputs(draft.section("input"));
-    rewrites.extend(wiring.clamped_loads());
-    rewrites.extend(wiring.exposure_rewrite());
+    let mut rewrites = frame.write_inputs(draft.section("input"));
+    rewrites.extend(frame.clamped_loads());
+    rewrites.extend(frame.exposure_rewrite());
     rewrites.extend(vertex::clip_rewrites(&graph.passes, |pass| {
-        wiring.draw(pass)
+        frame.draw(pass)
     }));
     samplers::write(draft.section("sampler"), &graph);
     draft.insert("rewrite", toml_edit::array());
-    wiring.write_textures(draft.section("texture"));
+    frame.write_textures(draft.section("texture"));
     buffers::write(draft.section("buffer"), &graph);
-    draft.insert("pass", Item::ArrayOfTables(wiring.passes()));
-    for (name, guess) in uniforms::guess(&wiring) {
+    draft.insert("pass", Item::ArrayOfTables(frame.passes()));
+    for (name, guess) in uniforms::guess(&frame) {
         (draft.section("uniforms")).guess(&name, guess.value, &guess.evidence);
     }
-    wiring.write_exposure(draft);
+    frame.write_exposure(draft);
     if sizes.resamples {
         draft.section("verify").guess(
             "ratios",
@@ -143,12 +150,12 @@ fn write_passes(
             "at 1:1 every pixel lands on a tie between two texels, which drivers round either way",
         );
     }
-    write_rewrites(draft, request, &wiring, rewrites)?;
-    warnings.extend(unused_conventions(&wiring));
+    write_rewrites(draft, request, &frame, rewrites)?;
+    warnings.extend(unused_conventions(&frame));
     Ok(())
 }
 
-fn write_upstream(table: &mut Table, request: &Request) {
+fn write_upstream(table: &mut Table, request: &DraftRequest) {
     table.set("dir", request.folder);
     licence::spdx(&request.snapshot.files).inspect(|spdx| table.set("license", spdx));
     if !request.snapshot.include_dirs.is_empty() {
@@ -159,7 +166,7 @@ fn write_upstream(table: &mut Table, request: &Request) {
     }
 }
 
-fn write_target(table: &mut Table, graph: &Graph) {
+fn write_target(table: &mut Table, graph: &PassGraph) {
     let shaders = graph.passes.iter().flat_map(|pass| pass.shaders());
     let features: BTreeSet<String> = shaders
         .flat_map(|shader| shader.interface.reflection.features.iter().copied())
@@ -178,12 +185,12 @@ fn write_target(table: &mut Table, graph: &Graph) {
 /// Translates the draft with `rewrites`, to learn their site counts.
 fn write_rewrites(
     draft: &mut DocumentMut,
-    request: &Request,
-    wiring: &Wiring,
+    request: &DraftRequest,
+    frame: &FrameDraft,
     mut rewrites: Vec<Drafted>,
 ) -> Result<()> {
-    let motion = (rewrites.iter_mut()).find(|rewrite| rewrite.name.ends_with("-motion"));
-    if let Some((rewrite, (channel, tests))) = motion.zip(wiring.motion_fallback())
+    let motion = rewrites.iter_mut().find(|rewrite| rewrite.converts_motion);
+    if let Some((rewrite, (channel, tests))) = motion.zip(frame.motion_fallback())
         && let Some(condition) =
             rewrites::fallback_condition(&port_of(draft, request)?, channel, tests)
     {
@@ -198,7 +205,7 @@ fn write_rewrites(
     Ok(())
 }
 
-fn port_of(draft: &DocumentMut, request: &Request) -> Result<Port> {
+fn port_of(draft: &DocumentMut, request: &DraftRequest) -> Result<Port> {
     let path = format!("{PORTS}/{}/{MANIFEST}", request.port);
     Ok(Port {
         pinned: None,
@@ -209,12 +216,12 @@ fn port_of(draft: &DocumentMut, request: &Request) -> Result<Port> {
     })
 }
 
-fn unused_conventions(wiring: &Wiring) -> Vec<Warning> {
-    let is_found = |role: &Role| wiring.roles.values().any(|(found, _)| found == role);
+fn unused_conventions(frame: &FrameDraft) -> Vec<Warning> {
+    let is_found = |role: &Role| frame.roles.values().any(|(found, _)| found == role);
     ([Role::Depth, Role::Motion, Role::Color].into_iter())
-        .filter(|role| wiring.host.names(*role) && !is_found(role))
+        .filter(|role| frame.host.names(*role) && !is_found(role))
         .map(|role| {
-            let role = role.word();
+            let role = role::spelling(role);
             Warning::new(format_args!(
                 "--host names a {role} convention, but no input was recognised as {role}, so no rewrite was drafted for it"
             ))

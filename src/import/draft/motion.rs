@@ -3,10 +3,17 @@
 use toml_edit::Value;
 
 use super::document::{inline, number};
-use super::graph::{At, Graph};
+use super::graph::{BindingId, PassGraph};
 use super::rewrites::Drafted;
 use super::sizes::{RENDER_TEXELS, Sizes};
 use crate::import::flow::{Form, ReadKind, Symbol, TextureRead};
+
+/// A bias in UV below this is the rounding of 32-bit constants.
+const LEAST_BIAS: f64 = 1e-6;
+/// The relative difference that a few operations on 32-bit constants leave between equal factors.
+const FACTOR_TOLERANCE: f64 = 1e-5;
+/// A load that is shifted by up to 10 texels is a filter's tap, and does not show a bias.
+const FARTHEST_TAP: f64 = 10.0 / RENDER_TEXELS;
 
 /// How a motion texture is decoded on its way to a history read.
 pub struct Motion {
@@ -26,22 +33,27 @@ pub struct Decoding {
 }
 
 impl Motion {
-    pub fn trace(graph: &Graph, sizes: &Sizes) -> Option<Self> {
+    pub fn trace(graph: &PassGraph, sizes: &Sizes) -> Option<Self> {
         let histories = graph.reads().filter(|at| graph.is_history(*at));
         let traced = histories.flat_map(|at| {
             let flow = &graph.passes[at.0].shader.interface.flow;
             flow.reads_of(graph.read(at).key())
                 .filter_map(move |read| Self::of_read(graph, sizes, at, read))
         });
-        // A true bias shows in every read. An offset in only some is a clamp's or a tap's.
-        let has_offset = |motion: &Self| motion.axes[0].offset.abs() > 1e-6;
+        // A bias of the encoding would offset every read, so prefer a read with none: others are clamped, or a filter's taps.
+        let has_offset = |motion: &Self| motion.axes[0].offset.abs() > LEAST_BIAS;
         traced
             .min_by_key(|(motion, shows_unit)| (!shows_unit, has_offset(motion)))
             .map(|(motion, _)| motion)
     }
 
     /// The flag says whether a slope matches UV, NDC or pixels. If none does, the unit is UV with a `scale`.
-    fn of_read(graph: &Graph, sizes: &Sizes, at: At, read: &TextureRead) -> Option<(Self, bool)> {
+    fn of_read(
+        graph: &PassGraph,
+        sizes: &Sizes,
+        at: BindingId,
+        read: &TextureRead,
+    ) -> Option<(Self, bool)> {
         let (input, x, last_step) = trace_axis(graph, sizes, at.0, read, 0)?;
         let (same_input, y, _) = trace_axis(graph, sizes, at.0, read, 1)?;
         let per_uv = unit_of(x.slope).or(unit_of(last_step));
@@ -58,7 +70,7 @@ impl Motion {
 }
 
 fn is_near(a: f64, b: f64) -> bool {
-    (a - b).abs() <= 1e-5 * a.abs().max(b.abs())
+    (a - b).abs() <= FACTOR_TOLERANCE * a.abs().max(b.abs())
 }
 
 /// The texel in `uv`, which is one axis of `read`, with its factor and what is added to it.
@@ -71,10 +83,9 @@ fn shift(uv: &Form, read: &TextureRead, axis: usize) -> Option<(Symbol, f64, f64
                 }
                 _ => None,
             })?;
-    // A shift of a texel or so is a filter's tap, not a bias.
     let offset = match read.kind {
         ReadKind::Load => Some(uv.offset())
-            .filter(|shift| shift.abs() > 10.0 / RENDER_TEXELS)
+            .filter(|shift| shift.abs() > FARTHEST_TAP)
             .unwrap_or(0.0),
         _ => read.coordinate[axis].form.offset(),
     };
@@ -89,7 +100,7 @@ fn unit_of(slope: f64) -> Option<f64> {
 /// Follows the texel in a coordinate back through intermediate textures to an input.
 /// Also gives the slope at the read itself.
 fn trace_axis(
-    graph: &Graph,
+    graph: &PassGraph,
     sizes: &Sizes,
     mut pass: usize,
     read: &TextureRead,
@@ -126,7 +137,7 @@ fn trace_axis(
 
 /// How upstream stores motion: `motion in units * scale + bias`.
 #[derive(PartialEq)]
-pub struct Encoding {
+pub struct MotionEncoding {
     units: &'static str,
     y_up: bool,
     backward: bool,
@@ -135,7 +146,7 @@ pub struct Encoding {
     channels: Option<String>,
 }
 
-impl Encoding {
+impl MotionEncoding {
     pub fn of(motion: &Motion) -> Self {
         Self::new(motion.axes, motion.per_uv)
     }
@@ -180,7 +191,7 @@ impl Encoding {
             y_up: (x.slope > 0.0) != (y.slope > 0.0),
             backward: x.slope > 0.0,
             scale: Some(scale).filter(|scale| !is_near(*scale, 1.0)),
-            bias: Some(-x.offset / x.slope).filter(|bias| bias.abs() > 1e-6),
+            bias: Some(-x.offset / x.slope).filter(|bias| bias.abs() > LEAST_BIAS),
             channels: Some(channels).filter(|channels| channels != "xy"),
         }
     }
@@ -192,27 +203,25 @@ impl Encoding {
             ("y", if self.y_up { "up" } else { "down" }.into()),
         ];
         entries.extend(self.backward.then(|| ("direction", "backward".into())));
-        entries.extend(self.numbers());
-        entries.extend(
-            self.channels
-                .as_deref()
-                .map(|channels| ("channels", channels.into())),
-        );
-        inline(entries)
+        inline(
+            entries
+                .into_iter()
+                .chain(self.numbers())
+                .chain(self.channels_as("channels")),
+        )
     }
 
     /// The host's side: plain motion, in the channels that upstream reads.
     pub fn host_convention(&self, in_pixels: bool) -> Value {
-        let mut entries: Vec<(&str, Value)> = vec![
+        let entries = [
             ("units", if in_pixels { "pixels" } else { "uv" }.into()),
             ("y", "down".into()),
         ];
-        entries.extend(
-            self.channels
-                .as_deref()
-                .map(|channels| ("channels", channels.into())),
-        );
-        inline(entries)
+        inline(entries.into_iter().chain(self.channels_as("channels")))
+    }
+
+    fn channels_as(&self, key: &'static str) -> Option<(&'static str, Value)> {
+        Some((key, self.channels.as_deref()?.into()))
     }
 
     /// For the translator, unless the host's motion is upstream's already.
@@ -227,12 +236,11 @@ impl Encoding {
         set.extend(self.y_up.then(|| ("flip-y", true.into())));
         set.extend(self.backward.then(|| ("negate", true.into())));
         let differs = set.len() > 1 || self.units != host_units;
-        set.extend(
-            self.channels
-                .as_deref()
-                .map(|channels| ("channel", channels.into())),
-        );
-        differs.then(|| Drafted::using(name, &[input], set))
+        set.extend(self.channels_as("channel"));
+        differs.then(|| Drafted {
+            converts_motion: true,
+            ..Drafted::using(name, &[input], set)
+        })
     }
 
     /// Whether a stored zero cannot be motion, and so is free to mean "none was written".

@@ -2,37 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::graph::{At, Graph};
+use super::graph::{BindingId, PassGraph};
 use super::links;
-use super::shaders::Pass;
+use super::shaders::UpstreamPass;
+use super::vocabulary::WORDS;
 use super::words::Words;
 
-const RUNS_EARLY: &[&str] = &[
-    "bright",
-    "threshold",
-    "extract",
-    "pre",
-    "prepare",
-    "prefilter",
-    "down",
-    "downsample",
-    "first",
-];
-const RUNS_LATE: &[&str] = &[
-    "composite",
-    "compose",
-    "combine",
-    "merge",
-    "final",
-    "tonemap",
-    "sharpen",
-    "present",
-    "last",
-];
-
 /// With `is_ordered`, the user has given the passes in their order, so their names say nothing of it.
-pub fn graph(passes: Vec<Pass>, is_ordered: bool) -> Graph {
-    let mut graph = Graph {
+pub fn graph(passes: Vec<UpstreamPass>, is_ordered: bool) -> PassGraph {
+    let mut graph = PassGraph {
         passes,
         order: Vec::new(),
         links: BTreeMap::new(),
@@ -61,7 +39,7 @@ pub fn graph(passes: Vec<Pass>, is_ordered: bool) -> Graph {
 }
 
 /// Writers go before their readers, and names decide the rest. A cycle closes through history.
-fn sorted(graph: &Graph, is_ordered: bool) -> Vec<usize> {
+fn sorted(graph: &PassGraph, is_ordered: bool) -> Vec<usize> {
     let name = |pass: usize| Words::of(&graph.passes[pass].name);
     let mut waiting: Vec<usize> = (0..graph.passes.len()).collect();
     if !is_ordered {
@@ -73,8 +51,8 @@ fn sorted(graph: &Graph, is_ordered: bool) -> Vec<usize> {
             let number = numbers.as_ref().map(|numbers| numbers[*pass]);
             (
                 number,
-                name(*pass).has(RUNS_LATE),
-                !name(*pass).has(RUNS_EARLY),
+                name(*pass).has(&WORDS.pass.late),
+                !name(*pass).has(&WORDS.pass.early),
             )
         });
     }
@@ -92,10 +70,10 @@ fn sorted(graph: &Graph, is_ordered: bool) -> Vec<usize> {
 }
 
 /// Pairs of passes of which the first must run before the second.
-fn edges(graph: &Graph) -> Vec<(usize, usize)> {
+fn edges(graph: &PassGraph) -> Vec<(usize, usize)> {
     let mut edges = Vec::new();
     for owner in graph.owners() {
-        let is_live = |read: At| {
+        let is_live = |read: BindingId| {
             graph.passes[read.0]
                 .reads_of(graph.read(read))
                 .next()
@@ -109,7 +87,7 @@ fn edges(graph: &Graph) -> Vec<(usize, usize)> {
         for write in graph.writers(owner).filter(|write| *write != owner) {
             let pass = &graph.passes[write.0];
             match graph.constant(write) {
-                // A pass that only clears runs first. One that clears on the side does so for the next frame.
+                // A pass that does nothing but clear runs first. If it does other work too, it clears for the next frame.
                 Some(_) if pass.reads.is_empty() => edges.push((write.0, owner.0)),
                 Some(_) => edges.extend(
                     readers

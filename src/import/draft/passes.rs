@@ -1,18 +1,18 @@
 //! The manifest's passes, and what each binding of theirs reads or writes.
 
-use shaderport_manifest::DEPTH_OUTPUT;
+use shaderport_manifest::{DEPTH_OUTPUT, Role};
 use toml_edit::{ArrayOfTables, Table, Value};
 
 use super::buffers;
 use super::document::{Annotated, UNCONFIRMED, inline};
-use super::graph::At;
-use super::role::{self, Role};
-use super::wiring::Wiring;
+use super::graph::BindingId;
+use super::role;
+use super::wiring::FrameDraft;
 use super::words::Words;
 use super::{samplers, vertex};
 use crate::import::flow::ReadKind;
 
-impl Wiring<'_> {
+impl FrameDraft<'_> {
     pub fn passes(&self) -> ArrayOfTables {
         self.graph
             .order
@@ -60,10 +60,10 @@ impl Wiring<'_> {
     }
 
     /// A counter that is set back, or a texture that is cleared for another pass.
-    fn only_resets(&self, at: At) -> bool {
+    fn only_resets(&self, at: BindingId) -> bool {
         let graph = self.graph;
         let stored = graph.passes[at.0].written(at.1).first();
-        let is_earlier = |other: At| graph.position(other.0) < graph.position(at.0);
+        let is_earlier = |other: BindingId| graph.position(other.0) < graph.position(at.0);
         match graph.atomic(at) {
             Some(_) => {
                 (graph.passes[at.0].shader.interface.flow.zeroed).contains(graph.write(at).key())
@@ -75,7 +75,7 @@ impl Wiring<'_> {
         }
     }
 
-    fn write_write(&self, table: &mut Table, at: At) {
+    fn write_write(&self, table: &mut Table, at: BindingId) {
         let name = &self.graph.write(at).name;
         let texture = (
             "texture",
@@ -109,15 +109,15 @@ impl Wiring<'_> {
         }
     }
 
-    fn write_read(&self, table: &mut Table, at: At) {
-        let end = self.graph.read(at);
-        let name = &end.name;
+    fn write_read(&self, table: &mut Table, at: BindingId) {
+        let binding = self.graph.read(at);
+        let name = &binding.name;
         let Some(link) = self.graph.links.get(&at) else {
             let input = self
                 .inputs
                 .iter()
                 .find(|(_, reads)| reads.contains(&at))
-                .map_or(&end.name, |(input, _)| input);
+                .map_or(&binding.name, |(input, _)| input);
             return table.set(name, input);
         };
         let written = self.graph.passes[link.from.0].written(link.from.1);

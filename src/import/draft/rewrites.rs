@@ -14,6 +14,7 @@ pub struct Drafted {
     /// The keys that stand before the steps.
     pub keys: Table,
     pub steps: Vec<InlineTable>,
+    pub converts_motion: bool,
 }
 
 impl Drafted {
@@ -32,6 +33,7 @@ impl Drafted {
             name,
             keys: Table::new(),
             steps: vec![step],
+            converts_motion: false,
         }
     }
 }

@@ -1,49 +1,35 @@
-//! What a texture from the host can hold, and the names that say so.
+//! The names that tell what a texture from the host holds.
 
-use super::words::{EARLIER, Words};
+use shaderport_manifest::Role;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    Color,
-    OpaqueColor,
-    Depth,
-    Motion,
-    Reactive,
+use super::vocabulary::WORDS;
+use super::words::Words;
+
+/// Each role with its spelling in a manifest and the words that name it. The first that fits counts: `depthColor` is depth.
+fn all() -> [(Role, &'static str, &'static [String]); 5] {
+    [
+        (Role::Motion, "motion", &WORDS.role.motion),
+        (Role::Depth, "depth", &WORDS.role.depth),
+        (Role::OpaqueColor, "opaque-color", &WORDS.role.opaque_color),
+        (Role::Reactive, "reactive", &WORDS.role.reactive),
+        (Role::Color, "color", &WORDS.role.color),
+    ]
 }
 
-impl Role {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Color => "color",
-            Self::OpaqueColor => "opaque-color",
-            Self::Depth => "depth",
-            Self::Motion => "motion",
-            Self::Reactive => "reactive",
-        }
-    }
+pub fn spelling(role: Role) -> &'static str {
+    (all().into_iter())
+        .find(|(own, ..)| *own == role)
+        .map_or("", |(_, spelling, _)| spelling)
+}
 
-    /// In the order in which names are tried: `depthColor` is depth.
-    const ALL: [Self; 5] = [
-        Self::Motion,
-        Self::Depth,
-        Self::OpaqueColor,
-        Self::Reactive,
-        Self::Color,
-    ];
-
-    /// The words that name it.
-    pub fn names(self) -> &'static [&'static str] {
-        match self {
-            Self::Color => &["color", "colour", "scene", "radiance", "hdr"],
-            Self::OpaqueColor => &["opaque"],
-            Self::Depth => &["depth", "zbuffer"],
-            Self::Motion => &["velocity", "velocities", "motion", "mv", "mvec"],
-            Self::Reactive => &["reactive", "transparency"],
-        }
-    }
+pub fn names(role: Role) -> &'static [String] {
+    (all().into_iter())
+        .find(|(own, ..)| *own == role)
+        .map_or(&[], |(.., names)| names)
 }
 
 pub fn by_name(name: &str) -> Option<Role> {
     let words = Words::of(name);
-    (Role::ALL.into_iter()).find(|role| words.has(role.names()) && !words.has(EARLIER))
+    let (role, ..) = all().into_iter().find(|(.., names)| words.has(names))?;
+    Some(role).filter(|_| !words.has(&WORDS.any.earlier))
 }

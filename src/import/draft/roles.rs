@@ -1,31 +1,35 @@
 //! Which of the host's textures is colour, depth or motion.
 //!
 //! An input with a role shows the oracle's scene, whose colour is opaque and the same for every
-//! such input. So a role is given only where something rests on it, and to one input.
+//! such input. So a role is given only where a check or a rewrite needs it, and to one input.
 
 use indexmap::IndexMap;
 use naga::ScalarKind;
+use shaderport_manifest::Role;
 
-use super::ends::{Binding, Shape};
-use super::graph::{At, Graph};
+use super::bindings::{BindingKind, BindingShape};
+use super::graph::{BindingId, PassGraph};
 use super::host::Host;
 use super::motion::Motion;
-use super::role::{Role, by_name};
+use super::role::{self, by_name};
 use super::words::Words;
+
+/// How many times more often one extreme must be picked than the other. A shader may also find the farthest depth, or clamp.
+const CLEAR_MAJORITY: usize = 2;
 
 /// By the input's name in the manifest, with the evidence.
 pub type Roles = IndexMap<String, (Role, String)>;
 
 pub fn assign(
-    graph: &Graph,
-    inputs: &IndexMap<String, Vec<At>>,
+    graph: &PassGraph,
+    inputs: &IndexMap<String, Vec<BindingId>>,
     motion: Option<&Motion>,
     host: &Host,
     is_temporal: bool,
 ) -> Roles {
     let is_needed = |role: Role, name: &str| match role {
         _ if is_temporal || host.names(role) => true,
-        Role::Depth | Role::Motion => Words::of(name).is_only(role.names()),
+        Role::Depth | Role::Motion => Words::of(name).is_only(role::names(role)),
         _ => false,
     };
     let found = inputs.iter().filter_map(|(input, reads)| {
@@ -34,7 +38,10 @@ pub fn assign(
         let is_traced = motion.is_some_and(|motion| motion.input == *name);
         let doubt = (
             !is_traced,
-            Words::of(name).telling().without(role.names()).count(),
+            Words::of(name)
+                .specific()
+                .without(role::names(role))
+                .count(),
         );
         is_needed(role, name).then_some((doubt, input, role, evidence))
     });
@@ -51,17 +58,22 @@ pub fn assign(
 }
 
 /// The role of the input at `read`, and the evidence for it.
-fn of(graph: &Graph, read: At, motion: Option<&Motion>, host: &Host) -> Option<(Role, String)> {
-    let end = graph.read(read);
-    let is_picture = |other: &At| {
-        let end = graph.read(*other);
+fn of(
+    graph: &PassGraph,
+    read: BindingId,
+    motion: Option<&Motion>,
+    host: &Host,
+) -> Option<(Role, String)> {
+    let binding = graph.read(read);
+    let is_picture = |other: &BindingId| {
+        let binding = graph.read(*other);
         !graph.links.contains_key(other)
-            && end.kind == ScalarKind::Float
-            && end.shape == Shape::PLAIN
-            && end.binding != Binding::Shadow
+            && binding.kind == ScalarKind::Float
+            && binding.shape == BindingShape::PLAIN
+            && binding.bound_as != BindingKind::Shadow
     };
     let is_motion =
-        |other: &At| motion.is_some_and(|motion| motion.input == graph.read(*other).name);
+        |other: &BindingId| motion.is_some_and(|motion| motion.input == graph.read(*other).name);
     if !is_picture(&read) {
         return None;
     }
@@ -71,27 +83,27 @@ fn of(graph: &Graph, read: At, motion: Option<&Motion>, host: &Host) -> Option<(
             format!("it moves the place where `{}` is read", motion.history),
         ));
     }
-    if let Some(role) = by_name(&end.name) {
+    if let Some(role) = by_name(&binding.name) {
         return Some((role, "by its name".to_owned()));
     }
     if motion.is_none() && !host.hdr_color {
         return None;
     }
-    let is_searched = |other: &At| depth_order(graph, &graph.read(*other).name).is_some();
+    let is_searched = |other: &BindingId| depth_order(graph, &graph.read(*other).name).is_some();
     if is_searched(&read) {
         return Some((
             Role::Depth,
             "one channel of it is searched for the nearest value".to_owned(),
         ));
     }
-    let could_be_color = |other: &At| {
+    let could_be_color = |other: &BindingId| {
         !is_motion(other)
             && !is_searched(other)
             && by_name(&graph.read(*other).name).is_none_or(|role| role == Role::Color)
     };
     let mut rivals = graph.reads().filter(is_picture).filter(could_be_color);
     rivals
-        .all(|rival| graph.read(rival).name == end.name)
+        .all(|rival| graph.read(rival).name == binding.name)
         .then(|| {
             (
                 Role::Color,
@@ -101,7 +113,7 @@ fn of(graph: &Graph, read: At, motion: Option<&Motion>, host: &Host) -> Option<(
 }
 
 /// Whether the input of this name is reversed depth: a search for the nearest surface then takes the maximum.
-pub fn depth_order(graph: &Graph, input: &str) -> Option<(bool, String)> {
+pub fn depth_order(graph: &PassGraph, input: &str) -> Option<(bool, String)> {
     let reads = graph.reads().filter(|read| graph.read(*read).name == input);
     let found = reads.filter_map(|read| {
         graph.passes[read.0]
@@ -115,5 +127,6 @@ pub fn depth_order(graph: &Graph, input: &str) -> Option<(bool, String)> {
         (smaller + found.smaller, larger + found.larger)
     });
     let evidence = format!("the search for the nearest has {smaller} min, {larger} max");
-    (smaller.max(larger) > 2 * smaller.min(larger)).then_some((larger > smaller, evidence))
+    (smaller.max(larger) > CLEAR_MAJORITY * smaller.min(larger))
+        .then_some((larger > smaller, evidence))
 }

@@ -1,57 +1,62 @@
 //! Finds the passes among an upstream's files, and what each one reads and writes.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use indexmap::IndexMap;
 use shaderport_manifest::lock::plain_text;
 use shaderport_translate::{Feature, Options, ResourceKind, Source, Stage, Translation};
 
-use super::ends::{self, End};
-use super::entries::{self, Entry, identifiers};
+use super::DraftRequest;
+use super::bindings::{self, TextureBinding};
+use super::main_files::{self, MainFile, identifiers};
 use super::words::{Words, plain_name};
 use crate::error::{Error, Result, Warning};
 use crate::import::flow::{DEPTH_KEY, Flow, Number, TextureRead};
-use crate::import::interface::Interface;
+use crate::import::interface::ShaderAnalysis;
+use crate::import::upstream;
 use crate::import::upstream::paths::{file_name, join, parent};
-use crate::import::upstream::{self, Snapshot};
 
-pub struct Shader {
+pub struct UpstreamShader {
     pub file: String,
     pub text: String,
     pub stage: Stage,
     /// The macro that picks this stage, in a file that holds two.
     pub guard: Option<String>,
-    pub interface: Interface,
+    pub interface: ShaderAnalysis,
 }
 
 /// A fragment or compute shader, with upstream's vertex shader for it if there is one.
-pub struct Pass {
+pub struct UpstreamPass {
     pub name: String,
-    pub shader: Shader,
-    pub vertex: Option<Shader>,
-    pub reads: Vec<End>,
-    pub writes: Vec<End>,
+    pub shader: UpstreamShader,
+    pub vertex: Option<UpstreamShader>,
+    pub reads: Vec<TextureBinding>,
+    pub writes: Vec<TextureBinding>,
     /// Each separate sampler in use: its GLSL name, and its name in the flow or that of each element.
     pub samplers: IndexMap<String, Vec<String>>,
 }
 
-impl Pass {
+impl UpstreamPass {
     /// `spelt` has every identifier of the GLSL.
-    fn new(name: String, shader: Shader, vertex: Option<Shader>, spelt: &BTreeSet<String>) -> Self {
-        let (mut reads, writes) = ends::of(&shader.interface, spelt);
+    fn new(
+        name: String,
+        shader: UpstreamShader,
+        vertex: Option<UpstreamShader>,
+        spelt: &BTreeSet<String>,
+    ) -> Self {
+        let (mut reads, writes) = bindings::of(&shader.interface, spelt);
         if let Some(vertex) = &vertex {
-            let mut own = ends::of(&vertex.interface, spelt).0;
-            own.retain(|end| reads.iter().all(|read| read.name != end.name));
+            let mut own = bindings::of(&vertex.interface, spelt).0;
+            own.retain(|binding| reads.iter().all(|read| read.name != binding.name));
             reads.extend(own);
         }
         let mut samplers = IndexMap::<_, Vec<_>>::new();
-        for Shader { interface, .. } in vertex.iter().chain([&shader]) {
+        for UpstreamShader { interface, .. } in vertex.iter().chain([&shader]) {
             for resource in &interface.reflection.resources {
                 if interface.reach.globals.contains(&resource.name)
-                    && ends::is_separate_sampler(interface, resource)
+                    && bindings::is_separate_sampler(interface, resource)
                 {
-                    let name = ends::array_of(resource, spelt)
+                    let name = bindings::array_of(resource, spelt)
                         .map_or(resource.glsl_name.as_str(), |(array, _)| array);
                     samplers
                         .entry(name.to_owned())
@@ -77,35 +82,41 @@ impl Pass {
             .map_or(&[], Vec::as_slice)
     }
 
-    pub fn shaders(&self) -> impl Iterator<Item = &Shader> {
+    pub fn shaders(&self) -> impl Iterator<Item = &UpstreamShader> {
         self.vertex.iter().chain([&self.shader])
     }
 
     /// Where live code reads `end`.
-    pub fn reads_of<'a>(&'a self, end: &'a End) -> impl Iterator<Item = &'a TextureRead> {
-        self.accesses(end, |flow| &flow.reads)
+    pub fn reads_of<'a>(
+        &'a self,
+        binding: &'a TextureBinding,
+    ) -> impl Iterator<Item = &'a TextureRead> {
+        self.accesses(binding, |flow| &flow.reads)
     }
 
-    pub fn stores_of<'a>(&'a self, end: &'a End) -> impl Iterator<Item = &'a TextureRead> {
-        self.accesses(end, |flow| &flow.stores)
+    pub fn stores_of<'a>(
+        &'a self,
+        binding: &'a TextureBinding,
+    ) -> impl Iterator<Item = &'a TextureRead> {
+        self.accesses(binding, |flow| &flow.stores)
     }
 
     fn accesses<'a>(
         &'a self,
-        end: &'a End,
+        binding: &'a TextureBinding,
         of: fn(&Flow) -> &Vec<TextureRead>,
     ) -> impl Iterator<Item = &'a TextureRead> {
         (self
             .shaders()
             .flat_map(move |shader| of(&shader.interface.flow)))
-        .filter(|access| end.keys.iter().any(|key| **key == *access.texture))
+        .filter(|access| binding.keys.iter().any(|key| **key == *access.texture))
     }
 
     pub fn writes_depth(&self) -> bool {
         self.shader.interface.flow.outputs.contains_key(DEPTH_KEY)
     }
 
-    /// A draw of upstream's own vertices leaves their depth, if nothing else.
+    /// A pass with no output still counts if it draws upstream's own vertices, since that fills a depth attachment.
     fn has_an_effect(&self) -> bool {
         let mut resources = self.shader.interface.reflection.resources.iter();
         !self.writes.is_empty()
@@ -117,20 +128,18 @@ impl Pass {
     }
 }
 
-/// `dir` holds the snapshot's files. With none `picked`, every fragment and compute shader is a pass.
+/// With none picked, every fragment and compute shader is a pass.
 pub fn find_passes(
-    snapshot: &Snapshot,
-    dir: &Path,
-    defines: &[(String, String)],
-    picked: &[String],
+    request: &DraftRequest,
     warnings: &mut Vec<Warning>,
-) -> Result<Vec<Pass>> {
-    let entries = entries::find(snapshot);
+) -> Result<Vec<UpstreamPass>> {
+    let (snapshot, dir, picked) = (request.snapshot, request.staged, request.passes);
+    let entries = main_files::find(snapshot);
     let (vertices, all): (Vec<_>, Vec<_>) = entries
         .iter()
         .partition(|entry| entry.stage == Stage::Vertex);
     if all.is_empty() {
-        return Err(no_main(snapshot, dir));
+        return Err(no_main(request));
     }
     let mains = match picked {
         [] => all.clone(),
@@ -152,21 +161,14 @@ pub fn find_passes(
         .flat_map(|text| identifiers(text))
         .map(str::to_owned)
         .collect();
-    let mut options = Options::default();
+    let mut options = request.options();
     options.native_images = true;
-    options.defines = defines.to_vec();
-    options.include_dirs = snapshot
-        .include_dirs
-        .iter()
-        .map(|include| dir.join(include))
-        .collect();
-    options.include_root = Some(dir.to_owned());
     options.image_formats = texts
         .iter()
         .flat_map(|text| default_formats(text))
         .collect();
-    let load = |entry: &Entry| {
-        let Entry {
+    let load = |entry: &MainFile| {
+        let MainFile {
             file,
             text,
             stage,
@@ -176,8 +178,8 @@ pub fn find_passes(
         source
             .defines
             .extend(guard.clone().map(|name| (name, "1".to_owned())));
-        let interface = Interface::of(&translate(&source, &options)?);
-        Ok::<_, Error>(Shader {
+        let interface = ShaderAnalysis::of(&translate(&source, &options)?);
+        Ok::<_, Error>(UpstreamShader {
             file,
             text,
             stage,
@@ -186,7 +188,7 @@ pub fn find_passes(
         })
     };
 
-    let mut passes: Vec<Pass> = Vec::new();
+    let mut passes: Vec<UpstreamPass> = Vec::new();
     for main in &mains {
         let mut name = Some(plain_name(stem(&main.file)))
             .filter(|name| !name.is_empty())
@@ -198,7 +200,7 @@ pub fn find_passes(
             load(main)?,
             partner(main, &vertices, &all).map(load).transpose()?,
         );
-        let pass = Pass::new(name, shader, vertex, &spelt);
+        let pass = UpstreamPass::new(name, shader, vertex, &spelt);
         if pass.has_an_effect() {
             passes.push(pass);
         } else {
@@ -218,13 +220,13 @@ pub fn find_passes(
 }
 
 /// The shader of this path or name, or else the only one whose name has these words.
-fn pick<'a>(mains: &[&'a Entry], name: &str) -> Result<&'a Entry> {
+fn pick<'a>(mains: &[&'a MainFile], name: &str) -> Result<&'a MainFile> {
     let path = name.replace('\\', "/");
-    let is_named = |main: &Entry| {
+    let is_named = |main: &MainFile| {
         [&main.file, file_name(&main.file), stem(&main.file)].contains(&path.as_str())
     };
-    let has_words = |main: &Entry| Words::of(stem(&main.file)).contains(&Words::of(name));
-    let matching = |wanted: &dyn Fn(&Entry) -> bool| {
+    let has_words = |main: &MainFile| Words::of(stem(&main.file)).contains(&Words::of(name));
+    let matching = |wanted: &dyn Fn(&MainFile) -> bool| {
         mains
             .iter()
             .copied()
@@ -247,8 +249,12 @@ fn pick<'a>(mains: &[&'a Entry], name: &str) -> Result<&'a Entry> {
 }
 
 /// The vertex shader of the same name; or the only one, or the only one that no other shader is named like.
-fn partner<'a>(main: &Entry, vertices: &[&'a Entry], mains: &[&Entry]) -> Option<&'a Entry> {
-    let is_namesake = |vertex: &Entry, main: &Entry| stem(&vertex.file) == stem(&main.file);
+fn partner<'a>(
+    main: &MainFile,
+    vertices: &[&'a MainFile],
+    mains: &[&MainFile],
+) -> Option<&'a MainFile> {
+    let is_namesake = |vertex: &MainFile, main: &MainFile| stem(&vertex.file) == stem(&main.file);
     let namesakes = vertices.iter().filter(|vertex| is_namesake(vertex, main));
     let spare: Vec<_> = (vertices.iter())
         .filter(|vertex| !mains.iter().any(|main| is_namesake(vertex, main)))
@@ -265,9 +271,8 @@ fn partner<'a>(main: &Entry, vertices: &[&'a Entry], mains: &[&Entry]) -> Option
 }
 
 /// HLSL's entry points are not `void main`, and its files may be named as GLSL's are.
-fn no_main(snapshot: &Snapshot, dir: &Path) -> Error {
-    let mut options = Options::default();
-    options.include_root = Some(dir.to_owned());
+fn no_main(request: &DraftRequest) -> Error {
+    let (snapshot, dir, options) = (request.snapshot, request.staged, request.options());
     let mut failures = snapshot.files.iter().filter_map(|(file, bytes)| {
         let source = Source::new(dir.join(file), bytes.clone(), Stage::Fragment);
         shaderport_translate::translate(&source, &options).err()

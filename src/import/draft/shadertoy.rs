@@ -4,7 +4,7 @@ use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, Value};
 
 use super::document::{Annotated, UNCONFIRMED, free, inline, list};
 use crate::error::Warning;
-use crate::import::shadertoy::{Channel, Effect, Medium, OUTPUT, Tab, UPLOAD_FILE};
+use crate::import::shadertoy::{Channel, Medium, OUTPUT, ShadertoyEffect, Tab, UPLOAD_FILE};
 
 /// The input for a channel that nothing is connected to.
 const UNCONNECTED: &str = "unconnected";
@@ -13,11 +13,11 @@ const VOLUME_SIZE: i64 = 32;
 
 struct Drafter<'a> {
     draft: &'a mut DocumentMut,
-    effect: &'a Effect,
+    effect: &'a ShadertoyEffect,
     passes: ArrayOfTables,
 }
 
-pub fn write(draft: &mut DocumentMut, effect: &Effect, warnings: &mut Vec<Warning>) {
+pub fn write(draft: &mut DocumentMut, effect: &ShadertoyEffect, warnings: &mut Vec<Warning>) {
     for tab in &effect.left_out {
         warnings.push(Warning::new(format_args!(
             "the tab {tab:?} draws no picture, so it is not made a pass"
@@ -52,7 +52,7 @@ pub fn write(draft: &mut DocumentMut, effect: &Effect, warnings: &mut Vec<Warnin
     write_uniforms(draft.section("uniforms"), effect);
 }
 
-fn write_uniforms(uniforms: &mut Table, effect: &Effect) {
+fn write_uniforms(uniforms: &mut Table, effect: &ShadertoyEffect) {
     let range = |low: f64, high: f64| inline([("range", list([low, high]))]);
     #[rustfmt::skip]
     let standard = [

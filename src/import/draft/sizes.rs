@@ -4,51 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use naga::ScalarKind;
 
-use super::graph::{At, Graph};
-use super::role::Role;
-use super::words::{EARLIER, Words};
+use super::graph::{BindingId, PassGraph};
+use super::vocabulary::WORDS;
+use super::words::Words;
 use crate::import::flow::{Flow, Form, Product, ReadKind, Symbol, TextureRead};
-use crate::import::interface::Field;
+use crate::import::interface::UniformField;
 
-const SIZE: &[&str] = &[
-    "size",
-    "resolution",
-    "res",
-    "dimensions",
-    "dims",
-    "dim",
-    "extent",
-    "viewport",
-];
-const PICTURE: &[&str] = &[
-    "render", "input", "source", "src", "texture", "tex", "image", "frame", "screen", "viewport",
-    "texel", "pixel",
-];
-const OUTPUT: &[&str] = &[
-    "output",
-    "out",
-    "display",
-    "target",
-    "dst",
-    "dest",
-    "destination",
-    "upscale",
-    "upscaled",
-    "present",
-    "window",
-    "history",
-];
-const INVERSE: &[&str] = &[
-    "rcp",
-    "inv",
-    "inverse",
-    "reciprocal",
-    "recip",
-    "texel",
-    "over",
-];
-
-/// Stand-ins for the two sizes, so that a coefficient tells its unit.
+/// Widths that stand in for the two sizes, so that a factor shows its unit: a step of 0.001 in UV is one render pixel.
 pub const RENDER_TEXELS: f64 = 1000.0;
 const OUTPUT_TEXELS: f64 = 2000.0;
 
@@ -77,15 +39,15 @@ pub struct Sizes {
 }
 
 impl Sizes {
-    /// Only which of one shader's uniforms are sizes.
-    pub fn of_shader<'a>(fields: impl Iterator<Item = &'a Field>, flow: &Flow) -> Self {
+    /// Finds the sizes among one shader's uniforms, and nothing about passes.
+    pub fn of_shader<'a>(fields: impl Iterator<Item = &'a UniformField>, flow: &Flow) -> Self {
         let mut sizes = Self::default();
         fields.for_each(|field| sizes.note_name(field));
         sizes.note_uses(flow);
         sizes
     }
 
-    pub fn of(graph: &Graph) -> Self {
+    pub fn of(graph: &PassGraph) -> Self {
         let mut sizes = Self::default();
         let shaders = graph.passes.iter().flat_map(|pass| pass.shaders());
         for field in shaders.flat_map(|shader| shader.interface.uniform_fields()) {
@@ -112,7 +74,7 @@ impl Sizes {
             let reads_it = |((field, _), extent): (&(String, usize), &Extent)| {
                 extent.of_output && uniforms.contains(field.as_str())
             };
-            // A pass at render size may read the output's size for a heuristic.
+            // Reading the output's size is weak evidence, so it counts only if no pass computes positions from it.
             let uses_it = match places.contains(&true) {
                 true => places[*pass],
                 false => sizes.extents.iter().any(reads_it),
@@ -149,14 +111,14 @@ impl Sizes {
     }
 
     /// Whether the texture of `owner` has the output's size.
-    pub fn is_output_sized(&self, graph: &Graph, owner: At) -> bool {
+    pub fn is_output_sized(&self, graph: &PassGraph, owner: BindingId) -> bool {
         let mut filling = graph
             .writers(owner)
             .filter(|write| *write == owner || graph.constant(*write).is_none());
         filling.any(|write| self.at_output_size[write.0])
     }
 
-    /// `form` with the host's motion taken as it is.
+    /// `form` with 1 for each uniform that scales the host's motion.
     pub fn unscaled(&self, form: &Form) -> Form {
         form.substitute(|symbol| {
             matches!(symbol, Symbol::Uniform(field, _) if self.motion_scales.contains(&**field))
@@ -164,32 +126,29 @@ impl Sizes {
         })
     }
 
-    fn note_name(&mut self, field: &Field) {
-        let Field { kind, numbers, .. } = *field;
+    fn note_name(&mut self, field: &UniformField) {
+        let UniformField { kind, numbers, .. } = *field;
         let words = Words::of(&field.name);
-        let motion = Role::Motion.names();
-        if words.has(&["scale"]) && words.has(motion) && words.without(&["scale"]).is_only(motion) {
+        let (motion, scale) = (&WORDS.role.motion, &WORDS.uniform.scale);
+        if words.has(scale) && words.has(motion) && words.without(scale).is_only(motion) {
             self.motion_scales.insert(field.wgsl_name.clone());
         }
-        let side = [&["width"], &["height"]]
+        let known = &WORDS.size;
+        let side = [&known.width, &known.height]
             .iter()
-            .position(|side| words.has(*side));
-        let about = [
-            SIZE,
-            PICTURE,
-            OUTPUT,
-            INVERSE,
-            &[
-                "width", "height", "1", "one", "info", "max", "color", "resource",
-            ],
-            EARLIER,
+            .position(|side| words.has(side));
+        #[rustfmt::skip]
+        let about_sizes = [
+            &known.both_sides, &known.width, &known.height, &known.picture,
+            &known.output, &known.inverse, &known.filler, &WORDS.any.earlier,
         ];
-        let says_nothing_else = about
-            .iter()
-            .fold(words.core(), |rest, known| rest.without(known))
+        let says_nothing_else = (about_sizes.iter())
+            .fold(words.core(), |rest, list| rest.without(list))
             .is_empty();
-        let inverse = words.has(INVERSE) || (words.has(&["pixel"]) && words.has(&["size"]));
-        let is_size = words.has(SIZE) || side.is_some() || (inverse && words.has(PICTURE));
+        let inverse = words.has(&known.inverse) || words.has_each(&known.inverse_phrase);
+        let is_size = words.has(&known.both_sides)
+            || side.is_some()
+            || (inverse && words.has(&known.picture));
         if !says_nothing_else || !is_size || (inverse && kind != ScalarKind::Float) {
             return;
         }
@@ -203,7 +162,7 @@ impl Sizes {
         };
         for (index, (axis, inverse)) in parts.into_iter().enumerate() {
             let extent = Extent {
-                of_output: words.has(OUTPUT),
+                of_output: words.has(&known.output),
                 axis,
                 inverse,
                 by_use: false,
@@ -213,7 +172,7 @@ impl Sizes {
         }
     }
 
-    pub fn has(&self, field: &Field) -> bool {
+    pub fn has(&self, field: &UniformField) -> bool {
         self.extents
             .keys()
             .any(|(name, _)| *name == field.wgsl_name)
@@ -282,7 +241,7 @@ impl Sizes {
         }
     }
 
-    fn find_scaling(&mut self, graph: &Graph) {
+    fn find_scaling(&mut self, graph: &PassGraph) {
         let named = |of_output| {
             self.extents
                 .iter()
@@ -328,7 +287,7 @@ impl Sizes {
     }
 
     /// One axis of a read's coordinate in UV, with stand-ins for all sizes.
-    pub fn uv(&self, graph: &Graph, pass: usize, read: &TextureRead, axis: usize) -> Form {
+    pub fn uv(&self, graph: &PassGraph, pass: usize, read: &TextureRead, axis: usize) -> Form {
         self.uv_with(read, axis, &|texture| {
             let link = (graph.read_by_key(pass, texture)).and_then(|at| graph.links.get(&at));
             link.is_some_and(|link| self.is_output_sized(graph, link.from))

@@ -1,16 +1,19 @@
 //! The textures that passes write.
 
 use naga::{AtomicFunction, ScalarKind};
+use shaderport_manifest::Draw;
 use toml_edit::{Item, Table};
 
+use super::bindings::BindingShape;
 use super::document::{Annotated, Guess, UNCONFIRMED, list, number};
-use super::ends::Shape;
-use super::graph::At;
-use super::mesh::Draw;
-use super::wiring::{Wiring, is_first_texel};
+use super::graph::BindingId;
+use super::wiring::{FrameDraft, is_first_texel};
 use super::words::Words;
 
-impl Wiring<'_> {
+/// The level at which core WebGPU's widest texture, 8192, is one texel.
+pub const LAST_LEVEL: u32 = 13;
+
+impl FrameDraft<'_> {
     pub fn write_textures(&self, textures: &mut Table) {
         for pass in &self.graph.order {
             for owner in self.graph.owners().filter(|owner| owner.0 == *pass) {
@@ -26,9 +29,9 @@ impl Wiring<'_> {
         }
     }
 
-    fn texture(&self, owner: At) -> Table {
+    fn texture(&self, owner: BindingId) -> Table {
         let (graph, mut table) = (self.graph, Table::new());
-        let end = graph.write(owner);
+        let binding = graph.write(owner);
         if let Some(size) = self.size(owner) {
             table.guess("size", size.value, &size.evidence);
         }
@@ -36,10 +39,14 @@ impl Wiring<'_> {
             table.guess("levels", i64::from(levels), "its images are its levels");
         }
         let readers = || graph.readers(owner).map(|(read, _)| read);
-        let declared = (end.declared_format)
+        let declared = (binding.declared_format)
             .or_else(|| readers().find_map(|read| graph.read(read).declared_format));
         let evidence = declared.map_or("GLSL does not say; use the host's", |_| "the image's");
-        table.guess("format", declared.unwrap_or(end.format()).name(), evidence);
+        table.guess(
+            "format",
+            declared.unwrap_or(binding.format()).name(),
+            evidence,
+        );
         if graph.result() == Some(owner) {
             table.guess("role", "result", "the last pass writes it");
         }
@@ -49,20 +56,20 @@ impl Wiring<'_> {
     }
 
     /// `None` leaves a cube or a volume to the oracle's default.
-    pub fn size(&self, owner: At) -> Option<Guess> {
-        let end = self.graph.write(owner);
+    pub fn size(&self, owner: BindingId) -> Option<Guess> {
+        let binding = self.graph.write(owner);
         let is_output_sized = self.sizes.is_output_sized(self.graph, owner);
         let whole = if is_output_sized { "output" } else { "render" };
-        let is_one_texel = is_first_texel(self.graph.passes[owner.0].stores_of(end));
+        let is_one_texel = is_first_texel(self.graph.passes[owner.0].stores_of(binding));
         Some(if self.graph.levels(owner).is_some() {
             let evidence =
                 format!("{UNCONFIRMED} a chain that a pass builds usually starts at half size");
             Guess::new(format!("{whole} / 2"), evidence)
-        } else if end.shape != Shape::PLAIN {
+        } else if binding.shape != BindingShape::PLAIN {
             return None;
-        } else if let Some((_, Some(level))) = Words::of(&end.name).mip_level() {
+        } else if let Some((_, Some(level))) = Words::of(&binding.name).mip_level() {
             Guess::new(
-                format!("{whole} / {}", 1u32 << level.min(13)),
+                format!("{whole} / {}", 1u32 << level.min(LAST_LEVEL)),
                 "it is named as a level",
             )
         } else if is_one_texel {
@@ -80,7 +87,7 @@ impl Wiring<'_> {
     }
 
     /// What the texture holds when a frame starts.
-    fn write_start(&self, table: &mut Table, owner: At) {
+    fn write_start(&self, table: &mut Table, owner: BindingId) {
         let graph = self.graph;
         let writers = || graph.writers(owner);
         let first = writers()
@@ -89,7 +96,7 @@ impl Wiring<'_> {
         let last = writers()
             .max_by_key(|write| graph.position(write.0))
             .unwrap_or(owner);
-        let name = |write: At| &graph.passes[write.0].name;
+        let name = |write: BindingId| &graph.passes[write.0].name;
         let cleared_to = graph.constant(last).filter(|_| last.0 != first.0);
         if cleared_to.is_some() {
             table.guess(

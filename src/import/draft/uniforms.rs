@@ -3,88 +3,27 @@
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
+use shaderport_manifest::Role;
 
 use super::document::{Guess, UNCONFIRMED, ask, free};
-use super::entries::identifiers;
-use super::graph::Graph;
+use super::main_files::identifiers;
 use super::matrices;
-use super::role::Role;
-use super::shaders::Shader;
+use super::shaders::UpstreamShader;
 use super::sizes::{Extent, RENDER_TEXELS, Sizes};
-use super::wiring::Wiring;
-use super::words::{EARLIER, Words};
-use crate::import::flow::{Flow, Symbol};
-use crate::import::interface::Field;
+use super::vocabulary::{NamedFact, Needs, WORDS};
+use super::wiring::FrameDraft;
+use super::words::Words;
+use crate::import::flow::{Flow, Product, Symbol};
+use crate::import::interface::UniformField;
 use shaderport_translate::Stage;
 
-/// Lists of words, a count of numbers and a fact. A field of that count is the fact if its name has a word from each list.
-const FACTS: &[(&[&[&str]], usize, &str)] = &[
-    (&[&["reset", "restart", "cut"]], 1, "reset"),
-    (&[&["first"], &["frame"]], 1, "reset"),
-    (
-        &[&["history"], &["keep", "valid", "use", "has"]],
-        1,
-        "1.0 - reset",
-    ),
-    (
-        &[&["camera"], &["same", "still", "static"]],
-        1,
-        "camera_still",
-    ),
-    (
-        &[&["exposure"], &["delta", "change", "ratio"]],
-        1,
-        "exposure / previous_exposure",
-    ),
-    (&[&["downscale"], &["factor", "ratio"]], 2, "1.0 / ratio"),
-    (
-        &[&["jitter"], &["length", "phases", "count"]],
-        1,
-        "ceil(8.0 * ratio.x * ratio.y)",
-    ),
-    (&[&["delta"], &["time"]], 1, "1.0 / 60.0"),
-    (&[&["exposure"], EARLIER], 1, "previous_exposure"),
-    (&[&["exposure"]], 1, "exposure"),
-    (&[&["near", "znear"]], 1, "near"),
-    (&[&["far", "zfar"]], 1, "far"),
-    (&[&["area"], &["ratio"]], 1, "ratio.x * ratio.y"),
-    (&[&["aspect"]], 1, "render_size.x / render_size.y"),
-    (
-        &[
-            &["frame"],
-            &["index", "count", "counter", "number", "num", "id"],
-        ],
-        1,
-        "frame",
-    ),
-    (
-        &[
-            &["clip", "reprojection", "reproject"],
-            &["to", "reprojection", "reproject"],
-            &["prev", "previous", "reprojection", "reproject"],
-        ],
-        16,
-        "clip_to_previous_clip",
-    ),
-];
+/// A jitter whose factor in UV is below this is in pixels: that allows for a shader that scales it by up to 4.
+const LARGEST_PIXEL_STEP: f64 = 4.0 / RENDER_TEXELS;
 
-/// The facts that hold with no camera and no history.
-const OF_ANY_FRAME: [&str; 3] = ["time", "frame", "render_size.x / render_size.y"];
-
-/// Facts that a field may simply be named after, and how many numbers each has.
-const NAMESAKES: &[(&str, usize)] = &[
-    ("previous_jitter", 2),
-    ("tan_half_fov", 2),
-    ("view_to_world", 16),
-    ("previous_view_to_world", 16),
-    ("view_to_previous_view", 16),
-    ("previous_view_to_view", 16),
-];
-
-/// By the manifest's key. A value is drafted only where something rests on it: any other is left
-/// free for the oracle to search, or is a question where a wrong one would spoil the picture.
-pub fn guess(wiring: &Wiring) -> IndexMap<String, Guess> {
-    let Wiring { graph, sizes, .. } = wiring;
+/// By the manifest's key. A uniform that is not recognised is left free for the oracle to search.
+/// In a port that is judged on its picture, which a wrong value would spoil, it becomes a question.
+pub fn guess(frame: &FrameDraft) -> IndexMap<String, Guess> {
+    let FrameDraft { graph, sizes, .. } = frame;
     let shaders = graph
         .order
         .iter()
@@ -94,27 +33,18 @@ pub fn guess(wiring: &Wiring) -> IndexMap<String, Guess> {
     });
     let (read, unread): (Vec<_>, Vec<_>) =
         fields.partition(|(shader, field)| shader.interface.reads(field));
+    let current_jitter = (read.iter()).find_map(|(_, field)| Jitter::of(frame, field));
     let mut guesses = IndexMap::<String, Guess>::new();
     let mut counts = HashMap::new();
     for (shader, field) in &read {
-        // A namesake of another type needs a value of its own.
+        // A field of the same name and another type needs a value of its own.
         let key = match *counts.entry(&field.name).or_insert(field.numbers) == field.numbers {
             true => field.name.clone(),
             false => format!("{}.{}", field.block, field.name),
         };
         guesses
             .entry(key)
-            .or_insert_with(|| of_field(wiring, shader, field));
-    }
-    // Last frame's jitter has the sign and the unit of this frame's.
-    let values = guesses.values().filter_map(|guess| guess.value.as_str());
-    let current = values
-        .map(str::to_owned)
-        .find(|value| identifiers(value).contains(&"jitter"));
-    let previous =
-        (guesses.values_mut()).find(|guess| guess.value.as_str() == Some("previous_jitter"));
-    if let Some((guess, current)) = previous.zip(current) {
-        guess.value = current.replace("jitter", "previous_jitter").into();
+            .or_insert_with(|| of_field(frame, shader, field, current_jitter.as_ref()));
     }
     for (shader, field) in &unread {
         // Another revision of upstream may well read another of its sizes.
@@ -131,22 +61,34 @@ pub fn guess(wiring: &Wiring) -> IndexMap<String, Guess> {
     guesses
 }
 
-fn of_field(wiring: &Wiring, shader: &Shader, field: &Field) -> Guess {
-    let Wiring { graph, sizes, .. } = wiring;
-    let unconfirmed =
-        |guess: Guess| Guess::new(guess.value, format!("{UNCONFIRMED} {}", guess.evidence));
-    let has_camera =
-        wiring.is_temporal || wiring.roles.values().any(|(role, _)| *role == Role::Depth);
-    let fact = fact(&shader.interface.flow, field).filter(|guess| {
-        let value = guess.value.as_str().unwrap_or_default();
-        wiring.is_temporal
-            || (has_camera && !value.contains("exposure"))
-            || OF_ANY_FRAME.contains(&value)
+fn of_field(
+    frame: &FrameDraft,
+    shader: &UpstreamShader,
+    field: &UniformField,
+    jitter: Option<&Jitter>,
+) -> Guess {
+    let sizes = frame.sizes;
+    let port_has = match frame.roles.values().any(|(role, _)| *role == Role::Depth) {
+        _ if frame.is_temporal => Needs::History,
+        true => Needs::Camera,
+        false => Needs::Nothing,
+    };
+    let fact = fact(&shader.interface.flow, field).filter(|(_, needs)| *needs <= port_has);
+    let fact = fact.map(|(guess, _)| {
+        // Last frame's jitter has the sign and the unit of this frame's.
+        let value = match (guess.value.as_str(), jitter) {
+            (Some(name @ "previous_jitter"), Some(jitter)) => jitter.value(name).into(),
+            _ => guess.value,
+        };
+        Guess::new(value, format!("{UNCONFIRMED} {}", guess.evidence))
     });
     let known = size(sizes, field)
-        .or_else(|| jitter(graph, sizes, field).filter(|_| wiring.is_temporal))
-        .or(fact.map(unconfirmed));
-    known.unwrap_or_else(|| match wiring.is_temporal {
+        .or_else(|| {
+            Jitter::of(frame, field)
+                .map(|jitter| Guess::new(jitter.value("jitter"), jitter.evidence))
+        })
+        .or(fact);
+    known.unwrap_or_else(|| match frame.is_temporal {
         true if sizes.motion_scales.contains(&field.wgsl_name) => {
             Guess::new(1.0, "the motion's convention has its scale")
         }
@@ -160,11 +102,11 @@ fn of_field(wiring: &Wiring, shader: &Shader, field: &Field) -> Guess {
 }
 
 /// The size or the fact that a field is, going by its name and its own shader.
-pub fn by_name(sizes: &Sizes, flow: &Flow, field: &Field) -> Option<Guess> {
-    size(sizes, field).or_else(|| fact(flow, field))
+pub fn by_name(sizes: &Sizes, flow: &Flow, field: &UniformField) -> Option<Guess> {
+    size(sizes, field).or_else(|| Some(fact(flow, field)?.0))
 }
 
-fn size(sizes: &Sizes, field: &Field) -> Option<Guess> {
+fn size(sizes: &Sizes, field: &UniformField) -> Option<Guess> {
     let numbers = 0..field.numbers.min(16);
     let extents: Vec<Option<&Extent>> = numbers
         .map(|index| sizes.extents.get(&(field.wgsl_name.clone(), index)))
@@ -202,90 +144,97 @@ fn size(sizes: &Sizes, field: &Field) -> Option<Guess> {
     ))
 }
 
-/// The sign and unit follow from how it shifts the reads of this frame's picture.
-fn jitter(graph: &Graph, sizes: &Sizes, field: &Field) -> Option<Guess> {
-    let words = Words::of(&field.name);
-    if !words.has(&["jitter"]) || words.has(EARLIER) || field.numbers != 2 {
-        return None;
-    }
-    let shift = |axis: usize| {
-        graph
-            .reads()
-            .filter(|at| !graph.is_history(*at))
-            .find_map(|at| {
-                let mut reads = graph.passes[at.0]
-                    .shader
-                    .interface
-                    .flow
-                    .reads_of(graph.read(at).key());
-                let wanted = Symbol::Uniform(field.wgsl_name.as_str().into(), axis);
-                let factor = reads.find_map(|read| {
-                    let uv = sizes.uv(graph, at.0, read, axis);
-                    uv.terms()
-                        .find(|(product, _)| product.len() == 1 && product.get(&wanted) == Some(&1))
-                        .map(|(_, factor)| factor)
-                })?;
-                Some((factor, &graph.read(at).name))
-            })
-    };
-    let ((x, texture), (y, _)) = (shift(0)?, shift(1)?);
-    let signed = match (x > 0.0, y > 0.0) {
-        (false, false) => "jitter",
-        (true, true) => "-jitter",
-        (false, true) => "jitter * vec2(1.0, -1.0)",
-        (true, false) => "jitter * vec2(-1.0, 1.0)",
-    };
-    let (scale, unit) = match x.abs() {
-        factor if factor < 4.0 / RENDER_TEXELS => ("", "pixels"),
-        0.5 => (" * 2.0 / render_size", "NDC"),
-        1.0 => (" / render_size", "UV"),
-        _ => return None,
-    };
-    let how = if x > 0.0 { "added to" } else { "taken from" };
-    Some(Guess::new(
-        format!("{signed}{scale}"),
-        format!("in {unit}, it is {how} the place where `{texture}` is read"),
-    ))
+/// How a uniform holds the jitter.
+struct Jitter {
+    sign: &'static str,
+    /// What follows the fact in an expression, to flip an axis and to change the unit.
+    factors: String,
+    evidence: String,
 }
 
-fn fact(flow: &Flow, field: &Field) -> Option<Guess> {
-    let words = Words::of(&field.name);
-    let numbers = field.numbers;
-    if let Some((fact, _)) = NAMESAKES.iter().find(|(fact, count)| {
-        *count == numbers && Words::of(fact) == words.core().without(&["frame"])
-    }) {
-        return Some(Guess::new(*fact, "by its name"));
+impl Jitter {
+    /// The sign and unit follow from how the uniform shifts the reads of this frame's picture.
+    fn of(frame: &FrameDraft, field: &UniformField) -> Option<Self> {
+        let FrameDraft { graph, sizes, .. } = frame;
+        let words = Words::of(&field.name);
+        let is_named = words.has(&WORDS.uniform.jitter) && !words.has(&WORDS.any.earlier);
+        if !frame.is_temporal || !is_named || field.numbers != 2 {
+            return None;
+        }
+        let shift = |axis: usize| {
+            let alone =
+                Product::from([(Symbol::Uniform(field.wgsl_name.as_str().into(), axis), 1)]);
+            let mut current = graph.reads().filter(|at| !graph.is_history(*at));
+            current.find_map(|at| {
+                let flow = &graph.passes[at.0].shader.interface.flow;
+                let mut reads = flow.reads_of(graph.read(at).key());
+                let factor =
+                    reads.find_map(|read| sizes.uv(graph, at.0, read, axis).factor(&alone))?;
+                Some((factor, &graph.read(at).name))
+            })
+        };
+        let ((x, texture), (y, _)) = (shift(0)?, shift(1)?);
+        let (sign, flip) = match (x > 0.0, y > 0.0) {
+            (false, false) => ("", ""),
+            (true, true) => ("-", ""),
+            (false, true) => ("", " * vec2(1.0, -1.0)"),
+            (true, false) => ("", " * vec2(-1.0, 1.0)"),
+        };
+        let (scale, unit) = match x.abs() {
+            factor if factor < LARGEST_PIXEL_STEP => ("", "pixels"),
+            0.5 => (" * 2.0 / render_size", "NDC"),
+            1.0 => (" / render_size", "UV"),
+            _ => return None,
+        };
+        let how = if x > 0.0 { "added to" } else { "taken from" };
+        Some(Self {
+            sign,
+            factors: format!("{flip}{scale}"),
+            evidence: format!("in {unit}, it is {how} the place where `{texture}` is read"),
+        })
     }
-    if numbers == 1 && words.has(&["fov", "fovx", "fovy"]) {
-        let horizontal = words.has(&["hor", "horizontal", "h", "x", "fovx"]);
-        let tangent = format!("tan_half_fov.{}", if horizontal { "x" } else { "y" });
-        return Some(match flow.angles.contains(field.wgsl_name.as_str()) {
+
+    fn value(&self, fact: &str) -> String {
+        format!("{}{fact}{}", self.sign, self.factors)
+    }
+}
+
+/// The fact that a field is named after, and what a port must have for it.
+fn fact(flow: &Flow, field: &UniformField) -> Option<(Guess, Needs)> {
+    let words = Words::of(&field.name);
+    if field.numbers == 1 && words.has(&WORDS.uniform.field_of_view) {
+        let axis = if words.has(&WORDS.uniform.horizontal) {
+            "x"
+        } else {
+            "y"
+        };
+        let guess = match flow.angles.contains(field.wgsl_name.as_str()) {
             true => Guess::new(
-                format!("2.0 * atan({tangent})"),
+                format!("2.0 * atan(tan_half_fov.{axis})"),
                 "by its name; it is used as an angle",
             ),
             false => Guess::new(
-                &tangent,
+                format!("tan_half_fov.{axis}"),
                 "by its name; no tangent is taken of it, so it is one already",
             ),
-        });
+        };
+        return Some((guess, Needs::Camera));
     }
-    if numbers == 1 && words.core().without(&["global", "elapsed"]) == Words::of("time") {
-        return Some(Guess::new("time", "by its name"));
-    }
-    let fits = |(needed, count, _): &&(&[&[&str]], usize, &str)| {
-        *count == numbers && needed.iter().all(|any_of| words.has(any_of))
+    let fits = |fact: &&NamedFact| {
+        let is_whole_name = |name| words.core().without(&fact.optional) == Words::of(name);
+        fact.numbers.unwrap_or(1) == field.numbers
+            && words.has_each(&fact.has)
+            && fact.is.as_deref().is_none_or(is_whole_name)
     };
-    FACTS.iter().find(fits).map(|(_, _, value)| match *value {
-        "exposure" if words.has(&["pre"]) => Guess::new(
-            *value,
-            "by its name, which some upstreams give to \"previous_exposure / exposure\"",
-        ),
-        _ => Guess::new(*value, "by its name"),
-    })
+    let fact = WORDS.uniform.facts.iter().find(fits)?;
+    let evidence = match &fact.rival {
+        Some(rival) => format!("by its name, which some upstreams give to \"{rival}\""),
+        None => "by its name".to_owned(),
+    };
+    Some((Guess::new(&fact.value, evidence), fact.needs))
 }
 
-fn question(shader: &Shader, field: &Field) -> Guess {
+fn question(shader: &UpstreamShader, field: &UniformField) -> Guess {
     let ty = &field.glsl_type;
     let text = format!(
         "What does the host put in `{}` ({ty}, read in {})? Give a number, or an expression over frame facts such as \"ratio.x\".",

@@ -1,25 +1,26 @@
 //! Whether a pass needs upstream's vertex shader, and in which clip space.
 
+use shaderport_manifest::Draw;
 use toml_edit::Table;
 
 use super::document::{Annotated, UNCONFIRMED, inline, list};
-use super::entries::identifiers;
-use super::mesh::{self, Draw};
+use super::main_files::identifiers;
+use super::mesh;
 use super::rewrites::Drafted;
-use super::shaders::{Pass, Shader};
+use super::shaders::{UpstreamPass, UpstreamShader};
 use crate::import::flow::{Flow, Number, POSITION_KEY, Symbol, location_key};
-use crate::import::interface::{Interface, shape};
+use crate::import::interface::{ShaderAnalysis, shape};
 
 /// Upstream's vertex shader, unless it is shown to do no more than cover the target and hand on its UV.
 ///
 /// Both sides then get the generated triangle, so the oracle could not notice a mistake here.
-pub fn needed(pass: &Pass) -> Option<&Shader> {
+pub fn needed(pass: &UpstreamPass) -> Option<&UpstreamShader> {
     pass.vertex
         .as_ref()
         .filter(|vertex| !is_plain(&vertex.interface))
 }
 
-fn is_plain(vertex: &Interface) -> bool {
+fn is_plain(vertex: &ShaderAnalysis) -> bool {
     let uv = match &vertex.reflection.outputs[..] {
         [] => None,
         [only] if shape(&only.ty).1 == 2 => Some(location_key(only.location)),
@@ -41,7 +42,7 @@ fn component<'a>(flow: &'a Flow, output: &str, axis: usize) -> Option<&'a Number
 }
 
 /// Whether the first three vertices, made from their index, span the target and have the UV of their place.
-fn builds_a_cover(vertex: &Interface, uv: Option<&str>, axis: usize) -> bool {
+fn builds_a_cover(vertex: &ShaderAnalysis, uv: Option<&str>, axis: usize) -> bool {
     let place = |index| {
         let flow = Flow::of_vertex(&vertex.module, index);
         let known = |output, axis| component(&flow, output, axis)?.known();
@@ -55,7 +56,7 @@ fn builds_a_cover(vertex: &Interface, uv: Option<&str>, axis: usize) -> bool {
     })
 }
 
-fn hands_on_its_inputs(vertex: &Interface, uv: Option<&str>, axis: usize) -> bool {
+fn hands_on_its_inputs(vertex: &ShaderAnalysis, uv: Option<&str>, axis: usize) -> bool {
     let affine = |output| {
         let number = component(&vertex.flow, output, axis).filter(|number| !number.rough)?;
         match number.form.as_affine()? {
@@ -76,7 +77,7 @@ fn hands_on_its_inputs(vertex: &Interface, uv: Option<&str>, axis: usize) -> boo
 
 /// Whether the shader transforms the position, or derives varyings from it. The host must then feed
 /// positions in upstream's clip space, and a rewrite flips `gl_Position`.
-fn needs_flip(vertex: &Shader, draw: Draw) -> bool {
+fn needs_flip(vertex: &UpstreamShader, draw: Draw) -> bool {
     let reflection = &vertex.interface.reflection;
     let has_uv = reflection
         .inputs
@@ -85,13 +86,13 @@ fn needs_flip(vertex: &Shader, draw: Draw) -> bool {
     draw == Draw::Mesh || !keeps_position(vertex) || (!has_uv && !reflection.outputs.is_empty())
 }
 
-fn keeps_position(vertex: &Shader) -> bool {
+fn keeps_position(vertex: &UpstreamShader) -> bool {
     let y = component(&vertex.interface.flow, POSITION_KEY, 1).and_then(|y| y.form.as_affine());
     matches!(y, Some((Symbol::Varying(..), _, 0.0)))
 }
 
 /// Whether the pass was written for Vulkan, and the evidence.
-fn is_vulkan(pass: &Pass) -> (bool, String) {
+fn is_vulkan(pass: &UpstreamPass) -> (bool, String) {
     const VULKAN: [&str; 7] = [
         "gl_VertexIndex",
         "gl_InstanceIndex",
@@ -105,7 +106,7 @@ fn is_vulkan(pass: &Pass) -> (bool, String) {
         pass.shaders()
             .any(|shader| shader.text.replace([' ', '\t'], "").contains(mark))
     };
-    let could_be = |shader: &Shader| {
+    let could_be = |shader: &UpstreamShader| {
         let declares = |line: &&str| {
             ["in ", "out ", "uniform ", "attribute ", "varying "]
                 .iter()
@@ -139,11 +140,11 @@ fn is_vulkan(pass: &Pass) -> (bool, String) {
 }
 
 /// `y-flip` and `gl-clip-depth`, for the passes that need them. `draw` takes a pass's index.
-pub fn clip_rewrites(passes: &[Pass], draw: impl Fn(usize) -> Draw) -> Vec<Drafted> {
-    let is_flipped = |(index, pass): &(usize, &Pass)| {
+pub fn clip_rewrites(passes: &[UpstreamPass], draw: impl Fn(usize) -> Draw) -> Vec<Drafted> {
+    let is_flipped = |(index, pass): &(usize, &UpstreamPass)| {
         needed(pass).is_some_and(|vertex| needs_flip(vertex, draw(*index)))
     };
-    let flipped: Vec<&Pass> = passes
+    let flipped: Vec<&UpstreamPass> = passes
         .iter()
         .enumerate()
         .filter(is_flipped)
@@ -164,7 +165,7 @@ pub fn clip_rewrites(passes: &[Pass], draw: impl Fn(usize) -> Draw) -> Vec<Draft
         .collect()
 }
 
-pub fn write(table: &mut Table, pass: &Pass, vertex: &Shader, draw: Draw) {
+pub fn write(table: &mut Table, pass: &UpstreamPass, vertex: &UpstreamShader, draw: Draw) {
     table.set("vertex", &vertex.file);
     let (is_vulkan, evidence) = is_vulkan(pass);
     let space = if is_vulkan { "vulkan" } else { "gl" };

@@ -1,51 +1,53 @@
-//! The manifest's name for each input and texture, and what the draft's tables share.
+//! The drafted frame: the name of each input and texture, and the guesses that several of the manifest's tables need.
 
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
+use shaderport_manifest::Draw;
 use shaderport_translate::Stage;
 
+use super::bindings::BindingShape;
 use super::buffers;
-use super::ends::Shape;
-use super::graph::{At, Graph};
+use super::graph::{BindingId, PassGraph};
 use super::host::Host;
-use super::mesh::{self, Draw};
+use super::mesh;
 use super::motion::Motion;
 use super::roles::{self, Roles};
-use super::shaders::Pass;
+use super::shaders::UpstreamPass;
 use super::sizes::{Sizes, position_in};
 use super::vertex;
+use super::vocabulary::WORDS;
 use super::words::Words;
 use crate::import::flow::{ReadKind, Symbol, TextureRead};
 
-pub struct Wiring<'a> {
-    pub graph: &'a Graph,
+pub struct FrameDraft<'a> {
+    pub graph: &'a PassGraph,
     pub sizes: &'a Sizes,
     pub host: &'a Host,
     pub motion: Option<Motion>,
     /// It reprojects its history, so the oracle judges its picture too.
     pub is_temporal: bool,
     /// Each input's reads, by its name in the manifest.
-    pub inputs: IndexMap<String, Vec<At>>,
+    pub inputs: IndexMap<String, Vec<BindingId>>,
     pub roles: Roles,
     /// Each texture's name, by the write that owns it.
-    pub textures: BTreeMap<At, String>,
+    pub textures: BTreeMap<BindingId, String>,
     /// For an image that is changed in place, the name of the input that it starts as.
-    pub in_place: BTreeMap<At, String>,
+    pub in_place: BTreeMap<BindingId, String>,
 }
 
-impl<'a> Wiring<'a> {
-    pub fn of(graph: &'a Graph, sizes: &'a Sizes, host: &'a Host) -> Self {
+impl<'a> FrameDraft<'a> {
+    pub fn of(graph: &'a PassGraph, sizes: &'a Sizes, host: &'a Host) -> Self {
         let inputs = inputs(graph);
-        let textures: BTreeMap<At, String> = (graph
+        let textures: BTreeMap<BindingId, String> = (graph
             .owners()
             .map(|at| (at, texture_name(graph, &inputs, at))))
         .collect();
         let in_place = graph.owners().filter(|at| is_in_place(graph, *at));
         let motion = Motion::trace(graph, sizes);
-        let has_jitter = |pass: &Pass| {
+        let has_jitter = |pass: &UpstreamPass| {
             (pass.shader.interface.flow.uniforms_read.iter())
-                .any(|field| Words::of(field).has(&["jitter"]))
+                .any(|field| Words::of(field).has(&WORDS.uniform.jitter))
         };
         let is_temporal = graph.reads().any(|at| graph.is_history(at))
             && (motion.is_some() || graph.passes.iter().any(has_jitter));
@@ -76,12 +78,12 @@ impl<'a> Wiring<'a> {
         vertex::needed(pass).map_or(Draw::Fullscreen, |vertex| mesh::draw(vertex, is_filter))
     }
 
-    pub fn is_read_by(&self, at: At, kind: ReadKind) -> bool {
+    pub fn is_read_by(&self, at: BindingId, kind: ReadKind) -> bool {
         (self.graph.passes[at.0].reads_of(self.graph.read(at))).any(|read| read.kind == kind)
     }
 
     /// Whether the host wants loads clamped, and a load at `at` can fall outside its texture.
-    pub fn is_clamped(&self, at: At) -> bool {
+    pub fn is_clamped(&self, at: BindingId) -> bool {
         self.host.clamped_loads && may_load_outside(self.graph, self.sizes, at)
     }
 }
@@ -93,28 +95,32 @@ pub fn is_first_texel<'a>(accesses: impl Iterator<Item = &'a TextureRead>) -> bo
 }
 
 /// Reads of one name share an input, if one texture can serve them all.
-fn inputs(graph: &Graph) -> IndexMap<String, Vec<At>> {
-    let mut inputs = IndexMap::<String, Vec<At>>::new();
+fn inputs(graph: &PassGraph) -> IndexMap<String, Vec<BindingId>> {
+    let mut inputs = IndexMap::<String, Vec<BindingId>>::new();
     let in_order = graph
         .order
         .iter()
         .flat_map(|pass| graph.reads().filter(move |at| at.0 == *pass));
     for at in in_order.filter(|at| !graph.links.contains_key(at)) {
-        let end = graph.read(at);
-        let first = inputs.get(&end.name).map(|reads| graph.read(reads[0]));
+        let binding = graph.read(at);
+        let first = inputs.get(&binding.name).map(|reads| graph.read(reads[0]));
         let name = match first
-            .is_some_and(|first| (first.format(), first.shape) != (end.format(), end.shape))
+            .is_some_and(|first| (first.format(), first.shape) != (binding.format(), binding.shape))
         {
-            true => format!("{}-{}", graph.passes[at.0].name, end.name),
-            false => end.name.clone(),
+            true => format!("{}-{}", graph.passes[at.0].name, binding.name),
+            false => binding.name.clone(),
         };
         inputs.entry(name).or_default().push(at);
     }
     inputs
 }
 
-fn texture_name(graph: &Graph, inputs: &IndexMap<String, Vec<At>>, at: At) -> String {
-    // A chain's first image is named as one level.
+fn texture_name(
+    graph: &PassGraph,
+    inputs: &IndexMap<String, Vec<BindingId>>,
+    at: BindingId,
+) -> String {
+    // The owner of a mip chain is named after one level, so the sampler that reads the chain gives the name.
     let whole = graph
         .readers(at)
         .next()
@@ -151,15 +157,15 @@ fn texture_name(graph: &Graph, inputs: &IndexMap<String, Vec<At>>, at: At) -> St
     }
 }
 
-/// An image that is changed by nothing but its own contents would stay flat if it started flat.
-fn is_in_place(graph: &Graph, write: At) -> bool {
+/// Whether an image's new texels depend on its old ones alone. It must then start as an input: cleared, it would hold one value all over.
+fn is_in_place(graph: &PassGraph, write: BindingId) -> bool {
     let pass = &graph.passes[write.0];
     let mut symbols = pass
         .written(write.1)
         .iter()
         .flat_map(|number| number.form.symbols());
     graph.is_updated(write)
-        && graph.write(write).shape == Shape::PLAIN
+        && graph.write(write).shape == BindingShape::PLAIN
         && graph.levels(write).is_none()
         && pass.reads.is_empty()
         && pass.shader.interface.flow.buffers_read.is_empty()
@@ -171,7 +177,7 @@ fn is_in_place(graph: &Graph, write: At) -> bool {
         })
 }
 
-fn may_load_outside(graph: &Graph, sizes: &Sizes, at: At) -> bool {
+fn may_load_outside(graph: &PassGraph, sizes: &Sizes, at: BindingId) -> bool {
     let flow = &graph.passes[at.0].shader.interface.flow;
     let mut loads = flow
         .reads_of(graph.read(at).key())

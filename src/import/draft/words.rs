@@ -1,21 +1,6 @@
 //! Names as lists of words: `uPrevColor0` is `u`, `prev`, `color`, `0`.
 
-/// Words that say how a texture is bound.
-const ACCESS: &[&str] = &[
-    "u", "s", "t", "g", "r", "w", "rw", "srv", "uav", "tex", "texture", "sampler", "image", "img",
-];
-const MIP: &[&str] = &["mip", "mips", "mipmap", "mipmaps", "level", "levels", "lod"];
-/// Words that say what kind of thing a name is, and nothing about which.
-const NOISE: &[&str] = &[
-    "f", "i", "o", "m", "rt", "in", "out", "input", "output", "map", "buffer", "buf", "frag", "fs",
-    "gl", "target", "pass",
-];
-/// Words that any picture could be called by.
-const VAGUE: &[&str] = &[
-    "color", "colour", "scene", "source", "src", "main", "frame", "current", "data", "result",
-    "dst", "dest",
-];
-pub const EARLIER: &[&str] = &["prev", "previous", "last", "old"];
+use super::vocabulary::WORDS;
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Words(Vec<String>);
@@ -45,35 +30,35 @@ impl Words {
         )
     }
 
-    pub fn has(&self, any_of: &[&str]) -> bool {
-        self.0.iter().any(|word| any_of.contains(&word.as_str()))
+    pub fn has(&self, any_of: &[String]) -> bool {
+        self.0.iter().any(|word| any_of.contains(word))
     }
 
-    pub fn without(&self, dropped: &[&str]) -> Self {
-        Self(
-            self.0
-                .iter()
-                .filter(|word| !dropped.contains(&word.as_str()))
-                .cloned()
-                .collect(),
-        )
+    /// Whether it has a word of each list.
+    pub fn has_each(&self, lists: &[Vec<String>]) -> bool {
+        lists.iter().all(|list| self.has(list))
     }
 
-    /// The words that tell this thing from others.
+    pub fn without(&self, dropped: &[String]) -> Self {
+        let kept = self.0.iter().filter(|word| !dropped.contains(word));
+        Self(kept.cloned().collect())
+    }
+
+    /// Without the words that only say what kind of thing it is, or how it is bound.
     pub fn core(&self) -> Self {
-        self.without_access().without(NOISE)
+        self.without_access().without(&WORDS.any.noise)
     }
 
     pub fn without_access(&self) -> Self {
-        self.without(ACCESS)
+        self.without(&WORDS.any.access)
     }
 
-    /// For `bloomMip2` or `bloomMips`: the telling words of the chain, and the level's number if one follows.
+    /// For `bloomMip2` or `bloomMips`: the name of the chain, and the level's number if one follows.
     pub fn mip_level(&self) -> Option<(Self, Option<u32>)> {
         let at = self
             .0
             .iter()
-            .position(|word| MIP.contains(&word.as_str()))?;
+            .position(|word| WORDS.texture.mip.contains(word))?;
         Some((
             Self(self.0[..at].to_vec()).core(),
             Self(self.0[at..].to_vec()).first_number(),
@@ -86,13 +71,13 @@ impl Words {
     }
 
     pub fn is_vague(&self) -> bool {
-        self.telling()
+        self.specific()
             .0
             .iter()
             .all(|word| word.parse::<u32>().is_ok())
     }
 
-    /// Whether all of its telling words are in `other`, plural or not.
+    /// Whether all of its specific words are in `other`, plural or not.
     pub fn is_part_of(&self, other: &Self) -> bool {
         let is_there = |word: &String| {
             other
@@ -100,7 +85,7 @@ impl Words {
                 .iter()
                 .any(|known| known.trim_end_matches('s') == word.trim_end_matches('s'))
         };
-        !self.is_vague() && self.telling().0.iter().all(is_there)
+        !self.is_vague() && self.specific().0.iter().all(is_there)
     }
 
     /// Whether the words of `other` stand in it, in a row.
@@ -108,15 +93,16 @@ impl Words {
         !other.is_empty() && self.0.windows(other.0.len()).any(|row| row == other.0)
     }
 
-    pub fn telling(&self) -> Self {
-        self.core().without(VAGUE)
+    /// Its core, without the words that any picture could be called by.
+    pub fn specific(&self) -> Self {
+        self.core().without(&WORDS.any.vague)
     }
 
-    /// Whether it tells nothing but one of `words`, in the singular or as `motionVectors`.
-    pub fn is_only(&self, words: &[&str]) -> bool {
-        self.telling()
+    /// Whether all of its specific words are among `words`, as with `motionVectors` and the words for motion.
+    pub fn is_only(&self, words: &[String]) -> bool {
+        self.specific()
             .without(words)
-            .without(&["vector", "vectors"])
+            .without(&WORDS.role.suffix)
             .is_empty()
     }
 

@@ -52,9 +52,14 @@ impl Form {
         self.0.keys().flat_map(Product::keys)
     }
 
+    /// The factor of the term that has just these symbols.
+    pub fn factor(&self, product: &Product) -> Option<f64> {
+        self.0.get(product).copied()
+    }
+
     /// The term with no symbol in it.
     pub fn offset(&self) -> f64 {
-        self.0.get(&Product::new()).copied().unwrap_or(0.0)
+        self.factor(&Product::new()).unwrap_or(0.0)
     }
 
     pub fn as_constant(&self) -> Option<f64> {

@@ -12,10 +12,10 @@ use crate::error::{Error, Result};
 pub struct Commit {
     pub id: String,
     repository: Repository,
-    entries: BTreeMap<String, Entry>,
+    entries: BTreeMap<String, TreeEntry>,
 }
 
-enum Entry {
+enum TreeEntry {
     /// By the id of its blob.
     File(String),
     /// The blob holds the target.
@@ -57,9 +57,9 @@ impl Commit {
         let entry = |line: &str| {
             let (about, path) = line.split_once('\t')?;
             let entry = match about.split(' ').collect::<Vec<_>>()[..] {
-                ["120000", _, id] => Entry::Link(id.to_owned()),
-                [_, "blob", id] => Entry::File(id.to_owned()),
-                [_, "commit", id] => Entry::Submodule(id.to_owned(), OnceCell::new()),
+                ["120000", _, id] => TreeEntry::Link(id.to_owned()),
+                [_, "blob", id] => TreeEntry::File(id.to_owned()),
+                [_, "commit", id] => TreeEntry::Submodule(id.to_owned(), OnceCell::new()),
                 _ => return None,
             };
             Some((path.to_owned(), entry))
@@ -79,7 +79,7 @@ impl Commit {
 
     pub fn submodules(&self) -> impl Iterator<Item = &String> {
         (self.entries.iter())
-            .filter(|(_, entry)| matches!(entry, Entry::Submodule(..)))
+            .filter(|(_, entry)| matches!(entry, TreeEntry::Submodule(..)))
             .map(|(path, _)| path)
     }
 
@@ -91,7 +91,7 @@ impl Commit {
             let Some(rest) = relative(path, folder) else {
                 continue;
             };
-            if !matches!(entry, Entry::Submodule(..)) {
+            if !matches!(entry, TreeEntry::Submodule(..)) {
                 found.extend(wanted(rest).then(|| rest.to_owned()));
             } else if wanted(&format!("{rest}/"))
                 && let Some(inner) = commit.submodule(path)
@@ -107,7 +107,7 @@ impl Commit {
     pub fn file(&self, path: &str) -> Result<Option<Vec<u8>>> {
         let (commit, path) = self.owner(path);
         match commit.entries.get(path) {
-            Some(Entry::File(id)) => commit.blob(id).map(Some),
+            Some(TreeEntry::File(id)) => commit.blob(id).map(Some),
             _ => Ok(None),
         }
     }
@@ -116,7 +116,9 @@ impl Commit {
     pub fn link(&self, path: &str) -> Result<Option<String>> {
         let (commit, path) = self.owner(path);
         match commit.entries.get(path) {
-            Some(Entry::Link(id)) => Ok(Some(String::from_utf8_lossy(&commit.blob(id)?).into())),
+            Some(TreeEntry::Link(id)) => {
+                Ok(Some(String::from_utf8_lossy(&commit.blob(id)?).into()))
+            }
             _ => Ok(None),
         }
     }
@@ -126,7 +128,7 @@ impl Commit {
         let mut failures = Vec::new();
         for (path, entry) in &self.entries {
             match entry {
-                Entry::Submodule(_, opened) => match opened.get() {
+                TreeEntry::Submodule(_, opened) => match opened.get() {
                     Some(Ok(inner)) => failures.extend(
                         (inner.failures().into_iter())
                             .map(|(inside, error)| (join(path, &inside), error)),
@@ -134,7 +136,7 @@ impl Commit {
                     Some(Err(error)) => failures.push((path.clone(), error)),
                     None => {}
                 },
-                Entry::File(_) | Entry::Link(_) => {}
+                TreeEntry::File(_) | TreeEntry::Link(_) => {}
             }
         }
         failures
@@ -156,7 +158,7 @@ impl Commit {
     }
 
     fn submodule(&self, path: &str) -> Option<&Self> {
-        let Entry::Submodule(id, opened) = self.entries.get(path)? else {
+        let TreeEntry::Submodule(id, opened) = self.entries.get(path)? else {
             return None;
         };
         (opened

@@ -7,7 +7,7 @@ use shaderport_manifest::lock::plain_text;
 use shaderport_translate::Stage;
 
 use super::paths::{follow, is_within, join, parent, upward};
-use super::source::Source;
+use super::source::UpstreamSource;
 use crate::error::Result;
 
 /// Shaders and what they include. Paths are from the root of the source's tree.
@@ -29,7 +29,11 @@ pub struct Found {
 
 impl Gathered {
     /// `shaders` and all that they include. `given_dirs` are searched before any guess.
-    pub fn of(source: &Source, shaders: Vec<String>, given_dirs: &[String]) -> Result<Self> {
+    pub fn of(
+        source: &UpstreamSource,
+        shaders: Vec<String>,
+        given_dirs: &[String],
+    ) -> Result<Self> {
         let mut this = Self::default();
         this.include_dirs.extend(given_dirs.iter().cloned());
         let mut pending = Vec::new();
@@ -50,7 +54,7 @@ impl Gathered {
     }
 
     /// Whether there is such a file.
-    fn take(&mut self, source: &Source, path: &str, spelt: String) -> Result<bool> {
+    fn take(&mut self, source: &UpstreamSource, path: &str, spelt: String) -> Result<bool> {
         if !self.files.contains_key(path)
             && is_within(path, &source.fence)
             && let Some(bytes) = source.tree.read(&spelt, &source.fence)?
@@ -63,7 +67,7 @@ impl Gathered {
     /// An include that is not found is left for the translator to report: it may be in a dead `#if`.
     fn locate(
         &mut self,
-        source: &Source,
+        source: &UpstreamSource,
         includer: &str,
         name: &str,
         given_dirs: &[String],

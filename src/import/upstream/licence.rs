@@ -6,7 +6,7 @@ use shaderport_manifest::lock::plain_text;
 use spdx::{Expression, ParseMode};
 
 use super::paths::file_name;
-use super::{Files, licence_text};
+use super::{UpstreamFiles, licence_text};
 use crate::error::Warning;
 
 /// How far down a source file its header may reach.
@@ -27,7 +27,7 @@ pub fn is_licence_file(path: &str) -> bool {
         && !super::is_shader(path)
 }
 
-pub fn licence_files(files: &Files) -> impl Iterator<Item = (&String, String)> {
+pub fn licence_files(files: &UpstreamFiles) -> impl Iterator<Item = (&String, String)> {
     files
         .iter()
         .filter(|(path, _)| is_licence_file(path))
@@ -35,7 +35,7 @@ pub fn licence_files(files: &Files) -> impl Iterator<Item = (&String, String)> {
 }
 
 /// Each distinct copyright line: the licence's first, then those of the source headers.
-pub fn copyright_lines(files: &Files) -> Vec<String> {
+pub fn copyright_lines(files: &UpstreamFiles) -> Vec<String> {
     let (licences, sources): (Vec<_>, Vec<_>) =
         files.iter().partition(|(path, _)| is_licence_file(path));
     let mut lines = Vec::new();
@@ -53,7 +53,7 @@ pub fn copyright_lines(files: &Files) -> Vec<String> {
 
 /// The SPDX expression for what the source headers state and the licence files say.
 /// There is none if any of them is not understood, since that one may restrict the others.
-pub fn spdx(files: &Files) -> Option<String> {
+pub fn spdx(files: &UpstreamFiles) -> Option<String> {
     let headers = files.values().flat_map(|bytes| header(bytes));
     let identifier = |line: String| {
         Some(
@@ -88,7 +88,7 @@ pub fn spdx(files: &Files) -> Option<String> {
 }
 
 /// Tells the user to read the terms, if no licence can be named.
-pub fn warning(files: &Files) -> Option<Warning> {
+pub fn warning(files: &UpstreamFiles) -> Option<Warning> {
     let names: Vec<&str> = licence_files(files)
         .map(|(name, _)| name.as_str())
         .collect();

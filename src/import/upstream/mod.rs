@@ -17,12 +17,12 @@ use std::path::{Path, PathBuf};
 use shaderport_manifest::lock::{Origin, fingerprint};
 
 use crate::error::{Error, Result, Warning};
-use crate::import::shadertoy::{Effect, is_export};
+use crate::import::shadertoy::{ShadertoyEffect, is_export};
 use crate::project::{Project, UPSTREAMS, files};
 use gather::Gathered;
 pub use gather::{included_names, is_shader};
 use paths::{file_name, follow, is_within, parent, relative, upward};
-use source::{Source, is_url, without_credentials};
+use source::{UpstreamSource, is_url, without_credentials};
 pub use source::{inside, origin_of};
 pub use staged::Staged;
 use tree::Tree;
@@ -30,12 +30,12 @@ use tree::Tree;
 const HLSL_EXTENSIONS: [&str; 6] = ["hlsl", "hlsli", "fx", "fxh", "usf", "ush"];
 
 /// File contents by their path in the upstream folder.
-pub type Files = BTreeMap<String, Vec<u8>>;
+pub type UpstreamFiles = BTreeMap<String, Vec<u8>>;
 
 /// An upstream, read into memory.
 pub struct Snapshot {
     pub origin: Origin,
-    pub files: Files,
+    pub files: UpstreamFiles,
     /// The folders that `#include` must search, besides that of the including file.
     pub include_dirs: Vec<String>,
     /// The folder of the source that `files` are relative to.
@@ -52,7 +52,7 @@ impl Snapshot {
         revision: Option<&str>,
         warnings: &mut Vec<Warning>,
     ) -> Result<Self> {
-        let source = Source::open(project, &origin.source, revision, warnings)?;
+        let source = UpstreamSource::open(project, &origin.source, revision, warnings)?;
         let asked = origin.path.as_deref().unwrap_or("");
         let start = follow("", asked).and_then(|path| follow(&source.fence, &path));
         let start = start.ok_or_else(|| {
@@ -88,11 +88,11 @@ impl Snapshot {
         origin.revision = source.revision(found.map(|found| (&*found.spelt, &*found.bytes)));
         let rebased = |path: &str| relative(path, &base).unwrap_or(".").to_owned();
         let files = (gathered.files.into_iter()).map(|(path, found)| (rebased(&path), found.bytes));
-        let mut files: Files = files.chain(licences).collect();
+        let mut files: UpstreamFiles = files.chain(licences).collect();
         let named =
             Some(rebased(&start)).filter(|file| listed.is_empty() && files.contains_key(file));
         if let Some(export) = named.as_ref().filter(|file| is_export(file)) {
-            files.extend(Effect::parse(export, &files[export])?.files());
+            files.extend(ShadertoyEffect::parse(export, &files[export])?.files());
         }
         Ok(Self {
             origin,
@@ -122,7 +122,7 @@ impl Snapshot {
 }
 
 /// Every file under `start`. A source that holds the project holds its copies too, which are left out.
-fn list(project: &Project, source: &Source, start: &str) -> Result<Vec<String>> {
+fn list(project: &Project, source: &UpstreamSource, start: &str) -> Result<Vec<String>> {
     let mut listed = source.tree.list(start, true, &source.fence)?;
     if let Tree::Folder(root) = &source.tree
         && let Ok(copies) = project.real_root()?.join(UPSTREAMS).strip_prefix(root)
@@ -134,7 +134,7 @@ fn list(project: &Project, source: &Source, start: &str) -> Result<Vec<String>> 
 }
 
 /// Where the folder that `-I` names is in the tree.
-fn include_dir(source: &Source, given: &str) -> Result<String> {
+fn include_dir(source: &UpstreamSource, given: &str) -> Result<String> {
     let inside = follow("", given).and_then(|path| follow(&source.fence, &path));
     match inside {
         Some(folder) if !source.tree.list(&folder, true, &source.fence)?.is_empty() => Ok(folder),
@@ -165,10 +165,10 @@ fn no_glsl<'a>(place: &Path, mut paths: impl Iterator<Item = &'a String>) -> Err
 /// The licence files of the nearest folder from `base` upward that has any, and those of each
 /// folder between `base` and a copied file, such as a submodule's.
 fn find_licences<'a>(
-    source: &Source,
+    source: &UpstreamSource,
     base: &str,
     copied: impl Iterator<Item = &'a String>,
-) -> Result<Files> {
+) -> Result<UpstreamFiles> {
     let in_folder = |folder: &str| {
         // A folder inside somebody else's checkout falls under that checkout's licence.
         let fence = if is_within(folder, &source.fence) {
@@ -176,7 +176,7 @@ fn find_licences<'a>(
         } else {
             folder
         };
-        let mut found = Files::new();
+        let mut found = UpstreamFiles::new();
         for path in source.tree.list(folder, false, fence)? {
             if licence::is_licence_file(&path) {
                 // In a repository of several packages, each links to the one licence.
@@ -190,7 +190,7 @@ fn find_licences<'a>(
         }
         Ok::<_, Error>(found)
     };
-    let mut found = Files::new();
+    let mut found = UpstreamFiles::new();
     for folder in upward(base) {
         if found.is_empty() {
             found = in_folder(folder)?;
@@ -204,7 +204,7 @@ fn find_licences<'a>(
 }
 
 /// The hash of each file, as a lock pins it.
-pub fn pins(files: &Files) -> BTreeMap<String, String> {
+pub fn pins(files: &UpstreamFiles) -> BTreeMap<String, String> {
     files
         .iter()
         .map(|(name, bytes)| (name.clone(), fingerprint(bytes)))

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use shaderport_manifest::lock::Origin;
 
-use super::{Files, licence};
+use super::{UpstreamFiles, licence};
 use crate::error::{Error, Result};
 use crate::import::style::{self, Style};
 use crate::project::Project;
@@ -18,7 +18,7 @@ pub fn update(
     port: &str,
     folder: &str,
     origin: &Origin,
-    files: &Files,
+    files: &UpstreamFiles,
     changes: &mut Changes,
 ) -> Result<()> {
     let path = project.path("NOTICE");
@@ -32,7 +32,7 @@ pub fn update(
     Ok(())
 }
 
-fn section(folder: &str, origin: &Origin, files: &Files) -> String {
+fn section(folder: &str, origin: &Origin, files: &UpstreamFiles) -> String {
     let mut text = format!(
         "{folder}, and the WGSL generated from it\n\nOrigin: {}\n",
         origin.source

@@ -12,7 +12,7 @@ use crate::error::{Error, Result, Warning};
 use crate::project::{Project, files};
 
 /// A source, opened.
-pub struct Source {
+pub struct UpstreamSource {
     pub tree: Tree,
     /// Where the source is in the tree, which may be a whole checkout. Shaders never come from above it.
     pub fence: String,
@@ -20,7 +20,7 @@ pub struct Source {
     head: Option<Tree>,
 }
 
-impl Source {
+impl UpstreamSource {
     /// Opens `source` at `revision`; or else a URL at its `HEAD`, and a folder as it is now.
     pub fn open(
         project: &Project,

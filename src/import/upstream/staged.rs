@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{MAIN_SEPARATOR, Path};
 
-use super::Files;
+use super::UpstreamFiles;
 use super::paths::follow;
 use crate::error::{Error, Result, Warning};
 use crate::project::temporaries::ScratchFolder;
@@ -15,7 +15,7 @@ pub struct Staged {
 }
 
 impl Staged {
-    pub fn new(files: &Files, shown_as: &Path) -> Result<Self> {
+    pub fn new(files: &UpstreamFiles, shown_as: &Path) -> Result<Self> {
         let dir = ScratchFolder::new()?;
         for (name, bytes) in files {
             // Git's objects can be made to hold any name, `..` included.

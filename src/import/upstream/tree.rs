@@ -1,4 +1,4 @@
-//! The files of a source, whether a folder or a commit. Nothing outside a fence can be read through here.
+//! The files of a source, whether a folder or a commit. Each read names a fence: a folder that no link may lead out of.
 
 use std::path::PathBuf;
 

@@ -11,7 +11,7 @@ use crate::error::{Error, Result, Warning};
 use crate::import::upstream::paths::{file_name, join};
 use crate::project::{file_names, files};
 
-pub struct Entry {
+pub struct EntryPoint {
     /// From the folder.
     pub file: String,
     pub name: String,
@@ -20,7 +20,7 @@ pub struct Entry {
     pub module: Module,
 }
 
-impl Entry {
+impl EntryPoint {
     pub fn stem(&self) -> &str {
         file_name(&self.file).split('.').next().unwrap_or_default()
     }
@@ -32,7 +32,7 @@ impl Entry {
 }
 
 /// A file that is not valid on its own gets a warning, since it may be a part that others import.
-pub fn read(dir: &Path, warnings: &mut Vec<Warning>) -> Result<Vec<Entry>> {
+pub fn read(dir: &Path, warnings: &mut Vec<Warning>) -> Result<Vec<EntryPoint>> {
     let mut entries = Vec::new();
     for file in wgsl_files(dir, "")? {
         let path = dir.join(&file);
@@ -70,7 +70,7 @@ fn wgsl_files(dir: &Path, folder: &str) -> Result<Vec<String>> {
     Ok(found)
 }
 
-fn entry_points<'a>(file: &'a str, module: &'a Module) -> impl Iterator<Item = Entry> + 'a {
+fn entry_points<'a>(file: &'a str, module: &'a Module) -> impl Iterator<Item = EntryPoint> + 'a {
     module.entry_points.iter().filter_map(move |point| {
         let stage = match point.stage {
             ShaderStage::Vertex => Stage::Vertex,
@@ -80,7 +80,7 @@ fn entry_points<'a>(file: &'a str, module: &'a Module) -> impl Iterator<Item = E
         };
         let mut module = module.clone();
         module.entry_points = vec![point.clone()];
-        Some(Entry {
+        Some(EntryPoint {
             file: file.to_owned(),
             name: point.name.clone(),
             stage,

@@ -11,14 +11,19 @@ use shaderport_translate::Stage;
 use toml_edit::{DocumentMut, Table};
 
 use super::document::{Annotated, ask};
-use super::motion::Encoding;
+use super::main_files::identifiers;
+use super::motion::MotionEncoding;
 use super::uniforms;
-use super::words::Words;
 use crate::error::{Error, Result, Warning};
 use crate::project::port::{Port, Translated};
-use entries::Entry;
-use pairing::{Pairing, likeness};
-use side::{Class, Side};
+use entries::EntryPoint;
+use pairing::{ItemPairing, likeness};
+use side::{ItemClass, PassInterface};
+
+/// Against 1 for an entry point's name. Authors rename passes more freely than the textures and fields in them.
+const BINDINGS_WEIGHT: f64 = 2.0;
+/// More than the 2 that equal names of file and entry point give, so a vertex entry point in the same file always wins.
+const SAME_FILE_WEIGHT: f64 = 4.0;
 
 /// The text to append to the manifest of `port`, for the WGSL in `dir`.
 pub fn table(port: &Port, dir: &Path, warnings: &mut Vec<Warning>) -> Result<String> {
@@ -27,7 +32,7 @@ pub fn table(port: &Port, dir: &Path, warnings: &mut Vec<Warning>) -> Result<Str
     let translated = port
         .translate(&[])
         .or_else(|_| port.translate(&port.rewrites()?))?;
-    let upstreams: Vec<Side> = translated.iter().map(Side::of_upstream).collect();
+    let upstreams: Vec<PassInterface> = translated.iter().map(PassInterface::of_upstream).collect();
     let chosen = choose(&port.manifest.passes, &upstreams, &entries);
     let mut draft = DocumentMut::new();
     let wgsl = draft.section("wgsl");
@@ -52,10 +57,10 @@ pub fn table(port: &Port, dir: &Path, warnings: &mut Vec<Warning>) -> Result<Str
             continue;
         };
         let vertex = vertex_entry(entry, &translated[index], &entries);
-        let hand = Side::of_hand(entry, vertex);
+        let hand = PassInterface::of_hand(entry, vertex);
         let table = wgsl.section("pass").section(&pass.name);
         write_entries(table, entry, vertex);
-        let pairing = Pairing::of(&upstreams[index], &hand);
+        let pairing = ItemPairing::of(&upstreams[index], &hand);
         write_names(table, &pairing);
         write_uniforms(wgsl, &pairing);
         write_motion(wgsl, port, pass, &pairing);
@@ -66,16 +71,21 @@ pub fn table(port: &Port, dir: &Path, warnings: &mut Vec<Warning>) -> Result<Str
 }
 
 /// For each pass, the entry point that is more like it than any other that is left.
-fn choose<'a>(passes: &[Pass], upstreams: &[Side], entries: &'a [Entry]) -> Vec<Option<&'a Entry>> {
-    let hands: Vec<Side> = entries
+fn choose<'a>(
+    passes: &[Pass],
+    upstreams: &[PassInterface],
+    entries: &'a [EntryPoint],
+) -> Vec<Option<&'a EntryPoint>> {
+    let hands: Vec<PassInterface> = entries
         .iter()
-        .map(|entry| Side::of_hand(entry, None))
+        .map(|entry| PassInterface::of_hand(entry, None))
         .collect();
     let score = |pass: usize, entry: usize| {
         let (name, own) = (&passes[pass].name, &entries[entry]);
         let by_name = likeness(name, &own.name).max(likeness(name, own.stem()));
-        (upstreams[pass].stage == own.stage)
-            .then(|| by_name + 2.0 * pairing::share_by_name(&upstreams[pass], &hands[entry]))
+        (upstreams[pass].stage == own.stage).then(|| {
+            by_name + BINDINGS_WEIGHT * pairing::share_by_name(&upstreams[pass], &hands[entry])
+        })
     };
     let mut chosen = vec![None; passes.len()];
     for (pass, entry) in pairing::mutual_best(passes.len(), entries.len(), score) {
@@ -100,12 +110,16 @@ fn choose<'a>(passes: &[Pass], upstreams: &[Side], entries: &'a [Entry]) -> Vec<
 }
 
 /// The vertex entry point beside a fragment one, or else the one that is named most like it.
-fn vertex_entry<'a>(entry: &Entry, pass: &Translated, entries: &'a [Entry]) -> Option<&'a Entry> {
-    let nearness = |vertex: &&Entry| {
+fn vertex_entry<'a>(
+    entry: &EntryPoint,
+    pass: &Translated,
+    entries: &'a [EntryPoint],
+) -> Option<&'a EntryPoint> {
+    let nearness = |vertex: &&EntryPoint| {
         let by_name = likeness(&vertex.name, &entry.name) + likeness(vertex.stem(), entry.stem());
-        f64::from(vertex.file == entry.file) * 4.0 + by_name
+        f64::from(vertex.file == entry.file) * SAME_FILE_WEIGHT + by_name
     };
-    let vertices: Vec<&Entry> = (entries.iter())
+    let vertices: Vec<&EntryPoint> = (entries.iter())
         .filter(|vertex| vertex.stage == Stage::Vertex && entry.stage == Stage::Fragment)
         .collect();
     let nearest = vertices
@@ -119,7 +133,7 @@ fn vertex_entry<'a>(entry: &Entry, pass: &Translated, entries: &'a [Entry]) -> O
     .then_some(nearest)
 }
 
-fn write_entries(table: &mut Table, entry: &Entry, vertex: Option<&Entry>) {
+fn write_entries(table: &mut Table, entry: &EntryPoint, vertex: Option<&EntryPoint>) {
     table.set("file", &entry.file);
     table.set("entry", &entry.name);
     if let Some(vertex) = vertex {
@@ -128,17 +142,17 @@ fn write_entries(table: &mut Table, entry: &Entry, vertex: Option<&Entry>) {
     }
 }
 
-fn write_names(table: &mut Table, pairing: &Pairing) {
+fn write_names(table: &mut Table, pairing: &ItemPairing) {
     for pair in &pairing.pairs {
         match (pair.upstream.class, pair.hand.location) {
-            (Class::Output, Some(location)) if pair.upstream.location != Some(location) => {
+            (ItemClass::Output, Some(location)) if pair.upstream.location != Some(location) => {
                 table.dotted("locations").guess(
                     &pair.upstream.name,
                     i64::from(location),
                     pair.evidence,
                 );
             }
-            (Class::Output, _) => {}
+            (ItemClass::Output, _) => {}
             _ if pair.upstream.name == pair.hand.name => {}
             _ => table
                 .dotted("names")
@@ -165,7 +179,7 @@ fn write_names(table: &mut Table, pairing: &Pairing) {
 }
 
 /// The fields that upstream lacks.
-fn write_uniforms(wgsl: &mut Table, pairing: &Pairing) {
+fn write_uniforms(wgsl: &mut Table, pairing: &ItemPairing) {
     for item in pairing.unpaired(pairing.hand) {
         let Some(field) = &item.field else {
             continue;
@@ -182,7 +196,7 @@ fn write_uniforms(wgsl: &mut Table, pairing: &Pairing) {
 }
 
 /// The conventions of a texture whose texel moves a read of history, where the two sides decode it differently.
-fn write_motion(wgsl: &mut Table, port: &Port, pass: &Pass, pairing: &Pairing) {
+fn write_motion(wgsl: &mut Table, port: &Port, pass: &Pass, pairing: &ItemPairing) {
     let manifest = &port.manifest;
     let resource = |glsl: &str| {
         pass.read
@@ -197,8 +211,10 @@ fn write_motion(wgsl: &mut Table, port: &Port, pass: &Pass, pairing: &Pairing) {
             .map(|texture| &texture.size);
         let size = texture.or(manifest.inputs.get(name.as_str()).map(|input| &input.size));
         size.is_some_and(|size| {
-            size.as_deref()
-                .is_some_and(|size| Words::of(size).has(&["output"]))
+            let names = identifiers(size.as_deref().unwrap_or_default());
+            names
+                .iter()
+                .any(|name| matches!(*name, "output" | "output_size"))
         })
     };
     let is_history = |glsl: &str| {
@@ -206,15 +222,16 @@ fn write_motion(wgsl: &mut Table, port: &Port, pass: &Pass, pairing: &Pairing) {
             .get(glsl)
             .is_some_and(|read| read.frame == Some(Frame::Previous))
     };
-    let decoded = |side: &Side| {
+    let decoded = |side: &PassInterface| {
         let glsl = |key: &str| pairing.glsl_name(side, key).unwrap_or_default();
         let mut reads = side
             .flow
             .reads
             .iter()
             .filter(|read| is_history(glsl(&read.texture)));
-        let (key, encoding) = reads
-            .find_map(|read| Encoding::at(&side.sizes, read, &|key| is_output_sized(glsl(key))))?;
+        let (key, encoding) = reads.find_map(|read| {
+            MotionEncoding::at(&side.sizes, read, &|key| is_output_sized(glsl(key)))
+        })?;
         Some((resource(glsl(&key)), encoding))
     };
     let (Some((name, theirs)), Some((same, ours))) =

@@ -2,49 +2,59 @@
 
 use std::collections::BTreeSet;
 
-use super::side::{Class, Item, Side};
+use super::side::{InterfaceItem, ItemClass, PassInterface};
 use crate::import::draft::role;
 use crate::import::draft::uniforms;
-use crate::import::draft::words::{EARLIER, Words};
+use crate::import::draft::vocabulary::WORDS;
+use crate::import::draft::words::Words;
 use crate::import::flow::{Symbol, TextureRead};
 
-pub struct Pair<'a> {
-    pub upstream: &'a Item,
-    pub hand: &'a Item,
+/// A shader has many fields with a word in common, so half of the words must match.
+const LEAST_FIELD_LIKENESS: f64 = 0.5;
+/// It has few resources of one class, so one word in four is enough.
+const LEAST_RESOURCE_LIKENESS: f64 = 0.25;
+
+pub struct ItemPair<'a> {
+    pub upstream: &'a InterfaceItem,
+    pub hand: &'a InterfaceItem,
     pub evidence: &'static str,
 }
 
-pub struct Pairing<'a> {
-    pub upstream: &'a Side,
-    pub hand: &'a Side,
-    pub pairs: Vec<Pair<'a>>,
+pub struct ItemPairing<'a> {
+    pub upstream: &'a PassInterface,
+    pub hand: &'a PassInterface,
+    pub pairs: Vec<ItemPair<'a>>,
 }
 
-impl<'a> Pairing<'a> {
-    pub fn of(upstream: &'a Side, hand: &'a Side) -> Self {
+impl<'a> ItemPairing<'a> {
+    pub fn of(upstream: &'a PassInterface, hand: &'a PassInterface) -> Self {
         let mut this = Self {
             upstream,
             hand,
             pairs: Vec::new(),
         };
-        let spelling = |item: &Item| Words::of(&item.name).without_access().joined();
+        let spelling = |item: &InterfaceItem| Words::of(&item.name).without_access().joined();
         this.round("the same name", |_, theirs, ours| {
             (spelling(theirs) == spelling(ours)).then_some(1.0)
         });
         // A field that is named for a fact, such as a size, is given that fact and needs no partner.
-        let is_fact = |item: &Item| {
+        let is_fact = |item: &InterfaceItem| {
             (item.field.as_ref())
                 .is_some_and(|field| uniforms::by_name(&hand.sizes, &hand.flow, field).is_some())
         };
         this.round("by its name", |_, theirs, ours| {
-            let least = if ours.field.is_some() { 0.5 } else { 0.25 };
+            let least = if ours.field.is_some() {
+                LEAST_FIELD_LIKENESS
+            } else {
+                LEAST_RESOURCE_LIKENESS
+            };
             Some(likeness(&theirs.name, &ours.name))
                 .filter(|score| *score >= least && !is_fact(ours))
         });
         this.round("by its use", |_, theirs, ours| {
             let (a, b) = (texture_use(upstream, theirs), texture_use(hand, ours));
             let agreeing = a.iter().zip(b).filter(|(a, b)| **a == *b).count();
-            (ours.class.is_resource() || ours.class == Class::Output).then_some(agreeing as f64)
+            (ours.class.is_resource() || ours.class == ItemClass::Output).then_some(agreeing as f64)
         });
         this.round("it moves the same reads", |this, theirs, ours| {
             let (a, b) = (this.moved_by(upstream, theirs), this.moved_by(hand, ours));
@@ -57,14 +67,14 @@ impl<'a> Pairing<'a> {
     fn round(
         &mut self,
         evidence: &'static str,
-        score: impl Fn(&Self, &Item, &Item) -> Option<f64>,
+        score: impl Fn(&Self, &InterfaceItem, &InterfaceItem) -> Option<f64>,
     ) {
         let [theirs, ours] =
             [self.upstream, self.hand].map(|side| self.unpaired(side).collect::<Vec<_>>());
         let found = mutual_best(theirs.len(), ours.len(), |a, b| {
             (theirs[a].class == ours[b].class).then(|| score(self, theirs[a], ours[b]))?
         });
-        let pairs = found.into_iter().map(|(a, b)| Pair {
+        let pairs = found.into_iter().map(|(a, b)| ItemPair {
             upstream: theirs[a],
             hand: ours[b],
             evidence,
@@ -72,8 +82,8 @@ impl<'a> Pairing<'a> {
         self.pairs.extend(pairs);
     }
 
-    pub fn unpaired(&self, side: &'a Side) -> impl Iterator<Item = &'a Item> {
-        let is_paired = |item: &Item| {
+    pub fn unpaired(&self, side: &'a PassInterface) -> impl Iterator<Item = &'a InterfaceItem> {
+        let is_paired = |item: &InterfaceItem| {
             (self.pairs.iter())
                 .any(|pair| std::ptr::eq(pair.upstream, item) || std::ptr::eq(pair.hand, item))
         };
@@ -81,8 +91,8 @@ impl<'a> Pairing<'a> {
     }
 
     /// Upstream's name for the resource that the flow of `side` knows by `key`.
-    pub fn glsl_name(&self, side: &Side, key: &str) -> Option<&'a str> {
-        let own = |pair: &Pair<'a>| {
+    pub fn glsl_name(&self, side: &PassInterface, key: &str) -> Option<&'a str> {
+        let own = |pair: &ItemPair<'a>| {
             if std::ptr::eq(side, self.hand) {
                 pair.hand
             } else {
@@ -95,7 +105,7 @@ impl<'a> Pairing<'a> {
     }
 
     /// The textures whose coordinates have the uniform field `item` in them.
-    fn moved_by(&self, side: &Side, item: &Item) -> BTreeSet<&'a str> {
+    fn moved_by(&self, side: &PassInterface, item: &InterfaceItem) -> BTreeSet<&'a str> {
         let has_it = |read: &&TextureRead| {
             let mut symbols = read
                 .coordinate
@@ -111,8 +121,8 @@ impl<'a> Pairing<'a> {
     }
 }
 
-/// Whether a texture moves another's reads, is itself read where another says, is read at several places, and reaches an output.
-fn texture_use(side: &Side, item: &Item) -> [bool; 4] {
+/// Four traits of a texture: it is in another's coordinates; another is in its own; it is read more than once; it reaches an output.
+fn texture_use(side: &PassInterface, item: &InterfaceItem) -> [bool; 4] {
     let (flow, key) = (&side.flow, item.key.as_str());
     let sources = |read: &TextureRead| {
         read.coordinate
@@ -133,8 +143,8 @@ fn texture_use(side: &Side, item: &Item) -> [bool; 4] {
 }
 
 /// The share of both sides' items that have a partner by name.
-pub fn share_by_name(upstream: &Side, hand: &Side) -> f64 {
-    let best = |theirs: &Item| {
+pub fn share_by_name(upstream: &PassInterface, hand: &PassInterface) -> f64 {
+    let best = |theirs: &InterfaceItem| {
         let rivals = hand.items.iter().filter(|ours| ours.class == theirs.class);
         rivals
             .map(|ours| likeness(&theirs.name, &ours.name))
@@ -144,18 +154,18 @@ pub fn share_by_name(upstream: &Side, hand: &Side) -> f64 {
         / upstream.items.len().max(hand.items.len()).max(1) as f64
 }
 
-/// From 0 to 1: the share of telling words that two names have in common, with synonyms as one.
+/// From 0 to 1: the share of core words that two names have in common, with synonyms as one.
 pub fn likeness(a: &str, b: &str) -> f64 {
+    let is_in = |list: &[String], word: &str| list.iter().any(|known| known == word);
     let words = |name: &str| -> BTreeSet<String> {
         let usual = |word: &str| match role::by_name(word) {
-            _ if EARLIER.contains(&word) => "previous".to_owned(),
-            // `sceneDepth` is no colour.
-            Some(role) if word != "scene" => role.word().to_owned(),
+            _ if is_in(&WORDS.any.earlier, word) => "previous".to_owned(),
+            Some(role) if !is_in(&WORDS.role.weak, word) => role::spelling(role).to_owned(),
             _ => word.trim_end_matches('s').to_owned(),
         };
         Words::of(name)
             .core()
-            .without(&["main"])
+            .without(&WORDS.any.entry)
             .iter()
             .map(usual)
             .collect()
@@ -164,7 +174,7 @@ pub fn likeness(a: &str, b: &str) -> f64 {
     a.intersection(&b).count() as f64 / a.union(&b).count().max(1) as f64
 }
 
-/// Pairs a row with a column, again and again, where each scores the other above all that are left. Ties stay unpaired.
+/// Repeatedly pairs a row and a column whose score is the highest left in both. Ties stay unpaired.
 pub fn mutual_best(
     rows: usize,
     columns: usize,

@@ -5,16 +5,16 @@ use naga::{
 };
 use shaderport_translate::{Reflection, ResourceKind, Stage};
 
-use super::entries::Entry;
+use super::entries::EntryPoint;
 use crate::import::draft::sizes::Sizes;
 use crate::import::flow::{self, Flow};
-use crate::import::interface::Field;
+use crate::import::interface::UniformField;
 use crate::import::reach::Reach;
 use crate::project::port::Translated;
 
 /// Only items of one class can be the same thing.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Class {
+pub enum ItemClass {
     Texture(ScalarKind, ImageDimension),
     WrittenImage(ScalarKind, ImageDimension),
     Buffer,
@@ -24,7 +24,7 @@ pub enum Class {
     Output,
 }
 
-impl Class {
+impl ItemClass {
     pub fn is_resource(self) -> bool {
         matches!(
             self,
@@ -33,25 +33,25 @@ impl Class {
     }
 }
 
-pub struct Item {
+pub struct InterfaceItem {
     /// As the manifest spells it: upstream's GLSL name, or the hand port's own.
     pub name: String,
     /// Its name in the flow.
     pub key: String,
-    pub class: Class,
-    pub field: Option<Field>,
+    pub class: ItemClass,
+    pub field: Option<UniformField>,
     pub location: Option<u32>,
 }
 
-pub struct Side {
+pub struct PassInterface {
     pub stage: Stage,
-    pub items: Vec<Item>,
+    pub items: Vec<InterfaceItem>,
     /// Of the fragment or compute shader.
     pub flow: Flow,
     pub sizes: Sizes,
 }
 
-impl Side {
+impl PassInterface {
     pub fn of_upstream(pass: &Translated) -> Self {
         let main = flow::parse(&pass.shader);
         let mut items = renamed(items(&main), &pass.shader.reflection);
@@ -64,7 +64,7 @@ impl Side {
         Self::new(pass.stage, &main, items)
     }
 
-    pub fn of_hand(entry: &Entry, vertex: Option<&Entry>) -> Self {
+    pub fn of_hand(entry: &EntryPoint, vertex: Option<&EntryPoint>) -> Self {
         let stages = [entry].into_iter().chain(vertex);
         Self::new(
             entry.stage,
@@ -73,7 +73,7 @@ impl Side {
         )
     }
 
-    fn new(stage: Stage, main: &Module, mut items: Vec<Item>) -> Self {
+    fn new(stage: Stage, main: &Module, mut items: Vec<InterfaceItem>) -> Self {
         let mut seen = Vec::new();
         items.retain(|item| {
             let id = (item.name.clone(), item.class);
@@ -93,7 +93,7 @@ impl Side {
 }
 
 /// With the GLSL's names, and without the samplers that were split from its textures.
-fn renamed(mut items: Vec<Item>, reflection: &Reflection) -> Vec<Item> {
+fn renamed(mut items: Vec<InterfaceItem>, reflection: &Reflection) -> Vec<InterfaceItem> {
     let resources = &reflection.resources;
     let members = resources.iter().flat_map(|resource| match &resource.kind {
         ResourceKind::Buffer { members, .. } => &members[..],
@@ -101,9 +101,9 @@ fn renamed(mut items: Vec<Item>, reflection: &Reflection) -> Vec<Item> {
     });
     for item in &mut items {
         let glsl = match item.class {
-            Class::Field(_) => (members.clone().find(|member| member.name == item.key))
+            ItemClass::Field(_) => (members.clone().find(|member| member.name == item.key))
                 .map(|member| &member.glsl_name),
-            Class::Output => (reflection
+            ItemClass::Output => (reflection
                 .outputs
                 .iter()
                 .find(|output| Some(output.location) == item.location))
@@ -113,20 +113,20 @@ fn renamed(mut items: Vec<Item>, reflection: &Reflection) -> Vec<Item> {
         };
         item.name = glsl.unwrap_or(&item.name).clone();
     }
-    let is_split = |item: &Item| {
+    let is_split = |item: &InterfaceItem| {
         resources
             .iter()
             .filter(|resource| resource.glsl_name == item.name)
             .count()
             > 1
     };
-    items.retain(|item| item.class != Class::Sampler || !is_split(item));
+    items.retain(|item| item.class != ItemClass::Sampler || !is_split(item));
     items
 }
 
-fn items(module: &Module) -> Vec<Item> {
+fn items(module: &Module) -> Vec<InterfaceItem> {
     let reach = Reach::of(module);
-    let item = |name: &str, class| Item {
+    let item = |name: &str, class| InterfaceItem {
         name: name.to_owned(),
         key: name.to_owned(),
         class,
@@ -134,10 +134,10 @@ fn items(module: &Module) -> Vec<Item> {
         location: None,
     };
     let field = |block: &str, name: &str, ty| {
-        let field = Field::of(module, block, name, ty);
-        Item {
+        let field = UniformField::of(module, block, name, ty);
+        InterfaceItem {
             field: Some(field.clone()),
-            ..item(name, Class::Field(field.numbers))
+            ..item(name, ItemClass::Field(field.numbers))
         }
     };
     let mut items = Vec::new();
@@ -158,8 +158,8 @@ fn items(module: &Module) -> Vec<Item> {
                 items.extend(read.map(|(member, ty)| field(name, member, ty)));
             }
             (AddressSpace::Uniform, _) => items.push(field(name, name, global.ty)),
-            (AddressSpace::Storage { .. }, _) => items.push(item(name, Class::Buffer)),
-            (_, TypeInner::Sampler { .. }) => items.push(item(name, Class::Sampler)),
+            (AddressSpace::Storage { .. }, _) => items.push(item(name, ItemClass::Buffer)),
+            (_, TypeInner::Sampler { .. }) => items.push(item(name, ItemClass::Sampler)),
             (_, &TypeInner::Image { dim, class, .. }) => {
                 items.push(item(name, image_class(dim, class)))
             }
@@ -178,9 +178,9 @@ fn items(module: &Module) -> Vec<Item> {
             if let (Some(name), Some(Binding::Location { location, .. })) =
                 (&member.name, &member.binding)
             {
-                items.push(Item {
+                items.push(InterfaceItem {
                     location: Some(*location),
-                    ..item(name, Class::Output)
+                    ..item(name, ItemClass::Output)
                 });
             }
         }
@@ -188,16 +188,16 @@ fn items(module: &Module) -> Vec<Item> {
     items
 }
 
-fn image_class(dimension: ImageDimension, class: ImageClass) -> Class {
+fn image_class(dimension: ImageDimension, class: ImageClass) -> ItemClass {
     match class {
         ImageClass::Storage { format, access } => {
             let kind = naga::Scalar::from(format).kind;
             match access == StorageAccess::LOAD {
-                true => Class::Texture(kind, dimension),
-                false => Class::WrittenImage(kind, dimension),
+                true => ItemClass::Texture(kind, dimension),
+                false => ItemClass::WrittenImage(kind, dimension),
             }
         }
-        ImageClass::Sampled { kind, .. } => Class::Texture(kind, dimension),
-        _ => Class::Texture(ScalarKind::Float, dimension),
+        ImageClass::Sampled { kind, .. } => ItemClass::Texture(kind, dimension),
+        _ => ItemClass::Texture(ScalarKind::Float, dimension),
     }
 }

@@ -1,4 +1,4 @@
-//! Where textures enter and leave a shader: its samplers, images and outputs.
+//! The samplers, images and outputs through which a shader reads and writes textures.
 
 use std::collections::BTreeSet;
 
@@ -7,10 +7,10 @@ use shaderport_manifest::{Format, element_of};
 use shaderport_translate::{Resource, ResourceKind};
 
 use crate::import::flow::location_key;
-use crate::import::interface::{self, Interface};
+use crate::import::interface::{self, ShaderAnalysis};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Binding {
+pub enum BindingKind {
     Output,
     Image,
     /// A texture with its own sampler, or one that is only loaded.
@@ -21,21 +21,21 @@ pub enum Binding {
     Shadow,
 }
 
-pub struct End {
+pub struct TextureBinding {
     /// Its GLSL name, which for an array is that of the whole.
     pub name: String,
     /// Its name in the shader's [`Flow`](crate::import::flow::Flow), or that of each element.
     pub keys: Vec<String>,
-    pub binding: Binding,
+    pub bound_as: BindingKind,
     pub kind: ScalarKind,
     /// What an image declares.
     pub declared_format: Option<Format>,
     pub channels: usize,
-    pub shape: Shape,
+    pub shape: BindingShape,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Shape {
+pub struct BindingShape {
     dimension: ImageDimension,
     has_layers: bool,
     is_multisampled: bool,
@@ -43,7 +43,7 @@ pub struct Shape {
     pub count: Option<u32>,
 }
 
-impl Shape {
+impl BindingShape {
     pub const PLAIN: Self = Self {
         dimension: ImageDimension::D2,
         has_layers: false,
@@ -64,7 +64,7 @@ impl Shape {
     }
 }
 
-impl End {
+impl TextureBinding {
     pub fn key(&self) -> &str {
         &self.keys[0]
     }
@@ -73,7 +73,7 @@ impl End {
     pub fn format(&self) -> Format {
         self.declared_format
             .unwrap_or(match (self.kind, self.channels) {
-                _ if self.binding == Binding::Shadow => Format::Depth32Float,
+                _ if self.bound_as == BindingKind::Shadow => Format::Depth32Float,
                 (ScalarKind::Uint, 1) => Format::R32Uint,
                 (ScalarKind::Uint, 2) => Format::Rg32Uint,
                 (ScalarKind::Uint, _) => Format::Rgba32Uint,
@@ -87,50 +87,53 @@ impl End {
     }
 
     pub fn is_filterable(&self) -> bool {
-        self.binding == Binding::Shadow
+        self.bound_as == BindingKind::Shadow
             || (self.kind == ScalarKind::Float && self.format().bits() < 32)
     }
 }
 
 /// What a shader only reads, and what it writes. `spelt` has every identifier of the GLSL.
-pub fn of(interface: &Interface, spelt: &BTreeSet<String>) -> (Vec<End>, Vec<End>) {
-    let (mut reads, mut writes) = (Vec::<End>::new(), Vec::new());
+pub fn of(
+    interface: &ShaderAnalysis,
+    spelt: &BTreeSet<String>,
+) -> (Vec<TextureBinding>, Vec<TextureBinding>) {
+    let (mut reads, mut writes) = (Vec::<TextureBinding>::new(), Vec::new());
     for output in &interface.reflection.outputs {
         let (kind, channels) = interface::shape(&output.ty);
-        writes.push(End {
+        writes.push(TextureBinding {
             name: output.glsl_name.clone(),
             keys: vec![location_key(output.location)],
-            binding: Binding::Output,
+            bound_as: BindingKind::Output,
             kind,
             declared_format: None,
             channels,
-            shape: Shape::PLAIN,
+            shape: BindingShape::PLAIN,
         });
     }
     for resource in &interface.reflection.resources {
-        let Some((end, is_written)) = of_resource(interface, resource, spelt) else {
+        let Some((binding, is_written)) = of_resource(interface, resource, spelt) else {
             continue;
         };
         // Access is narrowed for each element, so an array is written if any of them is.
-        let take = |list: &mut Vec<End>| {
-            Some(list.remove(list.iter().position(|other| other.name == end.name)?))
+        let take = |list: &mut Vec<TextureBinding>| {
+            Some(list.remove(list.iter().position(|other| other.name == binding.name)?))
         };
         let (earlier, is_written) = match take(&mut writes) {
             Some(earlier) => (Some(earlier), true),
             None => (take(&mut reads), is_written),
         };
-        let end = earlier.into_iter().fold(end, |mut end, earlier| {
-            end.keys.splice(0..0, earlier.keys);
-            if earlier.binding != Binding::Combined {
-                end.binding = earlier.binding;
+        let binding = earlier.into_iter().fold(binding, |mut binding, earlier| {
+            binding.keys.splice(0..0, earlier.keys);
+            if earlier.bound_as != BindingKind::Combined {
+                binding.bound_as = earlier.bound_as;
             }
-            end
+            binding
         });
-        if is_written { &mut writes } else { &mut reads }.push(end);
+        if is_written { &mut writes } else { &mut reads }.push(binding);
     }
-    let is_used = |end: &End| {
-        end.binding == Binding::Output
-            || end
+    let is_used = |binding: &TextureBinding| {
+        binding.bound_as == BindingKind::Output
+            || binding
                 .keys
                 .iter()
                 .any(|key| interface.reach.globals.contains(key))
@@ -147,17 +150,17 @@ pub fn array_of<'a>(resource: &'a Resource, spelt: &BTreeSet<String>) -> Option<
 }
 
 /// Whether `resource` is a sampler that GLSL declares on its own.
-pub fn is_separate_sampler(interface: &Interface, resource: &Resource) -> bool {
+pub fn is_separate_sampler(interface: &ShaderAnalysis, resource: &Resource) -> bool {
     let mut namesakes = (interface.reflection.resources.iter())
         .filter(|other| other.glsl_name == resource.glsl_name);
     namesakes.all(|other| matches!(other.kind, ResourceKind::Sampler { .. }))
 }
 
 fn of_resource(
-    interface: &Interface,
+    interface: &ShaderAnalysis,
     resource: &Resource,
     spelt: &BTreeSet<String>,
-) -> Option<(End, bool)> {
+) -> Option<(TextureBinding, bool)> {
     let TypeInner::Image {
         dim,
         arrayed,
@@ -173,26 +176,26 @@ fn of_resource(
                 && is_separate_sampler(interface, sampler)
         })
     });
-    let (binding, kind) = match class {
-        ImageClass::Storage { format, .. } => (Binding::Image, naga::Scalar::from(format).kind),
-        ImageClass::Sampled { kind, .. } if has_separate_sampler => (Binding::Separate, kind),
-        ImageClass::Sampled { kind, .. } => (Binding::Combined, kind),
-        _ => (Binding::Shadow, ScalarKind::Float),
+    let (bound_as, kind) = match class {
+        ImageClass::Storage { format, .. } => (BindingKind::Image, naga::Scalar::from(format).kind),
+        ImageClass::Sampled { kind, .. } if has_separate_sampler => (BindingKind::Separate, kind),
+        ImageClass::Sampled { kind, .. } => (BindingKind::Combined, kind),
+        _ => (BindingKind::Shadow, ScalarKind::Float),
     };
     let declared_format = match &resource.kind {
         ResourceKind::Image { format, .. } => Format::from_name(format),
         _ => None,
     };
-    let end = End {
+    let binding = TextureBinding {
         name: array
             .map_or(resource.glsl_name.as_str(), |(array, _)| array)
             .to_owned(),
         keys: vec![resource.name.clone()],
-        binding,
+        bound_as,
         kind,
         declared_format,
         channels: declared_format.map_or(4, Format::channels),
-        shape: Shape {
+        shape: BindingShape {
             dimension: dim,
             has_layers: arrayed,
             is_multisampled: class.is_multisampled(),
@@ -203,5 +206,5 @@ fn of_resource(
     };
     let is_written =
         matches!(class, ImageClass::Storage { access, .. } if access != StorageAccess::LOAD);
-    Some((end, is_written))
+    Some((binding, is_written))
 }

@@ -6,12 +6,13 @@ use std::path::Path;
 use shaderport_manifest::lock::plain_text;
 use shaderport_translate::Stage;
 
+use super::vocabulary::WORDS;
 use super::words::Words;
 use crate::import::upstream::paths::file_name;
 use crate::import::upstream::{self, Snapshot};
 
 #[derive(Clone)]
-pub struct Entry {
+pub struct MainFile {
     pub file: String,
     pub text: String,
     pub stage: Stage,
@@ -19,7 +20,7 @@ pub struct Entry {
     pub guard: Option<String>,
 }
 
-pub fn find(snapshot: &Snapshot) -> Vec<Entry> {
+pub fn find(snapshot: &Snapshot) -> Vec<MainFile> {
     let texts: Vec<(&String, String)> = snapshot
         .files
         .iter()
@@ -50,8 +51,8 @@ pub fn find(snapshot: &Snapshot) -> Vec<Entry> {
         .collect()
 }
 
-fn stages(file: &str, text: &str) -> Vec<Entry> {
-    let entry = |stage, guard| Entry {
+fn stages(file: &str, text: &str) -> Vec<MainFile> {
+    let entry = |stage, guard| MainFile {
         file: file.to_owned(),
         text: text.to_owned(),
         stage,
@@ -60,8 +61,8 @@ fn stages(file: &str, text: &str) -> Vec<Entry> {
     if let Some(stage) = Stage::from_path(Path::new(file)) {
         return vec![entry(stage, None)];
     }
-    let vertex = guard(text, &["vertex", "vert", "vs"]);
-    let fragment = guard(text, &["fragment", "frag", "fs", "pixel"]);
+    let vertex = guard(text, &WORDS.stage.vertex);
+    let fragment = guard(text, &WORDS.stage.fragment);
     if text.contains("local_size_") {
         vec![entry(Stage::Compute, None)]
     } else if !text.contains("gl_Position") {
@@ -77,7 +78,7 @@ fn stages(file: &str, text: &str) -> Vec<Entry> {
 }
 
 /// The first macro in a condition whose name has one of `words`.
-fn guard(glsl: &str, words: &[&str]) -> Option<String> {
+fn guard(glsl: &str, words: &[String]) -> Option<String> {
     let conditions = glsl
         .lines()
         .filter_map(|line| line.trim_start().strip_prefix('#'));
