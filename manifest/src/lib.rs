@@ -41,7 +41,6 @@ mod verify;
 pub use convention::{Alpha, Convention, Curve, Depth, Direction, Rows, Tone, Units, YAxis};
 pub use error::Error;
 pub use expr::Node;
-#[doc(hidden)]
 pub use expr::eval;
 pub use pass::{
     Attribute, Blend, BlendFactor, BlendOperation, Clip, ClipSpace, DEPTH_OUTPUT, Draw, Frame,
@@ -50,13 +49,10 @@ pub use pass::{
 pub use port::{Manifest, Question, Target, Upstream};
 pub use resource::{Buffer, Element, Filter, Input, Outside, Role, Texture, TextureRole, Wrap};
 pub use rewrite::{Effect, MapRead, MapWrite, Rewrite, Step};
-#[doc(hidden)]
 pub use sampler::Sampling;
 pub use sampler::{Compare, Sampler};
 pub use shaderport_webgpu::{Dimension, Format, Scalar};
-#[doc(hidden)]
 pub use shape::{DeclaredShape, element_of};
-#[doc(hidden)]
 pub use target::Capabilities;
 pub use value::{Names, Text, Uniform};
 pub use variant::Variant;

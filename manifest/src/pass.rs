@@ -127,7 +127,6 @@ pub struct Write {
 }
 
 impl Write {
-    #[doc(hidden)]
     pub fn to(resource: Text) -> Self {
         Self {
             resource,

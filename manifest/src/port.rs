@@ -67,7 +67,6 @@ pub struct Manifest {
     #[serde(skip)]
     pub questions: Vec<Question>,
     /// What each `file` holds, once the oracle has a job.
-    #[doc(hidden)]
     #[serde(skip)]
     pub files: IndexMap<String, Arc<[u8]>>,
     /// The inputs and textures whose `format` the file itself gives.
@@ -163,7 +162,6 @@ impl Manifest {
     }
 
     /// The pass that is a library, with its file, if the port is one.
-    #[doc(hidden)]
     pub fn library(&self) -> Option<(&Pass, &Text)> {
         let mut passes = self.passes.iter();
         passes.find_map(|pass| Some((pass, pass.library.as_ref()?)))

@@ -47,7 +47,6 @@ pub struct Input {
     /// What each texel holds: an expression over `texel`, `uv`, `layer`, `level` and `element`.
     pub value: Option<Text>,
     /// The neighbours over which the oracle dilates upstream's copy, while it judges a port that does so itself.
-    #[doc(hidden)]
     #[serde(skip)]
     pub dilated_for_upstream: Option<Vec<[i8; 2]>>,
 }

@@ -90,7 +90,6 @@ impl Sampler {
     }
 
     /// With its defaults. `compares` is whether the shader has it as a shadow sampler.
-    #[doc(hidden)]
     pub fn sampling(&self, compares: bool) -> Sampling {
         let filter = self.filter.unwrap_or(Filter::Nearest);
         Sampling {
@@ -119,7 +118,6 @@ impl Manifest {
     }
 
     /// The sampler of a combined sampler that reads the input or texture `resource`.
-    #[doc(hidden)]
     pub fn combined_sampler(&self, resource: &str, read: Option<&Read>) -> Sampler {
         let input = self
             .inputs

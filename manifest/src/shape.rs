@@ -26,7 +26,6 @@ pub struct DeclaredShape<'a> {
 macro_rules! shaped {
     ($($resource:ty),*) => {$(
         impl $resource {
-            #[doc(hidden)]
             pub fn shape(&self) -> DeclaredShape<'_> {
                 let layered = self.layers.map_or(Dimension::D2, |_| Dimension::D2Array);
                 let dimension = self.dimension.unwrap_or(layered);

@@ -49,7 +49,6 @@ impl Manifest {
     }
 
     /// Reads `[target]`'s features and limits.
-    #[doc(hidden)]
     pub fn capabilities(&self) -> Result<Capabilities, Error> {
         let feature = |name: &Text| {
             name.parse().map_err(|_| {

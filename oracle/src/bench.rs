@@ -1,6 +1,6 @@
 //! The devices of one run: the port's, and the reference with upstream compiled on it.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use crate::backend::vulkan::Vulkan;
 use crate::backend::wgpu::Gpu;
@@ -11,10 +11,10 @@ use crate::{Edit, Error, Job, ReferenceApi, Verdict, Wgsl};
 
 const NO_OPENGL: &str = "error: there is no OpenGL reference. Leave out `--reference gl`: upstream runs on Vulkan, which needs glslang (see `shaderport doctor`)";
 
-/// NVIDIA's driver deadlocks when threads make and destroy devices at the same time.
-pub(crate) fn take_turn() -> MutexGuard<'static, ()> {
+/// Keeps this process's other runs off a real GPU until the result is dropped.
+pub(crate) fn take_turn() -> Option<MutexGuard<'static, ()>> {
     static DRIVERS: Mutex<()> = Mutex::new(());
-    DRIVERS.lock().unwrap_or_else(PoisonError::into_inner)
+    crate::backend::wgpu::lock_unless_software(&DRIVERS)
 }
 
 pub(crate) struct Bench<'a> {
@@ -75,9 +75,6 @@ impl<'a> Bench<'a> {
     pub fn describe(&self, verdict: &mut Verdict) {
         verdict.adapter = Some(self.gpu.adapter.clone());
         verdict.shim.clone_from(&self.edits);
-        if let Ok(vulkan) = &self.reference {
-            verdict.reference = Some(ReferenceApi::Vulkan);
-            verdict.gl = Some(vulkan.driver());
-        }
+        verdict.reference = self.reference.as_ref().ok().map(Vulkan::driver);
     }
 }

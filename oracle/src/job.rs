@@ -14,11 +14,12 @@ use crate::wgsl::{ParseCache, Parsed};
 use crate::{Coverage, Error, Line};
 
 /// The API that runs upstream's GLSL.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum ReferenceApi {
     /// Compiled by glslang, on the port's own adapter.
+    #[default]
     Vulkan,
     /// Compiled by an OpenGL driver, as stored verdicts may say. A job that asks for it is refused.
     Gl,
@@ -57,16 +58,13 @@ pub struct Job {
     /// What runs upstream. Default: Vulkan.
     pub reference: Option<ReferenceApi>,
     /// Keep the worst frame of each target in the verdict.
-    #[doc(hidden)]
     pub keep_pictures: bool,
     /// Pictures of over 120,000 texels are shrunk to share about this many. A whole 4K one takes 300 MB.
     pub texels_of_large_pictures: Option<usize>,
     /// A translation of upstream, where `wgsl` is none. It tells the search what upstream's code
     /// reaches and where it is undefined, and helps to name a fault's line. No outcome rests on it.
-    #[doc(hidden)]
     pub guide: Option<Wgsl>,
     /// Called after each trial of the search.
-    #[doc(hidden)]
     pub progress: Option<fn(&Coverage)>,
 }
 
@@ -179,7 +177,6 @@ impl Glsl {
     }
 
     /// Puts `more` at the end of `files[file]`. Its lines are reported as those of a file called `name`.
-    #[doc(hidden)]
     pub fn append(&mut self, file: &str, name: &str, more: &str) {
         let (Some(text), Some(origins)) = (self.files.get_mut(file), self.origins.get_mut(file))
         else {
@@ -214,13 +211,10 @@ pub struct Wgsl {
     /// The manifest's `[wgsl]` table describes these files.
     pub hand_written: bool,
     /// By pass, the layout that its host is given. A pass with none gets one made from its WGSL.
-    #[doc(hidden)]
     pub layouts: IndexMap<String, Vec<LayoutEntry>>,
     /// By pass, the variables that stand for images which the target cannot bind.
-    #[doc(hidden)]
     pub lowered: IndexMap<String, IndexMap<String, LoweredImage>>,
     /// For generated files: the upstream line that each line came from.
-    #[doc(hidden)]
     pub origins: IndexMap<String, Vec<Option<Line>>>,
     pub(crate) cache: ParseCache,
 }

@@ -2,7 +2,7 @@
 //!
 //! The oracle takes GLSL text, WGSL text and a manifest. It does not depend on the translator,
 //! so it cannot share one of its bugs, and it can judge a port written by hand.
-//! What is documented here is stable. Hidden items serve the `shaderport` command and may change.
+//! [`verify`] and a [`Job`]'s `seed` and `frames` are stable. The rest serves the `shaderport` command and may change.
 //!
 //! ```no_run
 //! use std::path::Path;
@@ -29,19 +29,18 @@ mod encode;
 mod error;
 mod expr;
 mod job;
-#[doc(hidden)]
-pub mod metrics;
+mod metrics;
 mod plan;
 mod rank;
-#[doc(hidden)]
-pub mod reference;
+mod reference;
 mod replay;
-#[doc(hidden)]
-pub mod scene;
+mod scene;
 mod search;
 mod session;
 mod side;
 mod syntax;
+#[cfg(feature = "testing")]
+pub mod testing;
 mod timing;
 mod tool;
 mod trace;
@@ -54,29 +53,18 @@ pub use divergence::{Divergence, SourceLine};
 pub use error::Error;
 pub use job::{Glsl, Job, ReferenceApi, Wgsl};
 pub use metrics::Measurement;
-#[doc(hidden)]
 pub use rank::rank;
-#[doc(hidden)]
-pub use replay::{Fault, Given, Reference, Rendered, free_run};
+pub use replay::{Fault, Reference};
+pub use scene::Grid;
 pub use session::verify;
-#[doc(hidden)]
 pub use timing::{Timing, Timings, Trial, time};
 pub use tool::is_waiting_for_glslang;
-#[doc(hidden)]
-pub use trace::{Effect, Fidelity};
-#[doc(hidden)]
-pub use verdict::Picture;
-pub use verdict::{Adapter, Check, Edit, GlDriver, Outcome, Outlier, Verdict};
+pub use trace::Effect;
+pub use verdict::{
+    Adapter, Area, Check, CheckKind, Edit, Outcome, Outlier, Picture, ReferenceDriver, SceneLabel,
+    Verdict,
+};
 pub use wgsl::{parse_wgsl, with_large_stack};
-
-/// One draw or dispatch on plain data, for the translator's tests.
-#[doc(hidden)]
-pub mod runner {
-    pub use crate::backend::wgpu::Gpu;
-    pub use crate::backend::wgpu::runner::*;
-    pub use crate::encode::shape::{Plane, SAMPLES, Shape};
-    pub use crate::encode::texels::Texels;
-}
 
 /// What this machine can run. Each `Err` says what to install.
 #[derive(Clone, Debug)]

@@ -17,7 +17,7 @@ use crate::plan::uniforms::unused_keys;
 use crate::search::{Search, Survey};
 use crate::side::{Port, Upstream, check_binding_names};
 use crate::trace::{Ledger, Texts, Tracer};
-use crate::{Check, Coverage, Error, Job, Outcome, Verdict, departures};
+use crate::{Check, CheckKind, Coverage, Error, Job, Outcome, Verdict, departures};
 
 /// A job that has passed every check that needs no GPU.
 pub(crate) struct Agenda {
@@ -66,7 +66,7 @@ impl Agenda {
 }
 
 /// Judges a port. `Err` is bad input; a check that fails or cannot run is part of the verdict.
-/// Calls from several threads take turns.
+/// On a real GPU, calls from several threads take turns.
 pub fn verify(job: &Job) -> Result<Verdict, Error> {
     crate::with_large_stack(|| judge(job))
 }
@@ -115,7 +115,7 @@ fn judge(job: &Job) -> Result<Verdict, Error> {
         Err(Stop::Unavailable(cause)) => {
             verdict
                 .checks
-                .push(Check::new("run", Outcome::Skipped, cause))
+                .push(Check::new(CheckKind::Run, Outcome::Skipped, cause))
         }
         Err(Stop::Refused { pass, cause }) => {
             let hint =
@@ -124,7 +124,7 @@ fn judge(job: &Job) -> Result<Verdict, Error> {
             verdict.checks.push(Check {
                 pass: Some(pass),
                 hint: Some(hint),
-                ..Check::new("target", Outcome::Failed, cause)
+                ..Check::new(CheckKind::Target, Outcome::Failed, cause)
             });
         }
     }
@@ -156,9 +156,11 @@ fn run(
             agenda,
             verdict,
         )?,
-        Err(cause) => verdict
-            .checks
-            .push(Check::new("upstream", Outcome::Skipped, cause.clone())),
+        Err(cause) => verdict.checks.push(Check::new(
+            CheckKind::Upstream,
+            Outcome::Skipped,
+            cause.clone(),
+        )),
     }
     if let Some(least) = job.manifest.verify.min_coverage_percent() {
         verdict
@@ -186,7 +188,7 @@ fn run(
             let cause = "a `changes` rewrite is judged against ground truth, and this port has no `truth` check; add a `[[limit]]`";
             verdict
                 .checks
-                .push(Check::new("truth", Outcome::Skipped, cause));
+                .push(Check::new(CheckKind::Truth, Outcome::Skipped, cause));
         }
         None => {}
     }

@@ -141,9 +141,6 @@ impl<'a> Judging<'a> {
             };
             let mut json =
                 serde_json::json!({ "format": 1, "outcome": outcome, "ports": self.verdicts });
-            for (index, verdict) in self.verdicts.iter().enumerate() {
-                json["ports"][index]["outcome"] = serde_json::json!(verdict.outcome());
-            }
             if self.baseline.is_some() {
                 json["baseline"] = serde_json::json!(self.changes);
             }
@@ -195,10 +192,11 @@ impl<'a> Judging<'a> {
                 Ok(Err(lost)) => break lost,
                 Err(error) if error.status == Status::BadInput => return Err(error),
                 Err(error) => {
-                    let mut verdict = Verdict::failed(&port.name, error.cause());
-                    if error.status == Status::CannotRun {
-                        verdict.checks[0].outcome = Outcome::Skipped;
-                    }
+                    let outcome = match error.status {
+                        Status::CannotRun => Outcome::Skipped,
+                        _ => Outcome::Failed,
+                    };
+                    let verdict = Verdict::unfinished(&port.name, outcome, error.cause());
                     return Ok((verdict, Vec::new()));
                 }
             }
@@ -218,7 +216,10 @@ impl<'a> Judging<'a> {
             }
             Lost::Crashed(crash) => crash.to_string(),
         };
-        Ok((Verdict::failed(&port.name, cause), Vec::new()))
+        Ok((
+            Verdict::unfinished(&port.name, Outcome::Failed, cause),
+            Vec::new(),
+        ))
     }
 }
 

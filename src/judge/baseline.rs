@@ -138,7 +138,7 @@ fn settings(was: &Verdict, now: &Verdict) -> Vec<Change> {
     }
     let all = [
         ("adapter", text(&was.adapter), text(&now.adapter)),
-        ("reference", text(&was.gl), text(&now.gl)),
+        ("reference", text(&was.reference), text(&now.reference)),
         ("seed", was.seed.to_string(), now.seed.to_string()),
     ];
     all.into_iter()
@@ -196,13 +196,14 @@ impl fmt::Display for Change {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use shaderport_oracle::Check;
+    use shaderport_oracle::{Check, CheckKind};
 
-    /// Name, definition, outcome and one figure.
+    /// Subject, definition, outcome and one figure.
     fn verdict(checks: &[(&str, &str, Outcome, f64)]) -> Verdict {
         let mut verdict = Verdict::default();
         for &(name, definition, outcome, outliers) in checks {
-            let mut check = Check::new(name, outcome, "");
+            let mut check = Check::new(CheckKind::Limit, outcome, "");
+            check.subject = Some(name.to_owned());
             check.definition = definition.to_owned();
             check.figures.insert("outliers".to_owned(), outliers);
             verdict.checks.push(check);
@@ -238,13 +239,16 @@ mod tests {
         assert_eq!(
             lines,
             [
-                "changed   worse check: was passed, now FAILED",
-                "moved     worse check: outliers 3 -> 900",
-                "reopened  ruled check: its rule or scene has changed; was passed, now passed",
-                "added     new check",
-                "removed   old check",
+                "changed   limit check, `worse`: was passed, now FAILED",
+                "moved     limit check, `worse`: outliers 3 -> 900",
+                "reopened  limit check, `ruled`: its rule or scene has changed; was passed, now passed",
+                "added     limit check, `new`",
+                "removed   limit check, `old`",
             ]
         );
-        assert_eq!(baseline.changes(&Verdict::failed("other", "")), None);
+        assert_eq!(
+            baseline.changes(&Verdict::unfinished("other", Failed, "")),
+            None
+        );
     }
 }

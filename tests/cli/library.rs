@@ -117,7 +117,9 @@ fn the_port_runs_with_the_layout_that_its_host_is_given() {
     layout[0].visibility = shaderport::host::Visibility::VERTEX;
     let verdict = shaderport_oracle::verify(&job).unwrap();
     assert!(
-        verdict.failures().any(|check| check.name == "target"),
+        verdict
+            .failures()
+            .any(|check| check.kind.name() == "target"),
         "{verdict}"
     );
 }

@@ -73,7 +73,7 @@ fn exposure_keeps_history_compressed_and_expands_the_result() {
         verdict
             .checks
             .iter()
-            .any(|check| check.scene.as_ref().unwrap().starts_with("bright"))
+            .any(|check| check.scene.as_ref().unwrap().name == "bright")
     );
     is_needed(project, "exposure");
 }

@@ -44,7 +44,7 @@ fn captured_frames_find_a_fault_that_the_scenes_do_not_reach() {
         "{failure}"
     );
     // No frame is kept, so the line is found as they pass, in the one that has history.
-    let divergence = failure.divergence.as_ref().unwrap();
+    let divergence = failure.divergences.first().unwrap();
     assert_eq!(divergence.frame, 1);
     assert!(divergence.port.source.contains("0.25"), "{failure}");
     job.frames = None;

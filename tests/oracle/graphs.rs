@@ -1,6 +1,6 @@
 //! Pass graphs other than an upscaler's. Each passes as generated, and fails with one thing changed.
 
-use shaderport_oracle::{Outcome, Verdict};
+use shaderport_oracle::Verdict;
 
 use crate::project::{MANIFEST, Project, fails, judged, passes, replaced};
 
@@ -71,8 +71,8 @@ fn compute_passes_with_buffers_atomics_and_an_image() {
     };
     let verdict = with_fault(project(), "count.comp", "1u)", "2u)");
     assert_eq!(
-        fails(&verdict, "upstream").first.as_ref().unwrap().region,
-        "buffer"
+        fails(&verdict, "upstream").first.as_ref().unwrap().area,
+        shaderport_oracle::Area::Buffer
     );
     assert!(
         verdict

@@ -135,6 +135,6 @@ pub fn passes(verdict: &Verdict) {
 pub fn fails<'a>(verdict: &'a Verdict, name: &str) -> &'a Check {
     verdict
         .failures()
-        .find(|check| check.name == name)
+        .find(|check| check.kind.name() == name)
         .unwrap_or_else(|| panic!("`{name}` should fail:\n{verdict}"))
 }

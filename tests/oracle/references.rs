@@ -16,8 +16,9 @@ fn a_verdict_says_what_ran_upstream() {
     let plain =
         "uniform sampler2D In; in vec2 uv; out vec4 Out; void main() { Out = texture(In, uv); }";
     let verdict = Project::new(FILTER, &[("p.frag", plain)]).verdict();
-    assert_eq!(verdict.reference, Some(ReferenceApi::Vulkan));
-    assert!(verdict.gl.unwrap().version.contains("glslang") && !verdict.shim.is_empty());
+    let reference = verdict.reference.unwrap();
+    assert_eq!(reference.api, ReferenceApi::Vulkan);
+    assert!(reference.version.contains("glslang") && !verdict.shim.is_empty());
 }
 
 #[test]

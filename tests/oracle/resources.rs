@@ -26,7 +26,9 @@ fn tells_apart(project: &Project, edits: &[(&str, &str, &str)]) {
     passes(&judged(&job));
     for (file, from, to) in edits {
         let verdict = judged(&edited(&job, file, from, to));
-        let is_caught = verdict.failures().any(|check| check.name == "upstream");
+        let is_caught = verdict
+            .failures()
+            .any(|check| check.kind.name() == "upstream");
         assert!(is_caught, "`{to}` for `{from}`:\n{verdict}");
     }
 }
@@ -153,7 +155,10 @@ fn a_pass_repeats_over_levels_and_a_later_one_samples_them() {
     tells_apart(&project, &[("show.wgsl", "2.5", "3.5")]);
     let verdict = judged(&edited(&project.job(), "down.wgsl", "4.5", "5.5"));
     let first = fails(&verdict, "upstream").first.as_ref().unwrap();
-    assert!(first.region.ends_with("level 5"), "{verdict}");
+    assert!(
+        first.plane.as_ref().unwrap().ends_with("level 5"),
+        "{verdict}"
+    );
 }
 
 #[test]
@@ -285,7 +290,10 @@ fn each_sample_of_a_target_is_compared() {
     passes(&project.verdict());
     let verdict = judged(&edited(&project.job(), "p.wgsl", "0.25", "0.5"));
     let first = fails(&verdict, "upstream").first.as_ref().unwrap();
-    assert!(first.region.ends_with("sample 2"), "{verdict}");
+    assert!(
+        first.plane.as_ref().unwrap().ends_with("sample 2"),
+        "{verdict}"
+    );
 }
 
 #[test]

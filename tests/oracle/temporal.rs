@@ -13,7 +13,7 @@ fn the_port_passes_every_check_and_its_verdict_survives_json() {
     assert_eq!(verdict.warnings, [""; 0]);
     for name in ["upstream", "resolve", "truth"] {
         assert!(
-            verdict.checks.iter().any(|check| check.name == name),
+            verdict.checks.iter().any(|check| check.kind.name() == name),
             "no {name} check"
         );
     }
@@ -77,7 +77,9 @@ fn a_convention_that_is_wrong_on_both_sides_fails_only_truth() {
                 .contains("not the translation")
         );
         assert!(
-            verdict.failures().all(|check| check.name != "upstream"),
+            verdict
+                .failures()
+                .all(|check| check.kind.name() != "upstream"),
             "{verdict}"
         );
     }

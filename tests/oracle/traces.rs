@@ -48,8 +48,8 @@ fn figure(verdict: &Verdict, name: &str) -> f64 {
 #[track_caller]
 fn first(check: &Check) -> &Divergence {
     check
-        .divergence
-        .as_ref()
+        .divergences
+        .first()
         .unwrap_or_else(|| panic!("no line is named:\n{check}"))
 }
 
@@ -316,7 +316,7 @@ fn barriers_may_be_merged_as_long_as_they_order_the_same() {
         verdict
             .checks
             .iter()
-            .any(|check| (check.name.as_str(), check.outcome) == ("barriers", Outcome::Passed))
+            .any(|check| (check.kind.name(), check.outcome) == ("barriers", Outcome::Passed))
     );
 }
 

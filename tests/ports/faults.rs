@@ -87,6 +87,6 @@ fn the_upstream_check_catches_each_known_fault() {
         let failure = reference.judge(&wgsl, None, &fault).unwrap();
         let failure = failure.unwrap_or_else(|| panic!("missed: {name}"));
         println!("{name}: {failure}");
-        assert_eq!(failure.name, "upstream");
+        assert_eq!(failure.kind.name(), "upstream");
     }
 }

@@ -10,8 +10,9 @@ fn first_line(reference: &Reference<'_>, wgsl: &Wgsl) -> Divergence {
         .unwrap()
         .expect("it should fail");
     check
-        .divergence
-        .clone()
+        .divergences
+        .first()
+        .cloned()
         .unwrap_or_else(|| panic!("no line is named:\n{check}"))
 }
 

@@ -1,6 +1,7 @@
-use shaderport_oracle::metrics::{Metric, Region, Shot, psnr};
-use shaderport_oracle::scene::{Kind, Scene};
-use shaderport_oracle::{Fault, Job, Reference, free_run};
+use shaderport_oracle::testing::free_run;
+use shaderport_oracle::testing::metrics::{Metric, Region, Shot, psnr};
+use shaderport_oracle::testing::scene::{Kind, Scene};
+use shaderport_oracle::{Fault, Job, Reference};
 
 use crate::port::{Variant, bundled, gpu, results};
 

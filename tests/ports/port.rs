@@ -1,19 +1,14 @@
 //! A bundled port as it is committed, or a copy of it with a change.
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use shaderport::{Port, Project};
-use shaderport_oracle::scene::{Image, Scene};
-use shaderport_oracle::{Job, free_run};
+use shaderport_oracle::Job;
+use shaderport_oracle::testing::free_run;
+pub use shaderport_oracle::testing::gpu;
+use shaderport_oracle::testing::scene::{Image, Scene};
 
 use crate::sandbox::Sandbox;
-
-/// Held by every test, since work from several threads at once can crash a driver.
-pub fn gpu() -> MutexGuard<'static, ()> {
-    static GPU: Mutex<()> = Mutex::new(());
-    GPU.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 pub fn bundled(name: &str) -> Job {
     load(Path::new(env!("CARGO_MANIFEST_DIR")), name)

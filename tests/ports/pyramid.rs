@@ -30,7 +30,7 @@ fn it_passes_on_core_webgpu_and_a_fault_in_a_lowered_image_is_named() {
         let mut failures = verdict
             .failures()
             .filter(|check| check.subject.as_deref() == Some(target));
-        let named = failures.next().and_then(|check| check.divergence.as_ref());
+        let named = failures.next().and_then(|check| check.divergences.first());
         assert!(
             named.is_some_and(|named| named.port.source.contains(new)),
             "`{new}` for `{old}`: {verdict}"
@@ -50,7 +50,7 @@ fn faults_that_square_grids_or_the_port_s_own_rounding_would_hide_are_named() {
         job.wgsl = right.clone();
         job.wgsl.files[file] = right.files[file].replace(old, new);
         let verdict = verify(&job).unwrap();
-        let named = verdict.failures().find_map(|own| own.divergence.as_ref());
+        let named = verdict.failures().find_map(|own| own.divergences.first());
         let is_named = named.is_some_and(|named| named.port.source.contains(new));
         assert!(is_named, "`{new}`: {verdict}");
     }

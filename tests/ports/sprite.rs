@@ -1,5 +1,6 @@
-use shaderport_oracle::scene::{FADE_FRAMES, Grid, Kind, Scene, sprites};
-use shaderport_oracle::{Job, Outcome, Rendered, free_run, verify};
+use shaderport_oracle::testing::scene::{FADE_FRAMES, Grid, Kind, Scene, sprites};
+use shaderport_oracle::testing::{Rendered, free_run};
+use shaderport_oracle::{Job, Outcome, verify};
 
 use crate::port::{Variant, bundled, gpu};
 
@@ -79,7 +80,9 @@ fn premultiplying_twice_fails() {
     let verdict = verify(&twice).unwrap();
     assert_eq!(verdict.outcome(), Outcome::Failed, "{verdict}");
     assert!(
-        verdict.failures().all(|check| check.name == "upstream"),
+        verdict
+            .failures()
+            .all(|check| check.kind.name() == "upstream"),
         "{verdict}"
     );
 }

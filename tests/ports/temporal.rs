@@ -1,6 +1,6 @@
-use shaderport_oracle::metrics::psnr;
-use shaderport_oracle::reference::bilinear;
-use shaderport_oracle::scene::{Kind, Scene};
+use shaderport_oracle::testing::bilinear;
+use shaderport_oracle::testing::metrics::psnr;
+use shaderport_oracle::testing::scene::{Kind, Scene};
 use shaderport_oracle::{Outcome, verify};
 
 use crate::port::{bundled, gpu, results};

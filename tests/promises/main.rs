@@ -1,9 +1,8 @@
-//! What release 747f416 promised: what it stored still opens, and a program written against it still works.
+//! What an earlier release stored opens whole in this one.
 //!
-//! `stored/` is that release's own output, and `api.rs` compiles against its crates. Neither may be
-//! edited to make a test pass.
+//! Each folder here is the output of the release that it is named after, but for the spacing of its JSON.
+//! None may be edited to make a test pass.
 
-mod api;
 #[allow(dead_code)]
 #[path = "../cli/sandbox.rs"]
 mod sandbox;
@@ -15,9 +14,11 @@ use shaderport_oracle::Verdict;
 
 use sandbox::Sandbox;
 
-fn stored() -> Sandbox {
+const RELEASES: [&str; 2] = ["747f416", "9ee8e35"];
+
+fn stored(release: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.copy_in("tests/promises/stored", ".");
+    sandbox.copy_in(&format!("tests/promises/{release}"), ".");
     sandbox
 }
 
@@ -46,70 +47,106 @@ fn keeps(now: &Value, was: &Value, path: &str) {
 
 #[test]
 fn a_stored_project_verifies_as_it_is_and_regenerates_with_its_pins() {
-    let project = stored();
-    project.run("verify").exits(0).says("glow: passed");
+    for project in RELEASES.map(stored) {
+        project.run("verify").exits(0).says("glow: passed");
 
-    let lock = || Lock::parse(project.read("shaders/glow/port.lock").as_bytes()).unwrap();
-    let (was, manifest) = (lock(), project.read("shaders/glow/port.toml"));
-    assert_eq!(was.to_toml(), project.read("shaders/glow/port.lock"));
-    project.run("regen").exits(0);
-    let now = lock();
-    assert_eq!(
-        (now.origin, now.upstream, now.pruned),
-        (was.origin, was.upstream, was.pruned)
-    );
-    assert_eq!(project.read("shaders/glow/port.toml"), manifest);
-    project.run("check").exits(0);
+        let lock = || Lock::parse(project.read("shaders/glow/port.lock").as_bytes()).unwrap();
+        let (was, manifest) = (lock(), project.read("shaders/glow/port.toml"));
+        assert_eq!(was.to_toml(), project.read("shaders/glow/port.lock"));
+        project.run("regen").exits(0);
+        let now = lock();
+        assert_eq!(
+            (now.origin, now.upstream, now.pruned),
+            (was.origin, was.upstream, was.pruned)
+        );
+        assert_eq!(project.read("shaders/glow/port.toml"), manifest);
+        project.run("check").exits(0);
+    }
 }
 
 #[test]
-fn the_bundled_manifests_of_that_release_open() {
-    let project = stored();
-    for (port, passes) in [("temporal", 2), ("locks", 5), ("sprite", 1)] {
-        let manifest =
-            Manifest::parse(port, project.read(&format!("manifests/{port}.toml"))).unwrap();
+fn the_bundled_manifests_of_each_release_open() {
+    for (release, port, passes) in [
+        ("747f416", "temporal", 2),
+        ("747f416", "locks", 5),
+        ("747f416", "sprite", 1),
+        ("9ee8e35", "temporal", 2),
+        ("9ee8e35", "locks", 5),
+        ("9ee8e35", "sprite", 1),
+        ("9ee8e35", "mesh", 2),
+        ("9ee8e35", "pyramid", 3),
+    ] {
+        let text = stored(release).read(&format!("manifests/{port}.toml"));
+        let manifest = Manifest::parse(port, text).unwrap();
         manifest.check_runnable().unwrap();
         assert_eq!(manifest.passes.len(), passes);
     }
 }
 
 #[test]
-fn a_stored_verdict_opens_whole_and_serves_as_a_baseline() {
-    let project = stored();
-    let was = json(&project.read("verdict.json"));
-    let verdict: Verdict = serde_json::from_value(was["ports"][0].clone()).unwrap();
-    let mut again = serde_json::to_value(&verdict).unwrap();
-    again["outcome"] = serde_json::json!(verdict.outcome());
-    keeps(&again, &was["ports"][0], "verdict");
-
-    let now = project
-        .run("verify --json --baseline verdict.json")
-        .exits(0)
-        .json();
-    assert_eq!(
-        (&now["format"], &now["outcome"]),
-        (&was["format"], &was["outcome"])
-    );
-    for (key, was) in was["ports"][0].as_object().unwrap() {
-        let now = now["ports"][0]
-            .get(key)
-            .unwrap_or_else(|| panic!("`{key}` is gone"));
-        assert_eq!(
-            std::mem::discriminant(now),
-            std::mem::discriminant(was),
-            "{key}"
-        );
+fn a_stored_verdict_opens_whole() {
+    // `failed.json` has lines at fault and ran on OpenGL, and `temporal.json` has metrics.
+    for (release, file) in [
+        ("747f416", "verdict.json"),
+        ("9ee8e35", "verdict.json"),
+        ("9ee8e35", "failed.json"),
+        ("9ee8e35", "temporal.json"),
+    ] {
+        let stored = json(&stored(release).read(file));
+        for was in stored["ports"].as_array().unwrap() {
+            let verdict: Verdict = serde_json::from_value(was.clone()).unwrap();
+            keeps(&serde_json::to_value(&verdict).unwrap(), was, file);
+        }
     }
-    let changes = now["baseline"]["glow"].as_array().unwrap();
+}
+
+#[test]
+fn a_stored_verdict_prints_as_it_did() {
+    let was = json(&stored("9ee8e35").read("failed.json"));
+    let verdict: Verdict = serde_json::from_value(was["ports"][0].clone()).unwrap();
+    let text = verdict.to_string();
+    for part in [", OpenGL 4.5", "border of level 0", "x * gain + 0.25"] {
+        assert!(text.contains(part), "no {part:?} in:\n{text}");
+    }
+    let titles: Vec<_> = verdict.checks.iter().map(|check| check.title()).collect();
     assert!(
-        changes.iter().all(|change| change["change"] != "removed"),
-        "{changes:?}"
+        titles[2].ends_with("scene `patterns-tall` at 1x, optional inputs absent"),
+        "{titles:?}"
     );
 }
 
 #[test]
-fn a_host_written_against_the_stored_bindings_still_fits() {
-    let project = stored();
+fn a_stored_verdict_serves_as_a_baseline() {
+    for project in RELEASES.map(stored) {
+        let was = json(&project.read("verdict.json"));
+        let run = project.run("verify --json --baseline verdict.json");
+        let now = run.exits(0).json();
+        assert_eq!(
+            (&now["format"], &now["outcome"]),
+            (&was["format"], &was["outcome"])
+        );
+        for (key, was) in was["ports"][0].as_object().unwrap() {
+            let now = now["ports"][0]
+                .get(key)
+                .unwrap_or_else(|| panic!("`{key}` is gone"));
+            assert_eq!(
+                std::mem::discriminant(now),
+                std::mem::discriminant(was),
+                "{key}"
+            );
+        }
+        let changes = now["baseline"]["glow"].as_array().unwrap();
+        assert!(
+            changes.iter().all(|change| change["change"] != "removed"),
+            "{changes:?}"
+        );
+    }
+}
+
+/// The docs of 9ee8e35 show both to a host's author.
+#[test]
+fn a_host_written_against_the_stored_description_and_bindings_still_fits() {
+    let project = stored("9ee8e35");
     let now = project.run("inspect glow --json").exits(0).json();
     keeps(&now, &json(&project.read("inspect.json")), "inspect");
 

@@ -1,19 +1,13 @@
 //! The oracle's free run of a port, which a runner must repeat: several frames, a cut and a resize.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use shaderport::host::{Contents, Description, VertexBuffer};
 use shaderport::{Port, Project};
-use shaderport_oracle::runner::Texels;
-use shaderport_oracle::scene::{Kind, Scene};
-use shaderport_oracle::{Given, Rendered, free_run};
-
-/// Held by every test, since work from several threads at once can crash a driver.
-pub fn gpu() -> MutexGuard<'static, ()> {
-    static GPU: Mutex<()> = Mutex::new(());
-    GPU.lock().unwrap_or_else(PoisonError::into_inner)
-}
+pub use shaderport_oracle::testing::gpu;
+use shaderport_oracle::testing::runner::Texels;
+use shaderport_oracle::testing::scene::{Kind, Scene};
+use shaderport_oracle::testing::{Given, Rendered, free_run};
 
 /// Where `generated.rs` puts the ports under test.
 pub fn generated_project() -> PathBuf {

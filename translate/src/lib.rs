@@ -148,7 +148,7 @@ pub fn translate_pass(
 }
 
 /// Translates, and calls `lap` with the name of each phase as it ends. It is for the benchmarks.
-#[doc(hidden)]
+#[cfg(feature = "testing")]
 pub fn translate_in_laps(
     source: &Source,
     options: &Options,
@@ -165,7 +165,7 @@ pub fn fullscreen_vertex(fragment: &Reflection) -> String {
 }
 
 /// The GLSL prototypes of the built-ins that touch no memory, for generated tests.
-#[doc(hidden)]
+#[cfg(feature = "testing")]
 pub fn builtin_signatures() -> Vec<String> {
     let module = tree::Module::new(Stage::Compute, &[]);
     let prototype = |(builtin, signature): (&builtins::Builtin, builtins::Signature)| {

@@ -150,8 +150,7 @@ pub struct Options {
     /// For reading the data flow: every image stays a storage texture, and needs no feature.
     #[doc(hidden)]
     pub native_images: bool,
-    /// For our tests: panic if a lowering leaves the typed tree invalid.
-    #[doc(hidden)]
+    /// Whether the typed tree is validated after each lowering, which is slow. A fault panics with the lowering's name.
     pub validate_tree: bool,
     /// For a port's variants: the group and binding that a resource of this WGSL name must have, and no other may.
     #[doc(hidden)]

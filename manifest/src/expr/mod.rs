@@ -35,7 +35,6 @@ pub enum Node {
 
 impl Node {
     /// `Err` says what is wrong with `text`.
-    #[doc(hidden)]
     pub fn parse(text: &str) -> Result<Self, String> {
         let mut parser = Parser {
             tokens: tokens(text),
@@ -50,7 +49,6 @@ impl Node {
     }
 
     /// As the name of a resource, which reads as a subtraction where it has a hyphen.
-    #[doc(hidden)]
     pub fn spelled_name(&self) -> Option<String> {
         match self {
             Self::Name(name) => Some(name.clone()),

@@ -8,7 +8,7 @@ use wgpu::Features;
 use super::wgpu::{Binding, Gpu, WgpuProgram};
 use crate::plan::wiring::Wiring;
 use crate::upstream::{CompiledPass, Glslang, Source, SpirvStage, compile_pass};
-use crate::{Adapter, GlDriver};
+use crate::{Adapter, ReferenceDriver};
 
 pub(crate) struct Vulkan {
     /// On the port's adapter, but not held to the target.
@@ -27,9 +27,10 @@ impl Vulkan {
         })
     }
 
-    pub fn driver(&self) -> GlDriver {
+    pub fn driver(&self) -> ReferenceDriver {
         let adapter = &self.gpu.adapter;
-        GlDriver {
+        ReferenceDriver {
+            api: crate::ReferenceApi::Vulkan,
             renderer: adapter.name.clone(),
             version: format!(
                 "Vulkan, {}, glslang {}",

@@ -3,10 +3,10 @@
 use glam::UVec2;
 use shaderport_manifest::{Format, Scalar};
 
-use crate::Outlier;
 use crate::encode::codec::Codec;
 use crate::encode::texels::{Texel, Texels, from_bits, is_integer, unit_in_last_place};
 use crate::plan::interface::WordTypes;
+use crate::{Area, Outlier};
 
 /// A texel is an outlier past this many units in the last place.
 pub(crate) const UNITS: f64 = 2.0;
@@ -245,15 +245,16 @@ impl Pair<'_> {
     pub fn outlier(&self, frame: u32, texel: [u32; 2]) -> Outlier {
         let [x, y] = texel;
         let spell = |values: Texel| spell(&values[..self.channels()], is_integer(self.format(x)));
-        let region = match self.depth(texel) {
-            u32::MAX => "buffer",
-            0..=BORDER_WIDTH => "border",
-            _ => "interior",
+        let area = match self.depth(texel) {
+            u32::MAX => Area::Buffer,
+            0..=BORDER_WIDTH => Area::Border,
+            _ => Area::Interior,
         };
         Outlier {
             frame,
             texel,
-            region: region.into(),
+            area,
+            plane: None,
             upstream: spell(self.expected(x, y).0),
             port: spell(self.found(x, y)),
         }

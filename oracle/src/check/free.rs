@@ -15,7 +15,7 @@ use crate::plan::stimulus::Stimulus;
 use crate::reference::{Taa, bilinear};
 use crate::scene::{Grid, Image, Kind, Scene};
 use crate::side::{Port, Side, Upstream};
-use crate::{Check, Outcome};
+use crate::{Check, CheckKind, Outcome};
 
 const RESOLVE_FRAMES: u32 = 12;
 
@@ -271,7 +271,7 @@ impl Judge<'_> {
     /// The check that `measure` makes of the port. On a failure upstream is measured too, for the hint.
     pub(super) fn apply(
         &self,
-        name: &str,
+        kind: CheckKind,
         rendered: &RenderedScene,
         constants: &[f64],
         measure: impl Fn(&Player<'_>) -> Result<Findings, Stop>,
@@ -284,7 +284,7 @@ impl Judge<'_> {
         })?;
         let holds = found.misses.is_empty();
         let mut check = Check::new(
-            name,
+            kind,
             Outcome::of(holds),
             if holds {
                 found.summary
@@ -327,7 +327,7 @@ impl Judge<'_> {
             };
             let measurement = bound.judge(&results);
             let mut check = Check::new(
-                "limit",
+                CheckKind::Limit,
                 Outcome::of(measurement.passed),
                 measurement.to_string(),
             );

@@ -49,7 +49,6 @@ pub(super) fn picture(pair: &Pair<'_>, caption: &Caption<'_>, share: Option<usiz
 
 impl Picture {
     /// Whether a texel with this [`error`](Self::error) is an outlier.
-    #[doc(hidden)]
     pub fn is_outlier(error: f32) -> bool {
         error > 1.0 || error.is_nan()
     }

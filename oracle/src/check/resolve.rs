@@ -4,6 +4,7 @@ use glam::DVec2;
 
 use super::free::{Findings, FreeScenes, Judge, Mistake, Player, last};
 use crate::Check;
+use crate::CheckKind;
 use crate::error::Stop;
 use crate::metrics::{brightness, mean_squared_error};
 use crate::plan::episode::Profile;
@@ -148,7 +149,9 @@ impl Judge<'_> {
                 results,
             })
         };
-        Ok(self.apply("resolve", rendered, &constants, measure)?.0)
+        Ok(self
+            .apply(CheckKind::Resolve, rendered, &constants, measure)?
+            .0)
     }
 }
 

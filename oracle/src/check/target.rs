@@ -10,7 +10,7 @@ use crate::plan::resources::Kind;
 use crate::side::Port;
 use crate::trace::Evidence;
 use crate::verdict::grouped;
-use crate::{Check, Outcome, Picture};
+use crate::{Check, CheckKind, Outcome, Picture};
 
 /// The allowance of one trial by itself. Its picture is small, so one tie weighs more.
 const TRIAL_LIMIT: f64 = 0.005;
@@ -70,7 +70,7 @@ impl Target {
         let first = self.tally.first.take();
         let outliers = self.tally.add(pair, comparison, rulings, facts.frame);
         if let Some(first) = self.tally.first.as_mut().filter(|_| !plane.is_empty()) {
-            first.region += &format!(" of {plane}");
+            first.plane = Some(plane.to_owned());
         }
         let nan_frame = episode.scene.nan_texel().map(|(frame, _)| frame);
         let limit = match facts.choices.trial {
@@ -115,7 +115,7 @@ impl Target {
             let caption = Caption {
                 pass: &port.manifest.passes[self.pass].name,
                 target: &port.resources[self.resource].name,
-                scene: &episode.label,
+                scene: &episode.label.to_string(),
                 frame: facts.frame,
             };
             self.picture = Some((outliers, picture(pair, &caption, share)));
@@ -155,7 +155,7 @@ impl Target {
         } else {
             Outcome::Passed
         };
-        let mut check = Check::new("upstream", outcome, summary);
+        let mut check = Check::new(CheckKind::Upstream, outcome, summary);
         check.pass = Some(pass.name.to_string());
         check.subject = Some(resource.name.to_string());
         check.scene = Some(episode.label.clone());

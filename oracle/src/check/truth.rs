@@ -4,6 +4,7 @@ use glam::{DVec2, dvec2};
 
 use super::free::{Findings, FreeScenes, Judge, Mistake, Player, last, scaled};
 use crate::Check;
+use crate::CheckKind;
 use crate::error::Stop;
 use crate::metrics::{Measurement, psnr, survey};
 use crate::scene::Kind;
@@ -87,7 +88,7 @@ impl Judge<'_> {
                 .iter()
                 .flat_map(|mistake| mistake.factors.map(|factor| factor.to_array()).concat())
                 .collect();
-            let (check, results) = self.apply("truth", rendered, &factors, measure)?;
+            let (check, results) = self.apply(CheckKind::Truth, rendered, &factors, measure)?;
             checks.push(check);
             if let Some(metrics) = &mut metrics {
                 metrics.extend(survey(&rendered.scene, &results));

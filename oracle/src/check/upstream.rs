@@ -533,7 +533,7 @@ impl<'a> LockStep<'a> {
             .as_ref()
             .filter(|_| check.outcome == Outcome::Failed);
         match evidence.map(|evidence| self.tracer.locate(evidence)) {
-            Some(Ok(divergences)) => check.set_divergences(divergences),
+            Some(Ok(divergences)) => check.divergences = divergences,
             Some(Err(why)) => check.hint = check.hint.or(Some(why)),
             None => {}
         }

@@ -9,7 +9,7 @@ use crate::error::Stop;
 use crate::plan::resources::Kind;
 use crate::side::Upstream;
 use crate::verdict::grouped;
-use crate::{Check, Outcome};
+use crate::{Check, CheckKind, Outcome};
 
 /// How many frames are searched for loads past an edge, which occur in most frames or in none.
 const PROBED_FRAMES: u32 = 2;
@@ -101,7 +101,7 @@ impl<'a> Watch<'a> {
             Some(Check {
                 pass: Some(self.upstream.manifest.passes[pass].name.to_string()),
                 subject: Some(self.upstream.resources[resource].name.to_string()),
-                ..Check::new("upstream", Outcome::Skipped, summary)
+                ..Check::new(CheckKind::Upstream, Outcome::Skipped, summary)
             })
         };
         self.shown.iter().filter_map(check).collect()

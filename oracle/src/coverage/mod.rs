@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::verdict::grouped;
-use crate::{Check, Outcome};
+use crate::{Check, CheckKind, Outcome};
 
 /// The text of a verdict names no more stretches of lines than this. Its JSON has all.
 const LISTED_STRETCHES: usize = 40;
@@ -107,14 +107,14 @@ impl Coverage {
     pub(crate) fn gate(coverage: Option<&Self>, least_percent: f64) -> Check {
         let Some(coverage) = coverage else {
             let cause = "`min-coverage` is set, and coverage was not measured";
-            return Check::new("coverage", Outcome::Skipped, cause);
+            return Check::new(CheckKind::Coverage, Outcome::Skipped, cause);
         };
         let summary = format!(
             "{}; the least allowed is {least_percent} %",
             coverage.headline()
         );
         let holds = coverage.percent() + 1e-9 >= least_percent;
-        let mut check = Check::new("coverage", Outcome::of(holds), summary);
+        let mut check = Check::new(CheckKind::Coverage, Outcome::of(holds), summary);
         check.definition = least_percent.to_string();
         check.record("percent", coverage.percent());
         check

@@ -149,7 +149,7 @@ impl Measurement {
     fn new(metric: Metric, scene: &Scene, region: &Region, value: Option<f64>) -> Self {
         Self {
             metric: metric.to_string(),
-            scene: scene.label(),
+            scene: scene.label().to_string(),
             region: region.name().to_owned(),
             value: value.filter(|value| value.is_finite()),
             min: None,

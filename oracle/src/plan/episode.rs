@@ -10,7 +10,7 @@ use crate::encode::capture::Capture;
 use crate::expr::mentions;
 use crate::plan::stimulus::Stimulus;
 use crate::scene::{FADE_FRAMES, Kind, Needs, RATIOS, Scene, suite};
-use crate::{Error, Job};
+use crate::{Error, Job, SceneLabel};
 
 /// Where every frame is a fresh pattern, or a fresh picture with no history, few are needed.
 const FRAMES_WITHOUT_HISTORY: u32 = 4;
@@ -20,7 +20,7 @@ const OTHER_SIZE: UVec2 = UVec2::new(75, 101);
 /// One run of frames from a fresh start.
 #[derive(Clone, Debug)]
 pub(crate) struct Episode {
-    pub label: String,
+    pub label: SceneLabel,
     pub scene: Scene,
     /// Optional inputs and textures are left out.
     pub absent: bool,
@@ -159,7 +159,7 @@ pub(crate) fn episodes(job: &Job) -> Result<Vec<Episode>, Error> {
         let capture = Capture::open(dir, manifest)?;
         // It lends its camera and jitter to captures that come without.
         let stand_in = Scene::new(Kind::Still, 1.0, job.seed()).with_frames(capture.frames);
-        let label = "captured frames".into();
+        let label = SceneLabel::new("captured frames", None);
         return Ok(vec![Episode {
             label,
             capture: Some(Arc::new(capture)),
@@ -191,7 +191,10 @@ pub(crate) fn episodes(job: &Job) -> Result<Vec<Episode>, Error> {
             .find(|episode| episode.scene.kind == Kind::Smoke)
             .or(episodes.last()),
     ) {
-        let label = format!("{}, optional inputs absent", last.label);
+        let label = SceneLabel {
+            lacks_optional_inputs: true,
+            ..last.label.clone()
+        };
         episodes.push(Episode {
             label,
             absent: true,
@@ -266,7 +269,7 @@ fn patterns(job: &Job, ratios: &[f64]) -> Vec<Episode> {
         ("patterns", FRAMES_WITHOUT_HISTORY)
     };
     let episode = |name: &str, scene: Scene| Episode {
-        label: format!("{name} at {}x", scene.ratio),
+        label: SceneLabel::new(name, Some(scene.ratio)),
         ..Episode::of(scene.with_frames(frames))
     };
     // A moving camera, in case a uniform is one of its matrices.

@@ -1,27 +1,20 @@
-//! A reference that is rendered once, for judging many candidates; and a port's free run.
+//! A reference that is rendered once, for judging many candidates.
 
 mod follow;
 
 use std::cell::{Cell, RefCell};
-use std::sync::Arc;
 
-use glam::{DVec2, DVec4};
-use indexmap::IndexMap;
+use glam::DVec2;
 
 use crate::bench::Bench;
 use crate::check::free::{FreeScenes, Judge};
 use crate::check::upstream::{LockStep, ReferenceFrame, Terms, reference_frames};
-use crate::encode::texels::{Texels, from_bits};
 use crate::error::Stop;
-use crate::plan::call::Call;
 use crate::plan::episode::Episode;
-use crate::plan::interface::Interface;
-use crate::plan::resources::Kind;
-use crate::scene::{Grid, Image, Scene};
 use crate::session::{Agenda, Marked};
 use crate::side::{Port, Upstream};
 use crate::trace::{Evidence, Ledger, Texts, Tracer};
-use crate::{Check, Coverage, Error, Job, Outcome, Wgsl};
+use crate::{Check, CheckKind, Coverage, Error, Job, Outcome, Wgsl};
 
 /// A mistake of the host's, made on the port's side alone.
 #[derive(Clone, Debug, Default)]
@@ -149,7 +142,7 @@ impl<'a> Reference<'a> {
         match found {
             Err(Stop::Refused { pass, cause }) => Ok(Some(Check {
                 pass: Some(pass),
-                ..Check::new("run", Outcome::Failed, cause)
+                ..Check::new(CheckKind::Run, Outcome::Failed, cause)
             })),
             other => Ok(other?),
         }
@@ -228,111 +221,4 @@ impl<'a> Reference<'a> {
 fn upstream<'b, 'a>(bench: &'b Bench<'a>) -> Result<&'b Upstream<'a>, Stop> {
     let upstream = bench.upstream.as_ref();
     upstream.map_err(|cause| Stop::Unavailable(cause.clone()))
-}
-
-/// What a port held at the end of one frame of a free run.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Rendered {
-    /// The result in linear radiance.
-    pub result: Image,
-    /// Each input and texture by name, as the host stores it.
-    pub textures: IndexMap<String, Grid<DVec4>>,
-    /// Each input, texture and buffer by name, with all its levels and layers.
-    pub stored: IndexMap<String, Arc<Texels>>,
-    /// The facts of the frame.
-    pub facts: IndexMap<String, Vec<f64>>,
-    /// By pass.
-    pub calls: IndexMap<String, Given>,
-}
-
-/// What the oracle made up for a pass, and a host would bring itself.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Given {
-    /// The components of each uniform.
-    pub uniforms: IndexMap<String, Vec<f64>>,
-    /// By location, one texel for each vertex or instance.
-    pub attributes: IndexMap<u32, Texels>,
-    pub vertices: u32,
-    pub instances: u32,
-}
-
-impl Given {
-    fn new(interface: &Interface, call: Call) -> Self {
-        let blocks = interface.blocks.iter().zip(&call.blocks);
-        let uniforms = blocks.flat_map(|(block, bytes)| {
-            block.fields.iter().map(move |field| {
-                let word = |&at: &usize| {
-                    from_bits(
-                        bytemuck::pod_read_unaligned(&bytes[at..at + 4]),
-                        field.number.format(),
-                    )
-                };
-                (
-                    field.names[0].clone(),
-                    field.offsets.iter().map(word).collect(),
-                )
-            })
-        });
-        let locations = interface.attributes.iter().map(|input| input.location);
-        Self {
-            uniforms: uniforms.collect(),
-            attributes: locations.zip(call.attributes).collect(),
-            vertices: call.vertices,
-            instances: call.instances,
-        }
-    }
-}
-
-/// Runs the port on its own history through a scene. With `absent`, optional inputs are left out.
-pub fn free_run(job: &Job, scene: &Scene, absent: bool) -> Result<Vec<Rendered>, Error> {
-    Agenda::new(job)?;
-    let bench = Bench::new(job)?;
-    let port = bench.port(&job.wgsl)?;
-    port.check_uniforms()?;
-    let (words, episode) = (
-        port.words(bench.upstream.as_ref().ok()),
-        Episode {
-            absent,
-            ..Episode::of(*scene)
-        },
-    );
-    let mut frames = Vec::new();
-    for frame in port.frames(episode.stimuli(&job.manifest), &words) {
-        let (stimulus, record) = frame?;
-        let end = record.end();
-        let textures = port
-            .resources
-            .iter()
-            .zip(end)
-            .filter(|(resource, _)| resource.kind != Kind::Buffer)
-            .map(|(resource, texels)| {
-                (
-                    resource.name.to_string(),
-                    Grid::from_fn(texels.size.x, texels.size.y, |x, y| texels.get(x, y).into()),
-                )
-            });
-        let mut calls = IndexMap::new();
-        for (index, pass) in job.manifest.passes.iter().enumerate() {
-            let fetch = |resource: usize, old| record.held(index, old)[resource].clone();
-            let call = port.call(index, &stimulus.facts, &fetch)?;
-            calls.insert(
-                pass.name.to_string(),
-                Given::new(&port.passes[index].0.interface, call),
-            );
-        }
-        let names = port
-            .resources
-            .iter()
-            .map(|resource| resource.name.to_string());
-        frames.push(Rendered {
-            stored: names.zip(end.iter().cloned()).collect(),
-            facts: stimulus.facts.all(),
-            calls,
-            result: port.radiance(end, stimulus.facts.exposure)?,
-            textures: textures.collect(),
-        });
-    }
-    Ok(frames)
 }

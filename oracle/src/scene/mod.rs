@@ -17,6 +17,7 @@ mod world;
 
 use glam::{DVec2, DVec3, UVec2, dvec2};
 
+use crate::SceneLabel;
 pub use camera::Camera;
 pub use grid::{Grid, Image, Mask};
 pub use kind::{Kind, Needs};
@@ -120,8 +121,8 @@ impl Scene {
         }
     }
 
-    pub fn label(&self) -> String {
-        format!("{} at {}x", self.kind, self.ratio)
+    pub fn label(&self) -> SceneLabel {
+        SceneLabel::new(self.kind.name(), Some(self.ratio))
     }
 
     /// The length of the jitter sequence: 8 samples for each output pixel.

@@ -147,7 +147,7 @@ impl<'a> Search<'a> {
             .saturating_mul(FRAMES_WITH_HISTORY)
             .clamp(1, MAX_FRAMES);
         Episode {
-            label: SCENE.into(),
+            label: crate::SceneLabel::new(SCENE, None),
             ..Episode::of(self.episodes[0].scene.with_frames(frames))
         }
     }

@@ -20,7 +20,7 @@ use crate::plan::interface::WordTypes;
 use crate::scene::{Kind, Scene};
 use crate::session::Agenda;
 use crate::side::{Port, Side};
-use crate::{Adapter, Error, GlDriver, Job};
+use crate::{Adapter, Error, Job, ReferenceDriver};
 use clock::Stopwatch;
 
 const HARDWARE_SIZE: [u32; 2] = [3840, 2160];
@@ -54,7 +54,6 @@ pub struct Trial {
     /// The WGSL files of the port, then of the other port, whose loops are proved to end. They get no counter.
     pub finite_loops: [Vec<String>; 2],
     /// The copies of lowered images that the port's runner leaves out, then the other port's.
-    #[doc(hidden)]
     pub spared: [Vec<Spared>; 2],
 }
 
@@ -80,7 +79,7 @@ pub struct Timings {
     /// What ran the port.
     pub adapter: Adapter,
     /// What ran upstream, if that was the other side.
-    pub gl: Option<GlDriver>,
+    pub gl: Option<ReferenceDriver>,
     /// The size of the port's inputs.
     pub render_size: [u32; 2],
     /// The size of its result.

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use shaderport_manifest::Manifest;
 
 use super::locate::Budget;
-use crate::{Check, Divergence, Outcome};
+use crate::{Check, CheckKind, Divergence, Outcome};
 
 /// For telling rounding from faults. Past half of it, only the two sides' agreement is shown.
 const RULING_STEPS: u64 = 400_000_000;
@@ -128,11 +128,11 @@ impl Ledger {
                     let summary = format!(
                         "the port orders what upstream orders, in {count} replayed workgroup{plural}"
                     );
-                    Check::new("barriers", Outcome::Passed, summary)
+                    Check::new(CheckKind::Barriers, Outcome::Passed, summary)
                 }
                 Some((summary, divergence)) => {
-                    let mut check = Check::new("barriers", Outcome::Failed, summary);
-                    check.set_divergences(vec![divergence]);
+                    let mut check = Check::new(CheckKind::Barriers, Outcome::Failed, summary);
+                    check.divergences = vec![divergence];
                     check
                 }
             };

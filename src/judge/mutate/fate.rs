@@ -108,7 +108,7 @@ impl Court<'_> {
     }
 
     fn located(&self, culprit: &Culprit, broken: &Broken, check: &Check) -> Located {
-        let Some(first) = &check.divergence else {
+        let Some(first) = check.divergences.first() else {
             return Located::default();
         };
         let [mut shipped, mut compared] = [

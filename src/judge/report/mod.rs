@@ -124,8 +124,11 @@ impl Report {
                 .any(|section| section.verdict.port == *port)
             {
                 let cause = "an error stopped it before the oracle ran: see the command's output";
-                self.sections
-                    .push(Section::of(Verdict::failed(port, cause)));
+                self.sections.push(Section::of(Verdict::unfinished(
+                    port,
+                    Outcome::Failed,
+                    cause,
+                )));
             }
         }
         let mut changes = Changes::default();
@@ -229,8 +232,9 @@ mod tests {
 
     #[test]
     fn users_text_stays_text() {
-        let sections = [Section::of(Verdict::failed(
+        let sections = [Section::of(Verdict::unfinished(
             "a\"<b>",
+            Outcome::Failed,
             "</pre><script>x()</script> & \u{1b}",
         ))];
         for (name, template) in FILES {

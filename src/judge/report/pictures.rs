@@ -7,8 +7,8 @@ use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder};
 use serde::{Deserialize, Serialize};
 use shaderport_manifest::{Manifest, TextureRole};
+use shaderport_oracle::Grid;
 use shaderport_oracle::Picture;
-use shaderport_oracle::scene::Grid;
 
 /// Keeps the page small. A target's worst picture is always shown.
 const TEXELS_PER_TARGET: usize = 120_000;

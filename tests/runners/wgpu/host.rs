@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
 use shaderport::host::{Dimension, Format};
-use shaderport_oracle::runner::Texels;
+use shaderport_oracle::testing::runner::Texels;
 use wgpu::TextureUsages as Usage;
 use wgpu::util::DeviceExt;
 

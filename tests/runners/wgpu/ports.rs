@@ -1,7 +1,7 @@
 //! Each port's runner repeats the oracle's free run.
 
 use shaderport::host::Format;
-use shaderport_oracle::runner::Texels;
+use shaderport_oracle::testing::runner::Texels;
 
 use crate::host::Made::{Buffer, Texture};
 use crate::host::{Host, Made, objects_made_by};

@@ -6,7 +6,7 @@ mod webgpu;
 
 pub use texture::{Format, Shape, Texture};
 
-use shaderport_oracle::runner::{Gpu, SAMPLES};
+use shaderport_oracle::testing::runner::{Gpu, SAMPLES};
 use shaderport_translate::{Feature, Rewrite, Source, Stage, translate_pass};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
@@ -129,13 +129,19 @@ impl Job {
     }
 
     pub fn run_wgsl(&self, wgsl: &[String]) -> Result<Outputs, String> {
-        static GPU: LazyLock<Mutex<Gpu>> = LazyLock::new(|| Mutex::new(Gpu::native().unwrap()));
-        webgpu::run(&take_turn(&GPU), self, wgsl)
+        // Submitting to one device from several tests at once can crash a driver.
+        static IDLE: Mutex<Vec<Gpu>> = Mutex::new(Vec::new());
+        let _turn = shaderport_oracle::testing::gpu();
+        let idle = lock(&IDLE).pop();
+        let gpu = idle.unwrap_or_else(|| Gpu::native().unwrap());
+        let outputs = webgpu::run(&gpu, self, wgsl);
+        lock(&IDLE).push(gpu);
+        outputs
     }
 
     pub fn run_both(&self) -> Result<Pair, String> {
         static DRIVER: LazyLock<Mutex<gl::Driver>> = LazyLock::new(Default::default);
-        let gl = take_turn(&DRIVER)
+        let gl = lock(&DRIVER)
             .run(self)
             .map_err(|log| format!("the GL driver refused the test's own GLSL: {log}"))?;
         let wgsl = self.translate()?;
@@ -185,8 +191,7 @@ impl Pair {
     }
 }
 
-/// Submitting to one device from several tests at once can crash a driver.
-fn take_turn<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

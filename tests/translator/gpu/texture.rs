@@ -2,7 +2,7 @@
 
 use crate::noise;
 use shaderport_manifest::{Dimension, Format as TextureFormat};
-use shaderport_oracle::runner::{self, Texels};
+use shaderport_oracle::testing::runner::{self, Texels};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shape {

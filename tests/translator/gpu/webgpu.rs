@@ -4,7 +4,9 @@
 use bytemuck::{cast_slice, pod_collect_to_vec};
 use naga::{ImageClass, StorageAccess, TypeInner};
 use shaderport_manifest::{Compare, Dimension, Filter, Format, Sampling, Scalar};
-use shaderport_oracle::runner::{self, Code, Command, Gpu, Pipeline, Raster, Shaders, Texels};
+use shaderport_oracle::testing::runner::{
+    self, Code, Command, Gpu, Pipeline, Raster, Shaders, Texels,
+};
 use shaderport_webgpu::layout::{
     Access, BindingType, BufferType, LayoutEntry, SampleType, SamplerType, Visibility,
 };

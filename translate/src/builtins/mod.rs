@@ -107,6 +107,7 @@ pub(crate) fn resolve(name: &str, args: &[Type]) -> Option<(&'static Builtin, Si
 }
 
 /// Every overload of the built-ins that touch no memory and take no derivative.
+#[cfg(feature = "testing")]
 pub(crate) fn pure_overloads() -> impl Iterator<Item = (&'static Builtin, Signature)> {
     let pure = |row: &&Builtin| {
         !matches!(

@@ -9,7 +9,7 @@ pub(crate) mod runner;
 mod support;
 mod varyings;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use shaderport_manifest::{Capabilities, Format, Manifest};
 
@@ -19,6 +19,17 @@ pub(crate) use program::{Binding, Slot, WgpuProgram};
 
 const BLOCK_BYTES: u64 = 8 << 20;
 const INSTALL: &str = "install a Vulkan driver (Debian and Ubuntu, with no GPU: `apt-get install mesa-vulkan-drivers libvulkan1`)";
+
+/// Known once an adapter has been picked.
+static IS_SOFTWARE: OnceLock<bool> = OnceLock::new();
+
+/// NVIDIA's driver deadlocks when threads make and destroy devices at the same time. A software driver needs no lock.
+pub(crate) fn lock_unless_software(lock: &Mutex<()>) -> Option<MutexGuard<'_, ()>> {
+    let is_needed = || IS_SOFTWARE.get() != Some(&true);
+    // The thread that held it may have picked the first adapter.
+    (is_needed().then(|| lock.lock().unwrap_or_else(PoisonError::into_inner)))
+        .filter(|_| is_needed())
+}
 
 /// The adapter that wgpu's own `WGPU_ADAPTER_NAME` and `WGPU_BACKEND` pick, or the fastest.
 pub(crate) fn adapter() -> Result<(wgpu::Adapter, Adapter), String> {
@@ -48,6 +59,7 @@ pub(crate) fn adapter() -> Result<(wgpu::Adapter, Adapter), String> {
         }
     }?;
     let info = adapter.get_info();
+    IS_SOFTWARE.get_or_init(|| info.device_type == wgpu::DeviceType::Cpu);
     let driver = format!("{} {}", info.driver, info.driver_info);
     Ok((
         adapter,

@@ -1,0 +1,35 @@
+//! What shaderport's own tests reach inside for. Only they turn on the feature `testing`.
+
+mod free_run;
+
+use std::sync::{Mutex, MutexGuard, Once};
+
+pub use crate::reference::bilinear;
+pub use crate::trace::Fidelity;
+pub use free_run::{Given, Rendered, free_run};
+
+/// Figures of a picture against ground truth.
+pub mod metrics {
+    pub use crate::metrics::*;
+}
+
+/// The built-in scenes.
+pub mod scene {
+    pub use crate::scene::*;
+}
+
+/// One draw or dispatch on plain data.
+pub mod runner {
+    pub use crate::backend::wgpu::Gpu;
+    pub use crate::backend::wgpu::runner::*;
+    pub use crate::encode::shape::{Plane, SAMPLES, Shape};
+    pub use crate::encode::texels::Texels;
+}
+
+/// Keeps other tests off a real GPU until the result is dropped. On a software driver they run side by side.
+pub fn gpu() -> Option<MutexGuard<'static, ()>> {
+    static TESTS: Mutex<()> = Mutex::new(());
+    static PROBED: Once = Once::new();
+    PROBED.call_once(|| drop(crate::probe()));
+    crate::backend::wgpu::lock_unless_software(&TESTS)
+}

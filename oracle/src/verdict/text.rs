@@ -1,0 +1,225 @@
+//! A verdict as the terminal shows it.
+
+use std::fmt;
+
+use indexmap::IndexMap;
+
+use super::{
+    Adapter, Area, Check, CheckKind, Outcome, ReferenceDriver, SceneLabel, Verdict,
+    WITHOUT_OPTIONAL,
+};
+use crate::ReferenceApi;
+
+/// The figures of an upstream check that count differences which did not fail it, and how each reads after its count.
+const EXCUSED: [(&str, &str); 5] = [
+    (
+        "rounding",
+        "more differ by rounding, as a replay of both sides shows",
+    ),
+    (
+        "sampled",
+        "more are taken for rounding, from a sample of them",
+    ),
+    ("undefined", "more differ where upstream is undefined"),
+    (
+        "allowed",
+        "of those that differ have no known cause, and pass on the allowance",
+    ),
+    (
+        "unordered",
+        "are compared as a set, since their order is that of atomics",
+    ),
+];
+
+/// `1234567` as `1,234,567`.
+pub(crate) fn grouped(count: u64) -> String {
+    match count {
+        0..1000 => count.to_string(),
+        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Passed => "passed",
+            Self::Skipped => "SKIPPED",
+            Self::Failed => "FAILED",
+        })
+    }
+}
+
+impl fmt::Display for Adapter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, {}, {}", self.name, self.backend, self.driver)
+    }
+}
+
+impl fmt::Display for SceneLabel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.name, self.conditions())
+    }
+}
+
+impl SceneLabel {
+    /// What follows its name.
+    fn conditions(&self) -> String {
+        let ratio = self.ratio.map(|ratio| format!(" at {ratio}x"));
+        let lack = self.lacks_optional_inputs.then_some(WITHOUT_OPTIONAL);
+        ratio.unwrap_or_default() + lack.unwrap_or_default()
+    }
+}
+
+impl Check {
+    /// What it is about. No two checks of a verdict have the same title.
+    pub fn title(&self) -> String {
+        let scene = self.scene.iter();
+        let scene = scene.map(|scene| format!(", scene `{}`{}", scene.name, scene.conditions()));
+        self.title_without_scene() + &scene.collect::<String>()
+    }
+
+    fn title_without_scene(&self) -> String {
+        let mut title = format!("{} check", self.kind.name());
+        title.extend(self.pass.iter().map(|pass| format!(", pass `{pass}`")));
+        title.extend(self.subject.iter().map(|subject| format!(", `{subject}`")));
+        title
+    }
+}
+
+impl fmt::Display for ReferenceDriver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // A Vulkan driver's version names its API.
+        let api = if self.api == ReferenceApi::Gl {
+            "OpenGL "
+        } else {
+            ""
+        };
+        write!(f, "{}, {api}{}", self.renderer, self.version)
+    }
+}
+
+impl fmt::Display for Check {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:<7} {}", self.outcome, self.title())?;
+        self.summary
+            .lines()
+            .try_for_each(|line| write!(f, "\n  {line}"))?;
+        let is_buffer = (self.first.as_ref()).is_some_and(|first| first.area == Area::Buffer);
+        if let Some(first) = &self.first {
+            let [x, y] = first.texel;
+            let place = match is_buffer {
+                true => format!("word {x}"),
+                false => format!("texel ({x}, {y}), {}", first.region()),
+            };
+            write!(
+                f,
+                "\n  first: frame {}, {place}: upstream {}, port {}",
+                first.frame, first.upstream, first.port
+            )?;
+        }
+        for (rank, divergence) in self.divergences.iter().enumerate() {
+            divergence.write(f, rank, is_buffer)?;
+        }
+        self.hint
+            .iter()
+            .try_for_each(|hint| write!(f, "\n  hint: {hint}"))
+    }
+}
+
+impl Verdict {
+    /// The upstream check has a row for each target and scene; the text shows one for each target.
+    fn write_upstream(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut targets: IndexMap<_, Vec<&Check>> = IndexMap::new();
+        for check in self
+            .checks
+            .iter()
+            .filter(|check| check.kind == CheckKind::Upstream)
+        {
+            targets
+                .entry((&check.pass, &check.subject))
+                .or_default()
+                .push(check);
+        }
+        let figure = |check: &Check, name: &str| check.figures.get(name).copied().unwrap_or(0.0);
+        for checks in targets.values() {
+            let bad: Vec<_> = checks
+                .iter()
+                .filter(|check| check.outcome != Outcome::Passed)
+                .collect();
+            let share =
+                |check: &Check| figure(check, "outliers") / figure(check, "compared").max(1.0);
+            let worse = |a: &Check, b: &Check| {
+                a.outcome
+                    .cmp(&b.outcome)
+                    .then(share(a).total_cmp(&share(b)))
+            };
+            if let Some(worst) = bad.iter().max_by(|a, b| worse(a, b)) {
+                writeln!(f, "{}: {worst}", self.port)?;
+                if worst.outcome == Outcome::Failed && worst.scene.is_some() {
+                    let failed = bad.iter().filter(|check| check.outcome == Outcome::Failed);
+                    let scenes = checks.iter().filter(|check| check.scene.is_some());
+                    writeln!(
+                        f,
+                        "  fails in {} of {} scenes",
+                        failed.count(),
+                        scenes.count()
+                    )?;
+                }
+                continue;
+            }
+            let total = |name| grouped(checks.iter().map(|check| figure(check, name) as u64).sum());
+            let title = checks[0].title_without_scene();
+            writeln!(f, "{}: {:<7} {title}", self.port, Outcome::Passed)?;
+            writeln!(
+                f,
+                "  {} of {} differ, over {} scene{}",
+                total("outliers"),
+                total("compared"),
+                checks.len(),
+                if checks.len() == 1 { "" } else { "s" }
+            )?;
+            for (name, meaning) in EXCUSED {
+                if checks.iter().any(|check| figure(check, name) > 0.0) {
+                    writeln!(f, "  {} {meaning}", total(name))?;
+                }
+            }
+        }
+        if !self.rewrites_off.is_empty() {
+            let names = self.rewrites_off.join("`, `");
+            writeln!(
+                f,
+                "{}: compared with upstream without the `changes` rewrites `{names}`",
+                self.port
+            )?;
+        }
+        for departure in &self.departures {
+            writeln!(f, "{}: declared departure: {departure}", self.port)?;
+        }
+        if let Some(coverage) = &self.coverage {
+            writeln!(f, "{}: coverage: {coverage}", self.port)?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let port = &self.port;
+        self.adapter
+            .iter()
+            .try_for_each(|adapter| writeln!(f, "{port}: port on {adapter}"))?;
+        self.reference
+            .iter()
+            .try_for_each(|driver| writeln!(f, "{port}: upstream on {driver}"))?;
+        self.write_upstream(f)?;
+        let mut others = self
+            .checks
+            .iter()
+            .filter(|check| check.kind != CheckKind::Upstream);
+        others.try_for_each(|check| writeln!(f, "{port}: {check}"))?;
+        self.warnings
+            .iter()
+            .try_for_each(|warning| writeln!(f, "{port}: warning: {warning}"))?;
+        write!(f, "{port}: {}", self.outcome())
+    }
+}
