@@ -37,7 +37,6 @@
 //! ```
 #![warn(missing_docs)]
 
-mod builtins;
 mod diagnostic;
 mod front;
 mod library;
@@ -61,7 +60,7 @@ pub use reflect::{
     Attribute, Function, Member, Parameter, Reflection, Resource, ResourceKind, ValueType,
 };
 #[doc(hidden)]
-pub use reflect::{Shape, placement};
+pub use reflect::{Composition, placement};
 pub use rewrite::{Action, Matches, Pruned, Rewrite, Site, Step, check_sites, unknown_resources};
 pub use shaderport_webgpu::{Feature, Format, Limit, Loss, image};
 pub use source::Location;
@@ -167,26 +166,5 @@ pub fn fullscreen_vertex(fragment: &Reflection) -> String {
 /// The GLSL prototypes of the built-ins that touch no memory, for generated tests.
 #[cfg(feature = "testing")]
 pub fn builtin_signatures() -> Vec<String> {
-    let module = tree::Module::new(Stage::Compute, &[]);
-    let prototype = |(builtin, signature): (&builtins::Builtin, builtins::Signature)| {
-        let out = |direction| {
-            if direction == tree::Direction::Out {
-                "out "
-            } else {
-                ""
-            }
-        };
-        let params: Vec<String> = signature
-            .params
-            .iter()
-            .map(|(ty, direction)| format!("{}{}", out(*direction), ty.glsl(&module)))
-            .collect();
-        format!(
-            "{} {}({})",
-            signature.result.glsl(&module),
-            builtin.name,
-            params.join(", ")
-        )
-    };
-    builtins::pure_overloads().map(prototype).collect()
+    front::builtin_signatures()
 }

@@ -1,31 +1,11 @@
 //! What a library keeps, having no `main` to tell: every function and constant macro of its own file.
 
 use crate::diagnostic::Problem;
-use crate::front::preprocess::{Preprocessed, TriviaKind, preprocess_snippet};
-use crate::source::{FileId, Sources};
+
+use crate::source::FileId;
 use crate::tree::effects::{callees_first, calls};
 use crate::tree::*;
 use rustc_hash::FxHashSet;
-
-/// One use of each macro that the main file defines, for the checker to make constants of.
-pub(crate) fn macro_uses(unit: &Preprocessed, sources: &mut Sources) -> Vec<Preprocessed> {
-    let defined = unit.trivia.iter().filter_map(|trivia| match &trivia.kind {
-        TriviaKind::Define { name, definition } if definition.file == FileId(0) => Some(name),
-        _ => None,
-    });
-    let used = defined.map(|name| {
-        let file = sources.add_text("<macro>", name);
-        preprocess_snippet(sources, file, unit, &mut Vec::new())
-    });
-    let may_be_constant = |used: &Preprocessed| {
-        !used.expansions.is_empty()
-            && !used
-                .tokens
-                .iter()
-                .any(|token| token.text.starts_with("gl_"))
-    };
-    used.filter(may_be_constant).collect()
-}
 
 /// Chooses the functions that the library offers.
 pub(crate) fn export(module: &mut Module, problems: &mut Vec<Problem>) {

@@ -27,7 +27,7 @@ pub fn has_only_finite_loops(wgsl: &str) -> bool {
                 body, continuing, ..
             } = statement
             {
-                let repeat = Loop {
+                let repeat = LoopSite {
                     module: &module,
                     function,
                     body,
@@ -83,7 +83,7 @@ fn leaves(block: &Block) -> bool {
     matches!(straight(block)[..], [Statement::Break])
 }
 
-struct Loop<'a> {
+struct LoopSite<'a> {
     module: &'a Module,
     function: &'a Function,
     body: &'a Block,
@@ -103,7 +103,7 @@ fn emits(statement: &Statement, value: Handle<Expression>) -> bool {
     matches!(statement, Statement::Emit(range) if range.clone().any(|own| own == value))
 }
 
-impl<'a> Loop<'a> {
+impl<'a> LoopSite<'a> {
     /// The part of the body that runs in every round that is followed by another.
     fn certain(&self) -> Vec<&'a Statement> {
         let statements = straight(self.body).into_iter();

@@ -89,9 +89,9 @@ impl Source {
 
 /// Supplies included files in place of the disk.
 #[derive(Clone)]
-pub struct Files(pub(crate) Arc<Reader>);
+pub struct Files(pub(crate) Arc<ReadFile>);
 
-type Reader = dyn Fn(&Path) -> Option<Vec<u8>> + Send + Sync + RefUnwindSafe;
+type ReadFile = dyn Fn(&Path) -> Option<Vec<u8>> + Send + Sync + RefUnwindSafe;
 
 impl Files {
     /// `read` is asked for each path that `#include` tries, with `.` and `..` resolved, until it gives one's bytes.

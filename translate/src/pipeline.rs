@@ -1,13 +1,13 @@
 //! The phases of a translation, in order.
 
 use crate::diagnostic::render;
-use crate::front::{glsl, macro_hint, preprocess::preprocess};
+use crate::front::{self, macro_hint};
 use crate::lower::{self, Shader};
 use crate::source::Sources;
-use crate::tree::Module;
+
 use crate::{
-    Diagnostic, Diagnostics, Matches, Options, Pruned, Source, Translation, library, limits,
-    reflect, rewrite, shadertoy, wgsl,
+    Diagnostic, Diagnostics, Matches, Options, Pruned, Source, Translation, limits, reflect,
+    rewrite, shadertoy, wgsl,
 };
 
 /// What reading a shader leaves for the end.
@@ -99,11 +99,6 @@ fn stop_at_errors(shaders: &[Shader], records: &[Record]) -> Result<(), Diagnost
 /// From bytes to the typed and rewritten tree.
 fn read(source: &Source, options: &Options, lap: Lap) -> (Shader, Record) {
     let mut record = Record::default();
-    let mut shader = Shader {
-        module: Module::new(source.stage, &options.features),
-        problems: Vec::new(),
-    };
-    shader.module.entry_name = source.entry_point.as_deref().map(Into::into);
     let mut files = vec![record.sources.add(source.path.clone(), &source.bytes)];
     if options.shadertoy {
         let mut add = |name, text| record.sources.add_text(name, text);
@@ -114,24 +109,16 @@ fn read(source: &Source, options: &Options, lap: Lap) -> (Shader, Record) {
             add("Shadertoy's entry point", shadertoy::ENTRY),
         ];
     }
-    let unit = preprocess(
-        &mut record.sources,
+    let mut problems = Vec::new();
+    let (module, unit) = front::read(
+        source,
         &files,
         options,
-        source.stage,
-        &source.defines,
-        &mut shader.problems,
+        &mut record.sources,
+        &mut problems,
+        lap,
     );
-    lap("preprocess");
-    if !shader.failed() && options.library {
-        shader.module.is_library = true;
-        let macro_uses = library::macro_uses(&unit, &mut record.sources);
-        glsl::check_with_macros(&unit, &macro_uses, &mut shader.module, &mut shader.problems);
-        library::export(&mut shader.module, &mut shader.problems);
-    } else if !shader.failed() {
-        glsl::check(&unit, &mut shader.module, &mut shader.problems);
-    }
-    lap("check");
+    let mut shader = Shader { module, problems };
     if !shader.failed() && !options.rewrites.is_empty() {
         (record.matches, record.pruned) = rewrite::apply(
             &mut shader.module,

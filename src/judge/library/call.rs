@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use indexmap::IndexMap;
-use shaderport_translate::{Function, Shape, ValueType};
+use shaderport_translate::{Composition, Function, ValueType};
 
 /// Of a target. Each pixel is one call.
 pub const WIDTH: u32 = 32;
@@ -92,7 +92,7 @@ impl<'a> Call<'a> {
             .filter(|own| !own.is_split_sampler);
         for (index, parameter) in own.enumerate() {
             let ty = &parameter.ty;
-            if ty.shape == Shape::Opaque {
+            if ty.shape == Composition::Opaque {
                 let is_combined = ty.glsl.starts_with("sampler") && ty.wgsl.ends_with("<f32>");
                 let name = is_combined.then(|| format!("shaderport_{}", ty.glsl))?;
                 arguments[0].push(name.clone());
@@ -178,22 +178,22 @@ impl<'a> Call<'a> {
     /// Notes each number in the value at `place`.
     fn gather(&mut self, ty: &ValueType, [theirs, ours]: Both) {
         match &ty.shape {
-            Shape::Float => {
+            Composition::Float => {
                 self.results[0].push([format!("float({theirs})"), format!("f32({ours})")])
             }
-            Shape::Bool | Shape::Int | Shape::Uint => {
+            Composition::Bool | Composition::Int | Composition::Uint => {
                 self.results[1].push([format!("uint({theirs})"), format!("u32({ours})")])
             }
-            Shape::Repeated(item, count) => (0..*count).for_each(|index| {
+            Composition::Repeated(item, count) => (0..*count).for_each(|index| {
                 self.gather(
                     item,
                     [format!("{theirs}[{index}]"), format!("{ours}[{index}]")],
                 )
             }),
-            Shape::Struct(fields) => (fields.iter()).for_each(|(glsl, wgsl, ty)| {
+            Composition::Struct(fields) => (fields.iter()).for_each(|(glsl, wgsl, ty)| {
                 self.gather(ty, [format!("{theirs}.{glsl}"), format!("{ours}.{wgsl}")])
             }),
-            Shape::Opaque => {}
+            Composition::Opaque => {}
         }
     }
 
@@ -265,16 +265,16 @@ fn value(ty: &ValueType, input: usize, taken: &mut [u32; 4]) -> Option<Both> {
         texel(input, taken[input] - 1)
     };
     let parts = match &ty.shape {
-        Shape::Float => vec![next(input)],
-        Shape::Int | Shape::Uint => vec![next(WHOLE)],
-        Shape::Bool => vec![next(WHOLE).map(|number| format!("{number} & 1"))],
-        Shape::Repeated(item, count) => (0..*count)
+        Composition::Float => vec![next(input)],
+        Composition::Int | Composition::Uint => vec![next(WHOLE)],
+        Composition::Bool => vec![next(WHOLE).map(|number| format!("{number} & 1"))],
+        Composition::Repeated(item, count) => (0..*count)
             .map(|_| value(item, input, taken))
             .collect::<Option<_>>()?,
-        Shape::Struct(fields) => {
+        Composition::Struct(fields) => {
             (fields.iter().map(|field| value(&field.2, input, taken))).collect::<Option<_>>()?
         }
-        Shape::Opaque => return None,
+        Composition::Opaque => return None,
     };
     let joined = |language: usize| {
         parts

@@ -1,6 +1,7 @@
 //! Finds the macro that would spare a shader what the target lacks, by trying each that its conditions test.
 
-use crate::front::preprocess::{TriviaKind, preprocess, words};
+use super::Unit;
+use super::preprocess::{TriviaKind, words};
 use crate::source::Sources;
 use crate::{Diagnostic, Diagnostics, Options, Source};
 
@@ -61,14 +62,7 @@ fn untouched_switches(
 ) -> Vec<(u32, (String, String))> {
     let mut sources = Sources::default();
     let file = sources.add(source.path.clone(), &source.bytes);
-    let unit = preprocess(
-        &mut sources,
-        &[file],
-        options,
-        source.stage,
-        &source.defines,
-        &mut Vec::new(),
-    );
+    let unit = Unit::new(source, &[file], options, &mut sources, &mut Vec::new()).text;
     let mut directives = unit.trivia.iter().collect::<Vec<_>>();
     directives.retain(|trivia| {
         matches!(

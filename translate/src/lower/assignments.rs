@@ -3,7 +3,7 @@
 //! After this pass every assignment is of type `void`, and no `++` or `--` is left.
 
 use super::support::share::{expand_compound, pin, share};
-use crate::builtins::Wgsl;
+
 use crate::diagnostic::Problem;
 use crate::tree::effects::{Effects, direction};
 use crate::tree::*;
@@ -34,7 +34,7 @@ fn lower(module: &mut Module, effects: &Effects, expr: &mut Expr, used: bool) {
         Op::Assign(_) | Op::Step { .. } if expr.ty != Type::Void => {
             assignment(module, effects, expr, used)
         }
-        Op::Builtin(builtin) if matches!(builtin.wgsl, Wgsl::Atomic(_)) => {}
+        Op::Builtin(Builtin::Atomic(_)) => {}
         Op::Call(_) | Op::Builtin(_)
             if (0..=last).any(|at| direction(module, expr, at) != Direction::In) =>
         {
@@ -100,7 +100,7 @@ fn assignment(module: &mut Module, effects: &Effects, expr: &mut Expr, used: boo
 fn parameter_type(module: &Module, call: &Expr, index: usize) -> Type {
     match &call.op {
         Op::Call(id) => module[module[*id].params[index]].ty.clone(),
-        Op::Builtin(builtin) if builtin.name == "frexp" => call.args[0].ty.with_scalar(Scalar::Int),
+        Op::Builtin(Builtin::Frexp) => call.args[0].ty.with_scalar(Scalar::Int),
         _ => call.args[0].ty.clone(),
     }
 }

@@ -1,6 +1,5 @@
 //! Turns each run of GLSL's barriers, such as `memoryBarrierShared(); barrier();`, into one of each WGSL barrier.
 
-use super::support::ordering::Ordered;
 use crate::diagnostic::Problem;
 use crate::tree::*;
 

@@ -4,7 +4,7 @@
 
 use super::Shader;
 use super::support::{images, resources};
-use crate::builtins::Wgsl;
+
 use crate::diagnostic::Problem;
 use crate::tree::*;
 use crate::{Loss, Options};
@@ -71,7 +71,7 @@ fn exchanged(module: &Module, id: VarId, block: StructId) -> Vec<usize> {
         {
             reads[*field as usize] += 1;
         }
-        let is_atomic = matches!(expr.op, Op::Builtin(row) if matches!(row.wgsl, Wgsl::Atomic(_)));
+        let is_atomic = matches!(expr.op, Op::Builtin(Builtin::Atomic(_)));
         if (is_atomic || matches!(expr.op, Op::Assign(None) | Op::Length))
             && let Some(at) = first.and_then(|place| member(place, id))
         {

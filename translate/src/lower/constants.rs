@@ -100,8 +100,8 @@ fn differs_when_untyped(
         Op::Construct if expr.ty.scalar().is_some_and(Scalar::is_integer) => {
             (0..args.len()).any(crosses_whole)
         }
-        Op::Builtin(builtin) => {
-            matches!(builtin.name, "floor" | "ceil" | "trunc" | "fract") && crosses_whole(0)
+        Op::Builtin(Builtin::Floor | Builtin::Ceil | Builtin::Trunc | Builtin::Fract) => {
+            crosses_whole(0)
         }
         _ => false,
     }

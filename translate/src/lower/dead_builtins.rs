@@ -26,7 +26,7 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
     for id in globals {
         let variable = &mut module[id];
         if !used[id.0 as usize]
-            && variable.name.starts_with("gl_")
+            && variable.predeclared.is_some()
             && matches!(variable.class, Class::Input(_) | Class::Output(_))
         {
             variable.class = Class::Private;

@@ -27,7 +27,7 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
         .any(|id| discarding.contains(id));
     let mut is_tested = false;
     module.each_body(|module, id, body| {
-        let mut walk = Walk {
+        let mut walk = DiscardWalk {
             module,
             discarding: &discarding,
             leave: return_zero(&module[id].result),
@@ -76,7 +76,7 @@ fn may_discard(stmt: &Stmt, discarding: &FxHashSet<FunctionId>) -> bool {
     found
 }
 
-struct Walk<'a> {
+struct DiscardWalk<'a> {
     module: &'a Module,
     discarding: &'a FxHashSet<FunctionId>,
     leave: Stmt,
@@ -86,7 +86,7 @@ struct Walk<'a> {
     is_tested: &'a mut bool,
 }
 
-impl Walk<'_> {
+impl DiscardWalk<'_> {
     fn block(&mut self, block: &mut Block, in_loop: bool) {
         for stmt in block.iter_mut() {
             let calls = calls_any(stmt, self.discarding);

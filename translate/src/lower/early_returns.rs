@@ -10,7 +10,7 @@ use crate::tree::effects::Effects;
 use crate::tree::*;
 use rustc_hash::FxHashSet;
 
-struct Guard<'a> {
+struct Deferral<'a> {
     module: &'a Module,
     effects: Effects,
     waiting: FxHashSet<FunctionId>,
@@ -34,7 +34,7 @@ fn defer(module: &mut Module) {
     let chain = tail_calls(module);
     let Some(&main) = chain.last() else { return };
     let returned = module.add_var(Variable::invented("returned", Type::BOOL, Class::Private));
-    let mut guard = Guard {
+    let mut guard = Deferral {
         module,
         effects: Effects::of(module),
         waiting: uniformity::waiting_functions(module),
@@ -121,7 +121,7 @@ fn jumps(stmt: &Stmt) -> bool {
     }
 }
 
-impl Guard<'_> {
+impl Deferral<'_> {
     fn waits(&self, stmt: &Stmt) -> bool {
         any_inside(stmt, |inner| {
             inner

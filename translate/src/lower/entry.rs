@@ -5,7 +5,7 @@
 //! variable that is copied only when the code uses it whole.
 
 use super::support::{flow, items};
-use crate::builtins::variables::wgsl_type;
+
 use crate::diagnostic::Problem;
 use crate::tree::*;
 use crate::{Feature, Stage, limits};
@@ -49,7 +49,7 @@ struct Interface {
 }
 
 /// One location or built-in of a variable.
-struct Leaf {
+struct Slot {
     place: Expr,
     field: Field,
 }
@@ -236,7 +236,7 @@ impl Entry<'_> {
         );
     }
 
-    fn leaves(&self, place: Expr, mut field: Field, varying: &mut Varying, found: &mut Vec<Leaf>) {
+    fn leaves(&self, place: Expr, mut field: Field, varying: &mut Varying, found: &mut Vec<Slot>) {
         let part = |suffix: &dyn std::fmt::Display| Field {
             name: format!("{}_{suffix}", field.name).into(),
             origin: field.origin,
@@ -294,7 +294,7 @@ impl Entry<'_> {
                 };
                 field.varying = Some(*varying);
                 varying.location = varying.location.map(|location| location + 1);
-                found.push(Leaf { place, field });
+                found.push(Slot { place, field });
             }
         }
     }
@@ -387,7 +387,7 @@ impl Entry<'_> {
                 &mut varying,
                 &mut leaves,
             );
-            for Leaf { place, mut field } in leaves {
+            for Slot { place, mut field } in leaves {
                 places
                     .entry(id)
                     .or_default()
@@ -568,7 +568,7 @@ impl Entry<'_> {
                     field.origin.span,
                     format!(
                         "an input or output cannot be `{}`",
-                        field.ty.glsl(self.module)
+                        field.ty.spelling(self.module)
                     ),
                 ));
             } else if !taken.insert((varying.location, varying.blend_source)) {
@@ -613,5 +613,13 @@ fn substitute(expr: &mut Expr, field_of: &impl Fn(&Expr) -> Option<Expr>) {
             .args
             .iter_mut()
             .for_each(|arg| substitute(arg, field_of)),
+    }
+}
+
+/// The type that WGSL gives a built-in which the author knows as a `ty`.
+fn wgsl_type(ty: &Type) -> Type {
+    match ty.innermost() {
+        Type::Scalar(Scalar::Int) => Type::UINT,
+        _ => ty.clone(),
     }
 }

@@ -3,7 +3,7 @@
 //! Where some may miss a fence, one that touches a control barrier joins that barrier. One that stands between
 //! two accesses stays there, and the branches around it are split.
 
-use super::support::ordering::{Ordered, is_fence};
+use super::support::ordering::is_fence;
 use super::support::uniformity;
 use crate::diagnostic::Problem;
 use crate::tree::effects::callees_first;

@@ -2,7 +2,7 @@
 
 use super::Shader;
 use crate::Options;
-use crate::builtins::textures::format;
+
 use crate::diagnostic::Problem;
 use crate::tree::*;
 
@@ -17,12 +17,12 @@ pub(super) fn run(shaders: &mut [Shader], options: &Options) {
 
 fn give(module: &mut Module, formats: &[(String, String)], problems: &mut Vec<Problem>) {
     for (name, given) in formats {
-        let Some(known) = format(given) else {
+        let Some(known) = Storage::format_named(given) else {
             problems.push(
                 Problem::unplaced(format!(
                     "`{given}`, given for `{name}`, is not a storage format"
                 ))
-                .help("name one as GLSL or WGSL does: `rgba16f` or `rgba16float`"),
+                .help("name one such as `rgba16float`, or `rgba16f`"),
             );
             continue;
         };

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use shaderport_webgpu::Format;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-struct Use {
+struct HandleUse {
     format: Option<&'static str>,
     read: bool,
     written: bool,
@@ -18,7 +18,7 @@ struct Use {
 }
 
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
-    let mut uses: FxHashMap<VarId, Use> = FxHashMap::default();
+    let mut uses: FxHashMap<VarId, HandleUse> = FxHashMap::default();
     let mut filtered = FxHashSet::default();
     // Each parameter with a variable that is passed to it, and whether they must share a WGSL type.
     let mut passed = Vec::new();
@@ -33,7 +33,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             };
             usage.read |= call.action == TextureAction::Load;
             usage.written |= call.action == TextureAction::Store;
-            usage.atomic |= call.action == TextureAction::Atomic;
+            usage.atomic |= call.action.is_atomic();
         }
         (Op::Construct, Type::Texture(texture)) => roots(expr).into_iter().for_each(|id| {
             let usage = uses.entry(id).or_default();
@@ -138,7 +138,7 @@ fn filter_gathered(module: &Module, filtered: &mut FxHashSet<VarId>) {
 /// One round of sharing what is known between parameters and arguments. True when something changed.
 fn spread(
     passed: &[(VarId, VarId, bool)],
-    uses: &mut FxHashMap<VarId, Use>,
+    uses: &mut FxHashMap<VarId, HandleUse>,
     filtered: &mut FxHashSet<VarId>,
 ) -> bool {
     let mut changed = false;
@@ -149,7 +149,7 @@ fn spread(
             .filter(|_| same_type)
         {
             let (a, b) = (uses[&from], uses[&to]);
-            let merged = Use {
+            let merged = HandleUse {
                 compared: a.compared || b.compared,
                 sampled_plainly: a.sampled_plainly || b.sampled_plainly,
                 ..b
@@ -160,7 +160,7 @@ fn spread(
     changed
 }
 
-fn refusal(module: &Module, id: VarId, usage: Use) -> Option<Problem> {
+fn refusal(module: &Module, id: VarId, usage: HandleUse) -> Option<Problem> {
     let (name, span) = (module[id].name.clone(), module[id].origin.span);
     match *module[id].ty.innermost() {
         Type::Sampler { .. } if usage.compared && usage.sampled_plainly => Some(Problem::error(
@@ -182,7 +182,10 @@ fn refusal(module: &Module, id: VarId, usage: Use) -> Option<Problem> {
             if images::components(format) != texture.scalar {
                 Some(Problem::error(
                     span,
-                    format!("the format `{format}` does not fit `{}`", texture.glsl()),
+                    format!(
+                        "the format `{format}` does not fit `{}`",
+                        Type::Texture(texture).spelling(module)
+                    ),
                 ))
             } else if module.stage == crate::Stage::Vertex && (usage.written || usage.atomic) {
                 Some(Problem::error(

@@ -45,7 +45,8 @@ pub(super) fn run(shaders: &mut [Shader], options: &Options) {
             };
             module[id].binding.number = new;
             if module[id].binding.declared == Some(number) {
-                resources::mark(module, id, &format!("binding {number} in the GLSL"));
+                let text = format!("binding {number} in the {}", module.language.name());
+                resources::mark(module, id, &text);
                 let message = format!(
                     "the target's bindings end at {}, so binding {number} is now {new}",
                     limit.saturating_sub(1)

@@ -3,6 +3,7 @@
 //! naga evaluates fewer built-ins than GLSL does. A global that is no constant is set at the start of `main`,
 //! or in a library by a function of its own.
 
+use super::support::helpers::is_evaluated_by_naga;
 use crate::diagnostic::Problem;
 use crate::tree::*;
 
@@ -117,7 +118,7 @@ fn is_constant(module: &Module, expr: &Expr, overridable: bool) -> bool {
         }
         Op::Builtin(builtin) => {
             // A `clamp` may become a call of a helper.
-            let is_evaluated = builtin.is_constant_in_wgsl() && builtin.name != "clamp";
+            let is_evaluated = is_evaluated_by_naga(node) && *builtin != Builtin::Clamp;
             overridable || !is_evaluated || fold::value(module, node).is_none()
         }
         _ => true,

@@ -104,7 +104,7 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
             module.renames.extend(rename(&mut field.name, name));
         }
     }
-    module.each_body(|module, id, body| Locals::name(module, id, body, &globals));
+    module.each_body(|module, id, body| LocalNames::name(module, id, body, &globals));
 }
 
 fn rename(name: &mut SmolStr, new: SmolStr) -> Option<(SmolStr, SmolStr)> {
@@ -194,7 +194,7 @@ fn name_globals(module: &mut Module) -> FxHashSet<SmolStr> {
 }
 
 /// The scopes of one function, walked as WGSL will resolve them.
-struct Locals<'a> {
+struct LocalNames<'a> {
     module: &'a mut Module,
     globals: &'a FxHashSet<SmolStr>,
     taken: Taken,
@@ -203,7 +203,7 @@ struct Locals<'a> {
     scopes: Vec<Vec<VarId>>,
 }
 
-impl Locals<'_> {
+impl LocalNames<'_> {
     fn name(module: &mut Module, function: FunctionId, body: &Block, globals: &FxHashSet<SmolStr>) {
         let params = module[function].params.clone();
         let mut all = params.clone();
@@ -221,7 +221,7 @@ impl Locals<'_> {
             names: kept.iter().map(|&id| module[id].name.clone()).collect(),
             ..Taken::default()
         };
-        let mut locals = Locals {
+        let mut locals = LocalNames {
             module,
             globals,
             taken,

@@ -4,17 +4,14 @@
 //! that is a test of the bits.
 
 use super::support::share::may_write;
-use crate::builtins::{self, Wgsl};
+
 use crate::diagnostic::Problem;
 use crate::tree::*;
 
 pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
     module.each_expr_mut(|module, expr| {
         let (Op::Binary(op @ (Binary::Equal | Binary::NotEqual))
-        | Op::Builtin(&builtins::Builtin {
-            wgsl: Wgsl::Operator(op @ (Binary::Equal | Binary::NotEqual)),
-            ..
-        })) = expr.op
+        | Op::Builtin(Builtin::Compare(op @ (Binary::Equal | Binary::NotEqual)))) = expr.op
         else {
             return;
         };
@@ -61,15 +58,11 @@ fn may_be_nan(module: &Module, expr: &Expr) -> bool {
 
 /// The test of each component, or of any if `result` is a scalar.
 fn is_nan(value: &Expr, result: &Type) -> Option<Expr> {
-    let call = |name: &str, arg: Expr| {
-        let (builtin, signature, conversions) =
-            builtins::resolve(name, std::slice::from_ref(&arg.ty))?;
-        (conversions == 0).then(|| Expr::new(Op::Builtin(builtin), vec![arg], signature.result))
-    };
-    let test = call("isnan", value.clone())?;
-    if test.ty == *result {
-        Some(test)
-    } else {
-        call("any", test)
-    }
+    let is_float = value.ty.scalar() == Some(Scalar::Float) && !value.ty.is_matrix();
+    let ty = is_float.then(|| value.ty.with_scalar(Scalar::Bool))?;
+    let test = Expr::builtin(Builtin::IsNan, vec![value.clone()], ty);
+    Some(match test.ty == *result {
+        true => test,
+        false => Expr::builtin(Builtin::Any, vec![test], Type::BOOL),
+    })
 }

@@ -67,10 +67,10 @@ fn is_checked_alone(expr: &Expr, at: usize) -> bool {
                 && (op.is_shift() || matches!(op, Binary::Divide | Binary::Remainder))
         }
         Op::Builtin(builtin) => matches!(
-            (builtin.name, at),
-            ("smoothstep", ..2)
-                | ("clamp" | "ldexp" | "bitfieldExtract", 1..)
-                | ("bitfieldInsert", 2..)
+            (builtin, at),
+            (Builtin::Smoothstep, ..2)
+                | (Builtin::Clamp | Builtin::Ldexp | Builtin::ExtractBits, 1..)
+                | (Builtin::InsertBits, 2..)
         ),
         _ => false,
     }

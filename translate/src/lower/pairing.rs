@@ -114,8 +114,8 @@ fn match_types(
     let message = format!(
         "`{}` is `{}` here, and the vertex shader gives `{}`",
         input.name,
-        wanted.glsl(fragment),
-        given.glsl(vertex)
+        wanted.spelling(fragment),
+        given.spelling(vertex)
     );
     Err(Problem::error(input.origin(fragment).span, message))
 }

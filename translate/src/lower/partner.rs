@@ -50,7 +50,8 @@ pub(super) fn run(shaders: &mut [Shader], options: &Options) {
         })
         .collect();
     let message = format!(
-        "the GLSL gives {}, so a {partner} shader that is translated apart may be numbered differently",
+        "the {} gives {}, so a {partner} shader that is translated apart may be numbered differently",
+        module.language.name(),
         described.join(" and ")
     );
     problems.push(Problem::warning(span, message).help("translate the two stages together"));

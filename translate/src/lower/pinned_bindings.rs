@@ -5,17 +5,17 @@ use crate::tree::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Group and binding.
-type Place = (u32, u32);
+type GroupAndBinding = (u32, u32);
 
 pub(super) fn run(shaders: &mut [Shader], options: &crate::Options) {
     if options.pinned_bindings.is_empty() {
         return;
     }
-    let pinned: FxHashMap<&str, Place> = (options.pinned_bindings.iter())
+    let pinned: FxHashMap<&str, GroupAndBinding> = (options.pinned_bindings.iter())
         .map(|(name, place)| (name.as_str(), *place))
         .collect();
-    let mut resources: Vec<(usize, VarId, Place)> = Vec::new();
-    let mut moves: FxHashMap<Place, Place> = FxHashMap::default();
+    let mut resources: Vec<(usize, VarId, GroupAndBinding)> = Vec::new();
+    let mut moves: FxHashMap<GroupAndBinding, GroupAndBinding> = FxHashMap::default();
     for (stage, Shader { module, .. }) in shaders.iter().enumerate() {
         for id in module.global_ids() {
             let variable = &module[id];
@@ -27,7 +27,7 @@ pub(super) fn run(shaders: &mut [Shader], options: &crate::Options) {
         }
     }
     // A new name keeps its number unless another name has it in any variant.
-    let reserved: FxHashSet<Place> = pinned.values().copied().collect();
+    let reserved: FxHashSet<GroupAndBinding> = pinned.values().copied().collect();
     let staying = resources.iter().map(|resource| resource.2);
     let mut taken = reserved.clone();
     taken.extend(staying.filter(|place| !moves.contains_key(place)));

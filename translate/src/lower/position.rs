@@ -2,7 +2,7 @@
 
 use super::support::items;
 use crate::Stage;
-use crate::builtins::variables;
+
 use crate::diagnostic::Problem;
 use crate::tree::*;
 
@@ -14,9 +14,11 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
     {
         return;
     }
-    if let Some((ty, class)) = variables::find("gl_Position", module) {
-        let id = module.add_var(Variable::new("gl_Position", ty, class));
-        let place = items::before_entry(module);
-        module.items.insert(place, Item::Var(id));
-    }
+    let id = module.add_builtin(
+        Side::Outputs,
+        BuiltinValue::Position,
+        Type::Vector(Scalar::Float, 4),
+    );
+    let place = items::before_entry(module);
+    module.items.insert(place, Item::Var(id));
 }

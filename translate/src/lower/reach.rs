@@ -22,8 +22,9 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
                 let problem = Problem::error(
                     module[callee].origin.span,
                     format!(
-                        "`{}` is recursive, which GLSL does not allow",
-                        module[callee].name
+                        "`{}` is recursive, which {} does not allow",
+                        module[callee].name,
+                        module.language.name()
                     ),
                 );
                 problems.push(problem.label(span, "called again here"));

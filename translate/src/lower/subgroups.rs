@@ -5,7 +5,7 @@ use super::support::share::share;
 use crate::diagnostic::Problem;
 use crate::tree::BuiltinValue::*;
 use crate::tree::*;
-use crate::{Feature, Stage, builtins};
+use crate::{Feature, Stage};
 
 const LANES_BELOW: &str = "\
 // A ballot of the lanes below this one.
@@ -45,15 +45,13 @@ fn $name(value: $T, end: u32) -> $T {
 }";
 
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
-    let has_masks = module
-        .vars
-        .iter()
-        .any(|variable| mask_kind(variable).is_some());
+    let has_masks = (module.vars.iter())
+        .any(|variable| matches!(variable.predeclared, Some(Predeclared::LaneMask(_))));
     if !has_masks && !module.features.contains(&Feature::Subgroups) {
         return;
     }
     // The checker has also counted those of functions that are gone.
-    let is_operation = |expr: &Expr| matches!(expr.op, Op::Builtin(row) if matches!(row.wgsl, builtins::Wgsl::Subgroup(_)));
+    let is_operation = |expr: &Expr| matches!(expr.op, Op::Builtin(Builtin::Subgroup(_)));
     if !module.any_expr(is_operation) {
         module
             .features_used
@@ -63,7 +61,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         let span = expr.origin.span;
         let built = match expr.op {
             Op::Var(id) => variable(module, id),
-            Op::Builtin(row) => operation(module, row.name, expr),
+            Op::Builtin(Builtin::Subgroup(kind)) => operation(module, kind, expr),
             _ => None,
         };
         if let Some(built) = built {
@@ -77,17 +75,14 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
 }
 
 fn input(builtin: BuiltinValue) -> Class {
-    Class::Input(Varying {
-        builtin: Some(builtin),
-        ..Varying::default()
-    })
+    Side::Inputs.class_of(builtin)
 }
 
 /// The first variable that the built-in feeds, which is added if there is none.
-fn fed_by(module: &mut Module, builtin: BuiltinValue, name: &str) -> Expr {
+fn fed_by(module: &mut Module, builtin: BuiltinValue) -> Expr {
     let mut globals = module.global_ids().into_iter();
     let id = (globals.find(|&id| module[id].class == input(builtin))).unwrap_or_else(|| {
-        let id = module.add_var(Variable::new(name, Type::UINT, input(builtin)));
+        let id = module.add_builtin(Side::Inputs, builtin, Type::UINT);
         let place = super::support::items::before_entry(module);
         module.items.insert(place, Item::Var(id));
         id
@@ -96,149 +91,134 @@ fn fed_by(module: &mut Module, builtin: BuiltinValue, name: &str) -> Expr {
 }
 
 fn lane(module: &mut Module) -> Expr {
-    fed_by(module, SubgroupInvocationId, "gl_SubgroupInvocationID")
+    fed_by(module, SubgroupInvocationId)
 }
 
-fn call(name: &str, args: Vec<Expr>, result: Type) -> Expr {
-    Expr::new(Op::Builtin(&builtins::named(name)[0]), args, result)
+fn next_lane(module: &mut Module) -> Expr {
+    Expr::binary(Binary::Add, lane(module), Expr::filled(1, &Type::UINT))
 }
 
-fn mask_kind(variable: &Variable) -> Option<&str> {
-    (variable.name.strip_prefix("gl_Subgroup"))?.strip_suffix("Mask")
+fn call(operation: Subgroup, args: Vec<Expr>, result: Type) -> Expr {
+    Expr::builtin(Builtin::Subgroup(operation), args, result)
 }
 
-/// A ballot of the lanes whose number is `Eq`, `Lt`, `Le`, `Gt` or `Ge` this invocation's.
-fn mask(module: &mut Module, kind: &str) -> Expr {
+/// A ballot of the lanes whose numbers compare so with the invocation's own.
+fn mask(module: &mut Module, comparison: Binary) -> Expr {
     let name = helper(module, "lanes_below", || LANES_BELOW.into());
     let below = |end: Expr| Expr::native(name.clone(), vec![end], Type::Vector(Scalar::Uint, 4));
-    let own = lane(module);
-    let next = Expr::binary(Binary::Add, own.clone(), Expr::filled(1, &Type::UINT));
-    let (start, end) = match kind {
-        "Lt" => return below(own),
-        "Le" => return below(next),
-        "Eq" => (own, next),
-        "Gt" => (next, fed_by(module, SubgroupSize, "gl_SubgroupSize")),
-        _ => (own, fed_by(module, SubgroupSize, "gl_SubgroupSize")),
+    let (own, next) = (lane(module), next_lane(module));
+    let (start, end) = match comparison {
+        Binary::Less => return below(own),
+        Binary::LessEqual => return below(next),
+        Binary::Equal => (own, next),
+        Binary::Greater => (next, fed_by(module, SubgroupSize)),
+        _ => (own, fed_by(module, SubgroupSize)),
     };
     Expr::binary(Binary::BitXor, below(start), below(end))
 }
 
 fn variable(module: &mut Module, id: VarId) -> Option<Expr> {
-    if let Some(kind) = mask_kind(&module[id]).map(str::to_owned) {
-        return Some(mask(module, &kind));
+    if let Some(Predeclared::LaneMask(comparison)) = module[id].predeclared {
+        return Some(mask(module, comparison));
     }
-    // The ARB and KHR names of a built-in are one parameter.
+    // Two names of one built-in are one parameter.
     let builtin = [SubgroupSize, SubgroupInvocationId]
         .into_iter()
         .find(|&builtin| module[id].class == input(builtin))?;
-    Some(fed_by(module, builtin, "")).filter(|first| first.op != Op::Var(id))
+    Some(fed_by(module, builtin)).filter(|first| first.op != Op::Var(id))
 }
 
-fn operation(module: &mut Module, name: &str, expr: &mut Expr) -> Option<Expr> {
-    Some(match name {
-        "subgroupAllEqual" | "allInvocationsEqualARB" => {
+fn operation(module: &mut Module, kind: Subgroup, expr: &mut Expr) -> Option<Expr> {
+    use Subgroup::*;
+    Some(match kind {
+        Elect | All | Any | Ballot => return None,
+        AllEqual => {
             let mut value = expr.args.remove(0);
             if value.ty.scalar() == Some(Scalar::Bool) {
                 value = value.cast(Scalar::Uint);
             }
             let ty = value.ty.clone();
             let mut value = share(module, value, "value", false);
-            let (own, first) = (value.get(), value.get());
-            let first = call("subgroupBroadcastFirst", vec![first], ty);
+            let (own, first) = (value.get(), call(BroadcastFirst, vec![value.get()], ty));
             let equal = Expr::new(Op::Binary(Binary::Equal), vec![own, first], Type::BOOL);
-            call("subgroupAll", vec![equal], Type::BOOL)
+            call(All, vec![equal], Type::BOOL)
         }
-        "subgroupInverseBallot" => {
-            let args = vec![expr.args.remove(0), lane(module)];
-            call("subgroupBallotBitExtract", args, Type::BOOL)
-        }
-        "subgroupBallotInclusiveBitCount" | "subgroupBallotExclusiveBitCount" => {
-            let kind = if name.contains("Inclusive") {
-                "Le"
-            } else {
-                "Lt"
-            };
-            let counted = Expr::binary(Binary::BitAnd, expr.args.remove(0), mask(module, kind));
-            call("subgroupBallotBitCount", vec![counted], Type::UINT)
+        InverseBallot => Expr::builtin(
+            Builtin::BallotBit,
+            vec![expr.args.remove(0), lane(module)],
+            Type::BOOL,
+        ),
+        CountLanes(comparison) => {
+            let counted = Expr::binary(
+                Binary::BitAnd,
+                expr.args.remove(0),
+                mask(module, comparison),
+            );
+            Expr::builtin(Builtin::BallotCount, vec![counted], Type::UINT)
         }
         // WGSL's take only numbers.
-        _ if expr.ty.scalar() == Some(Scalar::Bool)
-            && expr.args.first().is_some_and(|first| first.ty == expr.ty)
-            && matches!(expr.op, Op::Builtin(row) if row.name.starts_with("subgroup") && !matches!(row.name, "subgroupAll" | "subgroupAny")) =>
-        {
+        _ if expr.ty.scalar() == Some(Scalar::Bool) => {
             let mut numeric = expr.take();
             numeric.args[0] = std::mem::take(&mut numeric.args[0]).cast(Scalar::Uint);
             numeric.ty = numeric.args[0].ty.clone();
-            operation(module, name, &mut numeric)
+            operation(module, kind, &mut numeric)
                 .unwrap_or(numeric)
                 .cast(Scalar::Bool)
         }
         // WGSL wants the second operand to be uniform, or for a quad constant.
-        "subgroupShuffleXor"
-        | "subgroupShuffleUp"
-        | "subgroupShuffleDown"
-        | "subgroupQuadBroadcast"
+        ShuffleXor | ShuffleUp | ShuffleDown | QuadBroadcast
             if fold::value(module, &expr.args[1]).is_none() =>
         {
             let ([value, operand], own) = (expr.take_args(), lane(module));
-            let source = match name {
-                "subgroupShuffleXor" => Expr::binary(Binary::BitXor, own, operand),
-                "subgroupShuffleUp" => Expr::binary(Binary::Subtract, own, operand),
-                "subgroupShuffleDown" => Expr::binary(Binary::Add, own, operand),
+            let source = match kind {
+                ShuffleXor => Expr::binary(Binary::BitXor, own, operand),
+                ShuffleUp => Expr::binary(Binary::Subtract, own, operand),
+                ShuffleDown => Expr::binary(Binary::Add, own, operand),
                 _ => {
-                    let quad = Expr::binary(Binary::BitAnd, own, Expr::filled(0x7c, &Type::UINT));
+                    let three = Expr::filled(3, &Type::UINT);
+                    let quad = Expr::binary(
+                        Binary::BitAnd,
+                        own,
+                        three.wrapped(Op::Unary(Unary::Complement), Type::UINT),
+                    );
                     Expr::binary(Binary::Add, quad, operand)
                 }
             };
-            call("subgroupShuffle", vec![value, source], expr.ty.clone())
+            call(Shuffle, vec![value, source], expr.ty.clone())
         }
-        _ => return scan(module, name, expr),
+        Inclusive(combiner) => scan(module, combiner, next_lane, expr)?,
+        Exclusive(combiner) => scan(module, combiner, lane, expr)?,
+        _ => return None,
     })
 }
 
-fn scan(module: &mut Module, name: &str, expr: &mut Expr) -> Option<Expr> {
-    let (kind, operator) = name.strip_prefix("subgroup")?.split_once("clusive")?;
-    let scalar = expr
-        .ty
-        .scalar()
-        .filter(|&scalar| scalar != Scalar::Half)
-        .unwrap_or(Scalar::Float);
-    let (least, greatest) = match scalar {
-        Scalar::Uint => (0, u32::MAX),
-        Scalar::Int => (i32::MIN as u32, i32::MAX as u32),
-        _ => (f32::NEG_INFINITY.to_bits(), f32::INFINITY.to_bits()),
+/// A scan that WGSL lacks, of the lanes below `end`.
+fn scan(
+    module: &mut Module,
+    combiner: Combiner,
+    end: fn(&mut Module) -> Expr,
+    expr: &mut Expr,
+) -> Option<Expr> {
+    let floats = (f32::NEG_INFINITY.to_bits(), f32::INFINITY.to_bits());
+    let (start, (least, greatest)) = match expr.ty.scalar()? {
+        Scalar::Uint => ("identity", (0, u32::MAX)),
+        Scalar::Int => ("bitcast<i32>(identity)", (i32::MIN as u32, i32::MAX as u32)),
+        Scalar::Half => ("f16(bitcast<f32>(identity))", floats),
+        _ => ("bitcast<f32>(identity)", floats),
     };
-    let (combined, identity) = match operator {
-        "Min" => ("min(result, other)", greatest),
-        "Max" => ("max(result, other)", least),
-        "And" => ("result & other", u32::MAX),
-        "Or" => ("result | other", 0),
-        "Xor" => ("result ^ other", 0),
-        _ => return None,
+    let (combined, identity) = match combiner {
+        Combiner::Add | Combiner::Mul => return None,
+        Combiner::Min => ("min(result, other)", greatest),
+        Combiner::Max => ("max(result, other)", least),
+        Combiner::And => ("result & other", u32::MAX),
+        Combiner::Or => ("result | other", 0),
+        Combiner::Xor => ("result ^ other", 0),
     };
-    let mut end = lane(module);
-    if kind == "In" {
-        end = Expr::binary(Binary::Add, end, Expr::filled(1, &Type::UINT));
-    }
-    let mut start = format!(
-        "bitcast<{}>(identity)",
-        crate::wgsl::type_name(module, &Type::Scalar(scalar))
-    );
-    if expr.ty.scalar() == Some(Scalar::Half) {
-        start = format!("f16({start})");
-    }
-    let text = SCAN
-        .replace("$identity", &format!("{identity:#x}u"))
-        .replace("$start", &start)
-        .replace("$combined", combined);
-    let stem = format!("subgroup_scan_{}", operator.to_lowercase());
-    let mut scanned = templated(
-        module,
-        &stem,
-        &text,
-        vec![expr.args.remove(0), end],
-        expr.ty.clone(),
-    );
+    let text = SCAN.replace("$identity", &format!("{identity:#x}u"));
+    let text = text.replace("$start", start).replace("$combined", combined);
+    let stem = format!("subgroup_scan_{combiner:?}").to_lowercase();
+    let args = vec![expr.args.remove(0), end(module)];
+    let mut scanned = templated(module, &stem, &text, args, expr.ty.clone());
     if let Op::Native { effects, .. } = &mut scanned.op {
         *effects = true;
     }
@@ -259,10 +239,10 @@ fn derive_ids(module: &mut Module) {
         let value = match module[id].class {
             class if class == input(SubgroupInvocationId) => {
                 let one = Expr::filled(1, &Type::UINT);
-                call("subgroupExclusiveAdd", vec![one], Type::UINT)
+                call(Subgroup::Exclusive(Combiner::Add), vec![one], Type::UINT)
             }
             class if class == input(SubgroupId) => {
-                let index = fed_by(module, LocalInvocationIndex, "gl_LocalInvocationIndex");
+                let index = fed_by(module, LocalInvocationIndex);
                 let name = helper(module, "subgroup_rank", || SUBGROUP_RANK.into());
                 Expr::native_effect(name, vec![index], Type::UINT)
             }

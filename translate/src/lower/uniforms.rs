@@ -28,9 +28,9 @@ pub(super) fn run(shaders: &mut [Shader], _: &crate::Options) {
                 let measure = layout::measure(module, ty, Packing::Std140, false);
                 let offset = end.next_multiple_of(measure.align);
                 end = offset.saturating_add(measure.size).min(layout::LARGEST);
-                (offset, ty.glsl(module))
+                (offset, ty.spelling(module))
             });
-            if *declared != ty.glsl(module) {
+            if *declared != ty.spelling(module) {
                 problems.push(Problem::error(
                     origin.span,
                     format!("the uniform `{name}` is `{declared}` in another stage"),

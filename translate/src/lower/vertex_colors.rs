@@ -6,10 +6,9 @@ use crate::tree::*;
 
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     let mut clamps = Block::new();
-    for name in ["gl_FrontColor", "gl_FrontSecondaryColor"] {
-        if let Some(&Symbol::Var(id)) = module.globals.get(name)
-            && matches!(module[id].class, Class::Output(_))
-            && module.global_ids().contains(&id)
+    for id in module.global_ids() {
+        if let (Class::Output(_), Some(Predeclared::Varying { clamped: true, .. })) =
+            (module[id].class, module[id].predeclared)
         {
             let clamped = Expr::native("saturate", vec![module.var(id)], module[id].ty.clone());
             clamps.push(Expr::assign(module.var(id), clamped).into());

@@ -103,7 +103,11 @@ fn resource(module: &Module, variable: &Variable) -> Option<Resource> {
             let member = |field: &Field| Member {
                 glsl_name: glsl_name(module, &field.name),
                 name: field.name.to_string(),
-                glsl_type: field.declared.as_ref().unwrap_or(&field.ty).glsl(module),
+                glsl_type: field
+                    .declared
+                    .as_ref()
+                    .unwrap_or(&field.ty)
+                    .spelling(module),
                 ty: type_name(module, &field.ty),
                 offset: field.offset.unwrap_or(0),
                 size: field.bytes,

@@ -43,12 +43,12 @@ pub struct ValueType {
     pub wgsl: String,
     /// What a test needs to build a value of it.
     #[doc(hidden)]
-    pub shape: Shape,
+    pub shape: Composition,
 }
 
 #[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Shape {
+pub enum Composition {
     Bool,
     Int,
     Uint,
@@ -85,9 +85,9 @@ fn value_type(module: &Module, ty: &Type) -> ValueType {
     let glsl_name = |name: &str| super::collect::glsl_name(module, name);
     let shape = match (ty, ty.element()) {
         (_, Some((element, count))) => {
-            Shape::Repeated(Box::new(value_type(module, &element)), count)
+            Composition::Repeated(Box::new(value_type(module, &element)), count)
         }
-        (Type::Struct(id), _) => Shape::Struct(
+        (Type::Struct(id), _) => Composition::Struct(
             (module[*id].fields.iter())
                 .map(|field| {
                     (
@@ -98,18 +98,18 @@ fn value_type(module: &Module, ty: &Type) -> ValueType {
                 })
                 .collect(),
         ),
-        (&Type::BOOL, _) => Shape::Bool,
-        (&Type::INT, _) => Shape::Int,
-        (&Type::UINT, _) => Shape::Uint,
-        (Type::Scalar(_), _) => Shape::Float,
-        _ => Shape::Opaque,
+        (&Type::BOOL, _) => Composition::Bool,
+        (&Type::INT, _) => Composition::Int,
+        (&Type::UINT, _) => Composition::Uint,
+        (Type::Scalar(_), _) => Composition::Float,
+        _ => Composition::Opaque,
     };
     let glsl = match ty.innermost() {
         Type::Struct(id) => {
-            ty.glsl(module)
+            ty.spelling(module)
                 .replacen(&*module[*id].name, &glsl_name(&module[*id].name), 1)
         }
-        _ => ty.glsl(module),
+        _ => ty.spelling(module),
     };
     ValueType {
         glsl,

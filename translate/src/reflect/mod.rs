@@ -5,7 +5,7 @@ mod functions;
 pub mod placement;
 
 pub(crate) use collect::of;
-pub use functions::{Function, Parameter, Shape, ValueType};
+pub use functions::{Composition, Function, Parameter, ValueType};
 
 use crate::image::LoweredImage;
 use crate::{Feature, Stage};

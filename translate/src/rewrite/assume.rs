@@ -1,14 +1,13 @@
 //! `assume`: settles a condition, and drops the code that it rules out.
 
 use super::matching;
-use super::pattern::Pattern;
 use super::prune;
 use super::rewriter::Rewriter;
 use crate::tree::effects::Effects;
 use crate::tree::*;
 
 pub(super) fn run(rewriter: &mut Rewriter, condition: &str, is: bool) -> Option<()> {
-    let pattern = Pattern::parse(rewriter, "assume", condition)?;
+    let pattern = rewriter.pattern("assume", condition)?;
     let effects = Effects::of(rewriter.module);
     if !matching::survey(rewriter, &pattern, &effects) {
         return Some(());
@@ -22,7 +21,7 @@ pub(super) fn run(rewriter: &mut Rewriter, condition: &str, is: bool) -> Option<
             let fault = if site.ty != Type::BOOL {
                 format!(
                     "only a `bool` can be assumed, and this is a `{}`",
-                    site.ty.glsl(rewriter.module)
+                    site.ty.spelling(rewriter.module)
                 )
             } else if !effects.writes(rewriter.module, site).is_empty() {
                 "this condition has side effects, which assuming it would lose".to_owned()

@@ -1,59 +1,14 @@
 //! The `to` of `map-read` and `map-write`: an expression of `value`, applied to some channels of a texel.
 
 use super::matching::components;
-use super::rewriter::{Rewriter, Scope, Snippet, count_uses, is_plain, substitute};
-use crate::front::glsl;
+use super::rewriter::{Rewriter, count_uses, is_plain, substitute};
+use crate::front::{Scope, Unit};
 use crate::source::Span;
 use crate::tree::effects::Effects;
 use crate::tree::*;
 
-/// Built-ins that treat each component alone.
-const BY_COMPONENT: &[&str] = &[
-    "abs",
-    "acos",
-    "asin",
-    "atan",
-    "ceil",
-    "clamp",
-    "cos",
-    "degrees",
-    "equal",
-    "exp",
-    "exp2",
-    "floor",
-    "fma",
-    "fract",
-    "greaterThan",
-    "greaterThanEqual",
-    "inversesqrt",
-    "isinf",
-    "isnan",
-    "lessThan",
-    "lessThanEqual",
-    "log",
-    "log2",
-    "max",
-    "min",
-    "mix",
-    "mod",
-    "not",
-    "notEqual",
-    "pow",
-    "radians",
-    "round",
-    "roundEven",
-    "sign",
-    "sin",
-    "smoothstep",
-    "sqrt",
-    "step",
-    "tan",
-    "tanh",
-    "trunc",
-];
-
 pub(super) struct Map {
-    pub to: Snippet,
+    pub to: Unit,
     /// Empty means all.
     channels: Vec<u8>,
     effects: Effects,
@@ -111,7 +66,7 @@ impl Map {
             _ => {
                 let message = format!(
                     "a `{}` does not have the channels to map",
-                    texel.glsl(rewriter.module)
+                    texel.spelling(rewriter.module)
                 );
                 return rewriter.report(rewriter.error(site, message));
             }
@@ -136,10 +91,10 @@ impl Map {
         let wanted = rewriter.module[value].ty.clone();
         let message = format!(
             "`value` is a `{}` here, but the map gives a `{}`",
-            wanted.glsl(rewriter.module),
-            body.ty.glsl(rewriter.module)
+            wanted.spelling(rewriter.module),
+            body.ty.spelling(rewriter.module)
         );
-        let Some(mut body) = glsl::coerce(body, &wanted) else {
+        let Some(mut body) = rewriter.module.language.coerce(body, &wanted) else {
             return rewriter.report(rewriter.error(site, message).label(self.to.span, "the map"));
         };
         if self.has_effects(rewriter.module, &body) {
@@ -167,7 +122,9 @@ impl Map {
             .cloned()
             .chain([("value".into(), value)])
             .collect();
-        rewriter.check(&self.to, &visible).map(|body| (value, body))
+        self.to
+            .expression(rewriter.module, &visible)
+            .map(|body| (value, body))
     }
 
     /// The same map for a `value` of another width, if it treats each component alone.
@@ -229,7 +186,7 @@ impl Typed {
             Op::Binary(op) => !op.is_comparison() && operands(),
             Op::Unary(_) | Op::Convert => operands(),
             Op::Construct => expr.args.len() == 1 && operands(),
-            Op::Builtin(builtin) => BY_COMPONENT.contains(&builtin.name) && operands(),
+            Op::Builtin(builtin) => builtin.is_by_component() && operands(),
             _ => false,
         }
     }
@@ -253,8 +210,8 @@ impl Typed {
             Op::Binary(Binary::Multiply) => varying() == 1,
             Op::Binary(Binary::Divide) | Op::Index => !self.depends(&expr.args[1]),
             Op::Ternary => !self.depends(&expr.args[0]),
-            Op::Builtin(builtin) if builtin.name == "dot" => varying() == 1,
-            Op::Builtin(builtin) if builtin.name == "mix" => {
+            Op::Builtin(Builtin::Dot) => varying() == 1,
+            Op::Builtin(Builtin::Mix | Builtin::Select) => {
                 !self.depends(&expr.args[2]) || varying() == 1
             }
             _ => false,

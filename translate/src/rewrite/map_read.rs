@@ -4,13 +4,17 @@ use std::rc::Rc;
 
 use super::map::{self, Map, Typed, shared};
 use super::resource::{self, Aliases};
-use super::rewriter::{Rewriter, Scope};
+use super::rewriter::Rewriter;
+use crate::front::Scope;
 use crate::tree::*;
 
 fn reads(call: &TextureCall) -> bool {
     matches!(
         call.action,
-        TextureAction::Sample | TextureAction::Gather | TextureAction::Load | TextureAction::Atomic
+        TextureAction::Sample
+            | TextureAction::Gather
+            | TextureAction::Load
+            | TextureAction::Atomic(_)
     )
 }
 
@@ -29,7 +33,7 @@ pub(super) fn run(
     rewriter.each_expr(|expr| is_read |= aliases.call(expr).is_some_and(reads));
     if is_read {
         let map = Map::new(rewriter, channels, to)?;
-        let step = Step {
+        let step = ReadMapper {
             map: &map,
             aliases,
             name,
@@ -42,14 +46,14 @@ pub(super) fn run(
     Some(())
 }
 
-struct Step<'s> {
+struct ReadMapper<'s> {
     map: &'s Map,
     aliases: Aliases,
     name: &'s str,
     after_filter: bool,
 }
 
-impl Step<'_> {
+impl ReadMapper<'_> {
     fn visit(&self, rewriter: &mut Rewriter, expr: &mut Expr, scope: &Scope) {
         // A swizzle of a read belongs to its site, since it may spare most channels the map.
         let is_texel = |read: &Expr| {
@@ -86,9 +90,7 @@ impl Step<'_> {
         };
         let (action, span) = (self.aliases.call(read)?.action, read.origin.span);
         let refusal = match &read.args[0].ty {
-            _ if matches!(action, TextureAction::Atomic) => {
-                Some("an atomic operation reads and writes in one step")
-            }
+            _ if action.is_atomic() => Some("an atomic operation reads and writes in one step"),
             Type::Texture(texture) if texture.shadow => {
                 Some("a shadow lookup compares the value before the shader sees it")
             }

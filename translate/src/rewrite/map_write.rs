@@ -17,9 +17,7 @@ pub(super) fn run(
     let id = found.id;
     let channels = map::channels(rewriter, letters, id)?;
     match &rewriter.module[id].ty {
-        Type::Texture(texture) if texture.kind == TextureKind::Image => {
-            image(rewriter, found, channels, to, target)
-        }
+        ty if ty.is_image() => image(rewriter, found, channels, to, target),
         ty if ty.width().is_some() => output(rewriter, id, channels, to, target),
         _ => {
             let message = format!(
@@ -32,13 +30,12 @@ pub(super) fn run(
 
 fn image(
     rewriter: &mut Rewriter,
-    image: resource::Resource,
+    image: resource::Followed,
     channels: Vec<u8>,
     to: &str,
     target: Option<&str>,
 ) -> Option<()> {
-    let writes =
-        |call: &TextureCall| matches!(call.action, TextureAction::Store | TextureAction::Atomic);
+    let writes = |call: &TextureCall| call.action.writes();
     let id = image.id;
     let aliases = resource::follow(rewriter, &[image], writes)?;
     let mut is_written = false;
@@ -203,10 +200,13 @@ fn add_target(rewriter: &mut Rewriter, like: VarId, name: &str) -> Option<VarId>
     let span = module[like].origin.span;
     let is_word = name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if !is_word || name.starts_with("gl_") || module.globals.contains_key(name) {
+    if !is_word || module.language.is_reserved(name) || module.globals.contains_key(name) {
         return rewriter.report(rewriter.error(
             span,
-            format!("`{name}` cannot name the added target: it is taken, or is no GLSL name"),
+            format!(
+                "`{name}` cannot name the added target: it is taken, or is no {} name",
+                module.language.name()
+            ),
         ));
     }
     let same_kind = |id: VarId| {
@@ -224,7 +224,7 @@ fn add_target(rewriter: &mut Rewriter, like: VarId, name: &str) -> Option<VarId>
                 builtin: None,
                 location,
                 ..
-            }) => Some(location.map(|first| first.saturating_add(locations(&module[id].ty)))),
+            }) => Some(location.map(|first| first.saturating_add(module[id].ty.locations(module)))),
             _ => None,
         };
         // With any output unlocated, declaration order decides.
@@ -252,11 +252,4 @@ fn add_target(rewriter: &mut Rewriter, like: VarId, name: &str) -> Option<VarId>
     rewriter.module.items.insert(at, Item::Var(id));
     rewriter.module.globals.insert(name.into(), Symbol::Var(id));
     Some(id)
-}
-
-fn locations(ty: &Type) -> u32 {
-    match ty.element() {
-        Some((element, count)) if !ty.is_vector() => count.saturating_mul(locations(&element)),
-        _ => 1,
-    }
 }

@@ -1,8 +1,7 @@
 //! Matches patterns against the typed tree, whatever the spacing, parentheses and spelling of literals.
 
-use super::pattern::{Pattern, Shape};
-use super::rewriter::{Rewriter, Scope, Snippet};
-use crate::builtins::textures;
+use super::rewriter::Rewriter;
+use crate::front::{Pattern, PatternKind, Scope, Unit};
 use crate::source::Span;
 use crate::tree::effects::{self, Effects};
 use crate::tree::*;
@@ -37,7 +36,7 @@ impl<'m> Matcher<'m> {
     }
 
     fn fits<'e>(&self, pattern: &Pattern, expr: &'e Expr, holes: &mut Holes<'e>) -> bool {
-        if let Shape::Hole(name) = &pattern.shape {
+        if let PatternKind::Hole(name) = &pattern.kind {
             if let Some((_, earlier)) = holes.iter().find(|(hole, _)| hole == name) {
                 return earlier.same(expr) && self.effects.writes(self.module, expr).is_empty();
             }
@@ -46,7 +45,8 @@ impl<'m> Matcher<'m> {
         }
         let expr = without_conversion(expr);
         self.same_node(pattern, expr)
-            && (pattern.args.len() == expr.args.len() || matches!(pattern.shape, Shape::Name(_)))
+            && (pattern.args.len() == expr.args.len()
+                || matches!(pattern.kind, PatternKind::Name(_)))
             && pattern
                 .args
                 .iter()
@@ -56,9 +56,9 @@ impl<'m> Matcher<'m> {
 
     fn same_node(&self, pattern: &Pattern, expr: &Expr) -> bool {
         let module = self.module;
-        match (&pattern.shape, &expr.op) {
-            (Shape::Name(name), Op::Var(id)) => module[*id].name == *name,
-            (Shape::Name(name), Op::Member(field)) => {
+        match (&pattern.kind, &expr.op) {
+            (PatternKind::Name(name), Op::Var(id)) => module[*id].name == *name,
+            (PatternKind::Name(name), Op::Member(field)) => {
                 match (module.globals.get(name), &expr.args[0].op) {
                     (Some(Symbol::Member(block, member)), Op::Var(id)) => {
                         block == id && member == field
@@ -66,30 +66,25 @@ impl<'m> Matcher<'m> {
                     _ => false,
                 }
             }
-            (Shape::Number(Number::Bool(wanted)), Op::Literal(found, _)) => {
+            (PatternKind::Number(Number::Bool(wanted)), Op::Literal(found, _)) => {
                 *found == Number::Bool(*wanted)
             }
             // `2` stands for `2.0` as it does in GLSL. `$a / 2.0` must not match an integer division.
-            (Shape::Number(Number::Float(wanted)), Op::Literal(found, _)) => {
+            (PatternKind::Number(Number::Float(wanted)), Op::Literal(found, _)) => {
                 *found == Number::Float(*wanted)
             }
-            (Shape::Number(wanted), Op::Literal(found, _)) => {
+            (PatternKind::Number(wanted), Op::Literal(found, _)) => {
                 !matches!(found, Number::Bool(_)) && wanted.as_f64() == found.as_f64()
             }
-            (Shape::Op(wanted), found) => wanted == found,
-            (Shape::Field(name), Op::Member(field)) => {
+            (PatternKind::Op(wanted), found) => wanted == found,
+            (PatternKind::Field(name), Op::Member(field)) => {
                 matches!(expr.args[0].ty, Type::Struct(id) if module[id].fields[*field as usize].name == *name)
             }
-            (Shape::Field(name), Op::Swizzle(swizzle)) => {
+            (PatternKind::Field(name), Op::Swizzle(swizzle)) => {
                 components(name).is_some_and(|wanted| wanted == swizzle.components())
             }
-            (Shape::Call(name), Op::Call(id)) => module[*id].name == *name,
-            (Shape::Call(name), Op::Builtin(builtin)) => builtin.name == name,
-            (Shape::Call(name), Op::Texture(call)) => {
-                textures::modern_name(name) == Some(call.name)
-            }
-            (Shape::Call(name), Op::Construct) => Type::from_glsl(name)
-                .map_or_else(|| expr.ty.glsl(module) == *name, |ty| ty == expr.ty),
+            (PatternKind::Call(name), Op::Call(id)) => module[*id].name == *name,
+            (PatternKind::Call(name), _) => module.language.is_call_of(module, name, expr),
             _ => false,
         }
     }
@@ -102,13 +97,14 @@ impl<'m> Matcher<'m> {
             Op::Call(id) => self.module[*id].name.as_str(),
             _ => "",
         };
-        let own = match (&pattern.shape, &expr.op) {
-            (Shape::Hole(_), _) => return 0.0,
+        let own = match (&pattern.kind, &expr.op) {
+            (PatternKind::Hole(_), _) => return 0.0,
             _ if self.same_node(pattern, expr) => 1.0,
-            (Shape::Name(wanted), Op::Var(_)) | (Shape::Call(wanted), Op::Call(_)) => {
+            (PatternKind::Name(wanted), Op::Var(_)) | (PatternKind::Call(wanted), Op::Call(_)) => {
                 strsim::normalized_damerau_levenshtein(wanted, name) as f32 * 0.9
             }
-            (Shape::Op(Op::Binary(_)), Op::Binary(_)) | (Shape::Number(_), Op::Literal(..)) => 0.3,
+            (PatternKind::Op(Op::Binary(_)), Op::Binary(_))
+            | (PatternKind::Number(_), Op::Literal(..)) => 0.3,
             _ => 0.0,
         };
         let pair = |(pattern, expr): (&Pattern, &Expr)| self.likeness(pattern, expr, depth + 1);
@@ -139,9 +135,15 @@ pub(super) fn components(letters: &str) -> Option<Vec<u8>> {
     ["rgba", "xyzw", "stpq"].iter().find_map(in_set)
 }
 
+/// How many of its nodes are not holes.
+fn weight(pattern: &Pattern) -> usize {
+    usize::from(!matches!(pattern.kind, PatternKind::Hole(_)))
+        + pattern.args.iter().map(weight).sum::<usize>()
+}
+
 /// Notes the near misses of `pattern`, and says whether it matches anywhere.
 pub(super) fn survey(rewriter: &mut Rewriter, pattern: &Pattern, effects: &Effects) -> bool {
-    let (matcher, weight) = (Matcher::new(rewriter, effects), pattern.weight() as f32);
+    let (matcher, weight) = (Matcher::new(rewriter, effects), weight(pattern) as f32);
     let (mut found, mut near): (bool, Vec<(f32, Span)>) = (false, Vec::new());
     rewriter.each_expr(|expr| {
         if matcher.holes(pattern, expr).is_some() {
@@ -158,7 +160,7 @@ pub(super) fn survey(rewriter: &mut Rewriter, pattern: &Pattern, effects: &Effec
 
 /// How the expression around a node uses it.
 #[derive(Clone, Copy, PartialEq)]
-enum Use {
+enum Access {
     Read,
     Written,
     Both,
@@ -169,7 +171,7 @@ pub(super) fn each_match<'a>(
     rewriter: &mut Rewriter<'a>,
     pattern: &Pattern,
     effects: &Effects,
-    snippet: Option<&Snippet>,
+    snippet: Option<&Unit>,
     mut change: impl FnMut(&mut Rewriter<'a>, &Expr, Holes, &Scope) -> Option<Expr>,
 ) {
     rewriter.each_root(snippet, |rewriter, root, scope| {
@@ -179,7 +181,7 @@ pub(super) fn each_match<'a>(
             scope,
             change: &mut change,
         };
-        search.visit(rewriter, root, Use::Read);
+        search.visit(rewriter, root, Access::Read);
     });
 }
 
@@ -191,7 +193,7 @@ struct Search<'s, F> {
 }
 
 impl<'a, F: FnMut(&mut Rewriter<'a>, &Expr, Holes, &Scope) -> Option<Expr>> Search<'_, F> {
-    fn visit(&mut self, rewriter: &mut Rewriter<'a>, expr: &mut Expr, usage: Use) {
+    fn visit(&mut self, rewriter: &mut Rewriter<'a>, expr: &mut Expr, usage: Access) {
         // Judged before its operands change, so that a replacement never makes a new site.
         if Matcher::new(rewriter, self.effects)
             .holes(self.pattern, expr)
@@ -201,10 +203,10 @@ impl<'a, F: FnMut(&mut Rewriter<'a>, &Expr, Holes, &Scope) -> Option<Expr>> Sear
         }
         self.operands(rewriter, expr, usage, Some(self.pattern));
         let span = expr.origin.span;
-        if usage == Use::Both {
+        if usage == Access::Both {
             let problem = rewriter.error(span, "this matches, but is written as well as read");
             rewriter.report::<()>(problem.help("match the whole assignment or call instead"));
-        } else if usage == Use::Read && rewriter.claim(span) {
+        } else if usage == Access::Read && rewriter.claim(span) {
             let mut holes = Vec::new();
             collect_holes(self.pattern, expr, &mut holes);
             if let Some(new) = (self.change)(rewriter, expr, holes, self.scope) {
@@ -218,18 +220,18 @@ impl<'a, F: FnMut(&mut Rewriter<'a>, &Expr, Holes, &Scope) -> Option<Expr>> Sear
         &mut self,
         rewriter: &mut Rewriter<'a>,
         expr: &mut Expr,
-        usage: Use,
+        usage: Access,
         matched: Option<&Pattern>,
     ) {
         for index in 0..expr.args.len() {
             let usage = match expr.op {
-                Op::Assign(None) if index == 0 => Use::Written,
-                Op::Assign(_) | Op::Step { .. } if index == 0 => Use::Both,
+                Op::Assign(None) if index == 0 => Access::Written,
+                Op::Assign(_) | Op::Step { .. } if index == 0 => Access::Both,
                 _ if expr.is_access() && index == 0 => usage,
                 _ => match effects::direction(rewriter.module, expr, index) {
-                    Direction::In => Use::Read,
-                    Direction::Out => Use::Written,
-                    Direction::InOut => Use::Both,
+                    Direction::In => Access::Read,
+                    Direction::Out => Access::Written,
+                    Direction::InOut => Access::Both,
                 },
             };
             let part = match matched {
@@ -241,7 +243,7 @@ impl<'a, F: FnMut(&mut Rewriter<'a>, &Expr, Holes, &Scope) -> Option<Expr>> Sear
                 None if matched.is_some() => {}
                 None
                 | Some(Pattern {
-                    shape: Shape::Hole(_),
+                    kind: PatternKind::Hole(_),
                     ..
                 }) => self.visit(rewriter, arg, usage),
                 Some(part) => self.operands(rewriter, arg, usage, Some(part)),
@@ -251,9 +253,9 @@ impl<'a, F: FnMut(&mut Rewriter<'a>, &Expr, Holes, &Scope) -> Option<Expr>> Sear
 }
 
 fn collect_holes<'e>(pattern: &Pattern, expr: &'e Expr, holes: &mut Holes<'e>) {
-    match &pattern.shape {
-        Shape::Hole(name) if holes.iter().any(|(hole, _)| hole == name) => {}
-        Shape::Hole(name) => holes.push((name.clone(), expr)),
+    match &pattern.kind {
+        PatternKind::Hole(name) if holes.iter().any(|(hole, _)| hole == name) => {}
+        PatternKind::Hole(name) => holes.push((name.clone(), expr)),
         _ => (pattern.args.iter().zip(&without_conversion(expr).args))
             .for_each(|(part, arg)| collect_holes(part, arg, holes)),
     }

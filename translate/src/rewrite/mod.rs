@@ -1,4 +1,4 @@
-//! Declared departures from upstream, applied to the typed tree on GLSL's semantics.
+//! Declared departures from upstream, applied to the typed tree before any lowering.
 //!
 //! A step looks only at code that the entry point reaches, and never at its own rewrite's prelude
 //! or at what it has just put in. Later rewrites see everything that earlier ones left.
@@ -10,7 +10,7 @@ mod map;
 mod map_read;
 mod map_write;
 mod matching;
-mod pattern;
+
 mod prune;
 mod replace;
 mod resource;
@@ -21,7 +21,7 @@ pub use declared::{Action, Rewrite, Step};
 pub use sites::{Matches, Pruned, Site, check_sites, unknown_resources};
 
 use crate::diagnostic::Problem;
-use crate::front::preprocess::Preprocessed;
+use crate::front::Unit;
 use crate::source::Sources;
 use crate::tree::Module;
 use rewriter::Rewriter;
@@ -29,7 +29,7 @@ use rewriter::Rewriter;
 /// Applies `rewrites` in order, up to the first that has an error.
 pub(crate) fn apply(
     module: &mut Module,
-    unit: &Preprocessed,
+    unit: &Unit,
     sources: &mut Sources,
     rewrites: &[Rewrite],
     problems: &mut Vec<Problem>,

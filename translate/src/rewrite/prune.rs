@@ -2,11 +2,11 @@
 //!
 //! Resources, uniforms, inputs and outputs always stay: they are the host's view.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::Pruned;
 use super::rewriter::Rewriter;
-use crate::front::preprocess::{Preprocessed, TriviaKind};
+use crate::front::{MacroLines, Unit};
 use crate::source::{Sources, Span};
 use crate::tree::effects::Effects;
 use crate::tree::*;
@@ -424,40 +424,15 @@ fn refold_constants(rewriter: &mut Rewriter) {
     }
 }
 
-/// The `#define` line of each definition, and of each use in source order.
-type Macros = (FxHashMap<Span, Span>, Vec<(Span, Span)>);
-
 /// Turns dropped spans into text for the lock.
 pub(super) struct Quoter<'q> {
-    unit: &'q Preprocessed,
-    macros: Option<Macros>,
+    unit: &'q Unit,
+    macros: Option<MacroLines>,
 }
 
 impl<'q> Quoter<'q> {
-    pub fn new(unit: &'q Preprocessed) -> Self {
+    pub fn new(unit: &'q Unit) -> Self {
         Self { unit, macros: None }
-    }
-
-    fn macros(unit: &Preprocessed) -> Macros {
-        let line = |trivia: &crate::front::preprocess::Trivia| match trivia.kind {
-            TriviaKind::Define { definition, .. } => Some((definition, trivia.span)),
-            _ => None,
-        };
-        let lines: FxHashMap<Span, Span> = unit.trivia.iter().filter_map(line).collect();
-        let produced = unit
-            .expansions
-            .iter()
-            .filter(|found| !found.tokens.is_empty());
-        let mut uses: Vec<_> = produced
-            .filter_map(|found| {
-                Some((
-                    unit.tokens[found.tokens.start as usize].site,
-                    *lines.get(&found.definition)?,
-                ))
-            })
-            .collect();
-        uses.sort();
-        (lines, uses)
     }
 
     /// Each text ends with the macros that it uses, since a change to one of them changes it too.
@@ -471,9 +446,10 @@ impl<'q> Quoter<'q> {
         dropped.sort_by_key(|span| (span.file, span.start, std::cmp::Reverse(span.end)));
         dropped.dedup_by(|inner, outer| inner.file == outer.file && inner.end <= outer.end);
         let quote = |span: Span| {
-            let (lines, uses) = self.macros.get_or_insert_with(|| Self::macros(self.unit));
+            let MacroLines { definitions, uses } =
+                self.macros.get_or_insert_with(|| self.unit.macro_lines());
             // A constant macro is known by the name in its definition.
-            let span = lines.get(&span).copied().unwrap_or(span);
+            let span = definitions.get(&span).copied().unwrap_or(span);
             let first =
                 uses.partition_point(|(site, _)| (site.file, site.start) < (span.file, span.start));
             let inside = uses[first..]

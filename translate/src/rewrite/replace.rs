@@ -1,14 +1,13 @@
 //! `replace`: swaps each match of a pattern for an expression that is type-checked at the site.
 
 use super::matching::{self, Holes};
-use super::pattern::Pattern;
-use super::rewriter::{Rewriter, Scope, Snippet, count_uses, is_plain, substitute};
-use crate::front::glsl;
+use super::rewriter::{Rewriter, count_uses, is_plain, substitute};
+use crate::front::{Scope, Unit};
 use crate::tree::effects::Effects;
 use crate::tree::*;
 
 pub(super) fn run(rewriter: &mut Rewriter, pattern: &str, with: &str) -> Option<()> {
-    let pattern = Pattern::parse(rewriter, "replace", pattern)?;
+    let pattern = rewriter.pattern("replace", pattern)?;
     if !matching::survey(rewriter, &pattern, &Effects::of(rewriter.module)) {
         return Some(());
     }
@@ -28,7 +27,7 @@ pub(super) fn run(rewriter: &mut Rewriter, pattern: &str, with: &str) -> Option<
 fn replacement(
     rewriter: &mut Rewriter,
     effects: &Effects,
-    with: &Snippet,
+    with: &Unit,
     site: &Expr,
     holes: Holes,
     scope: &Scope,
@@ -58,13 +57,16 @@ fn replacement(
         visible.push((name, id));
         filled.push((id, value));
     }
-    let mut new = match rewriter.check(with, &visible) {
+    let mut new = match with.expression(rewriter.module, &visible) {
         Ok(new) => new,
         Err(problems) => return rewriter.report_at(span, problems),
     };
     if new.ty != site.ty {
-        let (found, wanted) = (new.ty.glsl(rewriter.module), site.ty.glsl(rewriter.module));
-        let Some(converted) = glsl::coerce(new, &site.ty) else {
+        let (found, wanted) = (
+            new.ty.spelling(rewriter.module),
+            site.ty.spelling(rewriter.module),
+        );
+        let Some(converted) = rewriter.module.language.coerce(new, &site.ty) else {
             let problem = rewriter.error(
                 span,
                 format!("this is a `{wanted}`, but its replacement is a `{found}`"),

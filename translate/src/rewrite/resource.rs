@@ -10,13 +10,13 @@ use crate::tree::*;
 
 /// A variable, with the fields that lead from it to a texture if it holds structs. It stands for every element of an array.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Resource {
+pub(super) struct Followed {
     pub id: VarId,
     fields: Vec<u32>,
 }
 
 /// What always stands for one of the resources followed.
-pub(super) struct Aliases(FxHashSet<Resource>);
+pub(super) struct Aliases(FxHashSet<Followed>);
 
 impl Aliases {
     /// The call that `expr` makes on one of the resources.
@@ -33,9 +33,9 @@ impl Aliases {
 }
 
 /// Where an operand comes from that is a texture or holds some.
-fn handle(expr: &Expr) -> Option<Resource> {
+fn handle(expr: &Expr) -> Option<Followed> {
     match expr.op {
-        Op::Var(id) => Some(Resource {
+        Op::Var(id) => Some(Followed {
             id,
             fields: Vec::new(),
         }),
@@ -53,9 +53,9 @@ fn handle(expr: &Expr) -> Option<Resource> {
 fn collect(
     module: &Module,
     name: String,
-    resource: Resource,
+    resource: Followed,
     ty: &Type,
-    found: &mut Vec<(String, Resource)>,
+    found: &mut Vec<(String, Followed)>,
 ) {
     match *ty.innermost() {
         Type::Struct(id) if module[resource.id].class == Class::LooseUniform => {
@@ -65,7 +65,7 @@ fn collect(
                 .zip(0..)
                 .filter(|(field, _)| field.ty.contains(module, &Type::is_opaque))
             {
-                let inner = Resource {
+                let inner = Followed {
                     fields: [&resource.fields[..], &[at]].concat(),
                     ..resource
                 };
@@ -85,7 +85,7 @@ fn collect(
 /// The resource of this name. A texture in a struct is `material.diffuse`, or `material_diffuse` as in the WGSL.
 ///
 /// When the shader has none, a similar name becomes a near miss.
-pub(super) fn find(rewriter: &mut Rewriter, name: &str) -> Option<Resource> {
+pub(super) fn find(rewriter: &mut Rewriter, name: &str) -> Option<Followed> {
     let (module, mut all) = (&*rewriter.module, Vec::new());
     for id in module.global_ids() {
         let Variable {
@@ -95,7 +95,7 @@ pub(super) fn find(rewriter: &mut Rewriter, name: &str) -> Option<Resource> {
             collect(
                 module,
                 name.to_string(),
-                Resource {
+                Followed {
                     id,
                     fields: Vec::new(),
                 },
@@ -131,18 +131,18 @@ type Instance = (FunctionId, Mask);
 /// given both them and other textures, is copied, so that each copy has one meaning.
 pub(super) fn follow(
     rewriter: &mut Rewriter,
-    resources: &[Resource],
+    resources: &[Followed],
     relevant: impl Fn(&TextureCall) -> bool,
 ) -> Option<Aliases> {
     let functions = rewriter.live_functions();
     let module = &mut *rewriter.module;
     let used = used_parameters(module, &functions, relevant);
-    let mut aliases: FxHashSet<Resource> = resources.iter().cloned().collect();
+    let mut aliases: FxHashSet<Followed> = resources.iter().cloned().collect();
     if used.is_empty() {
         return Some(Aliases(aliases));
     }
     let mask = |module: &Module,
-                aliases: &FxHashSet<Resource>,
+                aliases: &FxHashSet<Followed>,
                 callee: FunctionId,
                 args: &[Expr]|
      -> Mask {
@@ -162,7 +162,7 @@ pub(super) fn follow(
 
     let mut wanted: FxHashMap<FunctionId, Vec<Mask>> = FxHashMap::default();
     let note_calls = |module: &Module,
-                      aliases: &FxHashSet<Resource>,
+                      aliases: &FxHashSet<Followed>,
                       wanted: &mut FxHashMap<_, Vec<_>>,
                       expr: &Expr| {
         if let Op::Call(callee) = expr.op {
@@ -197,7 +197,7 @@ pub(super) fn follow(
                     .iter()
                     .zip(&mask)
                     .flat_map(|(&id, paths)| {
-                        paths.iter().map(move |fields| Resource {
+                        paths.iter().map(move |fields| Followed {
                             id,
                             fields: fields.clone(),
                         })
@@ -313,7 +313,7 @@ fn copy_function(module: &mut Module, original: FunctionId, rewrite: &str) -> Fu
 /// Refuses a resource that is no texture or image.
 pub(super) fn require_texture(
     rewriter: &mut Rewriter,
-    resource: &Resource,
+    resource: &Followed,
     step: &str,
 ) -> Option<()> {
     let variable = &rewriter.module[resource.id];

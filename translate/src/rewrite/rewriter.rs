@@ -1,4 +1,4 @@
-//! What the steps of one rewrite share: its GLSL snippets, the walk over live code, and the sites found.
+//! What the steps of one rewrite share: its snippets of code, the walk over live code, and the sites found.
 
 use std::ops::Range;
 
@@ -6,19 +6,11 @@ use rustc_hash::FxHashSet;
 
 use super::{Matches, Rewrite, Site};
 use crate::diagnostic::Problem;
-use crate::front::glsl;
-use crate::front::preprocess::{Preprocessed, preprocess_snippet};
+
+use crate::front::{Pattern, PatternKind, Scope, Unit};
+use crate::limits;
 use crate::source::{Sources, Span};
 use crate::tree::*;
-
-/// Locals by name, innermost last.
-pub(super) type Scope = [(SmolStr, VarId)];
-
-/// GLSL from the manifest.
-pub(super) struct Snippet {
-    pub unit: Preprocessed,
-    pub span: Span,
-}
 
 pub(super) struct Rewriter<'a> {
     pub rewrite: &'a Rewrite,
@@ -35,10 +27,10 @@ pub(super) struct Rewriter<'a> {
     pub near: Vec<Span>,
     /// The resources that the current step names and the shader lacks.
     pub absent: Vec<String>,
-    unit: &'a Preprocessed,
+    unit: &'a Unit,
     problems: &'a mut Vec<Problem>,
     problems_before: usize,
-    prelude: Option<Preprocessed>,
+    prelude: Option<Unit>,
     prelude_functions: Range<u32>,
     sites: Vec<Span>,
 }
@@ -47,7 +39,7 @@ impl<'a> Rewriter<'a> {
     pub fn new(
         rewrite: &'a Rewrite,
         module: &'a mut Module,
-        unit: &'a Preprocessed,
+        unit: &'a Unit,
         sources: &'a mut Sources,
         problems: &'a mut Vec<Problem>,
     ) -> Self {
@@ -98,25 +90,26 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Reads the value of the manifest's `key`.
-    pub fn snippet(&mut self, key: &str, text: &str) -> Option<Snippet> {
-        let file = self
-            .sources
-            .add_text(&format!("<{key} of rewrite {}>", self.rewrite.name), text);
-        let macros = self.prelude.as_ref().unwrap_or(self.unit);
-        let unit = preprocess_snippet(self.sources, file, macros, self.problems);
-        (!self.failed()).then(|| Snippet {
-            unit,
-            span: self.sources.whole(file),
-        })
+    pub fn snippet(&mut self, key: &str, text: &str) -> Option<Unit> {
+        let name = format!("<{key} of rewrite {}>", self.rewrite.name);
+        let before = self.prelude.as_ref().unwrap_or(self.unit);
+        let snippet = before.snippet(&name, text, self.sources, self.problems);
+        (!self.failed()).then_some(snippet)
     }
 
-    /// Types a snippet. The problems are handed back, since the caller may have another type to try.
-    pub fn check(&mut self, snippet: &Snippet, visible: &Scope) -> Result<Expr, Vec<Problem>> {
-        let mut problems = Vec::new();
-        let checked = glsl::check_expression(&snippet.unit, self.module, visible, &mut problems);
-        match checked {
-            Some(expr) if !problems.iter().any(Problem::is_error) => Ok(expr),
-            _ => Err(problems),
+    pub fn pattern(&mut self, key: &str, text: &str) -> Option<Pattern> {
+        let snippet = self.snippet(key, text)?;
+        if snippet.tokens().count() > limits::PATTERN_TOKENS {
+            let what = "the number of tokens in a pattern";
+            return self.report(limits::exceeded(snippet.span, what, limits::PATTERN_TOKENS));
+        }
+        match snippet.pattern(self.module) {
+            Ok(pattern) if matches!(pattern.kind, PatternKind::Hole(_)) => {
+                let message = "a hole alone would match every expression";
+                self.report(Problem::error(snippet.span, message))
+            }
+            Ok(pattern) => Some(pattern),
+            Err(problem) => self.report(problem),
         }
     }
 
@@ -142,12 +135,12 @@ impl<'a> Rewriter<'a> {
         if self.prelude.is_some() || self.rewrite.prelude.trim().is_empty() {
             return Some(());
         }
-        let prelude = self.snippet("prelude", self.rewrite.prelude.trim())?.unit;
+        let prelude = self.snippet("prelude", self.rewrite.prelude.trim())?;
         let heading = self.heading();
         self.module.items.push(Item::Note(heading));
         let (items, functions) = (self.module.items.len(), self.module.functions.len() as u32);
         let known: FxHashSet<SmolStr> = self.module.globals.keys().cloned().collect();
-        glsl::check(&prelude, self.module, self.problems);
+        prelude.declare(self.module, self.problems);
         let module = &mut *self.module;
         module.prelude_names.extend(
             module
@@ -199,15 +192,15 @@ impl<'a> Rewriter<'a> {
     /// Visits every live outermost expression, with those locals in scope that `snippet` names.
     pub fn each_root(
         &mut self,
-        snippet: Option<&Snippet>,
+        snippet: Option<&Unit>,
         mut visit: impl FnMut(&mut Self, &mut Expr, &Scope),
     ) {
         let words: FxHashSet<&str> = snippet
             .iter()
-            .flat_map(|snippet| &snippet.unit.tokens)
+            .flat_map(|snippet| snippet.tokens())
             // No local of upstream's takes the place of what a prelude declares.
-            .filter(|token| !self.module.prelude_names.contains(&token.text))
-            .map(|token| token.text.as_str())
+            .filter(|token| !self.module.prelude_names.contains(token))
+            .map(SmolStr::as_str)
             .collect();
         let functions = self.live_functions();
         for id in self.live_globals() {
@@ -217,7 +210,7 @@ impl<'a> Rewriter<'a> {
             }
         }
         for id in functions {
-            let mut walk = Walk {
+            let mut walk = ScopeWalk {
                 words: &words,
                 scope: Vec::new(),
                 visit: &mut visit,
@@ -285,13 +278,13 @@ impl<'a> Rewriter<'a> {
     }
 }
 
-struct Walk<'w, F> {
+struct ScopeWalk<'w, F> {
     words: &'w FxHashSet<&'w str>,
     scope: Vec<(SmolStr, VarId)>,
     visit: &'w mut F,
 }
 
-impl<'a, F: FnMut(&mut Rewriter<'a>, &mut Expr, &Scope)> Walk<'_, F> {
+impl<'a, F: FnMut(&mut Rewriter<'a>, &mut Expr, &Scope)> ScopeWalk<'_, F> {
     fn declare(&mut self, module: &Module, id: VarId) {
         if self.words.contains(module[id].name.as_str()) {
             self.scope.push((module[id].name.clone(), id));

@@ -24,9 +24,7 @@ pub(crate) fn targets<'a>(module: &'a Module, expr: &'a Expr) -> impl Iterator<I
     let is_target = move |index: usize, arg: &Expr| match &expr.op {
         Op::Assign(_) | Op::Step { .. } => index == 0,
         Op::Call(_) | Op::Builtin(_) => direction(module, expr, index) != Direction::In,
-        Op::Texture(call) => {
-            index == 0 && matches!(call.action, TextureAction::Store | TextureAction::Atomic)
-        }
+        Op::Texture(call) => index == 0 && call.action.writes(),
         Op::Native { effects, .. } => *effects && (arg.op == Op::AddressOf || arg.ty.is_opaque()),
         _ => false,
     };

@@ -1,7 +1,6 @@
 //! Expressions: an operation and its operands.
 
 use super::*;
-use crate::builtins::Builtin;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Number {
@@ -197,7 +196,7 @@ pub(crate) enum Op {
     /// `.length()` of an array that this constant sizes. To a rewrite it is no use of the constant.
     NamedLength(VarId),
     Call(FunctionId),
-    Builtin(&'static Builtin),
+    Builtin(Builtin),
     Texture(Rc<TextureCall>),
     /// Only in WGSL: a call of a built-in function or a [`Helper`], by name.
     Native {
@@ -268,6 +267,10 @@ impl Expr {
 
     pub fn construct(ty: Type, args: Vec<Expr>) -> Expr {
         Expr::new(Op::Construct, args, ty)
+    }
+
+    pub fn builtin(builtin: Builtin, args: Vec<Expr>, ty: Type) -> Expr {
+        Expr::new(Op::Builtin(builtin), args, ty)
     }
 
     /// A WGSL call with no side effects.
@@ -466,10 +469,10 @@ impl Expr {
                 op == Binary::ShiftLeft
                     || !matches!(self.args[1].op, Op::Literal(number, _) if (1.0..32.0).contains(&number.as_f64()))
             }
-            Op::Builtin(builtin) => !matches!(
-                builtin.name,
-                "min" | "max" | "floor" | "ceil" | "sin" | "cos"
-            ),
+            Op::Builtin(builtin) => {
+                use Builtin::*;
+                !matches!(builtin, Min | Max | Floor | Ceil | Sin | Cos)
+            }
             _ => false,
         }
     }

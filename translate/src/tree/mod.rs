@@ -1,16 +1,20 @@
-//! The typed tree, from checked GLSL to printable WGSL.
+//! The typed tree, from a checked shader to printable WGSL.
 //!
 //! The contract that every pass keeps, and that [`validate`] checks in tests:
-//! - Symbols are ids. Names are only wishes until `lower::names` settles them, so no pass can capture one.
+//! - It is the same for every source language. Built-ins are [`Builtin`], [`TextureCall`], [`BuiltinValue`] and
+//!   [`Predeclared`], never names, and what a message or a rewrite needs to spell comes from [`Language`].
+//! - Symbols are ids. `lower::names` makes their names unique at the end, so no pass can capture one.
 //! - Every expression has its type, and every implicit conversion is an [`Op::Convert`] node.
 //! - Operands are evaluated left to right, once. `&&`, `||` and `?:` skip the side that is not taken.
 //! - Every node has an [`Origin`]: upstream text, a rewrite or a lowering.
 //! - Comments and blank lines are [`Note`]s that stand between statements, fields and items.
 //! - An expression is constant when [`fold::value`] gives it a value.
 
+mod builtin;
 pub(crate) mod effects;
 mod expr;
 pub(crate) mod fold;
+mod language;
 pub(crate) mod range;
 mod stmt;
 mod texture;
@@ -18,7 +22,9 @@ mod types;
 pub(crate) mod validate;
 mod wiring;
 
+pub(crate) use builtin::*;
 pub(crate) use expr::*;
+pub(crate) use language::Language;
 pub(crate) use stmt::*;
 pub(crate) use texture::*;
 pub(crate) use types::*;
@@ -181,6 +187,8 @@ pub(crate) struct Variable {
     pub block: Option<BlockRole>,
     /// The name is ours, not the author's, so it yields when two collide.
     pub invented: bool,
+    /// The language declares it, not the author.
+    pub predeclared: Option<Predeclared>,
     /// Made from a `#define`.
     pub from_macro: bool,
     /// The wiring of an entry-point parameter.
@@ -211,6 +219,7 @@ impl Variable {
             lowered: None,
             block: None,
             invented: false,
+            predeclared: None,
             from_macro: false,
             varying: None,
             split_from: None,
@@ -299,6 +308,7 @@ pub(crate) struct Helper {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Module {
+    pub language: &'static dyn Language,
     pub stage: Stage,
     pub features: Vec<crate::Feature>,
     pub vars: Vec<Variable>,
@@ -341,8 +351,9 @@ pub(crate) struct Module {
 }
 
 impl Module {
-    pub fn new(stage: Stage, features: &[crate::Feature]) -> Self {
+    pub fn new(language: &'static dyn Language, stage: Stage, features: &[crate::Feature]) -> Self {
         Module {
+            language,
             stage,
             features: crate::Feature::with_implied(features),
             vars: Vec::new(),
@@ -384,6 +395,15 @@ impl Module {
     pub fn add_function(&mut self, function: Function) -> FunctionId {
         self.functions.push(function);
         FunctionId(self.functions.len() as u32 - 1)
+    }
+
+    /// A variable for a built-in input or output that the author did not name.
+    pub fn add_builtin(&mut self, side: Side, builtin: BuiltinValue, ty: Type) -> VarId {
+        let name = self.language.variable_name(self, builtin);
+        self.add_var(Variable {
+            predeclared: Some(Predeclared::Plain),
+            ..Variable::new(name, ty, side.class_of(builtin))
+        })
     }
 
     pub fn temporary(&mut self, name: &str, ty: Type) -> VarId {

@@ -1,6 +1,7 @@
 //! Texture types, and the parts of a texture or image call.
 
-use super::Scalar;
+use super::{Atomic, Scalar};
+use shaderport_webgpu::Format;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Dimension {
@@ -34,6 +35,14 @@ pub(crate) struct Storage {
     pub atomic: bool,
 }
 
+impl Storage {
+    /// The WGSL name of a storage format, given by any of its names.
+    pub fn format_named(name: &str) -> Option<&'static str> {
+        let storable = Format::from_name(name).filter(|format| !format.is_depth());
+        storable.map(Format::name)
+    }
+}
+
 impl PartialEq for Storage {
     fn eq(&self, _: &Self) -> bool {
         true
@@ -51,80 +60,7 @@ pub(crate) struct TextureType {
     pub storage: Storage,
 }
 
-const KINDS: [(&str, TextureKind); 4] = [
-    ("sampler", TextureKind::Combined),
-    ("texture", TextureKind::Separate),
-    ("image", TextureKind::Image),
-    ("subpassInput", TextureKind::Subpass),
-];
-
-const DIMENSIONS: [(&str, Dimension); 6] = [
-    ("2DRect", Dimension::Rectangle),
-    ("1D", Dimension::One),
-    ("2D", Dimension::Two),
-    ("3D", Dimension::Three),
-    ("Cube", Dimension::Cube),
-    ("ExternalOES", Dimension::Two),
-];
-
 impl TextureType {
-    pub fn from_glsl(word: &str) -> Option<TextureType> {
-        let (scalar, kind, mut rest) =
-            [("", Scalar::Float), ("i", Scalar::Int), ("u", Scalar::Uint)]
-                .iter()
-                .find_map(|&(prefix, scalar)| {
-                    let rest = word.strip_prefix(prefix)?;
-                    KINDS
-                        .iter()
-                        .find_map(|&(name, kind)| Some((scalar, kind, rest.strip_prefix(name)?)))
-                })?;
-        let mut take = |part: &str| rest.strip_prefix(part).map(|after| rest = after).is_some();
-        let dimension = match kind {
-            TextureKind::Subpass => Dimension::Two,
-            _ => DIMENSIONS.iter().find(|(name, _)| take(name))?.1,
-        };
-        let (multisampled, arrayed, shadow) = (take("MS"), take("Array"), take("Shadow"));
-        let valid = rest.is_empty()
-            && (!multisampled || dimension == Dimension::Two)
-            && (!arrayed || !matches!(dimension, Dimension::Three | Dimension::Rectangle))
-            && (!shadow
-                || (kind == TextureKind::Combined
-                    && scalar == Scalar::Float
-                    && dimension != Dimension::Three
-                    && !multisampled));
-        valid.then_some(TextureType {
-            kind,
-            scalar,
-            dimension,
-            arrayed,
-            shadow,
-            multisampled,
-            storage: Storage::default(),
-        })
-    }
-
-    pub fn glsl(&self) -> String {
-        let when = |on: bool, part: &'static str| if on { part } else { "" };
-        let kind = KINDS
-            .iter()
-            .find(|(_, kind)| *kind == self.kind)
-            .map_or("", |entry| entry.0);
-        let dimension = DIMENSIONS
-            .iter()
-            .find(|(_, dimension)| *dimension == self.dimension)
-            .map_or("", |entry| entry.0);
-        [
-            when(self.scalar == Scalar::Int, "i"),
-            when(self.scalar == Scalar::Uint, "u"),
-            kind,
-            when(self.kind != TextureKind::Subpass, dimension),
-            when(self.multisampled, "MS"),
-            when(self.arrayed, "Array"),
-            when(self.shadow, "Shadow"),
-        ]
-        .concat()
-    }
-
     /// The components of a position in one layer.
     pub fn axes(&self) -> u8 {
         match self.dimension {
@@ -144,7 +80,7 @@ impl TextureType {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum TextureAction {
     /// A filtered read.
     Sample,
@@ -153,7 +89,7 @@ pub(crate) enum TextureAction {
     /// `texelFetch`, `imageLoad` or `subpassLoad`.
     Load,
     Store,
-    Atomic,
+    Atomic(Atomic),
     Size,
     Levels,
     Samples,
@@ -181,14 +117,22 @@ pub(crate) enum Role {
 /// A call of a texture or image function. The first argument is the texture.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct TextureCall {
-    /// The GLSL function, under its modern name.
-    pub name: &'static str,
     pub action: TextureAction,
     pub projective: bool,
     /// A load past the edge gives the nearest texel inside.
     pub clamped: bool,
     /// One for each argument.
     pub roles: Vec<Role>,
+}
+
+impl TextureAction {
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Store | Self::Atomic(_))
+    }
+
+    pub fn is_atomic(self) -> bool {
+        matches!(self, Self::Atomic(_))
+    }
 }
 
 impl TextureCall {

@@ -1,4 +1,4 @@
-//! Types, and how GLSL spells them.
+//! Types.
 
 use super::{Module, StructId, TextureKind, TextureType, VarId};
 use std::rc::Rc;
@@ -21,21 +21,10 @@ impl Scalar {
         matches!(self, Scalar::Int | Scalar::Uint)
     }
 
-    /// Whether GLSL turns it into `target` unasked.
+    /// Whether it widens to `target`, as an [`Op::Convert`](super::Op::Convert) may.
     pub fn converts_to(self, target: Scalar) -> bool {
         use Scalar::*;
         self == target || matches!((self, target), (Int, Uint) | (Int | Uint | Half, Float))
-    }
-
-    /// The scalar's name, and the prefix of its vectors.
-    fn glsl(self) -> (&'static str, &'static str) {
-        match self {
-            Scalar::Bool => ("bool", "b"),
-            Scalar::Int => ("int", "i"),
-            Scalar::Uint => ("uint", "u"),
-            Scalar::Float => ("float", ""),
-            Scalar::Half => ("float16_t", "f16"),
-        }
     }
 }
 
@@ -91,48 +80,6 @@ impl Type {
 
     pub fn array(element: Type, count: u32) -> Type {
         Type::Array(Rc::new(element), Length { count, name: None })
-    }
-
-    /// The type that a GLSL type word names.
-    pub fn from_glsl(word: &str) -> Option<Type> {
-        use Scalar::*;
-        Some(match word {
-            "void" => Type::Void,
-            "bool" => Type::BOOL,
-            "int" | "int32_t" => Type::INT,
-            "uint" | "uint32_t" => Type::UINT,
-            "float" | "float32_t" => Type::FLOAT,
-            "float16_t" => Type::Scalar(Half),
-            "sampler" => Type::Sampler { comparison: false },
-            "samplerShadow" => Type::Sampler { comparison: true },
-            _ => {
-                let prefixes = [
-                    ("f16", Half),
-                    ("f32", Float),
-                    ("i32", Int),
-                    ("u32", Uint),
-                    ("b", Bool),
-                    ("i", Int),
-                    ("u", Uint),
-                ];
-                let prefixed = prefixes
-                    .iter()
-                    .find_map(|&(prefix, scalar)| Some((word.strip_prefix(prefix)?, scalar)));
-                let (rest, scalar) = prefixed.unwrap_or((word, Float));
-                match *rest.as_bytes() {
-                    [b'v', b'e', b'c', n @ b'2'..=b'4'] => Type::Vector(scalar, n - b'0'),
-                    [b'm', b'a', b't', n @ b'2'..=b'4'] if scalar.is_float() => {
-                        Type::Matrix(scalar, n - b'0', n - b'0')
-                    }
-                    [b'm', b'a', b't', c @ b'2'..=b'4', b'x', r @ b'2'..=b'4']
-                        if scalar.is_float() =>
-                    {
-                        Type::Matrix(scalar, c - b'0', r - b'0')
-                    }
-                    _ => Type::Texture(TextureType::from_glsl(word)?),
-                }
-            }
-        })
     }
 
     /// The component type of a scalar, vector or matrix.
@@ -305,33 +252,8 @@ impl Type {
         }
     }
 
-    /// The GLSL spelling, for messages.
-    pub fn glsl(&self, module: &Module) -> String {
-        match self {
-            Type::Void => "void".into(),
-            Type::Scalar(scalar) | Type::Atomic(scalar) => scalar.glsl().0.into(),
-            Type::Vector(scalar, width) => format!("{}vec{width}", scalar.glsl().1),
-            Type::Matrix(scalar, columns, rows) if columns == rows => {
-                format!("{}mat{columns}", scalar.glsl().1)
-            }
-            Type::Matrix(scalar, columns, rows) => {
-                format!("{}mat{columns}x{rows}", scalar.glsl().1)
-            }
-            Type::Array(element, length) => {
-                let mut text = element.glsl(module);
-                let count = if length.count == 0 {
-                    "[]".into()
-                } else {
-                    format!("[{}]", length.count)
-                };
-                text.insert_str(text.find('[').unwrap_or(text.len()), &count);
-                text
-            }
-            Type::Struct(id) => module[*id].name.to_string(),
-            Type::Texture(texture) => texture.glsl(),
-            Type::Sampler { comparison: false } => "sampler".into(),
-            Type::Sampler { comparison: true } => "samplerShadow".into(),
-            Type::Error => "?".into(),
-        }
+    /// As the source language spells it, for messages.
+    pub fn spelling(&self, module: &Module) -> String {
+        module.language.type_name(module, self)
     }
 }

@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 /// Tells the expressions that an earlier lowering has done away with.
 pub(crate) type Removed = fn(&Expr) -> bool;
 
-type Checked = Result<(), String>;
+type Validated = Result<(), String>;
 
-pub(crate) fn validate(module: &Module, removed: &[Removed]) -> Checked {
+pub(crate) fn validate(module: &Module, removed: &[Removed]) -> Validated {
     let mut validator = Validator {
         module,
         removed,
@@ -16,7 +16,7 @@ pub(crate) fn validate(module: &Module, removed: &[Removed]) -> Checked {
         visible: module.global_ids().into_iter().collect(),
         locals: Vec::new(),
         result: &Type::Void,
-        exits: Exits::default(),
+        exits: JumpTargets::default(),
     };
     for item in &module.items {
         let (name, checked) = match *item {
@@ -31,7 +31,7 @@ pub(crate) fn validate(module: &Module, removed: &[Removed]) -> Checked {
 
 /// The jumps that have somewhere to go.
 #[derive(Clone, Copy, Default)]
-struct Exits {
+struct JumpTargets {
     breaks: bool,
     continues: bool,
 }
@@ -44,10 +44,10 @@ struct Validator<'a> {
     /// The visible locals, in the order declared.
     locals: Vec<VarId>,
     result: &'a Type,
-    exits: Exits,
+    exits: JumpTargets,
 }
 
-fn demand(holds: bool, fault: impl FnOnce() -> String) -> Checked {
+fn demand(holds: bool, fault: impl FnOnce() -> String) -> Validated {
     if holds { Ok(()) } else { Err(fault()) }
 }
 
@@ -57,14 +57,14 @@ fn agree(a: &Type, b: &Type) -> bool {
 }
 
 impl<'a> Validator<'a> {
-    fn global(&mut self, id: VarId) -> Checked {
+    fn global(&mut self, id: VarId) -> Validated {
         let variable = &self.module[id];
         demand(variable.global, || "a local is among the items".into())?;
         let mut init = variable.init.iter();
         self.scoped(|validator| init.try_for_each(|init| validator.typed(init, &variable.ty)))
     }
 
-    fn function(&mut self, id: FunctionId) -> Checked {
+    fn function(&mut self, id: FunctionId) -> Validated {
         let function = &self.module[id];
         self.result = &function.result;
         self.scoped(|validator| {
@@ -76,7 +76,7 @@ impl<'a> Validator<'a> {
         })
     }
 
-    fn scoped(&mut self, inside: impl FnOnce(&mut Self) -> Checked) -> Checked {
+    fn scoped(&mut self, inside: impl FnOnce(&mut Self) -> Validated) -> Validated {
         let (outer, exits) = (self.locals.len(), self.exits);
         let checked = inside(self);
         for id in self.locals.drain(outer..) {
@@ -86,7 +86,7 @@ impl<'a> Validator<'a> {
         checked
     }
 
-    fn declare(&mut self, id: VarId) -> Checked {
+    fn declare(&mut self, id: VarId) -> Validated {
         let variable = &self.module[id];
         // A case that falls through gets a copy of the next, with the same locals.
         if self.visible.insert(id) {
@@ -97,15 +97,15 @@ impl<'a> Validator<'a> {
         })
     }
 
-    fn statements(&mut self, block: &[Stmt]) -> Checked {
+    fn statements(&mut self, block: &[Stmt]) -> Validated {
         block.iter().try_for_each(|stmt| self.statement(stmt))
     }
 
-    fn block(&mut self, block: &[Stmt]) -> Checked {
+    fn block(&mut self, block: &[Stmt]) -> Validated {
         self.scoped(|validator| validator.statements(block))
     }
 
-    fn statement(&mut self, stmt: &Stmt) -> Checked {
+    fn statement(&mut self, stmt: &Stmt) -> Validated {
         match &stmt.kind {
             StmtKind::Note(_) | StmtKind::Discard | StmtKind::Demote => Ok(()),
             StmtKind::Declare(id, init) => {
@@ -146,10 +146,10 @@ impl<'a> Validator<'a> {
         }
     }
 
-    fn repeat(&mut self, repeat: &Loop) -> Checked {
+    fn repeat(&mut self, repeat: &Loop) -> Validated {
         self.statements(&repeat.init)?;
         self.scoped(|validator| {
-            validator.exits = Exits {
+            validator.exits = JumpTargets {
                 breaks: true,
                 continues: true,
             };
@@ -163,13 +163,13 @@ impl<'a> Validator<'a> {
             .try_for_each(|condition| self.typed(condition, &Type::BOOL))
     }
 
-    fn typed(&mut self, expr: &Expr, ty: &Type) -> Checked {
+    fn typed(&mut self, expr: &Expr, ty: &Type) -> Validated {
         self.expr(expr)?;
         demand(agree(&expr.ty, ty), || {
             format!(
                 "{} stands for a `{}`",
                 self.describe(expr),
-                ty.glsl(self.module)
+                ty.spelling(self.module)
             )
         })
     }
@@ -178,7 +178,7 @@ impl<'a> Validator<'a> {
         let types: Vec<String> = expr
             .args
             .iter()
-            .map(|arg| arg.ty.glsl(self.module))
+            .map(|arg| arg.ty.spelling(self.module))
             .collect();
         let op = match expr.op {
             Op::Var(id) => format!("`{}`", self.module[id].name),
@@ -187,11 +187,11 @@ impl<'a> Validator<'a> {
         format!(
             "{op}({}) of type `{}`",
             types.join(", "),
-            expr.ty.glsl(self.module)
+            expr.ty.spelling(self.module)
         )
     }
 
-    fn expr(&mut self, expr: &Expr) -> Checked {
+    fn expr(&mut self, expr: &Expr) -> Validated {
         for (index, arg) in expr.args.iter().enumerate() {
             match (&expr.op, index) {
                 (Op::Bind(id), 0) => {
@@ -301,25 +301,11 @@ fn takes(op: Binary, left: &Type, right: &Type, result: &Type) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::front::preprocess::preprocess;
-    use crate::source::Sources;
-    use crate::{Options, front::glsl};
 
     /// What the validator says once `damage` has changed the body of `main`.
     fn fault(removed: &[Removed], damage: impl FnOnce(&mut Block)) -> String {
         let text = "out float y; void main() { float x = 1.0; y = x > 0.0 ? x : 2.0; }";
-        let (mut sources, mut problems) = (Sources::default(), Vec::new());
-        let mut module = Module::new(Stage::Fragment, &[]);
-        let file = sources.add_text("test", text);
-        let unit = preprocess(
-            &mut sources,
-            &[file],
-            &Options::default(),
-            Stage::Fragment,
-            &[],
-            &mut problems,
-        );
-        glsl::check(&unit, &mut module, &mut problems);
+        let mut module = crate::front::checked(text);
         assert_eq!(validate(&module, &[]), Ok(()));
         let main = module.entry.unwrap();
         damage(&mut module[main].body);

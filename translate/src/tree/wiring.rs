@@ -1,6 +1,6 @@
 //! How a stage's inputs and outputs are wired.
 
-use super::{Class, Variable};
+use super::{Binary, Class, Variable};
 
 /// An input or output that WebGPU itself feeds or reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +54,25 @@ impl BuiltinValue {
     }
 }
 
+/// What a variable of the language needs beyond its class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Predeclared {
+    Plain,
+    PointSize,
+    PointCoord,
+    /// A ballot of the lanes whose numbers compare so with the invocation's own.
+    LaneMask(Binary),
+    /// A fixed-function varying.
+    Varying {
+        /// The name by which the fragment shader knows it.
+        link: &'static str,
+        /// Its location when the stages are translated apart.
+        location: u32,
+        /// The vertex shader's value is clamped to 0..1.
+        clamped: bool,
+    },
+}
+
 /// Where in a pixel a varying is interpolated, if not at its centre.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Sampling {
@@ -104,6 +123,17 @@ pub(crate) enum Side {
 }
 
 impl Side {
+    pub fn class_of(self, builtin: BuiltinValue) -> Class {
+        let varying = Varying {
+            builtin: Some(builtin),
+            ..Varying::default()
+        };
+        match self {
+            Side::Inputs => Class::Input(varying),
+            Side::Outputs => Class::Output(varying),
+        }
+    }
+
     /// The variable's wiring, if it is on this side.
     pub fn wiring(self, variable: &Variable) -> Option<Varying> {
         match (self, variable.class) {

@@ -71,11 +71,11 @@ fn closed(module: &Module, params: &[VarId], statements: Block) -> Block {
 
 #[cfg(test)]
 mod tests {
-    use crate::front::preprocess::preprocess;
+
     use crate::lower::{self, Shader};
-    use crate::source::Sources;
+
     use crate::tree::*;
-    use crate::{Options, Stage, front::glsl, wgsl};
+    use crate::{Options, front, wgsl};
 
     #[test]
     fn slices_are_valid_only_if_their_statements_are() {
@@ -83,20 +83,11 @@ mod tests {
         let text = format!(
             "in float x; out float y; void main() {{ const float GAIN = 2.0; float sum = x; {repeated} y = sum; }}"
         );
-        let (mut sources, options) = (Sources::default(), Options::default());
-        let (mut module, mut problems) = (Module::new(Stage::Fragment, &[]), Vec::new());
-        let file = sources.add_text("long", &text);
-        let unit = preprocess(
-            &mut sources,
-            &[file],
-            &options,
-            Stage::Fragment,
-            &[],
-            &mut problems,
-        );
-        glsl::check(&unit, &mut module, &mut problems);
-        let mut shaders = [Shader { module, problems }];
-        lower::run(&mut shaders, &options);
+        let mut shaders = [Shader {
+            module: front::checked(&text),
+            problems: Vec::new(),
+        }];
+        lower::run(&mut shaders, &Options::default());
         let module = &mut shaders[0].module;
         let is_valid = |module: &Module| {
             wgsl::validate::by_naga(&wgsl::print(&super::of(module).unwrap())).is_ok()

@@ -1,5 +1,6 @@
 //! What the translator makes of its input: rewrites, files as people save them, limits and damaged text.
 
+mod boundary;
 mod files;
 mod fuzz;
 mod headers;

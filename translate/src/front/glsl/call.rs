@@ -1,8 +1,8 @@
 //! Checks calls and constructors, and resolves overloads.
 
+use super::builtins::{Signature, textures};
 use super::*;
 use crate::Stage;
-use crate::builtins::{self, Builtin, Signature, Wgsl, textures};
 use std::rc::Rc;
 
 /// How many overloads an error lists.
@@ -30,9 +30,7 @@ impl Checker<'_> {
         };
         let args = self.arguments(sources);
         let (name_range, name) = (tokens_of(name), &name.0);
-        let is_builtin = !builtins::named(name).is_empty()
-            || textures::is_function(name)
-            || name == "ftransform";
+        let is_builtin = builtins::is_function(name) || name == "ftransform";
         let functions = match self.lookup(name) {
             Some(Symbol::Functions(functions)) => functions.clone(),
             Some(Symbol::Struct(id)) => return self.constructor(Type::Struct(*id), args?, range),
@@ -51,7 +49,7 @@ impl Checker<'_> {
         }
         // `texture2D` is a type in Vulkan and a function elsewhere.
         if functions.is_empty() && !is_builtin {
-            let Some(ty) = Type::from_glsl(name) else {
+            let Some(ty) = type_named(name) else {
                 return self.undeclared(name, &name_range, "function");
             };
             self.require_type(&ty, range)?;
@@ -83,9 +81,15 @@ impl Checker<'_> {
                 }
                 self.apply(Op::Call(id), self.signature(id), args, range)
             }
-            (_, Some((row, signature, _))) => {
-                self.permit(row, range)?;
-                self.apply(Op::Builtin(row), signature, args, range)
+            (_, Some((builtin, signature, _))) => {
+                self.permit(builtin, name, range)?;
+                self.apply(Op::Builtin(builtin), signature, args, range)
+            }
+            _ if functions.is_empty()
+                && name.starts_with("atomic")
+                && types.first() == Some(&Type::FLOAT) =>
+            {
+                self.lacks(range, "floating-point atomics")
             }
             _ if name == "nonuniformEXT" && args.len() == 1 => Ok(args.remove(0)),
             _ if name == "ftransform" && args.is_empty() => {
@@ -163,21 +167,20 @@ impl Checker<'_> {
     }
 
     /// Refuses a built-in that this stage or this target lacks.
-    fn permit(&mut self, builtin: &Builtin, range: &Tokens) -> Checked<()> {
+    fn permit(&mut self, builtin: Builtin, name: &str, range: &Tokens) -> Checked<()> {
         let stage = self.module.stage;
-        let allowed = match builtin.wgsl {
-            Wgsl::Refused(feature) => return self.lacks(range, feature),
-            Wgsl::Subgroup(_) | Wgsl::ComposedSubgroup => {
+        let allowed = match builtin {
+            Builtin::Subgroup(_) => {
                 return self.require(Feature::Subgroups, range, "subgroup operations");
             }
-            Wgsl::Derivative(_) => stage == Stage::Fragment,
-            Wgsl::Barrier { .. } => stage == Stage::Compute || builtin.name != "barrier",
+            Builtin::Derivative(_) => stage == Stage::Fragment,
+            Builtin::Barrier { waits: true, .. } => stage == Stage::Compute,
             _ => true,
         };
         if allowed {
             Ok(())
         } else {
-            self.lacks(range, &format!("`{}` in a {stage} shader", builtin.name))
+            self.lacks(range, &format!("`{name}` in a {stage} shader"))
         }
     }
 
@@ -198,7 +201,7 @@ impl Checker<'_> {
     ) -> Checked<Expr> {
         let mut overloads: Vec<Signature> =
             functions.iter().map(|&id| self.signature(id)).collect();
-        overloads.extend(builtins::named(name).iter().flat_map(Builtin::overloads));
+        overloads.extend(builtins::overloads(name));
         overloads.extend(textures::resolve(name, types).map(|found| found.1));
         let misses = |signature: &Signature| {
             signature

@@ -92,8 +92,8 @@ impl Checker<'_> {
             (other, _) => other,
         };
         let types: Vec<Type> = args.iter().map(|arg| arg.ty.clone()).collect();
-        let Some((row, signature, _)) = crate::builtins::resolve(&format!("atomic{name}"), &types)
-            .filter(|_| types[0] == Type::UINT)
+        let Some((row, signature, _)) =
+            builtins::resolve(&format!("atomic{name}"), &types).filter(|_| types[0] == Type::UINT)
         else {
             return self.error(
                 range,

@@ -8,7 +8,7 @@ use crate::source::FileId;
 
 /// What is known about the function being checked.
 #[derive(Default)]
-pub(super) struct Context {
+pub(super) struct FunctionState {
     pub result: Type,
     pub loops: usize,
     pub switches: usize,

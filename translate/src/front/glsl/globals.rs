@@ -83,7 +83,7 @@ impl Checker<'_> {
     ) -> Checked<()> {
         let (name, range) = (&declarator.name.0, tokens_of(declarator.name));
         let (ty, init) = self.declared(base, declarator);
-        if crate::builtins::variables::find(name, self.module).is_some() {
+        if builtins::variables::find(name, self.module).is_some() {
             self.redeclared.insert(name.clone(), ty);
             return Ok(());
         }

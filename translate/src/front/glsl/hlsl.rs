@@ -48,7 +48,7 @@ pub(super) fn recognise(tokens: &[Token]) -> Option<Problem> {
             || (at > 0 && text(at - 1) == ":" && is_annotation)
             || (at > 0 && text(at - 1) == "[" && word == "numthreads" && text(at + 1) == "(")
     };
-    // One stray `float3` in GLSL is a slip, and gets the ordinary error.
+    // A lone `float3` in GLSL is a slip, and gets the ordinary error.
     let is_glsl = |token: &Token| {
         token.text.starts_with("gl_") || matches!(&*token.text, "vec2" | "vec3" | "vec4")
     };

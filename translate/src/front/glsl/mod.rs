@@ -1,5 +1,6 @@
 //! From preprocessed tokens to the typed tree. The only user of glsl-lang.
 
+mod builtins;
 mod call;
 mod counters;
 mod depth;
@@ -7,19 +8,26 @@ mod expr;
 mod functions;
 mod globals;
 mod hlsl;
+mod language;
 mod literal;
 mod macros;
 mod notes;
 mod operators;
-pub(crate) mod parse;
+mod parse;
+mod pattern;
 mod qualifiers;
 mod scope;
 mod sizes;
+mod spelling;
 mod stmt;
 mod tokens;
 mod types;
 
-pub(crate) use operators::coerce;
+#[cfg(feature = "testing")]
+pub(crate) use builtins::builtin_signatures;
+pub(super) use language::Glsl;
+use operators::coerce;
+use spelling::type_named;
 
 use crate::Feature;
 use crate::diagnostic::Problem;
@@ -58,18 +66,12 @@ struct Checker<'a> {
     /// Built-in variables that the shader has declared again, perhaps with a size.
     redeclared: FxHashMap<SmolStr, Type>,
     counters: counters::Counters,
-    function: functions::Context,
+    function: functions::FunctionState,
     /// The declaration being checked is no function.
     in_global_data: bool,
 }
 
-/// Checks a unit and adds its declarations to the module.
-pub(crate) fn check(unit: &Preprocessed, module: &mut Module, problems: &mut Vec<Problem>) {
-    check_with_macros(unit, &[], module, problems);
-}
-
-/// As [`check`]. Each of `macro_uses` that is a constant makes its macro one, even if the code never names it.
-pub(crate) fn check_with_macros(
+fn check(
     unit: &Preprocessed,
     macro_uses: &[Preprocessed],
     module: &mut Module,
@@ -137,8 +139,7 @@ fn declarations(
     checker.settle_sizes();
 }
 
-/// Checks one expression as if it stood where the `visible` locals are in scope. Later ones hide earlier ones.
-pub(crate) fn check_expression(
+fn check_expression(
     unit: &Preprocessed,
     module: &mut Module,
     visible: &[(SmolStr, VarId)],
@@ -227,6 +228,6 @@ impl<'a> Checker<'a> {
     }
 
     fn show(&self, ty: &Type) -> String {
-        ty.glsl(self.module)
+        ty.spelling(self.module)
     }
 }

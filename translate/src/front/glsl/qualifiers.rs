@@ -1,7 +1,7 @@
 //! Reads the qualifiers of a declaration.
 
 use super::*;
-use crate::builtins::textures;
+
 use crate::limits;
 use ast::StorageQualifierData as S;
 
@@ -196,7 +196,7 @@ impl Checker<'_> {
             "scalar" => found.packing = Some(Packing::Scalar),
             "descriptor_heap" => return self.lacks(range, "descriptor heaps"),
             "buffer_reference" => return self.lacks(range, "buffer references"),
-            _ => match textures::format(name) {
+            _ => match Storage::format_named(name) {
                 Some(format) => found.format = Some(format),
                 None => return self.lacks(range, &format!("counterpart of `layout({name})`")),
             },

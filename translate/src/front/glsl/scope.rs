@@ -1,8 +1,8 @@
 //! Names and what they stand for.
 
+use super::builtins::variables;
 use super::*;
 use crate::Stage;
-use crate::builtins::{self, variables};
 use crate::diagnostic::closest;
 
 /// The scopes inside a function.
@@ -97,20 +97,15 @@ impl Checker<'_> {
 
     pub fn builtin_variable(&mut self, name: &SmolStr, range: &Tokens) -> Checked<Expr> {
         let stage = self.module.stage;
-        let mut variable = if let Some((ty, class)) = variables::find(name, self.module) {
-            Variable::new(
-                name.clone(),
-                self.redeclared
-                    .get(name)
-                    .filter(|given| {
-                        ty.element().is_some_and(|(element, count)| {
-                            count == 0 && given.element().is_some_and(|found| found.0 == element)
-                        })
-                    })
-                    .cloned()
-                    .unwrap_or(ty),
-                class,
-            )
+        let mut variable = if let Some(mut variable) = variables::find(name, self.module) {
+            // A declaration may give a size to an array that has none.
+            if let (Some((element, 0)), Some(given)) =
+                (variable.ty.element(), self.redeclared.get(name))
+                && given.element().is_some_and(|found| found.0 == element)
+            {
+                variable.ty = given.clone();
+            }
+            variable
         } else if let Some(limit) = variables::limit(name) {
             self.constant_variable(name, Expr::int(limit))
         } else if name == "gl_WorkGroupSize" && stage == Stage::Compute {
@@ -132,6 +127,7 @@ impl Checker<'_> {
             return self.undeclared(name, range, "name");
         };
         variable.origin = self.origin(range);
+        variable.predeclared.get_or_insert(Predeclared::Plain);
         let sized_by_use = matches!(&variable.ty, Type::Array(_, length) if length.count == 0);
         let id = self.module.add_var(variable);
         self.sized_by_use.extend(sized_by_use.then_some(id));

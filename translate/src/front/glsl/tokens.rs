@@ -3,9 +3,9 @@
 //! A word is a type or a qualifier because of what follows it, not because of a list. That is how
 //! `sample` or `Light` can also name a variable.
 
+use super::type_named;
 use crate::diagnostic::Problem;
 use crate::front::preprocess::{Preprocessed, Token, TokenKind};
-use crate::tree::Type;
 use glsl_lang::lexer::Token as T;
 use rustc_hash::FxHashSet;
 
@@ -74,14 +74,14 @@ pub(super) fn position_is_invariant(tokens: &[Token]) -> bool {
     })
 }
 
-struct Reader<'a> {
+struct Classifier<'a> {
     tokens: &'a [Token],
     /// For each opening bracket, the index of the one that closes it.
     partners: Vec<u32>,
     structs: FxHashSet<&'a str>,
 }
 
-impl Reader<'_> {
+impl Classifier<'_> {
     fn text(&self, at: usize) -> &str {
         self.tokens.get(at).map_or("", |token| &token.text)
     }
@@ -103,7 +103,7 @@ impl Reader<'_> {
         let next = self.after_dimensions(at + 1);
         let unnamed_parameter = || {
             let is_known =
-                self.structs.contains(self.text(at)) || Type::from_glsl(self.text(at)).is_some();
+                self.structs.contains(self.text(at)) || type_named(self.text(at)).is_some();
             matches!(self.text(next), "," | ")")
                 && is_known
                 && matches!(
@@ -115,7 +115,7 @@ impl Reader<'_> {
         let declares = self.is_word(next)
             && (!self.tokens[next].newline_before
                 || self.structs.contains(self.text(at))
-                || Type::from_glsl(self.text(at)).is_some());
+                || type_named(self.text(at)).is_some());
         declares
             || (next > at + 1 && self.text(next) == "(")
             || (in_prototype && unnamed_parameter())
@@ -218,7 +218,7 @@ pub(super) fn for_grammar(unit: &Preprocessed, whole_unit: bool) -> Result<Vec<(
         .filter(|pair| pair[0].text == "struct")
         .map(|pair| pair[1].text.as_str())
         .collect();
-    let reader = Reader {
+    let reader = Classifier {
         tokens,
         partners: partners(tokens)?,
         structs,
@@ -263,7 +263,7 @@ pub(super) fn for_grammar(unit: &Preprocessed, whole_unit: bool) -> Result<Vec<(
 }
 
 /// Drops each `;` that stands alone at the top level, as after a function's body.
-fn without_empty_declarations(mut tokens: Vec<(u32, T)>, reader: &Reader) -> Vec<(u32, T)> {
+fn without_empty_declarations(mut tokens: Vec<(u32, T)>, reader: &Classifier) -> Vec<(u32, T)> {
     let (mut depth, mut between_declarations, mut in_function) = (0usize, true, false);
     tokens.retain(|(at, token)| {
         let empty = between_declarations && matches!(token, T::Semicolon);

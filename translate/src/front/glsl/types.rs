@@ -64,7 +64,7 @@ impl Checker<'_> {
         let ty = match &specifier.ty.content {
             ast::TypeSpecifierNonArrayData::Struct(definition) => self.define_struct(definition)?,
             ast::TypeSpecifierNonArrayData::TypeName(name) => {
-                match (self.lookup(&name.0), Type::from_glsl(&name.0)) {
+                match (self.lookup(&name.0), type_named(&name.0)) {
                     (Some(Symbol::Struct(id)), _) => Type::Struct(*id),
                     (_, Some(ty)) => ty,
                     _ => match self.module.globals.get(&name.0) {

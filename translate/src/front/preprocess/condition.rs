@@ -1,20 +1,20 @@
 //! Evaluates the expression of an `#if`.
 
 use super::lexer::Lexeme;
-use super::{Item, Kind, Preprocessor};
+use super::{Preprocessor, RawKind, RawToken};
 use crate::diagnostic::Problem;
 use crate::limits;
 use crate::source::Span;
 
 impl Preprocessor<'_> {
-    pub(super) fn condition(&mut self, rest: &[Item], span: Span) -> Result<bool, Problem> {
+    pub(super) fn condition(&mut self, rest: &[RawToken], span: Span) -> Result<bool, Problem> {
         let items = self.expand_line(rest, true);
         if let Some(word) = items.iter().find(|item| item.text == "true") {
             let warning =
                 Problem::warning(word.site, "`true` is not a macro, so `#if` reads it as 0");
             self.report(warning.help("write 1"));
         }
-        let mut parser = Parser {
+        let mut parser = Evaluator {
             items: &items,
             span,
             depth: 0,
@@ -30,13 +30,13 @@ impl Preprocessor<'_> {
 }
 
 /// In its methods, `live` is false on the side that `&&`, `||` or `?:` does not evaluate.
-struct Parser<'a> {
-    items: &'a [Item],
+struct Evaluator<'a> {
+    items: &'a [RawToken],
     span: Span,
     depth: usize,
 }
 
-impl Parser<'_> {
+impl Evaluator<'_> {
     fn eat(&mut self, punct: &str) -> bool {
         let found = self.items.first().is_some_and(|item| item.is(punct));
         self.items = &self.items[usize::from(found)..];
@@ -119,7 +119,7 @@ impl Parser<'_> {
             "defined" => Err(item.error("expected `defined NAME` or `defined(NAME)`")),
             _ if item.is_word() => Ok(0),
             text => integer(text)
-                .filter(|_| item.kind == Kind::Lexeme(Lexeme::Int))
+                .filter(|_| item.kind == RawKind::Lexeme(Lexeme::Int))
                 .ok_or_else(|| item.error(format!("`#if` takes integers, not `{text}`"))),
         }
     }

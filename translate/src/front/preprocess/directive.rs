@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::expand::Macro;
 use super::lexer::Lexeme;
-use super::reader::{DirectiveLine, Guard};
-use super::{Item, Kind, Preprocessor, TriviaKind};
+use super::reader::{DirectiveLine, IncludeGuard};
+use super::{Preprocessor, RawKind, RawToken, TriviaKind};
 use crate::diagnostic::{Problem, closest};
 use crate::source::Span;
 
@@ -53,11 +53,13 @@ impl Preprocessor<'_> {
             _ => file.is_live(),
         };
         match (file.groups.len(), name, &file.guard, rest) {
-            (0, "ifndef", Guard::NothingYet, [guard]) => {
-                file.guard = Guard::Open(guard.text.clone())
+            (0, "ifndef", IncludeGuard::NothingYet, [guard]) => {
+                file.guard = IncludeGuard::Open(guard.text.clone())
             }
-            (1, "endif", Guard::Open(guard), _) => file.guard = Guard::Closed(guard.clone()),
-            (0, ..) | (1, "elif" | "else", ..) => file.guard = Guard::Unguarded,
+            (1, "endif", IncludeGuard::Open(guard), _) => {
+                file.guard = IncludeGuard::Closed(guard.clone())
+            }
+            (0, ..) | (1, "elif" | "else", ..) => file.guard = IncludeGuard::Unguarded,
             _ => {}
         }
         if live {
@@ -126,7 +128,7 @@ impl Preprocessor<'_> {
         }
     }
 
-    pub(super) fn spelling_of(&self, items: &[Item]) -> &str {
+    pub(super) fn spelling_of(&self, items: &[RawToken]) -> &str {
         match (items.first(), items.last()) {
             (Some(first), Some(last)) => self.sources.text(first.span.to(last.span)),
             _ => "",
@@ -136,7 +138,7 @@ impl Preprocessor<'_> {
     fn open_group(
         &mut self,
         name: &str,
-        rest: &[Item],
+        rest: &[RawToken],
         span: Span,
         parent_live: bool,
     ) -> Result<(), Problem> {
@@ -159,7 +161,7 @@ impl Preprocessor<'_> {
         holds.map(drop)
     }
 
-    fn continue_group(&mut self, name: &str, rest: &[Item], span: Span) -> Result<(), Problem> {
+    fn continue_group(&mut self, name: &str, rest: &[RawToken], span: Span) -> Result<(), Problem> {
         let Some(mut group) = self.files.last_mut().and_then(|file| file.groups.pop()) else {
             return Err(Problem::error(span, format!("`#{name}` has no `#if`")));
         };
@@ -185,7 +187,7 @@ impl Preprocessor<'_> {
         holds.map(drop)
     }
 
-    fn define(&mut self, rest: &[Item], line: &DirectiveLine) -> Result<(), Problem> {
+    fn define(&mut self, rest: &[RawToken], line: &DirectiveLine) -> Result<(), Problem> {
         let name = macro_name(rest, line.span)?;
         if name.text == "defined" {
             return Err(name.error("`defined` cannot be a macro's name"));
@@ -207,7 +209,7 @@ impl Preprocessor<'_> {
         }
     }
 
-    fn version(&mut self, rest: &[Item], span: Span) -> Result<(), Problem> {
+    fn version(&mut self, rest: &[RawToken], span: Span) -> Result<(), Problem> {
         let number = rest.first().and_then(|item| item.text.parse().ok());
         let Some(number) = number.filter(|number| VERSIONS.contains(number)) else {
             let problem = Problem::error(
@@ -229,7 +231,7 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    fn extension(&mut self, rest: &[Item], span: Span) -> Result<(), Problem> {
+    fn extension(&mut self, rest: &[RawToken], span: Span) -> Result<(), Problem> {
         let (name, behaviour) = match rest {
             [name, colon, behaviour, ..] if colon.is(":") => (name.text.as_str(), behaviour),
             _ => {
@@ -248,7 +250,7 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    fn renumber(&mut self, rest: &[Item], line: &DirectiveLine) -> Result<(), Problem> {
+    fn renumber(&mut self, rest: &[RawToken], line: &DirectiveLine) -> Result<(), Problem> {
         let items = self.expand_line(rest, false);
         let Some(number) = items.first().and_then(|item| item.text.parse::<u32>().ok()) else {
             return Err(Problem::error(
@@ -258,7 +260,7 @@ impl Preprocessor<'_> {
         };
         let mut path = None;
         match items.get(1) {
-            Some(item) if item.kind == Kind::Lexeme(Lexeme::Quoted) => {
+            Some(item) if item.kind == RawKind::Lexeme(Lexeme::Quoted) => {
                 path = Some(item.text.trim_matches('"').into())
             }
             Some(item) => self.expander.source_number = item.text.parse().unwrap_or_default(),
@@ -276,7 +278,7 @@ impl Preprocessor<'_> {
     }
 }
 
-fn macro_name(rest: &[Item], directive: Span) -> Result<&Item, Problem> {
+fn macro_name(rest: &[RawToken], directive: Span) -> Result<&RawToken, Problem> {
     let name = rest.first().filter(|item| item.is_word());
     name.ok_or_else(|| Problem::error(directive, "expected a macro's name"))
 }

@@ -9,7 +9,7 @@ use lang_util::SmolStr;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lexer::{Lexeme, Lexer};
-use super::{Item, Kind, Preprocessor};
+use super::{Preprocessor, RawKind, RawToken};
 use crate::diagnostic::Problem;
 use crate::limits;
 use crate::source::Span;
@@ -26,11 +26,15 @@ pub(super) struct Macro {
 }
 
 /// A token of a macro's body, with the parameter that it names.
-type Piece = (Item, Option<usize>);
+type Piece = (RawToken, Option<usize>);
 
 impl Macro {
     /// Reads what follows the name in a `#define`.
-    pub fn parse(name: &Item, rest: &[Item], has_parameters: bool) -> Result<Self, Problem> {
+    pub fn parse(
+        name: &RawToken,
+        rest: &[RawToken],
+        has_parameters: bool,
+    ) -> Result<Self, Problem> {
         let mut parameters: FxHashMap<&str, usize> = FxHashMap::default();
         let (mut body, mut variadic) = (rest, false);
         if has_parameters {
@@ -89,7 +93,7 @@ impl Macro {
 
 /// Tokens that are read before the rest of the input.
 struct Context {
-    items: std::vec::IntoIter<Item>,
+    items: std::vec::IntoIter<RawToken>,
     /// The macro that they came from.
     name: Option<SmolStr>,
 }
@@ -109,7 +113,7 @@ pub(super) struct Expander {
 }
 
 impl Preprocessor<'_> {
-    fn push(&mut self, items: Vec<Item>, name: Option<SmolStr>) {
+    fn push(&mut self, items: Vec<RawToken>, name: Option<SmolStr>) {
         self.expander.active.extend(name.clone());
         self.expander.contexts.push(Context {
             items: items.into_iter(),
@@ -117,12 +121,12 @@ impl Preprocessor<'_> {
         });
     }
 
-    fn next_unexpanded(&mut self) -> Option<Item> {
+    fn next_unexpanded(&mut self) -> Option<RawToken> {
         let expander = &mut self.expander;
         while !self.stopped && expander.contexts.len() > expander.floor.unwrap_or(0) {
             if let Some(mut item) = expander.contexts.last_mut()?.items.next() {
                 if item.is_word() && expander.active.contains(&item.text) {
-                    item.kind = Kind::Painted;
+                    item.kind = RawKind::Painted;
                 }
                 return Some(item);
             }
@@ -137,10 +141,10 @@ impl Preprocessor<'_> {
         }
     }
 
-    pub(super) fn next_expanded(&mut self) -> Option<Item> {
+    pub(super) fn next_expanded(&mut self) -> Option<RawToken> {
         loop {
             let item = self.next_unexpanded()?;
-            if item.kind != Kind::Lexeme(Lexeme::Word) {
+            if item.kind != RawKind::Lexeme(Lexeme::Word) {
                 return Some(item);
             }
             if self.expander.in_condition && item.text == "defined" {
@@ -161,7 +165,7 @@ impl Preprocessor<'_> {
     }
 
     /// Expands the rest of a directive.
-    pub(super) fn expand_line(&mut self, items: &[Item], in_condition: bool) -> Vec<Item> {
+    pub(super) fn expand_line(&mut self, items: &[RawToken], in_condition: bool) -> Vec<RawToken> {
         self.expander.in_condition = in_condition;
         let mut items = self.expand_alone(items.to_vec());
         self.expander.in_condition = false;
@@ -169,7 +173,7 @@ impl Preprocessor<'_> {
         items
     }
 
-    fn expand_alone(&mut self, items: Vec<Item>) -> Vec<Item> {
+    fn expand_alone(&mut self, items: Vec<RawToken>) -> Vec<RawToken> {
         if self.expander.depth == limits::MACRO_DEPTH {
             let at = items.first().map(|item| item.site).unwrap_or_default();
             self.stop(limits::exceeded(
@@ -192,7 +196,7 @@ impl Preprocessor<'_> {
     }
 
     /// The value of a `defined` operator. A malformed one stays a word, for the parser to report.
-    fn defined(&mut self, operator: Item) -> Item {
+    fn defined(&mut self, operator: RawToken) -> RawToken {
         let mut operands =
             std::iter::from_fn(|| self.next_unexpanded()).filter(|item| !item.is_marker());
         let name = match operands.next() {
@@ -201,14 +205,14 @@ impl Preprocessor<'_> {
                 .filter(|_| operands.next().is_some_and(|close| close.is(")"))),
             name => name,
         };
-        match name.filter(Item::is_word) {
+        match name.filter(RawToken::is_word) {
             Some(name) => number(self.unit.macros.contains_key(&name.text).into(), operator),
             None => operator,
         }
     }
 
     /// Expands a function-like macro, or hands its name back if no `(` follows.
-    fn call(&mut self, called: &Macro, mut name: Item) -> Option<Item> {
+    fn call(&mut self, called: &Macro, mut name: RawToken) -> Option<RawToken> {
         let trivia_before = self.unit.trivia.len();
         let mut skipped = Vec::new();
         let next = loop {
@@ -251,7 +255,8 @@ impl Preprocessor<'_> {
             depth = depth + usize::from(item.is("(")) - usize::from(item.is(")"));
             argument.push(item);
         }
-        if arity == 0 && matches!(arguments.as_slice(), [only] if only.iter().all(Item::is_marker))
+        if arity == 0
+            && matches!(arguments.as_slice(), [only] if only.iter().all(RawToken::is_marker))
         {
             arguments.clear();
         } else if called.variadic && arguments.len() + 1 == arity {
@@ -275,21 +280,21 @@ impl Preprocessor<'_> {
     fn substitute(
         &mut self,
         called: &Macro,
-        name: Item,
-        arguments: Vec<Vec<Item>>,
-        cut: Vec<Item>,
+        name: RawToken,
+        arguments: Vec<Vec<RawToken>>,
+        cut: Vec<RawToken>,
     ) {
         let mut items = cut;
         for marker in &mut items {
             marker.kind = match marker.kind {
-                Kind::Begin { .. } => Kind::Begin { object_like: false },
-                _ => Kind::End { whole: false },
+                RawKind::Begin { .. } => RawKind::Begin { object_like: false },
+                _ => RawKind::End { whole: false },
             };
         }
         items.reserve(called.body.len() + 2);
         let span = called.definition.unwrap_or_default();
-        let begin = Item {
-            kind: Kind::Begin {
+        let begin = RawToken {
+            kind: RawKind::Begin {
                 object_like: called.arity.is_none(),
             },
             span,
@@ -297,7 +302,7 @@ impl Preprocessor<'_> {
         };
         items.push(begin);
 
-        let mut expanded: Vec<Option<Vec<Item>>> = vec![None; arguments.len()];
+        let mut expanded: Vec<Option<Vec<RawToken>>> = vec![None; arguments.len()];
         let is_paste = |index: usize| {
             called
                 .body
@@ -337,8 +342,8 @@ impl Preprocessor<'_> {
                 self.paste(&mut items, start, name.site);
             }
         }
-        items.push(Item {
-            kind: Kind::End { whole: true },
+        items.push(RawToken {
+            kind: RawKind::End { whole: true },
             ..name.clone()
         });
         items.iter_mut().for_each(|item| item.site = name.site);
@@ -347,7 +352,7 @@ impl Preprocessor<'_> {
     }
 
     /// Joins `items[right]` to the item before it. Two that make no single token stay two, as on most drivers.
-    fn paste(&mut self, items: &mut Vec<Item>, right: usize, site: Span) {
+    fn paste(&mut self, items: &mut Vec<RawToken>, right: usize, site: Span) {
         let text: Arc<str> = format!("{}{}", items[right - 1].text, items[right].text).into();
         let (lexeme, span) = Lexer::new(site.file, text.clone(), self.snippet).next();
         if span.end as usize == text.len()
@@ -359,7 +364,7 @@ impl Preprocessor<'_> {
             items.remove(right);
             let joined = &mut items[right - 1];
             (joined.kind, joined.text, joined.site) =
-                (Kind::Lexeme(lexeme), text.as_ref().into(), site);
+                (RawKind::Lexeme(lexeme), text.as_ref().into(), site);
             self.spend(text.len() / 16, site);
             self.check_spelling(&items[right - 1]);
         }
@@ -377,21 +382,21 @@ impl Preprocessor<'_> {
     }
 }
 
-fn number(value: u32, place: Item) -> Item {
-    Item {
-        kind: Kind::Lexeme(Lexeme::Int),
+fn number(value: u32, place: RawToken) -> RawToken {
+    RawToken {
+        kind: RawKind::Lexeme(Lexeme::Int),
         text: value.to_string().into(),
         ..place
     }
 }
 
 /// Moves the markers that have no partner in `argument` to `cut`.
-fn balance(argument: Vec<Item>, cut: &mut Vec<Item>) -> Vec<Item> {
+fn balance(argument: Vec<RawToken>, cut: &mut Vec<RawToken>) -> Vec<RawToken> {
     let (mut open, mut lone) = (Vec::new(), Vec::new());
     for (index, item) in argument.iter().enumerate() {
         match item.kind {
-            Kind::Begin { .. } => open.push(index),
-            Kind::End { .. } if open.pop().is_none() => lone.push(index),
+            RawKind::Begin { .. } => open.push(index),
+            RawKind::End { .. } if open.pop().is_none() => lone.push(index),
             _ => {}
         }
     }

@@ -7,7 +7,7 @@ use lang_util::SmolStr;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lexer::Lexeme;
-use super::{Item, Kind, Preprocessor};
+use super::{Preprocessor, RawKind, RawToken};
 use crate::diagnostic::Problem;
 use crate::limits;
 use crate::source::{FileId, Span};
@@ -53,7 +53,7 @@ impl Preprocessor<'_> {
         }
     }
 
-    pub(super) fn include(&mut self, rest: &[Item], span: Span) -> Result<(), Problem> {
+    pub(super) fn include(&mut self, rest: &[RawToken], span: Span) -> Result<(), Problem> {
         if self.snippet {
             return Err(Problem::error(span, "a rewrite cannot use `#include`"));
         }
@@ -81,15 +81,15 @@ impl Preprocessor<'_> {
     }
 
     /// The name with forward slashes, and whether it stood in quotes.
-    fn include_name(&mut self, rest: &[Item], span: Span) -> Result<(String, bool), Problem> {
-        let from_macro = rest.first().is_some_and(Item::is_word);
+    fn include_name(&mut self, rest: &[RawToken], span: Span) -> Result<(String, bool), Problem> {
+        let from_macro = rest.first().is_some_and(RawToken::is_word);
         let items = if from_macro {
             self.expand_line(rest, false)
         } else {
             rest.to_vec()
         };
         let (name, quoted) = match items.as_slice() {
-            [name, ..] if name.kind == Kind::Lexeme(Lexeme::Quoted) => {
+            [name, ..] if name.kind == RawKind::Lexeme(Lexeme::Quoted) => {
                 (name.text.trim_matches('"').to_owned(), true)
             }
             [open, name @ .., close] if open.is("<") && close.is(">") && from_macro => {

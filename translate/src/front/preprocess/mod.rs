@@ -23,7 +23,7 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::Problem;
 use crate::source::{FileId, Sources, Span};
-use crate::{Options, Stage, limits};
+use crate::{Options, limits};
 pub(crate) use comments::words;
 use lexer::Lexeme;
 
@@ -122,20 +122,6 @@ impl Preprocessed {
     pub fn defines(&self, name: &str) -> bool {
         self.macros.contains_key(name)
     }
-
-    /// One token as a unit of the same version.
-    pub fn with_only(&self, token: &Token) -> Preprocessed {
-        let tokens = vec![Token {
-            expansion: None,
-            ..token.clone()
-        }];
-        Preprocessed {
-            tokens,
-            version: self.version,
-            es: self.es,
-            ..Preprocessed::default()
-        }
-    }
 }
 
 /// Reads `files` in turn as one unit.
@@ -143,7 +129,7 @@ pub(crate) fn preprocess(
     sources: &mut Sources,
     files: &[FileId],
     options: &Options,
-    stage: Stage,
+    predefined: &[&'static str],
     own_defines: &[(String, String)],
     problems: &mut Vec<Problem>,
 ) -> Preprocessed {
@@ -152,7 +138,7 @@ pub(crate) fn preprocess(
         ..Preprocessed::default()
     };
     let mut preprocessor = Preprocessor::new(sources, options, unit, problems);
-    preprocessor.predefine(stage);
+    preprocessor.predefine(predefined);
     for (name, value) in options.defines.iter().chain(own_defines) {
         let line = format!("#define {name} {value}").replace(['\r', '\n'], " ");
         let file = preprocessor.sources.add_text("<command line>", &line);
@@ -188,7 +174,7 @@ pub(crate) fn preprocess_snippet(
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Kind {
+enum RawKind {
     Lexeme(Lexeme),
     /// A macro's name met inside its own expansion, which is never expanded again.
     Painted,
@@ -204,25 +190,25 @@ enum Kind {
 
 /// A token on its way through macros.
 #[derive(Clone, Debug)]
-struct Item {
-    kind: Kind,
+struct RawToken {
+    kind: RawKind,
     text: SmolStr,
     span: Span,
     site: Span,
     newline_before: bool,
 }
 
-impl Item {
+impl RawToken {
     fn is(&self, punct: &str) -> bool {
-        self.kind == Kind::Lexeme(Lexeme::Punct) && self.text == punct
+        self.kind == RawKind::Lexeme(Lexeme::Punct) && self.text == punct
     }
 
     fn is_word(&self) -> bool {
-        matches!(self.kind, Kind::Lexeme(Lexeme::Word) | Kind::Painted)
+        matches!(self.kind, RawKind::Lexeme(Lexeme::Word) | RawKind::Painted)
     }
 
     fn is_marker(&self) -> bool {
-        matches!(self.kind, Kind::Begin { .. } | Kind::End { .. })
+        matches!(self.kind, RawKind::Begin { .. } | RawKind::End { .. })
     }
 
     fn error(&self, message: impl Into<String>) -> Problem {
@@ -312,10 +298,10 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    fn emit(&mut self, item: Item) {
+    fn emit(&mut self, item: RawToken) {
         let next = self.unit.tokens.len() as u32;
         let kind = match item.kind {
-            Kind::Begin { object_like } => {
+            RawKind::Begin { object_like } => {
                 let parent = self
                     .open_expansion
                     .replace(self.unit.expansions.len() as u32);
@@ -330,7 +316,7 @@ impl<'a> Preprocessor<'a> {
                 };
                 return self.unit.expansions.push(expansion);
             }
-            Kind::End { whole } => {
+            RawKind::End { whole } => {
                 if let Some(index) = self.open_expansion {
                     let expansion = &mut self.unit.expansions[index as usize];
                     expansion.tokens.end = next;
@@ -339,11 +325,11 @@ impl<'a> Preprocessor<'a> {
                 }
                 return;
             }
-            Kind::Painted | Kind::Lexeme(Lexeme::Word) => TokenKind::Word,
-            Kind::Lexeme(Lexeme::Int) => TokenKind::Int,
-            Kind::Lexeme(Lexeme::Float) => TokenKind::Float,
-            Kind::Lexeme(Lexeme::Punct) if !item.text.starts_with('#') => TokenKind::Punct,
-            Kind::Lexeme(_) => return self.report(stray(&item)),
+            RawKind::Painted | RawKind::Lexeme(Lexeme::Word) => TokenKind::Word,
+            RawKind::Lexeme(Lexeme::Int) => TokenKind::Int,
+            RawKind::Lexeme(Lexeme::Float) => TokenKind::Float,
+            RawKind::Lexeme(Lexeme::Punct) if !item.text.starts_with('#') => TokenKind::Punct,
+            RawKind::Lexeme(_) => return self.report(illegal_character(&item)),
         };
         self.unit.tokens.push(Token {
             kind,
@@ -357,7 +343,7 @@ impl<'a> Preprocessor<'a> {
     }
 }
 
-fn stray(item: &Item) -> Problem {
+fn illegal_character(item: &RawToken) -> Problem {
     match item.text.chars().next().unwrap_or_default() {
         '"' => item.error("WebGPU has no strings and no debug printf"),
         '#' => item

@@ -4,14 +4,14 @@ use lang_util::SmolStr;
 
 use super::directive::Group;
 use super::lexer::{Lexeme, Lexer};
-use super::{Item, Kind, Preprocessor, Trivia, TriviaKind};
+use super::{Preprocessor, RawKind, RawToken, Trivia, TriviaKind};
 use crate::diagnostic::Problem;
 use crate::limits;
 use crate::source::{FileId, Span};
 
 /// How much of a file has turned out to lie inside one `#ifndef`.
 #[derive(Clone, PartialEq, Eq)]
-pub(super) enum Guard {
+pub(super) enum IncludeGuard {
     NothingYet,
     Open(SmolStr),
     Closed(SmolStr),
@@ -22,7 +22,7 @@ pub(super) struct OpenFile {
     pub lexer: Lexer,
     /// The `#if` groups open in it.
     pub groups: Vec<Group>,
-    pub guard: Guard,
+    pub guard: IncludeGuard,
     line_has_code: bool,
     line_has_comment: bool,
     warned_of_encoding: bool,
@@ -33,9 +33,9 @@ impl OpenFile {
         self.groups.last().is_none_or(|group| group.live)
     }
 
-    fn item(&self, lexeme: Lexeme, span: Span, newline_before: bool) -> Item {
-        Item {
-            kind: Kind::Lexeme(lexeme),
+    fn item(&self, lexeme: Lexeme, span: Span, newline_before: bool) -> RawToken {
+        RawToken {
+            kind: RawKind::Lexeme(lexeme),
             text: self.lexer.spelling(span),
             span,
             site: span,
@@ -48,7 +48,7 @@ impl OpenFile {
 pub(super) struct DirectiveLine {
     /// From the `#` to the last token.
     pub span: Span,
-    pub items: Vec<Item>,
+    pub items: Vec<RawToken>,
     /// Whether `(` follows the second token with no space, as in a function-like `#define`.
     pub has_parameters: bool,
     pub comments: Vec<Span>,
@@ -77,7 +77,7 @@ impl Preprocessor<'_> {
         self.files.push(OpenFile {
             lexer: Lexer::new(file, text, self.snippet),
             groups: Vec::new(),
-            guard: Guard::NothingYet,
+            guard: IncludeGuard::NothingYet,
             line_has_code: false,
             line_has_comment: false,
             warned_of_encoding: false,
@@ -91,13 +91,13 @@ impl Preprocessor<'_> {
                 group.opened,
                 "this conditional has no `#endif`",
             ));
-        } else if let Guard::Closed(name) = file.guard {
+        } else if let IncludeGuard::Closed(name) = file.guard {
             self.includes.guards.insert(file.lexer.file(), name);
         }
     }
 
     /// The next live token, unexpanded.
-    pub(super) fn read(&mut self) -> Option<Item> {
+    pub(super) fn read(&mut self) -> Option<RawToken> {
         while !self.stopped {
             let file = self.files.last_mut()?;
             let (lexeme, span) = file.lexer.next();
@@ -126,7 +126,7 @@ impl Preprocessor<'_> {
                 _ => {
                     let first = !std::mem::replace(&mut file.line_has_code, true);
                     if file.groups.is_empty() {
-                        file.guard = Guard::Unguarded;
+                        file.guard = IncludeGuard::Unguarded;
                     }
                     if live {
                         let item = file.item(lexeme, span, first);
@@ -139,7 +139,7 @@ impl Preprocessor<'_> {
         None
     }
 
-    pub(super) fn check_spelling(&mut self, item: &Item) {
+    pub(super) fn check_spelling(&mut self, item: &RawToken) {
         if item.text.len() > limits::NAME_BYTES {
             self.stop(limits::exceeded(
                 item.site,

@@ -8,7 +8,11 @@ fn run_with(bytes: &[u8], options: &Options) -> (Preprocessed, String) {
         &mut sources,
         &[file],
         options,
-        Stage::Fragment,
+        &crate::front::FrontEnd::predefined(
+            &crate::front::glsl::Glsl,
+            crate::Stage::Fragment,
+            &options.features,
+        ),
         &[],
         &mut problems,
     );

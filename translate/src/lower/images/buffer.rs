@@ -23,8 +23,8 @@ struct Buffer<'a> {
     id: VarId,
     image: &'a LoweredImage,
     layout: &'a ImageBuffer,
-    /// The function for each GLSL function, and whether it clamps.
-    accessors: FxHashMap<(&'static str, bool), FunctionId>,
+    /// The function for each action, and whether it clamps.
+    accessors: FxHashMap<(TextureAction, bool), FunctionId>,
 }
 
 /// The buffer takes over the first image's variable, which stands at `place` among the items.
@@ -135,7 +135,7 @@ impl Buffer<'_> {
             }
             return expr.replace(size);
         }
-        let key = (call.name, call.clamped);
+        let key = (call.action, call.clamped);
         if !self.accessors.contains_key(&key) {
             let function = self.accessor(module, call, expr);
             self.accessors.insert(key, function);
@@ -176,9 +176,12 @@ impl Buffer<'_> {
         ];
         body.extend(outside.map(|value| StmtKind::Return(Some(value)).into()));
 
-        let action = call.name.trim_start_matches("image").to_lowercase();
+        let action = match call.action {
+            TextureAction::Atomic(atomic) => format!("atomic_{atomic:?}"),
+            other => format!("{other:?}"),
+        };
         let clamped = if call.clamped { "_clamped" } else { "" };
-        let action = action.replace("atomic", "atomic_");
+        let action = action.to_lowercase();
         let function = module.add_function(Function {
             name: format!("{}_{action}{clamped}", module[self.id].name).into(),
             params,
@@ -223,7 +226,12 @@ impl Buffer<'_> {
                 let element = texels::packed(module, stored, value);
                 return (Expr::assign(texel, element).into(), None);
             }
-            TextureAction::Load => {
+            TextureAction::Atomic(atomic) => {
+                let (ty, zero) = (texel.ty.clone(), Expr::filled(0, &texel.ty));
+                let args = [texel].into_iter().chain(values).collect();
+                (Expr::builtin(Builtin::Atomic(atomic), args, ty), zero)
+            }
+            _ => {
                 let value = texels::unpacked(module, stored, texel);
                 let ty = texels::texel_type(format);
                 let scalar = ty.scalar().unwrap_or(Scalar::Float);
@@ -233,13 +241,6 @@ impl Buffer<'_> {
                     texels::with_absent_channels(value, format.channels()),
                     Expr::construct(ty, outside.into()),
                 )
-            }
-            _ => {
-                let row = &crate::builtins::named(&call.name.replace("imageAtomic", "atomic"))[0];
-                let ty = texel.ty.clone();
-                let args = [texel].into_iter().chain(values).collect();
-                let zero = Expr::filled(0, &ty);
-                (Expr::new(Op::Builtin(row), args, ty), zero)
             }
         };
         (StmtKind::Return(Some(result)).into(), Some(outside))

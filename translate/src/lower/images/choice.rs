@@ -19,7 +19,7 @@ pub(super) struct Choice {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum Treatment {
     Native,
     Widened,
     Sampled(Reason),
@@ -28,18 +28,18 @@ enum Kind {
 
 /// Gives the images that stay as they are, and what the others become.
 pub(super) fn of(module: &Module, all: Vec<Image>, limits: &Limits) -> (Vec<Image>, Vec<Choice>) {
-    let mut kinds: Vec<(Image, Kind)> = (all.into_iter())
+    let mut kinds: Vec<(Image, Treatment)> = (all.into_iter())
         .map(|image| (image, by_format(module, &image)))
         .collect();
     for (image, kind) in &mut kinds {
         if image.is_exchanged(module) && is_storage_texture(*kind) && can_be_buffer(module, image) {
-            *kind = Kind::Buffer(Reason::Coherent);
+            *kind = Treatment::Buffer(Reason::Coherent);
         }
     }
     relieve_storage_textures(module, &mut kinds, limits);
-    let native = kinds.extract_if(.., |(_, kind)| *kind == Kind::Native);
+    let native = kinds.extract_if(.., |(_, kind)| *kind == Treatment::Native);
     let native = native.map(|(image, _)| image).collect();
-    let mut groups: Vec<(Vec<Image>, Kind)> = (kinds.into_iter())
+    let mut groups: Vec<(Vec<Image>, Treatment)> = (kinds.into_iter())
         .map(|(image, kind)| (vec![image], kind))
         .collect();
     share_buffers(module, &mut groups, limits);
@@ -50,8 +50,8 @@ pub(super) fn of(module: &Module, all: Vec<Image>, limits: &Limits) -> (Vec<Imag
     (native, choices.collect())
 }
 
-fn is_storage_texture(kind: Kind) -> bool {
-    matches!(kind, Kind::Native | Kind::Widened)
+fn is_storage_texture(kind: Treatment) -> bool {
+    matches!(kind, Treatment::Native | Treatment::Widened)
 }
 
 /// Hosts of targets with texture atomics have always bound such a buffer with no padding.
@@ -72,24 +72,24 @@ fn can_be_buffer(module: &Module, image: &Image) -> bool {
     keeps_texture && (1..=MOST_ELEMENTS).contains(&elements(&module[image.id].ty))
 }
 
-fn by_format(module: &Module, image: &Image) -> Kind {
+fn by_format(module: &Module, image: &Image) -> Treatment {
     let widened = image.format.in_core().support(image.usage());
     match image.usage() {
-        _ if image.is_native(&module.features) => Kind::Native,
-        Usage::Store if can_be_sampled(image) => Kind::Sampled(Reason::Format),
-        _ if widened.is_in(&module.features) && !image.atomic => Kind::Widened,
+        _ if image.is_native(&module.features) => Treatment::Native,
+        Usage::Store if can_be_sampled(image) => Treatment::Sampled(Reason::Format),
+        _ if widened.is_in(&module.features) && !image.atomic => Treatment::Widened,
         // It will be refused for its feature.
-        _ if !can_be_buffer(module, image) => Kind::Native,
-        Usage::Atomic => Kind::Buffer(Reason::Atomics),
-        _ => Kind::Buffer(Reason::ReadWrite),
+        _ if !can_be_buffer(module, image) => Treatment::Native,
+        Usage::Atomic => Treatment::Buffer(Reason::Atomics),
+        _ => Treatment::Buffer(Reason::ReadWrite),
     }
 }
 
 /// Moves images out of storage textures until the rest fit: those only read, then the longest arrays, then the last.
-fn relieve_storage_textures(module: &Module, kinds: &mut [(Image, Kind)], limits: &Limits) {
+fn relieve_storage_textures(module: &Module, kinds: &mut [(Image, Treatment)], limits: &Limits) {
     let count = |image: &Image| elements(&module[image.id].ty);
     let limit_of = |image: &Image| resources::limit_of(module, image.id, limits);
-    let mut textures: Vec<&mut (Image, Kind)> = (kinds.iter_mut())
+    let mut textures: Vec<&mut (Image, Treatment)> = (kinds.iter_mut())
         .filter(|(image, kind)| {
             is_storage_texture(*kind)
                 && limit_of(image) != Some(Limit::BindingArrayElementsPerShaderStage)
@@ -109,9 +109,9 @@ fn relieve_storage_textures(module: &Module, kinds: &mut [(Image, Kind)], limits
         }
         if can_be_sampled(image) && count(image) <= sampled_left {
             sampled_left -= count(image);
-            *kind = Kind::Sampled(Reason::Limit);
+            *kind = Treatment::Sampled(Reason::Limit);
         } else if can_be_buffer(module, image) {
-            *kind = Kind::Buffer(Reason::Limit);
+            *kind = Treatment::Buffer(Reason::Limit);
         } else {
             continue;
         }
@@ -120,16 +120,16 @@ fn relieve_storage_textures(module: &Module, kinds: &mut [(Image, Kind)], limits
 }
 
 /// While there are too many storage buffers, puts the largest set of like images into one.
-fn share_buffers(module: &Module, groups: &mut Vec<(Vec<Image>, Kind)>, limits: &Limits) {
+fn share_buffers(module: &Module, groups: &mut Vec<(Vec<Image>, Treatment)>, limits: &Limits) {
     let limit = resources::storage_buffers(module, limits);
     let room = limits[limit].saturating_sub(resources::count(module, limit, limits)) as usize;
-    let likeness = |(images, kind): &(Vec<Image>, Kind)| {
+    let likeness = |(images, kind): &(Vec<Image>, Treatment)| {
         let image = &images[0];
-        let is_free = matches!(kind, Kind::Buffer(_)) && !has_tight_rows(module, image);
+        let is_free = matches!(kind, Treatment::Buffer(_)) && !has_tight_rows(module, image);
         let is_atomic = image.atomic || module[image.id].coherent;
         is_free.then_some((image.format, image.texture, is_atomic))
     };
-    let is_buffer = |group: &&(Vec<Image>, Kind)| matches!(group.1, Kind::Buffer(_));
+    let is_buffer = |group: &&(Vec<Image>, Treatment)| matches!(group.1, Treatment::Buffer(_));
     while groups.iter().filter(is_buffer).count() > room {
         let all: Vec<_> = groups.iter().map(likeness).collect();
         let alike = |at: &usize| {
@@ -153,10 +153,10 @@ fn share_buffers(module: &Module, groups: &mut Vec<(Vec<Image>, Kind)>, limits: 
     }
 }
 
-fn describe(module: &Module, images: &[Image], kind: Kind) -> LoweredImage {
+fn describe(module: &Module, images: &[Image], kind: Treatment) -> LoweredImage {
     let first = &images[0];
     let (reason, form) = match kind {
-        Kind::Buffer(reason) => {
+        Treatment::Buffer(reason) => {
             let names = images.iter().flat_map(|image| {
                 element_names(module[image.id].name.to_string(), &module[image.id].ty)
             });
@@ -167,8 +167,8 @@ fn describe(module: &Module, images: &[Image], kind: Kind) -> LoweredImage {
             let buffer = ImageBuffer::new(names.collect(), row_alignment);
             (reason, Form::Buffer(buffer))
         }
-        Kind::Sampled(reason) => (reason, Form::Sampled),
-        Kind::Native | Kind::Widened => (Reason::Format, Form::Widened),
+        Treatment::Sampled(reason) => (reason, Form::Sampled),
+        Treatment::Native | Treatment::Widened => (Reason::Format, Form::Widened),
     };
     let dimension = {
         use shaderport_webgpu::Dimension::*;

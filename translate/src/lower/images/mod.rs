@@ -94,23 +94,10 @@ fn retype(module: &mut Module, id: VarId, image: &LoweredImage) {
 
 /// A barrier on images must also order the buffers that some have become.
 fn order_buffers_with_images(module: &mut Module) {
-    let row = &crate::builtins::named("memoryBarrierBuffer")[0];
-    let with_buffers = |stmt: Stmt| {
-        let on_images = stmt.expr().filter(
-            |expr| matches!(expr.op, Op::Builtin(builtin) if builtin.name == "memoryBarrierImage"),
-        );
-        let on_buffers = on_images.map(|call| {
-            Stmt::from(Expr {
-                op: Op::Builtin(row),
-                ..call.again()
-            })
-        });
-        on_buffers.into_iter().chain([stmt])
-    };
-    module.each_body(|_, _, body| {
-        each_block_mut(body, &mut |block| {
-            *block = block.drain(..).flat_map(with_buffers).collect()
-        })
+    module.each_expr_mut(|_, expr| {
+        if let Op::Builtin(Builtin::Barrier { orders, .. }) = &mut expr.op {
+            orders.storage |= orders.texture;
+        }
     });
 }
 
@@ -119,25 +106,28 @@ fn give_results_by_loads(module: &mut Module, all: &[Image]) {
     module.each_expr_mut(|_, expr| {
         let Op::Texture(call) = &expr.op else { return };
         let is_its = |image: &Image| image.needs_result && expr.args[0].root() == Some(image.id);
-        if call.action != TextureAction::Atomic || !all.iter().any(is_its) {
+        if !call.action.is_atomic() || !all.iter().any(is_its) {
             return;
         }
-        let with = |name: &str, count: usize| {
-            let args: Vec<Expr> = expr.args[..count].iter().map(Expr::again).collect();
-            let types: Vec<Type> = args.iter().map(|arg| arg.ty.clone()).collect();
-            let (call, signature) = crate::builtins::textures::resolve(name, &types)?;
-            Some(Expr::new(
-                Op::Texture(Rc::new(call)),
-                args,
-                signature.result,
-            ))
+        let with = |action: TextureAction, count: usize, ty: Type| {
+            let roles = call.roles[..count].to_vec();
+            let call = TextureCall {
+                action,
+                roles,
+                ..(**call).clone()
+            };
+            let args = expr.args[..count].iter().map(Expr::again).collect();
+            Expr::new(Op::Texture(Rc::new(call)), args, ty)
         };
-        let name = match images::exchanges(call) {
-            true => "imageAtomicMax",
-            false => call.name,
+        let action = match images::exchanges(call) {
+            true => TextureAction::Atomic(Atomic::Max),
+            false => call.action,
         };
-        if let Some((change, load)) = with(name, 3).zip(with("imageLoad", 2)) {
-            expr.replace(Expr::comma(vec![change, load.swizzle(&[0])]));
-        }
+        let texel = Type::Vector(expr.ty.scalar().unwrap_or(Scalar::Uint), 4);
+        let (change, load) = (
+            with(action, 3, expr.ty.clone()),
+            with(TextureAction::Load, 2, texel),
+        );
+        expr.replace(Expr::comma(vec![change, load.swizzle(&[0])]));
     });
 }

@@ -1,7 +1,7 @@
 //! Atomic functions on buffers and workgroup memory.
 
 use super::stored::Atomics;
-use crate::builtins::Wgsl;
+
 use crate::diagnostic::Problem;
 use crate::tree::*;
 
@@ -9,7 +9,7 @@ use crate::tree::*;
 pub(super) fn targets(module: &Module, problems: &mut Vec<Problem>) -> Atomics {
     let mut found = Atomics::default();
     module.each_expr(|_, expr| {
-        if !matches!(expr.op, Op::Builtin(builtin) if matches!(builtin.wgsl, Wgsl::Atomic(_))) {
+        if !matches!(expr.op, Op::Builtin(Builtin::Atomic(_))) {
             return;
         }
         let mut place = &expr.args[0];
@@ -34,18 +34,19 @@ pub(super) fn targets(module: &Module, problems: &mut Vec<Problem>) -> Atomics {
 }
 
 /// Lowers a call whose first argument is already the stored place.
-pub(super) fn lower(module: &mut Module, name: &'static str, call: &mut Expr) {
+pub(super) fn lower(module: &mut Module, atomic: Atomic, call: &mut Expr) {
     let mut args = std::mem::take(&mut call.args);
-    if args.len() == 3 {
-        return call.replace(compare_and_swap(module, name, args));
+    if atomic == Atomic::CompSwap {
+        return call.replace(compare_and_swap(module, args));
     }
     args[0] = args[0].take().address();
+    let name = format!("atomic{atomic:?}");
     call.replace(Expr::native_effect(name, args, call.ty.clone()));
 }
 
 /// WGSL's exchange may fail although the values are equal, so a function of its own repeats it.
 /// No function can take a pointer to memory: it takes the place's indexes.
-fn compare_and_swap(module: &mut Module, name: &'static str, mut args: Vec<Expr>) -> Expr {
+fn compare_and_swap(module: &mut Module, mut args: Vec<Expr>) -> Expr {
     let (mut place, ty) = (args.remove(0), args[0].ty.clone());
     let mut parameter = |name: &str, ty: &Type| {
         module.add_var(Variable::invented(
@@ -93,7 +94,7 @@ fn compare_and_swap(module: &mut Module, name: &'static str, mut args: Vec<Expr>
         StmtKind::Declare(
             attempt,
             Some(Expr::native_effect(
-                name,
+                "atomicCompareExchangeWeak",
                 vec![place.address(), module.var(expected), module.var(value)],
                 outcome,
             )),

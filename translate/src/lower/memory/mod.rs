@@ -4,7 +4,7 @@ mod atomics;
 mod stored;
 
 use super::support::share::{expand_compound, may_write, pin, share};
-use crate::builtins::Wgsl;
+
 use crate::diagnostic::Problem;
 use crate::limits;
 use crate::tree::*;
@@ -47,10 +47,6 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     }
 }
 
-fn bitcast(function: &str, value: Expr, ty: Type) -> Expr {
-    value.wrapped(Op::Builtin(&crate::builtins::named(function)[0]), ty)
-}
-
 impl Memory<'_> {
     fn holds(&self, expr: &Expr) -> bool {
         expr.root().is_some_and(|root| self.vars.contains(&root))
@@ -66,13 +62,10 @@ impl Memory<'_> {
                         .cast(Scalar::Int),
                 );
             }
-            Op::Builtin(&crate::builtins::Builtin {
-                wgsl: Wgsl::Atomic(name),
-                ..
-            }) => {
+            Op::Builtin(Builtin::Atomic(atomic)) => {
                 expr.args[1..].iter_mut().for_each(|arg| self.lower(arg));
                 expr.args[0] = self.lowered_place(std::mem::take(&mut expr.args[0]));
-                atomics::lower(self.module, name, expr);
+                atomics::lower(self.module, atomic, expr);
             }
             _ if self.holds(expr) => {
                 self.lower_indexes(expr);
@@ -291,7 +284,7 @@ impl Memory<'_> {
             } => {
                 let bits = Expr::native("atomicLoad", vec![stored.address()], Type::Scalar(scalar));
                 match *ty {
-                    Type::FLOAT => bitcast("uintBitsToFloat", bits, Type::FLOAT),
+                    Type::FLOAT => bits.wrapped(Op::Builtin(Builtin::Bitcast), Type::FLOAT),
                     Type::BOOL => bits.cast(Scalar::Bool),
                     _ => bits,
                 }
@@ -353,7 +346,7 @@ impl Memory<'_> {
             }
             Place::Whole { stored, .. } if matches!(stored.ty, Type::Atomic(_)) => {
                 let bits = match ty {
-                    Type::FLOAT => bitcast("floatBitsToUint", value, Type::UINT),
+                    Type::FLOAT => value.wrapped(Op::Builtin(Builtin::Bitcast), Type::UINT),
                     Type::BOOL => value.cast(Scalar::Uint),
                     _ => value,
                 };

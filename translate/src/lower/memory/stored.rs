@@ -23,7 +23,7 @@ pub(super) struct Atomics {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Context {
+struct Placing {
     /// `None` for workgroup memory, whose layout nobody sees.
     packing: Option<Packing>,
     row_major: bool,
@@ -35,7 +35,7 @@ pub(super) struct Layouts<'a> {
     module: &'a mut Module,
     problems: &'a mut Vec<Problem>,
     atomics: Atomics,
-    stored: FxHashMap<(StructId, Context), StructId>,
+    stored: FxHashMap<(StructId, Placing), StructId>,
     /// The `@size` of each field of the structs that are stored as they are. They are set last, so that they cannot affect a measure.
     sizes: FxHashMap<StructId, Vec<Option<u32>>>,
     /// WGSL's measure of each stored struct.
@@ -61,7 +61,7 @@ pub(super) fn retype(
     let mut changed = FxHashSet::default();
     for id in layouts.module.global_ids() {
         layouts.origin = layouts.module[id].origin;
-        let context = Context {
+        let context = Placing {
             packing: None,
             row_major: false,
             atomic: layouts.atomics.vars.contains(&id),
@@ -72,7 +72,7 @@ pub(super) fn retype(
             (Class::Block(space, packing), Type::Struct(block)) => layouts.block(
                 id,
                 block,
-                Context {
+                Placing {
                     packing: Some(packing),
                     allows_atomics: matches!(space, Space::Storage { .. }),
                     ..context
@@ -116,7 +116,7 @@ impl Layouts<'_> {
         }
     }
 
-    fn block(&mut self, id: VarId, block: StructId, context: Context) {
+    fn block(&mut self, id: VarId, block: StructId, context: Placing) {
         let Some(packing) = context.packing else {
             return;
         };
@@ -185,7 +185,7 @@ impl Layouts<'_> {
     fn fields(
         &mut self,
         id: StructId,
-        context: Context,
+        context: Placing,
         outermost: bool,
     ) -> (Vec<Field>, Vec<Option<u32>>) {
         let mut fields = self.module[id].fields.clone();
@@ -198,7 +198,7 @@ impl Layouts<'_> {
                 && (field.atomic || self.atomics.fields.contains(&(id, index)));
             field.ty = self.store(
                 &field.ty,
-                Context {
+                Placing {
                     atomic,
                     row_major: context.row_major || field.row_major,
                     ..context
@@ -240,7 +240,7 @@ impl Layouts<'_> {
         (fields, sizes)
     }
 
-    fn store(&mut self, ty: &Type, context: Context) -> Type {
+    fn store(&mut self, ty: &Type, context: Placing) -> Type {
         let std140 = context.packing == Some(Packing::Std140);
         let atomic = |scalar: Scalar| match scalar {
             Scalar::Float | Scalar::Bool => Type::Atomic(Scalar::Uint),
@@ -292,7 +292,7 @@ impl Layouts<'_> {
             }
             Type::Struct(id) => Type::Struct(self.store_struct(
                 id,
-                Context {
+                Placing {
                     atomic: false,
                     ..context
                 },
@@ -301,7 +301,7 @@ impl Layouts<'_> {
         }
     }
 
-    fn store_struct(&mut self, id: StructId, context: Context) -> StructId {
+    fn store_struct(&mut self, id: StructId, context: Placing) -> StructId {
         if let Some(&stored) = self.stored.get(&(id, context)) {
             return stored;
         }

@@ -51,3 +51,15 @@ pub fn at_run_time(module: &mut Module, constant: Expr) -> Expr {
     let ty = constant.ty.clone();
     templated(module, "at_run_time", AT_RUN_TIME, vec![constant], ty)
 }
+
+/// Whether the call of a built-in is still a constant expression in WGSL, if its operands are.
+pub fn is_evaluated_by_naga(call: &Expr) -> bool {
+    use Builtin::*;
+    match call.op {
+        Op::Builtin(Mix | Select | Smoothstep | Ldexp | Mod | IsNan | IsInf | Not) => false,
+        Op::Builtin(CountOneBits | FirstTrailingBit | FirstLeadingBit) => false,
+        Op::Builtin(Dot) => call.args[0].ty.is_vector(),
+        Op::Builtin(builtin) => builtin.has_rule(),
+        _ => false,
+    }
+}

@@ -93,7 +93,7 @@ pub fn of(module: &Module) -> Vec<Image> {
         image.named = true;
         image.loaded |= call.action == TextureAction::Load;
         image.stored |= call.action == TextureAction::Store;
-        if call.action == TextureAction::Atomic {
+        if call.action.is_atomic() {
             image.atomic = true;
             image.needs_result |=
                 exchanges(call) || !statements.contains(&std::ptr::from_ref(expr));
@@ -103,5 +103,8 @@ pub fn of(module: &Module) -> Vec<Image> {
 }
 
 pub fn exchanges(call: &TextureCall) -> bool {
-    call.name.ends_with("Exchange") || call.name.ends_with("Swap")
+    matches!(
+        call.action,
+        TextureAction::Atomic(Atomic::Exchange | Atomic::CompSwap)
+    )
 }

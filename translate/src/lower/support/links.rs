@@ -39,11 +39,16 @@ pub fn declared(module: &Module, side: Side) -> Vec<Link> {
                         ..whole(format!("{}.{}", module[block].name, field.name))
                     }),
             ),
-            (Some(BlockRole::Instance), array) => links.push(whole(array.innermost().glsl(module))),
+            (Some(BlockRole::Instance), array) => {
+                links.push(whole(array.innermost().spelling(module)))
+            }
             (Some(BlockRole::MemberOf(block)), _) => {
                 links.push(whole(format!("{block}.{}", variable.name)))
             }
-            (None, _) => links.push(whole(variable.name.replace("gl_Front", "gl_"))),
+            (None, _) => links.push(whole(match variable.predeclared {
+                Some(Predeclared::Varying { link, .. }) => link.into(),
+                _ => variable.name.to_string(),
+            })),
         }
     }
     links

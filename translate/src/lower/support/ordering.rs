@@ -1,40 +1,8 @@
 //! Which memory a barrier orders.
 
-use crate::builtins::Wgsl;
 use crate::tree::*;
 
-/// The memory that a barrier orders.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Ordered {
-    pub storage: bool,
-    pub texture: bool,
-    pub workgroup: bool,
-}
-
 impl Ordered {
-    fn of(stmt: &Stmt) -> Option<Ordered> {
-        let StmtKind::Expr(Expr {
-            op: Op::Builtin(builtin),
-            ..
-        }) = &stmt.kind
-        else {
-            return None;
-        };
-        let Wgsl::Barrier {
-            workgroup,
-            storage,
-            texture,
-        } = builtin.wgsl
-        else {
-            return None;
-        };
-        Some(Ordered {
-            storage,
-            texture,
-            workgroup,
-        })
-    }
-
     /// The memory through which the shader's invocations can reach each other.
     pub fn in_use(module: &Module) -> Ordered {
         let mut used = Ordered {
@@ -55,7 +23,10 @@ impl Ordered {
 
     /// What `stmt` orders of this memory, if it is a barrier.
     pub fn ordered_by(self, stmt: &Stmt) -> Option<Ordered> {
-        Some(Ordered::of(stmt)?.join(self, |a, b| a && b))
+        match stmt.expr()?.op {
+            Op::Builtin(Builtin::Barrier { orders, .. }) => Some(orders.join(self, |a, b| a && b)),
+            _ => None,
+        }
     }
 
     pub fn with(self, other: Ordered) -> Ordered {
@@ -71,7 +42,7 @@ impl Ordered {
     }
 }
 
-/// A memory barrier, which in GLSL makes nobody wait.
+/// A memory barrier, which makes nobody wait.
 pub fn is_fence(expr: &Expr) -> bool {
-    matches!(expr.op, Op::Builtin(row) if matches!(row.wgsl, Wgsl::Barrier { .. }) && row.name != "barrier")
+    matches!(expr.op, Op::Builtin(Builtin::Barrier { waits: false, .. }))
 }

@@ -5,7 +5,7 @@
 use super::flow::always_returns;
 use super::ordering::is_fence;
 use super::votes;
-use crate::builtins::Wgsl;
+
 use crate::source::Span;
 use crate::tree::effects::callees_first;
 use crate::tree::*;
@@ -101,7 +101,7 @@ pub struct Findings {
 }
 
 pub fn is_barrier(expr: &Expr) -> bool {
-    matches!(expr.op, Op::Builtin(builtin) if matches!(builtin.wgsl, Wgsl::Barrier { .. }))
+    matches!(expr.op, Op::Builtin(Builtin::Barrier { .. }))
 }
 
 /// The functions that reach a barrier.

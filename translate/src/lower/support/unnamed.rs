@@ -25,7 +25,7 @@ pub fn remove(module: &mut Module) {
                 ) && !variable.init.as_ref().is_some_and(super::share::may_write);
                 let is_offered = module.is_library && !is_included(variable.origin);
                 let is_optional = (variable.from_macro && !is_offered)
-                    || variable.name.starts_with("gl_")
+                    || variable.predeclared.is_some()
                     || (is_internal && is_included(variable.origin));
                 named.pending.extend((!is_optional).then_some(id));
             }
@@ -46,7 +46,7 @@ pub fn remove(module: &mut Module) {
         items::remove(module, !included, |module, item| match *item {
             // A built-in variable is placed where it is first used, and has no comments.
             Item::Var(id) if !vars[id.0 as usize] => {
-                included == (is_included(module[id].origin) && !module[id].name.starts_with("gl_"))
+                included == (is_included(module[id].origin) && module[id].predeclared.is_none())
             }
             Item::Struct(id) => !structs[id.0 as usize],
             _ => false,

@@ -200,9 +200,12 @@ fn texture_call(
                 call.function.clamped,
             )
         }
-        TextureAction::Store | TextureAction::Atomic => {
+        TextureAction::Store | TextureAction::Atomic(_) => {
             let (position, layer) = texel(module, &mut call);
-            let name = call.function.name.replace("image", "texture");
+            let name = match call.function.action {
+                TextureAction::Atomic(atomic) => format!("textureAtomic{atomic:?}"),
+                _ => "textureStore".into(),
+            };
             let args = [
                 call.take(Role::Value),
                 layer,

@@ -13,6 +13,7 @@
 //!
 //! Any other word is a GLSL type.
 
+use crate::front::glsl::type_named;
 use crate::tree::{Direction, Scalar, Type};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,23 +42,23 @@ impl Signature {
 }
 
 #[derive(Clone, Copy)]
-struct Shape {
+struct Extent {
     /// A vector's width, or a matrix's rows.
     width: u8,
     columns: u8,
 }
 
-struct Pattern {
+struct Template {
     families: &'static str,
     result: &'static str,
     params: &'static str,
 }
 
-fn patterns(text: &'static str) -> impl Iterator<Item = Pattern> {
+fn patterns(text: &'static str) -> impl Iterator<Item = Template> {
     text.split(' ').filter_map(|text| {
         let (families, rest) = text.split_once(':').unwrap_or(("f", text));
         let (result, params) = rest.strip_suffix(')')?.split_once('(')?;
-        Some(Pattern {
+        Some(Template {
             families,
             result,
             params,
@@ -73,7 +74,7 @@ fn directed(word: &str) -> (&str, Direction) {
     }
 }
 
-impl Pattern {
+impl Template {
     fn params(&self) -> impl Iterator<Item = (&'static str, Direction)> {
         self.params.split_terminator(',').map(directed)
     }
@@ -92,7 +93,7 @@ impl Pattern {
             .chain((half && self.families.contains('f')).then_some(Scalar::Half))
     }
 
-    fn instance(&self, scalar: Scalar, Shape { width, columns }: Shape) -> Option<Signature> {
+    fn instance(&self, scalar: Scalar, Extent { width, columns }: Extent) -> Option<Signature> {
         let is_matrix = width > 1 && columns > 1;
         let ty = |word: &str| match word {
             "G" => Some(Type::of_width(scalar, width)),
@@ -107,7 +108,7 @@ impl Pattern {
             "T" => is_matrix.then_some(Type::Matrix(scalar, width, columns)),
             "C" => is_matrix.then_some(Type::Vector(scalar, width)),
             "R" => is_matrix.then_some(Type::Vector(scalar, columns)),
-            _ => Type::from_glsl(word).map(|ty| {
+            _ => type_named(word).map(|ty| {
                 if ty == Type::Vector(Scalar::Float, 3) {
                     ty.with_scalar(scalar)
                 } else {
@@ -125,8 +126,8 @@ impl Pattern {
         })
     }
 
-    fn shape_of(&self, args: &[Type]) -> Shape {
-        let mut shape = Shape {
+    fn shape_of(&self, args: &[Type]) -> Extent {
+        let mut shape = Extent {
             width: 1,
             columns: 1,
         };
@@ -136,7 +137,7 @@ impl Pattern {
                 ("G" | "V" | "F" | "I" | "U" | "B" | "C", &Type::Vector(_, width)) => {
                     shape.width = width
                 }
-                (_, &Type::Matrix(_, columns, width)) => shape = Shape { width, columns },
+                (_, &Type::Matrix(_, columns, width)) => shape = Extent { width, columns },
                 _ => {}
             }
         }
@@ -165,7 +166,7 @@ pub(super) fn all(text: &'static str, half: bool) -> Vec<Signature> {
     for pattern in patterns(text) {
         for scalar in pattern.scalars(half) {
             for shape in
-                (1..=4).flat_map(|width| (1..=4).map(move |columns| Shape { width, columns }))
+                (1..=4).flat_map(|width| (1..=4).map(move |columns| Extent { width, columns }))
             {
                 let fresh = pattern
                     .instance(scalar, shape)
@@ -175,14 +176,4 @@ pub(super) fn all(text: &'static str, half: bool) -> Vec<Signature> {
         }
     }
     found
-}
-
-pub(super) fn direction(text: &'static str, index: usize) -> Direction {
-    if !text.contains(['>', '&']) {
-        return Direction::In;
-    }
-    patterns(text)
-        .next()
-        .and_then(|pattern| pattern.params().nth(index))
-        .map_or(Direction::In, |param| param.1)
 }

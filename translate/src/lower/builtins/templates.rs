@@ -136,3 +136,16 @@ fn $name(ballot: vec4u) -> u32 {
     let lanes = select(vec4u(0), firstLeadingBit(ballot) + vec4u(0, 32, 64, 96), ballot != vec4u(0));
     return max(max(lanes.x, lanes.y), max(lanes.z, lanes.w));
 }";
+
+pub(super) const SMOOTHSTEP: &str = "\
+// Unlike WGSL's smoothstep, this takes edges that fall or meet.
+fn $name(start: $T, end: $T, x: $T) -> $T {
+    let t = saturate((x - start) / (end - start));
+    return t * t * (3.0 - 2.0 * t);
+}";
+
+pub(super) const CLAMP: &str = "\
+// Unlike WGSL's clamp, this takes a lower bound above the upper one.
+fn $name(x: $T, low: $T, high: $T) -> $T {
+    return min(max(x, low), high);
+}";

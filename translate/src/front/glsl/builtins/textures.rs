@@ -4,9 +4,8 @@ use super::Signature;
 use crate::tree::Role::*;
 use crate::tree::TextureAction::{self, *};
 use crate::tree::{
-    Dimension, Direction, Role, Scalar, TextureCall, TextureKind, TextureType, Type,
+    Atomic as A, Dimension, Direction, Role, Scalar, TextureCall, TextureKind, TextureType, Type,
 };
-use shaderport_webgpu::Format;
 
 /// A function's name and action, its arguments after the texture, and the one that may follow them.
 type Row = (&'static str, TextureAction, &'static [Role], Option<Role>);
@@ -37,14 +36,14 @@ static TABLE: &[Row] = &[
     ("imageLoad", Load, &[Position], None),
     ("imageStore", Store, &[Position, Value], None),
     ("imageSize", Size, &[], None),
-    ("imageAtomicAdd", Atomic, &[Position, Value], None),
-    ("imageAtomicMin", Atomic, &[Position, Value], None),
-    ("imageAtomicMax", Atomic, &[Position, Value], None),
-    ("imageAtomicAnd", Atomic, &[Position, Value], None),
-    ("imageAtomicOr", Atomic, &[Position, Value], None),
-    ("imageAtomicXor", Atomic, &[Position, Value], None),
-    ("imageAtomicExchange", Atomic, &[Position, Value], None),
-    ("imageAtomicCompSwap", Atomic, &[Position, Value, Value], None),
+    ("imageAtomicAdd", Atomic(A::Add), &[Position, Value], None),
+    ("imageAtomicMin", Atomic(A::Min), &[Position, Value], None),
+    ("imageAtomicMax", Atomic(A::Max), &[Position, Value], None),
+    ("imageAtomicAnd", Atomic(A::And), &[Position, Value], None),
+    ("imageAtomicOr", Atomic(A::Or), &[Position, Value], None),
+    ("imageAtomicXor", Atomic(A::Xor), &[Position, Value], None),
+    ("imageAtomicExchange", Atomic(A::Exchange), &[Position, Value], None),
+    ("imageAtomicCompSwap", Atomic(A::CompSwap), &[Position, Value, Value], None),
 ];
 
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
@@ -77,11 +76,6 @@ fn row(name: &str) -> Option<&'static Row> {
         .find(|row| row.0.strip_prefix(stem) == Some(variant))
 }
 
-/// The name that [`TextureCall`] has for a function: `texture` for `texture2D`.
-pub(crate) fn modern_name(name: &str) -> Option<&'static str> {
-    row(name).map(|row| row.0)
-}
-
 pub(crate) fn is_function(name: &str) -> bool {
     row(name).is_some()
 }
@@ -105,7 +99,7 @@ pub(crate) fn resolve(name: &str, args: &[Type]) -> Option<(TextureCall, Signatu
         || (cube && (name.contains("Offset") || name == "texelFetch"))
         || (projective && (cube || texture.arrayed))
         || (action == Gather && matches!(texture.dimension, Dimension::One | Dimension::Three))
-        || (action == Atomic && texture.scalar == Scalar::Float)
+        || (matches!(action, Atomic(_)) && texture.scalar == Scalar::Float)
         || (action == Load && texture.shadow);
     if !suits || impossible {
         return None;
@@ -128,7 +122,6 @@ pub(crate) fn resolve(name: &str, args: &[Type]) -> Option<(TextureCall, Signatu
         roles.extend(optional);
     }
     let call = TextureCall {
-        name,
         action,
         projective,
         clamped: false,
@@ -143,7 +136,7 @@ pub(crate) fn resolve(name: &str, args: &[Type]) -> Option<(TextureCall, Signatu
         Sample if texture.shadow => Type::FLOAT,
         Sample | Gather | Load => Type::Vector(texture.scalar, 4),
         Store => Type::Void,
-        Atomic => Type::Scalar(texture.scalar),
+        Atomic(_) => Type::Scalar(texture.scalar),
         Size => Type::of_width(Scalar::Int, texture.size_axes() + u8::from(texture.arrayed)),
         Levels | Samples => Type::INT,
     };
@@ -176,10 +169,4 @@ fn parameter(call: &TextureCall, texture: &TextureType, role: Role, args: &[Type
         Value if call.action == Store => Type::Vector(texture.scalar, 4),
         Value => Type::Scalar(texture.scalar),
     }
-}
-
-/// The WGSL name of a storage format given by either name.
-pub(crate) fn format(name: &str) -> Option<&'static str> {
-    let storable = Format::from_name(name).filter(|format| !format.is_depth());
-    storable.map(Format::name)
 }

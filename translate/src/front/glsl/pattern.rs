@@ -1,30 +1,11 @@
-//! Patterns: GLSL expressions with holes. They have no types, so one pattern fits every site.
+//! Parses a rewrite's pattern: one expression, in which `$name` is a hole.
 
-use super::rewriter::{Rewriter, Snippet};
+use super::literal::{self, Literal};
 use crate::diagnostic::Problem;
 use crate::front::preprocess::{Preprocessed, Token, TokenKind};
-use crate::limits;
+use crate::front::{Pattern, PatternKind};
+use crate::source::Span;
 use crate::tree::*;
-
-#[derive(Debug, PartialEq)]
-pub(super) enum Shape {
-    /// With its `$`.
-    Hole(SmolStr),
-    Name(SmolStr),
-    Number(Number),
-    /// An operator that the tree spells the same way.
-    Op(Op),
-    /// A member or a swizzle.
-    Field(SmolStr),
-    /// A function or a constructor.
-    Call(SmolStr),
-}
-
-#[derive(Debug)]
-pub(super) struct Pattern {
-    pub shape: Shape,
-    pub args: Vec<Pattern>,
-}
 
 /// From the loosest to the tightest.
 const LEVELS: &[&[Binary]] = {
@@ -52,45 +33,18 @@ fn binary_named(symbol: &str) -> Option<(usize, Binary)> {
     all.find(|(_, op)| op.symbol() == symbol)
 }
 
-impl Pattern {
-    pub fn parse(rewriter: &mut Rewriter, key: &str, text: &str) -> Option<Pattern> {
-        let snippet = rewriter.snippet(key, text)?;
-        if snippet.unit.tokens.len() > limits::PATTERN_TOKENS {
-            return rewriter.report(limits::exceeded(
-                snippet.span,
-                "the number of tokens in a pattern",
-                limits::PATTERN_TOKENS,
-            ));
-        }
-        let tokens = with_constant_macros(&snippet.unit, rewriter.module);
-        let mut parser = Parser {
-            tokens: &tokens,
-            snippet: &snippet,
-            rewriter,
-        };
-        let parsed =
-            parser
-                .assignment()
-                .and_then(|pattern| match (parser.tokens, &pattern.shape) {
-                    ([], Shape::Hole(_)) => Err(Problem::error(
-                        snippet.span,
-                        "a hole alone would match every expression",
-                    )),
-                    ([], _) => Ok(pattern),
-                    _ => Err(parser.unexpected()),
-                });
-        parsed.map_or_else(|problem| rewriter.report(problem), Some)
+pub(super) fn parse(unit: &Preprocessed, span: Span, module: &Module) -> Parsed {
+    let tokens = &with_constant_macros(unit, module);
+    let mut parser = PatternParser { tokens, span };
+    let pattern = parser.assignment()?;
+    match parser.tokens {
+        [] => Ok(pattern),
+        _ => Err(parser.unexpected()),
     }
+}
 
-    fn new(shape: Shape, args: Vec<Pattern>) -> Pattern {
-        Pattern { shape, args }
-    }
-
-    /// How many of its nodes are not holes.
-    pub fn weight(&self) -> usize {
-        usize::from(!matches!(self.shape, Shape::Hole(_)))
-            + self.args.iter().map(Pattern::weight).sum::<usize>()
-    }
+fn node(kind: PatternKind, args: Vec<Pattern>) -> Pattern {
+    Pattern { kind, args }
 }
 
 /// The tokens, with a macro's name put back where the tree holds it as a constant.
@@ -118,15 +72,14 @@ fn with_constant_macros(unit: &Preprocessed, module: &Module) -> Vec<Token> {
     tokens
 }
 
-struct Parser<'p, 'a> {
-    tokens: &'p [Token],
-    snippet: &'p Snippet,
-    rewriter: &'p mut Rewriter<'a>,
+struct PatternParser<'a> {
+    tokens: &'a [Token],
+    span: Span,
 }
 
 type Parsed = Result<Pattern, Problem>;
 
-impl Parser<'_, '_> {
+impl PatternParser<'_> {
     fn peek(&self) -> &str {
         self.tokens.first().map_or("", |token| &token.text)
     }
@@ -154,7 +107,7 @@ impl Parser<'_, '_> {
     fn unexpected(&self) -> Problem {
         let problem = match self.tokens.first() {
             Some(token) => token.error(format!("unexpected `{}` in this pattern", token.text)),
-            None => Problem::error(self.snippet.span, "this pattern ends too soon"),
+            None => Problem::error(self.span, "this pattern ends too soon"),
         };
         problem.help("a pattern is one GLSL expression, in which `$name` stands for any expression")
     }
@@ -164,8 +117,8 @@ impl Parser<'_, '_> {
         if self.eat("?") {
             let then = self.assignment()?;
             self.expect(":")?;
-            return Ok(Pattern::new(
-                Shape::Op(Op::Ternary),
+            return Ok(node(
+                PatternKind::Op(Op::Ternary),
                 vec![left, then, self.assignment()?],
             ));
         }
@@ -174,7 +127,7 @@ impl Parser<'_, '_> {
         };
         let op = Op::Assign(binary_named(symbol).map(|(_, op)| op));
         self.advance();
-        Ok(Pattern::new(Shape::Op(op), vec![left, self.assignment()?]))
+        Ok(node(PatternKind::Op(op), vec![left, self.assignment()?]))
     }
 
     fn binary(&mut self, lowest: usize) -> Parsed {
@@ -183,8 +136,8 @@ impl Parser<'_, '_> {
             binary_named(self.peek()).filter(|&(level, _)| level >= lowest)
         {
             self.advance();
-            left = Pattern::new(
-                Shape::Op(Op::Binary(op)),
+            left = node(
+                PatternKind::Op(Op::Binary(op)),
                 vec![left, self.binary(level + 1)?],
             );
         }
@@ -197,45 +150,37 @@ impl Parser<'_, '_> {
             "-" => Op::Unary(Unary::Negate),
             "!" => Op::Unary(Unary::Not),
             "~" => Op::Unary(Unary::Complement),
-            "++" => Op::Step {
-                op: Binary::Add,
-                prefix: true,
+            _ => match self.step(true) {
+                Some(op) => op,
+                None => return self.postfix(),
             },
-            "--" => Op::Step {
-                op: Binary::Subtract,
-                prefix: true,
-            },
-            _ => return self.postfix(),
         };
         self.advance();
-        Ok(Pattern::new(Shape::Op(op), vec![self.unary()?]))
+        Ok(node(PatternKind::Op(op), vec![self.unary()?]))
+    }
+
+    /// The `++` or `--` that comes next, if one does.
+    fn step(&self, prefix: bool) -> Option<Op> {
+        let op = match self.peek() {
+            "++" => Binary::Add,
+            "--" => Binary::Subtract,
+            _ => return None,
+        };
+        Some(Op::Step { op, prefix })
     }
 
     fn postfix(&mut self) -> Parsed {
         let mut base = self.primary()?;
         loop {
             base = if self.eat(".") {
-                Pattern::new(Shape::Field(self.word()?), vec![base])
+                node(PatternKind::Field(self.word()?), vec![base])
             } else if self.eat("[") {
                 let index = self.assignment()?;
                 self.expect("]")?;
-                Pattern::new(Shape::Op(Op::Index), vec![base, index])
-            } else if self.eat("++") {
-                Pattern::new(
-                    Shape::Op(Op::Step {
-                        op: Binary::Add,
-                        prefix: false,
-                    }),
-                    vec![base],
-                )
-            } else if self.eat("--") {
-                Pattern::new(
-                    Shape::Op(Op::Step {
-                        op: Binary::Subtract,
-                        prefix: false,
-                    }),
-                    vec![base],
-                )
+                node(PatternKind::Op(Op::Index), vec![base, index])
+            } else if let Some(op) = self.step(false) {
+                self.advance();
+                node(PatternKind::Op(op), vec![base])
             } else {
                 return Ok(base);
             };
@@ -261,16 +206,21 @@ impl Parser<'_, '_> {
             && (matches!(token.kind, TokenKind::Int | TokenKind::Float)
                 || matches!(&*token.text, "true" | "false"))
         {
+            let number = match (token.kind, literal::read(token)) {
+                (TokenKind::Word, _) => Number::Bool(token.text == "true"),
+                (_, Some(Literal::Value(number, _))) => number,
+                _ => return Err(token.error(format!("`{}` is not a valid number", token.text))),
+            };
             self.advance();
-            return self.literal(token);
+            return Ok(node(PatternKind::Number(number), Vec::new()));
         }
         while self.eat("highp") || self.eat("mediump") || self.eat("lowp") {}
         let word = self.word()?;
         if word.starts_with('$') {
-            return Ok(Pattern::new(Shape::Hole(word), Vec::new()));
+            return Ok(node(PatternKind::Hole(word), Vec::new()));
         }
         if !self.eat("(") {
-            return Ok(Pattern::new(Shape::Name(word), Vec::new()));
+            return Ok(node(PatternKind::Name(word), Vec::new()));
         }
         let mut args = Vec::new();
         while !self.eat(")") {
@@ -279,25 +229,6 @@ impl Parser<'_, '_> {
             }
             args.push(self.assignment()?);
         }
-        Ok(Pattern::new(Shape::Call(word), args))
-    }
-
-    /// The checker reads the value, so that every spelling means what it does in a shader.
-    fn literal(&mut self, token: &Token) -> Parsed {
-        let unit = self.snippet.unit.with_only(token);
-        match self
-            .rewriter
-            .check(
-                &Snippet {
-                    unit,
-                    span: token.span,
-                },
-                &[],
-            )
-            .map(|expr| expr.op)
-        {
-            Ok(Op::Literal(number, _)) => Ok(Pattern::new(Shape::Number(number), Vec::new())),
-            _ => Err(token.error(format!("`{}` is not a valid number", token.text))),
-        }
+        Ok(node(PatternKind::Call(word), args))
     }
 }

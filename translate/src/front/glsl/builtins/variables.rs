@@ -1,25 +1,42 @@
 //! The built-in variables. Each is declared when a shader first names it.
 
 use crate::Stage::{self, Compute, Fragment, Vertex};
+use crate::front::glsl::type_named;
 use crate::tree::BuiltinValue::{self, *};
-use crate::tree::{Class, Field, Module, Scalar, Struct, Symbol, Type, Varying};
-use Kind::*;
+use crate::tree::{
+    Binary, Class, Field, Module, Predeclared, Side, Struct, Symbol, Type, Variable, Varying,
+};
+use Wiring::*;
 
 #[derive(Clone, Copy)]
-enum Kind {
+enum Wiring {
     In(BuiltinValue),
     Out(BuiltinValue),
-    /// A fixed-function attribute or varying, with its customary location.
-    LegacyIn(Option<u32>),
-    LegacyOut(Option<u32>),
+    /// A fixed-function attribute or fragment output, with its customary location.
+    Located(Side, u32),
+    /// A fixed-function varying: an output of the vertex shader, and an input of the fragment shader.
+    Passed(Predeclared),
     Uniform,
     /// Nothing in WebGPU feeds it or reads it.
-    Unwired,
+    Unwired(Predeclared),
 }
+
+const fn passed(link: &'static str, location: u32, clamped: bool) -> Wiring {
+    Passed(Predeclared::Varying {
+        link,
+        location,
+        clamped,
+    })
+}
+
+const TEX_COORD: Wiring = passed("gl_TexCoord", 0, false);
+const COLOR: Wiring = passed("gl_Color", 8, true);
+const SECONDARY_COLOR: Wiring = passed("gl_SecondaryColor", 9, true);
+const FOG: Wiring = passed("gl_FogFragCoord", 10, false);
 
 /// A name, the stages that have it, its type (`[]` for an array sized by its use) and its wiring.
 #[rustfmt::skip]
-static TABLE: &[(&str, &[Stage], &str, Kind)] = &[
+static TABLE: &[(&str, &[Stage], &str, Wiring)] = &[
     ("gl_VertexIndex", &[Vertex], "int", In(VertexIndex)),
     ("gl_VertexID", &[Vertex], "int", In(VertexIndex)),
     ("gl_InstanceIndex", &[Vertex], "int", In(InstanceIndex)),
@@ -28,7 +45,7 @@ static TABLE: &[(&str, &[Stage], &str, Kind)] = &[
     ("gl_ViewID_OVR", &[Vertex, Fragment], "uint", In(ViewIndex)),
     ("gl_Position", &[Vertex], "vec4", Out(Position)),
     ("gl_ClipDistance", &[Vertex], "float[]", Out(ClipDistances)),
-    ("gl_PointSize", &[Vertex], "float", Unwired),
+    ("gl_PointSize", &[Vertex], "float", Unwired(Predeclared::PointSize)),
 
     ("gl_FragCoord", &[Fragment], "vec4", In(Position)),
     ("gl_FrontFacing", &[Fragment], "bool", In(FrontFacing)),
@@ -37,12 +54,12 @@ static TABLE: &[(&str, &[Stage], &str, Kind)] = &[
     ("gl_PrimitiveID", &[Fragment], "int", In(PrimitiveIndex)),
     ("gl_BaryCoordEXT", &[Fragment], "vec3", In(Barycentric)),
     ("gl_BaryCoordNV", &[Fragment], "vec3", In(Barycentric)),
-    ("gl_PointCoord", &[Fragment], "vec2", Unwired),
+    ("gl_PointCoord", &[Fragment], "vec2", Unwired(Predeclared::PointCoord)),
     ("gl_FragDepth", &[Fragment], "float", Out(FragDepth)),
     ("gl_FragDepthEXT", &[Fragment], "float", Out(FragDepth)),
     ("gl_SampleMask", &[Fragment], "int[1]", Out(SampleMask)),
-    ("gl_FragColor", &[Fragment], "vec4", LegacyOut(Some(0))),
-    ("gl_FragData", &[Fragment], "vec4[]", LegacyOut(Some(0))),
+    ("gl_FragColor", &[Fragment], "vec4", Located(Side::Outputs, 0)),
+    ("gl_FragData", &[Fragment], "vec4[]", Located(Side::Outputs, 0)),
 
     ("gl_GlobalInvocationID", &[Compute], "uvec3", In(GlobalInvocationId)),
     ("gl_LocalInvocationID", &[Compute], "uvec3", In(LocalInvocationId)),
@@ -53,35 +70,35 @@ static TABLE: &[(&str, &[Stage], &str, Kind)] = &[
     ("gl_SubgroupInvocationID", &[Fragment, Compute], "uint", In(SubgroupInvocationId)),
     ("gl_SubGroupSizeARB", &[Fragment, Compute], "uint", In(SubgroupSize)),
     ("gl_SubGroupInvocationARB", &[Fragment, Compute], "uint", In(SubgroupInvocationId)),
-    ("gl_SubgroupEqMask", &[Fragment, Compute], "uvec4", Unwired),
-    ("gl_SubgroupLtMask", &[Fragment, Compute], "uvec4", Unwired),
-    ("gl_SubgroupLeMask", &[Fragment, Compute], "uvec4", Unwired),
-    ("gl_SubgroupGtMask", &[Fragment, Compute], "uvec4", Unwired),
-    ("gl_SubgroupGeMask", &[Fragment, Compute], "uvec4", Unwired),
+    ("gl_SubgroupEqMask", &[Fragment, Compute], "uvec4", Unwired(Predeclared::LaneMask(Binary::Equal))),
+    ("gl_SubgroupLtMask", &[Fragment, Compute], "uvec4", Unwired(Predeclared::LaneMask(Binary::Less))),
+    ("gl_SubgroupLeMask", &[Fragment, Compute], "uvec4", Unwired(Predeclared::LaneMask(Binary::LessEqual))),
+    ("gl_SubgroupGtMask", &[Fragment, Compute], "uvec4", Unwired(Predeclared::LaneMask(Binary::Greater))),
+    ("gl_SubgroupGeMask", &[Fragment, Compute], "uvec4", Unwired(Predeclared::LaneMask(Binary::GreaterEqual))),
     ("gl_SubgroupID", &[Compute], "uint", In(SubgroupId)),
     ("gl_NumSubgroups", &[Compute], "uint", In(NumSubgroups)),
 
-    ("gl_Vertex", &[Vertex], "vec4", LegacyIn(Some(0))),
-    ("gl_Normal", &[Vertex], "vec3", LegacyIn(Some(2))),
-    ("gl_Color", &[Vertex], "vec4", LegacyIn(Some(3))),
-    ("gl_MultiTexCoord0", &[Vertex], "vec4", LegacyIn(Some(8))),
-    ("gl_MultiTexCoord1", &[Vertex], "vec4", LegacyIn(Some(9))),
-    ("gl_MultiTexCoord2", &[Vertex], "vec4", LegacyIn(Some(10))),
-    ("gl_MultiTexCoord3", &[Vertex], "vec4", LegacyIn(Some(11))),
-    ("gl_MultiTexCoord4", &[Vertex], "vec4", LegacyIn(Some(12))),
-    ("gl_MultiTexCoord5", &[Vertex], "vec4", LegacyIn(Some(13))),
-    ("gl_MultiTexCoord6", &[Vertex], "vec4", LegacyIn(Some(14))),
-    ("gl_MultiTexCoord7", &[Vertex], "vec4", LegacyIn(Some(15))),
-    ("gl_SecondaryColor", &[Vertex], "vec4", LegacyIn(Some(4))),
-    ("gl_FogCoord", &[Vertex], "float", LegacyIn(Some(5))),
-    ("gl_FrontSecondaryColor", &[Vertex], "vec4", LegacyOut(None)),
-    ("gl_FogFragCoord", &[Vertex], "float", LegacyOut(None)),
-    ("gl_SecondaryColor", &[Fragment], "vec4", LegacyIn(None)),
-    ("gl_FogFragCoord", &[Fragment], "float", LegacyIn(None)),
-    ("gl_FrontColor", &[Vertex], "vec4", LegacyOut(None)),
-    ("gl_TexCoord", &[Vertex], "vec4[]", LegacyOut(None)),
-    ("gl_Color", &[Fragment], "vec4", LegacyIn(None)),
-    ("gl_TexCoord", &[Fragment], "vec4[]", LegacyIn(None)),
+    ("gl_Vertex", &[Vertex], "vec4", Located(Side::Inputs, 0)),
+    ("gl_Normal", &[Vertex], "vec3", Located(Side::Inputs, 2)),
+    ("gl_Color", &[Vertex], "vec4", Located(Side::Inputs, 3)),
+    ("gl_MultiTexCoord0", &[Vertex], "vec4", Located(Side::Inputs, 8)),
+    ("gl_MultiTexCoord1", &[Vertex], "vec4", Located(Side::Inputs, 9)),
+    ("gl_MultiTexCoord2", &[Vertex], "vec4", Located(Side::Inputs, 10)),
+    ("gl_MultiTexCoord3", &[Vertex], "vec4", Located(Side::Inputs, 11)),
+    ("gl_MultiTexCoord4", &[Vertex], "vec4", Located(Side::Inputs, 12)),
+    ("gl_MultiTexCoord5", &[Vertex], "vec4", Located(Side::Inputs, 13)),
+    ("gl_MultiTexCoord6", &[Vertex], "vec4", Located(Side::Inputs, 14)),
+    ("gl_MultiTexCoord7", &[Vertex], "vec4", Located(Side::Inputs, 15)),
+    ("gl_SecondaryColor", &[Vertex], "vec4", Located(Side::Inputs, 4)),
+    ("gl_FogCoord", &[Vertex], "float", Located(Side::Inputs, 5)),
+    ("gl_FrontSecondaryColor", &[Vertex], "vec4", SECONDARY_COLOR),
+    ("gl_FogFragCoord", &[Vertex], "float", FOG),
+    ("gl_SecondaryColor", &[Fragment], "vec4", SECONDARY_COLOR),
+    ("gl_FogFragCoord", &[Fragment], "float", FOG),
+    ("gl_FrontColor", &[Vertex], "vec4", COLOR),
+    ("gl_TexCoord", &[Vertex], "vec4[]", TEX_COORD),
+    ("gl_Color", &[Fragment], "vec4", COLOR),
+    ("gl_TexCoord", &[Fragment], "vec4[]", TEX_COORD),
     ("gl_ModelViewMatrix", &[Vertex, Fragment], "mat4", Uniform),
     ("gl_ModelViewMatrixInverse", &[Vertex, Fragment], "mat4", Uniform),
     ("gl_ProjectionMatrix", &[Vertex, Fragment], "mat4", Uniform),
@@ -130,14 +147,14 @@ static STRUCTS: &[(&str, &[(&str, &str)])] = &[
 /// The type that a word of the table names. A struct is added to the module when first named.
 fn named_type(word: &str, module: &mut Module) -> Option<Type> {
     let Some((_, groups)) = STRUCTS.iter().find(|entry| entry.0 == word) else {
-        return Type::from_glsl(word);
+        return type_named(word);
     };
     if let Some(Symbol::Struct(id)) = module.globals.get(word) {
         return Some(Type::Struct(*id));
     }
     let mut fields = Vec::new();
     for (ty, names) in *groups {
-        let ty = Type::from_glsl(ty)?;
+        let ty = type_named(ty)?;
         fields.extend(names.split(' ').map(|name| Field {
             name: name.into(),
             ty: ty.clone(),
@@ -181,7 +198,7 @@ pub(crate) fn limit(name: &str) -> Option<i32> {
         .map(|entry| entry.1)
 }
 
-pub(crate) fn find(name: &str, module: &mut Module) -> Option<(Type, Class)> {
+pub(crate) fn find(name: &str, module: &mut Module) -> Option<Variable> {
     let stage = module.stage;
     let &(_, _, ty, kind) = TABLE
         .iter()
@@ -190,33 +207,37 @@ pub(crate) fn find(name: &str, module: &mut Module) -> Option<(Type, Class)> {
         Some((element, size)) => Type::array(named_type(element, module)?, u32::from(size == "1]")),
         None => named_type(ty, module)?,
     };
-    let class = match kind {
-        In(builtin) => Class::Input(Varying {
-            builtin: Some(builtin),
-            ..Varying::default()
-        }),
-        Out(builtin) => Class::Output(Varying {
-            builtin: Some(builtin),
-            ..Varying::default()
-        }),
-        LegacyIn(location) => Class::Input(Varying {
+    let wired = |side: Side, location: Option<u32>| {
+        let varying = Varying {
             location,
             ..Varying::default()
-        }),
-        LegacyOut(location) => Class::Output(Varying {
-            location,
-            ..Varying::default()
-        }),
-        Uniform => Class::LooseUniform,
-        Unwired => Class::Private,
+        };
+        match side {
+            Side::Inputs => Class::Input(varying),
+            Side::Outputs => Class::Output(varying),
+        }
     };
-    Some((ty, class))
+    let class = match kind {
+        In(builtin) => Side::Inputs.class_of(builtin),
+        Out(builtin) => Side::Outputs.class_of(builtin),
+        Located(side, location) => wired(side, Some(location)),
+        Passed(_) if stage == Vertex => wired(Side::Outputs, None),
+        Passed(_) => wired(Side::Inputs, None),
+        Uniform => Class::LooseUniform,
+        Unwired(_) => Class::Private,
+    };
+    let mut variable = Variable::new(name, ty, class);
+    if let Passed(predeclared) | Unwired(predeclared) = kind {
+        variable.predeclared = Some(predeclared);
+    }
+    Some(variable)
 }
 
-/// The type that WGSL gives a built-in whose GLSL type is `ty`.
-pub(crate) fn wgsl_type(ty: &Type) -> Type {
-    match ty.innermost() {
-        Type::Scalar(Scalar::Int) => Type::UINT,
-        _ => ty.clone(),
-    }
+/// The first name of a built-in value: the one that the stage has, if it has one.
+pub(crate) fn name_of(builtin: BuiltinValue, stage: Stage) -> &'static str {
+    let rows = TABLE
+        .iter()
+        .filter(|row| matches!(row.3, In(value) | Out(value) if value == builtin));
+    rows.min_by_key(|row| !row.1.contains(&stage))
+        .map_or("builtin", |row| row.0)
 }
