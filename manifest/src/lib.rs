@@ -47,11 +47,10 @@ pub use pass::{
     Pass, Read, VertexFormat, VertexStep, Write,
 };
 pub use port::{Manifest, Question, Target, Upstream};
-pub use resource::{Buffer, Element, Filter, Input, Outside, Role, Texture, TextureRole, Wrap};
+pub use resource::{Buffer, Element, Input, Outside, Role, Texture, TextureRole};
 pub use rewrite::{Effect, MapRead, MapWrite, Rewrite, Step};
-pub use sampler::Sampling;
-pub use sampler::{Compare, Sampler};
-pub use shaderport_webgpu::{Dimension, Format, Scalar};
+pub use sampler::{Sampler, Sampling};
+pub use shaderport_webgpu::{Compare, Dimension, Filter, Format, Scalar, Wrap};
 pub use shape::{DeclaredShape, element_of};
 pub use target::Capabilities;
 pub use value::{Names, Text, Uniform};

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::convention::words;
-use crate::{Convention, Dimension, Format, Text};
+use crate::{Convention, Dimension, Filter, Format, Text};
 
 /// A texture that the host provides. A sampler of the same name reads it with no wiring.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -165,28 +165,6 @@ words! {
     Outside {
         /// The nearest texel inside.
         Clamp,
-    }
-}
-
-words! {
-    /// A sampler's filter.
-    Filter {
-        /// The nearest texel.
-        Nearest,
-        /// Bilinear.
-        Linear,
-    }
-}
-
-words! {
-    /// What a sampler does past the edge.
-    Wrap {
-        /// Repeats the edge texel.
-        Clamp,
-        /// Tiles.
-        Repeat,
-        /// Tiles, mirrored.
-        Mirror,
     }
 }
 

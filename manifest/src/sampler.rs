@@ -3,8 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::convention::words;
-use crate::{Filter, Manifest, Read, Wrap};
+use crate::{Compare, Filter, Manifest, Read, Wrap};
 
 /// A separate sampler. What it leaves out is guessed from its name, such as `linearRepeat`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -20,28 +19,6 @@ pub struct Sampler {
     pub wrap: Option<Wrap>,
     /// How a shadow sampler compares its reference with a texel. Default `less-equal`.
     pub compare: Option<Compare>,
-}
-
-words! {
-    /// A test of a new depth against a stored one, by its WebGPU name.
-    Compare {
-        /// It never passes.
-        Never,
-        /// The new depth is less.
-        Less,
-        /// They are equal.
-        Equal,
-        /// The new depth is less or equal.
-        LessEqual,
-        /// The new depth is greater.
-        Greater,
-        /// They differ.
-        NotEqual,
-        /// The new depth is greater or equal.
-        GreaterEqual,
-        /// It always passes.
-        Always,
-    }
 }
 
 /// A sampler's whole state.

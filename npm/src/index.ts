@@ -68,6 +68,7 @@ function request(sources: Source[], options: Options): unknown {
     features: options.features ?? [],
     allow: options.allow ?? [],
     imageFormats: Object.entries(options.imageFormats ?? {}),
+    samplers: Object.entries(options.samplers ?? {}),
     shadertoy: options.shadertoy ?? false,
     library: options.library ?? false,
     group: options.group ?? 0,

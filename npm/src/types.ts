@@ -25,6 +25,8 @@ export interface Options {
   allow?: string[];
   /** Formats for the images that declare none, by name. */
   imageFormats?: Record<string, string>;
+  /** The state of samplers by name, such as `repeat,nearest`, for the reads that WGSL has no sampler for. */
+  samplers?: Record<string, string>;
   /** The source is a Shadertoy `mainImage`. Its target and its 2D channels hold their top row first. */
   shadertoy?: boolean;
   /** The source is a file of functions, with no `main`. */

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use shaderport_translate::{Feature, Limit, Loss, Options, Source, Stage, Translation};
+use shaderport_translate::{
+    Feature, Limit, Loss, Options, SamplerState, Samplers, Source, Stage, Translation,
+};
 
 use crate::cli::output;
 use crate::error::{Error, Result, Status};
@@ -45,6 +47,9 @@ pub struct GlslArgs {
     /// Give a format to an image that declares none, as in `result=rgba16float`
     #[arg(long = "image-format", value_name = "NAME=FORMAT", value_parser = image_format)]
     image_formats: Vec<(String, String)>,
+    /// Tell a sampler's state, for a read that WGSL has no sampler for, as in `Ids=repeat` or `Shadow=linear,less`
+    #[arg(long = "sampler", value_name = "NAME=STATE", value_parser = sampler)]
+    samplers: Vec<(String, SamplerState)>,
     /// Read Shadertoy's `mainImage` and its standard inputs
     #[arg(long)]
     shadertoy: bool,
@@ -179,6 +184,7 @@ impl GlslArgs {
         options.allow = self.allow.clone();
         options.limits = self.limits.clone();
         options.image_formats = self.image_formats.clone();
+        options.samplers = Some(Samplers::named(self.samplers.clone()));
         options.shadertoy = self.shadertoy;
         options.library = self.library;
         options.group = self.group;
@@ -246,6 +252,13 @@ fn limit(text: &str) -> std::result::Result<(Limit, u32), String> {
             .parse()
             .map_err(|_| format!("`{value}` is no count"))?,
     ))
+}
+
+fn sampler(text: &str) -> std::result::Result<(String, SamplerState), String> {
+    let (name, state) = text
+        .split_once('=')
+        .ok_or("expected NAME=STATE, as in Ids=repeat")?;
+    Ok((name.to_owned(), state.parse()?))
 }
 
 fn image_format(text: &str) -> std::result::Result<(String, String), String> {

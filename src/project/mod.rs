@@ -4,6 +4,7 @@ pub mod drift;
 pub mod files;
 pub mod port;
 pub mod regenerate;
+mod samplers;
 pub mod temporaries;
 mod variants;
 

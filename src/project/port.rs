@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use shaderport_manifest::lock::Lock;
 use shaderport_manifest::{Manifest, Pass, Text};
-use shaderport_translate::{Limit, Matches, Options, Rewrite, Source, Stage, Translation};
+use shaderport_translate::{Limit, Loss, Matches, Options, Rewrite, Source, Stage, Translation};
 
 use crate::error::{Error, Result};
 use crate::project::files;
@@ -197,6 +197,17 @@ impl Port {
         .collect();
         options.features = target.features;
         options.allow = manifest.allowed_losses()?;
+        // A manifest gives every uniform a value, and a constant that it gives none has its default.
+        options
+            .allow
+            .extend([Loss::UniformDefault, Loss::FixedConstant]);
+        options.constants = (pass.constants.iter().chain(&manifest.constants))
+            .filter_map(|(name, text)| {
+                let value = text.parse().or(text.parse::<bool>().map(f64::from));
+                Some((name.to_string(), value.ok()?))
+            })
+            .collect();
+        options.samplers = Some(super::samplers::of(manifest, pass));
         options.host_is_described = true;
         options.library = pass.library.is_some();
         options.format_overrides = manifest.format_overrides(pass);

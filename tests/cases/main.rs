@@ -22,7 +22,7 @@ use shaderport::{Manifest, Port, Project};
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases");
 
 #[derive(Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct Rules {
     /// The exit codes that `check` may give on the generated port.
     check: Vec<i32>,
@@ -32,8 +32,18 @@ struct Rules {
     runs: usize,
     /// The manifest names no optional feature.
     core: bool,
-    /// The exit codes that `verify --wgsl hand` may give on the wrong port in `hand/`.
+    /// The exit codes that `verify --wgsl hand` may give on the port in `hand/`.
     hand: Vec<i32>,
+    /// Text that the manifest has.
+    drafts: String,
+    /// Text that the manifest lacks.
+    never_drafts: Option<String>,
+    /// `add --wgsl hand` runs before that port is verified, and nothing is edited after it.
+    draft_hand: bool,
+    /// The first line of the port in `hand/` that the verdict names.
+    line: Option<u64>,
+    /// Edits of the port in `hand/`, one upon another. After each it must fail.
+    spoil: Vec<(String, String)>,
     /// Edits of the GLSL. The WGSL generated from each must fail against the unedited upstream.
     wrong: Vec<(String, String)>,
 }
@@ -46,6 +56,11 @@ impl Default for Rules {
             runs: 1,
             core: false,
             hand: vec![1],
+            drafts: String::new(),
+            never_drafts: None,
+            draft_hand: false,
+            line: None,
+            spoil: Vec::new(),
             wrong: Vec::new(),
         }
     }
@@ -150,9 +165,16 @@ fn holds(case: &Path) {
         let features = &manifest.target.features;
         assert!(features.is_empty(), "it needs {features:?}");
     }
+    if !rules.drafts.is_empty() || rules.never_drafts.is_some() {
+        let manifest = project.read("shaders/p/port.toml");
+        let is_barred = |text: &String| manifest.contains(text);
+        assert!(
+            manifest.contains(&rules.drafts) && !rules.never_drafts.as_ref().is_some_and(is_barred),
+            "the draft is wrong:\n{manifest}"
+        );
+    }
     if project.path("hand").exists() {
-        let run = project.run("verify --wgsl hand");
-        exits_with_one_of(run, &rules.hand, "the wrong port in hand/");
+        hand_port_holds(&project, &rules);
     }
     if !rules.wrong.is_empty() {
         let run = project.run("verify --wgsl shaders/p");
@@ -163,13 +185,37 @@ fn holds(case: &Path) {
     }
 }
 
+fn hand_port_holds(project: &Sandbox, rules: &Rules) {
+    if rules.draft_hand {
+        project.run("add --name p --wgsl hand").exits(0);
+    }
+    let run = project.run("verify --wgsl hand --json");
+    let run = exits_with_one_of(run, &rules.hand, "the port in hand/");
+    if rules.line.is_some() {
+        let verdict: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+        let mut checks = verdict["ports"][0]["checks"].as_array().unwrap().iter();
+        let named = checks.find_map(|check| check["divergence"]["port"]["line"].as_u64());
+        assert_eq!(named, rules.line, "the first line that the verdict names");
+    }
+    for (before, after) in &rules.spoil {
+        edit_in(project, "hand", before, after);
+        let what = format!("the port in hand/ with `{after}` for `{before}`");
+        exits_with_one_of(project.run("verify --wgsl hand"), &[1], &what);
+    }
+}
+
+/// Edits the first file of `folder` that holds `before`.
+fn edit_in(project: &Sandbox, folder: &str, before: &str, after: &str) {
+    let source = entries(&project.path(folder))
+        .find(|path| fs::read_to_string(path).is_ok_and(|text| text.contains(before)))
+        .unwrap_or_else(|| panic!("{folder} has no `{before}`"));
+    project.edit(source.to_str().unwrap(), before, after);
+}
+
 fn fails_with_edit(project: &Sandbox, before: &str, after: &str) {
     let edited = Sandbox::new();
     edited.copy_in(project.path("").to_str().unwrap(), ".");
-    let source = entries(&edited.path("upstream/p"))
-        .find(|path| fs::read_to_string(path).is_ok_and(|text| text.contains(before)))
-        .unwrap_or_else(|| panic!("upstream has no `{before}`"));
-    edited.edit(source.to_str().unwrap(), before, after);
+    edit_in(&edited, "upstream/p", before, after);
     edited.run("regen --force").exits(0);
     let mut verify = project.command();
     verify

@@ -89,7 +89,8 @@ fn origin_upper_left_turns_the_fragment_coordinate_over() {
         "layout(origin_upper_left) in vec4 gl_FragCoord;\n{}",
         body("gl_FragCoord.y")
     );
-    let upstream = Project::new(FILTER, &[("p.frag", &upstream)]);
+    let allowed = format!("target.allow = ['origin-upper-left']\n{FILTER}");
+    let upstream = Project::new(&allowed, &[("p.frag", &upstream)]);
     let port = |y| with_port_of(&upstream, FILTER, &[("p.frag", &body(y))]);
     let (turned, plain) = (
         port("float(textureSize(In, 0).y) - gl_FragCoord.y"),

@@ -79,14 +79,6 @@ fn a_discard_in_a_callee_ends_the_callers_loop() {
 }
 
 #[test]
-fn what_wgsl_cannot_promise_is_a_warning() {
-    let warnings = translated("integer-gradient.frag", |_| {})
-        .warnings
-        .to_string();
-    assert!(warnings.contains("bias or gradient"), "{warnings}");
-}
-
-#[test]
 fn what_is_coherent_passes_between_workgroups_through_atomics() {
     let wgsl = translated("coherent.comp", |_| {}).wgsl;
     for access in ["atomicStore(&p.partial[", "atomicLoad(&p.partial["] {

@@ -3,7 +3,7 @@
 // a text, the translation `warns`, or the shader is `refused` with an error that `shows` a text.
 // `CHANNEL3_TYPE` is defined as `samplerCube`.
 
-//== specialization-constants.comp
+//== specialization-constants.comp fixed-constant
 #version 450
 layout(constant_id = 0) const int TAPS = 4;
 layout(constant_id = 1) const float GAIN = 0.5;
@@ -133,6 +133,170 @@ void main() {
 //== wide-points.vert
 void main() { gl_PointSize = 4.0; gl_Position = vec4(0); }
 //> refused: no point size
+
+//== points-in-dead-code.frag
+vec2 within() { return gl_PointCoord; }
+void main() { gl_FragColor = vec4(1); }
+//> has: fn within
+
+//== point-coordinate.frag
+void main() { gl_FragColor = gl_PointCoord.xyxy; }
+//> refused: always (0.5, 0.5)
+
+//== constant-that-sizes-an-array.frag
+#version 450
+layout(constant_id = 0) const int TAPS = 4;
+layout(location = 0) out vec4 color;
+void main() { float window[TAPS]; color = vec4(window[0]); }
+//> refused: `TAPS` is fixed at its default
+
+//== uniform-with-a-value.frag
+#version 330
+uniform float gain = 0.5;
+out vec4 color;
+void main() { color = vec4(gain); }
+//> refused: `gain` is zero unless the host sets it
+
+//== uniforms-that-lose-no-value.frag
+#version 330
+uniform vec2 shift = vec2(0), unread = vec2(1);
+out vec4 color;
+void main() { color = shift.xyxy; }
+//> has: uniforms.shift
+
+//== early-tests-ignore-the-depth.frag
+#version 450
+layout(early_fragment_tests) in;
+layout(location = 0) out vec4 color;
+void cut() { discard; }
+void main() { color = vec4(1); gl_FragDepth = 0.5; }
+//> lacks: frag_depth
+
+//== early-tests-before-a-store.frag
+#version 450
+layout(early_fragment_tests) in;
+layout(binding = 0) buffer Counts { uint seen; };
+void count() { atomicAdd(seen, 1u); }
+void main() { count(); }
+//> refused: cannot force `early_fragment_tests`
+
+//== early-tests-before-a-discard.frag
+#version 450
+layout(early_fragment_tests) in;
+void main() { if (gl_FrontFacing) discard; }
+//> refused: cannot force `early_fragment_tests`
+
+//== early-tests-before-a-mask.frag
+#version 450
+layout(early_fragment_tests) in;
+void main() { gl_SampleMask[0] = 1; }
+//> refused: cannot force `early_fragment_tests`
+
+//== precise-follows-the-data.frag
+#version 450
+struct Pair { precise float kept; float loose; };
+layout(location = 0) in vec4 v;
+layout(location = 0) out vec4 color;
+precise color;
+float square(float x) { return x * x + 1.0; }
+precise float sum(float a, float b) { return a + b; }
+void product(vec2 of, precise out float result) { result = of.x * of.y; }
+void main() {
+    float earlier = v.x * v.y, unrelated = v.z * v.w, given;
+    earlier += square(v.z) + 2.0 * 3.0;
+    Pair pair;
+    pair.kept = v.x - 1.0;
+    pair.loose = v.y - 1.0;
+    product(v.xy * 2.0, given);
+    float counted = v.w;
+    color = vec4(earlier, counted++, given, (mat2(v) * mat2(v.wzyx))[0].x);
+    gl_FragDepth = unrelated + pair.loose;
+}
+//> has: return x * x + 1.0;
+//> has: return precise_f32(precise_f32(a) + precise_f32(b));
+//> has: *result = precise_f32(precise_f32(of_.x) * precise_f32(of_.y));
+//> has: var earlier = precise_f32(in.v.x * in.v.y);
+//> has: let unrelated = in.v.z * in.v.w;
+//> has: earlier = precise_f32(earlier + precise_f32(precise_f32(square(in.v.z)) + 2.0 * 3.0));
+//> has: pair.kept = precise_f32(in.v.x - 1.0);
+//> has: pair.loose = in.v.y - 1.0;
+//> has: product(precise_vec2f(in.v.xy * 2.0), &given);
+//> has: counted = precise_f32(counted + 1.0);
+//> has: precise_mat2x2f(mat2x2f(
+//> has: gl_FragDepth = unrelated + pair.loose;
+
+//== precise-position.vert f16
+#version 450
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+layout(location = 0) in vec4 at;
+precise invariant gl_Position;
+void main() { gl_Position = vec4(f16vec4(at) * 2.0hf) + at; }
+//> has: precise_vec4f(vec4f(precise_vec4h(
+//> has: @invariant
+
+//== precise-as-a-name.frag
+#version 120
+uniform float precise;
+void main() { gl_FragColor = vec4(precise * 2.0, precise, 0, 1); }
+//> lacks: bitcast
+
+//== integers-with-no-sampler-state.frag
+#version 450
+layout(binding = 0) uniform usampler2D ids;
+layout(location = 0) out uvec4 id;
+void main() { id = texture(ids, gl_FragCoord.xy); }
+//> refused: must know how the sampler wraps
+
+//== integers-at-the-first-level.frag
+#version 450
+layout(binding = 0) uniform usampler2D ids;
+layout(location = 0) out uvec4 id;
+uvec4 never_called() { return textureLod(ids, vec2(0.5), 1.0); }
+void main() { id = textureLod(ids, gl_FragCoord.xy, 0.0); }
+//> has: textureGather(3, ids, ids_sampler,
+
+//== integer-line.frag integer-wrap
+#version 450
+layout(binding = 0) uniform isampler1D line;
+layout(location = 0) out ivec4 id;
+void main() { id = textureOffset(line, gl_FragCoord.x, 2); }
+//> has: sample_clamp_offset_1d_i32(line, gl_FragCoord.x, 2, 0)
+//> lacks: line_sampler
+
+//== level-of-a-shadow-cube.frag
+#version 450
+layout(binding = 0) uniform samplerCubeShadow map;
+layout(location = 0) out vec4 color;
+void main() { color = vec4(texture(map, gl_FragCoord, 1.0)); }
+//> refused: the level of a cube of depths
+
+//== level-of-a-shadow-map.frag shadow-level
+#version 450
+layout(binding = 0) uniform sampler2DShadow map;
+layout(location = 0) out vec4 color;
+void main() { color = vec4(textureLod(map, gl_FragCoord.xyz, 1.0)); }
+//> has: textureSampleCompareLevel(
+//> warns: cannot compare at a chosen level
+
+//== level-of-plain-depths.frag
+#version 450
+layout(binding = 0) uniform texture2D depths;
+layout(binding = 1) uniform sampler plain;
+layout(binding = 2) uniform samplerShadow comparing;
+layout(location = 0) out vec4 color;
+void main() {
+    color = textureLod(sampler2D(depths, plain), vec2(0.5), 2.0) + texture(sampler2D(depths, plain), gl_FragCoord.xy, 1.0);
+    color *= texture(sampler2DShadow(depths, comparing), vec3(0.5));
+}
+//> has: textureSampleLevel(depths, plain, vec2f(0.5), 2)
+//> has: nearest_level(level_of_detail_vec2f(dpdx(gl_FragCoord.xy),
+
+//== far-offset-between-levels.frag
+#version 450
+layout(binding = 0) uniform sampler2D image;
+layout(location = 0) out vec4 color;
+void main() { color = textureOffset(image, gl_FragCoord.xy, ivec2(12, 0)); }
+//> refused: constants from -8 to 7
 
 //== half-floats.comp f16
 #version 450
@@ -508,7 +672,7 @@ uniform vec2 sizes[2];
 in vec2 at;
 out vec4 color;
 void main() {
-    precise vec2 size = sizes[0];
+    vec2 size = sizes[0];
     color.x = float(all(greaterThan(at, vec2(0))) && all(lessThan(at, size)) && at != size);
     color.y = float(at == size && any(lessThan(at, sizes[int(at.x)])));
     color.z = float(at == size || any(lessThan(size, at)));
@@ -516,7 +680,6 @@ void main() {
 //> has: all(in.at > vec2f(0)) & all(in.at < size) & !all(in.at == size)
 //> has: all(in.at == size) && any(
 //> has: all(in.at == size) || any(
-//> warns: WGSL has no `precise`
 
 //== array-of-void.frag
 void[2] nothing() {}

@@ -30,6 +30,9 @@ void main() {{
     float q = 1.7;
     vec2 dx = vec2(0.05, 0.0), dy = vec2(0.0, 0.02);
     int level = at.y / 6;
+    // Mesa takes one level for 4 by 4 pixels, and its logarithm is exact only at a power of two.
+    float between = float(at.x / 4) * 0.9 - 0.6;
+    vec2 halved = gl_FragCoord.xy / 32.0 + 0.0113;
     ivec2 moving = at % 5 - 2;
     ivec2 steps[3] = ivec2[](ivec2(-1, 4), ivec2(2, 2), ivec2(-1, -3)), changed[2] = ivec2[](ivec2(0), ivec2(1));
     changed[1] = moving;
@@ -120,6 +123,9 @@ fn flat() {
         textureProjLodOffset(t, vec3(uv, q), 0.5, ivec2(-1, 2))
         textureProjGrad(t, vec3(uv, q), dx, dy)
         textureProjGradOffset(t, vec4(uv, 9.0, q), dx, dy, ivec2(2, 2))
+        textureLodOffset(t, uv, 1.0, ivec2(12, -9))
+        textureLodOffset(t, uv, between, ivec2(12, -9))
+        textureOffset(t, halved, ivec2(-11, 2), 0.4)
         at.x < 8 ? texture(t, uv) : vec4(0.5)";
     check(
         "sampler2D",
@@ -151,7 +157,18 @@ fn offsets_from_a_table_stay_constants() {
 
 #[test]
 fn flat_integers() {
-    check("isampler2D", Shape::Flat, Format::Rgba32Int, FLAT_EXACT);
+    let chosen = "texture(t, uv)
+        texture(t, uv, -1.0)
+        textureLod(t, uv, between)
+        textureGrad(t, uv, dx, dy)
+        textureGradOffset(t, uv, dx * 0.5, dy, ivec2(3, 1))
+        textureProjOffset(t, vec3(uv, q), ivec2(1, 2))";
+    check(
+        "isampler2D",
+        Shape::Flat,
+        Format::Rgba32Int,
+        &format!("{chosen}\n{FLAT_EXACT}"),
+    );
     check("usampler2D", Shape::Flat, Format::Rgba32Uint, FLAT_EXACT);
 }
 
@@ -206,7 +223,13 @@ fn volume() {
         Format::Rgba8,
         &format!("{sampled}\n{exact}"),
     );
-    check("isampler3D", Shape::Volume, Format::Rgba32Int, exact);
+    let chosen = "texture(t, uvw)\ntextureLodOffset(t, uvw, 1.0, ivec3(2, -1, 1))";
+    check(
+        "isampler3D",
+        Shape::Volume,
+        Format::Rgba32Int,
+        &format!("{chosen}\n{exact}"),
+    );
 }
 
 #[test]
@@ -230,6 +253,10 @@ fn shadow() {
     let probes = "texture(t, vec3(uv * 0.2, depth))
         texture(t, vec3(uv, depth))
         textureLod(t, vec3(uv, depth), 0.0)
+        textureLod(t, vec3(uv, depth), 1.0)
+        textureLodOffset(t, vec3(uv, depth), between, ivec2(2, -1))
+        texture(t, vec3(halved, depth), 0.4)
+        textureGrad(t, vec3(uv, depth), vec2(0.0, 0.125), dy)
         textureOffset(t, vec3(uv * 0.2, depth), ivec2(2, 1))
         textureLodOffset(t, vec3(uv, depth), 0.0, ivec2(2, -1))
         textureProj(t, vec4(uv * 0.2, depth, q))
@@ -243,6 +270,7 @@ fn shadow() {
     check("sampler2DShadow", Shape::Flat, Format::Depth16, probes);
     let probes = "texture(t, vec4(uv * 0.2, layer, depth))
         textureOffset(t, vec4(uv * 0.2, layer, depth), ivec2(2, 1))
+        textureGrad(t, vec4(uv, layer, depth), vec2(0.0625, 0.0), dy)
         textureGather(t, vec3(uv, layer), depth)
         textureSize(t, level), 0";
     check(

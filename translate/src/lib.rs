@@ -55,14 +55,16 @@ mod wgsl;
 pub use diagnostic::{Diagnostic, Diagnostics};
 #[doc(hidden)]
 pub use loops::has_only_finite_loops;
-pub use options::{Files, Options, Source, Stage};
+pub use options::{Files, Options, Samplers, Source, Stage};
 pub use reflect::{
     Attribute, Function, Member, Parameter, Reflection, Resource, ResourceKind, ValueType,
 };
 #[doc(hidden)]
 pub use reflect::{Composition, placement};
 pub use rewrite::{Action, Matches, Pruned, Rewrite, Site, Step, check_sites, unknown_resources};
-pub use shaderport_webgpu::{Feature, Format, Limit, Loss, image};
+pub use shaderport_webgpu::{
+    Compare, Feature, Filter, Format, Limit, Loss, SamplerState, Wrap, image,
+};
 pub use source::Location;
 
 use std::path::PathBuf;

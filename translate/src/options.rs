@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::{Feature, Format, Limit, Loss, Rewrite};
+use crate::{Feature, Format, Limit, Loss, Rewrite, SamplerState};
 
 /// The pipeline stage that a shader runs in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -108,6 +108,48 @@ impl fmt::Debug for Files {
     }
 }
 
+/// Tells how the host samples its textures, for the reads that WGSL has no sampler for.
+#[derive(Clone)]
+pub struct Samplers(Arc<States>);
+
+type States = dyn Fn(&str, Option<&str>) -> Option<SamplerState> + Send + Sync + RefUnwindSafe;
+
+impl Samplers {
+    /// `state` is given the name of a texture, and that of its sampler if the two are separate.
+    /// An element of an array or a struct is named as its binding is: `layers_0`, `material_diffuse`.
+    pub fn new(
+        state: impl Fn(&str, Option<&str>) -> Option<SamplerState>
+        + Send
+        + Sync
+        + RefUnwindSafe
+        + 'static,
+    ) -> Self {
+        Self(Arc::new(state))
+    }
+
+    /// Each state under the name of a combined sampler, or of a separate one.
+    pub fn named(states: Vec<(String, SamplerState)>) -> Self {
+        Self::new(move |texture, sampler| {
+            let mut given = states.iter().rev();
+            Some(
+                given
+                    .find(|(name, _)| name == sampler.unwrap_or(texture))?
+                    .1,
+            )
+        })
+    }
+
+    pub(crate) fn state(&self, texture: &str, sampler: Option<&str>) -> Option<SamplerState> {
+        self.0(texture, sampler)
+    }
+}
+
+impl fmt::Debug for Samplers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Samplers(..)")
+    }
+}
+
 /// How to translate. Start from `Options::default()` and set fields.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -132,6 +174,11 @@ pub struct Options {
     pub format_overrides: Vec<(String, Format)>,
     /// Formats for images that declare none, as image name and format.
     pub image_formats: Vec<(String, String)>,
+    /// The state of the host's samplers. A read that needs one and gets none is a loss.
+    pub samplers: Option<Samplers>,
+    /// The values that the host gives specialization constants, by name. One that WGSL cannot leave open, such as
+    /// the size of an array, is fixed at this value.
+    pub constants: Vec<(String, f64)>,
     /// Whether the source is a Shadertoy `mainImage`. Its target and its 2D channels hold their top row first.
     pub shadertoy: bool,
     /// Whether the source is a library: it needs no `main`, and keeps every function, struct and constant of its own

@@ -10,6 +10,7 @@ pub mod image;
 pub mod layout;
 mod limit;
 mod loss;
+mod sampler;
 pub mod subgroups;
 
 pub use feature::Feature;
@@ -17,3 +18,4 @@ pub use format::{Format, Scalar, Support, Usage};
 pub use layout::Dimension;
 pub use limit::{Limit, Limits};
 pub use loss::Loss;
+pub use sampler::{Compare, Filter, SamplerState, Wrap};

@@ -34,6 +34,13 @@ losses! {
     DivergentBarrier "divergent-barrier" "a whole workgroup follows one invocation's condition around a barrier";
     MemoryBarrier "memory-barrier" "a memory barrier does not order the accesses around it";
     PointSize "point-size" "points are one pixel wide";
+    EarlyFragmentTests "early-fragment-tests" "the depth and stencil tests may run after the fragment shader";
+    OriginUpperLeft "origin-upper-left" "a fragment's y counts from the first row in memory";
+    UniformDefault "uniform-default" "a uniform with an initial value is zero unless the host sets it";
+    FixedConstant "fixed-constant" "a specialization constant that sizes an array or labels a `case` keeps its default";
+    IntegerWrap "integer-wrap" "a sample of an integer texture whose sampler is not known is clamped at the edge";
+    ShadowLevel "shadow-level" "a level, a bias or a gradient on a cube of depths, or on a shadow sampler that is not known, is ignored";
+    OffsetLevel "offset-level" "an offset outside WGSL's constants, with a sampler that is not known, counts texels of level 0";
 }
 
 impl fmt::Display for Loss {

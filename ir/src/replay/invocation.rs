@@ -224,7 +224,18 @@ impl Machine for Numeric<'_, '_> {
     }
 
     fn compute(&mut self, operation: Operation, args: &[Value]) -> Value {
-        self.run.compute(operation.op, operation.kind, args)
+        let Operation { op, kind, .. } = operation;
+        if !operation.is_precise || kind != Kind::Float {
+            return self.run.compute(op, kind, args);
+        }
+        // Its rounding is part of what it computes, so even a replay in 64 bits keeps it.
+        let rounding = Op::Bitcast(kind);
+        let rounded = args
+            .iter()
+            .map(|&arg| self.run.compute(rounding, kind, &[arg]));
+        let rounded: Vec<Value> = rounded.collect();
+        let result = self.run.compute(op, kind, &rounded);
+        self.run.compute(rounding, kind, &[result])
     }
 
     fn pick(&mut self, value: Value, index: u32) -> Value {
@@ -277,6 +288,7 @@ fn step_plainly(instruction: &Instruction, registers: &mut [Value]) -> Option<()
                 Operation {
                     op,
                     kind: Kind::Float,
+                    is_precise: false,
                     ..
                 },
             to,

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use shaderport_translate::{
     Attribute, Diagnostics, Files, Function, Location, Options, Reflection, Resource, ResourceKind,
-    Source, Stage, Translation, translate_pass,
+    Samplers, Source, Stage, Translation, translate_pass,
 };
 
 #[derive(Deserialize)]
@@ -18,6 +18,7 @@ struct Request {
     features: Vec<String>,
     allow: Vec<String>,
     image_formats: Vec<(String, String)>,
+    samplers: Vec<(String, String)>,
     shadertoy: bool,
     library: bool,
     group: u32,
@@ -60,6 +61,9 @@ fn read(request: &[u8], bytes: fn(usize) -> Vec<u8>) -> Result<(Vec<Source>, Opt
         .collect::<Result<_, _>>()?;
     options.allow = (request.allow.iter().map(|name| name.parse())).collect::<Result<_, _>>()?;
     options.image_formats = request.image_formats;
+    let state = |(name, words): (String, String)| Ok((name, words.parse()?));
+    let states: Result<_, String> = request.samplers.into_iter().map(state).collect();
+    options.samplers = Some(Samplers::named(states?));
     options.shadertoy = request.shadertoy;
     options.library = request.library;
     options.group = request.group;

@@ -7,7 +7,7 @@ mod webgpu;
 pub use texture::{Format, Shape, Texture};
 
 use shaderport_oracle::testing::runner::{Gpu, SAMPLES};
-use shaderport_translate::{Feature, Rewrite, Source, Stage, translate_pass};
+use shaderport_translate::{Feature, Rewrite, Samplers, Source, Stage, translate_pass};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 /// Width and height of what a draw covers.
@@ -117,6 +117,18 @@ impl Job {
         let mut options = crate::options();
         options.features = self.features.clone();
         options.rewrites = self.rewrites.clone();
+        // A job has one sampled texture wherever the WGSL needs to know its sampler.
+        let state = self
+            .resources
+            .iter()
+            .find_map(|(_, resource)| match resource {
+                Resource::Sampled(texture) if texture.format.is_filtered() => {
+                    "linear,less,unorm".parse().ok()
+                }
+                Resource::Sampled(_) => "nearest".parse().ok(),
+                _ => None,
+            });
+        options.samplers = Some(Samplers::new(move |_, _| state));
         let translations = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             translate_pass(&sources, &options)
         }))

@@ -91,6 +91,7 @@ pub(crate) fn read(
     let mut module = Module::new(unit.front_end, source.stage, &options.features);
     module.entry_name = source.entry_point.as_deref().map(Into::into);
     module.is_library = options.library;
+    module.given_constants.clone_from(&options.constants);
     if !problems.iter().any(Problem::is_error) {
         let macro_uses = if options.library {
             unit.use_each_macro(sources)

@@ -22,10 +22,15 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     let mut filtered = FxHashSet::default();
     // Each parameter with a variable that is passed to it, and whether they must share a WGSL type.
     let mut passed = Vec::new();
-    module.each_expr(|_, expr| match (&expr.op, &expr.ty) {
+    let reached: FxHashSet<FunctionId> = effects::reachable(module).into_iter().collect();
+    module.each_expr(|holder, expr| match (&expr.op, &expr.ty) {
         (Op::Texture(call), _) => {
             let found = roots(&expr.args[0]);
-            if call.action == TextureAction::Sample && expr.ty.scalar() == Some(Scalar::Float) {
+            let runs = holder.is_none_or(|function| reached.contains(&function));
+            if runs
+                && call.action == TextureAction::Sample
+                && expr.ty.scalar() == Some(Scalar::Float)
+            {
                 filtered.extend(found.iter().copied());
             }
             let Some(usage) = found.first().map(|&id| uses.entry(id).or_default()) else {

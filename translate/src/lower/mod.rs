@@ -13,6 +13,7 @@ mod commas;
 mod constants;
 mod constructors;
 mod dead_builtins;
+mod defaults;
 mod depth;
 mod derivatives;
 mod discards;
@@ -22,6 +23,7 @@ mod entry;
 mod entry_name;
 mod fences;
 mod formats;
+mod fragment_state;
 mod getters;
 mod halves;
 mod handles;
@@ -48,6 +50,7 @@ mod partner;
 mod pinned_bindings;
 mod points;
 mod position;
+mod precise;
 mod reach;
 mod returns;
 mod rows;
@@ -82,10 +85,12 @@ use support::uniformity::is_barrier;
 #[rustfmt::skip]
 const LOWERINGS: &[Lowering] = &[
     each("reach", reach::run),
+    each("defaults", defaults::run),
     each("lengths", lengths::run).removes(|expr| matches!(expr.op, Op::NamedLength(_))),
     each("subgroups", subgroups::run),
     each("dead_builtins", dead_builtins::run),
     each("unused_globals", unused_globals::run),
+    each("fragment_state", fragment_state::run),
     each("overloads", overloads::run),
     each("library_inputs", library_inputs::run),
     together("formats", formats::run),
@@ -94,6 +99,7 @@ const LOWERINGS: &[Lowering] = &[
     each("constants", constants::run),
     each("initialisers", initialisers::run),
     each("getters", getters::run),
+    each("precise", precise::run),
     each("overrides", overrides::run),
     each("local_tables", local_tables::run),
     each("table_uses", table_uses::run),
@@ -106,7 +112,7 @@ const LOWERINGS: &[Lowering] = &[
     together("unused_elements", unused_resources::run),
     together("coherence", coherence::run),
     each("handles", handles::run),
-    each("textures", textures::run).removes(|expr| matches!(expr.op, Op::Texture(_))),
+    together("textures", textures::run).removes(|expr| matches!(expr.op, Op::Texture(_))),
     together("uniforms", uniforms::run),
     each("vertex_colors", vertex_colors::run),
     together("pairing", pairing::run),

@@ -13,6 +13,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         return problems.push(problem.help("`--library` translates a file of functions"));
     }
     let reached: FxHashSet<FunctionId> = reachable(module).into_iter().collect();
+    let compares = module.any_expr(|expr| matches!((&expr.op, &expr.ty), (Op::Construct, Type::Texture(texture)) if texture.shadow));
     let (mut finished, mut dropped) = (FxHashSet::default(), FxHashSet::default());
     for id in callees_first(module) {
         let function = &module[id];
@@ -45,6 +46,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
                 .params
                 .iter()
                 .any(|&param| module[param].ty.is_bound_early(module))
+            || (compares && names_separate_handle(module, id))
             || callees.iter().any(|(callee, _)| dropped.contains(callee))
         {
             dropped.insert(id);
@@ -66,4 +68,17 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             |_, item| matches!(item, Item::Function(id) if dropped.contains(id)),
         );
     }
+}
+
+/// Whether a separate texture holds depths, and whether a separate sampler compares, follows from how they are used.
+/// Code that never runs must have no say in that.
+fn names_separate_handle(module: &Module, id: FunctionId) -> bool {
+    let mut found = false;
+    each_expr(&module[id].body, &mut |expr| {
+        found |= match &expr.ty {
+            Type::Texture(texture) => texture.kind == TextureKind::Separate,
+            ty => matches!(ty, Type::Sampler { .. }),
+        }
+    });
+    found
 }

@@ -172,3 +172,16 @@ pub(crate) fn reachable(module: &Module) -> Vec<FunctionId> {
     }
     called_from(module, roots)
 }
+
+/// Visits every expression node that can run, operands last.
+pub(crate) fn each_reached_expr<'a>(module: &'a Module, mut visit: impl FnMut(&'a Expr)) {
+    for id in module.global_ids() {
+        module[id]
+            .init
+            .iter()
+            .for_each(|init| init.walk(&mut visit));
+    }
+    for id in reachable(module) {
+        each_expr(&module[id].body, &mut visit);
+    }
+}

@@ -25,6 +25,11 @@ pub(crate) fn integer(module: &Module, expr: &Expr) -> Option<i64> {
     }
 }
 
+/// Whether it is a constant with zero in every component.
+pub(crate) fn is_zero(module: &Module, expr: &Expr) -> bool {
+    value(module, expr).is_some_and(|value| value.iter().all(|part| part.as_f64() == 0.0))
+}
+
 fn evaluate<'a>(module: &'a Module, expr: &Expr, defaults: bool) -> Option<Cow<'a, [Number]>> {
     if let Op::Var(id) = expr.op {
         let variable = &module[id];

@@ -182,6 +182,8 @@ pub(crate) struct Variable {
     pub read_only: bool,
     /// Declared `coherent` or `volatile`.
     pub coherent: bool,
+    /// The arithmetic that feeds it must be done as it is written.
+    pub precise: bool,
     /// What the host binds for it, if it was an image that the target cannot bind.
     pub lowered: Option<Rc<LoweredImage>>,
     pub block: Option<BlockRole>,
@@ -216,6 +218,7 @@ impl Variable {
             binding: Binding::default(),
             read_only: false,
             coherent: false,
+            precise: false,
             lowered: None,
             block: None,
             invented: false,
@@ -256,6 +259,7 @@ pub(crate) struct Field {
     pub row_major: bool,
     pub varying: Option<Varying>,
     pub coherent: bool,
+    pub precise: bool,
     /// Every load and store of it is atomic, though no atomic function changes it.
     pub atomic: bool,
     /// A texture that has moved out of the struct, or an input that nothing feeds.
@@ -281,6 +285,8 @@ pub(crate) struct Function {
     pub params: Vec<VarId>,
     pub result: Type,
     pub body: Block,
+    /// Its result is declared `precise`.
+    pub precise: bool,
     /// False for a prototype.
     pub defined: bool,
     pub origin: Origin,
@@ -336,6 +342,14 @@ pub(crate) struct Module {
     pub library_inputs: Vec<String>,
     pub workgroup_size: [Option<Expr>; 3],
     pub invariant_position: bool,
+    /// Where a fragment shader asks for the depth and stencil tests to run before it.
+    pub early_fragment_tests: Option<Span>,
+    /// Where a fragment shader asks for its position to count from the upper left.
+    pub upper_left_origin: Option<Span>,
+    /// The values that the host gives specialization constants, by name.
+    pub given_constants: Vec<(String, f64)>,
+    /// The specialization constants that are fixed at their defaults, each with the place that needs a constant.
+    pub fixed_constants: Vec<(VarId, Span)>,
     pub rewrite_names: Vec<String>,
     pub helpers: Vec<Helper>,
     /// The function made for each place that `atomicCompSwap` changes.
@@ -372,6 +386,10 @@ impl Module {
             library_inputs: Vec::new(),
             workgroup_size: [None, None, None],
             invariant_position: false,
+            early_fragment_tests: None,
+            upper_left_origin: None,
+            given_constants: Vec::new(),
+            fixed_constants: Vec::new(),
             rewrite_names: Vec::new(),
             helpers: Vec::new(),
             swaps: Vec::new(),

@@ -330,6 +330,11 @@ impl Reflection {
                 _ => {}
             }
         }
+        // The test has been made by the time that the shader gives a depth.
+        let mut modes = editor.module.execution_modes.iter();
+        self.interface.writes_depth &= !modes.any(|mode| {
+            mode.operands[1].unwrap_execution_mode() == ExecutionMode::EarlyFragmentTests
+        });
         Ok(())
     }
 

@@ -274,26 +274,44 @@ impl Checker<'_> {
         }
     }
 
-    /// Fixes the specialization constants in an expression at their defaults, where WGSL allows no `override`.
+    /// Fixes the specialization constants in an expression, where WGSL allows no `override`.
     fn freeze(&mut self, expr: &Expr) {
-        let mut pending = vec![expr.clone()];
+        let module = &mut *self.module;
+        let (mut pending, mut frozen) = (vec![expr.clone()], Vec::new());
         while let Some(next) = pending.pop() {
             next.walk(&mut |node| {
-                let Op::Var(id) = node.op else { return };
-                let Class::Override(number) = self.module[id].class else {
-                    return;
-                };
-                self.module[id].class = Class::Constant;
-                pending.extend(self.module[id].init.clone());
-                if number.is_some() {
-                    let message = format!(
-                        "`{}` is fixed at its default, because WGSL needs a constant here",
-                        self.module[id].name
-                    );
-                    self.problems
-                        .push(Problem::warning(expr.origin.span, message));
+                if let Op::Var(id) = node.op
+                    && let Class::Override(number) = module[id].class
+                {
+                    module[id].class = Class::Constant;
+                    pending.extend(module[id].init.clone());
+                    frozen.push((id, number.is_some()));
                 }
             });
+        }
+        // In order of declaration, so that each is computed from values that are settled.
+        frozen.sort();
+        for (id, is_settable) in frozen {
+            let given = module
+                .given_constants
+                .iter()
+                .find(|(name, _)| *name == module[id].name);
+            match (given, module[id].ty.scalar()) {
+                (Some(&(_, value)), Some(scalar)) if is_settable => {
+                    let number = match scalar {
+                        Scalar::Int | Scalar::Uint => Number::Uint(value as i64 as u32),
+                        _ => Number::Float(value as f32),
+                    };
+                    module[id].init = Some(Expr::number(number, scalar));
+                }
+                _ if is_settable => module.fixed_constants.push((id, expr.origin.span)),
+                _ => {}
+            }
+            let value = module[id]
+                .init
+                .as_ref()
+                .and_then(|init| fold::value(module, init));
+            module[id].value = value.map(Into::into);
         }
     }
 }

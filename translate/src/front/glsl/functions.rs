@@ -23,6 +23,8 @@ impl Checker<'_> {
     pub fn prototype(&mut self, prototype: &ast::FunctionPrototype) -> Checked<FunctionId> {
         let (name, range) = (&prototype.name.0, tokens_of(&prototype.name));
         let result = self.type_of(&prototype.ty.ty).unwrap_or(Type::Error);
+        let qualifiers = self.qualifiers(prototype.ty.qualifier.as_ref());
+        let precise = qualifiers.is_ok_and(|found| found.precise);
         let params: Vec<VarId> = prototype
             .parameters
             .iter()
@@ -80,6 +82,7 @@ impl Checker<'_> {
                     ),
                 );
             }
+            self.module[id].precise |= precise;
             if !self.module[id].defined {
                 self.module[id].params = params;
             }
@@ -89,6 +92,7 @@ impl Checker<'_> {
             name: name.clone(),
             params,
             result,
+            precise,
             origin: self.origin(&range),
             ..Function::default()
         });
@@ -141,6 +145,7 @@ impl Checker<'_> {
             self.origin(&range),
             qualifiers.constant || variable.ty.is_opaque(),
         );
+        variable.precise = qualifiers.precise;
         self.module.add_var(variable)
     }
 

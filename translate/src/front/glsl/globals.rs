@@ -42,6 +42,11 @@ impl Checker<'_> {
                 {
                     return self.counters(list, &qualifiers?);
                 }
+                if let Ok(qualifiers) = &qualifiers
+                    && self.redeclares_precise(list, qualifiers)?
+                {
+                    return Ok(());
+                }
                 let base = self
                     .type_of(&list.head.ty.ty)
                     .ok()
@@ -85,6 +90,9 @@ impl Checker<'_> {
         let (ty, init) = self.declared(base, declarator);
         if builtins::variables::find(name, self.module).is_some() {
             self.redeclared.insert(name.clone(), ty);
+            if qualifiers.precise {
+                self.make_precise(name, &range)?;
+            }
             return Ok(());
         }
         let stage = self.module.stage;
@@ -136,15 +144,11 @@ impl Checker<'_> {
         {
             variable.class = Class::Override(Some(id));
         }
-        if variable.class == Class::LooseUniform && variable.init.take().is_some() {
-            let message = format!("a WGSL uniform has no default: the host must set `{name}`");
-            self.problems
-                .push(Problem::warning(self.span(&range), message));
-        }
         let id = self.add_global(Variable {
             origin: self.origin(&range),
             binding: qualifiers.binding,
             coherent: qualifiers.coherent,
+            precise: qualifiers.precise,
             ..variable
         });
         self.declare(declarator.name, Symbol::Var(id))
@@ -209,8 +213,12 @@ impl Checker<'_> {
             self.module
                 .items
                 .extend(notes.map(Note::on_own_line).map(Item::Note));
-            self.redeclared
-                .extend(fields.into_iter().map(|field| (field.name, field.ty)));
+            for field in fields {
+                self.redeclared.insert(field.name.clone(), field.ty);
+                if field.precise && builtins::variables::find(&field.name, self.module).is_some() {
+                    self.make_precise(&field.name, &range)?;
+                }
+            }
             return Ok(());
         }
         for (index, field) in fields.iter().enumerate() {
@@ -307,6 +315,7 @@ impl Checker<'_> {
                 .extend(field.notes.into_iter().map(Item::Note));
             let id = self.add_global(Variable {
                 origin: field.origin,
+                precise: field.precise,
                 block: Some(BlockRole::MemberOf(self.module[block].name.clone())),
                 ..Variable::new(field.name, field.ty, class)
             });

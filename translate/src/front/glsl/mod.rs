@@ -31,7 +31,7 @@ use spelling::type_named;
 
 use crate::Feature;
 use crate::diagnostic::Problem;
-use crate::front::preprocess::{Preprocessed, TokenKind};
+use crate::front::preprocess::Preprocessed;
 use crate::source::Span;
 use crate::tree::*;
 use glsl_lang::ast;
@@ -98,16 +98,6 @@ fn declarations(
         Err(problem) => return problems.push(problem),
     };
     module.invariant_position |= unit.all_invariant || tokens::position_is_invariant(&unit.tokens);
-    let precise = unit
-        .tokens
-        .windows(2)
-        .find(|pair| pair[0].text == "precise" && pair[1].kind == TokenKind::Word);
-    problems.extend(precise.map(|pair| {
-        Problem::warning(
-            pair[0].site,
-            "WGSL has no `precise`: a driver may fuse or reorder this arithmetic",
-        )
-    }));
     let mut checker = Checker::new(unit, module, problems);
     checker.macros = macros::ConstantMacros::of(unit);
     let (mut printed_until, mut prototype_notes) = (None, FxHashMap::default());

@@ -23,6 +23,7 @@ pub(super) struct Qualifiers {
     pub constant: bool,
     pub read_only: bool,
     pub coherent: bool,
+    pub precise: bool,
     pub varying: Varying,
     pub binding: Binding,
     pub offset: Option<u32>,
@@ -65,10 +66,42 @@ impl Checker<'_> {
                         ast::InterpolationQualifierData::NoPerspective => Interpolation::Linear,
                     }
                 }
+                ast::TypeQualifierSpecData::Precise => found.precise = true,
                 _ => {}
             }
         }
         Ok(found)
+    }
+
+    /// Checks `precise x, y;`, which qualifies variables that are already declared. False for any other list.
+    pub fn redeclares_precise(
+        &mut self,
+        list: &ast::InitDeclaratorList,
+        qualifiers: &Qualifiers,
+    ) -> Checked<bool> {
+        let ast::TypeSpecifierNonArrayData::TypeName(first) = &list.head.ty.ty.ty.content else {
+            return Ok(false);
+        };
+        if !qualifiers.precise || list.head.name.is_some() {
+            return Ok(false);
+        }
+        self.make_precise(&first.0, &tokens_of(first))?;
+        for next in &list.tail {
+            self.make_precise(&next.ident.ident.0, &tokens_of(&next.ident.ident))?;
+        }
+        Ok(true)
+    }
+
+    pub fn make_precise(&mut self, name: &SmolStr, range: &Tokens) -> Checked<()> {
+        let named = self.variable(name, range)?;
+        match (&named.op, named.args.first().map(|block| &block.ty)) {
+            (Op::Member(field), Some(Type::Struct(id))) => {
+                self.module[*id].fields[*field as usize].precise = true
+            }
+            (Op::Var(id), _) => self.module[*id].precise = true,
+            _ => {}
+        }
+        Ok(())
     }
 
     fn storage(&mut self, storage: &ast::StorageQualifier, found: &mut Qualifiers) -> Checked<()> {
@@ -181,18 +214,9 @@ impl Checker<'_> {
             "std430" => found.packing = Some(Packing::Std430),
             "row_major" | "column_major" => found.row_major = Some(name == "row_major"),
             "push_constant" => found.push_constant = true,
-            "origin_upper_left" => {
-                let message = "WebGPU has no `origin_upper_left`, with which OpenGL counts `gl_FragCoord.y` from the last row in memory";
-                let help = "it always counts from the first, as Vulkan does; if upstream ran on OpenGL, replace `gl_FragCoord.y` in a rewrite";
-                self.problems
-                    .push(Problem::warning(self.span(range), message).help(help));
-            }
+            "origin_upper_left" => self.module.upper_left_origin = Some(self.span(range)),
+            "early_fragment_tests" => self.module.early_fragment_tests = Some(self.span(range)),
             "depth_any" | "depth_greater" | "depth_less" | "depth_unchanged" => {}
-            "early_fragment_tests" => {
-                let message = "WebGPU cannot force early fragment tests: a hidden fragment may still write to buffers and images";
-                self.problems
-                    .push(Problem::warning(self.span(range), message));
-            }
             "scalar" => found.packing = Some(Packing::Scalar),
             "descriptor_heap" => return self.lacks(range, "descriptor heaps"),
             "buffer_reference" => return self.lacks(range, "buffer references"),

@@ -1,6 +1,6 @@
 //! Checks statements.
 
-use super::qualifiers::Keyword;
+use super::qualifiers::{Keyword, Qualifiers};
 use super::types::{Declarator, declarators};
 use super::*;
 use ast::StatementData as S;
@@ -83,6 +83,9 @@ impl Checker<'_> {
         if qualifiers.keyword != Keyword::None {
             return self.error(range, "a local variable can only be qualified by `const`");
         }
+        if self.redeclares_precise(list, &qualifiers)? {
+            return Ok(());
+        }
         let base = self.type_of(&list.head.ty.ty).unwrap_or(Type::Error);
         for (index, declarator) in declarators(list).enumerate() {
             let name = tokens_of(declarator.name);
@@ -92,14 +95,20 @@ impl Checker<'_> {
             let own = name.start..declarator.init.map_or(name.end, |init| tokens_of(init).end);
             let origin = self.origin(if list.tail.is_empty() { range } else { &own });
             block.push(Stmt {
-                kind: self.local(&base, &declarator, qualifiers.constant)?,
+                kind: self.local(&base, &declarator, &qualifiers)?,
                 origin,
             });
         }
         Ok(())
     }
 
-    fn local(&mut self, base: &Type, declarator: &Declarator, constant: bool) -> Checked<StmtKind> {
+    fn local(
+        &mut self,
+        base: &Type,
+        declarator: &Declarator,
+        qualifiers: &Qualifiers,
+    ) -> Checked<StmtKind> {
+        let constant = qualifiers.constant;
         let (name, range) = (&declarator.name.0, tokens_of(declarator.name));
         let (mut ty, init) = self.declared(base, declarator);
         if ty.contains(self.module, &|ty| {
@@ -130,6 +139,7 @@ impl Checker<'_> {
             origin: self.origin(&range),
             global: false,
             read_only: constant,
+            precise: qualifiers.precise,
             value: value.map(Into::into),
             ..variable
         });
@@ -299,7 +309,7 @@ impl Checker<'_> {
                 dimensions: None,
                 init: Some(init),
             },
-            false,
+            &Qualifiers::default(),
         )?
         else {
             return Err(Reported);

@@ -44,7 +44,7 @@ fn qualifier(text: &str) -> Option<T> {
     let token = match text {
         "attribute" => T::Attribute, "varying" => T::Varying, "buffer" => T::Buffer, "shared" => T::Shared,
         "centroid" => T::Centroid, "sample" => T::Sample, "patch" => T::Patch, "subroutine" => T::Subroutine,
-        "smooth" => T::Smooth, "flat" => T::Flat, "noperspective" => T::NoPerspective,
+        "precise" => T::Precise, "smooth" => T::Smooth, "flat" => T::Flat, "noperspective" => T::NoPerspective,
         "coherent" | "devicecoherent" | "queuefamilycoherent" => T::Coherent, "volatile" => T::Volatile, "restrict" => T::Restrict, "readonly" => T::ReadOnly, "writeonly" => T::WriteOnly,
         _ => return None,
     };
@@ -54,13 +54,7 @@ fn qualifier(text: &str) -> Option<T> {
 fn is_ignored_qualifier(text: &str) -> bool {
     matches!(
         text,
-        "highp"
-            | "mediump"
-            | "lowp"
-            | "precise"
-            | "invariant"
-            | "nonuniformEXT"
-            | "workgroupcoherent"
+        "highp" | "mediump" | "lowp" | "invariant" | "nonuniformEXT" | "workgroupcoherent"
     )
 }
 
@@ -99,6 +93,13 @@ impl Classifier<'_> {
         at
     }
 
+    /// Whether this is the first name of `precise x, y;`. The grammar lacks that form, and takes the name for a type.
+    fn is_made_precise(&self, at: usize) -> bool {
+        let before = (0..at).rev().map(|earlier| self.text(earlier));
+        let mut qualifiers = before.take_while(|word| matches!(*word, "precise" | "invariant"));
+        matches!(self.text(at + 1), ";" | ",") && qualifiers.any(|word| word == "precise")
+    }
+
     fn is_type(&self, at: usize, in_prototype: bool) -> bool {
         let next = self.after_dimensions(at + 1);
         let unnamed_parameter = || {
@@ -108,7 +109,15 @@ impl Classifier<'_> {
                 && is_known
                 && matches!(
                     self.text(at - 1),
-                    "(" | "," | "in" | "out" | "inout" | "const" | "highp" | "mediump" | "lowp"
+                    "(" | ","
+                        | "in"
+                        | "out"
+                        | "inout"
+                        | "const"
+                        | "precise"
+                        | "highp"
+                        | "mediump"
+                        | "lowp"
                 )
         };
         // A name that ends one line with a word on the next is more likely a missing `;`.
@@ -130,8 +139,10 @@ impl Classifier<'_> {
         };
         match self.text(at) {
             "precision" if is_ignored_qualifier(self.text(at + 1)) => statement_end(),
-            "precise" | "invariant"
-                if self.is_word(at + 1) && matches!(self.text(at + 2), ";" | ",") =>
+            "invariant"
+                if self.is_word(at + 1)
+                    && matches!(self.text(at + 2), ";" | ",")
+                    && !self.is_made_precise(at + 1) =>
             {
                 statement_end()
             }
@@ -162,7 +173,9 @@ impl Classifier<'_> {
             .or_else(|| starts_declaration.then(|| qualifier(&token.text))?)
             .unwrap_or_else(|| match before {
                 "." | "struct" => T::Identifier(token.text.clone()),
-                _ if self.is_type(at, in_prototype) => T::TypeName(token.text.clone()),
+                _ if self.is_type(at, in_prototype) || self.is_made_precise(at) => {
+                    T::TypeName(token.text.clone())
+                }
                 _ => T::Identifier(token.text.clone()),
             })
     }

@@ -202,6 +202,7 @@ impl Checker<'_> {
                     align: own.align.or(outer.align),
                     row_major: own.row_major.or(outer.row_major).unwrap_or(false),
                     coherent: own.coherent,
+                    precise: own.precise || outer.precise,
                     varying: (own.varying != Varying::default()).then_some(own.varying),
                     ..Field::default()
                 });

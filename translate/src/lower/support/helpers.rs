@@ -20,15 +20,8 @@ pub fn helper(module: &mut Module, name: &str, text: impl FnOnce() -> String) ->
     name.into()
 }
 
-/// A call of a helper from a template, for the type of its first argument.
-pub fn templated(
-    module: &mut Module,
-    stem: &str,
-    template: &str,
-    args: Vec<Expr>,
-    result: Type,
-) -> Expr {
-    let ty = args[0].ty.clone();
+/// Adds a helper from a template for one type, which `$T` stands for. `$F`, `$I`, `$U` and `$B` are its shape with other components.
+pub fn instance(module: &mut Module, stem: &str, template: &str, ty: &Type) -> SmolStr {
     let spelt = [
         ("$T", ty.clone()),
         ("$F", ty.with_scalar(Scalar::Float)),
@@ -37,11 +30,22 @@ pub fn templated(
         ("$B", ty.with_scalar(Scalar::Bool)),
     ]
     .map(|(word, ty)| (word, type_name(module, &ty)));
-    let name = helper(module, &format!("{stem}_{}", spelt[0].1), || {
+    helper(module, &format!("{stem}_{}", spelt[0].1), || {
         spelt.iter().fold(template.to_owned(), |text, (word, ty)| {
             text.replace(word, ty)
         })
-    });
+    })
+}
+
+/// A call of a helper from a template, for the type of its first argument.
+pub fn templated(
+    module: &mut Module,
+    stem: &str,
+    template: &str,
+    args: Vec<Expr>,
+    result: Type,
+) -> Expr {
+    let name = instance(module, stem, template, &args[0].ty);
     let effects = args.iter().any(|arg| arg.op == Op::AddressOf);
     Expr::new(Op::Native { name, effects }, args, result)
 }

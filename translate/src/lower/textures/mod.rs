@@ -1,16 +1,19 @@
 //! Splits combined samplers, and turns texture and image calls into WGSL's.
 
+mod levels;
 mod offset_tables;
 mod sampling;
 
+use super::Shader;
 use super::support::helpers::helper;
+use super::support::origins::{Origins, roots};
 use super::support::share::{divide, may_write};
 use crate::diagnostic::Problem;
 use crate::tree::effects::callees_first;
 use crate::tree::*;
-use crate::wgsl;
+use crate::{Options, SamplerState, wgsl};
 use offset_tables::Tables;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
 /// A texture call taken apart.
@@ -22,6 +25,8 @@ struct Call {
     pub declared: TextureType,
     pub texture: Expr,
     pub sampler: Option<Expr>,
+    /// What the caller says of that sampler, or how to say it.
+    pub state: Result<SamplerState, String>,
     /// Whether an argument may change what another one reads.
     pub disturbed: bool,
     args: Vec<Option<Expr>>,
@@ -30,6 +35,11 @@ struct Call {
 impl Call {
     pub fn take(&mut self, role: Role) -> Option<Expr> {
         self.args[self.function.index_of(role)?].take()
+    }
+
+    /// WebGPU's lines have no further levels, and GLSL's rectangles have none.
+    pub fn has_one_level(&self) -> bool {
+        matches!(self.ty.dimension, Dimension::One | Dimension::Rectangle)
     }
 
     /// The size of one layer, as `scalar` components.
@@ -48,9 +58,9 @@ impl Call {
         if !self.declared.shadow || self.ty.shadow {
             return read;
         }
-        let ty = std::mem::replace(&mut read.ty, Type::FLOAT);
+        read.ty = Type::FLOAT;
         Expr::construct(
-            ty,
+            Type::Vector(Scalar::Float, 4),
             vec![read, Expr::float(0.0), Expr::float(0.0), Expr::float(1.0)],
         )
     }
@@ -59,13 +69,74 @@ impl Call {
 /// The sampler of each combined texture that needs one.
 type Samplers = FxHashMap<VarId, VarId>;
 
-pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
-    let (mut samplers, tables) = (Samplers::default(), Tables::of(module));
+/// What is known of the whole shader before any call is lowered.
+struct Context<'a> {
+    options: &'a Options,
+    tables: Tables,
+    origins: Origins,
+}
+
+impl Context<'_> {
+    /// The one state of all the samplers that `handle` can stand for.
+    fn sampler_state(&self, module: &Module, handle: &Expr) -> Result<SamplerState, String> {
+        // A library's parameter also gets what its user passes.
+        let mut behind = match module.is_library {
+            true => roots(handle),
+            false => self.origins.behind(handle),
+        };
+        behind.sort();
+        let name = |id: VarId| module[id].name.as_str();
+        let (samplers, textures): (Vec<VarId>, Vec<VarId>) = (behind.iter())
+            .partition(|&&id| matches!(module[id].ty.innermost(), Type::Sampler { .. }));
+        let mut samplers: Vec<Option<&str>> =
+            samplers.into_iter().map(|id| Some(name(id))).collect();
+        if samplers.is_empty() {
+            samplers.push(None);
+        }
+        let mut found: Option<(SamplerState, &str)> = None;
+        for (texture, &sampler) in textures
+            .iter()
+            .flat_map(|&id| samplers.iter().map(move |sampler| (name(id), sampler)))
+        {
+            let own = sampler.unwrap_or(texture);
+            let given = self
+                .options
+                .samplers
+                .as_ref()
+                .and_then(|given| given.state(texture, sampler));
+            let state = given.ok_or_else(|| {
+                format!("give it as in `--sampler {own}=repeat,nearest`; a port takes it from its manifest")
+            })?;
+            let (first, other) = *found.get_or_insert((state, own));
+            if first != state {
+                return Err(format!(
+                    "this code reads both `{other}` and `{own}`, whose samplers differ"
+                ));
+            }
+        }
+        found.map(|(state, _)| state).ok_or_else(String::new)
+    }
+}
+
+pub(super) fn run(shaders: &mut [Shader], options: &Options) {
+    for Shader { module, problems } in shaders {
+        let context = Context {
+            options,
+            tables: Tables::of(module),
+            origins: Origins::of(module),
+        };
+        lower_all(module, &context, problems);
+    }
+}
+
+fn lower_all(module: &mut Module, context: &Context, problems: &mut Vec<Problem>) {
+    let mut samplers = Samplers::default();
+    let reached: FxHashSet<FunctionId> = effects::reachable(module).into_iter().collect();
     let lower = |module: &mut Module,
                  samplers: &mut Samplers,
                  problems: &mut Vec<Problem>,
                  expr: &mut Expr| match expr.op.clone() {
-        Op::Texture(function) => texture_call(module, samplers, &tables, function, expr, problems),
+        Op::Texture(function) => texture_call(module, samplers, context, function, expr, problems),
         Op::Call(callee) if expr.args.iter().any(|arg| arg.ty.is_opaque()) => {
             for (param, arg) in module[callee]
                 .params
@@ -82,9 +153,16 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     };
     for id in callees_first(module) {
         let mut body = std::mem::take(&mut module[id].body);
+        let mut found = Vec::new();
         each_root_mut(&mut body, &mut |root| {
-            root.walk_mut(&mut |expr| lower(module, &mut samplers, problems, expr))
+            root.walk_mut(&mut |expr| lower(module, &mut samplers, &mut found, expr))
         });
+        // Code that never runs loses nothing.
+        problems.extend(
+            found
+                .into_iter()
+                .filter(|problem| problem.is_error() || reached.contains(&id)),
+        );
         module[id].body = body;
     }
     let with_sampler = |id: VarId| [id].into_iter().chain(samplers.get(&id).copied());
@@ -149,7 +227,7 @@ fn separate(
 fn texture_call(
     module: &mut Module,
     samplers: &mut Samplers,
-    tables: &Tables,
+    context: &Context,
     function: Rc<TextureCall>,
     expr: &mut Expr,
     problems: &mut Vec<Problem>,
@@ -162,6 +240,11 @@ fn texture_call(
         function.action,
         TextureAction::Sample | TextureAction::Gather
     );
+    let state = match function.action {
+        TextureAction::Sample => context.sampler_state(module, &handle),
+        _ => Err(String::new()),
+    };
+    let first_to_sample = handle.root().filter(|root| !samplers.contains_key(root));
     let (texture, sampler) = separate(module, samplers, handle, filtered);
     let Some(&Type::Texture(declared)) = texture.root().map(|root| module[root].ty.innermost())
     else {
@@ -176,6 +259,7 @@ fn texture_call(
         declared,
         texture,
         sampler,
+        state,
         disturbed,
         args,
     };
@@ -184,9 +268,14 @@ fn texture_call(
         Expr::native(name, vec![call.texture.again()], Type::UINT).cast(Scalar::Int)
     };
     let lowered = match call.function.action {
-        TextureAction::Sample | TextureAction::Gather => {
-            sampling::lower(module, tables, call, result, expr.origin.span, problems)
-        }
+        TextureAction::Sample | TextureAction::Gather => sampling::lower(
+            module,
+            &context.tables,
+            call,
+            result,
+            expr.origin.span,
+            problems,
+        ),
         TextureAction::Load => {
             let (position, layer) = texel(module, &mut call);
             let last = call
@@ -236,6 +325,13 @@ fn texture_call(
         TextureAction::Levels => count("textureNumLevels", &call),
         TextureAction::Samples => count("textureNumSamples", &call),
     };
+    // A read that does the sampler's work itself binds none.
+    if let Some(root) = first_to_sample
+        && let Some(&sampler) = samplers.get(&root)
+        && !lowered.any(&|node| node.op == Op::Var(sampler))
+    {
+        samplers.remove(&root);
+    }
     expr.replace(lowered);
 }
 

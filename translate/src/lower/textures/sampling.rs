@@ -1,13 +1,14 @@
 //! Filtered reads and gathers.
 
+use super::Call;
+use super::levels::{self, Level};
 use super::offset_tables::{self, Tables};
-use super::{Call, load};
-use crate::Stage;
 use crate::diagnostic::Problem;
 use crate::lower::support::helpers::helper;
 use crate::lower::support::share::{divide, share};
 use crate::source::Span;
 use crate::tree::*;
+use crate::{Loss, SamplerState};
 
 /// Moving the UV by whole texels could round it across a texel's centre, so its fraction is kept clear of that.
 const OFFSET_FOOTPRINT: &str = "\
@@ -18,10 +19,10 @@ fn $name(uv: vec2f, offset: vec2i, size: vec2f) -> vec2f {
     return (floor(texel) + vec2f(offset) + 0.5 + within) / size;
 }";
 
-struct Position {
-    uv: Expr,
-    layer: Option<Expr>,
-    reference: Option<Expr>,
+pub(super) struct Position {
+    pub uv: Expr,
+    pub layer: Option<Expr>,
+    pub reference: Option<Expr>,
 }
 
 pub(super) fn lower(
@@ -35,7 +36,7 @@ pub(super) fn lower(
     let position = position(module, &mut call);
     match call.function.action {
         TextureAction::Gather => gathers(module, tables, call, position, result, span, problems),
-        _ if call.ty.scalar != Scalar::Float => nearest(module, call, position, span, problems),
+        _ if call.ty.scalar != Scalar::Float => integers(module, call, position, span, problems),
         _ => sample(module, call, position, result, span, problems),
     }
 }
@@ -113,8 +114,20 @@ fn constant_offset(module: &Module, offset: Expr) -> Result<Expr, Box<Expr>> {
     }
 }
 
-fn is_zero(module: &Module, expr: &Expr) -> bool {
-    fold::value(module, expr).is_some_and(|value| value.iter().all(|part| part.as_f64() == 0.0))
+/// The state of the call's sampler. Where the caller has not given it, `loss` is reported.
+fn state(
+    call: &Call,
+    span: Span,
+    loss: Loss,
+    cause: &str,
+    problems: &mut Vec<Problem>,
+) -> Option<SamplerState> {
+    let help = match &call.state {
+        Ok(state) => return Some(*state),
+        Err(help) => help,
+    };
+    problems.push(Problem::loss(span, loss, cause).help(help));
+    None
 }
 
 fn sample(
@@ -125,81 +138,79 @@ fn sample(
     span: Span,
     problems: &mut Vec<Problem>,
 ) -> Expr {
-    let (mut level, mut bias) = (call.take(Role::Level), call.take(Role::Bias));
-    let mut gradients: Vec<Expr> = [Role::GradientX, Role::GradientY]
-        .into_iter()
-        .filter_map(|role| call.take(role))
-        .collect();
-    let has_one_level = matches!(call.ty.dimension, Dimension::One | Dimension::Rectangle);
-    let implicit = level.is_none() && gradients.is_empty() && module.stage == Stage::Fragment;
+    let mut level = Level::of(module, &mut call);
+    if call.declared.shadow {
+        level = level.settled(module);
+    }
+    let offset = call.take(Role::Offset);
+    let constant = offset
+        .clone()
+        .and_then(|offset| constant_offset(module, offset).ok());
+    let is_moved = offset.is_some() && constant.is_none();
+    let is_steered = !matches!(level, Level::First | Level::Implicit(None));
+    let is_cube = call.ty.dimension == Dimension::Cube;
+
     if call.declared.shadow
-        && !level
-            .iter()
-            .chain(&bias)
-            .chain(&gradients)
-            .all(|arg| is_zero(module, arg))
+        && is_steered
+        && is_cube
+        && (call.ty.shadow || !matches!(level, Level::Explicit(_)))
     {
-        problems.push(Problem::warning(
-            span,
-            "WGSL cannot choose the level of a depth texture this way: the choice is ignored",
-        ));
-    }
-    if call.declared.shadow || has_one_level {
-        (level, bias, gradients) = (None, None, Vec::new());
-    }
-    if !implicit && gradients.is_empty() {
-        (level, bias) = (
-            level.or(Some(if call.declared.shadow {
-                Expr::int(0)
-            } else {
-                Expr::float(0.0)
-            })),
-            None,
-        );
-    }
-    let offset = call
-        .take(Role::Offset)
-        .map(|offset| constant_offset(module, offset));
-    if let Some(Err(offset)) = offset.clone() {
-        if !has_one_level && !level.as_ref().is_some_and(|level| is_zero(module, level)) {
-            problems.push(Problem::warning(span, "WGSL's offsets are constants from -8 to 7: this one counts texels of level 0, whichever level is read"));
+        let cause = "WGSL cannot choose the level of a cube of depths in this way";
+        problems.push(Problem::loss(span, Loss::ShadowLevel, cause));
+        level = without_steering(level);
+    } else if call.ty.shadow && is_steered {
+        let cause = "WGSL's sampler cannot compare at a chosen level, so the WGSL must know the sampler's state";
+        match state(&call, span, Loss::ShadowLevel, cause, problems) {
+            Some(state) => return levels::sample(module, &call, position, level, offset, state),
+            None => level = without_steering(level),
         }
-        position.uv = Expr::binary(
-            Binary::Add,
-            position.uv,
-            Expr::binary(
-                Binary::Divide,
-                offset.cast(Scalar::Float),
-                call.size(None, Scalar::Float),
-            ),
-        );
     }
-    let name = match () {
-        _ if position.reference.is_some() && level.take().is_some() => "textureSampleCompareLevel",
-        _ if position.reference.is_some() => "textureSampleCompare",
-        _ if level.is_some() => "textureSampleLevel",
-        _ if bias.is_some() => "textureSampleBias",
-        _ if !gradients.is_empty() => "textureSampleGrad",
-        _ => "textureSample",
+    if is_moved && !call.has_one_level() && !level.is_first(module) {
+        let cause = "WGSL's offsets are constants from -8 to 7, so for this one the WGSL must know the sampler's state";
+        let needs_state = call.ty.shadow || !(call.declared.shadow || level.is_whole(module));
+        let known = match needs_state {
+            true => state(&call, span, Loss::OffsetLevel, cause, problems),
+            false => Some(SamplerState::default()),
+        };
+        if let Some(state) = known {
+            return levels::sample(module, &call, position, level, offset, state);
+        }
+    }
+    if let Some(offset) = offset.filter(|_| is_moved) {
+        let size = call.size(None, Scalar::Float);
+        let step = Expr::binary(Binary::Divide, offset.cast(Scalar::Float), size);
+        position.uv = Expr::binary(Binary::Add, position.uv, step);
+    }
+    let (name, steering) = match level {
+        Level::Implicit(None) if call.ty.shadow => ("textureSampleCompare", Vec::new()),
+        _ if call.ty.shadow => ("textureSampleCompareLevel", Vec::new()),
+        Level::Implicit(None) => ("textureSample", Vec::new()),
+        _ if call.declared.shadow => {
+            let nearest = level.nearest(module, &call, &mut position.uv);
+            ("textureSampleLevel", vec![nearest])
+        }
+        Level::First => ("textureSampleLevel", vec![Expr::float(0.0)]),
+        Level::Explicit(level) => ("textureSampleLevel", vec![level]),
+        Level::Gradients(gradients) => ("textureSampleGrad", gradients.into()),
+        Level::Implicit(Some(bias)) => ("textureSampleBias", vec![bias]),
     };
-    let args = [
+    let place = [
         Some(call.texture.clone()),
         call.sampler.take(),
         Some(position.uv),
         position.layer,
         position.reference,
-        level,
-        bias,
     ];
-    call.widened(Expr::native(
-        name,
-        args.into_iter()
-            .flatten()
-            .chain(gradients)
-            .chain(offset.and_then(Result::ok))
-            .collect(),
-        result,
-    ))
+    let args = place.into_iter().flatten().chain(steering).chain(constant);
+    call.widened(Expr::native(name, args.collect(), result))
+}
+
+/// What is left where the loss of a level, a bias or a gradient is accepted.
+fn without_steering(level: Level) -> Level {
+    match level {
+        Level::Implicit(_) => Level::Implicit(None),
+        _ => Level::First,
+    }
 }
 
 fn gather(
@@ -326,8 +337,8 @@ fn gathers(
     }
 }
 
-/// WGSL cannot sample integers. A gather still obeys the sampler's address mode; a load cannot.
-fn nearest(
+/// WGSL cannot sample integers. A gather obeys the host's sampler, but only reads the first level of a flat texture.
+fn integers(
     module: &mut Module,
     mut call: Call,
     mut position: Position,
@@ -339,48 +350,30 @@ fn nearest(
             span,
             "WebGPU has no sampling of integer cube maps",
         ));
+        return Expr::construct(Type::Vector(call.ty.scalar, 4), Vec::new());
     }
-    let steering = [Role::Bias, Role::GradientX, Role::GradientY].map(|role| call.take(role));
-    if steering.iter().flatten().any(|arg| !is_zero(module, arg)) {
-        problems.push(Problem::warning(
-            span,
-            "WGSL cannot sample integers: this reads level 0, whatever the bias or gradient",
-        ));
+    let mut level = Level::of(module, &mut call).settled(module);
+    let offset = call.take(Role::Offset);
+    if call.has_one_level() {
+        level = Level::First;
     }
-    let level = call
-        .take(Role::Level)
-        .filter(|level| !is_zero(module, level));
-    let mut level = level.map(|level| {
-        let level = rounded(module, level);
-        share(module, level, "level", false)
-    });
+    if call.ty.axes() != 2 || !matches!(level, Level::First) {
+        let cause = "WGSL cannot sample integers, so the WGSL must know how the sampler wraps";
+        let state = state(&call, span, Loss::IntegerWrap, cause, problems).unwrap_or_default();
+        return levels::sample(module, &call, position, level, offset, state);
+    }
     let ty = position.uv.ty.clone();
-    let scaled = Expr::binary(
-        Binary::Multiply,
-        position.uv,
-        call.size(level.as_mut().map(|level| level.get()), Scalar::Float),
+    let size = || call.size(None, Scalar::Float);
+    let texel = Expr::native(
+        "floor",
+        vec![Expr::binary(Binary::Multiply, position.uv, size())],
+        ty,
     );
-    let texel = Expr::native("floor", vec![scaled], ty);
-    let texel = call
-        .take(Role::Offset)
+    let steps = offset
+        .map(|offset| offset.cast(Scalar::Float))
         .into_iter()
-        .fold(texel, |texel, offset| {
-            Expr::binary(Binary::Add, texel, offset.cast(Scalar::Float))
-        });
-    if call.ty.axes() == 2 && level.is_none() {
-        position.uv = Expr::binary(
-            Binary::Divide,
-            Expr::binary(Binary::Add, texel, Expr::float(1.0)),
-            call.size(None, Scalar::Float),
-        );
-        return four_gathers(module, &call, position, |channel| (channel, None));
-    }
-    problems.push(Problem::warning(span, "WGSL cannot sample integers: this loads the nearest texel and clamps at the edge, whatever the sampler says"));
-    let level = level.map_or(Expr::int(0), |mut level| level.get());
-    load(
-        module,
-        &call,
-        [Some(texel.cast(Scalar::Int)), position.layer, Some(level)],
-        true,
-    )
+        .chain([Expr::float(1.0)]);
+    let corner = steps.fold(texel, |texel, step| Expr::binary(Binary::Add, texel, step));
+    position.uv = Expr::binary(Binary::Divide, corner, size());
+    four_gathers(module, &call, position, |channel| (channel, None))
 }

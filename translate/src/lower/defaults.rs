@@ -1,0 +1,43 @@
+//! The values that GLSL lets a host leave or set, and WGSL does not: a uniform's initial value, and a
+//! specialization constant that had to become a plain one.
+
+use crate::Loss;
+use crate::diagnostic::Problem;
+use crate::tree::*;
+use rustc_hash::FxHashSet;
+
+pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
+    for (id, span) in std::mem::take(&mut module.fixed_constants) {
+        let message = format!(
+            "WGSL needs a constant here, so `{}` is fixed at its default and a host cannot set it",
+            module[id].name
+        );
+        problems.push(Problem::loss(span, Loss::FixedConstant, message));
+    }
+    let mut read = FxHashSet::default();
+    effects::each_reached_expr(module, |expr| {
+        if let Op::Var(id) = expr.op {
+            read.insert(id);
+        }
+    });
+    for id in module.global_ids() {
+        if module[id].class != Class::LooseUniform {
+            continue;
+        }
+        let Some(init) = module[id].init.take() else {
+            continue;
+        };
+        // A new buffer holds zeros.
+        if read.contains(&id) && !fold::is_zero(module, &init) {
+            let message = format!(
+                "a WGSL uniform has no initial value: `{}` is zero unless the host sets it",
+                module[id].name
+            );
+            problems.push(Problem::loss(
+                module[id].origin.span,
+                Loss::UniformDefault,
+                message,
+            ));
+        }
+    }
+}
