@@ -2,6 +2,7 @@
 
 mod add;
 mod check;
+mod docs;
 mod draft;
 mod draft_resources;
 mod functions;
