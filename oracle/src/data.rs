@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use shaderport_manifest::{Manifest, file};
+use shaderport_plan::Files;
 
 use crate::Error;
 
-/// As large as a buffer can be.
-const MAX_FILE_BYTES: u64 = 128 << 20;
 /// As large as a frame can be.
 const MAX_TOTAL_BYTES: usize = 1 << 30;
 
@@ -44,5 +43,5 @@ fn read_inside(project: &Path, name: &str) -> std::io::Result<Vec<u8>> {
         let cause = "a symbolic link leads outside the project; put the file inside it";
         return Err(std::io::Error::other(cause));
     }
-    file::read(&path, MAX_FILE_BYTES)
+    file::read(&path, Files::MAX_DATA_BYTES)
 }

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 
 use glam::UVec2;
 use shaderport_manifest::{Convention, Manifest, Replacement, Role};
+use shaderport_plan::lex::{Token, tokens};
 
 use crate::encode::codec::Codec;
-use crate::upstream::lex::{Token, tokens};
 use crate::{Error, Job};
 
 /// The job with the table's conventions in its manifest, and the replacements in its GLSL.

@@ -6,11 +6,13 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use shaderport_manifest::{Manifest, Pass};
+use shaderport_plan::resources::SideKind;
+use shaderport_plan::wgsl::Parsed;
 use shaderport_webgpu::image::LoweredImage;
 use shaderport_webgpu::layout::LayoutEntry;
 
 use crate::upstream::paste::{Place, paste, read_text};
-use crate::wgsl::{ParseCache, Parsed};
+use crate::wgsl::ParseCache;
 use crate::{Coverage, Error, Line};
 
 /// The API that runs upstream's GLSL.
@@ -70,9 +72,10 @@ pub struct Job {
 
 impl Job {
     /// A job with nothing optional set. What `manifest` leaves to the shaders is filled in from them.
-    pub fn new(name: impl Into<String>, mut manifest: Manifest, glsl: Glsl, wgsl: Wgsl) -> Self {
+    pub fn new(name: impl Into<String>, manifest: Manifest, glsl: Glsl, wgsl: Wgsl) -> Self {
         let name = name.into();
-        crate::defaults::complete(&mut manifest, &glsl, &wgsl);
+        let mut manifest = crate::reflect::complete(&manifest, &glsl, &wgsl);
+        manifest.files.clone_from(&glsl.data);
         Self {
             name,
             manifest,
@@ -220,6 +223,13 @@ pub struct Wgsl {
 }
 
 impl Wgsl {
+    pub(crate) fn side(&self) -> SideKind {
+        match self.hand_written {
+            true => SideKind::HandWrittenPort,
+            false => SideKind::Port,
+        }
+    }
+
     pub(crate) fn parsed(&self, file: &str) -> Result<Parsed, Error> {
         let missing = || Error::in_file(file, "there is no such file");
         self.cache

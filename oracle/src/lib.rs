@@ -19,25 +19,26 @@
 
 mod backend;
 mod bench;
+mod call;
 mod check;
 mod coverage;
 mod data;
-mod defaults;
 mod departures;
 mod divergence;
 mod encode;
 mod error;
-mod expr;
 mod job;
+mod keys;
 mod metrics;
-mod plan;
 mod rank;
 mod reference;
+mod reflect;
 mod replay;
 mod scene;
 mod search;
 mod session;
 mod side;
+mod stimulus;
 mod syntax;
 #[cfg(feature = "testing")]
 pub mod testing;

@@ -4,8 +4,8 @@ use crate::bench::{Bench, take_turn};
 use crate::check::free::FreeRun;
 use crate::error::Stop;
 use crate::metrics::psnr;
-use crate::plan::episode::{Episode, Profile};
 use crate::scene::{Kind, Scene};
+use crate::stimulus::episode::{Episode, Profile};
 use crate::{Error, Job};
 
 /// Between them, the exposure changes and history is lost.
@@ -36,7 +36,7 @@ pub fn rank(job: &Job, candidates: &[Vec<(String, String)>]) -> Result<Option<Ve
             };
             let truth = shown(&scene.truth(last).image);
             for (score, candidate) in scores.iter_mut().zip(candidates) {
-                port.values.overrides = candidate;
+                port.overrides = candidate;
                 let results =
                     port.results(&mut stimuli.iter().cloned().map(Ok), &words, last as usize)?;
                 // A picture with NaN in it is the worst.

@@ -1,6 +1,8 @@
 //! Runs every check that applies to a job and gathers the verdict.
 
 use glam::DVec2;
+use shaderport_plan::interface::WordTypes;
+use shaderport_plan::resources::Resources;
 
 use crate::bench::{Bench, take_turn};
 use crate::check::free::{FreeScenes, Judge, result_index};
@@ -9,13 +11,13 @@ use crate::check::watch::{Watch, excuses};
 use crate::coverage::recorder::{MarkedPort, Recorder};
 use crate::encode::curve::check_curves;
 use crate::error::Stop;
+use crate::keys::{check_keys, unused_keys};
 use crate::metrics::Bound;
-use crate::plan::episode::{Episode, episodes, unused_scenes, with_stimuli};
-use crate::plan::interface::WordTypes;
-use crate::plan::measure::measure;
-use crate::plan::uniforms::unused_keys;
 use crate::search::{Search, Survey};
-use crate::side::{Port, Upstream, check_binding_names};
+use crate::side::{Port, Upstream};
+use crate::stimulus::episode::{Episode, episodes, unused_scenes, with_stimuli};
+use crate::stimulus::facts::Facts;
+use crate::stimulus::measure::measure;
 use crate::trace::{Ledger, Texts, Tracer};
 use crate::{Check, CheckKind, Coverage, Error, Job, Outcome, Verdict, departures};
 
@@ -39,12 +41,13 @@ impl Agenda {
             .check_runnable()
             .map_err(|errors: Vec<shaderport_manifest::Error>| Error::new(joined(errors)))?;
         job.check_limits()?;
-        check_binding_names(job)?;
+        check_keys(job)?;
         check_curves(manifest)?;
-        let episodes = episodes(job)?;
+        let episodes = episodes(manifest, job.seed(), job.frames.as_deref())?;
+        let resources = Resources::new(manifest, job.wgsl.side());
         // Sizes are held to their limits before anything is allocated.
         for episode in &episodes {
-            let mut facts = crate::expr::facts::Facts::of(
+            let mut facts = Facts::of(
                 &episode.scene,
                 &episode.scene.with_render_size([2, 2].into()).frame(0),
             );
@@ -52,7 +55,7 @@ impl Agenda {
                 .capture
                 .iter()
                 .for_each(|capture| capture.amend(&mut facts));
-            measure(manifest, &mut facts)?;
+            measure(manifest, &resources, &mut facts)?;
         }
         let mut bounds = Bound::all(manifest)?;
         bounds

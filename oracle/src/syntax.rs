@@ -3,7 +3,7 @@
 
 use std::ops::{Deref, Range};
 
-use crate::upstream::lex;
+use shaderport_plan::lex;
 
 const OPERATORS: [&str; 16] = [
     "<<=", ">>=", "<<", ">>", "->", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=",

@@ -13,7 +13,7 @@ use shaderport_translate::{Pruned, Rewrite, Translation};
 
 use crate::error::{Result, Warning};
 use crate::host::rust::bindings;
-use crate::host::{Description, runner};
+use crate::host::{Description, limits, runner};
 use crate::project::files::{self, Changes};
 use crate::project::port::{self, Port, Texts, Translated};
 pub use crate::project::port::{matches, site_count};
@@ -31,7 +31,8 @@ pub struct Generated {
     /// Each variant, with its passes. Their files are among `files`, under the variant's name.
     pub(crate) variants: Vec<(Port, Vec<Translated>)>,
     of_manifest: Vec<Warning>,
-    manifest_path: PathBuf,
+    /// The manifest, and the data files that it names.
+    other_inputs: Vec<PathBuf>,
 }
 
 impl Port {
@@ -79,13 +80,16 @@ impl Generated {
         let passes = port
             .translate_exactly(&rewrites)
             .map_err(|error| port.blame(error))?;
-        crate::host::images::check_targets(&port.manifest, &passes)?;
         let diff = rewrite_diff(port, &rewrites, &passes);
         let mut files = port::wgsl_files(&passes);
         files.insert(DIFF_FILE.to_owned(), textdiff::without_styles(&diff));
         let target = &port.manifest.target;
-        if target.rust || !target.runner.is_empty() {
+        let has_lowered_images = (passes.iter().flat_map(Translated::modules))
+            .flat_map(|module| &module.reflection.resources)
+            .any(|own| own.lowered.is_some());
+        if target.rust || !target.runner.is_empty() || has_lowered_images {
             let description = Description::of_port(port, &passes);
+            limits::check_widened(&port.manifest, &description)?;
             let module =
                 (target.rust).then(|| (bindings::FILE.into(), bindings::module(&description)));
             let runners = runner::files(&description, &port.manifest, &files)?;
@@ -97,7 +101,10 @@ impl Generated {
             diff,
             variants: Vec::new(),
             of_manifest: Vec::new(),
-            manifest_path: port.manifest.path().into(),
+            other_inputs: [port.manifest.path().into()]
+                .into_iter()
+                .chain(port.data_files().map(|own| own.1))
+                .collect(),
         })
     }
 
@@ -111,10 +118,10 @@ impl Generated {
         self.files.get(name).map(String::as_str)
     }
 
-    /// The manifest and every GLSL file that was read, for `cargo::rerun-if-changed=`.
+    /// The manifest, its data files and every GLSL file that was read, for `cargo::rerun-if-changed=`.
     pub fn inputs(&self) -> impl Iterator<Item = &Path> {
         let glsl: BTreeSet<_> = self.modules().flat_map(|module| &module.files).collect();
-        (std::iter::once(&self.manifest_path).chain(glsl)).map(PathBuf::as_path)
+        (self.other_inputs.iter().chain(glsl)).map(PathBuf::as_path)
     }
 
     /// Writes the files into `folder`, such as a build script's `OUT_DIR`, over any of the same name.

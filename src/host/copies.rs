@@ -75,10 +75,8 @@ impl<'a> Frame<'a> {
     /// Not over levels, and never left out with an optional texture.
     fn pass_run_once(&self, step: &Step) -> Option<(usize, &'a Pass)> {
         self.pass(step).filter(|(index, _)| {
-            let declared = &self.manifest.passes[*index];
-            let written = declared.write.values();
-            let mut textures = written.filter_map(|write| self.texture(&write.resource));
-            declared.each_level.is_none() && !textures.any(|texture| texture.optional)
+            let steps = &self.description.plan.steps.passes[*index];
+            steps.levels().is_none() && steps.only_with.is_empty()
         })
     }
 

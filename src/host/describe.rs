@@ -1,62 +1,78 @@
 //! Builds the description from a manifest and its translated passes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use shaderport_manifest::{Manifest, Text};
+use shaderport_manifest::lock::plain_text;
+use shaderport_manifest::{DEPTH_OUTPUT, Manifest, Text, file};
+use shaderport_plan::resources::{Resource, ResourceKind, SideKind};
+use shaderport_plan::vertices::{self, VertexLink};
+use shaderport_plan::wgsl::{Entry, Io, Reflection};
+use shaderport_plan::wiring::{Wirer, widen};
+use shaderport_plan::{Files, Plan};
 use shaderport_translate::{Attribute, Translation};
 use shaderport_webgpu::{Support, Usage};
 
-use super::shader::{Io, Shader, location};
+use super::bindings::{self, Wired};
+use super::shader::reflect;
 use super::{
-    BindingType, Blend, BlendOperation, Contents, Description, Feature, Format, Override, Pass,
-    Rename, Rewrite, SampleType, Shape, Slot, Target, Texture, Type, frame, images, layout, limits,
+    BindingType, Blend, BlendOperation, Buffer, Depth, Description, Feature, Format, Override,
+    Pass, Rename, Rewrite, SampleType, Slot, Target, Texture, limits,
 };
+use crate::project::files;
 use crate::project::port::{Port, Translated, site_count};
 use crate::text::word;
-
-use super::wiring::Declared;
 
 impl Description {
     /// Without what only the data flow tells: fetch counts and which uniforms and textures are read.
     pub(crate) fn of_port(port: &Port, translated: &[Translated]) -> Self {
-        let manifest = &port.manifest;
-        if manifest.library().is_some() {
+        let written = &port.manifest;
+        if written.library().is_some() {
             return Self::of_passes(&port.name, Vec::new());
         }
-        let widened = &images::widened(manifest, translated);
-        let passes = manifest
-            .passes
-            .iter()
-            .zip(translated)
-            .map(|(pass, translated)| {
-                let shaders: Vec<_> = translated.modules().map(Shader::of).collect();
-                Pass::of(
-                    &pass.name,
-                    &shaders,
-                    Some(Declared {
-                        manifest,
-                        pass,
-                        widened,
-                    }),
-                )
-            });
+        let stages = Vec::from_iter(translated.iter().map(|own| Vec::from_iter(own.modules())));
+        let reflections = written.passes.iter().zip(&stages);
+        let reflections =
+            Vec::from_iter(reflections.map(|(pass, own)| reflect(own, Some((written, pass)))));
+        let manifest = &completed(port, &stages, &reflections);
+        let mut plan = Plan::new(manifest, SideKind::Port);
+        for (pass, reflection) in manifest.passes.iter().zip(&reflections) {
+            widen(&mut plan.resources, manifest, pass, &reflection.interface);
+        }
+        let resources = &plan.resources;
+        let passes = manifest.passes.iter().zip(stages).zip(reflections);
+        let passes = passes.map(|((pass, stages), reflection)| {
+            let wirer = Wirer {
+                manifest,
+                pass,
+                resources,
+            };
+            Pass::of(&pass.name, &stages, reflection, Some(wirer))
+        });
+        let described = Self::of_passes(&port.name, passes.collect());
+        let (textures, buffers) = resources.split_at(resources.len() - manifest.buffers.len());
+        let buffers = buffers.iter().map(|buffer| Buffer {
+            name: buffer.name.to_string(),
+            bytes: buffer.bytes.clone(),
+            contents: buffer.contents.clone(),
+        });
         let rewrites = manifest.rewrites.iter().map(|rewrite| Rewrite {
             name: rewrite.name.to_string(),
             sites: site_count(translated, &rewrite.name),
         });
-        let mut description = Self {
-            textures: textures(manifest, widened),
+        Self {
+            textures: textures.iter().map(|own| texture(own, manifest)).collect(),
+            buffers: buffers.collect(),
+            steps: plan.steps.iter().cloned().collect(),
             rewrites: rewrites.collect(),
             variants: manifest.variants.keys().map(Text::to_string).collect(),
-            ..Self::of_passes(&port.name, passes.collect())
-        };
-        description.add_resources(manifest);
-        description.steps = frame::steps(manifest, &description);
-        description
+            plan,
+            ..described
+        }
     }
 
     pub(super) fn of_shader(name: &str, translation: &Translation) -> Self {
-        Self::of_passes(name, vec![Pass::of(name, &[Shader::of(translation)], None)])
+        let (stages, reflection) = ([translation], reflect(&[translation], None));
+        Self::of_passes(name, vec![Pass::of(name, &stages, reflection, None)])
     }
 
     fn of_passes(name: &str, passes: Vec<Pass>) -> Self {
@@ -76,92 +92,133 @@ impl Description {
             steps: Vec::new(),
             rewrites: Vec::new(),
             variants: Vec::new(),
+            plan: Plan::default(),
         }
     }
 }
 
-fn textures(manifest: &Manifest, widened: &images::Widened) -> Vec<Texture> {
-    let inputs = (manifest.inputs.iter())
-        .map(|(name, input)| (name, input.role.map(word), input.format(), &input.size));
-    let written = (manifest.textures.iter()).map(|(name, texture)| {
-        (
-            name,
-            texture.role.map(word),
-            texture.format(),
-            &texture.size,
-        )
-    });
-    let textures = inputs.chain(written).map(|(name, role, format, size)| {
-        let writers = (manifest.passes.iter())
-            .filter(|pass| pass.write.values().any(|write| write.resource == *name));
-        let widening = widened.get(name.as_str()).copied();
-        Texture {
-            name: name.to_string(),
-            role,
-            format: widening.map_or(format, |(_, stored)| stored),
-            widened_from: widening.map(|(upstream, _)| upstream),
-            size: size.as_ref().map_or("render".to_owned(), Text::to_string),
-            shape: Shape::declared(manifest, name),
-            contents: Contents::of_texture(manifest, name),
-            optional: manifest
-                .inputs
-                .get(name)
-                .map_or_else(|| manifest.textures[name].optional, |input| input.optional),
-            written_by: writers.map(|pass| pass.name.to_string()).collect(),
-            read_by: Vec::new(),
-            read_next_frame_by: Vec::new(),
+/// The port's manifest with the plan's defaults. A file that cannot be read is left for `verify` to report.
+fn completed(port: &Port, stages: &[Vec<&Translation>], reflections: &[Reflection]) -> Manifest {
+    let manifest = &port.manifest;
+    let mut upstream = BTreeMap::<&str, String>::new();
+    for (pass, stages) in manifest.passes.iter().zip(stages) {
+        for (file, stage) in pass.files().zip(stages) {
+            let texts = stage.files.iter().filter_map(|path| files::read(path).ok());
+            (upstream.entry(file).or_default())
+                .extend(texts.map(|bytes| plain_text(&bytes) + "\n"));
         }
-    });
-    textures.collect()
+    }
+    let data = port
+        .data_files()
+        .filter_map(|(name, path)| Some((name, file::read(&path, Files::MAX_DATA_BYTES).ok()?)));
+    let data: BTreeMap<_, _> = data.collect();
+    let files = Files {
+        upstream: &|file| Some(upstream.get(file)?),
+        data: &|file| Some(data.get(file)?),
+    };
+    let interfaces = Vec::from_iter(reflections.iter().map(|own| Some(&own.interface)));
+    shaderport_plan::complete(manifest, &interfaces, &files)
+}
+
+fn texture(resource: &Resource, manifest: &Manifest) -> Texture {
+    let Resource {
+        name,
+        format,
+        stored,
+        ..
+    } = resource;
+    let writers = (manifest.passes.iter())
+        .filter(|pass| pass.write.values().any(|write| write.resource == *name));
+    Texture {
+        name: name.to_string(),
+        role: match resource.kind {
+            ResourceKind::Input => resource.role.map(word),
+            _ => manifest.textures[name].role.map(word),
+        },
+        format: *stored,
+        widened_from: (stored != format).then_some(*format),
+        size: resource.shape.extent.to_string(),
+        shape: resource.shape.clone(),
+        contents: resource.contents.clone(),
+        optional: resource.optional,
+        written_by: writers.map(|pass| pass.name.to_string()).collect(),
+        read_by: Vec::new(),
+        read_next_frame_by: Vec::new(),
+    }
 }
 
 impl Pass {
-    /// `shaders` are in the pipeline's order.
-    fn of(name: &str, shaders: &[Shader<'_>], declared: Option<Declared<'_>>) -> Self {
-        let (first, last) = (&shaders[0], &shaders[shaders.len() - 1]);
-        let reflections = || shaders.iter().map(|shader| shader.reflection);
-        let renamed: BTreeSet<_> = reflections()
-            .flat_map(|stage| stage.renames.clone())
-            .collect();
-        let overrides: BTreeSet<_> = reflections()
-            .flat_map(|stage| stage.overrides.clone())
-            .collect();
-        let outputs = slots(last, &last.reflection.outputs, &last.outputs());
+    /// `stages` are in the pipeline's order. `wirer` is absent for a shader with no manifest.
+    fn of(
+        name: &str,
+        stages: &[&Translation],
+        mut reflection: Reflection,
+        wirer: Option<Wirer<'_>>,
+    ) -> Self {
         let mut structs = Vec::new();
+        let bindings = bindings::of_pass(stages, &mut reflection, wirer, &mut structs);
+        let Reflection {
+            entries, interface, ..
+        } = &reflection;
+        let all = || stages.iter().map(|stage| &stage.reflection);
+        let (first, last) = (&stages[0].reflection, &stages[stages.len() - 1].reflection);
+        let (first_entry, last_entry) = (&entries[entries.len() - 1], &entries[0]);
+        let renamed = BTreeSet::from_iter(all().flat_map(|own| own.renames.clone()));
+        let values = Vec::from_iter(
+            interface
+                .constants
+                .iter()
+                .map(|own| wirer?.constant(own).ok()?),
+        );
+        let overrides = BTreeSet::from_iter(all().flat_map(|own| own.overrides.clone()));
+        let overrides = overrides.into_iter().map(|(name, id)| {
+            let index = interface
+                .constants
+                .iter()
+                .position(|own| own.key == id.to_string());
+            let value = index.and_then(|index| values[index]);
+            Override { name, id, value }
+        });
+        let targets = slots(last_entry, &last.outputs, &last_entry.outputs());
+        let targets = Vec::from_iter(targets.into_iter().map(|slot| target(slot, wirer)));
+        let depth = Wired::new(wirer, &[DEPTH_OUTPUT.to_owned()]);
+        let attached = (targets
+            .iter()
+            .map(|own| &own.texture)
+            .chain([&depth.resource]))
+        .find_map(|name| wirer?.resources.named(name.as_ref()?));
+        let vertex_link = |input| VertexLink::new(wirer.map(|own| own.pass), input);
         let mut pass = Self {
             name: name.to_owned(),
-            stage: last.reflection.stage,
-            workgroup_size: last.reflection.workgroup_size,
-            own_vertex_shader: shaders.len() > 1,
+            stage: last.stage,
+            workgroup_size: last
+                .workgroup_size
+                .map(|_| interface.workgroup_with(&values)),
+            own_vertex_shader: stages.len() > 1,
             fetches: None,
-            bindings: layout::bindings(shaders, declared, &mut structs),
-            inputs: slots(first, &first.reflection.inputs, &first.inputs()),
-            targets: outputs
-                .into_iter()
-                .map(|slot| target(slot, declared))
-                .collect(),
-            overrides: overrides
-                .into_iter()
-                .map(|(name, id)| Override {
-                    name,
-                    id,
-                    value: None,
-                })
-                .collect(),
-            renamed: renamed
-                .into_iter()
-                .map(|(glsl, wgsl)| Rename { glsl, wgsl })
-                .collect(),
+            bindings,
+            inputs: slots(first_entry, &first.inputs, &first_entry.inputs()),
+            vertex_buffers: vertices::buffers(&Vec::from_iter(
+                interface.attributes.iter().map(vertex_link),
+            )),
+            samples: attached.map_or(1, |texture| texture.shape.samples),
+            targets,
+            depth: depth.resource.zip(depth.link).map(|(texture, link)| Depth {
+                texture,
+                format: link.stored,
+                part: link.part,
+                compare: link.depth_test,
+            }),
+            overrides: overrides.collect(),
+            renamed: Vec::from_iter(
+                renamed
+                    .into_iter()
+                    .map(|(glsl, wgsl)| Rename { glsl, wgsl }),
+            ),
             structs,
-            vertex_buffers: Vec::new(),
-            depth: None,
-            samples: 1,
-            features: reflections()
-                .flat_map(|stage| stage.features.clone())
-                .collect(),
+            features: all().flat_map(|own| own.features.clone()).collect(),
             limits: Default::default(),
         };
-        pass.add_pipeline_state(shaders, declared);
         let of_textures: Vec<_> = (pass.texture_uses())
             .filter_map(|(_, format, usage)| match format.support(usage) {
                 Support::With(feature) => Some(feature),
@@ -171,7 +228,7 @@ impl Pass {
         pass.features.extend(of_textures);
         pass.features.sort();
         pass.features.dedup();
-        pass.limits = limits::needed(&pass, shaders);
+        pass.limits = limits::needed(&pass, entries);
         pass
     }
 
@@ -204,37 +261,36 @@ impl Pass {
     }
 }
 
-fn slots(shader: &Shader<'_>, attributes: &[Attribute], typed: &[Io<'_>]) -> Vec<Slot> {
+fn slots(entry: &Entry, attributes: &[Attribute], typed: &[Io<'_>]) -> Vec<Slot> {
     let slots = attributes.iter().filter_map(|attribute| {
-        let (_, ty) = typed
-            .iter()
-            .find(|io| location(io) == Some(attribute.location))?;
+        let location = attribute.location;
         Some(Slot {
             name: attribute.glsl_name.clone(),
-            location: attribute.location,
+            location,
             wgsl_type: attribute.ty.clone(),
-            data_type: Type::of(&shader.module, *ty, &mut Vec::new()),
+            data_type: entry.io_type(typed.iter().find(|io| io.location() == Some(location))?),
         })
     });
     slots.collect()
 }
 
-fn target(slot: Slot, declared: Option<Declared<'_>>) -> Target {
-    let wired = declared.and_then(|declared| declared.wired(&slot.name));
-    let write = wired.as_ref().and_then(|wired| wired.write);
-    let blend = write.and_then(|write| write.blend).map(|blend| Blend {
-        operation: blend.operation.unwrap_or(BlendOperation::Add),
-        source: blend.source,
-        destination: blend.destination,
-        source_alpha: blend.source_alpha.unwrap_or(blend.source),
-        destination_alpha: blend.destination_alpha.unwrap_or(blend.destination),
-    });
+fn target(slot: Slot, wirer: Option<Wirer<'_>>) -> Target {
+    let wired = Wired::new(wirer, std::slice::from_ref(&slot.name));
+    let link = wired.link.filter(|link| link.written);
+    let blend = link
+        .as_ref()
+        .and_then(|link| link.blend)
+        .map(|blend| Blend {
+            operation: blend.operation.unwrap_or(BlendOperation::Add),
+            source: blend.source,
+            destination: blend.destination,
+            source_alpha: blend.source_alpha.unwrap_or(blend.source),
+            destination_alpha: blend.destination_alpha.unwrap_or(blend.destination),
+        });
     Target {
-        texture: write.map(|write| write.resource.to_string()),
-        format: write
-            .and(declared)
-            .and_then(|declared| declared.format(&slot.name)),
-        part: wired.map(|wired| wired.part()).unwrap_or_default(),
+        texture: wired.resource.filter(|_| link.is_some()),
+        format: wired.format.filter(|_| link.is_some()),
+        part: wired.part,
         blend,
         slot,
     }

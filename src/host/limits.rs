@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use naga::{AddressSpace, BuiltIn, Module};
 use shaderport_manifest::{Error, Manifest};
+use shaderport_plan::wgsl::Entry;
 
-use super::shader::{Io, Shader, location};
-use super::{BindingType, BufferType, Description, Format, Limit, Pass, Stage, Visibility};
+use super::{BindingType, BufferType, Description, Format, Limit, Pass, Visibility};
 
 /// An error for each limit that a pass needs more of than its target has, and for each use of a format that the target lacks.
 pub fn exceeded(manifest: &Manifest, description: &Description) -> Result<Vec<Error>, Error> {
@@ -46,7 +45,7 @@ pub fn exceeded(manifest: &Manifest, description: &Description) -> Result<Vec<Er
     Ok(errors)
 }
 
-pub(super) fn needed(pass: &Pass, shaders: &[Shader<'_>]) -> BTreeMap<Limit, u32> {
+pub(super) fn needed(pass: &Pass, entries: &[Entry]) -> BTreeMap<Limit, u32> {
     let mut needs = Vec::new();
     for binding in &pass.bindings {
         needs.push((Limit::BindGroups, binding.group.saturating_add(1)));
@@ -62,13 +61,29 @@ pub(super) fn needed(pass: &Pass, shaders: &[Shader<'_>]) -> BTreeMap<Limit, u32
             needs.push((Limit::UniformBufferBindingSize, min_binding_size));
         }
     }
-    for shader in shaders {
-        needs.extend(bound_in(pass, shader.visibility()));
-        needs.extend(match shader.reflection.stage {
-            Stage::Vertex => of_vertex_stage(shader),
-            Stage::Fragment => of_fragment_stage(pass, shader),
-            _ => of_compute_stage(pass, shader),
-        });
+    for entry in entries {
+        needs.extend(bound_in(pass, entry.visibility()));
+        needs.extend(entry.io_limits());
+    }
+    let mut targets: Vec<_> = pass.targets.iter().collect();
+    targets.sort_by_key(|target| target.slot.location);
+    let bytes = Format::attachment_bytes(targets.iter().filter_map(|target| target.format));
+    needs.push((Limit::ColorAttachmentBytesPerSample, bytes));
+    if let Some([x, y, z]) = pass.workgroup_size {
+        let constants =
+            (pass.overrides.iter()).filter_map(|own| Some((own.id.to_string(), own.value?)));
+        let bytes = entries[0].workgroup_bytes(&Vec::from_iter(constants));
+        let (invocations, bytes) = (
+            x.saturating_mul(y).saturating_mul(z),
+            bytes.min(u32::MAX.into()),
+        );
+        needs.extend([
+            (Limit::ComputeWorkgroupSizeX, x),
+            (Limit::ComputeWorkgroupSizeY, y),
+            (Limit::ComputeWorkgroupSizeZ, z),
+            (Limit::ComputeInvocationsPerWorkgroup, invocations),
+            (Limit::ComputeWorkgroupStorageSize, bytes as u32),
+        ]);
     }
     let mut most = BTreeMap::new();
     for (limit, needed) in needs.into_iter().filter(|(_, needed)| *needed > 0) {
@@ -126,87 +141,36 @@ fn bound_in(pass: &Pass, stage: Visibility) -> BTreeMap<Limit, u32> {
     counts
 }
 
-fn of_vertex_stage(shader: &Shader<'_>) -> Vec<(Limit, u32)> {
-    let outputs = shader.outputs();
-    // Four clip distances take the last location that is free.
-    let clip_distances = (outputs.iter())
-        .filter(|(binding, _)| **binding == naga::Binding::BuiltIn(BuiltIn::ClipDistances))
-        .map(|(_, ty)| {
-            shader.module.types[*ty]
-                .inner
-                .size(shader.module.to_ctx())
-                .div_ceil(16)
-        });
-    vec![
-        (Limit::VertexAttributes, locations(&shader.inputs())),
-        (
-            Limit::InterStageShaderVariables,
-            locations(&outputs).saturating_add(clip_distances.sum()),
-        ),
-    ]
-}
-
-fn of_fragment_stage(pass: &Pass, shader: &Shader<'_>) -> Vec<(Limit, u32)> {
-    let inputs = shader.inputs();
-    // Every built-in input but the position takes the room of a varying.
-    let variables = (inputs.iter()).filter(|(binding, _)| {
-        !matches!(binding, naga::Binding::BuiltIn(BuiltIn::Position { .. }))
-    });
-    let mut targets: Vec<_> = pass.targets.iter().collect();
-    targets.sort_by_key(|target| target.slot.location);
-    let formats = targets.iter().filter_map(|target| target.format);
-    vec![
-        (
-            Limit::InterStageShaderVariables,
-            locations(&inputs).max(variables.count() as u32),
-        ),
-        (Limit::ColorAttachments, locations(&shader.outputs())),
-        (
-            Limit::ColorAttachmentBytesPerSample,
-            Format::attachment_bytes(formats),
-        ),
-    ]
-}
-
-fn of_compute_stage(pass: &Pass, shader: &Shader<'_>) -> Vec<(Limit, u32)> {
-    let [x, y, z] = pass.workgroup_size.unwrap_or_default();
-    // An array whose length is a specialization constant has no size until those are set.
-    let specialized = shader.specialized(&pass.overrides);
-    let (module, uses) = match &specialized {
-        Some((module, info)) => (module.as_ref(), info.get_entry_point(0)),
-        None => (&shader.module, shader.uses()),
-    };
-    vec![
-        (Limit::ComputeWorkgroupSizeX, x),
-        (Limit::ComputeWorkgroupSizeY, y),
-        (Limit::ComputeWorkgroupSizeZ, z),
-        (
-            Limit::ComputeInvocationsPerWorkgroup,
-            x.saturating_mul(y).saturating_mul(z),
-        ),
-        (
-            Limit::ComputeWorkgroupStorageSize,
-            workgroup_bytes(module, uses),
-        ),
-    ]
-}
-
-fn workgroup_bytes(module: &Module, uses: &naga::valid::FunctionInfo) -> u32 {
-    (module.global_variables.iter())
-        .filter(|(handle, global)| {
-            global.space == AddressSpace::WorkGroup && !uses[*handle].is_empty()
-        })
-        .map(|(_, global)| {
-            module.types[global.ty]
-                .inner
-                .size(module.to_ctx())
-                .next_multiple_of(16)
-        })
-        .fold(0, u32::saturating_add)
-}
-
-/// One past the highest location.
-fn locations(all: &[Io<'_>]) -> u32 {
-    let highest = all.iter().filter_map(location).max();
-    highest.map_or(0, |location| location.saturating_add(1))
+/// A texture that a lowered image has widened fits neither a fragment shader's output, which has the
+/// channels of upstream's format, nor an image that another pass keeps in that format.
+pub(crate) fn check_widened(manifest: &Manifest, description: &Description) -> Result<(), Error> {
+    let resources = description.plan.resources.iter();
+    for texture in resources.filter(|own| own.stored != own.format) {
+        let (name, own, wider) = (&texture.name, texture.format, texture.stored);
+        let is_it = |resource: &Option<String>| resource.as_deref() == Some(name);
+        for pass in &description.passes {
+            let mut images = pass
+                .bindings
+                .iter()
+                .filter(|it| matches!(it.layout, BindingType::StorageTexture { .. }));
+            let (message, help) = if pass.targets.iter().any(|it| is_it(&it.texture)) {
+                (
+                    format!("`{name}` is drawn into as {own}, and is also an image, which core WebGPU needs as {wider}"),
+                    "give it a format that core WebGPU can store, or name the feature that has this one under [target]".into(),
+                )
+            } else if images.any(|it| it.lowered.is_none() && is_it(&it.resource)) {
+                (
+                    format!(
+                        "`{name}` is an image of {own} in pass `{}`, and the target needs it as {wider} in another",
+                        pass.name
+                    ),
+                    format!("give it `format = \"{wider}\"`"),
+                )
+            } else {
+                continue;
+            };
+            return Err(manifest.error(name.span(), message).help(help));
+        }
+    }
+    Ok(())
 }

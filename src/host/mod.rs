@@ -1,44 +1,38 @@
 //! What a host must create, bind and run for a port.
 //!
-//! `shaderport inspect --json` is a [`Description`], serialised. The target's limits, `bindings.rs`, the runners
-//! and the layouts that the oracle runs the port with are all read from it.
+//! A [`Description`] is the plan that the oracle executes, with the names that the translator gave things.
+//! `shaderport inspect --json` serialises it, and the target's limits, `bindings.rs` and the runners are read from it.
 
+mod bindings;
 pub(crate) mod copies;
 mod describe;
-mod expression;
-mod frame;
-pub(crate) mod images;
-mod layout;
 pub(crate) mod limits;
-mod pipeline;
-mod resources;
 pub(crate) mod runner;
 pub(crate) mod rust;
 mod shader;
 mod text;
-mod types;
 mod usage;
-mod wiring;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use serde::{Serialize, Serializer};
 pub use shaderport_manifest::{BlendFactor, BlendOperation, Compare, Filter, Node, Sampling, Wrap};
+pub use shaderport_plan::Expression;
+use shaderport_plan::Plan;
+pub use shaderport_plan::resources::{Contents, Shape};
+pub use shaderport_plan::steps::Step;
+pub use shaderport_plan::types::{Member, Scalar, Struct, Type};
+pub use shaderport_plan::uniforms::Value;
+pub use shaderport_plan::vertices::{VertexAttribute, VertexBuffer, VertexFormat};
+pub use shaderport_plan::wiring::Part;
 pub use shaderport_translate::{Stage, image};
 pub use shaderport_webgpu::layout::{
     Access, BindingType, BufferType, Dimension, SampleType, SamplerType, Visibility,
 };
 pub use shaderport_webgpu::{Feature, Format, Limit};
 
-pub use expression::Expression;
-pub use frame::Step;
-pub use images::BufferedImage;
-pub use pipeline::{Depth, Value, VertexAttribute, VertexBuffer, VertexFormat};
-pub use resources::{Buffer, Contents, Shape};
 pub(crate) use shader::needs_no_loop_counter;
-pub use types::{Member, Scalar, Struct, Type};
-pub use wiring::Part;
 
 /// A port, or one shader, as its host sees it. `Display` gives the text of `shaderport inspect`.
 #[derive(Clone, Debug, Serialize)]
@@ -61,6 +55,8 @@ pub struct Description {
     pub rewrites: Vec<Rewrite>,
     /// The names of the port's variants, each of which has a description of its own.
     pub variants: Vec<String>,
+    #[serde(skip)]
+    plan: Plan,
 }
 
 /// One pipeline.
@@ -152,6 +148,26 @@ pub struct Binding {
     is_used: bool,
 }
 
+/// A texture, or one level of it, that a binding's buffer stands for while its pass runs.
+///
+/// Before the pass, the host copies the texture into its place in the buffer.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct BufferedImage {
+    /// In the GLSL: `trail`, or `mips[3]`.
+    pub name: String,
+    /// The manifest's input or texture.
+    pub resource: Option<String>,
+    /// Whether that is as the previous frame left it.
+    pub previous_frame: bool,
+    /// The part of the texture. An `element` is a level if the texture has several;
+    /// those past the last level stand for that level, and are not copied back.
+    #[serde(flatten)]
+    pub part: Part,
+    /// Whether the host copies it back into the texture after the pass.
+    pub copied_back: bool,
+}
+
 /// A member of a uniform or storage block.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -230,6 +246,21 @@ pub struct Target {
     pub blend: Option<Blend>,
 }
 
+/// A depth attachment. A fragment that passes the test writes its depth.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Depth {
+    /// The manifest's texture, or else `<pass>-depth`.
+    pub texture: String,
+    /// That texture's format.
+    pub format: Format,
+    /// The part of it that is drawn into.
+    #[serde(flatten)]
+    pub part: Part,
+    /// The test of a fragment's depth against the stored one.
+    pub compare: Compare,
+}
+
 /// Blend state: `source * fragment (operation) destination * target`.
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
@@ -280,7 +311,7 @@ pub struct Texture {
     pub format: Format,
     /// Upstream's format, where `format` is a wider one. The channels that it lacks are cleared to 0, and alpha to 1.
     pub widened_from: Option<Format>,
-    /// Its size as the manifest spells it.
+    /// The text of its `extent`.
     pub size: String,
     /// Its extent, layers, levels and samples.
     #[serde(flatten)]
@@ -295,6 +326,18 @@ pub struct Texture {
     pub read_by: Vec<String>,
     /// The passes that read it as history.
     pub read_next_frame_by: Vec<String>,
+}
+
+/// A storage buffer of the manifest.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Buffer {
+    /// In the manifest.
+    pub name: String,
+    /// Its size. Absent while neither the manifest nor a file gives it.
+    pub bytes: Option<Expression>,
+    /// Who fills it.
+    pub contents: Contents,
 }
 
 /// A rewrite of the manifest.

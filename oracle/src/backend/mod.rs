@@ -3,8 +3,3 @@
 
 pub(crate) mod vulkan;
 pub(crate) mod wgpu;
-
-use crate::encode::texels::Texels;
-
-/// What a pass wrote: a resource's index and its new contents.
-pub(crate) type Written = Vec<(usize, Texels)>;

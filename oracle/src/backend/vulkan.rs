@@ -3,10 +3,11 @@
 
 use rayon::prelude::*;
 use rspirv::spirv::Capability;
+use shaderport_plan::interface::Binding;
+use shaderport_plan::wiring::Wiring;
 use wgpu::Features;
 
-use super::wgpu::{Binding, Gpu, WgpuProgram};
-use crate::plan::wiring::Wiring;
+use super::wgpu::{Gpu, WgpuProgram};
 use crate::upstream::{CompiledPass, Glslang, Source, SpirvStage, compile_pass};
 use crate::{Adapter, ReferenceDriver};
 

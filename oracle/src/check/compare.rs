@@ -2,10 +2,10 @@
 
 use glam::UVec2;
 use shaderport_manifest::{Format, Scalar};
+use shaderport_plan::interface::WordTypes;
 
 use crate::encode::codec::Codec;
 use crate::encode::texels::{Texel, Texels, from_bits, is_integer, unit_in_last_place};
-use crate::plan::interface::WordTypes;
 use crate::{Area, Outlier};
 
 /// A texel is an outlier past this many units in the last place.

@@ -3,18 +3,18 @@
 
 use glam::{DVec2, DVec3};
 use shaderport_manifest::Manifest;
+use shaderport_plan::interface::WordTypes;
 
 use super::definition;
 use crate::Error;
+use crate::encode::codec::Codec;
 use crate::error::Stop;
 use crate::metrics::{Bound, Metric};
-use crate::plan::episode::{Episode, Profile};
-use crate::plan::interface::WordTypes;
-use crate::plan::resources::Contents;
-use crate::plan::stimulus::Stimulus;
 use crate::reference::{Taa, bilinear};
 use crate::scene::{Grid, Image, Kind, Scene};
-use crate::side::{Port, Side, Upstream};
+use crate::side::{Port, Side, Snapshot, Upstream};
+use crate::stimulus::Stimulus;
+use crate::stimulus::episode::{Episode, Profile};
 use crate::{Check, CheckKind, Outcome};
 
 const RESOLVE_FRAMES: u32 = 12;
@@ -73,15 +73,15 @@ pub(crate) fn result_index(manifest: &Manifest) -> Result<usize, Error> {
 
 impl Side<'_> {
     /// The result at the end of a frame, in linear radiance.
-    pub(crate) fn radiance(&self, end: &Contents, exposure: f64) -> Result<Image, Error> {
+    pub(crate) fn radiance(&self, end: &Snapshot, exposure: f64) -> Result<Image, Error> {
         let index = result_index(self.manifest)?;
-        let index = if self.values.is_port {
+        let index = if self.is_port() {
             index
         } else {
             self.resources[index].counterpart
         };
         let texels = &end[index];
-        let codec = self.resources[index].codec(texels.size, exposure);
+        let codec = Codec::of(&self.resources[index], texels.size, exposure);
         Ok(Grid::from_fn(texels.size.x, texels.size.y, |x, y| {
             DVec3::from_slice(&codec.decode(texels.get(x, codec.row(y, texels.size))))
         }))

@@ -8,14 +8,13 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use naga::{Block, Expression, Function, GlobalVariable, Handle, Module, Statement, TypeInner};
+use shaderport_plan::interface::{Slot, WordTypes};
+use shaderport_plan::resources::Resources;
+use shaderport_plan::wiring::Wiring;
 
-use crate::backend::wgpu::Slot;
-use crate::backend::wgpu::reflect::reflect;
 use crate::encode::texels::Texels;
 use crate::error::Stop;
-use crate::plan::interface::WordTypes;
-use crate::plan::resources::Resources;
-use crate::plan::wiring::Wiring;
+use crate::reflect::reflect;
 use crate::side::Upstream;
 use crate::{Job, Wgsl};
 
@@ -67,7 +66,7 @@ pub(crate) fn ordered_targets(
     upstream: &Upstream<'_>,
 ) -> Result<HashMap<(usize, usize), Dependence>, Stop> {
     let (manifest, mut targets) = (&job.manifest, HashMap::new());
-    let resources = Resources::host(manifest, wgsl.hand_written);
+    let resources = Resources::new(manifest, wgsl.side());
     for (index, pass) in manifest.passes.iter().enumerate() {
         let mut texts = pass
             .files()

@@ -7,8 +7,8 @@ use crate::Check;
 use crate::CheckKind;
 use crate::error::Stop;
 use crate::metrics::{brightness, mean_squared_error};
-use crate::plan::episode::Profile;
 use crate::scene::Image;
+use crate::stimulus::episode::Profile;
 
 /// Upscalers that pack or clamp their colour shift it by a percent or two by themselves.
 const BRIGHTNESS: f64 = 0.03;

@@ -1,13 +1,14 @@
 //! What one pass wrote to one resource over a scene, and the check that comes of it.
 
+use shaderport_plan::resources::ResourceKind;
+
 use super::compare::{self, BORDER_WIDTH, Comparison, Pair};
 use super::definition;
 use super::picture::{Caption, picture};
 use super::tally::{BORDER_LIMIT, LIMIT, RECURRENCES, Refusal, Ruling, Tally};
-use crate::expr::facts::Facts;
-use crate::plan::episode::Episode;
-use crate::plan::resources::Kind;
 use crate::side::Port;
+use crate::stimulus::episode::Episode;
+use crate::stimulus::facts::Facts;
 use crate::trace::Evidence;
 use crate::verdict::grouped;
 use crate::{Check, CheckKind, Outcome, Picture};
@@ -191,7 +192,7 @@ impl Target {
         }
         if outcome == Outcome::Failed {
             check.first = tally.first.clone();
-            let is_flipped = resource.kind != Kind::Buffer
+            let is_flipped = resource.kind != ResourceKind::Buffer
                 && !self.has_faint_fault
                 && tally.flipped as f64 >= NEARLY_ALL * tally.outliers() as f64;
             check.hint = is_flipped.then(|| "the port's picture is upstream's upside down".into());
@@ -206,8 +207,8 @@ pub(super) fn tolerance(port: &Port<'_>, resource: usize) -> f64 {
     texture.and_then(|texture| texture.tolerance).unwrap_or(0.0)
 }
 
-fn summary(tally: &Tally, kind: Kind) -> String {
-    let unit = if kind == Kind::Buffer {
+fn summary(tally: &Tally, kind: ResourceKind) -> String {
+    let unit = if kind == ResourceKind::Buffer {
         "changed words"
     } else {
         "texels"

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use super::compare::Pair;
 use super::upstream::ReferenceFrame;
 use crate::Error;
-use crate::backend::Written;
+use crate::call::Written;
+use crate::call::{Call, Fetch};
 use crate::encode::shape::Plane;
 use crate::encode::texels::Texels;
-use crate::expr::facts::Facts;
-use crate::plan::call::{Call, Fetch};
 use crate::side::{Port, Side, Upstream};
+use crate::stimulus::facts::Facts;
 use crate::trace::Dispute;
 
 pub(crate) struct Turn<'a> {

@@ -6,23 +6,24 @@ use std::sync::Arc;
 
 use glam::DVec2;
 use indexmap::IndexSet;
+use shaderport_plan::interface::WordTypes;
+use shaderport_plan::resources::ResourceKind;
 
 use super::compare::{Comparison, Difference, Pair};
 use super::order::{Dependence, ordered_targets};
 use super::tally::Ruling;
 use super::target::Target;
 use super::turn::Turn;
-use crate::backend::Written;
 use crate::bench::Bench;
+use crate::call::Call;
+use crate::call::Written;
+use crate::encode::codec::Codec;
 use crate::encode::shape::{Plane, Shape};
 use crate::encode::texels::{Texels, widened};
 use crate::error::Stop;
-use crate::plan::call::Call;
-use crate::plan::episode::Episode;
-use crate::plan::interface::WordTypes;
-use crate::plan::resources::{Contents, Kind};
-use crate::plan::stimulus::Stimulus;
-use crate::side::{FrameRecord, Port, Upstream};
+use crate::side::{FrameRecord, History, Port, Snapshot, Upstream};
+use crate::stimulus::Stimulus;
+use crate::stimulus::episode::Episode;
 use crate::trace::{Dispute, Evidence, FailedFrame, Tracer};
 use crate::{Check, Error, Outcome, Picture, Wgsl};
 
@@ -35,7 +36,7 @@ pub(crate) struct ReferenceFrame {
     pub stimulus: Stimulus,
     pub record: FrameRecord,
     /// The host's inputs of the previous frame.
-    pub earlier_inputs: Contents,
+    pub earlier_inputs: Snapshot,
 }
 
 /// Runs upstream from a fresh start, a frame at a time.
@@ -44,12 +45,11 @@ pub(crate) fn reference_frames<'a>(
     stimuli: impl Iterator<Item = Result<Stimulus, Error>> + 'a,
     words: &'a [WordTypes],
 ) -> impl Iterator<Item = Result<ReferenceFrame, Stop>> + 'a {
-    let mut last_inputs = None;
-    let manifest = upstream.manifest;
+    let mut last_inputs = History::default();
     upstream.frames(stimuli, words).map(move |frame| {
         let (stimulus, record) = frame?;
-        let earlier = last_inputs.replace(upstream.resources.lasting(manifest, &stimulus.host));
-        let earlier_inputs = earlier.unwrap_or_else(|| stimulus.host.clone());
+        let earlier_inputs = last_inputs.or(&stimulus.host);
+        last_inputs = upstream.history(&stimulus.host);
         Ok(ReferenceFrame {
             stimulus,
             record,
@@ -122,7 +122,7 @@ impl<'a> LockStep<'a> {
     pub fn new(tracer: Tracer<'a>, terms: &'a Terms, episode: &'a Episode) -> Self {
         let (upstream, port) = (tracer.upstream, tracer.port);
         let passes = port.manifest.passes.iter().enumerate();
-        let passes = passes.filter(|(_, pass)| !port.is_left_out(pass, episode.absent));
+        let passes = passes.filter(|(index, _)| !port.is_left_out(*index, episode.absent));
         let writes = passes.flat_map(|(index, pass)| {
             pass.write
                 .values()
@@ -153,7 +153,7 @@ impl<'a> LockStep<'a> {
     /// What the reference held, as the host would store it.
     fn translated(
         &self,
-        held: &Contents,
+        held: &Snapshot,
         resource: usize,
         exposure: f64,
         wide: bool,
@@ -161,8 +161,12 @@ impl<'a> LockStep<'a> {
         let ours = &self.port.resources[resource];
         let texels = &held[ours.counterpart];
         let (from, to) = (
-            self.upstream.resources[ours.counterpart].codec(texels.size, exposure),
-            ours.codec(texels.size, exposure),
+            Codec::of(
+                &self.upstream.resources[ours.counterpart],
+                texels.size,
+                exposure,
+            ),
+            Codec::of(ours, texels.size, exposure),
         );
         match from.same_numbers(&to) {
             true if from.same_rows(&to) && texels.format == ours.format => texels.clone(),
@@ -189,16 +193,16 @@ impl<'a> LockStep<'a> {
             .map(|[jitter, motion]| frame.stimulus.distorted(self.port.manifest, jitter, motion));
         let stimulus = distorted.as_ref().unwrap_or(&frame.stimulus);
         let (facts, widens) = (&stimulus.facts, self.terms.widens);
-        for (index, pass) in self.port.manifest.passes.iter().enumerate() {
+        for index in 0..self.port.passes.len() {
             let is_compared = targets.iter().any(|target| target.pass == index);
-            if !is_compared || self.port.is_left_out(pass, stimulus.absent) {
+            if !is_compared || self.port.is_left_out(index, stimulus.absent) {
                 continue;
             }
             let before = &frame.record.moments[index];
             let fetch = |resource: usize, old: bool| match (self.port.resources[resource].kind, old)
             {
-                (Kind::Input, false) => stimulus.host[resource].clone(),
-                (Kind::Input, true) => frame.earlier_inputs[resource].clone(),
+                (ResourceKind::Input, false) => stimulus.host[resource].clone(),
+                (ResourceKind::Input, true) => frame.earlier_inputs[resource].clone(),
                 (_, false) => self.translated(before, resource, facts.exposure, widens),
                 (_, true) => self.translated(
                     &frame.record.previous,
@@ -247,20 +251,25 @@ impl<'a> LockStep<'a> {
     ) -> Pair<'p> {
         let (ours, exposure) = (&self.port.resources[resource], turn.facts.exposure);
         let by_hand = self.port.manifest.hand_written.textures.get(&ours.name);
-        let by_hand = by_hand.filter(|_| self.port.values.hand_written);
+        let by_hand = by_hand.filter(|_| self.port.is_hand_written());
         Pair {
             ignored: by_hand.map_or([false; 4], |own| own.ignored()),
             reference,
-            theirs: self.upstream.resources[ours.counterpart].codec(reference.size, exposure),
+            theirs: Codec::of(
+                &self.upstream.resources[ours.counterpart],
+                reference.size,
+                exposure,
+            ),
             port,
-            ours: ours.codec(port.size, exposure),
+            ours: Codec::of(ours, port.size, exposure),
             allowance: super::target::tolerance(self.port, resource),
             has_alpha: !turn
                 .frame
                 .record
                 .without_alpha
                 .contains(&(turn.pass, ours.counterpart)),
-            buffer: (ours.kind == Kind::Buffer).then(|| (before, &self.terms.words[resource])),
+            buffer: (ours.kind == ResourceKind::Buffer)
+                .then(|| (before, &self.terms.words[resource])),
         }
     }
 

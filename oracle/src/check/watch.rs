@@ -1,12 +1,12 @@
 //! Looks for signs that agreement with the reference means less than it seems to.
 
 use indexmap::IndexMap;
+use shaderport_plan::resources::ResourceKind;
 
 use super::shown::Shown;
 use super::upstream::ReferenceFrame;
 use crate::bench::Bench;
 use crate::error::Stop;
-use crate::plan::resources::Kind;
 use crate::side::Upstream;
 use crate::verdict::grouped;
 use crate::{Check, CheckKind, Outcome};
@@ -54,7 +54,7 @@ impl<'a> Watch<'a> {
             let [before, after] = [0, 1].map(|step| &record.moments[pass + step][resource]);
             match self.upstream.resources[resource].kind {
                 _ if shown.lack().is_none() => {}
-                Kind::Buffer => shown.add_buffer(before, after),
+                ResourceKind::Buffer => shown.add_buffer(before, after),
                 _ => {
                     let has_alpha = !record.without_alpha.contains(&(pass, resource));
                     for plane in after.shape.planes() {

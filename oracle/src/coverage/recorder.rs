@@ -3,6 +3,7 @@
 use glam::UVec2;
 use indexmap::IndexMap;
 use shaderport_manifest::{Buffer, Manifest, Write};
+use shaderport_plan::interface::WordTypes;
 
 use super::instrument::{
     self, BUFFER, Bits, Condition, Event, FIRST_MARK_WORD, RUNAWAY_WORD, Site, WORK_WORD,
@@ -10,13 +11,11 @@ use super::instrument::{
 use super::{Coverage, Line, Unreached};
 use crate::Wgsl;
 use crate::backend::wgpu::Gpu;
-use crate::backend::wgpu::reflect::reflect;
 use crate::encode::shape::Shape;
 use crate::error::Stop;
-use crate::plan::interface::WordTypes;
-use crate::plan::resources::Contents;
-use crate::plan::stimulus::Stimulus;
-use crate::side::{Port, Side, Upstream};
+use crate::reflect::reflect;
+use crate::side::{History, Port, Side, Upstream};
+use crate::stimulus::Stimulus;
 
 /// A site, and where it stands.
 struct Placed {
@@ -131,7 +130,7 @@ pub(crate) struct Recorder<'a> {
     port: Port<'a>,
     words: Vec<WordTypes>,
     /// The end of the previous frame.
-    last: Option<Contents>,
+    last: History,
     /// Of the frames that were compared.
     pub reached: Marks,
 }
@@ -152,7 +151,7 @@ impl<'a> Recorder<'a> {
                 .cloned()
                 .chain([WordTypes::default()])
                 .collect(),
-            last: None,
+            last: History::default(),
             reached: Marks::default(),
         })
     }
@@ -163,13 +162,12 @@ impl<'a> Recorder<'a> {
         let size = UVec2::new(self.marked.words as u32, 1);
         stimulus.facts.sizes.insert(BUFFER.into(), size);
         stimulus.facts.shapes.insert(BUFFER.into(), Shape::FLAT);
-        let last = self.last.take().filter(|_| stimulus.facts.frame > 0);
-        let record = self.port.run_frame(&stimulus, &self.words, last.as_ref())?;
-        let end = self.last.insert(
-            self.port
-                .resources
-                .lasting(self.port.manifest, record.end()),
-        );
+        if stimulus.facts.frame == 0 {
+            self.last = History::default();
+        }
+        let record = self.port.run_frame(&stimulus, &self.words, &self.last)?;
+        let end = record.end();
+        self.last = self.port.history(end);
         let words: Vec<u32> = bytemuck::pod_collect_to_vec(&end[end.len() - 1].bytes);
         Ok(Marks {
             bits: words[FIRST_MARK_WORD..].to_vec(),

@@ -7,6 +7,7 @@ use glam::{DVec2, UVec2};
 use shaderport_manifest::{
     Alpha, Convention, Depth, Direction, Format, Role, Rows, Tone, Units, YAxis,
 };
+use shaderport_plan::resources::Resource;
 
 use super::curve::ToneCurve;
 use super::texels::{Texel, Texels};
@@ -53,6 +54,10 @@ pub(crate) fn channels(convention: &Convention, role: Option<Role>) -> Vec<usize
 }
 
 impl Codec {
+    pub fn of(resource: &Resource, size: UVec2, exposure: f64) -> Self {
+        Self::new(&resource.convention, resource.role, size, exposure)
+    }
+
     pub fn new(
         convention: &Convention,
         role: Option<Role>,

@@ -2,9 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use shaderport_manifest::{Curve, Error, Manifest, Node};
-
-use crate::expr::of_colour;
+use shaderport_manifest::{Curve, Error, Manifest, Node, eval};
 
 /// Colours on which `expand` must undo `compress`.
 const PROBES: [[f64; 3]; 3] = [[0.25, 0.5, 0.125], [0.9, 0.1, 0.6], [0.5, 2.0, 3.0]];
@@ -37,6 +35,23 @@ impl ToneCurve {
 
     pub fn expand(&self, colour: [f64; 3]) -> [f64; 3] {
         of_colour(&self.expand, colour).unwrap_or([f64::NAN; 3])
+    }
+}
+
+/// An expression over the `vec3` named `value`, and nothing else.
+fn of_colour(node: &Node, colour: [f64; 3]) -> Result<[f64; 3], String> {
+    struct Colour([f64; 3]);
+    impl eval::Names for Colour {
+        type Part = f64;
+
+        fn get(&self, name: &str) -> Option<eval::Value<f64>> {
+            (name == "value").then(|| self.0.to_vec().into())
+        }
+    }
+    match eval::evaluate(node, &Colour(colour)) {
+        Ok(value) => (value.parts.try_into()).map_err(|_| "a curve must give a `vec3`".into()),
+        Err(eval::Problem::Other(cause)) => Err(cause),
+        Err(eval::Problem::Unknown(name)) => Err(format!("a curve knows `value`, and no `{name}`")),
     }
 }
 

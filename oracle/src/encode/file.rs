@@ -28,12 +28,6 @@ pub(crate) fn from_picture(picture: DynamicImage, format: Format) -> Texels {
     })
 }
 
-/// The size of a picture, without decoding it. `None` for a file of raw bytes.
-pub(crate) fn picture_size(name: &str, bytes: &[u8]) -> Option<UVec2> {
-    let reader = ImageReader::with_format(Cursor::new(bytes), ImageFormat::from_path(name).ok()?);
-    Some(reader.into_dimensions().ok()?.into())
-}
-
 /// A picture has the first level's planes one below the other, and the other levels are generated.
 /// Raw bytes hold that level or all. `Err` is what is wrong with the file.
 pub(crate) fn decode(

@@ -1,6 +1,5 @@
 //! Values as textures store them: formats, shapes, conventions, patterns and files.
 
-pub(crate) mod capture;
 pub(crate) mod codec;
 pub(crate) mod curve;
 pub(crate) mod file;

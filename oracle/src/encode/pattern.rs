@@ -2,7 +2,6 @@
 
 use glam::{UVec2, dvec2};
 
-use crate::plan::choices::Pick;
 use crate::scene::noise::{GAMMA, scramble};
 
 /// A stream of numbers from 0 to 1 that depends only on a seed, a name and a frame.
@@ -25,12 +24,13 @@ impl Seeded {
         (mix(self.0, index as u64) >> 11) as f64 / (1u64 << 53) as f64
     }
 
-    fn salted(self, channel: usize, salt: u64) -> Self {
+    /// Another stream for each channel and salt.
+    pub fn salted(self, channel: usize, salt: u64) -> Self {
         Self(mix(mix(self.0, channel as u64), salt))
     }
 
     /// Which of a picture's slanted squares a texel is in.
-    fn patch(self, at: UVec2) -> usize {
+    pub fn patch(self, at: UVec2) -> usize {
         let slope = 1.5 * self.at(0);
         let slanted = dvec2(1.0, slope).rotate(at.as_dvec2()) / 12.0 + 4096.0;
         slanted.y as usize * 8192 + slanted.x as usize
@@ -54,37 +54,6 @@ impl Seeded {
             11 => level.round(),
             _ => noise(),
         }
-    }
-}
-
-/// The contents of an input that show no scene.
-#[derive(Clone, Copy)]
-pub(crate) struct Pattern<'a> {
-    pub seeded: Seeded,
-    pub range: [f64; 2],
-    pub whole: bool,
-    /// Some patches are up to `BRIGHTEST` times as bright, but for their alpha.
-    pub overshoots: bool,
-    pub pick: Option<&'a Pick>,
-}
-
-impl Pattern<'_> {
-    const BRIGHTEST: f64 = 6.0;
-
-    pub fn at(&self, at: UVec2, size: UVec2, channel: usize) -> f64 {
-        let share = self.seeded.picture(at, size, channel);
-        let mut usual = within(self.range, share, self.whole);
-        if self.overshoots && channel < 3 {
-            let lot = self.seeded.salted(0, 4).at(self.seeded.patch(at));
-            usual *= (1.0 + (Self::BRIGHTEST - 1.0) * (1.0 - 6.0 * lot)).max(1.0);
-        }
-        let Some(pick) = self.pick else {
-            return usual;
-        };
-        // Of the cells, every other has one lot for all channels, so that whole texels match too.
-        let cell = (at.y / 3 * 8192 + at.x / 3) as usize;
-        let lot = self.seeded.salted(channel * (cell % 2), 5).at(cell);
-        pick.value(usual, share, lot, self.whole)
     }
 }
 

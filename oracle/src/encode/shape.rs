@@ -37,7 +37,7 @@ pub struct Plane {
 
 /// What one binding sees of a texture: one element, and in it one level or layer, or all.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Part {
+pub(crate) struct Subresource {
     pub element: u32,
     pub level: Option<u32>,
     pub layer: Option<u32>,
@@ -114,7 +114,7 @@ impl Shape {
             .join(", ")
     }
 
-    fn of_part(self, part: Part) -> Self {
+    fn of_part(self, part: Subresource) -> Self {
         let first = part.level.unwrap_or(0);
         Self {
             dimension: part.layer.map_or(self.dimension, |_| Dimension::D2),
@@ -137,7 +137,7 @@ impl fmt::Display for Shape {
     }
 }
 
-impl Part {
+impl Subresource {
     /// Where a plane of this part is in the whole.
     fn locate(self, plane: Plane) -> Plane {
         Plane {
@@ -228,7 +228,7 @@ impl Texels {
     }
 
     /// `None` if the part is the whole.
-    pub(crate) fn cut(&self, part: Part) -> Option<Self> {
+    pub(crate) fn cut(&self, part: Subresource) -> Option<Self> {
         let shape = self.shape.of_part(part);
         let size = self.level_size(part.level.unwrap_or(0));
         let plane = |plane, _| self.plane(part.locate(plane)).into_owned();
@@ -236,7 +236,7 @@ impl Texels {
     }
 
     /// Puts back what [`Self::cut`] gave.
-    pub(crate) fn paste(&mut self, part: Part, piece: &Self) {
+    pub(crate) fn paste(&mut self, part: Subresource, piece: &Self) {
         for plane in piece.shape.planes() {
             let range = self.range(part.locate(plane), 1);
             self.bytes[range].copy_from_slice(&piece.bytes[piece.range(plane, 1)]);

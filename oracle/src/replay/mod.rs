@@ -10,9 +10,9 @@ use crate::bench::Bench;
 use crate::check::free::{FreeScenes, Judge};
 use crate::check::upstream::{LockStep, ReferenceFrame, Terms, reference_frames};
 use crate::error::Stop;
-use crate::plan::episode::Episode;
 use crate::session::{Agenda, Marked};
 use crate::side::{Port, Upstream};
+use crate::stimulus::episode::Episode;
 use crate::trace::{Evidence, Ledger, Texts, Tracer};
 use crate::{Check, CheckKind, Coverage, Error, Job, Outcome, Wgsl};
 
@@ -107,7 +107,7 @@ impl<'a> Reference<'a> {
         let mut port = self.bench.port(wgsl)?;
         let mut unchanged = unchanged.map(|wgsl| self.bench.port(wgsl)).transpose()?;
         for side in unchanged.iter_mut().chain([&mut port]) {
-            side.values.overrides = &fault.uniforms;
+            side.overrides = &fault.uniforms;
         }
         let distortion = [fault.negate_jitter, fault.negate_motion]
             .map(|negate| DVec2::splat(if negate { -1.0 } else { 1.0 }));

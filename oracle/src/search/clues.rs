@@ -7,10 +7,10 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use indexmap::{IndexMap, IndexSet};
+use shaderport_plan::lex;
 
-use crate::plan::choices::Declared;
+use crate::stimulus::choices::GlslType;
 use crate::syntax::{Tokens, is_assignment};
-use crate::upstream::lex;
 
 /// A test more assignments away than this says little about an input.
 const MAX_DISTANCE: usize = 4;
@@ -54,7 +54,7 @@ pub(super) struct Clues {
     /// Names in a divisor.
     divisors: HashSet<String>,
     /// The GLSL type of each global and member.
-    pub declared: HashMap<String, Declared>,
+    pub declared: HashMap<String, GlslType>,
 }
 
 impl Clues {
@@ -294,7 +294,7 @@ impl<'a> Reader<'a> {
 
     fn declaration(&mut self, ty: &str, start: usize) {
         let tokens = self.tokens;
-        let Some(declared) = Declared::of(ty).filter(|_| tokens.text(start + 1) != "(") else {
+        let Some(declared) = GlslType::of(ty).filter(|_| tokens.text(start + 1) != "(") else {
             return;
         };
         for name in tokens.split(start..tokens.find(start, ";"), ",") {

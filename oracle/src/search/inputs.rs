@@ -4,18 +4,17 @@ use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 use shaderport_manifest::{Convention, Format, Manifest, Role, Scalar};
+use shaderport_plan::interface::{Block, Field, Number, WordTypes};
+use shaderport_plan::resources::ResourceKind;
+use shaderport_plan::uniforms::Value;
+use shaderport_plan::wiring::Wiring;
 
 use super::clues::{Clue, Clues, Test};
 use crate::Job;
 use crate::encode::texels::is_integer;
-use crate::expr::mentions;
-use crate::plan::choices::{Declared, Fields, Pick, Subject, last_part};
-use crate::plan::episode::Profile;
-use crate::plan::interface::{Block, Field, Number, WordTypes};
-use crate::plan::resources::Kind;
-use crate::plan::uniforms::{Source, Values};
-use crate::plan::wiring::Wiring;
 use crate::side::{Port, Upstream};
+use crate::stimulus::choices::{Fields, GlslType, Pick, Subject, last_part};
+use crate::stimulus::episode::Profile;
 use crate::syntax::Tokens;
 
 /// Of the values that one input's clues suggest, how many are tried.
@@ -110,18 +109,18 @@ impl<'a> Survey<'a> {
 
     pub(super) fn free_inputs(&self, fields: &Fields, words: &[WordTypes]) -> FreeInputs {
         let mut inputs = FreeInputs::new();
-        let theirs = blocks(&self.upstream.passes).map(|found| (found, self.upstream.values));
-        let ours = blocks(&self.port.passes).map(|found| (found, self.port.values));
+        let theirs = blocks(&self.upstream.passes).map(|found| (found, self.upstream));
+        let ours = blocks(&self.port.passes).map(|found| (found, self.port));
         let mut clocks = [Vec::new(), Vec::new()];
-        for ((pass, block), values) in theirs.chain(ours) {
+        for ((pass, block), side) in theirs.chain(ours) {
             for field in &block.fields {
                 let subject = Subject::uniform(&fields.identity(&block.name, &field.names[0]));
-                let range = match self.source(values, pass, block, field) {
-                    Some(Source::Range(range)) => Some(range),
-                    Some(Source::Free) => None,
-                    Some(Source::Expression(text)) => {
+                let range = match side.pass(pass).uniform(block, field) {
+                    Some(Value::Range(range)) => Some(range),
+                    Some(Value::Free) => None,
+                    Some(Value::Expression(text)) => {
                         for (names, fact) in clocks.iter_mut().zip(["frame", "time"]) {
-                            names.extend(mentions(&text, fact).then(|| last_part(&field.names[0])));
+                            names.extend(text.mentions(fact).then(|| last_part(&field.names[0])));
                         }
                         continue;
                     }
@@ -174,7 +173,7 @@ impl<'a> Survey<'a> {
                         fixed.insert(subject);
                         continue;
                     }
-                    Some(Declared::Bool) => FreeInput {
+                    Some(GlslType::Bool) => FreeInput {
                         is_discrete: false,
                         ..self.switch(&[name])
                     },
@@ -199,16 +198,6 @@ impl<'a> Survey<'a> {
         self.upstream.manifest
     }
 
-    fn source(
-        &self,
-        values: Values<'_>,
-        pass: usize,
-        block: &Block,
-        field: &Field,
-    ) -> Option<Source> {
-        values.source(self.manifest(), &self.manifest().passes[pass], block, field)
-    }
-
     /// The values that the code suggests for whatever has one of `names`.
     fn suggestions(&self, names: &[&str], whole: bool, allows: impl Fn(f64) -> bool) -> Vec<f64> {
         let mut values = Vec::new();
@@ -225,13 +214,13 @@ impl<'a> Survey<'a> {
     fn uniform(
         &self,
         field: &Field,
-        declared: Option<Declared>,
+        declared: Option<GlslType>,
         range: Option<[f64; 2]>,
     ) -> FreeInput {
         let names: Vec<&str> = field.names.iter().map(|name| last_part(name)).collect();
         let mut input = match (declared, range) {
-            (Some(Declared::Bool), None) => self.switch(&names),
-            (Some(Declared::Matrix { .. }), None) => FreeInput {
+            (Some(GlslType::Bool), None) => self.switch(&names),
+            (Some(GlslType::Matrix { .. }), None) => FreeInput {
                 usual: vec![Pick::Between([-1.0, 1.0])],
                 reach: self.clues.reach(&names),
                 ..FreeInput::default()
@@ -330,7 +319,7 @@ impl<'a> Survey<'a> {
     fn contents(&self, index: usize, words: &WordTypes) -> Option<FreeInput> {
         let (manifest, resource) = (self.manifest(), &self.upstream.resources[index]);
         let (format, range) = match resource.kind {
-            Kind::Input => {
+            ResourceKind::Input => {
                 let input = &manifest.inputs[&resource.name];
                 let takes_patterns = match input.role {
                     _ if input.file.is_some() || input.value.is_some() => false,
@@ -340,7 +329,7 @@ impl<'a> Survey<'a> {
                 };
                 takes_patterns.then_some((resource.format, input.range))?
             }
-            Kind::Buffer => {
+            ResourceKind::Buffer => {
                 let buffer = &manifest.buffers[&resource.name];
                 if buffer.clear
                     || [&buffer.file, &buffer.value, &buffer.clear_value]
@@ -361,7 +350,7 @@ impl<'a> Survey<'a> {
                 };
                 (number.format(), buffer.range)
             }
-            Kind::Texture => return None,
+            ResourceKind::Texture => return None,
         };
         let sides = [resource, &self.port.resources[index]];
         let is_depth = format.is_depth()

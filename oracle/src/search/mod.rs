@@ -14,16 +14,16 @@ use std::sync::Arc;
 use glam::UVec2;
 use indexmap::IndexMap;
 use shaderport_manifest::MAX_FRAMES;
+use shaderport_plan::interface::WordTypes;
 
 use crate::Job;
 use crate::coverage::recorder::{Marks, Recorder};
 use crate::coverage::{Coverage, Effort, Line};
 use crate::encode::pattern::Seeded;
 use crate::error::Stop;
-use crate::plan::choices::{Choices, Fields, Pick, Subject};
-use crate::plan::episode::{Episode, Profile};
-use crate::plan::interface::WordTypes;
-use crate::plan::stimulus::Stimulus;
+use crate::stimulus::Stimulus;
+use crate::stimulus::choices::{Choices, Fields, Pick, Subject};
+use crate::stimulus::episode::{Episode, Profile};
 pub(crate) use inputs::Survey;
 use inputs::{FreeInput, FreeInputs};
 

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use glam::DVec4;
 use indexmap::IndexMap;
+use shaderport_plan::interface::Interface;
+use shaderport_plan::resources::ResourceKind;
 
 use crate::bench::Bench;
+use crate::call::Call;
 use crate::encode::texels::{Texels, from_bits};
-use crate::plan::call::Call;
-use crate::plan::episode::Episode;
-use crate::plan::interface::Interface;
-use crate::plan::resources::Kind;
 use crate::scene::{Grid, Image, Scene};
 use crate::session::Agenda;
+use crate::stimulus::episode::Episode;
 use crate::{Error, Job};
 
 /// What a port held at the end of one frame of a free run.
@@ -91,7 +91,7 @@ pub fn free_run(job: &Job, scene: &Scene, absent: bool) -> Result<Vec<Rendered>,
             .resources
             .iter()
             .zip(end)
-            .filter(|(resource, _)| resource.kind != Kind::Buffer)
+            .filter(|(resource, _)| resource.kind != ResourceKind::Buffer)
             .map(|(resource, texels)| {
                 (
                     resource.name.to_string(),

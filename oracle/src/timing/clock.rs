@@ -2,12 +2,12 @@
 
 use wgpu::BufferUsages;
 
+use shaderport_plan::wiring::Wiring;
 use shaderport_webgpu::copier::Spared;
 
 use super::copies::Copies;
 use crate::backend::wgpu::WgpuProgram;
-use crate::plan::call::Call;
-use crate::plan::wiring::Wiring;
+use crate::call::Call;
 
 const NANOSECONDS_PER_MILLISECOND: f64 = 1e6;
 

@@ -1,15 +1,16 @@
 //! The copies that a runner makes around a pass whose images are lowered to buffers.
 
 use glam::UVec3;
+use shaderport_plan::interface::Slot;
+use shaderport_plan::wiring::Wiring;
 use shaderport_webgpu::copier::{self, Buffered, Copier, Operand, Spared, TILE_SIDE};
 use wgpu::TextureUsages;
 
 use crate::backend::wgpu::runner::{
     Code, Compiled, Module, Pipeline, Recipe, Shaders, upload_texture, view,
 };
-use crate::backend::wgpu::{Gpu, Slot, WgpuProgram};
-use crate::plan::call::Call;
-use crate::plan::wiring::Wiring;
+use crate::backend::wgpu::{Gpu, WgpuProgram};
+use crate::call::Call;
 
 /// A buffer on the device, with a texture for each of its images.
 struct Images {

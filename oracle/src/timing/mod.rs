@@ -7,19 +7,19 @@ use std::sync::Arc;
 
 use glam::UVec2;
 use serde::{Deserialize, Serialize};
+use shaderport_plan::interface::WordTypes;
 use shaderport_webgpu::copier::Spared;
 
 use crate::backend::vulkan::Vulkan;
 use crate::backend::wgpu::Gpu;
 use crate::bench::Bench;
+use crate::call::Call;
 use crate::error::Stop;
-use crate::expr::facts::Facts;
-use crate::plan::call::Call;
-use crate::plan::episode::{Episode, Profile};
-use crate::plan::interface::WordTypes;
 use crate::scene::{Kind, Scene};
 use crate::session::Agenda;
 use crate::side::{Port, Side};
+use crate::stimulus::episode::{Episode, Profile};
+use crate::stimulus::facts::Facts;
 use crate::{Adapter, Error, Job, ReferenceDriver};
 use clock::Stopwatch;
 

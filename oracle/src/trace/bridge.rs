@@ -3,19 +3,18 @@
 use std::cell::OnceCell;
 
 use shaderport_manifest::{Compare, Filter, Sampling};
+use shaderport_plan::interface::{Binding, BufferedImages, Slot};
+use shaderport_plan::resources::{ResourceKind, Resources};
+use shaderport_plan::wgsl::Entry;
+use shaderport_plan::wiring::{Link, Wiring};
 use shaderport_webgpu::Dimension;
 
 use super::case::Spot;
 use super::target::{Packing, Target};
-use crate::backend::wgpu::entry::Entry;
-use crate::backend::wgpu::lowered::BufferedImages;
-use crate::backend::wgpu::{Binding, Slot};
+use crate::call::Call;
 use crate::check::compare::Pair;
 use crate::encode::shape::Plane;
 use crate::encode::texels::Texels;
-use crate::plan::call::Call;
-use crate::plan::resources::{Kind, Resources};
-use crate::plan::wiring::{Link, Wiring};
 use crate::side::{Port, Upstream};
 use crate::upstream::SpirvStage;
 use shaderport_ir::code::{self, Modelled, Shader};
@@ -59,9 +58,9 @@ struct Variant {
 
 /// Inputs are made for the host and converted for upstream. What passes write goes the other way.
 fn converted(upstream: &Resources, port: &Resources, for_port: bool) -> Vec<bool> {
-    let is_converted = |ours: &crate::plan::resources::Resource| {
+    let is_converted = |ours: &shaderport_plan::resources::Resource| {
         let theirs = &upstream[ours.counterpart];
-        (ours.kind != Kind::Input) == for_port
+        (ours.kind != ResourceKind::Input) == for_port
             && (ours.convention != theirs.convention || ours.format != theirs.format)
     };
     port.iter().map(is_converted).collect()
@@ -215,7 +214,7 @@ impl<'a> Compiled<'a> {
             own.find_map(|((memory, link), view)| Some((memory, link, view.layer_of(plane)?)));
         let (image, link, layer) = found.ok_or("a target that one side does not bind")?;
         let packed = self.image_buffers().find_map(|(memory, images)| {
-            let place = images.layout(call).places
+            let place = call.place(images).places
                 [images.indexes.iter().position(|&index| index == image)?];
             let packing = Packing {
                 format: images.stored,
@@ -243,7 +242,7 @@ impl<'a> Compiled<'a> {
             .chain(&call.depth);
         let linked = wiring.links().zip(held).map(|(link, texels)| Memory {
             contents: match self.resources[link.resource].kind {
-                Kind::Buffer => Contents::Bytes(texels.bytes[..].into()),
+                ResourceKind::Buffer => Contents::Bytes(texels.bytes[..].into()),
                 _ => Contents::Image(image(texels)),
             },
             is_written: link.written,
@@ -255,7 +254,7 @@ impl<'a> Compiled<'a> {
             is_converted: false,
         });
         let image_buffers = self.image_buffers().map(|(_, images)| Memory {
-            contents: Contents::Bytes(images.bytes(call).into()),
+            contents: Contents::Bytes(call.pack(images).into()),
             is_written: !images.read_only,
             is_converted: false,
         });
@@ -332,10 +331,7 @@ impl<'a> Compiled<'a> {
             }
             value
         };
-        let depth = wiring
-            .depth
-            .as_ref()
-            .map(|link| link.sampler.compare.unwrap_or(Compare::LessEqual));
+        let depth = wiring.depth.as_ref().map(|link| link.depth_test);
         Ok(Draw {
             size: call.size.into(),
             triangles: call

@@ -1,6 +1,7 @@
 //! Puts what the replays found into a verdict's words: files, lines, and the manifest's keys.
 
 use shaderport_manifest::Manifest;
+use shaderport_plan::resources::{Resource, ResourceKind};
 
 use super::Texts;
 use super::barriers::Unordered;
@@ -9,7 +10,6 @@ use super::case::{PORT, UPSTREAM};
 use super::locate::{Cause, Finding, Line, Origin};
 use crate::backend::wgpu::WgpuProgram;
 use crate::divergence::spell;
-use crate::plan::resources::{Kind, Resource};
 use crate::{Divergence, SourceLine};
 use shaderport_ir::replay::inputs::Cell;
 use shaderport_ir::replay::races::{Access, Location, Touch};
@@ -154,9 +154,9 @@ impl Describer<'_> {
                 .contains_key(&resource.name);
         let table = match resource.kind {
             _ if is_own => "wgsl.texture",
-            Kind::Input => "input",
-            Kind::Texture => "texture",
-            Kind::Buffer => "buffer",
+            ResourceKind::Input => "input",
+            ResourceKind::Texture => "texture",
+            ResourceKind::Buffer => "buffer",
         };
         format!("{table}.{}.{field}", resource.name)
     }

@@ -5,10 +5,10 @@ use super::case::{Case, PORT, Spot, UPSTREAM};
 use super::locate::{self, Budget, Cause, Fault};
 use super::{Dispute, Tracer, case, not_replayed, scattered};
 use crate::Divergence;
+use crate::call::Call;
 use crate::check::compare::{Difference, MOST_RULED, Pair};
 use crate::divergence::spell;
 use crate::encode::texels::Texel;
-use crate::plan::call::Call;
 use shaderport_ir::code::Modelled;
 use shaderport_ir::replay::Arithmetic;
 

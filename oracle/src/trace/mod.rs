@@ -21,11 +21,11 @@ mod writers;
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
+use crate::call::Call;
 use crate::check::compare::{Difference, MOST_RULED, Pair};
 use crate::check::tally::Ruling;
 use crate::encode::codec::Codec;
 use crate::encode::shape::Plane;
-use crate::plan::call::Call;
 use crate::scene::noise::scramble;
 use crate::side::{Port, Upstream};
 use crate::{Glsl, Job, Wgsl};
@@ -130,7 +130,7 @@ impl<'a> Tracer<'a> {
     /// With `generated` to help name lines, if it can take the port's place.
     pub fn beside(self, generated: Option<&'a Port<'a>>) -> Self {
         let has_own_conventions =
-            self.port.values.hand_written && !self.port.manifest.hand_written.textures.is_empty();
+            self.port.is_hand_written() && !self.port.manifest.hand_written.textures.is_empty();
         Self {
             generated: generated.filter(|_| !has_own_conventions),
             ..self
@@ -164,7 +164,7 @@ impl<'a> Tracer<'a> {
             texts: self.texts,
             program: &self.port.passes[pass].1,
             sides,
-            is_hand_written: self.port.values.hand_written,
+            is_hand_written: self.port.is_hand_written(),
         }
     }
 
@@ -314,7 +314,7 @@ impl<'a> Tracer<'a> {
                     .glsl
                     .files
                     .get(file.as_str())
-                    .is_some_and(|text| crate::expr::mentions(text, "barrier"))
+                    .is_some_and(|text| shaderport_plan::lex::mentions(text, "barrier"))
                 {
                     self.ledger.note_barriers(pass, Err(not_replayed(&what)));
                 }

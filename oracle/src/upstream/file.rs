@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use rspirv::spirv::StorageClass;
+use shaderport_plan::interface::{Binding, Interface, Stage, Varying};
 
 use super::glslang::Glslang;
 use super::paste::{Place, paste};
@@ -12,9 +13,7 @@ use super::spirv::reflect::{Declared, Reflection};
 use super::spirv::varyings;
 use super::unit::{Compiler, SpirvStage};
 use crate::Error;
-use crate::backend::wgpu::Binding;
 use crate::error::Stop;
-use crate::plan::interface::{Interface, Stage, Varying};
 
 /// What `translate`'s flags say about a file.
 #[derive(Default)]

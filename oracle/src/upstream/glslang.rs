@@ -7,8 +7,9 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
+use shaderport_plan::interface::Stage;
+
 use crate::job::sha256;
-use crate::plan::interface::Stage;
 use crate::tool::{OutputFile, output_within};
 
 const VARIABLE: &str = "SHADERPORT_GLSLANG";

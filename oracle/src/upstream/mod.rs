@@ -6,7 +6,6 @@
 
 mod file;
 mod glslang;
-pub(crate) mod lex;
 mod pass;
 pub(crate) mod paste;
 pub(crate) mod shim;

@@ -2,6 +2,7 @@
 
 use rspirv::spirv::StorageClass;
 use shaderport_manifest::ClipSpace;
+use shaderport_plan::interface::{Binding, Interface, Stage, Varying};
 
 use super::glslang::Glslang;
 use super::shim::Shader;
@@ -10,8 +11,6 @@ use super::spirv::reflect::Reflection;
 use super::spirv::{adapt, varyings};
 use super::unit::{Compiler, SpirvStage};
 use crate::Edit;
-use crate::backend::wgpu::Binding;
-use crate::plan::interface::{Interface, Stage, Varying};
 
 pub(crate) struct CompiledPass {
     /// The fragment or compute shader, then the vertex shader if it draws.

@@ -5,7 +5,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::lex::without_comments;
+use shaderport_plan::lex::without_comments;
+
 use crate::Error;
 use crate::job::sha256;
 

@@ -1,12 +1,12 @@
 //! What a manifest says about compiling one of its passes.
 
 use shaderport_manifest::{ClipSpace, Manifest, Pass};
+use shaderport_plan::interface::{Number, Stage, Varying};
+use shaderport_plan::resources::{Resources, SideKind};
 
 use super::shim::{Settings, Shader};
 use crate::Glsl;
 use crate::error::Stop;
-use crate::plan::interface::{Number, Stage, Varying};
-use crate::plan::resources::Resources;
 
 /// Which of upstream's loads are clamped to their texture's edge.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -98,7 +98,7 @@ impl Source<'_> {
             clamping,
             ..
         } = *self;
-        let resources = Resources::upstream(manifest);
+        let resources = Resources::new(manifest, SideKind::Upstream);
         let reads = pass
             .read
             .iter()

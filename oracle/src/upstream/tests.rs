@@ -1,8 +1,8 @@
 use shaderport_manifest::Manifest;
+use shaderport_plan::interface::Stage;
 
 use super::{Clamping, FileOptions, Glslang, Source, compile_file, compile_pass};
 use crate::Glsl;
-use crate::plan::interface::Stage;
 
 /// The interface of a pass in brief, once `spirv-val` has accepted each stage; or why it is refused.
 fn prepared(manifest: &str, files: &[(&str, &str)]) -> Result<String, String> {

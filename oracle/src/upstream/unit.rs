@@ -1,6 +1,7 @@
 //! One stage on its way from the shim's text to finished SPIR-V.
 
 use rspirv::spirv::Capability;
+use shaderport_plan::interface::Stage;
 
 use super::glslang::{Glslang, Task};
 use super::paste::Place;
@@ -9,7 +10,6 @@ use super::spirv::editor::Editor;
 use super::spirv::reflect::Reflection;
 use super::spirv::{adapt, handles};
 use crate::Edit;
-use crate::plan::interface::Stage;
 
 const MAX_ERRORS: usize = 5;
 

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use shaderport_plan::wgsl::Parsed;
 
 use crate::Error;
 pub(crate) use limits::check_text;
@@ -62,13 +63,6 @@ pub fn parse_wgsl(file: &str, text: &str) -> Result<(naga::Module, ModuleInfo), 
         limits::check_values(file, text, &module, &info)?;
         Ok((module, info))
     })
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Parsed {
-    pub text: Arc<str>,
-    pub module: Arc<naga::Module>,
-    pub info: Arc<ModuleInfo>,
 }
 
 /// The last text that was parsed under each file name.

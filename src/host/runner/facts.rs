@@ -1,7 +1,7 @@
 //! What the names in a manifest's expressions stand for in a runner.
 
+use shaderport_manifest::ClipSpace;
 use shaderport_manifest::eval::{self, Problem, Value};
-use shaderport_manifest::{ClipSpace, Node};
 
 use super::arithmetic::{apply, truth};
 use super::code::{Code, name, operator};
@@ -69,19 +69,6 @@ pub fn frame_member(member: &str, ty: Type) -> Vec<Code> {
     }
 }
 
-/// Whether the expression has `fact` in it.
-pub fn mentions(expression: &Expression, fact: &str) -> bool {
-    fn has(node: &Node, fact: &str) -> bool {
-        match node {
-            Node::Number(_) => false,
-            Node::Name(name) => name == fact,
-            Node::Call(_, arguments) => arguments.iter().any(|argument| has(argument, fact)),
-            Node::Swizzle(base, _) => has(base, fact),
-        }
-    }
-    expression.tree.as_ref().is_some_and(|tree| has(tree, fact))
-}
-
 #[derive(Clone)]
 pub struct Scope<'a> {
     slots: &'a Slots,
@@ -132,8 +119,9 @@ impl<'a> Scope<'a> {
     }
 
     pub fn eval(&self, expression: &Expression) -> Result<Vec<Code>, String> {
-        let parts = Node::parse(&expression.text)
-            .and_then(|node| eval::evaluate(&node, self).map_err(|problem| self.explain(problem)))
+        let parts = expression
+            .eval(self)
+            .map_err(|problem| self.explain(problem))
             .map_err(|cause| format!("`{expression}`: {cause}"))?
             .parts;
         match parts.iter().all(|part| part.weight < MAX_WEIGHT) {

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::code::{Code, Kind, Statement, call, literal, name, optional, record, string, uses};
 use super::facts::{FACTS, Type};
 use super::print::{Language, one_line};
-use super::resources::is_from_host;
 use super::{Function, Given, Member, Runner, support};
 use crate::host::Limit;
 use crate::host::copies::is_shown;
@@ -268,7 +267,7 @@ impl Runner<'_> {
             .map(|own| (&own.name, &own.contents, "Buffer"));
         let owned = textures
             .chain(buffers)
-            .filter(|(_, contents, _)| !is_from_host(contents));
+            .filter(|(_, contents, _)| !contents.is_from_host());
         let fields = owned.filter_map(|(resource, _, ty)| Some((self.slots.first(resource)?, ty)));
         let accessor = |(field, ty): (&str, &str)| {
             let field = language.name(field);

@@ -7,7 +7,7 @@ use shaderport_webgpu::image::COPY_ROW_ALIGNMENT;
 use super::code::{Code, Statement, array, call, call_on, literal, name, optional, string};
 use super::passes::{Body, Place};
 use super::pipelines::is_bound;
-use super::resources::{Version, is_from_host};
+use super::resources::Version;
 use super::{Runner, words};
 use crate::host::copies::are_one;
 use crate::host::{Binding, BufferedImage, Dimension, Pass};
@@ -29,7 +29,7 @@ impl<'a> Runner<'a> {
             texture.is_some_and(|texture| {
                 let is_slice =
                     texture.shape.dimension == Dimension::D3 && image.part.layer.is_some();
-                !is_slice && !is_from_host(&texture.contents)
+                !is_slice && !texture.contents.is_from_host()
             })
         })
     }

@@ -11,20 +11,10 @@ use super::pipelines::is_bound;
 use super::resources::Version;
 use super::uniforms::Locals;
 use super::{Input, Runner, words};
-use crate::host::{
-    Access, Binding, BindingType, BufferType, Expression, Part, Pass, Scalar, VertexFormat,
-};
+use crate::host::{Binding, BindingType, BufferType, Expression, Part, Pass, Scalar, VertexFormat};
 
 /// The UV of each corner of the triangle that covers a target.
 const CORNERS: [[f64; 2]; 3] = [[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]];
-
-fn writes(binding: &Binding) -> bool {
-    match binding.layout {
-        BindingType::Buffer { ty, .. } => ty == BufferType::Storage && binding.images.is_empty(),
-        BindingType::StorageTexture { access, .. } => access != Access::ReadOnly,
-        _ => false,
-    }
-}
 
 /// The texture and the part of it behind each attachment.
 pub fn attachments(pass: &Pass) -> impl Iterator<Item = (&str, &Part)> {
@@ -77,48 +67,21 @@ impl Runner<'_> {
             value.as_ref().map(|value| scope.number(value)).transpose()
         };
         let elements = self.slots.each(resource, version);
-        let element = part.element.unwrap_or(0);
-        let is_chain = elements.len() == 1 && !whole;
-        let of_element = part
-            .element
-            .filter(|_| is_chain)
-            .map(|element| f64::from(element).into());
-        let texture = elements.get(if is_chain { 0 } else { element as usize });
+        let (element, level) = part.select(elements.len() as u32, whole);
+        let missing = || format!("`{resource}` has no element {element}");
         Ok(Place {
-            texture: texture
-                .ok_or(format!("`{resource}` has no element {element}"))?
-                .clone(),
-            level: number(&part.level)?
-                .or(of_element)
-                .or((!whole).then(|| 0.0.into())),
+            texture: elements.get(element as usize).ok_or_else(missing)?.clone(),
+            level: number(&level)?,
             layer: number(&part.layer)?,
         })
     }
 
-    /// The size of the pass's target, or of the first texture that it writes.
-    fn target_size(&self, declared: &manifest::Pass, pass: &Pass) -> Result<Vec<Code>, String> {
-        let written = declared.write.values().map(|write| write.resource.as_str());
-        let first = written
-            .into_iter()
-            .find(|name| self.manifest.textures.contains_key(*name));
-        let bound = pass
-            .bindings
-            .iter()
-            .filter(|own| writes(own))
-            .map(|own| (&own.resource, &own.part));
-        let buffered = pass
-            .bindings
-            .iter()
-            .flat_map(|own| &own.images)
-            .map(|own| (&own.resource, &own.part));
-        let image = bound
-            .chain(buffered)
-            .find(|(resource, _)| resource.as_deref() == first);
-        let Some((resource, part)) = attachments(pass)
-            .next()
-            .or(first.zip(image.map(|image| image.1)))
-        else {
-            return Ok(name("render_size").components(2));
+    /// The fact `target_size` of the pass at `index`.
+    fn target_size(&self, index: usize) -> Result<Vec<Code>, String> {
+        let declared = &self.manifest.passes[index];
+        let Some((resource, part)) = attachments(&self.description.passes[index]).next() else {
+            let size = &self.description.plan.steps.passes[index].target_size;
+            return self.wiring_scope(declared).eval(size);
         };
         let Place { texture, level, .. } =
             self.place(declared, resource, Version::Current, part, false)?;
@@ -137,7 +100,7 @@ impl Runner<'_> {
             &self.description.passes[index],
         );
         let mut body = Body::default();
-        let size = self.target_size(declared, pass)?;
+        let size = self.target_size(index)?;
         let mut image_buffers = self.image_buffers(index, &mut body)?.into_iter();
         let bound = pass
             .bindings
@@ -418,7 +381,7 @@ impl Runner<'_> {
                     .iter()
                     .find(|input| input.location == attribute.location)?;
                 let parts = scope
-                    .eval(&Expression::new(
+                    .eval(&Expression::of(
                         &declared.attributes.get(input.name.as_str())?.value,
                     ))
                     .ok()?;

@@ -63,10 +63,6 @@ impl Slots {
     }
 }
 
-pub fn is_from_host(contents: &Contents) -> bool {
-    matches!(contents, Contents::Host | Contents::File { .. })
-}
-
 /// What the texture holds where upstream's would hold `parts`.
 pub fn texel(texture: &Texture, parts: Vec<Code>) -> Result<Vec<Code>, String> {
     if parts.len() > 4 {
@@ -153,7 +149,7 @@ impl Runner<'_> {
             .iter()
             .flat_map(|&own| elements.clone().map(move |element| (own, element)))
         {
-            let is_input = is_from_host(&texture.contents) && version == Version::Current;
+            let is_input = texture.contents.is_from_host() && version == Version::Current;
             let shape = self.shape(texture, is_input, versions.len() > 1)?;
             let field = self.slots.add(&texture.name, element, version);
             let function = if is_input { "input" } else { "own" };
@@ -174,26 +170,8 @@ impl Runner<'_> {
 
     fn shape(&self, texture: &Texture, is_input: bool, is_copied: bool) -> Result<Code, String> {
         let (shape, scope) = (&texture.shape, Scope::of_resize(&self.slots));
-        let layers = Code::from(f64::from(shape.layers));
-        let is_cube = matches!(shape.dimension, Dimension::Cube | Dimension::CubeArray);
-        let (size, layers) = match (shape.dimension, &scope.eval(&shape.extent)?[..]) {
-            (Dimension::D1, [width] | [width, _]) => ([width.clone(), 1.0.into()], layers),
-            (Dimension::D3, [width, height, depth]) => {
-                ([width.clone(), height.clone()], depth.clone())
-            }
-            (_, [side]) if is_cube => ([side.clone(), side.clone()], layers),
-            (_, [width, height]) => ([width.clone(), height.clone()], layers),
-            _ => {
-                return Err(format!(
-                    "the size of `{}` needs a width and a height",
-                    texture.name
-                ));
-            }
-        };
-        let levels = shape.levels.as_ref().map(|levels| match &*levels.text {
-            "all" => Ok(f64::INFINITY.into()),
-            _ => scope.number(levels),
-        });
+        let [width, height, layers] = shape.sides(&texture.name, &scope.eval(&shape.extent)?)?;
+        let levels = shape.most_levels(|levels| scope.number(levels))?;
         let is_layered = !matches!(shape.dimension, Dimension::D1 | Dimension::D3);
         let dimension = words::variant("TextureDimension", shape.dimension, shape.dimension);
         let mut usage = self.usage(texture);
@@ -207,12 +185,12 @@ impl Runner<'_> {
         let is_default = usage.iter().all(|flag| *flag == "TEXTURE_BINDING");
         let fields = [
             ("format", Some(words::format(texture.format))),
-            ("size", Some(array(size))),
+            ("size", Some(array([width, height]))),
             (
                 "layers",
                 Some(layers).filter(|layers| *layers != 1.0.into()),
             ),
-            ("levels", levels.transpose()?),
+            ("levels", shape.levels.as_ref().map(|_| levels)),
             (
                 "samples",
                 (shape.samples > 1).then(|| literal(shape.samples)),
@@ -346,7 +324,7 @@ impl Runner<'_> {
                     [name("gpu"), string(&buffer.name), bytes],
                 )
             };
-            if is_from_host(&buffer.contents) && version == Version::Current {
+            if buffer.contents.is_from_host() && version == Version::Current {
                 self.declare(
                     &field,
                     "StorageBuffer",

@@ -1,11 +1,12 @@
 //! `encode`: the description's steps, one after the other.
 
 use shaderport_manifest::eval::Part as _;
+use shaderport_plan::steps::Steps;
 
 use super::code::{Code, Kind, Statement, array, call, literal, name, operator, uses};
 use super::facts::{Scope, Type};
 use super::passes::attachments;
-use super::resources::{Version, is_from_host, is_zero, texel};
+use super::resources::{Version, is_zero, texel};
 use super::{Function, Runner, words};
 use crate::host::{Contents, Dimension, Expression, Pass, Step, Texture};
 
@@ -43,10 +44,15 @@ impl<'a> Runner<'a> {
         let description = self.description;
         let mut body = self.first_frame()?;
         let (mut last, mut folded) = (Vec::new(), Vec::new());
-        for (at, step) in description.steps.iter().enumerate() {
-            let [current, previous] = [Version::Current, Version::Previous];
+        let Steps { start, passes } = &description.plan.steps;
+        let of_passes = passes.iter().enumerate();
+        let of_passes = of_passes
+            .flat_map(|(index, own)| own.steps.iter().map(move |step| (Some(index), step)));
+        let steps = start.iter().map(|step| (None, step)).chain(of_passes);
+        for (at, (index, step)) in steps.enumerate() {
+            let ([current, previous], first) = ([Version::Current, Version::Previous], body.len());
             match step {
-                Step::Swap { resource, .. } if is_from_host(self.contents(resource)) => {
+                Step::Swap { resource, .. } if self.contents(resource).is_from_host() => {
                     let copy = || self.copy((resource, current), (resource, previous));
                     body.push(Statement::If(is_new(), copy()));
                     last.extend(copy());
@@ -100,6 +106,10 @@ impl<'a> Runner<'a> {
                     invocations,
                 } => body.extend(self.run(pass, levels, invocations.as_ref(), &mut folded)?),
             }
+            if let Some(condition) = index.and_then(|index| self.condition(index)) {
+                let own = body.split_off(first);
+                body.push(Statement::If(condition, own));
+            }
         }
         body.extend(last);
         self.encode = body;
@@ -149,7 +159,7 @@ impl<'a> Runner<'a> {
     /// The member of `Frame` that says whether an optional texture of the runner's is made.
     fn switch(&self, resource: &str) -> Option<Code> {
         self.texture(resource)
-            .filter(|own| own.optional && !is_from_host(&own.contents))?;
+            .filter(|own| own.optional && !own.contents.is_from_host())?;
         let (key, field) = (format!("with {resource}"), self.slots.first(resource)?);
         let doc = format!(
             "Whether `{field}` is made. Otherwise its passes are left out, and it is one texel of zeros."
@@ -292,15 +302,12 @@ impl<'a> Runner<'a> {
             .expect("a step names a pass")
     }
 
-    /// A pass is left out with any optional texture that it writes.
+    /// What must hold for the steps of the pass at `index` to run.
     fn condition(&self, index: usize) -> Option<Code> {
-        let written = self.manifest.passes[index].write.values();
-        let mut switches: Vec<_> = written
-            .filter_map(|write| self.switch(&write.resource))
-            .collect();
-        switches.dedup();
-        switches
-            .into_iter()
+        let only_with = &self.description.plan.steps.passes[index].only_with;
+        only_with
+            .iter()
+            .filter_map(|texture| self.switch(texture))
             .reduce(|all, one| operator("&&", [all, one]))
     }
 
@@ -326,34 +333,31 @@ impl<'a> Runner<'a> {
                 "`each-level` of pass `{pass}` must be `[first, last]`"
             ));
         }
-        let condition = self.condition(index);
-        let repeated = |mut body: Vec<Statement>| {
-            if let Some(ends) = ends.clone() {
-                let variable = if uses(&body, &name("level")) {
-                    "level"
-                } else {
-                    "_"
-                };
-                body = vec![Statement::For(
+        let repeated = |body: Vec<Statement>| {
+            let variable = if uses(&body, &name("level")) {
+                "level"
+            } else {
+                "_"
+            };
+            match ends.clone() {
+                Some(ends) => vec![Statement::For(
                     variable,
                     call("each_level", [array(ends)]),
                     body,
-                )];
-            }
-            match condition.clone() {
-                Some(condition) => vec![Statement::If(condition, body)],
+                )],
                 None => body,
             }
         };
         if !body.checks.is_empty() {
-            self.checks.extend(repeated(body.checks));
+            let checks = repeated(body.checks);
+            match self.condition(index) {
+                Some(condition) => self.checks.push(Statement::If(condition, checks)),
+                None => self.checks.extend(checks),
+            }
         }
         let wanted = format!("run {}", self.pass_fields[index]);
-        Ok(repeated(vec![self.add_function(
-            &wanted,
-            body.before,
-            name("encoder"),
-        )]))
+        let call = self.add_function(&wanted, body.before, name("encoder"));
+        Ok(repeated(vec![call]))
     }
 
     /// Makes `body` a method of the runner, and gives the call that records it into `encoder`.

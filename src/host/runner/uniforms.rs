@@ -3,7 +3,7 @@
 use shaderport_translate::placement::{Leaf, Number};
 
 use super::code::{Code, Kind, Statement, array, literal, name};
-use super::facts::{Scope, Type, frame_member, mentions};
+use super::facts::{Scope, Type, frame_member};
 use super::names::Names;
 use crate::host::{Binding, Pass, Value};
 
@@ -53,7 +53,7 @@ impl Parameters {
                 (path.clone(), format!(", verified from {low} to {high}"))
             }
             // A projection follows the target of its pass.
-            Some(Value::Expression(value)) if mentions(value, "projection") => (
+            Some(Value::Expression(value)) if value.mentions("projection") => (
                 format!("{} {path}", pass.name),
                 format!(" of the pass `{}`", pass.name),
             ),
@@ -85,7 +85,7 @@ impl Parameters {
                 let (path, wanted) = (&leaf.path, leaf.offsets.len());
                 let parts = match field.inner_values.get(path).or(field.value.as_ref()) {
                     Some(Value::Expression(value))
-                        if !STAND_INS.iter().any(|fact| mentions(value, fact)) =>
+                        if !STAND_INS.iter().any(|fact| value.mentions(fact)) =>
                     {
                         scope.eval(value)?
                     }

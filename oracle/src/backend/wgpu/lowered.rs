@@ -2,27 +2,16 @@
 //!
 //! It does what the port's host must do, from the same data, so the checks see only upstream's formats.
 
-use shaderport_manifest::{Dimension, Format};
-use shaderport_webgpu::image::{BufferLayout, ImageBuffer};
+use shaderport_manifest::Format;
+use shaderport_plan::interface::{BufferedImages, Slot};
+use shaderport_plan::wiring::Wiring;
+use shaderport_webgpu::image::BufferLayout;
 
-use super::Slot;
+use crate::call::Call;
 use crate::encode::texels::Texels;
-use crate::plan::call::Call;
-use crate::plan::wiring::Wiring;
 
 /// How far a 32-bit float may lie from the fraction that it stands for.
 const FRACTION_ERROR: f64 = 1e-6;
-
-/// Images that one storage buffer holds.
-#[derive(Clone, Debug)]
-pub(crate) struct BufferedImages {
-    /// Their indexes among the interface's textures.
-    pub indexes: Vec<usize>,
-    pub buffer: ImageBuffer,
-    pub stored: Format,
-    pub dimension: Dimension,
-    pub read_only: bool,
-}
 
 /// What a call binds in place of its own textures.
 pub(crate) struct Staged {
@@ -48,7 +37,7 @@ impl Staged {
                     }
                 }
                 Slot::Images(ref images) => {
-                    (staged.buffers).push((images.indexes[0], images.bytes(call)))
+                    (staged.buffers).push((images.indexes[0], call.pack(images)))
                 }
                 _ => {}
             }
@@ -68,20 +57,24 @@ impl Staged {
     }
 }
 
-impl BufferedImages {
-    pub fn layout(&self, call: &Call) -> BufferLayout {
-        let images = self.indexes.iter().map(|&index| &call.textures[index]);
-        let sizes = images.map(|image| image.size.extend(image.shape.layers).to_array());
-        self.buffer.layout(self.stored, &sizes.collect::<Vec<_>>())
+impl Call {
+    /// Where the images lie in their buffer.
+    pub fn place(&self, images: &BufferedImages) -> BufferLayout {
+        let all = images.indexes.iter().map(|&index| &self.textures[index]);
+        let sizes = all.map(|image| image.size.extend(image.shape.layers).to_array());
+        images
+            .buffer
+            .layout(images.stored, &sizes.collect::<Vec<_>>())
     }
 
-    pub fn bytes(&self, call: &Call) -> Vec<u8> {
-        let layout = self.layout(call);
+    /// The bytes of the buffer that holds the images.
+    pub fn pack(&self, images: &BufferedImages) -> Vec<u8> {
+        let layout = self.place(images);
         let mut bytes = bytemuck::cast_slice(&layout.header).to_vec();
         bytes.resize(layout.bytes as usize, 0);
-        for (&index, place) in self.indexes.iter().zip(layout.places) {
-            let image = call.textures[index].in_format(self.stored);
-            let rows = (image.bytes).chunks(image.size.x as usize * self.stored.bytes());
+        for (&index, place) in images.indexes.iter().zip(layout.places) {
+            let image = self.textures[index].in_format(images.stored);
+            let rows = (image.bytes).chunks(image.size.x as usize * images.stored.bytes());
             let padded = bytes[place.offset as usize..].chunks_mut(place.bytes_per_row as usize);
             (padded.zip(rows)).for_each(|(to, row)| to[..row.len()].copy_from_slice(row));
         }
@@ -89,24 +82,33 @@ impl BufferedImages {
     }
 
     /// Each image by its index, still in the stored format, from the buffer as the pass left it.
-    pub fn images(&self, call: &Call, bytes: &[u8]) -> Result<Vec<(usize, Texels)>, String> {
-        let layout = self.layout(call);
+    pub fn unpack(
+        &self,
+        images: &BufferedImages,
+        bytes: &[u8],
+    ) -> Result<Vec<(usize, Texels)>, String> {
+        let layout = self.place(images);
         if !bytes.starts_with(bytemuck::cast_slice(&layout.header)) {
-            let name = &self.buffer.images[0];
+            let name = &images.buffer.images[0];
             return Err(format!(
                 "it overwrites the header of the buffer that holds `{name}`"
             ));
         }
         let image = |(&index, place): (&usize, shaderport_webgpu::image::Place)| {
-            let Texels { size, shape, .. } = *call.textures[index];
+            let Texels { size, shape, .. } = *self.textures[index];
             let padded = bytes[place.offset as usize..].chunks(place.bytes_per_row as usize);
             let rows = (padded.take((size.y * shape.layers) as usize))
-                .map(|row| &row[..size.x as usize * self.stored.bytes()]);
-            let mut image = Texels::unfilled(size, self.stored, shape);
+                .map(|row| &row[..size.x as usize * images.stored.bytes()]);
+            let mut image = Texels::unfilled(size, images.stored, shape);
             image.bytes = rows.collect::<Vec<_>>().concat();
             (index, image)
         };
-        Ok(self.indexes.iter().zip(layout.places).map(image).collect())
+        Ok(images
+            .indexes
+            .iter()
+            .zip(layout.places)
+            .map(image)
+            .collect())
     }
 }
 

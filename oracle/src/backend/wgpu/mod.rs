@@ -1,13 +1,10 @@
 //! wgpu: the port's device, held to the target's features and limits, and the runner.
 
 mod convert;
-pub(crate) mod entry;
 pub(crate) mod lowered;
 mod program;
-pub(crate) mod reflect;
 pub(crate) mod runner;
 mod support;
-mod varyings;
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -15,7 +12,7 @@ use shaderport_manifest::{Capabilities, Format, Manifest};
 
 use crate::Adapter;
 use crate::error::Stop;
-pub(crate) use program::{Binding, Slot, WgpuProgram};
+pub(crate) use program::WgpuProgram;
 
 const BLOCK_BYTES: u64 = 8 << 20;
 const INSTALL: &str = "install a Vulkan driver (Debian and Ubuntu, with no GPU: `apt-get install mesa-vulkan-drivers libvulkan1`)";

@@ -3,64 +3,25 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use shaderport_manifest::{Capabilities, Compare, Filter, Format, Sampling};
-use shaderport_webgpu::layout::{
-    Access, BindingType, BufferType, LayoutEntry, SampleType, SamplerType, Visibility,
-};
+use shaderport_manifest::{Capabilities, Sampling};
+use shaderport_plan::interface::{Binding, Slot};
+use shaderport_plan::layout;
+use shaderport_plan::types::Scalar;
+use shaderport_plan::vertices::{self, VertexBuffer, VertexFormat};
+use shaderport_plan::wgsl::Entry;
+use shaderport_plan::wiring::{Link, Wiring};
+use shaderport_webgpu::layout::{Access, LayoutEntry};
 use shaderport_webgpu::{Limit, Usage};
 
 use super::Gpu;
-use super::entry::Entry;
-use super::lowered::{BufferedImages, Staged, narrowed};
+use super::lowered::{Staged, narrowed};
 use super::runner::{
     Code, Command, Draw, Module, Pipeline, Raster, Recipe, Resource, Shaders, Target, VertexLayout,
     Work,
 };
-use crate::backend::Written;
+use crate::call::{Call, Written};
 use crate::encode::texels::Texels;
-use crate::plan::call::Call;
-use crate::plan::geometry::VertexLink;
-use crate::plan::interface::Number;
-use crate::plan::wiring::{Link, Wiring};
 use crate::upstream::SpirvStage;
-
-#[derive(Clone, Debug)]
-pub(crate) struct Binding {
-    pub group: u32,
-    pub binding: u32,
-    pub visibility: Visibility,
-    pub slot: Slot,
-}
-
-/// What stands at a binding, by its index in the interface.
-#[derive(Clone, Debug)]
-pub(crate) enum Slot {
-    Texture(usize),
-    Image(usize, Access),
-    Sampler(usize),
-    Block {
-        index: usize,
-        /// Push constants whose layout a uniform buffer cannot have.
-        in_storage: bool,
-    },
-    Buffer {
-        index: usize,
-        read_only: bool,
-    },
-    /// A storage buffer that stands for images.
-    Images(BufferedImages),
-    /// One binding for all the elements of an array of textures or samplers.
-    Array(Vec<Slot>),
-}
-
-impl Slot {
-    pub fn elements(&self) -> &[Slot] {
-        match self {
-            Self::Array(elements) => elements,
-            single => std::slice::from_ref(single),
-        }
-    }
-}
 
 pub(crate) struct WgpuProgram {
     pub pipeline: Pipeline,
@@ -85,12 +46,8 @@ impl WgpuProgram {
         wiring: &Wiring,
         shipped: Option<&[LayoutEntry]>,
     ) -> Result<Self, String> {
-        let own = || {
-            bindings
-                .iter()
-                .map(|binding| layout_entry(binding, wiring))
-                .collect()
-        };
+        let filtering = Vec::from_iter(wiring.samplers.iter().map(|own| own.is_linear()));
+        let own = || layout::entries(&bindings, &wiring.interface, &filtering);
         let layout: Vec<_> = shipped.map_or_else(own, <[_]>::to_vec);
         let samplers = samplers_within(&layout, &bindings, wiring);
         if let Some(target) = &gpu.target {
@@ -145,22 +102,25 @@ impl WgpuProgram {
         wiring: &Wiring,
         shipped: Option<&[LayoutEntry]>,
     ) -> Result<Self, String> {
-        let (bytes, limit) = (
-            entries[0].workgroup_bytes(),
-            Limit::ComputeWorkgroupStorageSize,
-        );
+        let bytes = entries[0].workgroup_bytes(&constants(wiring, &wiring.constants));
+        let limit = Limit::ComputeWorkgroupStorageSize;
         let allowed = gpu.target.as_ref().map(|target| target.limits[limit]);
         if let Some(allowed) = allowed.filter(|&allowed| bytes > allowed.into()) {
             return Err(format!(
                 "it uses {bytes} bytes of workgroup memory, over the limit `{limit}` of {allowed}"
             ));
         }
+        let module = |entry: &Entry| Module {
+            label: entry.file.clone(),
+            entry: entry.name.clone(),
+            code: Code::Wgsl(entry.text.clone()),
+        };
         let shaders = match entries.get(1) {
             Some(vertex) => Shaders::Draw {
-                vertex: vertex.code(),
-                fragment: entries[0].code(),
+                vertex: module(vertex),
+                fragment: module(&entries[0]),
             },
-            None => Shaders::Compute(entries[0].code()),
+            None => Shaders::Compute(module(&entries[0])),
         };
         Ok(Self {
             entries,
@@ -241,8 +201,8 @@ impl WgpuProgram {
                     .map(|texels| &**texels)
                     .collect(),
                 size: call.size.into(),
-                vertex_buffers: steps(wiring)
-                    .map(|members| interleaved(&members, call))
+                vertex_buffers: (vertices::buffers(&wiring.attributes).iter())
+                    .map(|buffer| interleaved(buffer, wiring, call))
                     .collect(),
                 vertices: call.vertices,
                 indices: call.indices.as_deref(),
@@ -280,7 +240,7 @@ impl WgpuProgram {
             let bytes = own
                 .as_ref()
                 .map_or(staged.buffer(images), |(_, words)| &words.bytes);
-            let all = images.images(call, bytes)?.into_iter();
+            let all = call.unpack(images, bytes)?.into_iter();
             written.extend(all.filter(|(index, _)| wiring.textures[*index].written));
         }
         written.sort_by_key(|(place, _)| *place);
@@ -310,80 +270,18 @@ fn is_filtered(texture: usize, samplers: &[Sampling], wiring: &Wiring) -> bool {
     all.any(|(slot, state)| slot.textures.contains(&texture) && state.is_linear() && !slot.compares)
 }
 
-fn layout_entry(binding: &Binding, wiring: &Wiring) -> LayoutEntry {
-    let elements = binding.slot.elements();
-    let is_linear = elements.iter().any(|slot| match *slot {
-        Slot::Texture(index) => is_filtered(index, &wiring.samplers, wiring),
-        Slot::Sampler(index) => wiring.samplers[index].is_linear(),
-        _ => false,
-    });
-    let buffer = |ty| BindingType::Buffer {
-        ty,
-        min_binding_size: 0,
-    };
-    let ty = match elements[0] {
-        Slot::Block {
-            in_storage: false, ..
-        } => buffer(BufferType::Uniform),
-        Slot::Block { .. }
-        | Slot::Buffer {
-            read_only: true, ..
-        } => buffer(BufferType::ReadOnlyStorage),
-        Slot::Images(BufferedImages {
-            read_only: true, ..
-        }) => buffer(BufferType::ReadOnlyStorage),
-        Slot::Buffer { .. } | Slot::Images(_) => buffer(BufferType::Storage),
-        Slot::Sampler(index) => BindingType::Sampler {
-            ty: match is_linear {
-                _ if wiring.interface.samplers[index].compares => SamplerType::Comparison,
-                true => SamplerType::Filtering,
-                false => SamplerType::NonFiltering,
-            },
-        },
-        Slot::Image(index, access) => BindingType::StorageTexture {
-            access,
-            format: wiring.textures[index].stored,
-            view_dimension: wiring.interface.textures[index].dimension,
-        },
-        Slot::Texture(index) => {
-            let slot = &wiring.interface.textures[index];
-            BindingType::Texture {
-                sample_type: match slot.number {
-                    _ if slot.is_depth => SampleType::Depth,
-                    Number::Float if is_linear => SampleType::Float,
-                    Number::Float => SampleType::UnfilterableFloat,
-                    Number::Sint => SampleType::Sint,
-                    Number::Uint => SampleType::Uint,
-                },
-                view_dimension: slot.dimension,
-                multisampled: slot.is_multisampled,
-            }
-        }
-        Slot::Array(_) => unreachable!("arrays of bindings do not nest"),
-    };
-    LayoutEntry {
-        group: binding.group,
-        binding: binding.binding,
-        visibility: binding.visibility,
-        ty,
-        count: matches!(binding.slot, Slot::Array(_)).then_some(elements.len() as u32),
-    }
-}
-
-/// Where a layout says `non-filtering`, a host can only bind a sampler of the nearest texel.
+/// The wiring's samplers, as far as `layout` allows them.
 fn samplers_within(layout: &[LayoutEntry], bindings: &[Binding], wiring: &Wiring) -> Vec<Sampling> {
-    const NON_FILTERING: BindingType = BindingType::Sampler {
-        ty: SamplerType::NonFiltering,
-    };
     let mut samplers = wiring.samplers.clone();
-    for entry in layout.iter().filter(|entry| entry.ty == NON_FILTERING) {
-        let here = bindings
+    for entry in layout {
+        let is_here = |at: &&Binding| (at.group, at.binding) == (entry.group, entry.binding);
+        for slot in bindings
             .iter()
-            .filter(|at| (at.group, at.binding) == (entry.group, entry.binding));
-        for slot in here.flat_map(|binding| binding.slot.elements()) {
+            .filter(is_here)
+            .flat_map(|at| at.slot.elements())
+        {
             if let Slot::Sampler(index) = *slot {
-                (samplers[index].filter, samplers[index].mip_filter) =
-                    (Filter::Nearest, Filter::Nearest);
+                samplers[index] = layout::sampling_within(entry.ty, samplers[index]);
             }
         }
     }
@@ -428,46 +326,33 @@ fn check_formats(
     Ok(())
 }
 
-/// The attributes of each vertex buffer, by their index: one buffer for vertices, one for instances.
-fn steps(wiring: &Wiring) -> impl Iterator<Item = Vec<usize>> {
-    let members = |per_instance| {
-        let mut members: Vec<usize> = (0..wiring.attributes.len()).collect();
-        members.retain(|&index| wiring.attributes[index].per_instance == per_instance);
-        members.sort_by_key(|&index| wiring.interface.attributes[index].location);
-        members
-    };
-    [members(false), members(true)]
-        .into_iter()
-        .filter(|members| !members.is_empty())
-}
-
-fn interleaved(members: &[usize], call: &Call) -> Vec<u8> {
-    let rows = 0..call.attributes[members[0]].size.x;
-    let row = |row| {
-        members
+fn interleaved(buffer: &VertexBuffer, wiring: &Wiring, call: &Call) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for (link, data) in wiring.attributes.iter().zip(&call.attributes) {
+        for attribute in buffer
+            .attributes
             .iter()
-            .flat_map(move |&index| call.attributes[index].raw(row, 0))
-    };
-    rows.flat_map(row).copied().collect()
+            .filter(|own| own.location == link.location)
+        {
+            let (start, length) = (attribute.offset as usize, attribute.format.bytes() as usize);
+            bytes.resize((data.size.x * buffer.stride) as usize, 0);
+            for (row, vertex) in (0..).zip(bytes.chunks_mut(buffer.stride as usize)) {
+                vertex[start..][..length].copy_from_slice(&data.raw(row, 0)[..length]);
+            }
+        }
+    }
+    bytes
 }
 
 fn raster(wiring: &Wiring) -> Raster {
-    let vertex_layout = |members: Vec<usize>| {
-        let per_instance = wiring.attributes[members[0]].per_instance;
-        let mut layout = VertexLayout {
-            stride: 0,
-            per_instance,
-            attributes: Vec::new(),
-        };
-        for index in members {
-            layout.attributes.push(wgpu::VertexAttribute {
-                format: vertex_format(&wiring.attributes[index]),
-                offset: layout.stride,
-                shader_location: wiring.interface.attributes[index].location,
-            });
-            layout.stride += wiring.attributes[index].format.bytes() as u64;
-        }
-        layout
+    let vertex_layout = |buffer: VertexBuffer| VertexLayout {
+        stride: buffer.stride.into(),
+        per_instance: buffer.per_instance,
+        attributes: Vec::from_iter(buffer.attributes.iter().map(|own| wgpu::VertexAttribute {
+            format: vertex_format(own.format),
+            offset: own.offset.into(),
+            shader_location: own.location,
+        })),
     };
     let targets = wiring.interface.outputs.iter().zip(&wiring.outputs);
     let targets = targets.map(|(output, link)| Target {
@@ -475,30 +360,25 @@ fn raster(wiring: &Wiring) -> Raster {
         format: link.format,
         blend: link.blend,
     });
+    let buffers = vertices::buffers(&wiring.attributes).into_iter();
+    let mut attachments = wiring.outputs.iter().chain(&wiring.depth);
     Raster {
-        vertex_buffers: steps(wiring).map(vertex_layout).collect(),
+        vertex_buffers: buffers.map(vertex_layout).collect(),
         targets: targets.collect(),
-        depth: wiring.depth.as_ref().map(|link| {
-            (
-                link.format,
-                link.sampler.compare.unwrap_or(Compare::LessEqual),
-            )
-        }),
-        is_multisampled: wiring
-            .outputs
-            .iter()
-            .chain(&wiring.depth)
-            .any(|link| link.is_multisampled),
+        depth: (wiring.depth.as_ref()).map(|link| (link.format, link.depth_test)),
+        is_multisampled: attachments.any(|link| link.is_multisampled),
     }
 }
 
-fn vertex_format(link: &VertexLink) -> wgpu::VertexFormat {
+fn vertex_format(format: VertexFormat) -> wgpu::VertexFormat {
     use wgpu::VertexFormat::*;
-    let family = match link.format {
-        Format::Rgba8Unorm => [Unorm8x4; 4],
-        Format::Rgba32Sint => [Sint32, Sint32x2, Sint32x3, Sint32x4],
-        Format::Rgba32Uint => [Uint32, Uint32x2, Uint32x3, Uint32x4],
+    let VertexFormat::Words(scalar, count) = format else {
+        return Unorm8x4;
+    };
+    let family = match scalar {
+        Scalar::I32 => [Sint32, Sint32x2, Sint32x3, Sint32x4],
+        Scalar::U32 => [Uint32, Uint32x2, Uint32x3, Uint32x4],
         _ => [Float32, Float32x2, Float32x3, Float32x4],
     };
-    family[link.components - 1]
+    family[count as usize - 1]
 }

@@ -1,11 +1,12 @@
 //! What a target allows and this adapter lacks. That is this machine's fault, and not the port's.
 
+use shaderport_plan::interface::{Binding, Slot};
+use shaderport_plan::wiring::Wiring;
 use shaderport_webgpu::Usage;
 use shaderport_webgpu::layout::Access;
 use wgpu::TextureFormatFeatureFlags as Flags;
 
-use super::{Binding, Gpu, Slot, convert};
-use crate::plan::wiring::Wiring;
+use super::{Gpu, convert};
 
 impl Gpu {
     /// `Err` names a texture of the pass that this adapter cannot have.

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use shaderport_manifest::Format;
+use shaderport_plan::lex::is_word;
 
 use super::spellings::Version;
 use super::{Settings, Shader};
-use crate::upstream::lex::is_word;
 
 impl Shader {
     pub(super) fn edit_directives(&mut self, settings: &Settings) {

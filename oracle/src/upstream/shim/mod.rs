@@ -9,9 +9,10 @@ mod spellings;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::lex::{is_word, tokens, without_comments};
+use shaderport_plan::interface::Stage;
+use shaderport_plan::lex::{is_word, tokens, without_comments};
+
 use crate::Edit;
-use crate::plan::interface::Stage;
 
 /// Layout qualifiers that Vulkan lacks, and that of subpass inputs, which become textures.
 const NOT_IN_VULKAN: [&str; 3] = ["shared", "packed", "input_attachment_index"];

@@ -1,7 +1,8 @@
 //! Names that mean something else, or nothing, in the dialect that glslang compiles.
 
+use shaderport_plan::interface::Stage;
+
 use super::{FRAG_COLOR, Settings, Shader, TARGET_HEIGHT};
-use crate::plan::interface::Stage;
 
 /// Keywords of 450 that were plain names before the ES and the desktop version given.
 const LATER_KEYWORDS: [(&str, u32, u32); 7] = [

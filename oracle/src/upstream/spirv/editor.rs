@@ -5,8 +5,7 @@ use std::collections::{HashMap, HashSet};
 use rspirv::binary::Assemble;
 use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
-
-use crate::plan::interface::Number;
+use shaderport_plan::interface::Number;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Type {

@@ -1,9 +1,9 @@
 //! The layout of a block: its fields as OpenGL would list them, and the type of each of its words.
 
 use rspirv::spirv::{Decoration, Word};
+use shaderport_plan::interface::{Field, Number, WordTypes};
 
 use super::editor::{Editor, Type};
-use crate::plan::interface::{Field, Number, WordTypes};
 
 /// No real block has as many components; it keeps a huge array from being walked.
 const MAX_WALKED_BYTES: u32 = 1 << 22;

@@ -8,16 +8,15 @@ use std::collections::{HashMap, HashSet};
 use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, Decoration, Dim, ExecutionMode, Op, StorageClass, Word};
 use shaderport_manifest::Format;
+use shaderport_plan::interface::{
+    Aliases, Binding, Block, BufferSlot, ConstantSlot, Interface, Number, Origin, SamplerSlot,
+    Slot, Stage, TextureSlot,
+};
 use shaderport_webgpu::layout::{Access, Dimension, Visibility};
 
 use super::editor::{Editor, Parts, Type, Variable};
 use super::handles::Handle;
 use super::{adapt, fields};
-use crate::backend::wgpu::{Binding, Slot};
-use crate::plan::interface::{
-    Aliases, Block, BufferSlot, ConstantSlot, Interface, Number, Origin, SamplerSlot, Stage,
-    TextureSlot,
-};
 use crate::upstream::unit::Unit;
 
 /// What glslang's relaxed rules call the block of loose uniforms.

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use rspirv::spirv::{Decoration, StorageClass, Word};
+use shaderport_plan::interface::Varying;
 
 use super::editor::{Editor, Type, Variable};
-use crate::plan::interface::Varying;
 use crate::upstream::unit::Unit;
 
 /// No device has more; it keeps a huge array from being walked.

@@ -1,0 +1,297 @@
+//! Which scenes a port runs, from what its manifest declares.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use glam::UVec2;
+use shaderport_manifest::{Draw, Frame, Manifest, Role};
+use shaderport_plan::Plan;
+use shaderport_plan::lex::mentions;
+use shaderport_plan::resources::SideKind;
+
+use super::Stimulus;
+use super::capture::Capture;
+use super::choices::Choices;
+use crate::scene::{FADE_FRAMES, Kind, Needs, RATIOS, Scene, suite};
+use crate::{Error, SceneLabel};
+
+/// Where every frame is a fresh pattern, or a fresh picture with no history, few are needed.
+const FRAMES_WITHOUT_HISTORY: u32 = 4;
+/// A second size for ports that do not scale: odd, and taller than wide.
+const OTHER_SIZE: UVec2 = UVec2::new(75, 101);
+
+/// One run of frames from a fresh start.
+#[derive(Clone, Debug)]
+pub(crate) struct Episode {
+    pub label: SceneLabel,
+    pub scene: Scene,
+    /// Optional inputs and textures are left out.
+    pub absent: bool,
+    /// Takes the place of the scene's pictures.
+    pub capture: Option<Arc<Capture>>,
+    pub choices: Arc<Choices>,
+}
+
+impl Episode {
+    pub fn of(scene: Scene) -> Self {
+        Self {
+            label: scene.label(),
+            scene,
+            absent: false,
+            capture: None,
+            choices: Arc::default(),
+        }
+    }
+
+    /// One frame at a time, so that memory does not grow with their number.
+    pub fn stimuli<'a>(
+        &'a self,
+        manifest: &'a Manifest,
+    ) -> impl Iterator<Item = Result<Stimulus, Error>> + 'a {
+        let (plan, mut exposure) = (Plan::new(manifest, SideKind::Port), None);
+        (0..self.scene.frames).map(move |index| {
+            let stimulus =
+                Stimulus::new(manifest, &plan, self, &self.scene.frame(index), exposure)?;
+            exposure = Some(stimulus.facts.exposure);
+            Ok(stimulus)
+        })
+    }
+}
+
+/// Gives `work` the stimuli of all episodes in a row. Another thread stays a frame or two ahead of
+/// it, unless the frames are captured, and so may be too large for that.
+pub(crate) fn with_stimuli<T>(
+    manifest: &Manifest,
+    episodes: &[Episode],
+    work: impl FnOnce(&mut dyn Iterator<Item = Result<Stimulus, Error>>) -> T,
+) -> T {
+    let mut all = episodes
+        .iter()
+        .flat_map(|episode| episode.stimuli(manifest));
+    if episodes.iter().any(|episode| episode.capture.is_some()) {
+        return work(&mut all);
+    }
+    std::thread::scope(|scope| {
+        let (sender, receiver) = std::sync::mpsc::sync_channel(1);
+        scope.spawn(move || all.try_for_each(|stimulus| sender.send(stimulus).ok()));
+        work(&mut receiver.into_iter())
+    })
+}
+
+/// What kind of port a manifest describes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Profile {
+    pub has_motion: bool,
+    /// It takes jittered colour and keeps history, so `resolve` and `truth` apply.
+    pub is_temporal: bool,
+    /// Its output size can differ from its render size.
+    pub scales: bool,
+    pub has_history: bool,
+    handles: Needs,
+}
+
+impl Profile {
+    /// Whether it takes an exposure or declares a tone curve.
+    pub fn is_hdr(&self) -> bool {
+        self.handles.hdr
+    }
+
+    pub fn of(manifest: &Manifest) -> Self {
+        let uniforms = || {
+            manifest
+                .passes
+                .iter()
+                .flat_map(|pass| pass.uniforms.values())
+                .chain(manifest.uniforms.values())
+        };
+        let uses = |fact: &str| {
+            uniforms()
+                .flat_map(|uniform| &uniform.value)
+                .any(|text| mentions(text, fact))
+        };
+        let has = |role| {
+            manifest
+                .inputs
+                .values()
+                .any(|input| input.role == Some(role))
+        };
+        let colours = || {
+            manifest
+                .inputs
+                .values()
+                .filter(|input| input.role == Some(Role::Color))
+        };
+        let mut conventions =
+            colours().flat_map(|input| input.host.iter().chain([&input.upstream]));
+        let mut reads = manifest.passes.iter().flat_map(|pass| pass.read.values());
+        let has_history = reads.any(|read| read.frame == Some(Frame::Previous));
+        let sizes = manifest.inputs.values().map(|input| &input.size);
+        let sizes: Vec<_> = sizes
+            .chain(manifest.textures.values().map(|texture| &texture.size))
+            .collect();
+        let sized = |words: [&str; 2]| {
+            sizes.iter().any(|size| {
+                words
+                    .iter()
+                    .any(|word| mentions(size.as_deref().unwrap_or("render"), word))
+            })
+        };
+        Self {
+            has_motion: has(Role::Motion),
+            is_temporal: has_history && uses("jitter") && has(Role::Color),
+            scales: sized(["output", "output_size"]) && sized(["render", "render_size"]),
+            has_history,
+            handles: Needs {
+                motion: has(Role::Motion) || has(Role::Depth) || !has_history,
+                cut: uses("reset"),
+                hdr: uses("exposure")
+                    || conventions.any(|side| {
+                        side.tone.is_some() || side.curve.is_some() || side.exposure.is_some()
+                    }),
+                nan: colours()
+                    .any(|input| input.host.as_ref().unwrap_or(&input.upstream).nan == Some(true)),
+                opaque: has(Role::OpaqueColor) || has(Role::Reactive),
+            },
+        }
+    }
+}
+
+/// What the upstream check runs. `captured` is a folder of frames that take the place of scenes.
+pub(crate) fn episodes(
+    manifest: &Manifest,
+    seed: u64,
+    captured: Option<&Path>,
+) -> Result<Vec<Episode>, Error> {
+    if let Some(dir) = captured {
+        let capture = Capture::open(dir, manifest)?;
+        // It lends its camera and jitter to captures that come without.
+        let stand_in = Scene::new(Kind::Still, 1.0, seed).with_frames(capture.frames);
+        let label = SceneLabel::new("captured frames", None);
+        return Ok(vec![Episode {
+            label,
+            capture: Some(Arc::new(capture)),
+            ..Episode::of(stand_in)
+        }]);
+    }
+    let profile = Profile::of(manifest);
+    let ratios: Option<Vec<f64>> = manifest
+        .verify
+        .ratios
+        .as_ref()
+        .map(|ratios| ratios.iter().map(|ratio| *ratio.get_ref()).collect());
+    let ratios = ratios.or((!profile.scales).then(|| vec![1.0]));
+    let mut episodes = match manifest.inputs.values().any(|input| input.role.is_some()) {
+        true => scenes(manifest, seed, &profile, ratios)?,
+        false => patterns(manifest, seed, ratios.as_deref().unwrap_or(&RATIOS)),
+    };
+    if let Some(frames) = &manifest.verify.frames {
+        episodes
+            .iter_mut()
+            .for_each(|episode| episode.scene.frames = *frames.get_ref());
+    }
+    let optional = manifest.inputs.values().any(|input| input.optional)
+        || manifest.textures.values().any(|texture| texture.optional);
+    if let (true, Some(last)) = (
+        optional,
+        episodes
+            .iter()
+            .find(|episode| episode.scene.kind == Kind::Smoke)
+            .or(episodes.last()),
+    ) {
+        let label = SceneLabel {
+            lacks_optional_inputs: true,
+            ..last.label.clone()
+        };
+        episodes.push(Episode {
+            label,
+            absent: true,
+            ..last.clone()
+        });
+    }
+    Ok(episodes)
+}
+
+/// Names under `[verify] scenes` mean nothing where no input has a role.
+pub(crate) fn unused_scenes(manifest: &Manifest) -> Vec<String> {
+    let has_scenes = manifest.inputs.values().any(|input| input.role.is_some());
+    let names = manifest.verify.scenes.iter().flatten();
+    let warning = |name: &shaderport_manifest::Text| {
+        let cause = name.parse::<Kind>().err();
+        let cause =
+            cause.unwrap_or("no input has a `role`, so patterns run in place of scenes".into());
+        format!("`{name}` under `[verify] scenes` matches nothing: {cause}")
+    };
+    names.filter(|_| !has_scenes).map(warning).collect()
+}
+
+fn scenes(
+    manifest: &Manifest,
+    seed: u64,
+    profile: &Profile,
+    ratios: Option<Vec<f64>>,
+) -> Result<Vec<Episode>, Error> {
+    let kinds: Vec<Kind> = match &manifest.verify.scenes {
+        Some(names) => {
+            let parse = |name: &shaderport_manifest::Text| {
+                name.parse()
+                    .map_err(|cause: String| manifest.error(name.span(), cause))
+            };
+            names.iter().map(parse).collect::<Result<_, _>>()?
+        }
+        None => Kind::ALL
+            .iter()
+            .copied()
+            .filter(|kind| kind.needs().met_by(profile.handles))
+            .collect(),
+    };
+    let scenes: Vec<Scene> = match ratios {
+        Some(ratios) => kinds
+            .iter()
+            .flat_map(|&kind| {
+                ratios
+                    .iter()
+                    .map(move |&ratio| Scene::new(kind, ratio, seed))
+            })
+            .collect(),
+        None => suite(seed)
+            .into_iter()
+            .filter(|scene| kinds.contains(&scene.kind))
+            .collect(),
+    };
+    let shorten = |scene: Scene| {
+        if profile.has_history {
+            scene
+        } else {
+            scene.with_frames(FRAMES_WITHOUT_HISTORY)
+        }
+    };
+    Ok(scenes.into_iter().map(shorten).map(Episode::of).collect())
+}
+
+fn patterns(manifest: &Manifest, seed: u64, ratios: &[f64]) -> Vec<Episode> {
+    let sprites = manifest
+        .passes
+        .iter()
+        .any(|pass| pass.draw == Some(Draw::Sprites));
+    let (name, frames) = if sprites {
+        ("sprites", FADE_FRAMES)
+    } else {
+        ("patterns", FRAMES_WITHOUT_HISTORY)
+    };
+    let episode = |name: &str, scene: Scene| Episode {
+        label: SceneLabel::new(name, Some(scene.ratio)),
+        ..Episode::of(scene.with_frames(frames))
+    };
+    // A moving camera, in case a uniform is one of its matrices.
+    let scene =
+        |ratio: f64, index: u64| Scene::new(Kind::Orbit, ratio, seed.wrapping_add(index << 32));
+    let mut episodes: Vec<_> = (0..)
+        .zip(ratios)
+        .map(|(index, &ratio)| episode(name, scene(ratio, index)))
+        .collect();
+    episodes.push(episode(
+        &format!("{name}-tall"),
+        scene(ratios[0], ratios.len() as u64).with_render_size(OTHER_SIZE),
+    ));
+    episodes
+}

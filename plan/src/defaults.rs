@@ -1,0 +1,238 @@
+//! Fills in what a manifest leaves to its shaders and files: each texture's shape and format, and depth attachments.
+
+use shaderport_manifest::{
+    DEPTH_OUTPUT, Dimension, Draw, Format, Manifest, Pass, Text, Texture, Write,
+};
+
+use crate::interface::{Interface, Number, TextureSlot};
+use crate::lex::{Token, is_word, tokens};
+use crate::resources::{Resources, SideKind};
+use crate::wiring::{BoundAs, Wirer};
+
+/// WebGPU's only count of samples besides one.
+const SAMPLES: u32 = 4;
+
+/// What the files that a manifest names hold. One that is missing decides nothing.
+pub struct Files<'a> {
+    /// A pass's shader, with its includes pasted in.
+    pub upstream: &'a dyn Fn(&str) -> Option<&'a str>,
+    /// The `file` of an input or a buffer.
+    pub data: &'a dyn Fn(&str) -> Option<&'a [u8]>,
+}
+
+impl Files<'_> {
+    /// A data file may be as large as a buffer can be.
+    pub const MAX_DATA_BYTES: u64 = 128 << 20;
+}
+
+/// `manifest` with its defaults written out. `interfaces` has the port's for each pass that compiles.
+///
+/// Which inputs have mip levels is read from upstream. A port that lost a level's argument would
+/// otherwise be given one level, and pass.
+pub fn complete(
+    manifest: &Manifest,
+    interfaces: &[Option<&Interface>],
+    files: &Files<'_>,
+) -> Manifest {
+    let (mut complete, resources) = (
+        manifest.clone(),
+        &Resources::new(manifest, SideKind::Upstream),
+    );
+    for (index, (pass, interface)) in manifest.passes.iter().zip(interfaces).enumerate() {
+        let Some(interface) = interface else { continue };
+        let wirer = Wirer {
+            manifest,
+            pass,
+            resources,
+        };
+        let texts = pass.files().filter_map(|file| (files.upstream)(file));
+        let code = texts.flat_map(tokens).filter(Token::is_code);
+        let code: Vec<&str> = code.map(|token| token.text).collect();
+        let asked = asked_for_levels(&code);
+        // A name that is no binding is a function's parameter, which any texture may be passed as.
+        let is_parameter =
+            |name: &&str| wirer.find(&[name.to_string()], BoundAs::Sampled).is_none();
+        let asks_of_any = asked.iter().any(is_parameter);
+        for slot in &interface.textures {
+            let Some(link) = wirer.find(&slot.names, BoundAs::Sampled) else {
+                continue;
+            };
+            let length = (link.part.element)
+                .map(|element| declared_length(&code, &link.key).max(element + 1));
+            let has_levels = asks_of_any || asked.contains(&link.key.as_str());
+            adopt(
+                &mut complete,
+                &resources[link.resource].name,
+                slot,
+                length,
+                has_levels,
+            );
+        }
+        if interface.writes_depth || pass.draw == Some(Draw::Mesh) {
+            add_depth(&mut complete, index, interface);
+        }
+    }
+    size_by_files(&mut complete, files);
+    complete
+}
+
+/// `length` is that of the array of bindings that `slot` is part of.
+fn adopt(
+    manifest: &mut Manifest,
+    resource: &Text,
+    slot: &TextureSlot,
+    length: Option<u32>,
+    has_levels: bool,
+) {
+    let format = match slot.number {
+        _ if slot.is_depth => Some(Format::Depth32Float),
+        Number::Float => slot.format,
+        Number::Sint => slot.format.or(Some(Format::Rgba32Sint)),
+        Number::Uint => slot.format.or(Some(Format::Rgba32Uint)),
+    };
+    // An input and a texture have these keys in common, and no type.
+    macro_rules! adopt {
+        ($own:ident) => {
+            $own.dimension =
+                ($own.dimension).or(Some(slot.dimension).filter(|it| *it != Dimension::D2));
+            $own.samples = $own.samples.or(slot.is_multisampled.then_some(SAMPLES));
+            // An array of images that is wired to a mip chain has its levels.
+            let is_chain = slot.is_image && $own.levels.is_some();
+            $own.count = $own.count.max(length.filter(|_| !is_chain));
+        };
+    }
+    if let Some(input) = manifest.inputs.get_mut(resource) {
+        adopt!(input);
+        let is_pattern = input.role.is_none() && input.file.is_none() && input.value.is_none();
+        let can_have_levels =
+            !slot.is_image && !slot.is_multisampled && slot.dimension != Dimension::D1;
+        if has_levels && is_pattern && can_have_levels {
+            input.levels.get_or_insert("all".into());
+        }
+        input.format = input.format.or(format.filter(|_| input.role.is_none()));
+    } else if let Some(texture) = manifest.textures.get_mut(resource) {
+        adopt!(texture);
+        texture.format = texture.format.or(format.filter(|_| slot.is_image));
+    }
+}
+
+/// The greatest number in brackets after `array`: its length, where the GLSL spells that out.
+fn declared_length(code: &[&str], array: &str) -> u32 {
+    let number = |window: &[&str]| match window {
+        [name, "[", number, "]"] if *name == array => number.parse().ok(),
+        _ => None,
+    };
+    code.windows(4)
+        .filter_map(number)
+        .filter(|length| *length <= 256)
+        .max()
+        .unwrap_or(0)
+}
+
+/// The names in the first argument of each call that picks a level other than the first.
+fn asked_for_levels<'a>(code: &[&'a str]) -> Vec<&'a str> {
+    let is_zero = |argument: &[&str]| matches!(argument, [number] if number.trim_end_matches(['f', 'F', 'u', 'U']).parse() == Ok(0.0));
+    let calls = code
+        .windows(2)
+        .enumerate()
+        .filter(|(_, pair)| pair[1] == "(" && pair[0].starts_with("tex"));
+    let asking = calls.filter_map(|(at, pair)| {
+        let (function, arguments) = (pair[0], arguments(&code[at + 2..]));
+        let asks = match &arguments[..] {
+            _ if function == "textureQueryLevels" || function.contains("Grad") => true,
+            [_, _, level, ..] if function.contains("Lod") || function.starts_with("texelFetch") => {
+                !is_zero(level)
+            }
+            [_, _, bias] if function == "texture" => !is_zero(bias),
+            _ => false,
+        };
+        // `sampler2D(image, sampler)` names its texture first.
+        let texture = match arguments.first()? {
+            [_, "(", texture, ..] | [texture, ..] => *texture,
+            [] => return None,
+        };
+        (asks && is_word(texture)).then_some(texture)
+    });
+    asking.collect()
+}
+
+/// The arguments of a call, from the tokens after its opening bracket.
+fn arguments<'c, 'a>(code: &'c [&'a str]) -> Vec<&'c [&'a str]> {
+    let (mut found, mut start, mut depth) = (Vec::new(), 0, 0);
+    for (at, token) in code.iter().enumerate() {
+        match *token {
+            "," | ")" if depth == 0 => {
+                found.push(&code[start..at]);
+                start = at + 1;
+                if *token == ")" {
+                    break;
+                }
+            }
+            "(" => depth += 1,
+            ")" => depth -= 1,
+            _ => {}
+        }
+    }
+    found
+}
+
+/// Gives a pass that has no depth attachment one of its own, named `<pass>-depth`.
+fn add_depth(manifest: &mut Manifest, pass: usize, interface: &Interface) {
+    let Pass { name, write, .. } = &mut manifest.passes[pass];
+    let name = Text::from(format!("{name}-depth").as_str());
+    if write.contains_key(DEPTH_OUTPUT) || manifest.textures.contains_key(&name) {
+        return;
+    }
+    let mut depth = Texture::default();
+    depth.format = Some(Format::Depth32Float);
+    let outputs = interface.outputs.iter().flat_map(|output| &output.names);
+    let mut targets = outputs
+        .filter_map(|name| write.get(name.as_str()))
+        .chain(write.values());
+    if let Some((first, target)) =
+        targets.find_map(|write| Some((write, manifest.textures.get(&write.resource)?)))
+    {
+        let level = first.level.as_deref().unwrap_or("0");
+        let is_flat = matches!(target.shape().dimension, Dimension::D2 | Dimension::D2Array);
+        depth.size = match is_flat && first.level.is_none() && target.from.is_none() {
+            true => target.size.clone(),
+            false => Some(format!("size({}, {level})", first.resource).as_str().into()),
+        };
+        depth.samples = target.samples;
+    }
+    write.insert(DEPTH_OUTPUT.into(), Write::to(name.clone()));
+    manifest.textures.insert(name, depth);
+}
+
+/// A picture or a buffer's file tells its own size.
+fn size_by_files(manifest: &mut Manifest, files: &Files<'_>) {
+    let is_picture = |file: &&str| {
+        [".png", ".exr"]
+            .iter()
+            .any(|end| file.to_lowercase().ends_with(end))
+    };
+    for input in manifest
+        .inputs
+        .values_mut()
+        .filter(|input| input.size.is_none())
+    {
+        let bytes = input
+            .file
+            .as_deref()
+            .filter(is_picture)
+            .and_then(files.data);
+        if let Some(size) = bytes.and_then(|bytes| imagesize::blob_size(bytes).ok()) {
+            let shape = input.shape();
+            let height = size.height / (shape.layers * shape.samples * shape.count) as usize;
+            input.size = Some(format!("vec2({}, {height})", size.width).as_str().into());
+        }
+    }
+    for buffer in manifest
+        .buffers
+        .values_mut()
+        .filter(|buffer| buffer.bytes.is_none())
+    {
+        let bytes = buffer.file.as_deref().and_then(files.data);
+        buffer.bytes = bytes.map(|bytes| bytes.len().to_string().as_str().into());
+    }
+}

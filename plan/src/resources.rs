@@ -1,0 +1,256 @@
+//! The inputs, textures and buffers of a manifest as one list, as one side sees them.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::Serialize;
+use shaderport_manifest::{
+    Convention, DeclaredShape, Dimension, Format, Input, Manifest, Role, Text,
+};
+
+use crate::Expression;
+
+/// The side of a cube, a volume or a 1D texture whose size the manifest leaves out.
+const DEFAULT_SIDE: u32 = 32;
+
+/// Whose shaders run. Conventions, formats and uniform values may differ between them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SideKind {
+    Upstream,
+    #[default]
+    Port,
+    /// A port that the manifest's `[wgsl]` table describes.
+    HandWrittenPort,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ResourceKind {
+    Input,
+    Texture,
+    Buffer,
+}
+
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub name: Text,
+    pub kind: ResourceKind,
+    /// `r32uint` for a buffer.
+    pub format: Format,
+    /// What a host creates it as: `format`, unless a lowered image needs a wider one.
+    pub stored: Format,
+    /// A buffer's is flat, and its extent means nothing.
+    pub shape: Shape,
+    /// The size of a buffer.
+    pub bytes: Option<Expression>,
+    pub contents: Contents,
+    /// It keeps what a frame leaves in it for the next.
+    pub is_kept: bool,
+    pub is_written: bool,
+    pub convention: Convention,
+    pub role: Option<Role>,
+    /// Upstream expects a load past the edge to give the nearest texel.
+    pub clamps: bool,
+    pub optional: bool,
+    /// The resource of upstream's that holds the same facts: itself, unless only the port has it.
+    pub counterpart: usize,
+}
+
+/// How many texels a texture has, and how they are arranged.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Shape {
+    /// Its width and height, and perhaps a volume's depth. Each is rounded up.
+    pub extent: Expression,
+    /// How shaders address it.
+    pub dimension: Dimension,
+    /// The layers of an array, with six to a cube, or the slices of a volume whose `extent` has no depth.
+    pub layers: u32,
+    /// Its mip levels, if it has more than one. The name `all` stands for a full chain.
+    pub levels: Option<Expression>,
+    /// The samples in each texel.
+    pub samples: u32,
+    /// How many such textures there are, for an array of them.
+    pub count: u32,
+}
+
+/// What a texture or a buffer holds before any pass writes it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Contents {
+    /// Whatever the host has for it.
+    Host,
+    /// One value all over.
+    Cleared { value: Expression },
+    /// A value for each texel or word.
+    Computed { value: Expression },
+    /// What a file holds, by its path from the project's root.
+    File { path: String },
+}
+
+impl Shape {
+    fn new(name: &Text, declared: DeclaredShape<'_>) -> Self {
+        let default = match declared.dimension {
+            Dimension::D2 | Dimension::D2Array => "render".to_owned(),
+            Dimension::D1 => format!("vec2({DEFAULT_SIDE}, 1)"),
+            _ => format!("vec2({DEFAULT_SIDE})"),
+        };
+        Self {
+            extent: (declared.size)
+                .map_or_else(|| Expression::new(default).at(name), Expression::of),
+            dimension: declared.dimension,
+            layers: declared.layers,
+            levels: declared.levels.map(Expression::of),
+            samples: declared.samples,
+            count: declared.count,
+        }
+    }
+
+    /// Whether its layers are the faces of cubes.
+    pub fn is_cube(&self) -> bool {
+        matches!(self.dimension, Dimension::Cube | Dimension::CubeArray)
+    }
+
+    /// The width, the height and the layers or slices, from the components of `extent`.
+    /// `name` is the texture's, for the error.
+    pub fn sides<P: Clone + From<f64>>(&self, name: &str, extent: &[P]) -> Result<[P; 3], String> {
+        let (one, layers) = (&1.0.into(), &f64::from(self.layers).into());
+        let sides = match (self.dimension, extent) {
+            (Dimension::D1, [width] | [width, _]) => [width, one, layers],
+            (Dimension::D3, [width, height, depth]) => [width, height, depth],
+            (_, [side]) if self.is_cube() => [side, side, layers],
+            (_, [width, height]) => [width, height, layers],
+            _ => return Err(format!("the size of `{name}` needs a width and a height")),
+        };
+        Ok(sides.map(P::clone))
+    }
+
+    /// The most levels that it has. A size that has room for fewer has all that fit.
+    pub fn most_levels<P: From<f64>, E>(
+        &self,
+        eval: impl FnOnce(&Expression) -> Result<P, E>,
+    ) -> Result<P, E> {
+        match &self.levels {
+            None => Ok(1.0.into()),
+            Some(levels) if levels.text == "all" => Ok(f64::INFINITY.into()),
+            Some(levels) => eval(levels),
+        }
+    }
+}
+
+impl Contents {
+    /// Whether a runner takes it from its caller.
+    pub fn is_from_host(&self) -> bool {
+        matches!(self, Self::Host | Self::File { .. })
+    }
+
+    fn given(file: &Option<Text>, value: &Option<Text>) -> Option<Self> {
+        let path = file.as_ref().map(Text::to_string);
+        let value = value.as_ref().map(Expression::of);
+        (path.map(|path| Self::File { path })).or(value.map(|value| Self::Computed { value }))
+    }
+
+    fn cleared(value: &Option<Text>, format: Format) -> Self {
+        let default = || Expression::new(u8::from(format.is_depth()));
+        let value = value.as_ref().map_or_else(default, Expression::of);
+        Self::Cleared { value }
+    }
+}
+
+/// Inputs, then textures, then buffers.
+#[derive(Clone, Debug, Default)]
+pub struct Resources {
+    pub side: SideKind,
+    pub(crate) all: Vec<Resource>,
+    indexes: HashMap<Text, usize>,
+}
+
+impl std::ops::Deref for Resources {
+    type Target = [Resource];
+    fn deref(&self) -> &[Resource] {
+        &self.all
+    }
+}
+
+impl Resources {
+    pub fn new(manifest: &Manifest, side: SideKind) -> Self {
+        let names =
+            (manifest.inputs.keys().chain(manifest.textures.keys())).chain(manifest.buffers.keys());
+        let indexes: HashMap<_, _> = names.cloned().zip(0..).collect();
+        let writes = manifest.passes.iter().flat_map(|pass| pass.write.values());
+        let written: HashSet<_> = writes.map(|write| &write.resource).collect();
+        let plain = |name: &Text, kind, format, shape| Resource {
+            name: name.clone(),
+            kind,
+            format,
+            stored: format,
+            shape: Shape::new(name, shape),
+            bytes: None,
+            contents: Contents::Host,
+            is_kept: false,
+            is_written: written.contains(name),
+            convention: Convention::default(),
+            role: None,
+            clamps: false,
+            optional: false,
+            counterpart: indexes[name],
+        };
+        let convention = |upstream: &Convention, host: Option<&Convention>| {
+            host.filter(|_| side != SideKind::Upstream)
+                .unwrap_or(upstream)
+                .clone()
+        };
+        let inputs = manifest.inputs.iter().map(|(name, input)| Resource {
+            contents: Contents::given(&input.file, &input.value).unwrap_or(Contents::Host),
+            convention: convention(&input.upstream, input.host.as_ref()),
+            role: input.role,
+            clamps: input.outside.is_some(),
+            optional: input.optional,
+            ..plain(name, ResourceKind::Input, input.format(), input.shape())
+        });
+        let textures = manifest.textures.iter().map(|(name, texture)| {
+            let by_hand = manifest.hand_written.textures.get(name);
+            let by_hand = by_hand.filter(|_| side == SideKind::HandWrittenPort);
+            let host = by_hand.and_then(|own| own.host.as_ref());
+            let format = by_hand
+                .and_then(|own| own.format)
+                .unwrap_or(texture.format());
+            let counterpart = texture.from.as_ref().unwrap_or(name);
+            let mut shape = manifest.textures[counterpart].shape();
+            shape.size = texture.size.as_ref().or(shape.size);
+            Resource {
+                contents: Contents::cleared(&texture.clear_value, format),
+                is_kept: texture.keep,
+                convention: convention(&texture.upstream, host.or(texture.host.as_ref())),
+                clamps: texture.outside.is_some(),
+                optional: texture.optional,
+                counterpart: indexes[counterpart],
+                ..plain(name, ResourceKind::Texture, format, shape)
+            }
+        });
+        let flat = Input::default();
+        let buffers = manifest.buffers.iter().map(|(name, buffer)| {
+            let resource = plain(name, ResourceKind::Buffer, Format::R32Uint, flat.shape());
+            let starts_cleared = buffer.clear
+                || buffer.clear_value.is_some()
+                || (resource.is_written && buffer.range.is_none());
+            let cleared =
+                starts_cleared.then(|| Contents::cleared(&buffer.clear_value, resource.format));
+            let contents = Contents::given(&buffer.file, &buffer.value).or(cleared);
+            Resource {
+                bytes: buffer.bytes.as_ref().map(Expression::of),
+                contents: contents.unwrap_or(Contents::Host),
+                is_kept: !buffer.clear,
+                ..resource
+            }
+        });
+        let all = inputs.chain(textures).chain(buffers).collect();
+        Self { side, all, indexes }
+    }
+
+    pub fn index(&self, name: &str) -> Option<usize> {
+        self.indexes.get(name).copied()
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Resource> {
+        Some(&self[self.index(name)?])
+    }
+}
