@@ -75,7 +75,7 @@ pub(super) fn run(shaders: &mut [Shader], options: &crate::Options) {
         }
     }
     waiting.sort_by_key(|&(stage, id)| shaders[stage].module[id].split_from.is_some());
-    // For each group and starting point, a number below which all are taken.
+    // For each group and first binding wanted, where the search for a free one resumes.
     let mut searched: FxHashMap<(u32, u32), u32> = FxHashMap::default();
     for (stage, id) in waiting {
         let module = &mut shaders[stage].module;

@@ -7,11 +7,9 @@ use crate::tree::*;
 pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
     let is_derivative = |expr: &Expr| matches!(&expr.op, Op::Native { name, .. } if uniformity::takes_derivatives(name));
     if module.is_library {
-        // Its callers are not known, and a directive could not be pasted into their code.
+        // A library's callers are not known, and a directive could not be pasted into their code.
         for id in module.function_ids() {
-            let mut found = false;
-            each_expr(&module[id].body, &mut |expr| found |= is_derivative(expr));
-            module[id].allows_divergence = found;
+            module[id].allows_divergence = any_expr(&module[id].body, is_derivative);
         }
     } else if module.any_expr(is_derivative)
         && uniformity::of(module, &Trusted::default()).divergent_derivative

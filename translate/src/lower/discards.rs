@@ -61,11 +61,8 @@ fn is_discard(stmt: &Stmt) -> bool {
 }
 
 fn calls_any(stmt: &Stmt, functions: &FxHashSet<FunctionId>) -> bool {
-    let mut found = false;
-    each_expr(std::slice::from_ref(stmt), &mut |expr| {
-        found |= matches!(expr.op, Op::Call(id) if functions.contains(&id))
-    });
-    found
+    let is_call = |expr: &Expr| matches!(expr.op, Op::Call(id) if functions.contains(&id));
+    any_expr(std::slice::from_ref(stmt), is_call)
 }
 
 fn may_discard(stmt: &Stmt, discarding: &FxHashSet<FunctionId>) -> bool {

@@ -9,13 +9,14 @@ use crate::diagnostic::Problem;
 use crate::tree::effects::Effects;
 use crate::tree::*;
 use rustc_hash::FxHashSet;
+use std::slice::from_ref;
 
 struct Deferral<'a> {
     module: &'a Module,
     effects: Effects,
     waiting: FxHashSet<FunctionId>,
     returned: VarId,
-    /// It met something that can be neither run nor skipped.
+    /// Some statement can be neither run nor skipped by an invocation that has returned.
     stuck: bool,
 }
 
@@ -81,7 +82,7 @@ fn defer(module: &mut Module) {
     items::declare_above_entry(module, returned, comment);
 }
 
-/// The entry point, and the functions to which it hands over for good. A `return` from the last ends the invocation.
+/// The entry point and its chain of tail calls. A `return` from the last of them ends the invocation.
 fn tail_calls(module: &Module) -> Vec<FunctionId> {
     let next = |&caller: &FunctionId| {
         let body = &module[caller].body;
@@ -100,16 +101,8 @@ fn tail_calls(module: &Module) -> Vec<FunctionId> {
     std::iter::successors(module.entry, next).collect()
 }
 
-fn any_inside(stmt: &Stmt, test: impl Fn(&Stmt) -> bool) -> bool {
-    let mut found = false;
-    each_stmt(std::slice::from_ref(stmt), &mut |inner| {
-        found |= test(inner)
-    });
-    found
-}
-
 fn leaves(stmt: &Stmt) -> bool {
-    any_inside(stmt, |inner| matches!(inner.kind, StmtKind::Return(_)))
+    any_stmt(from_ref(stmt), &Stmt::is_return)
 }
 
 /// Whether control can go from it to anywhere but the next statement.
@@ -123,11 +116,7 @@ fn jumps(stmt: &Stmt) -> bool {
 
 impl Deferral<'_> {
     fn waits(&self, stmt: &Stmt) -> bool {
-        any_inside(stmt, |inner| {
-            inner
-                .expr()
-                .is_some_and(|root| root.any(&|node| self.is_wait(node)))
-        })
+        any_expr(from_ref(stmt), |node| self.is_wait(node))
     }
 
     fn is_wait(&self, expr: &Expr) -> bool {
@@ -184,7 +173,7 @@ impl Deferral<'_> {
                 for inner in stmt.blocks_mut() {
                     *inner = self.block(std::mem::take(inner));
                 }
-            } else if any_inside(&stmt, |inner| {
+            } else if any_stmt(from_ref(&stmt), &|inner| {
                 is_seen(inner) || matches!(inner.kind, StmtKind::Loop(_))
             }) {
                 if let StmtKind::Declare(id, value) = &mut stmt.kind {
@@ -200,12 +189,7 @@ impl Deferral<'_> {
                     skipped.push(stmt);
                 }
                 continue;
-            } else if !skipped.is_empty()
-                && matches!(
-                    stmt.kind,
-                    StmtKind::Note(Note::Comment { trailing: true, .. })
-                )
-            {
+            } else if !skipped.is_empty() && stmt.is_trailing() {
                 skipped.push(stmt);
                 continue;
             }

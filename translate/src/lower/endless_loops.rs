@@ -13,10 +13,7 @@ fn give_an_exit(stmt: &mut Stmt) {
         return;
     };
     if repeat.condition.is_none() {
-        let mut exits = breaks(&repeat.body);
-        each_stmt(&repeat.body, &mut |inner| {
-            exits |= matches!(inner.kind, StmtKind::Return(_))
-        });
+        let exits = breaks(&repeat.body) || any_stmt(&repeat.body, &Stmt::is_return);
         repeat.condition = (!exits).then(|| Expr::filled(1, &Type::BOOL));
     }
 }

@@ -99,9 +99,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             body.push(StmtKind::Return(None).into());
         }
         let mut returns = 0;
-        each_stmt(&body, &mut |stmt| {
-            returns += usize::from(matches!(stmt.kind, StmtKind::Return(_)))
-        });
+        each_stmt(&body, &mut |stmt| returns += usize::from(stmt.is_return()));
         let operands: usize = epilogue.iter().filter_map(Stmt::expr).map(Expr::size).sum();
         if let Err(problem) = module.repeat(returns * operands, module[main].origin.span) {
             return problems.push(problem);
@@ -321,7 +319,7 @@ impl Entry<'_> {
         self.redirect(interface, kept);
     }
 
-    /// Gives the variable `out`, which `main` returns.
+    /// Declares the variable `out`, which `main` returns.
     fn outputs(&mut self) -> Option<VarId> {
         let interface = self.interface(Side::Outputs)?;
         let holder = interface.holder;

@@ -218,9 +218,7 @@ impl Scan<'_> {
     }
 
     fn accesses_in(&self, block: &[Stmt]) -> bool {
-        let mut found = false;
-        each_expr(block, &mut |node| found |= self.is_access(node));
-        found
+        any_expr(block, |node| self.is_access(node))
     }
 
     fn block(&mut self, block: &[Stmt], flag: bool) -> bool {

@@ -53,9 +53,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             problems.push(Problem::warning(first.origin.span, message));
         }
         None => {
-            module
-                .items
-                .retain(|item| !matches!(item, Item::Function(id) if *id == setup));
+            module.items.retain(|item| *item != Item::Function(setup));
             module.library_setup = None;
         }
     }

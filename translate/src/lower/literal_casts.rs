@@ -19,7 +19,7 @@ fn unsigned(value: &mut Expr) -> &mut Expr {
     }
 }
 
-/// The author's mean nothing.
+/// The author's conversions of this kind have no effect, so they go.
 pub(super) fn drop_authors(module: &mut Module, _: &mut Vec<Problem>) {
     module.each_expr_mut(|_, expr| {
         if let Some(literal) = operand(expr).map(Expr::take) {
@@ -28,7 +28,7 @@ pub(super) fn drop_authors(module: &mut Module, _: &mut Vec<Problem>) {
     });
 }
 
-/// Those that lowerings add keep WGSL from treating the literal as abstract. A suffix does the same.
+/// The conversions that lowerings add keep WGSL from treating the literal as abstract. A suffix does the same.
 pub(super) fn suffix_ours(module: &mut Module, _: &mut Vec<Problem>) {
     module.each_expr_mut(|_, expr| {
         let is_float = expr.ty == Type::FLOAT;

@@ -71,7 +71,7 @@ struct Taken {
 }
 
 impl Taken {
-    /// Takes the wish, or the nearest name to it that is free and not `barred`.
+    /// Takes the wanted name, or the nearest one that is free and not `barred`.
     fn claim(&mut self, wish: &SmolStr, barred: impl Fn(&str) -> bool) -> SmolStr {
         let mut name = match wish.as_str() {
             "_" => "underscore".into(),
@@ -96,7 +96,7 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
     let globals = name_globals(module);
     for definition in &mut module.structs {
         let mut taken = Taken::default();
-        // Those that can keep their names go first.
+        // The fields that can keep their names claim them first.
         let mut fields: Vec<&mut Field> = definition.fields.iter_mut().collect();
         fields.sort_by_key(|field| is_keyword(&field.name));
         for field in fields {
@@ -152,7 +152,7 @@ fn name_globals(module: &mut Module) -> FxHashSet<SmolStr> {
         Item::Var(id) if module[id].invented => 3,
         _ => 1,
     });
-    // A later overload or a second local struct waits until every first of its name is served.
+    // The first declaration of each name is named before any that repeats a name, such as an overload.
     let mut wished = FxHashSet::default();
     let (first, later): (Vec<Item>, Vec<Item>) = items
         .into_iter()

@@ -391,7 +391,7 @@ impl Sequence<'_> {
         out.extend(steps.into_iter().rev().flatten());
     }
 
-    /// Evaluates an operand now if it must come before statements that write `later`. Of a place, that is its indexes.
+    /// Evaluates an operand now if it must come before statements that write `later`. For a place, only its indexes are evaluated.
     fn protect(&mut self, operand: &mut Expr, is_place: bool, later: &Writes, out: &mut Block) {
         if (is_place || operand.op == Op::AddressOf || operand.ty.is_opaque())
             && operand.root().is_some()

@@ -42,7 +42,7 @@ fn early_parameters(module: &Module) -> Early {
         let is_shadow = matches!(module[param].ty, Type::Texture(texture) if texture.shadow);
         depths > 0 && depths < given.len() && !is_shadow
     }));
-    // What a function hands on to such a parameter must be known too.
+    // A parameter that is passed on to such a parameter is replaced too.
     for &id in &functions {
         each_expr(&module[id].body, &mut |expr| {
             let Op::Call(callee) = expr.op else { return };

@@ -50,7 +50,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     if !has_masks && !module.features.contains(&Feature::Subgroups) {
         return;
     }
-    // The checker has also counted those of functions that are gone.
+    // The checker also asked for the feature in functions that have since been removed.
     let is_operation = |expr: &Expr| matches!(expr.op, Op::Builtin(Builtin::Subgroup(_)));
     if !module.any_expr(is_operation) {
         module
@@ -156,7 +156,7 @@ fn operation(module: &mut Module, kind: Subgroup, expr: &mut Expr) -> Option<Exp
             );
             Expr::builtin(Builtin::BallotCount, vec![counted], Type::UINT)
         }
-        // WGSL's take only numbers.
+        // WGSL's subgroup operations take numbers, but no `bool`.
         _ if expr.ty.scalar() == Some(Scalar::Bool) => {
             let mut numeric = expr.take();
             numeric.args[0] = std::mem::take(&mut numeric.args[0]).cast(Scalar::Uint);

@@ -83,7 +83,7 @@ fn hoist_carried(module: &mut Module, cases: &mut [Case]) -> Block {
     hoisted
 }
 
-/// False once `copied` exceeds its limit.
+/// Gives false once the count of copied statements exceeds its limit.
 fn copy_fall_through(cases: &mut [Case], copied: &mut usize) -> bool {
     for index in (1..cases.len()).rev() {
         if always_leaves(&cases[index - 1].body) {

@@ -18,10 +18,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             module[id].ty.clone(),
             Class::Private,
         ));
-        let place = module
-            .items
-            .iter()
-            .rposition(|item| matches!(item, Item::Var(other) if *other == id));
+        let place = module.place_of(Item::Var(id));
         module.items.insert(
             attached_start(&module.items, place.unwrap_or(0)),
             Item::Var(channels),

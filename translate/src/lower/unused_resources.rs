@@ -23,7 +23,7 @@ pub(super) fn run(shaders: &mut [Shader], options: &Options) {
         remove(module, unnamed.iter().map(|image| image.id).collect());
 
         let mut costly = beyond_limits(module, &limits, options.group, 0);
-        // With the feature, an atomic that needs a buffer is no misfit.
+        // With `texture-atomics`, an image that needs a buffer for its atomics still counts as fitting.
         let misfits = |image: &images::Image| {
             !(image.atomic && module.features.contains(&Feature::TextureAtomics))
         };
@@ -94,11 +94,10 @@ fn remove(module: &mut Module, dead: FxHashSet<VarId>) {
     }
     let mut functions = FxHashSet::default();
     for id in callees_first(module) {
-        let mut is_lost = false;
-        each_expr(&module[id].body, &mut |expr| match &expr.op {
-            Op::Var(id) => is_lost |= dead.contains(id),
-            Op::Call(id) => is_lost |= functions.contains(id),
-            _ => {}
+        let is_lost = any_expr(&module[id].body, |expr| match &expr.op {
+            Op::Var(id) => dead.contains(id),
+            Op::Call(id) => functions.contains(id),
+            _ => false,
         });
         functions.extend(is_lost.then_some(id));
     }

@@ -121,7 +121,7 @@ pub struct Member {
     pub offset: u32,
     /// Its size in bytes; one element's for an array that has no declared size.
     pub size: u32,
-    /// Of a uniform.
+    /// Where its numbers lie, if the block is a uniform one.
     #[doc(hidden)]
     pub placement: Option<placement::Placement>,
 }

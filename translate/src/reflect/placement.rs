@@ -32,7 +32,7 @@ pub struct Leaf {
 }
 
 impl Placement {
-    /// Those of the uniform `path`, which starts at `offset`.
+    /// The leaves of the uniform `path`, which starts at `offset`.
     pub fn leaves(&self, path: &str, offset: u32) -> Vec<Leaf> {
         match self {
             &Self::Number(number) => vec![Leaf {

@@ -181,13 +181,13 @@ fn output(
             ..assignment
         })
     };
-    let is_return = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Return(_));
+
     each_block_mut(&mut body, &mut |block| {
-        if let Some(at) = block.iter().position(is_return) {
+        if let Some(at) = block.iter().position(Stmt::is_return) {
             block.insert(at, last_word());
         }
     });
-    if !body.iter().any(is_return) {
+    if !body.iter().any(Stmt::is_return) {
         body.push(last_word());
     }
     module[entry].body = body;
@@ -240,14 +240,7 @@ fn add_target(rewriter: &mut Rewriter, like: VarId, name: &str) -> Option<VarId>
         .items
         .iter()
         .rposition(|item| matches!(item, Item::Var(id) if same_kind(*id)))?;
-    let is_trailing =
-        |item: &&Item| matches!(item, Item::Note(Note::Comment { trailing: true, .. }));
-    let at = last
-        + 1
-        + module.items[last + 1..]
-            .iter()
-            .take_while(is_trailing)
-            .count();
+    let at = attached_end(&module.items, last);
     let id = rewriter.module.add_var(variable);
     rewriter.module.items.insert(at, Item::Var(id));
     rewriter.module.globals.insert(name.into(), Symbol::Var(id));

@@ -77,13 +77,7 @@ impl Uses {
             stmt.expr()
                 .into_iter()
                 .for_each(|root| self.expr(root, change));
-            if let StmtKind::Switch(_, cases) = &stmt.kind {
-                cases
-                    .iter()
-                    .flat_map(|case| &case.labels)
-                    .flatten()
-                    .for_each(|label| self.expr(label, change));
-            }
+            stmt.labels().for_each(|label| self.expr(label, change));
             // A variable that only feeds itself is not read.
             if let Some((id, root)) = assigned(stmt) {
                 self.reads[id.0 as usize] -= change * super::rewriter::count_uses(root, id) as i32;
@@ -155,13 +149,7 @@ pub(super) fn run(rewriter: &mut Rewriter, before: &Uses) {
             .rev()
             .map(|item| pruner.remove_item(module, item))
             .collect();
-        remove(&mut items, gone, true, |item| {
-            if let Item::Note(note) = item {
-                Some(note)
-            } else {
-                None
-            }
-        });
+        remove(&mut items, gone, true, Item::note);
         module.items = items;
     }
     rewriter.dropped.append(&mut pruner.dropped);
@@ -172,7 +160,7 @@ impl Pruner<'_> {
         self.effects.writes(module, expr).is_empty()
     }
 
-    /// What the rewrite itself declared counts as used before.
+    /// Whether the rewrite removed its last read. A prelude's variable counts as read before.
     fn is_orphan(&self, module: &Module, id: VarId) -> bool {
         let index = id.0 as usize;
         matches!(
@@ -189,13 +177,7 @@ impl Pruner<'_> {
             .rev()
             .map(|stmt| self.remove_stmt(module, stmt))
             .collect();
-        remove(block, gone, false, |stmt| {
-            if let StmtKind::Note(note) = &stmt.kind {
-                Some(note)
-            } else {
-                None
-            }
-        });
+        remove(block, gone, false, Stmt::note);
     }
 
     fn remove_stmt(&mut self, module: &Module, stmt: &mut Stmt) -> bool {
@@ -343,11 +325,9 @@ pub(super) fn extent(block: &[Stmt]) -> Option<Span> {
 
 /// Moves the prelude from the end of the module to just after upstream's declarations.
 fn place_prelude(rewriter: &mut Rewriter) {
-    let heading = rewriter.heading();
+    let heading = Item::Note(rewriter.heading());
     let items = &mut rewriter.module.items;
-    let start = items
-        .iter()
-        .rposition(|item| matches!(item, Item::Note(note) if *note == heading));
+    let start = items.iter().rposition(|item| *item == heading);
     let Some(start) = start.filter(|_| !rewriter.prelude_items.is_empty()) else {
         return;
     };
@@ -359,17 +339,7 @@ fn place_prelude(rewriter: &mut Rewriter) {
         .iter()
         .position(|item| matches!(item, Item::Function(_)))
         .unwrap_or(items.len());
-    let is_comment = |item: &&Item, wanted: bool| matches!(item, Item::Note(Note::Comment { trailing, .. }) if *trailing == wanted);
-    let at = match last {
-        Some(last) => {
-            last + 1
-                + items[last + 1..]
-                    .iter()
-                    .take_while(|item| is_comment(item, true))
-                    .count()
-        }
-        None => first_function,
-    };
+    let at = last.map_or(first_function, |last| attached_end(items, last));
     let blank = || [Item::Note(Note::Blank)];
     items.splice(at..at, blank().into_iter().chain(prelude).chain(blank()));
 }

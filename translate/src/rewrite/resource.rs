@@ -298,10 +298,7 @@ fn copy_function(module: &mut Module, original: FunctionId, rewrite: &str) -> Fu
         }
     });
     let copy = module.add_function(function);
-    let place = module
-        .items
-        .iter()
-        .position(|item| matches!(item, Item::Function(id) if *id == original));
+    let place = module.place_of(Item::Function(original));
     let after = place.map_or(module.items.len(), |at| at + 1);
     module.items.splice(
         after..after,

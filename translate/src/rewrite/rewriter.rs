@@ -124,10 +124,7 @@ impl<'a> Rewriter<'a> {
     /// The rewrite's mark, for where no line of code can carry it.
     pub fn heading(&self) -> Note {
         let name = self.rewrite.name.replace(char::is_control, " ");
-        Note::Comment {
-            text: format!("// rewrite: {name}"),
-            trailing: false,
-        }
+        Note::comment(format!("// rewrite: {name}"))
     }
 
     /// Declares the prelude. It waits for a first site, since it may use what only some passes have.
@@ -163,14 +160,7 @@ impl<'a> Rewriter<'a> {
     }
 
     fn live_globals(&self) -> Vec<VarId> {
-        let own = |item: &Item| {
-            if let Item::Var(id) = item {
-                Some(*id)
-            } else {
-                None
-            }
-        };
-        let own: FxHashSet<VarId> = self.prelude_items.iter().filter_map(own).collect();
+        let own: FxHashSet<VarId> = self.prelude_items.iter().filter_map(Item::var).collect();
         let mut globals = self.module.global_ids();
         globals.retain(|id| !own.contains(id));
         globals

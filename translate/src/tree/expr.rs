@@ -152,7 +152,7 @@ impl PartialEq for Swizzle {
     }
 }
 
-/// The author's spelling of a literal. It never tells two literals apart.
+/// The author's spelling of a literal, which comparisons ignore.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Spelling(pub Option<SmolStr>);
 

@@ -88,23 +88,52 @@ pub(crate) enum Note {
 }
 
 impl Note {
+    /// A comment of ours, on a line of its own.
+    pub fn comment(text: impl Into<String>) -> Note {
+        Note::Comment {
+            text: text.into(),
+            trailing: false,
+        }
+    }
+
+    pub fn is_trailing(&self) -> bool {
+        matches!(self, Note::Comment { trailing: true, .. })
+    }
+
     pub fn on_own_line(self) -> Note {
         match self {
-            Note::Comment { text, .. } => Note::Comment {
-                text,
-                trailing: false,
-            },
+            Note::Comment { text, .. } => Note::comment(text),
             Note::Blank => Note::Blank,
         }
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Item {
     Note(Note),
     Var(VarId),
     Struct(StructId),
     Function(FunctionId),
+}
+
+impl Item {
+    pub fn note(&self) -> Option<&Note> {
+        match self {
+            Item::Note(note) => Some(note),
+            _ => None,
+        }
+    }
+
+    pub fn var(&self) -> Option<VarId> {
+        match self {
+            Item::Var(id) => Some(*id),
+            _ => None,
+        }
+    }
+
+    pub fn is_trailing(&self) -> bool {
+        self.note().is_some_and(Note::is_trailing)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,7 +146,7 @@ pub(crate) enum Direction {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Binding {
     pub group: u32,
-    /// The number that the GLSL asks for.
+    /// The number that the source asks for.
     pub declared: Option<u32>,
     /// The number in the WGSL, settled by `lower::bindings`.
     pub number: u32,
@@ -322,7 +351,7 @@ pub(crate) struct Module {
     pub functions: Vec<Function>,
     /// What is printed, in order. Anything not listed here is gone.
     pub items: Vec<Item>,
-    /// The global scope, by GLSL name.
+    /// The global scope, by the author's names.
     pub globals: FxHashMap<SmolStr, Symbol>,
     pub entry: Option<FunctionId>,
     pub is_library: bool,
@@ -472,6 +501,10 @@ impl Module {
             .map(|size| (size.as_ref().and_then(side)).map_or(1, |value| value[0].as_f64() as u32))
     }
 
+    pub fn place_of(&self, item: Item) -> Option<usize> {
+        self.items.iter().position(|other| *other == item)
+    }
+
     /// The functions that are printed, in order.
     pub fn function_ids(&self) -> Vec<FunctionId> {
         let function = |item: &Item| match item {
@@ -483,14 +516,10 @@ impl Module {
 
     /// The globals that are printed, in order.
     pub fn global_ids(&self) -> Vec<VarId> {
-        let global = |item: &Item| match item {
-            Item::Var(id) => Some(*id),
-            _ => None,
-        };
-        self.items.iter().filter_map(global).collect()
+        self.items.iter().filter_map(Item::var).collect()
     }
 
-    /// Lends each function's body out, so that the module can change meanwhile.
+    /// Takes each function's body out for the visit, so that the module can change meanwhile.
     pub fn each_body(&mut self, mut visit: impl FnMut(&mut Module, FunctionId, &mut Block)) {
         for id in self.function_ids() {
             let mut body = std::mem::take(&mut self[id].body);
@@ -561,12 +590,12 @@ impl Module {
     }
 }
 
-/// Where the comments that stand directly above the item at `index` begin. A file's header is no item's.
+/// Where the comments that stand directly above the item at `index` begin. The file's header belongs to no item.
 pub(crate) fn attached_start(items: &[Item], index: usize) -> usize {
     let attached = |item: &Item| {
         matches!(
-            item,
-            Item::Note(Note::Comment {
+            item.note(),
+            Some(Note::Comment {
                 trailing: false,
                 ..
             })
@@ -576,4 +605,12 @@ pub(crate) fn attached_start(items: &[Item], index: usize) -> usize {
         .iter()
         .rposition(|item| !attached(item))
         .map_or(index, |before| before + 1)
+}
+
+/// The index after the item at `index` and the comments that trail it.
+pub(crate) fn attached_end(items: &[Item], index: usize) -> usize {
+    let trailing = items[index + 1..]
+        .iter()
+        .take_while(|item| item.is_trailing());
+    index + 1 + trailing.count()
 }

@@ -91,8 +91,23 @@ impl From<Expr> for Stmt {
 }
 
 impl Stmt {
+    pub fn note(&self) -> Option<&Note> {
+        match &self.kind {
+            StmtKind::Note(note) => Some(note),
+            _ => None,
+        }
+    }
+
     pub fn is_note(&self) -> bool {
-        matches!(self.kind, StmtKind::Note(_))
+        self.note().is_some()
+    }
+
+    pub fn is_trailing(&self) -> bool {
+        self.note().is_some_and(Note::is_trailing)
+    }
+
+    pub fn is_return(&self) -> bool {
+        matches!(self.kind, StmtKind::Return(_))
     }
 
     /// Whether it is one declaration or expression in WGSL. A barrier may become several.
@@ -164,6 +179,18 @@ pub(crate) fn each_stmt<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt))
     }
 }
 
+pub(crate) fn any_stmt(block: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {
+    block
+        .iter()
+        .any(|stmt| test(stmt) || stmt.blocks().iter().any(|inner| any_stmt(inner, test)))
+}
+
+pub(crate) fn any_expr(block: &[Stmt], test: impl Fn(&Expr) -> bool) -> bool {
+    any_stmt(block, &|stmt| {
+        stmt.expr().is_some_and(|root| root.any(&test))
+    })
+}
+
 pub(crate) fn each_stmt_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Stmt)) {
     for stmt in block {
         visit(stmt);
@@ -199,14 +226,6 @@ pub(crate) fn each_expr<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Expr))
 
 /// Puts statements at the start of a block. A comment on the line of its opening brace stays there.
 pub(crate) fn prepend(block: &mut Block, first: Block) {
-    let heading = block
-        .iter()
-        .take_while(|stmt| {
-            matches!(
-                stmt.kind,
-                StmtKind::Note(Note::Comment { trailing: true, .. })
-            )
-        })
-        .count();
+    let heading = block.iter().take_while(|stmt| stmt.is_trailing()).count();
     block.splice(heading..heading, first);
 }

@@ -3,7 +3,7 @@
 use super::*;
 use rustc_hash::FxHashSet;
 
-/// Tells the expressions that an earlier lowering has done away with.
+/// Recognises the expressions that an earlier lowering has removed.
 pub(crate) type Removed = fn(&Expr) -> bool;
 
 type Validated = Result<(), String>;

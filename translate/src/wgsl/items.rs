@@ -74,13 +74,11 @@ impl Printer<'_> {
     }
 
     fn item(&mut self, item: &Item, previous: Option<&Item>) {
-        let is_trailing =
-            |item: &Item| matches!(item, Item::Note(Note::Comment { trailing: true, .. }));
         let is_large = |item: &Item| matches!(item, Item::Struct(_) | Item::Function(_));
-        let is_code = |item: &Item| !matches!(item, Item::Note(_)) || is_trailing(item);
+        let is_code = |item: &Item| !matches!(item, Item::Note(_)) || item.is_trailing();
         if previous.is_some_and(|previous| {
             (is_large(item) && is_code(previous))
-                || (matches!(previous, Item::Function(_)) && !is_trailing(item))
+                || (matches!(previous, Item::Function(_)) && !item.is_trailing())
         }) {
             self.out.blank();
         }
@@ -243,7 +241,7 @@ impl Printer<'_> {
                 let (trailing, above): (Vec<&Note>, Vec<&Note>) = module[param]
                     .notes
                     .iter()
-                    .partition(|note| matches!(note, Note::Comment { trailing: true, .. }));
+                    .partition(|note| note.is_trailing());
                 above.into_iter().for_each(|note| self.out.note(note));
                 self.out.line(function.origin);
                 self.out.push(&format!("{text},"));

@@ -86,7 +86,7 @@ impl Printer<'_> {
         };
         self.out.mark(expr.origin);
         self.expr(target);
-        // A one that nobody spelt comes from `++` or `--`.
+        // A literal 1 with no spelling comes from `++` or `--`.
         let is_step = matches!(
             &value.op,
             Op::Literal(Number::Int(1) | Number::Uint(1), Spelling(None))

@@ -104,7 +104,7 @@ impl Checker<'_> {
             origin: self.origin(range),
             ..self.apply(Op::Builtin(row), signature, args, range)?
         };
-        // It alone gives the new value.
+        // `atomicCounterDecrement` alone gives the value after the change.
         Ok(match operation {
             "Decrement" => Expr::binary(Binary::Subtract, before, Expr::filled(1, &Type::UINT)),
             _ => before,

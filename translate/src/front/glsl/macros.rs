@@ -131,7 +131,7 @@ impl Checker<'_> {
             expansions,
             ..std::mem::take(&mut self.macros)
         };
-        // Most macros are types, calls or switches, and give an error that means only that.
+        // Most macros are types, calls or switches, so an error here only means that the macro is no constant.
         inner.function.suggestions = crate::limits::REPORTED;
         let _ = inner.expr(&parsed);
         self.macros = inner.macros;

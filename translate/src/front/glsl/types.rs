@@ -94,7 +94,7 @@ impl Checker<'_> {
             {
                 self.lacks(range, "multisampled images")
             }
-            // `lower::halves` sees whether a global or a struct is used.
+            // A global or a struct needs the feature only if it is used, which `lower::halves` decides.
             _ if ty.scalar() == Some(Scalar::Half) && !self.in_global_data => {
                 self.require(Feature::F16, range, "16-bit floats")
             }

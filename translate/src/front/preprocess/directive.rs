@@ -92,7 +92,7 @@ impl Preprocessor<'_> {
                 Ok(())
             }
             "version" => self.version(rest, line.span),
-            "extension" => self.extension(rest, line.span),
+            "extension" => Self::extension(rest, line.span),
             "line" => self.renumber(rest, &line),
             "pragma" => {
                 self.unit.all_invariant |= rest.iter().map(|item| item.text.as_str()).eq([
@@ -231,23 +231,18 @@ impl Preprocessor<'_> {
         Ok(())
     }
 
-    fn extension(&mut self, rest: &[RawToken], span: Span) -> Result<(), Problem> {
-        let (name, behaviour) = match rest {
-            [name, colon, behaviour, ..] if colon.is(":") => (name.text.as_str(), behaviour),
-            _ => {
-                return Err(Problem::error(
-                    span,
-                    "expected `#extension NAME : BEHAVIOUR`",
-                ));
-            }
-        };
-        match behaviour.text.as_str() {
-            "require" | "enable" | "warn" => self.unit.extensions.push(name.to_owned()),
-            // What was enabled may have been used before this line.
-            "disable" => {}
-            _ => return Err(behaviour.error("expected `require`, `enable`, `warn` or `disable`")),
+    /// Checks the line's form. Every extension that translates is always on.
+    fn extension(rest: &[RawToken], span: Span) -> Result<(), Problem> {
+        match rest {
+            [_, colon, behaviour, ..] if colon.is(":") => match behaviour.text.as_str() {
+                "require" | "enable" | "warn" | "disable" => Ok(()),
+                _ => Err(behaviour.error("expected `require`, `enable`, `warn` or `disable`")),
+            },
+            _ => Err(Problem::error(
+                span,
+                "expected `#extension NAME : BEHAVIOUR`",
+            )),
         }
-        Ok(())
     }
 
     fn renumber(&mut self, rest: &[RawToken], line: &DirectiveLine) -> Result<(), Problem> {

@@ -46,7 +46,7 @@ pub(crate) struct Token {
     pub site: Span,
     /// The innermost entry of [`Preprocessed::expansions`] that produced it.
     pub expansion: Option<u32>,
-    /// Whether it is the first on its line. The first token of an expansion answers for the use.
+    /// Whether it is the first on its line. An expansion's first token takes this from the macro's use.
     pub newline_before: bool,
 }
 
@@ -112,8 +112,7 @@ pub(crate) struct Preprocessed {
     pub es: bool,
     /// `#pragma STDGL invariant(all)`
     pub all_invariant: bool,
-    /// Those that an `#extension` line enables.
-    pub extensions: Vec<String>,
+
     macros: Arc<FxHashMap<SmolStr, Arc<expand::Macro>>>,
 }
 
@@ -162,7 +161,7 @@ pub(crate) fn preprocess_snippet(
     let snippet = Preprocessed {
         version: unit.version,
         es: unit.es,
-        extensions: unit.extensions.clone(),
+
         macros: unit.macros.clone(),
         ..Preprocessed::default()
     };

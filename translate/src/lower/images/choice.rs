@@ -54,7 +54,7 @@ fn is_storage_texture(kind: Treatment) -> bool {
     matches!(kind, Treatment::Native | Treatment::Widened)
 }
 
-/// Hosts of targets with texture atomics have always bound such a buffer with no padding.
+/// With `texture-atomics`, the buffer of an atomic whose result is used has rows with no padding.
 fn has_tight_rows(module: &Module, image: &Image) -> bool {
     image.needs_result
         && module.features.contains(&Feature::TextureAtomics)

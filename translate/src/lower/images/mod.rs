@@ -18,7 +18,7 @@ use std::rc::Rc;
 pub(super) fn run(shaders: &mut [Shader], options: &Options) {
     for Shader { module, problems } in shaders {
         let all = images::of(module);
-        // `handles` refuses that.
+        // `handles` refuses a vertex shader that writes an image.
         let writes = |image: &Image| image.stored || image.atomic;
         if all.is_empty() || (module.stage == Stage::Vertex && all.iter().any(writes)) {
             continue;
@@ -49,7 +49,7 @@ pub(super) fn run(shaders: &mut [Shader], options: &Options) {
     }
 }
 
-/// Gives what the host must be told.
+/// Applies the choice, and gives the warning that tells the host its part.
 fn lower(module: &mut Module, Choice { images, form }: Choice) -> Problem {
     let names: Vec<String> = (images.iter())
         .map(|image| format!("`{}`", module[image.id].name))

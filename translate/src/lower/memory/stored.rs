@@ -337,11 +337,7 @@ impl Layouts<'_> {
                     .into_iter()
                     .chain(earlier.map(|measure| (id, measure))),
             );
-            let place = self
-                .module
-                .items
-                .iter()
-                .position(|item| matches!(item, Item::Struct(original) if *original == id));
+            let place = self.module.place_of(Item::Struct(id));
             let place =
                 attached_start(&self.module.items, place.unwrap_or(self.module.items.len()));
             self.module.items.insert(place, Item::Struct(copy));

@@ -38,16 +38,16 @@ pub fn before_returns(module: &mut Module, last: Block) -> Result<(), Problem> {
     let Some(main) = module.entry.filter(|_| !last.is_empty()) else {
         return Ok(());
     };
-    let is_return = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Return(_));
+
     let mut exits = 1;
     each_stmt(&module[main].body, &mut |stmt| {
-        exits += usize::from(is_return(stmt))
+        exits += usize::from(stmt.is_return())
     });
     let operands: usize = last.iter().filter_map(Stmt::expr).map(Expr::size).sum();
     module.repeat(exits * operands, module[main].origin.span)?;
     let body = &mut module[main].body;
     each_block_mut(body, &mut |block| {
-        if let Some(at) = block.iter().position(is_return) {
+        if let Some(at) = block.iter().position(Stmt::is_return) {
             block.splice(at..at, last.clone());
         }
     });

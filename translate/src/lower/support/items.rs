@@ -2,16 +2,12 @@
 
 use crate::tree::*;
 
-fn is_trailing(item: &Item) -> bool {
-    matches!(item, Item::Note(Note::Comment { trailing: true, .. }))
-}
-
 /// Removes items. Their comments go with them unless `keep_comments`.
 pub fn remove(module: &mut Module, keep_comments: bool, removed: impl Fn(&Module, &Item) -> bool) {
     let mut kept = Vec::with_capacity(module.items.len());
     let mut after_removed = false;
     for mut item in std::mem::take(&mut module.items) {
-        let orphaned = after_removed && is_trailing(&item);
+        let orphaned = after_removed && item.is_trailing();
         after_removed = orphaned || removed(module, &item);
         match &mut item {
             Item::Note(note) if orphaned && keep_comments => *note = note.clone().on_own_line(),
@@ -45,7 +41,7 @@ pub fn gather(module: &mut Module, chosen: impl Fn(&Variable) -> bool) -> Gather
     // Where the items kept since the previous member begin.
     let mut floor = 0;
     for item in std::mem::take(&mut module.items) {
-        let trails = just_taken && is_trailing(&item);
+        let trails = just_taken && item.is_trailing();
         just_taken = trails;
         match (item, gathered.members.last_mut()) {
             (Item::Note(note), Some(last)) if trails => last.2.push(note),
@@ -59,13 +55,7 @@ pub fn gather(module: &mut Module, chosen: impl Fn(&Variable) -> bool) -> Gather
                 } else {
                     attached_start(&kept, kept.len()).max(floor)
                 };
-                let above = kept.drain(start..).filter_map(|item| {
-                    if let Item::Note(note) = item {
-                        Some(note)
-                    } else {
-                        None
-                    }
-                });
+                let above = kept.drain(start..).filter_map(|item| item.note().cloned());
                 gathered.members.push((id, above.collect(), Vec::new()));
                 (floor, just_taken, gathered.place) =
                     (kept.len(), true, gathered.place.min(kept.len()));
@@ -87,18 +77,14 @@ pub fn push_field(target: &mut Struct, mut field: Field, above: Vec<Note>, trail
 /// The index above the entry point and its comments.
 pub fn before_entry(module: &Module) -> usize {
     let entry = module
-        .items
-        .iter()
-        .position(|item| matches!(item, Item::Function(id) if Some(*id) == module.entry));
+        .entry
+        .and_then(|id| module.place_of(Item::Function(id)));
     attached_start(&module.items, entry.unwrap_or(module.items.len()))
 }
 
 /// Declares a global of ours, under a comment that says what it is for.
 pub fn declare_above_entry(module: &mut Module, id: VarId, comment: &str) {
-    let comment = Note::Comment {
-        text: comment.into(),
-        trailing: false,
-    };
+    let comment = Note::comment(comment);
     let place = before_entry(module);
     module.items.splice(
         place..place,

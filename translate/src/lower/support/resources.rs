@@ -68,12 +68,8 @@ pub fn count(module: &Module, limit: Limit, limits: &Limits) -> u32 {
 
 /// Puts a comment that starts with `lowered:` directly above a global, and gives the global's place.
 pub fn mark(module: &mut Module, id: VarId, text: &str) -> usize {
-    let is_global = |item: &Item| matches!(item, Item::Var(found) if *found == id);
-    let place = module.items.iter().position(is_global).unwrap_or(0);
-    let comment = Note::Comment {
-        text: format!("// lowered: {text}"),
-        trailing: false,
-    };
+    let place = module.place_of(Item::Var(id)).unwrap_or(0);
+    let comment = Note::comment(format!("// lowered: {text}"));
     module.items.insert(place, Item::Note(comment));
     place + 1
 }

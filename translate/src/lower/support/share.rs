@@ -56,7 +56,7 @@ pub fn share(module: &mut Module, expr: Expr, name: &str, disturbed: bool) -> Sh
     }
 }
 
-/// Makes the place evaluate its indexes for good, and gives the same place for later uses.
+/// Puts the place's indexes in temporaries, and gives the same place for later uses.
 pub fn pin(module: &mut Module, place: &mut Expr, disturbed: bool) -> Expr {
     let disturbed = disturbed || may_write(place);
     let mut again = place.again();

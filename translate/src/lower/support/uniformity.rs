@@ -11,7 +11,7 @@ use crate::tree::effects::callees_first;
 use crate::tree::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// What something's uniformity rests on: the flags below, and two bits for each parameter. The upper of the two says
+/// What something's uniformity depends on: the flags below, and two bits for each parameter. The upper of the two says
 /// that the parameter decides a `return`.
 type Dependence = u128;
 
@@ -33,7 +33,7 @@ pub const AGREED: &str = "workgroup_uniform";
 /// Conditions, by their addresses, that are taken to be uniform.
 pub type Trusted = FxHashSet<*const Expr>;
 
-/// What must be uniform for a function's derivatives and for its barriers, and what its results rest on.
+/// What must be uniform for a function's derivatives and for its barriers, and what its results depend on.
 #[derive(Clone, Default)]
 struct Summary {
     derivatives: Dependence,
@@ -41,7 +41,7 @@ struct Summary {
     result: Dependence,
 }
 
-/// What the control flow rests on after each way of leaving a statement early.
+/// What the control flow depends on after each way of leaving a statement early.
 #[derive(Clone, Copy, Default)]
 struct Exits {
     returns: Dependence,
@@ -53,12 +53,12 @@ struct Analysis<'a> {
     module: &'a Module,
     summaries: &'a FxHashMap<FunctionId, Summary>,
     summary: Summary,
-    /// For each life of each local, everything that any value given to it rests on.
+    /// For each version of each local, what all the values assigned to it depend on.
     locals: FxHashMap<(VarId, u32), Dependence>,
-    /// Each local's depth of declaration and current life. Assigning it whole at that depth starts a new life.
-    lives: FxHashMap<VarId, (usize, u32)>,
+    /// Each local's depth of declaration and current version. Assigning it whole at that depth starts a new version.
+    versions: FxHashMap<VarId, (usize, u32)>,
     depth: usize,
-    /// For each loop, by its address, what its early exits rest on.
+    /// For each loop, by its address, what its early exits depend on.
     loops: FxHashMap<*const Loop, Dependence>,
     changed: bool,
     trusted: &'a Trusted,
@@ -77,7 +77,7 @@ fn parameter_bit(index: usize) -> Dependence {
     }
 }
 
-/// What the flow rests on after a `return`. Shaders do let whole subgroups return before a barrier.
+/// What the flow depends on after a `return`. Shaders do let whole subgroups return before a barrier.
 fn after_return(flow: Dependence) -> Dependence {
     let parameters = flow & ((1 << PARAMETERS) - 1);
     flow | parameters << PARAMETERS | if flow & VOTED == 0 { 0 } else { VARIES }
@@ -108,10 +108,8 @@ pub fn is_barrier(expr: &Expr) -> bool {
 pub fn waiting_functions(module: &Module) -> FxHashSet<FunctionId> {
     let mut waiting = FxHashSet::default();
     for id in callees_first(module) {
-        let mut waits = false;
-        each_expr(&module[id].body, &mut |expr| {
-            waits |=
-                is_barrier(expr) || matches!(expr.op, Op::Call(callee) if waiting.contains(&callee))
+        let waits = any_expr(&module[id].body, |expr| {
+            is_barrier(expr) || matches!(expr.op, Op::Call(callee) if waiting.contains(&callee))
         });
         waiting.extend(waits.then_some(id));
     }
@@ -129,7 +127,7 @@ fn is_uniform_input(module: &Module, id: VarId) -> bool {
         )
 }
 
-/// The private globals that hold the same in every invocation: nothing writes them, or `main` does once, outright.
+/// The private globals that hold the same in every invocation: nothing writes them, or `main` does once, under no condition.
 fn steady_globals(module: &Module) -> FxHashSet<VarId> {
     let mut writes: FxHashMap<VarId, usize> = FxHashMap::default();
     module.each_expr(|_, expr| {
@@ -208,7 +206,7 @@ fn analyse(module: &Module, trusted: &Trusted, fences_only: bool) -> Findings {
             summaries: &summaries,
             summary: Summary::default(),
             locals,
-            lives: Default::default(),
+            versions: Default::default(),
             depth: 0,
             loops: Default::default(),
             changed: true,
@@ -245,12 +243,15 @@ fn analyse(module: &Module, trusted: &Trusted, fences_only: bool) -> Findings {
 }
 
 impl Analysis<'_> {
-    fn life(&self, local: VarId) -> (VarId, u32) {
-        (local, self.lives.get(&local).map_or(0, |life| life.1))
+    fn version(&self, local: VarId) -> (VarId, u32) {
+        (
+            local,
+            self.versions.get(&local).map_or(0, |version| version.1),
+        )
     }
 
     fn taint(&mut self, local: VarId, sources: Dependence) {
-        let known = self.locals.entry(self.life(local)).or_default();
+        let known = self.locals.entry(self.version(local)).or_default();
         self.changed |= sources & !*known != 0;
         *known |= sources;
     }
@@ -297,7 +298,7 @@ impl Analysis<'_> {
         let value = flow | stmt.expr().map_or(0, |expr| self.expr(expr, flow));
         match &stmt.kind {
             StmtKind::Declare(id, _) => {
-                self.lives.insert(*id, (self.depth, 0));
+                self.versions.insert(*id, (self.depth, 0));
                 self.taint(*id, value);
             }
             StmtKind::Return(_) => {
@@ -405,17 +406,17 @@ impl Analysis<'_> {
                 | Class::Shared
                 | Class::Block(Space::Storage { written: true }, _) => UNPROVEN,
                 _ if self.module[*id].global => 0,
-                _ => self.locals.get(&self.life(*id)).copied().unwrap_or(0),
+                _ => self.locals.get(&self.version(*id)).copied().unwrap_or(0),
             },
             Op::Assign(op) => {
                 let mut all = all;
                 if let (None, Op::Var(id)) = (op, &expr.args[0].op) {
                     all = args[1];
-                    self.lives
+                    self.versions
                         .get_mut(id)
                         .into_iter()
-                        .filter(|life| life.0 == self.depth)
-                        .for_each(|life| life.1 += 1);
+                        .filter(|version| version.0 == self.depth)
+                        .for_each(|version| version.1 += 1);
                 }
                 expr.args[0]
                     .root()

@@ -1,4 +1,4 @@
-//! The texture and image functions, and the storage formats.
+//! The texture and image functions.
 
 use super::Signature;
 use crate::tree::Role::*;
