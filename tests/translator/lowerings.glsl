@@ -536,6 +536,14 @@ void main() {
 //> has: workgroup_uniform(subgroupAny(
 //> has: switch i32(workgroup_uniform_u32(
 
+//== barrier-behind-a-short-circuit.comp
+#version 450
+layout(local_size_x = 8) in;
+layout(binding = 0) buffer Data { int data[]; };
+bool wait() { barrier(); return data[1] > 0; }
+void main() { if (data[0] > 0 && wait()) data[gl_LocalInvocationIndex + 2u] = 1; }
+//> has: if workgroup_uniform(data.data[0] > 0) && wait()
+
 //== subgroups-return-before-a-barrier.comp subgroups
 #version 450
 layout(local_size_x = 64) in;
@@ -569,12 +577,14 @@ void main(){ uint i=gl_LocalInvocationID.x; v[i]=subgroupShuffleXor(float(i), i&
 #version 450
 const float BIG = 1e5;
 const float16_t FAR = float16_t(BIG);
+layout(constant_id = 0) const float LIMIT = 1e5;
 layout(binding = 0) buffer Data { f16vec2 data[]; };
 void main() {
     float big = 7e4;
     data[0] = f16vec2(data[1].x, BIG) + FAR + 60000.0hf * 2.0hf;
-    data[2] = f16vec2(65510.0hf, -1e9hf) * float16_t(big) + f16vec2(100000);
+    data[2] = f16vec2(65510.0hf, -1e9hf) * float16_t(big) + f16vec2(100000) + float16_t(LIMIT);
 }
+//> has: f16(at_run_time_f32(LIMIT))
 //> has: vec2h(65504.0h, f16(float_from_bits(0xff800000u)))
 
 //== line-zero.frag

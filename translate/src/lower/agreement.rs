@@ -36,7 +36,9 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
                 span,
                 "WGSL cannot prove that all invocations reach this barrier",
             );
-            problems.push(problem.help("call it from a statement of its own, under a plain `if`"));
+            problems.push(problem.help(format!(
+                "only the first {MOST_TRIED} conditions around barriers are tried"
+            )));
         }
     }
 }
@@ -44,19 +46,16 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
 fn divergence(module: &Module, barrier: Span) -> Problem {
     let message = "WebGPU has no barriers in control flow that may differ between invocations";
     let mut problem = Problem::loss(barrier, Loss::DivergentBarrier, message);
-    if let Some(stmt) = causes(module, |found| found.divergent).first() {
-        let condition = stmt.expr().map(|condition| condition.origin.span);
-        let span = condition
-            .filter(|span| span.end > 0)
-            .unwrap_or(stmt.origin.span);
+    if let Some(&(_, span)) = causes(module, |found| found.divergent).first() {
         problem = problem.label(span, "this condition may differ");
     }
     problem.help("taking one invocation's condition for all is right only if a whole workgroup always agrees on it")
 }
 
-/// A smallest set of branches, loops and switches whose conditions must be uniform for the fault to go.
-fn causes(module: &Module, fault: fn(Findings) -> Option<Span>) -> Vec<&Stmt> {
+/// A smallest set of conditions that must be uniform for the fault to go, each by its address and its place.
+fn causes(module: &Module, fault: fn(Findings) -> Option<Span>) -> Vec<(*const Expr, Span)> {
     let waiting = uniformity::waiting_functions(module);
+    let waits = |node: &Expr| matches!(node.op, Op::Call(id) if waiting.contains(&id));
     let mut candidates = Vec::new();
     for id in module
         .function_ids()
@@ -64,34 +63,45 @@ fn causes(module: &Module, fault: fn(Findings) -> Option<Span>) -> Vec<&Stmt> {
         .filter(|id| waiting.contains(id))
     {
         each_stmt(&module[id].body, &mut |stmt| {
-            let condition = stmt.expr().filter(|_| !stmt.blocks().is_empty());
-            candidates.extend(condition.map(|condition| (stmt, std::ptr::from_ref(condition))));
+            let Some(root) = stmt.expr() else { return };
+            let mut add = |condition: &Expr| {
+                let own = condition.origin.span;
+                let span = if own.end > 0 { own } else { stmt.origin.span };
+                candidates.push((std::ptr::from_ref(condition), span));
+            };
+            if !stmt.blocks().is_empty() {
+                add(root);
+            }
+            root.walk(&mut |node| {
+                if matches!(node.op, Op::Binary(Binary::And | Binary::Or))
+                    && node.args[1].any(&waits)
+                {
+                    add(&node.args[0]);
+                }
+            });
         });
     }
     candidates.truncate(MOST_TRIED);
-    let mut trusted: Trusted = candidates.iter().map(|candidate| candidate.1).collect();
+    let mut trusted: Trusted = candidates.iter().map(|candidate| candidate.0).collect();
     if fault(uniformity::of(module, &trusted)).is_some() {
         return Vec::new();
     }
-    candidates.retain(|&(_, condition)| {
+    candidates.retain(|&(condition, _)| {
         trusted.remove(&condition);
         fault(uniformity::of(module, &trusted)).is_some() && trusted.insert(condition)
     });
-    candidates.into_iter().map(|(stmt, _)| stmt).collect()
+    candidates
 }
 
 /// Passes through `workgroupUniformLoad` each condition that is the same for all, though WGSL cannot tell.
 fn prove(module: &mut Module) {
     let causes = causes(module, |found| found.unproven).into_iter();
-    let doubted: Trusted = causes
-        .filter_map(Stmt::expr)
-        .map(std::ptr::from_ref)
-        .collect();
-    module.each_root_mut(|module, root| {
-        if !doubted.contains(&std::ptr::from_ref(root)) {
+    let doubted: Trusted = causes.map(|cause| cause.0).collect();
+    module.each_expr_mut(|module, condition| {
+        if !doubted.contains(&std::ptr::from_ref(condition)) {
             return;
         }
-        let scalar = root.ty.scalar().unwrap_or(Scalar::Bool);
+        let scalar = condition.ty.scalar().unwrap_or(Scalar::Bool);
         let (suffix, text, passed) = match scalar {
             Scalar::Bool => ("", CONDITION, Scalar::Bool),
             _ => ("_u32", SELECTOR, Scalar::Uint),
@@ -99,8 +109,11 @@ fn prove(module: &mut Module) {
         let name = helper(module, &format!("{}{suffix}", uniformity::AGREED), || {
             text.into()
         });
-        let agreed =
-            Expr::native_effect(name, vec![root.take().cast(passed)], Type::Scalar(passed));
-        root.replace(agreed.cast(scalar));
+        let agreed = Expr::native_effect(
+            name,
+            vec![condition.take().cast(passed)],
+            Type::Scalar(passed),
+        );
+        condition.replace(agreed.cast(scalar));
     });
 }

@@ -463,6 +463,7 @@ impl Expr {
         match self.op {
             Op::Binary(Binary::Add | Binary::Subtract | Binary::Multiply)
             | Op::Unary(Unary::Negate) => is_integer,
+            Op::Construct => self.ty.scalar() == Some(Scalar::Half),
             Op::Binary(
                 op @ (Binary::Divide | Binary::Remainder | Binary::ShiftLeft | Binary::ShiftRight),
             ) => {
