@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use naga::ShaderStage;
 use shaderport_manifest::{DEPTH_OUTPUT, HandWrittenPass, Manifest, Pass, Sampler, element_of};
 use shaderport_plan::Files;
-use shaderport_plan::interface::{Interface, Number, Varying};
+use shaderport_plan::interface::{Interface, Number, Slot, Varying};
 use shaderport_plan::wgsl::{self, Entry, Options, Reflection};
 
 use crate::error::Stop;
@@ -69,6 +69,9 @@ fn read(
         with_unused,
     };
     let mut reflection = wgsl::reflect(entries(manifest, pass, wgsl, table)?, options);
+    if let Some(upstream) = upstream {
+        name_block_elements(&mut reflection, table, upstream);
+    }
     let interface = &mut reflection.interface;
     // A host sets constants by id, so upstream's name for an id wins.
     for twin in upstream.iter().flat_map(|upstream| &upstream.constants) {
@@ -86,6 +89,32 @@ fn read(
         interface.adopt_layouts(upstream);
     }
     Ok(reflection)
+}
+
+/// Names the field `tint` of the port's block `lamps_1` as upstream does, `lamps[1].tint`, where that
+/// has an array of blocks. The name seeds the value, which must differ from the other elements'.
+fn name_block_elements(port: &mut Reflection, table: &HandWrittenPass, upstream: &Interface) {
+    let entries = port.entries.iter();
+    for (_, global) in entries.flat_map(|entry| entry.module.global_variables.iter()) {
+        let place = global.binding.map(|at| (at.group, at.binding));
+        let mut bindings = port.bindings.iter();
+        let binding = bindings.find(|own| Some((own.group, own.binding)) == place);
+        let Some(&Slot::Block { index, .. }) = binding.map(|binding| &binding.slot) else {
+            continue;
+        };
+        let variable = wgsl::aliases(table, global.name.as_deref().unwrap_or_default());
+        for theirs in upstream.blocks.iter().flat_map(|block| &block.fields) {
+            if let [whole, member] = &theirs.names[..]
+                && let Some((element, _)) = whole.split_once('.')
+                && variable.contains(&element.replace('[', "_").replace(']', ""))
+            {
+                let ours = port.interface.blocks[index].fields.iter_mut();
+                for field in ours.filter(|field| field.names.contains(member)) {
+                    field.names.insert(0, whole.clone());
+                }
+            }
+        }
+    }
 }
 
 fn entry(wgsl: &Wgsl, file: &str, stage: ShaderStage, name: Option<&str>) -> Result<Entry, Error> {

@@ -4,6 +4,7 @@
 //! This crate serves shaderport's own. Only what those re-export is stable.
 
 pub mod copier;
+pub mod extension;
 mod feature;
 mod format;
 pub mod image;

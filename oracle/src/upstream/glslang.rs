@@ -23,9 +23,12 @@ const TIME_LIMIT: Duration = Duration::from_secs(50);
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Task {
     Preprocess,
-    Compile,
-    /// Also numbers the inputs and outputs that have no location, in order of declaration.
-    CompileAndLocate,
+    Compile {
+        /// Numbers the inputs and outputs that have no location, in order of declaration.
+        locates: bool,
+        /// The oldest Vulkan that can run the shader, as `--target-env` names it.
+        target: &'static str,
+    },
 }
 
 /// With the hash of the text.
@@ -121,14 +124,15 @@ impl Glslang {
         };
         let mut command = Command::new(&self.program);
         command.args(["--stdin", "-S", stage]).stdin(source);
-        if task == Task::Preprocess {
-            command.arg("-E");
-        } else {
+        match task {
+            Task::Preprocess => command.arg("-E"),
             // `-R` gathers loose uniforms into a block, and `-g` keeps the lines.
-            command.args(["-V", "-R", "-g", "--target-env", "vulkan1.1", "--amb", "-o"]);
-            command.arg(&binary.path);
-            command.args((task == Task::CompileAndLocate).then_some("--aml"));
-        }
+            Task::Compile { locates, target } => command
+                .args(["-V", "-R", "-g", "--target-env", target, "--amb"])
+                .args(locates.then_some("--aml"))
+                .arg("-o")
+                .arg(&binary.path),
+        };
         let output = output_within(&mut command, TIME_LIMIT)?;
         if !output.status.success() {
             let log = [output.stdout, output.stderr].concat();

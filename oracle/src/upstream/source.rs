@@ -72,11 +72,8 @@ impl Source<'_> {
             formats: formats
                 .map(|(name, format)| (name, format.glsl_name()))
                 .collect(),
-            features: manifest
-                .target
-                .features
-                .iter()
-                .map(ToString::to_string)
+            features: (manifest.target.features.iter())
+                .filter_map(|name| name.parse().ok())
                 .collect(),
         };
         Shader::new(file, text, stage, &settings)

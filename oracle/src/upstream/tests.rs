@@ -24,7 +24,7 @@ fn prepared(manifest: &str, files: &[(&str, &str)]) -> Result<String, String> {
         std::fs::write(&path, bytemuck::cast_slice(&stage.words)).unwrap();
         let mut validator = std::process::Command::new("spirv-val");
         let output = validator
-            .args(["--target-env", "vulkan1.1"])
+            .args(["--target-env", "vulkan1.2"])
             .arg(path)
             .output()
             .unwrap();
@@ -146,4 +146,54 @@ fn a_file_by_itself_keeps_its_lines_and_the_bindings_that_it_declares() {
     );
     assert_eq!(file.inputs[0].names, ["uv"]);
     assert_eq!((&*file.lines[3].file, file.lines[3].line), ("a.frag", 3));
+}
+
+#[test]
+fn fixed_function_state_is_declared_where_live_code_uses_it() {
+    let vertex = "#version 110
+        #define UNIT(n) gl_MultiTexCoord ## n
+        attribute float weight;
+        void main() {
+        #ifdef LIT
+            gl_FrontColor = vec4(gl_Normal, 1.0);
+        #endif
+            gl_TexCoord[1] = gl_TextureMatrix[1] * UNIT(1) * weight; gl_Position = ftransform();
+        }";
+    let fragment = "#version 110
+        varying vec4 gl_TexCoord[]; uniform float flat;
+        float round(float x) { return floor(x + 0.5); }
+        void main() {
+        #ifdef GL_ARB_draw_buffers
+            for (int i = 0; i < 2; i++) gl_FragData[0] += gl_TexCoord[i] * gl_DepthRange.far * round(flat);
+        #else
+            gl_FragColor = missing;
+        #endif
+        }";
+    assert_eq!(
+        prepared(DRAW, &[("p.vert", vertex), ("p.frag", fragment)]).unwrap(),
+        "gl_DepthRange.near at 0, gl_DepthRange.far at 4, gl_DepthRange.diff at 8, flat at 16, \
+         gl_ModelViewProjectionMatrix at 0, gl_TextureMatrix at 64, \
+         weight in 1, gl_Vertex in 0, gl_MultiTexCoord1 in 9"
+    );
+}
+
+#[test]
+fn structs_of_textures_rectangles_and_arrays_of_blocks_give_valid_spirv() {
+    let text = "#version 400
+        struct Mask { bool on; sampler2DRect map; };
+        struct Layer { Mask mask; float weights[2]; };
+        uniform Layer layers[2]; uniform sampler2D plain; uniform sampler2DRectShadow depth;
+        uniform Lamp { int pick; } lamps[2];
+        out vec4 color;
+        vec4 masked(Mask mask) { return mask.on ? textureProjGrad(mask.map, color, color.xy, color.zw) : vec4(0); }
+        float first(float weights[2]) { return weights[0]; }
+        vec4 look(Layer layer) { return masked(layer.mask) * first(layer.weights); }
+        void main() {
+            color = look(layers[0]) + look(layers[1]) + texture(plain, color.xy);
+            color += texture(depth, color.xyz) * lamps[lamps[0].pick].pick;
+        }";
+    let interface = prepared(FRAGMENT, &[("p.frag", text)]).unwrap();
+    for part in ["layers[1].mask.map 2d", "depth 2d", "lamps[1].pick at 0"] {
+        assert!(interface.contains(part), "{interface}");
+    }
 }

@@ -8,7 +8,7 @@ use super::paste::Place;
 use super::shim::Shader;
 use super::spirv::editor::Editor;
 use super::spirv::reflect::Reflection;
-use super::spirv::{adapt, handles};
+use super::spirv::{adapt, blocks, handles};
 use crate::Edit;
 
 const MAX_ERRORS: usize = 5;
@@ -43,28 +43,45 @@ pub(crate) struct Unit {
 
 impl Compiler<'_> {
     /// `Err` has glslang's first errors.
-    pub fn compile(self, shader: Shader) -> Result<Unit, String> {
-        let has_locations = shader.mentions("location") || shader.stage() == Stage::Compute;
-        let (binary, located) = match has_locations.then(|| self.run(Task::Compile, &shader)) {
-            Some(Ok(binary)) => (binary, None),
-            Some(Err(_)) => (
-                self.run(Task::CompileAndLocate, &shader)?,
-                Some(self.preprocess(&shader)?.located()),
-            ),
-            None => (self.run(Task::CompileAndLocate, &shader)?, Some(Vec::new())),
+    pub fn compile(self, mut shader: Shader) -> Result<Unit, String> {
+        if shader.may_use_fixed_function() || !shader.redefined_functions().is_empty() {
+            let live = self.preprocess(&shader)?;
+            shader.declare_fixed_function(&live);
+            shader.rename_redefined_functions(&live);
+        }
+        // Before SPIR-V 1.5, a broadcast's lane is a plain constant.
+        let broadcasts = ["subgroupBroadcast", "subgroupQuadBroadcast"];
+        let target = match broadcasts.iter().any(|name| shader.mentions(name)) {
+            true => "vulkan1.2",
+            false => "vulkan1.1",
         };
+        let run = |locates| self.run(Task::Compile { locates, target }, &shader);
+        let has_locations = shader.mentions("location") || shader.stage() == Stage::Compute;
+        let (binary, located) = match has_locations.then(|| run(false)) {
+            Some(Ok(binary)) => (binary, None),
+            Some(Err(_)) => (run(true)?, Some(self.preprocess(&shader)?.located())),
+            None => (run(true)?, Some(Vec::new())),
+        };
+        let mut editor = Editor::load(&binary)?;
+        if shader.mentions("atomic_uint") {
+            blocks::lay_out_counters(&mut editor, &self.preprocess(&shader)?.counter_offsets()?);
+        }
         Ok(Unit {
-            editor: Editor::load(&binary)?,
+            editor,
             shader,
             located,
         })
     }
 
-    /// Macros and `#if` decide which qualifiers a declaration has.
+    /// The shader as the compiler sees it. Macros and `#if` decide what it declares and uses.
     pub fn preprocess(self, shader: &Shader) -> Result<Shader, String> {
-        let bytes = self.run(Task::Preprocess, shader)?;
-        let text = String::from_utf8_lossy(&bytes);
-        Ok(Shader::unedited(shader.file(), &text, shader.stage()))
+        let read = |text: &str| Shader::unedited(shader.file(), text, shader.stage());
+        match read(&shader.text()) {
+            whole if !whole.has_macros() => Ok(whole),
+            _ => Ok(read(&String::from_utf8_lossy(
+                &self.run(Task::Preprocess, shader)?,
+            ))),
+        }
     }
 
     fn run(self, task: Task, shader: &Shader) -> Result<Vec<u8>, String> {
@@ -104,8 +121,10 @@ impl Unit {
         clamps: &dyn Fn(&str) -> bool,
         reflection: &mut Reflection,
     ) -> Result<SpirvStage, String> {
-        let clamps = |name: &str| clamps(self.shader.original_name(name));
+        let clamps = |name: &str| clamps(&self.shader.original_name(name));
         let separated = handles::separate(&mut self.editor, &clamps)?;
+        blocks::split_arrays(&mut self.editor)?;
+        adapt::shuffle_computed_broadcasts(&mut self.editor);
         adapt::drop_hints(&mut self.editor);
         adapt::drop_unused(&mut self.editor);
         adapt::zero_variables(&mut self.editor);

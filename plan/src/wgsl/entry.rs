@@ -284,7 +284,7 @@ impl Entry {
 }
 
 /// The GLSL names that a WGSL name may stand for, the likeliest first.
-pub(super) fn aliases(table: &HandWrittenPass, name: &str) -> Aliases {
+pub fn aliases(table: &HandWrittenPass, name: &str) -> Aliases {
     let renamed = table.names.iter().filter(|(_, wgsl)| wgsl.as_str() == name);
     let unreserved = name.replace("_.", ".").replace("_[", "[");
     let unreserved = unreserved.strip_suffix('_').unwrap_or(&unreserved);

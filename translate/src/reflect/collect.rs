@@ -97,7 +97,11 @@ fn resource(module: &Module, variable: &Variable) -> Option<Resource> {
     let kind = match (variable.class, variable.ty.innermost()) {
         (Class::Block(space, _), Type::Struct(id)) => {
             let block = &module[*id];
-            if variable.lowered.is_none() {
+            let mut globals = module.global_ids().into_iter();
+            let is_element = matches!(space, Space::Storage { .. })
+                && globals
+                    .any(|id| module[id].ty == variable.ty && module[id].name != variable.name);
+            if variable.lowered.is_none() && !is_element {
                 owner = &block.name;
             }
             let member = |field: &Field| Member {

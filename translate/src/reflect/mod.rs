@@ -45,7 +45,8 @@ pub struct Reflection {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Resource {
-    /// The GLSL name: a block's own name, and for a split sampler its texture's.
+    /// The GLSL name: a block's own name, and for a split sampler its texture's. An element of
+    /// an array of textures or storage blocks has its variable's: `lists_1`.
     pub glsl_name: String,
     /// The variable's name in the WGSL.
     pub name: String,

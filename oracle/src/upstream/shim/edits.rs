@@ -1,16 +1,15 @@
 //! The edits of directives, declarations and layouts.
 
-use std::ops::Range;
-
 use shaderport_manifest::Format;
 use shaderport_plan::lex::is_word;
 
-use super::spellings::Version;
+use super::spellings::{Profile, Version};
 use super::{Settings, Shader};
 
 impl Shader {
-    pub(super) fn edit_directives(&mut self, settings: &Settings) {
-        let (mut version, mut es) = (None, false);
+    /// Gives the version that upstream declares.
+    pub(super) fn edit_directives(&mut self) -> Version {
+        let mut version = Version::default();
         for at in 0..self.code.len() {
             let directive = (self.word(at) == "#").then(|| self.word(at + 1));
             // Lines must count the pasted text, to be traced to their files.
@@ -23,8 +22,12 @@ impl Shader {
                 .find(|&next| Some(self.code[next].0) > line_end)
                 .unwrap_or(self.code.len());
             if directive == Some("version") {
-                version = self.word(at + 2).parse::<u32>().ok();
-                es = version == Some(100) || self.word(at + 3) == "es";
+                version.number = self.word(at + 2).parse().ok();
+                version.profile = match (version.number, self.word(at + 3)) {
+                    (Some(100), _) | (_, "es") => Profile::Es,
+                    (_, "compatibility") => Profile::Compatibility,
+                    _ => Profile::Core,
+                };
             } else if directive == Some("extension") && self.word(at + 2) != "all" {
                 // glslang takes the directive anywhere, so one under `#if` stays there.
                 if let Some(required) = (at..end).find(|&word| self.word(word) == "require") {
@@ -34,16 +37,7 @@ impl Shader {
             }
             self.erase(at..end);
         }
-        for (name, value) in &settings.defines {
-            self.header += &format!("#define {name} {}\n", value.replace('\n', " "));
-        }
-        self.respell(
-            Version {
-                number: version,
-                es,
-            },
-            settings,
-        );
+        version
     }
 
     pub(super) fn edit_declarations(&mut self, settings: &Settings) {
@@ -107,39 +101,23 @@ impl Shader {
 
     pub(super) fn drop_layouts(&mut self, names: &[&str]) {
         for at in 0..self.code.len() {
-            if (self.word(at), self.word(at + 1)) != ("layout", "(") {
+            let ends = (self.word(at) == "layout").then(|| self.argument_ends(at + 1));
+            let Some(ends) = ends.flatten() else {
                 continue;
-            }
-            let (mut items, mut start, mut depth) = (Vec::new(), at + 2, 1);
-            for next in at + 2..self.code.len() {
-                depth += i32::from(self.word(next) == "(") - i32::from(self.word(next) == ")");
-                if depth == 0 || (depth == 1 && self.word(next) == ",") {
-                    items.push(start..next);
-                    start = next + 1;
-                }
-                if depth == 0 {
-                    break;
-                }
-            }
-            let name = |item: &Range<usize>| {
-                item.clone()
-                    .map(|at| self.word(at))
-                    .find(|word| !word.is_empty())
             };
-            let keep: Vec<bool> = items
-                .iter()
-                .map(|item| name(item).is_some_and(|name| !names.contains(&name)))
-                .collect();
-            for (index, item) in items.iter().enumerate() {
-                if !keep[index] {
-                    self.erase(item.clone());
+            let (mut start, mut is_any_kept) = (at + 2, false);
+            for &end in &ends {
+                let is_kept = !names.contains(&self.word(start));
+                if !is_kept {
+                    self.erase(start..end);
                 }
-                let followed = keep[index] && keep[index + 1..].contains(&true);
-                if !followed && index + 1 < items.len() {
-                    self.set(item.end, "");
+                if start > at + 2 && !(is_kept && is_any_kept) {
+                    self.set(start - 1, "");
                 }
+                is_any_kept |= is_kept;
+                start = end + 1;
             }
-            if !keep.contains(&true) {
+            if !is_any_kept {
                 self.erase(at..start);
             }
         }

@@ -1,18 +1,23 @@
 //! Token-level edits, for dialect only, that make upstream acceptable to glslang.
 //!
-//! Everything is compiled as `#version 450`, because under an ES version drivers lower `mediump`
+//! Everything is compiled as `#version 460`, because under an ES version drivers lower `mediump`
 //! to 16 bits.
 
+mod counters;
 mod edits;
+mod extensions;
+mod fixed_function;
 mod spellings;
+mod variadic;
 
 use std::collections::HashMap;
 use std::ops::Range;
 
-use shaderport_plan::interface::Stage;
-use shaderport_plan::lex::{is_word, tokens, without_comments};
+use shaderport_webgpu::Feature;
 
 use crate::Edit;
+use shaderport_plan::interface::Stage;
+use shaderport_plan::lex::{is_word, tokens, without_comments};
 
 /// Layout qualifiers that Vulkan lacks, and that of subpass inputs, which become textures.
 const NOT_IN_VULKAN: [&str; 3] = ["shared", "packed", "input_attachment_index"];
@@ -25,8 +30,8 @@ pub(crate) struct Settings {
     pub formats: HashMap<String, &'static str>,
     /// The images whose declared format gives way to that in `formats`.
     pub overridden: Vec<String>,
-    /// The names of the target's features.
-    pub features: Vec<String>,
+    /// The target's.
+    pub features: Vec<Feature>,
 }
 
 /// A declaration outside any function: a variable or a block.
@@ -47,6 +52,7 @@ pub(crate) struct Shader {
     code: Vec<(usize, bool)>,
     declarations: Vec<Declaration>,
     header: String,
+    footer: String,
     /// Each name that was changed: what it is now, and what it was.
     renamed: Vec<(String, String)>,
 }
@@ -54,10 +60,17 @@ pub(crate) struct Shader {
 impl Shader {
     pub fn new(file: &str, text: &str, stage: Stage, settings: &Settings) -> Self {
         let mut shader = Self::unedited(file, text, stage);
-        shader.edit_directives(settings);
+        let version = shader.edit_directives();
+        shader.drop_layouts(&NOT_IN_VULKAN);
+        shader.predefine(version, settings);
+        shader.join_variadic_arguments();
+        if shader.mentions("atomic_uint") {
+            shader.define_counter_functions();
+        }
+        shader.respell(version);
+        shader.enable_extensions(settings);
         shader.edit_declarations(settings);
         shader.drop_hints();
-        shader.drop_layouts(&NOT_IN_VULKAN);
         shader
     }
 
@@ -78,7 +91,8 @@ impl Shader {
             pieces,
             code,
             declarations: Vec::new(),
-            header: "#version 450\n".into(),
+            header: "#version 460\n".into(),
+            footer: String::new(),
             renamed: Vec::new(),
         };
         shader.declarations = shader.find_declarations();
@@ -86,7 +100,8 @@ impl Shader {
     }
 
     pub fn text(&self) -> String {
-        format!("{}#line 1\n{}\n", self.header, self.pieces.concat())
+        let (header, footer) = (&self.header, &self.footer);
+        format!("{header}#line 1\n{}\n{footer}", self.pieces.concat())
     }
 
     pub fn stage(&self) -> Stage {
@@ -109,7 +124,7 @@ impl Shader {
         let changed = lines
             .filter(|(_, (a, b))| a != b)
             .map(|(line, (a, b))| edit(line, a, b));
-        [edit(0, "", &self.header)]
+        [edit(0, "", &format!("{}{}", self.header, self.footer))]
             .into_iter()
             .chain(changed)
             .collect()
@@ -131,10 +146,14 @@ impl Shader {
         }
     }
 
-    /// What upstream calls the thing that is now `name`.
-    pub fn original_name<'a>(&'a self, name: &'a str) -> &'a str {
-        let found = self.renamed.iter().find(|(new, _)| new == name);
-        found.map_or(name, |(_, old)| old)
+    /// What upstream calls the thing that is now `path`, such as `sample_` or `lights[0].filter_`.
+    pub fn original_name(&self, path: &str) -> String {
+        let original = |part: &str| {
+            let name = part.trim_end_matches(['.', '[']);
+            let found = self.renamed.iter().find(|(new, _)| new == name);
+            found.map_or(name, |(_, old)| old).to_owned() + &part[name.len()..]
+        };
+        path.split_inclusive(['.', '[']).map(original).collect()
     }
 
     /// The variables and blocks that are declared with a location.
@@ -153,7 +172,54 @@ impl Shader {
     }
 
     pub fn mentions(&self, word: &str) -> bool {
-        (0..self.code.len()).any(|at| self.word(at) == word)
+        self.words().any(|own| own == word)
+    }
+
+    /// Whether the preprocessor can change what it says.
+    pub fn has_macros(&self) -> bool {
+        let is_directive = |at| {
+            self.word(at) == "#"
+                && matches!(self.word(at + 1), "define" | "if" | "ifdef" | "ifndef")
+        };
+        (0..self.code.len()).any(is_directive)
+    }
+
+    /// Every token of code, and every word that the header adds.
+    fn words(&self) -> impl Iterator<Item = &str> {
+        let added = self
+            .header
+            .split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        (0..self.code.len()).map(|at| self.word(at)).chain(added)
+    }
+
+    fn are_at(&self, start: usize, words: &[&str]) -> bool {
+        (start..)
+            .zip(words)
+            .all(|(at, word)| self.word(at) == *word)
+    }
+
+    /// If a bracket opens at `open`: the comma after each of its items, and then where it closes.
+    fn argument_ends(&self, open: usize) -> Option<Vec<usize>> {
+        let (mut ends, mut depth) = (Vec::new(), 0);
+        for at in open..self.code.len() {
+            // An edit may have put more behind a closing bracket, or before it.
+            match self.word(at) {
+                "(" => depth += 1,
+                _ if depth == 0 => break,
+                "," if depth == 1 => ends.push(at),
+                word if word.ends_with(')') && !word.contains('(') => depth -= 1,
+                _ => {}
+            }
+            if depth == 0 {
+                ends.push(at);
+                return Some(ends);
+            }
+        }
+        None
+    }
+
+    fn define(&mut self, name: &str, value: &str) {
+        self.header += &format!("#define {name} {value}\n");
     }
 
     fn word(&self, at: usize) -> &str {
@@ -170,12 +236,12 @@ impl Shader {
         range.for_each(|at| self.set(at, ""));
     }
 
-    fn rename(&mut self, from: &str, to: &str) -> bool {
-        let places: Vec<usize> = (0..self.code.len())
-            .filter(|&at| self.word(at) == from)
-            .collect();
-        places.iter().for_each(|&at| self.set(at, to));
-        !places.is_empty()
+    fn rename(&mut self, from: &str, to: &str) {
+        for at in 0..self.code.len() {
+            if self.word(at) == from {
+                self.set(at, to);
+            }
+        }
     }
 
     fn find(&self, declaration: &Declaration, word: &str) -> Option<usize> {
@@ -225,8 +291,6 @@ impl Shader {
     }
 }
 
-/// What `gl_FragColor` is called once it is declared.
-pub(crate) const FRAG_COLOR: &str = "shaderport_FragColor";
 /// A uniform that the shim adds, for the height of the target.
 pub(crate) const TARGET_HEIGHT: &str = "shaderport_height";
 

@@ -1,10 +1,10 @@
 //! Names that mean something else, or nothing, in the dialect that glslang compiles.
 
+use super::{Shader, TARGET_HEIGHT};
 use shaderport_plan::interface::Stage;
+use shaderport_plan::lex::is_word;
 
-use super::{FRAG_COLOR, Settings, Shader, TARGET_HEIGHT};
-
-/// Keywords of 450 that were plain names before the ES and the desktop version given.
+/// Keywords that were plain names before the ES and the desktop version given.
 const LATER_KEYWORDS: [(&str, u32, u32); 7] = [
     ("sample", 320, 400),
     ("patch", 320, 400),
@@ -14,73 +14,108 @@ const LATER_KEYWORDS: [(&str, u32, u32); 7] = [
     ("shared", 310, 140),
     ("texture", 300, 130),
 ];
-/// Macros of ES whose extensions are core in 450.
-const ES_MACROS: [&str; 9] = [
-    "GL_es_profile",
-    "GL_EXT_draw_buffers",
-    "GL_EXT_frag_depth",
-    "GL_EXT_gpu_shader5",
-    "GL_EXT_shader_io_blocks",
-    "GL_EXT_shader_texture_lod",
-    "GL_EXT_texture_cube_map_array",
-    "GL_OES_standard_derivatives",
-    "GL_OES_texture_3D",
-];
-/// glslang defines the macro of every extension that it can parse, whatever the device has. These
-/// are hidden unless the target has the feature named, so that upstream takes its fallback.
-const OPTIONAL_EXTENSIONS: [(&str, Option<&str>); 10] = [
-    ("GL_KHR_shader_subgroup_", Some("subgroups")),
-    (
-        "GL_EXT_shader_explicit_arithmetic_types_float16",
-        Some("f16"),
-    ),
-    ("GL_EXT_nonuniform_qualifier", Some("binding-arrays")),
-    ("GL_EXT_fragment_shader_barycentric", Some("barycentrics")),
-    ("GL_EXT_multiview", Some("multiview")),
-    ("GL_EXT_shader_", None),
-    ("GL_AMD_", None),
-    ("GL_NV_", None),
-    ("GL_INTEL_", None),
-    ("VULKAN", None),
-];
-/// wgpu has no subpasses, so an input attachment is a texture that is loaded at the fragment.
-const SUBPASS_INPUTS: &str = "\
-#extension GL_EXT_samplerless_texture_functions : enable
-#define subpassInput texture2D
-#define isubpassInput itexture2D
-#define usubpassInput utexture2D
-#define subpassLoad(s) texelFetch(s, ivec2(gl_FragCoord.xy), 0)
-";
 
-#[derive(Clone, Copy)]
+/// Words that glslang reserves and some dialect does not. Since extensions bring many of them to
+/// older versions, one counts as a name only where the shader declares it.
+const RESERVED: &str = "active centroid coherent common demote filter fixed flat half input invariant \
+    layout noperspective output partition readonly resource restrict sampler samplerShadow smooth \
+    superp highp mediump lowp precision writeonly texture1D texture2D texture3D textureCube texture2DArray textureBuffer \
+    image1D image2D image3D imageCube imageBuffer samplerBuffer";
+
+/// Built-in functions that old shaders define for themselves, by their number of parameters.
+const LATER_FUNCTIONS: [(usize, &str); 3] = [
+    (
+        1,
+        "round roundEven trunc sinh cosh tanh asinh acosh atanh isnan isinf transpose inverse determinant",
+    ),
+    (2, "outerProduct modf frexp ldexp"),
+    (3, "fma"),
+];
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Profile {
+    #[default]
+    Core,
+    Compatibility,
+    Es,
+}
+
+#[derive(Clone, Copy, Default)]
 pub(super) struct Version {
     pub number: Option<u32>,
-    pub es: bool,
+    pub profile: Profile,
+}
+
+impl Version {
+    pub fn is_es(self) -> bool {
+        self.profile == Profile::Es
+    }
 }
 
 impl Shader {
-    pub(super) fn respell(&mut self, version: Version, settings: &Settings) {
-        self.edit_macros(version, settings);
-        self.rename("gl_VertexID", "gl_VertexIndex");
-        self.rename("gl_InstanceID", "gl_InstanceIndex");
+    pub(super) fn respell(&mut self, version: Version) {
         for (keyword, since_es, since_desktop) in LATER_KEYWORDS {
-            let since = if version.es { since_es } else { since_desktop };
-            if version
-                .number
-                .map_or_else(|| self.names_a_sampler(keyword), |number| number < since)
-            {
-                self.alias(keyword, &format!("{keyword}_"));
+            let since = if version.is_es() {
+                since_es
+            } else {
+                since_desktop
+            };
+            // An extension may bring the qualifier to an older version.
+            let is_qualifier = (0..self.code.len()).any(|at| {
+                self.word(at) == keyword && !self.code[at].1 && is_word(self.word(at + 1))
+            });
+            if version.number.is_some_and(|number| number < since) && !is_qualifier {
+                self.renamed
+                    .push((format!("{keyword}_"), keyword.to_owned()));
+                self.rename(keyword, &format!("{keyword}_"));
+            } else {
+                self.free_if_declared(keyword);
             }
         }
-        self.modernise();
-        if self.names_a_sampler("sampler") {
-            self.alias("sampler", "sampler_");
+        RESERVED
+            .split(' ')
+            .for_each(|word| self.free_if_declared(word));
+        let varying = if self.stage == Stage::Vertex {
+            "out"
+        } else {
+            "in"
+        };
+        for (old, new) in [
+            ("attribute", "in"),
+            ("varying", varying),
+            ("gl_VertexID", "gl_VertexIndex"),
+            ("gl_InstanceID", "gl_InstanceIndex"),
+            ("gl_FragDepthEXT", "gl_FragDepth"),
+        ] {
+            self.rename(old, new);
         }
-        if self.mentions("subpassLoad") {
-            self.header += SUBPASS_INPUTS;
-        }
-        if self.alias("gl_FragData", "shaderport_FragData") {
-            self.header += "layout(location = 0) out vec4 shaderport_FragData[8];\n";
+        self.modernise_lookups();
+    }
+
+    /// The built-in functions that it defines again, which glslang does not allow.
+    pub fn redefined_functions(&self) -> Vec<&'static str> {
+        let all = LATER_FUNCTIONS.iter();
+        let all = all.flat_map(|&(count, names)| names.split(' ').map(move |name| (count, name)));
+        let is_redefined = |&(count, name): &(usize, &str)| {
+            self.declared_at(name).any(|at| {
+                self.argument_ends(at + 1).is_some_and(|ends| {
+                    let of_floats = |word: &str| {
+                        word == "float" || word.starts_with("vec") || word.starts_with("mat")
+                    };
+                    ends.len() == count
+                        && (at + 2..ends[0])
+                            .map(|at| self.word(at))
+                            .any(|word| is_built_in_type(word) && of_floats(word))
+                })
+            })
+        };
+        all.filter(is_redefined).map(|(_, name)| name).collect()
+    }
+
+    /// Gives other names to the built-in functions that `live`, this shader after the preprocessor, defines.
+    pub fn rename_redefined_functions(&mut self, live: &Shader) {
+        for name in live.redefined_functions() {
+            self.define(name, &format!("{name}_"));
         }
     }
 
@@ -100,106 +135,83 @@ impl Shader {
         );
     }
 
-    /// Renames a variable, and remembers upstream's name for it.
-    fn alias(&mut self, from: &str, to: &str) -> bool {
-        self.renamed.push((to.to_owned(), from.to_owned()));
-        self.rename(from, to)
+    /// Where `word` is declared as a variable or as a function, if it follows a built-in type.
+    fn declared_at<'a>(&'a self, word: &'a str) -> impl Iterator<Item = usize> + 'a {
+        (1..self.code.len()).filter(move |&at| {
+            self.word(at) == word
+                && is_built_in_type(self.word(at - 1))
+                && matches!(self.word(at + 1), ";" | "," | "=" | "(" | ")" | "[")
+        })
     }
 
-    /// Whether a variable or a parameter is declared as `sampler2D word`.
-    fn names_a_sampler(&self, word: &str) -> bool {
-        let is_sampler_type = |ty: &str| {
-            ty.trim_start_matches(['i', 'u'])
-                .strip_prefix("sampler")
-                .is_some_and(|rest| {
-                    ["1D", "2D", "3D", "Cube"]
-                        .iter()
-                        .any(|shape| rest.starts_with(shape))
-                })
-        };
-        (1..self.code.len()).any(|at| self.word(at) == word && is_sampler_type(self.word(at - 1)))
-    }
-
-    /// Gives the predefined macros the values that they have where upstream runs.
-    fn edit_macros(&mut self, version: Version, settings: &Settings) {
-        if version.es {
-            for name in ["GL_ES"].into_iter().chain(ES_MACROS) {
-                let own = name.replacen("GL", "SHADERPORT", 1);
-                if self.rename_macro(|word| word == name, |_| own.clone()) {
-                    self.header += &format!("#define {own} 1\n");
-                }
+    /// Renames `word` if the shader uses it as a name.
+    fn free_if_declared(&mut self, word: &str) {
+        let is_called = |shader: &Self, at: usize| shader.word(at + 1) == "(";
+        // A function named after a lookup overloads it, and needs no other name.
+        let is_free = |&at: &usize| !(is_called(self, at) && word.starts_with("texture"));
+        let declarations: Vec<usize> = self.declared_at(word).filter(is_free).collect();
+        if declarations.is_empty() {
+            return;
+        }
+        let is_function = declarations.iter().any(|&at| is_called(self, at));
+        self.renamed.push((format!("{word}_"), word.to_owned()));
+        for at in 0..self.code.len() {
+            // A variable may stand beside `layout(..)` or a call of `texture`.
+            if self.word(at) == word && (is_function || !is_called(self, at)) {
+                self.set(at, format!("{word}_"));
             }
         }
-        self.rename("__VERSION__", &version.number.unwrap_or(110).to_string());
-        let is_hidden = |word: &str| {
-            let mut optional = OPTIONAL_EXTENSIONS.iter();
-            let found = optional.find(|(start, _)| {
-                word == *start || word.starts_with("GL_") && word.starts_with(start)
-            });
-            found.is_some_and(|(_, feature)| {
-                !settings
-                    .features
-                    .iter()
-                    .any(|name| Some(name.as_str()) == *feature)
-            })
-        };
-        let own = |word: &str| format!("SHADERPORT_OWN_{word}");
-        self.rename_macro(is_hidden, own);
-        for (name, _) in settings.defines.iter().filter(|(name, _)| is_hidden(name)) {
-            self.header = self.header.replace(
-                &format!("#define {name} "),
-                &format!("#define {} ", own(name)),
-            );
-        }
     }
 
-    /// As `rename`, but `#extension` keeps its name.
-    fn rename_macro(&mut self, is_it: impl Fn(&str) -> bool, new: impl Fn(&str) -> String) -> bool {
-        let places = (1..self.code.len())
-            .filter(|&at| is_it(self.word(at)) && self.word(at - 1) != "extension");
-        let places: Vec<usize> = places.collect();
-        places
-            .iter()
-            .for_each(|&at| self.set(at, new(self.word(at))));
-        !places.is_empty()
-    }
-
-    /// Spellings that the core profile dropped.
-    fn modernise(&mut self) {
-        self.rename("attribute", "in");
-        self.rename(
-            "varying",
-            if self.stage == Stage::Vertex {
-                "out"
-            } else {
-                "in"
-            },
-        );
-        self.rename("gl_FragDepthEXT", "gl_FragDepth");
+    /// Gives the lookups that name their texture's shape the names that the core profile has.
+    fn modernise_lookups(&mut self) {
         for at in 0..self.code.len() {
+            let old = self.word(at);
+            let Some(modern) = modern_lookup(old) else {
+                continue;
+            };
             // A macro may stand for the function's name alone.
             let is_alias = self.word(at.wrapping_sub(2)) == "define";
-            if let Some(modern) = modern_lookup(self.word(at))
-                && (is_alias || self.word(at + 1) == "(")
-                && self.word(at.wrapping_sub(1)) != "define"
+            if !(is_alias || self.word(at + 1) == "(") || self.word(at.wrapping_sub(1)) == "define"
             {
-                self.set(at, modern);
+                continue;
             }
-        }
-        if self.alias("gl_FragColor", FRAG_COLOR) {
-            self.header += &format!("layout(location = 0) out vec4 {FRAG_COLOR};\n");
+            // Desktop GLSL's `shadow2D` gives the comparison as a luminance, and ES's as a number.
+            if !old.starts_with("shadow") || old.ends_with("EXT") {
+                self.set(at, modern);
+            } else if self.declared_at(old).next().is_none()
+                && let Some(close) = self.argument_ends(at + 1).and_then(|mut ends| ends.pop())
+            {
+                self.set(at, format!("vec4(vec3({modern}"));
+                self.set(close, ")), 1.0)");
+            }
         }
     }
 }
 
+fn is_built_in_type(word: &str) -> bool {
+    let shaped = word.strip_prefix(['b', 'i', 'u']).unwrap_or(word);
+    let has_shape = |kind, shapes: &[&str]| {
+        let rest = shaped.strip_prefix(kind);
+        rest.is_some_and(|rest| shapes.iter().any(|shape| rest.starts_with(shape)))
+    };
+    ["void", "bool", "int", "uint", "float"].contains(&word)
+        || has_shape("vec", &["2", "3", "4"])
+        || has_shape("mat", &["2", "3", "4"])
+        || has_shape("sampler", &["1D", "2D", "3D", "Cube"])
+}
+
 /// `textureLod` for `textureCubeLodEXT`.
 fn modern_lookup(word: &str) -> Option<String> {
-    let shaped = word.strip_prefix("texture")?;
-    let rest = ["1D", "2D", "3D", "Cube"]
-        .iter()
-        .find_map(|shape| shaped.strip_prefix(shape))?;
-    let rest = rest.trim_end_matches("EXT").trim_end_matches("ARB");
-    ["", "Lod", "Grad", "Proj", "ProjLod", "ProjGrad"]
-        .contains(&rest)
-        .then(|| format!("texture{rest}"))
+    let stems = ["textureSize", "texelFetch", "texture", "shadow"];
+    let (stem, shaped) = (stems.iter()).find_map(|stem| Some((*stem, word.strip_prefix(stem)?)))?;
+    let shapes = ["2DRect", "2DArray", "1D", "2D", "3D", "Cube"];
+    let rest = shapes.iter().find_map(|shape| shaped.strip_prefix(shape))?;
+    let vendors = ["EXT", "ARB", "OES"];
+    let rest = (vendors.iter())
+        .find_map(|vendor| rest.strip_suffix(vendor))
+        .unwrap_or(rest);
+    let form = rest.trim_start_matches("Proj").trim_end_matches("Offset");
+    let stem = if stem == "shadow" { "texture" } else { stem };
+    matches!(form, "" | "Lod" | "Grad").then(|| format!("{stem}{rest}"))
 }

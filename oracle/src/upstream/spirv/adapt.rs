@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use rspirv::dr::{Instruction, Operand};
-use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, StorageClass, Word};
 use shaderport_manifest::ClipSpace;
 
 use super::editor::{Editor, Parts, Type, ids, statement};
@@ -31,6 +31,32 @@ pub(crate) fn drop_hints(editor: &mut Editor) {
     module
         .debug_string_source
         .retain(|found| found.op() == Op::String);
+}
+
+/// Makes a shuffle of each broadcast from a lane that is no plain constant. Such a broadcast needs a
+/// feature of Vulkan that wgpu does not enable, and is a special case of the shuffle.
+pub(crate) fn shuffle_computed_broadcasts(editor: &mut Editor) {
+    let is_computed = |found: &&Instruction| {
+        found.op() == Op::GroupNonUniformBroadcast && editor.fixed_value(found.id(2)).is_none()
+    };
+    let computed: HashSet<Word> = editor
+        .code()
+        .filter(is_computed)
+        .map(Parts::result)
+        .collect();
+    if !computed.is_empty() {
+        editor.require(Capability::GroupNonUniformShuffle);
+    }
+    let all = editor.module.all_inst_iter_mut();
+    for found in all.filter(|found| computed.contains(&found.result())) {
+        let operands = std::mem::take(&mut found.operands);
+        *found = Instruction::new(
+            Op::GroupNonUniformShuffle,
+            found.result_type,
+            found.result_id,
+            operands,
+        );
+    }
 }
 
 /// Starts variables at zero, as WGSL and WebGL do. GLSL leaves their values open, and a driver's
@@ -142,11 +168,7 @@ pub(crate) fn convert_position(editor: &mut Editor, space: ClipSpace) {
         });
         let y = editor.emit(&mut code, Op::FNegate, float, ids([y]));
         if space == ClipSpace::Gl {
-            let half = editor.declare(
-                Op::Constant,
-                Some(float),
-                vec![Operand::LiteralBit32(0.5f32.to_bits())],
-            );
+            let half = editor.constant(float, 0.5f32.to_bits());
             z = editor.emit(&mut code, Op::FAdd, float, ids([z, w]));
             z = editor.emit(&mut code, Op::FMul, float, ids([z, half]));
         }

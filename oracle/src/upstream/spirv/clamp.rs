@@ -3,7 +3,7 @@
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Capability, Dim, GlslStd450Op, ImageOperands, Op, Word};
 
-use super::editor::{Editor, Parts, Type, ids, statement};
+use super::editor::{Editor, Parts, Type, ids};
 
 /// Appends the clamp to `code` and makes `load` use it. A cube's faces have no edge, so it gives `false`.
 pub(super) fn to_edge(
@@ -24,13 +24,7 @@ pub(super) fn to_edge(
         Type::Vector(scalar, components) => (scalar, components),
         _ => (coordinate_type, 1),
     };
-    let [zero, one] = [0, 1].map(|value| {
-        editor.declare(
-            Op::Constant,
-            Some(scalar),
-            vec![Operand::LiteralBit32(value)],
-        )
-    });
+    let [zero, one] = [0, 1].map(|value| editor.constant(scalar, value));
     let [zeros, ones] = [zero, one].map(|value| match components {
         1 => value,
         _ => editor.declare(
@@ -81,12 +75,6 @@ pub(super) fn to_edge(
         Operand::LiteralExtInstInteger(GlslStd450Op::SClamp as u32),
     );
     load.operands[1] = Operand::IdRef(editor.emit(code, Op::ExtInst, coordinate_type, operands));
-    let query = statement(
-        Op::Capability,
-        vec![Operand::Capability(Capability::ImageQuery)],
-    );
-    if !editor.module.capabilities.contains(&query) {
-        editor.module.capabilities.push(query);
-    }
+    editor.require(Capability::ImageQuery);
     true
 }

@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use rspirv::binary::Assemble;
-use rspirv::dr::{Instruction, Module, Operand};
-use rspirv::spirv::{BuiltIn, Decoration, Op, StorageClass, Word};
+use rspirv::dr::{Function, Instruction, Module, Operand};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, StorageClass, Word};
+
 use shaderport_plan::interface::Number;
 
 #[derive(Clone, Debug)]
@@ -202,11 +203,25 @@ impl Editor {
         }
     }
 
+    /// The bits of a scalar constant that no host can specialize.
+    pub fn fixed_value(&self, id: Word) -> Option<u32> {
+        self.value(id).filter(|_| {
+            self.global(id)
+                .is_some_and(|found| found.op() == Op::Constant)
+        })
+    }
+
     /// Empty for what has no name.
     pub fn name(&self, id: Word) -> &str {
         let mut names = self.module.debug_names.iter();
         let found = names.find(|found| found.op() == Op::Name && found.id(0) == id);
         found.map_or("", |found| found.operands[1].unwrap_literal_string())
+    }
+
+    pub fn set_name(&mut self, id: Word, name: &str) {
+        let names = &mut self.module.debug_names;
+        names.retain(|found| (found.op(), found.id(0)) != (Op::Name, id));
+        names.push(statement(Op::Name, vec![Operand::IdRef(id), name.into()]));
     }
 
     pub fn member_name(&self, ty: Word, member: u32) -> &str {
@@ -284,7 +299,28 @@ impl Editor {
 
     pub fn uint(&mut self, value: u32) -> Word {
         let ty = self.uint_type();
-        self.declare(Op::Constant, Some(ty), vec![Operand::LiteralBit32(value)])
+        self.constant(ty, value)
+    }
+
+    pub fn constant(&mut self, ty: Word, bits: u32) -> Word {
+        self.declare(Op::Constant, Some(ty), vec![Operand::LiteralBit32(bits)])
+    }
+
+    pub fn require(&mut self, capability: Capability) {
+        let wanted = statement(Op::Capability, vec![Operand::Capability(capability)]);
+        if !self.module.capabilities.contains(&wanted) {
+            self.module.capabilities.push(wanted);
+        }
+    }
+
+    /// Gives a function the type that its result and parameters have now.
+    pub fn retype(&mut self, function: &mut Function) {
+        let all = function.def.iter().chain(&function.parameters);
+        let signature = ids(all.filter_map(|found| found.result_type));
+        if let Some(definition) = &mut function.def {
+            definition.operands[1] =
+                Operand::IdRef(self.declare(Op::TypeFunction, None, signature));
+        }
     }
 
     pub fn pointer_type(&mut self, class: StorageClass, ty: Word) -> Word {
@@ -302,10 +338,55 @@ impl Editor {
             Some(pointer),
             vec![Operand::StorageClass(class)],
         );
-        self.module
-            .debug_names
-            .push(statement(Op::Name, vec![Operand::IdRef(id), name.into()]));
+        self.set_name(id, name);
+        // From SPIR-V 1.4, an entry point lists its resources too.
+        if self
+            .module
+            .header
+            .as_ref()
+            .is_some_and(|header| header.version() >= (1, 4))
+        {
+            self.module.entry_points[0].operands.extend(ids([id]));
+        }
         id
+    }
+
+    /// Gives `to` the decorations of `from` that are of a wanted kind.
+    pub fn copy_decorations(
+        &mut self,
+        from: Word,
+        to: Word,
+        is_wanted: impl Fn(Decoration) -> bool,
+    ) {
+        let mut copies = self.module.annotations.clone();
+        copies.retain(|found| {
+            (found.op(), found.id(0)) == (Op::Decorate, from)
+                && is_wanted(found.operands[1].unwrap_decoration())
+        });
+        copies
+            .iter_mut()
+            .for_each(|copy| copy.operands[0] = Operand::IdRef(to));
+        self.module.annotations.extend(copies);
+    }
+
+    /// The same instruction, with a result of its own.
+    pub fn copy(&mut self, original: &Instruction) -> Instruction {
+        let mut copy = original.clone();
+        copy.result_id = copy.result_id.map(|_| self.fresh_id());
+        copy
+    }
+
+    /// Appends `base + index * stride`.
+    pub fn add_scaled(
+        &mut self,
+        code: &mut Vec<Instruction>,
+        base: Word,
+        index: Word,
+        stride: u32,
+    ) -> Word {
+        let (uint, stride) = (self.uint_type(), self.uint(stride));
+        let step = self.emit(code, Op::IMul, uint, ids([index, stride]));
+        self.emit(code, Op::IAdd, uint, ids([base, step]))
     }
 
     /// Appends an instruction to `code`, and gives its result.

@@ -7,12 +7,13 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use rspirv::dr::{Block, Function, Instruction, Operand};
-use rspirv::spirv::{Decoration, FunctionControl, Op, SelectionControl, StorageClass, Word};
+use rspirv::dr::{Function, Instruction, Operand};
+use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 
-use super::clamp;
-use super::editor::{Editor, Parts, Type, Variable, ids, statement};
+use super::editor::{Editor, Parts, Type, Variable, ids};
 use super::reflect::Declared;
+use super::switch::Switches;
+use super::{clamp, parameters, rectangle};
 
 /// Bounds the size of a switch.
 const MAX_HANDLES: usize = 256;
@@ -61,11 +62,11 @@ struct Separator<'a> {
     /// For each pointer, the numbers that it can be.
     numbers: HashMap<Word, BTreeSet<u32>>,
     uses: HashMap<Word, Use>,
-    /// The type of every id, as glslang gave it.
-    types: HashMap<Word, Word>,
-    /// The `OpLine` in force.
-    line: Option<Instruction>,
-    switches: Vec<Function>,
+    /// Where each struct or array of handles lies in its variable, by its first handle's number and its depth.
+    places: HashMap<(u32, u32), (Variable, Vec<u32>)>,
+    /// The access chains from a parameter to what is no handle.
+    members: HashMap<Word, Instruction>,
+    switches: Switches,
 }
 
 /// `clamps` says whether loads of the texture of that name are clamped to its edge.
@@ -73,11 +74,8 @@ pub(crate) fn separate(
     editor: &mut Editor,
     clamps: &dyn Fn(&str) -> bool,
 ) -> Result<Separated, String> {
-    let typed = editor.module.all_inst_iter();
     let mut this = Separator {
-        types: typed
-            .filter_map(|found| found.result_id.zip(found.result_type))
-            .collect(),
+        switches: Switches::new(editor),
         editor,
         clamps,
         done: Separated {
@@ -87,8 +85,8 @@ pub(crate) fn separate(
         },
         numbers: HashMap::new(),
         uses: HashMap::new(),
-        line: None,
-        switches: Vec::new(),
+        places: HashMap::new(),
+        members: HashMap::new(),
     };
     this.number_handles()?;
     this.follow_pointers()?;
@@ -101,9 +99,13 @@ pub(crate) fn separate(
             }
         }
     }
-    functions.append(&mut this.switches);
+    functions.append(&mut this.switches.functions);
     this.editor.module.functions = functions;
     this.remove_old_handles();
+    let merged = rectangle::retype(this.editor);
+    for handle in &mut this.done.handles {
+        handle.ty = *merged.get(&handle.ty).unwrap_or(&handle.ty);
+    }
     Ok(this.done)
 }
 
@@ -121,6 +123,19 @@ impl Separator<'_> {
         }
     }
 
+    /// How many structs and arrays lie around the first handle of a value of this type.
+    fn depth(&self, ty: Word) -> u32 {
+        match self.editor.ty(ty) {
+            Type::Pointer(held) => self.depth(held),
+            Type::Array(element, _) => 1 + self.depth(element),
+            Type::Struct(members) => {
+                let first = members.into_iter().find(|&member| self.count(member) > 0);
+                1 + first.map_or(0, |member| self.depth(member))
+            }
+            _ => 0,
+        }
+    }
+
     fn number_handles(&mut self) -> Result<(), String> {
         let used = self.editor.used();
         for variable in self.editor.variables() {
@@ -130,6 +145,7 @@ impl Separator<'_> {
                 if used.contains(&variable.id) {
                     self.list(
                         variable,
+                        &[],
                         variable.ty,
                         self.editor.name(variable.id).to_owned(),
                     )?;
@@ -139,9 +155,15 @@ impl Separator<'_> {
         Ok(())
     }
 
-    fn list(&mut self, root: Variable, ty: Word, name: String) -> Result<(), String> {
+    /// Numbers the handles in the part of `root` that the indexes of `path` lead to.
+    fn list(&mut self, root: Variable, path: &[u32], ty: Word, name: String) -> Result<(), String> {
+        if self.count(ty) == 0 {
+            return Ok(());
+        }
+        let key = (self.done.handles.len() as u32, self.depth(ty));
+        self.places.insert(key, (root, path.to_vec()));
+        let below = |index| [path, &[index]].concat();
         match self.editor.ty(ty) {
-            _ if self.count(ty) == 0 => {}
             _ if self.done.handles.len() >= MAX_HANDLES => {
                 return Err(format!(
                     "`{name}` exceeds the reference's limit of {MAX_HANDLES} textures and samplers"
@@ -152,16 +174,21 @@ impl Separator<'_> {
             }
             Type::Array(element, Some(length)) => {
                 for index in 0..length {
-                    self.list(root, element, format!("{name}[{index}]"))?;
+                    self.list(root, &below(index), element, format!("{name}[{index}]"))?;
                 }
             }
             Type::Struct(members) => {
                 for (index, member) in (0..).zip(members) {
-                    let path = format!("{name}.{}", self.editor.member_name(ty, index));
-                    self.list(root, member, path.trim_start_matches('.').to_owned())?;
+                    let name = format!("{name}.{}", self.editor.member_name(ty, index));
+                    self.list(
+                        root,
+                        &below(index),
+                        member,
+                        name.trim_start_matches('.').to_owned(),
+                    )?;
                 }
             }
-            Type::Combined(image) => self.list(root, image, name)?,
+            Type::Combined(image) => self.list(root, path, image, name)?,
             _ => self.done.handles.push(Handle {
                 name,
                 ty,
@@ -177,18 +204,11 @@ impl Separator<'_> {
     /// known here with its stride and its array's length.
     fn steps(&self, chain: &Instruction) -> (u32, Vec<(Word, u32, u32)>) {
         let (mut fixed, mut indexes) = (0u32, Vec::new());
-        let Type::Pointer(mut ty) = self.editor.ty(self.types[&chain.id(0)]) else {
+        let Type::Pointer(mut ty) = self.editor.ty(self.switches.types[&chain.id(0)]) else {
             return (fixed, indexes);
         };
         for index in (1..chain.operands.len()).map(|at| chain.id(at)) {
-            let is_fixed = self
-                .editor
-                .global(index)
-                .is_some_and(|found| found.op() == Op::Constant);
-            match (
-                self.editor.ty(ty),
-                self.editor.value(index).filter(|_| is_fixed),
-            ) {
+            match (self.editor.ty(ty), self.editor.fixed_value(index)) {
                 (Type::Struct(members), Some(member)) => {
                     let (before, rest) = members.split_at(member as usize);
                     fixed += before
@@ -211,7 +231,10 @@ impl Separator<'_> {
     }
 
     fn holds_handles(&self, id: Word) -> bool {
-        self.types.get(&id).is_some_and(|&ty| self.count(ty) > 0)
+        self.switches
+            .types
+            .get(&id)
+            .is_some_and(|&ty| self.count(ty) > 0)
     }
 
     /// Finds the numbers that each pointer can be. Functions are in no order, so it takes several rounds.
@@ -268,25 +291,13 @@ impl Separator<'_> {
     }
 
     fn retype(&mut self, function: &mut Function) {
-        let Some(definition) = &mut function.def else {
-            return;
-        };
         let uint = self.editor.uint_type();
         for parameter in &mut function.parameters {
             if self.numbers.contains_key(&parameter.result()) {
                 parameter.result_type = Some(uint);
             }
         }
-        let parameters = function
-            .parameters
-            .iter()
-            .map(|parameter| parameter.result_type);
-        let signature = ids([definition.result_type]
-            .into_iter()
-            .chain(parameters)
-            .flatten());
-        definition.operands[1] =
-            Operand::IdRef(self.editor.declare(Op::TypeFunction, None, signature));
+        self.editor.retype(function);
     }
 
     /// The id of a pointer's number.
@@ -295,19 +306,6 @@ impl Separator<'_> {
             [&only] => self.editor.uint(only),
             _ => pointer,
         }
-    }
-
-    /// `base + index * stride`.
-    fn add_scaled(
-        &mut self,
-        base: Word,
-        index: Word,
-        stride: u32,
-        code: &mut Vec<Instruction>,
-    ) -> Word {
-        let (uint, stride) = (self.editor.uint_type(), self.editor.uint(stride));
-        let step = self.editor.emit(code, Op::IMul, uint, ids([index, stride]));
-        self.editor.emit(code, Op::IAdd, uint, ids([base, step]))
     }
 
     fn rewrite(
@@ -319,7 +317,7 @@ impl Separator<'_> {
         let ty = found.result_type.unwrap_or(0);
         match found.op() {
             Op::Line => {
-                self.line = Some(found.clone());
+                self.switches.line = Some(found.clone());
                 code.push(found);
             }
             Op::AccessChain
@@ -331,7 +329,7 @@ impl Separator<'_> {
                 let (fixed, indexes) = self.steps(&found);
                 let mut sum = self.number(first);
                 for (index, stride, _) in indexes {
-                    sum = self.add_scaled(sum, index, stride, code);
+                    sum = self.editor.add_scaled(code, sum, index, stride);
                 }
                 let operands = ids([sum, self.editor.uint(fixed)]);
                 code.push(Instruction::new(
@@ -343,6 +341,10 @@ impl Separator<'_> {
             }
             // A number beside the samplers of a struct stays where it is.
             Op::AccessChain if self.editor.global(first).is_some() => code.push(found),
+            Op::AccessChain if self.numbers.contains_key(&first) => {
+                self.members.insert(result, found);
+            }
+            Op::Load if self.members.contains_key(&first) => self.load_member(&found, code)?,
             Op::Load if self.numbers.contains_key(&first) => {
                 if matches!(self.editor.ty(ty), Type::Array(..) | Type::Struct(_)) {
                     return Err(IN_A_STRUCT.into());
@@ -391,8 +393,11 @@ impl Separator<'_> {
             _ if self.uses.contains_key(&first) => self.operate(found, code),
             _ => {
                 let mut operands = found.operands.iter().filter_map(Operand::id_ref_any);
-                if operands.any(|id| self.numbers.contains_key(&id) || self.uses.contains_key(&id))
-                {
+                if operands.any(|id| {
+                    self.numbers.contains_key(&id)
+                        || self.uses.contains_key(&id)
+                        || self.members.contains_key(&id)
+                }) {
                     return Err(IN_A_STRUCT.into());
                 }
                 code.push(found);
@@ -414,11 +419,8 @@ impl Separator<'_> {
         *handle.image.get_or_insert_with(|| {
             let id = editor.add_variable(class, handle.ty, &handle.name);
             use Decoration::{Coherent, NonReadable, NonWritable, Restrict, Volatile};
-            for kind in [Coherent, NonReadable, NonWritable, Restrict, Volatile] {
-                if editor.has(handle.root, None, kind) {
-                    editor.decorate(id, kind, None);
-                }
-            }
+            let kept = [Coherent, NonReadable, NonWritable, Restrict, Volatile];
+            editor.copy_decorations(handle.root, id, |kind| kept.contains(&kind));
             id
         })
     }
@@ -443,104 +445,37 @@ impl Separator<'_> {
         let stride = self.done.handles.len() as u32;
         let [image, sampler] =
             [image, if is_separate { sampler } else { image }].map(|pointer| self.number(pointer));
-        let key = self.add_scaled(sampler, image, stride, code);
-        let locals = found.operands[1..].iter().filter_map(Operand::id_ref_any);
-        let locals: BTreeSet<Word> = locals
-            .filter(|&id| self.editor.global(id).is_none())
-            .collect();
-        let void = self.editor.declare(Op::TypeVoid, None, Vec::new());
-        let returned = found.result_type.unwrap_or(void);
-        let function = self.switch(&found, returned, &locals, &pairs);
-        let result = found.result_id.unwrap_or_else(|| self.editor.fresh_id());
-        let operands = ids([function, key].into_iter().chain(locals));
-        code.push(Instruction::new(
-            Op::FunctionCall,
-            Some(returned),
-            Some(result),
-            operands,
-        ));
+        let key = self.editor.add_scaled(code, sampler, image, stride);
+        let cases = pairs.into_iter().map(|pair| {
+            let (copy, mut code) = (self.editor.copy(&found), Vec::new());
+            self.operate_on(pair, copy, &mut code);
+            (pair[0] * stride + pair[1], code)
+        });
+        let cases = cases.collect();
+        code.push(self.switches.call(self.editor, &found, key, cases));
     }
 
-    /// A function of a key and `locals` that does `operation` on the pair that the key stands for.
-    fn switch(
+    /// Rewrites a load through one of `members`, as a load from whichever struct was handed over.
+    fn load_member(
         &mut self,
-        operation: &Instruction,
-        returned: Word,
-        locals: &BTreeSet<Word>,
-        pairs: &[[u32; 2]],
-    ) -> Word {
-        let mut function = Function::new();
-        let uint = self.editor.uint_type();
-        let key = self.editor.emit(
-            &mut function.parameters,
-            Op::FunctionParameter,
-            uint,
-            Vec::new(),
-        );
-        let mut operation = operation.clone();
-        for &local in locals {
-            let ty = self.types[&local];
-            let parameter = self.editor.emit(
-                &mut function.parameters,
-                Op::FunctionParameter,
-                ty,
-                Vec::new(),
-            );
-            self.types.insert(parameter, ty);
-            let places = operation
-                .operands
-                .iter_mut()
-                .filter_map(Operand::id_ref_any_mut);
-            places
-                .filter(|id| **id == local)
-                .for_each(|id| *id = parameter);
-        }
-        let block = |label, instructions| Block {
-            label: Some(Instruction::new(Op::Label, None, Some(label), Vec::new())),
-            instructions,
-        };
-        let [id, start, merge] = [(); 3].map(|()| self.editor.fresh_id());
+        load: &Instruction,
+        code: &mut Vec<Instruction>,
+    ) -> Result<(), String> {
+        let chain = self.members[&load.id(0)].clone();
+        let (holder, wanted) = (chain.id(0), load.result_type.unwrap_or(0));
+        let depth = self.depth(self.switches.types[&holder]);
         let mut cases = Vec::new();
-        for &pair in pairs {
-            let mut code = Vec::from_iter(self.line.clone());
-            let mut copy = operation.clone();
-            copy.result_id = copy.result_id.map(|_| self.editor.fresh_id());
-            let end = match copy.result_id {
-                Some(value) => statement(Op::ReturnValue, ids([value])),
-                None => statement(Op::Return, Vec::new()),
-            };
-            self.operate_on(pair, copy, &mut code);
-            code.push(end);
-            let label = self.editor.fresh_id();
-            let case = pair[0] * self.done.handles.len() as u32 + pair[1];
-            cases.extend([Operand::LiteralBit32(case), Operand::IdRef(label)]);
-            function.blocks.push(block(label, code));
+        for &number in &self.numbers[&holder] {
+            let (root, path) = self.places.get(&(number, depth)).ok_or(IN_A_STRUCT)?;
+            let mut indexes = Vec::from_iter(path.iter().map(|&index| self.editor.uint(index)));
+            indexes.extend((1..chain.operands.len()).map(|at| chain.id(at)));
+            let mut case = Vec::new();
+            parameters::load(self.editor, *root, &indexes, wanted, &mut case);
+            cases.push((number, case));
         }
-        // The last pair also takes an index that is out of range.
-        let default = cases.split_off(cases.len() - 2).swap_remove(1);
-        let control = Operand::SelectionControl(SelectionControl::NONE);
-        let head = vec![
-            statement(Op::SelectionMerge, vec![Operand::IdRef(merge), control]),
-            statement(
-                Op::Switch,
-                [vec![Operand::IdRef(key), default], cases].concat(),
-            ),
-        ];
-        function.blocks.insert(0, block(start, head));
-        function
-            .blocks
-            .push(block(merge, vec![statement(Op::Unreachable, Vec::new())]));
-        let control = Operand::FunctionControl(FunctionControl::NONE);
-        function.def = Some(Instruction::new(
-            Op::Function,
-            Some(returned),
-            Some(id),
-            vec![control, Operand::IdRef(0)],
-        ));
-        function.end = Some(statement(Op::FunctionEnd, Vec::new()));
-        self.retype(&mut function);
-        self.switches.push(function);
-        id
+        let key = self.number(holder);
+        code.push(self.switches.call(self.editor, load, key, cases));
+        Ok(())
     }
 
     fn operate_on(
@@ -557,6 +492,8 @@ impl Separator<'_> {
         let mut value = self
             .editor
             .emit(code, Op::Load, image_type, ids([variable]));
+        let types = &self.switches.types;
+        rectangle::as_2d(self.editor, types, [value, image_type], &mut found, code);
         if matches!(self.editor.ty(ty), Type::Combined(_)) {
             let variable = self.variable(sampler, true);
             let sampler_type = self.editor.declare(Op::TypeSampler, None, Vec::new());
@@ -578,14 +515,12 @@ impl Separator<'_> {
         handle.reads |= op == Op::ImageRead;
         handle.writes |= op == Op::ImageWrite;
         if matches!(op, Op::ImageFetch | Op::ImageRead) {
-            let coordinate = self.types[&found.id(1)];
+            let coordinate = self.switches.types[&found.id(1)];
             if (self.clamps)(&handle.name)
                 && clamp::to_edge(self.editor, &mut found, [image_type, coordinate], code)
             {
-                let line = self
-                    .line
-                    .as_ref()
-                    .map(|line| line.operands[1].unwrap_literal_bit32());
+                let line = self.switches.line.as_ref();
+                let line = line.map(|line| line.operands[1].unwrap_literal_bit32());
                 self.done.clamped_lines.extend(line);
             } else {
                 self.done.has_raw_loads = true;
@@ -601,6 +536,7 @@ impl Separator<'_> {
             .numbers
             .keys()
             .chain(self.uses.keys())
+            .chain(self.members.keys())
             .copied()
             .filter(|id| !is_block(id))
             .collect();
@@ -643,5 +579,4 @@ impl Separator<'_> {
     }
 }
 
-const IN_A_STRUCT: &str =
-    "a struct of textures is copied or handed to a function, which the reference cannot bind";
+const IN_A_STRUCT: &str = "a struct of textures is copied, which the reference cannot bind";

@@ -94,8 +94,8 @@ impl Accesses {
 fn aliases(unit: &Unit, name: &str) -> Aliases {
     let name = unit.shader.original_name(name);
     let joined = name.replace(['[', '.'], "_").replace(']', "");
-    let mut names = vec![name.to_owned()];
-    names.extend((joined != name).then_some(joined));
+    let mut names = vec![name, joined];
+    names.dedup();
     names
 }
 
@@ -127,7 +127,7 @@ impl Reflection {
                 _ => {
                     let name = unit.editor.name(variable.id);
                     return Err(format!(
-                        "`{name}` is an array of blocks, or another resource that the reference cannot bind"
+                        "`{name}` is a kind of resource that the reference cannot bind"
                     ));
                 }
             }
@@ -221,11 +221,17 @@ impl Reflection {
 
     fn buffer(&mut self, unit: &mut Unit, variable: Variable, accesses: &Accesses) {
         let editor = &unit.editor;
-        let names = [variable.ty, variable.id]
-            .map(|id| unit.shader.original_name(editor.name(id)).to_owned());
+        let mut names = [variable.ty, variable.id].map(|id| aliases(unit, editor.name(id)));
+        if !element(editor, variable).is_empty() {
+            names.reverse();
+        }
         let writes = accesses.written.contains(&variable.id);
         let buffer = BufferSlot {
-            names: names.into_iter().filter(|name| !name.is_empty()).collect(),
+            names: names
+                .into_iter()
+                .flatten()
+                .filter(|name| !name.is_empty())
+                .collect(),
             writes,
             words: fields::word_types(editor, variable.ty),
         };
@@ -252,7 +258,15 @@ impl Reflection {
         for (member, fields) in (0..).zip(&mut members) {
             for field in fields {
                 field.read = accesses.read.contains(&(variable.id, member));
-                field.names[0] = unit.shader.original_name(&field.names[0]).to_owned();
+                let name = unit.shader.original_name(&field.names[0]);
+                // The elements of an array of blocks must get values of their own.
+                let whole = (!element(editor, variable).is_empty()).then(|| {
+                    format!(
+                        "{}.{name}",
+                        unit.shader.original_name(editor.name(variable.id))
+                    )
+                });
+                field.names = whole.into_iter().chain([name]).collect();
             }
         }
         let fields = members.concat();
@@ -383,16 +397,23 @@ impl Reflection {
 const PUSH_CONSTANTS: &str = "push constants";
 
 /// What makes two stages' blocks the same buffer: the binding where upstream gives one, else the name.
-fn identity(unit: &Unit, Variable { id, ty, .. }: Variable) -> String {
-    let (editor, name) = (&unit.editor, unit.editor.name(ty));
-    match unit.shader.has_binding(name) {
+fn identity(unit: &Unit, variable: Variable) -> String {
+    let (editor, id, name) = (&unit.editor, variable.id, unit.editor.name(variable.ty));
+    let whole = match unit.shader.has_binding(name) {
         true => format!(
             "{:?}",
             [Decoration::DescriptorSet, Decoration::Binding]
                 .map(|kind| editor.number(id, None, kind))
         ),
         false => name.to_owned(),
-    }
+    };
+    whole + element(editor, variable)
+}
+
+/// `[1]` for that element of an array of blocks, and nothing for any other block.
+fn element(editor: &Editor, variable: Variable) -> &str {
+    let name = editor.name(variable.id);
+    name.find('[').map_or("", |start| &name[start..])
 }
 
 fn texture(unit: &Unit, handle: &Handle) -> Result<TextureSlot, String> {

@@ -92,7 +92,7 @@ fn declared(unit: &Unit, class: StorageClass) -> Result<Vec<Declared>, String> {
         flatten(
             editor,
             ty,
-            unit.shader.original_name(editor.name(id)),
+            &unit.shader.original_name(editor.name(id)),
             &mut parts,
         )?;
         let link_name = editor

@@ -51,7 +51,10 @@ impl Checker<'_> {
     fn counter_block(&mut self, qualifiers: &Qualifiers, range: &Tokens) -> VarId {
         let origin = self.origin(range);
         let block = self.module.add_struct(Struct {
-            name: "Counters".into(),
+            name: match self.counters.len() {
+                0 => "Counters".into(),
+                earlier => format!("Counters_{}", earlier + 1).into(),
+            },
             origin,
             ..Struct::default()
         });

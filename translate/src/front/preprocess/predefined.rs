@@ -7,18 +7,6 @@ use lang_util::SmolStr;
 use super::Preprocessor;
 use super::expand::Macro;
 
-/// What `#version 300 es` and its kin add.
-const ES_EXTENSIONS: &[&str] = &[
-    "GL_EXT_draw_buffers",
-    "GL_EXT_frag_depth",
-    "GL_EXT_gpu_shader5",
-    "GL_EXT_shader_io_blocks",
-    "GL_EXT_shader_texture_lod",
-    "GL_EXT_texture_cube_map_array",
-    "GL_OES_standard_derivatives",
-    "GL_OES_texture_3D",
-];
-
 impl Preprocessor<'_> {
     pub(super) fn predefine(&mut self, flags: &[&'static str]) {
         // Their values depend on where they are used.
@@ -29,7 +17,7 @@ impl Preprocessor<'_> {
     pub(super) fn predefine_version(&mut self, compatibility: bool) {
         if self.unit.es {
             self.define_flags(&["GL_ES", "GL_es_profile"]);
-            self.define_flags(ES_EXTENSIONS);
+            self.define_flags(shaderport_webgpu::extension::OF_ES);
         } else if self.unit.version >= 150 {
             self.define_flags(if compatibility {
                 &["GL_compatibility_profile"]

@@ -165,7 +165,8 @@ impl Layouts<'_> {
             Type::Struct(id) => {
                 let (places, whole) = place_fields(self.module, *id, packing, row_major);
                 let suits = |(field, (offset, _)): (&Field, (u32, Measure))| {
-                    field.ty.scalar().is_some()
+                    field.removed
+                        || field.ty.scalar().is_some()
                         || (offset % 16 == 0
                             && self.suits_uniform(
                                 &field.ty,
