@@ -38,6 +38,8 @@
 #![warn(missing_docs)]
 
 mod diagnostic;
+#[cfg(feature = "testing")]
+mod dump;
 mod front;
 mod library;
 mod limits;
@@ -156,6 +158,16 @@ pub fn translate_in_laps(
     lap: pipeline::Lap,
 ) -> Result<Vec<Translation>, Diagnostics> {
     pipeline::run(std::slice::from_ref(source), options, lap)
+}
+
+/// The typed tree as text: first as it is read, under the name `input`, and then after each lowering that runs.
+/// Each ends with the errors and warnings so far.
+#[cfg(feature = "testing")]
+pub fn dump_trees(
+    sources: &[Source],
+    options: &Options,
+) -> Result<Vec<(&'static str, String)>, Diagnostics> {
+    pipeline::dump_trees(sources, options)
 }
 
 /// A vertex shader for a fragment shader that has none: one triangle, drawn with three vertices, that covers the target.

@@ -21,19 +21,25 @@ struct Record {
 /// Told the name of each phase as it ends.
 pub(crate) type Lap<'a> = &'a mut (dyn FnMut(&'static str) + Send);
 
-/// Runs on a stack of its own, so that the limits hold whatever thread calls.
 pub(crate) fn run(
     sources: &[Source],
     options: &Options,
     lap: Lap,
 ) -> Result<Vec<Translation>, Diagnostics> {
+    on_own_stack(|| phases_with_hint(sources, options, lap))
+}
+
+/// So that the limits hold whatever thread calls.
+fn on_own_stack<T: Send>(
+    work: impl FnOnce() -> Result<T, Diagnostics> + Send,
+) -> Result<T, Diagnostics> {
     // WebAssembly has no threads. Its stack is sized when it is linked.
     if cfg!(target_family = "wasm") {
-        return phases_with_hint(sources, options, lap);
+        return work();
     }
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
-        match thread.spawn_scoped(scope, || phases_with_hint(sources, options, lap)) {
+        match thread.spawn_scoped(scope, work) {
             Ok(running) => running
                 .join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
@@ -69,7 +75,7 @@ fn phases(
         .map(|source| read(source, options, lap))
         .unzip();
     stop_at_errors(&shaders, &records)?;
-    lower::run(&mut shaders, options);
+    lower::run(&mut shaders, options, &mut |_, _| {});
     lap("lower");
     // Only now, so that one run names every loss.
     for problem in shaders.iter_mut().flat_map(|shader| &mut shader.problems) {
@@ -163,5 +169,32 @@ fn write(
         files: sources.paths(),
         matches,
         pruned,
+    })
+}
+
+#[cfg(feature = "testing")]
+pub(crate) fn dump_trees(
+    sources: &[Source],
+    options: &Options,
+) -> Result<Vec<(&'static str, String)>, Diagnostics> {
+    on_own_stack(|| {
+        let read = |source| read(source, options, &mut |_| {});
+        let (mut shaders, records): (Vec<Shader>, Vec<Record>) = sources.iter().map(read).unzip();
+        stop_at_errors(&shaders, &records)?;
+        let mut trees = Vec::new();
+        let mut note = |name, shaders: &[Shader]| {
+            let mut text = String::new();
+            for (Shader { module, problems }, record) in shaders.iter().zip(&records) {
+                text += &format!("{} shader\n{}", module.stage, crate::dump::dump(module));
+                for found in render(problems, &record.sources).iter() {
+                    let kind = if found.is_error() { "error" } else { "warning" };
+                    text += &format!("{kind}: {}\n", found.message());
+                }
+            }
+            trees.push((name, text));
+        };
+        note("input", &shaders);
+        lower::run(&mut shaders, options, &mut note);
+        Ok(trees)
     })
 }

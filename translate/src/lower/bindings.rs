@@ -40,7 +40,7 @@ pub(super) fn run(shaders: &mut [Shader], options: &crate::Options) {
             module
                 .global_ids()
                 .into_iter()
-                .filter(|&id| matches!(module[id].class, Class::Handle | Class::Block(..)))
+                .filter(|&id| module[id].class.is_resource())
                 .map(|id| (stage, id)),
         );
     }

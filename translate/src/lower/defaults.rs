@@ -4,7 +4,6 @@
 use crate::Loss;
 use crate::diagnostic::Problem;
 use crate::tree::*;
-use rustc_hash::FxHashSet;
 
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     for (id, span) in std::mem::take(&mut module.fixed_constants) {
@@ -14,12 +13,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         );
         problems.push(Problem::loss(span, Loss::FixedConstant, message));
     }
-    let mut read = FxHashSet::default();
-    effects::each_reached_expr(module, |expr| {
-        if let Op::Var(id) = expr.op {
-            read.insert(id);
-        }
-    });
+    let read = effects::reached_variables(module);
     for id in module.global_ids() {
         if module[id].class != Class::LooseUniform {
             continue;

@@ -12,7 +12,7 @@ pub(super) fn run(shaders: &mut [Shader], options: &Options) {
     let limit = resources::limits(options)[Limit::BindingsPerBindGroup];
     let bound = |module: &Module| {
         let mut ids = module.global_ids();
-        ids.retain(|&id| matches!(module[id].class, Class::Handle | Class::Block(..)));
+        ids.retain(|&id| module[id].class.is_resource());
         ids
     };
     let mut groups = BTreeMap::<u32, BTreeSet<u32>>::new();

@@ -81,9 +81,12 @@ use crate::tree::{Module, Op};
 use crate::{Options, Stage};
 use support::uniformity::is_barrier;
 
-/// Every lowering, in order. None calls another.
+/// Every lowering, in order. None calls another, and each has its before and after in `tests/lowerings`.
 #[rustfmt::skip]
 const LOWERINGS: &[Lowering] = &[
+    // What is left out goes first, so that no later lowering refuses it or pays for it. `defaults`, `lengths` and
+    // `subgroups` add or remove uses of globals, so they come before the unused ones are found. `fragment_state` asks
+    // which built-ins are left.
     each("reach", reach::run),
     each("defaults", defaults::run),
     each("lengths", lengths::run).removes(|expr| matches!(expr.op, Op::NamedLength(_))),
@@ -91,9 +94,15 @@ const LOWERINGS: &[Lowering] = &[
     each("dead_builtins", dead_builtins::run),
     each("unused_globals", unused_globals::run),
     each("fragment_state", fragment_state::run),
+
+    // The declarations as the author and the caller gave them, before any parameter or image changes.
     each("overloads", overloads::run),
     each("library_inputs", library_inputs::run),
     together("formats", formats::run),
+
+    // Constants. The author's casts go before we add casts that must stay. `initialisers` needs the values that
+    // `constants` settles, and `getters` takes apart the function that it makes. `precise` and `overrides` act on
+    // statements, which the initialisers that are no constants have now become.
     each("literal_casts", literal_casts::drop_authors),
     each("commas", commas::run),
     each("constants", constants::run),
@@ -104,6 +113,11 @@ const LOWERINGS: &[Lowering] = &[
     each("local_tables", local_tables::run),
     each("table_uses", table_uses::run),
     each("tables", tables::run),
+
+    // Resources. `specialise` makes every use name its image. What is unused goes before it can cost a feature or a
+    // lowering. `images` sees arrays whole, since one buffer can hold them, and `split` leaves elements that are unused.
+    // `coherence` reports the images that stayed textures. `textures` needs the WGSL types that `handles` settles, and
+    // `uniforms` needs the textures out of their structs.
     each("specialise", specialise::run),
     together("unused_resources", unused_resources::run),
     each("halves", halves::run),
@@ -114,6 +128,10 @@ const LOWERINGS: &[Lowering] = &[
     each("handles", handles::run),
     together("textures", textures::run).removes(|expr| matches!(expr.op, Op::Texture(_))),
     together("uniforms", uniforms::run),
+
+    // The wiring. Colours are clamped before `packing` copies them. Varyings are paired, then packed, and the rest get
+    // free locations. Samplers and the block of uniforms exist by now, so every binding can be numbered, and `partner`
+    // can tell which numbers were guessed.
     each("vertex_colors", vertex_colors::run),
     together("pairing", pairing::run),
     together("packing", packing::run),
@@ -121,20 +139,31 @@ const LOWERINGS: &[Lowering] = &[
     together("bindings", bindings::run),
     together("high_bindings", high_bindings::run),
     together("partner", partner::run),
+
+    // Control flow. `discards` adds ways out of loops, so it comes before `endless_loops` looks for one.
     each("switches", switches::run),
     each("discards", discards::run),
     each("endless_loops", endless_loops::run),
     each("returns", returns::run),
+
+    // Inputs and outputs change while they are still variables. `entry` then makes fields of them.
     each("targets", targets::run),
     each("target_arrays", target_arrays::run),
     each("points", points::run),
     each("position", position::run),
     each("entry", entry::run),
+
+    // Stores. Each place ends in one swizzle at most, and each assignment loses its value, before `memory` changes how
+    // places are stored. `swizzles` takes the stores to several components that are left.
     each("swizzle_chains", swizzle_chains::run),
     each("assignments", assignments::run).removes(|expr| matches!(expr.op, Op::Step { .. })),
     each("buffer_access", buffer_access::run),
     each("memory", memory::run).removes(|expr| expr.op == Op::Length),
     each("swizzles", swizzles::run),
+
+    // Expressions, each lowering after those that make what it removes: `memory` and `nans` make built-ins, `builtins`
+    // makes operators, and nearly all make constructors. `vector_tests` looks for WGSL's `all` and `any`. Any of them
+    // may put a temporary or an effect inside an expression, so `sequence`, which makes statements of those, is last.
     each("nans", nans::run),
     each("builtins", builtins::run).removes(|expr| matches!(expr.op, Op::Builtin(_)) && !is_barrier(expr)),
     each("infinities", infinities::run),
@@ -143,19 +172,28 @@ const LOWERINGS: &[Lowering] = &[
     each("constructors", constructors::run).removes(|expr| expr.op == Op::Convert),
     each("rows", rows::run),
     each("sequence", sequence::run).removes(|expr| matches!(expr.op, Op::Comma | Op::Bind(_) | Op::Ternary)),
+
+    // Uniformity is judged on the control flow that is printed, which `sequence` has just completed. A fence is kept if
+    // it can be, with the help of a deferred `return`. Only then is it given up, and a `return` that it stood in the
+    // way of can be deferred. `agreement` proves what is left, and `barriers` spells them once nothing looks for them.
     each("fences", fences::place),
     each("derivatives", derivatives::run),
     each("early_returns", early_returns::run),
     each("lost_fences", fences::give_up),
-    each("early_returns", early_returns::run),
+    each("last_early_returns", early_returns::run),
     each("agreement", agreement::run),
     each("barriers", barriers::run).removes(is_barrier),
+
+    // The final shape. `depth` measures what `chains` has cut. `mutability` comes after the last new store, and both
+    // `undefined_operands` and `parameters` read what it found.
     each("chains", chains::run),
     each("depth", depth::run),
     each("mutability", mutability::run),
     each("undefined_operands", undefined_operands::run),
     each("literal_suffixes", literal_casts::suffix_ours),
     each("parameters", parameters::run),
+
+    // Nothing is added from here on, so resources can be counted and names settled. Bindings are pinned by those names.
     together("target_limits", target_limits::run),
     each("entry_name", entry_name::run),
     each("names", names::run),
@@ -224,7 +262,13 @@ fn vertex_and_fragment(shaders: &mut [Shader]) -> Option<[&mut Shader; 2]> {
 }
 
 /// Lowers the shaders of one pipeline. It stops after the first lowering that finds an error.
-pub(crate) fn run(shaders: &mut [Shader], options: &Options) {
+///
+/// `after` is shown the shaders after each lowering, with its name.
+pub(crate) fn run(
+    shaders: &mut [Shader],
+    options: &Options,
+    after: &mut dyn FnMut(&'static str, &[Shader]),
+) {
     let mut removed = Vec::new();
     for lowering in LOWERINGS {
         match lowering.run {
@@ -233,6 +277,7 @@ pub(crate) fn run(shaders: &mut [Shader], options: &Options) {
                 .for_each(|shader| run(&mut shader.module, &mut shader.problems)),
             Run::Together(run) => run(shaders, options),
         }
+        after(lowering.name, shaders);
         if shaders.iter().any(Shader::failed) {
             return;
         }

@@ -19,8 +19,7 @@ pub(super) fn run(shaders: &mut [Shader], options: &Options) {
         Stage::Compute => return,
     };
     let is_guessed = |variable: &&Variable| {
-        matches!(variable.class, Class::Handle | Class::Block(..))
-            && variable.binding.declared != Some(variable.binding.number)
+        variable.class.is_resource() && variable.binding.declared != Some(variable.binding.number)
     };
     let globals = module.global_ids().into_iter().map(|id| &module[id]);
     let bindings: Vec<_> = globals

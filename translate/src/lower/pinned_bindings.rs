@@ -19,7 +19,7 @@ pub(super) fn run(shaders: &mut [Shader], options: &crate::Options) {
     for (stage, Shader { module, .. }) in shaders.iter().enumerate() {
         for id in module.global_ids() {
             let variable = &module[id];
-            if matches!(variable.class, Class::Handle | Class::Block(..)) {
+            if variable.class.is_resource() {
                 let place = (variable.binding.group, variable.binding.number);
                 resources.push((stage, id, place));
                 moves.extend(pinned.get(variable.name.as_str()).map(|to| (place, *to)));

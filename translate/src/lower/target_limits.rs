@@ -87,14 +87,14 @@ fn of_workgroup(module: &Module, main: Origin, needs: &mut Needs) {
     let mut shared = module.global_ids();
     shared.retain(|&id| module[id].class == Class::Shared);
     if !shared.is_empty() {
-        for function in effects::reachable(module) {
-            each_expr(&module[function].body, &mut |expr| {
-                for id in shared.extract_if(.., |id| expr.op == Op::Var(*id)) {
-                    let bytes = measure(module, &module[id].ty, Packing::Std430, false).size;
-                    let padded = bytes.next_multiple_of(16);
-                    needs.add(ComputeWorkgroupStorageSize, padded, module[id].origin);
-                }
-            });
+        let reached = effects::reached_variables(module);
+        for id in shared.into_iter().filter(|id| reached.contains(id)) {
+            let bytes = measure(module, &module[id].ty, Packing::Std430, false).size;
+            needs.add(
+                ComputeWorkgroupStorageSize,
+                bytes.next_multiple_of(16),
+                module[id].origin,
+            );
         }
     }
     // A helper declares its variable in its own text.

@@ -6,7 +6,7 @@ use super::split::MOST_PARTS;
 use super::support::{images, items, resources, unnamed};
 use super::{Shader, halves};
 use crate::source::FileId;
-use crate::tree::effects::{callees_first, reachable};
+use crate::tree::effects::{callees_first, reached_variables};
 use crate::tree::*;
 use crate::{Feature, Options};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -33,9 +33,9 @@ pub(super) fn run(shaders: &mut [Shader], options: &Options) {
         let buffers = images::of(module).len() as u32;
         costly.extend(beyond_limits(module, &limits, options.group, buffers));
         costly.extend(lowered.iter().map(|image| image.id));
-        let live = named_in(module, reachable(module));
+        let live = reached_variables(module);
         let dead = module.global_ids().into_iter().filter(|id| {
-            matches!(module[*id].class, Class::Handle | Class::Block(..))
+            module[*id].class.is_resource()
                 && !live.contains(id)
                 && (costly.contains(id) || module[*id].origin.span.file != FileId(0))
         });
@@ -73,18 +73,6 @@ fn beyond_limits(
             || (!module.features.contains(&Feature::F16) && halves::are_in(module, ty))
     };
     module.global_ids().into_iter().filter(is_beyond).collect()
-}
-
-fn named_in(module: &Module, functions: Vec<FunctionId>) -> FxHashSet<VarId> {
-    let mut named = FxHashSet::default();
-    for id in functions {
-        each_expr(&module[id].body, &mut |expr| {
-            if let Op::Var(id) = expr.op {
-                named.insert(id);
-            }
-        });
-    }
-    named
 }
 
 /// Removes the resources, with the functions that can then no longer be printed.

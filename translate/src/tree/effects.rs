@@ -185,3 +185,14 @@ pub(crate) fn each_reached_expr<'a>(module: &'a Module, mut visit: impl FnMut(&'
         each_expr(&module[id].body, &mut visit);
     }
 }
+
+/// The variables that code which can run names.
+pub(crate) fn reached_variables(module: &Module) -> FxHashSet<VarId> {
+    let mut named = FxHashSet::default();
+    each_reached_expr(module, |expr| {
+        if let Op::Var(id) = expr.op {
+            named.insert(id);
+        }
+    });
+    named
+}

@@ -187,6 +187,13 @@ pub(crate) enum Class {
     Handle,
 }
 
+impl Class {
+    /// Whether the host binds it.
+    pub fn is_resource(self) -> bool {
+        matches!(self, Class::Handle | Class::Block(..))
+    }
+}
+
 /// What a variable is of an `in` or `out` block.
 #[derive(Clone, Debug)]
 pub(crate) enum BlockRole {

@@ -92,7 +92,7 @@ impl Printer<'_> {
 
     fn global(&mut self, variable: &Variable) {
         self.out.line(variable.origin);
-        if matches!(variable.class, Class::Handle | Class::Block(..)) {
+        if variable.class.is_resource() {
             self.out.push(&format!(
                 "@group({}) @binding({}) ",
                 variable.binding.group, variable.binding.number

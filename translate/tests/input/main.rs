@@ -5,6 +5,7 @@ mod files;
 mod fuzz;
 mod headers;
 mod limits;
+mod lowerings;
 mod rewrites;
 
 use shaderport_translate::{Diagnostics, Options, Source, Stage, Translation};

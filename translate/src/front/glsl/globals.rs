@@ -155,7 +155,7 @@ impl Checker<'_> {
     }
 
     fn add_global(&mut self, mut variable: Variable) -> VarId {
-        let sized_by_use = !matches!(variable.class, Class::Handle | Class::Block(..))
+        let sized_by_use = !variable.class.is_resource()
             && variable.ty.element().is_some_and(|(_, count)| count == 0);
         if let Some((element, _)) = variable.ty.element().filter(|_| sized_by_use) {
             variable.ty = Type::array(element, 1);
