@@ -78,6 +78,14 @@ test("a failure leaves the translator usable", async () => {
   assert.match((await translate(fragment("y = x;"))).wgsl, /out\.y = in\.x;/);
 });
 
+test("a loss is refused until it is allowed, and a sampler's state can be given", async () => {
+  const points = { path: "a.vert", code: "void main() { gl_PointSize = 4.0; }" };
+  await assert.rejects(translate(points), /point-size/);
+  assert.match((await translate(points, { allow: ["point-size"] })).warnings[0].message, /no point size/);
+  const ids = { path: "a.frag", code: "uniform usampler2D Ids; out uvec4 id; void main() { id = texture(Ids, vec2(2)); }" };
+  assert.match((await translate(ids, { samplers: { Ids: "repeat" } })).wgsl, /sample_repeat_2d_u32/);
+});
+
 test("deep input translates, or gets a limit's message", async () => {
   const kinds = [
     [(depth) => `y = ${"sin(".repeat(depth)}x${")".repeat(depth)};`, 100],

@@ -162,3 +162,56 @@ fn a_library_needs_no_main_and_no_stage() {
         .exits(0)
         .says("fn half_of(x: f32) -> f32");
 }
+
+#[test]
+fn a_loss_is_refused_by_each_command_until_it_is_allowed() {
+    let sandbox = Sandbox::new();
+    let glsl =
+        "#version 450\nlayout(early_fragment_tests) in;\nlayout(location = 0) out vec4 color;
+        void main() { if (gl_FragCoord.x < 4.0) discard; color = gl_FragCoord; }";
+    sandbox.write("src/a.frag", glsl);
+    for command in [
+        "translate src/a.frag",
+        "inspect src/a.frag",
+        "add src --name p",
+    ] {
+        sandbox
+            .run(&format!("{command} --allow point-size"))
+            .exits(2)
+            .says("a.frag:2:8")
+            .says("--allow early-fragment-tests");
+        sandbox
+            .run(&format!("{command} --allow early-fragment-tests"))
+            .exits(0)
+            .says("warning: WebGPU cannot force");
+    }
+    sandbox.edit(
+        "shaders/p/port.toml",
+        "early-fragment-tests",
+        "early-fragment-test",
+    );
+    sandbox
+        .run("regen")
+        .exits(2)
+        .says("unknown loss `early-fragment-test`");
+}
+
+#[test]
+fn a_samplers_state_reaches_the_reads_that_need_it() {
+    let sandbox = Sandbox::new();
+    let glsl = "#version 450\nlayout(binding = 0) uniform usampler2D Ids;\nlayout(location = 0) out uvec4 id;
+        void main() { id = texture(Ids, gl_FragCoord.xy); }";
+    sandbox.write("a.frag", glsl);
+    sandbox
+        .run("translate a.frag")
+        .exits(2)
+        .says("--sampler Ids=");
+    sandbox
+        .run("translate a.frag --sampler Ids=tiled")
+        .exits(2)
+        .says("`tiled`");
+    sandbox
+        .run("translate a.frag --sampler Ids=mirror")
+        .exits(0)
+        .says("sample_mirror_2d_u32(Ids,");
+}

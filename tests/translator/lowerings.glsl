@@ -234,6 +234,26 @@ void main() { gl_Position = vec4(f16vec4(at) * 2.0hf) + at; }
 //> has: precise_vec4f(vec4f(precise_vec4h(
 //> has: @invariant
 
+//== long-precise-sum.frag
+#version 450
+#define FOUR(x) x + x + x + x
+layout(location = 0) in float x;
+layout(location = 0) precise out float sum;
+void main() { sum = FOUR(FOUR(FOUR(FOUR(x)))); }
+//> has: let partial = precise_f32(
+
+//== access-in-dead-code.comp
+#version 450
+layout(binding = 0, rgba8) uniform image2D image;
+layout(binding = 1) buffer Data { vec4 color; };
+vec4 reads() { return imageLoad(image, ivec2(0)); }
+void writes() { color = vec4(0); }
+void harmless() { imageStore(image, ivec2(1), color); }
+void main() { imageStore(image, ivec2(0), color); }
+//> has: texture_storage_2d<rgba8unorm, write>
+//> has: var<storage, read> data
+//> has: fn harmless
+
 //== precise-as-a-name.frag
 #version 120
 uniform float precise;

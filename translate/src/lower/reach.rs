@@ -1,4 +1,4 @@
-//! Checks the call graph, and leaves out what can never run and is not the main file's own.
+//! Checks the call graph, and leaves out what can never run if it is not the main file's own or would cost something.
 
 use super::support::items;
 use crate::diagnostic::Problem;
@@ -13,7 +13,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         return problems.push(problem.help("`--library` translates a file of functions"));
     }
     let reached: FxHashSet<FunctionId> = reachable(module).into_iter().collect();
-    let compares = module.any_expr(|expr| matches!((&expr.op, &expr.ty), (Op::Construct, Type::Texture(texture)) if texture.shadow));
+    let usage = Usage::of(module);
     let (mut finished, mut dropped) = (FxHashSet::default(), FxHashSet::default());
     for id in callees_first(module) {
         let function = &module[id];
@@ -46,7 +46,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
                 .params
                 .iter()
                 .any(|&param| module[param].ty.is_bound_early(module))
-            || (compares && names_separate_handle(module, id))
+            || usage.is_changed_by(module, &function.body)
             || callees.iter().any(|(callee, _)| dropped.contains(callee))
         {
             dropped.insert(id);
@@ -70,15 +70,50 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     }
 }
 
-/// Whether a separate texture holds depths, and whether a separate sampler compares, follows from how they are used.
-/// Code that never runs must have no say in that.
-fn names_separate_handle(module: &Module, id: FunctionId) -> bool {
-    let mut found = false;
-    each_expr(&module[id].body, &mut |expr| {
-        found |= match &expr.ty {
-            Type::Texture(texture) => texture.kind == TextureKind::Separate,
-            ty => matches!(ty, Type::Sampler { .. }),
+/// What the code that runs does with its resources. Their WGSL types follow from that, so other code must have no say.
+struct Usage {
+    named: FxHashSet<VarId>,
+    /// Each resource that is written, and each image that is read, with which of the two.
+    accesses: FxHashSet<(VarId, bool)>,
+    /// Some separate texture and sampler are for comparing depths.
+    compares: bool,
+}
+
+impl Usage {
+    fn of(module: &Module) -> Usage {
+        let mut found = FxHashSet::default();
+        effects::each_reached_expr(module, |expr| found.extend(accesses(module, expr)));
+        Usage {
+            named: effects::reached_variables(module),
+            accesses: found,
+            compares: module.any_expr(|expr| matches!((&expr.op, &expr.ty), (Op::Construct, Type::Texture(texture)) if texture.shadow)),
         }
-    });
-    found
+    }
+
+    fn is_changed_by(&self, module: &Module, body: &Block) -> bool {
+        any_expr(body, |expr| match &expr.ty {
+            Type::Texture(TextureType {
+                kind: TextureKind::Separate,
+                ..
+            })
+            | Type::Sampler { .. } => self.compares,
+            _ => accesses(module, expr)
+                .any(|access| self.named.contains(&access.0) && !self.accesses.contains(&access)),
+        })
+    }
+}
+
+fn accesses<'a>(module: &'a Module, expr: &'a Expr) -> impl Iterator<Item = (VarId, bool)> + 'a {
+    let is_image = |arg: &&Expr| matches!(arg.ty, Type::Texture(texture) if texture.kind == TextureKind::Image);
+    let loads = matches!(&expr.op, Op::Texture(call) if call.action == TextureAction::Load);
+    let read = expr
+        .args
+        .first()
+        .filter(|_| loads)
+        .filter(is_image)
+        .map(|image| (image, false));
+    let written = effects::targets(module, expr).map(|target| (target, true));
+    (written.chain(read))
+        .filter_map(|(place, writes)| Some((place.root()?, writes)))
+        .filter(|&(id, _)| module[id].class.is_resource())
 }

@@ -4,6 +4,8 @@ use crate::diagnostic::Problem;
 use crate::tree::*;
 
 const LONGEST_ROW: usize = 250;
+/// A call around a step, as for `precise`, counts as this many operators: brackets may nest far less deeply.
+const CALL: usize = 4;
 
 pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
     /// Gives the length of the row that ends in `expr`.
@@ -11,8 +13,10 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
         let mut rows = expr.args.iter_mut().map(|arg| cut(module, arg));
         let length = rows.next().unwrap_or(0) + 1;
         rows.for_each(drop);
-        if !matches!(expr.op, Op::Binary(_)) {
-            return 0;
+        match expr.op {
+            Op::Binary(_) => {}
+            Op::Native { .. } if expr.args.len() == 1 => return length - 1 + CALL,
+            _ => return 0,
         }
         if length < LONGEST_ROW {
             return length;
