@@ -10,6 +10,7 @@ pub mod code;
 pub mod front;
 pub mod machine;
 mod packed;
+pub mod proof;
 pub mod replay;
 pub mod symbolic;
 pub mod texel;

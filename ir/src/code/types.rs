@@ -143,38 +143,53 @@ impl Type {
     /// The scalar that starts `offset` bytes into a buffer of this type: its path, such as
     /// `.lights[2].color.x`, and its kind.
     pub fn scalar_at(&self, offset: u32) -> Option<(String, Kind)> {
-        let within = |step: String, part: &Self, offset| {
-            let (path, kind) = part.scalar_at(offset)?;
-            Some((step + &path, kind))
-        };
-        match self {
-            Self::Scalar(kind) => (offset == 0).then(|| (String::new(), *kind)),
+        let mut steps = Vec::new();
+        let kind = self.find(offset, &mut |whole, index| {
+            steps.push(match whole {
+                Self::Struct(members) => format!(".{}", members[index as usize].name),
+                Self::Sequence {
+                    item,
+                    count: 2..=4,
+                    stride: ..=4,
+                } if item.width() == 1 => {
+                    format!(".{}", ["x", "y", "z", "w"][index as usize])
+                }
+                _ => format!("[{index}]"),
+            })
+        })?;
+        steps.reverse();
+        Some((steps.concat(), kind))
+    }
+
+    pub fn kind_at(&self, offset: u32) -> Option<Kind> {
+        self.find(offset, &mut |_, _| {})
+    }
+
+    /// Tells `passed` each part on the way to the scalar, the innermost first.
+    fn find(&self, offset: u32, passed: &mut dyn FnMut(&Self, u32)) -> Option<Kind> {
+        let (index, kind) = match self {
+            Self::Scalar(kind) => return (offset == 0).then_some(*kind),
             Self::Struct(members) => {
-                let member = members.iter().rfind(|member| member.offset <= offset)?;
-                within(
-                    format!(".{}", member.name),
-                    &member.ty,
-                    offset - member.offset,
-                )
+                let index = members.iter().rposition(|member| member.offset <= offset)?;
+                let Member {
+                    ty, offset: start, ..
+                } = &members[index];
+                (index as u32, ty.find(offset - start, passed)?)
             }
             Self::Sequence {
                 item,
                 count,
                 stride,
             } => {
-                let is_vector = matches!(**item, Self::Scalar(_)) && (2..=4).contains(count);
                 let last = offset.checked_div(*stride)?.min(count.wrapping_sub(1));
                 // The columns of a row-major matrix interleave, so an earlier one may hold it.
-                (last.saturating_sub(3)..=last).rev().find_map(|index| {
-                    let step = match is_vector && *stride <= 4 {
-                        true => format!(".{}", ["x", "y", "z", "w"][index as usize]),
-                        false => format!("[{index}]"),
-                    };
-                    within(step, item, offset - index * stride)
-                })
+                let mut near = (last.saturating_sub(3)..=last).rev();
+                near.find_map(|index| Some((index, item.find(offset - index * stride, passed)?)))?
             }
-            Self::Handle(_) => None,
-        }
+            Self::Handle(_) => return None,
+        };
+        passed(self, index);
+        Some(kind)
     }
 
     /// Each scalar's kind and byte offset, in the order of its registers.

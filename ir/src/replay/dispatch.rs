@@ -1,6 +1,6 @@
 //! Runs the invocations of a compute shader, and lets a workgroup meet at its barriers.
 
-use super::graph::What;
+use super::graph::Given;
 use super::inputs::{Inputs, Work};
 use super::invocation::Invocation;
 use super::{Run, Value};
@@ -86,16 +86,26 @@ impl Run<'_> {
             grid = grid.by_workgroups();
         }
         let (size, at) = (grid.workgroup, place(job, grid.extent()));
-        let (group, members) = match grid.is_cooperative {
-            true => (at, 0..size.iter().product()),
-            false => {
-                let [x, y, z] = [0, 1, 2].map(|axis| at[axis] % size[axis]);
-                let index = x + size[0] * (y + size[1] * z);
-                (
-                    [0, 1, 2].map(|axis| at[axis] / size[axis]),
-                    index..index + 1,
-                )
-            }
+        match grid.is_cooperative {
+            true => self.run_workgroup(at, None),
+            false => self.run_workgroup(
+                [0, 1, 2].map(|axis| at[axis] / size[axis]),
+                Some([0, 1, 2].map(|axis| at[axis] % size[axis])),
+            ),
+        }
+    }
+
+    /// All of it, or only the invocation with the local id `only`.
+    pub(super) fn run_workgroup(
+        &mut self,
+        group: [u32; 3],
+        only: Option<[u32; 3]>,
+    ) -> Modelled<()> {
+        let grid = Grid::of(self.inputs).ok_or("a draw as a dispatch")?;
+        let size = grid.workgroup;
+        let members = match only.map(|[x, y, z]| x + size[0] * (y + size[1] * z)) {
+            Some(index) => index..index + 1,
+            None => 0..size.iter().product(),
         };
         let shader = self.inputs.shader();
         let unset = Value {
@@ -104,14 +114,14 @@ impl Run<'_> {
         };
         self.shared = vec![
             unset;
-            if grid.is_cooperative {
+            if only.is_none() {
                 shader.shared as usize
             } else {
                 0
             }
         ];
         let (mut waiting, count) = (Vec::new(), members.len());
-        let lanes = self.subgroup_size;
+        let lanes = self.inputs.subgroup_size;
         for index in members {
             let local = place(index, size);
             let mut it = self.invocation(0, |run, wire| {
@@ -129,7 +139,7 @@ impl Run<'_> {
                     }
                     _ => index,
                 };
-                run.make(What::Given, number.into(), false, &[])
+                run.given(Given::Wire(wire.slot, wire.component), number.into(), false)
             });
             it.index = index;
             if !shader.uses_subgroups {
@@ -152,7 +162,7 @@ impl Run<'_> {
 
     /// Runs each invocation to its next barrier, and drops those that end.
     fn advance(&mut self, waiting: &mut Vec<Invocation>) -> Modelled<()> {
-        let lanes = self.subgroup_size;
+        let lanes = self.inputs.subgroup_size;
         let mut subgroups = waiting.chunk_by_mut(|a, b| a.index / lanes == b.index / lanes);
         subgroups.try_for_each(|subgroup| self.run_subgroup(subgroup))?;
         waiting.retain(|it| !it.is_done);

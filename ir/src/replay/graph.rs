@@ -41,6 +41,15 @@ pub enum What {
     Output(usize),
 }
 
+/// What a [`What::Given`] is.
+#[derive(Clone, Copy, Debug)]
+pub enum Given {
+    /// With its component.
+    Wire(Slot, u32),
+    /// Of a memory, along an axis.
+    Size(usize, usize),
+}
+
 impl What {
     pub fn is_decision(self) -> bool {
         matches!(self, Self::Branch | Self::Covers(_))
@@ -107,6 +116,7 @@ impl Forced {
 pub struct Graph {
     /// In the order in which they were made, so a node's arguments come before it.
     pub nodes: Vec<Node>,
+    pub given: FxHashMap<NodeId, Given>,
     args: Vec<NodeId>,
     /// Each call's site and the call that it was made in. 0 is the entry point.
     calls: Vec<(Site, u32)>,
@@ -119,6 +129,7 @@ impl Graph {
     pub fn new(instructions: impl Iterator<Item = usize>) -> Self {
         let mut graph = Self {
             nodes: Vec::new(),
+            given: FxHashMap::default(),
             args: Vec::new(),
             calls: vec![(Site::default(), 0)],
             made: instructions.map(|count| vec![0; count + 1]).collect(),
@@ -149,6 +160,9 @@ impl Graph {
     pub fn sources(&self, of: NodeId, steps: usize) -> FxHashSet<NodeId> {
         let (mut all, mut last) = (FxHashSet::default(), vec![of]);
         for _ in 0..steps {
+            if last.is_empty() {
+                break;
+            }
             let args = last.iter().flat_map(|&node| self.args(node)).copied();
             last = args.filter(|&node| node != 0 && all.insert(node)).collect();
         }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use shaderport_manifest::{Blend, Format, Wrap};
 
-use crate::code::Shader;
+use crate::code::{Shader, Slot, Wire};
 
 /// Whether a new value passes against the one that is held.
 pub type Test = fn(f64, f64) -> bool;
@@ -14,12 +14,16 @@ pub struct Inputs<'a> {
     pub stages: Vec<Stage<'a>>,
     pub memories: Vec<Memory<'a>>,
     pub work: Work<'a>,
+    /// The lanes of a subgroup.
+    pub subgroup_size: u32,
 }
 
 pub struct Stage<'a> {
     pub shader: &'a Shader,
     /// Parallel to the shader's bindings.
     pub bound: Vec<Bound>,
+    /// By the shader's overrides: a value in place of the one that it was compiled with.
+    pub overrides: Vec<Option<f64>>,
 }
 
 #[derive(Clone, Copy)]
@@ -30,7 +34,7 @@ pub enum Bound {
     Nothing,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Sampler {
     pub is_linear: bool,
     pub blends_levels: bool,
@@ -48,6 +52,8 @@ pub struct Memory<'a> {
 
 pub enum Contents<'a> {
     Bytes(Cow<'a, [u8]>),
+    /// So many words, each made when it is read.
+    Words(u32, Box<dyn Fn(u32) -> u32 + 'a>),
     Image(Image<'a>),
 }
 
@@ -75,6 +81,43 @@ impl Image<'_> {
 pub enum Work<'a> {
     Dispatch([u32; 3]),
     Draw(Draw<'a>),
+    Alone(Alone<'a>),
+}
+
+/// One vertex or fragment, with no other stage.
+pub struct Alone<'a> {
+    /// By wire, and by pixel of the fragment's quad.
+    pub input: Box<dyn Fn(&Wire, u32) -> f64 + 'a>,
+    /// The memory that takes the outputs. It is [`Alone::results`].
+    pub results: usize,
+}
+
+impl Alone<'_> {
+    /// A texel for each slot.
+    pub fn results() -> Image<'static> {
+        Image {
+            format: Format::Rgba32Float,
+            axes: 2,
+            is_cube: false,
+            size: [256, 3, 2],
+            levels: 1,
+            samples: 1,
+            texel: Box::new(|_, _| [0.0; 4]),
+        }
+    }
+
+    pub fn cell(results: usize, wire: &Wire) -> Cell {
+        let [x, y] = match wire.slot {
+            Slot::Location(location) => [location, 0],
+            Slot::BuiltIn(name) => [name as u32, 1],
+            Slot::SecondSource => [0, 2],
+        };
+        Cell {
+            memory: results,
+            at: [x, y, wire.component / 4],
+            channel: wire.component as usize % 4,
+        }
+    }
 }
 
 /// A list of triangles.
@@ -114,7 +157,7 @@ impl<'a> Inputs<'a> {
     pub fn image(&self, memory: usize) -> Option<&Image<'a>> {
         match &self.memories[memory].contents {
             Contents::Image(image) => Some(image),
-            Contents::Bytes(_) => None,
+            _ => None,
         }
     }
 }

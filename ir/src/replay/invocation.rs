@@ -111,6 +111,7 @@ impl Run<'_> {
                     let condition = registers[condition as usize];
                     let taken = self.make(What::Branch, condition.number, false, &[condition]);
                     it.undefined = it.undefined.max(taken.undefined);
+                    self.undefined_steering = self.undefined_steering.max(taken.undefined);
                     if taken.number == 0.0 {
                         it.next = otherwise as usize;
                         self.check_limits()?;

@@ -75,6 +75,9 @@ impl Run<'_> {
                 let word = bytes.as_chunks().0.get(cell.at[0] as usize)?;
                 Some(kind.number(u32::from_le_bytes(*word)))
             }
+            Contents::Words(count, word) => {
+                (cell.at[0] < *count).then(|| kind.number(word(cell.at[0])))
+            }
             Contents::Image(image) => {
                 let is_inside = (0..3).all(|axis| cell.at[axis] < image.size[axis]);
                 is_inside.then(|| (image.texel)(0, cell.at)[cell.channel])
@@ -174,6 +177,8 @@ impl Run<'_> {
         value: Value,
         place: &[Value],
     ) {
+        let misplaced = place.iter().filter_map(|along| along.undefined).max();
+        self.undefined_steering = self.undefined_steering.max(misplaced);
         if it.is_helper || self.initial(cell, kind).is_none() {
             return;
         }
@@ -314,10 +319,12 @@ impl Run<'_> {
         stride: u32,
     ) -> Modelled<Value> {
         let (start, _) = self.word(it, resolve(it, of).1)?;
-        let Contents::Bytes(bytes) = &self.inputs.memories[start.memory].contents else {
-            return Err("a buffer that is bound to a texture".into());
+        let bytes = match &self.inputs.memories[start.memory].contents {
+            Contents::Bytes(bytes) => bytes.len(),
+            Contents::Words(count, _) => 4 * *count as usize,
+            Contents::Image(_) => return Err("a buffer that is bound to a texture".into()),
         };
-        let length = bytes.len().saturating_sub(4 * start.at[0] as usize) / stride.max(1) as usize;
+        let length = bytes.saturating_sub(4 * start.at[0] as usize) / stride.max(1) as usize;
         Ok(self.make(What::Given, length as f64, false, &[]))
     }
 }

@@ -1,5 +1,6 @@
 //! Runs part of a pass on the CPU: a pixel, some invocations or some workgroups.
 
+mod alone;
 mod arithmetic;
 mod dispatch;
 pub mod graph;
@@ -17,7 +18,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use arithmetic::{Arithmetic, Filtering};
 pub use dispatch::Grid;
-use graph::{Forced, Graph, Node, NodeId, Step, What};
+use graph::{Forced, Given, Graph, Node, NodeId, Step, What};
 use inputs::{Cell, Inputs};
 use races::Races;
 pub use raster::Outline;
@@ -48,6 +49,10 @@ pub enum Unit {
     Jobs(Vec<u32>),
     /// One job, once the others have written this.
     After(Rc<Written>, u32),
+    /// The workgroup with this id, or only its invocation with this local one.
+    At([u32; 3], Option<[u32; 3]>),
+    /// The one invocation of [`inputs::Alone`].
+    Alone,
 }
 
 /// Each value with the kind that it was written as.
@@ -74,8 +79,8 @@ pub struct Run<'a> {
     pub steps: u64,
     /// It gives up after this many.
     pub max_steps: u64,
-    /// The lanes of a subgroup.
-    pub subgroup_size: u32,
+    /// The worst thing that any invocation has branched on, or has computed an address from.
+    pub undefined_steering: Option<Undefined>,
     /// By stage, the registers that an invocation starts with.
     starts: Vec<Vec<Value>>,
     shared: Vec<Value>,
@@ -116,7 +121,7 @@ impl<'a> Run<'a> {
             updated: FxHashSet::default(),
             steps: 0,
             max_steps: MAX_STEPS,
-            subgroup_size: 32,
+            undefined_steering: None,
             starts: Vec::new(),
             shared: Vec::new(),
             here: Here::default(),
@@ -137,6 +142,8 @@ impl<'a> Run<'a> {
                 .iter()
                 .try_for_each(|&triangle| self.draw(*pixel, triangle)),
             Unit::Jobs(jobs) => jobs.iter().try_for_each(|&job| self.dispatch(job)),
+            Unit::At(group, local) => self.run_workgroup(*group, *local),
+            Unit::Alone => self.alone(),
             Unit::After(written, job) => {
                 self.written.clone_from(written);
                 self.dispatch(*job)
@@ -177,6 +184,12 @@ impl<'a> Run<'a> {
             let mut start: Vec<Value> = shader.registers.iter().map(plain).collect();
             if let Some(unset) = shader.unset {
                 start[unset as usize].undefined = Some(Undefined::Unset);
+            }
+            let given = &self.inputs.stages[stage].overrides;
+            for constant in shader.constants.iter().filter(|_| !given.is_empty()) {
+                let number = constant.overridden.and_then(|index| given[index]);
+                let value = &mut start[constant.register as usize];
+                value.number = number.unwrap_or(value.number);
             }
             let is_plain =
                 self.graph.is_none() && !matches!(self.arithmetic, Arithmetic::Guided(_));
@@ -233,6 +246,15 @@ impl<'a> Run<'a> {
         }
         if self.graph.is_some() {
             self.record(&mut value, Node::new(what, number, is_float), args);
+        }
+        value
+    }
+
+    /// A value that comes from outside the shader.
+    fn given(&mut self, source: Given, number: f64, is_float: bool) -> Value {
+        let value = self.make(What::Given, number, is_float, &[]);
+        if let Some(graph) = &mut self.graph {
+            graph.given.insert(value.node, source);
         }
         value
     }

@@ -96,7 +96,7 @@ impl<'a> Run<'a> {
     fn drawing(&self) -> Modelled<&'a Draw<'a>> {
         match &self.inputs.work {
             Work::Draw(draw) => Ok(draw),
-            Work::Dispatch(_) => Err("a dispatch as a draw".into()),
+            _ => Err("a dispatch as a draw".into()),
         }
     }
 
@@ -233,7 +233,7 @@ impl<'a> Run<'a> {
     }
 
     /// Whether a pixel's result can depend on its neighbours.
-    fn needs_quad(&self) -> bool {
+    pub(super) fn needs_quad(&self) -> bool {
         let mut images =
             (0..self.inputs.memories.len()).filter_map(|memory| self.inputs.image(memory));
         let shader = self.inputs.shader();

@@ -3,7 +3,7 @@
 use glam::DVec4;
 use shaderport_manifest::{Scalar, Wrap};
 
-use super::graph::What;
+use super::graph::{Given, What};
 use super::inputs::{Bound, Cell, Image, Sampler};
 use super::invocation::Invocation;
 use super::races::{Access, Location};
@@ -160,7 +160,10 @@ impl Run<'_> {
                 let layers = size[2] / if image.is_cube { 6 } else { 1 };
                 let answers = size[..image.axes].iter().chain([&layers]);
                 answers
-                    .map(|&count| self.make(What::Given, count.into(), false, &[]))
+                    .enumerate()
+                    .map(|(axis, &count)| {
+                        self.given(Given::Size(memory, axis), count.into(), false)
+                    })
                     .collect()
             }
             Action::Levels => vec![self.make(What::Given, image.levels.into(), false, &[])],

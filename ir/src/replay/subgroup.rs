@@ -24,7 +24,12 @@ impl Run<'_> {
                 Instruction::Control(Control::Subgroup { op, kind, to, from }) => {
                     self.here = present[0].here();
                     let values: Vec<_> = (present.iter())
-                        .map(|it| (it.index % self.subgroup_size, it.registers[from as usize]))
+                        .map(|it| {
+                            (
+                                it.index % self.inputs.subgroup_size,
+                                it.registers[from as usize],
+                            )
+                        })
                         .collect();
                     for (own, it) in present.iter_mut().enumerate() {
                         it.registers[to as usize] = self.collective(op, kind, &values, own, it);

@@ -50,8 +50,8 @@ pub struct Loop {
 pub struct Outcome {
     /// Parallel to the shader's, on the paths that are not discarded.
     pub outputs: Vec<Term>,
-    /// The condition on which it is not discarded. It is `None` only while the run lasts.
-    pub survives: Option<Term>,
+    /// The condition on which it is not discarded.
+    pub survives: Term,
     /// The last state of each memory that it writes.
     pub memories: BTreeMap<MemoryId, Term>,
     pub loops: Vec<Loop>,
@@ -74,7 +74,7 @@ impl Outcome {
     /// All that it does rests on these.
     pub fn roots(&self) -> impl Iterator<Item = Term> {
         let results = self.outputs.iter().chain(self.memories.values());
-        results.copied().chain(self.survives)
+        results.copied().chain([self.survives])
     }
 
     /// What a carried variable starts as, what it is in the next turn, and its loop.
@@ -165,7 +165,7 @@ pub fn run(
         .outputs
         .iter()
         .map(|wire| machine.term(wire.register));
-    (machine.outcome.outputs, machine.outcome.survives) = (outputs.collect(), Some(machine.path));
+    (machine.outcome.outputs, machine.outcome.survives) = (outputs.collect(), machine.path);
     machine.path = Term::TRUE;
     for memory in machine.memories.clone() {
         let state = machine.state(memory);

@@ -14,7 +14,7 @@ pub const OUT_OF_STEPS: &str = "a shader that takes this many steps";
 const FOLDING_ERROR: u32 = 4;
 
 /// An index into [`Terms`]. A term's arguments have lower ones than it has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Term(pub(super) u32);
 
 impl Term {

@@ -265,9 +265,11 @@ impl<'a> Compiled<'a> {
                 .iter()
                 .map(|binding| self.bound(binding))
                 .collect(),
+            overrides: Vec::new(),
         });
         Ok(Inputs {
             stages: stages.collect(),
+            subgroup_size: 32,
             memories: linked.chain(blocks).chain(image_buffers).collect(),
             work: match self.files.len() {
                 1 => Work::Dispatch(call.groups),

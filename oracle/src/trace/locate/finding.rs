@@ -327,7 +327,7 @@ fn provoked(case: &Case<'_>, sides: [&Traced; 2], outputs: &[[NodeId; 2]]) -> Op
             .indices
             .and_then(|indices| indices.first().copied())
             .unwrap_or(0),
-        Work::Dispatch(_) => 0,
+        _ => 0,
     });
     let [theirs, ours] = [UPSTREAM, PORT].map(|side| {
         let (traced, users) = (

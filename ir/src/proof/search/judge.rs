@@ -1,0 +1,184 @@
+//! Tells whether two replays of one world differ by more than rounding, where upstream is defined.
+
+use std::collections::BTreeSet;
+
+use super::world::format_of;
+use crate::code::op::Kind;
+use crate::code::types::Type;
+use crate::code::{BuiltIn, Slot};
+use crate::proof::problem::{PORT, Problem, UPSTREAM};
+use crate::replay::inputs::{Alone, Cell, Inputs};
+use crate::replay::{Arithmetic, Run, Unit};
+use crate::texel;
+
+/// How often each side is replayed with its roundings disturbed.
+const DISTURBANCES: u64 = 12;
+/// A difference counts once it is this many times what those did.
+const MARGIN: f64 = 3.0;
+
+/// A cell that the two sides leave differently.
+#[derive(Clone, Copy, Debug)]
+pub struct Mismatch {
+    pub cell: Cell,
+    pub kind: Kind,
+    /// `None` is an output of a fragment that was discarded.
+    pub values: [Option<f64>; 2],
+}
+
+/// One world on both sides.
+pub(super) struct Trial<'a> {
+    pub problem: &'a Problem<'a>,
+    pub inputs: &'a [Inputs<'a>; 2],
+    pub unit: &'a Unit,
+    pub most_steps: u64,
+}
+
+fn are_equal(values: [Option<f64>; 2]) -> bool {
+    values[0] == values[1] || values.iter().all(|value| value.is_some_and(f64::is_nan))
+}
+
+impl<'a> Trial<'a> {
+    pub fn start<'r>(&'r self, side: usize, arithmetic: Arithmetic<'r>) -> Run<'r> {
+        let mut run = Run::new(&self.inputs[side], arithmetic);
+        run.max_steps = self.most_steps;
+        run
+    }
+
+    /// As upstream declares it. `None` is an output that only the port has.
+    fn kind(&self, cell: Cell) -> Option<Kind> {
+        match self
+            .problem
+            .memories
+            .get(cell.memory)
+            .map(|memory| &memory.ty)
+        {
+            Some(Type::Handle(texture)) => texture.map(|texture| texture.kind),
+            Some(buffer) => Some(
+                buffer
+                    .kind_at(4 * cell.at[0])
+                    .filter(|&kind| kind != Kind::Half)
+                    .unwrap_or(Kind::Uint),
+            ),
+            None => {
+                let mut outputs = self.problem.sides[UPSTREAM].shader.outputs.iter();
+                let wire = outputs.find(|wire| Alone::cell(cell.memory, wire) == cell)?;
+                let is_shared = self.problem.sides[PORT]
+                    .shader
+                    .outputs
+                    .iter()
+                    .any(|own| Alone::cell(cell.memory, own) == cell);
+                (is_shared && wire.slot != Slot::BuiltIn(BuiltIn::PointSize)).then_some(wire.kind)
+            }
+        }
+    }
+
+    fn left(&self, run: &Run<'_>, cell: Cell, kind: Kind) -> Option<f64> {
+        let is_there = cell.memory < self.problem.memories.len() || run.written.contains_key(&cell);
+        let number = run.holds(cell, kind).number;
+        is_there.then(|| {
+            if kind.is_float() {
+                number
+            } else {
+                kind.number(kind.bits(number))
+            }
+        })
+    }
+
+    /// The cells that differ at all, and whether upstream is defined wherever they do.
+    pub fn mismatches(&self, runs: [&Run<'_>; 2]) -> (Vec<Mismatch>, bool) {
+        let written = runs.iter().flat_map(|run| run.written.keys());
+        let cells: BTreeSet<_> = written
+            .map(|cell| (cell.memory, cell.at, cell.channel))
+            .collect();
+        let (mut found, mut is_defined) = (Vec::new(), true);
+        for (memory, at, channel) in cells {
+            let cell = Cell {
+                memory,
+                at,
+                channel,
+            };
+            let Some(kind) = self.kind(cell) else {
+                continue;
+            };
+            let values = runs.map(|run| self.left(run, cell, kind));
+            let is_image = self
+                .problem
+                .memories
+                .get(memory)
+                .is_some_and(|memory| memory.ty.texture().is_some());
+            let stored = |value: Option<f64>| match is_image {
+                true => value
+                    .map(|value| texel::stored(value, format_of(self.problem, memory), channel)),
+                false => value,
+            };
+            if are_equal(values.map(stored)) {
+                continue;
+            }
+            // What upstream leaves unwritten may be so for a reason that is undefined.
+            let undefined = match runs[UPSTREAM].written.get(&cell) {
+                Some((value, _)) => value.undefined,
+                None => runs[UPSTREAM].undefined_steering,
+            };
+            is_defined &= undefined.is_none();
+            found.extend(
+                undefined
+                    .is_none()
+                    .then_some(Mismatch { cell, kind, values }),
+            );
+        }
+        (found, is_defined)
+    }
+
+    /// The first of `mismatches` that rounding does not explain. `guide` has the values of upstream's run.
+    pub fn confirmed(
+        &self,
+        mut mismatches: Vec<Mismatch>,
+        guide: &[f64],
+        steps: &mut u64,
+    ) -> Option<Mismatch> {
+        let mut replay = |side: usize, arithmetic, mismatches: &[Mismatch]| {
+            let mut run = self.start(side, arithmetic);
+            let ended = run.run(self.unit).ok();
+            *steps += run.steps;
+            ended.map(|()| {
+                Vec::from_iter(
+                    mismatches
+                        .iter()
+                        .map(|it| self.left(&run, it.cell, it.kind)),
+                )
+            })
+        };
+        let gap = |it: &Mismatch, values: [Option<f64>; 2]| match values {
+            _ if are_equal(values) => 0.0,
+            [Some(a), Some(b)] if a.is_finite() && b.is_finite() => {
+                let unit = if it.kind.is_float() {
+                    f64::from(f32::EPSILON) * a.abs().max(b.abs())
+                } else {
+                    0.0
+                };
+                ((a - b).abs() - 2.0 * unit).max(0.0)
+            }
+            _ => f64::INFINITY,
+        };
+        mismatches.retain(|it| gap(it, it.values) > 0.0);
+        if mismatches.is_empty() {
+            return None;
+        }
+        // Constants that were folded differently become upstream's.
+        let mut guided = replay(PORT, Arithmetic::Guided(guide), &mismatches)?.into_iter();
+        mismatches.retain(|it| gap(it, [it.values[UPSTREAM], guided.next().flatten()]) > 0.0);
+        for seed in 0..DISTURBANCES {
+            for side in [UPSTREAM, PORT] {
+                if mismatches.is_empty() {
+                    return None;
+                }
+                let mut moved = replay(side, Arithmetic::Wobbling(seed), &mismatches)?.into_iter();
+                mismatches.retain(|it| {
+                    let by = gap(it, [it.values[side], moved.next().flatten()]);
+                    by.is_finite() && MARGIN * by < gap(it, it.values)
+                });
+            }
+        }
+        mismatches.first().copied()
+    }
+}

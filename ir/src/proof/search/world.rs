@@ -1,0 +1,388 @@
+//! One value for every input of a problem, most of them drawn from a seed only when they are read.
+
+use std::collections::BTreeMap;
+
+use shaderport_manifest::Wrap;
+use shaderport_webgpu::{Dimension, Format};
+
+use crate::code::op::Kind;
+use crate::code::types::{Texture, Type};
+use crate::code::{BuiltIn, Interpolation, Slot, Stage, Wire};
+use crate::proof::problem::{Bound, PORT, Problem, UPSTREAM};
+use crate::replay::Unit;
+use crate::replay::inputs::{self, Alone, Cell, Contents, Image, Inputs, Sampler, Work};
+use crate::{scramble, texel};
+
+/// A buffer whose last array has no size is this long.
+const BUFFER_WORDS: u32 = 1 << 20;
+const LONGEST_SIDE: f64 = 8192.0;
+
+/// An input that can be set by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Leaf {
+    /// By component. Of a compute shader's ids, only the workgroup's and the local one are leaves.
+    Wire(Slot, u32),
+    /// By its index among upstream's.
+    Override(usize),
+    /// A memory's word, by its index. The value is its bits.
+    Word(usize, u32),
+    /// One channel of a texel, or with no place of every texel.
+    Texel(usize, Option<[u32; 3]>, usize),
+    Size(usize, usize),
+}
+
+#[derive(Clone, Debug)]
+pub struct World {
+    seed: u64,
+    set: BTreeMap<Leaf, f64>,
+}
+
+/// A number from 0 to 1.
+pub(super) fn share(bits: u64) -> f64 {
+    (bits >> 11) as f64 / (1u64 << 53) as f64
+}
+
+impl World {
+    pub(super) fn new(seed: u64) -> Self {
+        let set = BTreeMap::new();
+        Self { seed, set }
+    }
+
+    pub(super) fn set(&mut self, leaf: Leaf, value: f64) {
+        if let Leaf::Texel(memory, None, channel) = leaf {
+            (self.set).retain(|other, _| !matches!(*other, Leaf::Texel(of, _, own) if (of, own) == (memory, channel)));
+        }
+        self.set.insert(leaf, value);
+    }
+
+    /// Forgets the values that were set to NaN or an infinity.
+    pub(super) fn keep_finite(&mut self, problem: &Problem<'_>) {
+        self.set.retain(|leaf, value| match *leaf {
+            Leaf::Word(memory, index) => {
+                let kind = problem.memories[memory].ty.kind_at(4 * index);
+                kind.unwrap_or(Kind::Float)
+                    .number(*value as u32)
+                    .is_finite()
+            }
+            _ => (*value as f32).is_finite(),
+        });
+    }
+
+    fn bits(&self, key: impl std::hash::Hash) -> u64 {
+        use std::hash::BuildHasher;
+        scramble(rustc_hash::FxBuildHasher.hash_one(key) ^ scramble(self.seed))
+    }
+
+    /// The first worlds are tame, so that a fault shows on values that a reader can follow.
+    fn drawn(&self, key: impl std::hash::Hash, kind: Kind) -> f64 {
+        let bits = self.bits(key);
+        let (share, sign) = (share(bits), if bits & 1 == 0 { 1.0 } else { -1.0 });
+        let number = match (kind, self.seed % 4) {
+            (Kind::Bool, _) => (bits & 1) as f64,
+            (Kind::Float | Kind::Half, 0) => (share * 1000.0).ceil() / 1000.0,
+            (Kind::Float | Kind::Half, 1) => share,
+            (Kind::Float | Kind::Half, 2) => sign * 2.0 * share,
+            (Kind::Float | Kind::Half, _) => sign * (16.0 * share - 6.0).exp2(),
+            (_, 0) => (share * 4.0).floor() + 1.0,
+            (_, 1) => (share * 3.0).floor(),
+            (Kind::Sint, 2) => sign * (share * 20.0).floor(),
+            (_, 2) => (share * 40.0).floor(),
+            _ if bits & 6 == 0 => (share * 8.0).floor(),
+            _ => (bits >> 16) as u32 as f64,
+        };
+        kind.number(kind.bits(number))
+    }
+
+    fn or_drawn(&self, leaf: Leaf, kind: Kind) -> f64 {
+        let given = self
+            .set
+            .get(&leaf)
+            .map(|&number| kind.number(kind.bits(number)));
+        given.unwrap_or_else(|| self.drawn(leaf, kind))
+    }
+
+    /// A whole number from 0 to `most`, and below `usual` unless it was set.
+    fn count(&self, leaf: Leaf, usual: u32, most: f64) -> u32 {
+        let drawn = || (self.bits(leaf) % u64::from(usual.max(1))) as f64;
+        self.set
+            .get(&leaf)
+            .copied()
+            .unwrap_or_else(drawn)
+            .clamp(0.0, most) as u32
+    }
+
+    pub fn word(&self, problem: &Problem<'_>, memory: usize, index: u32) -> u32 {
+        let leaf = Leaf::Word(memory, index);
+        match (
+            self.set.get(&leaf),
+            problem.memories[memory].ty.kind_at(4 * index),
+        ) {
+            (Some(&bits), _) => bits as u32,
+            (_, Some(Kind::Half)) => (0..2)
+                .map(|half| Kind::Half.bits(self.drawn((leaf, half), Kind::Half)) << (16 * half))
+                .sum(),
+            (_, Some(kind)) => kind.bits(self.drawn(leaf, kind)),
+            // Padding, which a port with another layout reads.
+            (_, None) => Kind::Float.bits(self.drawn(leaf, Kind::Float)),
+        }
+    }
+
+    pub fn texel(
+        &self,
+        problem: &Problem<'_>,
+        memory: usize,
+        level: u32,
+        at: [u32; 3],
+    ) -> [f64; 4] {
+        let (kind, format) = (
+            problem.memories[memory].texture().kind,
+            format_of(problem, memory),
+        );
+        std::array::from_fn(|channel| {
+            let mut given = [Some(at), None]
+                .into_iter()
+                .filter_map(|at| self.set.get(&Leaf::Texel(memory, at, channel)));
+            let number = given
+                .next()
+                .copied()
+                .unwrap_or_else(|| self.drawn((memory, level, at, channel), kind));
+            texel::stored(kind.number(kind.bits(number)), format, channel)
+        })
+    }
+
+    pub fn size(&self, problem: &Problem<'_>, memory: usize) -> [u32; 3] {
+        let texture = problem.memories[memory].texture();
+        // Most ports are written for textures of one size, so in most worlds they have one.
+        let own = if self.seed % 8 == 7 {
+            memory
+        } else {
+            usize::MAX
+        };
+        let along = |axis: usize, least: u32, spread| match self.set.get(&Leaf::Size(memory, axis))
+        {
+            Some(size) => size.clamp(1.0, LONGEST_SIDE) as u32,
+            None => least + (self.bits(Leaf::Size(own, axis)) % spread) as u32,
+        };
+        let [width, height, depth] = [along(0, 33, 64), along(1, 33, 64), along(2, 2, 6)];
+        match texture.dimension {
+            Dimension::D1 => [width, 1, 1],
+            Dimension::D2 => [width, height, if texture.is_multisampled { 4 } else { 1 }],
+            Dimension::Cube => [width, width, 6],
+            Dimension::CubeArray => [width, width, 6 * depth],
+            _ => [width, height, depth],
+        }
+    }
+
+    /// `lane` is the pixel of its quad, row by row. The first is the one that counts.
+    pub fn wire(&self, stage: Stage, wire: &Wire, lane: u32) -> f64 {
+        let leaf = Leaf::Wire(wire.slot, wire.component);
+        let moved = [lane & 1, lane >> 1].map(f64::from);
+        match wire.slot {
+            Slot::BuiltIn(BuiltIn::Position) if wire.component < 2 => {
+                f64::from(self.count(leaf, 32, LONGEST_SIDE)) + 0.5 + moved[wire.component as usize]
+            }
+            Slot::BuiltIn(BuiltIn::Position | BuiltIn::PointCoord) => {
+                (self.set.get(&leaf).copied())
+                    .unwrap_or(share(self.bits(leaf)) as f32 as f64)
+                    .max(1e-6)
+                    .min(1.0)
+            }
+            Slot::BuiltIn(BuiltIn::SampleIndex) => self.count(leaf, 4, 3.0).into(),
+            Slot::BuiltIn(BuiltIn::FrontFacing) => self.count(leaf, 2, 1.0).into(),
+            Slot::BuiltIn(_) => self.count(leaf, 8, 1e6).into(),
+            _ if stage == Stage::Vertex || wire.interpolation == Interpolation::Flat => {
+                self.or_drawn(leaf, wire.kind)
+            }
+            _ => {
+                let slope = |axis: usize| (share(self.bits((leaf, axis))) - 0.5) * 0.125;
+                // Another kind of interpolation gives another value.
+                let apart = f64::from(wire.interpolation as u8 + 2 * wire.sampling as u8) / 64.0;
+                self.or_drawn(leaf, wire.kind) + apart + moved[0] * slope(0) + moved[1] * slope(1)
+            }
+        }
+    }
+
+    /// The workgroup's id and the local one.
+    pub fn ids(&self, workgroup: [u32; 3]) -> [[u32; 3]; 2] {
+        let id = |name, axis: usize, usual, most| {
+            self.count(Leaf::Wire(Slot::BuiltIn(name), axis as u32), usual, most)
+        };
+        [
+            [0, 1, 2].map(|axis| {
+                id(
+                    BuiltIn::GroupId,
+                    axis,
+                    if axis == 0 || workgroup[axis] > 1 {
+                        3
+                    } else {
+                        1
+                    },
+                    65534.0,
+                )
+            }),
+            [0, 1, 2].map(|axis| {
+                id(
+                    BuiltIn::LocalId,
+                    axis,
+                    workgroup[axis],
+                    f64::from(workgroup[axis].max(1) - 1),
+                )
+            }),
+        ]
+    }
+
+    /// The value of one of upstream's overrides, unless both sides keep their defaults.
+    pub fn constant(&self, problem: &Problem<'_>, index: usize) -> Option<f64> {
+        let (leaf, kind) = (
+            Leaf::Override(index),
+            problem.sides[UPSTREAM].shader.overrides[index].kind,
+        );
+        (self.set.contains_key(&leaf) || self.seed % 3 == 2).then(|| self.or_drawn(leaf, kind))
+    }
+
+    pub fn subgroup_size(&self) -> u32 {
+        [32, 64, 8, 128, 16, 4][(self.seed / 4 % 6) as usize]
+    }
+
+    /// What each side runs.
+    pub fn unit(&self, problem: &Problem<'_>) -> Unit {
+        let [theirs, ours] = problem.sides.each_ref().map(|side| side.shader);
+        let [group, local] = self.ids(theirs.workgroup);
+        match theirs.stage {
+            Stage::Compute => Unit::At(
+                group,
+                (!theirs.is_cooperative && !ours.is_cooperative).then_some(local),
+            ),
+            _ => Unit::Alone,
+        }
+    }
+
+    /// The memories are the problem's, then one for the stage's outputs, then the side's blocks of moved words.
+    pub fn inputs<'a>(&'a self, problem: &'a Problem<'a>, side: usize) -> Inputs<'a> {
+        let held = |contents, is_written| inputs::Memory {
+            contents,
+            is_written,
+            is_converted: false,
+        };
+        let mut memories: Vec<_> = (0..problem.memories.len())
+            .map(|memory| {
+                let is_written = [UPSTREAM, PORT]
+                    .into_iter()
+                    .flat_map(|side| problem.bindings(side, memory))
+                    .any(|it| it.is_writable);
+                held(self.contents(problem, memory), is_written)
+            })
+            .collect();
+        let (results, shader) = (memories.len(), problem.sides[side].shader);
+        memories.push(held(Contents::Image(Alone::results()), true));
+        let bound = problem.sides[side].bound.iter().map(|bound| match bound {
+            Bound::Memory(memory) => inputs::Bound::Memory(*memory),
+            Bound::Sampler(id) => {
+                inputs::Bound::Sampler(problem.samplers[*id].unwrap_or_else(|| self.sampler(*id)))
+            }
+            Bound::Words(words) => {
+                let word = move |index: u32| {
+                    words.get(&(4 * index)).map_or(0, |moved| {
+                        self.word(problem, moved.memory, moved.offset / 4)
+                    })
+                };
+                memories.push(held(Contents::Words(BUFFER_WORDS, Box::new(word)), false));
+                inputs::Bound::Memory(memories.len() - 1)
+            }
+            Bound::Nothing => inputs::Bound::Nothing,
+        });
+        let overrides = (0..shader.overrides.len())
+            .map(|index| self.constant(problem, problem.open_override(side, index)?));
+        Inputs {
+            stages: vec![inputs::Stage {
+                shader,
+                bound: bound.collect(),
+                overrides: overrides.collect(),
+            }],
+            memories,
+            work: match shader.stage {
+                Stage::Compute => Work::Dispatch(
+                    self.ids(shader.workgroup)[0].map(|id| id + 1 + (self.seed % 2) as u32),
+                ),
+                stage => Work::Alone(Alone {
+                    input: Box::new(move |wire, lane| self.wire(stage, wire, lane)),
+                    results,
+                }),
+            },
+            subgroup_size: self.subgroup_size(),
+        }
+    }
+
+    fn sampler(&self, id: usize) -> Sampler {
+        let bits = self.bits(id);
+        Sampler {
+            is_linear: self.seed % 2 == 0,
+            blends_levels: true,
+            wrap: [Wrap::Clamp, Wrap::Repeat][(bits % 2) as usize],
+            test: Some(|reference, held| reference <= held),
+        }
+    }
+
+    fn contents<'a>(&'a self, problem: &'a Problem<'a>, memory: usize) -> Contents<'a> {
+        let declared = &problem.memories[memory];
+        let Type::Handle(Some(texture)) = declared.ty else {
+            return Contents::Words(
+                BUFFER_WORDS,
+                Box::new(move |index| self.word(problem, memory, index)),
+            );
+        };
+        let size = self.size(problem, memory);
+        let has_levels = !(declared.has_one_level || texture.is_storage || texture.is_multisampled);
+        let is_cube = matches!(texture.dimension, Dimension::Cube | Dimension::CubeArray);
+        Contents::Image(Image {
+            format: format_of(problem, memory),
+            axes: if is_cube { 2 } else { texture.axes() },
+            is_cube,
+            size,
+            levels: if has_levels {
+                size[0].max(size[1]).ilog2() + 1
+            } else {
+                1
+            },
+            samples: if texture.is_multisampled { 4 } else { 1 },
+            texel: Box::new(move |level, at| self.texel(problem, memory, level, at)),
+        })
+    }
+
+    /// The leaf behind a cell that a side has read.
+    pub(super) fn leaf(problem: &Problem<'_>, side: usize, cell: Cell) -> Option<Leaf> {
+        let Some(memory) = problem.memories.get(cell.memory) else {
+            let blocks = problem.sides[side]
+                .bound
+                .iter()
+                .filter_map(|bound| match bound {
+                    Bound::Words(words) => Some(words),
+                    _ => None,
+                });
+            let moved = { blocks }
+                .nth(cell.memory.checked_sub(problem.memories.len() + 1)?)?
+                .get(&(4 * cell.at[0]))?;
+            return Some(Leaf::Word(moved.memory, moved.offset / 4));
+        };
+        Some(match memory.ty {
+            Type::Handle(_) => Leaf::Texel(cell.memory, Some(cell.at), cell.channel),
+            _ => Leaf::Word(cell.memory, cell.at[0]),
+        })
+    }
+}
+
+/// One of full precision, if upstream's is not known.
+pub(super) fn format_of(problem: &Problem<'_>, memory: usize) -> Format {
+    let memory = &problem.memories[memory];
+    memory.format.unwrap_or(match memory.texture().kind {
+        Kind::Sint => Format::Rgba32Sint,
+        Kind::Uint => Format::Rgba32Uint,
+        _ => Format::Rgba32Float,
+    })
+}
+
+impl crate::proof::Memory {
+    fn texture(&self) -> Texture {
+        self.ty.texture().expect("only a texture has texels")
+    }
+}

@@ -1,0 +1,286 @@
+//! What must hold beside equal terms: the two interfaces, and what a compiler or other invocations see.
+
+use rustc_hash::FxHashSet;
+use shaderport_webgpu::Format;
+
+use super::problem::{Bound, PORT, Problem, UPSTREAM};
+use super::{Attempt, Obstacle};
+use crate::code::types::Type;
+use crate::code::{Binding, BuiltIn, Fences, Site, Slot, Stage, Wire};
+use crate::symbolic::{Form, MemoryId, Outcome, Term};
+
+/// How the two declare themselves differently, in a way that matters whatever they compute.
+pub(super) fn interface(problem: &Problem<'_>) -> Option<String> {
+    let [theirs, ours] = problem.sides.each_ref().map(|side| side.shader);
+    if theirs.stage == Stage::Compute && theirs.workgroup != ours.workgroup {
+        let [theirs, ours] =
+            [theirs, ours].map(|shader| shader.workgroup.map(|side| side.to_string()).join("x"));
+        return Some(format!(
+            "upstream's workgroup is {theirs}, and the port's is {ours}"
+        ));
+    }
+    (0..problem.memories.len()).find_map(|memory| {
+        let declared = &problem.memories[memory];
+        let theirs = declared.ty.texture()?;
+        let mut ours = problem
+            .bindings(PORT, memory)
+            .filter_map(|binding| binding.ty.texture());
+        let name = &declared.name;
+        ours.find_map(|ours| match (ours.format, declared.format) {
+            _ if (theirs.dimension, theirs.kind, theirs.is_multisampled)
+                != (ours.dimension, ours.kind, ours.is_multisampled) =>
+            {
+                Some(format!("`{name}` is another type of texture in the port"))
+            }
+            (Some(own), Some(format)) if !holds_alike(own, format) => Some(format!(
+                "`{name}` is {format} upstream, and {own} in the port"
+            )),
+            _ => None,
+        })
+    })
+}
+
+/// Whether `wide` has each channel of `format`, and rounds it in the same way.
+fn holds_alike(wide: Format, format: Format) -> bool {
+    wide.scalar() == format.scalar() && wide.channel_bits().starts_with(format.channel_bits())
+}
+
+fn describe(wire: &Wire) -> String {
+    match wire.slot {
+        Slot::Location(location) if wire.name.is_empty() => format!("location {location}"),
+        _ => format!("`{}`", wire.name),
+    }
+}
+
+/// For each output that upstream has, its index and that of the port's.
+pub(super) fn outputs(
+    problem: &Problem<'_>,
+    upstream: &Outcome,
+) -> Result<Vec<[usize; 2]>, Obstacle> {
+    let [theirs, ours] = problem.sides.each_ref().map(|side| &side.shader.outputs);
+    let twin = |wires: &[Wire], of: &Wire| {
+        let is_twin = |wire: &Wire| {
+            (wire.slot, wire.component, wire.kind.is_float())
+                == (of.slot, of.component, of.kind.is_float())
+        };
+        wires.iter().position(is_twin)
+    };
+    let mut built_in = ours
+        .iter()
+        .filter(|wire| matches!(wire.slot, Slot::BuiltIn(_)));
+    if let Some(extra) = built_in.find(|wire| twin(theirs, wire).is_none()) {
+        return Err(Obstacle::of_interface(format!(
+            "only the port writes {}",
+            describe(extra)
+        )));
+    }
+    let mut pairs = Vec::new();
+    for (index, wire) in theirs.iter().enumerate() {
+        // A vertex shader declares these whether it writes them or not, and WebGPU's points have no size.
+        let is_idle = match wire.slot {
+            Slot::BuiltIn(BuiltIn::PointSize) => true,
+            Slot::BuiltIn(BuiltIn::Depth | BuiltIn::SampleMask) => false,
+            _ => {
+                upstream.outputs[index] == Term::FALSE
+                    && problem.sides[UPSTREAM].shader.stage == Stage::Vertex
+            }
+        };
+        match twin(ours, wire) {
+            Some(own) => pairs.push([index, own]),
+            None if is_idle => {}
+            None => {
+                return Err(Obstacle::of_interface(format!(
+                    "the port does not write {}",
+                    describe(wire)
+                )));
+            }
+        }
+    }
+    Ok(pairs)
+}
+
+/// `live` is all that upstream's results rest on.
+pub(super) fn beyond_terms(attempt: &mut Attempt<'_>, live: &[Term]) -> Option<Obstacle> {
+    let live = FxHashSet::from_iter(live.iter().copied());
+    let at = |attempt: &Attempt<'_>, cause, term| {
+        Obstacle::at(
+            cause,
+            [UPSTREAM, PORT].map(|side| attempt.site(side, [term])),
+        )
+    };
+    let [theirs, ours] = &attempt.outcomes;
+    let unkept = theirs
+        .precise
+        .iter()
+        .filter(|term| live.contains(term) && !ours.precise.contains(term));
+    if let Some(&term) = unkept.min() {
+        return Some(at(
+            attempt,
+            "upstream's result is `precise`, and a compiler may fuse or regroup the port's",
+            term,
+        ));
+    }
+    if let Some(barrier) = weaker_barrier(attempt, &live) {
+        return Some(at(
+            attempt,
+            "the port's barrier does not order all the memory that upstream's does",
+            barrier,
+        ));
+    }
+    if let Some(derivative) = divergent_derivative(attempt, &live) {
+        return Some(at(
+            attempt,
+            "the port takes a derivative in a branch that upstream takes it outside of",
+            derivative,
+        ));
+    }
+    let cause = declarations(attempt)?;
+    Some(Obstacle::at(&cause, [Site::default(); 2]))
+}
+
+fn weaker_barrier(attempt: &Attempt<'_>, live: &FxHashSet<Term>) -> Option<Term> {
+    let [theirs, ours] = &attempt.outcomes;
+    let mut needed = Fences::default();
+    for &memory in theirs.memories.keys() {
+        let is_read = || {
+            live.iter().any(
+                |&term| matches!(attempt.terms.form(term), Form::Texel(read, _) if read == memory),
+            )
+        };
+        match memory {
+            MemoryId::Workgroup(_) => needed.workgroup = true,
+            MemoryId::Bound(id) => match attempt
+                .problem
+                .memories
+                .get(id as usize)
+                .map(|memory| &memory.ty)
+            {
+                Some(Type::Handle(_)) => needed.images |= is_read(),
+                _ => needed.buffers = true,
+            },
+        }
+    }
+    let orders = |of: &Outcome, barrier: Term, class: fn(Fences) -> bool| {
+        (of.barriers.iter()).any(|&(own, fences)| own == barrier && class(fences))
+    };
+    let classes: [fn(Fences) -> bool; 3] = [|it| it.workgroup, |it| it.buffers, |it| it.images];
+    let barriers = theirs.barriers.iter().map(|it| it.0);
+    barriers
+        .filter(|barrier| live.contains(barrier))
+        .find(|&barrier| {
+            (classes.into_iter()).any(|class| {
+                class(needed) && orders(theirs, barrier, class) && !orders(ours, barrier, class)
+            })
+        })
+}
+
+/// A derivative needs its whole quad, so the port must take it wherever upstream does.
+fn divergent_derivative(attempt: &mut Attempt<'_>, live: &FxHashSet<Term>) -> Option<Term> {
+    let Attempt {
+        terms, outcomes, ..
+    } = attempt;
+    let [theirs, ours] = outcomes.each_ref().map(|outcome| {
+        let mut own = outcome.derivatives.clone();
+        own.retain(|[derivative, _]| live.contains(derivative));
+        own.sort_unstable();
+        own.dedup();
+        own
+    });
+    theirs.chunk_by(|a, b| a[0] == b[0]).find_map(|theirs| {
+        let derivative = theirs[0][0];
+        let ours = &ours[ours.partition_point(|it| it[0] < derivative)
+            ..ours.partition_point(|it| it[0] <= derivative)];
+        let mut covers = |ours: &[Term; 2], theirs: &[Term; 2]| {
+            terms.is_uniform(ours[1]) || terms.implies(theirs[1], ours[1])
+        };
+        let holds = theirs
+            .iter()
+            .all(|theirs| ours.iter().any(|ours| covers(ours, theirs)))
+            && ours
+                .iter()
+                .all(|ours| theirs.iter().any(|theirs| covers(ours, theirs)));
+        (!holds).then_some(derivative)
+    })
+}
+
+/// What the declarations change in a shader that does what this one does.
+fn declarations(attempt: &Attempt<'_>) -> Option<String> {
+    let (problem, upstream) = (attempt.problem, &attempt.outcomes[UPSTREAM]);
+    let [theirs, ours] = problem.sides.each_ref().map(|side| side.shader);
+    let has = |wires: &[Wire], name| wires.iter().any(|wire| wire.slot == Slot::BuiltIn(name));
+    let shows_order = !upstream.memories.is_empty()
+        || upstream.survives != Term::TRUE
+        || has(&theirs.outputs, BuiltIn::Depth);
+    if theirs.tests_early != ours.tests_early && shows_order {
+        return Some("only one side tests depth before its shader runs".into());
+    }
+    for (index, own) in ours.overrides.iter().enumerate() {
+        let twin = problem
+            .open_override(PORT, index)
+            .map(|twin| &theirs.overrides[twin]);
+        let is_alike = |twin: &&crate::code::Override| {
+            twin.kind == own.kind
+                && (twin.value == own.value || crate::symbolic::are_near(twin.value, own.value))
+        };
+        if twin.is_some_and(|twin| !is_alike(&twin)) {
+            return Some(format!(
+                "`{}` has another type or default in the port",
+                own.name
+            ));
+        }
+    }
+    let is_coherent = |side, memory| {
+        problem
+            .bindings(side, memory)
+            .any(|binding: &Binding| binding.is_coherent)
+    };
+    upstream.memories.keys().find_map(|&id| {
+        let MemoryId::Bound(memory) = id else {
+            return None;
+        };
+        let reads = |term: &Term| matches!(attempt.terms.form(*term), Form::Word(read, _) | Form::Texel(read, _) if read == id);
+        let is_lost = is_coherent(UPSTREAM, memory as usize) && !is_coherent(PORT, memory as usize);
+        (is_lost && upstream.sites.keys().any(reads))
+            .then(|| format!("`{}` is `coherent` upstream, and the port has no atomics for it", problem.memories[memory as usize].name))
+    })
+}
+
+/// What the host must do, or leave undone, for the proof to hold.
+pub(super) fn premises(attempt: &Attempt<'_>) -> Vec<String> {
+    let (problem, mut premises) = (attempt.problem, Vec::new());
+    let upstream = problem.sides[UPSTREAM].shader;
+    for (index, own) in upstream.overrides.iter().enumerate() {
+        if problem.open_override(UPSTREAM, index).is_none() {
+            premises.push(format!(
+                "`{}`, which gives a size, stays {}",
+                own.name, own.value
+            ));
+        }
+    }
+    let mut outputs = upstream
+        .outputs
+        .iter()
+        .zip(&attempt.outcomes[UPSTREAM].outputs);
+    if outputs
+        .any(|(wire, &size)| wire.slot == Slot::BuiltIn(BuiltIn::PointSize) && size > Term::TRUE)
+    {
+        premises.push("no points are drawn".into());
+    }
+    // One of the port's samplers may stand for several of upstream's, and the reverse.
+    let port = &problem.sides[PORT];
+    let pairs = &attempt.outcomes[PORT].sampled;
+    for &[texture, sampler] in pairs {
+        let is_open =
+            matches!(port.bound[sampler], Bound::Sampler(id) if problem.samplers[id].is_none());
+        let is_shared = pairs
+            .iter()
+            .any(|other| (other[0] == texture) != (other[1] == sampler));
+        let [texture, sampler] =
+            [texture, sampler].map(|binding| &port.shader.bindings[binding].name);
+        premises.extend(
+            (is_open && is_shared)
+                .then(|| format!("`{sampler}` reads `{texture}` as upstream's sampler does")),
+        );
+    }
+    premises
+}
