@@ -59,7 +59,19 @@ pub struct SourceLine {
 
 /// A number to six significant digits, and a whole one in full.
 pub(crate) fn spell(number: f64) -> String {
-    let rounded: f64 = format!("{number:.5e}").parse().unwrap_or(number);
+    spell_to(number, 6)
+}
+
+/// Two numbers, with as many more digits as it takes to tell them apart.
+pub(crate) fn spell_apart(numbers: [f64; 2]) -> [String; 2] {
+    let mut spellings = (6..=17).map(|digits| numbers.map(|number| spell_to(number, digits)));
+    (spellings.find(|[a, b]| a != b)).unwrap_or_else(|| numbers.map(spell))
+}
+
+fn spell_to(number: f64, digits: usize) -> String {
+    let rounded: f64 = format!("{number:.*e}", digits - 1)
+        .parse()
+        .unwrap_or(number);
     match number.abs() {
         size if number.fract() == 0.0 && size < 1e10 => format!("{}", number + 0.0),
         size if (1e-4..1e7).contains(&size) || !size.is_finite() => rounded.to_string(),

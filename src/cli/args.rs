@@ -2,7 +2,7 @@
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use super::{add, bench, check, diff, inspect, mutate, regen, translate, update, verify};
+use super::{add, bench, check, diff, inspect, mutate, prove, regen, translate, update, verify};
 
 const EXIT_CODES: &str = "\
 Example:
@@ -31,6 +31,11 @@ pub enum Command {
         after_help = "Examples:\n  shaderport translate blur.frag -DRADIUS=4 -I include -o blur.wgsl\n  shaderport translate sky.vert sky.frag -o wgsl"
     )]
     Translate(translate::Args),
+    /// Prove that a WGSL file computes what a GLSL file does, or find an input on which it does not
+    #[command(
+        after_help = "Examples:\n  shaderport prove blur.frag blur.wgsl\n  shaderport prove sky.vert sky.wgsl -DSTARS --json\n\nExit codes: 0 proved, 1 they differ, 3 neither"
+    )]
+    Prove(prove::Args),
     /// Copy an upstream in, pin it, draft its manifest and generate the port
     #[command(
         after_help = "Examples:\n  shaderport add --example temporal\n  shaderport add ../upscaler --path glsl --name upscale --host depth=reversed,motion=uv,loads=clamped"

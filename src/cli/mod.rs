@@ -11,6 +11,7 @@ mod judging;
 mod mutate;
 pub(crate) mod output;
 mod progress;
+mod prove;
 mod regen;
 pub(crate) mod translate;
 mod update;
@@ -39,6 +40,7 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Result<Status> {
     match command {
         Command::Translate(args) => translate::run(&args),
+        Command::Prove(args) => prove::run(&args),
         Command::Regen(args) => regen::run(&args),
         Command::Diff(args) => diff::run(&args),
         Command::Verify(args) => verify::run(&args),

@@ -176,7 +176,7 @@ impl GlslArgs {
         Ok(Source::new(name, bytes, stage))
     }
 
-    fn options(&self) -> Options {
+    pub fn options(&self) -> Options {
         let mut options = Options::default();
         options.defines = self.defines.clone();
         options.include_dirs = self.include_dirs.clone();

@@ -104,6 +104,8 @@ pub struct Binding {
     pub ty: Type,
     /// A storage buffer, and not a uniform block.
     pub is_storage: bool,
+    /// The entry point names it, or a function that it calls.
+    pub is_used: bool,
     /// A storage buffer or image that is not declared read-only.
     pub is_writable: bool,
     /// Other workgroups see its stores in the same dispatch: it is `coherent`, or has atomics.

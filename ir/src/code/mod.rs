@@ -244,7 +244,7 @@ pub struct Named {
 }
 
 /// One entry point, which starts at instruction 0.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Shader {
     pub stage: Stage,
     pub code: Vec<Instruction>,

@@ -270,8 +270,15 @@ pub(super) fn premises(attempt: &Attempt<'_>) -> Vec<String> {
     let port = &problem.sides[PORT];
     let pairs = &attempt.outcomes[PORT].sampled;
     for &[texture, sampler] in pairs {
-        let is_open =
-            matches!(port.bound[sampler], Bound::Sampler(id) if problem.samplers[id].is_none());
+        let has_several = |side: &super::Side<'_>| {
+            side.bound
+                .iter()
+                .filter(|it| **it == port.bound[sampler])
+                .count()
+                > 1
+        };
+        let is_open = matches!(port.bound[sampler], Bound::Sampler(id) if problem.samplers[id].is_none())
+            && problem.sides.iter().any(has_several);
         let is_shared = pairs
             .iter()
             .any(|other| (other[0] == texture) != (other[1] == sampler));

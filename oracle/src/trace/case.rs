@@ -71,6 +71,8 @@ pub(super) struct Case<'a> {
     last_jobs: [OnceCell<Modelled<Unit>>; 2],
     /// The last job of either side finds what the first side's other jobs wrote. Their memories must be alike.
     pub shares_earlier_jobs: bool,
+    /// What both sides run, where that is known beforehand.
+    pub only_unit: Option<Unit>,
 }
 
 /// What a replay leaves at a spot.
@@ -99,6 +101,7 @@ impl<'a> Case<'a> {
             writers: Default::default(),
             last_jobs: Default::default(),
             shares_earlier_jobs: false,
+            only_unit: None,
         }
     }
 
@@ -234,6 +237,9 @@ impl<'a> Case<'a> {
 
     /// What each side must run to write a spot.
     pub fn units(&self, spot: &Spot) -> Modelled<[Unit; 2]> {
+        if let Some(unit) = &self.only_unit {
+            return Ok([unit.clone(), unit.clone()]);
+        }
         if let Work::Draw(draw) = &self.inputs[UPSTREAM].work {
             let is_attached = draw
                 .targets

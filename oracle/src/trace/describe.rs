@@ -9,7 +9,7 @@ use super::bridge::{Compiled, Source};
 use super::case::{PORT, UPSTREAM};
 use super::locate::{Cause, Finding, Line, Origin};
 use crate::backend::wgpu::WgpuProgram;
-use crate::divergence::spell;
+use crate::divergence::{spell, spell_apart};
 use crate::{Divergence, SourceLine};
 use shaderport_ir::replay::inputs::Cell;
 use shaderport_ir::replay::races::{Access, Location, Touch};
@@ -24,6 +24,30 @@ pub(super) struct Describer<'a> {
 
 /// A cause in words, and the manifest's key for it.
 type Blame = (String, Option<String>);
+
+/// Upstream's origin and the port's in the words of `line`, which takes a side.
+pub(super) fn source_lines(
+    origins: &[Origin; 2],
+    line: &dyn Fn(usize, Line) -> SourceLine,
+) -> [SourceLine; 2] {
+    let values = match origins.each_ref().map(|origin| origin.number) {
+        [Some(theirs), Some(ours)] => spell_apart([theirs, ours]).map(Some),
+        numbers => numbers.map(|number| number.map(spell)),
+    };
+    [UPSTREAM, PORT].map(|side| {
+        let origin = &origins[side];
+        let passed = |&(at, number): &(Line, f64)| SourceLine {
+            value: Some(spell(number)),
+            ..line(side, at)
+        };
+        SourceLine {
+            value: values[side].clone(),
+            callers: origin.callers.iter().map(|&at| line(side, at)).collect(),
+            path: origin.path.iter().map(passed).collect(),
+            ..line(side, origin.line)
+        }
+    })
+}
 
 impl Describer<'_> {
     /// Code that stands on no line, such as a conversion that the oracle adds, is put on the first.
@@ -59,21 +83,8 @@ impl Describer<'_> {
         }
     }
 
-    pub fn origin(&self, side: usize, origin: &Origin) -> SourceLine {
-        let passed = |&(line, number): &(Line, f64)| SourceLine {
-            value: Some(spell(number)),
-            ..self.line(side, line)
-        };
-        SourceLine {
-            value: origin.number.map(spell),
-            callers: origin
-                .callers
-                .iter()
-                .map(|&line| self.line(side, line))
-                .collect(),
-            path: origin.path.iter().map(passed).collect(),
-            ..self.line(side, origin.line)
-        }
+    pub fn origins(&self, origins: &[Origin; 2]) -> [SourceLine; 2] {
+        source_lines(origins, &|side, line| self.line(side, line))
     }
 
     /// `target` is the resource that differs.
@@ -87,9 +98,10 @@ impl Describer<'_> {
         };
         let blame = self.blame(finding.cause, target);
         let (cause, key) = blame.or_else(|| finding.is_guess.then(doubt)).unzip();
+        let [upstream, port] = self.origins(&finding.origins);
         Divergence {
-            upstream: self.origin(UPSTREAM, &finding.origins[UPSTREAM]),
-            port: self.origin(PORT, &finding.origins[PORT]),
+            upstream,
+            port,
             cause,
             key: key.flatten(),
             ..Divergence::default()

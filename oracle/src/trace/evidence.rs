@@ -137,7 +137,7 @@ impl Tracer<'_> {
         let settled = match faults.iter().find(|fault| is_there(fault)) {
             Some(fault) => Divergence { needed_generated: !is_there(first), ..describe(fault) },
             None => Divergence {
-                port: describer.origin(PORT, ours),
+                port: describer.origins(&witnessed.finding.origins)[PORT].clone(),
                 relation: None,
                 cause: left_by_others.or(generated.number.map(|number| {
                     format!("the generated WGSL has {} at this step; upstream's line is only the nearest that differs", spell(number)) })), needed_generated: true,

@@ -16,6 +16,7 @@ mod ledger;
 mod locate;
 mod rounding;
 mod target;
+mod witness;
 mod writers;
 
 use std::cell::OnceCell;
@@ -38,6 +39,7 @@ pub(crate) use ledger::Ledger;
 use ledger::{AUDIT_STEPS_PER_FRAME, AUDITED_SPOTS, STEPS_PER_FRAME};
 use rounding::Depth;
 use shaderport_ir::code::Modelled;
+pub(crate) use witness::locate_witness;
 
 /// After this many faults, if they are an eighth of what was replayed, the rest of a frame counts as faults.
 const WHOLESALE: usize = 3;

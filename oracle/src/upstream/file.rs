@@ -1,5 +1,4 @@
 //! One stage by itself, with no manifest.
-#![allow(dead_code)]
 
 use std::path::{Path, PathBuf};
 
@@ -23,16 +22,14 @@ pub(crate) struct FileOptions {
 }
 
 /// The SPIR-V has lines and names. Each texture and sampler has a variable of its own, and all
-/// resources are in set 0, numbered as `bindings` lists them. No load is clamped and no position moved.
+/// resources are in set 0, numbered from 0. No load is clamped and no position moved.
 pub(crate) struct CompiledFile {
     pub spirv: SpirvStage,
-    pub interface: Interface,
-    pub bindings: Vec<Binding>,
-    /// Parallel to `bindings`: how upstream declares each.
+    /// By binding, how upstream declares each resource.
     pub declared: Vec<Declared>,
-    /// Those that the shader uses. One that upstream gives no location takes the first that is free.
-    pub inputs: Vec<Varying>,
-    pub outputs: Vec<Varying>,
+    /// Those that the shader uses, each with whether upstream gives it its location. The others take the first that is free.
+    pub inputs: Vec<(Varying, bool)>,
+    pub outputs: Vec<(Varying, bool)>,
     /// Where line `n` of an `OpLine` was written, at index `n - 1`.
     pub lines: Vec<Place>,
 }
@@ -70,6 +67,17 @@ fn compile(glslang: &Glslang, shader: Shader, lines: Vec<Place>) -> Result<Compi
     let mut unit = compiler.compile(shader)?;
     let inputs = varyings::locate(&mut unit, StorageClass::Input)?;
     let outputs = varyings::locate(&mut unit, StorageClass::Output)?;
+    let [inputs, outputs] = [inputs, outputs].map(|varyings| {
+        let placed = varyings.into_iter().map(|varying| {
+            let variable = varying.names[0]
+                .split(['[', '.'])
+                .next()
+                .unwrap_or_default();
+            let is_placed = unit.has_location(variable);
+            (varying, is_placed)
+        });
+        placed.collect()
+    });
     let mut reflection = Reflection::default();
     let spirv = unit.finish(&|_| false, &mut reflection)?;
     // glslang has numbered the resources that upstream gave no binding.
@@ -80,8 +88,6 @@ fn compile(glslang: &Glslang, shader: Shader, lines: Vec<Place>) -> Result<Compi
     }
     Ok(CompiledFile {
         spirv,
-        interface: reflection.interface,
-        bindings: reflection.bindings,
         declared: reflection.declared,
         inputs,
         outputs,

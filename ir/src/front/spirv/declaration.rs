@@ -228,6 +228,7 @@ impl Lowering<'_> {
             None => is_storage && !(0..members).all(|index| is_read_only((block, Some(index)))),
         };
         Ok(Binding {
+            is_used: true,
             is_writable: is_writable && !is_read_only(own),
             group: match is(StorageClass::PushConstant) {
                 true => Binding::PUSH_CONSTANTS,

@@ -84,10 +84,16 @@ impl Lowering<'_> {
         Ok(match *expression {
             Expression::FunctionArgument(index) => scope.parameters[index as usize].clone(),
             Expression::LocalVariable(local) => Item::Pointer(scope.locals[local.index()].clone()),
-            Expression::GlobalVariable(global) => match self.globals.get(&global) {
-                Some(item) => item.clone(),
-                None => self.global(&self.module.global_variables[global])?,
-            },
+            Expression::GlobalVariable(handle) => {
+                let global = &self.module.global_variables[handle];
+                for binding in &mut self.builder.shader.bindings {
+                    binding.is_used |= global.name.as_ref() == Some(&binding.name);
+                }
+                match self.globals.get(&handle) {
+                    Some(item) => item.clone(),
+                    None => self.global(global)?,
+                }
+            }
             Expression::AccessIndex { base, index } => match self.item(scope, base)? {
                 Item::Value(whole) => Item::Value(self.builder.part(&whole, index)?),
                 Item::Pointer(whole) => {

@@ -232,6 +232,7 @@ impl<'a> Lowering<'a> {
                         .unwrap_or_default(),
                     ty,
                     is_storage: matches!(global.space, AddressSpace::Storage { .. }),
+                    is_used: false,
                     is_writable: self.is_writable(global),
                     is_coherent: !global.memory_decorations.is_empty()
                         || self.has_atomics(global.ty),

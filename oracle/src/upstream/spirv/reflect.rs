@@ -20,7 +20,7 @@ use super::{adapt, fields};
 use crate::upstream::unit::Unit;
 
 /// What glslang's relaxed rules call the block of loose uniforms.
-const LOOSE_BLOCK: &str = "gl_DefaultUniformBlock";
+pub(crate) const LOOSE_BLOCK: &str = "gl_DefaultUniformBlock";
 
 /// The stages of one pass, as they are added.
 #[derive(Default)]
@@ -37,7 +37,6 @@ pub(crate) struct Reflection {
 /// Upstream's declaration of a resource. The elements of an array share one, as do the texture and
 /// the sampler of a combined sampler; the interface's slots have their own names.
 #[derive(Clone, Debug, Default)]
-#[allow(dead_code)]
 pub(crate) struct Declared {
     /// Of a block, the name of its type.
     pub name: String,

@@ -1,0 +1,227 @@
+//! Proves one GLSL file against one WGSL file, with no manifest.
+
+use std::path::{Path, PathBuf};
+
+use shaderport_ir::code::{Modelled, Shader};
+use shaderport_ir::front;
+use shaderport_ir::proof::{self, Level, Obstacle, UPSTREAM};
+use shaderport_webgpu::{Feature, Format};
+
+use super::Proof;
+use super::pairing::pairings;
+use super::words::Lines;
+use crate::error::Stop;
+use shaderport_plan::interface::Stage;
+use crate::upstream::paste::read_text;
+use crate::upstream::{CompiledFile, FileOptions, Glslang, compile_file};
+use crate::{Error, SourceLine, parse_wgsl, with_large_stack};
+
+/// One stage of an upstream, and its port.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Pair {
+    /// The GLSL file.
+    pub upstream: PathBuf,
+    /// The WGSL file.
+    pub port: PathBuf,
+    /// The stage of both.
+    pub stage: naga::ShaderStage,
+    /// The port's entry point, if it has several of that stage.
+    pub entry_point: Option<String>,
+    /// Upstream's macros, each with its value.
+    pub defines: Vec<(String, String)>,
+    /// Where upstream's includes are looked for.
+    pub include_dirs: Vec<PathBuf>,
+    /// The target's features, for which upstream gets the macros of their extensions.
+    pub features: Vec<Feature>,
+    /// The format of each image that declares none, or that the host makes in another.
+    pub image_formats: Vec<(String, Format)>,
+    /// The port's bind group for upstream's set 0.
+    pub group: u32,
+}
+
+impl Pair {
+    /// With nothing optional set.
+    pub fn new(
+        upstream: impl Into<PathBuf>,
+        port: impl Into<PathBuf>,
+        stage: naga::ShaderStage,
+    ) -> Self {
+        Self {
+            upstream: upstream.into(),
+            port: port.into(),
+            stage,
+            entry_point: None,
+            defines: Vec::new(),
+            include_dirs: Vec::new(),
+            features: Vec::new(),
+            image_formats: Vec::new(),
+            group: 0,
+        }
+    }
+
+    fn compile_upstream(&self) -> Result<CompiledFile, Stop> {
+        let mut options = FileOptions {
+            include_dirs: self.include_dirs.clone(),
+            ..FileOptions::default()
+        };
+        options.settings.defines = self.defines.clone();
+        options.settings.features = self.features.iter().map(Feature::to_string).collect();
+        for (name, format) in &self.image_formats {
+            options
+                .settings
+                .formats
+                .insert(name.clone(), format.glsl_name());
+            options.settings.overridden.push(name.clone());
+        }
+        let stage = match self.stage {
+            naga::ShaderStage::Vertex => Stage::Vertex,
+            naga::ShaderStage::Fragment => Stage::Fragment,
+            _ => Stage::Compute,
+        };
+        let glslang = Glslang::find().map_err(Stop::Unavailable)?;
+        let mut file = compile_file(&glslang, &self.upstream, stage, &options)?;
+        file.declared
+            .iter_mut()
+            .for_each(|declared| declared.set += self.group);
+        Ok(file)
+    }
+
+    fn compile_port(&self, text: &str) -> Result<Modelled<Shader>, Error> {
+        let name = self.port.display().to_string();
+        let (module, _) = parse_wgsl(&name, text)?;
+        let is_asked = |entry: &&naga::EntryPoint| {
+            entry.stage == self.stage
+                && self
+                    .entry_point
+                    .as_ref()
+                    .is_none_or(|name| *name == entry.name)
+        };
+        let stage = format!("{:?}", self.stage).to_lowercase();
+        let entry = match Vec::from_iter(module.entry_points.iter().filter(is_asked))[..] {
+            [entry] => entry,
+            [] => {
+                let called = self
+                    .entry_point
+                    .iter()
+                    .map(|name| format!(" called `{name}`"));
+                return Err(Error::in_file(
+                    name,
+                    format!("it has no {stage} entry point{}", String::from_iter(called)),
+                ));
+            }
+            _ => {
+                return Err(Error::in_file(
+                    name,
+                    format!("it has several {stage} entry points: name one with --entry-point"),
+                ));
+            }
+        };
+        Ok(front::wgsl::compile(&front::wgsl::Source {
+            text,
+            module: &module,
+            entry,
+            overrides: &|_| None,
+        }))
+    }
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
+}
+
+/// Proves the port of `pair`, or looks for an input on which it differs. It needs glslang, and no GPU.
+///
+/// # Errors
+/// A file cannot be read, or the WGSL is invalid. Where glslang is missing or refuses upstream, there is no proof.
+pub fn prove(pair: &Pair) -> Result<Proof, Error> {
+    with_large_stack(|| {
+        let text = read_text(&pair.port)?;
+        let (file, port) = rayon::join(
+            || pair.compile_upstream(),
+            || with_large_stack(|| pair.compile_port(&text)),
+        );
+        let (file, port, pass) = (Stop::sort(file)?, port?, file_name(&pair.port));
+        let lines = |side: usize, line: u32| {
+            let place = file
+                .as_ref()
+                .ok()
+                .filter(|_| side == UPSTREAM)
+                .and_then(|file| file.lines.get(line as usize - 1));
+            let (file, line, source) = match place {
+                Some(place) => (place.file.to_string(), place.line, place.text()),
+                None => (
+                    pass.clone(),
+                    line,
+                    text.lines()
+                        .nth(line as usize - 1)
+                        .unwrap_or_default()
+                        .trim(),
+                ),
+            };
+            SourceLine {
+                file,
+                line,
+                source: source.to_owned(),
+                ..SourceLine::default()
+            }
+        };
+        let sides = file.as_ref().map_err(String::clone).and_then(|file| {
+            let uncovered = |what| format!("the proof does not cover {what}");
+            let upstream =
+                front::spirv::compile(&file.spirv.words, &|_| None).map_err(uncovered)?;
+            Ok((file, upstream, port.map_err(uncovered)?))
+        });
+        let proof = match sides {
+            Ok((file, upstream, port)) => by_any_pairing(file, &upstream, &port, &lines),
+            Err(cause) => Proof::of(&proof::Proof::none(Obstacle::of_interface(cause)), &lines),
+        };
+        Ok(Proof {
+            pass: pass.clone(),
+            ..proof
+        })
+    })
+}
+
+/// If no pairing is proved, the one with the fewest differences is searched.
+fn by_any_pairing(
+    file: &CompiledFile,
+    upstream: &Shader,
+    port: &Shader,
+    lines: Lines<'_>,
+) -> Proof {
+    let (pairings, mut attempts) = (pairings(file, upstream, port), Vec::new());
+    for pairing in &pairings {
+        let attempt = match &pairing.unpaired {
+            Some(name) => proof::Proof::none(Obstacle::of_interface(format!(
+                "nothing of upstream's pairs with the port's `{name}`"
+            ))),
+            None => proof::prove(&pairing.problem(upstream)),
+        };
+        let is_proved = attempt.level != Level::None;
+        attempts.push((attempt, pairing));
+        if is_proved {
+            break;
+        }
+    }
+    let rank = |it: &&(proof::Proof, _)| {
+        it.0.obstacle
+            .as_ref()
+            .map(|it| (it.is_of_interface, it.places.len()))
+    };
+    let (attempt, pairing) = attempts
+        .iter()
+        .min_by_key(rank)
+        .expect("there is always one pairing");
+    let mut proof = Proof::of(attempt, lines);
+    proof
+        .premises
+        .splice(0..0, pairing.premises.iter().cloned());
+    if let Some(obstacle) = &attempt.obstacle {
+        proof.search(&pairing.problem(upstream), obstacle, true, lines);
+    }
+    proof
+}

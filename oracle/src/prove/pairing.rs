@@ -1,0 +1,344 @@
+//! The ways to give two bare shaders the same resources, loose uniforms, inputs and outputs.
+
+use rustc_hash::FxHashMap;
+use shaderport_ir::code::types::{Member, Type};
+use shaderport_ir::code::{Binding, Shader, Slot, Wire};
+use shaderport_ir::proof::{Bound, Memory, Moved, Problem, Side};
+
+use super::matching::{Item, MOST_WAYS, Matching, matchings};
+use crate::upstream::{CompiledFile, LOOSE_BLOCK};
+
+/// The id of every sampler that is part of a combined one upstream: each is its texture's own.
+const OWN_SAMPLER: usize = 0;
+/// Past every location that upstream can have.
+const SPARE_LOCATIONS: u32 = 1000;
+
+/// One way.
+pub(super) struct Pairing {
+    /// With its inputs and outputs at upstream's locations.
+    port: Shader,
+    bound: [Vec<Bound>; 2],
+    memories: Vec<Memory>,
+    /// Where the host must put things, if not where upstream has them.
+    pub premises: Vec<String>,
+    /// Something that the port uses, and that stands for nothing of upstream's.
+    pub unpaired: Option<String>,
+}
+
+impl Pairing {
+    pub fn problem<'a>(&'a self, upstream: &'a Shader) -> Problem<'a> {
+        let side = |shader, side: usize| Side {
+            shader,
+            bound: self.bound[side].clone(),
+        };
+        Problem {
+            sides: [side(upstream, 0), side(&self.port, 1)],
+            memories: self.memories.clone(),
+            samplers: vec![None; upstream.bindings.len() + 1],
+        }
+    }
+}
+
+/// Things of one sort on both sides, and the ways to pair them.
+struct Sort<T> {
+    /// What each item stands for.
+    things: [Vec<T>; 2],
+    items: [Vec<Item>; 2],
+    ways: Vec<Matching>,
+}
+
+impl<T> Sort<T> {
+    fn new(sides: [Vec<(T, Item)>; 2]) -> Self {
+        let [theirs, ours]: [(Vec<T>, Vec<Item>); 2] = sides.map(|side| side.into_iter().unzip());
+        Self {
+            ways: matchings(&theirs.1, &ours.1),
+            things: [theirs.0, ours.0],
+            items: [theirs.1, ours.1],
+        }
+    }
+
+    /// Each of the port's things with upstream's, by the way numbered `way`. Notes what a reader could not take for granted.
+    fn paired(&self, way: usize, pairing: &mut Pairing) -> Vec<(&T, Option<&T>)> {
+        for (ours, twin) in self.items[1].iter().zip(&self.ways[way]) {
+            let Some(theirs) = twin.map(|twin| &self.items[0][twin]) else {
+                continue;
+            };
+            let is_plain = if theirs.place.is_some() {
+                theirs.place == ours.place
+            } else {
+                theirs.is_called(ours)
+            };
+            let place = match (ours.place, ours.ty.starts_with("wire")) {
+                (Some([location, _]), true) => format!(" at location {location}"),
+                (Some([group, binding]), false) if group != Binding::PUSH_CONSTANTS => {
+                    format!(" at group {group}, binding {binding}")
+                }
+                _ => String::new(),
+            };
+            let name = |item: &Item| {
+                item.names
+                    .iter()
+                    .find(|name| !name.is_empty())
+                    .cloned()
+                    .unwrap_or_default()
+            };
+            let premise = format!(
+                "the port's `{}`{place} is upstream's `{}`",
+                name(ours),
+                name(theirs)
+            );
+            pairing.premises.extend((!is_plain).then_some(premise));
+        }
+        let twins = self.ways[way]
+            .iter()
+            .map(|twin| twin.map(|twin| &self.things[0][twin]));
+        self.things[1].iter().zip(twins).collect()
+    }
+}
+
+fn type_of(binding: &Binding) -> String {
+    match binding.ty {
+        Type::Handle(Some(texture)) => format!("{:?}", (texture.dimension, texture.kind)),
+        Type::Handle(None) => "sampler".into(),
+        _ => "buffer".into(),
+    }
+}
+
+/// A binding that is no struct is its own one member.
+fn members(binding: &Binding) -> Vec<Member> {
+    match &binding.ty {
+        Type::Struct(members) => members.to_vec(),
+        ty => vec![Member {
+            name: binding.name.clone(),
+            offset: 0,
+            ty: ty.clone(),
+        }],
+    }
+}
+
+fn member_item(member: &Member) -> Item {
+    Item {
+        names: vec![member.name.clone()],
+        place: None,
+        // A port pads the elements of an array, so only the first scalar tells.
+        ty: match &member.ty {
+            Type::Sequence { stride: 16.., .. } | Type::Struct(_) => {
+                format!("{} rows", member.ty.kind().is_float())
+            }
+            ty => format!("{} {}", ty.kind().is_float(), ty.width()),
+        },
+        is_used: true,
+    }
+}
+
+/// Where each word of the port's member `ours` lies in upstream's `theirs`.
+pub(super) fn moved_words(theirs: &Member, ours: &Member, memory: usize) -> Vec<(u32, Moved)> {
+    let [mut from, to] =
+        [theirs, ours].map(|member| Vec::from_iter(member.ty.scalars().into_iter().map(|it| it.1)));
+    if from.len() != to.len() {
+        from.clone_from(&to);
+    }
+    let is_rigid = from == to;
+    let moved = |(from, to)| {
+        (
+            ours.offset + to,
+            Moved {
+                memory,
+                offset: theirs.offset + from,
+                is_rigid,
+            },
+        )
+    };
+    from.into_iter().zip(to).map(moved).collect()
+}
+
+/// The locations of one side's inputs or outputs. `named` may know more of one.
+fn wire_items(wires: &[Wire], named: impl Fn(u32, &mut Item)) -> Vec<(u32, Item)> {
+    let locations = wires.chunk_by(|a, b| a.slot == b.slot).filter_map(|wires| {
+        let Slot::Location(location) = wires[0].slot else {
+            return None;
+        };
+        let mut item = Item {
+            names: vec![wires[0].name.clone()],
+            place: Some([location, 0]),
+            ty: format!("wire {}", wires[0].kind.is_float()),
+            is_used: true,
+        };
+        named(location, &mut item);
+        Some((location, item))
+    });
+    locations.collect()
+}
+
+/// The likeliest comes first.
+pub(super) fn pairings(file: &CompiledFile, upstream: &Shader, port: &Shader) -> Vec<Pairing> {
+    let declared = |binding: &Binding| &file.declared[binding.binding as usize];
+    let is_sampler = |binding: &Binding| matches!(binding.ty, Type::Handle(None));
+    let siblings = |of: &Binding| {
+        Vec::from_iter(
+            upstream
+                .bindings
+                .iter()
+                .filter(|it| declared(it).name == declared(of).name),
+        )
+    };
+    let is_combined =
+        |binding: &Binding| is_sampler(binding) && !siblings(binding).into_iter().all(is_sampler);
+    let loose = upstream
+        .bindings
+        .iter()
+        .position(|it| it.type_name == LOOSE_BLOCK);
+    let their_members = loose.map_or(Vec::new(), |loose| members(&upstream.bindings[loose]));
+    let their_members: Vec<_> = their_members
+        .into_iter()
+        .map(|member| ((0, member.clone()), member_item(&member)))
+        .collect();
+
+    let theirs = (0..)
+        .zip(&upstream.bindings)
+        .filter(|&(index, it)| Some(index) != loose && !is_combined(it));
+    let theirs: Vec<_> = theirs
+        .map(|(index, binding)| {
+            let own = declared(binding);
+            let is_first = siblings(binding)
+                .first()
+                .is_some_and(|first| first.binding == binding.binding);
+            let place = own
+                .binding
+                .filter(|_| is_first)
+                .map(|number| [own.set, number]);
+            let names = vec![binding.name.clone(), binding.type_name.clone()];
+            (
+                index,
+                Item {
+                    names,
+                    place,
+                    ty: type_of(binding),
+                    is_used: true,
+                },
+            )
+        })
+        .collect();
+    let (mut ours, mut our_members) = (Vec::new(), Vec::new());
+    for (index, binding) in port.bindings.iter().enumerate() {
+        let element = |name: &String| format!("{name}[{}]", binding.element);
+        let item = Item {
+            names: vec![
+                binding.name.clone(),
+                binding.type_name.clone(),
+                element(&binding.name),
+            ],
+            place: Some([binding.group, binding.binding]),
+            ty: type_of(binding),
+            is_used: binding.is_used,
+        };
+        let own: Vec<_> = members(binding)
+            .into_iter()
+            .map(|member| ((index, member.clone()), member_item(&member)))
+            .collect();
+        let has_namesake = own
+            .iter()
+            .any(|own| their_members.iter().any(|other| other.1.is_called(&own.1)));
+        let mut blocks = theirs.iter().filter(|other| other.1.ty == item.ty);
+        let is_loose = loose.is_some() && item.ty == "buffer" && !binding.is_storage;
+        match is_loose
+            && (has_namesake
+                || !blocks.any(|other| other.1.is_called(&item) || other.1.place == item.place))
+        {
+            true => our_members.extend(own),
+            false => ours.push((index, item)),
+        }
+    }
+    let (resources, uniforms) = (
+        Sort::new([theirs, ours]),
+        Sort::new([their_members, our_members]),
+    );
+    let wires = [
+        (&upstream.inputs, &port.inputs, &file.inputs),
+        (&upstream.outputs, &port.outputs, &file.outputs),
+    ];
+    let [inputs, outputs] = wires.map(|(theirs, ours, varyings)| {
+        let theirs = wire_items(theirs, |location, item| {
+            let Some((varying, is_placed)) = varyings.iter().find(|it| it.0.location == location)
+            else {
+                return;
+            };
+            item.names.splice(0..0, varying.names.iter().cloned());
+            item.place.take_if(|_| !is_placed);
+        });
+        Sort::new([theirs, wire_items(ours, |_, _| {})])
+    });
+
+    let memory = |binding: &Binding| Memory {
+        name: binding.name.clone(),
+        ty: binding.ty.clone(),
+        format: binding.ty.texture().and_then(|texture| texture.format),
+        has_one_level: binding
+            .ty
+            .texture()
+            .is_some_and(|texture| texture.is_storage),
+    };
+    let bound = |index: usize| match &upstream.bindings[index] {
+        binding if is_combined(binding) => Bound::Sampler(OWN_SAMPLER),
+        binding if is_sampler(binding) => Bound::Sampler(index + 1),
+        _ => Bound::Memory(index),
+    };
+    let counts = [
+        resources.ways.len(),
+        uniforms.ways.len(),
+        inputs.ways.len(),
+        outputs.ways.len(),
+    ];
+    let total = counts.iter().product::<usize>().min(MOST_WAYS);
+    let pairing = |number: usize| {
+        let way = |sort: usize| number / counts[..sort].iter().product::<usize>() % counts[sort];
+        let mut pairing = Pairing {
+            port: port.clone(),
+            bound: [
+                (0..upstream.bindings.len()).map(bound).collect(),
+                vec![Bound::Nothing; port.bindings.len()],
+            ],
+            memories: upstream.bindings.iter().map(memory).collect(),
+            premises: Vec::new(),
+            unpaired: None,
+        };
+        for (&own, twin) in resources.paired(way(0), &mut pairing) {
+            let binding = &port.bindings[own];
+            match twin {
+                Some(&twin) => pairing.bound[1][own] = bound(twin),
+                None if is_sampler(binding) => pairing.bound[1][own] = Bound::Sampler(OWN_SAMPLER),
+                None if binding.is_used => pairing.unpaired = Some(binding.name.clone()),
+                None => {}
+            }
+        }
+        let mut blocks = FxHashMap::<usize, FxHashMap<u32, Moved>>::default();
+        for ((own, member), twin) in uniforms.paired(way(1), &mut pairing) {
+            let words = twin
+                .zip(loose)
+                .map(|(twin, loose)| moved_words(&twin.1, member, loose));
+            blocks
+                .entry(*own)
+                .or_default()
+                .extend(words.unwrap_or_default());
+        }
+        blocks
+            .into_iter()
+            .for_each(|(own, words)| pairing.bound[1][own] = Bound::Words(words));
+        let [inputs, outputs] = [(&inputs, way(2)), (&outputs, way(3))]
+            .map(|(sort, way)| sort.paired(way, &mut pairing));
+        for (wires, moves) in [
+            (&mut pairing.port.inputs, inputs),
+            (&mut pairing.port.outputs, outputs),
+        ] {
+            for wire in wires {
+                if let Some((own, twin)) =
+                    moves.iter().find(|it| wire.slot == Slot::Location(*it.0))
+                {
+                    wire.slot = Slot::Location(twin.copied().unwrap_or(SPARE_LOCATIONS + **own));
+                }
+            }
+        }
+        pairing
+    };
+    (0..total).map(pairing).collect()
+}

@@ -1,0 +1,68 @@
+//! `prove`: one GLSL file against one WGSL file, with no manifest and no GPU.
+
+use std::path::PathBuf;
+
+use shaderport_oracle::{Outcome, Pair};
+use shaderport_translate::Stage;
+use shaderport_webgpu::Format;
+
+use crate::cli::output;
+use crate::cli::translate::GlslArgs;
+use crate::error::{Error, Result, Status};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The GLSL file
+    upstream: PathBuf,
+    /// The WGSL file
+    port: PathBuf,
+    #[command(flatten)]
+    glsl: GlslArgs,
+    /// The port's entry point, if it has several of upstream's stage
+    #[arg(long, value_name = "NAME")]
+    entry_point: Option<String>,
+    /// Print the level, the premises and any difference as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    let proof = shaderport_oracle::prove(&args.pair()?).map_err(Error::rendered)?;
+    match args.json {
+        true => output::json(&proof),
+        false => output::exact(&format!("{proof}\n")),
+    }
+    Ok(match proof.outcome() {
+        Outcome::Passed => Status::Holds,
+        Outcome::Failed => Status::Failed,
+        _ => Status::CannotRun,
+    })
+}
+
+impl Args {
+    fn pair(&self) -> Result<Pair> {
+        let options = self.glsl.options();
+        if options.shadertoy || options.library {
+            return Err(Error::input("`prove` takes a shader with a `main`")
+                .help("for a Shadertoy effect or a library, `add` it with the same flag; `verify --wgsl DIR` then proves each pass or function"));
+        }
+        let stage = match self.glsl.stage_of(&self.upstream)? {
+            Stage::Vertex => naga::ShaderStage::Vertex,
+            Stage::Fragment => naga::ShaderStage::Fragment,
+            _ => naga::ShaderStage::Compute,
+        };
+        let mut pair = Pair::new(&self.upstream, &self.port, stage);
+        for (image, name) in options.image_formats {
+            let is_named =
+                |format: &&Format| [format.name(), format.glsl_name()].contains(&name.as_str());
+            let format = Format::ALL.iter().find(is_named);
+            let format =
+                format.ok_or_else(|| Error::input(format_args!("`{name}` is not a format")))?;
+            pair.image_formats.push((image, *format));
+        }
+        (pair.defines, pair.include_dirs) = (options.defines, options.include_dirs);
+        (pair.features, pair.group) = (options.features, options.group);
+        pair.entry_point = self.entry_point.clone();
+        Ok(pair)
+    }
+}
