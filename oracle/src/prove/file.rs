@@ -11,10 +11,10 @@ use super::Proof;
 use super::pairing::pairings;
 use super::words::Lines;
 use crate::error::Stop;
-use shaderport_plan::interface::Stage;
 use crate::upstream::paste::read_text;
 use crate::upstream::{CompiledFile, FileOptions, Glslang, compile_file};
 use crate::{Error, SourceLine, parse_wgsl, with_large_stack};
+use shaderport_plan::interface::Stage;
 
 /// One stage of an upstream, and its port.
 #[derive(Clone, Debug)]

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rspirv::spirv::StorageClass;
-use shaderport_plan::interface::{Binding, Interface, Stage, Varying};
+use shaderport_plan::interface::{Stage, Varying};
 
 use super::glslang::Glslang;
 use super::paste::{Place, paste};
