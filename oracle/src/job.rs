@@ -6,12 +6,13 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use shaderport_manifest::{Manifest, Pass};
+use shaderport_plan::data::{self, DataFiles};
+use shaderport_plan::paste::{self, Place, read_text};
 use shaderport_plan::resources::SideKind;
 use shaderport_plan::wgsl::Parsed;
 use shaderport_webgpu::image::LoweredImage;
 use shaderport_webgpu::layout::LayoutEntry;
 
-use crate::upstream::paste::{Place, paste, read_text};
 use crate::wgsl::ParseCache;
 use crate::{Coverage, Error, Line};
 
@@ -146,36 +147,24 @@ pub struct Glsl {
     /// Where each line of each of `files` came from.
     origins: IndexMap<String, Vec<Place>>,
     /// What each `file` of an input or a buffer holds.
-    pub(crate) data: crate::data::DataFiles,
+    pub(crate) data: DataFiles,
 }
 
 impl Glsl {
     /// Reads every pass's shaders from the upstream folder `dir`, and the manifest's data files from
     /// the project around it.
     pub fn load(dir: &Path, manifest: &Manifest) -> Result<Self, Error> {
-        let root = dir
-            .canonicalize()
-            .map_err(|cause| Error::in_file(dir.display(), cause))?;
-        let include_dirs = manifest.upstream.include_dirs.iter();
-        let search: Vec<_> = include_dirs.map(|dir| root.join(&**dir)).collect();
         let mut glsl = Self::default();
-        for file in manifest.passes.iter().flat_map(Pass::files) {
-            let missing = || {
-                manifest.error(
-                    file.span(),
-                    format!("the upstream folder has no file `{file}`"),
-                )
-            };
-            let pasted = paste(&root, &root, &search, file)?.ok_or_else(missing)?;
-            glsl.files.insert(file.to_string(), pasted.text);
-            glsl.origins.insert(file.to_string(), pasted.origins);
+        for (file, pasted) in paste::shaders(dir, manifest).map_err(Error::new)? {
+            glsl.files.insert(file.clone(), pasted.text);
+            glsl.origins.insert(file, pasted.origins);
         }
         let below_project = Path::new(&*manifest.upstream.dir).components();
         let depth = below_project
             .filter(|part| *part != Component::CurDir)
             .count();
         let project = dir.ancestors().nth(depth).unwrap_or(dir);
-        glsl.data = crate::data::load(project, manifest)?;
+        glsl.data = data::load(project, manifest)?;
         Ok(glsl)
     }
 
@@ -268,7 +257,7 @@ impl Wgsl {
             let (main, vertex) = self.file_names(manifest, pass);
             let vertex = vertex.filter(|name| dir.join(name).exists());
             for name in [main].into_iter().chain(vertex) {
-                let text = read_text(&dir.join(&name))?;
+                let text = read_text(&dir.join(&name)).map_err(Error::new)?;
                 self.files.insert(name, text);
             }
         }

@@ -22,7 +22,6 @@ mod bench;
 mod call;
 mod check;
 mod coverage;
-mod data;
 mod departures;
 mod divergence;
 mod encode;

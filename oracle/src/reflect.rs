@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use naga::ShaderStage;
 use shaderport_manifest::{DEPTH_OUTPUT, HandWrittenPass, Manifest, Pass, Sampler, element_of};
-use shaderport_plan::Files;
 use shaderport_plan::interface::{Interface, Number, Slot, Varying};
 use shaderport_plan::wgsl::{self, Entry, Options, Reflection};
 
@@ -17,11 +16,12 @@ pub(crate) fn complete(manifest: &Manifest, glsl: &Glsl, wgsl: &Wgsl) -> Manifes
     let read = |pass| read(manifest, pass, wgsl, None, !wgsl.hand_written).ok();
     let reflections: Vec<_> = manifest.passes.iter().map(read).collect();
     let interfaces = reflections.iter().map(|own| Some(&own.as_ref()?.interface));
-    let files = Files {
-        upstream: &|file| Some(glsl.files.get(file)?),
-        data: &|file| Some(glsl.data.get(file)?),
-    };
-    shaderport_plan::complete(manifest, &Vec::from_iter(interfaces), &files)
+    shaderport_plan::complete(
+        manifest,
+        &Vec::from_iter(interfaces),
+        &glsl.files,
+        &glsl.data,
+    )
 }
 
 /// `upstream` names the outputs that WGSL leaves nameless, and lends a generated port its layouts.

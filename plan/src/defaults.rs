@@ -1,38 +1,29 @@
 //! Fills in what a manifest leaves to its shaders and files: each texture's shape and format, and depth attachments.
 
+use indexmap::IndexMap;
 use shaderport_manifest::{
     DEPTH_OUTPUT, Dimension, Draw, Format, Manifest, Pass, Text, Texture, Write,
 };
 
+use crate::files::data::DataFiles;
+use crate::files::scan::{asked_for_levels, code, declared_length};
 use crate::interface::{Interface, Number, TextureSlot};
-use crate::lex::{Token, is_word, tokens};
 use crate::resources::{Resources, SideKind};
 use crate::wiring::{BoundAs, Wirer};
 
 /// WebGPU's only count of samples besides one.
 const SAMPLES: u32 = 4;
 
-/// What the files that a manifest names hold. One that is missing decides nothing.
-pub struct Files<'a> {
-    /// A pass's shader, with its includes pasted in.
-    pub upstream: &'a dyn Fn(&str) -> Option<&'a str>,
-    /// The `file` of an input or a buffer.
-    pub data: &'a dyn Fn(&str) -> Option<&'a [u8]>,
-}
-
-impl Files<'_> {
-    /// A data file may be as large as a buffer can be.
-    pub const MAX_DATA_BYTES: u64 = 128 << 20;
-}
-
 /// `manifest` with its defaults written out. `interfaces` has the port's for each pass that compiles.
+/// `upstream` and `data` hold the files that it names. One that is missing decides nothing.
 ///
 /// Which inputs have mip levels is read from upstream. A port that lost a level's argument would
 /// otherwise be given one level, and pass.
 pub fn complete(
     manifest: &Manifest,
     interfaces: &[Option<&Interface>],
-    files: &Files<'_>,
+    upstream: &IndexMap<String, String>,
+    data: &DataFiles,
 ) -> Manifest {
     let (mut complete, resources) = (
         manifest.clone(),
@@ -45,9 +36,7 @@ pub fn complete(
             pass,
             resources,
         };
-        let texts = pass.files().filter_map(|file| (files.upstream)(file));
-        let code = texts.flat_map(tokens).filter(Token::is_code);
-        let code: Vec<&str> = code.map(|token| token.text).collect();
+        let code = code(pass.files().filter_map(|file| upstream.get(file.as_str())));
         let asked = asked_for_levels(&code);
         // A name that is no binding is a function's parameter, which any texture may be passed as.
         let is_parameter =
@@ -72,7 +61,7 @@ pub fn complete(
             add_depth(&mut complete, index, interface);
         }
     }
-    size_by_files(&mut complete, files);
+    size_by_files(&mut complete, data);
     complete
 }
 
@@ -116,66 +105,6 @@ fn adopt(
     }
 }
 
-/// The greatest number in brackets after `array`: its length, where the GLSL spells that out.
-fn declared_length(code: &[&str], array: &str) -> u32 {
-    let number = |window: &[&str]| match window {
-        [name, "[", number, "]"] if *name == array => number.parse().ok(),
-        _ => None,
-    };
-    code.windows(4)
-        .filter_map(number)
-        .filter(|length| *length <= 256)
-        .max()
-        .unwrap_or(0)
-}
-
-/// The names in the first argument of each call that picks a level other than the first.
-fn asked_for_levels<'a>(code: &[&'a str]) -> Vec<&'a str> {
-    let is_zero = |argument: &[&str]| matches!(argument, [number] if number.trim_end_matches(['f', 'F', 'u', 'U']).parse() == Ok(0.0));
-    let calls = code
-        .windows(2)
-        .enumerate()
-        .filter(|(_, pair)| pair[1] == "(" && pair[0].starts_with("tex"));
-    let asking = calls.filter_map(|(at, pair)| {
-        let (function, arguments) = (pair[0], arguments(&code[at + 2..]));
-        let asks = match &arguments[..] {
-            _ if function == "textureQueryLevels" || function.contains("Grad") => true,
-            [_, _, level, ..] if function.contains("Lod") || function.starts_with("texelFetch") => {
-                !is_zero(level)
-            }
-            [_, _, bias] if function == "texture" => !is_zero(bias),
-            _ => false,
-        };
-        // `sampler2D(image, sampler)` names its texture first.
-        let texture = match arguments.first()? {
-            [_, "(", texture, ..] | [texture, ..] => *texture,
-            [] => return None,
-        };
-        (asks && is_word(texture)).then_some(texture)
-    });
-    asking.collect()
-}
-
-/// The arguments of a call, from the tokens after its opening bracket.
-fn arguments<'c, 'a>(code: &'c [&'a str]) -> Vec<&'c [&'a str]> {
-    let (mut found, mut start, mut depth) = (Vec::new(), 0, 0);
-    for (at, token) in code.iter().enumerate() {
-        match *token {
-            "," | ")" if depth == 0 => {
-                found.push(&code[start..at]);
-                start = at + 1;
-                if *token == ")" {
-                    break;
-                }
-            }
-            "(" => depth += 1,
-            ")" => depth -= 1,
-            _ => {}
-        }
-    }
-    found
-}
-
 /// Gives a pass that has no depth attachment one of its own, named `<pass>-depth`.
 fn add_depth(manifest: &mut Manifest, pass: usize, interface: &Interface) {
     let Pass { name, write, .. } = &mut manifest.passes[pass];
@@ -205,7 +134,7 @@ fn add_depth(manifest: &mut Manifest, pass: usize, interface: &Interface) {
 }
 
 /// A picture or a buffer's file tells its own size.
-fn size_by_files(manifest: &mut Manifest, files: &Files<'_>) {
+fn size_by_files(manifest: &mut Manifest, data: &DataFiles) {
     let is_picture = |file: &&str| {
         [".png", ".exr"]
             .iter()
@@ -220,7 +149,7 @@ fn size_by_files(manifest: &mut Manifest, files: &Files<'_>) {
             .file
             .as_deref()
             .filter(is_picture)
-            .and_then(files.data);
+            .and_then(|file| data.get(file));
         if let Some(size) = bytes.and_then(|bytes| imagesize::blob_size(bytes).ok()) {
             let shape = input.shape();
             let height = size.height / (shape.layers * shape.samples * shape.count) as usize;
@@ -232,7 +161,7 @@ fn size_by_files(manifest: &mut Manifest, files: &Files<'_>) {
         .values_mut()
         .filter(|buffer| buffer.bytes.is_none())
     {
-        let bytes = buffer.file.as_deref().and_then(files.data);
+        let bytes = buffer.file.as_deref().and_then(|file| data.get(file));
         buffer.bytes = bytes.map(|bytes| bytes.len().to_string().as_str().into());
     }
 }

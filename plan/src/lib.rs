@@ -14,10 +14,11 @@
 //! This crate serves shaderport's own. Only what those re-export is stable.
 
 mod defaults;
+pub mod draw;
 mod expression;
+mod files;
 pub mod interface;
 pub mod layout;
-pub mod lex;
 pub mod resources;
 pub mod steps;
 pub mod types;
@@ -28,8 +29,9 @@ pub mod wiring;
 
 use shaderport_manifest::Manifest;
 
-pub use defaults::{Files, complete};
+pub use defaults::complete;
 pub use expression::Expression;
+pub use files::{data, lex, paste};
 use resources::{Resources, SideKind};
 use steps::Steps;
 

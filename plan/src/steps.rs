@@ -5,10 +5,10 @@ use std::fmt;
 
 use indexmap::IndexSet;
 use serde::Serialize;
-use shaderport_manifest::{Dimension, Frame, Manifest, Pass};
+use shaderport_manifest::{ClipSpace, Dimension, Frame, Manifest, Pass};
 
 use crate::Expression;
-use crate::resources::{ResourceKind, Resources};
+use crate::resources::{ResourceKind, Resources, SideKind};
 
 /// What a host does in each frame.
 #[derive(Clone, Debug, Default)]
@@ -27,6 +27,8 @@ pub struct PassSteps {
     pub only_with: Vec<String>,
     /// The fact `target_size`, where the pass has no attachment to give it.
     pub target_size: Expression,
+    /// That of the side's positions and matrices.
+    pub clip_space: ClipSpace,
 }
 
 /// One thing that a host does in each frame. A later release may add kinds and fields.
@@ -64,6 +66,22 @@ impl Steps {
             start: start(manifest, resources),
             passes: manifest.passes.iter().map(pass).collect(),
         }
+    }
+
+    /// Whether the previous frame's contents of `resource` are kept beside it.
+    pub fn has_history(&self, resource: &str) -> bool {
+        (self.start.iter())
+            .any(|step| matches!(step, Step::Swap { resource: own, .. } if own == resource))
+    }
+
+    pub fn clears(&self, resource: &str) -> bool {
+        let resource = resource.to_owned();
+        self.start.contains(&Step::Clear { resource })
+    }
+
+    pub fn generates_levels(&self, resource: &str) -> bool {
+        (self.iter())
+            .any(|step| matches!(step, Step::GenerateLevels { texture } if texture == resource))
     }
 
     /// In running order.
@@ -145,6 +163,12 @@ impl PassSteps {
             steps,
             only_with,
             target_size: target_size.unwrap_or_else(|| Expression::new("render")),
+            clip_space: pass
+                .clip
+                .map_or(ClipSpace::Webgpu, |clip| match resources.side {
+                    SideKind::Upstream => clip.upstream,
+                    _ => clip.host,
+                }),
         }
     }
 

@@ -103,7 +103,7 @@ impl Generated {
             of_manifest: Vec::new(),
             other_inputs: [port.manifest.path().into()]
                 .into_iter()
-                .chain(port.data_files().map(|own| own.1))
+                .chain((port.manifest.data_files()).map(|file| port.project_dir().join(&**file)))
                 .collect(),
         })
     }

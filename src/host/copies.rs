@@ -80,17 +80,11 @@ impl<'a> Frame<'a> {
         })
     }
 
-    fn texture(&self, name: &str) -> Option<&'a Texture> {
-        self.description
-            .textures
-            .iter()
-            .find(|own| own.name == name)
-    }
-
     fn only_texture_in(&self, binding: &Binding) -> Option<&'a Texture> {
         let name = binding.images.first()?.resource.as_ref()?;
         let mut images = binding.images.iter();
-        self.texture(name)
+        self.description
+            .texture(name)
             .filter(|_| images.all(|image| image.resource.as_ref() == Some(name)))
     }
 
@@ -136,12 +130,8 @@ impl<'a> Frame<'a> {
 
     /// Whether what a frame leaves in it is lost unseen.
     fn is_forgotten(&self, texture: &Texture) -> bool {
-        let steps = || self.description.steps.iter();
-        let is_cleared = steps()
-            .any(|step| matches!(step, Step::Clear { resource } if *resource == texture.name));
-        let has_history = steps()
-            .any(|step| matches!(step, Step::Swap { resource, .. } if *resource == texture.name));
-        is_cleared && !has_history && !is_shown(self.manifest, texture)
+        let (steps, name) = (&self.description.plan.steps, &texture.name);
+        steps.clears(name) && !steps.has_history(name) && !is_shown(self.manifest, texture)
     }
 }
 

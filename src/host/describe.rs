@@ -1,14 +1,13 @@
 //! Builds the description from a manifest and its translated passes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use shaderport_manifest::lock::plain_text;
-use shaderport_manifest::{DEPTH_OUTPUT, Manifest, Text, file};
+use shaderport_manifest::{DEPTH_OUTPUT, Manifest, Text};
 use shaderport_plan::resources::{Resource, ResourceKind, SideKind};
 use shaderport_plan::vertices::{self, VertexLink};
 use shaderport_plan::wgsl::{Entry, Io, Reflection};
 use shaderport_plan::wiring::{Wirer, widen};
-use shaderport_plan::{Files, Plan};
+use shaderport_plan::{Plan, data, paste};
 use shaderport_translate::{Attribute, Translation};
 use shaderport_webgpu::{Support, Usage};
 
@@ -18,7 +17,6 @@ use super::{
     BindingType, Blend, BlendOperation, Buffer, Depth, Description, Feature, Format, Override,
     Pass, Rename, Rewrite, SampleType, Slot, Target, Texture, limits,
 };
-use crate::project::files;
 use crate::project::port::{Port, Translated, site_count};
 use crate::text::word;
 
@@ -33,7 +31,7 @@ impl Description {
         let reflections = written.passes.iter().zip(&stages);
         let reflections =
             Vec::from_iter(reflections.map(|(pass, own)| reflect(own, Some((written, pass)))));
-        let manifest = &completed(port, &stages, &reflections);
+        let manifest = &completed(port, &reflections);
         let mut plan = Plan::new(manifest, SideKind::Port);
         for (pass, reflection) in manifest.passes.iter().zip(&reflections) {
             widen(&mut plan.resources, manifest, pass, &reflection.interface);
@@ -75,6 +73,10 @@ impl Description {
         Self::of_passes(name, vec![Pass::of(name, &stages, reflection, None)])
     }
 
+    pub(super) fn texture(&self, name: &str) -> Option<&Texture> {
+        self.textures.get(self.plan.resources.index(name)?)
+    }
+
     fn of_passes(name: &str, passes: Vec<Pass>) -> Self {
         let mut features: Vec<Feature> = passes
             .iter()
@@ -98,26 +100,12 @@ impl Description {
 }
 
 /// The port's manifest with the plan's defaults. A file that cannot be read is left for `verify` to report.
-fn completed(port: &Port, stages: &[Vec<&Translation>], reflections: &[Reflection]) -> Manifest {
-    let manifest = &port.manifest;
-    let mut upstream = BTreeMap::<&str, String>::new();
-    for (pass, stages) in manifest.passes.iter().zip(stages) {
-        for (file, stage) in pass.files().zip(stages) {
-            let texts = stage.files.iter().filter_map(|path| files::read(path).ok());
-            (upstream.entry(file).or_default())
-                .extend(texts.map(|bytes| plain_text(&bytes) + "\n"));
-        }
-    }
-    let data = port
-        .data_files()
-        .filter_map(|(name, path)| Some((name, file::read(&path, Files::MAX_DATA_BYTES).ok()?)));
-    let data: BTreeMap<_, _> = data.collect();
-    let files = Files {
-        upstream: &|file| Some(upstream.get(file)?),
-        data: &|file| Some(data.get(file)?),
-    };
+fn completed(port: &Port, reflections: &[Reflection]) -> Manifest {
+    let shaders = paste::shaders(&port.upstream_dir, &port.manifest).unwrap_or_default();
+    let upstream = shaders.into_iter().map(|(file, own)| (file, own.text));
+    let data = data::load(port.project_dir(), &port.manifest).unwrap_or_default();
     let interfaces = Vec::from_iter(reflections.iter().map(|own| Some(&own.interface)));
-    shaderport_plan::complete(manifest, &interfaces, &files)
+    shaderport_plan::complete(&port.manifest, &interfaces, &upstream.collect(), &data)
 }
 
 fn texture(resource: &Resource, manifest: &Manifest) -> Texture {

@@ -95,12 +95,10 @@ impl Port {
         real.is_file().then(|| files::read(&real)).transpose()
     }
 
-    /// The `file` of each input and buffer that has one, and its path.
-    pub(crate) fn data_files(&self) -> impl Iterator<Item = (&str, PathBuf)> {
-        // The folder is `shaders/<name>`, or `shaders/<name>/<variant>`.
-        let root = self.dir.ancestors().nth(1 + self.name.split('/').count());
-        (self.manifest.data_files())
-            .filter_map(move |file| Some((file.as_str(), root?.join(file.as_str()))))
+    /// The folder that holds `shaders/<name>`, or `shaders/<name>/<variant>`.
+    pub(crate) fn project_dir(&self) -> &Path {
+        let depth = 1 + self.name.split('/').count();
+        self.dir.ancestors().nth(depth).unwrap_or(Path::new(""))
     }
 
     /// The lock as it is on disk, or an empty one.

@@ -4,8 +4,10 @@
 //! Its `case.toml` holds the [`Rules`].
 //!
 //! `dawn::<group>` creates the pipelines of a group's ports in Dawn, and `dawn::bundled` those of `shaders/`.
+//! `plan::<group>` and `plan::bundled` hold what their runners are printed from to what the oracle runs.
 
 mod dawn;
+mod plan;
 #[allow(dead_code)]
 #[path = "../cli/sandbox.rs"]
 mod sandbox;
@@ -68,7 +70,11 @@ impl Default for Rules {
 
 fn main() -> ExitCode {
     let name = |path: &Path| path.file_name().unwrap().to_string_lossy().into_owned();
-    let mut trials = vec![trial("dawn::bundled".to_owned(), bundled_ports_fit_dawn)];
+    let mut trials = vec![
+        trial("dawn::bundled".to_owned(), bundled_ports_fit_dawn),
+        trial("plan::bundled".to_owned(), plan::bundled_ports_agree),
+        trial("plan::defaults".to_owned(), plan::defaults_reach_the_runner),
+    ];
     for group in entries(Path::new(CASES)).filter(|path| path.is_dir()) {
         let cases: Vec<_> = entries(&group).filter(|path| path.is_dir()).collect();
         for case in cases.clone() {
@@ -77,6 +83,10 @@ fn main() -> ExitCode {
                 move || holds(&case),
             ));
         }
+        let planned = cases.clone();
+        trials.push(trial(format!("plan::{}", name(&group)), move || {
+            plan::cases_agree(&planned)
+        }));
         trials.push(trial(format!("dawn::{}", name(&group)), move || {
             cases_fit_dawn(&cases)
         }));

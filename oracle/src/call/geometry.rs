@@ -1,7 +1,8 @@
 //! What a vertex shader is given to draw: its vertices, their attributes and the facts that place them.
 
-use glam::{DMat4, DVec2, DVec3, DVec4, UVec2, dvec2, dvec3};
+use glam::{DMat4, DVec2, DVec3, DVec4, UVec2, dvec3};
 use shaderport_manifest::{ClipSpace, Draw, Error, Pass};
+use shaderport_plan::draw;
 use shaderport_plan::vertices::VertexLink;
 use shaderport_plan::wiring::Wiring;
 
@@ -11,8 +12,6 @@ use crate::scene::mesh::{self, Vertex};
 use crate::scene::sprites;
 use crate::stimulus::facts::{Facts, Scope};
 
-/// In GL's clip space this depth is negative, so a port that does not remap it draws nothing.
-const DEPTH: f64 = 0.25;
 const MAX_VERTICES: u32 = 1 << 20;
 const MAX_INSTANCES: u32 = 256;
 /// Vertices times instances.
@@ -62,25 +61,15 @@ pub(crate) struct Viewport {
 }
 
 impl Viewport {
-    /// From a clip space with Y down and depth from 0 to 1.
-    fn converted(self, matrix: DMat4) -> DMat4 {
-        let conversion = match self.space {
-            ClipSpace::Gl => {
-                DMat4::from_translation(DVec3::NEG_Z) * DMat4::from_scale(dvec3(1.0, 1.0, 2.0))
-            }
-            ClipSpace::Vulkan => DMat4::IDENTITY,
-            _ => DMat4::from_scale(dvec3(1.0, -1.0, 1.0)),
-        };
-        conversion * matrix
-    }
-
     pub fn clip_from_pixel(self) -> DMat4 {
-        let scale = (2.0 / self.size.as_dvec2()).extend(1.0);
-        self.converted(DMat4::from_translation(dvec3(-1.0, -1.0, DEPTH)) * DMat4::from_scale(scale))
+        let size = self.size.as_dvec2().to_array();
+        DMat4::from_cols_slice(&draw::clip_from_pixel(&size, self.space).parts)
     }
 
     pub fn projection(self) -> DMat4 {
-        self.converted(mesh::projection(self.size))
+        let [down, depth, shift] = draw::conversion(self.space);
+        let scale = DMat4::from_scale(dvec3(1.0, down, depth));
+        DMat4::from_translation(shift * DVec3::Z) * scale * mesh::projection(self.size)
     }
 }
 
@@ -249,7 +238,7 @@ fn placed_vertices(pass: &Pass, viewport: Viewport, facts: &Facts) -> Vec<Placed
             })
             .collect(),
         _ => (0..)
-            .zip([DVec2::ZERO, dvec2(2.0, 0.0), dvec2(0.0, 2.0)])
+            .zip(draw::FULLSCREEN_CORNERS.map(DVec2::from))
             .map(|(corner, uv)| flat(0, corner, uv * size, uv, DVec4::ONE))
             .collect(),
     }

@@ -8,9 +8,8 @@ pub(crate) mod view;
 use std::sync::Arc;
 
 use glam::{DVec2, UVec2};
-use shaderport_manifest::{ClipSpace, Error};
+use shaderport_manifest::Error;
 use shaderport_plan::Expression;
-use shaderport_plan::resources::SideKind;
 use shaderport_plan::steps::{PassSteps, Step};
 use shaderport_plan::wiring::{Wirer, Wiring};
 
@@ -69,14 +68,7 @@ pub(crate) struct CallBuilder<'a> {
 impl CallBuilder<'_> {
     /// Of a pass with `each-level`, the call at `facts.level`, or else the first.
     pub fn call(&self, facts: &Facts, fetch: Fetch<'_>) -> Result<Call, Error> {
-        let (
-            Wirer {
-                manifest,
-                pass,
-                resources,
-            },
-            wiring,
-        ) = (self.wirer, self.wiring);
+        let (Wirer { manifest, pass, .. }, wiring) = (self.wirer, self.wiring);
         let mut scope = Scope::new(manifest, facts);
         if let Some(level) = facts.level.or(self.levels(facts)?[0]) {
             scope = scope.with("level", f64::from(level));
@@ -104,12 +96,7 @@ impl CallBuilder<'_> {
             Some(&(size, _)) => size,
             None => DVec2::from_slice(&scope.eval(&self.steps.target_size)?.parts).as_uvec2(),
         };
-        let space = pass
-            .clip
-            .map_or(ClipSpace::Webgpu, |clip| match resources.side {
-                SideKind::Upstream => clip.upstream,
-                _ => clip.host,
-            });
+        let space = self.steps.clip_space;
         let viewport = Viewport { space, size };
         let scope = scope
             .with("target_size", size.as_dvec2())

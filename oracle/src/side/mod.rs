@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 
 use shaderport_manifest::{Element, Manifest};
 use shaderport_plan::Plan;
-use shaderport_plan::interface::{Number, WordTypes};
+use shaderport_plan::interface::{Binding, Number, WordTypes};
 use shaderport_plan::resources::{Resource, Resources, SideKind};
 use shaderport_plan::steps::Steps;
+use shaderport_plan::wgsl::Entry;
 use shaderport_plan::wiring::{Wirer, Wiring, widen};
 
 use crate::backend::vulkan::Vulkan;
@@ -37,6 +38,29 @@ pub(crate) type Port<'a> = Side<'a>;
 /// The uniforms that the shim may add to upstream, with their values.
 static SHIM_UNIFORMS: LazyLock<[(String, String); 1]> =
     LazyLock::new(|| [(TARGET_HEIGHT.into(), "target_size.y".into())]);
+
+/// A pass of a port before any device has seen it.
+pub(crate) type WiredPass = (Wiring, Vec<Binding>, Vec<Entry>);
+
+pub(crate) fn wire_port(
+    manifest: &Manifest,
+    wgsl: &Wgsl,
+    upstream: Option<&Upstream<'_>>,
+) -> Result<(Plan, Vec<WiredPass>), Stop> {
+    let (mut plan, mut reflections) = (Plan::new(manifest, wgsl.side()), Vec::new());
+    for (index, pass) in manifest.passes.iter().enumerate() {
+        let theirs = upstream.map(|upstream| &upstream.passes[index].0.interface);
+        let reflection = reflect(manifest, pass, wgsl, theirs)?;
+        widen(&mut plan.resources, manifest, pass, &reflection.interface);
+        reflections.push(reflection);
+    }
+    let mut wired = Vec::new();
+    for (pass, own) in manifest.passes.iter().zip(reflections) {
+        let wiring = Wiring::new(manifest, pass, &plan.resources, own.interface)?;
+        wired.push((wiring, own.bindings, own.entries));
+    }
+    Ok((plan, wired))
+}
 
 impl<'a> Side<'a> {
     /// Upstream, and how its text was changed.
@@ -82,24 +106,9 @@ impl<'a> Side<'a> {
         wgsl: &Wgsl,
         upstream: Option<&Upstream<'_>>,
     ) -> Result<Self, Stop> {
-        let Plan {
-            mut resources,
-            steps,
-        } = Plan::new(manifest, wgsl.side());
-        let mut reflections = Vec::new();
-        for (index, pass) in manifest.passes.iter().enumerate() {
-            let theirs = upstream.map(|upstream| &upstream.passes[index].0.interface);
-            let reflection = reflect(manifest, pass, wgsl, theirs)?;
-            widen(&mut resources, manifest, pass, &reflection.interface);
-            reflections.push(reflection);
-        }
-        let mut wired = Vec::new();
-        for (pass, own) in manifest.passes.iter().zip(reflections) {
-            let wiring = Wiring::new(manifest, pass, &resources, own.interface)?;
-            wired.push((pass, wiring, own.entries, own.bindings));
-        }
+        let (Plan { resources, steps }, wired) = wire_port(manifest, wgsl, upstream)?;
         let mut passes = Vec::new();
-        for (pass, wiring, entries, bindings) in wired {
+        for (pass, (wiring, bindings, entries)) in manifest.passes.iter().zip(wired) {
             gpu.check_support(&bindings, &wiring)
                 .map_err(Stop::Unavailable)?;
             let refused = |cause| Stop::Refused {

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use glam::UVec2;
 use serde::Deserialize;
 use shaderport_manifest::{Format, MAX_FRAMES, MAX_TEXTURE_SIDE, Manifest};
+use shaderport_plan::paste::read_text;
 
 use super::facts::Facts;
 use crate::Error;
 use crate::encode::file::from_picture;
 use crate::encode::texels::Texels;
-use crate::upstream::paste::read_text;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
@@ -185,12 +185,13 @@ fn read_notes(path: &Path, frames: u32) -> Result<Notes, Error> {
     if !path.exists() {
         return Ok(Notes::default());
     }
-    let notes: Notes = serde_json::from_str(&read_text(path)?).map_err(|cause| {
-        Error::in_file(
-            format!("{}:{}:{}", path.display(), cause.line(), cause.column()),
-            cause,
-        )
-    })?;
+    let notes: Notes =
+        serde_json::from_str(&read_text(path).map_err(Error::new)?).map_err(|cause| {
+            Error::in_file(
+                format!("{}:{}:{}", path.display(), cause.line(), cause.column()),
+                cause,
+            )
+        })?;
     let cause = if ![0, frames as usize].contains(&notes.frames.len()) {
         format!(
             "it describes {} frames, but the folder has {frames}",

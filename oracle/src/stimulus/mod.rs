@@ -14,7 +14,6 @@ use std::sync::Arc;
 use glam::{DVec2, UVec2};
 use shaderport_manifest::{Manifest, Role};
 use shaderport_plan::Plan;
-use shaderport_plan::steps::Step;
 
 use crate::Error;
 use crate::encode::codec::{Codec, channels};
@@ -93,8 +92,7 @@ impl Stimulus {
                     })
                 })
             });
-            let texture = name.to_string();
-            if plan.steps.start.contains(&Step::GenerateLevels { texture }) {
+            if plan.steps.generates_levels(name) {
                 stored.generate_levels();
             }
             let stored = Arc::new(stored);

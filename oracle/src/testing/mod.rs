@@ -8,6 +8,13 @@ pub use crate::reference::bilinear;
 pub use crate::trace::Fidelity;
 pub use free_run::{Given, Rendered, free_run};
 
+/// The plan that the oracle runs a job's port by, and each pass's wiring and bindings. It needs no GPU.
+pub fn plan(
+    job: &crate::Job,
+) -> Result<(shaderport_plan::Plan, Vec<crate::side::WiredPass>), crate::Error> {
+    Ok(crate::side::wire_port(&job.manifest, &job.wgsl, None)?)
+}
+
 /// Figures of a picture against ground truth.
 pub mod metrics {
     pub use crate::metrics::*;

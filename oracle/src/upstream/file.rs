@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use rspirv::spirv::StorageClass;
 use shaderport_plan::interface::{Stage, Varying};
+use shaderport_plan::paste::{Place, paste};
 
 use super::glslang::Glslang;
-use super::paste::{Place, paste};
 use super::shim::{Settings, Shader};
 use super::spirv::reflect::{Declared, Reflection};
 use super::spirv::varyings;
@@ -46,7 +46,9 @@ pub(crate) fn compile_file(
     let (folder, anywhere) = (whole.parent(), whole.ancestors().last());
     let name = whole.file_name().unwrap_or_default().to_string_lossy();
     let pasted = match folder.zip(anywhere) {
-        Some((folder, anywhere)) => paste(folder, anywhere, &options.include_dirs, &name)?,
+        Some((folder, anywhere)) => {
+            paste(folder, anywhere, &options.include_dirs, &name).map_err(Error::new)?
+        }
         None => None,
     };
     let pasted = pasted.ok_or_else(|| Error::in_file(path.display(), "it is not a file"))?;

@@ -1,13 +1,12 @@
 //! Turns upstream's source into SPIR-V, with no GPU and no help from the translator.
 //!
-//! `paste` resolves includes, `shim` edits the dialect token by token, `glslang` compiles, and
+//! The plan pastes includes in, `shim` edits the dialect token by token, `glslang` compiles, and
 //! `spirv` edits the result and reads its interface. [`compile_pass`] does this for a pass of a
 //! manifest, and [`compile_file`] for one stage by itself.
 
 mod file;
 mod glslang;
 mod pass;
-pub(crate) mod paste;
 pub(crate) mod shim;
 mod source;
 mod spirv;

@@ -2,9 +2,9 @@
 
 use rspirv::spirv::Capability;
 use shaderport_plan::interface::Stage;
+use shaderport_plan::paste::Place;
 
 use super::glslang::{Glslang, Task};
-use super::paste::Place;
 use super::shim::Shader;
 use super::spirv::editor::Editor;
 use super::spirv::reflect::Reflection;

@@ -2,6 +2,7 @@
 
 use shaderport_manifest::ClipSpace;
 use shaderport_manifest::eval::{self, Problem, Value};
+use shaderport_plan::draw::clip_from_pixel;
 
 use super::arithmetic::{apply, truth};
 use super::code::{Code, name, operator};
@@ -10,8 +11,6 @@ use crate::host::Expression;
 
 /// Expressions share their parts, so a short one can stand for more than anyone would read.
 const MAX_WEIGHT: u32 = 20_000;
-/// The depth that the oracle's `clip_from_pixel` gives.
-const DEPTH: f64 = 0.25;
 
 /// The type of a member of `Frame`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,21 +99,9 @@ impl<'a> Scope<'a> {
 
     /// Adds the facts of a pass whose target has this `size`.
     pub fn with_target(self, size: Vec<Code>, space: ClipSpace) -> Self {
-        let (down, depth, shift) = match space {
-            ClipSpace::Gl => (1.0, 2.0, -1.0),
-            ClipSpace::Vulkan => (1.0, 1.0, 0.0),
-            _ => (-1.0, 1.0, 0.0),
-        };
-        let mut matrix = vec![Code::from(0.0); 16];
-        matrix[0] = apply("/", [&2.0.into(), &size[0]]);
-        matrix[5] = apply("/", [&(2.0 * down).into(), &size[1]]);
-        matrix[10] = depth.into();
-        matrix.splice(
-            12..,
-            [-1.0, -down, depth * DEPTH + shift, 1.0].map(Code::from),
-        );
+        let matrix = clip_from_pixel(&size, space);
         let mut scope = self.with("target_size", size);
-        (scope.locals).push(("clip_from_pixel", Value::square(matrix, 4)));
+        (scope.locals).push(("clip_from_pixel", matrix));
         scope
     }
 

@@ -1,6 +1,7 @@
 //! The function that runs each pass: its uniforms, its bindings, and its draw or dispatch.
 
-use shaderport_manifest::{self as manifest, ClipSpace, Draw};
+use shaderport_manifest::{self as manifest, Draw};
+use shaderport_plan::draw::FULLSCREEN_CORNERS;
 
 use super::arithmetic::apply;
 use super::code::{
@@ -12,9 +13,6 @@ use super::resources::Version;
 use super::uniforms::Locals;
 use super::{Input, Runner, words};
 use crate::host::{Binding, BindingType, BufferType, Expression, Part, Pass, Scalar, VertexFormat};
-
-/// The UV of each corner of the triangle that covers a target.
-const CORNERS: [[f64; 2]; 3] = [[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]];
 
 /// The texture and the part of it behind each attachment.
 pub fn attachments(pass: &Pass) -> impl Iterator<Item = (&str, &Part)> {
@@ -189,7 +187,7 @@ impl Runner<'_> {
     }
 
     fn pass_scope(&self, declared: &manifest::Pass, size: &[Code]) -> Scope<'_> {
-        let space = declared.clip.map_or(ClipSpace::Webgpu, |clip| clip.host);
+        let space = self.description.plan.steps.passes[self.pass_index(&declared.name)].clip_space;
         self.wiring_scope(declared)
             .with_target(size.to_vec(), space)
     }
@@ -395,7 +393,7 @@ impl Runner<'_> {
             }
             Some(words)
         };
-        CORNERS
+        FULLSCREEN_CORNERS
             .into_iter()
             .map(corner)
             .collect::<Option<_>>()

@@ -117,17 +117,17 @@ impl Runner<'_> {
             && texture.shape.dimension != Dimension::D1
     }
 
-    /// Those beside `Current`. `can_clear` is whether a command can give it its contents again.
+    /// `can_clear` is whether a command can give it its contents again.
     fn versions(&self, resource: &str, can_clear: bool) -> Vec<Version> {
-        let of_step = |step: &Step| match step {
-            Step::Swap { resource: own, .. } if own == resource => Some(Version::Previous),
-            Step::Clear { resource: own } if own == resource && !can_clear => {
-                Some(Version::Cleared)
-            }
-            _ => None,
-        };
-        let steps = self.description.steps.iter().filter_map(of_step);
-        [Version::Current].into_iter().chain(steps).collect()
+        let steps = &self.description.plan.steps;
+        let previous = steps.has_history(resource).then_some(Version::Previous);
+        let cleared = (steps.clears(resource) && !can_clear).then_some(Version::Cleared);
+        Vec::from_iter(
+            [Version::Current]
+                .into_iter()
+                .chain(previous)
+                .chain(cleared),
+        )
     }
 
     pub(super) fn declare(&mut self, field: &str, ty: &'static str, value: Code) {

@@ -1,6 +1,7 @@
 //! `encode`: the description's steps, one after the other.
 
 use shaderport_manifest::eval::Part as _;
+use shaderport_plan::resources::Resource;
 use shaderport_plan::steps::Steps;
 
 use super::code::{Code, Kind, Statement, array, call, literal, name, operator, uses};
@@ -27,17 +28,11 @@ fn binds(pass: &Pass, resource: &str) -> bool {
 
 impl<'a> Runner<'a> {
     pub(super) fn texture(&self, resource: &str) -> Option<&'a Texture> {
-        let mut textures = self.description.textures.iter();
-        textures.find(|texture| texture.name == resource)
+        self.description.texture(resource)
     }
 
-    fn contents(&self, resource: &str) -> &'a Contents {
-        let mut buffers = self.description.buffers.iter();
-        let of_buffer = || Some(&buffers.find(|buffer| buffer.name == resource)?.contents);
-        let of_texture = self.texture(resource).map(|texture| &texture.contents);
-        of_texture
-            .or_else(of_buffer)
-            .expect("a step names a resource")
+    fn planned(&self, resource: &str) -> &'a Resource {
+        (self.description.plan.resources.named(resource)).expect("a step names a resource")
     }
 
     pub(super) fn add_steps(&mut self) -> Result<(), String> {
@@ -52,7 +47,7 @@ impl<'a> Runner<'a> {
         for (at, (index, step)) in steps.enumerate() {
             let ([current, previous], first) = ([Version::Current, Version::Previous], body.len());
             match step {
-                Step::Swap { resource, .. } if self.contents(resource).is_from_host() => {
+                Step::Swap { resource, .. } if self.planned(resource).contents.is_from_host() => {
                     let copy = || self.copy((resource, current), (resource, previous));
                     body.push(Statement::If(is_new(), copy()));
                     last.extend(copy());
@@ -93,7 +88,7 @@ impl<'a> Runner<'a> {
                     body.extend(self.copy((from, version), (to, current)));
                 }
                 Step::GenerateLevels { texture } => {
-                    if !matches!(self.contents(texture), Contents::Computed { .. }) {
+                    if !matches!(self.planned(texture).contents, Contents::Computed { .. }) {
                         body.extend(self.generate_levels(texture, &[current])?);
                     }
                 }
@@ -122,24 +117,19 @@ impl<'a> Runner<'a> {
     fn first_frame(&mut self) -> Result<Vec<Statement>, String> {
         let (mut body, mut starts) = (Vec::new(), Vec::new());
         for texture in &self.description.textures {
-            let (resource, steps) = (&texture.name, || self.description.steps.iter());
-            let is_swapped = steps().any(
-                |step| matches!(step, Step::Swap { resource: own, keep: false } if own == resource),
-            );
-            let is_cleared = steps()
-                .any(|step| matches!(step, Step::Clear { resource: own } if own == resource));
-            let has_levels_generated = steps().any(
-                |step| matches!(step, Step::GenerateLevels { texture } if texture == resource),
-            );
+            let (resource, steps) = (&texture.name, &self.description.plan.steps);
+            let is_swapped = steps.has_history(resource) && !self.planned(resource).is_kept;
             let value = self.clear_value(resource)?.filter(|value| !is_zero(value));
             // Either half of a history may be the first to be read.
             let versions = [Version::Current, Version::Previous];
             let versions = &versions[..1 + usize::from(is_swapped)];
-            if value.is_some() && (is_swapped || !is_cleared) {
+            if value.is_some() && (is_swapped || !steps.clears(resource)) {
                 let clear = |version: &Version| self.clear(resource, *version, value.clone());
                 starts.extend(versions.iter().flat_map(clear));
             }
-            if has_levels_generated && matches!(texture.contents, Contents::Computed { .. }) {
+            if steps.generates_levels(resource)
+                && matches!(texture.contents, Contents::Computed { .. })
+            {
                 starts.extend(self.generate_levels(resource, versions)?);
             }
             body.extend(self.include(resource).into_iter().filter(|_| !is_swapped));
@@ -295,7 +285,7 @@ impl<'a> Runner<'a> {
         Ok(textures.map(generate).map(Statement::Do).collect())
     }
 
-    fn pass_index(&self, pass: &str) -> usize {
+    pub(super) fn pass_index(&self, pass: &str) -> usize {
         let mut passes = self.description.passes.iter();
         passes
             .position(|own| own.name == pass)

@@ -1,21 +1,23 @@
 //! Reads a shader with its includes pasted in, and remembers where each line came from.
+//! Each `Err` is a whole message, with its file.
 
 use std::collections::HashSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use shaderport_plan::lex::without_comments;
+use indexmap::IndexMap;
+use shaderport_manifest::lock::{fingerprint, plain_text};
+use shaderport_manifest::{Manifest, Pass};
 
-use crate::Error;
-use crate::job::sha256;
+use super::lex::without_comments;
 
 const MAX_SOURCE_BYTES: usize = 32 << 20;
 const MAX_INCLUDE_DEPTH: usize = 64;
 
 /// A line of one of upstream's files.
 #[derive(Clone)]
-pub(crate) struct Place {
+pub struct Place {
     /// From the upstream folder.
     pub file: Arc<str>,
     /// Counted from 1.
@@ -55,20 +57,41 @@ impl fmt::Debug for Place {
 }
 
 #[derive(Default)]
-pub(crate) struct Pasted {
+pub struct Pasted {
     pub text: String,
     /// One for each line of `text`.
     pub origins: Vec<Place>,
 }
 
+fn in_file(path: &Path, cause: impl fmt::Display) -> String {
+    format!("{}: error: {cause}", path.display())
+}
+
+/// Each file that a pass names, from the upstream folder `dir`.
+pub fn shaders(dir: &Path, manifest: &Manifest) -> Result<IndexMap<String, Pasted>, String> {
+    let root = dir.canonicalize().map_err(|cause| in_file(dir, cause))?;
+    let include_dirs = manifest.upstream.include_dirs.iter();
+    let search: Vec<_> = include_dirs.map(|dir| root.join(&**dir)).collect();
+    let mut shaders = IndexMap::new();
+    for file in manifest.passes.iter().flat_map(Pass::files) {
+        if !shaders.contains_key(file.as_str()) {
+            let missing = format!("the upstream folder has no file `{file}`");
+            let missing = || manifest.error(file.span(), missing).to_string();
+            let pasted = paste(&root, &root, &search, file)?.ok_or_else(missing)?;
+            shaders.insert(file.to_string(), pasted);
+        }
+    }
+    Ok(shaders)
+}
+
 /// `None` if the folder `root` has no such file. Includes are also looked for in `search`.
 /// No file outside the folder `within` is read.
-pub(crate) fn paste(
+pub fn paste(
     root: &Path,
     within: &Path,
     search: &[PathBuf],
     file: &str,
-) -> Result<Option<Pasted>, Error> {
+) -> Result<Option<Pasted>, String> {
     let mut paster = Paster {
         root,
         within,
@@ -106,10 +129,10 @@ impl Paster<'_> {
         self.pasted.origins.push(place.clone());
     }
 
-    fn paste(&mut self, path: PathBuf) -> Result<(), Error> {
+    fn paste(&mut self, path: PathBuf) -> Result<(), String> {
         if self.open.len() > MAX_INCLUDE_DEPTH || self.pasted.text.len() > MAX_SOURCE_BYTES {
-            return Err(Error::in_file(
-                path.display(),
+            return Err(in_file(
+                &path,
                 "includes exceed the limit of 64 levels or 32 MiB",
             ));
         }
@@ -126,7 +149,7 @@ impl Paster<'_> {
             .to_string_lossy();
         let first = Place::new(&name, &text, 1);
         if once {
-            let guard = format!("SHADERPORT_ONCE_{}", &sha256(&*name)[..16]);
+            let guard = format!("SHADERPORT_ONCE_{}", &fingerprint(name.as_bytes())[..16]);
             self.push(&format!("#ifndef {guard}"), &first);
             self.push(&format!("#define {guard}"), &first);
             self.once.insert(path.clone());
@@ -170,18 +193,14 @@ fn included_name(line: &str) -> Option<String> {
     Some(rest.trim().trim_matches(['"', '<', '>']).replace('\\', "/"))
 }
 
-pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
+pub fn read_text(path: &Path) -> Result<String, String> {
     let bytes = shaderport_manifest::file::read(path, MAX_SOURCE_BYTES as u64);
-    let bytes = bytes.map_err(|cause| Error::in_file(path.display(), cause))?;
-    Ok(shaderport_manifest::lock::plain_text(&bytes))
+    let bytes = bytes.map_err(|cause| in_file(path, cause))?;
+    Ok(plain_text(&bytes))
 }
 
 #[cfg(test)]
 mod tests {
-    use shaderport_manifest::Manifest;
-
-    use crate::Glsl;
-
     #[test]
     fn a_pasted_line_is_traced_to_the_file_that_has_it() {
         let dir = tempfile::tempdir().unwrap();
@@ -195,13 +214,11 @@ mod tests {
         ] {
             std::fs::write(dir.path().join(name), text).unwrap();
         }
-        let port = "format = 1\nupstream.dir = 'u'\n[[pass]]\nname = 'p'\ncompute = 'p.comp'";
-        let glsl = Glsl::load(dir.path(), &Manifest::parse("port.toml", port).unwrap()).unwrap();
+        let root = dir.path().canonicalize().unwrap();
+        let pasted = super::paste(&root, &root, &[], "p.comp").unwrap().unwrap();
         let place = |word: &str| {
-            let index = glsl.files["p.comp"]
-                .lines()
-                .position(|line| line.contains(word));
-            format!("{:?}", glsl.locate("p.comp", index.unwrap() as u32 + 1))
+            let index = pasted.text.lines().position(|line| line.contains(word));
+            format!("{:?}", pasted.origins[index.unwrap()])
         };
         assert_eq!(place("inner"), "lib/x.glsl:3: int inner;");
         assert_eq!(place("last"), "p.comp:5: int last; // why");

@@ -4,19 +4,18 @@ use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use shaderport_manifest::{Manifest, file};
-use shaderport_plan::Files;
+use shaderport_manifest::{Error, Manifest, file};
 
-use crate::Error;
-
+/// As large as a buffer can be.
+const MAX_FILE_BYTES: u64 = 128 << 20;
 /// As large as a frame can be.
 const MAX_TOTAL_BYTES: usize = 1 << 30;
 
 /// The bytes of each file, by its path in the manifest.
-pub(crate) type DataFiles = IndexMap<String, Arc<[u8]>>;
+pub type DataFiles = IndexMap<String, Arc<[u8]>>;
 
 /// No link is followed out of the folder `project`.
-pub(crate) fn load(project: &Path, manifest: &Manifest) -> Result<DataFiles, Error> {
+pub fn load(project: &Path, manifest: &Manifest) -> Result<DataFiles, Error> {
     let (mut files, mut total) = (DataFiles::new(), 0);
     for name in manifest.data_files() {
         if files.contains_key(name.as_str()) {
@@ -27,9 +26,9 @@ pub(crate) fn load(project: &Path, manifest: &Manifest) -> Result<DataFiles, Err
         let bytes = read_inside(project, name).map_err(|cause| refuse(cause.to_string()))?;
         total += bytes.len();
         if total > MAX_TOTAL_BYTES {
-            return Err(
-                refuse("the manifest's files together are over the limit of 1 GiB".into()).into(),
-            );
+            return Err(refuse(
+                "the manifest's files together are over the limit of 1 GiB".into(),
+            ));
         }
         files.insert(name.to_string(), bytes.into());
     }
@@ -43,5 +42,5 @@ fn read_inside(project: &Path, name: &str) -> std::io::Result<Vec<u8>> {
         let cause = "a symbolic link leads outside the project; put the file inside it";
         return Err(std::io::Error::other(cause));
     }
-    file::read(&path, Files::MAX_DATA_BYTES)
+    file::read(&path, MAX_FILE_BYTES)
 }
