@@ -66,9 +66,6 @@ pub struct Manifest {
     /// The values written as `{ ask = ".." }`. They read as absent, and stop `verify`.
     #[serde(skip)]
     pub questions: Vec<Question>,
-    /// What each `file` holds, once the oracle has a job.
-    #[serde(skip)]
-    pub files: IndexMap<String, Arc<[u8]>>,
     /// The inputs and textures whose `format` the file itself gives.
     #[serde(skip)]
     pub(crate) stated_formats: Vec<Text>,

@@ -46,9 +46,6 @@ pub struct Input {
     pub file: Option<Text>,
     /// What each texel holds: an expression over `texel`, `uv`, `layer`, `level` and `element`.
     pub value: Option<Text>,
-    /// The neighbours over which the oracle dilates upstream's copy, while it judges a port that does so itself.
-    #[serde(skip)]
-    pub dilated_for_upstream: Option<Vec<[i8; 2]>>,
 }
 
 impl Input {

@@ -21,10 +21,6 @@ pub(crate) fn applied(job: &Job) -> Result<Cow<'_, Job>, Error> {
         input.host = own.host.clone().or(input.host.take());
         input.upstream = own.upstream.clone().unwrap_or(input.upstream.clone());
         input.format = own.format.or(input.format);
-        let all_around = || (-1..=1).flat_map(|y| [-1, 0, 1].map(|x| [x, y])).collect();
-        input.dilated_for_upstream = own
-            .dilated
-            .then(|| own.neighbours.clone().unwrap_or_else(all_around));
     }
     for (name, own) in &table.textures {
         if let Some(upstream) = &own.upstream {

@@ -13,6 +13,7 @@ use shaderport_plan::wgsl::Parsed;
 use shaderport_webgpu::image::LoweredImage;
 use shaderport_webgpu::layout::LayoutEntry;
 
+use crate::stimulus::Inputs;
 use crate::wgsl::ParseCache;
 use crate::{Coverage, Error, Line};
 
@@ -75,8 +76,7 @@ impl Job {
     /// A job with nothing optional set. What `manifest` leaves to the shaders is filled in from them.
     pub fn new(name: impl Into<String>, manifest: Manifest, glsl: Glsl, wgsl: Wgsl) -> Self {
         let name = name.into();
-        let mut manifest = crate::reflect::complete(&manifest, &glsl, &wgsl);
-        manifest.files.clone_from(&glsl.data);
+        let manifest = crate::reflect::complete(&manifest, &glsl, &wgsl);
         Self {
             name,
             manifest,
@@ -91,6 +91,14 @@ impl Job {
             texels_of_large_pictures: None,
             guide: None,
             progress: None,
+        }
+    }
+
+    pub(crate) fn inputs(&self) -> Inputs<'_> {
+        Inputs {
+            manifest: &self.manifest,
+            data: &self.glsl.data,
+            side: self.wgsl.side(),
         }
     }
 

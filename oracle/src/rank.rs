@@ -26,7 +26,7 @@ pub fn rank(job: &Job, candidates: &[Vec<(String, String)>]) -> Result<Option<Ve
         let (words, mut scores) = (port.words(None), vec![0.0; candidates.len()]);
         for scene in SCENES.map(|kind| Scene::new(kind, ratio, job.seed())) {
             let stimuli: Vec<_> = Episode::of(scene)
-                .stimuli(&job.manifest)
+                .stimuli(job.inputs())
                 .collect::<Result<_, _>>()?;
             let last = scene.frames - 1;
             // Highlights would outweigh all else.

@@ -100,7 +100,7 @@ fn judge(job: &Job) -> Result<Verdict, Error> {
     };
     // Casting the ground truth takes as long as starting the drivers and glslang, which use one core.
     let ran = std::thread::scope(|scope| {
-        let casting = scope.spawn(|| FreeScenes::new(&job.manifest, job.seed()));
+        let casting = scope.spawn(|| FreeScenes::new(job.inputs(), job.seed()));
         run(
             job,
             &agenda,
@@ -195,7 +195,9 @@ fn run(
         }
         None => {}
     }
-    verdict.checks.extend(judge.limits(&agenda.bounds)?);
+    verdict
+        .checks
+        .extend(judge.limits(job.inputs(), &agenda.bounds)?);
     Ok(())
 }
 
@@ -228,7 +230,7 @@ fn lock_step(
         verdict.pictures.extend(pictures);
     };
     let episodes = search.episodes();
-    with_stimuli(&job.manifest, &episodes, |stimuli| {
+    with_stimuli(job.inputs(), &episodes, |stimuli| {
         for episode in &episodes {
             let tracer = Tracer::new(upstream, port, texts, &ledger).beside(generated.as_ref());
             let mut steps = LockStep::new(tracer, &terms, episode);
@@ -243,7 +245,7 @@ fn lock_step(
             }
             keep(steps, verdict);
             // Captured frames are large, so the marked port gets memory for its history only now.
-            let mut again = episode.stimuli(&job.manifest);
+            let mut again = episode.stimuli(job.inputs());
             while episode.capture.is_some()
                 && !search.has_reached_all()
                 && let Some(stimulus) = again.next()

@@ -1,7 +1,7 @@
 //! Where a draw's vertices land in its target.
 
 use shaderport_manifest::ClipSpace;
-use shaderport_manifest::eval::{Part, Value};
+use shaderport_manifest::eval::{Component, Value};
 
 /// The UV of each corner of the triangle that covers a target.
 pub const FULLSCREEN_CORNERS: [[f64; 2]; 3] = [[0.0, 0.0], [2.0, 0.0], [0.0, 2.0]];
@@ -19,7 +19,7 @@ pub fn conversion(space: ClipSpace) -> [f64; 3] {
 }
 
 /// The fact `clip_from_pixel`, for a target of this size.
-pub fn clip_from_pixel<P: Part>(size: &[P], space: ClipSpace) -> Value<P> {
+pub fn clip_from_pixel<P: Component>(size: &[P], space: ClipSpace) -> Value<P> {
     let [down, depth, shift] = conversion(space);
     let per = |extent: f64, side: &P| {
         P::apply("/", &[extent.into(), side.clone()]).expect("it is an operator")

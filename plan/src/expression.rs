@@ -57,7 +57,7 @@ impl Expression {
     }
 
     /// Its value, in whatever `names` gives: numbers or code.
-    pub fn eval<N: Names>(&self, names: &N) -> Result<Value<N::Part>, Problem> {
+    pub fn eval<N: Names>(&self, names: &N) -> Result<Value<N::Component>, Problem> {
         match &self.tree {
             Some(tree) => eval::evaluate(tree, names),
             None => eval::evaluate(&Node::parse(&self.text)?, names),

@@ -1,6 +1,7 @@
 //! What one side's compiled pass asks of its host, whether it was read from WGSL or from SPIR-V.
 
-use shaderport_manifest::{Dimension, Format, Scalar};
+use indexmap::IndexMap;
+use shaderport_manifest::{Dimension, Format, Scalar, Text};
 use shaderport_webgpu::image::ImageBuffer;
 use shaderport_webgpu::layout::{Access, Visibility};
 
@@ -48,6 +49,16 @@ impl Number {
 
 /// The names that a manifest may use for one thing. The first is shown in errors.
 pub type Aliases = Vec<String>;
+
+/// The entry for the first of `names` that `table` has.
+pub(crate) fn look_up<'a, T>(
+    table: &'a IndexMap<Text, T>,
+    names: &[String],
+) -> Option<(&'a Text, &'a T)> {
+    names
+        .iter()
+        .find_map(|name| table.get_key_value(name.as_str()))
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Interface {

@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use crate::Expression;
+use crate::interface::look_up;
 use crate::resources::SideKind;
-use crate::wiring::{Wirer, look_up};
+use crate::wiring::Wirer;
 
 /// What the manifest puts in a uniform.
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -8,9 +8,8 @@ use shaderport_manifest::{
 };
 
 use crate::Expression;
-use crate::interface::{Number, Varying};
+use crate::interface::{Number, Varying, look_up};
 use crate::types::Scalar;
-use crate::wiring::look_up;
 
 /// A vertex input and the data behind it.
 #[derive(Clone, Debug)]

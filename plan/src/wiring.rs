@@ -1,6 +1,5 @@
 //! Matches what a compiled pass asks for with what the manifest gives it.
 
-use indexmap::IndexMap;
 use serde::Serialize;
 use shaderport_manifest::{
     Blend, Compare, DEPTH_OUTPUT, Dimension, Error, Filter, Format, Frame, Manifest, Pass, Sampler,
@@ -8,7 +7,9 @@ use shaderport_manifest::{
 };
 
 use crate::Expression;
-use crate::interface::{ConstantSlot, Interface, Number, SamplerSlot, TextureSlot, Varying};
+use crate::interface::{
+    ConstantSlot, Interface, Number, SamplerSlot, TextureSlot, Varying, look_up,
+};
 use crate::resources::{ResourceKind, Resources};
 use crate::vertices::VertexLink;
 
@@ -148,16 +149,7 @@ pub fn widen(resources: &mut Resources, manifest: &Manifest, pass: &Pass, interf
     }
 }
 
-pub(crate) fn look_up<'a, T>(
-    table: &'a IndexMap<Text, T>,
-    names: &[String],
-) -> Option<(&'a Text, &'a T)> {
-    names
-        .iter()
-        .find_map(|name| table.get_key_value(name.as_str()))
-}
-
-/// Answers for one pass. Its public methods take a draft too, in which some names have nothing yet.
+/// Finds what the manifest gives each name in one pass. Its public methods also work on a draft that leaves names unwired.
 #[derive(Clone, Copy)]
 pub struct Wirer<'a> {
     pub manifest: &'a Manifest,

@@ -1,8 +1,8 @@
 //! Everything that is generated for a port, made in memory.
 
 pub mod rewrites;
-mod stray_keys;
 pub mod textdiff;
+mod unused_keys;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -59,7 +59,7 @@ impl Generated {
         }
         // A key may be for another variant.
         if port.pinned.is_none() {
-            whole.of_manifest = stray_keys::warnings(&whole.each_variant(port));
+            whole.of_manifest = unused_keys::warnings(&whole.each_variant(port));
         }
         Ok(whole)
     }

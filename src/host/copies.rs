@@ -12,7 +12,7 @@ pub(crate) fn is_shown(manifest: &Manifest, texture: &Texture) -> bool {
         || listed.is_none_or(|names| names.iter().any(|name| **name == texture.name))
 }
 
-/// A buffer that is not loaded is that of the last pass before it with [`are_one`].
+/// A pass that does not load a buffer shares the last earlier one for which [`are_one`] holds.
 pub(crate) fn spared(description: &Description, manifest: &Manifest) -> Vec<Spared> {
     let frame = Frame {
         description,
@@ -72,7 +72,7 @@ impl<'a> Frame<'a> {
         passes.find(|(_, own)| own.name == *pass)
     }
 
-    /// Not over levels, and never left out with an optional texture.
+    /// The step's pass, if it runs exactly once in every frame.
     fn pass_run_once(&self, step: &Step) -> Option<(usize, &'a Pass)> {
         self.pass(step).filter(|(index, _)| {
             let steps = &self.description.plan.steps.passes[*index];
@@ -113,7 +113,7 @@ impl<'a> Frame<'a> {
                 && self.only_texture_in(a).is_some()
                 && images.all(|(a, b)| a.copied_back == b.copied_back)
         };
-        // An element that a short chain leaves over, or a second name for one part, is up to date only after both copies.
+        // Two images may be the same level, as in an array that is longer than its mip chain. Only the copies bring both up to date.
         let parts: Vec<_> = given
             .iter()
             .flat_map(|own| &own.images)
@@ -128,14 +128,14 @@ impl<'a> Frame<'a> {
             && (0..parts.len()).all(is_alone)
     }
 
-    /// Whether what a frame leaves in it is lost unseen.
+    /// Whether the next frame clears it before anything reads it.
     fn is_forgotten(&self, texture: &Texture) -> bool {
         let (steps, name) = (&self.description.plan.steps, &texture.name);
         steps.clears(name) && !steps.has_history(name) && !is_shown(self.manifest, texture)
     }
 }
 
-/// Whether they are other levels or layers in every frame.
+/// Whether they are different levels or layers in every frame.
 fn are_apart(a: &Part, b: &Part) -> bool {
     let number = |own: &Option<Expression>| own.as_ref()?.text.parse::<u32>().ok();
     let differ = |a, b| number(a).zip(number(b)).is_some_and(|(a, b)| a != b);

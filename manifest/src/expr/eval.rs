@@ -6,7 +6,7 @@ use super::Node;
 pub type Matrix<P> = [P; 16];
 
 /// One component of a value.
-pub trait Part: Clone + From<f64> {
+pub trait Component: Clone + From<f64> {
     /// Its value, if that is known now.
     fn known(&self) -> Option<f64>;
     /// `None` if there is no such operator or function.
@@ -20,15 +20,15 @@ pub trait Part: Clone + From<f64> {
 
 /// What the names in an expression stand for.
 pub trait Names {
-    type Part: Part;
+    type Component: Component;
 
-    fn get(&self, name: &str) -> Option<Value<Self::Part>>;
+    fn get(&self, name: &str) -> Option<Value<Self::Component>>;
 
-    fn size(&self, _texture: &str, _level: Self::Part) -> Option<Vec<Self::Part>> {
+    fn size(&self, _texture: &str, _level: Self::Component) -> Option<Vec<Self::Component>> {
         None
     }
 
-    fn levels(&self, _texture: &str) -> Option<Self::Part> {
+    fn levels(&self, _texture: &str) -> Option<Self::Component> {
         None
     }
 }
@@ -47,7 +47,7 @@ impl<P> From<Vec<P>> for Value<P> {
     }
 }
 
-impl<P: Part> Value<P> {
+impl<P: Component> Value<P> {
     pub fn square(parts: Vec<P>, side: usize) -> Self {
         Self { parts, side }
     }
@@ -90,7 +90,7 @@ impl From<String> for Problem {
     }
 }
 
-pub fn evaluate<N: Names>(expression: &Node, scope: &N) -> Result<Value<N::Part>, Problem> {
+pub fn evaluate<N: Names>(expression: &Node, scope: &N) -> Result<Value<N::Component>, Problem> {
     match expression {
         Node::Number(value) => Ok(vec![(*value).into()].into()),
         Node::Name(name) => scope
@@ -139,19 +139,19 @@ pub fn evaluate<N: Names>(expression: &Node, scope: &N) -> Result<Value<N::Part>
     }
 }
 
-/// `name` is one that every [`Part`] has.
-fn apply<P: Part>(name: &str, arguments: &[P]) -> P {
+/// `name` is one that every [`Component`] has.
+fn apply<P: Component>(name: &str, arguments: &[P]) -> P {
     P::apply(name, arguments).expect("it is an operator")
 }
 
 /// Joins each pair of components with `each`, and the results with `all`.
-fn fold<P: Part>(each: &str, all: &str, a: &[P], b: &[P]) -> P {
+fn fold<P: Component>(each: &str, all: &str, a: &[P], b: &[P]) -> P {
     let pairs = (a.iter().zip(b)).map(|(a, b)| apply(each, &[a.clone(), b.clone()]));
     let joined = pairs.reduce(|sum, one| apply(all, &[sum, one]));
     joined.expect("a value has a component")
 }
 
-fn call<P: Part>(name: &str, arguments: &[Value<P>]) -> Result<Value<P>, String> {
+fn call<P: Component>(name: &str, arguments: &[Value<P>]) -> Result<Value<P>, String> {
     let dot = |a: &[P], b: &[P]| fold("*", "+", a, b);
     let one = |part: P| Value::from(vec![part]);
     let is_alike = |a: &Value<P>, b: &Value<P>| (a.side, a.parts.len()) == (b.side, b.parts.len());
@@ -191,7 +191,7 @@ fn call<P: Part>(name: &str, arguments: &[Value<P>]) -> Result<Value<P>, String>
     })
 }
 
-fn construct<P: Part>(name: &str, arguments: &[Value<P>]) -> Option<Result<Value<P>, String>> {
+fn construct<P: Component>(name: &str, arguments: &[Value<P>]) -> Option<Result<Value<P>, String>> {
     let parts = arguments.iter().flat_map(|value| value.parts.clone());
     let mut parts: Vec<P> = parts.collect();
     let (family, width) = match name.strip_suffix(['2', '3', '4']) {
@@ -229,7 +229,7 @@ fn construct<P: Part>(name: &str, arguments: &[Value<P>]) -> Option<Result<Value
     }))
 }
 
-fn componentwise<P: Part>(name: &str, arguments: &[Value<P>]) -> Result<Value<P>, String> {
+fn componentwise<P: Component>(name: &str, arguments: &[Value<P>]) -> Result<Value<P>, String> {
     let widest = arguments
         .iter()
         .max_by_key(|value| value.parts.len())

@@ -2,7 +2,7 @@
 
 use glam::{DMat4, DVec2, DVec3, DVec4};
 
-use super::eval::{Matrix, Part, Value};
+use super::eval::{Component, Matrix, Value};
 
 impl From<f64> for Value<f64> {
     fn from(value: f64) -> Self {
@@ -28,7 +28,7 @@ impl From<DMat4> for Value<f64> {
     }
 }
 
-impl Part for f64 {
+impl Component for f64 {
     fn known(&self) -> Option<f64> {
         Some(*self)
     }

@@ -32,7 +32,7 @@ fn texel(link: &VertexLink, vertex: &Vertex, scope: &Scope<'_>) -> Result<[f64; 
             stream.at(4 * key as usize + lane)
         }))
     };
-    // Mostly the part's own, so that an offset moves a part and does not shred it.
+    // The vertices of one piece of the mesh get similar values, so that an offset moves the piece and does not tear it.
     let seeded = 0.75 * at(vertex.part << 8) + 0.25 * at(vertex.part << 8 | (vertex.corner + 1));
     let pose = scope.facts.pose(&name, vertex.part as usize);
     let scope = scope.clone().with("seeded", seeded).with("pose", pose);
@@ -164,13 +164,13 @@ impl Geometry {
 }
 
 /// A vertex, with where it lands on the target.
-struct Placed {
+struct PlacedVertex {
     vertex: Vertex,
     pixel: DVec2,
     clip: DVec4,
 }
 
-impl Placed {
+impl PlacedVertex {
     fn scope<'a>(&self, of_pass: &Scope<'a>) -> Scope<'a> {
         let Vertex {
             position,
@@ -197,7 +197,7 @@ impl Placed {
     }
 }
 
-fn placed_vertices(pass: &Pass, viewport: Viewport, facts: &Facts) -> Vec<Placed> {
+fn placed_vertices(pass: &Pass, viewport: Viewport, facts: &Facts) -> Vec<PlacedVertex> {
     let (size, clip_from_pixel) = (viewport.size.as_dvec2(), viewport.clip_from_pixel());
     let flat = |part: u64, corner: u64, pixel: DVec2, uv: DVec2, color: DVec4| {
         let clip = clip_from_pixel * pixel.extend(0.0).extend(1.0);
@@ -212,7 +212,7 @@ fn placed_vertices(pass: &Pass, viewport: Viewport, facts: &Facts) -> Vec<Placed
             part,
             corner,
         };
-        Placed {
+        PlacedVertex {
             vertex,
             pixel,
             clip,
@@ -221,7 +221,7 @@ fn placed_vertices(pass: &Pass, viewport: Viewport, facts: &Facts) -> Vec<Placed
     match pass.draw {
         Some(Draw::Mesh) => {
             let clip_from_model = viewport.projection() * facts.view() * facts.model();
-            let place = |vertex: Vertex| Placed {
+            let place = |vertex: Vertex| PlacedVertex {
                 vertex,
                 pixel: (0.5 * vertex.position.truncate() + 0.5) * size,
                 clip: clip_from_model * vertex.position.extend(1.0),

@@ -7,7 +7,7 @@ use crate::encode::pattern::{Seeded, within};
 use crate::stimulus::choices::{GlslType, Subject, last_part};
 use crate::stimulus::facts::Facts;
 
-/// A vector with one of these in its name has either sign, and this size.
+/// A vector with one of these words in its name gets components from minus to plus this number.
 const SIGNED: [(&str, f64); 6] = [
     ("pos", 3.0),
     ("eye", 3.0),
@@ -50,7 +50,7 @@ pub(super) fn seeded(
     (0..field.offsets.len()).map(part).collect()
 }
 
-/// Harmless as a loop's bound, an index, a divisor or a colour. The search tries the rest.
+/// Values that are harmless as a loop's bound, an index, a divisor or a colour. The search tries the rest.
 fn usual_range(name: &str, declared: Option<GlslType>, whole: bool, index: usize) -> [f64; 2] {
     let name = last_part(name).to_lowercase();
     let signed = SIGNED.iter().find(|(word, _)| name.contains(word));

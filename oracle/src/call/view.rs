@@ -20,7 +20,7 @@ pub(crate) struct View {
 }
 
 impl View {
-    /// Which of its layers a plane of the whole is, if that lies in its first level.
+    /// The layer at which the binding sees `plane` of the whole resource. `None` unless that is in the binding's first level.
     pub fn layer_of(&self, plane: Plane) -> Option<u32> {
         let Subresource {
             element,

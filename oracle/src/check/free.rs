@@ -13,8 +13,8 @@ use crate::metrics::{Bound, Metric};
 use crate::reference::{Taa, bilinear};
 use crate::scene::{Grid, Image, Kind, Scene};
 use crate::side::{Port, Side, Snapshot, Upstream};
-use crate::stimulus::Stimulus;
 use crate::stimulus::episode::{Episode, Profile};
+use crate::stimulus::{Inputs, Stimulus};
 use crate::{Check, CheckKind, Outcome};
 
 const RESOLVE_FRAMES: u32 = 12;
@@ -127,9 +127,9 @@ pub(super) struct RenderedScene {
 }
 
 impl RenderedScene {
-    fn new(manifest: &Manifest, scene: Scene, goal: Image) -> Result<Self, Error> {
+    fn new(inputs: Inputs<'_>, scene: Scene, goal: Image) -> Result<Self, Error> {
         let stimuli = Episode::of(scene)
-            .stimuli(manifest)
+            .stimuli(inputs)
             .collect::<Result<_, _>>()?;
         let unresolved = bilinear(&scene.frame(scene.frames - 1).color(), scene.output_size);
         Ok(Self {
@@ -150,7 +150,8 @@ pub(crate) struct FreeScenes {
 
 impl FreeScenes {
     /// `None` for a port with no jitter or no history.
-    pub fn new(manifest: &Manifest, seed: u64) -> Result<Option<Self>, Error> {
+    pub fn new(inputs: Inputs<'_>, seed: u64) -> Result<Option<Self>, Error> {
+        let manifest = inputs.manifest;
         let profile = Profile::of(manifest);
         if !profile.is_temporal {
             return Ok(None);
@@ -160,7 +161,7 @@ impl FreeScenes {
         let mut taa = Taa::default();
         let resolved = (0..scene.frames).map(|index| taa.resolve(&scene.frame(index)).clone());
         let resolve = RenderedScene::new(
-            manifest,
+            inputs,
             scene,
             resolved.reduce(|_, latest| latest).unwrap_or_default(),
         )?;
@@ -174,7 +175,7 @@ impl FreeScenes {
         let ratio = declared.unwrap_or(if profile.scales { 1.5 } else { 1.0 });
         let against_truth = |kind| {
             let scene = Scene::new(kind, ratio, seed);
-            RenderedScene::new(manifest, scene, scene.truth(scene.frames - 1).image)
+            RenderedScene::new(inputs, scene, scene.truth(scene.frames - 1).image)
         };
         let moving = profile
             .has_motion
@@ -306,7 +307,7 @@ impl Judge<'_> {
     }
 
     /// One check for each `[[limit]]`. Limits on the same scene share a run.
-    pub fn limits(&self, bounds: &[Bound]) -> Result<Vec<Check>, Stop> {
+    pub fn limits(&self, inputs: Inputs<'_>, bounds: &[Bound]) -> Result<Vec<Check>, Stop> {
         let (manifest, [jitter, motion]) = (self.port.manifest, self.distortion);
         let mut run: Option<(Scene, Vec<Image>)> = None;
         let mut checks = Vec::new();
@@ -316,7 +317,7 @@ impl Judge<'_> {
                 _ => {
                     let episode = Episode::of(bound.scene);
                     let mut stimuli = episode
-                        .stimuli(manifest)
+                        .stimuli(inputs)
                         .map(|stimulus| Ok(stimulus?.distorted(manifest, jitter, motion)));
                     self.port.results(
                         &mut stimuli,

@@ -42,7 +42,7 @@ impl ToneCurve {
 fn of_colour(node: &Node, colour: [f64; 3]) -> Result<[f64; 3], String> {
     struct Colour([f64; 3]);
     impl eval::Names for Colour {
-        type Part = f64;
+        type Component = f64;
 
         fn get(&self, name: &str) -> Option<eval::Value<f64>> {
             (name == "value").then(|| self.0.to_vec().into())

@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use shaderport_ir::code::{Modelled, Shader};
 use shaderport_ir::front;
 use shaderport_ir::proof::{self, Level, Obstacle, UPSTREAM};
+use shaderport_plan::interface::Stage;
+use shaderport_plan::paste::read_text;
 use shaderport_webgpu::{Feature, Format};
 
 use super::Proof;
 use super::pairing::pairings;
 use super::words::Lines;
 use crate::error::Stop;
-use crate::upstream::paste::read_text;
 use crate::upstream::{CompiledFile, FileOptions, Glslang, compile_file};
 use crate::{Error, SourceLine, parse_wgsl, with_large_stack};
-use shaderport_plan::interface::Stage;
 
 /// One stage of an upstream, and its port.
 #[derive(Clone, Debug)]
@@ -66,7 +66,7 @@ impl Pair {
             ..FileOptions::default()
         };
         options.settings.defines = self.defines.clone();
-        options.settings.features = self.features.iter().map(Feature::to_string).collect();
+        options.settings.features = self.features.clone();
         for (name, format) in &self.image_formats {
             options
                 .settings
@@ -139,7 +139,7 @@ fn file_name(path: &Path) -> String {
 /// A file cannot be read, or the WGSL is invalid. Where glslang is missing or refuses upstream, there is no proof.
 pub fn prove(pair: &Pair) -> Result<Proof, Error> {
     with_large_stack(|| {
-        let text = read_text(&pair.port)?;
+        let text = read_text(&pair.port).map_err(Error::new)?;
         let (file, port) = rayon::join(
             || pair.compile_upstream(),
             || with_large_stack(|| pair.compile_port(&text)),

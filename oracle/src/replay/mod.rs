@@ -61,7 +61,7 @@ impl<'a> Reference<'a> {
         let mut search = marked.search(&bench, upstream, &port, &agenda, words, &mut Vec::new());
         let mut episodes = Vec::new();
         for episode in search.episodes() {
-            let frames = reference_frames(upstream, episode.stimuli(&job.manifest), words);
+            let frames = reference_frames(upstream, episode.stimuli(job.inputs()), words);
             let frames = frames.collect::<Result<Vec<_>, _>>()?;
             frames
                 .iter()
@@ -81,7 +81,7 @@ impl<'a> Reference<'a> {
             evidence: RefCell::default(),
             has_passed: Cell::new(false),
             coverage: search.coverage(),
-            scenes: FreeScenes::new(&job.manifest, job.seed())?,
+            scenes: FreeScenes::new(job.inputs(), job.seed())?,
             port,
             bench,
             agenda,
@@ -207,7 +207,7 @@ impl<'a> Reference<'a> {
     }
 
     fn free_runs(&self, judge: &Judge<'_>) -> Result<Option<Check>, Stop> {
-        let mut checks = judge.limits(&self.agenda.bounds)?;
+        let mut checks = judge.limits(self.bench.job.inputs(), &self.agenda.bounds)?;
         if let Some(scenes) = &self.scenes {
             checks.push(judge.resolve(scenes)?);
             checks.extend(judge.truth(scenes, None)?);

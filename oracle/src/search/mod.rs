@@ -417,7 +417,9 @@ impl<'a> Search<'a> {
                 choices: choices.clone(),
                 ..Episode::of(scene.with_render_size(size))
             };
-            episode.stimuli(manifest).collect::<Result<Vec<_>, _>>()
+            episode
+                .stimuli(self.job.inputs())
+                .collect::<Result<Vec<_>, _>>()
         };
         // A manifest's sizes and levels may need more room than that.
         let has_room = |stimuli: &Vec<Stimulus>| {

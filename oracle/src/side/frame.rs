@@ -169,7 +169,7 @@ impl Side<'_> {
                 }
             }
         }
-        let scope = Scope::new(self.manifest, &stimulus.facts);
+        let (scope, data) = (Scope::new(self.manifest, &stimulus.facts), &stimulus.data);
         let mut start = match self.is_port() {
             true => stimulus.host.clone(),
             false => stimulus.upstream.clone(),
@@ -181,9 +181,9 @@ impl Side<'_> {
                 _ if resource.optional && stimulus.absent => left_out().into(),
                 Some(held) => held,
                 None if resource.kind == ResourceKind::Buffer => {
-                    contents::of_buffer(resource, &words[index], &scope)?.into()
+                    contents::of_buffer(resource, &words[index], data, &scope)?.into()
                 }
-                None => contents::of_texture(resource, &scope)?
+                None => contents::of_texture(resource, data, &scope)?
                     .unwrap_or_else(left_out)
                     .into(),
             });

@@ -73,7 +73,7 @@ pub(crate) enum Pick {
 }
 
 impl Pick {
-    /// `share` is the place's usual value as a share of its range, and `lot` a number from 0 to 1.
+    /// `share` is how far `usual` lies through its range. `lot` is a random number from 0 to 1, which chooses among values.
     pub fn value(&self, usual: f64, share: f64, lot: f64, whole: bool) -> f64 {
         match self {
             Self::All(value) => *value,
@@ -114,7 +114,7 @@ impl Fields {
     }
 }
 
-/// `color`, of `lights[1].color[0]`.
+/// The innermost member's name: `color`, for `lights[1].color[0]`.
 pub(crate) fn last_part(name: &str) -> &str {
     let member = name.rsplit('.').next().unwrap_or(name);
     member.split('[').next().unwrap_or(member)
@@ -124,22 +124,22 @@ pub(crate) fn last_part(name: &str) -> &str {
 pub(crate) struct Choices {
     pub fields: Arc<Fields>,
     pub picks: IndexMap<Subject, Pick>,
-    /// The number of the search's trial. In one, what scenes hold fixed varies too.
+    /// The number of the search's trial. A trial also varies what scenes hold fixed, such as exposure and alpha.
     pub trial: Option<u32>,
 }
 
 impl Choices {
-    /// Not in every trial, since a shader may rely on zeros for its loops to end.
+    /// Whether targets start with patterns in place of zeros. Only some trials do that, since a loop may need the zeros to end.
     pub fn covers_targets(&self) -> bool {
         self.trial.is_some_and(|trial| trial % 4 == 0)
     }
 
-    /// Whether patterns exceed 1. Only trials are screened for the indexes that a shader makes of them.
+    /// Whether patterns exceed 1. A shader may make an index of a texel, and only trials are checked for indexes out of range.
     pub fn overshoots(&self) -> bool {
         self.trial.is_some_and(|trial| trial % 3 != 1)
     }
 
-    /// Whether an input that may hold NaN does. It spreads, and hides what else differs.
+    /// Whether NaN is put into the inputs that may hold it. Few trials do that, since NaN spreads and hides other differences.
     pub fn plants_nan(&self) -> bool {
         self.trial.is_some_and(|trial| trial % 16 == 1)
     }

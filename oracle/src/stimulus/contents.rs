@@ -3,6 +3,7 @@
 use glam::{DVec2, UVec2};
 use shaderport_manifest::{Error, Format};
 use shaderport_plan::Expression;
+use shaderport_plan::data::DataFiles;
 use shaderport_plan::interface::{Number, WordTypes};
 use shaderport_plan::resources::{Contents, Resource};
 
@@ -32,12 +33,16 @@ fn texel(value: &Expression, scope: &Scope<'_>) -> Result<Texel, Error> {
 }
 
 /// `None` for an input that the host fills.
-pub(crate) fn of_texture(texture: &Resource, scope: &Scope<'_>) -> Result<Option<Texels>, Error> {
+pub(crate) fn of_texture(
+    texture: &Resource,
+    data: &DataFiles,
+    scope: &Scope<'_>,
+) -> Result<Option<Texels>, Error> {
     let (name, format) = (texture.name.as_str(), texture.format);
     let (size, shape) = (scope.facts.sizes[name], scope.facts.shapes[name]);
     Ok(Some(match &texture.contents {
         Contents::Host => return Ok(None),
-        Contents::File { path } => of_file(path, size, format, shape, scope)?,
+        Contents::File { path } => of_file(texture, path, data, scope)?,
         Contents::Computed { value } => computed(value, size, format, shape, scope)?,
         Contents::Cleared { value } => {
             let value = texel(value, scope)?;
@@ -83,18 +88,15 @@ fn computed(
 }
 
 fn of_file(
+    resource: &Resource,
     path: &str,
-    size: UVec2,
-    format: Format,
-    shape: Shape,
+    data: &DataFiles,
     scope: &Scope<'_>,
 ) -> Result<Texels, Error> {
-    let manifest = scope.manifest;
-    let bytes = manifest
-        .files
-        .get(path)
-        .ok_or("it was not loaded".to_owned());
-    let texels = bytes.and_then(|bytes| file::decode(path, bytes, size, format, shape));
+    let (manifest, name) = (scope.manifest, resource.name.as_str());
+    let (size, shape) = (scope.facts.sizes[name], scope.facts.shapes[name]);
+    let bytes = data.get(path).ok_or("it was not loaded".to_owned());
+    let texels = bytes.and_then(|bytes| file::decode(path, bytes, size, resource.format, shape));
     let at = manifest.data_files().find(|file| file.as_str() == path);
     let at = at.map_or(0..0, |file| file.span());
     texels.map_err(|cause| manifest.error(at, format!("`{path}` cannot be used: {cause}")))
@@ -104,6 +106,7 @@ fn of_file(
 pub(crate) fn of_buffer(
     buffer: &Resource,
     words: &WordTypes,
+    data: &DataFiles,
     scope: &Scope<'_>,
 ) -> Result<Texels, Error> {
     let (Resource { name, format, .. }, facts) = (buffer, scope.facts);
@@ -113,7 +116,7 @@ pub(crate) fn of_buffer(
         Texels::from_fn(size, *format, |index, _| [word(index as usize).into(); 4])
     };
     Ok(match &buffer.contents {
-        Contents::File { path } => of_file(path, size, *format, Shape::FLAT, scope)?,
+        Contents::File { path } => of_file(buffer, path, data, scope)?,
         Contents::Computed { value } => {
             let at = |index| Ok(texel(value, &scope.clone().with("index", f64::from(index)))?[0]);
             let values = (0..size.x).map(at).collect::<Result<Vec<_>, Error>>()?;

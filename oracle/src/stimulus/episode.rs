@@ -7,15 +7,14 @@ use glam::UVec2;
 use shaderport_manifest::{Draw, Frame, Manifest, Role};
 use shaderport_plan::Plan;
 use shaderport_plan::lex::mentions;
-use shaderport_plan::resources::SideKind;
 
-use super::Stimulus;
 use super::capture::Capture;
 use super::choices::Choices;
+use super::{Inputs, Stimulus};
 use crate::scene::{FADE_FRAMES, Kind, Needs, RATIOS, Scene, suite};
 use crate::{Error, SceneLabel};
 
-/// Where every frame is a fresh pattern, or a fresh picture with no history, few are needed.
+/// With no history, each frame is a test by itself, so a few are enough.
 const FRAMES_WITHOUT_HISTORY: u32 = 4;
 /// A second size for ports that do not scale: odd, and taller than wide.
 const OTHER_SIZE: UVec2 = UVec2::new(75, 101);
@@ -46,12 +45,11 @@ impl Episode {
     /// One frame at a time, so that memory does not grow with their number.
     pub fn stimuli<'a>(
         &'a self,
-        manifest: &'a Manifest,
+        inputs: Inputs<'a>,
     ) -> impl Iterator<Item = Result<Stimulus, Error>> + 'a {
-        let (plan, mut exposure) = (Plan::new(manifest, SideKind::Port), None);
+        let (plan, mut exposure) = (Plan::new(inputs.manifest, inputs.side), None);
         (0..self.scene.frames).map(move |index| {
-            let stimulus =
-                Stimulus::new(manifest, &plan, self, &self.scene.frame(index), exposure)?;
+            let stimulus = Stimulus::new(inputs, &plan, self, &self.scene.frame(index), exposure)?;
             exposure = Some(stimulus.facts.exposure);
             Ok(stimulus)
         })
@@ -61,13 +59,11 @@ impl Episode {
 /// Gives `work` the stimuli of all episodes in a row. Another thread stays a frame or two ahead of
 /// it, unless the frames are captured, and so may be too large for that.
 pub(crate) fn with_stimuli<T>(
-    manifest: &Manifest,
+    inputs: Inputs<'_>,
     episodes: &[Episode],
     work: impl FnOnce(&mut dyn Iterator<Item = Result<Stimulus, Error>>) -> T,
 ) -> T {
-    let mut all = episodes
-        .iter()
-        .flat_map(|episode| episode.stimuli(manifest));
+    let mut all = episodes.iter().flat_map(|episode| episode.stimuli(inputs));
     if episodes.iter().any(|episode| episode.capture.is_some()) {
         return work(&mut all);
     }
@@ -164,7 +160,7 @@ pub(crate) fn episodes(
 ) -> Result<Vec<Episode>, Error> {
     if let Some(dir) = captured {
         let capture = Capture::open(dir, manifest)?;
-        // It lends its camera and jitter to captures that come without.
+        // A capture takes from this scene the camera and the jitter that it does not record.
         let stand_in = Scene::new(Kind::Still, 1.0, seed).with_frames(capture.frames);
         let label = SceneLabel::new("captured frames", None);
         return Ok(vec![Episode {

@@ -187,7 +187,7 @@ impl<'a> Scope<'a> {
 }
 
 impl Names for Scope<'_> {
-    type Part = f64;
+    type Component = f64;
 
     fn get(&self, name: &str) -> Option<Value> {
         let local = self.locals.iter().rfind(|local| local.0 == name);

@@ -14,6 +14,8 @@ use std::sync::Arc;
 use glam::{DVec2, UVec2};
 use shaderport_manifest::{Manifest, Role};
 use shaderport_plan::Plan;
+use shaderport_plan::data::DataFiles;
+use shaderport_plan::resources::SideKind;
 
 use crate::Error;
 use crate::encode::codec::{Codec, channels};
@@ -27,6 +29,15 @@ use facts::{Facts, Scope};
 use measure::measure;
 use painter::Painter;
 
+/// What a job says of its inputs.
+#[derive(Clone, Copy)]
+pub(crate) struct Inputs<'a> {
+    pub manifest: &'a Manifest,
+    pub data: &'a DataFiles,
+    /// The port's.
+    pub side: SideKind,
+}
+
 /// What goes into one frame. Inputs are in the manifest's order.
 #[derive(Clone)]
 pub(crate) struct Stimulus {
@@ -35,12 +46,18 @@ pub(crate) struct Stimulus {
     pub host: Vec<Arc<Texels>>,
     /// Optional inputs and textures are left out.
     pub absent: bool,
+    /// For the buffers that start with a file.
+    pub data: DataFiles,
 }
 
 impl Stimulus {
     /// `exposure_before` is that of the previous frame, if there was one.
     fn new(
-        manifest: &Manifest,
+        Inputs {
+            manifest,
+            data,
+            side,
+        }: Inputs<'_>,
         plan: &Plan,
         episode: &Episode,
         frame: &Frame,
@@ -76,7 +93,7 @@ impl Stimulus {
                     capture.read(name, frame.index, size, format)?,
                     shape,
                 )),
-                _ => contents::of_texture(resource, &Scope::new(manifest, &facts))?,
+                _ => contents::of_texture(resource, data, &Scope::new(manifest, &facts))?,
             };
             let mut stored = given.unwrap_or_else(|| {
                 Texels::from_planes(size, format, shape, |plane, size| {
@@ -105,12 +122,15 @@ impl Stimulus {
             });
             host.push(stored);
         }
-        dilate_for_upstream(manifest, &host, &mut upstream);
+        if side == SideKind::HandWrittenPort {
+            dilate_for_upstream(manifest, &host, &mut upstream);
+        }
         Ok(Self {
             facts,
             upstream,
             host,
             absent: episode.absent,
+            data: data.clone(),
         })
     }
 
@@ -148,18 +168,25 @@ impl Stimulus {
 
 /// Gives each texel of an input that the port dilates itself the value of its nearest neighbour in depth.
 fn dilate_for_upstream(manifest: &Manifest, host: &[Arc<Texels>], upstream: &mut [Arc<Texels>]) {
-    let inputs = || manifest.inputs.values().enumerate();
-    let Some((depth_index, depth)) = inputs().find(|(_, input)| input.role == Some(Role::Depth))
+    let mut inputs = manifest.inputs.values().enumerate();
+    let Some((depth_index, depth)) = inputs.find(|(_, input)| input.role == Some(Role::Depth))
     else {
         return;
     };
     let convention = depth.host.as_ref().unwrap_or(&depth.upstream);
     let (depths, channel) = (&host[depth_index], channels(convention, depth.role)[0]);
     let codec = Codec::new(convention, depth.role, depths.size, 1.0);
-    for (index, input) in inputs() {
-        let Some(neighbours) = &input.dilated_for_upstream else {
+    let all_around = Vec::from_iter((-1..=1).flat_map(|y| [-1, 0, 1].map(|x| [x, y])));
+    for (index, (name, input)) in manifest.inputs.iter().enumerate() {
+        let Some(own) = manifest
+            .hand_written
+            .inputs
+            .get(name)
+            .filter(|own| own.dilated)
+        else {
             continue;
         };
+        let neighbours = own.neighbours.as_ref().unwrap_or(&all_around);
         let (texels, size) = (upstream[index].clone(), upstream[index].size);
         let theirs = Codec::new(&input.upstream, input.role, size, 1.0);
         let distance = |at: UVec2| {

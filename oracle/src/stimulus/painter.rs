@@ -21,7 +21,7 @@ pub(super) struct Painter<'a> {
     /// The channels that hold the fact, in the host's convention.
     places: Vec<usize>,
     varies_alpha: bool,
-    /// An earlier input has the same role, and the two must not be one picture.
+    /// An earlier input has the same role, so this one is changed a little: a port that swaps the two must fail.
     is_second: bool,
     plants_nan: bool,
 }
@@ -68,7 +68,7 @@ impl<'a> Painter<'a> {
         }
     }
 
-    /// The texel in nobody's convention.
+    /// The texel before any convention is applied.
     pub fn plain(&self, at: UVec2, size: UVec2) -> Texel {
         let mut texel = match self.role {
             Some(role) => self.fact(role, at, size),
@@ -145,7 +145,7 @@ impl Pattern<'_> {
         let Some(pick) = self.pick else {
             return usual;
         };
-        // Of the cells, every other has one lot for all channels, so that whole texels match too.
+        // Every other cell makes one choice for all channels, so that whole texels take the picked value too.
         let cell = (at.y / 3 * 8192 + at.x / 3) as usize;
         let lot = self.seeded.salted(channel * (cell % 2), 5).at(cell);
         pick.value(usual, share, lot, self.whole)

@@ -19,7 +19,7 @@ pub(crate) fn cover_targets(
 ) {
     let facts = scope.facts;
     for (resource, texels) in resources.iter().zip(contents) {
-        // What the manifest says a target starts with, a shader may rely on.
+        // A shader may rely on `keep` and on `clear-value`.
         let is_free = |texture: &Texture| !texture.keep && texture.clear_value.is_none();
         let texture = scope.manifest.textures.get(&resource.name);
         if !facts.choices.covers_targets()
@@ -47,7 +47,7 @@ pub(crate) fn cover_targets(
     }
 }
 
-/// Seeds the buffers for which the search has picked other values. One that a pass writes is seeded only at first.
+/// Seeds the buffers for which the search has picked other values. One that a pass writes is seeded only in the first frame.
 pub(crate) fn reseed_buffers(
     resources: &[Resource],
     words: &[WordTypes],

@@ -84,7 +84,7 @@ pub fn free_run(job: &Job, scene: &Scene, absent: bool) -> Result<Vec<Rendered>,
         },
     );
     let mut frames = Vec::new();
-    for frame in port.frames(episode.stimuli(&job.manifest), &words) {
+    for frame in port.frames(episode.stimuli(job.inputs()), &words) {
         let (stimulus, record) = frame?;
         let end = record.end();
         let textures = port

@@ -123,7 +123,7 @@ pub fn time(
 fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
     let (bench, port) = prepare(job, trial, &trial.finite_loops[0])?;
     let scene = scene_for(job, &bench.gpu, trial);
-    let ours = Contender::new(&port, &port.words(None), scene, &trial.spared[0])?;
+    let ours = Contender::new(job, &port, &port.words(None), scene, &trial.spared[0])?;
     let mut gl = None;
     let pace = Pace {
         warm_up_milliseconds: if is_software(&bench.gpu) {
@@ -138,6 +138,7 @@ fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
         race(
             &ours,
             &Contender::new(
+                other,
                 &port,
                 &port.words(None),
                 scene_for(other, &bench.gpu, trial),
@@ -153,7 +154,7 @@ fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
         gl = bench.reference.as_ref().ok().map(Vulkan::driver);
         race(
             &ours,
-            &Contender::new(upstream, &port.words(None), scene, &[])?,
+            &Contender::new(job, upstream, &port.words(None), scene, &[])?,
             pace,
         )?
     };
@@ -227,13 +228,14 @@ struct Contender<'a> {
 
 impl<'a> Contender<'a> {
     fn new(
+        job: &Job,
         side: &'a Side<'a>,
         words: &[WordTypes],
         scene: Scene,
         spared: &'a [Spared],
     ) -> Result<Self, Stop> {
         let episode = Episode::of(scene);
-        let stimuli = episode.stimuli(side.manifest).map(|stimulus| {
+        let stimuli = episode.stimuli(job.inputs()).map(|stimulus| {
             let mut stimulus = stimulus?;
             // The checks give upstream wider formats than the host's, which would slow it.
             for (theirs, ours) in stimulus.upstream.iter_mut().zip(&stimulus.host) {

@@ -1,6 +1,6 @@
 //! The manifest's operators and functions, as code. What is known while generating is worked out then.
 
-use shaderport_manifest::eval::{Matrix, Part};
+use shaderport_manifest::eval::{Component, Matrix};
 
 use super::code::{Code, Kind, array, call, operator};
 
@@ -49,7 +49,7 @@ fn all_known(matrix: &Matrix<Code>) -> Option<Matrix<f64>> {
     numbers?.try_into().ok()
 }
 
-impl Part for Code {
+impl Component for Code {
     fn known(&self) -> Option<f64> {
         match *self.kind {
             Kind::Number(value) => Some(value),

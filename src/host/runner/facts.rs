@@ -145,7 +145,7 @@ impl<'a> Scope<'a> {
 }
 
 impl eval::Names for Scope<'_> {
-    type Part = Code;
+    type Component = Code;
 
     fn get(&self, fact: &str) -> Option<Value<Code>> {
         if let Some((_, value)) = self.locals.iter().rfind(|local| local.0 == fact) {

@@ -1,6 +1,6 @@
 //! `encode`: the description's steps, one after the other.
 
-use shaderport_manifest::eval::Part as _;
+use shaderport_manifest::eval::Component as _;
 use shaderport_plan::resources::Resource;
 use shaderport_plan::steps::Steps;
 

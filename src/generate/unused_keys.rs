@@ -17,13 +17,13 @@ pub fn warnings(translated: &[(&Port, &[Translated])]) -> Vec<Warning> {
     let of_port = manifest.uniforms.keys().map(|key| (key, None));
     let of_passes = (manifest.passes.iter().enumerate())
         .flat_map(|(index, pass)| pass.uniforms.keys().map(move |key| (key, Some(index))));
-    let mut stray: Vec<(&Text, Option<usize>)> = of_port.chain(of_passes).collect();
+    let mut unused: Vec<(&Text, Option<usize>)> = of_port.chain(of_passes).collect();
 
     let mut acquit = |names: fn(&Port, &[Translated]) -> NamesByPass| {
         for (port, passes) in translated {
-            if !stray.is_empty() {
+            if !unused.is_empty() {
                 let names = names(port, passes);
-                stray.retain(|(key, pass)| {
+                unused.retain(|(key, pass)| {
                     let mut within = names
                         .iter()
                         .enumerate()
@@ -51,7 +51,7 @@ pub fn warnings(translated: &[(&Port, &[Translated])]) -> Vec<Warning> {
             manifest.path()
         ))
     };
-    stray.into_iter().map(warn).collect()
+    unused.into_iter().map(warn).collect()
 }
 
 /// The names in a key such as `Lights.spots[1].color`.
