@@ -87,7 +87,7 @@ mod tests {
             module: front::checked(&text),
             problems: Vec::new(),
         }];
-        lower::run(&mut shaders, &Options::default());
+        lower::run(&mut shaders, &Options::default(), &mut |_, _| {});
         let module = &mut shaders[0].module;
         let is_valid = |module: &Module| {
             wgsl::validate::by_naga(&wgsl::print(&super::of(module).unwrap())).is_ok()
