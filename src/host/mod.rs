@@ -10,6 +10,7 @@ pub(crate) mod limits;
 pub(crate) mod runner;
 pub(crate) mod rust;
 mod shader;
+mod slices;
 mod text;
 mod usage;
 

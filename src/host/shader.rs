@@ -6,8 +6,6 @@ use shaderport_manifest::{HandWrittenPass, Manifest, Pass};
 use shaderport_plan::wgsl::{self, Entry, Options, Parsed, Reflection};
 use shaderport_translate::{Stage, Translation, has_only_finite_loops};
 
-use crate::import::flow;
-
 /// `stages` are in the pipeline's order. `declared` is absent for a shader with no manifest.
 pub(super) fn reflect(stages: &[&Translation], declared: Option<(&Manifest, &Pass)>) -> Reflection {
     let mut table = HandWrittenPass::default();
@@ -28,8 +26,7 @@ pub(super) fn reflect(stages: &[&Translation], declared: Option<(&Manifest, &Pas
 
 fn entry(translation: &Translation) -> Entry {
     let validated = "the translator validates its output";
-    let module = flow::slices::joined(flow::parse(translation))
-        .unwrap_or_else(|| naga::front::wgsl::parse_str(&translation.wgsl).expect(validated));
+    let module = super::slices::parse(translation);
     let mut validator = Validator::new(ValidationFlags::empty(), Capabilities::all());
     let parsed = Parsed {
         text: translation.wgsl.as_str().into(),

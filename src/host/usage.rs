@@ -15,10 +15,12 @@ impl Port {
     pub fn inspect(&self) -> Result<Description> {
         let translated = self.translate_exactly(&self.rewrites()?)?;
         let mut description = Description::of_port(self, &translated);
-        let flows = |pass: &Translated| pass.modules().map(flow_of).collect::<Vec<_>>();
+        let flows = |pass: &Translated| pass.modules().map(flow_of).collect::<Option<Vec<_>>>();
         let passes = self.manifest.passes.iter().zip(&translated);
         for (pass, (declared, translated)) in description.passes.iter_mut().zip(passes) {
-            let port = flows(translated);
+            let Some(port) = flows(translated) else {
+                continue;
+            };
             if self
                 .manifest
                 .rewrites
@@ -26,7 +28,7 @@ impl Port {
                 .any(|rewrite| rewrite.applies_to(&pass.name))
             {
                 let upstream = self.translate_pass(declared, &[]).ok();
-                pass.add_usage(&port, upstream.as_ref().map(flows).as_deref());
+                pass.add_usage(&port, upstream.as_ref().and_then(flows).as_deref());
             } else {
                 pass.add_usage(&port, Some(&port));
             }
@@ -47,14 +49,16 @@ impl Description {
     /// Of one shader that has no manifest.
     pub(crate) fn of_file(name: &str, translation: &Translation) -> Self {
         let mut description = Self::of_shader(name, translation);
-        let flows = [flow_of(translation)];
-        description.passes[0].add_usage(&flows, Some(&flows));
+        if let Some(flows) = flow_of(translation).map(|flow| [flow]) {
+            description.passes[0].add_usage(&flows, Some(&flows));
+        }
         description
     }
 }
 
-fn flow_of(translation: &Translation) -> Flow {
-    Flow::of(&flow::parse(translation))
+/// A pass that cannot be followed gets no counts.
+fn flow_of(translation: &Translation) -> Option<Flow> {
+    Flow::of(&flow::parse(translation)).ok()
 }
 
 impl Pass {
@@ -100,6 +104,8 @@ impl Pass {
             binding.resource.as_deref() == Some(texture)
                 && binding.previous_frame == previous_frame
                 && (binding.fetches.is_some_and(|fetches| fetches.port > 0)
+                    || (self.fetches.is_none()
+                        && matches!(binding.layout, BindingType::Texture { .. }))
                     || binding.lowered.as_ref().is_some_and(|image| image.read))
         })
     }

@@ -1,5 +1,7 @@
 //! A translated shader's interface, joined with the types and the data flow of its WGSL.
 
+use std::collections::BTreeSet;
+
 use naga::{ArraySize, Handle, Module, ScalarKind, Type, TypeInner};
 use shaderport_translate::{Reflection, Resource, ResourceKind, Translation};
 
@@ -10,6 +12,8 @@ pub struct ShaderAnalysis {
     pub reflection: Reflection,
     pub module: Module,
     pub flow: Flow,
+    /// What stopped the data flow, if anything. `flow` then says only that all that the code names is read.
+    pub not_followed: Option<String>,
     pub reach: Reach,
 }
 
@@ -46,11 +50,27 @@ impl UniformField {
 impl ShaderAnalysis {
     pub fn of(translation: &Translation) -> Self {
         let module = flow::parse(translation);
+        let reach = Reach::of(&module);
+        let (flow, not_followed) = match Flow::of(&module) {
+            Ok(flow) => (flow, None),
+            Err(cause) => {
+                let names = |names: &BTreeSet<String>| {
+                    names.iter().map(|name| name.as_str().into()).collect()
+                };
+                let flow = Flow {
+                    uniforms_read: names(&reach.fields),
+                    buffers_read: names(&reach.globals),
+                    ..Flow::default()
+                };
+                (flow, Some(cause))
+            }
+        };
         Self {
             reflection: translation.reflection.clone(),
-            flow: Flow::of(&module),
-            reach: Reach::of(&module),
             module,
+            flow,
+            not_followed,
+            reach,
         }
     }
 

@@ -5,8 +5,6 @@ use std::collections::{BTreeSet, HashSet};
 
 use naga::{Block, Expression, Function, Handle, Module, Statement, TypeInner};
 
-use super::flow::slices;
-
 #[derive(Default)]
 pub struct Reach {
     /// The WGSL names of resources.
@@ -18,13 +16,10 @@ pub struct Reach {
 impl Reach {
     pub fn of(module: &Module) -> Self {
         let (mut this, mut seen) = (Self::default(), HashSet::new());
-        let slices = slices::of(module);
         let mut pending: Vec<&Function> =
             (module.entry_points.iter().map(|entry| &entry.function)).collect();
         while let Some(function) = pending.pop() {
             this.note(module, function);
-            let own_slices = (function.name.as_deref()).and_then(|name| slices.get(name));
-            pending.extend(own_slices.into_iter().flatten());
             each_call(&function.body, &mut |callee| {
                 if seen.insert(callee) {
                     pending.push(&module.functions[callee]);

@@ -34,6 +34,16 @@ pub trait Host {
     /// The number of an override, by its index among the shader's. With none it keeps its value.
     fn override_number(&self, index: usize) -> Option<u32>;
 
+    /// The most turns of a loop to unroll once an exit depends on an input. Each makes every choice deeper.
+    fn most_uncertain_turns(&self) -> usize {
+        8
+    }
+
+    /// Whether the first of an array of textures may stand for the one at a computed index. A proof cannot allow that.
+    fn are_elements_alike(&self) -> bool {
+        false
+    }
+
     /// The value of a word that nothing writes, where it is not just that of the binding's memory.
     /// Its address is `offset`, plus the term `indexed` that computed indexes add.
     fn word(

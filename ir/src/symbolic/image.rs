@@ -3,7 +3,7 @@
 use super::host::{LONGEST_SIDE, Memory};
 use super::range::Range;
 use super::registers::Value;
-use super::run::Symbolic;
+use super::run::{Access, Symbolic};
 use super::term::{Form, Lod, MemoryId, Sample, Term};
 use crate::code::op::Op;
 use crate::code::{Action, ImageAccess, Level, Modelled, Register};
@@ -13,8 +13,16 @@ impl Symbolic<'_> {
     fn handle(&mut self, register: Register) -> Modelled<usize> {
         match self.get(register) {
             Value::Address(binding) => Ok(binding as usize),
+            Value::Indexed(at) if self.host.are_elements_alike() => {
+                Ok(self.indexed[at as usize].start as usize)
+            }
             _ => Err("a computed index into an array of textures".into()),
         }
+    }
+
+    fn note_access(&mut self, term: Term) {
+        let (path, within) = (self.path, self.within);
+        self.outcome.accesses.push(Access { term, path, within });
     }
 
     fn terms_of(&mut self, registers: &[Register]) -> Vec<Term> {
@@ -59,6 +67,7 @@ impl Symbolic<'_> {
                 let texel = [0, 1, 2, 3]
                     .map(|channel| self.terms.make(Form::Texel(memory, channel), &args));
                 texel.iter().for_each(|&channel| _ = self.noted(channel));
+                self.note_access(texel[0]);
                 self.host.read(self.terms, binding, texel, None).into()
             }
             Action::Store(ref channels) => {
@@ -72,11 +81,14 @@ impl Symbolic<'_> {
                 .concat();
                 let state = self.terms.make(Form::StoreTexel(memory), &args);
                 self.set_state(memory, state);
+                self.note_access(state);
                 Vec::new()
             }
             Action::Atomic(atomic) => {
                 let at = self.texel(access, None);
-                vec![self.update(memory, at, access.kind, atomic)]
+                let found = self.update(memory, at, access.kind, atomic);
+                self.note_access(self.terms.args(found)[0]);
+                vec![found]
             }
             Action::Size(level) => {
                 let level = self.or_zero(level);
@@ -151,6 +163,7 @@ impl Symbolic<'_> {
                 .make(Form::Sample(Sample { channel, ..first }), &args);
             self.noted(term)
         });
+        self.note_access(texel[0]);
         Ok(self.host.read(self.terms, binding, texel, Some(first)))
     }
 }

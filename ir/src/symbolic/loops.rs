@@ -10,9 +10,6 @@ use super::run::{Loop, Paths, Symbolic};
 use super::term::{Form, Term};
 use crate::code::{Modelled, Register};
 
-/// Once an exit depends on an input, each further turn makes every choice deeper.
-const MOST_UNCERTAIN_TURNS: usize = 8;
-
 /// What a run has done so far, to go back to.
 #[derive(Clone, Copy)]
 struct Checkpoint {
@@ -20,6 +17,7 @@ struct Checkpoint {
     loops: usize,
     derivatives: usize,
     barriers: usize,
+    accesses: usize,
 }
 
 /// The path that enters a loop, and its instructions.
@@ -43,6 +41,7 @@ impl Symbolic<'_> {
             loops: self.outcome.loops.len(),
             derivatives: self.outcome.derivatives.len(),
             barriers: self.outcome.barriers.len(),
+            accesses: self.outcome.accesses.len(),
         };
         let site = self.site;
         if !self.long_loops.contains(&start) {
@@ -75,6 +74,7 @@ impl Symbolic<'_> {
         self.outcome.loops.truncate(to.loops);
         self.outcome.derivatives.truncate(to.derivatives);
         self.outcome.barriers.truncate(to.barriers);
+        self.outcome.accesses.truncate(to.accesses);
     }
 
     /// The paths that leave in this turn, and the condition on which another follows.
@@ -97,7 +97,7 @@ impl Symbolic<'_> {
             if path == Term::FALSE {
                 return Ok(Some(all));
             }
-            if path != body.entered && turn >= MOST_UNCERTAIN_TURNS {
+            if path != body.entered && turn >= self.host.most_uncertain_turns() {
                 break;
             }
         }

@@ -209,6 +209,7 @@ impl Symbolic<'_> {
             return Ok(self.read_private(address.start, &address.indexes));
         }
         let place = self.place(at);
+        (self.outcome.words_read).extend(place.binding.map(|binding| (binding, place.offset)));
         let given = (place
             .binding
             .filter(|_| !place.is_written && kind != Kind::Half))

@@ -22,5 +22,5 @@ mod term;
 
 pub use host::{Host, Memory, OwnBindings, default_input};
 pub use range::Range;
-pub use run::{Assumption, Loop, Outcome, run};
+pub use run::{Access, Assumption, Loop, Outcome, run};
 pub use term::{Algebra, Form, Input, Lod, MemoryId, OUT_OF_STEPS, Sample, Term, Terms, are_near};

@@ -45,6 +45,17 @@ pub struct Loop {
     pub carried: BTreeMap<Term, [Term; 2]>,
 }
 
+/// One read of a texture, or one store or atomic on it, even if an earlier one gave the same term.
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    /// The first channel that it reads, or the state that it leaves.
+    pub term: Term,
+    /// The condition of the path that makes it.
+    pub path: Term,
+    /// The innermost loop around it that was not unrolled, or [`Term::START`].
+    pub within: Term,
+}
+
 /// What one invocation does.
 #[derive(Debug, Default)]
 pub struct Outcome {
@@ -65,6 +76,10 @@ pub struct Outcome {
     pub sampled: BTreeSet<[usize; 2]>,
     /// The bindings that it reads or writes, in the order of their first use.
     pub used: Vec<usize>,
+    /// In the order of the code.
+    pub accesses: Vec<Access>,
+    /// The binding and the byte offset of each read of a buffer, with 0 for any computed index.
+    pub words_read: BTreeSet<(usize, u32)>,
     pub assumptions: BTreeSet<Assumption>,
     /// The first line that computed each term.
     pub sites: FxHashMap<Term, Site>,

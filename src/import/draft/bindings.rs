@@ -6,12 +6,12 @@ use naga::{ImageClass, ImageDimension, ScalarKind, StorageAccess, TypeInner};
 use shaderport_manifest::{Format, element_of};
 use shaderport_translate::{Resource, ResourceKind};
 
-use crate::import::flow::location_key;
 use crate::import::interface::{self, ShaderAnalysis};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum BindingKind {
-    Output,
+    /// By its location.
+    Output(u32),
     Image,
     /// A texture with its own sampler, or one that is only loaded.
     Combined,
@@ -24,7 +24,7 @@ pub enum BindingKind {
 pub struct TextureBinding {
     /// Its GLSL name, which for an array is that of the whole.
     pub name: String,
-    /// Its name in the shader's [`Flow`](crate::import::flow::Flow), or that of each element.
+    /// Its name in the shader's [`Flow`](crate::import::flow::Flow), or that of each element. An output has none.
     pub keys: Vec<String>,
     pub bound_as: BindingKind,
     pub kind: ScalarKind,
@@ -66,7 +66,7 @@ impl BindingShape {
 
 impl TextureBinding {
     pub fn key(&self) -> &str {
-        &self.keys[0]
+        self.keys.first().map_or("", String::as_str)
     }
 
     /// What it declares, or else 16-bit floats or 32-bit integers.
@@ -102,8 +102,8 @@ pub fn of(
         let (kind, channels) = interface::shape(&output.ty);
         writes.push(TextureBinding {
             name: output.glsl_name.clone(),
-            keys: vec![location_key(output.location)],
-            bound_as: BindingKind::Output,
+            keys: Vec::new(),
+            bound_as: BindingKind::Output(output.location),
             kind,
             declared_format: None,
             channels,
@@ -132,7 +132,7 @@ pub fn of(
         if is_written { &mut writes } else { &mut reads }.push(binding);
     }
     let is_used = |binding: &TextureBinding| {
-        binding.bound_as == BindingKind::Output
+        matches!(binding.bound_as, BindingKind::Output(_))
             || binding
                 .keys
                 .iter()

@@ -8,7 +8,7 @@ use super::document::Guess;
 use super::graph::BindingId;
 use super::textures::LAST_LEVEL;
 use super::wiring::FrameDraft;
-use crate::import::flow::{Number, Product, Symbol};
+use crate::import::flow::{Estimate, Product, Symbol};
 
 /// A longer step from one workgroup to the next is an index into something else, not a tile of texels.
 const LARGEST_TILE: f64 = 4096.0;
@@ -67,9 +67,9 @@ impl FrameDraft<'_> {
 
     /// How far the place of each store moves from one workgroup to the next.
     fn tiles(&self, write: BindingId) -> BTreeSet<[u32; 2]> {
-        let step = |number: &Number, axis| {
+        let step = |number: &Estimate, axis| {
             let alone = Product::from([(Symbol::Group(axis), 1)]);
-            let factor = number.form.factor(&alone)?;
+            let factor = number.polynomial.factor(&alone)?;
             (factor.fract() == 0.0 && (1.0..=LARGEST_TILE).contains(&factor))
                 .then_some(factor as u32)
         };

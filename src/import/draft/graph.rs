@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use naga::ScalarKind;
+use shaderport_ir::code::op::Op;
 
 use super::bindings::{BindingKind, BindingShape, TextureBinding};
 use super::shaders::UpstreamPass;
@@ -120,7 +121,8 @@ impl PassGraph {
             && pass.reads_of(binding).next().is_some()
     }
 
-    pub fn atomic(&self, write: BindingId) -> Option<naga::AtomicFunction> {
+    /// The operation of the atomic that `write` makes, if it makes one. An exchange has none.
+    pub fn atomic(&self, write: BindingId) -> Option<Option<Op>> {
         let atomics = &self.passes[write.0].shader.interface.flow.atomics;
         atomics.get(self.write(write).key()).copied()
     }

@@ -9,7 +9,7 @@ use super::document::{Annotated, Guess, inline};
 use super::shaders::UpstreamShader;
 use super::vocabulary::WORDS;
 use super::words::Words;
-use crate::import::flow::POSITION_KEY;
+use crate::import::flow::POSITION;
 use crate::import::interface::shape;
 
 /// The fact of the vertex that an attribute is named after.
@@ -39,13 +39,13 @@ fn is_column(vertex: &UpstreamShader, input: &Attribute) -> bool {
 
 /// Of the attributes that flow to `gl_Position`, the one that is most like a position.
 pub fn position(vertex: &UpstreamShader) -> Option<&Attribute> {
-    let written = vertex.interface.flow.outputs.get(POSITION_KEY)?;
+    let written = vertex.interface.flow.outputs.get(&POSITION)?;
     let candidates = vertex.interface.reflection.inputs.iter().filter(|input| {
         let (kind, width) = shape(&input.ty);
         let flows = written
             .iter()
             .take(2)
-            .any(|number| number.inputs.contains(input.location));
+            .any(|number| number.inputs.contains(&input.location));
         flows
             && kind == ScalarKind::Float
             && width > 1

@@ -6,7 +6,7 @@ use super::document::{inline, number};
 use super::graph::{BindingId, PassGraph};
 use super::rewrites::Drafted;
 use super::sizes::{RENDER_TEXELS, Sizes};
-use crate::import::flow::{Form, ReadKind, Symbol, TextureRead};
+use crate::import::flow::{Polynomial, ReadKind, Symbol, TextureRead};
 
 /// A bias in UV below this is the rounding of 32-bit constants.
 const LEAST_BIAS: f64 = 1e-6;
@@ -74,7 +74,7 @@ fn is_near(a: f64, b: f64) -> bool {
 }
 
 /// The texel in `uv`, which is one axis of `read`, with its factor and what is added to it.
-fn shift(uv: &Form, read: &TextureRead, axis: usize) -> Option<(Symbol, f64, f64)> {
+fn shift(uv: &Polynomial, read: &TextureRead, axis: usize) -> Option<(Symbol, f64, f64)> {
     let (symbol, slope) =
         uv.terms()
             .find_map(|(product, factor)| match product.first_key_value() {
@@ -87,7 +87,7 @@ fn shift(uv: &Form, read: &TextureRead, axis: usize) -> Option<(Symbol, f64, f64
         ReadKind::Load => Some(uv.offset())
             .filter(|shift| shift.abs() > FARTHEST_TAP)
             .unwrap_or(0.0),
-        _ => read.coordinate[axis].form.offset(),
+        _ => read.coordinate[axis].polynomial.offset(),
     };
     Some((symbol, slope, offset))
 }
@@ -126,7 +126,7 @@ fn trace_axis(
             &graph.passes[link.from.0]
                 .written(link.from.1)
                 .get(*channel)?
-                .form,
+                .polynomial,
         );
         let (earlier, factor, constant) = written.as_affine()?;
         offset += slope * constant;

@@ -129,7 +129,7 @@ impl FrameDraft<'_> {
         let has_motion =
             |texture: &str| is_motion(texture) || role::by_name(texture) == Some(Role::Motion);
         let carries_motion = written.iter().any(|number| {
-            number.form.as_affine().is_some()
+            number.polynomial.as_affine().is_some()
                 && number.sources.iter().any(|source| has_motion(source))
         });
 

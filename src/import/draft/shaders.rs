@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
+use shaderport_ir::code::Slot;
 use shaderport_manifest::lock::plain_text;
 use shaderport_translate::{Feature, Options, ResourceKind, Source, Stage, Translation};
 
 use super::DraftRequest;
-use super::bindings::{self, TextureBinding};
+use super::bindings::{self, BindingKind, TextureBinding};
 use super::main_files::{self, MainFile, identifiers};
 use super::words::{Words, plain_name};
 use crate::error::{Error, Result, Warning};
-use crate::import::flow::{DEPTH_KEY, Flow, Number, TextureRead};
+use crate::import::flow::{DEPTH, Estimate, Flow, TextureRead};
 use crate::import::interface::ShaderAnalysis;
 use crate::import::upstream;
 use crate::import::upstream::paths::{file_name, join, parent};
@@ -75,11 +76,13 @@ impl UpstreamPass {
         }
     }
 
-    pub fn written(&self, output: usize) -> &[Number] {
-        let outputs = &self.shader.interface.flow.outputs;
-        outputs
-            .get(self.writes[output].key())
-            .map_or(&[], Vec::as_slice)
+    pub fn written(&self, output: usize) -> &[Estimate] {
+        let (flow, write) = (&self.shader.interface.flow, &self.writes[output]);
+        let written = match write.bound_as {
+            BindingKind::Output(location) => flow.outputs.get(&Slot::Location(location)),
+            _ => flow.stored.get(write.key()),
+        };
+        written.map_or(&[], Vec::as_slice)
     }
 
     pub fn shaders(&self) -> impl Iterator<Item = &UpstreamShader> {
@@ -113,7 +116,7 @@ impl UpstreamPass {
     }
 
     pub fn writes_depth(&self) -> bool {
-        self.shader.interface.flow.outputs.contains_key(DEPTH_KEY)
+        self.shader.interface.flow.outputs.contains_key(&DEPTH)
     }
 
     /// A pass with no output still counts if it draws upstream's own vertices, since that fills a depth attachment.
@@ -201,6 +204,14 @@ pub fn find_passes(
             partner(main, &vertices, &all).map(load).transpose()?,
         );
         let pass = UpstreamPass::new(name, shader, vertex, &spelt);
+        for shader in pass.shaders() {
+            warnings.extend(shader.interface.not_followed.iter().map(|cause| {
+                Warning::new(format_args!(
+                    "{} is drafted from its names alone, since data flow cannot follow {cause}",
+                    shader.file
+                ))
+            }));
+        }
         if pass.has_an_effect() {
             passes.push(pass);
         } else {

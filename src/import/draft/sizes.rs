@@ -7,7 +7,7 @@ use naga::ScalarKind;
 use super::graph::{BindingId, PassGraph};
 use super::vocabulary::WORDS;
 use super::words::Words;
-use crate::import::flow::{Flow, Form, Product, ReadKind, Symbol, TextureRead};
+use crate::import::flow::{Flow, Polynomial, Product, ReadKind, Symbol, TextureRead};
 use crate::import::interface::UniformField;
 
 /// Widths that stand in for the two sizes, so that a factor shows its unit: a step of 0.001 in UV is one render pixel.
@@ -93,8 +93,10 @@ impl Sizes {
     /// Whether a pass turns its own pixel into a UV by the output's size, or its UV into a pixel.
     fn places_by_output_size(&self, flow: &Flow) -> bool {
         let coordinates = flow.reads.iter().flat_map(|read| &read.coordinate);
-        let mut terms =
-            (coordinates.map(|number| &number.form).chain(&flow.rounded)).flat_map(Form::terms);
+        let mut terms = (coordinates
+            .map(|number| &number.polynomial)
+            .chain(&flow.rounded))
+        .flat_map(Polynomial::terms);
         terms.any(|(product, _)| {
             let is_group = product
                 .keys()
@@ -118,11 +120,11 @@ impl Sizes {
         filling.any(|write| self.at_output_size[write.0])
     }
 
-    /// `form` with 1 for each uniform that scales the host's motion.
-    pub fn unscaled(&self, form: &Form) -> Form {
-        form.substitute(|symbol| {
+    /// `polynomial` with 1 for each uniform that scales the host's motion.
+    pub fn unscaled(&self, polynomial: &Polynomial) -> Polynomial {
+        polynomial.substitute(|symbol| {
             matches!(symbol, Symbol::Uniform(field, _) if self.motion_scales.contains(&**field))
-                .then(|| Form::constant(1.0))
+                .then(|| Polynomial::constant(1.0))
         })
     }
 
@@ -179,19 +181,19 @@ impl Sizes {
     }
 
     fn note_uses(&mut self, flow: &Flow) {
-        for form in &flow.rounded {
-            self.note_use(form, false);
+        for polynomial in &flow.rounded {
+            self.note_use(polynomial, false);
         }
         let sampled = flow.reads.iter().filter(|read| read.kind != ReadKind::Load);
         for number in sampled.flat_map(|read| &read.coordinate) {
-            self.note_use(&number.form, true);
+            self.note_use(&number.polynomial, true);
         }
     }
 
-    /// Finds sizes by their use. `form` is a UV if `is_uv`, else a position in texels.
+    /// Finds sizes by their use. `polynomial` is a UV if `is_uv`, else a position in texels.
     /// In `pixel * k` used as a UV, `k` is one over a size; in `uv * k` used as texels, `k` is a size.
-    fn note_use(&mut self, form: &Form, is_uv: bool) {
-        for (product, _) in form.terms().filter(|(_, factor)| *factor == 1.0) {
+    fn note_use(&mut self, polynomial: &Polynomial, is_uv: bool) {
+        for (product, _) in polynomial.terms().filter(|(_, factor)| *factor == 1.0) {
             let Some((axis, from_uv)) = position_in(product) else {
                 continue;
             };
@@ -252,7 +254,7 @@ impl Sizes {
             self.scaling = Some(format!("`{render}` and `{output}` are two sizes"));
             return;
         }
-        let finds_neighbours = |form: &Form| {
+        let finds_neighbours = |polynomial: &Polynomial| {
             let is_size = |symbol: &Symbol| {
                 matches!(symbol, Symbol::Size(..)) || self.extent(symbol).is_some()
             };
@@ -260,7 +262,8 @@ impl Sizes {
                 position_in(product).is_some_and(|(_, from_uv)| from_uv)
                     && product.keys().any(is_size)
             };
-            form.offset().abs() == 0.5 && form.terms().any(|(product, _)| on_grid(product))
+            polynomial.offset().abs() == 0.5
+                && polynomial.terms().any(|(product, _)| on_grid(product))
         };
         let last = graph.order.last().map(|last| &graph.passes[*last]);
         if let Some(pass) = last.filter(|pass| {
@@ -287,7 +290,13 @@ impl Sizes {
     }
 
     /// One axis of a read's coordinate in UV, with stand-ins for all sizes.
-    pub fn uv(&self, graph: &PassGraph, pass: usize, read: &TextureRead, axis: usize) -> Form {
+    pub fn uv(
+        &self,
+        graph: &PassGraph,
+        pass: usize,
+        read: &TextureRead,
+        axis: usize,
+    ) -> Polynomial {
         self.uv_with(read, axis, &|texture| {
             let link = (graph.read_by_key(pass, texture)).and_then(|at| graph.links.get(&at));
             link.is_some_and(|link| self.is_output_sized(graph, link.from))
@@ -300,7 +309,7 @@ impl Sizes {
         read: &TextureRead,
         axis: usize,
         is_output_sized: &dyn Fn(&str) -> bool,
-    ) -> Form {
+    ) -> Polynomial {
         let texels = |of_output| {
             if of_output {
                 OUTPUT_TEXELS
@@ -310,19 +319,19 @@ impl Sizes {
         };
         let side = |texture: &str| texels(is_output_sized(texture));
         let stand_in = |symbol: &Symbol| match (symbol, self.extent(symbol)) {
-            (Symbol::Size(texture, _), _) => Some(Form::constant(side(texture))),
-            (_, Some(extent)) => Some(Form::constant(
+            (Symbol::Size(texture, _), _) => Some(Polynomial::constant(side(texture))),
+            (_, Some(extent)) => Some(Polynomial::constant(
                 texels(extent.of_output).powi(if extent.inverse { -1 } else { 1 }),
             )),
             _ => None,
         };
-        let form = read
+        let polynomial = read
             .coordinate
             .get(axis)
-            .map_or_else(Form::other, |number| {
-                self.unscaled(&number.form).substitute(stand_in)
+            .map_or_else(Polynomial::other, |number| {
+                self.unscaled(&number.polynomial).substitute(stand_in)
             });
-        form.times(&Form::constant(if read.kind == ReadKind::Load {
+        polynomial.times(&Polynomial::constant(if read.kind == ReadKind::Load {
             1.0 / side(&read.texture)
         } else {
             1.0

@@ -1,6 +1,7 @@
 //! The textures that passes write.
 
-use naga::{AtomicFunction, ScalarKind};
+use naga::ScalarKind;
+use shaderport_ir::code::op::Op;
 use shaderport_manifest::Draw;
 use toml_edit::{Item, Table};
 
@@ -128,7 +129,7 @@ impl FrameDraft<'_> {
                 table.guess("clear-value", value as i64, "as upstream clears it")
             }
             (Some(value), _) => table.guess("clear-value", number(value), "as upstream clears it"),
-            (None, Some(AtomicFunction::Min | AtomicFunction::And)) => {
+            (None, Some(Some(Op::Min | Op::And))) => {
                 table.guess(
                     "clear-value",
                     largest,

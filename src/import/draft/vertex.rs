@@ -1,5 +1,6 @@
 //! Whether a pass needs upstream's vertex shader, and in which clip space.
 
+use shaderport_ir::code::Slot;
 use shaderport_manifest::Draw;
 use toml_edit::Table;
 
@@ -8,7 +9,7 @@ use super::main_files::identifiers;
 use super::mesh;
 use super::rewrites::Drafted;
 use super::shaders::{UpstreamPass, UpstreamShader};
-use crate::import::flow::{Flow, Number, POSITION_KEY, Symbol, location_key};
+use crate::import::flow::{Estimate, Flow, POSITION, Symbol};
 use crate::import::interface::{ShaderAnalysis, shape};
 
 /// Upstream's vertex shader, unless it is shown to do no more than cover the target and hand on its UV.
@@ -23,7 +24,7 @@ pub fn needed(pass: &UpstreamPass) -> Option<&UpstreamShader> {
 fn is_plain(vertex: &ShaderAnalysis) -> bool {
     let uv = match &vertex.reflection.outputs[..] {
         [] => None,
-        [only] if shape(&only.ty).1 == 2 => Some(location_key(only.location)),
+        [only] if shape(&only.ty).1 == 2 => Some(Slot::Location(only.location)),
         _ => return false,
     };
     let draws_plainly = if vertex.reflection.inputs.is_empty() {
@@ -34,19 +35,19 @@ fn is_plain(vertex: &ShaderAnalysis) -> bool {
     vertex.flow.uniforms_read.is_empty()
         && vertex.flow.reads.is_empty()
         && vertex.flow.buffers_read.is_empty()
-        && (0..2).all(|axis| draws_plainly(vertex, uv.as_deref(), axis))
+        && (0..2).all(|axis| draws_plainly(vertex, uv, axis))
 }
 
-fn component<'a>(flow: &'a Flow, output: &str, axis: usize) -> Option<&'a Number> {
-    flow.outputs.get(output)?.get(axis)
+fn component(flow: &Flow, output: Slot, axis: usize) -> Option<&Estimate> {
+    flow.outputs.get(&output)?.get(axis)
 }
 
 /// Whether the first three vertices, made from their index, span the target and have the UV of their place.
-fn builds_a_cover(vertex: &ShaderAnalysis, uv: Option<&str>, axis: usize) -> bool {
+fn builds_a_cover(vertex: &ShaderAnalysis, uv: Option<Slot>, axis: usize) -> bool {
     let place = |index| {
-        let flow = Flow::of_vertex(&vertex.module, index);
+        let flow = Flow::of_vertex(&vertex.module, index).ok()?;
         let known = |output, axis| component(&flow, output, axis)?.known();
-        let place = known(POSITION_KEY, axis).filter(|_| known(POSITION_KEY, 3) == Some(1.0))?;
+        let place = known(POSITION, axis).filter(|_| known(POSITION, 3) == Some(1.0))?;
         uv.is_none_or(|uv| known(uv, axis) == Some(0.5 * place + 0.5))
             .then_some(place)
     };
@@ -56,17 +57,17 @@ fn builds_a_cover(vertex: &ShaderAnalysis, uv: Option<&str>, axis: usize) -> boo
     })
 }
 
-fn hands_on_its_inputs(vertex: &ShaderAnalysis, uv: Option<&str>, axis: usize) -> bool {
+fn hands_on_its_inputs(vertex: &ShaderAnalysis, uv: Option<Slot>, axis: usize) -> bool {
     let affine = |output| {
         let number = component(&vertex.flow, output, axis).filter(|number| !number.rough)?;
-        match number.form.as_affine()? {
+        match number.polynomial.as_affine()? {
             (Symbol::Varying(input, from), factor, offset) if *from == axis => {
                 Some((input, factor, offset))
             }
             _ => None,
         }
     };
-    match (affine(POSITION_KEY), uv.map(affine)) {
+    match (affine(POSITION), uv.map(affine)) {
         (Some((_, 1.0, 0.0) | (_, 2.0, -1.0)), None) => true,
         (Some((position, 1.0, 0.0)), Some(Some((uv, 1.0, 0.0)))) => position != uv,
         (Some((position, 1.0, 0.0)), Some(Some((uv, 0.5, 0.5))))
@@ -87,7 +88,7 @@ fn needs_flip(vertex: &UpstreamShader, draw: Draw) -> bool {
 }
 
 fn keeps_position(vertex: &UpstreamShader) -> bool {
-    let y = component(&vertex.interface.flow, POSITION_KEY, 1).and_then(|y| y.form.as_affine());
+    let y = component(&vertex.interface.flow, POSITION, 1).and_then(|y| y.polynomial.as_affine());
     matches!(y, Some((Symbol::Varying(..), _, 0.0)))
 }
 

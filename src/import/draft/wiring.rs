@@ -163,7 +163,7 @@ fn is_in_place(graph: &PassGraph, write: BindingId) -> bool {
     let mut symbols = pass
         .written(write.1)
         .iter()
-        .flat_map(|number| number.form.symbols());
+        .flat_map(|number| number.polynomial.symbols());
     graph.is_updated(write)
         && graph.write(write).shape == BindingShape::PLAIN
         && graph.levels(write).is_none()

@@ -1,23 +1,25 @@
-//! Data flow through one translated shader, for the census and for drafting manifests.
+//! Data flow through one translated shader, for `inspect` and for drafting manifests.
 //!
-//! The WGSL is run once over symbols in place of numbers. Branches on constants are followed and
-//! loops with constant bounds are unrolled, so only live code is seen. Nothing here changes what
-//! is generated or what the oracle accepts.
+//! `shaderport_ir` runs the WGSL on symbols. It follows branches on constants and unrolls loops, so only live code is
+//! seen. `estimate` sums each of its terms up as a polynomial, and `queries` collects what the drafter asks for.
+//! Nothing here changes what is generated or what the oracle accepts.
 
-mod expression;
-mod form;
-mod operation;
-pub mod slices;
-mod slots;
-mod statement;
-mod value;
+mod estimate;
+mod polynomial;
+mod queries;
+mod run;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-pub use form::{Form, Product, Symbol};
-pub use statement::{DEPTH_KEY, POSITION_KEY, location_key};
-pub use value::Number;
+use shaderport_ir::code::op::Op;
+use shaderport_ir::code::{BuiltIn, Modelled, Slot};
+
+pub use estimate::Estimate;
+pub use polynomial::{Polynomial, Product, Symbol};
+
+pub const POSITION: Slot = Slot::BuiltIn(BuiltIn::Position);
+pub const DEPTH: Slot = Slot::BuiltIn(BuiltIn::Depth);
 
 /// What one invocation does. Names are those of the WGSL.
 #[derive(Default)]
@@ -26,21 +28,22 @@ pub struct Flow {
     pub reads: Vec<TextureRead>,
     /// Each distinct place where an image is written.
     pub stores: Vec<TextureRead>,
-    /// The atomic that each image is changed by.
-    pub atomics: BTreeMap<Rc<str>, naga::AtomicFunction>,
+    /// The atomic that each image is changed by. `None` exchanges.
+    pub atomics: BTreeMap<Rc<str>, Option<Op>>,
     /// Images that a zero is stored to.
     pub zeroed: BTreeSet<Rc<str>>,
     /// Per texture, the fetches on the costliest path. A gather is one fetch.
     pub fetches: BTreeMap<Rc<str>, usize>,
     /// Textures read in a loop whose length is not constant, which is counted once.
     pub fetched_in_open_loop: BTreeSet<Rc<str>>,
-    /// What is written to each stage output and image, channel by channel.
-    pub outputs: BTreeMap<String, Vec<Number>>,
+    /// What is written to each stage output, channel by channel.
+    pub outputs: BTreeMap<Slot, Vec<Estimate>>,
+    /// The same for each image.
+    pub stored: BTreeMap<Rc<str>, Vec<Estimate>>,
     pub uniforms_read: BTreeSet<Rc<str>>,
     pub buffers_read: BTreeSet<Rc<str>>,
-    pub buffers_written: BTreeSet<Rc<str>>,
     /// Numbers that are rounded to whole ones.
-    pub rounded: Vec<Form>,
+    pub rounded: Vec<Polynomial>,
     /// Uniforms given to `tan`, `sin` or `cos`.
     pub angles: BTreeSet<Rc<str>>,
     /// Per texture, how often the smaller and the larger of two of its texels is picked.
@@ -59,7 +62,7 @@ pub struct Extremes {
 pub struct TextureRead {
     pub texture: Rc<str>,
     pub kind: ReadKind,
-    pub coordinate: Vec<Number>,
+    pub coordinate: Vec<Estimate>,
     pub sampler: Option<Rc<str>>,
     /// It names a level that may not be the first, a bias or gradients.
     pub picks_level: bool,
@@ -72,24 +75,22 @@ pub enum ReadKind {
     Gather,
 }
 
-/// The module of a translation, with its very long functions in slices.
 pub fn parse(translation: &shaderport_translate::Translation) -> naga::Module {
-    let wgsl = translation
-        .sliced_wgsl
-        .as_ref()
-        .unwrap_or(&translation.wgsl);
-    naga::front::wgsl::parse_str(wgsl).expect("the translator validates its output")
+    naga::front::wgsl::parse_str(&translation.wgsl).expect("the translator validates its output")
 }
 
 impl Flow {
-    /// Follows the module's entry point.
-    pub fn of(module: &naga::Module) -> Self {
-        statement::Interpreter::run(module, None)
+    /// Follows the module's entry point. `Err` names what could not be followed.
+    pub fn of(module: &naga::Module) -> Modelled<Self> {
+        match module.entry_points.is_empty() {
+            true => Ok(Self::default()),
+            false => run::Run::of(module, None).map(queries::flow),
+        }
     }
 
     /// Follows a vertex shader for the vertex of this index.
-    pub fn of_vertex(module: &naga::Module, index: u32) -> Self {
-        statement::Interpreter::run(module, Some(index))
+    pub fn of_vertex(module: &naga::Module, index: u32) -> Modelled<Self> {
+        run::Run::of(module, Some(index)).map(queries::flow)
     }
 
     pub fn reads_of<'a>(&'a self, texture: &'a str) -> impl Iterator<Item = &'a TextureRead> {
@@ -116,6 +117,7 @@ mod tests {
             ))
             .unwrap(),
         )
+        .unwrap()
     }
 
     #[test]
@@ -170,34 +172,24 @@ mod tests {
     }
 
     #[test]
-    fn a_very_long_function_is_parsed_in_slices_and_followed_across_them() {
-        use shaderport_translate::{Options, Source, Stage, translate};
-        let steps = "x += 1.0; other += texelFetch(t, ivec2(0), 0); ".repeat(1000);
-        let glsl = format!(
-            "uniform sampler2D t; in vec2 uv; out vec4 color;
-            vec4 lengthy(float start) {{ float x = start; vec4 other; {steps} return vec4(x, other.yzw); }}
-            void main() {{
-                float twice = 2.0 * uv.y, x = uv.x; vec4 other; {steps}
-                color = vec4(x, twice, lengthy(uv.y).x, other.a);
-            }}"
+    fn a_texel_is_traced_through_the_variables_of_an_open_loop() {
+        let flow = flow(
+            "var last = vec4f(); for (var i = 0; i < p.taps; i++) { sum = last; last = tap(i); }",
         );
-        let source = Source::new("long.frag", glsl, Stage::Fragment);
-        let module = parse(&translate(&source, &Options::default()).unwrap());
-        let functions = (module.functions.iter().map(|(_, function)| function))
-            .chain([&module.entry_points[0].function]);
-        assert!(
-            functions
-                .into_iter()
-                .all(|function| function.body.len() < 1000)
-        );
+        assert!(flow.outputs[&Slot::Location(0)][0].sources.contains("t"));
+    }
 
-        let flow = Flow::of(&module);
-        assert_eq!(flow.fetches["t"], 2000);
-        let written = flow.outputs.values().next().unwrap();
-        let uv = |axis| Symbol::Varying("uv".into(), axis);
-        assert_eq!(written[0].form.as_affine(), Some((&uv(0), 1.0, 1000.0)));
-        assert_eq!(written[1].form.as_affine(), Some((&uv(1), 2.0, 0.0)));
-        assert_eq!(written[2].form.as_affine(), Some((&uv(1), 1.0, 1000.0)));
+    #[test]
+    fn a_search_is_known_by_the_texel_that_it_keeps() {
+        let counts = |test: &str| {
+            let search = format!(
+                "sum = tap(0); for (var i = 1; i < 4; i++) {{ let x = tap(i).x; if {test} {{ sum.x = x; }} }}"
+            );
+            let Extremes { smaller, larger } = flow(&search).extremes["t"];
+            (smaller, larger)
+        };
+        assert_eq!([counts("x < sum.x"), counts("sum.x > x")], [(3, 0); 2]);
+        assert_eq!([counts("x >= sum.x"), counts("sum.x < x")], [(0, 3); 2]);
     }
 
     #[test]
@@ -207,7 +199,7 @@ mod tests {
         );
         let written = &flow.outputs.values().next().unwrap()[1];
         assert_eq!(
-            written.form.as_affine(),
+            written.polynomial.as_affine(),
             Some((&Symbol::Texel("t".into(), 2), 4.0, -2.0))
         );
     }

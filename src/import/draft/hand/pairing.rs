@@ -110,7 +110,7 @@ impl<'a> ItemPairing<'a> {
             let mut symbols = read
                 .coordinate
                 .iter()
-                .flat_map(|number| number.form.symbols());
+                .flat_map(|number| number.polynomial.symbols());
             symbols
                 .any(|symbol| matches!(symbol, Symbol::Uniform(field, _) if **field == *item.key))
         };
@@ -135,8 +135,7 @@ fn texture_use(side: &PassInterface, item: &InterfaceItem) -> [bool; 4] {
         flow.reads_of(key)
             .any(|read| sources(read).iter().any(|source| **source != *key)),
         flow.fetches.get(key).is_some_and(|fetches| *fetches > 1),
-        flow.outputs
-            .values()
+        (flow.outputs.values().chain(flow.stored.values()))
             .flatten()
             .any(|number| number.sources.contains(key)),
     ]

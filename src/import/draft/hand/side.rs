@@ -81,7 +81,7 @@ impl PassInterface {
             seen.push(id);
             is_new
         });
-        let flow = Flow::of(main);
+        let flow = Flow::of(main).unwrap_or_default();
         let sizes = Sizes::of_shader(items.iter().filter_map(|item| item.field.as_ref()), &flow);
         Self {
             stage,

@@ -1,4 +1,4 @@
-//! What is known of one number in a shader: a polynomial over the shader's inputs.
+//! Polynomials over a shader's inputs.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -9,8 +9,8 @@ const MAX_FACTORS: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Symbol {
-    /// A component of a stage input.
-    Varying(Rc<str>, usize),
+    /// The location of a stage input, and a component of it.
+    Varying(u32, usize),
     /// A component of the fragment's position or of the invocation's id.
     Pixel(usize),
     /// A component of the workgroup's id.
@@ -29,9 +29,9 @@ pub enum Symbol {
 pub type Product = BTreeMap<Symbol, i8>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Form(BTreeMap<Product, f64>);
+pub struct Polynomial(BTreeMap<Product, f64>);
 
-impl Form {
+impl Polynomial {
     pub fn constant(value: f64) -> Self {
         Self::default().with_term(Product::new(), value)
     }
@@ -109,7 +109,7 @@ impl Form {
         }
     }
 
-    /// Replaces each symbol for which `meaning` has a form.
+    /// Replaces each symbol for which `meaning` has a polynomial.
     pub fn substitute(&self, meaning: impl Fn(&Symbol) -> Option<Self>) -> Self {
         self.terms()
             .fold(Self::default(), |sum, (product, factor)| {

@@ -1,0 +1,241 @@
+//! Reads a [`Flow`] off the terms of a symbolic run.
+
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
+use shaderport_ir::code::Grain;
+use shaderport_ir::code::op::Op;
+use shaderport_ir::symbolic::{Form, Lod, MemoryId, Term, Terms};
+
+use super::estimate::Estimates;
+use super::run::Run;
+use super::{Estimate, Flow, Polynomial, ReadKind, Symbol, TextureRead};
+
+/// An unrolled filter has thousands of reads, and the first ones tell all that a draft needs.
+const MOST_NOTED: usize = 512;
+
+pub(super) fn flow(mut run: Run) -> Flow {
+    let accesses = (run.outcome.accesses.iter()).flat_map(|access| [access.term, access.path]);
+    let live = (run.outcome).closure(&run.terms, run.outcome.roots().chain(accesses));
+    let mut query = Query {
+        estimates: Estimates::of(&run, &live),
+        run: &run,
+        flow: Flow::default(),
+    };
+    query.outputs();
+    query.buffers();
+    query.operations(&live);
+    query.extremes(&live);
+    let paths = query.textures();
+    let mut flow = query.flow;
+    for (texture, paths) in paths {
+        flow.fetches
+            .insert(texture, most_on_one_path(&mut run.terms, &paths));
+    }
+    flow
+}
+
+struct Query<'a> {
+    run: &'a Run,
+    estimates: Estimates,
+    flow: Flow,
+}
+
+fn note<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if list.len() < MOST_NOTED && !list.contains(&item) {
+        list.push(item);
+    }
+}
+
+impl Query<'_> {
+    fn outputs(&mut self) {
+        for (wire, &term) in self
+            .run
+            .shader
+            .outputs
+            .iter()
+            .zip(&self.run.outcome.outputs)
+        {
+            let channels = self.flow.outputs.entry(wire.slot).or_default();
+            channels.push(self.estimates[term].clone());
+        }
+    }
+
+    fn buffers(&mut self) {
+        for &(binding, offset) in &self.run.outcome.words_read {
+            let binding = &self.run.shader.bindings[binding];
+            if let Some(field) = self.run.uniform_field(binding, offset) {
+                self.flow.uniforms_read.insert(field.name.as_str().into());
+            } else if binding.is_storage {
+                self.flow.buffers_read.insert(binding.name.as_str().into());
+            }
+        }
+    }
+
+    /// Notes each read and store. Gives for each texture the condition of each fetch, in the order of the code.
+    fn textures(&mut self) -> BTreeMap<Rc<str>, Vec<Term>> {
+        let Run { terms, outcome, .. } = self.run;
+        let mut paths = BTreeMap::<_, Vec<_>>::new();
+        for access in &outcome.accesses {
+            let args = terms.args(access.term);
+            let last = args[args.len() - 1];
+            let read = match terms.form(access.term) {
+                Form::Texel(memory, _) => TextureRead {
+                    picks_level: last != Term::FALSE,
+                    ..self.access(memory, &args[2..4])
+                },
+                Form::Sample(sample) => TextureRead {
+                    kind: if sample.lod == Lod::Gather {
+                        ReadKind::Gather
+                    } else {
+                        ReadKind::Sample
+                    },
+                    sampler: Some(self.run.name(MemoryId::Bound(sample.sampler))),
+                    picks_level: match sample.lod {
+                        Lod::Gather => false,
+                        Lod::Level => last != Term::FALSE,
+                        Lod::Gradients => {
+                            let gradient = terms.form(args[args.len() - 2]);
+                            last != Term::FALSE
+                                || !matches!(gradient, Form::Derivative(_, Grain::ForLevel))
+                        }
+                    },
+                    ..self.access(sample.memory, &args[..2])
+                },
+                Form::StoreTexel(memory) => {
+                    if args[5] == Term::FALSE {
+                        self.flow.zeroed.insert(self.run.name(memory));
+                    }
+                    self.store(memory, &args[2..4], &args[5..]);
+                    continue;
+                }
+                Form::Atomic(memory, op, _) => {
+                    self.flow.atomics.insert(self.run.name(memory), op);
+                    self.store(memory, &args[2..4], &args[5..6]);
+                    continue;
+                }
+                _ => continue,
+            };
+            if access.within != Term::START {
+                self.flow.fetched_in_open_loop.insert(read.texture.clone());
+            }
+            let paths = paths.entry(read.texture.clone()).or_default();
+            paths.push(access.path);
+            if paths.len() <= MOST_NOTED && !self.flow.reads.contains(&read) {
+                self.flow.reads.push(read);
+            }
+        }
+        paths
+    }
+
+    fn access(&self, memory: MemoryId, coordinate: &[Term]) -> TextureRead {
+        TextureRead {
+            texture: self.run.name(memory),
+            kind: ReadKind::Load,
+            coordinate: coordinate
+                .iter()
+                .map(|&axis| self.estimates[axis].clone())
+                .collect(),
+            sampler: None,
+            picks_level: false,
+        }
+    }
+
+    fn store(&mut self, image: MemoryId, coordinate: &[Term], channels: &[Term]) {
+        let store = self.access(image, coordinate);
+        note(&mut self.flow.stores, store);
+        let kind = (self.run.binding(image)).and_then(|binding| Some(binding.ty.texture()?.kind));
+        let stored = self.flow.stored.entry(self.run.name(image)).or_default();
+        for (channel, &term) in channels.iter().enumerate() {
+            let value = match kind.zip(self.run.terms.as_number(term)) {
+                // A term's integer constants are signed.
+                Some((kind, number)) => {
+                    Estimate::of(Polynomial::constant(kind.number(kind.bits(number))))
+                }
+                None => self.estimates[term].clone(),
+            };
+            match stored.get_mut(channel) {
+                Some(earlier) => *earlier = value.either(earlier),
+                None => stored.push(value),
+            }
+        }
+    }
+
+    fn operations(&mut self, live: &[Term]) {
+        for &term in live {
+            let (Form::Op(op, kind, from), args) =
+                (self.run.terms.form(term), self.run.terms.args(term))
+            else {
+                continue;
+            };
+            let first = &self.estimates[args[0]].polynomial;
+            match op {
+                Op::Convert if kind.is_float() || !from.is_float() => {}
+                Op::Convert | Op::Floor | Op::Ceil | Op::Round | Op::Trunc => {
+                    note(&mut self.flow.rounded, first.clone())
+                }
+                Op::Tan | Op::Sin | Op::Cos => {
+                    self.flow
+                        .angles
+                        .extend(first.symbols().filter_map(|symbol| match symbol {
+                            Symbol::Uniform(field, _) => Some(field.clone()),
+                            _ => None,
+                        }));
+                }
+                Op::Less if args[0] == Term::FALSE => {
+                    let texel = self.estimates[args[1]].raw_texel();
+                    (self.flow.tested_above_zero)
+                        .extend(texel.map(|(texture, channel)| (texture.clone(), channel)));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Counts each `min` and `max` of two texels of a texture, and each comparison by which one of the two is kept.
+    fn extremes(&mut self, live: &[Term]) {
+        let terms = &self.run.terms;
+        let mut picks_smaller = HashMap::new();
+        for &term in live {
+            match (terms.form(term), terms.args(term)) {
+                (Form::Op(op @ (Op::Min | Op::Max), ..), _) => {
+                    _ = picks_smaller.insert(term, op == Op::Min)
+                }
+                (Form::Choice, &[test, holds, fails]) => {
+                    if let (Form::Op(Op::Less | Op::LessEqual, ..), &[less, greater]) =
+                        (terms.form(test), terms.args(test))
+                        && (holds == less || fails == greater)
+                            != (holds == greater || fails == less)
+                    {
+                        picks_smaller.insert(test, holds == less || fails == greater);
+                    }
+                }
+                _ => {}
+            }
+        }
+        for (term, is_smaller) in picks_smaller {
+            let texture = |at: usize| Some(self.estimates[terms.args(term)[at]].raw_texel()?.0);
+            if let Some(texture) = texture(0).filter(|_| texture(0) == texture(1)) {
+                let extremes = self.flow.extremes.entry(texture.clone()).or_default();
+                extremes.smaller += usize::from(is_smaller);
+                extremes.larger += usize::from(!is_smaller);
+            }
+        }
+    }
+}
+
+/// The length of the longest chain of `paths`, in their order, in which each can be taken after the one before.
+fn most_on_one_path(terms: &mut Terms, paths: &[Term]) -> usize {
+    // The longest chain that ends at each path so far, longest last.
+    let mut chains: Vec<(usize, Term)> = Vec::new();
+    for run in paths.chunk_by(|a, b| a == b) {
+        let before =
+            (chains.iter().rev()).find(|(_, earlier)| terms.and(*earlier, run[0]) != Term::FALSE);
+        let length = before.map_or(0, |(length, _)| *length) + run.len();
+        chains.insert(
+            chains.partition_point(|(other, _)| *other <= length),
+            (length, run[0]),
+        );
+    }
+    chains.last().map_or(0, |(length, _)| *length)
+}
