@@ -1,9 +1,10 @@
 //! What the functions that an entry point calls refer to, whether or not that code can run.
 //! A pipeline needs all of it bound, and nothing else.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
-use naga::{Block, Expression, Function, Handle, Module, Statement, TypeInner};
+use naga::compact::{KeepUnused, compact};
+use naga::{Expression, Function, Module, TypeInner};
 
 #[derive(Default)]
 pub struct Reach {
@@ -15,16 +16,11 @@ pub struct Reach {
 
 impl Reach {
     pub fn of(module: &Module) -> Self {
-        let (mut this, mut seen) = (Self::default(), HashSet::new());
-        let mut pending: Vec<&Function> =
-            (module.entry_points.iter().map(|entry| &entry.function)).collect();
-        while let Some(function) = pending.pop() {
-            this.note(module, function);
-            each_call(&function.body, &mut |callee| {
-                if seen.insert(callee) {
-                    pending.push(&module.functions[callee]);
-                }
-            });
+        let (mut this, mut module) = (Self::default(), module.clone());
+        compact(&mut module, KeepUnused::No);
+        let called = module.functions.iter().map(|(_, function)| function);
+        for function in called.chain(module.entry_points.iter().map(|entry| &entry.function)) {
+            this.note(&module, function);
         }
         this
     }
@@ -43,32 +39,6 @@ impl Reach {
             {
                 self.fields.extend(members[index as usize].name.clone());
             }
-        }
-    }
-}
-
-fn each_call(block: &Block, visit: &mut impl FnMut(Handle<Function>)) {
-    for statement in block {
-        match statement {
-            Statement::Call { function, .. } => visit(*function),
-            Statement::Block(inner) => each_call(inner, visit),
-            Statement::If {
-                accept: first,
-                reject: second,
-                ..
-            }
-            | Statement::Loop {
-                body: first,
-                continuing: second,
-                ..
-            } => {
-                each_call(first, visit);
-                each_call(second, visit);
-            }
-            Statement::Switch { cases, .. } => {
-                cases.iter().for_each(|case| each_call(&case.body, visit));
-            }
-            _ => {}
         }
     }
 }
