@@ -10,7 +10,11 @@ type Name = Vec<String>;
 fn no_import_circle_crosses_a_folder() {
     for name in ["oracle", "plan", "ir"] {
         let mut files = BTreeMap::new();
-        read(&Path::new(env!("CARGO_MANIFEST_DIR")).join(name).join("src"), "", &mut files);
+        read(
+            &Path::new(env!("CARGO_MANIFEST_DIR")).join(name).join("src"),
+            "",
+            &mut files,
+        );
         assert!(files.len() > 5, "{name} has moved");
         let circles = circles(&files);
         assert!(circles.is_empty(), "in {name}/src:\n{}", circles.join("\n"));
@@ -29,7 +33,10 @@ fn a_circle_is_found_behind_a_re_export() {
         circles(&files.map(|(path, text)| (path.into(), text.into())).into())
     };
     assert_eq!(with("use std::fmt; // crate::Top"), [""; 0]);
-    assert_eq!(with("use crate::Top;")[0], "high/part.rs -> low.rs -> high/part.rs");
+    assert_eq!(
+        with("use crate::Top;")[0],
+        "high/part.rs -> low.rs -> high/part.rs"
+    );
 }
 
 /// Adds each file's code, without its tests.
@@ -61,7 +68,9 @@ fn circles(files: &BTreeMap<String, String>) -> Vec<String> {
                     found.push(way.join(" -> "));
                     break;
                 }
-                let next = imports[way[way.len() - 1]].iter().filter(|&&next| seen.insert(next));
+                let next = imports[way[way.len() - 1]]
+                    .iter()
+                    .filter(|&&next| seen.insert(next));
                 ways.extend(next.map(|&next| [&way[..], &[next]].concat()));
             }
         }
@@ -73,7 +82,10 @@ fn circles(files: &BTreeMap<String, String>) -> Vec<String> {
 fn imports(files: &BTreeMap<String, String>) -> BTreeMap<&str, BTreeSet<&str>> {
     let module = |file: &str| -> Name {
         let parts = file.trim_end_matches(".rs").split('/');
-        parts.filter(|part| !["mod", "lib"].contains(part)).map(Into::into).collect()
+        parts
+            .filter(|part| !["mod", "lib"].contains(part))
+            .map(Into::into)
+            .collect()
     };
     let modules: BTreeMap<Name, &str> = files.keys().map(|file| (module(file), &**file)).collect();
     // What a file's paths stand for, where they lead into this crate.
@@ -102,10 +114,13 @@ fn imports(files: &BTreeMap<String, String>) -> BTreeMap<&str, BTreeSet<&str>> {
     let definition = |name: &Name| {
         let mut name = name;
         for _ in files {
-            let depth = (0..=name.len()).rfind(|&end| modules.contains_key(&name[..end])).unwrap();
+            let depth = (0..=name.len())
+                .rfind(|&end| modules.contains_key(&name[..end]))
+                .unwrap();
             let file = modules[&name[..depth]];
             // The module may only have imported the item, or exported it again.
-            let is_source = |other: &&Name| other.last() == name.get(depth) && !name.starts_with(other);
+            let is_source =
+                |other: &&Name| other.last() == name.get(depth) && !name.starts_with(other);
             match named[file].iter().find(is_source) {
                 Some(source) if !defines(&files[file], &name[depth]) => name = source,
                 _ => return file,
@@ -114,7 +129,8 @@ fn imports(files: &BTreeMap<String, String>) -> BTreeMap<&str, BTreeSet<&str>> {
         panic!("{name:?} is defined nowhere");
     };
     let all = named.iter();
-    all.map(|(&file, names)| (file, names.iter().map(definition).collect())).collect()
+    all.map(|(&file, names)| (file, names.iter().map(definition).collect()))
+        .collect()
 }
 
 fn defines(text: &str, item: &str) -> bool {

@@ -18,75 +18,35 @@
 //! ```
 
 mod backend;
-mod bench;
-mod call;
 mod check;
-mod coverage;
-mod departures;
-mod divergence;
-mod encode;
+mod compare;
 mod error;
+mod explain;
+mod grid;
 mod job;
-mod keys;
-mod metrics;
 mod prove;
-mod rank;
-mod reference;
-mod reflect;
-mod replay;
+mod run;
 mod scene;
 mod search;
-mod session;
-mod side;
-mod stimulus;
-mod syntax;
 #[cfg(feature = "testing")]
 pub mod testing;
-mod timing;
-mod tool;
-mod trace;
 mod upstream;
 mod verdict;
-mod wgsl;
 
-pub use coverage::{Coverage, Effort, Line, Unreached};
-pub use divergence::{Divergence, SourceLine};
+pub use backend::devices::{Probe, probe};
 pub use error::Error;
-pub use job::{Glsl, Job, ReferenceApi, Wgsl};
-pub use metrics::Measurement;
+pub use explain::Effect;
+pub use grid::Grid;
+pub use job::wgsl::{parse_wgsl, with_large_stack};
+pub use job::{Glsl, Job, Wgsl};
 pub use prove::{InputValue, Pair, Proof, ProofLevel, StoppedAt, prove};
-pub use rank::rank;
-pub use replay::{Fault, Reference};
-pub use scene::Grid;
-pub use session::verify;
-pub use timing::{Timing, Timings, Trial, time};
-pub use tool::is_waiting_for_glslang;
-pub use trace::Effect;
+pub use run::rank::rank;
+pub use run::recording::{HostFault, Recording};
+pub use run::timing::{Timing, Timings, Trial, time};
+pub use run::verify::verify;
+pub use upstream::tool::is_waiting_for_glslang;
 pub use verdict::{
-    Adapter, Area, Check, CheckKind, Edit, Outcome, Outlier, Picture, ReferenceDriver, SceneLabel,
+    Adapter, Area, Check, CheckKind, Coverage, Divergence, Edit, Effort, Line, Measurement,
+    Outcome, Outlier, Picture, ReferenceApi, ReferenceDriver, SceneLabel, SourceLine, Unreached,
     Verdict,
 };
-pub use wgsl::{parse_wgsl, with_large_stack};
-
-/// What this machine can run. Each `Err` says what to install.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Probe {
-    /// What would run a port.
-    pub adapter: Result<Adapter, String>,
-    /// The version of glslang, if the reference can run with it.
-    pub glslang: Result<String, String>,
-}
-
-/// Looks for a wgpu adapter and glslang, as [`verify`] does.
-pub fn probe() -> Probe {
-    let _turn = bench::take_turn();
-    let adapter = backend::wgpu::adapter().map(|(_, described)| described);
-    let glslang = upstream::Glslang::find().and_then(|found| {
-        adapter
-            .iter()
-            .try_for_each(backend::vulkan::check_adapter)?;
-        Ok(found.version)
-    });
-    Probe { adapter, glslang }
-}

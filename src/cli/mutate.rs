@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::{Deserialize, Serialize};
-use shaderport_oracle::{Fault, Reference};
+use shaderport_oracle::{HostFault, Recording};
 
 use crate::cli::judging::ReferenceArg;
 use crate::cli::output::{self, DOUBTFUL, HEADING, count, say};
@@ -356,13 +356,13 @@ pub fn run_judge(args: &JudgeArgs) -> Result<Status> {
         let port = Port::load(&Project::find()?, &args.port)?;
         let mut job = crate::judge::job::fresh(&port)?;
         job.reference = args.api.reference;
-        let reference = match Reference::record(&job)? {
+        let reference = match Recording::record(&job)? {
             Ok(reference) => reference,
             Err(cause) => return isolate::tell(&Start::CannotRun(cause)),
         };
         let began = Instant::now();
         if let Some(check) =
-            reference.judge(&job.wgsl, job.unchanged.as_ref(), &Fault::default())?
+            reference.judge(&job.wgsl, job.unchanged.as_ref(), &HostFault::default())?
         {
             return isolate::tell(&Start::Fails(check.to_string()));
         }

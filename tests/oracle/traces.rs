@@ -1,6 +1,6 @@
 //! The replay on the CPU: that it computes what a GPU does, and what it makes of differences.
 
-use shaderport_oracle::{Check, Divergence, Job, Outcome, Reference, Verdict};
+use shaderport_oracle::{Check, Divergence, Job, Outcome, Recording, Verdict};
 
 use crate::project::{Project, fails, judged, passes, replaced};
 
@@ -55,7 +55,7 @@ fn first(check: &Check) -> &Divergence {
 
 #[track_caller]
 fn assert_replay_is_faithful(job: &Job) {
-    let reference = Reference::record(job).unwrap().unwrap();
+    let reference = Recording::record(job).unwrap().unwrap();
     let fidelity = reference.fidelity().unwrap();
     assert!(
         fidelity.places >= 100 && fidelity.reproduced == fidelity.places,
@@ -329,7 +329,7 @@ fn the_replay_gives_a_neighbour_no_weight_at_a_texels_centre() {
     let shader = "layout(location = 0) out vec4 Color; uniform sampler2D Image;
         void main() { Color = vec4(texture(Image, gl_FragCoord.xy / vec2(textureSize(Image, 0))).r == 0.0); }";
     let job = Project::new(&manifest, &[("p.frag", shader)]).job();
-    let fidelity = Reference::record(&job)
+    let fidelity = Recording::record(&job)
         .unwrap()
         .unwrap()
         .fidelity()

@@ -1,6 +1,6 @@
 //! Mistakes that ports of temporal upscalers are known to have, each seeded in `temporal`.
 
-use shaderport_oracle::{Fault, Reference, Wgsl};
+use shaderport_oracle::{HostFault, Recording, Wgsl};
 
 use crate::port::{Variant, bundled, gpu};
 
@@ -9,12 +9,12 @@ fn temporal() -> Variant {
 }
 
 /// Upstream stays as it is committed. Only the port is made from the variant.
-fn in_shader(variant: Variant) -> (Wgsl, Fault) {
-    (variant.job().wgsl, Fault::default())
+fn in_shader(variant: Variant) -> (Wgsl, HostFault) {
+    (variant.job().wgsl, HostFault::default())
 }
 
-fn in_uniform(field: &str, value: &str) -> (Wgsl, Fault) {
-    let mut fault = Fault::default();
+fn in_uniform(field: &str, value: &str) -> (Wgsl, HostFault) {
+    let mut fault = HostFault::default();
     fault.uniforms.push((field.into(), value.into()));
     (bundled("temporal").wgsl, fault)
 }
@@ -75,7 +75,7 @@ fn the_upstream_check_catches_each_known_fault() {
         ),
     ];
     let job = bundled("temporal");
-    let reference = Reference::record(&job).unwrap().unwrap();
+    let reference = Recording::record(&job).unwrap().unwrap();
     let (unchanged, no_fault) = in_shader(temporal());
     assert!(
         reference

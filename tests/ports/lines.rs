@@ -1,12 +1,12 @@
 //! Which line a failed verdict names, on the bundled ports and on one written by hand.
 
-use shaderport_oracle::{Divergence, Fault, Job, Reference, Wgsl};
+use shaderport_oracle::{Divergence, HostFault, Job, Recording, Wgsl};
 
 use crate::port::{Variant, bundled, gpu};
 
-fn first_line(reference: &Reference<'_>, wgsl: &Wgsl) -> Divergence {
+fn first_line(reference: &Recording<'_>, wgsl: &Wgsl) -> Divergence {
     let check = reference
-        .judge(wgsl, None, &Fault::default())
+        .judge(wgsl, None, &HostFault::default())
         .unwrap()
         .expect("it should fail");
     check
@@ -29,7 +29,7 @@ fn by_hand() -> Job {
 fn faults_of_every_kind_in_a_port_written_by_hand_are_named_by_their_line() {
     let _gpu = gpu();
     let job = by_hand();
-    let reference = Reference::record(&job).unwrap().unwrap();
+    let reference = Recording::record(&job).unwrap().unwrap();
     let right = &job.wgsl.files["upscaler.wgsl"];
     let mut missed = Vec::new();
     for (kind, from, to) in [
@@ -81,7 +81,7 @@ fn faults_of_every_kind_in_a_port_written_by_hand_are_named_by_their_line() {
 fn a_wrong_argument_of_a_formula_of_the_ports_own_is_named_at_the_formula() {
     let _gpu = gpu();
     let job = by_hand();
-    let reference = Reference::record(&job).unwrap().unwrap();
+    let reference = Recording::record(&job).unwrap().unwrap();
     for (from, to) in [
         ("1.0 - textureLoad(depth_buffer", "textureLoad(depth_buffer"),
         ("/ distance_at(front)", "/ distance_at(texel)"),
@@ -97,7 +97,7 @@ fn a_wrong_argument_of_a_formula_of_the_ports_own_is_named_at_the_formula() {
 fn a_rewrite_that_is_taken_out_is_named_by_its_read_and_its_key() {
     let _gpu = gpu();
     let job = bundled("temporal");
-    let reference = Reference::record(&job).unwrap().unwrap();
+    let reference = Recording::record(&job).unwrap().unwrap();
     for (rewrite, read, key) in [
         (
             "reversed-depth",
@@ -130,7 +130,7 @@ fn the_replay_gives_the_gpus_values_on_the_bundled_ports() {
     for name in ["locks", "sprite", "mesh"] {
         let mut job = bundled(name);
         job.manifest.verify.frames = None;
-        let fidelity = Reference::record(&job)
+        let fidelity = Recording::record(&job)
             .unwrap()
             .unwrap()
             .fidelity()

@@ -1,7 +1,7 @@
 use shaderport_oracle::testing::free_run;
 use shaderport_oracle::testing::metrics::{Metric, Region, Shot, psnr};
 use shaderport_oracle::testing::scene::{Kind, Scene};
-use shaderport_oracle::{Fault, Job, Reference};
+use shaderport_oracle::{HostFault, Job, Recording};
 
 use crate::port::{Variant, bundled, gpu, results};
 
@@ -14,15 +14,15 @@ fn failure_on(scene: Kind, variant: Variant) -> Option<String> {
     let job = locks()
         .append(&format!("[verify]\nscenes = [\"{scene}\"]"))
         .job();
-    let reference = Reference::record(&job).unwrap().unwrap();
+    let reference = Recording::record(&job).unwrap().unwrap();
     assert!(
         reference
-            .judge(&job.wgsl, None, &Fault::default())
+            .judge(&job.wgsl, None, &HostFault::default())
             .unwrap()
             .is_none()
     );
     reference
-        .judge(&variant.job().wgsl, None, &Fault::default())
+        .judge(&variant.job().wgsl, None, &HostFault::default())
         .unwrap()
         .map(|check| check.title())
 }

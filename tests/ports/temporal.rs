@@ -1,4 +1,3 @@
-use shaderport_oracle::testing::bilinear;
 use shaderport_oracle::testing::metrics::psnr;
 use shaderport_oracle::testing::scene::{Kind, Scene};
 use shaderport_oracle::{Outcome, verify};
@@ -23,7 +22,7 @@ fn the_upscalers_beat_bilinear_at_2x() {
                 &truth,
             );
             let stretched = psnr(
-                &bilinear(&scene.frame(last).color(), scene.output_size),
+                &scene.frame(last).color().stretched(scene.output_size),
                 &truth,
             );
             println!("{port}, {kind}: {ours:.1} dB, bilinear {stretched:.1} dB");

@@ -29,9 +29,9 @@ pub enum Arithmetic<'a> {
 /// How an imitated GPU places a sample between texels, or between levels.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Filtering {
-    Strays,
+    Inexact,
     /// And is then rounded to a step, so that a neighbour's weight can be exactly zero.
-    StraysInSteps,
+    InexactInSteps,
     /// At the nearest step, as most GPUs do, and with no error in the blend: zeros stay zero.
     Nearest,
 }
@@ -43,7 +43,7 @@ fn signed(bits: u64) -> f64 {
 
 impl Arithmetic<'_> {
     /// A share of `allowed`, either way, where a GPU is imitated.
-    pub fn stray(&mut self, allowed: f64) -> f64 {
+    pub fn random_error(&mut self, allowed: f64) -> f64 {
         match self {
             Self::Gpu { seed, scale, .. } if allowed > 0.0 && allowed.is_finite() => {
                 *seed = seed.wrapping_add(1);
@@ -55,7 +55,7 @@ impl Arithmetic<'_> {
 
     /// What a GPU is free to do either way.
     pub fn chooses(&mut self) -> bool {
-        self.stray(1.0) > 0.0
+        self.random_error(1.0) > 0.0
     }
 
     /// A stored integer over `top`. Every other imitation multiplies by the reciprocal, as some GPUs do.
@@ -70,18 +70,18 @@ impl Arithmetic<'_> {
 
     /// A place in a texture, or among its levels, which a GPU may miss by `allowed` and hold in multiples of `step`.
     pub fn place(&mut self, exact: f64, allowed: f64, step: f64) -> f64 {
-        let strayed = exact + self.stray(allowed);
+        let inexact = exact + self.random_error(allowed);
         let rounded = |place: f64| (place / step).round() * step;
         match self {
             Self::Gpu {
-                filter: Filtering::StraysInSteps,
+                filter: Filtering::InexactInSteps,
                 ..
-            } => rounded(strayed),
+            } => rounded(inexact),
             Self::Gpu {
                 filter: Filtering::Nearest,
                 ..
             } => rounded(exact),
-            _ => strayed,
+            _ => inexact,
         }
     }
 
@@ -92,7 +92,7 @@ impl Arithmetic<'_> {
                 filter: Filtering::Nearest,
                 ..
             } => 0.0,
-            _ => self.stray(allowed),
+            _ => self.random_error(allowed),
         }
     }
 
@@ -119,7 +119,7 @@ impl Arithmetic<'_> {
             Self::Wobbling(seed) => {
                 exact + allowed.min(unit * size) * signed(scramble(seed ^ scramble(size.to_bits())))
             }
-            Self::Gpu { .. } => f64::from((exact + self.stray(allowed)) as f32),
+            Self::Gpu { .. } => f64::from((exact + self.random_error(allowed)) as f32),
         };
         let in_range = f64::from(f32::MIN_POSITIVE)..=f64::from(f32::MAX);
         match kind {

@@ -135,7 +135,7 @@ impl Run<'_> {
                 held.number = stored
                     + self
                         .arithmetic
-                        .stray(unit_in_last_place(stored, image.format));
+                        .random_error(unit_in_last_place(stored, image.format));
             }
             // Written before this run's record began.
             if held.node == 0 {

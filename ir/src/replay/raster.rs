@@ -144,9 +144,9 @@ impl<'a> Run<'a> {
                 // Clipping makes new vertices, which are snapped in their turn.
                 for axis in 0..2 {
                     let moved = (snapped[axis] - at[axis]).abs() + UNIT * f64::from(size[axis]);
-                    let stray = self.arithmetic.stray(2.0 * moved);
-                    exact[axis] += exact.z * stray;
-                    snapped[axis] += stray;
+                    let error = self.arithmetic.random_error(2.0 * moved);
+                    exact[axis] += exact.z * error;
+                    snapped[axis] += error;
                 }
             }
         }
@@ -302,7 +302,7 @@ impl<'a> Run<'a> {
             };
             value.number += self
                 .arithmetic
-                .stray(0.5 * unit_in_last_place(value.number, image.format));
+                .random_error(0.5 * unit_in_last_place(value.number, image.format));
         }
         value
     }

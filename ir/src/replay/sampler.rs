@@ -86,8 +86,9 @@ impl Run<'_> {
                     sampler,
                     reference: reference.map(|register| get(&register).number),
                     // Vulkan recommends their mean, and allows any other blend.
-                    corner: [(); 3]
-                        .map(|()| (1.0 + self.arithmetic.stray(image.is_cube.into())).max(1e-3)),
+                    corner: [(); 3].map(|()| {
+                        (1.0 + self.arithmetic.random_error(image.is_cube.into())).max(1e-3)
+                    }),
                 };
                 place.extend(reference.iter().chain(&gather).map(get));
                 let mut coordinates: Vec<f64> = access
@@ -98,7 +99,7 @@ impl Run<'_> {
                 if image.is_cube {
                     // A direction along an edge may go to either face.
                     for along in &mut coordinates[..3] {
-                        *along += self.arithmetic.stray(UNIT * along.abs());
+                        *along += self.arithmetic.random_error(UNIT * along.abs());
                     }
                 }
                 let point = Point::new(image, &coordinates, offset);

@@ -7,7 +7,7 @@ use shaderport_plan::interface::Binding;
 use shaderport_plan::wiring::Wiring;
 use wgpu::Features;
 
-use super::wgpu::{Gpu, WgpuProgram};
+use super::gpu::{Gpu, WgpuProgram};
 use crate::upstream::{CompiledPass, Glslang, Source, SpirvStage, compile_pass};
 use crate::{Adapter, ReferenceDriver};
 

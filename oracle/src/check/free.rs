@@ -6,15 +6,15 @@ use shaderport_manifest::Manifest;
 use shaderport_plan::interface::WordTypes;
 
 use super::definition;
+use super::taa::Taa;
 use crate::Error;
-use crate::encode::codec::Codec;
+use crate::backend::side::{Port, Side, Snapshot, Upstream};
+use crate::check::metrics::{Bound, Metric};
 use crate::error::Stop;
-use crate::metrics::{Bound, Metric};
-use crate::reference::{Taa, bilinear};
+use crate::scene::encode::codec::Codec;
+use crate::scene::stimulus::episode::{Episode, Profile};
+use crate::scene::stimulus::{Inputs, Stimulus};
 use crate::scene::{Grid, Image, Kind, Scene};
-use crate::side::{Port, Side, Snapshot, Upstream};
-use crate::stimulus::episode::{Episode, Profile};
-use crate::stimulus::{Inputs, Stimulus};
 use crate::{Check, CheckKind, Outcome};
 
 const RESOLVE_FRAMES: u32 = 12;
@@ -131,7 +131,10 @@ impl RenderedScene {
         let stimuli = Episode::of(scene)
             .stimuli(inputs)
             .collect::<Result<_, _>>()?;
-        let unresolved = bilinear(&scene.frame(scene.frames - 1).color(), scene.output_size);
+        let unresolved = scene
+            .frame(scene.frames - 1)
+            .color()
+            .stretched(scene.output_size);
         Ok(Self {
             scene,
             stimuli,

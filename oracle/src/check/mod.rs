@@ -1,15 +1,17 @@
 //! The comparisons, each with its name and its tolerance.
 
-pub(crate) mod compare;
 pub(crate) mod free;
+pub(crate) mod keys;
+pub(crate) mod metrics;
 mod order;
+pub(crate) mod pass_run;
 mod picture;
 mod resolve;
 mod shown;
-pub(crate) mod tally;
+mod taa;
+mod tally;
 mod target;
 mod truth;
-pub(crate) mod turn;
 pub(crate) mod upstream;
 pub(crate) mod watch;
 

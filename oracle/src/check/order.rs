@@ -12,10 +12,10 @@ use shaderport_plan::interface::{Slot, WordTypes};
 use shaderport_plan::resources::Resources;
 use shaderport_plan::wiring::Wiring;
 
-use crate::encode::texels::Texels;
+use crate::backend::side::Upstream;
 use crate::error::Stop;
-use crate::reflect::reflect;
-use crate::side::Upstream;
+use crate::job::reflect::reflect;
+use crate::scene::encode::texels::Texels;
 use crate::{Job, Wgsl};
 
 /// How the order of atomics bears on one target.

@@ -1,7 +1,7 @@
 //! One frame of a target as pictures for a report.
 
-use super::compare::Pair;
 use crate::Picture;
+use crate::compare::Pair;
 use crate::scene::Grid;
 
 /// A picture of more texels is shrunk, where the job asks for that.

@@ -5,10 +5,10 @@ use glam::DVec2;
 use super::free::{Findings, FreeScenes, Judge, Mistake, Player, last};
 use crate::Check;
 use crate::CheckKind;
+use crate::check::metrics::{brightness, mean_squared_error};
 use crate::error::Stop;
-use crate::metrics::{brightness, mean_squared_error};
 use crate::scene::Image;
-use crate::stimulus::episode::Profile;
+use crate::scene::stimulus::episode::Profile;
 
 /// Upscalers that pack or clamp their colour shift it by a percent or two by themselves.
 const BRIGHTNESS: f64 = 0.03;

@@ -1,7 +1,7 @@
 //! Whether upstream gave a target anything that a wrong port could fail to match.
 
-use super::compare::tolerance;
-use crate::encode::texels::Texels;
+use crate::compare::tolerance;
+use crate::scene::encode::texels::Texels;
 
 /// What upstream has written to one target in one pass, over all frames.
 #[derive(Clone, Default)]

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::compare::{BORDER_WIDTH, Comparison, Difference, Pair};
 use crate::Outlier;
+use crate::compare::{BORDER_WIDTH, Comparison, Difference, Pair};
+use crate::explain::Explanation;
 
 /// The allowance: the share of texels that may differ for no known cause, such as ties at thresholds.
 pub(crate) const LIMIT: f64 = 0.0005;
@@ -13,27 +14,6 @@ pub(crate) const BORDER_LIMIT: f64 = 0.005;
 pub(crate) const RECURRENCES: u32 = 3;
 /// Beyond this many places, a frame is past any allowance that recurrence could take away.
 const MAX_REMEMBERED: usize = 1 << 16;
-
-/// Why a place differs.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Ruling {
-    /// A few units in the last place, which a later step magnifies.
-    Rounding,
-    /// Taken for rounding, since a sample of the frame's differences was.
-    Sampled,
-    /// Upstream does what GLSL leaves undefined on the way to it.
-    Undefined(String),
-    Fault,
-    /// The reason why nothing is known of it.
-    Unjudged(String),
-}
-
-impl Ruling {
-    /// Whether the difference counts against the port.
-    pub fn is_outlier(&self) -> bool {
-        matches!(self, Self::Fault | Self::Unjudged(_))
-    }
-}
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Count {
@@ -110,23 +90,23 @@ impl Tally {
         &mut self,
         pair: &Pair<'_>,
         comparison: &Comparison,
-        rulings: &[Ruling],
+        explanations: &[Explanation],
         frame: u32,
     ) -> u64 {
         self.interior.compared += comparison.compared[0];
         self.border.compared += comparison.compared[1];
         let (earlier, mut first) = (self.outliers(), None::<[u32; 2]>);
-        for (difference, ruling) in comparison.ruled(rulings) {
+        for (difference, explanation) in comparison.ruled(explanations) {
             let [x, y] = difference.texel;
             let is_number = |values: [f64; 4]| values.map(f64::is_finite);
-            match ruling {
-                Ruling::Rounding => self.rounding += 1,
-                Ruling::Sampled
+            match explanation {
+                Explanation::Rounding => self.rounding += 1,
+                Explanation::Sampled
                     if is_number(pair.expected(x, y).0) == is_number(pair.found(x, y)) =>
                 {
                     self.sampled += 1
                 }
-                Ruling::Undefined(what) => {
+                Explanation::Undefined(what) => {
                     self.undefined += 1;
                     self.what_is_undefined.get_or_insert_with(|| what.clone());
                 }
@@ -144,9 +124,9 @@ impl Tally {
         self.outliers() - earlier
     }
 
-    fn add_outlier(&mut self, pair: &Pair<'_>, difference: &Difference, ruling: &Ruling) {
-        match ruling {
-            Ruling::Fault => self.refuse(Refusal::Fault),
+    fn add_outlier(&mut self, pair: &Pair<'_>, difference: &Difference, explanation: &Explanation) {
+        match explanation {
+            Explanation::Fault => self.refuse(Refusal::Fault),
             _ if difference.excess.is_infinite() => self.refuse(Refusal::Exact),
             _ if self.recurrences.len() < MAX_REMEMBERED => {
                 let (frames, last) = self
@@ -160,7 +140,7 @@ impl Tally {
             }
             _ => {}
         }
-        if let Ruling::Unjudged(why) = ruling {
+        if let Explanation::Unjudged(why) = explanation {
             self.why_unjudged.get_or_insert_with(|| why.clone());
         }
         let depth = pair.depth(difference.texel);
@@ -181,15 +161,15 @@ mod tests {
     use shaderport_manifest::{Convention, Format};
 
     use super::*;
-    use crate::encode::codec::Codec;
-    use crate::encode::texels::Texels;
+    use crate::scene::encode::codec::Codec;
+    use crate::scene::encode::texels::Texels;
 
     /// Frames of a square of 1.0 against one in which `change` has had its way.
     fn tally(
         side: u32,
         format: Format,
         frames: u32,
-        ruling: Ruling,
+        explanation: Explanation,
         change: impl Fn(u32, u32, u32) -> f64,
     ) -> Tally {
         let size = UVec2::splat(side);
@@ -208,13 +188,18 @@ mod tests {
                 allowance: 0.0,
                 buffer: None,
             };
-            tally.add(&pair, &pair.compare(), std::slice::from_ref(&ruling), frame);
+            tally.add(
+                &pair,
+                &pair.compare(),
+                std::slice::from_ref(&explanation),
+                frame,
+            );
         }
         tally
     }
 
-    fn unjudged() -> Ruling {
-        Ruling::Unjudged(String::new())
+    fn unjudged() -> Explanation {
+        Explanation::Unjudged(String::new())
     }
 
     #[test]
@@ -244,7 +229,7 @@ mod tests {
 
     #[test]
     fn one_texel_passes_only_as_rounding_or_as_a_number_that_moves_about() {
-        let fails = |format, ruling, value: f64, moves: u32| {
+        let fails = |format, explanation, value: f64, moves: u32| {
             let change = |frame, x, y| {
                 if [x, y] == [50 + moves * frame, 50] {
                     value
@@ -252,14 +237,14 @@ mod tests {
                     1.0
                 }
             };
-            tally(100, format, 4, ruling, change).fails([4, 0])
+            tally(100, format, 4, explanation, change).fails([4, 0])
         };
         assert!(!fails(Format::R32Float, unjudged(), 2.0, 1));
-        assert!(!fails(Format::R32Float, Ruling::Rounding, 2.0, 0));
+        assert!(!fails(Format::R32Float, Explanation::Rounding, 2.0, 0));
         assert!(fails(Format::R32Float, unjudged(), 2.0, 0));
-        assert!(fails(Format::R32Float, Ruling::Fault, 2.0, 1));
+        assert!(fails(Format::R32Float, Explanation::Fault, 2.0, 1));
         assert!(fails(Format::R32Float, unjudged(), f64::NAN, 1));
-        assert!(fails(Format::R32Float, Ruling::Sampled, f64::NAN, 1));
+        assert!(fails(Format::R32Float, Explanation::Sampled, f64::NAN, 1));
         assert!(fails(Format::R32Uint, unjudged(), 2.0, 1));
     }
 }

@@ -2,14 +2,14 @@
 
 use shaderport_plan::resources::ResourceKind;
 
-use super::compare::{self, BORDER_WIDTH, Comparison, Pair};
 use super::definition;
 use super::picture::{Caption, picture};
-use super::tally::{BORDER_LIMIT, LIMIT, RECURRENCES, Refusal, Ruling, Tally};
-use crate::side::Port;
-use crate::stimulus::episode::Episode;
-use crate::stimulus::facts::Facts;
-use crate::trace::Evidence;
+use super::tally::{BORDER_LIMIT, LIMIT, RECURRENCES, Refusal, Tally};
+use crate::backend::side::Port;
+use crate::compare::{self, BORDER_WIDTH, Comparison, Pair};
+use crate::explain::{Evidence, Explanation};
+use crate::scene::stimulus::episode::Episode;
+use crate::scene::stimulus::facts::Facts;
 use crate::verdict::grouped;
 use crate::{Check, CheckKind, Outcome, Picture};
 
@@ -22,7 +22,7 @@ const NEAR_BORDER: u32 = 4;
 /// A stray tie or two must not hide that a picture is upside down.
 const NEARLY_ALL: f64 = 0.98;
 
-pub(super) struct Target {
+pub(super) struct TargetCheck {
     pub pass: usize,
     pub resource: usize,
     pub tally: Tally,
@@ -38,7 +38,7 @@ pub(super) struct Target {
     pub has_faint_fault: bool,
 }
 
-impl Target {
+impl TargetCheck {
     pub fn new(pass: usize, resource: usize) -> Self {
         Self {
             pass,
@@ -62,14 +62,14 @@ impl Target {
         &mut self,
         pair: &Pair<'_>,
         comparison: &Comparison,
-        rulings: &[Ruling],
+        explanations: &[Explanation],
         episode: &Episode,
         facts: &Facts,
         plane: &str,
     ) -> u64 {
         let had_failed = self.tally.refusal.is_some();
         let first = self.tally.first.take();
-        let outliers = self.tally.add(pair, comparison, rulings, facts.frame);
+        let outliers = self.tally.add(pair, comparison, explanations, facts.frame);
         if let Some(first) = self.tally.first.as_mut().filter(|_| !plane.is_empty()) {
             first.plane = Some(plane.to_owned());
         }

@@ -3,11 +3,10 @@
 use glam::{DVec2, dvec2};
 
 use super::free::{Findings, FreeScenes, Judge, Mistake, Player, last, scaled};
-use crate::Check;
-use crate::CheckKind;
+use crate::check::metrics::{psnr, survey};
 use crate::error::Stop;
-use crate::metrics::{Measurement, psnr, survey};
 use crate::scene::Kind;
+use crate::{Check, CheckKind, Measurement};
 
 const JITTER_MISTAKES: [Mistake; 3] = [
     scaled("jitter negated", DVec2::NEG_ONE, DVec2::ONE),

@@ -9,22 +9,21 @@ use indexmap::IndexSet;
 use shaderport_plan::interface::WordTypes;
 use shaderport_plan::resources::ResourceKind;
 
-use super::compare::{Comparison, Difference, Pair};
 use super::order::{Dependence, ordered_targets};
-use super::tally::Ruling;
-use super::target::Target;
-use super::turn::Turn;
-use crate::bench::Bench;
-use crate::call::Call;
-use crate::call::Written;
-use crate::encode::codec::Codec;
-use crate::encode::shape::{Plane, Shape};
-use crate::encode::texels::{Texels, widened};
+use super::pass_run::PassRun;
+use super::target::TargetCheck;
+use crate::backend::call::Call;
+use crate::backend::call::Written;
+use crate::backend::devices::Devices;
+use crate::backend::side::{FrameRecord, History, Port, Snapshot, Upstream};
+use crate::compare::{Comparison, Difference, Pair};
 use crate::error::Stop;
-use crate::side::{FrameRecord, History, Port, Snapshot, Upstream};
-use crate::stimulus::Stimulus;
-use crate::stimulus::episode::Episode;
-use crate::trace::{Dispute, Evidence, FailedFrame, Tracer};
+use crate::explain::{ComparedPlane, Evidence, Explanation, FailedFrame, Tracer};
+use crate::scene::encode::codec::Codec;
+use crate::scene::encode::shape::{Plane, Shape};
+use crate::scene::encode::texels::{Texels, widened};
+use crate::scene::stimulus::Stimulus;
+use crate::scene::stimulus::episode::Episode;
 use crate::{Check, Error, Outcome, Picture, Wgsl};
 
 /// How often each side runs again to tell whether a result that may depend on the order of atomics does.
@@ -59,7 +58,7 @@ pub(crate) fn reference_frames<'a>(
 }
 
 /// How a job's targets are compared, in every scene.
-pub(crate) struct Terms {
+pub(crate) struct CompareSettings {
     /// By resource.
     pub words: Vec<WordTypes>,
     ordered: HashMap<(usize, usize), Dependence>,
@@ -69,15 +68,15 @@ pub(crate) struct Terms {
     picture_share: Option<usize>,
 }
 
-impl Terms {
+impl CompareSettings {
     /// `wgsl` is the text of `port`.
     pub fn new(
-        bench: &Bench<'_>,
+        devices: &Devices<'_>,
         upstream: &Upstream<'_>,
         port: &Port<'_>,
         wgsl: &Wgsl,
     ) -> Result<Self, Stop> {
-        let job = bench.job;
+        let job = devices.job;
         // The guide stands for upstream, so that a port cannot excuse itself by adding an atomic.
         let guided = job
             .guide
@@ -92,7 +91,7 @@ impl Terms {
         Ok(Self {
             words: port.words(Some(upstream)),
             ordered: guided.map_or_else(|| ordered_targets(job, wgsl, upstream), Ok)?,
-            widens: bench.gpu.filters_wide_floats(),
+            widens: devices.gpu.filters_wide_floats(),
             keeps_pictures: job.keep_pictures,
             picture_share: job
                 .texels_of_large_pictures
@@ -102,16 +101,17 @@ impl Terms {
 }
 
 /// Is shown each plane of each target, by its resource, in place of a comparison.
-pub(crate) type Observer<'a> = &'a dyn Fn(&Turn<'_>, usize, Plane, &Pair<'_>) -> Result<(), Stop>;
+pub(crate) type Observer<'a> =
+    &'a dyn Fn(&PassRun<'_>, usize, Plane, &Pair<'_>) -> Result<(), Stop>;
 
 /// Follows the port through one episode, or through the trials of the search.
 pub(crate) struct LockStep<'a> {
     upstream: &'a Upstream<'a>,
     port: &'a Port<'a>,
     tracer: Tracer<'a>,
-    terms: &'a Terms,
+    settings: &'a CompareSettings,
     episode: &'a Episode,
-    targets: Vec<Target>,
+    targets: Vec<TargetCheck>,
     frames: u32,
     /// Factors on the jitter and motion that the port is given.
     pub distortion: Option<[DVec2; 2]>,
@@ -119,7 +119,7 @@ pub(crate) struct LockStep<'a> {
 }
 
 impl<'a> LockStep<'a> {
-    pub fn new(tracer: Tracer<'a>, terms: &'a Terms, episode: &'a Episode) -> Self {
+    pub fn new(tracer: Tracer<'a>, settings: &'a CompareSettings, episode: &'a Episode) -> Self {
         let (upstream, port) = (tracer.upstream, tracer.port);
         let passes = port.manifest.passes.iter().enumerate();
         let passes = passes.filter(|(index, _)| !port.is_left_out(*index, episode.absent));
@@ -131,11 +131,11 @@ impl<'a> LockStep<'a> {
         let writes: IndexSet<_> = writes.collect();
         let targets = writes
             .into_iter()
-            .filter_map(|(pass, name)| Some(Target::new(pass, port.resources.index(name)?)));
+            .filter_map(|(pass, name)| Some(TargetCheck::new(pass, port.resources.index(name)?)));
         Self {
             upstream,
             port,
-            terms,
+            settings,
             episode,
             targets: targets.collect(),
             frames: 0,
@@ -187,12 +187,12 @@ impl<'a> LockStep<'a> {
         stepped
     }
 
-    fn run_passes(&self, frame: &ReferenceFrame, targets: &mut [Target]) -> Result<(), Stop> {
+    fn run_passes(&self, frame: &ReferenceFrame, targets: &mut [TargetCheck]) -> Result<(), Stop> {
         let distorted = self
             .distortion
             .map(|[jitter, motion]| frame.stimulus.distorted(self.port.manifest, jitter, motion));
         let stimulus = distorted.as_ref().unwrap_or(&frame.stimulus);
-        let (facts, widens) = (&stimulus.facts, self.terms.widens);
+        let (facts, widens) = (&stimulus.facts, self.settings.widens);
         for index in 0..self.port.passes.len() {
             let is_compared = targets.iter().any(|target| target.pass == index);
             if !is_compared || self.port.is_left_out(index, stimulus.absent) {
@@ -212,7 +212,7 @@ impl<'a> LockStep<'a> {
                 ),
             };
             let written = self.port.run_pass(index, facts, &fetch)?;
-            let turn = Turn {
+            let run = PassRun {
                 written: &written,
                 pass: index,
                 frame,
@@ -221,15 +221,15 @@ impl<'a> LockStep<'a> {
             };
             if self.observer.is_none() && self.tracer.are_barriers_due(index) {
                 self.tracer
-                    .compare_barriers(index, &self.calls(&turn, Plane::default())?);
+                    .compare_barriers(index, &self.calls(&run, Plane::default())?);
             }
             for target in targets.iter_mut().filter(|target| target.pass == index) {
                 match written_to(&written, target.resource) {
-                    Some(texels) => self.compare(&turn, target, texels)?,
+                    Some(texels) => self.compare(&run, target, texels)?,
                     None => {
                         let untouched =
                             self.translated(before, target.resource, facts.exposure, false);
-                        self.compare(&turn, target, &untouched)?;
+                        self.compare(&run, target, &untouched)?;
                     }
                 }
             }
@@ -238,18 +238,18 @@ impl<'a> LockStep<'a> {
     }
 
     /// What upstream's version of a target held before the pass, and after.
-    fn theirs<'p>(&self, turn: &Turn<'p>, resource: usize) -> [&'p Texels; 2] {
+    fn theirs<'p>(&self, run: &PassRun<'p>, resource: usize) -> [&'p Texels; 2] {
         let theirs = self.port.resources[resource].counterpart;
-        [0, 1].map(|step| &*turn.frame.record.moments[turn.pass + step][theirs])
+        [0, 1].map(|step| &*run.frame.record.moments[run.pass + step][theirs])
     }
 
     fn pair<'p>(
         &'p self,
-        turn: &Turn<'_>,
+        run: &PassRun<'_>,
         resource: usize,
         [before, reference, port]: [&'p Texels; 3],
     ) -> Pair<'p> {
-        let (ours, exposure) = (&self.port.resources[resource], turn.facts.exposure);
+        let (ours, exposure) = (&self.port.resources[resource], run.facts.exposure);
         let by_hand = self.port.manifest.hand_written.textures.get(&ours.name);
         let by_hand = by_hand.filter(|_| self.port.is_hand_written());
         Pair {
@@ -263,18 +263,23 @@ impl<'a> LockStep<'a> {
             port,
             ours: Codec::of(ours, port.size, exposure),
             allowance: super::target::tolerance(self.port, resource),
-            has_alpha: !turn
+            has_alpha: !run
                 .frame
                 .record
                 .without_alpha
-                .contains(&(turn.pass, ours.counterpart)),
+                .contains(&(run.pass, ours.counterpart)),
             buffer: (ours.kind == ResourceKind::Buffer)
-                .then(|| (before, &self.terms.words[resource])),
+                .then(|| (before, &self.settings.words[resource])),
         }
     }
 
-    fn compare(&self, turn: &Turn<'_>, target: &mut Target, port: &Texels) -> Result<(), Stop> {
-        let [before, reference] = self.theirs(turn, target.resource);
+    fn compare(
+        &self,
+        run: &PassRun<'_>,
+        target: &mut TargetCheck,
+        port: &Texels,
+    ) -> Result<(), Stop> {
+        let [before, reference] = self.theirs(run, target.resource);
         for plane in port.shape.planes() {
             let planes = [before, reference, port].map(|texels| texels.plane(plane));
             // The levels and layers that the pass leaves alone would dilute its faults.
@@ -282,13 +287,13 @@ impl<'a> LockStep<'a> {
                 continue;
             }
             let pair = self.pair(
-                turn,
+                run,
                 target.resource,
                 planes.each_ref().map(|texels| &**texels),
             );
             match self.observer {
-                Some(observer) => observer(turn, target.resource, plane, &pair)?,
-                None => self.compare_plane(turn, target, port, plane, pair)?,
+                Some(observer) => observer(run, target.resource, plane, &pair)?,
+                None => self.compare_plane(run, target, port, plane, pair)?,
             }
         }
         Ok(())
@@ -297,50 +302,50 @@ impl<'a> LockStep<'a> {
     /// `port` is the whole of what the port wrote.
     fn compare_plane(
         &self,
-        turn: &Turn<'_>,
-        target: &mut Target,
+        run: &PassRun<'_>,
+        target: &mut TargetCheck,
         port: &Texels,
         plane: Plane,
         pair: Pair<'_>,
     ) -> Result<(), Stop> {
-        let ordered = self.terms.ordered.get(&(turn.pass, target.resource));
+        let ordered = self.settings.ordered.get(&(run.pass, target.resource));
         let aligned = ordered.and_then(|order| aligned(*order, &pair));
         let pair = Pair {
             port: aligned.as_ref().unwrap_or(pair.port),
             ..pair
         };
         let mut comparison = pair.compare();
-        let rulings = match ordered {
+        let explanations = match ordered {
             None if comparison.differences.is_empty() => {
-                self.audit(turn, target, plane, &pair, &mut comparison)?
+                self.audit(run, target, plane, &pair, &mut comparison)?
             }
             _ if comparison.differences.is_empty() => Vec::new(),
             Some(order)
                 if order.value
                     || (order.control
-                        && !self.is_steady(turn, target.resource, *order, port)?) =>
+                        && !self.is_steady(run, target.resource, *order, port)?) =>
             {
-                target.set_aside(turn.facts);
+                target.set_aside(run.facts);
                 return Ok(());
             }
             // Which invocation wrote a place differs between the sides, so a replay excuses nothing.
             Some(_) => {
                 if aligned.is_none() {
-                    let dispute = self.dispute(turn, target, plane, &pair)?;
+                    let compared_plane = self.compared_plane(run, target, plane, &pair)?;
                     let outliers = comparison.differences.iter();
                     self.keep_evidence(
-                        turn,
+                        run,
                         &mut target.evidence,
-                        (dispute, &pair),
+                        (compared_plane, &pair),
                         outliers,
                         false,
                     );
                 }
-                vec![Ruling::Unjudged(
+                vec![Explanation::Unjudged(
                     "the order of atomics decides who writes them".into(),
                 )]
             }
-            None => self.rule(turn, target, plane, &pair, &comparison)?,
+            None => self.rule(run, target, plane, &pair, &comparison)?,
         };
         if aligned.is_some() {
             target.tally.unordered += comparison.compared[0];
@@ -348,59 +353,59 @@ impl<'a> LockStep<'a> {
         let outliers = target.add(
             &pair,
             &comparison,
-            &rulings,
+            &explanations,
             self.episode,
-            turn.facts,
+            run.facts,
             &port.shape.describe(plane),
         );
-        if self.terms.keeps_pictures && pair.buffer.is_none() {
+        if self.settings.keeps_pictures && pair.buffer.is_none() {
             target.keep_picture(
                 self.port,
                 self.episode,
-                turn.facts,
+                run.facts,
                 &pair,
                 outliers,
-                self.terms.picture_share,
+                self.settings.picture_share,
             );
         }
         Ok(())
     }
 
-    fn calls(&self, turn: &Turn<'_>, plane: Plane) -> Result<[Call; 2], Error> {
+    fn calls(&self, run: &PassRun<'_>, plane: Plane) -> Result<[Call; 2], Error> {
         Ok([
-            turn.their_call(self.upstream, plane)?,
-            turn.our_call(self.port, plane)?,
+            run.their_call(self.upstream, plane)?,
+            run.our_call(self.port, plane)?,
         ])
     }
 
-    fn dispute(
+    fn compared_plane(
         &self,
-        turn: &Turn<'_>,
-        target: &Target,
+        run: &PassRun<'_>,
+        target: &TargetCheck,
         plane: Plane,
         pair: &Pair<'_>,
-    ) -> Result<Dispute, Error> {
-        Ok(turn.dispute(self.calls(turn, plane)?, target.resource, plane, pair))
+    ) -> Result<ComparedPlane, Error> {
+        Ok(run.compared_plane(self.calls(run, plane)?, target.resource, plane, pair))
     }
 
     /// Keeps the frame to look for the line in, if it tells more than the one that is kept.
     fn keep_evidence<'d>(
         &self,
-        turn: &Turn<'_>,
+        run: &PassRun<'_>,
         kept: &mut Option<Evidence>,
-        (dispute, pair): (Dispute, &Pair<'_>),
+        (compared_plane, pair): (ComparedPlane, &Pair<'_>),
         outliers: impl Iterator<Item = &'d Difference> + Clone,
         is_wholesale: bool,
     ) {
         let count = outliers.clone().count() as u64;
-        let stays = |kept: &Evidence| !kept.yields_to(dispute.frame, count);
+        let stays = |kept: &Evidence| !kept.yields_to(compared_plane.frame, count);
         if count == 0 || kept.as_ref().is_some_and(stays) {
             return;
         }
         let generated = self.tracer.generated;
-        let witness = generated.and_then(|own| turn.our_call(own, dispute.plane).ok());
+        let witness = generated.and_then(|own| run.our_call(own, compared_plane.plane).ok());
         let evidence = Evidence::new(
-            FailedFrame::new(dispute, witness, pair, outliers),
+            FailedFrame::new(compared_plane, witness, pair, outliers),
             is_wholesale,
         );
         // A captured frame is too large to keep beside the next.
@@ -413,14 +418,14 @@ impl<'a> LockStep<'a> {
     /// Why each difference arose. The last ruling given stands for all that follow it.
     fn rule(
         &self,
-        turn: &Turn<'_>,
-        target: &mut Target,
+        run: &PassRun<'_>,
+        target: &mut TargetCheck,
         plane: Plane,
         pair: &Pair<'_>,
         comparison: &Comparison,
-    ) -> Result<Vec<Ruling>, Stop> {
-        if let Some(why) = self.tracer.obstacle(turn.pass) {
-            return Ok(vec![Ruling::Unjudged(why)]);
+    ) -> Result<Vec<Explanation>, Stop> {
+        if let Some(why) = self.tracer.obstacle(run.pass) {
+            return Ok(vec![Explanation::Unjudged(why)]);
         }
         // One function makes both sides' levels from their first, which is judged by itself.
         let texture = self
@@ -429,63 +434,71 @@ impl<'a> LockStep<'a> {
             .textures
             .get(&self.port.resources[target.resource].name);
         if plane.level > 0 && texture.is_some_and(|texture| texture.generate_levels) {
-            return Ok(vec![Ruling::Sampled]);
+            return Ok(vec![Explanation::Sampled]);
         }
-        let dispute = self.dispute(turn, target, plane, pair)?;
-        let (rulings, is_wholesale) = match &target.evidence {
-            Some(evidence) if evidence.is_wholesale => (vec![Ruling::Fault], true),
-            _ => self.tracer.rule(&dispute, pair, &comparison.differences),
+        let compared_plane = self.compared_plane(run, target, plane, pair)?;
+        let (explanations, is_wholesale) = match &target.evidence {
+            Some(evidence) if evidence.is_wholesale => (vec![Explanation::Fault], true),
+            _ => self
+                .tracer
+                .rule(&compared_plane, pair, &comparison.differences),
         };
-        let ruled = comparison.ruled(&rulings);
-        let outliers =
-            ruled.filter_map(|(difference, ruling)| ruling.is_outlier().then_some(difference));
+        let ruled = comparison.ruled(&explanations);
+        let outliers = ruled
+            .filter_map(|(difference, explanation)| explanation.is_outlier().then_some(difference));
         self.keep_evidence(
-            turn,
+            run,
             &mut target.evidence,
-            (dispute, pair),
+            (compared_plane, pair),
             outliers,
             is_wholesale,
         );
-        Ok(rulings)
+        Ok(explanations)
     }
 
     /// Looks for a fault in a plane on which the GPUs agree, and adds it to `comparison`.
     fn audit(
         &self,
-        turn: &Turn<'_>,
-        target: &mut Target,
+        run: &PassRun<'_>,
+        target: &mut TargetCheck,
         plane: Plane,
         pair: &Pair<'_>,
         comparison: &mut Comparison,
-    ) -> Result<Vec<Ruling>, Stop> {
-        if target.evidence.is_some() || !self.tracer.is_audit_due(turn.pass, target.resource) {
+    ) -> Result<Vec<Explanation>, Stop> {
+        if target.evidence.is_some() || !self.tracer.is_audit_due(run.pass, target.resource) {
             return Ok(Vec::new());
         }
-        let dispute = self.dispute(turn, target, plane, pair)?;
-        let seed = turn.facts.seed ^ crate::scene::noise::scramble(self.frames.into());
+        let compared_plane = self.compared_plane(run, target, plane, pair)?;
+        let seed = run.facts.seed ^ crate::scene::noise::scramble(self.frames.into());
         comparison
             .differences
-            .extend(self.tracer.audit(&dispute, pair, seed));
+            .extend(self.tracer.audit(&compared_plane, pair, seed));
         if comparison.differences.is_empty() {
             return Ok(Vec::new());
         }
         let outliers = comparison.differences.iter();
-        self.keep_evidence(turn, &mut target.evidence, (dispute, pair), outliers, false);
+        self.keep_evidence(
+            run,
+            &mut target.evidence,
+            (compared_plane, pair),
+            outliers,
+            false,
+        );
         target.has_faint_fault = true;
-        Ok(vec![Ruling::Fault])
+        Ok(vec![Explanation::Fault])
     }
 
     /// Whether each side gives its result again and again, whatever order its atomics take.
     fn is_steady(
         &self,
-        turn: &Turn<'_>,
+        run: &PassRun<'_>,
         resource: usize,
         order: Dependence,
         port: &Texels,
     ) -> Result<bool, Stop> {
-        let Turn { pass, frame, .. } = *turn;
-        let [before, reference] = self.theirs(turn, resource);
-        let pair = self.pair(turn, resource, [before, reference, port]);
+        let PassRun { pass, frame, .. } = *run;
+        let [before, reference] = self.theirs(run, resource);
+        let pair = self.pair(run, resource, [before, reference, port]);
         let repeats = |first: &Texels, again: Option<&Texels>| {
             again.is_none_or(|again| {
                 let pair = Pair {
@@ -499,7 +512,7 @@ impl<'a> LockStep<'a> {
         let held = |resource: usize, old: bool| frame.record.held(pass, old)[resource].clone();
         for _ in 0..REPEATS {
             let theirs = self.upstream.run_pass(pass, &frame.stimulus.facts, &held)?;
-            let ours = self.port.run_pass(pass, turn.facts, turn.fetch)?;
+            let ours = self.port.run_pass(pass, run.facts, run.fetch)?;
             if !repeats(pair.reference, written_to(&theirs, resource))
                 || !repeats(port, written_to(&ours, resource))
             {
@@ -535,7 +548,7 @@ impl<'a> LockStep<'a> {
         self.targets[index].evidence.take()
     }
 
-    fn check(&self, target: &Target) -> Check {
+    fn check(&self, target: &TargetCheck) -> Check {
         let mut check = target.check(self.port, self.episode);
         let evidence = target
             .evidence
@@ -556,7 +569,7 @@ impl<'a> LockStep<'a> {
             checks.collect(),
             self.targets
                 .into_iter()
-                .filter_map(Target::into_picture)
+                .filter_map(TargetCheck::into_picture)
                 .collect(),
         )
     }

@@ -5,9 +5,9 @@ use shaderport_plan::resources::ResourceKind;
 
 use super::shown::Shown;
 use super::upstream::ReferenceFrame;
-use crate::bench::Bench;
+use crate::backend::devices::Devices;
+use crate::backend::side::Upstream;
 use crate::error::Stop;
-use crate::side::Upstream;
 use crate::verdict::grouped;
 use crate::{Check, CheckKind, Outcome};
 
@@ -19,13 +19,13 @@ pub(crate) struct Watch<'a> {
     /// Upstream with every load clamped, if any is not already.
     clamped: Option<Upstream<'a>>,
     /// By pass: an undeclared load past the edge reached a target.
-    strays: Vec<bool>,
+    loads_outside: Vec<bool>,
     /// By pass and resource.
     shown: IndexMap<(usize, usize), Shown>,
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(bench: &Bench<'a>, upstream: &'a Upstream<'a>) -> Self {
+    pub fn new(devices: &Devices<'a>, upstream: &'a Upstream<'a>) -> Self {
         let passes = upstream.manifest.passes.iter().enumerate();
         let targets = passes.flat_map(|(index, pass)| {
             let written = pass
@@ -38,8 +38,8 @@ impl<'a> Watch<'a> {
         });
         Self {
             upstream,
-            clamped: bench.fully_clamped(),
-            strays: vec![false; upstream.passes.len()],
+            clamped: devices.fully_clamped(),
+            loads_outside: vec![false; upstream.passes.len()],
             shown: targets.collect(),
         }
     }
@@ -69,15 +69,15 @@ impl<'a> Watch<'a> {
         let Some(clamped) = self.clamped.as_ref().filter(|_| probes) else {
             return Ok(());
         };
-        for (pass, strayed) in self
-            .strays
+        for (pass, is_seen) in self
+            .loads_outside
             .iter_mut()
             .enumerate()
-            .filter(|(_, strayed)| !**strayed)
+            .filter(|(_, is_seen)| !**is_seen)
         {
             let fetch = |resource: usize, old: bool| record.held(pass, old)[resource].clone();
             let written = clamped.run_pass(pass, facts, &fetch)?;
-            *strayed = written
+            *is_seen = written
                 .iter()
                 .any(|(resource, texels)| *texels != *record.moments[pass + 1][*resource]);
         }
@@ -109,7 +109,7 @@ impl<'a> Watch<'a> {
 
     pub fn warnings(&self) -> Vec<String> {
         let manifest = self.upstream.manifest;
-        let strays = manifest.passes.iter().zip(&self.strays).filter(|(_, strayed)| **strayed).map(|(pass, _)| {
+        let loads_outside = manifest.passes.iter().zip(&self.loads_outside).filter(|(_, is_seen)| **is_seen).map(|(pass, _)| {
             format!("in pass `{}` a load past a texture's edge reaches the output, and adapters differ on what it gives; declare `outside = \"clamp\"` and clamp the loads", pass.name)
         });
         let loosened = manifest.textures.iter().filter_map(|(name, texture)| {
@@ -125,7 +125,7 @@ impl<'a> Watch<'a> {
                 false => (shown.is_flat()).then(|| format!("upstream leaves one value all over `{name}` in every scene")),
             }
         });
-        strays.chain(flat).chain(loosened).collect()
+        loads_outside.chain(flat).chain(loosened).collect()
     }
 }
 

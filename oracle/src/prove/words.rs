@@ -8,8 +8,8 @@ use shaderport_ir::proof::{
 use shaderport_ir::replay::inputs::Alone;
 
 use super::{InputValue, Proof, ProofLevel, StoppedAt};
-use crate::divergence::{spell, spell_apart};
-use crate::{Divergence, SourceLine, trace};
+use crate::verdict::divergence::{spell, spell_apart};
+use crate::{Divergence, SourceLine, explain};
 
 /// More inputs than these do not help a reader.
 const MOST_INPUTS: usize = 4;
@@ -64,7 +64,7 @@ impl Proof {
         };
         let (difference, divergence) = match witness.finding {
             Finding::Mismatch(mismatch) => {
-                let located = trace::locate_witness(problem, &witness.world, mismatch, lines);
+                let located = explain::locate_witness(problem, &witness.world, mismatch, lines);
                 (
                     mismatched(problem, mismatch),
                     located.unwrap_or_else(|| at(nearest)),

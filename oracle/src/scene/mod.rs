@@ -3,14 +3,17 @@
 //! UV (0, 0) is the outer corner of the first texel in memory and y runs down. Texel (x, y) is sampled at
 //! (x + 0.5, y + 0.5) + jitter. A distance is measured along the view axis. The same scene and seed always give
 //! the same frames.
+//!
+//! `stimulus` makes each side's inputs from a scene, in the formats and conventions that `encode` knows.
 
 mod camera;
-mod grid;
+pub(crate) mod encode;
 mod kind;
 pub(crate) mod mesh;
 pub(crate) mod noise;
 mod script;
 mod sprites;
+pub(crate) mod stimulus;
 #[cfg(test)]
 mod tests;
 mod world;
@@ -18,8 +21,8 @@ mod world;
 use glam::{DVec2, DVec3, UVec2, dvec2};
 
 use crate::SceneLabel;
+pub use crate::grid::{Grid, Image, Mask};
 pub use camera::Camera;
-pub use grid::{Grid, Image, Mask};
 pub use kind::{Kind, Needs};
 pub use sprites::{FADE_FRAMES, Quad, sprites};
 use world::{Surface, World};

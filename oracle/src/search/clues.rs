@@ -9,8 +9,8 @@ use std::ops::Range;
 use indexmap::{IndexMap, IndexSet};
 use shaderport_plan::lex;
 
-use crate::stimulus::choices::GlslType;
-use crate::syntax::{Tokens, is_assignment};
+use crate::job::syntax::{Tokens, is_assignment};
+use crate::scene::stimulus::choices::GlslType;
 
 /// A test more assignments away than this says little about an input.
 const MAX_DISTANCE: usize = 4;

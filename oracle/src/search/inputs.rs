@@ -11,11 +11,11 @@ use shaderport_plan::wiring::Wiring;
 
 use super::clues::{Clue, Clues, Test};
 use crate::Job;
-use crate::encode::texels::is_integer;
-use crate::side::{Port, Upstream};
-use crate::stimulus::choices::{Fields, GlslType, Pick, Subject, last_part};
-use crate::stimulus::episode::Profile;
-use crate::syntax::Tokens;
+use crate::backend::side::{Port, Upstream};
+use crate::job::syntax::Tokens;
+use crate::scene::encode::texels::is_integer;
+use crate::scene::stimulus::choices::{Fields, GlslType, Pick, Subject, last_part};
+use crate::scene::stimulus::episode::Profile;
 
 /// Of the values that one input's clues suggest, how many are tried.
 const MAX_SUGGESTIONS: usize = 24;

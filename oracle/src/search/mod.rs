@@ -6,6 +6,7 @@
 //! compared, and is set aside if a loop runs too long or an index leaves its array there.
 
 mod clues;
+pub(crate) mod coverage;
 mod inputs;
 
 use std::collections::{HashSet, VecDeque};
@@ -17,13 +18,13 @@ use shaderport_manifest::MAX_FRAMES;
 use shaderport_plan::interface::WordTypes;
 
 use crate::Job;
-use crate::coverage::recorder::{Marks, Recorder};
-use crate::coverage::{Coverage, Effort, Line};
-use crate::encode::pattern::Seeded;
 use crate::error::Stop;
-use crate::stimulus::Stimulus;
-use crate::stimulus::choices::{Choices, Fields, Pick, Subject};
-use crate::stimulus::episode::{Episode, Profile};
+use crate::scene::encode::pattern::Seeded;
+use crate::scene::stimulus::Stimulus;
+use crate::scene::stimulus::choices::{Choices, Fields, Pick, Subject};
+use crate::scene::stimulus::episode::{Episode, Profile};
+use crate::search::coverage::recorder::{Marks, Recorder};
+use crate::verdict::{Coverage, Effort, Line};
 pub(crate) use inputs::Survey;
 use inputs::{FreeInput, FreeInputs};
 
@@ -70,7 +71,7 @@ pub(crate) struct Search<'a> {
     /// The port's, and last the one that stands for upstream, if that is another.
     recorders: Vec<Recorder<'a>>,
     /// The indexes that leave their arrays in the scenes already, and so set no trial aside.
-    strays: Vec<&'a Line>,
+    out_of_range: Vec<&'a Line>,
     /// Groups of picks that have yet to be tried.
     due: VecDeque<Vec<(Subject, Pick)>>,
     /// Trials to repeat, the last first, each with an input's index and another pick for it.
@@ -117,7 +118,7 @@ impl<'a> Search<'a> {
             due: schedule(&inputs, budget as usize / 2),
             inputs,
             recorders,
-            strays: Vec::new(),
+            out_of_range: Vec::new(),
             leads: Vec::new(),
             fruitful: Vec::new(),
             specializations: HashSet::new(),
@@ -165,7 +166,7 @@ impl<'a> Search<'a> {
             }
         }
         if let Some(recorder) = self.recorders.last() {
-            self.strays = recorder.strays(&recorder.reached);
+            self.out_of_range = recorder.out_of_range(&recorder.reached);
         }
         Ok(())
     }
@@ -212,7 +213,7 @@ impl<'a> Search<'a> {
 
     pub fn warnings(&self) -> Option<String> {
         let mut lines: Vec<_> = self
-            .strays
+            .out_of_range
             .iter()
             .map(|at| format!("{}:{}", at.file, at.line))
             .collect();
@@ -448,8 +449,12 @@ impl<'a> Search<'a> {
         }
         if let Some((recorder, marks)) = self.recorders.last().zip(all.last()) {
             self.runaways += u32::from(marks.ran_away);
-            let strays = recorder.strays(marks);
-            if marks.ran_away || strays.iter().any(|line| !self.strays.contains(line)) {
+            let out_of_range = recorder.out_of_range(marks);
+            if marks.ran_away
+                || out_of_range
+                    .iter()
+                    .any(|line| !self.out_of_range.contains(line))
+            {
                 return Ok(false);
             }
             self.work += marks.work;

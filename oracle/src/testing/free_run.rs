@@ -7,12 +7,12 @@ use indexmap::IndexMap;
 use shaderport_plan::interface::Interface;
 use shaderport_plan::resources::ResourceKind;
 
-use crate::bench::Bench;
-use crate::call::Call;
-use crate::encode::texels::{Texels, from_bits};
+use crate::backend::call::Call;
+use crate::backend::devices::Devices;
+use crate::run::agenda::Agenda;
+use crate::scene::encode::texels::{Texels, from_bits};
+use crate::scene::stimulus::episode::Episode;
 use crate::scene::{Grid, Image, Scene};
-use crate::session::Agenda;
-use crate::stimulus::episode::Episode;
 use crate::{Error, Job};
 
 /// What a port held at the end of one frame of a free run.
@@ -73,11 +73,11 @@ impl Given {
 /// Runs the port on its own history through a scene. With `absent`, optional inputs are left out.
 pub fn free_run(job: &Job, scene: &Scene, absent: bool) -> Result<Vec<Rendered>, Error> {
     Agenda::new(job)?;
-    let bench = Bench::new(job)?;
-    let port = bench.port(&job.wgsl)?;
+    let devices = Devices::new(job)?;
+    let port = devices.port(&job.wgsl)?;
     port.check_uniforms()?;
     let (words, episode) = (
-        port.words(bench.upstream.as_ref().ok()),
+        port.words(devices.upstream.as_ref().ok()),
         Episode {
             absent,
             ..Episode::of(*scene)

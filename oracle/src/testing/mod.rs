@@ -4,20 +4,23 @@ mod free_run;
 
 use std::sync::{Mutex, MutexGuard, Once};
 
-pub use crate::reference::bilinear;
-pub use crate::trace::Fidelity;
+pub use crate::explain::Fidelity;
 pub use free_run::{Given, Rendered, free_run};
 
 /// The plan that the oracle runs a job's port by, and each pass's wiring and bindings. It needs no GPU.
 pub fn plan(
     job: &crate::Job,
-) -> Result<(shaderport_plan::Plan, Vec<crate::side::WiredPass>), crate::Error> {
-    Ok(crate::side::wire_port(&job.manifest, &job.wgsl, None)?)
+) -> Result<(shaderport_plan::Plan, Vec<crate::backend::side::WiredPass>), crate::Error> {
+    Ok(crate::backend::side::wire_port(
+        &job.manifest,
+        &job.wgsl,
+        None,
+    )?)
 }
 
 /// Figures of a picture against ground truth.
 pub mod metrics {
-    pub use crate::metrics::*;
+    pub use crate::check::metrics::*;
 }
 
 /// The built-in scenes.
@@ -27,10 +30,10 @@ pub mod scene {
 
 /// One draw or dispatch on plain data.
 pub mod runner {
-    pub use crate::backend::wgpu::Gpu;
-    pub use crate::backend::wgpu::runner::*;
-    pub use crate::encode::shape::{Plane, SAMPLES, Shape};
-    pub use crate::encode::texels::Texels;
+    pub use crate::backend::gpu::Gpu;
+    pub use crate::backend::gpu::runner::*;
+    pub use crate::scene::encode::shape::{Plane, SAMPLES, Shape};
+    pub use crate::scene::encode::texels::Texels;
 }
 
 /// Keeps other tests off a real GPU until the result is dropped. On a software driver they run side by side.
@@ -38,5 +41,5 @@ pub fn gpu() -> Option<MutexGuard<'static, ()>> {
     static TESTS: Mutex<()> = Mutex::new(());
     static PROBED: Once = Once::new();
     PROBED.call_once(|| drop(crate::probe()));
-    crate::backend::wgpu::lock_unless_software(&TESTS)
+    crate::backend::gpu::lock_unless_software(&TESTS)
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use shaderport_plan::interface::Stage;
 
 use crate::job::sha256;
-use crate::tool::{OutputFile, output_within};
+use crate::upstream::tool::{OutputFile, output_within};
 
 const VARIABLE: &str = "SHADERPORT_GLSLANG";
 const INSTALL: &str = "install it (Debian and Ubuntu: `apt-get install glslang-tools`), or name the program in SHADERPORT_GLSLANG";

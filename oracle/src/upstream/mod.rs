@@ -4,6 +4,7 @@
 //! `spirv` edits the result and reads its interface. [`compile_pass`] does this for a pass of a
 //! manifest, and [`compile_file`] for one stage by itself.
 
+pub(crate) mod departures;
 mod file;
 mod glslang;
 mod pass;
@@ -12,6 +13,7 @@ mod source;
 mod spirv;
 #[cfg(test)]
 mod tests;
+pub(crate) mod tool;
 mod unit;
 
 pub(crate) use file::{CompiledFile, FileOptions, compile_file};

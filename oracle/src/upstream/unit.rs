@@ -8,7 +8,7 @@ use super::glslang::{Glslang, Task};
 use super::shim::Shader;
 use super::spirv::editor::Editor;
 use super::spirv::reflect::Reflection;
-use super::spirv::{adapt, blocks, handles};
+use super::spirv::{Unit, adapt, blocks, handles};
 use crate::Edit;
 
 const MAX_ERRORS: usize = 5;
@@ -31,14 +31,6 @@ pub(super) struct Compiler<'a> {
     pub glslang: &'a Glslang,
     /// Where a line of a file's pasted text was written.
     pub locate: &'a dyn Fn(&str, u32) -> Place,
-}
-
-/// One stage as glslang compiled it.
-pub(crate) struct Unit {
-    pub shader: Shader,
-    pub editor: Editor,
-    /// The inputs and outputs that upstream gave a location. `None` is all of them.
-    located: Option<Vec<String>>,
 }
 
 impl Compiler<'_> {
@@ -108,12 +100,6 @@ impl Compiler<'_> {
 }
 
 impl Unit {
-    pub fn has_location(&self, name: &str) -> bool {
-        self.located
-            .as_ref()
-            .is_none_or(|names| names.iter().any(|known| known == name))
-    }
-
     /// Makes the edits that every stage gets, and adds its resources to `reflection`.
     /// `clamps` says whether loads of the texture of that name are clamped to its edge.
     pub fn finish(

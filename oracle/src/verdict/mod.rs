@@ -1,14 +1,16 @@
 //! The one value that a run of the oracle produces. Text, JSON and HTML are views of it.
 
+mod coverage;
+pub(crate) mod divergence;
 mod json;
 mod text;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::metrics::Measurement;
-use crate::scene::Grid;
-use crate::{Coverage, Divergence, ReferenceApi};
+use crate::grid::Grid;
+pub use coverage::{Coverage, Effort, Line, Unreached};
+pub use divergence::{Divergence, SourceLine};
 pub(crate) use text::grouped;
 
 /// Ends the label of a scene that runs without the optional inputs.
@@ -191,6 +193,20 @@ impl Outlier {
     }
 }
 
+/// One figure, with its limits if it has any.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Measurement {
+    pub metric: String,
+    pub scene: String,
+    pub region: String,
+    /// Absent when the region is empty or the result is not finite. Neither passes a limit.
+    pub value: Option<f64>,
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+    pub passed: bool,
+}
+
 /// One line of upstream that the shim changed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -241,6 +257,28 @@ pub struct Adapter {
     pub backend: String,
     /// The driver and its version.
     pub driver: String,
+}
+
+/// The API that runs upstream's GLSL.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum ReferenceApi {
+    /// Compiled by glslang, on the port's own adapter.
+    #[default]
+    Vulkan,
+    /// Compiled by an OpenGL driver, as stored verdicts may say. A job that asks for it is refused.
+    Gl,
+}
+
+impl ReferenceApi {
+    /// As `--reference` and a verdict's JSON spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Vulkan => "vulkan",
+            Self::Gl => "gl",
+        }
+    }
 }
 
 /// The driver that runs upstream.
@@ -313,6 +351,11 @@ impl Check {
             self.figures.insert(name.to_owned(), value);
         }
     }
+}
+
+impl Measurement {
+    /// The region that is all of the picture.
+    pub(crate) const WHOLE: &str = "whole";
 }
 
 impl Outcome {

@@ -8,7 +8,7 @@ use super::{
     Adapter, Area, Check, CheckKind, Outcome, ReferenceDriver, SceneLabel, Verdict,
     WITHOUT_OPTIONAL,
 };
-use crate::ReferenceApi;
+use super::{Measurement, ReferenceApi};
 
 /// The figures of an upstream check that count differences which did not fail it, and how each reads after its count.
 const EXCUSED: [(&str, &str); 5] = [
@@ -95,6 +95,28 @@ impl fmt::Display for ReferenceDriver {
             ""
         };
         write!(f, "{}, {api}{}", self.renderer, self.version)
+    }
+}
+
+impl fmt::Display for Measurement {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} on {}", self.metric, self.scene)?;
+        if self.region != Measurement::WHOLE {
+            write!(out, " in `{}`", self.region)?;
+        }
+        match self.value {
+            Some(value) => write!(out, " is {value:.4}")?,
+            None => write!(
+                out,
+                " has no value: the region is empty or the result is not finite"
+            )?,
+        }
+        match (self.min, self.max) {
+            (Some(min), Some(max)) => write!(out, " (limits {min} to {max})"),
+            (Some(min), None) => write!(out, " (at least {min})"),
+            (None, Some(max)) => write!(out, " (at most {max})"),
+            (None, None) => Ok(()),
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! What becomes of one mutant, and why.
 
 use serde::{Deserialize, Serialize};
-use shaderport_oracle::{Check, Divergence, Effect, Job, Reference};
+use shaderport_oracle::{Check, Divergence, Effect, Job, Recording};
 
 use super::disguise::Disguised;
 use super::{Broken, Culprit, Mutant};
@@ -54,7 +54,7 @@ pub enum Survival {
 pub struct Court<'a> {
     pub port: &'a Port,
     pub job: &'a Job,
-    pub reference: &'a Reference<'a>,
+    pub reference: &'a Recording<'a>,
 }
 
 impl Fate {

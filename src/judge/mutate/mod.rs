@@ -8,7 +8,7 @@ pub mod fate;
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-use shaderport_oracle::{Fault, Wgsl};
+use shaderport_oracle::{HostFault, Wgsl};
 use shaderport_translate::{Location, Rewrite, Translation};
 
 use crate::error::Result;
@@ -75,14 +75,14 @@ enum Culprit {
 enum Recipe {
     Rewrites(Vec<Rewrite>),
     Edit { file: String, edit: code::Edit },
-    Fault(Fault),
+    Fault(HostFault),
 }
 
 /// What the oracle is given in place of the port.
 pub struct Broken {
     pub wgsl: Wgsl,
     pub unchanged: Option<Wgsl>,
-    pub fault: Fault,
+    pub fault: HostFault,
 }
 
 pub fn mutants(port: &Port, generated: &Generated) -> Result<Vec<Mutant>> {
@@ -155,7 +155,7 @@ fn negated_inputs(port: &Port) -> Vec<Mutant> {
         .values()
         .any(|input| input.role == Some(shaderport_manifest::Role::Motion));
     let negated = |name: &str| {
-        let mut fault = Fault::default();
+        let mut fault = HostFault::default();
         fault.negate_jitter = name == "jitter";
         fault.negate_motion = name == "motion";
         Mutant {
@@ -225,7 +225,7 @@ impl Mutant {
         let mut broken = Broken {
             wgsl: wgsl.clone(),
             unchanged: unchanged.cloned(),
-            fault: Fault::default(),
+            fault: HostFault::default(),
         };
         match &self.recipe {
             Recipe::Rewrites(rewrites) => {

@@ -121,7 +121,7 @@ fn stages<'a>(job: &Job, wgsl: &[String], target: &'a Texels) -> (Shaders, Raste
         vertex_buffers: (0..job.attributes.len() as u32)
             .map(vertex_layout)
             .collect(),
-        targets: vec![runner::Target {
+        targets: vec![runner::ColorTarget {
             location: 0,
             format: target.format,
             blend: None,

@@ -13,15 +13,15 @@ use crate::code::{Binding, BuiltIn, Interpolation, Modelled, Sampling, Slot, Spa
 use crate::front::builder::{Item, Value};
 
 /// An id, or a member of a struct type.
-type Target = (Word, Option<u32>);
+type Decorated = (Word, Option<u32>);
 
 /// What the module says outside its functions.
 pub(super) struct Declared<'a> {
     /// Why each declaration that has no item has none. It matters only where it is used.
     pub refused: HashMap<Word, String>,
     types: HashMap<Word, &'a dr::Instruction>,
-    decorations: HashMap<(Target, Decoration), Option<&'a Operand>>,
-    names: HashMap<Target, &'a str>,
+    decorations: HashMap<(Decorated, Decoration), Option<&'a Operand>>,
+    names: HashMap<Decorated, &'a str>,
 }
 
 impl<'a> Declared<'a> {
@@ -63,22 +63,22 @@ impl<'a> Declared<'a> {
         (operation.result_id).is_some_and(|id| self.has((id, None), Decoration::NoContraction))
     }
 
-    fn name(&self, target: Target) -> String {
+    fn name(&self, target: Decorated) -> String {
         self.names.get(&target).copied().unwrap_or("").to_owned()
     }
 
-    fn has(&self, target: Target, name: Decoration) -> bool {
+    fn has(&self, target: Decorated, name: Decoration) -> bool {
         self.decorations.contains_key(&(target, name))
     }
 
-    fn number(&self, target: Target, name: Decoration) -> Option<u32> {
+    fn number(&self, target: Decorated, name: Decoration) -> Option<u32> {
         match self.decorations.get(&(target, name))? {
             Some(Operand::LiteralBit32(number)) => Some(*number),
             _ => None,
         }
     }
 
-    fn built_in(&self, target: Target) -> Option<spirv::BuiltIn> {
+    fn built_in(&self, target: Decorated) -> Option<spirv::BuiltIn> {
         match self.decorations.get(&(target, Decoration::BuiltIn))? {
             Some(Operand::BuiltIn(name)) => Some(*name),
             _ => None,
@@ -255,7 +255,7 @@ impl Lowering<'_> {
     ) -> Modelled<Vec<Wire>> {
         let own = (variable.result_id.unwrap_or(0), None);
         let pointee = id(self.declared.get(variable.result_type)?, 1)?;
-        let parts: Vec<(Target, &Type)> = match &storage.ty {
+        let parts: Vec<(Decorated, &Type)> = match &storage.ty {
             Type::Struct(members) => {
                 let members = (0..).zip(members.iter());
                 members
@@ -329,7 +329,7 @@ impl Lowering<'_> {
     }
 
     /// A matrix takes its layout from the struct `member` that holds it.
-    fn ty(&mut self, name: Option<Word>, member: Option<Target>) -> Modelled<Type> {
+    fn ty(&mut self, name: Option<Word>, member: Option<Decorated>) -> Modelled<Type> {
         let (declaration, own) = (self.declared.get(name)?, (name.unwrap_or(0), None));
         let mut inner = || self.ty(Some(id(declaration, 0)?), member);
         Ok(match declaration.class.opcode {

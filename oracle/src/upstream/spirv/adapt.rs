@@ -6,7 +6,7 @@ use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, StorageClass, Word};
 use shaderport_manifest::ClipSpace;
 
-use super::editor::{Editor, Parts, Type, ids, statement};
+use super::editor::{Editor, Operands, Type, ids, statement};
 
 /// Drops `RelaxedPrecision`, so that `mediump` has 32 bits as in the port, and what only arrays of
 /// bindings need.
@@ -42,7 +42,7 @@ pub(crate) fn shuffle_computed_broadcasts(editor: &mut Editor) {
     let computed: HashSet<Word> = editor
         .code()
         .filter(is_computed)
-        .map(Parts::result)
+        .map(Operands::result)
         .collect();
     if !computed.is_empty() {
         editor.require(Capability::GroupNonUniformShuffle);

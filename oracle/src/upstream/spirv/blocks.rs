@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 
-use super::editor::{Editor, Parts, Type, Variable, ids};
+use super::editor::{Editor, Operands, Type, Variable, ids};
 use super::switch::Switches;
 
 /// Bounds the size of a switch.

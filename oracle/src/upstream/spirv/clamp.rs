@@ -3,7 +3,7 @@
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Capability, Dim, GlslStd450Op, ImageOperands, Op, Word};
 
-use super::editor::{Editor, Parts, Type, ids};
+use super::editor::{Editor, Operands, Type, ids};
 
 /// Appends the clamp to `code` and makes `load` use it. A cube's faces have no edge, so it gives `false`.
 pub(super) fn to_edge(
@@ -69,7 +69,12 @@ pub(super) fn to_edge(
     let last = editor.emit(code, Op::ISub, coordinate_type, ids([size, ones]));
     let mut imports = editor.module.ext_inst_imports.iter();
     let standard = imports.find(|import| import.operands == ["GLSL.std.450".into()]);
-    let mut operands = ids([standard.map_or(0, Parts::result), coordinate, zeros, last]);
+    let mut operands = ids([
+        standard.map_or(0, Operands::result),
+        coordinate,
+        zeros,
+        last,
+    ]);
     operands.insert(
         1,
         Operand::LiteralExtInstInteger(GlslStd450Op::SClamp as u32),

@@ -49,14 +49,14 @@ pub(crate) fn statement(op: Op, operands: Vec<Operand>) -> Instruction {
     Instruction::new(op, None, None, operands)
 }
 
-pub(crate) trait Parts {
+pub(crate) trait Operands {
     fn op(&self) -> Op;
     /// The id that operand `index` names, or 0, which is no id.
     fn id(&self, index: usize) -> Word;
     fn result(&self) -> Word;
 }
 
-impl Parts for Instruction {
+impl Operands for Instruction {
     fn op(&self) -> Op {
         self.class.opcode
     }

@@ -10,7 +10,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use rspirv::dr::{Function, Instruction, Operand};
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 
-use super::editor::{Editor, Parts, Type, Variable, ids};
+use super::editor::{Editor, Operands, Type, Variable, ids};
 use super::reflect::Declared;
 use super::switch::Switches;
 use super::{clamp, parameters, rectangle};
@@ -244,7 +244,7 @@ impl Separator<'_> {
             .filter_map(|function| {
                 Some((
                     function.def_id()?,
-                    function.parameters.iter().map(Parts::result).collect(),
+                    function.parameters.iter().map(Operands::result).collect(),
                 ))
             })
             .collect();
@@ -560,7 +560,7 @@ impl Separator<'_> {
         let kept: HashSet<Word> = globals
             .iter()
             .filter(|found| found.op() == Op::TypePointer && is_handle(found.id(1)))
-            .map(Parts::result)
+            .map(Operands::result)
             .collect();
         let uint = self.editor.uint_type();
         for found in &mut self.editor.module.types_global_values {

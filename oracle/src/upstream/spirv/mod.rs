@@ -11,3 +11,22 @@ mod rectangle;
 pub(super) mod reflect;
 mod switch;
 pub(super) mod varyings;
+
+use super::shim::Shader;
+use editor::Editor;
+
+/// One stage as glslang compiled it.
+pub(crate) struct Unit {
+    pub shader: Shader,
+    pub editor: Editor,
+    /// The inputs and outputs that upstream gave a location. `None` is all of them.
+    pub located: Option<Vec<String>>,
+}
+
+impl Unit {
+    pub fn has_location(&self, name: &str) -> bool {
+        self.located
+            .as_ref()
+            .is_none_or(|names| names.iter().any(|known| known == name))
+    }
+}

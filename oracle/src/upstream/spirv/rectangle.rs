@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Capability, Dim, ImageOperands, Op, Word};
 
-use super::editor::{Editor, Parts, Type, ids};
+use super::editor::{Editor, Operands, Type, ids};
 
 /// If `operation` reads a rectangle texture, makes it read the same from a 2D one: that is sampled
 /// from 0 to 1, and has levels. `image` is the texture, loaded.

@@ -14,10 +14,10 @@ use shaderport_plan::interface::{
 };
 use shaderport_webgpu::layout::{Access, Dimension, Visibility};
 
-use super::editor::{Editor, Parts, Type, Variable};
+use super::Unit;
+use super::editor::{Editor, Operands, Type, Variable};
 use super::handles::Handle;
 use super::{adapt, fields};
-use crate::upstream::unit::Unit;
 
 /// What glslang's relaxed rules call the block of loose uniforms.
 pub(crate) const LOOSE_BLOCK: &str = "gl_DefaultUniformBlock";

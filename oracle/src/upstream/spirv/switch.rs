@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use rspirv::dr::{Block, Function, Instruction, Operand};
 use rspirv::spirv::{FunctionControl, Op, SelectionControl, Word};
 
-use super::editor::{Editor, Parts, ids, statement};
+use super::editor::{Editor, Operands, ids, statement};
 
 pub(super) struct Switches {
     /// The type of every id, as glslang gave it.
@@ -48,7 +48,7 @@ impl Switches {
         let mut arguments = vec![key];
         let mut targets = Vec::new();
         for (case, mut code) in cases {
-            let own: HashSet<Word> = code.iter().map(Parts::result).collect();
+            let own: HashSet<Word> = code.iter().map(Operands::result).collect();
             let operands = code.iter_mut().flat_map(|found| &mut found.operands);
             for id in operands.filter_map(Operand::id_ref_any_mut) {
                 if let Some(&ty) = self.types.get(id)

@@ -6,8 +6,8 @@ use std::ops::Range;
 use rspirv::spirv::{Decoration, StorageClass, Word};
 use shaderport_plan::interface::Varying;
 
+use super::Unit;
 use super::editor::{Editor, Type, Variable};
-use crate::upstream::unit::Unit;
 
 /// No device has more; it keeps a huge array from being walked.
 const MAX_LOCATIONS: usize = 128;

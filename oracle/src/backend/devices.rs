@@ -1,0 +1,101 @@
+//! The devices of one run: the port's, and the reference with upstream compiled on it.
+
+use std::sync::{Mutex, MutexGuard};
+
+use crate::backend::gpu::Gpu;
+use crate::backend::side::{Port, Side, Upstream};
+use crate::backend::vulkan::Vulkan;
+use crate::error::Stop;
+use crate::upstream::{Clamping, Glslang};
+use crate::{Adapter, Edit, Error, Job, ReferenceApi, Verdict, Wgsl};
+
+const NO_OPENGL: &str = "error: there is no OpenGL reference. Leave out `--reference gl`: upstream runs on Vulkan, which needs glslang (see `shaderport doctor`)";
+
+/// Keeps this process's other runs off a real GPU until the result is dropped.
+pub(crate) fn lock_gpu() -> Option<MutexGuard<'static, ()>> {
+    static DRIVERS: Mutex<()> = Mutex::new(());
+    crate::backend::gpu::lock_unless_software(&DRIVERS)
+}
+
+pub(crate) struct Devices<'a> {
+    pub job: &'a Job,
+    pub gpu: Gpu,
+    /// `Err` says what this machine lacks.
+    pub reference: Result<Vulkan, String>,
+    /// `Err` says why upstream cannot run here.
+    pub upstream: Result<Upstream<'a>, String>,
+    edits: Vec<Edit>,
+}
+
+impl<'a> Devices<'a> {
+    pub fn new(job: &'a Job) -> Result<Self, Stop> {
+        if job.reference == Some(ReferenceApi::Gl) {
+            return Err(Error::new(NO_OPENGL).into());
+        }
+        let gpu = Gpu::new(&job.manifest)?;
+        let reference = Vulkan::beside(&gpu);
+        let compiled = match &reference {
+            Ok(vulkan) => Side::upstream(vulkan, job, Clamping::Declared),
+            Err(cause) => Err(Stop::Unavailable(cause.clone())),
+        };
+        let (upstream, edits) = match compiled {
+            Ok((upstream, edits)) => (Ok(upstream), edits),
+            Err(Stop::Unavailable(cause)) => (Err(cause), Vec::new()),
+            Err(other) => return Err(other),
+        };
+        Ok(Self {
+            job,
+            gpu,
+            reference,
+            upstream,
+            edits,
+        })
+    }
+
+    pub fn port(&self, wgsl: &Wgsl) -> Result<Port<'a>, Stop> {
+        Side::port(
+            &self.gpu,
+            &self.job.manifest,
+            wgsl,
+            self.upstream.as_ref().ok(),
+        )
+    }
+
+    /// Upstream with every load clamped, if any is not already.
+    pub fn fully_clamped(&self) -> Option<Upstream<'a>> {
+        let passes = &self.upstream.as_ref().ok()?.passes;
+        let mut stages = passes.iter().flat_map(|(_, program)| &program.spirv);
+        stages.find(|stage| stage.has_raw_loads)?;
+        let vulkan = self.reference.as_ref().ok()?;
+        let compiled = Side::upstream(vulkan, self.job, Clamping::Everything);
+        compiled.ok().map(|(upstream, _)| upstream)
+    }
+
+    /// Records what runs each side, and how upstream was edited.
+    pub fn describe(&self, verdict: &mut Verdict) {
+        verdict.adapter = Some(self.gpu.adapter.clone());
+        verdict.shim.clone_from(&self.edits);
+        verdict.reference = self.reference.as_ref().ok().map(Vulkan::driver);
+    }
+}
+
+/// What this machine can run. Each `Err` says what to install.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Probe {
+    /// What would run a port.
+    pub adapter: Result<Adapter, String>,
+    /// The version of glslang, if the reference can run with it.
+    pub glslang: Result<String, String>,
+}
+
+/// Looks for a wgpu adapter and glslang, as [`crate::verify`] does.
+pub fn probe() -> Probe {
+    let _lock = lock_gpu();
+    let adapter = super::gpu::adapter().map(|(_, described)| described);
+    let glslang = Glslang::find().and_then(|found| {
+        adapter.iter().try_for_each(super::vulkan::check_adapter)?;
+        Ok(found.version)
+    });
+    Probe { adapter, glslang }
+}

@@ -1,0 +1,207 @@
+//! wgpu: the port's device, held to the target's features and limits, and the runner.
+
+mod blit;
+mod convert;
+pub(crate) mod lowered;
+mod pipeline;
+mod program;
+pub(crate) mod runner;
+mod spirv;
+mod support;
+mod transfer;
+mod work;
+
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use shaderport_manifest::{Capabilities, Format, Manifest};
+
+use crate::Adapter;
+use crate::error::Stop;
+pub(crate) use program::WgpuProgram;
+
+const BLOCK_BYTES: u64 = 8 << 20;
+const INSTALL: &str = "install a Vulkan driver (Debian and Ubuntu, with no GPU: `apt-get install mesa-vulkan-drivers libvulkan1`)";
+
+/// Known once an adapter has been picked.
+static IS_SOFTWARE: OnceLock<bool> = OnceLock::new();
+
+/// NVIDIA's driver deadlocks when threads make and destroy devices at the same time. A software driver needs no lock.
+pub(crate) fn lock_unless_software(lock: &Mutex<()>) -> Option<MutexGuard<'_, ()>> {
+    let is_needed = || IS_SOFTWARE.get() != Some(&true);
+    // The thread that held it may have picked the first adapter.
+    (is_needed().then(|| lock.lock().unwrap_or_else(PoisonError::into_inner)))
+        .filter(|_| is_needed())
+}
+
+/// The adapter that wgpu's own `WGPU_ADAPTER_NAME` and `WGPU_BACKEND` pick, or the fastest.
+pub(crate) fn adapter() -> Result<(wgpu::Adapter, Adapter), String> {
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    descriptor.flags = wgpu::InstanceFlags::empty();
+    let instance = wgpu::Instance::new(descriptor.with_env());
+    let adapter = match std::env::var("WGPU_ADAPTER_NAME") {
+        Ok(name) => pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()))
+            .into_iter()
+            .find(|adapter| {
+                adapter
+                    .get_info()
+                    .name
+                    .to_lowercase()
+                    .contains(&name.to_lowercase())
+            })
+            .ok_or(format!(
+                "no wgpu adapter has `{name}`, from WGPU_ADAPTER_NAME, in its name"
+            )),
+        Err(_) => {
+            let options = wgpu::RequestAdapterOptions {
+                power_preference: wgpu::PowerPreference::HighPerformance,
+                ..Default::default()
+            };
+            pollster::block_on(instance.request_adapter(&options))
+                .map_err(|_| format!("no wgpu adapter: {INSTALL}"))
+        }
+    }?;
+    let info = adapter.get_info();
+    IS_SOFTWARE.get_or_init(|| info.device_type == wgpu::DeviceType::Cpu);
+    let driver = format!("{} {}", info.driver, info.driver_info);
+    Ok((
+        adapter,
+        Adapter {
+            name: info.name,
+            backend: info.backend.to_string(),
+            driver,
+        },
+    ))
+}
+
+#[derive(Clone)]
+pub struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub adapter: Adapter,
+    /// What wgpu adds to the shaders compiled from now on.
+    pub checks: wgpu::ShaderRuntimeChecks,
+    /// The WGSL files that are compiled without the loop counter, since their loops all end.
+    pub(crate) finite_loops: Vec<String>,
+    /// What a port is held to. The device may have more, for the oracle's own use.
+    target: Option<Capabilities>,
+    source: wgpu::Adapter,
+    blits: blit::Blits,
+    modules: pipeline::ModuleCache,
+}
+
+impl Gpu {
+    pub(crate) fn new(manifest: &Manifest) -> Result<Self, Stop> {
+        let target = manifest.capabilities()?;
+        let (source, adapter) = adapter().map_err(Stop::Unavailable)?;
+        let named = target
+            .features
+            .iter()
+            .flat_map(|feature| feature.wgpu_names());
+        let formats = Format::ALL
+            .iter()
+            .filter_map(|format| format.wgpu_feature());
+        let handy = wgpu::Features::FLOAT32_FILTERABLE
+            | wgpu::Features::TIMESTAMP_QUERY
+            | convert::features(formats);
+        let features = convert::features(named.copied()) | (handy & source.features());
+        let lacking = |cause| {
+            Stop::Unavailable(format!(
+                "{} lacks what the target has: {cause}",
+                adapter.name
+            ))
+        };
+        let gpu = Self::open(
+            source,
+            adapter.clone(),
+            features,
+            convert::limits(&target.limits),
+        );
+        Ok(Self {
+            target: Some(target),
+            ..gpu.map_err(lacking)?
+        })
+    }
+
+    /// A device with all that the adapter can do. `Err` says what to install.
+    pub fn native() -> Result<Self, String> {
+        let (source, adapter) = adapter()?;
+        Self::with_everything(source, adapter)
+    }
+
+    /// A second device on the same adapter, with all that it can do.
+    pub fn unrestricted(&self) -> Result<Self, String> {
+        Self::with_everything(self.source.clone(), self.adapter.clone())
+    }
+
+    fn with_everything(source: wgpu::Adapter, adapter: Adapter) -> Result<Self, String> {
+        let unwanted =
+            wgpu::Features::all_experimental_mask() | wgpu::Features::MAPPABLE_PRIMARY_BUFFERS;
+        let (features, limits) = (source.features() - unwanted, source.limits());
+        Self::open(source, adapter, features, limits)
+    }
+
+    fn open(
+        source: wgpu::Adapter,
+        adapter: Adapter,
+        required_features: wgpu::Features,
+        required_limits: wgpu::Limits,
+    ) -> Result<Self, String> {
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features,
+            required_limits,
+            // wgpu keeps its blocks for good. A larger texture gets memory of its own, which is freed with it.
+            memory_hints: wgpu::MemoryHints::Manual {
+                suballocated_device_memory_block_size: BLOCK_BYTES..BLOCK_BYTES,
+            },
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(source.request_device(&descriptor))
+            .map_err(|cause| cause.to_string())?;
+        // Every use runs under `guard`, which reports errors; wgpu's default would panic.
+        device.on_uncaptured_error(Arc::new(|_| {}));
+        Ok(Self {
+            device,
+            queue,
+            adapter,
+            checks: wgpu::ShaderRuntimeChecks::checked(),
+            finite_loops: Vec::new(),
+            target: None,
+            source,
+            blits: Default::default(),
+            modules: Default::default(),
+        })
+    }
+
+    /// Whether a half-float texture can be handed over as 32-bit floats and still be filtered.
+    pub fn filters_wide_floats(&self) -> bool {
+        self.device
+            .features()
+            .contains(wgpu::Features::FLOAT32_FILTERABLE)
+    }
+
+    /// Runs `work` and turns whatever wgpu reports meanwhile into an `Err`.
+    pub fn guard<T>(&self, work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        let scopes =
+            [Validation, OutOfMemory, Internal].map(|filter| self.device.push_error_scope(filter));
+        let result = work();
+        let errors: Vec<_> = scopes
+            .into_iter()
+            .rev()
+            .filter_map(|scope| pollster::block_on(scope.pop()))
+            .collect();
+        match errors.first() {
+            Some(error) => Err(tidy(&error.to_string())),
+            None => result,
+        }
+    }
+}
+
+/// wgpu's reports are an indented chain of causes under a heading.
+fn tidy(report: &str) -> String {
+    let lines = report
+        .lines()
+        .map(str::trim)
+        .filter(|line| !["", "Validation Error", "Caused by:"].contains(line));
+    lines.collect::<Vec<_>>().join(": ")
+}

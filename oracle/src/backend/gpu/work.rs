@@ -1,0 +1,381 @@
+//! Puts a run's resources on the device, encodes it and reads back what it wrote.
+
+use glam::UVec2;
+use shaderport_manifest::{Compare, Format, Sampling};
+use shaderport_webgpu::Dimension;
+use shaderport_webgpu::layout::{Access, BindingType, LayoutEntry, SampleType, SamplerType};
+use wgpu::{BufferUsages, TextureUsages};
+
+use super::blit::{color_attachment, depth_attachment};
+use super::pipeline::{Compiled, SPARE_ATTACHMENT, by_location};
+use super::runner::{Command, Pipeline, Resource, Work};
+use super::transfer::{Download, upload_buffer, upload_texture, view};
+use crate::backend::gpu::{Gpu, convert};
+use crate::scene::encode::shape::{SAMPLES, Shape};
+use crate::scene::encode::texels::Texels;
+
+/// What stands at one binding. Only an array of bindings has more than one.
+#[derive(Default)]
+struct Objects {
+    buffers: Vec<wgpu::Buffer>,
+    views: Vec<wgpu::TextureView>,
+    samplers: Vec<wgpu::Sampler>,
+}
+
+enum Output {
+    Buffer(wgpu::Buffer),
+    /// With the size, format and shape that it is read back as.
+    Texture(wgpu::Texture, Texels),
+}
+
+impl Output {
+    fn texture(texture: wgpu::Texture, like: &Texels) -> Self {
+        Self::Texture(
+            texture,
+            Texels::unfilled(like.size, like.format, like.shape),
+        )
+    }
+}
+
+/// A run's resources on the device.
+pub(crate) struct Bound<'a> {
+    pipeline: &'a Pipeline,
+    command: Command<'a>,
+    groups: Vec<wgpu::BindGroup>,
+    attachments: Vec<wgpu::TextureView>,
+    vertex_buffers: Vec<wgpu::Buffer>,
+    indices: Option<wgpu::Buffer>,
+    outputs: Vec<Output>,
+    /// By group and binding.
+    pub buffers: Vec<((u32, u32), wgpu::Buffer)>,
+}
+
+impl Pipeline {
+    /// Gives what was marked to be read back, in the order of `work.resources`, then the attachments.
+    pub fn run(&self, work: Work<'_>) -> Result<Vec<Texels>, String> {
+        let bound = self
+            .gpu
+            .guard(|| self.bind(&work.resources, work.command))?;
+        self.gpu.guard(|| {
+            let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+            bound.encode(&mut encoder, 1, None);
+            bound.read(encoder)
+        })
+    }
+
+    pub(crate) fn bind<'a>(
+        &'a self,
+        resources: &[((u32, u32), Resource<'_>)],
+        command: Command<'a>,
+    ) -> Result<Bound<'a>, String> {
+        let (gpu, layout) = (&self.gpu, &self.recipe.layout);
+        let mut objects: Vec<Option<Objects>> = layout.iter().map(|_| None).collect();
+        let mut outputs = Vec::new();
+        for ((group, binding), resource) in resources {
+            let index = layout
+                .iter()
+                .position(|entry| (entry.group, entry.binding) == (*group, *binding));
+            let index = index.ok_or(format!(
+                "the layout has no binding {binding} in group {group}"
+            ))?;
+            objects[index].get_or_insert_default().add(
+                gpu,
+                layout[index].ty,
+                resource,
+                &mut outputs,
+            );
+        }
+        let objects = objects.into_iter().zip(layout);
+        let objects =
+            objects.map(|(given, entry)| given.unwrap_or_else(|| Objects::blank(gpu, entry)));
+        let objects: Vec<_> = objects.collect();
+        let buffers = layout.iter().zip(&objects).filter_map(|(entry, at)| {
+            Some(((entry.group, entry.binding), at.buffers.first()?.clone()))
+        });
+        let mut bound = Bound {
+            pipeline: self,
+            groups: self.bind_groups(&objects),
+            buffers: buffers.collect(),
+            command,
+            attachments: Vec::new(),
+            vertex_buffers: Vec::new(),
+            indices: None,
+            outputs,
+        };
+        if let Command::Draw(draw) = &bound.command {
+            let attach = |texels| upload_texture(gpu, texels, TextureUsages::RENDER_ATTACHMENT);
+            for &texels in &draw.attachments {
+                let texture = attach(texels);
+                bound.attachments.push(view(&texture, Dimension::D2));
+                bound.outputs.push(Output::texture(texture, texels));
+            }
+            if draw.attachments.is_empty() {
+                let spare = Texels::zeroed(draw.size.into(), SPARE_ATTACHMENT);
+                let spare = upload_texture(gpu, &spare, TextureUsages::RENDER_ATTACHMENT);
+                bound.attachments.push(view(&spare, Dimension::D2));
+            }
+            let vertices = |bytes: &Vec<u8>| upload_buffer(gpu, bytes, BufferUsages::VERTEX);
+            let indices = |all| upload_buffer(gpu, bytemuck::cast_slice(all), BufferUsages::INDEX);
+            bound.vertex_buffers = draw.vertex_buffers.iter().map(vertices).collect();
+            bound.indices = draw.indices.map(indices);
+        }
+        Ok(bound)
+    }
+
+    /// `objects` is parallel to the layout.
+    fn bind_groups(&self, objects: &[Objects]) -> Vec<wgpu::BindGroup> {
+        use wgpu::BindingResource::{Sampler, SamplerArray, TextureView, TextureViewArray};
+        let views: Vec<Vec<_>> = objects.iter().map(|at| at.views.iter().collect()).collect();
+        let samplers: Vec<Vec<_>> = objects
+            .iter()
+            .map(|at| at.samplers.iter().collect())
+            .collect();
+        let entry = |(index, entry): (usize, &LayoutEntry)| wgpu::BindGroupEntry {
+            binding: entry.binding,
+            resource: match (
+                &objects[index].buffers[..],
+                &views[index][..],
+                &samplers[index][..],
+            ) {
+                ([buffer, ..], ..) => buffer.as_entire_binding(),
+                (_, [view], _) if entry.count.is_none() => TextureView(view),
+                (.., [sampler]) if entry.count.is_none() => Sampler(sampler),
+                (_, [], samplers) => SamplerArray(samplers),
+                (_, views, _) => TextureViewArray(views),
+            },
+        };
+        let group = |(group, layout)| {
+            let members = self.recipe.layout.iter().enumerate();
+            let members = members.filter(|(_, entry)| entry.group == group);
+            self.gpu
+                .device
+                .create_bind_group(&wgpu::BindGroupDescriptor {
+                    label: None,
+                    layout,
+                    entries: &members.map(entry).collect::<Vec<_>>(),
+                })
+        };
+        (0..).zip(&self.groups).map(group).collect()
+    }
+}
+
+impl Objects {
+    fn add(
+        &mut self,
+        gpu: &Gpu,
+        ty: BindingType,
+        resource: &Resource<'_>,
+        outputs: &mut Vec<Output>,
+    ) {
+        match *resource {
+            Resource::Buffer { bytes, read_back } => {
+                let usage = BufferUsages::UNIFORM
+                    | BufferUsages::STORAGE
+                    | BufferUsages::COPY_SRC
+                    | BufferUsages::COPY_DST;
+                let buffer = match ty {
+                    // A layout covers the fields of every stage, used or not.
+                    BindingType::Buffer {
+                        min_binding_size, ..
+                    } if !read_back && bytes.len() < min_binding_size as usize => {
+                        let padding = vec![0; min_binding_size as usize - bytes.len()];
+                        upload_buffer(gpu, &[bytes, &padding].concat(), usage)
+                    }
+                    _ => upload_buffer(gpu, bytes, usage),
+                };
+                outputs.extend(read_back.then(|| Output::Buffer(buffer.clone())));
+                self.buffers.push(buffer);
+            }
+            Resource::Texture { texels, read_back } => {
+                let (usage, dimension) = match ty {
+                    BindingType::StorageTexture {
+                        access: Access::Atomic,
+                        view_dimension,
+                        ..
+                    } => (
+                        TextureUsages::STORAGE_BINDING | TextureUsages::STORAGE_ATOMIC,
+                        view_dimension,
+                    ),
+                    BindingType::StorageTexture { view_dimension, .. } => {
+                        (TextureUsages::STORAGE_BINDING, view_dimension)
+                    }
+                    BindingType::Texture { view_dimension, .. } => {
+                        (TextureUsages::TEXTURE_BINDING, view_dimension)
+                    }
+                    _ => (TextureUsages::TEXTURE_BINDING, texels.shape.dimension),
+                };
+                let texture = upload_texture(gpu, texels, usage);
+                self.views.push(view(&texture, dimension));
+                outputs.extend(read_back.then(|| Output::texture(texture, texels)));
+            }
+            Resource::Sampler(sampling) => self
+                .samplers
+                .push(gpu.device.create_sampler(&convert::sampler(sampling))),
+            Resource::Array(ref elements) => elements
+                .iter()
+                .for_each(|one| self.add(gpu, ty, one, outputs)),
+        }
+    }
+
+    /// Zeros, for a binding that the shader does not use.
+    fn blank(gpu: &Gpu, entry: &LayoutEntry) -> Self {
+        let texel = |format, dimension, multisampled| {
+            let shape = Shape {
+                dimension,
+                layers: if matches!(dimension, Dimension::Cube | Dimension::CubeArray) {
+                    6
+                } else {
+                    1
+                },
+                samples: if multisampled { SAMPLES } else { 1 },
+                ..Shape::FLAT
+            };
+            Texels::from_planes(UVec2::ONE, format, shape, |_, size| {
+                Texels::zeroed(size, format)
+            })
+        };
+        let (zeros, texels);
+        let read_back = false;
+        let resource = match entry.ty {
+            BindingType::Buffer {
+                min_binding_size, ..
+            } => {
+                zeros = vec![0; min_binding_size.max(1).next_multiple_of(16) as usize];
+                Resource::Buffer {
+                    bytes: &zeros,
+                    read_back,
+                }
+            }
+            BindingType::Texture {
+                sample_type,
+                view_dimension,
+                multisampled,
+            } => {
+                let format = match sample_type {
+                    SampleType::Depth => Format::Depth16Unorm,
+                    SampleType::Sint => Format::R8Sint,
+                    SampleType::Uint => Format::R8Uint,
+                    SampleType::Float | SampleType::UnfilterableFloat => Format::R8Unorm,
+                };
+                texels = texel(format, view_dimension, multisampled);
+                Resource::Texture {
+                    texels: &texels,
+                    read_back,
+                }
+            }
+            BindingType::StorageTexture {
+                format,
+                view_dimension,
+                ..
+            } => {
+                texels = texel(format, view_dimension, false);
+                Resource::Texture {
+                    texels: &texels,
+                    read_back,
+                }
+            }
+            BindingType::Sampler { ty } => Resource::Sampler(Sampling {
+                compare: (ty == SamplerType::Comparison).then_some(Compare::Always),
+                ..Sampling::default()
+            }),
+        };
+        let mut objects = Self::default();
+        (0..entry.count.unwrap_or(1))
+            .for_each(|_| objects.add(gpu, entry.ty, &resource, &mut Vec::new()));
+        objects
+    }
+}
+
+impl Bound<'_> {
+    /// Runs the pass `repeats` times. `timestamps` is a query set and the first of two queries,
+    /// written before and after the last pass that it opens.
+    pub fn encode(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        repeats: u32,
+        timestamps: Option<(&wgpu::QuerySet, u32)>,
+    ) {
+        let groups = (0..).zip(&self.groups);
+        match (&self.pipeline.compiled, &self.command) {
+            (Compiled::Compute(pipeline), &Command::Dispatch([x, y, z])) => {
+                let timestamp_writes =
+                    timestamps.map(|(query_set, first)| wgpu::ComputePassTimestampWrites {
+                        query_set,
+                        beginning_of_pass_write_index: Some(first),
+                        end_of_pass_write_index: Some(first + 1),
+                    });
+                let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
+                    label: None,
+                    timestamp_writes,
+                });
+                pass.set_pipeline(pipeline);
+                groups.for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
+                // A host runs its dispatches in one pass too, and wgpu puts barriers between them.
+                (0..repeats).for_each(|_| pass.dispatch_workgroups(x, y, z));
+            }
+            (Compiled::Render(pipeline), Command::Draw(draw)) => {
+                // Draws within one pass could overlap.
+                (1..repeats).for_each(|_| self.encode(encoder, 1, None));
+                let timestamp_writes =
+                    timestamps.map(|(query_set, first)| wgpu::RenderPassTimestampWrites {
+                        query_set,
+                        beginning_of_pass_write_index: Some(first),
+                        end_of_pass_write_index: Some(first + 1),
+                    });
+                let raster = &self.pipeline.recipe.raster;
+                let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+                    color_attachments: &by_location(raster, |index| {
+                        color_attachment(&self.attachments[index])
+                    }),
+                    depth_stencil_attachment: self
+                        .attachments
+                        .get(raster.targets.len())
+                        .map(depth_attachment),
+                    timestamp_writes,
+                    ..Default::default()
+                });
+                pass.set_pipeline(pipeline);
+                groups.for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
+                for (slot, buffer) in (0..).zip(&self.vertex_buffers) {
+                    pass.set_vertex_buffer(slot, buffer.slice(..));
+                }
+                match self.indices.as_ref().zip(draw.indices) {
+                    Some((buffer, indices)) => {
+                        pass.set_index_buffer(buffer.slice(..), wgpu::IndexFormat::Uint32);
+                        pass.draw_indexed(0..indices.len() as u32, 0, 0..draw.instances);
+                    }
+                    None => pass.draw(0..draw.vertices, 0..draw.instances),
+                }
+            }
+            _ => unreachable!(
+                "a draw goes with a vertex shader, and a dispatch with a compute shader"
+            ),
+        }
+    }
+
+    /// Submits `encoder`, then copies everything written.
+    fn read(mut self, encoder: wgpu::CommandEncoder) -> Result<Vec<Texels>, String> {
+        let (gpu, outputs) = (&self.pipeline.gpu, std::mem::take(&mut self.outputs));
+        let finish = || {
+            gpu.device
+                .poll(wgpu::PollType::wait_indefinitely())
+                .map_err(|cause| cause.to_string())
+        };
+        gpu.queue.submit([encoder.finish()]);
+        // What the pass read is freed before its results are copied, to keep a large frame small.
+        drop(self);
+        finish()?;
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let download = |output: Output| match output {
+            Output::Buffer(buffer) => Download::of_buffer(gpu, &mut encoder, &buffer),
+            Output::Texture(texture, texels) => {
+                Download::of_texture(gpu, &mut encoder, &texture, &texels)
+            }
+        };
+        let downloads: Vec<_> = outputs.into_iter().map(download).collect();
+        gpu.queue.submit([encoder.finish()]);
+        downloads.iter().for_each(Download::request);
+        finish()?;
+        downloads.into_iter().map(Download::finish).collect()
+    }
+}

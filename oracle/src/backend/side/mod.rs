@@ -1,0 +1,176 @@
+//! One side of the comparison: upstream or a port, compiled and wired as the plan says.
+
+mod frame;
+
+use std::sync::LazyLock;
+
+use shaderport_manifest::{Element, Manifest};
+use shaderport_plan::Plan;
+use shaderport_plan::interface::{Binding, Number, WordTypes};
+use shaderport_plan::resources::{Resource, Resources, SideKind};
+use shaderport_plan::steps::Steps;
+use shaderport_plan::wgsl::Entry;
+use shaderport_plan::wiring::{Wirer, Wiring, widen};
+
+use crate::backend::call::CallBuilder;
+use crate::backend::gpu::{Gpu, WgpuProgram};
+use crate::backend::vulkan::Vulkan;
+use crate::error::Stop;
+use crate::job::reflect::reflect;
+use crate::upstream::shim::TARGET_HEIGHT;
+use crate::upstream::{Clamping, Source};
+use crate::{Edit, Error, Job, Wgsl};
+pub(crate) use frame::{FrameRecord, History, Snapshot};
+
+pub(crate) struct Side<'a> {
+    pub manifest: &'a Manifest,
+    pub resources: Resources,
+    steps: Steps,
+    /// Parallel to the manifest's passes.
+    pub passes: Vec<(Wiring, WgpuProgram)>,
+    /// Uniform fields, each with an expression that takes the place of the manifest's.
+    pub overrides: &'a [(String, String)],
+}
+
+pub(crate) type Upstream<'a> = Side<'a>;
+pub(crate) type Port<'a> = Side<'a>;
+
+/// The uniforms that the shim may add to upstream, with their values.
+static SHIM_UNIFORMS: LazyLock<[(String, String); 1]> =
+    LazyLock::new(|| [(TARGET_HEIGHT.into(), "target_size.y".into())]);
+
+/// A pass of a port before any device has seen it.
+pub(crate) type WiredPass = (Wiring, Vec<Binding>, Vec<Entry>);
+
+pub(crate) fn wire_port(
+    manifest: &Manifest,
+    wgsl: &Wgsl,
+    upstream: Option<&Upstream<'_>>,
+) -> Result<(Plan, Vec<WiredPass>), Stop> {
+    let (mut plan, mut reflections) = (Plan::new(manifest, wgsl.side()), Vec::new());
+    for (index, pass) in manifest.passes.iter().enumerate() {
+        let theirs = upstream.map(|upstream| &upstream.passes[index].0.interface);
+        let reflection = reflect(manifest, pass, wgsl, theirs)?;
+        widen(&mut plan.resources, manifest, pass, &reflection.interface);
+        reflections.push(reflection);
+    }
+    let mut wired = Vec::new();
+    for (pass, own) in manifest.passes.iter().zip(reflections) {
+        let wiring = Wiring::new(manifest, pass, &plan.resources, own.interface)?;
+        wired.push((wiring, own.bindings, own.entries));
+    }
+    Ok((plan, wired))
+}
+
+impl<'a> Side<'a> {
+    /// Upstream, and how its text was changed.
+    pub fn upstream(
+        vulkan: &Vulkan,
+        job: &'a Job,
+        clamping: Clamping,
+    ) -> Result<(Self, Vec<Edit>), Stop> {
+        let Job { manifest, glsl, .. } = job;
+        let Plan { resources, steps } = Plan::new(manifest, SideKind::Upstream);
+        let (mut passes, mut edits) = (Vec::new(), Vec::new());
+        let source = |pass| Source {
+            manifest,
+            pass,
+            glsl,
+            clamping,
+        };
+        let sources: Vec<_> = manifest.passes.iter().map(source).collect();
+        for (source, compiled) in sources.iter().zip(vulkan.compile(&sources)) {
+            let cannot_run = |cause| source.cannot_run(cause);
+            let mut compiled = compiled.map_err(cannot_run)?;
+            compiled.edits.retain(|edit| !edits.contains(edit));
+            edits.extend(compiled.edits);
+            let interface = compiled.interface;
+            interface.check_single_source().map_err(cannot_run)?;
+            let wiring = Wiring::new(manifest, source.pass, &resources, interface)?;
+            let program = vulkan.load(compiled.stages, compiled.bindings, &wiring);
+            passes.push((wiring, program.map_err(cannot_run)?));
+        }
+        let upstream = Self {
+            manifest,
+            resources,
+            passes,
+            steps,
+            overrides: &*SHIM_UNIFORMS,
+        };
+        Ok((upstream, edits))
+    }
+
+    pub fn port(
+        gpu: &Gpu,
+        manifest: &'a Manifest,
+        wgsl: &Wgsl,
+        upstream: Option<&Upstream<'_>>,
+    ) -> Result<Self, Stop> {
+        let (Plan { resources, steps }, wired) = wire_port(manifest, wgsl, upstream)?;
+        let mut passes = Vec::new();
+        for (pass, (wiring, bindings, entries)) in manifest.passes.iter().zip(wired) {
+            gpu.check_support(&bindings, &wiring)
+                .map_err(Stop::Unavailable)?;
+            let refused = |cause| Stop::Refused {
+                pass: pass.name.to_string(),
+                cause,
+            };
+            let shipped = wgsl.layouts.get(pass.name.as_str()).map(Vec::as_slice);
+            let program = WgpuProgram::of_wgsl(gpu, entries, bindings, &wiring, shipped);
+            passes.push((wiring, program.map_err(refused)?));
+        }
+        Ok(Self {
+            manifest,
+            resources,
+            steps,
+            passes,
+            overrides: &[],
+        })
+    }
+
+    pub fn is_port(&self) -> bool {
+        self.resources.side != SideKind::Upstream
+    }
+
+    pub fn is_hand_written(&self) -> bool {
+        self.resources.side == SideKind::HandWrittenPort
+    }
+
+    /// What makes the calls of the pass at `index`.
+    pub fn pass(&self, index: usize) -> CallBuilder<'_> {
+        CallBuilder {
+            wirer: Wirer {
+                manifest: self.manifest,
+                pass: &self.manifest.passes[index],
+                resources: &self.resources,
+            },
+            wiring: &self.passes[index].0,
+            steps: &self.steps.passes[index],
+            overrides: self.overrides,
+        }
+    }
+
+    /// Every uniform that the port reads has a value.
+    pub fn check_uniforms(&self) -> Result<(), Error> {
+        Ok((0..self.passes.len()).try_for_each(|index| self.pass(index).check_uniforms())?)
+    }
+
+    /// How each buffer's words are typed, by resource: as the manifest says, or upstream declares, or else the port.
+    pub fn words(&self, upstream: Option<&Upstream<'_>>) -> Vec<WordTypes> {
+        let words = |(index, resource): (usize, &Resource)| {
+            let theirs = upstream.iter().flat_map(|upstream| &upstream.passes);
+            let mut slots = (theirs.chain(&self.passes))
+                .flat_map(|(wiring, _)| wiring.buffers.iter().zip(&wiring.interface.buffers));
+            let number = match self.manifest.buffers.get(&resource.name)?.element {
+                Some(Element::F32) => Number::Float,
+                Some(Element::I32) => Number::Sint,
+                Some(_) => Number::Uint,
+                None => return Some(slots.find(|own| own.0.resource == index)?.1.words.clone()),
+            };
+            let (head, repeat) = (Vec::new(), vec![number]);
+            Some(WordTypes { head, repeat })
+        };
+        let all = self.resources.iter().enumerate().map(words);
+        all.map(Option::unwrap_or_default).collect()
+    }
+}

@@ -1,0 +1,113 @@
+//! Finds the manifest's keys that name nothing in any shader. Most are typing mistakes.
+
+use shaderport_manifest::{DEPTH_OUTPUT, Error, Pass, Text};
+use shaderport_plan::interface::{Aliases, Block};
+use shaderport_plan::lex::{is_word, mentions};
+use shaderport_plan::uniforms::keys;
+
+use crate::Job;
+use crate::scene::stimulus::choices::last_part;
+
+/// Refuses a binding, a vertex input, a sampler or a constant that no shader has.
+pub(crate) fn check_keys(job: &Job) -> Result<(), Error> {
+    let manifest = &job.manifest;
+    let is_in = |texts: &[&String], key: &Text| {
+        let array = key.split('[').next().unwrap_or(key);
+        texts.iter().any(|text| mentions(text, array))
+    };
+    for pass in &manifest.passes {
+        let glsl = pass
+            .files()
+            .filter_map(|file| job.glsl.files.get(file.as_str()));
+        let wgsl = job.wgsl.files.get(&job.wgsl.file_names(manifest, pass).0);
+        let texts: Vec<_> = glsl.chain(wgsl).collect();
+        let is_added_by_rewrite = |key: &Text| {
+            let texture = pass
+                .write
+                .get(key)
+                .and_then(|write| manifest.textures.get(&write.resource));
+            texture.is_some_and(|texture| texture.from.is_some())
+        };
+        let is_known = |key: &Text| {
+            key.as_str() == DEPTH_OUTPUT || is_added_by_rewrite(key) || is_in(&texts, key)
+        };
+        let mut own = (pass.read.keys().chain(pass.write.keys())).chain(pass.attributes.keys());
+        if let Some(key) = own.find(|key| !is_known(key)) {
+            let is_gap = |c: char| !c.is_alphanumeric() && c != '_';
+            let mut words = texts.iter().flat_map(|text| text.split(is_gap));
+            let near = words.find(|word| strsim::jaro_winkler(word, key) > 0.85);
+            let name = &pass.name;
+            let message = format!("the shaders of pass `{name}` have no binding `{key}`");
+            return Err(manifest.error(key.span(), message).suggest(key, near));
+        }
+    }
+    let texts = Vec::from_iter(job.glsl.files.values().chain(job.wgsl.files.values()));
+    let tables = manifest.passes.iter().map(|pass| &pass.constants);
+    let constants = tables
+        .chain([&manifest.constants])
+        .flat_map(|table| table.keys());
+    let samplers = manifest.samplers.keys().map(|key| (key, "sampler"));
+    let mut shared = samplers.chain(constants.map(|key| (key, "constant")));
+    match shared.find(|(key, _)| !is_in(&texts, key)) {
+        Some((key, kind)) => {
+            Err(manifest.error(key.span(), format!("no shader has a {kind} `{key}`")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// A warning for each key under `uniforms` that names no field. `blocks` gives both sides' blocks in a pass.
+pub(crate) fn unused_keys<'a>(job: &Job, blocks: impl Fn(usize) -> Vec<&'a Block>) -> Vec<String> {
+    let manifest = &job.manifest;
+    let all = 0..manifest.passes.len();
+    let own = manifest.passes.iter().enumerate();
+    let own = own.map(|(index, pass)| (&pass.uniforms, index..index + 1));
+    let by_hand = job
+        .wgsl
+        .hand_written
+        .then_some(&manifest.hand_written.uniforms);
+    let shared = by_hand.into_iter().chain([&manifest.uniforms]);
+    let mut warnings = Vec::new();
+    for (table, passes) in own.chain(shared.map(|table| (table, all.clone()))) {
+        let blocks = passes.clone().flat_map(&blocks);
+        let known: Aliases = blocks
+            .flat_map(|block| {
+                block
+                    .fields
+                    .iter()
+                    .flat_map(|field| keys(&block.name, &field.names))
+            })
+            .collect();
+        let files = manifest.passes[passes].iter().flat_map(Pass::files);
+        let texts: Vec<_> = files
+            .filter_map(|file| job.glsl.files.get(file.as_str()))
+            .collect();
+        for key in table
+            .keys()
+            .filter(|key| !known.iter().any(|name| name == key.as_str()))
+        {
+            // A compiler leaves out a uniform that nothing reads, so a key that is in the text is accepted.
+            let mut words = key.split(['.', '[', ']']).filter(|word| is_word(word));
+            if words.all(|word| texts.iter().any(|text| mentions(text, word)))
+                && !has_namesake(key, &known)
+            {
+                continue;
+            }
+            let near = known
+                .iter()
+                .find(|name| strsim::jaro_winkler(name, key) > 0.85);
+            let near = near.map_or(String::new(), |name| format!("; did you mean `{name}`?"));
+            warnings.push(format!("`{key}` under `uniforms` matches no uniform{near}"));
+        }
+    }
+    warnings
+}
+
+/// Whether the field that `key` ends in is there under another path, such as its block's name for its variable's.
+fn has_namesake(key: &str, known: &Aliases) -> bool {
+    let (start, _) = key.split_once(['.', '[']).unwrap_or((key, ""));
+    let is_known_start = known
+        .iter()
+        .any(|name| name.split(['.', '[']).next() == Some(start));
+    !is_known_start && known.iter().any(|name| name == last_part(key))
+}

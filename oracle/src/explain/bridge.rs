@@ -1,0 +1,411 @@
+//! From the oracle's compiled passes and calls to the replay's shaders and inputs.
+
+use std::cell::OnceCell;
+
+use shaderport_manifest::{Compare, Filter, Sampling};
+use shaderport_plan::interface::{Binding, BufferedImages, Slot};
+use shaderport_plan::resources::{ResourceKind, Resources};
+use shaderport_plan::wgsl::Entry;
+use shaderport_plan::wiring::{Link, Wiring};
+use shaderport_webgpu::Dimension;
+
+use super::case::TexelPair;
+use super::memory::{Packing, TargetMemory};
+use crate::backend::call::Call;
+use crate::backend::side::{Port, Upstream};
+use crate::compare::Pair;
+use crate::scene::encode::shape::Plane;
+use crate::scene::encode::texels::Texels;
+use crate::upstream::SpirvStage;
+use shaderport_ir::code::{self, Modelled, Shader};
+use shaderport_ir::front;
+use shaderport_ir::replay::inputs::{
+    Attachment, Bound, Contents, Draw, Image, Inputs, Memory, Sampler, Stage, Test, Work,
+};
+
+/// One side's pass, ready to be replayed.
+pub(super) struct Compiled<'a> {
+    code: Code<'a>,
+    variants: OnceCell<Box<Variant>>,
+    /// The fragment or compute shader's, then the vertex shader's if it draws.
+    pub files: Vec<&'a str>,
+    pub wiring: &'a Wiring,
+    pub resources: &'a Resources,
+    bindings: &'a [Binding],
+    samplers: &'a [Sampling],
+    /// By resource: the oracle converts it for this side from the other's.
+    converted: Vec<bool>,
+}
+
+/// What a memory of the replay is to the pass.
+pub(super) enum Source<'a> {
+    /// With the name that the manifest has for its binding.
+    Link(&'a Link, &'a str),
+    Block(usize),
+}
+
+enum Code<'a> {
+    Spirv(&'a [SpirvStage]),
+    Wgsl(&'a [Entry]),
+}
+
+/// The shaders with one set of values for their specialization constants, and the next set met.
+struct Variant {
+    constants: Vec<Option<f64>>,
+    shaders: Modelled<Vec<Shader>>,
+    next: OnceCell<Box<Variant>>,
+}
+
+/// Inputs are made for the host and converted for upstream. What passes write goes the other way.
+fn converted(upstream: &Resources, port: &Resources, for_port: bool) -> Vec<bool> {
+    let is_converted = |ours: &shaderport_plan::resources::Resource| {
+        let theirs = &upstream[ours.counterpart];
+        (ours.kind != ResourceKind::Input) == for_port
+            && (ours.convention != theirs.convention || ours.format != theirs.format)
+    };
+    port.iter().map(is_converted).collect()
+}
+
+impl<'a> Compiled<'a> {
+    pub fn upstream(upstream: &'a Upstream<'_>, port: &Port<'_>, pass: usize) -> Self {
+        let (wiring, program) = &upstream.passes[pass];
+        Self {
+            code: Code::Spirv(&program.spirv),
+            variants: OnceCell::new(),
+            files: program
+                .spirv
+                .iter()
+                .map(|stage| stage.file.as_str())
+                .collect(),
+            wiring,
+            resources: &upstream.resources,
+            bindings: &program.bindings,
+            samplers: &wiring.samplers,
+            converted: converted(&upstream.resources, &port.resources, false),
+        }
+    }
+
+    pub fn port(upstream: &Upstream<'_>, port: &'a Port<'_>, pass: usize) -> Self {
+        let (wiring, program) = &port.passes[pass];
+        Self {
+            code: Code::Wgsl(&program.entries),
+            variants: OnceCell::new(),
+            files: program
+                .entries
+                .iter()
+                .map(|entry| entry.file.as_str())
+                .collect(),
+            wiring,
+            resources: &port.resources,
+            bindings: &program.bindings,
+            samplers: &program.samplers,
+            converted: converted(&upstream.resources, &port.resources, true),
+        }
+    }
+
+    /// Whether the two number the same resources alike.
+    pub fn has_memories_of(&self, other: &Self) -> bool {
+        let resources =
+            |of: &Self| -> Vec<_> { of.wiring.links().map(|link| link.resource).collect() };
+        resources(self) == resources(other)
+            && self.wiring.interface.blocks.len() == other.wiring.interface.blocks.len()
+    }
+
+    /// With the manifest's own constants.
+    pub fn plain(&self) -> Modelled<&[Shader]> {
+        self.shaders(&self.wiring.constants)
+    }
+
+    fn shaders(&self, constants: &[Option<f64>]) -> Modelled<&[Shader]> {
+        let mut slot = &self.variants;
+        loop {
+            let variant = slot.get_or_init(|| {
+                Box::new(Variant {
+                    constants: constants.to_vec(),
+                    shaders: self.compile(constants),
+                    next: OnceCell::new(),
+                })
+            });
+            let bits = |value: &Option<f64>| value.map(f64::to_bits);
+            if variant
+                .constants
+                .iter()
+                .map(bits)
+                .eq(constants.iter().map(bits))
+            {
+                return variant.shaders.as_deref().map_err(String::clone);
+            }
+            slot = &variant.next;
+        }
+    }
+
+    fn compile(&self, constants: &[Option<f64>]) -> Modelled<Vec<Shader>> {
+        let constant = |key: String| {
+            let mut given = self.wiring.interface.constants.iter().zip(constants);
+            *given.find(|(slot, _)| slot.key == key)?.1
+        };
+        let overrides = |declared: &naga::Override| {
+            constant(
+                declared
+                    .id
+                    .map(|id| id.to_string())
+                    .or(declared.name.clone())?,
+            )
+        };
+        let from_wgsl = |entry: &Entry| {
+            front::wgsl::compile(&front::wgsl::Source {
+                text: &entry.text,
+                module: &entry.module,
+                entry: &entry.module.entry_points[entry.index],
+                overrides: &overrides,
+            })
+        };
+        let from_spirv = |stage: &SpirvStage| {
+            front::spirv::compile(&stage.words, &|id| constant(id.to_string()))
+        };
+        let shaders: Vec<Shader> = match self.code {
+            Code::Spirv(stages) => stages.iter().map(from_spirv).collect::<Modelled<_>>()?,
+            Code::Wgsl(entries) => entries.iter().map(from_wgsl).collect::<Modelled<_>>()?,
+        };
+        shaders.iter().try_for_each(shaderport_ir::replay::check)?;
+        Ok(shaders)
+    }
+
+    /// Each buffer that stands for images, with its memory.
+    fn image_buffers(&self) -> impl Iterator<Item = (usize, &'a BufferedImages)> {
+        let buffers = self
+            .bindings
+            .iter()
+            .filter_map(|binding| match &binding.slot {
+                Slot::Images(images) => Some(images),
+                _ => None,
+            });
+        (self.wiring.links().count() + self.wiring.interface.blocks.len()..).zip(buffers)
+    }
+
+    /// The memories are the wiring's links, its blocks, and the buffers that stand for images.
+    pub fn source(&self, memory: usize) -> Source<'a> {
+        let buffer = self.image_buffers().find(|buffer| buffer.0 == memory);
+        let memory = buffer.map_or(memory, |(_, images)| images.indexes[0]);
+        let interface = &self.wiring.interface;
+        let names = interface.textures.iter().map(|slot| &slot.names);
+        let names = names.chain(interface.buffers.iter().map(|slot| &slot.names));
+        let mut names = names.chain(interface.outputs.iter().map(|slot| &slot.names));
+        match self.wiring.links().nth(memory) {
+            Some(link) => Source::Link(
+                link,
+                names.nth(memory).map_or("gl_FragDepth", |names| &names[0]),
+            ),
+            None => Source::Block(memory - self.wiring.links().count()),
+        }
+    }
+
+    /// Where a call writes a plane of a resource, and the plane's layer there.
+    pub fn target(
+        &self,
+        call: &Call,
+        resource: usize,
+        plane: Plane,
+    ) -> Modelled<(TargetMemory, u32)> {
+        let written = self
+            .wiring
+            .links()
+            .enumerate()
+            .filter(|(_, link)| link.written);
+        let mut own = written
+            .zip(&call.written)
+            .filter(|((_, link), _)| link.resource == resource);
+        let found =
+            own.find_map(|((memory, link), view)| Some((memory, link, view.layer_of(plane)?)));
+        let (image, link, layer) = found.ok_or("a target that one side does not bind")?;
+        let packed = self.image_buffers().find_map(|(memory, images)| {
+            let place = call.place(images).places
+                [images.indexes.iter().position(|&index| index == image)?];
+            let packing = Packing {
+                format: images.stored,
+                start: (place.offset / 4) as u32,
+                row: place.bytes_per_row / 4,
+                layer: place.bytes_per_row / 4 * call.textures[image].size.y,
+            };
+            Some((memory, packing))
+        });
+        let target = TargetMemory {
+            memory: packed.map_or(image, |packed| packed.0),
+            packing: packed.map(|packed| packed.1),
+            is_rounded: packed.is_some() || link.stored != link.format,
+        };
+        Ok((target, layer))
+    }
+
+    pub fn inputs<'c>(&'c self, call: &'c Call) -> Modelled<Inputs<'c>> {
+        let wiring = self.wiring;
+        let held = call
+            .textures
+            .iter()
+            .chain(&call.buffers)
+            .chain(&call.outputs)
+            .chain(&call.depth);
+        let linked = wiring.links().zip(held).map(|(link, texels)| Memory {
+            contents: match self.resources[link.resource].kind {
+                ResourceKind::Buffer => Contents::Bytes(texels.bytes[..].into()),
+                _ => Contents::Image(image(texels)),
+            },
+            is_written: link.written,
+            is_converted: self.converted[link.resource],
+        });
+        let blocks = call.blocks.iter().map(|bytes| Memory {
+            contents: Contents::Bytes(bytes.into()),
+            is_written: false,
+            is_converted: false,
+        });
+        let image_buffers = self.image_buffers().map(|(_, images)| Memory {
+            contents: Contents::Bytes(call.pack(images).into()),
+            is_written: !images.read_only,
+            is_converted: false,
+        });
+        let stages = self.shaders(&call.constants)?.iter().map(|shader| Stage {
+            shader,
+            bound: shader
+                .bindings
+                .iter()
+                .map(|binding| self.bound(binding))
+                .collect(),
+            overrides: Vec::new(),
+        });
+        Ok(Inputs {
+            stages: stages.collect(),
+            subgroup_size: 32,
+            memories: linked.chain(blocks).chain(image_buffers).collect(),
+            work: match self.files.len() {
+                1 => Work::Dispatch(call.groups),
+                _ => Work::Draw(self.draw(call)?),
+            },
+        })
+    }
+
+    fn bound(&self, at: &code::Binding) -> Bound {
+        let mut bindings = self.bindings.iter();
+        let binding =
+            bindings.find(|binding| (binding.group, binding.binding) == (at.group, at.binding));
+        match binding.and_then(|binding| binding.slot.elements().get(at.element as usize)) {
+            Some(&Slot::Texture(index) | &Slot::Image(index, _)) => Bound::Memory(index),
+            Some(&Slot::Buffer { index, .. }) => Bound::Memory(self.wiring.textures.len() + index),
+            Some(&Slot::Block { index, .. }) => Bound::Memory(self.wiring.links().count() + index),
+            Some(Slot::Images(images)) => {
+                let own = self
+                    .image_buffers()
+                    .find(|buffer| buffer.1.indexes == images.indexes);
+                own.map_or(Bound::Nothing, |(memory, _)| Bound::Memory(memory))
+            }
+            Some(&Slot::Sampler(index)) => {
+                let sampling = self.samplers[index];
+                Bound::Sampler(Sampler {
+                    is_linear: sampling.filter == Filter::Linear,
+                    blends_levels: sampling.mip_filter == Filter::Linear,
+                    wrap: sampling.wrap,
+                    test: sampling.compare.map(test),
+                })
+            }
+            _ => Bound::Nothing,
+        }
+    }
+
+    fn draw<'c>(&'c self, call: &'c Call) -> Modelled<Draw<'c>> {
+        let wiring = self.wiring;
+        if wiring
+            .outputs
+            .iter()
+            .chain(&wiring.depth)
+            .any(|link| link.is_multisampled)
+        {
+            return Err("a draw to a multisampled target".into());
+        }
+        let first = wiring.textures.len() + wiring.buffers.len();
+        let outputs = (first..).zip(wiring.interface.outputs.iter().zip(&wiring.outputs));
+        let targets = outputs.map(|(memory, (output, link))| Attachment {
+            location: output.location,
+            memory,
+            blend: link.blend,
+        });
+        let attribute = move |location, vertex, instance| {
+            let mut attributes = wiring.interface.attributes.iter();
+            let mut value = [0.0, 0.0, 0.0, 1.0];
+            if let Some(index) = attributes.position(|input| input.location == location) {
+                let (link, data) = (&wiring.attributes[index], &call.attributes[index]);
+                let row: u32 = if link.per_instance { instance } else { vertex };
+                value[..link.components]
+                    .copy_from_slice(&data.get(row.min(data.size.x - 1), 0)[..link.components]);
+            }
+            value
+        };
+        let depth = wiring.depth.as_ref().map(|link| link.depth_test);
+        Ok(Draw {
+            size: call.size.into(),
+            triangles: call
+                .indices
+                .as_ref()
+                .map_or(call.vertices, |indices| indices.len() as u32)
+                / 3,
+            indices: call.indices.as_deref(),
+            instances: call.instances,
+            attribute: Box::new(attribute),
+            targets: targets.collect(),
+            depth: depth.map(|compare| (first + wiring.outputs.len(), test(compare))),
+        })
+    }
+}
+
+fn image(texels: &Texels) -> Image<'_> {
+    let shape = texels.shape;
+    Image {
+        format: texels.format,
+        axes: match shape.dimension {
+            Dimension::D1 => 1,
+            Dimension::D3 => 3,
+            _ => 2,
+        },
+        is_cube: matches!(shape.dimension, Dimension::Cube | Dimension::CubeArray),
+        size: [texels.size.x, texels.size.y, shape.planes_at(0)],
+        levels: shape.levels,
+        samples: shape.samples,
+        texel: Box::new(move |level, [x, y, layer]| {
+            texels.get_in(
+                Plane {
+                    element: 0,
+                    level,
+                    layer,
+                },
+                x,
+                y,
+            )
+        }),
+    }
+}
+
+fn test(compare: Compare) -> Test {
+    match compare {
+        Compare::Never => |_, _| false,
+        Compare::Less => |new, held| new < held,
+        Compare::Equal => |new, held| new == held,
+        Compare::Greater => |new, held| new > held,
+        Compare::NotEqual => |new, held| new != held,
+        Compare::GreaterEqual => |new, held| new >= held,
+        Compare::Always => |_, _| true,
+        _ => |new, held| new <= held,
+    }
+}
+
+/// `texel` is in the port's memory. Its layer is set once the target's binding is known.
+pub(super) fn texel_pair(pair: &Pair<'_>, [x, y]: [u32; 2], channels: [bool; 4]) -> TexelPair {
+    let size = pair.port.size;
+    let row = pair.theirs.row(pair.ours.row(y, size), size);
+    TexelPair {
+        at: [[x, row, 0], [x, y, 0]],
+        formats: match pair.buffer {
+            Some(_) => [pair.format(x); 2],
+            None => [pair.reference.format, pair.port.format],
+        },
+        held: [pair.get(pair.reference, x, row), pair.found(x, y)],
+        channels,
+    }
+}

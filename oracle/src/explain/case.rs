@@ -1,0 +1,370 @@
+//! One target of one pass on both sides, ready to be replayed at any place.
+
+use std::cell::{Cell as Counter, OnceCell, RefCell};
+use std::rc::Rc;
+
+use shaderport_manifest::{Format, Scalar};
+
+use super::memory::TargetMemory;
+use super::writers::Writers;
+use crate::compare::tolerance;
+use crate::scene::encode::codec::Codec;
+use crate::scene::encode::texels::{Texel, is_integer};
+use shaderport_ir::code::Modelled;
+use shaderport_ir::code::op::{Kind, Undefined};
+use shaderport_ir::replay::graph::NodeId;
+use shaderport_ir::replay::inputs::{Cell, Inputs, Work};
+use shaderport_ir::replay::{Arithmetic, Grid, Outline, Run, Unit};
+
+pub(super) const UPSTREAM: usize = 0;
+pub(super) const PORT: usize = 1;
+
+/// Two replays in full precision differ by a fault, not by rounding, from this share of a value on.
+const FAINTEST: f64 = 2.5e-4;
+const FAINTEST_NEAR_ZERO: f64 = 1e-5;
+/// Rounding a texel to its format, and packing it, take fewer operations than this.
+const ROUNDING_STEPS: usize = 24;
+
+/// A texel or a word. Each pair is upstream's and the port's.
+#[derive(Clone, Debug)]
+pub(super) struct TexelPair {
+    pub at: [[u32; 3]; 2],
+    pub formats: [Format; 2],
+    /// What the GPUs wrote.
+    pub held: [Texel; 2],
+    pub channels: [bool; 4],
+}
+
+impl TexelPair {
+    pub fn channels(&self) -> impl Iterator<Item = usize> {
+        (0..4).filter(|&channel| self.channels[channel])
+    }
+
+    /// The same place, with another port in upstream's stead.
+    pub fn of_two_ports(&self) -> Self {
+        Self {
+            at: [self.at[PORT]; 2],
+            formats: [self.formats[PORT]; 2],
+            ..*self
+        }
+    }
+
+    fn kind(&self, side: usize) -> Kind {
+        match self.formats[side].scalar() {
+            Scalar::Uint => Kind::Uint,
+            Scalar::Sint => Kind::Sint,
+            _ => Kind::Float,
+        }
+    }
+}
+
+pub(super) struct Case<'a> {
+    pub inputs: [Inputs<'a>; 2],
+    targets: [TargetMemory; 2],
+    pub codecs: [Codec; 2],
+    /// The manifest's own tolerance, or 0.
+    allowance: f64,
+    /// The work of all its runs.
+    pub steps: Counter<u64>,
+    outlines: [OnceCell<Modelled<Outline>>; 2],
+    writers: [RefCell<Writers>; 2],
+    last_jobs: [OnceCell<Modelled<Unit>>; 2],
+    /// The last job of either side finds what the first side's other jobs wrote. Their memories must be alike.
+    pub shares_earlier_jobs: bool,
+    /// What both sides run, where that is known beforehand.
+    pub only_unit: Option<Unit>,
+}
+
+/// What a replay leaves at a spot.
+#[derive(Clone, Copy)]
+pub(super) struct Left {
+    /// Within its format's range, and not rounded to it.
+    pub texel: Texel,
+    pub nodes: [NodeId; 4],
+    pub undefined: Option<Undefined>,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(
+        inputs: [Inputs<'a>; 2],
+        targets: [TargetMemory; 2],
+        codecs: [Codec; 2],
+        allowance: f64,
+    ) -> Self {
+        Self {
+            inputs,
+            targets,
+            codecs,
+            allowance,
+            steps: Counter::new(0),
+            outlines: Default::default(),
+            writers: Default::default(),
+            last_jobs: Default::default(),
+            shares_earlier_jobs: false,
+            only_unit: None,
+        }
+    }
+
+    pub fn spend(&self, steps: u64) {
+        self.steps.set(self.steps.get() + steps);
+    }
+
+    pub fn run<'r>(
+        &'r self,
+        side: usize,
+        unit: &Unit,
+        arithmetic: Arithmetic<'r>,
+    ) -> Modelled<Run<'r>> {
+        let mut run = Run::new(&self.inputs[side], arithmetic);
+        self.finish(&mut run, unit).map(|()| run)
+    }
+
+    pub fn record<'r>(
+        &'r self,
+        side: usize,
+        unit: &Unit,
+        arithmetic: Arithmetic<'r>,
+    ) -> Modelled<Run<'r>> {
+        let mut run = Run::new(&self.inputs[side], arithmetic).recording(None);
+        self.finish(&mut run, unit).map(|()| run)
+    }
+
+    pub fn finish(&self, run: &mut Run<'_>, unit: &Unit) -> Modelled<()> {
+        let outcome = run.run(unit);
+        self.spend(run.steps * if run.graph.is_some() { 3 } else { 1 });
+        outcome
+    }
+
+    pub fn cell(&self, side: usize, texel_pair: &TexelPair, channel: usize) -> Cell {
+        self.targets[side].cell(texel_pair.at[side], channel)
+    }
+
+    pub fn left(&self, side: usize, run: &Run<'_>, texel_pair: &TexelPair) -> Left {
+        let format = texel_pair.formats[side];
+        let mut left = Left {
+            texel: [0.0, 0.0, 0.0, 1.0],
+            nodes: [0; 4],
+            undefined: None,
+        };
+        for channel in 0..format.channels() {
+            let value =
+                self.targets[side].holds(run, texel_pair.at[side], channel, texel_pair.kind(side));
+            left.texel[channel] = within_range(value.number, format);
+            left.nodes[channel] = value.node;
+            left.undefined = left
+                .undefined
+                .max(value.undefined.filter(|_| texel_pair.channels[channel]));
+        }
+        left
+    }
+
+    /// Each channel that is compared: its index, upstream's value as the host would store it, and the port's.
+    pub fn side_by_side(
+        &self,
+        texel_pair: &TexelPair,
+        texels: [Texel; 2],
+    ) -> impl Iterator<Item = (usize, f64, f64)> {
+        let expected = self.codecs[UPSTREAM].translate(texels[UPSTREAM], &self.codecs[PORT]);
+        let format = texel_pair.formats[PORT];
+        texel_pair.channels().map(move |channel| {
+            (
+                channel,
+                within_range(expected[channel], format),
+                texels[PORT][channel],
+            )
+        })
+    }
+
+    /// How far the verdict lets a side's value be off.
+    pub fn tolerance(&self, side: usize, texel_pair: &TexelPair, value: f64) -> f64 {
+        tolerance(value, texel_pair.formats[side]).max(self.allowance)
+    }
+
+    pub fn are_within_tolerance(&self, texel_pair: &TexelPair, texels: [Texel; 2]) -> bool {
+        let mut channels = self.side_by_side(texel_pair, texels);
+        channels.all(|(_, expected, found)| {
+            is_near(expected, found, self.tolerance(PORT, texel_pair, expected))
+        })
+    }
+
+    /// The channels in which two replays in full precision differ by more than the faintest fault.
+    /// Where the port rounds its result itself, only the verdict's tolerance counts.
+    pub fn differing(&self, texel_pair: &TexelPair, texels: [Texel; 2]) -> Vec<usize> {
+        self.differing_by(texel_pair, texels, !self.is_rounded())
+    }
+
+    /// The same, where `texels` are not rounded yet.
+    pub fn faintly_differing(&self, texel_pair: &TexelPair, texels: [Texel; 2]) -> Vec<usize> {
+        self.differing_by(texel_pair, texels, true)
+    }
+
+    fn differing_by(
+        &self,
+        texel_pair: &TexelPair,
+        texels: [Texel; 2],
+        is_precise: bool,
+    ) -> Vec<usize> {
+        let differs = |&(_, expected, found): &(usize, f64, f64)| {
+            let faintest = match is_precise {
+                true => (FAINTEST * expected.abs()).max(FAINTEST_NEAR_ZERO),
+                false => f64::INFINITY,
+            };
+            let allowed = faintest.min(tolerance(expected, texel_pair.formats[PORT]));
+            !is_near(expected, found, allowed.max(self.allowance))
+        };
+        let channels = self.side_by_side(texel_pair, texels).filter(differs);
+        channels.map(|(channel, ..)| channel).collect()
+    }
+
+    /// Whether the port's shader rounds to upstream's format, as that of a lowered image does.
+    pub fn is_rounded(&self) -> bool {
+        self.targets[PORT].is_rounded
+    }
+
+    /// What the port's run leaves at a spot, before any rounding of its own. That needs a recorded run.
+    ///
+    /// Of the last values that the result was made from, it is the nearest to upstream's. A port that
+    /// computes the same has upstream's value among them, however it rounds.
+    pub fn unrounded(&self, port: &Run<'_>, texel_pair: &TexelPair, upstream: Texel) -> Left {
+        let mut left = self.left(PORT, port, texel_pair);
+        let Some(graph) = port.graph.as_ref().filter(|_| self.is_rounded()) else {
+            return left;
+        };
+        for (channel, expected, _) in self.side_by_side(texel_pair, [upstream, left.texel]) {
+            for node in graph.sources(left.nodes[channel], ROUNDING_STEPS) {
+                let number = within_range(graph[node].number, texel_pair.formats[PORT]);
+                if (number - expected).abs() < (left.texel[channel] - expected).abs() {
+                    (left.texel[channel], left.nodes[channel]) = (number, node);
+                }
+            }
+        }
+        left
+    }
+
+    /// What each side must run to write a spot.
+    pub fn units(&self, texel_pair: &TexelPair) -> Modelled<[Unit; 2]> {
+        if let Some(unit) = &self.only_unit {
+            return Ok([unit.clone(), unit.clone()]);
+        }
+        if let Work::Draw(draw) = &self.inputs[UPSTREAM].work {
+            let is_attached = draw
+                .targets
+                .iter()
+                .any(|target| target.memory == self.targets[UPSTREAM].memory)
+                || draw
+                    .depth
+                    .is_some_and(|depth| depth.0 == self.targets[UPSTREAM].memory);
+            if !is_attached {
+                return Err("what a draw writes to buffers and storage images".into());
+            }
+            return self.pixels(texel_pair);
+        }
+        let mut jobs = [Vec::new(), Vec::new()];
+        let are_alike = Grid::of(&self.inputs[UPSTREAM]) == Grid::of(&self.inputs[PORT]);
+        for side in [UPSTREAM, PORT] {
+            let untouched = Run::new(&self.inputs[side], Arithmetic::Exact);
+            let before = self.left(side, &untouched, texel_pair).texel;
+            let is_written = (0..texel_pair.formats[side].channels())
+                .any(|channel| before[channel] != texel_pair.held[side][channel]);
+            let hints = if are_alike {
+                jobs[UPSTREAM].clone()
+            } else {
+                Vec::new()
+            };
+            let mut writers = self.writers[side].borrow_mut();
+            jobs[side] = writers.of(
+                self,
+                side,
+                self.cell(side, texel_pair, 0),
+                is_written,
+                &hints,
+            )?;
+            let has_atomics = self.inputs[side].shader().has_device_atomics;
+            if is_written && jobs[side].is_empty() && has_atomics && !writers.has_many {
+                let ours = if self.shares_earlier_jobs {
+                    UPSTREAM
+                } else {
+                    PORT
+                };
+                return Ok([self.last_job(UPSTREAM)?, self.last_job(ours)?]);
+            }
+        }
+        if are_alike {
+            let mut both = jobs.concat();
+            both.sort_unstable();
+            both.dedup();
+            jobs = [both.clone(), both];
+        }
+        Ok(jobs.map(Unit::Jobs))
+    }
+
+    /// For what a job writes only if an atomic tells it that all others have finished.
+    fn last_job(&self, side: usize) -> Modelled<Unit> {
+        let unit = self.last_jobs[side].get_or_init(|| {
+            let last = Grid::of(&self.inputs[side])
+                .ok_or("a draw as a dispatch")?
+                .jobs()
+                - 1;
+            let others = self.run(side, &Unit::Jobs((0..last).collect()), Arithmetic::Exact)?;
+            Ok(Unit::After(Rc::new(others.written), last))
+        });
+        unit.clone()
+    }
+
+    /// Looks again for writers, where rounding can move an atomic from one place to another.
+    /// Says whether there may be more than before.
+    pub fn widen(&self) -> Modelled<bool> {
+        let mut widened = false;
+        for side in [UPSTREAM, PORT] {
+            widened |=
+                self.writers[side]
+                    .borrow_mut()
+                    .widen(self, side, self.targets[side].memory)?;
+        }
+        Ok(widened)
+    }
+
+    fn pixels(&self, texel_pair: &TexelPair) -> Modelled<[Unit; 2]> {
+        let outline = |side: usize| {
+            let outline = self.outlines[side].get_or_init(|| {
+                let (outline, steps) = Outline::of(&self.inputs[side])?;
+                self.spend(steps);
+                Ok(outline)
+            });
+            outline.as_ref().map_err(String::clone)
+        };
+        let outlines = [outline(UPSTREAM)?, outline(PORT)?];
+        let pixels = texel_pair.at.map(|[x, y, _]| [x, y]);
+        // Each side also runs the other's triangles, to show why it does not draw them.
+        let mut near: Vec<u32> = (0..2)
+            .flat_map(|side| outlines[side].near(pixels[side]))
+            .collect();
+        near.sort_unstable();
+        near.dedup();
+        Ok([UPSTREAM, PORT].map(|side| {
+            self.spend(u64::from(outlines[side].triangles()));
+            let own = near
+                .iter()
+                .filter(|&&triangle| triangle < outlines[side].triangles());
+            Unit::Pixel(pixels[side], own.copied().collect())
+        }))
+    }
+}
+
+pub(super) fn is_near(a: f64, b: f64, tolerance: f64) -> bool {
+    a == b || (a.is_nan() && b.is_nan()) || (a - b).abs() <= tolerance && a.is_finite()
+}
+
+fn within_range(number: f64, format: Format) -> f64 {
+    let top = (1u64 << format.bits().min(32)) as f64;
+    match format.scalar() {
+        Scalar::Unorm | Scalar::Snorm if number.is_nan() => 0.0,
+        Scalar::Unorm => number.clamp(0.0, 1.0),
+        Scalar::Snorm => number.clamp(-1.0, 1.0),
+        Scalar::Uint => number.min(top - 1.0),
+        _ if is_integer(format) => number.clamp(-top / 2.0, top / 2.0 - 1.0),
+        _ if format.is_packed() && number < 0.0 => 0.0,
+        _ if format.bits() <= 16 && number.abs() >= 65520.0 => number * f64::INFINITY,
+        _ => number,
+    }
+}

@@ -1,0 +1,234 @@
+//! From a frame that failed to the lines at fault.
+
+use super::bridge::{self, Compiled};
+use super::case::{Case, PORT, TexelPair, UPSTREAM};
+use super::locate::{self, Cause, Fault};
+use super::state::Budget;
+use super::{ComparedPlane, Tracer, case, not_replayed, scattered};
+use crate::Divergence;
+use crate::backend::call::Call;
+use crate::compare::{Difference, MOST_EXPLAINED, Pair};
+use crate::scene::encode::texels::Texel;
+use crate::verdict::divergence::spell;
+use shaderport_ir::code::Modelled;
+use shaderport_ir::replay::Arithmetic;
+
+/// A frame that failed, as a replay needs it.
+pub(crate) struct FailedFrame {
+    compared_plane: ComparedPlane,
+    texel_pairs: Vec<TexelPair>,
+    /// What the generated WGSL would be given in the port's place.
+    witness: Option<Call>,
+    outliers: u64,
+}
+
+impl FailedFrame {
+    pub fn new<'d>(
+        compared_plane: ComparedPlane,
+        witness: Option<Call>,
+        pair: &Pair<'_>,
+        outliers: impl Iterator<Item = &'d Difference> + Clone,
+    ) -> Self {
+        let sample: Vec<_> = outliers.clone().take(MOST_EXPLAINED).collect();
+        let chosen = scattered(sample.len())
+            .take(locate::CANDIDATES)
+            .map(|index| sample[index]);
+        Self {
+            compared_plane,
+            witness,
+            texel_pairs: chosen
+                .map(|outlier| bridge::texel_pair(pair, outlier.texel, pair.compared_channels()))
+                .collect(),
+            outliers: outliers.count() as u64,
+        }
+    }
+}
+
+/// The lines at fault, the one with the most texels first. `Err` says why there are none.
+type Lines = Result<Vec<Divergence>, String>;
+
+enum Grounds {
+    Frame(Box<FailedFrame>),
+    Lines(Lines),
+}
+
+/// What is kept of a target's worst frame, to name the fault's line.
+pub(crate) struct Evidence {
+    grounds: Grounds,
+    worth: u64,
+    /// Faults were so common in it that not all of it was replayed.
+    pub is_wholesale: bool,
+}
+
+impl Evidence {
+    /// A first frame has no history, and so may show fewer faults.
+    fn worth(frame: u32, outliers: u64) -> u64 {
+        outliers * if frame == 0 { 1 } else { 2 }
+    }
+
+    pub fn new(frame: FailedFrame, is_wholesale: bool) -> Self {
+        Self {
+            worth: Self::worth(frame.compared_plane.frame, frame.outliers),
+            grounds: Grounds::Frame(Box::new(frame)),
+            is_wholesale,
+        }
+    }
+
+    /// Whether a frame with so many outliers would tell more. Lines that were found already yield only to much more.
+    pub fn yields_to(&self, frame: u32, outliers: u64) -> bool {
+        let margin = match self.grounds {
+            Grounds::Frame(_) => 0,
+            Grounds::Lines(_) => self.worth / 2,
+        };
+        Self::worth(frame, outliers) > self.worth + margin
+    }
+
+    /// Finds the lines now, so that the frame's textures need not be kept. Where it finds none, those of `earlier` stand.
+    pub fn settled(self, tracer: &Tracer<'_>, earlier: Option<Self>) -> Self {
+        let found = tracer.locate(&self);
+        let lines = found.or_else(|why| earlier.map_or(Err(why), |own| tracer.locate(&own)));
+        Self {
+            grounds: Grounds::Lines(lines),
+            ..self
+        }
+    }
+}
+
+impl Tracer<'_> {
+    pub fn locate(&self, evidence: &Evidence) -> Lines {
+        match &evidence.grounds {
+            Grounds::Frame(frame) => self.lines_of(frame),
+            Grounds::Lines(lines) => lines.clone(),
+        }
+    }
+
+    fn lines_of(&self, failed: &FailedFrame) -> Lines {
+        let (compared_plane, mut texel_pairs) =
+            (&failed.compared_plane, failed.texel_pairs.clone());
+        let not_named = |what: String| format!("no line is named: {}", not_replayed(&what));
+        let case = self
+            .case(compared_plane, &mut texel_pairs)
+            .map_err(not_named)?;
+        let mut budget = self.replays.steps_to_locate();
+        if failed.witness.is_some() {
+            // The steps go further beside the generated WGSL.
+            budget.most = budget.plenty;
+        }
+        let faults = self
+            .faults(&case, &texel_pairs, budget)
+            .map_err(not_named)?;
+        let Some(first) = faults.first() else {
+            return Err("replayed on the CPU the two shaders agree there, and rounding does not explain the GPU's values: \
+                look for a race between invocations, or a fault of the driver's".into());
+        };
+        let describer = self.describer(compared_plane.pass, self.sides(compared_plane.pass)?);
+        let describe = |fault: &Fault| Divergence {
+            frame: compared_plane.frame,
+            texel: Some([0, 1].map(|axis| texel_pairs[fault.texel_pair].at[PORT][axis])),
+            texels: ((fault.share * failed.outliers as f64).round() as u64).max(1),
+            relation: fault.relation.clone(),
+            ..describer.finding(&fault.finding, compared_plane.resource)
+        };
+        let is_open = !first.is_proved && !first.finding.cause.is_beyond_code();
+        let witnessed = is_open.then(|| {
+            self.witnessed(failed, &case, &texel_pairs[first.texel_pair])
+                .ok()?
+        });
+        let Some(witnessed) = witnessed.flatten() else {
+            return Ok(faults.iter().map(describe).collect());
+        };
+        let [generated, ours] = &witnessed.finding.origins;
+        let left_by_others = match witnessed.finding.cause {
+            Cause::Input([theirs, ours]) if theirs == ours => describer.left_by_others(ours),
+            _ => None,
+        };
+        let is_there = |fault: &Fault| fault.finding.origins[PORT].line == ours.line;
+        let settled = match faults.iter().find(|fault| is_there(fault)) {
+            Some(fault) => Divergence { needed_generated: !is_there(first), ..describe(fault) },
+            None => Divergence {
+                port: describer.origins(&witnessed.finding.origins)[PORT].clone(),
+                relation: None,
+                cause: left_by_others.or(generated.number.map(|number| {
+                    format!("the generated WGSL has {} at this step; upstream's line is only the nearest that differs", spell(number)) })), needed_generated: true,
+                ..describe(first)
+            },
+        };
+        let others = faults
+            .iter()
+            .filter(|fault| fault.is_proved && !is_there(fault));
+        Ok([settled].into_iter().chain(others.map(describe)).collect())
+    }
+
+    fn faults(
+        &self,
+        case: &Case<'_>,
+        texel_pairs: &[TexelPair],
+        budget: Budget,
+    ) -> Modelled<Vec<Fault>> {
+        let faults = locate::locate(case, texel_pairs, budget);
+        self.replays.locating.spend(case.steps.take());
+        faults
+    }
+
+    /// A root from replaying the port beside the generated WGSL, where that gives upstream's result.
+    /// It has counterparts for steps that upstream lacks, such as conversions and helpers.
+    fn witnessed(
+        &self,
+        failed: &FailedFrame,
+        first: &Case<'_>,
+        texel_pair: &TexelPair,
+    ) -> Modelled<Option<Fault>> {
+        let Some((generated, call)) = self.generated.zip(failed.witness.as_ref()) else {
+            return Ok(None);
+        };
+        let ComparedPlane {
+            pass,
+            resource,
+            codecs,
+            ..
+        } = failed.compared_plane;
+        let witness = Compiled::port(self.upstream, generated, pass);
+        let compared_plane = ComparedPlane {
+            calls: [call.clone(), failed.compared_plane.calls[PORT].clone()],
+            codecs: [codecs[PORT]; 2],
+            ..failed.compared_plane
+        };
+        let mut restated = [TexelPair {
+            held: [
+                codecs[UPSTREAM].translate(texel_pair.held[UPSTREAM], &codecs[PORT]),
+                texel_pair.held[PORT],
+            ],
+            ..texel_pair.of_two_ports()
+        }];
+        let mut second = case(
+            [&witness, &self.sides(pass)?[PORT]],
+            [resource; 2],
+            &compared_plane,
+            &mut restated,
+        )?;
+        let expected = |case: &Case<'_>, texel_pair: &TexelPair| -> Modelled<Texel> {
+            let run = case.run(
+                UPSTREAM,
+                &case.units(texel_pair)?[UPSTREAM],
+                Arithmetic::Exact,
+            )?;
+            Ok(case.left(UPSTREAM, &run, texel_pair).texel)
+        };
+        let results = [
+            expected(first, texel_pair)?,
+            expected(&second, &restated[0])?,
+        ];
+        if !first.are_within_tolerance(texel_pair, results) {
+            return Ok(None);
+        }
+        // What other jobs left wrong would hide the step at which the last one goes wrong too.
+        second.shares_earlier_jobs = witness.has_memories_of(&self.sides(pass)?[PORT]);
+        let budget = self.replays.steps_to_locate();
+        let mut faults = self.faults(&second, &restated, budget)?;
+        if faults.is_empty() && std::mem::take(&mut second.shares_earlier_jobs) {
+            faults = self.faults(&second, &restated, budget)?;
+        }
+        let best = faults.into_iter().next();
+        Ok(best.filter(|fault| fault.finding.is_root))
+    }
+}

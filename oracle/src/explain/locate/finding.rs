@@ -1,0 +1,418 @@
+//! From a pair of values that differ to the lines to blame.
+
+use super::suspects::Suspect;
+use super::traced::{Traced, are_equal, is_telling};
+use crate::explain::case::{Case, PORT, UPSTREAM};
+use shaderport_ir::code::Site;
+use shaderport_ir::replay::graph::{NodeId, What};
+use shaderport_ir::replay::inputs::{Cell, Work};
+
+/// A path is cut to this many lines from either end.
+const PATH_ENDS: usize = 12;
+
+/// A line of one side's shaders.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Line {
+    pub stage: usize,
+    pub site: Site,
+}
+
+/// Where one side made its value.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Origin {
+    pub line: Line,
+    pub number: Option<f64>,
+    /// The innermost first.
+    pub callers: Vec<Line>,
+    /// Each line that the value then passes through, with what it has become there.
+    pub path: Vec<(Line, f64)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Cause {
+    /// The code itself.
+    Operation,
+    /// Upstream's index and the port's.
+    Component([u32; 2]),
+    /// Both read, and nothing about the reads differs but what they give.
+    Input([Cell; 2]),
+    /// The port reads past the edge of this memory.
+    Outside(usize),
+    /// Both write the same number, and their conventions differ.
+    Output,
+    /// The port leaves the target as it was.
+    Unwritten,
+    ProvokingVertex,
+    /// The port's triangle is cut by the near plane, and upstream's is not.
+    ClipDepth,
+}
+
+impl Cause {
+    /// Whether it is about a resource or the APIs, and not about a line of code alone.
+    pub fn is_beyond_code(self) -> bool {
+        !matches!(self, Self::Operation | Self::Component(_) | Self::Unwritten)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Finding {
+    pub origins: [Origin; 2],
+    pub cause: Cause,
+    /// How far the port's read is from upstream's, where the value goes into its coordinates.
+    pub shift: Option<[i64; 2]>,
+    /// The fault can be nowhere before it.
+    pub is_root: bool,
+    /// It is a root, and its repair alone mends the result.
+    pub is_proved: bool,
+    /// No repair of it has made any channel right.
+    pub is_guess: bool,
+}
+
+impl Finding {
+    pub(super) fn new(
+        case: &Case<'_>,
+        sides: [&Traced; 2],
+        suspect: &Suspect,
+        outputs: &[[NodeId; 2]],
+    ) -> Self {
+        let mut nodes = suspect.nodes;
+        let mut users = suspect.users;
+        let what = |side: usize, id: NodeId| sides[side].node(id).what;
+        let mut cause = match [UPSTREAM, PORT].map(|side| what(side, nodes[side])) {
+            [What::Pick(theirs), What::Pick(ours)] => Cause::Component([theirs, ours]),
+            [
+                What::Read { cell: theirs, .. },
+                What::Read { cell: ours, .. },
+            ] if suspect.is_root => Cause::Input([theirs, ours]),
+            _ => Cause::Operation,
+        };
+        // A coordinate that only upstream clamps is right as it is: the read is at fault.
+        for pair in suspect.reads.into_iter().chain([nodes]) {
+            if let What::Read {
+                cell,
+                is_outside: true,
+            } = what(PORT, pair[PORT])
+                && is_clamp_of(sides, pair)
+            {
+                (nodes, users, cause) = (pair, [0; 2], Cause::Outside(cell.memory));
+            }
+        }
+        if !suspect.is_root
+            && cause == Cause::Operation
+            && let Some((picks, channels)) = other_channel(sides, nodes)
+        {
+            (nodes, users, cause) = (picks, [0; 2], Cause::Component(channels));
+        }
+        if !suspect.is_root
+            && cause == Cause::Operation
+            && let Some((constant, user)) = foreign_constant(sides, nodes[PORT])
+        {
+            let mut origins = [UPSTREAM, PORT]
+                .map(|side| origin(sides[side], nodes[side], users[side], &roots(outputs, side)));
+            origins[PORT].callers.insert(0, origins[PORT].line);
+            origins[PORT].line = line(sides[PORT], constant, user);
+            declare(case, sides, [0, constant], &mut origins[PORT]);
+            return Self::of(origins, cause);
+        }
+        let mut origins = [UPSTREAM, PORT]
+            .map(|side| origin(sides[side], nodes[side], users[side], &roots(outputs, side)));
+        declare(case, sides, nodes, &mut origins[PORT]);
+        let cells = suspect
+            .reads
+            .map(|reads| [UPSTREAM, PORT].map(|side| what(side, reads[side])));
+        let shift =
+            match cells {
+                Some(
+                    [
+                        What::Read { cell: theirs, .. },
+                        What::Read { cell: ours, .. },
+                    ],
+                ) if case.inputs[PORT].image(ours.memory).is_some() => Some([0, 1].map(|axis| {
+                    i64::from(ours.at[axis] as i32) - i64::from(theirs.at[axis] as i32)
+                })),
+                _ => None,
+            };
+        Self {
+            shift: shift.filter(|_| cause == Cause::Operation),
+            is_root: suspect.is_root,
+            ..Self::of(origins, cause)
+        }
+    }
+
+    /// A difference that the two APIs make between equal shaders.
+    pub(super) fn between_apis(
+        case: &Case<'_>,
+        sides: [&Traced; 2],
+        outputs: &[[NodeId; 2]],
+    ) -> Option<Self> {
+        let provoked = provoked(case, sides, outputs).map(|nodes| (nodes, Cause::ProvokingVertex));
+        let (varyings, cause) = provoked.or_else(|| Some((clipped(sides)?, Cause::ClipDepth)))?;
+        let origins = [UPSTREAM, PORT]
+            .map(|side| origin(sides[side], varyings[side], 0, &roots(outputs, side)));
+        Some(Self::of(origins, cause))
+    }
+
+    fn of(origins: [Origin; 2], cause: Cause) -> Self {
+        Self {
+            origins,
+            cause,
+            shift: None,
+            is_root: false,
+            is_proved: false,
+            is_guess: false,
+        }
+    }
+
+    /// Where no repair helps: each side's first value that the other lacks and that reaches an output.
+    pub(super) fn unpaired(case: &Case<'_>, sides: [&Traced; 2], outputs: &[[NodeId; 2]]) -> Self {
+        let [theirs, ours] = outputs[0];
+        let is_same = are_equal(
+            sides[UPSTREAM].node(theirs).number,
+            sides[PORT].node(ours).number,
+        );
+        let firsts = [UPSTREAM, PORT].map(|side| {
+            let (own, roots) = (sides[side], roots(outputs, side));
+            let is_own = |id: NodeId| !sides[1 - side].present.contains(&own.name(id));
+            let users = own.reach(&roots, is_own);
+            let leads_to_output = |&id: &NodeId| {
+                way(&users, id)
+                    .last()
+                    .is_some_and(|end| roots.contains(&end))
+            };
+            let is_telling = |&id: &NodeId| {
+                is_own(id) && own.node(id).site.line > 0 && users[id as usize].is_some()
+            };
+            let first = own.ids().filter(is_telling).find(leads_to_output);
+            let first = first.or_else(|| own.ids().find(is_telling).filter(|_| roots.contains(&0)));
+            let first = first
+                .or(Some(roots[0]).filter(|&root| root != 0))
+                .unwrap_or(own.ids().end - 1);
+            (first, users[first as usize].unwrap_or(0))
+        });
+        let mut origins = [UPSTREAM, PORT].map(|side| {
+            origin(
+                sides[side],
+                firsts[side].0,
+                firsts[side].1,
+                &roots(outputs, side),
+            )
+        });
+        declare(case, sides, [0, firsts[PORT].0], &mut origins[PORT]);
+        let cause = match sides[PORT].node(firsts[PORT].0).what {
+            _ if ours == 0 => Cause::Unwritten,
+            What::Read {
+                cell,
+                is_outside: true,
+            } => Cause::Outside(cell.memory),
+            _ if is_same && theirs != 0 => Cause::Output,
+            _ => Cause::Operation,
+        };
+        if cause == Cause::Unwritten {
+            origins[PORT].number = None;
+        }
+        Self {
+            is_guess: true,
+            ..Self::of(origins, cause)
+        }
+    }
+}
+
+fn roots(outputs: &[[NodeId; 2]], side: usize) -> Vec<NodeId> {
+    outputs.iter().map(|pair| pair[side]).collect()
+}
+
+/// From a node through its users to a root.
+fn way(users: &[Option<NodeId>], from: NodeId) -> impl Iterator<Item = NodeId> {
+    std::iter::successors(Some(from), |&id| {
+        users[id as usize].filter(|&user| user != id)
+    })
+}
+
+/// A node's line, or else its user's, or else that of what it was made from.
+fn line(traced: &Traced, id: NodeId, user: NodeId) -> Line {
+    let earlier = std::iter::successors(Some(id), |&id| traced.graph.args(id).first().copied());
+    let mut nodes = [id, user]
+        .into_iter()
+        .chain(earlier)
+        .map(|id| traced.node(id));
+    let node = nodes
+        .find(|node| node.site.line > 0)
+        .unwrap_or(traced.node(id));
+    Line {
+        stage: node.step.stage.into(),
+        site: node.site,
+    }
+}
+
+fn origin(traced: &Traced, id: NodeId, user: NodeId, roots: &[NodeId]) -> Origin {
+    let users = traced.reach(roots, |_| true);
+    let user = Some(user).filter(|&user| traced.node(user).site.line > 0);
+    let user = user
+        .or_else(|| way(&users, id).find(|&id| traced.node(id).site.line > 0))
+        .unwrap_or(0);
+    let line = line(traced, id, user);
+    let is_constant = matches!(traced.node(id).what, What::Constant(_));
+    let callers = traced.graph.callers(if is_constant { user } else { id });
+    let is_elsewhere = is_constant && traced.node(user).site != line.site;
+    let mut path: Vec<(Line, f64)> = Vec::new();
+    for node in way(&users, id)
+        .map(|id| traced.node(id))
+        .filter(|node| node.site.line > 0)
+    {
+        let here = Line {
+            stage: node.step.stage.into(),
+            site: node.site,
+        };
+        path.pop_if(|last| last.0 == here);
+        path.push((here, node.number));
+    }
+    if path.len() > 2 * PATH_ENDS {
+        path.drain(PATH_ENDS..path.len() - PATH_ENDS);
+    }
+    Origin {
+        line,
+        number: Some(traced.node(id).number),
+        callers: callers
+            .filter(|site| site.line > 0 && !is_elsewhere)
+            .map(|site| Line { site, ..line })
+            .collect(),
+        path,
+    }
+}
+
+/// Moves the blame for a named constant from its use to its declaration, unless that is right.
+fn declare(case: &Case<'_>, sides: [&Traced; 2], nodes: [NodeId; 2], origin: &mut Origin) {
+    let ours = sides[PORT].node(nodes[PORT]);
+    let What::Constant(index) = ours.what else {
+        return;
+    };
+    let shader = case.inputs[PORT].stages[usize::from(ours.step.stage)].shader;
+    let Some(named) = shader.constants[index as usize].named else {
+        return;
+    };
+    let mut constants = sides[UPSTREAM]
+        .graph
+        .nodes
+        .iter()
+        .filter(|node| matches!(node.what, What::Constant(_)));
+    let declared = named.value.unwrap_or(ours.number);
+    let is_negated =
+        nodes[UPSTREAM] != 0 && sides[UPSTREAM].node(nodes[UPSTREAM]).number == -ours.number;
+    // A small integer proves nothing by being upstream's too, but what is folded from it has other parts.
+    let is_upstreams = match is_telling(declared) {
+        true => constants.any(|node| node.number.abs() == declared.abs()),
+        false => named
+            .value
+            .is_some_and(|value| value.abs() != ours.number.abs()),
+    };
+    if !is_negated && !is_upstreams && named.site != origin.line.site {
+        origin.callers.insert(0, origin.line);
+        origin.line.site = named.site;
+    }
+}
+
+/// Whether upstream's read is at the port's coordinates, but for bringing them inside.
+fn is_clamp_of(sides: [&Traced; 2], reads: [NodeId; 2]) -> bool {
+    let mut coordinates = sides[PORT].graph.args(reads[PORT]).iter();
+    matches!(
+        sides[UPSTREAM].node(reads[UPSTREAM]).what,
+        What::Read { .. }
+    ) && coordinates.all(|&arg| sides[UPSTREAM].present.contains(&sides[PORT].name(arg)))
+}
+
+/// A flat varying that the two sides take from different vertices, and that reaches the outputs.
+fn provoked(case: &Case<'_>, sides: [&Traced; 2], outputs: &[[NodeId; 2]]) -> Option<[NodeId; 2]> {
+    let first_corners = case.inputs.each_ref().map(|inputs| match &inputs.work {
+        Work::Draw(draw) => draw
+            .indices
+            .and_then(|indices| indices.first().copied())
+            .unwrap_or(0),
+        _ => 0,
+    });
+    let [theirs, ours] = [UPSTREAM, PORT].map(|side| {
+        let (traced, users) = (
+            sides[side],
+            sides[side].reach(&roots(outputs, side), |_| true),
+        );
+        let is_flat = |&id: &NodeId| {
+            matches!(traced.node(id).what, What::Varying(_)) && traced.graph.args(id).len() == 1
+        };
+        traced
+            .ids()
+            .filter(is_flat)
+            .filter(|&id| users[id as usize].is_some())
+            .collect::<Vec<_>>()
+    });
+    // The port's vertex shader is right if upstream's makes the same value for some vertex.
+    let is_provoked = |&[theirs, ours]: &[NodeId; 2]| {
+        let made = sides[PORT].graph.args(ours)[0];
+        !are_equal(
+            sides[UPSTREAM].node(theirs).number,
+            sides[PORT].node(ours).number,
+        ) && sides[UPSTREAM].present.contains(&sides[PORT].name(made))
+    };
+    let mut pairs = theirs.into_iter().zip(ours).map(<[NodeId; 2]>::from);
+    pairs
+        .find(is_provoked)
+        .filter(|_| first_corners[UPSTREAM] != first_corners[PORT])
+}
+
+/// The depth of a corner that only the port has before the near plane, in a triangle that only upstream draws.
+fn clipped(sides: [&Traced; 2]) -> Option<[NodeId; 2]> {
+    let [theirs, ours] = sides.map(|traced| {
+        let is_triangle = move |&id: &NodeId| matches!(traced.node(id).what, What::Covers(_));
+        traced.ids().filter(is_triangle)
+    });
+    let numbers =
+        |pair: [NodeId; 2]| [UPSTREAM, PORT].map(|side| sides[side].node(pair[side]).number);
+    let mut pairs = theirs.zip(ours).map(<[NodeId; 2]>::from);
+    let triangle = pairs.find(|&pair| numbers(pair) == [1.0, 0.0])?;
+    let part =
+        |index: usize| [UPSTREAM, PORT].map(|side| sides[side].graph.args(triangle[side])[index]);
+    // The reference has moved OpenGL's depth to halfway between it and `w`.
+    let is_unmapped = |corner: &usize| {
+        let ([theirs, ours], [_, w]) = (numbers(part(corner + 2)), numbers(part(corner + 3)));
+        ours < 0.0 && (theirs - (ours + w) / 2.0).abs() <= 1e-6 * w.abs()
+    };
+    Some(part([0, 4, 8].into_iter().find(is_unmapped)? + 2))
+}
+
+/// A constant that upstream does not have, among what only the port computes on the way to a node.
+fn foreign_constant(sides: [&Traced; 2], id: NodeId) -> Option<(NodeId, NodeId)> {
+    let port = sides[PORT];
+    let users = port.makings(id, |id| !port.shares(id, sides[UPSTREAM]));
+    let is_foreign = |&(id, _): &(NodeId, NodeId)| {
+        let node = port.node(id);
+        let mut theirs = sides[UPSTREAM].graph.nodes.iter();
+        matches!(node.what, What::Constant(_))
+            && is_telling(node.number)
+            && theirs.all(|other| other.number.abs() != node.number.abs())
+    };
+    users.into_iter().skip(1).filter(is_foreign).min()
+}
+
+/// Where each side converts one texel and they take different channels of it: the picks.
+fn other_channel(sides: [&Traced; 2], nodes: [NodeId; 2]) -> Option<([NodeId; 2], [u32; 2])> {
+    let [theirs, ours] = [UPSTREAM, PORT].map(|side| sides[side].converted_from(nodes[side]));
+    let (theirs, ours) = (theirs?, ours?);
+    let (
+        What::Read {
+            cell: their_cell, ..
+        },
+        What::Read { cell: our_cell, .. },
+    ) = (
+        sides[UPSTREAM].node(theirs.0).what,
+        sides[PORT].node(ours.0).what,
+    )
+    else {
+        return None;
+    };
+    let channels = [their_cell.channel as u32, our_cell.channel as u32];
+    // Until the first pick that goes wrong, each keeps the channel's place.
+    let wrong = ours
+        .1
+        .into_iter()
+        .find(|&pick| sides[PORT].node(pick).what != What::Pick(channels[UPSTREAM]))?;
+    (their_cell.at == our_cell.at && channels[UPSTREAM] != channels[PORT])
+        .then_some(([theirs.0, wrong], channels))
+}

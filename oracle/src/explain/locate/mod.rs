@@ -1,0 +1,85 @@
+//! Finds the lines at which the port goes wrong, by replaying some of the places that differ.
+
+mod finding;
+mod relation;
+mod repair;
+mod suspects;
+mod traced;
+
+use indexmap::IndexMap;
+
+use super::case::{Case, PORT, TexelPair};
+use super::state::Budget;
+pub(super) use finding::{Cause, Finding, Line, Origin};
+use shaderport_ir::code::Modelled;
+
+/// How many places are replayed, if the steps last.
+const SPOTS: usize = 12;
+/// Some places differ by rounding alone, so this many are kept to choose from.
+pub(super) const CANDIDATES: usize = 8 * SPOTS;
+
+/// One wrong line.
+pub(super) struct Fault {
+    pub finding: Finding,
+    /// Where `finding` was made, as an index into the spots.
+    pub texel_pair: usize,
+    pub relation: Option<String>,
+    /// Of the places that were replayed, those at which it shows.
+    pub share: f64,
+    /// At most of those, repairing it alone mends the result.
+    pub is_proved: bool,
+}
+
+/// The faults that show at `spots`, those that show most often first. Empty if the replays agree.
+pub(super) fn locate(
+    case: &Case<'_>,
+    texel_pairs: &[TexelPair],
+    budget: Budget,
+) -> Modelled<Vec<Fault>> {
+    let mut by_line: IndexMap<Line, Vec<(usize, Finding)>> = IndexMap::new();
+    let mut shown = 0;
+    for (index, texel_pair) in texel_pairs.iter().enumerate() {
+        let limit = if shown == 0 {
+            budget.most
+        } else {
+            budget.plenty
+        };
+        if shown == SPOTS || case.steps.get() > limit {
+            break;
+        }
+        let findings = repair::faults_at(case, texel_pair, budget)?;
+        shown += usize::from(!findings.is_empty());
+        for finding in findings {
+            let known = by_line.entry(finding.origins[PORT].line).or_default();
+            if known.last().is_none_or(|last| last.0 != index) {
+                known.push((index, finding));
+            }
+        }
+    }
+    let mut groups: Vec<_> = by_line.into_values().collect();
+    let has_root = |group: &[(usize, Finding)]| group.iter().any(|(_, finding)| finding.is_root);
+    groups.sort_by_key(|group| std::cmp::Reverse((group.len(), has_root(group))));
+    // Where a fault's own operation has no counterpart, the first one that has varies with the place.
+    let is_sound =
+        |(rank, group): &(usize, Vec<_>)| *rank == 0 || has_root(group) || 3 * group.len() >= shown;
+    let faults = groups
+        .into_iter()
+        .enumerate()
+        .filter(is_sound)
+        .map(|(_, group)| {
+            let findings: Vec<&Finding> = group.iter().map(|(_, finding)| finding).collect();
+            let (texel_pair, finding) = group
+                .iter()
+                .find(|(_, finding)| finding.is_root)
+                .unwrap_or(&group[0]);
+            Fault {
+                finding: finding.clone(),
+                texel_pair: *texel_pair,
+                relation: relation::common(finding, &findings),
+                is_proved: 2 * findings.iter().filter(|finding| finding.is_proved).count()
+                    > findings.len(),
+                share: group.len() as f64 / shown as f64,
+            }
+        });
+    Ok(faults.collect())
+}

@@ -1,0 +1,283 @@
+//! Tries suspects by experiment: the port is replayed with upstream's values in their place. The
+//! fault is the suspect whose repair brings back the most of upstream's later values. A rewrite's
+//! conversion or an equivalent form brings back none, and a value that a fault has only spoiled
+//! brings back fewer than the fault itself.
+
+mod group;
+mod score;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use score::{Missing, Trial};
+
+use crate::explain::case::{Case, Left, PORT, TexelPair, UPSTREAM};
+use crate::explain::locate::finding::Finding;
+use crate::explain::locate::suspects::{Source, Suspect, beneath, suspects};
+use crate::explain::locate::traced::{Name, Traced};
+use crate::explain::state::Budget;
+use shaderport_ir::code::Modelled;
+use shaderport_ir::replay::graph::{Forced, NodeId, Step};
+use shaderport_ir::replay::{Arithmetic, Run, TOO_LONG, Unit};
+
+/// The most repairs that are made at one spot, and the most that are tried for each.
+const ROUNDS: usize = 4;
+const TRIALS: usize = 80;
+/// How many are tried even when the steps are spent.
+const LEAST_TRIALS: usize = 4;
+/// A port that takes this many times upstream's steps, and some to spare, is in a loop that runs on.
+const RUNAWAY: u64 = 8;
+const SPARE_STEPS: u64 = 50_000;
+
+/// The port's values that are replaced, each with the number and the name of upstream's.
+#[derive(Clone, Default)]
+struct Repairs {
+    forced: Forced,
+    names: FxHashMap<Step, Name>,
+}
+
+/// A replay of the port.
+struct Attempt {
+    traced: Traced,
+    left: Left,
+    /// The channels that are still wrong.
+    wrong: Vec<usize>,
+    /// Else it was stopped in a loop that runs on, and its record is cut short.
+    has_ended: bool,
+}
+
+/// One search for the next repair.
+struct Round<'a> {
+    now: &'a Attempt,
+    missing: &'a Missing,
+    made: &'a Repairs,
+    budget: Budget,
+}
+
+struct Repairer<'a> {
+    case: &'a Case<'a>,
+    texel_pair: &'a TexelPair,
+    unit: Unit,
+    upstream: Traced,
+    /// Each operation of upstream's, with its operands and its result.
+    works: FxHashSet<Name>,
+    expected: Left,
+    guide: Vec<f64>,
+    /// A port that never ends would spend the steps of all other trials.
+    max_steps: u64,
+    /// The port's own rounding hides the fault, so its values count as they were before that.
+    is_faint: bool,
+}
+
+/// The faults that show at a spot, in the order in which they are found.
+pub(super) fn faults_at(
+    case: &Case<'_>,
+    texel_pair: &TexelPair,
+    budget: Budget,
+) -> Modelled<Vec<Finding>> {
+    let [their_unit, unit] = case.units(texel_pair)?;
+    let run = case.record(UPSTREAM, &their_unit, Arithmetic::Exact)?;
+    let expected = case.left(UPSTREAM, &run, texel_pair);
+    let upstream = Traced::new(
+        run.graph.ok_or("a run with no record")?,
+        &FxHashMap::default(),
+    );
+    let their_steps = run.steps;
+    let mut unrecorded = Run::new(&case.inputs[PORT], Arithmetic::Exact);
+    unrecorded.max_steps = RUNAWAY * their_steps + SPARE_STEPS;
+    // Of a port that runs on, only as much is recorded as may have a counterpart.
+    let our_steps = case
+        .finish(&mut unrecorded, &unit)
+        .map_or(0, |()| unrecorded.steps);
+    let mut repairer = Repairer {
+        is_faint: false,
+        max_steps: 2 * their_steps.max(our_steps) + SPARE_STEPS,
+        case,
+        texel_pair,
+        unit,
+        guide: upstream.graph.guide(),
+        works: upstream.ids().map(|id| upstream.work(id)).collect(),
+        upstream,
+        expected,
+    };
+    let mut repairs = Repairs::default();
+    let mut attempt = repairer.attempt(&repairs)?;
+    if attempt.wrong.is_empty() && case.is_rounded() {
+        repairer.is_faint = true;
+        attempt = repairer.attempt(&repairs)?;
+    }
+
+    let mut findings = Vec::new();
+    for _ in 0..ROUNDS {
+        if attempt.wrong.is_empty() {
+            break;
+        }
+        let outputs: Vec<_> = attempt
+            .wrong
+            .iter()
+            .map(|&channel| [expected.nodes[channel], attempt.left.nodes[channel]])
+            .collect();
+        let sides = [&repairer.upstream, &attempt.traced];
+        if let Some(finding) = Finding::between_apis(case, sides, &outputs) {
+            findings.push(finding);
+            break;
+        }
+        let Some((trial, next)) = repairer.best_repair(&attempt, &outputs, &repairs, budget) else {
+            if findings.is_empty() {
+                findings.push(Finding::unpaired(case, sides, &outputs));
+            }
+            break;
+        };
+        // A later repair that is not at a root only mops up after an earlier fault.
+        if findings.is_empty() || trial.suspect.is_root {
+            let is_proved = findings.is_empty() && trial.is_conclusive(&attempt.traced);
+            findings.push(Finding {
+                is_proved,
+                is_guess: next.wrong.len() >= attempt.wrong.len() && !trial.suspect.is_root,
+                ..Finding::new(case, sides, &trial.suspect, &outputs)
+            });
+        }
+        (repairs, attempt) = (trial.repairs, next);
+        if case.steps.get() > budget.most {
+            break;
+        }
+    }
+    Ok(findings)
+}
+
+impl Repairer<'_> {
+    fn attempt(&self, repairs: &Repairs) -> Modelled<Attempt> {
+        let run = Run::new(&self.case.inputs[PORT], Arithmetic::Guided(&self.guide));
+        let mut run = run.recording(Some(&repairs.forced));
+        run.max_steps = run.max_steps.min(self.max_steps);
+        let has_ended = match self.case.finish(&mut run, &self.unit) {
+            Err(cause) if cause == TOO_LONG => false,
+            other => other.map(|()| true)?,
+        };
+        let (case, texel_pair, expected) = (self.case, self.texel_pair, self.expected.texel);
+        let left = match self.is_faint {
+            true => case.unrounded(&run, texel_pair, expected),
+            false => case.left(PORT, &run, texel_pair),
+        };
+        Ok(Attempt {
+            has_ended,
+            traced: Traced::new(run.graph.ok_or("a run with no record")?, &repairs.names),
+            wrong: match self.is_faint {
+                true => case.faintly_differing(texel_pair, [expected, left.texel]),
+                false => case.differing(texel_pair, [expected, left.texel]),
+            },
+            left,
+        })
+    }
+
+    fn best_repair(
+        &self,
+        now: &Attempt,
+        outputs: &[[NodeId; 2]],
+        made: &Repairs,
+        budget: Budget,
+    ) -> Option<(Trial, Attempt)> {
+        let missing = Missing::new(&self.upstream, &now.traced, outputs);
+        let sides = [&self.upstream, &now.traced];
+        let round = Round {
+            now,
+            missing: &missing,
+            made,
+            budget,
+        };
+        let mut trials = self.try_each(&round, suspects(sides, outputs));
+        let rank = |a: &&Trial, b: &&Trial| a.score.total_cmp(&b.score).then(b.turn.cmp(&a.turn));
+        // A decision that goes the wrong way has no pair until its repair shows upstream's.
+        let top = trials.iter().rev().max_by(rank)?.score;
+        let is_symptom = |trial: &&Trial| {
+            trial.suspect.source == Source::Condition
+                && !trial.suspect.is_root
+                && trial.score == top
+        };
+        if let Some(pair) = trials
+            .iter()
+            .rfind(is_symptom)
+            .map(|trial| trial.suspect.nodes)
+        {
+            trials.extend(self.try_each(&round, beneath(sides, pair)));
+        }
+        let mut best = trials.iter().rev().max_by(rank)?;
+        // A difference that does no harm may keep the fault's repair from bringing back what follows it.
+        if !best.suspect.is_root {
+            let makings = now.traced.makings(best.suspect.nodes[PORT], |_| true);
+            let is_cause = |trial: &&Trial| {
+                trial.is_proof
+                    && (trial.suspect.source == Source::Parting
+                        || makings.contains_key(&trial.suspect.nodes[PORT]))
+            };
+            best = trials
+                .iter()
+                .filter(is_cause)
+                .rev()
+                .max_by(rank)
+                .unwrap_or(best);
+        }
+        let mut best = best.clone();
+        // A test that upstream does not make, and whose opposite mends the result, picks what `best` is made of.
+        let is_own_test = |trial: &&Trial| {
+            trial.suspect.source == Source::Condition && trial.is_conclusive(&now.traced)
+        };
+        if !best.suspect.is_root
+            && let Some(test) = trials.iter().filter(is_own_test).max_by(rank)
+        {
+            best = Trial {
+                is_proof: false,
+                ..test.clone()
+            };
+        }
+        let attempt = self.attempt(&best.repairs).ok()?;
+        Some((best, attempt))
+    }
+
+    fn try_each(&self, round: &Round<'_>, suspects: Vec<Suspect>) -> Vec<Trial> {
+        let (port, mut trials) = (&round.now.traced, Vec::<Trial>::new());
+        for (rank, group) in self
+            .groups(port, suspects)
+            .into_iter()
+            .take(TRIALS)
+            .enumerate()
+        {
+            let has_proof = trials.iter().any(|trial| trial.is_proof);
+            let limit = if has_proof {
+                round.budget.plenty
+            } else {
+                round.budget.most
+            };
+            if self.case.steps.get() > limit && (!trials.is_empty() || rank >= LEAST_TRIALS) {
+                break;
+            }
+            let mut given: Vec<_> = group
+                .iter()
+                .map(|suspect| (suspect.nodes[UPSTREAM], port.node(suspect.nodes[PORT]).step))
+                .collect();
+            let mut trial = self.try_out(round, group[0], &given);
+            if !trial.as_ref().is_some_and(|trial| trial.is_mended) {
+                let count = given.len();
+                let paired: FxHashSet<_> = given.iter().map(|(_, step)| *step).collect();
+                given.extend(
+                    self.kin(port, &group[0])
+                        .into_iter()
+                        .filter(|(_, step)| !paired.contains(step)),
+                );
+                if given.len() > count
+                    && let Some(whole) = self.try_out(round, group[0], &given)
+                {
+                    trials.extend(trial.replace(whole));
+                }
+            }
+            // Nothing differs before it, so no other suspect can be the first.
+            if trial
+                .as_ref()
+                .is_some_and(|trial| trial.is_mended && trial.suspect.source == Source::Parting)
+            {
+                return trial.into_iter().collect();
+            }
+            trials.extend(trial);
+        }
+        trials
+    }
+}

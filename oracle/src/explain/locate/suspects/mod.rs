@@ -1,0 +1,146 @@
+//! Pairs values of the port with those of upstream that they may be meant to be.
+//!
+//! Pairs come from three directions: along both runs for as long as they agree, down from the outputs
+//! for as long as both sides do the same, and up from shared values to operations that use them differently.
+
+mod descent;
+mod guesses;
+mod parting;
+
+use rustc_hash::FxHashSet;
+
+use crate::explain::case::{PORT, UPSTREAM};
+use crate::explain::locate::traced::{Name, Traced, are_equal};
+use shaderport_ir::code::op::Op;
+use shaderport_ir::replay::graph::{NodeId, What};
+
+/// Two values that differ. Each array holds upstream's and the port's.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Suspect {
+    pub nodes: [NodeId; 2],
+    /// The operations that use them, or 0.
+    pub users: [NodeId; 2],
+    /// The nearest pair of reads whose coordinates they go into.
+    pub reads: Option<[NodeId; 2]>,
+    /// Nothing that they are made from differs, so the fault can be nowhere before them.
+    pub is_root: bool,
+    pub source: Source,
+    /// How far they are from values that both sides share.
+    pub depth: u32,
+}
+
+/// How a pair was come upon. A guess that is wrong must not spoil the repair of pairs that are right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Source {
+    /// Until here, the two runs made the same values in the same order.
+    Parting,
+    Outputs,
+    /// Both read one texel, whatever they compute to find it.
+    SameTexel,
+    /// A condition of the port's, which is tried the other way round. It needs no counterpart.
+    Condition,
+    SharedOperand,
+}
+
+pub(super) struct Pairing<'a> {
+    sides: [&'a Traced; 2],
+    depths: [Vec<u32>; 2],
+    seen: FxHashSet<[NodeId; 2]>,
+    suspects: Vec<Suspect>,
+    source: Source,
+}
+
+/// `outputs` are the nodes of each channel that is wrong. The likeliest suspects come first.
+pub(super) fn suspects(sides: [&Traced; 2], outputs: &[[NodeId; 2]]) -> Vec<Suspect> {
+    let mut pairing = Pairing::new(sides);
+    pairing.add_parting();
+    outputs.iter().for_each(|&pair| pairing.descend(pair));
+    pairing
+        .triangles()
+        .into_iter()
+        .for_each(|pair| pairing.descend(pair));
+    pairing.add_same_texels();
+    pairing.source = Source::SharedOperand;
+    let mut partners = Vec::new();
+    for side in [PORT, UPSTREAM] {
+        let roots: Vec<NodeId> = outputs.iter().map(|pair| pair[side]).collect();
+        partners.extend(pairing.partners(side, &roots));
+    }
+    partners.sort_by(|a, b| b.0.total_cmp(&a.0));
+    partners
+        .into_iter()
+        .for_each(|(_, pair)| pairing.descend(pair));
+    pairing.add_conditions();
+    pairing.finish()
+}
+
+/// The suspects among what one pair is made of.
+pub(super) fn beneath(sides: [&Traced; 2], pair: [NodeId; 2]) -> Vec<Suspect> {
+    let mut pairing = Pairing::new(sides);
+    pairing.descend(pair);
+    pairing.finish()
+}
+
+impl<'a> Pairing<'a> {
+    fn new(sides: [&'a Traced; 2]) -> Self {
+        Self {
+            sides,
+            depths: [UPSTREAM, PORT].map(|side| sides[side].depths(sides[1 - side])),
+            seen: FxHashSet::default(),
+            suspects: Vec::new(),
+            source: Source::Outputs,
+        }
+    }
+
+    fn finish(mut self) -> Vec<Suspect> {
+        self.suspects.sort_by_key(|suspect| {
+            (
+                !suspect.is_root,
+                suspect.source.min(Source::SameTexel),
+                suspect.depth,
+                suspect.source,
+            )
+        });
+        self.suspects
+    }
+
+    fn differ(&self, pair: [NodeId; 2]) -> bool {
+        let [theirs, ours] = [UPSTREAM, PORT].map(|side| self.sides[side].node(pair[side]).number);
+        !pair.contains(&0) && !are_equal(theirs, ours)
+    }
+
+    /// The triangles that cover the pixel on either side.
+    fn triangles(&self) -> Vec<[NodeId; 2]> {
+        let [theirs, ours] = self.sides.map(|traced| {
+            traced
+                .ids()
+                .filter(move |&id| matches!(traced.node(id).what, What::Covers(_)))
+        });
+        theirs
+            .zip(ours)
+            .map(<[NodeId; 2]>::from)
+            .filter(|&pair| self.differ(pair) || self.sides[PORT].node(pair[PORT]).number != 0.0)
+            .collect()
+    }
+}
+
+/// A decision is looked at through a `!`, which either side may have.
+fn operand_names(traced: &Traced, id: NodeId) -> Vec<Name> {
+    let args = traced.graph.args(id).iter().copied();
+    match traced.node(id).what {
+        What::Pick(_) | What::Element => Vec::new(),
+        What::Branch => args
+            .map(|arg| match traced.node(arg).what {
+                What::Op(Op::Not) => traced.name(traced.graph.args(arg)[0]),
+                _ => traced.name(arg),
+            })
+            .collect(),
+        _ => args.map(|arg| traced.name(arg)).collect(),
+    }
+}
+
+pub(super) fn sorted_operands(traced: &Traced, id: NodeId) -> Vec<Name> {
+    let mut names = operand_names(traced, id);
+    names.sort_unstable();
+    names
+}

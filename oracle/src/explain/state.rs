@@ -1,0 +1,163 @@
+//! What the replays of one verdict may spend, and what they have found of its barriers.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+
+use shaderport_manifest::Manifest;
+
+use crate::{Check, CheckKind, Divergence, Outcome};
+
+/// For telling rounding from faults. Past half of it, only the two sides' agreement is shown.
+const RULING_STEPS: u64 = 400_000_000;
+/// What each frame of a target gets even when those are spent.
+pub(super) const STEPS_PER_FRAME: u64 = 500_000;
+/// For faults below the tolerance.
+const AUDIT_STEPS: u64 = 100_000_000;
+pub(super) const AUDIT_STEPS_PER_FRAME: u64 = 120_000;
+pub(super) const AUDITED_SPOTS: u64 = 24;
+/// For naming lines. One check takes at most a share of what is left.
+const LOCATING_STEPS: u64 = 60_000_000;
+/// For barriers, beyond the first workgroup of each pass.
+const BARRIER_STEPS: u64 = 30_000_000;
+const WORKGROUPS: usize = 16;
+
+/// A summary and the lines, if the port has a race of its own. `Err` says why nothing is known.
+type Comparison = Result<Option<(String, Divergence)>, String>;
+
+/// Counts of a case's steps.
+#[derive(Clone, Copy)]
+pub(super) struct Budget {
+    /// From here on, one proved line at one place is enough.
+    pub plenty: u64,
+    /// From here on, any line is.
+    pub most: u64,
+}
+
+pub(super) struct Account {
+    spent: Cell<u64>,
+    limit: u64,
+}
+
+impl Account {
+    fn new(limit: u64) -> Self {
+        let spent = Cell::new(0);
+        Self { spent, limit }
+    }
+
+    pub fn spend(&self, steps: u64) {
+        self.spent.set(self.spent.get() + steps);
+    }
+
+    /// The share that is spent if `more` is too.
+    pub fn share_with(&self, more: u64) -> f64 {
+        (self.spent.get() + more) as f64 / self.limit as f64
+    }
+}
+
+pub(crate) struct ReplayState {
+    pub(super) explanation: Account,
+    audits: Account,
+    /// By pass and resource: the steps by which its audits are ahead of its frames.
+    debts: RefCell<BTreeMap<[usize; 2], u64>>,
+    pub(super) locating: Account,
+    pub(super) barriers: Account,
+    /// By pass: how many workgroups were compared, and the last outcome.
+    compared: RefCell<BTreeMap<usize, (usize, Comparison)>>,
+}
+
+impl Default for ReplayState {
+    fn default() -> Self {
+        Self {
+            explanation: Account::new(RULING_STEPS),
+            audits: Account::new(AUDIT_STEPS),
+            locating: Account::new(LOCATING_STEPS),
+            barriers: Account::new(BARRIER_STEPS),
+            debts: RefCell::default(),
+            compared: RefCell::default(),
+        }
+    }
+}
+
+impl ReplayState {
+    pub(super) fn steps_to_locate(&self) -> Budget {
+        let left = LOCATING_STEPS.saturating_sub(self.locating.spent.get());
+        Budget {
+            plenty: left / 8,
+            most: left / 3,
+        }
+    }
+
+    /// Each call lets one frame of the target go by, so a costly audit is followed by a pause.
+    pub(super) fn allows_audit(&self, target: [usize; 2]) -> bool {
+        let mut debts = self.debts.borrow_mut();
+        let debt = debts.entry(target).or_default();
+        *debt = debt.saturating_sub(AUDIT_STEPS_PER_FRAME);
+        *debt < AUDIT_STEPS_PER_FRAME && self.audits.share_with(0) < 1.0
+    }
+
+    pub(super) fn note_audit(&self, target: [usize; 2], steps: u64) {
+        self.audits.spend(steps);
+        *self.debts.borrow_mut().entry(target).or_default() += steps;
+    }
+
+    pub(super) fn wants_barriers(&self, pass: usize) -> bool {
+        self.compared
+            .borrow()
+            .get(&pass)
+            .is_none_or(|(count, last)| {
+                matches!(last, Ok(None)) && *count < WORKGROUPS && self.barriers.share_with(0) < 1.0
+            })
+    }
+
+    /// How far through its dispatch the next workgroup to compare is: the first, the last, and then between.
+    pub(super) fn next_workgroup(&self, pass: usize) -> f64 {
+        match self.compared.borrow().get(&pass).map_or(0, |known| known.0) {
+            1 => 1.0,
+            count => (count as f64 * 0.618).fract(),
+        }
+    }
+
+    pub(super) fn note_barriers(&self, pass: usize, comparison: Comparison) {
+        let mut compared = self.compared.borrow_mut();
+        let (count, last) = compared.entry(pass).or_insert((0, Ok(None)));
+        // A workgroup that runs too long takes nothing from those that were compared.
+        if *count == 0 || comparison.is_ok() {
+            *count += usize::from(comparison.is_ok());
+            *last = comparison;
+        }
+    }
+
+    /// A check for each pass whose barriers were compared.
+    pub fn barrier_checks(&self, manifest: &Manifest) -> Vec<Check> {
+        let check = |(&pass, (count, last)): (&usize, &(usize, Comparison))| {
+            let mut check = match last.clone().ok()? {
+                None => {
+                    let plural = if *count == 1 { "" } else { "s" };
+                    let summary = format!(
+                        "the port orders what upstream orders, in {count} replayed workgroup{plural}"
+                    );
+                    Check::new(CheckKind::Barriers, Outcome::Passed, summary)
+                }
+                Some((summary, divergence)) => {
+                    let mut check = Check::new(CheckKind::Barriers, Outcome::Failed, summary);
+                    check.divergences = vec![divergence];
+                    check
+                }
+            };
+            check.pass = Some(manifest.passes[pass].name.to_string());
+            Some(check)
+        };
+        self.compared.borrow().iter().filter_map(check).collect()
+    }
+
+    /// One for each pass whose barriers were not.
+    pub fn warnings(&self, manifest: &Manifest) -> Vec<String> {
+        let warning = |(&pass, (_, last)): (&usize, &(usize, Comparison))| {
+            let (name, why) = (&manifest.passes[pass].name, last.as_ref().err()?);
+            Some(format!(
+                "the barriers of pass `{name}` were not compared, so a missing one could pass: {why}"
+            ))
+        };
+        self.compared.borrow().iter().filter_map(warning).collect()
+    }
+}

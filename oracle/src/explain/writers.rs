@@ -1,0 +1,157 @@
+//! Finds which jobs of a dispatch write a texel or a word, running as few of them as it can.
+
+use rustc_hash::FxHashMap;
+
+use super::case::Case;
+use shaderport_ir::code::Modelled;
+use shaderport_ir::replay::inputs::Cell;
+use shaderport_ir::replay::{Arithmetic, Filtering, Grid, Run, Unit};
+
+/// The first jobs, whose writes show the stride of a buffer's.
+const PROBES: u32 = 8;
+/// How often a dispatch with atomics is run with a GPU's errors.
+const WIDENINGS: u64 = 4;
+
+#[derive(Default)]
+pub(super) struct Writers {
+    known: FxHashMap<[u32; 3], Vec<u32>>,
+    /// Each job that has run, with the first word that it wrote.
+    first_words: FxHashMap<u32, Option<u32>>,
+    /// Every job before this one has run.
+    next: u32,
+    /// Atomics work on the target, so many jobs may write one place.
+    pub has_many: bool,
+    is_widened: bool,
+    /// A search has run out of steps.
+    gave_up: Option<String>,
+}
+
+impl Writers {
+    /// `is_written` says that the GPU changed the cell. `hints` are the other side's writers.
+    pub fn of(
+        &mut self,
+        case: &Case<'_>,
+        side: usize,
+        cell: Cell,
+        is_written: bool,
+        hints: &[u32],
+    ) -> Modelled<Vec<u32>> {
+        let mut run = Run::new(&case.inputs[side], Arithmetic::Exact);
+        let found = self.search(&mut run, case, side, cell, is_written, hints);
+        case.spend(run.steps);
+        found.map(|()| self.known.get(&cell.at).cloned().unwrap_or_default())
+    }
+
+    fn search(
+        &mut self,
+        run: &mut Run<'_>,
+        case: &Case<'_>,
+        side: usize,
+        cell: Cell,
+        is_written: bool,
+        hints: &[u32],
+    ) -> Modelled<()> {
+        let inputs = &case.inputs[side];
+        let grid = Grid::of(inputs).ok_or("a draw as a dispatch")?;
+        let has_atomics = inputs.shader().has_device_atomics;
+        let is_settled = |all: &Self| !all.has_many && all.known.contains_key(&cell.at);
+        let [x, y, z] = cell.at;
+        let mut guesses = hints.to_vec();
+        if inputs.image(cell.memory).is_some() {
+            let ids = [
+                [x, y, z],
+                [x, y, 0],
+                [x / 2, y / 2, z],
+                [2 * x, 2 * y, z],
+                grid.upside_down(cell.at),
+            ];
+            guesses.extend(ids.into_iter().filter_map(|id| grid.job_at(id)));
+        } else if hints.is_empty() {
+            guesses.extend(self.by_stride(run, grid, cell)?);
+        }
+        for job in guesses.into_iter().filter(|job| *job < grid.jobs()) {
+            if !is_settled(self) {
+                self.try_job(run, job, cell.memory)?;
+            }
+        }
+        while (is_written || has_atomics) && !is_settled(self) && self.next < grid.jobs() {
+            self.gave_up.clone().map_or(Ok(()), Err)?;
+            if let Err(cause) = self.try_job(run, self.next, cell.memory) {
+                self.gave_up = Some(cause);
+                continue;
+            }
+            self.next += 1;
+        }
+        Ok(())
+    }
+
+    /// The jobs about the one that writes a word, if each job's words follow the last one's.
+    fn by_stride(&mut self, run: &mut Run<'_>, grid: Grid, cell: Cell) -> Modelled<Vec<u32>> {
+        let mut firsts = Vec::new();
+        for job in 0..PROBES.min(grid.jobs()) {
+            self.try_job(run, job, cell.memory)?;
+            firsts.extend(self.first_words[&job].map(|word| [job, word].map(i64::from)));
+            if let [[job, word], [later_job, later_word]] = firsts[..] {
+                let steps = ((i64::from(cell.at[0]) - word) * (later_job - job))
+                    .checked_div(later_word - word);
+                let about = steps
+                    .into_iter()
+                    .flat_map(|steps| [0, -1, 1].map(|by| job + steps + by));
+                return Ok(about.filter_map(|job| job.try_into().ok()).collect());
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    fn try_job(&mut self, run: &mut Run<'_>, job: u32, memory: usize) -> Modelled<()> {
+        if !self.first_words.contains_key(&job) {
+            let first = self.note(run, job, memory)?;
+            self.first_words.insert(job, first);
+        }
+        Ok(())
+    }
+
+    /// Runs a job, notes what it writes, and gives the first word of that.
+    fn note(&mut self, run: &mut Run<'_>, job: u32, memory: usize) -> Modelled<Option<u32>> {
+        run.written.clear();
+        run.run(&Unit::Jobs(vec![job]))?;
+        self.has_many |= run.updated.contains(&memory);
+        let cells = || {
+            run.written
+                .keys()
+                .filter(|cell| cell.memory == memory && cell.channel == 0)
+        };
+        for cell in cells() {
+            let jobs = self.known.entry(cell.at).or_default();
+            if let Err(place) = jobs.binary_search(&job) {
+                jobs.insert(place, job);
+            }
+        }
+        Ok(cells().map(|cell| cell.at[0]).min())
+    }
+
+    pub fn widen(&mut self, case: &Case<'_>, side: usize, memory: usize) -> Modelled<bool> {
+        let inputs = &case.inputs[side];
+        let grid = Grid::of(inputs).filter(|_| self.has_many && !self.is_widened);
+        let Some(grid) = grid else {
+            return Ok(false);
+        };
+        self.is_widened = true;
+        for seed in 0..WIDENINGS {
+            let (seed, scale, filter) = (seed << 32, 2.0, Filtering::InexactInSteps);
+            let mut run = Run::new(
+                inputs,
+                Arithmetic::Gpu {
+                    seed,
+                    scale,
+                    filter,
+                },
+            );
+            let ran =
+                (0..grid.jobs()).try_for_each(|job| self.note(&mut run, job, memory).map(drop));
+            case.spend(run.steps);
+            ran?;
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,125 @@
+//! What replays on the CPU can tell of a recorded reference's candidates.
+
+use std::cell::RefCell;
+
+use super::{HostFault, Recording, upstream};
+use crate::backend::side::Port;
+use crate::check::upstream::{LockStep, Observer};
+use crate::error::Stop;
+use crate::explain::{Effect, Fidelity, ReplayState, Texts, Tracer};
+use crate::{Divergence, Error, Wgsl};
+
+/// How many of the recorded frames are replayed, spread over all of them.
+const FRAMES: usize = 16;
+
+impl Recording<'_> {
+    /// The lines that the last failure of [`Self::judge`] has in another text of the same port.
+    /// `compared` is `wgsl` without its `changes` rewrites.
+    pub fn locate_again(&self, wgsl: &Wgsl, compared: &Wgsl) -> Vec<Divergence> {
+        let locate = || {
+            let (upstream, port) = (
+                upstream(&self.devices).ok()?,
+                self.devices.port(compared).ok()?,
+            );
+            let (texts, replays) = (
+                Texts {
+                    wgsl,
+                    ..Texts::of(self.devices.job)
+                },
+                ReplayState::default(),
+            );
+            let tracer = Tracer::new(upstream, &port, texts, &replays).beside(Some(&self.port));
+            tracer.locate(self.evidence.borrow().as_ref()?).ok()
+        };
+        locate().unwrap_or_default()
+    }
+
+    /// The most that `wgsl` is seen to do differently from the job's own port. It never runs on the GPU.
+    pub fn effect(&self, wgsl: &Wgsl) -> Effect {
+        let job = self.devices.job;
+        let greatest = RefCell::new(Effect::Unknown("no pass has changed".into()));
+        let follow = || -> Result<(), Stop> {
+            let (upstream, replays) = (upstream(&self.devices)?, ReplayState::default());
+            let (original, changed) = (self.devices.port(&job.wgsl)?, self.devices.port(wgsl)?);
+            let before = Tracer::new(upstream, &original, Texts::of(job), &replays);
+            let after = Tracer::new(
+                upstream,
+                &changed,
+                Texts {
+                    wgsl,
+                    ..Texts::of(job)
+                },
+                &replays,
+            );
+            let passes = self.changed_passes([&job.wgsl, wgsl], &HostFault::default());
+            self.observe(
+                &original,
+                &|pass| passes[pass],
+                &|run, resource, plane, pair| {
+                    let calls = [
+                        run.our_call(&original, plane)?,
+                        run.our_call(&changed, plane)?,
+                    ];
+                    let seed = run.facts.seed ^ u64::from(run.facts.frame);
+                    let effect = after.effect(
+                        &before,
+                        &run.compared_plane(calls, resource, plane, pair),
+                        pair,
+                        seed,
+                    );
+                    greatest.replace_with(|greatest| effect.or_greater(greatest.clone()));
+                    Ok(())
+                },
+            )
+        };
+        match follow() {
+            Ok(()) => greatest.into_inner(),
+            Err(stop) => Effect::Unknown(Error::from(stop).to_string()),
+        }
+    }
+
+    /// Tests the replay itself against the GPU.
+    pub fn fidelity(&self) -> Result<Fidelity, Error> {
+        let (job, fidelity, replays) =
+            (self.devices.job, RefCell::default(), ReplayState::default());
+        let (upstream, port) = (upstream(&self.devices)?, &self.port);
+        let tracer = Tracer::new(upstream, port, Texts::of(job), &replays);
+        self.observe(port, &|_| true, &|run, resource, plane, pair| {
+            let calls = [run.their_call(upstream, plane)?, run.our_call(port, plane)?];
+            let (compared_plane, seed) = (
+                run.compared_plane(calls, resource, plane, pair),
+                run.facts.seed ^ u64::from(run.facts.frame),
+            );
+            tracer.test_fidelity(&compared_plane, pair, seed, &mut fidelity.borrow_mut());
+            Ok(())
+        })?;
+        Ok(fidelity.into_inner())
+    }
+
+    /// Runs the passes of `port` that it `keeps` on some of the recorded frames, and shows `observer` what it writes.
+    fn observe(
+        &self,
+        port: &Port<'_>,
+        keeps: &dyn Fn(usize) -> bool,
+        observer: Observer<'_>,
+    ) -> Result<(), Stop> {
+        let (upstream, replays) = (upstream(&self.devices)?, ReplayState::default());
+        let episodes = self.episodes.iter();
+        let frames: Vec<_> = episodes
+            .flat_map(|(episode, frames)| frames.iter().map(move |frame| (episode, frame)))
+            .collect();
+        // From the last on, since a first frame has no history.
+        for (episode, frame) in frames
+            .iter()
+            .rev()
+            .step_by(frames.len().div_ceil(FRAMES).max(1))
+        {
+            let tracer = Tracer::new(upstream, port, Texts::of(self.devices.job), &replays);
+            let mut steps = LockStep::new(tracer, &self.settings, episode);
+            steps.keep_passes(keeps);
+            steps.observer = Some(observer);
+            steps.step(frame)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,225 @@
+//! A reference that is rendered once, for judging many candidates.
+
+mod follow;
+
+use std::cell::{Cell, RefCell};
+
+use glam::DVec2;
+
+use crate::backend::devices::Devices;
+use crate::backend::side::{Port, Upstream};
+use crate::check::free::{FreeScenes, Judge};
+use crate::check::upstream::{CompareSettings, LockStep, ReferenceFrame, reference_frames};
+use crate::error::Stop;
+use crate::explain::{Evidence, ReplayState, Texts, Tracer};
+use crate::run::agenda::Agenda;
+use crate::run::verify::Marked;
+use crate::scene::stimulus::episode::Episode;
+use crate::{Check, CheckKind, Coverage, Error, Job, Outcome, Wgsl};
+
+/// A mistake of the host's, made on the port's side alone.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct HostFault {
+    /// The jitter facts have the wrong sign.
+    pub negate_jitter: bool,
+    /// Motion inputs point the wrong way.
+    pub negate_motion: bool,
+    /// Uniform fields, each with the expression that takes the place of the manifest's.
+    pub uniforms: Vec<(String, String)>,
+}
+
+/// Upstream's every frame in every scene of a job, held in memory.
+pub struct Recording<'a> {
+    /// The job's own. It helps to name a candidate's line, as it would under `--wgsl`.
+    port: Port<'a>,
+    devices: Devices<'a>,
+    agenda: Agenda,
+    settings: CompareSettings,
+    /// Each scene, and last the trials of the search.
+    episodes: Vec<(Episode, Vec<ReferenceFrame>)>,
+    coverage: Option<Coverage>,
+    scenes: Option<FreeScenes>,
+    /// Behind the last check that a candidate failed.
+    evidence: RefCell<Option<Evidence>>,
+    /// The job's own port has passed, so a pass that a candidate shares with it need not run again.
+    has_passed: Cell<bool>,
+}
+
+impl<'a> Recording<'a> {
+    /// The outer `Err` is bad input. The inner one says why this machine cannot run both sides.
+    pub fn record(job: &'a Job) -> Result<Result<Self, String>, Error> {
+        Stop::sort(Self::run(job))
+    }
+
+    fn run(job: &'a Job) -> Result<Self, Stop> {
+        let agenda = Agenda::new(job)?;
+        let devices = Devices::new(job)?;
+        let port = devices.port(job.compared())?;
+        let upstream = upstream(&devices)?;
+        let settings = CompareSettings::new(&devices, upstream, &port, job.compared())?;
+        let (words, marked) = (&settings.words, Marked::new(job));
+        let mut search = marked.search(&devices, upstream, &port, &agenda, words, &mut Vec::new());
+        let mut episodes = Vec::new();
+        for episode in search.episodes() {
+            let frames = reference_frames(upstream, episode.stimuli(job.inputs()), words);
+            let frames = frames.collect::<Result<Vec<_>, _>>()?;
+            frames
+                .iter()
+                .try_for_each(|frame| search.observe(&frame.stimulus))?;
+            episodes.push((episode, frames));
+        }
+        let mut trials = Vec::new();
+        while let Some(trial) = search.next_trial()? {
+            for frame in reference_frames(upstream, trial.into_iter().map(Ok), words) {
+                trials.push(frame?);
+            }
+        }
+        let mut all_trials = search.episode();
+        all_trials.scene.frames = trials.len().max(1) as u32;
+        episodes.push((all_trials, trials));
+        Ok(Self {
+            evidence: RefCell::default(),
+            has_passed: Cell::new(false),
+            coverage: search.coverage(),
+            scenes: FreeScenes::new(job.inputs(), job.seed())?,
+            port,
+            devices,
+            agenda,
+            settings,
+            episodes,
+        })
+    }
+
+    /// What of the job's own port ran on the recorded inputs.
+    pub fn coverage(&self) -> Option<&Coverage> {
+        self.coverage.as_ref()
+    }
+
+    /// The first check that `wgsl` fails, if any. `unchanged` is as in [`Job`].
+    /// `Err` means that it does not compile or cannot be wired.
+    pub fn judge(
+        &self,
+        wgsl: &Wgsl,
+        unchanged: Option<&Wgsl>,
+        fault: &HostFault,
+    ) -> Result<Option<Check>, Error> {
+        let compared = unchanged.unwrap_or(wgsl);
+        let mut port = self.devices.port(wgsl)?;
+        let mut unchanged = unchanged.map(|wgsl| self.devices.port(wgsl)).transpose()?;
+        for side in unchanged.iter_mut().chain([&mut port]) {
+            side.overrides = &fault.uniforms;
+        }
+        let distortion = [fault.negate_jitter, fault.negate_motion]
+            .map(|negate| DVec2::splat(if negate { -1.0 } else { 1.0 }));
+        let upstream = self
+            .devices
+            .upstream
+            .as_ref()
+            .ok()
+            .filter(|_| unchanged.is_none());
+        let judge = Judge {
+            port: &port,
+            upstream,
+            words: &self.settings.words,
+            distortion,
+        };
+        let changed = self.changed_passes([self.devices.job.compared(), compared], fault);
+        let found = match self.lock_step(
+            wgsl,
+            &changed,
+            &Judge {
+                port: unchanged.as_ref().unwrap_or(&port),
+                ..judge
+            },
+        ) {
+            Ok(None) => {
+                self.has_passed
+                    .set(self.has_passed.get() || !changed.contains(&true));
+                self.free_runs(&judge)
+            }
+            found => found,
+        };
+        match found {
+            Err(Stop::Refused { pass, cause }) => Ok(Some(Check {
+                pass: Some(pass),
+                ..Check::new(CheckKind::Run, Outcome::Failed, cause)
+            })),
+            other => Ok(other?),
+        }
+    }
+
+    /// By pass, whether a candidate may do otherwise than the job's own port.
+    fn changed_passes(&self, [own, compared]: [&Wgsl; 2], fault: &HostFault) -> Vec<bool> {
+        let manifest = &self.devices.job.manifest;
+        let is_run_alike = !(fault.negate_jitter || fault.negate_motion)
+            && fault.uniforms.is_empty()
+            && (compared.hand_written, &compared.layouts, &compared.lowered)
+                == (own.hand_written, &own.layouts, &own.lowered);
+        let is_changed = |pass| {
+            let (main, vertex) = own.file_names(manifest, pass);
+            let mut names = vertex.into_iter().chain([main]);
+            !is_run_alike || names.any(|name| own.files.get(&name) != compared.files.get(&name))
+        };
+        manifest.passes.iter().map(is_changed).collect()
+    }
+
+    /// Takes the scenes in turn, a frame at a time: most faults show early in one of them.
+    fn lock_step(
+        &self,
+        wgsl: &Wgsl,
+        changed: &[bool],
+        judge: &Judge<'_>,
+    ) -> Result<Option<Check>, Stop> {
+        let upstream = upstream(&self.devices)?;
+        let (job, replays) = (self.devices.job, ReplayState::default());
+        let texts = Texts {
+            wgsl,
+            ..Texts::of(job)
+        };
+        self.evidence.take();
+        let mut all = Vec::new();
+        for (episode, frames) in &self.episodes {
+            let mut steps = LockStep::new(
+                Tracer::new(upstream, judge.port, texts, &replays).beside(Some(&self.port)),
+                &self.settings,
+                episode,
+            );
+            steps.distortion = Some(judge.distortion).filter(|factors| *factors != [DVec2::ONE; 2]);
+            steps.keep_passes(|pass| changed[pass] || !self.has_passed.get());
+            all.push((steps, frames));
+        }
+        let longest = all.iter().map(|(_, frames)| frames.len()).max();
+        // The first frame has no history, so it tells the least and goes last.
+        for frame in (1..longest.unwrap_or(0)).chain([0]) {
+            for (steps, frame) in all
+                .iter_mut()
+                .filter_map(|(steps, frames)| Some((steps, frames.get(frame)?)))
+            {
+                steps.step(frame)?;
+                if let Some(failure) = steps.first_failure() {
+                    self.evidence.replace(steps.take_evidence());
+                    return Ok(Some(failure));
+                }
+            }
+        }
+        let mut barriers = replays.barrier_checks(&job.manifest).into_iter();
+        Ok(barriers.find(|check| check.outcome == Outcome::Failed))
+    }
+
+    fn free_runs(&self, judge: &Judge<'_>) -> Result<Option<Check>, Stop> {
+        let mut checks = judge.limits(self.devices.job.inputs(), &self.agenda.bounds)?;
+        if let Some(scenes) = &self.scenes {
+            checks.push(judge.resolve(scenes)?);
+            checks.extend(judge.truth(scenes, None)?);
+        }
+        Ok(checks
+            .into_iter()
+            .find(|check| check.outcome == Outcome::Failed))
+    }
+}
+
+fn upstream<'b, 'a>(devices: &'b Devices<'a>) -> Result<&'b Upstream<'a>, Stop> {
+    let upstream = devices.upstream.as_ref();
+    upstream.map_err(|cause| Stop::Unavailable(cause.clone()))
+}

@@ -1,0 +1,456 @@
+//! GPU time per pass. The two sides take turns round by round, since clocks drift over a run.
+
+mod clock;
+mod copies;
+
+use std::sync::Arc;
+
+use glam::UVec2;
+use serde::{Deserialize, Serialize};
+use shaderport_plan::interface::WordTypes;
+use shaderport_webgpu::copier::Spared;
+
+use crate::backend::call::Call;
+use crate::backend::devices::Devices;
+use crate::backend::gpu::Gpu;
+use crate::backend::side::{Port, Side};
+use crate::backend::vulkan::Vulkan;
+use crate::error::Stop;
+use crate::run::agenda::Agenda;
+use crate::scene::stimulus::episode::{Episode, Profile};
+use crate::scene::stimulus::facts::Facts;
+use crate::scene::{Kind, Scene};
+use crate::{Adapter, Error, Job, ReferenceDriver};
+use clock::Stopwatch;
+
+const HARDWARE_SIZE: [u32; 2] = [3840, 2160];
+const SOFTWARE_SIZE: [u32; 2] = [480, 270];
+/// Lets drivers finish compiling.
+const WARM_UP_ROUNDS: u32 = 3;
+/// A GPU's clock falls while a pass is set up, and takes this much work to rise again.
+const WARM_UP_MILLISECONDS: f64 = 600.0;
+/// For a pass too short to add up to that.
+const MAX_WARM_UP_ROUNDS: u32 = 200;
+/// A sample repeats its pass for about this long, so that starting it weighs little.
+const SAMPLE_MILLISECONDS: f64 = 5.0;
+const MAX_REPEATS: u32 = 256;
+
+/// What to time, and how.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Trial {
+    /// The output size. Default: 3840 by 2160, or 480 by 270 on a software driver.
+    pub size: Option<[u32; 2]>,
+    /// Output size over render size, for a port that scales. Default 2.
+    pub ratio: f64,
+    /// How often each side is timed. Default 31.
+    pub rounds: u32,
+    /// Whether wgpu adds its check of array bounds. A shader that needs it may corrupt memory without.
+    pub checks_bounds: bool,
+    /// Whether wgpu adds its check for integer division by zero.
+    pub checks_division: bool,
+    /// Whether wgpu adds the counter that ends every loop.
+    pub checks_loops: bool,
+    /// The WGSL files of the port, then of the other port, whose loops are proved to end. They get no counter.
+    pub finite_loops: [Vec<String>; 2],
+    /// The copies of lowered images that the port's runner leaves out, then the other port's.
+    pub spared: [Vec<Spared>; 2],
+}
+
+impl Default for Trial {
+    fn default() -> Self {
+        Self {
+            size: None,
+            ratio: 2.0,
+            rounds: 31,
+            checks_bounds: true,
+            checks_division: true,
+            checks_loops: true,
+            finite_loops: Default::default(),
+            spared: Default::default(),
+        }
+    }
+}
+
+/// A port's times beside those of its upstream or of another port.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Timings {
+    /// What ran the port.
+    pub adapter: Adapter,
+    /// What ran upstream, if that was the other side.
+    pub gl: Option<ReferenceDriver>,
+    /// The size of the port's inputs.
+    pub render_size: [u32; 2],
+    /// The size of its result.
+    pub output_size: [u32; 2],
+    /// In the order in which they run. Two ports' passes are paired where position and name agree.
+    pub passes: Vec<Timing>,
+    /// All passes together.
+    pub total: Timing,
+    /// The port's WGSL files whose loops are proved to end, and ran with no counter.
+    #[serde(default)]
+    pub finite_loops: Vec<String>,
+}
+
+/// The time of one pass, or of all.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Timing {
+    /// The pass's name.
+    pub name: String,
+    /// The port's median, in milliseconds.
+    pub port_ms: Option<f64>,
+    /// The other side's median, in milliseconds.
+    pub other_ms: Option<f64>,
+    /// The median over rounds of the port's time over the other side's.
+    pub ratio: Option<f64>,
+    /// The 10th and 90th percentiles of that ratio.
+    pub spread: Option<[f64; 2]>,
+}
+
+/// Times `job`'s port against the port of `other`, or else against its upstream.
+///
+/// The outer `Err` is bad input. The inner one says why this machine cannot do it.
+pub fn time(
+    job: &Job,
+    other: Option<&Job>,
+    trial: &Trial,
+) -> Result<Result<Timings, String>, Error> {
+    Stop::sort(run(job, other, trial))
+}
+
+fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
+    let (devices, port) = prepare(job, trial, &trial.finite_loops[0])?;
+    let scene = scene_for(job, &devices.gpu, trial);
+    let ours = Contender::new(job, &port, &port.words(None), scene, &trial.spared[0])?;
+    let mut gl = None;
+    let pace = Pace {
+        warm_up_milliseconds: if is_software(&devices.gpu) {
+            0.0
+        } else {
+            WARM_UP_MILLISECONDS
+        },
+        rounds: trial.rounds,
+    };
+    let (passes, total) = if let Some(other) = other {
+        let (devices, port) = prepare(other, trial, &trial.finite_loops[1])?;
+        race(
+            &ours,
+            &Contender::new(
+                other,
+                &port,
+                &port.words(None),
+                scene_for(other, &devices.gpu, trial),
+                &trial.spared[1],
+            )?,
+            pace,
+        )?
+    } else {
+        let upstream = devices
+            .upstream
+            .as_ref()
+            .map_err(|cause| Stop::Unavailable(cause.clone()))?;
+        gl = devices.reference.as_ref().ok().map(Vulkan::driver);
+        race(
+            &ours,
+            &Contender::new(job, upstream, &port.words(None), scene, &[])?,
+            pace,
+        )?
+    };
+    let (render_size, output_size) = (scene.render_size.into(), scene.output_size.into());
+    Ok(Timings {
+        adapter: devices.gpu.adapter.clone(),
+        gl,
+        render_size,
+        output_size,
+        passes,
+        total,
+        finite_loops: trial.finite_loops[0].clone(),
+    })
+}
+
+fn prepare<'a>(
+    job: &'a Job,
+    trial: &Trial,
+    finite_loops: &[String],
+) -> Result<(Devices<'a>, Port<'a>), Stop> {
+    Agenda::new(job)?;
+    let mut devices = Devices::new(job)?;
+    if !devices
+        .gpu
+        .device
+        .features()
+        .contains(wgpu::Features::TIMESTAMP_QUERY)
+    {
+        return Err(Stop::Unavailable(format!(
+            "{} has no timestamp queries",
+            devices.gpu.adapter.name
+        )));
+    }
+    devices.gpu.checks.bounds_checks = trial.checks_bounds;
+    devices.gpu.checks.int_div_checks = trial.checks_division;
+    devices.gpu.checks.force_loop_bounding = trial.checks_loops;
+    devices.gpu.finite_loops = finite_loops.to_vec();
+    let port = devices.port(&job.wgsl)?;
+    port.check_uniforms()?;
+    Ok((devices, port))
+}
+
+fn is_software(gpu: &Gpu) -> bool {
+    gpu.device.adapter_info().device_type == wgpu::DeviceType::Cpu
+}
+
+fn scene_for(job: &Job, gpu: &Gpu, trial: &Trial) -> Scene {
+    let size = UVec2::from(trial.size.unwrap_or(if is_software(gpu) {
+        SOFTWARE_SIZE
+    } else {
+        HARDWARE_SIZE
+    }));
+    let ratio = if Profile::of(&job.manifest).scales {
+        trial.ratio
+    } else {
+        1.0
+    };
+    let render_size = (size.as_dvec2() / ratio).as_uvec2().max(UVec2::ONE);
+    Scene::new(Kind::Objects, ratio, job.seed())
+        .with_render_size(render_size)
+        .with_frames(2)
+}
+
+/// A side with what each pass is given in the scene's last frame, when there is history.
+struct Contender<'a> {
+    side: &'a Side<'a>,
+    /// For each pass, one for each level that it runs at.
+    calls: Vec<Vec<Call>>,
+    spared: &'a [Spared],
+}
+
+impl<'a> Contender<'a> {
+    fn new(
+        job: &Job,
+        side: &'a Side<'a>,
+        words: &[WordTypes],
+        scene: Scene,
+        spared: &'a [Spared],
+    ) -> Result<Self, Stop> {
+        let episode = Episode::of(scene);
+        let stimuli = episode.stimuli(job.inputs()).map(|stimulus| {
+            let mut stimulus = stimulus?;
+            // The checks give upstream wider formats than the host's, which would slow it.
+            for (theirs, ours) in stimulus.upstream.iter_mut().zip(&stimulus.host) {
+                *theirs = Arc::new(theirs.in_format(ours.format).into_owned());
+            }
+            Ok(stimulus)
+        });
+        let mut calls = Vec::new();
+        for frame in side.frames(stimuli, words) {
+            let (stimulus, record) = frame?;
+            let call = |pass: usize| {
+                let fetch = |resource: usize, old: bool| record.held(pass, old)[resource].clone();
+                let at = |level| Facts {
+                    level,
+                    ..stimulus.facts.clone()
+                };
+                let levels = side.levels(pass, &stimulus.facts)?.into_iter();
+                levels
+                    .map(|level| side.call(pass, &at(level), &fetch))
+                    .collect::<Result<_, _>>()
+            };
+            calls = (0..side.passes.len()).map(call).collect::<Result<_, _>>()?;
+        }
+        Ok(Self {
+            side,
+            calls,
+            spared,
+        })
+    }
+
+    fn lane(&self, pass: usize) -> Result<Option<Lane<'_>>, String> {
+        let Some(((wiring, program), calls)) = self.side.passes.get(pass).zip(self.calls.get(pass))
+        else {
+            return Ok(None);
+        };
+        let spared: Vec<_> = self
+            .spared
+            .iter()
+            .filter(|own| own.pass == pass)
+            .cloned()
+            .collect();
+        let each = calls
+            .iter()
+            .map(|call| program.stopwatch(wiring, call, &spared));
+        let each = each.collect::<Result<Vec<_>, _>>()?;
+        let stopwatch = Box::new(move |repeats| each.iter().map(|level| level(repeats)).sum());
+        Ok(Some(Lane {
+            name: &self.side.manifest.passes[pass].name,
+            stopwatch,
+            samples: Vec::new(),
+        }))
+    }
+}
+
+struct Lane<'a> {
+    name: &'a str,
+    stopwatch: Stopwatch<'a>,
+    samples: Vec<f64>,
+}
+
+#[derive(Clone, Copy)]
+struct Pace {
+    warm_up_milliseconds: f64,
+    rounds: u32,
+}
+
+fn race(
+    ours: &Contender<'_>,
+    theirs: &Contender<'_>,
+    pace: Pace,
+) -> Result<(Vec<Timing>, Timing), Stop> {
+    let mut passes = Vec::new();
+    let mut totals = [(); 2].map(|()| vec![0.0; pace.rounds as usize]);
+    for pass in 0..ours.calls.len().max(theirs.calls.len()) {
+        let mut lanes = [
+            ours.lane(pass).map_err(Stop::Unavailable)?,
+            theirs.lane(pass).map_err(Stop::Unavailable)?,
+        ];
+        alternate(lanes.iter_mut().flatten().collect(), pace).map_err(Stop::Unavailable)?;
+        for (total, lane) in totals.iter_mut().zip(&lanes) {
+            let samples = lane.iter().flat_map(|lane| &lane.samples);
+            total
+                .iter_mut()
+                .zip(samples)
+                .for_each(|(total, sample)| *total += sample);
+        }
+        match &lanes {
+            [Some(ours), Some(theirs)] if ours.name == theirs.name => {
+                passes.push(Timing::of(ours.name, &ours.samples, &theirs.samples))
+            }
+            [ours, theirs] => {
+                passes.extend(
+                    ours.iter()
+                        .map(|lane| Timing::of(lane.name, &lane.samples, &[])),
+                );
+                passes.extend(
+                    theirs
+                        .iter()
+                        .map(|lane| Timing::of(lane.name, &[], &lane.samples)),
+                );
+            }
+        }
+    }
+    Ok((passes, Timing::of("total", &totals[0], &totals[1])))
+}
+
+/// Whoever went second in one round goes first in the next.
+fn alternate(mut lanes: Vec<&mut Lane<'_>>, pace: Pace) -> Result<(), String> {
+    let (mut repeats, mut worked) = (1, 0.0);
+    for round in 0..MAX_WARM_UP_ROUNDS {
+        if round >= WARM_UP_ROUNDS && worked >= pace.warm_up_milliseconds {
+            break;
+        }
+        let times = lanes
+            .iter()
+            .map(|lane| (lane.stopwatch)(repeats))
+            .collect::<Result<Vec<_>, _>>()?;
+        worked += times.iter().sum::<f64>() * f64::from(repeats);
+        let slowest = times.into_iter().fold(0.0, f64::max);
+        repeats = ((SAMPLE_MILLISECONDS / slowest) as u32).clamp(1, MAX_REPEATS);
+    }
+    for _ in 0..pace.rounds {
+        for lane in &mut lanes {
+            lane.samples.push((lane.stopwatch)(repeats)?);
+        }
+        lanes.reverse();
+    }
+    Ok(())
+}
+
+impl Timing {
+    fn of(name: &str, port: &[f64], other: &[f64]) -> Self {
+        let ratios: Vec<f64> = port
+            .iter()
+            .zip(other)
+            .map(|(port, other)| port / other)
+            .filter(|ratio| ratio.is_finite())
+            .collect();
+        Self {
+            name: name.to_owned(),
+            port_ms: percentile(port, 50),
+            other_ms: percentile(other, 50),
+            ratio: percentile(&ratios, 50),
+            spread: percentile(&ratios, 10)
+                .zip(percentile(&ratios, 90))
+                .map(Into::into),
+        }
+    }
+}
+
+fn percentile(samples: &[f64], percent: usize) -> Option<f64> {
+    let mut sorted = samples.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    Some(sorted[(samples.len().checked_sub(1)? * percent + 50) / 100])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_ratio_is_taken_round_by_round_so_drift_and_a_stall_cancel() {
+        let other: Vec<f64> = (1..=11).map(f64::from).collect();
+        let mut port: Vec<f64> = other.iter().map(|time| time * 2.0).collect();
+        port[0] = 500.0;
+        let timing = Timing::of("pass", &port, &other);
+        assert_eq!((timing.port_ms, timing.other_ms), (Some(14.0), Some(6.0)));
+        assert_eq!((timing.ratio, timing.spread), (Some(2.0), Some([2.0, 2.0])));
+        assert_eq!(Timing::of("alone", &port, &[]).ratio, None);
+    }
+
+    #[test]
+    fn no_sample_is_taken_before_the_clock_has_risen() {
+        let worked = std::cell::Cell::new(0.0);
+        let stopwatch = Box::new(|repeats| {
+            let time = if worked.get() < 90.0 { 4.0 } else { 1.0 };
+            worked.set(worked.get() + time * f64::from(repeats));
+            Ok(time)
+        });
+        let mut lane = Lane {
+            name: "pass",
+            stopwatch,
+            samples: Vec::new(),
+        };
+        let pace = Pace {
+            warm_up_milliseconds: 100.0,
+            rounds: 3,
+        };
+        alternate(vec![&mut lane], pace).unwrap();
+        assert_eq!(lane.samples, [1.0; 3]);
+    }
+
+    #[test]
+    fn the_sides_take_turns_at_going_first() {
+        let order = std::cell::RefCell::new(String::new());
+        let lane = |name: &'static str| {
+            let order = &order;
+            let stopwatch = Box::new(move |_| {
+                order.borrow_mut().push_str(name);
+                Ok(1.0)
+            });
+            Lane {
+                name,
+                stopwatch,
+                samples: Vec::new(),
+            }
+        };
+        let pace = Pace {
+            warm_up_milliseconds: 0.0,
+            rounds: 3,
+        };
+        alternate(vec![&mut lane("a"), &mut lane("b")], pace).unwrap();
+        assert_eq!(
+            order.into_inner(),
+            "ab".repeat(WARM_UP_ROUNDS as usize) + "abbaab"
+        );
+    }
+}
