@@ -55,8 +55,8 @@ impl Runner {
             return Ok(());
         }
         self.resources = Resources::new(&self.gpu, render_size, output_size)?;
-        self.passes.prepare.forget();
-        self.passes.resolve.forget();
+        self.passes.prepare.clear_cache();
+        self.passes.resolve.clear_cache();
         Ok(())
     }
 
@@ -67,15 +67,16 @@ impl Runner {
 
     /// Records one frame, or nothing if an input is wrong or the frame is past a limit of the device.
     pub fn encode(&mut self, encoder: &mut wgpu::CommandEncoder, inputs: &Inputs<'_>, frame: &Frame) -> Result<&wgpu::Texture, Error> {
-        self.resources.scene_color.take(Some(inputs.scene_color))?;
-        self.resources.scene_depth.take(Some(inputs.scene_depth))?;
-        self.resources.scene_velocity.take(Some(inputs.scene_velocity))?;
-        self.resources.is_new = self.resources.submitted.is_first(encoder);
-        std::mem::swap(&mut self.resources.guide, &mut self.resources.previous_guide);
-        std::mem::swap(&mut self.resources.resolved, &mut self.resources.previous_resolved);
-        self.run_prepare(encoder, frame);
-        self.run_resolve(encoder, frame);
-        Ok(&self.resources.resolved.current)
+        let Self { gpu, passes, resources } = self;
+        resources.scene_color.take(Some(inputs.scene_color))?;
+        resources.scene_depth.take(Some(inputs.scene_depth))?;
+        resources.scene_velocity.take(Some(inputs.scene_velocity))?;
+        resources.is_new = resources.was_submitted.is_first(encoder);
+        std::mem::swap(&mut resources.guide, &mut resources.previous_guide);
+        std::mem::swap(&mut resources.resolved, &mut resources.previous_resolved);
+        run_prepare(gpu, passes, resources, encoder, frame);
+        run_resolve(gpu, passes, resources, encoder, frame);
+        Ok(&resources.resolved.current)
     }
 
     pub fn guide(&self) -> &wgpu::Texture {
@@ -85,59 +86,61 @@ impl Runner {
     pub fn resolved(&self) -> &wgpu::Texture {
         &self.resources.resolved.current
     }
+}
 
-    fn run_prepare(&mut self, encoder: &mut wgpu::CommandEncoder, frame: &Frame) {
-        let Self { gpu, passes, resources } = self;
-        let render_size = resources.render_size;
-        let params = &mut passes.prepare_params;
-        // texelSize
-        params.floats(64, &[1.0 / render_size[0], 1.0 / render_size[1]]);
-        // jitter
-        params.floats(72, &frame.jitter);
-        // depthToInverse
-        params.floats(80, &[1.0 / frame.far - 1.0 / frame.near, 1.0 / frame.near]);
+#[rustfmt::skip]
+#[allow(dead_code, clippy::approx_constant, clippy::eq_op, clippy::manual_clamp, clippy::nonminimal_bool)]
+fn run_prepare(gpu: &mut Gpu, passes: &mut Passes, resources: &mut Resources, encoder: &mut wgpu::CommandEncoder, frame: &Frame) {
+    let render_size = resources.render_size;
+    let params = &mut passes.prepare_params;
+    // texelSize
+    params.floats(64, &[1.0 / render_size[0], 1.0 / render_size[1]]);
+    // jitter
+    params.floats(72, &frame.jitter);
+    // depthToInverse
+    params.floats(80, &[1.0 / frame.far - 1.0 / frame.near, 1.0 / frame.near]);
 
-        let bound = [
-            params.upload(gpu, encoder),
-            resources.scene_depth.all(),
-            resources.scene_velocity.all(),
-            resources.previous_guide.all(),
-            passes.nearest_clamp.clone(),
-            passes.nearest_clamp.clone(),
-        ];
-        let targets = [resources.guide.target(0.0, 0.0, Some([0.0, 0.0, 0.0, 0.0]))];
-        let mut pass = passes.prepare.begin(gpu, encoder, &bound, targets, None);
-        pass.draw(0..3, 0..1);
-    }
+    let bound = [
+        params.upload(gpu, encoder),
+        resources.scene_depth.all(),
+        resources.scene_velocity.all(),
+        resources.previous_guide.all(),
+        passes.nearest_clamp.clone(),
+        passes.nearest_clamp.clone(),
+    ];
+    let targets = [resources.guide.target(0.0, 0.0, Some([0.0, 0.0, 0.0, 0.0]))];
+    let mut pass = passes.prepare.begin(gpu, encoder, &bound, targets, None);
+    pass.draw(0..3, 0..1);
+}
 
-    fn run_resolve(&mut self, encoder: &mut wgpu::CommandEncoder, frame: &Frame) {
-        let Self { gpu, passes, resources } = self;
-        let render_size = resources.render_size;
-        let output_size = resources.output_size;
-        let params = &mut passes.resolve_params;
-        // renderSize
-        params.floats(0, &render_size);
-        // outputSize
-        params.floats(8, &output_size);
-        // jitter
-        params.floats(16, &frame.jitter);
-        // areaRatio
-        params.floats(24, &[output_size[0] / render_size[0] * (output_size[1] / render_size[1])]);
-        // keepHistory
-        params.floats(28, &[1.0 - f64::from(frame.reset || resources.is_new)]);
+#[rustfmt::skip]
+#[allow(dead_code, clippy::approx_constant, clippy::eq_op, clippy::manual_clamp, clippy::nonminimal_bool)]
+fn run_resolve(gpu: &mut Gpu, passes: &mut Passes, resources: &mut Resources, encoder: &mut wgpu::CommandEncoder, frame: &Frame) {
+    let render_size = resources.render_size;
+    let output_size = resources.output_size;
+    let params = &mut passes.resolve_params;
+    // renderSize
+    params.floats(0, &render_size);
+    // outputSize
+    params.floats(8, &output_size);
+    // jitter
+    params.floats(16, &frame.jitter);
+    // areaRatio
+    params.floats(24, &[output_size[0] / render_size[0] * (output_size[1] / render_size[1])]);
+    // keepHistory
+    params.floats(28, &[1.0 - f64::from(frame.reset || resources.is_new)]);
 
-        let bound = [
-            params.upload(gpu, encoder),
-            resources.scene_color.all(),
-            resources.guide.all(),
-            resources.previous_resolved.all(),
-            passes.nearest_clamp.clone(),
-            passes.linear_clamp.clone(),
-        ];
-        let targets = [resources.resolved.target(0.0, 0.0, Some([0.0, 0.0, 0.0, 0.0]))];
-        let mut pass = passes.resolve.begin(gpu, encoder, &bound, targets, None);
-        pass.draw(0..3, 0..1);
-    }
+    let bound = [
+        params.upload(gpu, encoder),
+        resources.scene_color.all(),
+        resources.guide.all(),
+        resources.previous_resolved.all(),
+        passes.nearest_clamp.clone(),
+        passes.linear_clamp.clone(),
+    ];
+    let targets = [resources.resolved.target(0.0, 0.0, Some([0.0, 0.0, 0.0, 0.0]))];
+    let mut pass = passes.resolve.begin(gpu, encoder, &bound, targets, None);
+    pass.draw(0..3, 0..1);
 }
 
 /// What depends on the sizes.
@@ -147,7 +150,7 @@ struct Resources {
     output_size: [f64; 2],
     /// No frame has used them yet.
     is_new: bool,
-    submitted: Submitted,
+    was_submitted: Submitted,
     scene_color: Texture,
     scene_depth: Texture,
     scene_velocity: Texture,
@@ -164,17 +167,17 @@ impl Resources {
         let scene_color = Texture::input(
             gpu,
             "SceneColor",
-            Shape { format: wgpu::TextureFormat::Rgba16Float, size: render_size, ..FLAT },
+            Shape { format: wgpu::TextureFormat::Rgba16Float, size: render_size, ..DEFAULT_SHAPE },
         )?;
         let scene_depth = Texture::input(
             gpu,
             "SceneDepth",
-            Shape { format: wgpu::TextureFormat::R32Float, size: render_size, ..FLAT },
+            Shape { format: wgpu::TextureFormat::R32Float, size: render_size, ..DEFAULT_SHAPE },
         )?;
         let scene_velocity = Texture::input(
             gpu,
             "SceneVelocity",
-            Shape { format: wgpu::TextureFormat::Rg32Float, size: render_size, ..FLAT },
+            Shape { format: wgpu::TextureFormat::Rg32Float, size: render_size, ..DEFAULT_SHAPE },
         )?;
         let guide = Texture::own(
             gpu,
@@ -183,7 +186,7 @@ impl Resources {
                 format: wgpu::TextureFormat::Rgba16Float,
                 size: render_size,
                 usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
-                ..FLAT
+                ..DEFAULT_SHAPE
             },
         )?;
         let previous_guide = Texture::own(
@@ -193,7 +196,7 @@ impl Resources {
                 format: wgpu::TextureFormat::Rgba16Float,
                 size: render_size,
                 usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
-                ..FLAT
+                ..DEFAULT_SHAPE
             },
         )?;
         let resolved = Texture::own(
@@ -203,7 +206,7 @@ impl Resources {
                 format: wgpu::TextureFormat::Rgba16Float,
                 size: output_size,
                 usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
-                ..FLAT
+                ..DEFAULT_SHAPE
             },
         )?;
         let previous_resolved = Texture::own(
@@ -213,14 +216,14 @@ impl Resources {
                 format: wgpu::TextureFormat::Rgba16Float,
                 size: output_size,
                 usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
-                ..FLAT
+                ..DEFAULT_SHAPE
             },
         )?;
         Ok(Self {
             render_size,
             output_size,
             is_new: true,
-            submitted: Submitted::default(),
+            was_submitted: Submitted::default(),
             scene_color,
             scene_depth,
             scene_velocity,
@@ -356,20 +359,20 @@ fn round_up(extent: f64) -> u32 {
     (extent - 1e-6).ceil() as u32
 }
 
-/// The value whose key `matches`. If there is none, `make` adds it, in place of the oldest past `limit`.
-fn remembered<K, V>(
-    known: &mut Vec<(K, V)>,
+/// The value whose key `matches`. If there is none, `make` adds it, and the oldest goes if there are more than `limit`.
+fn get_or_insert<K, V>(
+    cache: &mut Vec<(K, V)>,
     limit: usize,
     matches: impl Fn(&K) -> bool,
     make: impl FnOnce() -> (K, V),
 ) -> &V {
-    let found = known.iter().position(|(key, _)| matches(key));
+    let found = cache.iter().position(|(key, _)| matches(key));
     let index = found.unwrap_or_else(|| {
-        known.truncate(limit - 1);
-        known.insert(0, make());
+        cache.truncate(limit - 1);
+        cache.insert(0, make());
         0
     });
-    &known[index].1
+    &cache[index].1
 }
 
 /// `limit` is as a manifest spells it.
@@ -500,7 +503,7 @@ fn create_buffer(
 #[derive(Clone, PartialEq)]
 #[allow(dead_code)]
 enum Bound {
-    Texture(Part),
+    Texture(Subresource),
     Buffer(wgpu::Buffer),
     Sampler(wgpu::Sampler),
 }
@@ -515,13 +518,13 @@ fn hash_of_lines(text: &str) -> u64 {
 
 /// A texture, or one level or layer of it.
 #[derive(Clone, PartialEq)]
-struct Part {
+struct Subresource {
     texture: wgpu::Texture,
     level: Option<u32>,
     layer: Option<u32>,
 }
 
-impl Part {
+impl Subresource {
     fn view(&self, dimension: wgpu::TextureViewDimension) -> wgpu::TextureView {
         self.texture.create_view(&wgpu::TextureViewDescriptor {
             dimension: Some(dimension),
@@ -546,7 +549,7 @@ struct Shape {
     usage: wgpu::TextureUsages,
 }
 
-const FLAT: Shape = Shape {
+const DEFAULT_SHAPE: Shape = Shape {
     format: wgpu::TextureFormat::Rgba16Float,
     size: [1.0, 1.0],
     layers: 1.0,
@@ -590,8 +593,8 @@ struct Texture {
     blank: wgpu::Texture,
     /// Absent for an input.
     own: Option<wgpu::Texture>,
-    /// The attachments that clear it.
-    planes: Vec<(wgpu::TextureView, Option<u32>)>,
+    /// A view of each level and layer, to clear it through.
+    clear_views: Vec<(wgpu::TextureView, Option<u32>)>,
 }
 
 #[allow(dead_code)]
@@ -630,7 +633,7 @@ impl Texture {
             current: blank.clone(),
             blank,
             own: None,
-            planes: Vec::new(),
+            clear_views: Vec::new(),
         })
     }
 
@@ -700,29 +703,29 @@ impl Texture {
         self.descriptor.mip_level_count.into()
     }
 
-    fn part(&self, level: Option<f64>, layer: Option<f64>) -> Part {
+    fn subresource(&self, level: Option<f64>, layer: Option<f64>) -> Subresource {
         let last = self.current.mip_level_count() - 1;
-        Part {
+        Subresource {
             texture: self.current.clone(),
             level: level.map(|level| (level as u32).min(last)),
             layer: layer.map(|layer| layer as u32),
         }
     }
 
-    fn target(&self, level: f64, layer: f64, clear: Option<[f64; 4]>) -> Target {
-        Some((self.part(Some(level), Some(layer)), clear))
+    fn target(&self, level: f64, layer: f64, clear: Option<[f64; 4]>) -> Attachment {
+        Some((self.subresource(Some(level), Some(layer)), clear))
     }
 
     fn all(&self) -> Bound {
-        Bound::Texture(self.part(None, None))
+        Bound::Texture(self.subresource(None, None))
     }
 
     fn level(&self, level: f64) -> Bound {
-        Bound::Texture(self.part(Some(level), None))
+        Bound::Texture(self.subresource(Some(level), None))
     }
 
     fn layer(&self, level: Option<f64>, layer: f64) -> Bound {
-        Bound::Texture(self.part(level, Some(layer)))
+        Bound::Texture(self.subresource(level, Some(layer)))
     }
 }
 
@@ -758,7 +761,7 @@ fn depth_attachment(
 }
 
 /// The view to draw into, and its slice if it is a volume's.
-fn attachment_view(part: &Part) -> (wgpu::TextureView, Option<u32>) {
+fn attachment_view(part: &Subresource) -> (wgpu::TextureView, Option<u32>) {
     if part.texture.dimension() != wgpu::TextureDimension::D3 {
         return (part.view(wgpu::TextureViewDimension::D2), None);
     }
@@ -822,12 +825,12 @@ fn create_sampler(
 /// A binding's group, its number, the stages that see it and its type.
 type Entry = (u32, u32, wgpu::ShaderStages, wgpu::BindingType);
 
-/// A pass's layouts, and the bind groups for what it was lately given.
+/// A pass's layouts, and the bind groups for the resources of its last few runs.
 struct Bindings {
     entries: Vec<Entry>,
     layouts: Vec<wgpu::BindGroupLayout>,
-    /// History and the host's textures take turns, so several sets stay in use.
-    known: Vec<(Vec<Bound>, Vec<wgpu::BindGroup>)>,
+    /// History and the host's textures alternate between frames, so several sets stay in use.
+    cache: Vec<(Vec<Bound>, Vec<wgpu::BindGroup>)>,
     limit: usize,
 }
 
@@ -852,7 +855,7 @@ impl Bindings {
         Self {
             entries: entries.to_vec(),
             layouts: (0..count).map(layout).collect(),
-            known: Vec::new(),
+            cache: Vec::new(),
             limit: 12 * runs,
         }
     }
@@ -873,7 +876,7 @@ impl Bindings {
         };
         let groups = || (0..).zip(&self.layouts).map(group).collect::<Vec<_>>();
         let make = || (bound.to_vec(), groups());
-        remembered(&mut self.known, self.limit, |key| key == bound, make).as_slice()
+        get_or_insert(&mut self.cache, self.limit, |key| key == bound, make).as_slice()
     }
 }
 
@@ -927,13 +930,13 @@ struct Raster<'a> {
 }
 
 /// What is drawn into, and the value that it is cleared to first.
-type Target = Option<(Part, Option<[f64; 4]>)>;
+type Attachment = Option<(Subresource, Option<[f64; 4]>)>;
 
 struct DrawPass {
     name: &'static str,
     bindings: Bindings,
     pipeline: wgpu::RenderPipeline,
-    views: Vec<(Part, (wgpu::TextureView, Option<u32>))>,
+    views: Vec<(Subresource, (wgpu::TextureView, Option<u32>))>,
 }
 
 impl DrawPass {
@@ -983,8 +986,8 @@ impl DrawPass {
         }
     }
 
-    fn forget(&mut self) {
-        self.bindings.known.clear();
+    fn clear_cache(&mut self) {
+        self.bindings.cache.clear();
         self.views.clear();
     }
 
@@ -994,14 +997,14 @@ impl DrawPass {
         gpu: &Gpu,
         encoder: &'a mut wgpu::CommandEncoder,
         bound: &[Bound],
-        targets: [Target; N],
-        depth: Target,
+        targets: [Attachment; N],
+        depth: Attachment,
     ) -> wgpu::RenderPass<'a> {
         let limit = self.bindings.limit * (N + 1);
-        let mut viewed = |target: Target| {
+        let mut viewed = |target: Attachment| {
             let (part, clear) = target?;
             let make = || (part.clone(), attachment_view(&part));
-            let view = remembered(&mut self.views, limit, |key| *key == part, make);
+            let view = get_or_insert(&mut self.views, limit, |key| *key == part, make);
             Some((view.clone(), clear))
         };
         let (targets, depth) = (targets.map(&mut viewed), viewed(depth));

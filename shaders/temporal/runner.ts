@@ -47,8 +47,8 @@ export class Runner {
     const isKept = (sides: Vec2, before: Vec2): boolean => sides[0] === before[0] && sides[1] === before[1];
     if (isKept(renderSize, old.renderSize) && isKept(outputSize, old.outputSize)) return;
     this.resources = createResources(this.gpu, [...renderSize], [...outputSize]);
-    this.passes.prepare.forget();
-    this.passes.resolve.forget();
+    this.passes.prepare.clearCache();
+    this.passes.resolve.clearCache();
   }
 
   /** The jitter to render a frame with, at the present sizes. */
@@ -58,15 +58,16 @@ export class Runner {
 
   /** Records one frame, or throws and records nothing if an input is wrong or the frame is past a limit of the device. */
   encode(encoder: GPUCommandEncoder, inputs: Inputs, frame: Frame): GPUTexture {
-    this.resources.sceneColor.take(inputs.sceneColor);
-    this.resources.sceneDepth.take(inputs.sceneDepth);
-    this.resources.sceneVelocity.take(inputs.sceneVelocity);
-    [this.resources.guide, this.resources.previousGuide] = [this.resources.previousGuide, this.resources.guide];
-    [this.resources.resolved, this.resources.previousResolved] = [this.resources.previousResolved, this.resources.resolved];
-    this.runPrepare(encoder, frame);
-    this.runResolve(encoder, frame);
-    this.resources.isNew = false;
-    return this.resources.resolved.current;
+    const { gpu, passes, resources } = this;
+    resources.sceneColor.take(inputs.sceneColor);
+    resources.sceneDepth.take(inputs.sceneDepth);
+    resources.sceneVelocity.take(inputs.sceneVelocity);
+    [resources.guide, resources.previousGuide] = [resources.previousGuide, resources.guide];
+    [resources.resolved, resources.previousResolved] = [resources.previousResolved, resources.resolved];
+    runPrepare(gpu, passes, resources, encoder, frame);
+    runResolve(gpu, passes, resources, encoder, frame);
+    resources.isNew = false;
+    return resources.resolved.current;
   }
 
   get guide(): GPUTexture {
@@ -76,61 +77,59 @@ export class Runner {
   get resolved(): GPUTexture {
     return this.resources.resolved.current;
   }
+}
 
-  private runPrepare(encoder: GPUCommandEncoder, frame: Frame): void {
-    const { gpu, passes, resources } = this;
-    const renderSize = resources.renderSize;
-    const params = passes.prepareParams;
-    // texelSize
-    params.floats(64, [1 / renderSize[0], 1 / renderSize[1]]);
-    // jitter
-    params.floats(72, frame.jitter);
-    // depthToInverse
-    params.floats(80, [1 / frame.far - 1 / frame.near, 1 / frame.near]);
+function runPrepare(gpu: Gpu, passes: Passes, resources: Resources, encoder: GPUCommandEncoder, frame: Frame): void {
+  const renderSize = resources.renderSize;
+  const params = passes.prepareParams;
+  // texelSize
+  params.floats(64, [1 / renderSize[0], 1 / renderSize[1]]);
+  // jitter
+  params.floats(72, frame.jitter);
+  // depthToInverse
+  params.floats(80, [1 / frame.far - 1 / frame.near, 1 / frame.near]);
 
-    const bound = [
-      params.upload(gpu, encoder),
-      resources.sceneDepth.all(),
-      resources.sceneVelocity.all(),
-      resources.previousGuide.all(),
-      passes.nearestClamp,
-      passes.nearestClamp,
-    ];
-    const targets = [resources.guide.target(0, 0, [0, 0, 0, 0])];
-    const pass = passes.prepare.begin(gpu, encoder, bound, targets, null);
-    pass.draw(3, 1);
-    pass.end();
-  }
+  const bound = [
+    params.upload(gpu, encoder),
+    resources.sceneDepth.all(),
+    resources.sceneVelocity.all(),
+    resources.previousGuide.all(),
+    passes.nearestClamp,
+    passes.nearestClamp,
+  ];
+  const targets = [resources.guide.target(0, 0, [0, 0, 0, 0])];
+  const pass = passes.prepare.begin(gpu, encoder, bound, targets, null);
+  pass.draw(3, 1);
+  pass.end();
+}
 
-  private runResolve(encoder: GPUCommandEncoder, frame: Frame): void {
-    const { gpu, passes, resources } = this;
-    const renderSize = resources.renderSize;
-    const outputSize = resources.outputSize;
-    const params = passes.resolveParams;
-    // renderSize
-    params.floats(0, renderSize);
-    // outputSize
-    params.floats(8, outputSize);
-    // jitter
-    params.floats(16, frame.jitter);
-    // areaRatio
-    params.floats(24, [outputSize[0] / renderSize[0] * (outputSize[1] / renderSize[1])]);
-    // keepHistory
-    params.floats(28, [1 - Number(frame.reset || resources.isNew)]);
+function runResolve(gpu: Gpu, passes: Passes, resources: Resources, encoder: GPUCommandEncoder, frame: Frame): void {
+  const renderSize = resources.renderSize;
+  const outputSize = resources.outputSize;
+  const params = passes.resolveParams;
+  // renderSize
+  params.floats(0, renderSize);
+  // outputSize
+  params.floats(8, outputSize);
+  // jitter
+  params.floats(16, frame.jitter);
+  // areaRatio
+  params.floats(24, [outputSize[0] / renderSize[0] * (outputSize[1] / renderSize[1])]);
+  // keepHistory
+  params.floats(28, [1 - Number(frame.reset || resources.isNew)]);
 
-    const bound = [
-      params.upload(gpu, encoder),
-      resources.sceneColor.all(),
-      resources.guide.all(),
-      resources.previousResolved.all(),
-      passes.nearestClamp,
-      passes.linearClamp,
-    ];
-    const targets = [resources.resolved.target(0, 0, [0, 0, 0, 0])];
-    const pass = passes.resolve.begin(gpu, encoder, bound, targets, null);
-    pass.draw(3, 1);
-    pass.end();
-  }
+  const bound = [
+    params.upload(gpu, encoder),
+    resources.sceneColor.all(),
+    resources.guide.all(),
+    resources.previousResolved.all(),
+    passes.nearestClamp,
+    passes.linearClamp,
+  ];
+  const targets = [resources.resolved.target(0, 0, [0, 0, 0, 0])];
+  const pass = passes.resolve.begin(gpu, encoder, bound, targets, null);
+  pass.draw(3, 1);
+  pass.end();
 }
 
 /** What depends on the sizes. */
@@ -274,13 +273,13 @@ function roundUp(extent: number): number {
   return Math.max(0, Math.ceil(extent - 1e-6));
 }
 
-/** The value whose key `matches`. If there is none, `make` adds it, in place of the oldest past `limit`. */
-function remembered<K, V>(known: [K, V][], limit: number, matches: (key: K) => boolean, make: () => [K, V]): V {
-  let found = known.find(([key]) => matches(key));
+/** The value whose key `matches`. If there is none, `make` adds it, and the oldest goes if there are more than `limit`. */
+function getOrInsert<K, V>(cache: [K, V][], limit: number, matches: (key: K) => boolean, make: () => [K, V]): V {
+  let found = cache.find(([key]) => matches(key));
   if (!found) {
     found = make();
-    known.splice(limit - 1);
-    known.unshift(found);
+    cache.splice(limit - 1);
+    cache.unshift(found);
   }
   return found[1];
 }
@@ -342,21 +341,21 @@ class Gpu {
 }
 
 /** A texture, or one level or layer of it. */
-interface Part {
+interface Subresource {
   texture: GPUTexture;
   level: number | null;
   layer: number | null;
 }
 
 /** What goes into one binding. */
-type Bound = Part | { buffer: GPUBuffer } | GPUSampler;
+type Bound = Subresource | { buffer: GPUBuffer } | GPUSampler;
 
 function isSame(a: Bound, b: Bound | undefined): boolean {
   if (b && "texture" in a && "texture" in b) return a.texture === b.texture && a.level === b.level && a.layer === b.layer;
   return b && "buffer" in a && "buffer" in b ? a.buffer === b.buffer : a === b;
 }
 
-function viewOf({ texture, level, layer }: Part, dimension: GPUTextureViewDimension): GPUTextureView {
+function viewOf({ texture, level, layer }: Subresource, dimension: GPUTextureViewDimension): GPUTextureView {
   return texture.createView({
     dimension,
     ...(level !== null && { baseMipLevel: level, mipLevelCount: 1 }),
@@ -387,8 +386,8 @@ class Texture {
   current: GPUTexture;
   /** One texel of zeros, for when it is left out. */
   readonly blank: GPUTexture;
-  /** The attachments that clear it. */
-  readonly planes: [GPUTextureView, number | null][] = [];
+  /** A view of each level and layer, to clear it through. */
+  readonly clearViews: [GPUTextureView, number | null][] = [];
   /** Absent for an input. */
   #own: GPUTexture | null = null;
 
@@ -475,7 +474,7 @@ class Texture {
     return this.shape.levels;
   }
 
-  part(level: number | null, layer: number | null): Part {
+  subresource(level: number | null, layer: number | null): Subresource {
     return {
       texture: this.current,
       level: level === null ? null : Math.min(Math.max(0, Math.floor(level)), this.current.mipLevelCount - 1),
@@ -483,20 +482,20 @@ class Texture {
     };
   }
 
-  target(level: number, layer: number, clear: Vec4 | null): Target {
-    return [this.part(level, layer), clear];
+  target(level: number, layer: number, clear: Vec4 | null): Attachment {
+    return [this.subresource(level, layer), clear];
   }
 
   all(): Bound {
-    return this.part(null, null);
+    return this.subresource(null, null);
   }
 
   level(level: number): Bound {
-    return this.part(level, null);
+    return this.subresource(level, null);
   }
 
   layer(level: number | null, layer: number): Bound {
-    return this.part(level, layer);
+    return this.subresource(level, layer);
   }
 }
 
@@ -520,7 +519,7 @@ function depthAttachment(
 }
 
 /** The view to draw into, and its slice if it is a volume's. */
-function attachmentView(part: Part): [GPUTextureView, number | null] {
+function attachmentView(part: Subresource): [GPUTextureView, number | null] {
   if (part.texture.dimension !== "3d") return [viewOf(part, "2d"), null];
   return [viewOf({ ...part, layer: null }, "3d"), part.layer];
 }
@@ -564,12 +563,12 @@ function createSampler(
 
 type Entry = GPUBindGroupLayoutEntry & { group: number };
 
-/** A pass's layouts, and the bind groups for what it was lately given. */
+/** A pass's layouts, and the bind groups for the resources of its last few runs. */
 class Bindings {
   readonly entries: Entry[];
   readonly #layouts: GPUBindGroupLayout[];
-  /** History and the host's textures take turns, so several sets stay in use. */
-  readonly known: [Bound[], GPUBindGroup[]][] = [];
+  /** History and the host's textures alternate between frames, so several sets stay in use. */
+  readonly cache: [Bound[], GPUBindGroup[]][] = [];
   readonly limit: number;
 
   /** `runs` is how often the pass can run in a frame. */
@@ -596,7 +595,7 @@ class Bindings {
       return gpu.device.createBindGroup({ layout, entries });
     };
     const matches = (key: Bound[]): boolean => key.every((one, at) => isSame(one, bound[at]));
-    return remembered(this.known, this.limit, matches, () => [bound, this.#layouts.map(create)]);
+    return getOrInsert(this.cache, this.limit, matches, () => [bound, this.#layouts.map(create)]);
   }
 }
 
@@ -614,12 +613,12 @@ interface Raster {
 }
 
 /** What is drawn into, and the value that it is cleared to first. */
-type Target = [Part, Vec4 | null] | null;
+type Attachment = [Subresource, Vec4 | null] | null;
 
 class DrawPass {
   readonly #bindings: Bindings;
   readonly #pipeline: GPURenderPipeline;
-  readonly #views: [Part, [GPUTextureView, number | null]][] = [];
+  readonly #views: [Subresource, [GPUTextureView, number | null]][] = [];
 
   constructor(
     gpu: Gpu,
@@ -639,16 +638,16 @@ class DrawPass {
     });
   }
 
-  forget(): void {
-    this.#bindings.known.length = 0;
+  clearCache(): void {
+    this.#bindings.cache.length = 0;
     this.#views.length = 0;
   }
 
   /** Begins the pass, with its pipeline and bind groups set. */
-  begin(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[], targets: Target[], depth: Target): GPURenderPassEncoder {
+  begin(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[], targets: Attachment[], depth: Attachment): GPURenderPassEncoder {
     const limit = this.#bindings.limit * (targets.length + 1);
-    const viewed = (part: Part): [GPUTextureView, number | null] =>
-      remembered(this.#views, limit, (key) => isSame(key, part), () => [part, attachmentView(part)]);
+    const viewed = (part: Subresource): [GPUTextureView, number | null] =>
+      getOrInsert(this.#views, limit, (key) => isSame(key, part), () => [part, attachmentView(part)]);
     const pass = encoder.beginRenderPass({
       label: this.#pipeline.label,
       colorAttachments: targets.map((target) => target && colorAttachment(viewed(target[0]), target[1])),

@@ -23,13 +23,13 @@ pub const MATH: [(&str, &str); 15] = [
     ("max", "max"),
 ];
 
-pub fn truth(condition: Code) -> Code {
-    Code::new(Kind::Truth, [condition])
+pub fn bool_to_number(condition: Code) -> Code {
+    Code::new(Kind::BoolToNumber, [condition])
 }
 
 fn condition(value: &Code) -> Code {
     match *value.kind {
-        Kind::Truth => value.parts[0].clone(),
+        Kind::BoolToNumber => value.parts[0].clone(),
         _ => operator("!=", [value.clone(), 0.0.into()]),
     }
 }
@@ -82,21 +82,26 @@ impl Component for Code {
             ("+" | "-" | "*" | "/", _) => operator(own(&["+", "-", "*", "/"])?, arguments.to_vec()),
             ("<" | ">" | "<=" | ">=" | "==" | "!=", _) => {
                 let comparison = own(&["<", ">", "<=", ">=", "==", "!="])?;
-                truth(operator(comparison, arguments.to_vec()))
+                bool_to_number(operator(comparison, arguments.to_vec()))
             }
             ("&&" | "||", [known, a] | [a, known]) if known.known().is_some() => {
                 match is(known, 0.0) == (name == "&&") {
                     true => number(f64::from(name == "||")),
-                    false => truth(condition(a)),
+                    false => bool_to_number(condition(a)),
                 }
             }
-            ("&&" | "||", [a, b]) => truth(operator(own(&["&&", "||"])?, [a, b].map(condition))),
-            ("!", [a]) if *a.kind == Kind::Truth => truth(operator("!", [condition(a)])),
+            ("&&" | "||", [a, b]) => {
+                bool_to_number(operator(own(&["&&", "||"])?, [a, b].map(condition)))
+            }
+            ("!", [a]) if *a.kind == Kind::BoolToNumber => {
+                bool_to_number(operator("!", [condition(a)]))
+            }
             ("!", [a]) => apply("==", [a, &number(0.0)]),
             ("?", [_, yes, no]) if yes == no => yes.clone(),
-            ("?", [test, yes, no]) => {
-                Self::new(Kind::Choice, [condition(test), yes.clone(), no.clone()])
-            }
+            ("?", [test, yes, no]) => Self::new(
+                Kind::Conditional,
+                [condition(test), yes.clone(), no.clone()],
+            ),
             ("step", [edge, a]) => apply("<=", [edge, a]),
             ("%" | "mod", [a, b]) => {
                 let quotient = apply("floor", [&apply("/", [a, b])]);

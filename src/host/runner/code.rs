@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-/// An expression. Its parts are shared, so `weight` counts what printing it would write.
+/// An expression. Its parts are shared, so `size` counts the nodes that printing it would write.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Code {
-    pub weight: u32,
+    pub size: u32,
     pub kind: Rc<Kind>,
     pub parts: Rc<[Code]>,
 }
@@ -14,17 +14,12 @@ pub struct Code {
 pub enum Kind {
     Number(f64),
     Name(String),
-    /// Text that each language spells its own way.
-    Spelled {
-        rust: String,
-        typescript: String,
-    },
+    /// Text for Rust, and text for TypeScript.
+    Verbatim(String, String),
     Field(String),
     /// The first part is the receiver.
     Method(&'static str),
-    Function(&'static str),
-    /// A private method of the runner.
-    Own(String),
+    Function(String),
     /// The first part is a function.
     Invoke,
     /// A type and one of its functions. `new` is a constructor.
@@ -34,9 +29,9 @@ pub enum Kind {
     /// Unary or binary.
     Operator(&'static str),
     /// A condition, and the value for each outcome.
-    Choice,
+    Conditional,
     /// 1 or 0, for a condition.
-    Truth,
+    BoolToNumber,
     Array,
     Tuple,
     Component {
@@ -61,10 +56,10 @@ pub enum Statement {
     Swap(Code, Code),
     If(Code, Vec<Statement>),
     For(&'static str, Code, Vec<Statement>),
-    /// The last of a function.
-    Result(Code),
+    /// The last statement of a function.
+    Return(Code),
     /// A line of Rust and one of TypeScript. Either may be empty.
-    Spelled(String, String),
+    Verbatim(String, String),
 }
 
 impl From<f64> for Code {
@@ -77,32 +72,43 @@ pub fn name(name: &str) -> Code {
     Code::new(Kind::Name(name.into()), [])
 }
 
-pub fn spelled(rust: impl Into<String>, typescript: impl Into<String>) -> Code {
-    let (rust, typescript) = (rust.into(), typescript.into());
-    Code::new(Kind::Spelled { rust, typescript }, [])
+macro_rules! variables {
+    ($($variable:ident)*) => {$(
+        /// The generated code's variable of this name.
+        pub fn $variable() -> Code {
+            name(stringify!($variable))
+        }
+    )*};
 }
 
-/// An integer or a boolean.
+variables!(encoder frame gpu passes resources);
+
+pub fn verbatim(rust: impl Into<String>, typescript: impl Into<String>) -> Code {
+    Code::new(Kind::Verbatim(rust.into(), typescript.into()), [])
+}
+
+/// What both languages spell alike, such as an integer or a boolean.
 pub fn literal(value: impl ToString) -> Code {
-    spelled(value.to_string(), value.to_string())
+    verbatim(value.to_string(), value.to_string())
 }
 
 pub fn string(text: &str) -> Code {
-    spelled(format!("{text:?}"), serde_json::json!(text).to_string())
+    verbatim(format!("{text:?}"), serde_json::json!(text).to_string())
 }
 
 pub fn optional(value: Option<Code>) -> Code {
     value.map_or_else(
-        || spelled("None", "null"),
+        || verbatim("None", "null"),
         |value| value.in_rust("Some(", ")"),
     )
 }
 
-pub fn call(function: &'static str, arguments: impl IntoIterator<Item = Code>) -> Code {
-    Code::new(Kind::Function(function), arguments)
+pub fn call(function: &str, arguments: impl IntoIterator<Item = Code>) -> Code {
+    Code::new(Kind::Function(function.into()), arguments)
 }
 
-pub fn call_on(
+/// Calls one of a type's functions that make a value of it.
+pub fn construct(
     owner: &'static str,
     function: &'static str,
     arguments: impl IntoIterator<Item = Code>,
@@ -114,7 +120,7 @@ pub fn operator(operator: &'static str, operands: impl IntoIterator<Item = Code>
     Code::new(Kind::Operator(operator), operands)
 }
 
-/// All the components of one array, in order, are that array.
+/// `[a[0], a[1]]` becomes `a`, if those are all its components.
 pub fn array(items: impl IntoIterator<Item = Code>) -> Code {
     let list = Code::new(Kind::Array, items);
     let of = list.parts.len();
@@ -127,20 +133,30 @@ pub fn array(items: impl IntoIterator<Item = Code>) -> Code {
     }
 }
 
-pub fn record(
+pub fn tuple(parts: impl IntoIterator<Item = Code>) -> Code {
+    Code::new(Kind::Tuple, parts)
+}
+
+pub fn record<'a>(ty: &'static str, fields: impl IntoIterator<Item = (&'a str, Code)>) -> Code {
+    record_over(ty, fields, None)
+}
+
+/// In Rust, the constant `defaults` has the other fields.
+pub fn record_over<'a>(
     ty: &'static str,
-    fields: impl IntoIterator<Item = (String, Code)>,
-    rest: Option<&'static str>,
+    fields: impl IntoIterator<Item = (&'a str, Code)>,
+    defaults: Option<&'static str>,
 ) -> Code {
-    let (names, values): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
-    Code::new(Kind::Record(ty, names, rest), values)
+    let fields = fields.into_iter().map(|(name, value)| (name.into(), value));
+    let (names, values): (Vec<_>, Vec<_>) = fields.unzip();
+    Code::new(Kind::Record(ty, names, defaults), values)
 }
 
 impl Code {
     pub fn new(kind: Kind, parts: impl IntoIterator<Item = Code>) -> Self {
         let parts: Rc<[Code]> = parts.into_iter().collect();
         Self {
-            weight: (parts.iter()).fold(1, |sum, part| part.weight.saturating_add(sum)),
+            size: (parts.iter()).fold(1, |sum, part| part.size.saturating_add(sum)),
             kind: Rc::new(kind),
             parts,
         }
@@ -179,36 +195,9 @@ impl Code {
         self.in_rust("", "?")
     }
 
-    /// With each part that `new` has something for replaced by that.
-    fn replaced(&self, new: &impl Fn(&Self) -> Option<Self>) -> Self {
-        new(self).unwrap_or_else(|| Self {
-            parts: self.parts.iter().map(|part| part.replaced(new)).collect(),
-            ..self.clone()
-        })
-    }
-
     /// Whether it or any part of it is `wanted`.
     pub fn contains(&self, wanted: &Self) -> bool {
         self == wanted || self.parts.iter().any(|part| part.contains(wanted))
-    }
-}
-
-impl Statement {
-    /// As [`Code::replaced`], in each of its expressions.
-    pub fn replaced(&self, new: &impl Fn(&Code) -> Option<Code>) -> Self {
-        use Statement::*;
-        let all = |body: &[Self]| body.iter().map(|own| own.replaced(new)).collect();
-        match self {
-            Blank | Comment(_) | Spelled(..) => self.clone(),
-            Let(name, code) => Let(name.clone(), code.replaced(new)),
-            LetMut(name, code) => LetMut(name.clone(), code.replaced(new)),
-            Do(code) => Do(code.replaced(new)),
-            Result(code) => Result(code.replaced(new)),
-            Assign(a, b) => Assign(a.replaced(new), b.replaced(new)),
-            Swap(a, b) => Swap(a.replaced(new), b.replaced(new)),
-            If(code, body) => If(code.replaced(new), all(body)),
-            For(name, code, body) => For(name, code.replaced(new), all(body)),
-        }
     }
 }
 
@@ -216,8 +205,8 @@ impl Statement {
 pub fn uses(body: &[Statement], wanted: &Code) -> bool {
     use Statement::*;
     body.iter().any(|statement| match statement {
-        Blank | Comment(_) | Spelled(..) => false,
-        Let(_, code) | LetMut(_, code) | Do(code) | Result(code) => code.contains(wanted),
+        Blank | Comment(_) | Verbatim(..) => false,
+        Let(_, code) | LetMut(_, code) | Do(code) | Return(code) => code.contains(wanted),
         Assign(a, b) | Swap(a, b) => a.contains(wanted) || b.contains(wanted),
         If(code, body) | For(_, code, body) => code.contains(wanted) || uses(body, wanted),
     })

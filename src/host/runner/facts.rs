@@ -4,38 +4,62 @@ use shaderport_manifest::ClipSpace;
 use shaderport_manifest::eval::{self, Problem, Value};
 use shaderport_plan::draw::clip_from_pixel;
 
-use super::arithmetic::{apply, truth};
-use super::code::{Code, name, operator};
-use super::resources::Slots;
+use super::arithmetic::{apply, bool_to_number};
+use super::code::{Code, frame, name, operator, resources, verbatim};
+use super::resources::ResourceFields;
 use crate::host::Expression;
 
-/// Expressions share their parts, so a short one can stand for more than anyone would read.
-const MAX_WEIGHT: u32 = 20_000;
+/// A function such as `fract` repeats its argument when it is written out, so a short expression can grow exponentially.
+const MAX_SIZE: u32 = 20_000;
 
-/// The type of a member of `Frame`.
+/// The type of a field of `Frame`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Type {
+pub enum FieldType {
     Bool,
     Floats(usize),
     Signed(usize),
     Unsigned(usize),
 }
 
-const NUMBER: Type = Type::Floats(1);
-const MATRIX: Type = Type::Floats(16);
+impl FieldType {
+    pub fn count(self) -> usize {
+        match self {
+            Self::Bool => 1,
+            Self::Floats(count) | Self::Signed(count) | Self::Unsigned(count) => count,
+        }
+    }
+
+    pub fn code(self) -> Code {
+        let number = match self {
+            Self::Bool => return verbatim("bool", "boolean"),
+            Self::Floats(_) => "f64",
+            Self::Signed(_) => "i32",
+            Self::Unsigned(_) => "u32",
+        };
+        let typescript = match self.count() {
+            1 => return verbatim(number, "number"),
+            count @ 2..=4 => format!("readonly [{}]", vec!["number"; count].join(", ")),
+            _ => "ArrayLike<number>".into(),
+        };
+        verbatim(format!("[{number}; {}]", self.count()), typescript)
+    }
+}
+
+const NUMBER: FieldType = FieldType::Floats(1);
+const MATRIX: FieldType = FieldType::Floats(16);
 
 /// What the host knows about a frame, and the runner cannot.
 #[rustfmt::skip]
-pub const FACTS: &[(&str, Type, &str)] = &[
-    ("jitter", Type::Floats(2), "Each texel shows the scene this far right of and below its centre, in render pixels."),
-    ("previous_jitter", Type::Floats(2), "The jitter of the frame before."),
-    ("frame", Type::Unsigned(1), "The frame's number, from 0."),
+pub const FACTS: &[(&str, FieldType, &str)] = &[
+    ("jitter", FieldType::Floats(2), "Each texel shows the scene this far right of and below its centre, in render pixels."),
+    ("previous_jitter", FieldType::Floats(2), "The jitter of the frame before."),
+    ("frame", FieldType::Unsigned(1), "The frame's number, from 0."),
     ("time", NUMBER, "In seconds."),
-    ("reset", Type::Bool, "History is of no use, as after a cut. The runner sets it itself for its first frame at a size."),
-    ("camera_still", Type::Bool, "The camera has not moved since the frame before."),
+    ("reset", FieldType::Bool, "History is of no use, as after a cut. The runner sets it itself for its first frame at a size."),
+    ("camera_still", FieldType::Bool, "The camera has not moved since the frame before."),
     ("near", NUMBER, "The distance of the camera's near plane."),
     ("far", NUMBER, "The distance of the camera's far plane."),
-    ("tan_half_fov", Type::Floats(2), "The tangent of half the field of view, across and down."),
+    ("tan_half_fov", FieldType::Floats(2), "The tangent of half the field of view, across and down."),
     ("exposure", NUMBER, "The factor on the frame's radiance."),
     ("previous_exposure", NUMBER, "The exposure of the frame before."),
     ("view_to_world", MATRIX, "By columns."),
@@ -47,48 +71,48 @@ pub const FACTS: &[(&str, Type, &str)] = &[
     ("clip_to_previous_clip", MATRIX, "By columns, with standard depth from 0 to 1 and Y down."),
     ("view", MATRIX, "From the world to the view, by columns."),
     ("model", MATRIX, "From the model to the world, by columns."),
-    ("camera_position", Type::Floats(3), "In the world."),
-    ("light_position", Type::Floats(3), "In the world."),
+    ("camera_position", FieldType::Floats(3), "In the world."),
+    ("light_position", FieldType::Floats(3), "In the world."),
 ];
 
-/// The numbers in the member `member` of `Frame`.
-pub fn frame_member(member: &str, ty: Type) -> Vec<Code> {
-    let whole = name("frame").field(member);
+/// The numbers in a field of `Frame`.
+pub fn frame_field(field: &str, ty: FieldType) -> Vec<Code> {
+    let whole = frame().field(field);
     let parts = |count| match count {
         1 => vec![whole.clone()],
         _ => whole.components(count),
     };
     match ty {
-        Type::Bool => vec![truth(whole)],
-        Type::Floats(count) => parts(count),
-        Type::Signed(count) | Type::Unsigned(count) => {
+        FieldType::Bool => vec![bool_to_number(whole)],
+        FieldType::Floats(count) => parts(count),
+        FieldType::Signed(count) | FieldType::Unsigned(count) => {
             let widened = |part: &Code| part.in_rust("f64::from(", ")");
             parts(count).iter().map(widened).collect()
         }
     }
 }
 
-#[derive(Clone)]
+/// The names that an expression may use at one place in the runner.
 pub struct Scope<'a> {
-    slots: &'a Slots,
-    /// Otherwise the code runs when the sizes change.
+    fields: &'a ResourceFields,
+    /// If not, the code runs when the sizes change.
     is_in_frame: bool,
     locals: Vec<(&'static str, Value<Code>)>,
 }
 
 impl<'a> Scope<'a> {
-    pub fn of_frame(slots: &'a Slots) -> Self {
+    pub fn of_frame(fields: &'a ResourceFields) -> Self {
         Self {
-            slots,
+            fields,
             is_in_frame: true,
             locals: Vec::new(),
         }
     }
 
-    pub fn of_resize(slots: &'a Slots) -> Self {
+    pub fn of_resize(fields: &'a ResourceFields) -> Self {
         Self {
             is_in_frame: false,
-            ..Self::of_frame(slots)
+            ..Self::of_frame(fields)
         }
     }
 
@@ -98,10 +122,10 @@ impl<'a> Scope<'a> {
     }
 
     /// Adds the facts of a pass whose target has this `size`.
-    pub fn with_target(self, size: Vec<Code>, space: ClipSpace) -> Self {
-        let matrix = clip_from_pixel(&size, space);
-        let mut scope = self.with("target_size", size);
-        (scope.locals).push(("clip_from_pixel", matrix));
+    pub fn with_target(self, size: &[Code], space: ClipSpace) -> Self {
+        let matrix = clip_from_pixel(size, space);
+        let mut scope = self.with("target_size", size.to_vec());
+        scope.locals.push(("clip_from_pixel", matrix));
         scope
     }
 
@@ -111,7 +135,7 @@ impl<'a> Scope<'a> {
             .map_err(|problem| self.explain(problem))
             .map_err(|cause| format!("`{expression}`: {cause}"))?
             .parts;
-        match parts.iter().all(|part| part.weight < MAX_WEIGHT) {
+        match parts.iter().all(|part| part.size < MAX_SIZE) {
             true => Ok(parts),
             false => Err(format!("`{expression}` is too long once it is written out")),
         }
@@ -135,11 +159,11 @@ impl<'a> Scope<'a> {
     }
 
     /// The texture that the manifest calls `texture`.
-    pub fn texture(&self, texture: &str) -> Option<Code> {
-        let slot = self.slots.first(texture)?;
+    fn texture(&self, texture: &str) -> Option<Code> {
+        let field = self.fields.first(texture)?;
         Some(match self.is_in_frame {
-            true => name("resources").field(slot),
-            false => name(slot),
+            true => resources().field(field),
+            false => name(field),
         })
     }
 }
@@ -161,12 +185,12 @@ impl eval::Names for Scope<'_> {
                 .collect(),
             _ if !self.is_in_frame => return None,
             "reset" => {
-                let causes = [name("frame").field(fact), name("resources").field("is_new")];
-                vec![truth(operator("||", causes))]
+                let causes = [frame().field(fact), resources().field("is_new")];
+                vec![bool_to_number(operator("||", causes))]
             }
             _ => match FACTS.iter().find(|known| known.0 == fact)?.1 {
-                MATRIX => return Some(Value::square(frame_member(fact, MATRIX), 4)),
-                ty => frame_member(fact, ty),
+                MATRIX => return Some(Value::square(frame_field(fact, MATRIX), 4)),
+                ty => frame_field(fact, ty),
             },
         };
         Some(parts.into())

@@ -1,13 +1,19 @@
 //! `runner.rs` and `runner.ts`: the host code that runs a port as the oracle did.
 //!
-//! The description becomes a few functions in a language that is neither Rust nor TypeScript (`code`).
-//! `file` prints them in each, and adds what they use of the code that all runners share (`support`).
+//! A [`Generator`] turns the description into statements of a small language that is neither Rust nor TypeScript (`code`).
+//!
+//! 1. `resources` writes the struct `Resources`, which holds what depends on the sizes.
+//! 2. `pipelines` writes the struct `Passes`, which holds what is made once.
+//! 3. `steps` writes `encode`. For each pass it calls a function that `passes` writes.
+//! 4. `file` prints all that into a template, and adds what it uses of the code that every runner shares (`support`).
 
 mod arithmetic;
 mod code;
+mod draws;
 mod facts;
 mod file;
 mod images;
+mod interface;
 mod names;
 mod passes;
 mod pipelines;
@@ -16,253 +22,155 @@ mod resources;
 mod steps;
 mod support;
 mod uniforms;
-mod words;
-
-use std::cell::RefCell;
+mod webgpu;
 
 use shaderport_manifest::{Capabilities, Error, Manifest};
+use shaderport_webgpu::Support;
 use shaderport_webgpu::copier::Spared;
-use shaderport_webgpu::{Limits, Support};
 
 use self::code::{Code, Statement};
-use self::facts::FACTS;
+use self::interface::{FrameFields, PublicField};
 use self::names::Names;
 use self::print::Language;
-use self::resources::Slots;
-use self::uniforms::Parameters;
-use super::{Binding, Buffer, Contents, Description, Pass, Sampling, Texture, copies};
+use self::resources::ResourceFields;
+use super::{Binding, Description, Pass, Sampling, Texture, copies};
 use crate::project::port::Texts;
-
-/// By `[target] runner`'s word for it, each language and its file.
-const LANGUAGES: [(&str, Language, &str); 2] = [
-    ("rust", Language::Rust, "runner.rs"),
-    ("typescript", Language::TypeScript, "runner.ts"),
-];
 
 /// The runners that the manifest asks for, by their file names. `wgsl` has the port's shaders.
 pub fn files(description: &Description, manifest: &Manifest, wgsl: &Texts) -> Result<Texts, Error> {
-    let mut files = Texts::new();
-    let mut listed = manifest
-        .target
-        .runner_textures
-        .iter()
-        .flat_map(|names| names.iter());
-    if let Some(name) =
-        listed.find(|name| description.textures.iter().all(|own| own.name != ***name))
-    {
-        return Err(manifest.error(name.span(), format!("there is no texture `{name}`")));
+    let listed = manifest.target.runner_textures.iter();
+    for name in listed.flat_map(|names| names.iter()) {
+        if description.textures.iter().all(|own| own.name != **name) {
+            return Err(manifest.error(name.span(), format!("there is no texture `{name}`")));
+        }
     }
+    let mut files = Texts::new();
     for asked in manifest.target.runner.iter() {
-        let (_, language, file) = LANGUAGES
-            .iter()
-            .find(|known| known.0 == asked.as_str())
-            .ok_or_else(|| {
-                let error =
-                    manifest.error(asked.span(), format!("there is no runner in `{asked}`"));
-                error.help("the choices are \"rust\" and \"typescript\"")
-            })?;
-        let mut native = description
-            .features
-            .iter()
-            .filter(|own| own.browser_name().is_none());
-        let runner = match native.next().filter(|_| *language == Language::TypeScript) {
-            Some(feature) => {
-                let mut uses = description.passes.iter().flat_map(Pass::texture_uses);
-                let cause = uses.find(|own| own.1.support(own.2) == Support::With(*feature));
-                let cause = cause.and_then(|(name, format, usage)| {
-                    Capabilities::default().allows(name, format, usage).err()
-                });
-                Err(match cause {
-                    Some(cause) => format!("{cause}, and no browser has that"),
-                    None => format!("no browser has the feature `{feature}`"),
-                })
+        let error = |message| manifest.error(asked.span(), message);
+        let (language, file) = match asked.as_str() {
+            "rust" => (Language::Rust, "runner.rs"),
+            "typescript" => (Language::TypeScript, "runner.ts"),
+            _ => {
+                let help = "the choices are \"rust\" and \"typescript\"";
+                return Err(error(format!("there is no runner in `{asked}`")).help(help));
             }
-            None => Runner::new(description, manifest, wgsl, manifest.capabilities()?.limits),
         };
-        let runner = runner.map_err(|cause| {
-            manifest.error(asked.span(), format!("{file} cannot be generated: {cause}"))
-        })?;
-        files.insert((*file).to_owned(), runner.file(*language));
+        let refusal = |cause| error(format!("{file} cannot be generated: {cause}"));
+        if language == Language::TypeScript {
+            check_browser_features(description).map_err(refusal)?;
+        }
+        let generator = Generator::new(description, manifest, wgsl).map_err(refusal)?;
+        let limits = manifest.capabilities()?.limits;
+        files.insert(file.into(), generator.file(language, &limits));
     }
     Ok(files)
 }
 
-/// A field of one of a runner's private structs.
-struct Member {
-    name: String,
-    ty: &'static str,
-}
-
-impl Member {
-    fn new(name: &str, ty: &'static str) -> Self {
-        Self {
-            name: name.to_owned(),
-            ty,
+fn check_browser_features(description: &Description) -> Result<(), String> {
+    let mut features = description.features.iter();
+    let Some(&feature) = features.find(|own| own.browser_name().is_none()) else {
+        return Ok(());
+    };
+    for (name, format, usage) in description.passes.iter().flat_map(Pass::texture_uses) {
+        if format.support(usage) == Support::With(feature) {
+            let in_core = Capabilities::default().allows(name, format, usage);
+            in_core.map_err(|cause| cause + ", and no browser has that")?;
         }
     }
+    Err(format!("no browser has the feature `{feature}`"))
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Given {
-    Texture,
-    OptionalTexture,
-    Buffer,
-    Draw,
+/// `Resources` or `Passes`.
+#[derive(Default)]
+struct PrivateStruct {
+    names: Names,
+    /// Each with its type.
+    fields: Vec<(String, &'static str)>,
+    /// It gives each field a variable of the same name.
+    constructor: Vec<Statement>,
 }
 
-/// A field of `Inputs`.
-struct Input {
-    name: String,
-    given: Given,
-    doc: String,
-}
+impl PrivateStruct {
+    /// Adds a field whose name is as near to `wanted` as it can be, and gives that name.
+    fn add(&mut self, wanted: &str, ty: &'static str, value: Code) -> String {
+        let field = self.names.take(wanted);
+        self.define(&field, ty, value);
+        field
+    }
 
-fn file_note(contents: &Contents) -> String {
-    match contents {
-        Contents::File { path } => format!(", holding {path:?}"),
-        _ => String::new(),
+    /// Adds a field whose name is taken already.
+    fn define(&mut self, field: &str, ty: &'static str, value: Code) {
+        self.fields.push((field.into(), ty));
+        self.constructor.push(Statement::Let(field.into(), value));
     }
 }
 
-impl Input {
-    fn texture(name: &str, texture: &Texture) -> Self {
-        let Texture {
-            format,
-            shape,
-            role,
-            ..
-        } = texture;
-        let role = role
-            .as_ref()
-            .map_or(String::new(), |role| format!("The frame's {role}. "));
-        let levels = shape
-            .levels
-            .as_ref()
-            .map_or(String::new(), |levels| format!(", levels `{levels}`"));
-        let file = file_note(&texture.contents);
-        Self {
-            name: name.to_owned(),
-            given: if texture.optional {
-                Given::OptionalTexture
-            } else {
-                Given::Texture
-            },
-            doc: format!(
-                "{role}`{format}`, {}, size `{}`{levels}{file}.",
-                shape.dimension, shape.extent
-            ),
-        }
-    }
-
-    fn buffer(name: &str, buffer: &Buffer) -> Self {
-        let bytes = buffer
-            .bytes
-            .as_ref()
-            .map_or(String::new(), |bytes| format!(" of `{bytes}` bytes"));
-        Self {
-            name: name.to_owned(),
-            given: Given::Buffer,
-            doc: format!("A storage buffer{bytes}{}.", file_note(&buffer.contents)),
-        }
-    }
-
-    fn draw(name: &str, pass: &Pass, field: &str) -> Self {
-        let vertices = match pass.vertex_buffers.is_empty() {
-            true => String::new(),
-            false => format!(
-                " Its vertex buffers are laid out as `{}`.",
-                pipelines::vertices_constant(field)
-            ),
-        };
-        Self {
-            name: name.to_owned(),
-            given: Given::Draw,
-            doc: format!(
-                "Draws in the pass `{}`, whose pipeline and bind groups are set.{vertices}",
-                pass.name
-            ),
-        }
-    }
-}
-
-/// A private method of the runner.
+/// A function of the generated file.
 struct Function {
     name: String,
-    parameters: Vec<&'static str>,
     body: Vec<Statement>,
 }
 
-struct Runner<'a> {
+/// The parts of one runner, as they are gathered.
+struct Generator<'a> {
     description: &'a Description,
     manifest: &'a Manifest,
     wgsl: &'a Texts,
-    limits: Limits,
-    inputs: Vec<Input>,
-    parameters: RefCell<Parameters>,
-    /// The fields of `Resources`, and the statements that make them.
-    resources: Vec<Member>,
-    slots: Slots,
-    allocate: Vec<Statement>,
-    /// The fields of `Passes`, and the statements that make them.
-    passes: Vec<Member>,
-    pass_names: Names,
-    create: Vec<Statement>,
+    /// The copies of lowered images that are left out.
+    spared: Vec<Spared>,
+    frame: FrameFields,
+    inputs: Vec<PublicField>,
+    resources: PrivateStruct,
+    resource_fields: ResourceFields,
+    /// The field of each buffer of lowered images, by the first binding that it is bound at.
+    image_buffers: Vec<(&'a Binding, String)>,
+    passes: PrivateStruct,
     /// Parallel to the description's passes.
     pass_fields: Vec<String>,
     samplers: Vec<(Sampling, String)>,
-    /// Constants: each shader's with its WGSL for a browser, and each pass's vertex layouts.
     constant_names: Names,
-    shaders: Vec<(String, String)>,
-    spared: Vec<Spared>,
-    /// The field of each buffer of images, by the first binding that it stands at.
-    image_buffers: Vec<(&'a Binding, String)>,
-    /// The WGSL that copies lowered images, by its constant.
-    copiers: Vec<(String, String)>,
+    /// Each constant that holds WGSL, and whether only `runner.ts` has it.
+    shaders: Vec<(String, String, bool)>,
     vertex_layouts: Vec<(String, Code)>,
-    /// What `encode` makes sure of before it records anything.
+    /// The start of `encode`, which may fail and so records nothing.
     checks: Vec<Statement>,
     encode: Vec<Statement>,
     functions: Vec<Function>,
 }
 
-impl<'a> Runner<'a> {
+impl<'a> Generator<'a> {
     fn new(
         description: &'a Description,
         manifest: &'a Manifest,
         wgsl: &'a Texts,
-        limits: Limits,
     ) -> Result<Self, String> {
-        let mut runner = Self {
+        let mut generator = Self {
             description,
             manifest,
             wgsl,
-            limits,
+            spared: copies::spared(description, manifest),
+            frame: FrameFields::new(),
             inputs: Vec::new(),
-            parameters: RefCell::new(Parameters {
-                all: Vec::new(),
-                names: Names::of_fields(FACTS.iter().map(|fact| fact.0)),
-            }),
-            resources: Vec::new(),
-            slots: Slots::default(),
-            allocate: Vec::new(),
-            passes: Vec::new(),
-            pass_names: Names::default(),
-            create: Vec::new(),
+            resources: PrivateStruct::default(),
+            resource_fields: ResourceFields::default(),
+            image_buffers: Vec::new(),
+            passes: PrivateStruct::default(),
             pass_fields: Vec::new(),
             samplers: Vec::new(),
             constant_names: Names::default(),
             shaders: Vec::new(),
-            spared: copies::spared(description, manifest),
-            image_buffers: Vec::new(),
-            copiers: Vec::new(),
             vertex_layouts: Vec::new(),
             checks: Vec::new(),
             encode: Vec::new(),
             functions: Vec::new(),
         };
-        runner.add_resources()?;
-        (description.passes.iter()).for_each(|pass| runner.add_pipeline(pass));
-        runner.add_steps()?;
-        Ok(runner)
+        generator.add_resources()?;
+        generator.add_pipelines();
+        generator.add_steps()?;
+        Ok(generator)
+    }
+
+    fn texture(&self, resource: &str) -> Option<&'a Texture> {
+        self.description.texture(resource)
     }
 }

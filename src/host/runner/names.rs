@@ -10,14 +10,14 @@ use crate::host::rust::names::is_keyword;
 /// What a variable cannot be called in JavaScript, and what a runner's functions call their own.
 const RESERVED: &str = "arguments case catch class constructor debugger default delete eval export extends finally function \
     implements import instanceof interface new null package private protected public switch this throw undefined var void with \
-    bound device drop encode encoder frame gpu index inputs is_new jitter layer level output_size pass passes queue render_size \
-    resize resources submitted targets texel uv";
+    bound device encode encoder frame gpu index inputs is_new jitter layer level output_size pass passes queue render_size \
+    resize resources targets texel uv was_submitted";
 
 /// The names that are taken in one scope.
 #[derive(Default)]
 pub struct Names {
     taken: BTreeSet<String>,
-    /// Fields alone need keep clear of only Rust's keywords.
+    /// They are never variables, so only Rust's keywords are reserved.
     are_fields: bool,
 }
 
@@ -46,7 +46,7 @@ impl Names {
         let mut candidates = [first].into_iter().chain(numbered);
         candidates
             .find(|name| self.taken.insert(camel_case(name)))
-            .expect("there is no end to them")
+            .expect("the numbers never run out")
     }
 }
 

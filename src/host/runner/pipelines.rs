@@ -1,130 +1,112 @@
-//! What a runner makes once: pipelines, samplers and blocks.
+//! `Passes`, which holds what a runner makes once: pipelines and samplers.
 
+use shaderport_webgpu::layout::LayoutEntry;
 use shaderport_webgpu::subgroups;
 
 use super::code::{
-    Code, Statement, array, call, call_on, literal, name, optional, spelled, string,
+    Code, Statement, array, call, construct, gpu, literal, optional, passes, record, string, tuple,
+    verbatim,
 };
-use super::{Member, Runner, words};
+use super::{Generator, webgpu};
 use crate::host::{
     Binding, BindingType, BufferType, Feature, Pass, Sampling, Target, needs_no_loop_counter,
 };
 use crate::text::word;
 
-/// The levels of the largest texture.
+/// The levels of the largest texture of core WebGPU.
 const MAX_LEVELS: u64 = 14;
 
-/// Each location up to the last that the pass writes.
+// A runner has the same function, to tell whether a shader is still the one that was proved.
+include!("support/wgpu/hash.rs");
+
+/// The target at each location, up to the last that the pass writes.
 pub fn by_location(pass: &Pass) -> impl Iterator<Item = Option<&Target>> {
-    let wired = || {
-        pass.targets
-            .iter()
-            .filter(|target| target.texture.is_some())
-    };
-    let count = wired().map(|target| target.slot.location + 1).max();
-    (0..count.unwrap_or(0)).map(move |at| wired().find(|target| target.slot.location == at))
+    let wired = pass.targets.iter().filter(|own| own.texture.is_some());
+    let count = wired.clone().map(|own| own.slot.location + 1).max();
+    (0..count.unwrap_or(0)).map(move |at| wired.clone().find(|own| own.slot.location == at))
 }
 
 /// A layout may lack what no entry point reaches, so that needs no wiring.
-pub fn is_bound(binding: &Binding) -> bool {
+fn is_bound(binding: &Binding) -> bool {
     let is_uniform =
         matches!(binding.layout, BindingType::Buffer { ty, .. } if ty == BufferType::Uniform);
-    binding.is_used
-        || is_uniform
-        || binding.resource.is_some()
-        || binding.images.iter().any(|image| image.resource.is_some())
+    let has_images = binding.images.iter().any(|own| own.resource.is_some());
+    binding.is_used || is_uniform || binding.resource.is_some() || has_images
 }
 
-// The runner has the same function, to tell whether a shader is still the one that was proved.
-include!("support/wgpu/hash.rs");
+/// The bindings that are in the runner's layouts.
+pub fn bound_bindings(pass: &Pass) -> impl Iterator<Item = &Binding> {
+    pass.bindings.iter().filter(|binding| is_bound(binding))
+}
 
 /// The constant that holds the vertex layouts of the pass that has this field.
 pub fn vertices_constant(field: &str) -> String {
     format!("{}_VERTICES", field.to_uppercase())
 }
 
-impl Runner<'_> {
-    /// Adds a field to `Passes`, and gives its name.
-    pub(super) fn keep(&mut self, wanted: &str, ty: &'static str, value: Code) -> String {
-        let field = self.pass_names.take(wanted);
-        self.passes.push(Member::new(&field, ty));
-        self.create.push(Statement::Let(field.clone(), value));
-        field
-    }
-
-    /// How often the pass can run in a frame.
-    pub(super) fn runs(&self, pass: &Pass) -> u64 {
-        let mut passes = self.manifest.passes.iter();
-        match passes.any(|own| *own.name == pass.name && own.each_level.is_some()) {
-            true => MAX_LEVELS,
-            false => 1,
+impl Generator<'_> {
+    pub(super) fn add_pipelines(&mut self) {
+        for (index, pass) in self.description.passes.iter().enumerate() {
+            let entries = pass.layout().into_iter().zip(&pass.bindings);
+            let entries = entries.filter_map(|(entry, own)| is_bound(own).then_some(entry));
+            let mut arguments = vec![gpu(), string(&pass.name), self.bindings(index, entries)];
+            let field = self.passes.names.take(&pass.name);
+            let ty = if pass.workgroup_size.is_some() {
+                arguments.push(self.stage(pass, ""));
+                "ComputePass"
+            } else {
+                arguments.push(array([".vert", ""].map(|own| self.stage(pass, own))));
+                arguments.push(self.raster(pass, &field));
+                "DrawPass"
+            };
+            (self.passes).define(&field, ty, construct(ty, "new", arguments));
+            self.passes.constructor.push(Statement::Blank);
+            self.pass_fields.push(field);
         }
     }
 
+    /// The layouts of a pipeline that runs as often as the pass at `index`. That sizes their cache of bind groups.
+    pub(super) fn bindings(
+        &self,
+        index: usize,
+        entries: impl Iterator<Item = LayoutEntry>,
+    ) -> Code {
+        let levels = self.description.plan.steps.passes[index].levels();
+        let runs = literal(levels.map_or(1, |_| MAX_LEVELS));
+        let entries = array(entries.map(webgpu::layout_entry));
+        construct("Bindings", "new", [gpu(), runs, entries.borrowed()])
+    }
+
     pub(super) fn sampler(&mut self, sampling: Sampling) -> Code {
-        let known = self.samplers.iter().find(|known| known.0 == sampling);
-        let field = known.map(|known| known.1.clone()).unwrap_or_else(|| {
-            let compare = sampling.compare.map_or(String::new(), word);
-            let wanted = format!(
-                "{} {} {compare}",
-                word(sampling.filter),
-                word(sampling.wrap)
-            );
-            let arguments = [name("gpu")].into_iter().chain(words::sampling(sampling));
-            let field = self.keep(&wanted, "Bound", call("create_sampler", arguments));
-            self.samplers.push((sampling, field.clone()));
-            field
-        });
-        name("passes").field(&field)
+        if let Some((_, field)) = self.samplers.iter().find(|known| known.0 == sampling) {
+            return passes().field(field);
+        }
+        let compare = sampling.compare.map_or(String::new(), word);
+        let wanted = [word(sampling.filter), word(sampling.wrap), compare].join(" ");
+        let arguments = [gpu()].into_iter().chain(webgpu::sampling(sampling));
+        let field = (self.passes).add(&wanted, "Bound", call("create_sampler", arguments));
+        self.samplers.push((sampling, field.clone()));
+        passes().field(&field)
     }
 
-    pub(super) fn add_pipeline(&mut self, pass: &Pass) {
-        let field = self.pass_names.take(&pass.name);
-        let entries = pass.layout().into_iter().zip(&pass.bindings);
-        let entries = entries.filter(|(_, binding)| is_bound(binding));
-        let entries = array(entries.map(|(entry, _)| words::layout_entry(&entry)));
-        let bindings = [name("gpu"), literal(self.runs(pass)), entries.borrowed()];
-        let mut arguments = vec![
-            name("gpu"),
-            string(&pass.name),
-            call_on("Bindings", "new", bindings),
-        ];
-        let ty = if pass.workgroup_size.is_some() {
-            arguments.push(self.stage(pass, ".wgsl"));
-            "ComputePass"
-        } else {
-            arguments.push(array(
-                [".vert.wgsl", ".wgsl"].map(|ending| self.stage(pass, ending)),
-            ));
-            arguments.push(self.raster(pass, &field));
-            "DrawPass"
-        };
-        self.passes.push(Member::new(&field, ty));
-        self.create.extend([
-            Statement::Let(field.clone(), call_on(ty, "new", arguments)),
-            Statement::Blank,
-        ]);
-        self.pass_fields.push(field);
+    /// Adds a constant that holds `wgsl`, and gives its name. Its ending keeps it apart from every `PASS_VERTICES`.
+    pub(super) fn add_shader(
+        &mut self,
+        label: &str,
+        wgsl: String,
+        is_only_in_typescript: bool,
+    ) -> String {
+        let constant = format!("{}_WGSL", self.constant_names.take(label).to_uppercase());
+        self.shaders
+            .push((constant.clone(), wgsl, is_only_in_typescript));
+        constant
     }
 
-    /// The ending keeps it apart from every `PASS_VERTICES`.
-    pub(super) fn wgsl_constant(&mut self, label: &str) -> String {
-        let name = self.constant_names.take(label);
-        format!("{}_WGSL", name.to_uppercase())
-    }
-
+    /// `runner.rs` includes the shader from its file, and `runner.ts` holds it.
     fn stage(&mut self, pass: &Pass, ending: &str) -> Code {
-        let file = format!("{}{ending}", pass.name);
+        let stem = format!("{}{ending}", pass.name);
+        let file = format!("{stem}.wgsl");
         let wgsl = &self.wgsl[&file];
-        let constant = self.wgsl_constant(file.trim_end_matches(".wgsl"));
-        let own = pass
-            .overrides
-            .iter()
-            .filter(|own| wgsl.contains(&format!("@id({})", own.id)));
-        let constants: Vec<_> = own.filter_map(|own| Some((own.id, own.value?))).collect();
-        let listed = |each: fn(&(u32, f64)) -> String| {
-            constants.iter().map(each).collect::<Vec<_>>().join(", ")
-        };
         let module = match needs_no_loop_counter(self.manifest, wgsl) {
             true => {
                 let hash = hash_of_lines(wgsl);
@@ -132,47 +114,47 @@ impl Runner<'_> {
             }
             false => format!("gpu.shader(include_str!({file:?}))"),
         };
-        let record = match constants.is_empty() {
-            true => String::new(),
-            false => format!(", {{ {} }}", listed(|(id, value)| format!("{id}: {value}"))),
-        };
-        let stage = spelled(
-            format!(
-                "Stage({module}, &[{}])",
-                listed(|(id, value)| format!("(\"{id}\", {value:?})"))
-            ),
-            format!("createStage(gpu, {constant}{record})"),
-        );
         let for_browser = match pass.features.contains(&Feature::Subgroups) {
             true => subgroups::for_browser(wgsl),
             false => wgsl.clone(),
         };
-        self.shaders.push((constant, for_browser));
-        stage
+        let constant = self.add_shader(&stem, for_browser, true);
+        let overrides = pass.overrides.iter();
+        let overrides = overrides.filter(|own| wgsl.contains(&format!("@id({})", own.id)));
+        let (rust, typescript): (Vec<_>, Vec<_>) = overrides
+            .filter_map(|own| Some((own.id, own.value?)))
+            .map(|(id, value)| (format!("(\"{id}\", {value:?})"), format!("{id}: {value}")))
+            .unzip();
+        let typescript = match typescript.is_empty() {
+            true => format!("createStage(gpu, {constant})"),
+            false => format!(
+                "createStage(gpu, {constant}, {{ {} }})",
+                typescript.join(", ")
+            ),
+        };
+        verbatim(
+            format!("Stage({module}, &[{}])", rust.join(", ")),
+            typescript,
+        )
     }
 
     fn raster(&mut self, pass: &Pass, field: &str) -> Code {
-        let mut vertices = array([]).borrowed();
+        let mut vertices = array(pass.vertex_buffers.iter().map(webgpu::vertex_buffer)).borrowed();
         if !pass.vertex_buffers.is_empty() {
-            vertices = literal(vertices_constant(field));
-            let layouts = array(pass.vertex_buffers.iter().map(words::vertex_buffer));
             self.vertex_layouts
-                .push((vertices_constant(field), layouts.borrowed()));
+                .push((vertices_constant(field), vertices));
+            vertices = literal(vertices_constant(field));
         }
-        let targets = by_location(pass).map(|target| {
-            optional(
-                target.and_then(|target| Some(words::color_target(target.format?, target.blend))),
-            )
-        });
-        let depth = (pass.depth.as_ref()).map(|depth| {
-            words::tuple([words::format(depth.format), words::compare(depth.compare)])
-        });
+        let state = |target: &Target| Some(webgpu::color_target(target.format?, target.blend));
+        let targets = by_location(pass).map(|target| optional(target.and_then(state)));
+        let depth = (pass.depth.as_ref())
+            .map(|depth| tuple([webgpu::format(depth.format), webgpu::compare(depth.compare)]));
         let fields = [
             ("vertices", vertices),
             ("targets", array(targets).borrowed()),
             ("depth", optional(depth)),
             ("samples", literal(pass.samples)),
         ];
-        words::fields_of("Raster", fields)
+        record("Raster", fields)
     }
 }

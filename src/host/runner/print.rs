@@ -23,7 +23,7 @@ struct List<'a> {
 }
 
 /// Text for a comment. JavaScript ends a line at more characters than Rust does, and rustc refuses those that turn text round.
-pub fn one_line(text: &str) -> String {
+fn one_line(text: &str) -> String {
     let turns = |c| matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
     text.replace(
         |c: char| c.is_control() || c.is_whitespace() || turns(c),
@@ -45,6 +45,11 @@ impl Language {
 
     pub fn indent(self, depth: usize) -> String {
         self.either("    ", "  ").repeat(depth)
+    }
+
+    pub fn field_doc(self, text: &str) -> String {
+        let text = one_line(text).replace("*/", "* /");
+        self.either(format!("    /// {text}\n"), format!("  /** {text} */\n"))
     }
 
     pub fn body(self, body: &[Statement], depth: usize) -> String {
@@ -96,12 +101,12 @@ impl Language {
                 );
                 block(self.either(rust, typescript), body)
             }
-            Statement::Result(code) => line(
+            Statement::Return(code) => line(
                 self.either("", "return ").into(),
                 code,
                 self.either("", ";"),
             ),
-            Statement::Spelled(rust, typescript) => match self.either(rust, typescript).as_str() {
+            Statement::Verbatim(rust, typescript) => match self.either(rust, typescript).as_str() {
                 "" => String::new(),
                 text => format!("{indent}{text}\n"),
             },
@@ -124,7 +129,7 @@ impl Language {
         };
         let inner = self.indent(depth + 1);
         // Numbers and names fill their lines.
-        let fills = *code.kind == Kind::Array && code.parts.iter().all(|part| part.weight == 1);
+        let fills = *code.kind == Kind::Array && code.parts.iter().all(|part| part.size == 1);
         let mut lines = Vec::<String>::new();
         for (label, item) in items {
             let start = inner.len() + label.len();
@@ -145,16 +150,12 @@ impl Language {
         )
     }
 
-    fn list(self, code: &Code) -> Option<List<'_>> {
+    fn list<'a>(self, code: &'a Code) -> Option<List<'a>> {
         let parts = &code.parts[..];
         let (open, parts, close) = match &*code.kind {
             Kind::Array => ("[".into(), parts, "]"),
             Kind::Tuple => (self.either("(", "[").into(), parts, self.either(")", "]")),
             Kind::Function(name) => (format!("{}(", self.name(name)), parts, ")"),
-            Kind::Own(name) => {
-                let open = format!("{}.{}(", self.either("self", "this"), self.name(name));
-                (open, parts, ")")
-            }
             Kind::Invoke => {
                 let function = self.flat(&parts[0]);
                 let open = self.either(format!("({function})("), format!("{function}("));
@@ -178,14 +179,11 @@ impl Language {
                 (open, parts, ")")
             }
             Kind::Record(ty, names, rest) => {
-                let fields =
-                    names
-                        .iter()
-                        .zip(parts)
-                        .map(|(field, value)| match *value == name(field) {
-                            true => (self.name(field), None),
-                            false => (format!("{}: ", self.name(field)), Some(value)),
-                        });
+                let field = |(field, value): (&String, &'a Code)| match *value == name(field) {
+                    true => (self.name(field), None),
+                    false => (format!("{}: ", self.name(field)), Some(value)),
+                };
+                let fields = names.iter().zip(parts).map(field);
                 let rest = rest.filter(|_| self == Self::Rust);
                 return Some(List {
                     open: self.either(format!("{ty} {{ "), "{ ".into()),
@@ -217,30 +215,21 @@ impl Language {
         match (&*code.kind, &code.parts[..]) {
             (Kind::Number(value), _) => self.number(*value),
             (Kind::Name(name), _) => self.name(name),
-            (Kind::Spelled { rust, typescript }, _) => self.either(rust, typescript).clone(),
+            (Kind::Verbatim(rust, typescript), _) => self.either(rust, typescript).clone(),
             (Kind::Field(name), [of]) => format!("{}.{}", self.operand(of, ATOM), self.name(name)),
             (Kind::Component { index, .. }, [of]) => format!("{}[{index}]", self.operand(of, ATOM)),
             (Kind::Operator(sign), [a]) => format!("{sign}{}", self.operand(a, ATOM)),
             (Kind::Operator(sign), [a, b]) => {
-                let strict = self.either(
-                    "",
-                    if matches!(*sign, "==" | "!=") {
-                        "="
-                    } else {
-                        ""
-                    },
-                );
+                let is_strict = self == Self::TypeScript && matches!(*sign, "==" | "!=");
+                let strict = if is_strict { "=" } else { "" };
                 let (a, b) = (self.operand(a, own), self.operand(b, own + 1));
                 format!("{a} {sign}{strict} {b}")
             }
-            (Kind::Truth, [test]) => {
-                format!(
-                    "{}({})",
-                    self.either("f64::from", "Number"),
-                    self.flat(test)
-                )
+            (Kind::BoolToNumber, [test]) => {
+                let function = self.either("f64::from", "Number");
+                format!("{function}({})", self.flat(test))
             }
-            (Kind::Choice, [test, yes, no]) => {
+            (Kind::Conditional, [test, yes, no]) => {
                 let (test, yes, no) = (self.flat(test), self.flat(yes), self.flat(no));
                 self.either(
                     format!("if {test} {{ {yes} }} else {{ {no} }}"),
@@ -272,7 +261,7 @@ impl Language {
 
     fn precedence(self, code: &Code) -> u8 {
         match *code.kind {
-            Kind::Choice | Kind::Closure(_) => 0,
+            Kind::Conditional | Kind::Closure(_) => 0,
             Kind::Number(value) if value.is_sign_negative() => UNARY,
             Kind::Operator(_) if code.parts.len() == 1 => UNARY,
             Kind::Operator("||") => 1,

@@ -1,23 +1,25 @@
-//! The textures and buffers that a runner makes when its sizes change, and how it clears and copies them.
+//! `Resources`: the textures and buffers that a runner makes when its sizes change.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use shaderport_manifest::Element;
 use shaderport_webgpu::{Feature, Scalar, Usage};
 
 use super::arithmetic::apply;
+use super::code::Statement::Do;
 use super::code::{
-    Code, Kind, Statement, array, call, call_on, literal, name, optional, record, string,
+    Code, Kind, array, call, construct, frame, gpu, literal, name, optional, record_over,
+    resources, string,
 };
-use super::facts::Scope;
-use super::names::Names;
-use super::{Input, Member, Runner, words};
+use super::facts::{FieldType, Scope};
+use super::interface::PublicField;
+use super::{Generator, webgpu};
 use crate::host::{
     self, Access, BindingType, Buffer, Contents, Dimension, Format, Step, Texture, Type,
 };
 
-/// Which of the things that are kept under one name in the manifest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Which of the textures or buffers that stand for one resource of the manifest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Version {
     Current,
     Previous,
@@ -25,41 +27,43 @@ pub enum Version {
     Cleared,
 }
 
-/// The fields of a runner's `Resources`, by the manifest's name, the element of an array, and the version.
-#[derive(Default)]
-pub struct Slots {
-    all: Vec<((String, u32, Version), String)>,
-    pub names: Names,
+impl Version {
+    pub fn of(previous_frame: bool) -> Self {
+        if previous_frame {
+            Self::Previous
+        } else {
+            Self::Current
+        }
+    }
 }
 
-impl Slots {
-    pub fn get(&self, resource: &str, element: u32, version: Version) -> Option<&str> {
-        let mut all = self.all.iter();
-        let found = all.find(|(key, _)| (&*key.0, key.1, key.2) == (resource, element, version));
-        found.map(|(_, field)| field.as_str())
+/// The generated names for each resource of the manifest.
+#[derive(Default)]
+pub struct ResourceFields {
+    /// The fields of `Resources`: one for each element of an array of textures.
+    fields: HashMap<(String, Version), Vec<String>>,
+    /// The field of `Frame` that says whether an optional texture is made.
+    flags: HashMap<String, String>,
+}
+
+impl ResourceFields {
+    fn elements(&self, resource: &str, version: Version) -> &[String] {
+        let found = self.fields.get(&(resource.into(), version));
+        found.map_or(&[], Vec::as_slice)
     }
 
     pub fn first(&self, resource: &str) -> Option<&str> {
-        self.get(resource, 0, Version::Current)
+        Some(self.elements(resource, Version::Current).first()?)
     }
 
-    /// Each element's, in a frame.
+    /// Each element, as a frame's code refers to it.
     pub fn each(&self, resource: &str, version: Version) -> Vec<Code> {
-        let fields = (0..).map_while(|element| self.get(resource, element, version));
-        fields.map(|field| name("resources").field(field)).collect()
+        let fields = self.elements(resource, version).iter();
+        fields.map(|field| resources().field(field)).collect()
     }
 
-    fn add(&mut self, resource: &str, element: Option<u32>, version: Version) -> String {
-        let prefix = match version {
-            Version::Current => "",
-            Version::Previous => "previous",
-            Version::Cleared => "cleared",
-        };
-        let index = element.map_or(String::new(), |element| element.to_string());
-        let field = self.names.take(&format!("{prefix} {resource} {index}"));
-        let key = (resource.to_owned(), element.unwrap_or(0), version);
-        self.all.push((key, field.clone()));
-        field
+    pub fn flag(&self, resource: &str) -> Option<Code> {
+        Some(frame().field(self.flags.get(resource)?))
     }
 }
 
@@ -72,20 +76,16 @@ pub fn texel(texture: &Texture, parts: Vec<Code>) -> Result<Vec<Code>, String> {
         ));
     }
     let declared = texture.widened_from.unwrap_or(texture.format);
-    let channel = |index: usize| match parts
-        .get(index)
-        .or(parts.first().filter(|_| parts.len() == 1))
-    {
-        Some(part) if index < declared.channels() => match texture.widened_from {
-            Some(narrow) => rounded(part, narrow, index),
-            None => part.clone(),
-        },
-        _ => f64::from(index == 3 && texture.format.channels() == 4).into(),
+    let given = |index: usize| parts.get(if parts.len() == 1 { 0 } else { index });
+    let channel = |index: usize| match given(index).filter(|_| index < declared.channels()) {
+        Some(part) if texture.widened_from.is_some() => rounded(part, declared, index),
+        Some(part) => part.clone(),
+        None => f64::from(index == 3 && texture.format.channels() == 4).into(),
     };
     Ok((0..4).map(channel).collect())
 }
 
-/// To the steps of a fraction's format.
+/// To the nearest value that a `unorm` or `snorm` channel holds.
 fn rounded(value: &Code, format: Format, channel: usize) -> Code {
     let bits = format.channel_bits()[channel];
     let (low, top) = match format.scalar() {
@@ -93,10 +93,8 @@ fn rounded(value: &Code, format: Format, channel: usize) -> Code {
         Scalar::Snorm => (-1.0, (1u32 << (bits - 1)) - 1),
         _ => return value.clone(),
     };
-    let (top, within) = (
-        f64::from(top).into(),
-        apply("clamp", [value, &low.into(), &1.0.into()]),
-    );
+    let top = f64::from(top).into();
+    let within = apply("clamp", [value, &low.into(), &1.0.into()]);
     apply("/", [&apply("round", [&apply("*", [&within, &top])]), &top])
 }
 
@@ -104,7 +102,7 @@ pub fn is_zero(parts: &[Code]) -> bool {
     parts.iter().all(|part| *part == 0.0.into())
 }
 
-impl Runner<'_> {
+impl Generator<'_> {
     pub(super) fn add_resources(&mut self) -> Result<(), String> {
         let description = self.description;
         (description.textures.iter()).try_for_each(|texture| self.add_texture(texture))?;
@@ -117,125 +115,137 @@ impl Runner<'_> {
             && texture.shape.dimension != Dimension::D1
     }
 
-    /// `can_clear` is whether a command can give it its contents again.
+    /// The versions that the steps need. `can_clear` is whether a command can give the resource its contents again.
     fn versions(&self, resource: &str, can_clear: bool) -> Vec<Version> {
         let steps = &self.description.plan.steps;
-        let previous = steps.has_history(resource).then_some(Version::Previous);
-        let cleared = (steps.clears(resource) && !can_clear).then_some(Version::Cleared);
-        Vec::from_iter(
-            [Version::Current]
-                .into_iter()
-                .chain(previous)
-                .chain(cleared),
-        )
+        let mut versions = vec![Version::Current];
+        versions.extend(steps.has_history(resource).then_some(Version::Previous));
+        versions.extend((steps.clears(resource) && !can_clear).then_some(Version::Cleared));
+        versions
     }
 
-    pub(super) fn declare(&mut self, field: &str, ty: &'static str, value: Code) {
-        self.resources.push(Member::new(field, ty));
-        self.allocate.push(Statement::Let(field.into(), value));
+    /// `element` is an index in an array of textures, or empty.
+    fn add_field(
+        &mut self,
+        key: (&str, Version),
+        element: &str,
+        ty: &'static str,
+        value: Code,
+    ) -> String {
+        let (resource, version) = key;
+        let prefix = match version {
+            Version::Current => "",
+            Version::Previous => "previous",
+            Version::Cleared => "cleared",
+        };
+        let field = (self.resources).add(&format!("{prefix} {resource} {element}"), ty, value);
+        let elements = self
+            .resource_fields
+            .fields
+            .entry((resource.into(), version));
+        elements.or_default().push(field.clone());
+        field
+    }
+
+    /// `arguments` are those of the method that checks and takes the host's texture or buffer.
+    fn add_input(&mut self, field: &str, public: PublicField, arguments: Vec<Code>) {
+        let take = resources().field(field).method("take", arguments);
+        self.checks.push(Do(take.tried()));
+        self.inputs.push(public);
     }
 
     fn add_texture(&mut self, texture: &Texture) -> Result<(), String> {
-        let count = texture.shape.count;
-        let elements = (0..count).map(|element| (count > 1).then_some(element));
-        let versions = self.versions(&texture.name, self.can_draw_into(texture));
-        if texture.shape.samples > 1 && versions.iter().any(|own| *own != Version::Current) {
+        let (resource, count) = (&texture.name, texture.shape.count);
+        let versions = self.versions(resource, self.can_draw_into(texture));
+        if texture.shape.samples > 1 && versions.len() > 1 {
             return Err(format!(
-                "`{}` is multisampled, so it cannot be copied",
-                texture.name
+                "`{resource}` is multisampled, so it cannot be copied"
             ));
         }
-        for (version, element) in versions
-            .iter()
-            .flat_map(|&own| elements.clone().map(move |element| (own, element)))
-        {
+        for &version in &versions {
             let is_input = texture.contents.is_from_host() && version == Version::Current;
             let shape = self.shape(texture, is_input, versions.len() > 1)?;
-            let field = self.slots.add(&texture.name, element, version);
             let function = if is_input { "input" } else { "own" };
-            let made = call_on(
-                "Texture",
-                function,
-                [name("gpu"), string(&texture.name), shape],
-            );
-            self.declare(&field, "Texture", made.tried());
-            if is_input {
-                self.inputs.push(Input::texture(&field, texture));
-            } else {
-                self.fill_texture(texture, &field, element.unwrap_or(0))?;
+            let made = construct("Texture", function, [gpu(), string(resource), shape]).tried();
+            for element in 0..count {
+                let index = String::from_iter((count > 1).then(|| element.to_string()));
+                let field = self.add_field((resource, version), &index, "Texture", made.clone());
+                let given = name("inputs").field(&field);
+                let given = if texture.optional {
+                    given
+                } else {
+                    optional(Some(given))
+                };
+                match is_input {
+                    true => {
+                        self.add_input(&field, PublicField::texture(&field, texture), vec![given])
+                    }
+                    false => self.fill_texture(texture, &field, element)?,
+                }
             }
+        }
+        if texture.optional && !texture.contents.is_from_host() {
+            let field = self.resource_fields.first(resource).unwrap_or_default();
+            let doc = format!(
+                "Whether `{field}` is made. Otherwise its passes are left out, and it is one texel of zeros."
+            );
+            let key = format!("with {resource}");
+            let flag = self.frame.field(key.clone(), &key, FieldType::Bool, doc);
+            self.resource_fields.flags.insert(resource.clone(), flag);
         }
         Ok(())
     }
 
+    /// A `Shape` of the shared code, with only the fields that differ from its defaults.
     fn shape(&self, texture: &Texture, is_input: bool, is_copied: bool) -> Result<Code, String> {
-        let (shape, scope) = (&texture.shape, Scope::of_resize(&self.slots));
+        let (shape, scope) = (&texture.shape, Scope::of_resize(&self.resource_fields));
         let [width, height, layers] = shape.sides(&texture.name, &scope.eval(&shape.extent)?)?;
         let levels = shape.most_levels(|levels| scope.number(levels))?;
-        let is_layered = !matches!(shape.dimension, Dimension::D1 | Dimension::D3);
-        let dimension = words::variant("TextureDimension", shape.dimension, shape.dimension);
+        let is_2d = !matches!(shape.dimension, Dimension::D1 | Dimension::D3);
+        let dimension = webgpu::variant("TextureDimension", shape.dimension, shape.dimension);
         let mut usage = self.usage(texture);
         match is_input {
             true => usage.extend(is_copied.then_some("COPY_SRC")),
             // A runner's own textures have these anyway.
-            false => {
-                usage.retain(|flag| !matches!(*flag, "TEXTURE_BINDING" | "COPY_SRC" | "COPY_DST"))
-            }
+            false => usage.retain(|own| !["TEXTURE_BINDING", "COPY_SRC", "COPY_DST"].contains(own)),
         }
-        let is_default = usage.iter().all(|flag| *flag == "TEXTURE_BINDING");
+        let is_only_sampled = usage.iter().all(|flag| *flag == "TEXTURE_BINDING");
         let fields = [
-            ("format", Some(words::format(texture.format))),
-            ("size", Some(array([width, height]))),
-            (
-                "layers",
-                Some(layers).filter(|layers| *layers != 1.0.into()),
-            ),
-            ("levels", shape.levels.as_ref().map(|_| levels)),
-            (
-                "samples",
-                (shape.samples > 1).then(|| literal(shape.samples)),
-            ),
-            ("dimension", (!is_layered).then_some(dimension)),
-            (
-                "usage",
-                (!is_default).then(|| words::usage("Texture", usage.iter().copied())),
-            ),
+            ("format", false, webgpu::format(texture.format)),
+            ("size", false, array([width, height])),
+            ("layers", layers == 1.0.into(), layers),
+            ("levels", shape.levels.is_none(), levels),
+            ("samples", shape.samples == 1, literal(shape.samples)),
+            ("dimension", is_2d, dimension),
+            ("usage", is_only_sampled, webgpu::usage("Texture", usage)),
         ];
-        let given = fields
-            .into_iter()
-            .filter_map(|(name, value)| Some((name.into(), value?)));
-        Ok(record("Shape", given, Some("FLAT")))
+        let given = fields.into_iter().filter(|(_, is_default, _)| !is_default);
+        let given = given.map(|(name, _, value)| (name, value));
+        Ok(record_over("Shape", given, Some("DEFAULT_SHAPE")))
     }
 
+    /// The usages that the frame needs of the texture.
     fn usage(&self, texture: &Texture) -> BTreeSet<&'static str> {
         let is_it = |resource: &Option<String>| resource.as_ref() == Some(&texture.name);
-        let mut usage = BTreeSet::new();
-        for binding in self
-            .description
-            .passes
-            .iter()
-            .flat_map(|pass| &pass.bindings)
-        {
+        let (mut usage, passes) = (BTreeSet::new(), &self.description.passes);
+        for binding in passes.iter().flat_map(|pass| &pass.bindings) {
             for image in binding.images.iter().filter(|image| is_it(&image.resource)) {
                 let [read, written] = match self.is_copied_by_shaders(binding) {
                     true => ["TEXTURE_BINDING", "STORAGE_BINDING"],
                     false => ["COPY_SRC", "COPY_DST"],
                 };
-                usage.extend(
-                    [read]
-                        .into_iter()
-                        .chain(image.copied_back.then_some(written)),
-                );
+                usage.insert(read);
+                usage.extend(image.copied_back.then_some(written));
             }
             match binding.layout {
-                _ if !is_it(&binding.resource) => false,
-                BindingType::Texture { .. } => usage.insert("TEXTURE_BINDING"),
+                _ if !is_it(&binding.resource) => {}
+                BindingType::Texture { .. } => usage.extend(["TEXTURE_BINDING"]),
                 BindingType::StorageTexture { access, .. } => {
+                    usage.insert("STORAGE_BINDING");
                     usage.extend((access == Access::Atomic).then_some("STORAGE_ATOMIC"));
-                    usage.insert("STORAGE_BINDING")
                 }
-                _ => false,
-            };
+                _ => {}
+            }
         }
         for step in &self.description.steps {
             match step {
@@ -246,11 +256,7 @@ impl Runner<'_> {
                 _ => {}
             }
         }
-        let mut targets = self
-            .description
-            .passes
-            .iter()
-            .flat_map(|pass| &pass.targets);
+        let mut targets = passes.iter().flat_map(|pass| &pass.targets);
         let is_cleared =
             matches!(texture.contents, Contents::Cleared { .. }) && self.can_draw_into(texture);
         if is_cleared || texture.shape.samples > 1 || targets.any(|target| is_it(&target.texture)) {
@@ -259,55 +265,48 @@ impl Runner<'_> {
         usage
     }
 
-    /// What no command can give it.
+    /// Writes the contents that no command can give the texture, texel by texel.
     fn fill_texture(&mut self, texture: &Texture, field: &str, element: u32) -> Result<(), String> {
         let value = match &texture.contents {
             Contents::Computed { value } => value,
             Contents::Cleared { value } if !self.can_draw_into(texture) => value,
             _ => return Ok(()),
         };
-        let scope = Scope::of_resize(&self.slots)
+        let scope = Scope::of_resize(&self.resource_fields)
             .with("texel", name("texel").components(2))
             .with("uv", name("uv").components(2))
             .with("layer", vec![name("layer")])
             .with("level", vec![name("level")])
             .with("element", vec![f64::from(element).into()]);
-        let mut channels = texel(texture, scope.eval(value)?)?;
-        if is_zero(&channels) {
-            return Ok(());
-        }
-        let format = texture.format;
+        let (mut channels, format) = (texel(texture, scope.eval(value)?)?, texture.format);
         match format {
+            _ if is_zero(&channels) => return Ok(()),
             Format::Bgra8Unorm => channels.swap(0, 2),
             Format::Depth32Float => {
+                let resource = &texture.name;
                 return Err(format!(
-                    "WebGPU cannot fill `{}`, which is {format}",
-                    texture.name
+                    "WebGPU cannot fill `{resource}`, which is {format}"
                 ));
             }
             _ => {}
         }
+        let closure = Kind::Closure(&["texel", "uv", "layer", "level"]);
         let arguments = [
-            name("gpu"),
+            gpu(),
             name(field).borrowed(),
-            words::encoding(format.scalar()),
+            webgpu::encoding(format.scalar()),
             array(format.channel_bits().iter().map(literal)).borrowed(),
-            Code::new(
-                Kind::Closure(&["texel", "uv", "layer", "level"]),
-                [array(channels)],
-            ),
+            Code::new(closure, [array(channels)]),
         ];
-        (self.allocate).push(Statement::Do(call("fill_texture", arguments)));
+        (self.resources.constructor).push(Do(call("fill_texture", arguments)));
         Ok(())
     }
 
     fn add_buffer(&mut self, buffer: &Buffer) -> Result<(), String> {
-        let scope = Scope::of_resize(&self.slots).with("index", vec![name("index")]);
-        let bytes = buffer
-            .bytes
-            .as_ref()
-            .map(|bytes| scope.number(bytes))
-            .transpose()?;
+        let resource = &buffer.name;
+        let scope = Scope::of_resize(&self.resource_fields).with("index", vec![name("index")]);
+        let bytes = buffer.bytes.as_ref().map(|bytes| scope.number(bytes));
+        let bytes = bytes.transpose()?;
         let word = match &buffer.contents {
             Contents::Cleared { value } | Contents::Computed { value } => {
                 scope.eval(value)?.remove(0)
@@ -315,41 +314,29 @@ impl Runner<'_> {
             _ => 0.0.into(),
         };
         let is_filled = word != 0.0.into();
-        for version in self.versions(&buffer.name, !is_filled) {
-            let field = self.slots.add(&buffer.name, None, version);
-            let made = |function, bytes| {
-                call_on(
-                    "StorageBuffer",
-                    function,
-                    [name("gpu"), string(&buffer.name), bytes],
-                )
-            };
+        let (ty, label) = ("StorageBuffer", || string(resource));
+        for version in self.versions(resource, !is_filled) {
             if buffer.contents.is_from_host() && version == Version::Current {
-                self.declare(
-                    &field,
-                    "StorageBuffer",
-                    made("input", optional(bytes.clone())),
-                );
-                self.inputs.push(Input::buffer(&field, buffer));
+                let made = construct(ty, "input", [gpu(), label(), optional(bytes.clone())]);
+                let field = self.add_field((resource, version), "", ty, made);
+                let arguments = vec![gpu(), name("inputs").field(&field)];
+                self.add_input(&field, PublicField::buffer(&field, buffer), arguments);
                 continue;
             }
-            let bytes = bytes
-                .clone()
-                .ok_or(format!("`{}` needs its `bytes`", buffer.name))?;
-            self.declare(&field, "StorageBuffer", made("own", bytes).tried());
+            let bytes = (bytes.clone()).ok_or(format!("`{resource}` needs its `bytes`"))?;
+            let made = construct(ty, "own", [gpu(), label(), bytes]).tried();
+            let field = self.add_field((resource, version), "", ty, made);
             if is_filled {
-                let arguments = [
-                    name("gpu"),
-                    name(&field).borrowed(),
-                    words::encoding(self.word_type(buffer)?),
-                    Code::new(Kind::Closure(&["index"]), [word.clone()]),
-                ];
-                (self.allocate).push(Statement::Do(call("fill_buffer", arguments)));
+                let encoding = webgpu::encoding(self.word_type(buffer)?);
+                let value = Code::new(Kind::Closure(&["index"]), [word.clone()]);
+                let arguments = [gpu(), name(&field).borrowed(), encoding, value];
+                (self.resources.constructor).push(Do(call("fill_buffer", arguments)));
             }
         }
         Ok(())
     }
 
+    /// What every word of the buffer is: as the manifest says, or else as the shaders declare.
     fn word_type(&self, buffer: &Buffer) -> Result<Scalar, String> {
         fn gather(ty: &Type, pass: &host::Pass, found: &mut Vec<host::Scalar>) {
             match ty {
@@ -364,30 +351,20 @@ impl Runner<'_> {
                 }
             }
         }
-        let mut found = Vec::new();
-        // A `coherent` float is declared as its bits.
-        let mut is_disguised = false;
+        let (mut found, mut has_float_bits) = (Vec::new(), false);
         for pass in &self.description.passes {
-            for binding in pass
-                .bindings
-                .iter()
-                .filter(|own| own.resource.as_ref() == Some(&buffer.name))
-            {
-                binding
-                    .data_type
-                    .iter()
-                    .for_each(|ty| gather(ty, pass, &mut found));
-                is_disguised |= binding.fields.iter().any(|field| {
+            let bindings = pass.bindings.iter();
+            for binding in bindings.filter(|own| own.resource.as_ref() == Some(&buffer.name)) {
+                (binding.data_type.iter()).for_each(|ty| gather(ty, pass, &mut found));
+                // The WGSL declares a `coherent` float as an atomic integer.
+                has_float_bits |= binding.fields.iter().any(|field| {
                     field.wgsl_type.contains("atomic") && !field.glsl_type.contains("int")
                 });
             }
         }
         found.dedup();
-        match (
-            self.manifest.buffers[buffer.name.as_str()].element,
-            &found[..],
-            is_disguised,
-        ) {
+        let element = self.manifest.buffers[buffer.name.as_str()].element;
+        match (element, &found[..], has_float_bits) {
             (Some(Element::F32), ..) | (None, [host::Scalar::F32], _) => Ok(Scalar::Float),
             (Some(Element::I32), ..) | (None, [host::Scalar::I32], false) => Ok(Scalar::Sint),
             (Some(_), ..) | (None, [host::Scalar::U32] | [], false) => Ok(Scalar::Uint),

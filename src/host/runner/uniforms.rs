@@ -1,146 +1,125 @@
-//! Fills a pass's uniform blocks, from the manifest's expressions and the caller's parameters.
+//! Fills a pass's uniform blocks, from the manifest's expressions and the fields of `Frame`.
 
 use shaderport_translate::placement::{Leaf, Number};
 
-use super::code::{Code, Kind, Statement, array, literal, name};
-use super::facts::{Scope, Type, frame_member};
-use super::names::Names;
-use crate::host::{Binding, Pass, Value};
+use super::code::Statement::{Blank, Comment, Do, Let};
+use super::code::{Code, Kind, array, construct, encoder, gpu, literal, name, passes, string};
+use super::facts::{FieldType, frame_field};
+use super::passes::PassWriter;
+use super::webgpu;
+use crate::host::{Binding, BufferType, Value};
 
 /// The matrices that the oracle makes up for a mesh. A host has its own.
-const STAND_INS: [&str; 2] = ["pose", "projection"];
+const MADE_UP: [&str; 2] = ["pose", "projection"];
 
-/// A uniform that the manifest leaves to the host.
-pub struct Parameter {
-    /// Uniforms of one name and type share a parameter, as they share a seed in the oracle.
-    key: String,
-    pub name: String,
-    pub ty: Type,
-    pub doc: String,
-}
-
-pub struct Parameters {
-    pub all: Vec<Parameter>,
-    pub names: Names,
-}
-
-impl Parameters {
-    pub fn member(&mut self, key: String, wanted: &str, ty: Type, doc: String) -> String {
-        let known = self.all.iter().find(|own| own.key == key && own.ty == ty);
-        let known = known.map(|own| own.name.clone());
-        known.unwrap_or_else(|| {
-            let name = self.names.take(wanted);
-            self.all.push(Parameter {
-                key,
-                name: name.clone(),
-                ty,
-                doc,
-            });
-            name
-        })
+impl PassWriter<'_, '_> {
+    /// Adds a block of data to `Passes`, and gives a variable for it.
+    pub fn block(&mut self, label: &str, bytes: u32, usage: &str) -> Code {
+        let bytes = literal(bytes.next_multiple_of(16));
+        let usage = webgpu::usage("Buffer", [usage]);
+        let made = construct("Block", "new", [gpu(), string(label), bytes, usage]);
+        let wanted = format!("{} {label}", self.pass.name);
+        let field = passes().field(&self.generator.passes.add(&wanted, "Block", made));
+        let variable = self.variables.take(label);
+        self.body.push(Let(variable.clone(), field.borrowed_mut()));
+        name(&variable)
     }
 
-    fn parts(&mut self, pass: &Pass, leaf: &Leaf, value: Option<&Value>) -> Vec<Code> {
-        let (path, count) = (&leaf.path, leaf.offsets.len());
-        let ty = match (leaf.number, count) {
-            (Number::Bool, 1) => Type::Bool,
-            (Number::Bool | Number::Uint, _) => Type::Unsigned(count),
-            (Number::Int, _) => Type::Signed(count),
-            _ => Type::Floats(count),
+    /// Sets each uniform of `binding` that the shaders read, and gives what goes into that binding.
+    pub fn uniforms(
+        &mut self,
+        binding: &Binding,
+        ty: BufferType,
+        bytes: u32,
+    ) -> Result<Code, String> {
+        let usage = match ty {
+            BufferType::Uniform => "UNIFORM",
+            _ => "STORAGE",
         };
-        let (key, doc) = match value {
+        let block = self.block(&binding.wgsl_name, bytes, usage);
+        for field in binding.fields.iter().filter(|field| field.is_accessed) {
+            let placement = field.placement.as_ref();
+            let placement = placement.ok_or_else(|| self.unwired(&binding.name))?;
+            for leaf in placement.leaves(&field.name, field.offset) {
+                let value = field.inner_values.get(&leaf.path).or(field.value.as_ref());
+                self.set(&block, &leaf, value)?;
+            }
+        }
+        self.body.push(Blank);
+        Ok(block.method("upload", [gpu(), encoder()]))
+    }
+
+    fn set(&mut self, block: &Code, leaf: &Leaf, value: Option<&Value>) -> Result<(), String> {
+        let parts = match value {
+            Some(Value::Expression(value)) if !MADE_UP.iter().any(|fact| value.mentions(fact)) => {
+                self.scope().eval(value)?
+            }
+            _ => self.left_to_host(leaf, value),
+        };
+        let (path, wanted, given) = (&leaf.path, leaf.offsets.len(), parts.len());
+        // One number fills every component, and one element a whole array.
+        if ![1, wanted].contains(&given) && (wanted <= 4 || !wanted.is_multiple_of(given)) {
+            return Err(format!(
+                "uniform `{path}` has {wanted} components, but its value has {given}"
+            ));
+        }
+        let method = match leaf.number {
+            Number::Float => "floats",
+            Number::Half => return Err(format!("uniform `{path}` is a 16-bit float")),
+            _ => "integers",
+        };
+        self.body.push(Comment(path.clone()));
+        let mut parts = parts.into_iter().cycle();
+        for run in leaf.offsets.chunk_by(|a, b| a + 4 == *b) {
+            let values = self.hoist(&array(parts.by_ref().take(run.len())));
+            let arguments = [literal(run[0]), values.borrowed()];
+            self.body.push(Do(block.method(method, arguments)));
+        }
+        Ok(())
+    }
+
+    /// The components of the uniform's field in `Frame`.
+    /// Uniforms of one name and type share a field, as they share a seed in the oracle.
+    fn left_to_host(&mut self, leaf: &Leaf, value: Option<&Value>) -> Vec<Code> {
+        let (path, count, pass) = (&leaf.path, leaf.offsets.len(), &self.pass.name);
+        let ty = match (leaf.number, count) {
+            (Number::Bool, 1) => FieldType::Bool,
+            (Number::Bool | Number::Uint, _) => FieldType::Unsigned(count),
+            (Number::Int, _) => FieldType::Signed(count),
+            _ => FieldType::Floats(count),
+        };
+        let (key, note) = match value {
             Some(Value::Range([low, high])) => {
                 (path.clone(), format!(", verified from {low} to {high}"))
             }
             // A projection follows the target of its pass.
-            Some(Value::Expression(value)) if value.mentions("projection") => (
-                format!("{} {path}", pass.name),
-                format!(" of the pass `{}`", pass.name),
-            ),
+            Some(Value::Expression(value)) if value.mentions("projection") => {
+                (format!("{pass} {path}"), format!(" of the pass `{pass}`"))
+            }
             _ => (path.clone(), String::new()),
         };
-        frame_member(
-            &self.member(key, path, ty, format!("The uniform `{path}`{doc}.")),
-            ty,
-        )
+        let doc = format!("The uniform `{path}`{note}.");
+        frame_field(&self.generator.frame.field(key, path, ty, doc), ty)
     }
 
-    /// Sets each uniform that the shaders read in `block`, the variable that stands for `binding`.
-    pub fn fill(
-        &mut self,
-        pass: &Pass,
-        binding: &Binding,
-        block: &Code,
-        scope: &Scope<'_>,
-        locals: &mut Locals,
-    ) -> Result<Vec<Statement>, String> {
-        let mut body = Vec::new();
-        for field in binding.fields.iter().filter(|field| field.is_accessed) {
-            let placement = field.placement.as_ref();
-            let placement = placement.ok_or(format!(
-                "pass `{}`: nothing is wired to `{}`",
-                pass.name, binding.name
-            ))?;
-            for leaf in placement.leaves(&field.name, field.offset) {
-                let (path, wanted) = (&leaf.path, leaf.offsets.len());
-                let parts = match field.inner_values.get(path).or(field.value.as_ref()) {
-                    Some(Value::Expression(value))
-                        if !STAND_INS.iter().any(|fact| value.mentions(fact)) =>
-                    {
-                        scope.eval(value)?
-                    }
-                    value => self.parts(pass, &leaf, value),
-                };
-                let given = parts.len();
-                if ![1, wanted].contains(&given) && (wanted <= 4 || !wanted.is_multiple_of(given)) {
-                    return Err(format!(
-                        "uniform `{path}` has {wanted} components, but its value has {given}"
-                    ));
-                }
-                let method = match leaf.number {
-                    Number::Float => "floats",
-                    Number::Half => return Err(format!("uniform `{path}` is a 16-bit float")),
-                    _ => "integers",
-                };
-                body.push(Statement::Comment(path.clone()));
-                let mut parts = parts.into_iter().cycle();
-                for run in leaf.offsets.chunk_by(|a, b| a + 4 == *b) {
-                    let values = locals.hoist(&array(parts.by_ref().take(run.len())), &mut body);
-                    body.push(Statement::Do(
-                        block.method(method, [literal(run[0]), values.borrowed()]),
-                    ));
-                }
-            }
-        }
-        Ok(body)
-    }
-}
-
-/// The variables of a pass's function.
-#[derive(Default)]
-pub struct Locals {
-    pub names: Names,
-    matrices: Vec<(Code, String)>,
-}
-
-impl Locals {
     /// Gives a variable to each computed matrix that is taken apart, so that it is computed once.
-    fn hoist(&mut self, code: &Code, body: &mut Vec<Statement>) -> Code {
-        let parts = code.parts.iter().map(|part| self.hoist(part, body));
-        let mut parts: Vec<_> = parts.collect();
-        if matches!(*code.kind, Kind::Component { .. })
-            && matches!(*parts[0].kind, Kind::Function(_))
+    fn hoist(&mut self, code: &Code) -> Code {
+        let mut parts = Vec::from_iter(code.parts.iter().map(|part| self.hoist(part)));
+        if let (Kind::Component { .. }, [matrix]) = (&*code.kind, &mut parts[..])
+            && matches!(*matrix.kind, Kind::Function(_))
         {
-            if self.matrices.iter().all(|(known, _)| *known != parts[0]) {
-                let variable = self.names.take("matrix");
-                body.push(Statement::Let(variable.clone(), parts[0].clone()));
-                self.matrices.push((parts[0].clone(), variable));
-            }
-            let known = self.matrices.iter().find(|(known, _)| *known == parts[0]);
-            parts[0] = name(&known.expect("it was just added").1);
+            let known = self.matrices.iter().find(|known| known.0 == *matrix);
+            let variable = known.map(|known| known.1.clone()).unwrap_or_else(|| {
+                let variable = self.variables.take("matrix");
+                self.body.push(Let(variable.clone(), matrix.clone()));
+                self.matrices.push((matrix.clone(), variable.clone()));
+                variable
+            });
+            *matrix = name(&variable);
         }
+        let parts = parts.into();
         Code {
-            parts: parts.into(),
+            parts,
             ..code.clone()
         }
     }

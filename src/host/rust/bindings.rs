@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use heck::{ToShoutySnakeCase, ToSnakeCase};
 
-use super::names::Scope;
+use super::names::Identifiers;
 use super::{structs, wgpu};
 use crate::host::{Description, Pass, Target};
 
@@ -17,7 +17,7 @@ const HEADER: &str = "\
 
 pub fn module(description: &Description) -> String {
     let mut out = HEADER.to_owned();
-    let mut modules = Scope::default();
+    let mut modules = Identifiers::default();
     for pass in &description.passes {
         let mut body = String::new();
         write_pass(&mut body, pass).expect("a String takes any text");
@@ -57,7 +57,7 @@ fn write_pass(out: &mut String, pass: &Pass) -> fmt::Result {
         out,
         "\n/// Each resource's binding in its group.\npub mod binding {{"
     )?;
-    let mut constants = Scope::default();
+    let mut constants = Identifiers::default();
     for binding in &pass.bindings {
         let name = constants.take(&binding.wgsl_name.to_shouty_snake_case());
         writeln!(out, "    pub const {name}: u32 = {};", binding.binding)?;

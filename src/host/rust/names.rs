@@ -14,9 +14,9 @@ pub fn is_keyword(name: &str) -> bool {
 
 /// The names that are taken in one Rust scope.
 #[derive(Default)]
-pub struct Scope(BTreeSet<String>);
+pub struct Identifiers(BTreeSet<String>);
 
-impl Scope {
+impl Identifiers {
     pub fn with<'a>(taken: impl IntoIterator<Item = &'a str>) -> Self {
         Self(taken.into_iter().map(str::to_owned).collect())
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
-use super::names::Scope;
+use super::names::Identifiers;
 use crate::host::{Pass, Scalar, Stage, Struct, Type};
 
 /// What the generated code, bytemuck's included, names in a pass's module, and a struct would hide.
@@ -11,23 +11,23 @@ const IN_USE: &str =
     "binding bytemuck core wgpu Default TypeWithoutPadding str u8 u16 u32 i32 f32 usize";
 
 /// The Rust name of each struct, by its name in the description.
-type Names<'a> = BTreeMap<&'a str, String>;
+type StructNames<'a> = BTreeMap<&'a str, String>;
 
 pub fn write_all(out: &mut String, pass: &Pass) -> fmt::Result {
     let in_targets = (pass.stage != Stage::Compute).then_some("Option");
-    let mut scope = Scope::with(IN_USE.split(' ').chain(in_targets));
-    let names: Names<'_> = (pass.structs.iter())
-        .map(|found| (found.name.as_str(), scope.take(&found.name)))
+    let mut scope = Identifiers::with(IN_USE.split(' ').chain(in_targets));
+    let names: StructNames<'_> = (pass.structs.iter())
+        .map(|layout| (layout.name.as_str(), scope.take(&layout.name)))
         .collect();
-    (pass.structs.iter().filter(|found| found.size > 0))
-        .try_for_each(|found| write(out, found, &names))
+    (pass.structs.iter().filter(|layout| layout.size > 0))
+        .try_for_each(|layout| write(out, layout, &names))
 }
 
-fn write(out: &mut String, found: &Struct, names: &Names<'_>) -> fmt::Result {
-    let (name, size) = (&names[found.name.as_str()], found.size);
+fn write(out: &mut String, layout: &Struct, names: &StructNames<'_>) -> fmt::Result {
+    let (name, size) = (&names[layout.name.as_str()], layout.size);
     let (mut fields, mut assertions, mut end) = (String::new(), String::new(), 0);
-    let mut scope = Scope::default();
-    for member in found
+    let mut scope = Identifiers::default();
+    for member in layout
         .members
         .iter()
         .filter(|member| !member.data_type.is_open())
@@ -67,7 +67,7 @@ const _: () = {{
     )
 }
 
-fn padding(from: u32, to: u32, scope: &mut Scope) -> String {
+fn padding(from: u32, to: u32, scope: &mut Identifiers) -> String {
     let ty = match to - from {
         0 => return String::new(),
         bytes if bytes.is_multiple_of(4) && from.is_multiple_of(4) => {
@@ -82,7 +82,7 @@ fn padding(from: u32, to: u32, scope: &mut Scope) -> String {
 }
 
 /// Three components take the room of four in a matrix or an array.
-fn rust_type(ty: &Type, names: &Names<'_>) -> String {
+fn rust_type(ty: &Type, names: &StructNames<'_>) -> String {
     let padded =
         |scalar: &Scalar, size: u32| format!("[{}; {}]", number(*scalar), size.next_power_of_two());
     match ty {

@@ -28,13 +28,13 @@ export function roundUp(extent: number): number {
   return Math.max(0, Math.ceil(extent - 1e-6));
 }
 
-/** The value whose key `matches`. If there is none, `make` adds it, in place of the oldest past `limit`. */
-export function remembered<K, V>(known: [K, V][], limit: number, matches: (key: K) => boolean, make: () => [K, V]): V {
-  let found = known.find(([key]) => matches(key));
+/** The value whose key `matches`. If there is none, `make` adds it, and the oldest goes if there are more than `limit`. */
+export function getOrInsert<K, V>(cache: [K, V][], limit: number, matches: (key: K) => boolean, make: () => [K, V]): V {
+  let found = cache.find(([key]) => matches(key));
   if (!found) {
     found = make();
-    known.splice(limit - 1);
-    known.unshift(found);
+    cache.splice(limit - 1);
+    cache.unshift(found);
   }
   return found[1];
 }
@@ -96,21 +96,21 @@ export class Gpu {
 }
 
 /** A texture, or one level or layer of it. */
-export interface Part {
+export interface Subresource {
   texture: GPUTexture;
   level: number | null;
   layer: number | null;
 }
 
 /** What goes into one binding. */
-export type Bound = Part | { buffer: GPUBuffer } | GPUSampler;
+export type Bound = Subresource | { buffer: GPUBuffer } | GPUSampler;
 
 export function isSame(a: Bound, b: Bound | undefined): boolean {
   if (b && "texture" in a && "texture" in b) return a.texture === b.texture && a.level === b.level && a.layer === b.layer;
   return b && "buffer" in a && "buffer" in b ? a.buffer === b.buffer : a === b;
 }
 
-export function viewOf({ texture, level, layer }: Part, dimension: GPUTextureViewDimension): GPUTextureView {
+export function viewOf({ texture, level, layer }: Subresource, dimension: GPUTextureViewDimension): GPUTextureView {
   return texture.createView({
     dimension,
     ...(level !== null && { baseMipLevel: level, mipLevelCount: 1 }),
@@ -141,8 +141,8 @@ export class Texture {
   current: GPUTexture;
   /** One texel of zeros, for when it is left out. */
   readonly blank: GPUTexture;
-  /** The attachments that clear it. */
-  readonly planes: [GPUTextureView, number | null][] = [];
+  /** A view of each level and layer, to clear it through. */
+  readonly clearViews: [GPUTextureView, number | null][] = [];
   /** Absent for an input. */
   #own: GPUTexture | null = null;
 
@@ -229,7 +229,7 @@ export class Texture {
     return this.shape.levels;
   }
 
-  part(level: number | null, layer: number | null): Part {
+  subresource(level: number | null, layer: number | null): Subresource {
     return {
       texture: this.current,
       level: level === null ? null : Math.min(Math.max(0, Math.floor(level)), this.current.mipLevelCount - 1),
@@ -237,20 +237,20 @@ export class Texture {
     };
   }
 
-  target(level: number, layer: number, clear: Vec4 | null): Target {
-    return [this.part(level, layer), clear];
+  target(level: number, layer: number, clear: Vec4 | null): Attachment {
+    return [this.subresource(level, layer), clear];
   }
 
   all(): Bound {
-    return this.part(null, null);
+    return this.subresource(null, null);
   }
 
   level(level: number): Bound {
-    return this.part(level, null);
+    return this.subresource(level, null);
   }
 
   layer(level: number | null, layer: number): Bound {
-    return this.part(level, layer);
+    return this.subresource(level, layer);
   }
 }
 
@@ -274,25 +274,25 @@ export function depthAttachment(
 }
 
 /** The view to draw into, and its slice if it is a volume's. */
-export function attachmentView(part: Part): [GPUTextureView, number | null] {
+export function attachmentView(part: Subresource): [GPUTextureView, number | null] {
   if (part.texture.dimension !== "3d") return [viewOf(part, "2d"), null];
   return [viewOf({ ...part, layer: null }, "3d"), part.layer];
 }
 
 export function clearTexture(encoder: GPUCommandEncoder, texture: Texture, value: Vec4): void {
-  const { current, blank, planes, name: label } = texture;
+  const { current, blank, clearViews, name: label } = texture;
   if (current === blank) return;
-  if (planes.length === 0) {
+  if (clearViews.length === 0) {
     for (let level = 0; level < current.mipLevelCount; level++) {
       for (let layer = 0; layer < extentOf(current, level)[2]; layer++) {
-        planes.push(attachmentView(texture.part(level, layer)));
+        clearViews.push(attachmentView(texture.subresource(level, layer)));
       }
     }
   }
-  for (const plane of planes) {
+  for (const view of clearViews) {
     const attachments = current.format.startsWith("depth")
-      ? { colorAttachments: [], depthStencilAttachment: depthAttachment(plane, value) }
-      : { colorAttachments: [colorAttachment(plane, value)] };
+      ? { colorAttachments: [], depthStencilAttachment: depthAttachment(view, value) }
+      : { colorAttachments: [colorAttachment(view, value)] };
     encoder.beginRenderPass({ label, ...attachments }).end();
   }
 }
@@ -406,7 +406,7 @@ export function fillBuffer(gpu: Gpu, { current }: StorageBuffer, encoding: Encod
   gpu.device.queue.writeBuffer(current, 0, words);
 }
 
-export function extentOfPart({ texture, level, layer }: Part): Extent {
+export function extentOfSubresource({ texture, level, layer }: Subresource): Extent {
   const [width, height, depth] = extentOf(texture, level ?? 0);
   return [width, height, layer === null ? depth : 1];
 }
@@ -418,7 +418,7 @@ export class ImageBuffer {
   readonly #rowAlignment: number;
   current: GPUBuffer;
   /** One for each header, since a pass may repeat over levels. */
-  readonly #known: [number[], GPUBuffer][] = [];
+  readonly #cache: [number[], GPUBuffer][] = [];
 
   constructor(gpu: Gpu, name: string, texelBytes: number, rowAlignment: number) {
     this.#name = name;
@@ -442,8 +442,8 @@ export class ImageBuffer {
   }
 
   /** Gives it the size and the header for `images`. */
-  fit(gpu: Gpu, images: Part[]): void {
-    const extents = images.map(extentOfPart);
+  fit(gpu: Gpu, images: Subresource[]): void {
+    const extents = images.map(extentOfSubresource);
     const first = this.start(extents, 0);
     const header = extents.flatMap((extent, index) => [...extent, (this.start(extents, index) - first) / this.#texelBytes]);
     const make = (): [number[], GPUBuffer] => {
@@ -451,7 +451,7 @@ export class ImageBuffer {
       gpu.device.queue.writeBuffer(buffer, 0, new Uint32Array(header), 0, first / 4);
       return [header, buffer];
     };
-    this.current = remembered(this.#known, 32, (key) => key.every((word, at) => word === header[at]), make);
+    this.current = getOrInsert(this.#cache, 32, (key) => key.every((word, at) => word === header[at]), make);
   }
 
   all(): Bound {
@@ -460,10 +460,10 @@ export class ImageBuffer {
 }
 
 /** Copies one of `images` into their buffer, or back. */
-export function copyLoweredImage(encoder: GPUCommandEncoder, buffer: ImageBuffer, images: Part[], index: number, isBack: boolean): void {
-  const [image, size] = [images[index], extentOfPart(images[index])];
+export function copyLoweredImage(encoder: GPUCommandEncoder, buffer: ImageBuffer, images: Subresource[], index: number, isBack: boolean): void {
+  const [image, size] = [images[index], extentOfSubresource(images[index])];
   const corner = { texture: image.texture, mipLevel: image.level ?? 0, origin: [0, 0, image.layer ?? 0] };
-  const offset = buffer.start(images.map(extentOfPart), index);
+  const offset = buffer.start(images.map(extentOfSubresource), index);
   const place = { buffer: buffer.current, offset, bytesPerRow: buffer.rowBytes(size[0]), rowsPerImage: size[1] };
   if (!isBack) encoder.copyTextureToBuffer(corner, place, size);
   // A short chain repeats its last level.
@@ -513,12 +513,12 @@ export function createSampler(
 
 export type Entry = GPUBindGroupLayoutEntry & { group: number };
 
-/** A pass's layouts, and the bind groups for what it was lately given. */
+/** A pass's layouts, and the bind groups for the resources of its last few runs. */
 export class Bindings {
   readonly entries: Entry[];
   readonly #layouts: GPUBindGroupLayout[];
-  /** History and the host's textures take turns, so several sets stay in use. */
-  readonly known: [Bound[], GPUBindGroup[]][] = [];
+  /** History and the host's textures alternate between frames, so several sets stay in use. */
+  readonly cache: [Bound[], GPUBindGroup[]][] = [];
   readonly limit: number;
 
   /** `runs` is how often the pass can run in a frame. */
@@ -545,7 +545,7 @@ export class Bindings {
       return gpu.device.createBindGroup({ layout, entries });
     };
     const matches = (key: Bound[]): boolean => key.every((one, at) => isSame(one, bound[at]));
-    return remembered(this.known, this.limit, matches, () => [bound, this.#layouts.map(create)]);
+    return getOrInsert(this.cache, this.limit, matches, () => [bound, this.#layouts.map(create)]);
   }
 }
 
@@ -563,8 +563,8 @@ export class ComputePass {
     this.#pipeline = gpu.device.createComputePipeline({ label, layout: bindings.pipelineLayout(gpu), compute });
   }
 
-  forget(): void {
-    this.#bindings.known.length = 0;
+  clearCache(): void {
+    this.#bindings.cache.length = 0;
   }
 
   check(gpu: Gpu, workgroups: Extent): void {
@@ -587,19 +587,19 @@ export class CopyPass {
   readonly #pass: ComputePass;
   readonly #entries: Entry[];
   /** By binding, one texel that is written in place of a texture that an earlier binding has. */
-  readonly #spares: Part[] = [];
+  readonly #spares: Subresource[] = [];
 
   constructor(gpu: Gpu, label: string, bindings: Bindings, wgsl: string) {
     this.#pass = new ComputePass(gpu, label, bindings, createStage(gpu, wgsl));
     this.#entries = bindings.entries;
   }
 
-  forget(): void {
-    this.#pass.forget();
+  clearCache(): void {
+    this.#pass.clearCache();
   }
 
   run(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[]): void {
-    const sizes = bound.flatMap((one) => ("texture" in one ? [extentOfPart(one)] : []));
+    const sizes = bound.flatMap((one) => ("texture" in one ? [extentOfSubresource(one)] : []));
     const [width, depth] = [0, 2].map((axis) => Math.max(...sizes.map((size) => size[axis])));
     // The images lie one below the other.
     const down = sizes.reduce((sum, [, height]) => sum + Math.ceil(height / CopyPass.#TILE_SIDE), 0);
@@ -612,7 +612,7 @@ export class CopyPass {
   }
 }
 
-export function createSpareTexel(gpu: Gpu, { dimension, format }: GPUTexture): Part {
+export function createSpareTexel(gpu: Gpu, { dimension, format }: GPUTexture): Subresource {
   const texture = gpu.device.createTexture({ label: "spare", size: [1], dimension, format, usage: GPUTextureUsage.STORAGE_BINDING });
   return { texture, level: null, layer: null };
 }
@@ -626,12 +626,12 @@ export interface Raster {
 }
 
 /** What is drawn into, and the value that it is cleared to first. */
-export type Target = [Part, Vec4 | null] | null;
+export type Attachment = [Subresource, Vec4 | null] | null;
 
 export class DrawPass {
   readonly #bindings: Bindings;
   readonly #pipeline: GPURenderPipeline;
-  readonly #views: [Part, [GPUTextureView, number | null]][] = [];
+  readonly #views: [Subresource, [GPUTextureView, number | null]][] = [];
 
   constructor(
     gpu: Gpu,
@@ -651,16 +651,16 @@ export class DrawPass {
     });
   }
 
-  forget(): void {
-    this.#bindings.known.length = 0;
+  clearCache(): void {
+    this.#bindings.cache.length = 0;
     this.#views.length = 0;
   }
 
   /** Begins the pass, with its pipeline and bind groups set. */
-  begin(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[], targets: Target[], depth: Target): GPURenderPassEncoder {
+  begin(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[], targets: Attachment[], depth: Attachment): GPURenderPassEncoder {
     const limit = this.#bindings.limit * (targets.length + 1);
-    const viewed = (part: Part): [GPUTextureView, number | null] =>
-      remembered(this.#views, limit, (key) => isSame(key, part), () => [part, attachmentView(part)]);
+    const viewed = (part: Subresource): [GPUTextureView, number | null] =>
+      getOrInsert(this.#views, limit, (key) => isSame(key, part), () => [part, attachmentView(part)]);
     const pass = encoder.beginRenderPass({
       label: this.#pipeline.label,
       colorAttachments: targets.map((target) => target && colorAttachment(viewed(target[0]), target[1])),

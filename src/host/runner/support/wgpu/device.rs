@@ -32,20 +32,20 @@ fn round_up(extent: f64) -> u32 {
     (extent - 1e-6).ceil() as u32
 }
 
-/// The value whose key `matches`. If there is none, `make` adds it, in place of the oldest past `limit`.
-fn remembered<K, V>(
-    known: &mut Vec<(K, V)>,
+/// The value whose key `matches`. If there is none, `make` adds it, and the oldest goes if there are more than `limit`.
+fn get_or_insert<K, V>(
+    cache: &mut Vec<(K, V)>,
     limit: usize,
     matches: impl Fn(&K) -> bool,
     make: impl FnOnce() -> (K, V),
 ) -> &V {
-    let found = known.iter().position(|(key, _)| matches(key));
+    let found = cache.iter().position(|(key, _)| matches(key));
     let index = found.unwrap_or_else(|| {
-        known.truncate(limit - 1);
-        known.insert(0, make());
+        cache.truncate(limit - 1);
+        cache.insert(0, make());
         0
     });
-    &known[index].1
+    &cache[index].1
 }
 
 /// `limit` is as a manifest spells it.
@@ -176,7 +176,7 @@ fn create_buffer(
 #[derive(Clone, PartialEq)]
 #[allow(dead_code)]
 enum Bound {
-    Texture(Part),
+    Texture(Subresource),
     Buffer(wgpu::Buffer),
     Sampler(wgpu::Sampler),
 }

@@ -1,4 +1,4 @@
-fn extent_of_part(part: &Part) -> [u32; 3] {
+fn extent_of_subresource(part: &Subresource) -> [u32; 3] {
     let (whole, level) = (part.texture.size(), part.level.unwrap_or(0));
     let size = whole.mip_level_size(level, part.texture.dimension());
     let depth = part.layer.map_or(size.depth_or_array_layers, |_| 1);
@@ -12,7 +12,7 @@ struct ImageBuffer {
     row_alignment: u32,
     current: wgpu::Buffer,
     /// One for each header, since a pass may repeat over levels.
-    known: Vec<(Vec<[u32; 4]>, wgpu::Buffer)>,
+    cache: Vec<(Vec<[u32; 4]>, wgpu::Buffer)>,
 }
 
 impl ImageBuffer {
@@ -22,7 +22,7 @@ impl ImageBuffer {
             texel_bytes,
             row_alignment,
             current: create_buffer(&gpu.device, name, 0, wgpu::BufferUsages::STORAGE),
-            known: Vec::new(),
+            cache: Vec::new(),
         }
     }
 
@@ -45,8 +45,8 @@ impl ImageBuffer {
     }
 
     /// Gives it the size and the header for `images`.
-    fn fit<const N: usize>(&mut self, gpu: &Gpu, images: &[Part; N]) {
-        let extents = images.each_ref().map(extent_of_part);
+    fn fit<const N: usize>(&mut self, gpu: &Gpu, images: &[Subresource; N]) {
+        let extents = images.each_ref().map(extent_of_subresource);
         let (first, bytes) = (self.start(&extents, 0), self.start(&extents, N));
         let header: [[u32; 4]; N] = std::array::from_fn(|index| {
             let [width, height, depth] = extents[index];
@@ -60,7 +60,7 @@ impl ImageBuffer {
             gpu.queue.write_buffer(&buffer, 0, words);
             (header.to_vec(), buffer)
         };
-        self.current = remembered(&mut self.known, 32, |key| *key == header, make).clone();
+        self.current = get_or_insert(&mut self.cache, 32, |key| *key == header, make).clone();
     }
 
     fn all(&self) -> Bound {
@@ -72,12 +72,12 @@ impl ImageBuffer {
 fn copy_lowered_image<const N: usize>(
     encoder: &mut wgpu::CommandEncoder,
     buffer: &ImageBuffer,
-    images: &[Part; N],
+    images: &[Subresource; N],
     index: usize,
     is_back: bool,
 ) {
     let image = &images[index];
-    let [width, height, depth_or_array_layers] = extent_of_part(image);
+    let [width, height, depth_or_array_layers] = extent_of_subresource(image);
     let size = wgpu::Extent3d {
         width,
         height,
@@ -87,7 +87,7 @@ fn copy_lowered_image<const N: usize>(
     texture.mip_level = image.level.unwrap_or(0);
     texture.origin.z = image.layer.unwrap_or(0);
     let layout = wgpu::TexelCopyBufferLayout {
-        offset: buffer.start(&images.each_ref().map(extent_of_part), index),
+        offset: buffer.start(&images.each_ref().map(extent_of_subresource), index),
         bytes_per_row: Some(buffer.row_bytes(width)),
         rows_per_image: Some(height),
     };
@@ -119,8 +119,8 @@ impl CopyPass {
         }
     }
 
-    fn forget(&mut self) {
-        self.pass.forget();
+    fn clear_cache(&mut self) {
+        self.pass.clear_cache();
     }
 
     fn run<const N: usize>(
@@ -135,7 +135,7 @@ impl CopyPass {
                 continue;
             };
             // The images lie one below the other.
-            let ([width, height, depth], [x, y, z]) = (extent_of_part(part), workgroups);
+            let ([width, height, depth], [x, y, z]) = (extent_of_subresource(part), workgroups);
             let [across, down] = [width, height].map(|side| side.div_ceil(Self::TILE_SIDE));
             workgroups = [x.max(across), y + down, z.max(depth)];
             let ty = self.pass.bindings.entries[at].3;
@@ -144,7 +144,7 @@ impl CopyPass {
                 && bound[..at].contains(&bound[at])
             {
                 let make = || (at, create_spare_texel(gpu, &part.texture));
-                bound[at] = remembered(&mut self.spares, N, |key| *key == at, make).clone();
+                bound[at] = get_or_insert(&mut self.spares, N, |key| *key == at, make).clone();
             }
         }
         let workgroups = workgroups.map(f64::from);
@@ -165,7 +165,7 @@ fn create_spare_texel(gpu: &Gpu, like: &wgpu::Texture) -> Bound {
         texture_binding_view_dimension: None,
     });
     let (level, layer) = (None, None);
-    Bound::Texture(Part {
+    Bound::Texture(Subresource {
         texture,
         level,
         layer,

@@ -20,12 +20,12 @@ fn create_sampler(
 /// A binding's group, its number, the stages that see it and its type.
 type Entry = (u32, u32, wgpu::ShaderStages, wgpu::BindingType);
 
-/// A pass's layouts, and the bind groups for what it was lately given.
+/// A pass's layouts, and the bind groups for the resources of its last few runs.
 struct Bindings {
     entries: Vec<Entry>,
     layouts: Vec<wgpu::BindGroupLayout>,
-    /// History and the host's textures take turns, so several sets stay in use.
-    known: Vec<(Vec<Bound>, Vec<wgpu::BindGroup>)>,
+    /// History and the host's textures alternate between frames, so several sets stay in use.
+    cache: Vec<(Vec<Bound>, Vec<wgpu::BindGroup>)>,
     limit: usize,
 }
 
@@ -50,7 +50,7 @@ impl Bindings {
         Self {
             entries: entries.to_vec(),
             layouts: (0..count).map(layout).collect(),
-            known: Vec::new(),
+            cache: Vec::new(),
             limit: 12 * runs,
         }
     }
@@ -71,7 +71,7 @@ impl Bindings {
         };
         let groups = || (0..).zip(&self.layouts).map(group).collect::<Vec<_>>();
         let make = || (bound.to_vec(), groups());
-        remembered(&mut self.known, self.limit, |key| key == bound, make).as_slice()
+        get_or_insert(&mut self.cache, self.limit, |key| key == bound, make).as_slice()
     }
 }
 
@@ -139,8 +139,8 @@ impl ComputePass {
         }
     }
 
-    fn forget(&mut self) {
-        self.bindings.known.clear();
+    fn clear_cache(&mut self) {
+        self.bindings.cache.clear();
     }
 
     fn check(&self, gpu: &Gpu, workgroups: [f64; 3]) -> Result<(), Error> {
@@ -179,13 +179,13 @@ struct Raster<'a> {
 }
 
 /// What is drawn into, and the value that it is cleared to first.
-type Target = Option<(Part, Option<[f64; 4]>)>;
+type Attachment = Option<(Subresource, Option<[f64; 4]>)>;
 
 struct DrawPass {
     name: &'static str,
     bindings: Bindings,
     pipeline: wgpu::RenderPipeline,
-    views: Vec<(Part, (wgpu::TextureView, Option<u32>))>,
+    views: Vec<(Subresource, (wgpu::TextureView, Option<u32>))>,
 }
 
 impl DrawPass {
@@ -235,8 +235,8 @@ impl DrawPass {
         }
     }
 
-    fn forget(&mut self) {
-        self.bindings.known.clear();
+    fn clear_cache(&mut self) {
+        self.bindings.cache.clear();
         self.views.clear();
     }
 
@@ -246,14 +246,14 @@ impl DrawPass {
         gpu: &Gpu,
         encoder: &'a mut wgpu::CommandEncoder,
         bound: &[Bound],
-        targets: [Target; N],
-        depth: Target,
+        targets: [Attachment; N],
+        depth: Attachment,
     ) -> wgpu::RenderPass<'a> {
         let limit = self.bindings.limit * (N + 1);
-        let mut viewed = |target: Target| {
+        let mut viewed = |target: Attachment| {
             let (part, clear) = target?;
             let make = || (part.clone(), attachment_view(&part));
-            let view = remembered(&mut self.views, limit, |key| *key == part, make);
+            let view = get_or_insert(&mut self.views, limit, |key| *key == part, make);
             Some((view.clone(), clear))
         };
         let (targets, depth) = (targets.map(&mut viewed), viewed(depth));

@@ -1,12 +1,12 @@
 /// A texture, or one level or layer of it.
 #[derive(Clone, PartialEq)]
-struct Part {
+struct Subresource {
     texture: wgpu::Texture,
     level: Option<u32>,
     layer: Option<u32>,
 }
 
-impl Part {
+impl Subresource {
     fn view(&self, dimension: wgpu::TextureViewDimension) -> wgpu::TextureView {
         self.texture.create_view(&wgpu::TextureViewDescriptor {
             dimension: Some(dimension),
@@ -31,7 +31,7 @@ struct Shape {
     usage: wgpu::TextureUsages,
 }
 
-const FLAT: Shape = Shape {
+const DEFAULT_SHAPE: Shape = Shape {
     format: wgpu::TextureFormat::Rgba16Float,
     size: [1.0, 1.0],
     layers: 1.0,
@@ -75,8 +75,8 @@ struct Texture {
     blank: wgpu::Texture,
     /// Absent for an input.
     own: Option<wgpu::Texture>,
-    /// The attachments that clear it.
-    planes: Vec<(wgpu::TextureView, Option<u32>)>,
+    /// A view of each level and layer, to clear it through.
+    clear_views: Vec<(wgpu::TextureView, Option<u32>)>,
 }
 
 #[allow(dead_code)]
@@ -115,7 +115,7 @@ impl Texture {
             current: blank.clone(),
             blank,
             own: None,
-            planes: Vec::new(),
+            clear_views: Vec::new(),
         })
     }
 
@@ -185,29 +185,29 @@ impl Texture {
         self.descriptor.mip_level_count.into()
     }
 
-    fn part(&self, level: Option<f64>, layer: Option<f64>) -> Part {
+    fn subresource(&self, level: Option<f64>, layer: Option<f64>) -> Subresource {
         let last = self.current.mip_level_count() - 1;
-        Part {
+        Subresource {
             texture: self.current.clone(),
             level: level.map(|level| (level as u32).min(last)),
             layer: layer.map(|layer| layer as u32),
         }
     }
 
-    fn target(&self, level: f64, layer: f64, clear: Option<[f64; 4]>) -> Target {
-        Some((self.part(Some(level), Some(layer)), clear))
+    fn target(&self, level: f64, layer: f64, clear: Option<[f64; 4]>) -> Attachment {
+        Some((self.subresource(Some(level), Some(layer)), clear))
     }
 
     fn all(&self) -> Bound {
-        Bound::Texture(self.part(None, None))
+        Bound::Texture(self.subresource(None, None))
     }
 
     fn level(&self, level: f64) -> Bound {
-        Bound::Texture(self.part(Some(level), None))
+        Bound::Texture(self.subresource(Some(level), None))
     }
 
     fn layer(&self, level: Option<f64>, layer: f64) -> Bound {
-        Bound::Texture(self.part(level, Some(layer)))
+        Bound::Texture(self.subresource(level, Some(layer)))
     }
 }
 
@@ -243,7 +243,7 @@ fn depth_attachment(
 }
 
 /// The view to draw into, and its slice if it is a volume's.
-fn attachment_view(part: &Part) -> (wgpu::TextureView, Option<u32>) {
+fn attachment_view(part: &Subresource) -> (wgpu::TextureView, Option<u32>) {
     if part.texture.dimension() != wgpu::TextureDimension::D3 {
         return (part.view(wgpu::TextureViewDimension::D2), None);
     }
@@ -257,22 +257,22 @@ fn clear_texture(encoder: &mut wgpu::CommandEncoder, texture: &mut Texture, valu
         return;
     }
     let descriptor = &texture.descriptor;
-    if texture.planes.is_empty() {
+    if texture.clear_views.is_empty() {
         for level in 0..descriptor.mip_level_count {
             let size = descriptor.size.mip_level_size(level, descriptor.dimension);
             for layer in 0..size.depth_or_array_layers {
-                let part = texture.part(Some(level.into()), Some(layer.into()));
-                texture.planes.push(attachment_view(&part));
+                let part = texture.subresource(Some(level.into()), Some(layer.into()));
+                texture.clear_views.push(attachment_view(&part));
             }
         }
     }
     let is_depth = descriptor.format.has_depth_aspect();
-    for plane in &texture.planes {
-        let color = [Some(color_attachment(plane, Some(value)))];
+    for view in &texture.clear_views {
+        let color = [Some(color_attachment(view, Some(value)))];
         encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             label: descriptor.label,
             color_attachments: if is_depth { &[] } else { &color },
-            depth_stencil_attachment: is_depth.then(|| depth_attachment(plane, Some(value))),
+            depth_stencil_attachment: is_depth.then(|| depth_attachment(view, Some(value))),
             ..Default::default()
         });
     }

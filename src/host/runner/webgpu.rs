@@ -1,20 +1,20 @@
-//! WebGPU's words and layouts, as each language spells them.
+//! WebGPU's enums and descriptors, as each language spells them.
 
 use shaderport_webgpu::Scalar;
 use shaderport_webgpu::layout::LayoutEntry;
 
-use super::code::{Code, Kind, array, literal, optional, record, spelled};
+use super::code::{Code, array, literal, optional, record, verbatim};
 use crate::host::rust::wgpu;
 use crate::host::{BindingType, Blend, Compare, Format, Sampling, VertexBuffer, Wrap};
 use crate::text::word;
 
 /// A variant of wgpu's enum `ty`, and its name in WebGPU.
 pub fn variant(ty: &str, rust: impl std::fmt::Debug, typescript: impl std::fmt::Display) -> Code {
-    spelled(format!("wgpu::{ty}::{rust:?}"), format!("\"{typescript}\""))
+    verbatim(format!("wgpu::{ty}::{rust:?}"), format!("\"{typescript}\""))
 }
 
 pub fn format(format: Format) -> Code {
-    spelled(wgpu::format(format), format!("\"{format}\""))
+    verbatim(wgpu::format(format), format!("\"{format}\""))
 }
 
 pub fn compare(compare: Compare) -> Code {
@@ -23,7 +23,7 @@ pub fn compare(compare: Compare) -> Code {
 
 pub fn encoding(scalar: Scalar) -> Code {
     let name = format!("{scalar:?}");
-    spelled(
+    verbatim(
         format!("Encoding::{name}"),
         format!("\"{}\"", name.to_lowercase()),
     )
@@ -35,7 +35,7 @@ pub fn usage<'a>(of: &str, flags: impl IntoIterator<Item = &'a str> + Clone) -> 
         let flags = flags.clone().into_iter().map(|flag| prefix.clone() + flag);
         flags.collect::<Vec<_>>().join(" | ")
     };
-    spelled(
+    verbatim(
         joined(format!("wgpu::{of}Usages::")),
         joined(format!("GPU{of}Usage.")),
     )
@@ -60,14 +60,9 @@ pub fn sampling(sampling: Sampling) -> [Code; 4] {
     ]
 }
 
-pub fn layout_entry(entry: &LayoutEntry) -> Code {
-    let LayoutEntry {
-        group,
-        binding: number,
-        visibility,
-        ty: layout,
-        ..
-    } = *entry;
+pub fn layout_entry(entry: LayoutEntry) -> Code {
+    let (group, number, visibility, layout) =
+        (entry.group, entry.binding, entry.visibility, entry.ty);
     let kind = match layout {
         BindingType::Buffer {
             ty,
@@ -79,14 +74,16 @@ pub fn layout_entry(entry: &LayoutEntry) -> Code {
             sample_type,
             view_dimension,
             multisampled,
-        } => format!(
-            "texture: {{ sampleType: \"{sample_type}\", viewDimension: \"{view_dimension}\"{} }}",
-            if multisampled {
+        } => {
+            let more = if multisampled {
                 ", multisampled: true"
             } else {
                 ""
-            }
-        ),
+            };
+            format!(
+                "texture: {{ sampleType: \"{sample_type}\", viewDimension: \"{view_dimension}\"{more} }}"
+            )
+        }
         BindingType::StorageTexture {
             access,
             format,
@@ -102,7 +99,7 @@ pub fn layout_entry(entry: &LayoutEntry) -> Code {
     let stages = stages
         .reduce(|all, stage| format!("{all} | {stage}"))
         .unwrap_or("0".into());
-    spelled(
+    verbatim(
         format!(
             "({group}, {number}, wgpu::ShaderStages::{}, wgpu::BindingType::{})",
             wgpu::stages(visibility),
@@ -115,7 +112,7 @@ pub fn layout_entry(entry: &LayoutEntry) -> Code {
 pub fn color_target(stored: Format, blend: Option<Blend>) -> Code {
     let Some(blend) = blend else {
         let rust = format!("{}.into()", wgpu::format(stored));
-        return spelled(rust, format!("{{ format: \"{stored}\" }}"));
+        return verbatim(rust, format!("{{ format: \"{stored}\" }}"));
     };
     let component = |source, destination| {
         let factor = |factor| variant("BlendFactor", factor, word(factor));
@@ -125,20 +122,20 @@ pub fn color_target(stored: Format, blend: Option<Blend>) -> Code {
             ("dst_factor", factor(destination)),
             ("operation", operation),
         ];
-        fields_of("wgpu::BlendComponent", fields)
+        record("wgpu::BlendComponent", fields)
     };
     let color = component(blend.source, blend.destination);
     let alpha = component(blend.source_alpha, blend.destination_alpha);
-    let state = fields_of("wgpu::BlendState", [("color", color), ("alpha", alpha)]);
+    let state = record("wgpu::BlendState", [("color", color), ("alpha", alpha)]);
     let fields = [
         ("format", format(stored)),
         ("blend", optional(Some(state))),
         (
             "write_mask",
-            spelled("wgpu::ColorWrites::ALL", "GPUColorWrite.ALL"),
+            verbatim("wgpu::ColorWrites::ALL", "GPUColorWrite.ALL"),
         ),
     ];
-    fields_of("wgpu::ColorTargetState", fields)
+    record("wgpu::ColorTargetState", fields)
 }
 
 pub fn vertex_buffer(buffer: &VertexBuffer) -> Code {
@@ -153,7 +150,7 @@ pub fn vertex_buffer(buffer: &VertexBuffer) -> Code {
             ("offset", literal(attribute.offset)),
             ("shader_location", literal(attribute.location)),
         ];
-        fields_of("wgpu::VertexAttribute", fields)
+        record("wgpu::VertexAttribute", fields)
     });
     let step = match buffer.per_instance {
         true => variant("VertexStepMode", format_args!("Instance"), "instance"),
@@ -164,17 +161,5 @@ pub fn vertex_buffer(buffer: &VertexBuffer) -> Code {
         ("step_mode", step),
         ("attributes", array(attributes).borrowed()),
     ];
-    optional(Some(fields_of("wgpu::VertexBufferLayout", fields)))
-}
-
-pub fn tuple(parts: impl IntoIterator<Item = Code>) -> Code {
-    Code::new(Kind::Tuple, parts)
-}
-
-pub fn fields_of<const N: usize>(ty: &'static str, fields: [(&str, Code); N]) -> Code {
-    record(
-        ty,
-        fields.map(|(name, value)| (name.to_owned(), value)),
-        None,
-    )
+    optional(Some(record("wgpu::VertexBufferLayout", fields)))
 }
