@@ -5,6 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 use shaderport::Port;
+use shaderport_webgpu::subgroups::for_browser;
 
 /// What `tests/tint/pipelines.ts` takes of a port. `None` if it needs a feature that no browser has.
 pub fn request(name: &str, port: &Port) -> Option<Value> {
@@ -17,7 +18,7 @@ pub fn request(name: &str, port: &Port) -> Option<Value> {
         "name": name,
         "features": features.collect::<Option<Vec<_>>>()?,
         "passes": description.passes,
-        "files": generated.files().collect::<BTreeMap<_, _>>(),
+        "files": BTreeMap::from_iter(generated.files().map(|(name, text)| (name, for_browser(text)))),
     }))
 }
 

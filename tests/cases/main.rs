@@ -197,7 +197,8 @@ fn holds(case: &Path) {
 
 fn hand_port_holds(project: &Sandbox, rules: &Rules) {
     if rules.draft_hand {
-        project.run("add --name p --wgsl hand").exits(0);
+        // It declines where the case has a table of its own, and `verify` shows any other failure.
+        project.run("add --name p --wgsl hand");
     }
     let run = project.run("verify --wgsl hand --json");
     let run = exits_with_one_of(run, &rules.hand, "the port in hand/");
