@@ -47,6 +47,14 @@ impl Number {
     }
 }
 
+/// As much of a uniform's declared type as the choice of a value needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MemberType {
+    Bool,
+    Vector(usize),
+    Matrix { columns: usize, rows: usize },
+}
+
 /// The names that a manifest may use for one thing. The first is shown in errors.
 pub type Aliases = Vec<String>;
 

@@ -120,6 +120,7 @@ impl Symbolic<'_> {
         let address = self
             .terms
             .with_number(Op::Add, Kind::Uint, indexed, offset.into());
+        self.outcome.offsets.insert((memory, address), offset);
         Place {
             memory,
             binding,

@@ -83,6 +83,10 @@ pub struct Outcome {
     pub assumptions: BTreeSet<Assumption>,
     /// The first line that computed each term.
     pub sites: FxHashMap<Term, Site>,
+    /// Each condition, with every line that computes it or branches on it.
+    pub conditions: FxHashSet<(Term, Site)>,
+    /// What each address in a memory is when its computed indexes are 0.
+    pub offsets: FxHashMap<(MemoryId, Term), u32>,
 }
 
 impl Outcome {
@@ -275,6 +279,7 @@ impl Symbolic<'_> {
             } => {
                 let condition = self.term(condition);
                 let (holds, mut paths) = (self.terms.condition(condition), Paths::new());
+                self.outcome.conditions.insert((holds, self.site));
                 let (taken, skipped) =
                     (self.terms.and(path, holds), self.terms.and_not(path, holds));
                 self.arrive(&mut paths, next, taken);
@@ -378,6 +383,10 @@ impl Machine for Symbolic<'_> {
             _ => {}
         }
         let term = self.terms.operate(op, kind, from, &args);
+        if kind == Kind::Bool || op == Op::Select {
+            let condition = if kind == Kind::Bool { term } else { args[0] };
+            self.outcome.conditions.insert((condition, self.site));
+        }
         if let Some(bits) = precise {
             let wide =
                 self.terms

@@ -5,6 +5,7 @@
 //! a frame. `devices` opens the port's device and the reference's.
 
 pub(crate) mod call;
+pub(crate) mod code;
 pub(crate) mod devices;
 pub(crate) mod gpu;
 pub(crate) mod side;

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use glam::DVec2;
 use indexmap::IndexSet;
+use shaderport_ir::analysis::order::Dependence;
 use shaderport_plan::interface::WordTypes;
 use shaderport_plan::resources::ResourceKind;
 
-use super::order::{Dependence, ordered_targets};
+use super::order::{aligned, ordered_targets};
 use super::pass_run::PassRun;
 use super::target::TargetCheck;
 use crate::backend::call::Call;
@@ -24,7 +25,7 @@ use crate::scene::encode::shape::{Plane, Shape};
 use crate::scene::encode::texels::{Texels, widened};
 use crate::scene::stimulus::Stimulus;
 use crate::scene::stimulus::episode::Episode;
-use crate::{Check, Error, Outcome, Picture, Wgsl};
+use crate::{Check, Error, Outcome, Picture};
 
 /// How often each side runs again to tell whether a result that may depend on the order of atomics does.
 const REPEATS: usize = 6;
@@ -69,34 +70,23 @@ pub(crate) struct CompareSettings {
 }
 
 impl CompareSettings {
-    /// `wgsl` is the text of `port`.
-    pub fn new(
-        devices: &Devices<'_>,
-        upstream: &Upstream<'_>,
-        port: &Port<'_>,
-        wgsl: &Wgsl,
-    ) -> Result<Self, Stop> {
+    pub fn new(devices: &Devices<'_>, upstream: &Upstream<'_>, port: &Port<'_>) -> Self {
         let job = devices.job;
-        // The guide stands for upstream, so that a port cannot excuse itself by adding an atomic.
-        let guided = job
-            .guide
-            .as_ref()
-            .and_then(|guide| ordered_targets(job, guide, upstream).ok());
         let targets: usize = job
             .manifest
             .passes
             .iter()
             .map(|pass| pass.write.len())
             .sum();
-        Ok(Self {
+        Self {
             words: port.words(Some(upstream)),
-            ordered: guided.map_or_else(|| ordered_targets(job, wgsl, upstream), Ok)?,
+            ordered: ordered_targets(upstream),
             widens: devices.gpu.filters_wide_floats(),
             keeps_pictures: job.keep_pictures,
             picture_share: job
                 .texels_of_large_pictures
                 .map(|all| (all / (2 * targets).max(1)).max(1)),
-        })
+        }
     }
 }
 
@@ -308,7 +298,8 @@ impl<'a> LockStep<'a> {
         plane: Plane,
         pair: Pair<'_>,
     ) -> Result<(), Stop> {
-        let ordered = self.settings.ordered.get(&(run.pass, target.resource));
+        let theirs = self.port.resources[target.resource].counterpart;
+        let ordered = self.settings.ordered.get(&(run.pass, theirs));
         let aligned = ordered.and_then(|order| aligned(*order, &pair));
         let pair = Pair {
             port: aligned.as_ref().unwrap_or(pair.port),
@@ -578,12 +569,4 @@ impl<'a> LockStep<'a> {
 fn written_to(written: &Written, resource: usize) -> Option<&Texels> {
     let found = written.iter().find(|(found, _)| *found == resource);
     found.map(|(_, texels)| texels)
-}
-
-/// The port's buffer in upstream's order, if any of it may come in another.
-fn aligned(order: Dependence, pair: &Pair<'_>) -> Option<Texels> {
-    let (_, words) = pair
-        .buffer
-        .filter(|_| order.head || order.tail || order.value)?;
-    Some(order.aligned(pair.reference, pair.port, words))
 }

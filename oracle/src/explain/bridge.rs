@@ -3,35 +3,32 @@
 use std::cell::OnceCell;
 
 use shaderport_manifest::{Compare, Filter, Sampling};
-use shaderport_plan::interface::{Binding, BufferedImages, Slot};
+use shaderport_plan::interface::{BufferedImages, Slot};
 use shaderport_plan::resources::{ResourceKind, Resources};
-use shaderport_plan::wgsl::Entry;
 use shaderport_plan::wiring::{Link, Wiring};
 use shaderport_webgpu::Dimension;
 
 use super::case::TexelPair;
 use super::memory::{Packing, TargetMemory};
 use crate::backend::call::Call;
+use crate::backend::gpu::WgpuProgram;
 use crate::backend::side::{Port, Upstream};
 use crate::compare::Pair;
 use crate::scene::encode::shape::Plane;
 use crate::scene::encode::texels::Texels;
-use crate::upstream::SpirvStage;
 use shaderport_ir::code::{self, Modelled, Shader};
-use shaderport_ir::front;
 use shaderport_ir::replay::inputs::{
     Attachment, Bound, Contents, Draw, Image, Inputs, Memory, Sampler, Stage, Test, Work,
 };
 
 /// One side's pass, ready to be replayed.
 pub(super) struct Compiled<'a> {
-    code: Code<'a>,
+    program: &'a WgpuProgram,
     variants: OnceCell<Box<Variant>>,
     /// The fragment or compute shader's, then the vertex shader's if it draws.
     pub files: Vec<&'a str>,
     pub wiring: &'a Wiring,
     pub resources: &'a Resources,
-    bindings: &'a [Binding],
     samplers: &'a [Sampling],
     /// By resource: the oracle converts it for this side from the other's.
     converted: Vec<bool>,
@@ -42,11 +39,6 @@ pub(super) enum Source<'a> {
     /// With the name that the manifest has for its binding.
     Link(&'a Link, &'a str),
     Block(usize),
-}
-
-enum Code<'a> {
-    Spirv(&'a [SpirvStage]),
-    Wgsl(&'a [Entry]),
 }
 
 /// The shaders with one set of values for their specialization constants, and the next set met.
@@ -70,7 +62,7 @@ impl<'a> Compiled<'a> {
     pub fn upstream(upstream: &'a Upstream<'_>, port: &Port<'_>, pass: usize) -> Self {
         let (wiring, program) = &upstream.passes[pass];
         Self {
-            code: Code::Spirv(&program.spirv),
+            program,
             variants: OnceCell::new(),
             files: program
                 .spirv
@@ -79,7 +71,6 @@ impl<'a> Compiled<'a> {
                 .collect(),
             wiring,
             resources: &upstream.resources,
-            bindings: &program.bindings,
             samplers: &wiring.samplers,
             converted: converted(&upstream.resources, &port.resources, false),
         }
@@ -88,7 +79,7 @@ impl<'a> Compiled<'a> {
     pub fn port(upstream: &Upstream<'_>, port: &'a Port<'_>, pass: usize) -> Self {
         let (wiring, program) = &port.passes[pass];
         Self {
-            code: Code::Wgsl(&program.entries),
+            program,
             variants: OnceCell::new(),
             files: program
                 .entries
@@ -97,7 +88,6 @@ impl<'a> Compiled<'a> {
                 .collect(),
             wiring,
             resources: &port.resources,
-            bindings: &program.bindings,
             samplers: &program.samplers,
             converted: converted(&upstream.resources, &port.resources, true),
         }
@@ -140,33 +130,7 @@ impl<'a> Compiled<'a> {
     }
 
     fn compile(&self, constants: &[Option<f64>]) -> Modelled<Vec<Shader>> {
-        let constant = |key: String| {
-            let mut given = self.wiring.interface.constants.iter().zip(constants);
-            *given.find(|(slot, _)| slot.key == key)?.1
-        };
-        let overrides = |declared: &naga::Override| {
-            constant(
-                declared
-                    .id
-                    .map(|id| id.to_string())
-                    .or(declared.name.clone())?,
-            )
-        };
-        let from_wgsl = |entry: &Entry| {
-            front::wgsl::compile(&front::wgsl::Source {
-                text: &entry.text,
-                module: &entry.module,
-                entry: &entry.module.entry_points[entry.index],
-                overrides: &overrides,
-            })
-        };
-        let from_spirv = |stage: &SpirvStage| {
-            front::spirv::compile(&stage.words, &|id| constant(id.to_string()))
-        };
-        let shaders: Vec<Shader> = match self.code {
-            Code::Spirv(stages) => stages.iter().map(from_spirv).collect::<Modelled<_>>()?,
-            Code::Wgsl(entries) => entries.iter().map(from_wgsl).collect::<Modelled<_>>()?,
-        };
+        let shaders = crate::backend::code::compile(self.wiring, self.program, constants)?;
         shaders.iter().try_for_each(shaderport_ir::replay::check)?;
         Ok(shaders)
     }
@@ -174,6 +138,7 @@ impl<'a> Compiled<'a> {
     /// Each buffer that stands for images, with its memory.
     fn image_buffers(&self) -> impl Iterator<Item = (usize, &'a BufferedImages)> {
         let buffers = self
+            .program
             .bindings
             .iter()
             .filter_map(|binding| match &binding.slot {
@@ -284,10 +249,7 @@ impl<'a> Compiled<'a> {
     }
 
     fn bound(&self, at: &code::Binding) -> Bound {
-        let mut bindings = self.bindings.iter();
-        let binding =
-            bindings.find(|binding| (binding.group, binding.binding) == (at.group, at.binding));
-        match binding.and_then(|binding| binding.slot.elements().get(at.element as usize)) {
+        match crate::backend::code::slot(self.program, at) {
             Some(&Slot::Texture(index) | &Slot::Image(index, _)) => Bound::Memory(index),
             Some(&Slot::Buffer { index, .. }) => Bound::Memory(self.wiring.textures.len() + index),
             Some(&Slot::Block { index, .. }) => Bound::Memory(self.wiring.links().count() + index),

@@ -315,9 +315,9 @@ impl<'a> Tracer<'a> {
 
     /// Whether [`Self::compare_barriers`] has anything to add on this pass.
     pub fn are_barriers_due(&self, pass: usize) -> bool {
-        let Some(file) = &self.port.manifest.passes[pass].compute else {
+        if self.port.manifest.passes[pass].compute.is_none() {
             return false;
-        };
+        }
         match self.sides(pass) {
             Ok(sides) => {
                 sides
@@ -326,13 +326,7 @@ impl<'a> Tracer<'a> {
                     && self.replays.wants_barriers(pass)
             }
             Err(what) => {
-                if self
-                    .texts
-                    .glsl
-                    .files
-                    .get(file.as_str())
-                    .is_some_and(|text| shaderport_plan::lex::mentions(text, "barrier"))
-                {
+                if self.upstream.passes[pass].1.spirv[0].has_barriers {
                     self.replays.note_barriers(pass, Err(not_replayed(&what)));
                 }
                 false

@@ -1,13 +1,12 @@
-//! GLSL or WGSL as operators, words and numbers with their brackets paired: enough structure to
-//! put marks into a shader and to see what it compares, without knowing its types.
+//! WGSL as operators, words and numbers with their brackets paired: enough structure to put marks
+//! into a shader, and to hold it to its limits before it is parsed.
 
 use std::ops::{Deref, Range};
 
 use shaderport_plan::lex;
 
-const OPERATORS: [&str; 16] = [
+const OPERATORS: [&str; 15] = [
     "<<=", ">>=", "<<", ">>", "->", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=",
-    "^^",
 ];
 
 #[derive(Clone, Copy, Debug)]
@@ -26,15 +25,8 @@ impl Token<'_> {
         lex::is_word(self.text)
     }
 
-    /// Its value, if it is a number in either language.
-    pub fn number(&self) -> Option<f64> {
-        let digits = Some(self.text).filter(|_| !self.is_word())?;
-        match digits.strip_prefix("0x").or(digits.strip_prefix("0X")) {
-            Some(hex) => u32::from_str_radix(hex.trim_end_matches(['u', 'U', 'i']), 16)
-                .ok()
-                .map(f64::from),
-            None => digits.trim_end_matches(char::is_alphabetic).parse().ok(),
-        }
+    pub fn is_number(&self) -> bool {
+        (self.text.trim_start_matches('.')).starts_with(|first: char| first.is_ascii_digit())
     }
 }
 
@@ -48,17 +40,9 @@ impl<'a> Deref for Tokens<'a> {
 }
 
 impl<'a> Tokens<'a> {
-    pub fn of_glsl(text: &'a str) -> Self {
-        Self::new(text, text, |_| false)
-    }
-
     /// The angle brackets of a type's parameters are paired too.
     pub fn of_wgsl(text: &'a str) -> Self {
-        Self::new(text, &without_wgsl_comments(text), takes_parameters)
-    }
-
-    /// `code` is `text` byte for byte, but for what is blanked.
-    fn new(text: &'a str, code: &str, takes_parameters: fn(&str) -> bool) -> Self {
+        let code = &without_wgsl_comments(text);
         let (mut tokens, mut open) = (Vec::<Token<'a>>::new(), Vec::<usize>::new());
         let (mut at, mut line, mut taken) = (0, 1, 0);
         for piece in lex::tokens(code) {

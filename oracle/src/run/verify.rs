@@ -160,12 +160,15 @@ fn lock_step(
     verdict: &mut Verdict,
 ) -> Result<(), Stop> {
     let job = devices.job;
-    let settings = CompareSettings::new(devices, upstream, port, job.compared())?;
+    let settings = CompareSettings::new(devices, upstream, port);
     let marked = Marked::new(job);
+    let generated = job
+        .guide
+        .as_ref()
+        .and_then(|guide| devices.port(guide).ok());
     let mut search = marked.search(
         devices,
-        upstream,
-        port,
+        Survey::new(upstream, port, generated.as_ref()),
         agenda,
         &settings.words,
         &mut verdict.warnings,
@@ -173,10 +176,6 @@ fn lock_step(
     let mut watch = Watch::new(devices, upstream);
     let replays = ReplayState::default();
     let texts = Texts::of(job);
-    let generated = job
-        .guide
-        .as_ref()
-        .and_then(|guide| devices.port(guide).ok());
     let keep = |steps: LockStep<'_>, verdict: &mut Verdict| {
         let (checks, pictures) = steps.finish();
         verdict.checks.extend(checks);
@@ -270,8 +269,7 @@ impl Marked {
     pub fn search<'a>(
         &'a self,
         devices: &Devices<'a>,
-        upstream: &Upstream<'_>,
-        port: &Port<'_>,
+        survey: Survey<'_>,
         agenda: &Agenda,
         words: &[WordTypes],
         warnings: &mut Vec<String>,
@@ -279,7 +277,12 @@ impl Marked {
         let gpu = devices.gpu.unrestricted().map_err(Stop::Unavailable);
         let mut recorders = self.0.iter().map(|marked| {
             let marked = marked.as_ref().map_err(Stop::clone)?;
-            Recorder::new(gpu.as_ref().map_err(Stop::clone)?, marked, upstream, words)
+            Recorder::new(
+                gpu.as_ref().map_err(Stop::clone)?,
+                marked,
+                survey.upstream,
+                words,
+            )
         });
         let recorders = match recorders.next() {
             Some(Err(stop)) => {
@@ -291,7 +294,6 @@ impl Marked {
             }
             own => own.into_iter().chain(recorders).flatten().collect(),
         };
-        let survey = Survey::new(devices.job, upstream, port);
         Search::new(devices.job, &survey, &agenda.episodes, words, recorders)
     }
 }

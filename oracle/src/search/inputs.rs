@@ -1,20 +1,21 @@
 //! The inputs that a manifest leaves free, and the values worth giving each.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
+use shaderport_ir::analysis::clues::{Clue, Test};
+use shaderport_ir::code::op;
 use shaderport_manifest::{Convention, Format, Manifest, Role, Scalar};
-use shaderport_plan::interface::{Block, Field, Number, WordTypes};
+use shaderport_plan::interface::{Block, Field, MemberType, Number, WordTypes};
 use shaderport_plan::resources::ResourceKind;
 use shaderport_plan::uniforms::Value;
 use shaderport_plan::wiring::Wiring;
 
-use super::clues::{Clue, Clues, Test};
-use crate::Job;
+use super::clues::{Clues, Reach, Uses};
 use crate::backend::side::{Port, Upstream};
-use crate::job::syntax::Tokens;
 use crate::scene::encode::texels::is_integer;
-use crate::scene::stimulus::choices::{Fields, GlslType, Pick, Subject, last_part};
+use crate::scene::stimulus::choices::{Fields, Pick, Subject};
 use crate::scene::stimulus::episode::Profile;
 
 /// Of the values that one input's clues suggest, how many are tried.
@@ -27,11 +28,11 @@ const MAX_ENUMERATED: f64 = 32.0;
 const NEAR: f64 = 0.004;
 /// Beyond this, `frame` and `time` leave too few bits for what a shader adds to them.
 const MAX_CLOCK: f64 = 100_000.0;
+const UINT_VALUES: f64 = (1u64 << 32) as f64;
 
 #[derive(Default)]
 pub(super) struct FreeInput {
-    /// The names in the code that its value goes into.
-    pub reach: HashSet<String>,
+    pub reach: Reach,
     /// `due` has all its values. Every trial names one, so that the trials made from it have the same.
     pub is_discrete: bool,
     /// Each is tried once, in this order: what the code tests it against.
@@ -46,7 +47,8 @@ pub(super) type FreeInputs = IndexMap<Subject, FreeInput>;
 
 /// Both sides, and what their code says.
 pub(crate) struct Survey<'a> {
-    upstream: &'a Upstream<'a>,
+    pub upstream: &'a Upstream<'a>,
+    pub(super) fields: Arc<Fields>,
     port: &'a Port<'a>,
     clues: Clues,
 }
@@ -63,51 +65,50 @@ fn blocks<P>(passes: &[(Wiring, P)]) -> impl Iterator<Item = (usize, &Block)> {
     })
 }
 
-impl<'a> Survey<'a> {
-    pub fn new(job: &Job, upstream: &'a Upstream<'a>, port: &'a Port<'a>) -> Self {
-        let mut clues = Clues::default();
-        let ports = [job.compared()].into_iter().chain(&job.guide);
-        for text in ports.flat_map(|wgsl| wgsl.files.values()) {
-            clues.read(&Tokens::of_wgsl(text));
+/// What both sides must agree on to give a uniform the same seeded value.
+fn fields(upstream: &Upstream<'_>, port: &Port<'_>) -> Fields {
+    fn owners<'b>(side: &'b Port<'_>) -> HashMap<&'b str, HashSet<&'b str>> {
+        let mut owners = HashMap::<_, HashSet<_>>::new();
+        for (_, block) in blocks(&side.passes) {
+            for field in &block.fields {
+                let known = owners.entry(field.names[0].as_str()).or_default();
+                known.insert(block.name.trim_end_matches('_'));
+            }
         }
-        clues.declared.clear();
-        for text in job.glsl.files.values() {
-            clues.read(&Tokens::of_glsl(text));
+        owners
+    }
+    let ours = owners(port);
+    // A port that names its blocks otherwise could not be given the same values.
+    let shared = owners(upstream).into_iter().filter(|(name, theirs)| {
+        theirs.len() > 1 && ours.get(name).is_none_or(|ours| ours.is_subset(theirs))
+    });
+    let stages = (upstream.passes.iter()).flat_map(|(_, program)| &program.spirv);
+    Fields {
+        declared: stages
+            .flat_map(|stage| stage.member_types.clone())
+            .collect(),
+        shared: shared.map(|(name, _)| name.to_owned()).collect(),
+    }
+}
+
+impl<'a> Survey<'a> {
+    /// `guide` is what the manifest generates, where the port is other WGSL.
+    pub fn new(upstream: &'a Upstream<'a>, port: &'a Port<'a>, guide: Option<&Port<'_>>) -> Self {
+        let (fields, mut clues) = (Arc::new(fields(upstream, port)), Clues::default());
+        clues.read(upstream, None, &fields);
+        for (index, side) in [port].into_iter().chain(guide).enumerate() {
+            clues.read(side, Some(index), &fields);
         }
         Self {
             upstream,
+            fields,
             port,
             clues,
         }
     }
 
-    pub fn fields(&self) -> Fields {
-        fn owners<'b>(
-            blocks: impl Iterator<Item = (usize, &'b Block)>,
-        ) -> HashMap<&'b str, HashSet<&'b str>> {
-            let mut owners = HashMap::<_, HashSet<_>>::new();
-            for (_, block) in blocks {
-                for field in &block.fields {
-                    let known = owners.entry(field.names[0].as_str()).or_default();
-                    known.insert(block.name.trim_end_matches('_'));
-                }
-            }
-            owners
-        }
-        let ours = owners(blocks(&self.port.passes));
-        // A port that names its blocks otherwise could not be given the same values.
-        let shared = owners(blocks(&self.upstream.passes))
-            .into_iter()
-            .filter(|(name, theirs)| {
-                theirs.len() > 1 && ours.get(name).is_none_or(|ours| ours.is_subset(theirs))
-            });
-        Fields {
-            declared: self.clues.declared.clone(),
-            shared: shared.map(|(name, _)| name.to_owned()).collect(),
-        }
-    }
-
-    pub(super) fn free_inputs(&self, fields: &Fields, words: &[WordTypes]) -> FreeInputs {
+    pub(super) fn free_inputs(&self, words: &[WordTypes]) -> FreeInputs {
+        let fields = &self.fields;
         let mut inputs = FreeInputs::new();
         let theirs = blocks(&self.upstream.passes).map(|found| (found, self.upstream));
         let ours = blocks(&self.port.passes).map(|found| (found, self.port));
@@ -119,40 +120,36 @@ impl<'a> Survey<'a> {
                     Some(Value::Range(range)) => Some(range),
                     Some(Value::Free) => None,
                     Some(Value::Expression(text)) => {
-                        for (names, fact) in clocks.iter_mut().zip(["frame", "time"]) {
-                            names.extend(text.mentions(fact).then(|| last_part(&field.names[0])));
+                        for (subjects, fact) in clocks.iter_mut().zip(["frame", "time"]) {
+                            subjects.extend(text.mentions(fact).then(|| subject.clone()));
                         }
                         continue;
                     }
                     None => continue,
                 };
                 let declared = fields.declared(&field.names[0]);
-                inputs
-                    .entry(subject)
-                    .or_insert_with(|| self.uniform(field, declared, range));
+                inputs.entry(subject).or_insert_with_key(|subject| {
+                    uniform(self.clues.about([subject]), field, declared, range)
+                });
             }
         }
-        for (subject, names) in [Subject::Frame, Subject::Time].into_iter().zip(clocks) {
-            if !names.is_empty() {
-                inputs.insert(
-                    subject.clone(),
-                    self.clock(&names, subject == Subject::Frame),
-                );
+        for (subject, uniforms) in [Subject::Frame, Subject::Time].into_iter().zip(clocks) {
+            if !uniforms.is_empty() {
+                let input = clock(self.clues.about(&uniforms), subject == Subject::Frame);
+                inputs.insert(subject, input);
             }
         }
         for (index, resource) in self.upstream.resources.iter().enumerate() {
             let subject = Subject::Contents(resource.name.to_string());
-            inputs.extend(
-                self.contents(index, &words[index])
-                    .map(|input| (subject, input)),
-            );
+            let input = self.contents(index, &words[index], self.clues.about([&subject]));
+            inputs.extend(input.map(|input| (subject, input)));
         }
-        inputs.extend(self.constants(fields));
+        inputs.extend(self.constants());
         inputs
     }
 
     /// Specialization constants that both sides have, that the manifest does not set and that size nothing.
-    fn constants(&self, fields: &Fields) -> FreeInputs {
+    fn constants(&self) -> FreeInputs {
         let (mut inputs, mut fixed) = (FreeInputs::new(), HashSet::new());
         for ((theirs, _), (ours, _)) in self.upstream.passes.iter().zip(&self.port.passes) {
             for (index, slot) in theirs.interface.constants.iter().enumerate() {
@@ -162,30 +159,31 @@ impl<'a> Survey<'a> {
                 );
                 let is_free = theirs.constants[index].is_none()
                     && !theirs.interface.workgroup_constants.contains(&Some(index))
-                    && !self.clues.sizes_an_array(name)
                     && ours
                         .interface
                         .constants
                         .iter()
                         .any(|own| own.names[0] == name);
-                let input = match fields.declared(name) {
-                    _ if !is_free => {
-                        fixed.insert(subject);
-                        continue;
-                    }
-                    Some(GlslType::Bool) => FreeInput {
-                        is_discrete: false,
-                        ..self.switch(&[name])
-                    },
-                    _ => {
-                        let mut due = self.number(&[name], slot.number, None).due;
-                        due.truncate(MAX_CONSTANT_VALUES);
-                        FreeInput {
-                            due,
-                            reach: self.clues.reach(&[name]),
-                            ..FreeInput::default()
-                        }
-                    }
+                let Some(kind) = self.clues.free_constant(name).filter(|_| is_free) else {
+                    fixed.insert(subject);
+                    continue;
+                };
+                let uses = self.clues.about([&subject]);
+                let FreeInput {
+                    mut due,
+                    reach,
+                    is_bounded,
+                    ..
+                } = match kind {
+                    op::Kind::Bool => switch(uses),
+                    _ => number(uses, slot.number, None),
+                };
+                due.truncate(MAX_CONSTANT_VALUES);
+                let input = FreeInput {
+                    due,
+                    reach,
+                    is_bounded,
+                    ..FreeInput::default()
                 };
                 inputs.insert(subject, input);
             }
@@ -198,125 +196,8 @@ impl<'a> Survey<'a> {
         self.upstream.manifest
     }
 
-    /// The values that the code suggests for whatever has one of `names`.
-    fn suggestions(&self, names: &[&str], whole: bool, allows: impl Fn(f64) -> bool) -> Vec<f64> {
-        let mut values = Vec::new();
-        for clue in self.clues.about(names) {
-            for value in suggested(clue, whole) {
-                if allows(value) && !values.contains(&value) && values.len() < MAX_SUGGESTIONS {
-                    values.push(value);
-                }
-            }
-        }
-        values
-    }
-
-    fn uniform(
-        &self,
-        field: &Field,
-        declared: Option<GlslType>,
-        range: Option<[f64; 2]>,
-    ) -> FreeInput {
-        let names: Vec<&str> = field.names.iter().map(|name| last_part(name)).collect();
-        let mut input = match (declared, range) {
-            (Some(GlslType::Bool), None) => self.switch(&names),
-            (Some(GlslType::Matrix { .. }), None) => FreeInput {
-                usual: vec![Pick::Between([-1.0, 1.0])],
-                reach: self.clues.reach(&names),
-                ..FreeInput::default()
-            },
-            _ => self.number(&names, field.number, range),
-        };
-        if field.offsets.len() > 1 || field.names[0].contains('[') {
-            input.is_discrete = false;
-            let values = input.due.iter().filter_map(|pick| match pick {
-                Pick::All(value) => Some(*value),
-                _ => None,
-            });
-            let values: Vec<f64> = values.collect();
-            input
-                .usual
-                .extend(values.chunks(3).map(|some| Pick::Among(some.to_vec())));
-        }
-        input
-    }
-
-    fn number(&self, names: &[&str], number: Number, range: Option<[f64; 2]>) -> FreeInput {
-        let whole = number != Number::Float;
-        let [low, high] = range.unwrap_or(match number {
-            Number::Float => [-1e9, 1e9],
-            Number::Sint => [i32::MIN.into(), i32::MAX.into()],
-            Number::Uint => [0.0, u32::MAX.into()],
-        });
-        // Division by zero is undefined, so a divisor is zero only where the code asks whether it is.
-        let is_zero =
-            |clue: &Clue| clue.constant == 0.0 && matches!(clue.test, Test::Equality | Test::Order);
-        let shuns_zero = self.clues.divides(names) && !self.clues.about(names).iter().any(is_zero);
-        let allows = |value: f64| (low..=high).contains(&value) && !(shuns_zero && value == 0.0);
-        let mut due = self.suggestions(names, whole, allows);
-        let (more, usual) = match range {
-            Some(_) if whole && high - low < MAX_ENUMERATED => {
-                let all = low.ceil() as i64..=high.floor() as i64;
-                (all.map(|value| value as f64).collect(), Vec::new())
-            }
-            Some(_) if whole => (vec![low.ceil(), high.floor()], Vec::new()),
-            Some(_) => (vec![low, high], Vec::new()),
-            None if whole => {
-                let usual = [2.0, 3.0, 4.0, 7.0].map(Pick::All).into_iter();
-                let usual = usual.chain([Pick::Between([1.0, 4.0])]);
-                (vec![0.0, 2.0, 3.0, 16.0, 250.0], usual.collect())
-            }
-            None => {
-                let ranges = [
-                    [0.002, 0.05],
-                    [0.05, 0.3],
-                    [1.0, 3.0],
-                    [2.0, 20.0],
-                    [-1.0, 1.0],
-                ];
-                (Vec::new(), ranges.map(Pick::Between).into())
-            }
-        };
-        let more: Vec<f64> = more
-            .into_iter()
-            .filter(|value| allows(*value) && !due.contains(value))
-            .collect();
-        due.extend(more);
-        FreeInput {
-            due: due.into_iter().map(Pick::All).collect(),
-            usual,
-            is_bounded: range.is_some(),
-            reach: self.clues.reach(names),
-            is_discrete: whole && high - low < MAX_ENUMERATED,
-        }
-    }
-
-    fn switch(&self, names: &[&str]) -> FreeInput {
-        FreeInput {
-            due: vec![Pick::All(0.0), Pick::All(1.0)],
-            is_bounded: true,
-            is_discrete: true,
-            reach: self.clues.reach(names),
-            usual: Vec::new(),
-        }
-    }
-
-    fn clock(&self, names: &[&str], whole: bool) -> FreeInput {
-        let later = match whole {
-            true => [5.0, 6.0, 7.0, 12.0, 31.0, 100.0, 255.0, 1001.0],
-            false => [0.3, 0.9, 1.7, 3.1, 7.3, 13.0, 47.0, 130.0],
-        };
-        let suggested = self.suggestions(names, whole, |value| (0.0..MAX_CLOCK).contains(&value));
-        FreeInput {
-            due: suggested.into_iter().chain(later).map(Pick::All).collect(),
-            is_bounded: true,
-            reach: self.clues.reach(names),
-            ..FreeInput::default()
-        }
-    }
-
     /// `None` for a resource whose contents are not the oracle's to choose.
-    fn contents(&self, index: usize, words: &WordTypes) -> Option<FreeInput> {
+    fn contents(&self, index: usize, words: &WordTypes, uses: Uses) -> Option<FreeInput> {
         let (manifest, resource) = (self.manifest(), &self.upstream.resources[index]);
         let (format, range) = match resource.kind {
             ResourceKind::Input => {
@@ -364,8 +245,7 @@ impl<'a> Survey<'a> {
             true => [0.0, 1.0],
             false => extent(format, is_plain),
         });
-        let names = self.bindings(index);
-        let values = self.suggestions(&names, is_integer(format), |value| {
+        let values = suggestions(&uses, is_integer(format), |value| {
             (low..=high).contains(&value)
         });
         let ranges: &[[f64; 2]] = match is_integer(format) {
@@ -388,26 +268,134 @@ impl<'a> Survey<'a> {
                 .chain(values.chunks(6).map(|some| Pick::Among(some.to_vec())))
                 .collect(),
             is_bounded: range.is_some(),
-            reach: self.clues.reach(&names),
+            reach: uses.reach,
             ..FreeInput::default()
         })
     }
+}
 
-    /// The names under which either side's code knows a resource.
-    fn bindings(&self, resource: usize) -> Vec<&str> {
-        let theirs = self.upstream.passes.iter().map(|(wiring, _)| wiring);
-        let ours = self.port.passes.iter().map(|(wiring, _)| wiring);
-        let slots = theirs.chain(ours).flat_map(|wiring| {
-            let textures = wiring.interface.textures.iter().map(|slot| &slot.names);
-            let buffers = wiring.interface.buffers.iter().map(|slot| &slot.names);
-            textures
-                .zip(&wiring.textures)
-                .chain(buffers.zip(&wiring.buffers))
+/// The values that the code suggests for an input.
+fn suggestions(uses: &Uses, whole: bool, allows: impl Fn(f64) -> bool) -> Vec<f64> {
+    let mut values = Vec::new();
+    for &clue in &uses.clues {
+        for value in suggested(clue, whole) {
+            if allows(value) && !values.contains(&value) && values.len() < MAX_SUGGESTIONS {
+                values.push(value);
+            }
+        }
+    }
+    values
+}
+
+fn uniform(
+    uses: Uses,
+    field: &Field,
+    declared: Option<MemberType>,
+    range: Option<[f64; 2]>,
+) -> FreeInput {
+    let mut input = match (declared, range) {
+        (Some(MemberType::Bool), None) => switch(uses),
+        (Some(MemberType::Matrix { .. }), None) => FreeInput {
+            usual: vec![Pick::Between([-1.0, 1.0])],
+            reach: uses.reach,
+            ..FreeInput::default()
+        },
+        _ => number(uses, field.number, range),
+    };
+    if field.offsets.len() > 1 || field.names[0].contains('[') {
+        input.is_discrete = false;
+        let values = input.due.iter().filter_map(|pick| match pick {
+            Pick::All(value) => Some(*value),
+            _ => None,
         });
-        let names = slots
-            .filter(|(_, link)| link.resource == resource)
-            .flat_map(|(names, _)| names);
-        names.map(|name| last_part(name)).collect()
+        let values: Vec<f64> = values.collect();
+        input
+            .usual
+            .extend(values.chunks(3).map(|some| Pick::Among(some.to_vec())));
+    }
+    input
+}
+
+fn number(mut uses: Uses, number: Number, range: Option<[f64; 2]>) -> FreeInput {
+    let whole = number != Number::Float;
+    let [low, high] = range.unwrap_or(match number {
+        Number::Float => [-1e9, 1e9],
+        Number::Sint => [i32::MIN.into(), i32::MAX.into()],
+        Number::Uint => [0.0, u32::MAX.into()],
+    });
+    for clue in &mut uses.clues {
+        if (number, clue.test) == (Number::Uint, Test::Equality) {
+            clue.constant = clue.constant.rem_euclid(UINT_VALUES);
+        }
+    }
+    // Division by zero is undefined, so a divisor is zero only where the code asks whether it is.
+    let is_zero = |clue: &Clue| match clue.test {
+        Test::Mask | Test::Remainder => false,
+        // The terms have `n >= 1` for `n > 0`.
+        Test::Order if whole && clue.constant == 1.0 => true,
+        _ => clue.constant == 0.0,
+    };
+    let shuns_zero = uses.is_divisor && !uses.clues.iter().any(is_zero);
+    let allows = |value: f64| (low..=high).contains(&value) && !(shuns_zero && value == 0.0);
+    let mut due = suggestions(&uses, whole, allows);
+    let (more, usual) = match range {
+        Some(_) if whole && high - low < MAX_ENUMERATED => {
+            let all = low.ceil() as i64..=high.floor() as i64;
+            (all.map(|value| value as f64).collect(), Vec::new())
+        }
+        Some(_) if whole => (vec![low.ceil(), high.floor()], Vec::new()),
+        Some(_) => (vec![low, high], Vec::new()),
+        None if whole => {
+            let usual = [2.0, 3.0, 4.0, 7.0].map(Pick::All).into_iter();
+            let usual = usual.chain([Pick::Between([1.0, 4.0])]);
+            (vec![0.0, 2.0, 3.0, 16.0, 250.0], usual.collect())
+        }
+        None => {
+            let ranges = [
+                [0.002, 0.05],
+                [0.05, 0.3],
+                [1.0, 3.0],
+                [2.0, 20.0],
+                [-1.0, 1.0],
+            ];
+            (Vec::new(), ranges.map(Pick::Between).into())
+        }
+    };
+    let more: Vec<f64> = more
+        .into_iter()
+        .filter(|value| allows(*value) && !due.contains(value))
+        .collect();
+    due.extend(more);
+    FreeInput {
+        due: due.into_iter().map(Pick::All).collect(),
+        usual,
+        is_bounded: range.is_some(),
+        reach: uses.reach,
+        is_discrete: whole && high - low < MAX_ENUMERATED,
+    }
+}
+
+fn switch(uses: Uses) -> FreeInput {
+    FreeInput {
+        due: vec![Pick::All(0.0), Pick::All(1.0)],
+        is_bounded: true,
+        is_discrete: true,
+        reach: uses.reach,
+        usual: Vec::new(),
+    }
+}
+
+fn clock(uses: Uses, whole: bool) -> FreeInput {
+    let later = match whole {
+        true => [5.0, 6.0, 7.0, 12.0, 31.0, 100.0, 255.0, 1001.0],
+        false => [0.3, 0.9, 1.7, 3.1, 7.3, 13.0, 47.0, 130.0],
+    };
+    let suggested = suggestions(&uses, whole, |value| (0.0..MAX_CLOCK).contains(&value));
+    FreeInput {
+        due: suggested.into_iter().chain(later).map(Pick::All).collect(),
+        is_bounded: true,
+        reach: uses.reach,
+        ..FreeInput::default()
     }
 }
 
@@ -424,13 +412,13 @@ fn extent(format: Format, may_be_negative: bool) -> [f64; 2] {
 }
 
 /// Values on each side of a test, the likeliest to matter first.
-fn suggested(Clue { test, constant }: Clue, whole: bool) -> Vec<f64> {
+fn suggested(Clue { test, constant, .. }: Clue, whole: bool) -> Vec<f64> {
     let (rounded, step) = (constant.round(), constant.abs().max(0.25));
     match test {
         Test::Equality if whole => vec![rounded],
         Test::Equality => vec![constant],
-        Test::Order if whole => vec![rounded, rounded + 1.0, rounded - 1.0],
-        Test::Order => {
+        Test::Order | Test::Limit if whole => vec![rounded, rounded + 1.0, rounded - 1.0],
+        Test::Order | Test::Limit => {
             let offsets = [NEAR, -NEAR, 0.0, 0.5, -0.5];
             offsets.map(|offset| constant + offset * step).into()
         }
@@ -445,8 +433,5 @@ fn suggested(Clue { test, constant }: Clue, whole: bool) -> Vec<f64> {
             (rounded / 2.0).floor(),
             rounded + 1.0,
         ],
-        Test::Shift => [1.0, 3.0]
-            .map(|bits| bits * rounded.clamp(0.0, 31.0).exp2())
-            .into(),
     }
 }

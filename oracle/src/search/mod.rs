@@ -96,8 +96,7 @@ impl<'a> Search<'a> {
         words: &[WordTypes],
         recorders: Vec<Recorder<'a>>,
     ) -> Self {
-        let fields = Arc::new(survey.fields());
-        let mut inputs = survey.free_inputs(&fields, words);
+        let (fields, mut inputs) = (survey.fields.clone(), survey.free_inputs(words));
         // With no marks, nothing would stop a trial that hangs.
         inputs.retain(|_, input| input.is_bounded || !recorders.is_empty());
         let budget = match job.frames {
@@ -244,12 +243,10 @@ impl<'a> Search<'a> {
 
     /// Whether a condition that `marks` met, and that has yet to go every way, depends on `input`.
     fn may_decide(&self, input: &FreeInput, marks: &[Marks]) -> bool {
-        let mut names = self
-            .recorders
-            .iter()
-            .zip(marks)
-            .flat_map(|(recorder, marks)| recorder.undecided(marks));
-        names.any(|name| input.reach.contains(name))
+        let mut ports = self.recorders.iter().zip(marks).zip(&input.reach);
+        ports.any(|((recorder, marks), reach)| {
+            (recorder.undecided(marks)).any(|line| reach.contains(line))
+        })
     }
 
     fn add_leads(&mut self, lead: Arc<Lead>) {

@@ -1,12 +1,15 @@
 //! One stage on its way from the shim's text to finished SPIR-V.
 
-use rspirv::spirv::Capability;
-use shaderport_plan::interface::Stage;
+use std::collections::HashMap;
+
+use rspirv::spirv::{Capability, Op};
+use shaderport_plan::interface::{MemberType, Stage};
 use shaderport_plan::paste::Place;
 
 use super::glslang::{Glslang, Task};
 use super::shim::Shader;
 use super::spirv::editor::Editor;
+use super::spirv::members;
 use super::spirv::reflect::Reflection;
 use super::spirv::{Unit, adapt, blocks, handles};
 use crate::Edit;
@@ -23,6 +26,8 @@ pub(crate) struct SpirvStage {
     pub edits: Vec<Edit>,
     /// Whether any load is left unclamped.
     pub has_raw_loads: bool,
+    pub has_barriers: bool,
+    pub member_types: HashMap<String, MemberType>,
 }
 
 /// glslang, with what its errors need to name upstream's own files.
@@ -107,6 +112,7 @@ impl Unit {
         clamps: &dyn Fn(&str) -> bool,
         reflection: &mut Reflection,
     ) -> Result<SpirvStage, String> {
+        let member_types = members::types(&self.editor, &self.shader);
         let clamps = |name: &str| clamps(&self.shader.original_name(name));
         let separated = handles::separate(&mut self.editor, &clamps)?;
         blocks::split_arrays(&mut self.editor)?;
@@ -125,6 +131,9 @@ impl Unit {
                 .collect(),
             edits: separated.clamped_lines.iter().map(note).collect(),
             has_raw_loads: separated.has_raw_loads,
+            has_barriers: (self.editor.code())
+                .any(|found| found.class.opcode == Op::ControlBarrier),
+            member_types,
         })
     }
 }

@@ -1,10 +1,10 @@
 //! The values of a uniform for which the manifest has a range, or nothing.
 
 use glam::{DMat4, DQuat, DVec3};
-use shaderport_plan::interface::{Block, Field, Number};
+use shaderport_plan::interface::{Block, Field, MemberType, Number};
 
 use crate::scene::encode::pattern::{Seeded, within};
-use crate::scene::stimulus::choices::{GlslType, Subject, last_part};
+use crate::scene::stimulus::choices::{Subject, last_part};
 use crate::scene::stimulus::facts::Facts;
 
 /// A vector with one of these words in its name gets components from minus to plus this number.
@@ -35,7 +35,7 @@ pub(super) fn seeded(
     let part = |index: usize| {
         let usual = match (range, declared) {
             (Some(range), _) => within(range, seeded.at(index), whole),
-            (None, Some(GlslType::Matrix { columns, rows })) => {
+            (None, Some(MemberType::Matrix { columns, rows })) => {
                 let matrix = mild_matrix(seeded, index / (columns * rows));
                 matrix.col(index / rows % columns)[index % rows]
             }
@@ -51,13 +51,13 @@ pub(super) fn seeded(
 }
 
 /// Values that are harmless as a loop's bound, an index, a divisor or a colour. The search tries the rest.
-fn usual_range(name: &str, declared: Option<GlslType>, whole: bool, index: usize) -> [f64; 2] {
+fn usual_range(name: &str, declared: Option<MemberType>, whole: bool, index: usize) -> [f64; 2] {
     let name = last_part(name).to_lowercase();
     let signed = SIGNED.iter().find(|(word, _)| name.contains(word));
     match (declared, signed) {
-        (Some(GlslType::Bool), _) => [0.0, 1.0],
+        (Some(MemberType::Bool), _) => [0.0, 1.0],
         _ if whole => [1.0, 1.0],
-        (Some(GlslType::Vector(size @ 3..)), Some(&(_, reach))) if index % size < 3 => {
+        (Some(MemberType::Vector(size @ 3..)), Some(&(_, reach))) if index % size < 3 => {
             [-reach, reach]
         }
         _ => [0.25, 1.0],

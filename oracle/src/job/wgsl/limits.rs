@@ -83,7 +83,7 @@ fn check_depth(tokens: &Tokens<'_>) -> Result<(), Excess> {
             "," | ";" => (level.operators, level.inner) = (0, 0),
             "else" => level.branches += 1,
             "if" if tokens.text(index.wrapping_sub(1)) != "else" => level.branches = 0,
-            _ if token.is_word() || token.number().is_some() => {}
+            _ if token.is_word() || token.is_number() => {}
             _ => level.operators += 1,
         }
         level.deepest = level.deepest.max(level.operators + level.inner);

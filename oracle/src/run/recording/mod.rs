@@ -15,6 +15,7 @@ use crate::explain::{Evidence, ReplayState, Texts, Tracer};
 use crate::run::agenda::Agenda;
 use crate::run::verify::Marked;
 use crate::scene::stimulus::episode::Episode;
+use crate::search::Survey;
 use crate::{Check, CheckKind, Coverage, Error, Job, Outcome, Wgsl};
 
 /// A mistake of the host's, made on the port's side alone.
@@ -57,9 +58,14 @@ impl<'a> Recording<'a> {
         let devices = Devices::new(job)?;
         let port = devices.port(job.compared())?;
         let upstream = upstream(&devices)?;
-        let settings = CompareSettings::new(&devices, upstream, &port, job.compared())?;
+        let settings = CompareSettings::new(&devices, upstream, &port);
         let (words, marked) = (&settings.words, Marked::new(job));
-        let mut search = marked.search(&devices, upstream, &port, &agenda, words, &mut Vec::new());
+        let guide = job
+            .guide
+            .as_ref()
+            .and_then(|guide| devices.port(guide).ok());
+        let survey = Survey::new(upstream, &port, guide.as_ref());
+        let mut search = marked.search(&devices, survey, &agenda, words, &mut Vec::new());
         let mut episodes = Vec::new();
         for episode in search.episodes() {
             let frames = reference_frames(upstream, episode.stimuli(job.inputs()), words);

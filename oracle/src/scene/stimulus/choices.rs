@@ -5,42 +5,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use shaderport_plan::interface::MemberType;
 
 use crate::scene::encode::pattern::{Seeded, within};
-
-/// As much of a GLSL type as the choice of a value needs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum GlslType {
-    Bool,
-    Vector(usize),
-    Matrix { columns: usize, rows: usize },
-}
-
-impl GlslType {
-    pub fn of(ty: &str) -> Option<Self> {
-        let side = |digit: u8| usize::from(digit - b'0');
-        Some(match *ty.as_bytes() {
-            [b'b', b'o', b'o', b'l'] | [b'b', b'v', b'e', b'c', b'2'..=b'4'] => Self::Bool,
-            [b'v', b'e', b'c', size @ b'2'..=b'4'] => Self::Vector(side(size)),
-            [b'm', b'a', b't', columns @ b'2'..=b'4'] => Self::Matrix {
-                columns: side(columns),
-                rows: side(columns),
-            },
-            [
-                b'm',
-                b'a',
-                b't',
-                columns @ b'2'..=b'4',
-                b'x',
-                rows @ b'2'..=b'4',
-            ] => Self::Matrix {
-                columns: side(columns),
-                rows: side(rows),
-            },
-            _ => return None,
-        })
-    }
-}
 
 /// A free input.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -95,13 +62,13 @@ impl Pick {
 #[derive(Debug, Default)]
 pub(crate) struct Fields {
     /// By the last part of a field's name.
-    pub declared: HashMap<String, GlslType>,
+    pub declared: HashMap<String, MemberType>,
     /// Names that several blocks have. Their seeds take in the block's name.
     pub shared: HashSet<String>,
 }
 
 impl Fields {
-    pub fn declared(&self, name: &str) -> Option<GlslType> {
+    pub fn declared(&self, name: &str) -> Option<MemberType> {
         self.declared.get(last_part(name)).copied()
     }
 

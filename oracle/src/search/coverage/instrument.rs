@@ -6,7 +6,7 @@
 
 use std::collections::HashSet;
 use std::fmt::Write;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use naga::Module;
 
@@ -51,8 +51,7 @@ pub(super) struct Site {
 pub(super) struct Condition {
     /// For false and for true, or for what the cases hold.
     pub bits: Bits,
-    /// The names in it.
-    pub words: Vec<String>,
+    pub lines: RangeInclusive<usize>,
 }
 
 pub(super) struct Marked {
@@ -171,11 +170,8 @@ impl Marker<'_> {
     }
 
     fn note(&mut self, range: &Range<usize>, bits: Bits) {
-        let words = self.tokens[range.clone()]
-            .iter()
-            .filter(|token| token.is_word());
-        let words = words.map(|word| word.text.to_owned()).collect();
-        self.conditions.push(Condition { bits, words });
+        let lines = self.tokens[range.start].line..=self.tokens[range.end - 1].line;
+        self.conditions.push(Condition { bits, lines });
     }
 
     fn function(&mut self, name: &str, function: &Function, is_entry: bool) {

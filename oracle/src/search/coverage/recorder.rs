@@ -6,7 +6,7 @@ use shaderport_manifest::{Buffer, Manifest, Write};
 use shaderport_plan::interface::WordTypes;
 
 use super::instrument::{
-    self, BUFFER, Bits, Condition, Event, FIRST_MARK_WORD, RUNAWAY_WORD, Site, WORK_WORD,
+    self, BUFFER, Bits, Event, FIRST_MARK_WORD, RUNAWAY_WORD, Site, WORK_WORD,
 };
 use crate::Wgsl;
 use crate::backend::gpu::Gpu;
@@ -30,7 +30,8 @@ pub(crate) struct MarkedPort {
     manifest: Manifest,
     wgsl: Wgsl,
     sites: Vec<Placed>,
-    conditions: Vec<Condition>,
+    /// A condition over several lines is listed at each.
+    conditions: Vec<(Bits, Line)>,
     words: usize,
 }
 
@@ -65,7 +66,10 @@ impl MarkedPort {
                 let shown = wgsl.origin(&port);
                 Placed { site, port, shown }
             }));
-            conditions.extend(done.conditions);
+            conditions.extend(done.conditions.into_iter().flat_map(|one| {
+                one.lines
+                    .map(move |line| (one.bits, Line::new(file, line as u32)))
+            }));
             marked.files[file] = done.text;
             words = done.next_word;
         }
@@ -187,12 +191,11 @@ impl<'a> Recorder<'a> {
             .all(|(placed, _)| self.reached.has(&placed.site))
     }
 
-    /// The names in the conditions that `marks` met and that have yet to go every way.
-    pub fn undecided<'m>(&'m self, marks: &'m Marks) -> impl Iterator<Item = &'m str> {
+    /// The port's lines with a condition that `marks` met and that has yet to go every way.
+    pub fn undecided<'m>(&'m self, marks: &'m Marks) -> impl Iterator<Item = &'m Line> {
+        let is_open = |bits: Bits| marks.of(bits) != 0 && self.reached.of(bits) != bits.mask;
         let conditions = self.marked.conditions.iter();
-        let open = conditions
-            .filter(|one| marks.of(one.bits) != 0 && self.reached.of(one.bits) != one.bits.mask);
-        open.flat_map(|one| &one.words).map(String::as_str)
+        conditions.filter_map(move |(bits, line)| is_open(*bits).then_some(line))
     }
 
     /// Where `marks` has an index out of range.

@@ -165,6 +165,16 @@ impl Shader {
         located.map(|found| found.name.clone()).collect()
     }
 
+    /// The names that are declared with one of `types`, in any scope.
+    pub fn declared_as(&self, types: &[&str]) -> std::collections::HashSet<&str> {
+        let starts = (0..self.code.len()).filter(|&at| types.contains(&self.word(at)));
+        let declarators = starts.flat_map(|start| {
+            let rest = (start + 1..self.code.len()).map(|at| self.word(at));
+            rest.take_while(|word| ![";", "=", "(", ")"].contains(word))
+        });
+        declarators.filter(|word| is_word(word)).collect()
+    }
+
     pub fn has_binding(&self, name: &str) -> bool {
         self.declarations
             .iter()

@@ -6,6 +6,7 @@ mod clamp;
 pub(super) mod editor;
 mod fields;
 pub(super) mod handles;
+pub(super) mod members;
 mod parameters;
 mod rectangle;
 pub(super) mod reflect;

@@ -1,0 +1,39 @@
+//! The types that upstream declares its uniforms with.
+
+use std::collections::HashMap;
+
+use shaderport_plan::interface::{MemberType, Number};
+
+use super::editor::{Editor, Type};
+use crate::upstream::shim::Shader;
+
+/// By the name of each member of a block or a struct. An array has the type of its elements.
+pub(crate) fn types(editor: &Editor, shader: &Shader) -> HashMap<String, MemberType> {
+    // In a block, SPIR-V has an unsigned integer for a `bool`.
+    let bools = shader.declared_as(&["bool", "bvec2", "bvec3", "bvec4"]);
+    let uints = shader.declared_as(&["uint", "uvec2", "uvec3", "uvec4"]);
+    let mut found = HashMap::new();
+    for declared in (editor.module.types_global_values.iter()).filter_map(|found| found.result_id) {
+        let Type::Struct(members) = editor.ty(declared) else {
+            continue;
+        };
+        for (index, mut ty) in (0..).zip(members) {
+            while let Type::Array(element, _) = editor.ty(ty) {
+                ty = element;
+            }
+            let name = editor.member_name(declared, index);
+            let is_bool = bools.contains(name) && !uints.contains(name);
+            let member = match (editor.ty(ty), editor.vector(ty)) {
+                (_, Some((Number::Uint, _))) if is_bool => MemberType::Bool,
+                (_, Some((Number::Float, size @ 2..))) => MemberType::Vector(size as usize),
+                (Type::Matrix(column, columns), _) => MemberType::Matrix {
+                    columns: columns as usize,
+                    rows: editor.vector(column).map_or(1, |(_, rows)| rows as usize),
+                },
+                _ => continue,
+            };
+            found.insert(shader.original_name(name).to_string(), member);
+        }
+    }
+    found
+}
