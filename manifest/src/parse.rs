@@ -24,11 +24,7 @@ impl Manifest {
             let message = "the manifest is over the size limit of 1 MiB";
             return Err(Error::new(path, "", 0..0, message.into()));
         }
-        let source = encoding_rs::UTF_8
-            .decode(bytes)
-            .0
-            .replace("\r\n", "\n")
-            .replace('\r', "\n");
+        let source = crate::lock::plain_text(bytes);
         let mut reader = Reader {
             path,
             source: &source,

@@ -1,4 +1,7 @@
 //! The top level of `port.toml`.
+//!
+//! A manifest holds what its file says, and nothing of a run. Whoever needs it otherwise derives a new one,
+//! as [`Manifest::with_variant`] does.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -133,6 +136,11 @@ impl Manifest {
     /// The decoded text, with line feeds for line ends. Spans index it.
     pub fn source(&self) -> &str {
         &self.source
+    }
+
+    /// The line that `text` is on, counted from 1.
+    pub fn line_of(&self, text: &Text) -> usize {
+        self.source[..text.span().start].matches('\n').count() + 1
     }
 
     /// An error that points at `span`, such as that of a [`Text`].

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Convention, Format, Text, Uniform};
+use crate::{Convention, Format, Manifest, Text, Uniform};
 
 /// The longest side of a texture: core WebGPU's own limit.
 pub const MAX_TEXTURE_SIDE: u32 = 8192;
@@ -95,6 +95,25 @@ impl HandWritten {
             && self.textures.is_empty()
             && self.uniforms.is_empty()
             && self.replacements.is_empty()
+    }
+}
+
+impl Manifest {
+    /// This manifest with what the `[wgsl]` table says of its inputs, and of upstream's side of its textures.
+    pub fn with_hand_written_conventions(&self) -> Self {
+        let mut manifest = self.clone();
+        for (name, own) in &self.hand_written.inputs {
+            let input = &mut manifest.inputs[name];
+            input.host = own.host.clone().or(input.host.take());
+            input.upstream = own.upstream.clone().unwrap_or(input.upstream.clone());
+            input.format = own.format.or(input.format);
+        }
+        for (name, own) in &self.hand_written.textures {
+            if let Some(upstream) = &own.upstream {
+                manifest.textures[name].upstream = upstream.clone();
+            }
+        }
+        manifest
     }
 }
 

@@ -88,7 +88,7 @@ pub fn run(args: &Args) -> Result<Status> {
     warnings.iter().for_each(output::report);
     let mut added = added?;
     let tried = match args.source {
-        Some(_) => candidates::settle(&project, &Port::load(&project, &added.port.name)?)?,
+        Some(_) => candidates::choose(&project, &Port::load(&project, &added.port.name)?)?,
         None => Vec::new(),
     };
     added.port = Port::load(&project, &added.port.name)?;
@@ -182,10 +182,7 @@ fn say_what_is_next(name: &str, manifest: &Manifest, wgsl: Option<&Path>) {
         count(manifest.questions.len(), "question")
     );
     for question in &manifest.questions {
-        let line = manifest.source()[..question.ask.span().start]
-            .matches('\n')
-            .count()
-            + 1;
+        let line = manifest.line_of(&question.ask);
         say!("  {}:{line}: {}", manifest.path(), question.ask);
     }
 }

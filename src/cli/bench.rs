@@ -9,7 +9,7 @@ use crate::cli::judging::ReferenceArg;
 use crate::cli::output::{self, HEADING, say};
 use crate::error::{Error, Result, Status};
 use crate::host::{copies, needs_no_loop_counter};
-use crate::judge::isolate::{self, Lost};
+use crate::judge::isolate::{self, NoAnswer};
 use crate::judge::job;
 use crate::project::Project;
 use crate::project::port::Port;
@@ -54,27 +54,10 @@ pub fn run(args: &Args) -> Result<Status> {
         .as_deref()
         .map(|other| project.port_or_variant(other))
         .transpose()?;
-    let flags = [
-        format!("--ratio={}", args.ratio),
-        format!("--rounds={}", args.rounds),
-    ]
-    .into_iter();
-    let flags = flags
-        .chain(args.api.flag())
-        .chain(against.iter().map(|other| format!("--against={other}")))
-        .chain(
-            args.size
-                .map(|[width, height]| format!("--size={width}x{height}")),
-        )
-        .chain(
-            args.unchecked
-                .iter()
-                .map(|check| format!("--unchecked={check}")),
-        );
-    let arguments = ["time".to_owned()]
+    // The child takes the same arguments, under its own command.
+    let arguments = ["time".into()]
         .into_iter()
-        .chain(flags)
-        .chain(["--".to_owned(), port.clone()]);
+        .chain(std::env::args_os().skip(2));
     let failed = |cause: String| {
         Error::rendered(format_args!("{port}: not timed: {cause}")).with_status(Status::Failed)
     };
@@ -87,13 +70,13 @@ pub fn run(args: &Args) -> Result<Status> {
             output::report(failed(cause));
             return Ok(Status::CannotRun.forgiving(args.allow_skip));
         }
-        Err(Lost::TimedOut) => {
+        Err(NoAnswer::TimedOut) => {
             return Err(failed(format!(
                 "no result after {} s; lower --size or raise --timeout",
                 args.timeout
             )));
         }
-        Err(Lost::Crashed(crash)) => return Err(failed(crash.to_string())),
+        Err(NoAnswer::Crashed(crash)) => return Err(failed(crash.to_string())),
     };
     if args.json {
         let (rounds, unchecked) = (args.rounds, &args.unchecked);

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use indexmap::IndexMap;
-use shaderport_oracle::{Outcome, ReferenceApi, Verdict};
+use shaderport_oracle::{Coverage, Outcome, ReferenceApi, Verdict};
 
 use crate::cli::output::{self, say};
-use crate::cli::progress::{SearchProgress, Step};
+use crate::cli::progress::{Progress, Step};
 use crate::error::{Result, Status};
 use crate::judge::baseline::{Baseline, Change};
-use crate::judge::isolate::{self, Lost};
+use crate::judge::isolate::{self, NoAnswer};
 use crate::judge::report::Report;
 use crate::judge::report::pictures::{Comparison, TEXELS_OF_LARGE_PICTURES, comparisons};
 use crate::judge::tokens::has_loop;
@@ -130,7 +130,7 @@ impl<'a> Judging<'a> {
         })
     }
 
-    /// `status` is the worst over `ports`. Gives the command's own.
+    /// Prints the JSON and writes the report. `status` is the worst over `ports`, and the result is the command's.
     pub fn finish(self, ports: &[String], status: Status) -> Result<Status> {
         if self.json {
             let outcome = match status {
@@ -184,10 +184,10 @@ impl<'a> Judging<'a> {
         let seconds = timeout.unwrap_or(default);
         let arguments = ["judge".into()].into_iter().chain(flags);
         let mut child = isolate::Child::spawn_for(arguments, frames.is_some())?;
-        let mut progress = SearchProgress::new(&port.name);
+        let mut progress = Progress::new(&port.name);
         let lost = loop {
             match child.next(Duration::from_secs(seconds)) {
-                Ok(Ok(Message::Searching(step))) => progress.show(&step),
+                Ok(Ok(Message::Searching(step))) => progress.show(step),
                 Ok(Ok(Message::Done(verdict, pictures))) => return Ok((*verdict, pictures)),
                 Ok(Err(lost)) => break lost,
                 Err(error) if error.status == Status::BadInput => return Err(error),
@@ -202,7 +202,7 @@ impl<'a> Judging<'a> {
             }
         };
         let cause = match lost {
-            Lost::TimedOut => {
+            NoAnswer::TimedOut => {
                 let (job, _) = crate::judge::job::of(port, wgsl)?;
                 let cause = match job.wgsl.files.values().any(|text| has_loop(text)) {
                     true => "a shader may loop for ever, or the driver's compiler be slow on it",
@@ -214,7 +214,7 @@ impl<'a> Judging<'a> {
                     "no verdict after {seconds} s: {cause}. If the port is only slow, raise --timeout"
                 )
             }
-            Lost::Crashed(crash) => crash.to_string(),
+            NoAnswer::Crashed(crash) => crash.to_string(),
         };
         Ok((
             Verdict::unfinished(&port.name, Outcome::Failed, cause),
@@ -223,6 +223,7 @@ impl<'a> Judging<'a> {
     }
 }
 
+/// The folder in `dir` that is named after the port or its variant, or else `dir`.
 fn folder_for(port: &Port, dir: &Path) -> PathBuf {
     let own = [&port.name, port.name_parts().0].map(|name| dir.join(name));
     own.into_iter()
@@ -264,6 +265,15 @@ enum Message {
     Done(Box<Verdict>, Vec<Comparison>),
 }
 
+fn search_step(coverage: &Coverage) -> Step {
+    let (done, total) = (coverage.search.trials.into(), coverage.search.budget.into());
+    let text = format!(
+        "searching: trial {done} of at most {total}, {} of {} reached",
+        coverage.reached, coverage.statements
+    );
+    Step { done, total, text }
+}
+
 pub fn run_child(args: &ChildArgs) -> Result<Status> {
     isolate::answer(|| {
         let port = Port::load(&Project::find()?, &args.port)?;
@@ -275,7 +285,7 @@ pub fn run_child(args: &ChildArgs) -> Result<Status> {
         job.texels_of_large_pictures = Some(TEXELS_OF_LARGE_PICTURES);
         // If a step is lost, so is the verdict, which reports that.
         job.progress =
-            Some(|coverage| drop(isolate::tell(&Message::Searching(Step::of(coverage)))));
+            Some(|coverage| drop(isolate::tell(&Message::Searching(search_step(coverage)))));
         let mut verdict = shaderport_oracle::verify(&job)?;
         verdict
             .warnings

@@ -1,26 +1,25 @@
 //! `mutate`: breaks a port in many ways, and reports what the oracle misses.
 
 use std::collections::BTreeMap;
-use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
 use serde::{Deserialize, Serialize};
 use shaderport_oracle::{HostFault, Recording};
 
 use crate::cli::judging::ReferenceArg;
 use crate::cli::output::{self, DOUBTFUL, HEADING, count, say};
+use crate::cli::progress::{Progress, Step};
 use crate::error::{Error, Result, Status};
 use crate::generate::Generated;
-use crate::judge::isolate::{self, Child, Lost};
-use crate::judge::mutate::fate::{Court, Fate, Survival};
+use crate::judge::isolate::{self, Child, NoAnswer};
+use crate::judge::mutate::fate::{Fate, MutantJudge, Survival};
 use crate::judge::mutate::{Kind, Mutant, mutants};
 use crate::project::Project;
 use crate::project::port::Port;
 
-/// A mutant has hung when it takes this many times as long as the port itself, and at least `LEAST_PATIENCE`.
-const PATIENCE: u32 = 4;
-const LEAST_PATIENCE: Duration = Duration::from_secs(10);
+/// A mutant has hung when it takes this many times as long as the port itself, and at least `MIN_TIME_LIMIT`.
+const TIME_FACTOR: u32 = 4;
+const MIN_TIME_LIMIT: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -77,7 +76,7 @@ struct Lines {
     total: usize,
     right: usize,
     right_disguised: usize,
-    /// Of `right`, those that upstream's replay alone did not settle.
+    /// Of `right`, those that also needed a replay of the port without the mutation.
     needed_generated: usize,
 }
 
@@ -116,34 +115,40 @@ fn judge_all(port: &Port, args: &Args) -> Result<Vec<Judged>> {
         )));
     }
     let all = mutants(port, &Generated::of(port)?)?;
-    let progress = Progress::new(&port.name, all.len());
+    let (mut progress, total) = (Progress::new(&port.name), all.len() as u64);
     let mut judged: Vec<Judged> = Vec::new();
     let mut running = None;
     for mutant in all {
-        let (mut child, patience) = match running.take() {
+        let (mut child, time_limit) = match running.take() {
             Some(running) => running,
             None => start(port, judged.len(), None, args)?,
         };
         // `verify` fails a port that hangs or crashes, so such a mutant is caught. The next gets a new process.
-        let fate = match child.next(patience)? {
+        let fate = match child.next(time_limit)? {
             Ok(fate) => {
                 let device_is_sound =
                     !matches!(&fate, Fate::Caught { by, .. } if by.starts_with("run "));
-                running = device_is_sound.then_some((child, patience));
+                running = device_is_sound.then_some((child, time_limit));
                 fate
             }
-            Err(Lost::TimedOut) => {
+            Err(NoAnswer::TimedOut) => {
                 drop(child);
-                let seconds = patience.as_secs();
-                let (mut child, patience) = start(port, judged.len(), Some(seconds), args)?;
+                let seconds = time_limit.as_secs();
+                let (mut child, time_limit) = start(port, judged.len(), Some(seconds), args)?;
                 let answer = child.next(Duration::from_secs(args.timeout))?;
-                running = answer.is_ok().then_some((child, patience));
+                running = answer.is_ok().then_some((child, time_limit));
                 answer.unwrap_or_else(|_| Fate::caught(&mutant, format!("hanging for {seconds} s")))
             }
-            Err(Lost::Crashed(crash)) => Fate::caught(&mutant, format!("crashing: {crash}")),
+            Err(NoAnswer::Crashed(crash)) => Fate::caught(&mutant, format!("crashing: {crash}")),
         };
         judged.push(Judged { mutant, fate });
-        progress.show(&judged);
+        let (done, survivors) = (
+            judged.len() as u64,
+            judged.iter().filter(|one| one.survived()),
+        );
+        let survivors = count(survivors.count(), "survivor");
+        let text = format!("{done} of {total} mutants judged, {survivors}");
+        progress.show(Step { done, total, text });
     }
     Ok(judged)
 }
@@ -163,7 +168,7 @@ fn start(port: &Port, first: usize, waited: Option<u64>, args: &Args) -> Result<
         .chain(args.api.flag()),
     )?;
     let (status, cause) = match child.next(timeout)? {
-        Ok(Start::Passes(took)) => return Ok((child, LEAST_PATIENCE.max(took * PATIENCE))),
+        Ok(Start::Passes(took)) => return Ok((child, MIN_TIME_LIMIT.max(took * TIME_FACTOR))),
         Ok(Start::CannotRun(cause)) => (
             Status::CannotRun,
             format!("the oracle cannot run here\n{cause}"),
@@ -172,48 +177,16 @@ fn start(port: &Port, first: usize, waited: Option<u64>, args: &Args) -> Result<
             Status::Failed,
             format!("it fails as it is, so every mutant would\n{check}"),
         ),
-        Err(Lost::TimedOut) => (
+        Err(NoAnswer::TimedOut) => (
             Status::Failed,
             format!(
                 "it has no verdict after {} s; if it is only slow, raise --timeout",
                 timeout.as_secs()
             ),
         ),
-        Err(Lost::Crashed(crash)) => (Status::Failed, crash.to_string()),
+        Err(NoAnswer::Crashed(crash)) => (Status::Failed, crash.to_string()),
     };
     Err(Error::rendered(format_args!("{}: not mutated: {cause}", port.name)).with_status(status))
-}
-
-/// A bar on a terminal; in a log, a line for each tenth.
-struct Progress(ProgressBar);
-
-impl Progress {
-    fn new(port: &str, mutants: usize) -> Self {
-        let style = ProgressStyle::with_template(
-            "{prefix} {bar:30} {pos}/{len} mutants, {msg}, {eta} left",
-        );
-        let bar = ProgressBar::new(mutants as u64).with_style(style.expect("the template is ours"));
-        Self(
-            bar.with_prefix(port.to_owned())
-                .with_finish(indicatif::ProgressFinish::AndClear),
-        )
-    }
-
-    fn show(&self, judged: &[Judged]) {
-        let survivors = count(
-            judged.iter().filter(|one| one.survived()).count(),
-            "survivor",
-        );
-        let (done, all) = (judged.len() as u64, self.0.length().unwrap_or(1));
-        if !std::io::stderr().is_terminal() && done * 10 / all > (done - 1) * 10 / all {
-            output::report(format_args!(
-                "{}: {done} of {all} mutants judged, {survivors}",
-                self.0.prefix()
-            ));
-        }
-        self.0.set_message(survivors);
-        self.0.set_position(done);
-    }
 }
 
 impl Judged {
@@ -352,7 +325,7 @@ pub struct JudgeArgs {
 }
 
 pub fn run_judge(args: &JudgeArgs) -> Result<Status> {
-    isolate::converse(|| {
+    isolate::serve(|| {
         let port = Port::load(&Project::find()?, &args.port)?;
         let mut job = crate::judge::job::fresh(&port)?;
         job.reference = args.api.reference;
@@ -367,7 +340,7 @@ pub fn run_judge(args: &JudgeArgs) -> Result<Status> {
             return isolate::tell(&Start::Fails(check.to_string()));
         }
         isolate::tell(&Start::Passes(began.elapsed()))?;
-        let court = Court {
+        let judge = MutantJudge {
             port: &port,
             job: &job,
             reference: &reference,
@@ -378,8 +351,8 @@ pub fn run_judge(args: &JudgeArgs) -> Result<Status> {
             .skip(args.first)
         {
             isolate::tell(&match waited.take() {
-                Some(seconds) => court.fate_after_timeout(mutant, seconds),
-                None => court.fate(mutant),
+                Some(seconds) => judge.fate_after_timeout(mutant, seconds),
+                None => judge.fate(mutant),
             })?;
         }
         Ok(())

@@ -6,7 +6,7 @@ use crate::generate::Generated;
 use crate::project::Project;
 use crate::project::drift::{DECLARE_A_REWRITE, Drift};
 use crate::project::port::Port;
-use crate::project::regenerate::Survey;
+use crate::project::regenerate::FolderState;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,7 +23,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Status> {
     let project = Project::find()?;
-    let _turn = project.exclusive();
+    let _lock = project.exclusive();
     super::each_port(&project, &args.ports, |port| {
         let port = &project.whole(port)?;
         let generated = port.generate()?;
@@ -45,10 +45,10 @@ pub fn run(args: &Args) -> Result<Status> {
 /// Reports whether the port's files are what `generated` holds.
 pub fn check(port: &Port, generated: &Generated) -> Result<Status> {
     generated.warnings().iter().for_each(output::report);
-    let Survey {
+    let FolderState {
         differences,
         upstream_edits,
-    } = Survey::of(port, generated, false)?;
+    } = FolderState::of(port, generated, false)?;
     if differences.is_empty() && upstream_edits.is_empty() {
         say!("{}: up to date", port.name);
         return Ok(Status::Holds);
@@ -63,7 +63,7 @@ pub fn check(port: &Port, generated: &Generated) -> Result<Status> {
     if !upstream_edits.is_empty() {
         output::report(format_args!(
             "  help: {}",
-            Survey::advice_on_upstream_edits()
+            FolderState::advice_on_upstream_edits()
         ));
     }
     differences

@@ -31,7 +31,7 @@ pub fn run(args: &Args) -> Result<Status> {
 
 fn update(args: &Args, warnings: &mut Vec<Warning>) -> Result<()> {
     let project = Project::find()?;
-    let _turn = project.exclusive();
+    let _lock = project.exclusive();
     let port = Port::load(&project, &project.port(&args.port)?)?;
     let request = UpdateRequest {
         revision: args.rev.as_deref(),

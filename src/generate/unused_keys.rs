@@ -19,7 +19,7 @@ pub fn warnings(translated: &[(&Port, &[Translated])]) -> Vec<Warning> {
         .flat_map(|(index, pass)| pass.uniforms.keys().map(move |key| (key, Some(index))));
     let mut unused: Vec<(&Text, Option<usize>)> = of_port.chain(of_passes).collect();
 
-    let mut acquit = |names: fn(&Port, &[Translated]) -> NamesByPass| {
+    let mut remove_used = |names: fn(&Port, &[Translated]) -> NamesByPass| {
         for (port, passes) in translated {
             if !unused.is_empty() {
                 let names = names(port, passes);
@@ -34,15 +34,15 @@ pub fn warnings(translated: &[(&Port, &[Translated])]) -> Vec<Warning> {
         }
     };
     // From the cheapest look to the costliest: most keys are members of a block.
-    acquit(|_, passes| passes.iter().map(block_names).collect());
-    acquit(nested_names);
-    acquit(|port, _| {
+    remove_used(|_, passes| passes.iter().map(block_names).collect());
+    remove_used(nested_names);
+    remove_used(|port, _| {
         port.translate(&[])
             .map_or(Vec::new(), |upstream| nested_names(port, &upstream))
     });
 
     let warn = |(key, pass): (&Text, Option<usize>)| {
-        let line = manifest.source()[..key.span().start].matches('\n').count() + 1;
+        let line = manifest.line_of(key);
         let owner = pass.map_or("no pass has a".to_owned(), |pass| {
             format!("pass `{}` has no", manifest.passes[pass].name)
         });

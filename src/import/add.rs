@@ -54,7 +54,7 @@ pub fn upstream(
     wgsl: Option<&Path>,
     warnings: &mut Vec<Warning>,
 ) -> Result<Added> {
-    let _turn = project.exclusive();
+    let _lock = project.exclusive();
     let mut origin = upstream::origin_of(project, upstream.source, upstream.path)?;
     origin.include_dirs = (upstream
         .include_dirs
@@ -96,7 +96,7 @@ pub fn example(
     wgsl: Option<&Path>,
     warnings: &mut Vec<Warning>,
 ) -> Result<Added> {
-    let _turn = project.exclusive();
+    let _lock = project.exclusive();
     let name = name.unwrap_or(example);
     let folder = upstream_folder(project, name)?;
     let (manifest, files) = bundled::unpack(example, &folder)?;
@@ -116,7 +116,7 @@ pub fn hand_port(
     wgsl: &Path,
     warnings: &mut Vec<Warning>,
 ) -> Result<Manifest> {
-    let _turn = project.exclusive();
+    let _lock = project.exclusive();
     let port = Port::load(project, name)?;
     let path = port.dir.join(MANIFEST);
     let document = port.manifest.source().parse::<toml_edit::DocumentMut>();

@@ -129,8 +129,8 @@ impl<'a> Update<'a> {
             &mut changes,
         )?;
         let differences = drift::differences(port, &generated, old_lock, &lock, self.force)?;
-        let mended = drift::mend(differences, self.force, &mut changes)?;
-        warnings.extend(mended.warnings);
+        let repaired = drift::repair(differences, self.force, &mut changes)?;
+        warnings.extend(repaired.warnings);
         let effects = effects(port, &generated)?;
         project.commit(changes)?;
         warnings.extend(licence::warning(&snapshot.files));

@@ -1,4 +1,6 @@
-//! Both sides share a drafted value, so no comparison can fault it. Where its name fits several, each is tried against ground truth.
+//! Chooses among the values that a uniform's name could mean, by running the port with each against ground truth.
+//!
+//! Upstream and the port get the same drafted value, so comparing them cannot show that it is wrong.
 
 use std::time::Duration;
 
@@ -11,8 +13,8 @@ use crate::project::files::Changes;
 use crate::project::port::Port;
 use crate::project::{MANIFEST, Project};
 
-/// Each value that is drafted by a name alone, and then the others that upstreams give that name to.
-const RIVALS: [&[&str]; 4] = [
+/// Each list starts with a value that is drafted from a uniform's name alone. The rest are what other shaders mean by such a name.
+const CANDIDATES: [&[&str]; 4] = [
     &[
         "exposure",
         "previous_exposure / exposure",
@@ -28,38 +30,44 @@ const RIVALS: [&[&str]; 4] = [
     ],
     &["1.0 / ratio", "ratio"],
 ];
-/// In decibels. Less is no evidence: a wrong factor that darkens bright edges can gain nearly 1.
+/// The lead in PSNR, in decibels, by which a candidate wins. A wrong factor that darkens bright edges can gain nearly 1 dB.
 const MARGIN: f64 = 1.5;
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIME_LIMIT: Duration = Duration::from_secs(120);
 
-/// Each uniform in doubt, with its candidates.
-fn doubts(port: &Port) -> Vec<(String, &'static [&'static str])> {
+/// Each uniform whose drafted value has alternatives, with all its candidates.
+fn ambiguous_uniforms(port: &Port) -> Vec<(String, &'static [&'static str])> {
     let uniforms = port.manifest.uniforms.iter();
-    let rivals = |value: &str| RIVALS.into_iter().find(|rivals| rivals[0] == value);
+    let candidates = |value: &str| {
+        CANDIDATES
+            .into_iter()
+            .find(|candidates| candidates[0] == value)
+    };
     uniforms
-        .filter_map(|(name, uniform)| Some((name.to_string(), rivals(uniform.value.as_ref()?)?)))
+        .filter_map(|(name, uniform)| {
+            Some((name.to_string(), candidates(uniform.value.as_ref()?)?))
+        })
         .collect()
 }
 
-/// Puts the best of each doubtful uniform's candidates in the manifest of a port that was just drafted.
+/// Puts the best of each ambiguous uniform's candidates in the manifest of a port that was just drafted.
 /// Gives a line for each that it tried. With no GPU, or no ground truth, the draft stays as it is.
-pub fn settle(project: &Project, port: &Port) -> Result<Vec<String>> {
-    let doubts = doubts(port);
+pub fn choose(project: &Project, port: &Port) -> Result<Vec<String>> {
+    let uniforms = ambiguous_uniforms(port);
     let is_runnable =
         (port.manifest.questions.iter()).all(|question| question.key.starts_with("uniforms."));
-    if doubts.is_empty() || !is_runnable {
+    if uniforms.is_empty() || !is_runnable {
         return Ok(Vec::new());
     }
-    // What stops the port from running is for `check` to say.
+    // If the port does not run, `check` will say why.
     let Ok(Ok(Some(scores))) =
-        isolate::ask::<Option<Vec<f64>>>(["rank", "--", &port.name], PATIENCE)
+        isolate::ask::<Option<Vec<f64>>>(["rank", "--", &port.name], TIME_LIMIT)
     else {
         return Ok(Vec::new());
     };
     let mut draft: DocumentMut = port.manifest.source().parse().expect("it was just drafted");
     let (mut scores, mut lines) = (scores.into_iter(), Vec::new());
-    for (name, rivals) in doubts {
-        let mut ranked: Vec<_> = rivals.iter().zip(scores.by_ref()).collect();
+    for (name, candidates) in uniforms {
+        let mut ranked: Vec<_> = candidates.iter().zip(scores.by_ref()).collect();
         let drafted = ranked[0];
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
         let (best, score) = if ranked[0].1 > drafted.1 + MARGIN {
@@ -89,11 +97,11 @@ pub fn settle(project: &Project, port: &Port) -> Result<Vec<String>> {
     Ok(lines)
 }
 
-/// The child's side of [`settle`].
+/// The child's side of [`choose`].
 pub fn run_child(name: &str) -> Result<Status> {
     isolate::answer(|| {
         let mut port = Port::load(&Project::find()?, name)?;
-        // An open question is most often a factor.
+        // A uniform with an open question is most often a factor, so it runs as 1.
         let open = port.manifest.questions.drain(..);
         let open: Vec<_> = open
             .map(|question| {
@@ -103,13 +111,13 @@ pub fn run_child(name: &str) -> Result<Status> {
                 )
             })
             .collect();
-        let mut candidates = Vec::new();
-        for (name, rivals) in doubts(&port) {
-            let tried = rivals
+        let mut settings = Vec::new();
+        for (name, candidates) in ambiguous_uniforms(&port) {
+            let tried = candidates
                 .iter()
                 .map(|value| (name.clone(), (*value).to_owned()));
-            candidates.extend(tried.map(|tried| [&[tried], &open[..]].concat()));
+            settings.extend(tried.map(|tried| [&[tried], &open[..]].concat()));
         }
-        Ok(shaderport_oracle::rank(&job::fresh(&port)?, &candidates)?)
+        Ok(shaderport_oracle::rank(&job::fresh(&port)?, &settings)?)
     })
 }

@@ -31,7 +31,7 @@ enum Reply<T> {
 }
 
 /// Why a child gave no answer, where the shaders or the driver may be the cause.
-pub enum Lost {
+pub enum NoAnswer {
     TimedOut,
     Crashed(Crash),
 }
@@ -61,12 +61,12 @@ fn cannot_run(cause: impl std::fmt::Display) -> Error {
 }
 
 impl Child {
-    /// `arguments` must lead it to call [`converse`].
+    /// `arguments` must lead it to call [`serve`].
     pub fn spawn(arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Self> {
         Self::spawn_for(arguments, false)
     }
 
-    /// With `large_frames`, glibc gives each freed texture back at once, which is slower for small ones.
+    /// With `large_frames`, glibc returns each freed texture's memory at once. That would slow down small frames.
     pub fn spawn_for(
         arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
         large_frames: bool,
@@ -107,12 +107,12 @@ impl Child {
     pub fn next<T: DeserializeOwned>(
         &mut self,
         limit: Duration,
-    ) -> Result<std::result::Result<T, Lost>> {
+    ) -> Result<std::result::Result<T, NoAnswer>> {
         let reply = match self.messages.recv_timeout(limit) {
             Ok(line) => serde_json::from_slice(&line).ok(),
             Err(RecvTimeoutError::Timeout) => match self.last_reply() {
                 Some(Reply::WaitingForGlslang) => Some(Reply::WaitingForGlslang),
-                _ => return Ok(Err(Lost::TimedOut)),
+                _ => return Ok(Err(NoAnswer::TimedOut)),
             },
             Err(RecvTimeoutError::Disconnected) => None,
         };
@@ -132,7 +132,7 @@ impl Child {
                 process_group::kill(&mut self.process);
                 let status = self.process.wait().map_err(cannot_run)?;
                 self.has_ended = true;
-                Ok(Err(Lost::Crashed(Crash(status))))
+                Ok(Err(NoAnswer::Crashed(Crash(status))))
             }
         }
     }
@@ -158,7 +158,7 @@ impl Drop for Child {
 pub fn ask<T: DeserializeOwned>(
     arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
     limit: Duration,
-) -> Result<std::result::Result<T, Lost>> {
+) -> Result<std::result::Result<T, NoAnswer>> {
     Child::spawn(arguments)?.next(limit)
 }
 
@@ -178,7 +178,7 @@ fn send(reply: &Reply<impl Serialize>) -> Result<()> {
 }
 
 /// The child's side of [`Child`]. An error from `work` reaches the parent as bad input.
-pub fn converse(work: impl FnOnce() -> Result<()>) -> Result<Status> {
+pub fn serve(work: impl FnOnce() -> Result<()>) -> Result<Status> {
     if std::env::var_os(CHILD_VARIABLE).is_none() {
         return Err(Error::input(
             "this command is only for shaderport's own use",
@@ -210,7 +210,7 @@ fn failure_of(work: impl FnOnce() -> Result<()>) -> Option<Reply<()>> {
 
 /// The child's side of [`ask`].
 pub fn answer<T: Serialize>(work: impl FnOnce() -> Result<T>) -> Result<Status> {
-    converse(|| tell(&work()?))
+    serve(|| tell(&work()?))
 }
 
 #[cfg(all(test, unix))]

@@ -47,81 +47,75 @@ impl Port {
     }
 }
 
-/// A job for the port's WGSL as it is on disk, or for the WGSL in `hand_written`. The warning is of stale WGSL.
+/// A job for the port's WGSL as it is on disk, or for the WGSL in `hand_written`. It warns if the WGSL is stale.
 pub fn of(port: &Port, hand_written: Option<&Path>) -> Result<(Job, Option<Warning>)> {
-    let manifest = &port.manifest;
-    let glsl = upstream(port)?;
+    let (manifest, glsl) = (&port.manifest, upstream(port)?);
     let rewrites = port.rewrites();
-    let generated = (rewrites.as_ref().ok()).and_then(|rewrites| translated(port, rewrites).ok());
-    // It leads the search through upstream's code, where the WGSL that is judged may lack some.
-    let guide = generated
-        .clone()
-        .map(|(wgsl, unchanged)| unchanged.unwrap_or(wgsl));
-    let job = |mut wgsl: Wgsl| {
-        if let Some((generated, _)) = &generated {
-            wgsl.lowered.clone_from(&generated.lowered);
-        }
-        match manifest.library() {
-            Some(_) => library::job(port, glsl, wgsl),
-            None => Ok(Job::new(&port.name, manifest.clone(), glsl, wgsl)),
+    // A port written by hand may have an upstream that does not translate.
+    let mut generated =
+        (rewrites.as_ref().ok()).and_then(|rewrites| translated(port, rewrites).ok());
+    let (mut wgsl, warning) = match hand_written {
+        Some(dir) => (Wgsl::load_hand_written(dir, manifest)?, None),
+        None => {
+            let wgsl = Wgsl::load(&port.dir, manifest).map_err(|error| {
+                Error::from(error).help("`shaderport regen` generates the WGSL")
+            })?;
+            let rewrites = rewrites?;
+            if let Some(current) = generated.take_if(|(wgsl, _)| is_on_disk(port, wgsl)) {
+                return Ok((of_generated(port, glsl, &rewrites, current)?, None));
+            }
+            (wgsl, Some(stale_warning(port, &rewrites)?))
         }
     };
-    if let Some(dir) = hand_written {
-        let mut job = job(Wgsl::load_hand_written(dir, manifest)?)?;
-        if manifest.library().is_some() {
-            return Ok((job, None));
-        }
-        job.guide = guide.filter(|guide| guide.files != job.wgsl.files);
-        return Ok((job, None));
+    if let Some((generated, _)) = &generated {
+        wgsl.lowered.clone_from(&generated.lowered);
     }
-    let wgsl = Wgsl::load(&port.dir, manifest)
-        .map_err(|error| Error::from(error).help("`shaderport regen` generates the WGSL"))?;
-    let rewrites = rewrites?;
     if manifest.library().is_some() {
-        let current = generated.clone().filter(|(wgsl, _)| is_on_disk(port, wgsl));
-        let warning = current
-            .is_none()
-            .then(|| Warning::new(format_args!("{}; it is judged as it stands", stale(port))));
-        return Ok((job(current.map_or(wgsl, |(wgsl, _)| wgsl))?, warning));
+        return Ok((library::job(port, glsl, wgsl)?, warning));
     }
-    let mut job = job(wgsl)?;
-    let current = generated.filter(|(wgsl, _)| is_on_disk(port, wgsl));
-    let stale = stale(port);
-    match current {
-        Some((generated, unchanged)) => {
-            (job.wgsl, job.unchanged) = (generated, unchanged);
-            job.rewrites_off = changing(port, &rewrites);
-        }
-        // Upstream would be compared with a fresh translation, which says nothing about these files.
-        None if rewrites.iter().any(|rewrite| changes(port, rewrite)) => {
-            return Err(Error::input(stale).help("a port with a `changes` rewrite is verified only as generated: run `shaderport regen`"));
-        }
-        None => {
-            let warning = Warning::new(format_args!("{stale}; it is judged as it stands"));
-            job.guide = guide.filter(|guide| guide.files != job.wgsl.files);
-            return Ok((job, Some(warning)));
-        }
-    }
-    Ok((job, None))
+    let mut job = Job::new(&port.name, manifest.clone(), glsl, wgsl);
+    // The guide leads the search through upstream's code, some of which this WGSL may lack.
+    let guide = generated.map(|(wgsl, unchanged)| unchanged.unwrap_or(wgsl));
+    job.guide = guide.filter(|guide| guide.files != job.wgsl.files);
+    Ok((job, warning))
 }
 
-fn stale(port: &Port) -> String {
-    format!(
+/// Stale WGSL is an error if the port has a `changes` rewrite. Upstream would then be compared with a
+/// fresh translation without that rewrite, which says nothing about the files on disk.
+fn stale_warning(port: &Port, rewrites: &[Rewrite]) -> Result<Warning> {
+    let stale = format!(
         "the WGSL in {} is not what the manifest generates now",
         port.dir.display()
-    )
+    );
+    if port.manifest.library().is_none() && !changing(port, rewrites).is_empty() {
+        return Err(Error::input(stale).help(
+            "a port with a `changes` rewrite is verified only as generated: run `shaderport regen`",
+        ));
+    }
+    Ok(Warning::new(format_args!(
+        "{stale}; it is judged as it stands"
+    )))
 }
 
 /// A job for what the manifest generates now, whatever is on disk.
 pub fn fresh(port: &Port) -> Result<Job> {
     let rewrites = port.rewrites()?;
-    let (wgsl, unchanged) = translated(port, &rewrites)?;
+    let generated = translated(port, &rewrites)?;
+    of_generated(port, upstream(port)?, &rewrites, generated)
+}
+
+fn of_generated(
+    port: &Port,
+    glsl: Glsl,
+    rewrites: &[Rewrite],
+    (wgsl, unchanged): (Wgsl, Option<Wgsl>),
+) -> Result<Job> {
     if port.manifest.library().is_some() {
-        return library::job(port, upstream(port)?, wgsl);
+        return library::job(port, glsl, wgsl);
     }
-    let mut job = Job::new(&port.name, port.manifest.clone(), upstream(port)?, wgsl);
+    let mut job = Job::new(&port.name, port.manifest.clone(), glsl, wgsl);
     job.unchanged = unchanged;
-    job.rewrites_off = changing(port, &rewrites);
+    job.rewrites_off = changing(port, rewrites);
     Ok(job)
 }
 
@@ -138,10 +132,8 @@ pub fn translated(port: &Port, rewrites: &[Rewrite]) -> Result<(Wgsl, Option<Wgs
             let lowered =
                 resources.filter_map(|own| Some((own.name.clone(), own.lowered.clone()?)));
             wgsl.lowered.insert(pass.name.clone(), lowered.collect());
-            let vertex = pass.vertex.iter().map(|module| (".vert", module));
-            for (stage, module) in vertex.chain([("", &pass.shader)]) {
-                wgsl.origins
-                    .insert(format!("{}{stage}.wgsl", pass.name), origins(port, module));
+            for (file, module) in pass.modules_by_file() {
+                wgsl.origins.insert(file, origins(port, module));
             }
         }
         let described = Description::of_port(port, &passes).passes;

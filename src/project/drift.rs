@@ -123,10 +123,10 @@ pub fn differences(
     Ok(found)
 }
 
-/// Adds what removes the `differences` to `changes`, and says what that is.
+/// Adds to `changes` the writes and removals that resolve `differences`, and lists them.
 ///
 /// Without `force`, an edited file stops everything and a foreign one is left where it is.
-pub fn mend(
+pub fn repair(
     differences: Vec<Difference>,
     force: bool,
     changes: &mut Changes,

@@ -78,7 +78,7 @@ impl Changes {
             .chain(&self.removals)
     }
 
-    /// Removes, then replaces in the order given: a lock, written last, never runs ahead of its files.
+    /// Removes, then replaces in the order given: a lock is written last, so it never lists files that are not there yet.
     pub fn commit(self) -> Result<()> {
         let (mut new_folders, mut claims) = (Vec::new(), Claims::new());
         let staged: Result<Vec<TempPath>> = (self.writes.iter())

@@ -24,7 +24,7 @@ pub struct Port {
     /// Where its GLSL is read from.
     pub(crate) upstream_dir: PathBuf,
     pub(crate) manifest: Manifest,
-    /// Set for a variant.
+    /// For a variant, the bindings that it takes over.
     pub(crate) pinned: Option<PinnedBindings>,
 }
 
@@ -240,6 +240,13 @@ impl Translated {
     /// Its modules in the order of the pipeline.
     pub fn modules(&self) -> impl Iterator<Item = &Translation> {
         self.vertex.iter().chain([&self.shader])
+    }
+
+    /// Its modules with the names of their WGSL files. A generated vertex shader is not among them.
+    pub fn modules_by_file(&self) -> impl Iterator<Item = (String, &Translation)> {
+        let vertex = self.vertex.iter().map(|module| (".vert", module));
+        let all = vertex.chain([("", &self.shader)]);
+        all.map(|(stage, module)| (format!("{}{stage}.wgsl", self.name), module))
     }
 
     pub fn is_library(&self) -> bool {

@@ -18,13 +18,13 @@ pub struct Regenerated {
 }
 
 /// How a port's folder and its copy of upstream differ from what they should be.
-pub struct Survey {
+pub struct FolderState {
     pub differences: Vec<Difference>,
     /// A line for each upstream file that is not as the lock pinned it.
     pub upstream_edits: Vec<String>,
 }
 
-impl Survey {
+impl FolderState {
     pub fn of(port: &Port, generated: &Generated, force: bool) -> Result<Self> {
         let old = port.lock()?;
         let mut new = generated.lock(&old);
@@ -52,7 +52,7 @@ impl Project {
     /// # Errors
     /// As for [`Port::generate`]; or a generated file was edited by hand, and then nothing is written.
     pub fn regenerate(&self, port: &Port) -> Result<Regenerated> {
-        let _turn = self.exclusive();
+        let _lock = self.exclusive();
         let port = self.whole(port)?;
         self.write_generated(&port, &port.generate()?, false)
     }
@@ -72,16 +72,16 @@ impl Project {
         generated: &Generated,
         force: bool,
     ) -> Result<Regenerated> {
-        let survey = Survey::of(port, generated, force)?;
+        let state = FolderState::of(port, generated, force)?;
         let mut changes = Changes::default();
-        let mended = drift::mend(survey.differences, force, &mut changes)?;
+        let repaired = drift::repair(state.differences, force, &mut changes)?;
         self.commit(changes)?;
-        let edits = (survey.upstream_edits.iter())
-            .map(|edit| Warning::new(edit).help(Survey::advice_on_upstream_edits()));
+        let edits = (state.upstream_edits.iter())
+            .map(|edit| Warning::new(edit).help(FolderState::advice_on_upstream_edits()));
         let warnings = generated.warnings().into_iter().chain(edits);
         Ok(Regenerated {
-            changes: mended.changes,
-            warnings: warnings.chain(mended.warnings).collect(),
+            changes: repaired.changes,
+            warnings: warnings.chain(repaired.warnings).collect(),
         })
     }
 }

@@ -1,4 +1,4 @@
-//! The files that become others by a rename, and removing those that a killed run left.
+//! Temporary files and folders, and removing those that a killed run left.
 //!
 //! A run holds a shared lock on each folder where it has temporary files. The system drops the
 //! lock when the run dies, so whoever can lock a folder alone finds only leftovers in it.
@@ -93,12 +93,9 @@ pub fn remove_leftovers(folder: &Path) {
     }
 }
 
-/// Earlier releases wrote no suffix. A word such as `.shaderport-ignore` is then the user's.
 fn is_temporary(name: &str) -> bool {
-    name.strip_prefix(PREFIX).is_some_and(|rest| {
-        let random = rest.strip_suffix(SUFFIX).unwrap_or(rest);
-        random.len() == RANDOM_LETTERS
-            && random.chars().all(|c| c.is_ascii_alphanumeric())
-            && !rest.chars().all(|c| c.is_ascii_lowercase())
-    })
+    let random = name
+        .strip_prefix(PREFIX)
+        .and_then(|rest| rest.strip_suffix(SUFFIX));
+    random.is_some_and(|random| random.len() == RANDOM_LETTERS)
 }

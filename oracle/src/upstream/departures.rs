@@ -15,19 +15,11 @@ pub(crate) fn applied(job: &Job) -> Result<Cow<'_, Job>, Error> {
     if !job.wgsl.hand_written {
         return Ok(Cow::Borrowed(job));
     }
-    let (table, mut changed) = (&job.manifest.hand_written, job.clone());
-    for (name, own) in &table.inputs {
-        let input = &mut changed.manifest.inputs[name];
-        input.host = own.host.clone().or(input.host.take());
-        input.upstream = own.upstream.clone().unwrap_or(input.upstream.clone());
-        input.format = own.format.or(input.format);
-    }
-    for (name, own) in &table.textures {
-        if let Some(upstream) = &own.upstream {
-            changed.manifest.textures[name].upstream = upstream.clone();
-        }
-    }
-    for replacement in &table.replacements {
+    let mut changed = Job {
+        manifest: job.manifest.with_hand_written_conventions(),
+        ..job.clone()
+    };
+    for replacement in &job.manifest.hand_written.replacements {
         let texts = changed.glsl.files.values_mut();
         let sites: u32 = texts.map(|text| replace(text, replacement)).sum();
         if sites != replacement.sites.get() {

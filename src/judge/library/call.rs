@@ -5,7 +5,7 @@ use std::fmt::Write;
 use indexmap::IndexMap;
 use shaderport_translate::{Composition, Function, ValueType};
 
-/// Of a target. Each pixel is one call.
+/// The size of a target. Each pixel is one call.
 pub const WIDTH: u32 = 32;
 pub const HEIGHT: u32 = 16;
 /// Parameters take the first three in turn, so that the search can give each another range.
@@ -27,10 +27,10 @@ const OUTPUTS: [[&str; 5]; 2] = [
         "vec4u",
     ],
 ];
-/// Beside any that the library has.
+/// The bind group of the calls' textures, clear of the library's own.
 const GROUP: u32 = 3;
 
-/// The GLSL, then the WGSL.
+/// The same code in GLSL and in WGSL.
 type Both = [String; 2];
 
 /// The textures that calls take: one of each type that a parameter has.
@@ -71,14 +71,14 @@ impl Resources {
 
 pub struct Call<'a> {
     function: &'a Function,
-    /// The statements up to the call, with it.
+    /// The statements that set the arguments and make the call.
     statements: Both,
-    /// By output, each number that it gave.
+    /// For each of `OUTPUTS`, an expression for each scalar that the call gives.
     results: [Vec<Both>; 2],
 }
 
 impl<'a> Call<'a> {
-    /// `None` for a function that gives nothing, or takes what cannot be made up.
+    /// `None` for a function with no result, or with a parameter that no input can feed, such as an image.
     pub fn new(function: &'a Function, resources: &mut Resources) -> Option<Self> {
         let mut call = Self {
             function,
@@ -136,7 +136,8 @@ impl<'a> Call<'a> {
             }
             None => call.add([theirs, ours]),
         }
-        // One value all over would count as nothing shown.
+        // A function with no parameters fills its target with one value, which the oracle would skip as showing nothing.
+        // So a number that varies is written beside it.
         for (results, input) in call.results.iter_mut().zip([0, WHOLE]) {
             let [theirs, ours] = texel(input, 0);
             let varying = [

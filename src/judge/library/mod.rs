@@ -101,7 +101,7 @@ pub fn job(port: &Port, mut glsl: Glsl, mut wgsl: Wgsl) -> Result<Job> {
     Ok(Job::new(&port.name, manifest, glsl, wgsl))
 }
 
-/// What the library asks of an entry point.
+/// The statements that an entry point must run before it calls into the library.
 fn prologue(reflection: &Reflection) -> String {
     let inputs = reflection.library_inputs.iter();
     let inputs = inputs.map(|input| format!("    {input} = shaderport_position;\n"));

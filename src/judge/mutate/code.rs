@@ -9,8 +9,8 @@ use std::ops::Range;
 use super::Kind;
 use crate::judge::tokens::{Class, Token, tokens};
 
-/// A constant moves by this factor: small enough to pass for a typing slip.
-const SLIP: f64 = 1.01;
+/// A constant moves by this factor: as little as a typing mistake might.
+const CONSTANT_FACTOR: f64 = 1.01;
 
 #[rustfmt::skip]
 const SWAPS: &[(Kind, &str, &str)] = &[
@@ -131,7 +131,7 @@ fn change(wgsl: &str, before: &Token, token: &Token) -> Option<(Kind, String)> {
     let is_spaced = wgsl[..token.start].ends_with(char::is_whitespace)
         && wgsl[token.start + text.len()..].starts_with(char::is_whitespace);
     match token.class {
-        Class::Number => Some((Kind::Constant, nudged(text)?)),
+        Class::Number => Some((Kind::Constant, changed_constant(text)?)),
         Class::Word if before.text == "." => Some((Kind::Swizzle, reswizzled(text)?)),
         Class::Symbol if !is_spaced => {
             matches!(text, "-" | "!" | "~").then(|| (Kind::Sign, String::new()))
@@ -148,7 +148,7 @@ fn change(wgsl: &str, before: &Token, token: &Token) -> Option<(Kind, String)> {
 }
 
 /// An integer plus one; a float off by 1 %, or 1 for a zero.
-fn nudged(number: &str) -> Option<String> {
+fn changed_constant(number: &str) -> Option<String> {
     if let Some(hex) = number.strip_prefix("0x").or(number.strip_prefix("0X")) {
         let digits = hex.trim_end_matches(['i', 'u']);
         let value = u64::from_str_radix(digits, 16).ok()?;
@@ -161,7 +161,7 @@ fn nudged(number: &str) -> Option<String> {
             Some(format!("{}{suffix}", integer + 1))
         }
         (_, 0.0) => Some(format!("1.0{suffix}")),
-        (_, float) => Some(format!("{:?}{suffix}", (float * SLIP) as f32)),
+        (_, float) => Some(format!("{:?}{suffix}", (float * CONSTANT_FACTOR) as f32)),
     }
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use shaderport_oracle::{Check, Divergence, Effect, Job, Recording};
 
 use super::disguise::Disguised;
-use super::{Broken, Culprit, Mutant};
+use super::{Mutant, MutatedPort, MutationSite};
 use crate::error::Result;
 use crate::judge::tokens::has_loop;
 use crate::project::port::Port;
@@ -37,10 +37,11 @@ pub struct Located {
     pub right: bool,
     /// With the port's locals renamed and its comments removed.
     pub right_disguised: bool,
-    /// It took the replay of the unbroken port, beside upstream's.
+    /// Upstream's replay did not find the line, and that of the port without the mutation did.
     pub needed_generated: bool,
 }
 
+/// Why no check failed on a mutant.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Survival {
@@ -51,28 +52,28 @@ pub enum Survival {
 }
 
 /// Judges the mutants of one port.
-pub struct Court<'a> {
+pub struct MutantJudge<'a> {
     pub port: &'a Port,
     pub job: &'a Job,
     pub reference: &'a Recording<'a>,
 }
 
 impl Fate {
-    /// Caught by something that names no line.
+    /// Caught by a hang or a crash, which names no line.
     pub fn caught(mutant: &Mutant, by: String) -> Self {
-        let located = mutant.culprit.as_ref().map(|_| Located::default());
+        let located = mutant.mutated_at.as_ref().map(|_| Located::default());
         Self::Caught { by, located }
     }
 }
 
-impl Court<'_> {
-    fn build(&self, mutant: &Mutant) -> Result<Broken> {
+impl MutantJudge<'_> {
+    fn build(&self, mutant: &Mutant) -> Result<MutatedPort> {
         mutant.build(self.port, &self.job.wgsl, self.job.unchanged.as_ref())
     }
 
     pub fn fate(&self, mutant: &Mutant) -> Fate {
         let judged = self.build(mutant).and_then(|broken| {
-            let Broken {
+            let MutatedPort {
                 wgsl,
                 unchanged,
                 fault,
@@ -82,9 +83,9 @@ impl Court<'_> {
                     Some(check) => Fate::Caught {
                         by: check.title(),
                         located: mutant
-                            .culprit
+                            .mutated_at
                             .as_ref()
-                            .map(|culprit| self.located(culprit, &broken, &check)),
+                            .map(|mutated_at| self.located(mutated_at, &broken, &check)),
                     },
                     None => self.survival(mutant, &broken),
                 },
@@ -93,7 +94,7 @@ impl Court<'_> {
         judged.unwrap_or_else(invalid)
     }
 
-    /// Of a mutant that gave no verdict in `seconds`. Only the CPU runs it this time.
+    /// Tells a mutant that hangs from one that is slow to compile, by replaying it on the CPU. The GPU gave no verdict in `seconds`.
     pub fn fate_after_timeout(&self, mutant: &Mutant, seconds: u64) -> Fate {
         let judged = self.build(mutant).map(|broken| {
             let may_loop = broken.wgsl.files.values().any(|text| has_loop(text));
@@ -107,7 +108,7 @@ impl Court<'_> {
         judged.unwrap_or_else(invalid)
     }
 
-    fn located(&self, culprit: &Culprit, broken: &Broken, check: &Check) -> Located {
+    fn located(&self, mutated_at: &MutationSite, broken: &MutatedPort, check: &Check) -> Located {
         let Some(first) = check.divergences.first() else {
             return Located::default();
         };
@@ -123,8 +124,8 @@ impl Court<'_> {
         {
             *text = Disguised::of(text).text;
         }
-        let moved = match culprit {
-            Culprit::Port { file, line } => Culprit::Port {
+        let moved = match mutated_at {
+            MutationSite::Port { file, line } => MutationSite::Port {
                 file: file.clone(),
                 line: Disguised::of(&broken.wgsl.files[file])
                     .line(*line)
@@ -135,20 +136,20 @@ impl Court<'_> {
         let again = self.reference.locate_again(&shipped, &compared);
         Located {
             first: Some(format!("{}:{}", first.port.file, first.port.line)),
-            right: culprit.is_named_by(first),
+            right: mutated_at.is_named_by(first),
             needed_generated: first.needed_generated,
             right_disguised: again.first().is_some_and(|first| moved.is_named_by(first)),
         }
     }
 
-    fn survival(&self, mutant: &Mutant, broken: &Broken) -> Fate {
+    fn survival(&self, mutant: &Mutant, broken: &MutatedPort) -> Fate {
         let mut unreached = self
             .reference
             .coverage()
             .into_iter()
             .flat_map(|coverage| &coverage.unreached);
         let is_unreached = unreached.any(|missed| {
-            matches!(&mutant.culprit, Some(Culprit::Port { file, line }) if (file, *line) == (&missed.port.file, missed.port.line))
+            matches!(&mutant.mutated_at, Some(MutationSite::Port { file, line }) if (file, *line) == (&missed.port.file, missed.port.line))
                 && missed.is_statement()
         });
         let (why, reason) = match self.reference.effect(&broken.wgsl) {
@@ -157,7 +158,7 @@ impl Court<'_> {
                 format!("it changes a result by up to {:.2e} of itself", share),
             ),
             _ if is_unreached => (Survival::Unreached, "no input reached it".into()),
-            _ if mutant.culprit.is_none() => (
+            _ if mutant.mutated_at.is_none() => (
                 Survival::Unknown,
                 "the result does not depend on it enough".into(),
             ),
@@ -192,7 +193,7 @@ fn invalid(cause: impl ToString) -> Fate {
     }
 }
 
-impl Culprit {
+impl MutationSite {
     fn is_named_by(&self, divergence: &Divergence) -> bool {
         let Divergence { upstream, port, .. } = divergence;
         match self {

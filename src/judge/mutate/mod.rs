@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::generate::{self, Generated};
 use crate::judge::job;
 use crate::project::files;
-use crate::project::port::Port;
+use crate::project::port::{Port, Translated};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -56,14 +56,14 @@ pub struct Mutant {
     /// The line as the mutant has it, or the site's GLSL.
     pub code: Option<String>,
     #[serde(skip)]
-    recipe: Recipe,
+    mutation: Mutation,
     #[serde(skip)]
-    culprit: Option<Culprit>,
+    mutated_at: Option<MutationSite>,
 }
 
-/// What a verdict on a mutant should name.
+/// The line that a verdict on a mutant should name.
 #[derive(Clone)]
-enum Culprit {
+enum MutationSite {
     Port {
         file: String,
         line: u32,
@@ -72,14 +72,14 @@ enum Culprit {
     Upstream(Vec<Location>),
 }
 
-enum Recipe {
+enum Mutation {
     Rewrites(Vec<Rewrite>),
     Edit { file: String, edit: code::Edit },
     Fault(HostFault),
 }
 
 /// What the oracle is given in place of the port.
-pub struct Broken {
+pub struct MutatedPort {
     pub wgsl: Wgsl,
     pub unchanged: Option<Wgsl>,
     pub fault: HostFault,
@@ -88,11 +88,12 @@ pub struct Broken {
 pub fn mutants(port: &Port, generated: &Generated) -> Result<Vec<Mutant>> {
     let mut all = dropped_rewrites(&port.rewrites()?, generated);
     all.extend(negated_inputs(port));
-    for pass in &generated.passes {
-        if let Some(vertex) = &pass.vertex {
-            all.extend(edits(port, format!("{}.vert.wgsl", pass.name), vertex));
-        }
-        all.extend(edits(port, format!("{}.wgsl", pass.name), &pass.shader));
+    for (file, module) in generated
+        .passes
+        .iter()
+        .flat_map(Translated::modules_by_file)
+    {
+        all.extend(edits(port, file, module));
     }
     Ok(all)
 }
@@ -117,8 +118,8 @@ fn dropped_rewrites(rewrites: &[Rewrite], generated: &Generated) -> Vec<Mutant> 
             at: sites.first().map(|(location, _)| place(location)),
             change: format!("rewrite `{name}` dropped"),
             code: None,
-            recipe: Recipe::Rewrites(others),
-            culprit: Some(Culprit::Upstream(
+            mutation: Mutation::Rewrites(others),
+            mutated_at: Some(MutationSite::Upstream(
                 sites.iter().map(|site| site.0.clone()).collect(),
             )),
         });
@@ -131,8 +132,8 @@ fn dropped_rewrites(rewrites: &[Rewrite], generated: &Generated) -> Vec<Mutant> 
                 at: Some(place(location)),
                 change: format!("this site of `{name}` dropped"),
                 code: Some(text.to_string()),
-                recipe: Recipe::Rewrites(all_but_one),
-                culprit: Some(Culprit::Upstream(vec![(*location).clone()])),
+                mutation: Mutation::Rewrites(all_but_one),
+                mutated_at: Some(MutationSite::Upstream(vec![(*location).clone()])),
             });
         }
     }
@@ -163,8 +164,8 @@ fn negated_inputs(port: &Port) -> Vec<Mutant> {
             at: None,
             change: format!("the host's {name} negated"),
             code: None,
-            recipe: Recipe::Fault(fault),
-            culprit: None,
+            mutation: Mutation::Fault(fault),
+            mutated_at: None,
         }
     };
     [
@@ -207,11 +208,11 @@ fn edits<'a>(
                 .lines()
                 .nth(line)
                 .map(|text| text.trim().to_owned()),
-            culprit: Some(Culprit::Port {
+            mutated_at: Some(MutationSite::Port {
                 file: file.clone(),
                 line: line as u32 + 1,
             }),
-            recipe: Recipe::Edit {
+            mutation: Mutation::Edit {
                 file: file.clone(),
                 edit,
             },
@@ -221,18 +222,18 @@ fn edits<'a>(
 
 impl Mutant {
     /// `wgsl` and `unchanged` are those of the port as it is generated.
-    pub fn build(&self, port: &Port, wgsl: &Wgsl, unchanged: Option<&Wgsl>) -> Result<Broken> {
-        let mut broken = Broken {
+    pub fn build(&self, port: &Port, wgsl: &Wgsl, unchanged: Option<&Wgsl>) -> Result<MutatedPort> {
+        let mut broken = MutatedPort {
             wgsl: wgsl.clone(),
             unchanged: unchanged.cloned(),
             fault: HostFault::default(),
         };
-        match &self.recipe {
-            Recipe::Rewrites(rewrites) => {
+        match &self.mutation {
+            Mutation::Rewrites(rewrites) => {
                 (broken.wgsl, broken.unchanged) = job::translated(port, rewrites)?
             }
-            Recipe::Fault(fault) => broken.fault = fault.clone(),
-            Recipe::Edit { file, edit } => {
+            Mutation::Fault(fault) => broken.fault = fault.clone(),
+            Mutation::Edit { file, edit } => {
                 let text = &wgsl.files[file];
                 broken.wgsl.files[file] = edit.apply(text);
                 // A fault in a line that the `changes` rewrites leave alone would be in both ports.

@@ -1,4 +1,4 @@
-//! Upstream beside its WGSL: which lines match, which never ran, and the way of each fault to the output.
+//! Upstream beside its WGSL: which lines match, which never ran, and the lines through which each fault reaches the output.
 
 use std::path::{Path, PathBuf};
 
@@ -45,7 +45,7 @@ struct Line {
     notes: Vec<Note>,
 }
 
-/// What a line is to one fault.
+/// A line's part in one fault.
 #[derive(Serialize)]
 struct Note {
     /// Its index among the listing's faults.

@@ -151,12 +151,10 @@ fn listings(
         Some(dir) => Wgsl::load_hand_written(dir, &port.manifest),
         None => Wgsl::load(&port.dir, &port.manifest),
     };
-    let modules = passes.iter().flat_map(|pass| {
-        let vertex = pass.vertex.iter().map(|module| (".vert", module));
-        let all = vertex.chain([("", &pass.shader)]);
-        all.map(|(stage, module)| (format!("{}{stage}.wgsl", pass.name), module))
-    });
-    let modules: IndexMap<_, _> = modules.collect();
+    let modules: IndexMap<_, _> = passes
+        .iter()
+        .flat_map(Translated::modules_by_file)
+        .collect();
     let shaders = port.manifest.passes.iter().flat_map(Pass::files);
     let shaders = shaders.map(|file| port.upstream_dir.join(file.as_str()));
     let included = modules.values().flat_map(|module| used_files(module));

@@ -12,10 +12,10 @@ use shaderport_oracle::Picture;
 
 /// Keeps the page small. A target's worst picture is always shown.
 const TEXELS_PER_TARGET: usize = 120_000;
-/// What large pictures share. A texel of noise takes up to 20 bytes of the page.
+/// The texels that all shrunk pictures have together. A texel of noise takes up to 20 bytes of the page.
 pub const TEXELS_OF_LARGE_PICTURES: usize = 600_000;
 const NOT_FINITE: [u8; 3] = [255, 0, 255];
-/// The error map's steps: the most that an error over its tolerance is in each, its label and its colour.
+/// The error map's steps: the upper bound of the error divided by its tolerance, a label and a colour.
 const ERROR_STEPS: [(f32, &str, [u8; 3]); 7] = [
     (0.0, "0", [0, 0, 0]),
     (1.0, "≤ 1", [72, 72, 72]),
