@@ -84,6 +84,30 @@ fn a_data_file_is_a_regular_file_of_bounded_size_inside_the_project() {
 }
 
 #[test]
+fn data_files_are_measured_together_before_any_is_read() {
+    let sandbox = port(&chain("", "[buffer.b#]\nfile = 'b#'", 9));
+    for n in 1..=9 {
+        let file = File::create(sandbox.path(&format!("b{n}"))).unwrap();
+        file.set_len(128 << 20).unwrap();
+    }
+    run(&sandbox, "verify").exits(2).says("files together");
+}
+
+#[test]
+fn a_draw_is_bounded_by_its_vertices_times_its_instances() {
+    let sandbox = port("");
+    let vertex =
+        "#version 450\nvoid main() { gl_Position = vec4(gl_VertexID & 1, gl_VertexID & 2, 0, 1); }";
+    sandbox.write("glsl/p.vert", vertex);
+    let draw = "vertex = 'p.vert'\nclip = { upstream = 'webgpu', host = 'webgpu' }\nvertex-count = 999999\ninstances = 256\n";
+    sandbox.write("shaders/p/port.toml", format!("{MANIFEST}{draw}"));
+    run(&sandbox, "regen").exits(0);
+    run(&sandbox, "verify")
+        .exits(2)
+        .says("`instances` must be from 1 to 4");
+}
+
+#[test]
 fn no_file_of_a_port_may_be_a_pipe() {
     for (file, command) in [
         ("port.toml", "regen"),

@@ -144,7 +144,7 @@ fn a_file_by_itself_keeps_its_lines_and_the_bindings_that_it_declares() {
         Vec::from_iter(declared),
         [maps, ("unbound", 0, None), maps, ("Look", 1, Some(7))]
     );
-    assert_eq!(file.inputs[0].names, ["uv"]);
+    assert_eq!(file.inputs[0].0.names, ["uv"]);
     assert_eq!((&*file.lines[3].file, file.lines[3].line), ("a.frag", 3));
 }
 
