@@ -44,7 +44,7 @@ pub use run::rank::rank;
 pub use run::recording::{HostFault, Recording};
 pub use run::timing::{Timing, Timings, Trial, time};
 pub use run::verify::verify;
-pub use upstream::tool::is_waiting_for_glslang;
+pub use upstream::tool::glslang_running_time;
 pub use verdict::{
     Adapter, Area, Check, CheckKind, Coverage, Divergence, Edit, Effort, Line, Measurement,
     Outcome, Outlier, Picture, ReferenceApi, ReferenceDriver, SceneLabel, SourceLine, Unreached,

@@ -19,7 +19,7 @@ use crate::error::{Error, Result, Status};
 const MARK: &[u8] = b"shaderport-message:";
 const CHILD_VARIABLE: &str = "SHADERPORT_CHILD";
 /// How long a child that has run out of time gets to say where it is stuck.
-const LAST_REPLY_LIMIT: Duration = Duration::from_secs(2);
+const QUERY_LIMIT: Duration = Duration::from_secs(5);
 
 /// One line from the child.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -27,7 +27,8 @@ enum Reply<T> {
     Message(T),
     BadInput(String),
     Panicked(String),
-    WaitingForGlslang,
+    /// Answers a byte on its stdin: how long it has waited for glslang, if it is waiting.
+    Glslang(Option<Duration>),
 }
 
 /// Why a child gave no answer, where the shaders or the driver may be the cause.
@@ -108,39 +109,61 @@ impl Child {
         &mut self,
         limit: Duration,
     ) -> Result<std::result::Result<T, NoAnswer>> {
-        let reply = match self.messages.recv_timeout(limit) {
-            Ok(line) => serde_json::from_slice(&line).ok(),
-            Err(RecvTimeoutError::Timeout) => match self.last_reply() {
-                Some(Reply::WaitingForGlslang) => Some(Reply::WaitingForGlslang),
-                _ => return Ok(Err(NoAnswer::TimedOut)),
-            },
-            Err(RecvTimeoutError::Disconnected) => None,
-        };
-        match reply {
-            Some(Reply::Message(message)) => Ok(Ok(message)),
-            Some(Reply::BadInput(text)) => Err(Error::rendered(text)),
-            Some(Reply::Panicked(cause)) => Err(Error::input(format_args!(
-                "shaderport panicked: {cause}\nthis is a fault in shaderport, not in the port or the driver"
-            ))
-            .with_status(Status::Failed)),
-            Some(Reply::WaitingForGlslang) => Err(Error::input(format_args!(
-                "glslang was still running after {} s. If it is only slow, raise --timeout",
-                limit.as_secs()
-            ))
-            .with_status(Status::CannotRun)),
-            None => {
-                process_group::kill(&mut self.process);
-                let status = self.process.wait().map_err(cannot_run)?;
-                self.has_ended = true;
-                Ok(Err(NoAnswer::Crashed(Crash(status))))
-            }
+        let (mut wait, mut has_asked) = (limit, false);
+        loop {
+            let line = self
+                .messages
+                .recv_timeout(wait)
+                .or_else(|cause| match cause {
+                    RecvTimeoutError::Timeout => {
+                        has_asked = true;
+                        self.ask_where_it_is()
+                    }
+                    RecvTimeoutError::Disconnected => Err(cause),
+                });
+            let reply = match line {
+                Ok(line) => serde_json::from_slice(&line).ok(),
+                Err(RecvTimeoutError::Timeout) => return Ok(Err(NoAnswer::TimedOut)),
+                Err(RecvTimeoutError::Disconnected) => None,
+            };
+            return match reply {
+                Some(Reply::Message(message)) => Ok(Ok(message)),
+                Some(Reply::BadInput(text)) => Err(Error::rendered(text)),
+                Some(Reply::Panicked(cause)) => Err(Error::input(format_args!(
+                    "shaderport panicked: {cause}\nthis is a fault in shaderport, not in the port or the driver"
+                ))
+                .with_status(Status::Failed)),
+                // The answer to an earlier query, which a message overtook.
+                Some(Reply::Glslang(_)) if !has_asked => continue,
+                Some(Reply::Glslang(None)) => Ok(Err(NoAnswer::TimedOut)),
+                // Starting glslang was progress, so it gets the whole limit.
+                Some(Reply::Glslang(Some(time))) if time < limit => {
+                    wait = limit - time;
+                    continue;
+                }
+                Some(Reply::Glslang(Some(_))) => Err(Error::input(format_args!(
+                    "glslang was still running after {} s. If it is only slow, raise --timeout",
+                    limit.as_secs()
+                ))
+                .with_status(Status::CannotRun)),
+                None => {
+                    process_group::kill(&mut self.process);
+                    let status = self.process.wait().map_err(cannot_run)?;
+                    self.has_ended = true;
+                    Ok(Err(NoAnswer::Crashed(Crash(status))))
+                }
+            };
         }
     }
 
-    /// Closing its stdin tells it to stop.
-    fn last_reply(&mut self) -> Option<Reply<serde::de::IgnoredAny>> {
-        drop(self.process.stdin.take());
-        serde_json::from_slice(&self.messages.recv_timeout(LAST_REPLY_LIMIT).ok()?).ok()
+    fn ask_where_it_is(&mut self) -> std::result::Result<Vec<u8>, RecvTimeoutError> {
+        // If it has just died, its stdout says so next.
+        let _ = self
+            .process
+            .stdin
+            .as_mut()
+            .map(|stdin| stdin.write_all(b"?"));
+        self.messages.recv_timeout(QUERY_LIMIT)
     }
 }
 
@@ -187,9 +210,10 @@ pub fn serve(work: impl FnOnce() -> Result<()>) -> Result<Status> {
     process_group::prepare_child();
     // The parent holds the other end of stdin. If it is killed, a hung shader must not run on alone.
     std::thread::spawn(|| {
-        let _ = std::io::stdin().read(&mut [0]);
-        if shaderport_oracle::is_waiting_for_glslang() {
-            let _ = send(&Reply::<()>::WaitingForGlslang);
+        while std::io::stdin().read_exact(&mut [0]).is_ok() {
+            let _ = send(&Reply::<()>::Glslang(
+                shaderport_oracle::glslang_running_time(),
+            ));
         }
         process_group::kill_own();
     });

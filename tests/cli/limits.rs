@@ -324,12 +324,12 @@ fn wait_for_glslang_to_end(sandbox: &Sandbox) {
 fn a_glslang_that_hangs_or_is_too_old_is_named() {
     let sandbox = port("");
     let verify = |version| {
-        let mut command = capped(&sandbox, "verify --timeout 8");
+        let mut command = capped(&sandbox, "verify --timeout 5");
         with_hung_glslang(&sandbox, version, &mut command);
         Run::from(command.output().unwrap()).exits(3)
     };
     verify("8.13.3559").says("glslang 8.13.3559 is too old");
-    verify("11:12.0.0").says("glslang was still running after 8 s");
+    verify("11:12.0.0").says("glslang was still running after 5 s");
     wait_for_glslang_to_end(&sandbox);
 }
 

@@ -4,17 +4,22 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::PathBuf;
 use std::process::{Command, Output};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 /// How often a running program is looked at.
 const POLL: Duration = Duration::from_millis(2);
 
-static RUNNING: AtomicUsize = AtomicUsize::new(0);
+/// When each program that is running started.
+static STARTS: Mutex<Vec<Instant>> = Mutex::new(Vec::new());
 
-/// Whether a thread of this process is waiting for glslang. It tells a slow compiler from a slow driver.
-pub fn is_waiting_for_glslang() -> bool {
-    RUNNING.load(Ordering::Relaxed) > 0
+fn starts() -> MutexGuard<'static, Vec<Instant>> {
+    STARTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// How long this process has waited for the oldest glslang that still runs. It tells a hung compiler from a hung driver.
+pub fn glslang_running_time() -> Option<Duration> {
+    starts().iter().map(Instant::elapsed).max()
 }
 
 /// As [`Command::output`], but after `limit` the program is killed and the error is `TimedOut`.
@@ -33,7 +38,7 @@ pub(crate) fn output_within(command: &mut Command, limit: Duration) -> io::Resul
         });
     }
     let (mut child, start) = (command.spawn()?, Instant::now());
-    RUNNING.fetch_add(1, Ordering::Relaxed);
+    starts().push(start);
     let status = loop {
         if let Some(status) = child.try_wait().transpose() {
             break status;
@@ -45,7 +50,7 @@ pub(crate) fn output_within(command: &mut Command, limit: Duration) -> io::Resul
         }
         std::thread::sleep(POLL);
     };
-    RUNNING.fetch_sub(1, Ordering::Relaxed);
+    starts().retain(|other| *other != start);
     Ok(Output {
         status: status?,
         stdout: contents(&stdout)?,
