@@ -15,7 +15,7 @@ pub(crate) const UNITS: f64 = 2.0;
 pub(crate) const HALF_FLOOR: f64 = 1e-6;
 pub(crate) const FLOAT_FLOOR: f64 = 1e-5;
 pub(crate) const BORDER_WIDTH: u32 = 2;
-/// No budget lasts for the replays of more differences in one frame.
+/// The most differences of one frame that are replayed.
 pub(crate) const MOST_EXPLAINED: usize = 1 << 18;
 
 /// A texel, or a buffer's word, that is further from upstream's than the tolerance.
@@ -37,8 +37,8 @@ pub(crate) struct Comparison {
 }
 
 impl Comparison {
-    /// Each difference with its ruling. `rulings` are those of the first, and the last stands for the rest.
-    pub fn ruled<'r, R>(
+    /// Each difference with its explanation. `explanations` are those of the first, and the last stands for the rest.
+    pub fn explained<'r, R>(
         &'r self,
         explanations: &'r [R],
     ) -> impl Iterator<Item = (&'r Difference, &'r R)> + Clone {

@@ -24,6 +24,7 @@ mod error;
 mod explain;
 mod grid;
 mod job;
+mod named;
 mod prove;
 mod run;
 mod scene;

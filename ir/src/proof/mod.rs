@@ -6,6 +6,7 @@
 
 mod compare;
 mod host;
+mod obstacle;
 mod problem;
 mod search;
 mod side_conditions;
@@ -14,6 +15,7 @@ use std::collections::BTreeSet;
 
 use compare::{Comparer, Difference};
 use host::SideHost;
+pub use obstacle::Obstacle;
 pub use problem::{Bound, Memory, Moved, PORT, Problem, Side, UPSTREAM};
 pub use search::{Finding, Leaf, Mismatch, Searched, Witness, World, search};
 
@@ -43,35 +45,6 @@ pub struct Proof {
     pub premises: Vec<String>,
     /// Why there is none.
     pub obstacle: Option<Obstacle>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Obstacle {
-    pub cause: String,
-    /// The lines of the smallest terms that differ, upstream's and the port's. The first pair is the likeliest fault.
-    pub places: Vec<[Site; 2]>,
-    /// The constants and indexes in and around those terms.
-    pub numbers: Vec<f64>,
-    /// The two cannot be run on the same inputs, so a search would show nothing.
-    pub is_of_interface: bool,
-}
-
-impl Obstacle {
-    pub fn of_interface(cause: String) -> Self {
-        Self {
-            cause,
-            is_of_interface: true,
-            ..Self::default()
-        }
-    }
-
-    fn at(cause: &str, sites: [Site; 2]) -> Self {
-        Self {
-            cause: cause.into(),
-            places: vec![sites],
-            ..Self::default()
-        }
-    }
 }
 
 impl Proof {

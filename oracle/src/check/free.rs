@@ -39,17 +39,6 @@ pub(super) const fn scaled(name: &'static str, jitter: DVec2, motion: DVec2) -> 
     }
 }
 
-/// A side that can run by itself.
-pub(crate) trait FreeRun {
-    /// The result of each frame in linear radiance; those before `first_kept` are left empty.
-    fn results(
-        &self,
-        stimuli: &mut dyn Iterator<Item = Result<Stimulus, Error>>,
-        words: &[WordTypes],
-        first_kept: usize,
-    ) -> Result<Vec<Image>, Stop>;
-}
-
 pub(crate) fn result_index(manifest: &Manifest) -> Result<usize, Error> {
     let index = manifest
         .textures
@@ -86,12 +75,11 @@ impl Side<'_> {
             DVec3::from_slice(&codec.decode(texels.get(x, codec.row(y, texels.size))))
         }))
     }
-}
 
-impl FreeRun for Side<'_> {
-    fn results(
+    /// The result of each frame of a free run, in linear radiance. Those before `first_kept` are left empty.
+    pub(crate) fn free_run(
         &self,
-        stimuli: &mut dyn Iterator<Item = Result<Stimulus, Error>>,
+        stimuli: impl Iterator<Item = Result<Stimulus, Error>>,
         words: &[WordTypes],
         first_kept: usize,
     ) -> Result<Vec<Image>, Stop> {
@@ -210,23 +198,23 @@ pub(super) struct Findings {
 }
 
 /// One side on one scene, for a check to run as it is and with mistakes.
-pub(super) struct Player<'a> {
+pub(super) struct SceneRun<'a> {
     judge: &'a Judge<'a>,
-    side: &'a dyn FreeRun,
+    side: &'a Side<'a>,
     rendered: &'a RenderedScene,
     /// Factors on the jitter and motion of every run.
     distortion: [DVec2; 2],
 }
 
-impl Player<'_> {
+impl SceneRun<'_> {
     /// The result of each frame that a metric looks at; earlier ones are left empty.
-    pub fn play(&self) -> Result<Vec<Image>, Stop> {
+    pub fn results(&self) -> Result<Vec<Image>, Stop> {
         let stimuli = &self.rendered.stimuli;
         self.run(stimuli, self.distortion, first_measured(stimuli.len()))
     }
 
     /// The last frame's result when the host makes `mistake`.
-    pub fn play_with(&self, mistake: Mistake) -> Result<Image, Stop> {
+    pub fn result_with(&self, mistake: Mistake) -> Result<Image, Stop> {
         let all = &self.rendered.stimuli;
         let stimuli = if mistake.loses_history {
             &all[all.len() - 1..]
@@ -247,7 +235,7 @@ impl Player<'_> {
         let Judge { port, words, .. } = self.judge;
         let distort = |stimulus: &Stimulus| Ok(stimulus.distorted(port.manifest, jitter, motion));
         self.side
-            .results(&mut stimuli.iter().map(distort), words, first_kept)
+            .free_run(stimuli.iter().map(distort), words, first_kept)
     }
 }
 
@@ -263,8 +251,8 @@ pub(super) fn last(results: &[Image]) -> &Image {
 
 impl Judge<'_> {
     /// Upstream on a scene, if it can run here.
-    pub(super) fn upstream_on<'s>(&'s self, rendered: &'s RenderedScene) -> Option<Player<'s>> {
-        Some(Player {
+    pub(super) fn upstream_on<'s>(&'s self, rendered: &'s RenderedScene) -> Option<SceneRun<'s>> {
+        Some(SceneRun {
             judge: self,
             side: self.upstream?,
             rendered,
@@ -278,9 +266,9 @@ impl Judge<'_> {
         kind: CheckKind,
         rendered: &RenderedScene,
         constants: &[f64],
-        measure: impl Fn(&Player<'_>) -> Result<Findings, Stop>,
+        measure: impl Fn(&SceneRun<'_>) -> Result<Findings, Stop>,
     ) -> Result<(Check, Vec<Image>), Stop> {
-        let found = measure(&Player {
+        let found = measure(&SceneRun {
             judge: self,
             side: self.port,
             rendered,
@@ -319,11 +307,11 @@ impl Judge<'_> {
                 Some((scene, results)) if scene == bound.scene => results,
                 _ => {
                     let episode = Episode::of(bound.scene);
-                    let mut stimuli = episode
+                    let stimuli = episode
                         .stimuli(inputs)
                         .map(|stimulus| Ok(stimulus?.distorted(manifest, jitter, motion)));
-                    self.port.results(
-                        &mut stimuli,
+                    self.port.free_run(
+                        stimuli,
                         self.words,
                         first_measured(bound.scene.frames as usize),
                     )?

@@ -1,26 +1,26 @@
 //! Finds the manifest's keys that name nothing in any shader. Most are typing mistakes.
 
+use std::cell::LazyCell;
+
+use indexmap::IndexSet;
 use shaderport_manifest::{DEPTH_OUTPUT, Error, Pass, Text};
 use shaderport_plan::interface::{Aliases, Block};
-use shaderport_plan::lex::{is_word, mentions};
+use shaderport_plan::lex::{self, is_word};
 use shaderport_plan::uniforms::keys;
 
-use crate::Job;
 use crate::scene::stimulus::choices::last_part;
+use crate::{Job, upstream};
 
 /// Refuses a binding, a vertex input, a sampler or a constant that no shader has.
 pub(crate) fn check_keys(job: &Job) -> Result<(), Error> {
     let manifest = &job.manifest;
-    let is_in = |texts: &[&String], key: &Text| {
-        let array = key.split('[').next().unwrap_or(key);
-        texts.iter().any(|text| mentions(text, array))
-    };
-    for pass in &manifest.passes {
-        let glsl = pass
-            .files()
-            .filter_map(|file| job.glsl.files.get(file.as_str()));
+    let is_in =
+        |words: &IndexSet<&str>, key: &Text| words.contains(key.split('[').next().unwrap_or(key));
+    let has_keys = |pass: &&Pass| pass.read.len() + pass.write.len() + pass.attributes.len() > 0;
+    for pass in manifest.passes.iter().filter(has_keys) {
+        let mut words = upstream::words(&job.glsl, std::slice::from_ref(pass));
         let wgsl = job.wgsl.files.get(&job.wgsl.file_names(manifest, pass).0);
-        let texts: Vec<_> = glsl.chain(wgsl).collect();
+        words.extend(wgsl.into_iter().flat_map(|text| lex::words(text)));
         let is_added_by_rewrite = |key: &Text| {
             let texture = pass
                 .write
@@ -29,26 +29,27 @@ pub(crate) fn check_keys(job: &Job) -> Result<(), Error> {
             texture.is_some_and(|texture| texture.from.is_some())
         };
         let is_known = |key: &Text| {
-            key.as_str() == DEPTH_OUTPUT || is_added_by_rewrite(key) || is_in(&texts, key)
+            key.as_str() == DEPTH_OUTPUT || is_added_by_rewrite(key) || is_in(&words, key)
         };
         let mut own = (pass.read.keys().chain(pass.write.keys())).chain(pass.attributes.keys());
         if let Some(key) = own.find(|key| !is_known(key)) {
-            let is_gap = |c: char| !c.is_alphanumeric() && c != '_';
-            let mut words = texts.iter().flat_map(|text| text.split(is_gap));
-            let near = words.find(|word| strsim::jaro_winkler(word, key) > 0.85);
+            let near = words
+                .into_iter()
+                .find(|word| strsim::jaro_winkler(word, key) > 0.85);
             let name = &pass.name;
             let message = format!("the shaders of pass `{name}` have no binding `{key}`");
             return Err(manifest.error(key.span(), message).suggest(key, near));
         }
     }
-    let texts = Vec::from_iter(job.glsl.files.values().chain(job.wgsl.files.values()));
+    let mut words = upstream::words(&job.glsl, &manifest.passes);
+    words.extend(job.wgsl.files.values().flat_map(|text| lex::words(text)));
     let tables = manifest.passes.iter().map(|pass| &pass.constants);
     let constants = tables
         .chain([&manifest.constants])
         .flat_map(|table| table.keys());
     let samplers = manifest.samplers.keys().map(|key| (key, "sampler"));
     let mut shared = samplers.chain(constants.map(|key| (key, "constant")));
-    match shared.find(|(key, _)| !is_in(&texts, key)) {
+    match shared.find(|(key, _)| !is_in(&words, key)) {
         Some((key, kind)) => {
             Err(manifest.error(key.span(), format!("no shader has a {kind} `{key}`")))
         }
@@ -78,19 +79,15 @@ pub(crate) fn unused_keys<'a>(job: &Job, blocks: impl Fn(usize) -> Vec<&'a Block
                     .flat_map(|field| keys(&block.name, &field.names))
             })
             .collect();
-        let files = manifest.passes[passes].iter().flat_map(Pass::files);
-        let texts: Vec<_> = files
-            .filter_map(|file| job.glsl.files.get(file.as_str()))
-            .collect();
+        // Most tables have no such key, and a library has a pass for each function.
+        let in_source = LazyCell::new(|| upstream::words(&job.glsl, &manifest.passes[passes]));
         for key in table
             .keys()
             .filter(|key| !known.iter().any(|name| name == key.as_str()))
         {
             // A compiler leaves out a uniform that nothing reads, so a key that is in the text is accepted.
             let mut words = key.split(['.', '[', ']']).filter(|word| is_word(word));
-            if words.all(|word| texts.iter().any(|text| mentions(text, word)))
-                && !has_namesake(key, &known)
-            {
+            if words.all(|word| in_source.contains(word)) && !has_namesake(key, &known) {
                 continue;
             }
             let near = known

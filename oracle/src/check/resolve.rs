@@ -2,7 +2,7 @@
 
 use glam::DVec2;
 
-use super::free::{Findings, FreeScenes, Judge, Mistake, Player, last};
+use super::free::{Findings, FreeScenes, Judge, Mistake, SceneRun, last};
 use crate::Check;
 use crate::CheckKind;
 use crate::check::metrics::{brightness, mean_squared_error};
@@ -49,7 +49,7 @@ impl Judge<'_> {
         let rendered = &scenes.resolve;
         let theirs = self
             .upstream_on(rendered)
-            .map(|upstream| upstream.play())
+            .map(|upstream| upstream.results())
             .transpose()?;
         let distance = |a: &Image, b: &Image| mean_squared_error(a, b).sqrt();
         let constants = [
@@ -58,8 +58,8 @@ impl Judge<'_> {
             LEAST_MOVEMENT,
             TELLING_MOVEMENT,
         ];
-        let measure = |player: &Player<'_>| {
-            let results = player.play()?;
+        let measure = |run: &SceneRun<'_>| {
+            let results = run.results()?;
             let result = last(&results);
             let is_hdr = Profile::of(self.port.manifest).is_hdr();
             let Brightness {
@@ -80,7 +80,7 @@ impl Judge<'_> {
             );
             let taa_moved = distance(&rendered.goal, &rendered.unresolved);
             // A spatial filter alone can move the frame half as far as the TAA does.
-            let alone = distance(&player.play_with(HISTORY_LOST)?, &rendered.goal);
+            let alone = distance(&run.result_with(HISTORY_LOST)?, &rendered.goal);
             let against = bright_against.unwrap_or(1.0);
             // Each rule is written so that NaN misses it.
             let rules = [

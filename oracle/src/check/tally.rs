@@ -6,13 +6,15 @@ use crate::Outlier;
 use crate::compare::{BORDER_WIDTH, Comparison, Difference, Pair};
 use crate::explain::Explanation;
 
-/// The allowance: the share of texels that may differ for no known cause, such as ties at thresholds.
+/// The allowance: the share of texels that may differ for no known cause, such as a value that rounds to
+/// either side of a threshold.
 pub(crate) const LIMIT: f64 = 0.0005;
-/// The ring is a few hundred texels whatever the image's size, so one tie weighs more there.
+/// The border is only a few hundred texels whatever the image's size, so it gets a larger share.
 pub(crate) const BORDER_LIMIT: f64 = 0.005;
-/// A tie moves with the inputs. A place that differs in this many frames has no allowance.
+/// Rounding at a threshold hits other texels as the inputs move. So a texel that differs in this many
+/// frames has no allowance.
 pub(crate) const RECURRENCES: u32 = 3;
-/// Beyond this many places, a frame is past any allowance that recurrence could take away.
+/// Bounds the memory for that. A frame with more outliers is over the allowance anyway.
 const MAX_REMEMBERED: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,7 +32,7 @@ impl Count {
 
 /// Why outliers get no allowance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Refusal {
+pub(crate) enum NoAllowance {
     /// One frame is over the allowance, which the other frames would dilute.
     OneFrame,
     Recurring,
@@ -44,7 +46,7 @@ pub(crate) enum Refusal {
 pub(crate) struct Tally {
     pub interior: Count,
     pub border: Count,
-    pub refusal: Option<Refusal>,
+    pub no_allowance: Option<NoAllowance>,
     pub rounding: u64,
     pub sampled: u64,
     pub undefined: u64,
@@ -52,7 +54,7 @@ pub(crate) struct Tally {
     pub unordered: u64,
     /// The first thing undefined that upstream did, and why the first outlier was not judged.
     pub what_is_undefined: Option<String>,
-    pub why_unjudged: Option<String>,
+    pub why_unknown: Option<String>,
     /// In how many frames each place was an outlier, and the last of them.
     recurrences: HashMap<[u32; 2], (u32, u32)>,
     /// Counts the frames, whose own numbers start again in each trial.
@@ -76,13 +78,13 @@ impl Tally {
     /// Whether it fails even if `frames_left` more frames like the last `frames` are clean.
     pub fn fails(&self, [frames, frames_left]: [u32; 2]) -> bool {
         let growth = f64::from(frames + frames_left) / f64::from(frames);
-        self.refusal.is_some()
+        self.no_allowance.is_some()
             || self.interior.share() > LIMIT * growth
             || self.border.share() > BORDER_LIMIT * growth
     }
 
-    pub fn refuse(&mut self, refusal: Refusal) {
-        self.refusal = self.refusal.max(Some(refusal));
+    pub fn deny_allowance(&mut self, no_allowance: NoAllowance) {
+        self.no_allowance = self.no_allowance.max(Some(no_allowance));
     }
 
     /// Gives the new outliers.
@@ -96,7 +98,7 @@ impl Tally {
         self.interior.compared += comparison.compared[0];
         self.border.compared += comparison.compared[1];
         let (earlier, mut first) = (self.outliers(), None::<[u32; 2]>);
-        for (difference, explanation) in comparison.ruled(explanations) {
+        for (difference, explanation) in comparison.explained(explanations) {
             let [x, y] = difference.texel;
             let is_number = |values: [f64; 4]| values.map(f64::is_finite);
             match explanation {
@@ -126,8 +128,8 @@ impl Tally {
 
     fn add_outlier(&mut self, pair: &Pair<'_>, difference: &Difference, explanation: &Explanation) {
         match explanation {
-            Explanation::Fault => self.refuse(Refusal::Fault),
-            _ if difference.excess.is_infinite() => self.refuse(Refusal::Exact),
+            Explanation::Fault => self.deny_allowance(NoAllowance::Fault),
+            _ if difference.excess.is_infinite() => self.deny_allowance(NoAllowance::Exact),
             _ if self.recurrences.len() < MAX_REMEMBERED => {
                 let (frames, last) = self
                     .recurrences
@@ -135,13 +137,13 @@ impl Tally {
                     .or_insert((1, self.clock));
                 *frames += u32::from(std::mem::replace(last, self.clock) != self.clock);
                 if *frames >= RECURRENCES {
-                    self.refuse(Refusal::Recurring);
+                    self.deny_allowance(NoAllowance::Recurring);
                 }
             }
             _ => {}
         }
-        if let Explanation::Unjudged(why) = explanation {
-            self.why_unjudged.get_or_insert_with(|| why.clone());
+        if let Explanation::Unknown(why) = explanation {
+            self.why_unknown.get_or_insert_with(|| why.clone());
         }
         let depth = pair.depth(difference.texel);
         match depth <= BORDER_WIDTH {
@@ -198,8 +200,8 @@ mod tests {
         tally
     }
 
-    fn unjudged() -> Explanation {
-        Explanation::Unjudged(String::new())
+    fn unknown() -> Explanation {
+        Explanation::Unknown(String::new())
     }
 
     #[test]
@@ -209,7 +211,7 @@ mod tests {
             (Format::R8Unorm, -1.0 / 255.0),
         ] {
             let outliers = |steps: f64| {
-                tally(8, format, 1, unjudged(), |_, _, _| 1.0 + steps * step).outliers()
+                tally(8, format, 1, unknown(), |_, _, _| 1.0 + steps * step).outliers()
             };
             assert_eq!([outliers(2.0), outliers(3.0)], [0, 64], "{format}");
         }
@@ -218,7 +220,7 @@ mod tests {
     #[test]
     fn a_wrong_edge_fails_however_large_the_image() {
         let column = |at| {
-            tally(1000, Format::R8Unorm, 1, unjudged(), move |_, x, y| {
+            tally(1000, Format::R8Unorm, 1, unknown(), move |_, x, y| {
                 f64::from(x != at || y > 100)
             })
         };
@@ -239,12 +241,12 @@ mod tests {
             };
             tally(100, format, 4, explanation, change).fails([4, 0])
         };
-        assert!(!fails(Format::R32Float, unjudged(), 2.0, 1));
+        assert!(!fails(Format::R32Float, unknown(), 2.0, 1));
         assert!(!fails(Format::R32Float, Explanation::Rounding, 2.0, 0));
-        assert!(fails(Format::R32Float, unjudged(), 2.0, 0));
+        assert!(fails(Format::R32Float, unknown(), 2.0, 0));
         assert!(fails(Format::R32Float, Explanation::Fault, 2.0, 1));
-        assert!(fails(Format::R32Float, unjudged(), f64::NAN, 1));
+        assert!(fails(Format::R32Float, unknown(), f64::NAN, 1));
         assert!(fails(Format::R32Float, Explanation::Sampled, f64::NAN, 1));
-        assert!(fails(Format::R32Uint, unjudged(), 2.0, 1));
+        assert!(fails(Format::R32Uint, unknown(), 2.0, 1));
     }
 }

@@ -4,7 +4,7 @@ use shaderport_plan::resources::ResourceKind;
 
 use super::definition;
 use super::picture::{Caption, picture};
-use super::tally::{BORDER_LIMIT, LIMIT, RECURRENCES, Refusal, Tally};
+use super::tally::{BORDER_LIMIT, LIMIT, NoAllowance, RECURRENCES, Tally};
 use crate::backend::side::Port;
 use crate::compare::{self, BORDER_WIDTH, Comparison, Pair};
 use crate::explain::{Evidence, Explanation};
@@ -13,13 +13,13 @@ use crate::scene::stimulus::facts::Facts;
 use crate::verdict::grouped;
 use crate::{Check, CheckKind, Outcome, Picture};
 
-/// The allowance of one trial by itself. Its picture is small, so one tie weighs more.
+/// The allowance of one trial by itself. Its picture is small, so the share is larger.
 const TRIAL_LIMIT: f64 = 0.005;
 /// With more than this share undefined, a scene has compared too little to pass.
 const MOSTLY: f64 = 0.5;
 /// Taps reach a texel or two past the edge, and upscaling doubles that.
 const NEAR_BORDER: u32 = 4;
-/// A stray tie or two must not hide that a picture is upside down.
+/// The share of outliers that must match the opposite row for the picture to be called upside down.
 const NEARLY_ALL: f64 = 0.98;
 
 pub(super) struct TargetCheck {
@@ -67,7 +67,7 @@ impl TargetCheck {
         facts: &Facts,
         plane: &str,
     ) -> u64 {
-        let had_failed = self.tally.refusal.is_some();
+        let had_failed = self.tally.no_allowance.is_some();
         let first = self.tally.first.take();
         let outliers = self.tally.add(pair, comparison, explanations, facts.frame);
         if let Some(first) = self.tally.first.as_mut().filter(|_| !plane.is_empty()) {
@@ -80,15 +80,15 @@ impl TargetCheck {
             None => 1.0,
         };
         if outliers as f64 > limit * comparison.compared.iter().sum::<u64>() as f64 {
-            self.tally.refuse(Refusal::OneFrame);
+            self.tally.deny_allowance(NoAllowance::OneFrame);
         }
         // The frame that settles a failure tells more than an earlier one within the allowance.
         if first.is_some()
             && (had_failed
                 || self
                     .tally
-                    .refusal
-                    .is_none_or(|why| why == Refusal::Recurring))
+                    .no_allowance
+                    .is_none_or(|why| why == NoAllowance::Recurring))
         {
             self.tally.first = first;
         } else if let Some(trial) = facts.choices.trial.filter(|_| outliers > 0) {
@@ -132,7 +132,7 @@ impl TargetCheck {
         // How many of a buffer's words will change is not known in advance.
         let is_buffer = self.tally.reach == u32::MAX;
         match is_buffer && progress[1] > 0 {
-            true => self.tally.refusal.is_some(),
+            true => self.tally.no_allowance.is_some(),
             false => self.tally.fails(progress),
         }
     }
@@ -224,8 +224,8 @@ fn summary(tally: &Tally, kind: ResourceKind) -> String {
         _ => String::new(),
     };
     let is_over = tally.interior.share() > LIMIT || tally.border.share() > BORDER_LIMIT;
-    match (tally.refusal, &tally.why_unjudged) {
-        (Some(Refusal::Fault), _) | (_, None) => {}
+    match (tally.no_allowance, &tally.why_unknown) {
+        (Some(NoAllowance::Fault), _) | (_, None) => {}
         (_, Some(why)) if is_over => {
             text += &format!(
                 "\nthat is over the allowance of {} %, or {} % on the border, for differences of no known cause: {why}",
@@ -233,13 +233,13 @@ fn summary(tally: &Tally, kind: ResourceKind) -> String {
                 BORDER_LIMIT * 100.0
             )
         }
-        (Some(Refusal::Exact), _) => {
+        (Some(NoAllowance::Exact), _) => {
             text += "\nan integer, or NaN or infinity on one side, has no allowance"
         }
-        (Some(Refusal::Recurring), _) => {
+        (Some(NoAllowance::Recurring), _) => {
             text += &format!("\na place that differs in {RECURRENCES} frames has no allowance")
         }
-        (Some(Refusal::OneFrame), _) => text += "\none frame by itself is over the allowance",
+        (Some(NoAllowance::OneFrame), _) => text += "\none frame by itself is over the allowance",
         (None, Some(why)) => {
             text += &format!("\nthey pass on the allowance, with no known cause: {why}")
         }

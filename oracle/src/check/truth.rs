@@ -2,7 +2,7 @@
 
 use glam::{DVec2, dvec2};
 
-use super::free::{Findings, FreeScenes, Judge, Mistake, Player, last, scaled};
+use super::free::{Findings, FreeScenes, Judge, Mistake, SceneRun, last, scaled};
 use crate::check::metrics::{psnr, survey};
 use crate::error::Stop;
 use crate::scene::Kind;
@@ -37,8 +37,8 @@ impl Judge<'_> {
             .into_iter()
             .chain(moving)
         {
-            let measure = |player: &Player<'_>| {
-                let results = player.play()?;
+            let measure = |run: &SceneRun<'_>| {
+                let results = run.results()?;
                 let own = psnr(last(&results), &rendered.goal);
                 let mut rivals = Vec::new();
                 if rendered.scene.kind == Kind::Still {
@@ -47,7 +47,7 @@ impl Judge<'_> {
                 for &mistake in mistakes {
                     rivals.push((
                         mistake.name,
-                        psnr(&player.play_with(mistake)?, &rendered.goal),
+                        psnr(&run.result_with(mistake)?, &rendered.goal),
                     ));
                 }
                 let beaten = |rival: f64| own > rival || (own.is_finite() && rival.is_nan());

@@ -1,5 +1,5 @@
-//! The gate: each pass of the port gets the reference's inputs and history, and must write what
-//! the reference wrote. Errors cannot pile up, so the tolerance can be tight.
+//! The upstream check. Each pass of the port gets the reference's inputs and history, and must write
+//! what the reference wrote. Errors cannot pile up, so the tolerance can be tight.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -90,7 +90,7 @@ impl CompareSettings {
     }
 }
 
-/// Is shown each plane of each target, by its resource, in place of a comparison.
+/// Called with each plane of each target and its resource, in place of a comparison.
 pub(crate) type Observer<'a> =
     &'a dyn Fn(&PassRun<'_>, usize, Plane, &Pair<'_>) -> Result<(), Stop>;
 
@@ -332,11 +332,11 @@ impl<'a> LockStep<'a> {
                         false,
                     );
                 }
-                vec![Explanation::Unjudged(
+                vec![Explanation::Unknown(
                     "the order of atomics decides who writes them".into(),
                 )]
             }
-            None => self.rule(run, target, plane, &pair, &comparison)?,
+            None => self.explain(run, target, plane, &pair, &comparison)?,
         };
         if aligned.is_some() {
             target.tally.unordered += comparison.compared[0];
@@ -386,28 +386,28 @@ impl<'a> LockStep<'a> {
         kept: &mut Option<Evidence>,
         (compared_plane, pair): (ComparedPlane, &Pair<'_>),
         outliers: impl Iterator<Item = &'d Difference> + Clone,
-        is_wholesale: bool,
+        is_widespread: bool,
     ) {
         let count = outliers.clone().count() as u64;
-        let stays = |kept: &Evidence| !kept.yields_to(compared_plane.frame, count);
+        let stays = |kept: &Evidence| !kept.is_outweighed_by(compared_plane.frame, count);
         if count == 0 || kept.as_ref().is_some_and(stays) {
             return;
         }
         let generated = self.tracer.generated;
-        let witness = generated.and_then(|own| run.our_call(own, compared_plane.plane).ok());
+        let generated_call = generated.and_then(|own| run.our_call(own, compared_plane.plane).ok());
         let evidence = Evidence::new(
-            FailedFrame::new(compared_plane, witness, pair, outliers),
-            is_wholesale,
+            FailedFrame::new(compared_plane, generated_call, pair, outliers),
+            is_widespread,
         );
         // A captured frame is too large to keep beside the next.
         *kept = Some(match self.episode.capture {
-            Some(_) => evidence.settled(&self.tracer, kept.take()),
+            Some(_) => evidence.located(&self.tracer, kept.take()),
             None => evidence,
         });
     }
 
-    /// Why each difference arose. The last ruling given stands for all that follow it.
-    fn rule(
+    /// Why each difference arose. The last explanation given stands for all that follow it.
+    fn explain(
         &self,
         run: &PassRun<'_>,
         target: &mut TargetCheck,
@@ -416,7 +416,7 @@ impl<'a> LockStep<'a> {
         comparison: &Comparison,
     ) -> Result<Vec<Explanation>, Stop> {
         if let Some(why) = self.tracer.obstacle(run.pass) {
-            return Ok(vec![Explanation::Unjudged(why)]);
+            return Ok(vec![Explanation::Unknown(why)]);
         }
         // One function makes both sides' levels from their first, which is judged by itself.
         let texture = self
@@ -428,21 +428,21 @@ impl<'a> LockStep<'a> {
             return Ok(vec![Explanation::Sampled]);
         }
         let compared_plane = self.compared_plane(run, target, plane, pair)?;
-        let (explanations, is_wholesale) = match &target.evidence {
-            Some(evidence) if evidence.is_wholesale => (vec![Explanation::Fault], true),
+        let (explanations, is_widespread) = match &target.evidence {
+            Some(evidence) if evidence.is_widespread => (vec![Explanation::Fault], true),
             _ => self
                 .tracer
-                .rule(&compared_plane, pair, &comparison.differences),
+                .explain(&compared_plane, pair, &comparison.differences),
         };
-        let ruled = comparison.ruled(&explanations);
-        let outliers = ruled
+        let explained = comparison.explained(&explanations);
+        let outliers = explained
             .filter_map(|(difference, explanation)| explanation.is_outlier().then_some(difference));
         self.keep_evidence(
             run,
             &mut target.evidence,
             (compared_plane, pair),
             outliers,
-            is_wholesale,
+            is_widespread,
         );
         Ok(explanations)
     }

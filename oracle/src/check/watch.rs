@@ -1,4 +1,5 @@
-//! Looks for signs that agreement with the reference means less than it seems to.
+//! Looks for what would make a pass mean little: a target that upstream leaves blank, and loads past an
+//! edge, on which adapters differ.
 
 use indexmap::IndexMap;
 use shaderport_plan::resources::ResourceKind;

@@ -25,7 +25,7 @@ const FAINTEST_NEAR_ZERO: f64 = 1e-5;
 /// Rounding a texel to its format, and packing it, take fewer operations than this.
 const ROUNDING_STEPS: usize = 24;
 
-/// A texel or a word. Each pair is upstream's and the port's.
+/// One texel, or one word of a buffer, on both sides. Each array holds upstream's and then the port's.
 #[derive(Clone, Debug)]
 pub(super) struct TexelPair {
     pub at: [[u32; 3]; 2],
@@ -40,7 +40,7 @@ impl TexelPair {
         (0..4).filter(|&channel| self.channels[channel])
     }
 
-    /// The same place, with another port in upstream's stead.
+    /// The same texel for comparing two ports, so with the port's place and format on both sides.
     pub fn of_two_ports(&self) -> Self {
         Self {
             at: [self.at[PORT]; 2],
@@ -69,16 +69,17 @@ pub(super) struct Case<'a> {
     outlines: [OnceCell<Modelled<Outline>>; 2],
     writers: [RefCell<Writers>; 2],
     last_jobs: [OnceCell<Modelled<Unit>>; 2],
-    /// The last job of either side finds what the first side's other jobs wrote. Their memories must be alike.
+    /// Both sides' last workgroups start from what upstream's other workgroups wrote. The two must
+    /// number their memories alike.
     pub shares_earlier_jobs: bool,
     /// What both sides run, where that is known beforehand.
     pub only_unit: Option<Unit>,
 }
 
-/// What a replay leaves at a spot.
+/// The value of a texel after a replay.
 #[derive(Clone, Copy)]
-pub(super) struct Left {
-    /// Within its format's range, and not rounded to it.
+pub(super) struct Replayed {
+    /// Clamped to its format's range, but not rounded to its precision.
     pub texel: Texel,
     pub nodes: [NodeId; 4],
     pub undefined: Option<Undefined>,
@@ -119,6 +120,7 @@ impl<'a> Case<'a> {
         self.finish(&mut run, unit).map(|()| run)
     }
 
+    /// As [`Self::run`], and keeps the graph of its values.
     pub fn record<'r>(
         &'r self,
         side: usize,
@@ -139,9 +141,9 @@ impl<'a> Case<'a> {
         self.targets[side].cell(texel_pair.at[side], channel)
     }
 
-    pub fn left(&self, side: usize, run: &Run<'_>, texel_pair: &TexelPair) -> Left {
+    pub fn replayed(&self, side: usize, run: &Run<'_>, texel_pair: &TexelPair) -> Replayed {
         let format = texel_pair.formats[side];
-        let mut left = Left {
+        let mut replayed = Replayed {
             texel: [0.0, 0.0, 0.0, 1.0],
             nodes: [0; 4],
             undefined: None,
@@ -149,13 +151,13 @@ impl<'a> Case<'a> {
         for channel in 0..format.channels() {
             let value =
                 self.targets[side].holds(run, texel_pair.at[side], channel, texel_pair.kind(side));
-            left.texel[channel] = within_range(value.number, format);
-            left.nodes[channel] = value.node;
-            left.undefined = left
+            replayed.texel[channel] = within_range(value.number, format);
+            replayed.nodes[channel] = value.node;
+            replayed.undefined = replayed
                 .undefined
                 .max(value.undefined.filter(|_| texel_pair.channels[channel]));
         }
-        left
+        replayed
     }
 
     /// Each channel that is compared: its index, upstream's value as the host would store it, and the port's.
@@ -221,27 +223,28 @@ impl<'a> Case<'a> {
         self.targets[PORT].is_rounded
     }
 
-    /// What the port's run leaves at a spot, before any rounding of its own. That needs a recorded run.
+    /// The port's texel before the shader's own rounding to upstream's format. `port` must be a recorded
+    /// run.
     ///
-    /// Of the last values that the result was made from, it is the nearest to upstream's. A port that
-    /// computes the same has upstream's value among them, however it rounds.
-    pub fn unrounded(&self, port: &Run<'_>, texel_pair: &TexelPair, upstream: Texel) -> Left {
-        let mut left = self.left(PORT, port, texel_pair);
+    /// It takes whichever of the last intermediate values is nearest to upstream's. A correct port has
+    /// upstream's value among them, however it then rounds.
+    pub fn unrounded(&self, port: &Run<'_>, texel_pair: &TexelPair, upstream: Texel) -> Replayed {
+        let mut replayed = self.replayed(PORT, port, texel_pair);
         let Some(graph) = port.graph.as_ref().filter(|_| self.is_rounded()) else {
-            return left;
+            return replayed;
         };
-        for (channel, expected, _) in self.side_by_side(texel_pair, [upstream, left.texel]) {
-            for node in graph.sources(left.nodes[channel], ROUNDING_STEPS) {
+        for (channel, expected, _) in self.side_by_side(texel_pair, [upstream, replayed.texel]) {
+            for node in graph.sources(replayed.nodes[channel], ROUNDING_STEPS) {
                 let number = within_range(graph[node].number, texel_pair.formats[PORT]);
-                if (number - expected).abs() < (left.texel[channel] - expected).abs() {
-                    (left.texel[channel], left.nodes[channel]) = (number, node);
+                if (number - expected).abs() < (replayed.texel[channel] - expected).abs() {
+                    (replayed.texel[channel], replayed.nodes[channel]) = (number, node);
                 }
             }
         }
-        left
+        replayed
     }
 
-    /// What each side must run to write a spot.
+    /// What each side must run to write a texel.
     pub fn units(&self, texel_pair: &TexelPair) -> Modelled<[Unit; 2]> {
         if let Some(unit) = &self.only_unit {
             return Ok([unit.clone(), unit.clone()]);
@@ -263,7 +266,7 @@ impl<'a> Case<'a> {
         let are_alike = Grid::of(&self.inputs[UPSTREAM]) == Grid::of(&self.inputs[PORT]);
         for side in [UPSTREAM, PORT] {
             let untouched = Run::new(&self.inputs[side], Arithmetic::Exact);
-            let before = self.left(side, &untouched, texel_pair).texel;
+            let before = self.replayed(side, &untouched, texel_pair).texel;
             let is_written = (0..texel_pair.formats[side].channels())
                 .any(|channel| before[channel] != texel_pair.held[side][channel]);
             let hints = if are_alike {
@@ -298,7 +301,8 @@ impl<'a> Case<'a> {
         Ok(jobs.map(Unit::Jobs))
     }
 
-    /// For what a job writes only if an atomic tells it that all others have finished.
+    /// For a texel that only the last workgroup writes, once an atomic tells it that all others have
+    /// finished.
     fn last_job(&self, side: usize) -> Modelled<Unit> {
         let unit = self.last_jobs[side].get_or_init(|| {
             let last = Grid::of(&self.inputs[side])
@@ -311,8 +315,8 @@ impl<'a> Case<'a> {
         unit.clone()
     }
 
-    /// Looks again for writers, where rounding can move an atomic from one place to another.
-    /// Says whether there may be more than before.
+    /// Looks for further invocations that write the target, since rounding can move an atomic to another
+    /// address. Gives whether it looked.
     pub fn widen(&self) -> Modelled<bool> {
         let mut widened = false;
         for side in [UPSTREAM, PORT] {

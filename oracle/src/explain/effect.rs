@@ -19,20 +19,20 @@ const ENDLESS: u64 = 200;
 const PLACES: u64 = 16;
 const STEPS: u64 = 1_000_000;
 
-/// The most that a change was seen to do. Later variants are more.
+/// The largest effect that a mutation had in the replays. The variants are in order of size.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
     /// Why it could not be replayed.
     Unknown(String),
-    /// Every operation takes and gives what it did before.
+    /// No operand or result changed.
     SameValues,
-    /// Other values are made, and nothing that is written depends on them.
+    /// Some values changed, but no output depends on them.
     Unused,
-    /// The last line on which a changed value gives the old result.
+    /// A value changed, and this is the last line that absorbs the change, as a `max` may.
     LostAt(SourceLine),
-    /// The result moves by this share of itself, up to 1.
+    /// An output changed by this share of its value, up to 1.
     Result(f64),
-    /// A loop runs on and on.
+    /// A loop no longer ends.
     Endless,
 }
 
@@ -90,8 +90,8 @@ fn at(
         _ => case.record(AFTER, &units[AFTER], Arithmetic::Exact)?,
     };
     let (old, new) = (
-        case.left(BEFORE, &before, texel_pair).texel,
-        case.left(AFTER, &after, texel_pair).texel,
+        case.replayed(BEFORE, &before, texel_pair).texel,
+        case.replayed(AFTER, &after, texel_pair).texel,
     );
     let moved = texel_pair
         .channels()
@@ -121,7 +121,7 @@ fn within(before: &Graph, after: &Graph, name: &impl Fn(Line) -> SourceLine) -> 
         )
     };
     let ids = |graph: &Graph| 1..graph.nodes.len() as NodeId;
-    // Where both runs make as many values, the same ones are in the same places.
+    // Runs with equally many values can be compared position by position.
     let is_parallel = before.nodes.len() == after.nodes.len();
     let known: HashSet<_> = ids(before).map(|id| key(before, id)).collect();
     let is_changed = |id: NodeId| match is_parallel {

@@ -18,14 +18,14 @@ pub(crate) struct FailedFrame {
     compared_plane: ComparedPlane,
     texel_pairs: Vec<TexelPair>,
     /// What the generated WGSL would be given in the port's place.
-    witness: Option<Call>,
+    generated_call: Option<Call>,
     outliers: u64,
 }
 
 impl FailedFrame {
     pub fn new<'d>(
         compared_plane: ComparedPlane,
-        witness: Option<Call>,
+        generated_call: Option<Call>,
         pair: &Pair<'_>,
         outliers: impl Iterator<Item = &'d Difference> + Clone,
     ) -> Self {
@@ -35,7 +35,7 @@ impl FailedFrame {
             .map(|index| sample[index]);
         Self {
             compared_plane,
-            witness,
+            generated_call,
             texel_pairs: chosen
                 .map(|outlier| bridge::texel_pair(pair, outlier.texel, pair.compared_channels()))
                 .collect(),
@@ -47,48 +47,49 @@ impl FailedFrame {
 /// The lines at fault, the one with the most texels first. `Err` says why there are none.
 type Lines = Result<Vec<Divergence>, String>;
 
-enum Grounds {
+enum Kept {
     Frame(Box<FailedFrame>),
     Lines(Lines),
 }
 
 /// What is kept of a target's worst frame, to name the fault's line.
 pub(crate) struct Evidence {
-    grounds: Grounds,
-    worth: u64,
+    kept: Kept,
+    weight: u64,
     /// Faults were so common in it that not all of it was replayed.
-    pub is_wholesale: bool,
+    pub is_widespread: bool,
 }
 
 impl Evidence {
     /// A first frame has no history, and so may show fewer faults.
-    fn worth(frame: u32, outliers: u64) -> u64 {
+    fn weight(frame: u32, outliers: u64) -> u64 {
         outliers * if frame == 0 { 1 } else { 2 }
     }
 
-    pub fn new(frame: FailedFrame, is_wholesale: bool) -> Self {
+    pub fn new(frame: FailedFrame, is_widespread: bool) -> Self {
         Self {
-            worth: Self::worth(frame.compared_plane.frame, frame.outliers),
-            grounds: Grounds::Frame(Box::new(frame)),
-            is_wholesale,
+            weight: Self::weight(frame.compared_plane.frame, frame.outliers),
+            kept: Kept::Frame(Box::new(frame)),
+            is_widespread,
         }
     }
 
-    /// Whether a frame with so many outliers would tell more. Lines that were found already yield only to much more.
-    pub fn yields_to(&self, frame: u32, outliers: u64) -> bool {
-        let margin = match self.grounds {
-            Grounds::Frame(_) => 0,
-            Grounds::Lines(_) => self.worth / 2,
+    /// Whether a frame with so many outliers should be kept instead. Once lines are found, it takes half
+    /// as many again.
+    pub fn is_outweighed_by(&self, frame: u32, outliers: u64) -> bool {
+        let margin = match self.kept {
+            Kept::Frame(_) => 0,
+            Kept::Lines(_) => self.weight / 2,
         };
-        Self::worth(frame, outliers) > self.worth + margin
+        Self::weight(frame, outliers) > self.weight + margin
     }
 
     /// Finds the lines now, so that the frame's textures need not be kept. Where it finds none, those of `earlier` stand.
-    pub fn settled(self, tracer: &Tracer<'_>, earlier: Option<Self>) -> Self {
+    pub fn located(self, tracer: &Tracer<'_>, earlier: Option<Self>) -> Self {
         let found = tracer.locate(&self);
         let lines = found.or_else(|why| earlier.map_or(Err(why), |own| tracer.locate(&own)));
         Self {
-            grounds: Grounds::Lines(lines),
+            kept: Kept::Lines(lines),
             ..self
         }
     }
@@ -96,9 +97,9 @@ impl Evidence {
 
 impl Tracer<'_> {
     pub fn locate(&self, evidence: &Evidence) -> Lines {
-        match &evidence.grounds {
-            Grounds::Frame(frame) => self.lines_of(frame),
-            Grounds::Lines(lines) => lines.clone(),
+        match &evidence.kept {
+            Kept::Frame(frame) => self.lines_of(frame),
+            Kept::Lines(lines) => lines.clone(),
         }
     }
 
@@ -110,8 +111,8 @@ impl Tracer<'_> {
             .case(compared_plane, &mut texel_pairs)
             .map_err(not_named)?;
         let mut budget = self.replays.steps_to_locate();
-        if failed.witness.is_some() {
-            // The steps go further beside the generated WGSL.
+        if failed.generated_call.is_some() {
+            // The second search, beside the generated WGSL, makes better use of the steps.
             budget.most = budget.plenty;
         }
         let faults = self
@@ -130,26 +131,29 @@ impl Tracer<'_> {
             ..describer.finding(&fault.finding, compared_plane.resource)
         };
         let is_open = !first.is_proved && !first.finding.cause.is_beyond_code();
-        let witnessed = is_open.then(|| {
-            self.witnessed(failed, &case, &texel_pairs[first.texel_pair])
+        let found = is_open.then(|| {
+            self.fault_beside_generated(failed, &case, &texel_pairs[first.texel_pair])
                 .ok()?
         });
-        let Some(witnessed) = witnessed.flatten() else {
+        let Some(found) = found.flatten() else {
             return Ok(faults.iter().map(describe).collect());
         };
-        let [generated, ours] = &witnessed.finding.origins;
-        let left_by_others = match witnessed.finding.cause {
+        let [generated, ours] = &found.finding.origins;
+        let left_by_others = match found.finding.cause {
             Cause::Input([theirs, ours]) if theirs == ours => describer.left_by_others(ours),
             _ => None,
         };
         let is_there = |fault: &Fault| fault.finding.origins[PORT].line == ours.line;
         let settled = match faults.iter().find(|fault| is_there(fault)) {
-            Some(fault) => Divergence { needed_generated: !is_there(first), ..describe(fault) },
+            Some(fault) => Divergence {
+                needed_generated: !is_there(first),
+                ..describe(fault)
+            },
             None => Divergence {
-                port: describer.origins(&witnessed.finding.origins)[PORT].clone(),
+                port: describer.origins(&found.finding.origins)[PORT].clone(),
                 relation: None,
-                cause: left_by_others.or(generated.number.map(|number| {
-                    format!("the generated WGSL has {} at this step; upstream's line is only the nearest that differs", spell(number)) })), needed_generated: true,
+                cause: left_by_others.or(generated.number.map(nearest_line)),
+                needed_generated: true,
                 ..describe(first)
             },
         };
@@ -170,15 +174,15 @@ impl Tracer<'_> {
         faults
     }
 
-    /// A root from replaying the port beside the generated WGSL, where that gives upstream's result.
-    /// It has counterparts for steps that upstream lacks, such as conversions and helpers.
-    fn witnessed(
+    /// Looks for the fault by replaying the port beside the generated WGSL, if that gives upstream's
+    /// result. Unlike upstream, it has counterparts for conversions and helpers.
+    fn fault_beside_generated(
         &self,
         failed: &FailedFrame,
         first: &Case<'_>,
         texel_pair: &TexelPair,
     ) -> Modelled<Option<Fault>> {
-        let Some((generated, call)) = self.generated.zip(failed.witness.as_ref()) else {
+        let Some((generated, call)) = self.generated.zip(failed.generated_call.as_ref()) else {
             return Ok(None);
         };
         let ComparedPlane {
@@ -187,7 +191,7 @@ impl Tracer<'_> {
             codecs,
             ..
         } = failed.compared_plane;
-        let witness = Compiled::port(self.upstream, generated, pass);
+        let compiled = Compiled::port(self.upstream, generated, pass);
         let compared_plane = ComparedPlane {
             calls: [call.clone(), failed.compared_plane.calls[PORT].clone()],
             codecs: [codecs[PORT]; 2],
@@ -201,7 +205,7 @@ impl Tracer<'_> {
             ..texel_pair.of_two_ports()
         }];
         let mut second = case(
-            [&witness, &self.sides(pass)?[PORT]],
+            [&compiled, &self.sides(pass)?[PORT]],
             [resource; 2],
             &compared_plane,
             &mut restated,
@@ -212,7 +216,7 @@ impl Tracer<'_> {
                 &case.units(texel_pair)?[UPSTREAM],
                 Arithmetic::Exact,
             )?;
-            Ok(case.left(UPSTREAM, &run, texel_pair).texel)
+            Ok(case.replayed(UPSTREAM, &run, texel_pair).texel)
         };
         let results = [
             expected(first, texel_pair)?,
@@ -221,8 +225,8 @@ impl Tracer<'_> {
         if !first.are_within_tolerance(texel_pair, results) {
             return Ok(None);
         }
-        // What other jobs left wrong would hide the step at which the last one goes wrong too.
-        second.shares_earlier_jobs = witness.has_memories_of(&self.sides(pass)?[PORT]);
+        // Wrong results of the other workgroups would hide the step at which the last one goes wrong.
+        second.shares_earlier_jobs = compiled.has_memories_of(&self.sides(pass)?[PORT]);
         let budget = self.replays.steps_to_locate();
         let mut faults = self.faults(&second, &restated, budget)?;
         if faults.is_empty() && std::mem::take(&mut second.shares_earlier_jobs) {
@@ -231,4 +235,11 @@ impl Tracer<'_> {
         let best = faults.into_iter().next();
         Ok(best.filter(|fault| fault.finding.is_root))
     }
+}
+
+fn nearest_line(generated: f64) -> String {
+    let number = spell(generated);
+    format!(
+        "the generated WGSL has {number} at this step; upstream's line is only the nearest that differs"
+    )
 }

@@ -1,10 +1,9 @@
 //! Replays both sides of a pass on the CPU, to say why their results differ.
 //!
-//! `shaderport_ir` turns upstream's SPIR-V and the port's WGSL into one code, and replays that
-//! for a pixel, an invocation or a workgroup. On those rest `rounding`, which tells rounding from
-//! faults, `barriers`, `locate`, which names a fault's line, and `effect`, which follows a mutant.
-//! Only `bridge` and `describe` know the oracle's own types. Work is bounded by counting steps and
-//! not by the clock, so a verdict is the same on a slow machine.
+//! `bridge` hands a pass's SPIR-V and WGSL to `shaderport_ir`, and `case` replays one texel on both. On
+//! that rest `rounding`, which tells rounding from faults; `barriers`, which looks for races; `locate`,
+//! which finds a fault's line; and `effect`, which follows a mutant. `describe` puts their findings into
+//! words. Work is bounded in steps and not by the clock, so a verdict is the same on a slow machine.
 
 mod barriers;
 mod bridge;
@@ -38,11 +37,12 @@ use rounding::Depth;
 pub(crate) use rounding::Explanation;
 use shaderport_ir::code::Modelled;
 pub(crate) use state::ReplayState;
-use state::{AUDIT_STEPS_PER_FRAME, AUDITED_SPOTS, STEPS_PER_FRAME};
+use state::{AUDIT_STEPS_PER_FRAME, AUDITED_TEXELS, STEPS_PER_FRAME};
 pub(crate) use witness::locate_witness;
 
-/// After this many faults, if they are an eighth of what was replayed, the rest of a frame counts as faults.
-const WHOLESALE: usize = 3;
+/// Once there are this many faults, and they are an eighth of the texels replayed, the rest of the frame
+/// counts as faults without a replay.
+const WIDESPREAD_FAULTS: usize = 3;
 
 /// One plane of one target in one frame, with what each side's pass was given.
 pub(crate) struct ComparedPlane {
@@ -129,7 +129,8 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// With `generated` to help name lines, if it can take the port's place.
+    /// Adds the generated port, whose steps match a hand port's more closely than upstream's do. It is
+    /// left out where the hand port stores its textures differently.
     pub fn beside(self, generated: Option<&'a Port<'a>>) -> Self {
         let has_own_conventions =
             self.port.is_hand_written() && !self.port.manifest.hand_written.textures.is_empty();
@@ -170,7 +171,8 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// The case, with `spots` put in the layers that its targets have them in.
+    /// Sets both sides up for a replay, and gives `texel_pairs` the layer at which each side binds the
+    /// plane.
     fn case<'c>(
         &'c self,
         compared_plane: &'c ComparedPlane,
@@ -188,8 +190,9 @@ impl<'a> Tracer<'a> {
         )
     }
 
-    /// Why each of `differences` arose, in their order, with a last ruling for any that are left; and whether faults were so common that not all were replayed.
-    pub fn rule(
+    /// Explains each of `differences`, in order, and adds one explanation for all that were not
+    /// replayed. The flag says that faults were too widespread to replay all.
+    pub fn explain(
         &self,
         compared_plane: &ComparedPlane,
         pair: &Pair<'_>,
@@ -204,11 +207,11 @@ impl<'a> Tracer<'a> {
         let rest = self
             .case(compared_plane, &mut texel_pairs)
             .and_then(|case| {
-                let rest = self.rule_on(&case, &texel_pairs, &mut explanations);
-                self.replays.explanation.spend(case.steps.get());
+                let rest = self.explain_each(&case, &texel_pairs, &mut explanations);
+                self.replays.explaining.spend(case.steps.get());
                 rest
             });
-        let rest = rest.unwrap_or_else(|what| Explanation::Unjudged(not_replayed(&what)));
+        let rest = rest.unwrap_or_else(|what| Explanation::Unknown(not_replayed(&what)));
         let explanations = explanations
             .into_iter()
             .map(|explanation| explanation.unwrap_or_else(|| rest.clone()));
@@ -218,8 +221,8 @@ impl<'a> Tracer<'a> {
         )
     }
 
-    /// Fills in `rulings` as far as the steps last, and gives the ruling on the rest.
-    fn rule_on(
+    /// Fills in `explanations` until the budget is spent, and gives the explanation for the rest.
+    fn explain_each(
         &self,
         case: &Case<'_>,
         texel_pairs: &[TexelPair],
@@ -230,30 +233,30 @@ impl<'a> Tracer<'a> {
             .enumerate()
             .map(|(index, texel_pair)| (texel_pair.at[UPSTREAM], index))
             .collect();
-        // A number on one side only is never taken on trust, so those come first.
+        // NaN or infinity on one side only is never excused by a sample, so those texels come first.
         let is_exact = |&index: &usize| {
             let TexelPair { held, .. } = &texel_pairs[index];
             texel_pairs[index].channels().any(|channel| {
                 held[UPSTREAM][channel].is_finite() != held[PORT][channel].is_finite()
             })
         };
-        let (mut sample, mut ruled, mut faults) = (Explanation::Sampled, 0, 0);
+        let (mut sample, mut explained, mut faults) = (Explanation::Sampled, 0, 0);
         let mut worst = Explanation::Sampled;
         for index in (0..texel_pairs.len())
             .filter(is_exact)
             .chain(scattered(texel_pairs.len()))
         {
             let spent = case.steps.get();
-            let depth = match self.replays.explanation.share_with(spent) {
+            let depth = match self.replays.explaining.share_with(spent) {
                 _ if explanations[index].is_some() => continue,
                 share if share < 0.5 || spent < STEPS_PER_FRAME => Depth::Both,
                 share if share < 1.0 => Depth::Agreement,
                 _ => break,
             };
             for (index, explanation) in
-                rounding::rule(case, texel_pairs, index, &mut pending, depth)?
+                rounding::explain(case, texel_pairs, index, &mut pending, depth)?
             {
-                ruled += 1;
+                explained += 1;
                 faults += usize::from(explanation.is_outlier());
                 if matches!(explanation, Explanation::Undefined(_)) {
                     sample = explanation.clone();
@@ -263,23 +266,24 @@ impl<'a> Tracer<'a> {
                 }
                 explanations[index] = Some(explanation);
             }
-            if faults >= WHOLESALE && 8 * faults >= ruled {
+            if faults >= WIDESPREAD_FAULTS && 8 * faults >= explained {
                 return Ok(worst);
             }
         }
-        Ok(if matches!(worst, Explanation::Unjudged(_)) {
+        Ok(if matches!(worst, Explanation::Unknown(_)) {
             worst
         } else {
             sample
         })
     }
 
-    /// Whether this frame of a target is to be audited.
+    /// Whether the budget allows an [`Self::audit`] of this frame of a target.
     pub fn is_audit_due(&self, pass: usize, resource: usize) -> bool {
         self.replays.allows_audit([pass, resource]) && self.sides(pass).is_ok()
     }
 
-    /// Replays a few seeded places on which the GPUs agree, and gives one at which the shaders do not.
+    /// Looks for a fault below the tolerance: replays a few seeded texels on which the GPUs agree, and
+    /// gives one on which the shaders do not.
     pub fn audit(
         &self,
         compared_plane: &ComparedPlane,
@@ -287,7 +291,7 @@ impl<'a> Tracer<'a> {
         seed: u64,
     ) -> Option<Difference> {
         let (size, channels) = (pair.port.size, pair.compared_channels());
-        let texels = (0..AUDITED_SPOTS).map(|index| {
+        let texels = (0..AUDITED_TEXELS).map(|index| {
             let bits = scramble(scramble(seed).wrapping_add(index));
             [bits as u32 % size.x, (bits >> 32) as u32 % size.y]
         });
@@ -334,7 +338,7 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// Runs one workgroup of each side, and tells the ledger how their barriers compare.
+    /// Runs one workgroup of each side, and tells the state how their barriers compare.
     pub fn compare_barriers(&self, pass: usize, calls: &[Call; 2]) {
         let mut steps = 0;
         let compared = self.sides(pass).and_then(|sides| {
@@ -377,8 +381,8 @@ impl<'a> Tracer<'a> {
             .extend(tested.err().map(|what| not_replayed(&what)));
     }
 
-    /// What becomes of the change from `original`'s port to this one, at seeded places of a target.
-    /// The dispute's calls are those two ports'.
+    /// What the change from `original`'s port to this one does, at seeded texels of a target.
+    /// `compared_plane` has the calls of those two ports.
     pub fn effect(
         &self,
         original: &Self,

@@ -9,23 +9,24 @@
 use std::collections::HashMap;
 
 use super::Fidelity;
-use super::case::{Case, Left, PORT, TexelPair, UPSTREAM, is_near};
+use super::case::{Case, PORT, Replayed, TexelPair, UPSTREAM, is_near};
 use crate::scene::encode::texels::Texel;
 use shaderport_ir::code::Modelled;
 use shaderport_ir::replay::{Arithmetic, Filtering, Run, Unit};
 
-/// Further tries at agreement, for a value that lies on a threshold.
+/// Retries with slightly moved values, for a value that lies on a threshold.
 const RETRIES: u64 = 6;
 /// The most replays that imitate a GPU, for each side. Most values need two or three.
 const IMITATIONS: u64 = 128;
-/// From this one on, only arithmetic strays. A value that takes two rare turns is then found too.
+/// From this imitation on, filters have no error. Otherwise a value that needs two rare errors of
+/// arithmetic at once would hardly be found.
 const FIRST_WITH_STEADY_FILTER: u64 = 96;
-/// A few samples fall short of the extremes, so their range is widened by its own width, this often.
+/// A few imitations miss the extremes, so their range grows at each end by this multiple of its width.
 const WIDENING: f64 = 1.0;
 /// A faint difference is a fault if it is this many times what rounding does to the same value.
 const CLEARLY: f64 = 8.0;
 
-/// Why a place differs.
+/// Why a texel differs.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Explanation {
     /// A few units in the last place, which a later step magnifies.
@@ -35,18 +36,18 @@ pub(crate) enum Explanation {
     /// Upstream does what GLSL leaves undefined on the way to it.
     Undefined(String),
     Fault,
-    /// The reason why nothing is known of it.
-    Unjudged(String),
+    /// No replay can tell, for this reason.
+    Unknown(String),
 }
 
 impl Explanation {
     /// Whether the difference counts against the port.
     pub fn is_outlier(&self) -> bool {
-        matches!(self, Self::Fault | Self::Unjudged(_))
+        matches!(self, Self::Fault | Self::Unknown(_))
     }
 }
 
-/// How much is shown of each spot.
+/// Which of the two conditions above are tested.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Depth {
     Both,
@@ -54,9 +55,9 @@ pub(super) enum Depth {
     Agreement,
 }
 
-/// Rules on `spots[first]`, and on the others that `pending` lists and the same run writes.
-/// `pending` goes from upstream's place to an index, and loses those that are ruled on.
-pub(super) fn rule(
+/// Explains `texel_pairs[first]`, and each other texel in `pending` that the same invocations write.
+/// `pending` maps upstream's coordinates to an index, and loses those that are explained.
+pub(super) fn explain(
     case: &Case<'_>,
     texel_pairs: &[TexelPair],
     first: usize,
@@ -93,31 +94,31 @@ pub(super) fn rule(
         }
     }
     let own: Vec<&TexelPair> = batch.iter().map(|&index| &texel_pairs[index]).collect();
-    let explanations = rule_together(case, &units, &exact, &own, depth)?;
+    let explanations = explain_together(case, &units, &exact, &own, depth)?;
     if explanations[0].is_outlier() && case.widen()? {
-        return rule(case, texel_pairs, first, pending, depth);
+        return explain(case, texel_pairs, first, pending, depth);
     }
     Ok(batch.into_iter().zip(explanations).collect())
 }
 
-fn rule_together(
+fn explain_together(
     case: &Case<'_>,
     units: &[Unit; 2],
     exact: &[Run<'_>; 2],
     texel_pairs: &[&TexelPair],
     depth: Depth,
 ) -> Modelled<Vec<Explanation>> {
-    let left: Vec<[Left; 2]> = texel_pairs
+    let replayed: Vec<[Replayed; 2]> = texel_pairs
         .iter()
         .map(|texel_pair| both(case, exact.each_ref(), texel_pair))
         .collect();
     let mut agrees: Vec<bool> = texel_pairs
         .iter()
-        .zip(&left)
-        .map(|(texel_pair, left)| case.are_within_tolerance(texel_pair, texels(left)))
+        .zip(&replayed)
+        .map(|(texel_pair, replayed)| case.are_within_tolerance(texel_pair, texels(replayed)))
         .collect();
     find_agreement(case, units, texel_pairs, &mut agrees)?;
-    // What is not in question counts as reproduced, so that no replay is spent on it.
+    // A texel that needs no imitation counts as reproduced, so that no replay is spent on it.
     let is_moot = |index: usize| !agrees[index] || depth == Depth::Agreement;
     let mut reproduced =
         [UPSTREAM, PORT].map(|_| (0..texel_pairs.len()).map(is_moot).collect::<Vec<_>>());
@@ -125,7 +126,7 @@ fn rule_together(
         reproduce(case, side, &units[side], texel_pairs, &mut reproduced[side])?;
     }
     let explanation = |index: usize| {
-        let undefined = left[index][UPSTREAM]
+        let undefined = replayed[index][UPSTREAM]
             .undefined
             .filter(|what| agrees[index] || what.is_ports_choice());
         match undefined {
@@ -140,15 +141,20 @@ fn rule_together(
     Ok((0..texel_pairs.len()).map(explanation).collect())
 }
 
-fn both(case: &Case<'_>, runs: [&Run<'_>; 2], texel_pair: &TexelPair) -> [Left; 2] {
-    [UPSTREAM, PORT].map(|side| case.left(side, runs[side], texel_pair))
+fn both(case: &Case<'_>, runs: [&Run<'_>; 2], texel_pair: &TexelPair) -> [Replayed; 2] {
+    [UPSTREAM, PORT].map(|side| case.replayed(side, runs[side], texel_pair))
 }
 
-fn texels(left: &[Left; 2]) -> [Texel; 2] {
-    left.map(|left| left.texel)
+/// The values of a recorded run, to which the other side's are snapped if they are a few units in the last place away.
+fn guide(run: &Run<'_>) -> Vec<f64> {
+    run.graph.as_ref().map_or(Vec::new(), |graph| graph.guide())
 }
 
-/// Marks the spots on which the port agrees with upstream when upstream's values guide it.
+fn texels(replayed: &[Replayed; 2]) -> [Texel; 2] {
+    replayed.map(|replayed| replayed.texel)
+}
+
+/// Marks the texels on which the port agrees with upstream when upstream's values guide it.
 fn find_agreement(
     case: &Case<'_>,
     units: &[Unit; 2],
@@ -165,10 +171,7 @@ fn find_agreement(
             Arithmetic::Wobbling(attempt)
         };
         let upstream = case.record(UPSTREAM, &units[UPSTREAM], arithmetic)?;
-        let guide = upstream
-            .graph
-            .as_ref()
-            .map_or(Vec::new(), |graph| graph.guide());
+        let guide = guide(&upstream);
         let port = case.run(PORT, &units[PORT], Arithmetic::Guided(&guide))?;
         for (texel_pair, agrees) in texel_pairs.iter().zip(agrees.iter_mut()) {
             let found = texels(&both(case, [&upstream, &port], texel_pair));
@@ -187,10 +190,10 @@ fn find_agreement(
 struct Spread {
     low: f64,
     high: f64,
-    has_held: bool,
+    covers_gpu_value: bool,
 }
 
-/// Marks the spots at which the GPU's value lies among those of its imitations.
+/// Marks the texels at which the GPU's value lies among those of its imitations.
 fn reproduce(
     case: &Case<'_>,
     side: usize,
@@ -201,7 +204,7 @@ fn reproduce(
     let nothing = Spread {
         low: f64::INFINITY,
         high: f64::NEG_INFINITY,
-        has_held: false,
+        covers_gpu_value: false,
     };
     let mut spreads = vec![[nothing; 4]; texel_pairs.len()];
     for seed in 0..IMITATIONS {
@@ -233,7 +236,7 @@ fn reproduce(
             .zip(&mut spreads)
             .zip(reproduced.iter_mut())
         {
-            let texel = case.left(side, &run, texel_pair).texel;
+            let texel = case.replayed(side, &run, texel_pair).texel;
             for channel in texel_pair.channels() {
                 let (spread, held, number) = (
                     &mut spreads[channel],
@@ -245,27 +248,27 @@ fn reproduce(
                 }
                 let tolerance = case.tolerance(side, texel_pair, held);
                 let margin = WIDENING * (spread.high - spread.low) + tolerance;
-                spread.has_held |= is_near(number, held, tolerance)
+                spread.covers_gpu_value |= is_near(number, held, tolerance)
                     || (held.is_finite()
                         && (spread.low - margin..=spread.high + margin).contains(&held));
             }
             *reproduced |= texel_pair
                 .channels()
-                .all(|channel| spreads[channel].has_held);
+                .all(|channel| spreads[channel].covers_gpu_value);
         }
     }
     Ok(())
 }
 
-/// Whether the two sides compute different things at a spot on which their GPUs agree.
+/// Whether the two sides compute different things at a texel on which their GPUs agree.
 pub(super) fn hides_fault(case: &Case<'_>, texel_pair: &TexelPair) -> Modelled<bool> {
     let units = case.units(texel_pair)?;
-    let beside = |upstream: &Run<'_>, arithmetic: Arithmetic<'_>| -> Modelled<[Left; 2]> {
+    let beside = |upstream: &Run<'_>, arithmetic: Arithmetic<'_>| -> Modelled<[Replayed; 2]> {
         let port = match case.is_rounded() {
             true => case.record(PORT, &units[PORT], arithmetic)?,
             false => case.run(PORT, &units[PORT], arithmetic)?,
         };
-        let theirs = case.left(UPSTREAM, upstream, texel_pair);
+        let theirs = case.replayed(UPSTREAM, upstream, texel_pair);
         Ok([theirs, case.unrounded(&port, texel_pair, theirs.texel)])
     };
     let pair = |arithmetic| {
@@ -276,7 +279,7 @@ pub(super) fn hides_fault(case: &Case<'_>, texel_pair: &TexelPair) -> Modelled<b
     };
     let exact = pair(Arithmetic::Exact)?;
     let mut differing = case.faintly_differing(texel_pair, texels(&exact));
-    if differing.is_empty() || exact.iter().any(|left| left.undefined.is_some()) {
+    if differing.is_empty() || exact.iter().any(|replayed| replayed.undefined.is_some()) {
         return Ok(false);
     }
     let exact: Vec<_> = case.side_by_side(texel_pair, texels(&exact)).collect();
@@ -292,10 +295,7 @@ pub(super) fn hides_fault(case: &Case<'_>, texel_pair: &TexelPair) -> Modelled<b
         return Ok(false);
     }
     let upstream = case.record(UPSTREAM, &units[UPSTREAM], Arithmetic::Exact)?;
-    let guide = upstream
-        .graph
-        .as_ref()
-        .map_or(Vec::new(), |graph| graph.guide());
+    let guide = guide(&upstream);
     let guided = beside(&upstream, Arithmetic::Guided(&guide))?;
     let guided = case.faintly_differing(texel_pair, texels(&guided));
     let mut reproduced = [[false]; 2];
@@ -317,7 +317,7 @@ pub(super) fn test_fidelity(
     fidelity: &mut Fidelity,
 ) -> Modelled<()> {
     for (side, unit) in case.units(texel_pair)?.iter().enumerate() {
-        let plain = case.left(
+        let plain = case.replayed(
             side,
             &case.run(
                 side,

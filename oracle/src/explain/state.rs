@@ -7,14 +7,14 @@ use shaderport_manifest::Manifest;
 
 use crate::{Check, CheckKind, Divergence, Outcome};
 
-/// For telling rounding from faults. Past half of it, only the two sides' agreement is shown.
-const RULING_STEPS: u64 = 400_000_000;
-/// What each frame of a target gets even when those are spent.
+/// For telling rounding from faults. Once half is spent, the GPUs' own values are no longer reproduced.
+const EXPLAINING_STEPS: u64 = 400_000_000;
+/// What each frame of a target may spend even after that.
 pub(super) const STEPS_PER_FRAME: u64 = 500_000;
 /// For faults below the tolerance.
 const AUDIT_STEPS: u64 = 100_000_000;
 pub(super) const AUDIT_STEPS_PER_FRAME: u64 = 120_000;
-pub(super) const AUDITED_SPOTS: u64 = 24;
+pub(super) const AUDITED_TEXELS: u64 = 24;
 /// For naming lines. One check takes at most a share of what is left.
 const LOCATING_STEPS: u64 = 60_000_000;
 /// For barriers, beyond the first workgroup of each pass.
@@ -24,12 +24,12 @@ const WORKGROUPS: usize = 16;
 /// A summary and the lines, if the port has a race of its own. `Err` says why nothing is known.
 type Comparison = Result<Option<(String, Divergence)>, String>;
 
-/// Counts of a case's steps.
+/// Limits on the steps that locating may take.
 #[derive(Clone, Copy)]
 pub(super) struct Budget {
-    /// From here on, one proved line at one place is enough.
+    /// Past this, it stops as soon as one line is confirmed at one texel.
     pub plenty: u64,
-    /// From here on, any line is.
+    /// Past this, it stops with whatever it has.
     pub most: u64,
 }
 
@@ -55,9 +55,9 @@ impl Account {
 }
 
 pub(crate) struct ReplayState {
-    pub(super) explanation: Account,
+    pub(super) explaining: Account,
     audits: Account,
-    /// By pass and resource: the steps by which its audits are ahead of its frames.
+    /// By pass and resource: the steps that its audits have spent beyond their share for each frame.
     debts: RefCell<BTreeMap<[usize; 2], u64>>,
     pub(super) locating: Account,
     pub(super) barriers: Account,
@@ -68,7 +68,7 @@ pub(crate) struct ReplayState {
 impl Default for ReplayState {
     fn default() -> Self {
         Self {
-            explanation: Account::new(RULING_STEPS),
+            explaining: Account::new(EXPLAINING_STEPS),
             audits: Account::new(AUDIT_STEPS),
             locating: Account::new(LOCATING_STEPS),
             barriers: Account::new(BARRIER_STEPS),
@@ -87,7 +87,8 @@ impl ReplayState {
         }
     }
 
-    /// Each call lets one frame of the target go by, so a costly audit is followed by a pause.
+    /// Call it once for each frame of the target. A costly audit is paid off by skipping the next
+    /// frames.
     pub(super) fn allows_audit(&self, target: [usize; 2]) -> bool {
         let mut debts = self.debts.borrow_mut();
         let debt = debts.entry(target).or_default();
@@ -120,7 +121,7 @@ impl ReplayState {
     pub(super) fn note_barriers(&self, pass: usize, comparison: Comparison) {
         let mut compared = self.compared.borrow_mut();
         let (count, last) = compared.entry(pass).or_insert((0, Ok(None)));
-        // A workgroup that runs too long takes nothing from those that were compared.
+        // A workgroup that runs too long does not undo the comparison of earlier ones.
         if *count == 0 || comparison.is_ok() {
             *count += usize::from(comparison.is_ok());
             *last = comparison;
@@ -150,7 +151,7 @@ impl ReplayState {
         self.compared.borrow().iter().filter_map(check).collect()
     }
 
-    /// One for each pass whose barriers were not.
+    /// A warning for each pass whose barriers could not be compared.
     pub fn warnings(&self, manifest: &Manifest) -> Vec<String> {
         let warning = |(&pass, (_, last)): (&usize, &(usize, Comparison))| {
             let (name, why) = (&manifest.passes[pass].name, last.as_ref().err()?);

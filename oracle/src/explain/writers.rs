@@ -1,4 +1,5 @@
-//! Finds which jobs of a dispatch write a texel or a word, running as few of them as it can.
+//! Finds which jobs of a dispatch write a texel or a word, running as few of them as it can. A job is an
+//! invocation, or a whole workgroup where its invocations cooperate.
 
 use rustc_hash::FxHashMap;
 
@@ -7,7 +8,7 @@ use shaderport_ir::code::Modelled;
 use shaderport_ir::replay::inputs::Cell;
 use shaderport_ir::replay::{Arithmetic, Filtering, Grid, Run, Unit};
 
-/// The first jobs, whose writes show the stride of a buffer's.
+/// So many jobs run first, to find the stride at which they write a buffer.
 const PROBES: u32 = 8;
 /// How often a dispatch with atomics is run with a GPU's errors.
 const WIDENINGS: u64 = 4;
@@ -85,7 +86,7 @@ impl Writers {
         Ok(())
     }
 
-    /// The jobs about the one that writes a word, if each job's words follow the last one's.
+    /// The job that would write `cell` if all write at one stride, and its two neighbours.
     fn by_stride(&mut self, run: &mut Run<'_>, grid: Grid, cell: Cell) -> Modelled<Vec<u32>> {
         let mut firsts = Vec::new();
         for job in 0..PROBES.min(grid.jobs()) {

@@ -1,7 +1,6 @@
 //! Scores values for a uniform by the picture that each gives.
 
 use crate::backend::devices::{Devices, lock_gpu};
-use crate::check::free::FreeRun;
 use crate::check::metrics::psnr;
 use crate::error::Stop;
 use crate::scene::stimulus::episode::{Episode, Profile};
@@ -38,7 +37,7 @@ pub fn rank(job: &Job, candidates: &[Vec<(String, String)>]) -> Result<Option<Ve
             for (score, candidate) in scores.iter_mut().zip(candidates) {
                 port.overrides = candidate;
                 let results =
-                    port.results(&mut stimuli.iter().cloned().map(Ok), &words, last as usize)?;
+                    port.free_run(stimuli.iter().cloned().map(Ok), &words, last as usize)?;
                 // A picture with NaN in it is the worst.
                 *score +=
                     psnr(&shown(&results[last as usize]), &truth).max(0.0) / SCENES.len() as f64;

@@ -45,10 +45,11 @@ const TRIALS_PER_INPUT: u32 = 6;
 const MAX_UNPROMPTED_TRIALS: u32 = 48;
 /// With something still unreached, the search ends after this many trials that reach nothing new.
 const PATIENCE: u32 = 64;
-/// How many picks are tried on a trial that met a new condition, and how many of one input's that are due.
+/// A lead is a trial that met a new condition. At most so many variations of it are tried, and so many
+/// for one input.
 const MAX_LEADS: usize = 32;
 const LEADS_PER_INPUT: usize = 8;
-/// Each takes as long as all other trials together.
+/// A trial with an endless loop takes as long as all others together, so the search ends after so many.
 const MAX_RUNAWAYS: u32 = 3;
 /// Each set of specialization constants compiles every pass anew.
 const MAX_SPECIALIZATIONS: usize = 12;
@@ -470,7 +471,7 @@ impl<'a> Search<'a> {
             let count = all.iter().map(Marks::count).sum();
             let lead = Arc::new((trial, all));
             self.fruitful.push((lead.clone(), count));
-            // What is due is tried on the first trial's like anyway.
+            // The first trial needs no leads, since the scheduled picks are variations of it already.
             if self.fruitful.len() > 1 {
                 self.add_leads(lead);
             }

@@ -19,6 +19,6 @@ mod unit;
 pub(crate) use file::{CompiledFile, FileOptions, compile_file};
 pub(crate) use glslang::Glslang;
 pub(crate) use pass::{CompiledPass, compile_pass};
-pub(crate) use source::{Clamping, Source};
+pub(crate) use source::{Clamping, Source, words};
 pub(crate) use spirv::reflect::LOOSE_BLOCK;
 pub(crate) use unit::SpirvStage;

@@ -1,7 +1,9 @@
 //! What a manifest says about compiling one of its passes.
 
+use indexmap::IndexSet;
 use shaderport_manifest::{ClipSpace, Manifest, Pass};
 use shaderport_plan::interface::{Number, Stage, Varying};
+use shaderport_plan::lex;
 use shaderport_plan::resources::{Resources, SideKind};
 
 use super::shim::{Settings, Shader};
@@ -129,6 +131,17 @@ impl Source<'_> {
                 .is_none_or(|clip| clip.upstream == ClipSpace::Gl)
             && shaders.into_iter().any(|shader| shader.mentions("flat"))
     }
+}
+
+/// Every word in the shaders of `passes`, also in code that the compiler drops.
+pub(crate) fn words<'a>(glsl: &'a Glsl, passes: &[Pass]) -> IndexSet<&'a str> {
+    let files: IndexSet<&str> = passes
+        .iter()
+        .flat_map(Pass::files)
+        .map(|file| file.as_str())
+        .collect();
+    let texts = files.into_iter().filter_map(|file| glsl.files.get(file));
+    texts.flat_map(|text| lex::words(text)).collect()
 }
 
 pub(crate) const FULLSCREEN_FILE: &str = "the full-screen triangle";

@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::grid::Grid;
+use crate::named::named_enum;
 pub use coverage::{Coverage, Effort, Line, Unreached};
 pub use divergence::{Divergence, SourceLine};
 pub(crate) use text::grouped;
@@ -61,42 +62,25 @@ pub struct Verdict {
     pub pictures: Vec<Picture>,
 }
 
-/// What a check compares.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum CheckKind {
-    /// One target of a pass with upstream's.
-    Upstream,
-    /// What a pass's barriers order with what upstream's do.
-    Barriers,
-    /// The result with that of a known-good TAA.
-    Resolve,
-    /// The result with ground truth.
-    Truth,
-    /// A metric with a `[[limit]]`.
-    Limit,
-    /// Coverage with `min-coverage`.
-    Coverage,
-    /// What the port needs with what its target has.
-    Target,
-    /// Nothing was compared, since the run hung, crashed or could not start.
-    Run,
-}
-
-impl CheckKind {
-    /// As a verdict's text and JSON spell it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Upstream => "upstream",
-            Self::Barriers => "barriers",
-            Self::Resolve => "resolve",
-            Self::Truth => "truth",
-            Self::Limit => "limit",
-            Self::Coverage => "coverage",
-            Self::Target => "target",
-            Self::Run => "run",
-        }
+named_enum! {
+    /// What a check compares.
+    CheckKind, "check" {
+        /// One target of a pass with upstream's.
+        Upstream "upstream",
+        /// What a pass's barriers order with what upstream's do.
+        Barriers "barriers",
+        /// The result with that of a known-good TAA.
+        Resolve "resolve",
+        /// The result with ground truth.
+        Truth "truth",
+        /// A metric with a `[[limit]]`.
+        Limit "limit",
+        /// Coverage with `min-coverage`.
+        Coverage "coverage",
+        /// What the port needs with what its target has.
+        Target "target",
+        /// Nothing was compared, since the run hung, crashed or could not start.
+        Run "run",
     }
 }
 
@@ -259,25 +243,15 @@ pub struct Adapter {
     pub driver: String,
 }
 
-/// The API that runs upstream's GLSL.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum ReferenceApi {
-    /// Compiled by glslang, on the port's own adapter.
-    #[default]
-    Vulkan,
-    /// Compiled by an OpenGL driver, as stored verdicts may say. A job that asks for it is refused.
-    Gl,
-}
-
-impl ReferenceApi {
-    /// As `--reference` and a verdict's JSON spell it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Vulkan => "vulkan",
-            Self::Gl => "gl",
-        }
+named_enum! {
+    /// The API that runs upstream's GLSL.
+    #[derive(Default)]
+    ReferenceApi, "reference" {
+        /// Compiled by glslang, on the port's own adapter.
+        #[default]
+        Vulkan "vulkan",
+        /// Compiled by an OpenGL driver, as stored verdicts may say. A job that asks for it is refused.
+        Gl "gl",
     }
 }
 

@@ -73,6 +73,10 @@ pub fn without_comments(text: &str) -> String {
 
 /// Whether `text` has `word` in it as a whole name.
 pub fn mentions(text: &str, word: &str) -> bool {
+    words(text).any(|part| part == word)
+}
+
+/// The runs of letters, digits and underscores in a text of any language.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_')
-        .any(|part| part == word)
 }

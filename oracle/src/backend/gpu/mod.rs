@@ -179,6 +179,11 @@ impl Gpu {
             .contains(wgpu::Features::FLOAT32_FILTERABLE)
     }
 
+    fn wait(&self) -> Result<(), String> {
+        let idle = self.device.poll(wgpu::PollType::wait_indefinitely());
+        idle.map(drop).map_err(|cause| cause.to_string())
+    }
+
     /// Runs `work` and turns whatever wgpu reports meanwhile into an `Err`.
     pub fn guard<T>(&self, work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};

@@ -139,7 +139,7 @@ impl<'a> Stage<'a> {
                 let descriptor = wgpu::ShaderModuleDescriptorPassthrough {
                     label,
                     entry_points: vec![entry].into(),
-                    spirv: Some(spirv::prepared(words, &recipe.layout, &recipe.constants).into()),
+                    spirv: Some(spirv::specialized(words, &recipe.constants).into()),
                     ..Default::default()
                 };
                 // SAFETY: the module is a compiler's, and the layout was reflected from it.

@@ -8,15 +8,14 @@ use shaderport_webgpu::layout::LayoutEntry;
 
 pub(crate) use super::pipeline::Compiled;
 pub use super::pipeline::Pipeline;
-#[cfg(test)]
-pub(crate) use super::transfer::{Download, upload_buffer};
-pub(crate) use super::transfer::{upload_texture, view};
+pub(crate) use super::transfer::{Download, upload_buffer, upload_texture, view};
 use crate::scene::encode::texels::Texels;
 
 #[derive(Clone, Debug)]
 pub enum Code {
     Wgsl(std::sync::Arc<str>),
-    /// Goes to the driver unchecked, so the layout must be the one that it declares.
+    /// Goes to the driver unchecked, so the layout must be the one that it declares. wgpu numbers a
+    /// group's Vulkan bindings 0, 1, 2 and so on, so the module's must have no gaps.
     SpirV(Vec<u32>),
 }
 

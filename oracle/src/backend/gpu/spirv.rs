@@ -1,9 +1,8 @@
-//! What wgpu's passthrough leaves to its caller: binding numbers and specialization constants.
+//! Sets specialization constants, which wgpu's passthrough leaves to its caller.
 
 use std::collections::HashMap;
 
 use rspirv::spirv::{Decoration, Op};
-use shaderport_webgpu::layout::LayoutEntry;
 
 const HEADER_WORDS: usize = 5;
 
@@ -18,20 +17,13 @@ fn instructions(words: &[u32]) -> Vec<(Option<Op>, std::ops::Range<usize>)> {
     found
 }
 
-/// `words` as the driver must get them to run with `layout` and `constants`.
-pub(super) fn prepared(
-    words: &[u32],
-    layout: &[LayoutEntry],
-    constants: &[(String, f64)],
-) -> Vec<u32> {
-    const SET: u32 = Decoration::DescriptorSet as u32;
-    const BINDING: u32 = Decoration::Binding as u32;
+/// `words` with `constants` as the defaults of its specialization constants.
+pub(super) fn specialized(words: &[u32], constants: &[(String, f64)]) -> Vec<u32> {
     const SPEC_ID: u32 = Decoration::SpecId as u32;
     let instructions = instructions(words);
-    let (mut groups, mut values, mut floats) = (HashMap::new(), HashMap::new(), Vec::new());
+    let (mut values, mut floats) = (HashMap::new(), Vec::new());
     for (op, operands) in &instructions {
         match (op, &words[operands.clone()]) {
-            (Some(Op::Decorate), &[id, SET, group]) => groups.extend([(id, group)]),
             (Some(Op::Decorate), &[id, SPEC_ID, key]) => {
                 let given = constants.iter().find(|(name, _)| name.parse() == Ok(key));
                 values.extend(given.map(|(_, value)| (id, *value)));
@@ -44,13 +36,6 @@ pub(super) fn prepared(
     for (op, operands) in instructions {
         let last = operands.end - 1;
         match (op, &words[operands.clone()]) {
-            // wgpu numbers a group's Vulkan bindings 0, 1, 2.. in the layout's order.
-            (Some(Op::Decorate), &[id, BINDING, binding]) => {
-                let group = groups.get(&id).copied().unwrap_or(0);
-                let is_before =
-                    |entry: &&LayoutEntry| entry.group == group && entry.binding < binding;
-                patched[last] = layout.iter().filter(is_before).count() as u32;
-            }
             (Some(Op::SpecConstant), &[ty, id, _]) if values.contains_key(&id) => {
                 patched[last] = match floats.iter().find(|float| float.0 == ty) {
                     Some((_, 16)) => half::f16::from_f64(values[&id]).to_bits().into(),

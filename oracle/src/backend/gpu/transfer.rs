@@ -164,7 +164,7 @@ fn write(gpu: &Gpu, texture: &wgpu::Texture, mut bytes: &[u8]) {
             if band < extent.height {
                 gpu.queue.submit([]);
                 // A lost device is reported when the pass is read back.
-                _ = gpu.device.poll(wgpu::PollType::wait_indefinitely());
+                _ = gpu.wait();
             }
         }
     }
@@ -270,15 +270,21 @@ impl Download {
         }
     }
 
-    /// Once the copies are submitted.
-    pub fn request(&self) {
-        for (buffer, ..) in &self.copies {
+    /// Submits `encoder`, which holds the copies of `all`, and gives their contents.
+    pub fn read(
+        gpu: &Gpu,
+        encoder: wgpu::CommandEncoder,
+        all: Vec<Self>,
+    ) -> Result<Vec<Texels>, String> {
+        gpu.queue.submit([encoder.finish()]);
+        for (buffer, ..) in all.iter().flat_map(|download| &download.copies) {
             buffer.map_async(wgpu::MapMode::Read, .., |_| {});
         }
+        gpu.wait()?;
+        all.into_iter().map(Self::finish).collect()
     }
 
-    /// Once the device is idle.
-    pub fn finish(mut self) -> Result<Texels, String> {
+    fn finish(mut self) -> Result<Texels, String> {
         for (buffer, pitch, row) in self.copies {
             let mapped = buffer.get_mapped_range(..);
             let mapped = mapped.map_err(|cause| format!("the device was lost ({cause})"))?;

@@ -103,15 +103,15 @@ impl Pipeline {
             outputs,
         };
         if let Command::Draw(draw) = &bound.command {
-            let attach = |texels| upload_texture(gpu, texels, TextureUsages::RENDER_ATTACHMENT);
+            let attach =
+                |texels: &Texels| upload_texture(gpu, texels, TextureUsages::RENDER_ATTACHMENT);
             for &texels in &draw.attachments {
                 let texture = attach(texels);
                 bound.attachments.push(view(&texture, Dimension::D2));
                 bound.outputs.push(Output::texture(texture, texels));
             }
             if draw.attachments.is_empty() {
-                let spare = Texels::zeroed(draw.size.into(), SPARE_ATTACHMENT);
-                let spare = upload_texture(gpu, &spare, TextureUsages::RENDER_ATTACHMENT);
+                let spare = attach(&Texels::zeroed(draw.size.into(), SPARE_ATTACHMENT));
                 bound.attachments.push(view(&spare, Dimension::D2));
             }
             let vertices = |bytes: &Vec<u8>| upload_buffer(gpu, bytes, BufferUsages::VERTEX);
@@ -356,15 +356,10 @@ impl Bound<'_> {
     /// Submits `encoder`, then copies everything written.
     fn read(mut self, encoder: wgpu::CommandEncoder) -> Result<Vec<Texels>, String> {
         let (gpu, outputs) = (&self.pipeline.gpu, std::mem::take(&mut self.outputs));
-        let finish = || {
-            gpu.device
-                .poll(wgpu::PollType::wait_indefinitely())
-                .map_err(|cause| cause.to_string())
-        };
         gpu.queue.submit([encoder.finish()]);
         // What the pass read is freed before its results are copied, to keep a large frame small.
         drop(self);
-        finish()?;
+        gpu.wait()?;
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let download = |output: Output| match output {
             Output::Buffer(buffer) => Download::of_buffer(gpu, &mut encoder, &buffer),
@@ -372,10 +367,7 @@ impl Bound<'_> {
                 Download::of_texture(gpu, &mut encoder, &texture, &texels)
             }
         };
-        let downloads: Vec<_> = outputs.into_iter().map(download).collect();
-        gpu.queue.submit([encoder.finish()]);
-        downloads.iter().for_each(Download::request);
-        finish()?;
-        downloads.into_iter().map(Download::finish).collect()
+        let downloads = outputs.into_iter().map(download).collect();
+        Download::read(gpu, encoder, downloads)
     }
 }

@@ -11,79 +11,45 @@ mod region;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
-use std::str::FromStr;
-
 use glam::DVec3;
 
 pub use bound::{Bound, survey};
 pub use difference::{brightness, mean_squared_error, psnr};
 pub use region::Region;
 
+use crate::named::named_enum;
 use crate::scene::{Grid, Image, Mask, Scene, Truth};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Metric {
-    /// Mean luminance over the truth's.
-    Brightness,
-    /// The mean, over pixels and channels, of the absolute difference.
-    MeanDifference,
-    /// The 99th percentile of each pixel's largest channel difference.
-    P99Difference,
-    /// In decibels, with a peak of 1.
-    Psnr,
-    /// Structural similarity of sRGB-encoded luminance, with an 11x11 Gaussian window.
-    Ssim,
-    /// Mean CIEDE2000.
-    DeltaE,
-    /// Mean LDR-FLIP at 67 pixels a degree.
-    Flip,
-    /// On edges, the mean change of luminance between frames that the truth does not have.
-    Flicker,
-    /// Pixels brighter or darker than anything near them in the truth, per megapixel.
-    Halos,
-    /// Pixels of one-pixel lines that the truth does not have, per megapixel.
-    Outlines,
-    /// Mean light left where lamps have just been, over the mean light where they are.
-    Trail,
-    /// The share of the lamps' light that the result shows.
-    LightKept,
+named_enum! {
+    Metric, "metric" {
+        /// Mean luminance over the truth's.
+        Brightness "brightness",
+        /// The mean, over pixels and channels, of the absolute difference.
+        MeanDifference "mean-difference",
+        /// The 99th percentile of each pixel's largest channel difference.
+        P99Difference "p99-difference",
+        /// In decibels, with a peak of 1.
+        Psnr "psnr",
+        /// Structural similarity of sRGB-encoded luminance, with an 11x11 Gaussian window.
+        Ssim "ssim",
+        /// Mean CIEDE2000.
+        DeltaE "delta-e",
+        /// Mean LDR-FLIP at 67 pixels a degree.
+        Flip "flip",
+        /// On edges, the mean change of luminance between frames that the truth does not have.
+        Flicker "flicker",
+        /// Pixels brighter or darker than anything near them in the truth, per megapixel.
+        Halos "halos",
+        /// Pixels of one-pixel lines that the truth does not have, per megapixel.
+        Outlines "outlines",
+        /// Mean light left where lamps have just been, over the mean light where they are.
+        Trail "trail",
+        /// The share of the lamps' light that the result shows.
+        LightKept "light-kept",
+    }
 }
 
 impl Metric {
-    pub const ALL: &[Metric] = &[
-        Self::Brightness,
-        Self::MeanDifference,
-        Self::P99Difference,
-        Self::Psnr,
-        Self::Ssim,
-        Self::DeltaE,
-        Self::Flip,
-        Self::Flicker,
-        Self::Halos,
-        Self::Outlines,
-        Self::Trail,
-        Self::LightKept,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Brightness => "brightness",
-            Self::MeanDifference => "mean-difference",
-            Self::P99Difference => "p99-difference",
-            Self::Psnr => "psnr",
-            Self::Ssim => "ssim",
-            Self::DeltaE => "delta-e",
-            Self::Flip => "flip",
-            Self::Flicker => "flicker",
-            Self::Halos => "halos",
-            Self::Outlines => "outlines",
-            Self::Trail => "trail",
-            Self::LightKept => "light-kept",
-        }
-    }
-
     /// How many of a run's last frames it looks at.
     pub fn frames(self) -> usize {
         match self {
@@ -137,30 +103,6 @@ impl Metric {
             Self::Trail => each(&|mask| artefacts::trail(shots, mask)),
             Self::LightKept => each(&|mask| artefacts::light_kept(shots, mask)),
         }
-    }
-}
-
-impl fmt::Display for Metric {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(self.name())
-    }
-}
-
-impl FromStr for Metric {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        Self::ALL
-            .iter()
-            .copied()
-            .find(|metric| metric.name() == name)
-            .ok_or_else(|| {
-                let known: Vec<_> = Self::ALL.iter().map(|metric| metric.name()).collect();
-                format!(
-                    "there is no metric `{name}`; the metrics are {}",
-                    known.join(", ")
-                )
-            })
     }
 }
 

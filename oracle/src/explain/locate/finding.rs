@@ -1,7 +1,7 @@
 //! From a pair of values that differ to the lines to blame.
 
 use super::suspects::Suspect;
-use super::traced::{Traced, are_equal, is_telling};
+use super::traced::{Traced, are_equal, is_distinctive};
 use crate::explain::case::{Case, PORT, UPSTREAM};
 use shaderport_ir::code::Site;
 use shaderport_ir::replay::graph::{NodeId, What};
@@ -60,7 +60,7 @@ pub(crate) struct Finding {
     pub cause: Cause,
     /// How far the port's read is from upstream's, where the value goes into its coordinates.
     pub shift: Option<[i64; 2]>,
-    /// The fault can be nowhere before it.
+    /// Its operands are the same on both sides, so the fault is not earlier.
     pub is_root: bool,
     /// It is a root, and its repair alone mends the result.
     pub is_proved: bool,
@@ -86,7 +86,7 @@ impl Finding {
             ] if suspect.is_root => Cause::Input([theirs, ours]),
             _ => Cause::Operation,
         };
-        // A coordinate that only upstream clamps is right as it is: the read is at fault.
+        // If only upstream clamps a coordinate, the port's read is blamed and not the coordinate.
         for pair in suspect.reads.into_iter().chain([nodes]) {
             if let What::Read {
                 cell,
@@ -107,15 +107,13 @@ impl Finding {
             && cause == Cause::Operation
             && let Some((constant, user)) = foreign_constant(sides, nodes[PORT])
         {
-            let mut origins = [UPSTREAM, PORT]
-                .map(|side| origin(sides[side], nodes[side], users[side], &roots(outputs, side)));
+            let mut origins = origins(sides, nodes, users, outputs);
             origins[PORT].callers.insert(0, origins[PORT].line);
             origins[PORT].line = line(sides[PORT], constant, user);
             declare(case, sides, [0, constant], &mut origins[PORT]);
             return Self::of(origins, cause);
         }
-        let mut origins = [UPSTREAM, PORT]
-            .map(|side| origin(sides[side], nodes[side], users[side], &roots(outputs, side)));
+        let mut origins = origins(sides, nodes, users, outputs);
         declare(case, sides, nodes, &mut origins[PORT]);
         let cells = suspect
             .reads
@@ -147,8 +145,7 @@ impl Finding {
     ) -> Option<Self> {
         let provoked = provoked(case, sides, outputs).map(|nodes| (nodes, Cause::ProvokingVertex));
         let (varyings, cause) = provoked.or_else(|| Some((clipped(sides)?, Cause::ClipDepth)))?;
-        let origins = [UPSTREAM, PORT]
-            .map(|side| origin(sides[side], varyings[side], 0, &roots(outputs, side)));
+        let origins = origins(sides, varyings, [0; 2], outputs);
         Some(Self::of(origins, cause))
     }
 
@@ -179,24 +176,23 @@ impl Finding {
                     .last()
                     .is_some_and(|end| roots.contains(&end))
             };
-            let is_telling = |&id: &NodeId| {
+            let is_candidate = |&id: &NodeId| {
                 is_own(id) && own.node(id).site.line > 0 && users[id as usize].is_some()
             };
-            let first = own.ids().filter(is_telling).find(leads_to_output);
-            let first = first.or_else(|| own.ids().find(is_telling).filter(|_| roots.contains(&0)));
+            let first = own.ids().filter(is_candidate).find(leads_to_output);
+            let first =
+                first.or_else(|| own.ids().find(is_candidate).filter(|_| roots.contains(&0)));
             let first = first
                 .or(Some(roots[0]).filter(|&root| root != 0))
                 .unwrap_or(own.ids().end - 1);
             (first, users[first as usize].unwrap_or(0))
         });
-        let mut origins = [UPSTREAM, PORT].map(|side| {
-            origin(
-                sides[side],
-                firsts[side].0,
-                firsts[side].1,
-                &roots(outputs, side),
-            )
-        });
+        let mut origins = origins(
+            sides,
+            firsts.map(|first| first.0),
+            firsts.map(|first| first.1),
+            outputs,
+        );
         declare(case, sides, [0, firsts[PORT].0], &mut origins[PORT]);
         let cause = match sides[PORT].node(firsts[PORT].0).what {
             _ if ours == 0 => Cause::Unwritten,
@@ -242,6 +238,16 @@ fn line(traced: &Traced, id: NodeId, user: NodeId) -> Line {
         stage: node.step.stage.into(),
         site: node.site,
     }
+}
+
+fn origins(
+    sides: [&Traced; 2],
+    nodes: [NodeId; 2],
+    users: [NodeId; 2],
+    outputs: &[[NodeId; 2]],
+) -> [Origin; 2] {
+    [UPSTREAM, PORT]
+        .map(|side| origin(sides[side], nodes[side], users[side], &roots(outputs, side)))
 }
 
 fn origin(traced: &Traced, id: NodeId, user: NodeId, roots: &[NodeId]) -> Origin {
@@ -298,8 +304,9 @@ fn declare(case: &Case<'_>, sides: [&Traced; 2], nodes: [NodeId; 2], origin: &mu
     let declared = named.value.unwrap_or(ours.number);
     let is_negated =
         nodes[UPSTREAM] != 0 && sides[UPSTREAM].node(nodes[UPSTREAM]).number == -ours.number;
-    // A small integer proves nothing by being upstream's too, but what is folded from it has other parts.
-    let is_upstreams = match is_telling(declared) {
+    // Upstream may have the same small integer by chance. Then the declaration is cleared only if the
+    // value was folded from it and other constants.
+    let is_upstreams = match is_distinctive(declared) {
         true => constants.any(|node| node.number.abs() == declared.abs()),
         false => named
             .value
@@ -380,12 +387,12 @@ fn clipped(sides: [&Traced; 2]) -> Option<[NodeId; 2]> {
 /// A constant that upstream does not have, among what only the port computes on the way to a node.
 fn foreign_constant(sides: [&Traced; 2], id: NodeId) -> Option<(NodeId, NodeId)> {
     let port = sides[PORT];
-    let users = port.makings(id, |id| !port.shares(id, sides[UPSTREAM]));
+    let users = port.dependencies(id, |id| !port.shares(id, sides[UPSTREAM]));
     let is_foreign = |&(id, _): &(NodeId, NodeId)| {
         let node = port.node(id);
         let mut theirs = sides[UPSTREAM].graph.nodes.iter();
         matches!(node.what, What::Constant(_))
-            && is_telling(node.number)
+            && is_distinctive(node.number)
             && theirs.all(|other| other.number.abs() != node.number.abs())
     };
     users.into_iter().skip(1).filter(is_foreign).min()
@@ -408,7 +415,7 @@ fn other_channel(sides: [&Traced; 2], nodes: [NodeId; 2]) -> Option<([NodeId; 2]
         return None;
     };
     let channels = [their_cell.channel as u32, our_cell.channel as u32];
-    // Until the first pick that goes wrong, each keeps the channel's place.
+    // The first swizzle that takes another channel than upstream's is the wrong one.
     let wrong = ours
         .1
         .into_iter()

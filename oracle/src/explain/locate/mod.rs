@@ -1,4 +1,8 @@
-//! Finds the lines at which the port goes wrong, by replaying some of the places that differ.
+//! Finds the lines at which the port goes wrong, by replaying some of the texels that differ.
+//!
+//! `traced` records every value of both runs. `suspects` pairs values of the port with those of upstream
+//! that they may be meant to be. `repair` gives the port upstream's value at each suspect, to see which
+//! one mends the result. `finding` turns that pair into lines.
 
 mod finding;
 mod relation;
@@ -14,23 +18,23 @@ pub(super) use finding::{Cause, Finding, Line, Origin};
 use shaderport_ir::code::Modelled;
 
 /// How many places are replayed, if the steps last.
-const SPOTS: usize = 12;
+const REPLAYED_TEXELS: usize = 12;
 /// Some places differ by rounding alone, so this many are kept to choose from.
-pub(super) const CANDIDATES: usize = 8 * SPOTS;
+pub(super) const CANDIDATES: usize = 8 * REPLAYED_TEXELS;
 
 /// One wrong line.
 pub(super) struct Fault {
     pub finding: Finding,
-    /// Where `finding` was made, as an index into the spots.
+    /// Where `finding` was made, as an index into the texels.
     pub texel_pair: usize,
     pub relation: Option<String>,
     /// Of the places that were replayed, those at which it shows.
     pub share: f64,
-    /// At most of those, repairing it alone mends the result.
+    /// At most of those texels, repairing it alone mends the result.
     pub is_proved: bool,
 }
 
-/// The faults that show at `spots`, those that show most often first. Empty if the replays agree.
+/// The faults that show at `texel_pairs`, those that show most often first. Empty if the replays agree.
 pub(super) fn locate(
     case: &Case<'_>,
     texel_pairs: &[TexelPair],
@@ -44,7 +48,7 @@ pub(super) fn locate(
         } else {
             budget.plenty
         };
-        if shown == SPOTS || case.steps.get() > limit {
+        if shown == REPLAYED_TEXELS || case.steps.get() > limit {
             break;
         }
         let findings = repair::faults_at(case, texel_pair, budget)?;
@@ -59,7 +63,8 @@ pub(super) fn locate(
     let mut groups: Vec<_> = by_line.into_values().collect();
     let has_root = |group: &[(usize, Finding)]| group.iter().any(|(_, finding)| finding.is_root);
     groups.sort_by_key(|group| std::cmp::Reverse((group.len(), has_root(group))));
-    // Where a fault's own operation has no counterpart, the first one that has varies with the place.
+    // If the faulty operation has no counterpart upstream, each texel blames another later line. Such
+    // rare lines are dropped.
     let is_sound =
         |(rank, group): &(usize, Vec<_>)| *rank == 0 || has_root(group) || 3 * group.len() >= shown;
     let faults = groups

@@ -1,8 +1,9 @@
-//! One side's record, with a name for each value that the other side's record can share.
+//! The values of one side's run, each with a hash, its name, that is equal where the other side has the
+//! same value.
 //!
-//! A value with many significant bits is named by itself: the other side does not come upon it by
-//! chance, however differently it computes. Zeros, ones, small integers and booleans do come by
-//! chance, so they are named by their operation and its operands too.
+//! A distinctive value, with many significant bits, is named by its bits alone: the other side does not
+//! compute it by chance. Zeros, ones, small integers and booleans do occur by chance, so their names
+//! include their operation and its operands.
 
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
@@ -23,13 +24,14 @@ pub(super) struct Traced {
     pub names: Vec<Name>,
     pub present: FxHashSet<Name>,
     /// For each node, how many operations came before it.
-    turns: Vec<u32>,
+    operations_before: Vec<u32>,
     /// For each node, whether it depends on no input.
     is_fixed: Vec<bool>,
     steps: OnceCell<FxHashMap<Step, NodeId>>,
 }
 
-pub(super) fn is_telling(number: f64) -> bool {
+/// Whether two runs would hardly have this number by chance.
+pub(super) fn is_distinctive(number: f64) -> bool {
     number.is_finite() && ((number * 16.0).fract() != 0.0 || number.abs() > 4096.0)
 }
 
@@ -46,7 +48,7 @@ fn name_of(number: f64) -> Name {
 }
 
 /// What a node does, without what is particular to one side.
-pub(super) fn sort_of(what: What) -> u64 {
+pub(super) fn kind_of(what: What) -> u64 {
     let mut hasher = FxHasher::default();
     std::mem::discriminant(&what).hash(&mut hasher);
     match what {
@@ -58,12 +60,12 @@ pub(super) fn sort_of(what: What) -> u64 {
 }
 
 /// Names a value by its operation and its operands too.
-fn name_of_work(node: &Node, args: &[NodeId], names: &[Name]) -> Name {
+fn name_of_operation(node: &Node, args: &[NodeId], names: &[Name]) -> Name {
     let commutes = matches!(node.what, What::Op(op) if op.commutes());
     let operands = (1u64..).zip(args).map(|(place, &arg)| {
         scramble(names[arg as usize].wrapping_add(if commutes { 0 } else { place }))
     });
-    scramble(operands.fold(sort_of(node.what) ^ name_of(node.number), u64::wrapping_add))
+    scramble(operands.fold(kind_of(node.what) ^ name_of(node.number), u64::wrapping_add))
 }
 
 impl Traced {
@@ -89,19 +91,19 @@ impl Traced {
                 What::Given | What::Read { .. } | What::Varying(_) => name_of(node.number),
                 // Other corners, or the same in another order, may cover the same.
                 What::Covers(triangle) => scramble(name_of(node.number) ^ u64::from(triangle + 1)),
-                _ if fixed || is_telling(node.number) => name_of(node.number),
-                _ => name_of_work(node, args, &names),
+                _ if fixed || is_distinctive(node.number) => name_of(node.number),
+                _ => name_of_operation(node, args, &names),
             };
             names.push(name);
             is_fixed.push(fixed);
         }
         let present = names.iter().copied().collect();
-        let turns = graph.nodes.iter().scan(0, |count, node| {
+        let operations_before = graph.nodes.iter().scan(0, |count, node| {
             *count += u32::from(matches!(node.what, What::Op(_)));
             Some(*count)
         });
         Self {
-            turns: turns.collect(),
+            operations_before: operations_before.collect(),
             graph,
             names,
             present,
@@ -123,8 +125,9 @@ impl Traced {
     }
 
     /// How far through the run a node was made, from 0 to 1.
-    pub fn turn(&self, id: NodeId) -> f64 {
-        f64::from(self.turns[id as usize]) / f64::from(self.turns[self.turns.len() - 1].max(1))
+    pub fn progress(&self, id: NodeId) -> f64 {
+        f64::from(self.operations_before[id as usize])
+            / f64::from(self.operations_before[self.operations_before.len() - 1].max(1))
     }
 
     /// Whether `other` makes this value too.
@@ -132,8 +135,8 @@ impl Traced {
         other.present.contains(&self.name(id))
     }
 
-    pub fn work(&self, id: NodeId) -> Name {
-        name_of_work(self.node(id), self.graph.args(id), &self.names)
+    pub fn operation_name(&self, id: NodeId) -> Name {
+        name_of_operation(self.node(id), self.graph.args(id), &self.names)
     }
 
     pub fn at(&self, step: Step) -> Option<NodeId> {
@@ -147,12 +150,13 @@ impl Traced {
         1..self.graph.nodes.len() as NodeId
     }
 
-    /// The picks and indexings through which a value came, the last first, and then what made it.
-    pub fn passage(&self, id: NodeId) -> (Vec<NodeId>, NodeId) {
+    /// Follows a value back through swizzles and array indexes, which only forward it. Gives those
+    /// steps, the last first, and the node that computed it.
+    pub fn forwarding_path(&self, id: NodeId) -> (Vec<NodeId>, NodeId) {
         let (mut passed, mut source) = (Vec::new(), id);
         while matches!(self.node(source).what, What::Pick(_) | What::Element) {
             let from = self.graph.args(source)[0];
-            // A pick that was forced is where its value starts.
+            // A swizzle whose result a repair has replaced counts as the value's source.
             if !are_equal(self.node(from).number, self.node(source).number) {
                 break;
             }
@@ -174,7 +178,7 @@ impl Traced {
     }
 
     /// What a node's value is made of, without the conditions that chose it.
-    fn ingredients(&self, id: NodeId) -> &[NodeId] {
+    fn inputs(&self, id: NodeId) -> &[NodeId] {
         let args = self.graph.args(id);
         match self.node(id).what {
             What::Op(Op::Select) if args[1] == self.chosen(id) => &args[1..2],
@@ -183,8 +187,9 @@ impl Traced {
         }
     }
 
-    /// `id`, its ingredients, and theirs where it `follows`, each with its user. The nearest come first.
-    pub fn makings(
+    /// `id` and what it depends on, breadth first, each with the node that uses it. It goes no further
+    /// than a node that `follows` rejects.
+    pub fn dependencies(
         &self,
         id: NodeId,
         follows: impl Fn(NodeId) -> bool,
@@ -193,7 +198,7 @@ impl Traced {
         let mut next = 0;
         while let Some((&user, _)) = users.get_index(next) {
             if user == id || follows(user) {
-                for &arg in self.ingredients(user).iter().filter(|&&arg| arg != 0) {
+                for &arg in self.inputs(user).iter().filter(|&&arg| arg != 0) {
                     users.entry(arg).or_insert(user);
                 }
             }
@@ -202,11 +207,11 @@ impl Traced {
         users
     }
 
-    /// The nearest of what a value is made of, as far back as a conversion goes; and whether that is all.
-    pub fn nearest_makings(&self, id: NodeId) -> (IndexMap<NodeId, NodeId>, bool) {
+    /// The dependencies of a value within the length of a conversion, and whether it has no others.
+    pub fn nearest_dependencies(&self, id: NodeId) -> (IndexMap<NodeId, NodeId>, bool) {
         let budget = Cell::new(LONGEST_CONVERSION);
         let follows = |id| !self.is_texel(id) && budget.replace(budget.get().saturating_sub(1)) > 0;
-        (self.makings(id, follows), budget.get() > 0)
+        (self.dependencies(id, follows), budget.get() > 0)
     }
 
     pub fn is_texel(&self, id: NodeId) -> bool {
@@ -218,7 +223,7 @@ impl Traced {
         if self.is_texel(id) {
             return Some((id, Vec::new()));
         }
-        let (users, is_all) = self.nearest_makings(id);
+        let (users, is_all) = self.nearest_dependencies(id);
         let mut texels = users.keys().copied().filter(|&id| self.is_texel(id));
         let texel = texels
             .next()
@@ -228,8 +233,8 @@ impl Traced {
         Some((texel, picks.collect()))
     }
 
-    /// Marks what `roots` and every decision were made from, going on from those that `follows`.
-    /// Gives for each marked node the one that uses it on a short way to a root, or itself.
+    /// Walks back from `roots` and from every branch, no further than a node that `follows` rejects.
+    /// Gives each node that it reaches its user on a shortest path. A root is its own user.
     pub fn reach(&self, roots: &[NodeId], follows: impl Fn(NodeId) -> bool) -> Vec<Option<NodeId>> {
         let mut users = vec![None; self.graph.nodes.len()];
         let decisions = self.ids().filter(|&id| self.node(id).what.is_decision());

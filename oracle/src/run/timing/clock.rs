@@ -8,6 +8,7 @@ use shaderport_webgpu::copier::Spared;
 use super::copies::Copies;
 use crate::backend::call::Call;
 use crate::backend::gpu::WgpuProgram;
+use crate::backend::gpu::runner::{Download, upload_buffer};
 
 const NANOSECONDS_PER_MILLISECOND: f64 = 1e6;
 
@@ -35,16 +36,8 @@ impl WgpuProgram {
                 ty: wgpu::QueryType::Timestamp,
                 count: 4,
             });
-            let buffer = |usage| {
-                device.create_buffer(&wgpu::BufferDescriptor {
-                    label: None,
-                    size: 32,
-                    usage,
-                    mapped_at_creation: false,
-                })
-            };
-            let resolved = buffer(BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC);
-            let readable = buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST);
+            let usage = BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC;
+            let resolved = upload_buffer(gpu, &[0; 32], usage);
             let mut encoder = device.create_command_encoder(&Default::default());
             let mut encode = |repeats, first_query: Option<u32>| {
                 copies.load(&mut encoder);
@@ -59,15 +52,10 @@ impl WgpuProgram {
                 encode(1, Some(2));
             }
             encoder.resolve_query_set(&queries, 0..4, &resolved, 0);
-            encoder.copy_buffer_to_buffer(&resolved, 0, &readable, 0, None);
-            queue.submit([encoder.finish()]);
-            readable.map_async(wgpu::MapMode::Read, .., |_| {});
-            device
-                .poll(wgpu::PollType::wait_indefinitely())
-                .map_err(|cause| cause.to_string())?;
-            let bytes = readable
-                .get_mapped_range(..)
-                .map_err(|cause| cause.to_string())?;
+            let download = Download::of_buffer(gpu, &mut encoder, &resolved);
+            let bytes = Download::read(gpu, encoder, vec![download])?
+                .remove(0)
+                .bytes;
             let [_, start, _, end]: [u64; 4] = bytemuck::pod_read_unaligned(&bytes);
             let nanoseconds =
                 end.saturating_sub(start) as f64 * f64::from(queue.get_timestamp_period());

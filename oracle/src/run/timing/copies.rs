@@ -188,10 +188,10 @@ mod tests {
     fn downloaded(gpu: &Gpu, start: impl FnOnce(&mut wgpu::CommandEncoder) -> Download) -> Vec<u8> {
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let download = start(&mut encoder);
-        gpu.queue.submit([encoder.finish()]);
-        download.request();
-        let _ = gpu.device.poll(wgpu::PollType::wait_indefinitely());
-        download.finish().unwrap().bytes
+        Download::read(gpu, encoder, vec![download])
+            .unwrap()
+            .remove(0)
+            .bytes
     }
 
     fn copies_there_and_back(

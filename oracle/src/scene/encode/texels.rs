@@ -1,4 +1,4 @@
-//! A texture's bytes, as both APIs lay them out, and how finely its format resolves a value.
+//! A texture's bytes, as wgpu lays them out, and how finely its format resolves a value.
 
 use glam::UVec2;
 use half::f16;
@@ -15,10 +15,6 @@ pub struct Texels {
     pub format: Format,
     pub shape: Shape,
     pub bytes: Vec<u8>,
-}
-
-pub(crate) fn texel_bytes(format: Format) -> usize {
-    format.bytes()
 }
 
 impl Texels {
@@ -81,7 +77,7 @@ impl Texels {
     }
 
     pub fn raw(&self, x: u32, y: u32) -> &[u8] {
-        let length = texel_bytes(self.format);
+        let length = self.format.bytes();
         &self.bytes[(y as usize * self.size.x as usize + x as usize) * length..][..length]
     }
 

@@ -3,13 +3,13 @@
 use super::{Repairer, Repairs};
 use crate::explain::case::{PORT, UPSTREAM};
 use crate::explain::locate::suspects::{Source, Suspect};
-use crate::explain::locate::traced::{Name, Traced, are_equal, sort_of};
+use crate::explain::locate::traced::{Name, Traced, are_equal, kind_of};
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 use shaderport_ir::replay::graph::{NodeId, Step, What};
 
 impl Repairer<'_> {
-    /// Suspects that are one operation in the source: its components, and its turns in a loop.
+    /// Suspects that are one operation in the source: its components, and its iterations in a loop.
     pub(super) fn groups(&self, port: &Traced, suspects: Vec<Suspect>) -> Vec<Vec<Suspect>> {
         let mut groups: IndexMap<_, Vec<Suspect>> = IndexMap::new();
         for suspect in suspects {
@@ -29,7 +29,7 @@ impl Repairer<'_> {
                 theirs
             };
             let places =
-                [counterpart, ours].map(|node| (node.step.stage, node.site, sort_of(node.what)));
+                [counterpart, ours].map(|node| (node.step.stage, node.site, kind_of(node.what)));
             let group = groups
                 .entry((
                     places,
@@ -48,9 +48,9 @@ impl Repairer<'_> {
         groups.into_values().collect()
     }
 
-    /// Upstream's values for the other components and turns of a root's operation, or the other
-    /// uses of its constant. They may have no pair, where the fault has cut the way to them.
-    pub(super) fn kin(&self, port: &Traced, suspect: &Suspect) -> Vec<(NodeId, Step)> {
+    /// Upstream's values for the other components and loop iterations of the suspect's operation, or for
+    /// the other uses of its constant. The fault may have kept those from being paired.
+    pub(super) fn siblings(&self, port: &Traced, suspect: &Suspect) -> Vec<(NodeId, Step)> {
         let sides = [&self.upstream, port];
         let known = [UPSTREAM, PORT].map(|side| sides[side].node(suspect.nodes[side]));
         match known.map(|node| node.step.order == 0) {
@@ -76,11 +76,11 @@ impl Repairer<'_> {
             ..known[side].step
         };
         let at = |side: usize, shift: i32, order: u32| {
-            let is_kin = |&id: &NodeId| {
+            let is_sibling = |&id: &NodeId| {
                 let node = sides[side].node(id);
-                (node.site, sort_of(node.what)) == (known[side].site, sort_of(known[side].what))
+                (node.site, kind_of(node.what)) == (known[side].site, kind_of(known[side].what))
             };
-            sides[side].at(step(side, shift, order)).filter(is_kin)
+            sides[side].at(step(side, shift, order)).filter(is_sibling)
         };
         let differs = |shift: &i32| {
             let mut pairs =
@@ -89,12 +89,12 @@ impl Repairer<'_> {
                 !are_equal(self.upstream.node(theirs).number, port.node(ours).number)
             })
         };
-        let turns = |shift: i32| {
+        let iterations = |shift: i32| {
             (1..).map_while(move |order| {
                 Some((at(UPSTREAM, shift, order)?, step(PORT, shift, order)))
             })
         };
-        (-3..=3).filter(differs).flat_map(turns).collect()
+        (-3..=3).filter(differs).flat_map(iterations).collect()
     }
 
     /// The repairs with upstream's values `given` to steps of the port, and the names of those values.

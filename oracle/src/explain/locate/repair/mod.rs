@@ -1,7 +1,8 @@
-//! Tries suspects by experiment: the port is replayed with upstream's values in their place. The
-//! fault is the suspect whose repair brings back the most of upstream's later values. A rewrite's
-//! conversion or an equivalent form brings back none, and a value that a fault has only spoiled
-//! brings back fewer than the fault itself.
+//! Tests suspects by replaying the port with upstream's value in place of each.
+//!
+//! The fault is the suspect whose repair restores the most of upstream's later values. Repairing a
+//! rewrite's conversion or an equivalent form restores none, and repairing a value that is merely
+//! downstream of the fault restores fewer.
 
 mod group;
 mod score;
@@ -10,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use score::{Missing, Trial};
 
-use crate::explain::case::{Case, Left, PORT, TexelPair, UPSTREAM};
+use crate::explain::case::{Case, PORT, Replayed, TexelPair, UPSTREAM};
 use crate::explain::locate::finding::Finding;
 use crate::explain::locate::suspects::{Source, Suspect, beneath, suspects};
 use crate::explain::locate::traced::{Name, Traced};
@@ -19,7 +20,7 @@ use shaderport_ir::code::Modelled;
 use shaderport_ir::replay::graph::{Forced, NodeId, Step};
 use shaderport_ir::replay::{Arithmetic, Run, TOO_LONG, Unit};
 
-/// The most repairs that are made at one spot, and the most that are tried for each.
+/// The most repairs that are made at one texel, and the most that are tried for each.
 const ROUNDS: usize = 4;
 const TRIALS: usize = 80;
 /// How many are tried even when the steps are spent.
@@ -38,7 +39,7 @@ struct Repairs {
 /// A replay of the port.
 struct Attempt {
     traced: Traced,
-    left: Left,
+    replayed: Replayed,
     /// The channels that are still wrong.
     wrong: Vec<usize>,
     /// Else it was stopped in a loop that runs on, and its record is cut short.
@@ -59,8 +60,8 @@ struct Repairer<'a> {
     unit: Unit,
     upstream: Traced,
     /// Each operation of upstream's, with its operands and its result.
-    works: FxHashSet<Name>,
-    expected: Left,
+    operations: FxHashSet<Name>,
+    expected: Replayed,
     guide: Vec<f64>,
     /// A port that never ends would spend the steps of all other trials.
     max_steps: u64,
@@ -68,7 +69,7 @@ struct Repairer<'a> {
     is_faint: bool,
 }
 
-/// The faults that show at a spot, in the order in which they are found.
+/// The faults that show at a texel, in the order in which they are found.
 pub(super) fn faults_at(
     case: &Case<'_>,
     texel_pair: &TexelPair,
@@ -76,7 +77,7 @@ pub(super) fn faults_at(
 ) -> Modelled<Vec<Finding>> {
     let [their_unit, unit] = case.units(texel_pair)?;
     let run = case.record(UPSTREAM, &their_unit, Arithmetic::Exact)?;
-    let expected = case.left(UPSTREAM, &run, texel_pair);
+    let expected = case.replayed(UPSTREAM, &run, texel_pair);
     let upstream = Traced::new(
         run.graph.ok_or("a run with no record")?,
         &FxHashMap::default(),
@@ -84,7 +85,7 @@ pub(super) fn faults_at(
     let their_steps = run.steps;
     let mut unrecorded = Run::new(&case.inputs[PORT], Arithmetic::Exact);
     unrecorded.max_steps = RUNAWAY * their_steps + SPARE_STEPS;
-    // Of a port that runs on, only as much is recorded as may have a counterpart.
+    // A port whose loop does not end is recorded only as far as it can have counterparts upstream.
     let our_steps = case
         .finish(&mut unrecorded, &unit)
         .map_or(0, |()| unrecorded.steps);
@@ -95,7 +96,10 @@ pub(super) fn faults_at(
         texel_pair,
         unit,
         guide: upstream.graph.guide(),
-        works: upstream.ids().map(|id| upstream.work(id)).collect(),
+        operations: upstream
+            .ids()
+            .map(|id| upstream.operation_name(id))
+            .collect(),
         upstream,
         expected,
     };
@@ -114,7 +118,7 @@ pub(super) fn faults_at(
         let outputs: Vec<_> = attempt
             .wrong
             .iter()
-            .map(|&channel| [expected.nodes[channel], attempt.left.nodes[channel]])
+            .map(|&channel| [expected.nodes[channel], attempt.replayed.nodes[channel]])
             .collect();
         let sides = [&repairer.upstream, &attempt.traced];
         if let Some(finding) = Finding::between_apis(case, sides, &outputs) {
@@ -127,7 +131,8 @@ pub(super) fn faults_at(
             }
             break;
         };
-        // A later repair that is not at a root only mops up after an earlier fault.
+        // A later repair is a second fault only if it is a root. Otherwise it undoes what is left of the
+        // first.
         if findings.is_empty() || trial.suspect.is_root {
             let is_proved = findings.is_empty() && trial.is_conclusive(&attempt.traced);
             findings.push(Finding {
@@ -154,18 +159,18 @@ impl Repairer<'_> {
             other => other.map(|()| true)?,
         };
         let (case, texel_pair, expected) = (self.case, self.texel_pair, self.expected.texel);
-        let left = match self.is_faint {
+        let replayed = match self.is_faint {
             true => case.unrounded(&run, texel_pair, expected),
-            false => case.left(PORT, &run, texel_pair),
+            false => case.replayed(PORT, &run, texel_pair),
         };
         Ok(Attempt {
             has_ended,
             traced: Traced::new(run.graph.ok_or("a run with no record")?, &repairs.names),
             wrong: match self.is_faint {
-                true => case.faintly_differing(texel_pair, [expected, left.texel]),
-                false => case.differing(texel_pair, [expected, left.texel]),
+                true => case.faintly_differing(texel_pair, [expected, replayed.texel]),
+                false => case.differing(texel_pair, [expected, replayed.texel]),
             },
-            left,
+            replayed,
         })
     }
 
@@ -185,8 +190,13 @@ impl Repairer<'_> {
             budget,
         };
         let mut trials = self.try_each(&round, suspects(sides, outputs));
-        let rank = |a: &&Trial, b: &&Trial| a.score.total_cmp(&b.score).then(b.turn.cmp(&a.turn));
-        // A decision that goes the wrong way has no pair until its repair shows upstream's.
+        let rank = |a: &&Trial, b: &&Trial| {
+            a.score
+                .total_cmp(&b.score)
+                .then(b.position.cmp(&a.position))
+        };
+        // A branch that goes the wrong way gets its counterpart only from its repair, so its operands
+        // are tried now.
         let top = trials.iter().rev().max_by(rank)?.score;
         let is_symptom = |trial: &&Trial| {
             trial.suspect.source == Source::Condition
@@ -201,13 +211,14 @@ impl Repairer<'_> {
             trials.extend(self.try_each(&round, beneath(sides, pair)));
         }
         let mut best = trials.iter().rev().max_by(rank)?;
-        // A difference that does no harm may keep the fault's repair from bringing back what follows it.
+        // A harmless difference further on can lower the true fault's score, so a confirmed cause of
+        // `best` wins.
         if !best.suspect.is_root {
-            let makings = now.traced.makings(best.suspect.nodes[PORT], |_| true);
+            let dependencies = now.traced.dependencies(best.suspect.nodes[PORT], |_| true);
             let is_cause = |trial: &&Trial| {
                 trial.is_proof
-                    && (trial.suspect.source == Source::Parting
-                        || makings.contains_key(&trial.suspect.nodes[PORT]))
+                    && (trial.suspect.source == Source::FirstDifference
+                        || dependencies.contains_key(&trial.suspect.nodes[PORT]))
             };
             best = trials
                 .iter()
@@ -217,7 +228,8 @@ impl Repairer<'_> {
                 .unwrap_or(best);
         }
         let mut best = best.clone();
-        // A test that upstream does not make, and whose opposite mends the result, picks what `best` is made of.
+        // If inverting a test that only the port has mends the result, the test is blamed and not the
+        // value that it chose.
         let is_own_test = |trial: &&Trial| {
             trial.suspect.source == Source::Condition && trial.is_conclusive(&now.traced)
         };
@@ -259,7 +271,7 @@ impl Repairer<'_> {
                 let count = given.len();
                 let paired: FxHashSet<_> = given.iter().map(|(_, step)| *step).collect();
                 given.extend(
-                    self.kin(port, &group[0])
+                    self.siblings(port, &group[0])
                         .into_iter()
                         .filter(|(_, step)| !paired.contains(step)),
                 );
@@ -270,10 +282,9 @@ impl Repairer<'_> {
                 }
             }
             // Nothing differs before it, so no other suspect can be the first.
-            if trial
-                .as_ref()
-                .is_some_and(|trial| trial.is_mended && trial.suspect.source == Source::Parting)
-            {
+            if trial.as_ref().is_some_and(|trial| {
+                trial.is_mended && trial.suspect.source == Source::FirstDifference
+            }) {
                 return trial.into_iter().collect();
             }
             trials.extend(trial);

@@ -1,21 +1,33 @@
-//! How much good a repair does.
+//! Scores a repair by how many of upstream's values it restores.
 
 use super::{Attempt, Repairer, Repairs, Round};
 use crate::explain::case::{PORT, UPSTREAM};
 use crate::explain::locate::suspects::{Source, Suspect, sorted_operands};
-use crate::explain::locate::traced::{Name, Traced, is_telling};
+use crate::explain::locate::traced::{Name, Traced, is_distinctive};
 use rustc_hash::{FxHashMap, FxHashSet};
 use shaderport_ir::code::op::Op;
 use shaderport_ir::replay::graph::{NodeId, Step, What};
+
+// A score counts restored values, so these weights are in values.
+/// For making a channel of the result right.
+const IMPROVES: f64 = 0.5;
+/// What a restored value, and a restored condition, count if no channel became right.
+const VALUE_WITHOUT_EFFECT: f64 = 0.5;
+const CONDITION_WITHOUT_EFFECT: f64 = 0.125;
+/// These two only break ties.
+const CONFIRMED: f64 = 0.25;
+const SIMPLEST: f64 = 0.125;
+/// More than one value, since a value that is right but misused restores one more than its use does.
+const DOUBTFUL: f64 = 1.25;
 
 /// A repair that does some good.
 #[derive(Clone)]
 pub(super) struct Trial {
     pub score: f64,
-    /// Of two that score the same, the earlier is the cause.
-    pub turn: i64,
+    /// Where it is in the run. Of two that score the same, the earlier is the cause.
+    pub position: i64,
     pub is_mended: bool,
-    /// It mends the result, and the fault can be nowhere before it.
+    /// It mends the result, and its operands are the same on both sides.
     pub is_proof: bool,
     pub suspect: Suspect,
     pub repairs: Repairs,
@@ -29,15 +41,15 @@ impl Trial {
         let is_test = node.is_boolean && matches!(node.what, What::Op(_) | What::Logic(_));
         self.is_proof
             && match self.suspect.source {
-                Source::Parting => true,
+                Source::FirstDifference => true,
                 Source::SharedOperand => is_test,
                 _ => is_test || !node.is_boolean,
             }
     }
 }
 
-/// The names of what upstream computes for the wrong outputs: the values that they are made of,
-/// and those that only decide something. Each has whether the port makes it too.
+/// The names of the values behind upstream's version of the wrong outputs: first those that the outputs
+/// are computed from, then those that only decide a branch. Each maps to whether the port has it too.
 pub(super) struct Missing([FxHashMap<Name, bool>; 2]);
 
 impl Missing {
@@ -52,10 +64,10 @@ impl Missing {
             let counts = !matches!(upstream.node(id).what, What::Output(_) | What::Constant(_));
             counts.then(|| (upstream.name(id), upstream.shares(id, port)))
         };
-        let makings = roots
+        let dependencies = roots
             .iter()
-            .flat_map(|&root| upstream.makings(root, follows).into_keys());
-        let values: FxHashMap<_, _> = makings.filter_map(entry).collect();
+            .flat_map(|&root| upstream.dependencies(root, follows).into_keys());
+        let values: FxHashMap<_, _> = dependencies.filter_map(entry).collect();
         let reached = upstream.reach(&roots, follows);
         let rest = upstream
             .ids()
@@ -71,7 +83,8 @@ impl Missing {
         self.0.iter().any(|names| names.get(&name) == Some(&false))
     }
 
-    /// How many more of each kind a repaired port makes, but for those that it was `given`.
+    /// How many more values of each kind the repaired port has, leaving out those that the repair itself
+    /// has `given` it.
     fn regained(&self, port: &Traced, given: &FxHashSet<Name>) -> [f64; 2] {
         self.0.each_ref().map(|names| {
             let change = |(name, &had): (&Name, &bool)| {
@@ -112,21 +125,22 @@ impl Repairer<'_> {
         let is_doubtful = self.is_doubtful(&now.traced, &suspect);
         let is_proof = is_mended && suspect.is_root && !is_doubtful;
         let is_pick = matches!(now.traced.node(ours).what, What::Pick(_));
-        // Many a repair has the same effect as that of a wrong pick or test, by undoing it elsewhere.
+        // Other repairs can cancel a wrong swizzle or test further on, so these two win a tie.
         let is_test = now.traced.node(ours).is_boolean
             && matches!(now.traced.node(ours).what, What::Op(op) if op != Op::Not);
         let is_simplest = (is_proof && is_pick) || (is_mended && is_test);
         let regained = match is_better {
-            true => values + conditions + 0.5,
-            false => 0.5 * values + 0.125 * conditions,
+            true => values + conditions + IMPROVES,
+            false => VALUE_WITHOUT_EFFECT * values + CONDITION_WITHOUT_EFFECT * conditions,
         };
-        let score = regained + 0.25 * f64::from(is_proof) + 0.125 * f64::from(is_simplest)
-            - 1.25 * f64::from(is_doubtful);
-        let matters = is_better || values > 0.0 || attempt.left.texel != now.left.texel;
+        let score = regained + CONFIRMED * f64::from(is_proof) + SIMPLEST * f64::from(is_simplest)
+            - DOUBTFUL * f64::from(is_doubtful);
+        let matters = is_better || values > 0.0 || attempt.replayed.texel != now.replayed.texel;
         (matters && score > 0.0).then(|| Trial {
             score,
-            turn: match suspect.is_root {
-                // What a wrong pick takes was made by picks that are right for their own component.
+            position: match suspect.is_root {
+                // In a chain of swizzles the last is blamed: the earlier ones are right for the
+                // component that it wrongly takes.
                 true if is_pick && suspect.source == Source::Outputs => -i64::from(ours),
                 // A constant counts from where it is used.
                 true => ours.max(suspect.users[PORT]).into(),
@@ -145,11 +159,11 @@ impl Repairer<'_> {
         let has_same_operands =
             || sorted_operands(&self.upstream, theirs) == sorted_operands(port, ours);
         match port.node(ours).what {
-            _ if suspect.source == Source::Parting => false,
+            _ if suspect.source == Source::FirstDifference => false,
             What::Constant(_) if suspect.source == Source::Condition => false,
-            // A first value that should have been replaced.
+            // A variable's initial value, where the port lacks a later assignment.
             What::Constant(_) => {
-                !self.upstream.is_fixed(theirs) && !is_telling(port.node(ours).number)
+                !self.upstream.is_fixed(theirs) && !is_distinctive(port.node(ours).number)
             }
             What::Pick(_) | What::Read { .. } if suspect.is_root => false,
             What::Op(_) | What::Logic(_)
@@ -160,7 +174,7 @@ impl Repairer<'_> {
                 false
             }
             What::Pick(_) | What::Given => port.shares(ours, &self.upstream),
-            _ => self.works.contains(&port.work(ours)),
+            _ => self.operations.contains(&port.operation_name(ours)),
         }
     }
 

@@ -1,8 +1,9 @@
-//! Goes down from a pair of values for as long as both sides make them alike.
+//! Follows a pair of differing values back through their operands, for as long as both sides use the
+//! same operation.
 
 use super::{Pairing, Suspect, sorted_operands};
 use crate::explain::case::{PORT, UPSTREAM};
-use crate::explain::locate::traced::sort_of;
+use crate::explain::locate::traced::kind_of;
 use shaderport_ir::code::op::Op;
 use shaderport_ir::replay::graph::{NodeId, What};
 
@@ -15,7 +16,7 @@ impl Pairing<'_> {
                 continue;
             }
             let [(their_way, theirs), (our_way, ours)] =
-                [UPSTREAM, PORT].map(|side| self.sides[side].passage(pair[side]));
+                [UPSTREAM, PORT].map(|side| self.sides[side].forwarding_path(pair[side]));
             let suspect = |nodes: [NodeId; 2], is_root, depths: &[Vec<u32>; 2]| Suspect {
                 nodes,
                 users,
@@ -37,7 +38,7 @@ impl Pairing<'_> {
             pending.extend(indices.map(|indices| (indices, users, reads)));
             let sources = [theirs, ours];
             let whats = [UPSTREAM, PORT].map(|side| self.sides[side].node(sources[side]).what);
-            let is_alike = sort_of(whats[UPSTREAM]) == sort_of(whats[PORT]);
+            let is_alike = kind_of(whats[UPSTREAM]) == kind_of(whats[PORT]);
             let chosen = [UPSTREAM, PORT].map(|side| self.sides[side].chosen(sources[side]));
             // One side may branch where the other selects.
             if !is_alike && chosen != sources && self.differ(sources) {
@@ -94,11 +95,11 @@ impl Pairing<'_> {
     /// The port's counterpart of a value that it goes on to convert or pack: the nearest of that sort.
     fn before_conversion(&self, [theirs, ours]: [NodeId; 2]) -> Option<[NodeId; 2]> {
         let (upstream, port) = (self.sides[UPSTREAM].node(theirs), self.sides[PORT]);
-        let makings = port.nearest_makings(ours).0.into_keys();
-        let alike = makings.filter(|&id| {
+        let dependencies = port.nearest_dependencies(ours).0.into_keys();
+        let alike = dependencies.filter(|&id| {
             upstream.is_float
                 && port.node(id).is_float
-                && sort_of(port.node(id).what) == sort_of(upstream.what)
+                && kind_of(port.node(id).what) == kind_of(upstream.what)
         });
         let distance = |id: &NodeId| (port.node(*id).number - upstream.number).abs();
         let nearest = alike.min_by(|a, b| distance(a).total_cmp(&distance(b)));
@@ -122,7 +123,7 @@ impl Pairing<'_> {
             let one = |&pair: &[NodeId; 2]| {
                 let sorts = [UPSTREAM, PORT].map(|side| {
                     let traced = self.sides[side];
-                    sort_of(traced.node(traced.passage(pair[side]).1).what)
+                    kind_of(traced.node(traced.forwarding_path(pair[side]).1).what)
                 });
                 3 * u32::from(!self.differ(pair)) + u32::from(sorts[UPSTREAM] == sorts[PORT])
             };
@@ -154,7 +155,8 @@ impl Pairing<'_> {
         }
     }
 
-    /// The port's last pick that upstream does not make on the way, after upstream's in its place or 0.
+    /// The port's last swizzle that differs from upstream's on these paths, after upstream's counterpart
+    /// or 0.
     fn wrong_pick(&self, ways: [&[NodeId]; 2]) -> Option<[NodeId; 2]> {
         // Either compiler may pick the same component again to build a vector.
         let [theirs, ours] = [UPSTREAM, PORT].map(|side| {

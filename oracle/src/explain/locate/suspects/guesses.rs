@@ -1,8 +1,8 @@
-//! Suspects that no way from the outputs leads to.
+//! Suspects that the descent from the outputs does not reach.
 
 use super::{Pairing, Source, Suspect, operand_names};
 use crate::explain::case::{PORT, UPSTREAM};
-use crate::explain::locate::traced::{Name, is_telling, sort_of};
+use crate::explain::locate::traced::{Name, is_distinctive, kind_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 use shaderport_ir::replay::graph::{Node, NodeId, What};
 
@@ -11,6 +11,16 @@ const PARTNERS: usize = 2;
 
 /// An operand with more users than this says little about which of them is the counterpart.
 const MAX_USERS: usize = 256;
+
+// How much each sign counts that two operations are counterparts.
+/// For each operand that they share, as a share of all operands. A distinctive value is no accident.
+const SHARED_DISTINCTIVE_OPERAND: f64 = 8.0;
+const SHARED_OPERAND: f64 = 5.0;
+const SAME_OPERATION: f64 = 3.0;
+/// For each of the two whose result the other side lacks, and which so has no counterpart yet.
+const UNMATCHED: f64 = 3.0;
+/// Against them, if one is at the start of its run and the other at the end. Ports tend to keep upstream's order.
+const DISTANCE_IN_RUN: f64 = 8.0;
 
 fn channel(what: What) -> Option<usize> {
     match what {
@@ -124,7 +134,7 @@ impl Pairing<'_> {
     /// Whether they differ, and are not plainly of different types.
     fn may_correspond(&self, pair: [NodeId; 2]) -> bool {
         let [theirs, ours] = [UPSTREAM, PORT]
-            .map(|side| self.sides[side].node(self.sides[side].passage(pair[side]).1));
+            .map(|side| self.sides[side].node(self.sides[side].forwarding_path(pair[side]).1));
         let is_fraction = |node: &Node| node.number.fract() != 0.0;
         self.differ(pair)
             && theirs.is_boolean == ours.is_boolean
@@ -144,21 +154,23 @@ impl Pairing<'_> {
             .filter(|(_, name)| their_names.contains(name));
         let shared: f64 = shared
             .map(|(&arg, _)| {
-                if is_telling(self.sides[PORT].node(arg).number) {
-                    4.0
+                if is_distinctive(self.sides[PORT].node(arg).number) {
+                    SHARED_DISTINCTIVE_OPERAND
                 } else {
-                    2.5
+                    SHARED_OPERAND
                 }
             })
             .sum();
         let unshared = (0..2)
             .filter(|&side| self.depths[side][pair[side] as usize] > 0)
             .count() as f64;
-        // Ports tend to keep the order of things, so it breaks ties.
-        let [their_turn, our_turn] = [UPSTREAM, PORT].map(|side| self.sides[side].turn(pair[side]));
-        let is_alike = sort_of(theirs.what) == sort_of(ours.what)
+        let [their_progress, our_progress] =
+            [UPSTREAM, PORT].map(|side| self.sides[side].progress(pair[side]));
+        let is_alike = kind_of(theirs.what) == kind_of(ours.what)
             && channel(theirs.what) == channel(ours.what);
-        shared / our_names.len().max(2) as f64 * 2.0 + 3.0 * f64::from(is_alike) + 3.0 * unshared
-            - 8.0 * (their_turn - our_turn).abs()
+        shared / our_names.len().max(2) as f64
+            + SAME_OPERATION * f64::from(is_alike)
+            + UNMATCHED * unshared
+            - DISTANCE_IN_RUN * (their_progress - our_progress).abs()
     }
 }

@@ -4,8 +4,8 @@
 //! for as long as both sides do the same, and up from shared values to operations that use them differently.
 
 mod descent;
+mod first_difference;
 mod guesses;
-mod parting;
 
 use rustc_hash::FxHashSet;
 
@@ -22,18 +22,19 @@ pub(super) struct Suspect {
     pub users: [NodeId; 2],
     /// The nearest pair of reads whose coordinates they go into.
     pub reads: Option<[NodeId; 2]>,
-    /// Nothing that they are made from differs, so the fault can be nowhere before them.
+    /// Their operands are the same on both sides, so the fault is not earlier.
     pub is_root: bool,
     pub source: Source,
     /// How far they are from values that both sides share.
     pub depth: u32,
 }
 
-/// How a pair was come upon. A guess that is wrong must not spoil the repair of pairs that are right.
+/// How a pair was found. Pairs of different sources are repaired apart, so that a wrong guess cannot
+/// spoil a right pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Source {
-    /// Until here, the two runs made the same values in the same order.
-    Parting,
+    /// The first step at which the two runs differ.
+    FirstDifference,
     Outputs,
     /// Both read one texel, whatever they compute to find it.
     SameTexel,
@@ -53,7 +54,7 @@ pub(super) struct Pairing<'a> {
 /// `outputs` are the nodes of each channel that is wrong. The likeliest suspects come first.
 pub(super) fn suspects(sides: [&Traced; 2], outputs: &[[NodeId; 2]]) -> Vec<Suspect> {
     let mut pairing = Pairing::new(sides);
-    pairing.add_parting();
+    pairing.add_first_difference();
     outputs.iter().for_each(|&pair| pairing.descend(pair));
     pairing
         .triangles()

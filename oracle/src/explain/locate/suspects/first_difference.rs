@@ -2,12 +2,12 @@
 
 use super::{Pairing, Source, Suspect, operand_names};
 use crate::explain::case::{PORT, UPSTREAM};
-use crate::explain::locate::traced::sort_of;
+use crate::explain::locate::traced::kind_of;
 use shaderport_ir::replay::graph::{NodeId, What};
 
 impl Pairing<'_> {
     /// Where the runs part, one side may have another step, one more, or one less.
-    pub(super) fn add_parting(&mut self) {
+    pub(super) fn add_first_difference(&mut self) {
         let sides = self.sides;
         let is_constant =
             |side: usize, id: NodeId| matches!(sides[side].node(id).what, What::Constant(_));
@@ -20,18 +20,18 @@ impl Pairing<'_> {
         else {
             return;
         };
-        let parting = |nodes| Suspect {
+        let suspect = |nodes| Suspect {
             nodes,
             users: [0; 2],
             reads: None,
             is_root: true,
-            source: Source::Parting,
+            source: Source::FirstDifference,
             depth: 0,
         };
         let mut found = Vec::new();
         let whats = [UPSTREAM, PORT].map(|side| sides[side].node(first[side]).what);
         let names = [UPSTREAM, PORT].map(|side| operand_names(sides[side], first[side]));
-        if sort_of(whats[UPSTREAM]) == sort_of(whats[PORT])
+        if kind_of(whats[UPSTREAM]) == kind_of(whats[PORT])
             || names[PORT]
                 .iter()
                 .any(|name| names[UPSTREAM].contains(name))
@@ -47,9 +47,9 @@ impl Pairing<'_> {
                         reads: (0..2)
                             .all(|side| sides[side].is_texel(first[side]))
                             .then_some(first),
-                        ..parting(constants)
+                        ..suspect(constants)
                     },
-                    None => parting(first),
+                    None => suspect(first),
                 },
             );
         }
@@ -62,7 +62,7 @@ impl Pairing<'_> {
             nodes[1 - side] = latest.map_or(0, |latest| {
                 first[1 - side].saturating_sub(first[side] - latest)
             });
-            found.extend(self.differ(nodes).then(|| parting(nodes)));
+            found.extend(self.differ(nodes).then(|| suspect(nodes)));
         }
         // Two programs take their inputs in any order.
         let is_input =
