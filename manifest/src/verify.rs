@@ -32,6 +32,8 @@ pub struct Verify {
     /// The percentage of the port's statements that must run. A number up to 1 is a share.
     #[schemars(with = "Option<f64>")]
     pub min_coverage: Option<toml::Spanned<f64>>,
+    /// A pass with no proof fails.
+    pub require_proof: bool,
 }
 
 impl Verify {

@@ -40,14 +40,14 @@ pub use explain::Effect;
 pub use grid::Grid;
 pub use job::wgsl::{parse_wgsl, with_large_stack};
 pub use job::{Glsl, Job, Wgsl};
-pub use prove::{InputValue, Pair, Proof, ProofLevel, StoppedAt, prove};
+pub use prove::{Pair, prove};
 pub use run::rank::rank;
 pub use run::recording::{HostFault, Recording};
 pub use run::timing::{Timing, Timings, Trial, time};
 pub use run::verify::verify;
 pub use upstream::tool::glslang_running_time;
 pub use verdict::{
-    Adapter, Area, Check, CheckKind, Coverage, Divergence, Edit, Effort, Line, Measurement,
-    Outcome, Outlier, Picture, ReferenceApi, ReferenceDriver, SceneLabel, SourceLine, Unreached,
-    Verdict,
+    Adapter, Area, Check, CheckKind, Coverage, Divergence, Edit, Effort, InputValue, Line,
+    Measurement, Outcome, Outlier, Picture, Proof, ProofLevel, ReferenceApi, ReferenceDriver,
+    SceneLabel, SourceLine, StoppedAt, Unreached, Verdict,
 };

@@ -114,6 +114,7 @@ impl Host for Stage<'_> {
             id: (self.first_binding + binding) as u32,
             is_written: self.shader.bindings[binding].is_writable,
             has_one_level: false,
+            buffered: None,
         }
     }
 

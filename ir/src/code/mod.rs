@@ -157,6 +157,8 @@ pub enum Control {
     },
     Barrier {
         waits: bool,
+        /// It is part of a `workgroupUniformLoad`, which a port needs to show that a value is uniform.
+        is_implied: bool,
         fences: Fences,
     },
 }
@@ -264,6 +266,9 @@ pub struct Shader {
     pub shared: u32,
     /// Where each variable of workgroup memory starts.
     pub shared_variables: Vec<u32>,
+    /// The addresses of those that serve only to pass one value through `workgroupUniformLoad`:
+    /// each invocation stores its own, and at once loads whichever was stored last.
+    pub votes: Vec<u32>,
     /// It uses workgroup memory or barriers, so its invocations cannot run alone.
     pub is_cooperative: bool,
     /// Many invocations may work on one word or texel.

@@ -51,6 +51,8 @@ pub enum Op {
     /// Of integers, with the divisor's sign.
     Modulo,
     MultiplyHigh,
+    /// An unsigned index, which is undefined past the second operand and then becomes that.
+    Within,
     Not, And, Or, Xor, ShiftLeft, ShiftRight,
     CountBits, ReverseBits, LowestBit, HighestBit, ExtractBits, InsertBits,
     Less, LessEqual, Equal, NotEqual, IsNan, IsInf,
@@ -86,6 +88,7 @@ pub enum Undefined {
     Unset,
     Derivative,
     Barrier,
+    NegativeRemainder,
     Division,
     Outside,
     Lane,
@@ -101,7 +104,8 @@ impl Undefined {
             Self::Unset => "reads a variable that it has not set",
             Self::Derivative => "takes a derivative where its neighbours do not",
             Self::Barrier => "waits at a barrier that part of its workgroup never comes to",
-            Self::Division => "divides an integer by zero, or takes `%` of a negative one",
+            Self::Division => "divides an integer by zero",
+            Self::NegativeRemainder => "takes `%` of a negative integer",
             Self::Outside => "reads or writes outside an array or a texture",
             Self::Lane => "reads from a lane of its subgroup that is not active",
         }
@@ -149,7 +153,7 @@ impl Op {
             IsInf => f64::from(a.is_infinite()),
             Select if a != 0.0 => b,
             Select => c,
-            Min => a.min(b),
+            Min | Within => a.min(b),
             Max => a.max(b),
             Sign => f64::from(a > 0.0) - f64::from(a < 0.0),
             Bitcast(from) => kind.number(from.bits(a)),
@@ -258,7 +262,9 @@ impl Op {
         use Op::*;
         let (holds, what) = match self {
             Divide if !kind.is_float() => (b == 0.0, Undefined::Division),
-            Remainder | Modulo => (a < 0.0 || b <= 0.0, Undefined::Division),
+            Remainder | Modulo if b == 0.0 => (true, Undefined::Division),
+            Remainder | Modulo => (a < 0.0 || b < 0.0, Undefined::NegativeRemainder),
+            Within => (a > b, Undefined::Outside),
             ShiftLeft | ShiftRight => (!(0.0..32.0).contains(&b), Undefined::Shift),
             Convert if matches!(kind, Kind::Sint | Kind::Uint) => {
                 (a.trunc() != result, Undefined::Conversion)

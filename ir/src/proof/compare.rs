@@ -97,18 +97,9 @@ impl<'a> Comparer<'a> {
         ])
     }
 
-    /// Those of a choice and of the choices below it, in order.
     fn tests(&mut self, choice: Term) -> Vec<Term> {
-        let (mut open, mut seen, mut tests) = (vec![choice], FxHashSet::default(), Vec::new());
-        while let Some(term) = open.pop() {
-            if let Some(test) = self.terms.test(term).filter(|_| seen.insert(term)) {
-                self.steps_left = self.steps_left.saturating_sub(1);
-                tests.push(test);
-                open.extend(self.terms.branches(term, test));
-            }
-        }
-        tests.sort_unstable();
-        tests.dedup();
+        let tests = self.terms.tests(choice);
+        self.steps_left = self.steps_left.saturating_sub(tests.len() as u32);
         tests
     }
 

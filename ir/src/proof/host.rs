@@ -1,14 +1,22 @@
 //! A problem as the host of either side's symbolic run.
 
+use std::cell::Cell;
+
 use shaderport_webgpu::Format;
 
-use super::problem::{Bound, Problem};
+use super::problem::{Bound, Problem, UPSTREAM};
+use super::search::Leaf;
 use crate::code::op::{Kind, Op};
-use crate::symbolic::{self, Form, Host, Lod, MemoryId, Sample, Term, Terms};
+use crate::code::{Shader, Wire};
+use crate::symbolic::{
+    self, ABSENT, Form, Host, Input, Lod, MemoryId, Sample, Term, Terms, default_input,
+};
 
 pub(super) struct SideHost<'a> {
     pub problem: &'a Problem<'a>,
     pub side: usize,
+    /// Set once a convention was applied where the GPU rounds in between, so that a proof is `real` at best.
+    pub has_rounded: &'a Cell<bool>,
 }
 
 impl SideHost<'_> {
@@ -21,27 +29,37 @@ impl SideHost<'_> {
         u32::MAX - (2 * binding + self.side) as u32
     }
 
-    fn format(&self, binding: usize) -> Option<Format> {
-        match *self.bound(binding) {
-            Bound::Memory(memory) => self.problem.memories[memory].format,
-            _ => None,
+    fn described(&self, memory: usize) -> symbolic::Memory {
+        let own = &self.problem.memories[memory];
+        symbolic::Memory {
+            id: memory as u32,
+            is_written: self.problem.is_written(memory),
+            has_one_level: own.has_one_level,
+            buffered: own.buffered.filter(|_| self.side == UPSTREAM),
         }
+    }
+
+    /// The channels that the host's texture gets. Upstream's are first rounded as its own format would.
+    fn kept(
+        &self,
+        terms: &mut Terms,
+        memory: usize,
+        mut texel: [Term; 4],
+    ) -> (symbolic::Memory, Vec<Term>) {
+        let own = &self.problem.memories[memory];
+        if let (Some(format), Some(stored), UPSTREAM) = (own.format, own.stored, self.side) {
+            texel = terms.narrowed(format, stored, texel);
+        }
+        let channels = own.stored.or(own.format).map_or(4, Format::channels);
+        (self.described(memory), texel[..channels].to_vec())
     }
 }
 
 impl Host for SideHost<'_> {
     fn memory(&self, binding: usize) -> symbolic::Memory {
         match *self.bound(binding) {
-            Bound::Memory(memory) => symbolic::Memory {
-                id: memory as u32,
-                is_written: self.problem.is_written(memory),
-                has_one_level: self.problem.memories[memory].has_one_level,
-            },
-            _ => symbolic::Memory {
-                id: self.own_number(binding),
-                is_written: false,
-                has_one_level: false,
-            },
+            Bound::Memory(memory) => self.described(memory),
+            _ => symbolic::Memory::unwritten(self.own_number(binding)),
         }
     }
 
@@ -52,56 +70,105 @@ impl Host for SideHost<'_> {
         }
     }
 
+    fn input(&self, terms: &mut Terms, shader: &Shader, wire: &Wire) -> Term {
+        match self
+            .problem
+            .fixed_inputs
+            .get(&Leaf::Wire(wire.slot, wire.component))
+        {
+            Some(&number) => terms.constant(wire.kind, number),
+            None => default_input(terms, shader, wire),
+        }
+    }
+
     fn override_number(&self, index: usize) -> Option<u32> {
         (self.problem.open_override(self.side, index)).map(|index| index as u32)
     }
 
     fn word(&self, terms: &mut Terms, binding: usize, offset: u32, indexed: Term) -> Option<Term> {
-        let Bound::Words(words) = self.bound(binding) else {
-            return None;
-        };
-        let moved = words
-            .get(&offset)
-            .filter(|moved| moved.is_rigid || indexed == Term::FALSE)?;
-        let address = terms.with_number(Op::Add, Kind::Uint, indexed, moved.offset.into());
-        let form = Form::Word(MemoryId::Bound(moved.memory as u32), Kind::Uint);
-        Some(terms.make(form, &[Term::START, Term::START, address]))
+        match self.bound(binding) {
+            Bound::Words(words) => {
+                let moved = words
+                    .get(&offset)
+                    .filter(|moved| moved.is_rigid || indexed == Term::FALSE)?;
+                let address = terms.with_number(Op::Add, Kind::Uint, indexed, moved.offset.into());
+                let form = Form::Word(MemoryId::Bound(moved.memory as u32), Kind::Uint);
+                Some(terms.make(form, &[Term::START, Term::START, address]))
+            }
+            // The header of a buffer of images, which no store of the contract's reaches.
+            &Bound::Memory(memory) if indexed == Term::FALSE => {
+                let image = *self.problem.memories[memory]
+                    .images
+                    .get(offset as usize / 16)?;
+                let buffered = self.problem.memories[image].buffered?;
+                (offset
+                    < buffered.texels_offset.min(if buffered.has_neighbours {
+                        u32::MAX
+                    } else {
+                        12
+                    }))
+                .then(|| buffered.header(terms)[offset as usize / 4 % 4])
+            }
+            _ => None,
+        }
     }
 
     fn read(
         &self,
-        _: &mut Terms,
+        terms: &mut Terms,
         binding: usize,
         mut texel: [Term; 4],
         sample: Option<Sample>,
     ) -> [Term; 4] {
-        let is_texel = sample.is_none_or(|sample| sample.lod != Lod::Gather);
-        let channels = self
-            .format(binding)
-            .filter(|_| is_texel)
-            .map_or(4, Format::channels);
-        texel[channels..].copy_from_slice(&ABSENT[channels..]);
-        texel
-    }
-
-    fn stored(&self, _: &mut Terms, binding: usize, mut texel: Vec<Term>) -> Vec<Term> {
-        let Some(format) = self.format(binding) else {
+        let Bound::Memory(memory) = *self.bound(binding) else {
             return texel;
         };
-        // A port may keep the image in a format with more channels. They must then hold what a read of upstream's gives.
-        let own = self.problem.sides[self.side].shader.bindings[binding]
-            .ty
-            .texture();
-        let own = own.and_then(|texture| texture.format).unwrap_or(format);
-        texel.truncate(own.channels());
-        if texel.len() > format.channels()
-            && texel[format.channels()..] == ABSENT[format.channels()..texel.len()]
+        let own = &self.problem.memories[memory];
+        let channels = own.format.map_or(4, Format::channels);
+        texel[channels..].copy_from_slice(&ABSENT[channels..]);
+        let Some(conversion) = own.read.as_ref().filter(|_| self.side == UPSTREAM) else {
+            return texel;
+        };
+        let blends = |sample: Sample| {
+            let state = self.problem.samplers[sample.sampler as usize];
+            let is_nearest =
+                state.is_some_and(|it| !it.is_linear && (own.has_one_level || !it.blends_levels));
+            sample.lod != Lod::Gather && !is_nearest
+        };
+        self.has_rounded
+            .set(self.has_rounded.get() || sample.is_some_and(blends));
+        match sample
+            .is_some_and(|sample| sample.compares || (blends(sample) && !conversion.is_affine))
         {
-            texel.truncate(format.channels());
+            // Upstream filters converted texels, and the port can only convert what it has filtered.
+            true => texel.map(|term| {
+                terms.make(Form::Input(Input::Fact(self.own_number(binding))), &[term])
+            }),
+            false => (conversion.apply)(terms, texel),
         }
-        texel
+    }
+
+    fn stored(
+        &self,
+        terms: &mut Terms,
+        binding: usize,
+        texel: [Term; 4],
+    ) -> Vec<(symbolic::Memory, Vec<Term>)> {
+        let Bound::Memory(memory) = *self.bound(binding) else {
+            return vec![(self.memory(binding), texel.into())];
+        };
+        let copies = &self.problem.memories[memory].copies;
+        if self.side != UPSTREAM || copies.is_empty() {
+            return vec![self.kept(terms, memory, texel)];
+        }
+        let stores = copies.iter().map(|(to, conversion)| {
+            self.has_rounded
+                .set(self.has_rounded.get() || conversion.is_some());
+            let texel = conversion
+                .as_ref()
+                .map_or(texel, |it| (it.apply)(terms, texel));
+            self.kept(terms, *to, texel)
+        });
+        stores.collect()
     }
 }
-
-/// What a read gives for the channels that a format lacks.
-const ABSENT: [Term; 4] = [Term::FALSE, Term::FALSE, Term::FALSE, Term::TRUE];

@@ -11,13 +11,14 @@ mod problem;
 mod search;
 mod side_conditions;
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use compare::{Comparer, Difference};
 use host::SideHost;
 pub use obstacle::Obstacle;
-pub use problem::{Bound, Memory, Moved, PORT, Problem, Side, UPSTREAM};
-pub use search::{Finding, Leaf, Mismatch, Searched, Witness, World, search};
+pub use problem::{Bound, Conversion, Domain, Memory, Moved, PORT, Problem, Side, UPSTREAM};
+pub use search::{Finding, Leaf, Mismatch, Searched, TARGET, Witness, World, search};
 
 use crate::code::{Modelled, Site};
 use crate::symbolic::{self, Algebra, Assumption, OUT_OF_STEPS, Outcome, Term, Terms};
@@ -62,6 +63,8 @@ struct Attempt<'a> {
     problem: &'a Problem<'a>,
     terms: Terms,
     outcomes: [Outcome; 2],
+    /// A convention was applied across a rounding of the GPU's.
+    has_rounded: bool,
 }
 
 pub fn prove(problem: &Problem<'_>) -> Proof {
@@ -102,8 +105,13 @@ pub fn prove(problem: &Problem<'_>) -> Proof {
 impl<'a> Attempt<'a> {
     fn new(problem: &'a Problem<'a>, algebra: Algebra, most_turns: usize) -> Modelled<Self> {
         let mut terms = Terms::new(algebra, STEPS);
+        let has_rounded = &Cell::new(false);
         let mut run = |side: usize| {
-            let host = SideHost { problem, side };
+            let host = SideHost {
+                problem,
+                side,
+                has_rounded,
+            };
             let outcome = symbolic::run(&mut terms, problem.sides[side].shader, &host, most_turns);
             terms.begin_second_shader();
             outcome
@@ -113,6 +121,7 @@ impl<'a> Attempt<'a> {
             problem,
             terms,
             outcomes,
+            has_rounded: has_rounded.get() || !problem.copies.is_empty(),
         })
     }
 
@@ -120,13 +129,12 @@ impl<'a> Attempt<'a> {
     fn claims(&mut self, live: &[Term]) -> Result<Vec<[Term; 3]>, Obstacle> {
         let [theirs, ours] = &self.outcomes;
         let mut claims = vec![[theirs.survives, ours.survives, Term::TRUE]];
-        for pair in side_conditions::outputs(self.problem, theirs)? {
-            claims.push([
-                theirs.outputs[pair[UPSTREAM]],
-                ours.outputs[pair[PORT]],
-                theirs.survives,
-            ]);
-        }
+        let outputs = side_conditions::outputs(self.problem, &mut self.terms, &self.outcomes)?;
+        claims.extend(
+            outputs
+                .into_iter()
+                .map(|[expected, found]| [expected, found, theirs.survives]),
+        );
         let written: BTreeSet<_> = theirs.memories.keys().chain(ours.memories.keys()).collect();
         for memory in written {
             let last = |of: &Outcome| of.memories.get(memory).copied().unwrap_or(Term::START);
@@ -231,8 +239,8 @@ impl<'a> Attempt<'a> {
         }
         Proof {
             level: match self.terms.algebra {
-                Algebra::Exact => Level::Exact,
-                Algebra::Real => Level::Real,
+                Algebra::Exact if !self.has_rounded => Level::Exact,
+                _ => Level::Real,
             },
             premises,
             obstacle: None,

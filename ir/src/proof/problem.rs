@@ -1,11 +1,15 @@
 //! Two shaders of one stage, and what their host gives to both.
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashMap;
 use shaderport_webgpu::Format;
 
-use crate::code::Shader;
+use super::search::Leaf;
 use crate::code::types::Type;
+use crate::code::{Binding, Override, Shader, Slot};
 use crate::replay::inputs::Sampler;
+use crate::symbolic::{Buffered, Range, Term, Terms};
 
 pub const UPSTREAM: usize = 0;
 pub const PORT: usize = 1;
@@ -16,6 +20,35 @@ pub struct Problem<'a> {
     pub memories: Vec<Memory>,
     /// The state of each, where it is known.
     pub samplers: Vec<Option<Sampler>>,
+    /// The inputs of the stage that always have one value.
+    pub fixed_inputs: FxHashMap<Leaf, f64>,
+    /// An output of upstream's that the port must write converted, or to further outputs: each with its slot there.
+    pub copies: FxHashMap<Slot, Vec<(Slot, Option<Conversion>)>>,
+    /// The components of outputs that are not compared.
+    pub ignored: Vec<(Slot, u32)>,
+    /// What a search keeps to. A proof holds beyond it.
+    pub domain: Domain<'a>,
+}
+
+/// The inputs that the host may give.
+#[derive(Default)]
+pub struct Domain<'a> {
+    /// The bounds of each leaf that has any. Those of a word are on its value, and not on its bits.
+    pub bounds: Option<Box<dyn Fn(Leaf) -> Option<Range> + 'a>>,
+    /// Every texture of no fixed size has the same, and the dispatch or the draw covers that.
+    pub has_one_size: bool,
+    /// Each varying is the fragment's place in its target, from 0 to 1.
+    pub is_full_screen: bool,
+    /// The format that each output is stored in.
+    pub targets: FxHashMap<Slot, Format>,
+}
+
+/// From one side's convention for a texel to the other's.
+#[derive(Clone)]
+pub struct Conversion {
+    pub apply: Rc<dyn Fn(&mut Terms, [Term; 4]) -> [Term; 4]>,
+    /// It makes no difference whether a filter comes before it or after.
+    pub is_affine: bool,
 }
 
 pub struct Side<'a> {
@@ -43,27 +76,81 @@ pub struct Moved {
 }
 
 /// A buffer, a uniform block or a texture.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Memory {
     pub name: String,
     /// As upstream declares it.
     pub ty: Type,
     /// The format that upstream has it in, if that is known.
     pub format: Option<Format>,
+    /// The wider format that the port's host has it in, if it is a lowered image.
+    pub stored: Option<Format>,
     pub has_one_level: bool,
+    /// From what it holds, which is in the host's convention, to what upstream reads.
+    pub read: Option<Conversion>,
+    /// Where upstream's stores must go in the port, if not just here and as they are.
+    pub copies: Vec<(usize, Option<Conversion>)>,
+    /// How the port keeps it in a buffer, if it does.
+    pub buffered: Option<Buffered>,
+    /// The images that it holds in order, if it is such a buffer.
+    pub images: Vec<usize>,
 }
 
-impl Problem<'_> {
-    /// The bindings at which a side has a memory.
-    pub(super) fn bindings(
-        &self,
-        side: usize,
-        memory: usize,
-    ) -> impl Iterator<Item = &crate::code::Binding> {
+impl Memory {
+    /// One that both sides have alike.
+    pub fn new(name: &str, ty: &Type) -> Self {
+        Self {
+            name: name.to_owned(),
+            ty: ty.clone(),
+            format: ty.texture().and_then(|texture| texture.format),
+            stored: None,
+            has_one_level: ty.texture().is_some_and(|texture| texture.is_storage),
+            read: None,
+            copies: Vec::new(),
+            buffered: None,
+            images: Vec::new(),
+        }
+    }
+}
+
+impl<'a> Problem<'a> {
+    pub fn new(
+        sides: [Side<'a>; 2],
+        memories: Vec<Memory>,
+        samplers: Vec<Option<Sampler>>,
+    ) -> Self {
+        Self {
+            sides,
+            memories,
+            samplers,
+            fixed_inputs: FxHashMap::default(),
+            copies: FxHashMap::default(),
+            ignored: Vec::new(),
+            domain: Domain::default(),
+        }
+    }
+
+    /// Whether one world's values serve both sides as they are, which a search needs.
+    pub fn is_searchable(&self) -> bool {
+        let is_plain = |memory: &Memory| {
+            memory.read.is_none() && memory.copies.is_empty() && memory.stored.is_none()
+        };
+        self.copies.is_empty() && self.memories.iter().all(is_plain)
+    }
+
+    /// The buffer of an image that is kept in one, and any other memory itself.
+    pub(super) fn holder(&self, memory: usize) -> usize {
+        self.memories[memory]
+            .buffered
+            .map_or(memory, |buffered| buffered.buffer as usize)
+    }
+
+    /// The bindings at which a side has a memory, or another that is held in the same buffer.
+    pub(super) fn bindings(&self, side: usize, memory: usize) -> impl Iterator<Item = &Binding> {
         let Side { shader, bound } = &self.sides[side];
         let all = shader.bindings.iter().zip(bound);
-        all.filter(move |(_, bound)| **bound == Bound::Memory(memory))
-            .map(|it| it.0)
+        let is_there = move |bound: &Bound| matches!(*bound, Bound::Memory(own) if self.holder(own) == self.holder(memory));
+        all.filter(move |(_, bound)| is_there(bound)).map(|it| it.0)
     }
 
     /// If the port cannot write it and upstream does, their stores differ in any case.
@@ -75,7 +162,7 @@ impl Problem<'_> {
     /// Upstream's override for one of either side's, unless that is fixed at its value.
     pub(super) fn open_override(&self, side: usize, index: usize) -> Option<usize> {
         let own = &self.sides[side].shader.overrides[index];
-        let is_twin = |other: &crate::code::Override| match own.id.zip(other.id) {
+        let is_twin = |other: &Override| match own.id.zip(other.id) {
             Some((own, other)) => own == other,
             None => own.name == other.name,
         };

@@ -1,13 +1,12 @@
 //! What must hold beside equal terms: the two interfaces, and what a compiler or other invocations see.
 
 use rustc_hash::FxHashSet;
-use shaderport_webgpu::Format;
 
 use super::problem::{Bound, PORT, Problem, UPSTREAM};
 use super::{Attempt, Obstacle};
-use crate::code::types::Type;
+use crate::code::op::Op;
 use crate::code::{Binding, BuiltIn, Fences, Site, Slot, Stage, Wire};
-use crate::symbolic::{Form, MemoryId, Outcome, Term};
+use crate::symbolic::{ABSENT, Form, MemoryId, Outcome, Term, Terms};
 
 /// How the two declare themselves differently, in a way that matters whatever they compute.
 pub(super) fn interface(problem: &Problem<'_>) -> Option<String> {
@@ -26,23 +25,20 @@ pub(super) fn interface(problem: &Problem<'_>) -> Option<String> {
             .bindings(PORT, memory)
             .filter_map(|binding| binding.ty.texture());
         let name = &declared.name;
-        ours.find_map(|ours| match (ours.format, declared.format) {
-            _ if (theirs.dimension, theirs.kind, theirs.is_multisampled)
-                != (ours.dimension, ours.kind, ours.is_multisampled) =>
-            {
-                Some(format!("`{name}` is another type of texture in the port"))
-            }
-            (Some(own), Some(format)) if !holds_alike(own, format) => Some(format!(
-                "`{name}` is {format} upstream, and {own} in the port"
-            )),
-            _ => None,
-        })
+        ours.find_map(
+            |ours| match (ours.format, declared.stored.or(declared.format)) {
+                _ if (theirs.dimension, theirs.kind, theirs.is_multisampled)
+                    != (ours.dimension, ours.kind, ours.is_multisampled) =>
+                {
+                    Some(format!("`{name}` is another type of texture in the port"))
+                }
+                (Some(own), Some(format)) if own != format => Some(format!(
+                    "`{name}` must be {format}, and is {own} in the port"
+                )),
+                _ => None,
+            },
+        )
     })
-}
-
-/// Whether `wide` has each channel of `format`, and rounds it in the same way.
-fn holds_alike(wide: Format, format: Format) -> bool {
-    wide.scalar() == format.scalar() && wide.channel_bits().starts_with(format.channel_bits())
 }
 
 fn describe(wire: &Wire) -> String {
@@ -52,11 +48,12 @@ fn describe(wire: &Wire) -> String {
     }
 }
 
-/// For each output that upstream has, its index and that of the port's.
+/// For each output that the port must write, what it must be and what it is.
 pub(super) fn outputs(
     problem: &Problem<'_>,
-    upstream: &Outcome,
-) -> Result<Vec<[usize; 2]>, Obstacle> {
+    terms: &mut Terms,
+    [upstream, port]: &[Outcome; 2],
+) -> Result<Vec<[Term; 2]>, Obstacle> {
     let [theirs, ours] = problem.sides.each_ref().map(|side| &side.shader.outputs);
     let twin = |wires: &[Wire], of: &Wire| {
         let is_twin = |wire: &Wire| {
@@ -76,6 +73,9 @@ pub(super) fn outputs(
     }
     let mut pairs = Vec::new();
     for (index, wire) in theirs.iter().enumerate() {
+        if problem.ignored.contains(&(wire.slot, wire.component)) {
+            continue;
+        }
         // A vertex shader declares these whether it writes them or not, and WebGPU's points have no size.
         let is_idle = match wire.slot {
             Slot::BuiltIn(BuiltIn::PointSize) => true,
@@ -85,14 +85,44 @@ pub(super) fn outputs(
                     && problem.sides[UPSTREAM].shader.stage == Stage::Vertex
             }
         };
-        match twin(ours, wire) {
-            Some(own) => pairs.push([index, own]),
-            None if is_idle => {}
-            None => {
-                return Err(Obstacle::of_interface(format!(
-                    "the port does not write {}",
-                    describe(wire)
-                )));
+        let plain = [(wire.slot, None)];
+        for (slot, conversion) in problem
+            .copies
+            .get(&wire.slot)
+            .map_or(&plain[..], |copies| copies)
+        {
+            let expected = conversion
+                .as_ref()
+                .map_or(upstream.outputs[index], |conversion| {
+                    let channel = |component: usize| {
+                        twin(
+                            theirs,
+                            &Wire {
+                                component: component as u32,
+                                ..wire.clone()
+                            },
+                        )
+                    };
+                    let texel = std::array::from_fn(|at| {
+                        channel(at).map_or(ABSENT[at], |index| upstream.outputs[index])
+                    });
+                    (conversion.apply)(terms, texel)[wire.component as usize % 4]
+                });
+            match twin(
+                ours,
+                &Wire {
+                    slot: *slot,
+                    ..wire.clone()
+                },
+            ) {
+                Some(own) => pairs.push([expected, port.outputs[own]]),
+                None if is_idle => {}
+                None => {
+                    return Err(Obstacle::of_interface(format!(
+                        "the port does not write {}",
+                        describe(wire)
+                    )));
+                }
             }
         }
     }
@@ -134,44 +164,80 @@ pub(super) fn beyond_terms(attempt: &mut Attempt<'_>, live: &[Term]) -> Option<O
             derivative,
         ));
     }
+    if let Some(vote) = unfounded_vote(attempt) {
+        return Some(at(
+            attempt,
+            "the port takes a value for the same in its whole workgroup, and no barrier of upstream's needs that",
+            vote,
+        ));
+    }
     let cause = declarations(attempt)?;
     Some(Obstacle::at(&cause, [Site::default(); 2]))
 }
 
 fn weaker_barrier(attempt: &Attempt<'_>, live: &FxHashSet<Term>) -> Option<Term> {
     let [theirs, ours] = &attempt.outcomes;
-    let mut needed = Fences::default();
-    for &memory in theirs.memories.keys() {
-        let is_read = || {
-            live.iter().any(
-                |&term| matches!(attempt.terms.form(term), Form::Texel(read, _) if read == memory),
-            )
+    type Class = fn(Fences) -> bool;
+    let [workgroup, buffers, images]: [Class; 3] =
+        [|it| it.workgroup, |it| it.buffers, |it| it.images];
+    // For each memory that is written, what orders it upstream and what in the port.
+    let classes = theirs.memories.keys().filter_map(|&memory| {
+        let MemoryId::Bound(id) = memory else {
+            return Some([workgroup; 2]);
         };
-        match memory {
-            MemoryId::Workgroup(_) => needed.workgroup = true,
-            MemoryId::Bound(id) => match attempt
-                .problem
-                .memories
-                .get(id as usize)
-                .map(|memory| &memory.ty)
-            {
-                Some(Type::Handle(_)) => needed.images |= is_read(),
-                _ => needed.buffers = true,
-            },
+        let reads = |&term: &Term| matches!(attempt.terms.form(term), Form::Texel(read, _) | Form::Word(read, _) | Form::Atomic(read, ..) if read == memory);
+        match attempt.problem.memories.get(id as usize) {
+            Some(own) if own.ty.texture().is_some() => live.iter().any(reads).then_some([images; 2]),
+            Some(own) if !own.images.is_empty() => live.iter().any(reads).then_some([images, buffers]),
+            _ => Some([buffers; 2]),
         }
-    }
-    let orders = |of: &Outcome, barrier: Term, class: fn(Fences) -> bool| {
-        (of.barriers.iter()).any(|&(own, fences)| own == barrier && class(fences))
+    });
+    let classes = Vec::from_iter(classes);
+    let orders = |of: &Outcome, barrier: Term, class: Class| {
+        (of.barriers.iter()).any(|own| own.clock == barrier && class(own.fences))
     };
-    let classes: [fn(Fences) -> bool; 3] = [|it| it.workgroup, |it| it.buffers, |it| it.images];
-    let barriers = theirs.barriers.iter().map(|it| it.0);
+    let barriers = theirs.barriers.iter().map(|it| it.clock);
     barriers
         .filter(|barrier| live.contains(barrier))
         .find(|&barrier| {
-            (classes.into_iter()).any(|class| {
-                class(needed) && orders(theirs, barrier, class) && !orders(ours, barrier, class)
+            (classes.iter()).any(|class| {
+                orders(theirs, barrier, class[UPSTREAM]) && !orders(ours, barrier, class[PORT])
             })
         })
+}
+
+/// Upstream is defined only if the tests on the way to its barriers are the same in every invocation. A vote must be made of those.
+fn unfounded_vote(
+    Attempt {
+        terms, outcomes, ..
+    }: &Attempt<'_>,
+) -> Option<Term> {
+    let tests = FxHashSet::from_iter(
+        outcomes[UPSTREAM]
+            .barriers
+            .iter()
+            .flat_map(|barrier| terms.tests(barrier.path)),
+    );
+    // A selector is tested for being equal to each case.
+    let is_selector = |vote| {
+        tests.iter().any(|&test| {
+            terms
+                .operands(test, Op::Equal)
+                .is_some_and(|args| args.contains(&vote))
+        })
+    };
+    let is_founded = |vote| match terms.test(vote) {
+        Some(_) => terms
+            .tests(vote)
+            .iter()
+            .all(|&test| tests.contains(&test) || terms.is_uniform(test)),
+        None => terms.is_uniform(vote) || is_selector(vote),
+    };
+    outcomes[PORT]
+        .votes
+        .iter()
+        .copied()
+        .find(|&vote| !is_founded(vote))
 }
 
 /// A derivative needs its whole quad, so the port must take it wherever upstream does.
@@ -256,6 +322,11 @@ pub(super) fn premises(attempt: &Attempt<'_>) -> Vec<String> {
                 own.name, own.value
             ));
         }
+    }
+    if !attempt.outcomes[PORT].votes.is_empty() {
+        premises.push(
+            "the conditions around upstream's barriers are the same for a whole workgroup".into(),
+        );
     }
     let mut outputs = upstream
         .outputs

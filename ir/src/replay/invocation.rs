@@ -134,7 +134,7 @@ impl Run<'_> {
                     it.is_helper = true;
                     it.is_done = !(demotes && it.has_neighbours);
                 }
-                Control::Barrier { waits, fences } => {
+                Control::Barrier { waits, fences, .. } => {
                     let site = self.site();
                     if let Some(races) = &mut self.races {
                         races.fence(it.index, fences, waits.then_some(site));

@@ -81,6 +81,8 @@ pub struct Run<'a> {
     pub max_steps: u64,
     /// The worst thing that any invocation has branched on, or has computed an address from.
     pub undefined_steering: Option<Undefined>,
+    /// `%` takes the dividend's sign, as GLSL also allows.
+    pub truncates_modulo: bool,
     /// By stage, the registers that an invocation starts with.
     starts: Vec<Vec<Value>>,
     shared: Vec<Value>,
@@ -122,6 +124,7 @@ impl<'a> Run<'a> {
             steps: 0,
             max_steps: MAX_STEPS,
             undefined_steering: None,
+            truncates_modulo: false,
             starts: Vec::new(),
             shared: Vec::new(),
             here: Here::default(),
@@ -277,7 +280,8 @@ impl<'a> Run<'a> {
         for (number, arg) in numbers.iter_mut().zip(args) {
             *number = arg.number;
         }
-        let exact = op.apply(kind, numbers);
+        let is_truncated = op == Op::Modulo && self.truncates_modulo;
+        let exact = if is_truncated { Op::Remainder } else { op }.apply(kind, numbers);
         let number = match op {
             // Either operand may come back.
             Op::Min | Op::Max

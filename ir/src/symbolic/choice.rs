@@ -1,7 +1,7 @@
 //! Conditions and choices as ordered decision diagrams, so that their form does not depend on how
 //! the author spelled the branches.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::term::{Form, Term, Terms};
 
@@ -9,6 +9,20 @@ impl Terms {
     /// The test at the top of a choice.
     pub fn test(&self, term: Term) -> Option<Term> {
         (self.form(term) == Form::Choice).then(|| self.args(term)[0])
+    }
+
+    /// Those of a choice and of the choices below it, in order.
+    pub fn tests(&self, choice: Term) -> Vec<Term> {
+        let (mut open, mut seen, mut tests) = (vec![choice], FxHashSet::default(), Vec::new());
+        while let Some(term) = open.pop() {
+            if let Some(test) = self.test(term).filter(|_| seen.insert(term)) {
+                tests.push(test);
+                open.extend(self.branches(term, test));
+            }
+        }
+        tests.sort_unstable();
+        tests.dedup();
+        tests
     }
 
     /// What `term` is where `test` holds, and where it does not. No test of `term` comes before it.

@@ -1,5 +1,6 @@
 //! What stands behind a shader's inputs and bindings in a symbolic run.
 
+use super::contract::Buffered;
 use super::range::Range;
 use super::term::{Form, Input, Sample, Term, Terms};
 use crate::code::op::{Kind, Op};
@@ -18,6 +19,19 @@ pub struct Memory {
     pub is_written: bool,
     /// It is known to have one mip level.
     pub has_one_level: bool,
+    /// Its texels are to be accessed in a buffer, as the other side must do.
+    pub buffered: Option<Buffered>,
+}
+
+impl Memory {
+    pub fn unwritten(id: u32) -> Self {
+        Self {
+            id,
+            is_written: false,
+            has_one_level: false,
+            buffered: None,
+        }
+    }
 }
 
 /// A binding is given by its index among the shader's.
@@ -44,7 +58,7 @@ pub trait Host {
         false
     }
 
-    /// The value of a word that nothing writes, where it is not just that of the binding's memory.
+    /// The value of a word that nothing writes, where it is not just what the binding's memory holds.
     /// Its address is `offset`, plus the term `indexed` that computed indexes add.
     fn word(
         &self,
@@ -67,9 +81,14 @@ pub trait Host {
         texel
     }
 
-    /// What the memory gets where the shader stores `texel`. Channels that it lacks are left off.
-    fn stored(&self, _terms: &mut Terms, _binding: usize, texel: Vec<Term>) -> Vec<Term> {
-        texel
+    /// What each memory gets where the shader stores `texel`. Channels that it lacks are left off.
+    fn stored(
+        &self,
+        _terms: &mut Terms,
+        binding: usize,
+        texel: [Term; 4],
+    ) -> Vec<(Memory, Vec<Term>)> {
+        vec![(self.memory(binding), texel.into())]
     }
 }
 
@@ -79,9 +98,8 @@ pub struct OwnBindings<'a>(pub &'a Shader);
 impl Host for OwnBindings<'_> {
     fn memory(&self, binding: usize) -> Memory {
         Memory {
-            id: binding as u32,
             is_written: self.0.bindings[binding].is_writable,
-            has_one_level: false,
+            ..Memory::unwritten(binding as u32)
         }
     }
 

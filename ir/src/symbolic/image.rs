@@ -1,11 +1,12 @@
 //! Textures and images on terms. A read is an unknown function of where it reads.
 
-use super::host::{LONGEST_SIDE, Memory};
+use super::contract::Buffered;
+use super::host::Memory;
 use super::range::Range;
 use super::registers::Value;
 use super::run::{Access, Symbolic};
 use super::term::{Form, Lod, MemoryId, Sample, Term};
-use crate::code::op::Op;
+use crate::code::op::{Kind, Op};
 use crate::code::{Action, ImageAccess, Level, Modelled, Register};
 use crate::machine::Machine;
 
@@ -53,51 +54,42 @@ impl Symbolic<'_> {
         let binding = self.handle(access.image)?;
         let bound = self.bound(binding);
         let memory = MemoryId::Bound(bound.id);
-        let counted = Range::new(1.0, LONGEST_SIDE);
         Ok(match access.action {
             Action::Sample { .. } => self.sample(access, binding, bound)?.into(),
             Action::Load { level, sample } => {
-                let now = self.now(memory, bound.is_written);
-                let args = [
-                    &now[..],
-                    &self.texel(access, sample),
-                    &[self.or_zero(level)],
-                ]
-                .concat();
-                let texel = [0, 1, 2, 3]
-                    .map(|channel| self.terms.make(Form::Texel(memory, channel), &args));
-                texel.iter().for_each(|&channel| _ = self.noted(channel));
+                let (at, level) = (self.texel(access, sample), self.or_zero(level));
+                let texel = self.load_texel(bound, at, level);
                 self.note_access(texel[0]);
                 self.host.read(self.terms, binding, texel, None).into()
             }
             Action::Store(ref channels) => {
-                let texel = self.terms_of(channels);
-                let texel = self.host.stored(self.terms, binding, texel);
-                let args = [
-                    &self.now(memory, true)[..],
-                    &self.texel(access, None),
-                    &texel,
-                ]
-                .concat();
-                let state = self.terms.make(Form::StoreTexel(memory), &args);
-                self.set_state(memory, state);
-                self.note_access(state);
+                let (at, texel) = (self.texel(access, None), self.terms_of(channels));
+                let texel =
+                    std::array::from_fn(|channel| texel.get(channel).copied().unwrap_or_default());
+                for (memory, texel) in self.host.stored(self.terms, binding, texel) {
+                    self.store_texel(memory, at, &texel);
+                }
                 Vec::new()
             }
             Action::Atomic(atomic) => {
                 let at = self.texel(access, None);
-                let found = self.update(memory, at, access.kind, atomic);
-                self.note_access(self.terms.args(found)[0]);
-                vec![found]
+                match bound.buffered {
+                    None => {
+                        let found = self.update(memory, at, access.kind, atomic);
+                        self.note_access(self.terms.args(found)[0]);
+                        vec![found]
+                    }
+                    Some(buffered) => self.inside(buffered, at, &[Term::FALSE], |this, address| {
+                        let at = [address, Term::FALSE, Term::FALSE];
+                        vec![this.update(MemoryId::Bound(buffered.buffer), at, access.kind, atomic)]
+                    }),
+                }
             }
             Action::Size(level) => {
                 let level = self.or_zero(level);
-                let axes = 0..access.to.len() as u8;
-                axes.map(|axis| {
-                    self.terms
-                        .unknown(Form::Size(memory, axis), &[level], counted)
-                })
-                .collect()
+                (0..access.to.len() as u8)
+                    .map(|axis| self.terms.size(memory, axis, level))
+                    .collect()
             }
             Action::Levels if bound.has_one_level => vec![Term::TRUE],
             Action::Levels => {
@@ -113,6 +105,78 @@ impl Symbolic<'_> {
                 ]
             }
         })
+    }
+
+    /// Does `access` with a texel's address where that is inside its image. Elsewhere the result is `outside`.
+    fn inside(
+        &mut self,
+        buffered: Buffered,
+        at: [Term; 3],
+        outside: &[Term],
+        access: impl FnOnce(&mut Self, Term) -> Vec<Term>,
+    ) -> Vec<Term> {
+        let (is_inside, address) = buffered.locate(self.terms, at);
+        let path = self.path;
+        self.path = self.terms.and(path, is_inside);
+        let found = access(self, address);
+        self.path = path;
+        let both = found.into_iter().zip(outside);
+        both.map(|(found, &outside)| self.terms.select(is_inside, found, outside))
+            .collect()
+    }
+
+    fn load_texel(&mut self, bound: Memory, at: [Term; 3], level: Term) -> [Term; 4] {
+        let Some(buffered) = bound.buffered else {
+            let memory = MemoryId::Bound(bound.id);
+            let args = [&self.now(memory, bound.is_written)[..], &at, &[level]].concat();
+            return [0, 1, 2, 3].map(|channel| {
+                let term = self.terms.make(Form::Texel(memory, channel), &args);
+                self.noted(term)
+            });
+        };
+        let texel = self.inside(buffered, at, &[Term::FALSE; 4], |this, address| {
+            let words = (0..buffered.stored.bytes() as u32 / 4).map(|word| {
+                let place = this.word_of(buffered.buffer, bound.is_written, address, word);
+                this.load_word(&place, Kind::Uint)
+            });
+            let words = Vec::from_iter(words);
+            this.terms.unpacked(buffered.stored, &words).into()
+        });
+        std::array::from_fn(|channel| texel[channel])
+    }
+
+    fn store_texel(&mut self, bound: Memory, at: [Term; 3], texel: &[Term]) {
+        let Some(buffered) = bound.buffered else {
+            let memory = MemoryId::Bound(bound.id);
+            let args = [&self.now(memory, true)[..], &at, texel].concat();
+            let state = self.terms.make(Form::StoreTexel(memory), &args);
+            self.note_access(state);
+            return self.set_state(memory, state);
+        };
+        self.inside(buffered, at, &[], |this, address| {
+            for (order, word) in (0..).zip(this.terms.packed(buffered.stored, texel)) {
+                let place = this.word_of(buffered.buffer, true, address, order);
+                this.store_word(&place, Kind::Uint, word);
+            }
+            Vec::new()
+        });
+    }
+
+    /// The integer that GLSL's float for a layer was made from, if it was. One that a float cannot hold is past the last layer either way.
+    fn whole_layer(&mut self, layer: Term) -> Option<Term> {
+        let rounded = self.terms.operands(layer, Op::Convert)?[0];
+        let float = self.terms.operands(rounded, Op::Round)?[0];
+        let whole = self.terms.operands(float, Op::Convert)?[0];
+        match self.terms.form(float) {
+            Form::Op(_, _, Kind::Sint) => Some(whole),
+            Form::Op(_, _, Kind::Uint) => {
+                Some(
+                    self.terms
+                        .with_number(Op::Min, Kind::Uint, whole, i32::MAX.into()),
+                )
+            }
+            _ => None,
+        }
     }
 
     fn sample(
@@ -133,10 +197,13 @@ impl Symbolic<'_> {
         let sampler = self.handle(sampler)?;
         self.outcome.sampled.insert([binding, sampler]);
         let mut args = self.terms_of(&access.coordinates);
+        if let Some(layer) = args.last_mut() {
+            *layer = self.whole_layer(*layer).unwrap_or(*layer);
+        }
         args.extend([0, 1, 2].map(|axis| self.or_zero(access.offset.get(axis).copied())));
         args.extend(reference.map(|reference| self.term(reference)));
         let (lod, rest) = match (gather, level) {
-            (Some(channel), _) => (Lod::Gather, vec![self.term(channel)]),
+            (Some(_), _) => (Lod::Gather, Vec::new()),
             (_, Level::Zero) => (Lod::Level, vec![Term::FALSE]),
             _ if bound.has_one_level => (Lod::Level, vec![Term::FALSE]),
             (_, Level::Exact(level)) => (Lod::Level, vec![self.term(*level)]),
@@ -157,13 +224,35 @@ impl Symbolic<'_> {
             compares: reference.is_some(),
             lod,
         };
-        let texel = [0, 1, 2, 3].map(|channel| {
-            let term = self
-                .terms
-                .make(Form::Sample(Sample { channel, ..first }), &args);
-            self.noted(term)
+        let gathered = gather.map(|channel| self.term(channel));
+        let gathered = gathered.map(|channel| {
+            self.terms
+                .as_number(channel)
+                .ok_or("a gather of a computed channel")
         });
-        self.note_access(texel[0]);
-        Ok(self.host.read(self.terms, binding, texel, Some(first)))
+        let mut first_read = None;
+        let mut read = |form: &dyn Fn(u8) -> (u8, Option<u8>)| {
+            let texel = [0, 1, 2, 3].map(form).map(|(channel, last)| {
+                let args = [
+                    &args[..],
+                    &Vec::from_iter(last.map(|last| self.terms.number(last.into()))),
+                ]
+                .concat();
+                let term = self
+                    .terms
+                    .make(Form::Sample(Sample { channel, ..first }), &args);
+                self.noted(term)
+            });
+            first_read.get_or_insert(texel[0]);
+            self.host.read(self.terms, binding, texel, Some(first))
+        };
+        let texel = match gathered.transpose()? {
+            None => read(&|channel| (channel, None)),
+            // The host converts whole texels.
+            Some(wanted) => [0, 1, 2, 3]
+                .map(|corner| read(&|channel| (corner, Some(channel)))[wanted as usize % 4]),
+        };
+        self.note_access(first_read.unwrap_or_default());
+        Ok(texel)
     }
 }

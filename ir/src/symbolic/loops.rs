@@ -18,6 +18,7 @@ struct Checkpoint {
     derivatives: usize,
     barriers: usize,
     accesses: usize,
+    votes: usize,
 }
 
 /// The path that enters a loop, and its instructions.
@@ -42,6 +43,7 @@ impl Symbolic<'_> {
             derivatives: self.outcome.derivatives.len(),
             barriers: self.outcome.barriers.len(),
             accesses: self.outcome.accesses.len(),
+            votes: self.outcome.votes.len(),
         };
         let site = self.site;
         if !self.long_loops.contains(&start) {
@@ -75,6 +77,7 @@ impl Symbolic<'_> {
         self.outcome.derivatives.truncate(to.derivatives);
         self.outcome.barriers.truncate(to.barriers);
         self.outcome.accesses.truncate(to.accesses);
+        self.outcome.votes.truncate(to.votes);
     }
 
     /// The paths that leave in this turn, and the condition on which another follows.

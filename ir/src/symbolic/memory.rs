@@ -3,7 +3,7 @@
 use super::host::Memory;
 use super::range::Range;
 use super::registers::Value;
-use super::run::{Assumption, Symbolic};
+use super::run::{Assumption, Barrier, Symbolic};
 use super::term::{Form, MemoryId, Term, Terms};
 use crate::code::op::{Kind, Op};
 use crate::code::{Address, Atomic, BUFFER_SPAN, Fences, Modelled, Register, Space};
@@ -27,7 +27,7 @@ pub(super) struct Index {
 }
 
 /// A word of a buffer or of the workgroup.
-struct Place {
+pub(super) struct Place {
     memory: MemoryId,
     binding: Option<usize>,
     is_written: bool,
@@ -132,6 +132,36 @@ impl Symbolic<'_> {
         }
     }
 
+    /// The word `order` from `address` on in a buffer.
+    pub fn word_of(&mut self, buffer: u32, is_written: bool, address: Term, order: u32) -> Place {
+        Place {
+            memory: MemoryId::Bound(buffer),
+            binding: None,
+            is_written,
+            offset: 4 * order,
+            indexed: address,
+            address: self
+                .terms
+                .with_number(Op::Add, Kind::Uint, address, (4 * order).into()),
+            width: 4,
+        }
+    }
+
+    pub fn load_word(&mut self, place: &Place, kind: Kind) -> Term {
+        let [state, clock] = self.now(place.memory, place.is_written);
+        place.load(self.terms, word_kind(kind), state, clock)
+    }
+
+    pub fn store_word(&mut self, place: &Place, kind: Kind, word: Term) {
+        let [state, clock] = self.now(place.memory, true);
+        let state = place.store(
+            self.terms,
+            word_kind(kind),
+            [state, clock, place.address, word],
+        );
+        self.set_state(place.memory, state);
+    }
+
     fn clock_register(&self) -> Register {
         self.shader.registers.len() as Register
     }
@@ -146,6 +176,7 @@ impl Symbolic<'_> {
     }
 
     pub fn set_state(&mut self, memory: MemoryId, state: Term) {
+        self.has_unfenced_store |= matches!(memory, MemoryId::Workgroup(_));
         let (register, state) = (self.state_register(memory), self.noted(state));
         self.assign(register, state);
     }
@@ -161,13 +192,18 @@ impl Symbolic<'_> {
 
     /// A fence counts as a barrier too, which only takes orders away from upstream. Several in a row are one.
     pub fn barrier(&mut self, fences: Fences) {
+        self.has_unfenced_store = false;
         let mut clock = self.term(self.clock_register());
         if self.idle_barrier.replace(self.path) != Some(self.path) {
             clock = self.terms.make(Form::Barrier, &[clock]);
             self.assign(self.clock_register(), clock);
         }
         let barrier = self.noted(clock);
-        self.outcome.barriers.push((barrier, fences));
+        self.outcome.barriers.push(Barrier {
+            clock: barrier,
+            fences,
+            path: self.path,
+        });
     }
 
     fn read_private(&mut self, start: u64, indexes: &[Index]) -> Value {
@@ -204,29 +240,31 @@ impl Symbolic<'_> {
         }
     }
 
+    /// A vote gives each invocation its own value back, if all have the same.
+    fn is_vote(&mut self, at: Address) -> bool {
+        at.space == Space::Workgroup && self.shader.votes.contains(&(self.resolve(at).start as u32))
+    }
+
     pub fn read(&mut self, at: Address, kind: Kind) -> Modelled<Value> {
         if at.space == Space::Private {
             let address = self.resolve(at);
             return Ok(self.read_private(address.start, &address.indexes));
         }
+        if self.is_vote(at) {
+            return Ok(Value::Term(
+                self.outcome.votes.last().copied().unwrap_or_default(),
+            ));
+        }
         let place = self.place(at);
         (self.outcome.words_read).extend(place.binding.map(|binding| (binding, place.offset)));
-        let given = (place
-            .binding
-            .filter(|_| !place.is_written && kind != Kind::Half))
-        .and_then(|binding| {
+        let given = (place.binding.filter(|_| kind != Kind::Half)).and_then(|binding| {
             self.host
                 .word(self.terms, binding, place.offset, place.indexed)
         });
-        let word = given.unwrap_or_else(|| {
-            let [state, clock] = self.now(place.memory, place.is_written);
-            place.load(self.terms, word_kind(kind), state, clock)
-        });
+        let word = given.unwrap_or_else(|| self.load_word(&place, kind));
         let word = self.noted(word);
         let value = match kind {
-            Kind::Float => self
-                .terms
-                .operate(Op::Bitcast(Kind::Uint), kind, Kind::Uint, &[word]),
+            Kind::Float => self.terms.from_bits(word),
             _ => word,
         };
         Ok(Value::Term(self.noted(value)))
@@ -238,20 +276,16 @@ impl Symbolic<'_> {
             self.write_private(address.start, &address.indexes, value, self.path);
             return Ok(());
         }
+        if self.is_vote(at) {
+            self.outcome.votes.push(value.term());
+            return Ok(());
+        }
         let word = match kind {
-            Kind::Float => self
-                .terms
-                .operate(Op::Bitcast(kind), Kind::Uint, kind, &[value.term()]),
+            Kind::Float => self.terms.bits(value.term()),
             _ => value.term(),
         };
         let (place, word) = (self.place(at), self.noted(word));
-        let [state, clock] = self.now(place.memory, true);
-        let state = place.store(
-            self.terms,
-            word_kind(kind),
-            [state, clock, place.address, word],
-        );
-        self.set_state(place.memory, state);
+        self.store_word(&place, kind, word);
         Ok(())
     }
 

@@ -9,6 +9,7 @@
 //! diagram. A [`Host`] says what stands behind the shader's inputs and bindings.
 
 mod choice;
+mod contract;
 mod field;
 mod host;
 mod image;
@@ -20,7 +21,8 @@ mod run;
 mod simplify;
 mod term;
 
+pub use contract::{ABSENT, Buffered};
 pub use host::{Host, Memory, OwnBindings, default_input};
 pub use range::Range;
-pub use run::{Access, Assumption, Loop, Outcome, run};
+pub use run::{Access, Assumption, Barrier, Loop, Outcome, run};
 pub use term::{Algebra, Form, Input, Lod, MemoryId, OUT_OF_STEPS, Sample, Term, Terms, are_near};

@@ -56,6 +56,15 @@ pub struct Access {
     pub within: Term,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Barrier {
+    /// The clock after it.
+    pub clock: Term,
+    pub fences: Fences,
+    /// The condition on which it is reached.
+    pub path: Term,
+}
+
 /// What one invocation does.
 #[derive(Debug, Default)]
 pub struct Outcome {
@@ -68,8 +77,10 @@ pub struct Outcome {
     pub loops: Vec<Loop>,
     /// Each derivative, with the condition of the path that takes it.
     pub derivatives: Vec<[Term; 2]>,
-    /// What each barrier orders. One may be listed several times.
-    pub barriers: Vec<(Term, Fences)>,
+    /// Several in a row have one clock.
+    pub barriers: Vec<Barrier>,
+    /// The values that were taken to be the same in every invocation. See [`Shader::votes`].
+    pub votes: Vec<Term>,
     /// The results that no compiler may fuse with their uses or regroup.
     pub precise: FxHashSet<Term>,
     /// Each texture's binding with that of a sampler that reads it.
@@ -129,6 +140,8 @@ pub(super) struct Symbolic<'a> {
     pub shared: Vec<usize>,
     /// The path of the last barrier, while no memory has been used since.
     pub idle_barrier: Option<Term>,
+    /// Workgroup memory was written since the last barrier.
+    pub has_unfenced_store: bool,
     /// A loop of more turns is not unrolled.
     pub most_turns: usize,
     /// The instructions at which such loops start.
@@ -159,7 +172,8 @@ pub fn run(
     for wire in &shader.inputs {
         values[wire.register as usize] = Value::Term(host.input(terms, shader, wire));
     }
-    let states = 1 + shader.bindings.len() + shader.shared_variables.len();
+    // A store may go to other memories than its own, of which the host has no more than this.
+    let states = 1 + 4 * shader.bindings.len() + shader.shared_variables.len();
     values.extend([Value::Term(Term::START)].repeat(states));
     let mut machine = Symbolic {
         terms,
@@ -174,6 +188,7 @@ pub fn run(
         memories: Vec::new(),
         shared: Vec::new(),
         idle_barrier: None,
+        has_unfenced_store: false,
         most_turns,
         long_loops: FxHashSet::default(),
         within: Term::START,
@@ -295,6 +310,10 @@ impl Symbolic<'_> {
                 paths.extend(returned.map(|path| (next, path)));
                 return Ok(Some(paths));
             }
+            // A port that is right without a barrier is right with it.
+            Control::Barrier {
+                is_implied: true, ..
+            } if !self.has_unfenced_store => return Ok(None),
             Control::Barrier { fences, .. } => {
                 self.barrier(fences);
                 return Ok(None);
@@ -366,6 +385,12 @@ impl Machine for Symbolic<'_> {
                 let is_sure = args.iter().all(|&arg| self.terms.range(arg).is_natural());
                 (self.outcome.assumptions)
                     .extend((!is_sure).then_some(Assumption::RemaindersAreOfNaturals));
+            }
+            (Op::Within, _) => {
+                _ = self
+                    .outcome
+                    .assumptions
+                    .insert(Assumption::IndexesStayInside)
             }
             // WGSL's compilers fold this test away, so in a port it is not one for NaN.
             (Op::Equal | Op::NotEqual, &[a, b]) if a == b && from.is_float() && is_upstream => {

@@ -235,9 +235,10 @@ impl Terms {
             Less if a == b || (are_bounded && left.low >= right.high) => Term::FALSE,
             Equal if are_bounded && (left.high < right.low || right.high < left.low) => Term::FALSE,
             _ if from.is_float() => return None,
-            Equal => match self.distance(a, b)? {
-                0 => Term::TRUE,
-                _ => Term::FALSE,
+            Equal => match self.distance(a, b) {
+                Some(0) => Term::TRUE,
+                Some(_) => Term::FALSE,
+                None => self.solved(a, b).or_else(|| self.solved(b, a))?,
             },
             Less if from == Uint && b == Term::FALSE => Term::FALSE,
             Less if from == Uint && b == Term::TRUE => self.integer(Equal, &[a, Term::FALSE]),
@@ -251,6 +252,26 @@ impl Terms {
             }
             _ => return None,
         })
+    }
+
+    /// `term == number` as a test of what `term` was made from by adding a constant or by a bound that is not reached.
+    fn solved(&mut self, term: Term, number: Term) -> Option<Term> {
+        let (Form::Op(op, _, Uint), &[a, b]) = (self.form(term), self.args(term)) else {
+            return None;
+        };
+        let (inner, constant) = if self.as_number(a).is_some() {
+            (b, a)
+        } else {
+            (a, b)
+        };
+        let [number, constant] = [self.as_number(number)?, self.as_number(constant)?];
+        match op {
+            Add => Some(self.with_number(Equal, Uint, inner, number - constant)),
+            Min if (0.0..constant).contains(&number) => {
+                Some(self.with_number(Equal, Uint, inner, number))
+            }
+            _ => None,
+        }
     }
 
     /// The operand that `min` or `max` always gives.
@@ -269,10 +290,33 @@ impl Terms {
         Some(if op == Min { less } else { greater })
     }
 
+    /// `max(min(x, high), low)` as `min(max(x, low), high)`, where the bounds are known to be in order.
+    fn reordered_clamp(&mut self, op: Op, from: Kind, a: Term, b: Term) -> Option<Term> {
+        let mut ways = [[a, b], [b, a]]
+            .into_iter()
+            .filter(|_| op == Max && from == Sint);
+        let [value, low, high] = ways.find_map(|[inner, low]| {
+            let (Form::Op(Min, _, Sint), &[x, y]) = (self.form(inner), self.args(inner)) else {
+                return None;
+            };
+            let mut orders = [[x, low, y], [y, low, x]].into_iter();
+            orders.find(|[_, low, high]| self.range(*low).high <= self.range(*high).low)
+        })?;
+        let raised = self.alike(Max, from, &[value, low]);
+        Some(self.alike(Min, from, &[raised, high]))
+    }
+
     fn on_floats(&mut self, op: Op, kind: Kind, args: &[Term]) -> Option<Term> {
         let is_real = (kind, self.algebra) == (Float, Algebra::Real);
         Some(match (op, args) {
             (Multiply, &[Term::TRUE, a]) | (Multiply | Divide, &[a, Term::TRUE]) => a,
+            // Dividing by a power of two is exact, and so is its reciprocal.
+            (Divide, &[a, by]) => {
+                let by = self.as_number(by).filter(|by| {
+                    kind == Float && by.abs().log2().fract() == 0.0 && by.abs().log2().abs() < 100.0
+                })?;
+                self.with_number(Multiply, kind, a, by.recip())
+            }
             (Negate, &[a]) => self.operands(a, Negate)?[0],
             (Min | Max, &[a, b]) => self.extreme(op, kind, a, b)?,
             (Step, &[edge, value]) => self.alike(LessEqual, kind, &[edge, value]),
@@ -318,7 +362,10 @@ impl Terms {
                 || ((mask + 1).is_power_of_two() && range.is_natural() && range.high <= mask.into())
         };
         Some(match (op, number) {
-            (Min | Max, _) => self.extreme(op, from, a, b)?,
+            (Min | Max, _) => {
+                (self.extreme(op, from, a, b)).or_else(|| self.reordered_clamp(op, from, a, b))?
+            }
+            (Within, _) => self.integer(Min, args),
             (Not, _) => self.operands(a, Not)?[0],
             (Abs, _) if from == Uint => a,
             (Modulo, _) if from == Uint => self.integer(Remainder, args),

@@ -235,7 +235,7 @@ impl Terms {
         }
     }
 
-    pub(super) fn number(&mut self, number: f64) -> Term {
+    pub fn number(&mut self, number: f64) -> Term {
         let number = if number.is_nan() { f64::NAN } else { number };
         self.make(Form::Constant(number.to_bits()), &[])
     }
@@ -272,8 +272,15 @@ impl Terms {
             return self.number(range.low);
         }
         let term = self.make(form, args);
-        self.nodes[term.0 as usize].range = range;
+        self.assume(term, range);
         term
+    }
+
+    /// Takes it for granted that a term is within `range`.
+    pub fn assume(&mut self, term: Term, range: Range) {
+        if self.as_number(term).is_none() {
+            self.nodes[term.0 as usize].range = range;
+        }
     }
 
     /// The term as it is given, with no simplification.
@@ -324,6 +331,22 @@ impl Terms {
             is_uniform: !varies && args.iter().all(|&arg| self.is_uniform(arg)),
         });
         term
+    }
+
+    /// The value of a term of operations and choices, where `given` has one for each of its inputs.
+    pub fn evaluate(&mut self, root: Term, given: &dyn Fn(Term) -> Option<f64>) -> f64 {
+        let mut values = FxHashMap::<Term, Term>::default();
+        for term in self.closure([root], |_| Vec::new()) {
+            let args = Vec::from_iter(self.args(term).iter().map(|arg| values[arg]));
+            let value = match (given(term), self.form(term)) {
+                (Some(number), _) => self.number(number),
+                (_, Form::Op(op, kind, from)) => self.operate(op, kind, from, &args),
+                (_, Form::Choice) => args[if args[0] == Term::FALSE { 2 } else { 1 }],
+                _ => term,
+            };
+            values.insert(term, value);
+        }
+        self.as_number(values[&root]).unwrap_or(f64::NAN)
     }
 
     /// All that `roots` are made from, themselves included, each after its arguments.

@@ -2,6 +2,8 @@
 
 use shaderport_ir::code::{Binding, Modelled, Shader};
 use shaderport_ir::front;
+use shaderport_ir::replay::inputs::{Sampler, Test};
+use shaderport_manifest::{Compare, Filter, Sampling};
 use shaderport_plan::interface::Slot;
 use shaderport_plan::wgsl::Entry;
 use shaderport_plan::wiring::Wiring;
@@ -14,6 +16,16 @@ use crate::upstream::SpirvStage;
 pub(crate) fn compile(
     wiring: &Wiring,
     program: &WgpuProgram,
+    constants: &[Option<f64>],
+) -> Modelled<Vec<Shader>> {
+    compile_stages(wiring, &program.spirv, &program.entries, constants)
+}
+
+/// A side has either SPIR-V or WGSL.
+pub(crate) fn compile_stages(
+    wiring: &Wiring,
+    spirv: &[SpirvStage],
+    wgsl: &[Entry],
     constants: &[Option<f64>],
 ) -> Modelled<Vec<Shader>> {
     let constant = |key: String| {
@@ -34,8 +46,8 @@ pub(crate) fn compile(
     };
     let from_spirv =
         |stage: &SpirvStage| front::spirv::compile(&stage.words, &|id| constant(id.to_string()));
-    let upstreams = program.spirv.iter().map(from_spirv);
-    (upstreams.chain(program.entries.iter().map(from_wgsl))).collect()
+    let upstreams = spirv.iter().map(from_spirv);
+    (upstreams.chain(wgsl.iter().map(from_wgsl))).collect()
 }
 
 /// What stands at one of the code's bindings.
@@ -53,5 +65,27 @@ pub(crate) fn resources(wiring: &Wiring, slot: &Slot) -> Vec<usize> {
         Slot::Images(images) => images.indexes.iter().map(texture).collect(),
         Slot::Buffer { index, .. } => vec![wiring.buffers[*index].resource],
         _ => Vec::new(),
+    }
+}
+
+pub(crate) fn sampler(sampling: Sampling) -> Sampler {
+    Sampler {
+        is_linear: sampling.filter == Filter::Linear,
+        blends_levels: sampling.mip_filter == Filter::Linear,
+        wrap: sampling.wrap,
+        test: sampling.compare.map(test),
+    }
+}
+
+pub(crate) fn test(compare: Compare) -> Test {
+    match compare {
+        Compare::Never => |_, _| false,
+        Compare::Less => |new, held| new < held,
+        Compare::Equal => |new, held| new == held,
+        Compare::Greater => |new, held| new > held,
+        Compare::NotEqual => |new, held| new != held,
+        Compare::GreaterEqual => |new, held| new >= held,
+        Compare::Always => |_, _| true,
+        _ => |new, held| new <= held,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use shaderport_manifest::{Compare, Filter, Sampling};
+use shaderport_manifest::Sampling;
 use shaderport_plan::interface::{BufferedImages, Slot};
 use shaderport_plan::resources::{ResourceKind, Resources};
 use shaderport_plan::wiring::{Link, Wiring};
@@ -11,6 +11,7 @@ use shaderport_webgpu::Dimension;
 use super::case::TexelPair;
 use super::memory::{Packing, TargetMemory};
 use crate::backend::call::Call;
+use crate::backend::code::{sampler, test};
 use crate::backend::gpu::WgpuProgram;
 use crate::backend::side::{Port, Upstream};
 use crate::compare::Pair;
@@ -18,7 +19,7 @@ use crate::scene::encode::shape::Plane;
 use crate::scene::encode::texels::Texels;
 use shaderport_ir::code::{self, Modelled, Shader};
 use shaderport_ir::replay::inputs::{
-    Attachment, Bound, Contents, Draw, Image, Inputs, Memory, Sampler, Stage, Test, Work,
+    Attachment, Bound, Contents, Draw, Image, Inputs, Memory, Stage, Work,
 };
 
 /// One side's pass, ready to be replayed.
@@ -259,15 +260,7 @@ impl<'a> Compiled<'a> {
                     .find(|buffer| buffer.1.indexes == images.indexes);
                 own.map_or(Bound::Nothing, |(memory, _)| Bound::Memory(memory))
             }
-            Some(&Slot::Sampler(index)) => {
-                let sampling = self.samplers[index];
-                Bound::Sampler(Sampler {
-                    is_linear: sampling.filter == Filter::Linear,
-                    blends_levels: sampling.mip_filter == Filter::Linear,
-                    wrap: sampling.wrap,
-                    test: sampling.compare.map(test),
-                })
-            }
+            Some(&Slot::Sampler(index)) => Bound::Sampler(sampler(self.samplers[index])),
             _ => Bound::Nothing,
         }
     }
@@ -341,19 +334,6 @@ fn image(texels: &Texels) -> Image<'_> {
                 y,
             )
         }),
-    }
-}
-
-fn test(compare: Compare) -> Test {
-    match compare {
-        Compare::Never => |_, _| false,
-        Compare::Less => |new, held| new < held,
-        Compare::Equal => |new, held| new == held,
-        Compare::Greater => |new, held| new > held,
-        Compare::NotEqual => |new, held| new != held,
-        Compare::GreaterEqual => |new, held| new >= held,
-        Compare::Always => |_, _| true,
-        _ => |new, held| new <= held,
     }
 }
 

@@ -9,9 +9,9 @@ use shaderport_plan::interface::Stage;
 use shaderport_plan::paste::read_text;
 use shaderport_webgpu::{Feature, Format};
 
-use super::Proof;
 use super::pairing::pairings;
 use super::words::Lines;
+use crate::Proof;
 use crate::error::Stop;
 use crate::upstream::{CompiledFile, FileOptions, Glslang, compile_file};
 use crate::{Error, SourceLine, parse_wgsl, with_large_stack};

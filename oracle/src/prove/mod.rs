@@ -1,13 +1,14 @@
 //! Proves a port, or finds an input on which it differs, with no GPU.
 //!
-//! [`shaderport_ir::proof`] does that for two shaders whose resources are paired. `pairing` pairs
-//! those of two bare files for `file`, and `words` puts what was found into a [`Proof`].
+//! [`shaderport_ir::proof`] does that for two shaders whose resources are paired. `pass` pairs them
+//! as a manifest wires them, and `file` those of two bare files, by `pairing`. `words` puts what was
+//! found into a [`crate::Proof`].
 
 mod file;
 mod matching;
 mod pairing;
-mod proof;
+mod pass;
 mod words;
 
 pub use file::{Pair, prove};
-pub use proof::{InputValue, Proof, ProofLevel, StoppedAt};
+pub(crate) use pass::{Pass, PassProof};

@@ -4,6 +4,8 @@ use rustc_hash::FxHashMap;
 use shaderport_ir::code::types::{Member, Type};
 use shaderport_ir::code::{Binding, Shader, Slot, Wire};
 use shaderport_ir::proof::{Bound, Memory, Moved, Problem, Side};
+use shaderport_ir::symbolic::Buffered;
+use shaderport_webgpu::image::{COPY_ROW_ALIGNMENT, ImageBuffer};
 
 use super::matching::{Item, MOST_WAYS, Matching, matchings};
 use crate::upstream::{CompiledFile, LOOSE_BLOCK};
@@ -11,7 +13,7 @@ use crate::upstream::{CompiledFile, LOOSE_BLOCK};
 /// The id of every sampler that is part of a combined one upstream: each is its texture's own.
 const OWN_SAMPLER: usize = 0;
 /// Past every location that upstream can have.
-const SPARE_LOCATIONS: u32 = 1000;
+pub(super) const SPARE_LOCATIONS: u32 = 128;
 
 /// One way.
 pub(super) struct Pairing {
@@ -31,11 +33,12 @@ impl Pairing {
             shader,
             bound: self.bound[side].clone(),
         };
-        Problem {
-            sides: [side(upstream, 0), side(&self.port, 1)],
-            memories: self.memories.clone(),
-            samplers: vec![None; upstream.bindings.len() + 1],
-        }
+        let samplers = vec![None; upstream.bindings.len() + 1];
+        Problem::new(
+            [side(upstream, 0), side(&self.port, 1)],
+            self.memories.clone(),
+            samplers,
+        )
     }
 }
 
@@ -132,7 +135,7 @@ fn member_item(member: &Member) -> Item {
 }
 
 /// Where each word of the port's member `ours` lies in upstream's `theirs`.
-pub(super) fn moved_words(theirs: &Member, ours: &Member, memory: usize) -> Vec<(u32, Moved)> {
+fn moved_words(theirs: &Member, ours: &Member, memory: usize) -> Vec<(u32, Moved)> {
     let [mut from, to] =
         [theirs, ours].map(|member| Vec::from_iter(member.ty.scalars().into_iter().map(|it| it.1)));
     if from.len() != to.len() {
@@ -152,14 +155,29 @@ pub(super) fn moved_words(theirs: &Member, ours: &Member, memory: usize) -> Vec<
     from.into_iter().zip(to).map(moved).collect()
 }
 
+/// Moves each of the port's locations to upstream's, or with none out of the way.
+pub(super) fn renumber(wires: &mut [Wire], moves: &[(u32, Option<u32>)]) {
+    for wire in wires {
+        if let Some((own, twin)) = moves.iter().find(|it| wire.slot == Slot::Location(it.0)) {
+            wire.slot = Slot::Location(twin.unwrap_or(SPARE_LOCATIONS + own));
+        }
+    }
+}
+
 /// The locations of one side's inputs or outputs. `named` may know more of one.
-fn wire_items(wires: &[Wire], named: impl Fn(u32, &mut Item)) -> Vec<(u32, Item)> {
+pub(super) fn wire_items(wires: &[Wire], named: impl Fn(u32, &mut Item)) -> Vec<(u32, Item)> {
+    let mut locations_of = FxHashMap::<&String, u32>::default();
     let locations = wires.chunk_by(|a, b| a.slot == b.slot).filter_map(|wires| {
         let Slot::Location(location) = wires[0].slot else {
             return None;
         };
+        // A matrix or an array has a location for each column or element.
+        let part = locations_of
+            .entry(&wires[0].name)
+            .and_modify(|count| *count += 1)
+            .or_insert(0);
         let mut item = Item {
-            names: vec![wires[0].name.clone()],
+            names: vec![wires[0].name.clone(), format!("{}_{part}", wires[0].name)],
             place: Some([location, 0]),
             ty: format!("wire {}", wires[0].kind.is_float()),
             is_used: true,
@@ -168,6 +186,62 @@ fn wire_items(wires: &[Wire], named: impl Fn(u32, &mut Item)) -> Vec<(u32, Item)
         Some((location, item))
     });
     locations.collect()
+}
+
+fn stands_for(buffer: &Binding, image: &Binding) -> bool {
+    let is_namesake = image.name.split('[').next() == Some(buffer.name.trim_end_matches('_'));
+    is_namesake && buffer.is_storage && image.ty.texture().is_some()
+}
+
+/// Takes a storage buffer of the port's for the image, or the array of images, of its name, laid out as the manual says.
+fn lower(pairing: &mut Pairing, upstream: &Shader, buffer: &Binding, own: usize) -> bool {
+    let images = (0..)
+        .zip(&upstream.bindings)
+        .filter(|it| stands_for(buffer, it.1));
+    let images = Vec::from_iter(
+        images.filter_map(|(index, it)| Some((index, it, it.ty.texture()?.format?))),
+    );
+    let count = match members(buffer).first().map(|header| &header.ty) {
+        Some(Type::Sequence {
+            count, stride: 16, ..
+        }) => *count as usize,
+        _ => 1,
+    };
+    let (layout, holder) = (
+        ImageBuffer::new(vec![String::new(); count], COPY_ROW_ALIGNMENT),
+        pairing.memories.len(),
+    );
+    // A place in the buffer that upstream does not use holds no image of its own.
+    let mut memory = Memory {
+        images: vec![holder; count],
+        ..Memory::new(&buffer.name, &buffer.ty)
+    };
+    for &(index, image, format) in &images {
+        let element = image
+            .name
+            .split(['[', ']'])
+            .nth(1)
+            .and_then(|index| index.parse().ok());
+        let (Some(place), Some(texture)) = (
+            memory.images.get_mut(element.unwrap_or(0)),
+            image.ty.texture(),
+        ) else {
+            return false;
+        };
+        *place = index;
+        pairing.memories[index].stored = Some(format.in_core());
+        pairing.memories[index].buffered = Some(Buffered::new(
+            [index, holder],
+            &layout,
+            format.in_core(),
+            texture.dimension,
+        ));
+    }
+    pairing.memories.push(memory);
+    pairing.bound[1][own] = Bound::Memory(holder);
+    let premise = format!("the host lays `{}` out as a buffer of images", buffer.name);
+    pairing.premises.push(premise);
+    !images.is_empty()
 }
 
 /// The likeliest comes first.
@@ -229,7 +303,14 @@ pub(super) fn pairings(file: &CompiledFile, upstream: &Shader, port: &Shader) ->
                 element(&binding.name),
             ],
             place: Some([binding.group, binding.binding]),
-            ty: type_of(binding),
+            ty: match upstream
+                .bindings
+                .iter()
+                .any(|image| stands_for(binding, image))
+            {
+                true => "images".into(),
+                false => type_of(binding),
+            },
             is_used: binding.is_used,
         };
         let own: Vec<_> = members(binding)
@@ -269,15 +350,7 @@ pub(super) fn pairings(file: &CompiledFile, upstream: &Shader, port: &Shader) ->
         Sort::new([theirs, wire_items(ours, |_, _| {})])
     });
 
-    let memory = |binding: &Binding| Memory {
-        name: binding.name.clone(),
-        ty: binding.ty.clone(),
-        format: binding.ty.texture().and_then(|texture| texture.format),
-        has_one_level: binding
-            .ty
-            .texture()
-            .is_some_and(|texture| texture.is_storage),
-    };
+    let memory = |binding: &Binding| Memory::new(&binding.name, &binding.ty);
     let bound = |index: usize| match &upstream.bindings[index] {
         binding if is_combined(binding) => Bound::Sampler(OWN_SAMPLER),
         binding if is_sampler(binding) => Bound::Sampler(index + 1),
@@ -305,8 +378,20 @@ pub(super) fn pairings(file: &CompiledFile, upstream: &Shader, port: &Shader) ->
         for (&own, twin) in resources.paired(way(0), &mut pairing) {
             let binding = &port.bindings[own];
             match twin {
-                Some(&twin) => pairing.bound[1][own] = bound(twin),
+                Some(&twin) => {
+                    pairing.bound[1][own] = bound(twin);
+                    let (memory, format) = (
+                        &mut pairing.memories[twin],
+                        binding.ty.texture().and_then(|it| it.format),
+                    );
+                    memory.stored = format.filter(|&own| {
+                        memory
+                            .format
+                            .is_some_and(|format| format != own && format.in_core() == own)
+                    });
+                }
                 None if is_sampler(binding) => pairing.bound[1][own] = Bound::Sampler(OWN_SAMPLER),
+                None if lower(&mut pairing, upstream, binding, own) => {}
                 None if binding.is_used => pairing.unpaired = Some(binding.name.clone()),
                 None => {}
             }
@@ -330,13 +415,10 @@ pub(super) fn pairings(file: &CompiledFile, upstream: &Shader, port: &Shader) ->
             (&mut pairing.port.inputs, inputs),
             (&mut pairing.port.outputs, outputs),
         ] {
-            for wire in wires {
-                if let Some((own, twin)) =
-                    moves.iter().find(|it| wire.slot == Slot::Location(*it.0))
-                {
-                    wire.slot = Slot::Location(twin.copied().unwrap_or(SPARE_LOCATIONS + **own));
-                }
-            }
+            renumber(
+                wires,
+                &Vec::from_iter(moves.into_iter().map(|(own, twin)| (*own, twin.copied()))),
+            );
         }
         pairing
     };

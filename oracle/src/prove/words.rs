@@ -5,11 +5,11 @@ use shaderport_ir::code::{BuiltIn, Site, Slot};
 use shaderport_ir::proof::{
     self, Finding, Leaf, Level, Mismatch, Obstacle, PORT, Problem, UPSTREAM, Witness,
 };
-use shaderport_ir::replay::inputs::Alone;
+use shaderport_ir::replay::inputs::{Alone, Cell};
 
-use super::{InputValue, Proof, ProofLevel, StoppedAt};
 use crate::verdict::divergence::{spell, spell_apart};
 use crate::{Divergence, SourceLine, explain};
+use crate::{InputValue, Proof, ProofLevel, StoppedAt};
 
 /// More inputs than these do not help a reader.
 const MOST_INPUTS: usize = 4;
@@ -35,16 +35,16 @@ impl Proof {
         }
     }
 
-    /// Adds what a search that is aimed at `obstacle` finds.
+    /// Adds what a search that is aimed at `obstacle` finds. Gives the port's lines on which it compared the two.
     pub(super) fn search(
         &mut self,
         problem: &Problem<'_>,
         obstacle: &Obstacle,
         allows_non_finite: bool,
         lines: Lines<'_>,
-    ) {
-        if obstacle.is_of_interface {
-            return;
+    ) -> Vec<Site> {
+        if obstacle.is_of_interface || !problem.is_searchable() {
+            return Vec::new();
         }
         let searched = proof::search(problem, obstacle, allows_non_finite);
         let place = searched.unreached.first().or(obstacle.places.first());
@@ -54,7 +54,7 @@ impl Proof {
             ..stopped_at(obstacle, place, lines)
         });
         let Some(witness) = searched.witness else {
-            return;
+            return Vec::from_iter(searched.reached);
         };
         let nearest = obstacle.places.first().copied().unwrap_or_default();
         let at = |sites: [Site; 2]| Divergence {
@@ -78,6 +78,13 @@ impl Proof {
                 );
                 (cause, at([nearest[UPSTREAM], race.later.site]))
             }
+            Finding::LostUpdate(cell) => {
+                let cause = format!(
+                    "two workgroups update {}, upstream with an atomic and the port with none",
+                    cell_name(problem, cell)
+                );
+                (cause, at(nearest))
+            }
             Finding::Endless => ("upstream ends, and the port runs on".into(), at(nearest)),
         };
         (self.difference, self.divergence) = (Some(difference), Some(divergence));
@@ -87,6 +94,7 @@ impl Proof {
                 && self.input.iter().all(|known| known.name != input.name);
             self.input.extend(is_new.then_some(input));
         }
+        Vec::new()
     }
 }
 
@@ -128,8 +136,8 @@ fn word_name(problem: &Problem<'_>, memory: usize, index: u32) -> String {
     }
 }
 
-fn mismatched(problem: &Problem<'_>, Mismatch { cell, values, .. }: Mismatch) -> String {
-    let name = match problem.memories.get(cell.memory).map(|memory| &memory.ty) {
+fn cell_name(problem: &Problem<'_>, cell: Cell) -> String {
+    match problem.memories.get(cell.memory).map(|memory| &memory.ty) {
         Some(Type::Handle(_)) => format!(
             "{} of {}",
             channel_name(cell.channel),
@@ -145,7 +153,11 @@ fn mismatched(problem: &Problem<'_>, Mismatch { cell, values, .. }: Mismatch) ->
                 channel_name(cell.channel)
             )
         }
-    };
+    }
+}
+
+fn mismatched(problem: &Problem<'_>, Mismatch { cell, values, .. }: Mismatch) -> String {
+    let name = cell_name(problem, cell);
     match values {
         [Some(theirs), Some(ours)] => {
             let [theirs, ours] = spell_apart([theirs, ours]);

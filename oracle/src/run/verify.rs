@@ -12,6 +12,7 @@ use crate::check::upstream::{CompareSettings, LockStep, reference_frames};
 use crate::check::watch::{Watch, excuses};
 use crate::error::Stop;
 use crate::explain::{ReplayState, Texts, Tracer};
+use crate::prove::{Pass, PassProof};
 use crate::scene::stimulus::episode::{unused_scenes, with_stimuli};
 use crate::search::coverage::recorder::{MarkedPort, Recorder};
 use crate::search::{Search, Survey};
@@ -160,6 +161,17 @@ fn lock_step(
     verdict: &mut Verdict,
 ) -> Result<(), Stop> {
     let job = devices.job;
+    let vulkan = devices
+        .reference
+        .as_ref()
+        .map_err(|cause| Stop::Unavailable(cause.clone()))?;
+    let sides = [upstream, port];
+    let mut proofs = Vec::from_iter(
+        (0..port.passes.len()).map(|index| PassProof::new(Pass { job, sides, index }, vulkan)),
+    );
+    verdict.proofs = proofs.iter().map(|own| own.proof.clone()).collect();
+    // The aimed search takes what the manifest fixes from one frame.
+    let mut example = None;
     let settings = CompareSettings::new(devices, upstream, port);
     let marked = Marked::new(job);
     let generated = job
@@ -193,6 +205,9 @@ fn lock_step(
                 watch.look(&frame)?;
                 if episode.capture.is_none() {
                     search.observe(&frame.stimulus)?;
+                    example = example
+                        .take()
+                        .or(proofs.iter().any(PassProof::wants_search).then_some(frame));
                 }
             }
             keep(steps, verdict);
@@ -249,6 +264,23 @@ fn lock_step(
             .collect()
     }));
     verdict.coverage = search.coverage();
+    let has_failed = verdict.outcome() == Outcome::Failed;
+    for (index, own) in proofs.iter_mut().enumerate() {
+        if let Some(frame) = example
+            .as_ref()
+            .filter(|_| own.wants_search() && !has_failed)
+        {
+            let held = |resource: usize, old: bool| {
+                frame.record.held(index, old)[upstream.resources[resource].counterpart].clone()
+            };
+            let [theirs, ours] = sides.map(|side| side.call(index, &frame.stimulus.facts, &held));
+            own.search(&[theirs?, ours?]);
+        }
+        verdict
+            .checks
+            .extend(own.check(verdict.coverage.as_ref(), has_failed));
+    }
+    verdict.proofs = proofs.into_iter().map(|own| own.proof).collect();
     Ok(())
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     Adapter, Area, CheckKind, Edit, Outcome, ReferenceDriver, SceneLabel, WITHOUT_OPTIONAL,
 };
-use crate::{Coverage, Divergence, Measurement, ReferenceApi};
+use crate::{Coverage, Divergence, Measurement, Proof, ReferenceApi};
 
 const FORMAT: u32 = 1;
 
@@ -23,6 +23,7 @@ pub(super) struct Verdict {
     gl: Option<ReferenceDriver>,
     seed: u64,
     hashes: IndexMap<String, String>,
+    proofs: Vec<Proof>,
     checks: Vec<super::Check>,
     coverage: Option<Coverage>,
     rewrites_off: Vec<String>,
@@ -45,6 +46,7 @@ impl From<super::Verdict> for Verdict {
             gl: verdict.reference,
             seed: verdict.seed,
             hashes: verdict.hashes,
+            proofs: verdict.proofs,
             checks: verdict.checks,
             coverage: verdict.coverage,
             rewrites_off: verdict.rewrites_off,
@@ -65,6 +67,7 @@ impl From<Verdict> for super::Verdict {
             reference: json.gl.map(|driver| ReferenceDriver { api, ..driver }),
             seed: json.seed,
             hashes: json.hashes,
+            proofs: json.proofs,
             checks: json.checks,
             coverage: json.coverage,
             rewrites_off: json.rewrites_off,

@@ -3,6 +3,7 @@
 mod coverage;
 pub(crate) mod divergence;
 mod json;
+mod proof;
 mod text;
 
 use indexmap::IndexMap;
@@ -12,6 +13,7 @@ use crate::grid::Grid;
 use crate::named::named_enum;
 pub use coverage::{Coverage, Effort, Line, Unreached};
 pub use divergence::{Divergence, SourceLine};
+pub use proof::{InputValue, Proof, ProofLevel, StoppedAt};
 pub(crate) use text::grouped;
 
 /// Ends the label of a scene that runs without the optional inputs.
@@ -44,6 +46,8 @@ pub struct Verdict {
     pub seed: u64,
     /// The SHA-256 of each file judged.
     pub hashes: IndexMap<String, String>,
+    /// For each pass, its proof or why it has none. Empty if upstream could not be compiled.
+    pub proofs: Vec<Proof>,
     /// Every check, in the order in which it ran.
     pub checks: Vec<Check>,
     /// What of the port ran in the upstream check, if that ran.
@@ -65,6 +69,8 @@ pub struct Verdict {
 named_enum! {
     /// What a check compares.
     CheckKind, "check" {
+        /// A pass that has no proof with upstream's, on the CPU.
+        Proof "proof",
         /// One target of a pass with upstream's.
         Upstream "upstream",
         /// What a pass's barriers order with what upstream's do.

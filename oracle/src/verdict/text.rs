@@ -233,6 +233,14 @@ impl fmt::Display for Verdict {
         self.reference
             .iter()
             .try_for_each(|driver| writeln!(f, "{port}: upstream on {driver}"))?;
+        // One that has failed is among the checks.
+        for proof in self
+            .proofs
+            .iter()
+            .filter(|proof| proof.difference.is_none())
+        {
+            writeln!(f, "{port}: {proof}")?;
+        }
         self.write_upstream(f)?;
         let mut others = self
             .checks

@@ -63,7 +63,7 @@ impl<'a> Declared<'a> {
         (operation.result_id).is_some_and(|id| self.has((id, None), Decoration::NoContraction))
     }
 
-    fn name(&self, target: Decorated) -> String {
+    pub fn name(&self, target: Decorated) -> String {
         self.names.get(&target).copied().unwrap_or("").to_owned()
     }
 

@@ -16,6 +16,9 @@ use crate::code::op::{Kind, Op};
 use crate::code::{Control, Fences, Label, Modelled, Register, Shader, Site, Space, Stage};
 use declaration::Declared;
 
+/// The name of a `UMin` that keeps an index inside an array of textures, where upstream is undefined past its end.
+pub const CHECKED_INDEX: &str = "checked index";
+
 /// `specialized` gives the value that the host has for a specialization constant's id.
 pub fn compile(words: &[u32], specialized: &dyn Fn(u32) -> Option<f64>) -> Modelled<Shader> {
     let module = dr::load_words(words).map_err(|cause| format!("this SPIR-V ({cause})"))?;
@@ -373,7 +376,11 @@ impl<'a> Lowering<'a> {
             buffers: semantics.contains(MemorySemantics::UNIFORM_MEMORY),
             images: semantics.contains(MemorySemantics::IMAGE_MEMORY),
         };
-        self.builder.control(Control::Barrier { waits, fences });
+        self.builder.control(Control::Barrier {
+            waits,
+            is_implied: false,
+            fences,
+        });
         Ok(())
     }
 }

@@ -237,6 +237,13 @@ impl Lowering<'_> {
         }
         let unknown = || format!("the function {function:?}");
         let operands = self.values(instruction, 2).map_err(|_| unknown())?;
+        if self
+            .declared
+            .name((instruction.result_id.unwrap_or(0), None))
+            == super::CHECKED_INDEX
+        {
+            return Ok(self.componentwise((Op::Within, Some(Uint)), operands, ty));
+        }
         if let Some(op) = function_op(function) {
             return Ok(self.componentwise(op, operands, ty));
         }

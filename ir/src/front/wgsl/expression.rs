@@ -273,7 +273,18 @@ impl Lowering<'_> {
                 clamp_to_edge: false,
                 ..
             } => {
-                let place = self.place(scope, coordinate, array_index, offset)?;
+                let mut place = self.place(scope, coordinate, array_index, offset)?;
+                // An unsigned layer with its top bit set is past the last, and a signed one before the first.
+                if let Some(layer) = array_index
+                    .map(|layer| self.value(scope, layer))
+                    .transpose()?
+                    && layer.kind() == Kind::Uint
+                {
+                    place[0][texture.axes()] = self
+                        .builder
+                        .with_number(Op::Min, &layer, i32::MAX.into())
+                        .first();
+                }
                 let spatial = &place[0][..place[0].len() - usize::from(array_index.is_some())];
                 let level = match level {
                     SampleLevel::Zero => Level::Zero,

@@ -4,6 +4,7 @@
 mod expression;
 mod lines;
 mod statement;
+mod votes;
 
 use std::collections::HashMap;
 
@@ -179,6 +180,9 @@ impl<'a> Lowering<'a> {
             self.overridable(handle).ok();
         }
         for (handle, global) in self.module.global_variables.iter() {
+            if global.space == AddressSpace::WorkGroup && votes::is_vote(self.module, handle) {
+                self.builder.shader.votes.push(self.builder.shader.shared);
+            }
             // One that cannot be modelled matters only if this entry point uses it.
             if let Ok(item) = self.global(global) {
                 self.globals.insert(handle, item);

@@ -145,12 +145,21 @@ impl Lowering<'_> {
             Statement::ControlBarrier(barrier) => self.barrier(true, barrier)?,
             Statement::MemoryBarrier(barrier) => self.barrier(false, barrier)?,
             Statement::WorkGroupUniformLoad { pointer, result } => {
+                let fences = Fences {
+                    workgroup: true,
+                    ..Fences::default()
+                };
+                let implied = Control::Barrier {
+                    waits: true,
+                    is_implied: true,
+                    fences,
+                };
                 let pointer = self.item(scope, pointer)?.pointer()?;
-                self.barrier(true, Barrier::WORK_GROUP)?;
+                self.builder.control(implied);
                 scope
                     .items
                     .insert(result, Item::Value(self.builder.load(&pointer)?));
-                self.barrier(true, Barrier::WORK_GROUP)?;
+                self.builder.control(implied);
             }
             Statement::Store { pointer, value } => {
                 let (pointer, value) = (self.item(scope, pointer)?, self.value(scope, value)?);
@@ -329,7 +338,11 @@ impl Lowering<'_> {
             buffers: barrier.contains(Barrier::STORAGE),
             images: barrier.contains(Barrier::TEXTURE),
         };
-        self.builder.control(Control::Barrier { waits, fences });
+        self.builder.control(Control::Barrier {
+            waits,
+            is_implied: false,
+            fences,
+        });
         Ok(())
     }
 

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use shaderport_webgpu::Format;
+
 use super::world::format_of;
-use crate::code::op::Kind;
+use crate::code::op::{Kind, Undefined};
 use crate::code::types::Type;
 use crate::code::{BuiltIn, Slot};
 use crate::proof::problem::{PORT, Problem, UPSTREAM};
-use crate::replay::inputs::{Alone, Cell, Inputs};
+use crate::replay::inputs::{Alone, Cell, Inputs, Work};
 use crate::replay::{Arithmetic, Run, Unit};
 use crate::texel;
 
@@ -15,6 +17,9 @@ use crate::texel;
 const DISTURBANCES: u64 = 12;
 /// A difference counts once it is this many times what those did.
 const MARGIN: f64 = 3.0;
+
+/// How many other workgroups are run to find one that writes the same cell.
+const OTHER_WORKGROUPS: usize = 16;
 
 /// A cell that the two sides leave differently.
 #[derive(Clone, Copy, Debug)]
@@ -67,9 +72,55 @@ impl<'a> Trial<'a> {
                     .outputs
                     .iter()
                     .any(|own| Alone::cell(cell.memory, own) == cell);
-                (is_shared && wire.slot != Slot::BuiltIn(BuiltIn::PointSize)).then_some(wire.kind)
+                let is_ignored = self.problem.ignored.contains(&(wire.slot, wire.component));
+                (is_shared && !is_ignored && wire.slot != Slot::BuiltIn(BuiltIn::PointSize))
+                    .then_some(wire.kind)
             }
         }
+    }
+
+    /// What a cell is rounded to.
+    fn format(&self, cell: Cell) -> Option<Format> {
+        match self.problem.memories.get(cell.memory) {
+            Some(memory) => memory
+                .ty
+                .texture()
+                .map(|_| format_of(self.problem, cell.memory)),
+            None => self
+                .problem
+                .domain
+                .targets
+                .get(&Slot::Location(cell.at[0]))
+                .copied()
+                .filter(|_| cell.at[1] == 0),
+        }
+    }
+
+    /// A cell that upstream updates with atomics alone, and that the port writes plainly from this workgroup and from another.
+    pub fn lost_update(&self, [theirs, ours]: [&Run<'_>; 2], steps: &mut u64) -> Option<Cell> {
+        let (Unit::At([x, y, z], local), Work::Dispatch([count, ..])) =
+            (self.unit, &self.inputs[PORT].work)
+        else {
+            return None;
+        };
+        let is_plain = |cell: &&Cell| {
+            theirs.updated.contains(&cell.memory) && !ours.updated.contains(&cell.memory)
+        };
+        let cell = *ours
+            .written
+            .keys()
+            .filter(is_plain)
+            .min_by_key(|cell| (cell.memory, cell.at, cell.channel))?;
+        let mut others = (0..*count)
+            .filter(|other| other != x)
+            .take(OTHER_WORKGROUPS);
+        let is_shared = others.any(|other| {
+            let mut run = self.start(PORT, Arithmetic::Exact);
+            let ended = run.run(&Unit::At([other, *y, *z], *local));
+            *steps += run.steps;
+            ended.is_ok() && run.written.contains_key(&cell)
+        });
+        is_shared.then_some(cell)
     }
 
     fn left(&self, run: &Run<'_>, cell: Cell, kind: Kind) -> Option<f64> {
@@ -101,15 +152,11 @@ impl<'a> Trial<'a> {
                 continue;
             };
             let values = runs.map(|run| self.left(run, cell, kind));
-            let is_image = self
-                .problem
-                .memories
-                .get(memory)
-                .is_some_and(|memory| memory.ty.texture().is_some());
-            let stored = |value: Option<f64>| match is_image {
-                true => value
-                    .map(|value| texel::stored(value, format_of(self.problem, memory), channel)),
-                false => value,
+            let format = self.format(cell);
+            let stored = |value: Option<f64>| {
+                Some(format.map_or(value?, |format| {
+                    texel::stored(value.unwrap_or(0.0), format, channel)
+                }))
             };
             if are_equal(values.map(stored)) {
                 continue;
@@ -119,6 +166,8 @@ impl<'a> Trial<'a> {
                 Some((value, _)) => value.undefined,
                 None => runs[UPSTREAM].undefined_steering,
             };
+            // A compiler has two choices for `%`, and both are tried.
+            let undefined = undefined.filter(|&what| what != Undefined::NegativeRemainder);
             is_defined &= undefined.is_none();
             found.extend(
                 undefined
@@ -136,8 +185,7 @@ impl<'a> Trial<'a> {
         guide: &[f64],
         steps: &mut u64,
     ) -> Option<Mismatch> {
-        let mut replay = |side: usize, arithmetic, mismatches: &[Mismatch]| {
-            let mut run = self.start(side, arithmetic);
+        let mut replay = |mut run: Run<'_>, mismatches: &[Mismatch]| {
             let ended = run.run(self.unit).ok();
             *steps += run.steps;
             ended.map(|()| {
@@ -165,14 +213,28 @@ impl<'a> Trial<'a> {
             return None;
         }
         // Constants that were folded differently become upstream's.
-        let mut guided = replay(PORT, Arithmetic::Guided(guide), &mismatches)?.into_iter();
+        let mut guided =
+            replay(self.start(PORT, Arithmetic::Guided(guide)), &mismatches)?.into_iter();
         mismatches.retain(|it| gap(it, [it.values[UPSTREAM], guided.next().flatten()]) > 0.0);
+        let mut truncating = self.start(UPSTREAM, Arithmetic::Exact);
+        truncating.truncates_modulo = true;
+        let mut other = replay(truncating, &mismatches)?.into_iter();
+        mismatches.retain_mut(|it| {
+            let values = [other.next().flatten(), it.values[PORT]];
+            it.values = if gap(it, values) < gap(it, it.values) {
+                values
+            } else {
+                it.values
+            };
+            gap(it, values) > 0.0
+        });
         for seed in 0..DISTURBANCES {
             for side in [UPSTREAM, PORT] {
                 if mismatches.is_empty() {
                     return None;
                 }
-                let mut moved = replay(side, Arithmetic::Wobbling(seed), &mismatches)?.into_iter();
+                let mut moved =
+                    replay(self.start(side, Arithmetic::Wobbling(seed)), &mismatches)?.into_iter();
                 mismatches.retain(|it| {
                     let by = gap(it, [it.values[side], moved.next().flatten()]);
                     by.is_finite() && MARGIN * by < gap(it, it.values)

@@ -13,19 +13,20 @@ use rustc_hash::FxHashSet;
 pub use judge::Mismatch;
 use judge::Trial;
 use nudge::Record;
-pub use world::{Leaf, World};
+pub use world::{Leaf, TARGET, World};
 
 use super::Obstacle;
 use super::problem::{PORT, Problem, UPSTREAM};
 use crate::code::Site;
 use crate::code::op::{Kind, Op};
 use crate::replay::graph::{NodeId, What};
+use crate::replay::inputs::Cell;
 use crate::replay::races::{Race, Races};
 use crate::replay::{Arithmetic, TOO_LONG};
 use crate::scramble;
 
-const STEPS: u64 = 30_000_000;
-const MOST_TRIALS: u64 = 6000;
+const STEPS: u64 = 12_000_000;
+const MOST_TRIALS: u64 = 3000;
 /// The first worlds are drawn whole.
 const DRAWN_TRIALS: u64 = 24;
 /// A run is given up after this many steps, as a drawn bound may make a loop very long.
@@ -57,6 +58,8 @@ pub struct Searched {
     pub witness: Option<Witness>,
     /// Of the obstacle's places, those that ran in no trial on which upstream is defined.
     pub unreached: Vec<[Site; 2]>,
+    /// The port's lines that ran in a trial on which upstream is defined.
+    pub reached: FxHashSet<Site>,
     pub trials: u64,
 }
 
@@ -73,6 +76,8 @@ pub enum Finding {
     Mismatch(Mismatch),
     /// Of the port, where upstream has none.
     Race(Race),
+    /// Two workgroups write this cell, upstream with atomics and the port with none.
+    LostUpdate(Cell),
     /// Upstream ends, and the port runs on.
     Endless,
 }
@@ -142,6 +147,12 @@ pub fn search(problem: &Problem<'_>, obstacle: &Obstacle, allows_non_finite: boo
             .copied()
             .filter(|sites| !is_reached(sites))
             .collect(),
+        reached: (search
+            .reached
+            .iter()
+            .filter(|it| it.0 == PORT)
+            .map(|it| it.1))
+        .collect(),
         trials,
     }
 }
@@ -197,16 +208,23 @@ impl<'a> Search<'a> {
             _ => {
                 let (mismatches, is_defined) = trial.mismatches(runs.each_ref());
                 for (side, record) in records.iter().enumerate().filter(|_| is_defined) {
-                    (self.reached).extend(record.graph.nodes.iter().map(|node| (side, node.site)));
+                    let ran = record
+                        .graph
+                        .nodes
+                        .iter()
+                        .filter(|node| !matches!(node.what, What::Constant(_)));
+                    self.reached.extend(ran.map(|node| (side, node.site)));
                 }
                 let guide = if mismatches.is_empty() {
                     Vec::new()
                 } else {
                     records[UPSTREAM].graph.guide()
                 };
-                trial
-                    .confirmed(mismatches, &guide, &mut self.steps)
+                let mismatch = trial.confirmed(mismatches, &guide, &mut self.steps);
+                let lost = || trial.lost_update(runs.each_ref(), &mut self.steps);
+                mismatch
                     .map(Finding::Mismatch)
+                    .or_else(|| { lost }().map(Finding::LostUpdate))
             }
         };
         let Some(finding) = finding else {

@@ -127,7 +127,11 @@ impl<'a> Record<'a> {
         let size = self.shader().workgroup.map(|side| side.max(1));
         let whole = wanted as u32;
         let mut set_id = |name, axis: usize, id: u32| {
-            world.set(Leaf::Wire(Slot::BuiltIn(name), axis as u32), id.into())
+            world.set(
+                self.problem,
+                Leaf::Wire(Slot::BuiltIn(name), axis as u32),
+                id.into(),
+            )
         };
         match leaf {
             Leaf::Wire(Slot::BuiltIn(BuiltIn::GlobalId), axis) => {
@@ -143,12 +147,12 @@ impl<'a> Record<'a> {
                 ];
                 (0..3).for_each(|axis| set_id(BuiltIn::LocalId, axis, ids[axis]));
             }
-            Leaf::Word(..) => world.set(leaf, self.kind(id).bits(wanted).into()),
+            Leaf::Word(..) => world.set(self.problem, leaf, self.kind(id).bits(wanted).into()),
             // A filter blends several texels, and a change of coordinates finds others.
             Leaf::Texel(memory, _, channel) if random.next() % 2 == 0 => {
-                world.set(Leaf::Texel(memory, None, channel), wanted)
+                world.set(self.problem, Leaf::Texel(memory, None, channel), wanted)
             }
-            _ => world.set(leaf, wanted),
+            _ => world.set(self.problem, leaf, wanted),
         }
     }
 }

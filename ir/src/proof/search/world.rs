@@ -11,11 +11,15 @@ use crate::code::{BuiltIn, Interpolation, Slot, Stage, Wire};
 use crate::proof::problem::{Bound, PORT, Problem, UPSTREAM};
 use crate::replay::Unit;
 use crate::replay::inputs::{self, Alone, Cell, Contents, Image, Inputs, Sampler, Work};
+use crate::symbolic::Range;
 use crate::{scramble, texel};
 
 /// A buffer whose last array has no size is this long.
 const BUFFER_WORDS: u32 = 1 << 20;
 const LONGEST_SIDE: f64 = 8192.0;
+const POSITION: Slot = Slot::BuiltIn(BuiltIn::Position);
+/// In a [`Leaf::Size`], what is drawn to or dispatched over.
+pub const TARGET: usize = usize::MAX;
 
 /// An input that can be set by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -28,6 +32,7 @@ pub enum Leaf {
     Word(usize, u32),
     /// One channel of a texel, or with no place of every texel.
     Texel(usize, Option<[u32; 3]>, usize),
+    /// Of a texture along an axis, or of a buffer in words.
     Size(usize, usize),
 }
 
@@ -48,7 +53,17 @@ impl World {
         Self { seed, set }
     }
 
-    pub(super) fn set(&mut self, leaf: Leaf, value: f64) {
+    pub(super) fn set(&mut self, problem: &Problem<'_>, leaf: Leaf, value: f64) {
+        match leaf {
+            Leaf::Size(memory, axis) if problem.domain.has_one_size && memory != TARGET => {
+                return self.set(problem, Leaf::Size(TARGET, axis), value);
+            }
+            Leaf::Wire(Slot::Location(_), axis @ 0..2) if problem.domain.is_full_screen => {
+                let size = f64::from(self.side(problem, TARGET, axis as usize));
+                return self.set(problem, Leaf::Wire(POSITION, axis), value * size);
+            }
+            _ => {}
+        }
         if let Leaf::Texel(memory, None, channel) = leaf {
             (self.set).retain(|other, _| !matches!(*other, Leaf::Texel(of, _, own) if (of, own) == (memory, channel)));
         }
@@ -93,37 +108,65 @@ impl World {
         kind.number(kind.bits(number))
     }
 
-    fn or_drawn(&self, leaf: Leaf, kind: Kind) -> f64 {
-        let given = self
-            .set
-            .get(&leaf)
-            .map(|&number| kind.number(kind.bits(number)));
-        given.unwrap_or_else(|| self.drawn(leaf, kind))
+    /// `drawn` is what it is unless it was set. Either is brought inside the domain.
+    fn value(
+        &self,
+        problem: &Problem<'_>,
+        leaf: Leaf,
+        kind: Kind,
+        set: Option<f64>,
+        drawn: f64,
+    ) -> f64 {
+        let number = match (problem.bounds(leaf), set) {
+            (Some(range), Some(set)) => set.max(range.low).min(range.high),
+            (Some(range), None) if !(range.low..=range.high).contains(&drawn) => {
+                let step = if kind.is_float() { 0.0 } else { 1.0 };
+                range.low + share(self.bits(drawn.to_bits())) * (range.high - range.low + step)
+            }
+            _ => set.unwrap_or(drawn),
+        };
+        kind.number(kind.bits(number))
+    }
+
+    fn or_drawn(&self, problem: &Problem<'_>, leaf: Leaf, kind: Kind) -> f64 {
+        self.value(
+            problem,
+            leaf,
+            kind,
+            self.set.get(&leaf).copied(),
+            self.drawn(leaf, kind),
+        )
     }
 
     /// A whole number from 0 to `most`, and below `usual` unless it was set.
-    fn count(&self, leaf: Leaf, usual: u32, most: f64) -> u32 {
-        let drawn = || (self.bits(leaf) % u64::from(usual.max(1))) as f64;
-        self.set
-            .get(&leaf)
-            .copied()
-            .unwrap_or_else(drawn)
-            .clamp(0.0, most) as u32
+    fn count(&self, problem: &Problem<'_>, leaf: Leaf, usual: u32, most: f64) -> u32 {
+        let drawn = (self.bits(leaf) % u64::from(usual.max(1))) as f64;
+        let set = self.set.get(&leaf).map(|set| set.clamp(0.0, most));
+        self.value(problem, leaf, Kind::Uint, set, drawn) as u32
     }
 
     pub fn word(&self, problem: &Problem<'_>, memory: usize, index: u32) -> u32 {
         let leaf = Leaf::Word(memory, index);
-        match (
-            self.set.get(&leaf),
-            problem.memories[memory].ty.kind_at(4 * index),
-        ) {
-            (Some(&bits), _) => bits as u32,
-            (_, Some(Kind::Half)) => (0..2)
-                .map(|half| Kind::Half.bits(self.drawn((leaf, half), Kind::Half)) << (16 * half))
-                .sum(),
-            (_, Some(kind)) => kind.bits(self.drawn(leaf, kind)),
-            // Padding, which a port with another layout reads.
-            (_, None) => Kind::Float.bits(self.drawn(leaf, Kind::Float)),
+        let set = self.set.get(&leaf).map(|&bits| bits as u32);
+        // A port with another layout reads padding, which is given floats.
+        match problem.memories[memory]
+            .ty
+            .kind_at(4 * index)
+            .unwrap_or(Kind::Float)
+        {
+            Kind::Half => {
+                let half = |half: u32| {
+                    Kind::Half.bits(self.drawn((leaf, half), Kind::Half)) << (16 * half)
+                };
+                set.unwrap_or_else(|| half(0) | half(1))
+            }
+            kind => kind.bits(self.value(
+                problem,
+                leaf,
+                kind,
+                set.map(|bits| kind.number(bits)),
+                self.drawn(leaf, kind),
+            )),
         }
     }
 
@@ -139,31 +182,51 @@ impl World {
             format_of(problem, memory),
         );
         std::array::from_fn(|channel| {
-            let mut given = [Some(at), None]
-                .into_iter()
-                .filter_map(|at| self.set.get(&Leaf::Texel(memory, at, channel)));
-            let number = given
-                .next()
-                .copied()
-                .unwrap_or_else(|| self.drawn((memory, level, at, channel), kind));
-            texel::stored(kind.number(kind.bits(number)), format, channel)
+            let leaves = [Some(at), None].map(|at| Leaf::Texel(memory, at, channel));
+            let set = leaves.iter().find_map(|leaf| self.set.get(leaf)).copied();
+            let number = self.value(
+                problem,
+                leaves[0],
+                kind,
+                set,
+                self.drawn((memory, level, at, channel), kind),
+            );
+            texel::stored(number, format, channel)
         })
+    }
+
+    /// Along one axis, of a memory or of [`TARGET`].
+    fn side(&self, problem: &Problem<'_>, memory: usize, axis: usize) -> u32 {
+        let own = Leaf::Size(memory, axis);
+        // Most ports are written for textures of one size, so in most worlds they have one.
+        let is_shared =
+            problem.domain.has_one_size || (self.seed % 8 != 7 && !self.set.contains_key(&own));
+        let leaf = if is_shared {
+            Leaf::Size(TARGET, axis)
+        } else {
+            own
+        };
+        let (least, spread) = match axis {
+            2 => (2, 6),
+            _ if self.seed % 5 == 4 => (200, 500),
+            _ => (33, 64),
+        };
+        let set = self
+            .set
+            .get(&leaf)
+            .map(|size| size.clamp(1.0, LONGEST_SIDE));
+        self.value(
+            problem,
+            own,
+            Kind::Uint,
+            set,
+            (least + self.bits(leaf) % spread) as f64,
+        ) as u32
     }
 
     pub fn size(&self, problem: &Problem<'_>, memory: usize) -> [u32; 3] {
         let texture = problem.memories[memory].texture();
-        // Most ports are written for textures of one size, so in most worlds they have one.
-        let own = if self.seed % 8 == 7 {
-            memory
-        } else {
-            usize::MAX
-        };
-        let along = |axis: usize, least: u32, spread| match self.set.get(&Leaf::Size(memory, axis))
-        {
-            Some(size) => size.clamp(1.0, LONGEST_SIDE) as u32,
-            None => least + (self.bits(Leaf::Size(own, axis)) % spread) as u32,
-        };
-        let [width, height, depth] = [along(0, 33, 64), along(1, 33, 64), along(2, 2, 6)];
+        let [width, height, depth] = [0, 1, 2].map(|axis| self.side(problem, memory, axis));
         match texture.dimension {
             Dimension::D1 => [width, 1, 1],
             Dimension::D2 => [width, height, if texture.is_multisampled { 4 } else { 1 }],
@@ -174,80 +237,110 @@ impl World {
     }
 
     /// `lane` is the pixel of its quad, row by row. The first is the one that counts.
-    pub fn wire(&self, stage: Stage, wire: &Wire, lane: u32) -> f64 {
-        let leaf = Leaf::Wire(wire.slot, wire.component);
+    pub fn wire(&self, problem: &Problem<'_>, wire: &Wire, lane: u32) -> f64 {
+        let (leaf, axis) = (
+            Leaf::Wire(wire.slot, wire.component),
+            wire.component as usize,
+        );
+        if let Some(&fixed) = problem.fixed_inputs.get(&leaf) {
+            return fixed;
+        }
         let moved = [lane & 1, lane >> 1].map(f64::from);
+        let centre = |axis: usize| {
+            let (size, leaf) = (
+                self.side(problem, TARGET, axis),
+                Leaf::Wire(POSITION, axis as u32),
+            );
+            let most = if problem.domain.has_one_size {
+                f64::from(size - 1)
+            } else {
+                LONGEST_SIDE
+            };
+            f64::from(self.count(problem, leaf, size, most)) + 0.5 + moved[axis]
+        };
+        let is_vertex = problem.sides[UPSTREAM].shader.stage == Stage::Vertex;
         match wire.slot {
-            Slot::BuiltIn(BuiltIn::Position) if wire.component < 2 => {
-                f64::from(self.count(leaf, 32, LONGEST_SIDE)) + 0.5 + moved[wire.component as usize]
+            POSITION if axis < 2 => centre(axis),
+            Slot::Location(_) if problem.domain.is_full_screen => f64::from(
+                (centre(axis % 2) / f64::from(self.side(problem, TARGET, axis % 2))) as f32,
+            ),
+            POSITION | Slot::BuiltIn(BuiltIn::PointCoord) => {
+                let drawn = f64::from(share(self.bits(leaf)) as f32);
+                self.set
+                    .get(&leaf)
+                    .map_or(drawn, |set| set.max(1e-6).min(1.0))
             }
-            Slot::BuiltIn(BuiltIn::Position | BuiltIn::PointCoord) => {
-                (self.set.get(&leaf).copied())
-                    .unwrap_or(share(self.bits(leaf)) as f32 as f64)
-                    .max(1e-6)
-                    .min(1.0)
-            }
-            Slot::BuiltIn(BuiltIn::SampleIndex) => self.count(leaf, 4, 3.0).into(),
-            Slot::BuiltIn(BuiltIn::FrontFacing) => self.count(leaf, 2, 1.0).into(),
-            Slot::BuiltIn(_) => self.count(leaf, 8, 1e6).into(),
-            _ if stage == Stage::Vertex || wire.interpolation == Interpolation::Flat => {
-                self.or_drawn(leaf, wire.kind)
+            Slot::BuiltIn(BuiltIn::SampleIndex) => self.count(problem, leaf, 4, 3.0).into(),
+            Slot::BuiltIn(BuiltIn::FrontFacing) => self.count(problem, leaf, 2, 1.0).into(),
+            Slot::BuiltIn(_) => self.count(problem, leaf, 8, 1e6).into(),
+            _ if is_vertex || wire.interpolation == Interpolation::Flat => {
+                self.or_drawn(problem, leaf, wire.kind)
             }
             _ => {
                 let slope = |axis: usize| (share(self.bits((leaf, axis))) - 0.5) * 0.125;
                 // Another kind of interpolation gives another value.
                 let apart = f64::from(wire.interpolation as u8 + 2 * wire.sampling as u8) / 64.0;
-                self.or_drawn(leaf, wire.kind) + apart + moved[0] * slope(0) + moved[1] * slope(1)
+                self.or_drawn(problem, leaf, wire.kind)
+                    + apart
+                    + moved[0] * slope(0)
+                    + moved[1] * slope(1)
             }
         }
     }
 
-    /// The workgroup's id and the local one.
-    pub fn ids(&self, workgroup: [u32; 3]) -> [[u32; 3]; 2] {
-        let id = |name, axis: usize, usual, most| {
-            self.count(Leaf::Wire(Slot::BuiltIn(name), axis as u32), usual, most)
-        };
-        [
-            [0, 1, 2].map(|axis| {
-                id(
-                    BuiltIn::GroupId,
-                    axis,
-                    if axis == 0 || workgroup[axis] > 1 {
-                        3
-                    } else {
-                        1
-                    },
-                    65534.0,
-                )
-            }),
-            [0, 1, 2].map(|axis| {
-                id(
-                    BuiltIn::LocalId,
-                    axis,
-                    workgroup[axis],
-                    f64::from(workgroup[axis].max(1) - 1),
-                )
-            }),
-        ]
+    /// The workgroup's id, the local one, and how many workgroups there are.
+    fn ids(&self, problem: &Problem<'_>) -> [[u32; 3]; 3] {
+        let workgroup = problem.sides[UPSTREAM]
+            .shader
+            .workgroup
+            .map(|side| side.max(1));
+        let mut ids = [[0; 3]; 3];
+        for axis in 0..3 {
+            let leaf = |name| Leaf::Wire(Slot::BuiltIn(name), axis as u32);
+            let covering = match axis == 0 || (axis == 1 && workgroup[1] > 1) {
+                true => self.side(problem, TARGET, axis).div_ceil(workgroup[axis]),
+                false => 1,
+            };
+            let given = problem
+                .bounds(leaf(BuiltIn::GroupId))
+                .map(|range| range.high as u32 + 1);
+            let count = given.or(problem.domain.has_one_size.then_some(covering));
+            let group = self.count(
+                problem,
+                leaf(BuiltIn::GroupId),
+                covering,
+                f64::from(count.unwrap_or(65535) - 1),
+            );
+            let local = self.count(
+                problem,
+                leaf(BuiltIn::LocalId),
+                workgroup[axis],
+                f64::from(workgroup[axis] - 1),
+            );
+            [ids[0][axis], ids[1][axis], ids[2][axis]] =
+                [group, local, count.unwrap_or(covering.max(group + 1))];
+        }
+        ids
     }
 
-    /// The value of one of upstream's overrides, unless both sides keep their defaults.
-    pub fn constant(&self, problem: &Problem<'_>, index: usize) -> Option<f64> {
+    /// The value of one of upstream's overrides, unless both sides keep their own.
+    fn constant(&self, problem: &Problem<'_>, index: usize) -> Option<f64> {
         let (leaf, kind) = (
             Leaf::Override(index),
             problem.sides[UPSTREAM].shader.overrides[index].kind,
         );
-        (self.set.contains_key(&leaf) || self.seed % 3 == 2).then(|| self.or_drawn(leaf, kind))
+        (self.set.contains_key(&leaf) || self.seed % 3 == 2)
+            .then(|| self.or_drawn(problem, leaf, kind))
     }
 
-    pub fn subgroup_size(&self) -> u32 {
+    fn subgroup_size(&self) -> u32 {
         [32, 64, 8, 128, 16, 4][(self.seed / 4 % 6) as usize]
     }
 
     /// What each side runs.
     pub fn unit(&self, problem: &Problem<'_>) -> Unit {
         let [theirs, ours] = problem.sides.each_ref().map(|side| side.shader);
-        let [group, local] = self.ids(theirs.workgroup);
+        let [group, local, _] = self.ids(problem);
         match theirs.stage {
             Stage::Compute => Unit::At(
                 group,
@@ -301,11 +394,9 @@ impl World {
             }],
             memories,
             work: match shader.stage {
-                Stage::Compute => Work::Dispatch(
-                    self.ids(shader.workgroup)[0].map(|id| id + 1 + (self.seed % 2) as u32),
-                ),
-                stage => Work::Alone(Alone {
-                    input: Box::new(move |wire, lane| self.wire(stage, wire, lane)),
+                Stage::Compute => Work::Dispatch(self.ids(problem)[2]),
+                _ => Work::Alone(Alone {
+                    input: Box::new(move |wire, lane| self.wire(problem, wire, lane)),
                     results,
                 }),
             },
@@ -326,8 +417,9 @@ impl World {
     fn contents<'a>(&'a self, problem: &'a Problem<'a>, memory: usize) -> Contents<'a> {
         let declared = &problem.memories[memory];
         let Type::Handle(Some(texture)) = declared.ty else {
+            let words = problem.bounds(Leaf::Size(memory, 0));
             return Contents::Words(
-                BUFFER_WORDS,
+                words.map_or(BUFFER_WORDS, |words| words.high as u32),
                 Box::new(move |index| self.word(problem, memory, index)),
             );
         };
@@ -379,6 +471,12 @@ pub(super) fn format_of(problem: &Problem<'_>, memory: usize) -> Format {
         Kind::Uint => Format::Rgba32Uint,
         _ => Format::Rgba32Float,
     })
+}
+
+impl Problem<'_> {
+    fn bounds(&self, leaf: Leaf) -> Option<Range> {
+        self.domain.bounds.as_ref()?(leaf)
+    }
 }
 
 impl crate::proof::Memory {

@@ -16,24 +16,24 @@ const DEFAULT_CEILING: f64 = 0.999;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Codec {
-    numbers: Numbers,
+    pub numbers: Numbers,
     bottom_up: bool,
     keeps_nan: bool,
 }
 
 /// Per channel: `stored = compress(plain * gain) * alpha * scale + bias`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Numbers {
+pub(crate) struct Numbers {
     /// The channels that the convention speaks of, then the rest.
-    order: [usize; 4],
-    gain: Texel,
+    pub order: [usize; 4],
+    pub gain: Texel,
     /// The ceiling of each channel that is compressed.
-    compressed: [Option<f64>; 4],
+    pub compressed: [Option<f64>; 4],
     /// Compresses the first three of `order` together.
     curve: Option<&'static ToneCurve>,
-    premultiplied: bool,
-    scale: Texel,
-    bias: Texel,
+    pub premultiplied: bool,
+    pub scale: Texel,
+    pub bias: Texel,
 }
 
 /// The channels that a convention speaks of.

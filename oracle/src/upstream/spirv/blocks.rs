@@ -141,6 +141,7 @@ impl BlockArray {
         }
         let mut key = editor.uint(0);
         for (index, &length) in indexes {
+            let index = editor.checked_index(code, index, length);
             key = editor.add_scaled(code, index, key, length);
         }
         let cases = (0..).zip(&self.elements).map(|(case, &element)| {

@@ -67,19 +67,13 @@ pub(super) fn to_edge(
         false => editor.emit(code, Op::ImageQuerySize, coordinate_type, ids([load.id(0)])),
     };
     let last = editor.emit(code, Op::ISub, coordinate_type, ids([size, ones]));
-    let mut imports = editor.module.ext_inst_imports.iter();
-    let standard = imports.find(|import| import.operands == ["GLSL.std.450".into()]);
-    let mut operands = ids([
-        standard.map_or(0, Operands::result),
-        coordinate,
-        zeros,
-        last,
-    ]);
-    operands.insert(
-        1,
-        Operand::LiteralExtInstInteger(GlslStd450Op::SClamp as u32),
+    let clamped = editor.call_built_in(
+        code,
+        GlslStd450Op::SClamp,
+        coordinate_type,
+        &[coordinate, zeros, last],
     );
-    load.operands[1] = Operand::IdRef(editor.emit(code, Op::ExtInst, coordinate_type, operands));
+    load.operands[1] = Operand::IdRef(clamped);
     editor.require(Capability::ImageQuery);
     true
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use rspirv::binary::Assemble;
 use rspirv::dr::{Function, Instruction, Module, Operand};
-use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, StorageClass, Word};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, GlslStd450Op, Op, StorageClass, Word};
 
 use shaderport_plan::interface::Number;
 
@@ -374,6 +374,36 @@ impl Editor {
         let mut copy = original.clone();
         copy.result_id = copy.result_id.map(|_| self.fresh_id());
         copy
+    }
+
+    /// Appends a call of one of GLSL's built-in functions.
+    pub fn call_built_in(
+        &mut self,
+        code: &mut Vec<Instruction>,
+        function: GlslStd450Op,
+        ty: Word,
+        arguments: &[Word],
+    ) -> Word {
+        let mut imports = self.module.ext_inst_imports.iter();
+        let standard = imports.find(|import| import.operands == ["GLSL.std.450".into()]);
+        let head = [
+            Operand::IdRef(standard.map_or(0, Operands::result)),
+            Operand::LiteralExtInstInteger(function as u32),
+        ];
+        self.emit(
+            code,
+            Op::ExtInst,
+            ty,
+            [&head[..], &ids(arguments.iter().copied())].concat(),
+        )
+    }
+
+    /// Appends `index`, kept below `length`, in the form by which a replay knows that upstream is undefined past it.
+    pub fn checked_index(&mut self, code: &mut Vec<Instruction>, index: Word, length: u32) -> Word {
+        let (uint, last) = (self.uint_type(), self.uint(length.max(1) - 1));
+        let checked = self.call_built_in(code, GlslStd450Op::UMin, uint, &[index, last]);
+        self.set_name(checked, shaderport_ir::front::spirv::CHECKED_INDEX);
+        checked
     }
 
     /// Appends `base + index * stride`.

@@ -328,7 +328,8 @@ impl Separator<'_> {
             Op::AccessChain if self.numbers.contains_key(&result) => {
                 let (fixed, indexes) = self.steps(&found);
                 let mut sum = self.number(first);
-                for (index, stride, _) in indexes {
+                for (index, stride, length) in indexes {
+                    let index = self.editor.checked_index(code, index, length);
                     sum = self.editor.add_scaled(code, sum, index, stride);
                 }
                 let operands = ids([sum, self.editor.uint(fixed)]);

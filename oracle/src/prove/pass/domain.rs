@@ -1,0 +1,171 @@
+//! What the manifest allows each input to be, so that the aimed search blames a port for no input
+//! that its host never gives.
+
+use shaderport_ir::code::{BuiltIn, Slot};
+use shaderport_ir::proof::{Leaf, PORT, Problem, TARGET, UPSTREAM};
+use shaderport_ir::symbolic::Range;
+use shaderport_manifest::Role;
+use shaderport_plan::interface::Number;
+use shaderport_plan::resources::{Contents, Resource};
+use shaderport_plan::uniforms::Value;
+
+use super::memories::{Key, Table};
+use crate::backend::call::Call;
+use crate::scene::encode::shape::Plane;
+use crate::scene::encode::texels::Texels;
+
+/// Radiance is never negative, and fits a 16-bit float.
+const RADIANCE: Range = Range::new(0.0, 65504.0);
+
+fn only(number: f64) -> Option<Range> {
+    Some(Range::new(number, number))
+}
+
+fn number(bytes: &[u8], offset: usize, number: Number) -> Option<f64> {
+    let word = u32::from_le_bytes(*bytes.get(offset..)?.first_chunk()?);
+    Some(match number {
+        Number::Float => f32::from_bits(word).into(),
+        Number::Sint => word.cast_signed().into(),
+        Number::Uint => word.into(),
+    })
+}
+
+/// What the manifest gives as an expression, and the sizes that such a one may rest on, stay as `calls` have them.
+pub(super) fn restrict<'a>(problem: &mut Problem<'a>, table: Table<'a>, calls: &'a [Call; 2]) {
+    let has_one_size = table.may_resize();
+    problem.domain.has_one_size = has_one_size;
+    let overrides = &problem.sides[UPSTREAM].shader.overrides;
+    let bounds = move |leaf: Leaf| match leaf {
+        Leaf::Word(memory, index) => table.word(calls, memory, 4 * index as usize),
+        Leaf::Texel(memory, at, channel) => {
+            let (resource, texels) = table.held(calls, memory)?;
+            match (&resource.contents, at) {
+                (Contents::Computed { .. } | Contents::File { .. }, Some([x, y, layer])) => only(
+                    texels.get_in(
+                        Plane {
+                            layer,
+                            ..Plane::default()
+                        },
+                        x,
+                        y,
+                    )[channel],
+                ),
+                _ => table.stated_range(resource),
+            }
+        }
+        Leaf::Size(TARGET, axis) => {
+            only(calls[UPSTREAM].size.extend(1)[axis].into()).filter(|_| !has_one_size)
+        }
+        Leaf::Size(memory, axis) => {
+            let (resource, texels) = table.held(calls, memory)?;
+            let layers = texels.shape.layers / if resource.shape.is_cube() { 6 } else { 1 };
+            only(texels.size.extend(layers)[axis].into())
+                .filter(|_| axis == 2 || !(has_one_size && follows_render(resource)))
+        }
+        Leaf::Wire(Slot::BuiltIn(BuiltIn::GroupId), axis) if !has_one_size => Some(Range::new(
+            0.0,
+            f64::from(calls[UPSTREAM].groups[axis as usize].max(1) - 1),
+        )),
+        Leaf::Wire(Slot::BuiltIn(BuiltIn::Position), axis @ 0..2) if !has_one_size => Some(
+            Range::new(0.0, f64::from(calls[UPSTREAM].size[axis as usize] - 1)),
+        ),
+        Leaf::Wire(..) => None,
+        Leaf::Override(index) => {
+            let (wiring, own) = (table.wiring(UPSTREAM), &overrides[index]);
+            let mut given = wiring.interface.constants.iter().zip(&wiring.constants);
+            only((*given.find(|(slot, _)| slot.key.parse().ok() == own.id)?.1)?)
+        }
+    };
+    problem.domain.bounds = Some(Box::new(bounds));
+}
+
+fn follows_render(resource: &Resource) -> bool {
+    resource.shape.extent.text == "render"
+}
+
+impl<'a> Table<'a> {
+    /// Whether the render size can change with nothing else, as far as this pass can tell.
+    fn may_resize(&self) -> bool {
+        let (resources, wiring) = (&self.pass.sides[UPSTREAM].resources, self.wiring(UPSTREAM));
+        let is_literal = |text: &str| !text.replace("vec2", "").contains(char::is_alphabetic);
+        let mut values = [UPSTREAM, PORT]
+            .into_iter()
+            .flat_map(|side| self.fields(side));
+        let mut links = wiring.links().map(|link| (link, &resources[link.resource]));
+        let declared = &self.pass.job.manifest.passes[self.pass.index];
+        declared
+            .dispatch
+            .as_ref()
+            .is_none_or(|size| **size == *"render")
+            && wiring.buffers.is_empty()
+            && values
+                .all(|it| !matches!(it.3, Some(Value::Expression(own)) if !is_literal(&own.text)))
+            && links.all(|(link, resource)| {
+                link.part.level.is_none()
+                    && (follows_render(resource)
+                        || (!link.written && is_literal(&resource.shape.extent.text)))
+            })
+    }
+
+    /// The resource of a memory, and what upstream's call has in it.
+    fn held(&self, calls: &'a [Call; 2], memory: usize) -> Option<(&'a Resource, &'a Texels)> {
+        let call = &calls[UPSTREAM];
+        let mut links = self
+            .wiring(UPSTREAM)
+            .links()
+            .zip(call.textures.iter().chain(&call.buffers));
+        let (link, texels) = links.find(|(link, _)| Key::of(link) == self.keys[memory])?;
+        Some((&self.pass.sides[UPSTREAM].resources[link.resource], texels))
+    }
+
+    fn stated_range(&self, resource: &Resource) -> Option<Range> {
+        let manifest = &self.pass.job.manifest;
+        let stated = manifest.inputs.get(&resource.name).map(|input| input.range);
+        let stated = stated
+            .or(manifest
+                .buffers
+                .get(&resource.name)
+                .map(|buffer| buffer.range))
+            .flatten();
+        match (stated.filter(|_| !resource.is_written), resource.role) {
+            (Some([low, high]), _) => Some(Range::new(low, high)),
+            (_, Some(Role::Depth | Role::Reactive)) => Some(Range::new(0.0, 1.0)),
+            (_, Some(Role::Color | Role::OpaqueColor)) => Some(RADIANCE),
+            _ => None,
+        }
+    }
+
+    fn word(&self, calls: &'a [Call; 2], memory: usize, offset: usize) -> Option<Range> {
+        let (side, block, offset) = match &self.keys[memory] {
+            Key::Block(block) => (UPSTREAM, *block, offset),
+            Key::Field(block, offsets) => (PORT, *block, *offsets.get(offset / 4)?),
+            _ => {
+                let (resource, words) = self.held(calls, memory)?;
+                let is_given = !resource.is_written
+                    && matches!(
+                        resource.contents,
+                        Contents::Computed { .. } | Contents::File { .. }
+                    );
+                let kind = self.memories[memory]
+                    .ty
+                    .kind_at(offset as u32)
+                    .filter(|_| is_given);
+                let given = kind.zip(number(&words.bytes, offset, Number::Uint));
+                return given.map_or(self.stated_range(resource), |(kind, bits)| {
+                    only(kind.number(bits as u32))
+                });
+            }
+        };
+        let builder = self.pass.sides[side].pass(self.pass.index);
+        let own = &builder.wiring.interface.blocks[block];
+        let field = own
+            .fields
+            .iter()
+            .find(|field| field.offsets.contains(&offset))?;
+        match builder.uniform(own, field)? {
+            Value::Expression(_) => only(number(&calls[side].blocks[block], offset, field.number)?),
+            Value::Range([low, high]) => Some(Range::new(low, high)),
+            Value::Free => None,
+        }
+    }
+}

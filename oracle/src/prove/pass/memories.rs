@@ -1,0 +1,344 @@
+//! One stage as a problem: what each binding and each target of either side stands for.
+
+use std::rc::Rc;
+
+use shaderport_ir::code::types::Type;
+use shaderport_ir::code::{Binding, Modelled, Slot as Location};
+use shaderport_ir::proof::{Bound, Conversion, Memory, PORT, Problem, Side, UPSTREAM};
+use shaderport_ir::replay::inputs::Sampler;
+use shaderport_ir::symbolic::Buffered;
+use shaderport_manifest::Sampling;
+use shaderport_plan::interface::{BufferedImages, Slot};
+use shaderport_plan::resources::Contents;
+use shaderport_plan::wiring::{Link, Part, Wiring};
+
+use super::conventions::{MOTION_PREMISE, Unknowns, conversion, encodes_motion};
+use super::stages::Stage;
+use super::{Pass, domain};
+use crate::backend::call::Call;
+use crate::backend::code::sampler;
+
+/// What a memory is.
+#[derive(Clone, PartialEq)]
+pub(super) enum Key {
+    /// Part of a resource, in this frame or in the previous one, and whether the pass writes it.
+    Resource(usize, Part, bool, bool),
+    /// Upstream's, by its index.
+    Block(usize),
+    /// One that only the port has, by its block and its offsets.
+    Field(usize, Vec<usize>),
+    /// The port's buffer for images, by the first of them.
+    Images(usize),
+}
+
+impl Key {
+    pub fn of(link: &Link) -> Self {
+        Self::Resource(
+            link.resource,
+            link.part.clone(),
+            link.previous,
+            link.written,
+        )
+    }
+}
+
+pub(super) struct Table<'a> {
+    pub pass: Pass<'a>,
+    /// Parallel to each other.
+    pub keys: Vec<Key>,
+    pub memories: Vec<Memory>,
+    samplings: Vec<Sampling>,
+    premises: Vec<String>,
+}
+
+/// With the premises that its conventions bring. With `calls` it can be searched.
+pub(super) fn problem<'a>(
+    pass: Pass<'a>,
+    stage: &'a Stage,
+    calls: Option<&'a [Call; 2]>,
+) -> Modelled<(Problem<'a>, Vec<String>)> {
+    let mut table = Table {
+        pass,
+        keys: Vec::new(),
+        memories: Vec::new(),
+        samplings: Vec::new(),
+        premises: Vec::new(),
+    };
+    let mut side = |side: usize| {
+        let shader = &stage.shaders[side];
+        let bound = shader
+            .bindings
+            .iter()
+            .map(|binding| table.bound(side, binding));
+        Ok::<_, String>(Side {
+            shader,
+            bound: bound.collect::<Modelled<_>>()?,
+        })
+    };
+    let sides = [side(UPSTREAM)?, side(PORT)?];
+    table.add_copies()?;
+    let samplers = table
+        .samplings
+        .iter()
+        .map(|&state| Some::<Sampler>(sampler(state)))
+        .collect();
+    let mut problem = Problem::new(sides, Vec::new(), samplers);
+    problem
+        .fixed_inputs
+        .extend(stage.fixed_inputs.iter().copied());
+    if stage.index == 0 {
+        table.add_targets(&mut problem)?;
+    }
+    problem.domain.is_full_screen = stage.is_full_screen;
+    problem.memories = table.memories.clone();
+    let premises = std::mem::take(&mut table.premises);
+    if let Some(calls) = calls {
+        domain::restrict(&mut problem, table, calls);
+    }
+    Ok((problem, premises))
+}
+
+impl<'a> Table<'a> {
+    pub fn wiring(&self, side: usize) -> &'a Wiring {
+        &self.pass.sides[side].passes[self.pass.index].0
+    }
+
+    pub fn memory(&mut self, key: Key, name: &str, ty: &Type) -> usize {
+        self.keys
+            .iter()
+            .position(|known| *known == key)
+            .unwrap_or_else(|| {
+                self.keys.push(key);
+                self.memories.push(Memory::new(name, ty));
+                self.keys.len() - 1
+            })
+    }
+
+    fn bound(&mut self, side: usize, binding: &Binding) -> Modelled<Bound> {
+        let (wiring, program) = &self.pass.sides[side].passes[self.pass.index];
+        let own = program
+            .bindings
+            .iter()
+            .find(|own| (own.group, own.binding) == (binding.group, binding.binding));
+        let Some(slot) = own.and_then(|own| own.slot.elements().get(binding.element as usize))
+        else {
+            return Ok(Bound::Nothing);
+        };
+        Ok(match *slot {
+            Slot::Texture(index) | Slot::Image(index, _) => {
+                Bound::Memory(self.texture(side, &wiring.textures[index], binding)?)
+            }
+            Slot::Buffer { index, .. } => Bound::Memory(self.memory(
+                Key::of(&wiring.buffers[index]),
+                &binding.name,
+                &binding.ty,
+            )),
+            Slot::Block { index, .. } if side == PORT => self.port_block(index),
+            Slot::Block { index, .. } => {
+                Bound::Memory(self.memory(Key::Block(index), &binding.name, &binding.ty))
+            }
+            Slot::Images(ref images) => Bound::Memory(self.image_buffer(images, binding)),
+            Slot::Sampler(index) => {
+                let state = program.samplers[index];
+                self.samplings
+                    .extend((!self.samplings.contains(&state)).then_some(state));
+                Bound::Sampler(
+                    self.samplings
+                        .iter()
+                        .position(|known| *known == state)
+                        .unwrap_or(0),
+                )
+            }
+            Slot::Array(_) => Bound::Nothing,
+        })
+    }
+
+    /// From upstream's convention for a resource to the port's for `ours`, or for a read the reverse.
+    fn conversion(
+        &mut self,
+        ours: usize,
+        memory: usize,
+        previous: Option<bool>,
+    ) -> Modelled<Option<Conversion>> {
+        let ours = &self.pass.sides[PORT].resources[ours];
+        let theirs = &self.pass.sides[UPSTREAM].resources[ours.counterpart];
+        let fact = if previous == Some(true) {
+            "previous_exposure"
+        } else {
+            "exposure"
+        };
+        let is_exposed = ours.convention.exposure != theirs.convention.exposure;
+        let unknowns = Unknowns {
+            memory,
+            exposure: is_exposed.then(|| self.word_of(fact)).flatten(),
+        };
+        let ends = match previous {
+            Some(_) => [&ours.convention, &theirs.convention],
+            None => [&theirs.convention, &ours.convention],
+        };
+        let found = conversion(ends, ours.role, unknowns)
+            .map_err(|what| format!("the proof does not cover {what}, as `{}` has", ours.name))?;
+        let is_encoded = found.is_some() && encodes_motion(ends[1], ours.role);
+        self.premises
+            .extend(is_encoded.then(|| MOTION_PREMISE.into()));
+        // Another format rounds in another way.
+        let rounds = || Conversion {
+            apply: Rc::new(|_, texel| texel),
+            is_affine: true,
+        };
+        Ok(found.or((ours.format != theirs.format).then(rounds)))
+    }
+
+    fn texture(&mut self, side: usize, link: &Link, binding: &Binding) -> Modelled<usize> {
+        let (resource, known) = (
+            &self.pass.sides[PORT].resources[link.resource],
+            self.keys.len(),
+        );
+        let memory = self.memory(Key::of(link), &resource.name, &binding.ty);
+        if memory < known {
+            return Ok(memory);
+        }
+        let mut ours = self.wiring(PORT).textures.iter();
+        let ours = ours
+            .find(|own| Key::of(own) == Key::of(link))
+            .unwrap_or(link);
+        let read = if side == UPSTREAM {
+            self.conversion(link.resource, memory, Some(link.previous))?
+        } else {
+            None
+        };
+        let own = &mut self.memories[memory];
+        // A host's own texture may have levels that the manifest does not speak of.
+        let is_the_hosts = resource.contents == Contents::Host && resource.role.is_none();
+        own.has_one_level |= link.part.level.is_some()
+            || resource
+                .shape
+                .levels
+                .as_ref()
+                .map_or(!is_the_hosts, |levels| levels.text == "1");
+        (own.format, own.stored, own.read) = (
+            Some(ours.format),
+            Some(ours.stored).filter(|&stored| stored != ours.format),
+            read,
+        );
+        Ok(memory)
+    }
+
+    fn image_buffer(&mut self, images: &BufferedImages, binding: &Binding) -> usize {
+        let buffer = self.memory(Key::Images(images.indexes[0]), &binding.name, &binding.ty);
+        for &index in &images.indexes {
+            let link = &self.wiring(PORT).textures[index];
+            let image = self.memory(Key::of(link), &binding.name, &Type::Handle(None));
+            self.memories[buffer].images.push(image);
+            self.memories[image].stored = Some(images.stored);
+            self.memories[image].buffered = Some(Buffered::new(
+                [image, buffer],
+                &images.buffer,
+                images.stored,
+                images.dimension,
+            ));
+        }
+        buffer
+    }
+
+    /// The port's links that take what upstream writes through `theirs`.
+    fn receivers(&self, theirs: &Link, ours: &'a [Link]) -> Vec<(usize, &'a Link)> {
+        let resources = &self.pass.sides[PORT].resources;
+        let takes = |own: &Link| {
+            own.written
+                && resources[own.resource].counterpart == theirs.resource
+                && own.part == theirs.part
+        };
+        ours.iter().enumerate().filter(|it| takes(it.1)).collect()
+    }
+
+    /// Upstream's stores go to each of the port's images that stands for theirs, in that one's convention.
+    fn add_copies(&mut self) -> Modelled<()> {
+        let position = |table: &Self, link| table.keys.iter().position(|key| *key == Key::of(link));
+        for theirs in self
+            .wiring(UPSTREAM)
+            .textures
+            .iter()
+            .filter(|link| link.written)
+        {
+            let (Some(from), mut copies) = (position(self, theirs), Vec::new()) else {
+                continue;
+            };
+            for (_, ours) in self.receivers(theirs, &self.wiring(PORT).textures) {
+                if let Some(to) = position(self, ours)
+                    .filter(|to| copies.iter().all(|copy: &(usize, _)| copy.0 != *to))
+                {
+                    copies.push((to, self.conversion(ours.resource, to, None)?));
+                }
+            }
+            if !matches!(copies[..], [(to, None)] if to == from) {
+                self.memories[from].copies = copies;
+            }
+        }
+        Ok(())
+    }
+
+    /// The same for a draw's outputs. Channels that no target keeps are left out.
+    fn add_targets(&mut self, problem: &mut Problem<'_>) -> Modelled<()> {
+        let [theirs, ours] = [UPSTREAM, PORT].map(|side| self.wiring(side));
+        for (output, link) in theirs.interface.outputs.iter().zip(&theirs.outputs) {
+            let (slot, mut copies) = (Location::Location(output.location), Vec::new());
+            for (index, own) in self.receivers(link, &ours.outputs) {
+                let size = self.memory(Key::of(own), "", &Type::Handle(None));
+                let conversion = self.conversion(own.resource, size, None)?;
+                if conversion.is_some() && link.blend.is_some() {
+                    return Err(
+                        "the proof does not cover blending in another convention than upstream's"
+                            .into(),
+                    );
+                }
+                copies.push((
+                    Location::Location(ours.interface.outputs[index].location),
+                    conversion,
+                ));
+            }
+            let name = &self.pass.sides[PORT].resources[link.resource].name;
+            let by_hand = self
+                .pass
+                .job
+                .manifest
+                .hand_written
+                .textures
+                .get(name)
+                .filter(|_| self.pass.sides[PORT].is_hand_written());
+            let is_kept =
+                |channel: u32| link.blend.is_some() || (channel as usize) < link.format.channels();
+            let is_ignored = |channel: u32| {
+                !is_kept(channel) || by_hand.is_some_and(|own| own.ignored()[channel as usize])
+            };
+            problem.ignored.extend(
+                (0..4)
+                    .filter(|&channel| is_ignored(channel))
+                    .map(|channel| (slot, channel)),
+            );
+            problem
+                .domain
+                .targets
+                .extend(link.blend.is_none().then_some((slot, link.format)));
+            if !matches!(copies[..], [(to, None)] if to == slot) && !copies.is_empty() {
+                problem.copies.insert(slot, copies);
+            }
+        }
+        let locations = theirs
+            .interface
+            .outputs
+            .iter()
+            .map(|output| Location::Location(output.location));
+        let (wired, outputs) = (
+            Vec::from_iter(locations),
+            &problem.sides[UPSTREAM].shader.outputs,
+        );
+        let unwired = outputs.iter().filter(|wire| {
+            matches!(wire.slot, Location::Location(_)) && !wired.contains(&wire.slot)
+        });
+        problem
+            .ignored
+            .extend(unwired.map(|wire| (wire.slot, wire.component)));
+        Ok(())
+    }
+}

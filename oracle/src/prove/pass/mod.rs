@@ -1,0 +1,206 @@
+//! Proves each pass of a job, a stage at a time, with the resources that the manifest wires to it.
+
+mod conventions;
+mod domain;
+mod memories;
+mod stages;
+mod uniforms;
+
+use std::collections::HashSet;
+
+use shaderport_ir::code::{Modelled, Site};
+use shaderport_ir::proof::{self, Obstacle, PORT, UPSTREAM};
+
+use crate::backend::call::Call;
+use crate::backend::side::Side;
+use crate::backend::vulkan::Vulkan;
+use crate::{Check, CheckKind, Coverage, Job, Outcome, SourceLine};
+use crate::{Proof, ProofLevel, StoppedAt};
+use stages::Stage;
+
+/// One pass of both sides.
+#[derive(Clone, Copy)]
+pub(crate) struct Pass<'a> {
+    pub job: &'a Job,
+    /// Upstream and the port.
+    pub sides: [&'a Side<'a>; 2],
+    pub index: usize,
+}
+
+/// What is known of a pass from its code alone.
+pub(crate) struct PassProof<'a> {
+    pass: Pass<'a>,
+    pub proof: Proof,
+    /// Each stage with no proof, and why.
+    open: Vec<(Stage, Obstacle)>,
+    /// The port's lines on which the aimed search has compared the two, by stage.
+    searched: HashSet<(usize, Site)>,
+}
+
+impl Pass<'_> {
+    fn line(&self, stage: usize, side: usize, line: u32) -> SourceLine {
+        let program = &self.sides[side].passes[self.index].1;
+        let (file, line, source) = match side {
+            UPSTREAM => {
+                let place = self.job.glsl.locate(&program.spirv[stage].file, line);
+                (place.file.to_string(), place.line, place.text().to_owned())
+            }
+            _ => {
+                let entry = &program.entries[stage];
+                let source = entry
+                    .text
+                    .lines()
+                    .nth(line as usize - 1)
+                    .unwrap_or_default();
+                (entry.file.clone(), line, source.trim().to_owned())
+            }
+        };
+        SourceLine {
+            file,
+            line,
+            source,
+            ..SourceLine::default()
+        }
+    }
+}
+
+impl<'a> PassProof<'a> {
+    pub fn new(pass: Pass<'a>, vulkan: &Vulkan) -> Self {
+        let mut own = Self {
+            pass,
+            proof: Proof {
+                level: ProofLevel::Exact,
+                ..Proof::default()
+            },
+            open: Vec::new(),
+            searched: HashSet::new(),
+        };
+        if let Err(cause) = own.prove(vulkan) {
+            own.proof.level = ProofLevel::None;
+            own.proof.stopped_at = Some(StoppedAt {
+                cause,
+                ..StoppedAt::default()
+            });
+        }
+        if own.proof.level == ProofLevel::None {
+            own.proof.premises.clear();
+        }
+        own.proof.pass = pass.job.manifest.passes[pass.index].name.to_string();
+        own
+    }
+
+    fn prove(&mut self, vulkan: &Vulkan) -> Modelled<()> {
+        let (pass, whole) = (self.pass, &mut self.proof);
+        for stage in stages::pair(pass, vulkan)? {
+            let (problem, premises) = memories::problem(pass, &stage, None)?;
+            let attempt = proof::prove(&problem);
+            let own = Proof::of(&attempt, &|side, line| pass.line(stage.index, side, line));
+            whole.level = whole.level.min(own.level);
+            whole.stopped_at = whole.stopped_at.take().or(own.stopped_at);
+            for premise in [&stage.premises[..], &premises, &own.premises].concat() {
+                whole
+                    .premises
+                    .extend((!whole.premises.contains(&premise)).then_some(premise));
+            }
+            drop(problem);
+            self.open
+                .extend(attempt.obstacle.map(|obstacle| (stage, obstacle)));
+        }
+        Ok(())
+    }
+
+    pub fn wants_search(&self) -> bool {
+        !self.open.is_empty()
+    }
+
+    /// Aims a search at each stage with no proof. What the manifest fixes is as in `calls`, upstream's and the port's.
+    pub fn search(&mut self, calls: &[Call; 2]) {
+        let pass = self.pass;
+        for (stage, obstacle) in &self.open {
+            let Ok((problem, _)) = memories::problem(pass, stage, Some(calls)) else {
+                continue;
+            };
+            let mut found = Proof::default();
+            if stage.is_paired_by_name {
+                // A host need not keep NaN from a shader that tests for it.
+                let tests_for_nan = obstacle
+                    .numbers
+                    .iter()
+                    .any(|&number| (number - f64::from(f32::INFINITY.to_bits())).abs() <= 1.0);
+                let reached = found.search(&problem, obstacle, tests_for_nan, &|side, line| {
+                    pass.line(stage.index, side, line)
+                });
+                self.searched
+                    .extend(reached.into_iter().map(|site| (stage.index, site)));
+            }
+            let is_worse = |stop: &StoppedAt| {
+                !stop.is_reached
+                    || self
+                        .proof
+                        .stopped_at
+                        .as_ref()
+                        .is_some_and(|known| known.trials == 0)
+            };
+            if found.difference.is_some() || found.stopped_at.as_ref().is_some_and(is_worse) {
+                self.proof = Proof {
+                    pass: std::mem::take(&mut self.proof.pass),
+                    ..found
+                };
+            }
+            if self.proof.difference.is_some() {
+                return;
+            }
+        }
+    }
+
+    /// A pass with no proof passes only if no input shows a difference, and if all of its code was compared somewhere.
+    pub fn check(&self, coverage: Option<&Coverage>, has_failed: bool) -> Option<Check> {
+        let stop = self.proof.stopped_at.as_ref()?;
+        let entries = &self.pass.sides[PORT].passes[self.pass.index].1.entries;
+        let mut unreached = coverage
+            .iter()
+            .flat_map(|coverage| &coverage.unreached)
+            .filter(|missed| {
+                let mut own = (0..)
+                    .zip(entries)
+                    .filter(|(_, entry)| entry.file == missed.port.file);
+                own.any(|(stage, entry)| {
+                    let site = Site {
+                        line: missed.port.line,
+                    };
+                    stages::has_line(self.pass, stage, entry, site)
+                        && !self.searched.contains(&(stage, site))
+                })
+            });
+        let (outcome, summary) = match (&self.proof.difference, unreached.next()) {
+            (Some(difference), _) => (
+                Outcome::Failed,
+                format!("{}\n{difference}", self.proof.summary()),
+            ),
+            _ if self.pass.job.manifest.verify.require_proof => (
+                Outcome::Failed,
+                format!("`require-proof` is set, and there is none: {}", stop.cause),
+            ),
+            // The search and the trials stop at the first failure.
+            _ if has_failed => return None,
+            _ if stop.trials > 0 && !stop.is_reached => (Outcome::Skipped, self.proof.summary()),
+            (_, Some(missed)) => {
+                let (file, line) = (&missed.port.file, missed.port.line);
+                (
+                    Outcome::Skipped,
+                    format!("there is no proof, and code at {file}:{line} never ran"),
+                )
+            }
+            _ if coverage.is_none() && stop.trials == 0 => (
+                Outcome::Skipped,
+                "there is no proof, and what ran was not measured".into(),
+            ),
+            _ => return None,
+        };
+        Some(Check {
+            pass: Some(self.proof.pass.clone()),
+            divergences: Vec::from_iter(self.proof.divergence.clone()),
+            ..Check::new(CheckKind::Proof, outcome, summary)
+        })
+    }
+}
