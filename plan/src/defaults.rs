@@ -65,6 +65,22 @@ pub fn complete(
     complete
 }
 
+/// As [`complete`] before there is a port, when every binding is taken for a plain texture.
+/// That gives each input the levels that it may have, and with them its filter between levels.
+pub fn complete_levels(manifest: &Manifest, upstream: &IndexMap<String, String>) -> Manifest {
+    let interface = |pass: &Pass| {
+        let names = pass.read.keys().chain(manifest.inputs.keys());
+        let slots = names.map(|name| TextureSlot::new(vec![name.to_string()], Number::Float));
+        Interface {
+            textures: slots.collect(),
+            ..Interface::default()
+        }
+    };
+    let interfaces: Vec<_> = manifest.passes.iter().map(interface).collect();
+    let interfaces: Vec<_> = interfaces.iter().map(Some).collect();
+    complete(manifest, &interfaces, upstream, &DataFiles::new())
+}
+
 /// `length` is that of the array of bindings that `slot` is part of.
 fn adopt(
     manifest: &mut Manifest,

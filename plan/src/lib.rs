@@ -29,7 +29,7 @@ pub mod wiring;
 
 use shaderport_manifest::Manifest;
 
-pub use defaults::complete;
+pub use defaults::{complete, complete_levels};
 pub use expression::Expression;
 pub use files::{data, lex, paste};
 use resources::{Resources, SideKind};

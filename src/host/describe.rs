@@ -7,7 +7,7 @@ use shaderport_plan::resources::{Resource, ResourceKind, SideKind};
 use shaderport_plan::vertices::{self, VertexLink};
 use shaderport_plan::wgsl::{Entry, Io, Reflection};
 use shaderport_plan::wiring::{Wirer, widen};
-use shaderport_plan::{Plan, data, paste};
+use shaderport_plan::{Plan, data};
 use shaderport_translate::{Attribute, Translation};
 use shaderport_webgpu::{Support, Usage};
 
@@ -68,7 +68,11 @@ impl Description {
         }
     }
 
+    /// A library has no pass.
     pub(super) fn of_shader(name: &str, translation: &Translation) -> Self {
+        if translation.reflection.entry_point.is_none() {
+            return Self::of_passes(name, Vec::new());
+        }
         let (stages, reflection) = ([translation], reflect(&[translation], None));
         Self::of_passes(name, vec![Pass::of(name, &stages, reflection, None)])
     }
@@ -101,11 +105,9 @@ impl Description {
 
 /// The port's manifest with the plan's defaults. A file that cannot be read is left for `verify` to report.
 fn completed(port: &Port, reflections: &[Reflection]) -> Manifest {
-    let shaders = paste::shaders(&port.upstream_dir, &port.manifest).unwrap_or_default();
-    let upstream = shaders.into_iter().map(|(file, own)| (file, own.text));
     let data = data::load(port.project_dir(), &port.manifest).unwrap_or_default();
     let interfaces = Vec::from_iter(reflections.iter().map(|own| Some(&own.interface)));
-    shaderport_plan::complete(&port.manifest, &interfaces, &upstream.collect(), &data)
+    shaderport_plan::complete(&port.manifest, &interfaces, &port.pasted_upstream(), &data)
 }
 
 fn texture(resource: &Resource, manifest: &Manifest) -> Texture {

@@ -49,8 +49,10 @@ impl Description {
     /// Of one shader that has no manifest.
     pub(crate) fn of_file(name: &str, translation: &Translation) -> Self {
         let mut description = Self::of_shader(name, translation);
-        if let Some(flows) = flow_of(translation).map(|flow| [flow]) {
-            description.passes[0].add_usage(&flows, Some(&flows));
+        if let Some(pass) = description.passes.first_mut()
+            && let Some(flows) = flow_of(translation).map(|flow| [flow])
+        {
+            pass.add_usage(&flows, Some(&flows));
         }
         description
     }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use shaderport_manifest::lock::Lock;
 use shaderport_manifest::{Manifest, Pass, Text};
+use shaderport_plan::paste;
 use shaderport_translate::{Limit, Loss, Matches, Options, Rewrite, Source, Stage, Translation};
 
 use crate::error::{Error, Result};
@@ -93,6 +94,12 @@ impl Port {
             return Err(Error::input(leads_outside(name)));
         }
         real.is_file().then(|| files::read(&real)).transpose()
+    }
+
+    /// Each pass's shaders as the plan reads them. If one cannot be read, `verify` reports that.
+    pub(crate) fn pasted_upstream(&self) -> Texts {
+        let shaders = paste::shaders(&self.upstream_dir, &self.manifest).unwrap_or_default();
+        Texts::from_iter(shaders.into_iter().map(|(file, own)| (file, own.text)))
     }
 
     /// The folder that holds `shaders/<name>`, or `shaders/<name>/<variant>`.
@@ -213,7 +220,7 @@ impl Port {
                 Some((name.to_string(), value.ok()?))
             })
             .collect();
-        options.samplers = Some(super::samplers::of(manifest, pass));
+        options.samplers = Some(super::samplers::of(self, pass));
         options.host_is_described = true;
         options.library = pass.library.is_some();
         options.format_overrides = manifest.format_overrides(pass);

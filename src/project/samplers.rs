@@ -1,27 +1,24 @@
 //! What a manifest says of a pass's samplers, for the translator.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use shaderport_manifest::{Format, Manifest, Pass, Sampler, element_of};
+use shaderport_plan::resources::{Resources, SideKind};
 use shaderport_translate::{SamplerState, Samplers};
 
-pub fn of(manifest: &Manifest, pass: &Pass) -> Samplers {
-    let unwired = manifest.inputs.keys().map(|name| (name, name, None));
-    let reads = (pass.read.iter()).map(|(name, read)| (name, &read.resource, Some(read)));
-    let textures: HashMap<String, (Sampler, bool)> = (unwired.chain(reads))
-        .map(|(name, resource, read)| {
-            let input = manifest.inputs.get(resource).map(|input| input.format());
-            let texture = manifest
-                .textures
-                .get(resource)
-                .map(|texture| texture.format());
-            let unorm = input.or(texture) == Some(Format::Depth16Unorm);
-            (
-                binding_name(name),
-                (manifest.combined_sampler(resource, read), unorm),
-            )
-        })
-        .collect();
+use super::port::Port;
+
+pub fn of(port: &Port, pass: &Pass) -> Samplers {
+    let manifest = &port.manifest;
+    // Few shaders ask, and the answer takes a reading of all upstream.
+    let (port, pass) = (port.clone(), pass.clone());
+    let textures = LazyLock::new(move || {
+        combined(
+            &shaderport_plan::complete_levels(&port.manifest, &port.pasted_upstream()),
+            &pass,
+        )
+    });
     let separate: HashMap<String, Sampler> = (manifest.samplers.keys())
         .map(|name| (binding_name(name), manifest.sampler(name)))
         .collect();
@@ -37,6 +34,20 @@ pub fn of(manifest: &Manifest, pass: &Pass) -> Samplers {
         (state.wrap, state.compare, state.unorm) = (sampling.wrap, sampling.compare?, unorm);
         Some(state)
     })
+}
+
+/// By binding, its combined sampler and whether its texture is `depth16unorm`.
+fn combined(manifest: &Manifest, pass: &Pass) -> HashMap<String, (Sampler, bool)> {
+    let unwired = manifest.inputs.keys().map(|name| (name, name, None));
+    let reads = (pass.read.iter()).map(|(name, read)| (name, &read.resource, Some(read)));
+    let resources = Resources::new(manifest, SideKind::Port);
+    let states = unwired.chain(reads).map(|(name, resource, read)| {
+        let unorm =
+            (resources.named(resource)).is_some_and(|own| own.format == Format::Depth16Unorm);
+        let sampler = manifest.combined_sampler(resource, read);
+        (binding_name(name), (sampler, unorm))
+    });
+    states.collect()
 }
 
 /// `lights_1_map` for `lights[1].map`.

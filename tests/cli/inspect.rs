@@ -90,6 +90,17 @@ fn a_file_s_census_shows_dead_reads_renames_and_renumbering() {
 }
 
 #[test]
+fn a_library_has_no_pass_to_describe() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.glsl", "float twice(float x) { return 2.0 * x; }");
+    let described = sandbox
+        .run("inspect a.glsl --library --json")
+        .exits(0)
+        .json();
+    assert_eq!(described["passes"], json!([]));
+}
+
+#[test]
 fn the_shipped_schema_is_current_and_completions_name_the_commands() {
     let sandbox = Sandbox::new();
     let shipped = include_str!("../../docs/port.schema.json");
