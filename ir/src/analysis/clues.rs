@@ -168,23 +168,25 @@ impl Pass<'_> {
         let Form::Op(op, _, from) = self.terms.form(term) else {
             return;
         };
-        let (test, operands) = match op {
-            Op::Equal => (Test::Equality, term),
-            Op::Less | Op::LessEqual => (Test::Order, term),
-            Op::Min | Op::Max => (Test::Limit, term),
-            Op::And => (Test::Mask, term),
-            Op::Remainder => (Test::Remainder, term),
-            // The remainder of floats is spelled with the whole part of a quotient.
-            Op::Floor | Op::Trunc => (Test::Remainder, self.terms.args(term)[0]),
-            _ => (Test::Remainder, Term::FALSE),
-        };
         if matches!(op, Op::Divide | Op::Remainder) {
             for (source, _) in self.sources(self.terms.args(term)[1], false) {
                 self.found.entry(source).or_default().is_divisor = true;
             }
         }
-        let is_test = operands == term || self.terms.operands(operands, Op::Divide).is_some();
-        let (true, &[a, b]) = (is_test, self.terms.args(operands)) else {
+        let args = self.terms.args(term);
+        let (test, &[a, b]) = (match op {
+            Op::Equal => (Test::Equality, args),
+            Op::Less | Op::LessEqual => (Test::Order, args),
+            Op::Min | Op::Max => (Test::Limit, args),
+            Op::And => (Test::Mask, args),
+            Op::Remainder => (Test::Remainder, args),
+            // The remainder of floats is spelled with the whole part of a quotient.
+            Op::Floor | Op::Trunc => (
+                Test::Remainder,
+                self.terms.operands(args[0], Op::Divide).unwrap_or_default(),
+            ),
+            _ => return,
+        }) else {
             return;
         };
         let ways = if test == Test::Remainder { 1 } else { 2 };

@@ -72,8 +72,8 @@ struct Flow<'a> {
     terms: &'a Terms,
     outcome: &'a Outcome,
     taints: FxHashMap<Term, Taint>,
-    /// What a member of a memory may hold. `None` stands for all its members.
-    held: FxHashMap<(MemoryId, Option<usize>), Taint>,
+    /// What a member of a memory may hold.
+    held: FxHashMap<(MemoryId, usize), Taint>,
 }
 
 impl Flow<'_> {
@@ -128,9 +128,8 @@ impl Flow<'_> {
                     self.of(&values).max(self.steering(within.repeats))
                 }),
             Form::Word(memory, _) | Form::Texel(memory, _) => {
-                let held = [None, Some(self.member(memory, args[2]).0)];
-                let held = held.iter().filter_map(|&at| self.held.get(&(memory, at)));
-                held.copied().fold(self.of(&args[2..]), Taint::max)
+                let held = self.held.get(&(memory, self.member(memory, args[2]).0));
+                self.of(&args[2..]).max(held.copied().unwrap_or_default())
             }
             _ => self.of(args),
         }
@@ -148,11 +147,6 @@ impl Flow<'_> {
         (0, true)
     }
 
-    fn hold(&mut self, memory: MemoryId, member: Option<usize>, taint: Taint) {
-        let held = self.held.entry((memory, member)).or_default();
-        *held = taint.max(*held);
-    }
-
     /// Goes back through every store that leads to `last`, a state of `memory`.
     fn stores(
         &mut self,
@@ -162,7 +156,7 @@ impl Flow<'_> {
     ) -> Option<Dependence> {
         let (terms, mut found) = (self.terms, Dependence::default());
         let (mut open, mut seen) = (vec![last], FxHashSet::default());
-        let mut steered = Taint::None;
+        let (mut steered, mut written) = (Taint::None, Vec::new());
         while let Some(state) = open.pop() {
             let args = terms.args(state);
             let (address, values) = match terms.form(state) {
@@ -190,7 +184,8 @@ impl Flow<'_> {
                 self.of(values)
             };
             let (place, (member, is_last)) = (self.of(address), self.member(memory, address[0]));
-            self.hold(memory, Some(member), place.max(value));
+            written.push((member, place.max(value)));
+            // A texture is no list, so a texel's place counts as its value does.
             let mut content = place.max(value);
             if self.outcome.offsets.contains_key(&(memory, address[0])) {
                 // Tickets that are stored as they come are a list in any order too.
@@ -203,7 +198,10 @@ impl Flow<'_> {
             found.value |= content == Taint::Data;
             found.control |= content == Taint::Control;
         }
-        self.hold(memory, None, steered);
+        for (member, taint) in written {
+            let held = self.held.entry((memory, member)).or_default();
+            *held = taint.max(steered).max(*held);
+        }
         found.control |= steered != Taint::None;
         (found != Dependence::default()).then_some(found)
     }
