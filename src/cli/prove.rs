@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use shaderport_oracle::{Outcome, Pair};
 use shaderport_translate::Stage;
-use shaderport_webgpu::Format;
 
 use crate::cli::output;
 use crate::cli::translate::GlslArgs;
@@ -52,14 +51,7 @@ impl Args {
             _ => naga::ShaderStage::Compute,
         };
         let mut pair = Pair::new(&self.upstream, &self.port, stage);
-        for (image, name) in options.image_formats {
-            let is_named =
-                |format: &&Format| [format.name(), format.glsl_name()].contains(&name.as_str());
-            let format = Format::ALL.iter().find(is_named);
-            let format =
-                format.ok_or_else(|| Error::input(format_args!("`{name}` is not a format")))?;
-            pair.image_formats.push((image, *format));
-        }
+        pair.image_formats = options.image_formats;
         (pair.defines, pair.include_dirs) = (options.defines, options.include_dirs);
         (pair.features, pair.group) = (options.features, options.group);
         pair.entry_point = self.entry_point.clone();

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use shaderport_translate::{
-    Feature, Limit, Loss, Options, SamplerState, Samplers, Source, Stage, Translation,
+    Feature, Format, Limit, Loss, Options, SamplerState, Samplers, Source, Stage, Translation,
 };
 
 use crate::cli::output;
@@ -46,7 +46,7 @@ pub struct GlslArgs {
     limits: Vec<(Limit, u32)>,
     /// Give a format to an image that declares none, as in `result=rgba16float`
     #[arg(long = "image-format", value_name = "NAME=FORMAT", value_parser = image_format)]
-    image_formats: Vec<(String, String)>,
+    image_formats: Vec<(String, Format)>,
     /// Tell a sampler's state, for a read that WGSL has no sampler for, as in `Ids=repeat` or `Shadow=linear,less`
     #[arg(long = "sampler", value_name = "NAME=STATE", value_parser = sampler)]
     samplers: Vec<(String, SamplerState)>,
@@ -261,9 +261,11 @@ fn sampler(text: &str) -> std::result::Result<(String, SamplerState), String> {
     Ok((name.to_owned(), state.parse()?))
 }
 
-fn image_format(text: &str) -> std::result::Result<(String, String), String> {
+fn image_format(text: &str) -> std::result::Result<(String, Format), String> {
     let (name, format) = text
         .split_once('=')
         .ok_or("expected NAME=FORMAT, as in result=rgba16float")?;
-    Ok((name.to_owned(), format.to_owned()))
+    let unknown =
+        format!("`{format}` is not a storage format; name one such as `rgba16float`, or `rgba16f`");
+    Ok((name.to_owned(), Format::from_name(format).ok_or(unknown)?))
 }

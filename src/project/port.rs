@@ -192,10 +192,8 @@ impl Port {
             .iter()
             .filter(|declared| !declared.applies_to(&pass.name));
         let elsewhere: Vec<&str> = elsewhere.map(|declared| declared.name.as_str()).collect();
-        let formats = manifest.binding_formats(pass).into_iter();
 
         let mut options = Options::default();
-
         options.include_dirs = manifest
             .upstream
             .include_dirs
@@ -227,9 +225,7 @@ impl Port {
         options.pinned_bindings = (self.pinned.iter())
             .flat_map(|pinned| pinned.of_pass(&pass.name))
             .collect();
-        options.image_formats = formats
-            .map(|(image, format)| (image, format.glsl_name().to_owned()))
-            .collect();
+        options.image_formats = manifest.binding_formats(pass);
         options.rewrites = rewrites
             .iter()
             .filter(|rewrite| !elsewhere.contains(&rewrite.name.as_str()))

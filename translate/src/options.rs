@@ -172,8 +172,8 @@ pub struct Options {
     pub refuse_beyond_limits: bool,
     /// Formats that replace those that images declare, by image name.
     pub format_overrides: Vec<(String, Format)>,
-    /// Formats for images that declare none, as image name and format.
-    pub image_formats: Vec<(String, String)>,
+    /// Formats for images that declare none, by image name.
+    pub image_formats: Vec<(String, Format)>,
     /// The state of the host's samplers. A read that needs one and gets none is a loss.
     pub samplers: Option<Samplers>,
     /// The values that the host gives specialization constants, by name. One that WGSL cannot leave open, such as

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use shaderport_translate::{
-    Attribute, Diagnostics, Files, Function, Location, Options, Reflection, Resource, ResourceKind,
-    Samplers, Source, Stage, Translation, translate_pass,
+    Attribute, Diagnostics, Files, Format, Function, Location, Options, Reflection, Resource,
+    ResourceKind, Samplers, Source, Stage, Translation, translate_pass,
 };
 
 #[derive(Deserialize)]
@@ -60,7 +60,12 @@ fn read(request: &[u8], bytes: fn(usize) -> Vec<u8>) -> Result<(Vec<Source>, Opt
         .map(|name| name.parse())
         .collect::<Result<_, _>>()?;
     options.allow = (request.allow.iter().map(|name| name.parse())).collect::<Result<_, _>>()?;
-    options.image_formats = request.image_formats;
+    for (image, name) in request.image_formats {
+        let unknown = format!("`{name}`, given for `{image}`, is not a storage format");
+        options
+            .image_formats
+            .push((image, Format::from_name(&name).ok_or(unknown)?));
+    }
     let state = |(name, words): (String, String)| Ok((name, words.parse()?));
     let states: Result<_, String> = request.samplers.into_iter().map(state).collect();
     options.samplers = Some(Samplers::named(states?));
@@ -169,7 +174,7 @@ fn resource(resource: &Resource) -> Value {
             read,
             written,
             ..
-        } => json!({ "kind": "image", "format": format, "read": read, "written": written }),
+        } => json!({ "kind": "image", "format": format.name(), "read": read, "written": written }),
         ResourceKind::Sampler {
             comparison,
             filtering,

@@ -24,7 +24,7 @@ use crate::SceneLabel;
 pub use crate::grid::{Grid, Image, Mask};
 pub use camera::Camera;
 pub use kind::{Kind, Needs};
-pub use sprites::{FADE_FRAMES, Quad, sprites};
+pub use sprites::{FADE_FRAMES, sprites};
 use world::{Surface, World};
 
 /// Output size over render size, along one axis.

@@ -183,7 +183,7 @@ fn of_resource(
         _ => (BindingKind::Shadow, ScalarKind::Float),
     };
     let declared_format = match &resource.kind {
-        ResourceKind::Image { format, .. } => Format::from_name(format),
+        ResourceKind::Image { format, .. } => Some(*format),
         _ => None,
     };
     let binding = TextureBinding {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use shaderport_ir::code::Slot;
 use shaderport_manifest::lock::plain_text;
-use shaderport_translate::{Feature, Options, ResourceKind, Source, Stage, Translation};
+use shaderport_translate::{Feature, Format, Options, ResourceKind, Source, Stage, Translation};
 
 use super::DraftRequest;
 use super::bindings::{self, BindingKind, TextureBinding};
@@ -314,18 +314,22 @@ pub fn translate(source: &Source, options: &Options) -> Result<Translation> {
 }
 
 /// A format for every image, which counts only for those that declare none.
-fn default_formats(glsl: &str) -> Vec<(String, String)> {
+fn default_formats(glsl: &str) -> Vec<(String, Format)> {
     let format = |ty: &str| {
         let (prefix, shape) = ty.split_once("image")?;
-        let format = [("", "rgba16f"), ("u", "r32ui"), ("i", "r32i")]
-            .into_iter()
-            .find(|(known, _)| *known == prefix)?
-            .1;
+        let format = [
+            ("", Format::Rgba16Float),
+            ("u", Format::R32Uint),
+            ("i", Format::R32Sint),
+        ]
+        .into_iter()
+        .find(|(known, _)| *known == prefix)?
+        .1;
         shape.starts_with(['1', '2', '3', 'C']).then_some(format)
     };
     identifiers(glsl)
         .windows(2)
-        .filter_map(|pair| Some((pair[1].to_owned(), format(pair[0])?.to_owned())))
+        .filter_map(|pair| Some((pair[1].to_owned(), format(pair[0])?)))
         .collect()
 }
 

@@ -1,10 +1,9 @@
 //! Gives the caller's formats to the images that declare none, and to those whose own it overrides.
 
 use super::Shader;
-use crate::Options;
-
 use crate::diagnostic::Problem;
 use crate::tree::*;
+use crate::{Format, Options};
 
 pub(super) fn run(shaders: &mut [Shader], options: &Options) {
     for Shader { module, problems } in shaders {
@@ -15,9 +14,9 @@ pub(super) fn run(shaders: &mut [Shader], options: &Options) {
     }
 }
 
-fn give(module: &mut Module, formats: &[(String, String)], problems: &mut Vec<Problem>) {
+fn give(module: &mut Module, formats: &[(String, Format)], problems: &mut Vec<Problem>) {
     for (name, given) in formats {
-        let Some(known) = Storage::format_named(given) else {
+        let Some(known) = Storage::format_named(given.name()) else {
             problems.push(
                 Problem::unplaced(format!(
                     "`{given}`, given for `{name}`, is not a storage format"

@@ -132,7 +132,7 @@ fn resource(module: &Module, variable: &Variable) -> Option<Resource> {
                 ..
             }),
         ) => ResourceKind::Image {
-            format: storage.format?.to_owned(),
+            format: Format::from_name(storage.format?)?,
             read: storage.read || storage.atomic,
             written: storage.written || storage.atomic,
         },

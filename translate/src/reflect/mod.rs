@@ -8,7 +8,7 @@ pub(crate) use collect::of;
 pub use functions::{Composition, Function, Parameter, ValueType};
 
 use crate::image::LoweredImage;
-use crate::{Feature, Stage};
+use crate::{Feature, Format, Stage};
 
 /// The interface of a translated shader.
 #[derive(Clone, Debug, PartialEq)]
@@ -89,8 +89,8 @@ pub enum ResourceKind {
     /// A storage texture.
     #[non_exhaustive]
     Image {
-        /// Its WGSL format.
-        format: String,
+        /// Its format in the WGSL.
+        format: Format,
         /// Whether the shader reads it.
         read: bool,
         /// Whether the shader writes it.

@@ -32,7 +32,8 @@ fn read(input: &str) -> (Vec<Source>, Options) {
                 ["has-partner"] => options.has_partner = true,
                 ["entry-point", name] => source.entry_point = Some(name.into()),
                 ["format", image, format] => {
-                    options.image_formats.push((image.into(), format.into()))
+                    let format = shaderport_translate::Format::from_name(format).unwrap();
+                    options.image_formats.push((image.into(), format))
                 }
                 ["pin", name, binding] => options
                     .pinned_bindings

@@ -123,6 +123,7 @@ impl Gpu {
     }
 
     /// A device with all that the adapter can do. `Err` says what to install.
+    #[cfg(feature = "testing")]
     pub fn native() -> Result<Self, String> {
         let (source, adapter) = adapter()?;
         Self::with_everything(source, adapter)

@@ -80,6 +80,7 @@ impl Facts {
     }
 
     /// Each fact that does not depend on a pass, by name.
+    #[cfg(feature = "testing")]
     pub fn all(&self) -> IndexMap<String, Vec<f64>> {
         let named = |(name, value): &Fact| ((*name).to_owned(), value(self).parts);
         FACTS.iter().map(named).collect()
