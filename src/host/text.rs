@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::{
-    Binding, BindingType, Buffer, BufferedImage, Description, Fetches, Field, Pass, Stage, Target,
-    Texture,
+    Binding, BindingType, BufferedImage, Description, Fetches, Field, Override, Pass, Rename,
+    Stage, Target, Texture,
 };
 use crate::text::{HEADING, count, word};
 
@@ -30,40 +30,22 @@ impl fmt::Display for Description {
             write!(f, "\n{HEADING}pass {}: {}{HEADING:#}", index + 1, pass.name)?;
             pass.fmt(f)?;
         }
-        if !self.textures.is_empty() {
-            writeln!(f, "\n{HEADING}textures{HEADING:#}")?;
-            table(f, self.textures.iter().map(texture_row))?;
-        }
-        if !self.buffers.is_empty() {
-            writeln!(f, "\n{HEADING}buffers{HEADING:#}")?;
-            let bytes = |buffer: &Buffer| {
-                buffer
-                    .bytes
-                    .iter()
-                    .map(|bytes| format!("{bytes} bytes"))
-                    .collect()
-            };
-            table(
-                f,
-                self.buffers
-                    .iter()
-                    .map(|buffer| vec![buffer.name.clone(), bytes(buffer)]),
-            )?;
-        }
-        if !self.steps.is_empty() {
-            writeln!(f, "\n{HEADING}each frame{HEADING:#}")?;
-            self.steps
-                .iter()
-                .try_for_each(|step| writeln!(f, "  {step}"))?;
-        }
-        if !self.rewrites.is_empty() {
-            writeln!(f, "\n{HEADING}rewrites{HEADING:#}")?;
-            table(
-                f,
-                self.rewrites
-                    .iter()
-                    .map(|rewrite| vec![rewrite.name.clone(), count(rewrite.sites, "site")]),
-            )?;
+        let buffers = self.buffers.iter().map(|buffer| {
+            let bytes = buffer.bytes.iter().map(|bytes| format!("{bytes} bytes"));
+            vec![buffer.name.clone(), bytes.collect()]
+        });
+        let steps = self.steps.iter().map(|step| vec![step.to_string()]);
+        let rewrites =
+            (self.rewrites.iter()).map(|own| vec![own.name.clone(), count(own.sites, "site")]);
+        let sections: [(_, Vec<_>); 4] = [
+            ("textures", self.textures.iter().map(texture_row).collect()),
+            ("buffers", buffers.collect()),
+            ("each frame", steps.collect()),
+            ("rewrites", rewrites.collect()),
+        ];
+        for (title, rows) in sections.into_iter().filter(|own| !own.1.is_empty()) {
+            writeln!(f, "\n{HEADING}{title}{HEADING:#}")?;
+            table(f, rows.into_iter())?;
         }
         Ok(())
     }
@@ -76,51 +58,33 @@ impl fmt::Display for Pass {
             None if self.own_vertex_shader => writeln!(f, " (vertex and fragment)")?,
             None => writeln!(f, " ({})", self.stage)?,
         }
-        let unit = if self.stage == Stage::Fragment {
-            "pixel"
-        } else {
-            "invocation"
-        };
-        if let Some(counted) = self.fetches {
-            writeln!(f, "  {}", fetches(counted, &format!(" per {unit}")))?;
+        match (self.fetches, self.stage) {
+            (Some(counted), Stage::Fragment) => {
+                writeln!(f, "  {}", fetches(counted, " per pixel"))?
+            }
+            (Some(counted), _) => writeln!(f, "  {}", fetches(counted, " per invocation"))?,
+            (None, _) => {}
         }
-        let inputs = self.inputs.iter().map(|input| {
-            vec![
-                format!("in {}", input.location),
-                input.name.clone(),
-                input.wgsl_type.clone(),
-            ]
-        });
-        let overrides = self.overrides.iter().map(|constant| {
-            let value = constant
-                .value
-                .map_or(String::new(), |value| format!("set to {value}"));
-            vec![
-                format!("override {}", constant.id),
-                constant.name.clone(),
-                value,
-            ]
-        });
-        let renamed = self.renamed.iter().map(|rename| {
-            vec![
-                "renamed".to_owned(),
-                rename.glsl.clone(),
-                format!("to {}", rename.wgsl),
-            ]
-        });
-        let rows = inputs
-            .chain(self.bindings.iter().flat_map(binding_rows))
-            .chain(self.targets.iter().map(target_row))
-            .chain(self.depth.iter().map(|depth| {
-                let test = format!("`{}`; {}", depth.texture, word(depth.compare));
-                vec![
-                    "depth".to_owned(),
-                    String::new(),
-                    depth.format.to_string(),
-                    test,
-                ]
-            }));
-        table(f, rows.chain(overrides).chain(renamed))?;
+        let mut rows = Vec::new();
+        for input in &self.inputs {
+            let place = format!("in {}", input.location);
+            rows.push(vec![place, input.name.clone(), input.wgsl_type.clone()]);
+        }
+        rows.extend(self.bindings.iter().flat_map(binding_rows));
+        rows.extend(self.targets.iter().map(target_row));
+        if let Some(depth) = &self.depth {
+            let test = format!("`{}`; {}", depth.texture, word(depth.compare));
+            let format = depth.format.to_string();
+            rows.push(vec!["depth".into(), String::new(), format, test]);
+        }
+        for Override { name, id, value } in &self.overrides {
+            let value = value.map_or(String::new(), |value| format!("set to {value}"));
+            rows.push(vec![format!("override {id}"), name.clone(), value]);
+        }
+        for Rename { glsl, wgsl } in &self.renamed {
+            rows.push(vec!["renamed".into(), glsl.clone(), format!("to {wgsl}")]);
+        }
+        table(f, rows.into_iter())?;
         (self.bindings.iter()).try_for_each(|binding| lowering(f, binding))
     }
 }
@@ -158,59 +122,27 @@ fn binding_rows(binding: &Binding) -> Vec<Vec<String>> {
         } => (format!("{view_dimension} image, {format}, {access}"), false),
         BindingType::Sampler { ty } => (format!("{ty} sampler"), true),
     };
-    let mut notes = Vec::new();
-    let frame = if binding.previous_frame {
-        "last frame's "
-    } else {
-        ""
-    };
-    notes.extend(
-        binding
-            .resource
-            .as_ref()
-            .filter(|resource| !is_sampler && **resource != binding.name)
-            .map(|resource| format!("{frame}`{resource}`")),
-    );
+    let (mut notes, mut name) = (Vec::new(), &binding.wgsl_name);
+    if !is_sampler {
+        name = &binding.name;
+        let resource = binding.resource.iter().filter(|resource| *resource != name);
+        notes.extend(resource.map(|resource| match binding.previous_frame {
+            true => format!("last frame's `{resource}`"),
+            false => format!("`{resource}`"),
+        }));
+        notes.extend(binding.part.level.iter().map(|at| format!("level {at}")));
+        notes.extend(binding.part.layer.iter().map(|at| format!("layer {at}")));
+    }
     notes.extend(binding.sampler.map(|sampler| {
-        let test = sampler
-            .compare
-            .map_or(String::new(), |test| format!(", {}", word(test)));
-        format!("{}, {}{test}", word(sampler.filter), word(sampler.wrap))
+        let words = [word(sampler.filter), word(sampler.wrap)].into_iter();
+        Vec::from_iter(words.chain(sampler.compare.map(word))).join(", ")
     }));
-    notes.extend(
-        binding
-            .part
-            .level
-            .as_ref()
-            .filter(|_| !is_sampler)
-            .map(|level| format!("level {level}")),
-    );
-    notes.extend(
-        binding
-            .part
-            .layer
-            .as_ref()
-            .filter(|_| !is_sampler)
-            .map(|layer| format!("layer {layer}")),
-    );
-    notes.extend(binding.fetches.map(|counted| {
-        if counted.port == 0 && counted.upstream == Some(0) {
-            "never read".to_owned()
-        } else {
-            fetches(counted, "")
-        }
+    notes.extend(binding.fetches.map(|own| match (own.port, own.upstream) {
+        (0, Some(0)) => "never read".to_owned(),
+        _ => fetches(own, ""),
     }));
-    notes.extend(
-        binding
-            .declared_binding
-            .filter(|declared| *declared != binding.binding)
-            .map(|declared| format!("renumbered from {declared}")),
-    );
-    let name = if is_sampler {
-        &binding.wgsl_name
-    } else {
-        &binding.name
-    };
+    let declared = binding.declared_binding.filter(|it| *it != binding.binding);
+    notes.extend(declared.map(|declared| format!("renumbered from {declared}")));
     let head = vec![
         format!("group {} binding {}", binding.group, binding.binding),
         name.clone(),
