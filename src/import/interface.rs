@@ -102,7 +102,7 @@ impl ShaderAnalysis {
         for resource in &self.reflection.resources {
             if let (
                 ResourceKind::Buffer {
-                    storage: false,
+                    holds_uniforms: true,
                     members,
                     ..
                 },

@@ -19,8 +19,12 @@ pub(crate) fn check_keys(job: &Job) -> Result<(), Error> {
     let has_keys = |pass: &&Pass| pass.read.len() + pass.write.len() + pass.attributes.len() > 0;
     for pass in manifest.passes.iter().filter(has_keys) {
         let mut words = upstream::words(&job.glsl, std::slice::from_ref(pass));
-        let wgsl = job.wgsl.files.get(&job.wgsl.file_names(manifest, pass).0);
-        words.extend(wgsl.into_iter().flat_map(|text| lex::words(text)));
+        let (main, vertex) = job.wgsl.file_names(manifest, pass);
+        let wgsl = vertex
+            .into_iter()
+            .chain([main])
+            .filter_map(|file| job.wgsl.files.get(&file));
+        words.extend(wgsl.flat_map(|text| lex::words(text)));
         let is_added_by_rewrite = |key: &Text| {
             let texture = pass
                 .write

@@ -6,7 +6,7 @@ use shaderport_plan::interface::{Number, Stage, Varying};
 use shaderport_plan::lex;
 use shaderport_plan::resources::{Resources, SideKind};
 
-use super::shim::{Settings, Shader};
+use super::shim::{Settings, Shader, TRANSFORMED};
 use crate::Glsl;
 use crate::error::Stop;
 
@@ -141,7 +141,11 @@ pub(crate) fn words<'a>(glsl: &'a Glsl, passes: &[Pass]) -> IndexSet<&'a str> {
         .map(|file| file.as_str())
         .collect();
     let texts = files.into_iter().filter_map(|file| glsl.files.get(file));
-    texts.flat_map(|text| lex::words(text)).collect()
+    let mut words: IndexSet<&str> = texts.flat_map(|text| lex::words(text)).collect();
+    if words.contains("ftransform") {
+        words.extend(TRANSFORMED);
+    }
+    words
 }
 
 pub(crate) const FULLSCREEN_FILE: &str = "the full-screen triangle";

@@ -161,7 +161,8 @@ fn fixed_function_state_is_declared_where_live_code_uses_it() {
         }";
     let fragment = "#version 110
         varying vec4 gl_TexCoord[]; uniform float flat;
-        float round(float x) { return floor(x + 0.5); }
+        float abs(float x) { return max(x, -x); }
+        float round(float x) { return floor(abs(x) + 0.5); }
         void main() {
         #ifdef GL_ARB_draw_buffers
             for (int i = 0; i < 2; i++) gl_FragData[0] += gl_TexCoord[i] * gl_DepthRange.far * round(flat);

@@ -15,6 +15,10 @@ use super::spirv::{Unit, adapt, blocks, handles};
 use crate::Edit;
 
 const MAX_ERRORS: usize = 5;
+/// glslang's error at a function that has a built-in's name and parameters.
+const REDEFINED: &str = "overloaded functions must have the same parameter precision qualifiers";
+/// Each costs a run of glslang.
+const MAX_REDEFINED: usize = 24;
 
 /// One stage as the driver and the replay get it.
 pub(crate) struct SpirvStage {
@@ -41,10 +45,8 @@ pub(super) struct Compiler<'a> {
 impl Compiler<'_> {
     /// `Err` has glslang's first errors.
     pub fn compile(self, mut shader: Shader) -> Result<Unit, String> {
-        if shader.may_use_fixed_function() || !shader.redefined_functions().is_empty() {
-            let live = self.preprocess(&shader)?;
-            shader.declare_fixed_function(&live);
-            shader.rename_redefined_functions(&live);
+        if shader.may_use_fixed_function() {
+            shader.declare_fixed_function(&self.preprocess(&shader)?);
         }
         // Before SPIR-V 1.5, a broadcast's lane is a plain constant.
         let broadcasts = ["subgroupBroadcast", "subgroupQuadBroadcast"];
@@ -52,12 +54,30 @@ impl Compiler<'_> {
             true => "vulkan1.2",
             false => "vulkan1.1",
         };
-        let run = |locates| self.run(Task::Compile { locates, target }, &shader);
-        let has_locations = shader.mentions("location") || shader.stage() == Stage::Compute;
-        let (binary, located) = match has_locations.then(|| run(false)) {
-            Some(Ok(binary)) => (binary, None),
-            Some(Err(_)) => (run(true)?, Some(self.preprocess(&shader)?.located())),
-            None => (run(true)?, Some(Vec::new())),
+        let mut locates = !shader.mentions("location") && shader.stage() != Stage::Compute;
+        let mut renames = 0..MAX_REDEFINED;
+        let binary = loop {
+            let task = Task::Compile { locates, target };
+            let log = match self.glslang.run(task, shader.stage(), &shader.text()) {
+                Ok(binary) => break binary,
+                Err(log) => log,
+            };
+            // Old GLSL lets a shader define a built-in function again, and glslang does not.
+            let line = log
+                .lines()
+                .find(|error| error.contains(REDEFINED))
+                .and_then(line_and_cause);
+            let renamed = line
+                .zip(renames.next())
+                .and_then(|((line, _), _)| shader.rename_function_at(line as usize));
+            if renamed.is_none() && std::mem::replace(&mut locates, true) {
+                return Err(self.refusal(shader.file(), &log));
+            }
+        };
+        let located = match locates {
+            true if shader.mentions("location") => Some(self.preprocess(&shader)?.located()),
+            true => Some(Vec::new()),
+            false => None,
         };
         let mut editor = Editor::load(&binary)?;
         if shader.mentions("atomic_uint") {
@@ -73,24 +93,22 @@ impl Compiler<'_> {
     /// The shader as the compiler sees it. Macros and `#if` decide what it declares and uses.
     pub fn preprocess(self, shader: &Shader) -> Result<Shader, String> {
         let read = |text: &str| Shader::unedited(shader.file(), text, shader.stage());
-        match read(&shader.text()) {
-            whole if !whole.has_macros() => Ok(whole),
-            _ => Ok(read(&String::from_utf8_lossy(
-                &self.run(Task::Preprocess, shader)?,
-            ))),
+        let (text, refusal) = (shader.text(), |log: String| {
+            self.refusal(shader.file(), &log)
+        });
+        let whole = read(&text);
+        if !whole.has_macros() {
+            return Ok(whole);
         }
-    }
-
-    fn run(self, task: Task, shader: &Shader) -> Result<Vec<u8>, String> {
-        let answer = self.glslang.run(task, shader.stage(), &shader.text());
-        answer.map_err(|log| self.refusal(shader.file(), &log))
+        let output = self.glslang.run(Task::Preprocess, shader.stage(), &text);
+        Ok(read(&String::from_utf8_lossy(&output.map_err(refusal)?)))
     }
 
     /// glslang's first errors, each at the file and line that upstream has it in.
     fn refusal(self, file: &str, log: &str) -> String {
         let located = |error: &str| {
-            let (line, rest) = error.strip_prefix("stdin:")?.split_once(':')?;
-            let place = (self.locate)(file, line.parse().ok()?);
+            let (line, rest) = line_and_cause(error)?;
+            let place = (self.locate)(file, line);
             Some(format!("{}:{}:{rest}", place.file, place.line))
         };
         let errors = log.lines().filter(|error| {
@@ -102,6 +120,11 @@ impl Compiler<'_> {
             .collect();
         format!("glslang refuses {file}:\n{}", errors.join("\n"))
     }
+}
+
+fn line_and_cause(error: &str) -> Option<(u32, &str)> {
+    let (line, cause) = error.strip_prefix("stdin:")?.split_once(':')?;
+    Some((line.parse().ok()?, cause))
 }
 
 impl Unit {

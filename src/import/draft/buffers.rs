@@ -26,7 +26,7 @@ pub fn of_pass(pass: &UpstreamPass) -> Vec<(&ShaderAnalysis, &Resource, bool)> {
         let interface = &shader.interface;
         for resource in &interface.reflection.resources {
             if let ResourceKind::Buffer {
-                storage: true,
+                holds_uniforms: false,
                 written,
                 ..
             } = resource.kind

@@ -119,6 +119,7 @@ fn resource(module: &Module, variable: &Variable) -> Option<Resource> {
             };
             ResourceKind::Buffer {
                 storage: matches!(space, Space::Storage { .. }),
+                holds_uniforms: variable.was_uniform || !matches!(space, Space::Storage { .. }),
                 written: space == Space::Storage { written: true },
                 size: block.block_size.unwrap_or(0),
                 members: block.fields.iter().map(member).collect(),

@@ -73,6 +73,8 @@ pub enum ResourceKind {
     Buffer {
         /// Whether it is a storage buffer.
         storage: bool,
+        /// Whether upstream has it as uniforms or push constants, whose layout may need a storage buffer.
+        holds_uniforms: bool,
         /// Whether the shader may change it.
         written: bool,
         /// The least size in bytes, with one element of an array that has no declared size.

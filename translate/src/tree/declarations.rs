@@ -100,6 +100,8 @@ pub(crate) struct Variable {
     pub varying: Option<Varying>,
     /// The combined sampler that this is the sampler of.
     pub split_from: Option<VarId>,
+    /// A uniform block that became a storage buffer for its layout.
+    pub was_uniform: bool,
     /// A read filters this texture, or filters through this sampler.
     pub filtered: bool,
     /// Something writes to it after its declaration. Known once `lower::mutability` has run.
@@ -129,6 +131,7 @@ impl Variable {
             from_macro: false,
             varying: None,
             split_from: None,
+            was_uniform: false,
             filtered: false,
             assigned: false,
             notes: Vec::new(),

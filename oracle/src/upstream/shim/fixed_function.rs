@@ -81,6 +81,9 @@ const STRUCTS: [(&str, &str); 7] = [
     ("gl_LightProducts", "vec4 ambient, diffuse, specular;"),
 ];
 
+/// What `ftransform()` reads.
+pub(crate) const TRANSFORMED: [&str; 2] = ["gl_ModelViewProjectionMatrix", "gl_Vertex"];
+
 /// One variable of the state.
 struct Variable {
     name: String,
@@ -163,7 +166,7 @@ impl Shader {
         }
         let mut used = variables(self.stage);
         used.retain(|Variable { name, .. }| {
-            let is_transformed = ["gl_ModelViewProjectionMatrix", "gl_Vertex"].contains(&&**name);
+            let is_transformed = TRANSFORMED.contains(&&**name);
             live.mentions(name) || transforms && is_transformed
         });
         for (name, members) in STRUCTS {
@@ -183,7 +186,11 @@ impl Shader {
             .collect();
         if !clamps.is_empty() {
             self.define("main", "shaderport_main");
-            self.footer += &format!("#undef main\nvoid main() {{ shaderport_main(); {clamps}}}\n");
+            let before = self.pieces.iter().take_while(|piece| *piece != "main");
+            let line = 1 + before.filter(|piece| piece.ends_with('\n')).count();
+            self.footer += &format!(
+                "#undef main\n#line {line}\nvoid main() {{ shaderport_main(); {clamps}}}\n"
+            );
         }
     }
 

@@ -16,6 +16,7 @@ use std::ops::Range;
 use shaderport_webgpu::Feature;
 
 use crate::Edit;
+pub(super) use fixed_function::TRANSFORMED;
 use shaderport_plan::interface::Stage;
 use shaderport_plan::lex::{is_word, tokens, without_comments};
 

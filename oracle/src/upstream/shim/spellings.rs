@@ -22,16 +22,6 @@ const RESERVED: &str = "active centroid coherent common demote filter fixed flat
     superp highp mediump lowp precision writeonly texture1D texture2D texture3D textureCube texture2DArray textureBuffer \
     image1D image2D image3D imageCube imageBuffer samplerBuffer";
 
-/// Built-in functions that old shaders define for themselves, by their number of parameters.
-const LATER_FUNCTIONS: [(usize, &str); 3] = [
-    (
-        1,
-        "round roundEven trunc sinh cosh tanh asinh acosh atanh isnan isinf transpose inverse determinant",
-    ),
-    (2, "outerProduct modf frexp ldexp"),
-    (3, "fma"),
-];
-
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Profile {
     #[default]
@@ -92,31 +82,24 @@ impl Shader {
         self.modernise_lookups();
     }
 
-    /// The built-in functions that it defines again, which glslang does not allow.
-    pub fn redefined_functions(&self) -> Vec<&'static str> {
-        let all = LATER_FUNCTIONS.iter();
-        let all = all.flat_map(|&(count, names)| names.split(' ').map(move |name| (count, name)));
-        let is_redefined = |&(count, name): &(usize, &str)| {
-            self.declared_at(name).any(|at| {
-                self.argument_ends(at + 1).is_some_and(|ends| {
-                    let of_floats = |word: &str| {
-                        word == "float" || word.starts_with("vec") || word.starts_with("mat")
-                    };
-                    ends.len() == count
-                        && (at + 2..ends[0])
-                            .map(|at| self.word(at))
-                            .any(|word| is_built_in_type(word) && of_floats(word))
-                })
-            })
+    /// Gives another name to the last function that is declared up to `line`. `None` if that was done before.
+    pub fn rename_function_at(&mut self, line: usize) -> Option<()> {
+        let mut line_ends = self
+            .pieces
+            .iter()
+            .enumerate()
+            .filter(|(_, piece)| piece.ends_with('\n'));
+        let end = line_ends
+            .nth(line.checked_sub(1)?)
+            .map_or(usize::MAX, |(index, _)| index);
+        let is_declared = |&at: &usize| {
+            self.code[at].0 < end && is_built_in_type(self.word(at - 1)) && self.word(at + 1) == "("
         };
-        all.filter(is_redefined).map(|(_, name)| name).collect()
-    }
-
-    /// Gives other names to the built-in functions that `live`, this shader after the preprocessor, defines.
-    pub fn rename_redefined_functions(&mut self, live: &Shader) {
-        for name in live.redefined_functions() {
-            self.define(name, &format!("{name}_"));
-        }
+        let name = self
+            .word((1..self.code.len()).rfind(is_declared)?)
+            .to_owned();
+        let new = format!("{name}_");
+        (!self.mentions(&new)).then(|| self.define(&name, &new))
     }
 
     /// Vulkan's origin is always the first row in memory. OpenGL's `origin_upper_left` is the last.

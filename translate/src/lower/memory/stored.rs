@@ -130,6 +130,7 @@ impl Layouts<'_> {
             self.problems
                 .push(Problem::warning(self.origin.span, message));
             self.module[id].class = Class::Block(Space::Storage { written: false }, packing);
+            self.module[id].was_uniform = true;
         }
         if self.module[block].block_size.is_none() {
             let (places, _) = place_fields(self.module, block, packing, false);
