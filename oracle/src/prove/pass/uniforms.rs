@@ -54,8 +54,14 @@ impl<'a> Table<'a> {
                 .names
                 .iter()
                 .any(|ours| theirs.names.iter().any(|name| is_namesake(ours, name)));
+            // The elements of an array of blocks share a member's name, and differ in their first.
+            let is_same_element = field.names[0] == theirs.names[0] && theirs.names.len() > 1;
             (is_named || is_fixed).then_some((
-                (is_named, is_namesake(&block.name, &their_block.name)),
+                (
+                    is_named,
+                    is_same_element,
+                    is_namesake(&block.name, &their_block.name),
+                ),
                 index,
                 theirs,
             ))
