@@ -12,6 +12,7 @@ mod host;
 mod inspect;
 mod library;
 mod limits;
+mod prove;
 mod regen;
 mod sandbox;
 mod shadertoy;

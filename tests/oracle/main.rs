@@ -6,6 +6,7 @@ mod frames;
 mod graphs;
 mod lowered;
 mod project;
+mod proofs;
 mod references;
 mod resources;
 mod search;

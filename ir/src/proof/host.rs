@@ -4,8 +4,7 @@ use std::cell::Cell;
 
 use shaderport_webgpu::Format;
 
-use super::problem::{Bound, Problem, UPSTREAM};
-use super::search::Leaf;
+use super::problem::{Bound, Leaf, Problem, UPSTREAM};
 use crate::code::op::{Kind, Op};
 use crate::code::{Shader, Wire};
 use crate::symbolic::{

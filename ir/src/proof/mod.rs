@@ -17,8 +17,8 @@ use std::collections::BTreeSet;
 use compare::{Comparer, Difference};
 use host::SideHost;
 pub use obstacle::Obstacle;
-pub use problem::{Bound, Conversion, Domain, Memory, Moved, PORT, Problem, Side, UPSTREAM};
-pub use search::{Finding, Leaf, Mismatch, Searched, TARGET, Witness, World, search};
+pub use problem::{Bound, Conversion, Domain, Leaf, Memory, Moved, PORT, Problem, Side, UPSTREAM};
+pub use search::{Finding, Mismatch, Searched, TARGET, Witness, World, search};
 
 use crate::code::{Modelled, Site};
 use crate::symbolic::{self, Algebra, Assumption, OUT_OF_STEPS, Outcome, Term, Terms};

@@ -5,7 +5,6 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use shaderport_webgpu::Format;
 
-use super::search::Leaf;
 use crate::code::types::Type;
 use crate::code::{Binding, Override, Shader, Slot};
 use crate::replay::inputs::Sampler;
@@ -28,6 +27,21 @@ pub struct Problem<'a> {
     pub ignored: Vec<(Slot, u32)>,
     /// What a search keeps to. A proof holds beyond it.
     pub domain: Domain<'a>,
+}
+
+/// An input that can be set by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Leaf {
+    /// By component. Of a compute shader's ids, only the workgroup's and the local one are leaves.
+    Wire(Slot, u32),
+    /// By its index among upstream's.
+    Override(usize),
+    /// A memory's word, by its index. The value is its bits.
+    Word(usize, u32),
+    /// One channel of a texel, or with no place of every texel.
+    Texel(usize, Option<[u32; 3]>, usize),
+    /// Of a texture along an axis, or of a buffer in words.
+    Size(usize, usize),
 }
 
 /// The inputs that the host may give.

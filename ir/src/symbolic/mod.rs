@@ -20,6 +20,8 @@ mod registers;
 mod run;
 mod simplify;
 mod term;
+#[cfg(test)]
+mod tests;
 
 pub use contract::{ABSENT, Buffered};
 pub use host::{Host, Memory, OwnBindings, default_input};

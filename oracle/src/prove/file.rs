@@ -60,7 +60,7 @@ impl Pair {
         }
     }
 
-    fn compile_upstream(&self) -> Result<CompiledFile, Stop> {
+    pub(crate) fn compile_upstream(&self) -> Result<CompiledFile, Stop> {
         let mut options = FileOptions {
             include_dirs: self.include_dirs.clone(),
             ..FileOptions::default()
@@ -87,7 +87,7 @@ impl Pair {
         Ok(file)
     }
 
-    fn compile_port(&self, text: &str) -> Result<Modelled<Shader>, Error> {
+    pub(crate) fn compile_port(&self, text: &str) -> Result<Modelled<Shader>, Error> {
         let name = self.port.display().to_string();
         let (module, _) = parse_wgsl(&name, text)?;
         let is_asked = |entry: &&naga::EntryPoint| {
@@ -144,53 +144,52 @@ pub fn prove(pair: &Pair) -> Result<Proof, Error> {
             || pair.compile_upstream(),
             || with_large_stack(|| pair.compile_port(&text)),
         );
-        let (file, port, pass) = (Stop::sort(file)?, port?, file_name(&pair.port));
-        let lines = |side: usize, line: u32| {
-            let place = file
-                .as_ref()
-                .ok()
-                .filter(|_| side == UPSTREAM)
-                .and_then(|file| file.lines.get(line as usize - 1));
-            let (file, line, source) = match place {
-                Some(place) => (place.file.to_string(), place.line, place.text()),
-                None => (
-                    pass.clone(),
-                    line,
-                    text.lines()
-                        .nth(line as usize - 1)
-                        .unwrap_or_default()
-                        .trim(),
-                ),
-            };
-            SourceLine {
-                file,
-                line,
-                source: source.to_owned(),
-                ..SourceLine::default()
-            }
+        let (file, port) = (Stop::sort(file)?, port?);
+        Ok(Files { pair, file: &file, text: &text }.prove(port, None))
+    })
+}
+
+/// A pair as it was read.
+pub(crate) struct Files<'a> {
+    pub pair: &'a Pair,
+    /// Or why glslang gave none.
+    pub file: &'a Result<CompiledFile, String>,
+    /// The port's.
+    pub text: &'a str,
+}
+
+impl Files<'_> {
+    fn line(&self, side: usize, line: u32) -> SourceLine {
+        let index = line as usize - 1;
+        let upstream = self.file.as_ref().ok().filter(|_| side == UPSTREAM);
+        let (file, line, source) = match upstream.and_then(|file| file.lines.get(index)) {
+            Some(place) => (place.file.to_string(), place.line, place.text()),
+            None => (file_name(&self.pair.port), line, self.text.lines().nth(index).unwrap_or_default().trim()),
         };
-        let sides = file.as_ref().map_err(String::clone).and_then(|file| {
+        SourceLine { file, line, source: source.to_owned(), ..SourceLine::default() }
+    }
+
+    /// The search is aimed at `doubt` even where there is a proof, which tests the proof.
+    pub fn prove(&self, port: Modelled<Shader>, doubt: Option<&Obstacle>) -> Proof {
+        let lines = |side, line| self.line(side, line);
+        let sides = self.file.as_ref().map_err(String::clone).and_then(|file| {
             let uncovered = |what| format!("the proof does not cover {what}");
-            let upstream =
-                front::spirv::compile(&file.spirv.words, &|_| None).map_err(uncovered)?;
+            let upstream = front::spirv::compile(&file.spirv.words, &|_| None).map_err(uncovered)?;
             Ok((file, upstream, port.map_err(uncovered)?))
         });
         let proof = match sides {
-            Ok((file, upstream, port)) => by_any_pairing(file, &upstream, &port, &lines),
+            Ok((file, upstream, port)) => by_any_pairing(file, [&upstream, &port], doubt, &lines),
             Err(cause) => Proof::of(&proof::Proof::none(Obstacle::of_interface(cause)), &lines),
         };
-        Ok(Proof {
-            pass: pass.clone(),
-            ..proof
-        })
-    })
+        Proof { pass: file_name(&self.pair.port), ..proof }
+    }
 }
 
 /// If no pairing is proved, the one with the fewest differences is searched.
 fn by_any_pairing(
     file: &CompiledFile,
-    upstream: &Shader,
-    port: &Shader,
+    [upstream, port]: [&Shader; 2],
+    doubt: Option<&Obstacle>,
     lines: Lines<'_>,
 ) -> Proof {
     let (pairings, mut attempts) = (pairings(file, upstream, port), Vec::new());
@@ -220,7 +219,7 @@ fn by_any_pairing(
     proof
         .premises
         .splice(0..0, pairing.premises.iter().cloned());
-    if let Some(obstacle) = &attempt.obstacle {
+    if let Some(obstacle) = attempt.obstacle.as_ref().or(doubt) {
         proof.search(&pairing.problem(upstream), obstacle, true, lines);
     }
     proof

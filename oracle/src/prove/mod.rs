@@ -10,5 +10,7 @@ mod pairing;
 mod pass;
 mod words;
 
+#[cfg(feature = "testing")]
+pub(crate) use file::Files;
 pub use file::{Pair, prove};
 pub(crate) use pass::{Pass, PassProof};

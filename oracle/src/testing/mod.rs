@@ -1,11 +1,13 @@
 //! What shaderport's own tests reach inside for. Only they turn on the feature `testing`.
 
 mod free_run;
+mod prover;
 
 use std::sync::{Mutex, MutexGuard, Once};
 
 pub use crate::explain::Fidelity;
 pub use free_run::{Given, Rendered, free_run};
+pub use prover::Prover;
 
 /// The plan that the oracle runs a job's port by, and each pass's wiring and bindings. It needs no GPU.
 pub fn plan(

@@ -13,10 +13,10 @@ use rustc_hash::FxHashSet;
 pub use judge::Mismatch;
 use judge::Trial;
 use nudge::Record;
-pub use world::{Leaf, TARGET, World};
+pub use world::{TARGET, World};
 
 use super::Obstacle;
-use super::problem::{PORT, Problem, UPSTREAM};
+use super::problem::{Leaf, PORT, Problem, UPSTREAM};
 use crate::code::Site;
 use crate::code::op::{Kind, Op};
 use crate::replay::graph::{NodeId, What};

@@ -2,10 +2,10 @@
 //! between them one at a time. It is only a guess: the next replay shows what came of it.
 
 use super::Random;
-use super::world::{Leaf, World};
+use super::world::World;
 use crate::code::op::{Kind, Op, Operation};
 use crate::code::{BuiltIn, Instruction, Shader, Slot};
-use crate::proof::problem::Problem;
+use crate::proof::problem::{Leaf, Problem};
 use crate::replay::graph::{Given, Graph, NodeId, What};
 
 /// One side's recorded run.

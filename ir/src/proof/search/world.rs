@@ -8,7 +8,7 @@ use shaderport_webgpu::{Dimension, Format};
 use crate::code::op::Kind;
 use crate::code::types::{Texture, Type};
 use crate::code::{BuiltIn, Interpolation, Slot, Stage, Wire};
-use crate::proof::problem::{Bound, PORT, Problem, UPSTREAM};
+use crate::proof::problem::{Bound, Leaf, PORT, Problem, UPSTREAM};
 use crate::replay::Unit;
 use crate::replay::inputs::{self, Alone, Cell, Contents, Image, Inputs, Sampler, Work};
 use crate::symbolic::Range;
@@ -20,21 +20,6 @@ const LONGEST_SIDE: f64 = 8192.0;
 const POSITION: Slot = Slot::BuiltIn(BuiltIn::Position);
 /// In a [`Leaf::Size`], what is drawn to or dispatched over.
 pub const TARGET: usize = usize::MAX;
-
-/// An input that can be set by itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Leaf {
-    /// By component. Of a compute shader's ids, only the workgroup's and the local one are leaves.
-    Wire(Slot, u32),
-    /// By its index among upstream's.
-    Override(usize),
-    /// A memory's word, by its index. The value is its bits.
-    Word(usize, u32),
-    /// One channel of a texel, or with no place of every texel.
-    Texel(usize, Option<[u32; 3]>, usize),
-    /// Of a texture along an axis, or of a buffer in words.
-    Size(usize, usize),
-}
 
 #[derive(Clone, Debug)]
 pub struct World {

@@ -1,0 +1,122 @@
+//! `prove`: one GLSL file against one WGSL file.
+
+use crate::sandbox::{Run, Sandbox};
+
+const BANDS: &str = "#version 450
+layout(constant_id = 0) const float GAIN = 1.0;
+layout(binding = 0) uniform texture2D base;
+layout(binding = 1) uniform texture2D detail;
+layout(binding = 2) uniform Look { float exposure; };
+layout(location = 0) out vec4 color;
+void main() {
+    ivec2 at = ivec2(gl_FragCoord.xy);
+    vec4 level = texelFetch(base, at, 0) - texelFetch(detail, at, 0);
+    float band = mod(exposure, 4.0);
+    color = level * band * GAIN;
+}
+";
+
+const BANDS_BY_HAND: &str = "@id(0) override GAIN: f32 = 1.0;
+@group(0) @binding(0) var base: texture_2d<f32>;
+@group(0) @binding(1) var detail: texture_2d<f32>;
+@group(0) @binding(2) var<uniform> exposure: f32;
+fn glsl_mod(x: f32, y: f32) -> f32 { return x - y * floor(x / y); }
+@fragment fn main(@builtin(position) p: vec4f) -> @location(0) vec4f {
+    let level = textureLoad(base, vec2i(p.xy), 0) - textureLoad(detail, vec2i(p.xy), 0);
+    let band = glsl_mod(exposure, 4.0);
+    return level * band * GAIN;
+}
+";
+
+const ROTATE: &str = "#version 450
+layout(local_size_x = 4) in;
+layout(binding = 0) buffer Words { uint words[]; };
+shared uint tile[4];
+void main() {
+    tile[gl_LocalInvocationIndex] = words[gl_GlobalInvocationID.x];
+    barrier();
+    words[gl_GlobalInvocationID.x] = tile[gl_LocalInvocationIndex ^ 1u];
+}
+";
+
+const ROTATE_BY_HAND: &str = "@group(0) @binding(0) var<storage, read_write> words: array<u32>;
+var<workgroup> tile: array<u32, 4>;
+@compute @workgroup_size(4)
+fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    tile[lane] = words[id.x];
+    workgroupBarrier();
+    words[id.x] = tile[lane ^ 1u];
+}
+";
+
+fn prove(name: &str, [glsl, wgsl]: [&str; 2], edits: &[[&str; 2]], flags: &str) -> Run {
+    let folder = Sandbox::new();
+    folder.write(name, glsl);
+    folder.write("a.wgsl", wgsl);
+    edits.iter().for_each(|[old, new]| folder.edit("a.wgsl", old, new));
+    folder.run(&format!("prove {name} a.wgsl{flags}"))
+}
+
+fn bands(edits: &[[&str; 2]]) -> Run {
+    prove("a.frag", [BANDS, BANDS_BY_HAND], edits, "")
+}
+
+fn rotate(edits: &[[&str; 2]]) -> Run {
+    prove("a.comp", [ROTATE, ROTATE_BY_HAND], edits, "")
+}
+
+#[test]
+fn a_port_by_hand_is_proved_at_its_level() {
+    bands(&[]).exits(0).says("a.wgsl: proved  the same operations on every input");
+    rotate(&[]).exits(0).says("the same operations");
+    bands(&[["level * band * GAIN", "level * (band * GAIN)"]]).exits(0).says("equal but for rounding");
+}
+
+#[test]
+fn a_slip_fails_with_an_input_and_both_lines() {
+    let edit = [["glsl_mod(exposure, 4.0)", "exposure % 4.0"]];
+    bands(&edit).exits(1).says("FAILED  they differ where `exposure` = -").says("a.frag:10").says("a.wgsl:8");
+    let json = prove("a.frag", [BANDS, BANDS_BY_HAND], &edit, " --json").exits(1).json();
+    assert_eq!(json["level"], "none");
+    assert_eq!(json["divergence"]["port"]["line"], 8);
+}
+
+#[test]
+fn a_helper_is_not_trusted_by_its_name() {
+    bands(&[["x - y * floor(x / y)", "x % y"]]).exits(1).says("a.wgsl:5");
+}
+
+#[test]
+fn a_host_binds_by_number_whatever_the_names() {
+    bands(&[["@binding(0) var base", "@binding(1) var base"], ["@binding(1) var detail", "@binding(0) var detail"]]).exits(1);
+}
+
+#[test]
+fn a_port_with_numbers_of_its_own_is_paired_by_name_or_by_use_and_told_so() {
+    let moved = ["@binding(0) var base", "@binding(7) var base"];
+    bands(&[moved]).exits(0).says("the port's `base` at group 0, binding 7 is upstream's `base`");
+    let renamed = [moved, ["base", "t0"], ["base", "t0"], ["detail", "t1"], ["detail", "t1"]];
+    bands(&renamed).exits(0).says("the port's `t0` at group 0, binding 7 is upstream's `base`");
+}
+
+#[test]
+fn an_override_is_not_taken_at_its_default() {
+    bands(&[[" * GAIN;", ";"]]).exits(1).says("`GAIN` = ");
+}
+
+#[test]
+fn a_barrier_must_order_what_upstreams_does() {
+    rotate(&[["workgroupBarrier", "storageBarrier"]]).exits(1).says("the port races");
+    rotate(&[["workgroupBarrier();", ""]]).exits(1).says("the port races");
+}
+
+#[test]
+fn what_is_neither_proved_nor_refuted_is_not_a_pass() {
+    let same = ["tile[lane ^ 1u]", "tile[(lane | 1u) - (lane & 1u)]"];
+    rotate(&[same]).exits(3).says("not proved").says("showed no difference").says("a.wgsl:7");
+}
+
+#[test]
+fn invalid_wgsl_is_bad_input_with_its_line() {
+    bands(&[["let band", "lett band"]]).exits(2).says("a.wgsl:8");
+}
