@@ -19,18 +19,26 @@ fn main() -> ExitCode {
     for level in arguments.filter_map(|file| tally.add(file.as_ref(), most, 0)) {
         *levels.entry(level.name()).or_insert(0) += 1;
     }
-    let lists = [("UNSOUND", &tally.unsound), ("another line", &tally.misplaced), ("undecided", &tally.undecided)];
+    let lists = [
+        ("UNSOUND", &tally.unsound),
+        ("another line", &tally.misplaced),
+        ("undecided", &tally.undecided),
+    ];
     for (title, list) in lists {
         list.iter().for_each(|told| println!("{title}: {told}\n"));
     }
     println!("shaders by level: {levels:?}");
     println!(
-        "mutants: {} proved, {} proved wrongly, {} refuted ({} at the right line), {} undecided",
+        "mutants: {} proved, {} proved wrongly, {} refuted, {} undecided",
         tally.proved,
         tally.unsound.len(),
         tally.refuted,
-        tally.refuted - tally.misplaced.len(),
         tally.undecided.len(),
+    );
+    println!(
+        "changed statements: {} named, {} missed",
+        tally.placed,
+        tally.misplaced.len()
     );
     ExitCode::from(u8::from(!tally.unsound.is_empty()))
 }

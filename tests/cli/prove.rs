@@ -53,7 +53,9 @@ fn prove(name: &str, [glsl, wgsl]: [&str; 2], edits: &[[&str; 2]], flags: &str) 
     let folder = Sandbox::new();
     folder.write(name, glsl);
     folder.write("a.wgsl", wgsl);
-    edits.iter().for_each(|[old, new]| folder.edit("a.wgsl", old, new));
+    edits
+        .iter()
+        .for_each(|[old, new]| folder.edit("a.wgsl", old, new));
     folder.run(&format!("prove {name} a.wgsl{flags}"))
 }
 
@@ -67,36 +69,84 @@ fn rotate(edits: &[[&str; 2]]) -> Run {
 
 #[test]
 fn a_port_by_hand_is_proved_at_its_level() {
-    bands(&[]).exits(0).says("a.wgsl: proved  the same operations on every input");
+    bands(&[])
+        .exits(0)
+        .says("a.wgsl: proved  the same operations on every input");
     rotate(&[]).exits(0).says("the same operations");
-    bands(&[["level * band * GAIN", "level * (band * GAIN)"]]).exits(0).says("equal but for rounding");
+    bands(&[["level * band * GAIN", "level * (band * GAIN)"]])
+        .exits(0)
+        .says("equal but for rounding");
 }
 
 #[test]
 fn a_slip_fails_with_an_input_and_both_lines() {
     let edit = [["glsl_mod(exposure, 4.0)", "exposure % 4.0"]];
-    bands(&edit).exits(1).says("FAILED  they differ where `exposure` = -").says("a.frag:10").says("a.wgsl:8");
-    let json = prove("a.frag", [BANDS, BANDS_BY_HAND], &edit, " --json").exits(1).json();
+    bands(&edit)
+        .exits(1)
+        .says("FAILED  they differ where `exposure` = -")
+        .says("a.frag:10")
+        .says("a.wgsl:8");
+    let json = prove("a.frag", [BANDS, BANDS_BY_HAND], &edit, " --json")
+        .exits(1)
+        .json();
     assert_eq!(json["level"], "none");
     assert_eq!(json["divergence"]["port"]["line"], 8);
 }
 
 #[test]
+fn a_slip_before_a_hash_is_not_taken_for_rounding() {
+    let hashed = |text: &str| {
+        text.replace(
+            "level * band",
+            "level * fract(sin(band * 917.3 + 4111.1) * 43758.5453)",
+        )
+    };
+    let sides = [hashed(BANDS), hashed(BANDS_BY_HAND)];
+    let sides = sides.each_ref().map(String::as_str);
+    prove("a.frag", sides, &[[" + 4111.1", " - 4111.1"]], "")
+        .exits(1)
+        .says("a.wgsl:9");
+    prove(
+        "a.frag",
+        sides,
+        &[["band * 917.3", "(band + floor(fract(band))) * 917.3"]],
+        "",
+    )
+    .exits(3);
+}
+
+#[test]
 fn a_helper_is_not_trusted_by_its_name() {
-    bands(&[["x - y * floor(x / y)", "x % y"]]).exits(1).says("a.wgsl:5");
+    bands(&[["x - y * floor(x / y)", "x % y"]])
+        .exits(1)
+        .says("a.wgsl:5");
 }
 
 #[test]
 fn a_host_binds_by_number_whatever_the_names() {
-    bands(&[["@binding(0) var base", "@binding(1) var base"], ["@binding(1) var detail", "@binding(0) var detail"]]).exits(1);
+    bands(&[
+        ["@binding(0) var base", "@binding(1) var base"],
+        ["@binding(1) var detail", "@binding(0) var detail"],
+    ])
+    .exits(1);
 }
 
 #[test]
 fn a_port_with_numbers_of_its_own_is_paired_by_name_or_by_use_and_told_so() {
     let moved = ["@binding(0) var base", "@binding(7) var base"];
-    bands(&[moved]).exits(0).says("the port's `base` at group 0, binding 7 is upstream's `base`");
-    let renamed = [moved, ["base", "t0"], ["base", "t0"], ["detail", "t1"], ["detail", "t1"]];
-    bands(&renamed).exits(0).says("the port's `t0` at group 0, binding 7 is upstream's `base`");
+    bands(&[moved])
+        .exits(0)
+        .says("the port's `base` at group 0, binding 7 is upstream's `base`");
+    let renamed = [
+        moved,
+        ["base", "t0"],
+        ["base", "t0"],
+        ["detail", "t1"],
+        ["detail", "t1"],
+    ];
+    bands(&renamed)
+        .exits(0)
+        .says("the port's `t0` at group 0, binding 7 is upstream's `base`");
 }
 
 #[test]
@@ -106,17 +156,27 @@ fn an_override_is_not_taken_at_its_default() {
 
 #[test]
 fn a_barrier_must_order_what_upstreams_does() {
-    rotate(&[["workgroupBarrier", "storageBarrier"]]).exits(1).says("the port races");
-    rotate(&[["workgroupBarrier();", ""]]).exits(1).says("the port races");
+    rotate(&[["workgroupBarrier", "storageBarrier"]])
+        .exits(1)
+        .says("the port races");
+    rotate(&[["workgroupBarrier();", ""]])
+        .exits(1)
+        .says("the port races");
 }
 
 #[test]
 fn what_is_neither_proved_nor_refuted_is_not_a_pass() {
     let same = ["tile[lane ^ 1u]", "tile[(lane | 1u) - (lane & 1u)]"];
-    rotate(&[same]).exits(3).says("not proved").says("showed no difference").says("a.wgsl:7");
+    rotate(&[same])
+        .exits(3)
+        .says("not proved")
+        .says("showed no difference")
+        .says("a.wgsl:7");
 }
 
 #[test]
 fn invalid_wgsl_is_bad_input_with_its_line() {
-    bands(&[["let band", "lett band"]]).exits(2).says("a.wgsl:8");
+    bands(&[["let band", "lett band"]])
+        .exits(2)
+        .says("a.wgsl:8");
 }

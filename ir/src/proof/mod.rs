@@ -24,7 +24,7 @@ use crate::code::{Modelled, Site};
 use crate::symbolic::{self, Algebra, Assumption, OUT_OF_STEPS, Outcome, Term, Terms};
 
 /// The steps of one attempt: both runs and their comparison.
-const STEPS: u64 = 12_000_000;
+const STEPS: u64 = 4_000_000;
 /// Loops of so many turns are unrolled at first: enough for three taps by three in one loop.
 const SHORT_LOOP: usize = 9;
 /// And of so many at last, for a port that has unrolled a loop or counts it in another way.

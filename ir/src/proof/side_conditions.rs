@@ -245,6 +245,12 @@ fn divergent_derivative(attempt: &mut Attempt<'_>, live: &FxHashSet<Term>) -> Op
     let Attempt {
         terms, outcomes, ..
     } = attempt;
+    // The port may have spelled one otherwise, and then any of those that upstream lacks may be its twin.
+    let mut respelled = outcomes[PORT]
+        .derivatives
+        .iter()
+        .filter(|it| !live.contains(&it[0]));
+    let are_respelled_uniform = respelled.all(|it| terms.is_uniform(it[1]));
     let [theirs, ours] = outcomes.each_ref().map(|outcome| {
         let mut own = outcome.derivatives.clone();
         own.retain(|[derivative, _]| live.contains(derivative));
@@ -265,7 +271,7 @@ fn divergent_derivative(attempt: &mut Attempt<'_>, live: &FxHashSet<Term>) -> Op
             && ours
                 .iter()
                 .all(|ours| theirs.iter().any(|theirs| covers(ours, theirs)));
-        (!holds).then_some(derivative)
+        (!holds && !(ours.is_empty() && are_respelled_uniform)).then_some(derivative)
     })
 }
 

@@ -7,6 +7,8 @@ use crate::scramble;
 
 /// A guided value moves by at most this many units in the last place.
 const REACH: f64 = 4.0;
+/// A tremble is this share of a wobble: still far more than 64-bit arithmetic errs by.
+const TREMBLE: f64 = 1.0 / 1048576.0;
 
 #[derive(Clone, Copy)]
 pub enum Arithmetic<'a> {
@@ -18,6 +20,9 @@ pub enum Arithmetic<'a> {
     Guided(&'a [f64]),
     /// In 64 bits, with each inexact result off by up to one unit of a 32-bit float.
     Wobbling(u64),
+    /// As much as 64 bits could be off, so that a hash does not turn it into noise. Only halves, and the
+    /// constants with these magnitudes, wobble in full.
+    Trembling(u64, &'a [f64]),
     /// In 32 bits, with each result off by up to `scale` times what a GPU is allowed.
     Gpu {
         seed: u64,
@@ -115,6 +120,16 @@ impl Arithmetic<'_> {
                     .min_by(|a, b| distance(a).total_cmp(&distance(b)));
                 let reached = nearest.filter(|known| distance(known) <= REACH * unit * size);
                 reached.map_or(exact, |known| known.copysign(exact))
+            }
+            // A sum would lose its sign.
+            Self::Wobbling(_) | Self::Trembling(..) if exact == 0.0 => exact,
+            Self::Trembling(seed, constants) => {
+                let error = match kind {
+                    _ if allowed == 0.0 && constants.contains(&size) => unit * size,
+                    Kind::Half => allowed.min(unit * size),
+                    _ => allowed.min(unit * size) * TREMBLE,
+                };
+                exact + error * signed(scramble(seed ^ scramble(size.to_bits())))
             }
             Self::Wobbling(seed) => {
                 exact + allowed.min(unit * size) * signed(scramble(seed ^ scramble(size.to_bits())))

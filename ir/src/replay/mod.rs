@@ -194,8 +194,11 @@ impl<'a> Run<'a> {
                 let value = &mut start[constant.register as usize];
                 value.number = number.unwrap_or(value.number);
             }
-            let is_plain =
-                self.graph.is_none() && !matches!(self.arithmetic, Arithmetic::Guided(_));
+            let is_plain = self.graph.is_none()
+                && !matches!(
+                    self.arithmetic,
+                    Arithmetic::Guided(_) | Arithmetic::Trembling(..)
+                );
             for (index, constant) in (0..).zip(&shader.constants).filter(|_| !is_plain) {
                 let value = &mut start[constant.register as usize];
                 let step = Step::of_constant(stage, constant.register);

@@ -118,6 +118,7 @@ impl Symbolic<'_> {
         let (is_inside, address) = buffered.locate(self.terms, at);
         let path = self.path;
         self.path = self.terms.and(path, is_inside);
+        let address = self.terms.restrict(address, self.path);
         let found = access(self, address);
         self.path = path;
         let both = found.into_iter().zip(outside);
@@ -154,7 +155,8 @@ impl Symbolic<'_> {
             return self.set_state(memory, state);
         };
         self.inside(buffered, at, &[], |this, address| {
-            for (order, word) in (0..).zip(this.terms.packed(buffered.stored, texel)) {
+            let texel = Vec::from_iter(texel.iter().map(|&it| this.terms.restrict(it, this.path)));
+            for (order, word) in (0..).zip(this.terms.packed(buffered.stored, &texel)) {
                 let place = this.word_of(buffered.buffer, true, address, order);
                 this.store_word(&place, Kind::Uint, word);
             }

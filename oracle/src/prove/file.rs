@@ -145,7 +145,12 @@ pub fn prove(pair: &Pair) -> Result<Proof, Error> {
             || with_large_stack(|| pair.compile_port(&text)),
         );
         let (file, port) = (Stop::sort(file)?, port?);
-        Ok(Files { pair, file: &file, text: &text }.prove(port, None))
+        Ok(Files {
+            pair,
+            file: &file,
+            text: &text,
+        }
+        .prove(port, None))
     })
 }
 
@@ -164,9 +169,18 @@ impl Files<'_> {
         let upstream = self.file.as_ref().ok().filter(|_| side == UPSTREAM);
         let (file, line, source) = match upstream.and_then(|file| file.lines.get(index)) {
             Some(place) => (place.file.to_string(), place.line, place.text()),
-            None => (file_name(&self.pair.port), line, self.text.lines().nth(index).unwrap_or_default().trim()),
+            None => (
+                file_name(&self.pair.port),
+                line,
+                self.text.lines().nth(index).unwrap_or_default().trim(),
+            ),
         };
-        SourceLine { file, line, source: source.to_owned(), ..SourceLine::default() }
+        SourceLine {
+            file,
+            line,
+            source: source.to_owned(),
+            ..SourceLine::default()
+        }
     }
 
     /// The search is aimed at `doubt` even where there is a proof, which tests the proof.
@@ -174,14 +188,18 @@ impl Files<'_> {
         let lines = |side, line| self.line(side, line);
         let sides = self.file.as_ref().map_err(String::clone).and_then(|file| {
             let uncovered = |what| format!("the proof does not cover {what}");
-            let upstream = front::spirv::compile(&file.spirv.words, &|_| None).map_err(uncovered)?;
+            let upstream =
+                front::spirv::compile(&file.spirv.words, &|_| None).map_err(uncovered)?;
             Ok((file, upstream, port.map_err(uncovered)?))
         });
         let proof = match sides {
             Ok((file, upstream, port)) => by_any_pairing(file, [&upstream, &port], doubt, &lines),
             Err(cause) => Proof::of(&proof::Proof::none(Obstacle::of_interface(cause)), &lines),
         };
-        Proof { pass: file_name(&self.pair.port), ..proof }
+        Proof {
+            pass: file_name(&self.pair.port),
+            ..proof
+        }
     }
 }
 
@@ -220,7 +238,14 @@ fn by_any_pairing(
         .premises
         .splice(0..0, pairing.premises.iter().cloned());
     if let Some(obstacle) = attempt.obstacle.as_ref().or(doubt) {
-        proof.search(&pairing.problem(upstream), obstacle, true, lines);
+        // Real arithmetic has no NaN and no infinity.
+        let allows_non_finite = attempt.level != Level::Real;
+        proof.search(
+            &pairing.problem(upstream),
+            obstacle,
+            allows_non_finite,
+            lines,
+        );
     }
     proof
 }

@@ -193,20 +193,44 @@ fn stands_for(buffer: &Binding, image: &Binding) -> bool {
     is_namesake && buffer.is_storage && image.ty.texture().is_some()
 }
 
-/// Takes a storage buffer of the port's for the image, or the array of images, of its name, laid out as the manual says.
+/// The images that a buffer of the port's holds, each at its place there: the one of its name or
+/// the elements of that array, and if there is room those of the same type that the port has no name for.
+fn held_images(
+    upstream: &Shader,
+    port: &Shader,
+    buffer: &Binding,
+    room: usize,
+) -> Vec<(usize, usize)> {
+    let all = upstream.bindings.iter().enumerate();
+    let element = |image: &Binding| {
+        image
+            .name
+            .split(['[', ']'])
+            .nth(1)
+            .and_then(|at| at.parse().ok())
+    };
+    let namesakes = all.clone().filter(|it| stands_for(buffer, it.1));
+    let mut held = Vec::from_iter(namesakes.map(|(index, it)| (element(it).unwrap_or(0), index)));
+    if let [(0, first)] = held[..] {
+        let is_lodger = |image: &Binding| {
+            image.ty.texture() == upstream.bindings[first].ty.texture()
+                && port.bindings.iter().all(|own| own.name != image.name)
+        };
+        let lodgers = all.skip(first + 1).filter(|it| is_lodger(it.1));
+        held.extend((1..room).zip(lodgers.map(|it| it.0)));
+    }
+    held
+}
+
+/// Takes a storage buffer of the port's for the images that it holds, laid out as the manual says.
 fn lower(pairing: &mut Pairing, upstream: &Shader, buffer: &Binding, own: usize) -> bool {
-    let images = (0..)
-        .zip(&upstream.bindings)
-        .filter(|it| stands_for(buffer, it.1));
-    let images = Vec::from_iter(
-        images.filter_map(|(index, it)| Some((index, it, it.ty.texture()?.format?))),
-    );
     let count = match members(buffer).first().map(|header| &header.ty) {
         Some(Type::Sequence {
             count, stride: 16, ..
         }) => *count as usize,
         _ => 1,
     };
+    let images = held_images(upstream, &pairing.port, buffer, count);
     let (layout, holder) = (
         ImageBuffer::new(vec![String::new(); count], COPY_ROW_ALIGNMENT),
         pairing.memories.len(),
@@ -216,15 +240,11 @@ fn lower(pairing: &mut Pairing, upstream: &Shader, buffer: &Binding, own: usize)
         images: vec![holder; count],
         ..Memory::new(&buffer.name, &buffer.ty)
     };
-    for &(index, image, format) in &images {
-        let element = image
-            .name
-            .split(['[', ']'])
-            .nth(1)
-            .and_then(|index| index.parse().ok());
-        let (Some(place), Some(texture)) = (
-            memory.images.get_mut(element.unwrap_or(0)),
-            image.ty.texture(),
+    for &(place, index) in &images {
+        let texture = upstream.bindings[index].ty.texture();
+        let (Some(place), Some((texture, format))) = (
+            memory.images.get_mut(place),
+            texture.and_then(|texture| Some((texture, texture.format?))),
         ) else {
             return false;
         };
@@ -239,7 +259,14 @@ fn lower(pairing: &mut Pairing, upstream: &Shader, buffer: &Binding, own: usize)
     }
     pairing.memories.push(memory);
     pairing.bound[1][own] = Bound::Memory(holder);
-    let premise = format!("the host lays `{}` out as a buffer of images", buffer.name);
+    let names = images
+        .iter()
+        .map(|it| format!("`{}`", upstream.bindings[it.1].name));
+    let premise = format!(
+        "the host lays {} out in the buffer `{}`",
+        Vec::from_iter(names).join(", "),
+        buffer.name
+    );
     pairing.premises.push(premise);
     !images.is_empty()
 }

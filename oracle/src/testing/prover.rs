@@ -25,7 +25,12 @@ impl Prover {
     /// So a result with both a level and a difference shows a proof to be wrong.
     pub fn doubt(&self, text: &str, line: u32) -> Result<Proof, Error> {
         let Self { pair, file } = self;
-        let doubt = Obstacle { places: vec![[Site::default(), Site { line }]], ..Obstacle::default() };
-        crate::with_large_stack(|| Ok(Files { pair, file, text }.prove(pair.compile_port(text)?, Some(&doubt))))
+        let doubt = Obstacle {
+            places: vec![[Site::default(), Site { line }]],
+            ..Obstacle::default()
+        };
+        crate::with_large_stack(|| {
+            Ok(Files { pair, file, text }.prove(pair.compile_port(text)?, Some(&doubt)))
+        })
     }
 }

@@ -24,6 +24,8 @@ struct Mutant {
     text: String,
     line: u32,
     change: String,
+    /// It is in a statement that is still there, and not in a declaration. So a verdict can name its line.
+    has_line: bool,
 }
 
 fn mutants(wgsl: &str) -> Vec<Mutant> {
@@ -48,6 +50,8 @@ fn mutants(wgsl: &str) -> Vec<Mutant> {
                     line: before.split('\n').count() as u32,
                     text: [&before, new, &after].concat(),
                     change: format!("`{new}` for `{old}`"),
+                    has_line: !(old.starts_with(['@', '(']) && old.ends_with(')')
+                        || old.ends_with(';') && new.is_empty()),
                 });
             }
         }
@@ -63,7 +67,9 @@ pub struct Tally {
     pub unsound: Vec<String>,
     /// Those that fail with an input.
     pub refuted: usize,
-    /// Those of them for which another line is named.
+    /// Those of them that changed a statement, and name its line.
+    pub placed: usize,
+    /// And those that name another.
     pub misplaced: Vec<String>,
     pub undecided: Vec<String>,
 }
@@ -87,13 +93,27 @@ impl Tally {
             Some(all.swap_remove(at as usize))
         });
         let judged = shuffled.filter_map(|it| Some((prover.doubt(&it.text, it.line).ok()?, it)));
-        for (proof, Mutant { line, change, .. }) in judged.take(most) {
-            let told = format!("{}: line {line} of the port, {change}\n{proof}", path.display());
+        for (
+            proof,
+            Mutant {
+                line,
+                change,
+                has_line,
+                ..
+            },
+        ) in judged.take(most)
+        {
+            let told = format!(
+                "{}: line {line} of the port, {change}\n{proof}",
+                path.display()
+            );
             match (proof.level, proof.divergence) {
                 (ProofLevel::None, None) => self.undecided.push(told),
                 (ProofLevel::None, Some(lines)) => {
                     self.refuted += 1;
-                    self.misplaced.extend((lines.port.line != line).then_some(told));
+                    self.placed += usize::from(has_line && lines.port.line == line);
+                    self.misplaced
+                        .extend((has_line && lines.port.line != line).then_some(told));
                 }
                 (_, None) => self.proved += 1,
                 (_, Some(lines)) => self.unsound.push(format!("{told}\n{lines:?}")),

@@ -178,6 +178,20 @@ impl<'a> Trial<'a> {
         (found, is_defined)
     }
 
+    /// The magnitudes of the constants that only one side has, and that may have been rounded.
+    fn own_fractions(&self, side: usize) -> Vec<f64> {
+        let [mut own, others] = [side, 1 - side].map(|side| {
+            let shader = self.problem.sides[side].shader;
+            let numbers = shader
+                .constants
+                .iter()
+                .map(|it| shader.registers[it.register as usize].abs());
+            Vec::from_iter(numbers.filter(|number| (1024.0 * number).fract() != 0.0))
+        });
+        own.retain(|number| !others.contains(number));
+        own
+    }
+
     /// The first of `mismatches` that rounding does not explain. `guide` has the values of upstream's run.
     pub fn confirmed(
         &self,
@@ -228,13 +242,17 @@ impl<'a> Trial<'a> {
             };
             gap(it, values) > 0.0
         });
+        let own = [UPSTREAM, PORT].map(|side| self.own_fractions(side));
         for seed in 0..DISTURBANCES {
             for side in [UPSTREAM, PORT] {
                 if mismatches.is_empty() {
                     return None;
                 }
-                let mut moved =
-                    replay(self.start(side, Arithmetic::Wobbling(seed)), &mismatches)?.into_iter();
+                let mut moved = replay(
+                    self.start(side, Arithmetic::Trembling(seed, &own[side])),
+                    &mismatches,
+                )?
+                .into_iter();
                 mismatches.retain(|it| {
                     let by = gap(it, [it.values[side], moved.next().flatten()]);
                     by.is_finite() && MARGIN * by < gap(it, it.values)

@@ -16,6 +16,7 @@ use crate::{scramble, texel};
 
 /// A buffer whose last array has no size is this long.
 const BUFFER_WORDS: u32 = 1 << 20;
+const SHORT_BUFFER_WORDS: u32 = 384;
 const LONGEST_SIDE: f64 = 8192.0;
 const POSITION: Slot = Slot::BuiltIn(BuiltIn::Position);
 /// In a [`Leaf::Size`], what is drawn to or dispatched over.
@@ -403,8 +404,14 @@ impl World {
         let declared = &problem.memories[memory];
         let Type::Handle(Some(texture)) = declared.ty else {
             let words = problem.bounds(Leaf::Size(memory, 0));
+            // A loop over the whole of a long one would not end in time.
+            let usual = if self.seed % 3 == 1 {
+                SHORT_BUFFER_WORDS
+            } else {
+                BUFFER_WORDS
+            };
             return Contents::Words(
-                words.map_or(BUFFER_WORDS, |words| words.high as u32),
+                words.map_or(usual, |words| words.high as u32),
                 Box::new(move |index| self.word(problem, memory, index)),
             );
         };

@@ -82,6 +82,10 @@ impl<'a> PassProof<'a> {
                 ..StoppedAt::default()
             });
         }
+        let off = pass.job.rewrites_off.iter();
+        own.proof
+            .premises
+            .extend(off.map(|name| format!("the rewrite `{name}` is off")));
         if own.proof.level == ProofLevel::None {
             own.proof.premises.clear();
         }
