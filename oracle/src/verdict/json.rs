@@ -16,6 +16,7 @@ const FORMAT: u32 = 1;
 pub(super) struct Verdict {
     format: u32,
     port: String,
+    proofs: Vec<Proof>,
     adapter: Option<Adapter>,
     /// Absent from the first verdicts, when OpenGL was the only reference.
     reference: Option<ReferenceApi>,
@@ -23,7 +24,6 @@ pub(super) struct Verdict {
     gl: Option<ReferenceDriver>,
     seed: u64,
     hashes: IndexMap<String, String>,
-    proofs: Vec<Proof>,
     checks: Vec<super::Check>,
     coverage: Option<Coverage>,
     rewrites_off: Vec<String>,

@@ -227,20 +227,18 @@ impl Verdict {
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let port = &self.port;
+        for proof in &self.proofs {
+            match proof.difference {
+                Some(_) => writeln!(f, "{port}: {}: FAILED  see its proof check", proof.pass)?,
+                None => writeln!(f, "{port}: {proof}")?,
+            }
+        }
         self.adapter
             .iter()
             .try_for_each(|adapter| writeln!(f, "{port}: port on {adapter}"))?;
         self.reference
             .iter()
             .try_for_each(|driver| writeln!(f, "{port}: upstream on {driver}"))?;
-        // One that has failed is among the checks.
-        for proof in self
-            .proofs
-            .iter()
-            .filter(|proof| proof.difference.is_none())
-        {
-            writeln!(f, "{port}: {proof}")?;
-        }
         self.write_upstream(f)?;
         let mut others = self
             .checks

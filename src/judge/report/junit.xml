@@ -3,6 +3,16 @@
 <testsuites name="shaderport">
 {%- for section in sections %}
   <testsuite name="{{ section.verdict.port }}" tests="{{ section.checks|length }}" failures="{{ section.checks|selectattr('outcome', 'eq', 'failed')|list|length }}" skipped="{{ section.checks|selectattr('outcome', 'eq', 'skipped')|list|length }}">
+  {%- if section.proofs %}
+    <properties>
+    {%- for proof in section.proofs %}
+      <property name="proof.{{ proof.pass }}" value="{{ proof.level }}"/>
+      {%- for premise in proof.premises %}
+      <property name="premise.{{ proof.pass }}.{{ loop.index }}" value="{{ premise }}"/>
+      {%- endfor %}
+    {%- endfor %}
+    </properties>
+  {%- endif %}
   {%- for check in section.checks %}
     <testcase classname="{{ section.verdict.port }}.{{ check.name }}" name="{{ check.title }}">
     {%- if check.outcome == "failed" %}

@@ -12,7 +12,7 @@ use minijinja::{Environment, Value, context};
 use serde::Serialize;
 use shaderport_manifest::Pass;
 use shaderport_manifest::lock::plain_text;
-use shaderport_oracle::{Check, Outcome, Verdict, Wgsl};
+use shaderport_oracle::{Check, Outcome, Proof, Verdict, Wgsl};
 
 use crate::error::{Error, Result};
 use crate::generate::Generated;
@@ -41,6 +41,7 @@ struct Section {
     outcome: Outcome,
     /// The verdict as the terminal shows it.
     text: String,
+    proofs: Vec<ProofRow>,
     checks: Vec<Row>,
     comparisons: Vec<Comparison>,
     graph: Option<Graph>,
@@ -56,6 +57,15 @@ struct Row {
     text: String,
     #[serde(flatten)]
     check: Check,
+}
+
+#[derive(Serialize)]
+struct ProofRow {
+    outcome: Outcome,
+    /// Without the premises, which are listed apart.
+    summary: String,
+    #[serde(flatten)]
+    proof: Proof,
 }
 
 impl Report {
@@ -180,7 +190,17 @@ impl Section {
             text: check.to_string(),
             check: check.clone(),
         };
+        let proof_row = |proof: &Proof| {
+            let mut bare = proof.clone();
+            bare.premises.clear();
+            ProofRow {
+                outcome: proof.outcome(),
+                summary: bare.summary(),
+                proof: proof.clone(),
+            }
+        };
         Self {
+            proofs: verdict.proofs.iter().map(proof_row).collect(),
             outcome: verdict.outcome(),
             text: verdict.to_string(),
             checks: verdict.checks.iter().map(row).collect(),
@@ -246,6 +266,26 @@ mod tests {
                     && !text.contains("a\"<b>")
                     && !text.contains('\u{1b}')
             );
+        }
+    }
+
+    #[test]
+    fn both_files_lead_with_each_level_and_its_premises_as_text() {
+        let mut verdict = Verdict::unfinished("blur", Outcome::Passed, "the first check");
+        let mut proof = Proof::default();
+        (proof.pass, proof.level) = ("<across>".into(), shaderport_oracle::ProofLevel::Real);
+        proof.premises.push("`a` < \"1\"".into());
+        verdict.proofs.push(proof);
+        assert!(verdict.to_string().starts_with("blur: <across>: proved"));
+        let sections = [Section::of(verdict)];
+        for (name, template) in FILES {
+            let text = render(name, template, &sections);
+            let lead = text.split("run check").next().unwrap();
+            let lead = lead.split("blur: &lt;across").next().unwrap();
+            let lead = &lead[lead.find("&lt;across&gt;").expect(name)..];
+            assert!(lead.contains("real"), "{lead}");
+            assert!(lead.contains("`a` &lt; &quot;1&quot;"), "{lead}");
+            assert!(!text.contains("<across>"));
         }
     }
 
