@@ -34,12 +34,17 @@ impl std::error::Error for Error {}
 #[derive(Clone, Debug)]
 pub(crate) enum Stop {
     Input(Error),
-    /// The device refused the port, or was lost running it.
+    /// The device refused the port.
     Refused {
         pass: String,
         cause: String,
     },
-    /// This machine cannot run it.
+    /// A pass was kept from the GPU, since a loop of it was not shown to end.
+    Endless {
+        pass: String,
+        cause: String,
+    },
+    /// This machine cannot run it, or has lost its device.
     Unavailable(String),
 }
 
@@ -49,6 +54,7 @@ impl Stop {
         match result {
             Ok(value) => Ok(Ok(value)),
             Err(Self::Unavailable(cause)) => Ok(Err(cause)),
+            Err(Self::Endless { pass, cause }) => Ok(Err(format!("pass `{pass}`: {cause}"))),
             Err(stop) => Err(stop.into()),
         }
     }
@@ -70,7 +76,9 @@ impl From<Stop> for Error {
     fn from(stop: Stop) -> Self {
         match stop {
             Stop::Input(error) => error,
-            Stop::Refused { pass, cause } => Self(format!("error: pass `{pass}`: {cause}")),
+            Stop::Refused { pass, cause } | Stop::Endless { pass, cause } => {
+                Self(format!("error: pass `{pass}`: {cause}"))
+            }
             Stop::Unavailable(cause) => Self(format!("error: {cause}")),
         }
     }

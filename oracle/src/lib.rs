@@ -42,7 +42,7 @@ pub use job::wgsl::{parse_wgsl, with_large_stack};
 pub use job::{Glsl, Job, Wgsl};
 pub use prove::{Pair, prove};
 pub use run::rank::rank;
-pub use run::recording::{HostFault, Recording};
+pub use run::recording::{HostFault, Judgement, Recording, Scrutiny};
 pub use run::timing::{Timing, Timings, Trial, time};
 pub use run::verify::verify;
 pub use upstream::tool::glslang_running_time;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use shaderport_oracle::{HostFault, Recording};
+use shaderport_oracle::{HostFault, Recording, Scrutiny};
 
 use crate::cli::judging::ReferenceArg;
 use crate::cli::output::{self, DOUBTFUL, HEADING, count, say};
@@ -40,6 +40,9 @@ pub struct Args {
     /// Exit with 0, not 3, where the oracle cannot run; the output still says so
     #[arg(long)]
     allow_skip: bool,
+    /// Measure the prover: also run what it proves on the GPU, and aim its search at what the GPU catches
+    #[arg(long, hide = true)]
+    audit: bool,
 }
 
 /// The child's first message, on the unbroken port.
@@ -48,6 +51,14 @@ enum Start {
     Passes(Duration),
     Fails(String),
     CannotRun(String),
+}
+
+/// Each later message.
+#[derive(Serialize, Deserialize)]
+struct Answer {
+    fate: Fate,
+    /// The child's device is lost, so the next mutant needs another.
+    is_last: bool,
 }
 
 #[derive(Serialize)]
@@ -62,10 +73,15 @@ struct Judged {
 struct Score {
     port: String,
     caught: usize,
+    /// Without those that are proved.
     total: usize,
+    /// Survivors that are proved equal to upstream.
+    proved: usize,
     /// Survivors on lines that no input reached.
     unreached: usize,
     lines: Lines,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    audit: Option<Audits>,
     mutants: Vec<Judged>,
 }
 
@@ -80,10 +96,22 @@ struct Lines {
     needed_generated: usize,
 }
 
+/// Of the caught mutants, what the CPU alone made of them.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "kebab-case")]
+struct Audits {
+    /// Proved, and yet caught. It must be 0.
+    unsound: usize,
+    /// Those on a line, for which the next two are counted.
+    total: usize,
+    with_input: usize,
+    with_input_and_line: usize,
+}
+
 pub fn run(args: &Args) -> Result<Status> {
     let mut scores = Vec::new();
     let status = super::each_variant(&Project::find()?, &args.ports, |port| {
-        let score = Score::new(port, judge_all(port, args)?);
+        let score = Score::new(port, judge_all(port, args)?, args.audit);
         if !args.json {
             score.print();
         }
@@ -95,13 +123,18 @@ pub fn run(args: &Args) -> Result<Status> {
                 port.name
             ));
         }
+        let is_sound = score.audit.as_ref().is_none_or(|audit| audit.unsound == 0);
         scores.push(score);
-        Ok(if holds { Status::Holds } else { Status::Failed })
+        Ok(if holds && is_sound {
+            Status::Holds
+        } else {
+            Status::Failed
+        })
     })?;
     if args.json {
         let sum = |of: fn(&Score) -> usize| scores.iter().map(of).sum::<usize>();
         output::json(
-            &serde_json::json!({ "format": 1, "caught": sum(|score| score.caught), "total": sum(|score| score.total), "ports": scores }),
+            &serde_json::json!({ "format": 1, "caught": sum(|score| score.caught), "total": sum(|score| score.total), "proved": sum(|score| score.proved), "ports": scores }),
         );
     }
     Ok(status.forgiving(args.allow_skip))
@@ -125,10 +158,8 @@ fn judge_all(port: &Port, args: &Args) -> Result<Vec<Judged>> {
         };
         // `verify` fails a port that hangs or crashes, so such a mutant is caught. The next gets a new process.
         let fate = match child.next(time_limit)? {
-            Ok(fate) => {
-                let device_is_sound =
-                    !matches!(&fate, Fate::Caught { by, .. } if by.starts_with("run "));
-                running = device_is_sound.then_some((child, time_limit));
+            Ok(Answer { fate, is_last }) => {
+                running = (!is_last).then_some((child, time_limit));
                 fate
             }
             Err(NoAnswer::TimedOut) => {
@@ -136,8 +167,12 @@ fn judge_all(port: &Port, args: &Args) -> Result<Vec<Judged>> {
                 let seconds = time_limit.as_secs();
                 let (mut child, time_limit) = start(port, judged.len(), Some(seconds), args)?;
                 let answer = child.next(Duration::from_secs(args.timeout))?;
-                running = answer.is_ok().then_some((child, time_limit));
-                answer.unwrap_or_else(|_| Fate::caught(&mutant, format!("hanging for {seconds} s")))
+                let Answer { fate, is_last } = answer.unwrap_or_else(|_| Answer {
+                    fate: Fate::caught(&mutant, format!("hanging for {seconds} s")),
+                    is_last: true,
+                });
+                running = (!is_last).then_some((child, time_limit));
+                fate
             }
             Err(NoAnswer::Crashed(crash)) => Fate::caught(&mutant, format!("crashing: {crash}")),
         };
@@ -165,6 +200,7 @@ fn start(port: &Port, first: usize, waited: Option<u64>, args: &Args) -> Result<
         ]
         .into_iter()
         .chain(waited.map(|seconds| format!("--waited={seconds}")))
+        .chain(args.audit.then(|| "--audit".into()))
         .chain(args.api.flag()),
     )?;
     let (status, cause) = match child.next(timeout)? {
@@ -190,8 +226,13 @@ fn start(port: &Port, first: usize, waited: Option<u64>, args: &Args) -> Result<
 }
 
 impl Judged {
+    /// Against the score.
     fn survived(&self) -> bool {
-        matches!(self.fate, Fate::Survived { .. })
+        matches!(self.fate, Fate::Survived { .. }) && !self.is_proved()
+    }
+
+    fn is_proved(&self) -> bool {
+        matches!(self.fate, Fate::Survived { why, .. } if why == Survival::Proved)
     }
 
     fn is_caught(&self) -> bool {
@@ -200,11 +241,23 @@ impl Judged {
 }
 
 impl Score {
-    fn new(port: &Port, mutants: Vec<Judged>) -> Self {
+    fn new(port: &Port, mutants: Vec<Judged>, is_audited: bool) -> Self {
         let caught = mutants.iter().filter(|one| one.is_caught()).count();
         let total = caught + mutants.iter().filter(|one| one.survived()).count();
         let (mut unreached, mut lines) = (0, Lines::default());
+        let mut audits = Audits::default();
         for one in &mutants {
+            if let Fate::Caught {
+                audit: Some(audit),
+                located,
+                ..
+            } = &one.fate
+            {
+                audits.unsound += usize::from(audit.proved);
+                audits.total += usize::from(located.is_some());
+                audits.with_input += usize::from(audit.has_input);
+                audits.with_input_and_line += usize::from(audit.right_line);
+            }
             match &one.fate {
                 Fate::Survived { why, .. } => unreached += usize::from(*why == Survival::Unreached),
                 Fate::Caught {
@@ -224,8 +277,10 @@ impl Score {
             port: port.name.clone(),
             caught,
             total,
+            proved: mutants.iter().filter(|one| one.is_proved()).count(),
             unreached,
             lines,
+            audit: is_audited.then_some(audits),
             mutants,
         }
     }
@@ -237,10 +292,10 @@ impl Score {
             *caught += usize::from(one.is_caught());
             *total += usize::from(one.is_caught() || one.survived());
             if let Fate::Survived { why, reason } = &one.fate {
-                let word = if *why == Survival::Unreached {
-                    "not reached"
-                } else {
-                    "survived"
+                let word = match why {
+                    Survival::Proved => "proved equal",
+                    Survival::Unreached => "not reached",
+                    _ => "survived",
                 };
                 let Mutant {
                     at, change, code, ..
@@ -302,10 +357,26 @@ impl Score {
                 share(right_disguised, total)
             );
         }
-        if self.mutants.len() > self.total {
+        if self.proved > 0 {
             say!(
-                "  {} more did not compile, or not in time, and count in neither number",
-                self.mutants.len() - self.total
+                "  proved equal to upstream, and so in neither number: {}",
+                self.proved
+            );
+        }
+        if let invalid @ 1.. = self.mutants.len() - self.total - self.proved {
+            say!("  {invalid} more did not compile, or not in time, and count in neither number");
+        }
+        if let Some(audit) = &self.audit {
+            say!(
+                "  audit: {} of {} that are proved differ on the GPU",
+                audit.unsound,
+                audit.unsound + self.proved
+            );
+            say!(
+                "  audit: of {} that differ, the aimed search has an input for {}, and the line too for {}",
+                audit.total,
+                audit.with_input,
+                audit.with_input_and_line
             );
         }
     }
@@ -322,6 +393,8 @@ pub struct JudgeArgs {
     first: usize,
     #[arg(long)]
     waited: Option<u64>,
+    #[arg(long)]
+    audit: bool,
 }
 
 pub fn run_judge(args: &JudgeArgs) -> Result<Status> {
@@ -344,16 +417,22 @@ pub fn run_judge(args: &JudgeArgs) -> Result<Status> {
             port: &port,
             job: &job,
             reference: &reference,
+            scrutiny: match args.audit {
+                true => Scrutiny::Everything,
+                false => Scrutiny::UnlessProved,
+            },
         };
         let mut waited = args.waited;
         for mutant in mutants(&port, &Generated::of(&port)?)?
             .iter()
             .skip(args.first)
         {
-            isolate::tell(&match waited.take() {
+            let fate = match waited.take() {
                 Some(seconds) => judge.fate_after_timeout(mutant, seconds),
                 None => judge.fate(mutant),
-            })?;
+            };
+            let is_last = reference.has_lost_device();
+            isolate::tell(&Answer { fate, is_last })?;
         }
         Ok(())
     })

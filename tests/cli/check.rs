@@ -120,18 +120,26 @@ fn without_spirv_val_check_says_that_it_did_not_validate() {
 }
 
 #[test]
-fn a_shader_that_never_ends_gets_a_verdict() {
+fn a_shader_that_never_ends_or_is_too_slow_gets_a_verdict() {
     let sandbox = Sandbox::with_dim();
-    // Mesa cuts one loop off after 65,535 turns, so there are three.
-    let endless = "fn spin(x: f32) -> f32 { var y = x; while y < 2.0 { y = sin(y); } return y; }
-        fn churn(x: f32) -> f32 { var y = x; while y < 2.0 { y = spin(y); } return y; }
-        fn grind(x: f32) -> f32 { var y = x; while y < 2.0 { y = churn(y); } return y; }\n";
-    sandbox.edit("shaders/dim/dim.wgsl", "0.5", "grind(in.uv.x)");
+    let endless = "fn spin(x: f32) -> f32 { var y = x; while y < 2.0 { y = sin(y); } return y; }\n";
+    sandbox.edit("shaders/dim/dim.wgsl", "0.5", "spin(in.uv.x)");
     sandbox.write(
         "shaders/dim/dim.wgsl",
         sandbox.read("shaders/dim/dim.wgsl") + endless,
     );
-    // A real GPU's driver might not recover.
+    sandbox
+        .run("verify")
+        .exits(3)
+        .says("a loop of the port is not shown to end")
+        .says("while y < 2.0");
+    // This one ends, and so the GPU gets it. A real one's driver might not recover.
+    let slow = (0..40).fold("y".to_owned(), |inner, _| format!("sin({inner})"));
+    sandbox.edit(
+        "shaders/dim/dim.wgsl",
+        "while y < 2.0 { y = sin(y); }",
+        &format!("for (var i = 0; i < 60000; i++) {{ y = {slow}; }}"),
+    );
     let mut command = sandbox.command();
     command
         .args(["verify", "--timeout", "3"])

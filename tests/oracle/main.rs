@@ -10,6 +10,7 @@ mod proofs;
 mod references;
 mod resources;
 mod search;
+mod sparing;
 mod temporal;
 mod traces;
 mod wiring;

@@ -1,7 +1,7 @@
 use serde_json::Value;
 
 use crate::port::gpu;
-use crate::sandbox::{Run, Sandbox};
+use crate::sandbox::Sandbox;
 
 fn mutants_that<'a>(json: &'a Value, fate: &'a str) -> impl Iterator<Item = &'a Value> {
     let all = json["ports"][0]["mutants"].as_array().unwrap();
@@ -33,27 +33,36 @@ fn nine_in_ten_of_temporals_mutants_are_caught_and_every_dropped_rewrite() {
 }
 
 #[test]
-fn a_survivor_is_listed_at_its_upstream_line_and_a_broken_mutant_counts_nowhere() {
+fn a_survivor_is_listed_at_its_upstream_line_and_a_proved_or_broken_mutant_counts_nowhere() {
     let _gpu = gpu();
     let sandbox = Sandbox::new();
-    // No picture reaches 7, and a `vec4` has no fifth component.
+    // No half float is 0.1234, a `vec4` has no fifth component, and only the aimed search tries such a size.
     sandbox.write(
         "../clip/clip.frag",
         "#version 450\nuniform sampler2D picture; in vec2 uv; out vec4 color;\nvoid main() {\n\
-         color = 0.5 * texture(picture, uv);\ncolor = min(color, vec4(7.0));\ncolor[3] = 0.25;\n}\n",
+         color = 0.5 * texture(picture, uv);\nif (color.r == 0.1234) color = vec4(0);\ncolor[3] = 0.25;\n\
+         float spare = 3.0;\nif (textureSize(picture, 0).x == 3000) color = vec4(0.75);\n}\n",
     );
     sandbox.run("add ../clip").exits(0);
-    let json = sandbox.run("mutate --json").exits(0).json();
-    let survivors: Vec<_> = mutants_that(&json, "survived")
-        .map(|mutant| &mutant["at"])
-        .collect();
-    assert_eq!(survivors, ["upstream/clip/clip.frag:5"]);
+    let json = sandbox.run("mutate --json --audit").exits(0).json();
+    for mutant in mutants_that(&json, "survived") {
+        let line = if mutant["why"] == "proved" { 7 } else { 5 };
+        assert_eq!(mutant["at"], format!("upstream/clip/clip.frag:{line}"));
+    }
     assert_eq!(mutants_that(&json, "invalid").count(), 1);
-    assert_eq!((&json["caught"], &json["total"]), (&4.into(), &5.into()));
+    assert_eq!(
+        ["caught", "total", "proved"].map(|name| json[name].as_u64().unwrap()),
+        [9, 12, 1]
+    );
+    assert!(mutants_that(&json, "caught").any(|mutant| mutant["by"] == "proof check, pass `clip`"));
+    let audit = &json["ports"][0]["audit"];
+    assert_eq!([&audit["unsound"], &audit["with-input-and-line"]], [0, 9]);
     sandbox
-        .run("mutate --min-score 81")
+        .run("mutate --min-score 76")
         .exits(1)
-        .says("clip.frag:5: survived: `7.0` to `7.07`");
+        .says("clip.frag:5: survived: `0.1234` to `0.124634`")
+        .says("clip.frag:7: proved equal: `3.0` to `3.03`")
+        .says("9 of 12 mutants caught");
 }
 
 #[test]
@@ -65,32 +74,22 @@ fn a_port_that_fails_as_it_is_gets_no_score() {
 }
 
 #[test]
-fn a_mutant_that_hangs_costs_no_other_its_verdict() {
+fn a_mutant_that_never_ends_costs_no_other_its_verdict() {
     let _gpu = gpu();
     let sandbox = Sandbox::new();
-    // Mesa ends any loop after 65,535 turns, so each turn is made long.
-    let slow = (0..30).fold("color".to_owned(), |inner, _| format!("sin({inner})"));
-    let shader = format!(
-        "#version 450\nuniform sampler2D picture; out vec4 color;\nvoid main() {{\ncolor = gl_FragCoord;\n\
-         for (int i = textureSize(picture, 0).x; i < 76; i += 75) color = {slow};\ncolor = -color;\n}}\n"
-    );
+    let shader = "#version 450\nuniform sampler2D picture; out vec4 color;\nvoid main() {\ncolor = gl_FragCoord;\n\
+         for (int i = textureSize(picture, 0).x; i < 76; i += 75) color = sin(color);\ncolor = -color;\n}\n";
     sandbox.write("upstream/spin.frag", shader);
     sandbox.write(
         "shaders/spin/port.toml",
-        "format = 1\nupstream.dir = 'upstream'\nverify.frames = 1\ninput.picture.size = [1, 1]\ntexture.out.size = [512, 512]\n\
+        "format = 1\nupstream.dir = 'upstream'\nverify.frames = 1\ninput.picture.size = [1, 1]\ntexture.out.size = [32, 32]\n\
          [[pass]]\nname = 'spin'\nfragment = 'spin.frag'\nwrite.color = 'out'",
     );
-    // A real GPU's driver might not recover.
-    let mut command = sandbox.command();
-    let output = command
-        .args(["mutate", "--json"])
-        .env("WGPU_ADAPTER_NAME", "llvmpipe")
-        .output();
-    let json = Run::from(output.unwrap()).exits(0).json();
+    let json = sandbox.run("mutate --json").exits(0).json();
     let ways: Vec<_> = mutants_that(&json, "caught")
         .map(|mutant| mutant["by"].as_str().unwrap())
         .collect();
-    assert!(ways.iter().any(|by| by.starts_with("hanging")), "{ways:?}");
+    assert!(ways.contains(&"a loop that does not end"), "{ways:?}");
     assert!(
         ways.last().unwrap().starts_with("upstream check"),
         "{ways:?}"

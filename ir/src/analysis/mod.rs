@@ -1,6 +1,7 @@
 //! Questions about one side's shaders, answered from the terms of a symbolic run.
 
 pub mod clues;
+pub mod ending;
 pub mod order;
 
 /// The most that the run and the analysis of one pass may take.

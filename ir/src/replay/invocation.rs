@@ -88,6 +88,9 @@ impl Run<'_> {
             let Some(control) = (Numeric { run: self, it }).step(instruction)? else {
                 continue;
             };
+            if let Some(loops) = &mut self.loops {
+                loops.note(self.here, control, self.steps);
+            }
             let registers = &mut it.registers;
             match control {
                 Control::Derivative { to, .. } if !it.has_neighbours => {

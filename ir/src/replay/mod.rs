@@ -3,6 +3,7 @@
 mod alone;
 mod arithmetic;
 mod dispatch;
+pub mod ending;
 pub mod graph;
 pub mod inputs;
 mod invocation;
@@ -87,6 +88,7 @@ pub struct Run<'a> {
     starts: Vec<Vec<Value>>,
     shared: Vec<Value>,
     here: Here,
+    loops: Option<ending::Loops>,
 }
 
 /// Refuses a shader with an input that a replay has no value for.
@@ -128,6 +130,7 @@ impl<'a> Run<'a> {
             starts: Vec::new(),
             shared: Vec::new(),
             here: Here::default(),
+            loops: None,
         }
     }
 

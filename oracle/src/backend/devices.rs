@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard};
 
 use crate::backend::gpu::Gpu;
-use crate::backend::side::{Port, Side, Upstream};
+use crate::backend::side::{NewGuard, Port, Side, Upstream};
 use crate::backend::vulkan::Vulkan;
 use crate::error::Stop;
 use crate::upstream::{Clamping, Glslang};
@@ -25,10 +25,12 @@ pub(crate) struct Devices<'a> {
     /// `Err` says why upstream cannot run here.
     pub upstream: Result<Upstream<'a>, String>,
     edits: Vec<Edit>,
+    new_guard: NewGuard,
 }
 
 impl<'a> Devices<'a> {
-    pub fn new(job: &'a Job) -> Result<Self, Stop> {
+    /// Each side gets a guard from `new_guard`.
+    pub fn new(job: &'a Job, new_guard: NewGuard) -> Result<Self, Stop> {
         if job.reference == Some(ReferenceApi::Gl) {
             return Err(Error::new(NO_OPENGL).into());
         }
@@ -38,8 +40,9 @@ impl<'a> Devices<'a> {
             Ok(vulkan) => Side::upstream(vulkan, job, Clamping::Declared),
             Err(cause) => Err(Stop::Unavailable(cause.clone())),
         };
+        gpu.check_alive().map_err(Stop::Unavailable)?;
         let (upstream, edits) = match compiled {
-            Ok((upstream, edits)) => (Ok(upstream), edits),
+            Ok((upstream, edits)) => (Ok(upstream.guarded(new_guard(job))), edits),
             Err(Stop::Unavailable(cause)) => (Err(cause), Vec::new()),
             Err(other) => return Err(other),
         };
@@ -49,16 +52,20 @@ impl<'a> Devices<'a> {
             reference,
             upstream,
             edits,
+            new_guard,
         })
     }
 
+    /// A lost device takes the place of `result`, which may blame a shader for it.
+    pub fn unless_lost<T>(&self, result: Result<T, Stop>) -> Result<T, Stop> {
+        self.gpu.check_alive().map_err(Stop::Unavailable)?;
+        result
+    }
+
     pub fn port(&self, wgsl: &Wgsl) -> Result<Port<'a>, Stop> {
-        Side::port(
-            &self.gpu,
-            &self.job.manifest,
-            wgsl,
-            self.upstream.as_ref().ok(),
-        )
+        let upstream = self.upstream.as_ref().ok();
+        let port = Side::port(&self.gpu, &self.job.manifest, wgsl, upstream);
+        Ok(self.unless_lost(port)?.guarded((self.new_guard)(self.job)))
     }
 
     /// Upstream with every load clamped, if any is not already.
@@ -68,7 +75,7 @@ impl<'a> Devices<'a> {
         stages.find(|stage| stage.has_raw_loads)?;
         let vulkan = self.reference.as_ref().ok()?;
         let compiled = Side::upstream(vulkan, self.job, Clamping::Everything);
-        compiled.ok().map(|(upstream, _)| upstream)
+        Some(compiled.ok()?.0.guarded((self.new_guard)(self.job)))
     }
 
     /// Records what runs each side, and how upstream was edited.

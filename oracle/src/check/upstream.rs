@@ -42,7 +42,7 @@ pub(crate) struct ReferenceFrame {
 /// Runs upstream from a fresh start, a frame at a time.
 pub(crate) fn reference_frames<'a>(
     upstream: &'a Upstream<'_>,
-    stimuli: impl Iterator<Item = Result<Stimulus, Error>> + 'a,
+    stimuli: impl Iterator<Item = Result<Stimulus, impl Into<Stop>>> + 'a,
     words: &'a [WordTypes],
 ) -> impl Iterator<Item = Result<ReferenceFrame, Stop>> + 'a {
     let mut last_inputs = History::default();

@@ -23,7 +23,7 @@ use shaderport_ir::replay::inputs::{
 };
 
 /// One side's pass, ready to be replayed.
-pub(super) struct Compiled<'a> {
+pub(crate) struct Compiled<'a> {
     program: &'a WgpuProgram,
     variants: OnceCell<Box<Variant>>,
     /// The fragment or compute shader's, then the vertex shader's if it draws.
@@ -36,7 +36,7 @@ pub(super) struct Compiled<'a> {
 }
 
 /// What a memory of the replay is to the pass.
-pub(super) enum Source<'a> {
+pub(crate) enum Source<'a> {
     /// With the name that the manifest has for its binding.
     Link(&'a Link, &'a str),
     Block(usize),
@@ -167,7 +167,7 @@ impl<'a> Compiled<'a> {
     }
 
     /// Where a call writes a plane of a resource, and the plane's layer there.
-    pub fn target(
+    pub(super) fn target(
         &self,
         call: &Call,
         resource: usize,

@@ -28,7 +28,7 @@ use crate::scene::encode::codec::Codec;
 use crate::scene::encode::shape::Plane;
 use crate::scene::noise::scramble;
 use crate::{Glsl, Job, Wgsl};
-use bridge::Compiled;
+pub(crate) use bridge::Compiled;
 use case::{Case, PORT, TexelPair, UPSTREAM};
 use describe::Describer;
 pub use effect::Effect;

@@ -1,6 +1,7 @@
 //! What the commands ask of the oracle, each put together from the layers below.
 
 pub(crate) mod agenda;
+pub(crate) mod guard;
 pub(crate) mod rank;
 pub(crate) mod recording;
 pub(crate) mod timing;

@@ -3,6 +3,7 @@
 use crate::backend::devices::{Devices, lock_gpu};
 use crate::check::metrics::psnr;
 use crate::error::Stop;
+use crate::run::guard::LoopGuard;
 use crate::scene::stimulus::episode::{Episode, Profile};
 use crate::scene::{Kind, Scene};
 use crate::{Error, Job};
@@ -20,7 +21,7 @@ pub fn rank(job: &Job, candidates: &[Vec<(String, String)>]) -> Result<Option<Ve
     let _lock = lock_gpu();
     let ratio = if profile.scales { 1.5 } else { 1.0 };
     let run = || -> Result<Vec<f64>, Stop> {
-        let devices = Devices::new(job)?;
+        let devices = Devices::new(job, LoopGuard::boxed)?;
         let mut port = devices.port(&job.wgsl)?;
         let (words, mut scores) = (port.words(None), vec![0.0; candidates.len()]);
         for scene in SCENES.map(|kind| Scene::new(kind, ratio, job.seed())) {

@@ -4,15 +4,17 @@ use glam::DVec2;
 use shaderport_plan::interface::WordTypes;
 
 use super::agenda::Agenda;
+use crate::backend::call::Call;
 use crate::backend::devices::{Devices, lock_gpu};
-use crate::backend::side::{Port, Upstream};
+use crate::backend::side::{Port, Side, Upstream};
 use crate::check::free::{FreeScenes, Judge};
 use crate::check::keys::unused_keys;
-use crate::check::upstream::{CompareSettings, LockStep, reference_frames};
+use crate::check::upstream::{CompareSettings, LockStep, ReferenceFrame, reference_frames};
 use crate::check::watch::{Watch, excuses};
 use crate::error::Stop;
 use crate::explain::{ReplayState, Texts, Tracer};
 use crate::prove::{Pass, PassProof};
+use crate::run::guard::{LoopGuard, try_frame};
 use crate::scene::stimulus::episode::{unused_scenes, with_stimuli};
 use crate::search::coverage::recorder::{MarkedPort, Recorder};
 use crate::search::{Search, Survey};
@@ -22,10 +24,11 @@ use crate::{Check, CheckKind, Coverage, Error, Job, Outcome, Verdict};
 /// Judges a port. `Err` is bad input; a check that fails or cannot run is part of the verdict.
 /// On a real GPU, calls from several threads take turns.
 pub fn verify(job: &Job) -> Result<Verdict, Error> {
-    crate::with_large_stack(|| judge(job))
+    crate::with_large_stack(|| judge(job, |_| ()))
 }
 
-fn judge(job: &Job) -> Result<Verdict, Error> {
+/// `prepare` lets a test at the devices before any work.
+pub(crate) fn judge(job: &Job, prepare: impl FnOnce(&Devices<'_>)) -> Result<Verdict, Error> {
     let hashes = job.hashes();
     let job = &*departures::applied(job)?;
     let agenda = Agenda::new(job)?;
@@ -52,16 +55,12 @@ fn judge(job: &Job) -> Result<Verdict, Error> {
     // Casting the ground truth takes as long as starting the drivers and glslang, which use one core.
     let ran = std::thread::scope(|scope| {
         let casting = scope.spawn(|| FreeScenes::new(job.inputs(), job.seed()));
-        run(
-            job,
-            &agenda,
-            || {
-                casting
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            },
-            &mut verdict,
-        )
+        let free_scenes =
+            || (casting.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        let _lock = lock_gpu();
+        let devices = Devices::new(job, LoopGuard::boxed)?;
+        prepare(&devices);
+        devices.unless_lost(run(&devices, &agenda, free_scenes, &mut verdict))
     });
     match ran {
         Ok(()) => {}
@@ -71,6 +70,10 @@ fn judge(job: &Job) -> Result<Verdict, Error> {
                 .checks
                 .push(Check::new(CheckKind::Run, Outcome::Skipped, cause))
         }
+        Err(Stop::Endless { pass, cause }) => verdict.checks.push(Check {
+            pass: Some(pass),
+            ..Check::new(CheckKind::Run, Outcome::Skipped, cause)
+        }),
         Err(Stop::Refused { pass, cause }) => {
             let hint =
                 "the target is core WebGPU, with what `features` and `limits` under `[target]` add"
@@ -86,13 +89,12 @@ fn judge(job: &Job) -> Result<Verdict, Error> {
 }
 
 fn run(
-    job: &Job,
+    devices: &Devices<'_>,
     agenda: &Agenda,
     free_scenes: impl FnOnce() -> Result<Option<FreeScenes>, Error>,
     verdict: &mut Verdict,
 ) -> Result<(), Stop> {
-    let _lock = lock_gpu();
-    let devices = Devices::new(job)?;
+    let job = devices.job;
     devices.describe(verdict);
     let port = devices.port(&job.wgsl)?;
     port.check_uniforms()?;
@@ -104,7 +106,7 @@ fn run(
         .transpose()?;
     match &devices.upstream {
         Ok(upstream) => lock_step(
-            &devices,
+            devices,
             upstream,
             unchanged.as_ref().unwrap_or(&port),
             agenda,
@@ -199,12 +201,15 @@ fn lock_step(
             let tracer = Tracer::new(upstream, port, texts, &replays).beside(generated.as_ref());
             let mut steps = LockStep::new(tracer, &settings, episode);
             let own = stimuli.take(episode.scene.frames as usize);
+            let own = own.map(|stimulus| match episode.capture {
+                None => try_frame(&mut search, sides, stimulus?, &settings.words),
+                Some(_) => Ok(stimulus?),
+            });
             for frame in reference_frames(upstream, own, &settings.words) {
                 let frame = frame?;
                 steps.step(&frame)?;
                 watch.look(&frame)?;
                 if episode.capture.is_none() {
-                    search.observe(&frame.stimulus)?;
                     example = example
                         .take()
                         .or(proofs.iter().any(PassProof::wants_search).then_some(frame));
@@ -219,7 +224,7 @@ fn lock_step(
             {
                 let mut stimulus = stimulus?;
                 stimulus.upstream.clear();
-                search.observe(&stimulus)?;
+                search.observe(&stimulus, false)?;
             }
         }
         Ok::<_, Stop>(())
@@ -237,7 +242,11 @@ fn lock_step(
         && !steps.has_failed()
         && let Some(trial) = search.next_trial()?
     {
-        for frame in reference_frames(upstream, trial.into_iter().map(Ok), &settings.words) {
+        for frame in reference_frames(
+            upstream,
+            trial.into_iter().map(Ok::<_, Stop>),
+            &settings.words,
+        ) {
             let frame = frame?;
             steps.step(&frame)?;
             watch.look(&frame)?;
@@ -270,11 +279,7 @@ fn lock_step(
             .as_ref()
             .filter(|_| own.wants_search() && !has_failed)
         {
-            let held = |resource: usize, old: bool| {
-                frame.record.held(index, old)[upstream.resources[resource].counterpart].clone()
-            };
-            let [theirs, ours] = sides.map(|side| side.call(index, &frame.stimulus.facts, &held));
-            own.search(&[theirs?, ours?]);
+            own.search(&calls_in(frame, sides, index)?);
         }
         verdict
             .checks
@@ -282,6 +287,19 @@ fn lock_step(
     }
     verdict.proofs = proofs.into_iter().map(|own| own.proof).collect();
     Ok(())
+}
+
+/// Both sides' calls of a pass, from which the aimed search takes what the manifest fixes.
+pub(super) fn calls_in(
+    frame: &ReferenceFrame,
+    sides: [&Side<'_>; 2],
+    index: usize,
+) -> Result<[Call; 2], Error> {
+    let held = |resource: usize, old: bool| {
+        frame.record.held(index, old)[sides[0].resources[resource].counterpart].clone()
+    };
+    let [theirs, ours] = sides.map(|side| side.call(index, &frame.stimulus.facts, &held));
+    Ok([theirs?, ours?])
 }
 
 /// The marked copies of what is compared, and of its guide.

@@ -157,18 +157,21 @@ impl<'a> Search<'a> {
         self.recorders.iter().all(Recorder::has_reached_all)
     }
 
-    /// Notes what a frame of a scene reaches.
-    pub fn observe(&mut self, stimulus: &Stimulus) -> Result<(), Stop> {
+    /// Notes what a frame of a scene reaches, and gives whether a loop ran away in it.
+    /// Once all is reached, frames run only if the caller `needs_answer`.
+    pub fn observe(&mut self, stimulus: &Stimulus, needs_answer: bool) -> Result<bool, Stop> {
+        let mut ran_away = false;
         for recorder in &mut self.recorders {
-            if !recorder.has_reached_all() {
+            if needs_answer || !recorder.has_reached_all() {
                 let marks = recorder.run(stimulus)?;
+                ran_away |= marks.ran_away;
                 recorder.reached.add(&marks);
             }
         }
         if let Some(recorder) = self.recorders.last() {
             self.out_of_range = recorder.out_of_range(&recorder.reached);
         }
-        Ok(())
+        Ok(ran_away)
     }
 
     /// The frames of the next trial that is safe to compare.

@@ -10,6 +10,7 @@ use shaderport_plan::resources::ResourceKind;
 use crate::backend::call::Call;
 use crate::backend::devices::Devices;
 use crate::run::agenda::Agenda;
+use crate::run::guard::LoopGuard;
 use crate::scene::encode::texels::{Texels, from_bits};
 use crate::scene::stimulus::episode::Episode;
 use crate::scene::{Grid, Image, Scene};
@@ -73,7 +74,7 @@ impl Given {
 /// Runs the port on its own history through a scene. With `absent`, optional inputs are left out.
 pub fn free_run(job: &Job, scene: &Scene, absent: bool) -> Result<Vec<Rendered>, Error> {
     Agenda::new(job)?;
-    let devices = Devices::new(job)?;
+    let devices = Devices::new(job, LoopGuard::boxed)?;
     let port = devices.port(&job.wgsl)?;
     port.check_uniforms()?;
     let (words, episode) = (

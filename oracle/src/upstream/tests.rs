@@ -21,7 +21,7 @@ fn prepared(manifest: &str, files: &[(&str, &str)]) -> Result<String, String> {
     let prepared = compile_pass(&Glslang::find().unwrap(), source)?;
     for stage in &prepared.stages {
         let path = dir.path().join("stage.spv");
-        std::fs::write(&path, bytemuck::cast_slice(&stage.words)).unwrap();
+        std::fs::write(&path, bytemuck::cast_slice(&stage.bounded_words)).unwrap();
         let mut validator = std::process::Command::new("spirv-val");
         let output = validator
             .args(["--target-env", "vulkan1.2"])

@@ -11,7 +11,7 @@ use super::shim::Shader;
 use super::spirv::editor::Editor;
 use super::spirv::members;
 use super::spirv::reflect::Reflection;
-use super::spirv::{Unit, adapt, blocks, handles};
+use super::spirv::{Unit, adapt, blocks, bounds, handles};
 use crate::Edit;
 
 const MAX_ERRORS: usize = 5;
@@ -25,6 +25,8 @@ pub(crate) struct SpirvStage {
     /// As the pass names it. With the line of an `OpLine`, it is what [`crate::Glsl::locate`] takes.
     pub file: String,
     pub words: Vec<u32>,
+    /// For the driver: the same, with no index that can leave its array.
+    pub bounded_words: Vec<u32>,
     pub capabilities: Vec<Capability>,
     /// The loads that were clamped.
     pub edits: Vec<Edit>,
@@ -144,11 +146,14 @@ impl Unit {
         adapt::drop_unused(&mut self.editor);
         adapt::zero_variables(&mut self.editor);
         reflection.add(&mut self, &separated.handles)?;
+        let words = self.editor.words();
+        bounds::clamp_indexes(&mut self.editor);
         let note = |&line| self.shader.note(line, "the load is clamped to the edge");
         let capabilities = self.editor.module.capabilities.iter();
         Ok(SpirvStage {
             file: self.shader.file().to_owned(),
-            words: self.editor.words(),
+            words,
+            bounded_words: self.editor.words(),
             capabilities: capabilities
                 .map(|found| found.operands[0].unwrap_capability())
                 .collect(),

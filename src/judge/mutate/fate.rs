@@ -1,7 +1,9 @@
 //! What becomes of one mutant, and why.
 
 use serde::{Deserialize, Serialize};
-use shaderport_oracle::{Check, Divergence, Effect, Job, Recording};
+use shaderport_oracle::{
+    Check, Divergence, Effect, Job, Judgement, Outcome, ProofLevel, Recording, Scrutiny,
+};
 
 use super::disguise::Disguised;
 use super::{Mutant, MutatedPort, MutationSite};
@@ -17,12 +19,14 @@ pub enum Fate {
         /// Absent where the mutant is on no line.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         located: Option<Located>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        audit: Option<Audit>,
     },
     Survived {
         why: Survival,
         reason: String,
     },
-    /// It does not compile, or not in time, so it says nothing about the oracle.
+    /// It does not compile, or not in time, or the device was lost, so it says nothing about the oracle.
     Invalid {
         cause: String,
     },
@@ -41,10 +45,24 @@ pub struct Located {
     pub needed_generated: bool,
 }
 
+/// Under `--audit`, what the CPU alone made of a mutant that is caught.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Audit {
+    /// The proof is unsound if this is ever true.
+    pub proved: bool,
+    /// The aimed search has an input that shows it.
+    pub has_input: bool,
+    /// The search names its line too.
+    pub right_line: bool,
+}
+
 /// Why no check failed on a mutant.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Survival {
+    /// It is an equivalent mutant, which no check should catch.
+    Proved,
     Unreached,
     SameResult,
     ChangesResult,
@@ -56,13 +74,18 @@ pub struct MutantJudge<'a> {
     pub port: &'a Port,
     pub job: &'a Job,
     pub reference: &'a Recording<'a>,
+    pub scrutiny: Scrutiny,
 }
 
 impl Fate {
     /// Caught by a hang or a crash, which names no line.
     pub fn caught(mutant: &Mutant, by: String) -> Self {
         let located = mutant.mutated_at.as_ref().map(|_| Located::default());
-        Self::Caught { by, located }
+        Self::Caught {
+            by,
+            located,
+            audit: None,
+        }
     }
 }
 
@@ -78,18 +101,23 @@ impl MutantJudge<'_> {
                 unchanged,
                 fault,
             } = &broken;
-            Ok(
-                match self.reference.judge(wgsl, unchanged.as_ref(), fault)? {
-                    Some(check) => Fate::Caught {
-                        by: check.title(),
-                        located: mutant
-                            .mutated_at
-                            .as_ref()
-                            .map(|mutated_at| self.located(mutated_at, &broken, &check)),
-                    },
-                    None => self.survival(mutant, &broken),
+            let found = (self.reference).examine(wgsl, unchanged.as_ref(), fault, self.scrutiny)?;
+            Ok(match (&found.failure, found.level) {
+                (Some(check), _) if check.outcome == Outcome::Skipped => {
+                    Fate::caught(mutant, "a loop that does not end".into())
+                }
+                (Some(check), _) => Fate::Caught {
+                    by: check.title(),
+                    located: (mutant.mutated_at.as_ref())
+                        .map(|mutated_at| self.located(mutated_at, &broken, check)),
+                    audit: (self.scrutiny == Scrutiny::Everything).then(|| audit(mutant, &found)),
                 },
-            )
+                (None, ProofLevel::None) => self.survival(mutant, &broken),
+                (None, level) => Fate::Survived {
+                    why: Survival::Proved,
+                    reason: format!("its proof is `{}`", level.name()),
+                },
+            })
         });
         judged.unwrap_or_else(invalid)
     }
@@ -184,6 +212,17 @@ impl MutantJudge<'_> {
             Effect::Unknown(why) => (Survival::Unknown, why),
         };
         Fate::Survived { why, reason }
+    }
+}
+
+fn audit(mutant: &Mutant, found: &Judgement) -> Audit {
+    // Under `require-proof` the check fails with no input, and so with no line.
+    let named = (found.refutation.as_ref()).and_then(|check| check.divergences.first());
+    Audit {
+        proved: found.level != ProofLevel::None,
+        has_input: named.is_some(),
+        right_line: (mutant.mutated_at.as_ref().zip(named))
+            .is_some_and(|(site, named)| site.is_named_by(named)),
     }
 }
 

@@ -192,6 +192,10 @@ impl<'a> Lowering<'a> {
             self.builder.place(blocks[&here].start);
             if let Some((merge, body)) = loop_merge(block).zip(blocks[&here].body) {
                 let end = blocks.get(&id(merge, 0)?).ok_or("a loop with no end")?;
+                let mut header = block.instructions.iter();
+                if let Some(line) = header.find(|it| it.class.opcode == Code::Line) {
+                    self.builder.site.line = id(line, 1)?;
+                }
                 self.builder.control(Control::Loop { end: end.start });
                 self.builder.place(body);
             }

@@ -85,6 +85,8 @@ pub struct Gpu {
     /// What a port is held to. The device may have more, for the oracle's own use.
     target: Option<Capabilities>,
     source: wgpu::Adapter,
+    /// Why it was lost, or another device of the same run was.
+    loss: Arc<OnceLock<String>>,
     blits: blit::Blits,
     modules: pipeline::ModuleCache,
 }
@@ -115,6 +117,7 @@ impl Gpu {
             adapter.clone(),
             features,
             convert::limits(&target.limits),
+            Arc::default(),
         );
         Ok(Self {
             target: Some(target),
@@ -126,19 +129,23 @@ impl Gpu {
     #[cfg(feature = "testing")]
     pub fn native() -> Result<Self, String> {
         let (source, adapter) = adapter()?;
-        Self::with_everything(source, adapter)
+        Self::with_everything(source, adapter, Arc::default())
     }
 
     /// A second device on the same adapter, with all that it can do.
     pub fn unrestricted(&self) -> Result<Self, String> {
-        Self::with_everything(self.source.clone(), self.adapter.clone())
+        Self::with_everything(self.source.clone(), self.adapter.clone(), self.loss.clone())
     }
 
-    fn with_everything(source: wgpu::Adapter, adapter: Adapter) -> Result<Self, String> {
+    fn with_everything(
+        source: wgpu::Adapter,
+        adapter: Adapter,
+        loss: Arc<OnceLock<String>>,
+    ) -> Result<Self, String> {
         let unwanted =
             wgpu::Features::all_experimental_mask() | wgpu::Features::MAPPABLE_PRIMARY_BUFFERS;
         let (features, limits) = (source.features() - unwanted, source.limits());
-        Self::open(source, adapter, features, limits)
+        Self::open(source, adapter, features, limits, loss)
     }
 
     fn open(
@@ -146,6 +153,7 @@ impl Gpu {
         adapter: Adapter,
         required_features: wgpu::Features,
         required_limits: wgpu::Limits,
+        loss: Arc<OnceLock<String>>,
     ) -> Result<Self, String> {
         let descriptor = wgpu::DeviceDescriptor {
             required_features,
@@ -160,6 +168,13 @@ impl Gpu {
             .map_err(|cause| cause.to_string())?;
         // Every use runs under `guard`, which reports errors; wgpu's default would panic.
         device.on_uncaptured_error(Arc::new(|_| {}));
+        let noted = loss.clone();
+        device.set_device_lost_callback(move |reason, message| {
+            _ = noted.set(match reason {
+                wgpu::DeviceLostReason::Destroyed => "it was destroyed".into(),
+                _ => message,
+            });
+        });
         Ok(Self {
             device,
             queue,
@@ -168,6 +183,7 @@ impl Gpu {
             finite_loops: Vec::new(),
             target: None,
             source,
+            loss,
             blits: Default::default(),
             modules: Default::default(),
         })
@@ -180,14 +196,39 @@ impl Gpu {
             .contains(wgpu::Features::FLOAT32_FILTERABLE)
     }
 
+    /// `Err` once any device of the run is lost. Nothing is sent to one after that, or waited for.
+    pub(crate) fn check_alive(&self) -> Result<(), String> {
+        match self.loss.get() {
+            Some(cause) => Err(format!("the device was lost: {cause}")),
+            None => Ok(()),
+        }
+    }
+
+    /// Takes the device for lost, and says so.
+    fn lose(&self, cause: impl ToString) -> String {
+        format!(
+            "the device was lost: {}",
+            self.loss.get_or_init(|| cause.to_string())
+        )
+    }
+
     fn wait(&self) -> Result<(), String> {
-        let idle = self.device.poll(wgpu::PollType::wait_indefinitely());
-        idle.map(drop).map_err(|cause| cause.to_string())
+        self.check_alive()?;
+        let poll = || self.device.poll(wgpu::PollType::wait_indefinitely());
+        // wgpu panics if the device is lost while it waits, once it has called back.
+        match std::panic::catch_unwind(std::panic::AssertUnwindSafe(poll)) {
+            Ok(Ok(_)) => self.check_alive(),
+            Ok(Err(cause)) => Err(self.lose(cause)),
+            Err(panic) => self
+                .check_alive()
+                .map(|()| std::panic::resume_unwind(panic)),
+        }
     }
 
     /// Runs `work` and turns whatever wgpu reports meanwhile into an `Err`.
     pub fn guard<T>(&self, work: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        self.check_alive()?;
         let scopes =
             [Validation, OutOfMemory, Internal].map(|filter| self.device.push_error_scope(filter));
         let result = work();
@@ -196,10 +237,15 @@ impl Gpu {
             .rev()
             .filter_map(|scope| pollster::block_on(scope.pop()))
             .collect();
-        match errors.first() {
+        let result = match errors.first() {
             Some(error) => Err(tidy(&error.to_string())),
             None => result,
+        };
+        // A destroyed device calls back only when it is polled.
+        if result.is_err() {
+            self.wait()?;
         }
+        self.check_alive().and(result)
     }
 }
 

@@ -79,7 +79,7 @@ impl WgpuProgram {
         let module = |stage: &SpirvStage| Module {
             label: stage.file.clone(),
             entry: "main".into(),
-            code: Code::SpirV(stage.words.clone()),
+            code: Code::SpirV(stage.bounded_words.clone()),
         };
         let shaders = match spirv.get(1) {
             Some(vertex) => Shaders::Draw {

@@ -287,7 +287,8 @@ impl Download {
     fn finish(mut self) -> Result<Texels, String> {
         for (buffer, pitch, row) in self.copies {
             let mapped = buffer.get_mapped_range(..);
-            let mapped = mapped.map_err(|cause| format!("the device was lost ({cause})"))?;
+            let mapped =
+                mapped.map_err(|cause| format!("a result cannot be read back: {cause}"))?;
             self.texels.bytes.reserve_exact(mapped.len() / pitch * row);
             for padded in mapped.chunks(pitch) {
                 self.texels.bytes.extend_from_slice(&padded[..row]);

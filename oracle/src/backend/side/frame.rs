@@ -123,11 +123,28 @@ impl Side<'_> {
         };
         let (call, (wiring, program)) = (self.call(index, facts, &fetch)?, &self.passes[index]);
         let pass = self.manifest.passes[index].name.to_string();
-        match program.run(wiring, &call) {
+        self.admit(index, &call)?;
+        let written = program.run(wiring, &call);
+        (program.pipeline.gpu.check_alive()).map_err(Stop::Unavailable)?;
+        match written {
             Ok(written) => Ok(assemble(written, &call.written)),
             Err(cause) if self.is_port() => Err(Stop::Refused { pass, cause }),
             Err(cause) => Err(Stop::Unavailable(format!("pass `{pass}`: {cause}"))),
         }
+    }
+
+    fn admit(&self, index: usize, call: &Call) -> Result<(), Stop> {
+        (self.guard.iter()).try_for_each(|guard| guard.admit(self, index, call))
+    }
+
+    /// Shows the guard the first pass of a scene's first frame, which needs no GPU work before it.
+    pub fn admit_start(&self, stimulus: &Stimulus, words: &[WordTypes]) -> Result<(), Stop> {
+        if stimulus.facts.frame > 0 || self.is_left_out(0, stimulus.absent) {
+            return Ok(());
+        }
+        let start = self.start_frame(stimulus, words, &History::default())?;
+        let fetch = |resource: usize, _| start[resource].clone();
+        self.admit(0, &self.call(0, &stimulus.facts, &fetch)?)
     }
 
     /// What is kept or swapped at the end of a frame. A texture that only the port has is made from its counterpart.
@@ -195,12 +212,12 @@ impl Side<'_> {
     /// Runs a frame for each stimulus, on this side's own history.
     pub fn frames<'s>(
         &'s self,
-        stimuli: impl Iterator<Item = Result<Stimulus, Error>> + 's,
+        stimuli: impl Iterator<Item = Result<Stimulus, impl Into<Stop>>> + 's,
         words: &'s [WordTypes],
     ) -> impl Iterator<Item = Result<(Stimulus, FrameRecord), Stop>> + 's {
         let mut last = History::default();
         stimuli.map(move |stimulus| {
-            let stimulus = stimulus?;
+            let stimulus = stimulus.map_err(Into::into)?;
             let record = self.run_frame(&stimulus, words, &last)?;
             last = self.history(record.end());
             Ok((stimulus, record))

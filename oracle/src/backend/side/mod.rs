@@ -12,7 +12,7 @@ use shaderport_plan::steps::Steps;
 use shaderport_plan::wgsl::Entry;
 use shaderport_plan::wiring::{Wirer, Wiring, widen};
 
-use crate::backend::call::CallBuilder;
+use crate::backend::call::{Call, CallBuilder};
 use crate::backend::gpu::{Gpu, WgpuProgram};
 use crate::backend::vulkan::Vulkan;
 use crate::error::Stop;
@@ -30,7 +30,23 @@ pub(crate) struct Side<'a> {
     pub passes: Vec<(Wiring, WgpuProgram)>,
     /// Uniform fields, each with an expression that takes the place of the manifest's.
     pub overrides: &'a [(String, String)],
+    /// Only a side that cuts its own loops short has none.
+    pub guard: Option<Box<dyn Guard + 'a>>,
 }
+
+/// Sees each call of a side before the GPU does.
+pub(crate) trait Guard {
+    /// `Err` keeps the call from the GPU.
+    fn admit(&self, side: &Side<'_>, pass: usize, call: &Call) -> Result<(), Stop>;
+
+    /// Whether the code alone shows that every pass ends.
+    fn is_sure(&self, side: &Side<'_>) -> bool;
+
+    /// Tells it that some invocation of the next frame runs long.
+    fn warn(&self);
+}
+
+pub(crate) type NewGuard = for<'a> fn(&'a Job) -> Box<dyn Guard + 'a>;
 
 pub(crate) type Upstream<'a> = Side<'a>;
 pub(crate) type Port<'a> = Side<'a>;
@@ -96,6 +112,7 @@ impl<'a> Side<'a> {
             passes,
             steps,
             overrides: &*SHIM_UNIFORMS,
+            guard: None,
         };
         Ok((upstream, edits))
     }
@@ -125,7 +142,15 @@ impl<'a> Side<'a> {
             steps,
             passes,
             overrides: &[],
+            guard: None,
         })
+    }
+
+    pub fn guarded(self, guard: Box<dyn Guard + 'a>) -> Self {
+        Self {
+            guard: Some(guard),
+            ..self
+        }
     }
 
     pub fn is_port(&self) -> bool {

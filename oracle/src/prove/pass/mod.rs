@@ -38,7 +38,7 @@ pub(crate) struct PassProof<'a> {
 }
 
 impl Pass<'_> {
-    fn line(&self, stage: usize, side: usize, line: u32) -> SourceLine {
+    pub fn line(&self, stage: usize, side: usize, line: u32) -> SourceLine {
         let program = &self.sides[side].passes[self.index].1;
         let (file, line, source) = match side {
             UPSTREAM => {

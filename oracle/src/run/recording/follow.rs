@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 
+use super::proofs::Proofs;
 use super::{HostFault, Recording, upstream};
 use crate::backend::side::Port;
 use crate::check::upstream::{LockStep, Observer};
@@ -21,6 +22,16 @@ impl Recording<'_> {
                 upstream(&self.devices).ok()?,
                 self.devices.port(compared).ok()?,
             );
+            let evidence = self.evidence.borrow();
+            let Some(evidence) = evidence.as_ref() else {
+                // The GPU showed no texel, so the aimed search found the failure, if anything did.
+                return Some(
+                    Proofs::new(self, &port, |_| true)
+                        .refute()
+                        .ok()??
+                        .divergences,
+                );
+            };
             let (texts, replays) = (
                 Texts {
                     wgsl,
@@ -29,7 +40,7 @@ impl Recording<'_> {
                 ReplayState::default(),
             );
             let tracer = Tracer::new(upstream, &port, texts, &replays).beside(Some(&self.port));
-            tracer.locate(self.evidence.borrow().as_ref()?).ok()
+            tracer.locate(evidence).ok()
         };
         locate().unwrap_or_default()
     }

@@ -1,6 +1,7 @@
 //! A reference that is rendered once, for judging many candidates.
 
 mod follow;
+mod proofs;
 
 use std::cell::{Cell, RefCell};
 
@@ -13,10 +14,12 @@ use crate::check::upstream::{CompareSettings, LockStep, ReferenceFrame, referenc
 use crate::error::Stop;
 use crate::explain::{Evidence, ReplayState, Texts, Tracer};
 use crate::run::agenda::Agenda;
+use crate::run::guard::{LoopGuard, try_frame};
 use crate::run::verify::Marked;
 use crate::scene::stimulus::episode::Episode;
 use crate::search::Survey;
-use crate::{Check, CheckKind, Coverage, Error, Job, Outcome, Wgsl};
+use crate::{Check, CheckKind, Coverage, Error, Job, Outcome, ProofLevel, Wgsl};
+use proofs::Proofs;
 
 /// A mistake of the host's, made on the port's side alone.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +31,35 @@ pub struct HostFault {
     pub negate_motion: bool,
     /// Uniform fields, each with the expression that takes the place of the manifest's.
     pub uniforms: Vec<(String, String)>,
+}
+
+impl HostFault {
+    fn is_none(&self) -> bool {
+        !self.negate_jitter && !self.negate_motion && self.uniforms.is_empty()
+    }
+}
+
+/// How much work a candidate gets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scrutiny {
+    /// What is proved does not run on the GPU.
+    UnlessProved,
+    /// As in `verify`: the GPU, and then the aimed search unless a check has failed.
+    Usual,
+    /// The proof, the GPU and the aimed search, whatever each finds, to measure one by another.
+    Everything,
+}
+
+/// What became of a candidate.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Judgement {
+    /// The lowest among the passes in which it differs from the job's own port.
+    pub level: ProofLevel,
+    /// The first check that it fails, or the skipped `run` check of a loop that does not end.
+    pub failure: Option<Check>,
+    /// The `proof` check that it fails, if the aimed search ran.
+    pub refutation: Option<Check>,
 }
 
 /// Upstream's every frame in every scene of a job, held in memory.
@@ -55,7 +87,7 @@ impl<'a> Recording<'a> {
 
     fn run(job: &'a Job) -> Result<Self, Stop> {
         let agenda = Agenda::new(job)?;
-        let devices = Devices::new(job)?;
+        let devices = Devices::new(job, LoopGuard::boxed)?;
         let port = devices.port(job.compared())?;
         let upstream = upstream(&devices)?;
         let settings = CompareSettings::new(&devices, upstream, &port);
@@ -68,16 +100,15 @@ impl<'a> Recording<'a> {
         let mut search = marked.search(&devices, survey, &agenda, words, &mut Vec::new());
         let mut episodes = Vec::new();
         for episode in search.episodes() {
-            let frames = reference_frames(upstream, episode.stimuli(job.inputs()), words);
+            let stimuli = (episode.stimuli(job.inputs()))
+                .map(|stimulus| try_frame(&mut search, [upstream, &port], stimulus?, words));
+            let frames = reference_frames(upstream, stimuli, words);
             let frames = frames.collect::<Result<Vec<_>, _>>()?;
-            frames
-                .iter()
-                .try_for_each(|frame| search.observe(&frame.stimulus))?;
             episodes.push((episode, frames));
         }
         let mut trials = Vec::new();
         while let Some(trial) = search.next_trial()? {
-            for frame in reference_frames(upstream, trial.into_iter().map(Ok), words) {
+            for frame in reference_frames(upstream, trial.into_iter().map(Ok::<_, Stop>), words) {
                 trials.push(frame?);
             }
         }
@@ -103,13 +134,30 @@ impl<'a> Recording<'a> {
     }
 
     /// The first check that `wgsl` fails, if any. `unchanged` is as in [`Job`].
-    /// `Err` means that it does not compile or cannot be wired.
+    /// `Err` means that it does not compile or cannot be wired, or that the device is lost.
     pub fn judge(
         &self,
         wgsl: &Wgsl,
         unchanged: Option<&Wgsl>,
         fault: &HostFault,
     ) -> Result<Option<Check>, Error> {
+        let judgement = self.examine(wgsl, unchanged, fault, Scrutiny::Usual)?;
+        Ok(judgement.failure)
+    }
+
+    /// Nothing runs on this recording after that.
+    pub fn has_lost_device(&self) -> bool {
+        self.devices.gpu.check_alive().is_err()
+    }
+
+    /// As [`Self::judge`], with what the proof and the aimed search found.
+    pub fn examine(
+        &self,
+        wgsl: &Wgsl,
+        unchanged: Option<&Wgsl>,
+        fault: &HostFault,
+        scrutiny: Scrutiny,
+    ) -> Result<Judgement, Error> {
         let compared = unchanged.unwrap_or(wgsl);
         let mut port = self.devices.port(wgsl)?;
         let mut unchanged = unchanged.map(|wgsl| self.devices.port(wgsl)).transpose()?;
@@ -131,35 +179,65 @@ impl<'a> Recording<'a> {
             distortion,
         };
         let changed = self.changed_passes([self.devices.job.compared(), compared], fault);
-        let found = match self.lock_step(
-            wgsl,
-            &changed,
-            &Judge {
-                port: unchanged.as_ref().unwrap_or(&port),
-                ..judge
-            },
-        ) {
-            Ok(None) => {
-                self.has_passed
-                    .set(self.has_passed.get() || !changed.contains(&true));
-                self.free_runs(&judge)
-            }
-            found => found,
+        let compared_port = unchanged.as_ref().unwrap_or(&port);
+        // A proof knows nothing of the host's mistakes.
+        let is_due = |pass: usize| fault.is_none() && (changed[pass] || !self.has_passed.get());
+        let proofs = Proofs::new(self, compared_port, is_due);
+        let level = match fault.is_none() && self.ships_as_compared(wgsl, compared) {
+            true => proofs.level(),
+            false => ProofLevel::None,
         };
-        match found {
-            Err(Stop::Refused { pass, cause }) => Ok(Some(Check {
-                pass: Some(pass),
-                ..Check::new(CheckKind::Run, Outcome::Failed, cause)
-            })),
-            other => Ok(other?),
+        let mut judgement = Judgement {
+            level,
+            ..Judgement::default()
+        };
+        if scrutiny == Scrutiny::UnlessProved && level != ProofLevel::None {
+            return Ok(judgement);
         }
+        let lock_step = Judge {
+            port: compared_port,
+            ..judge
+        };
+        judgement.failure = self.failure(self.lock_step(wgsl, &changed, &lock_step))?;
+        if judgement.failure.is_none() || scrutiny == Scrutiny::Everything {
+            judgement.refutation = proofs.refute()?;
+            judgement.failure = judgement.failure.or(judgement.refutation.clone());
+        }
+        if judgement.failure.is_none() {
+            self.has_passed
+                .set(self.has_passed.get() || !changed.contains(&true));
+            judgement.failure = self.failure(self.free_runs(&judge))?;
+        }
+        Ok(judgement)
+    }
+
+    /// A pass that the device or the guard refuses is a failure too.
+    fn failure(&self, found: Result<Option<Check>, Stop>) -> Result<Option<Check>, Error> {
+        let (outcome, pass, cause) = match self.devices.unless_lost(found) {
+            Err(Stop::Refused { pass, cause }) => (Outcome::Failed, pass, cause),
+            Err(Stop::Endless { pass, cause }) => (Outcome::Skipped, pass, cause),
+            other => return Ok(other?),
+        };
+        Ok(Some(Check {
+            pass: Some(pass),
+            ..Check::new(CheckKind::Run, outcome, cause)
+        }))
+    }
+
+    /// Whether no `changes` rewrite is in a file that the candidate alters. Only then does a proof cover what it ships.
+    fn ships_as_compared(&self, wgsl: &Wgsl, compared: &Wgsl) -> bool {
+        let own = &self.devices.job.wgsl;
+        (wgsl.files.iter()).all(|(name, text)| {
+            [own, compared]
+                .iter()
+                .any(|other| other.files.get(name) == Some(text))
+        })
     }
 
     /// By pass, whether a candidate may do otherwise than the job's own port.
     fn changed_passes(&self, [own, compared]: [&Wgsl; 2], fault: &HostFault) -> Vec<bool> {
         let manifest = &self.devices.job.manifest;
-        let is_run_alike = !(fault.negate_jitter || fault.negate_motion)
-            && fault.uniforms.is_empty()
+        let is_run_alike = fault.is_none()
             && (compared.hand_written, &compared.layouts, &compared.lowered)
                 == (own.hand_written, &own.layouts, &own.lowered);
         let is_changed = |pass| {

@@ -17,6 +17,7 @@ use crate::backend::side::{Port, Side};
 use crate::backend::vulkan::Vulkan;
 use crate::error::Stop;
 use crate::run::agenda::Agenda;
+use crate::run::guard::LoopGuard;
 use crate::scene::stimulus::episode::{Episode, Profile};
 use crate::scene::stimulus::facts::Facts;
 use crate::scene::{Kind, Scene};
@@ -176,7 +177,7 @@ fn prepare<'a>(
     finite_loops: &[String],
 ) -> Result<(Devices<'a>, Port<'a>), Stop> {
     Agenda::new(job)?;
-    let mut devices = Devices::new(job)?;
+    let mut devices = Devices::new(job, LoopGuard::boxed)?;
     if !devices
         .gpu
         .device
@@ -241,7 +242,7 @@ impl<'a> Contender<'a> {
             for (theirs, ours) in stimulus.upstream.iter_mut().zip(&stimulus.host) {
                 *theirs = Arc::new(theirs.in_format(ours.format).into_owned());
             }
-            Ok(stimulus)
+            Ok::<_, Stop>(stimulus)
         });
         let mut calls = Vec::new();
         for frame in side.frames(stimuli, words) {

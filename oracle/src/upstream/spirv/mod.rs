@@ -2,6 +2,7 @@
 
 pub(super) mod adapt;
 pub(super) mod blocks;
+pub(super) mod bounds;
 mod clamp;
 pub(super) mod editor;
 mod fields;
