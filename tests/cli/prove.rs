@@ -165,6 +165,25 @@ fn a_barrier_must_order_what_upstreams_does() {
 }
 
 #[test]
+fn a_port_that_shares_the_work_out_otherwise_is_not_said_to_differ() {
+    let mirrored = [
+        ["words[id.x];", "words[id.x ^ 3u];"],
+        ["words[id.x] =", "words[id.x ^ 3u] ="],
+    ];
+    let alone = |text: &str| {
+        text.replace("barrier();", "")
+            .replace("workgroupBarrier();", "")
+            .replace(" ^ 1u]", "] + 1u")
+    };
+    let sides = [alone(ROTATE), alone(ROTATE_BY_HAND)];
+    let sides = sides.each_ref().map(String::as_str);
+    prove("a.comp", sides, &mirrored, "")
+        .exits(3)
+        .says("showed no difference");
+    prove("a.comp", sides, &mirrored[1..], "").exits(1);
+}
+
+#[test]
 fn what_is_neither_proved_nor_refuted_is_not_a_pass() {
     let same = ["tile[lane ^ 1u]", "tile[(lane | 1u) - (lane & 1u)]"];
     rotate(&[same])

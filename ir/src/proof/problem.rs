@@ -44,11 +44,13 @@ pub enum Leaf {
     Size(usize, usize),
 }
 
+/// Those of each leaf that has any. A word's are on its value, and not on its bits.
+pub type Bounds<'a> = Box<dyn Fn(Leaf) -> Option<Range> + 'a>;
+
 /// The inputs that the host may give.
 #[derive(Default)]
 pub struct Domain<'a> {
-    /// The bounds of each leaf that has any. Those of a word are on its value, and not on its bits.
-    pub bounds: Option<Box<dyn Fn(Leaf) -> Option<Range> + 'a>>,
+    pub bounds: Option<Bounds<'a>>,
     /// Every texture of no fixed size has the same, and the dispatch or the draw covers that.
     pub has_one_size: bool,
     /// Each varying is the fragment's place in its target, from 0 to 1.
@@ -57,10 +59,12 @@ pub struct Domain<'a> {
     pub targets: FxHashMap<Slot, Format>,
 }
 
+type TexelMap = dyn Fn(&mut Terms, [Term; 4]) -> [Term; 4];
+
 /// From one side's convention for a texel to the other's.
 #[derive(Clone)]
 pub struct Conversion {
-    pub apply: Rc<dyn Fn(&mut Terms, [Term; 4]) -> [Term; 4]>,
+    pub apply: Rc<TexelMap>,
     /// It makes no difference whether a filter comes before it or after.
     pub is_affine: bool,
 }

@@ -271,7 +271,8 @@ fn divergent_derivative(attempt: &mut Attempt<'_>, live: &FxHashSet<Term>) -> Op
             && ours
                 .iter()
                 .all(|ours| theirs.iter().any(|theirs| covers(ours, theirs)));
-        (!holds && !(ours.is_empty() && are_respelled_uniform)).then_some(derivative)
+        let holds = holds || (ours.is_empty() && are_respelled_uniform);
+        (!holds).then_some(derivative)
     })
 }
 

@@ -84,10 +84,12 @@ pub enum Work<'a> {
     Alone(Alone<'a>),
 }
 
+/// By wire, and by pixel of the fragment's quad.
+pub type WireValues<'a> = Box<dyn Fn(&Wire, u32) -> f64 + 'a>;
+
 /// One vertex or fragment, with no other stage.
 pub struct Alone<'a> {
-    /// By wire, and by pixel of the fragment's quad.
-    pub input: Box<dyn Fn(&Wire, u32) -> f64 + 'a>,
+    pub input: WireValues<'a>,
     /// The memory that takes the outputs. It is [`Alone::results`].
     pub results: usize,
 }

@@ -16,6 +16,9 @@ pub(super) struct Item {
 /// For each item of the port, upstream's.
 pub(super) type Matching = Vec<Option<usize>>;
 
+/// Whether an item of upstream's and one of the port's belong together.
+type Rule<'a> = &'a dyn Fn(&Item, &Item) -> bool;
+
 /// `uMainTex`, `u_main_tex` and `u_main_tex_` are one name.
 fn letters(name: &str) -> String {
     name.chars()
@@ -26,8 +29,8 @@ fn letters(name: &str) -> String {
 
 impl Item {
     pub fn is_called(&self, other: &Self) -> bool {
-        let names = self.names.iter().filter(|name| !name.is_empty());
-        { names }.any(|own| other.names.iter().any(|name| letters(name) == letters(own)))
+        let mut names = self.names.iter().filter(|name| !name.is_empty());
+        names.any(|own| other.names.iter().any(|name| letters(name) == letters(own)))
     }
 }
 
@@ -41,7 +44,7 @@ pub(super) fn matchings(theirs: &[Item], ours: &[Item]) -> Vec<Matching> {
         ours.iter()
             .any(|own| own.ty == item.ty && is_placed(item, own))
     });
-    let rules: [&dyn Fn(&Item, &Item) -> bool; 3] = [
+    let rules: [Rule<'_>; 3] = [
         &|theirs, ours| keeps_numbers && is_placed(theirs, ours),
         &|theirs, ours| {
             theirs
@@ -100,9 +103,12 @@ mod tests {
         let (straight, crossed) = (vec![Some(0), Some(1)], vec![Some(1), Some(0)]);
         assert_eq!(
             paired(&[("color", 0), ("depth_map", 1)]),
-            [straight.clone()]
+            std::slice::from_ref(&straight)
         );
-        assert_eq!(paired(&[("color", 0), ("depth_map", 2)]), [crossed.clone()]);
+        assert_eq!(
+            paired(&[("color", 0), ("depth_map", 2)]),
+            std::slice::from_ref(&crossed)
+        );
         assert_eq!(paired(&[("a", 0), ("b", 2)]), [straight, crossed]);
     }
 }

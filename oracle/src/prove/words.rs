@@ -54,6 +54,10 @@ impl Proof {
             ..stopped_at(obstacle, place, lines)
         });
         let Some(witness) = searched.witness else {
+            if let Some(stop) = self.stopped_at.as_mut().filter(|_| searched.has_doubt) {
+                stop.cause = "two invocations write different things, in a dispatch too large to replay whole".into();
+                stop.is_reached = false;
+            }
             return Vec::from_iter(searched.reached);
         };
         let nearest = obstacle.places.first().copied().unwrap_or_default();

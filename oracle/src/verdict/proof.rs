@@ -67,7 +67,7 @@ pub struct StoppedAt {
     pub port: Option<SourceLine>,
     /// How many inputs the search then replayed on both sides.
     pub trials: u64,
-    /// Each place where the terms differ ran on one of those, and upstream was defined there.
+    /// Each place where the terms differ ran on one of those with upstream defined, and the two agreed.
     pub is_reached: bool,
 }
 
@@ -127,7 +127,7 @@ impl Proof {
                 let found = if *is_reached {
                     "showed no difference"
                 } else {
-                    "reached this with upstream defined"
+                    "settled this"
                 };
                 let tried = if *is_reached { "the" } else { "none of the" };
                 format!("{cause}, and {tried} {trials} inputs that were tried {found}")

@@ -165,8 +165,8 @@ impl<'a> Lowering<'a> {
         let (mut sites, mut site) = (HashMap::new(), self.builder.site);
         for block in &function.blocks {
             sites.insert(block.label_id(), site);
-            let lines = block.instructions.iter();
-            if let Some(line) = lines.filter(|it| it.class.opcode == Code::Line).next_back() {
+            let mut lines = block.instructions.iter();
+            if let Some(line) = lines.rfind(|it| it.class.opcode == Code::Line) {
                 site.line = id(line, 1)?;
             }
         }

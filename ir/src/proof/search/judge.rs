@@ -50,7 +50,7 @@ impl<'a> Trial<'a> {
     }
 
     /// As upstream declares it. `None` is an output that only the port has.
-    fn kind(&self, cell: Cell) -> Option<Kind> {
+    pub fn kind(&self, cell: Cell) -> Option<Kind> {
         match self
             .problem
             .memories

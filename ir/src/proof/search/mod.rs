@@ -6,6 +6,7 @@
 
 mod judge;
 mod nudge;
+mod whole;
 mod world;
 
 use rustc_hash::FxHashSet;
@@ -17,6 +18,7 @@ pub use world::{TARGET, World};
 
 use super::Obstacle;
 use super::problem::{Leaf, PORT, Problem, UPSTREAM};
+use crate::analysis::order::Dependence;
 use crate::code::Site;
 use crate::code::op::{Kind, Op};
 use crate::replay::graph::{NodeId, What};
@@ -61,6 +63,8 @@ pub struct Searched {
     /// The port's lines that ran in a trial on which upstream is defined.
     pub reached: FxHashSet<Site>,
     pub trials: u64,
+    /// Two invocations differed, and it is not known whether their whole dispatches do.
+    pub has_doubt: bool,
 }
 
 /// An input on which the two were replayed and differ.
@@ -107,6 +111,9 @@ struct Search<'a> {
     /// The worlds that showed a new decision.
     corpus: Vec<World>,
     uses_non_finite: bool,
+    orders: Option<Vec<Dependence>>,
+    /// Two invocations differed, in a dispatch too large to replay.
+    has_doubt: bool,
 }
 
 /// NaN and the infinities are tried last, and only if `allows_non_finite`.
@@ -120,6 +127,8 @@ pub fn search(problem: &Problem<'_>, obstacle: &Obstacle, allows_non_finite: boo
         reached: FxHashSet::default(),
         corpus: Vec::new(),
         uses_non_finite: false,
+        orders: whole::orders(problem),
+        has_doubt: false,
     };
     let (mut trials, mut next, mut witness) = (0, None, None);
     while witness.is_none() && trials < MOST_TRIALS && search.steps < STEPS {
@@ -154,6 +163,7 @@ pub fn search(problem: &Problem<'_>, obstacle: &Obstacle, allows_non_finite: boo
             .map(|it| it.1))
         .collect(),
         trials,
+        has_doubt: search.has_doubt,
     }
 }
 
@@ -221,10 +231,16 @@ impl<'a> Search<'a> {
                     records[UPSTREAM].graph.guide()
                 };
                 let mismatch = trial.confirmed(mismatches, &guide, &mut self.steps);
-                let lost = || trial.lost_update(runs.each_ref(), &mut self.steps);
-                mismatch
-                    .map(Finding::Mismatch)
-                    .or_else(|| { lost }().map(Finding::LostUpdate))
+                let mismatch = mismatch.filter(|&it| {
+                    let lasts =
+                        trial.lasts(it, runs.each_ref(), self.orders.as_deref(), &mut self.steps);
+                    self.has_doubt |= lasts.is_none();
+                    lasts == Some(true)
+                });
+                mismatch.map(Finding::Mismatch).or_else(|| {
+                    let cell = trial.lost_update(runs.each_ref(), &mut self.steps);
+                    cell.map(Finding::LostUpdate)
+                })
             }
         };
         let Some(finding) = finding else {
@@ -321,7 +337,7 @@ impl<'a> Search<'a> {
             (0, _) => -now,
             (1 | 2, Some(near)) => near,
             (3, Some(near)) => {
-                near + if self.random.next() % 2 == 0 {
+                near + if self.random.next().is_multiple_of(2) {
                     1.0
                 } else {
                     -1.0

@@ -149,7 +149,7 @@ impl<'a> Record<'a> {
             }
             Leaf::Word(..) => world.set(self.problem, leaf, self.kind(id).bits(wanted).into()),
             // A filter blends several texels, and a change of coordinates finds others.
-            Leaf::Texel(memory, _, channel) if random.next() % 2 == 0 => {
+            Leaf::Texel(memory, _, channel) if random.next().is_multiple_of(2) => {
                 world.set(self.problem, Leaf::Texel(memory, None, channel), wanted)
             }
             _ => world.set(self.problem, leaf, wanted),
@@ -182,7 +182,7 @@ fn operand(
         Less | LessEqual | Step => {
             let is_below = (wanted != 0.0) == (at == 0);
             let allows_tie = (op == Less) == (wanted == 0.0);
-            match allows_tie && random.next() % 2 == 0 {
+            match allows_tie && random.next().is_multiple_of(2) {
                 true => other,
                 false => other + if is_below { -gap } else { gap },
             }
@@ -192,7 +192,9 @@ fn operand(
         }
         Equal | NotEqual if (wanted != 0.0) == (op == Equal) => other,
         // A test of one bit is against zero, so any bit may be the one.
-        Equal | NotEqual if !from.is_float() && random.next() % 2 == 0 => word(!other_bits),
+        Equal | NotEqual if !from.is_float() && random.next().is_multiple_of(2) => {
+            word(!other_bits)
+        }
         Equal | NotEqual => other + gap,
         IsNan if wanted != 0.0 => f64::NAN,
         IsInf if wanted != 0.0 => f64::INFINITY,

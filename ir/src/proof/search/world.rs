@@ -252,9 +252,8 @@ impl World {
             ),
             POSITION | Slot::BuiltIn(BuiltIn::PointCoord) => {
                 let drawn = f64::from(share(self.bits(leaf)) as f32);
-                self.set
-                    .get(&leaf)
-                    .map_or(drawn, |set| set.max(1e-6).min(1.0))
+                let set = self.set.get(&leaf).filter(|set| !set.is_nan());
+                set.map_or(drawn, |set| set.clamp(1e-6, 1.0))
             }
             Slot::BuiltIn(BuiltIn::SampleIndex) => self.count(problem, leaf, 4, 3.0).into(),
             Slot::BuiltIn(BuiltIn::FrontFacing) => self.count(problem, leaf, 2, 1.0).into(),
@@ -393,7 +392,7 @@ impl World {
     fn sampler(&self, id: usize) -> Sampler {
         let bits = self.bits(id);
         Sampler {
-            is_linear: self.seed % 2 == 0,
+            is_linear: self.seed.is_multiple_of(2),
             blends_levels: true,
             wrap: [Wrap::Clamp, Wrap::Repeat][(bits % 2) as usize],
             test: Some(|reference, held| reference <= held),

@@ -198,6 +198,19 @@ impl<'a> Table<'a> {
         if memory < known {
             return Ok(memory);
         }
+        let by_hand = self
+            .pass
+            .job
+            .manifest
+            .hand_written
+            .inputs
+            .get(&resource.name);
+        if by_hand.is_some_and(|input| input.dilated) && self.pass.sides[PORT].is_hand_written() {
+            return Err(format!(
+                "the proof does not cover `{}`, which is dilated for upstream",
+                resource.name
+            ));
+        }
         let mut ours = self.wiring(PORT).textures.iter();
         let ours = ours
             .find(|own| Key::of(own) == Key::of(link))
