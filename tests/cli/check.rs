@@ -82,7 +82,7 @@ fn the_flag_takes_vulkan_and_says_what_to_do_about_opengl() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn with_no_replay_a_rare_difference_is_allowed_and_said_unless_it_recurs() {
+fn with_no_replay_even_one_texel_that_differs_is_no_pass() {
     let sandbox = Sandbox::new();
     // The replay has no sample built-ins.
     sandbox.write("upstream/p.frag", "#version 450\nuniform float row; out vec4 color;\nvoid main() { color = gl_FragCoord + 0.25 * row + float(gl_SampleID); }\n");
@@ -93,15 +93,10 @@ fn with_no_replay_a_rare_difference_is_allowed_and_said_unless_it_recurs() {
     );
     sandbox.run("regen").exits(0);
     let right = sandbox.read("shaders/p/p.wgsl");
-    let verify = |row: &str| {
-        let wrong = format!("select(0.25, 9.0, all(floor(gl_FragCoord.xy) == vec2f(9, {row})))");
-        sandbox.write("shaders/p/p.wgsl", right.replace("0.25", &wrong));
-        sandbox.run("verify")
-    };
-    verify("uniforms.row")
-        .exits(0)
-        .says("pass on the allowance");
-    verify("9").exits(1).says("has no allowance");
+    let wrong = "select(0.25, 9.0, all(floor(gl_FragCoord.xy) == vec2f(9, uniforms.row)))";
+    sandbox.write("shaders/p/p.wgsl", right.replace("0.25", wrong));
+    let verified = sandbox.run("verify").exits(3);
+    verified.says("their cause is not known, which is never a pass");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The oracle on real drivers. A missing driver fails these tests: a skip is not a pass.
 
 mod conventions;
+mod excuses;
 mod formats;
 mod frames;
 mod graphs;

@@ -109,7 +109,6 @@ fn a_free_bound_or_index_is_never_compared_out_of_range() {
 #[test]
 fn a_target_that_shows_nothing_is_no_pass() {
     for (body, cause) in [
-        ("c = vec4(0.5);", "one value"),
         ("if (c.a > -100.0) discard;", "changes no texel"),
         ("c.g = sqrt(-1.0 - c.g * c.g);", "only NaN"),
         ("c *= 3e-7;", "within the tolerance"),
@@ -118,6 +117,21 @@ fn a_target_that_shows_nothing_is_no_pass() {
         assert_eq!(verdict.outcome(), Outcome::Skipped, "{verdict}");
         assert!(verdict.to_string().contains(cause), "{verdict}");
     }
+}
+
+#[test]
+fn one_value_all_over_passes_only_with_a_proof() {
+    let project = picture("input.In.range = [0, 1]", "", "c = vec4(0.5);");
+    passes(&project.verdict());
+    let mut wgsl = project.generate();
+    let unproved = "vec4f(0.5 * cos(1e-9 * gl_FragCoord.x))";
+    wgsl.files["p.wgsl"] = replaced(&wgsl.files["p.wgsl"], "vec4f(0.5)", unproved);
+    let verdict = judged(&project.job_of(wgsl));
+    assert_eq!(verdict.outcome(), Outcome::Skipped, "{verdict}");
+    assert!(
+        verdict.to_string().contains("writes one value"),
+        "{verdict}"
+    );
 }
 
 #[test]

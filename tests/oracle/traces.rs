@@ -11,14 +11,14 @@ const BUFFERS: &str = "verify.frames = 1\nbuffer.Src.bytes = '4 * 256'\nbuffer.D
     [[pass]]\nname = 'p'\ncompute = 'p.comp'\ndispatch = '256'\nread.Src = 'Src'\nwrite.Dst = 'Dst'";
 
 /// `body` starts on line 4 of `p.frag`.
-fn picture(body: &str) -> Project {
+pub fn picture(body: &str) -> Project {
     let shader = format!(
         "layout(location = 0) in vec2 uv; layout(location = 0) out vec4 Color; uniform sampler2D Image;\nvoid main() {{\n{body}\n}}"
     );
     Project::new(PICTURE, &[("p.frag", &shader)])
 }
 
-fn workgroups(body: &str) -> Project {
+pub fn workgroups(body: &str) -> Project {
     let shader = format!(
         "layout(local_size_x = 64) in; shared float tile[64];\n\
          layout(std430, binding = 0) readonly buffer Src {{ float src[]; }};\n\
@@ -29,7 +29,7 @@ fn workgroups(body: &str) -> Project {
 }
 
 /// The project's port with edits in `p.wgsl`.
-fn edited(project: &Project, edits: &[(&str, &str)]) -> Job {
+pub fn edited(project: &Project, edits: &[(&str, &str)]) -> Job {
     let mut wgsl = project.generate();
     for (from, to) in edits {
         wgsl.files["p.wgsl"] = replaced(&wgsl.files["p.wgsl"], from, to);
@@ -37,7 +37,7 @@ fn edited(project: &Project, edits: &[(&str, &str)]) -> Job {
     project.job_of(wgsl)
 }
 
-fn figure(verdict: &Verdict, name: &str) -> f64 {
+pub fn figure(verdict: &Verdict, name: &str) -> f64 {
     verdict
         .checks
         .iter()
@@ -46,7 +46,7 @@ fn figure(verdict: &Verdict, name: &str) -> f64 {
 }
 
 #[track_caller]
-fn first(check: &Check) -> &Divergence {
+pub fn first(check: &Check) -> &Divergence {
     check
         .divergences
         .first()

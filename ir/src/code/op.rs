@@ -82,6 +82,7 @@ pub struct Operation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Undefined {
     Domain,
+    Coordinates,
     Edges,
     Conversion,
     Shift,
@@ -98,6 +99,7 @@ impl Undefined {
     pub fn describe(self) -> &'static str {
         match self {
             Self::Domain => "calls a function outside its domain",
+            Self::Coordinates => "samples a texture at NaN or infinity, or a cube in no direction",
             Self::Edges => "calls `smoothstep` with its edges in the wrong order",
             Self::Conversion => "converts a float that the integer cannot hold",
             Self::Shift => "shifts by 32 bits or more",
@@ -113,7 +115,7 @@ impl Undefined {
 
     /// Whether a correct port may spell out another result than the replay's, as by a clamp.
     pub fn is_ports_choice(self) -> bool {
-        matches!(self, Self::Division | Self::Outside)
+        matches!(self, Self::Division | Self::Outside | Self::Lane)
     }
 }
 

@@ -108,6 +108,8 @@ impl Arithmetic<'_> {
             Kind::Half => (f16::EPSILON.to_f64(), allowed * 4096.0),
             _ => (UNIT, allowed),
         };
+        // A GPU may fuse operations on halves, or round them towards zero.
+        let is_inexact_half = kind == Kind::Half && f16::from_f64(exact).to_f64() != exact;
         let moved = match *self {
             _ if !exact.is_finite() => return exact,
             Self::Exact => exact,
@@ -133,6 +135,9 @@ impl Arithmetic<'_> {
             }
             Self::Wobbling(seed) => {
                 exact + allowed.min(unit * size) * signed(scramble(seed ^ scramble(size.to_bits())))
+            }
+            Self::Gpu { .. } if is_inexact_half => {
+                exact + self.random_error(allowed.max(unit * size))
             }
             Self::Gpu { .. } => f64::from((exact + self.random_error(allowed)) as f32),
         };

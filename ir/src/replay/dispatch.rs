@@ -4,7 +4,7 @@ use super::graph::Given;
 use super::inputs::{Inputs, Work};
 use super::invocation::Invocation;
 use super::{Run, Value};
-use crate::code::op::Undefined;
+use crate::code::op::{Kind, Undefined};
 use crate::code::{BuiltIn, Modelled, Slot};
 
 /// A dispatch as numbered jobs: whole workgroups where invocations work together, and else single
@@ -34,6 +34,15 @@ impl Grid {
             workgroup: shader.workgroup.map(|size| size.max(1)),
             is_cooperative: shader.is_cooperative,
         })
+    }
+
+    /// A draw, with a pixel to each job.
+    pub fn of_pixels([width, height]: [u32; 2]) -> Self {
+        Self {
+            groups: [width, height, 1],
+            workgroup: [1; 3],
+            is_cooperative: false,
+        }
     }
 
     /// The same dispatch with a workgroup to each job.
@@ -108,9 +117,9 @@ impl Run<'_> {
             None => 0..size.iter().product(),
         };
         let shader = self.inputs.shader();
-        let unset = Value {
-            undefined: shader.unset.map(|_| Undefined::Unset),
-            ..Value::default()
+        let unset = match shader.unset {
+            Some(_) => self.open_value(Undefined::Unset, Kind::Bool),
+            None => Value::default(),
         };
         self.shared = vec![
             unset;

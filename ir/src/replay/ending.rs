@@ -76,12 +76,12 @@ impl Run<'_> {
             };
         };
         let triangles = scattered(draw.triangles.saturating_mul(draw.instances));
-        let vertices = triangles.map(|triangle| Unit::Pixel([0, 0], vec![triangle]));
+        let vertices = triangles.map(|triangle| Unit::Pixels(vec![([0, 0], vec![triangle])]));
         self.run_within(budget / 2, vertices)?;
         let (outline, steps) = Outline::of(inputs).map_err(|_| "a draw of this size")?;
         let [width, height] = draw.size;
         let pixels = scattered(width * height).map(|index| [index % width, index / width]);
-        let pixels = pixels.map(|pixel| Unit::Pixel(pixel, outline.near(pixel).collect()));
+        let pixels = pixels.map(|pixel| Unit::Pixels(vec![(pixel, outline.near(pixel).collect())]));
         // Looking for a pixel's triangles takes a step for each.
         let most = 1 + budget / u64::from(outline.triangles().max(1));
         self.run_within(budget, pixels.take(most as usize))?;

@@ -197,10 +197,7 @@ impl Run<'_> {
                         let change = self.arithmetic.settle(Kind::Float, change, 0.0);
                         self.make(What::Derivative(axis), change, true, &ends)
                     }
-                    false => Value {
-                        undefined: Some(Undefined::Derivative),
-                        ..Value::default()
-                    },
+                    false => self.open_value(Undefined::Derivative, Kind::Float),
                 };
                 it.next += 1;
                 self.resume(it)?;

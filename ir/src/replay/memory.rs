@@ -6,7 +6,7 @@ use super::graph::What;
 use super::inputs::{Bound, Cell, Contents};
 use super::invocation::Invocation;
 use super::races::{Access, Location};
-use super::{Run, Value};
+use super::{Outcomes, Run, Value};
 use crate::code::op::{Kind, Op, Undefined};
 use crate::code::{Address, Atomic, BUFFER_SPAN, Modelled, Space};
 use crate::texel::{self, unit_in_last_place};
@@ -32,10 +32,10 @@ impl Run<'_> {
             0 => (BUFFER_SPAN / 2 / u64::from(stride.max(1))) as f64,
             _ => f64::from(count - 1),
         };
-        let inside = if index.number < 0.0 {
+        let inside = if index.number < 0.0 && self.outcomes != Outcomes::Nearest {
             last
         } else {
-            index.number.min(last)
+            index.number.clamp(0.0, last)
         };
         let number = base.number + f64::from(offset) + inside * f64::from(stride);
         if index.node == 0 && base.node == 0 && self.graph.is_some() && inside == index.number {
@@ -154,7 +154,8 @@ impl Run<'_> {
         let found = self.initial(cell, kind);
         let number = match found {
             Some(number) if kind.is_float() => self.entering(cell.memory, number),
-            other => other.unwrap_or(0.0),
+            Some(number) => number,
+            None => self.open_number(Undefined::Outside, kind, 0.0),
         };
         let is_outside = found.is_none();
         let mut value = self.make(
@@ -215,7 +216,7 @@ impl Run<'_> {
         let value = match at.space {
             Space::Buffer => {
                 let (cell, is_high) = self.word(it, address)?;
-                self.watch(it, Location::Buffer(cell), Access::Read);
+                self.watch(it, half_of(cell, is_high), Access::Read);
                 if kind != Kind::Half {
                     return Ok(self.read(cell, kind, &[base]));
                 }
@@ -229,7 +230,11 @@ impl Run<'_> {
             }
             _ => it.registers.get(address as usize),
         };
-        Ok(self.found_at(value.copied().unwrap_or(OUTSIDE), base))
+        let mut value = value.copied().unwrap_or(OUTSIDE);
+        if base.undefined == OUTSIDE.undefined {
+            value.number = self.open_number(Undefined::Outside, kind, value.number);
+        }
+        Ok(self.found_at(value, base))
     }
 
     pub(super) fn store(
@@ -240,12 +245,19 @@ impl Run<'_> {
         value: Value,
     ) -> Modelled<()> {
         let (base, address) = resolve(it, at);
+        // A port may leave out a store that leaves its array.
+        if base.undefined == OUTSIDE.undefined
+            && self.open_number(Undefined::Outside, Kind::Bool, 1.0) == 0.0
+        {
+            return Ok(());
+        }
         if at.space == Space::Buffer {
-            let (cell, _) = self.word(it, address)?;
-            if kind == Kind::Half {
-                return Err("16-bit stores to a buffer".into());
-            }
-            self.watch(it, Location::Buffer(cell), Access::Write(value.number));
+            let (cell, is_high) = self.word(it, address)?;
+            self.watch(it, half_of(cell, is_high), Access::Write(value.number));
+            let (kind, value) = match kind {
+                Kind::Half => (Kind::Uint, self.with_half(cell, is_high, value, base)),
+                _ => (kind, value),
+            };
             self.write(it, cell, kind, value, &[base]);
             return Ok(());
         }
@@ -263,6 +275,17 @@ impl Run<'_> {
         };
         *slot.ok_or("a store outside every variable")? = value;
         Ok(())
+    }
+
+    /// A buffer's word once `half` is stored in it. Another invocation may store the other half.
+    fn with_half(&mut self, cell: Cell, is_high: bool, half: Value, base: Value) -> Value {
+        self.updated.insert(cell.memory);
+        let (word, shift) = (
+            self.read(cell, Kind::Uint, &[base]),
+            16 * u32::from(is_high),
+        );
+        let bits = word.number as u32 & !(0xffff << shift) | Kind::Half.bits(half.number) << shift;
+        self.make(What::Op(Op::InsertBits), bits.into(), false, &[word, half])
     }
 
     pub(super) fn atomic(
@@ -327,6 +350,12 @@ impl Run<'_> {
         let length = bytes.saturating_sub(4 * start.at[0] as usize) / stride.max(1) as usize;
         Ok(self.make(What::Given, length as f64, false, &[]))
     }
+}
+
+/// The two halves of a word do not race with each other.
+fn half_of(cell: Cell, is_high: bool) -> Location {
+    let channel = is_high.into();
+    Location::Buffer(Cell { channel, ..cell })
 }
 
 fn resolve(it: &Invocation, at: Address) -> (Value, u64) {

@@ -12,6 +12,7 @@ pub mod races;
 mod raster;
 mod sampler;
 mod subgroup;
+mod undefined;
 
 use std::rc::Rc;
 
@@ -23,10 +24,13 @@ use graph::{Forced, Given, Graph, Node, NodeId, Step, What};
 use inputs::{Cell, Inputs};
 use races::Races;
 pub use raster::Outline;
+pub use undefined::Outcomes;
 
 use crate::code::op::{Kind, Op, Undefined};
-use crate::code::{BuiltIn, Modelled, Shader, Site, Slot};
+use crate::code::{BuiltIn, Modelled, Shader, Site, Slot, Stage};
 
+/// The widths that WebGPU allows a subgroup.
+pub const SUBGROUP_SIZES: [u32; 6] = [4, 8, 16, 32, 64, 128];
 /// One run gives up after this many instructions.
 const MAX_STEPS: u64 = 30_000_000;
 pub const TOO_LONG: &str = "a run of this length";
@@ -44,8 +48,8 @@ pub struct Value {
 /// What a run covers.
 #[derive(Clone)]
 pub enum Unit {
-    /// With the triangles that may cover it, numbered through all instances.
-    Pixel([u32; 2], Vec<u32>),
+    /// Each with the triangles that may cover it, numbered through all instances.
+    Pixels(Vec<([u32; 2], Vec<u32>)>),
     /// As a [`Grid`] numbers them.
     Jobs(Vec<u32>),
     /// One job, once the others have written this.
@@ -74,7 +78,7 @@ pub struct Run<'a> {
     pub graph: Option<Graph>,
     pub races: Option<Races>,
     pub written: Written,
-    /// The memories that an atomic has updated.
+    /// The memories that an atomic has updated, or a store to half a word.
     pub updated: FxHashSet<usize>,
     /// The work done: instructions, and registers set up.
     pub steps: u64,
@@ -84,6 +88,8 @@ pub struct Run<'a> {
     pub undefined_steering: Option<Undefined>,
     /// `%` takes the dividend's sign, as GLSL also allows.
     pub truncates_modulo: bool,
+    pub outcomes: Outcomes,
+    outcomes_drawn: u64,
     /// By stage, the registers that an invocation starts with.
     starts: Vec<Vec<Value>>,
     shared: Vec<Value>,
@@ -94,8 +100,9 @@ pub struct Run<'a> {
 /// Refuses a shader with an input that a replay has no value for.
 pub fn check(shader: &Shader) -> Modelled<()> {
     use BuiltIn::*;
-    if shader.uses_subgroups {
-        return Err("subgroup operations".into());
+    // Which pixels or vertices share a subgroup is the GPU's own choice.
+    if depends_on_subgroup_size(shader) && shader.stage != Stage::Compute {
+        return Err("subgroups outside a compute shader".into());
     }
     if shader
         .outputs
@@ -106,11 +113,22 @@ pub fn check(shader: &Shader) -> Modelled<()> {
     }
     shader.inputs.iter().try_for_each(|wire| match wire.slot {
         Slot::BuiltIn(
-            name @ (ViewIndex | PointCoord | PrimitiveIndex | SampleIndex | SampleMask
-            | SubgroupSize | Lane | SubgroupId | Subgroups),
+            name @ (ViewIndex | PointCoord | PrimitiveIndex | SampleIndex | SampleMask),
         ) => Err(format!("the built-in {name:?}")),
         _ => Ok(()),
     })
+}
+
+pub fn depends_on_subgroup_size(shader: &Shader) -> bool {
+    use BuiltIn::*;
+    let mut slots = shader.inputs.iter().map(|wire| wire.slot);
+    shader.uses_subgroups
+        || slots.any(|slot| {
+            matches!(
+                slot,
+                Slot::BuiltIn(SubgroupSize | Lane | SubgroupId | Subgroups)
+            )
+        })
 }
 
 impl<'a> Run<'a> {
@@ -127,6 +145,8 @@ impl<'a> Run<'a> {
             max_steps: MAX_STEPS,
             undefined_steering: None,
             truncates_modulo: false,
+            outcomes: Outcomes::Usual,
+            outcomes_drawn: 0,
             starts: Vec::new(),
             shared: Vec::new(),
             here: Here::default(),
@@ -144,9 +164,10 @@ impl<'a> Run<'a> {
     pub fn run(&mut self, unit: &Unit) -> Modelled<()> {
         self.prepare();
         match unit {
-            Unit::Pixel(pixel, triangles) => triangles
-                .iter()
-                .try_for_each(|&triangle| self.draw(*pixel, triangle)),
+            Unit::Pixels(pixels) => pixels.iter().try_for_each(|(pixel, triangles)| {
+                (triangles.iter()).try_for_each(|&triangle| self.draw(*pixel, triangle))?;
+                self.check_limits()
+            }),
             Unit::Jobs(jobs) => jobs.iter().try_for_each(|&job| self.dispatch(job)),
             Unit::At(group, local) => self.run_workgroup(*group, *local),
             Unit::Alone => self.alone(),
@@ -189,7 +210,8 @@ impl<'a> Run<'a> {
             };
             let mut start: Vec<Value> = shader.registers.iter().map(plain).collect();
             if let Some(unset) = shader.unset {
-                start[unset as usize].undefined = Some(Undefined::Unset);
+                // Any kind of variable can hold what a boolean does.
+                start[unset as usize] = self.open_value(Undefined::Unset, Kind::Bool);
             }
             let given = &self.inputs.stages[stage].overrides;
             for constant in shader.constants.iter().filter(|_| !given.is_empty()) {
@@ -288,6 +310,8 @@ impl<'a> Run<'a> {
         }
         let is_truncated = op == Op::Modulo && self.truncates_modulo;
         let exact = if is_truncated { Op::Remainder } else { op }.apply(kind, numbers);
+        let undefined = op.undefined(kind, numbers, exact);
+        let exact = undefined.map_or(exact, |what| self.open_number(what, kind, exact));
         let number = match op {
             // Either operand may come back.
             Op::Min | Op::Max
@@ -326,7 +350,7 @@ impl<'a> Run<'a> {
             Op::Select => args[0]
                 .undefined
                 .max(args[if numbers[0] != 0.0 { 1 } else { 2 }].undefined),
-            _ => value.undefined.max(op.undefined(kind, numbers, exact)),
+            _ => value.undefined.max(undefined),
         };
         value
     }

@@ -7,7 +7,7 @@ use super::graph::{Given, What};
 use super::inputs::{Bound, Cell, Image, Sampler};
 use super::invocation::Invocation;
 use super::races::{Access, Location};
-use super::{Run, Value};
+use super::{Outcomes, Run, Value};
 use crate::code::op::{UNIT, Undefined};
 use crate::code::{Action, ImageAccess, Level, Modelled, Register};
 use crate::texel::unit_in_last_place;
@@ -112,7 +112,9 @@ impl Run<'_> {
                 };
                 let at =
                     [0, 1, 2].map(|axis| (point.along[axis] * f64::from(image.size[axis])) as u32);
-                self.found(cell(at, 0), Some(texel), access, &place)
+                let is_nowhere = point.along.iter().any(|along| !along.is_finite());
+                let undefined = is_nowhere.then_some(Undefined::Coordinates);
+                self.found(cell(at, 0), texel, undefined, access, &place)
             }
             Action::Load { level, sample } => {
                 place.extend(level.iter().chain(&sample).map(get));
@@ -129,12 +131,13 @@ impl Run<'_> {
                     let size = image.size_at(level);
                     let is_inside =
                         level < image.levels && (0..3).all(|axis| at[axis] < size[axis]);
-                    self.found(
-                        cell(at, 0),
-                        is_inside.then(|| (image.texel)(level, at)),
-                        access,
-                        &place,
-                    )
+                    let texel = match (is_inside, self.outcomes) {
+                        (true, _) => (image.texel)(level, at),
+                        (_, Outcomes::Nearest) => nearest(image, level, at),
+                        _ => [0.0; 4],
+                    };
+                    let undefined = (!is_inside).then_some(Undefined::Outside);
+                    self.found(cell(at, 0), texel, undefined, access, &place)
                 }
             }
             Action::Store(ref channels) => {
@@ -174,21 +177,23 @@ impl Run<'_> {
         Ok(results)
     }
 
-    /// The channels of a texel, or of none where the read left its texture.
+    /// The channels of a texel, which are open if the read was `undefined`.
     fn found(
         &mut self,
         first: Cell,
-        texel: Option<[f64; 4]>,
+        texel: [f64; 4],
+        undefined: Option<Undefined>,
         access: &ImageAccess,
         place: &[Value],
     ) -> Vec<Value> {
-        let (is_float, is_outside) = (access.kind.is_float(), texel.is_none());
-        let channels = texel
-            .unwrap_or_default()
-            .into_iter()
-            .enumerate()
-            .take(access.to.len());
+        let (is_float, is_outside) = (
+            access.kind.is_float(),
+            undefined == Some(Undefined::Outside),
+        );
+        let channels = texel.into_iter().enumerate().take(access.to.len());
         let values = channels.map(|(channel, number)| {
+            let number =
+                undefined.map_or(number, |what| self.open_number(what, access.kind, number));
             let number = if is_float {
                 self.entering(first.memory, number)
             } else {
@@ -196,9 +201,7 @@ impl Run<'_> {
             };
             let cell = Cell { channel, ..first };
             let mut value = self.make(What::Read { cell, is_outside }, number, is_float, place);
-            value.undefined = value
-                .undefined
-                .max(is_outside.then_some(Undefined::Outside));
+            value.undefined = value.undefined.max(undefined);
             value
         });
         values.collect()
@@ -403,6 +406,14 @@ impl Filter<'_> {
             None => texel,
         }
     }
+}
+
+/// The texel nearest to `at`, in which a negative number is `u32::MAX`.
+fn nearest(image: &Image<'_>, level: u32, at: [u32; 3]) -> [f64; 4] {
+    let clamp = |along: u32, count: u32| along.wrapping_add(1).clamp(1, count) - 1;
+    let level = clamp(level, image.levels);
+    let size = image.size_at(level);
+    (image.texel)(level, [0, 1, 2].map(|axis| clamp(at[axis], size[axis])))
 }
 
 /// For each face, the axis and sign of its right, its down and its outward direction.

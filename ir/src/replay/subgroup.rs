@@ -73,13 +73,12 @@ impl Run<'_> {
             Collective::Shuffle(lane) => {
                 let lane = it.registers[lane as usize];
                 let mut found = active.iter().filter(|it| f64::from(it.0) == lane.number);
-                found.next().map_or(
-                    Value {
-                        undefined: Some(Undefined::Lane),
-                        ..Value::default()
-                    },
-                    |(_, value)| self.make(What::Element, value.number, false, &[*value, lane]),
-                )
+                match found.next() {
+                    Some((_, value)) => {
+                        self.make(What::Element, value.number, false, &[*value, lane])
+                    }
+                    None => self.open_value(Undefined::Lane, kind),
+                }
             }
             Collective::Ballot(word) => {
                 let voters = active.iter().filter(|it| it.0 / 32 == u32::from(word));

@@ -1,5 +1,6 @@
 //! The comparisons, each with its name and its tolerance.
 
+mod differences;
 pub(crate) mod free;
 pub(crate) mod keys;
 pub(crate) mod metrics;

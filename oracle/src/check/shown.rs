@@ -3,6 +3,8 @@
 use crate::compare::tolerance;
 use crate::scene::encode::texels::Texels;
 
+const ONE_VALUE: &str = "writes one value all over it";
+
 /// What upstream has written to one target in one pass, over all frames.
 #[derive(Clone, Default)]
 pub(super) struct Shown {
@@ -51,6 +53,11 @@ impl Shown {
         !self.is_buffer && !self.varies
     }
 
+    /// Whether all that it lacks is a second value.
+    pub fn lacks_only_variety(&self) -> bool {
+        self.lack() == Some(ONE_VALUE)
+    }
+
     /// Why it has shown nothing, if so.
     pub fn lack(&self) -> Option<&'static str> {
         Some(match self {
@@ -68,7 +75,7 @@ impl Shown {
             Self {
                 above_floor: false, ..
             } => "writes to it only values within the tolerance of zero",
-            Self { varies: false, .. } => "writes one value all over it",
+            Self { varies: false, .. } => ONE_VALUE,
             _ => return None,
         })
     }

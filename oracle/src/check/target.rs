@@ -4,18 +4,16 @@ use shaderport_plan::resources::ResourceKind;
 
 use super::definition;
 use super::picture::{Caption, picture};
-use super::tally::{BORDER_LIMIT, LIMIT, NoAllowance, RECURRENCES, Tally};
+use super::tally::Tally;
 use crate::backend::side::Port;
-use crate::compare::{self, BORDER_WIDTH, Comparison, Pair};
+use crate::compare::{self, Comparison, Pair};
 use crate::explain::{Evidence, Explanation};
 use crate::scene::stimulus::episode::Episode;
 use crate::scene::stimulus::facts::Facts;
 use crate::verdict::grouped;
-use crate::{Check, CheckKind, Outcome, Picture};
+use crate::{Check, CheckKind, Outcome, Outlier, Picture};
 
-/// The allowance of one trial by itself. Its picture is small, so the share is larger.
-const TRIAL_LIMIT: f64 = 0.005;
-/// With more than this share undefined, a scene has compared too little to pass.
+/// With more than this share undefined, a scene of a pass with no proof has compared too little to pass.
 const MOSTLY: f64 = 0.5;
 /// Taps reach a texel or two past the edge, and upscaling doubles that.
 const NEAR_BORDER: u32 = 4;
@@ -28,7 +26,9 @@ pub(super) struct TargetCheck {
     pub tally: Tally,
     /// Frames of a scene in which the order of atomics may be why it differs.
     undecided: u32,
-    /// What the search had chosen in the trial with the first outlier.
+    /// The first fault, or else the first outlier.
+    first: Option<Outlier>,
+    /// What the search had chosen in the trial that has it.
     choices: Option<String>,
     /// With its count of outliers.
     picture: Option<(u64, Picture)>,
@@ -39,11 +39,15 @@ pub(super) struct TargetCheck {
 }
 
 impl TargetCheck {
-    pub fn new(pass: usize, resource: usize) -> Self {
+    pub fn new(pass: usize, resource: usize, is_proved: bool) -> Self {
         Self {
             pass,
             resource,
-            tally: Tally::default(),
+            tally: Tally {
+                is_proved,
+                ..Tally::default()
+            },
+            first: None,
             undecided: 0,
             choices: None,
             picture: None,
@@ -63,41 +67,23 @@ impl TargetCheck {
         pair: &Pair<'_>,
         comparison: &Comparison,
         explanations: &[Explanation],
-        episode: &Episode,
         facts: &Facts,
         plane: &str,
     ) -> u64 {
-        let had_failed = self.tally.no_allowance.is_some();
-        let first = self.tally.first.take();
-        let outliers = self.tally.add(pair, comparison, explanations, facts.frame);
-        if let Some(first) = self.tally.first.as_mut().filter(|_| !plane.is_empty()) {
-            first.plane = Some(plane.to_owned());
+        let (had_failed, earlier) = (self.fails(), self.tally.outliers());
+        let first = self.tally.add(pair, comparison, explanations, facts.frame);
+        if let Some(first) = first.filter(|_| earlier == 0 || self.fails() != had_failed) {
+            let plane = (!plane.is_empty()).then(|| plane.to_owned());
+            self.first = Some(Outlier { plane, ..first });
+            self.choices = facts
+                .choices
+                .trial
+                .map(|trial| match facts.choices.picks.is_empty() {
+                    true => format!("in trial {trial}"),
+                    false => format!("in trial {trial}, with {}", facts.choices),
+                });
         }
-        let nan_frame = episode.scene.nan_texel().map(|(frame, _)| frame);
-        let limit = match facts.choices.trial {
-            Some(_) => TRIAL_LIMIT,
-            None if nan_frame == Some(facts.frame) => LIMIT,
-            None => 1.0,
-        };
-        if outliers as f64 > limit * comparison.compared.iter().sum::<u64>() as f64 {
-            self.tally.deny_allowance(NoAllowance::OneFrame);
-        }
-        // The frame that settles a failure tells more than an earlier one within the allowance.
-        if first.is_some()
-            && (had_failed
-                || self
-                    .tally
-                    .no_allowance
-                    .is_none_or(|why| why == NoAllowance::Recurring))
-        {
-            self.tally.first = first;
-        } else if let Some(trial) = facts.choices.trial.filter(|_| outliers > 0) {
-            self.choices = Some(match facts.choices.picks.is_empty() {
-                true => format!("in trial {trial}"),
-                false => format!("in trial {trial}, with {}", facts.choices),
-            });
-        }
-        outliers
+        self.tally.outliers() - earlier
     }
 
     /// Keeps the frame with the most outliers, or else the last.
@@ -127,30 +113,31 @@ impl TargetCheck {
         Some(self.picture?.1)
     }
 
-    /// `progress` is the frames so far and the most that may follow.
-    pub fn fails(&self, progress: [u32; 2]) -> bool {
-        // How many of a buffer's words will change is not known in advance.
-        let is_buffer = self.tally.reach == u32::MAX;
-        match is_buffer && progress[1] > 0 {
-            true => self.tally.no_allowance.is_some(),
-            false => self.tally.fails(progress),
-        }
+    pub fn fails(&self) -> bool {
+        self.tally.faults > 0
     }
 
     pub fn check(&self, port: &Port<'_>, episode: &Episode) -> Check {
         let (tally, pass) = (&self.tally, &port.manifest.passes[self.pass]);
         let resource = &port.resources[self.resource];
         let mut summary = summary(tally, resource.kind);
-        let outcome = if tally.fails([1, 0]) {
+        let outcome = if tally.outliers() > 0 {
             if self.has_faint_fault {
                 summary += "\nwithin the tolerance on the GPU, but replayed in full precision the two shaders compute different values";
             }
+            if self.fails() && tally.is_proved {
+                summary += "\nthe pass is proved, so either a premise of the proof does not hold here, or the port's layouts or formats give it other values";
+            }
             summary.extend(self.choices.iter().map(|choices| format!("\n{choices}")));
-            Outcome::Failed
+            if self.fails() {
+                Outcome::Failed
+            } else {
+                Outcome::Skipped
+            }
         } else if self.undecided > 0 {
             summary = "the two sides differ, and what is stored depends on the order of atomics in a way that cannot be compared".into();
             Outcome::Skipped
-        } else if tally.undefined as f64 > MOSTLY * tally.compared() as f64 {
+        } else if !tally.is_proved && tally.undefined as f64 > MOSTLY * tally.compared as f64 {
             summary += "\nthat is most of it, so too little was compared: give the inputs ranges in which upstream is defined";
             Outcome::Skipped
         } else {
@@ -164,34 +151,27 @@ impl TargetCheck {
             compare::UNITS,
             compare::HALF_FLOOR,
             compare::FLOAT_FLOOR,
-            LIMIT,
-            BORDER_LIMIT,
-            BORDER_WIDTH.into(),
-            RECURRENCES.into(),
             tolerance(port, self.resource),
         ];
         check.definition = definition(&rule, &episode.scene);
-        check.record("compared", tally.compared() as f64);
+        check.record("compared", tally.compared as f64);
         check.record("outliers", tally.outliers() as f64);
-        check.record("border-compared", tally.border.compared as f64);
-        check.record("border-outliers", tally.border.outliers as f64);
+        check.record("border-compared", tally.border_compared as f64);
+        check.record("border-outliers", tally.border_outliers as f64);
         check.record("rounding", tally.rounding as f64);
-        let allowed = if outcome == Outcome::Failed {
-            0
-        } else {
-            tally.outliers()
-        };
         let rare = [
             ("sampled", tally.sampled),
             ("undefined", tally.undefined),
-            ("allowed", allowed),
+            ("race", tally.race),
+            ("driver", tally.driver),
+            ("unknown", tally.unknown),
             ("unordered", tally.unordered),
         ];
         for (name, count) in rare.into_iter().filter(|(_, count)| *count > 0) {
             check.record(name, count as f64);
         }
-        if outcome == Outcome::Failed {
-            check.first = tally.first.clone();
+        if tally.outliers() > 0 {
+            check.first = self.first.clone();
             let is_flipped = resource.kind != ResourceKind::Buffer
                 && !self.has_faint_fault
                 && tally.flipped as f64 >= NEARLY_ALL * tally.outliers() as f64;
@@ -216,39 +196,29 @@ fn summary(tally: &Tally, kind: ResourceKind) -> String {
     let mut text = format!(
         "{} of {} {unit} differ",
         grouped(tally.outliers()),
-        grouped(tally.compared())
+        grouped(tally.compared)
     );
     text += &match tally.reach {
         1 => ", all within 1 texel of the border".to_owned(),
         reach @ 2..=NEAR_BORDER => format!(", all within {reach} texels of the border"),
         _ => String::new(),
     };
-    let is_over = tally.interior.share() > LIMIT || tally.border.share() > BORDER_LIMIT;
-    match (tally.no_allowance, &tally.why_unknown) {
-        (Some(NoAllowance::Fault), _) | (_, None) => {}
-        (_, Some(why)) if is_over => {
-            text += &format!(
-                "\nthat is over the allowance of {} %, or {} % on the border, for differences of no known cause: {why}",
-                LIMIT * 100.0,
-                BORDER_LIMIT * 100.0
-            )
-        }
-        (Some(NoAllowance::Exact), _) => {
-            text += "\nan integer, or NaN or infinity on one side, has no allowance"
-        }
-        (Some(NoAllowance::Recurring), _) => {
-            text += &format!("\na place that differs in {RECURRENCES} frames has no allowance")
-        }
-        (Some(NoAllowance::OneFrame), _) => text += "\none frame by itself is over the allowance",
-        (None, Some(why)) => {
-            text += &format!("\nthey pass on the allowance, with no known cause: {why}")
-        }
+    if let Some(why) = tally.why_unknown.as_ref().filter(|_| tally.faults == 0) {
+        text += &format!("\ntheir cause is not known, which is never a pass: {why}");
     }
     if tally.rounding + tally.sampled > 0 {
         text += &format!(
             "\n{} more differ by rounding",
             grouped(tally.rounding + tally.sampled)
         );
+    }
+    for (count, cause) in [
+        (tally.race, "a race in upstream"),
+        (tally.driver, "a fault of the driver's"),
+    ] {
+        if count > 0 {
+            text += &format!("\n{} more differ by {cause}", grouped(count));
+        }
     }
     if let Some(what) = &tally.what_is_undefined {
         text += &format!(

@@ -10,25 +10,21 @@ use shaderport_ir::analysis::order::Dependence;
 use shaderport_plan::interface::WordTypes;
 use shaderport_plan::resources::ResourceKind;
 
-use super::order::{aligned, ordered_targets};
+use super::order::ordered_targets;
 use super::pass_run::PassRun;
 use super::target::TargetCheck;
-use crate::backend::call::Call;
 use crate::backend::call::Written;
 use crate::backend::devices::Devices;
 use crate::backend::side::{FrameRecord, History, Port, Snapshot, Upstream};
-use crate::compare::{Comparison, Difference, Pair};
+use crate::compare::Pair;
 use crate::error::Stop;
-use crate::explain::{ComparedPlane, Evidence, Explanation, FailedFrame, Tracer};
+use crate::explain::{Evidence, Tracer};
 use crate::scene::encode::codec::Codec;
 use crate::scene::encode::shape::{Plane, Shape};
 use crate::scene::encode::texels::{Texels, widened};
 use crate::scene::stimulus::Stimulus;
 use crate::scene::stimulus::episode::Episode;
 use crate::{Check, Error, Outcome, Picture};
-
-/// How often each side runs again to tell whether a result that may depend on the order of atomics does.
-const REPEATS: usize = 6;
 
 /// One frame of the reference, with all that the port needs to repeat any pass of it.
 #[derive(Clone)]
@@ -62,11 +58,11 @@ pub(crate) fn reference_frames<'a>(
 pub(crate) struct CompareSettings {
     /// By resource.
     pub words: Vec<WordTypes>,
-    ordered: HashMap<(usize, usize), Dependence>,
+    pub(super) ordered: HashMap<(usize, usize), Dependence>,
     widens: bool,
-    keeps_pictures: bool,
+    pub(super) keeps_pictures: bool,
     /// The texels for each view of a large picture.
-    picture_share: Option<usize>,
+    pub(super) picture_share: Option<usize>,
 }
 
 impl CompareSettings {
@@ -96,13 +92,13 @@ pub(crate) type Observer<'a> =
 
 /// Follows the port through one episode, or through the trials of the search.
 pub(crate) struct LockStep<'a> {
-    upstream: &'a Upstream<'a>,
-    port: &'a Port<'a>,
-    tracer: Tracer<'a>,
-    settings: &'a CompareSettings,
-    episode: &'a Episode,
+    pub(super) upstream: &'a Upstream<'a>,
+    pub(super) port: &'a Port<'a>,
+    pub(super) tracer: Tracer<'a>,
+    pub(super) settings: &'a CompareSettings,
+    pub(super) episode: &'a Episode,
     targets: Vec<TargetCheck>,
-    frames: u32,
+    pub(super) frames: u32,
     /// Factors on the jitter and motion that the port is given.
     pub distortion: Option<[DVec2; 2]>,
     pub observer: Option<Observer<'a>>,
@@ -119,9 +115,13 @@ impl<'a> LockStep<'a> {
                 .map(move |write| (index, &write.resource))
         });
         let writes: IndexSet<_> = writes.collect();
-        let targets = writes
-            .into_iter()
-            .filter_map(|(pass, name)| Some(TargetCheck::new(pass, port.resources.index(name)?)));
+        let targets = writes.into_iter().filter_map(|(pass, name)| {
+            Some(TargetCheck::new(
+                pass,
+                port.resources.index(name)?,
+                tracer.is_proved(pass),
+            ))
+        });
         Self {
             upstream,
             port,
@@ -168,9 +168,6 @@ impl<'a> LockStep<'a> {
 
     pub fn step(&mut self, frame: &ReferenceFrame) -> Result<(), Stop> {
         let mut targets = std::mem::take(&mut self.targets);
-        targets
-            .iter_mut()
-            .for_each(|target| target.tally.clock = self.frames);
         let stepped = self.run_passes(frame, &mut targets);
         self.targets = targets;
         self.frames += 1;
@@ -228,12 +225,12 @@ impl<'a> LockStep<'a> {
     }
 
     /// What upstream's version of a target held before the pass, and after.
-    fn theirs<'p>(&self, run: &PassRun<'p>, resource: usize) -> [&'p Texels; 2] {
+    pub(super) fn theirs<'p>(&self, run: &PassRun<'p>, resource: usize) -> [&'p Texels; 2] {
         let theirs = self.port.resources[resource].counterpart;
         [0, 1].map(|step| &*run.frame.record.moments[run.pass + step][theirs])
     }
 
-    fn pair<'p>(
+    pub(super) fn pair<'p>(
         &'p self,
         run: &PassRun<'_>,
         resource: usize,
@@ -289,239 +286,14 @@ impl<'a> LockStep<'a> {
         Ok(())
     }
 
-    /// `port` is the whole of what the port wrote.
-    fn compare_plane(
-        &self,
-        run: &PassRun<'_>,
-        target: &mut TargetCheck,
-        port: &Texels,
-        plane: Plane,
-        pair: Pair<'_>,
-    ) -> Result<(), Stop> {
-        let theirs = self.port.resources[target.resource].counterpart;
-        let ordered = self.settings.ordered.get(&(run.pass, theirs));
-        let aligned = ordered.and_then(|order| aligned(*order, &pair));
-        let pair = Pair {
-            port: aligned.as_ref().unwrap_or(pair.port),
-            ..pair
-        };
-        let mut comparison = pair.compare();
-        let explanations = match ordered {
-            None if comparison.differences.is_empty() => {
-                self.audit(run, target, plane, &pair, &mut comparison)?
-            }
-            _ if comparison.differences.is_empty() => Vec::new(),
-            Some(order)
-                if order.value
-                    || (order.control
-                        && !self.is_steady(run, target.resource, *order, port)?) =>
-            {
-                target.set_aside(run.facts);
-                return Ok(());
-            }
-            // Which invocation wrote a place differs between the sides, so a replay excuses nothing.
-            Some(_) => {
-                if aligned.is_none() {
-                    let compared_plane = self.compared_plane(run, target, plane, &pair)?;
-                    let outliers = comparison.differences.iter();
-                    self.keep_evidence(
-                        run,
-                        &mut target.evidence,
-                        (compared_plane, &pair),
-                        outliers,
-                        false,
-                    );
-                }
-                vec![Explanation::Unknown(
-                    "the order of atomics decides who writes them".into(),
-                )]
-            }
-            None => self.explain(run, target, plane, &pair, &comparison)?,
-        };
-        if aligned.is_some() {
-            target.tally.unordered += comparison.compared[0];
-        }
-        let outliers = target.add(
-            &pair,
-            &comparison,
-            &explanations,
-            self.episode,
-            run.facts,
-            &port.shape.describe(plane),
-        );
-        if self.settings.keeps_pictures && pair.buffer.is_none() {
-            target.keep_picture(
-                self.port,
-                self.episode,
-                run.facts,
-                &pair,
-                outliers,
-                self.settings.picture_share,
-            );
-        }
-        Ok(())
-    }
-
-    fn calls(&self, run: &PassRun<'_>, plane: Plane) -> Result<[Call; 2], Error> {
-        Ok([
-            run.their_call(self.upstream, plane)?,
-            run.our_call(self.port, plane)?,
-        ])
-    }
-
-    fn compared_plane(
-        &self,
-        run: &PassRun<'_>,
-        target: &TargetCheck,
-        plane: Plane,
-        pair: &Pair<'_>,
-    ) -> Result<ComparedPlane, Error> {
-        Ok(run.compared_plane(self.calls(run, plane)?, target.resource, plane, pair))
-    }
-
-    /// Keeps the frame to look for the line in, if it tells more than the one that is kept.
-    fn keep_evidence<'d>(
-        &self,
-        run: &PassRun<'_>,
-        kept: &mut Option<Evidence>,
-        (compared_plane, pair): (ComparedPlane, &Pair<'_>),
-        outliers: impl Iterator<Item = &'d Difference> + Clone,
-        is_widespread: bool,
-    ) {
-        let count = outliers.clone().count() as u64;
-        let stays = |kept: &Evidence| !kept.is_outweighed_by(compared_plane.frame, count);
-        if count == 0 || kept.as_ref().is_some_and(stays) {
-            return;
-        }
-        let generated = self.tracer.generated;
-        let generated_call = generated.and_then(|own| run.our_call(own, compared_plane.plane).ok());
-        let evidence = Evidence::new(
-            FailedFrame::new(compared_plane, generated_call, pair, outliers),
-            is_widespread,
-        );
-        // A captured frame is too large to keep beside the next.
-        *kept = Some(match self.episode.capture {
-            Some(_) => evidence.located(&self.tracer, kept.take()),
-            None => evidence,
-        });
-    }
-
-    /// Why each difference arose. The last explanation given stands for all that follow it.
-    fn explain(
-        &self,
-        run: &PassRun<'_>,
-        target: &mut TargetCheck,
-        plane: Plane,
-        pair: &Pair<'_>,
-        comparison: &Comparison,
-    ) -> Result<Vec<Explanation>, Stop> {
-        if let Some(why) = self.tracer.obstacle(run.pass) {
-            return Ok(vec![Explanation::Unknown(why)]);
-        }
-        // One function makes both sides' levels from their first, which is judged by itself.
-        let texture = self
-            .port
-            .manifest
-            .textures
-            .get(&self.port.resources[target.resource].name);
-        if plane.level > 0 && texture.is_some_and(|texture| texture.generate_levels) {
-            return Ok(vec![Explanation::Sampled]);
-        }
-        let compared_plane = self.compared_plane(run, target, plane, pair)?;
-        let (explanations, is_widespread) = match &target.evidence {
-            Some(evidence) if evidence.is_widespread => (vec![Explanation::Fault], true),
-            _ => self
-                .tracer
-                .explain(&compared_plane, pair, &comparison.differences),
-        };
-        let explained = comparison.explained(&explanations);
-        let outliers = explained
-            .filter_map(|(difference, explanation)| explanation.is_outlier().then_some(difference));
-        self.keep_evidence(
-            run,
-            &mut target.evidence,
-            (compared_plane, pair),
-            outliers,
-            is_widespread,
-        );
-        Ok(explanations)
-    }
-
-    /// Looks for a fault in a plane on which the GPUs agree, and adds it to `comparison`.
-    fn audit(
-        &self,
-        run: &PassRun<'_>,
-        target: &mut TargetCheck,
-        plane: Plane,
-        pair: &Pair<'_>,
-        comparison: &mut Comparison,
-    ) -> Result<Vec<Explanation>, Stop> {
-        if target.evidence.is_some() || !self.tracer.is_audit_due(run.pass, target.resource) {
-            return Ok(Vec::new());
-        }
-        let compared_plane = self.compared_plane(run, target, plane, pair)?;
-        let seed = run.facts.seed ^ crate::scene::noise::scramble(self.frames.into());
-        comparison
-            .differences
-            .extend(self.tracer.audit(&compared_plane, pair, seed));
-        if comparison.differences.is_empty() {
-            return Ok(Vec::new());
-        }
-        let outliers = comparison.differences.iter();
-        self.keep_evidence(
-            run,
-            &mut target.evidence,
-            (compared_plane, pair),
-            outliers,
-            false,
-        );
-        target.has_faint_fault = true;
-        Ok(vec![Explanation::Fault])
-    }
-
-    /// Whether each side gives its result again and again, whatever order its atomics take.
-    fn is_steady(
-        &self,
-        run: &PassRun<'_>,
-        resource: usize,
-        order: Dependence,
-        port: &Texels,
-    ) -> Result<bool, Stop> {
-        let PassRun { pass, frame, .. } = *run;
-        let [before, reference] = self.theirs(run, resource);
-        let pair = self.pair(run, resource, [before, reference, port]);
-        let repeats = |first: &Texels, again: Option<&Texels>| {
-            again.is_none_or(|again| {
-                let pair = Pair {
-                    reference: first,
-                    port: again,
-                    ..pair
-                };
-                aligned(order, &pair).as_ref().unwrap_or(again) == first
-            })
-        };
-        let held = |resource: usize, old: bool| frame.record.held(pass, old)[resource].clone();
-        for _ in 0..REPEATS {
-            let theirs = self.upstream.run_pass(pass, &frame.stimulus.facts, &held)?;
-            let ours = self.port.run_pass(pass, run.facts, run.fetch)?;
-            if !repeats(pair.reference, written_to(&theirs, resource))
-                || !repeats(port, written_to(&ours, resource))
-            {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    /// The first target that fails whatever the episode's remaining frames hold.
     fn failing(&self) -> Option<usize> {
-        let progress = [
-            self.frames,
-            self.episode.scene.frames.saturating_sub(self.frames),
-        ];
-        self.targets
-            .iter()
-            .position(|target| target.fails(progress))
+        self.targets.iter().position(TargetCheck::fails)
+    }
+
+    /// The first target that differs for no known cause.
+    pub fn first_doubt(&self) -> Option<Check> {
+        let target = self.targets.iter().find(|target| target.tally.unknown > 0);
+        Some(self.check(target?))
     }
 
     pub fn first_failure(&self) -> Option<Check> {
@@ -566,7 +338,7 @@ impl<'a> LockStep<'a> {
     }
 }
 
-fn written_to(written: &Written, resource: usize) -> Option<&Texels> {
+pub(super) fn written_to(written: &Written, resource: usize) -> Option<&Texels> {
     let found = written.iter().find(|(found, _)| *found == resource);
     found.map(|(_, texels)| texels)
 }

@@ -10,7 +10,7 @@ use crate::backend::devices::Devices;
 use crate::backend::side::Upstream;
 use crate::error::Stop;
 use crate::verdict::grouped;
-use crate::{Check, CheckKind, Outcome};
+use crate::{Check, CheckKind, Outcome, Proof, ProofLevel, Verdict};
 
 /// How many frames are searched for loads past an edge, which occur in most frames or in none.
 const PROBED_FRAMES: u32 = 2;
@@ -92,10 +92,14 @@ impl<'a> Watch<'a> {
         own.all(|write| write.resets)
     }
 
-    /// A skipped check for each target on which no port could have failed.
-    pub fn nothing_shown(&self) -> Vec<Check> {
+    /// A skipped check for each target on which no port could have failed. One value is enough to show
+    /// that a proved pass runs, and the proof says the rest.
+    pub fn nothing_shown(&self, proofs: &[Proof]) -> Vec<Check> {
         let check = |(&(pass, resource), shown): (&(usize, usize), &Shown)| {
-            let lack = shown.lack().filter(|_| !self.only_resets(pass, resource))?;
+            let is_enough = shown.lacks_only_variety() && proofs[pass].level > ProofLevel::None;
+            let lack = shown
+                .lack()
+                .filter(|_| !is_enough && !self.only_resets(pass, resource))?;
             let summary = format!(
                 "nothing was shown: in every scene and trial, upstream {lack}\ncheck the pass's inputs and uniforms in the manifest"
             );
@@ -131,22 +135,32 @@ impl<'a> Watch<'a> {
 }
 
 /// A warning for each kind of difference that passed without being shown to be rounding.
-pub(crate) fn excuses(checks: &[Check]) -> Vec<String> {
+pub(crate) fn excuses(verdict: &Verdict) -> Vec<String> {
+    let driver = verdict
+        .adapter
+        .as_ref()
+        .map_or("", |adapter| &adapter.driver);
+    let drivers_fault = format!(
+        "differ although the port is proved, and gives upstream's values when replayed on the same bytes: \
+         the driver ({driver}), or naga on the way to it, does not compute what the shaders say"
+    );
     let kinds = [
-        (
-            "allowed",
-            "differ for no known cause, and pass on the allowance",
-        ),
         (
             "undefined",
             "differ where upstream does what GLSL leaves undefined, and are not counted",
         ),
+        (
+            "race",
+            "differ because upstream's result depends on the order of its invocations; the port is proved, and has the same race",
+        ),
+        ("driver", &drivers_fault),
     ];
     let warning = |(figure, meaning): (&str, &str)| {
-        let count: f64 = checks
+        let counts = verdict
+            .checks
             .iter()
-            .filter_map(|check| check.figures.get(figure))
-            .sum();
+            .filter_map(|check| check.figures.get(figure));
+        let count: f64 = counts.sum();
         (count > 0.0).then(|| format!("{} texels or words {meaning}", grouped(count as u64)))
     };
     kinds.into_iter().filter_map(warning).collect()

@@ -1,6 +1,7 @@
 //! From the oracle's compiled passes and calls to the replay's shaders and inputs.
 
 use std::cell::OnceCell;
+use std::ops::RangeInclusive;
 
 use shaderport_manifest::Sampling;
 use shaderport_plan::interface::{BufferedImages, Slot};
@@ -136,6 +137,17 @@ impl<'a> Compiled<'a> {
         Ok(shaders)
     }
 
+    /// Whether the host copies an image of the pass to or from a buffer, which no replay does.
+    pub fn has_buffered_images(&self) -> bool {
+        self.image_buffers().next().is_some()
+    }
+
+    /// The widths that the adapter may give a subgroup.
+    pub fn subgroup_sizes(&self) -> RangeInclusive<u32> {
+        let adapter = self.program.pipeline.gpu.device.adapter_info();
+        adapter.subgroup_min_size..=adapter.subgroup_max_size
+    }
+
     /// Each buffer that stands for images, with its memory.
     fn image_buffers(&self) -> impl Iterator<Item = (usize, &'a BufferedImages)> {
         let buffers = self
@@ -203,7 +215,7 @@ impl<'a> Compiled<'a> {
         Ok((target, layer))
     }
 
-    pub fn inputs<'c>(&'c self, call: &'c Call) -> Modelled<Inputs<'c>> {
+    pub fn inputs<'c>(&'c self, call: &'c Call, subgroup_size: u32) -> Modelled<Inputs<'c>> {
         let wiring = self.wiring;
         let held = call
             .textures
@@ -240,7 +252,7 @@ impl<'a> Compiled<'a> {
         });
         Ok(Inputs {
             stages: stages.collect(),
-            subgroup_size: 32,
+            subgroup_size,
             memories: linked.chain(blocks).chain(image_buffers).collect(),
             work: match self.files.len() {
                 1 => Work::Dispatch(call.groups),

@@ -72,6 +72,8 @@ pub(super) struct Case<'a> {
     /// Both sides' last workgroups start from what upstream's other workgroups wrote. The two must
     /// number their memories alike.
     pub shares_earlier_jobs: bool,
+    /// The sides are proved equal in real arithmetic, by steps that may differ.
+    pub is_regrouped: bool,
     /// What both sides run, where that is known beforehand.
     pub only_unit: Option<Unit>,
 }
@@ -102,6 +104,7 @@ impl<'a> Case<'a> {
             writers: Default::default(),
             last_jobs: Default::default(),
             shares_earlier_jobs: false,
+            is_regrouped: false,
             only_unit: None,
         }
     }
@@ -249,21 +252,11 @@ impl<'a> Case<'a> {
         if let Some(unit) = &self.only_unit {
             return Ok([unit.clone(), unit.clone()]);
         }
-        if let Work::Draw(draw) = &self.inputs[UPSTREAM].work {
-            let is_attached = draw
-                .targets
-                .iter()
-                .any(|target| target.memory == self.targets[UPSTREAM].memory)
-                || draw
-                    .depth
-                    .is_some_and(|depth| depth.0 == self.targets[UPSTREAM].memory);
-            if !is_attached {
-                return Err("what a draw writes to buffers and storage images".into());
-            }
+        if self.is_attachment() {
             return self.pixels(texel_pair);
         }
         let mut jobs = [Vec::new(), Vec::new()];
-        let are_alike = Grid::of(&self.inputs[UPSTREAM]) == Grid::of(&self.inputs[PORT]);
+        let are_alike = self.grid(UPSTREAM)? == self.grid(PORT)?;
         for side in [UPSTREAM, PORT] {
             let untouched = Run::new(&self.inputs[side], Arithmetic::Exact);
             let before = self.replayed(side, &untouched, texel_pair).texel;
@@ -298,17 +291,52 @@ impl<'a> Case<'a> {
             both.dedup();
             jobs = [both.clone(), both];
         }
-        Ok(jobs.map(Unit::Jobs))
+        Ok([
+            self.unit(UPSTREAM, &jobs[UPSTREAM])?,
+            self.unit(PORT, &jobs[PORT])?,
+        ])
+    }
+
+    /// Whether a draw paints the target, and so each texel is written by its own pixel alone.
+    pub fn is_attachment(&self) -> bool {
+        let Work::Draw(draw) = &self.inputs[UPSTREAM].work else {
+            return false;
+        };
+        let colours = draw.targets.iter().map(|target| target.memory);
+        let mut all = colours.chain(draw.depth.map(|depth| depth.0));
+        all.any(|memory| memory == self.targets[UPSTREAM].memory)
+    }
+
+    /// The jobs of a side: a draw's pixels, or a dispatch's invocations or workgroups.
+    pub fn grid(&self, side: usize) -> Modelled<Grid> {
+        match &self.inputs[side].work {
+            Work::Draw(draw) => Ok(Grid::of_pixels(draw.size)),
+            _ => Ok(Grid::of(&self.inputs[side]).ok_or("one invocation as a pass")?),
+        }
+    }
+
+    /// What runs these jobs, in this order.
+    pub fn unit(&self, side: usize, jobs: &[u32]) -> Modelled<Unit> {
+        let Work::Draw(draw) = &self.inputs[side].work else {
+            return Ok(Unit::Jobs(jobs.to_vec()));
+        };
+        let outline = self.outline(side)?;
+        self.spend(jobs.len() as u64 * u64::from(outline.triangles()));
+        let pixels = jobs
+            .iter()
+            .map(|job| [job % draw.size[0], job / draw.size[0]]);
+        let covered = pixels.map(|pixel| (pixel, outline.near(pixel).collect()));
+        Ok(Unit::Pixels(covered.collect()))
     }
 
     /// For a texel that only the last workgroup writes, once an atomic tells it that all others have
     /// finished.
     fn last_job(&self, side: usize) -> Modelled<Unit> {
         let unit = self.last_jobs[side].get_or_init(|| {
-            let last = Grid::of(&self.inputs[side])
-                .ok_or("a draw as a dispatch")?
-                .jobs()
-                - 1;
+            let last = self.grid(side)?.jobs() - 1;
+            if matches!(self.inputs[side].work, Work::Draw(_)) {
+                return self.unit(side, &Vec::from_iter(0..=last));
+            }
             let others = self.run(side, &Unit::Jobs((0..last).collect()), Arithmetic::Exact)?;
             Ok(Unit::After(Rc::new(others.written), last))
         });
@@ -328,16 +356,17 @@ impl<'a> Case<'a> {
         Ok(widened)
     }
 
+    fn outline(&self, side: usize) -> Modelled<&Outline> {
+        let outline = self.outlines[side].get_or_init(|| {
+            let (outline, steps) = Outline::of(&self.inputs[side])?;
+            self.spend(steps);
+            Ok(outline)
+        });
+        outline.as_ref().map_err(String::clone)
+    }
+
     fn pixels(&self, texel_pair: &TexelPair) -> Modelled<[Unit; 2]> {
-        let outline = |side: usize| {
-            let outline = self.outlines[side].get_or_init(|| {
-                let (outline, steps) = Outline::of(&self.inputs[side])?;
-                self.spend(steps);
-                Ok(outline)
-            });
-            outline.as_ref().map_err(String::clone)
-        };
-        let outlines = [outline(UPSTREAM)?, outline(PORT)?];
+        let outlines = [self.outline(UPSTREAM)?, self.outline(PORT)?];
         let pixels = texel_pair.at.map(|[x, y, _]| [x, y]);
         // Each side also runs the other's triangles, to show why it does not draw them.
         let mut near: Vec<u32> = (0..2)
@@ -350,7 +379,7 @@ impl<'a> Case<'a> {
             let own = near
                 .iter()
                 .filter(|&&triangle| triangle < outlines[side].triangles());
-            Unit::Pixel(pixels[side], own.copied().collect())
+            Unit::Pixels(vec![(pixels[side], own.copied().collect())])
         }))
     }
 }

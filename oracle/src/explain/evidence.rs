@@ -107,21 +107,29 @@ impl Tracer<'_> {
         let (compared_plane, mut texel_pairs) =
             (&failed.compared_plane, failed.texel_pairs.clone());
         let not_named = |what: String| format!("no line is named: {}", not_replayed(&what));
-        let case = self
-            .case(compared_plane, &mut texel_pairs)
-            .map_err(not_named)?;
         let mut budget = self.replays.steps_to_locate();
         if failed.generated_call.is_some() {
             // The second search, beside the generated WGSL, makes better use of the steps.
             budget.most = budget.plenty;
         }
-        let faults = self
-            .faults(&case, &texel_pairs, budget)
-            .map_err(not_named)?;
-        let Some(first) = faults.first() else {
-            return Err("replayed on the CPU the two shaders agree there, and rounding does not explain the GPU's values: \
-                look for a race between invocations, or a fault of the driver's".into());
+        let (mut sizes, native) = self.subgroup_sizes(compared_plane.pass);
+        sizes.truncate(native);
+        let mut sizes = sizes.into_iter();
+        let (case, faults) = loop {
+            let size = sizes.next().ok_or(
+                "no line is named, since each texel by itself replays alike: look for invocations of the port that race",
+            )?;
+            let case = self
+                .case(compared_plane, &mut texel_pairs, size)
+                .map_err(not_named)?;
+            let faults = self
+                .faults(&case, &texel_pairs, budget)
+                .map_err(not_named)?;
+            if !faults.is_empty() {
+                break (case, faults);
+            }
         };
+        let first = &faults[0];
         let describer = self.describer(compared_plane.pass, self.sides(compared_plane.pass)?);
         let describe = |fault: &Fault| Divergence {
             frame: compared_plane.frame,
@@ -209,6 +217,7 @@ impl Tracer<'_> {
             [resource; 2],
             &compared_plane,
             &mut restated,
+            first.inputs[PORT].subgroup_size,
         )?;
         let expected = |case: &Case<'_>, texel_pair: &TexelPair| -> Modelled<Texel> {
             let run = case.run(

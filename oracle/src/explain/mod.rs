@@ -1,48 +1,49 @@
 //! Replays both sides of a pass on the CPU, to say why their results differ.
 //!
 //! `bridge` hands a pass's SPIR-V and WGSL to `shaderport_ir`, and `case` replays one texel on both. On
-//! that rest `rounding`, which tells rounding from faults; `barriers`, which looks for races; `locate`,
-//! which finds a fault's line; and `effect`, which follows a mutant. `describe` puts their findings into
-//! words. Work is bounded in steps and not by the clock, so a verdict is the same on a slow machine.
+//! that rest `differences`, which has `rounding`, `undefined` and `departure` say why each texel differs;
+//! `audit` and `barriers`, which look for faults that no GPU shows; `locate`, which finds a fault's line;
+//! and `effect`, which follows a mutant. `describe` puts their findings into words. Work is bounded in
+//! steps and not by the clock, so a verdict is the same on a slow machine.
 
+mod audit;
 mod barriers;
 mod bridge;
 mod case;
+mod departure;
 mod describe;
+mod differences;
 mod effect;
 mod evidence;
 mod locate;
 mod memory;
 mod rounding;
+mod spread;
 mod state;
+mod undefined;
 mod witness;
 mod writers;
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
 
 use crate::backend::call::Call;
 use crate::backend::side::{Port, Upstream};
-use crate::compare::{Difference, MOST_EXPLAINED, Pair};
+use crate::compare::{Difference, Pair};
 use crate::scene::encode::codec::Codec;
 use crate::scene::encode::shape::Plane;
 use crate::scene::noise::scramble;
-use crate::{Glsl, Job, Wgsl};
+use crate::{Glsl, Job, ProofLevel, Wgsl};
 pub(crate) use bridge::Compiled;
 use case::{Case, PORT, TexelPair, UPSTREAM};
 use describe::Describer;
 pub use effect::Effect;
 pub(crate) use evidence::{Evidence, FailedFrame};
-use rounding::Depth;
 pub(crate) use rounding::Explanation;
 use shaderport_ir::code::Modelled;
+use shaderport_ir::replay::{SUBGROUP_SIZES, depends_on_subgroup_size};
 pub(crate) use state::ReplayState;
 use state::{AUDIT_STEPS_PER_FRAME, AUDITED_TEXELS, STEPS_PER_FRAME};
 pub(crate) use witness::locate_witness;
-
-/// Once there are this many faults, and they are an eighth of the texels replayed, the rest of the frame
-/// counts as faults without a replay.
-const WIDESPREAD_FAULTS: usize = 3;
 
 /// One plane of one target in one frame, with what each side's pass was given.
 pub(crate) struct ComparedPlane {
@@ -171,110 +172,43 @@ impl<'a> Tracer<'a> {
         }
     }
 
+    pub fn is_proved(&self, pass: usize) -> bool {
+        self.replays.level(pass) > ProofLevel::None
+    }
+
+    /// The widths of a subgroup at which a pass is replayed, and how many of them, from the first on, the
+    /// adapter may have run it at. A pass without subgroups has one.
+    fn subgroup_sizes(&self, pass: usize) -> (Vec<u32>, usize) {
+        let mut sides = self.sides(pass).into_iter().flatten();
+        let depends = |side: &&Compiled<'_>| {
+            side.plain()
+                .is_ok_and(|shaders| depends_on_subgroup_size(&shaders[0]))
+        };
+        let Some(native) = sides.find(depends).map(Compiled::subgroup_sizes) else {
+            return (vec![SUBGROUP_SIZES[0]], 1);
+        };
+        let mut sizes = SUBGROUP_SIZES.to_vec();
+        sizes.sort_by_key(|size| !native.contains(size));
+        let count = sizes.iter().filter(|size| native.contains(size)).count();
+        (sizes, count.max(1))
+    }
+
     /// Sets both sides up for a replay, and gives `texel_pairs` the layer at which each side binds the
     /// plane.
     fn case<'c>(
         &'c self,
         compared_plane: &'c ComparedPlane,
         texel_pairs: &mut [TexelPair],
+        subgroup_size: u32,
     ) -> Modelled<Case<'c>> {
         let resources = [
             self.port.resources[compared_plane.resource].counterpart,
             compared_plane.resource,
         ];
-        case(
-            self.sides(compared_plane.pass)?.each_ref(),
-            resources,
-            compared_plane,
-            texel_pairs,
-        )
-    }
-
-    /// Explains each of `differences`, in order, and adds one explanation for all that were not
-    /// replayed. The flag says that faults were too widespread to replay all.
-    pub fn explain(
-        &self,
-        compared_plane: &ComparedPlane,
-        pair: &Pair<'_>,
-        differences: &[Difference],
-    ) -> (Vec<Explanation>, bool) {
-        let texel_pairs = differences
-            .iter()
-            .take(MOST_EXPLAINED)
-            .map(|difference| bridge::texel_pair(pair, difference.texel, difference.channels));
-        let mut texel_pairs: Vec<TexelPair> = texel_pairs.collect();
-        let mut explanations = vec![None; texel_pairs.len()];
-        let rest = self
-            .case(compared_plane, &mut texel_pairs)
-            .and_then(|case| {
-                let rest = self.explain_each(&case, &texel_pairs, &mut explanations);
-                self.replays.explaining.spend(case.steps.get());
-                rest
-            });
-        let rest = rest.unwrap_or_else(|what| Explanation::Unknown(not_replayed(&what)));
-        let explanations = explanations
-            .into_iter()
-            .map(|explanation| explanation.unwrap_or_else(|| rest.clone()));
-        (
-            explanations.chain([rest.clone()]).collect(),
-            rest == Explanation::Fault,
-        )
-    }
-
-    /// Fills in `explanations` until the budget is spent, and gives the explanation for the rest.
-    fn explain_each(
-        &self,
-        case: &Case<'_>,
-        texel_pairs: &[TexelPair],
-        explanations: &mut [Option<Explanation>],
-    ) -> Modelled<Explanation> {
-        let mut pending: HashMap<_, _> = texel_pairs
-            .iter()
-            .enumerate()
-            .map(|(index, texel_pair)| (texel_pair.at[UPSTREAM], index))
-            .collect();
-        // NaN or infinity on one side only is never excused by a sample, so those texels come first.
-        let is_exact = |&index: &usize| {
-            let TexelPair { held, .. } = &texel_pairs[index];
-            texel_pairs[index].channels().any(|channel| {
-                held[UPSTREAM][channel].is_finite() != held[PORT][channel].is_finite()
-            })
-        };
-        let (mut sample, mut explained, mut faults) = (Explanation::Sampled, 0, 0);
-        let mut worst = Explanation::Sampled;
-        for index in (0..texel_pairs.len())
-            .filter(is_exact)
-            .chain(scattered(texel_pairs.len()))
-        {
-            let spent = case.steps.get();
-            let depth = match self.replays.explaining.share_with(spent) {
-                _ if explanations[index].is_some() => continue,
-                share if share < 0.5 || spent < STEPS_PER_FRAME => Depth::Both,
-                share if share < 1.0 => Depth::Agreement,
-                _ => break,
-            };
-            for (index, explanation) in
-                rounding::explain(case, texel_pairs, index, &mut pending, depth)?
-            {
-                explained += 1;
-                faults += usize::from(explanation.is_outlier());
-                if matches!(explanation, Explanation::Undefined(_)) {
-                    sample = explanation.clone();
-                }
-                if explanation.is_outlier() && worst != Explanation::Fault {
-                    worst = explanation.clone();
-                }
-                explanations[index] = Some(explanation);
-            }
-            if faults >= WIDESPREAD_FAULTS && 8 * faults >= explained {
-                return Ok(worst);
-            }
-        }
-        Ok(if matches!(worst, Explanation::Unknown(_)) {
-            worst
-        } else {
-            sample
-        })
+        let sides = self.sides(compared_plane.pass)?.each_ref();
+        let mut case = case(sides, resources, compared_plane, texel_pairs, subgroup_size)?;
+        case.is_regrouped = self.replays.level(compared_plane.pass) == ProofLevel::Real;
+        Ok(case)
     }
 
     /// Whether the budget allows an [`Self::audit`] of this frame of a target.
@@ -298,13 +232,14 @@ impl<'a> Tracer<'a> {
         let mut texel_pairs: Vec<TexelPair> = texels
             .map(|texel| bridge::texel_pair(pair, texel, channels))
             .collect();
-        let case = self.case(compared_plane, &mut texel_pairs).ok()?;
+        let size = self.subgroup_sizes(compared_plane.pass).0[0];
+        let case = self.case(compared_plane, &mut texel_pairs, size).ok()?;
         let affordable = texel_pairs
             .iter()
             .take_while(|_| case.steps.get() < AUDIT_STEPS_PER_FRAME);
         let found = affordable
             .into_iter()
-            .find(|texel_pair| rounding::hides_fault(&case, texel_pair) == Ok(true));
+            .find(|texel_pair| audit::hides_fault(&case, texel_pair) == Ok(true));
         self.replays.note_audit(
             [compared_plane.pass, compared_plane.resource],
             case.steps.get(),
@@ -338,18 +273,25 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// Runs one workgroup of each side, and tells the state how their barriers compare.
+    /// Runs one workgroup of each side at each width of a subgroup, and tells the state how their barriers compare.
     pub fn compare_barriers(&self, pass: usize, calls: &[Call; 2]) {
         let mut steps = 0;
-        let compared = self.sides(pass).and_then(|sides| {
+        let compare = |size| {
+            let sides = self.sides(pass)?;
             let inputs = [
-                sides[UPSTREAM].inputs(&calls[UPSTREAM])?,
-                sides[PORT].inputs(&calls[PORT])?,
+                sides[UPSTREAM].inputs(&calls[UPSTREAM], size)?,
+                sides[PORT].inputs(&calls[PORT], size)?,
             ];
             let unordered =
                 barriers::compare(&inputs, self.replays.next_workgroup(pass), &mut steps)?;
             Ok(unordered.map(|unordered| self.describer(pass, sides).race(&unordered)))
-        });
+        };
+        let mut each = self.subgroup_sizes(pass).0.into_iter().map(compare);
+        // The first is the adapter's. At another, a shader that was not written for it may never end.
+        let compared: Modelled<_> = match each.next() {
+            Some(Ok(None)) | None => Ok(each.find_map(|compared| compared.ok()?)),
+            Some(settled) => settled,
+        };
         self.replays.barriers.spend(steps);
         self.replays
             .note_barriers(pass, compared.map_err(|what| not_replayed(&what)));
@@ -367,14 +309,15 @@ impl<'a> Tracer<'a> {
         let mut texel_pairs: Vec<TexelPair> = texel_pairs
             .map(|texel| bridge::texel_pair(pair, texel, pair.compared_channels()))
             .collect();
+        let size = self.subgroup_sizes(compared_plane.pass).0[0];
         let tested = self
-            .case(compared_plane, &mut texel_pairs)
+            .case(compared_plane, &mut texel_pairs, size)
             .and_then(|case| {
                 let mut affordable = texel_pairs
                     .iter()
                     .take_while(|_| case.steps.get() < 20 * STEPS_PER_FRAME);
                 affordable
-                    .try_for_each(|texel_pair| rounding::test_fidelity(&case, texel_pair, fidelity))
+                    .try_for_each(|texel_pair| audit::test_fidelity(&case, texel_pair, fidelity))
             });
         fidelity
             .misses
@@ -404,6 +347,7 @@ impl<'a> Tracer<'a> {
                 [compared_plane.resource; 2],
                 compared_plane,
                 &mut texel_pairs,
+                self.subgroup_sizes(compared_plane.pass).0[0],
             )?;
             effect::greatest(&case, &texel_pairs, |line| {
                 self.describer(compared_plane.pass, after).line(PORT, line)
@@ -418,6 +362,7 @@ fn case<'c>(
     resources: [usize; 2],
     compared_plane: &'c ComparedPlane,
     texel_pairs: &mut [TexelPair],
+    subgroup_size: u32,
 ) -> Modelled<Case<'c>> {
     let mut target = |side: usize| -> Modelled<_> {
         let (target, layer) = sides[side].target(
@@ -432,8 +377,8 @@ fn case<'c>(
     };
     let targets = [target(UPSTREAM)?, target(PORT)?];
     let inputs = [
-        sides[UPSTREAM].inputs(&compared_plane.calls[UPSTREAM])?,
-        sides[PORT].inputs(&compared_plane.calls[PORT])?,
+        sides[UPSTREAM].inputs(&compared_plane.calls[UPSTREAM], subgroup_size)?,
+        sides[PORT].inputs(&compared_plane.calls[PORT], subgroup_size)?,
     ];
     Ok(Case::new(
         inputs,

@@ -8,23 +8,25 @@
 
 use std::collections::HashMap;
 
-use super::Fidelity;
 use super::case::{Case, PORT, Replayed, TexelPair, UPSTREAM, is_near};
+use super::spread::Spread;
+use super::undefined::{self, Doubt};
 use crate::scene::encode::texels::Texel;
 use shaderport_ir::code::Modelled;
 use shaderport_ir::replay::{Arithmetic, Filtering, Run, Unit};
 
 /// Retries with slightly moved values, for a value that lies on a threshold.
-const RETRIES: u64 = 6;
+pub(super) const RETRIES: u64 = 6;
 /// The most replays that imitate a GPU, for each side. Most values need two or three.
-const IMITATIONS: u64 = 128;
+pub(super) const IMITATIONS: u64 = 128;
+const FEW_IMITATIONS: u64 = 16;
 /// From this imitation on, filters have no error. Otherwise a value that needs two rare errors of
 /// arithmetic at once would hardly be found.
 const FIRST_WITH_STEADY_FILTER: u64 = 96;
-/// A few imitations miss the extremes, so their range grows at each end by this multiple of its width.
-const WIDENING: f64 = 1.0;
+/// A value is chaotic if a GPU's errors spread it over this many times the tolerance.
+const CHAOTIC: f64 = 16.0;
 /// A faint difference is a fault if it is this many times what rounding does to the same value.
-const CLEARLY: f64 = 8.0;
+pub(super) const CLEARLY: f64 = 8.0;
 
 /// Why a texel differs.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,8 +35,13 @@ pub(crate) enum Explanation {
     Rounding,
     /// Taken for rounding, since a sample of the frame's differences was.
     Sampled,
-    /// Upstream does what GLSL leaves undefined on the way to it.
+    /// Something that GLSL leaves undefined, and that upstream does on the way, accounts for it.
     Undefined(String),
+    /// The pass is proved, and upstream's result depends on the order of its invocations.
+    Race,
+    /// The pass is proved and the replays agree, but a GPU does not give what its shader computes.
+    Driver,
+    /// The replays differ.
     Fault,
     /// No replay can tell, for this reason.
     Unknown(String),
@@ -46,6 +53,17 @@ impl Explanation {
         matches!(self, Self::Fault | Self::Unknown(_))
     }
 }
+
+/// A texel on which the replays agree, and at which a GPU's value is none that its imitations give.
+#[derive(Clone, Copy)]
+pub(super) struct Departure {
+    pub of_port: bool,
+    /// The imitations are so far apart that any few of them may miss a GPU's value.
+    pub is_chaotic: bool,
+}
+
+/// Says what a [`Departure`] comes of.
+pub(super) type OnDeparture<'a> = &'a dyn Fn(&TexelPair, Departure) -> Explanation;
 
 /// Which of the two conditions above are tested.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,6 +81,7 @@ pub(super) fn explain(
     first: usize,
     pending: &mut HashMap<[u32; 3], usize>,
     depth: Depth,
+    on_departure: OnDeparture<'_>,
 ) -> Modelled<Vec<(usize, Explanation)>> {
     pending.remove(&texel_pairs[first].at[UPSTREAM]);
     let units = case.units(&texel_pairs[first])?;
@@ -71,7 +90,8 @@ pub(super) fn explain(
     let exact = [upstream?, port?];
     let mut batch = vec![first];
     if !case.inputs[UPSTREAM].shader().has_device_atomics
-        && matches!(units[UPSTREAM], Unit::Jobs(_))
+        && exact[UPSTREAM].updated.is_empty()
+        && !case.is_attachment()
     {
         let writes = |side: usize, index: usize| {
             exact[side]
@@ -94,9 +114,10 @@ pub(super) fn explain(
         }
     }
     let own: Vec<&TexelPair> = batch.iter().map(|&index| &texel_pairs[index]).collect();
-    let explanations = explain_together(case, &units, &exact, &own, depth)?;
-    if explanations[0].is_outlier() && case.widen()? {
-        return explain(case, texel_pairs, first, pending, depth);
+    let explanations = explain_together(case, &units, &exact, &own, depth, on_departure)?;
+    let is_open = explanations[0].is_outlier() || explanations[0] == Explanation::Driver;
+    if is_open && case.widen()? {
+        return explain(case, texel_pairs, first, pending, depth, on_departure);
     }
     Ok(batch.into_iter().zip(explanations).collect())
 }
@@ -107,6 +128,7 @@ fn explain_together(
     exact: &[Run<'_>; 2],
     texel_pairs: &[&TexelPair],
     depth: Depth,
+    on_departure: OnDeparture<'_>,
 ) -> Modelled<Vec<Explanation>> {
     let replayed: Vec<[Replayed; 2]> = texel_pairs
         .iter()
@@ -117,28 +139,135 @@ fn explain_together(
         .zip(&replayed)
         .map(|(texel_pair, replayed)| case.are_within_tolerance(texel_pair, texels(replayed)))
         .collect();
-    find_agreement(case, units, texel_pairs, &mut agrees)?;
-    // A texel that needs no imitation counts as reproduced, so that no replay is spent on it.
-    let is_moot = |index: usize| !agrees[index] || depth == Depth::Agreement;
-    let mut reproduced =
-        [UPSTREAM, PORT].map(|_| (0..texel_pairs.len()).map(is_moot).collect::<Vec<_>>());
-    for side in [UPSTREAM, PORT] {
-        reproduce(case, side, &units[side], texel_pairs, &mut reproduced[side])?;
+    if case.is_regrouped {
+        find_nearness(case, units, texel_pairs, &replayed, &mut agrees)?;
     }
-    let explanation = |index: usize| {
-        let undefined = replayed[index][UPSTREAM]
-            .undefined
-            .filter(|what| agrees[index] || what.is_ports_choice());
-        match undefined {
-            _ if agrees[index] && depth == Depth::Agreement => Explanation::Sampled,
-            _ if agrees[index] && reproduced.iter().all(|side| side[index]) => {
-                Explanation::Rounding
-            }
-            Some(what) => Explanation::Undefined(format!("upstream {}", what.describe())),
-            None => Explanation::Fault,
+    find_agreement(case, units, texel_pairs, &mut agrees)?;
+    let doubts = |is_open: &dyn Fn(usize) -> bool| -> Vec<Doubt<'_>> {
+        let doubt = |index: usize| {
+            let (texel_pair, replayed) = (texel_pairs[index], replayed[index]);
+            // What upstream leaves unwritten may be so for a reason that is undefined.
+            let what = replayed[UPSTREAM]
+                .undefined
+                .max(exact[UPSTREAM].undefined_steering)?;
+            Some(Doubt {
+                index,
+                texel_pair,
+                replayed,
+                what,
+            })
+        };
+        (0..texel_pairs.len())
+            .filter(|&index| is_open(index))
+            .filter_map(doubt)
+            .collect()
+    };
+    let unimitated = |&agrees: &bool| match (agrees, depth) {
+        (false, _) => Some(Explanation::Fault),
+        (true, Depth::Agreement) => Some(Explanation::Sampled),
+        (true, Depth::Both) => None,
+    };
+    let mut known: Vec<Option<Explanation>> = agrees.iter().map(unimitated).collect();
+    let excuse = |known: &mut [Option<Explanation>], excused: Vec<&Doubt<'_>>| {
+        for Doubt { index, what, .. } in excused {
+            known[*index] = Some(Explanation::Undefined(format!(
+                "upstream {}",
+                what.describe()
+            )));
         }
     };
-    Ok((0..texel_pairs.len()).map(explanation).collect())
+    let disagreeing = doubts(&|index| !agrees[index]);
+    excuse(
+        &mut known,
+        undefined::reconciled(case, &units[UPSTREAM], &disagreeing),
+    );
+    // No imitation finds an undefined result, so only a few are spent before that is looked for.
+    if !doubts(&|index| known[index].is_none()).is_empty() {
+        imitate(case, units, texel_pairs, FEW_IMITATIONS, &mut known)?;
+        let agreeing = doubts(&|index| known[index].is_none());
+        excuse(
+            &mut known,
+            undefined::affected(case, &units[UPSTREAM], &agreeing),
+        );
+    }
+    let departures = imitate(case, units, texel_pairs, IMITATIONS, &mut known)?;
+    let all = known.into_iter().zip(texel_pairs).zip(departures);
+    let explanation = |((known, texel_pair), departure): ((Option<_>, &&TexelPair), _)| {
+        known.unwrap_or_else(|| on_departure(texel_pair, departure))
+    };
+    Ok(all.map(explanation).collect())
+}
+
+/// Explains as rounding each texel that has no explanation yet, if imitations give both GPUs' values.
+/// Gives how they depart at the others.
+fn imitate(
+    case: &Case<'_>,
+    units: &[Unit; 2],
+    texel_pairs: &[&TexelPair],
+    imitations: u64,
+    known: &mut [Option<Explanation>],
+) -> Modelled<Vec<Departure>> {
+    let mut reproduced = [(); 2].map(|()| Vec::from_iter(known.iter().map(Option::is_some)));
+    let mut spreads = Vec::new();
+    for side in [UPSTREAM, PORT] {
+        spreads.push(reproduce(
+            case,
+            side,
+            &units[side],
+            texel_pairs,
+            imitations,
+            &mut reproduced[side],
+        )?);
+    }
+    let departure = |(index, texel_pair): (usize, &&TexelPair)| {
+        if reproduced.iter().all(|side| side[index]) {
+            known[index].get_or_insert(Explanation::Rounding);
+        }
+        let is_chaotic = |side: usize| {
+            texel_pair.channels().all(|channel| {
+                let Spread { low, high, covers } = spreads[side][index][channel];
+                covers || high - low > CHAOTIC * case.tolerance(side, texel_pair, high)
+            })
+        };
+        Departure {
+            of_port: !reproduced[PORT][index],
+            is_chaotic: is_chaotic(UPSTREAM) && is_chaotic(PORT),
+        }
+    };
+    Ok(texel_pairs.iter().enumerate().map(departure).collect())
+}
+
+/// Marks the texels on which the `exact` replays are no further apart than rounding moves them. That is
+/// all that two sides have in common which are equal only in real arithmetic.
+fn find_nearness(
+    case: &Case<'_>,
+    units: &[Unit; 2],
+    texel_pairs: &[&TexelPair],
+    exact: &[[Replayed; 2]],
+    agrees: &mut [bool],
+) -> Modelled<()> {
+    for seed in 0..2 * RETRIES {
+        if !agrees.contains(&false) {
+            break;
+        }
+        let wobbling = |side: usize| case.run(side, &units[side], Arithmetic::Wobbling(seed));
+        let runs = [wobbling(UPSTREAM)?, wobbling(PORT)?];
+        for ((texel_pair, exact), agrees) in texel_pairs.iter().zip(exact).zip(agrees.iter_mut()) {
+            let wobbled =
+                case.side_by_side(texel_pair, texels(&both(case, runs.each_ref(), texel_pair)));
+            let mut channels = case.side_by_side(texel_pair, texels(exact)).zip(wobbled);
+            *agrees |= channels.all(|((_, expected, found), (_, theirs, ours))| {
+                let moved = (theirs - expected).abs() + (ours - found).abs();
+                let moved = if moved.is_finite() { moved } else { 0.0 };
+                is_near(
+                    expected,
+                    found,
+                    case.tolerance(PORT, texel_pair, expected) + CLEARLY * moved,
+                )
+            });
+        }
+    }
+    Ok(())
 }
 
 fn both(case: &Case<'_>, runs: [&Run<'_>; 2], texel_pair: &TexelPair) -> [Replayed; 2] {
@@ -146,11 +275,11 @@ fn both(case: &Case<'_>, runs: [&Run<'_>; 2], texel_pair: &TexelPair) -> [Replay
 }
 
 /// The values of a recorded run, to which the other side's are snapped if they are a few units in the last place away.
-fn guide(run: &Run<'_>) -> Vec<f64> {
+pub(super) fn guide(run: &Run<'_>) -> Vec<f64> {
     run.graph.as_ref().map_or(Vec::new(), |graph| graph.guide())
 }
 
-fn texels(replayed: &[Replayed; 2]) -> [Texel; 2] {
+pub(super) fn texels(replayed: &[Replayed; 2]) -> [Texel; 2] {
     replayed.map(|replayed| replayed.texel)
 }
 
@@ -185,29 +314,17 @@ fn find_agreement(
     Ok(())
 }
 
-/// The results that imitations of a GPU have given for one channel.
-#[derive(Clone, Copy)]
-struct Spread {
-    low: f64,
-    high: f64,
-    covers_gpu_value: bool,
-}
-
 /// Marks the texels at which the GPU's value lies among those of its imitations.
-fn reproduce(
+pub(super) fn reproduce(
     case: &Case<'_>,
     side: usize,
     unit: &Unit,
     texel_pairs: &[&TexelPair],
+    imitations: u64,
     reproduced: &mut [bool],
-) -> Modelled<()> {
-    let nothing = Spread {
-        low: f64::INFINITY,
-        high: f64::NEG_INFINITY,
-        covers_gpu_value: false,
-    };
-    let mut spreads = vec![[nothing; 4]; texel_pairs.len()];
-    for seed in 0..IMITATIONS {
+) -> Modelled<Vec<[Spread; 4]>> {
+    let mut spreads = vec![[Spread::EMPTY; 4]; texel_pairs.len()];
+    for seed in 0..imitations {
         if !reproduced.contains(&false) {
             break;
         }
@@ -238,124 +355,11 @@ fn reproduce(
         {
             let texel = case.replayed(side, &run, texel_pair).texel;
             for channel in texel_pair.channels() {
-                let (spread, held, number) = (
-                    &mut spreads[channel],
-                    texel_pair.held[side][channel],
-                    texel[channel],
-                );
-                if number.is_finite() {
-                    (spread.low, spread.high) = (spread.low.min(number), spread.high.max(number));
-                }
-                let tolerance = case.tolerance(side, texel_pair, held);
-                let margin = WIDENING * (spread.high - spread.low) + tolerance;
-                spread.covers_gpu_value |= is_near(number, held, tolerance)
-                    || (held.is_finite()
-                        && (spread.low - margin..=spread.high + margin).contains(&held));
+                let held = texel_pair.held[side][channel];
+                spreads[channel].add(texel[channel], held, case.tolerance(side, texel_pair, held));
             }
-            *reproduced |= texel_pair
-                .channels()
-                .all(|channel| spreads[channel].covers_gpu_value);
+            *reproduced |= texel_pair.channels().all(|channel| spreads[channel].covers);
         }
     }
-    Ok(())
-}
-
-/// Whether the two sides compute different things at a texel on which their GPUs agree.
-pub(super) fn hides_fault(case: &Case<'_>, texel_pair: &TexelPair) -> Modelled<bool> {
-    let units = case.units(texel_pair)?;
-    let beside = |upstream: &Run<'_>, arithmetic: Arithmetic<'_>| -> Modelled<[Replayed; 2]> {
-        let port = match case.is_rounded() {
-            true => case.record(PORT, &units[PORT], arithmetic)?,
-            false => case.run(PORT, &units[PORT], arithmetic)?,
-        };
-        let theirs = case.replayed(UPSTREAM, upstream, texel_pair);
-        Ok([theirs, case.unrounded(&port, texel_pair, theirs.texel)])
-    };
-    let pair = |arithmetic| {
-        beside(
-            &case.run(UPSTREAM, &units[UPSTREAM], arithmetic)?,
-            arithmetic,
-        )
-    };
-    let exact = pair(Arithmetic::Exact)?;
-    let mut differing = case.faintly_differing(texel_pair, texels(&exact));
-    if differing.is_empty() || exact.iter().any(|replayed| replayed.undefined.is_some()) {
-        return Ok(false);
-    }
-    let exact: Vec<_> = case.side_by_side(texel_pair, texels(&exact)).collect();
-    for seed in 0..2 * RETRIES {
-        let wobbled = case.side_by_side(texel_pair, texels(&pair(Arithmetic::Wobbling(seed))?));
-        for ((channel, expected, found), (_, exact_expected, exact_found)) in wobbled.zip(&exact) {
-            let moved = (expected - exact_expected).abs() + (found - exact_found).abs();
-            let is_clear = (exact_expected - exact_found).abs() > CLEARLY * moved;
-            differing.retain(|&other| other != channel || is_clear);
-        }
-    }
-    if differing.is_empty() {
-        return Ok(false);
-    }
-    let upstream = case.record(UPSTREAM, &units[UPSTREAM], Arithmetic::Exact)?;
-    let guide = guide(&upstream);
-    let guided = beside(&upstream, Arithmetic::Guided(&guide))?;
-    let guided = case.faintly_differing(texel_pair, texels(&guided));
-    let mut reproduced = [[false]; 2];
-    for side in [UPSTREAM, PORT] {
-        reproduce(
-            case,
-            side,
-            &units[side],
-            &[texel_pair],
-            &mut reproduced[side],
-        )?;
-    }
-    Ok(differing.iter().any(|channel| guided.contains(channel)) && reproduced == [[true]; 2])
-}
-
-pub(super) fn test_fidelity(
-    case: &Case<'_>,
-    texel_pair: &TexelPair,
-    fidelity: &mut Fidelity,
-) -> Modelled<()> {
-    for (side, unit) in case.units(texel_pair)?.iter().enumerate() {
-        let plain = case.replayed(
-            side,
-            &case.run(
-                side,
-                unit,
-                Arithmetic::Gpu {
-                    seed: 0,
-                    scale: 0.0,
-                    filter: Filtering::Inexact,
-                },
-            )?,
-            texel_pair,
-        );
-        if plain.undefined.is_some() {
-            continue;
-        }
-        let held = texel_pair.held[side];
-        let mut reproduced = [false];
-        reproduce(case, side, unit, &[texel_pair], &mut reproduced)?;
-        let is_held = |channel: usize| {
-            is_near(
-                plain.texel[channel],
-                held[channel],
-                case.tolerance(side, texel_pair, held[channel]),
-            )
-        };
-        fidelity.places += 1;
-        fidelity.reproduced += u64::from(reproduced[0]);
-        fidelity.at_once += u64::from(texel_pair.channels().all(is_held));
-        if !reproduced[0] {
-            let (name, at, replayed) = (
-                ["upstream", "the port"][side],
-                texel_pair.at[side],
-                plain.texel,
-            );
-            fidelity.misses.push(format!(
-                "{name} has {held:?} at {at:?}, and its replay {replayed:?}"
-            ));
-        }
-    }
-    Ok(())
+    Ok(spreads)
 }

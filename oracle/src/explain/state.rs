@@ -1,11 +1,11 @@
-//! What the replays of one verdict may spend, and what they have found of its barriers.
+//! What the replays of one verdict may spend, and what is known of each pass's proof, races and barriers.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use shaderport_manifest::Manifest;
 
-use crate::{Check, CheckKind, Divergence, Outcome};
+use crate::{Check, CheckKind, Divergence, Outcome, Proof, ProofLevel};
 
 /// For telling rounding from faults. Once half is spent, the GPUs' own values are no longer reproduced.
 const EXPLAINING_STEPS: u64 = 400_000_000;
@@ -55,6 +55,10 @@ impl Account {
 }
 
 pub(crate) struct ReplayState {
+    /// By pass. Empty where no proof was tried.
+    levels: Vec<ProofLevel>,
+    /// The passes in which upstream was seen to race.
+    pub(super) racy: RefCell<BTreeSet<usize>>,
     pub(super) explaining: Account,
     audits: Account,
     /// By pass and resource: the steps that its audits have spent beyond their share for each frame.
@@ -68,6 +72,8 @@ pub(crate) struct ReplayState {
 impl Default for ReplayState {
     fn default() -> Self {
         Self {
+            levels: Vec::new(),
+            racy: RefCell::default(),
             explaining: Account::new(EXPLAINING_STEPS),
             audits: Account::new(AUDIT_STEPS),
             locating: Account::new(LOCATING_STEPS),
@@ -79,6 +85,17 @@ impl Default for ReplayState {
 }
 
 impl ReplayState {
+    pub fn new(proofs: &[Proof]) -> Self {
+        Self {
+            levels: proofs.iter().map(|proof| proof.level).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn level(&self, pass: usize) -> ProofLevel {
+        self.levels.get(pass).copied().unwrap_or_default()
+    }
+
     pub(super) fn steps_to_locate(&self) -> Budget {
         let left = LOCATING_STEPS.saturating_sub(self.locating.spent.get());
         Budget {
@@ -128,18 +145,26 @@ impl ReplayState {
         }
     }
 
-    /// A check for each pass whose barriers were compared.
+    /// A check for each pass with barriers. One that no replay covers needs none if it is proved, since a
+    /// proof compares barriers too.
     pub fn barrier_checks(&self, manifest: &Manifest) -> Vec<Check> {
         let check = |(&pass, (count, last)): (&usize, &(usize, Comparison))| {
-            let mut check = match last.clone().ok()? {
-                None => {
+            let mut check = match last.clone() {
+                Err(_) if self.level(pass) > ProofLevel::None => return None,
+                Err(why) => {
+                    let summary = format!(
+                        "the barriers were not compared, so a missing one could pass: {why}"
+                    );
+                    Check::new(CheckKind::Barriers, Outcome::Skipped, summary)
+                }
+                Ok(None) => {
                     let plural = if *count == 1 { "" } else { "s" };
                     let summary = format!(
                         "the port orders what upstream orders, in {count} replayed workgroup{plural}"
                     );
                     Check::new(CheckKind::Barriers, Outcome::Passed, summary)
                 }
-                Some((summary, divergence)) => {
+                Ok(Some((summary, divergence))) => {
                     let mut check = Check::new(CheckKind::Barriers, Outcome::Failed, summary);
                     check.divergences = vec![divergence];
                     check
@@ -149,16 +174,5 @@ impl ReplayState {
             Some(check)
         };
         self.compared.borrow().iter().filter_map(check).collect()
-    }
-
-    /// A warning for each pass whose barriers could not be compared.
-    pub fn warnings(&self, manifest: &Manifest) -> Vec<String> {
-        let warning = |(&pass, (_, last)): (&usize, &(usize, Comparison))| {
-            let (name, why) = (&manifest.passes[pass].name, last.as_ref().err()?);
-            Some(format!(
-                "the barriers of pass `{name}` were not compared, so a missing one could pass: {why}"
-            ))
-        };
-        self.compared.borrow().iter().filter_map(warning).collect()
     }
 }

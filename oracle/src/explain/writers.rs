@@ -1,5 +1,5 @@
-//! Finds which jobs of a dispatch write a texel or a word, running as few of them as it can. A job is an
-//! invocation, or a whole workgroup where its invocations cooperate.
+//! Finds which jobs of a pass store to a texel or a word, running as few of them as it can. A job is a
+//! pixel, an invocation, or a whole workgroup where its invocations cooperate.
 
 use rustc_hash::FxHashMap;
 
@@ -13,6 +13,9 @@ const PROBES: u32 = 8;
 /// How often a dispatch with atomics is run with a GPU's errors.
 const WIDENINGS: u64 = 4;
 
+/// What runs one job.
+type UnitOf<'a> = &'a dyn Fn(u32) -> Modelled<Unit>;
+
 #[derive(Default)]
 pub(super) struct Writers {
     known: FxHashMap<[u32; 3], Vec<u32>>,
@@ -20,7 +23,7 @@ pub(super) struct Writers {
     first_words: FxHashMap<u32, Option<u32>>,
     /// Every job before this one has run.
     next: u32,
-    /// Atomics work on the target, so many jobs may write one place.
+    /// Atomics or 16-bit stores work on the target, so many jobs may write one place.
     pub has_many: bool,
     is_widened: bool,
     /// A search has run out of steps.
@@ -53,7 +56,8 @@ impl Writers {
         hints: &[u32],
     ) -> Modelled<()> {
         let inputs = &case.inputs[side];
-        let grid = Grid::of(inputs).ok_or("a draw as a dispatch")?;
+        let grid = case.grid(side)?;
+        let unit: UnitOf<'_> = &|job| case.unit(side, &[job]);
         let has_atomics = inputs.shader().has_device_atomics;
         let is_settled = |all: &Self| !all.has_many && all.known.contains_key(&cell.at);
         let [x, y, z] = cell.at;
@@ -68,16 +72,16 @@ impl Writers {
             ];
             guesses.extend(ids.into_iter().filter_map(|id| grid.job_at(id)));
         } else if hints.is_empty() {
-            guesses.extend(self.by_stride(run, grid, cell)?);
+            guesses.extend(self.by_stride(run, unit, grid, cell)?);
         }
         for job in guesses.into_iter().filter(|job| *job < grid.jobs()) {
             if !is_settled(self) {
-                self.try_job(run, job, cell.memory)?;
+                self.try_job(run, unit, job, cell.memory)?;
             }
         }
         while (is_written || has_atomics) && !is_settled(self) && self.next < grid.jobs() {
             self.gave_up.clone().map_or(Ok(()), Err)?;
-            if let Err(cause) = self.try_job(run, self.next, cell.memory) {
+            if let Err(cause) = self.try_job(run, unit, self.next, cell.memory) {
                 self.gave_up = Some(cause);
                 continue;
             }
@@ -87,10 +91,16 @@ impl Writers {
     }
 
     /// The job that would write `cell` if all write at one stride, and its two neighbours.
-    fn by_stride(&mut self, run: &mut Run<'_>, grid: Grid, cell: Cell) -> Modelled<Vec<u32>> {
+    fn by_stride(
+        &mut self,
+        run: &mut Run<'_>,
+        unit: UnitOf<'_>,
+        grid: Grid,
+        cell: Cell,
+    ) -> Modelled<Vec<u32>> {
         let mut firsts = Vec::new();
         for job in 0..PROBES.min(grid.jobs()) {
-            self.try_job(run, job, cell.memory)?;
+            self.try_job(run, unit, job, cell.memory)?;
             firsts.extend(self.first_words[&job].map(|word| [job, word].map(i64::from)));
             if let [[job, word], [later_job, later_word]] = firsts[..] {
                 let steps = ((i64::from(cell.at[0]) - word) * (later_job - job))
@@ -104,18 +114,30 @@ impl Writers {
         Ok(Vec::new())
     }
 
-    fn try_job(&mut self, run: &mut Run<'_>, job: u32, memory: usize) -> Modelled<()> {
+    fn try_job(
+        &mut self,
+        run: &mut Run<'_>,
+        unit: UnitOf<'_>,
+        job: u32,
+        memory: usize,
+    ) -> Modelled<()> {
         if !self.first_words.contains_key(&job) {
-            let first = self.note(run, job, memory)?;
+            let first = self.note(run, unit, job, memory)?;
             self.first_words.insert(job, first);
         }
         Ok(())
     }
 
     /// Runs a job, notes what it writes, and gives the first word of that.
-    fn note(&mut self, run: &mut Run<'_>, job: u32, memory: usize) -> Modelled<Option<u32>> {
+    fn note(
+        &mut self,
+        run: &mut Run<'_>,
+        unit: UnitOf<'_>,
+        job: u32,
+        memory: usize,
+    ) -> Modelled<Option<u32>> {
         run.written.clear();
-        run.run(&Unit::Jobs(vec![job]))?;
+        run.run(&unit(job)?)?;
         self.has_many |= run.updated.contains(&memory);
         let cells = || {
             run.written
@@ -133,10 +155,11 @@ impl Writers {
 
     pub fn widen(&mut self, case: &Case<'_>, side: usize, memory: usize) -> Modelled<bool> {
         let inputs = &case.inputs[side];
-        let grid = Grid::of(inputs).filter(|_| self.has_many && !self.is_widened);
-        let Some(grid) = grid else {
+        if !self.has_many || self.is_widened {
             return Ok(false);
-        };
+        }
+        let grid = case.grid(side)?;
+        let unit: UnitOf<'_> = &|job| case.unit(side, &[job]);
         self.is_widened = true;
         for seed in 0..WIDENINGS {
             let (seed, scale, filter) = (seed << 32, 2.0, Filtering::InexactInSteps);
@@ -148,8 +171,8 @@ impl Writers {
                     filter,
                 },
             );
-            let ran =
-                (0..grid.jobs()).try_for_each(|job| self.note(&mut run, job, memory).map(drop));
+            let ran = (0..grid.jobs())
+                .try_for_each(|job| self.note(&mut run, unit, job, memory).map(drop));
             case.spend(run.steps);
             ran?;
         }

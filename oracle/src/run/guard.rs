@@ -77,7 +77,7 @@ impl LoopGuard<'_> {
             true => Compiled::port(side, side, pass),
             false => Compiled::upstream(side, side, pass),
         };
-        let inputs = compiled.inputs(call)?;
+        let inputs = compiled.inputs(call, *compiled.subgroup_sizes().start())?;
         let Ending { steps, endless } = ending::sample(&inputs, budget)?;
         let compiling = inputs.shader().code.len() * STEPS_TO_COMPILE;
         left.set(left.get() - steps as i64 - compiling as i64);

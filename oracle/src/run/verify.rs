@@ -188,7 +188,7 @@ fn lock_step(
         &mut verdict.warnings,
     );
     let mut watch = Watch::new(devices, upstream);
-    let replays = ReplayState::default();
+    let replays = ReplayState::new(&verdict.proofs);
     let texts = Texts::of(job);
     let keep = |steps: LockStep<'_>, verdict: &mut Verdict| {
         let (checks, pictures) = steps.finish();
@@ -260,11 +260,10 @@ fn lock_step(
         keep(steps, verdict);
     }
     verdict.checks.extend(replays.barrier_checks(&job.manifest));
-    verdict.warnings.extend(replays.warnings(&job.manifest));
-    verdict.checks.extend(watch.nothing_shown());
+    verdict.checks.extend(watch.nothing_shown(&verdict.proofs));
     verdict.warnings.extend(watch.warnings());
     verdict.warnings.extend(search.warnings());
-    verdict.warnings.extend(excuses(&verdict.checks));
+    verdict.warnings.extend(excuses(verdict));
     verdict.warnings.extend(unused_keys(job, |pass| {
         let sides = [&upstream.passes[pass].0, &port.passes[pass].0];
         sides

@@ -11,7 +11,7 @@ use super::{
 use super::{Measurement, ReferenceApi};
 
 /// The figures of an upstream check that count differences which did not fail it, and how each reads after its count.
-const EXCUSED: [(&str, &str); 5] = [
+const EXCUSED: [(&str, &str); 6] = [
     (
         "rounding",
         "more differ by rounding, as a replay of both sides shows",
@@ -21,10 +21,8 @@ const EXCUSED: [(&str, &str); 5] = [
         "more are taken for rounding, from a sample of them",
     ),
     ("undefined", "more differ where upstream is undefined"),
-    (
-        "allowed",
-        "of those that differ have no known cause, and pass on the allowance",
-    ),
+    ("race", "more differ by a race in upstream"),
+    ("driver", "more differ by a fault of the driver's"),
     (
         "unordered",
         "are compared as a set, since their order is that of atomics",

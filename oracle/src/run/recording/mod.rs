@@ -56,7 +56,7 @@ pub enum Scrutiny {
 pub struct Judgement {
     /// The lowest among the passes in which it differs from the job's own port.
     pub level: ProofLevel,
-    /// The first check that it fails, or the skipped `run` check of a loop that does not end.
+    /// The first check that it fails, or one that is skipped for a loop that does not end or a difference of no known cause.
     pub failure: Option<Check>,
     /// The `proof` check that it fails, if the aimed search ran.
     pub refutation: Option<Check>,
@@ -198,10 +198,20 @@ impl<'a> Recording<'a> {
             port: compared_port,
             ..judge
         };
-        judgement.failure = self.failure(self.lock_step(wgsl, &changed, &lock_step))?;
-        if judgement.failure.is_none() || scrutiny == Scrutiny::Everything {
+        // A mutant's proof excuses nothing, so that the GPU can still show it to be unsound.
+        let replays = match changed.contains(&true) {
+            true => ReplayState::default(),
+            false => ReplayState::new(&proofs.by_pass()),
+        };
+        judgement.failure = self.failure(self.lock_step(wgsl, &changed, &lock_step, &replays))?;
+        let is_doubt =
+            |check: &Check| (check.kind, check.outcome) == (CheckKind::Upstream, Outcome::Skipped);
+        let is_open = judgement.failure.as_ref().is_none_or(is_doubt);
+        if is_open || scrutiny == Scrutiny::Everything {
             judgement.refutation = proofs.refute()?;
-            judgement.failure = judgement.failure.or(judgement.refutation.clone());
+            if is_open && judgement.refutation.is_some() {
+                judgement.failure.clone_from(&judgement.refutation);
+            }
         }
         if judgement.failure.is_none() {
             self.has_passed
@@ -254,9 +264,10 @@ impl<'a> Recording<'a> {
         wgsl: &Wgsl,
         changed: &[bool],
         judge: &Judge<'_>,
+        replays: &ReplayState,
     ) -> Result<Option<Check>, Stop> {
         let upstream = upstream(&self.devices)?;
-        let (job, replays) = (self.devices.job, ReplayState::default());
+        let job = self.devices.job;
         let texts = Texts {
             wgsl,
             ..Texts::of(job)
@@ -265,7 +276,7 @@ impl<'a> Recording<'a> {
         let mut all = Vec::new();
         for (episode, frames) in &self.episodes {
             let mut steps = LockStep::new(
-                Tracer::new(upstream, judge.port, texts, &replays).beside(Some(&self.port)),
+                Tracer::new(upstream, judge.port, texts, replays).beside(Some(&self.port)),
                 &self.settings,
                 episode,
             );
@@ -288,7 +299,8 @@ impl<'a> Recording<'a> {
             }
         }
         let mut barriers = replays.barrier_checks(&job.manifest).into_iter();
-        Ok(barriers.find(|check| check.outcome == Outcome::Failed))
+        let failed = barriers.find(|check| check.outcome == Outcome::Failed);
+        Ok(failed.or_else(|| all.iter().find_map(|(steps, _)| steps.first_doubt())))
     }
 
     fn free_runs(&self, judge: &Judge<'_>) -> Result<Option<Check>, Stop> {

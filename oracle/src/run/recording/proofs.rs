@@ -4,7 +4,7 @@ use super::Recording;
 use crate::backend::side::{Port, Side};
 use crate::prove::{Pass, PassProof};
 use crate::run::verify::calls_in;
-use crate::{Check, Error, Outcome, ProofLevel};
+use crate::{Check, Error, Outcome, Proof, ProofLevel};
 
 pub(super) struct Proofs<'a> {
     recording: &'a Recording<'a>,
@@ -37,6 +37,15 @@ impl<'a> Proofs<'a> {
     pub fn level(&self) -> ProofLevel {
         let levels = self.all.iter().map(|(_, own)| own.proof.level);
         levels.min().unwrap_or(ProofLevel::Exact)
+    }
+
+    /// By pass. One that was not due has none.
+    pub fn by_pass(&self) -> Vec<Proof> {
+        let mut proofs = vec![Proof::default(); self.sides[0].passes.len()];
+        for (index, own) in &self.all {
+            proofs[*index].clone_from(&own.proof);
+        }
+        proofs
     }
 
     /// The first `proof` check that fails.
