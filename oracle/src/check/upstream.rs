@@ -24,7 +24,7 @@ use crate::scene::encode::shape::{Plane, Shape};
 use crate::scene::encode::texels::{Texels, widened};
 use crate::scene::stimulus::Stimulus;
 use crate::scene::stimulus::episode::Episode;
-use crate::{Check, Error, Outcome, Picture};
+use crate::{Check, Outcome, Picture};
 
 /// One frame of the reference, with all that the port needs to repeat any pass of it.
 #[derive(Clone)]
