@@ -59,7 +59,16 @@ impl Lowering<'_> {
             }
             _ => {}
         }
-        let item = self.expression(scope, &expressions[handle]);
+        let mut item = self.expression(scope, &expressions[handle]);
+        // `let n = in.normal` computes nothing, but it is the line to blame if a step is missing there.
+        if let (Expression::AccessIndex { .. }, Ok(Item::Value(value))) =
+            (&expressions[handle], &mut item)
+            && scope.named.contains(&handle)
+            && let width @ 2..=4 = value.ty.width()
+            && matches!(value.ty, Type::Sequence { count, .. } if count == width)
+        {
+            *value = self.builder.swizzle(value, 0..width);
+        }
         (self.builder.site, self.builder.named) = outer;
         item
     }

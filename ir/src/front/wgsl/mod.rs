@@ -6,7 +6,7 @@ mod lines;
 mod statement;
 mod votes;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use naga::{AddressSpace, ArraySize, Handle, ScalarKind, TypeInner};
 use shaderport_webgpu::{Dimension, Format};
@@ -44,6 +44,8 @@ struct Lowering<'a> {
 struct Scope<'a> {
     expressions: &'a naga::Arena<naga::Expression>,
     items: HashMap<Handle<naga::Expression>, Item>,
+    /// Those that a `let` names.
+    named: HashSet<Handle<naga::Expression>>,
     parameters: Vec<Item>,
     locals: Vec<Pointer>,
     result: Option<Value>,
@@ -56,6 +58,7 @@ impl<'a> Scope<'a> {
         Self {
             expressions,
             items: HashMap::new(),
+            named: HashSet::new(),
             parameters: Vec::new(),
             locals: Vec::new(),
             result: None,
@@ -393,6 +396,7 @@ impl<'a> Lowering<'a> {
         let mut scope = Scope {
             parameters: signature.parameters,
             result: signature.result,
+            named: function.named_expressions.keys().copied().collect(),
             ..Scope::new(&function.expressions)
         };
         for (handle, local) in function.local_variables.iter() {
