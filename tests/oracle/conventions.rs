@@ -152,6 +152,8 @@ fn dilated_motion_is_compared_with_upstream_while_off_and_with_truth_while_on() 
     job.unchanged = Some(undilated().generate());
     let (on, off) = (judged(&job), undilated().verdict());
     passes(&on);
+    let premise = "the lines marked `dilated-motion` may give anything".to_owned();
+    assert!(on.proofs[0].premises.contains(&premise), "{on}");
     let psnr =
         |verdict: &shaderport_oracle::Verdict| verdict.checks.last().unwrap().figures["value"];
     assert!(
@@ -241,4 +243,18 @@ fn a_mistake_in_a_ready_made_rewrite_points_into_the_manifest() {
             "{message}"
         );
     }
+}
+
+#[test]
+fn a_changes_rewrite_that_reaches_past_its_lines_is_not_proved() {
+    let manifest = "verify.require-proof = true\ntexture.out = { format = 'rgba32float' }
+        [[pass]]\nname = 'p'\nfragment = 'p.frag'\nwrite.Out = 'out'
+        [[rewrite]]\nname = 'dim'\nwhy = 'Too bright.'\neffect = 'changes'\nreplace = 'across * 3.0'\nwith = 'across'\nsites = 1";
+    let shader = "in float across; out vec4 Out;\nvoid main() {\nfloat level = across * 3.0;\nOut = vec4(level + 0.25);\n}";
+    let mut job = Project::new(manifest, &[("p.frag", shader)]).job();
+    let premises = |job: &shaderport_oracle::Job| judged(job).proofs[0].premises.clone();
+    assert_eq!(premises(&job), ["the lines marked `dim` may give anything"]);
+    job.wgsl.files["p.wgsl"] = job.wgsl.files["p.wgsl"].replace("0.25", "0.5");
+    assert_eq!(premises(&job), ["the port is without `dim`"]);
+    fails(&judged(&job), "proof");
 }

@@ -56,7 +56,7 @@ impl<'a> Comparer<'a> {
     /// True only if the two are equal wherever `given` holds.
     fn same(&mut self, pair: [Term; 2], given: Term) -> bool {
         let [a, b] = pair.map(|term| self.terms.restrict(term, given));
-        if a == b || given == Term::FALSE {
+        if a == b || given == Term::FALSE || self.terms.form(b) == Form::Rewritten {
             return true;
         }
         if let Some(&known) = self.known.get(&[a, b, given]) {

@@ -6,7 +6,7 @@ use shaderport_webgpu::Format;
 
 use super::problem::{Bound, Leaf, Problem, UPSTREAM};
 use crate::code::op::{Kind, Op};
-use crate::code::{Shader, Wire};
+use crate::code::{Shader, Site, Wire};
 use crate::symbolic::{
     self, ABSENT, Form, Host, Input, Lod, MemoryId, Sample, Term, Terms, default_input,
 };
@@ -60,6 +60,10 @@ impl Host for SideHost<'_> {
             Bound::Memory(memory) => self.described(memory),
             _ => symbolic::Memory::unwritten(self.own_number(binding)),
         }
+    }
+
+    fn is_rewritten(&self, site: Site) -> bool {
+        self.side != UPSTREAM && self.problem.rewritten.contains(&site)
     }
 
     fn sampler(&self, binding: usize) -> u32 {

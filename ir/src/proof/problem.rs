@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use shaderport_webgpu::Format;
 
 use crate::code::types::Type;
-use crate::code::{Binding, Override, Shader, Slot};
+use crate::code::{Binding, Override, Shader, Site, Slot};
 use crate::replay::inputs::Sampler;
 use crate::symbolic::{Buffered, Range, Term, Terms};
 
@@ -25,6 +25,8 @@ pub struct Problem<'a> {
     pub copies: FxHashMap<Slot, Vec<(Slot, Option<Conversion>)>>,
     /// The components of outputs that are not compared.
     pub ignored: Vec<(Slot, u32)>,
+    /// The port's lines that may give anything. The proof then shows only that all else is the same.
+    pub rewritten: Vec<Site>,
     /// What a search keeps to. A proof holds beyond it.
     pub domain: Domain<'a>,
 }
@@ -57,6 +59,8 @@ pub struct Domain<'a> {
     pub is_full_screen: bool,
     /// The format that each output is stored in.
     pub targets: FxHashMap<Slot, Format>,
+    /// How far each output may be off.
+    pub tolerances: FxHashMap<Slot, f64>,
 }
 
 type TexelMap = dyn Fn(&mut Terms, [Term; 4]) -> [Term; 4];
@@ -104,6 +108,8 @@ pub struct Memory {
     /// The wider format that the port's host has it in, if it is a lowered image.
     pub stored: Option<Format>,
     pub has_one_level: bool,
+    /// How far each channel may be off for a search.
+    pub tolerances: [f64; 4],
     /// From what it holds, which is in the host's convention, to what upstream reads.
     pub read: Option<Conversion>,
     /// Where upstream's stores must go in the port, if not just here and as they are.
@@ -123,6 +129,7 @@ impl Memory {
             format: ty.texture().and_then(|texture| texture.format),
             stored: None,
             has_one_level: ty.texture().is_some_and(|texture| texture.is_storage),
+            tolerances: [0.0; 4],
             read: None,
             copies: Vec::new(),
             buffered: None,
@@ -144,6 +151,7 @@ impl<'a> Problem<'a> {
             fixed_inputs: FxHashMap::default(),
             copies: FxHashMap::default(),
             ignored: Vec::new(),
+            rewritten: Vec::new(),
             domain: Domain::default(),
         }
     }

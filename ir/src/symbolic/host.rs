@@ -4,7 +4,7 @@ use super::contract::Buffered;
 use super::range::Range;
 use super::term::{Form, Input, Sample, Term, Terms};
 use crate::code::op::{Kind, Op};
-use crate::code::{BuiltIn, Interpolation, Sampling, Shader, Slot, Stage, Wire};
+use crate::code::{BuiltIn, Interpolation, Sampling, Shader, Site, Slot, Stage, Wire};
 
 /// No GPU has a longer side to a texture.
 pub(super) const LONGEST_SIDE: f64 = 65536.0;
@@ -55,6 +55,11 @@ pub trait Host {
 
     /// Whether the first of an array of textures may stand for the one at a computed index. A proof cannot allow that.
     fn are_elements_alike(&self) -> bool {
+        false
+    }
+
+    /// Whether this line differs from upstream on purpose.
+    fn is_rewritten(&self, _site: Site) -> bool {
         false
     }
 

@@ -364,7 +364,12 @@ impl Machine for Symbolic<'_> {
         self.registers.read(self.terms, register, self.path)
     }
 
-    fn set(&mut self, register: Register, value: Value) {
+    fn set(&mut self, register: Register, mut value: Value) {
+        if let Value::Term(term) = &mut value
+            && self.host.is_rewritten(self.site)
+        {
+            *term = self.terms.make(Form::Rewritten, &[*term]);
+        }
         self.registers.write(register, value, self.path, self.depth);
     }
 

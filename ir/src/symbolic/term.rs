@@ -120,6 +120,8 @@ pub enum Form {
     /// What a variable holds as a turn starts: the current turn, or after the loop the last one.
     /// Its arguments only name it. [`super::Loop::carried`] says what it is.
     Carried,
+    /// `[value]`, as a line gives it that may give anything.
+    Rewritten,
 }
 
 /// Which identities make two terms one.

@@ -7,7 +7,7 @@ use shaderport_manifest::{Convention, Format};
 
 use super::case::{Case, PORT, TexelPair, UPSTREAM};
 use super::describe::source_lines;
-use super::locate::locate;
+use super::locate::{Cause, locate};
 use super::memory::TargetMemory;
 use super::state::Budget;
 use crate::scene::encode::codec::Codec;
@@ -49,10 +49,26 @@ pub(crate) fn locate_witness(
         held: Default::default(),
         channels: std::array::from_fn(|channel| channel == cell.channel),
     };
-    let fault = locate(&case, &[texel_pair], BUDGET)
+    let mut fault = locate(&case, &[texel_pair], BUDGET)
         .ok()?
         .into_iter()
         .next()?;
+    // A value from inside a built-in function tells a reader less than the one that leaves the line.
+    let origins = &mut fault.finding.origins;
+    let leaving = origins.each_ref().map(|origin| {
+        origin
+            .path
+            .first()
+            .filter(|it| it.0 == origin.line)
+            .map(|it| it.1)
+    });
+    if let ([Some(theirs), Some(ours)], Cause::Operation) = (leaving, fault.finding.cause)
+        && theirs != ours
+        && leaving != origins.each_ref().map(|origin| origin.number)
+    {
+        [origins[UPSTREAM].number, origins[PORT].number] = leaving;
+        fault.relation = None;
+    }
     let [upstream, port] = source_lines(&fault.finding.origins, &|side, line| {
         lines(side, line.site.line.max(1))
     });

@@ -109,6 +109,7 @@ fn run(
             devices,
             upstream,
             unchanged.as_ref().unwrap_or(&port),
+            unchanged.as_ref().map(|_| &port),
             agenda,
             verdict,
         )?,
@@ -155,10 +156,12 @@ fn run(
 }
 
 /// The upstream check: the scenes, then the trials of the search unless a scene has failed.
+/// `changed` is `port` with its `changes` rewrites, if it has any.
 fn lock_step(
     devices: &Devices<'_>,
     upstream: &Upstream<'_>,
     port: &Port<'_>,
+    changed: Option<&Port<'_>>,
     agenda: &Agenda,
     verdict: &mut Verdict,
 ) -> Result<(), Stop> {
@@ -171,6 +174,11 @@ fn lock_step(
     let mut proofs = Vec::from_iter(
         (0..port.passes.len()).map(|index| PassProof::new(Pass { job, sides, index }, vulkan)),
     );
+    if let Some(changed) = changed {
+        proofs
+            .iter_mut()
+            .for_each(|own| own.confine(changed, vulkan));
+    }
     verdict.proofs = proofs.iter().map(|own| own.proof.clone()).collect();
     // The aimed search takes what the manifest fixes from one frame.
     let mut example = None;

@@ -96,6 +96,21 @@ impl<'a> Trial<'a> {
         }
     }
 
+    fn is_tolerated(&self, cell: Cell, values: [Option<f64>; 2]) -> bool {
+        let of_outputs = &self.problem.domain.tolerances;
+        let tolerance = match self.problem.memories.get(cell.memory) {
+            Some(memory) => memory.tolerances.get(cell.channel),
+            None => of_outputs
+                .get(&Slot::Location(cell.at[0]))
+                .filter(|_| cell.at[1] == 0),
+        };
+        match (tolerance, values) {
+            (Some(&f64::INFINITY), _) => true,
+            (Some(&tolerance), [Some(theirs), Some(ours)]) => (theirs - ours).abs() <= tolerance,
+            _ => false,
+        }
+    }
+
     /// A cell that upstream updates with atomics alone, and that the port writes plainly from this workgroup and from another.
     pub fn lost_update(&self, [theirs, ours]: [&Run<'_>; 2], steps: &mut u64) -> Option<Cell> {
         let (Unit::At([x, y, z], local), Work::Dispatch([count, ..])) =
@@ -158,7 +173,7 @@ impl<'a> Trial<'a> {
                     texel::stored(value.unwrap_or(0.0), format, channel)
                 }))
             };
-            if are_equal(values.map(stored)) {
+            if are_equal(values.map(stored)) || self.is_tolerated(cell, values) {
                 continue;
             }
             // What upstream leaves unwritten may be so for a reason that is undefined.

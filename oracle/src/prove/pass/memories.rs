@@ -189,6 +189,29 @@ impl<'a> Table<'a> {
         Ok(found.or((ours.format != theirs.format).then(rounds)))
     }
 
+    /// By channel. One that a hand port leaves out has no bound.
+    fn tolerances(&self, link: &Link) -> [f64; 4] {
+        let (port, manifest) = (self.pass.sides[PORT], &self.pass.job.manifest);
+        let name = &port.resources[link.resource].name;
+        let stated = manifest
+            .textures
+            .get(name)
+            .and_then(|texture| texture.tolerance);
+        let by_hand = manifest
+            .hand_written
+            .textures
+            .get(name)
+            .filter(|_| port.is_hand_written());
+        let ignored = by_hand.map_or([false; 4], |own| own.ignored());
+        ignored.map(|is_ignored| {
+            if is_ignored {
+                f64::INFINITY
+            } else {
+                stated.unwrap_or(0.0)
+            }
+        })
+    }
+
     fn texture(&mut self, side: usize, link: &Link, binding: &Binding) -> Modelled<usize> {
         let (resource, known) = (
             &self.pass.sides[PORT].resources[link.resource],
@@ -220,7 +243,9 @@ impl<'a> Table<'a> {
         } else {
             None
         };
+        let tolerances = self.tolerances(link);
         let own = &mut self.memories[memory];
+        own.tolerances = tolerances;
         // A host's own texture may have levels that the manifest does not speak of.
         let is_the_hosts = resource.contents == Contents::Host && resource.role.is_none();
         own.has_one_level |= link.part.level.is_some()
@@ -310,20 +335,13 @@ impl<'a> Table<'a> {
                     conversion,
                 ));
             }
-            let name = &self.pass.sides[PORT].resources[link.resource].name;
-            let by_hand = self
-                .pass
-                .job
-                .manifest
-                .hand_written
-                .textures
-                .get(name)
-                .filter(|_| self.pass.sides[PORT].is_hand_written());
+            let tolerances = self.tolerances(link);
+            let least = tolerances.into_iter().fold(f64::INFINITY, f64::min);
+            problem.domain.tolerances.insert(slot, least);
             let is_kept =
                 |channel: u32| link.blend.is_some() || (channel as usize) < link.format.channels();
-            let is_ignored = |channel: u32| {
-                !is_kept(channel) || by_hand.is_some_and(|own| own.ignored()[channel as usize])
-            };
+            let is_ignored =
+                |channel: u32| !is_kept(channel) || tolerances[channel as usize].is_infinite();
             problem.ignored.extend(
                 (0..4)
                     .filter(|&channel| is_ignored(channel))

@@ -1,5 +1,6 @@
 //! Proves each pass of a job, a stage at a time, with the resources that the manifest wires to it.
 
+mod changes;
 mod conventions;
 mod domain;
 mod memories;
@@ -35,6 +36,8 @@ pub(crate) struct PassProof<'a> {
     open: Vec<(Stage, Obstacle)>,
     /// The port's lines on which the aimed search has compared the two, by stage.
     searched: HashSet<(usize, Site)>,
+    /// Why the port that is shipped is not proved the same outside the sites of its `changes` rewrites.
+    unconfined: Option<String>,
 }
 
 impl Pass<'_> {
@@ -74,6 +77,7 @@ impl<'a> PassProof<'a> {
             },
             open: Vec::new(),
             searched: HashSet::new(),
+            unconfined: None,
         };
         if let Err(cause) = own.prove(vulkan) {
             own.proof.level = ProofLevel::None;
@@ -82,10 +86,6 @@ impl<'a> PassProof<'a> {
                 ..StoppedAt::default()
             });
         }
-        let off = pass.job.rewrites_off.iter();
-        own.proof
-            .premises
-            .extend(off.map(|name| format!("the rewrite `{name}` is off")));
         if own.proof.level == ProofLevel::None {
             own.proof.premises.clear();
         }
@@ -159,7 +159,9 @@ impl<'a> PassProof<'a> {
 
     /// A pass with no proof passes only if no input shows a difference, and if all of its code was compared somewhere.
     pub fn check(&self, coverage: Option<&Coverage>, has_failed: bool) -> Option<Check> {
-        let stop = self.proof.stopped_at.as_ref()?;
+        let Some(stop) = &self.proof.stopped_at else {
+            return self.check_changes();
+        };
         let entries = &self.pass.sides[PORT].passes[self.pass.index].1.entries;
         let mut unreached = coverage
             .iter()
