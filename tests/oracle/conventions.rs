@@ -249,7 +249,7 @@ fn a_mistake_in_a_ready_made_rewrite_points_into_the_manifest() {
 fn a_changes_rewrite_that_reaches_past_its_lines_is_not_proved() {
     let manifest = "verify.require-proof = true\ntexture.out = { format = 'rgba32float' }
         [[pass]]\nname = 'p'\nfragment = 'p.frag'\nwrite.Out = 'out'
-        [[rewrite]]\nname = 'dim'\nwhy = 'Too bright.'\neffect = 'changes'\nreplace = 'across * 3.0'\nwith = 'across'\nsites = 1";
+        [[rewrite]]\nname = 'dim'\nwhy = 'Too bright.'\neffect = 'changes'\nreplace = 'across * 3.0'\nwith = 'across * 2.0'\nsites = 1";
     let shader = "in float across; out vec4 Out;\nvoid main() {\nfloat level = across * 3.0;\nOut = vec4(level + 0.25);\n}";
     let mut job = Project::new(manifest, &[("p.frag", shader)]).job();
     let premises = |job: &shaderport_oracle::Job| judged(job).proofs[0].premises.clone();

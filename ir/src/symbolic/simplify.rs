@@ -221,7 +221,6 @@ impl Terms {
             terms.not(opposite)
         };
         Some(match op {
-            IsNan | IsInf if left.is_known() => Term::FALSE,
             IsNan | IsInf => {
                 let wide = self.operate(Convert, Float, from, &[a]);
                 let bits = self.operate(Bitcast(Float), Uint, Float, &[wide]);

@@ -106,8 +106,11 @@ impl World {
         let number = match (problem.bounds(leaf), set) {
             (Some(range), Some(set)) => set.max(range.low).min(range.high),
             (Some(range), None) if !(range.low..=range.high).contains(&drawn) => {
-                let step = if kind.is_float() { 0.0 } else { 1.0 };
-                range.low + share(self.bits(drawn.to_bits())) * (range.high - range.low + step)
+                let (share, width) = (share(self.bits(drawn.to_bits())), range.high - range.low);
+                match kind.is_float() {
+                    true => range.low + share * width,
+                    false => range.low + (share * (width + 1.0)).floor(),
+                }
             }
             _ => set.unwrap_or(drawn),
         };

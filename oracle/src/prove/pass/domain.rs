@@ -107,15 +107,14 @@ impl<'a> Table<'a> {
             })
     }
 
-    /// The resource of a memory, and what upstream's call has in it.
+    /// The resource of a memory, and what upstream's call has in it, or else the port's.
     fn held(&self, calls: &'a [Call; 2], memory: usize) -> Option<(&'a Resource, &'a Texels)> {
-        let call = &calls[UPSTREAM];
-        let mut links = self
-            .wiring(UPSTREAM)
-            .links()
-            .zip(call.textures.iter().chain(&call.buffers));
-        let (link, texels) = links.find(|(link, _)| Key::of(link) == self.keys[memory])?;
-        Some((&self.pass.sides[UPSTREAM].resources[link.resource], texels))
+        [UPSTREAM, PORT].into_iter().find_map(|side| {
+            let held = calls[side].textures.iter().chain(&calls[side].buffers);
+            let mut links = self.wiring(side).links().zip(held);
+            let (link, texels) = links.find(|(link, _)| Key::of(link) == self.keys[memory])?;
+            Some((&self.pass.sides[side].resources[link.resource], &**texels))
+        })
     }
 
     fn stated_range(&self, resource: &Resource) -> Option<Range> {
