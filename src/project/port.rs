@@ -208,15 +208,19 @@ impl Port {
         .collect();
         options.features = target.features;
         options.allow = manifest.allowed_losses()?;
-        // A manifest gives every uniform a value, and a constant that it gives none has its default.
-        options
-            .allow
-            .extend([Loss::UniformDefault, Loss::FixedConstant]);
+        // A port's host sets only the constants that its manifest gives, and those are fixed at that value.
+        options.allow.push(Loss::FixedConstant);
         options.constants = (pass.constants.iter().chain(&manifest.constants))
-            .filter_map(|(name, text)| {
+            .map(|(name, text)| {
                 let value = text.parse().or(text.parse::<bool>().map(f64::from));
-                Some((name.to_string(), value.ok()?))
+                (name.to_string(), value.unwrap_or(f64::NAN))
             })
+            .collect();
+        let shared =
+            (manifest.uniforms.iter()).filter(|(name, _)| !pass.uniforms.contains_key(*name));
+        options.given_uniforms = (pass.uniforms.iter().chain(shared))
+            .filter(|(_, uniform)| uniform.value.is_some())
+            .map(|(name, _)| name.to_string())
             .collect();
         options.samplers = Some(super::samplers::of(self, pass));
         options.host_is_described = true;

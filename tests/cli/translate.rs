@@ -164,6 +164,32 @@ fn a_library_needs_no_main_and_no_stage() {
 }
 
 #[test]
+fn a_port_loses_no_initial_value_and_rounds_no_fixed_constant() {
+    let sandbox = Sandbox::new();
+    let glsl =
+        "#version 450\nuniform float gain = 0.5;\nlayout(constant_id = 0) const int TAPS = 2;
+        layout(location = 0) out vec4 color;
+        void main() { float window[TAPS]; color = vec4(gain * window.length()); }";
+    sandbox.write("src/a.frag", glsl);
+    let (manifest, help) = ("shaders/p/port.toml", "--allow uniform-default");
+    sandbox.run("add src --name p").exits(2).says(help);
+    sandbox.run(&format!("add src --name p {help}")).exits(0);
+    sandbox.edit(manifest, "\"uniform-default\"", "");
+    sandbox.run("regen").exits(2).says(help);
+    sandbox.edit(manifest, "gain = {}", "gain = 0.5");
+    sandbox.run("regen").exits(0);
+
+    sandbox.write(
+        manifest,
+        sandbox.read(manifest) + "[constants]\nTAPS = 2.5\n",
+    );
+    sandbox.run("regen").exits(2).says("`TAPS` is no `int`");
+    sandbox.edit(manifest, "TAPS = 2.5", "TAPS = 3");
+    sandbox.run("regen").exits(0);
+    assert!(sandbox.read("shaders/p/a.wgsl").contains(" = 3;"));
+}
+
+#[test]
 fn a_loss_is_refused_by_each_command_until_it_is_allowed() {
     let sandbox = Sandbox::new();
     let glsl =

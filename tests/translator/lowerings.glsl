@@ -150,6 +150,39 @@ layout(location = 0) out vec4 color;
 void main() { float window[TAPS]; color = vec4(window[0]); }
 //> refused: `TAPS` is fixed at its default
 
+//== invariant-varying.vert
+#version 330
+out vec2 uv, free;
+invariant gl_Position, uv;
+void main() { gl_Position = vec4(0); free = uv = vec2(gl_VertexID) * 0.1; }
+//> refused: and not `uv`
+
+//== invariant-member.vert
+#version 450
+out Surface { vec2 free; invariant vec2 uv; } surface;
+void main() { gl_Position = vec4(0); surface.uv = vec2(gl_VertexID) * 0.1; }
+//> refused: and not `uv`
+
+//== invariant-by-pragma.vert invariant
+#version 330
+#pragma STDGL invariant(all)
+out vec2 uv;
+void main() { gl_Position = vec4(0); uv = vec2(gl_VertexID) * 0.1; }
+//> warns: and not `uv`
+//> has: @invariant
+
+//== invariant-depth.frag
+#version 330
+invariant gl_FragDepth;
+void main() { gl_FragDepth = gl_FragCoord.z * 0.1; }
+//> refused: and not `gl_FragDepth`
+
+//== invariant-input.frag
+#version 120
+invariant varying vec2 uv;
+void main() { gl_FragColor = uv.xyxy; }
+//> has: in.uv
+
 //== uniform-with-a-value.frag
 #version 330
 uniform float gain = 0.5;
@@ -826,7 +859,7 @@ void main() {
 //> has: mask: texture_2d<f32>
 //> warns: `ids` is an `rgba16uint` storage texture
 
-//== formats-that-the-target-names.comp storage-formats
+//== formats-that-the-target-names.comp adapter-formats
 #version 450
 layout(local_size_x = 1) in;
 layout(binding = 0, r8) uniform image2D trail;
@@ -882,6 +915,12 @@ layout(binding = 0) volatile buffer Data { mat2 turn; bool done; };
 void main() { turn *= 2.0; done = !done; }
 //> has: done: atomic<u32>,
 //> warns: `turn` cannot become atomics
+
+//== coherent-block-with-a-volatile-member.comp
+#version 450
+layout(binding = 0) coherent buffer Data { volatile uint flag; uint total; };
+void main() { total += flag; }
+//> has: total: atomic<u32>,
 
 //== coherent-members.comp
 #version 450

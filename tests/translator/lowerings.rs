@@ -7,7 +7,7 @@ use shaderport_translate::{Feature, Options, Source, Stage, translate};
 const NATIVE: [Feature; 5] = [
     Feature::TextureAtomics,
     Feature::BindingArrays,
-    Feature::StorageFormats,
+    Feature::AdapterFormats,
     Feature::Barycentrics,
     Feature::Multiview,
 ];

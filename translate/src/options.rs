@@ -179,6 +179,9 @@ pub struct Options {
     /// The values that the host gives specialization constants, by name. One that WGSL cannot leave open, such as
     /// the size of an array, is fixed at this value.
     pub constants: Vec<(String, f64)>,
+    /// The loose uniforms that the host is known to set, so that their initial values are no loss.
+    #[doc(hidden)]
+    pub given_uniforms: Vec<String>,
     /// Whether the source is a Shadertoy `mainImage`. Its target and its 2D channels hold their top row first.
     pub shadertoy: bool,
     /// Whether the source is a library: it needs no `main`, and keeps every function, struct and constant of its own

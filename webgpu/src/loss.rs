@@ -36,6 +36,7 @@ losses! {
     PointSize "point-size" "points are one pixel wide";
     EarlyFragmentTests "early-fragment-tests" "the depth and stencil tests may run after the fragment shader";
     OriginUpperLeft "origin-upper-left" "a fragment's y counts from the first row in memory";
+    Invariant "invariant" "an `invariant` output other than the position may be rounded differently in two shaders";
     UniformDefault "uniform-default" "a uniform with an initial value is zero unless the host sets it";
     FixedConstant "fixed-constant" "a specialization constant that sizes an array or labels a `case` keeps its default";
     IntegerWrap "integer-wrap" "a sample of an integer texture whose sampler is not known is clamped at the edge";

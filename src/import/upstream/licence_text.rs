@@ -22,8 +22,9 @@ const HOLDER_PHRASES: [&str; 5] = [
 const PLAIN_WORDS: &str = "al all and author authors by contributors copyright date de der et holder holders inc \
     its ltd name of or other others owner present reserved rights the van von year yyyy";
 /// Words that make terms of a name or a copyright notice, in any case.
-const TERMS_WORDS: &str = "cannot commercial commercially except for forbidden if license licensed may must never no \
-    non noncommercial not only permission prohibited proprietary restricted shall unless use used without";
+const TERMS_WORDS: &str = "cannot commercial commercially educational except for forbidden if license licensed may \
+    must never no non noncommercial nonprofit not only permission personal prohibited proprietary purposes restricted \
+    shall unless use used without";
 /// Words of a title, besides those of the licence's own names.
 const TITLE_WORDS: &str = "the license version";
 const MAX_NAME_WORDS: usize = 20;
@@ -205,6 +206,7 @@ mod tests {
             ("MIT License", "MIT License, for research"),
             ("contributors", "contributors. NOT FOR COMMERCIAL USE"),
             ("contributors", "contributors. Academic research purposes."),
+            ("contributors", "contributors. EDUCATIONAL PURPOSES."),
             ("free of charge,", "free of charge, not for commercial use,"),
             ("sublicense, and/or sell", "and/or sublicense"),
             ("AUTHORS OR", "AUTHORS, EXCEPT IN COMMERCE, OR"),

@@ -92,6 +92,7 @@ pub(crate) fn read(
     module.entry_name = source.entry_point.as_deref().map(Into::into);
     module.is_library = options.library;
     module.given_constants.clone_from(&options.constants);
+    module.given_uniforms.clone_from(&options.given_uniforms);
     if !problems.iter().any(Problem::is_error) {
         let macro_uses = if options.library {
             unit.use_each_macro(sources)

@@ -21,17 +21,15 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         let Some(init) = module[id].init.take() else {
             continue;
         };
+        let is_given = (module.given_uniforms.iter()).any(|name| *name == module[id].name);
         // A new buffer holds zeros.
-        if read.contains(&id) && !fold::is_zero(module, &init) {
+        if read.contains(&id) && !is_given && !fold::is_zero(module, &init) {
             let message = format!(
                 "a WGSL uniform has no initial value: `{}` is zero unless the host sets it",
                 module[id].name
             );
-            problems.push(Problem::loss(
-                module[id].origin.span,
-                Loss::UniformDefault,
-                message,
-            ));
+            let problem = Problem::loss(module[id].origin.span, Loss::UniformDefault, message);
+            problems.push(problem.help("a port loses nothing if `[uniforms]` gives it a value"));
         }
     }
 }

@@ -189,6 +189,8 @@ pub(crate) struct Module {
     pub upper_left_origin: Option<Span>,
     /// The values that the host gives specialization constants, by name.
     pub given_constants: Vec<(String, f64)>,
+    /// The loose uniforms that the host is known to set.
+    pub given_uniforms: Vec<String>,
     /// The specialization constants that are fixed at their defaults, each with the place that needs a constant.
     pub fixed_constants: Vec<(VarId, Span)>,
     pub rewrite_names: Vec<String>,
@@ -230,6 +232,7 @@ impl Module {
             early_fragment_tests: None,
             upper_left_origin: None,
             given_constants: Vec::new(),
+            given_uniforms: Vec::new(),
             fixed_constants: Vec::new(),
             rewrite_names: Vec::new(),
             helpers: Vec::new(),

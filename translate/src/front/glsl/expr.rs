@@ -298,11 +298,23 @@ impl Checker<'_> {
                 .find(|(name, _)| *name == module[id].name);
             match (given, module[id].ty.scalar()) {
                 (Some(&(_, value)), Some(scalar)) if is_settable => {
-                    let number = match scalar {
-                        Scalar::Int | Scalar::Uint => Number::Uint(value as i64 as u32),
-                        _ => Number::Float(value as f32),
+                    let (number, fits) = match scalar {
+                        _ if scalar.is_float() => {
+                            (Number::Float(value as f32), (value as f32).is_finite())
+                        }
+                        Scalar::Int => {
+                            (Number::Int(value as i32), f64::from(value as i32) == value)
+                        }
+                        _ => (Number::Uint(value as u32), f64::from(value as u32) == value),
                     };
-                    module[id].init = Some(Expr::number(number, scalar));
+                    if fits {
+                        module[id].init = Some(Expr::number(number, scalar));
+                    } else {
+                        let (name, ty) = (&module[id].name, module[id].ty.spelling(module));
+                        let message = format!("the value that is given to `{name}` is no `{ty}`");
+                        self.problems
+                            .push(Problem::error(module[id].origin.span, message));
+                    }
                 }
                 _ if is_settable => module.fixed_constants.push((id, expr.origin.span)),
                 _ => {}

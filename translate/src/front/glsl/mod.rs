@@ -8,6 +8,7 @@ mod expr;
 mod functions;
 mod globals;
 mod hlsl;
+mod invariance;
 mod language;
 mod literal;
 mod macros;
@@ -79,6 +80,7 @@ fn check(
 ) {
     let earlier = problems.len();
     declarations(unit, macro_uses, module, problems);
+    invariance::check(unit, module, problems);
     let failed = (module.entry.is_none() && !module.is_library)
         || problems[earlier..].iter().any(Problem::is_error);
     if let Some(problem) = failed.then(|| hlsl::recognise(&unit.tokens)).flatten() {
@@ -97,7 +99,6 @@ fn declarations(
         Ok(parsed) => parsed,
         Err(problem) => return problems.push(problem),
     };
-    module.invariant_position |= unit.all_invariant || tokens::position_is_invariant(&unit.tokens);
     let mut checker = Checker::new(unit, module, problems);
     checker.macros = macros::ConstantMacros::of(unit);
     let (mut printed_until, mut prototype_notes) = (None, FxHashMap::default());

@@ -58,16 +58,6 @@ fn is_ignored_qualifier(text: &str) -> bool {
     )
 }
 
-/// Whether a declaration calls `gl_Position` invariant.
-pub(super) fn position_is_invariant(tokens: &[Token]) -> bool {
-    tokens.split(|token| token.text == ";").any(|statement| {
-        let mut after = statement
-            .iter()
-            .skip_while(|token| token.text != "invariant");
-        after.any(|token| token.text == "gl_Position")
-    })
-}
-
 struct Classifier<'a> {
     tokens: &'a [Token],
     /// For each opening bracket, the index of the one that closes it.

@@ -201,7 +201,7 @@ impl Checker<'_> {
                     offset: own.offset.filter(|_| index == 0),
                     align: own.align.or(outer.align),
                     row_major: own.row_major.or(outer.row_major).unwrap_or(false),
-                    coherent: own.coherent,
+                    coherent: own.coherent || outer.coherent,
                     precise: own.precise || outer.precise,
                     varying: (own.varying != Varying::default()).then_some(own.varying),
                     ..Field::default()

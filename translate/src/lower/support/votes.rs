@@ -29,6 +29,7 @@ pub fn side_with_one_subgroup(module: &Module, stmt: &Stmt) -> Option<usize> {
         return None;
     };
     let (at, constant) = (0..2).find_map(|at| Some((at, fold::integer(module, &args[1 - at])?)))?;
+    let constant = u32::try_from(constant).ok()?;
     let mut invocations = 1;
     for size in module.workgroup_size.iter().flatten() {
         invocations = fold::integer(module, size)?.saturating_mul(invocations);
@@ -42,7 +43,7 @@ pub fn side_with_one_subgroup(module: &Module, stmt: &Stmt) -> Option<usize> {
         _ => return None,
     };
     let outcome = |value: u32| {
-        let mut operands = [Number::Uint(constant as u32); 2];
+        let mut operands = [Number::Uint(constant); 2];
         operands[at] = Number::Uint(value);
         fold::scalar(*op, operands[0], operands[1], &mut false)
     };
