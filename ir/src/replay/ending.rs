@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use super::inputs::{Inputs, Work};
 use super::{Arithmetic, Grid, Here, Outline, Run, TOO_LONG, Unit};
-use crate::code::{Control, Modelled, Site};
+use crate::code::{Control, Modelled, Shader, Site};
 
-/// A pixel, an invocation or a workgroup that takes more is given up on.
-pub const MAX_STEPS: u64 = 100_000_000;
+/// A pixel or an invocation that takes more is given up on.
+const MAX_STEPS: u64 = 100_000_000;
+/// A workgroup that must run together may take so many for each invocation, if that is more.
+const STEPS_PER_MEMBER: u64 = 2_000_000;
 /// A prime past any count of jobs, so that its multiples come to each of them once.
 const STRIDE: u64 = 0x1_9e37_79d5;
 
@@ -39,6 +41,12 @@ impl Loops {
         let all = self.0.iter();
         Some(*all.max_by_key(|(_, [first, last])| last - first)?.0)
     }
+}
+
+/// The steps after which one job or pixel is given up on.
+pub fn max_steps(shader: &Shader) -> u64 {
+    let members: u64 = shader.workgroup.map(u64::from).iter().product();
+    MAX_STEPS.max(u64::from(shader.is_cooperative) * members * STEPS_PER_MEMBER)
 }
 
 /// Runs jobs or pixels from all over the pass, until all have run or `budget` steps are spent.
@@ -92,7 +100,7 @@ impl Run<'_> {
     /// At least one of `units` runs.
     fn run_within(&mut self, budget: u64, units: impl Iterator<Item = Unit>) -> Modelled<()> {
         for unit in units {
-            self.max_steps = self.steps + MAX_STEPS;
+            self.max_steps = self.steps + max_steps(self.inputs.shader());
             self.run(&unit)?;
             if self.steps > budget {
                 break;

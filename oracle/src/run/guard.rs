@@ -35,6 +35,7 @@ pub(crate) struct LoopGuard<'a> {
     job: &'a Job,
     passes: Vec<PassState>,
     is_warned: Cell<bool>,
+    is_vouched_for: Cell<bool>,
 }
 
 struct PassState {
@@ -54,6 +55,7 @@ impl LoopGuard<'_> {
             job,
             passes: job.manifest.passes.iter().map(state).collect(),
             is_warned: Cell::new(false),
+            is_vouched_for: Cell::new(false),
         })
     }
 
@@ -66,8 +68,13 @@ impl LoopGuard<'_> {
         })
     }
 
-    /// Replays as much of a call as the pass has steps for.
-    fn replay(&self, side: &Side<'_>, pass: usize, call: &Call) -> Modelled<Option<(usize, Site)>> {
+    /// Replays as much of a call as the pass has steps for. Gives a loop that ran on, and for how many steps.
+    fn replay(
+        &self,
+        side: &Side<'_>,
+        pass: usize,
+        call: &Call,
+    ) -> Modelled<Option<((usize, Site), u64)>> {
         let left = &self.passes[pass].steps_left;
         left.set(left.get() + STEPS_PER_CALL);
         let Ok(budget) = u64::try_from(left.get()) else {
@@ -81,7 +88,7 @@ impl LoopGuard<'_> {
         let Ending { steps, endless } = ending::sample(&inputs, budget)?;
         let compiling = inputs.shader().code.len() * STEPS_TO_COMPILE;
         left.set(left.get() - steps as i64 - compiling as i64);
-        Ok(endless)
+        Ok(endless.map(|at| (at, ending::max_steps(inputs.shader()))))
     }
 
     fn describe(&self, side: &Side<'_>, index: usize, (stage, site): (usize, Site)) -> String {
@@ -95,12 +102,12 @@ impl LoopGuard<'_> {
 impl Guard for LoopGuard<'_> {
     fn admit(&self, side: &Side<'_>, pass: usize, call: &Call) -> Result<(), Stop> {
         let open = self.open_loop(side, pass);
-        if *open == Ok(None) {
+        if self.is_vouched_for.get() || *open == Ok(None) {
             return Ok(());
         }
         let (why, at) = match open.clone().and_then(|_| self.replay(side, pass, call)) {
-            Ok(Some(at)) => {
-                let steps = crate::verdict::grouped(ending::MAX_STEPS);
+            Ok(Some((at, steps))) => {
+                let steps = crate::verdict::grouped(steps);
                 (format!("it still runs after {steps} steps"), Some(at))
             }
             Err(what) if self.is_warned.get() => (
@@ -127,6 +134,10 @@ impl Guard for LoopGuard<'_> {
         (0..self.passes.len()).all(|pass| *self.open_loop(side, pass) == Ok(None))
     }
 
+    fn vouch(&self, has_ended: bool) {
+        self.is_vouched_for.set(has_ended);
+    }
+
     fn warn(&self) {
         if !self.is_warned.replace(true) {
             (self.passes.iter()).for_each(|pass| pass.steps_left.set(STEPS_AFTER_WARNING));
@@ -151,4 +162,21 @@ pub(super) fn try_frame(
         unsure.iter().for_each(|(_, guard)| guard.warn());
     }
     Ok(stimulus)
+}
+
+/// Does `work` on the search's last trial, which needs no replay if the marked ports have run it to its end.
+pub(super) fn in_trial<T>(
+    search: &Search<'_>,
+    sides: [&Side<'_>; 2],
+    work: impl FnOnce() -> T,
+) -> T {
+    let guards = || sides.iter().flat_map(|side| &side.guard);
+    match search.has_trial_ended {
+        Some(true) => guards().for_each(|guard| guard.vouch(true)),
+        Some(false) => sides[PORT].guard.iter().for_each(|guard| guard.warn()),
+        None => {}
+    }
+    let result = work();
+    guards().for_each(|guard| guard.vouch(false));
+    result
 }

@@ -14,7 +14,7 @@ use crate::check::watch::{Watch, excuses};
 use crate::error::Stop;
 use crate::explain::{ReplayState, Texts, Tracer};
 use crate::prove::{Pass, PassProof};
-use crate::run::guard::{LoopGuard, try_frame};
+use crate::run::guard::{LoopGuard, in_trial, try_frame};
 use crate::scene::stimulus::episode::{unused_scenes, with_stimuli};
 use crate::search::coverage::recorder::{MarkedPort, Recorder};
 use crate::search::{Search, Survey};
@@ -72,6 +72,7 @@ pub(crate) fn judge(job: &Job, prepare: impl FnOnce(&Devices<'_>)) -> Result<Ver
         }
         Err(Stop::Endless { pass, cause }) => verdict.checks.push(Check {
             pass: Some(pass),
+            hint: Some("if a uniform or an input bounds the loop, give it a `value` or a `range` in the manifest".into()),
             ..Check::new(CheckKind::Run, Outcome::Skipped, cause)
         }),
         Err(Stop::Refused { pass, cause }) => {
@@ -250,15 +251,18 @@ fn lock_step(
         && !steps.has_failed()
         && let Some(trial) = search.next_trial()?
     {
-        for frame in reference_frames(
-            upstream,
-            trial.into_iter().map(Ok::<_, Stop>),
-            &settings.words,
-        ) {
-            let frame = frame?;
-            steps.step(&frame)?;
-            watch.look(&frame)?;
-        }
+        in_trial(&search, sides, || {
+            for frame in reference_frames(
+                upstream,
+                trial.into_iter().map(Ok::<_, Stop>),
+                &settings.words,
+            ) {
+                let frame = frame?;
+                steps.step(&frame)?;
+                watch.look(&frame)?;
+            }
+            Ok::<_, Stop>(())
+        })?;
         has_tried = true;
         if let Some((tell, coverage)) = job.progress.zip(search.coverage()) {
             tell(&coverage);

@@ -86,6 +86,8 @@ pub(crate) struct Search<'a> {
     unprompted: u32,
     since_fruitful: u32,
     runaways: u32,
+    /// Whether the marked port's loops all ended in the last trial, as its guide's did. `None` with no marks.
+    pub has_trial_ended: Option<bool>,
     work: u64,
 }
 
@@ -131,6 +133,7 @@ impl<'a> Search<'a> {
             unprompted: 0,
             since_fruitful: 0,
             runaways: 0,
+            has_trial_ended: None,
             work: 0,
         }
     }
@@ -460,6 +463,7 @@ impl<'a> Search<'a> {
             }
             self.work += marks.work;
         }
+        self.has_trial_ended = all.first().map(|marks| !marks.ran_away);
         let inputs = stimuli.iter().flat_map(|stimulus| &stimulus.host);
         self.work += inputs
             .map(|texels| texels.bytes.len() as u64 / 4)

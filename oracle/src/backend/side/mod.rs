@@ -42,6 +42,9 @@ pub(crate) trait Guard {
     /// Whether the code alone shows that every pass ends.
     fn is_sure(&self, side: &Side<'_>) -> bool;
 
+    /// Tells it whether the frames from now on are known to end.
+    fn vouch(&self, has_ended: bool);
+
     /// Tells it that some invocation of the next frame runs long.
     fn warn(&self);
 }

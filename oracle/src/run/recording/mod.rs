@@ -14,7 +14,7 @@ use crate::check::upstream::{CompareSettings, LockStep, ReferenceFrame, referenc
 use crate::error::Stop;
 use crate::explain::{Evidence, ReplayState, Texts, Tracer};
 use crate::run::agenda::Agenda;
-use crate::run::guard::{LoopGuard, try_frame};
+use crate::run::guard::{LoopGuard, in_trial, try_frame};
 use crate::run::verify::Marked;
 use crate::scene::stimulus::episode::Episode;
 use crate::search::Survey;
@@ -108,9 +108,10 @@ impl<'a> Recording<'a> {
         }
         let mut trials = Vec::new();
         while let Some(trial) = search.next_trial()? {
-            for frame in reference_frames(upstream, trial.into_iter().map(Ok::<_, Stop>), words) {
-                trials.push(frame?);
-            }
+            let frames = reference_frames(upstream, trial.into_iter().map(Ok::<_, Stop>), words);
+            let frames: Result<Vec<_>, _> =
+                in_trial(&search, [upstream, &port], || frames.collect());
+            trials.extend(frames?);
         }
         let mut all_trials = search.episode();
         all_trials.scene.frames = trials.len().max(1) as u32;
