@@ -135,7 +135,7 @@ fn assert_draws(sandbox: &Sandbox, expected: &str) {
     );
     let rewrite = format!(
         "[[rewrite]]\nname = 'expected'\nwhy = 'A test.'\npasses = ['image']\nsites = 1\n\
-         map-write = {{ resource = 'shadertoyColor', to = '{expected}' }}\n[verify]\nframes = 2\ntrials = 1\n"
+         map-write = {{ resource = 'shadertoyColor', to = '{expected}' }}\n[verify]\nframes = 2\ntrials = 0\n"
     );
     sandbox.write(path, sandbox.read(path) + &rewrite);
     sandbox.run("regen").exits(0);

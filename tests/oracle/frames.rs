@@ -50,7 +50,18 @@ fn captured_frames_find_a_fault_that_the_scenes_do_not_reach() {
     job.frames = None;
     fails(&judged(&job), "upstream");
     job.manifest.verify.trials = Some(0);
-    passes(&judged(&job));
+    let unsearched = judged(&job);
+    assert_eq!(
+        unsearched.outcome(),
+        shaderport_oracle::Outcome::Skipped,
+        "{unsearched}"
+    );
+    assert!(
+        unsearched
+            .to_string()
+            .contains("no proof, and code at p.wgsl"),
+        "{unsearched}"
+    );
 }
 
 #[test]

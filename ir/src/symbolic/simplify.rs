@@ -269,6 +269,13 @@ impl Terms {
             Min if (0.0..constant).contains(&number) => {
                 Some(self.with_number(Equal, Uint, inner, number))
             }
+            // The last element of a short array is chosen where no other is.
+            Min if number == constant && (0.0..=64.0).contains(&constant) => {
+                Some((0..constant as u32).fold(Term::TRUE, |rest, other| {
+                    let is_other = self.with_number(Equal, Uint, inner, other.into());
+                    self.and_not(rest, is_other)
+                }))
+            }
             _ => None,
         }
     }

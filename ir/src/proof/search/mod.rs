@@ -19,8 +19,8 @@ pub use world::{TARGET, World};
 use super::Obstacle;
 use super::problem::{Leaf, PORT, Problem, UPSTREAM};
 use crate::analysis::order::Dependence;
-use crate::code::Site;
 use crate::code::op::{Kind, Op};
+use crate::code::{Control, Instruction, Site};
 use crate::replay::graph::{NodeId, What};
 use crate::replay::inputs::Cell;
 use crate::replay::races::{Race, Races};
@@ -146,7 +146,7 @@ pub fn search(problem: &Problem<'_>, obstacle: &Obstacle, allows_non_finite: boo
     let is_reached = |sites: &[Site; 2]| {
         [UPSTREAM, PORT]
             .into_iter()
-            .all(|side| sites[side].line == 0 || search.reached.contains(&(side, sites[side])))
+            .all(|side| search.has_reached(side, sites[side]))
     };
     Searched {
         witness,
@@ -259,6 +259,17 @@ impl<'a> Search<'a> {
             }),
             None,
         )
+    }
+
+    /// A barrier leaves no value to tell by, and every trial looks for races.
+    fn has_reached(&self, side: usize, site: Site) -> bool {
+        let shader = self.problem.sides[side].shader;
+        let mut code = shader.code.iter().zip(&shader.sites);
+        site.line == 0
+            || self.reached.contains(&(side, site))
+            || code.any(|(it, &own)| {
+                own == site && matches!(it, Instruction::Control(Control::Barrier { .. }))
+            })
     }
 
     fn is_aimed_at(&self, side: usize, site: Site) -> bool {

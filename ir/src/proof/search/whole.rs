@@ -7,10 +7,13 @@ use super::judge::{Mismatch, Trial};
 use crate::analysis::order::{Dependence, dependences};
 use crate::proof::problem::{Bound, PORT, Problem, UPSTREAM};
 
+use crate::replay::inputs::{Cell, Contents};
 use crate::replay::{Arithmetic, Grid, Run, Unit};
 
 /// For each side of a whole dispatch.
 const STEPS: u64 = 20_000_000;
+/// In words.
+const LONGEST_RECORD: u32 = 64;
 /// No disturbed replays follow, so this share of a float is left to rounding.
 const TOLERANCE: f64 = 1e-3;
 
@@ -70,6 +73,15 @@ impl Trial<'_> {
         if !is_moved {
             let values = wholes.each_ref().map(|run| run.holds(cell, kind).number);
             return Some(are_apart(kind.is_float(), values));
+        }
+        // Of a list that runs over, the order also decides what is left out.
+        let Contents::Words(words, _) = self.inputs[UPSTREAM].memories[cell.memory].contents else {
+            return Some(false);
+        };
+        let is_near_the_end =
+            |own: &Cell| own.memory == cell.memory && own.at[0] + LONGEST_RECORD >= words;
+        if wholes[UPSTREAM].written.keys().any(is_near_the_end) {
+            return Some(false);
         }
         // Only which element holds what is open, so the two have the same values in some order.
         let [theirs, ours] = wholes.each_ref().map(|run| {

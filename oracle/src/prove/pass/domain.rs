@@ -39,17 +39,16 @@ pub(super) fn restrict<'a>(problem: &mut Problem<'a>, table: Table<'a>, calls: &
         Leaf::Word(memory, index) => table.word(calls, memory, 4 * index as usize),
         Leaf::Texel(memory, at, channel) => {
             let (resource, texels) = table.held(calls, memory)?;
-            match (&resource.contents, at) {
-                (Contents::Computed { .. } | Contents::File { .. }, Some([x, y, layer])) => only(
-                    texels.get_in(
-                        Plane {
-                            layer,
-                            ..Plane::default()
-                        },
-                        x,
-                        y,
-                    )[channel],
-                ),
+            match at {
+                Some(at @ [x, y, layer]) if is_given(resource) => {
+                    let size = texels.size.extend(texels.shape.planes_at(0));
+                    let plane = Plane {
+                        layer,
+                        ..Plane::default()
+                    };
+                    let is_inside = glam::UVec3::from(at).cmplt(size).all();
+                    only(is_inside.then(|| texels.get_in(plane, x, y)[channel])?)
+                }
                 _ => table.stated_range(resource),
             }
         }
@@ -79,6 +78,12 @@ pub(super) fn restrict<'a>(problem: &mut Problem<'a>, table: Table<'a>, calls: &
     problem.domain.bounds = Some(Box::new(bounds));
 }
 
+/// Whether the manifest says what it holds.
+fn is_given(resource: &Resource) -> bool {
+    let contents = &resource.contents;
+    !resource.is_written && matches!(contents, Contents::Computed { .. } | Contents::File { .. })
+}
+
 fn follows_render(resource: &Resource) -> bool {
     resource.shape.extent.text == "render"
 }
@@ -102,7 +107,7 @@ impl<'a> Table<'a> {
                 .all(|it| !matches!(it.3, Some(Value::Expression(own)) if !is_literal(&own.text)))
             && links.all(|(link, resource)| {
                 link.part.level.is_none()
-                    && (follows_render(resource)
+                    && ((follows_render(resource) && !is_given(resource))
                         || (!link.written && is_literal(&resource.shape.extent.text)))
             })
     }
@@ -140,15 +145,10 @@ impl<'a> Table<'a> {
             Key::Field(block, offsets) => (PORT, *block, *offsets.get(offset / 4)?),
             _ => {
                 let (resource, words) = self.held(calls, memory)?;
-                let is_given = !resource.is_written
-                    && matches!(
-                        resource.contents,
-                        Contents::Computed { .. } | Contents::File { .. }
-                    );
                 let kind = self.memories[memory]
                     .ty
                     .kind_at(offset as u32)
-                    .filter(|_| is_given);
+                    .filter(|_| is_given(resource));
                 let given = kind.zip(number(&words.bytes, offset, Number::Uint));
                 return given.map_or(self.stated_range(resource), |(kind, bits)| {
                     only(kind.number(bits as u32))

@@ -114,7 +114,7 @@ impl<'a> PassProof<'a> {
     }
 
     pub fn wants_search(&self) -> bool {
-        !self.open.is_empty()
+        !self.open.is_empty() && self.pass.job.manifest.verify.trials != Some(0)
     }
 
     /// Aims a search at each stage with no proof. What the manifest fixes is as in `calls`, upstream's and the port's.

@@ -271,6 +271,8 @@ fn full_screen(fragment: &mut Stage, vertex: &Shader) -> Modelled<()> {
             )
         })
         .collect();
+    let depth_and_w = [(2, 0.0), (3, 1.0)].map(|(axis, value)| (Leaf::Wire(POSITION, axis), value));
+    fragment.fixed_inputs.extend(depth_and_w);
     fragment.is_full_screen = true;
     Ok(())
 }
