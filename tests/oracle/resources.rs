@@ -287,7 +287,13 @@ fn each_sample_of_a_target_is_compared() {
     );
     passes(&project.verdict());
     let verdict = judged(&edited(&project.job(), "p.wgsl", "0.25", "0.5"));
-    let first = fails(&verdict, "upstream").first.as_ref().unwrap();
+    // No replay covers a multisampled draw, so only the aimed search can blame the port.
+    fails(&verdict, "proof");
+    let mut firsts = verdict
+        .checks
+        .iter()
+        .filter_map(|check| check.first.as_ref());
+    let first = firsts.next().unwrap();
     assert!(
         first.plane.as_ref().unwrap().ends_with("sample 2"),
         "{verdict}"
