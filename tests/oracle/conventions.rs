@@ -258,3 +258,28 @@ fn a_changes_rewrite_that_reaches_past_its_lines_is_not_proved() {
     assert_eq!(premises(&job), ["the port is without `dim`"]);
     fails(&judged(&job), "proof");
 }
+
+#[test]
+fn a_proof_names_the_stated_values_that_it_needs_and_no_others() {
+    let manifest = "texture.out = { format = 'rgba32float' }\nuniforms = { gain = { range = [0.5, 2] }, taps = 3, lift = 0.25 }
+        [[pass]]\nname = 'p'\nfragment = 'p.frag'\nwrite.Out = 'out'";
+    let shader = "uniform float gain, lift; uniform int taps; in float across; out vec4 Out;
+        void main() { Out = vec4(across, gain > 5.0 ? 0.0 : gain, taps, lift); }";
+    let with = |from: &str, to: &str| {
+        let mut job = Project::new(manifest, &[("p.frag", shader)]).job();
+        job.wgsl.files["p.wgsl"] = crate::project::replaced(&job.wgsl.files["p.wgsl"], from, to);
+        judged(&job)
+    };
+    assert_eq!(
+        with("5.0", "4.0").proofs[0].premises,
+        ["`gain` is from 0.5 to 2"]
+    );
+    assert_eq!(
+        with("f32(uniforms.taps)", "3.0").proofs[0].premises,
+        ["`taps` is 3"]
+    );
+    assert_eq!(
+        with("5.0", "1.9").outcome(),
+        shaderport_oracle::Outcome::Failed
+    );
+}

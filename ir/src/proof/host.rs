@@ -23,6 +23,28 @@ impl SideHost<'_> {
         &self.problem.sides[self.side].bound[binding]
     }
 
+    fn assumed(&self, terms: &mut Terms, binding: usize, offset: u32) -> Option<Term> {
+        let (memory, offset) = match self.bound(binding) {
+            Bound::Words(words) => words.get(&offset).map(|it| (it.memory, it.offset))?,
+            &Bound::Memory(memory) => (memory, offset),
+            _ => return None,
+        };
+        let &(kind, range) = self.problem.assumed.get(&(memory, offset))?;
+        if range.low == range.high {
+            return Some(terms.constant(Kind::Uint, kind.bits(range.low).into()));
+        }
+        let address = terms.number(offset.into());
+        let form = Form::Word(MemoryId::Bound(memory as u32), Kind::Uint);
+        let word = terms.make(form, &[Term::START, Term::START, address]);
+        let value = if kind.is_float() {
+            terms.from_bits(word)
+        } else {
+            word
+        };
+        terms.assume(value, range);
+        Some(word)
+    }
+
     /// A number that nothing of the other side has.
     fn own_number(&self, binding: usize) -> u32 {
         u32::MAX - (2 * binding + self.side) as u32
@@ -89,6 +111,11 @@ impl Host for SideHost<'_> {
     }
 
     fn word(&self, terms: &mut Terms, binding: usize, offset: u32, indexed: Term) -> Option<Term> {
+        if indexed == Term::FALSE
+            && let Some(word) = self.assumed(terms, binding, offset)
+        {
+            return Some(word);
+        }
         match self.bound(binding) {
             Bound::Words(words) => {
                 let moved = words

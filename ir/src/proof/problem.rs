@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use shaderport_webgpu::Format;
 
+use crate::code::op::Kind;
 use crate::code::types::Type;
 use crate::code::{Binding, Override, Shader, Site, Slot};
 use crate::replay::inputs::Sampler;
@@ -25,6 +26,8 @@ pub struct Problem<'a> {
     pub copies: FxHashMap<Slot, Vec<(Slot, Option<Conversion>)>>,
     /// The components of outputs that are not compared.
     pub ignored: Vec<(Slot, u32)>,
+    /// The words that a proof may take to be within a range, by memory and byte offset.
+    pub assumed: FxHashMap<(usize, u32), (Kind, Range)>,
     /// The port's lines that may give anything. The proof then shows only that all else is the same.
     pub rewritten: Vec<Site>,
     /// What a search keeps to. A proof holds beyond it.
@@ -152,6 +155,7 @@ impl<'a> Problem<'a> {
             copies: FxHashMap::default(),
             ignored: Vec::new(),
             rewritten: Vec::new(),
+            assumed: FxHashMap::default(),
             domain: Domain::default(),
         }
     }

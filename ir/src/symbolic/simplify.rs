@@ -9,6 +9,7 @@ use crate::code::op::Kind::{self, Bool, Float, Half, Sint, Uint};
 use crate::code::op::Op::{self, *};
 
 const EXPONENT_BITS: f64 = 0x7f80_0000 as f64;
+const LONGEST_TABLE: f64 = 32.0;
 
 impl Terms {
     /// On 32-bit floats.
@@ -258,6 +259,9 @@ impl Terms {
         let (Form::Op(op, _, Uint), &[a, b]) = (self.form(term), self.args(term)) else {
             return None;
         };
+        if let Some(table) = self.as_number(number).and_then(|_| self.tabulated(term, 3)) {
+            return Some(self.integer(Equal, &[table, number]));
+        }
         let (inner, constant) = if self.as_number(a).is_some() {
             (b, a)
         } else {
@@ -269,15 +273,39 @@ impl Terms {
             Min if (0.0..constant).contains(&number) => {
                 Some(self.with_number(Equal, Uint, inner, number))
             }
-            // The last element of a short array is chosen where no other is.
-            Min if number == constant && (0.0..=64.0).contains(&constant) => {
-                Some((0..constant as u32).fold(Term::TRUE, |rest, other| {
-                    let is_other = self.with_number(Equal, Uint, inner, other.into());
-                    self.and_not(rest, is_other)
-                }))
-            }
             _ => None,
         }
+    }
+
+    /// A sum or product of clamped indexes into short arrays, as a choice among the numbers that it can be.
+    fn tabulated(&mut self, term: Term, depth: u32) -> Option<Term> {
+        let (Form::Op(op, _, Uint), &[a, b]) = (self.form(term), self.args(term)) else {
+            return self.as_number(term).map(|_| term);
+        };
+        if op == Min {
+            let (index, last) = if self.as_number(a).is_some() {
+                (b, a)
+            } else {
+                (a, b)
+            };
+            let count = self
+                .as_number(last)
+                .filter(|last| (0.0..=LONGEST_TABLE).contains(last))?;
+            return Some((0..count as u32).fold(last, |rest, at| {
+                let (is_there, at) = (
+                    self.with_number(Equal, Uint, index, at.into()),
+                    self.number(at.into()),
+                );
+                self.choose(is_there, at, rest)
+            }));
+        }
+        let depth = depth
+            .checked_sub(1)
+            .filter(|_| matches!(op, Add | Multiply))?;
+        let (a, b) = (self.tabulated(a, depth)?, self.tabulated(b, depth)?);
+        Some(self.map_leaves(a, &mut |terms, a| {
+            terms.map_leaves(b, &mut |terms, b| terms.integer(op, &[a, b]))
+        }))
     }
 
     /// The operand that `min` or `max` always gives.

@@ -1,9 +1,9 @@
 //! Proves that a port's `changes` rewrites change nothing outside their sites.
 
 use shaderport_ir::code::{Modelled, Site};
-use shaderport_ir::proof::{self, PORT, UPSTREAM};
+use shaderport_ir::proof::{PORT, UPSTREAM};
 
-use super::{Pass, PassProof, memories, stages};
+use super::{Pass, PassProof, assumptions, memories, stages};
 use crate::backend::side::Side;
 use crate::backend::vulkan::Vulkan;
 use crate::{Check, CheckKind, Outcome, ProofLevel};
@@ -24,10 +24,10 @@ fn marked(wgsl: &str, rewrites: &[String]) -> Vec<Site> {
 fn prove(pass: Pass<'_>, vulkan: &Vulkan) -> Modelled<bool> {
     let (entries, mut has_sites) = (&pass.sides[PORT].passes[pass.index].1.entries, false);
     for stage in stages::pair(pass, vulkan)? {
-        let (mut problem, _) = memories::problem(pass, &stage, None)?;
+        let (mut problem, _, stated) = memories::problem(pass, &stage, None)?;
         problem.rewritten = marked(&entries[stage.index].text, &pass.job.rewrites_off);
         has_sites |= !problem.rewritten.is_empty();
-        if let Some(obstacle) = proof::prove(&problem).obstacle {
+        if let Some(obstacle) = assumptions::prove(&mut problem, &stated).obstacle {
             return Err(obstacle.cause);
         }
     }

@@ -12,6 +12,7 @@ use shaderport_plan::interface::{BufferedImages, Slot};
 use shaderport_plan::resources::Contents;
 use shaderport_plan::wiring::{Link, Part, Wiring};
 
+use super::assumptions::Stated;
 use super::conventions::{MOTION_PREMISE, Unknowns, conversion, encodes_motion};
 use super::stages::Stage;
 use super::{Pass, domain};
@@ -51,12 +52,12 @@ pub(super) struct Table<'a> {
     premises: Vec<String>,
 }
 
-/// With the premises that its conventions bring. With `calls` it can be searched.
+/// With the premises that its conventions bring, and what is stated of its uniforms. With `calls` it can be searched.
 pub(super) fn problem<'a>(
     pass: Pass<'a>,
     stage: &'a Stage,
     calls: Option<&'a [Call; 2]>,
-) -> Modelled<(Problem<'a>, Vec<String>)> {
+) -> Modelled<(Problem<'a>, Vec<String>, Vec<Stated>)> {
     let mut table = Table {
         pass,
         keys: Vec::new(),
@@ -92,10 +93,11 @@ pub(super) fn problem<'a>(
     problem.domain.is_full_screen = stage.is_full_screen;
     problem.memories = table.memories.clone();
     let premises = std::mem::take(&mut table.premises);
+    let stated = table.stated();
     if let Some(calls) = calls {
         domain::restrict(&mut problem, table, calls);
     }
-    Ok((problem, premises))
+    Ok((problem, premises, stated))
 }
 
 impl<'a> Table<'a> {

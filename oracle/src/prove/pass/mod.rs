@@ -1,5 +1,6 @@
 //! Proves each pass of a job, a stage at a time, with the resources that the manifest wires to it.
 
+mod assumptions;
 mod changes;
 mod conventions;
 mod domain;
@@ -10,7 +11,7 @@ mod uniforms;
 use std::collections::HashSet;
 
 use shaderport_ir::code::{Modelled, Site};
-use shaderport_ir::proof::{self, Obstacle, PORT, UPSTREAM};
+use shaderport_ir::proof::{Obstacle, PORT, UPSTREAM};
 
 use crate::backend::call::Call;
 use crate::backend::side::Side;
@@ -96,8 +97,8 @@ impl<'a> PassProof<'a> {
     fn prove(&mut self, vulkan: &Vulkan) -> Modelled<()> {
         let (pass, whole) = (self.pass, &mut self.proof);
         for stage in stages::pair(pass, vulkan)? {
-            let (problem, premises) = memories::problem(pass, &stage, None)?;
-            let attempt = proof::prove(&problem);
+            let (mut problem, premises, stated) = memories::problem(pass, &stage, None)?;
+            let attempt = assumptions::prove(&mut problem, &stated);
             let own = Proof::of(&attempt, &|side, line| pass.line(stage.index, side, line));
             whole.level = whole.level.min(own.level);
             whole.stopped_at = whole.stopped_at.take().or(own.stopped_at);
@@ -121,7 +122,7 @@ impl<'a> PassProof<'a> {
     pub fn search(&mut self, calls: &[Call; 2]) {
         let pass = self.pass;
         for (stage, obstacle) in &self.open {
-            let Ok((problem, _)) = memories::problem(pass, stage, Some(calls)) else {
+            let Ok((problem, ..)) = memories::problem(pass, stage, Some(calls)) else {
                 continue;
             };
             let mut found = Proof::default();
