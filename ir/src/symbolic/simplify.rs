@@ -291,7 +291,8 @@ impl Terms {
             let count = self
                 .as_number(last)
                 .filter(|last| (0.0..=LONGEST_TABLE).contains(last))?;
-            return Some((0..count as u32).fold(last, |rest, at| {
+            // Terms do not know that the tests exclude each other, so they come in a port's usual order.
+            return Some((0..count as u32).rev().fold(last, |rest, at| {
                 let (is_there, at) = (
                     self.with_number(Equal, Uint, index, at.into()),
                     self.number(at.into()),
