@@ -199,3 +199,115 @@ fn invalid_wgsl_is_bad_input_with_its_line() {
         .exits(2)
         .says("a.wgsl:8");
 }
+
+/// The bodies of a fragment shader with two textures and the input `v`, which gives `o`.
+fn fragment(glsl: &str, wgsl: &str) -> Run {
+    let glsl = format!(
+        "#version 450
+layout(binding = 0) uniform sampler2D a;
+layout(binding = 1) uniform sampler2D b;
+layout(location = 0) in vec4 v;
+layout(location = 0) out float o;
+void main() {{ {glsl} }}"
+    );
+    let wgsl = format!(
+        "@group(0) @binding(0) var a: texture_2d<f32>;
+@group(0) @binding(1) var b: texture_2d<f32>;
+@group(0) @binding(2) var a_sampler: sampler;
+@group(0) @binding(3) var b_sampler: sampler;
+@fragment fn main(@location(0) v: vec4f) -> @location(0) f32 {{ {wgsl} }}"
+    );
+    prove("a.frag", [&glsl, &wgsl], &[], "")
+}
+
+/// The bodies of a compute shader with `words`, `tile`, `lane` and the uniform `n`.
+fn compute(glsl: &str, wgsl: &str) -> Run {
+    let glsl = format!(
+        "#version 450
+#extension GL_KHR_shader_subgroup_arithmetic : enable
+layout(local_size_x = 4) in;
+layout(binding = 0) buffer Words {{ uint words[]; }};
+layout(binding = 1) uniform Count {{ uint n; }};
+shared uint tile[4];
+void main() {{ uint lane = gl_LocalInvocationIndex; {glsl} }}"
+    );
+    let wgsl = format!(
+        "@group(0) @binding(0) var<storage, read_write> words: array<u32>;
+@group(0) @binding(1) var<uniform> n: u32;
+var<workgroup> tile: array<u32, 4>;
+@compute @workgroup_size(4) fn main(@builtin(local_invocation_index) lane: u32) {{ {wgsl} }}"
+    );
+    prove("a.comp", [&glsl, &wgsl], &[], "")
+}
+
+#[test]
+fn an_integer_in_the_bits_of_a_float_is_not_matched_to_its_neighbour() {
+    let port = |id| format!("var id = {id}u; return bitcast<f32>(id);");
+    fragment("o = uintBitsToFloat(1u);", &port(1)).exits(0);
+    fragment("o = uintBitsToFloat(1u);", &port(3)).exits(1);
+}
+
+#[test]
+fn a_divisor_that_may_be_zero_does_not_cancel_in_the_port_alone() {
+    let port = "return v.x * v.y / v.y;";
+    fragment("o = v.x / v.y * v.y;", port).exits(0);
+    fragment("o = v.x;", port).exits(1);
+    fragment("o = v.x; if (v.y != 0.0) o = v.x * v.y / v.y;", port).exits(1);
+}
+
+#[test]
+fn a_texture_keeps_the_sampler_that_is_named_after_it() {
+    let upstream = "o = texture(a, v.xy).x + texture(b, v.xy).x;";
+    let port =
+        |a, b| format!("return textureSample(a, {a}, v.xy).x + textureSample(b, {b}, v.xy).x;");
+    fragment(upstream, &port("a_sampler", "b_sampler")).exits(0);
+    fragment(upstream, &port("b_sampler", "a_sampler")).exits(1);
+}
+
+#[test]
+fn a_derivative_does_not_move_into_a_loop() {
+    fragment(
+        "float x = v.x; for (;;) { if (x > 9.0) break; x += v.y; } o = dFdx(x);",
+        "var x = v.x; var d = 0.0; loop { d = dpdx(x); if x > 9.0 { break; } x += v.y; } return d;",
+    )
+    .exits(1);
+}
+
+#[test]
+fn a_subgroup_operation_rests_on_when_its_loop_ends() {
+    let upstream = "uint sum, i = 0u; do { sum = subgroupAdd(1u); } while (++i < n + lane); words[lane] = sum;";
+    let port = |end| {
+        format!(
+            "var sum = 0u; var i = 0u; loop {{ sum = subgroupAdd(1u); i++; if i >= {end} {{ break; }} }} words[lane] = sum;"
+        )
+    };
+    compute(upstream, &port("n + lane")).exits(0);
+    compute(upstream, &port("n")).exits(1);
+}
+
+#[test]
+fn a_barrier_must_order_as_much_on_every_path() {
+    let around = |barrier| format!("tile[lane] = n; {barrier} words[lane] = tile[lane ^ 1u];");
+    let port = around("if n == 0u { workgroupBarrier(); } else { storageBarrier(); }");
+    compute(&around("barrier();"), &port).exits(1);
+}
+
+#[test]
+fn a_fence_is_no_barrier_where_part_of_a_workgroup_takes_it() {
+    let when =
+        |test, barrier| format!("if ({test}) {{ words[0] = n; {barrier}(); words[1] = n; }}");
+    let pair = |test| {
+        compute(
+            &when(test, "memoryBarrierBuffer"),
+            &when(test, "storageBarrier"),
+        )
+    };
+    pair("n == 0u").exits(0);
+    pair("lane == 0u").exits(3);
+}
+
+#[test]
+fn a_sum_that_is_there_to_round_is_not_cancelled() {
+    let run = fragment("o = (v.x + 12582912.0) - 12582912.0;", "return v.x;");
+    run.exits(3).says("not proved");
+}

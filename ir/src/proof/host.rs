@@ -131,13 +131,12 @@ impl Host for SideHost<'_> {
                     .images
                     .get(offset as usize / 16)?;
                 let buffered = self.problem.memories[image].buffered?;
-                (offset
-                    < buffered.texels_offset.min(if buffered.has_neighbours {
-                        u32::MAX
-                    } else {
-                        12
-                    }))
-                .then(|| buffered.header(terms)[offset as usize / 4 % 4])
+                // An image that has its buffer to itself has only its three sizes there.
+                let end = match buffered.has_neighbours {
+                    true => buffered.texels_offset,
+                    false => buffered.texels_offset.min(12),
+                };
+                (offset < end).then(|| buffered.header(terms)[offset as usize / 4 % 4])
             }
             _ => None,
         }
@@ -160,7 +159,12 @@ impl Host for SideHost<'_> {
             return texel;
         };
         let blends = |sample: Sample| {
-            let state = self.problem.samplers[sample.sampler as usize];
+            let state = self
+                .problem
+                .samplers
+                .get(sample.sampler as usize)
+                .copied()
+                .flatten();
             let is_nearest =
                 state.is_some_and(|it| !it.is_linear && (own.has_one_level || !it.blends_levels));
             sample.lod != Lod::Gather && !is_nearest

@@ -4,6 +4,7 @@
 //! their stores are the same terms, and if the [`side_conditions`] hold, which terms do not show.
 //! Where that fails, [`search`] aims concrete inputs at the terms that differ.
 
+mod barriers;
 mod compare;
 mod host;
 mod obstacle;
@@ -88,7 +89,7 @@ pub fn prove(problem: &Problem<'_>) -> Proof {
             let Some(found) = attempt.obstacle() else {
                 return attempt.proof();
             };
-            // Real arithmetic leaves fewer differences that are no fault, and long unrolling more.
+            // Report the last attempt with short loops: it has the fewest differences that are no fault.
             if most_turns != LONG_LOOP {
                 obstacle = Some(found);
             }
@@ -148,6 +149,10 @@ impl<'a> Attempt<'a> {
                 claims.push([within.repeats, our_loop.repeats, Term::TRUE]);
                 claims.push([next, our_next, within.repeats]);
             }
+            // A subgroup operation names its loop, whose earlier turns decide which lanes are left.
+            if let Some((theirs, ours)) = theirs.named_loop(symbol).zip(ours.named_loop(symbol)) {
+                claims.push([theirs.repeats, ours.repeats, Term::TRUE]);
+            }
         }
         Ok(claims)
     }
@@ -189,7 +194,7 @@ impl<'a> Attempt<'a> {
             ..Obstacle::default()
         };
         for difference in differences {
-            // A term that both sides compute is right in itself, and the slip is in its use.
+            // If both sides compute a term, the fault is on the line that uses it.
             let is_shared = |side: usize| {
                 self.outcomes[1 - side]
                     .sites

@@ -160,12 +160,15 @@ impl<'a> Problem<'a> {
         }
     }
 
+    /// Whether any read or write of upstream's is converted or copied for the port.
+    pub(super) fn has_conventions(&self) -> bool {
+        let is_converted = |memory: &Memory| memory.read.is_some() || !memory.copies.is_empty();
+        !self.copies.is_empty() || self.memories.iter().any(is_converted)
+    }
+
     /// Whether one world's values serve both sides as they are, which a search needs.
     pub fn is_searchable(&self) -> bool {
-        let is_plain = |memory: &Memory| {
-            memory.read.is_none() && memory.copies.is_empty() && memory.stored.is_none()
-        };
-        self.copies.is_empty() && self.memories.iter().all(is_plain)
+        !self.has_conventions() && self.memories.iter().all(|memory| memory.stored.is_none())
     }
 
     /// The buffer of an image that is kept in one, and any other memory itself.

@@ -1,12 +1,12 @@
 //! What must hold beside equal terms: the two interfaces, and what a compiler or other invocations see.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::problem::{Bound, PORT, Problem, UPSTREAM};
-use super::{Attempt, Obstacle};
+use super::{Attempt, Obstacle, barriers};
 use crate::code::op::Op;
-use crate::code::{Binding, BuiltIn, Fences, Site, Slot, Stage, Wire};
-use crate::symbolic::{ABSENT, Form, MemoryId, Outcome, Term, Terms};
+use crate::code::{Binding, BuiltIn, Site, Slot, Stage, Wire};
+use crate::symbolic::{ABSENT, Algebra, Fingerprint, Form, MemoryId, Outcome, Term, Terms};
 
 /// How the two declare themselves differently, in a way that matters whatever they compute.
 pub(super) fn interface(problem: &Problem<'_>) -> Option<String> {
@@ -129,115 +129,79 @@ pub(super) fn outputs(
     Ok(pairs)
 }
 
+/// Gives the term at which a condition fails, from all the terms that upstream's results rest on.
+type Condition = fn(&mut Attempt<'_>, &FxHashSet<Term>) -> Option<Term>;
+
+/// Each with what is wrong if it fails.
+const CONDITIONS: [(Condition, &str); 6] = [
+    (
+        lost_precise,
+        "upstream's result is `precise`, and a compiler may fuse or regroup the port's",
+    ),
+    (
+        barriers::weaker,
+        "the port's barrier does not order all the memory that upstream's does",
+    ),
+    (
+        barriers::divergent,
+        "the port waits at a barrier that part of its workgroup may never come to",
+    ),
+    (
+        divergent_derivative,
+        "the port takes a derivative in a branch or a loop that upstream takes it outside of",
+    ),
+    (
+        barriers::unfounded_vote,
+        "the port takes a value for the same in its whole workgroup, and no barrier of upstream's needs that",
+    ),
+    (
+        cancelled_divisor,
+        "the port divides by a value that may be zero, where upstream does not",
+    ),
+];
+
 /// `live` is all that upstream's results rest on.
 pub(super) fn beyond_terms(attempt: &mut Attempt<'_>, live: &[Term]) -> Option<Obstacle> {
     let live = FxHashSet::from_iter(live.iter().copied());
-    let at = |attempt: &Attempt<'_>, cause, term| {
-        Obstacle::at(
-            cause,
-            [UPSTREAM, PORT].map(|side| attempt.site(side, [term])),
-        )
-    };
-    let [theirs, ours] = &attempt.outcomes;
-    let unkept = theirs
-        .precise
-        .iter()
-        .filter(|term| live.contains(term) && !ours.precise.contains(term));
-    if let Some(&term) = unkept.min() {
-        return Some(at(
-            attempt,
-            "upstream's result is `precise`, and a compiler may fuse or regroup the port's",
-            term,
-        ));
-    }
-    if let Some(barrier) = weaker_barrier(attempt, &live) {
-        return Some(at(
-            attempt,
-            "the port's barrier does not order all the memory that upstream's does",
-            barrier,
-        ));
-    }
-    if let Some(derivative) = divergent_derivative(attempt, &live) {
-        return Some(at(
-            attempt,
-            "the port takes a derivative in a branch that upstream takes it outside of",
-            derivative,
-        ));
-    }
-    if let Some(vote) = unfounded_vote(attempt) {
-        return Some(at(
-            attempt,
-            "the port takes a value for the same in its whole workgroup, and no barrier of upstream's needs that",
-            vote,
-        ));
+    for (condition, cause) in CONDITIONS {
+        if let Some(term) = condition(attempt, &live) {
+            let sites = [UPSTREAM, PORT].map(|side| attempt.site(side, [term]));
+            return Some(Obstacle::at(cause, sites));
+        }
     }
     let cause = declarations(attempt)?;
     Some(Obstacle::at(&cause, [Site::default(); 2]))
 }
 
-fn weaker_barrier(attempt: &Attempt<'_>, live: &FxHashSet<Term>) -> Option<Term> {
+fn lost_precise(attempt: &mut Attempt<'_>, live: &FxHashSet<Term>) -> Option<Term> {
     let [theirs, ours] = &attempt.outcomes;
-    type Class = fn(Fences) -> bool;
-    let [workgroup, buffers, images]: [Class; 3] =
-        [|it| it.workgroup, |it| it.buffers, |it| it.images];
-    // For each memory that is written, what orders it upstream and what in the port.
-    let classes = theirs.memories.keys().filter_map(|&memory| {
-        let MemoryId::Bound(id) = memory else {
-            return Some([workgroup; 2]);
-        };
-        let reads = |&term: &Term| matches!(attempt.terms.form(term), Form::Texel(read, _) | Form::Word(read, _) | Form::Atomic(read, ..) if read == memory);
-        match attempt.problem.memories.get(id as usize) {
-            Some(own) if own.ty.texture().is_some() => live.iter().any(reads).then_some([images; 2]),
-            Some(own) if !own.images.is_empty() => live.iter().any(reads).then_some([images, buffers]),
-            _ => Some([buffers; 2]),
-        }
-    });
-    let classes = Vec::from_iter(classes);
-    let orders = |of: &Outcome, barrier: Term, class: Class| {
-        (of.barriers.iter()).any(|own| own.clock == barrier && class(own.fences))
-    };
-    let barriers = theirs.barriers.iter().map(|it| it.clock);
-    barriers
-        .filter(|barrier| live.contains(barrier))
-        .find(|&barrier| {
-            (classes.iter()).any(|class| {
-                orders(theirs, barrier, class[UPSTREAM]) && !orders(ours, barrier, class[PORT])
-            })
-        })
+    let lost = theirs.precise.difference(&ours.precise);
+    lost.filter(|term| live.contains(term)).min().copied()
 }
 
-/// Upstream is defined only if the tests on the way to its barriers are the same in every invocation. A vote must be made of those.
-fn unfounded_vote(
-    Attempt {
-        terms, outcomes, ..
-    }: &Attempt<'_>,
-) -> Option<Term> {
-    let tests = FxHashSet::from_iter(
-        outcomes[UPSTREAM]
-            .barriers
-            .iter()
-            .flat_map(|barrier| terms.tests(barrier.path)),
-    );
-    // A selector is tested for being equal to each case.
-    let is_selector = |vote| {
-        tests.iter().any(|&test| {
-            terms
-                .operands(test, Op::Equal)
-                .is_some_and(|args| args.contains(&vote))
-        })
-    };
-    let is_founded = |vote| match terms.test(vote) {
-        Some(_) => terms
-            .tests(vote)
-            .iter()
-            .all(|&test| tests.contains(&test) || terms.is_uniform(test)),
-        None => terms.is_uniform(vote) || is_selector(vote),
-    };
-    outcomes[PORT]
-        .votes
-        .iter()
-        .copied()
-        .find(|&vote| !is_founded(vote))
+/// Real algebra takes `x * y / y` for `x`, which it is not where `y` is zero. So a divisor of the
+/// port's must still be one in the results, or be one of upstream's on the same path.
+fn cancelled_divisor(attempt: &mut Attempt<'_>, live: &FxHashSet<Term>) -> Option<Term> {
+    // A convention's divisors are there to be cancelled.
+    if attempt.terms.algebra == Algebra::Exact || attempt.problem.has_conventions() {
+        return None;
+    }
+    let (terms, [theirs, ours]) = (&mut attempt.terms, &attempt.outcomes);
+    let results = ours.closure(terms, ours.roots());
+    let kept = (results.iter().chain(live))
+        .filter_map(|&term| Some([terms.operands(term, Op::Divide)?[1], Term::TRUE]));
+    let mut allowed = FxHashMap::<Fingerprint, Term>::default();
+    for [divisor, path] in [&Vec::from_iter(kept)[..], &theirs.divisors].concat() {
+        for factor in terms.vanishing_factors(divisor) {
+            let known = allowed.entry(factor).or_insert(Term::FALSE);
+            *known = terms.or(*known, path);
+        }
+    }
+    let cancelled = ours.divisors.iter().find(|&&[divisor, path]| {
+        let mut factors = terms.vanishing_factors(divisor).into_iter();
+        !factors.all(|factor| (allowed.get(&factor)).is_some_and(|&on| terms.implies(path, on)))
+    });
+    cancelled.map(|it| it[0])
 }
 
 /// A derivative needs its whole quad, so the port must take it wherever upstream does.

@@ -149,7 +149,7 @@ impl Terms {
         })
     }
 
-    /// Towards zero, to a float with 5 bits of exponent and `mantissa` bits, whose largest is `finite`'s bound.
+    /// Rounds towards zero, to a float with 5 bits of exponent and `mantissa` bits. `finite` is already within its range.
     fn cut(&mut self, finite: Term, mantissa: u32, is_signed: bool) -> Term {
         let bits = self.bits(finite);
         let normal = self.with_number(And, Uint, bits, (u32::MAX << (23 - mantissa)).into());
@@ -232,7 +232,7 @@ impl Terms {
         fields.chunks(32 / bits as usize).map(word).collect()
     }
 
-    /// The reverse.
+    /// The texel that [`Self::packed`] made these words of.
     pub(super) fn unpacked(&mut self, stored: Format, words: &[Term]) -> [Term; 4] {
         let (bits, scalar) = (stored.bits(), stored.scalar());
         std::array::from_fn(|channel| {

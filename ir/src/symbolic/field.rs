@@ -10,7 +10,7 @@ use crate::scramble;
 const PRIME: u64 = 0x35a4_e9c2_7b1d_6f61;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Fingerprint([u64; 2]);
+pub struct Fingerprint([u64; 2]);
 
 fn multiply(a: u64, b: u64) -> u64 {
     (u128::from(a) * u128::from(b) % u128::from(PRIME)) as u64

@@ -164,7 +164,8 @@ impl Symbolic<'_> {
         });
     }
 
-    /// The integer that GLSL's float for a layer was made from, if it was. One that a float cannot hold is past the last layer either way.
+    /// GLSL gives a layer as a float. This is the integer that it was converted from, if any.
+    /// An integer too large to convert exactly is past the last layer either way.
     fn whole_layer(&mut self, layer: Term) -> Option<Term> {
         let rounded = self.terms.operands(layer, Op::Convert)?[0];
         let float = self.terms.operands(rounded, Op::Round)?[0];

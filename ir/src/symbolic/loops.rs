@@ -16,6 +16,7 @@ struct Checkpoint {
     registers: usize,
     loops: usize,
     derivatives: usize,
+    divisors: usize,
     barriers: usize,
     accesses: usize,
     votes: usize,
@@ -41,6 +42,7 @@ impl Symbolic<'_> {
             registers: self.registers.mark(),
             loops: self.outcome.loops.len(),
             derivatives: self.outcome.derivatives.len(),
+            divisors: self.outcome.divisors.len(),
             barriers: self.outcome.barriers.len(),
             accesses: self.outcome.accesses.len(),
             votes: self.outcome.votes.len(),
@@ -75,6 +77,7 @@ impl Symbolic<'_> {
         self.registers.undo(to.registers);
         self.outcome.loops.truncate(to.loops);
         self.outcome.derivatives.truncate(to.derivatives);
+        self.outcome.divisors.truncate(to.divisors);
         self.outcome.barriers.truncate(to.barriers);
         self.outcome.accesses.truncate(to.accesses);
         self.outcome.votes.truncate(to.votes);

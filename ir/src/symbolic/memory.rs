@@ -190,8 +190,8 @@ impl Symbolic<'_> {
         [self.state(memory), self.term(self.clock_register())]
     }
 
-    /// A fence counts as a barrier too, which only takes orders away from upstream. Several in a row are one.
-    pub fn barrier(&mut self, fences: Fences) {
+    /// A fence moves the clock too, since no access may cross it. Several in a row move it once.
+    pub fn barrier(&mut self, fences: Fences, waits: bool) {
         self.has_unfenced_store = false;
         let mut clock = self.term(self.clock_register());
         if self.idle_barrier.replace(self.path) != Some(self.path) {
@@ -202,6 +202,7 @@ impl Symbolic<'_> {
         self.outcome.barriers.push(Barrier {
             clock: barrier,
             fences,
+            waits,
             path: self.path,
         });
     }

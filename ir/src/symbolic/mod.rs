@@ -24,6 +24,7 @@ mod term;
 mod tests;
 
 pub use contract::{ABSENT, Buffered};
+pub use field::Fingerprint;
 pub use host::{Host, Memory, OwnBindings, default_input};
 pub use range::Range;
 pub use run::{Access, Assumption, Barrier, Loop, Outcome, run};

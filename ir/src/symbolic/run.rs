@@ -61,6 +61,8 @@ pub struct Barrier {
     /// The clock after it.
     pub clock: Term,
     pub fences: Fences,
+    /// It waits for the whole workgroup, which a fence does not.
+    pub waits: bool,
     /// The condition on which it is reached.
     pub path: Term,
 }
@@ -77,6 +79,8 @@ pub struct Outcome {
     pub loops: Vec<Loop>,
     /// Each derivative, with the condition of the path that takes it.
     pub derivatives: Vec<[Term; 2]>,
+    /// Each float that it divides by, with the condition of the path that does.
+    pub divisors: Vec<[Term; 2]>,
     /// Several in a row have one clock.
     pub barriers: Vec<Barrier>,
     /// The values that were taken to be the same in every invocation. See [`Shader::votes`].
@@ -112,11 +116,16 @@ impl Outcome {
         (self.loops.iter()).find_map(|within| Some((*within.carried.get(&term)?, within)))
     }
 
+    /// The loop that a [`Form::Loop`] names.
+    pub fn named_loop(&self, name: Term) -> Option<&Loop> {
+        self.loops.iter().find(|own| own.name == name)
+    }
+
     /// All that `roots` are made from, through loops too, each after its arguments.
     pub fn closure(&self, terms: &Terms, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
         terms.closure(roots, |term| match self.carried(term) {
             Some(([first, next], within)) => vec![first, next, within.repeats],
-            None => Vec::new(),
+            None => Vec::from_iter(self.named_loop(term).map(|own| own.repeats)),
         })
     }
 }
@@ -172,7 +181,7 @@ pub fn run(
     for wire in &shader.inputs {
         values[wire.register as usize] = Value::Term(host.input(terms, shader, wire));
     }
-    // A store may go to other memories than its own, of which the host has no more than this.
+    // The clock, and a state for each memory. A host may copy a binding's stores to three others.
     let states = 1 + 4 * shader.bindings.len() + shader.shared_variables.len();
     values.extend([Value::Term(Term::START)].repeat(states));
     let mut machine = Symbolic {
@@ -310,12 +319,12 @@ impl Symbolic<'_> {
                 paths.extend(returned.map(|path| (next, path)));
                 return Ok(Some(paths));
             }
-            // A port that is right without a barrier is right with it.
+            // The barrier of a `workgroupUniformLoad` only adds order, so a proof may leave it out.
             Control::Barrier {
                 is_implied: true, ..
             } if !self.has_unfenced_store => return Ok(None),
-            Control::Barrier { fences, .. } => {
-                self.barrier(fences);
+            Control::Barrier { fences, waits, .. } => {
+                self.barrier(fences, waits);
                 return Ok(None);
             }
             Control::Derivative {
@@ -326,6 +335,7 @@ impl Symbolic<'_> {
             } => {
                 let of = self.term(from);
                 let derivative = self.terms.make(Form::Derivative(axis as u8, grain), &[of]);
+                let path = self.path_in_turn();
                 self.outcome.derivatives.push([derivative, path]);
                 (to, derivative)
             }
@@ -334,6 +344,16 @@ impl Symbolic<'_> {
         let term = self.noted(term);
         self.set(to, Value::Term(term));
         Ok(None)
+    }
+
+    /// The current path, and in a loop also that the invocation has not left it in an earlier turn.
+    fn path_in_turn(&mut self) -> Term {
+        if self.within == Term::START {
+            return self.path;
+        }
+        let is_in_turn = self.terms.make(Form::Carried, &[self.within]);
+        let is_in_turn = self.terms.condition(is_in_turn);
+        self.terms.and(self.path, is_in_turn)
     }
 
     fn subgroup(&mut self, mut op: Collective, kind: Kind, from: Register) -> Term {
@@ -405,6 +425,13 @@ impl Machine for Symbolic<'_> {
                 } else {
                     is_nan
                 });
+            }
+            (Op::Divide, &[_, by]) if kind == Kind::Float => {
+                self.outcome.divisors.push([by, self.path]);
+            }
+            (Op::InverseSqrt, &[square]) if kind == Kind::Float => {
+                let root = self.terms.float(Op::Sqrt, &[square]);
+                self.outcome.divisors.push([root, self.path]);
             }
             (Op::ShiftRight, &[bits, _]) => precise = self.terms.hidden_value(bits),
             (Op::Select, _) if kind == Kind::Bool => {

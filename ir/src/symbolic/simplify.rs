@@ -3,6 +3,8 @@
 //! Every rule here is an identity. A rule that is missing costs a proof, and one that is wrong
 //! proves a wrong port, so the tests hold each to the numbers that [`Op::apply`] gives.
 
+use rustc_hash::FxHashSet;
+
 use super::field::Fingerprint;
 use super::term::{Algebra, Form, Term, Terms};
 use crate::code::op::Kind::{self, Bool, Float, Half, Sint, Uint};
@@ -10,6 +12,8 @@ use crate::code::op::Op::{self, *};
 
 const EXPONENT_BITS: f64 = 0x7f80_0000 as f64;
 const LONGEST_TABLE: f64 = 32.0;
+/// A float from here on has no fraction, so adding one is how a shader rounds.
+const ROUNDING_ADDEND: f64 = (1 << 23) as f64;
 
 impl Terms {
     /// On 32-bit floats.
@@ -175,7 +179,12 @@ impl Terms {
             return None;
         }
         let [a, b] = [args[0], args[args.len() - 1]].map(|arg| self.node(arg).fingerprint);
+        let rounds = |&arg: &Term| {
+            self.as_number(arg)
+                .is_some_and(|it| it.abs() >= ROUNDING_ADDEND)
+        };
         match op {
+            Add | Subtract if kind == Float && args.iter().any(rounds) => None,
             Add => Some(a.add(b)),
             Subtract => Some(a.add(b.negate())),
             Negate => Some(a.negate()),
@@ -188,6 +197,21 @@ impl Terms {
     /// `a - b`, if that is the same for every input.
     pub fn distance(&self, a: Term, b: Term) -> Option<i32> {
         self.polynomial(Subtract, Uint, &[a, b])?.integer()
+    }
+
+    /// The factors of a float that may be zero. Each is squared, so that its sign does not count.
+    pub fn vanishing_factors(&self, product: Term) -> Vec<Fingerprint> {
+        let (mut open, mut seen, mut factors) = (vec![product], FxHashSet::default(), Vec::new());
+        while let Some(term) = open.pop() {
+            let node = self.node(term);
+            match node.form {
+                _ if !seen.insert(term) || node.range.low > 0.0 || node.range.high < 0.0 => {}
+                Form::Op(Multiply | Negate, ..) => open.extend(self.args(term)),
+                Form::Op(Divide, ..) => open.push(self.args(term)[0]),
+                _ => factors.push(node.fingerprint.multiply(node.fingerprint)),
+            }
+        }
+        factors
     }
 
     /// The operands of `term`, if it is this operation.

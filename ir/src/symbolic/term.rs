@@ -166,7 +166,12 @@ pub struct Terms {
 /// Whether two compilers could have folded one expression to these.
 pub fn are_near(a: f64, b: f64) -> bool {
     let bits = |number| Kind::Float.bits(number);
-    a.fract() != 0.0 && b.fract() != 0.0 && bits(a).abs_diff(bits(b)) <= FOLDING_ERROR
+    is_fraction(a) && is_fraction(b) && bits(a).abs_diff(bits(b)) <= FOLDING_ERROR
+}
+
+/// Folding leaves whole numbers exact, and a subnormal is an integer that is kept in a float's bits.
+fn is_fraction(number: f64) -> bool {
+    number.fract() != 0.0 && (number as f32).is_normal()
 }
 
 impl Terms {
@@ -245,7 +250,7 @@ impl Terms {
     /// `number`, rounded or wrapped to `kind`.
     pub fn constant(&mut self, kind: Kind, number: f64) -> Term {
         let mut bits = kind.bits(number);
-        if kind.is_float() && kind.number(bits).fract().abs() > 0.0 {
+        if kind.is_float() && is_fraction(kind.number(bits)) {
             let (sign, reach) = match kind {
                 Kind::Half => (bits & 1 << 15, 1),
                 _ => (bits & 1 << 31, FOLDING_ERROR),
@@ -352,7 +357,7 @@ impl Terms {
     }
 
     /// All that `roots` are made from, themselves included, each after its arguments.
-    /// `more` gives what else a term rests on, and stands for a carried variable's arguments.
+    /// `more` gives what else a loop rests on, and what stands for a carried variable's arguments.
     pub fn closure(
         &self,
         roots: impl IntoIterator<Item = Term>,
@@ -363,6 +368,7 @@ impl Terms {
             if seen.insert(term) {
                 match self.form(term) {
                     Form::Carried => open.extend(more(term)),
+                    Form::Loop(_) => open.extend(self.args(term).iter().copied().chain(more(term))),
                     _ => open.extend(self.args(term)),
                 }
             }

@@ -20,7 +20,7 @@ pub(super) type Matching = Vec<Option<usize>>;
 type Rule<'a> = &'a dyn Fn(&Item, &Item) -> bool;
 
 /// `uMainTex`, `u_main_tex` and `u_main_tex_` are one name.
-fn letters(name: &str) -> String {
+pub(super) fn letters(name: &str) -> String {
     name.chars()
         .filter(|c| c.is_alphanumeric())
         .flat_map(char::to_lowercase)

@@ -5,12 +5,13 @@ use shaderport_ir::code::types::{Member, Type};
 use shaderport_ir::code::{Binding, Shader, Slot, Wire};
 use shaderport_ir::proof::{Bound, Memory, Moved, Problem, Side};
 use shaderport_ir::symbolic::Buffered;
+use shaderport_webgpu::Format;
 use shaderport_webgpu::image::{COPY_ROW_ALIGNMENT, ImageBuffer};
 
-use super::matching::{Item, MOST_WAYS, Matching, matchings};
+use super::matching::{Item, MOST_WAYS, Matching, letters, matchings};
 use crate::upstream::{CompiledFile, LOOSE_BLOCK};
 
-/// The id of every sampler that is part of a combined one upstream: each is its texture's own.
+/// The id of the samplers that are part of a combined one upstream, where no name tells them apart.
 const OWN_SAMPLER: usize = 0;
 /// Past every location that upstream can have.
 pub(super) const SPARE_LOCATIONS: u32 = 128;
@@ -212,12 +213,12 @@ fn held_images(
     let namesakes = all.clone().filter(|it| stands_for(buffer, it.1));
     let mut held = Vec::from_iter(namesakes.map(|(index, it)| (element(it).unwrap_or(0), index)));
     if let [(0, first)] = held[..] {
-        let is_lodger = |image: &Binding| {
+        let is_unnamed = |image: &Binding| {
             image.ty.texture() == upstream.bindings[first].ty.texture()
                 && port.bindings.iter().all(|own| own.name != image.name)
         };
-        let lodgers = all.skip(first + 1).filter(|it| is_lodger(it.1));
-        held.extend((1..room).zip(lodgers.map(|it| it.0)));
+        let unnamed = all.skip(first + 1).filter(|it| is_unnamed(it.1));
+        held.extend((1..room).zip(unnamed.map(|it| it.0)));
     }
     held
 }
@@ -231,6 +232,9 @@ fn lower(pairing: &mut Pairing, upstream: &Shader, buffer: &Binding, own: usize)
         _ => 1,
     };
     let images = held_images(upstream, &pairing.port, buffer, count);
+    if images.is_empty() {
+        return false;
+    }
     let (layout, holder) = (
         ImageBuffer::new(vec![String::new(); count], COPY_ROW_ALIGNMENT),
         pairing.memories.len(),
@@ -268,130 +272,157 @@ fn lower(pairing: &mut Pairing, upstream: &Shader, buffer: &Binding, own: usize)
         buffer.name
     );
     pairing.premises.push(premise);
-    !images.is_empty()
+    true
 }
 
-/// The likeliest comes first.
-pub(super) fn pairings(file: &CompiledFile, upstream: &Shader, port: &Shader) -> Vec<Pairing> {
-    let declared = |binding: &Binding| &file.declared[binding.binding as usize];
-    let is_sampler = |binding: &Binding| matches!(binding.ty, Type::Handle(None));
-    let siblings = |of: &Binding| {
-        Vec::from_iter(
-            upstream
-                .bindings
-                .iter()
-                .filter(|it| declared(it).name == declared(of).name),
-        )
-    };
-    let is_combined =
-        |binding: &Binding| is_sampler(binding) && !siblings(binding).into_iter().all(is_sampler);
-    let loose = upstream
-        .bindings
-        .iter()
-        .position(|it| it.type_name == LOOSE_BLOCK);
-    let their_members = loose.map_or(Vec::new(), |loose| members(&upstream.bindings[loose]));
-    let their_members: Vec<_> = their_members
-        .into_iter()
-        .map(|member| ((0, member.clone()), member_item(&member)))
-        .collect();
+fn is_sampler(binding: &Binding) -> bool {
+    matches!(binding.ty, Type::Handle(None))
+}
 
-    let theirs = (0..)
-        .zip(&upstream.bindings)
-        .filter(|&(index, it)| Some(index) != loose && !is_combined(it));
-    let theirs: Vec<_> = theirs
-        .map(|(index, binding)| {
-            let own = declared(binding);
-            let is_first = siblings(binding)
-                .first()
-                .is_some_and(|first| first.binding == binding.binding);
-            let place = own
-                .binding
-                .filter(|_| is_first)
-                .map(|number| [own.set, number]);
-            let names = vec![binding.name.clone(), binding.type_name.clone()];
-            (
-                index,
-                Item {
-                    names,
-                    place,
-                    ty: type_of(binding),
-                    is_used: true,
-                },
-            )
-        })
-        .collect();
-    let (mut ours, mut our_members) = (Vec::new(), Vec::new());
-    for (index, binding) in port.bindings.iter().enumerate() {
-        let element = |name: &String| format!("{name}[{}]", binding.element);
-        let item = Item {
-            names: vec![
-                binding.name.clone(),
-                binding.type_name.clone(),
-                element(&binding.name),
-            ],
+/// A loose uniform, with the index of the binding that holds it.
+type Uniform = (usize, Member);
+
+fn uniform_items(index: usize, block: &Binding) -> Vec<(Uniform, Item)> {
+    let item = |member: Member| ((index, member.clone()), member_item(&member));
+    members(block).into_iter().map(item).collect()
+}
+
+/// The two shaders, and the GLSL declarations behind upstream's bindings.
+struct Shaders<'a> {
+    file: &'a CompiledFile,
+    upstream: &'a Shader,
+    port: &'a Shader,
+    /// The binding that holds upstream's loose uniforms.
+    loose: Option<usize>,
+}
+
+impl Shaders<'_> {
+    fn declared_name(&self, binding: &Binding) -> &str {
+        &self.file.declared[binding.binding as usize].name
+    }
+
+    /// Upstream's bindings that come from the same declaration as `of`.
+    fn siblings(&self, of: &Binding) -> Vec<&Binding> {
+        let all = self.upstream.bindings.iter();
+        all.filter(|it| self.declared_name(it) == self.declared_name(of))
+            .collect()
+    }
+
+    /// Whether it is the sampler of a `sampler2D` or the like.
+    fn is_combined(&self, binding: &Binding) -> bool {
+        is_sampler(binding) && !self.siblings(binding).into_iter().all(is_sampler)
+    }
+
+    /// The id of each combined sampler that one of the port's is named after, by the [`letters`] of
+    /// that name. A port with only one such may use it for every texture, so then there is none.
+    fn named_samplers(&self) -> FxHashMap<String, usize> {
+        let ours = self.port.bindings.iter().filter(|it| is_sampler(it));
+        let ours = Vec::from_iter(ours.map(|it| letters(&it.name)));
+        let combined = (1..)
+            .zip(&self.upstream.bindings)
+            .filter(|it| self.is_combined(it.1));
+        let mut named = FxHashMap::from_iter(combined.map(|(id, it)| (self.sampler_name(it), id)));
+        named.retain(|name, _| ours.contains(name));
+        if named.len() == 1 {
+            named.clear();
+        }
+        named
+    }
+
+    fn sampler_name(&self, combined: &Binding) -> String {
+        letters(self.declared_name(combined)) + "sampler"
+    }
+
+    fn their_resources(&self) -> Vec<(usize, Item)> {
+        let item = |binding: &Binding| {
+            let declared = &self.file.declared[binding.binding as usize];
+            let is_first = self.siblings(binding)[0].binding == binding.binding;
+            let number = declared.binding.filter(|_| is_first);
+            Item {
+                names: vec![binding.name.clone(), binding.type_name.clone()],
+                place: number.map(|number| [declared.set, number]),
+                ty: type_of(binding),
+                is_used: true,
+            }
+        };
+        let all = self.upstream.bindings.iter().enumerate();
+        let own = all.filter(|&(index, it)| Some(index) != self.loose && !self.is_combined(it));
+        own.map(|(index, binding)| (index, item(binding))).collect()
+    }
+
+    fn our_resource(&self, binding: &Binding) -> Item {
+        let element = format!("{}[{}]", binding.name, binding.element);
+        let holds_images = (self.upstream.bindings.iter()).any(|image| stands_for(binding, image));
+        Item {
+            names: vec![binding.name.clone(), binding.type_name.clone(), element],
             place: Some([binding.group, binding.binding]),
-            ty: match upstream
-                .bindings
-                .iter()
-                .any(|image| stands_for(binding, image))
-            {
-                true => "images".into(),
-                false => type_of(binding),
+            ty: if holds_images {
+                "images".into()
+            } else {
+                type_of(binding)
             },
             is_used: binding.is_used,
-        };
-        let own: Vec<_> = members(binding)
-            .into_iter()
-            .map(|member| ((index, member.clone()), member_item(&member)))
-            .collect();
-        let has_namesake = own
-            .iter()
-            .any(|own| their_members.iter().any(|other| other.1.is_called(&own.1)));
-        let mut blocks = theirs.iter().filter(|other| other.1.ty == item.ty);
-        let is_loose = loose.is_some() && item.ty == "buffer" && !binding.is_storage;
-        match is_loose
-            && (has_namesake
-                || !blocks.any(|other| other.1.is_called(&item) || other.1.place == item.place))
-        {
-            true => our_members.extend(own),
-            false => ours.push((index, item)),
         }
     }
-    let (resources, uniforms) = (
-        Sort::new([theirs, ours]),
-        Sort::new([their_members, our_members]),
-    );
-    let wires = [
-        (&upstream.inputs, &port.inputs, &file.inputs),
-        (&upstream.outputs, &port.outputs, &file.outputs),
-    ];
-    let [inputs, outputs] = wires.map(|(theirs, ours, varyings)| {
-        let theirs = wire_items(theirs, |location, item| {
-            let Some((varying, is_placed)) = varyings.iter().find(|it| it.0.location == location)
-            else {
-                return;
-            };
-            item.names.splice(0..0, varying.names.iter().cloned());
-            item.place.take_if(|_| !is_placed);
-        });
-        Sort::new([theirs, wire_items(ours, |_, _| {})])
-    });
 
-    let memory = |binding: &Binding| Memory::new(&binding.name, &binding.ty);
-    let bound = |index: usize| match &upstream.bindings[index] {
-        binding if is_combined(binding) => Bound::Sampler(OWN_SAMPLER),
-        binding if is_sampler(binding) => Bound::Sampler(index + 1),
-        _ => Bound::Memory(index),
-    };
-    let counts = [
-        resources.ways.len(),
-        uniforms.ways.len(),
-        inputs.ways.len(),
-        outputs.ways.len(),
-    ];
-    let total = counts.iter().product::<usize>().min(MOST_WAYS);
-    let pairing = |number: usize| {
-        let way = |sort: usize| number / counts[..sort].iter().product::<usize>() % counts[sort];
+    /// A uniform block of the port's holds loose uniforms if it has the name of one, or if it stands for no block.
+    fn resources_and_uniforms(&self) -> (Sort<usize>, Sort<Uniform>) {
+        let their_uniforms = (self.loose).map_or(Vec::new(), |loose| {
+            uniform_items(loose, &self.upstream.bindings[loose])
+        });
+        let (theirs, mut ours, mut our_uniforms) = (self.their_resources(), Vec::new(), Vec::new());
+        for (index, binding) in self.port.bindings.iter().enumerate() {
+            let (item, uniforms) = (self.our_resource(binding), uniform_items(index, binding));
+            let has_namesake = (uniforms.iter())
+                .any(|own| their_uniforms.iter().any(|other| other.1.is_called(&own.1)));
+            let has_twin = theirs.iter().any(|(_, other)| {
+                other.ty == item.ty && (other.is_called(&item) || other.place == item.place)
+            });
+            let may_be_loose = self.loose.is_some() && item.ty == "buffer" && !binding.is_storage;
+            match may_be_loose && (has_namesake || !has_twin) {
+                true => our_uniforms.extend(uniforms),
+                false => ours.push((index, item)),
+            }
+        }
+        (
+            Sort::new([theirs, ours]),
+            Sort::new([their_uniforms, our_uniforms]),
+        )
+    }
+
+    /// The locations of the inputs, and those of the outputs.
+    fn locations(&self) -> [Sort<u32>; 2] {
+        let wires = [
+            (&self.upstream.inputs, &self.port.inputs, &self.file.inputs),
+            (
+                &self.upstream.outputs,
+                &self.port.outputs,
+                &self.file.outputs,
+            ),
+        ];
+        wires.map(|(theirs, ours, varyings)| {
+            let theirs = wire_items(theirs, |location, item| {
+                if let Some((varying, is_placed)) =
+                    varyings.iter().find(|it| it.0.location == location)
+                {
+                    item.names.splice(0..0, varying.names.iter().cloned());
+                    item.place.take_if(|_| !is_placed);
+                }
+            });
+            Sort::new([theirs, wire_items(ours, |_, _| {})])
+        })
+    }
+
+    /// With each of the port's resources bound as upstream's in `way`.
+    fn with_resources(&self, resources: &Sort<usize>, way: usize) -> Pairing {
+        let (upstream, port, named) = (self.upstream, self.port, self.named_samplers());
+        let sampler = |name: String| Bound::Sampler(*named.get(&name).unwrap_or(&OWN_SAMPLER));
+        let bound = |index: usize| match &upstream.bindings[index] {
+            binding if self.is_combined(binding) => sampler(self.sampler_name(binding)),
+            binding if is_sampler(binding) => Bound::Sampler(index + 1),
+            _ => Bound::Memory(index),
+        };
+        let memory = |binding: &Binding| Memory::new(&binding.name, &binding.ty);
         let mut pairing = Pairing {
             port: port.clone(),
             bound: [
@@ -402,52 +433,77 @@ pub(super) fn pairings(file: &CompiledFile, upstream: &Shader, port: &Shader) ->
             premises: Vec::new(),
             unpaired: None,
         };
-        for (&own, twin) in resources.paired(way(0), &mut pairing) {
+        for (&own, twin) in resources.paired(way, &mut pairing) {
             let binding = &port.bindings[own];
             match twin {
                 Some(&twin) => {
                     pairing.bound[1][own] = bound(twin);
-                    let (memory, format) = (
-                        &mut pairing.memories[twin],
-                        binding.ty.texture().and_then(|it| it.format),
-                    );
-                    memory.stored = format.filter(|&own| {
-                        memory
-                            .format
-                            .is_some_and(|format| format != own && format.in_core() == own)
-                    });
+                    let memory = &mut pairing.memories[twin];
+                    let widened = memory
+                        .format
+                        .map(Format::in_core)
+                        .filter(|&core| Some(core) != memory.format);
+                    let format = binding.ty.texture().and_then(|it| it.format);
+                    memory.stored = format.filter(|_| format == widened);
                 }
-                None if is_sampler(binding) => pairing.bound[1][own] = Bound::Sampler(OWN_SAMPLER),
+                None if is_sampler(binding) => {
+                    pairing.bound[1][own] = sampler(letters(&binding.name))
+                }
                 None if lower(&mut pairing, upstream, binding, own) => {}
                 None if binding.is_used => pairing.unpaired = Some(binding.name.clone()),
                 None => {}
             }
         }
+        pairing
+    }
+}
+
+impl Pairing {
+    fn move_uniforms(&mut self, uniforms: &Sort<Uniform>, way: usize) {
         let mut blocks = FxHashMap::<usize, FxHashMap<u32, Moved>>::default();
-        for ((own, member), twin) in uniforms.paired(way(1), &mut pairing) {
-            let words = twin
-                .zip(loose)
-                .map(|(twin, loose)| moved_words(&twin.1, member, loose));
+        for ((own, member), twin) in uniforms.paired(way, self) {
+            let words = twin.map(|(loose, twin)| moved_words(twin, member, *loose));
             blocks
                 .entry(*own)
                 .or_default()
                 .extend(words.unwrap_or_default());
         }
-        blocks
-            .into_iter()
-            .for_each(|(own, words)| pairing.bound[1][own] = Bound::Words(words));
-        let [inputs, outputs] = [(&inputs, way(2)), (&outputs, way(3))]
-            .map(|(sort, way)| sort.paired(way, &mut pairing));
-        for (wires, moves) in [
-            (&mut pairing.port.inputs, inputs),
-            (&mut pairing.port.outputs, outputs),
-        ] {
-            renumber(
-                wires,
-                &Vec::from_iter(moves.into_iter().map(|(own, twin)| (*own, twin.copied()))),
-            );
+        for (own, words) in blocks {
+            self.bound[1][own] = Bound::Words(words);
         }
+    }
+
+    /// Each of the port's locations with upstream's.
+    fn moves(&mut self, locations: &Sort<u32>, way: usize) -> Vec<(u32, Option<u32>)> {
+        let pairs = locations.paired(way, self).into_iter();
+        pairs.map(|(own, twin)| (*own, twin.copied())).collect()
+    }
+}
+
+/// The likeliest comes first.
+pub(super) fn pairings(file: &CompiledFile, upstream: &Shader, port: &Shader) -> Vec<Pairing> {
+    let loose = (upstream.bindings.iter()).position(|it| it.type_name == LOOSE_BLOCK);
+    let shaders = Shaders {
+        file,
+        upstream,
+        port,
+        loose,
+    };
+    let (resources, uniforms) = shaders.resources_and_uniforms();
+    let [inputs, outputs] = shaders.locations();
+    let counts = [&resources.ways, &uniforms.ways, &inputs.ways, &outputs.ways].map(Vec::len);
+    let pairing = |number: usize| {
+        let way = |sort: usize| number / counts[..sort].iter().product::<usize>() % counts[sort];
+        let mut pairing = shaders.with_resources(&resources, way(0));
+        pairing.move_uniforms(&uniforms, way(1));
+        let moves = [
+            pairing.moves(&inputs, way(2)),
+            pairing.moves(&outputs, way(3)),
+        ];
+        renumber(&mut pairing.port.inputs, &moves[0]);
+        renumber(&mut pairing.port.outputs, &moves[1]);
         pairing
     };
+    let total = counts.iter().product::<usize>().min(MOST_WAYS);
     (0..total).map(pairing).collect()
 }

@@ -26,6 +26,8 @@ pub(super) struct Unknowns {
     pub memory: usize,
     /// The memory and the byte offset of a uniform that holds the frame's exposure, if there is one.
     pub exposure: Option<(usize, u32)>,
+    /// The texture is the previous frame's, which had an exposure of its own.
+    pub is_previous: bool,
 }
 
 /// One side's convention, with its unknown factors kept apart from its numbers.
@@ -203,7 +205,8 @@ impl Unknowns {
 
     fn exposure(self, terms: &mut Terms) -> Term {
         let Some((memory, offset)) = self.exposure else {
-            return terms.make(Form::Input(Input::Fact(u32::MAX)), &[]);
+            let fact = u32::MAX - u32::from(self.is_previous);
+            return terms.make(Form::Input(Input::Fact(fact)), &[]);
         };
         let address = terms.number(offset.into());
         let word = terms.make(
@@ -220,6 +223,20 @@ mod tests {
     use shaderport_manifest::Manifest;
 
     use super::*;
+
+    #[test]
+    fn the_previous_frame_has_an_exposure_of_its_own() {
+        let mut terms = Terms::new(Algebra::Real, u64::MAX);
+        let [current, previous] = [false, true].map(|is_previous| {
+            Unknowns {
+                memory: 0,
+                exposure: None,
+                is_previous,
+            }
+            .exposure(&mut terms)
+        });
+        assert_ne!(current, previous);
+    }
 
     #[test]
     fn terms_convert_as_the_codec_does() {
@@ -261,6 +278,7 @@ mod tests {
                 let unknowns = Unknowns {
                     memory: 0,
                     exposure: None,
+                    is_previous: false,
                 };
                 let known = [
                     (unknowns.size(&mut terms, 0), 8.0),

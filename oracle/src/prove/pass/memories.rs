@@ -164,7 +164,8 @@ impl<'a> Table<'a> {
     ) -> Modelled<Option<Conversion>> {
         let ours = &self.pass.sides[PORT].resources[ours];
         let theirs = &self.pass.sides[UPSTREAM].resources[ours.counterpart];
-        let fact = if previous == Some(true) {
+        let is_previous = previous == Some(true);
+        let fact = if is_previous {
             "previous_exposure"
         } else {
             "exposure"
@@ -173,6 +174,7 @@ impl<'a> Table<'a> {
         let unknowns = Unknowns {
             memory,
             exposure: is_exposed.then(|| self.word_of(fact)).flatten(),
+            is_previous,
         };
         let ends = match previous {
             Some(_) => [&ours.convention, &theirs.convention],
