@@ -260,6 +260,19 @@ fn a_changes_rewrite_that_reaches_past_its_lines_is_not_proved() {
 }
 
 #[test]
+fn stated_values_past_32_bits_prove_nothing() {
+    let manifest = "verify = { frames = 1, trials = 0 }\ntexture.out = {}\nuniforms.seed.range = [0, 4294967296]
+        [[pass]]\nname = 'p'\nfragment = 'p.frag'\nwrite.Out = 'out'";
+    let shader = "uniform uint seed; in float across; out vec4 Out;
+        void main() { Out = vec4(seed == 77u ? 0.25 : across); }";
+    let mut job = Project::new(manifest, &[("p.frag", shader)]).job();
+    job.wgsl.files["p.wgsl"] = crate::project::replaced(&job.wgsl.files["p.wgsl"], "0.25", "0.5");
+    let verdict = judged(&job);
+    let level = verdict.proofs[0].level;
+    assert_eq!(level, shaderport_oracle::ProofLevel::None, "{verdict}");
+}
+
+#[test]
 fn a_proof_names_the_stated_values_that_it_needs_and_no_others() {
     let manifest = "texture.out = { format = 'rgba32float' }\nuniforms = { gain = { range = [0.5, 2] }, taps = 3, lift = 0.25 }
         [[pass]]\nname = 'p'\nfragment = 'p.frag'\nwrite.Out = 'out'";

@@ -8,7 +8,7 @@ use shaderport_plan::uniforms::Value;
 
 use super::memories::{Key, Table};
 
-/// Finding those that a proof needs takes a proof for each.
+/// Telling whether a proof needs a stated value takes one more proof, so only this many are tested.
 const MOST_SIFTED: usize = 16;
 
 /// What the manifest states of one uniform.
@@ -37,9 +37,11 @@ impl Table<'_> {
                     Number::Uint => Kind::Uint,
                 };
                 let name = &field.names[0];
-                // A bound is rounded as a value is. Terms count every integer as signed.
+                // A bound is rounded as a value is.
                 let [least, most] = [low, high].map(|bound| kind.number(kind.bits(bound)));
-                (kind.is_float() || most <= i32::MAX.into()).then(|| Stated {
+                // Terms count every integer as signed, and a bound that has wrapped would narrow the range.
+                let fits = |bound: f64| (i32::MIN.into()..=i32::MAX.into()).contains(&bound);
+                (kind.is_float() || [low, high, most].into_iter().all(fits)).then(|| Stated {
                     premise: match low == high {
                         true => format!("`{name}` is {low}"),
                         false => format!("`{name}` is from {low} to {high}"),
@@ -57,7 +59,8 @@ impl Table<'_> {
     }
 }
 
-/// With as few of `stated` among its premises as it needs. Where there is no proof, the obstacle is that of all inputs.
+/// Proves `problem`, with as few of `stated` among the premises as it needs. Where there is no proof, the
+/// obstacle is the one that is met with nothing assumed.
 pub(super) fn prove(problem: &mut Problem<'_>, stated: &[Stated]) -> proof::Proof {
     let mut attempt = |given: &[&Stated]| {
         let words = given
