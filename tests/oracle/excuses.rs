@@ -89,3 +89,25 @@ fn a_race_that_only_the_port_has_is_no_pass() {
     );
     assert_eq!(verdict.outcome(), Outcome::Failed, "{verdict}");
 }
+
+/// The trials that show it are dropped, since they cannot be compared. Only the aimed search is left.
+#[test]
+fn the_order_of_atomics_hides_no_rare_fault() {
+    let shader = "layout(local_size_x = 64) in;
+        layout(std430, binding = 0) readonly buffer Src { uint src[]; };
+        layout(std430, binding = 1) buffer Count { uint count; };
+        layout(std430, binding = 2) buffer Dst { uint dst[]; };
+        void main() {
+            uint at = atomicAdd(count, 1u), value = src[gl_GlobalInvocationID.x];
+            dst[at] = at + (value == 12345u ? 7u : 3u * value);
+        }";
+    let manifest = "verify.frames = 1\nbuffer.Src = { bytes = '4 * 64' }\n\
+        buffer.Count = { bytes = '4', clear = true }\nbuffer.Dst = { bytes = '4 * 256', clear = true }\n\
+        [[pass]]\nname = 'p'\ncompute = 'p.comp'\ndispatch = '64'\nread.Src = 'Src'\nwrite = { Count = 'Count', Dst = 'Dst' }";
+    let project = Project::new(manifest, &[("p.comp", shader)]);
+    let verdict = verdict(&project, &[("7u", "8u")]);
+    let mut checks = verdict.checks.iter();
+    let proof = checks.find(|check| check.kind == shaderport_oracle::CheckKind::Proof);
+    let outcome = proof.map(|check| check.outcome);
+    assert_eq!(outcome, Some(Outcome::Skipped), "{verdict}");
+}

@@ -55,7 +55,7 @@ impl Proof {
         });
         let Some(witness) = searched.witness else {
             if let Some(stop) = self.stopped_at.as_mut().filter(|_| searched.has_doubt) {
-                stop.cause = "two invocations write different things, in a dispatch too large to replay whole".into();
+                stop.cause = "two invocations write different things, in a dispatch that is too large to replay whole or whose results depend on the order of atomics".into();
                 stop.is_reached = false;
             }
             return Vec::from_iter(searched.reached);

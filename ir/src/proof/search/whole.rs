@@ -12,7 +12,7 @@ use crate::replay::{Arithmetic, Grid, Run, Unit};
 
 /// For each side of a whole dispatch.
 const STEPS: u64 = 20_000_000;
-/// In words.
+/// In words. A list that is written this near its end may have run over.
 const LONGEST_RECORD: u32 = 64;
 /// No disturbed replays follow, so this share of a float is left to rounding.
 const TOLERANCE: f64 = 1e-3;
@@ -37,7 +37,8 @@ fn are_apart(is_float: bool, [a, b]: [f64; 2]) -> bool {
 }
 
 impl Trial<'_> {
-    /// `runs` showed the mismatch. `None` if the dispatch is too large to tell.
+    /// Whether the mismatch that `runs` showed is still there once the whole dispatch has run. `None` if
+    /// that is too large to run, or if the order of atomics may decide what is stored.
     pub fn lasts(
         &self,
         Mismatch { cell, kind, .. }: Mismatch,
@@ -56,7 +57,7 @@ impl Trial<'_> {
             return Some(true);
         }
         if order.value {
-            return Some(false);
+            return None;
         }
         let mut whole = |side: usize| {
             let jobs = Grid::of(&self.inputs[side])?.jobs();
