@@ -61,7 +61,7 @@ pub(crate) struct Pair<'a> {
     /// Channels in which a port written by hand keeps something else.
     pub ignored: [bool; 4],
     /// The manifest's own tolerance, or 0.
-    pub allowance: f64,
+    pub stated_tolerance: f64,
     /// Of a buffer: what it held before the pass, and the types of its words.
     pub buffer: Option<(&'a Texels, &'a WordTypes)>,
 }
@@ -106,7 +106,8 @@ impl Pair<'_> {
         } = self;
         let stored = reference.get(x, theirs.row(ours.row(y, port.size), port.size));
         let expected = theirs.translate(stored, ours);
-        let mut slack = expected.map(|value| tolerance(value, port.format).max(self.allowance));
+        let mut slack =
+            expected.map(|value| tolerance(value, port.format).max(self.stated_tolerance));
         // Upstream's own rounding, as large as it looks in the host's convention.
         for sign in [-1.0, 1.0] {
             let moved = theirs.translate(

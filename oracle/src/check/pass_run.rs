@@ -101,7 +101,7 @@ impl PassRun<'_> {
             frame: self.facts.frame,
             calls,
             codecs: [pair.theirs, pair.ours],
-            allowance: pair.allowance,
+            stated_tolerance: pair.stated_tolerance,
         }
     }
 }

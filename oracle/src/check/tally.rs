@@ -118,7 +118,7 @@ mod tests {
             ours: codec,
             has_alpha: true,
             ignored: [false; 4],
-            allowance: 0.0,
+            stated_tolerance: 0.0,
             buffer: None,
         };
         let mut tally = Tally::default();

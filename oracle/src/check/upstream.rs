@@ -249,7 +249,7 @@ impl<'a> LockStep<'a> {
             ),
             port,
             ours: Codec::of(ours, port.size, exposure),
-            allowance: super::target::tolerance(self.port, resource),
+            stated_tolerance: super::target::tolerance(self.port, resource),
             has_alpha: !run
                 .frame
                 .record

@@ -63,7 +63,7 @@ pub(super) struct Case<'a> {
     targets: [TargetMemory; 2],
     pub codecs: [Codec; 2],
     /// The manifest's own tolerance, or 0.
-    allowance: f64,
+    stated_tolerance: f64,
     /// The work of all its runs.
     pub steps: Counter<u64>,
     outlines: [OnceCell<Modelled<Outline>>; 2],
@@ -92,13 +92,13 @@ impl<'a> Case<'a> {
         inputs: [Inputs<'a>; 2],
         targets: [TargetMemory; 2],
         codecs: [Codec; 2],
-        allowance: f64,
+        stated_tolerance: f64,
     ) -> Self {
         Self {
             inputs,
             targets,
             codecs,
-            allowance,
+            stated_tolerance,
             steps: Counter::new(0),
             outlines: Default::default(),
             writers: Default::default(),
@@ -182,7 +182,7 @@ impl<'a> Case<'a> {
 
     /// How far the verdict lets a side's value be off.
     pub fn tolerance(&self, side: usize, texel_pair: &TexelPair, value: f64) -> f64 {
-        tolerance(value, texel_pair.formats[side]).max(self.allowance)
+        tolerance(value, texel_pair.formats[side]).max(self.stated_tolerance)
     }
 
     pub fn are_within_tolerance(&self, texel_pair: &TexelPair, texels: [Texel; 2]) -> bool {
@@ -215,7 +215,7 @@ impl<'a> Case<'a> {
                 false => f64::INFINITY,
             };
             let allowed = faintest.min(tolerance(expected, texel_pair.formats[PORT]));
-            !is_near(expected, found, allowed.max(self.allowance))
+            !is_near(expected, found, allowed.max(self.stated_tolerance))
         };
         let channels = self.side_by_side(texel_pair, texels).filter(differs);
         channels.map(|(channel, ..)| channel).collect()

@@ -11,9 +11,9 @@ use super::state::STEPS_PER_FRAME;
 use super::{ComparedPlane, Tracer, bridge, not_replayed, scattered};
 use crate::compare::{Difference, MOST_EXPLAINED, Pair};
 
-/// Once there are this many faults, and they are an eighth of the texels replayed, the rest of the frame
-/// counts as faults without a replay.
-const WIDESPREAD_FAULTS: usize = 3;
+/// Once there are this many outliers, and they are an eighth of the texels replayed, the rest of the
+/// frame is explained as the worst of them, without a replay.
+const WIDESPREAD_OUTLIERS: usize = 3;
 /// Imitating a GPU in vain is slow. After so many texels of a frame, the rest need only agree.
 const MOST_DEPARTURES: usize = 8;
 /// How many places are replayed of a target whose records come in the order of atomics.
@@ -25,8 +25,8 @@ fn texel_pairs(pair: &Pair<'_>, differences: &[Difference]) -> Vec<TexelPair> {
     differences.iter().take(MOST_EXPLAINED).map(of).collect()
 }
 
-/// Of the explanations at two widths of a subgroup, the one that ranks higher holds. A fault at any is
-/// one, and a GPU departs from the replays at every width but its own.
+/// Of the explanations at two widths of a subgroup, the one that ranks higher holds. A fault at any
+/// width counts. A GPU departs from the replays at every width but its own, so departures rank lowest.
 fn rank(explanation: &Explanation) -> u8 {
     match explanation {
         Explanation::Unknown(_) => 0,
@@ -99,16 +99,16 @@ impl Tracer<'_> {
         let on_departure =
             |texel_pair: &TexelPair, departure| departures.explain(texel_pair, departure);
         // Without a proof, no sample excuses NaN or infinity on one side only. So those texels come first.
-        let is_exact = |&index: &usize| {
+        let is_finite_on_one_side = |&index: &usize| {
             let TexelPair { held, .. } = &texel_pairs[index];
             texel_pairs[index].channels().any(|channel| {
                 held[UPSTREAM][channel].is_finite() != held[PORT][channel].is_finite()
             })
         };
-        let (mut explained, mut faults, mut departed) = (0, 0, 0);
+        let (mut explained, mut outliers, mut departed) = (0, 0, 0);
         let (mut sample, mut worst) = (Explanation::Sampled, Explanation::Sampled);
         for index in (0..texel_pairs.len())
-            .filter(is_exact)
+            .filter(is_finite_on_one_side)
             .chain(scattered(texel_pairs.len()))
         {
             let spent = case.steps.get();
@@ -123,7 +123,7 @@ impl Tracer<'_> {
                 rounding::explain(case, texel_pairs, index, &mut pending, depth, &on_departure)?
             {
                 explained += 1;
-                faults += usize::from(explanation.is_outlier());
+                outliers += usize::from(explanation.is_outlier());
                 match explanation {
                     Explanation::Sampled if departed >= MOST_DEPARTURES => {
                         explanation = sample.clone()
@@ -143,7 +143,7 @@ impl Tracer<'_> {
                 }
                 explanations[index] = Some(explanation);
             }
-            if faults >= WIDESPREAD_FAULTS && 8 * faults >= explained {
+            if outliers >= WIDESPREAD_OUTLIERS && 8 * outliers >= explained {
                 return Ok(worst);
             }
         }

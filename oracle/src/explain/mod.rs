@@ -55,7 +55,7 @@ pub(crate) struct ComparedPlane {
     /// Upstream's and the port's, as are the codecs.
     pub calls: [Call; 2],
     pub codecs: [Codec; 2],
-    pub allowance: f64,
+    pub stated_tolerance: f64,
 }
 
 /// The files whose lines are named.
@@ -384,6 +384,6 @@ fn case<'c>(
         inputs,
         targets,
         compared_plane.codecs,
-        compared_plane.allowance,
+        compared_plane.stated_tolerance,
     ))
 }

@@ -41,7 +41,7 @@ pub(crate) enum Explanation {
     Race,
     /// The pass is proved and the replays agree, but a GPU does not give what its shader computes.
     Driver,
-    /// The replays differ.
+    /// The replays differ, or the port alone races, or the results differ whatever order the atomics take.
     Fault,
     /// No replay can tell, for this reason.
     Unknown(String),
@@ -62,7 +62,7 @@ pub(super) struct Departure {
     pub is_chaotic: bool,
 }
 
-/// Says what a [`Departure`] comes of.
+/// Finds the cause of a [`Departure`].
 pub(super) type OnDeparture<'a> = &'a dyn Fn(&TexelPair, Departure) -> Explanation;
 
 /// Which of the two conditions above are tested.

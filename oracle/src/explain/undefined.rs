@@ -33,7 +33,7 @@ fn replay<'r>(
 }
 
 /// Shows `settles` what upstream leaves at each texel under one set of outcomes after another, until it
-/// is content. Gives the texels at which it was.
+/// returns true for that texel. Gives the texels for which it did.
 fn search<'d, 'a>(
     case: &Case<'_>,
     unit: &Unit,

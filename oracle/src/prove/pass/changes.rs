@@ -20,7 +20,7 @@ fn marked(wgsl: &str, rewrites: &[String]) -> Vec<Site> {
     lines.map(|(line, _)| Site { line }).collect()
 }
 
-/// Gives whether the pass has any such line.
+/// Proves the pass with its marked lines left open. Gives whether it has any.
 fn prove(pass: Pass<'_>, vulkan: &Vulkan) -> Modelled<bool> {
     let (entries, mut has_sites) = (&pass.sides[PORT].passes[pass.index].1.entries, false);
     for stage in stages::pair(pass, vulkan)? {
@@ -35,7 +35,7 @@ fn prove(pass: Pass<'_>, vulkan: &Vulkan) -> Modelled<bool> {
 }
 
 impl PassProof<'_> {
-    /// Says in a premise how far the proof holds for `changed`, which is the port with those rewrites.
+    /// Says in a premise how far the proof holds for `changed`, the port with its `changes` rewrites.
     pub fn confine(&mut self, changed: &Side<'_>, vulkan: &Vulkan) {
         if self.proof.level == ProofLevel::None {
             return;
