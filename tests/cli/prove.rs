@@ -311,3 +311,38 @@ fn a_sum_that_is_there_to_round_is_not_cancelled() {
     let run = fragment("o = (v.x + 12582912.0) - 12582912.0;", "return v.x;");
     run.exits(3).says("not proved");
 }
+
+#[test]
+fn a_shader_with_no_output_still_shows_where_it_discards() {
+    let glsl = "#version 450\nlayout(location = 0) in float alpha;\nvoid main() { if (alpha < 0.5) discard; }";
+    let wgsl = "@fragment fn main(@location(0) alpha: f32) {\nif alpha < 0.5 { discard; }\n}";
+    prove("a.frag", [glsl, wgsl], &[], "").exits(0);
+    prove("a.frag", [glsl, wgsl], &[["0.5", "0.25"]], "")
+        .exits(1)
+        .says("upstream discards the fragment")
+        .says("a.wgsl:2");
+}
+
+#[test]
+fn a_smoothstep_that_is_turned_round_hides_no_slip() {
+    let glsl = "#version 450\nlayout(location = 0) in float x; layout(location = 0) out float y;\nvoid main() { y = 2.0 * smoothstep(0.5, 0.0, x); }";
+    let wgsl = "@fragment fn main(@location(0) x: f32) -> @location(0) f32 {\nlet t = saturate((x - 0.5) / -0.5);\nreturn 3.0 * (t * t * (3.0 - 2.0 * t));\n}";
+    prove("a.frag", [glsl, wgsl], &[], "").exits(1);
+}
+
+#[test]
+fn a_dropped_subgroup_barrier_is_not_proved() {
+    let glsl = ROTATE.replace("barrier();", "subgroupBarrier();").replace(
+        "450\n",
+        "450\n#extension GL_KHR_shader_subgroup_basic : require\n",
+    );
+    let dropped = [["workgroupBarrier();", ""]];
+    prove(
+        "a.comp",
+        [&glsl, ROTATE_BY_HAND],
+        &dropped,
+        " --feature subgroups",
+    )
+    .exits(3)
+    .says("subgroup barriers");
+}

@@ -277,6 +277,8 @@ pub struct Shader {
     /// It takes derivatives to choose mip levels.
     pub chooses_levels: bool,
     pub uses_subgroups: bool,
+    /// The code has no instruction for one.
+    pub has_subgroup_barrier: bool,
     /// The depth test comes before the shader.
     pub tests_early: bool,
 }

@@ -251,6 +251,9 @@ fn declarations(attempt: &Attempt<'_>) -> Option<String> {
     if theirs.tests_early != ours.tests_early && shows_order {
         return Some("only one side tests depth before its shader runs".into());
     }
+    if theirs.has_subgroup_barrier {
+        return Some("the proof does not cover subgroup barriers".into());
+    }
     for (index, own) in ours.overrides.iter().enumerate() {
         let twin = problem
             .open_override(PORT, index)

@@ -4,6 +4,7 @@ use super::Run;
 use super::graph::Given;
 use super::inputs::{Alone, Work};
 use crate::code::Modelled;
+use crate::code::op::Kind;
 
 impl Run<'_> {
     pub(super) fn alone(&mut self) -> Modelled<()> {
@@ -30,6 +31,15 @@ impl Run<'_> {
                 .output(&quad[0], wire.slot, wire.component)
                 .unwrap_or_default();
             self.write(&quad[0], Alone::cell(*results, wire), wire.kind, value, &[]);
+        }
+        if self.inputs.shader().outputs.is_empty() {
+            self.write(
+                &quad[0],
+                Alone::survival(*results),
+                Kind::Uint,
+                Default::default(),
+                &[],
+            );
         }
         Ok(())
     }

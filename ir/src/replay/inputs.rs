@@ -108,6 +108,15 @@ impl Alone<'_> {
         }
     }
 
+    /// What a shader with no output writes, unless it discards.
+    pub fn survival(results: usize) -> Cell {
+        Cell {
+            memory: results,
+            at: [1, 2, 0],
+            channel: 0,
+        }
+    }
+
     pub fn cell(results: usize, wire: &Wire) -> Cell {
         let [x, y] = match wire.slot {
             Slot::Location(location) => [location, 0],

@@ -95,7 +95,7 @@ impl Fingerprint {
         Self([0, 1].map(|point| op(self.0[point], other.0[point])))
     }
 
-    pub fn add(self, other: Self) -> Self {
+    pub fn plus(self, other: Self) -> Self {
         self.zip(other, |a, b| (a + b) % PRIME)
     }
 
@@ -143,7 +143,7 @@ mod tests {
             let product = read(divisor).multiply(read(1.0 / divisor));
             assert_eq!(product.integer(), Some(1), "{divisor}");
         }
-        assert_eq!(read(0.299).add(read(0.587)).add(read(0.114)), read(1.0));
+        assert_eq!(read(0.299).plus(read(0.587)).plus(read(0.114)), read(1.0));
         assert_ne!(read(0.33333), read(1.0 / 3.0));
     }
 }

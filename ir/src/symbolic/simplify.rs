@@ -185,8 +185,8 @@ impl Terms {
         };
         match op {
             Add | Subtract if kind == Float && args.iter().any(rounds) => None,
-            Add => Some(a.add(b)),
-            Subtract => Some(a.add(b.negate())),
+            Add => Some(a.plus(b)),
+            Subtract => Some(a.plus(b.negate())),
             Negate => Some(a.negate()),
             Multiply => Some(a.multiply(b)),
             Divide if kind == Float => a.divide(b),

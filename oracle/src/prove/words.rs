@@ -161,9 +161,9 @@ fn cell_name(problem: &Problem<'_>, cell: Cell) -> String {
 }
 
 fn mismatched(problem: &Problem<'_>, Mismatch { cell, values, .. }: Mismatch) -> String {
-    let name = cell_name(problem, cell);
     match values {
         [Some(theirs), Some(ours)] => {
+            let name = cell_name(problem, cell);
             let [theirs, ours] = spell_apart([theirs, ours]);
             format!("{name} is {theirs} upstream, and {ours} in the port")
         }

@@ -369,6 +369,7 @@ impl<'a> Lowering<'a> {
     fn barrier(&mut self, instruction: &dr::Instruction, waits: bool) -> Modelled<()> {
         if self.known(id(instruction, 0)?) == Some(spirv::Scope::Subgroup as u32) {
             // A subgroup's lanes run together between its operations.
+            self.builder.shader.has_subgroup_barrier = true;
             return Ok(());
         }
         let semantics = self

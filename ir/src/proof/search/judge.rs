@@ -64,6 +64,7 @@ impl<'a> Trial<'a> {
                     .filter(|&kind| kind != Kind::Half)
                     .unwrap_or(Kind::Uint),
             ),
+            None if cell == Alone::survival(cell.memory) => Some(Kind::Uint),
             None => {
                 let mut outputs = self.problem.sides[UPSTREAM].shader.outputs.iter();
                 let wire = outputs.find(|wire| Alone::cell(cell.memory, wire) == cell)?;
@@ -181,8 +182,13 @@ impl<'a> Trial<'a> {
                 Some((value, _)) => value.undefined,
                 None => runs[UPSTREAM].undefined_steering,
             };
-            // A compiler has two choices for `%`, and both are tried.
-            let undefined = undefined.filter(|&what| what != Undefined::NegativeRemainder);
+            let undefined = undefined.filter(|what| match what {
+                // A compiler has two choices, and both are tried.
+                Undefined::NegativeRemainder => false,
+                // Many shaders turn a `smoothstep` round, and drivers follow its formula there.
+                Undefined::Edges => !values.iter().flatten().all(|value| value.is_finite()),
+                _ => true,
+            });
             is_defined &= undefined.is_none();
             found.extend(
                 undefined

@@ -1,12 +1,12 @@
 //! Proves that a port's `changes` rewrites change nothing outside their sites.
 
 use shaderport_ir::code::{Modelled, Site};
-use shaderport_ir::proof::{PORT, UPSTREAM};
+use shaderport_ir::proof::{self, PORT, UPSTREAM};
 
 use super::{Pass, PassProof, assumptions, memories, stages};
 use crate::backend::side::Side;
 use crate::backend::vulkan::Vulkan;
-use crate::{Check, CheckKind, Outcome, ProofLevel};
+use crate::{Check, CheckKind, Outcome, Proof, ProofLevel, SourceLine};
 
 /// The lines whose comment names one of `rewrites`.
 fn marked(wgsl: &str, rewrites: &[String]) -> Vec<Site> {
@@ -20,18 +20,21 @@ fn marked(wgsl: &str, rewrites: &[String]) -> Vec<Site> {
     lines.map(|(line, _)| Site { line }).collect()
 }
 
-/// Proves the pass with its marked lines left open. Gives whether it has any.
-fn prove(pass: Pass<'_>, vulkan: &Vulkan) -> Modelled<bool> {
+/// Proves the pass with its marked lines left open. Gives whether it has any, and each stage's proof.
+fn prove(pass: Pass<'_>, vulkan: &Vulkan) -> Modelled<(bool, Vec<proof::Proof>)> {
+    let mut proofs = Vec::new();
     let (entries, mut has_sites) = (&pass.sides[PORT].passes[pass.index].1.entries, false);
     for stage in stages::pair(pass, vulkan)? {
         let (mut problem, _, stated) = memories::problem(pass, &stage, None)?;
         problem.rewritten = marked(&entries[stage.index].text, &pass.job.rewrites_off);
         has_sites |= !problem.rewritten.is_empty();
-        if let Some(obstacle) = assumptions::prove(&mut problem, &stated).obstacle {
+        let found = assumptions::prove(&mut problem, &stated);
+        if let Some(obstacle) = found.obstacle {
             return Err(obstacle.cause);
         }
+        proofs.push(found);
     }
-    Ok(has_sites)
+    Ok((has_sites, proofs))
 }
 
 impl PassProof<'_> {
@@ -44,8 +47,16 @@ impl PassProof<'_> {
         let names = Vec::from_iter(job.rewrites_off.iter().map(|name| format!("`{name}`")));
         let sides = [sides[UPSTREAM], changed];
         let premise = match prove(Pass { job, sides, index }, vulkan) {
-            Ok(false) => return,
-            Ok(true) => format!("the lines marked {} may give anything", names.join(" or ")),
+            Ok((has_sites, stages)) => {
+                for stage in &stages {
+                    self.proof
+                        .weaken_to(&Proof::of(stage, &|_, _| SourceLine::default()), &[]);
+                }
+                if !has_sites {
+                    return;
+                }
+                format!("the lines marked {} may give anything", names.join(" or "))
+            }
             Err(cause) => {
                 self.unconfined = Some(cause);
                 format!("the port is without {}", names.join(" and "))

@@ -68,6 +68,19 @@ impl Pass<'_> {
     }
 }
 
+impl Proof {
+    /// Takes in the proof of another stage, which also rests on `given`.
+    fn weaken_to(&mut self, other: &Self, given: &[String]) {
+        self.level = self.level.min(other.level);
+        self.stopped_at = self.stopped_at.take().or(other.stopped_at.clone());
+        for premise in given.iter().chain(&other.premises) {
+            if !self.premises.contains(premise) {
+                self.premises.push(premise.clone());
+            }
+        }
+    }
+}
+
 impl<'a> PassProof<'a> {
     pub fn new(pass: Pass<'a>, vulkan: &Vulkan) -> Self {
         let mut own = Self {
@@ -100,13 +113,7 @@ impl<'a> PassProof<'a> {
             let (mut problem, premises, stated) = memories::problem(pass, &stage, None)?;
             let attempt = assumptions::prove(&mut problem, &stated);
             let own = Proof::of(&attempt, &|side, line| pass.line(stage.index, side, line));
-            whole.level = whole.level.min(own.level);
-            whole.stopped_at = whole.stopped_at.take().or(own.stopped_at);
-            for premise in [&stage.premises[..], &premises, &own.premises].concat() {
-                whole
-                    .premises
-                    .extend((!whole.premises.contains(&premise)).then_some(premise));
-            }
+            whole.weaken_to(&own, &[&stage.premises[..], &premises].concat());
             drop(problem);
             self.open
                 .extend(attempt.obstacle.map(|obstacle| (stage, obstacle)));
