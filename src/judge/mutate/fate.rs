@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use shaderport_oracle::{
-    Check, Divergence, Effect, Job, Judgement, Outcome, ProofLevel, Recording, Scrutiny,
+    Check, CheckKind, Divergence, Effect, Job, Judgement, Outcome, ProofLevel, Recording, Scrutiny,
 };
 
 use super::disguise::Disguised;
@@ -103,8 +103,13 @@ impl MutantJudge<'_> {
             } = &broken;
             let found = (self.reference).examine(wgsl, unchanged.as_ref(), fault, self.scrutiny)?;
             Ok(match (&found.failure, found.level) {
+                // `check` would exit with 3, so the mutant does not pass.
                 (Some(check), _) if check.outcome == Outcome::Skipped => {
-                    Fate::caught(mutant, "a loop that does not end".into())
+                    let by = match check.kind {
+                        CheckKind::Run => "a loop that does not end",
+                        _ => "a difference with no known cause",
+                    };
+                    Fate::caught(mutant, by.into())
                 }
                 (Some(check), _) => Fate::Caught {
                     by: check.title(),
