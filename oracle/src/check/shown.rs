@@ -3,8 +3,6 @@
 use crate::compare::tolerance;
 use crate::scene::encode::texels::Texels;
 
-const ONE_VALUE: &str = "writes one value all over it";
-
 /// What upstream has written to one target in one pass, over all frames.
 #[derive(Clone, Default)]
 pub(super) struct Shown {
@@ -53,9 +51,9 @@ impl Shown {
         !self.is_buffer && !self.varies
     }
 
-    /// Whether all that it lacks is a second value.
-    pub fn lacks_only_variety(&self) -> bool {
-        self.lack() == Some(ONE_VALUE)
+    /// Whether it has written the same numbers to every texel. They may be zeros.
+    pub fn is_one_value(&self) -> bool {
+        self.is_flat() && self.first.is_some() && !self.numbers[..self.channels].contains(&false)
     }
 
     /// Why it has shown nothing, if so.
@@ -75,7 +73,7 @@ impl Shown {
             Self {
                 above_floor: false, ..
             } => "writes to it only values within the tolerance of zero",
-            Self { varies: false, .. } => ONE_VALUE,
+            Self { varies: false, .. } => "writes one value all over it",
             _ => return None,
         })
     }

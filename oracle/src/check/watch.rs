@@ -96,7 +96,7 @@ impl<'a> Watch<'a> {
     /// that a proved pass runs, and the proof says the rest.
     pub fn nothing_shown(&self, proofs: &[Proof]) -> Vec<Check> {
         let check = |(&(pass, resource), shown): (&(usize, usize), &Shown)| {
-            let is_enough = shown.lacks_only_variety() && proofs[pass].level > ProofLevel::None;
+            let is_enough = shown.is_one_value() && proofs[pass].level > ProofLevel::None;
             let lack = shown
                 .lack()
                 .filter(|_| !is_enough && !self.only_resets(pass, resource))?;
