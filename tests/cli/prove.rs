@@ -346,3 +346,14 @@ fn a_dropped_subgroup_barrier_is_not_proved() {
     .exits(3)
     .says("subgroup barriers");
 }
+
+#[test]
+fn a_port_may_not_count_on_its_index_being_clamped() {
+    let glsl = "#version 450\nlayout(binding = 0) uniform Look { vec4 tints[4]; uint pick; };\nlayout(location = 0) out vec4 color;\nvoid main() { color = tints[min(pick, 3u)]; }";
+    let wgsl = "struct Look { tints: array<vec4f, 4>, pick: u32 }\n@group(0) @binding(0) var<uniform> look: Look;\n@fragment fn main() -> @location(0) vec4f { return look.tints[min(look.pick, 3u)]; }";
+    let dropped = [["min(look.pick, 3u)", "look.pick"]];
+    prove("a.frag", [glsl, wgsl], &[], "").exits(0);
+    assert_ne!(prove("a.frag", [glsl, wgsl], &dropped, "").code, Some(0));
+    let unclamped = glsl.replace("min(pick, 3u)", "pick");
+    prove("a.frag", [&unclamped, wgsl], &dropped, "").exits(0);
+}

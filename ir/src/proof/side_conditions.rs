@@ -169,6 +169,13 @@ pub(super) fn beyond_terms(attempt: &mut Attempt<'_>, live: &[Term]) -> Option<O
             return Some(Obstacle::at(cause, sites));
         }
     }
+    if let Some(index) = unguarded_index(attempt) {
+        let sites = [UPSTREAM, PORT].map(|side| attempt.site(side, [index]));
+        return Some(Obstacle::at(
+            "the port's index may leave its array where upstream's does not",
+            sites,
+        ));
+    }
     let cause = declarations(attempt)?;
     Some(Obstacle::at(&cause, [Site::default(); 2]))
 }
@@ -238,6 +245,18 @@ fn divergent_derivative(attempt: &mut Attempt<'_>, live: &FxHashSet<Term>) -> Op
         let holds = holds || (ours.is_empty() && are_respelled_uniform);
         (!holds).then_some(derivative)
     })
+}
+
+/// A run clamps an index, but WGSL need not. So the port may rely on that only where upstream is undefined.
+fn unguarded_index(
+    Attempt {
+        terms,
+        outcomes: [theirs, ours],
+        ..
+    }: &Attempt<'_>,
+) -> Option<Term> {
+    let mut own = ours.clamped.difference(&theirs.clamped).copied();
+    own.find(|index| terms.as_number(*index).is_some() || theirs.sites.contains_key(index))
 }
 
 /// What the declarations change in a shader that does what this one does.

@@ -62,6 +62,7 @@ impl Symbolic<'_> {
                 .terms
                 .with_number(Op::Min, Kind::Uint, term, f64::from(count - 1));
             self.noted(term);
+            self.outcome.clamped.extend((term != given).then_some(term));
             (self.outcome.assumptions)
                 .extend((term != given).then_some(Assumption::IndexesStayInside));
         }

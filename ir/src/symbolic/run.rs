@@ -96,6 +96,8 @@ pub struct Outcome {
     /// The binding and the byte offset of each read of a buffer, with 0 for any computed index.
     pub words_read: BTreeSet<(usize, u32)>,
     pub assumptions: BTreeSet<Assumption>,
+    /// The indexes that may leave their arrays, as the run has clamped them.
+    pub clamped: BTreeSet<Term>,
     /// The first line that computed each term.
     pub sites: FxHashMap<Term, Site>,
     /// Each condition, with every line that computes it or branches on it.
@@ -440,6 +442,9 @@ impl Machine for Symbolic<'_> {
             _ => {}
         }
         let term = self.terms.operate(op, kind, from, &args);
+        self.outcome
+            .clamped
+            .extend((op == Op::Within).then_some(term));
         if kind == Kind::Bool || op == Op::Select {
             let condition = if kind == Kind::Bool { term } else { args[0] };
             self.outcome.conditions.insert((condition, self.site));
