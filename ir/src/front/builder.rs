@@ -1,111 +1,18 @@
-//! Emits scalar code for operations on whole values and pointers.
+//! Emits scalar code for operations on whole values.
 
 use std::collections::HashMap;
 
+use super::item::{Item, Value};
 use crate::code::op::{Kind, Op, Operation};
 use crate::code::types::Type;
 use crate::code::{
-    Action, Address, Atomic, BUFFER_SPAN, Binding, Constant, Control, Grain, ImageAccess,
-    Instruction, Label, Level, Modelled, Named, Override, Register, Shader, Site, Space,
+    Action, Constant, Control, Grain, ImageAccess, Instruction, Label, Level, Modelled, Named,
+    Override, Register, Shader, Site, Space,
 };
 
 /// Every invocation copies the registers, so more would make a replay too slow to be of use.
 const MAX_REGISTERS: usize = 1 << 20;
 const MAX_INSTRUCTIONS: usize = 1 << 21;
-
-#[derive(Clone, Debug)]
-pub(super) struct Value {
-    pub registers: Vec<Register>,
-    pub ty: Type,
-}
-
-impl Value {
-    pub fn vector(kind: Kind, registers: Vec<Register>) -> Self {
-        let ty = Type::vector(kind, registers.len());
-        Self { registers, ty }
-    }
-
-    pub fn compose(ty: Type, parts: &[Self]) -> Self {
-        let registers = parts.iter().flat_map(|part| &part.registers);
-        Self {
-            registers: registers.copied().collect(),
-            ty,
-        }
-    }
-
-    pub fn kind(&self) -> Kind {
-        self.ty.kind()
-    }
-
-    pub fn first(&self) -> Register {
-        self.registers[0]
-    }
-
-    pub fn lane(&self, index: usize) -> Self {
-        Self::vector(self.kind(), vec![self.registers[index]])
-    }
-
-    pub fn lanes(&self) -> Vec<Self> {
-        (0..self.registers.len()).map(|at| self.lane(at)).collect()
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Pointer {
-    pub at: Address,
-    pub ty: Type,
-    /// The constant indices that the author wrote on the way here.
-    picks: Vec<u32>,
-}
-
-impl Pointer {
-    pub fn new(space: Space, base: Register, ty: Type) -> Self {
-        let at = Address {
-            space,
-            base,
-            offset: 0,
-        };
-        let picks = Vec::new();
-        Self { at, ty, picks }
-    }
-
-    fn scalars(&self) -> Vec<(Kind, Address)> {
-        let scalars = (0..).zip(self.ty.scalars());
-        let placed = scalars.map(|(order, (kind, bytes))| {
-            let step = if self.at.space == Space::Buffer {
-                bytes
-            } else {
-                order
-            };
-            let offset = self.at.offset + step;
-            (kind, Address { offset, ..self.at })
-        });
-        placed.collect()
-    }
-}
-
-/// What an expression stands for.
-#[derive(Clone, Debug)]
-pub(super) enum Item {
-    Value(Value),
-    Pointer(Pointer),
-}
-
-impl Item {
-    pub fn value(self) -> Modelled<Value> {
-        match self {
-            Self::Value(value) => Ok(value),
-            Self::Pointer(_) => Err("a pointer used as a value".into()),
-        }
-    }
-
-    pub fn pointer(self) -> Modelled<Pointer> {
-        match self {
-            Self::Pointer(pointer) => Ok(pointer),
-            Self::Value(_) => Err("a value used as a pointer".into()),
-        }
-    }
-}
 
 /// Where a function takes its arguments and leaves its result.
 #[derive(Clone)]
@@ -350,7 +257,7 @@ impl Builder {
         }
     }
 
-    fn picked(&mut self, from: Register, index: u32) -> Register {
+    pub fn picked(&mut self, from: Register, index: u32) -> Register {
         if self.folds {
             return from;
         }
@@ -373,175 +280,6 @@ impl Builder {
     pub fn swizzle(&mut self, vector: &Value, pattern: impl Iterator<Item = u32>) -> Value {
         let lanes = pattern.map(|index| self.picked(vector.registers[index as usize], index));
         Value::vector(vector.kind(), lanes.collect())
-    }
-
-    /// A pointer to a value's registers, which are copied if they are not consecutive.
-    pub fn addressed(&mut self, value: &Value) -> Modelled<Pointer> {
-        let mut start = value.registers.first().copied().unwrap_or(0);
-        if !value.registers.iter().zip(start..).all(|(a, b)| *a == b) {
-            let copy = self.fresh(value.ty.clone())?;
-            self.copy(&copy, value);
-            start = copy.first();
-        }
-        let base = self.register(start.into());
-        Ok(Pointer::new(Space::Private, base, value.ty.clone()))
-    }
-
-    /// A variable that holds `initial`, or else `filler` in every scalar, from this instruction on.
-    pub fn variable(
-        &mut self,
-        ty: Type,
-        initial: Option<&Value>,
-        filler: Register,
-    ) -> Modelled<(Pointer, Value)> {
-        let storage = self.fresh(ty)?;
-        match (initial, storage.registers.first()) {
-            (Some(initial), _) => self.copy(&storage, initial),
-            (None, Some(&to)) => self.emit(Instruction::Fill {
-                to,
-                count: storage.ty.width(),
-                from: filler,
-            }),
-            (None, None) => {}
-        }
-        Ok((self.addressed(&storage)?, storage))
-    }
-
-    pub fn shared(&mut self, ty: Type) -> Modelled<Pointer> {
-        self.check_size(self.shader.shared.saturating_add(ty.width()))?;
-        let base = self.register(self.shader.shared.into());
-        self.shader.shared_variables.push(self.shader.shared);
-        self.shader.shared += ty.width();
-        Ok(Pointer::new(Space::Workgroup, base, ty))
-    }
-
-    /// An array of textures takes a binding for each element.
-    pub fn resource(&mut self, space: Space, declared: Binding) -> Pointer {
-        let (whole, mut each) = (declared.ty.clone(), declared);
-        let (count, span) = match space {
-            Space::Handle => (whole.width().max(1), 1),
-            _ => (1, BUFFER_SPAN),
-        };
-        while let (Space::Handle, Type::Sequence { item, .. }) = (space, &each.ty) {
-            each.ty = (**item).clone();
-        }
-        let base = self.register((self.shader.bindings.len() as u64 * span) as f64);
-        let elements = (0..count).map(|element| Binding {
-            element,
-            ..each.clone()
-        });
-        self.shader.bindings.extend(elements);
-        Pointer::new(space, base, whole)
-    }
-
-    pub fn member(&mut self, mut of: Pointer, index: u32) -> Modelled<Pointer> {
-        let Some((ty, start, bytes)) = of.ty.part(index) else {
-            let index = self.constant(Kind::Uint, index.into());
-            return self.element(of, &index);
-        };
-        if matches!(of.ty, Type::Sequence { .. }) && of.at.space != Space::Handle {
-            of.picks.push(index);
-        }
-        let step = if of.at.space == Space::Buffer {
-            bytes
-        } else {
-            start
-        };
-        of.at.offset = of
-            .at
-            .offset
-            .checked_add(step)
-            .ok_or("an index past 4 GiB")?;
-        Ok(Pointer { ty, ..of })
-    }
-
-    pub fn element(&mut self, of: Pointer, index: &Value) -> Modelled<Pointer> {
-        let Type::Sequence {
-            item,
-            count,
-            stride,
-        } = &of.ty
-        else {
-            return Err("a computed index into a struct".into());
-        };
-        let space = of.at.space;
-        let to = self.register(0.0);
-        self.emit(Instruction::Index {
-            to,
-            of: of.at,
-            index: index.first(),
-            stride: if space == Space::Buffer {
-                *stride
-            } else {
-                item.width()
-            },
-            count: *count,
-        });
-        Ok(Pointer {
-            picks: of.picks,
-            ..Pointer::new(space, to, (**item).clone())
-        })
-    }
-
-    /// A pointer as one register.
-    fn flattened(&mut self, of: Address) -> Register {
-        if of.offset == 0 {
-            return of.base;
-        }
-        let (to, index) = (self.register(0.0), self.register(0.0));
-        self.emit(Instruction::Index {
-            to,
-            of,
-            index,
-            stride: 0,
-            count: 1,
-        });
-        to
-    }
-
-    pub fn load(&mut self, from: &Pointer) -> Modelled<Value> {
-        self.check_size(from.ty.width())?;
-        let mut registers = Vec::new();
-        for (kind, at) in from.scalars() {
-            if at.space == Space::Handle {
-                registers.push(self.flattened(at));
-                continue;
-            }
-            let to = self.register(0.0);
-            self.emit(Instruction::Load { to, at, kind });
-            let picks = from.picks.iter();
-            registers.push(picks.fold(to, |from, &index| self.picked(from, index)));
-        }
-        let ty = from.ty.clone();
-        Ok(Value { registers, ty })
-    }
-
-    pub fn store(&mut self, to: &Pointer, value: &Value) {
-        for ((kind, at), &from) in to.scalars().into_iter().zip(&value.registers) {
-            let picks = to.picks.iter();
-            let from = picks.fold(from, |from, &index| self.picked(from, index));
-            self.emit(Instruction::Store { from, at, kind });
-        }
-    }
-
-    pub fn atomic(&mut self, on: &Pointer, atomic: Atomic) -> Value {
-        let (to, at, kind) = (self.register(0.0), on.at, on.ty.kind());
-        self.emit(Instruction::Atomic {
-            to,
-            at,
-            kind,
-            atomic,
-        });
-        Value::vector(kind, vec![to])
-    }
-
-    pub fn array_length(&mut self, array: &Pointer) -> Modelled<Value> {
-        let Type::Sequence { stride, .. } = array.ty else {
-            return Err("the length of what is no array".into());
-        };
-        let (to, of) = (self.register(0.0), array.at);
-        self.emit(Instruction::Length { to, of, stride });
-        Ok(Value::vector(Kind::Uint, vec![to]))
     }
 
     pub fn derivative(&mut self, of: &Value, axis: usize, grain: Grain) -> Value {

@@ -1,6 +1,7 @@
 //! The built-in functions that both languages define by a formula over scalars.
 
-use super::builder::{Builder, Value};
+use super::builder::Builder;
+use super::item::Value;
 use crate::code::op::Kind::{self, Bool, Float, Half, Sint, Uint};
 use crate::code::op::Op::{self, *};
 use crate::code::types::{Member, Type};

@@ -1,6 +1,7 @@
 //! The subgroup operations of both languages, built from the few that the code has.
 
-use super::builder::{Builder, Value};
+use super::builder::Builder;
+use super::item::Value;
 use crate::code::op::Kind::{Bool, Sint, Uint};
 use crate::code::op::Op::{self, *};
 use crate::code::{BuiltIn, Collective, Control, Modelled, Wire};

@@ -10,7 +10,7 @@ use super::{Lowering, id, ids, space, unmodelled};
 use crate::code::op::Kind;
 use crate::code::types::{Member, Texture, Type};
 use crate::code::{Binding, BuiltIn, Interpolation, Modelled, Sampling, Slot, Space, Wire};
-use crate::front::builder::{Item, Value};
+use crate::front::item::{Item, Value};
 
 /// An id, or a member of a struct type.
 type Decorated = (Word, Option<u32>);

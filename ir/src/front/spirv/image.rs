@@ -7,7 +7,7 @@ use super::{Lowering, unmodelled};
 use crate::code::op::{Kind, Op};
 use crate::code::types::Type;
 use crate::code::{Action, Level, Modelled, Register};
-use crate::front::builder::Value;
+use crate::front::item::Value;
 
 /// The operands that follow an instruction's mask.
 #[derive(Default)]

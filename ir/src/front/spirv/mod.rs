@@ -11,7 +11,8 @@ use std::collections::HashMap;
 use rspirv::dr::{self, Operand};
 use rspirv::spirv::{self, MemorySemantics, Op as Code, Word};
 
-use super::builder::{Builder, Item, Pointer, Signature, Value};
+use super::builder::{Builder, Signature};
+use super::item::{Item, Pointer, Value};
 use crate::code::op::{Kind, Op};
 use crate::code::{Control, Fences, Label, Modelled, Register, Shader, Site, Space, Stage};
 use declaration::Declared;

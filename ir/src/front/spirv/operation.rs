@@ -8,7 +8,7 @@ use crate::code::op::Kind::{self, Sint, Uint};
 use crate::code::op::Op;
 use crate::code::types::Type;
 use crate::code::{Action, Atomic, Grain, Modelled};
-use crate::front::builder::Value;
+use crate::front::item::Value;
 use crate::front::library::{Packing, pair, transpose};
 
 /// One operation on each component, and the signedness that it reads its operands with.

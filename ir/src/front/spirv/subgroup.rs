@@ -6,7 +6,7 @@ use rspirv::spirv::{self, GroupOperation, Op as Code};
 use super::{Lowering, id, unmodelled};
 use crate::code::op::Op;
 use crate::code::{BuiltIn, Collective, Modelled};
-use crate::front::builder::Value;
+use crate::front::item::Value;
 use crate::front::subgroups::Lookup;
 
 #[rustfmt::skip]

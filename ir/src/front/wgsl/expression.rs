@@ -7,7 +7,8 @@ use super::{Lowering, Scope, kind};
 use crate::code::op::{Kind, Op};
 use crate::code::types::Type;
 use crate::code::{Action, Grain, Level, Modelled, Named, Register};
-use crate::front::builder::{Builder, Item, Value};
+use crate::front::builder::Builder;
+use crate::front::item::{Item, Value};
 use crate::front::library::{Packing, pair, transpose};
 
 type Operand = Handle<Expression>;

@@ -11,7 +11,8 @@ use std::collections::{HashMap, HashSet};
 use naga::{AddressSpace, ArraySize, Handle, ScalarKind, TypeInner};
 use shaderport_webgpu::{Dimension, Format};
 
-use super::builder::{Builder, Item, Pointer, Signature, Value};
+use super::builder::{Builder, Signature};
+use super::item::{Item, Pointer, Value};
 use crate::code::op::Kind;
 use crate::code::types::{Member, Texture, Type};
 use crate::code::{

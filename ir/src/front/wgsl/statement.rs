@@ -6,7 +6,7 @@ use super::{Lowering, Scope};
 use crate::code::op::{Kind, Op};
 use crate::code::types::Type;
 use crate::code::{Action, Atomic, Collective, Control, Fences, Modelled};
-use crate::front::builder::{Item, Value};
+use crate::front::item::{Item, Value};
 use crate::front::library::pair;
 use crate::front::subgroups::Lookup;
 
