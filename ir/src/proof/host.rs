@@ -7,9 +7,7 @@ use shaderport_webgpu::Format;
 use super::problem::{Bound, Leaf, Problem, UPSTREAM};
 use crate::code::op::{Kind, Op};
 use crate::code::{Shader, Site, Wire};
-use crate::symbolic::{
-    self, ABSENT, Form, Host, Input, Lod, MemoryId, Sample, Term, Terms, default_input,
-};
+use crate::symbolic::{self, ABSENT, Form, Host, Input, Lod, Sample, Term, Terms, default_input};
 
 pub(super) struct SideHost<'a> {
     pub problem: &'a Problem<'a>,
@@ -34,8 +32,7 @@ impl SideHost<'_> {
             return Some(terms.constant(Kind::Uint, kind.bits(range.low).into()));
         }
         let address = terms.number(offset.into());
-        let form = Form::Word(MemoryId::Bound(memory as u32), Kind::Uint);
-        let word = terms.make(form, &[Term::START, Term::START, address]);
+        let word = terms.unwritten_word(memory, address);
         let value = if kind.is_float() {
             terms.from_bits(word)
         } else {
@@ -122,8 +119,7 @@ impl Host for SideHost<'_> {
                     .get(&offset)
                     .filter(|moved| moved.is_rigid || indexed == Term::FALSE)?;
                 let address = terms.with_number(Op::Add, Kind::Uint, indexed, moved.offset.into());
-                let form = Form::Word(MemoryId::Bound(moved.memory as u32), Kind::Uint);
-                Some(terms.make(form, &[Term::START, Term::START, address]))
+                Some(terms.unwritten_word(moved.memory, address))
             }
             // The header of a buffer of images, which no store of the contract's reaches.
             &Bound::Memory(memory) if indexed == Term::FALSE => {

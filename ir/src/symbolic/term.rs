@@ -283,6 +283,12 @@ impl Terms {
         term
     }
 
+    /// A word of a memory that nothing writes.
+    pub fn unwritten_word(&mut self, memory: usize, address: Term) -> Term {
+        let form = Form::Word(MemoryId::Bound(memory as u32), Kind::Uint);
+        self.make(form, &[Term::START, Term::START, address])
+    }
+
     /// Takes it for granted that a term is within `range`.
     pub fn assume(&mut self, term: Term, range: Range) {
         if self.as_number(term).is_none() {

@@ -3,10 +3,10 @@
 use shaderport_ir::code::op::Kind;
 use shaderport_ir::proof::{self, Level, Problem, UPSTREAM};
 use shaderport_ir::symbolic::Range;
-use shaderport_plan::interface::Number;
 use shaderport_plan::uniforms::Value;
 
 use super::memories::{Key, Table};
+use super::uniforms::kind_of;
 
 /// Telling whether a proof needs a stated value takes one more proof, so only this many are tested.
 const MOST_SIFTED: usize = 16;
@@ -31,11 +31,7 @@ impl Table<'_> {
                     Value::Expression(own) => [own.text.trim().parse().ok()?; 2],
                     Value::Free => return None,
                 };
-                let kind = match field.number {
-                    Number::Float => Kind::Float,
-                    Number::Sint => Kind::Sint,
-                    Number::Uint => Kind::Uint,
-                };
+                let kind = kind_of(field.number);
                 let name = &field.names[0];
                 // A bound is rounded as a value is.
                 let [least, most] = [low, high].map(|bound| kind.number(kind.bits(bound)));

@@ -209,10 +209,7 @@ impl Unknowns {
             return terms.make(Form::Input(Input::Fact(fact)), &[]);
         };
         let address = terms.number(offset.into());
-        let word = terms.make(
-            Form::Word(MemoryId::Bound(memory as u32), Uint),
-            &[Term::START, Term::START, address],
-        );
+        let word = terms.unwritten_word(memory, address);
         terms.from_bits(word)
     }
 }

@@ -17,7 +17,7 @@ use super::conventions::{MOTION_PREMISE, Unknowns, conversion, encodes_motion};
 use super::stages::Stage;
 use super::{Pass, domain};
 use crate::backend::call::Call;
-use crate::backend::code::sampler;
+use crate::backend::code::{sampler, slot};
 
 /// What a memory is.
 #[derive(Clone, PartialEq)]
@@ -118,12 +118,7 @@ impl<'a> Table<'a> {
 
     fn bound(&mut self, side: usize, binding: &Binding) -> Modelled<Bound> {
         let (wiring, program) = &self.pass.sides[side].passes[self.pass.index];
-        let own = program
-            .bindings
-            .iter()
-            .find(|own| (own.group, own.binding) == (binding.group, binding.binding));
-        let Some(slot) = own.and_then(|own| own.slot.elements().get(binding.element as usize))
-        else {
+        let Some(slot) = slot(program, binding) else {
             return Ok(Bound::Nothing);
         };
         Ok(match *slot {

@@ -10,6 +10,14 @@ use shaderport_plan::uniforms::Value;
 
 use super::memories::{Key, Table};
 
+pub(super) fn kind_of(number: Number) -> Kind {
+    match number {
+        Number::Float => Kind::Float,
+        Number::Sint => Kind::Sint,
+        Number::Uint => Kind::Uint,
+    }
+}
+
 fn is_namesake(ours: &str, theirs: &str) -> bool {
     ours.trim_end_matches('_') == theirs.trim_end_matches('_')
 }
@@ -76,11 +84,7 @@ impl<'a> Table<'a> {
                 theirs.offsets.iter().map(|&offset| offset as u32).collect(),
             );
         }
-        let kind = match field.number {
-            Number::Float => Kind::Float,
-            Number::Sint => Kind::Sint,
-            Number::Uint => Kind::Uint,
-        };
+        let kind = kind_of(field.number);
         let (key, ty) = (
             Key::Field(index, field.offsets.clone()),
             Type::sequence(Type::Scalar(kind), 0, 4),
