@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use indexmap::IndexMap;
 use shaderport_oracle::{Coverage, Outcome, ReferenceApi, Verdict};
+use shaderport_plan::wgsl::tokens::has_loop;
 
 use crate::cli::output::{self, say};
 use crate::cli::progress::{Progress, Step};
@@ -15,7 +16,6 @@ use crate::judge::baseline::{Baseline, Change};
 use crate::judge::isolate::{self, NoAnswer};
 use crate::judge::report::Report;
 use crate::judge::report::pictures::{Comparison, TEXELS_OF_LARGE_PICTURES, comparisons};
-use crate::judge::tokens::has_loop;
 use crate::project::Project;
 use crate::project::port::Port;
 

@@ -16,5 +16,3 @@ mod process_group;
 pub mod report;
 #[cfg(feature = "cli")]
 pub mod spirv;
-#[cfg(feature = "cli")]
-pub mod tokens;

@@ -1,7 +1,6 @@
 //! What the oracle is given: GLSL text, WGSL text and a manifest.
 
 pub(crate) mod reflect;
-pub(crate) mod syntax;
 pub(crate) mod wgsl;
 
 use std::path::{Component, Path, PathBuf};

@@ -6,7 +6,7 @@ use shaderport_ir::code::{Modelled, Shader};
 use shaderport_ir::front;
 use shaderport_ir::proof::{self, Level, Obstacle, UPSTREAM};
 use shaderport_plan::interface::Stage;
-use shaderport_plan::paste::read_text;
+use shaderport_plan::paste::{Place, read_text};
 use shaderport_webgpu::{Feature, Format};
 
 use super::pairing::pairings;
@@ -165,22 +165,9 @@ pub(crate) struct Files<'a> {
 
 impl Files<'_> {
     fn line(&self, side: usize, line: u32) -> SourceLine {
-        let index = line as usize - 1;
         let upstream = self.file.as_ref().ok().filter(|_| side == UPSTREAM);
-        let (file, line, source) = match upstream.and_then(|file| file.lines.get(index)) {
-            Some(place) => (place.file.to_string(), place.line, place.text()),
-            None => (
-                file_name(&self.pair.port),
-                line,
-                self.text.lines().nth(index).unwrap_or_default().trim(),
-            ),
-        };
-        SourceLine {
-            file,
-            line,
-            source: source.to_owned(),
-            ..SourceLine::default()
-        }
+        let place = upstream.and_then(|file| file.lines.get(line as usize - 1).cloned());
+        (place.unwrap_or_else(|| Place::new(&file_name(&self.pair.port), self.text, line))).into()
     }
 
     /// The search is aimed at `doubt` even where there is a proof, which tests the proof.

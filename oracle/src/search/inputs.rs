@@ -169,22 +169,12 @@ impl<'a> Survey<'a> {
                     continue;
                 };
                 let uses = self.clues.about([&subject]);
-                let FreeInput {
-                    mut due,
-                    reach,
-                    is_bounded,
-                    ..
-                } = match kind {
+                let mut input = match kind {
                     op::Kind::Bool => switch(uses),
                     _ => number(uses, slot.number, None),
                 };
-                due.truncate(MAX_CONSTANT_VALUES);
-                let input = FreeInput {
-                    due,
-                    reach,
-                    is_bounded,
-                    ..FreeInput::default()
-                };
+                input.due.truncate(MAX_CONSTANT_VALUES);
+                (input.usual, input.is_discrete) = (Vec::new(), false);
                 inputs.insert(subject, input);
             }
         }

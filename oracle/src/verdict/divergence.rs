@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use shaderport_plan::paste::Place;
 
 use crate::verdict::grouped;
 
@@ -76,6 +77,17 @@ fn spell_to(number: f64, digits: usize) -> String {
         size if number.fract() == 0.0 && size < 1e10 => format!("{}", number + 0.0),
         size if (1e-4..1e7).contains(&size) || !size.is_finite() => rounded.to_string(),
         _ => format!("{rounded:e}"),
+    }
+}
+
+impl From<Place> for SourceLine {
+    fn from(place: Place) -> Self {
+        Self {
+            file: place.file.to_string(),
+            line: place.line,
+            source: place.text().to_owned(),
+            ..Self::default()
+        }
     }
 }
 

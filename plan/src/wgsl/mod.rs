@@ -2,6 +2,7 @@
 
 mod entry;
 mod fields;
+pub mod tokens;
 
 use indexmap::IndexMap;
 use naga::valid::GlobalUse;

@@ -3,11 +3,11 @@
 //! This reads our printer's layout, not any WGSL: a binary operator has space on both sides,
 //! which tells it from a sign and from the brackets of a type.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use shaderport_plan::wgsl::tokens::{Class, Token, Tokens};
+
 use super::Kind;
-use crate::judge::tokens::{Class, Token, tokens};
 
 /// A constant moves by this factor: as little as a typing mistake might.
 const CONSTANT_FACTOR: f64 = 1.01;
@@ -62,18 +62,16 @@ impl Edit {
 }
 
 pub fn edits(wgsl: &str) -> Vec<Edit> {
-    let mut all = tokens(wgsl);
-    all.retain(|token| !matches!(token.class, Class::Comment | Class::Space));
-    let declarations = declarations(&all);
-    let live = reachable_from_main(&declarations);
-    let mut edits = Vec::new();
-    for (_, code) in declarations.iter().filter(|(name, _)| live.contains(name)) {
+    let (tokens, mut edits) = (Tokens::new(wgsl), Vec::new());
+    let live = tokens.reachable(&["main"]).into_iter();
+    for own in live.filter(|own| !matches!(own.keyword, "struct" | "alias")) {
+        let code = &tokens[own.tokens];
         let value = code
             .iter()
             .position(|token| matches!(token.text, "{" | "="));
         for pair in code[value.unwrap_or(code.len())..].windows(2) {
             let [before, token] = pair else { continue };
-            let range = token.start..token.start + token.text.len();
+            let range = token.at..token.at + token.text.len();
             edits.extend(change(wgsl, before, token).map(|(kind, with)| Edit {
                 kind,
                 range,
@@ -84,52 +82,10 @@ pub fn edits(wgsl: &str) -> Vec<Edit> {
     edits
 }
 
-/// Functions, constants and variables by name, each from its keyword on, so without its attributes.
-fn declarations<'a>(all: &'a [Token<'a>]) -> Vec<(&'a str, &'a [Token<'a>])> {
-    let mut found = Vec::new();
-    let (mut depth, mut start) = (0, None);
-    for (index, token) in all.iter().enumerate() {
-        match token.text {
-            "fn" | "const" | "override" | "var" if depth == 0 => start = Some(index),
-            "{" => depth += 1,
-            "}" => depth -= 1,
-            _ => {}
-        }
-        if depth == 0
-            && matches!(token.text, "}" | ";")
-            && let Some(start) = start.take()
-        {
-            let code = &all[start..=index];
-            let after_name = code
-                .iter()
-                .position(|token| matches!(token.text, "(" | ":" | "="));
-            found.extend(after_name.map(|after| (code[after - 1].text, code)));
-        }
-    }
-    found
-}
-
-fn reachable_from_main<'a>(declarations: &[(&'a str, &'a [Token<'a>])]) -> HashSet<&'a str> {
-    let by_name: HashMap<_, _> = declarations.iter().copied().collect();
-    let (mut live, mut pending) = (HashSet::new(), vec!["main"]);
-    while let Some(name) = pending.pop() {
-        if let Some(code) = by_name.get(name)
-            && live.insert(name)
-        {
-            pending.extend(
-                code.windows(2)
-                    .filter(|pair| pair[0].text != ".")
-                    .map(|pair| pair[1].text),
-            );
-        }
-    }
-    live
-}
-
 fn change(wgsl: &str, before: &Token, token: &Token) -> Option<(Kind, String)> {
     let text = token.text;
-    let is_spaced = wgsl[..token.start].ends_with(char::is_whitespace)
-        && wgsl[token.start + text.len()..].starts_with(char::is_whitespace);
+    let is_spaced = wgsl[..token.at].ends_with(char::is_whitespace)
+        && wgsl[token.at + text.len()..].starts_with(char::is_whitespace);
     match token.class {
         Class::Number => Some((Kind::Constant, changed_constant(text)?)),
         Class::Word if before.text == "." => Some((Kind::Swizzle, reswizzled(text)?)),

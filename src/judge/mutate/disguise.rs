@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use crate::judge::tokens::{Class, tokens};
+use shaderport_plan::wgsl::tokens::{Class, pieces};
 
 pub struct Disguised {
     pub text: String,
@@ -33,23 +33,21 @@ impl Disguised {
 
 /// Every line stays where it is.
 fn renamed(wgsl: &str) -> String {
-    let all = tokens(wgsl);
+    let all = Vec::from_iter(pieces(wgsl, true));
     let mut text = String::new();
     let mut names: HashMap<&str, usize> = HashMap::new();
     // A local may take a global's name, and its own initial value still means the global.
     let mut declared = None;
     let (mut braces, mut in_function, mut in_attribute) = (0, false, false);
     let mut before = ["", ""];
-    for (index, token) in all.iter().enumerate() {
-        match token.class {
-            Class::Comment => text.extend(token.text.matches('\n')),
-            Class::Space => text += token.text,
+    for (index, &(class, token)) in all.iter().enumerate() {
+        match class {
+            Class::Comment => text.extend(token.matches('\n')),
+            Class::Space => text += token,
             _ => {
-                let next = all[index + 1..]
-                    .iter()
-                    .find(|next| next.class != Class::Space);
-                let is_typed = next.is_some_and(|next| next.text == ":");
-                match token.text {
+                let next = all[index + 1..].iter().find(|next| next.0 != Class::Space);
+                let is_typed = next.is_some_and(|next| next.1 == ":");
+                match token {
                     "fn" => in_function = true,
                     "(" if before[0] == "@" => in_attribute = true,
                     ")" => in_attribute = false,
@@ -57,31 +55,29 @@ fn renamed(wgsl: &str) -> String {
                     "}" => braces -= 1,
                     _ => {}
                 }
-                if matches!(token.text, ";" | "{") {
+                if matches!(token, ";" | "{") {
                     names.extend(declared.take());
                 }
-                if token.text == "}" && braces == 0 {
+                if token == "}" && braces == 0 {
                     in_function = false;
                     names.clear();
                 }
                 let is_name =
-                    in_function && token.class == Class::Word && !in_attribute && before[1] != ".";
+                    in_function && class == Class::Word && !in_attribute && before[1] != ".";
                 let number = match is_name {
-                    true if braces == 0 && is_typed => {
-                        Some(*names.entry(token.text).or_insert(index))
-                    }
+                    true if braces == 0 && is_typed => Some(*names.entry(token).or_insert(index)),
                     true if matches!(before[1], "let" | "var") => {
-                        let number = names.get(token.text).copied().unwrap_or(index);
-                        Some(declared.insert((token.text, number)).1)
+                        let number = names.get(token).copied().unwrap_or(index);
+                        Some(declared.insert((token, number)).1)
                     }
-                    true if braces > 0 => names.get(token.text).copied(),
+                    true if braces > 0 => names.get(token).copied(),
                     _ => None,
                 };
                 match number {
                     Some(number) => text += &format!("local{number}"),
-                    None => text += token.text,
+                    None => text += token,
                 }
-                before = [before[1], token.text];
+                before = [before[1], token];
             }
         }
     }

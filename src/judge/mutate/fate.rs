@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 use shaderport_oracle::{
     Check, CheckKind, Divergence, Effect, Job, Judgement, Outcome, ProofLevel, Recording, Scrutiny,
 };
+use shaderport_plan::wgsl::tokens::has_loop;
 
 use super::disguise::Disguised;
 use super::{Mutant, MutatedPort, MutationSite};
 use crate::error::Result;
-use crate::judge::tokens::has_loop;
 use crate::project::port::Port;
 
 #[derive(Serialize, Deserialize)]

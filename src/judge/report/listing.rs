@@ -9,8 +9,8 @@ use shaderport_oracle::{Divergence, SourceLine, Unreached, Verdict};
 use shaderport_translate::Translation;
 
 use crate::error::Result;
-use crate::judge::tokens::{Class, tokens};
 use crate::project::files;
+use shaderport_plan::wgsl::tokens::{Class, pieces};
 
 #[derive(Serialize)]
 pub struct Listing {
@@ -127,14 +127,14 @@ fn faults_in<'a>(file: &str, verdict: &'a Verdict) -> Vec<&'a Divergence> {
 impl File {
     fn new(name: &str, code: &str) -> Self {
         let mut lines = vec![Line::default()];
-        for token in tokens(code.trim_end()) {
-            let class = match token.class {
-                Class::Comment if token.text.starts_with("// rewrite:") => "rewrite",
+        for (class, piece) in pieces(code.trim_end(), name.ends_with(".wgsl")) {
+            let class = match class {
+                Class::Comment if piece.starts_with("// rewrite:") => "rewrite",
                 Class::Comment => "comment",
                 Class::Number => "number",
                 _ => "",
             };
-            for (index, text) in token.text.split('\n').enumerate() {
+            for (index, text) in piece.split('\n').enumerate() {
                 if index > 0 {
                     lines.push(Line::default());
                 }

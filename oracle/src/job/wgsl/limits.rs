@@ -2,13 +2,12 @@
 //! call, so a short text can otherwise overflow the stack or fill memory. docs/limits.md lists them.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use naga::valid::ModuleInfo;
 use naga::{AddressSpace, Module, Span, TypeInner};
+use shaderport_plan::wgsl::tokens::{Class, Declaration, Tokens};
 
 use crate::Error;
-use crate::job::syntax::Tokens;
 use crate::verdict::grouped;
 
 /// Operators, calls, indexes and members above any one operand.
@@ -49,7 +48,7 @@ impl Excess {
 
 /// The limits that must hold before naga parses the text, which need not be valid.
 pub(crate) fn check_text(file: &str, text: &str) -> Result<(), Error> {
-    let tokens = Tokens::of_wgsl(text);
+    let tokens = Tokens::new(text);
     check_depth(&tokens)
         .and_then(|()| Expansion::check(&tokens))
         .map_err(|excess| excess.in_file(file))
@@ -83,7 +82,7 @@ fn check_depth(tokens: &Tokens<'_>) -> Result<(), Excess> {
             "," | ";" => (level.operators, level.inner) = (0, 0),
             "else" => level.branches += 1,
             "if" if tokens.text(index.wrapping_sub(1)) != "else" => level.branches = 0,
-            _ if token.is_word() || token.is_number() => {}
+            _ if token.class != Class::Symbol => {}
             _ => level.operators += 1,
         }
         level.deepest = level.deepest.max(level.operators + level.inner);
@@ -108,13 +107,6 @@ fn check_depth(tokens: &Tokens<'_>) -> Result<(), Excess> {
     Ok(())
 }
 
-#[derive(Clone)]
-struct Declaration {
-    is_function: bool,
-    /// From its name to its end.
-    tokens: Range<usize>,
-}
-
 /// A declaration with all that it uses written out.
 #[derive(Clone, Copy, Default)]
 struct Expanded {
@@ -125,40 +117,23 @@ struct Expanded {
 /// Measures each of a module's declarations once. Names are matched without scopes, which can only count too much.
 struct Expansion<'a> {
     tokens: &'a Tokens<'a>,
-    declarations: HashMap<&'a str, Declaration>,
+    declarations: HashMap<&'a str, Declaration<'a>>,
     measured: HashMap<&'a str, Expanded>,
     copied: usize,
 }
 
 impl<'a> Expansion<'a> {
     fn check(tokens: &'a Tokens<'a>) -> Result<(), Excess> {
-        let (mut declarations, mut names, mut next) = (HashMap::new(), Vec::new(), 0);
-        while next < tokens.len() {
-            let (keyword, name) = (tokens.text(next), next + 1);
-            let last = match keyword {
-                "fn" | "struct" => tokens.find(name, "{"),
-                "const" | "override" | "alias" => tokens.find(name, ";"),
-                _ => next,
-            };
-            next = tokens
-                .get(last)
-                .map_or(last, |token| token.partner.max(last) + 1);
-            if last > name {
-                let declaration = Declaration {
-                    is_function: keyword == "fn",
-                    tokens: name..next,
-                };
-                declarations.insert(tokens.text(name), declaration);
-                names.push(tokens.text(name));
-            }
-        }
+        let mut all = tokens.declarations();
+        all.retain(|own| own.keyword != "var");
         let mut expansion = Self {
             tokens,
-            declarations,
+            declarations: all.iter().map(|own| (own.name, own.clone())).collect(),
             measured: HashMap::new(),
             copied: 0,
         };
-        (names.into_iter()).try_for_each(|name| expansion.measure(name, 1).map(drop))
+        all.iter()
+            .try_for_each(|own| expansion.measure(own.name, 1).map(drop))
     }
 
     /// `depth` counts the declarations that are being measured, with this one.
@@ -179,7 +154,7 @@ impl<'a> Expansion<'a> {
         for index in own.tokens.clone().skip(1) {
             let (word, after) = (tokens.text(index), tokens.text(index + 1));
             let is_use = tokens.text(index - 1) != "." && after != ":";
-            let is_function = self.declarations.get(word).map(|used| used.is_function);
+            let is_function = self.declarations.get(word).map(|used| used.keyword == "fn");
             let size = match (locals.get(word), is_function) {
                 (Some(&size), _) if is_use && after != "(" => size,
                 (_, Some(is_function)) if is_use && (!is_function || after == "(") => {
@@ -190,7 +165,7 @@ impl<'a> Expansion<'a> {
                 _ => 1,
             };
             // A driver keeps one copy of a constant, however often the function is inlined.
-            let is_inlined = !own.is_function || is_function == Some(true);
+            let is_inlined = own.keyword != "fn" || is_function == Some(true);
             expanded.tokens = expanded
                 .tokens
                 .saturating_add(if is_inlined { size } else { 1 });
@@ -208,9 +183,9 @@ impl<'a> Expansion<'a> {
         }
         expanded.chain += 1;
         Excess::check(expanded.chain, MAX_CHAIN, line, CHAIN)?;
-        let how = match own.is_function {
-            true => "every call inlined",
-            false => "all that it names written out",
+        let how = match own.keyword {
+            "fn" => "every call inlined",
+            _ => "all that it names written out",
         };
         let what = format_args!("the count of tokens in `{name}`, with {how},");
         Excess::check(expanded.tokens, MAX_EXPANDED_TOKENS, line, what)?;

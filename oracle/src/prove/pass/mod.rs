@@ -12,6 +12,7 @@ use std::collections::HashSet;
 
 use shaderport_ir::code::{Modelled, Site};
 use shaderport_ir::proof::{Obstacle, PORT, UPSTREAM};
+use shaderport_plan::paste::Place;
 
 use crate::backend::call::Call;
 use crate::backend::side::Side;
@@ -44,27 +45,14 @@ pub(crate) struct PassProof<'a> {
 impl Pass<'_> {
     pub fn line(&self, stage: usize, side: usize, line: u32) -> SourceLine {
         let program = &self.sides[side].passes[self.index].1;
-        let (file, line, source) = match side {
-            UPSTREAM => {
-                let place = self.job.glsl.locate(&program.spirv[stage].file, line);
-                (place.file.to_string(), place.line, place.text().to_owned())
-            }
-            _ => {
-                let entry = &program.entries[stage];
-                let source = entry
-                    .text
-                    .lines()
-                    .nth(line as usize - 1)
-                    .unwrap_or_default();
-                (entry.file.clone(), line, source.trim().to_owned())
-            }
-        };
-        SourceLine {
-            file,
-            line,
-            source,
-            ..SourceLine::default()
-        }
+        SourceLine::from(match side {
+            UPSTREAM => self.job.glsl.locate(&program.spirv[stage].file, line),
+            _ => Place::new(
+                &program.entries[stage].file,
+                &program.entries[stage].text,
+                line,
+            ),
+        })
     }
 }
 

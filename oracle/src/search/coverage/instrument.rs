@@ -9,10 +9,9 @@ use std::fmt::Write;
 use std::ops::{Range, RangeInclusive};
 
 use naga::Module;
+use shaderport_plan::wgsl::tokens::{Declaration, Tokens, is_assignment};
 
-use super::calls::{Function, functions, past_attributes, reachable};
 use super::typed::Typed;
-use crate::job::syntax::{Tokens, is_assignment};
 
 /// The storage buffer that collects the marks.
 pub(super) const BUFFER: &str = "shaderport_marks";
@@ -71,18 +70,18 @@ pub(super) fn mark(
     binding: u32,
     first_word: usize,
 ) -> Marked {
-    let tokens = Tokens::of_wgsl(text);
-    let functions = functions(&tokens);
-    let live = reachable(&tokens, &functions, entries);
-    let discards = |name: &&str| {
-        let body = &tokens[functions[name].body.clone()];
-        !entries.contains(name) && body.iter().any(|token| token.text == "discard")
+    let tokens = Tokens::new(text);
+    let mut live = tokens.reachable(entries);
+    live.retain(|own| own.keyword == "fn");
+    let discards = |own: &Declaration<'_>| {
+        let body = &tokens[own.tokens.clone()];
+        !entries.contains(&own.name) && body.iter().any(|token| token.text == "discard")
     };
     let mut marker = Marker {
         text,
         tokens: &tokens,
         may_discard: match live.iter().any(discards) {
-            true => live.iter().copied().collect(),
+            true => live.iter().map(|own| own.name).collect(),
             false => HashSet::new(),
         },
         typed: Typed::all(module),
@@ -95,8 +94,8 @@ pub(super) fn mark(
         conditions: Vec::new(),
         helpers: String::new(),
     };
-    for name in live {
-        marker.function(name, &functions[name], entries.contains(&name));
+    for own in &live {
+        marker.function(own, entries.contains(&own.name));
     }
     marker.finish(binding)
 }
@@ -174,16 +173,21 @@ impl Marker<'_> {
         self.conditions.push(Condition { bits, lines });
     }
 
-    fn function(&mut self, name: &str, function: &Function, is_entry: bool) {
-        self.leave = is_entry.then(|| format!("shaderport_leave_{name}"));
-        self.block(function.body.start);
+    fn function(&mut self, function: &Declaration<'_>, is_entry: bool) {
+        let (tokens, Range { start, end }) = (self.tokens, function.tokens.clone());
+        let (arrow, open) = (tokens[start + 1].partner + 1, tokens[end - 1].partner);
+        self.leave = is_entry.then(|| format!("shaderport_leave_{}", function.name));
+        self.block(open);
         match &self.leave {
-            Some(_) if function.result.is_empty() => {
-                let close = function.body.end - 1..function.body.end;
-                self.wrap(&close, "shaderport_flush(); ".into(), String::new());
+            Some(_) if tokens.text(arrow) != "->" => {
+                self.wrap(
+                    &(end - 1..end),
+                    "shaderport_flush(); ".into(),
+                    String::new(),
+                );
             }
             Some(leave) => {
-                let ty = &self.text[self.tokens.bytes(&function.result)];
+                let ty = &self.text[tokens.bytes(&(tokens.past_attributes(arrow + 1)..open))];
                 self.helpers += &format!(
                     "fn {leave}(value: {ty}) -> {ty} {{ shaderport_flush(); return value; }}\n"
                 );
@@ -198,7 +202,7 @@ impl Marker<'_> {
         let (tokens, close) = (self.tokens, self.tokens[open].partner);
         let (mut start, mut shared) = (open + 1, None);
         while start < close {
-            let first = past_attributes(tokens, start);
+            let first = tokens.past_attributes(start);
             let is_compound = matches!(
                 tokens.text(first),
                 "{" | "continuing" | "if" | "switch" | "loop" | "for" | "while"

@@ -1,6 +1,5 @@
 //! Marks in a copy of the port's WGSL, which tell what of it ran.
 
-mod calls;
 mod instrument;
 pub(crate) mod recorder;
 mod typed;
