@@ -1,28 +1,18 @@
 //! What a target may have beyond core WebGPU.
 
 use std::collections::BTreeSet;
-use std::fmt;
-use std::str::FromStr;
+
+use crate::named::named;
 
 macro_rules! features {
     ($($(#[$doc:meta])* $variant:ident $name:literal $browser:expr, [$($wgpu:ident),*];)*) => {
-        /// Something beyond core WebGPU that the WGSL may use.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-        #[non_exhaustive]
-        pub enum Feature {
-            $($(#[$doc])* #[cfg_attr(feature = "serde", serde(rename = $name))] $variant,)*
+        named! {
+            /// Something beyond core WebGPU that the WGSL may use.
+            #[non_exhaustive]
+            Feature { $($(#[$doc])* $variant $name,)* }
         }
 
         impl Feature {
-            /// Every feature.
-            pub const ALL: &'static [Feature] = &[$(Self::$variant),*];
-
-            /// As `--feature` and a manifest spell it.
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name),* }
-            }
-
             /// The `GPUFeatureName` that a browser needs for it, unless only wgpu has it.
             #[doc(hidden)]
             pub fn browser_name(self) -> Option<&'static str> {
@@ -85,26 +75,5 @@ impl Feature {
         let chain = |feature: &Self| std::iter::successors(Some(*feature), implied);
         let all: BTreeSet<_> = features.iter().flat_map(chain).collect();
         all.into_iter().collect()
-    }
-}
-
-impl fmt::Display for Feature {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for Feature {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        let found = Self::ALL.iter().find(|known| known.name() == name);
-        found.copied().ok_or_else(|| {
-            let names: Vec<_> = Self::ALL.iter().map(|known| known.name()).collect();
-            format!(
-                "unknown feature `{name}`; the choices are {}",
-                names.join(", ")
-            )
-        })
     }
 }

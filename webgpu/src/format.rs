@@ -1,8 +1,7 @@
 //! Texture formats, by their WebGPU names, and what each can be used for.
 
-use std::fmt;
-
 use crate::Feature;
+use crate::named::named;
 
 /// How a format stores each channel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,24 +70,13 @@ const STORE: u8 = 8;
 
 macro_rules! formats {
     ($($variant:ident $name:literal $glsl:expr, [$($bits:literal),*] $scalar:ident ($core:expr);)*) => {
-        /// A texture format.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-        #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-        #[non_exhaustive]
-        pub enum Format {
-            $(#[cfg_attr(feature = "serde", serde(rename = $name))] $variant,)*
+        named! {
+            /// A texture format.
+            #[non_exhaustive]
+            Format { $($variant $name,)* }
         }
 
         impl Format {
-            /// Every format.
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            /// The WebGPU name, as a manifest spells it.
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name),* }
-            }
-
             /// The variant of `wgpu::TextureFormat`.
             #[doc(hidden)]
             pub fn wgpu_name(self) -> &'static str {
@@ -268,11 +256,5 @@ impl Format {
             };
             total.next_multiple_of(alignment) + cost
         })
-    }
-}
-
-impl fmt::Display for Format {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }

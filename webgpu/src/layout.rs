@@ -1,34 +1,9 @@
 //! Bind group layouts as plain data. Each `name` is WebGPU's own spelling.
 
-use std::fmt;
 use std::ops::BitOr;
 
 use crate::Format;
-
-macro_rules! named {
-    ($(#[$doc:meta])* $name:ident { $($variant:ident $spelling:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-        #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-        pub enum $name {
-            $(#[cfg_attr(feature = "serde", serde(rename = $spelling))] $variant,)*
-        }
-
-        impl $name {
-            /// WebGPU's word for it.
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $spelling),* }
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(self.name())
-            }
-        }
-    };
-}
+use crate::named::named;
 
 named! {
     /// How a shader addresses a texture.

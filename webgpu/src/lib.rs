@@ -11,6 +11,7 @@ pub mod image;
 pub mod layout;
 mod limit;
 mod loss;
+mod named;
 mod sampler;
 pub mod subgroups;
 

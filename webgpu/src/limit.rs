@@ -1,28 +1,18 @@
 //! The limits that a target may raise.
 
-use std::fmt;
 use std::ops::Index;
 
 use crate::Feature;
+use crate::named::named;
 
 macro_rules! limits {
     ($($variant:ident $name:literal $default:expr,)*) => {
-        /// One of a device's limits.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-        pub enum Limit {
-            $(#[cfg_attr(feature = "serde", serde(rename = $name))] $variant,)*
+        named! {
+            /// One of a device's limits. With `_` for `-`, its name is the field of `wgpu::Limits`.
+            Limit { $($variant $name,)* }
         }
 
         impl Limit {
-            /// Every limit.
-            pub const ALL: &'static [Limit] = &[$(Self::$variant),*];
-
-            /// As a manifest spells it. With `_` for `-`, it is the field of `wgpu::Limits`.
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name),* }
-            }
-
             /// What every WebGPU device has.
             pub fn default_value(self) -> u32 {
                 match self { $(Self::$variant => $default),* }
@@ -67,7 +57,7 @@ limits! {
 impl Limit {
     /// The limit that a manifest calls `name`.
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|limit| limit.name() == name)
+        name.parse().ok()
     }
 
     /// The member of `GPUSupportedLimits`.
@@ -108,12 +98,6 @@ impl Limit {
             }
             _ => None,
         }
-    }
-}
-
-impl fmt::Display for Limit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
     }
 }
 

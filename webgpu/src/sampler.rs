@@ -1,35 +1,12 @@
 //! The state of a sampler.
 
-use std::fmt;
 use std::str::FromStr;
 
-macro_rules! words {
-    ($(#[$doc:meta])* $name:ident { $($(#[$meta:meta])* $variant:ident $word:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-        #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-        #[non_exhaustive]
-        pub enum $name {
-            $($(#[$meta])* #[cfg_attr(feature = "serde", serde(rename = $word))] $variant,)*
-        }
+use crate::named::named;
 
-        impl $name {
-            fn from_word(word: &str) -> Option<Self> {
-                match word { $($word => Some(Self::$variant),)* _ => None }
-            }
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(match self { $(Self::$variant => $word),* })
-            }
-        }
-    };
-}
-
-words! {
+named! {
     /// A sampler's filter.
+    #[non_exhaustive]
     Filter {
         /// The nearest texel.
         Nearest "nearest",
@@ -38,8 +15,9 @@ words! {
     }
 }
 
-words! {
+named! {
     /// What a sampler does past the edge.
+    #[non_exhaustive]
     Wrap {
         /// Repeats the edge texel.
         Clamp "clamp",
@@ -50,8 +28,9 @@ words! {
     }
 }
 
-words! {
+named! {
     /// A test of a new depth against a stored one, by its WebGPU name.
+    #[non_exhaustive]
     Compare {
         /// It never passes.
         Never "never",
@@ -108,13 +87,13 @@ impl FromStr for SamplerState {
     fn from_str(words: &str) -> Result<Self, String> {
         let (mut state, mut mip_filter) = (Self::default(), None);
         for word in words.split(',').map(str::trim) {
-            if let Some(filter) = Filter::from_word(word) {
+            if let Ok(filter) = word.parse() {
                 state.filter = filter;
-            } else if let Some(filter) = word.strip_prefix("mip-").and_then(Filter::from_word) {
+            } else if let Some(Ok(filter)) = word.strip_prefix("mip-").map(str::parse) {
                 mip_filter = Some(filter);
-            } else if let Some(wrap) = Wrap::from_word(word) {
+            } else if let Ok(wrap) = word.parse() {
                 state.wrap = wrap;
-            } else if let Some(compare) = Compare::from_word(word) {
+            } else if let Ok(compare) = word.parse() {
                 state.compare = compare;
             } else if word == "unorm" {
                 state.unorm = true;
