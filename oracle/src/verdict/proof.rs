@@ -2,32 +2,23 @@
 
 use std::fmt;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use crate::named::named_enum;
 use crate::{Divergence, Outcome, SourceLine};
 
-/// How much a proof shows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum ProofLevel {
-    /// There is no proof.
-    #[default]
-    None,
-    /// The two are equal in real arithmetic, so only their rounding differs.
-    Real,
-    /// The two do the same operations on every input.
-    Exact,
-}
-
-impl ProofLevel {
-    /// As JSON spells it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::None => "none",
-            Self::Real => "real",
-            Self::Exact => "exact",
-        }
+named_enum! {
+    /// How much a proof shows.
+    #[derive(Default, PartialOrd, Ord)]
+    ProofLevel, "level" {
+        /// There is no proof.
+        #[default]
+        None "none",
+        /// The two are equal in real arithmetic, so only their rounding differs.
+        Real "real",
+        /// The two do the same operations on every input.
+        Exact "exact",
     }
 }
 
@@ -97,39 +88,20 @@ impl Proof {
             [] => String::new(),
             all => format!(", given that {}", all.join(", and that ")),
         };
-        let values = self
-            .input
-            .iter()
-            .map(|it| format!("{} = {}", it.name, it.value));
+        let mut values = (self.input.iter()).map(|it| format!("{} = {}", it.name, it.value));
         match (self.level, &self.stopped_at) {
             (ProofLevel::Exact, _) => format!("the same operations on every input{given}"),
             (ProofLevel::Real, _) => format!("equal but for rounding{given}"),
-            _ if !self.input.is_empty() => format!(
-                "they differ where {}{given}",
-                Vec::from_iter(values).join(", ")
-            ),
+            _ if !self.input.is_empty() => {
+                format!("they differ where {}{given}", values.join(", "))
+            }
             _ if self.difference.is_some() => format!("they differ{given}"),
-            (
-                _,
-                Some(StoppedAt {
-                    cause, trials: 0, ..
-                }),
-            ) => cause.clone(),
-            (
-                _,
-                Some(StoppedAt {
-                    cause,
-                    trials,
-                    is_reached,
-                    ..
-                }),
-            ) => {
-                let found = if *is_reached {
-                    "showed no difference"
-                } else {
-                    "settled this"
+            (_, Some(stop)) if stop.trials == 0 => stop.cause.clone(),
+            (_, Some(stop @ StoppedAt { cause, trials, .. })) => {
+                let (tried, found) = match stop.is_reached {
+                    true => ("the", "showed no difference"),
+                    false => ("none of the", "settled this"),
                 };
-                let tried = if *is_reached { "the" } else { "none of the" };
                 format!("{cause}, and {tried} {trials} inputs that were tried {found}")
             }
             (_, None) => String::new(),

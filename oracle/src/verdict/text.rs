@@ -148,75 +148,38 @@ impl fmt::Display for Check {
 
 impl Verdict {
     /// The upstream check has a row for each target and scene; the text shows one for each target.
-    fn write_upstream(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut targets: IndexMap<_, Vec<&Check>> = IndexMap::new();
-        for check in self
-            .checks
-            .iter()
-            .filter(|check| check.kind == CheckKind::Upstream)
-        {
-            targets
-                .entry((&check.pass, &check.subject))
-                .or_default()
-                .push(check);
-        }
+    fn write_target(&self, f: &mut fmt::Formatter<'_>, checks: &[&Check]) -> fmt::Result {
+        let port = &self.port;
         let figure = |check: &Check, name: &str| check.figures.get(name).copied().unwrap_or(0.0);
-        for checks in targets.values() {
-            let bad: Vec<_> = checks
-                .iter()
-                .filter(|check| check.outcome != Outcome::Passed)
-                .collect();
-            let share =
-                |check: &Check| figure(check, "outliers") / figure(check, "compared").max(1.0);
-            let worse = |a: &Check, b: &Check| {
-                a.outcome
-                    .cmp(&b.outcome)
-                    .then(share(a).total_cmp(&share(b)))
-            };
-            if let Some(worst) = bad.iter().max_by(|a, b| worse(a, b)) {
-                writeln!(f, "{}: {worst}", self.port)?;
-                if worst.outcome == Outcome::Failed && worst.scene.is_some() {
-                    let failed = bad.iter().filter(|check| check.outcome == Outcome::Failed);
-                    let scenes = checks.iter().filter(|check| check.scene.is_some());
-                    writeln!(
-                        f,
-                        "  fails in {} of {} scenes",
-                        failed.count(),
-                        scenes.count()
-                    )?;
-                }
-                continue;
+        let share = |check| figure(check, "outliers") / figure(check, "compared").max(1.0);
+        let bad = (checks.iter().copied()).filter(|check| check.outcome != Outcome::Passed);
+        let worst = bad.max_by(|a, b| {
+            a.outcome
+                .cmp(&b.outcome)
+                .then(share(a).total_cmp(&share(b)))
+        });
+        if let Some(worst) = worst {
+            writeln!(f, "{port}: {worst}")?;
+            if worst.outcome == Outcome::Failed && worst.scene.is_some() {
+                let failed = checks.iter().filter(|own| own.outcome == Outcome::Failed);
+                let scenes = checks.iter().filter(|own| own.scene.is_some()).count();
+                writeln!(f, "  fails in {} of {scenes} scenes", failed.count())?;
             }
-            let total = |name| grouped(checks.iter().map(|check| figure(check, name) as u64).sum());
-            let title = checks[0].title_without_scene();
-            writeln!(f, "{}: {:<7} {title}", self.port, Outcome::Passed)?;
-            writeln!(
-                f,
-                "  {} of {} differ, over {} scene{}",
-                total("outliers"),
-                total("compared"),
-                checks.len(),
-                if checks.len() == 1 { "" } else { "s" }
-            )?;
-            for (name, meaning) in EXCUSED {
-                if checks.iter().any(|check| figure(check, name) > 0.0) {
-                    writeln!(f, "  {} {meaning}", total(name))?;
-                }
+            return Ok(());
+        }
+        let total = |name| grouped(checks.iter().map(|check| figure(check, name) as u64).sum());
+        let (title, scenes) = (checks[0].title_without_scene(), checks.len());
+        writeln!(f, "{port}: {:<7} {title}", Outcome::Passed)?;
+        let [outliers, compared] = ["outliers", "compared"].map(total);
+        let plural = if scenes == 1 { "" } else { "s" };
+        writeln!(
+            f,
+            "  {outliers} of {compared} differ, over {scenes} scene{plural}"
+        )?;
+        for (name, meaning) in EXCUSED {
+            if checks.iter().any(|check| figure(check, name) > 0.0) {
+                writeln!(f, "  {} {meaning}", total(name))?;
             }
-        }
-        if !self.rewrites_off.is_empty() {
-            let names = self.rewrites_off.join("`, `");
-            writeln!(
-                f,
-                "{}: compared with upstream without the `changes` rewrites `{names}`",
-                self.port
-            )?;
-        }
-        for departure in &self.departures {
-            writeln!(f, "{}: declared departure: {departure}", self.port)?;
-        }
-        if let Some(coverage) = &self.coverage {
-            writeln!(f, "{}: coverage: {coverage}", self.port)?;
         }
         Ok(())
     }
@@ -231,21 +194,42 @@ impl fmt::Display for Verdict {
                 None => writeln!(f, "{port}: {proof}")?,
             }
         }
-        self.adapter
-            .iter()
-            .try_for_each(|adapter| writeln!(f, "{port}: port on {adapter}"))?;
-        self.reference
-            .iter()
-            .try_for_each(|driver| writeln!(f, "{port}: upstream on {driver}"))?;
-        self.write_upstream(f)?;
-        let mut others = self
-            .checks
-            .iter()
-            .filter(|check| check.kind != CheckKind::Upstream);
-        others.try_for_each(|check| writeln!(f, "{port}: {check}"))?;
-        self.warnings
-            .iter()
-            .try_for_each(|warning| writeln!(f, "{port}: warning: {warning}"))?;
+        if let Some(adapter) = &self.adapter {
+            writeln!(f, "{port}: port on {adapter}")?;
+        }
+        if let Some(driver) = &self.reference {
+            writeln!(f, "{port}: upstream on {driver}")?;
+        }
+        let (mut targets, mut others) = (IndexMap::<_, Vec<_>>::new(), Vec::new());
+        for check in &self.checks {
+            match check.kind {
+                CheckKind::Upstream => targets.entry((&check.pass, &check.subject)).or_default(),
+                _ => &mut others,
+            }
+            .push(check);
+        }
+        for checks in targets.values() {
+            self.write_target(f, checks)?;
+        }
+        if !self.rewrites_off.is_empty() {
+            let names = self.rewrites_off.join("`, `");
+            writeln!(
+                f,
+                "{port}: compared with upstream without the `changes` rewrites `{names}`"
+            )?;
+        }
+        for departure in &self.departures {
+            writeln!(f, "{port}: declared departure: {departure}")?;
+        }
+        if let Some(coverage) = &self.coverage {
+            writeln!(f, "{port}: coverage: {coverage}")?;
+        }
+        for check in others {
+            writeln!(f, "{port}: {check}")?;
+        }
+        for warning in &self.warnings {
+            writeln!(f, "{port}: warning: {warning}")?;
+        }
         write!(f, "{port}: {}", self.outcome())
     }
 }
