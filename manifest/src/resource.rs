@@ -49,6 +49,11 @@ pub struct Input {
 }
 
 impl Input {
+    /// What the host's texture means: `host`, or else `upstream`.
+    pub fn host_convention(&self) -> &Convention {
+        self.host.as_ref().unwrap_or(&self.upstream)
+    }
+
     /// The declared format, or the default for its role.
     pub fn format(&self) -> Format {
         self.format.unwrap_or(match self.role {

@@ -5,7 +5,7 @@ use shaderport_manifest::{Format, Scalar};
 use shaderport_plan::interface::WordTypes;
 
 use crate::scene::encode::codec::Codec;
-use crate::scene::encode::texels::{Texel, Texels, from_bits, is_integer, unit_in_last_place};
+use crate::scene::encode::texels::{Texel, Texels, from_bits, unit_in_last_place};
 use crate::{Area, Outlier};
 
 /// A texel is an outlier past this many units in the last place.
@@ -247,7 +247,7 @@ impl Pair<'_> {
 
     pub fn outlier(&self, frame: u32, texel: [u32; 2]) -> Outlier {
         let [x, y] = texel;
-        let spell = |values: Texel| spell(&values[..self.channels()], is_integer(self.format(x)));
+        let spell = |values: Texel| spell(&values[..self.channels()], self.format(x).is_integer());
         let area = match self.depth(texel) {
             u32::MAX => Area::Buffer,
             0..=BORDER_WIDTH => Area::Border,

@@ -32,10 +32,7 @@ pub(crate) fn compile_stages(
         let mut given = wiring.interface.constants.iter().zip(constants);
         *given.find(|(slot, _)| slot.key == key)?.1
     };
-    let overrides = |declared: &naga::Override| {
-        let id = declared.id.map(|id| id.to_string());
-        constant(id.or(declared.name.clone())?)
-    };
+    let overrides = |declared: &naga::Override| constant(override_key(declared)?);
     let from_wgsl = |entry: &Entry| {
         front::wgsl::compile(&front::wgsl::Source {
             text: &entry.text,
@@ -48,6 +45,12 @@ pub(crate) fn compile_stages(
         |stage: &SpirvStage| front::spirv::compile(&stage.words, &|id| constant(id.to_string()));
     let upstreams = spirv.iter().map(from_spirv);
     (upstreams.chain(wgsl.iter().map(from_wgsl))).collect()
+}
+
+/// What a pipeline's constants call it.
+pub(crate) fn override_key(declared: &naga::Override) -> Option<String> {
+    let id = declared.id.map(|id| id.to_string());
+    id.or(declared.name.clone())
 }
 
 /// What stands at one of the code's bindings.

@@ -298,7 +298,7 @@ impl<'a> Compiled<'a> {
             let mut attributes = wiring.interface.attributes.iter();
             let mut value = [0.0, 0.0, 0.0, 1.0];
             if let Some(index) = attributes.position(|input| input.location == location) {
-                let (link, data) = (&wiring.attributes[index], &call.attributes[index]);
+                let (link, data) = (&wiring.attributes[index], &call.geometry.attributes[index]);
                 let row: u32 = if link.per_instance { instance } else { vertex };
                 value[..link.components]
                     .copy_from_slice(&data.get(row.min(data.size.x - 1), 0)[..link.components]);
@@ -309,12 +309,13 @@ impl<'a> Compiled<'a> {
         Ok(Draw {
             size: call.size.into(),
             triangles: call
+                .geometry
                 .indices
                 .as_ref()
-                .map_or(call.vertices, |indices| indices.len() as u32)
+                .map_or(call.geometry.vertices, |indices| indices.len() as u32)
                 / 3,
-            indices: call.indices.as_deref(),
-            instances: call.instances,
+            indices: call.geometry.indices.as_deref(),
+            instances: call.geometry.instances,
             attribute: Box::new(attribute),
             targets: targets.collect(),
             depth: depth.map(|compare| (first + wiring.outputs.len(), test(compare))),

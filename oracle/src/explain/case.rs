@@ -9,7 +9,7 @@ use super::memory::TargetMemory;
 use super::writers::Writers;
 use crate::compare::tolerance;
 use crate::scene::encode::codec::Codec;
-use crate::scene::encode::texels::{Texel, is_integer};
+use crate::scene::encode::texels::Texel;
 use shaderport_ir::code::Modelled;
 use shaderport_ir::code::op::{Kind, Undefined};
 use shaderport_ir::replay::graph::NodeId;
@@ -395,7 +395,7 @@ fn within_range(number: f64, format: Format) -> f64 {
         Scalar::Unorm => number.clamp(0.0, 1.0),
         Scalar::Snorm => number.clamp(-1.0, 1.0),
         Scalar::Uint => number.min(top - 1.0),
-        _ if is_integer(format) => number.clamp(-top / 2.0, top / 2.0 - 1.0),
+        _ if format.is_integer() => number.clamp(-top / 2.0, top / 2.0 - 1.0),
         _ if format.is_packed() && number < 0.0 => 0.0,
         _ if format.bits() <= 16 && number.abs() >= 65520.0 => number * f64::INFINITY,
         _ => number,

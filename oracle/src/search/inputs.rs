@@ -14,7 +14,6 @@ use shaderport_plan::wiring::Wiring;
 
 use super::clues::{Clues, Reach, Uses};
 use crate::backend::side::{Port, Upstream};
-use crate::scene::encode::texels::is_integer;
 use crate::scene::stimulus::choices::{Fields, Pick, Subject};
 use crate::scene::stimulus::episode::Profile;
 
@@ -235,10 +234,10 @@ impl<'a> Survey<'a> {
             true => [0.0, 1.0],
             false => extent(format, is_plain),
         });
-        let values = suggestions(&uses, is_integer(format), |value| {
+        let values = suggestions(&uses, format.is_integer(), |value| {
             (low..=high).contains(&value)
         });
-        let ranges: &[[f64; 2]] = match is_integer(format) {
+        let ranges: &[[f64; 2]] = match format.is_integer() {
             _ if range.is_some() => &[],
             true => &[[0.0, 255.0], [0.0, 3.0], [0.0, 16.0]],
             false => &[

@@ -64,9 +64,9 @@ impl Given {
         let locations = interface.attributes.iter().map(|input| input.location);
         Self {
             uniforms: uniforms.collect(),
-            attributes: locations.zip(call.attributes).collect(),
-            vertices: call.vertices,
-            instances: call.instances,
+            attributes: locations.zip(call.geometry.attributes).collect(),
+            vertices: call.geometry.vertices,
+            instances: call.geometry.instances,
         }
     }
 }

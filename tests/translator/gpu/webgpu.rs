@@ -26,9 +26,7 @@ fn target(format: Format, samples: u32) -> Texels {
         samples,
         ..runner::Shape::FLAT
     };
-    Texels::from_planes([TARGET_SIZE; 2].into(), format, shape, |_, size| {
-        Texels::zeroed(size, format)
-    })
+    Texels::zeroed([TARGET_SIZE; 2].into(), format, shape)
 }
 
 /// A buffer is one row of words.
@@ -36,7 +34,11 @@ fn contents(gpu: &Gpu, resource: &Resource) -> Result<Texels, String> {
     Ok(match resource {
         Resource::Uniform(words) | Resource::Storage(words) => Texels {
             bytes: cast_slice(words).to_vec(),
-            ..Texels::zeroed([words.len() as u32, 1].into(), Format::R32Uint)
+            ..Texels::zeroed(
+                [words.len() as u32, 1].into(),
+                Format::R32Uint,
+                runner::Shape::FLAT,
+            )
         },
         Resource::Sampled(texture) | Resource::Image(texture) => texture.texels(),
         Resource::Multisampled(fill) => run_into(

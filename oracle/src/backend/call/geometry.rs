@@ -45,12 +45,8 @@ fn texel(link: &VertexLink, vertex: &Vertex, scope: &Scope<'_>) -> Result<[f64; 
         column => columns.nth(column).unwrap_or(&value.parts),
     };
     // As in a vertex fetch, extra components are dropped and missing ones are 0, 0, 0, 1.
-    let mut texel = [0.0, 0.0, 0.0, 1.0];
-    texel
-        .iter_mut()
-        .zip(parts)
-        .for_each(|(slot, part)| *slot = *part);
-    Ok(texel)
+    let part = |lane| parts.get(lane).copied().unwrap_or(f64::from(lane == 3));
+    Ok(std::array::from_fn(part))
 }
 
 /// A side's clip space, and the size of the target.
@@ -74,10 +70,12 @@ impl Viewport {
 }
 
 /// The vertex data of one draw.
+#[derive(Clone)]
 pub(crate) struct Geometry {
     /// Parallel to the wiring's: one texel for each vertex, or for each instance.
     pub attributes: Vec<Texels>,
     pub vertices: u32,
+    /// Three to a triangle. With none, the vertices are drawn in order.
     pub indices: Option<Vec<u32>>,
     pub instances: u32,
 }
@@ -137,15 +135,12 @@ impl Geometry {
             } else {
                 &of_vertices
             };
-            let texels = rows
-                .iter()
-                .map(|(vertex, scope)| texel(link, vertex, scope));
-            let texels = texels.collect::<Result<Vec<_>, Error>>()?;
-            Ok(Texels::from_fn(
-                UVec2::new(texels.len() as u32, 1),
-                link.format,
-                |x, _| texels[x as usize],
-            ))
+            let texels = (rows.iter()).map(|(vertex, scope)| texel(link, vertex, scope));
+            let texels: Vec<_> = texels.collect::<Result<_, Error>>()?;
+            let (size, texel) = (UVec2::new(texels.len() as u32, 1), |x, _| {
+                texels[x as usize]
+            });
+            Ok(Texels::from_fn(size, link.format, texel))
         };
         let inputs = wiring.attributes.iter();
         // wgpu's first vertex provokes. Turning each triangle puts the last there, and keeps its winding.
@@ -172,28 +167,19 @@ struct PlacedVertex {
 
 impl PlacedVertex {
     fn scope<'a>(&self, of_pass: &Scope<'a>) -> Scope<'a> {
-        let Vertex {
-            position,
-            normal,
-            tangent,
-            uv,
-            color,
-            joints,
-            weights,
-            ..
-        } = self.vertex;
-        of_pass
-            .clone()
+        let vertex = &self.vertex;
+        let bitangent = vertex.normal.cross(vertex.tangent.truncate()) * vertex.tangent.w;
+        (of_pass.clone())
             .with("clip_position", self.clip)
             .with("pixel_position", self.pixel)
-            .with("position", position)
-            .with("normal", normal)
-            .with("tangent", tangent)
-            .with("bitangent", normal.cross(tangent.truncate()) * tangent.w)
-            .with("uv", uv)
-            .with("color", color)
-            .with("joints", joints)
-            .with("weights", weights)
+            .with("position", vertex.position)
+            .with("normal", vertex.normal)
+            .with("tangent", vertex.tangent)
+            .with("bitangent", bitangent)
+            .with("uv", vertex.uv)
+            .with("color", vertex.color)
+            .with("joints", vertex.joints)
+            .with("weights", vertex.weights)
     }
 }
 

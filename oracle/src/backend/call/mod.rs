@@ -39,12 +39,7 @@ pub(crate) struct Call {
     pub blocks: Vec<Vec<u8>>,
     /// The wiring's, or what the search has picked.
     pub constants: Vec<Option<f64>>,
-    /// One texel for each vertex or instance.
-    pub attributes: Vec<Texels>,
-    pub vertices: u32,
-    /// Three to a triangle. With none, the vertices are drawn in order.
-    pub indices: Option<Vec<u32>>,
-    pub instances: u32,
+    pub geometry: Geometry,
     /// The size of the pass's target.
     pub size: UVec2,
     pub groups: [u32; 3],
@@ -52,6 +47,17 @@ pub(crate) struct Call {
 
 /// The contents of a resource in this frame or the previous one.
 pub(crate) type Fetch<'a> = &'a dyn Fn(usize, bool) -> Arc<Texels>;
+
+/// As `fetch`, but in this frame each resource of `newer` has those contents.
+pub(crate) fn overlaid<'a>(
+    newer: &'a [(usize, Arc<Texels>)],
+    fetch: Fetch<'a>,
+) -> impl Fn(usize, bool) -> Arc<Texels> {
+    move |resource, old| match newer.iter().find(|own| own.0 == resource && !old) {
+        Some((_, texels)) => texels.clone(),
+        None => fetch(resource, old),
+    }
+}
 
 /// What a pass wrote: a resource's index and its new contents.
 pub(crate) type Written = Vec<(usize, Texels)>;
@@ -74,11 +80,7 @@ impl CallBuilder<'_> {
             scope = scope.with("level", f64::from(level));
         }
         let copied = self.copies(facts, fetch)?;
-        let fetch = |resource, old: bool| match copied.iter().find(|own| own.0 == resource && !old)
-        {
-            Some((_, texels)) => texels.clone(),
-            None => fetch(resource, old),
-        };
+        let fetch = overlaid(&copied, fetch);
         let views = wiring.links().map(|link| self.view(link, &scope, &fetch));
         let views = views.collect::<Result<Vec<_>, _>>()?;
         let mut seen = views.iter().map(|view| view.seen.clone());
@@ -121,10 +123,7 @@ impl CallBuilder<'_> {
             constants: (wiring.interface.constants.iter().zip(&wiring.constants))
                 .map(|(slot, given)| given.or(picked(&slot.names[0])))
                 .collect(),
-            attributes: geometry.attributes,
-            vertices: geometry.vertices,
-            indices: geometry.indices,
-            instances: geometry.instances,
+            geometry,
             size,
             groups: self.groups(&scope)?,
         })

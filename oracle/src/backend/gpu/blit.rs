@@ -57,6 +57,10 @@ fn pipeline(device: &wgpu::Device, route: Route, format: Format) -> wgpu::Render
         label: Some("blit"),
         source: wgpu::ShaderSource::Wgsl(wgsl(route, format).into()),
     });
+    let count = match route {
+        Route::LayerToSample => SAMPLES,
+        _ => 1,
+    };
     let color = [Some(convert::format(format).into())];
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: Some("blit"),
@@ -78,11 +82,7 @@ fn pipeline(device: &wgpu::Device, route: Route, format: Format) -> wgpu::Render
             .is_depth()
             .then(|| depth_state(format, Compare::Always)),
         multisample: wgpu::MultisampleState {
-            count: if route == Route::LayerToSample {
-                SAMPLES
-            } else {
-                1
-            },
+            count,
             ..Default::default()
         },
         multiview_mask: None,
@@ -115,29 +115,21 @@ pub(super) fn depth_attachment(
     }
 }
 
-pub(super) struct Blit<'a> {
-    pub route: Route,
-    pub source: &'a wgpu::TextureView,
-    /// The source's layers or samples.
-    pub indices: std::ops::Range<u32>,
-    pub target: &'a wgpu::TextureView,
-    pub format: Format,
-}
-
-impl Blit<'_> {
-    pub fn encode(self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder) {
-        let Self {
-            route,
-            source,
-            indices,
-            target,
-            format,
-        } = self;
-        let mut known = gpu.blits.0.lock().unwrap_or_else(PoisonError::into_inner);
+impl Gpu {
+    /// `indices` are the source's layers or samples.
+    pub(super) fn blit(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        (route, format): (Route, Format),
+        source: &wgpu::TextureView,
+        indices: std::ops::Range<u32>,
+        target: &wgpu::TextureView,
+    ) {
+        let mut known = self.blits.0.lock().unwrap_or_else(PoisonError::into_inner);
         let pipeline = known
             .entry((route, format))
-            .or_insert_with(|| pipeline(&gpu.device, route, format));
-        let group = gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            .or_insert_with(|| pipeline(&self.device, route, format));
+        let group = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
             layout: &pipeline.get_bind_group_layout(0),
             entries: &[wgpu::BindGroupEntry {

@@ -10,10 +10,8 @@ use shaderport_webgpu::{Dimension, Limit, Limits};
 
 /// The flags that `wgpu::Features` has under these names.
 pub(super) fn features<'a>(names: impl IntoIterator<Item = &'a str>) -> wgpu::Features {
-    names
-        .into_iter()
-        .filter_map(wgpu::Features::from_name)
-        .fold(wgpu::Features::empty(), |all, one| all | one)
+    let flags = names.into_iter().filter_map(wgpu::Features::from_name);
+    flags.fold(wgpu::Features::empty(), |all, one| all | one)
 }
 
 /// The limits on sizes keep their defaults, which every scene fits.

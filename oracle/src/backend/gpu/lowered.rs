@@ -99,16 +99,11 @@ impl Call {
             let padded = bytes[place.offset as usize..].chunks(place.bytes_per_row as usize);
             let rows = (padded.take((size.y * shape.layers) as usize))
                 .map(|row| &row[..size.x as usize * images.stored.bytes()]);
-            let mut image = Texels::unfilled(size, images.stored, shape);
-            image.bytes = rows.collect::<Vec<_>>().concat();
-            (index, image)
+            let bytes = rows.collect::<Vec<_>>().concat();
+            (index, Texels::new(size, images.stored, shape, bytes))
         };
-        Ok(images
-            .indexes
-            .iter()
-            .zip(layout.places)
-            .map(image)
-            .collect())
+        let places = images.indexes.iter().zip(layout.places);
+        Ok(places.map(image).collect())
     }
 }
 

@@ -13,6 +13,7 @@ mod work;
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use itertools::Itertools;
 use shaderport_manifest::{Capabilities, Format, Manifest};
 
 use crate::Adapter;
@@ -39,18 +40,14 @@ pub(crate) fn adapter() -> Result<(wgpu::Adapter, Adapter), String> {
     descriptor.flags = wgpu::InstanceFlags::empty();
     let instance = wgpu::Instance::new(descriptor.with_env());
     let adapter = match std::env::var("WGPU_ADAPTER_NAME") {
-        Ok(name) => pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()))
-            .into_iter()
-            .find(|adapter| {
-                adapter
-                    .get_info()
-                    .name
-                    .to_lowercase()
-                    .contains(&name.to_lowercase())
-            })
-            .ok_or(format!(
-                "no wgpu adapter has `{name}`, from WGPU_ADAPTER_NAME, in its name"
-            )),
+        Ok(name) => {
+            let all = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+            let wanted = name.to_lowercase();
+            let is_it = |own: &wgpu::Adapter| own.get_info().name.to_lowercase().contains(&wanted);
+            let absent =
+                format!("no wgpu adapter has `{name}`, from WGPU_ADAPTER_NAME, in its name");
+            all.into_iter().find(is_it).ok_or(absent)
+        }
         Err(_) => {
             let options = wgpu::RequestAdapterOptions {
                 power_preference: wgpu::PowerPreference::HighPerformance,
@@ -62,15 +59,12 @@ pub(crate) fn adapter() -> Result<(wgpu::Adapter, Adapter), String> {
     }?;
     let info = adapter.get_info();
     IS_SOFTWARE.get_or_init(|| info.device_type == wgpu::DeviceType::Cpu);
-    let driver = format!("{} {}", info.driver, info.driver_info);
-    Ok((
-        adapter,
-        Adapter {
-            name: info.name,
-            backend: info.backend.to_string(),
-            driver,
-        },
-    ))
+    let described = Adapter {
+        name: info.name,
+        backend: info.backend.to_string(),
+        driver: format!("{} {}", info.driver, info.driver_info),
+    };
+    Ok((adapter, described))
 }
 
 #[derive(Clone)]
@@ -251,9 +245,9 @@ impl Gpu {
 
 /// wgpu's reports are an indented chain of causes under a heading.
 fn tidy(report: &str) -> String {
-    let lines = report
+    let mut lines = report
         .lines()
         .map(str::trim)
         .filter(|line| !["", "Validation Error", "Caused by:"].contains(line));
-    lines.collect::<Vec<_>>().join(": ")
+    lines.join(": ")
 }

@@ -8,6 +8,7 @@ use shaderport_webgpu::layout::LayoutEntry;
 
 use super::runner::{Code, Module, Raster, Recipe, Shaders};
 use super::spirv;
+use crate::backend::code::override_key;
 use crate::backend::gpu::{Gpu, convert};
 use crate::scene::encode::shape::SAMPLES;
 
@@ -45,25 +46,23 @@ impl Pipeline {
         }
         let group = |group| group_layout(device, &recipe.layout, group);
         let groups: Vec<_> = gpu.guard(|| Ok((0..count).map(group).collect()))?;
-        let layout = gpu.guard(|| {
-            Ok(
-                device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-                    bind_group_layouts: &groups.iter().map(Some).collect::<Vec<_>>(),
-                    ..Default::default()
-                }),
-            )
-        })?;
+        let descriptor = wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &groups.iter().map(Some).collect::<Vec<_>>(),
+            ..Default::default()
+        };
+        let layout = gpu.guard(|| Ok(device.create_pipeline_layout(&descriptor)))?;
         let compiled = match &recipe.shaders {
             Shaders::Compute(module) => {
                 let stage = Stage::new(gpu, module, &recipe)?;
-                gpu.guard(|| Ok(compute_pipeline(device, &layout, &stage)))?
+                Compiled::Compute(gpu.guard(|| Ok(compute_pipeline(device, &layout, &stage)))?)
             }
             Shaders::Draw { vertex, fragment } => {
                 let stages = [
                     Stage::new(gpu, vertex, &recipe)?,
                     Stage::new(gpu, fragment, &recipe)?,
                 ];
-                gpu.guard(|| Ok(render_pipeline(device, &layout, &stages, &recipe.raster)))?
+                let create = || Ok(render_pipeline(device, &layout, &stages, &recipe.raster));
+                Compiled::Render(gpu.guard(create)?)
             }
         };
         Ok(Self {
@@ -165,18 +164,8 @@ impl<'a> Stage<'a> {
 /// Those of `constants` that the WGSL has. WebGPU refuses a stage that is given another's.
 fn declared<'a>(wgsl: &str, constants: &'a [(String, f64)]) -> Vec<(&'a str, f64)> {
     let module = (!constants.is_empty()).then(|| naga::front::wgsl::parse_str(wgsl).ok());
-    let overrides = module
-        .iter()
-        .flatten()
-        .flat_map(|module| module.overrides.iter());
-    let keys: Vec<String> = overrides
-        .filter_map(|(_, constant)| {
-            constant
-                .id
-                .map(|id| id.to_string())
-                .or(constant.name.clone())
-        })
-        .collect();
+    let overrides = module.iter().flatten().flat_map(|own| own.overrides.iter());
+    let keys = Vec::from_iter(overrides.filter_map(|(_, own)| override_key(own)));
     let own = constants.iter().filter(|(key, _)| keys.contains(key));
     own.map(|(key, value)| (key.as_str(), *value)).collect()
 }
@@ -185,34 +174,23 @@ fn compute_pipeline(
     device: &wgpu::Device,
     layout: &wgpu::PipelineLayout,
     stage: &Stage<'_>,
-) -> Compiled {
-    Compiled::Compute(
-        device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: Some(&stage.module.label),
-            layout: Some(layout),
-            module: &stage.compiled,
-            entry_point: Some(&stage.module.entry),
-            compilation_options: stage.options(),
-            cache: None,
-        }),
-    )
+) -> wgpu::ComputePipeline {
+    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label: Some(&stage.module.label),
+        layout: Some(layout),
+        module: &stage.compiled,
+        entry_point: Some(&stage.module.entry),
+        compilation_options: stage.options(),
+        cache: None,
+    })
 }
 
 /// One entry for each location up to the last, as wgpu wants attachments.
 pub(super) fn by_location<T>(raster: &Raster, mut make: impl FnMut(usize) -> T) -> Vec<Option<T>> {
-    let targets = &raster.targets;
-    let count = targets
-        .iter()
-        .map(|target| target.location.min(64) + 1)
-        .max();
-    let at = |location| {
-        targets
-            .iter()
-            .position(|target| target.location == location)
-    };
-    (0..count.unwrap_or(0))
-        .map(|location| at(location).map(&mut make))
-        .collect()
+    let locations = raster.targets.iter().map(|target| target.location);
+    let count = locations.clone().max().map_or(0, |last| last.min(64) + 1);
+    let at = |location| locations.clone().position(|own| own == location);
+    Vec::from_iter((0..count).map(|location| at(location).map(&mut make)))
 }
 
 pub(super) fn depth_state(format: Format, compare: Compare) -> wgpu::DepthStencilState {
@@ -230,7 +208,7 @@ fn render_pipeline(
     layout: &wgpu::PipelineLayout,
     [vertex, fragment]: &[Stage<'_>; 2],
     raster: &Raster,
-) -> Compiled {
+) -> wgpu::RenderPipeline {
     let buffers = raster.vertex_buffers.iter().map(|buffer| {
         Some(wgpu::VertexBufferLayout {
             array_stride: buffer.stride,
@@ -250,33 +228,31 @@ fn render_pipeline(
         .targets
         .is_empty()
         .then_some((SPARE_ATTACHMENT, Compare::Always));
-    Compiled::Render(
-        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: Some(&fragment.module.label),
-            layout: Some(layout),
-            vertex: wgpu::VertexState {
-                module: &vertex.compiled,
-                entry_point: Some(&vertex.module.entry),
-                compilation_options: vertex.options(),
-                buffers: &buffers.collect::<Vec<_>>(),
-            },
-            fragment: Some(wgpu::FragmentState {
-                module: &fragment.compiled,
-                entry_point: Some(&fragment.module.entry),
-                compilation_options: fragment.options(),
-                targets: &targets,
-            }),
-            primitive: Default::default(),
-            depth_stencil: raster
-                .depth
-                .or(spare)
-                .map(|(format, compare)| depth_state(format, compare)),
-            multisample: wgpu::MultisampleState {
-                count: if raster.is_multisampled { SAMPLES } else { 1 },
-                ..Default::default()
-            },
-            multiview_mask: None,
-            cache: None,
+    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        label: Some(&fragment.module.label),
+        layout: Some(layout),
+        vertex: wgpu::VertexState {
+            module: &vertex.compiled,
+            entry_point: Some(&vertex.module.entry),
+            compilation_options: vertex.options(),
+            buffers: &buffers.collect::<Vec<_>>(),
+        },
+        fragment: Some(wgpu::FragmentState {
+            module: &fragment.compiled,
+            entry_point: Some(&fragment.module.entry),
+            compilation_options: fragment.options(),
+            targets: &targets,
         }),
-    )
+        primitive: Default::default(),
+        depth_stencil: raster
+            .depth
+            .or(spare)
+            .map(|(format, compare)| depth_state(format, compare)),
+        multisample: wgpu::MultisampleState {
+            count: if raster.is_multisampled { SAMPLES } else { 1 },
+            ..Default::default()
+        },
+        multiview_mask: None,
+        cache: None,
+    })
 }

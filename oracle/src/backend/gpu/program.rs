@@ -10,7 +10,7 @@ use shaderport_plan::types::Scalar;
 use shaderport_plan::vertices::{self, VertexBuffer, VertexFormat};
 use shaderport_plan::wgsl::Entry;
 use shaderport_plan::wiring::{Link, Wiring};
-use shaderport_webgpu::layout::{Access, LayoutEntry};
+use shaderport_webgpu::layout::LayoutEntry;
 use shaderport_webgpu::{Limit, Usage};
 
 use super::Gpu;
@@ -19,6 +19,7 @@ use super::runner::{
     Code, ColorTarget, Command, Draw, Module, Pipeline, Raster, Recipe, Resource, Shaders,
     VertexLayout, Work,
 };
+use super::support::image_needs;
 use crate::backend::call::{Call, Written};
 use crate::scene::encode::texels::Texels;
 use crate::upstream::SpirvStage;
@@ -37,11 +38,12 @@ pub(crate) struct WgpuProgram {
 }
 
 impl WgpuProgram {
+    /// `modules` is the fragment or compute shader, then the vertex shader.
     /// `shipped` is the layout that the host is given. With none, the bindings make their own.
     /// `Err` is why the device or the target refuses the pass.
     fn new(
         gpu: &Gpu,
-        shaders: Shaders,
+        mut modules: impl Iterator<Item = Module>,
         bindings: Vec<Binding>,
         wiring: &Wiring,
         shipped: Option<&[LayoutEntry]>,
@@ -53,6 +55,10 @@ impl WgpuProgram {
         if let Some(target) = &gpu.target {
             check_formats(target, &bindings, &samplers, wiring)?;
         }
+        let shaders = match (modules.next().expect("a pass has a shader"), modules.next()) {
+            (fragment, Some(vertex)) => Shaders::Draw { vertex, fragment },
+            (compute, None) => Shaders::Compute(compute),
+        };
         let recipe = Recipe {
             shaders,
             layout,
@@ -69,7 +75,7 @@ impl WgpuProgram {
         })
     }
 
-    /// A pass of upstream: its fragment or compute shader, then its vertex shader.
+    /// A pass of upstream.
     pub fn of_spirv(
         gpu: &Gpu,
         spirv: Vec<SpirvStage>,
@@ -81,20 +87,11 @@ impl WgpuProgram {
             entry: "main".into(),
             code: Code::SpirV(stage.bounded_words.clone()),
         };
-        let shaders = match spirv.get(1) {
-            Some(vertex) => Shaders::Draw {
-                vertex: module(vertex),
-                fragment: module(&spirv[0]),
-            },
-            None => Shaders::Compute(module(&spirv[0])),
-        };
-        Ok(Self {
-            spirv,
-            ..Self::new(gpu, shaders, bindings, wiring, None)?
-        })
+        let program = Self::new(gpu, spirv.iter().map(module), bindings, wiring, None)?;
+        Ok(Self { spirv, ..program })
     }
 
-    /// A pass of the port: its fragment or compute shader, then its vertex shader.
+    /// A pass of the port.
     pub fn of_wgsl(
         gpu: &Gpu,
         entries: Vec<Entry>,
@@ -115,17 +112,8 @@ impl WgpuProgram {
             entry: entry.name.clone(),
             code: Code::Wgsl(entry.text.clone()),
         };
-        let shaders = match entries.get(1) {
-            Some(vertex) => Shaders::Draw {
-                vertex: module(vertex),
-                fragment: module(&entries[0]),
-            },
-            None => Shaders::Compute(module(&entries[0])),
-        };
-        Ok(Self {
-            entries,
-            ..Self::new(gpu, shaders, bindings, wiring, shipped)?
-        })
+        let program = Self::new(gpu, entries.iter().map(module), bindings, wiring, shipped)?;
+        Ok(Self { entries, ..program })
     }
 
     fn slots(&self) -> impl Iterator<Item = &Slot> {
@@ -194,19 +182,16 @@ impl WgpuProgram {
         match self.pipeline.recipe.shaders {
             Shaders::Compute(_) => Command::Dispatch(call.groups),
             Shaders::Draw { .. } => Command::Draw(Draw {
-                attachments: call
-                    .outputs
-                    .iter()
-                    .chain(&call.depth)
-                    .map(|texels| &**texels)
-                    .collect(),
+                attachments: Vec::from_iter(
+                    call.outputs.iter().chain(&call.depth).map(|own| &**own),
+                ),
                 size: call.size.into(),
                 vertex_buffers: (vertices::buffers(&wiring.attributes).iter())
                     .map(|buffer| interleaved(buffer, wiring, call))
                     .collect(),
-                vertices: call.vertices,
-                indices: call.indices.as_deref(),
-                instances: call.instances,
+                vertices: call.geometry.vertices,
+                indices: call.geometry.indices.as_deref(),
+                instances: call.geometry.instances,
             }),
         }
     }
@@ -303,9 +288,7 @@ fn check_formats(
                 (index, Usage::Multisample)
             }
             Slot::Texture(index) => (index, Usage::Sample),
-            Slot::Image(index, Access::Atomic) => (index, Usage::Atomic),
-            Slot::Image(index, Access::ReadWrite) => (index, Usage::ReadWrite),
-            Slot::Image(index, _) => (index, Usage::Store),
+            Slot::Image(index, access) => (index, image_needs(access).0),
             _ => continue,
         };
         target.allows(
@@ -328,7 +311,7 @@ fn check_formats(
 
 fn interleaved(buffer: &VertexBuffer, wiring: &Wiring, call: &Call) -> Vec<u8> {
     let mut bytes = Vec::new();
-    for (link, data) in wiring.attributes.iter().zip(&call.attributes) {
+    for (link, data) in wiring.attributes.iter().zip(&call.geometry.attributes) {
         for attribute in buffer
             .attributes
             .iter()

@@ -8,6 +8,16 @@ use wgpu::TextureFormatFeatureFlags as Flags;
 
 use super::{Gpu, convert};
 
+/// What an image needs of its format, in a target and on an adapter.
+pub(super) fn image_needs(access: Access) -> (Usage, Flags) {
+    match access {
+        Access::ReadOnly => (Usage::Store, Flags::STORAGE_READ_ONLY),
+        Access::WriteOnly => (Usage::Store, Flags::STORAGE_WRITE_ONLY),
+        Access::ReadWrite => (Usage::ReadWrite, Flags::STORAGE_READ_WRITE),
+        Access::Atomic => (Usage::Atomic, Flags::STORAGE_ATOMIC),
+    }
+}
+
 impl Gpu {
     /// `Err` names a texture of the pass that this adapter cannot have.
     pub(crate) fn check_support(
@@ -16,18 +26,9 @@ impl Gpu {
         wiring: &Wiring,
     ) -> Result<(), String> {
         for slot in bindings.iter().flat_map(|binding| binding.slot.elements()) {
-            let (index, usage, flags) = match *slot {
-                Slot::Texture(index) => (index, Usage::Sample, Flags::empty()),
-                Slot::Image(index, Access::ReadOnly) => {
-                    (index, Usage::Store, Flags::STORAGE_READ_ONLY)
-                }
-                Slot::Image(index, Access::WriteOnly) => {
-                    (index, Usage::Store, Flags::STORAGE_WRITE_ONLY)
-                }
-                Slot::Image(index, Access::ReadWrite) => {
-                    (index, Usage::ReadWrite, Flags::STORAGE_READ_WRITE)
-                }
-                Slot::Image(index, Access::Atomic) => (index, Usage::Atomic, Flags::STORAGE_ATOMIC),
+            let (index, (usage, flags)) = match *slot {
+                Slot::Texture(index) => (index, (Usage::Sample, Flags::empty())),
+                Slot::Image(index, access) => (index, image_needs(access)),
                 _ => continue,
             };
             let (name, format) = (

@@ -6,7 +6,7 @@ use shaderport_webgpu::Dimension;
 use wgpu::util::DeviceExt;
 use wgpu::{BufferUsages, TextureUsages};
 
-use super::blit::{Blit, Route};
+use super::blit::Route;
 use crate::backend::gpu::{Gpu, convert};
 use crate::scene::encode::shape::Shape;
 use crate::scene::encode::texels::Texels;
@@ -22,13 +22,10 @@ pub(crate) fn upload_buffer(gpu: &Gpu, contents: &[u8], usage: BufferUsages) -> 
     gpu.device.create_buffer_init(&descriptor)
 }
 
-fn descriptor(
-    size: UVec2,
-    format: Format,
-    shape: Shape,
-    usage: TextureUsages,
-) -> wgpu::TextureDescriptor<'static> {
-    wgpu::TextureDescriptor {
+/// An empty one of the size, format and shape of `like`.
+fn empty_texture(gpu: &Gpu, like: &Texels, usage: TextureUsages) -> wgpu::Texture {
+    let (size, shape) = (like.size, like.shape);
+    gpu.device.create_texture(&wgpu::TextureDescriptor {
         label: None,
         size: wgpu::Extent3d {
             width: size.x,
@@ -38,11 +35,11 @@ fn descriptor(
         mip_level_count: shape.levels,
         sample_count: shape.samples,
         dimension: convert::dimension(shape.dimension).compatible_texture_dimension(),
-        format: convert::format(format),
+        format: convert::format(like.format),
         usage: usage | TextureUsages::COPY_SRC,
         view_formats: &[],
         texture_binding_view_dimension: None,
-    }
+    })
 }
 
 pub(crate) fn view(texture: &wgpu::Texture, dimension: Dimension) -> wgpu::TextureView {
@@ -64,29 +61,15 @@ fn plane_view(texture: &wgpu::Texture, level: u32, layer: u32) -> wgpu::TextureV
 }
 
 pub(crate) fn upload_texture(gpu: &Gpu, texels: &Texels, usage: TextureUsages) -> wgpu::Texture {
-    let Texels {
-        size,
-        format,
-        shape,
-        ..
-    } = *texels;
-    let copied = |descriptor: wgpu::TextureDescriptor<'_>, bytes: &[u8]| {
-        let usage = descriptor.usage | TextureUsages::COPY_DST;
-        let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
-            usage,
-            ..descriptor
-        });
-        write(gpu, &texture, bytes);
-        texture
-    };
+    let Texels { format, shape, .. } = *texels;
     if shape.samples == 1 && format != Format::Depth32Float {
-        return copied(descriptor(size, format, shape, usage), &texels.bytes);
+        let texture = empty_texture(gpu, texels, usage | TextureUsages::COPY_DST);
+        write(gpu, &texture, &texels.bytes);
+        return texture;
     }
     // A multisampled texture is sampled again to be read back.
     let usage = usage | TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
-    let texture = gpu
-        .device
-        .create_texture(&descriptor(size, format, shape, usage));
+    let texture = empty_texture(gpu, texels, usage);
     let staged = texels.in_format(if format.is_depth() {
         Format::R32Float
     } else {
@@ -95,30 +78,17 @@ pub(crate) fn upload_texture(gpu: &Gpu, texels: &Texels, usage: TextureUsages) -
     let mut encoder = gpu.device.create_command_encoder(&Default::default());
     for level in 0..shape.levels {
         let array = Shape::array(shape.planes_at(level));
-        let staging = descriptor(
-            staged.level_size(level),
-            staged.format,
-            array,
-            TextureUsages::TEXTURE_BINDING,
-        );
-        let source = &view(
-            &copied(staging, staged.level_bytes(level)),
-            Dimension::D2Array,
-        );
+        let (size, bytes) = (staged.level_size(level), staged.level_bytes(level).to_vec());
+        let staging = Texels::new(size, staged.format, array, bytes);
+        let staging = upload_texture(gpu, &staging, TextureUsages::TEXTURE_BINDING);
+        let source = &view(&staging, Dimension::D2Array);
         for layer in 0..shape.layers {
             let (route, indices) = match shape.samples {
                 1 => (Route::LayerToTarget, layer..layer + 1),
                 samples => (Route::LayerToSample, 0..samples),
             };
             let target = &plane_view(&texture, level, layer);
-            Blit {
-                route,
-                source,
-                indices,
-                target,
-                format,
-            }
-            .encode(gpu, &mut encoder);
+            gpu.blit(&mut encoder, (route, format), source, indices, target);
         }
     }
     gpu.queue.submit([encoder.finish()]);
@@ -193,12 +163,9 @@ impl Download {
         let copy = staging(gpu, buffer.size());
         encoder.copy_buffer_to_buffer(buffer, 0, &copy, 0, None);
         let length = buffer.size() as usize;
+        let words = UVec2::new(length as u32 / 4, 1);
         Self {
-            texels: Texels::unfilled(
-                UVec2::new(length as u32 / 4, 1),
-                Format::R32Uint,
-                Shape::FLAT,
-            ),
+            texels: Texels::new(words, Format::R32Uint, Shape::FLAT, Vec::new()),
             copies: vec![(copy, length, length)],
         }
     }
@@ -210,32 +177,14 @@ impl Download {
         texture: &wgpu::Texture,
         uploaded: &Texels,
     ) -> Self {
-        let Texels {
-            size,
-            format,
-            shape,
-            ..
-        } = *uploaded;
+        let (size, format, shape) = (uploaded.size, uploaded.format, uploaded.shape);
         let separated = (shape.samples > 1).then(|| {
-            let array = Shape::array(shape.samples);
-            let layers = gpu.device.create_texture(&descriptor(
-                size,
-                format,
-                array,
-                TextureUsages::RENDER_ATTACHMENT,
-            ));
+            let array = Texels::new(size, format, Shape::array(shape.samples), Vec::new());
+            let layers = empty_texture(gpu, &array, TextureUsages::RENDER_ATTACHMENT);
             let source = &view(texture, Dimension::D2);
             for sample in 0..shape.samples {
-                let (route, indices) = (Route::SampleToTarget, sample..sample + 1);
-                let target = &plane_view(&layers, 0, sample);
-                Blit {
-                    route,
-                    source,
-                    indices,
-                    target,
-                    format,
-                }
-                .encode(gpu, encoder);
+                let (route, target) = (Route::SampleToTarget, &plane_view(&layers, 0, sample));
+                gpu.blit(encoder, (route, format), source, sample..sample + 1, target);
             }
             layers
         });
@@ -265,7 +214,7 @@ impl Download {
             (buffer, pitch as usize, row as usize)
         };
         Self {
-            texels: Texels::unfilled(size, format, shape),
+            texels: Texels::new(size, format, shape, Vec::new()),
             copies: (0..shape.levels).map(copy).collect(),
         }
     }

@@ -30,10 +30,8 @@ enum Output {
 
 impl Output {
     fn texture(texture: wgpu::Texture, like: &Texels) -> Self {
-        Self::Texture(
-            texture,
-            Texels::unfilled(like.size, like.format, like.shape),
-        )
+        let like = Texels::new(like.size, like.format, like.shape, Vec::new());
+        Self::Texture(texture, like)
     }
 }
 
@@ -111,7 +109,11 @@ impl Pipeline {
                 bound.outputs.push(Output::texture(texture, texels));
             }
             if draw.attachments.is_empty() {
-                let spare = attach(&Texels::zeroed(draw.size.into(), SPARE_ATTACHMENT));
+                let spare = attach(&Texels::zeroed(
+                    draw.size.into(),
+                    SPARE_ATTACHMENT,
+                    Shape::FLAT,
+                ));
                 bound.attachments.push(view(&spare, Dimension::D2));
             }
             let vertices = |bytes: &Vec<u8>| upload_buffer(gpu, bytes, BufferUsages::VERTEX);
@@ -219,71 +221,64 @@ impl Objects {
 
     /// Zeros, for a binding that the shader does not use.
     fn blank(gpu: &Gpu, entry: &LayoutEntry) -> Self {
-        let texel = |format, dimension, multisampled| {
-            let shape = Shape {
-                dimension,
-                layers: if matches!(dimension, Dimension::Cube | Dimension::CubeArray) {
-                    6
-                } else {
-                    1
-                },
-                samples: if multisampled { SAMPLES } else { 1 },
-                ..Shape::FLAT
-            };
-            Texels::from_planes(UVec2::ONE, format, shape, |_, size| {
-                Texels::zeroed(size, format)
-            })
-        };
-        let (zeros, texels);
-        let read_back = false;
-        let resource = match entry.ty {
-            BindingType::Buffer {
-                min_binding_size, ..
-            } => {
-                zeros = vec![0; min_binding_size.max(1).next_multiple_of(16) as usize];
-                Resource::Buffer {
-                    bytes: &zeros,
-                    read_back,
-                }
-            }
-            BindingType::Texture {
-                sample_type,
-                view_dimension,
-                multisampled,
-            } => {
-                let format = match sample_type {
-                    SampleType::Depth => Format::Depth16Unorm,
-                    SampleType::Sint => Format::R8Sint,
-                    SampleType::Uint => Format::R8Uint,
-                    SampleType::Float | SampleType::UnfilterableFloat => Format::R8Unorm,
-                };
-                texels = texel(format, view_dimension, multisampled);
-                Resource::Texture {
-                    texels: &texels,
-                    read_back,
-                }
-            }
-            BindingType::StorageTexture {
-                format,
-                view_dimension,
-                ..
-            } => {
-                texels = texel(format, view_dimension, false);
-                Resource::Texture {
-                    texels: &texels,
-                    read_back,
-                }
-            }
-            BindingType::Sampler { ty } => Resource::Sampler(Sampling {
+        let texel = texel_for(entry.ty);
+        let resource = match (entry.ty, &texel) {
+            (_, Some(texels)) => Resource::Texture {
+                texels,
+                read_back: false,
+            },
+            (BindingType::Sampler { ty }, _) => Resource::Sampler(Sampling {
                 compare: (ty == SamplerType::Comparison).then_some(Compare::Always),
                 ..Sampling::default()
             }),
+            // `add` pads it to the size that the layout asks for.
+            _ => Resource::Buffer {
+                bytes: &[0; 16],
+                read_back: false,
+            },
         };
         let mut objects = Self::default();
         (0..entry.count.unwrap_or(1))
             .for_each(|_| objects.add(gpu, entry.ty, &resource, &mut Vec::new()));
         objects
     }
+}
+
+/// The smallest texture of zeros that fits a binding, if that takes a texture.
+fn texel_for(ty: BindingType) -> Option<Texels> {
+    let (format, dimension, samples) = match ty {
+        BindingType::Texture {
+            sample_type,
+            view_dimension,
+            multisampled,
+        } => {
+            let format = match sample_type {
+                SampleType::Depth => Format::Depth16Unorm,
+                SampleType::Sint => Format::R8Sint,
+                SampleType::Uint => Format::R8Uint,
+                SampleType::Float | SampleType::UnfilterableFloat => Format::R8Unorm,
+            };
+            (
+                format,
+                view_dimension,
+                if multisampled { SAMPLES } else { 1 },
+            )
+        }
+        BindingType::StorageTexture {
+            format,
+            view_dimension,
+            ..
+        } => (format, view_dimension, 1),
+        _ => return None,
+    };
+    let is_cube = matches!(dimension, Dimension::Cube | Dimension::CubeArray);
+    let shape = Shape {
+        dimension,
+        layers: if is_cube { 6 } else { 1 },
+        samples,
+        ..Shape::FLAT
+    };
+    Some(Texels::zeroed(UVec2::ONE, format, shape))
 }
 
 impl Bound<'_> {

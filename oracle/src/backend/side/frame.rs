@@ -9,7 +9,7 @@ use shaderport_plan::steps::Step;
 use super::Side;
 use crate::Error;
 use crate::backend::call::view::assemble;
-use crate::backend::call::{Call, Fetch, Written};
+use crate::backend::call::{Call, Fetch, Written, overlaid};
 use crate::error::Stop;
 use crate::scene::encode::texels::Texels;
 use crate::scene::stimulus::facts::{Facts, Scope};
@@ -116,11 +116,7 @@ impl Side<'_> {
             .into_iter()
             .map(|(at, texels)| (at, Arc::new(texels)));
         let so_far: Vec<_> = so_far.collect();
-        let fetch = |resource, old: bool| match so_far.iter().find(|own| own.0 == resource && !old)
-        {
-            Some((_, texels)) => texels.clone(),
-            None => fetch(resource, old),
-        };
+        let fetch = overlaid(&so_far, fetch);
         let (call, (wiring, program)) = (self.call(index, facts, &fetch)?, &self.passes[index]);
         let pass = self.manifest.passes[index].name.to_string();
         self.admit(index, &call)?;

@@ -170,7 +170,7 @@ mod tests {
             layers,
             ..Shape::FLAT
         };
-        let mut texels = Texels::unfilled([width, height].into(), format, shape);
+        let mut texels = Texels::new([width, height].into(), format, shape, Vec::new());
         let (bytes, count) = (format.bits() as usize / 8, width * height * layers);
         for index in 0..u64::from(count) * format.channels() as u64 {
             let bits = scramble(index + u64::from(count)) as u32;

@@ -127,54 +127,40 @@ impl Codec {
     }
 
     pub fn encode(&self, plain: Texel) -> Texel {
-        let Numbers {
-            gain,
-            compressed,
-            premultiplied,
-            scale,
-            bias,
-            ..
-        } = self.numbers;
-        let exposed = std::array::from_fn(|c| plain[c] * gain[c]);
+        let numbers = &self.numbers;
+        let exposed = std::array::from_fn(|c| plain[c] * numbers.gain[c]);
         let exposed = self.through_curve(exposed, ToneCurve::compress);
         std::array::from_fn(|c| {
             let mut value = exposed[c];
-            if compressed[c].is_some() {
+            if numbers.compressed[c].is_some() {
                 value /= 1.0 + value;
             }
-            if premultiplied && c < 3 {
+            if numbers.premultiplied && c < 3 {
                 value *= plain[3];
             }
-            value * scale[c] + bias[c]
+            value * numbers.scale[c] + numbers.bias[c]
         })
     }
 
     pub fn decode(&self, stored: Texel) -> Texel {
-        let Numbers {
-            gain,
-            compressed,
-            premultiplied,
-            scale,
-            bias,
-            ..
-        } = self.numbers;
+        let numbers = &self.numbers;
         let exposed = std::array::from_fn(|c| {
-            let mut value = (stored[c] - bias[c]) / scale[c];
-            if premultiplied && c < 3 {
+            let mut value = (stored[c] - numbers.bias[c]) / numbers.scale[c];
+            if numbers.premultiplied && c < 3 {
                 value = if stored[3] == 0.0 {
                     0.0
                 } else {
                     value / stored[3]
                 };
             }
-            if let Some(ceiling) = compressed[c] {
+            if let Some(ceiling) = numbers.compressed[c] {
                 value = value.clamp(0.0, ceiling);
                 value /= 1.0 - value;
             }
             value
         });
         let exposed = self.through_curve(exposed, ToneCurve::expand);
-        std::array::from_fn(|c| exposed[c] / gain[c])
+        std::array::from_fn(|c| exposed[c] / numbers.gain[c])
     }
 
     fn through_curve(&self, mut texel: Texel, way: fn(&ToneCurve, [f64; 3]) -> [f64; 3]) -> Texel {

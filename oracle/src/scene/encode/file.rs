@@ -54,27 +54,11 @@ pub(crate) fn decode(
             let picture = image::load_from_memory_with_format(bytes, kind);
             from_picture(picture.map_err(|cause| cause.to_string())?, format).bytes
         }
-        None if bytes.len() == all => {
-            return Ok(Texels {
-                size,
-                format,
-                shape,
-                bytes: bytes.to_vec(),
-            });
-        }
+        None if bytes.len() == all => return Ok(Texels::new(size, format, shape, bytes.to_vec())),
         None if bytes.len() == first => bytes.to_vec(),
         None => return Err(format!("it has {} bytes, and must have {all}", bytes.len())),
     };
-    let given = Texels {
-        size,
-        format,
-        shape: first_level,
-        bytes,
-    };
-    let mut whole = Texels::from_planes(size, format, shape, |plane, size| match plane.level {
-        0 => given.plane(plane).into_owned(),
-        _ => Texels::zeroed(size, format),
-    });
-    whole.generate_levels();
-    Ok(whole)
+    let given = Texels::new(size, format, first_level, bytes);
+    let plane = |plane| given.plane(plane).into_owned();
+    Ok(Texels::with_levels(size, format, shape, plane))
 }

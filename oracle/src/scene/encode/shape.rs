@@ -167,12 +167,25 @@ impl Texels {
         if shape == Shape::FLAT {
             return plane(Plane::default(), size);
         }
-        let mut whole = Self::unfilled(size, format, shape);
+        let mut bytes = Vec::new();
         for at in shape.planes() {
-            whole
-                .bytes
-                .extend(plane(at, level_size(size, at.level)).bytes);
+            bytes.extend(plane(at, level_size(size, at.level)).bytes);
         }
+        Self::new(size, format, shape, bytes)
+    }
+
+    /// `first` has the planes of the first level, and the other levels are generated.
+    pub(crate) fn with_levels(
+        size: UVec2,
+        format: Format,
+        shape: Shape,
+        first: impl Fn(Plane) -> Texels,
+    ) -> Self {
+        let mut whole = Self::from_planes(size, format, shape, |plane, size| match plane.level {
+            0 => first(plane),
+            _ => Self::zeroed(size, format, Shape::FLAT),
+        });
+        whole.generate_levels();
         whole
     }
 
@@ -206,10 +219,11 @@ impl Texels {
         if self.shape == Shape::FLAT {
             return Cow::Borrowed(self);
         }
-        Cow::Owned(Self {
-            bytes: self.bytes[self.range(plane, 1)].to_vec(),
-            ..Self::unfilled(self.level_size(plane.level), self.format, Shape::FLAT)
-        })
+        let (size, bytes) = (
+            self.level_size(plane.level),
+            &self.bytes[self.range(plane, 1)],
+        );
+        Cow::Owned(Self::new(size, self.format, Shape::FLAT, bytes.to_vec()))
     }
 
     /// A texture of the same shape, each plane of which `change` makes from this one's.
@@ -252,15 +266,12 @@ impl Texels {
                 Dimension::D3 => 2 * plane.layer..(2 * plane.layer + 2).min(shape.layers_at(level)),
                 _ => plane.layer..plane.layer + 1,
             };
-            let above: Vec<_> = layers
-                .map(|layer| {
-                    self.plane(Plane {
-                        level,
-                        layer,
-                        ..plane
-                    })
-                })
-                .collect();
+            let of_layer = |layer| Plane {
+                level,
+                layer,
+                ..plane
+            };
+            let above = Vec::from_iter(layers.map(|layer| self.plane(of_layer(layer))));
             let last = self.level_size(level) - 1;
             let mean = Self::from_fn(self.level_size(plane.level), self.format, |x, y| {
                 let corners =

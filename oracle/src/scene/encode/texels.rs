@@ -18,25 +18,27 @@ pub struct Texels {
 }
 
 impl Texels {
-    /// With no bytes yet.
-    pub(crate) fn unfilled(size: UVec2, format: Format, shape: Shape) -> Self {
+    pub fn new(size: UVec2, format: Format, shape: Shape, bytes: Vec<u8>) -> Self {
         Self {
             size,
             format,
             shape,
-            bytes: Vec::new(),
+            bytes,
         }
     }
 
-    pub fn zeroed(size: UVec2, format: Format) -> Self {
-        Self {
-            bytes: vec![0; Shape::FLAT.texels(size) * format.bytes()],
-            ..Self::unfilled(size, format, Shape::FLAT)
-        }
+    /// Zeros that are never written take no memory.
+    pub fn zeroed(size: UVec2, format: Format, shape: Shape) -> Self {
+        Self::new(
+            size,
+            format,
+            shape,
+            vec![0; shape.texels(size) * format.bytes()],
+        )
     }
 
     pub fn from_fn(size: UVec2, format: Format, texel: impl FnMut(u32, u32) -> Texel) -> Self {
-        let mut texels = Self::zeroed(size, format);
+        let mut texels = Self::zeroed(size, format, Shape::FLAT);
         // Floats are most of the oracle's own time, so they get loops of their own.
         match (format.scalar(), format.bits()) {
             _ if is_irregular(format) => {
@@ -106,14 +108,10 @@ impl Texels {
     }
 }
 
-pub(crate) fn is_integer(format: Format) -> bool {
-    matches!(format.scalar(), Scalar::Uint | Scalar::Sint)
-}
-
 /// The 32-bit float format with the same channels.
 pub(crate) fn widened(format: Format) -> Format {
     match format.channels() {
-        _ if is_integer(format) => format,
+        _ if format.is_integer() => format,
         1 => Format::R32Float,
         2 => Format::Rg32Float,
         _ => Format::Rgba32Float,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use glam::UVec2;
+use itertools::Itertools;
 use serde::Deserialize;
 use shaderport_manifest::{Format, MAX_FRAMES, MAX_TEXTURE_SIDE, Manifest};
 use shaderport_plan::paste::read_text;
@@ -96,20 +97,12 @@ impl Capture {
             return Err(lacking(name));
         }
         let at_render_size = |name: &&String| {
-            manifest.inputs[name.as_str()]
-                .size
-                .as_deref()
-                .is_none_or(|size| size == "render")
+            let size = manifest.inputs[name.as_str()].size.as_deref();
+            size.is_none_or(|size| size == "render")
         };
-        let Some(lead) = numbered
-            .keys()
-            .find(at_render_size)
-            .or(numbered.keys().next())
-        else {
-            return Err(lacking(
-                manifest.inputs.keys().next().map_or("Input", |name| name),
-            ));
-        };
+        let first_input = manifest.inputs.keys().next().map_or("Input", |name| name);
+        let lead = numbered.keys().find_or_first(at_render_size);
+        let lead = lead.ok_or_else(|| lacking(first_input))?;
         if let Some((other, _)) = numbered
             .iter()
             .find(|(_, files)| !files.keys().eq(numbered[lead].keys()))
@@ -185,13 +178,11 @@ fn read_notes(path: &Path, frames: u32) -> Result<Notes, Error> {
     if !path.exists() {
         return Ok(Notes::default());
     }
-    let notes: Notes =
-        serde_json::from_str(&read_text(path).map_err(Error::new)?).map_err(|cause| {
-            Error::in_file(
-                format!("{}:{}:{}", path.display(), cause.line(), cause.column()),
-                cause,
-            )
-        })?;
+    let text = read_text(path).map_err(Error::new)?;
+    let notes: Notes = serde_json::from_str(&text).map_err(|cause| {
+        let place = format!("{}:{}:{}", path.display(), cause.line(), cause.column());
+        Error::in_file(place, cause)
+    })?;
     let cause = if ![0, frames as usize].contains(&notes.frames.len()) {
         format!(
             "it describes {} frames, but the folder has {frames}",

@@ -15,10 +15,7 @@ use crate::scene::encode::texels::{Texel, Texels, to_bits};
 
 /// What a host binds for an optional texture that it leaves out: one texel of zeros.
 pub(crate) fn left_out(format: Format, shape: Shape) -> Texels {
-    let shape = Shape { levels: 1, ..shape };
-    Texels::from_planes(UVec2::ONE, format, shape, |_, size| {
-        Texels::zeroed(size, format)
-    })
+    Texels::zeroed(UVec2::ONE, format, Shape { levels: 1, ..shape })
 }
 
 /// One number fills every channel. Channels that a vector leaves out are 0, 0, 0, 1.
@@ -47,16 +44,9 @@ pub(crate) fn of_texture(
         Contents::Cleared { value } => {
             let value = texel(value, scope)?;
             let one = Texels::from_fn(UVec2::ONE, format, |_, _| value).bytes;
-            // Zeros that are never written take no memory.
-            let bytes = match one.iter().all(|&byte| byte == 0) {
-                true => vec![0; shape.texels(size) * one.len()],
-                false => one.repeat(shape.texels(size)),
-            };
-            Texels {
-                size,
-                format,
-                shape,
-                bytes,
+            match one.iter().all(|&byte| byte == 0) {
+                true => Texels::zeroed(size, format, shape),
+                false => Texels::new(size, format, shape, one.repeat(shape.texels(size))),
             }
         }
     }))
@@ -123,7 +113,7 @@ pub(crate) fn of_buffer(
             filled(&|index| values[index])
         }
         Contents::Cleared { value } => match texel(value, scope)?[0] {
-            zero if zero.to_bits() == 0 => Texels::zeroed(size, *format),
+            zero if zero.to_bits() == 0 => Texels::zeroed(size, *format, Shape::FLAT),
             value => filled(&|_| value),
         },
         Contents::Host => {

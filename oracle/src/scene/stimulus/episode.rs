@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use glam::UVec2;
+use itertools::Itertools;
 use shaderport_manifest::{Draw, Frame, Manifest, Role};
 use shaderport_plan::Plan;
 use shaderport_plan::lex::mentions;
@@ -93,49 +94,28 @@ impl Profile {
     }
 
     pub fn of(manifest: &Manifest) -> Self {
-        let uniforms = || {
-            manifest
-                .passes
-                .iter()
-                .flat_map(|pass| pass.uniforms.values())
-                .chain(manifest.uniforms.values())
-        };
-        let uses = |fact: &str| {
-            uniforms()
-                .flat_map(|uniform| &uniform.value)
-                .any(|text| mentions(text, fact))
-        };
-        let has = |role| {
-            manifest
-                .inputs
-                .values()
-                .any(|input| input.role == Some(role))
-        };
-        let colours = || {
-            manifest
-                .inputs
-                .values()
-                .filter(|input| input.role == Some(Role::Color))
-        };
+        let own = manifest
+            .passes
+            .iter()
+            .flat_map(|pass| pass.uniforms.values());
+        let uniforms = own.chain(manifest.uniforms.values());
+        let values = uniforms.flat_map(|uniform| &uniform.value);
+        let uses = |fact| values.clone().any(|text| mentions(text, fact));
+        let with = |role| (manifest.inputs.values()).filter(move |input| input.role == Some(role));
+        let has = |role| with(role).next().is_some();
         let mut conventions =
-            colours().flat_map(|input| input.host.iter().chain([&input.upstream]));
+            with(Role::Color).flat_map(|input| input.host.iter().chain([&input.upstream]));
         let mut reads = manifest.passes.iter().flat_map(|pass| pass.read.values());
         let has_history = reads.any(|read| read.frame == Some(Frame::Previous));
         let sizes = manifest.inputs.values().map(|input| &input.size);
-        let sizes: Vec<_> = sizes
-            .chain(manifest.textures.values().map(|texture| &texture.size))
-            .collect();
-        let sized = |words: [&str; 2]| {
-            sizes.iter().any(|size| {
-                words
-                    .iter()
-                    .any(|word| mentions(size.as_deref().unwrap_or("render"), word))
-            })
-        };
+        let sizes = sizes.chain(manifest.textures.values().map(|texture| &texture.size));
+        let sizes = sizes.map(|size| size.as_deref().unwrap_or("render"));
+        let sized = |word| sizes.clone().any(|size| mentions(size, word));
         Self {
             has_motion: has(Role::Motion),
             is_temporal: has_history && uses("jitter") && has(Role::Color),
-            scales: sized(["output", "output_size"]) && sized(["render", "render_size"]),
+            scales: (sized("output") || sized("output_size"))
+                && (sized("render") || sized("render_size")),
             has_history,
             handles: Needs {
                 motion: has(Role::Motion) || has(Role::Depth) || !has_history,
@@ -144,8 +124,7 @@ impl Profile {
                     || conventions.any(|side| {
                         side.tone.is_some() || side.curve.is_some() || side.exposure.is_some()
                     }),
-                nan: colours()
-                    .any(|input| input.host.as_ref().unwrap_or(&input.upstream).nan == Some(true)),
+                nan: with(Role::Color).any(|input| input.host_convention().nan == Some(true)),
                 opaque: has(Role::OpaqueColor) || has(Role::Reactive),
             },
         }
@@ -170,11 +149,8 @@ pub(crate) fn episodes(
         }]);
     }
     let profile = Profile::of(manifest);
-    let ratios: Option<Vec<f64>> = manifest
-        .verify
-        .ratios
-        .as_ref()
-        .map(|ratios| ratios.iter().map(|ratio| *ratio.get_ref()).collect());
+    let ratios = manifest.verify.ratios.as_ref();
+    let ratios = ratios.map(|ratios| Vec::from_iter(ratios.iter().map(|ratio| *ratio.get_ref())));
     let ratios = ratios.or((!profile.scales).then(|| vec![1.0]));
     let mut episodes = match manifest.inputs.values().any(|input| input.role.is_some()) {
         true => scenes(manifest, seed, &profile, ratios)?,
@@ -187,22 +163,10 @@ pub(crate) fn episodes(
     }
     let optional = manifest.inputs.values().any(|input| input.optional)
         || manifest.textures.values().any(|texture| texture.optional);
-    if let (true, Some(last)) = (
-        optional,
-        episodes
-            .iter()
-            .find(|episode| episode.scene.kind == Kind::Smoke)
-            .or(episodes.last()),
-    ) {
-        let label = SceneLabel {
-            lacks_optional_inputs: true,
-            ..last.label.clone()
-        };
-        episodes.push(Episode {
-            label,
-            absent: true,
-            ..last.clone()
-        });
+    let smoke = episodes.iter().find(|own| own.scene.kind == Kind::Smoke);
+    if optional && let Some(mut episode) = smoke.or(episodes.last()).cloned() {
+        (episode.absent, episode.label.lacks_optional_inputs) = (true, true);
+        episodes.push(episode);
     }
     Ok(episodes)
 }
@@ -240,26 +204,15 @@ fn scenes(
             .filter(|kind| kind.needs().met_by(profile.handles))
             .collect(),
     };
-    let scenes: Vec<Scene> = match ratios {
-        Some(ratios) => kinds
-            .iter()
-            .flat_map(|&kind| {
-                ratios
-                    .iter()
-                    .map(move |&ratio| Scene::new(kind, ratio, seed))
-            })
-            .collect(),
-        None => suite(seed)
-            .into_iter()
-            .filter(|scene| kinds.contains(&scene.kind))
-            .collect(),
-    };
-    let shorten = |scene: Scene| {
-        if profile.has_history {
-            scene
-        } else {
-            scene.with_frames(FRAMES_WITHOUT_HISTORY)
-        }
+    let mut scenes = suite(seed);
+    scenes.retain(|scene| kinds.contains(&scene.kind));
+    if let Some(ratios) = ratios {
+        let pairs = kinds.iter().cartesian_product(&ratios);
+        scenes = Vec::from_iter(pairs.map(|(&kind, &ratio)| Scene::new(kind, ratio, seed)));
+    }
+    let shorten = |scene: Scene| match profile.has_history {
+        true => scene,
+        false => scene.with_frames(FRAMES_WITHOUT_HISTORY),
     };
     Ok(scenes.into_iter().map(shorten).map(Episode::of).collect())
 }

@@ -53,16 +53,13 @@ pub(crate) struct Stimulus {
 impl Stimulus {
     /// `exposure_before` is that of the previous frame, if there was one.
     fn new(
-        Inputs {
-            manifest,
-            data,
-            side,
-        }: Inputs<'_>,
+        inputs: Inputs<'_>,
         plan: &Plan,
         episode: &Episode,
         frame: &Frame,
         exposure_before: Option<f64>,
     ) -> Result<Self, Error> {
+        let Inputs { manifest, data, .. } = inputs;
         let mut facts = Facts::of(&episode.scene, frame);
         if let Some(capture) = &episode.capture {
             capture.amend(&mut facts);
@@ -89,10 +86,13 @@ impl Stimulus {
                 continue;
             }
             let given = match captured {
-                Some((capture, true)) => Some(in_every_plane(
-                    capture.read(name, frame.index, size, format)?,
-                    shape,
-                )),
+                Some((capture, true)) => {
+                    let picture = capture.read(name, frame.index, size, format)?;
+                    Some(match shape {
+                        Shape::FLAT => picture,
+                        _ => Texels::with_levels(size, format, shape, |_| picture.clone()),
+                    })
+                }
                 _ => contents::of_texture(resource, data, &Scope::new(manifest, &facts))?,
             };
             let mut stored = given.unwrap_or_else(|| {
@@ -122,7 +122,7 @@ impl Stimulus {
             });
             host.push(stored);
         }
-        if side == SideKind::HandWrittenPort {
+        if inputs.side == SideKind::HandWrittenPort {
             dilate_for_upstream(manifest, &host, &mut upstream);
         }
         Ok(Self {
@@ -143,7 +143,7 @@ impl Stimulus {
         for (index, input) in
             inputs.filter(|(_, input)| input.role == Some(Role::Motion) && motion != DVec2::ONE)
         {
-            let host = input.host.as_ref().unwrap_or(&input.upstream);
+            let host = input.host_convention();
             for (texels, convention) in [
                 (&mut wrong.upstream[index], &input.upstream),
                 (&mut wrong.host[index], host),
@@ -173,7 +173,7 @@ fn dilate_for_upstream(manifest: &Manifest, host: &[Arc<Texels>], upstream: &mut
     else {
         return;
     };
-    let convention = depth.host.as_ref().unwrap_or(&depth.upstream);
+    let convention = depth.host_convention();
     let (depths, channel) = (&host[depth_index], channels(convention, depth.role)[0]);
     let codec = Codec::new(convention, depth.role, depths.size, 1.0);
     let all_around = Vec::from_iter((-1..=1).flat_map(|y| [-1, 0, 1].map(|x| [x, y])));
@@ -206,23 +206,4 @@ fn dilate_for_upstream(manifest: &Manifest, host: &[Arc<Texels>], upstream: &mut
             texels.get(nearest.x, theirs.row(nearest.y, size))
         }));
     }
-}
-
-/// A captured picture as every plane of the first level, with the other levels generated.
-fn in_every_plane(picture: Texels, shape: Shape) -> Texels {
-    if shape == Shape::FLAT {
-        return picture;
-    }
-    let mut whole =
-        Texels::from_planes(
-            picture.size,
-            picture.format,
-            shape,
-            |plane, size| match plane.level {
-                0 => picture.clone(),
-                _ => Texels::zeroed(size, picture.format),
-            },
-        );
-    whole.generate_levels();
-    whole
 }

@@ -7,7 +7,7 @@ use super::choices::Pick;
 use super::facts::Facts;
 use crate::scene::encode::codec::channels;
 use crate::scene::encode::pattern::{Seeded, within};
-use crate::scene::encode::texels::{Texel, is_integer};
+use crate::scene::encode::texels::Texel;
 use crate::scene::{Frame, Sample};
 
 /// The share of texels that are NaN, in a trial that plants it.
@@ -35,9 +35,9 @@ impl<'a> Painter<'a> {
         seeded: Seeded,
     ) -> Self {
         let input = &manifest.inputs[name];
-        let host = input.host.as_ref().unwrap_or(&input.upstream);
+        let host = input.host_convention();
         let (pick, is_trial) = (facts.choices.contents(name), facts.choices.trial.is_some());
-        let whole = is_integer(input.format());
+        let whole = input.format().is_integer();
         let is_depth = input.format().is_depth()
             || input.role == Some(Role::Depth)
             || host.depth.or(input.upstream.depth).is_some();

@@ -9,7 +9,7 @@ use shaderport_plan::resources::Resource;
 use super::choices::Pick;
 use super::facts::Scope;
 use crate::scene::encode::pattern::{Seeded, within};
-use crate::scene::encode::texels::{Texels, is_integer, to_bits};
+use crate::scene::encode::texels::{Texels, to_bits};
 
 /// Fills the targets with patterns, so that a texel left alone differs from one written as zero.
 pub(crate) fn cover_targets(
@@ -28,7 +28,7 @@ pub(crate) fn cover_targets(
         {
             continue;
         }
-        let whole = is_integer(texels.format);
+        let whole = texels.format.is_integer();
         let range = if whole { [1.0, 7.0] } else { [0.1, 0.9] };
         let seeded = Seeded::new(facts.seed, &resource.name, facts.frame);
         let plane = |_, size| {
