@@ -66,7 +66,7 @@ pub fn sample(inputs: &Inputs<'_>, budget: u64) -> Modelled<Ending> {
 }
 
 /// Each number below `count`, in an order that covers all parts early.
-fn scattered(count: u32) -> impl Iterator<Item = u32> {
+fn strided(count: u32) -> impl Iterator<Item = u32> {
     let count = u64::from(count);
     (0..count).map(move |index| (index * (STRIDE % count) % count) as u32)
 }
@@ -80,15 +80,15 @@ impl Run<'_> {
             // With atomics, a job may wait for an earlier one.
             return match inputs.shader().has_device_atomics {
                 true => self.run_within(budget, (0..jobs).map(job)),
-                false => self.run_within(budget, scattered(jobs).map(job)),
+                false => self.run_within(budget, strided(jobs).map(job)),
             };
         };
-        let triangles = scattered(draw.triangles.saturating_mul(draw.instances));
+        let triangles = strided(draw.triangles.saturating_mul(draw.instances));
         let vertices = triangles.map(|triangle| Unit::Pixels(vec![([0, 0], vec![triangle])]));
         self.run_within(budget / 2, vertices)?;
         let (outline, steps) = Outline::of(inputs).map_err(|_| "a draw of this size")?;
         let [width, height] = draw.size;
-        let pixels = scattered(width * height).map(|index| [index % width, index / width]);
+        let pixels = strided(width * height).map(|index| [index % width, index / width]);
         let pixels = pixels.map(|pixel| Unit::Pixels(vec![(pixel, outline.near(pixel).collect())]));
         // Looking for a pixel's triangles takes a step for each.
         let most = 1 + budget / u64::from(outline.triangles().max(1));

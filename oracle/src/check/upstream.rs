@@ -20,7 +20,7 @@ use crate::compare::Pair;
 use crate::error::Stop;
 use crate::explain::{Evidence, Tracer};
 use crate::scene::encode::codec::Codec;
-use crate::scene::encode::shape::{Plane, Shape};
+use crate::scene::encode::shape::{MeasuredShape, Plane};
 use crate::scene::encode::texels::{Texels, widened};
 use crate::scene::stimulus::Stimulus;
 use crate::scene::stimulus::episode::Episode;
@@ -270,7 +270,7 @@ impl<'a> LockStep<'a> {
         for plane in port.shape.planes() {
             let planes = [before, reference, port].map(|texels| texels.plane(plane));
             // The levels and layers that the pass leaves alone would dilute its faults.
-            if port.shape != Shape::FLAT && planes.iter().all(|after| *after == planes[0]) {
+            if port.shape != MeasuredShape::FLAT && planes.iter().all(|after| *after == planes[0]) {
                 continue;
             }
             let pair = self.pair(

@@ -3,7 +3,7 @@
 use glam::UVec2;
 use shaderport_manifest::Format;
 
-use crate::scene::encode::shape::Shape;
+use crate::scene::encode::shape::MeasuredShape;
 use crate::scene::encode::texels::Texels;
 use shaderport_ir::code::op::Kind;
 use shaderport_ir::replay::inputs::Cell;
@@ -45,7 +45,7 @@ impl TargetMemory {
         let Some(packing) = self.packing else {
             return run.holds(self.cell(at, channel), kind);
         };
-        let mut texel = Texels::zeroed(UVec2::ONE, packing.format, Shape::FLAT);
+        let mut texel = Texels::zeroed(UVec2::ONE, packing.format, MeasuredShape::FLAT);
         for (word, bytes) in texel.bytes.chunks_exact_mut(4).enumerate() {
             let held = run.holds(packing.cell(self.memory, at, word), Kind::Uint);
             bytes.copy_from_slice(&(held.number as u32).to_le_bytes());

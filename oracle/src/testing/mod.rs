@@ -34,7 +34,7 @@ pub mod scene {
 pub mod runner {
     pub use crate::backend::gpu::Gpu;
     pub use crate::backend::gpu::runner::*;
-    pub use crate::scene::encode::shape::{Plane, SAMPLES, Shape};
+    pub use crate::scene::encode::shape::{MeasuredShape, Plane, SAMPLES};
     pub use crate::scene::encode::texels::Texels;
 }
 

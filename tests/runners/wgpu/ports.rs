@@ -1,7 +1,7 @@
 //! Each port's runner repeats the oracle's free run.
 
 use shaderport::host::Format;
-use shaderport_oracle::testing::runner::{Shape, Texels};
+use shaderport_oracle::testing::runner::{MeasuredShape, Texels};
 
 use crate::host::Made::{Buffer, Texture};
 use crate::host::{Host, Made, objects_made_by};
@@ -358,7 +358,10 @@ fn a_wrong_input_or_size_is_an_error_that_names_it() {
     ] {
         let inputs = temporal::Inputs {
             scene_color: &host.texture(frame, "SceneColor"),
-            scene_depth: &host.create(&Texels::zeroed(size.into(), format, Shape::FLAT), usage),
+            scene_depth: &host.create(
+                &Texels::zeroed(size.into(), format, MeasuredShape::FLAT),
+                usage,
+            ),
             scene_velocity: &host.texture(frame, "SceneVelocity"),
         };
         let mut encoder = host.encoder();

@@ -91,11 +91,11 @@ impl Texture {
         Texels {
             size: [width, height].into(),
             format: self.format.webgpu(),
-            shape: runner::Shape {
+            shape: runner::MeasuredShape {
                 dimension,
                 layers,
                 levels: self.levels,
-                ..runner::Shape::FLAT
+                ..runner::MeasuredShape::FLAT
             },
             bytes: words.flat_map(u32::to_le_bytes).collect(),
         }

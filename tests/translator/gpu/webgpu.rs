@@ -22,9 +22,9 @@ pub fn run(gpu: &Gpu, job: &Job, wgsl: &[String]) -> Result<Outputs, String> {
 }
 
 fn target(format: Format, samples: u32) -> Texels {
-    let shape = runner::Shape {
+    let shape = runner::MeasuredShape {
         samples,
-        ..runner::Shape::FLAT
+        ..runner::MeasuredShape::FLAT
     };
     Texels::zeroed([TARGET_SIZE; 2].into(), format, shape)
 }
@@ -37,7 +37,7 @@ fn contents(gpu: &Gpu, resource: &Resource) -> Result<Texels, String> {
             ..Texels::zeroed(
                 [words.len() as u32, 1].into(),
                 Format::R32Uint,
-                runner::Shape::FLAT,
+                runner::MeasuredShape::FLAT,
             )
         },
         Resource::Sampled(texture) | Resource::Image(texture) => texture.texels(),

@@ -8,7 +8,7 @@ use wgpu::{BufferUsages, TextureUsages};
 
 use super::blit::Route;
 use crate::backend::gpu::{Gpu, convert};
-use crate::scene::encode::shape::Shape;
+use crate::scene::encode::shape::MeasuredShape;
 use crate::scene::encode::texels::Texels;
 
 const BAND_BYTES: u32 = 4 << 20;
@@ -77,7 +77,7 @@ pub(crate) fn upload_texture(gpu: &Gpu, texels: &Texels, usage: TextureUsages) -
     });
     let mut encoder = gpu.device.create_command_encoder(&Default::default());
     for level in 0..shape.levels {
-        let array = Shape::array(shape.planes_at(level));
+        let array = MeasuredShape::array(shape.planes_at(level));
         let (size, bytes) = (staged.level_size(level), staged.level_bytes(level).to_vec());
         let staging = Texels::new(size, staged.format, array, bytes);
         let staging = upload_texture(gpu, &staging, TextureUsages::TEXTURE_BINDING);
@@ -165,7 +165,7 @@ impl Download {
         let length = buffer.size() as usize;
         let words = UVec2::new(length as u32 / 4, 1);
         Self {
-            texels: Texels::new(words, Format::R32Uint, Shape::FLAT, Vec::new()),
+            texels: Texels::new(words, Format::R32Uint, MeasuredShape::FLAT, Vec::new()),
             copies: vec![(copy, length, length)],
         }
     }
@@ -179,7 +179,12 @@ impl Download {
     ) -> Self {
         let (size, format, shape) = (uploaded.size, uploaded.format, uploaded.shape);
         let separated = (shape.samples > 1).then(|| {
-            let array = Texels::new(size, format, Shape::array(shape.samples), Vec::new());
+            let array = Texels::new(
+                size,
+                format,
+                MeasuredShape::array(shape.samples),
+                Vec::new(),
+            );
             let layers = empty_texture(gpu, &array, TextureUsages::RENDER_ATTACHMENT);
             let source = &view(texture, Dimension::D2);
             for sample in 0..shape.samples {

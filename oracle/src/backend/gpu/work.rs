@@ -11,7 +11,7 @@ use super::pipeline::{Compiled, SPARE_ATTACHMENT, by_location};
 use super::runner::{Command, Pipeline, Resource, Work};
 use super::transfer::{Download, upload_buffer, upload_texture, view};
 use crate::backend::gpu::{Gpu, convert};
-use crate::scene::encode::shape::{SAMPLES, Shape};
+use crate::scene::encode::shape::{MeasuredShape, SAMPLES};
 use crate::scene::encode::texels::Texels;
 
 /// What stands at one binding. Only an array of bindings has more than one.
@@ -112,7 +112,7 @@ impl Pipeline {
                 let spare = attach(&Texels::zeroed(
                     draw.size.into(),
                     SPARE_ATTACHMENT,
-                    Shape::FLAT,
+                    MeasuredShape::FLAT,
                 ));
                 bound.attachments.push(view(&spare, Dimension::D2));
             }
@@ -272,11 +272,11 @@ fn texel_for(ty: BindingType) -> Option<Texels> {
         _ => return None,
     };
     let is_cube = matches!(dimension, Dimension::Cube | Dimension::CubeArray);
-    let shape = Shape {
+    let shape = MeasuredShape {
         dimension,
         layers: if is_cube { 6 } else { 1 },
         samples,
-        ..Shape::FLAT
+        ..MeasuredShape::FLAT
     };
     Some(Texels::zeroed(UVec2::ONE, format, shape))
 }

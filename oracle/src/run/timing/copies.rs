@@ -159,16 +159,16 @@ mod tests {
 
     use super::*;
     use crate::backend::gpu::runner::{Download, upload_buffer};
-    use crate::scene::encode::shape::Shape;
+    use crate::scene::encode::shape::MeasuredShape;
     use crate::scene::encode::texels::Texels;
     use crate::scene::noise::scramble;
 
     /// Any bits, but for those that share their value with others: NaN, the least `snorm`, and what a GPU may flush.
     fn noise([width, height, layers]: [u32; 3], format: Format, dimension: Dimension) -> Texels {
-        let shape = Shape {
+        let shape = MeasuredShape {
             dimension,
             layers,
-            ..Shape::FLAT
+            ..MeasuredShape::FLAT
         };
         let mut texels = Texels::new([width, height].into(), format, shape, Vec::new());
         let (bytes, count) = (format.bits() as usize / 8, width * height * layers);

@@ -6,7 +6,7 @@ use glam::UVec2;
 use image::{DynamicImage, ImageFormat, ImageReader};
 use shaderport_manifest::Format;
 
-use super::shape::Shape;
+use super::shape::MeasuredShape;
 use super::texels::Texels;
 
 pub(crate) fn from_picture(picture: DynamicImage, format: Format) -> Texels {
@@ -35,9 +35,9 @@ pub(crate) fn decode(
     bytes: &[u8],
     size: UVec2,
     format: Format,
-    shape: Shape,
+    shape: MeasuredShape,
 ) -> Result<Texels, String> {
-    let first_level = Shape { levels: 1, ..shape };
+    let first_level = MeasuredShape { levels: 1, ..shape };
     let [all, first] = [shape, first_level].map(|shape| shape.texels(size) * format.bytes());
     let bytes = match ImageFormat::from_path(name).ok() {
         Some(kind) => {

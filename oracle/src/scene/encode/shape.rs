@@ -15,8 +15,9 @@ use super::texels::{Texel, Texels};
 /// WebGPU's only count of samples besides one.
 pub const SAMPLES: u32 = 4;
 
+/// The plan's shape of a texture, in numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shape {
+pub struct MeasuredShape {
     pub dimension: Dimension,
     /// Layers of an array, with six to a cube, or slices of a volume's first level.
     pub layers: u32,
@@ -43,7 +44,7 @@ pub(crate) struct Subresource {
     pub layer: Option<u32>,
 }
 
-impl Shape {
+impl MeasuredShape {
     /// A single picture.
     pub const FLAT: Self = Self {
         dimension: Dimension::D2,
@@ -126,7 +127,7 @@ impl Shape {
     }
 }
 
-impl fmt::Display for Shape {
+impl fmt::Display for MeasuredShape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let samples = if self.samples > 1 {
             "multisampled "
@@ -161,10 +162,10 @@ impl Texels {
     pub fn from_planes(
         size: UVec2,
         format: Format,
-        shape: Shape,
+        shape: MeasuredShape,
         mut plane: impl FnMut(Plane, UVec2) -> Texels,
     ) -> Self {
-        if shape == Shape::FLAT {
+        if shape == MeasuredShape::FLAT {
             return plane(Plane::default(), size);
         }
         let mut bytes = Vec::new();
@@ -178,12 +179,12 @@ impl Texels {
     pub(crate) fn with_levels(
         size: UVec2,
         format: Format,
-        shape: Shape,
+        shape: MeasuredShape,
         first: impl Fn(Plane) -> Texels,
     ) -> Self {
         let mut whole = Self::from_planes(size, format, shape, |plane, size| match plane.level {
             0 => first(plane),
-            _ => Self::zeroed(size, format, Shape::FLAT),
+            _ => Self::zeroed(size, format, MeasuredShape::FLAT),
         });
         whole.generate_levels();
         whole
@@ -216,14 +217,19 @@ impl Texels {
     }
 
     pub fn plane(&self, plane: Plane) -> Cow<'_, Self> {
-        if self.shape == Shape::FLAT {
+        if self.shape == MeasuredShape::FLAT {
             return Cow::Borrowed(self);
         }
         let (size, bytes) = (
             self.level_size(plane.level),
             &self.bytes[self.range(plane, 1)],
         );
-        Cow::Owned(Self::new(size, self.format, Shape::FLAT, bytes.to_vec()))
+        Cow::Owned(Self::new(
+            size,
+            self.format,
+            MeasuredShape::FLAT,
+            bytes.to_vec(),
+        ))
     }
 
     /// A texture of the same shape, each plane of which `change` makes from this one's.
@@ -294,11 +300,11 @@ mod tests {
 
     #[test]
     fn a_generated_level_is_the_mean_of_the_texels_above_it() {
-        let shape = Shape {
+        let shape = MeasuredShape {
             dimension: Dimension::D3,
             layers: 2,
             levels: 3,
-            ..Shape::FLAT
+            ..MeasuredShape::FLAT
         };
         let mut volume =
             Texels::from_planes(UVec2::new(4, 2), Format::R32Float, shape, |plane, size| {

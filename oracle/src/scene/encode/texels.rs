@@ -6,19 +6,19 @@ pub(crate) use shaderport_ir::texel::{Texel, from_bits, to_bits, unit_in_last_pl
 use shaderport_ir::texel::{is_irregular, pack, unpack};
 use shaderport_manifest::{Format, Scalar};
 
-use super::shape::Shape;
+use super::shape::MeasuredShape;
 
 /// A texture, or a buffer as one row of `r32uint`. `get` and `raw` see its first plane.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Texels {
     pub size: UVec2,
     pub format: Format,
-    pub shape: Shape,
+    pub shape: MeasuredShape,
     pub bytes: Vec<u8>,
 }
 
 impl Texels {
-    pub fn new(size: UVec2, format: Format, shape: Shape, bytes: Vec<u8>) -> Self {
+    pub fn new(size: UVec2, format: Format, shape: MeasuredShape, bytes: Vec<u8>) -> Self {
         Self {
             size,
             format,
@@ -28,7 +28,7 @@ impl Texels {
     }
 
     /// Zeros that are never written take no memory.
-    pub fn zeroed(size: UVec2, format: Format, shape: Shape) -> Self {
+    pub fn zeroed(size: UVec2, format: Format, shape: MeasuredShape) -> Self {
         Self::new(
             size,
             format,
@@ -38,7 +38,7 @@ impl Texels {
     }
 
     pub fn from_fn(size: UVec2, format: Format, texel: impl FnMut(u32, u32) -> Texel) -> Self {
-        let mut texels = Self::zeroed(size, format, Shape::FLAT);
+        let mut texels = Self::zeroed(size, format, MeasuredShape::FLAT);
         // Floats are most of the oracle's own time, so they get loops of their own.
         match (format.scalar(), format.bits()) {
             _ if is_irregular(format) => {

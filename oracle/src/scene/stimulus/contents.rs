@@ -10,12 +10,12 @@ use shaderport_plan::resources::{Contents, Resource};
 use super::facts::Scope;
 use crate::scene::encode::file;
 use crate::scene::encode::pattern::{Seeded, within};
-use crate::scene::encode::shape::Shape;
+use crate::scene::encode::shape::MeasuredShape;
 use crate::scene::encode::texels::{Texel, Texels, to_bits};
 
 /// What a host binds for an optional texture that it leaves out: one texel of zeros.
-pub(crate) fn left_out(format: Format, shape: Shape) -> Texels {
-    Texels::zeroed(UVec2::ONE, format, Shape { levels: 1, ..shape })
+pub(crate) fn left_out(format: Format, shape: MeasuredShape) -> Texels {
+    Texels::zeroed(UVec2::ONE, format, MeasuredShape { levels: 1, ..shape })
 }
 
 /// One number fills every channel. Channels that a vector leaves out are 0, 0, 0, 1.
@@ -56,7 +56,7 @@ fn computed(
     value: &Expression,
     size: UVec2,
     format: Format,
-    shape: Shape,
+    shape: MeasuredShape,
     scope: &Scope<'_>,
 ) -> Result<Texels, Error> {
     let mut failure = None;
@@ -113,7 +113,7 @@ pub(crate) fn of_buffer(
             filled(&|index| values[index])
         }
         Contents::Cleared { value } => match texel(value, scope)?[0] {
-            zero if zero.to_bits() == 0 => Texels::zeroed(size, *format, Shape::FLAT),
+            zero if zero.to_bits() == 0 => Texels::zeroed(size, *format, MeasuredShape::FLAT),
             value => filled(&|_| value),
         },
         Contents::Host => {

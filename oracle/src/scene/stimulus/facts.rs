@@ -11,7 +11,7 @@ use shaderport_plan::Expression;
 
 use super::choices::{Choices, Subject};
 use crate::scene::encode::pattern::Seeded;
-use crate::scene::encode::shape::{Shape, level_size};
+use crate::scene::encode::shape::{MeasuredShape, level_size};
 use crate::scene::{Camera, Frame, Scene, mesh};
 
 type Value = eval::Value<f64>;
@@ -35,7 +35,7 @@ pub(crate) struct Facts {
     /// Of each input and texture; of a buffer, its words and 1.
     pub sizes: IndexMap<String, UVec2>,
     /// Parallel to `sizes`.
-    pub shapes: IndexMap<String, Shape>,
+    pub shapes: IndexMap<String, MeasuredShape>,
     /// The level that a pass with `each-level` is at.
     pub level: Option<u32>,
     pub choices: Arc<Choices>,

@@ -6,7 +6,7 @@ use shaderport_plan::Expression;
 use shaderport_plan::resources::{Resource, ResourceKind};
 
 use super::facts::{Facts, Scope};
-use crate::scene::encode::shape::Shape;
+use crate::scene::encode::shape::MeasuredShape;
 
 /// Core WebGPU's largest storage binding.
 const MAX_BUFFER_BYTES: f64 = (128 << 20) as f64;
@@ -32,7 +32,7 @@ pub(crate) fn measure(
         let (size, shape, what) = match resource.kind {
             ResourceKind::Buffer => (
                 buffer(resource, &scope)?,
-                Shape::FLAT,
+                MeasuredShape::FLAT,
                 "textures and buffers",
             ),
             _ => texture(resource, &scope).map(|(size, shape)| (size, shape, "textures"))?,
@@ -71,7 +71,7 @@ fn buffer(buffer: &Resource, scope: &Scope<'_>) -> Result<UVec2, Error> {
     }
 }
 
-fn texture(texture: &Resource, scope: &Scope<'_>) -> Result<(UVec2, Shape), Error> {
+fn texture(texture: &Resource, scope: &Scope<'_>) -> Result<(UVec2, MeasuredShape), Error> {
     let Resource { name, shape, .. } = texture;
     let refuse = |message: String| shape.extent.error(scope.manifest, message);
     let extent = scope.eval(&shape.extent)?.parts;
@@ -95,7 +95,7 @@ fn texture(texture: &Resource, scope: &Scope<'_>) -> Result<(UVec2, Shape), Erro
         [count] if count >= 1.0 => Ok(count),
         _ => Err(levels.error(scope.manifest, "`levels` is \"all\" or a number from 1")),
     })?;
-    let shape = Shape {
+    let shape = MeasuredShape {
         dimension: shape.dimension,
         layers: layers as u32,
         levels: (levels as u32).min((width.max(height).max(depth) as u32).ilog2() + 1),

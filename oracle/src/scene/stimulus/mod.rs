@@ -21,7 +21,7 @@ use crate::Error;
 use crate::scene::Frame;
 use crate::scene::encode::codec::{Codec, channels};
 use crate::scene::encode::pattern::Seeded;
-use crate::scene::encode::shape::{Plane, Shape};
+use crate::scene::encode::shape::{MeasuredShape, Plane};
 use crate::scene::encode::texels::{Texels, widened};
 use contents::left_out;
 use episode::Episode;
@@ -89,7 +89,7 @@ impl Stimulus {
                 Some((capture, true)) => {
                     let picture = capture.read(name, frame.index, size, format)?;
                     Some(match shape {
-                        Shape::FLAT => picture,
+                        MeasuredShape::FLAT => picture,
                         _ => Texels::with_levels(size, format, shape, |_| picture.clone()),
                     })
                 }

@@ -13,7 +13,7 @@ use crate::backend::gpu::Gpu;
 use crate::backend::side::{History, Port, Side, Upstream};
 use crate::error::Stop;
 use crate::job::reflect::reflect;
-use crate::scene::encode::shape::Shape;
+use crate::scene::encode::shape::MeasuredShape;
 use crate::scene::stimulus::Stimulus;
 use crate::{Coverage, Line, Unreached};
 
@@ -165,7 +165,10 @@ impl<'a> Recorder<'a> {
         let mut stimulus = stimulus.clone();
         let size = UVec2::new(self.marked.words as u32, 1);
         stimulus.facts.sizes.insert(BUFFER.into(), size);
-        stimulus.facts.shapes.insert(BUFFER.into(), Shape::FLAT);
+        stimulus
+            .facts
+            .shapes
+            .insert(BUFFER.into(), MeasuredShape::FLAT);
         if stimulus.facts.frame == 0 {
             self.last = History::default();
         }
