@@ -116,15 +116,15 @@ impl Pass {
 /// Of the textures whose WGSL name `counts`.
 fn fetches(port: &[Flow], upstream: Option<&[Flow]>, counts: impl Fn(&str) -> bool) -> Fetches {
     let total = |flows: &[Flow]| {
-        let all = flows.iter().flat_map(|flow| &flow.fetches);
-        all.filter(|(texture, _)| counts(texture))
-            .map(|(_, fetches)| fetches)
-            .sum()
+        let all = flows.iter().flat_map(|flow| &flow.textures);
+        let counted = all.filter(|(name, _)| counts(name));
+        counted.map(|(_, texture)| texture.fetches).sum()
     };
-    let mut in_open_loop = port.iter().flat_map(|flow| &flow.fetched_in_open_loop);
+    let mut of_port = port.iter().flat_map(|flow| &flow.textures);
     Fetches {
         upstream: upstream.map(total),
         port: total(port),
-        in_open_loop: in_open_loop.any(|texture| counts(texture)),
+        in_open_loop: of_port
+            .any(|(name, texture)| counts(name) && texture.is_fetched_in_open_loop),
     }
 }

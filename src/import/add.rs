@@ -69,12 +69,8 @@ pub fn upstream(
         port: &name,
         folder: &folder,
         snapshot: &snapshot,
-        staged: staged.path(),
-        defines: upstream.defines,
-        passes: upstream.passes,
-        host: upstream.host,
-        allow: upstream.allow,
-        is_library: upstream.is_library,
+        staged: &staged,
+        asked: upstream,
     };
     let manifest =
         draft::manifest(&request, warnings).map_err(|error| staged.relabel_error(&error))?;
@@ -190,25 +186,14 @@ fn install(
         origin,
     } = newcomer;
     let dir = project.port_dir(name);
-    let mut port = Port {
-        pinned: None,
-        name: name.to_owned(),
-        manifest: Manifest::parse(&dir.join(MANIFEST).to_string_lossy(), manifest)?,
-        dir,
-        upstream_dir: staged.path().to_owned(),
-    };
-    let generated = Generated::of(&port).map_err(|error| staged.relabel_error(&error))?;
+    let parsed = Manifest::parse(&dir.join(MANIFEST).to_string_lossy(), manifest)?;
+    let mut port = staged.port(name, &dir, parsed);
+    let generated = staged.generate(&port, warnings)?;
     let mut manifest = manifest.clone();
     if let Some(wgsl) = wgsl {
         manifest += &draft::hand::table(&port, wgsl, warnings)?;
         port.manifest = Manifest::parse(port.manifest.path(), &manifest)?;
     }
-    warnings.extend(
-        generated
-            .warnings()
-            .iter()
-            .map(|warning| staged.relabel_warning(warning)),
-    );
     let mut lock = generated.lock(&Lock::default());
     lock.origin = origin.clone();
     lock.upstream = upstream::pins(files);

@@ -76,13 +76,8 @@ impl ShaderAnalysis {
 
     /// The type of a resource, or of one element if it is an array of bindings; and then also their number.
     pub fn type_of(&self, resource: &Resource) -> (Handle<Type>, Option<u32>) {
-        let mut globals = self
-            .module
-            .global_variables
-            .iter()
-            .map(|(_, global)| global);
-        let global = globals
-            .find(|global| global.name.as_ref() == Some(&resource.name))
+        let (_, global) = (self.module.global_variables.iter())
+            .find(|(_, global)| global.name.as_ref() == Some(&resource.name))
             .expect("a resource is in its WGSL");
         match self.module.types[global.ty].inner {
             TypeInner::BindingArray {
@@ -123,6 +118,12 @@ impl ShaderAnalysis {
             }
         }
         fields
+    }
+
+    /// The resources that the entry point refers to.
+    pub fn resources(&self) -> impl Iterator<Item = &Resource> {
+        let all = self.reflection.resources.iter();
+        all.filter(|resource| self.reach.globals.contains(&resource.name))
     }
 
     /// Whether live code reads the uniform field.

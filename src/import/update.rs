@@ -85,40 +85,24 @@ impl<'a> Update<'a> {
             ..
         } = self;
         let staged = Staged::new(&snapshot.files, &port.upstream_dir)?;
-        let moved = Port {
-            pinned: None,
-            name: port.name.clone(),
-            dir: port.dir.clone(),
-            upstream_dir: staged.path().to_owned(),
-            manifest: port.manifest.clone(),
-        };
-        let generated = Generated::of(&moved).map_err(|error| {
+        let moved = staged.port(&port.name, &port.dir, port.manifest.clone());
         let advice = "nothing was changed. Make port.toml fit the new upstream, shown above, and update again";
-        staged.relabel_error(&error).help(advice).with_status(Status::Failed)
-    })?;
-        warnings.extend(
-            generated
-                .warnings()
-                .iter()
-                .map(|warning| staged.relabel_warning(warning)),
-        );
+        let generated = (staged.generate(&moved, warnings))
+            .map_err(|error| error.help(advice).with_status(Status::Failed))?;
 
         let mut lock = generated.lock(old_lock);
         lock.origin = Some(snapshot.origin.clone());
         lock.upstream = upstream::pins(&snapshot.files);
         let mut changes = Changes::default();
-        for (name, bytes) in snapshot
-            .files
-            .iter()
-            .filter(|(name, bytes)| old_files.get(*name) != Some(bytes))
-        {
-            changes.write(port.upstream_dir.join(name), bytes.as_slice());
+        for (name, bytes) in &snapshot.files {
+            if old_files.get(name) != Some(bytes) {
+                changes.write(port.upstream_dir.join(name), bytes.as_slice());
+            }
         }
-        for name in old_files
-            .keys()
-            .filter(|name| !snapshot.files.contains_key(*name))
-        {
-            changes.remove(port.upstream_dir.join(name));
+        for name in old_files.keys() {
+            if !snapshot.files.contains_key(name) {
+                changes.remove(port.upstream_dir.join(name));
+            }
         }
         notice::update(
             project,

@@ -2,21 +2,22 @@
 
 use std::collections::BTreeSet;
 
+use indexmap::IndexMap;
+use itertools::Itertools;
 use naga::{ImageClass, ImageDimension, ScalarKind, StorageAccess, TypeInner};
+use shaderport_ir::code::Slot;
 use shaderport_manifest::{Format, element_of};
-use shaderport_translate::{Resource, ResourceKind};
+use shaderport_translate::{Attribute, Resource, ResourceKind};
 
+use super::words::Words;
+use crate::import::flow::{ReadKind, TextureUse};
 use crate::import::interface::{self, ShaderAnalysis};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum BindingKind {
-    /// By its location.
-    Output(u32),
+    Output,
     Image,
-    /// A texture with its own sampler, or one that is only loaded.
-    Combined,
-    /// A texture that is sampled through a separate sampler.
-    Separate,
+    Sampled,
     /// A texture that is read through a shadow sampler.
     Shadow,
 }
@@ -24,6 +25,7 @@ pub enum BindingKind {
 pub struct TextureBinding {
     /// Its GLSL name, which for an array is that of the whole.
     pub name: String,
+    pub words: Words,
     /// Its name in the shader's [`Flow`](crate::import::flow::Flow), or that of each element. An output has none.
     pub keys: Vec<String>,
     pub bound_as: BindingKind,
@@ -32,6 +34,10 @@ pub struct TextureBinding {
     pub declared_format: Option<Format>,
     pub channels: usize,
     pub shape: BindingShape,
+    /// What live code does with it.
+    pub usage: TextureUse,
+    /// The GLSL names of the separate samplers that it is sampled through.
+    pub samplers: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,8 +71,35 @@ impl BindingShape {
 }
 
 impl TextureBinding {
-    pub fn key(&self) -> &str {
-        self.keys.first().map_or("", String::as_str)
+    pub fn is_read_by(&self, kind: ReadKind) -> bool {
+        self.usage.reads.iter().any(|read| read.kind == kind)
+    }
+
+    /// Whether it is filtered, if at all, by a sampler of its own.
+    pub fn has_own_sampler(&self) -> bool {
+        self.samplers.is_empty() && self.is_read_by(ReadKind::Sample)
+    }
+
+    /// Whether it is an image that live code loads from, other than by an atomic.
+    pub fn is_updated(&self) -> bool {
+        self.usage.atomic.is_none() && !self.usage.reads.is_empty()
+    }
+
+    /// The one number that is stored to it, if it is an image and nothing else is done to it.
+    pub fn constant(&self) -> Option<f64> {
+        let is_plain = self.bound_as == BindingKind::Image
+            && self.usage.atomic.is_none()
+            && !self.is_updated();
+        self.usage.written.first()?.known().filter(|_| is_plain)
+    }
+
+    /// Takes in another element of the same array, or the same texture as another stage uses it.
+    fn join(&mut self, other: Self) {
+        self.keys.extend(other.keys);
+        self.samplers.extend(other.samplers);
+        self.usage.reads.extend(other.usage.reads);
+        self.usage.stores.extend(other.usage.stores);
+        self.shape.count = self.shape.count.max(other.shape.count);
     }
 
     /// What it declares, or else 16-bit floats or 32-bit integers.
@@ -92,68 +125,88 @@ impl TextureBinding {
     }
 }
 
-/// What a shader only reads, and what it writes. `spelt` has every identifier of the GLSL.
+/// What a pass only reads, and what it writes. `spelt` has every identifier of the GLSL.
 pub fn of(
-    interface: &ShaderAnalysis,
+    shader: &ShaderAnalysis,
+    vertex: Option<&ShaderAnalysis>,
     spelt: &BTreeSet<String>,
 ) -> (Vec<TextureBinding>, Vec<TextureBinding>) {
-    let (mut reads, mut writes) = (Vec::<TextureBinding>::new(), Vec::new());
-    for output in &interface.reflection.outputs {
-        let (kind, channels) = interface::shape(&output.ty);
-        writes.push(TextureBinding {
-            name: output.glsl_name.clone(),
-            keys: Vec::new(),
-            bound_as: BindingKind::Output(output.location),
-            kind,
-            declared_format: None,
-            channels,
-            shape: BindingShape::PLAIN,
-        });
-    }
-    for resource in &interface.reflection.resources {
-        let Some((binding, is_written)) = of_resource(interface, resource, spelt) else {
-            continue;
-        };
-        // Access is narrowed for each element, so an array is written if any of them is.
-        let take = |list: &mut Vec<TextureBinding>| {
-            Some(list.remove(list.iter().position(|other| other.name == binding.name)?))
-        };
-        let (earlier, is_written) = match take(&mut writes) {
-            Some(earlier) => (Some(earlier), true),
-            None => (take(&mut reads), is_written),
-        };
-        let binding = earlier.into_iter().fold(binding, |mut binding, earlier| {
-            binding.keys.splice(0..0, earlier.keys);
-            if earlier.bound_as != BindingKind::Combined {
-                binding.bound_as = earlier.bound_as;
+    let mut found = IndexMap::<String, (TextureBinding, bool)>::new();
+    for interface in [shader].into_iter().chain(vertex) {
+        let resources = interface.reflection.resources.iter();
+        for (binding, is_written) in resources.filter_map(|one| of_resource(interface, one, spelt))
+        {
+            // Access is narrowed for each element, so an array is written if any of them is.
+            if let Some((whole, is_any_written)) = found.get_mut(&binding.name) {
+                whole.join(binding);
+                *is_any_written |= is_written;
+            } else {
+                found.insert(binding.name.clone(), (binding, is_written));
             }
-            binding
-        });
-        if is_written { &mut writes } else { &mut reads }.push(binding);
+        }
     }
-    let is_used = |binding: &TextureBinding| {
-        matches!(binding.bound_as, BindingKind::Output(_))
-            || binding
-                .keys
-                .iter()
-                .any(|key| interface.reach.globals.contains(key))
-    };
-    reads.retain(is_used);
-    writes.retain(is_used);
+    let outputs = shader.reflection.outputs.iter();
+    let (mut reads, mut writes) = (
+        Vec::new(),
+        Vec::from_iter(outputs.map(|one| of_output(shader, one))),
+    );
+    for (binding, is_written) in found.into_values() {
+        let mut used = [shader]
+            .into_iter()
+            .chain(vertex)
+            .flat_map(ShaderAnalysis::resources);
+        if used.any(|resource| binding.keys.contains(&resource.name)) {
+            if is_written { &mut writes } else { &mut reads }.push(binding);
+        }
+    }
     (reads, writes)
 }
 
-/// The GLSL name of the array that `resource` is an element of, and the least length of that array.
-pub fn array_of<'a>(resource: &'a Resource, spelt: &BTreeSet<String>) -> Option<(&'a str, u32)> {
-    let (array, index) = element_of(&resource.glsl_name)?;
-    (spelt.contains(array) && !spelt.contains(&resource.glsl_name)).then_some((array, index + 1))
+/// The GLSL name of each separate sampler in use, by its name in the flow or that of each element.
+pub fn separate_samplers<'a>(
+    interface: &'a ShaderAnalysis,
+    spelt: &BTreeSet<String>,
+) -> IndexMap<&'a str, &'a str> {
+    let is_separate = |resource: &&Resource| {
+        let mut namesakes = (interface.reflection.resources.iter())
+            .filter(|other| other.glsl_name == resource.glsl_name);
+        namesakes.all(|other| matches!(other.kind, ResourceKind::Sampler { .. }))
+    };
+    let samplers = interface.resources().filter(is_separate);
+    samplers
+        .map(|sampler| (sampler.name.as_str(), whole(sampler, spelt).0))
+        .collect()
 }
 
-/// Whether `resource` is a sampler that GLSL declares on its own.
-pub fn is_separate_sampler(interface: &ShaderAnalysis, resource: &Resource) -> bool {
-    let mut namesakes = (interface.reflection.resources.iter())
-        .filter(|other| other.glsl_name == resource.glsl_name);
-    namesakes.all(|other| matches!(other.kind, ResourceKind::Sampler { .. }))
+/// The GLSL name of `resource`; or of the array that it is an element of, with the least length of that array.
+fn whole<'a>(resource: &'a Resource, spelt: &BTreeSet<String>) -> (&'a str, Option<u32>) {
+    let name = &resource.glsl_name;
+    match element_of(name) {
+        Some((array, index)) if spelt.contains(array) && !spelt.contains(name) => {
+            (array, Some(index + 1))
+        }
+        _ => (name, None),
+    }
+}
+
+fn of_output(shader: &ShaderAnalysis, output: &Attribute) -> TextureBinding {
+    let (kind, channels) = interface::shape(&output.ty);
+    let written = shader.flow.outputs.get(&Slot::Location(output.location));
+    TextureBinding {
+        name: output.glsl_name.clone(),
+        words: Words::of(&output.glsl_name),
+        keys: Vec::new(),
+        bound_as: BindingKind::Output,
+        kind,
+        declared_format: None,
+        channels,
+        shape: BindingShape::PLAIN,
+        usage: TextureUse {
+            written: written.cloned().unwrap_or_default(),
+            ..TextureUse::default()
+        },
+        samplers: Vec::new(),
+    }
 }
 
 fn of_resource(
@@ -169,17 +222,15 @@ fn of_resource(
     else {
         return None;
     };
-    let array = array_of(resource, spelt);
-    let has_separate_sampler = interface.flow.reads_of(&resource.name).any(|read| {
-        (interface.reflection.resources.iter()).any(|sampler| {
-            read.sampler.as_deref() == Some(&sampler.name)
-                && is_separate_sampler(interface, sampler)
-        })
-    });
+    let (name, length) = whole(resource, spelt);
+    let usage = interface.flow.textures.get(resource.name.as_str());
+    let usage = usage.cloned().unwrap_or_default();
+    let separate = separate_samplers(interface, spelt);
+    let samplers = (usage.reads.iter()).filter_map(|read| separate.get(read.sampler.as_deref()?));
     let (bound_as, kind) = match class {
         ImageClass::Storage { format, .. } => (BindingKind::Image, naga::Scalar::from(format).kind),
-        ImageClass::Sampled { kind, .. } if has_separate_sampler => (BindingKind::Separate, kind),
-        ImageClass::Sampled { kind, .. } => (BindingKind::Combined, kind),
+
+        ImageClass::Sampled { kind, .. } => (BindingKind::Sampled, kind),
         _ => (BindingKind::Shadow, ScalarKind::Float),
     };
     let declared_format = match &resource.kind {
@@ -187,9 +238,8 @@ fn of_resource(
         _ => None,
     };
     let binding = TextureBinding {
-        name: array
-            .map_or(resource.glsl_name.as_str(), |(array, _)| array)
-            .to_owned(),
+        name: name.to_owned(),
+        words: Words::of(name),
         keys: vec![resource.name.clone()],
         bound_as,
         kind,
@@ -199,10 +249,10 @@ fn of_resource(
             dimension: dim,
             has_layers: arrayed,
             is_multisampled: class.is_multisampled(),
-            count: array
-                .map(|(_, length)| length)
-                .or(interface.type_of(resource).1),
+            count: length.or(interface.type_of(resource).1),
         },
+        samplers: samplers.unique().map(ToString::to_string).collect(),
+        usage,
     };
     let is_written =
         matches!(class, ImageClass::Storage { access, .. } if access != StorageAccess::LOAD);

@@ -24,13 +24,12 @@ pub fn of_pass(pass: &UpstreamPass) -> Vec<(&ShaderAnalysis, &Resource, bool)> {
     let mut found = IndexMap::new();
     for shader in [&pass.shader].into_iter().chain(vertex::needed(pass)) {
         let interface = &shader.interface;
-        for resource in &interface.reflection.resources {
+        for resource in interface.resources() {
             if let ResourceKind::Buffer {
                 holds_uniforms: false,
                 written,
                 ..
             } = resource.kind
-                && interface.reach.globals.contains(&resource.name)
             {
                 found
                     .entry(&resource.glsl_name)
@@ -43,7 +42,7 @@ pub fn of_pass(pass: &UpstreamPass) -> Vec<(&ShaderAnalysis, &Resource, bool)> {
 
 pub fn write(buffers: &mut Table, graph: &PassGraph) {
     let mut first_uses = IndexMap::new();
-    for pass in graph.order.iter().map(|pass| &graph.passes[*pass]) {
+    for pass in &graph.passes {
         for (interface, buffer, written) in of_pass(pass) {
             let first = first_uses
                 .entry(&buffer.glsl_name)
@@ -101,29 +100,16 @@ pub fn write(buffers: &mut Table, graph: &PassGraph) {
 }
 
 fn asks_length(interface: &ShaderAnalysis) -> bool {
-    let called = interface
-        .module
-        .functions
-        .iter()
-        .map(|(_, function)| function);
-    let entries = interface
-        .module
-        .entry_points
-        .iter()
-        .map(|entry| &entry.function);
-    let mut expressions = called
-        .chain(entries)
-        .flat_map(|function| function.expressions.iter());
+    let module = &interface.module;
+    let called = module.functions.iter().map(|(_, function)| function);
+    let functions = called.chain(module.entry_points.iter().map(|entry| &entry.function));
+    let mut expressions = functions.flat_map(|function| function.expressions.iter());
     expressions.any(|(_, expression)| matches!(expression, Expression::ArrayLength(_)))
 }
 
 pub fn is_flat(pass: &UpstreamPass) -> bool {
-    pass.shader
-        .interface
-        .reflection
-        .workgroup_size
-        .is_some_and(|[_, height, _]| height == 1)
-        && pass.writes.is_empty()
+    let size = pass.shader.interface.reflection.workgroup_size;
+    matches!(size, Some([_, 1, _])) && pass.writes.is_empty()
 }
 
 pub fn elements(pass: &UpstreamPass) -> &'static str {

@@ -6,6 +6,7 @@ use super::bindings::BindingShape;
 use super::buffers;
 use super::document::Guess;
 use super::graph::BindingId;
+use super::sizes::whole_size;
 use super::textures::LAST_LEVEL;
 use super::wiring::FrameDraft;
 use crate::import::flow::{Estimate, Product, Symbol};
@@ -17,11 +18,7 @@ impl FrameDraft<'_> {
     pub fn dispatch(&self, index: usize) -> Option<Guess> {
         let pass = &self.graph.passes[index];
         let [width, height, _] = pass.shader.interface.reflection.workgroup_size?;
-        let whole = if self.sizes.at_output_size[index] {
-            "output"
-        } else {
-            "render"
-        };
+        let whole = whole_size(self.sizes.at_output_size[index]);
         if pass.writes.is_empty() {
             let size = if buffers::is_flat(pass) {
                 buffers::elements(pass)
@@ -35,26 +32,20 @@ impl FrameDraft<'_> {
         if let Some((write, [across, down])) = tiles.max_by_key(|(_, tile)| *tile)
             && [across, down] != [width, height]
         {
-            let level = self
-                .graph
-                .parts
-                .get(&write)
-                .and_then(|part| part.level)
-                // With tiles of several sizes, the shader picks the level at run time, and the largest tile is level 0's.
+            let part = self.graph.parts.get(&write);
+            // With tiles of several sizes, the shader picks the level at run time, and the largest tile is level 0's.
+            let level = (part.and_then(|part| part.level))
                 .filter(|_| self.tiles(write).len() == 1)
                 .unwrap_or(0)
                 .min(LAST_LEVEL);
             let size = format!("size({})", self.textures[&self.graph.owner(write)]);
+            let (name, tile) = (
+                &self.graph.write(write).name,
+                (across << level, down << level),
+            );
             return Some(Guess::new(
-                format!(
-                    "ceil({size} / vec2({}, {})) * vec2({width}, {height})",
-                    across << level,
-                    down << level
-                ),
-                format!(
-                    "a workgroup writes {across}x{down} texels of `{}`",
-                    self.graph.write(write).name
-                ),
+                format!("ceil({size} / vec2{tile:?}) * vec2({width}, {height})"),
+                format!("a workgroup writes {across}x{down} texels of `{name}`"),
             ));
         }
         let first = self.graph.owner((index, 0));
@@ -73,11 +64,11 @@ impl FrameDraft<'_> {
             (factor.fract() == 0.0 && (1.0..=LARGEST_TILE).contains(&factor))
                 .then_some(factor as u32)
         };
-        let stores = self.graph.passes[write.0].stores_of(self.graph.write(write));
+        let stores = self.graph.write(write).usage.stores.iter();
         let tiles = stores.filter_map(|store| {
             Some([
-                step(store.coordinate.first()?, 0)?,
-                step(store.coordinate.get(1)?, 1)?,
+                step(&store.coordinate[0], 0)?,
+                step(&store.coordinate[1], 1)?,
             ])
         });
         tiles.collect()

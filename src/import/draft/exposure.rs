@@ -1,5 +1,6 @@
 //! `--host color=hdr`: the host gives and wants linear radiance, and upstream works on compressed colour.
 
+use itertools::Itertools;
 use shaderport_manifest::Role;
 use toml_edit::{Table, Value};
 
@@ -37,24 +38,23 @@ impl FrameDraft<'_> {
     /// The result, if it must be expanded into a second texture because a pass reads the compressed one again.
     fn expanded_apart(&self) -> Option<BindingId> {
         (self.expanded()).filter(|result| {
-            self.graph.readers(*result).next().is_some() || self.graph.is_updated(*result)
+            self.graph.readers(*result).next().is_some() || self.graph.write(*result).is_updated()
         })
     }
 
     pub fn exposure_rewrite(&self) -> Option<Drafted> {
-        let names: indexmap::IndexSet<&str> = (self
-            .compressed_reads()
-            .map(|at| self.graph.read(at).name.as_str()))
-        .collect();
+        let reads = || self.compressed_reads().map(|at| self.graph.read(at));
+        let names = reads()
+            .map(|read| read.name.as_str())
+            .unique()
+            .collect_vec();
         let mut set: Vec<(&str, Value)> = vec![("exposure", "frame".into())];
         let output = self.expanded().map(|result| &self.graph.write(result).name);
         set.extend(output.map(|output| ("output", output.into())));
         set.extend(self.expanded_apart().map(|_| ("target", EXPANDED.into())));
-        let is_sampled = self
-            .compressed_reads()
-            .any(|at| self.is_read_by(at, ReadKind::Sample));
+        let is_sampled = reads().any(|read| read.is_read_by(ReadKind::Sample));
         set.extend(is_sampled.then(|| ("after-filtering", true.into())));
-        let rewrite = Drafted::using("exposure", &Vec::from_iter(names.iter().copied()), set);
+        let rewrite = Drafted::using("exposure", &names, set);
         (!names.is_empty()).then_some(rewrite)
     }
 

@@ -3,11 +3,9 @@
 use std::collections::BTreeMap;
 
 use naga::ScalarKind;
-use shaderport_ir::code::op::Op;
 
 use super::bindings::{BindingKind, BindingShape, TextureBinding};
 use super::shaders::UpstreamPass;
-use super::words::Words;
 
 /// The index of a pass, and an index into its reads or its writes.
 pub type BindingId = (usize, usize);
@@ -28,9 +26,8 @@ pub struct SharedWrite {
 }
 
 pub struct PassGraph {
+    /// In running order.
     pub passes: Vec<UpstreamPass>,
-    /// Indexes into `passes`, in running order.
-    pub order: Vec<usize>,
     /// By the read. A read with no link is an input from the host.
     pub links: BTreeMap<BindingId, ReadSource>,
     /// By the write. A write that is not here has a texture of its own.
@@ -80,25 +77,18 @@ impl PassGraph {
         let as_array = binding
             .shape
             .count
-            .filter(|_| is_read_whole || Words::of(&binding.name).mip_level().is_some());
+            .filter(|_| is_read_whole || binding.words.mip_level().is_some());
         let levels = self
             .writers(owner)
             .filter_map(|write| self.parts.get(&write)?.level);
         as_array.or(levels.max().map(|last| last + 1))
     }
 
-    /// Where `pass` stands in the running order.
-    pub fn position(&self, pass: usize) -> Option<usize> {
-        self.order.iter().position(|other| *other == pass)
-    }
-
     /// The read that a pass's flow knows by `key`.
     pub fn read_by_key(&self, pass: usize, key: &str) -> Option<BindingId> {
         let mut reads = self.passes[pass].reads.iter();
-        Some((
-            pass,
-            reads.position(|read| read.keys.iter().any(|own| own == key))?,
-        ))
+        let index = reads.position(|read| read.keys.iter().any(|own| own == key))?;
+        Some((pass, index))
     }
 
     pub fn readers(&self, owner: BindingId) -> impl Iterator<Item = (BindingId, &ReadSource)> {
@@ -113,35 +103,19 @@ impl PassGraph {
             .is_some_and(|link| link.previous_frame)
     }
 
-    /// Whether live code loads from the image that `write` stores to, other than by an atomic.
-    pub fn is_updated(&self, write: BindingId) -> bool {
-        let (pass, binding) = (&self.passes[write.0], self.write(write));
-        binding.bound_as == BindingKind::Image
-            && self.atomic(write).is_none()
-            && pass.reads_of(binding).next().is_some()
+    /// The binding that writes what `read` gets, if a pass does.
+    pub fn source(&self, read: BindingId) -> Option<&TextureBinding> {
+        Some(self.write(self.links.get(&read)?.from))
     }
 
-    /// The operation of the atomic that `write` makes, if it makes one. An exchange has none.
-    pub fn atomic(&self, write: BindingId) -> Option<Option<Op>> {
-        let atomics = &self.passes[write.0].shader.interface.flow.atomics;
-        atomics.get(self.write(write).key()).copied()
-    }
-
-    /// The one number that `write` stores, if it does nothing else.
-    pub fn constant(&self, write: BindingId) -> Option<f64> {
-        let is_plain = self.write(write).bound_as == BindingKind::Image
-            && self.atomic(write).is_none()
-            && !self.is_updated(write);
-        self.passes[write.0]
-            .written(write.1)
-            .first()?
-            .known()
-            .filter(|_| is_plain)
+    /// Whether `pass` reads what another wrote in this frame.
+    pub fn is_fed(&self, pass: usize) -> bool {
+        (self.links.iter()).any(|(read, link)| read.0 == pass && !link.previous_frame)
     }
 
     /// The picture that the last pass leaves: preferably one that nothing reads again.
     pub fn result(&self) -> Option<BindingId> {
-        let last = *self.order.last()?;
+        let last = self.passes.len() - 1;
         let is_picture = |write: &BindingId| {
             let binding = self.write(*write);
             write.0 == last
@@ -150,12 +124,8 @@ impl PassGraph {
                 && !self.parts.contains_key(write)
         };
         let pictures = self.writes().filter(is_picture);
-        pictures.min_by_key(|write| {
-            (
-                self.write(*write).channels < 3,
-                self.readers(*write).count(),
-            )
-        })
+        let is_narrow = |write| self.write(write).channels < 3;
+        pictures.min_by_key(|write| (is_narrow(*write), self.readers(*write).count()))
     }
 
     pub fn fits(&self, read: BindingId, owner: BindingId) -> bool {

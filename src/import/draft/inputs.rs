@@ -1,21 +1,22 @@
 //! The manifest's inputs, and the rewrites that bridge the host's conventions to upstream's.
 
+use itertools::Itertools;
 use naga::ScalarKind;
 use shaderport_manifest::Role;
 use toml_edit::{Item, Table};
 
-use super::bindings::BindingKind;
+use super::bindings::{BindingKind, TextureBinding};
 use super::document::{Annotated, UNCONFIRMED, ask, list};
 use super::graph::BindingId;
-use super::motion::MotionEncoding;
+
 use super::rewrites::Drafted;
-use super::role;
-use super::sizes::RENDER_TEXELS;
+
 use super::vocabulary::WORDS;
 use super::wiring::{FrameDraft, is_first_texel};
-use super::words::Words;
+
 use super::{exposure, roles, samplers};
 use crate::import::flow::ReadKind;
+use crate::text::word;
 
 impl FrameDraft<'_> {
     /// Writes the inputs, and gives the rewrites that their conventions call for.
@@ -23,12 +24,13 @@ impl FrameDraft<'_> {
         let (mut rewrites, mut flipped_depths) = (Vec::new(), Vec::new());
         for (name, reads) in &self.inputs {
             let mut table = Table::new();
-            let binding = self.graph.read(reads[0]);
+            let bindings = reads.iter().map(|at| self.graph.read(*at)).collect_vec();
+            let binding = bindings[0];
             if let Some((role, evidence)) = self.roles.get(name) {
-                table.guess("role", role::spelling(*role), evidence);
+                table.guess("role", word(role), evidence);
             }
             let role = self.roles.get(name).map(|(role, _)| *role);
-            self.write_storage(&mut table, reads, role);
+            self.write_storage(&mut table, &bindings, role);
             match role {
                 Some(Role::Depth) => flipped_depths.extend(
                     self.write_depth(&mut table, &binding.name)
@@ -44,7 +46,7 @@ impl FrameDraft<'_> {
                     table.set("host", "linear");
                 }
                 Some(_) => {}
-                None => self.write_contents(&mut table, reads),
+                None => self.write_contents(&mut table, &bindings),
             }
             self.write_outside(&mut table, reads.iter().copied());
             inputs.insert(name, Item::Table(table));
@@ -68,16 +70,13 @@ impl FrameDraft<'_> {
     }
 
     /// For an input with no role, which otherwise gets a seeded pattern.
-    fn write_contents(&self, table: &mut Table, reads: &[BindingId]) {
-        let graph = self.graph;
-        let accesses = reads
-            .iter()
-            .flat_map(|at| graph.passes[at.0].reads_of(graph.read(*at)));
+    fn write_contents(&self, table: &mut Table, reads: &[&TextureBinding]) {
+        let accesses = reads.iter().flat_map(|read| &read.usage.reads);
         let is_one_texel = is_first_texel(accesses) && self.is_temporal;
         if is_one_texel {
             table.guess("size", list([1, 1]), "only its first texel is read");
         }
-        if is_one_texel && Words::of(&graph.read(reads[0]).name).has(&WORDS.texture.exposure) {
+        if is_one_texel && reads[0].words.has(&WORDS.texture.exposure) {
             table.guess(
                 "value",
                 1,
@@ -89,12 +88,10 @@ impl FrameDraft<'_> {
     }
 
     /// Its format, levels and filter. The oracle takes its dimension and length from the shaders.
-    fn write_storage(&self, table: &mut Table, reads: &[BindingId], role: Option<Role>) {
-        let (graph, binding) = (self.graph, self.graph.read(reads[0]));
-        let mut separate = reads
-            .iter()
-            .flat_map(|at| samplers::samples(&graph.passes[at.0], at.1));
-        let is_blended = separate.any(|sampler| samplers::is_linear(graph, sampler));
+    fn write_storage(&self, table: &mut Table, reads: &[&TextureBinding], role: Option<Role>) {
+        let binding = reads[0];
+        let mut separate = reads.iter().flat_map(|read| &read.samplers);
+        let is_blended = separate.any(|sampler| samplers::is_linear(self.graph, sampler));
         match role {
             _ if binding.declared_format.is_some()
                 || binding.kind != ScalarKind::Float
@@ -110,22 +107,14 @@ impl FrameDraft<'_> {
             }
             _ => {}
         }
-        let mut accesses = reads
-            .iter()
-            .flat_map(|at| graph.passes[at.0].reads_of(graph.read(*at)));
+        let mut accesses = reads.iter().flat_map(|read| &read.usage.reads);
         if role.is_none()
             && binding.shape.can_have_levels()
             && accesses.any(|read| read.picks_level)
         {
             table.guess("levels", "all", "a read picks its level");
         }
-        let has_own_sampler = |at: &BindingId| {
-            samplers::samples(&graph.passes[at.0], at.1)
-                .next()
-                .is_none()
-        };
-        let is_sampled =
-            (reads.iter()).any(|at| has_own_sampler(at) && self.is_read_by(*at, ReadKind::Sample));
+        let is_sampled = reads.iter().any(|read| read.has_own_sampler());
         match role {
             _ if !is_sampled || !binding.is_filterable() => {}
             Some(Role::Depth | Role::Motion) => {}
@@ -157,12 +146,11 @@ impl FrameDraft<'_> {
             }
             None => {}
         }
-        self.host
-            .reversed_depth
-            .inspect(|reversed| table.set("host", word(*reversed)));
-        self.host
-            .reversed_depth
-            .is_some_and(|host| host != found.is_some_and(|(reversed, _)| reversed))
+        let Some(host) = self.host.reversed_depth else {
+            return false;
+        };
+        table.set("host", word(host));
+        host != found.is_some_and(|(reversed, _)| reversed)
     }
 
     fn write_motion(&self, table: &mut Table, name: &str) -> Option<Drafted> {
@@ -179,28 +167,7 @@ impl FrameDraft<'_> {
             }
             return None;
         };
-        let encoding = MotionEncoding::of(motion);
-        let axis = |index: usize| {
-            let decoding = motion.axes[index];
-            format!(
-                "{:+.6} * {} {:+.6}",
-                decoding.slope,
-                ['r', 'g', 'b', 'a'][decoding.channel],
-                decoding.offset + 0.0
-            )
-        };
-        let evidence = match motion.per_uv == RENDER_TEXELS {
-            true => format!(
-                "it is divided by the picture's size, and `{}` is read that far away",
-                motion.history
-            ),
-            false => format!(
-                "`{}` is read at UV + ({}, {})",
-                motion.history,
-                axis(0),
-                axis(1)
-            ),
-        };
+        let (encoding, evidence) = (motion.encoding, motion.evidence());
         table.guess("upstream", encoding.convention(), &evidence);
         let in_pixels = self.host.motion_in_pixels?;
         table.set("host", encoding.host_convention(in_pixels));
@@ -209,25 +176,12 @@ impl FrameDraft<'_> {
 
     /// Upstream may take a stored zero for "no motion was written". Gives the channel that it tests, and the number of tests.
     pub fn motion_fallback(&self) -> Option<(usize, usize)> {
-        let motion = self
-            .motion
-            .as_ref()
-            .filter(|motion| MotionEncoding::of(motion).is_biased())?;
+        let motion = self.motion.as_ref()?;
         let reads = self.inputs.get(&motion.input)?.iter();
-        let tests = reads.flat_map(|at| {
-            let tests = &self.graph.passes[at.0]
-                .shader
-                .interface
-                .flow
-                .tested_above_zero;
-            tests
-                .iter()
-                .filter(|(texture, _)| **texture == *self.graph.read(*at).key())
-                .map(|(_, channel)| *channel)
-        });
-        let tests: Vec<usize> = tests
-            .filter(|channel| motion.axes.iter().any(|axis| axis.channel == *channel))
-            .collect();
+        let tests = reads.flat_map(|at| self.graph.read(*at).usage.tested_above_zero.clone());
+        let tests = tests
+            .filter(|channel| motion.encoding.is_biased_in(*channel))
+            .collect_vec();
         Some((*tests.first()?, tests.len()))
     }
 
@@ -249,16 +203,16 @@ impl FrameDraft<'_> {
                 (None, None) => self.graph.read(a).name == self.graph.read(b).name,
                 _ => false,
             };
-        let clamped = self.graph.reads().filter(|at| {
-            self.graph
-                .reads()
-                .any(|other| same_texture(*at, other) && self.is_clamped(other))
-        });
-        let names: indexmap::IndexSet<&str> = clamped
-            .filter(|at| self.is_read_by(*at, ReadKind::Load))
-            .map(|at| self.graph.read(at).name.as_str())
-            .collect();
-        (!names.is_empty())
-            .then(|| Drafted::using("clamped-loads", &Vec::from_iter(names), Vec::new()))
+        let leaving = self
+            .graph
+            .reads()
+            .filter(|at| self.is_clamped(*at))
+            .collect_vec();
+        let names = (self.graph.reads())
+            .filter(|at| leaving.iter().any(|other| same_texture(*at, *other)))
+            .map(|at| self.graph.read(at))
+            .filter(|read| read.is_read_by(ReadKind::Load));
+        let names = names.map(|read| read.name.as_str()).unique().collect_vec();
+        (!names.is_empty()).then(|| Drafted::using("clamped-loads", &names, Vec::new()))
     }
 }

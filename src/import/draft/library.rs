@@ -5,18 +5,15 @@ use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
 
 use super::document::{Annotated, free, list};
 use super::shaders::{stem, translate};
-use super::{DraftRequest, plain_name};
+use super::{DraftRequest, main_files, plain_name};
 use crate::error::{Error, Result};
-use crate::import::upstream::paths::file_name;
-use crate::import::upstream::{included_names, is_shader};
-use shaderport_manifest::lock::plain_text;
 
 pub fn write(draft: &mut DocumentMut, request: &DraftRequest) -> Result<()> {
     let file = main_file(request)?;
     let mut options = request.options();
     options.library = true;
     let source = Source::new(
-        request.staged.join(file),
+        request.staged.path().join(file),
         request.snapshot.files[file].clone(),
         Stage::Fragment,
     );
@@ -57,23 +54,10 @@ pub fn write(draft: &mut DocumentMut, request: &DraftRequest) -> Result<()> {
 
 /// The file that was named, or else the only one that no other includes.
 fn main_file<'a>(request: &'a DraftRequest) -> Result<&'a str> {
-    let snapshot = request.snapshot;
-    let texts: Vec<_> = snapshot
-        .files
-        .values()
-        .map(|bytes| plain_text(bytes))
-        .collect();
-    let is_included = |file: &str| {
-        let mut names = texts.iter().flat_map(|text| included_names(text));
-        names.any(|name| file_name(name) == file_name(file))
-    };
-    let files = snapshot
-        .files
-        .keys()
-        .filter(|file| is_shader(file) && !is_included(file));
-    match (&snapshot.named, &files.collect::<Vec<_>>()[..]) {
-        (Some(file), _) | (None, &[file]) => Ok(file),
-        _ => Err(Error::input("--library takes one file, and the source has several")
+    match (&request.snapshot.named, &main_files::roots(request.snapshot)[..]) {
+ (Some(file), _) => Ok(file),
+ (None, [file]) => Ok(file),
+_ => Err(Error::input("--library takes one file, and the source has several")
             .help("pick it with --path; a file of nothing but `#include` lines offers all that it includes")),
     }
 }

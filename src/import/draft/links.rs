@@ -2,93 +2,78 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use shaderport_manifest::Role;
 
-use super::bindings::BindingKind;
+use super::bindings::{BindingKind, TextureBinding};
 use super::document::UNCONFIRMED;
 use super::graph::{BindingId, PassGraph, ReadSource, SharedWrite};
-use super::role;
+use super::roles;
 use super::vocabulary::WORDS;
 use super::words::Words;
 
 /// The images that several passes share, and those that are levels of one mip chain.
 pub fn parts(graph: &PassGraph) -> BTreeMap<BindingId, SharedWrite> {
-    let images: Vec<(BindingId, Words)> = (graph.writes())
-        .filter(|write| graph.write(*write).bound_as == BindingKind::Image)
-        .map(|write| (write, Words::of(&graph.write(write).name)))
-        .collect();
-    let mut parts = BTreeMap::new();
-    for (write, words) in &images {
-        let like = |is_same: &dyn Fn(BindingId, &Words) -> bool| -> Vec<&(BindingId, Words)> {
-            let (own, all) = (graph.write(*write), images.iter());
-            all.filter(|(other, words)| {
-                let binding = graph.write(*other);
-                (binding.format(), binding.shape) == (own.format(), own.shape)
-                    && is_same(*other, words)
-            })
-            .collect()
-        };
-        let chain = words.mip_level().map(|(chain, _)| chain);
-        let levels =
-            like(&|_, other| chain.is_some() && other.mip_level().map(|(chain, _)| chain) == chain);
-        if levels.iter().any(|(_, other)| other != words) {
-            let number = |words: &Words| words.mip_level()?.1;
-            // A level with a name in place of a number is taken for the one above the first numbered.
-            let unnumbered = levels
-                .iter()
-                .filter_map(|(_, other)| number(other))
-                .min()
-                .map_or(0, |first| first.saturating_sub(1));
-            let level = number(words).unwrap_or(unnumbered);
-            parts.insert(
-                *write,
-                SharedWrite {
-                    owner: levels[0].0,
-                    level: Some(level),
-                },
-            );
-            continue;
-        }
-        // Images of one name in several passes are separate textures, unless a pass updates or clears one.
-        let namesakes = like(&|other, name| {
-            (other == *write || other.0 != write.0) && name.core() == words.core()
-        });
-        let builds_on_another = |write: BindingId| {
-            graph.is_updated(write)
-                || graph.atomic(write).is_some()
-                || graph.constant(write).is_some()
-        };
-        if namesakes.iter().any(|(other, _)| builds_on_another(*other)) {
-            // The owner is the write that neither reads the old contents nor only clears them.
-            let owner = (namesakes.iter().map(|(other, _)| *other))
-                .min_by_key(|other| (graph.is_updated(*other), graph.constant(*other).is_some()));
-            parts.extend(
-                owner
-                    .filter(|owner| owner != write)
-                    .map(|owner| (*write, SharedWrite { owner, level: None })),
-            );
-        }
-    }
-    parts
+    let is_image = |write: &BindingId| graph.write(*write).bound_as == BindingKind::Image;
+    let images = graph.writes().filter(is_image).collect_vec();
+    let shared = |write: &BindingId| {
+        let own = graph.write(*write);
+        let mut alike = Vec::from_iter(images.iter().map(|other| (*other, graph.write(*other))));
+        alike.retain(|(_, other)| (other.format(), other.shape) == (own.format(), own.shape));
+        Some((
+            *write,
+            as_level(own, &alike).or_else(|| as_namesake(*write, own, &alike))?,
+        ))
+    };
+    images.iter().filter_map(shared).collect()
+}
+
+/// The level that `own` is of a chain, if the images that are `alike` in their format hold another.
+fn as_level(own: &TextureBinding, alike: &[(BindingId, &TextureBinding)]) -> Option<SharedWrite> {
+    let (chain, number) = own.words.mip_level()?;
+    let mut levels = alike.to_vec();
+    levels.retain(|(_, other)| other.words.mip_level().is_some_and(|(of, _)| of == chain));
+    // A level with a name in place of a number is taken for the one above the first numbered.
+    let numbers = levels
+        .iter()
+        .filter_map(|(_, other)| other.words.mip_level()?.1);
+    let unnumbered = numbers.min().map_or(0, |first| first.saturating_sub(1));
+    (levels.iter().any(|(_, other)| other.words != own.words)).then(|| SharedWrite {
+        owner: levels[0].0,
+        level: Some(number.unwrap_or(unnumbered)),
+    })
+}
+
+/// Images of one name in several passes are separate textures, unless a pass updates or clears one.
+fn as_namesake(
+    write: BindingId,
+    own: &TextureBinding,
+    alike: &[(BindingId, &TextureBinding)],
+) -> Option<SharedWrite> {
+    let mut namesakes = alike.to_vec();
+    namesakes.retain(|(at, other)| {
+        (*at == write || at.0 != write.0) && other.words.core() == own.words.core()
+    });
+    let is_built_on = namesakes.iter().any(|(_, other)| {
+        other.is_updated() || other.usage.atomic.is_some() || other.constant().is_some()
+    });
+    // The owner is the write that neither reads the old contents nor only clears them.
+    let (owner, _) = (namesakes.into_iter())
+        .min_by_key(|(_, other)| (other.is_updated(), other.constant().is_some()))?;
+    (is_built_on && owner != write).then_some(SharedWrite { owner, level: None })
 }
 
 /// The texture that the name of the read `at` points to.
 pub fn by_name(graph: &PassGraph, at: BindingId) -> Option<ReadSource> {
-    let name = &graph.read(at).name;
-    let words = Words::of(name);
-    let written = |write: BindingId| Words::of(&graph.write(write).name);
+    let TextureBinding {
+        name, words, keys, ..
+    } = graph.read(at);
+    let written = |write: BindingId| &graph.write(write).words;
     let fitting = || graph.owners().filter(|owner| graph.fits(at, *owner));
     let only = |wanted: &dyn Fn(BindingId) -> bool| {
-        let found: Vec<BindingId> = fitting().filter(|owner| wanted(*owner)).collect();
-        let own: Vec<BindingId> = found
-            .iter()
-            .copied()
-            .filter(|owner| owner.0 == at.0)
-            .collect();
-        [found, own]
-            .into_iter()
-            .find(|found| found.len() == 1)
-            .map(|found| found[0])
+        let found = || fitting().filter(|owner| wanted(*owner));
+        let own = found().filter(|owner| owner.0 == at.0);
+        found().exactly_one().ok().or(own.exactly_one().ok())
     };
     let link = |from: BindingId, previous_frame, how: &str| {
         let (write, pass) = (&graph.write(from).name, &graph.passes[from.0].name);
@@ -109,7 +94,7 @@ pub fn by_name(graph: &PassGraph, at: BindingId) -> Option<ReadSource> {
             ..link(from, false, "")?
         });
     }
-    if let Some(from) = only(&|owner| is_elsewhere(owner) && alike(&words, &written(owner))) {
+    if let Some(from) = only(&|owner| is_elsewhere(owner) && alike(words, written(owner))) {
         return link(from, false, "is named like");
     }
     let chain = words.mip_level().map_or(words.core(), |(chain, _)| chain);
@@ -129,10 +114,10 @@ pub fn by_name(graph: &PassGraph, at: BindingId) -> Option<ReadSource> {
             .without(&WORDS.any.earlier)
             .without(&WORDS.any.current)
     };
-    let present = timeless(&words);
+    let present = timeless(words);
     if looks_back
-        && let Some(from) = only(&|owner| timeless(&written(owner)) == present)
-            .or_else(|| only(&|owner| alike(&present, &timeless(&written(owner)))))
+        && let Some(from) = only(&|owner| timeless(written(owner)) == present)
+            .or_else(|| only(&|owner| alike(&present, &timeless(written(owner)))))
     {
         return link(from, true, "is, by its name, last frame's");
     }
@@ -150,18 +135,13 @@ pub fn by_name(graph: &PassGraph, at: BindingId) -> Option<ReadSource> {
     let is_nameless =
         |owner: BindingId| written(owner).is_vague() || graph.passes[owner.0].writes.len() == 1;
     if let Some(from) =
-        only(&|owner| is_elsewhere(owner) && is_nameless(owner) && alike(&words, &pass_name(owner)))
+        only(&|owner| is_elsewhere(owner) && is_nameless(owner) && alike(words, &pass_name(owner)))
     {
         return link(from, false, "is named like the pass that writes");
     }
     // `edgesTex` reads the pass `smaa_edge`, unless the reader's name has "edge" too, or `smaa_edge` itself reads `edgesTex`.
     let is_about = |pass: usize| words.is_part_of(&Words::of(&graph.passes[pass].name));
-    let shares_it = |pass: usize| {
-        graph.passes[pass]
-            .reads
-            .iter()
-            .any(|read| read.name == *name)
-    };
+    let shares_it = |pass: usize| graph.passes[pass].reads.iter().any(|own| own.name == *name);
     if !looks_back
         && !is_about(at.0)
         && let Some(from) = fitting()
@@ -170,11 +150,9 @@ pub fn by_name(graph: &PassGraph, at: BindingId) -> Option<ReadSource> {
         return link(from, false, "is part of the name of the pass that writes");
     }
     if words.has(&WORDS.texture.history) || (looks_back && present.is_vague()) {
-        let key = graph.read(at).key();
         let fed = |owner: BindingId| {
-            owner.0 == at.0
-                && (graph.passes[at.0].written(owner.1).iter())
-                    .any(|number| number.sources.contains(key))
+            let mut numbers = graph.write(owner).usage.written.iter();
+            owner.0 == at.0 && numbers.any(|number| number.sources.contains(keys[0].as_str()))
         };
         let from = only(&|owner| fed(owner) && written(owner).has(&WORDS.texture.history))
             .or_else(|| fitting().find(|owner| fed(*owner)))?;
@@ -184,27 +162,27 @@ pub fn by_name(graph: &PassGraph, at: BindingId) -> Option<ReadSource> {
 }
 
 /// Where names say nothing, a picture that nothing reads goes to an unlinked sampler of the next pass.
-pub fn chain(graph: &PassGraph, before: usize, pass: usize) -> Option<(BindingId, ReadSource)> {
+pub fn chain(graph: &PassGraph, pass: usize) -> Option<(BindingId, ReadSource)> {
+    let before = pass - 1;
     let is_picture =
-        |name: &str| Words::of(name).is_vague() || role::by_name(name) == Some(Role::Color);
+        |name: &str| Words::of(name).is_vague() || roles::by_name(name) == Some(Role::Color);
     let is_unread = |owner: &BindingId| {
         owner.0 == before && graph.readers(*owner).all(|(_, link)| link.previous_frame)
     };
     let unread = graph.owners().filter(is_unread);
     let from = unread.min_by_key(|owner| !is_picture(&graph.write(*owner).name))?;
     let name = |read: &BindingId| &graph.read(*read).name;
-    let is_first_input = |read: &BindingId| {
-        (graph.passes[graph.order[0]].reads.iter()).any(|first| first.name == *name(read))
-    };
+    let is_first_input =
+        |read: &BindingId| (graph.passes[0].reads.iter()).any(|first| first.name == *name(read));
     // In a pass that has a named link, a sampler that the first pass has too reads the host's picture.
-    let is_fed = (graph.links.iter()).any(|(read, link)| read.0 == pass && !link.previous_frame);
+    let is_fed = graph.is_fed(pass);
     let is_free = |read: &BindingId| {
-        let words = Words::of(name(read));
+        let words = &graph.read(*read).words;
         let is_shared = graph
             .reads()
             .any(|other| other.0 != pass && name(&other) == name(read));
         let is_the_host_s = words.has(&WORDS.texture.table)
-            || role::by_name(name(read)).is_some_and(|role| role != Role::Color)
+            || roles::by_name(name(read)).is_some_and(|role| role != Role::Color)
             || (is_fed && is_first_input(read))
             || (!words.is_vague() && (is_shared || !is_picture(&graph.write(from).name)));
         read.0 == pass
@@ -214,7 +192,7 @@ pub fn chain(graph: &PassGraph, before: usize, pass: usize) -> Option<(BindingId
     };
     // Prefer a sampler that does not look like the host's picture, and then one with a vague name.
     let unlikeliness = |read: &BindingId| {
-        let words = Words::of(name(read));
+        let words = &graph.read(*read).words;
         let is_chained = graph
             .links
             .keys()
@@ -227,12 +205,10 @@ pub fn chain(graph: &PassGraph, before: usize, pass: usize) -> Option<(BindingId
         "{UNCONFIRMED} no name links them, but nothing else reads `{}`, which sorts just before this pass",
         graph.passes[before].name
     );
-    Some((
-        read,
-        ReadSource {
-            from,
-            previous_frame: false,
-            evidence,
-        },
-    ))
+    let link = ReadSource {
+        from,
+        previous_frame: false,
+        evidence,
+    };
+    Some((read, link))
 }

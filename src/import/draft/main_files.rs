@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use shaderport_manifest::lock::plain_text;
 use shaderport_translate::Stage;
 
 use super::vocabulary::WORDS;
@@ -21,34 +20,28 @@ pub struct MainFile {
 }
 
 pub fn find(snapshot: &Snapshot) -> Vec<MainFile> {
-    let texts: Vec<(&String, String)> = snapshot
-        .files
-        .iter()
-        .map(|(file, bytes)| (file, plain_text(bytes)))
-        .collect();
-    let last_part = |name: &str| name.rsplit(['/', '\\']).next().unwrap_or(name).to_owned();
-    let included: BTreeSet<String> = texts
-        .iter()
-        .flat_map(|(_, text)| upstream::included_names(text))
-        .map(last_part)
-        .collect();
-    let with_main: BTreeSet<&str> = texts
-        .iter()
-        .filter(|(_, text)| mains(text) > 0)
-        .map(|(file, _)| file_name(file))
-        .collect();
-    let is_entry = |(file, text): &&(&String, String)| {
-        let includes_main =
-            upstream::included_names(text).any(|name| with_main.contains(last_part(name).as_str()));
-        upstream::is_shader(file)
-            && !included.contains(file_name(file))
-            && (mains(text) > 0 || includes_main)
-    };
-    texts
-        .iter()
-        .filter(is_entry)
-        .flat_map(|(file, text)| stages(file, text))
-        .collect()
+    let texts = snapshot.texts();
+    let with_main = texts.iter().filter(|(_, text)| mains(text) > 0);
+    let with_main: BTreeSet<&str> = with_main.map(|(file, _)| file_name(file)).collect();
+    let has_main =
+        |text: &str| mains(text) > 0 || includes(text).any(|name| with_main.contains(name));
+    let roots = roots(snapshot)
+        .into_iter()
+        .filter(|file| has_main(&texts[file]));
+    roots.flat_map(|file| stages(file, &texts[file])).collect()
+}
+
+/// The shaders that no other file includes.
+pub fn roots(snapshot: &Snapshot) -> Vec<&str> {
+    let texts = snapshot.texts();
+    let included: BTreeSet<&str> = texts.values().flat_map(|text| includes(text)).collect();
+    let is_root = |file: &&str| upstream::is_shader(file) && !included.contains(file_name(file));
+    texts.keys().copied().filter(is_root).collect()
+}
+
+/// The names of the files that `text` includes, without their folders.
+fn includes(text: &str) -> impl Iterator<Item = &str> {
+    upstream::included_names(text).filter_map(|name| name.rsplit(['/', '\\']).next())
 }
 
 fn stages(file: &str, text: &str) -> Vec<MainFile> {

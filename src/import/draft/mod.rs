@@ -21,7 +21,7 @@ mod motion;
 mod order;
 mod passes;
 mod rewrites;
-mod role;
+
 mod roles;
 mod samplers;
 mod shaders;
@@ -35,7 +35,6 @@ mod wiring;
 mod words;
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use shaderport_manifest::{Manifest, Role};
 use shaderport_translate::Options;
@@ -46,8 +45,9 @@ pub use host::Host;
 pub use words::plain_name;
 
 use crate::error::{Result, Warning};
+use crate::import::add::AddRequest;
 use crate::import::shadertoy::{ShadertoyEffect, is_export};
-use crate::import::upstream::{Snapshot, licence};
+use crate::import::upstream::{Snapshot, Staged, licence};
 use crate::project::port::Port;
 use crate::project::{MANIFEST, PORTS};
 use document::list;
@@ -68,25 +68,20 @@ pub struct DraftRequest<'a> {
     pub folder: &'a str,
     pub snapshot: &'a Snapshot,
     /// Where the snapshot's files are for now.
-    pub staged: &'a Path,
-    pub defines: &'a [(String, String)],
-    /// The shaders to make passes of; with none, all.
-    pub passes: &'a [String],
-    pub host: &'a Host,
-    /// The losses that the user accepts.
-    pub allow: &'a [shaderport_translate::Loss],
-    /// The source is a file of functions.
-    pub is_library: bool,
+    pub staged: &'a Staged,
+    pub asked: &'a AddRequest<'a>,
 }
 
 impl DraftRequest<'_> {
     /// How to translate the staged files.
     fn options(&self) -> Options {
         let mut options = Options::default();
-        options.defines = self.defines.to_vec();
+        options.defines = self.asked.defines.to_vec();
         let include_dirs = self.snapshot.include_dirs.iter();
-        options.include_dirs = include_dirs.map(|dir| self.staged.join(dir)).collect();
-        options.include_root = Some(self.staged.to_owned());
+        options.include_dirs = include_dirs
+            .map(|dir| self.staged.path().join(dir))
+            .collect();
+        options.include_root = Some(self.staged.path().to_owned());
         options
     }
 }
@@ -96,8 +91,8 @@ pub fn manifest(request: &DraftRequest, warnings: &mut Vec<Warning>) -> Result<S
     let mut draft = DocumentMut::new();
     draft.set("format", 1);
     write_upstream(draft.section("upstream"), request);
-    if !request.allow.is_empty() {
-        let names = request.allow.iter().map(|loss| loss.name());
+    if !request.asked.allow.is_empty() {
+        let names = request.asked.allow.iter().map(|loss| loss.name());
         draft.section("target").set("allow", list(names));
     }
     match request
@@ -111,7 +106,7 @@ pub fn manifest(request: &DraftRequest, warnings: &mut Vec<Warning>) -> Result<S
             &ShadertoyEffect::parse(file, &request.snapshot.files[file])?,
             warnings,
         ),
-        None if request.is_library => library::write(&mut draft, request)?,
+        None if request.asked.is_library => library::write(&mut draft, request)?,
         None => write_passes(&mut draft, request, warnings)?,
     }
     Ok(format!("{HEADING}{draft}"))
@@ -123,9 +118,9 @@ fn write_passes(
     warnings: &mut Vec<Warning>,
 ) -> Result<()> {
     let passes = shaders::find_passes(request, warnings)?;
-    let graph = order::graph(passes, !request.passes.is_empty());
+    let graph = order::graph(passes, !request.asked.passes.is_empty());
     let sizes = Sizes::of(&graph);
-    let frame = FrameDraft::of(&graph, &sizes, request.host);
+    let frame = FrameDraft::of(&graph, &sizes, request.asked.host);
 
     write_target(draft.section("target"), &graph);
     let mut rewrites = frame.write_inputs(draft.section("input"));
@@ -161,7 +156,7 @@ fn write_upstream(table: &mut Table, request: &DraftRequest) {
     if !request.snapshot.include_dirs.is_empty() {
         table.set("include-dirs", list(&request.snapshot.include_dirs));
     }
-    for (name, value) in request.defines {
+    for (name, value) in request.asked.defines {
         table.section("defines").set(name, value);
     }
 }
@@ -207,13 +202,10 @@ fn write_rewrites(
 
 fn port_of(draft: &DocumentMut, request: &DraftRequest) -> Result<Port> {
     let path = format!("{PORTS}/{}/{MANIFEST}", request.port);
-    Ok(Port {
-        pinned: None,
-        name: request.port.to_owned(),
-        dir: request.staged.to_owned(),
-        upstream_dir: request.staged.to_owned(),
-        manifest: Manifest::parse(&path, draft.to_string())?,
-    })
+    let manifest = Manifest::parse(&path, draft.to_string())?;
+    Ok(request
+        .staged
+        .port(request.port, request.staged.path(), manifest))
 }
 
 fn unused_conventions(frame: &FrameDraft) -> Vec<Warning> {
@@ -221,7 +213,7 @@ fn unused_conventions(frame: &FrameDraft) -> Vec<Warning> {
     ([Role::Depth, Role::Motion, Role::Color].into_iter())
         .filter(|role| frame.host.names(*role) && !is_found(role))
         .map(|role| {
-            let role = role::spelling(role);
+            let role = crate::text::word(role);
             Warning::new(format_args!(
                 "--host names a {role} convention, but no input was recognised as {role}, so no rewrite was drafted for it"
             ))

@@ -1,5 +1,8 @@
 //! Which input is motion and how upstream encodes it, from the way that it moves a read of history.
 
+use std::rc::Rc;
+
+use itertools::Itertools;
 use toml_edit::Value;
 
 use super::document::{inline, number};
@@ -19,29 +22,34 @@ const FARTHEST_TAP: f64 = 10.0 / RENDER_TEXELS;
 pub struct Motion {
     pub input: String,
     pub history: String,
-    pub axes: [Decoding; 2],
+    pub encoding: MotionEncoding,
+}
+
+/// How upstream stores motion: `motion in units * scale + bias`.
+#[derive(Clone, Copy)]
+pub struct MotionEncoding {
+    axes: [Decoding; 2],
     /// How many of the shader's own units make one UV: 1, 2 for NDC, or [`RENDER_TEXELS`].
-    pub per_uv: f64,
+    per_uv: f64,
 }
 
 /// `previous UV = UV + slope * channel + offset`.
 #[derive(Clone, Copy)]
-pub struct Decoding {
-    pub channel: usize,
-    pub slope: f64,
-    pub offset: f64,
+struct Decoding {
+    channel: usize,
+    slope: f64,
+    offset: f64,
 }
 
 impl Motion {
     pub fn trace(graph: &PassGraph, sizes: &Sizes) -> Option<Self> {
         let histories = graph.reads().filter(|at| graph.is_history(*at));
         let traced = histories.flat_map(|at| {
-            let flow = &graph.passes[at.0].shader.interface.flow;
-            flow.reads_of(graph.read(at).key())
-                .filter_map(move |read| Self::of_read(graph, sizes, at, read))
+            let reads = graph.read(at).usage.reads.iter();
+            reads.filter_map(move |read| Self::of_read(graph, sizes, at, read))
         });
         // A bias of the encoding would offset every read, so prefer a read with none: others are clamped, or a filter's taps.
-        let has_offset = |motion: &Self| motion.axes[0].offset.abs() > LEAST_BIAS;
+        let has_offset = |motion: &Self| motion.encoding.axes[0].offset.abs() > LEAST_BIAS;
         traced
             .min_by_key(|(motion, shows_unit)| (!shows_unit, has_offset(motion)))
             .map(|(motion, _)| motion)
@@ -62,10 +70,26 @@ impl Motion {
         let motion = Self {
             input,
             history: graph.read(at).name.clone(),
-            axes: [x, y],
-            per_uv: per_uv.unwrap_or(1.0),
+            encoding: MotionEncoding {
+                axes: [x, y],
+                per_uv: per_uv.unwrap_or(1.0),
+            },
         };
         agrees.then_some((motion, per_uv.is_some()))
+    }
+
+    pub fn evidence(&self) -> String {
+        let history = &self.history;
+        if self.encoding.per_uv == RENDER_TEXELS {
+            return format!(
+                "it is divided by the picture's size, and `{history}` is read that far away"
+            );
+        }
+        let [x, y] = self.encoding.axes.map(|axis| {
+            let channel = ['r', 'g', 'b', 'a'][axis.channel];
+            format!("{:+.6} * {channel} {:+.6}", axis.slope, axis.offset + 0.0)
+        });
+        format!("`{history}` is read at UV + ({x}, {y})")
     }
 }
 
@@ -73,23 +97,29 @@ fn is_near(a: f64, b: f64) -> bool {
     (a - b).abs() <= FACTOR_TOLERANCE * a.abs().max(b.abs())
 }
 
-/// The texel in `uv`, which is one axis of `read`, with its factor and what is added to it.
-fn shift(uv: &Polynomial, read: &TextureRead, axis: usize) -> Option<(Symbol, f64, f64)> {
-    let (symbol, slope) =
-        uv.terms()
-            .find_map(|(product, factor)| match product.first_key_value() {
-                Some((texel @ Symbol::Texel(..), 1)) if product.len() == 1 => {
-                    Some((texel.clone(), factor))
-                }
+/// The texture whose texel is in `uv`, which is one axis of `read`, and how that texel is decoded.
+fn shift(uv: &Polynomial, read: &TextureRead, axis: usize) -> Option<(Rc<str>, Decoding)> {
+    let (texture, channel, slope) =
+        uv.terms().find_map(
+            |(product, factor)| match product.iter().exactly_one().ok()? {
+                (Symbol::Texel(texture, channel), 1) => Some((texture.clone(), *channel, factor)),
                 _ => None,
-            })?;
+            },
+        )?;
     let offset = match read.kind {
         ReadKind::Load => Some(uv.offset())
             .filter(|shift| shift.abs() > FARTHEST_TAP)
             .unwrap_or(0.0),
         _ => read.coordinate[axis].polynomial.offset(),
     };
-    Some((symbol, slope, offset))
+    Some((
+        texture,
+        Decoding {
+            channel,
+            slope,
+            offset,
+        },
+    ))
 }
 
 /// How many of a shader's own units make one UV, if `slope` is that of a usual unit.
@@ -106,109 +136,75 @@ fn trace_axis(
     read: &TextureRead,
     axis: usize,
 ) -> Option<(String, Decoding, f64)> {
-    let (mut symbol, last_step, mut offset) =
-        shift(&sizes.uv(graph, pass, read, axis), read, axis)?;
-    let mut slope = last_step;
+    let (mut texture, mut decoding) = shift(&sizes.uv(graph, pass, read, axis), read, axis)?;
+    let last_step = decoding.slope;
     for _ in 0..=graph.passes.len() {
-        let Symbol::Texel(texture, channel) = &symbol else {
-            return None;
-        };
-        let at = graph.read_by_key(pass, texture)?;
+        let at = graph.read_by_key(pass, &texture)?;
         let Some(link) = graph.links.get(&at) else {
-            let decoding = Decoding {
-                channel: *channel,
-                slope,
-                offset,
-            };
             return Some((graph.read(at).name.clone(), decoding, last_step));
         };
-        let written = sizes.unscaled(
-            &graph.passes[link.from.0]
-                .written(link.from.1)
-                .get(*channel)?
-                .polynomial,
-        );
-        let (earlier, factor, constant) = written.as_affine()?;
-        offset += slope * constant;
-        (pass, symbol, slope) = (link.from.0, earlier.clone(), slope * factor);
+        let written = graph.write(link.from).usage.written.get(decoding.channel)?;
+        let written = sizes.unscaled(&written.polynomial);
+        let (Symbol::Texel(earlier, channel), factor, constant) = written.as_affine()? else {
+            return None;
+        };
+        decoding.offset += decoding.slope * constant;
+        decoding.slope *= factor;
+        (pass, texture, decoding.channel) = (link.from.0, earlier.clone(), *channel);
     }
     None
 }
 
-/// How upstream stores motion: `motion in units * scale + bias`.
-#[derive(PartialEq)]
-pub struct MotionEncoding {
-    units: &'static str,
-    y_up: bool,
-    backward: bool,
-    scale: Option<f64>,
-    bias: Option<f64>,
-    channels: Option<String>,
+impl PartialEq for MotionEncoding {
+    fn eq(&self, other: &Self) -> bool {
+        self.convention().to_string() == other.convention().to_string()
+    }
 }
 
 impl MotionEncoding {
-    pub fn of(motion: &Motion) -> Self {
-        Self::new(motion.axes, motion.per_uv)
-    }
-
     /// The texture whose texel moves `read`, by its name in the flow, and how it holds that motion.
     pub fn at(
         sizes: &Sizes,
         read: &TextureRead,
         is_output_sized: &dyn Fn(&str) -> bool,
     ) -> Option<(String, Self)> {
-        let [x, y] = [0, 1].map(|axis| {
-            match shift(&sizes.uv_with(read, axis, is_output_sized), read, axis)? {
-                (Symbol::Texel(texture, channel), slope, offset) => Some((
-                    texture,
-                    Decoding {
-                        channel,
-                        slope,
-                        offset,
-                    },
-                )),
-                _ => None,
-            }
-        });
-        let ((texture, x), (same, y)) = (x?, y?);
+        let of_axis = |axis| shift(&sizes.uv_with(read, axis, is_output_sized), read, axis);
+        let ((texture, x), (same, y)) = (of_axis(0)?, of_axis(1)?);
         let per_uv = unit_of(x.slope)
             .filter(|_| texture == same && is_near(x.slope.abs(), y.slope.abs()))?;
-        Some((texture.to_string(), Self::new([x, y], per_uv)))
+        let axes = [x, y];
+        Some((texture.to_string(), Self { axes, per_uv }))
     }
 
-    fn new([x, y]: [Decoding; 2], per_uv: f64) -> Self {
-        let scale = 1.0 / (x.slope.abs() * per_uv);
-        let channels: String = [x, y]
-            .iter()
-            .map(|axis| ['x', 'y', 'z', 'w'][axis.channel])
-            .collect();
-        Self {
-            units: match per_uv {
-                RENDER_TEXELS => "pixels",
-                2.0 => "ndc",
-                _ => "uv",
-            },
-            y_up: (x.slope > 0.0) != (y.slope > 0.0),
-            backward: x.slope > 0.0,
-            scale: Some(scale).filter(|scale| !is_near(*scale, 1.0)),
-            bias: Some(-x.offset / x.slope).filter(|bias| bias.abs() > LEAST_BIAS),
-            channels: Some(channels).filter(|channels| channels != "xy"),
+    fn units(&self) -> &'static str {
+        match self.per_uv {
+            RENDER_TEXELS => "pixels",
+            2.0 => "ndc",
+            _ => "uv",
         }
+    }
+
+    fn is_backward(&self) -> bool {
+        self.axes[0].slope > 0.0
+    }
+
+    fn is_y_up(&self) -> bool {
+        self.is_backward() != (self.axes[1].slope > 0.0)
+    }
+
+    fn bias(&self) -> Option<f64> {
+        Some(-self.axes[0].offset / self.axes[0].slope).filter(|bias| bias.abs() > LEAST_BIAS)
     }
 
     /// For the oracle.
     pub fn convention(&self) -> Value {
         let mut entries: Vec<(&str, Value)> = vec![
-            ("units", self.units.into()),
-            ("y", if self.y_up { "up" } else { "down" }.into()),
+            ("units", self.units().into()),
+            ("y", if self.is_y_up() { "up" } else { "down" }.into()),
         ];
-        entries.extend(self.backward.then(|| ("direction", "backward".into())));
-        inline(
-            entries
-                .into_iter()
-                .chain(self.numbers())
-                .chain(self.channels_as("channels")),
-        )
+        entries.extend(self.is_backward().then(|| ("direction", "backward".into())));
+        entries.extend(self.numbers().chain(self.channels_as("channels")));
+        inline(entries)
     }
 
     /// The host's side: plain motion, in the channels that upstream reads.
@@ -221,7 +217,8 @@ impl MotionEncoding {
     }
 
     fn channels_as(&self, key: &'static str) -> Option<(&'static str, Value)> {
-        Some((key, self.channels.as_deref()?.into()))
+        let channels = String::from_iter(self.axes.map(|axis| ['x', 'y', 'z', 'w'][axis.channel]));
+        (channels != "xy").then(|| (key, channels.into()))
     }
 
     /// For the translator, unless the host's motion is upstream's already.
@@ -231,11 +228,11 @@ impl MotionEncoding {
         } else {
             ("uv-motion", "uv")
         };
-        let mut set: Vec<(&str, Value)> = vec![("units", self.units.into())];
+        let mut set: Vec<(&str, Value)> = vec![("units", self.units().into())];
         set.extend(self.numbers());
-        set.extend(self.y_up.then(|| ("flip-y", true.into())));
-        set.extend(self.backward.then(|| ("negate", true.into())));
-        let differs = set.len() > 1 || self.units != host_units;
+        set.extend(self.is_y_up().then(|| ("flip-y", true.into())));
+        set.extend(self.is_backward().then(|| ("negate", true.into())));
+        let differs = set.len() > 1 || self.units() != host_units;
         set.extend(self.channels_as("channel"));
         differs.then(|| Drafted {
             converts_motion: true,
@@ -243,13 +240,15 @@ impl MotionEncoding {
         })
     }
 
-    /// Whether a stored zero cannot be motion, and so is free to mean "none was written".
-    pub fn is_biased(&self) -> bool {
-        self.bias.is_some_and(|bias| bias > 0.0)
+    /// Whether a zero in `channel` cannot be motion, and so is free to mean "none was written".
+    pub fn is_biased_in(&self, channel: usize) -> bool {
+        self.bias() > Some(0.0) && self.axes.iter().any(|axis| axis.channel == channel)
     }
 
     fn numbers(&self) -> impl Iterator<Item = (&'static str, Value)> {
-        [("scale", self.scale), ("bias", self.bias)]
+        let scale = Some(1.0 / (self.axes[0].slope.abs() * self.per_uv))
+            .filter(|scale| !is_near(*scale, 1.0));
+        [("scale", scale), ("bias", self.bias())]
             .into_iter()
             .filter_map(|(name, value)| Some((name, number(value?))))
     }

@@ -10,31 +10,36 @@ use super::words::Words;
 
 /// With `is_ordered`, the user has given the passes in their order, so their names say nothing of it.
 pub fn graph(passes: Vec<UpstreamPass>, is_ordered: bool) -> PassGraph {
-    let mut graph = PassGraph {
-        passes,
-        order: Vec::new(),
-        links: BTreeMap::new(),
-        parts: BTreeMap::new(),
-    };
-    graph.parts = links::parts(&graph);
-    let by_name = graph
-        .reads()
-        .filter_map(|at| Some((at, links::by_name(&graph, at)?)));
-    graph.links = by_name.collect();
-    graph.order = sorted(&graph, is_ordered);
-    let positions: Vec<_> = (0..graph.passes.len())
-        .map(|pass| graph.position(pass))
-        .collect();
+    let unordered = linked(passes);
+    let order = sorted(&unordered, is_ordered);
+    let mut passes = Vec::from_iter(unordered.passes.into_iter().map(Some));
+    let mut graph = linked(
+        order
+            .iter()
+            .filter_map(|pass| passes[*pass].take())
+            .collect(),
+    );
     for (read, link) in &mut graph.links {
-        if !link.previous_frame && positions[link.from.0] > positions[read.0] {
+        if !link.previous_frame && link.from.0 > read.0 {
             link.previous_frame = true;
             link.evidence += ", which runs later";
         }
     }
-    for step in 1..graph.order.len() {
-        let chained = links::chain(&graph, graph.order[step - 1], graph.order[step]);
-        graph.links.extend(chained);
+    for pass in 1..graph.passes.len() {
+        graph.links.extend(links::chain(&graph, pass));
     }
+    graph
+}
+
+fn linked(passes: Vec<UpstreamPass>) -> PassGraph {
+    let mut graph = PassGraph {
+        passes,
+        links: BTreeMap::new(),
+        parts: BTreeMap::new(),
+    };
+    graph.parts = links::parts(&graph);
+    let by_name = |at| Some((at, links::by_name(&graph, at)?));
+    graph.links = graph.reads().filter_map(by_name).collect();
     graph
 }
 
@@ -43,16 +48,16 @@ fn sorted(graph: &PassGraph, is_ordered: bool) -> Vec<usize> {
     let name = |pass: usize| Words::of(&graph.passes[pass].name);
     let mut waiting: Vec<usize> = (0..graph.passes.len()).collect();
     if !is_ordered {
-        let numbers: Option<Vec<u32>> = waiting
+        let are_numbered = waiting
             .iter()
-            .map(|pass| name(*pass).first_number())
-            .collect();
+            .all(|pass| name(*pass).first_number().is_some());
         waiting.sort_by_key(|pass| {
-            let number = numbers.as_ref().map(|numbers| numbers[*pass]);
+            let name = name(*pass);
+            let number = name.first_number().filter(|_| are_numbered);
             (
                 number,
-                name(*pass).has(&WORDS.pass.late),
-                !name(*pass).has(&WORDS.pass.early),
+                name.has(&WORDS.pass.late),
+                !name.has(&WORDS.pass.early),
             )
         });
     }
@@ -73,12 +78,7 @@ fn sorted(graph: &PassGraph, is_ordered: bool) -> Vec<usize> {
 fn edges(graph: &PassGraph) -> Vec<(usize, usize)> {
     let mut edges = Vec::new();
     for owner in graph.owners() {
-        let is_live = |read: BindingId| {
-            graph.passes[read.0]
-                .reads_of(graph.read(read))
-                .next()
-                .is_some()
-        };
+        let is_live = |read: BindingId| !graph.read(read).usage.reads.is_empty();
         let readers = graph
             .readers(owner)
             .filter(|(read, link)| !link.previous_frame && is_live(*read));
@@ -86,15 +86,13 @@ fn edges(graph: &PassGraph) -> Vec<(usize, usize)> {
         edges.extend(readers.iter().map(|reader| (owner.0, *reader)));
         for write in graph.writers(owner).filter(|write| *write != owner) {
             let pass = &graph.passes[write.0];
-            match graph.constant(write) {
+            match graph.write(write).constant() {
                 // A pass that does nothing but clear runs first. If it does other work too, it clears for the next frame.
                 Some(_) if pass.reads.is_empty() => edges.push((write.0, owner.0)),
-                Some(_) => edges.extend(
-                    readers
-                        .iter()
-                        .chain([&owner.0])
-                        .map(|user| (*user, write.0)),
-                ),
+                Some(_) => {
+                    edges.push((owner.0, write.0));
+                    edges.extend(readers.iter().map(|reader| (*reader, write.0)));
+                }
                 None => {
                     edges.push((owner.0, write.0));
                     edges.extend(readers.iter().map(|reader| (write.0, *reader)));

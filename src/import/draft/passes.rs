@@ -6,18 +6,16 @@ use toml_edit::{ArrayOfTables, Table, Value};
 use super::buffers;
 use super::document::{Annotated, UNCONFIRMED, inline};
 use super::graph::BindingId;
-use super::role;
+
 use super::wiring::FrameDraft;
-use super::words::Words;
-use super::{samplers, vertex};
-use crate::import::flow::ReadKind;
+
+use super::{roles, vertex};
+use crate::import::flow::Estimate;
 
 impl FrameDraft<'_> {
     pub fn passes(&self) -> ArrayOfTables {
-        self.graph
-            .order
-            .iter()
-            .map(|index| self.pass(*index))
+        (0..self.graph.passes.len())
+            .map(|index| self.pass(index))
             .collect()
     }
 
@@ -61,17 +59,12 @@ impl FrameDraft<'_> {
 
     /// A counter that is set back, or a texture that is cleared for another pass.
     fn only_resets(&self, at: BindingId) -> bool {
-        let graph = self.graph;
-        let stored = graph.passes[at.0].written(at.1).first();
-        let is_earlier = |other: BindingId| graph.position(other.0) < graph.position(at.0);
-        match graph.atomic(at) {
-            Some(_) => {
-                (graph.passes[at.0].shader.interface.flow.zeroed).contains(graph.write(at).key())
-            }
-            None => {
-                stored.is_some_and(|number| number.known().is_some())
-                    && graph.writers(graph.owner(at)).any(is_earlier)
-            }
+        let usage = &self.graph.write(at).usage;
+        let mut writers = self.graph.writers(self.graph.owner(at));
+        let is_constant = usage.written.first().and_then(Estimate::known).is_some();
+        match usage.atomic {
+            Some(_) => usage.is_zeroed,
+            None => is_constant && writers.any(|other| other.0 < at.0),
         }
     }
 
@@ -88,7 +81,7 @@ impl FrameDraft<'_> {
                 "it is changed in place",
             );
         } else if let Some(level) = self.graph.parts.get(&at).and_then(|part| part.level) {
-            let evidence = match Words::of(name).first_number() {
+            let evidence = match self.graph.write(at).words.first_number() {
                 Some(_) => "by its name".to_owned(),
                 None => format!("{UNCONFIRMED} its name has no level's number"),
             };
@@ -120,23 +113,20 @@ impl FrameDraft<'_> {
                 .map_or(&binding.name, |(input, _)| input);
             return table.set(name, input);
         };
-        let written = self.graph.passes[link.from.0].written(link.from.1);
+        let written = &self.graph.write(link.from).usage.written;
         let is_motion = |texture: &str| {
             self.motion
                 .as_ref()
                 .is_some_and(|motion| motion.input == texture)
         };
         let has_motion =
-            |texture: &str| is_motion(texture) || role::by_name(texture) == Some(Role::Motion);
+            |texture: &str| is_motion(texture) || roles::by_name(texture) == Some(Role::Motion);
         let carries_motion = written.iter().any(|number| {
             number.polynomial.as_affine().is_some()
                 && number.sources.iter().any(|source| has_motion(source))
         });
 
-        let has_own_sampler = samplers::samples(&self.graph.passes[at.0], at.1)
-            .next()
-            .is_none();
-        let is_sampled = has_own_sampler && self.is_read_by(at, ReadKind::Sample);
+        let is_sampled = binding.has_own_sampler();
         let mut evidence = link.evidence.clone();
         let mut entries = vec![("texture", self.textures[&link.from].as_str())];
         entries.extend(link.previous_frame.then_some(("frame", "previous")));

@@ -4,6 +4,7 @@
 //! such input. So a role is given only where a check or a rewrite needs it, and to one input.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use naga::ScalarKind;
 use shaderport_manifest::Role;
 
@@ -11,7 +12,7 @@ use super::bindings::{BindingKind, BindingShape};
 use super::graph::{BindingId, PassGraph};
 use super::host::Host;
 use super::motion::Motion;
-use super::role::{self, by_name};
+use super::vocabulary::WORDS;
 use super::words::Words;
 
 /// How many times more often one extreme must be picked than the other. A shader may also find the farthest depth, or clamp.
@@ -20,6 +21,16 @@ const CLEAR_MAJORITY: usize = 2;
 /// By the input's name in the manifest, with the evidence.
 pub type Roles = IndexMap<String, (Role, String)>;
 
+pub fn by_name(name: &str) -> Option<Role> {
+    let words = Words::of(name);
+    let (role, _) = WORDS
+        .role
+        .names
+        .iter()
+        .find(|(_, names)| words.has(names))?;
+    Some(*role).filter(|_| !words.has(&WORDS.any.earlier))
+}
+
 pub fn assign(
     graph: &PassGraph,
     inputs: &IndexMap<String, Vec<BindingId>>,
@@ -27,28 +38,17 @@ pub fn assign(
     host: &Host,
     is_temporal: bool,
 ) -> Roles {
-    let is_needed = |role: Role, name: &str| match role {
-        _ if is_temporal || host.names(role) => true,
-        Role::Depth | Role::Motion => Words::of(name).is_only(role::names(role)),
-        _ => false,
-    };
     let found = inputs.iter().filter_map(|(input, reads)| {
         let (role, evidence) = of(graph, reads[0], motion, host)?;
-        let name = &graph.read(reads[0]).name;
-        let is_traced = motion.is_some_and(|motion| motion.input == *name);
-        let doubt = (
-            !is_traced,
-            Words::of(name)
-                .specific()
-                .without(role::names(role))
-                .count(),
-        );
-        is_needed(role, name).then_some((doubt, input, role, evidence))
+        let (binding, names) = (graph.read(reads[0]), &WORDS.role.names[&role]);
+        let is_plain = matches!(role, Role::Depth | Role::Motion) && binding.words.is_only(names);
+        let is_traced = motion.is_some_and(|motion| motion.input == binding.name);
+        let doubt = (!is_traced, binding.words.specific().without(names).count());
+        (is_temporal || host.names(role) || is_plain).then_some((doubt, input, role, evidence))
     });
-    let mut found: Vec<_> = found.collect();
-    found.sort_by_key(|(doubt, ..)| *doubt);
+
     let mut roles = Roles::new();
-    for (_, input, role, evidence) in found {
+    for (_, input, role, evidence) in found.sorted_by_key(|(doubt, ..)| *doubt) {
         // Upscalers take several masks of what is transparent, and a pattern in one would spoil the picture.
         if role == Role::Reactive || roles.values().all(|(taken, _)| *taken != role) {
             roles.insert(input.clone(), (role, evidence));
@@ -78,10 +78,8 @@ fn of(
         return None;
     }
     if let Some(motion) = motion.filter(|_| is_motion(&read)) {
-        return Some((
-            Role::Motion,
-            format!("it moves the place where `{}` is read", motion.history),
-        ));
+        let evidence = format!("it moves the place where `{}` is read", motion.history);
+        return Some((Role::Motion, evidence));
     }
     if let Some(role) = by_name(&binding.name) {
         return Some((role, "by its name".to_owned()));
@@ -91,10 +89,8 @@ fn of(
     }
     let is_searched = |other: &BindingId| depth_order(graph, &graph.read(*other).name).is_some();
     if is_searched(&read) {
-        return Some((
-            Role::Depth,
-            "one channel of it is searched for the nearest value".to_owned(),
-        ));
+        let evidence = "one channel of it is searched for the nearest value";
+        return Some((Role::Depth, evidence.to_owned()));
     }
     let could_be_color = |other: &BindingId| {
         !is_motion(other)
@@ -102,30 +98,22 @@ fn of(
             && by_name(&graph.read(*other).name).is_none_or(|role| role == Role::Color)
     };
     let mut rivals = graph.reads().filter(is_picture).filter(could_be_color);
-    rivals
-        .all(|rival| graph.read(rival).name == binding.name)
-        .then(|| {
-            (
-                Role::Color,
-                "it is the only picture that the host gives".to_owned(),
-            )
-        })
+    let is_alone = rivals.all(|rival| graph.read(rival).name == binding.name);
+    let evidence = "it is the only picture that the host gives";
+    is_alone.then(|| (Role::Color, evidence.to_owned()))
 }
 
 /// Whether the input of this name is reversed depth: a search for the nearest surface then takes the maximum.
 pub fn depth_order(graph: &PassGraph, input: &str) -> Option<(bool, String)> {
-    let reads = graph.reads().filter(|read| graph.read(*read).name == input);
-    let found = reads.filter_map(|read| {
-        graph.passes[read.0]
-            .shader
-            .interface
-            .flow
-            .extremes
-            .get(graph.read(read).key())
-    });
-    let (smaller, larger) = found.fold((0, 0), |(smaller, larger), found| {
-        (smaller + found.smaller, larger + found.larger)
-    });
+    let (mut smaller, mut larger) = (0, 0);
+    for binding in graph
+        .reads()
+        .map(|at| graph.read(at))
+        .filter(|own| own.name == input)
+    {
+        smaller += binding.usage.smaller_picks;
+        larger += binding.usage.larger_picks;
+    }
     let evidence = format!("the search for the nearest has {smaller} min, {larger} max");
     (smaller.max(larger) > CLEAR_MAJORITY * smaller.min(larger))
         .then_some((larger > smaller, evidence))

@@ -1,35 +1,27 @@
 //! Separate samplers, whose state only their names tell.
 
-use shaderport_manifest::{Filter, Sampler, Wrap};
+use shaderport_manifest::{Filter, Sampler};
 use shaderport_webgpu::{Feature, Support, Usage};
 use toml_edit::Table;
 
 use super::bindings::TextureBinding;
 use super::document::Annotated;
 use super::graph::PassGraph;
-use super::shaders::UpstreamPass;
 
 pub fn write(samplers: &mut Table, graph: &PassGraph) {
-    for name in graph.passes.iter().flat_map(|pass| pass.samplers.keys()) {
+    for name in graph.passes.iter().flat_map(|pass| &pass.samplers) {
         let (table, named) = (samplers.section(name), Sampler::guess(name));
-        match named.filter {
-            Some(Filter::Linear) => table.guess("filter", "linear", "by its name"),
-            Some(_) => table.guess("filter", "nearest", "by its name"),
+        let (filter, evidence) = match named.filter {
+            Some(filter) => (filter, "by its name"),
             None if is_linear(graph, name) => {
-                table.guess("filter", "linear", "its name does not tell; use the host's")
+                (Filter::Linear, "its name does not tell; use the host's")
             }
-            None => table.guess(
-                "filter",
-                "nearest",
-                "it reads a format that cannot be filtered",
-            ),
+            None => (Filter::Nearest, "it reads a format that cannot be filtered"),
+        };
+        table.guess("filter", filter.to_string(), evidence);
+        if let Some(wrap) = named.wrap {
+            table.guess("wrap", wrap.to_string(), "by its name");
         }
-        let wrap = named.wrap.map(|wrap| match wrap {
-            Wrap::Repeat => "repeat",
-            Wrap::Mirror => "mirror",
-            _ => "clamp",
-        });
-        wrap.inspect(|wrap| table.guess("wrap", *wrap, "by its name"));
     }
 }
 
@@ -42,7 +34,7 @@ pub fn is_linear(graph: &PassGraph, sampler: &str) -> bool {
 
 /// What the target needs for the samplers whose names ask for a filter that core WebGPU lacks on their textures.
 pub fn features(graph: &PassGraph) -> impl Iterator<Item = Feature> {
-    let samplers = graph.passes.iter().flat_map(|pass| pass.samplers.keys());
+    let samplers = graph.passes.iter().flat_map(|pass| &pass.samplers);
     samplers
         .filter(|sampler| is_linear(graph, sampler))
         .flat_map(|sampler| sampled_through(graph, sampler))
@@ -58,17 +50,6 @@ fn sampled_through<'a>(
     sampler: &'a str,
 ) -> impl Iterator<Item = &'a TextureBinding> {
     (graph.reads())
-        .filter(move |at| samples(&graph.passes[at.0], at.1).any(|name| name == sampler))
-        .map(|at| (graph.links.get(&at)).map_or(graph.read(at), |link| graph.write(link.from)))
-}
-
-/// The separate samplers through which `pass` samples its read of this index.
-pub fn samples(pass: &UpstreamPass, read: usize) -> impl Iterator<Item = &str> {
-    let is_used = move |keys: &Vec<String>| {
-        (pass.reads_of(&pass.reads[read]))
-            .any(|read| keys.iter().any(|key| read.sampler.as_deref() == Some(key)))
-    };
-    (pass.samplers.iter())
-        .filter(move |(_, keys)| is_used(keys))
-        .map(|(name, _)| name.as_str())
+        .filter(move |at| graph.read(*at).samplers.iter().any(|name| name == sampler))
+        .map(|at| graph.source(at).unwrap_or(graph.read(at)))
 }

@@ -2,17 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use indexmap::IndexMap;
-use shaderport_ir::code::Slot;
-use shaderport_manifest::lock::plain_text;
+use itertools::Itertools;
+
 use shaderport_translate::{Feature, Format, Options, ResourceKind, Source, Stage, Translation};
 
 use super::DraftRequest;
-use super::bindings::{self, BindingKind, TextureBinding};
+use super::bindings::{self, TextureBinding};
 use super::main_files::{self, MainFile, identifiers};
 use super::words::{Words, plain_name};
 use crate::error::{Error, Result, Warning};
-use crate::import::flow::{DEPTH, Estimate, Flow, TextureRead};
+use crate::import::flow::{DEPTH, Flow};
 use crate::import::interface::ShaderAnalysis;
 use crate::import::upstream;
 use crate::import::upstream::paths::{file_name, join, parent};
@@ -33,8 +32,8 @@ pub struct UpstreamPass {
     pub vertex: Option<UpstreamShader>,
     pub reads: Vec<TextureBinding>,
     pub writes: Vec<TextureBinding>,
-    /// Each separate sampler in use: its GLSL name, and its name in the flow or that of each element.
-    pub samplers: IndexMap<String, Vec<String>>,
+    /// The GLSL name of each separate sampler in use.
+    pub samplers: Vec<String>,
 }
 
 impl UpstreamPass {
@@ -45,78 +44,31 @@ impl UpstreamPass {
         vertex: Option<UpstreamShader>,
         spelt: &BTreeSet<String>,
     ) -> Self {
-        let (mut reads, writes) = bindings::of(&shader.interface, spelt);
-        if let Some(vertex) = &vertex {
-            let mut own = bindings::of(&vertex.interface, spelt).0;
-            own.retain(|binding| reads.iter().all(|read| read.name != binding.name));
-            reads.extend(own);
-        }
-        let mut samplers = IndexMap::<_, Vec<_>>::new();
-        for UpstreamShader { interface, .. } in vertex.iter().chain([&shader]) {
-            for resource in &interface.reflection.resources {
-                if interface.reach.globals.contains(&resource.name)
-                    && bindings::is_separate_sampler(interface, resource)
-                {
-                    let name = bindings::array_of(resource, spelt)
-                        .map_or(resource.glsl_name.as_str(), |(array, _)| array);
-                    samplers
-                        .entry(name.to_owned())
-                        .or_default()
-                        .push(resource.name.clone());
-                }
-            }
-        }
+        let first = vertex.as_ref().map(|vertex| &vertex.interface);
+        let (reads, writes) = bindings::of(&shader.interface, first, spelt);
+        let samplers = (first.into_iter().chain([&shader.interface]))
+            .flat_map(|interface| bindings::separate_samplers(interface, spelt).into_values());
         Self {
+            samplers: samplers.unique().map(str::to_owned).collect(),
             name,
             shader,
             vertex,
             reads,
             writes,
-            samplers,
         }
     }
 
-    pub fn written(&self, output: usize) -> &[Estimate] {
-        let (flow, write) = (&self.shader.interface.flow, &self.writes[output]);
-        let written = match write.bound_as {
-            BindingKind::Output(location) => flow.outputs.get(&Slot::Location(location)),
-            _ => flow.stored.get(write.key()),
-        };
-        written.map_or(&[], Vec::as_slice)
+    /// Of its fragment or compute shader.
+    pub fn flow(&self) -> &Flow {
+        &self.shader.interface.flow
     }
 
     pub fn shaders(&self) -> impl Iterator<Item = &UpstreamShader> {
         self.vertex.iter().chain([&self.shader])
     }
 
-    /// Where live code reads `end`.
-    pub fn reads_of<'a>(
-        &'a self,
-        binding: &'a TextureBinding,
-    ) -> impl Iterator<Item = &'a TextureRead> {
-        self.accesses(binding, |flow| &flow.reads)
-    }
-
-    pub fn stores_of<'a>(
-        &'a self,
-        binding: &'a TextureBinding,
-    ) -> impl Iterator<Item = &'a TextureRead> {
-        self.accesses(binding, |flow| &flow.stores)
-    }
-
-    fn accesses<'a>(
-        &'a self,
-        binding: &'a TextureBinding,
-        of: fn(&Flow) -> &Vec<TextureRead>,
-    ) -> impl Iterator<Item = &'a TextureRead> {
-        (self
-            .shaders()
-            .flat_map(move |shader| of(&shader.interface.flow)))
-        .filter(|access| binding.keys.iter().any(|key| **key == *access.texture))
-    }
-
     pub fn writes_depth(&self) -> bool {
-        self.shader.interface.flow.outputs.contains_key(&DEPTH)
+        self.flow().outputs.contains_key(&DEPTH)
     }
 
     /// A pass with no output still counts if it draws upstream's own vertices, since that fills a depth attachment.
@@ -136,7 +88,11 @@ pub fn find_passes(
     request: &DraftRequest,
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<UpstreamPass>> {
-    let (snapshot, dir, picked) = (request.snapshot, request.staged, request.passes);
+    let (snapshot, dir, picked) = (
+        request.snapshot,
+        request.staged.path(),
+        request.asked.passes,
+    );
     let entries = main_files::find(snapshot);
     let (vertices, all): (Vec<_>, Vec<_>) = entries
         .iter()
@@ -148,28 +104,15 @@ pub fn find_passes(
         [] => all.clone(),
         _ => (picked.iter().map(|name| pick(&all, name))).collect::<Result<_>>()?,
     };
-    let in_source: Vec<String> = mains
-        .iter()
-        .map(|main| join(&snapshot.base, &main.file))
-        .collect();
-    refuse_variants(in_source.iter().map(String::as_str))?;
+    let in_source = mains.iter().map(|main| join(&snapshot.base, &main.file));
+    refuse_variants(&in_source.collect_vec())?;
 
-    let texts: Vec<String> = snapshot
-        .files
-        .values()
-        .map(|bytes| plain_text(bytes))
-        .collect();
-    let spelt = texts
-        .iter()
-        .flat_map(|text| identifiers(text))
-        .map(str::to_owned)
-        .collect();
+    let texts = snapshot.texts();
+    let spelt = texts.values().flat_map(|text| identifiers(text));
+    let spelt = spelt.map(str::to_owned).collect();
     let mut options = request.options();
     options.native_images = true;
-    options.image_formats = texts
-        .iter()
-        .flat_map(|text| default_formats(text))
-        .collect();
+    options.image_formats = texts.values().flat_map(default_formats).collect();
     let load = |entry: &MainFile| {
         let MainFile {
             file,
@@ -237,16 +180,10 @@ fn pick<'a>(mains: &[&'a MainFile], name: &str) -> Result<&'a MainFile> {
         [&main.file, file_name(&main.file), stem(&main.file)].contains(&path.as_str())
     };
     let has_words = |main: &MainFile| Words::of(stem(&main.file)).contains(&Words::of(name));
-    let matching = |wanted: &dyn Fn(&MainFile) -> bool| {
-        mains
-            .iter()
-            .copied()
-            .filter(|main| wanted(main))
-            .collect::<Vec<_>>()
-    };
-    let found = Some(matching(&is_named))
-        .filter(|found| !found.is_empty())
-        .unwrap_or_else(|| matching(&has_words));
+    let mut found = Vec::from_iter(mains.iter().copied().filter(|main| is_named(main)));
+    if found.is_empty() {
+        found.extend(mains.iter().filter(|main| has_words(main)));
+    }
     let (problem, choices) = match &found[..] {
         [only] => return Ok(only),
         [] => ("no", mains),
@@ -283,7 +220,7 @@ fn partner<'a>(
 
 /// HLSL's entry points are not `void main`, and its files may be named as GLSL's are.
 fn no_main(request: &DraftRequest) -> Error {
-    let (snapshot, dir, options) = (request.snapshot, request.staged, request.options());
+    let (snapshot, dir, options) = (request.snapshot, request.staged.path(), request.options());
     let mut failures = snapshot.files.iter().filter_map(|(file, bytes)| {
         let source = Source::new(dir.join(file), bytes.clone(), Stage::Fragment);
         shaderport_translate::translate(&source, &options).err()
@@ -314,20 +251,18 @@ pub fn translate(source: &Source, options: &Options) -> Result<Translation> {
 }
 
 /// A format for every image, which counts only for those that declare none.
-fn default_formats(glsl: &str) -> Vec<(String, Format)> {
+fn default_formats(glsl: impl AsRef<str>) -> Vec<(String, Format)> {
     let format = |ty: &str| {
         let (prefix, shape) = ty.split_once("image")?;
-        let format = [
-            ("", Format::Rgba16Float),
-            ("u", Format::R32Uint),
-            ("i", Format::R32Sint),
-        ]
-        .into_iter()
-        .find(|(known, _)| *known == prefix)?
-        .1;
+        let format = match prefix {
+            "" => Format::Rgba16Float,
+            "u" => Format::R32Uint,
+            "i" => Format::R32Sint,
+            _ => return None,
+        };
         shape.starts_with(['1', '2', '3', 'C']).then_some(format)
     };
-    identifiers(glsl)
+    identifiers(glsl.as_ref())
         .windows(2)
         .filter_map(|pair| Some((pair[1].to_owned(), format(pair[0])?)))
         .collect()
@@ -343,22 +278,16 @@ pub fn stem(file: &str) -> &str {
 }
 
 /// Folders that each have a pass of one name are alternatives, not parts of one effect.
-fn refuse_variants<'a>(files: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
-    let is_twin = |file: &str| {
-        files
-            .clone()
-            .any(|other| stem(other) == stem(file) && parent(other) != parent(file))
-    };
-    if !files.clone().any(is_twin) {
+fn refuse_variants(files: &[String]) -> Result<()> {
+    let mut pairs = files.iter().tuple_combinations();
+    if !pairs.any(|(a, b)| stem(a) == stem(b) && parent(a) != parent(b)) {
         return Ok(());
     }
-    let folders: BTreeSet<&str> = files
-        .map(parent)
-        .map(|folder| if folder.is_empty() { "." } else { folder })
-        .collect();
+    let folders = files.iter().map(|file| parent(file));
+    let folders = folders.map(|folder| if folder.is_empty() { "." } else { folder });
+    let folders = folders.sorted().dedup().join(", ");
     Err(Error::input(format_args!(
-        "the source holds several variants, in {}",
-        Vec::from_iter(folders).join(", ")
+        "the source holds several variants, in {folders}"
     ))
     .help("a port is one of them: pick its folder with --path"))
 }

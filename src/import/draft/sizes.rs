@@ -3,8 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use naga::ScalarKind;
+use shaderport_manifest::Role;
 
 use super::graph::{BindingId, PassGraph};
+use super::shaders::UpstreamPass;
 use super::vocabulary::WORDS;
 use super::words::Words;
 use crate::import::flow::{Flow, Polynomial, Product, ReadKind, Symbol, TextureRead};
@@ -54,45 +56,39 @@ impl Sizes {
             sizes.note_name(&field);
         }
         for pass in &graph.passes {
-            sizes.note_uses(&pass.shader.interface.flow);
+            sizes.note_uses(pass.flow());
         }
         sizes.find_scaling(graph);
-        if sizes.scaling.is_none() {
-            sizes
-                .extents
-                .values_mut()
-                .for_each(|extent| extent.of_output = false);
+        for extent in sizes.extents.values_mut() {
+            extent.of_output &= sizes.scaling.is_some();
         }
-        let places: Vec<bool> = (graph
-            .passes
-            .iter()
-            .map(|pass| sizes.places_by_output_size(&pass.shader.interface.flow)))
-        .collect();
+        let flows = graph.passes.iter().map(UpstreamPass::flow);
+        let places = Vec::from_iter(flows.map(|flow| sizes.places_by_output_size(flow)));
         sizes.at_output_size = vec![false; graph.passes.len()];
-        for pass in &graph.order {
-            let uniforms = &graph.passes[*pass].shader.interface.flow.uniforms_read;
+        for pass in 0..graph.passes.len() {
+            let uniforms = &graph.passes[pass].flow().uniforms_read;
             let reads_it = |((field, _), extent): (&(String, usize), &Extent)| {
                 extent.of_output && uniforms.contains(field.as_str())
             };
             // Reading the output's size is weak evidence, so it counts only if no pass computes positions from it.
             let uses_it = match places.contains(&true) {
-                true => places[*pass],
+                true => places[pass],
                 false => sizes.extents.iter().any(reads_it),
             };
             let mut links = graph
                 .links
                 .iter()
-                .filter(|(read, link)| read.0 == *pass && !link.previous_frame);
+                .filter(|(read, link)| read.0 == pass && !link.previous_frame);
             let follows = links.any(|(_, link)| sizes.at_output_size[link.from.0]);
-            sizes.at_output_size[*pass] =
-                sizes.scaling.is_some() && (uses_it || follows || Some(pass) == graph.order.last());
+            sizes.at_output_size[pass] =
+                sizes.scaling.is_some() && (uses_it || follows || pass + 1 == graph.passes.len());
         }
         sizes
     }
 
     /// Whether a pass turns its own pixel into a UV by the output's size, or its UV into a pixel.
     fn places_by_output_size(&self, flow: &Flow) -> bool {
-        let coordinates = flow.reads.iter().flat_map(|read| &read.coordinate);
+        let coordinates = flow.reads().flat_map(|read| &read.coordinate);
         let mut terms = (coordinates
             .map(|number| &number.polynomial)
             .chain(&flow.rounded))
@@ -116,7 +112,7 @@ impl Sizes {
     pub fn is_output_sized(&self, graph: &PassGraph, owner: BindingId) -> bool {
         let mut filling = graph
             .writers(owner)
-            .filter(|write| *write == owner || graph.constant(*write).is_none());
+            .filter(|write| *write == owner || graph.write(*write).constant().is_none());
         filling.any(|write| self.at_output_size[write.0])
     }
 
@@ -131,7 +127,7 @@ impl Sizes {
     fn note_name(&mut self, field: &UniformField) {
         let UniformField { kind, numbers, .. } = *field;
         let words = Words::of(&field.name);
-        let (motion, scale) = (&WORDS.role.motion, &WORDS.uniform.scale);
+        let (motion, scale) = (&WORDS.role.names[&Role::Motion], &WORDS.uniform.scale);
         if words.has(scale) && words.has(motion) && words.without(scale).is_only(motion) {
             self.motion_scales.insert(field.wgsl_name.clone());
         }
@@ -184,7 +180,7 @@ impl Sizes {
         for polynomial in &flow.rounded {
             self.note_use(polynomial, false);
         }
-        let sampled = flow.reads.iter().filter(|read| read.kind != ReadKind::Load);
+        let sampled = flow.reads().filter(|read| read.kind != ReadKind::Load);
         for number in sampled.flat_map(|read| &read.coordinate) {
             self.note_use(&number.polynomial, true);
         }
@@ -214,31 +210,23 @@ impl Sizes {
             let ([(key, exponent)], true) = (&open[..], uniforms.len() + 1 == product.len()) else {
                 continue;
             };
+            let sign = |key| if self.extents[key].inverse { -1 } else { 1 };
             let so_far: i32 = settled
                 .iter()
-                .map(|(key, exponent)| {
-                    if self.extents[key].inverse {
-                        -exponent
-                    } else {
-                        *exponent
-                    }
-                })
+                .map(|(key, exponent)| sign(key) * exponent)
                 .sum();
             let needed = i32::from(from_uv) - i32::from(is_uv) - so_far;
             let named = self.extents.get(key);
             // In `floor(uv * k)`, a `k` that is not named as a size may be a count of tiles.
             let is_pair = key.1 % 2 == axis && (named.is_some() || is_uv);
             if needed.abs() == 1 && exponent.abs() == 1 && (is_pair || named.is_some()) {
-                let of_output = named.is_some_and(|extent| extent.of_output);
-                self.extents.insert(
-                    key.clone(),
-                    Extent {
-                        of_output,
-                        axis,
-                        inverse: needed != *exponent,
-                        by_use: true,
-                    },
-                );
+                let extent = Extent {
+                    of_output: named.is_some_and(|extent| extent.of_output),
+                    axis,
+                    inverse: needed != *exponent,
+                    by_use: true,
+                };
+                self.extents.insert(key.clone(), extent);
             }
         }
     }
@@ -265,15 +253,8 @@ impl Sizes {
             polynomial.offset().abs() == 0.5
                 && polynomial.terms().any(|(product, _)| on_grid(product))
         };
-        let last = graph.order.last().map(|last| &graph.passes[*last]);
-        if let Some(pass) = last.filter(|pass| {
-            pass.shader
-                .interface
-                .flow
-                .rounded
-                .iter()
-                .any(finds_neighbours)
-        }) {
+        let is_resampler = |pass: &&UpstreamPass| pass.flow().rounded.iter().any(finds_neighbours);
+        if let Some(pass) = graph.passes.last().filter(is_resampler) {
             self.scaling = Some(format!(
                 "`{}` finds its place between the input's texels, as a resampler does",
                 pass.name
@@ -310,13 +291,7 @@ impl Sizes {
         axis: usize,
         is_output_sized: &dyn Fn(&str) -> bool,
     ) -> Polynomial {
-        let texels = |of_output| {
-            if of_output {
-                OUTPUT_TEXELS
-            } else {
-                RENDER_TEXELS
-            }
-        };
+        let texels = |of_output| [RENDER_TEXELS, OUTPUT_TEXELS][usize::from(of_output)];
         let side = |texture: &str| texels(is_output_sized(texture));
         let stand_in = |symbol: &Symbol| match (symbol, self.extent(symbol)) {
             (Symbol::Size(texture, _), _) => Some(Polynomial::constant(side(texture))),
@@ -325,18 +300,19 @@ impl Sizes {
             )),
             _ => None,
         };
-        let polynomial = read
-            .coordinate
-            .get(axis)
-            .map_or_else(Polynomial::other, |number| {
-                self.unscaled(&number.polynomial).substitute(stand_in)
-            });
-        polynomial.times(&Polynomial::constant(if read.kind == ReadKind::Load {
-            1.0 / side(&read.texture)
-        } else {
-            1.0
-        }))
+        let coordinate = self
+            .unscaled(&read.coordinate[axis].polynomial)
+            .substitute(stand_in);
+        match read.kind {
+            ReadKind::Load => coordinate.times(&Polynomial::constant(1.0 / side(&read.texture))),
+            _ => coordinate,
+        }
     }
+}
+
+/// The manifest's word for one of the frame's two sizes.
+pub fn whole_size(of_output: bool) -> &'static str {
+    if of_output { "output" } else { "render" }
 }
 
 /// The axis of the position that a product holds, and whether that is a UV and not a pixel.

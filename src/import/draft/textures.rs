@@ -8,21 +8,21 @@ use toml_edit::{Item, Table};
 use super::bindings::BindingShape;
 use super::document::{Annotated, Guess, UNCONFIRMED, list, number};
 use super::graph::BindingId;
+use super::sizes::whole_size;
 use super::wiring::{FrameDraft, is_first_texel};
-use super::words::Words;
 
 /// The level at which core WebGPU's widest texture, 8192, is one texel.
 pub const LAST_LEVEL: u32 = 13;
 
 impl FrameDraft<'_> {
     pub fn write_textures(&self, textures: &mut Table) {
-        for pass in &self.graph.order {
-            for owner in self.graph.owners().filter(|owner| owner.0 == *pass) {
+        for pass in 0..self.graph.passes.len() {
+            for owner in self.graph.owners().filter(|owner| owner.0 == pass) {
                 textures.insert(&self.textures[&owner], Item::Table(self.texture(owner)));
             }
-            if let Some(name) = self.depth_texture(*pass) {
+            if let Some(name) = self.depth_texture(pass) {
                 let table = textures.section(&name);
-                if self.sizes.at_output_size[*pass] {
+                if self.sizes.at_output_size[pass] {
                     table.set("size", "output");
                 }
                 table.guess("format", "depth32float", "the pass's depth attachment");
@@ -60,15 +60,15 @@ impl FrameDraft<'_> {
     pub fn size(&self, owner: BindingId) -> Option<Guess> {
         let binding = self.graph.write(owner);
         let is_output_sized = self.sizes.is_output_sized(self.graph, owner);
-        let whole = if is_output_sized { "output" } else { "render" };
-        let is_one_texel = is_first_texel(self.graph.passes[owner.0].stores_of(binding));
+        let whole = whole_size(is_output_sized);
+        let is_one_texel = is_first_texel(binding.usage.stores.iter());
         Some(if self.graph.levels(owner).is_some() {
             let evidence =
                 format!("{UNCONFIRMED} a chain that a pass builds usually starts at half size");
             Guess::new(format!("{whole} / 2"), evidence)
         } else if binding.shape != BindingShape::PLAIN {
             return None;
-        } else if let Some((_, Some(level))) = Words::of(&binding.name).mip_level() {
+        } else if let Some((_, Some(level))) = binding.words.mip_level() {
             Guess::new(
                 format!("{whole} / {}", 1u32 << level.min(LAST_LEVEL)),
                 "it is named as a level",
@@ -90,22 +90,17 @@ impl FrameDraft<'_> {
     /// What the texture holds when a frame starts.
     fn write_start(&self, table: &mut Table, owner: BindingId) {
         let graph = self.graph;
-        let writers = || graph.writers(owner);
-        let first = writers()
-            .min_by_key(|write| graph.position(write.0))
-            .unwrap_or(owner);
-        let last = writers()
-            .max_by_key(|write| graph.position(write.0))
-            .unwrap_or(owner);
+        let first = graph.writers(owner).next().unwrap_or(owner);
+        let last = graph.writers(owner).last().unwrap_or(owner);
         let name = |write: BindingId| &graph.passes[write.0].name;
-        let cleared_to = graph.constant(last).filter(|_| last.0 != first.0);
+        let cleared_to = graph.write(last).constant().filter(|_| last.0 != first.0);
         if cleared_to.is_some() {
             table.guess(
                 "keep",
                 true,
                 &format!("`{}` clears it for the next frame", name(last)),
             );
-        } else if graph.is_updated(first)
+        } else if graph.write(first).is_updated()
             && graph.levels(owner).is_none()
             && !self.in_place.contains_key(&first)
         {
@@ -123,7 +118,7 @@ impl FrameDraft<'_> {
         } else {
             i32::MAX.into()
         };
-        match (cleared_to, graph.atomic(first)) {
+        match (cleared_to, graph.write(first).usage.atomic) {
             (Some(0.0), _) => {}
             (Some(value), _) if value.fract() == 0.0 => {
                 table.guess("clear-value", value as i64, "as upstream clears it")

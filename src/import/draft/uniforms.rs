@@ -9,7 +9,7 @@ use super::document::{Guess, UNCONFIRMED, ask, free};
 use super::main_files::identifiers;
 use super::matrices;
 use super::shaders::UpstreamShader;
-use super::sizes::{Extent, RENDER_TEXELS, Sizes};
+use super::sizes::{Extent, RENDER_TEXELS, Sizes, whole_size};
 use super::vocabulary::{NamedFact, Needs, WORDS};
 use super::wiring::FrameDraft;
 use super::words::Words;
@@ -24,10 +24,7 @@ const LARGEST_PIXEL_STEP: f64 = 4.0 / RENDER_TEXELS;
 /// In a port that is judged on its picture, which a wrong value would spoil, it becomes a question.
 pub fn guess(frame: &FrameDraft) -> IndexMap<String, Guess> {
     let FrameDraft { graph, sizes, .. } = frame;
-    let shaders = graph
-        .order
-        .iter()
-        .flat_map(|pass| graph.passes[*pass].shaders());
+    let shaders = graph.passes.iter().flat_map(|pass| pass.shaders());
     let fields = shaders.flat_map(|shader| {
         (shader.interface.uniform_fields().into_iter()).map(move |field| (shader, field))
     });
@@ -113,11 +110,8 @@ fn size(sizes: &Sizes, field: &UniformField) -> Option<Guess> {
         .collect();
     let by_use = extents.iter().flatten().map(|extent| extent.by_use).max()?;
     let whole = |extent: &Extent| {
-        format!(
-            "{}{}_size",
-            if extent.inverse { "1.0 / " } else { "" },
-            if extent.of_output { "output" } else { "render" }
-        )
+        let inverse = if extent.inverse { "1.0 / " } else { "" };
+        format!("{inverse}{}_size", whole_size(extent.of_output))
     };
     let one = |extent: &Option<&Extent>| {
         extent.map_or("1.0".to_owned(), |extent| {
@@ -166,8 +160,7 @@ impl Jitter {
                 Product::from([(Symbol::Uniform(field.wgsl_name.as_str().into(), axis), 1)]);
             let mut current = graph.reads().filter(|at| !graph.is_history(*at));
             current.find_map(|at| {
-                let flow = &graph.passes[at.0].shader.interface.flow;
-                let mut reads = flow.reads_of(graph.read(at).key());
+                let mut reads = graph.read(at).usage.reads.iter();
                 let factor =
                     reads.find_map(|read| sizes.uv(graph, at.0, read, axis).factor(&alone))?;
                 Some((factor, &graph.read(at).name))

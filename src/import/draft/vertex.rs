@@ -33,7 +33,7 @@ fn is_plain(vertex: &ShaderAnalysis) -> bool {
         hands_on_its_inputs
     };
     vertex.flow.uniforms_read.is_empty()
-        && vertex.flow.reads.is_empty()
+        && vertex.flow.reads().next().is_none()
         && vertex.flow.buffers_read.is_empty()
         && (0..2).all(|axis| draws_plainly(vertex, uv, axis))
 }
@@ -142,20 +142,13 @@ fn is_vulkan(pass: &UpstreamPass) -> (bool, String) {
 
 /// `y-flip` and `gl-clip-depth`, for the passes that need them. `draw` takes a pass's index.
 pub fn clip_rewrites(passes: &[UpstreamPass], draw: impl Fn(usize) -> Draw) -> Vec<Drafted> {
-    let is_flipped = |(index, pass): &(usize, &UpstreamPass)| {
-        needed(pass).is_some_and(|vertex| needs_flip(vertex, draw(*index)))
+    let is_flipped = |index: &usize| {
+        needed(&passes[*index]).is_some_and(|vertex| needs_flip(vertex, draw(*index)))
     };
-    let flipped: Vec<&UpstreamPass> = passes
-        .iter()
-        .enumerate()
-        .filter(is_flipped)
-        .map(|(_, pass)| pass)
-        .collect();
-    let of_gl = flipped
-        .iter()
-        .copied()
-        .filter(|pass| !is_vulkan(pass).0)
-        .collect();
+    let flipped = (0..passes.len()).filter(is_flipped);
+    let flipped = Vec::from_iter(flipped.map(|index| &passes[index]));
+    let mut of_gl = flipped.clone();
+    of_gl.retain(|pass| !is_vulkan(pass).0);
     ([("y-flip", flipped), ("gl-clip-depth", of_gl)].into_iter())
         .filter(|(_, passes)| !passes.is_empty())
         .map(|(name, passes)| {

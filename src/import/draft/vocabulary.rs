@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
+use shaderport_manifest::Role;
 
 pub static WORDS: LazyLock<Vocabulary> = LazyLock::new(|| {
     toml::from_str(include_str!("vocabulary.toml")).expect("the vocabulary is valid")
@@ -32,7 +33,7 @@ tables! {
     StageWords { vertex, fragment }
     PassWords { early, late }
     TextureWords { mip, history, step, table, original, exposure }
-    RoleWords { color, opaque_color, depth, motion, reactive, suffix, weak }
+    RoleWords { suffix, weak; names: IndexMap<Role, List> }
     SizeWords { both_sides, width, height, picture, output, inverse, filler; inverse_phrase: Vec<List> }
     UniformWords { jitter, scale, field_of_view, horizontal; facts: Vec<NamedFact> }
     MatrixWords { filler, inverse, normal; factors: Vec<MatrixFactor> }

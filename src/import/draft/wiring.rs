@@ -46,7 +46,7 @@ impl<'a> FrameDraft<'a> {
         let in_place = graph.owners().filter(|at| is_in_place(graph, *at));
         let motion = Motion::trace(graph, sizes);
         let has_jitter = |pass: &UpstreamPass| {
-            (pass.shader.interface.flow.uniforms_read.iter())
+            (pass.flow().uniforms_read.iter())
                 .any(|field| Words::of(field).has(&WORDS.uniform.jitter))
         };
         let is_temporal = graph.reads().any(|at| graph.is_history(at))
@@ -78,10 +78,6 @@ impl<'a> FrameDraft<'a> {
         vertex::needed(pass).map_or(Draw::Fullscreen, |vertex| mesh::draw(vertex, is_filter))
     }
 
-    pub fn is_read_by(&self, at: BindingId, kind: ReadKind) -> bool {
-        (self.graph.passes[at.0].reads_of(self.graph.read(at))).any(|read| read.kind == kind)
-    }
-
     /// Whether the host wants loads clamped, and a load at `at` can fall outside its texture.
     pub fn is_clamped(&self, at: BindingId) -> bool {
         self.host.clamped_loads && may_load_outside(self.graph, self.sizes, at)
@@ -97,11 +93,7 @@ pub fn is_first_texel<'a>(accesses: impl Iterator<Item = &'a TextureRead>) -> bo
 /// Reads of one name share an input, if one texture can serve them all.
 fn inputs(graph: &PassGraph) -> IndexMap<String, Vec<BindingId>> {
     let mut inputs = IndexMap::<String, Vec<BindingId>>::new();
-    let in_order = graph
-        .order
-        .iter()
-        .flat_map(|pass| graph.reads().filter(move |at| at.0 == *pass));
-    for at in in_order.filter(|at| !graph.links.contains_key(at)) {
+    for at in graph.reads().filter(|at| !graph.links.contains_key(at)) {
         let binding = graph.read(at);
         let first = inputs.get(&binding.name).map(|reads| graph.read(reads[0]));
         let name = match first
@@ -138,19 +130,13 @@ fn texture_name(
         || (graph.passes.iter().flat_map(buffers::of_pass))
             .any(|(_, buffer, _)| buffer.glsl_name == pass.name);
     // An expression names a texture only by an identifier.
-    let pass_name = pass.name.replace(
-        '-',
-        if pass.shader.stage == Stage::Compute {
-            "_"
-        } else {
-            "-"
-        },
-    );
+    let is_compute = pass.shader.stage == Stage::Compute;
+    let pass_name = pass.name.replace('-', if is_compute { "_" } else { "-" });
     if !is_shared && !name.starts_with("gl_") {
         name.clone()
     } else if pass.writes.len() == 1 && !is_taken {
         pass_name
-    } else if pass.shader.stage == Stage::Compute {
+    } else if is_compute {
         format!("{pass_name}_{name}")
     } else {
         format!("{pass_name}-{}", name.trim_start_matches("gl_"))
@@ -159,29 +145,18 @@ fn texture_name(
 
 /// Whether an image's new texels depend on its old ones alone. It must then start as an input: cleared, it would hold one value all over.
 fn is_in_place(graph: &PassGraph, write: BindingId) -> bool {
-    let pass = &graph.passes[write.0];
-    let mut symbols = pass
-        .written(write.1)
-        .iter()
-        .flat_map(|number| number.polynomial.symbols());
-    graph.is_updated(write)
-        && graph.write(write).shape == BindingShape::PLAIN
+    let (pass, image) = (&graph.passes[write.0], graph.write(write));
+    let mut symbols = (image.usage.written.iter()).flat_map(|number| number.polynomial.symbols());
+    image.is_updated()
+        && image.shape == BindingShape::PLAIN
         && graph.levels(write).is_none()
         && pass.reads.is_empty()
-        && pass.shader.interface.flow.buffers_read.is_empty()
-        && !symbols.any(|symbol| {
-            matches!(
-                symbol,
-                Symbol::Pixel(_) | Symbol::Varying(..) | Symbol::Group(_)
-            )
-        })
+        && pass.flow().buffers_read.is_empty()
+        && !symbols.any(Symbol::is_position)
 }
 
 fn may_load_outside(graph: &PassGraph, sizes: &Sizes, at: BindingId) -> bool {
-    let flow = &graph.passes[at.0].shader.interface.flow;
-    let mut loads = flow
-        .reads_of(graph.read(at).key())
-        .filter(|read| read.kind == ReadKind::Load);
+    let mut loads = (graph.read(at).usage.reads.iter()).filter(|read| read.kind == ReadKind::Load);
     loads.any(|load| {
         (0..load.coordinate.len()).any(|axis| {
             let number = &load.coordinate[axis];

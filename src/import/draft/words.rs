@@ -1,5 +1,8 @@
 //! Names as lists of words: `uPrevColor0` is `u`, `prev`, `color`, `0`.
 
+use heck::ToSnakeCase;
+use itertools::Itertools;
+
 use super::vocabulary::WORDS;
 
 #[derive(Clone, PartialEq, Eq)]
@@ -7,27 +10,12 @@ pub struct Words(Vec<String>);
 
 impl Words {
     pub fn of(name: &str) -> Self {
-        let letters: Vec<char> = name.chars().collect();
-        let mut spaced = String::new();
-        for (index, letter) in letters.iter().enumerate() {
-            let before = letters[index.saturating_sub(1)];
-            let ends_acronym = letters
-                .get(index + 1)
-                .is_some_and(|next| next.is_lowercase());
-            if letter.is_uppercase() && (before.is_lowercase() || ends_acronym)
-                || letter.is_numeric() != before.is_numeric()
-            {
-                spaced.push(' ');
-            }
-            spaced.extend(letter.to_lowercase());
+        let mut words = Vec::new();
+        for word in name.to_snake_case().split('_') {
+            let runs = word.chars().chunk_by(|letter| letter.is_numeric());
+            words.extend(runs.into_iter().map(|(_, run)| String::from_iter(run)));
         }
-        Self(
-            spaced
-                .split(|c: char| !c.is_alphanumeric())
-                .filter(|word| !word.is_empty())
-                .map(str::to_owned)
-                .collect(),
-        )
+        Self(words)
     }
 
     pub fn has(&self, any_of: &[String]) -> bool {
@@ -125,10 +113,8 @@ impl Words {
 
 /// A name for a port or a pass, made of what is safe in any file name.
 pub fn plain_name(text: &str) -> String {
-    let parts = text
-        .split(|c: char| !(c.is_alphanumeric() || c == '_'))
-        .filter(|part| !part.is_empty());
-    parts.collect::<Vec<_>>().join("-")
+    let parts = text.split(|c: char| !(c.is_alphanumeric() || c == '_'));
+    parts.filter(|part| !part.is_empty()).join("-")
 }
 
 #[cfg(test)]

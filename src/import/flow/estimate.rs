@@ -80,12 +80,7 @@ impl Estimate {
             let has = |wanted: fn(&Symbol) -> bool| estimate.polynomial.symbols().any(wanted);
             (
                 has(|symbol| matches!(symbol, Symbol::Texel(..))),
-                has(|symbol| {
-                    matches!(
-                        symbol,
-                        Symbol::Varying(..) | Symbol::Pixel(_) | Symbol::Group(_)
-                    )
-                }),
+                has(Symbol::is_position),
                 has(|symbol| *symbol != Symbol::Other),
                 has(|_| true),
                 estimate.polynomial.offset() != 0.0,
@@ -125,11 +120,8 @@ impl Estimates {
             known: HashMap::new(),
             other: Estimate::of(Polynomial::other()),
         };
-        for _ in 0..if run.outcome.loops.is_empty() {
-            1
-        } else {
-            LOOP_PASSES
-        } {
+        let has_loops = !run.outcome.loops.is_empty();
+        for _ in 0..if has_loops { LOOP_PASSES } else { 1 } {
             for &term in live {
                 let estimate = this.estimate(run, term);
                 this.known.insert(term, estimate);

@@ -12,6 +12,7 @@ mod run;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use indexmap::IndexMap;
 use shaderport_ir::code::op::Op;
 use shaderport_ir::code::{BuiltIn, Modelled, Slot};
 
@@ -24,41 +25,43 @@ pub const DEPTH: Slot = Slot::BuiltIn(BuiltIn::Depth);
 /// What one invocation does. Names are those of the WGSL.
 #[derive(Default)]
 pub struct Flow {
-    /// Each distinct read of a texture.
-    pub reads: Vec<TextureRead>,
-    /// Each distinct place where an image is written.
-    pub stores: Vec<TextureRead>,
-    /// The atomic that each image is changed by. `None` exchanges.
-    pub atomics: BTreeMap<Rc<str>, Option<Op>>,
-    /// Images that a zero is stored to.
-    pub zeroed: BTreeSet<Rc<str>>,
-    /// Per texture, the fetches on the costliest path. A gather is one fetch.
-    pub fetches: BTreeMap<Rc<str>, usize>,
-    /// Textures read in a loop whose length is not constant, which is counted once.
-    pub fetched_in_open_loop: BTreeSet<Rc<str>>,
+    /// In the order of their first use.
+    pub textures: IndexMap<Rc<str>, TextureUse>,
     /// What is written to each stage output, channel by channel.
     pub outputs: BTreeMap<Slot, Vec<Estimate>>,
-    /// The same for each image.
-    pub stored: BTreeMap<Rc<str>, Vec<Estimate>>,
     pub uniforms_read: BTreeSet<Rc<str>>,
     pub buffers_read: BTreeSet<Rc<str>>,
     /// Numbers that are rounded to whole ones.
     pub rounded: Vec<Polynomial>,
     /// Uniforms given to `tan`, `sin` or `cos`.
     pub angles: BTreeSet<Rc<str>>,
-    /// Per texture, how often the smaller and the larger of two of its texels is picked.
-    pub extremes: BTreeMap<Rc<str>, Extremes>,
-    /// Each texture channel that is tested for being above zero.
-    pub tested_above_zero: Vec<(Rc<str>, usize)>,
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct Extremes {
-    pub smaller: usize,
-    pub larger: usize,
+/// What one invocation does with a texture or an image.
+#[derive(Clone, Default)]
+pub struct TextureUse {
+    /// Each distinct read.
+    pub reads: Vec<TextureRead>,
+    /// Each distinct place where it is written.
+    pub stores: Vec<TextureRead>,
+    /// What is written, channel by channel.
+    pub written: Vec<Estimate>,
+    /// The operation of the atomic that changes it, if one does. An exchange has none.
+    pub atomic: Option<Option<Op>>,
+    /// A zero is stored to it.
+    pub is_zeroed: bool,
+    /// The fetches on the costliest path. A gather is one fetch.
+    pub fetches: usize,
+    /// It is read in a loop whose length is not constant, which is counted once.
+    pub is_fetched_in_open_loop: bool,
+    /// How often the smaller and the larger of two of its texels is picked.
+    pub smaller_picks: usize,
+    pub larger_picks: usize,
+    /// The channel of each test for being above zero.
+    pub tested_above_zero: Vec<usize>,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct TextureRead {
     pub texture: Rc<str>,
     pub kind: ReadKind,
@@ -93,10 +96,8 @@ impl Flow {
         run::Run::of(module, Some(index)).map(queries::flow)
     }
 
-    pub fn reads_of<'a>(&'a self, texture: &'a str) -> impl Iterator<Item = &'a TextureRead> {
-        self.reads
-            .iter()
-            .filter(move |read| *read.texture == *texture)
+    pub fn reads(&self) -> impl Iterator<Item = &TextureRead> {
+        self.textures.values().flat_map(|texture| &texture.reads)
     }
 }
 
@@ -153,8 +154,8 @@ mod tests {
         ];
         for (body, expected) in cases {
             let flow = flow(body);
-            assert_eq!(flow.fetches["t"], expected, "{body}");
-            assert!(flow.fetched_in_open_loop.is_empty(), "{body}");
+            assert_eq!(flow.textures["t"].fetches, expected, "{body}");
+            assert!(!flow.textures["t"].is_fetched_in_open_loop, "{body}");
             assert!(!flow.uniforms_read.contains("unused"), "{body}");
         }
     }
@@ -163,8 +164,8 @@ mod tests {
     fn a_loop_of_unknown_length_counts_once_and_hides_no_branch() {
         let flow =
             flow("for (var i = 0; i < p.taps; i++) { if i == 5 { sum += tap(i) * p.step.x; } }");
-        assert_eq!(flow.fetches["t"], 1);
-        assert!(flow.fetched_in_open_loop.contains("t"));
+        assert_eq!(flow.textures["t"].fetches, 1);
+        assert!(flow.textures["t"].is_fetched_in_open_loop);
         assert_eq!(
             flow.uniforms_read,
             BTreeSet::from(["step".into(), "taps".into()])
@@ -185,8 +186,8 @@ mod tests {
             let search = format!(
                 "sum = tap(0); for (var i = 1; i < 4; i++) {{ let x = tap(i).x; if {test} {{ sum.x = x; }} }}"
             );
-            let Extremes { smaller, larger } = flow(&search).extremes["t"];
-            (smaller, larger)
+            let texture = &flow(&search).textures["t"];
+            (texture.smaller_picks, texture.larger_picks)
         };
         assert_eq!([counts("x < sum.x"), counts("sum.x > x")], [(3, 0); 2]);
         assert_eq!([counts("x >= sum.x"), counts("sum.x < x")], [(0, 3); 2]);

@@ -25,6 +25,21 @@ pub enum Symbol {
     Other,
 }
 
+impl Symbol {
+    /// The name of the uniform field that it is a number of.
+    pub fn field(&self) -> Option<&Rc<str>> {
+        match self {
+            Self::Uniform(field, _) => Some(field),
+            _ => None,
+        }
+    }
+
+    /// Whether it tells where in the picture an invocation is.
+    pub fn is_position(&self) -> bool {
+        matches!(self, Self::Varying(..) | Self::Pixel(_) | Self::Group(_))
+    }
+}
+
 /// Symbols with their exponents.
 pub type Product = BTreeMap<Symbol, i8>;
 
@@ -111,23 +126,19 @@ impl Polynomial {
 
     /// Replaces each symbol for which `meaning` has a polynomial.
     pub fn substitute(&self, meaning: impl Fn(&Symbol) -> Option<Self>) -> Self {
-        self.terms()
-            .fold(Self::default(), |sum, (product, factor)| {
-                let term =
-                    product
-                        .iter()
-                        .fold(Self::constant(factor), |term, (symbol, exponent)| {
-                            let base =
-                                meaning(symbol).unwrap_or_else(|| Self::symbol(symbol.clone()));
-                            let base = if *exponent < 0 {
-                                base.reciprocal()
-                            } else {
-                                base
-                            };
-                            (0..exponent.abs()).fold(term, |term, _| term.times(&base))
-                        });
-                sum.plus(&term, 1.0)
-            })
+        let mut sum = Self::default();
+        for (product, factor) in self.terms() {
+            let mut term = Self::constant(factor);
+            for (symbol, exponent) in product {
+                let mut base = meaning(symbol).unwrap_or_else(|| Self::symbol(symbol.clone()));
+                if *exponent < 0 {
+                    base = base.reciprocal();
+                }
+                term = (0..exponent.abs()).fold(term, |term, _| term.times(&base));
+            }
+            sum = sum.plus(&term, 1.0);
+        }
+        sum
     }
 
     fn with_term(mut self, product: Product, factor: f64) -> Self {

@@ -9,7 +9,7 @@ use shaderport_ir::symbolic::{Form, Lod, MemoryId, Term, Terms};
 
 use super::estimate::Estimates;
 use super::run::Run;
-use super::{Estimate, Flow, Polynomial, ReadKind, Symbol, TextureRead};
+use super::{Estimate, Flow, Polynomial, ReadKind, Symbol, TextureRead, TextureUse};
 
 /// An unrolled filter has thousands of reads, and the first ones tell all that a draft needs.
 const MOST_NOTED: usize = 512;
@@ -24,13 +24,12 @@ pub(super) fn flow(mut run: Run) -> Flow {
     };
     query.outputs();
     query.buffers();
+    let paths = query.textures();
     query.operations(&live);
     query.extremes(&live);
-    let paths = query.textures();
     let mut flow = query.flow;
     for (texture, paths) in paths {
-        flow.fetches
-            .insert(texture, most_on_one_path(&mut run.terms, &paths));
+        flow.textures[&texture].fetches = most_on_one_path(&mut run.terms, &paths);
     }
     flow
 }
@@ -48,14 +47,12 @@ fn note<T: PartialEq>(list: &mut Vec<T>, item: T) {
 }
 
 impl Query<'_> {
+    fn texture(&mut self, name: Rc<str>) -> &mut TextureUse {
+        self.flow.textures.entry(name).or_default()
+    }
+
     fn outputs(&mut self) {
-        for (wire, &term) in self
-            .run
-            .shader
-            .outputs
-            .iter()
-            .zip(&self.run.outcome.outputs)
-        {
+        for (wire, &term) in std::iter::zip(&self.run.shader.outputs, &self.run.outcome.outputs) {
             let channels = self.flow.outputs.entry(wire.slot).or_default();
             channels.push(self.estimates[term].clone());
         }
@@ -103,26 +100,23 @@ impl Query<'_> {
                     ..self.access(sample.memory, &args[..2])
                 },
                 Form::StoreTexel(memory) => {
-                    if args[5] == Term::FALSE {
-                        self.flow.zeroed.insert(self.run.name(memory));
-                    }
+                    self.texture(self.run.name(memory)).is_zeroed |= args[5] == Term::FALSE;
                     self.store(memory, &args[2..4], &args[5..]);
                     continue;
                 }
                 Form::Atomic(memory, op, _) => {
-                    self.flow.atomics.insert(self.run.name(memory), op);
+                    self.texture(self.run.name(memory)).atomic = Some(op);
                     self.store(memory, &args[2..4], &args[5..6]);
                     continue;
                 }
                 _ => continue,
             };
-            if access.within != Term::START {
-                self.flow.fetched_in_open_loop.insert(read.texture.clone());
-            }
             let paths = paths.entry(read.texture.clone()).or_default();
             paths.push(access.path);
-            if paths.len() <= MOST_NOTED && !self.flow.reads.contains(&read) {
-                self.flow.reads.push(read);
+            let texture = self.texture(read.texture.clone());
+            texture.is_fetched_in_open_loop |= access.within != Term::START;
+            if paths.len() <= MOST_NOTED {
+                note(&mut texture.reads, read);
             }
         }
         paths
@@ -143,9 +137,10 @@ impl Query<'_> {
 
     fn store(&mut self, image: MemoryId, coordinate: &[Term], channels: &[Term]) {
         let store = self.access(image, coordinate);
-        note(&mut self.flow.stores, store);
+        let texture = self.flow.textures.entry(self.run.name(image)).or_default();
+        note(&mut texture.stores, store);
         let kind = (self.run.binding(image)).and_then(|binding| Some(binding.ty.texture()?.kind));
-        let stored = self.flow.stored.entry(self.run.name(image)).or_default();
+
         for (channel, &term) in channels.iter().enumerate() {
             let value = match kind.zip(self.run.terms.as_number(term)) {
                 // A term's integer constants are signed.
@@ -154,9 +149,9 @@ impl Query<'_> {
                 }
                 None => self.estimates[term].clone(),
             };
-            match stored.get_mut(channel) {
+            match texture.written.get_mut(channel) {
                 Some(earlier) => *earlier = value.either(earlier),
-                None => stored.push(value),
+                None => texture.written.push(value),
             }
         }
     }
@@ -175,17 +170,13 @@ impl Query<'_> {
                     note(&mut self.flow.rounded, first.clone())
                 }
                 Op::Tan | Op::Sin | Op::Cos => {
-                    self.flow
-                        .angles
-                        .extend(first.symbols().filter_map(|symbol| match symbol {
-                            Symbol::Uniform(field, _) => Some(field.clone()),
-                            _ => None,
-                        }));
+                    let fields = first.symbols().filter_map(Symbol::field);
+                    self.flow.angles.extend(fields.cloned());
                 }
                 Op::Less if args[0] == Term::FALSE => {
-                    let texel = self.estimates[args[1]].raw_texel();
-                    (self.flow.tested_above_zero)
-                        .extend(texel.map(|(texture, channel)| (texture.clone(), channel)));
+                    if let Some((name, channel)) = self.estimates[args[1]].raw_texel() {
+                        self.texture(name.clone()).tested_above_zero.push(channel);
+                    }
                 }
                 _ => {}
             }
@@ -216,9 +207,9 @@ impl Query<'_> {
         for (term, is_smaller) in picks_smaller {
             let texture = |at: usize| Some(self.estimates[terms.args(term)[at]].raw_texel()?.0);
             if let Some(texture) = texture(0).filter(|_| texture(0) == texture(1)) {
-                let extremes = self.flow.extremes.entry(texture.clone()).or_default();
-                extremes.smaller += usize::from(is_smaller);
-                extremes.larger += usize::from(!is_smaller);
+                let texture = self.texture(texture.clone());
+                texture.smaller_picks += usize::from(is_smaller);
+                texture.larger_picks += usize::from(!is_smaller);
             }
         }
     }

@@ -14,7 +14,7 @@ mod tree;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use shaderport_manifest::lock::{Origin, fingerprint};
+use shaderport_manifest::lock::{Origin, fingerprint, plain_text};
 
 use crate::error::{Error, Result, Warning};
 use crate::import::shadertoy::{ShadertoyEffect, is_export};
@@ -107,6 +107,14 @@ impl Snapshot {
                 .unwrap_or_default()
                 .to_owned(),
         })
+    }
+
+    /// Each file's path and its decoded text.
+    pub fn texts(&self) -> BTreeMap<&str, String> {
+        let files = self.files.iter();
+        files
+            .map(|(file, bytes)| (file.as_str(), plain_text(bytes)))
+            .collect()
     }
 
     /// Where the user would look for its files.

@@ -3,9 +3,13 @@
 use std::fs;
 use std::path::{MAIN_SEPARATOR, Path};
 
+use shaderport_manifest::Manifest;
+
 use super::UpstreamFiles;
 use super::paths::follow;
 use crate::error::{Error, Result, Warning};
+use crate::generate::Generated;
+use crate::project::port::Port;
 use crate::project::temporaries::ScratchFolder;
 
 pub struct Staged {
@@ -47,8 +51,24 @@ impl Staged {
         text.replace(&self.path().display().to_string(), shown)
     }
 
-    pub fn relabel_warning(&self, warning: &Warning) -> Warning {
-        warning.reworded(|text| self.relabel(text))
+    /// The port `name` of the folder `dir`, with these files for its upstream.
+    pub fn port(&self, name: &str, dir: &Path, manifest: Manifest) -> Port {
+        Port {
+            pinned: None,
+            name: name.to_owned(),
+            dir: dir.to_owned(),
+            upstream_dir: self.path().to_owned(),
+            manifest,
+        }
+    }
+
+    /// Generates a [`Self::port`], with messages that name the folder as the user knows it.
+    pub fn generate(&self, port: &Port, warnings: &mut Vec<Warning>) -> Result<Generated> {
+        let generated = Generated::of(port).map_err(|error| self.relabel_error(&error))?;
+        for warning in generated.warnings() {
+            warnings.push(warning.reworded(|text| self.relabel(text)));
+        }
+        Ok(generated)
     }
 
     pub fn relabel_error(&self, error: &Error) -> Error {

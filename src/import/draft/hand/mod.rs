@@ -226,8 +226,7 @@ fn write_motion(wgsl: &mut Table, port: &Port, pass: &Pass, pairing: &ItemPairin
         let glsl = |key: &str| pairing.glsl_name(side, key).unwrap_or_default();
         let mut reads = side
             .flow
-            .reads
-            .iter()
+            .reads()
             .filter(|read| is_history(glsl(&read.texture)));
         let (key, encoding) = reads.find_map(|read| {
             MotionEncoding::at(&side.sizes, read, &|key| is_output_sized(glsl(key)))

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::side::{InterfaceItem, ItemClass, PassInterface};
-use crate::import::draft::role;
+use crate::import::draft::roles;
 use crate::import::draft::uniforms;
 use crate::import::draft::vocabulary::WORDS;
 use crate::import::draft::words::Words;
@@ -114,7 +114,7 @@ impl<'a> ItemPairing<'a> {
             symbols
                 .any(|symbol| matches!(symbol, Symbol::Uniform(field, _) if **field == *item.key))
         };
-        let reads = side.flow.reads.iter().filter(has_it);
+        let reads = side.flow.reads().filter(has_it);
         reads
             .filter_map(|read| self.glsl_name(side, &read.texture))
             .collect()
@@ -124,6 +124,7 @@ impl<'a> ItemPairing<'a> {
 /// Four traits of a texture: it is in another's coordinates; another is in its own; it is read more than once; it reaches an output.
 fn texture_use(side: &PassInterface, item: &InterfaceItem) -> [bool; 4] {
     let (flow, key) = (&side.flow, item.key.as_str());
+    let own = flow.textures.get(key);
     let sources = |read: &TextureRead| {
         read.coordinate
             .iter()
@@ -131,13 +132,21 @@ fn texture_use(side: &PassInterface, item: &InterfaceItem) -> [bool; 4] {
             .collect::<BTreeSet<_>>()
     };
     [
-        (flow.reads.iter()).any(|read| *read.texture != *key && sources(read).contains(key)),
-        flow.reads_of(key)
-            .any(|read| sources(read).iter().any(|source| **source != *key)),
-        flow.fetches.get(key).is_some_and(|fetches| *fetches > 1),
-        (flow.outputs.values().chain(flow.stored.values()))
-            .flatten()
-            .any(|number| number.sources.contains(key)),
+        flow.reads()
+            .any(|read| *read.texture != *key && sources(read).contains(key)),
+        own.is_some_and(|own| {
+            own.reads
+                .iter()
+                .flat_map(sources)
+                .any(|source| *source != *key)
+        }),
+        own.is_some_and(|own| own.fetches > 1),
+        (flow
+            .outputs
+            .values()
+            .chain(flow.textures.values().map(|texture| &texture.written)))
+        .flatten()
+        .any(|number| number.sources.contains(key)),
     ]
 }
 
@@ -157,9 +166,9 @@ pub fn share_by_name(upstream: &PassInterface, hand: &PassInterface) -> f64 {
 pub fn likeness(a: &str, b: &str) -> f64 {
     let is_in = |list: &[String], word: &str| list.iter().any(|known| known == word);
     let words = |name: &str| -> BTreeSet<String> {
-        let usual = |word: &str| match role::by_name(word) {
+        let usual = |word: &str| match roles::by_name(word) {
             _ if is_in(&WORDS.any.earlier, word) => "previous".to_owned(),
-            Some(role) if !is_in(&WORDS.role.weak, word) => role::spelling(role).to_owned(),
+            Some(role) if !is_in(&WORDS.role.weak, word) => crate::text::word(role),
             _ => word.trim_end_matches('s').to_owned(),
         };
         Words::of(name)
