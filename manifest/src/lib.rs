@@ -25,6 +25,7 @@ mod error;
 mod expr;
 pub mod file;
 mod graph;
+pub mod lex;
 pub mod lock;
 mod parse;
 mod pass;

@@ -6,7 +6,7 @@ use shaderport_manifest::{
 };
 
 use crate::files::data::DataFiles;
-use crate::files::scan::{asked_for_levels, code, declared_length};
+use crate::files::scan::{asked_for_levels, declared_length};
 use crate::interface::{Interface, Number, TextureSlot};
 use crate::resources::{Resources, SideKind};
 use crate::wiring::{BoundAs, Wirer};
@@ -36,7 +36,8 @@ pub fn complete(
             pass,
             resources,
         };
-        let code = code(pass.files().filter_map(|file| upstream.get(file.as_str())));
+        let texts = pass.files().filter_map(|file| upstream.get(file.as_str()));
+        let code = Vec::from_iter(texts.flat_map(|text| crate::lex::code(text)));
         let asked = asked_for_levels(&code);
         // A name that is no binding is a function's parameter, which any texture may be passed as.
         let is_parameter =

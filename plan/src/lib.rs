@@ -31,8 +31,9 @@ use shaderport_manifest::Manifest;
 
 pub use defaults::{complete, complete_levels};
 pub use expression::Expression;
-pub use files::{data, lex, paste};
+pub use files::{data, paste};
 use resources::{Resources, SideKind};
+pub use shaderport_manifest::lex;
 use steps::Steps;
 
 /// One side's frame.

@@ -5,6 +5,8 @@ mod numbers;
 
 use serde::Serialize;
 
+use crate::lex;
+
 /// Bounds recursion too: nothing nests deeper than it has tokens.
 const MAX_TOKENS: usize = 1024;
 const MAX_DEPTH: usize = 64;
@@ -37,7 +39,7 @@ impl Node {
     /// `Err` says what is wrong with `text`.
     pub fn parse(text: &str) -> Result<Self, String> {
         let mut parser = Parser {
-            tokens: tokens(text),
+            tokens: lex::code(text).collect(),
             at: 0,
             depth: 0,
         };
@@ -61,38 +63,6 @@ impl Node {
             _ => None,
         }
     }
-}
-
-/// Without spaces and comments.
-fn tokens(text: &str) -> Vec<&str> {
-    let mut tokens = Vec::new();
-    let mut rest = text.trim_start();
-    while let Some(first) = rest.chars().next() {
-        let bytes = rest.as_bytes();
-        let until = |ends: &dyn Fn(usize) -> bool| {
-            (1..bytes.len()).find(|&at| ends(at)).unwrap_or(bytes.len())
-        };
-        let in_word = |at: usize| bytes[at].is_ascii_alphanumeric() || bytes[at] == b'_';
-        let length = match bytes {
-            [b'/', b'/', ..] => until(&|at| bytes[at] == b'\n'),
-            [b'/', b'*', ..] => rest[2..].find("*/").map_or(rest.len(), |at| at + 4),
-            [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => until(&|at| {
-                let signs_exponent = b"+-".contains(&bytes[at])
-                    && b"eE".contains(&bytes[at - 1])
-                    && !rest.starts_with("0x");
-                !(in_word(at) || bytes[at] == b'.' || signs_exponent)
-            }),
-            [b'&', b'&', ..] | [b'|', b'|', ..] | [b'<' | b'>' | b'=' | b'!', b'=', ..] => 2,
-            _ if in_word(0) => until(&|at| !in_word(at)),
-            _ => first.len_utf8(),
-        };
-        let (token, after) = rest.split_at(length);
-        tokens.extend(
-            Some(token).filter(|token| !token.starts_with("//") && !token.starts_with("/*")),
-        );
-        rest = after.trim_start();
-    }
-    tokens
 }
 
 struct Parser<'a> {

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use shaderport_manifest::lock::{fingerprint, plain_text};
 use shaderport_manifest::{Manifest, Pass};
 
-use super::lex::without_comments;
+use crate::lex::without_comments;
 
 const MAX_SOURCE_BYTES: usize = 32 << 20;
 const MAX_INCLUDE_DEPTH: usize = 64;

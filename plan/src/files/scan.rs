@@ -1,12 +1,6 @@
 //! What upstream's text says of its textures, where a port could have lost it.
 
-use super::lex::{Token, is_word, tokens};
-
-/// The tokens of `texts`, without spaces and comments.
-pub fn code<'a>(texts: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
-    let code = texts.flat_map(|text| tokens(text)).filter(Token::is_code);
-    code.map(|token| token.text).collect()
-}
+use crate::lex::is_word;
 
 /// The greatest number in brackets after `array`: its length, where the GLSL spells that out.
 pub fn declared_length(code: &[&str], array: &str) -> u32 {

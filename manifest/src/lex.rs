@@ -30,6 +30,12 @@ pub fn tokens(mut text: &str) -> Vec<Token<'_>> {
     tokens
 }
 
+/// The tokens of `text` that are neither spaces nor comments.
+pub fn code(text: &str) -> impl Iterator<Item = &str> {
+    let code = tokens(text).into_iter().filter(Token::is_code);
+    code.map(|token| token.text)
+}
+
 fn first_length(text: &str) -> usize {
     let bytes = text.as_bytes();
     let until =
