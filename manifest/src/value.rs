@@ -29,6 +29,12 @@ impl Text {
         self.span.clone()
     }
 
+    /// The number or the boolean that it spells. NaN for anything else.
+    pub fn number(&self) -> f64 {
+        let boolean = || self.text.parse::<bool>().map_or(f64::NAN, f64::from);
+        self.text.parse().unwrap_or_else(|_| boolean())
+    }
+
     pub(crate) fn at(text: impl Into<String>, span: Range<usize>) -> Self {
         Self {
             text: text.into(),

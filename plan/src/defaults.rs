@@ -31,11 +31,7 @@ pub fn complete(
     );
     for (index, (pass, interface)) in manifest.passes.iter().zip(interfaces).enumerate() {
         let Some(interface) = interface else { continue };
-        let wirer = Wirer {
-            manifest,
-            pass,
-            resources,
-        };
+        let wirer = Wirer::new(manifest, pass, resources);
         let texts = pass.files().filter_map(|file| upstream.get(file.as_str()));
         let code = Vec::from_iter(texts.flat_map(|text| crate::lex::code(text)));
         let asked = asked_for_levels(&code);

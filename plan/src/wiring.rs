@@ -97,11 +97,7 @@ impl Wiring {
         resources: &Resources,
         mut interface: Interface,
     ) -> Result<Self, Error> {
-        let wirer = Wirer {
-            manifest,
-            pass,
-            resources,
-        };
+        let wirer = Wirer::new(manifest, pass, resources);
         let textures = each(&interface.textures, |slot| wirer.texture(slot))?;
         let constants = each(&interface.constants, |slot| wirer.constant(slot))?;
         interface.workgroup = interface.workgroup_with(&constants);
@@ -136,11 +132,7 @@ impl Wiring {
 /// Gives each texture that `pass` has as a lowered image the format that it is stored in, for every pass.
 pub fn widen(resources: &mut Resources, manifest: &Manifest, pass: &Pass, interface: &Interface) {
     for slot in &interface.textures {
-        let wirer = Wirer {
-            manifest,
-            pass,
-            resources,
-        };
+        let wirer = Wirer::new(manifest, pass, resources);
         if let Some(stored) = slot.stored.filter(|_| slot.stored != slot.format)
             && let Some(link) = wirer.find(&slot.names, BoundAs::Image)
         {
@@ -157,7 +149,15 @@ pub struct Wirer<'a> {
     pub resources: &'a Resources,
 }
 
-impl Wirer<'_> {
+impl<'a> Wirer<'a> {
+    pub fn new(manifest: &'a Manifest, pass: &'a Pass, resources: &'a Resources) -> Self {
+        Self {
+            manifest,
+            pass,
+            resources,
+        }
+    }
+
     /// What is behind a binding or an output of one of these names, or behind the array that it is an element of.
     pub fn find(&self, names: &[String], usage: BoundAs) -> Option<Link> {
         let mut elements = names.iter().filter_map(|name| element_of(name));
@@ -236,8 +236,7 @@ impl Wirer<'_> {
         let Some((name, text)) = tables.iter().find_map(|table| look_up(table, &slot.names)) else {
             return Ok(None);
         };
-        let boolean = text.parse::<bool>().ok().map(f64::from);
-        let value = text.parse().ok().or(boolean).unwrap_or(f64::NAN);
+        let value = text.number();
         let kind = match slot.number {
             Number::Float if !(value as f32).is_finite() => "a number",
             Number::Sint if f64::from(value as i32) != value => "a whole number",

@@ -39,11 +39,7 @@ impl Description {
         let resources = &plan.resources;
         let passes = manifest.passes.iter().zip(stages).zip(reflections);
         let passes = passes.map(|((pass, stages), reflection)| {
-            let wirer = Wirer {
-                manifest,
-                pass,
-                resources,
-            };
+            let wirer = Wirer::new(manifest, pass, resources);
             Pass::of(&pass.name, &stages, reflection, Some(wirer))
         });
         let described = Self::of_passes(&port.name, passes.collect());

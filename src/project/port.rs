@@ -211,10 +211,7 @@ impl Port {
         // A port's host sets only the constants that its manifest gives, and those are fixed at that value.
         options.allow.push(Loss::FixedConstant);
         options.constants = (pass.constants.iter().chain(&manifest.constants))
-            .map(|(name, text)| {
-                let value = text.parse().or(text.parse::<bool>().map(f64::from));
-                (name.to_string(), value.unwrap_or(f64::NAN))
-            })
+            .map(|(name, text)| (name.to_string(), text.number()))
             .collect();
         let shared =
             (manifest.uniforms.iter()).filter(|(name, _)| !pass.uniforms.contains_key(*name));

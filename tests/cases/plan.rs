@@ -104,14 +104,7 @@ fn disagreements(host: &Description, job: &Job) -> Vec<String> {
     for ((pass, theirs), (wiring, bindings, _)) in
         manifest.passes.iter().zip(&host.passes).zip(&passes)
     {
-        let (wirer, interface) = (
-            Wirer {
-                manifest,
-                pass,
-                resources,
-            },
-            &wiring.interface,
-        );
+        let (wirer, interface) = (Wirer::new(manifest, pass, resources), &wiring.interface);
         for binding in bindings {
             let mut all = theirs.bindings.iter();
             let it = all.find(|it| (it.group, it.binding) == (binding.group, binding.binding));

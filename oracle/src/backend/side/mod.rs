@@ -167,11 +167,7 @@ impl<'a> Side<'a> {
     /// What makes the calls of the pass at `index`.
     pub fn pass(&self, index: usize) -> CallBuilder<'_> {
         CallBuilder {
-            wirer: Wirer {
-                manifest: self.manifest,
-                pass: &self.manifest.passes[index],
-                resources: &self.resources,
-            },
+            wirer: Wirer::new(self.manifest, &self.manifest.passes[index], &self.resources),
             wiring: &self.passes[index].0,
             steps: &self.steps.passes[index],
             overrides: self.overrides,
