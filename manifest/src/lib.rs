@@ -20,11 +20,12 @@
 //! # Ok::<(), shaderport_manifest::Error>(())
 //! ```
 
+mod check;
 mod convention;
 mod error;
 mod expr;
 pub mod file;
-mod graph;
+
 pub mod lex;
 pub mod lock;
 mod parse;

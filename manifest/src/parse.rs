@@ -40,7 +40,7 @@ impl Manifest {
         manifest.source = source.into();
         manifest.fill_in();
         manifest.check()?;
-        manifest.check_variants()?;
+
         Ok(manifest)
     }
 

@@ -2,7 +2,7 @@
 
 use shaderport_webgpu::{Dimension, Limit};
 
-use crate::{Error, Input, Manifest, Text, Texture};
+use crate::{Input, Text, Texture};
 
 /// WebGPU's only count of samples besides one.
 const SAMPLES: u32 = 4;
@@ -60,53 +60,8 @@ pub fn element_of(name: &str) -> Option<(&str, u32)> {
     Some((array.trim_end_matches('_'), index.parse().ok()?))
 }
 
-impl Manifest {
-    pub(crate) fn check_shapes(&self) -> Result<(), Error> {
-        let inputs = self
-            .inputs
-            .iter()
-            .map(|(name, input)| (name, input.shape(), input.layers));
-        let textures = self.textures.iter();
-        let textures = textures.map(|(name, texture)| (name, texture.shape(), texture.layers));
-        for (name, shape, layers) in inputs.chain(textures) {
-            if let Some(problem) = shape.problem(layers.is_some()) {
-                return Err(self.error(name.span(), format!("`{name}` {problem}")));
-            }
-        }
-        let inputs = self.inputs.iter();
-        let inputs = inputs.map(|(name, input)| {
-            (
-                name,
-                &input.file,
-                &input.value,
-                input.role.is_some() || input.range.is_some(),
-            )
-        });
-        let buffers = self.buffers.iter();
-        let buffers = buffers.map(|(name, buffer)| {
-            (
-                name,
-                &buffer.file,
-                &buffer.value,
-                buffer.range.is_some() || buffer.clear,
-            )
-        });
-        for (name, file, value, is_filled) in inputs.chain(buffers) {
-            if u8::from(file.is_some()) + u8::from(value.is_some()) + u8::from(is_filled) > 1 {
-                let message = format!(
-                    "`{name}` has a `file` or a `value`, so nothing else can give it contents"
-                );
-                return Err(self.error(name.span(), message));
-            }
-            file.iter()
-                .try_for_each(|file| self.check_inside(file, "the project"))?;
-        }
-        Ok(())
-    }
-}
-
 impl DeclaredShape<'_> {
-    fn problem(&self, names_layers: bool) -> Option<String> {
+    pub(crate) fn problem(&self, names_layers: bool) -> Option<String> {
         let dimension = self.dimension;
         let most_layers = if dimension == Dimension::D3 {
             MAX_SLICES

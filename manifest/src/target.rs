@@ -39,34 +39,32 @@ impl Capabilities {
 impl Manifest {
     /// The losses that `[target]` accepts.
     pub fn allowed_losses(&self) -> Result<Vec<Loss>, Error> {
-        let loss = |name: &Text| {
-            name.parse().map_err(|_| {
-                self.error(name.span(), format!("unknown loss `{name}`"))
-                    .suggest(name, Loss::ALL.iter().map(|known| known.name()))
-            })
-        };
+        let known = Loss::ALL.iter().map(|known| known.name());
+        let loss =
+            |name: &Text| (name.parse()).map_err(|_| self.unknown("loss", name, known.clone()));
         self.target.allow.iter().map(loss).collect()
     }
 
     /// Reads `[target]`'s features and limits.
     pub fn capabilities(&self) -> Result<Capabilities, Error> {
         let feature = |name: &Text| {
-            name.parse().map_err(|_| {
-                self.error(name.span(), format!("unknown feature `{name}`"))
-                    .suggest(name, Feature::ALL.iter().map(|known| known.name()))
-            })
+            let known = Feature::ALL.iter().map(|known| known.name());
+            (name.parse()).map_err(|_| self.unknown("feature", name, known))
         };
-        let limit = |(name, &value): (&Text, &u32)| match Limit::from_name(&name.replace('_', "-"))
-        {
-            Some(limit) => Ok((limit, value)),
-            None => Err(self
-                .error(name.span(), format!("unknown limit `{name}`"))
-                .suggest(name, Limit::ALL.iter().map(|known| known.name()))),
+        let limit = |(name, &value): (&Text, &u32)| {
+            let unknown = || self.unknown("limit", name, Limit::ALL.iter().map(|it| it.name()));
+            let limit = Limit::from_name(&name.replace('_', "-"));
+            Ok((limit.ok_or_else(unknown)?, value))
         };
         let features = self.target.features.iter().map(feature);
         let features = Feature::with_implied(&features.collect::<Result<Vec<_>, _>>()?);
         let asked = self.target.limits.iter().map(limit);
-        let limits = Limits::new(&features, &asked.collect::<Result<Vec<_>, _>>()?);
+        let limits = Limits::new(&features, &asked.collect::<Result<Vec<_>, Error>>()?);
         Ok(Capabilities { features, limits })
+    }
+
+    fn unknown<'a>(&self, kind: &str, name: &Text, known: impl Iterator<Item = &'a str>) -> Error {
+        let error = self.error(name.span(), format!("unknown {kind} `{name}`"));
+        error.suggest(name, known)
     }
 }

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Error, Manifest, Text};
+use crate::{Manifest, Text};
 
 /// The port again with other macros, generated into a folder of its name and verified by itself.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -39,32 +39,5 @@ impl Manifest {
             counts.iter().any(|count| *count > 0)
         });
         manifest
-    }
-
-    pub(crate) fn check_variants(&self) -> Result<(), Error> {
-        let mut names = std::collections::HashSet::new();
-        for (name, variant) in &self.variants {
-            self.check_plain_name(name)?;
-            // Its name is a folder's, and some file systems ignore case.
-            if !names.insert(name.to_lowercase()) {
-                return Err(self.error(name.span(), format!("a second variant is named `{name}`")));
-            }
-            for (name, counts) in &variant.sites {
-                let Some(rewrite) = self.rewrites.iter().find(|rewrite| rewrite.name == *name)
-                else {
-                    let error = self.error(name.span(), format!("no rewrite is named `{name}`"));
-                    return Err(
-                        error.suggest(name, self.rewrites.iter().map(|rewrite| &rewrite.name))
-                    );
-                };
-                if counts.len() != rewrite.steps.len() {
-                    let steps = rewrite.steps.len();
-                    let message =
-                        format!("`{name}` needs a count for each of its steps, and it has {steps}");
-                    return Err(self.error(name.span(), message));
-                }
-            }
-        }
-        Ok(())
     }
 }

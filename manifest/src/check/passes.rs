@@ -1,0 +1,86 @@
+//! Each pass by itself: its shaders, and the names that it is wired to.
+
+use std::collections::HashSet;
+
+use super::Checked;
+use crate::{DEPTH_OUTPUT, Manifest, Pass};
+
+impl Manifest {
+    pub(super) fn check_pass(&self, pass: &Pass) -> Checked {
+        let name = &pass.name;
+        self.check_plain_name(name)?;
+        let kinds = [&pass.fragment, &pass.compute, &pass.library];
+        let one_stage = kinds.into_iter().flatten().count() == 1;
+        self.require(
+            one_stage,
+            name,
+            format!("pass `{name}` needs either `fragment` or `compute`, or else `library`"),
+        )?;
+        pass.files()
+            .try_for_each(|file| self.check_inside(file, "the upstream folder"))?;
+        let is_unwired = pass.vertex.is_none() && pass.read.is_empty() && pass.write.is_empty();
+        let message = "a `library` has no `vertex`, `read` or `write`";
+        self.require(pass.library.is_none() || is_unwired, name, message)?;
+        let draws = pass.clip.is_some() || pass.draw.is_some() || pass.vertex_count.is_some();
+        let draws = draws
+            || pass.instances.is_some()
+            || !pass.attributes.is_empty()
+            || !pass.vertex_defines.is_empty();
+        let message = "`clip`, `draw`, `vertex-count`, `instances`, `vertex-defines` and `attribute` need a `vertex` shader";
+        self.require(!draws || pass.vertex.is_some(), name, message)?;
+        self.require(
+            pass.fragment_defines.is_empty() || pass.fragment.is_some(),
+            name,
+            "`fragment-defines` needs a `fragment` shader",
+        )?;
+        match (&pass.compute, &pass.vertex, &pass.dispatch) {
+            (Some(_), Some(vertex), _) => {
+                self.require(false, vertex, "a compute pass has no vertex shader")?
+            }
+            (None, _, Some(dispatch)) => {
+                self.require(false, dispatch, "only a compute pass is dispatched")?
+            }
+            _ => {}
+        }
+        for read in pass.read.values() {
+            self.check_known(
+                "input, texture or buffer",
+                &read.resource,
+                self.resource_names(),
+            )?;
+        }
+        for (binding, write) in &pass.write {
+            let written = self.textures.keys().chain(self.buffers.keys());
+            self.check_known("texture or buffer", &write.resource, written)?;
+            let message =
+                format!("`{binding}` is under both `read` and `write`; `write` allows both");
+            self.require(!pass.read.contains_key(binding), binding, message)?;
+            let blends = write.blend.is_some() && pass.compute.is_some();
+            self.require(!blends, binding, "a compute pass cannot blend")?;
+            let is_depth = binding.as_str() == DEPTH_OUTPUT;
+            let message = format!("only `{DEPTH_OUTPUT}` takes a `compare`");
+            self.require(is_depth || write.compare.is_none(), binding, message)?;
+            let can_test = pass.compute.is_none() && write.blend.is_none();
+            self.require(
+                !is_depth || can_test,
+                binding,
+                "only a draw has depth, and it is not blended",
+            )?;
+            if let Some(onto) = &write.onto {
+                let message = "a pass with `each-level` cannot write `onto`";
+                self.require(pass.each_level.is_none(), onto, message)?;
+                self.check_known(
+                    "input or texture",
+                    onto,
+                    self.inputs.keys().chain(self.textures.keys()),
+                )?;
+            }
+        }
+        let mut parts = HashSet::new();
+        pass.write.values().try_for_each(|write| {
+            let is_new = parts.insert((&write.resource, &write.level, &write.layer));
+            let message = format!("a second target of this pass is named `{}`", write.resource);
+            self.require(is_new, &write.resource, message)
+        })
+    }
+}

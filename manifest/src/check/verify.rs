@@ -1,0 +1,100 @@
+//! What only the oracle reads: `[verify]`, limits, regions and `[wgsl]`.
+
+use super::Checked;
+use crate::{MAX_FRAMES, Manifest};
+
+impl Manifest {
+    pub(super) fn check_verify(&self) -> Checked {
+        let frames = self
+            .limits
+            .iter()
+            .map(|limit| &limit.frames)
+            .chain([&self.verify.frames]);
+        if let Some(frames) = frames
+            .flatten()
+            .find(|n| !(1..=MAX_FRAMES).contains(n.get_ref()))
+        {
+            let message = format!("the frame count must be from 1 to the limit of {MAX_FRAMES}");
+            return Err(self.error(frames.span(), message));
+        }
+        let ratios = self.limits.iter().flat_map(|limit| &limit.ratio);
+        let mut ratios = ratios.chain(self.verify.ratios.iter().flatten());
+        if let Some(ratio) = ratios.find(|ratio| !(1.0..=4.0).contains(ratio.get_ref())) {
+            return Err(self.error(ratio.span(), "a ratio must be from 1 to 4"));
+        }
+        let mut least = self.verify.min_coverage.iter();
+        if let Some(least) = least.find(|least| !(0.0..=100.0).contains(least.get_ref())) {
+            return Err(self.error(least.span(), "`min-coverage` must be from 0 to 100"));
+        }
+        let none = self.verify.ratios.as_ref().is_some_and(Vec::is_empty)
+            || self.verify.scenes.as_ref().is_some_and(Vec::is_empty);
+        if none {
+            return Err(self.error(
+                0..0,
+                "`[verify]` with no scenes or no ratios would check nothing",
+            ));
+        }
+        for limit in &self.limits {
+            let bounded = limit.min.or(limit.max).is_some();
+            self.require(bounded, &limit.metric, "a limit needs `min` or `max`")?;
+        }
+        for (name, [left, top, width, height]) in &self.regions {
+            let inside = |start: f64, extent: f64| {
+                start >= 0.0 && extent > 0.0 && start + extent <= 1.0 + 1e-9
+            };
+            let message =
+                "a region is `[left, top, width, height]`, as fractions inside the picture";
+            self.require(
+                inside(*left, *width) && inside(*top, *height),
+                name,
+                message,
+            )?;
+        }
+        self.check_hand_written()
+    }
+
+    fn check_hand_written(&self) -> Checked {
+        for (name, pass) in &self.hand_written.passes {
+            self.check_known("pass", name, self.passes.iter().map(|pass| &pass.name))?;
+            for file in pass.file.iter().chain(&pass.vertex_file) {
+                self.check_inside(file, "the folder given to `--wgsl`")?;
+            }
+        }
+        for (name, texture) in &self.hand_written.textures {
+            self.check_known("texture", name, self.textures.keys())?;
+            self.check_conventions(name, texture.host.iter().chain(&texture.upstream))?;
+            if let Some(letters) = &texture.ignore {
+                let channels = texture
+                    .format
+                    .unwrap_or(self.textures[name].format())
+                    .channels();
+                let is_swizzle =
+                    !letters.is_empty() && letters.chars().all(|c| "xyzwrgba".contains(c));
+                let message =
+                    "`ignore` is a swizzle such as \"a\", and must leave a channel to compare";
+                self.require(
+                    is_swizzle && texture.ignored()[..channels].contains(&false),
+                    letters,
+                    message,
+                )?;
+            }
+        }
+        for (name, input) in &self.hand_written.inputs {
+            self.check_known("input", name, self.inputs.keys())?;
+            self.check_conventions(name, input.host.iter().chain(&input.upstream))?;
+            let has_depth =
+                (self.inputs.values()).any(|input| input.role == Some(crate::Role::Depth));
+            self.require(
+                has_depth || !input.dilated,
+                name,
+                "`dilated` needs an input whose role is `depth`",
+            )?;
+            self.require(
+                input.dilated || input.neighbours.is_none(),
+                name,
+                "`neighbours` needs `dilated = true`",
+            )?;
+        }
+        Ok(())
+    }
+}
