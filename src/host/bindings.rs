@@ -10,7 +10,9 @@ use shaderport_plan::wiring::{BoundAs, Link, Wirer};
 use shaderport_translate::{Resource, ResourceKind, Translation};
 use shaderport_webgpu::layout::LayoutEntry;
 
-use super::{Binding, BindingType, BufferedImage, Field, Format, Part, Pass, Struct, Type};
+use super::{
+    Binding, BindingType, BufferType, BufferedImage, Field, Format, Part, Pass, Struct, Type,
+};
 
 /// Group and binding.
 type Place = (u32, u32);
@@ -42,6 +44,12 @@ impl Wired {
             })
         });
         found.unwrap_or_default()
+    }
+}
+
+impl Binding {
+    pub(super) fn is_uniform(&self) -> bool {
+        matches!(self.layout, BindingType::Buffer { ty, .. } if ty == BufferType::Uniform)
     }
 }
 

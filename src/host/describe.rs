@@ -123,7 +123,7 @@ fn texture(resource: &Resource, manifest: &Manifest) -> Texture {
         },
         format: *stored,
         widened_from: (stored != format).then_some(*format),
-        size: resource.shape.extent.to_string(),
+
         shape: resource.shape.clone(),
         contents: resource.contents.clone(),
         optional: resource.optional,
@@ -235,14 +235,8 @@ impl Pass {
             let usage = target.blend.map_or(Usage::Draw, |_| Usage::Blend);
             Some((target.slot.name.as_str(), target.format?, usage))
         });
-        let multisampled =
-            (self.targets.iter().filter(|_| self.samples > 1)).filter_map(|target| {
-                Some((
-                    target.slot.name.as_str(),
-                    target.format?,
-                    Usage::Multisample,
-                ))
-            });
+        let multisampled = drawn.clone().filter(|_| self.samples > 1);
+        let multisampled = multisampled.map(|(name, format, _)| (name, format, Usage::Multisample));
         sampled.chain(drawn).chain(multisampled)
     }
 }

@@ -97,44 +97,32 @@ pub(super) fn needed(pass: &Pass, entries: &[Entry]) -> BTreeMap<Limit, u32> {
 fn bound_in(pass: &Pass, stage: Visibility) -> BTreeMap<Limit, u32> {
     use Limit::*;
     let mut counts = BTreeMap::<Limit, u32>::new();
-    for binding in pass
-        .bindings
-        .iter()
-        .filter(|binding| binding.visibility.contains(stage))
-    {
-        let limits: &[Limit] = match (binding.layout, binding.count, stage) {
-            (BindingType::Sampler { .. }, Some(_), _) => &[
+    let in_stage = |vertex, fragment| match stage {
+        Visibility::VERTEX => Some(vertex),
+        Visibility::FRAGMENT => Some(fragment),
+        _ => None,
+    };
+    for binding in (pass.bindings.iter()).filter(|own| own.visibility.contains(stage)) {
+        let (limit, narrower) = match (binding.layout, binding.count) {
+            (BindingType::Sampler { .. }, Some(_)) => (
                 BindingArrayElementsPerShaderStage,
-                BindingArraySamplerElementsPerShaderStage,
-            ],
-            (_, Some(_), _) => &[BindingArrayElementsPerShaderStage],
-            (BindingType::Sampler { .. }, ..) => &[SamplersPerShaderStage],
-            (BindingType::Texture { .. }, ..) => &[SampledTexturesPerShaderStage],
-            (
-                BindingType::Buffer {
-                    ty: BufferType::Uniform,
-                    ..
-                },
-                ..,
-            ) => &[UniformBuffersPerShaderStage],
-            (BindingType::Buffer { .. }, _, Visibility::VERTEX) => {
-                &[StorageBuffersPerShaderStage, StorageBuffersInVertexStage]
-            }
-            (BindingType::Buffer { .. }, _, Visibility::FRAGMENT) => {
-                &[StorageBuffersPerShaderStage, StorageBuffersInFragmentStage]
-            }
-            (BindingType::Buffer { .. }, ..) => &[StorageBuffersPerShaderStage],
-            (_, _, Visibility::VERTEX) => {
-                &[StorageTexturesPerShaderStage, StorageTexturesInVertexStage]
-            }
-            (_, _, Visibility::FRAGMENT) => &[
+                Some(BindingArraySamplerElementsPerShaderStage),
+            ),
+            (_, Some(_)) => (BindingArrayElementsPerShaderStage, None),
+            (BindingType::Sampler { .. }, _) => (SamplersPerShaderStage, None),
+            (BindingType::Texture { .. }, _) => (SampledTexturesPerShaderStage, None),
+            _ if binding.is_uniform() => (UniformBuffersPerShaderStage, None),
+            (BindingType::Buffer { .. }, _) => (
+                StorageBuffersPerShaderStage,
+                in_stage(StorageBuffersInVertexStage, StorageBuffersInFragmentStage),
+            ),
+            _ => (
                 StorageTexturesPerShaderStage,
-                StorageTexturesInFragmentStage,
-            ],
-            _ => &[StorageTexturesPerShaderStage],
+                in_stage(StorageTexturesInVertexStage, StorageTexturesInFragmentStage),
+            ),
         };
-        for limit in limits {
-            let count = counts.entry(*limit).or_default();
+        for limit in [limit].into_iter().chain(narrower) {
+            let count = counts.entry(limit).or_default();
             *count = count.saturating_add(binding.count.unwrap_or(1));
         }
     }

@@ -240,7 +240,7 @@ fn texture_row(texture: &Texture) -> Vec<String> {
             Some(upstream) => format!("{} (for {upstream})", texture.format),
             None => texture.format.to_string(),
         },
-        texture.size.clone(),
+        texture.shape.extent.to_string(),
         life.join("; "),
     ]
 }

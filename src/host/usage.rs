@@ -2,7 +2,7 @@
 
 use shaderport_translate::Translation;
 
-use super::{Access, BindingType, BufferType, Description, Fetches, Pass};
+use super::{Access, BindingType, Description, Fetches, Pass};
 use crate::error::Result;
 use crate::import::flow::{self, Flow};
 use crate::project::port::{Port, Translated};
@@ -21,12 +21,7 @@ impl Port {
             let Some(port) = flows(translated) else {
                 continue;
             };
-            if self
-                .manifest
-                .rewrites
-                .iter()
-                .any(|rewrite| rewrite.applies_to(&pass.name))
-            {
+            if (self.manifest.rewrites.iter()).any(|rewrite| rewrite.applies_to(&pass.name)) {
                 let upstream = self.translate_pass(declared, &[]).ok();
                 pass.add_usage(&port, upstream.as_ref().and_then(flows).as_deref());
             } else {
@@ -74,10 +69,7 @@ impl Pass {
         ));
         for binding in &mut self.bindings {
             match binding.layout {
-                BindingType::Buffer {
-                    ty: BufferType::Uniform,
-                    ..
-                } => {
+                _ if binding.is_uniform() => {
                     for field in &mut binding.fields {
                         let name = field.wgsl_name.as_str();
                         let is_read = |flows: &[Flow]| {

@@ -8,9 +8,7 @@ use super::code::{
     verbatim,
 };
 use super::{Generator, webgpu};
-use crate::host::{
-    Binding, BindingType, BufferType, Feature, Pass, Sampling, Target, needs_no_loop_counter,
-};
+use crate::host::{Binding, Feature, Pass, Sampling, Target, needs_no_loop_counter};
 use crate::text::word;
 
 /// The levels of the largest texture of core WebGPU.
@@ -28,10 +26,8 @@ pub fn by_location(pass: &Pass) -> impl Iterator<Item = Option<&Target>> {
 
 /// A layout may lack what no entry point reaches, so that needs no wiring.
 fn is_bound(binding: &Binding) -> bool {
-    let is_uniform =
-        matches!(binding.layout, BindingType::Buffer { ty, .. } if ty == BufferType::Uniform);
     let has_images = binding.images.iter().any(|own| own.resource.is_some());
-    binding.is_used || is_uniform || binding.resource.is_some() || has_images
+    binding.is_used || binding.is_uniform() || binding.resource.is_some() || has_images
 }
 
 /// The bindings that are in the runner's layouts.
