@@ -5,27 +5,34 @@ use std::collections::BTreeSet;
 use super::names::camel_case;
 use super::print::Language;
 
-const RUST: &str = concat!(
+const RUST: [&str; 7] = [
     include_str!("support/wgpu/device.rs"),
-    "\n",
     include_str!("support/wgpu/hash.rs"),
-    "\n",
     include_str!("support/wgpu/textures.rs"),
-    "\n",
     include_str!("support/wgpu/buffers.rs"),
-    "\n",
     include_str!("support/wgpu/images.rs"),
-    "\n",
     include_str!("support/wgpu/passes.rs"),
-    "\n",
-    include_str!("support/wgpu/arithmetic.rs")
-);
-const TYPESCRIPT: &str = include_str!("support/webgpu.ts");
+    include_str!("support/wgpu/arithmetic.rs"),
+];
+const TYPESCRIPT: [&str; 6] = [
+    include_str!("support/webgpu/device.ts"),
+    include_str!("support/webgpu/textures.ts"),
+    include_str!("support/webgpu/buffers.ts"),
+    include_str!("support/webgpu/images.ts"),
+    include_str!("support/webgpu/passes.ts"),
+    include_str!("support/webgpu/arithmetic.ts"),
+];
 /// The one item of TypeScript's that users call.
 const JITTER: &str = "jitterAt";
 
 /// Each top-level item with its comment, by the name that it declares or implements.
-fn items(source: &str) -> Vec<(&str, &str)> {
+fn items(language: Language) -> Vec<(&'static str, &'static str)> {
+    let files = language.either(&RUST[..], &TYPESCRIPT[..]).iter();
+    let all = files.flat_map(|source| items_in(source));
+    all.filter(|(name, _)| *name != "import").collect()
+}
+
+fn items_in(source: &str) -> Vec<(&str, &str)> {
     let is_start = |at: &usize| !source[*at..].starts_with(char::is_whitespace);
     let after_gaps = source.match_indices("\n\n").map(|(at, _)| at + 2);
     let starts: Vec<_> = [0].into_iter().chain(after_gaps.filter(is_start)).collect();
@@ -59,13 +66,13 @@ fn words(code: &str) -> impl Iterator<Item = &str> {
 
 /// Whether a function of this name may be in a runner.
 pub fn defines(name: &str) -> bool {
-    let is_in = |source, name: &str| items(source).iter().any(|item| item.0 == name);
-    is_in(RUST, name) || is_in(TYPESCRIPT, &camel_case(name))
+    let is_in = |language, name: &str| items(language).iter().any(|item| item.0 == name);
+    is_in(Language::Rust, name) || is_in(Language::TypeScript, &camel_case(name))
 }
 
 /// The items that `code` needs, and those that they need.
 pub fn needed_by(code: &str, language: Language) -> String {
-    let items = items(language.either(RUST, TYPESCRIPT));
+    let items = items(language);
     let mut wanted: BTreeSet<_> = words(code).collect();
     loop {
         let count = wanted.len();
