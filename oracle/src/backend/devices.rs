@@ -78,6 +78,11 @@ impl<'a> Devices<'a> {
         Some(compiled.ok()?.0.guarded((self.new_guard)(self.job)))
     }
 
+    /// `Err` says why upstream cannot run here.
+    pub fn upstream(&self) -> Result<&Upstream<'a>, Stop> {
+        (self.upstream.as_ref()).map_err(|cause| Stop::Unavailable(cause.clone()))
+    }
+
     /// Records what runs each side, and how upstream was edited.
     pub fn describe(&self, verdict: &mut Verdict) {
         verdict.adapter = Some(self.gpu.adapter.clone());

@@ -24,7 +24,7 @@ use crate::scene::encode::shape::{MeasuredShape, Plane};
 use crate::scene::encode::texels::{Texels, widened};
 use crate::scene::stimulus::Stimulus;
 use crate::scene::stimulus::episode::Episode;
-use crate::{Check, Outcome, Picture};
+use crate::{Check, Outcome, Verdict};
 
 /// One frame of the reference, with all that the port needs to repeat any pass of it.
 #[derive(Clone)]
@@ -325,16 +325,11 @@ impl<'a> LockStep<'a> {
         check
     }
 
-    pub fn finish(self) -> (Vec<Check>, Vec<Picture>) {
-        let checks = self.targets.iter();
-        let checks = checks.map(|target| self.check(target));
-        (
-            checks.collect(),
-            self.targets
-                .into_iter()
-                .filter_map(TargetCheck::into_picture)
-                .collect(),
-        )
+    /// Adds each target's check and picture to `verdict`.
+    pub fn report(self, verdict: &mut Verdict) {
+        (verdict.checks).extend(self.targets.iter().map(|target| self.check(target)));
+        let pictures = self.targets.into_iter().map(TargetCheck::into_picture);
+        verdict.pictures.extend(pictures.flatten());
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod agenda;
 pub(crate) mod guard;
+mod lock_step;
 pub(crate) mod rank;
 pub(crate) mod recording;
 pub(crate) mod timing;

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::proofs::Proofs;
-use super::{HostFault, Recording, upstream};
+use super::{HostFault, Recording};
 use crate::backend::side::Port;
 use crate::check::upstream::{LockStep, Observer};
 use crate::error::Stop;
@@ -19,7 +19,7 @@ impl Recording<'_> {
     pub fn locate_again(&self, wgsl: &Wgsl, compared: &Wgsl) -> Vec<Divergence> {
         let locate = || {
             let (upstream, port) = (
-                upstream(&self.devices).ok()?,
+                self.devices.upstream().ok()?,
                 self.devices.port(compared).ok()?,
             );
             let evidence = self.evidence.borrow();
@@ -50,7 +50,7 @@ impl Recording<'_> {
         let job = self.devices.job;
         let greatest = RefCell::new(Effect::Unknown("no pass has changed".into()));
         let follow = || -> Result<(), Stop> {
-            let (upstream, replays) = (upstream(&self.devices)?, ReplayState::default());
+            let (upstream, replays) = (self.devices.upstream()?, ReplayState::default());
             let (original, changed) = (self.devices.port(&job.wgsl)?, self.devices.port(wgsl)?);
             let before = Tracer::new(upstream, &original, Texts::of(job), &replays);
             let after = Tracer::new(
@@ -93,7 +93,7 @@ impl Recording<'_> {
     pub fn fidelity(&self) -> Result<Fidelity, Error> {
         let (job, fidelity, replays) =
             (self.devices.job, RefCell::default(), ReplayState::default());
-        let (upstream, port) = (upstream(&self.devices)?, &self.port);
+        let (upstream, port) = (self.devices.upstream()?, &self.port);
         let tracer = Tracer::new(upstream, port, Texts::of(job), &replays);
         self.observe(port, &|_| true, &|run, resource, plane, pair| {
             let calls = [run.their_call(upstream, plane)?, run.our_call(port, plane)?];
@@ -114,7 +114,7 @@ impl Recording<'_> {
         keeps: &dyn Fn(usize) -> bool,
         observer: Observer<'_>,
     ) -> Result<(), Stop> {
-        let (upstream, replays) = (upstream(&self.devices)?, ReplayState::default());
+        let (upstream, replays) = (self.devices.upstream()?, ReplayState::default());
         let episodes = self.episodes.iter();
         let frames: Vec<_> = episodes
             .flat_map(|(episode, frames)| frames.iter().map(move |frame| (episode, frame)))

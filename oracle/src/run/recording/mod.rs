@@ -8,14 +8,14 @@ use std::cell::{Cell, RefCell};
 use glam::DVec2;
 
 use crate::backend::devices::Devices;
-use crate::backend::side::{Port, Upstream};
+use crate::backend::side::Port;
 use crate::check::free::{FreeScenes, Judge};
 use crate::check::upstream::{CompareSettings, LockStep, ReferenceFrame, reference_frames};
 use crate::error::Stop;
 use crate::explain::{Evidence, ReplayState, Texts, Tracer};
 use crate::run::agenda::Agenda;
 use crate::run::guard::{LoopGuard, in_trial, try_frame};
-use crate::run::verify::Marked;
+use crate::run::lock_step::Marked;
 use crate::scene::stimulus::episode::Episode;
 use crate::search::Survey;
 use crate::{Check, CheckKind, Coverage, Error, Job, Outcome, ProofLevel, Wgsl};
@@ -89,7 +89,7 @@ impl<'a> Recording<'a> {
         let agenda = Agenda::new(job)?;
         let devices = Devices::new(job, LoopGuard::boxed)?;
         let port = devices.port(job.compared())?;
-        let upstream = upstream(&devices)?;
+        let upstream = devices.upstream()?;
         let settings = CompareSettings::new(&devices, upstream, &port);
         let (words, marked) = (&settings.words, Marked::new(job));
         let guide = job
@@ -267,7 +267,7 @@ impl<'a> Recording<'a> {
         judge: &Judge<'_>,
         replays: &ReplayState,
     ) -> Result<Option<Check>, Stop> {
-        let upstream = upstream(&self.devices)?;
+        let upstream = self.devices.upstream()?;
         let job = self.devices.job;
         let texts = Texts {
             wgsl,
@@ -314,9 +314,4 @@ impl<'a> Recording<'a> {
             .into_iter()
             .find(|check| check.outcome == Outcome::Failed))
     }
-}
-
-fn upstream<'b, 'a>(devices: &'b Devices<'a>) -> Result<&'b Upstream<'a>, Stop> {
-    let upstream = devices.upstream.as_ref();
-    upstream.map_err(|cause| Stop::Unavailable(cause.clone()))
 }

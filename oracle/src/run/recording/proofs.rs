@@ -3,7 +3,7 @@
 use super::Recording;
 use crate::backend::side::{Port, Side};
 use crate::prove::{Pass, PassProof};
-use crate::run::verify::calls_in;
+use crate::run::lock_step::calls_in;
 use crate::{Check, Error, Outcome, Proof, ProofLevel};
 
 pub(super) struct Proofs<'a> {

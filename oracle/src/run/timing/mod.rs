@@ -136,28 +136,13 @@ fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
     };
     let (passes, total) = if let Some(other) = other {
         let (devices, port) = prepare(other, trial, &trial.finite_loops[1])?;
-        race(
-            &ours,
-            &Contender::new(
-                other,
-                &port,
-                &port.words(None),
-                scene_for(other, &devices.gpu, trial),
-                &trial.spared[1],
-            )?,
-            pace,
-        )?
+        let (scene, words) = (scene_for(other, &devices.gpu, trial), port.words(None));
+        let theirs = Contender::new(other, &port, &words, scene, &trial.spared[1])?;
+        race(&ours, &theirs, pace)?
     } else {
-        let upstream = devices
-            .upstream
-            .as_ref()
-            .map_err(|cause| Stop::Unavailable(cause.clone()))?;
         gl = devices.reference.as_ref().ok().map(Vulkan::driver);
-        race(
-            &ours,
-            &Contender::new(job, upstream, &port.words(None), scene, &[])?,
-            pace,
-        )?
+        let theirs = Contender::new(job, devices.upstream()?, &port.words(None), scene, &[])?;
+        race(&ours, &theirs, pace)?
     };
     let (render_size, output_size) = (scene.render_size.into(), scene.output_size.into());
     Ok(Timings {
@@ -328,15 +313,8 @@ fn race(
                 passes.push(Timing::of(ours.name, &ours.samples, &theirs.samples))
             }
             [ours, theirs] => {
-                passes.extend(
-                    ours.iter()
-                        .map(|lane| Timing::of(lane.name, &lane.samples, &[])),
-                );
-                passes.extend(
-                    theirs
-                        .iter()
-                        .map(|lane| Timing::of(lane.name, &[], &lane.samples)),
-                );
+                passes.extend((ours.iter()).map(|lane| Timing::of(lane.name, &lane.samples, &[])));
+                passes.extend((theirs.iter()).map(|it| Timing::of(it.name, &[], &it.samples)));
             }
         }
     }

@@ -1,0 +1,239 @@
+//! The upstream check of a job: its proofs, its scenes, the trials of the search, and the aimed search.
+
+use shaderport_plan::interface::WordTypes;
+
+use super::agenda::Agenda;
+use super::guard::{in_trial, try_frame};
+use crate::backend::call::Call;
+use crate::backend::devices::Devices;
+use crate::backend::side::{Port, Side};
+use crate::check::keys::unused_keys;
+use crate::check::upstream::{CompareSettings, LockStep, ReferenceFrame, reference_frames};
+use crate::check::watch::{Watch, excuses};
+use crate::error::Stop;
+use crate::explain::{ReplayState, Texts, Tracer};
+use crate::prove::{Pass, PassProof};
+use crate::scene::stimulus::episode::{Episode, with_stimuli};
+use crate::search::coverage::recorder::{MarkedPort, Recorder};
+use crate::search::{Search, Survey};
+use crate::{Error, Job, Outcome, Verdict};
+
+/// `changed` is `port` with its `changes` rewrites, if it has any.
+pub(super) fn lock_step(
+    devices: &Devices<'_>,
+    sides @ [upstream, port]: [&Side<'_>; 2],
+    changed: Option<&Port<'_>>,
+    agenda: &Agenda,
+    verdict: &mut Verdict,
+) -> Result<(), Stop> {
+    let job = devices.job;
+    let vulkan = (devices.reference.as_ref()).map_err(|cause| Stop::Unavailable(cause.clone()))?;
+    let prove = |index| PassProof::new(Pass { job, sides, index }, vulkan);
+    let mut proofs = Vec::from_iter((0..port.passes.len()).map(prove));
+    if let Some(changed) = changed {
+        (proofs.iter_mut()).for_each(|own| own.confine(changed, vulkan));
+    }
+    verdict.proofs = proofs.iter().map(|own| own.proof.clone()).collect();
+    let (settings, marked) = (
+        CompareSettings::new(devices, upstream, port),
+        Marked::new(job),
+    );
+    let generated = job.guide.as_ref().and_then(|own| devices.port(own).ok());
+    let survey = Survey::new(upstream, port, generated.as_ref());
+    let replays = ReplayState::new(&verdict.proofs);
+    let mut comparison = Comparison {
+        job,
+        sides,
+        generated: generated.as_ref(),
+        settings: &settings,
+        replays: &replays,
+        search: marked.search(
+            devices,
+            survey,
+            agenda,
+            &settings.words,
+            &mut verdict.warnings,
+        ),
+        watch: Watch::new(devices, upstream),
+        wants_example: proofs.iter().any(PassProof::wants_search),
+        example: None,
+    };
+    comparison.run_scenes(verdict)?;
+    comparison.run_trials(verdict)?;
+    comparison.report(verdict);
+    let has_failed = verdict.outcome() == Outcome::Failed;
+    for (index, own) in proofs.iter_mut().enumerate() {
+        if let Some(frame) = &comparison.example
+            && own.wants_search()
+            && !has_failed
+        {
+            own.search(&calls_in(frame, sides, index)?);
+        }
+        (verdict.checks).extend(own.check(verdict.coverage.as_ref(), has_failed));
+    }
+    verdict.proofs = proofs.into_iter().map(|own| own.proof).collect();
+    Ok(())
+}
+
+/// Both sides on the GPU.
+struct Comparison<'a, 's> {
+    job: &'a Job,
+    /// Upstream and the port.
+    sides: [&'a Side<'a>; 2],
+    /// What the manifest generates, where the port is other WGSL.
+    generated: Option<&'a Port<'a>>,
+    settings: &'a CompareSettings,
+    replays: &'a ReplayState,
+    search: Search<'s>,
+    watch: Watch<'a>,
+    wants_example: bool,
+    /// The frame from which the aimed search takes what the manifest fixes.
+    example: Option<ReferenceFrame>,
+}
+
+impl<'a> Comparison<'a, '_> {
+    fn follow<'e>(&self, episode: &'e Episode) -> LockStep<'e>
+    where
+        'a: 'e,
+    {
+        let [upstream, port] = self.sides;
+        let tracer = Tracer::new(upstream, port, Texts::of(self.job), self.replays);
+        LockStep::new(tracer.beside(self.generated), self.settings, episode)
+    }
+
+    fn run_scenes(&mut self, verdict: &mut Verdict) -> Result<(), Stop> {
+        let (episodes, inputs) = (self.search.episodes(), self.job.inputs());
+        let (sides, words) = (self.sides, &self.settings.words);
+        with_stimuli(inputs, &episodes, |stimuli| {
+            for episode in &episodes {
+                let mut steps = self.follow(episode);
+                let own = stimuli.take(episode.scene.frames as usize);
+                let own = own.map(|stimulus| match episode.capture {
+                    None => try_frame(&mut self.search, sides, stimulus?, words),
+                    Some(_) => Ok(stimulus?),
+                });
+                for frame in reference_frames(sides[0], own, words) {
+                    let frame = frame?;
+                    steps.step(&frame)?;
+                    self.watch.look(&frame)?;
+                    if self.wants_example && episode.capture.is_none() {
+                        self.example.get_or_insert(frame);
+                    }
+                }
+                steps.report(verdict);
+                // Captured frames are large, so the marked port gets memory for its history only now.
+                let mut again = episode.stimuli(inputs);
+                while episode.capture.is_some()
+                    && !self.search.has_reached_all()
+                    && let Some(stimulus) = again.next()
+                {
+                    let mut stimulus = stimulus?;
+                    stimulus.upstream.clear();
+                    self.search.observe(&stimulus, false)?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// None runs once a check has failed.
+    fn run_trials(&mut self, verdict: &mut Verdict) -> Result<(), Stop> {
+        let all_trials = self.search.episode();
+        let (mut steps, mut has_tried) = (self.follow(&all_trials), false);
+        while verdict.outcome() != Outcome::Failed
+            && !steps.has_failed()
+            && let Some(trial) = self.search.next_trial()?
+        {
+            in_trial(&self.search, self.sides, || {
+                let stimuli = trial.into_iter().map(Ok::<_, Stop>);
+                for frame in reference_frames(self.sides[0], stimuli, &self.settings.words) {
+                    let frame = frame?;
+                    steps.step(&frame)?;
+                    self.watch.look(&frame)?;
+                }
+                Ok::<_, Stop>(())
+            })?;
+            has_tried = true;
+            if let Some((tell, coverage)) = self.job.progress.zip(self.search.coverage()) {
+                tell(&coverage);
+            }
+        }
+        if has_tried {
+            steps.report(verdict);
+        }
+        Ok(())
+    }
+
+    /// What all scenes and trials show together.
+    fn report(&self, verdict: &mut Verdict) {
+        (verdict.checks).extend(self.replays.barrier_checks(&self.job.manifest));
+        (verdict.checks).extend(self.watch.nothing_shown(&verdict.proofs));
+        verdict.warnings.extend(self.watch.warnings());
+        verdict.warnings.extend(self.search.warnings());
+        verdict.warnings.extend(excuses(verdict));
+        verdict.warnings.extend(unused_keys(self.job, |pass| {
+            let interfaces = self.sides.map(|side| &side.passes[pass].0.interface);
+            interfaces.into_iter().flat_map(|own| &own.blocks).collect()
+        }));
+        verdict.coverage = self.search.coverage();
+    }
+}
+
+/// Both sides' calls of a pass, from which the aimed search takes what the manifest fixes.
+pub(super) fn calls_in(
+    frame: &ReferenceFrame,
+    sides: [&Side<'_>; 2],
+    index: usize,
+) -> Result<[Call; 2], Error> {
+    let held = |resource: usize, old: bool| {
+        frame.record.held(index, old)[sides[0].resources[resource].counterpart].clone()
+    };
+    let [theirs, ours] = sides.map(|side| side.call(index, &frame.stimulus.facts, &held));
+    Ok([theirs?, ours?])
+}
+
+/// The marked copies of what is compared, and of its guide.
+pub(crate) struct Marked(Vec<Result<MarkedPort, Stop>>);
+
+impl Marked {
+    pub fn new(job: &Job) -> Self {
+        let ports = [job.compared()].into_iter().chain(&job.guide);
+        Self(
+            ports
+                .map(|wgsl| MarkedPort::new(&job.manifest, wgsl))
+                .collect(),
+        )
+    }
+
+    /// A port that cannot run with marks gets a warning, and a search of its bounded inputs alone.
+    pub fn search<'a>(
+        &'a self,
+        devices: &Devices<'a>,
+        survey: Survey<'_>,
+        agenda: &Agenda,
+        words: &[WordTypes],
+        warnings: &mut Vec<String>,
+    ) -> Search<'a> {
+        let gpu = devices.gpu.unrestricted().map_err(Stop::Unavailable);
+        let mut recorders = self.0.iter().map(|marked| {
+            let marked = marked.as_ref().map_err(Stop::clone)?;
+            Recorder::new(
+                gpu.as_ref().map_err(Stop::clone)?,
+                marked,
+                survey.upstream,
+                words,
+            )
+        });
+        let recorders = match recorders.next() {
+            Some(Err(stop)) => {
+                warnings.push(format!(
+                    "coverage is not measured, since the port does not run with marks in it: {}",
+                    Error::from(stop)
+                ));
+                Vec::new()
+            }
+            own => own.into_iter().chain(recorders).flatten().collect(),
+        };
+        Search::new(devices.job, &survey, &agenda.episodes, words, recorders)
+    }
+}
