@@ -66,7 +66,7 @@ fn compile(glslang: &Glslang, shader: Shader, lines: Vec<Place>) -> Result<Compi
         locate: &locate,
     };
     let preprocessed = compiler.preprocess(&shader)?;
-    let mut unit = compiler.compile(shader)?;
+    let mut unit = compiler.compile(shader, Some(&preprocessed))?;
     let inputs = varyings::locate(&mut unit, StorageClass::Input)?;
     let outputs = varyings::locate(&mut unit, StorageClass::Output)?;
     let [inputs, outputs] = [inputs, outputs].map(|varyings| {
@@ -82,12 +82,6 @@ fn compile(glslang: &Glslang, shader: Shader, lines: Vec<Place>) -> Result<Compi
     });
     let mut reflection = Reflection::default();
     let spirv = unit.finish(&|_| false, &mut reflection)?;
-    // glslang has numbered the resources that upstream gave no binding.
-    for declared in &mut reflection.declared {
-        declared
-            .binding
-            .take_if(|_| !preprocessed.has_binding(&declared.name));
-    }
     Ok(CompiledFile {
         spirv,
         declared: reflection.declared,

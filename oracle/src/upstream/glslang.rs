@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
+use shaderport_ir::front::spirv::module::Module;
 use shaderport_plan::interface::Stage;
 
 use crate::job::sha256;
@@ -148,7 +149,7 @@ impl Glslang {
         }
         Ok(Ok(match task {
             Task::Preprocess => output.stdout,
-            _ => without_source_text(&std::fs::read(&binary.path)?),
+            _ => without_source_text(std::fs::read(&binary.path)?),
         }))
     }
 }
@@ -158,21 +159,7 @@ fn cannot_run(cause: std::io::Error) -> String {
 }
 
 /// `-g` puts the whole source into the module, and a library has a module for each of its functions.
-fn without_source_text(binary: &[u8]) -> Vec<u8> {
-    use rspirv::spirv::Op;
-    const HEADER_WORDS: usize = 5;
-    let words: Vec<u32> = bytemuck::pod_collect_to_vec(binary);
-    let (header, mut rest) = words.split_at(HEADER_WORDS.min(words.len()));
-    let mut kept = header.to_vec();
-    while let Some(first) = rest.first() {
-        let instruction;
-        (instruction, rest) = rest.split_at(((first >> 16) as usize).clamp(1, rest.len()));
-        if !matches!(
-            Op::from_u32(first & 0xFFFF),
-            Some(Op::Source | Op::SourceContinued)
-        ) {
-            kept.extend(instruction);
-        }
-    }
-    bytemuck::pod_collect_to_vec(&kept)
+fn without_source_text(binary: Vec<u8>) -> Vec<u8> {
+    let module = Module::load(&bytemuck::pod_collect_to_vec(&binary));
+    module.map_or(binary, |it| bytemuck::pod_collect_to_vec(&it.words()))
 }

@@ -36,7 +36,7 @@ pub(crate) fn compile_pass(glslang: &Glslang, source: Source<'_>) -> Result<Comp
         {
             shader.flip_frag_coord();
         }
-        compiler.compile(shader)
+        compiler.compile(shader, None)
     };
     let shaders = source.shaders()?.into_iter().rev();
     let mut units = shaders.map(compile).collect::<Result<Vec<_>, _>>()?;
@@ -48,7 +48,7 @@ pub(crate) fn compile_pass(glslang: &Glslang, source: Source<'_>) -> Result<Comp
     if let ([fragment], Some(_)) = (&mut units[..], &pass.fragment) {
         let inputs = varyings::locate(fragment, StorageClass::Input)?;
         let text = fullscreen_vertex(&inputs);
-        units.push(compiler.compile(source.shim(FULLSCREEN_FILE, &text, Stage::Vertex))?);
+        units.push(compiler.compile(source.shim(FULLSCREEN_FILE, &text, Stage::Vertex), None)?);
         space = ClipSpace::Gl;
     } else if let [fragment, vertex] = &mut units[..] {
         varyings::link(vertex, fragment)?;

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use rspirv::spirv::{Capability, Op};
+use rspirv::spirv::{Capability, Decoration, Op};
+use shaderport_ir::front::spirv::module::{Module, Operands};
 use shaderport_plan::interface::{MemberType, Stage};
 use shaderport_plan::paste::Place;
 
@@ -45,8 +46,8 @@ pub(super) struct Compiler<'a> {
 }
 
 impl Compiler<'_> {
-    /// `Err` has glslang's first errors.
-    pub fn compile(self, mut shader: Shader) -> Result<Unit, String> {
+    /// `Err` has glslang's first errors. Bindings are looked for in `bindings_of`, or else in the shader.
+    pub fn compile(self, mut shader: Shader, bindings_of: Option<&Shader>) -> Result<Unit, String> {
         if shader.may_use_fixed_function() {
             shader.declare_fixed_function(&self.preprocess(&shader)?);
         }
@@ -77,18 +78,36 @@ impl Compiler<'_> {
             }
         };
         let located = match locates {
-            true if shader.mentions("location") => Some(self.preprocess(&shader)?.located()),
+            true if shader.mentions("location") => {
+                let names = self.preprocess(&shader)?.located().into_iter();
+                Some(names.map(|it| shader.original_name(&it).into()).collect())
+            }
             true => Some(Vec::new()),
             false => None,
         };
-        let mut editor = Editor::load(&binary)?;
+        let module = Module::load(&bytemuck::pod_collect_to_vec(&binary));
+        let module = module.map_err(|cause| format!("glslang's SPIR-V cannot be read: {cause}"))?;
+        let mut editor = Editor::new(module);
         if shader.mentions("atomic_uint") {
             blocks::lay_out_counters(&mut editor, &self.preprocess(&shader)?.counter_offsets()?);
         }
+        // glslang has numbered the resources that upstream gave no binding.
+        let declaring = bindings_of.unwrap_or(&shader);
+        for variable in editor.variables() {
+            if !declaring.has_binding(editor.declared_name(variable)) {
+                (editor.decorations).remove(&(variable.id.into(), Decoration::Binding));
+            }
+        }
+        let member_types = members::types(&editor, &shader);
+        for name in editor.names.values_mut() {
+            *name = shader.original_name(name).to_owned();
+        }
         Ok(Unit {
-            editor,
-            shader,
+            stage: shader.stage(),
             located,
+            editor,
+            member_types,
+            shader,
         })
     }
 
@@ -137,9 +156,7 @@ impl Unit {
         clamps: &dyn Fn(&str) -> bool,
         reflection: &mut Reflection,
     ) -> Result<SpirvStage, String> {
-        let member_types = members::types(&self.editor, &self.shader);
-        let clamps = |name: &str| clamps(&self.shader.original_name(name));
-        let separated = handles::separate(&mut self.editor, &clamps)?;
+        let separated = handles::separate(&mut self.editor, clamps)?;
         blocks::split_arrays(&mut self.editor)?;
         adapt::shuffle_computed_broadcasts(&mut self.editor);
         adapt::drop_hints(&mut self.editor);
@@ -149,7 +166,7 @@ impl Unit {
         let words = self.editor.words();
         bounds::clamp_indexes(&mut self.editor);
         let note = |&line| self.shader.note(line, "the load is clamped to the edge");
-        let capabilities = self.editor.module.capabilities.iter();
+        let capabilities = self.editor.raw.capabilities.iter();
         Ok(SpirvStage {
             file: self.shader.file().to_owned(),
             words,
@@ -159,9 +176,8 @@ impl Unit {
                 .collect(),
             edits: separated.clamped_lines.iter().map(note).collect(),
             has_raw_loads: separated.has_raw_loads,
-            has_barriers: (self.editor.code())
-                .any(|found| found.class.opcode == Op::ControlBarrier),
-            member_types,
+            has_barriers: (self.editor.instructions()).any(|it| it.op() == Op::ControlBarrier),
+            member_types: self.member_types,
         })
     }
 }

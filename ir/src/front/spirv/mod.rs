@@ -2,6 +2,7 @@
 
 mod declaration;
 mod image;
+pub mod module;
 mod operation;
 mod order;
 mod subgroup;
@@ -9,25 +10,26 @@ mod subgroup;
 use std::collections::HashMap;
 
 use rspirv::dr::{self, Operand};
+use rspirv::spirv::Decoration::NoContraction;
 use rspirv::spirv::{self, MemorySemantics, Op as Code, Word};
 
 use super::builder::{Builder, Signature};
 use super::item::{Item, Pointer, Value};
 use crate::code::op::{Kind, Op};
 use crate::code::{Control, Fences, Label, Modelled, Register, Shader, Site, Space, Stage};
-use declaration::Declared;
+use module::{Module, Operands};
 
 /// The name of a `UMin` that keeps an index inside an array of textures, where upstream is undefined past its end.
 pub const CHECKED_INDEX: &str = "checked index";
 
 /// `specialized` gives the value that the host has for a specialization constant's id.
 pub fn compile(words: &[u32], specialized: &dyn Fn(u32) -> Option<f64>) -> Modelled<Shader> {
-    let module = dr::load_words(words).map_err(|cause| format!("this SPIR-V ({cause})"))?;
+    let module = Module::load(words).map_err(|cause| format!("this SPIR-V ({cause})"))?;
     let mut builder = Builder::default();
     let unset = builder.register(0.0);
     builder.shader.unset = Some(unset);
     let mut lowering = Lowering {
-        declared: Declared::new(&module),
+        refused: HashMap::new(),
         module: &module,
         builder,
         unset,
@@ -36,16 +38,14 @@ pub fn compile(words: &[u32], specialized: &dyn Fn(u32) -> Option<f64>) -> Model
         signatures: HashMap::new(),
         pending: Vec::new(),
     };
-    let entry = module
-        .entry_points
-        .first()
-        .ok_or("a module with no entry point")?;
+    let entry = module.raw.entry_points.first();
+    let entry = entry.ok_or("a module with no entry point")?;
     lowering.builder.shader.stage = match entry.operands.first() {
         Some(Operand::ExecutionModel(spirv::ExecutionModel::Vertex)) => Stage::Vertex,
         Some(Operand::ExecutionModel(spirv::ExecutionModel::Fragment)) => Stage::Fragment,
         _ => Stage::Compute,
     };
-    lowering.declarations(specialized)?;
+    lowering.declarations(specialized);
     // It is lowered first, so it follows the code that sets up the globals.
     lowering.signature(id(entry, 1)?)?;
     while let Some(function) = lowering.pending.pop() {
@@ -55,8 +55,9 @@ pub fn compile(words: &[u32], specialized: &dyn Fn(u32) -> Option<f64>) -> Model
 }
 
 struct Lowering<'a> {
-    module: &'a dr::Module,
-    declared: Declared<'a>,
+    module: &'a Module,
+    /// Why each declaration that has no item has none. It matters only where it is used.
+    refused: HashMap<Word, String>,
     builder: Builder,
     unset: Register,
     items: HashMap<Word, Item>,
@@ -88,12 +89,9 @@ fn unmodelled(instruction: &dr::Instruction) -> String {
 
 impl<'a> Lowering<'a> {
     fn item(&self, id: Word) -> Modelled<Item> {
-        let missing = || {
-            self.declared
-                .refused
-                .get(&id)
-                .cloned()
-                .unwrap_or("a value that is used before it is made".into())
+        let missing = || match self.refused.get(&id) {
+            Some(cause) => cause.clone(),
+            None => "a value that is used before it is made".into(),
         };
         self.items.get(&id).cloned().ok_or_else(missing)
     }
@@ -126,7 +124,7 @@ impl<'a> Lowering<'a> {
         if let Some(signature) = self.signatures.get(&of) {
             return Ok(signature.clone());
         }
-        let mut functions = self.module.functions.iter();
+        let mut functions = self.module.raw.functions.iter();
         let function = functions.find(|function| function.def_id() == Some(of));
         let function = function.ok_or("a function with no body")?;
         let mut parameters = Vec::new();
@@ -167,13 +165,12 @@ impl<'a> Lowering<'a> {
         for block in &function.blocks {
             sites.insert(block.label_id(), site);
             let mut lines = block.instructions.iter();
-            if let Some(line) = lines.rfind(|it| it.class.opcode == Code::Line) {
+            if let Some(line) = lines.rfind(|it| it.op() == Code::Line) {
                 site.line = id(line, 1)?;
             }
         }
         let (ordered, mut blocks) = (order::structured(function), HashMap::new());
-        let loop_merge =
-            |block| order::merge(block).filter(|it| it.class.opcode == Code::LoopMerge);
+        let loop_merge = |block| order::merge(block).filter(|it| it.op() == Code::LoopMerge);
         for (order, &block) in ordered.iter().enumerate() {
             let placed = Placed {
                 block,
@@ -194,7 +191,7 @@ impl<'a> Lowering<'a> {
             if let Some((merge, body)) = loop_merge(block).zip(blocks[&here].body) {
                 let end = blocks.get(&id(merge, 0)?).ok_or("a loop with no end")?;
                 let mut header = block.instructions.iter();
-                if let Some(line) = header.find(|it| it.class.opcode == Code::Line) {
+                if let Some(line) = header.find(|it| it.op() == Code::Line) {
                     self.builder.site.line = id(line, 1)?;
                 }
                 self.builder.control(Control::Loop { end: end.start });
@@ -218,7 +215,7 @@ impl<'a> Lowering<'a> {
         edges: &Edges<'_>,
         result: Option<&Value>,
     ) -> Modelled<()> {
-        match instruction.class.opcode {
+        match instruction.op() {
             Code::Line => self.builder.site.line = id(instruction, 1)?,
             Code::NoLine => self.builder.site = Site::default(),
             Code::Phi => self.join(instruction, edges)?,
@@ -303,8 +300,8 @@ impl<'a> Lowering<'a> {
                     .extend(instruction.result_id.map(|id| (id, texel)));
             }
             _ => {
-                self.builder.is_precise = self.declared.is_precise(instruction);
-                let value = self.operation(instruction.class.opcode, instruction)?;
+                self.builder.is_precise = self.module.has(instruction.result(), NoContraction);
+                let value = self.operation(instruction.op(), instruction)?;
                 self.builder.is_precise = false;
                 self.define(instruction, Item::Value(value));
             }
@@ -331,7 +328,7 @@ impl<'a> Lowering<'a> {
             {
                 let (held, value) = (self.fresh(phi)?, self.item(source[0])?.value()?);
                 self.builder.copy(&held, &value);
-                moves.push((self.item(phi.result_id.unwrap_or(0))?.value()?, held));
+                moves.push((self.item(phi.result())?.value()?, held));
             }
         }
         moves
@@ -347,7 +344,7 @@ impl<'a> Lowering<'a> {
 
     /// glslang has a phi only for `&&` and `||` that may skip their right side. The left is its first source.
     fn join(&mut self, phi: &dr::Instruction, edges: &Edges<'_>) -> Modelled<()> {
-        let joined = self.item(phi.result_id.unwrap_or(0))?.value()?;
+        let joined = self.item(phi.result())?.value()?;
         let (&[left, header, _, _], Kind::Bool) = (&ids(phi, 0)?[..], joined.kind()) else {
             return Ok(());
         };
@@ -355,7 +352,7 @@ impl<'a> Lowering<'a> {
             .blocks
             .get(&header)
             .and_then(|header| header.block.instructions.last());
-        if let Some(branch) = branch.filter(|last| last.class.opcode == Code::BranchConditional) {
+        if let Some(branch) = branch.filter(|last| last.op() == Code::BranchConditional) {
             let op = if id(branch, 0)? == left {
                 Op::And
             } else {
@@ -408,7 +405,7 @@ struct Placed<'a> {
 
 fn phis(block: &dr::Block) -> impl Iterator<Item = &dr::Instruction> {
     let instructions = block.instructions.iter();
-    instructions.filter(|instruction| instruction.class.opcode == Code::Phi)
+    instructions.filter(|instruction| instruction.op() == Code::Phi)
 }
 
 fn space(class: spirv::StorageClass) -> Modelled<Space> {

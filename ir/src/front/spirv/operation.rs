@@ -3,6 +3,7 @@
 use rspirv::dr;
 use rspirv::spirv::{GlslStd450Op as Function, Op as Code};
 
+use super::module::Operands;
 use super::{Lowering, id, ids, unmodelled};
 use crate::code::op::Kind::{self, Sint, Uint};
 use crate::code::op::Op;
@@ -192,21 +193,12 @@ impl Lowering<'_> {
             (BitFieldSExtract | BitFieldUExtract, [word, offset, count]) => {
                 builder.extract_bits(word, offset, count)
             }
-            (IAddCarry | ISubBorrow, [a, b]) => {
-                let result = builder.op(
-                    if code == IAddCarry {
-                        Op::Add
-                    } else {
-                        Op::Subtract
-                    },
-                    &[a, b],
-                );
-                let compared = if code == IAddCarry {
-                    [&result, a]
-                } else {
-                    [a, b]
-                };
-                pair([result.clone(), builder.map(Op::Less, Uint, &compared)])
+            (IAddCarry, [a, b]) => {
+                let sum = builder.op(Op::Add, &[a, b]);
+                pair([sum.clone(), builder.map(Op::Less, Uint, &[&sum, a])])
+            }
+            (ISubBorrow, [a, b]) => {
+                pair([Op::Subtract, Op::Less].map(|op| builder.map(op, Uint, &[a, b])))
             }
             (UMulExtended | SMulExtended, [a, b]) => {
                 pair([Op::Multiply, Op::MultiplyHigh].map(|op| builder.op(op, &[a, b])))
@@ -221,7 +213,7 @@ impl Lowering<'_> {
     fn function_call(&mut self, instruction: &dr::Instruction, ty: &Type) -> Modelled<Value> {
         use Function::*;
         let set = id(instruction, 0)?;
-        let is_glsl = self.module.ext_inst_imports.iter().any(|import| {
+        let is_glsl = self.module.raw.ext_inst_imports.iter().any(|import| {
             import.result_id == Some(set) && import.operands == [dr::Operand::from("GLSL.std.450")]
         });
         let function = Function::from_u32(id(instruction, 1)?).filter(|_| is_glsl);
@@ -237,11 +229,7 @@ impl Lowering<'_> {
         }
         let unknown = || format!("the function {function:?}");
         let operands = self.values(instruction, 2).map_err(|_| unknown())?;
-        if self
-            .declared
-            .name((instruction.result_id.unwrap_or(0), None))
-            == super::CHECKED_INDEX
-        {
+        if self.module.name(instruction.result()) == super::CHECKED_INDEX {
             return Ok(self.componentwise((Op::Within, Some(Uint)), operands, ty));
         }
         if let Some(op) = function_op(function) {

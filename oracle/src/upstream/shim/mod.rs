@@ -147,14 +147,10 @@ impl Shader {
         }
     }
 
-    /// What upstream calls the thing that is now `path`, such as `sample_` or `lights[0].filter_`.
-    pub fn original_name(&self, path: &str) -> String {
-        let original = |part: &str| {
-            let name = part.trim_end_matches(['.', '[']);
-            let found = self.renamed.iter().find(|(new, _)| new == name);
-            found.map_or(name, |(_, old)| old).to_owned() + &part[name.len()..]
-        };
-        path.split_inclusive(['.', '[']).map(original).collect()
+    /// What upstream calls the thing that is now `name`, such as `sample_`.
+    pub fn original_name<'a>(&'a self, name: &'a str) -> &'a str {
+        let found = self.renamed.iter().find(|(new, _)| new == name);
+        found.map_or(name, |(_, old)| old)
     }
 
     /// The variables and blocks that are declared with a location.

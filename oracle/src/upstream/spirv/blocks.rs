@@ -7,7 +7,7 @@ use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 
 use super::editor::{Editor, Operands, Type, Variable, ids};
-use super::switch::Switches;
+use super::switch::choose;
 
 /// Bounds the size of a switch.
 const MAX_ELEMENTS: usize = 64;
@@ -22,61 +22,38 @@ struct BlockArray {
 }
 
 pub(crate) fn split_arrays(editor: &mut Editor) -> Result<(), String> {
-    let mut arrays = HashMap::new();
-    let used = editor.used();
+    use StorageClass::{StorageBuffer, Uniform};
+    let (mut arrays, used) = (HashMap::new(), editor.used());
     for variable in editor.variables() {
-        let is_bound = matches!(
-            variable.class,
-            StorageClass::Uniform | StorageClass::StorageBuffer
-        );
-        if is_bound
+        if let (Uniform | StorageBuffer, Type::Array(..)) = (variable.class, editor.ty(variable.ty))
             && used.contains(&variable.id)
-            && matches!(editor.ty(variable.ty), Type::Array(..))
         {
             arrays.insert(variable.id, BlockArray::new(editor, variable)?);
         }
     }
-    if arrays.is_empty() {
-        return Ok(());
-    }
-    let mut switches = Switches::new(editor);
     // Each pointer into an array, as one access chain from its variable.
     let mut chains: HashMap<Word, Instruction> = HashMap::new();
-    let mut functions = std::mem::take(&mut editor.module.functions);
-    for block in functions
-        .iter_mut()
-        .flat_map(|function| &mut function.blocks)
-    {
-        for mut found in std::mem::take(&mut block.instructions) {
-            let (code, chain) = (&mut block.instructions, chains.get(&found.id(0)));
-            match (found.op(), chain) {
-                (Op::AccessChain, _) if chain.is_some() || arrays.contains_key(&found.id(0)) => {
-                    if let Some(chain) = chain {
-                        found.operands.splice(..1, chain.operands.clone());
-                    }
-                    chains.insert(found.result(), found);
+    editor.rewrite(
+        |editor, mut found| match (found.op(), chains.get(&found.id(0))) {
+            (Op::AccessChain, chain) if chain.is_some() || arrays.contains_key(&found.id(0)) => {
+                if let Some(chain) = chain {
+                    found.operands.splice(..1, chain.operands.clone());
                 }
-                (_, Some(chain)) => {
-                    arrays[&chain.id(0)].access(editor, &mut switches, chain, found, code)?
-                }
-                (op, None) => {
-                    switches.line = (op == Op::Line).then(|| found.clone()).or(switches.line);
-                    code.push(found);
-                }
+                chains.insert(found.result(), found);
             }
-        }
-    }
-    functions.append(&mut switches.functions);
-    editor.module.functions = functions;
+            (_, Some(chain)) => arrays[&chain.id(0)].access(editor, chain, found),
+            (_, None) => editor.keep(found),
+        },
+    );
     let gone: HashSet<Word> = arrays.into_keys().chain(chains.into_keys()).collect();
     if !gone.is_disjoint(&editor.used()) {
-        return Err(USED_WHOLE.into());
+        return Err(
+            "an array of blocks is used as a whole, which the reference cannot bind".into(),
+        );
     }
     editor.remove(&gone);
     Ok(())
 }
-
-const USED_WHOLE: &str = "an array of blocks is used as a whole, which the reference cannot bind";
 
 impl BlockArray {
     fn new(editor: &mut Editor, Variable { id, class, mut ty }: Variable) -> Result<Self, String> {
@@ -104,53 +81,31 @@ impl BlockArray {
     }
 
     /// Appends `operation`, whose first operand is `chain`, as it is done on an element.
-    fn access(
-        &self,
-        editor: &mut Editor,
-        switches: &mut Switches,
-        chain: &Instruction,
-        operation: Instruction,
-        code: &mut Vec<Instruction>,
-    ) -> Result<(), String> {
-        let (indexes, rest) =
-            (chain.operands[1..].split_at_checked(self.lengths.len())).ok_or(USED_WHOLE)?;
-        let indexes = indexes
-            .iter()
-            .map(Operand::unwrap_id_ref)
-            .zip(&self.lengths);
-        let on = |editor: &mut Editor, element: Word, mut operation: Instruction| {
-            let (mut code, ty) = (Vec::new(), chain.result_type.unwrap_or(0));
+    fn access(&self, editor: &mut Editor, chain: &Instruction, operation: Instruction) {
+        let Some((indexes, rest)) = chain.operands[1..].split_at_checked(self.lengths.len()) else {
+            return editor.keep(operation);
+        };
+        let indexes = (indexes.iter().map(Operand::unwrap_id_ref)).zip(&self.lengths);
+        let on = |editor: &mut Editor, key: u32, mut operation: Instruction| {
+            let (element, ty) = (self.elements[key as usize], editor.types[&chain.result()]);
             operation.operands[0] = Operand::IdRef(match rest {
                 [] => element,
-                _ => editor.emit(
-                    &mut code,
-                    Op::AccessChain,
-                    ty,
-                    [&ids([element]), rest].concat(),
-                ),
+                _ => editor.emit(Op::AccessChain, ty, [&ids([element]), rest].concat()),
             });
-            code.push(operation);
-            code
+            editor.keep(operation);
         };
         let fixed = indexes.clone().try_fold(0, |key, (index, length)| {
             Some(key * length + editor.fixed_value(index)?.min(length - 1))
         });
         if let Some(key) = fixed {
-            code.extend(on(editor, self.elements[key as usize], operation));
-            return Ok(());
+            return on(editor, key, operation);
         }
         let mut key = editor.uint(0);
         for (index, &length) in indexes {
-            let index = editor.checked_index(code, index, length);
-            key = editor.add_scaled(code, index, key, length);
+            let index = editor.checked_index(index, length);
+            key = editor.add_scaled(index, key, length);
         }
-        let cases = (0..).zip(&self.elements).map(|(case, &element)| {
-            let copy = editor.copy(&operation);
-            (case, on(editor, element, copy))
-        });
-        let cases = cases.collect();
-        code.push(switches.call(editor, &operation, key, cases));
-        Ok(())
+        choose(editor, &operation, key, 0..self.elements.len() as u32, on);
     }
 }
 
@@ -164,18 +119,8 @@ pub(crate) fn lay_out_counters(editor: &mut Editor, offsets: &HashMap<String, u3
         };
         let mut offset = 0;
         for (index, member) in (0..).zip(members) {
-            offset = *offsets
-                .get(editor.member_name(ty, index))
-                .unwrap_or(&offset);
-            let key = [
-                Operand::IdRef(ty),
-                Operand::LiteralBit32(index),
-                Operand::Decoration(Decoration::Offset),
-            ];
-            let annotations = editor.module.annotations.iter_mut();
-            for found in annotations.filter(|found| found.operands.starts_with(&key)) {
-                found.operands[3] = Operand::LiteralBit32(offset);
-            }
+            offset = *offsets.get(editor.name((ty, index))).unwrap_or(&offset);
+            editor.decorate((ty, index), Decoration::Offset, Some(offset));
             offset = offset.saturating_add(match editor.ty(member) {
                 Type::Array(_, Some(length)) => length.saturating_mul(4),
                 _ => 4,

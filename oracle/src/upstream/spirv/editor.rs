@@ -1,11 +1,12 @@
 //! A SPIR-V module, with the look-ups and additions that its edits share.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::{Deref, DerefMut};
 
-use rspirv::binary::Assemble;
-use rspirv::dr::{Function, Instruction, Module, Operand};
-use rspirv::spirv::{BuiltIn, Capability, Decoration, GlslStd450Op, Op, StorageClass, Word};
-
+use rspirv::dr::{Function, Instruction, Operand};
+use rspirv::spirv::{Capability, Decoration, GlslStd450Op, Op, StorageClass, Word};
+use shaderport_ir::front::spirv::module::Module;
+pub(crate) use shaderport_ir::front::spirv::module::{Operands, Target};
 use shaderport_plan::interface::Number;
 
 #[derive(Clone, Debug)]
@@ -35,9 +36,27 @@ pub(crate) struct Variable {
 }
 
 pub(crate) struct Editor {
-    pub module: Module,
-    /// The index of each type, constant and variable in the module's list of them.
-    positions: HashMap<Word, usize>,
+    module: Module,
+    /// The type of every value, as it was before the rewrite that is under way.
+    pub types: HashMap<Word, Word>,
+    /// The block that is being rewritten, so far.
+    pub code: Vec<Instruction>,
+    /// The `OpLine` in force there.
+    pub line: Option<Instruction>,
+}
+
+impl Deref for Editor {
+    type Target = Module;
+
+    fn deref(&self) -> &Module {
+        &self.module
+    }
+}
+
+impl DerefMut for Editor {
+    fn deref_mut(&mut self) -> &mut Module {
+        &mut self.module
+    }
 }
 
 pub(crate) fn ids(words: impl IntoIterator<Item = Word>) -> Vec<Operand> {
@@ -49,86 +68,57 @@ pub(crate) fn statement(op: Op, operands: Vec<Operand>) -> Instruction {
     Instruction::new(op, None, None, operands)
 }
 
-pub(crate) trait Operands {
-    fn op(&self) -> Op;
-    /// The id that operand `index` names, or 0, which is no id.
-    fn id(&self, index: usize) -> Word;
-    fn result(&self) -> Word;
-}
-
-impl Operands for Instruction {
-    fn op(&self) -> Op {
-        self.class.opcode
-    }
-
-    fn id(&self, index: usize) -> Word {
-        self.operands
-            .get(index)
-            .and_then(Operand::id_ref_any)
-            .unwrap_or(0)
-    }
-
-    fn result(&self) -> Word {
-        self.result_id.unwrap_or(0)
-    }
-}
-
 impl Editor {
-    pub fn load(bytes: &[u8]) -> Result<Self, String> {
-        let module = rspirv::dr::load_bytes(bytes);
-        let module = module.map_err(|cause| format!("glslang's SPIR-V cannot be read: {cause}"))?;
+    pub fn new(module: Module) -> Self {
         let mut editor = Self {
             module,
-            positions: HashMap::new(),
+            types: HashMap::new(),
+            code: Vec::new(),
+            line: None,
         };
-        editor.index();
         // Edits put `uint` into types that are declared before it.
         let uint = editor.uint_type();
-        let at = editor.positions[&uint];
-        editor.module.types_global_values[..=at].rotate_right(1);
-        editor.index();
-        Ok(editor)
-    }
-
-    pub fn words(&self) -> Vec<u32> {
-        self.module.assemble()
+        editor.reorder(|found| found.result() != uint);
+        editor
     }
 
     fn index(&mut self) {
-        let globals = self.module.types_global_values.iter().enumerate();
-        self.positions = globals
-            .filter_map(|(at, global)| Some((global.result_id?, at)))
-            .collect();
+        self.index_globals();
+        let typed = |found: &Instruction| found.result_id.zip(found.result_type);
+        self.types = self.raw.all_inst_iter().filter_map(typed).collect();
+    }
+
+    /// Hands each instruction of each function to `edit`, which emits or keeps what takes its place.
+    pub fn rewrite(&mut self, mut edit: impl FnMut(&mut Self, Instruction)) {
+        let mut functions = std::mem::take(&mut self.raw.functions);
+        for block in functions.iter_mut().flat_map(|own| &mut own.blocks) {
+            for found in std::mem::take(&mut block.instructions) {
+                if found.op() == Op::Line {
+                    self.line = Some(found.clone());
+                }
+                edit(self, found);
+            }
+            block.instructions = std::mem::take(&mut self.code);
+        }
+        self.raw.functions.splice(..0, functions);
+        self.index();
     }
 
     pub fn fresh_id(&mut self) -> Word {
-        let header = self
-            .module
-            .header
-            .as_mut()
-            .expect("a loaded module has a header");
+        let header = self.raw.header.as_mut().expect("it was loaded with one");
         header.bound += 1;
         header.bound - 1
     }
 
-    pub fn global(&self, id: Word) -> Option<&Instruction> {
-        Some(&self.module.types_global_values[*self.positions.get(&id)?])
-    }
-
     /// Every instruction of every function.
-    pub fn code(&self) -> impl Iterator<Item = &Instruction> {
-        self.module
-            .functions
-            .iter()
-            .flat_map(|function| function.all_inst_iter())
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        self.raw.functions.iter().flat_map(Function::all_inst_iter)
     }
 
     /// The ids that any function names.
     pub fn used(&self) -> HashSet<Word> {
-        self.code()
-            .flat_map(|found| &found.operands)
-            .filter_map(Operand::id_ref_any)
-            .collect()
+        let operands = self.instructions().flat_map(|found| &found.operands);
+        operands.filter_map(Operand::id_ref_any).collect()
     }
 
     pub fn variables(&self) -> Vec<Variable> {
@@ -140,11 +130,8 @@ impl Editor {
             }),
             _ => None,
         };
-        self.module
-            .types_global_values
-            .iter()
-            .filter_map(variable)
-            .collect()
+        let globals = self.raw.types_global_values.iter();
+        globals.filter_map(variable).collect()
     }
 
     pub fn ty(&self, id: Word) -> Type {
@@ -205,81 +192,47 @@ impl Editor {
 
     /// The bits of a scalar constant that no host can specialize.
     pub fn fixed_value(&self, id: Word) -> Option<u32> {
-        self.value(id).filter(|_| {
-            self.global(id)
-                .is_some_and(|found| found.op() == Op::Constant)
-        })
+        self.value(id)
+            .filter(|_| self.global(id).map(Operands::op) == Some(Op::Constant))
     }
 
-    /// Empty for what has no name.
-    pub fn name(&self, id: Word) -> &str {
-        let mut names = self.module.debug_names.iter();
-        let found = names.find(|found| found.op() == Op::Name && found.id(0) == id);
-        found.map_or("", |found| found.operands[1].unwrap_literal_string())
+    /// A block goes by its type's name, and not by its instance's.
+    pub fn declared_name(&self, Variable { id, ty, .. }: Variable) -> &str {
+        let is_block = self.has(ty, Decoration::Block) || self.has(ty, Decoration::BufferBlock);
+        self.name(if is_block { ty } else { id })
     }
 
-    pub fn set_name(&mut self, id: Word, name: &str) {
-        let names = &mut self.module.debug_names;
-        names.retain(|found| (found.op(), found.id(0)) != (Op::Name, id));
-        names.push(statement(Op::Name, vec![Operand::IdRef(id), name.into()]));
+    /// The name of a member of the struct `ty`, after that of the `whole` if it has one.
+    pub fn path(&self, whole: &str, ty: Word, member: u32) -> String {
+        let path = format!("{whole}.{}", self.name((ty, member)));
+        path.trim_matches('.').to_owned()
     }
 
-    pub fn member_name(&self, ty: Word, member: u32) -> &str {
-        let key = [Operand::IdRef(ty), Operand::LiteralBit32(member)];
-        let found = self
-            .module
-            .debug_names
-            .iter()
-            .find(|found| found.operands.starts_with(&key));
-        found.map_or("", |found| found.operands[2].unwrap_literal_string())
+    pub fn set_name(&mut self, target: impl Into<Target>, name: &str) {
+        self.names.insert(target.into(), name.to_owned());
     }
 
-    /// The operands of a decoration on `id`, or on one member of it.
-    fn decoration(&self, id: Word, member: Option<u32>, kind: Decoration) -> Option<&[Operand]> {
-        let mut key = ids([id]);
-        key.extend(member.map(Operand::LiteralBit32));
-        key.push(Operand::Decoration(kind));
-        self.module
-            .annotations
-            .iter()
-            .find_map(|found| found.operands.strip_prefix(&key[..]))
+    /// Gives `target` a decoration, in place of any that it has of that kind.
+    pub fn decorate(&mut self, target: impl Into<Target>, kind: Decoration, number: Option<u32>) {
+        let key = (target.into(), kind);
+        self.decorations.insert(key, number.map(Operand::from));
     }
 
-    pub fn has(&self, id: Word, member: Option<u32>, kind: Decoration) -> bool {
-        self.decoration(id, member, kind).is_some()
-    }
-
-    pub fn number(&self, id: Word, member: Option<u32>, kind: Decoration) -> Option<u32> {
-        Some(
-            self.decoration(id, member, kind)?
-                .first()?
-                .unwrap_literal_bit32(),
-        )
-    }
-
-    pub fn is_built_in(&self, id: Word, member: Option<u32>, which: BuiltIn) -> bool {
-        self.decoration(id, member, Decoration::BuiltIn) == Some(&[Operand::BuiltIn(which)])
-    }
-
-    /// Gives `id` a decoration, in place of any that it has of that kind.
-    pub fn decorate(&mut self, id: Word, kind: Decoration, number: Option<u32>) {
-        let mut operands = vec![Operand::IdRef(id), Operand::Decoration(kind)];
-        self.module
-            .annotations
-            .retain(|found| !found.operands.starts_with(&operands));
-        operands.extend(number.map(Operand::LiteralBit32));
-        self.module
-            .annotations
-            .push(statement(Op::Decorate, operands));
+    /// Gives `to` the decorations of `from` that are of a wanted kind.
+    pub fn copy_decorations(&mut self, from: Word, to: Word, wants: impl Fn(Decoration) -> bool) {
+        for ((target, kind), operand) in self.decorations.clone() {
+            if target == from.into() && wants(kind) {
+                self.decorations.insert((to.into(), kind), operand);
+            }
+        }
     }
 
     /// The type or constant that is declared so, added if the module lacks it.
     pub fn declare(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
-        let mut globals = self.module.types_global_values.iter();
         let same = |found: &&Instruction| {
             found.op() == op && found.result_type == ty && found.operands == operands
         };
-        match globals.find(same) {
+        match self.raw.types_global_values.iter().find(same) {
             Some(found) => found.result(),
             None => self.add_global(op, ty, operands),
         }
@@ -287,14 +240,19 @@ impl Editor {
 
     fn add_global(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
         let id = self.fresh_id();
-        let globals = &mut self.module.types_global_values;
-        self.positions.insert(id, globals.len());
+        let globals = &mut self.module.raw.types_global_values;
+        self.module.positions.insert(id, globals.len());
         globals.push(Instruction::new(op, ty, Some(id), operands));
         id
     }
 
     pub fn uint_type(&mut self) -> Word {
-        self.declare(Op::TypeInt, None, [32, 0].map(Operand::LiteralBit32).into())
+        self.declare(Op::TypeInt, None, vec![32u32.into(), 0u32.into()])
+    }
+
+    pub fn pointer_type(&mut self, class: StorageClass, ty: Word) -> Word {
+        let operands = vec![class.into(), Operand::IdRef(ty)];
+        self.declare(Op::TypePointer, None, operands)
     }
 
     pub fn uint(&mut self, value: u32) -> Word {
@@ -302,14 +260,19 @@ impl Editor {
         self.constant(ty, value)
     }
 
+    /// A scalar, or a vector with these bits in each component.
     pub fn constant(&mut self, ty: Word, bits: u32) -> Word {
-        self.declare(Op::Constant, Some(ty), vec![Operand::LiteralBit32(bits)])
+        let Type::Vector(scalar, size) = self.ty(ty) else {
+            return self.declare(Op::Constant, Some(ty), vec![bits.into()]);
+        };
+        let parts = vec![self.constant(scalar, bits); size as usize];
+        self.declare(Op::ConstantComposite, Some(ty), ids(parts))
     }
 
     pub fn require(&mut self, capability: Capability) {
-        let wanted = statement(Op::Capability, vec![Operand::Capability(capability)]);
-        if !self.module.capabilities.contains(&wanted) {
-            self.module.capabilities.push(wanted);
+        let wanted = statement(Op::Capability, vec![capability.into()]);
+        if !self.raw.capabilities.contains(&wanted) {
+            self.raw.capabilities.push(wanted);
         }
     }
 
@@ -317,143 +280,78 @@ impl Editor {
     pub fn retype(&mut self, function: &mut Function) {
         let all = function.def.iter().chain(&function.parameters);
         let signature = ids(all.filter_map(|found| found.result_type));
+        let ty = self.declare(Op::TypeFunction, None, signature);
         if let Some(definition) = &mut function.def {
-            definition.operands[1] =
-                Operand::IdRef(self.declare(Op::TypeFunction, None, signature));
+            definition.operands[1] = Operand::IdRef(ty);
         }
-    }
-
-    pub fn pointer_type(&mut self, class: StorageClass, ty: Word) -> Word {
-        self.declare(
-            Op::TypePointer,
-            None,
-            vec![Operand::StorageClass(class), Operand::IdRef(ty)],
-        )
     }
 
     pub fn add_variable(&mut self, class: StorageClass, ty: Word, name: &str) -> Word {
         let pointer = self.pointer_type(class, ty);
-        let id = self.add_global(
-            Op::Variable,
-            Some(pointer),
-            vec![Operand::StorageClass(class)],
-        );
+        let id = self.add_global(Op::Variable, Some(pointer), vec![class.into()]);
         self.set_name(id, name);
         // From SPIR-V 1.4, an entry point lists its resources too.
-        if self
-            .module
-            .header
-            .as_ref()
-            .is_some_and(|header| header.version() >= (1, 4))
-        {
-            self.module.entry_points[0].operands.extend(ids([id]));
+        if self.raw.header.as_ref().map(|header| header.version()) >= Some((1, 4)) {
+            self.raw.entry_points[0].operands.extend(ids([id]));
         }
         id
     }
 
-    /// Gives `to` the decorations of `from` that are of a wanted kind.
-    pub fn copy_decorations(
-        &mut self,
-        from: Word,
-        to: Word,
-        is_wanted: impl Fn(Decoration) -> bool,
-    ) {
-        let mut copies = self.module.annotations.clone();
-        copies.retain(|found| {
-            (found.op(), found.id(0)) == (Op::Decorate, from)
-                && is_wanted(found.operands[1].unwrap_decoration())
-        });
-        copies
-            .iter_mut()
-            .for_each(|copy| copy.operands[0] = Operand::IdRef(to));
-        self.module.annotations.extend(copies);
+    /// Appends an instruction to the block that is being rewritten.
+    pub fn keep(&mut self, instruction: Instruction) {
+        self.code.push(instruction);
     }
 
-    /// The same instruction, with a result of its own.
-    pub fn copy(&mut self, original: &Instruction) -> Instruction {
-        let mut copy = original.clone();
-        copy.result_id = copy.result_id.map(|_| self.fresh_id());
-        copy
+    /// Appends a new instruction, and gives its result.
+    pub fn emit(&mut self, op: Op, ty: Word, operands: Vec<Operand>) -> Word {
+        let id = self.fresh_id();
+        self.keep(Instruction::new(op, Some(ty), Some(id), operands));
+        id
+    }
+
+    pub fn extract(&mut self, ty: Word, whole: Word, index: u32) -> Word {
+        let operands = vec![Operand::IdRef(whole), index.into()];
+        self.emit(Op::CompositeExtract, ty, operands)
     }
 
     /// Appends a call of one of GLSL's built-in functions.
-    pub fn call_built_in(
-        &mut self,
-        code: &mut Vec<Instruction>,
-        function: GlslStd450Op,
-        ty: Word,
-        arguments: &[Word],
-    ) -> Word {
-        let mut imports = self.module.ext_inst_imports.iter();
+    pub fn call_built_in(&mut self, function: GlslStd450Op, ty: Word, arguments: &[Word]) -> Word {
+        let mut imports = self.raw.ext_inst_imports.iter();
         let standard = imports.find(|import| import.operands == ["GLSL.std.450".into()]);
-        let head = [
-            Operand::IdRef(standard.map_or(0, Operands::result)),
-            Operand::LiteralExtInstInteger(function as u32),
-        ];
-        self.emit(
-            code,
-            Op::ExtInst,
-            ty,
-            [&head[..], &ids(arguments.iter().copied())].concat(),
-        )
+        let mut operands = ids([&[standard.map_or(0, Operands::result)], arguments].concat());
+        operands.insert(1, Operand::LiteralExtInstInteger(function as u32));
+        self.emit(Op::ExtInst, ty, operands)
     }
 
     /// Appends `index`, kept below `length`, in the form by which a replay knows that upstream is undefined past it.
-    pub fn checked_index(&mut self, code: &mut Vec<Instruction>, index: Word, length: u32) -> Word {
+    pub fn checked_index(&mut self, index: Word, length: u32) -> Word {
         let (uint, last) = (self.uint_type(), self.uint(length.max(1) - 1));
-        let checked = self.call_built_in(code, GlslStd450Op::UMin, uint, &[index, last]);
+        let checked = self.call_built_in(GlslStd450Op::UMin, uint, &[index, last]);
         self.set_name(checked, shaderport_ir::front::spirv::CHECKED_INDEX);
         checked
     }
 
     /// Appends `base + index * stride`.
-    pub fn add_scaled(
-        &mut self,
-        code: &mut Vec<Instruction>,
-        base: Word,
-        index: Word,
-        stride: u32,
-    ) -> Word {
+    pub fn add_scaled(&mut self, base: Word, index: Word, stride: u32) -> Word {
         let (uint, stride) = (self.uint_type(), self.uint(stride));
-        let step = self.emit(code, Op::IMul, uint, ids([index, stride]));
-        self.emit(code, Op::IAdd, uint, ids([base, step]))
-    }
-
-    /// Appends an instruction to `code`, and gives its result.
-    pub fn emit(
-        &mut self,
-        code: &mut Vec<Instruction>,
-        op: Op,
-        ty: Word,
-        operands: Vec<Operand>,
-    ) -> Word {
-        let id = self.fresh_id();
-        code.push(Instruction::new(op, Some(ty), Some(id), operands));
-        id
+        let step = self.emit(Op::IMul, uint, ids([index, stride]));
+        self.emit(Op::IAdd, uint, ids([base, step]))
     }
 
     /// Moves the globals that `is_late` picks after the others.
     pub fn reorder(&mut self, is_late: impl Fn(&Instruction) -> bool) {
-        self.module.types_global_values.sort_by_key(is_late);
+        self.raw.types_global_values.sort_by_key(is_late);
         self.index();
     }
 
     /// Takes out the names and decorations of `gone`, and the declarations of those that are global.
     pub fn remove(&mut self, gone: &HashSet<Word>) {
-        let module = &mut self.module;
-        module
-            .types_global_values
-            .retain(|found| !gone.contains(&found.result()));
-        module
-            .debug_names
-            .retain(|found| !gone.contains(&found.id(0)));
-        module
-            .annotations
-            .retain(|found| !gone.contains(&found.id(0)));
-        for entry in &mut module.entry_points {
-            entry
-                .operands
-                .retain(|operand| operand.id_ref_any().is_none_or(|id| !gone.contains(&id)));
+        let (module, stays) = (&mut self.module, |id: Word| !gone.contains(&id));
+        (module.raw.types_global_values).retain(|found| stays(found.result()));
+        module.names.retain(|target, _| stays(target.0));
+        module.decorations.retain(|(target, _), _| stays(target.0));
+        for entry in &mut module.raw.entry_points {
+            (entry.operands).retain(|operand| operand.id_ref_any().is_none_or(stays));
         }
         self.index();
     }

@@ -17,9 +17,9 @@ struct At {
 }
 
 fn member_at(editor: &Editor, ty: Word, member: u32, start: u32) -> At {
-    let number = |kind| editor.number(ty, Some(member), kind).unwrap_or(0);
+    let number = |kind| editor.number((ty, member), kind).unwrap_or(0);
     let stride = number(Decoration::MatrixStride);
-    let is_row_major = stride > 0 && editor.has(ty, Some(member), Decoration::RowMajor);
+    let is_row_major = stride > 0 && editor.has((ty, member), Decoration::RowMajor);
     At {
         offset: start + number(Decoration::Offset),
         steps: if is_row_major {
@@ -32,7 +32,7 @@ fn member_at(editor: &Editor, ty: Word, member: u32, start: u32) -> At {
 
 fn stride(editor: &Editor, array: Word) -> u32 {
     editor
-        .number(array, None, Decoration::ArrayStride)
+        .number(array, Decoration::ArrayStride)
         .unwrap_or(4)
         .max(1)
 }
@@ -42,43 +42,23 @@ fn flatten(editor: &Editor, ty: Word, path: &str, at: At, fields: &mut Vec<Field
     let (column, columns) = match editor.ty(ty) {
         Type::Struct(members) => {
             for (index, member) in (0..).zip(members) {
-                let path = format!("{path}.{}", editor.member_name(ty, index));
-                flatten(
-                    editor,
-                    member,
-                    path.trim_start_matches('.'),
-                    member_at(editor, ty, index, at.offset),
-                    fields,
-                );
+                let at = member_at(editor, ty, index, at.offset);
+                flatten(editor, member, &editor.path(path, ty, index), at, fields);
             }
             return;
         }
         Type::Array(element, length) => {
             let (stride, mut elements) = (stride(editor, ty), Vec::new());
-            for index in 0..length
-                .unwrap_or(0)
-                .min(MAX_WALKED_BYTES.saturating_sub(at.offset) / stride)
-            {
-                let at = At {
-                    offset: at.offset + index * stride,
-                    ..at
-                };
-                flatten(
-                    editor,
-                    element,
-                    &format!("{path}[{index}]"),
-                    at,
-                    &mut elements,
-                );
+            let most = MAX_WALKED_BYTES.saturating_sub(at.offset) / stride;
+            for index in 0..length.unwrap_or(0).min(most) {
+                let (path, offset) = (format!("{path}[{index}]"), at.offset + index * stride);
+                flatten(editor, element, &path, At { offset, ..at }, &mut elements);
             }
             let is_plain = !matches!(editor.ty(element), Type::Array(..) | Type::Struct(_));
             match elements.first() {
                 Some(first) if is_plain => fields.push(Field {
                     names: vec![path.to_owned()],
-                    offsets: elements
-                        .iter()
-                        .flat_map(|element| element.offsets.clone())
-                        .collect(),
+                    offsets: elements.iter().flat_map(|it| it.offsets.clone()).collect(),
                     ..first.clone()
                 }),
                 _ => fields.extend(elements),
@@ -106,14 +86,8 @@ pub(super) fn by_member(editor: &Editor, ty: Word) -> Vec<Vec<Field>> {
         return Vec::new();
     };
     let fields = |(index, member)| {
-        let mut fields = Vec::new();
-        flatten(
-            editor,
-            member,
-            editor.member_name(ty, index),
-            member_at(editor, ty, index, 0),
-            &mut fields,
-        );
+        let (mut fields, at) = (Vec::new(), member_at(editor, ty, index, 0));
+        flatten(editor, member, editor.name((ty, index)), at, &mut fields);
         fields
     };
     (0..).zip(members).map(fields).collect()
@@ -134,10 +108,9 @@ pub(super) fn word_types(editor: &Editor, ty: Word) -> WordTypes {
         let mut numbers = vec![Number::Uint; bytes.min(MAX_WALKED_BYTES) as usize / 4];
         for field in fields {
             for offset in &field.offsets {
-                numbers
-                    .get_mut(offset / 4)
-                    .into_iter()
-                    .for_each(|number| *number = field.number);
+                if let Some(number) = numbers.get_mut(offset / 4) {
+                    *number = field.number;
+                }
             }
         }
         numbers

@@ -13,7 +13,7 @@ pub(crate) fn types(editor: &Editor, shader: &Shader) -> HashMap<String, MemberT
     let bools = shader.declared_as(&["bool", "bvec2", "bvec3", "bvec4"]);
     let uints = shader.declared_as(&["uint", "uvec2", "uvec3", "uvec4"]);
     let mut found = HashMap::new();
-    for declared in (editor.module.types_global_values.iter()).filter_map(|found| found.result_id) {
+    for declared in (editor.raw.types_global_values.iter()).filter_map(|found| found.result_id) {
         let Type::Struct(members) = editor.ty(declared) else {
             continue;
         };
@@ -21,7 +21,7 @@ pub(crate) fn types(editor: &Editor, shader: &Shader) -> HashMap<String, MemberT
             while let Type::Array(element, _) = editor.ty(ty) {
                 ty = element;
             }
-            let name = editor.member_name(declared, index);
+            let name = editor.name((declared, index));
             let is_bool = bools.contains(name) && !uints.contains(name);
             let member = match (editor.ty(ty), editor.vector(ty)) {
                 (_, Some((Number::Uint, _))) if is_bool => MemberType::Bool,
@@ -32,7 +32,7 @@ pub(crate) fn types(editor: &Editor, shader: &Shader) -> HashMap<String, MemberT
                 },
                 _ => continue,
             };
-            found.insert(shader.original_name(name).to_string(), member);
+            found.insert(shader.original_name(name).to_owned(), member);
         }
     }
     found

@@ -8,19 +8,26 @@ pub(super) mod editor;
 mod fields;
 pub(super) mod handles;
 pub(super) mod members;
+mod numbering;
 mod parameters;
 mod rectangle;
 pub(super) mod reflect;
 mod switch;
 pub(super) mod varyings;
 
+use std::collections::HashMap;
+
+use shaderport_plan::interface::{MemberType, Stage};
+
 use super::shim::Shader;
 use editor::Editor;
 
-/// One stage as glslang compiled it.
+/// One stage as glslang compiled it, with upstream's own names and only the bindings that upstream gives.
 pub(crate) struct Unit {
     pub shader: Shader,
+    pub stage: Stage,
     pub editor: Editor,
+    pub member_types: HashMap<String, MemberType>,
     /// The inputs and outputs that upstream gave a location. `None` is all of them.
     pub located: Option<Vec<String>>,
 }

@@ -3,27 +3,20 @@
 //! glslang 12 leaves such a struct in the block of loose uniforms, and hands a pointer to it to a
 //! parameter whose type has no layout. Later releases take the struct apart themselves.
 
-use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Op, StorageClass, Word};
 
 use super::editor::{Editor, Type, Variable, ids};
 
 /// Appends a load of the member of `root` that `indexes` lead to, as a value of the type `wanted`.
-pub(super) fn load(
-    editor: &mut Editor,
-    root: Variable,
-    indexes: &[Word],
-    wanted: Word,
-    code: &mut Vec<Instruction>,
-) {
+pub(super) fn load(editor: &mut Editor, root: Variable, indexes: &[Word], wanted: Word) {
     let ty = indexes.iter().fold(root.ty, |ty, &index| {
         member_type(editor, ty, editor.value(index).unwrap_or(0))
     });
     let pointer = editor.pointer_type(StorageClass::UniformConstant, ty);
     let operands = ids([root.id].into_iter().chain(indexes.iter().copied()));
-    let member = editor.emit(code, Op::AccessChain, pointer, operands);
-    let value = editor.emit(code, Op::Load, ty, ids([member]));
-    convert(editor, value, [ty, wanted], code);
+    let member = editor.emit(Op::AccessChain, pointer, operands);
+    let value = editor.emit(Op::Load, ty, ids([member]));
+    convert(editor, value, [ty, wanted]);
 }
 
 fn member_type(editor: &Editor, ty: Word, index: u32) -> Word {
@@ -35,27 +28,21 @@ fn member_type(editor: &Editor, ty: Word, index: u32) -> Word {
 }
 
 /// In a block, arrays and structs have types of their own, and a `bool` is an integer.
-fn convert(
-    editor: &mut Editor,
-    value: Word,
-    [from, to]: [Word; 2],
-    code: &mut Vec<Instruction>,
-) -> Word {
+fn convert(editor: &mut Editor, value: Word, [from, to]: [Word; 2]) -> Word {
     let length = match editor.ty(from) {
         _ if from == to => return value,
         Type::Struct(members) => members.len() as u32,
         Type::Array(_, length) => length.unwrap_or(0),
         _ => {
             let zero = editor.declare(Op::ConstantNull, Some(from), Vec::new());
-            return editor.emit(code, Op::INotEqual, to, ids([value, zero]));
+            return editor.emit(Op::INotEqual, to, ids([value, zero]));
         }
     };
     let parts = (0..length).map(|index| {
         let types = [from, to].map(|ty| member_type(editor, ty, index));
-        let operands = vec![Operand::IdRef(value), Operand::LiteralBit32(index)];
-        let part = editor.emit(code, Op::CompositeExtract, types[0], operands);
-        convert(editor, part, types, code)
+        let part = editor.extract(types[0], value, index);
+        convert(editor, part, types)
     });
     let parts = ids(parts);
-    editor.emit(code, Op::CompositeConstruct, to, parts)
+    editor.emit(Op::CompositeConstruct, to, parts)
 }

@@ -8,6 +8,7 @@ use shaderport_plan::interface::Varying;
 
 use super::Unit;
 use super::editor::{Editor, Type, Variable};
+use super::reflect::aliases;
 
 /// No device has more; it keeps a huge array from being walked.
 const MAX_LOCATIONS: usize = 128;
@@ -40,13 +41,8 @@ fn flatten(editor: &Editor, ty: Word, name: &str, parts: &mut Vec<Varying>) -> R
             ));
         }
         (Some((number, components)), _) => {
-            // WGSL has a field for each location: `weights_0`.
-            let joined = name.replace(['[', '.'], "_").replace(']', "");
-            let names = [name.to_owned()]
-                .into_iter()
-                .chain((joined != name).then_some(joined));
             parts.push(Varying {
-                names: names.collect(),
+                names: aliases(name),
                 location: parts.len() as u32,
                 number,
                 components: components as usize,
@@ -59,8 +55,7 @@ fn flatten(editor: &Editor, ty: Word, name: &str, parts: &mut Vec<Varying>) -> R
         }
         (_, Type::Struct(members)) => {
             for (index, member) in (0..).zip(members) {
-                let path = format!("{name}.{}", editor.member_name(ty, index));
-                flatten(editor, member, path.trim_start_matches('.'), parts)?;
+                flatten(editor, member, &editor.path(name, ty, index), parts)?;
             }
         }
         _ => {
@@ -76,37 +71,24 @@ fn flatten(editor: &Editor, ty: Word, name: &str, parts: &mut Vec<Varying>) -> R
 fn declared(unit: &Unit, class: StorageClass) -> Result<Vec<Declared>, String> {
     let editor = &unit.editor;
     let mut all = Vec::new();
-    for Variable { id, ty, .. } in editor
-        .variables()
-        .into_iter()
-        .filter(|variable| variable.class == class)
-    {
-        let of_member = editor.number(ty, Some(0), Decoration::Location);
-        let Some(location) = of_member.or(editor.number(id, None, Decoration::Location)) else {
+    let variables = editor.variables().into_iter();
+    for variable @ Variable { id, ty, .. } in variables.filter(|it| it.class == class) {
+        let of_member = editor.number((ty, 0), Decoration::Location);
+        let Some(location) = of_member.or(editor.number(id, Decoration::Location)) else {
             continue;
         };
-        if editor.number(id, None, Decoration::Index) == Some(1) {
+        if editor.number(id, Decoration::Index) == Some(1) {
             return Err("the oracle has no dual-source blending".into());
         }
         let mut parts = Vec::new();
-        flatten(
-            editor,
-            ty,
-            &unit.shader.original_name(editor.name(id)),
-            &mut parts,
-        )?;
-        let link_name = editor
-            .name(if editor.has(ty, None, Decoration::Block) {
-                ty
-            } else {
-                id
-            })
-            .to_owned();
+        flatten(editor, ty, editor.name(id), &mut parts)?;
+        let name = editor.declared_name(variable);
         all.push(Declared {
-            is_placed: of_member.is_some() || unit.has_location(&link_name),
+            is_placed: of_member.is_some() || unit.has_location(name),
             is_placed_by_member: of_member.is_some(),
             id,
-            link_name,
+            // OpenGL 2 hands `gl_FrontColor` on as `gl_Color`.
+            link_name: name.replace("gl_Front", "gl_"),
             parts,
             location,
         });
