@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::translate::GlslArgs;
+use super::translate::SourceArgs;
 use crate::cli::output;
 use crate::error::{Result, Status};
 use crate::host::Description;
@@ -18,7 +18,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten, next_help_heading = "For a file")]
-    glsl: GlslArgs,
+    glsl: SourceArgs,
 }
 
 pub fn run(args: &Args) -> Result<Status> {

@@ -6,7 +6,7 @@ use shaderport_oracle::{Outcome, Pair};
 use shaderport_translate::Stage;
 
 use crate::cli::output;
-use crate::cli::translate::GlslArgs;
+use crate::cli::translate::SourceArgs;
 use crate::error::{Error, Result, Status};
 
 #[derive(clap::Args)]
@@ -16,7 +16,7 @@ pub struct Args {
     /// The WGSL file
     port: PathBuf,
     #[command(flatten)]
-    glsl: GlslArgs,
+    glsl: SourceArgs,
     /// The port's entry point, if it has several of upstream's stage
     #[arg(long, value_name = "NAME")]
     entry_point: Option<String>,

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use shaderport_translate::{
-    Feature, Format, Limit, Loss, Options, SamplerState, Samplers, Source, Stage, Translation,
+    Feature, Format, Language, Limit, Loss, Options, SamplerState, Samplers, Source, Stage,
+    Translation,
 };
 
 use crate::cli::output;
@@ -16,7 +17,7 @@ pub struct Args {
     #[arg(required = true, num_args = 1..=2, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
-    glsl: GlslArgs,
+    glsl: SourceArgs,
     /// Name the entry point; give two names for two files [default: main]
     #[arg(long = "entry-point", value_name = "NAME", value_delimiter = ',')]
     entry_points: Vec<String>,
@@ -25,9 +26,20 @@ pub struct Args {
     output: Option<PathBuf>,
 }
 
-// How to read a GLSL file that has no manifest.
+// How to read a shader that has no manifest.
 #[derive(clap::Args)]
-pub struct GlslArgs {
+pub struct SourceArgs {
+    /// glsl or hlsl [default: from the file's extension or its text]
+    #[arg(long)]
+    language: Option<Language>,
+    /// The HLSL function that is the entry point; give two names for two files [default: main, or the only one]
+    #[arg(
+        short = 'E',
+        long = "entry",
+        value_name = "NAME",
+        value_delimiter = ','
+    )]
+    entries: Vec<String>,
     /// vertex, fragment or compute [default: from the file's extension]
     #[arg(long)]
     stage: Option<Stage>,
@@ -116,8 +128,9 @@ impl Args {
             ));
         }
         let mut names = self.entry_points.iter().cycle();
+        let mut entries = self.glsl.entries.iter().cycle();
         let named = |file: &PathBuf| {
-            let mut source = self.glsl.source(file)?;
+            let mut source = self.glsl.source_with_entry(file, entries.next())?;
             source.entry_point = names.next().cloned();
             Ok(source)
         };
@@ -151,13 +164,18 @@ fn translate(sources: &[Source], options: &Options) -> Result<Vec<Translation>> 
     Ok(translations)
 }
 
-impl GlslArgs {
+impl SourceArgs {
     /// Translates `file` and prints its warnings.
     pub fn translate(&self, file: &Path) -> Result<Translation> {
         Ok(translate(&[self.source(file)?], &self.options())?.remove(0))
     }
 
-    fn source(&self, file: &Path) -> Result<Source> {
+    /// Reads `file`, with its language, entry point and stage.
+    pub fn source(&self, file: &Path) -> Result<Source> {
+        self.source_with_entry(file, self.entries.first())
+    }
+
+    fn source_with_entry(&self, file: &Path, entry: Option<&String>) -> Result<Source> {
         let from_stdin = file == Path::new("-");
         let name = if from_stdin {
             Path::new("<stdin>")
@@ -173,7 +191,9 @@ impl GlslArgs {
             Some(bytes) => bytes,
             None => files::read_from(std::io::stdin().lock(), name)?,
         };
-        Ok(Source::new(name, bytes, stage))
+        let mut source = Source::new(name, bytes, stage);
+        (source.language, source.entry) = (self.language, entry.cloned());
+        Ok(source)
     }
 
     pub fn options(&self) -> Options {

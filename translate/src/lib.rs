@@ -65,7 +65,7 @@ pub use reflect::{
 pub use reflect::{Composition, placement};
 pub use rewrite::{Action, Matches, Pruned, Rewrite, Site, Step, check_sites, unknown_resources};
 pub use shaderport_webgpu::{
-    Compare, Feature, Filter, Format, Limit, Loss, SamplerState, Wrap, image,
+    Compare, Feature, Filter, Format, Language, Limit, Loss, SamplerState, Wrap, image,
 };
 pub use source::Location;
 

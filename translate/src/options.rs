@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::{Feature, Format, Limit, Loss, Rewrite, SamplerState};
+use crate::{Feature, Format, Language, Limit, Loss, Rewrite, SamplerState};
 
 /// The pipeline stage that a shader runs in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,11 +25,12 @@ impl Stage {
         let name = path.file_name()?.to_string_lossy().to_lowercase();
         let (_, extension) = name
             .strip_suffix(".glsl")
+            .or(name.strip_suffix(".hlsl"))
             .unwrap_or(&name)
             .rsplit_once('.')?;
         match extension {
             "vert" | "vs" | "vsh" | "vertex" | "glslv" => Some(Stage::Vertex),
-            "frag" | "fs" | "fsh" | "fragment" | "glslf" => Some(Stage::Fragment),
+            "frag" | "fs" | "fsh" | "fragment" | "glslf" | "ps" => Some(Stage::Fragment),
             "comp" | "cs" | "csh" | "compute" => Some(Stage::Compute),
             _ => None,
         }
@@ -70,6 +71,10 @@ pub struct Source {
     pub stage: Stage,
     /// Macros for this shader alone, after [`Options::defines`]: for a file that holds several stages.
     pub defines: Vec<(String, String)>,
+    /// The language that it is written in, if its name or text should not tell.
+    pub language: Option<Language>,
+    /// In HLSL, the function that is the entry point, if not `main` or the only one of its stage.
+    pub entry: Option<String>,
     /// The name of its entry point in the WGSL, if not `main`.
     pub entry_point: Option<String>,
 }
@@ -82,8 +87,16 @@ impl Source {
             bytes: bytes.into(),
             stage,
             defines: Vec::new(),
+            language: None,
+            entry: None,
             entry_point: None,
         }
+    }
+
+    /// The language that it is read as: [`Source::language`], or else what [`Language::detect`] finds.
+    pub fn detected_language(&self) -> Language {
+        let detect = || Language::detect(&self.path, &crate::source::decode(&self.bytes));
+        self.language.unwrap_or_else(detect)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The text of everything a translation reads, and positions in it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -90,6 +91,20 @@ impl File {
     }
 }
 
+/// A byte-order mark selects UTF-16, and bad bytes become U+FFFD.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    // encoding_rs would add the tables of every other encoding to the WebAssembly module.
+    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units = bytes.as_chunks().0.iter().copied().map(unit);
+        String::from_utf16_lossy(&Vec::from_iter(units)).into()
+    };
+    match bytes {
+        [0xFF, 0xFE, rest @ ..] => wide(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => wide(rest, u16::from_be_bytes),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest),
+    }
+}
+
 /// Every text of one translation, decoded, with `\n` line ends.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Sources {
@@ -97,27 +112,9 @@ pub(crate) struct Sources {
 }
 
 impl Sources {
-    /// Adds a file as it was saved. A byte-order mark selects UTF-16, and bad bytes become U+FFFD.
+    /// Adds a file as it was saved.
     pub fn add(&mut self, path: PathBuf, bytes: &[u8]) -> FileId {
-        // encoding_rs would add the tables of every other encoding to the WebAssembly module.
-        let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-            String::from_utf16_lossy(
-                &bytes
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .copied()
-                    .map(unit)
-                    .collect::<Vec<_>>(),
-            )
-            .into()
-        };
-        let text = match bytes {
-            [0xFF, 0xFE, rest @ ..] => wide(rest, u16::from_le_bytes),
-            [0xFE, 0xFF, rest @ ..] => wide(rest, u16::from_be_bytes),
-            [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest),
-        };
-        self.push(path, &text, true)
+        self.push(path, &decode(bytes), true)
     }
 
     /// Adds text that is no file: a `-D` flag, part of a rewrite, generated GLSL.

@@ -8,6 +8,7 @@ pub mod extension;
 mod feature;
 mod format;
 pub mod image;
+mod language;
 pub mod layout;
 mod limit;
 mod loss;
@@ -17,6 +18,7 @@ pub mod subgroups;
 
 pub use feature::Feature;
 pub use format::{Format, Scalar, Support, Usage};
+pub use language::Language;
 pub use layout::Dimension;
 pub use limit::{Limit, Limits};
 pub use loss::Loss;

@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 /// Locals by name, innermost last.
 pub(crate) type Scope = [(SmolStr, VarId)];
 
-trait FrontEnd: Language {
+trait FrontEnd: Dialect {
     /// The macros that are defined as 1 before the first line.
     fn predefined(&self, stage: Stage, features: &[Feature]) -> Vec<&'static str>;
 

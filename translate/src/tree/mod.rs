@@ -2,7 +2,7 @@
 //!
 //! The contract that every pass keeps, and that [`validate`] checks in tests:
 //! - It is the same for every source language. Built-ins are [`Builtin`], [`TextureCall`], [`BuiltinValue`] and
-//!   [`Predeclared`], never names, and what a message or a rewrite needs to spell comes from [`Language`].
+//!   [`Predeclared`], never names, and what a message or a rewrite needs to spell comes from [`Dialect`].
 //! - Symbols are ids. `lower::names` makes their names unique at the end, so no pass can capture one.
 //! - Every expression has its type, and every implicit conversion is an [`Op::Convert`] node.
 //! - Operands are evaluated left to right, once. `&&`, `||` and `?:` skip the side that is not taken.
@@ -12,10 +12,10 @@
 
 mod builtin;
 mod declarations;
+mod dialect;
 pub(crate) mod effects;
 mod expr;
 pub(crate) mod fold;
-mod language;
 pub(crate) mod range;
 mod stmt;
 mod texture;
@@ -25,8 +25,8 @@ mod wiring;
 
 pub(crate) use builtin::*;
 pub(crate) use declarations::*;
+pub(crate) use dialect::Dialect;
 pub(crate) use expr::*;
-pub(crate) use language::Language;
 pub(crate) use stmt::*;
 pub(crate) use texture::*;
 pub(crate) use types::*;
@@ -155,7 +155,7 @@ pub(crate) struct Helper {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Module {
-    pub language: &'static dyn Language,
+    pub language: &'static dyn Dialect,
     pub stage: Stage,
     pub features: Vec<crate::Feature>,
     pub vars: Vec<Variable>,
@@ -208,7 +208,7 @@ pub(crate) struct Module {
 }
 
 impl Module {
-    pub fn new(language: &'static dyn Language, stage: Stage, features: &[crate::Feature]) -> Self {
+    pub fn new(language: &'static dyn Dialect, stage: Stage, features: &[crate::Feature]) -> Self {
         Module {
             language,
             stage,

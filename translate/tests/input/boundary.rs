@@ -37,7 +37,7 @@ fn the_tree_and_its_passes_know_no_source_language() {
     }
     assert!(
         found.is_empty(),
-        "ask `Language` instead:\n{}",
+        "ask `Dialect` instead:\n{}",
         found.join("\n")
     );
 }

@@ -4,12 +4,12 @@ mod builtins;
 mod call;
 mod counters;
 mod depth;
+mod dialect;
 mod expr;
 mod functions;
 mod globals;
 mod hlsl;
 mod invariance;
-mod language;
 mod literal;
 mod macros;
 mod notes;
@@ -26,7 +26,7 @@ mod types;
 
 #[cfg(feature = "testing")]
 pub(crate) use builtins::builtin_signatures;
-pub(super) use language::Glsl;
+pub(super) use dialect::Glsl;
 use operators::coerce;
 use spelling::type_named;
 

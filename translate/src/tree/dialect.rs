@@ -2,7 +2,7 @@
 
 use super::{BuiltinValue, Expr, Module, Type};
 
-pub(crate) trait Language: std::fmt::Debug {
+pub(crate) trait Dialect: std::fmt::Debug {
     /// As messages name it.
     fn name(&self) -> &'static str;
 

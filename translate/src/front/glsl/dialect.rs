@@ -12,7 +12,7 @@ use crate::{Feature, Stage};
 #[derive(Debug)]
 pub(crate) struct Glsl;
 
-impl Language for Glsl {
+impl Dialect for Glsl {
     fn name(&self) -> &'static str {
         "GLSL"
     }
