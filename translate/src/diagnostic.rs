@@ -6,6 +6,7 @@ use std::ops::Range;
 use codespan_reporting::diagnostic::{self as codespan, Label, LabelStyle};
 use codespan_reporting::files::{self, Files};
 use codespan_reporting::term;
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use crate::source::{Location, Sources, Span};
@@ -204,11 +205,7 @@ impl Diagnostics {
 
 impl fmt::Display for Diagnostics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, diagnostic) in self.0.iter().enumerate() {
-            let gap = if index == 0 { "" } else { "\n\n" };
-            write!(f, "{gap}{diagnostic}")?;
-        }
-        Ok(())
+        write!(f, "{}", self.0.iter().format("\n\n"))
     }
 }
 

@@ -202,7 +202,7 @@ impl<'a> Dumper<'a> {
                 self.block(format!("{before}if {own}"), then);
                 match &otherwise[..] {
                     [] => {}
-                    [next] if matches!(next.kind, StmtKind::If(..)) => self.stmt(next, "else "),
+                    [next] if is_else_if(otherwise) => self.stmt(next, "else "),
                     _ => self.block("else", otherwise),
                 }
             }

@@ -74,3 +74,11 @@ pub(crate) const OVER: &str = "is over the limit of";
 pub(crate) fn exceeded(span: Span, what: &str, limit: usize) -> Problem {
     Problem::error(span, format!("{what} {OVER} {limit}"))
 }
+
+/// Fails if `count` is past the limit.
+pub(crate) fn check(span: Span, what: &str, count: usize, limit: usize) -> Result<(), Problem> {
+    match count > limit {
+        true => Err(exceeded(span, what, limit)),
+        false => Ok(()),
+    }
+}

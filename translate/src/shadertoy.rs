@@ -98,7 +98,7 @@ pub(crate) fn flip_channels(module: &mut Module) {
                 let scalar = argument.ty.scalar().unwrap_or(Scalar::Int);
                 let signs = [1, -1].map(|sign| Expr::int(sign).cast(scalar));
                 let signs = Expr::construct(argument.ty.clone(), signs.into());
-                let flipped = Expr::binary(Binary::Multiply, argument.take(), signs);
+                let flipped = argument.take() * signs;
                 argument.replace(flipped);
             }
         }

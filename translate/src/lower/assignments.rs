@@ -2,21 +2,18 @@
 //!
 //! After this pass every assignment is of type `void`, and no `++` or `--` is left.
 
-use super::support::share::{expand_compound, pin, share};
+use super::support::share::{expand_compound, expand_step, pin, share};
 
-use crate::diagnostic::Problem;
-use crate::tree::effects::{Effects, direction};
+use crate::tree::effects::{Effects, Writes, direction};
 use crate::tree::*;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     let effects = Effects::of(module);
-    module.each_body(|module, _, body| {
-        each_stmt_mut(body, &mut |stmt| {
-            let used = !matches!(stmt.kind, StmtKind::Expr(_));
-            stmt.expr_mut()
-                .into_iter()
-                .for_each(|root| lower(module, &effects, root, used));
-        });
+    module.each_stmt_mut(|module, stmt| {
+        let used = !matches!(stmt.kind, StmtKind::Expr(_));
+        if let Some(root) = stmt.expr_mut() {
+            lower(module, &effects, root, used);
+        }
     });
 }
 
@@ -47,13 +44,7 @@ fn lower(module: &mut Module, effects: &Effects, expr: &mut Expr, used: bool) {
 fn assignment(module: &mut Module, effects: &Effects, expr: &mut Expr, used: bool) {
     let writes = effects.writes(module, expr);
     let gives_old = matches!(expr.op, Op::Step { prefix: false, .. });
-    if let Op::Step { op, .. } = expr.op {
-        expr.args.push(Expr::number(
-            Number::Int(1),
-            expr.ty.scalar().unwrap_or(Scalar::Int),
-        ));
-        expr.op = Op::Assign(Some(op));
-    }
+    expand_step(expr);
     expr.ty = Type::Void;
     let value_writes = effects.writes(module, &expr.args[1]);
     let reads_first = Effects::disturbs(module, &value_writes, &expr.args[0]);
@@ -63,25 +54,14 @@ fn assignment(module: &mut Module, effects: &Effects, expr: &mut Expr, used: boo
         }
         return;
     }
-    let mut disturbed = false;
-    expr.args[0].walk(&mut |node| {
-        disturbed |= node.op == Op::Index && Effects::disturbs(module, &writes, &node.args[1])
-    });
-    let again = pin(module, &mut expr.args[0], disturbed);
+    let again = pin_against(module, &mut expr.args[0], &writes);
     let mut store = expr.take();
-    let in_memory = again
-        .root()
-        .is_some_and(|id| matches!(module[id].class, Class::Shared | Class::Block(..)));
     let parts = if gives_old {
         let name = format!("{}_before", module.name_of_place(&again));
-        let mut old = share(
-            module,
-            std::mem::replace(&mut store.args[0], again),
-            &name,
-            true,
-        );
+        let first = std::mem::replace(&mut store.args[0], again);
+        let mut old = share(module, first, &name, true);
         vec![old.get(), store, old.get()]
-    } else if in_memory {
+    } else if module.is_in_memory(&again) {
         // Another invocation may have changed the place by the time it is read again.
         expand_compound(module, &mut store);
         let mut value = share(module, std::mem::take(&mut store.args[1]), "stored", true);
@@ -96,6 +76,14 @@ fn assignment(module: &mut Module, effects: &Effects, expr: &mut Expr, used: boo
     expr.replace(Expr::comma(parts));
 }
 
+/// As [`pin`], where `writes` come between the two uses.
+fn pin_against(module: &mut Module, place: &mut Expr, writes: &Writes) -> Expr {
+    let is_disturbed =
+        |node: &Expr| node.op == Op::Index && Effects::disturbs(module, writes, &node.args[1]);
+    let disturbed = place.any(&is_disturbed);
+    pin(module, place, disturbed)
+}
+
 /// The type that the callee gives its parameter at `index`.
 fn parameter_type(module: &Module, call: &Expr, index: usize) -> Type {
     match &call.op {
@@ -107,56 +95,34 @@ fn parameter_type(module: &Module, call: &Expr, index: usize) -> Type {
 
 fn copy_in_and_out(module: &mut Module, effects: &Effects, expr: &mut Expr, used: bool) {
     let writes = effects.writes(module, expr);
-    let is_output =
-        |module: &Module, call: &Expr, at: usize| direction(module, call, at) != Direction::In;
-    let touched: Vec<_> = (0..expr.args.len())
-        .map(|at| {
-            let mut own = effects.writes(module, &expr.args[at]);
-            own.vars
-                .extend(expr.args[at].root().filter(|_| is_output(module, expr, at)));
-            own
-        })
-        .collect();
+    let mut outputs = Vec::new();
+    let mut touched = Vec::from_iter(expr.args.iter().map(|arg| effects.writes(module, arg)));
+    for (at, arg) in expr.args.iter().enumerate() {
+        if let way @ (Direction::Out | Direction::InOut) = direction(module, expr, at) {
+            outputs.push((at, way == Direction::InOut));
+            touched[at].vars.extend(arg.root());
+        }
+    }
     let mut copies = Vec::new();
-    for at in (0..expr.args.len())
-        .filter(|&at| is_output(module, expr, at))
-        .collect::<Vec<_>>()
-    {
-        let (ty, copies_in) = (
-            parameter_type(module, expr, at),
-            direction(module, expr, at) == Direction::InOut,
-        );
+    for (at, copies_in) in outputs {
+        let ty = parameter_type(module, expr, at);
         let mut place = std::mem::take(&mut expr.args[at]);
         let lead = place.lead.take();
         // The callee cannot see a local by any other way, so changing it in place is the same as copying.
-        let is_unaliased = |id: &VarId| {
-            !module[*id].global
-                && touched
-                    .iter()
-                    .enumerate()
-                    .all(|(other, writes)| other == at || !writes.vars.contains(id))
+        let is_unaliased = |id: VarId| {
+            let is_free = |other: usize| other == at || !touched[other].vars.contains(&id);
+            !module[id].global && (0..touched.len()).all(is_free)
         };
-        if !(matches!(&place.op, Op::Var(id) if is_unaliased(id)) && place.ty == ty) {
-            let copy = module.temporary(
-                &format!("{}_copy", module.name_of_place(&place)),
-                ty.clone(),
-            );
-            let mut disturbed = false;
-            place.walk(&mut |node| {
-                disturbed |=
-                    node.op == Op::Index && Effects::disturbs(module, &writes, &node.args[1])
-            });
-            let again = pin(module, &mut place, disturbed);
-            let back = again
-                .ty
-                .scalar()
-                .into_iter()
-                .fold(module.var(copy), Expr::cast);
+        if !(place.as_var().is_some_and(is_unaliased) && place.ty == ty) {
+            let name = format!("{}_copy", module.name_of_place(&place));
+            let copy = module.temporary(&name, ty.clone());
+            let again = pin_against(module, &mut place, &writes);
+            let back = (again.ty.scalar().into_iter()).fold(module.var(copy), Expr::cast);
             copies.push(Expr::assign(again, back));
             let initial = if copies_in {
                 place
             } else {
-                Expr::comma(vec![place, Expr::construct(ty, Vec::new())])
+                Expr::comma(vec![place, Expr::zero(ty)])
             };
             place = Expr::bind(copy, initial, module.var(copy));
         }

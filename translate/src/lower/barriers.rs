@@ -1,11 +1,10 @@
 //! Turns each run of GLSL's barriers, such as `memoryBarrierShared(); barrier();`, into one of each WGSL barrier.
 
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     let in_use = Ordered::in_use(module);
-    module.each_body(|_, _, body| each_block_mut(body, &mut |block| spell(block, in_use)));
+    module.each_block_mut(|_, block| spell(block, in_use));
 }
 
 fn spell(block: &mut Block, in_use: Ordered) {
@@ -26,10 +25,7 @@ fn spell(block: &mut Block, in_use: Ordered) {
             (ordered.workgroup, "workgroupBarrier"),
         ] {
             let kind = StmtKind::Expr(Expr::native_effect(name, Vec::new(), Type::Void));
-            block.extend(wanted.then_some(Stmt {
-                kind,
-                origin: stmt.origin,
-            }));
+            block.extend(wanted.then_some(kind.at(stmt.origin)));
         }
     }
 }

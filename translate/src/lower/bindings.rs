@@ -15,13 +15,12 @@ struct Identity {
 
 fn identity(module: &Module, id: VarId) -> Identity {
     let variable = &module[id];
-    let name = if let Type::Struct(block) = variable.ty {
-        module[block].name.clone()
-    } else {
-        variable.name.clone()
+    let name = match variable.ty {
+        Type::Struct(block) => &module[block].name,
+        _ => &variable.name,
     };
     Identity {
-        name,
+        name: name.clone(),
         kind: (
             discriminant(&variable.class),
             discriminant(variable.ty.innermost()),
@@ -36,13 +35,8 @@ pub(super) fn run(shaders: &mut [Shader], options: &crate::Options) {
     let mut stages: Vec<_> = shaders.iter().enumerate().collect();
     stages.sort_by_key(|(_, shader)| shader.module.stage != crate::Stage::Vertex);
     for (stage, Shader { module, .. }) in stages {
-        resources.extend(
-            module
-                .global_ids()
-                .into_iter()
-                .filter(|&id| module[id].class.is_resource())
-                .map(|id| (stage, id)),
-        );
+        let own = module.globals_where(|variable| variable.class.is_resource());
+        resources.extend(own.into_iter().map(|id| (stage, id)));
     }
     for &(stage, id) in &resources {
         let group = &mut shaders[stage].module[id].binding.group;

@@ -1,11 +1,10 @@
 //! Cuts an `else if` chain that is too long for a browser into several. A flag says whether a branch has been taken.
 
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
 const LONGEST_CHAIN: usize = 60;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     fn cut(module: &mut Module, block: &mut Block) {
         let mut at = 0;
         while at < block.len() {
@@ -29,13 +28,7 @@ fn tail(mut stmt: &mut Stmt) -> Option<&mut Block> {
         let StmtKind::If(_, _, otherwise) = &mut stmt.kind else {
             break;
         };
-        if !matches!(
-            &otherwise[..],
-            [Stmt {
-                kind: StmtKind::If(..),
-                ..
-            }]
-        ) {
+        if !is_else_if(otherwise) {
             break;
         }
         if link == LONGEST_CHAIN {
@@ -48,19 +41,14 @@ fn tail(mut stmt: &mut Stmt) -> Option<&mut Block> {
 
 fn pieces(module: &mut Module, chain: Stmt) -> Block {
     let unmatched = module.temporary("unmatched", Type::BOOL);
-    let set = |value: i32| {
-        Stmt::from(Expr::assign(
-            module.var(unmatched),
-            Expr::filled(value, &Type::BOOL),
-        ))
-    };
+    let set = |value| Stmt::from(Expr::assign(module.var(unmatched), Expr::boolean(value)));
     let mut out = vec![StmtKind::Declare(unmatched, None).into()];
     let mut next = Some(chain);
     while let Some(mut piece) = next {
-        next = tail(&mut piece).and_then(|rest| std::mem::replace(rest, vec![set(1)]).pop());
+        next = tail(&mut piece).and_then(|rest| std::mem::replace(rest, vec![set(true)]).pop());
         out.push(match out.len() {
             1 => piece,
-            _ => StmtKind::If(module.var(unmatched), vec![set(0), piece], Block::new()).into(),
+            _ => StmtKind::when(module.var(unmatched), vec![set(false), piece]).into(),
         });
     }
     out

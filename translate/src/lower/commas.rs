@@ -1,9 +1,8 @@
 //! `(a, 1)` is no constant in GLSL, and must not become one when the comma is taken apart.
 
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     module.each_expr_mut(name_value);
 }
 
@@ -11,7 +10,6 @@ fn name_value(module: &mut Module, expr: &mut Expr) {
     if let (Op::Comma, Some(last)) = (&expr.op, expr.args.last_mut())
         && fold::default_value(module, last).is_some()
     {
-        let (value, local) = (last.take(), module.temporary("value", last.ty.clone()));
-        last.replace(Expr::bind(local, value, module.var(local)));
+        module.name_value("value", last);
     }
 }

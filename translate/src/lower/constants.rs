@@ -2,14 +2,13 @@
 //!
 //! WGSL stops at an overflow or an infinity where GLSL wraps or goes on. Such a constant is replaced by its value.
 
-use crate::diagnostic::Problem;
 use crate::tree::*;
 use std::rc::Rc;
 
 /// How many levels of a constant are followed to see what WGSL makes of it.
 const UNTYPED_DEPTH: usize = 8;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     module.each_root_mut(|module, root| drop(settle(module, root)));
 }
 
@@ -29,14 +28,10 @@ fn settle(module: &Module, expr: &mut Expr) -> Option<Rc<[Number]>> {
     if expr.op == Op::Construct && expr.ty.scalar() == Some(Scalar::Half) {
         for (arg, value) in expr.args.iter_mut().zip(&args) {
             if let Some(value) = value
-                .as_ref()
-                .filter(|value| value.iter().any(|part| part.overflows_half()))
+                && value.iter().any(|part| part.overflows_half())
             {
-                arg.replace(fold::literal(
-                    module,
-                    &arg.ty.with_scalar(Scalar::Half),
-                    value,
-                ));
+                let half = arg.ty.with_scalar(Scalar::Half);
+                arg.replace(fold::literal(module, &half, value));
             }
         }
     }
@@ -97,9 +92,7 @@ fn differs_when_untyped(
         Op::Binary(_) => {
             wide(expr).is_some_and(|wide| (wide - value[0].as_f64()).abs() > wide.abs() * 1e-3)
         }
-        Op::Construct if expr.ty.scalar().is_some_and(Scalar::is_integer) => {
-            (0..args.len()).any(crosses_whole)
-        }
+        Op::Construct if expr.ty.is_integer() => (0..args.len()).any(crosses_whole),
         Op::Builtin(Builtin::Floor | Builtin::Ceil | Builtin::Trunc | Builtin::Fract) => {
             crosses_whole(0)
         }

@@ -1,27 +1,17 @@
 //! WGSL's constructors convert nothing, drop nothing and resize nothing.
 
 use super::support::share::{may_write, share};
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
-const COMPONENTS: [u8; 4] = [0, 1, 2, 3];
-
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     module.each_expr_mut(|module, expr| {
-        let Some(scalar) = expr
-            .ty
-            .scalar()
-            .filter(|_| matches!(expr.op, Op::Construct | Op::Convert) && !expr.args.is_empty())
-        else {
+        let is_built = matches!(expr.op, Op::Construct | Op::Convert) && !expr.args.is_empty();
+        let Some(scalar) = expr.ty.scalar().filter(|_| is_built) else {
             return;
         };
-        let args = std::mem::take(&mut expr.args);
+        let mut args = std::mem::take(&mut expr.args);
         let lowered = match expr.ty {
-            _ if expr.op == Op::Convert => args
-                .into_iter()
-                .map(|arg| converted(arg, scalar))
-                .next()
-                .unwrap_or_default(),
+            _ if expr.op == Op::Convert => converted(args.remove(0), scalar),
             Type::Matrix(_, columns, rows) => {
                 Expr::construct(expr.ty.clone(), matrix(module, args, scalar, columns, rows))
             }
@@ -78,7 +68,7 @@ fn pieces(module: &mut Module, args: Vec<Expr>, mut count: u8) -> Vec<Expr> {
         if let Type::Matrix(_, columns, rows) = parts[0].ty {
             let mut matrix = share(module, parts.remove(0), "matrix", false);
             parts = (0..columns.min(count.div_ceil(rows)))
-                .map(|column| matrix.get().index(Expr::int(column.into())))
+                .map(|column| matrix.get().nth(column))
                 .collect();
         }
         for mut part in parts {
@@ -86,7 +76,7 @@ fn pieces(module: &mut Module, args: Vec<Expr>, mut count: u8) -> Vec<Expr> {
             count -= taken;
             pieces.push(Expr {
                 lead: part.lead.take(),
-                ..part.swizzle(&COMPONENTS[..usize::from(taken)])
+                ..part.leading(taken)
             });
         }
     }
@@ -140,42 +130,23 @@ fn matrix(
                 } else {
                     0
                 };
-                let given = (kept > 0).then(|| {
-                    source
-                        .get()
-                        .index(Expr::int(at.into()))
-                        .swizzle(&COMPONENTS[..usize::from(kept)])
-                        .cast(scalar)
-                });
-                let mut cells: Vec<Expr> = given
-                    .into_iter()
-                    .chain((kept..rows).map(|row| number(row == at)))
-                    .collect();
-                if kept == rows {
-                    cells.remove(0)
-                } else {
-                    column(cells)
+                let given = (kept > 0).then(|| source.get().nth(at).leading(kept).cast(scalar));
+                let rest = (kept..rows).map(|row| number(row == at));
+                match given {
+                    Some(whole) if kept == rows => whole,
+                    _ => column(given.into_iter().chain(rest).collect()),
                 }
             };
             (0..columns).map(resized).collect()
         }
         Type::Scalar(_) if args.len() == 1 => {
             let mut diagonal = share(module, converted(args.remove(0), scalar), "diagonal", false);
-            (0..columns)
-                .map(|at| {
-                    column(
-                        (0..rows)
-                            .map(|row| {
-                                if row == at {
-                                    diagonal.get()
-                                } else {
-                                    number(false)
-                                }
-                            })
-                            .collect(),
-                    )
-                })
-                .collect()
+            let mut cell = |at: u8, row: u8| match row == at {
+                true => diagonal.get(),
+                false => number(false),
+            };
+            let cells = |at| column((0..rows).map(|row| cell(at, row)).collect());
+            (0..columns).map(cells).collect()
         }
         _ => {
             let pieces = pieces(module, args, columns * rows);
@@ -190,12 +161,11 @@ fn matrix(
             let mut cells = Vec::new();
             for piece in pieces {
                 let (width, disturbed) = (piece.ty.width().unwrap_or(1), may_write(&piece));
-                let mut piece = if width == 1 {
+                if width == 1 {
                     cells.push(converted(piece, scalar));
                     continue;
-                } else {
-                    share(module, piece, "cells", disturbed)
-                };
+                }
+                let mut piece = share(module, piece, "cells", disturbed);
                 cells.extend((0..width).map(|at| piece.get().swizzle(&[at]).cast(scalar)));
             }
             cells

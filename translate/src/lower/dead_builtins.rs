@@ -2,10 +2,9 @@
 //!
 //! Merely declaring one has an effect: `frag_depth` replaces the depth, and `sample_index` shades each sample.
 
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     if effects::reachable(module).len() == module.function_ids().len() {
         return;
     }

@@ -14,10 +14,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         problems.push(Problem::loss(span, Loss::FixedConstant, message));
     }
     let read = effects::reached_variables(module);
-    for id in module.global_ids() {
-        if module[id].class != Class::LooseUniform {
-            continue;
-        }
+    for id in module.globals_where(|variable| variable.class == Class::LooseUniform) {
         let Some(init) = module[id].init.take() else {
             continue;
         };

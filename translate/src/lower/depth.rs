@@ -6,12 +6,8 @@ use crate::tree::*;
 
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     for id in module.global_ids() {
-        problems.extend(
-            module[id]
-                .init
-                .iter()
-                .find_map(|init| expression(init, 0, 0).err()),
-        );
+        let init = module[id].init.as_ref();
+        problems.extend(init.and_then(|init| expression(init, 0, 0).err()));
     }
     for id in module.function_ids() {
         problems.extend(statements(&module[id].body, 1, 1).err());
@@ -34,28 +30,14 @@ fn statements(block: &Block, depth: usize, braces: usize) -> Result<(), Problem>
             .into_iter()
             .try_for_each(|root| expression(root, 0, braces))?;
         for (index, inner) in stmt.blocks().into_iter().enumerate() {
-            let (depth, braces) = match (&stmt.kind, &inner[..]) {
-                (
-                    StmtKind::If(..),
-                    [
-                        Stmt {
-                            kind: StmtKind::If(..),
-                            ..
-                        },
-                    ],
-                ) if index == 1 => (depth + 1, braces),
-                (StmtKind::Block(_), _) => (depth + 1, braces + 1),
-                (StmtKind::Switch(..), _) => (depth + 3, braces + 2),
+            let (depth, braces) = match stmt.kind {
+                StmtKind::If(..) if index == 1 && is_else_if(inner) => (depth + 1, braces),
+                StmtKind::Block(_) => (depth + 1, braces + 1),
+                StmtKind::Switch(..) => (depth + 3, braces + 2),
                 _ => (depth + 2, braces + 1),
             };
-            if depth > limits::WGSL_NESTING {
-                let what = "the nesting depth of the WGSL, in statements and blocks,";
-                return Err(limits::exceeded(
-                    stmt.origin.span,
-                    what,
-                    limits::WGSL_NESTING,
-                ));
-            }
+            let what = "the nesting depth of the WGSL, in statements and blocks,";
+            limits::check(stmt.origin.span, what, depth, limits::WGSL_NESTING)?;
             statements(inner, depth, braces)?;
         }
     }
@@ -63,31 +45,14 @@ fn statements(block: &Block, depth: usize, braces: usize) -> Result<(), Problem>
 }
 
 fn expression(expr: &Expr, operators: usize, brackets: usize) -> Result<(), Problem> {
-    let listed = if expr.op == Op::Construct {
-        expr.args.len()
-    } else {
-        0
-    };
-    for (what, count, limit) in [
-        (
-            "the length of an operator chain in the WGSL",
-            operators,
-            limits::WGSL_OPERATORS,
-        ),
-        (
-            "the nesting depth of the WGSL, in brackets,",
-            brackets,
-            limits::WGSL_NESTING,
-        ),
-        (
-            "the array size in a constructor",
-            listed,
-            limits::WGSL_CONSTRUCTOR,
-        ),
-    ] {
-        if count > limit {
-            return Err(limits::exceeded(expr.origin.span, what, limit));
-        }
+    let check = |what, count, limit| limits::check(expr.origin.span, what, count, limit);
+    let what = "the length of an operator chain in the WGSL";
+    check(what, operators, limits::WGSL_OPERATORS)?;
+    let what = "the nesting depth of the WGSL, in brackets,";
+    check(what, brackets, limits::WGSL_NESTING)?;
+    if expr.op == Op::Construct {
+        let what = "the array size in a constructor";
+        check(what, expr.args.len(), limits::WGSL_CONSTRUCTOR)?;
     }
     let is_arithmetic = |op| {
         matches!(

@@ -1,10 +1,9 @@
 //! Tells a browser not to refuse derivatives in control flow that it cannot prove uniform. GLSL allows them.
 
 use super::support::uniformity::{self, Trusted};
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     let is_derivative = |expr: &Expr| matches!(&expr.op, Op::Native { name, .. } if uniformity::takes_derivatives(name));
     if module.is_library {
         // A library's callers are not known, and a directive could not be pasted into their code.

@@ -2,22 +2,12 @@
 
 use super::support::flow::return_zero;
 use super::support::items;
-use crate::diagnostic::Problem;
-use crate::tree::effects::callees_first;
+
 use crate::tree::*;
 use rustc_hash::FxHashSet;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
-    let mut discarding = FxHashSet::default();
-    for id in callees_first(module) {
-        if module[id]
-            .body
-            .iter()
-            .any(|stmt| may_discard(stmt, &discarding))
-        {
-            discarding.insert(id);
-        }
-    }
+pub(super) fn run(module: &mut Module) {
+    let discarding = module.functions_reaching(|body| any_stmt(body, &is_discard));
     if discarding.is_empty() {
         return;
     }
@@ -41,13 +31,11 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
     if !is_tested {
         return;
     }
-    let raise = Stmt::from(Expr::assign(module.var(flag), Expr::filled(1, &Type::BOOL)));
-    module.each_body(|_, _, body| {
-        each_block_mut(body, &mut |block| {
-            if let Some(at) = block.iter().position(is_discard) {
-                block.insert(at, raise.clone());
-            }
-        })
+    let raise = Stmt::from(Expr::assign(module.var(flag), Expr::boolean(true)));
+    module.each_block_mut(|_, block| {
+        if let Some(at) = block.iter().position(is_discard) {
+            block.insert(at, raise.clone());
+        }
     });
     items::declare_above_entry(
         module,
@@ -63,14 +51,6 @@ fn is_discard(stmt: &Stmt) -> bool {
 fn calls_any(stmt: &Stmt, functions: &FxHashSet<FunctionId>) -> bool {
     let is_call = |expr: &Expr| matches!(expr.op, Op::Call(id) if functions.contains(&id));
     any_expr(std::slice::from_ref(stmt), is_call)
-}
-
-fn may_discard(stmt: &Stmt, discarding: &FxHashSet<FunctionId>) -> bool {
-    let mut found = calls_any(stmt, discarding);
-    each_stmt(std::slice::from_ref(stmt), &mut |inner| {
-        found |= is_discard(inner)
-    });
-    found
 }
 
 struct DiscardWalk<'a> {
@@ -91,11 +71,8 @@ impl DiscardWalk<'_> {
             if let StmtKind::Loop(repeat) = &mut stmt.kind
                 && (calls || (self.may_be_set && repeat.counter(self.module).is_none()))
             {
-                let leave = StmtKind::If(
-                    self.module.var(self.flag),
-                    vec![StmtKind::Break.into()],
-                    Block::new(),
-                );
+                let leave =
+                    StmtKind::when(self.module.var(self.flag), vec![StmtKind::Break.into()]);
                 prepend(&mut repeat.body, vec![leave.into()]);
                 *self.is_tested = true;
             }

@@ -5,7 +5,6 @@
 //! so that the loops around barriers stay the same for everyone.
 
 use super::support::{items, uniformity};
-use crate::diagnostic::Problem;
 use crate::tree::effects::Effects;
 use crate::tree::*;
 use rustc_hash::FxHashSet;
@@ -20,7 +19,7 @@ struct Deferral<'a> {
     stuck: bool,
 }
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     if uniformity::of_barriers(module).divergent.is_some() {
         let mut deferred = module.clone();
         defer(&mut deferred);
@@ -60,16 +59,12 @@ fn defer(module: &mut Module) {
     body.extend(guard.block(between));
     if !rest.iter().all(Stmt::is_note) {
         let leave = vec![StmtKind::Return(None).into()];
-        body.push(StmtKind::If(module.var(returned), leave, Block::new()).into());
+        body.push(StmtKind::when(module.var(returned), leave).into());
     }
     body.extend(rest);
     let mut bodies = vec![(main, body)];
-    for id in guard
-        .waiting
-        .clone()
-        .into_iter()
-        .filter(|id| !chain.contains(id))
-    {
+    let callees = guard.waiting.clone().into_iter();
+    for id in callees.filter(|id| !chain.contains(id)) {
         bodies.push((id, guard.block(module[id].body.clone())));
     }
     if guard.stuck {
@@ -86,11 +81,8 @@ fn defer(module: &mut Module) {
 fn tail_calls(module: &Module) -> Vec<FunctionId> {
     let next = |&caller: &FunctionId| {
         let body = &module[caller].body;
-        let StmtKind::Expr(Expr {
-            op: Op::Call(callee),
-            ..
-        }) = body.iter().rfind(|stmt| !stmt.is_note())?.kind
-        else {
+        let last = body.iter().rfind(|stmt| !stmt.is_note())?;
+        let (StmtKind::Expr(_), &Op::Call(callee)) = (&last.kind, &last.expr()?.op) else {
             return None;
         };
         let mut calls = 0;
@@ -134,7 +126,7 @@ impl Deferral<'_> {
         match last.kind {
             StmtKind::Return(_) => {
                 let flag = self.module.var(self.returned);
-                last.kind = StmtKind::Expr(Expr::assign(flag, Expr::filled(1, &Type::BOOL)));
+                last.kind = StmtKind::Expr(Expr::assign(flag, Expr::boolean(true)));
             }
             StmtKind::If(..) | StmtKind::Block(_) => last
                 .blocks_mut()
@@ -177,13 +169,9 @@ impl Deferral<'_> {
                 is_seen(inner) || matches!(inner.kind, StmtKind::Loop(_))
             }) {
                 if let StmtKind::Declare(id, value) = &mut stmt.kind {
-                    let store =
-                        Expr::assign(self.module.var(*id), value.take().unwrap_or_default());
+                    let value = value.take().unwrap_or_default();
                     self.flush(&mut skipped, &mut out);
-                    skipped.push(Stmt {
-                        kind: StmtKind::Expr(store),
-                        origin: stmt.origin,
-                    });
+                    skipped.push(StmtKind::assign(self.module.var(*id), value).at(stmt.origin));
                     out.push(stmt);
                 } else {
                     skipped.push(stmt);
@@ -203,7 +191,7 @@ impl Deferral<'_> {
     fn flush(&self, skipped: &mut Block, out: &mut Block) {
         if !skipped.is_empty() {
             let running = self.module.var(self.returned).inverted();
-            out.push(StmtKind::If(running, std::mem::take(skipped), Block::new()).into());
+            out.push(StmtKind::when(running, std::mem::take(skipped)).into());
         }
     }
 }

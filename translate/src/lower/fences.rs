@@ -11,7 +11,7 @@ use crate::tree::*;
 use crate::{Loss, Stage};
 use rustc_hash::FxHashSet;
 
-pub(super) fn place(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn place(module: &mut Module) {
     let in_use = Ordered::in_use(module);
     take(module, |stmt| {
         in_use.ordered_by(stmt) == Some(Ordered::default())
@@ -27,12 +27,10 @@ pub(super) fn place(module: &mut Module, _: &mut Vec<Problem>) {
     });
     join_barriers(module, &free);
     if module.stage == Stage::Compute && unreached(module).is_some() {
-        module.each_body(|module, _, body| {
-            each_block_mut(body, &mut |block| {
-                for stmt in std::mem::take(block) {
-                    split(module, stmt, block);
-                }
-            })
+        module.each_block_mut(|module, block| {
+            for stmt in std::mem::take(block) {
+                split(module, stmt, block);
+            }
         });
     }
 }
@@ -58,9 +56,7 @@ fn unreached(module: &Module) -> Option<crate::source::Span> {
     if module.stage == Stage::Compute {
         return uniformity::of_fences(module).divergent;
     }
-    let mut first = None;
-    module.each_expr(|_, expr| first = first.or(is_fence(expr).then_some(expr.origin.span)));
-    first
+    module.find_expr(is_fence).map(|origin| origin.span)
 }
 
 fn is_fence_stmt(stmt: &Stmt) -> bool {
@@ -70,16 +66,14 @@ fn is_fence_stmt(stmt: &Stmt) -> bool {
 /// Removes the chosen fences, and gives one of each kind.
 fn take(module: &mut Module, chosen: impl Fn(&Stmt) -> bool) -> Vec<Expr> {
     let mut kinds: Vec<Expr> = Vec::new();
-    module.each_body(|_, _, body| {
-        each_block_mut(body, &mut |block| {
-            // A statement may be chosen by its address, so all are asked before any moves.
-            let asked = block.iter().map(|stmt| is_fence_stmt(stmt) && chosen(stmt));
-            let mut answers = asked.collect::<Vec<_>>().into_iter();
-            for stmt in block.extract_if(.., |_| answers.next() == Some(true)) {
-                let is_new = |fence: &&Expr| kinds.iter().all(|known| known.op != fence.op);
-                kinds.extend(stmt.expr().filter(is_new).cloned());
-            }
-        })
+    module.each_block_mut(|_, block| {
+        // A statement may be chosen by its address, so all are asked before any moves.
+        let asked = block.iter().map(|stmt| is_fence_stmt(stmt) && chosen(stmt));
+        let mut answers = asked.collect::<Vec<_>>().into_iter();
+        for stmt in block.extract_if(.., |_| answers.next() == Some(true)) {
+            let is_new = |fence: &&Expr| kinds.iter().all(|known| known.op != fence.op);
+            kinds.extend(stmt.expr().filter(is_new).cloned());
+        }
     });
     kinds
 }
@@ -89,18 +83,14 @@ fn is_control_barrier(stmt: &Stmt) -> bool {
 }
 
 fn join_barriers(module: &mut Module, fences: &[Expr]) {
-    module.each_body(|_, _, body| {
-        each_block_mut(body, &mut |block| {
-            for stmt in std::mem::take(block) {
-                let joining = if is_control_barrier(&stmt) {
-                    fences
-                } else {
-                    &[]
-                };
-                block.push(stmt);
-                block.extend(joining.iter().cloned().map(Stmt::from));
+    module.each_block_mut(|_, block| {
+        for stmt in std::mem::take(block) {
+            let is_joined = is_control_barrier(&stmt);
+            block.push(stmt);
+            if is_joined {
+                block.extend(fences.iter().cloned().map(Stmt::from));
             }
-        })
+        }
     });
 }
 
@@ -116,8 +106,7 @@ fn split(module: &mut Module, stmt: Stmt, out: &mut Block) {
         StmtKind::Block(block) => return out.extend(block),
         StmtKind::If(condition, then, otherwise) => {
             let taken = module.temporary("taken", Type::BOOL);
-            let kind = StmtKind::Declare(taken, Some(condition));
-            out.push(Stmt { kind, origin });
+            out.push(StmtKind::Declare(taken, Some(condition)).at(origin));
             [
                 (module.var(taken), then),
                 (module.var(taken).inverted(), otherwise),
@@ -135,8 +124,7 @@ fn split(module: &mut Module, stmt: Stmt, out: &mut Block) {
             if part.iter().all(Stmt::is_note) {
                 out.extend(part);
             } else {
-                let kind = StmtKind::If(condition.clone(), part, Block::new());
-                out.push(Stmt { kind, origin });
+                out.push(StmtKind::when(condition.clone(), part).at(origin));
             }
             out.extend(rest.drain(..rest.len().min(1)));
         }
@@ -149,10 +137,8 @@ fn hoist_declarations(module: &Module, part: &mut Block, out: &mut Block) {
         match &mut stmt.kind {
             StmtKind::Declare(id, init) => {
                 let value = init.take_if(|_| module[*id].class != Class::Constant);
-                part.extend(value.map(|value| Stmt {
-                    kind: StmtKind::Expr(Expr::assign(module.var(*id), value)),
-                    origin: stmt.origin,
-                }));
+                let store = |value| StmtKind::assign(module.var(*id), value).at(stmt.origin);
+                part.extend(value.map(store));
                 out.push(stmt);
             }
             _ => part.push(stmt),
@@ -191,12 +177,8 @@ impl Scan<'_> {
             found: FxHashSet::default(),
         };
 
-        let functions = callees_first(module);
-        for &id in &functions {
-            let accesses = scan.accesses_in(&module[id].body);
-            scan.accessing.extend(accesses.then_some(id));
-        }
-        for id in functions.into_iter().rev() {
+        scan.accessing = module.functions_reaching(|body| scan.accesses_in(body));
+        for id in callees_first(module).into_iter().rev() {
             scan.at_entry = scan.entered.contains(&id);
             scan.block(&module[id].body, scan.at_entry);
         }
@@ -222,13 +204,11 @@ impl Scan<'_> {
     }
 
     fn block(&mut self, block: &[Stmt], flag: bool) -> bool {
-        match self.toward {
-            Toward::End => block
-                .iter()
-                .fold(flag, |flag, stmt| self.statement(stmt, flag)),
-            Toward::Start => block
-                .iter()
-                .rfold(flag, |flag, stmt| self.statement(stmt, flag)),
+        let toward = self.toward;
+        let step = |flag, stmt| self.statement(stmt, flag);
+        match toward {
+            Toward::End => block.iter().fold(flag, step),
+            Toward::Start => block.iter().rfold(flag, step),
         }
     }
 
@@ -243,18 +223,13 @@ impl Scan<'_> {
             StmtKind::Break | StmtKind::Continue if backwards => true,
             StmtKind::Return(_) if backwards => self.own_expr(stmt, self.at_entry),
             StmtKind::Block(block) => self.block(block, flag),
-            StmtKind::If(_, then, otherwise) => {
-                let flag = if backwards {
-                    flag
-                } else {
-                    self.own_expr(stmt, flag)
-                };
+            StmtKind::If(_, then, otherwise) if backwards => {
                 let flag = self.block(then, flag) | self.block(otherwise, flag);
-                if backwards {
-                    self.own_expr(stmt, flag)
-                } else {
-                    flag
-                }
+                self.own_expr(stmt, flag)
+            }
+            StmtKind::If(_, then, otherwise) => {
+                let flag = self.own_expr(stmt, flag);
+                self.block(then, flag) | self.block(otherwise, flag)
             }
             StmtKind::Loop(_) | StmtKind::Switch(..) => {
                 let flag = flag

@@ -29,11 +29,11 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
 
 /// The input or output that is wired to `value`.
 fn builtin(module: &Module, value: BuiltinValue, side: Side) -> Option<VarId> {
-    let is_wired = |id: &VarId| {
-        side.wiring(&module[*id])
-            .is_some_and(|wiring| wiring.builtin == Some(value))
+    let is_wired = |own: &Variable| {
+        side.wiring(own)
+            .is_some_and(|own| own.builtin == Some(value))
     };
-    module.global_ids().into_iter().find(is_wired)
+    module.globals_where(is_wired).first().copied()
 }
 
 /// A shader that only gives colours does the same before the tests and after them.
@@ -54,12 +54,7 @@ fn what_shows_the_order(module: &Module) -> Option<(Span, &'static str)> {
             }
         });
     }
-    let is_memory = |target: &Expr| {
-        target.ty.is_opaque()
-            || target
-                .root()
-                .is_some_and(|id| matches!(module[id].class, Class::Block(..)))
-    };
+    let is_memory = |target: &Expr| target.ty.is_opaque() || module.is_in_memory(target);
     effects::each_reached_expr(module, |expr| {
         if effects::targets(module, expr).any(is_memory) {
             found.get_or_insert((expr.origin.span, "a hidden fragment would write this too"));

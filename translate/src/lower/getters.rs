@@ -20,27 +20,18 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             continue;
         };
         stmt.kind = StmtKind::Return(store.args.pop());
-        let getter = Function {
-            name: module[id].name.clone(),
-            result: module[id].ty.clone(),
-            origin: module[id].origin,
-            body: vec![stmt],
-            defined: true,
-            ..Function::default()
-        };
+        let Variable { name, ty, .. } = &module[id];
+        let mut getter = Function::new(name.clone(), Vec::new(), ty.clone(), vec![stmt]);
+        getter.origin = module[id].origin;
         getters.insert(id, module.add_function(getter));
     }
     for item in &mut module.items {
-        if let Item::Var(id) = item
-            && let Some(&getter) = getters.get(id)
-        {
+        if let Some(&getter) = item.var().and_then(|id| getters.get(&id)) {
             *item = Item::Function(getter);
         }
     }
     module.each_expr_mut(|_, expr| {
-        if let Op::Var(id) = expr.op
-            && let Some(&getter) = getters.get(&id)
-        {
+        if let Some(&getter) = expr.as_var().and_then(|id| getters.get(&id)) {
             expr.op = Op::Call(getter);
         }
     });

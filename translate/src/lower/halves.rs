@@ -29,26 +29,17 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     if declared.is_none() && !module.features_used.contains(&Feature::F16) {
         return;
     }
-    let in_code = || {
-        let mut found = None;
-        module.each_expr(|_, expr| found = found.or(is_half(&expr.ty).then_some(expr.origin)));
-        found
+    let in_code = || module.find_expr(|expr| is_half(&expr.ty));
+    let holds_one = |function: &&Function| {
+        let mut all = function
+            .params
+            .iter()
+            .copied()
+            .chain(locals_of(&function.body));
+        is_half(&function.result) || all.any(|id| is_half(&module[id].ty))
     };
-    let in_variable = || {
-        let mut found = None;
-        for function in module.function_ids().into_iter().map(|id| &module[id]) {
-            let mut locals = function.params.clone();
-            each_stmt(&function.body, &mut |stmt| {
-                if let StmtKind::Declare(id, _) = stmt.kind {
-                    locals.push(id);
-                }
-            });
-            let is_held =
-                is_half(&function.result) || locals.iter().any(|&id| is_half(&module[id].ty));
-            found = found.or(is_held.then_some(function.origin));
-        }
-        found
-    };
+    let mut functions = module.function_ids().into_iter().map(|id| &module[id]);
+    let in_variable = || functions.find(holds_one).map(|function| function.origin);
     match declared.or_else(in_code).or_else(in_variable) {
         Some(origin) => problems.extend(module.require(Feature::F16, origin.span, "16-bit floats")),
         None => module.features_used.retain(|used| *used != Feature::F16),

@@ -1,6 +1,6 @@
 //! Settles the WGSL type of each texture, image and sampler from how it is really used.
 
-use super::support::origins::{Origins, roots};
+use super::support::origins::{Origins, handles_passed, roots};
 use super::support::{images, items};
 use crate::diagnostic::Problem;
 use crate::tree::*;
@@ -42,23 +42,13 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         }
         (Op::Construct, Type::Texture(texture)) => roots(expr).into_iter().for_each(|id| {
             let usage = uses.entry(id).or_default();
-            (usage.compared, usage.sampled_plainly) = (
-                usage.compared || texture.shadow,
-                usage.sampled_plainly || !texture.shadow,
-            );
+            usage.compared |= texture.shadow;
+            usage.sampled_plainly |= !texture.shadow;
         }),
         (Op::Call(callee), _) => {
-            for (&param, arg) in module[*callee]
-                .params
-                .iter()
-                .zip(&expr.args)
-                .filter(|(_, arg)| arg.ty.is_opaque())
-            {
-                passed.extend(
-                    roots(arg)
-                        .into_iter()
-                        .map(|id| (param, id, arg.op != Op::Construct)),
-                );
+            for (param, arg) in handles_passed(module, *callee, expr) {
+                let same_type = arg.op != Op::Construct;
+                passed.extend(roots(arg).into_iter().map(|id| (param, id, same_type)));
             }
         }
         _ => {}
@@ -73,12 +63,10 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         .chain(passed.iter().map(|edge| edge.1))
         .collect();
     for &id in &handles {
-        uses.entry(id).or_default().format =
-            if let Type::Texture(texture) = module[id].ty.innermost() {
-                texture.storage.format
-            } else {
-                None
-            };
+        let usage = uses.entry(id).or_default();
+        if let Type::Texture(texture) = module[id].ty.innermost() {
+            usage.format = texture.storage.format;
+        }
     }
     while spread(&passed, &mut uses, &mut filtered) {}
     filter_gathered(module, &mut filtered);
@@ -113,11 +101,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             None => {}
         }
     }
-    items::remove(
-        module,
-        true,
-        |_, item| matches!(item, Item::Var(id) if dropped.contains(id)),
-    );
+    items::remove_globals(module, |id| dropped.contains(&id));
 }
 
 /// WebGPU lets a sampler that filters meet only filterable textures, in a gather too.
@@ -166,37 +150,24 @@ fn spread(
 }
 
 fn refusal(module: &Module, id: VarId, usage: HandleUse) -> Option<Problem> {
-    let (name, span) = (module[id].name.clone(), module[id].origin.span);
+    let name = &module[id].name;
+    let refuse = |message: String| Some(Problem::error(module[id].origin.span, message));
     match *module[id].ty.innermost() {
-        Type::Sampler { .. } if usage.compared && usage.sampled_plainly => Some(Problem::error(
-            span,
-            format!("WebGPU has no sampler that, like `{name}`, both compares and filters"),
+        Type::Sampler { .. } if usage.compared && usage.sampled_plainly => refuse(format!(
+            "WebGPU has no sampler that, like `{name}`, both compares and filters"
         )),
         Type::Texture(texture) if texture.kind == TextureKind::Image => {
             let Some(format) = usage.format.and_then(Format::from_name) else {
-                return Some(
-                    Problem::error(
-                        span,
-                        format!("the image `{name}` has no format, and WGSL needs one"),
-                    )
-                    .help(format!(
-                        "give it one with `--image-format {name}=FORMAT`, or in the manifest"
-                    )),
-                );
+                let message = format!("the image `{name}` has no format, and WGSL needs one");
+                let help =
+                    format!("give it one with `--image-format {name}=FORMAT`, or in the manifest");
+                return refuse(message).map(|problem| problem.help(help));
             };
             if images::components(format) != texture.scalar {
-                Some(Problem::error(
-                    span,
-                    format!(
-                        "the format `{format}` does not fit `{}`",
-                        Type::Texture(texture).spelling(module)
-                    ),
-                ))
+                let ty = Type::Texture(texture).spelling(module);
+                refuse(format!("the format `{format}` does not fit `{ty}`"))
             } else if module.stage == crate::Stage::Vertex && (usage.written || usage.atomic) {
-                Some(Problem::error(
-                    span,
-                    "WebGPU has no writing to an image from a vertex shader",
-                ))
+                refuse("WebGPU has no writing to an image from a vertex shader".into())
             } else {
                 None
             }

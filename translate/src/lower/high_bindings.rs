@@ -10,11 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) fn run(shaders: &mut [Shader], options: &Options) {
     let limit = resources::limits(options)[Limit::BindingsPerBindGroup];
-    let bound = |module: &Module| {
-        let mut ids = module.global_ids();
-        ids.retain(|&id| module[id].class.is_resource());
-        ids
-    };
+    let bound = |module: &Module| module.globals_where(|own| own.class.is_resource());
     let mut groups = BTreeMap::<u32, BTreeSet<u32>>::new();
     for Shader { module, .. } in &*shaders {
         for Binding { group, number, .. } in bound(module).into_iter().map(|id| module[id].binding)

@@ -4,10 +4,9 @@
 //! or in a library by a function of its own.
 
 use super::support::helpers::is_evaluated_by_naga;
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     let mut deferred = Block::new();
     for id in module.global_ids() {
         let Some(mut init) = module[id].init.take() else {
@@ -15,10 +14,7 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
         };
         if !keeps_initialiser(module, id, &mut init) {
             module[id].class = Class::Private;
-            deferred.push(Stmt {
-                origin: module[id].origin,
-                kind: StmtKind::Expr(Expr::assign(module.var(id), init)),
-            });
+            deferred.push(StmtKind::assign(module.var(id), init).at(module[id].origin));
         } else {
             module[id].init = Some(init);
         }
@@ -26,41 +22,24 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
     module.each_body(|module, id, body| {
         each_stmt_mut(body, &mut |stmt| match &mut stmt.kind {
             StmtKind::Declare(local, Some(init)) if module[*local].class == Class::Constant => {
-                let is_kept = keeps_initialiser(module, *local, init);
-                module[*local].class = if is_kept {
-                    Class::Constant
-                } else {
-                    Class::Local
-                };
+                if !keeps_initialiser(module, *local, init) {
+                    module[*local].class = Class::Local;
+                }
             }
-            StmtKind::Switch(_, cases) => cases
-                .iter_mut()
-                .flat_map(|case| &mut case.labels)
-                .flatten()
-                .for_each(|label| make_constant(module, label)),
-            _ => {}
+            _ => (stmt.labels_mut()).for_each(|label| make_constant(module, label)),
         });
         if Some(id) == module.entry {
             prepend(body, std::mem::take(&mut deferred));
         }
     });
     if !deferred.is_empty() {
-        let setup = Function {
-            name: "initialise_globals".into(),
-            body: deferred,
-            defined: true,
-            ..Function::default()
-        };
+        let setup = Function::new("initialise_globals", Vec::new(), Type::Void, deferred);
         let setup = module.add_function(setup);
         module.items.push(Item::Function(setup));
         module.library_setup = Some(setup);
     }
     let mut sizes = std::mem::take(&mut module.workgroup_size);
-    sizes
-        .iter_mut()
-        .flatten()
-        .filter(|size| !matches!(size.op, Op::Var(_)))
-        .for_each(|size| make_constant(module, size));
+    (sizes.iter_mut().flatten()).for_each(|size| make_constant(module, size));
     module.workgroup_size = sizes;
 }
 
@@ -92,13 +71,7 @@ fn keeps_initialiser(module: &mut Module, id: VarId, init: &mut Expr) -> bool {
 
 /// Whether it is a constant expression in WGSL too, once lowered.
 fn is_constant(module: &Module, expr: &Expr, overridable: bool) -> bool {
-    let plain = |ty: &Type| {
-        if overridable {
-            ty.is_scalar()
-        } else {
-            ty.width().is_some()
-        }
-    };
+    let plain = |ty: &Type| ty.is_scalar() || (!overridable && ty.is_vector());
     let varies = |node: &Expr| matches!(node.op, Op::Var(id) if matches!(module[id].class, Class::Override(_)));
     !expr.any(&|node| match &node.op {
         _ if overridable && node.may_fail_early() && node.any(&varies) => true,

@@ -1,9 +1,8 @@
 //! Spells `.length()` of an array by the constant that sizes it.
 
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     module.each_expr_mut(|module, expr| {
         if let Op::NamedLength(id) = expr.op {
             expr.replace(module.var(id).cast(Scalar::Int));

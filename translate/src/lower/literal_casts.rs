@@ -1,6 +1,5 @@
 //! Shortens a conversion of a literal to its own type, as in `float(1.0)`, which type macros leave everywhere.
 
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
 /// The literal in such a conversion, with its minus sign if it has one.
@@ -20,7 +19,7 @@ fn unsigned(value: &mut Expr) -> &mut Expr {
 }
 
 /// The author's conversions of this kind have no effect, so they go.
-pub(super) fn drop_authors(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn drop_authors(module: &mut Module) {
     module.each_expr_mut(|_, expr| {
         if let Some(literal) = operand(expr).map(Expr::take) {
             expr.replace(literal);
@@ -29,7 +28,7 @@ pub(super) fn drop_authors(module: &mut Module, _: &mut Vec<Problem>) {
 }
 
 /// The conversions that lowerings add keep WGSL from treating the literal as abstract. A suffix does the same.
-pub(super) fn suffix_ours(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn suffix_ours(module: &mut Module) {
     module.each_expr_mut(|_, expr| {
         let is_float = expr.ty == Type::FLOAT;
         let Some(value) = operand(expr) else { return };

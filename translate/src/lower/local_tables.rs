@@ -4,7 +4,6 @@
 //! some thousands of such stores, and seconds over the same choices as cases.
 
 use super::support::share::may_write;
-use crate::diagnostic::Problem;
 use crate::tree::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,16 +19,9 @@ struct Table {
     cases: Vec<(Expr, Vec<i32>)>,
 }
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
-    let mut declared = Vec::new();
-    for id in module.function_ids() {
-        each_stmt(&module[id].body, &mut |stmt| match &stmt.kind {
-            StmtKind::Declare(id, Some(init)) if matches!(init.ty, Type::Array(..)) => {
-                declared.push((*id, init))
-            }
-            _ => {}
-        });
-    }
+pub(super) fn run(module: &mut Module) {
+    let mut declared = module.initialised_locals();
+    declared.retain(|(_, init)| matches!(init.ty, Type::Array(..)));
     let scalars = |id: VarId| module[id].ty.components(module);
     if declared.iter().map(|table| scalars(table.0)).sum::<usize>() <= MOST_SCALARS {
         return;
@@ -47,12 +39,9 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
             *others.entry(id).or_default() += 1;
         } else if let Some(id) = looked_up(expr) {
             *others.entry(id).or_default() -= 1;
-            computed.extend(
-                expr.any(&|node| {
-                    node.op == Op::Index && fold::value(module, &node.args[1]).is_none()
-                })
-                .then_some(id),
-            );
+            let varies =
+                |node: &Expr| node.op == Op::Index && fold::value(module, &node.args[1]).is_none();
+            computed.extend(expr.any(&varies).then_some(id));
         }
     });
     module.each_expr(|_, expr| {
@@ -67,34 +56,20 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
     }
 
     let mut calls = FxHashMap::default();
-    module.each_body(|module, _, body| {
-        each_block_mut(body, &mut |block| {
-            for stmt in std::mem::take(block) {
-                match &stmt.kind {
-                    StmtKind::Declare(id, Some(init)) if tables.contains_key(id) => {
-                        let notes = |expr: &Expr| {
-                            expr.lead
-                                .iter()
-                                .flat_map(|lead| lead.notes.clone())
-                                .collect::<Vec<_>>()
-                        };
-                        init.walk(&mut |expr| {
-                            block.extend(
-                                notes(expr)
-                                    .into_iter()
-                                    .map(Note::on_own_line)
-                                    .map(Stmt::from),
-                            )
-                        });
-                        calls.insert(
-                            *id,
-                            lookup_function(module, *id, &tables[id], &written, block),
-                        );
-                    }
-                    _ => block.push(stmt),
+    module.each_block_mut(|module, block| {
+        for stmt in std::mem::take(block) {
+            match &stmt.kind {
+                StmtKind::Declare(id, Some(init)) if tables.contains_key(id) => {
+                    init.walk(&mut |expr| {
+                        let notes = expr.lead.iter().flat_map(|lead| lead.notes.clone());
+                        block.extend(notes.map(Note::on_own_line).map(Stmt::from))
+                    });
+                    let call = lookup_function(module, *id, &tables[id], &written, block);
+                    calls.insert(*id, call);
                 }
+                _ => block.push(stmt),
             }
-        })
+        }
     });
     module.each_expr_mut(|_, expr| {
         let Some((function, elements)) = looked_up(expr).and_then(|id| calls.get(&id)) else {
@@ -120,11 +95,7 @@ fn looked_up(expr: &Expr) -> Option<VarId> {
     while base.op == Op::Index {
         base = &base.args[0];
     }
-    if let Op::Var(id) = base.op {
-        Some(id)
-    } else {
-        None
-    }
+    base.as_var()
 }
 
 fn flatten(init: &Expr) -> Option<Table> {
@@ -158,29 +129,15 @@ fn lookup_function(
     written: &FxHashSet<VarId>,
     block: &mut Block,
 ) -> (FunctionId, Vec<Expr>) {
-    let parameter = |module: &mut Module, name: &str, ty: &Type| {
-        module.add_var(Variable::invented(
-            name,
-            ty.clone(),
-            Class::Parameter(Direction::In),
-        ))
-    };
-    let mut params: Vec<VarId> = table
-        .sizes
-        .iter()
-        .map(|_| parameter(module, "index", &Type::INT))
-        .collect();
+    let index = |_| module.parameter("index", &Type::INT);
+    let mut params: Vec<VarId> = table.sizes.iter().map(index).collect();
     let inner = params.iter().zip(&table.sizes).skip(1);
     let place = inner.fold(module.var(params[0]), |outer, (&index, &size)| {
-        Expr::binary(
-            Binary::Add,
-            Expr::binary(Binary::Multiply, outer, Expr::int(size as i32)),
-            module.var(index),
-        )
+        outer * Expr::int(size as i32) + module.var(index)
     });
     let (mut args, mut cases) = (Vec::new(), Vec::new());
     for (element, places) in &table.cases {
-        let uses_local = element.any(&|node| matches!(node.op, Op::Var(id) if !module[id].global));
+        let uses_local = element.names(|id| !module[id].global);
         let mut value = element.clone();
         if uses_local || fold::value(module, element).is_none() {
             let name = module.name_of_place(element);
@@ -189,11 +146,9 @@ fn lookup_function(
                 block.push(StmtKind::Declare(kept, Some(value)).into());
                 value = module.var(kept);
             }
-            params.push(parameter(module, &name, &element.ty));
-            args.push(std::mem::replace(
-                &mut value,
-                module.var(params[params.len() - 1]),
-            ));
+            let param = module.parameter(&name, &element.ty);
+            params.push(param);
+            args.push(std::mem::replace(&mut value, module.var(param)));
         }
         let labels = places.iter().map(|&place| Some(Expr::int(place))).collect();
         cases.push(Case {
@@ -202,20 +157,9 @@ fn lookup_function(
         });
     }
     cases[0].labels.push(None);
-    let function = module.add_function(Function {
-        name: format!("{}_at", module[id].name).into(),
-        params,
-        result: table.cases[0].0.ty.clone(),
-        body: vec![Stmt {
-            kind: StmtKind::Switch(place, cases),
-            origin: module[id].origin,
-        }],
-        defined: true,
-        origin: module[id].origin,
-        ..Function::default()
-    });
-    module
-        .items
-        .extend([Item::Note(Note::Blank), Item::Function(function)]);
-    (function, args)
+    let (name, origin) = (format!("{}_at", module[id].name), module[id].origin);
+    let body = vec![StmtKind::Switch(place, cases).at(origin)];
+    let mut function = Function::new(name, params, table.cases[0].0.ty.clone(), body);
+    function.origin = origin;
+    (module.append_function(function), args)
 }

@@ -2,10 +2,9 @@
 
 use super::support::links;
 use crate::Stage;
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     let varyings = if module.stage == Stage::Vertex {
         Side::Outputs
     } else {

@@ -89,30 +89,30 @@ const LOWERINGS: &[Lowering] = &[
     // which built-ins are left.
     each("reach", reach::run),
     each("defaults", defaults::run),
-    each("lengths", lengths::run).removes(|expr| matches!(expr.op, Op::NamedLength(_))),
+    plain("lengths", lengths::run).removes(|expr| matches!(expr.op, Op::NamedLength(_))),
     each("subgroups", subgroups::run),
-    each("dead_builtins", dead_builtins::run),
-    each("unused_globals", unused_globals::run),
+    plain("dead_builtins", dead_builtins::run),
+    plain("unused_globals", unused_globals::run),
     each("fragment_state", fragment_state::run),
 
     // The declarations as the author and the caller gave them, before any parameter or image changes.
-    each("overloads", overloads::run),
+    plain("overloads", overloads::run),
     each("library_inputs", library_inputs::run),
     together("formats", formats::run),
 
     // Constants. The author's casts go before we add casts that must stay. `initialisers` needs the values that
     // `constants` settles, and `getters` takes apart the function that it makes. `precise` and `overrides` act on
     // statements, which the initialisers that are no constants have now become.
-    each("literal_casts", literal_casts::drop_authors),
-    each("commas", commas::run),
-    each("constants", constants::run),
-    each("initialisers", initialisers::run),
+    plain("literal_casts", literal_casts::drop_authors),
+    plain("commas", commas::run),
+    plain("constants", constants::run),
+    plain("initialisers", initialisers::run),
     each("getters", getters::run),
-    each("precise", precise::run),
-    each("overrides", overrides::run),
-    each("local_tables", local_tables::run),
+    plain("precise", precise::run),
+    plain("overrides", overrides::run),
+    plain("local_tables", local_tables::run),
     each("table_uses", table_uses::run),
-    each("tables", tables::run),
+    plain("tables", tables::run),
 
     // Resources. `specialise` makes every use name its image. What is unused goes before it can cost a feature or a
     // lowering. `images` sees arrays whole, since one buffer can hold them, and `split` leaves elements that are unused.
@@ -135,68 +135,68 @@ const LOWERINGS: &[Lowering] = &[
     each("vertex_colors", vertex_colors::run),
     together("pairing", pairing::run),
     together("packing", packing::run),
-    each("locations", locations::run),
+    plain("locations", locations::run),
     together("bindings", bindings::run),
     together("high_bindings", high_bindings::run),
     together("partner", partner::run),
 
     // Control flow. `discards` adds ways out of loops, so it comes before `endless_loops` looks for one.
     each("switches", switches::run),
-    each("discards", discards::run),
-    each("endless_loops", endless_loops::run),
-    each("returns", returns::run),
+    plain("discards", discards::run),
+    plain("endless_loops", endless_loops::run),
+    plain("returns", returns::run),
 
     // Inputs and outputs change while they are still variables. `entry` then makes fields of them.
-    each("targets", targets::run),
+    plain("targets", targets::run),
     each("target_arrays", target_arrays::run),
     each("points", points::run),
-    each("position", position::run),
+    plain("position", position::run),
     each("entry", entry::run),
 
     // Stores. Each place ends in one swizzle at most, and each assignment loses its value, before `memory` changes how
     // places are stored. `swizzles` takes the stores to several components that are left.
-    each("swizzle_chains", swizzle_chains::run),
-    each("assignments", assignments::run).removes(|expr| matches!(expr.op, Op::Step { .. })),
+    plain("swizzle_chains", swizzle_chains::run),
+    plain("assignments", assignments::run).removes(|expr| matches!(expr.op, Op::Step { .. })),
     each("buffer_access", buffer_access::run),
     each("memory", memory::run).removes(|expr| expr.op == Op::Length),
-    each("swizzles", swizzles::run),
+    plain("swizzles", swizzles::run),
 
     // Expressions, each lowering after those that make what it removes: `memory` and `nans` make built-ins, `builtins`
     // makes operators, and nearly all make constructors. `vector_tests` looks for WGSL's `all` and `any`. Any of them
     // may put a temporary or an effect inside an expression, so `sequence`, which makes statements of those, is last.
-    each("nans", nans::run),
-    each("builtins", builtins::run).removes(|expr| matches!(expr.op, Op::Builtin(_)) && !is_barrier(expr)),
-    each("infinities", infinities::run),
+    plain("nans", nans::run),
+    plain("builtins", builtins::run).removes(|expr| matches!(expr.op, Op::Builtin(_)) && !is_barrier(expr)),
+    plain("infinities", infinities::run),
     each("operators", operators::run),
-    each("vector_tests", vector_tests::run),
-    each("constructors", constructors::run).removes(|expr| expr.op == Op::Convert),
-    each("rows", rows::run),
-    each("sequence", sequence::run).removes(|expr| matches!(expr.op, Op::Comma | Op::Bind(_) | Op::Ternary)),
+    plain("vector_tests", vector_tests::run),
+    plain("constructors", constructors::run).removes(|expr| expr.op == Op::Convert),
+    plain("rows", rows::run),
+    plain("sequence", sequence::run).removes(|expr| matches!(expr.op, Op::Comma | Op::Bind(_) | Op::Ternary)),
 
     // Uniformity is judged on the control flow that is printed, which `sequence` has just completed. A fence is kept if
     // it can be, with the help of a deferred `return`. Only then is it given up, and a `return` that it stood in the
     // way of can be deferred. `agreement` proves what is left, and `barriers` spells them once nothing looks for them.
-    each("fences", fences::place),
-    each("derivatives", derivatives::run),
-    each("early_returns", early_returns::run),
+    plain("fences", fences::place),
+    plain("derivatives", derivatives::run),
+    plain("early_returns", early_returns::run),
     each("lost_fences", fences::give_up),
-    each("last_early_returns", early_returns::run),
+    plain("last_early_returns", early_returns::run),
     each("agreement", agreement::run),
-    each("barriers", barriers::run).removes(is_barrier),
+    plain("barriers", barriers::run).removes(is_barrier),
 
     // The final shape. `depth` measures what `chains` has cut. `mutability` comes after the last new store, and both
     // `undefined_operands` and `parameters` read what it found.
-    each("chains", chains::run),
+    plain("chains", chains::run),
     each("depth", depth::run),
-    each("mutability", mutability::run),
-    each("undefined_operands", undefined_operands::run),
-    each("literal_suffixes", literal_casts::suffix_ours),
-    each("parameters", parameters::run),
+    plain("mutability", mutability::run),
+    plain("undefined_operands", undefined_operands::run),
+    plain("literal_suffixes", literal_casts::suffix_ours),
+    plain("parameters", parameters::run),
 
     // Nothing is added from here on, so resources can be counted and names settled. Bindings are pinned by those names.
     together("target_limits", target_limits::run),
     each("entry_name", entry_name::run),
-    each("names", names::run),
+    plain("names", names::run),
     together("pinned_bindings", pinned_bindings::run),
 ];
 
@@ -208,29 +208,32 @@ struct Lowering {
 }
 
 enum Run {
+    Plain(fn(&mut Module)),
     Each(fn(&mut Module, &mut Vec<Problem>)),
     Together(fn(&mut [Shader], &Options)),
 }
 
-/// A lowering of each shader by itself.
-const fn each(name: &'static str, run: fn(&mut Module, &mut Vec<Problem>)) -> Lowering {
-    Lowering {
-        name,
-        run: Run::Each(run),
-        removes: None,
-    }
+/// A lowering of each shader by itself, which has nothing to report.
+const fn plain(name: &'static str, run: fn(&mut Module)) -> Lowering {
+    Lowering::new(name, Run::Plain(run))
 }
 
-/// A lowering that sees the whole pipeline, and the options.
+/// One that may have errors or warnings.
+const fn each(name: &'static str, run: fn(&mut Module, &mut Vec<Problem>)) -> Lowering {
+    Lowering::new(name, Run::Each(run))
+}
+
+/// One that sees the whole pipeline, and the options.
 const fn together(name: &'static str, run: fn(&mut [Shader], &Options)) -> Lowering {
-    Lowering {
-        name,
-        run: Run::Together(run),
-        removes: None,
-    }
+    Lowering::new(name, Run::Together(run))
 }
 
 impl Lowering {
+    const fn new(name: &'static str, run: Run) -> Lowering {
+        let removes = None;
+        Lowering { name, run, removes }
+    }
+
     const fn removes(self, removed: Removed) -> Lowering {
         Lowering {
             removes: Some(removed),
@@ -272,6 +275,7 @@ pub(crate) fn run(
     let mut removed = Vec::new();
     for lowering in LOWERINGS {
         match lowering.run {
+            Run::Plain(run) => shaders.iter_mut().for_each(|own| run(&mut own.module)),
             Run::Each(run) => shaders
                 .iter_mut()
                 .for_each(|shader| run(&mut shader.module, &mut shader.problems)),

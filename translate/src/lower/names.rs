@@ -1,8 +1,8 @@
 //! Settles every name. An author's name changes only when WGSL reserves it or it would hide something in use.
 
-use crate::diagnostic::Problem;
 use crate::tree::*;
 use crate::wgsl::{identifier_of, type_name};
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Words that the printer puts in types and attributes, and that a top-level name would hide.
@@ -92,7 +92,7 @@ impl Taken {
     }
 }
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     let globals = name_globals(module);
     for definition in &mut module.structs {
         let mut taken = Taken::default();
@@ -119,33 +119,17 @@ fn name_globals(module: &mut Module) -> FxHashSet<SmolStr> {
         (_, Type::Texture(texture)) => called.extend(texture.storage.format.map(SmolStr::from)),
         _ => {}
     });
-    for before_parenthesis in module
-        .helpers
-        .iter()
-        .flat_map(|helper| helper.text.split_inclusive('('))
-        .filter_map(|text| text.strip_suffix('('))
-    {
-        called.extend(
-            before_parenthesis
-                .rsplit(|letter: char| !letter.is_alphanumeric() && letter != '_')
-                .next()
-                .map(SmolStr::from),
-        );
+    let is_gap = |letter: char| !letter.is_alphanumeric() && letter != '_';
+    for helper in &module.helpers {
+        for before_parenthesis in helper.text.split('(').dropping_back(1) {
+            called.extend(before_parenthesis.rsplit(is_gap).next().map(SmolStr::from));
+        }
     }
     let barred = |name: &str| is_reserved(name) || called.contains(name);
 
-    let name_of = |module: &Module, item: &Item| match *item {
-        Item::Var(id) => module[id].name.clone(),
-        Item::Struct(id) => module[id].name.clone(),
-        Item::Function(id) => module[id].name.clone(),
-        Item::Note(_) => SmolStr::default(),
-    };
-    let mut items: Vec<Item> = module
-        .items
-        .iter()
-        .filter(|item| !matches!(item, Item::Note(_)))
-        .cloned()
-        .collect();
+    let name_of = |module: &Module, item: &Item| module.name_of(item).cloned().unwrap_or_default();
+    let mut items = module.items.clone();
+    items.retain(|item| item.note().is_none());
     items.sort_by_key(|item| match *item {
         Item::Function(id) if Some(id) == module.entry => 0,
         _ if barred(&name_of(module, item)) => 2,
@@ -164,21 +148,14 @@ fn name_globals(module: &mut Module) -> FxHashSet<SmolStr> {
             && Some(id) != module.entry
             && (taken.names.contains(&wish) || called.contains(&wish))
         {
-            let mut types: Vec<String> = module[id]
-                .params
-                .iter()
-                .filter(|&&param| module[param].split_from.is_none())
-                .map(|&param| identifier_of(&type_name(module, &module[param].ty)))
-                .collect();
-            if types.iter().all(|ty| *ty == types[0]) {
+            let params = module[id].params.iter().map(|&param| &module[param]);
+            let own = params.filter(|param| param.split_from.is_none());
+            let mut types =
+                Vec::from_iter(own.map(|own| identifier_of(&type_name(module, &own.ty))));
+            if types.iter().all_equal() {
                 types.truncate(1);
             }
-            wish = [wish.to_string()]
-                .into_iter()
-                .chain(types)
-                .collect::<Vec<_>>()
-                .join("_")
-                .into();
+            wish = [wish.to_string()].into_iter().chain(types).join("_").into();
         }
         let name = taken.claim(&wish, barred);
         let renamed = match item {
@@ -206,17 +183,9 @@ struct LocalNames<'a> {
 impl LocalNames<'_> {
     fn name(module: &mut Module, function: FunctionId, body: &Block, globals: &FxHashSet<SmolStr>) {
         let params = module[function].params.clone();
-        let mut all = params.clone();
-        each_stmt(body, &mut |stmt| {
-            all.extend(if let StmtKind::Declare(id, _) = stmt.kind {
-                Some(id)
-            } else {
-                None
-            })
-        });
-        let (fresh, kept): (Vec<VarId>, Vec<VarId>) = all
-            .into_iter()
-            .partition(|&id| module[id].invented || is_reserved(&module[id].name));
+        let (fresh, kept): (Vec<VarId>, Vec<VarId>) =
+            (params.iter().copied().chain(locals_of(body)))
+                .partition(|&id| module[id].invented || is_reserved(&module[id].name));
         let taken = Taken {
             names: kept.iter().map(|&id| module[id].name.clone()).collect(),
             ..Taken::default()
@@ -228,8 +197,7 @@ impl LocalNames<'_> {
             visible: Default::default(),
             scopes: vec![Vec::new()],
         };
-        let mut done = FxHashSet::default();
-        for id in fresh.into_iter().filter(|&id| done.insert(id)) {
+        for id in fresh.into_iter().unique() {
             // A split sampler may hide a global, as its texture's name may.
             let may_hide = locals.module[id].split_from.is_some();
             let name = locals.taken.claim(&locals.module[id].name, |name| {
@@ -256,22 +224,18 @@ impl LocalNames<'_> {
 
     fn declare(&mut self, id: VarId) {
         let depth = self.scopes.len();
-        if self
-            .visible
-            .get(&self.module[id].name)
-            .and_then(|meanings| meanings.last())
-            .is_some_and(|last| last.0 == depth)
-        {
+        let meanings = self.visible.get(&self.module[id].name);
+        if meanings.and_then(|all| all.last()).map(|last| last.0) == Some(depth) {
             self.move_aside(id);
         }
-        self.visible
-            .entry(self.module[id].name.clone())
-            .or_default()
-            .push((depth, id));
-        self.scopes
-            .last_mut()
-            .into_iter()
-            .for_each(|scope| scope.push(id));
+        self.meanings(id).push((depth, id));
+        self.scopes[depth - 1].push(id);
+    }
+
+    /// The locals that have the name of this one.
+    fn meanings(&mut self, id: VarId) -> &mut Vec<(usize, VarId)> {
+        let name = self.module[id].name.clone();
+        self.visible.entry(name).or_default()
     }
 
     /// Renames every local that hides what `name` should mean here: the local `meant`, or something global.
@@ -282,10 +246,7 @@ impl LocalNames<'_> {
             .and_then(|meanings| meanings.pop_if(|last| Some(last.1) != meant))
         {
             self.move_aside(hiding.1);
-            self.visible
-                .entry(self.module[hiding.1].name.clone())
-                .or_default()
-                .push(hiding);
+            self.meanings(hiding.1).push(hiding);
         }
     }
 
@@ -312,9 +273,7 @@ impl LocalNames<'_> {
         self.scopes.push(Vec::new());
         inside(self);
         for id in self.scopes.pop().unwrap_or_default() {
-            self.visible
-                .get_mut(&self.module[id].name)
-                .and_then(Vec::pop);
+            self.meanings(id).pop();
         }
     }
 

@@ -5,10 +5,9 @@
 
 use super::support::share::may_write;
 
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     module.each_expr_mut(|module, expr| {
         let (Op::Binary(op @ (Binary::Equal | Binary::NotEqual))
         | Op::Builtin(Builtin::Compare(op @ (Binary::Equal | Binary::NotEqual)))) = expr.op
@@ -43,9 +42,7 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
 }
 
 fn may_be_nan(module: &Module, expr: &Expr) -> bool {
-    let has_floats = expr
-        .ty
-        .contains(module, &|ty| ty.scalar().is_some_and(Scalar::is_float));
+    let has_floats = expr.ty.contains(module, &|ty| ty.is_float());
     match fold::default_value(module, expr) {
         _ if !has_floats => false,
         Some(value) => value.iter().any(|part| part.as_f64().is_nan()),

@@ -1,7 +1,7 @@
 //! The operators that WGSL lacks for some types, or gives another meaning.
 
 use super::support::helpers::at_run_time;
-use super::support::share::{expand_compound, may_write, share};
+use super::support::share::{expand_compound, share_both};
 use crate::diagnostic::Problem;
 use crate::limits;
 use crate::tree::*;
@@ -25,16 +25,12 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
 
 fn negation(expr: &mut Expr) {
     match (&expr.ty, expr.ty.scalar()) {
-        (Type::Matrix(..), Some(scalar)) => expr.replace(Expr::binary(
-            Binary::Multiply,
-            expr.args[0].clone(),
-            Expr::number(Number::Int(-1), scalar),
-        )),
-        (_, Some(Scalar::Uint)) => expr.replace(Expr::binary(
-            Binary::Subtract,
-            Expr::filled(0, &Type::UINT),
-            expr.args[0].clone(),
-        )),
+        (Type::Matrix(..), Some(scalar)) => {
+            expr.replace(expr.args[0].clone() * Expr::number(Number::Int(-1), scalar))
+        }
+        (_, Some(Scalar::Uint)) => {
+            expr.replace(Expr::filled(0, &Type::UINT) - expr.args[0].clone())
+        }
         _ => {}
     }
 }
@@ -53,19 +49,13 @@ fn binary(module: &mut Module, op: Binary, expr: &mut Expr, problems: &mut Vec<P
     match op {
         Binary::Xor => expr.op = Op::Binary(Binary::NotEqual),
         Binary::Equal | Binary::NotEqual if expr.ty.is_scalar() && !left_ty.is_scalar() => {
-            if left_ty.components(module) > limits::UNROLLED_COMPONENTS {
-                return problems.push(limits::exceeded(
-                    expr.origin.span,
-                    "an array that is compared, in scalars,",
-                    limits::UNROLLED_COMPONENTS,
-                ));
+            let (span, scalars) = (expr.origin.span, left_ty.components(module));
+            let what = "an array that is compared, in scalars,";
+            let mut room = limits::check(span, what, scalars, limits::UNROLLED_COMPONENTS);
+            if room.is_ok() && !left_ty.is_vector() {
+                room = module.repeat(expr.size().min(16) * scalars, span);
             }
-            if !left_ty.is_vector()
-                && let Err(problem) = module.repeat(
-                    expr.size().min(16) * left_ty.components(module),
-                    expr.origin.span,
-                )
-            {
+            if let Err(problem) = room {
                 return problems.push(problem);
             }
             let [left, right] = expr.take_args();
@@ -74,27 +64,16 @@ fn binary(module: &mut Module, op: Binary, expr: &mut Expr, problems: &mut Vec<P
         }
         _ if needs_columns(op, &left_ty, &right_ty) => {
             let [left, right] = expr.take_args();
-            let disturbed = may_write(&right);
-            let mut sides = [
-                share(module, left, "left", disturbed),
-                share(module, right, "right", false),
-            ];
+            let mut sides = share_both(module, left, right);
             let column = |at: u32| {
-                let [left, right] = sides.each_mut().map(|side| side.get()).map(|side| {
-                    if side.ty.is_matrix() {
-                        side.index(Expr::int(at as i32))
-                    } else {
-                        side
-                    }
+                let [left, right] = sides.each_mut().map(|side| match side.get() {
+                    matrix if matrix.ty.is_matrix() => matrix.nth(at as u8),
+                    scalar => scalar,
                 });
                 Expr::binary(op, left, right)
             };
-            expr.replace(Expr::construct(
-                expr.ty.clone(),
-                (0..expr.ty.element().map_or(0, |(_, count)| count))
-                    .map(column)
-                    .collect(),
-            ));
+            let columns = (0..expr.ty.count()).map(column).collect();
+            expr.replace(Expr::construct(expr.ty.clone(), columns));
         }
         Binary::ShiftLeft | Binary::ShiftRight => {
             let too_far = right_value(module, expr)
@@ -107,7 +86,7 @@ fn binary(module: &mut Module, op: Binary, expr: &mut Expr, problems: &mut Vec<P
             expr.args[1] = count.cast(Scalar::Uint).splat(width);
         }
         Binary::Divide | Binary::Remainder
-            if right_ty.scalar().is_some_and(Scalar::is_integer)
+            if right_ty.is_integer()
                 && right_value(module, expr)
                     .iter()
                     .any(|part| part.as_f64() == 0.0) =>
@@ -136,17 +115,10 @@ fn compare(module: &mut Module, op: Binary, left: Expr, right: Expr) -> Expr {
         Type::Scalar(_) => Expr::binary(op, left, right),
         Type::Vector(..) => Expr::native(reduce, vec![Expr::binary(op, left, right)], Type::BOOL),
         _ => {
-            let (parts, disturbed) = (left.ty.parts(module), may_write(&right));
-            let (mut left, mut right) = (
-                share(module, left, "left", disturbed),
-                share(module, right, "right", false),
-            );
-            let mut tests = Vec::new();
+            let parts = left.ty.parts(module);
+            let (mut sides, mut tests) = (share_both(module, left, right), Vec::new());
             for (index, _) in parts {
-                let (left, right) = (
-                    module.part(left.get(), index),
-                    module.part(right.get(), index),
-                );
+                let [left, right] = sides.each_mut().map(|side| module.part(side.get(), index));
                 tests.push(compare(module, op, left, right));
             }
             joined(join, tests)

@@ -2,11 +2,10 @@
 //!
 //! A function that has the name of one of WGSL's own counts as an overload, since it would hide that from the host's code.
 
-use crate::diagnostic::Problem;
 use crate::tree::*;
 use crate::wgsl::{identifier_of, type_name};
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     if !module.is_library {
         return;
     }

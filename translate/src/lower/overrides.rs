@@ -4,24 +4,21 @@
 //! never runs. GLSL does neither.
 
 use super::support::helpers::at_run_time;
-use crate::diagnostic::Problem;
 use crate::tree::*;
 use rustc_hash::FxHashSet;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     // The overrides, and the locals that start as one: naga looks through `let`.
-    let mut early: FxHashSet<VarId> = module.global_ids().into_iter().collect();
-    early.retain(|&id| matches!(module[id].class, Class::Override(_)));
+    let overrides = module.globals_where(|own| matches!(own.class, Class::Override(_)));
+    let mut early = FxHashSet::from_iter(overrides);
     if early.is_empty() {
         return;
     }
-    module.each_body(|module, _, body| {
-        each_stmt_mut(body, &mut |stmt| {
-            let time = stmt.expr_mut().map(|root| hide(module, &early, root));
-            if let (StmtKind::Declare(id, _), Some(Time::Pipeline)) = (&stmt.kind, time) {
-                early.insert(*id);
-            }
-        })
+    module.each_stmt_mut(|module, stmt| {
+        let time = stmt.expr_mut().map(|root| hide(module, &early, root));
+        if let (StmtKind::Declare(id, _), Some(Time::Pipeline)) = (&stmt.kind, time) {
+            early.insert(*id);
+        }
     });
 }
 
@@ -58,20 +55,13 @@ fn hide(module: &mut Module, early: &FxHashSet<VarId>, expr: &mut Expr) -> Time 
 
 /// Whether WGSL checks this operand even if the others are known only at run time.
 fn is_checked_alone(expr: &Expr, at: usize) -> bool {
-    let is_integer = expr.args[at].ty.scalar().is_some_and(Scalar::is_integer);
     match expr.op {
-        Op::Index => at == 1,
-        Op::Binary(op) | Op::Assign(Some(op)) => {
-            at == 1
-                && is_integer
-                && (op.is_shift() || matches!(op, Binary::Divide | Binary::Remainder))
-        }
         Op::Builtin(builtin) => matches!(
             (builtin, at),
             (Builtin::Smoothstep, ..2)
                 | (Builtin::Clamp | Builtin::Ldexp | Builtin::ExtractBits, 1..)
                 | (Builtin::InsertBits, 2..)
         ),
-        _ => false,
+        _ => at == 1 && expr.checks_right_operand(),
     }
 }

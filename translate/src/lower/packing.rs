@@ -8,6 +8,7 @@ use super::{Shader, vertex_and_fragment};
 use crate::tree::*;
 use crate::{Options, limits};
 use shaderport_webgpu::Limit;
+use std::iter::repeat;
 
 /// The components that share a scalar type and an interpolation, as each stage names them.
 struct Stream {
@@ -17,20 +18,14 @@ struct Stream {
 }
 
 pub(super) fn run(shaders: &mut [Shader], _: &Options) {
-    let Some(
-        [
-            Shader {
-                module: vertex,
-                problems,
-            },
-            Shader {
-                module: fragment, ..
-            },
-        ],
-    ) = vertex_and_fragment(shaders)
-    else {
+    let Some([vertex, fragment]) = vertex_and_fragment(shaders) else {
         return;
     };
+    let (vertex, problems, fragment) = (
+        &mut vertex.module,
+        &mut vertex.problems,
+        &mut fragment.module,
+    );
     let room = Limit::InterStageShaderVariables.default_value()
         - taken_by_builtins(fragment, Side::Inputs).max(taken_by_builtins(vertex, Side::Outputs));
     let (outputs, inputs) = (
@@ -44,70 +39,44 @@ pub(super) fn run(shaders: &mut [Shader], _: &Options) {
     if needed <= room || needed as usize > limits::LOCATIONS {
         return;
     }
-    let sent: Vec<(Varying, Expr)> = outputs
-        .iter()
-        .flat_map(|output| {
-            leaves(vertex, output.place(vertex))
-                .into_iter()
-                .zip(0..)
-                .map(|(leaf, at)| (moved(output.wiring(vertex), at), leaf))
-                .collect::<Vec<_>>()
-        })
-        .collect();
+    let sent = wired_leaves(vertex, &outputs);
     let mut streams: Vec<Stream> = Vec::new();
-    for input in &inputs {
-        for (received, at) in leaves(fragment, input.place(fragment)).into_iter().zip(0..) {
-            let wiring = moved(input.wiring(fragment), at);
-            let found = sent.iter().find(|(theirs, leaf)| {
-                theirs.location == wiring.location && leaf.ty == received.ty
+    for (mut wiring, received) in wired_leaves(fragment, &inputs) {
+        let found = sent
+            .iter()
+            .find(|(theirs, leaf)| theirs.location == wiring.location && leaf.ty == received.ty);
+        let (Some((_, sent)), Some(scalar), Some(width)) =
+            (found, received.ty.scalar(), received.ty.width())
+        else {
+            return;
+        };
+        wiring.location = None;
+        let known = streams
+            .iter()
+            .position(|stream| (stream.scalar, stream.wiring) == (scalar, wiring));
+        let at = known.unwrap_or_else(|| {
+            streams.push(Stream {
+                scalar,
+                wiring,
+                components: Vec::new(),
             });
-            let (Some((_, sent)), Some(scalar), Some(width)) =
-                (found, received.ty.scalar(), received.ty.width())
-            else {
-                return;
-            };
-            let wiring = Varying {
-                location: None,
-                ..wiring
-            };
-            let known = streams
-                .iter()
-                .position(|stream| (stream.scalar, stream.wiring) == (scalar, wiring));
-            let at = known.unwrap_or_else(|| {
-                streams.push(Stream {
-                    scalar,
-                    wiring,
-                    components: Vec::new(),
-                });
-                streams.len() - 1
-            });
-            streams[at].components.extend(
-                (0..width).map(|at| [sent, &received].map(|leaf| leaf.clone().swizzle(&[at]))),
-            );
-        }
+            streams.len() - 1
+        });
+        streams[at]
+            .components
+            .extend((0..width).map(|at| [sent, &received].map(|leaf| leaf.clone().swizzle(&[at]))));
     }
-    if streams
+    let vectors = streams
         .iter()
-        .map(|stream| stream.components.len().div_ceil(4))
-        .sum::<usize>()
-        > room as usize
-    {
+        .flat_map(|stream| repeat(stream).zip(stream.components.chunks(4)));
+    if vectors.clone().count() > room as usize {
         return;
     }
 
-    outputs
-        .iter()
-        .for_each(|output| vertex[output.var].class = Class::Private);
-    inputs
-        .iter()
-        .for_each(|input| fragment[input.var].class = Class::Private);
+    for (module, links) in [(&mut *vertex, &outputs), (&mut *fragment, &inputs)] {
+        (links.iter()).for_each(|link| module[link.var].class = Class::Private);
+    }
     let (mut stores, mut loads) = (Block::new(), Block::new());
-    let vectors = streams.iter().flat_map(|stream| {
-        stream
-            .components
-            .chunks(4)
-            .map(move |components| (stream, components))
-    });
     for ((stream, components), location) in vectors.zip(0..) {
         let ty = Type::of_width(stream.scalar, components.len() as u8);
         let wiring = Varying {
@@ -120,8 +89,7 @@ pub(super) fn run(shaders: &mut [Shader], _: &Options) {
                 ty.clone(),
                 class,
             ));
-            let place = items::before_entry(module);
-            module.items.insert(place, Item::Var(id));
+            items::insert_above_entry(module, &[Item::Var(id)]);
             module.var(id)
         };
         let (output, input) = (
@@ -141,11 +109,17 @@ pub(super) fn run(shaders: &mut [Shader], _: &Options) {
     }
 }
 
-fn moved(wiring: Varying, by: u32) -> Varying {
-    Varying {
-        location: wiring.location.map(|first| first + by),
-        ..wiring
+/// The leaves of all `links`, each with its own location.
+fn wired_leaves(module: &Module, links: &[links::Link]) -> Vec<(Varying, Expr)> {
+    let mut all = Vec::new();
+    for link in links {
+        let mut wiring = link.wiring(module);
+        for leaf in leaves(module, link.place(module)) {
+            all.push((wiring, leaf));
+            wiring.location = wiring.location.map(|location| location + 1);
+        }
     }
+    all
 }
 
 /// The scalars and vectors of a place, one for each location.

@@ -8,18 +8,14 @@ use crate::diagnostic::Problem;
 use crate::tree::*;
 
 pub(super) fn run(shaders: &mut [Shader], _: &Options) {
-    let Some(
-        [
-            Shader { module: vertex, .. },
-            Shader {
-                module: fragment,
-                problems,
-            },
-        ],
-    ) = vertex_and_fragment(shaders)
-    else {
+    let Some([vertex, fragment]) = vertex_and_fragment(shaders) else {
         return;
     };
+    let (vertex, fragment, problems) = (
+        &mut vertex.module,
+        &mut fragment.module,
+        &mut fragment.problems,
+    );
     let (outputs, inputs) = (
         links::declared(vertex, Side::Outputs),
         links::declared(fragment, Side::Inputs),
@@ -69,10 +65,9 @@ pub(super) fn run(shaders: &mut [Shader], _: &Options) {
             problems.extend(match_types(vertex, output, fragment, input).err());
         }
     }
-    let is_emptied = |module: &Module, ty: &Type| matches!(*ty, Type::Struct(id) if module[id].fields.iter().all(|field| field.removed));
     items::remove(fragment, true, |module, item| match *item {
-        Item::Var(id) => unfed.contains(&id) || is_emptied(module, &module[id].ty),
-        Item::Struct(id) => is_emptied(module, &Type::Struct(id)),
+        Item::Var(id) => unfed.contains(&id) || module.is_emptied(&module[id].ty),
+        Item::Struct(id) => module.is_emptied(&Type::Struct(id)),
         _ => false,
     });
 }
@@ -95,11 +90,7 @@ fn match_types(
             fragment[input.var].ty = given;
             fragment.each_expr_mut(|module, expr| {
                 if expr.op == Op::Var(input.var) {
-                    expr.replace(
-                        module
-                            .var(input.var)
-                            .swizzle(&[0, 1, 2][..usize::from(narrow)]),
-                    );
+                    expr.replace(module.var(input.var).leading(narrow));
                 }
             });
             return Ok(());

@@ -1,33 +1,21 @@
 //! A WGSL parameter cannot be assigned, so one that is gets copied to a local.
 
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     module.each_body(|module, id, body| {
         let mut copies = Block::new();
         for (index, param) in module[id].params.clone().into_iter().enumerate() {
-            let Variable {
-                name,
-                ty,
-                class: class @ Class::Parameter(Direction::In),
-                assigned: true,
-                origin,
-                ..
-            } = module[param].clone()
-            else {
+            let own = &mut module[param];
+            if own.class != Class::Parameter(Direction::In) || !own.assigned {
                 continue;
-            };
-            let notes = std::mem::take(&mut module[param].notes);
-            let given = module.add_var(Variable {
-                notes,
-                ..Variable::invented(format!("{name}_in"), ty, class)
-            });
-            (module[id].params[index], module[param].class) = (given, Class::Local);
-            copies.push(Stmt {
-                origin,
-                kind: StmtKind::Declare(param, Some(module.var(given))),
-            });
+            }
+            let mut given =
+                Variable::invented(format!("{}_in", own.name), own.ty.clone(), own.class);
+            (given.notes, own.class) = (std::mem::take(&mut own.notes), Class::Local);
+            let given = module.add_var(given);
+            module[id].params[index] = given;
+            copies.push(StmtKind::Declare(param, Some(module.var(given))).at(module[param].origin));
         }
         prepend(body, copies);
     });

@@ -4,6 +4,7 @@ use super::Shader;
 use crate::diagnostic::Problem;
 use crate::tree::*;
 use crate::{Options, Stage};
+use itertools::Itertools;
 
 /// How many names a warning lists.
 const LISTED: usize = 4;
@@ -35,11 +36,7 @@ pub(super) fn run(shaders: &mut [Shader], options: &Options) {
     };
     let described: Vec<String> = (lists.iter().filter(|(_, guessed)| !guessed.is_empty()))
         .map(|(what, guessed)| {
-            let names: Vec<&str> = guessed
-                .iter()
-                .take(LISTED)
-                .map(|(name, _)| name.as_str())
-                .collect();
+            let mut names = guessed.iter().take(LISTED).map(|(name, _)| name);
             let more = if guessed.len() > LISTED {
                 " and others"
             } else {

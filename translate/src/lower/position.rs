@@ -3,10 +3,9 @@
 use super::support::items;
 use crate::Stage;
 
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     let is_position = |&id: &VarId| matches!(module[id].class, Class::Output(varying) if varying.builtin == Some(BuiltinValue::Position));
     if module.stage != Stage::Vertex
         || module.is_library
@@ -19,6 +18,5 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
         BuiltinValue::Position,
         Type::Vector(Scalar::Float, 4),
     );
-    let place = items::before_entry(module);
-    module.items.insert(place, Item::Var(id));
+    items::insert_above_entry(module, &[Item::Var(id)]);
 }

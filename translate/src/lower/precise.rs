@@ -5,8 +5,7 @@
 //! arithmetic calls are free, so what comes from them or from the caller passes through too.
 
 use super::support::helpers::{helper, instance};
-use super::support::share::{expand_compound, pin, share};
-use crate::diagnostic::Problem;
+use super::support::share::{expand_compound, expand_step, pin, share};
 use crate::tree::*;
 use crate::wgsl::type_name;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -32,7 +31,7 @@ struct Feeding {
     foreign: FxHashSet<VarId>,
 }
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     let mut fields = module.structs.iter().flat_map(|declared| &declared.fields);
     if !(module.vars.iter().any(|variable| variable.precise)
         || module.functions.iter().any(|function| function.precise)
@@ -72,15 +71,10 @@ fn is_declared(module: &Module, target: &Expr) -> bool {
         part.args.first().filter(|_| part.is_access())
     });
     target.ty.contains(module, &has_precise_field)
-        || path.any(
-            |part| match (&part.op, part.args.first().map(|base| &base.ty)) {
-                (Op::Var(id), _) => module[*id].precise,
-                (Op::Member(field), Some(Type::Struct(id))) => {
-                    module[*id].fields[*field as usize].precise
-                }
-                _ => false,
-            },
-        )
+        || path.any(|part| match part.as_field() {
+            Some((id, field)) => module[id].fields[field].precise,
+            None => part.as_var().is_some_and(|id| module[id].precise),
+        })
 }
 
 fn reads(expr: &Expr, found: &mut Vec<Place>) {
@@ -161,7 +155,7 @@ impl Feeding {
     fn protect(&self, module: &mut Module, expr: &mut Expr, is_precise: bool, is_used: bool) {
         let is_precise = is_precise
             || effects::targets(module, expr).any(|target| self.includes(module, target));
-        let is_float = expr.ty.scalar().is_some_and(Scalar::is_float);
+        let is_float = expr.ty.is_float();
         if is_precise && is_float {
             spell_out(module, expr, is_used);
         }
@@ -225,16 +219,12 @@ fn is_constant(module: &Module, expr: &Expr) -> bool {
 fn spell_out(module: &mut Module, expr: &mut Expr, is_used: bool) {
     let ty = expr.ty.clone();
     let mut old = None;
-    if let Op::Step { op, prefix } = expr.op {
-        if is_used && !prefix {
-            let again = pin(module, &mut expr.args[0], true);
-            let first = std::mem::replace(&mut expr.args[0], again);
-            old = Some(share(module, first, "before", true));
-        }
-        let one = Expr::number(Number::Int(1), ty.scalar().unwrap_or(Scalar::Float));
-        expr.args.push(one);
-        expr.op = Op::Assign(Some(op));
+    if is_used && matches!(expr.op, Op::Step { prefix: false, .. }) {
+        let again = pin(module, &mut expr.args[0], true);
+        let first = std::mem::replace(&mut expr.args[0], again);
+        old = Some(share(module, first, "before", true));
     }
+    expand_step(expr);
     expand_compound(module, expr);
     expr.ty = ty;
     if let Some(mut old) = old {

@@ -14,6 +14,10 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     }
     let reached: FxHashSet<FunctionId> = reachable(module).into_iter().collect();
     let usage = Usage::of(module);
+    let undefined = |callee: FunctionId, span| {
+        let name = &module[callee].name;
+        Problem::error(span, format!("`{name}` is declared but never defined"))
+    };
     let (mut finished, mut dropped) = (FxHashSet::default(), FxHashSet::default());
     for id in callees_first(module) {
         let function = &module[id];
@@ -30,10 +34,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
                 );
                 problems.push(problem.label(span, "called again here"));
             } else if !module[callee].defined && reached.contains(&id) {
-                problems.push(Problem::error(
-                    span,
-                    format!("`{}` is declared but never defined", module[callee].name),
-                ));
+                problems.push(undefined(callee, span));
             }
         }
         finished.insert(id);
@@ -54,10 +55,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     }
     module.each_expr(|holder, expr| match expr.op {
         Op::Call(callee) if holder.is_none() && !module[callee].defined => {
-            problems.push(Problem::error(
-                expr.origin.span,
-                format!("`{}` is declared but never defined", module[callee].name),
-            ));
+            problems.push(undefined(callee, expr.origin.span))
         }
         _ => {}
     });
@@ -86,7 +84,7 @@ impl Usage {
         Usage {
             named: effects::reached_variables(module),
             accesses: found,
-            compares: module.any_expr(|expr| matches!((&expr.op, &expr.ty), (Op::Construct, Type::Texture(texture)) if texture.shadow)),
+            compares: module.any_expr(Expr::makes_shadow_sampler),
         }
     }
 
@@ -104,14 +102,9 @@ impl Usage {
 }
 
 fn accesses<'a>(module: &'a Module, expr: &'a Expr) -> impl Iterator<Item = (VarId, bool)> + 'a {
-    let is_image = |arg: &&Expr| matches!(arg.ty, Type::Texture(texture) if texture.kind == TextureKind::Image);
     let loads = matches!(&expr.op, Op::Texture(call) if call.action == TextureAction::Load);
-    let read = expr
-        .args
-        .first()
-        .filter(|_| loads)
-        .filter(is_image)
-        .map(|image| (image, false));
+    let image = expr.args.first().filter(|arg| loads && arg.ty.is_image());
+    let read = image.map(|image| (image, false));
     let written = effects::targets(module, expr).map(|target| (target, true));
     (written.chain(read))
         .filter_map(|(place, writes)| Some((place.root()?, writes)))

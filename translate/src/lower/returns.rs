@@ -1,10 +1,9 @@
 //! WGSL needs a `return` on every path through a function that has a result.
 
 use super::support::flow::{always_returns, return_zero};
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     module.each_body(|module, id, body| {
         let result = &module[id].result;
         if *result != Type::Void && !always_returns(body) {

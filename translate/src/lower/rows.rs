@@ -1,13 +1,12 @@
 //! Puts the start of a very long row of operators in a temporary, since a browser limits its length.
 
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
 const LONGEST_ROW: usize = 250;
 /// A call around a step, as for `precise`, counts as this many operators: brackets may nest far less deeply.
 const CALL: usize = 4;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     /// Gives the length of the row that ends in `expr`.
     fn cut(module: &mut Module, expr: &mut Expr) -> usize {
         let mut rows = expr.args.iter_mut().map(|arg| cut(module, arg));
@@ -21,17 +20,11 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
         if length < LONGEST_ROW {
             return length;
         }
-        let (value, partial) = (expr.take(), module.temporary("partial", expr.ty.clone()));
-        expr.replace(Expr::bind(partial, value, module.var(partial)));
+        module.name_value("partial", expr);
         0
     }
-    module.each_body(|module, _, body| {
-        each_stmt_mut(body, &mut |stmt| match &mut stmt.kind {
-            StmtKind::Declare(id, _) if module[*id].class == Class::Constant => {}
-            _ => stmt
-                .expr_mut()
-                .into_iter()
-                .for_each(|root| _ = cut(module, root)),
-        })
+    module.each_stmt_mut(|module, stmt| match &mut stmt.kind {
+        StmtKind::Declare(id, _) if module[*id].class == Class::Constant => {}
+        _ => _ = stmt.expr_mut().map(|root| cut(module, root)),
     });
 }

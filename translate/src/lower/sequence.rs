@@ -3,7 +3,6 @@
 //! Lowering an expression gives statements to run first, and a value. An operand is put in a
 //! temporary only when the statements of a later one could change it, or must not overtake it.
 
-use crate::diagnostic::Problem;
 use crate::tree::effects::{Effects, Writes};
 use crate::tree::*;
 
@@ -17,7 +16,7 @@ struct Sequence<'a> {
     origin: Origin,
 }
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     let effects = Effects::of(module);
     module.each_body(|module, _, body| {
         *body = Sequence {
@@ -56,42 +55,24 @@ fn is_selectable(choice: &Expr) -> bool {
 /// The opposite condition. Comparisons of floats are not turned round, because of NaN.
 fn negated(mut condition: Expr) -> Expr {
     use Binary::*;
-    let opposites = [
-        (Equal, NotEqual),
-        (Less, GreaterEqual),
-        (Greater, LessEqual),
-    ];
-    match condition.op {
+    condition.op = Op::Binary(match condition.op {
         Op::Unary(Unary::Not) => return condition.args.remove(0),
-        Op::Binary(op)
-            if op.is_comparison()
-                && condition.args[0]
-                    .ty
-                    .scalar()
-                    .is_some_and(Scalar::is_integer) =>
-        {
-            condition.op = Op::Binary(opposites.iter().fold(op, |found, &(a, b)| {
-                if op == a {
-                    b
-                } else if op == b {
-                    a
-                } else {
-                    found
-                }
-            }));
-            return condition;
-        }
-        _ => {}
-    }
-    condition.inverted()
+        Op::Binary(op) if op.is_comparison() && condition.args[0].ty.is_integer() => match op {
+            Equal => NotEqual,
+            NotEqual => Equal,
+            Less => GreaterEqual,
+            GreaterEqual => Less,
+            Greater => LessEqual,
+            _ => Greater,
+        },
+        _ => return condition.inverted(),
+    });
+    condition
 }
 
 impl Sequence<'_> {
     fn emit(&self, kind: StmtKind, out: &mut Block) {
-        out.push(Stmt {
-            kind,
-            origin: self.origin,
-        });
+        out.push(kind.at(self.origin));
     }
 
     /// Saves the comments and the rewrite mark of a node that is about to be taken apart.
@@ -125,57 +106,32 @@ impl Sequence<'_> {
                 self.block(then),
                 self.block(otherwise),
             ),
-            StmtKind::Switch(selector, cases) => StmtKind::Switch(
-                self.value(selector, out),
-                cases
-                    .into_iter()
-                    .map(|case| Case {
-                        body: self.block(case.body),
-                        ..case
-                    })
-                    .collect(),
-            ),
+            StmtKind::Switch(selector, mut cases) => {
+                let selector = self.value(selector, out);
+                for case in &mut cases {
+                    case.body = self.block(std::mem::take(&mut case.body));
+                }
+                StmtKind::Switch(selector, cases)
+            }
             StmtKind::Loop(repeat) => self.repeat(*repeat, stmt.origin, out),
             other => other,
         };
-        out.push(Stmt {
-            kind,
-            origin: stmt.origin,
-        });
+        out.push(kind.at(stmt.origin));
     }
 
-    fn repeat(
-        &mut self,
-        Loop {
-            kind,
-            init,
-            condition,
-            body,
-            step,
-        }: Loop,
-        origin: Origin,
-        out: &mut Block,
-    ) -> StmtKind {
-        let mut test = Block::new();
-        let condition = condition.map(|condition| self.value(condition, &mut test));
-        let mut repeat = Loop {
-            kind,
-            init: self.block(init),
-            condition,
-            body: self.block(body),
-            step: self.block(step),
-        };
+    fn repeat(&mut self, mut repeat: Loop, origin: Origin, out: &mut Block) -> StmtKind {
+        let (kind, mut test) = (repeat.kind, Block::new());
+        repeat.condition = repeat.condition.map(|own| self.value(own, &mut test));
+        for block in [&mut repeat.init, &mut repeat.body, &mut repeat.step] {
+            *block = self.block(std::mem::take(block));
+        }
         if kind == LoopKind::DoWhile {
             (repeat.step, repeat.condition) = (test, repeat.condition.map(negated));
         } else if !test.is_empty() || !repeat.step_fits_header() {
-            let leave = repeat.condition.take().map(|condition| {
-                StmtKind::If(
-                    negated(condition),
-                    vec![StmtKind::Break.into()],
-                    Block::new(),
-                )
-            });
-            test.extend(leave.map(|kind| Stmt { kind, origin }));
+            if let Some(condition) = repeat.condition.take() {
+                let leave = vec![StmtKind::Break.into()];
+                test.push(StmtKind::when(negated(condition), leave).at(origin));
+            }
             repeat.body.splice(..0, test);
         }
         let init_fits = kind == LoopKind::For
@@ -193,10 +149,7 @@ impl Sequence<'_> {
             return StmtKind::Loop(Box::new(repeat));
         }
         let mut scope = std::mem::take(&mut repeat.init);
-        scope.push(Stmt {
-            kind: StmtKind::Loop(Box::new(repeat)),
-            origin,
-        });
+        scope.push(StmtKind::Loop(Box::new(repeat)).at(origin));
         StmtKind::Block(scope)
     }
 
@@ -209,11 +162,7 @@ impl Sequence<'_> {
         if self.needs_branches(&value) {
             self.emit(StmtKind::Declare(id, None), out);
             let target = self.module.var(id);
-            return self.deliver(
-                value,
-                &|value| StmtKind::Expr(Expr::assign(target.clone(), value)),
-                out,
-            );
+            return self.deliver(value, &|value| StmtKind::assign(target.clone(), value), out);
         }
         value = self.value(value, out);
         let is_zero = value.op == Op::Construct && value.args.is_empty();
@@ -248,11 +197,7 @@ impl Sequence<'_> {
             {
                 self.dissolve(&mut expr, out);
                 let [target, value] = expr.take_args();
-                self.deliver(
-                    value,
-                    &|value| StmtKind::Expr(Expr::assign(target.clone(), value)),
-                    out,
-                );
+                self.deliver(value, &|value| StmtKind::assign(target.clone(), value), out);
             }
             Op::Assign(_) | Op::Call(_) | Op::Builtin(_) | Op::Native { effects: true, .. } => {
                 self.operands(&mut expr, out);
@@ -261,25 +206,17 @@ impl Sequence<'_> {
             Op::Ternary | Op::Binary(Binary::And | Binary::Or) => {
                 self.dissolve(&mut expr, out);
                 let mut sides = expr.args.into_iter();
-                let condition = self.value(sides.next().unwrap_or_default(), out);
+                let mut condition = self.value(sides.next().unwrap_or_default(), out);
+                if expr.op == Op::Binary(Binary::Or) {
+                    condition = negated(condition);
+                }
                 let [then, otherwise] = [sides.next(), sides.next()].map(|side| {
                     let mut branch = Block::new();
                     side.into_iter()
                         .for_each(|side| self.effect(side, &mut branch));
                     branch
                 });
-                self.emit(
-                    StmtKind::If(
-                        if expr.op == Op::Binary(Binary::Or) {
-                            negated(condition)
-                        } else {
-                            condition
-                        },
-                        then,
-                        otherwise,
-                    ),
-                    out,
-                );
+                self.emit(StmtKind::If(condition, then, otherwise), out);
             }
             Op::Bind(id) => {
                 self.dissolve(&mut expr, out);
@@ -337,22 +274,12 @@ impl Sequence<'_> {
         let holds = self.module.temporary("holds", Type::BOOL);
         let test = self.module.var(holds);
         self.emit(StmtKind::Declare(holds, Some(left)), out);
-        self.emit(
-            StmtKind::Expr(Expr::assign(test.clone(), right)),
-            &mut branch,
-        );
-        self.emit(
-            StmtKind::If(
-                if op == Binary::And {
-                    test.clone()
-                } else {
-                    test.clone().inverted()
-                },
-                branch,
-                Block::new(),
-            ),
-            out,
-        );
+        self.emit(StmtKind::assign(test.clone(), right), &mut branch);
+        let goes_on = match op {
+            Binary::And => test.clone(),
+            _ => test.clone().inverted(),
+        };
+        self.emit(StmtKind::when(goes_on, branch), out);
         test
     }
 
@@ -374,12 +301,8 @@ impl Sequence<'_> {
                 .pop_if(|entry| entry.0 == index)
                 .map_or_else(Block::new, |entry| entry.1);
             if index < last {
-                self.protect(
-                    &mut expr.args[index],
-                    index == 0 && first_is_place,
-                    &later,
-                    &mut step,
-                );
+                let is_place = index == 0 && first_is_place;
+                self.protect(&mut expr.args[index], is_place, &later, &mut step);
             }
             each_stmt(&step, &mut |stmt| {
                 stmt.expr()

@@ -31,8 +31,7 @@ fn early_parameters(module: &Module) -> Early {
     }
     let (origins, mut compared) = (Origins::of(module), FxHashSet::default());
     module.each_expr(|_, expr| {
-        if matches!((&expr.op, &expr.ty), (Op::Construct, Type::Texture(texture)) if texture.shadow)
-        {
+        if expr.makes_shadow_sampler() {
             compared.extend(origins.behind(expr));
         }
     });
@@ -154,53 +153,16 @@ fn redirect(
 
 fn copy(module: &mut Module, early: &Early, original: FunctionId, bound: &[Expr]) -> FunctionId {
     let mut function = module[original].clone();
-    let (early, kept): (Vec<VarId>, Vec<VarId>) = function
-        .params
-        .iter()
-        .partition(|param| early.contains(param));
-    let mut fresh = FxHashMap::default();
-    let mut renew = |module: &mut Module, id: &mut VarId| {
-        if !module[*id].global {
-            *id = *fresh
-                .entry(*id)
-                .or_insert_with(|| module.add_var(module[*id].clone()));
-        }
-    };
+    let (early, kept): (Vec<VarId>, _) =
+        (function.params.iter()).partition(|param| early.contains(param));
     function.params = kept;
-    function
-        .params
-        .iter_mut()
-        .for_each(|param| renew(module, param));
-    let mut renew_in = |module: &mut Module, root: &mut Expr| {
-        root.walk_mut(&mut |expr| match &mut expr.op {
-            Op::Var(id) | Op::Bind(id) => match early.iter().position(|param| param == id) {
-                Some(index) => {
-                    let mut arg = bound[index].again();
-                    arg.walk_mut(&mut |node| node.origin = expr.origin);
-                    expr.replace(arg);
-                }
-                None => renew(module, id),
-            },
-            _ => {}
-        });
-    };
-    each_stmt_mut(&mut function.body, &mut |stmt| {
-        stmt.expr_mut()
-            .into_iter()
-            .for_each(|root| renew_in(module, root));
-        match &mut stmt.kind {
-            StmtKind::Switch(_, cases) => cases
-                .iter_mut()
-                .flat_map(|case| &mut case.labels)
-                .flatten()
-                .for_each(|label| renew_in(module, label)),
-            StmtKind::Declare(id, _) => {
-                let mut named = module.var(*id);
-                renew_in(module, &mut named);
-                *id = named.root().unwrap_or(*id);
-            }
-            _ => {}
-        }
+    each_root_mut(&mut function.body, &mut |root| {
+        root.substitute(&|expr| {
+            let index = early.iter().position(|&param| expr.op == Op::Var(param))?;
+            let mut arg = bound[index].again();
+            arg.walk_mut(&mut |node| node.origin = expr.origin);
+            Some(arg)
+        })
     });
-    module.add_function(function)
+    module.copy_function(function)
 }

@@ -1,6 +1,6 @@
 //! Gives each texture in an array or a struct, and each block in an array, a binding of its own.
 
-use super::support::{items, share};
+use super::support::{items, resources, share};
 use crate::diagnostic::Problem;
 use crate::tree::*;
 use crate::{Feature, limits};
@@ -25,7 +25,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     for id in 0..module.structs.len() {
         for index in 0..module.structs[id].fields.len() {
             let ty = module.structs[id].fields[index].ty.innermost();
-            module.structs[id].fields[index].removed = ty.is_opaque() || is_emptied(module, ty);
+            module.structs[id].fields[index].removed = ty.is_opaque() || module.is_emptied(ty);
         }
     }
     if !parts.is_empty() {
@@ -34,23 +34,25 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         if problems.iter().any(Problem::is_error) {
             return;
         }
-        module.each_root_mut(|module, root| substitute(module, &parts, root));
+        module.each_root_mut(|module, root| {
+            root.substitute(&|expr| {
+                let part = parts.get(&expr.root()?)?.get(&path(module, expr)?)?;
+                Some(module.var(*part))
+            })
+        });
     }
     items::remove(module, true, |module, item| match *item {
-        Item::Var(id) => is_emptied(module, module[id].ty.innermost()),
-        Item::Struct(id) => is_emptied(module, &Type::Struct(id)),
+        Item::Var(id) => module.is_emptied(module[id].ty.innermost()),
+        Item::Struct(id) => module.is_emptied(&Type::Struct(id)),
         _ => false,
     });
     module.each_expr(|_, expr| {
-        let unreachable = match (&expr.op, expr.args.first().map(|base| &base.ty)) {
-            (Op::Member(field), Some(Type::Struct(id))) => {
-                module[*id].fields[*field as usize].removed
+        let unreachable = match (expr.as_field(), expr.as_var()) {
+            (Some((id, field)), _) => module[id].fields[field].removed,
+            (_, Some(id)) => {
+                (parts.contains_key(&id) && module[id].class != Class::LooseUniform)
+                    || module.is_emptied(expr.ty.innermost())
             }
-            (Op::Var(id), _) => {
-                (parts.contains_key(id) && module[*id].class != Class::LooseUniform)
-                    || is_emptied(module, expr.ty.innermost())
-            }
-
             _ => false,
         };
         if unreachable {
@@ -61,10 +63,6 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             problems.push(problem.help("name one element of the uniform, by a constant index"));
         }
     });
-}
-
-fn is_emptied(module: &Module, ty: &Type) -> bool {
-    matches!(ty, Type::Struct(id) if module[*id].fields.iter().all(|field| field.removed))
 }
 
 fn textures_in(module: &Module, ty: &Type) -> usize {
@@ -83,13 +81,7 @@ fn must_split(module: &mut Module, id: VarId, problems: &mut Vec<Problem>) -> bo
     let Variable {
         ty, class, origin, ..
     } = &module[id];
-    let (span, count) = (
-        origin.span,
-        std::iter::successors(ty.element(), |(element, _)| element.element())
-            .fold(1, |all: usize, (_, count)| {
-                all.saturating_mul(count as usize)
-            }),
-    );
+    let (span, count) = (origin.span, resources::elements(ty) as usize);
     if textures_in(module, ty) > limits::TEXTURES
         && !(*class == Class::Handle
             && ty.element().is_some_and(|(element, _)| element.is_opaque()))
@@ -104,24 +96,15 @@ fn must_split(module: &mut Module, id: VarId, problems: &mut Vec<Problem>) -> bo
     match class {
         Class::LooseUniform => ty.contains(module, &Type::is_opaque),
         Class::Handle | Class::Block(..) if matches!(ty, Type::Array(..)) => {
-            let stays_whole =
-                *class == Class::Handle && module.features.contains(&Feature::BindingArrays);
-            if stays_whole || (*class == Class::Handle && !(1..=MOST_PARTS).contains(&count)) {
-                problems.extend(module.require(
-                    Feature::BindingArrays,
-                    span,
-                    "arrays of this many textures (binding arrays)",
-                ));
+            let (is_handle, fits) = (*class == Class::Handle, (1..=MOST_PARTS).contains(&count));
+            if is_handle && (!fits || module.features.contains(&Feature::BindingArrays)) {
+                let what = "arrays of this many textures (binding arrays)";
+                problems.extend(module.require(Feature::BindingArrays, span, what));
                 return false;
             }
-            if !(1..=MOST_PARTS).contains(&count) {
-                problems.push(Problem::error(
-                    span,
-                    "WebGPU has no binding arrays of buffers",
-                ));
-                return false;
-            }
-            true
+            let refusal = || Problem::error(span, "WebGPU has no binding arrays of buffers");
+            problems.extend((!fits).then(refusal));
+            fits
         }
         _ => false,
     }
@@ -141,23 +124,14 @@ fn split(module: &mut Module, id: VarId, parts: &mut FxHashMap<Vec<u32>, VarId>)
             )
         };
         match &ty {
-            Type::Array(element, length)
-                if is_block || element.contains(module, &Type::is_opaque) =>
-            {
-                pending.extend(
-                    (0..length.count as usize)
-                        .rev()
-                        .map(|index| child(index, &index, element)),
-                );
+            Type::Array(element, _) if is_block || element.contains(module, &Type::is_opaque) => {
+                let indexes = (0..ty.count() as usize).rev();
+                pending.extend(indexes.map(|index| child(index, &index, element)));
             }
-            Type::Struct(inner) if !is_block => pending.extend(
-                module[*inner]
-                    .fields
-                    .iter()
-                    .enumerate()
-                    .rev()
-                    .map(|(index, field)| child(index, &field.name, &field.ty)),
-            ),
+            Type::Struct(inner) if !is_block => {
+                let fields = module[*inner].fields.iter().enumerate().rev();
+                pending.extend(fields.map(|(index, field)| child(index, &field.name, &field.ty)));
+            }
             _ if is_block || ty.is_opaque() => {
                 let class = if is_block { whole.class } else { Class::Handle };
                 let part = module.add_var(Variable {
@@ -261,17 +235,4 @@ fn path(module: &Module, expr: &Expr) -> Option<Vec<u32>> {
         _ => return None,
     };
     Some([path(module, &expr.args[0])?, vec![step]].concat())
-}
-
-fn substitute(module: &Module, parts: &Parts, expr: &mut Expr) {
-    match expr
-        .root()
-        .and_then(|root| parts.get(&root)?.get(&path(module, expr)?))
-    {
-        Some(&part) => expr.replace(module.var(part)),
-        None => expr
-            .args
-            .iter_mut()
-            .for_each(|arg| substitute(module, parts, arg)),
-    }
 }

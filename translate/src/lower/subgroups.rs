@@ -83,8 +83,7 @@ fn fed_by(module: &mut Module, builtin: BuiltinValue) -> Expr {
     let mut globals = module.global_ids().into_iter();
     let id = (globals.find(|&id| module[id].class == input(builtin))).unwrap_or_else(|| {
         let id = module.add_builtin(Side::Inputs, builtin, Type::UINT);
-        let place = super::support::items::before_entry(module);
-        module.items.insert(place, Item::Var(id));
+        super::support::items::insert_above_entry(module, &[Item::Var(id)]);
         id
     });
     module.var(id)
@@ -95,7 +94,7 @@ fn lane(module: &mut Module) -> Expr {
 }
 
 fn next_lane(module: &mut Module) -> Expr {
-    Expr::binary(Binary::Add, lane(module), Expr::filled(1, &Type::UINT))
+    lane(module) + Expr::filled(1, &Type::UINT)
 }
 
 fn call(operation: Subgroup, args: Vec<Expr>, result: Type) -> Expr {
@@ -143,17 +142,13 @@ fn operation(module: &mut Module, kind: Subgroup, expr: &mut Expr) -> Option<Exp
             let equal = Expr::new(Op::Binary(Binary::Equal), vec![own, first], Type::BOOL);
             call(All, vec![equal], Type::BOOL)
         }
-        InverseBallot => Expr::builtin(
-            Builtin::BallotBit,
-            vec![expr.args.remove(0), lane(module)],
-            Type::BOOL,
-        ),
+        InverseBallot => {
+            expr.args.push(lane(module));
+            Expr::builtin(Builtin::BallotBit, expr.take().args, Type::BOOL)
+        }
         CountLanes(comparison) => {
-            let counted = Expr::binary(
-                Binary::BitAnd,
-                expr.args.remove(0),
-                mask(module, comparison),
-            );
+            let ([ballot], lanes) = (expr.take_args(), mask(module, comparison));
+            let counted = Expr::binary(Binary::BitAnd, ballot, lanes);
             Expr::builtin(Builtin::BallotCount, vec![counted], Type::UINT)
         }
         // WGSL's subgroup operations take numbers, but no `bool`.
@@ -172,16 +167,12 @@ fn operation(module: &mut Module, kind: Subgroup, expr: &mut Expr) -> Option<Exp
             let ([value, operand], own) = (expr.take_args(), lane(module));
             let source = match kind {
                 ShuffleXor => Expr::binary(Binary::BitXor, own, operand),
-                ShuffleUp => Expr::binary(Binary::Subtract, own, operand),
-                ShuffleDown => Expr::binary(Binary::Add, own, operand),
+                ShuffleUp => own - operand,
+                ShuffleDown => own + operand,
                 _ => {
                     let three = Expr::filled(3, &Type::UINT);
-                    let quad = Expr::binary(
-                        Binary::BitAnd,
-                        own,
-                        three.wrapped(Op::Unary(Unary::Complement), Type::UINT),
-                    );
-                    Expr::binary(Binary::Add, quad, operand)
+                    let quad = three.wrapped(Op::Unary(Unary::Complement), Type::UINT);
+                    Expr::binary(Binary::BitAnd, own, quad) + operand
                 }
             };
             call(Shuffle, vec![value, source], expr.ty.clone())

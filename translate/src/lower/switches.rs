@@ -3,45 +3,41 @@
 use crate::diagnostic::Problem;
 use crate::limits;
 use crate::tree::*;
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     let mut copied = 0;
-    module.each_body(|module, _, body| {
-        each_block_mut(body, &mut |block| {
-            for stmt in block {
-                let StmtKind::Switch(_, cases) = &mut stmt.kind else {
-                    continue;
-                };
-                let mut carried = hoist_carried(module, cases);
-                if copied <= limits::COPIED_STATEMENTS && !copy_fall_through(cases, &mut copied) {
-                    problems.push(limits::exceeded(
-                        stmt.origin.span,
-                        "the code copied for cases that fall through, in statements,",
-                        limits::COPIED_STATEMENTS,
-                    ));
-                }
-                cases
-                    .iter_mut()
-                    .for_each(|case| drop_final_break(&mut case.body));
-                if !cases
-                    .iter()
-                    .any(|case| case.labels.iter().any(Option::is_none))
-                {
-                    cases.push(Case {
-                        labels: vec![None],
-                        body: Block::new(),
-                    });
-                }
-                if !carried.is_empty() {
-                    carried.push(Stmt {
-                        origin: stmt.origin,
-                        kind: std::mem::replace(&mut stmt.kind, StmtKind::Break),
-                    });
-                    stmt.kind = StmtKind::Block(carried);
-                }
+    module.each_block_mut(|module, block| {
+        for stmt in block {
+            let StmtKind::Switch(_, cases) = &mut stmt.kind else {
+                continue;
+            };
+            let mut carried = hoist_carried(module, cases);
+            if copied <= limits::COPIED_STATEMENTS && !copy_fall_through(cases, &mut copied) {
+                problems.push(limits::exceeded(
+                    stmt.origin.span,
+                    "the code copied for cases that fall through, in statements,",
+                    limits::COPIED_STATEMENTS,
+                ));
             }
-        });
+            cases
+                .iter_mut()
+                .for_each(|case| drop_final_break(&mut case.body));
+            if !cases
+                .iter()
+                .any(|case| case.labels.iter().any(Option::is_none))
+            {
+                cases.push(Case {
+                    labels: vec![None],
+                    body: Block::new(),
+                });
+            }
+            if !carried.is_empty() {
+                carried.push(std::mem::replace(&mut stmt.kind, StmtKind::Break).at(stmt.origin));
+                stmt.kind = StmtKind::Block(carried);
+            }
+        }
     });
 }
 
@@ -57,28 +53,14 @@ fn hoist_carried(module: &mut Module, cases: &mut [Case]) -> Block {
                     .as_deref()
                     .filter(|_| constant)
                     .map(|value| fold::literal(module, &module[id].ty, value));
-                hoisted.insert(
-                    0,
-                    Stmt {
-                        origin: stmt.origin,
-                        kind: StmtKind::Declare(id, value),
-                    },
-                );
-                let assignment = init
-                    .take()
-                    .filter(|_| !constant)
-                    .map(|init| StmtKind::Expr(Expr::assign(module.var(id), init)));
-                assignment.map(|kind| stmt.kind = kind).is_some()
+                hoisted.insert(0, StmtKind::Declare(id, value).at(stmt.origin));
+                let init = init.take().filter(|_| !constant);
+                let store = init.map(|init| StmtKind::assign(module.var(id), init));
+                store.map(|kind| stmt.kind = kind).is_some()
             }
             _ => true,
         });
-        each_expr(&case.body, &mut |expr| {
-            used_later.extend(if let Op::Var(id) = expr.op {
-                Some(id)
-            } else {
-                None
-            })
-        });
+        each_expr(&case.body, &mut |expr| used_later.extend(expr.as_var()));
     }
     hoisted
 }
@@ -112,12 +94,7 @@ fn always_leaves(block: &Block) -> bool {
 }
 
 fn drop_final_break(body: &mut Block) {
-    let mut code = body
-        .iter()
-        .enumerate()
-        .filter(|(_, stmt)| !stmt.is_note())
-        .map(|(at, _)| at)
-        .rev();
+    let mut code = body.iter().positions(|stmt| !stmt.is_note()).rev();
     let (Some(last), previous) = (code.next(), code.next()) else {
         return;
     };

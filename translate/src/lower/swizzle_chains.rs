@@ -1,15 +1,11 @@
 //! Merges a swizzle with the swizzle or index that follows it, so that each place ends in at most one.
 
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     module.each_expr_mut(|module, expr| {
-        let Some(&Expr {
-            op: Op::Swizzle(inner),
-            ..
-        }) = expr.args.first().filter(|_| expr.is_access())
-        else {
+        let base = expr.args.first().filter(|_| expr.is_access());
+        let Some(&Op::Swizzle(inner)) = base.map(|base| &base.op) else {
             return;
         };
         let [mut base, index] = expr.take_args();
@@ -17,15 +13,9 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
             (Op::Swizzle(outer), _) => base.swizzle(outer.components()),
             (_, Some(at)) => base.swizzle(&[at as u8]),
             _ => {
-                let components: Vec<Expr> = inner
-                    .components()
-                    .iter()
-                    .map(|&at| Expr::int(at.into()))
-                    .collect();
-                let table = Expr::construct(
-                    Type::Vector(Scalar::Int, components.len() as u8),
-                    components,
-                );
+                let components = inner.components().iter().map(|&at| Expr::int(at.into()));
+                let ty = Type::Vector(Scalar::Int, components.len() as u8);
+                let table = Expr::construct(ty, components.collect());
                 base.args.remove(0).index(table.index(index))
             }
         };

@@ -1,19 +1,12 @@
 //! WGSL can assign to one component of a vector, but not to several.
 
 use super::support::share::{divide, expand_compound, may_write, pin, share};
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     module.each_expr_mut(|module, expr| {
-        let (
-            Op::Assign(_),
-            Some(&Expr {
-                op: Op::Swizzle(swizzle),
-                ..
-            }),
-        ) = (&expr.op, expr.args.first())
-        else {
+        let target = expr.args.first().map(|target| &target.op);
+        let (Op::Assign(_), Some(&Op::Swizzle(swizzle))) = (&expr.op, target) else {
             return;
         };
         let chosen = swizzle.components();
@@ -42,10 +35,7 @@ fn store(module: &mut Module, mut vector: Expr, swizzle: Swizzle, value: Expr) -
         )
     };
     // Another invocation may be writing the other components.
-    if again
-        .root()
-        .is_some_and(|id| matches!(module[id].class, Class::Shared | Class::Block(..)))
-    {
+    if module.is_in_memory(&again) {
         let mut value = share(module, value, "value", true);
         let places = [&vector].into_iter().chain(std::iter::repeat(&again));
         return chosen
@@ -70,15 +60,11 @@ fn store(module: &mut Module, mut vector: Expr, swizzle: Swizzle, value: Expr) -
             .collect()
     } else if chosen.is_sorted() && !disturbed {
         let mut values = divide(module, value, &[1; 4][..chosen.len()], "value", false).into_iter();
-        all.iter()
-            .filter_map(|at| {
-                if chosen.contains(at) {
-                    values.next()
-                } else {
-                    Some(part(&again, &[*at]))
-                }
-            })
-            .collect()
+        let component = |at: &u8| match chosen.contains(at) {
+            true => values.next(),
+            false => Some(part(&again, &[*at])),
+        };
+        all.iter().filter_map(component).collect()
     } else {
         let mut value = share(module, value, "value", false);
         let first = value.get();
@@ -88,13 +74,8 @@ fn store(module: &mut Module, mut vector: Expr, swizzle: Swizzle, value: Expr) -
                 |from| value.get().swizzle(&[from as u8]),
             )
         };
-        return vec![Expr::assign(
-            vector,
-            Expr::comma(vec![
-                first,
-                Expr::construct(ty.clone(), all.iter().map(component).collect()),
-            ]),
-        )];
+        let whole = Expr::construct(ty.clone(), all.iter().map(component).collect());
+        return vec![Expr::assign(vector, Expr::comma(vec![first, whole]))];
     };
     vec![Expr::assign(vector, Expr::construct(ty, parts))]
 }

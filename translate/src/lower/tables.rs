@@ -1,7 +1,6 @@
 //! WGSL lists at most 2047 elements in one constructor, so a longer table becomes an array of pages.
 
 use super::support::share::share;
-use crate::diagnostic::Problem;
 use crate::limits;
 use crate::tree::*;
 use rustc_hash::FxHashMap;
@@ -12,22 +11,13 @@ fn is_long(init: &Expr) -> bool {
     init.op == Op::Construct && init.args.len() > limits::WGSL_CONSTRUCTOR
 }
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     // For each long table, how many of its uses are not an index into it.
     let mut tables: FxHashMap<VarId, isize> = FxHashMap::default();
-    let globals = module.global_ids();
-    tables.extend(
-        globals
-            .iter()
-            .filter(|&&id| module[id].init.as_ref().is_some_and(is_long))
-            .map(|&id| (id, 0)),
-    );
-    for id in module.function_ids() {
-        each_stmt(&module[id].body, &mut |stmt| match &stmt.kind {
-            StmtKind::Declare(id, Some(init)) if is_long(init) => drop(tables.insert(*id, 0)),
-            _ => {}
-        });
-    }
+    let globals = module.globals_where(|own| own.init.as_ref().is_some_and(is_long));
+    tables.extend(globals.iter().map(|&id| (id, 0)));
+    let locals = module.initialised_locals().into_iter();
+    tables.extend(locals.filter(|own| is_long(own.1)).map(|own| (own.0, 0)));
     if tables.is_empty() {
         return;
     }
@@ -49,13 +39,11 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
             .for_each(|init| paginate(&mut module[id], init));
         module[id].init = init;
     }
-    module.each_body(|module, _, body| {
-        each_stmt_mut(body, &mut |stmt| match &mut stmt.kind {
-            StmtKind::Declare(id, Some(init)) if tables.contains_key(id) => {
-                paginate(&mut module[*id], init)
-            }
-            _ => {}
-        })
+    module.each_stmt_mut(|module, stmt| match &mut stmt.kind {
+        StmtKind::Declare(id, Some(init)) if tables.contains_key(id) => {
+            paginate(&mut module[*id], init)
+        }
+        _ => {}
     });
     module.each_expr_mut(|module, expr| {
         let (Op::Index, Some(&Op::Var(id))) = (&expr.op, expr.args.first().map(|base| &base.op))
@@ -72,9 +60,7 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
                     (index.get(), index.get())
                 }
             };
-            let paged = module
-                .var(id)
-                .index(Expr::binary(Binary::Divide, first, page.clone()));
+            let paged = module.var(id).index(first / page.clone());
             expr.replace(paged.index(Expr::binary(Binary::Remainder, again, page)));
         }
     });
@@ -83,7 +69,7 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
 fn paginate(table: &mut Variable, init: &mut Expr) {
     let element = init.args[0].ty.clone();
     let count = init.args.len().div_ceil(PAGE);
-    let zeros = std::iter::repeat(Expr::construct(element.clone(), Vec::new()));
+    let zeros = std::iter::repeat(Expr::zero(element.clone()));
     let mut elements = std::mem::take(&mut init.args).into_iter().chain(zeros);
     let page = Type::array(element, PAGE as u32);
     init.args = (0..count)

@@ -23,22 +23,13 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             attached_start(&module.items, place.unwrap_or(0)),
             Item::Var(channels),
         );
-        module.each_expr_mut(|_, expr| {
-            if expr.op == Op::Var(id) {
-                expr.op = Op::Var(channels);
-            }
-        });
+        module.each_root_mut(|_, root| root.rename(id, channels));
         let color = Type::Vector(scalar, 4);
         module[id].ty = Type::array(color.clone(), count);
         let store = |at: u32| {
-            let parts = vec![
-                module.part(module.var(channels), at),
-                Expr::number(Number::Int(1), scalar),
-            ];
-            Stmt::from(Expr::assign(
-                module.part(module.var(id), at),
-                Expr::construct(color.clone(), parts),
-            ))
+            let [rgb, target] = [channels, id].map(|array| module.part(module.var(array), at));
+            let parts = vec![rgb, Expr::number(Number::Int(1), scalar)];
+            Stmt::from(Expr::assign(target, Expr::construct(color.clone(), parts)))
         };
         let stores = (0..count.min(crate::limits::LOCATIONS as u32))
             .map(store)

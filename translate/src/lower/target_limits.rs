@@ -84,8 +84,7 @@ fn of_workgroup(module: &Module, main: Origin, needs: &mut Needs) {
     let invocations = size.into_iter().fold(1, u32::saturating_mul);
     needs.at_least(ComputeInvocationsPerWorkgroup, invocations, main);
 
-    let mut shared = module.global_ids();
-    shared.retain(|&id| module[id].class == Class::Shared);
+    let shared = module.globals_where(|own| own.class == Class::Shared);
     if !shared.is_empty() {
         let reached = effects::reached_variables(module);
         for id in shared.into_iter().filter(|id| reached.contains(id)) {

@@ -1,10 +1,9 @@
 //! WebGPU has no three-channel target for most formats, so a fragment output of three components gets an alpha of 1.
 
 use crate::Stage;
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     let Some(main) = module.entry.filter(|_| module.stage == Stage::Fragment) else {
         return;
     };
@@ -19,23 +18,17 @@ pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
             let ty = Type::of_width(scalar, chosen.len() as u8);
             Expr::new(Op::Swizzle(Swizzle::new(chosen, true)), vec![whole], ty)
         };
-        module.each_body(|module, _, body| {
-            each_stmt_mut(body, &mut |stmt| {
-                if let StmtKind::Expr(
-                    store @ Expr {
-                        op: Op::Assign(None),
-                        ..
-                    },
-                ) = &mut stmt.kind
-                    && store.args[0].op == Op::Var(id)
-                {
-                    let ty = module[id].ty.clone();
-                    let mut value =
-                        std::mem::take(&mut store.args[1]).wrapped(Op::Construct, ty.clone());
-                    value.args.push(one());
-                    (store.args[1], store.args[0].ty, store.ty) = (value, ty.clone(), ty);
-                }
-            })
+        module.each_stmt_mut(|module, stmt| {
+            if let StmtKind::Expr(store) = &mut stmt.kind
+                && store.op == Op::Assign(None)
+                && store.args[0].op == Op::Var(id)
+            {
+                let ty = module[id].ty.clone();
+                let mut value =
+                    std::mem::take(&mut store.args[1]).wrapped(Op::Construct, ty.clone());
+                value.args.push(one());
+                (store.args[1], store.args[0].ty, store.ty) = (value, ty.clone(), ty);
+            }
         });
         let mut used_in_part = false;
         module.each_expr_mut(|module, expr| {

@@ -1,10 +1,9 @@
 //! naga looks through `let`, and refuses a zero divisor or an index out of range even in code that never runs.
 //! A local that leads to one becomes a `var`.
 
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     module.each_body(|module, _, body| hide(module, body));
 }
 
@@ -23,24 +22,11 @@ fn hide(module: &mut Module, body: &Block) {
             return;
         };
         let is_defined = |value: f64| match expr.op {
-            Op::Index => {
-                value >= 0.0
-                    && left
-                        .ty
-                        .element()
-                        .is_none_or(|(_, count)| count == 0 || value < count.into())
-            }
+            Op::Index => value >= 0.0 && (left.ty.count() == 0 || value < left.ty.count().into()),
             Op::Binary(op) | Op::Assign(Some(op)) if op.is_shift() => (0.0..32.0).contains(&value),
             _ => value != 0.0,
         };
-        let is_checked = match expr.op {
-            Op::Binary(op) | Op::Assign(Some(op)) => {
-                op.is_shift() || matches!(op, Binary::Divide | Binary::Remainder)
-            }
-            _ => expr.op == Op::Index,
-        };
-        if is_checked
-            && right.ty.scalar().is_some_and(Scalar::is_integer)
+        if expr.checks_right_operand()
             && fold::default_value(module, right)
                 .is_some_and(|value| !value.iter().all(|part| is_defined(part.as_f64())))
         {

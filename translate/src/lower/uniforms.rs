@@ -48,22 +48,11 @@ pub(super) fn run(shaders: &mut [Shader], _: &crate::Options) {
         };
         let mut fields = FxHashMap::default();
         for (id, above, trailing) in gathered.members {
-            let Variable {
-                name, ty, origin, ..
-            } = module[id].clone();
+            let own = &module[id];
             fields.insert(id, block.fields.len() as u32);
-            items::push_field(
-                &mut block,
-                Field {
-                    offset: Some(places[&name].0),
-                    name,
-                    ty,
-                    origin,
-                    ..Field::default()
-                },
-                above,
-                trailing,
-            );
+            let mut field = Field::new(own.name.clone(), own.ty.clone(), own.origin);
+            field.offset = Some(places[&own.name].0);
+            items::push_field(&mut block, field, above, trailing);
         }
         let block = module.add_struct(block);
         let variable = Variable::invented(
@@ -80,11 +69,7 @@ pub(super) fn run(shaders: &mut [Shader], _: &crate::Options) {
             [Item::Struct(block), Item::Var(variable)],
         );
         module.each_expr_mut(|module, expr| {
-            if let Some(&field) = if let Op::Var(id) = expr.op {
-                fields.get(&id)
-            } else {
-                None
-            } {
+            if let Some(&field) = expr.as_var().and_then(|id| fields.get(&id)) {
                 expr.replace(module.member(module.var(variable), field));
             }
         });

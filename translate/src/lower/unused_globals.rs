@@ -1,9 +1,8 @@
 //! Leaves out the globals and structs that no remaining code names, unless the main file declares them.
 
 use super::support::unnamed;
-use crate::diagnostic::Problem;
 use crate::tree::Module;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     unnamed::remove(module);
 }

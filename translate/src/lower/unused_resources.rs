@@ -6,7 +6,7 @@ use super::split::MOST_PARTS;
 use super::support::{images, items, resources, unnamed};
 use super::{Shader, halves};
 use crate::source::FileId;
-use crate::tree::effects::{callees_first, reached_variables};
+use crate::tree::effects::reached_variables;
 use crate::tree::*;
 use crate::{Feature, Options};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -80,15 +80,8 @@ fn remove(module: &mut Module, dead: FxHashSet<VarId>) {
     if dead.is_empty() {
         return;
     }
-    let mut functions = FxHashSet::default();
-    for id in callees_first(module) {
-        let is_lost = any_expr(&module[id].body, |expr| match &expr.op {
-            Op::Var(id) => dead.contains(id),
-            Op::Call(id) => functions.contains(id),
-            _ => false,
-        });
-        functions.extend(is_lost.then_some(id));
-    }
+    let is_dead = |expr: &Expr| expr.as_var().is_some_and(|id| dead.contains(&id));
+    let functions = module.functions_reaching(|body| any_expr(body, is_dead));
     let blocks: Vec<Type> = (dead.iter().map(|&id| module[id].ty.innermost().clone()))
         .filter(|ty| {
             let mut others = module

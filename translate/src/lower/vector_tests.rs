@@ -3,10 +3,9 @@
 //! `||` stays: on a GPU, `|` was measured to be no faster, and at times slower.
 
 use super::support::uniformity::takes_derivatives;
-use crate::diagnostic::Problem;
 use crate::tree::*;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     module.each_expr_mut(|module, expr| {
         if expr.op == Op::Binary(Binary::And)
             && expr.args.iter().all(is_vector_test)
@@ -30,9 +29,7 @@ fn is_vector_test(expr: &Expr) -> bool {
 fn is_plain_arithmetic(module: &Module, expr: &Expr) -> bool {
     let is_risky = |node: &Expr| match &node.op {
         Op::Var(_) => node.ty.is_opaque(),
-        Op::Binary(Binary::Divide | Binary::Remainder) => {
-            node.ty.scalar().is_some_and(Scalar::is_integer)
-        }
+        Op::Binary(Binary::Divide | Binary::Remainder) => node.ty.is_integer(),
         Op::Native { name, effects } => *effects || takes_derivatives(name),
         Op::Literal(..)
         | Op::Unary(_)
@@ -43,6 +40,5 @@ fn is_plain_arithmetic(module: &Module, expr: &Expr) -> bool {
         | Op::Convert => false,
         _ => true,
     };
-    !expr.any(&is_risky)
-        && expr.any(&|node| matches!(node.op, Op::Var(id) if module[id].class != Class::Constant))
+    !expr.any(&is_risky) && expr.names(|id| module[id].class != Class::Constant)
 }

@@ -3,25 +3,15 @@
 use super::*;
 use crate::tree::*;
 use crate::wgsl::{interpolation, type_name};
+use itertools::Itertools;
 
 pub(crate) fn of(module: &Module) -> Reflection {
     let main = module.entry.map(|id| &module[id]);
-    let overridden = |id: VarId| {
-        if let Class::Override(Some(number)) = module[id].class {
-            Some((module[id].name.to_string(), number))
-        } else {
-            None
-        }
+    let overridden = |id: VarId| match module[id].class {
+        Class::Override(Some(number)) => Some((module[id].name.to_string(), number)),
+        _ => None,
     };
-    let mut renames: Vec<_> = module
-        .renames
-        .iter()
-        .map(|(old, new)| (old.to_string(), new.to_string()))
-        .collect();
-    renames.sort();
-    renames.dedup();
-    let mut features = module.features_used.clone();
-    features.sort();
+    let renames = (module.renames.iter()).map(|(old, new)| (old.to_string(), new.to_string()));
     Reflection {
         stage: module.stage,
         entry_point: main.map(|main| main.name.to_string()),
@@ -53,8 +43,8 @@ pub(crate) fn of(module: &Module) -> Reflection {
             .into_iter()
             .filter_map(overridden)
             .collect(),
-        features,
-        renames,
+        features: module.features_used.iter().copied().sorted().collect(),
+        renames: renames.sorted().dedup().collect(),
     }
 }
 

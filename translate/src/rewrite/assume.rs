@@ -1,5 +1,7 @@
 //! `assume`: settles a condition, and drops the code that it rules out.
 
+use std::mem::take;
+
 use super::matching;
 use super::prune;
 use super::rewriter::Rewriter;
@@ -26,7 +28,7 @@ pub(super) fn run(rewriter: &mut Rewriter, condition: &str, is: bool) -> Option<
             } else if !effects.writes(rewriter.module, site).is_empty() {
                 "this condition has side effects, which assuming it would lose".to_owned()
             } else {
-                return Some(truth(is));
+                return Some(Expr::boolean(is));
             };
             rewriter.report(
                 rewriter
@@ -39,15 +41,11 @@ pub(super) fn run(rewriter: &mut Rewriter, condition: &str, is: bool) -> Option<
         root.walk_mut(&mut |expr| simplify(rewriter, &effects, expr))
     });
     for id in rewriter.live_functions() {
-        let mut body = std::mem::take(&mut rewriter.module[id].body);
+        let mut body = take(&mut rewriter.module[id].body);
         each_block_mut(&mut body, &mut |block| choose_branches(rewriter, block));
         rewriter.module[id].body = body;
     }
     Some(())
-}
-
-fn truth(value: bool) -> Expr {
-    Expr::number(Number::Bool(value), Scalar::Bool)
 }
 
 /// The value of a condition that this rewrite has settled. Upstream's own `true` is left alone.
@@ -61,14 +59,11 @@ fn settled(rewriter: &Rewriter, expr: &Expr) -> Option<bool> {
 fn simplify(rewriter: &mut Rewriter, effects: &Effects, expr: &mut Expr) {
     let known = |index: usize| settled(rewriter, expr.args.get(index)?);
     let (kept, dropped) = match (&expr.op, known(0), known(1)) {
-        (Op::Unary(Unary::Not), Some(value), _) => return rewriter.put(expr, truth(!value)),
-        (Op::Ternary, Some(value), _) => {
-            if value {
-                (1, Some(2))
-            } else {
-                (2, Some(1))
-            }
+        (Op::Unary(Unary::Not), Some(value), _) => {
+            return rewriter.put(expr, Expr::boolean(!value));
         }
+        (Op::Ternary, Some(true), _) => (1, Some(2)),
+        (Op::Ternary, Some(false), _) => (2, Some(1)),
         (Op::Binary(op @ (Binary::And | Binary::Or)), left, right) => {
             let decisive = *op == Binary::Or;
             match (left, right) {
@@ -91,28 +86,15 @@ fn simplify(rewriter: &mut Rewriter, effects: &Effects, expr: &mut Expr) {
 }
 
 fn choose_branches(rewriter: &mut Rewriter, block: &mut Block) {
-    if !block.iter().any(|stmt| {
-        stmt.expr()
-            .is_some_and(|expr| settled(rewriter, expr).is_some())
-    }) {
-        return;
-    }
-    let mut rest = std::mem::take(block).into_iter();
+    let mut rest = take(block).into_iter();
     while let Some(mut stmt) = rest.next() {
         let value = stmt.expr().and_then(|expr| settled(rewriter, expr));
         let (mut kept, dropped) = match (&mut stmt.kind, value) {
-            (StmtKind::If(_, then, otherwise), Some(true)) => {
-                (std::mem::take(then), std::mem::take(otherwise))
-            }
-            (StmtKind::If(_, then, otherwise), Some(false)) => {
-                (std::mem::take(otherwise), std::mem::take(then))
-            }
+            (StmtKind::If(_, then, otherwise), Some(true)) => (take(then), take(otherwise)),
+            (StmtKind::If(_, then, otherwise), Some(false)) => (take(otherwise), take(then)),
             (StmtKind::Loop(repeat), Some(false)) if repeat.kind != LoopKind::DoWhile => {
                 repeat.body.append(&mut repeat.step);
-                (
-                    std::mem::take(&mut repeat.init),
-                    std::mem::take(&mut repeat.body),
-                )
+                (take(&mut repeat.init), take(&mut repeat.body))
             }
             _ => {
                 block.push(stmt);
@@ -133,11 +115,7 @@ fn choose_branches(rewriter: &mut Rewriter, block: &mut Block) {
             None => kept.push(rewriter.heading().into()),
         }
         // A comment that ended the line of the `if` would now end the line above.
-        if let Some(Stmt {
-            kind: StmtKind::Note(Note::Comment { trailing, .. }),
-            ..
-        }) = kept.first_mut()
-        {
+        if let StmtKind::Note(Note::Comment { trailing, .. }) = &mut kept[0].kind {
             *trailing = false;
         }
         block.append(&mut kept);

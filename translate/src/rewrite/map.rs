@@ -1,5 +1,7 @@
 //! The `to` of `map-read` and `map-write`: an expression of `value`, applied to some channels of a texel.
 
+use itertools::Itertools;
+
 use super::matching::components;
 use super::rewriter::{Rewriter, count_uses, is_plain, substitute};
 use crate::front::{Scope, Unit};
@@ -25,15 +27,15 @@ pub(super) struct Typed {
 
 /// The channels that `letters` name. Empty means all.
 pub(super) fn channels(rewriter: &mut Rewriter, letters: &str, resource: VarId) -> Option<Vec<u8>> {
-    let distinct =
-        |chosen: &Vec<u8>| (0..chosen.len()).all(|at| !chosen[..at].contains(&chosen[at]));
-    components(letters).filter(distinct).or_else(|| {
-        let problem = rewriter.error(
-            rewriter.module[resource].origin.span,
-            format!("`{letters}` is no choice of channels"),
-        );
-        rewriter.report(problem.help("name each at most once, from `rgba` or `xyzw`"))
-    })
+    components(letters)
+        .filter(|chosen| chosen.iter().all_unique())
+        .or_else(|| {
+            let problem = rewriter.error(
+                rewriter.module[resource].origin.span,
+                format!("`{letters}` is no choice of channels"),
+            );
+            rewriter.report(problem.help("name each at most once, from `rgba` or `xyzw`"))
+        })
 }
 
 impl Map {
@@ -68,7 +70,7 @@ impl Map {
                     "a `{}` does not have the channels to map",
                     texel.spelling(rewriter.module)
                 );
-                return rewriter.report(rewriter.error(site, message));
+                return rewriter.refuse(site, message);
             }
         };
         let channels = if self.channels.is_empty() {
@@ -98,8 +100,7 @@ impl Map {
             return rewriter.report(rewriter.error(site, message).label(self.to.span, "the map"));
         };
         if self.has_effects(rewriter.module, &body) {
-            return rewriter
-                .report(rewriter.error(self.to.span, "a map may not have side effects"));
+            return rewriter.refuse(self.to.span, "a map may not have side effects");
         }
         rewriter.adopt(&mut body, site);
         Some(Typed {
@@ -117,14 +118,8 @@ impl Map {
         scope: &Scope,
     ) -> Result<(VarId, Expr), Vec<crate::diagnostic::Problem>> {
         let value = rewriter.module.temporary("value", ty);
-        let visible: Vec<_> = scope
-            .iter()
-            .cloned()
-            .chain([("value".into(), value)])
-            .collect();
-        self.to
-            .expression(rewriter.module, &visible)
-            .map(|body| (value, body))
+        let visible = [scope, &[("value".into(), value)]].concat();
+        Ok((value, self.to.expression(rewriter.module, &visible)?))
     }
 
     /// The same map for a `value` of another width, if it treats each component alone.
@@ -154,11 +149,9 @@ impl Map {
                         *size = width;
                     }
                 });
-                let mut sound = true;
-                typed.body.walk(&mut |node| {
-                    sound &= !node.ty.is_scalar() || !node.any(&|part| part.ty.is_vector())
-                });
-                sound.then_some((value, body))?
+                let reduces =
+                    |node: &Expr| node.ty.is_scalar() && node.any(&|part| part.ty.is_vector());
+                (!typed.body.any(&reduces)).then_some((value, body))?
             }
         };
         rewriter.adopt(&mut body, typed.site);
@@ -173,7 +166,7 @@ impl Map {
 
 impl Typed {
     fn depends(&self, expr: &Expr) -> bool {
-        expr.any(&|node| node.op == Op::Var(self.value))
+        expr.names(|id| id == self.value)
     }
 
     /// Whether each of the `width` components comes from the same component of `value` by the same rule.
@@ -204,7 +197,7 @@ impl Typed {
         let varying = || expr.args.iter().filter(|arg| self.depends(arg)).count();
         let keeps = match &expr.op {
             _ if !self.depends(expr) => return true,
-            _ if !expr.ty.scalar().is_some_and(Scalar::is_float) => false,
+            _ if !expr.ty.is_float() => false,
             Op::Var(_) | Op::Unary(_) | Op::Swizzle(_) | Op::Construct | Op::Convert => true,
             Op::Binary(Binary::Add | Binary::Subtract) => true,
             Op::Binary(Binary::Multiply) => varying() == 1,

@@ -97,10 +97,10 @@ impl ReadMapper<'_> {
             _ => None,
         };
         if let Some(reason) = refusal {
-            return rewriter.report(rewriter.error(
+            return rewriter.refuse(
                 span,
                 format!("cannot map this read of `{}`: {reason}", self.name),
-            ));
+            );
         }
         let typed = self.map.typed(rewriter, &read.ty, scope, span)?;
         if action == TextureAction::Gather {
@@ -169,10 +169,10 @@ impl ReadMapper<'_> {
         let Some(channel) =
             operand.map_or(Some(0), |at| fold::integer(rewriter.module, &site.args[at]))
         else {
-            return rewriter.report(rewriter.error(
+            return rewriter.refuse(
                 span,
                 "cannot map this gather: its channel is not a constant",
-            ));
+            );
         };
         let Some(position) = typed
             .channels
@@ -193,7 +193,7 @@ impl ReadMapper<'_> {
         }
         if self.map.has_effects(rewriter.module, site) {
             let message = "cannot map this gather: the map needs the other channels too, and the arguments have side effects";
-            return rewriter.report(rewriter.error(span, message));
+            return rewriter.refuse(span, message);
         }
         Some(gather_all(
             rewriter.module,

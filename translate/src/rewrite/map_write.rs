@@ -1,5 +1,7 @@
 //! `map-write`: maps chosen channels of what is written to an output or an image, in place or into an added target.
 
+use itertools::Itertools;
+
 use super::map::{self, Map, shared};
 use super::resource;
 use super::rewriter::Rewriter;
@@ -23,7 +25,7 @@ pub(super) fn run(
             let message = format!(
                 "`map-write` needs an image, or an output that is a scalar or a vector, and `{name}` is neither"
             );
-            rewriter.report(rewriter.error(rewriter.module[id].origin.span, message))
+            rewriter.refuse(rewriter.module[id].origin.span, message)
         }
     }
 }
@@ -57,7 +59,7 @@ fn image(
             let (TextureAction::Store, Some(at)) = (call.action, call.index_of(Role::Value)) else {
                 let message =
                     "cannot map this write: an atomic operation reads and writes in one step";
-                rewriter.report::<()>(rewriter.error(span, message));
+                rewriter.refuse::<()>(span, message);
                 return;
             };
             if !rewriter.claim(span) {
@@ -74,13 +76,8 @@ fn image(
                 let new = mapped(rewriter.module, store.take());
                 return rewriter.put(store, new);
             };
-            let (cause, in_order) = (
-                rewriter.cause,
-                store
-                    .args
-                    .iter()
-                    .any(|arg| map.has_effects(rewriter.module, arg)),
-            );
+            let has_effects = |arg| map.has_effects(rewriter.module, arg);
+            let (cause, in_order) = (rewriter.cause, store.args.iter().any(has_effects));
             let both = with_shared_operands(
                 rewriter.module,
                 store.take(),
@@ -144,8 +141,7 @@ fn output(
         );
     });
     // An earlier `map-write` added assignments at the place of upstream's last.
-    let mut seen = rustc_hash::FxHashSet::default();
-    writes.retain(|&span| seen.insert(span));
+    let writes = Vec::from_iter(writes.into_iter().unique());
     let &site = writes.last()?;
     let skipped = writes.iter().filter(|&&span| !rewriter.claim(span)).count();
     let map = Map::new(rewriter, channels, to)?;
@@ -157,13 +153,8 @@ fn output(
     if skipped > 0 {
         return Some(());
     }
-    let (module, origin) = (
-        &mut *rewriter.module,
-        Origin {
-            span: site,
-            cause: rewriter.cause,
-        },
-    );
+    let (module, cause) = (&mut *rewriter.module, rewriter.cause);
+    let origin = Origin { span: site, cause };
     let entry = module.entry?;
     let mut body = std::mem::take(&mut module[entry].body);
     let mut last_word = || {
@@ -201,13 +192,13 @@ fn add_target(rewriter: &mut Rewriter, like: VarId, name: &str) -> Option<VarId>
     let is_word = name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     if !is_word || module.language.is_reserved(name) || module.globals.contains_key(name) {
-        return rewriter.report(rewriter.error(
+        return rewriter.refuse(
             span,
             format!(
                 "`{name}` cannot name the added target: it is taken, or is no {} name",
                 module.language.name()
             ),
-        ));
+        );
     }
     let same_kind = |id: VarId| {
         std::mem::discriminant(&module[id].class) == std::mem::discriminant(&module[like].class)

@@ -66,13 +66,11 @@ impl<'m> Matcher<'m> {
                     _ => false,
                 }
             }
-            (PatternKind::Number(Number::Bool(wanted)), Op::Literal(found, _)) => {
-                *found == Number::Bool(*wanted)
-            }
             // `2` stands for `2.0` as it does in GLSL. `$a / 2.0` must not match an integer division.
-            (PatternKind::Number(Number::Float(wanted)), Op::Literal(found, _)) => {
-                *found == Number::Float(*wanted)
-            }
+            (
+                PatternKind::Number(wanted @ (Number::Bool(_) | Number::Float(_))),
+                Op::Literal(found, _),
+            ) => found == wanted,
             (PatternKind::Number(wanted), Op::Literal(found, _)) => {
                 !matches!(found, Number::Bool(_)) && wanted.as_f64() == found.as_f64()
             }
@@ -109,18 +107,11 @@ impl<'m> Matcher<'m> {
         };
         let pair = |(pattern, expr): (&Pattern, &Expr)| self.likeness(pattern, expr, depth + 1);
         let straight: f32 = pattern.args.iter().zip(&expr.args).map(pair).sum();
-        let may_swap = depth < 2 && matches!(expr.op, Op::Binary(_));
-        let swapped: f32 = if may_swap {
-            pattern
-                .args
-                .iter()
-                .zip(expr.args.iter().rev())
-                .map(pair)
-                .sum()
-        } else {
-            0.0
-        };
-        own + straight.max(swapped)
+        if depth >= 2 || !matches!(expr.op, Op::Binary(_)) {
+            return own + straight;
+        }
+        let swapped = pattern.args.iter().zip(expr.args.iter().rev());
+        own + straight.max(swapped.map(pair).sum())
     }
 }
 

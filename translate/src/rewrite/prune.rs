@@ -2,6 +2,9 @@
 //!
 //! Resources, uniforms, inputs and outputs always stay: they are the host's view.
 
+use std::iter::once;
+
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::Pruned;
@@ -49,12 +52,8 @@ impl Uses {
     }
 
     fn ty(&mut self, ty: &Type, change: i32) {
-        if let Type::Array(element, length) = ty {
-            length
-                .name
-                .iter()
-                .for_each(|id| self.reads[id.0 as usize] += change);
-            self.ty(element, change);
+        for id in ty.length_names() {
+            self.reads[id.0 as usize] += change;
         }
     }
 
@@ -130,19 +129,15 @@ pub(super) fn run(rewriter: &mut Rewriter, before: &Uses) {
     for id in module.function_ids() {
         each_stmt(&module[id].body, &mut |stmt| {
             if let Some((id, root)) = assigned(stmt)
-                .filter(|(_, root)| !root.args.iter().all(|arg| pruner.is_pure(module, arg)))
+                && !root.args.iter().all(|arg| pruner.is_pure(module, arg))
             {
-                pruner.pinned.extend([id].into_iter().chain(root.root()));
+                pruner.pinned.insert(id);
             }
         });
     }
     // Later code is visited first, so one round frees a whole chain unless it runs through a loop or a global.
     while std::mem::take(&mut pruner.removed_any) {
-        for id in module.function_ids() {
-            let mut body = std::mem::take(&mut module[id].body);
-            pruner.block(module, &mut body);
-            module[id].body = body;
-        }
+        module.each_body(|module, _, body| pruner.block(module, body));
         let mut items = std::mem::take(&mut module.items);
         let gone: Vec<bool> = items
             .iter()
@@ -169,6 +164,15 @@ impl Pruner<'_> {
         ) && self.now.reads[index] == 0
             && self.before.reads.get(index).is_none_or(|&reads| reads > 0)
             && !self.pinned.contains(&id)
+    }
+
+    /// The same for a function's last call.
+    fn is_uncalled(&self, module: &Module, id: FunctionId) -> bool {
+        let index = id.0 as usize;
+        module.entry != Some(id)
+            && !module.exports.contains(&id)
+            && self.now.calls[index] == 0
+            && self.before.calls.get(index).is_none_or(|&calls| calls > 0)
     }
 
     fn block(&mut self, module: &Module, block: &mut Block) {
@@ -210,33 +214,14 @@ impl Pruner<'_> {
 
     fn remove_item(&mut self, module: &mut Module, item: &Item) -> bool {
         let span = match *item {
-            Item::Var(id)
-                if self.is_orphan(module, id)
-                    && module[id]
-                        .init
-                        .iter()
-                        .all(|init| self.is_pure(module, init)) =>
-            {
-                module[id]
-                    .init
-                    .iter()
-                    .fold(module[id].origin.span, |span, init| {
-                        span.to(init.origin.span)
-                    })
-            }
-            Item::Function(id)
-                if module.entry != Some(id)
-                    && !module.exports.contains(&id)
-                    && self.now.calls[id.0 as usize] == 0
-                    && self
-                        .before
-                        .calls
-                        .get(id.0 as usize)
-                        .is_none_or(|&calls| calls > 0) =>
-            {
-                extent(&module[id].body)
-                    .into_iter()
-                    .fold(module[id].origin.span, Span::to)
+            Item::Var(id) if self.is_orphan(module, id) => match &module[id].init {
+                Some(init) if !self.is_pure(module, init) => return false,
+                Some(init) => module[id].origin.span.to(init.origin.span),
+                None => module[id].origin.span,
+            },
+            Item::Function(id) if self.is_uncalled(module, id) => {
+                let head = module[id].origin.span;
+                extent(&module[id].body).map_or(head, |body| head.to(body))
             }
             _ => return false,
         };
@@ -250,10 +235,8 @@ impl Pruner<'_> {
 
 /// Frees a pruned item's name, so that a later rewrite that uses it gets an error.
 fn forget(module: &mut Module, item: &Item) {
-    let name = match *item {
-        Item::Var(id) => module[id].name.clone(),
-        Item::Function(id) => module[id].name.clone(),
-        _ => return,
+    let Some(name) = module.name_of(item).cloned() else {
+        return;
     };
     let unused = match (module.globals.get_mut(&name), item) {
         (Some(Symbol::Var(named)), Item::Var(id)) => named == id,
@@ -425,14 +408,8 @@ impl<'q> Quoter<'q> {
             let inside = uses[first..]
                 .iter()
                 .take_while(|(site, _)| site.file == span.file && site.start < span.end);
-            let mut lines: Vec<Span> = inside.map(|&(_, line)| line).collect();
-            lines.sort();
-            lines.dedup();
-            let parts: Vec<&str> = [span]
-                .into_iter()
-                .chain(lines)
-                .map(|span| sources.text(span))
-                .collect();
+            let lines = inside.map(|&(_, line)| line).sorted().dedup();
+            let mut parts = once(span).chain(lines).map(|span| sources.text(span));
             Pruned {
                 rewrite: rewrite.to_owned(),
                 location: sources.location(span),

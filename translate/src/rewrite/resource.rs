@@ -15,6 +15,13 @@ pub(super) struct Followed {
     fields: Vec<u32>,
 }
 
+impl Followed {
+    fn new(id: VarId, fields: &[u32]) -> Followed {
+        let fields = fields.to_vec();
+        Followed { id, fields }
+    }
+}
+
 /// What always stands for one of the resources followed.
 pub(super) struct Aliases(FxHashSet<Followed>);
 
@@ -35,10 +42,7 @@ impl Aliases {
 /// Where an operand comes from that is a texture or holds some.
 fn handle(expr: &Expr) -> Option<Followed> {
     match expr.op {
-        Op::Var(id) => Some(Followed {
-            id,
-            fields: Vec::new(),
-        }),
+        Op::Var(id) => Some(Followed::new(id, &[])),
         Op::Construct if expr.ty.is_opaque() => handle(&expr.args[0]),
         Op::Index => handle(&expr.args[0]),
         Op::Member(field) => handle(&expr.args[0]).map(|mut outer| {
@@ -59,23 +63,12 @@ fn collect(
 ) {
     match *ty.innermost() {
         Type::Struct(id) if module[resource.id].class == Class::LooseUniform => {
-            for (field, at) in module[id]
-                .fields
-                .iter()
-                .zip(0..)
-                .filter(|(field, _)| field.ty.contains(module, &Type::is_opaque))
-            {
-                let inner = Followed {
-                    fields: [&resource.fields[..], &[at]].concat(),
-                    ..resource
-                };
-                collect(
-                    module,
-                    format!("{name}.{}", field.name),
-                    inner,
-                    &field.ty,
-                    found,
-                );
+            for (field, at) in module[id].fields.iter().zip(0..) {
+                if field.ty.contains(module, &Type::is_opaque) {
+                    let (name, mut inner) = (format!("{name}.{}", field.name), resource.clone());
+                    inner.fields.push(at);
+                    collect(module, name, inner, &field.ty, found);
+                }
             }
         }
         _ => found.push((name, resource)),
@@ -92,16 +85,8 @@ pub(super) fn find(rewriter: &mut Rewriter, name: &str) -> Option<Followed> {
             name, ty, class, ..
         } = &module[id];
         if matches!(class, Class::Output(_)) || ty.contains(module, &Type::is_opaque) {
-            collect(
-                module,
-                name.to_string(),
-                Followed {
-                    id,
-                    fields: Vec::new(),
-                },
-                ty,
-                &mut all,
-            );
+            let whole = Followed::new(id, &[]);
+            collect(module, name.to_string(), whole, ty, &mut all);
         }
     }
     let named = |name: &str| {
@@ -191,18 +176,9 @@ pub(super) fn follow(
             } else {
                 copy_function(module, original, &rewriter.rewrite.name)
             };
-            aliases.extend(
-                module[id]
-                    .params
-                    .iter()
-                    .zip(&mask)
-                    .flat_map(|(&id, paths)| {
-                        paths.iter().map(move |fields| Followed {
-                            id,
-                            fields: fields.clone(),
-                        })
-                    }),
-            );
+            for (&param, paths) in module[id].params.iter().zip(&mask) {
+                aliases.extend(paths.iter().map(|fields| Followed::new(param, fields)));
+            }
             each_expr(&module[id].body, &mut |expr| {
                 note_calls(module, &aliases, &mut wanted, expr)
             });
@@ -247,13 +223,9 @@ fn used_parameters(
                     Op::Call(callee) => used.contains(&module[*callee].params[index]),
                     _ => false,
                 };
-                used.extend(
-                    reaches
-                        .then(|| handle(arg))
-                        .flatten()
-                        .map(|found| found.id)
-                        .filter(|&id| !module[id].global),
-                );
+                if reaches && let Some(found) = handle(arg).filter(|own| !module[own.id].global) {
+                    used.insert(found.id);
+                }
             }
         });
     }
@@ -269,35 +241,7 @@ fn copy_function(module: &mut Module, original: FunctionId, rewrite: &str) -> Fu
         rewrite.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
     )
     .into();
-    let mut fresh: FxHashMap<VarId, VarId> = FxHashMap::default();
-    let mut renew = |id: &mut VarId| {
-        if !module[*id].global {
-            *id = *fresh
-                .entry(*id)
-                .or_insert_with(|| module.add_var(module[*id].clone()));
-        }
-    };
-    function.params.iter_mut().for_each(&mut renew);
-    each_stmt_mut(&mut function.body, &mut |stmt| {
-        let mut in_expr = |root: &mut Expr| {
-            root.walk_mut(&mut |expr| {
-                if let Op::Var(id) | Op::Bind(id) = &mut expr.op {
-                    renew(id);
-                }
-            });
-        };
-        stmt.expr_mut().into_iter().for_each(&mut in_expr);
-        match &mut stmt.kind {
-            StmtKind::Switch(_, cases) => cases
-                .iter_mut()
-                .flat_map(|case| &mut case.labels)
-                .flatten()
-                .for_each(in_expr),
-            StmtKind::Declare(id, _) => renew(id),
-            _ => {}
-        }
-    });
-    let copy = module.add_function(function);
+    let copy = module.copy_function(function);
     let place = module.place_of(Item::Function(original));
     let after = place.map_or(module.items.len(), |at| at + 1);
     module.items.splice(
@@ -317,11 +261,11 @@ pub(super) fn require_texture(
     if matches!(variable.ty.innermost(), Type::Texture(_)) || !resource.fields.is_empty() {
         return Some(());
     }
-    rewriter.report(rewriter.error(
+    rewriter.refuse(
         variable.origin.span,
         format!(
             "`{step}` needs a texture or an image, and `{}` is neither",
             variable.name
         ),
-    ))
+    )
 }

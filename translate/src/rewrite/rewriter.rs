@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{Matches, Rewrite, Site};
@@ -89,6 +90,11 @@ impl<'a> Rewriter<'a> {
         None
     }
 
+    /// Reports an error that needs no help or label.
+    pub fn refuse<T>(&mut self, span: Span, message: impl AsRef<str>) -> Option<T> {
+        self.report(self.error(span, message))
+    }
+
     /// Reads the value of the manifest's `key`.
     pub fn snippet(&mut self, key: &str, text: &str) -> Option<Unit> {
         let name = format!("<{key} of rewrite {}>", self.rewrite.name);
@@ -138,14 +144,8 @@ impl<'a> Rewriter<'a> {
         let (items, functions) = (self.module.items.len(), self.module.functions.len() as u32);
         let known: FxHashSet<SmolStr> = self.module.globals.keys().cloned().collect();
         prelude.declare(self.module, self.problems);
-        let module = &mut *self.module;
-        module.prelude_names.extend(
-            module
-                .globals
-                .keys()
-                .filter(|name| !known.contains(*name))
-                .cloned(),
-        );
+        let declared = (self.module.globals.keys()).filter(|name| !known.contains(*name));
+        self.module.prelude_names.extend(declared.cloned());
         self.prelude_functions = functions..self.module.functions.len() as u32;
         self.prelude_items = self.module.items[items..].to_vec();
         self.prelude = Some(prelude);
@@ -247,15 +247,10 @@ impl<'a> Rewriter<'a> {
     pub fn finish_step(&mut self, step: usize) -> Matches {
         self.sites.sort();
         let describe = |span: Span| {
-            let words: Vec<&str> = self
-                .sources
-                .text(span)
-                .split_whitespace()
-                .take(100)
-                .collect();
+            let words = self.sources.text(span).split_whitespace();
             Site {
                 location: self.sources.location(span),
-                text: words.join(" "),
+                text: words.take(100).join(" "),
             }
         };
         Matches {

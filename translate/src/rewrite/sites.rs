@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
 
 use super::Rewrite;
 use crate::{Diagnostic, Diagnostics, Location};
@@ -54,13 +54,10 @@ pub fn check_sites<'a>(
     rewrites: &[Rewrite],
     matches: impl IntoIterator<Item = &'a Matches>,
 ) -> Result<(), Diagnostics> {
-    let mut by_step: FxHashMap<(&str, usize), Vec<&Matches>> = FxHashMap::default();
-    for found in matches {
-        by_step
-            .entry((&found.rewrite, found.step))
-            .or_default()
-            .push(found);
-    }
+    let keyed = matches
+        .into_iter()
+        .map(|own| ((own.rewrite.as_str(), own.step), own));
+    let mut by_step = keyed.into_group_map();
     let mut errors = Vec::new();
     for rewrite in rewrites {
         let mut indexes = 0..;
@@ -72,7 +69,7 @@ pub fn check_sites<'a>(
                 .filter_map(of_step)
                 .flatten()
                 .collect();
-            let actions: Vec<String> = steps.iter().map(|step| step.action.describe()).collect();
+            let mut actions = steps.iter().map(|step| step.action.describe());
             let subject = format!("rewrite `{}`: {}", rewrite.name, actions.join(" with "));
             errors.extend(miscount(
                 &subject,

@@ -10,12 +10,14 @@
 //! - Comments and blank lines are [`Note`]s that stand between statements, fields and items.
 //! - An expression is constant when [`fold::value`] gives it a value.
 
+mod build;
 mod builtin;
 mod declarations;
 mod dialect;
 pub(crate) mod effects;
 mod expr;
 pub(crate) mod fold;
+mod query;
 pub(crate) mod range;
 mod stmt;
 mod texture;
@@ -27,6 +29,8 @@ pub(crate) use builtin::*;
 pub(crate) use declarations::*;
 pub(crate) use dialect::Dialect;
 pub(crate) use expr::*;
+pub(crate) use language::Language;
+pub(crate) use query::*;
 pub(crate) use stmt::*;
 pub(crate) use texture::*;
 pub(crate) use types::*;

@@ -138,14 +138,9 @@ impl Printer<'_> {
                 self.out.push(if self.is_pointer(expr) { "*" } else { "" });
                 self.out.push(&module[*id].name);
             }
-            (
-                Op::AddressOf,
-                [
-                    Expr {
-                        op: Op::Var(id), ..
-                    },
-                ],
-            ) if self.is_pointer(&expr.args[0]) => self.out.push(&module[*id].name),
+            (Op::AddressOf, [place]) if self.is_pointer(place) => {
+                self.out.push(&module.name_of_place(place))
+            }
             (Op::AddressOf, [place]) => {
                 self.out.push("&");
                 self.expr(place);
@@ -172,17 +167,9 @@ impl Printer<'_> {
                 self.first_operand(index, false);
                 self.out.push("]");
             }
-            (
-                Op::Member(field),
-                [
-                    Expr {
-                        ty: Type::Struct(id),
-                        ..
-                    },
-                ],
-            ) => {
+            (Op::Member(_), _) => {
                 self.out.push(".");
-                self.out.push(&module[*id].fields[*field as usize].name);
+                self.out.push(&module.name_of_place(expr));
             }
             (Op::Swizzle(swizzle), _) => {
                 let letters = if swizzle.colors { "rgba" } else { "xyzw" };

@@ -27,8 +27,7 @@ pub(super) fn of(module: &Module) -> Option<Module> {
                 &slice.params,
                 statements.by_ref().take(SLICE).collect(),
             );
-            let zero = (slice.result != Type::Void)
-                .then(|| Expr::construct(slice.result.clone(), Vec::new()));
+            let zero = (slice.result != Type::Void).then(|| Expr::zero(slice.result.clone()));
             slice.body.push(StmtKind::Return(zero).into());
             let slice = sliced.add_function(slice);
             sliced.items.push(Item::Function(slice));
@@ -42,17 +41,13 @@ pub(super) fn of(module: &Module) -> Option<Module> {
 fn closed(module: &Module, params: &[VarId], statements: Block) -> Block {
     let mut known: FxHashSet<VarId> = params.iter().copied().collect();
     let mut body = Block::new();
-    each_stmt(&statements, &mut |stmt| {
-        if let StmtKind::Declare(id, _) = stmt.kind {
-            known.insert(id);
-        }
-    });
+    known.extend(locals_of(&statements));
     each_expr(&statements, &mut |expr| {
         if let Op::Var(id) = expr.op
             && !module[id].global
             && known.insert(id)
         {
-            let zero = Expr::construct(module[id].ty.clone(), Vec::new());
+            let zero = Expr::zero(module[id].ty.clone());
             let value = match module[id]
                 .value
                 .as_deref()

@@ -112,12 +112,7 @@ impl Printer<'_> {
             self.block(then);
             match &otherwise[..] {
                 [] => return,
-                [
-                    chained @ Stmt {
-                        kind: StmtKind::If(..),
-                        ..
-                    },
-                ] => stmt = chained,
+                [chained] if is_else_if(otherwise) => stmt = chained,
                 _ => {
                     self.out.push(" else");
                     return self.block(otherwise);

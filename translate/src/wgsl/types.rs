@@ -1,6 +1,7 @@
 //! How WGSL spells types.
 
 use crate::tree::*;
+use itertools::Itertools;
 
 /// The scalar's name, and the suffix of its vectors' short names.
 fn scalar_name(scalar: Scalar) -> (&'static str, &'static str) {
@@ -77,6 +78,5 @@ fn texture_name(texture: &TextureType) -> String {
 pub(crate) fn identifier_of(text: &str) -> String {
     text.split(|letter: char| !letter.is_ascii_alphanumeric())
         .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
         .join("_")
 }

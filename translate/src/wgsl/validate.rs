@@ -3,6 +3,7 @@
 use super::Printed;
 use crate::diagnostic::Problem;
 use crate::tree::Module;
+use itertools::Itertools;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use std::error::Error;
 
@@ -22,12 +23,8 @@ pub(super) fn by_naga(printed: &Printed) -> Result<(), Problem> {
         .map_err(|error| our_fault(printed, error.message().into(), error.location(text)))?;
     let outcome = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module);
     outcome.map(drop).map_err(|error| {
-        let causes: Vec<String> =
-            std::iter::successors(Some(error.as_inner() as &dyn Error), |&cause| {
-                cause.source()
-            })
-            .map(ToString::to_string)
-            .collect();
+        let first: &dyn Error = error.as_inner();
+        let mut causes = std::iter::successors(Some(first), |&cause| cause.source());
         our_fault(
             printed,
             causes.join(": "),

@@ -2,6 +2,7 @@
 
 use crate::source::Span;
 use crate::tree::{Cause, Note, Origin};
+use itertools::Itertools;
 
 const INDENT: &str = "    ";
 
@@ -162,11 +163,7 @@ impl Writer {
         for line in &self.lines {
             text.push_str(line.text.trim_end());
             if !line.rewrites.is_empty() {
-                let names: Vec<&str> = line
-                    .rewrites
-                    .iter()
-                    .map(|&rewrite| rewrite_names[rewrite as usize].as_str())
-                    .collect();
+                let mut names = line.rewrites.iter().map(|&at| &rewrite_names[at as usize]);
                 text.push_str(&harmless(&format!(
                     " // rewrite: {}",
                     names.join(", ").replace('\n', " ")

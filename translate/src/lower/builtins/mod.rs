@@ -3,24 +3,19 @@
 mod templates;
 
 use super::support::helpers::{at_run_time, is_evaluated_by_naga, templated};
-use super::support::share::{may_write, share};
-use crate::diagnostic::Problem;
+use super::support::share::share_both;
 use crate::tree::*;
 use crate::wgsl::type_name;
 use Builtin::*;
 use templates::*;
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     module.each_expr_mut(|module, expr| match expr.op {
         Op::Builtin(Barrier { .. }) => {}
         Op::Builtin(builtin) => {
             prepare_constants(module, builtin, expr);
-            let lowered = lower(
-                module,
-                builtin,
-                std::mem::take(&mut expr.args),
-                expr.ty.clone(),
-            );
+            let args = std::mem::take(&mut expr.args);
+            let lowered = lower(module, builtin, args, expr.ty.clone());
             expr.replace(lowered);
         }
         _ => {}
@@ -188,11 +183,8 @@ fn subgroup(operation: crate::tree::Subgroup, args: Vec<Expr>, result: Type) -> 
         Broadcast => "subgroupShuffle".into(),
         // naga lacks it: the elected invocation is the one with no active invocation below it.
         Elect => {
-            let below = subgroup(
-                Exclusive(Combiner::Add),
-                vec![Expr::filled(1, &Type::UINT)],
-                Type::UINT,
-            );
+            let one = Expr::filled(1, &Type::UINT);
+            let below = subgroup(Exclusive(Combiner::Add), vec![one], Type::UINT);
             return Expr::binary(Binary::Equal, below, Expr::filled(0, &Type::UINT));
         }
         _ => format!("subgroup{operation:?}"),
@@ -202,15 +194,14 @@ fn subgroup(operation: crate::tree::Subgroup, args: Vec<Expr>, result: Type) -> 
 
 fn by_column(module: &mut Module, product: Builtin, mut args: Vec<Expr>, result: Type) -> Expr {
     let (right, left) = (args.remove(1), args.remove(0));
-    let mut left = share(module, left, "left", may_write(&right));
-    let mut right = share(module, right, "right", false);
+    let [mut left, mut right] = share_both(module, left, right);
     let column = |at: u32| {
         let factor = match product {
             OuterProduct => left.get(),
             _ => module.part(left.get(), at),
         };
-        Expr::binary(Binary::Multiply, factor, module.part(right.get(), at))
+        factor * module.part(right.get(), at)
     };
-    let count = result.element().map_or(0, |(_, count)| count);
-    Expr::construct(result, (0..count).map(column).collect())
+    let columns = (0..result.count()).map(column).collect();
+    Expr::construct(result, columns)
 }

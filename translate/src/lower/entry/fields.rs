@@ -21,61 +21,41 @@ impl Entry<'_> {
         varying: &mut Varying,
         found: &mut Vec<Slot>,
     ) {
-        let part = |suffix: &dyn std::fmt::Display| Field {
-            name: format!("{}_{suffix}", field.name).into(),
-            origin: field.origin,
-            ..Field::default()
+        let part = |suffix: &dyn std::fmt::Display| {
+            Field::new(
+                format!("{}_{suffix}", field.name),
+                Type::default(),
+                field.origin,
+            )
         };
         match place.ty.clone() {
             Type::Struct(id) => {
-                let outer = *varying;
-                for (member, index) in self.module[id]
-                    .fields
-                    .iter()
-                    .zip(0..)
-                    .filter(|(member, _)| !member.removed)
-                {
-                    *varying = Varying {
-                        location: varying.location,
-                        ..outer
-                    }
-                    .refined(member.varying);
-                    let own = if matches!(place.op, Op::Var(_)) {
-                        member.clone()
-                    } else {
-                        part(&member.name)
+                let (outer, members) = (*varying, self.module[id].fields.iter().zip(0..));
+                for (member, index) in members.filter(|(member, _)| !member.removed) {
+                    let location = varying.location;
+                    *varying = Varying { location, ..outer }.refined(member.varying);
+                    let own = match place.op {
+                        Op::Var(_) => member.clone(),
+                        _ => part(&member.name),
                     };
-                    self.leaves(
-                        self.module.member(place.clone(), index),
-                        own,
-                        varying,
-                        found,
-                    );
+                    let inner = self.module.member(place.clone(), index);
+                    self.leaves(inner, own, varying, found);
                 }
             }
             ty @ (Type::Array(..) | Type::Matrix(..))
                 if varying.builtin != Some(BuiltinValue::ClipDistances) =>
             {
                 let first = found.len();
-                for index in 0..ty.element().map_or(0, |(_, count)| count) {
-                    self.leaves(
-                        place.clone().index(Expr::int(index as i32)),
-                        part(&index),
-                        varying,
-                        found,
-                    );
+                for index in 0..ty.count() {
+                    let inner = self.module.part(place.clone(), index);
+                    self.leaves(inner, part(&index), varying, found);
                 }
-                found
-                    .get_mut(first)
-                    .into_iter()
-                    .for_each(|leaf| leaf.field.notes = field.notes.clone());
+                if let Some(leaf) = found.get_mut(first) {
+                    leaf.field.notes = field.notes;
+                }
             }
             ty => {
-                field.ty = if varying.builtin.is_some() {
-                    wgsl_type(&ty)
-                } else {
-                    ty
-                };
+                field.ty = varying.builtin.map_or(ty.clone(), |_| wgsl_type(&ty));
                 field.varying = Some(*varying);
                 varying.location = varying.location.map(|location| location + 1);
                 found.push(Slot { place, field });
@@ -85,11 +65,8 @@ impl Entry<'_> {
 
     pub(super) fn check_wiring(&mut self, interface: &mut Struct, side: Side) {
         let interpolated = (side == Side::Outputs) == (self.module.stage == Stage::Vertex);
-        let dual_source = interface.fields.iter().any(|field| {
-            field
-                .varying
-                .is_some_and(|varying| varying.blend_source == Some(1))
-        });
+        let mut wirings = interface.fields.iter().filter_map(|field| field.varying);
+        let dual_source = wirings.any(|varying| varying.blend_source == Some(1));
         if dual_source {
             self.problems.extend(self.module.require(
                 Feature::DualSourceBlending,
@@ -110,29 +87,18 @@ impl Entry<'_> {
             varying.blend_source = dual_source.then(|| varying.blend_source.unwrap_or(0));
             if !interpolated {
                 (varying.interpolation, varying.sampling) = (Interpolation::Smooth, None);
-            } else if varying.interpolation == Interpolation::Flat
-                || !field.ty.scalar().is_some_and(Scalar::is_float)
-            {
+            } else if varying.interpolation == Interpolation::Flat || !field.ty.is_float() {
                 (varying.interpolation, varying.sampling) = (Interpolation::Flat, None);
             }
-            if field
-                .ty
-                .scalar()
-                .is_none_or(|scalar| scalar == Scalar::Bool)
-            {
-                self.problems.push(Problem::error(
-                    field.origin.span,
-                    format!(
-                        "an input or output cannot be `{}`",
-                        field.ty.spelling(self.module)
-                    ),
-                ));
+            let fault = if matches!(field.ty.scalar(), None | Some(Scalar::Bool)) {
+                let ty = field.ty.spelling(self.module);
+                format!("an input or output cannot be `{ty}`")
             } else if !taken.insert((varying.location, varying.blend_source)) {
-                self.problems.push(Problem::error(
-                    field.origin.span,
-                    format!("the location of `{}` is already taken", field.name),
-                ));
-            }
+                format!("the location of `{}` is already taken", field.name)
+            } else {
+                continue;
+            };
+            self.problems.push(Problem::error(field.origin.span, fault));
         }
     }
 }

@@ -86,16 +86,12 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             return problems.push(problem);
         }
         each_block_mut(&mut body, &mut |block| {
-            *block = block
-                .drain(..)
-                .flat_map(|stmt| {
-                    if matches!(stmt.kind, StmtKind::Return(None)) {
-                        epilogue.clone()
-                    } else {
-                        vec![stmt]
-                    }
-                })
-                .collect();
+            for stmt in std::mem::take(block) {
+                match stmt.kind {
+                    StmtKind::Return(None) => block.extend_from_slice(&epilogue),
+                    _ => block.push(stmt),
+                }
+            }
         });
         module[main].result = module[out].ty.clone();
     }
@@ -117,7 +113,7 @@ impl Entry<'_> {
         (self.module[id].global, self.module[id].class) =
             (global, if global { Class::Private } else { Class::Local });
         let kind = if global {
-            value.map(|value| StmtKind::Expr(Expr::assign(self.module.var(id), value)))
+            value.map(|value| StmtKind::assign(self.module.var(id), value))
         } else {
             Some(StmtKind::Declare(id, value))
         };
@@ -128,32 +124,22 @@ impl Entry<'_> {
     fn builtin_inputs(&mut self) {
         let mut local = FxHashSet::default();
         for id in self.module.global_ids() {
-            let Variable {
-                class:
-                    Class::Input(
-                        varying @ Varying {
-                            builtin: Some(builtin),
-                            ..
-                        },
-                    ),
-                ty,
-                origin,
-                ..
-            } = self.module[id].clone()
-            else {
+            let (ty, wiring) = (
+                self.module[id].ty.clone(),
+                Side::Inputs.wiring(&self.module[id]),
+            );
+            let Some(builtin) = wiring.and_then(|varying| varying.builtin) else {
                 continue;
             };
-            self.permit(builtin, origin);
+            self.permit(builtin, self.module[id].origin);
             let (given, global) = (wgsl_type(&ty), self.used_elsewhere.contains(&id));
-            let param = if given == ty && !global {
-                id
-            } else {
-                self.module
-                    .add_var(Variable::invented(builtin.wgsl(), given, Class::Local))
+            let param = match given == ty && !global {
+                true => id,
+                false => self.module.temporary(builtin.wgsl(), given),
             };
             let variable = &mut self.module[param];
             (variable.class, variable.global, variable.varying) =
-                (Class::Parameter(Direction::In), false, Some(varying));
+                (Class::Parameter(Direction::In), false, wiring);
             self.params.push(param);
             // WGSL trusts the parameter to be the same across the workgroup, but not a copy of it.
             if global
@@ -163,37 +149,21 @@ impl Entry<'_> {
                 )
                 && let Some(main) = self.module.entry
             {
-                let redirect = |expr: &mut Expr| {
-                    if expr.op == Op::Var(id) {
-                        expr.op = Op::Var(param)
-                    }
-                };
                 each_root_mut(&mut self.module[main].body, &mut |root| {
-                    root.walk_mut(&mut |expr| redirect(expr))
+                    root.rename(id, param)
                 });
             }
             if param != id {
-                let value = self
-                    .module
-                    .var(param)
-                    .cast(ty.innermost().scalar().unwrap_or(Scalar::Int));
-                self.keep(
-                    id,
-                    global,
-                    Some(if value.ty == ty {
-                        value
-                    } else {
-                        Expr::construct(ty, vec![value])
-                    }),
-                );
+                let scalar = ty.innermost().scalar().unwrap_or(Scalar::Int);
+                let mut value = self.module.var(param).cast(scalar);
+                if value.ty != ty {
+                    value = Expr::construct(ty, vec![value]);
+                }
+                self.keep(id, global, Some(value));
             }
             local.extend((!global).then_some(id));
         }
-        items::remove(
-            self.module,
-            true,
-            |_, item| matches!(item, Item::Var(id) if local.contains(id)),
-        );
+        items::remove_globals(self.module, |id| local.contains(&id));
     }
 }
 

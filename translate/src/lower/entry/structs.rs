@@ -9,6 +9,7 @@ use crate::lower::support::items;
 use crate::tree::*;
 use crate::{Stage, limits};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::mem::take;
 
 /// The struct of one side, and the variables that have become its fields.
 struct Interface {
@@ -90,10 +91,9 @@ impl Entry<'_> {
         };
         let gathered = items::gather(self.module, chosen);
         let origin = self.module[gathered.members.first()?.0].origin;
-        let stage = if self.module.stage == Stage::Vertex {
-            "Vertex"
-        } else {
-            "Fragment"
+        let stage = match self.module.stage {
+            Stage::Vertex => "Vertex",
+            _ => "Fragment",
         };
         let mut interface = Struct {
             name: format!("{stage}{suffix}").into(),
@@ -103,62 +103,31 @@ impl Entry<'_> {
         };
         let mut places: FxHashMap<VarId, Vec<(Expr, u32)>> = FxHashMap::default();
         for (id, mut above, trailing) in gathered.members.clone() {
-            let Variable {
-                name,
-                ty,
-                origin,
-                class: Class::Input(mut varying) | Class::Output(mut varying),
-                ..
-            } = self.module[id].clone()
-            else {
-                continue;
-            };
-            if interface.fields.len() + ty.locations(self.module) as usize > limits::LOCATIONS {
-                self.problems.push(limits::exceeded(
-                    origin.span,
-                    "the number of locations",
-                    limits::LOCATIONS,
-                ));
+            let variable = &self.module[id];
+            let Variable { ty, origin, .. } = variable;
+            let locations = interface.fields.len() + ty.locations(self.module) as usize;
+            let what = "the number of locations";
+            if let Err(problem) = limits::check(origin.span, what, locations, limits::LOCATIONS) {
+                self.problems.push(problem);
                 return None;
             }
-            let mut leaves = Vec::new();
-            self.leaves(
-                self.module.var(id),
-                Field {
-                    name,
-                    origin,
-                    ..Field::default()
-                },
-                &mut varying,
-                &mut leaves,
-            );
+            let (mut varying, mut leaves) = (side.wiring(variable)?, Vec::new());
+            let whole = Field::new(variable.name.clone(), ty.clone(), *origin);
+            self.leaves(self.module.var(id), whole, &mut varying, &mut leaves);
             for Slot { place, mut field } in leaves {
-                places
-                    .entry(id)
-                    .or_default()
-                    .push((place, interface.fields.len() as u32));
+                let index = interface.fields.len() as u32;
+                places.entry(id).or_default().push((place, index));
                 above.append(&mut field.notes);
-                items::push_field(
-                    &mut interface,
-                    field,
-                    std::mem::take(&mut above),
-                    Vec::new(),
-                );
+                items::push_field(&mut interface, field, take(&mut above), Vec::new());
             }
-            interface.closing.extend(if let Type::Struct(block) = ty {
-                self.module[block].closing.clone()
-            } else {
-                Vec::new()
-            });
+            if let Type::Struct(block) = *ty {
+                interface.closing.extend(self.module[block].closing.clone());
+            }
             interface.closing.extend(trailing);
         }
         self.check_wiring(&mut interface, side);
         let interface = self.module.add_struct(interface);
-        let holder = self.module.add_var(Variable::invented(
-            holder,
-            Type::Struct(interface),
-            Class::Local,
-        ));
+        let holder = self.module.temporary(holder, Type::Struct(interface));
 
         let used_whole = self.used_whole(&places, interface);
         let global = places
@@ -186,35 +155,28 @@ impl Entry<'_> {
         let mut new_items = vec![Item::Note(Note::Blank), Item::Struct(interface.id)];
         new_items.extend(kept);
         self.module.each_root_mut(|module, root| {
-            substitute(root, &|expr| {
+            root.substitute(&|expr| {
                 leaf_of(module, &places, expr)
                     .filter(|found| !used_whole.contains(&found.0))
                     .map(|found| module.member(module.var(holder), found.1))
             })
         });
 
-        let mut dissolved = FxHashSet::default();
+        let mut dissolved = Vec::new();
         for &(id, ..) in &gathered.members {
-            if let (false, &Type::Struct(block)) = (used_whole.contains(&id), &self.module[id].ty) {
-                dissolved.extend(
-                    (!self
-                        .module
-                        .globals
-                        .values()
-                        .any(|symbol| matches!(symbol, Symbol::Struct(named) if *named == block)))
-                    .then_some(block),
-                );
+            let mut symbols = self.module.globals.values();
+            if let Type::Struct(block) = self.module[id].ty
+                && !used_whole.contains(&id)
+                && !symbols.any(|symbol| matches!(symbol, Symbol::Struct(named) if *named == block))
+            {
+                dissolved.push(Item::Struct(block));
             }
         }
         new_items.push(Item::Note(Note::Blank));
         self.module
             .items
             .splice(gathered.place..gathered.place, new_items);
-        items::remove(
-            self.module,
-            true,
-            |_, item| matches!(item, Item::Struct(id) if dissolved.contains(id)),
-        );
+        items::remove(self.module, true, |_, item| dissolved.contains(item));
     }
 
     fn used_whole(
@@ -243,24 +205,19 @@ impl Entry<'_> {
     }
 
     fn copy_in(&mut self, id: VarId, interface: &Interface) -> Option<Item> {
-        let (global, ty) = (
-            self.used_elsewhere.contains(&id),
-            self.module[id].ty.clone(),
-        );
+        let (global, ty) = (self.used_elsewhere.contains(&id), &self.module[id].ty);
         let leaves = interface.leaves(self.module, id);
         if ty
             .element()
             .is_some_and(|(element, _)| element.width().is_some())
         {
             let fields = leaves.into_iter().map(|(_, field)| field).collect();
-            return self.keep(id, global, Some(Expr::construct(ty, fields)));
+            return self.keep(id, global, Some(Expr::construct(ty.clone(), fields)));
         }
         let item = self.keep(id, global, None);
-        self.prologue.extend(
-            leaves
-                .into_iter()
-                .map(|(place, field)| Stmt::from(Expr::assign(place, field))),
-        );
+        for (place, field) in leaves {
+            self.prologue.push(Expr::assign(place, field).into());
+        }
         item
     }
 
@@ -296,14 +253,4 @@ fn leaf_of(
         .iter()
         .find(|leaf| is_place(module, expr, &leaf.0))
         .map(|leaf| (root, leaf.1))
-}
-
-fn substitute(expr: &mut Expr, field_of: &impl Fn(&Expr) -> Option<Expr>) {
-    match field_of(expr) {
-        Some(field) => expr.replace(field),
-        None => expr
-            .args
-            .iter_mut()
-            .for_each(|arg| substitute(arg, field_of)),
-    }
 }

@@ -55,11 +55,7 @@ pub(super) fn lower(
             buffer.access(module, &call, first, expr);
         }
     });
-    items::remove(
-        module,
-        true,
-        |_, item| matches!(item, Item::Var(id) if *id != buffer.id && firsts.contains_key(id)),
-    );
+    items::remove_globals(module, |id| id != buffer.id && firsts.contains_key(&id));
 }
 
 /// Which of its variable's images a handle is, if it is an element of an array.
@@ -70,10 +66,7 @@ fn flat_index(mut handle: Expr) -> Option<Expr> {
     let [array, index] = handle.take_args();
     let (length, index) = (array.ty.element()?.1, index.cast(Scalar::Int));
     Some(match flat_index(array) {
-        Some(outer) => {
-            let start = Expr::binary(Binary::Multiply, outer, Expr::int(length as i32));
-            Expr::binary(Binary::Add, start, index)
-        }
+        Some(outer) => outer * Expr::int(length as i32) + index,
         None => index,
     })
 }
@@ -85,12 +78,7 @@ impl Buffer<'_> {
 
     fn declare(&self, module: &mut Module, place: usize) {
         let origin = module[self.id].origin;
-        let field = |name: &str, ty: Type| Field {
-            name: name.into(),
-            ty,
-            origin,
-            ..Field::default()
-        };
+        let field = |name: &str, ty: Type| Field::new(name, ty, origin);
         let header = match self.layout.images.len() as u32 {
             1 => field("size", Type::Vector(Scalar::Int, 3)),
             count => field("images", Type::array(Type::Vector(Scalar::Int, 4), count)),
@@ -122,16 +110,15 @@ impl Buffer<'_> {
         let element = match (flat_index(handle), first as i32) {
             _ if !self.holds_several() => None,
             (Some(index), 0) => Some(index),
-            (Some(index), first) => Some(Expr::binary(Binary::Add, Expr::int(first), index)),
+            (Some(index), first) => Some(Expr::int(first) + index),
             (None, first) => Some(Expr::int(first)),
         };
         if call.action == TextureAction::Size {
             let width = expr.ty.width().unwrap_or(1);
-            let mut size = self.header(module, element);
-            size = size.swizzle(&[0, 1, 2][..width.into()]);
+            let mut size = self.header(module, element).leading(width);
             if texture.dimension == Dimension::Cube && texture.arrayed {
                 let faces = Expr::construct(size.ty.clone(), [1, 1, 6].map(Expr::int).into());
-                size = Expr::binary(Binary::Divide, size, faces);
+                size = size / faces;
             }
             return expr.replace(size);
         }
@@ -153,8 +140,7 @@ impl Buffer<'_> {
         let element = self.holds_several().then_some(("image", &Type::INT));
         let own = (names.iter().copied()).zip(example.args.iter().map(|arg| &arg.ty));
         let params: Vec<VarId> = (element.into_iter().chain(own))
-            .map(|(name, ty)| Variable::invented(name, ty.clone(), Class::Parameter(Direction::In)))
-            .map(|param| module.add_var(param))
+            .map(|(name, ty)| module.parameter(name, ty))
             .collect();
         let mut args = params.iter().map(|&param| module.var(param));
         let element = element.and_then(|_| args.next());
@@ -164,7 +150,7 @@ impl Buffer<'_> {
         let index = module.temporary("index", Type::INT);
         let found = self.index(module, header.clone(), at, call.clamped);
         let place = match self.holds_several() {
-            true => Expr::binary(Binary::Add, header.swizzle(&[3]), module.var(index)),
+            true => header.swizzle(&[3]) + module.var(index),
             false => module.var(index),
         };
         let texel = module.member(module.var(self.id), TEXELS).index(place);
@@ -172,7 +158,7 @@ impl Buffer<'_> {
         let is_inside = Expr::binary(Binary::GreaterEqual, module.var(index), Expr::int(0));
         let mut body: Block = vec![
             StmtKind::Declare(index, Some(found)).into(),
-            StmtKind::If(is_inside, vec![inside], Block::new()).into(),
+            StmtKind::when(is_inside, vec![inside]).into(),
         ];
         body.extend(outside.map(|value| StmtKind::Return(Some(value)).into()));
 
@@ -182,16 +168,8 @@ impl Buffer<'_> {
         };
         let clamped = if call.clamped { "_clamped" } else { "" };
         let action = action.to_lowercase();
-        let function = module.add_function(Function {
-            name: format!("{}_{action}{clamped}", module[self.id].name).into(),
-            params,
-            result: example.ty.clone(),
-            body,
-            defined: true,
-            ..Function::default()
-        });
-        (module.items).extend([Item::Note(Note::Blank), Item::Function(function)]);
-        function
+        let name = format!("{}_{action}{clamped}", module[self.id].name);
+        module.append_function(Function::new(name, params, example.ty.clone(), body))
     }
 
     fn index(&self, module: &mut Module, header: Expr, at: Expr, clamped: bool) -> Expr {
@@ -202,7 +180,7 @@ impl Buffer<'_> {
             _ => Expr::construct(size.ty.clone(), [at].into_iter().chain(zeros).collect()),
         };
         if clamped {
-            let last = Expr::binary(Binary::Subtract, size.clone(), Expr::int(1));
+            let last = size.clone() - Expr::int(1);
             let bounds = vec![at, Expr::filled(0, &size.ty), last];
             at = Expr::native("clamp", bounds, size.ty.clone());
         }

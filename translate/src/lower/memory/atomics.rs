@@ -13,10 +13,7 @@ pub(super) fn targets(module: &Module, problems: &mut Vec<Problem>) -> Atomics {
             return;
         }
         let mut place = &expr.args[0];
-        if !place
-            .root()
-            .is_some_and(|id| matches!(module[id].class, Class::Shared | Class::Block(..)))
-        {
+        if !module.is_in_memory(place) {
             return problems.push(Problem::error(
                 expr.origin.span,
                 "an atomic function needs a buffer's member or a `shared` variable",
@@ -25,9 +22,9 @@ pub(super) fn targets(module: &Module, problems: &mut Vec<Problem>) -> Atomics {
         while matches!(place.op, Op::Index | Op::Swizzle(_)) {
             place = &place.args[0];
         }
-        match (&place.op, place.args.first().map(|base| &base.ty)) {
-            (Op::Member(field), Some(Type::Struct(id))) => drop(found.fields.insert((*id, *field))),
-            _ => found.vars.extend(place.root()),
+        match place.as_field() {
+            Some((id, field)) => drop(found.fields.insert((id, field as u32))),
+            None => found.vars.extend(place.root()),
         }
     });
     found
@@ -48,21 +45,13 @@ pub(super) fn lower(module: &mut Module, atomic: Atomic, call: &mut Expr) {
 /// No function can take a pointer to memory: it takes the place's indexes.
 fn compare_and_swap(module: &mut Module, mut args: Vec<Expr>) -> Expr {
     let (mut place, ty) = (args.remove(0), args[0].ty.clone());
-    let mut parameter = |name: &str, ty: &Type| {
-        module.add_var(Variable::invented(
-            name,
-            ty.clone(),
-            Class::Parameter(Direction::In),
-        ))
-    };
-    let (expected, value) = (parameter("expected", &ty), parameter("value", &ty));
+    let [expected, value] = ["expected", "value"].map(|name| module.parameter(name, &ty));
     let mut params = vec![expected, value];
     let mut step = &mut place;
     while step.is_access() {
         if let Some(index) = step.args.get_mut(1) {
-            params.insert(0, parameter("index", &index.ty));
-            let named = Expr::new(Op::Var(params[0]), Vec::new(), index.ty.clone());
-            args.insert(0, std::mem::replace(index, named));
+            params.insert(0, module.parameter("index", &index.ty));
+            args.insert(0, std::mem::replace(index, module.var(params[0])));
         }
         step = &mut step.args[0];
     }
@@ -74,38 +63,20 @@ fn compare_and_swap(module: &mut Module, mut args: Vec<Expr>) -> Expr {
         return Expr::new(Op::Call(function), args, ty);
     }
     let (served, stem) = (place.clone(), module.name_of_place(&place));
-    let field = |name: &str, ty: &Type| Field {
-        name: name.into(),
-        ty: ty.clone(),
-        ..Field::default()
-    };
+    let field = |name, ty: &Type| Field::new(name, ty.clone(), Origin::default());
     let outcome = Type::Struct(module.add_struct(Struct {
         fields: vec![field("old_value", &ty), field("exchanged", &Type::BOOL)],
         ..Struct::default()
     }));
     let attempt = module.temporary("attempt", outcome.clone());
     let old = || module.member(module.var(attempt), 0);
-    let settled = Expr::binary(
-        Binary::Or,
-        module.member(module.var(attempt), 1),
-        Expr::binary(Binary::NotEqual, old(), module.var(expected)),
-    );
+    let differed = Expr::binary(Binary::NotEqual, old(), module.var(expected));
+    let settled = Expr::binary(Binary::Or, module.member(module.var(attempt), 1), differed);
+    let operands = vec![place.address(), module.var(expected), module.var(value)];
+    let exchange = Expr::native_effect("atomicCompareExchangeWeak", operands, outcome);
     let body = vec![
-        StmtKind::Declare(
-            attempt,
-            Some(Expr::native_effect(
-                "atomicCompareExchangeWeak",
-                vec![place.address(), module.var(expected), module.var(value)],
-                outcome,
-            )),
-        )
-        .into(),
-        StmtKind::If(
-            settled,
-            vec![StmtKind::Return(Some(old())).into()],
-            Block::new(),
-        )
-        .into(),
+        StmtKind::Declare(attempt, Some(exchange)).into(),
+        StmtKind::when(settled, vec![StmtKind::Return(Some(old())).into()]).into(),
     ];
     let repeat = Loop {
         kind: LoopKind::While,
@@ -118,18 +89,9 @@ fn compare_and_swap(module: &mut Module, mut args: Vec<Expr>) -> Expr {
         StmtKind::Loop(Box::new(repeat)).into(),
         StmtKind::Return(Some(module.var(expected))).into(),
     ];
-    let function = module.add_function(Function {
-        name: format!("compare_and_swap_{stem}").into(),
-        params,
-        result: ty.clone(),
-        body,
-        defined: true,
-        ..Function::default()
-    });
+    let name = format!("compare_and_swap_{stem}");
+    let function = module.append_function(Function::new(name, params, ty.clone(), body));
     module.swaps.push((served, function));
-    module
-        .items
-        .extend([Item::Note(Note::Blank), Item::Function(function)]);
     Expr::new(Op::Call(function), args, ty)
 }
 

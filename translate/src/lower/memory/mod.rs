@@ -8,6 +8,7 @@ use super::support::share::{expand_compound, may_write, pin, share};
 use crate::diagnostic::Problem;
 use crate::limits;
 use crate::tree::*;
+use Place::{Scattered, Whole};
 use rustc_hash::FxHashSet;
 
 /// About how many operands it takes to name one part of a value.
@@ -15,10 +16,8 @@ const OPERANDS_IN_PART: usize = 5;
 
 /// Where a GLSL value lies in memory.
 enum Place {
-    Whole {
-        stored: Expr,
-        row_major: bool,
-    },
+    /// The stored place, and whether its matrices are row-major.
+    Whole(Expr, bool),
     /// A vector whose components lie apart.
     Scattered(Vec<Expr>),
 }
@@ -94,8 +93,8 @@ impl Memory<'_> {
     fn lowered_place(&mut self, mut chain: Expr) -> Expr {
         self.lower_indexes(&mut chain);
         match self.place(&chain) {
-            Place::Whole { stored, .. } => stored,
-            Place::Scattered(mut parts) => parts.remove(0),
+            Whole(stored, _) => stored,
+            Scattered(mut parts) => parts.remove(0),
         }
     }
 
@@ -107,12 +106,12 @@ impl Memory<'_> {
                 && (!chain.is_access() || same_steps(&stored.args[0], &chain.args[0]))
         }
         match self.place(chain) {
-            Place::Whole { stored, row_major } => {
+            Whole(stored, row_major) => {
                 stored.ty == chain.ty
                     && same_steps(&stored, chain)
                     && !(row_major && chain.any(&|node| node.ty.innermost().is_matrix()))
             }
-            Place::Scattered(_) => false,
+            Scattered(_) => false,
         }
     }
 
@@ -137,9 +136,9 @@ impl Memory<'_> {
     /// The place, which may be named many times, and what must be evaluated before it.
     fn pinned(&mut self, mut chain: Expr, disturbed: bool) -> (Vec<Expr>, Place) {
         let single = chain.ty.width().is_some() && !disturbed && !may_write(&chain);
-        if let place @ Place::Whole { .. } = self.place(&chain)
+        if let place @ Whole(..) = self.place(&chain)
             && single
-            && !matches!(&place, Place::Whole { stored, .. } if matches!(stored.ty, Type::Array(..)))
+            && !matches!(&place, Whole(stored, _) if matches!(stored.ty, Type::Array(..)))
         {
             return (Vec::new(), place);
         }
@@ -154,63 +153,37 @@ impl Memory<'_> {
     }
 
     fn place(&self, chain: &Expr) -> Place {
-        let whole = |stored: Expr, row_major: bool| Place::Whole { stored, row_major };
         let Some(base) = chain.args.first() else {
-            return whole(
-                chain
-                    .root()
-                    .map_or_else(Expr::default, |id| self.module.var(id)),
-                false,
-            );
+            let whole = chain.root().map(|id| self.module.var(id));
+            return Whole(whole.unwrap_or_default(), false);
         };
         let index = || chain.args[1].clone();
         // An element of a row-major matrix is the other way round.
         if chain.op == Op::Index
             && base.op == Op::Index
             && base.args[0].ty.is_matrix()
-            && let Place::Whole {
-                stored,
-                row_major: true,
-            } = self.place(&base.args[0])
+            && let Whole(stored, true) = self.place(&base.args[0])
         {
-            return whole(stored.index(index()).index(base.args[1].clone()), false);
+            return Whole(stored.index(index()).index(base.args[1].clone()), false);
         }
         match (self.place(base), &chain.op) {
             (place, Op::Member(field)) => self.part(&place, &base.ty, *field),
-            (
-                Place::Whole {
-                    stored,
-                    row_major: true,
-                },
-                Op::Index,
-            ) if base.ty.is_matrix() => Place::Scattered(
-                (0..chain.ty.width().unwrap_or(0))
-                    .map(|row| stored.clone().index(Expr::int(row.into())).index(index()))
-                    .collect(),
-            ),
-            (Place::Whole { stored, row_major }, Op::Index) => {
-                whole(stored.index(index()), row_major)
+            (Whole(stored, true), Op::Index) if base.ty.is_matrix() => {
+                let element = |row| stored.clone().nth(row).index(index());
+                Scattered((0..chain.ty.width().unwrap_or(0)).map(element).collect())
             }
-            (Place::Whole { stored, .. }, Op::Swizzle(swizzle)) if stored.ty.is_vector() => {
-                let ty = chain
-                    .ty
-                    .with_scalar(stored.ty.scalar().unwrap_or(Scalar::Float));
-                whole(Expr::new(Op::Swizzle(*swizzle), vec![stored], ty), false)
+            (Whole(stored, row_major), Op::Index) => Whole(stored.index(index()), row_major),
+            (Whole(stored, _), Op::Swizzle(swizzle)) if stored.ty.is_vector() => {
+                let ty = (chain.ty).with_scalar(stored.ty.scalar().unwrap_or(Scalar::Float));
+                Whole(Expr::new(Op::Swizzle(*swizzle), vec![stored], ty), false)
             }
-            (Place::Whole { stored, .. }, Op::Swizzle(swizzle)) => Place::Scattered(
-                swizzle
-                    .components()
-                    .iter()
-                    .map(|&at| stored.clone().index(Expr::int(at.into())))
-                    .collect(),
-            ),
-            (Place::Scattered(parts), Op::Swizzle(swizzle)) => Place::Scattered(
-                swizzle
-                    .components()
-                    .iter()
-                    .map(|&at| parts[usize::from(at)].clone())
-                    .collect(),
-            ),
+            (place, Op::Swizzle(swizzle)) => {
+                let component = |&at: &u8| match &place {
+                    Whole(stored, _) => stored.clone().nth(at),
+                    Scattered(parts) => parts[usize::from(at)].clone(),
+                };
+                Scattered(swizzle.components().iter().map(component).collect())
+            }
             // `swizzle_chains` has left no index on a swizzle.
             (place, _) => place,
         }
@@ -219,36 +192,28 @@ impl Memory<'_> {
     /// A field of a struct, or an element of anything else.
     fn part(&self, place: &Place, ty: &Type, index: u32) -> Place {
         match (place, ty) {
-            (Place::Whole { stored, row_major }, Type::Struct(id)) => Place::Whole {
-                stored: self.module.member(stored.clone(), index),
-                row_major: *row_major || self.module[*id].fields[index as usize].row_major,
-            },
-            (Place::Whole { stored, row_major }, _) => Place::Whole {
-                stored: stored.clone().index(Expr::int(index as i32)),
-                row_major: *row_major,
-            },
-            (Place::Scattered(parts), _) => Place::Whole {
-                stored: parts[index as usize].clone(),
-                row_major: false,
-            },
+            (Whole(stored, row_major), Type::Struct(id)) => Whole(
+                self.module.member(stored.clone(), index),
+                *row_major || self.module[*id].fields[index as usize].row_major,
+            ),
+            (Whole(stored, row_major), _) => {
+                Whole(stored.clone().index(Expr::int(index as i32)), *row_major)
+            }
+            (Scattered(parts), _) => Whole(parts[index as usize].clone(), false),
         }
     }
 
     /// The index and type of each part of a value that has to be converted piece by piece.
     fn parts(&mut self, ty: &Type, origin: Origin) -> Vec<(u32, Type)> {
-        if ty.components(self.module) > limits::UNROLLED_COMPONENTS {
-            self.problems.push(limits::exceeded(
-                origin.span,
-                "an array converted to or from its buffer layout, in scalars,",
-                limits::UNROLLED_COMPONENTS,
-            ));
-            return Vec::new();
-        }
-        let parts = ty.parts(self.module);
-        let room = self
-            .module
-            .repeat(OPERANDS_IN_PART * parts.len(), origin.span);
-        room.map(|()| parts).unwrap_or_else(|problem| {
+        let what = "an array converted to or from its buffer layout, in scalars,";
+        let scalars = ty.components(self.module);
+        let parts = limits::check(origin.span, what, scalars, limits::UNROLLED_COMPONENTS)
+            .and_then(|()| {
+                let parts = ty.parts(self.module);
+                (self.module).repeat(OPERANDS_IN_PART * parts.len(), origin.span)?;
+                Ok(parts)
+            });
+        parts.unwrap_or_else(|problem| {
             self.problems.push(problem);
             Vec::new()
         })
@@ -256,32 +221,22 @@ impl Memory<'_> {
 
     fn read(&mut self, place: Place, ty: &Type) -> Expr {
         match place {
-            Place::Whole {
-                stored,
-                row_major: true,
-            } if ty.is_matrix() => {
-                let transposed = self.read(
-                    Place::Whole {
-                        stored,
-                        row_major: false,
-                    },
-                    &ty.transposed(),
-                );
+            Whole(stored, true) if ty.is_matrix() => {
+                let transposed = self.read(Whole(stored, false), &ty.transposed());
                 Expr::native("transpose", vec![transposed], ty.clone())
             }
-            Place::Whole { stored, row_major }
+            Whole(stored, row_major)
                 if stored.ty == *ty && !(row_major && ty.innermost().is_matrix()) =>
             {
                 stored
             }
-            Place::Whole {
-                stored:
-                    stored @ Expr {
-                        ty: Type::Atomic(scalar),
-                        ..
-                    },
-                ..
-            } => {
+            Whole(
+                stored @ Expr {
+                    ty: Type::Atomic(scalar),
+                    ..
+                },
+                _,
+            ) => {
                 let bits = Expr::native("atomicLoad", vec![stored.address()], Type::Scalar(scalar));
                 match *ty {
                     Type::FLOAT => bits.wrapped(Op::Builtin(Builtin::Bitcast), Type::FLOAT),
@@ -289,8 +244,8 @@ impl Memory<'_> {
                     _ => bits,
                 }
             }
-            Place::Whole { stored, .. } if stored.ty.width().is_some() => {
-                let value = stored.swizzle(&[0, 1, 2, 3][..usize::from(ty.width().unwrap_or(1))]);
+            Whole(stored, _) if stored.ty.width().is_some() => {
+                let value = stored.leading(ty.width().unwrap_or(1));
                 let zero = Expr::filled(0, &value.ty);
                 if value.ty == *ty {
                     value
@@ -328,23 +283,17 @@ impl Memory<'_> {
     fn write(&mut self, place: Place, value: Expr, steps: &mut Vec<Expr>) {
         let ty = value.ty.clone();
         match place {
-            Place::Whole {
-                stored,
-                row_major: true,
-            } if ty.is_matrix() => self.write(
-                Place::Whole {
-                    stored,
-                    row_major: false,
-                },
+            Whole(stored, true) if ty.is_matrix() => self.write(
+                Whole(stored, false),
                 Expr::native("transpose", vec![value], ty.transposed()),
                 steps,
             ),
-            Place::Whole { stored, row_major }
+            Whole(stored, row_major)
                 if stored.ty == ty && !(row_major && ty.innermost().is_matrix()) =>
             {
                 steps.push(Expr::assign(stored, value))
             }
-            Place::Whole { stored, .. } if matches!(stored.ty, Type::Atomic(_)) => {
+            Whole(stored, _) if matches!(stored.ty, Type::Atomic(_)) => {
                 let bits = match ty {
                     Type::FLOAT => value.wrapped(Op::Builtin(Builtin::Bitcast), Type::UINT),
                     Type::BOOL => value.cast(Scalar::Uint),
@@ -353,26 +302,20 @@ impl Memory<'_> {
                 let args = vec![stored.address(), bits];
                 steps.push(Expr::native_effect("atomicStore", args, Type::Void));
             }
-            Place::Whole { stored, .. } if stored.ty.width().is_some() => {
+            Whole(stored, _) if stored.ty.width().is_some() => {
                 let scalar = stored.ty.scalar().unwrap_or(Scalar::Uint);
                 steps.push(Expr::assign(
-                    stored.swizzle(&[0, 1, 2, 3][..usize::from(ty.width().unwrap_or(1))]),
+                    stored.leading(ty.width().unwrap_or(1)),
                     value.cast(scalar),
                 ));
             }
             _ if ty.is_scalar() => self.write(self.part(&place, &ty, 0), value, steps),
             _ => {
-                let (origin, aliased) = (
-                    value.origin,
-                    value.any(&|node| matches!(node.op, Op::Var(id) if self.vars.contains(&id))),
-                );
+                let (origin, aliased) = (value.origin, value.names(|id| self.vars.contains(&id)));
                 let mut value = share(self.module, value, "value", aliased);
                 for (index, _) in self.parts(&ty, origin) {
-                    self.write(
-                        self.part(&place, &ty, index),
-                        self.module.part(value.get(), index),
-                        steps,
-                    );
+                    let part = self.module.part(value.get(), index);
+                    self.write(self.part(&place, &ty, index), part, steps);
                 }
             }
         }

@@ -10,7 +10,7 @@
 //! | a struct that holds one of these | a copy of the struct |
 
 use crate::diagnostic::Problem;
-use crate::lower::support::layout::{LARGEST, Measure, measure, place_fields, placement, stride};
+use crate::lower::support::layout::{Measure, measure, place_fields, placement, repeated, stride};
 use crate::tree::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
@@ -61,23 +61,19 @@ pub(super) fn retype(
     let mut changed = FxHashSet::default();
     for id in layouts.module.global_ids() {
         layouts.origin = layouts.module[id].origin;
-        let context = Placing {
+        let (class, ty) = (layouts.module[id].class, layouts.module[id].ty.clone());
+        let mut context = Placing {
             packing: None,
             row_major: false,
             atomic: layouts.atomics.vars.contains(&id),
             allows_atomics: true,
         };
-        match (layouts.module[id].class, layouts.module[id].ty.clone()) {
+        match (class, ty) {
             (Class::Shared, ty) => layouts.module[id].ty = layouts.store(&ty, context),
-            (Class::Block(space, packing), Type::Struct(block)) => layouts.block(
-                id,
-                block,
-                Placing {
-                    packing: Some(packing),
-                    allows_atomics: matches!(space, Space::Storage { .. }),
-                    ..context
-                },
-            ),
+            (Class::Block(space, packing), Type::Struct(block)) => {
+                context.allows_atomics = matches!(space, Space::Storage { .. });
+                layouts.block(id, block, packing, context)
+            }
             _ => continue,
         }
         changed.insert(id);
@@ -104,22 +100,14 @@ impl Layouts<'_> {
         match ty {
             Type::Struct(id) => self.measures[id],
             Type::Array(element, length) => {
-                let element = self.wgsl_measure(element);
-                Measure {
-                    size: stride(element, Packing::Std430)
-                        .saturating_mul(length.count.max(1))
-                        .min(LARGEST),
-                    align: element.align,
-                }
+                repeated(self.wgsl_measure(element), length.count, Packing::Std430)
             }
             _ => measure(self.module, ty, Packing::Std430, false),
         }
     }
 
-    fn block(&mut self, id: VarId, block: StructId, context: Placing) {
-        let Some(packing) = context.packing else {
-            return;
-        };
+    fn block(&mut self, id: VarId, block: StructId, packing: Packing, mut context: Placing) {
+        context.packing = Some(packing);
         if !context.allows_atomics
             && !self.suits_uniform(&Type::Struct(block), packing, false, true)
         {
@@ -196,16 +184,11 @@ impl Layouts<'_> {
             .zip(0..)
             .filter(|(field, _)| !field.removed)
         {
-            let atomic = context.allows_atomics
+            let mut own = context;
+            own.atomic = context.allows_atomics
                 && (field.atomic || self.atomics.fields.contains(&(id, index)));
-            field.ty = self.store(
-                &field.ty,
-                Placing {
-                    atomic,
-                    row_major: context.row_major || field.row_major,
-                    ..context
-                },
-            );
+            own.row_major |= field.row_major;
+            field.ty = self.store(&field.ty, own);
         }
         let mut sizes = vec![None; fields.len()];
         let Some(packing) = context.packing else {
@@ -292,18 +275,13 @@ impl Layouts<'_> {
                 }
                 Type::Array(Rc::new(stored), length)
             }
-            Type::Struct(id) => Type::Struct(self.store_struct(
-                id,
-                Placing {
-                    atomic: false,
-                    ..context
-                },
-            )),
+            Type::Struct(id) => Type::Struct(self.store_struct(id, context)),
             _ => ty.clone(),
         }
     }
 
-    fn store_struct(&mut self, id: StructId, context: Placing) -> StructId {
+    fn store_struct(&mut self, id: StructId, mut context: Placing) -> StructId {
+        context.atomic = false;
         if let Some(&stored) = self.stored.get(&(id, context)) {
             return stored;
         }
@@ -333,12 +311,8 @@ impl Layouts<'_> {
             };
             let copy = self.module.add_struct(copy);
             let measure = self.measures.remove(&id);
-            self.measures.extend(
-                measure
-                    .map(|measure| (copy, measure))
-                    .into_iter()
-                    .chain(earlier.map(|measure| (id, measure))),
-            );
+            self.measures.extend(measure.map(|own| (copy, own)));
+            self.measures.extend(earlier.map(|own| (id, own)));
             let place = self.module.place_of(Item::Struct(id));
             let place =
                 attached_start(&self.module.items, place.unwrap_or(self.module.items.len()));

@@ -29,7 +29,7 @@ pub fn breaks(block: &Block) -> bool {
 
 /// A `return` from a function whose result nobody will use.
 pub fn return_zero(result: &Type) -> Stmt {
-    let zero = (*result != Type::Void).then(|| Expr::construct(result.clone(), Vec::new()));
+    let zero = (*result != Type::Void).then(|| Expr::zero(result.clone()));
     StmtKind::Return(zero).into()
 }
 

@@ -23,6 +23,11 @@ pub fn remove(module: &mut Module, keep_comments: bool, removed: impl Fn(&Module
     module.items = kept;
 }
 
+/// Removes globals, and keeps their comments.
+pub fn remove_globals(module: &mut Module, removed: impl Fn(VarId) -> bool) {
+    remove(module, true, |_, item| item.var().is_some_and(&removed));
+}
+
 /// The globals that become fields of a struct.
 pub struct Gathered {
     /// Each with the comments above it and those that trail it.
@@ -74,20 +79,15 @@ pub fn push_field(target: &mut Struct, mut field: Field, above: Vec<Note>, trail
     target.fields.push(field);
 }
 
-/// The index above the entry point and its comments.
-pub fn before_entry(module: &Module) -> usize {
-    let entry = module
-        .entry
-        .and_then(|id| module.place_of(Item::Function(id)));
-    attached_start(&module.items, entry.unwrap_or(module.items.len()))
+/// Puts items above the entry point and its comments.
+pub fn insert_above_entry(module: &mut Module, items: &[Item]) {
+    let entry = (module.entry).and_then(|id| module.place_of(Item::Function(id)));
+    let place = attached_start(&module.items, entry.unwrap_or(module.items.len()));
+    module.items.splice(place..place, items.iter().cloned());
 }
 
 /// Declares a global of ours, under a comment that says what it is for.
 pub fn declare_above_entry(module: &mut Module, id: VarId, comment: &str) {
-    let comment = Note::comment(comment);
-    let place = before_entry(module);
-    module.items.splice(
-        place..place,
-        [Item::Note(comment), Item::Var(id), Item::Note(Note::Blank)],
-    );
+    let [comment, blank] = [Note::comment(comment), Note::Blank].map(Item::Note);
+    insert_above_entry(module, &[comment, Item::Var(id), blank]);
 }

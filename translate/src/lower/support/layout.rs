@@ -26,14 +26,18 @@ pub fn stride(element: Measure, packing: Packing) -> u32 {
         .next_multiple_of(padded(element.align, packing))
 }
 
-/// An array with no declared size measures as one element. WGSL's own rules are std430's.
-pub fn measure(module: &Module, ty: &Type, packing: Packing, row_major: bool) -> Measure {
-    let array = |element: Measure, count: u32| Measure {
-        size: stride(element, packing)
-            .saturating_mul(count.max(1))
-            .min(LARGEST),
+/// An array with no declared size measures as one element.
+pub fn repeated(element: Measure, count: u32, packing: Packing) -> Measure {
+    let size = stride(element, packing).saturating_mul(count.max(1));
+    Measure {
+        size: size.min(LARGEST),
         align: padded(element.align, packing),
-    };
+    }
+}
+
+/// WGSL's own rules are std430's.
+pub fn measure(module: &Module, ty: &Type, packing: Packing, row_major: bool) -> Measure {
+    let array = |element, count| repeated(element, count, packing);
     let bytes = if ty.scalar() == Some(Scalar::Half) {
         2
     } else {

@@ -15,18 +15,23 @@ pub fn roots(handle: &Expr) -> Vec<VarId> {
     }
 }
 
+/// Each texture or sampler that a call passes, with the parameter that gets it.
+pub fn handles_passed<'a>(
+    module: &'a Module,
+    callee: FunctionId,
+    call: &'a Expr,
+) -> impl Iterator<Item = (VarId, &'a Expr)> {
+    let passed = module[callee].params.iter().copied().zip(&call.args);
+    passed.filter(|(_, arg)| arg.ty.is_opaque())
+}
+
 impl Origins {
     pub fn of(module: &Module) -> Origins {
         let mut origins = Origins(FxHashMap::default());
         for id in callees_first(module).into_iter().rev() {
             each_expr(&module[id].body, &mut |expr| {
                 let Op::Call(callee) = expr.op else { return };
-                for (&param, arg) in module[callee]
-                    .params
-                    .iter()
-                    .zip(&expr.args)
-                    .filter(|(_, arg)| arg.ty.is_opaque())
-                {
+                for (param, arg) in handles_passed(module, callee, expr) {
                     let found = origins.behind(arg);
                     origins.0.entry(param).or_default().extend(found);
                 }

@@ -56,6 +56,12 @@ pub fn share(module: &mut Module, expr: Expr, name: &str, disturbed: bool) -> Sh
     }
 }
 
+/// Shares the two operands of an operation.
+pub fn share_both(module: &mut Module, left: Expr, right: Expr) -> [Shared; 2] {
+    let left = share(module, left, "left", may_write(&right));
+    [left, share(module, right, "right", false)]
+}
+
 /// Puts the place's indexes in temporaries, and gives the same place for later uses.
 pub fn pin(module: &mut Module, place: &mut Expr, disturbed: bool) -> Expr {
     let disturbed = disturbed || may_write(place);
@@ -63,12 +69,8 @@ pub fn pin(module: &mut Module, place: &mut Expr, disturbed: bool) -> Expr {
     let (mut first, mut later) = (place, &mut again);
     while first.is_access() {
         if first.op == Op::Index {
-            let mut index = share(
-                module,
-                std::mem::take(&mut first.args[1]),
-                "index",
-                disturbed,
-            );
+            let index = std::mem::take(&mut first.args[1]);
+            let mut index = share(module, index, "index", disturbed);
             (first.args[1], later.args[1]) = (index.get(), index.get());
         }
         (first, later) = (&mut first.args[0], &mut later.args[0]);
@@ -85,24 +87,14 @@ pub fn divide(
     disturbed: bool,
 ) -> Vec<Expr> {
     let scalar = vector.ty.scalar().unwrap_or(Scalar::Float);
-    if vector.op == Op::Construct
-        && vector
-            .args
-            .iter()
-            .map(|arg| arg.ty.width())
-            .eq(widths.iter().copied().map(Some))
-    {
-        return vector
-            .args
-            .into_iter()
-            .map(|arg| arg.cast(scalar))
-            .collect();
+    let given = vector.args.iter().map(|arg| arg.ty.width());
+    if vector.op == Op::Construct && given.eq(widths.iter().copied().map(Some)) {
+        return Vec::from_iter(vector.args.into_iter().map(|arg| arg.cast(scalar)));
     }
-    let mut whole = if widths.len() == 1 {
+    if widths.len() == 1 {
         return vec![vector];
-    } else {
-        share(module, vector, name, disturbed)
-    };
+    }
+    let mut whole = share(module, vector, name, disturbed);
     let mut start = 0;
     let group = |&width: &u8| {
         start += width;
@@ -111,6 +103,15 @@ pub fn divide(
             .swizzle(&[0, 1, 2, 3][usize::from(start - width)..usize::from(start)])
     };
     widths.iter().map(group).collect()
+}
+
+/// `target++` as `target += 1`.
+pub fn expand_step(step: &mut Expr) {
+    if let Op::Step { op, .. } = step.op {
+        let scalar = step.ty.scalar().unwrap_or(Scalar::Int);
+        step.args.push(Expr::number(Number::Int(1), scalar));
+        step.op = Op::Assign(Some(op));
+    }
 }
 
 /// `target op= value` as `target = target op value`.

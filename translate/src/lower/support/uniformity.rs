@@ -49,6 +49,18 @@ struct Exits {
     continues: Dependence,
 }
 
+impl Exits {
+    fn add(&mut self, other: Exits) {
+        self.returns |= other.returns;
+        self.breaks |= other.breaks;
+        self.continues |= other.continues;
+    }
+
+    fn any(self) -> Dependence {
+        self.returns | self.breaks | self.continues
+    }
+}
+
 struct Analysis<'a> {
     module: &'a Module,
     summaries: &'a FxHashMap<FunctionId, Summary>,
@@ -106,14 +118,7 @@ pub fn is_barrier(expr: &Expr) -> bool {
 
 /// The functions that reach a barrier.
 pub fn waiting_functions(module: &Module) -> FxHashSet<FunctionId> {
-    let mut waiting = FxHashSet::default();
-    for id in callees_first(module) {
-        let waits = any_expr(&module[id].body, |expr| {
-            is_barrier(expr) || matches!(expr.op, Op::Call(callee) if waiting.contains(&callee))
-        });
-        waiting.extend(waits.then_some(id));
-    }
-    waiting
+    module.functions_reaching(|body| any_expr(body, is_barrier))
 }
 
 /// WGSL trusts no input of a fragment shader.
@@ -131,11 +136,8 @@ fn is_uniform_input(module: &Module, id: VarId) -> bool {
 fn steady_globals(module: &Module) -> FxHashSet<VarId> {
     let mut writes: FxHashMap<VarId, usize> = FxHashMap::default();
     module.each_expr(|_, expr| {
-        if matches!(expr.op, Op::Assign(_) | Op::AddressOf) {
-            expr.args[0]
-                .root()
-                .into_iter()
-                .for_each(|root| *writes.entry(root).or_default() += 1);
+        if let Some(root) = expr.stored_to() {
+            *writes.entry(root).or_default() += 1;
         }
     });
     let mut steady: FxHashSet<VarId> = module
@@ -149,15 +151,12 @@ fn steady_globals(module: &Module) -> FxHashSet<VarId> {
             Op::Call(_) | Op::Native { effects: true, .. } => true,
             _ => false,
         };
-        if let StmtKind::Expr(Expr {
-            op: Op::Assign(None),
-            args,
-            ..
-        }) = &stmt.kind
-            && let Op::Var(id) = args[0].op
+        if let StmtKind::Expr(store) = &stmt.kind
+            && store.op == Op::Assign(None)
+            && let Op::Var(id) = store.args[0].op
             && module[id].global
             && writes[&id] == 1
-            && !args[1].any(&differs)
+            && !store.args[1].any(&differs)
         {
             steady.insert(id);
         }
@@ -189,18 +188,12 @@ fn analyse(module: &Module, trusted: &Trusted, fences_only: bool) -> Findings {
     let mut findings = Findings::default();
     let (mut summaries, steady) = (FxHashMap::default(), steady_globals(module));
     for id in callees_first(module) {
-        let source = |(index, &param): (usize, &VarId)| match Some(id) == module.entry {
-            true if is_uniform_input(module, param) => (param, 0),
-            true => (param, VARIES),
-            false => (param, parameter_bit(index)),
+        let source = |(&param, index): (&VarId, usize)| match Some(id) == module.entry {
+            true if is_uniform_input(module, param) => ((param, 0), 0),
+            true => ((param, 0), VARIES),
+            false => ((param, 0), parameter_bit(index)),
         };
-        let locals = module[id]
-            .params
-            .iter()
-            .enumerate()
-            .map(source)
-            .map(|(param, sources)| ((param, 0), sources))
-            .collect();
+        let locals = module[id].params.iter().zip(0..).map(source).collect();
         let mut analysis = Analysis {
             module,
             summaries: &summaries,
@@ -219,11 +212,7 @@ fn analyse(module: &Module, trusted: &Trusted, fences_only: bool) -> Findings {
         while std::mem::take(&mut analysis.changed) {
             analysis.block(&module[id].body, CALL_SITE);
         }
-        let Analysis {
-            mut summary,
-            locals,
-            ..
-        } = analysis;
+        let (mut summary, locals) = (analysis.summary, analysis.locals);
         // What it writes through a pointer counts as a result.
         summary.result |= module[id]
             .params
@@ -231,13 +220,8 @@ fn analyse(module: &Module, trusted: &Trusted, fences_only: bool) -> Findings {
             .filter(|&&param| module[param].class != Class::Parameter(Direction::In))
             .fold(0, |all, param| all | locals[&(*param, 0)]);
         findings.divergent_derivative |= summary.derivatives & DOUBTED != 0;
-        summaries.insert(
-            id,
-            Summary {
-                barriers: summary.barriers & !DOUBTED,
-                ..summary
-            },
-        );
+        summary.barriers &= !DOUBTED;
+        summaries.insert(id, summary);
     }
     findings
 }
@@ -278,12 +262,8 @@ impl Analysis<'_> {
         self.depth += 1;
         for stmt in block {
             let own = self.statement(stmt, flow);
-            exits = Exits {
-                returns: exits.returns | own.returns,
-                breaks: exits.breaks | own.breaks,
-                continues: exits.continues | own.continues,
-            };
-            flow |= own.returns | own.breaks | own.continues;
+            exits.add(own);
+            flow |= own.any();
         }
         self.depth -= 1;
         self.one_subgroup = one_subgroup;
@@ -291,7 +271,7 @@ impl Analysis<'_> {
     }
 
     fn statement(&mut self, stmt: &Stmt, flow: Dependence) -> Exits {
-        let none = Exits::default();
+        let mut exits = Exits::default();
         if let StmtKind::Loop(repeat) = &stmt.kind {
             return self.repeat(repeat, flow);
         }
@@ -303,26 +283,12 @@ impl Analysis<'_> {
             }
             StmtKind::Return(_) => {
                 self.summary.result |= value;
-                return Exits {
-                    returns: after_return(flow),
-                    ..none
-                };
+                exits.returns = after_return(flow);
             }
-            StmtKind::Break => {
-                return Exits {
-                    breaks: flow,
-                    ..none
-                };
-            }
-            StmtKind::Continue => {
-                return Exits {
-                    continues: flow,
-                    ..none
-                };
-            }
+            StmtKind::Break => exits.breaks = flow,
+            StmtKind::Continue => exits.continues = flow,
             _ => {}
         }
-        let mut exits = none;
         let (outer, guarded) = (
             self.one_subgroup,
             votes::side_with_one_subgroup(self.module, stmt),
@@ -331,28 +297,19 @@ impl Analysis<'_> {
         for (side, inner) in blocks.iter().enumerate() {
             self.one_subgroup = outer || guarded == Some(side);
             let own = self.block(inner, value);
-            exits = Exits {
-                returns: exits.returns | own.returns,
-                breaks: exits.breaks | own.breaks,
-                continues: exits.continues | own.continues,
-            };
+            exits.add(own);
         }
         self.one_subgroup = outer || guarded.is_some_and(|side| always_returns(blocks[1 - side]));
         // Flow joins again after a statement only if nothing in it can jump further.
-        match (&stmt.kind, exits.returns | exits.continues) {
-            (StmtKind::Switch(..), 0) => none,
-            _ if exits.returns != 0 && matches!(stmt.kind, StmtKind::Switch(..)) => Exits {
-                returns: exits.returns | exits.breaks,
-                breaks: 0,
-                ..exits
-            },
-            (StmtKind::Switch(..), _) => Exits {
-                continues: exits.continues | exits.breaks,
-                breaks: 0,
-                ..exits
-            },
-            _ => exits,
+        if matches!(stmt.kind, StmtKind::Switch(..)) {
+            let breaks = std::mem::take(&mut exits.breaks);
+            if exits.returns != 0 {
+                exits.returns |= breaks;
+            } else if exits.continues != 0 {
+                exits.continues |= breaks;
+            }
         }
+        exits
     }
 
     fn repeat(&mut self, repeat: &Loop, outer: Dependence) -> Exits {
@@ -370,7 +327,7 @@ impl Analysis<'_> {
             .as_ref()
             .map_or(0, |condition| self.expr(condition, flow));
         let exits = self.block(&repeat.body, flow);
-        flow |= exits.returns | exits.breaks | exits.continues;
+        flow |= exits.any();
         self.block(&repeat.step, flow);
         self.changed |= flow & !(outer | known) != 0;
         self.loops.insert(repeat, flow);

@@ -78,9 +78,7 @@ impl Named<'_> {
 
     fn expr(&mut self, root: &Expr) {
         root.walk(&mut |expr| {
-            if let Op::Var(id) = expr.op {
-                self.pending.push(id);
-            }
+            self.pending.extend(expr.as_var());
             self.ty(&expr.ty);
         });
     }
@@ -90,9 +88,7 @@ impl Named<'_> {
         self.ty(&function.result);
         each_stmt(&function.body, &mut |stmt| {
             (stmt.expr().into_iter().chain(stmt.labels())).for_each(|root| self.expr(root));
-            if let StmtKind::Declare(local, _) = stmt.kind {
-                self.pending.push(local);
-            }
         });
+        self.pending.extend(locals_of(&function.body));
     }
 }

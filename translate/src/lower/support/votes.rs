@@ -17,17 +17,10 @@ pub fn is_vote(name: &str) -> bool {
 
 /// The side of an `if`, 0 or 1, that runs only if the workgroup is one subgroup.
 pub fn side_with_one_subgroup(module: &Module, stmt: &Stmt) -> Option<usize> {
-    let StmtKind::If(
-        Expr {
-            op: Op::Binary(op),
-            args,
-            ..
-        },
-        ..,
-    ) = &stmt.kind
-    else {
+    let (StmtKind::If(..), Op::Binary(op)) = (&stmt.kind, &stmt.expr()?.op) else {
         return None;
     };
+    let args = &stmt.expr()?.args;
     let (at, constant) = (0..2).find_map(|at| Some((at, fold::integer(module, &args[1 - at])?)))?;
     let constant = u32::try_from(constant).ok()?;
     let mut invocations = 1;
@@ -80,15 +73,10 @@ fn only_value(module: &Module, id: VarId) -> Option<&Expr> {
     if matches!(module[id].class, Class::Parameter(_)) {
         return None;
     }
-    let mut values = Vec::new();
-    for function in module.function_ids() {
-        each_stmt(&module[function].body, &mut |stmt| match &stmt.kind {
-            StmtKind::Declare(declared, Some(init)) if *declared == id => values.push(Some(init)),
-            _ => {}
-        });
-    }
+    let declared = module.initialised_locals().into_iter();
+    let mut values = Vec::from_iter(declared.filter(|own| own.0 == id).map(|own| Some(own.1)));
     module.each_expr(|_, expr| {
-        if matches!(expr.op, Op::Assign(_) | Op::AddressOf) && expr.args[0].root() == Some(id) {
+        if expr.stored_to() == Some(id) {
             values.push(expr.args.get(1).filter(|_| expr.op == Op::Assign(None)));
         }
     });

@@ -129,8 +129,7 @@ impl Level {
             args.collect(),
             Type::FLOAT,
         );
-        bias.into_iter()
-            .fold(level, |level, bias| Expr::binary(Binary::Add, level, bias))
+        bias.into_iter().fold(level, |level, bias| level + bias)
     }
 
     /// The one level that a sampler with no filter between levels reads.

@@ -12,6 +12,7 @@ use crate::diagnostic::Problem;
 use crate::tree::effects::callees_first;
 use crate::tree::*;
 use crate::{Options, SamplerState, wgsl};
+use itertools::Itertools;
 use offset_tables::Tables;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
@@ -94,10 +95,7 @@ impl Context<'_> {
             samplers.push(None);
         }
         let mut found: Option<(SamplerState, &str)> = None;
-        for (texture, &sampler) in textures
-            .iter()
-            .flat_map(|&id| samplers.iter().map(move |sampler| (name(id), sampler)))
-        {
+        for (texture, sampler) in textures.into_iter().map(name).cartesian_product(samplers) {
             let own = sampler.unwrap_or(texture);
             let given = self
                 .options
@@ -132,37 +130,21 @@ pub(super) fn run(shaders: &mut [Shader], options: &Options) {
 fn lower_all(module: &mut Module, context: &Context, problems: &mut Vec<Problem>) {
     let mut samplers = Samplers::default();
     let reached: FxHashSet<FunctionId> = effects::reachable(module).into_iter().collect();
-    let lower = |module: &mut Module,
-                 samplers: &mut Samplers,
-                 problems: &mut Vec<Problem>,
-                 expr: &mut Expr| match expr.op.clone() {
-        Op::Texture(function) => texture_call(module, samplers, context, function, expr, problems),
-        Op::Call(callee) if expr.args.iter().any(|arg| arg.ty.is_opaque()) => {
-            for (param, arg) in module[callee]
-                .params
-                .clone()
-                .into_iter()
-                .zip(std::mem::take(&mut expr.args))
-            {
-                let needs_sampler = samplers.contains_key(&param);
-                let (arg, sampler) = separate(module, samplers, arg, needs_sampler);
-                expr.args.extend([arg].into_iter().chain(sampler));
-            }
-        }
-        _ => {}
-    };
     for id in callees_first(module) {
         let mut body = std::mem::take(&mut module[id].body);
         let mut found = Vec::new();
         each_root_mut(&mut body, &mut |root| {
-            root.walk_mut(&mut |expr| lower(module, &mut samplers, &mut found, expr))
+            root.walk_mut(&mut |expr| match expr.op.clone() {
+                Op::Texture(call) => {
+                    texture_call(module, &mut samplers, context, call, expr, &mut found)
+                }
+                Op::Call(callee) => pass_samplers(module, &mut samplers, callee, expr),
+                _ => {}
+            })
         });
         // Code that never runs loses nothing.
-        problems.extend(
-            found
-                .into_iter()
-                .filter(|problem| problem.is_error() || reached.contains(&id)),
-        );
+        found.retain(|problem| problem.is_error() || reached.contains(&id));
+        problems.append(&mut found);
         module[id].body = body;
     }
     let with_sampler = |id: VarId| [id].into_iter().chain(samplers.get(&id).copied());
@@ -176,7 +158,7 @@ fn lower_all(module: &mut Module, context: &Context, problems: &mut Vec<Problem>
     let mut pending = None;
     for item in std::mem::take(&mut module.items) {
         // The sampler goes after the comment that trails its texture.
-        if !matches!(item, Item::Note(Note::Comment { trailing: true, .. })) {
+        if !item.is_trailing() {
             module.items.extend(pending.take());
         }
         if let Item::Var(id) = item {
@@ -185,6 +167,20 @@ fn lower_all(module: &mut Module, context: &Context, problems: &mut Vec<Problem>
         module.items.push(item);
     }
     module.items.extend(pending);
+}
+
+/// Gives a function of the author's the sampler of each texture that it samples.
+fn pass_samplers(
+    module: &mut Module,
+    samplers: &mut Samplers,
+    callee: FunctionId,
+    call: &mut Expr,
+) {
+    let params = module[callee].params.clone();
+    for (param, arg) in params.iter().zip(std::mem::take(&mut call.args)) {
+        let (arg, sampler) = separate(module, samplers, arg, samplers.contains_key(param));
+        call.args.extend([arg].into_iter().chain(sampler));
+    }
 }
 
 /// A texture argument as a texture and, if wanted, its sampler.
@@ -282,12 +278,7 @@ fn texture_call(
                 .take(Role::Level)
                 .or(call.take(Role::SampleIndex))
                 .or((ty.kind != TextureKind::Image).then(|| Expr::int(0)));
-            load(
-                module,
-                &call,
-                [Some(position), layer, last],
-                call.function.clamped,
-            )
+            load(module, &call, [Some(position), layer, last])
         }
         TextureAction::Store | TextureAction::Atomic(_) => {
             let (position, layer) = texel(module, &mut call);
@@ -295,17 +286,9 @@ fn texture_call(
                 TextureAction::Atomic(atomic) => format!("textureAtomic{atomic:?}"),
                 _ => "textureStore".into(),
             };
-            let args = [
-                call.take(Role::Value),
-                layer,
-                Some(position),
-                Some(call.texture),
-            ]
-            .into_iter()
-            .rev()
-            .flatten()
-            .collect();
-            Expr::native_effect(name, args, Type::Void)
+            let value = call.take(Role::Value);
+            let args = [Some(call.texture), Some(position), layer, value];
+            Expr::native_effect(name, args.into_iter().flatten().collect(), Type::Void)
         }
         TextureAction::Size => {
             let level = call.take(Role::Level);
@@ -314,7 +297,7 @@ fn texture_call(
                 count("textureNumLayers", &call),
             );
             if ty.kind == TextureKind::Image && ty.dimension == Dimension::Cube {
-                layers = Expr::binary(Binary::Divide, layers, Expr::int(6));
+                layers = layers / Expr::int(6);
             }
             if ty.arrayed {
                 Expr::construct(result, vec![size, layers])
@@ -349,19 +332,15 @@ fn texel(module: &mut Module, call: &mut Call) -> (Expr, Option<Expr>) {
     )
     .into_iter();
     let position = parts.next().unwrap_or_default();
-    (
-        call.take(Role::Offset)
-            .into_iter()
-            .fold(position, |position, offset| {
-                Expr::binary(Binary::Add, position, offset)
-            }),
-        parts.next(),
-    )
+    match call.take(Role::Offset) {
+        Some(offset) => (position + offset, parts.next()),
+        None => (position, parts.next()),
+    }
 }
 
 /// A load at a position, a layer, and a level or sample index.
-fn load(module: &mut Module, call: &Call, place: [Option<Expr>; 3], clamped: bool) -> Expr {
-    let name = if clamped {
+fn load(module: &mut Module, call: &Call, place: [Option<Expr>; 3]) -> Expr {
+    let name = if call.function.clamped {
         clamping_helper(module, call, place[1].is_some(), place[2].is_some())
     } else {
         "textureLoad".into()

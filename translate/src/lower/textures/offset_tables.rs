@@ -16,14 +16,10 @@ pub(super) struct Tables(FxHashMap<VarId, Vec<Number>>);
 impl Tables {
     pub fn of(module: &Module) -> Self {
         let mut tables = FxHashMap::default();
-        for id in module.function_ids() {
-            each_stmt(&module[id].body, &mut |stmt| {
-                if let StmtKind::Declare(id, Some(init)) = &stmt.kind
-                    && matches!(init.ty.element(), Some((Type::Vector(Scalar::Int, 2), _)))
-                {
-                    tables.extend(fold::value(module, init).map(|value| (*id, value)));
-                }
-            });
+        for (id, init) in module.initialised_locals() {
+            if matches!(init.ty.element(), Some((Type::Vector(Scalar::Int, 2), _))) {
+                tables.extend(fold::value(module, init).map(|value| (id, value)));
+            }
         }
         if !tables.is_empty() {
             module.each_expr(|_, expr| {

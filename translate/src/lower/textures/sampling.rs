@@ -47,13 +47,8 @@ fn position(module: &mut Module, call: &mut Call) -> Position {
     let (axes, width) = (call.ty.axes(), packed.ty.width().unwrap_or(1));
     let mut position = if call.function.projective {
         let mut packed = share(module, packed, "projective", call.disturbed);
-        let mut divided = |components: &[u8]| {
-            Expr::binary(
-                Binary::Divide,
-                packed.get().swizzle(components),
-                packed.get().swizzle(&[width - 1]),
-            )
-        };
+        let mut divided =
+            |chosen: &[u8]| packed.get().swizzle(chosen) / packed.get().swizzle(&[width - 1]);
         Position {
             uv: divided(&[0, 1, 2][..usize::from(axes)]),
             layer: None,
@@ -81,7 +76,7 @@ fn position(module: &mut Module, call: &mut Call) -> Position {
         }
     };
     if call.ty.dimension == Dimension::Rectangle {
-        position.uv = Expr::binary(Binary::Divide, position.uv, call.size(None, Scalar::Float));
+        position.uv = position.uv / call.size(None, Scalar::Float);
     }
     position
 }
@@ -177,9 +172,7 @@ fn sample(
         }
     }
     if let Some(offset) = offset.filter(|_| is_moved) {
-        let size = call.size(None, Scalar::Float);
-        let step = Expr::binary(Binary::Divide, offset.cast(Scalar::Float), size);
-        position.uv = Expr::binary(Binary::Add, position.uv, step);
+        position.uv = position.uv + offset.cast(Scalar::Float) / call.size(None, Scalar::Float);
     }
     let (name, steering) = match level {
         Level::Implicit(None) if call.ty.shadow => ("textureSampleCompare", Vec::new()),
@@ -304,7 +297,7 @@ fn gathers(
             span,
             "the channel of a gather must be a constant from 0 to 3, and 0 for a depth texture",
         ));
-        return Expr::construct(result, Vec::new());
+        return Expr::zero(result);
     };
     match call.take(Role::Offsets) {
         Some(offsets) => {
@@ -350,7 +343,7 @@ fn integers(
             span,
             "WebGPU has no sampling of integer cube maps",
         ));
-        return Expr::construct(Type::Vector(call.ty.scalar, 4), Vec::new());
+        return Expr::zero(Type::Vector(call.ty.scalar, 4));
     }
     let mut level = Level::of(module, &mut call).settled(module);
     let offset = call.take(Role::Offset);
@@ -364,16 +357,11 @@ fn integers(
     }
     let ty = position.uv.ty.clone();
     let size = || call.size(None, Scalar::Float);
-    let texel = Expr::native(
-        "floor",
-        vec![Expr::binary(Binary::Multiply, position.uv, size())],
-        ty,
-    );
-    let steps = offset
-        .map(|offset| offset.cast(Scalar::Float))
-        .into_iter()
-        .chain([Expr::float(1.0)]);
-    let corner = steps.fold(texel, |texel, step| Expr::binary(Binary::Add, texel, step));
-    position.uv = Expr::binary(Binary::Divide, corner, size());
+    let texel = Expr::native("floor", vec![position.uv * size()], ty);
+    let texel = match offset {
+        Some(offset) => texel + offset.cast(Scalar::Float),
+        None => texel,
+    };
+    position.uv = (texel + Expr::float(1.0)) / size();
     four_gathers(module, &call, position, |channel| (channel, None))
 }
