@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use shaderport_manifest::Manifest;
 use shaderport_translate::Loss;
 
@@ -142,11 +143,7 @@ fn summarise(added: &Added) {
         count(added.files, "file"),
         folder.display()
     );
-    let passes: Vec<&str> = manifest
-        .passes
-        .iter()
-        .map(|pass| pass.name.as_str())
-        .collect();
+    let mut passes = manifest.passes.iter().map(|pass| &pass.name);
     say!(
         "{name}: wrote {} and the WGSL of {}: {}",
         manifest.path(),

@@ -31,10 +31,7 @@ pub fn main() -> ExitCode {
     let command = Cli::parse().command;
     let ended = shaderport_oracle::with_large_stack(|| run(command))
         .and_then(|status| output::finish().map(|()| status));
-    ExitCode::from(ended.unwrap_or_else(|error| {
-        output::report(&error);
-        error.status
-    }))
+    ExitCode::from(ended.unwrap_or_else(reported))
 }
 
 fn run(command: Command) -> Result<Status> {

@@ -152,30 +152,27 @@ fn judge_all(port: &Port, args: &Args) -> Result<Vec<Judged>> {
     let mut judged: Vec<Judged> = Vec::new();
     let mut running = None;
     for mutant in all {
-        let (mut child, time_limit) = match running.take() {
+        let (mut child, mut time_limit) = match running.take() {
             Some(running) => running,
             None => start(port, judged.len(), None, args)?,
         };
         // `verify` fails a port that hangs or crashes, so such a mutant is caught. The next gets a new process.
-        let fate = match child.next(time_limit)? {
-            Ok(Answer { fate, is_last }) => {
-                running = (!is_last).then_some((child, time_limit));
-                fate
-            }
+        let lost = |how: String| Answer {
+            fate: Fate::caught(&mutant, how),
+            is_last: true,
+        };
+        let Answer { fate, is_last } = match child.next(time_limit)? {
+            Ok(answer) => answer,
+            Err(NoAnswer::Crashed(crash)) => lost(format!("crashing: {crash}")),
             Err(NoAnswer::TimedOut) => {
                 drop(child);
                 let seconds = time_limit.as_secs();
-                let (mut child, time_limit) = start(port, judged.len(), Some(seconds), args)?;
+                (child, time_limit) = start(port, judged.len(), Some(seconds), args)?;
                 let answer = child.next(Duration::from_secs(args.timeout))?;
-                let Answer { fate, is_last } = answer.unwrap_or_else(|_| Answer {
-                    fate: Fate::caught(&mutant, format!("hanging for {seconds} s")),
-                    is_last: true,
-                });
-                running = (!is_last).then_some((child, time_limit));
-                fate
+                answer.unwrap_or_else(|_| lost(format!("hanging for {seconds} s")))
             }
-            Err(NoAnswer::Crashed(crash)) => Fate::caught(&mutant, format!("crashing: {crash}")),
         };
+        running = (!is_last).then_some((child, time_limit));
         judged.push(Judged { mutant, fate });
         let (done, survivors) = (
             judged.len() as u64,
@@ -228,11 +225,7 @@ fn start(port: &Port, first: usize, waited: Option<u64>, args: &Args) -> Result<
 impl Judged {
     /// Against the score.
     fn survived(&self) -> bool {
-        matches!(self.fate, Fate::Survived { .. }) && !self.is_proved()
-    }
-
-    fn is_proved(&self) -> bool {
-        matches!(self.fate, Fate::Survived { why, .. } if why == Survival::Proved)
+        matches!(self.fate, Fate::Survived { why, .. } if why != Survival::Proved)
     }
 
     fn is_caught(&self) -> bool {
@@ -240,45 +233,40 @@ impl Judged {
     }
 }
 
+/// How many survived for this reason.
+fn survivors(mutants: &[Judged], reason: Survival) -> usize {
+    let is_one = |one: &&Judged| matches!(one.fate, Fate::Survived { why, .. } if why == reason);
+    mutants.iter().filter(is_one).count()
+}
+
 impl Score {
     fn new(port: &Port, mutants: Vec<Judged>, is_audited: bool) -> Self {
         let caught = mutants.iter().filter(|one| one.is_caught()).count();
         let total = caught + mutants.iter().filter(|one| one.survived()).count();
-        let (mut unreached, mut lines) = (0, Lines::default());
-        let mut audits = Audits::default();
+        let (mut lines, mut audits) = (Lines::default(), Audits::default());
         for one in &mutants {
-            if let Fate::Caught {
-                audit: Some(audit),
-                located,
-                ..
-            } = &one.fate
-            {
+            let Fate::Caught { audit, located, .. } = &one.fate else {
+                continue;
+            };
+            if let Some(audit) = audit {
                 audits.unsound += usize::from(audit.proved);
                 audits.total += usize::from(located.is_some());
                 audits.with_input += usize::from(audit.has_input);
                 audits.with_input_and_line += usize::from(audit.right_line);
             }
-            match &one.fate {
-                Fate::Survived { why, .. } => unreached += usize::from(*why == Survival::Unreached),
-                Fate::Caught {
-                    located: Some(located),
-                    ..
-                } => {
-                    lines.total += 1;
-                    lines.right += usize::from(located.right);
-                    lines.needed_generated +=
-                        usize::from(located.right && located.needed_generated);
-                    lines.right_disguised += usize::from(located.right_disguised);
-                }
-                _ => {}
+            if let Some(located) = located {
+                lines.total += 1;
+                lines.right += usize::from(located.right);
+                lines.needed_generated += usize::from(located.right && located.needed_generated);
+                lines.right_disguised += usize::from(located.right_disguised);
             }
         }
         Self {
             port: port.name.clone(),
             caught,
             total,
-            proved: mutants.iter().filter(|one| one.is_proved()).count(),
-            unreached,
+            proved: survivors(&mutants, Survival::Proved),
+            unreached: survivors(&mutants, Survival::Unreached),
             lines,
             audit: is_audited.then_some(audits),
             mutants,
@@ -328,11 +316,7 @@ impl Score {
             (Survival::ChangesResult, "with another result"),
             (Survival::Unknown, "for no known reason"),
         ] {
-            let these = self
-                .mutants
-                .iter()
-                .filter(|one| matches!(one.fate, Fate::Survived { why, .. } if why == survival));
-            if let survivors @ 1.. = these.count() {
+            if let survivors @ 1.. = survivors(&self.mutants, survival) {
                 say!("  {} {words}", count(survivors, "survivor"));
             }
         }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use shaderport_manifest::lock::{Lock, fingerprint};
 
 use crate::error::{Error, Result, Status, Warning};
@@ -108,18 +109,12 @@ pub fn differences(
         });
     }
     let path = port.dir.join(LOCK);
-    if *old != lock || !path.exists() {
-        let drift = if path.exists() {
-            Drift::Stale
-        } else {
-            Drift::Missing
-        };
-        found.push(Difference {
-            path,
-            drift,
-            text: Some(lock.to_toml()),
-        });
-    }
+    let drift = match path.exists() {
+        true => (*old != lock).then_some(Drift::Stale),
+        false => Some(Drift::Missing),
+    };
+    let text = Some(lock.to_toml());
+    found.extend(drift.map(|drift| Difference { path, drift, text }));
     Ok(found)
 }
 
@@ -131,16 +126,11 @@ pub fn repair(
     force: bool,
     changes: &mut Changes,
 ) -> Result<Regenerated> {
-    let edited = differences
-        .iter()
-        .filter(|difference| difference.drift == Drift::Edited && !force);
-    let edited: Vec<String> = edited
-        .map(|difference| difference.path.display().to_string())
-        .collect();
+    let edited = (differences.iter()).filter(|own| own.drift == Drift::Edited && !force);
+    let edited = edited.map(|own| own.path.display()).join(", ");
     if !edited.is_empty() {
         return Err(Error::input(format_args!(
-            "edited by hand, so nothing was written: {}",
-            edited.join(", ")
+            "edited by hand, so nothing was written: {edited}"
         ))
         .help(format_args!(
             "{DECLARE_A_REWRITE}; --force discards the edit"

@@ -11,6 +11,8 @@ mod variants;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use crate::error::{Error, Result};
 use files::Changes;
 
@@ -76,11 +78,8 @@ impl Project {
     /// The ports that a command was given, or all of them if it was given none.
     pub(crate) fn ports(&self, asked: &[String]) -> Result<Vec<String>> {
         if !asked.is_empty() {
-            let mut ports = (asked.iter().map(|name| self.port_or_variant(name)))
-                .collect::<Result<Vec<_>>>()?;
-            let mut seen = std::collections::HashSet::new();
-            ports.retain(|port| seen.insert(port.clone()));
-            return Ok(ports);
+            let ports = asked.iter().map(|name| self.port_or_variant(name));
+            return ports.process_results(|ports| ports.unique().collect());
         }
         let all = self.all_ports()?;
         if all.is_empty() {
@@ -184,9 +183,6 @@ impl Project {
 pub fn file_names(folder: &Path) -> Result<Vec<String>> {
     let entries = fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
     let entries = entries.map_err(|cause| Error::io("list", folder, &cause))?;
-    let mut names: Vec<String> = (entries.iter())
-        .map(|entry| entry.file_name().to_string_lossy().into_owned())
-        .collect();
-    names.sort();
-    Ok(names)
+    let name = |entry: &fs::DirEntry| entry.file_name().to_string_lossy().into_owned();
+    Ok(entries.iter().map(name).sorted().collect())
 }

@@ -187,12 +187,6 @@ impl Port {
 
     fn options(&self, pass: &Pass, rewrites: &[Rewrite]) -> Result<Options> {
         let manifest = &self.manifest;
-        let elsewhere = manifest
-            .rewrites
-            .iter()
-            .filter(|declared| !declared.applies_to(&pass.name));
-        let elsewhere: Vec<&str> = elsewhere.map(|declared| declared.name.as_str()).collect();
-
         let mut options = Options::default();
         options.include_dirs = manifest
             .upstream
@@ -227,11 +221,10 @@ impl Port {
             .flat_map(|pinned| pinned.of_pass(&pass.name))
             .collect();
         options.image_formats = manifest.binding_formats(pass);
-        options.rewrites = rewrites
-            .iter()
-            .filter(|rewrite| !elsewhere.contains(&rewrite.name.as_str()))
-            .cloned()
-            .collect();
+        options.rewrites = rewrites.to_vec();
+        for declared in (manifest.rewrites.iter()).filter(|own| !own.applies_to(&pass.name)) {
+            (options.rewrites).retain(|own| own.name != *declared.name);
+        }
         Ok(options)
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use shaderport_manifest::{Manifest, Variant};
 
 use super::port::{Port, Translated};
@@ -101,15 +102,10 @@ impl Port {
                 "the port `{}` has no variant `{name}`",
                 self.name
             ));
-            let names: Vec<&str> = self
-                .manifest
-                .variants
-                .keys()
-                .map(|name| name.as_str())
-                .collect();
+            let names = self.manifest.variants.keys().join(", ");
             return Err(match names.is_empty() {
                 true => error,
-                false => error.help(format_args!("the variants are: {}", names.join(", "))),
+                false => error.help(format_args!("the variants are: {names}")),
             });
         };
         let mut numbering = Numbering::start(self)?;
