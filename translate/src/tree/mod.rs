@@ -29,7 +29,6 @@ pub(crate) use builtin::*;
 pub(crate) use declarations::*;
 pub(crate) use dialect::Dialect;
 pub(crate) use expr::*;
-pub(crate) use language::Language;
 pub(crate) use query::*;
 pub(crate) use stmt::*;
 pub(crate) use texture::*;
