@@ -26,6 +26,7 @@ mod error;
 mod expr;
 pub mod file;
 
+mod guess;
 pub mod lex;
 pub mod lock;
 mod parse;
@@ -44,6 +45,7 @@ pub use convention::{Alpha, Convention, Curve, Depth, Direction, Rows, Tone, Uni
 pub use error::Error;
 pub use expr::Node;
 pub use expr::eval;
+pub use guess::{Guess, UNCONFIRMED};
 pub use pass::{
     Attribute, Blend, BlendFactor, BlendOperation, Clip, ClipSpace, DEPTH_OUTPUT, Draw, Frame,
     Pass, Read, VertexFormat, VertexStep, Write,

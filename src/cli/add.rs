@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use shaderport_manifest::Manifest;
-use shaderport_translate::Loss;
+use shaderport_manifest::{Manifest, UNCONFIRMED};
+use shaderport_translate::{Feature, Loss};
 
 use super::output::{self, say};
 use crate::error::{Error, Result, Status};
 use crate::generate::site_count;
 use crate::import::add::{self, AddRequest, Added};
 use crate::import::bundled;
-use crate::import::draft::UNCONFIRMED;
+
 use crate::judge::candidates;
 use crate::project::Project;
 use crate::project::port::Port;
@@ -22,7 +22,7 @@ pub struct Args {
     /// A folder, a GLSL file, an effect exported from Shadertoy or a git URL
     #[arg(required_unless_present_any = ["example", "wgsl"])]
     source: Option<String>,
-    #[arg(long, value_name = "NAME", conflicts_with_all = ["source", "path", "rev", "host", "defines", "include_dirs", "passes", "allow"],
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["source", "path", "rev", "host", "defines", "include_dirs", "passes", "allow", "features"],
           help = format!("Unpack a bundled port: {}", bundled::names().join(", ")))]
     example: Option<String>,
     /// The port's name [default: that of the folder]
@@ -45,6 +45,8 @@ pub struct Args {
     include_dirs: Vec<String>,
     #[arg(long, value_name = "NAME", value_delimiter = ',', requires = "source", help = super::translate::allow_help())]
     allow: Vec<Loss>,
+    #[arg(long = "feature", value_name = "NAME", value_delimiter = ',', requires = "source", help = super::translate::feature_help())]
+    features: Vec<Feature>,
     /// Make passes of these shaders only, by file name or by words of it [default: all]
     #[arg(long = "pass", value_name = "NAME,..", value_delimiter = ',')]
     passes: Vec<String>,
@@ -77,6 +79,7 @@ pub fn run(args: &Args) -> Result<Status> {
                 passes: &args.passes,
                 host: &host,
                 allow: &args.allow,
+                features: &args.features,
                 is_library: args.library,
             };
             add::upstream(&project, name, &upstream, wgsl, &mut warnings)
@@ -157,7 +160,7 @@ fn summarise(added: &Added) {
             count(site_count(&generated.passes, &rewrite.name), "site")
         );
     }
-    let unconfirmed = manifest.source().matches(UNCONFIRMED).count();
+    let unconfirmed = manifest.guesses().len();
     if unconfirmed > 0 {
         say!(
             "{name}: {} marked `{UNCONFIRMED}`. Both sides share such a guess, so only upstream's documentation can tell",

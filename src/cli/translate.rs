@@ -240,7 +240,7 @@ fn refuse_to_overwrite<'a>(
     Ok(())
 }
 
-fn feature_help() -> String {
+pub fn feature_help() -> String {
     let names: Vec<String> = Feature::ALL.iter().map(Feature::to_string).collect();
     format!("Allow a feature beyond core WebGPU: {}", names.join(", "))
 }

@@ -25,6 +25,7 @@ pub struct AddRequest<'a> {
     pub passes: &'a [String],
     pub host: &'a Host,
     pub allow: &'a [shaderport_translate::Loss],
+    pub features: &'a [shaderport_translate::Feature],
     pub is_library: bool,
 }
 

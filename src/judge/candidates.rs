@@ -4,17 +4,18 @@
 
 use std::time::Duration;
 
+use shaderport_manifest::UNCONFIRMED;
 use toml_edit::DocumentMut;
 
 use super::{isolate, job};
 use crate::error::{Result, Status};
-use crate::import::draft::{Annotated, UNCONFIRMED};
+use crate::import::draft::Annotated;
 use crate::project::files::Changes;
 use crate::project::port::Port;
 use crate::project::{MANIFEST, Project};
 
 /// Each list starts with a value that is drafted from a uniform's name alone. The rest are what other shaders mean by such a name.
-const CANDIDATES: [&[&str]; 4] = [
+const CANDIDATES: [&[&str]; 5] = [
     &[
         "exposure",
         "previous_exposure / exposure",
@@ -26,6 +27,12 @@ const CANDIDATES: [&[&str]; 4] = [
     &[
         "exposure / previous_exposure",
         "previous_exposure / exposure",
+        "1.0",
+    ],
+    &[
+        "previous_exposure / exposure",
+        "exposure / previous_exposure",
+        "exposure",
         "1.0",
     ],
     &["1.0 / ratio", "ratio"],

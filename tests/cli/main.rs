@@ -4,6 +4,7 @@ mod add;
 mod check;
 mod docs;
 mod draft;
+mod draft_frame;
 mod draft_resources;
 mod functions;
 mod guards;

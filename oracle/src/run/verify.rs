@@ -27,6 +27,7 @@ pub(crate) fn judge(job: &Job, prepare: impl FnOnce(&Devices<'_>)) -> Result<Ver
         seed: job.seed(),
         hashes,
         departures: departures::listed(job),
+        guesses: job.manifest.guesses(),
         rewrites_off: job.rewrites_off.clone(),
         warnings: [
             unused_scenes(&job.manifest),

@@ -56,6 +56,8 @@ pub struct Verdict {
     pub rewrites_off: Vec<String>,
     /// What a port written by hand was declared to do otherwise, and was not held to.
     pub departures: Vec<String>,
+    /// The values of the manifest that are marked as guesses. Both sides share them, so no comparison confirms them.
+    pub guesses: Vec<shaderport_manifest::Guess>,
     /// Figures of the port's free runs against ground truth. No limit applies to them.
     pub metrics: Vec<Measurement>,
     /// What deserves a look although no check failed on it.

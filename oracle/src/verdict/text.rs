@@ -227,6 +227,19 @@ impl fmt::Display for Verdict {
         for check in others {
             writeln!(f, "{port}: {check}")?;
         }
+        if !self.guesses.is_empty() {
+            writeln!(
+                f,
+                "{port}: not confirmed, so the frame may not be upstream's:"
+            )?;
+        }
+        for guess in &self.guesses {
+            writeln!(
+                f,
+                "    port.toml:{}  {}: {}",
+                guess.line, guess.key, guess.evidence
+            )?;
+        }
         for warning in &self.warnings {
             writeln!(f, "{port}: warning: {warning}")?;
         }

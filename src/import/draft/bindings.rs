@@ -57,6 +57,11 @@ impl BindingShape {
         count: None,
     };
 
+    /// Whether it is a 2D picture, or layers of those.
+    pub fn is_flat(self) -> bool {
+        self.dimension == ImageDimension::D2
+    }
+
     pub fn can_have_levels(self) -> bool {
         self.dimension != ImageDimension::D1 && !self.is_multisampled
     }

@@ -3,12 +3,12 @@
 use indexmap::IndexMap;
 use naga::{ArraySize, Expression, TypeInner};
 use shaderport_translate::{Resource, ResourceKind};
-use toml_edit::Table;
 
-use super::document::{Annotated, list};
 use super::graph::PassGraph;
-use super::shaders::UpstreamPass;
+use super::model::{Draft, derived, guessed};
+use super::shaders::{UpstreamPass, UpstreamShader};
 use super::vertex;
+use super::words::Words;
 use crate::import::interface::{ShaderAnalysis, matrix};
 
 /// Word by word, matrices that differ and are each near the identity.
@@ -19,46 +19,81 @@ const LIST_LENGTH: &str = "12";
 /// The elements of a one-dimensional pass. It is a multiple of all usual workgroup sizes, since such kernels often check no bounds.
 const FLAT_LENGTH: &str = "3072";
 
-/// Each storage block in use once, and whether it is written.
-pub fn of_pass(pass: &UpstreamPass) -> Vec<(&ShaderAnalysis, &Resource, bool)> {
+/// A storage block that a pass uses.
+pub struct BufferUse<'a> {
+    pub interface: &'a ShaderAnalysis,
+    pub block: &'a Resource,
+    pub is_read: bool,
+    pub is_written: bool,
+}
+
+impl BufferUse<'_> {
+    /// `r_keys` and `rw_keys` are one buffer, but for a pass that has both.
+    pub fn is_same(&self, other: &Self) -> bool {
+        let [own, theirs] =
+            [self, other].map(|one| Words::of(&one.block.glsl_name).without_access());
+        let has =
+            |one: &Self, name: &str| one.interface.resources().any(|own| own.glsl_name == name);
+        self.block.glsl_name == other.block.glsl_name
+            || (own == theirs
+                && !own.is_vague()
+                && !has(self, &other.block.glsl_name)
+                && !has(other, &self.block.glsl_name))
+    }
+
+    /// In the manifest: that of the first block that is the same buffer.
+    pub fn name(&self, graph: &PassGraph) -> String {
+        let first = graph
+            .passes
+            .iter()
+            .flat_map(of_pass)
+            .find(|other| self.is_same(other));
+        first.as_ref().unwrap_or(self).block.glsl_name.clone()
+    }
+}
+
+/// Each storage block in use, once.
+pub fn of_pass(pass: &UpstreamPass) -> Vec<BufferUse<'_>> {
     let mut found = IndexMap::new();
-    for shader in [&pass.shader].into_iter().chain(vertex::needed(pass)) {
-        let interface = &shader.interface;
-        for resource in interface.resources() {
+    for UpstreamShader { interface, .. } in [&pass.shader].into_iter().chain(vertex::needed(pass)) {
+        for block in interface.resources() {
             if let ResourceKind::Buffer {
                 holds_uniforms: false,
                 written,
                 ..
-            } = resource.kind
+            } = block.kind
             {
-                found
-                    .entry(&resource.glsl_name)
-                    .or_insert((interface, resource, written));
+                found.entry(&block.glsl_name).or_insert(BufferUse {
+                    interface,
+                    block,
+                    is_read: interface.flow.buffers_read.contains(block.name.as_str()),
+                    is_written: written,
+                });
             }
         }
     }
     found.into_values().collect()
 }
 
-pub fn write(buffers: &mut Table, graph: &PassGraph) {
+pub fn fill(draft: &mut Draft, graph: &PassGraph) {
     let mut first_uses = IndexMap::new();
     for pass in &graph.passes {
-        for (interface, buffer, written) in of_pass(pass) {
-            let first = first_uses
-                .entry(&buffer.glsl_name)
-                .or_insert((pass, interface, buffer, false));
-            first.3 |= written;
+        for used in of_pass(pass) {
+            let is_written = used.is_written;
+            let (_, first) = first_uses.entry(used.name(graph)).or_insert((pass, used));
+            first.is_written |= is_written;
         }
     }
-    for (name, (pass, interface, buffer, is_written)) in first_uses {
-        let TypeInner::Struct { members, span } = interface.inner(buffer) else {
+    for (name, (pass, used)) in first_uses {
+        let module = &used.interface.module;
+        let TypeInner::Struct { members, span } = used.interface.inner(used.block) else {
             continue;
         };
-        let table = buffers.section(name);
-        match members
+        let buffer = draft.buffers.entry(name).or_default();
+        let last = members
             .last()
-            .map(|last| (last.offset, &interface.module.types[last.ty].inner))
-        {
+            .map(|last| (last.offset, &module.types[last.ty].inner));
+        buffer.bytes = Some(match last {
             Some((
                 offset,
                 TypeInner::Array {
@@ -72,29 +107,27 @@ pub fn write(buffers: &mut Table, graph: &PassGraph) {
                 } else {
                     format!("{offset} + ")
                 };
-                let (count, evidence) =
-                    match !is_written && !is_flat(pass) && asks_length(interface) {
-                        true => (LIST_LENGTH, "a list that each invocation goes through"),
-                        false => (elements(pass), "one element an invocation"),
-                    };
-                table.guess("bytes", format!("{head}{stride} * {count}"), evidence);
+                let is_list = !used.is_written && !is_flat(pass) && asks_length(used.interface);
+                let (count, evidence) = match is_list {
+                    true => (LIST_LENGTH, "a list that each invocation goes through"),
+                    false => (elements(pass), "one element an invocation"),
+                };
+                guessed(format!("{head}{stride} * {count}"), evidence)
             }
-            _ => table.guess("bytes", i64::from(*span), "the block's size"),
-        }
-        let is_read = interface.flow.buffers_read.contains(buffer.name.as_str());
-        if members
+            _ => derived(*span, "the block's size"),
+        });
+        let holds_transforms = members
             .iter()
-            .all(|member| matrix(&interface.module, member.ty) == Some((4, 4)))
-            && is_read
-        {
-            table.guess("value", MILD_MATRICES, "it holds transforms");
-        } else if is_read && is_written {
+            .all(|member| matrix(module, member.ty) == Some((4, 4)));
+        if holds_transforms && used.is_read {
+            buffer.value = Some(guessed(MILD_MATRICES, "it holds transforms"));
+        } else if used.is_read && used.is_written {
             // The oracle seeds by itself only a buffer that no pass writes.
             let evidence = format!(
                 "seeded: `{}` reads it before anything is known to write it",
                 pass.name
             );
-            table.guess("range", list([0, 8]), &evidence);
+            buffer.range = Some(guessed([0, 8], evidence));
         }
     }
 }

@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 use shaderport_manifest::Role;
-use toml_edit::{Table, Value};
+use toml::Value;
 
-use super::document::{Annotated, inline};
+use super::document::inline;
 use super::graph::BindingId;
+use super::model::{Draft, Texture, Wire, derived, stated};
 use super::rewrites::Drafted;
 use super::wiring::FrameDraft;
 use crate::import::flow::ReadKind;
@@ -26,7 +27,7 @@ impl FrameDraft<'_> {
         let inputs = self
             .roles
             .iter()
-            .filter(|(_, (role, _))| self.is_compressed(*role));
+            .filter(|(_, role)| self.is_compressed(role.value));
         inputs.flat_map(|(input, _)| self.inputs[input].iter().copied())
     }
 
@@ -50,7 +51,7 @@ impl FrameDraft<'_> {
             .collect_vec();
         let mut set: Vec<(&str, Value)> = vec![("exposure", "frame".into())];
         let output = self.expanded().map(|result| &self.graph.write(result).name);
-        set.extend(output.map(|output| ("output", output.into())));
+        set.extend(output.map(|output| ("output", output.as_str().into())));
         set.extend(self.expanded_apart().map(|_| ("target", EXPANDED.into())));
         let is_sampled = reads().any(|read| read.is_read_by(ReadKind::Sample));
         set.extend(is_sampled.then(|| ("after-filtering", true.into())));
@@ -59,41 +60,31 @@ impl FrameDraft<'_> {
     }
 
     /// Gives the result its conventions in a draft that is otherwise whole.
-    pub fn write_exposure(&self, draft: &mut Table) {
+    pub fn fill_exposure(&self, draft: &mut Draft) {
         if self.compressed_reads().next().is_some() {
-            (draft.section("uniforms")).guess(
-                "frameExposure",
-                "exposure",
-                "the `exposure` rewrite adds it",
-            );
+            let exposure = derived("exposure", "the `exposure` rewrite adds it");
+            draft.uniforms.insert("frameExposure".into(), exposure);
         }
         let Some(result) = self.expanded() else {
             return;
         };
         let name = &self.textures[&result];
-        let table = draft.section("texture").section(name);
-        table.set("upstream", compressed());
+        let texture = draft.texture(name);
+        texture.upstream = Some(stated(compressed()));
         if self.expanded_apart().is_none() {
-            return table.set("host", "linear");
+            texture.host = Some("linear".into());
+            return;
         }
-        table.remove("role");
-        let [size, format] = ["size", "format"].map(|key| {
-            table
-                .get(key)
-                .and_then(|item| item.as_str())
-                .map(str::to_owned)
-        });
+        let linear = Texture {
+            from: Some(derived(name, "that is read again, so it stays compressed")),
+            size: texture.size.clone().map(|size| stated(size.value)),
+            format: texture.format.clone().map(|format| stated(format.value)),
+            host: Some("linear".into()),
+            role: texture.role.take(),
+            ..Texture::default()
+        };
         let linear_name = format!("{name}-linear");
-        let linear = draft.section("texture").section(&linear_name);
-        linear.guess("from", name, "that is read again, so it stays compressed");
-        size.inspect(|size| linear.set("size", size));
-        format.inspect(|format| linear.set("format", format));
-        linear.set("host", "linear");
-        linear.set("role", "result");
-        let pass = draft["pass"]
-            .as_array_of_tables_mut()
-            .and_then(|passes| passes.iter_mut().last());
-        pass.into_iter()
-            .for_each(|pass| pass.dotted("write").set(EXPANDED, &linear_name));
+        (draft.passes[result.0].write).insert(EXPANDED.into(), stated(Wire::to(&linear_name)));
+        draft.textures.insert(linear_name, linear);
     }
 }

@@ -16,6 +16,8 @@ pub struct ReadSource {
     pub from: BindingId,
     pub previous_frame: bool,
     pub evidence: String,
+    /// The two names are not the same but for their access.
+    pub is_guess: bool,
 }
 
 /// A write into a texture that another write owns, or into one level of a mip chain.
@@ -32,6 +34,8 @@ pub struct PassGraph {
     pub links: BTreeMap<BindingId, ReadSource>,
     /// By the write. A write that is not here has a texture of its own.
     pub parts: BTreeMap<BindingId, SharedWrite>,
+    /// The passes that only their names put after the one before.
+    pub unordered: Vec<usize>,
 }
 
 impl PassGraph {

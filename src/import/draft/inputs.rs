@@ -2,13 +2,12 @@
 
 use itertools::Itertools;
 use naga::ScalarKind;
-use shaderport_manifest::Role;
-use toml_edit::{Item, Table};
+use shaderport_manifest::{Filter, Format, Outside, Role, UNCONFIRMED};
 
 use super::bindings::{BindingKind, TextureBinding};
-use super::document::{Annotated, UNCONFIRMED, ask, list};
+use super::document::{ask, list};
 use super::graph::BindingId;
-
+use super::model::{Draft, Noted, Texture, derived, guessed, stated};
 use super::rewrites::Drafted;
 
 use super::vocabulary::WORDS;
@@ -16,53 +15,48 @@ use super::wiring::{FrameDraft, is_first_texel};
 
 use super::{exposure, roles, samplers};
 use crate::import::flow::ReadKind;
-use crate::text::word;
 
 impl FrameDraft<'_> {
-    /// Writes the inputs, and gives the rewrites that their conventions call for.
-    pub fn write_inputs(&self, inputs: &mut Table) -> Vec<Drafted> {
+    /// Fills in the inputs, and gives the rewrites that their conventions call for.
+    pub fn fill_inputs(&self, draft: &mut Draft) -> Vec<Drafted> {
         let (mut rewrites, mut flipped_depths) = (Vec::new(), Vec::new());
         for (name, reads) in &self.inputs {
-            let mut table = Table::new();
+            let input = draft.input(name);
             let bindings = reads.iter().map(|at| self.graph.read(*at)).collect_vec();
-            let binding = bindings[0];
-            if let Some((role, evidence)) = self.roles.get(name) {
-                table.guess("role", word(role), evidence);
-            }
-            let role = self.roles.get(name).map(|(role, _)| *role);
-            self.write_storage(&mut table, &bindings, role);
+            input.input_role = self.roles.get(name).cloned();
+            let name = bindings[0].name.as_str();
+            let role = input.input_role.as_ref().map(|role| role.value);
+            self.fill_storage(input, &bindings, role);
             match role {
-                Some(Role::Depth) => flipped_depths.extend(
-                    self.write_depth(&mut table, &binding.name)
-                        .then_some(binding.name.as_str()),
-                ),
-                Some(Role::Motion) => rewrites.extend(self.write_motion(&mut table, &binding.name)),
+                Some(Role::Depth) => {
+                    flipped_depths.extend(self.fill_depth(input, name).then_some(name))
+                }
+                Some(Role::Motion) => rewrites.extend(self.fill_motion(input, name)),
                 Some(role) if self.is_compressed(role) => {
-                    table.guess(
-                        "upstream",
+                    input.upstream = Some(guessed(
                         exposure::compressed(),
-                        "--host says that it differs",
-                    );
-                    table.set("host", "linear");
+                        "--host says only that it differs",
+                    ));
+                    input.host = Some("linear".into());
                 }
                 Some(_) => {}
-                None => self.write_contents(&mut table, &bindings),
+                None => {
+                    input.size = reads.iter().find_map(|at| self.scales.of_input(*at));
+                    self.fill_contents(input, &bindings);
+                }
             }
-            self.write_outside(&mut table, reads.iter().copied());
-            inputs.insert(name, Item::Table(table));
+            input.outside = self.outside(reads.iter().copied());
         }
         for (write, name) in &self.in_place {
-            let table = inputs.section(name);
-            if self.sizes.is_output_sized(self.graph, *write) {
-                table.set("size", "output");
-            }
-            table.set("format", self.graph.write(*write).format().name());
+            let input = draft.input(name);
+            input.size = self.size(*write).map(|size| stated(size.value));
+            input.format = Some(stated(self.graph.write(*write).format()));
         }
         if !flipped_depths.is_empty() {
             let mut rewrite = Drafted::using("reversed-depth", &flipped_depths, Vec::new());
             if self.host.reversed_depth == Some(false) {
                 rewrite.name = "standard-depth";
-                rewrite.keys.set("why", "The host's near plane is at 0.");
+                rewrite.why = Some("The host's near plane is at 0.");
             }
             rewrites.insert(0, rewrite);
         }
@@ -70,108 +64,91 @@ impl FrameDraft<'_> {
     }
 
     /// For an input with no role, which otherwise gets a seeded pattern.
-    fn write_contents(&self, table: &mut Table, reads: &[&TextureBinding]) {
+    fn fill_contents(&self, input: &mut Texture, reads: &[&TextureBinding]) {
         let accesses = reads.iter().flat_map(|read| &read.usage.reads);
         let is_one_texel = is_first_texel(accesses) && self.is_temporal;
         if is_one_texel {
-            table.guess("size", list([1, 1]), "only its first texel is read");
+            input.size = Some(derived(list([1, 1]), "only its first texel is read"));
         }
         if is_one_texel && reads[0].words.has(&WORDS.texture.exposure) {
-            table.guess(
-                "value",
-                1,
-                &format!("{UNCONFIRMED} the scenes' colour is exposed already"),
-            );
+            input.value = Some(guessed(1, "the scenes' colour is exposed already"));
         } else if self.is_temporal {
-            table.note(&format!("{UNCONFIRMED} a seeded pattern here may spoil the picture. Give its `file`, `value` or `role`."));
+            input.notes.push(format!("{UNCONFIRMED} a seeded pattern here may spoil the picture. Give its `file`, `value` or `role`."));
         }
     }
 
     /// Its format, levels and filter. The oracle takes its dimension and length from the shaders.
-    fn write_storage(&self, table: &mut Table, reads: &[&TextureBinding], role: Option<Role>) {
+    fn fill_storage(&self, input: &mut Texture, reads: &[&TextureBinding], role: Option<Role>) {
         let binding = reads[0];
         let mut separate = reads.iter().flat_map(|read| &read.samplers);
         let is_blended = separate.any(|sampler| samplers::is_linear(self.graph, sampler));
-        match role {
-            _ if binding.declared_format.is_some()
-                || binding.kind != ScalarKind::Float
-                || binding.bound_as == BindingKind::Shadow =>
-            {
-                table.set("format", binding.format().name());
+        let filterable = |format| Some(guessed(format, "a linear sampler reads it"));
+        input.format = match role {
+            _ if binding.declared_format.is_some() => Some(stated(binding.format())),
+            _ if binding.kind != ScalarKind::Float || binding.bound_as == BindingKind::Shadow => {
+                Some(guessed(binding.format(), "GLSL does not say"))
             }
-            Some(Role::Depth) if is_blended => {
-                table.guess("format", "r16float", "a linear sampler reads it")
-            }
-            Some(Role::Motion) if is_blended => {
-                table.guess("format", "rg16float", "a linear sampler reads it")
-            }
-            _ => {}
-        }
+            Some(Role::Depth) if is_blended => filterable(Format::R16Float),
+            Some(Role::Motion) if is_blended => filterable(Format::Rg16Float),
+            _ => None,
+        };
         let mut accesses = reads.iter().flat_map(|read| &read.usage.reads);
         if role.is_none()
             && binding.shape.can_have_levels()
             && accesses.any(|read| read.picks_level)
         {
-            table.guess("levels", "all", "a read picks its level");
+            input.levels = Some(derived("all", "a read picks its level"));
         }
         let is_sampled = reads.iter().any(|read| read.has_own_sampler());
-        match role {
-            _ if !is_sampled || !binding.is_filterable() => {}
-            Some(Role::Depth | Role::Motion) => {}
-            Some(role) if self.is_compressed(role) => {
-                let evidence = format!(
-                    "{UNCONFIRMED} a linear filter would blend radiance, where upstream's blends compressed colour"
-                );
-                table.guess("filter", "nearest", &evidence);
-            }
-            _ => table.guess("filter", "linear", "it is sampled"),
-        }
+        input.filter = match role {
+            _ if !is_sampled || !binding.is_filterable() => None,
+            Some(Role::Depth | Role::Motion) => None,
+            Some(role) if self.is_compressed(role) => Some(guessed(
+                Filter::Nearest,
+                "a linear filter would blend radiance, where upstream's blends compressed colour",
+            )),
+            _ => Some(guessed(Filter::Linear, "it is sampled")),
+        };
     }
 
     /// Says whether the host's depth is the reverse of upstream's.
-    fn write_depth(&self, table: &mut Table, name: &str) -> bool {
+    fn fill_depth(&self, input: &mut Texture, name: &str) -> bool {
         let word = |reversed| if reversed { "reversed" } else { "standard" };
         let found = roles::depth_order(self.graph, name);
-        match &found {
-            Some((reversed, evidence)) => table.guess("upstream", word(*reversed), evidence),
+        input.upstream = match &found {
+            Some((reversed, evidence)) => Some(derived(word(*reversed), evidence)),
             None if self.host.reversed_depth.is_some() || self.is_temporal => {
                 let question = format!(
                     "Is the near plane at 0 (\"standard\") or at 1 (\"reversed\") in `{name}`, as upstream reads it?"
                 );
-                table.guess(
-                    "upstream",
-                    ask(&question),
-                    "nothing in the shaders tells; rewrites are drafted for \"standard\"",
-                );
+                let evidence =
+                    "nothing in the shaders tells; rewrites are drafted for \"standard\"";
+                Some(derived(ask(&question), evidence))
             }
-            None => {}
-        }
+            None => None,
+        };
         let Some(host) = self.host.reversed_depth else {
             return false;
         };
-        table.set("host", word(host));
+        input.host = Some(word(host).into());
         host != found.is_some_and(|(reversed, _)| reversed)
     }
 
-    fn write_motion(&self, table: &mut Table, name: &str) -> Option<Drafted> {
+    fn fill_motion(&self, input: &mut Texture, name: &str) -> Option<Drafted> {
         let Some(motion) = self.motion.as_ref().filter(|motion| motion.input == name) else {
             if self.host.motion_in_pixels.is_some() || self.is_temporal {
                 let question = format!(
                     "How does upstream store motion in `{name}`? Give such as {{ units = \"ndc\", y = \"down\" }}. If the host's differs, add `host` and a `uv-motion` or `pixel-motion` rewrite."
                 );
-                table.guess(
-                    "upstream",
-                    ask(&question),
-                    "it could not be followed to a read of history",
-                );
+                let evidence = "it could not be followed to a read of history";
+                input.upstream = Some(derived(ask(&question), evidence));
             }
             return None;
         };
-        let (encoding, evidence) = (motion.encoding, motion.evidence());
-        table.guess("upstream", encoding.convention(), &evidence);
+        input.upstream = Some(derived(motion.encoding.convention(), motion.evidence()));
         let in_pixels = self.host.motion_in_pixels?;
-        table.set("host", encoding.host_convention(in_pixels));
-        encoding.rewrite(name, in_pixels)
+        input.host = Some(motion.encoding.host_convention(in_pixels));
+        motion.encoding.rewrite(name, in_pixels)
     }
 
     /// Upstream may take a stored zero for "no motion was written". Gives the channel that it tests, and the number of tests.
@@ -185,14 +162,10 @@ impl FrameDraft<'_> {
         Some((*tests.first()?, tests.len()))
     }
 
-    pub fn write_outside(&self, table: &mut Table, mut reads: impl Iterator<Item = BindingId>) {
-        if let Some(at) = reads.find(|at| self.is_clamped(*at)) {
-            table.guess(
-                "outside",
-                "clamp",
-                &format!("loads in `{}` can leave it", self.graph.passes[at.0].name),
-            );
-        }
+    pub fn outside(&self, mut reads: impl Iterator<Item = BindingId>) -> Option<Noted<Outside>> {
+        let pass = &self.graph.passes[reads.find(|at| self.is_clamped(*at))?.0];
+        let evidence = format!("loads in `{}` can leave it", pass.name);
+        Some(derived(Outside::Clamp, evidence))
     }
 
     pub fn clamped_loads(&self) -> Option<Drafted> {

@@ -1,14 +1,14 @@
 //! The manifest of a file of functions.
 
 use shaderport_translate::{ResourceKind, Source, Stage};
-use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
 
-use super::document::{Annotated, free, list};
-use super::shaders::{stem, translate};
+use super::document::free;
+use super::model::{Draft, Pass, derived};
+use super::shaders::{NOTHING_ADDED, stem, translate};
 use super::{DraftRequest, main_files, plain_name};
 use crate::error::{Error, Result};
 
-pub fn write(draft: &mut DocumentMut, request: &DraftRequest) -> Result<()> {
+pub fn fill(draft: &mut Draft, request: &DraftRequest) -> Result<()> {
     let file = main_file(request)?;
     let mut options = request.options();
     options.library = true;
@@ -17,34 +17,23 @@ pub fn write(draft: &mut DocumentMut, request: &DraftRequest) -> Result<()> {
         request.snapshot.files[file].clone(),
         Stage::Fragment,
     );
-    let reflection = translate(&source, &options)?.reflection;
-    if !reflection.features.is_empty() {
-        let features = list(reflection.features.iter().map(ToString::to_string));
-        (draft.section("target")).guess("features", features, "it does not fit core WebGPU");
-    }
-    let mut pass = Table::new();
-    pass.set(
-        "name",
-        Some(plain_name(stem(file)))
-            .filter(|name| !name.is_empty())
-            .unwrap_or("library".into()),
-    );
-    pass.set("library", file);
-    draft.insert(
-        "pass",
-        Item::ArrayOfTables(ArrayOfTables::from_iter([pass])),
-    );
-    for resource in &reflection.resources {
-        match &resource.kind {
-            ResourceKind::Texture { .. } => draft.section("input").set(&resource.glsl_name, free()),
+    let reflection = translate(&source, &options)
+        .map_err(|error| error.help(NOTHING_ADDED))?
+        .reflection;
+    draft.target.require(reflection.features);
+    let name = plain_name(stem(file));
+    let mut pass = Pass::named(if name.is_empty() { "library" } else { &name });
+    pass.library = Some(file.to_owned());
+    draft.passes.push(pass);
+    for resource in reflection.resources {
+        match resource.kind {
+            ResourceKind::Texture { .. } => _ = draft.input(&resource.glsl_name),
             ResourceKind::Buffer { members, .. } => {
-                for member in members {
-                    (draft.section("uniforms")).guess(
-                        &member.glsl_name,
-                        free(),
-                        "free: the oracle searches it",
-                    );
-                }
+                let searched = derived(free(), "free: the oracle searches it");
+                let names = members.into_iter().map(|member| member.glsl_name);
+                draft
+                    .uniforms
+                    .extend(names.map(|name| (name, searched.clone())));
             }
             _ => {}
         }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use shaderport_manifest::Role;
 
 use super::bindings::{BindingKind, TextureBinding};
-use super::document::UNCONFIRMED;
+
 use super::graph::{BindingId, PassGraph, ReadSource, SharedWrite};
 use super::roles;
 use super::vocabulary::WORDS;
@@ -77,10 +77,12 @@ pub fn by_name(graph: &PassGraph, at: BindingId) -> Option<ReadSource> {
     };
     let link = |from: BindingId, previous_frame, how: &str| {
         let (write, pass) = (&graph.write(from).name, &graph.passes[from.0].name);
+        // A pass cannot sample what it is writing.
+        let previous_frame = previous_frame || graph.writers(from).any(|write| write.0 == at.0);
         Some(ReadSource {
             from,
-            // A pass cannot sample what it is writing.
-            previous_frame: previous_frame || graph.writers(from).any(|write| write.0 == at.0),
+            previous_frame,
+            is_guess: previous_frame || written(from).without_access() != words.without_access(),
             evidence: format!("`{name}` {how} `{write}` of `{pass}`"),
         })
     };
@@ -161,6 +163,42 @@ pub fn by_name(graph: &PassGraph, at: BindingId) -> Option<ReadSource> {
     None
 }
 
+/// A texture that nothing else reads, if it alone has a word in common with the read `at`: `linearDepth` and `depthMips`.
+pub fn by_shared_word(graph: &PassGraph, at: BindingId) -> Option<ReadSource> {
+    let read = graph.read(at);
+    let own = read.words.specific();
+    let is_candidate = |owner: &BindingId| {
+        // A pass that reads the same name makes something of the host's texture.
+        owner.0 != at.0
+            && graph.passes[owner.0]
+                .reads
+                .iter()
+                .all(|other| other.name != read.name)
+            && graph.fits(at, *owner)
+            && graph.readers(*owner).next().is_none()
+            && graph
+                .write(*owner)
+                .words
+                .iter()
+                .any(|word| word.parse::<u32>().is_err() && own.iter().contains(&word))
+    };
+    let is_the_host_s = read.words.has(&WORDS.texture.from_host)
+        || read.words.has(&WORDS.texture.table)
+        || roles::by_name(&read.name)
+            .is_some_and(|role| read.words.is_only(&WORDS.role.names[&role]));
+    let from = graph.owners().filter(is_candidate).exactly_one().ok()?;
+    (!is_the_host_s).then(|| ReadSource {
+        from,
+        previous_frame: read.words.has(&WORDS.any.earlier),
+        evidence: format!(
+            "`{}` shares a word with `{}`, which nothing else reads",
+            read.name,
+            graph.write(from).name
+        ),
+        is_guess: true,
+    })
+}
+
 /// Where names say nothing, a picture that nothing reads goes to an unlinked sampler of the next pass.
 pub fn chain(graph: &PassGraph, pass: usize) -> Option<(BindingId, ReadSource)> {
     let before = pass - 1;
@@ -202,13 +240,14 @@ pub fn chain(graph: &PassGraph, pass: usize) -> Option<(BindingId, ReadSource)> 
     };
     let read = graph.reads().filter(is_free).min_by_key(unlikeliness)?;
     let evidence = format!(
-        "{UNCONFIRMED} no name links them, but nothing else reads `{}`, which sorts just before this pass",
+        "no name links them, but nothing else reads `{}`, which sorts just before this pass",
         graph.passes[before].name
     );
     let link = ReadSource {
         from,
         previous_frame: false,
         evidence,
+        is_guess: true,
     };
     Some((read, link))
 }

@@ -2,13 +2,13 @@
 
 use shaderport_translate::Stage;
 
-use super::document::Guess;
+use super::model::{Noted, guessed};
 use super::vocabulary::WORDS;
 use super::words::Words;
 use crate::import::interface::UniformField;
 
 /// No two differently named matrices get the same value, and none is the identity, so that a port cannot swap or drop one.
-pub fn guess(stage: Stage, field: &UniformField) -> Option<Guess> {
+pub fn guess(stage: Stage, field: &UniformField) -> Option<Noted> {
     let (columns, rows) = field.matrix.filter(|(columns, rows)| columns == rows)?;
     let words = Words::of(&field.name).core();
     let known = &WORDS.matrix;
@@ -28,7 +28,7 @@ pub fn guess(stage: Stage, field: &UniformField) -> Option<Guess> {
     if factors.is_empty() && !is_normal {
         // A free matrix could move the mesh off the screen.
         return (stage == Stage::Vertex)
-            .then(|| Guess::new(sized("pose", columns), "any mild transform of its own"));
+            .then(|| guessed(sized("pose", columns), "any mild transform of its own"));
     }
     if factors.is_empty() {
         factors.extend(["view", "model"]);
@@ -45,7 +45,7 @@ pub fn guess(stage: Stage, field: &UniformField) -> Option<Guess> {
         true => format!("inverse({product})"),
         false => product,
     };
-    Some(Guess::new(sized(&value, columns), "by its name"))
+    Some(guessed(sized(&value, columns), "by its name"))
 }
 
 fn sized(mat4: &str, columns: usize) -> String {

@@ -3,9 +3,9 @@
 use naga::ScalarKind;
 use shaderport_manifest::{Draw, element_of};
 use shaderport_translate::Attribute;
-use toml_edit::Table;
 
-use super::document::{Annotated, Guess, inline};
+use super::document::inline;
+use super::model::{Pass, derived, guessed};
 use super::shaders::UpstreamShader;
 use super::vocabulary::WORDS;
 use super::words::Words;
@@ -87,12 +87,12 @@ pub fn draw(vertex: &UpstreamShader, is_filter: bool) -> Draw {
     }
 }
 
-pub fn write(table: &mut Table, vertex: &UpstreamShader, draw: Draw) {
-    match draw {
-        Draw::Sprites => table.guess("draw", "sprites", "its positions have no depth"),
-        Draw::Mesh => table.guess("draw", "mesh", "it has a model's attributes or matrices"),
-        _ => {}
-    }
+pub fn fill(pass: &mut Pass, vertex: &UpstreamShader, draw: Draw) {
+    pass.draw = match draw {
+        Draw::Sprites => Some(guessed(draw, "its positions have no depth")),
+        Draw::Mesh => Some(guessed(draw, "it has a model's attributes or matrices")),
+        _ => position(vertex).map(|_| guessed(draw, "it has no more than a filter's attributes")),
+    };
     let position = position(vertex).map(|position| position.location);
     // The oracle gives a matrix a pose for each instance.
     for input in
@@ -112,17 +112,15 @@ pub fn write(table: &mut Table, vertex: &UpstreamShader, draw: Draw) {
                     (_, 3) => "vec3(clip_position.xy, 0.0)",
                     _ => "vec4(clip_position.xy, 0.0, 1.0)",
                 };
-                Guess::new(value, "it flows to gl_Position")
+                derived(value, "it flows to gl_Position")
             }
-            Some(fact) if fact != "position" => Guess::new(fact, "by its name"),
-            _ if is_per_instance(input) => Guess::new(
+            Some(fact) if fact != "position" => guessed(fact, "by its name"),
+            _ if is_per_instance(input) => guessed(
                 inline([("value", seeded), ("step", "instance")]),
                 "by its name",
             ),
-            _ => Guess::new(seeded, "neither its name nor its use tells"),
+            _ => guessed(seeded, "neither its name nor its use tells"),
         };
-        table
-            .dotted("attribute")
-            .guess(&input.glsl_name, guess.value, &guess.evidence);
+        pass.attribute.insert(input.glsl_name.clone(), guess);
     }
 }

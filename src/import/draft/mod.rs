@@ -1,6 +1,7 @@
-//! Drafts a `port.toml` from an upstream's reflection, data flow and names.
+//! Drafts a `port.toml`. Each importer fills in one [`Draft`]: from the graph that upstream states, or else from its
+//! shaders' reflection, data flow and names.
 //!
-//! Every guess is written with its evidence. What cannot be known is written as a question, which
+//! Each value has its evidence, and one that is a guess is marked. What cannot be known is written as a question, which
 //! stops `verify` and not `regen`.
 
 mod bindings;
@@ -17,6 +18,7 @@ mod links;
 mod main_files;
 mod matrices;
 mod mesh;
+mod model;
 mod motion;
 mod order;
 mod passes;
@@ -24,9 +26,11 @@ mod rewrites;
 
 mod roles;
 mod samplers;
+mod scales;
 mod shaders;
 mod shadertoy;
 mod sizes;
+mod target;
 mod textures;
 mod uniforms;
 mod vertex;
@@ -34,13 +38,10 @@ mod vocabulary;
 mod wiring;
 mod words;
 
-use std::collections::BTreeSet;
-
 use shaderport_manifest::{Manifest, Role};
 use shaderport_translate::Options;
-use toml_edit::{DocumentMut, InlineTable, Item, Table, Value};
 
-pub use document::{Annotated, UNCONFIRMED};
+pub use document::Annotated;
 pub use host::Host;
 pub use words::plain_name;
 
@@ -50,14 +51,15 @@ use crate::import::shadertoy::{ShadertoyEffect, is_export};
 use crate::import::upstream::{Snapshot, Staged, licence};
 use crate::project::port::Port;
 use crate::project::{MANIFEST, PORTS};
-use document::list;
-use graph::PassGraph;
+use model::{Draft, derived, stated};
 use rewrites::Drafted;
+use scales::Scales;
 use sizes::Sizes;
 use wiring::FrameDraft;
 
 const HEADING: &str = "\
-# Drafted by `shaderport add`. Each guess has its evidence in a comment: read them through.
+# Drafted by `shaderport add`. Each value has its evidence in a comment, and each guess is marked.
+# A verdict lists a guess until you compare it with upstream's host and delete the mark.
 # What the shaders do not tell is a question, which stops `verify` until a value replaces it.
 # An input with no role gets a seeded pattern.
 ";
@@ -82,134 +84,113 @@ impl DraftRequest<'_> {
             .map(|dir| self.staged.path().join(dir))
             .collect();
         options.include_root = Some(self.staged.path().to_owned());
+        options.features = self.asked.features.to_vec();
         options
+    }
+
+    /// The port that `draft` is so far, on the staged files.
+    fn port(&self, draft: &Draft) -> Result<Port> {
+        let path = format!("{PORTS}/{}/{MANIFEST}", self.port);
+        let manifest = Manifest::parse(&path, draft.to_toml())?;
+        Ok(self.staged.port(self.port, self.staged.path(), manifest))
+    }
+
+    /// What the user and the licence give.
+    fn start(&self) -> Draft {
+        let mut draft = Draft::default();
+        draft.upstream.dir = self.folder.to_owned();
+        draft.upstream.license = licence::spdx(&self.snapshot.files);
+        draft.upstream.include_dirs = self.snapshot.include_dirs.clone();
+        for (name, value) in self.asked.defines {
+            draft
+                .upstream
+                .defines
+                .insert(name.clone(), stated(value.as_str()));
+        }
+        draft.target.allow = self.asked.allow.iter().map(|loss| loss.name()).collect();
+        draft.target.require(self.asked.features.iter().copied());
+        draft
     }
 }
 
 /// The text of the manifest.
 pub fn manifest(request: &DraftRequest, warnings: &mut Vec<Warning>) -> Result<String> {
-    let mut draft = DocumentMut::new();
-    draft.set("format", 1);
-    write_upstream(draft.section("upstream"), request);
-    if !request.asked.allow.is_empty() {
-        let names = request.asked.allow.iter().map(|loss| loss.name());
-        draft.section("target").set("allow", list(names));
+    let mut draft = request.start();
+    let snapshot = request.snapshot;
+    if let Some(file) = snapshot.named.as_ref().filter(|file| is_export(file)) {
+        let effect = ShadertoyEffect::parse(file, &snapshot.files[file])?;
+        shadertoy::fill(&mut draft, &effect, warnings);
+    } else if request.asked.is_library {
+        library::fill(&mut draft, request)?;
+    } else {
+        fill_from_shaders(&mut draft, request, warnings)?;
     }
-    match request
-        .snapshot
-        .named
-        .as_ref()
-        .filter(|file| is_export(file))
-    {
-        Some(file) => shadertoy::write(
-            &mut draft,
-            &ShadertoyEffect::parse(file, &request.snapshot.files[file])?,
-            warnings,
-        ),
-        None if request.asked.is_library => library::write(&mut draft, request)?,
-        None => write_passes(&mut draft, request, warnings)?,
-    }
-    Ok(format!("{HEADING}{draft}"))
+    target::fit(&mut draft, request)?;
+    Ok(format!("{HEADING}{}", draft.to_toml()))
 }
 
-fn write_passes(
-    draft: &mut DocumentMut,
+fn fill_from_shaders(
+    draft: &mut Draft,
     request: &DraftRequest,
     warnings: &mut Vec<Warning>,
 ) -> Result<()> {
-    let passes = shaders::find_passes(request, warnings)?;
+    let passes = shaders::find_passes(request, &mut draft.upstream.notes, warnings)?;
     let graph = order::graph(passes, !request.asked.passes.is_empty());
     let sizes = Sizes::of(&graph);
-    let frame = FrameDraft::of(&graph, &sizes, request.asked.host);
+    let scales = Scales::of(&graph, &sizes);
+    let frame = FrameDraft::of(&graph, &sizes, &scales, request.asked.host);
 
-    write_target(draft.section("target"), &graph);
-    let mut rewrites = frame.write_inputs(draft.section("input"));
+    for shader in graph.passes.iter().flat_map(|pass| pass.shaders()) {
+        draft
+            .target
+            .require(shader.interface.reflection.features.iter().copied());
+    }
+    let mut rewrites = frame.fill_inputs(draft);
     rewrites.extend(frame.clamped_loads());
     rewrites.extend(frame.exposure_rewrite());
     rewrites.extend(vertex::clip_rewrites(&graph.passes, |pass| {
         frame.draw(pass)
     }));
-    samplers::write(draft.section("sampler"), &graph);
-    draft.insert("rewrite", toml_edit::array());
-    frame.write_textures(draft.section("texture"));
-    buffers::write(draft.section("buffer"), &graph);
-    draft.insert("pass", Item::ArrayOfTables(frame.passes()));
-    for (name, guess) in uniforms::guess(&frame) {
-        (draft.section("uniforms")).guess(&name, guess.value, &guess.evidence);
-    }
-    frame.write_exposure(draft);
+    samplers::fill(draft, &graph);
+    frame.fill_textures(draft);
+    buffers::fill(draft, &graph);
+    draft.passes = frame.passes();
+    uniforms::fill(draft, &frame);
+    frame.fill_exposure(draft);
     if sizes.resamples {
-        draft.section("verify").guess(
-            "ratios",
-            list([1.5, 2.0]),
-            "at 1:1 every pixel lands on a tie between two texels, which drivers round either way",
-        );
+        let evidence =
+            "at 1:1 every pixel lands on a tie between two texels, which drivers round either way";
+        draft.verify.ratios = Some(derived([1.5, 2.0], evidence));
     }
-    write_rewrites(draft, request, &frame, rewrites)?;
+    fill_rewrites(draft, request, &frame, rewrites)?;
     warnings.extend(unused_conventions(&frame));
     Ok(())
 }
 
-fn write_upstream(table: &mut Table, request: &DraftRequest) {
-    table.set("dir", request.folder);
-    licence::spdx(&request.snapshot.files).inspect(|spdx| table.set("license", spdx));
-    if !request.snapshot.include_dirs.is_empty() {
-        table.set("include-dirs", list(&request.snapshot.include_dirs));
-    }
-    for (name, value) in request.asked.defines {
-        table.section("defines").set(name, value);
-    }
-}
-
-fn write_target(table: &mut Table, graph: &PassGraph) {
-    let shaders = graph.passes.iter().flat_map(|pass| pass.shaders());
-    let features: BTreeSet<String> = shaders
-        .flat_map(|shader| shader.interface.reflection.features.iter().copied())
-        .chain(samplers::features(graph))
-        .map(|feature| feature.to_string())
-        .collect();
-    if !features.is_empty() {
-        table.guess(
-            "features",
-            list(features),
-            "the shaders do not fit core WebGPU",
-        );
-    }
-}
-
 /// Translates the draft with `rewrites`, to learn their site counts.
-fn write_rewrites(
-    draft: &mut DocumentMut,
+fn fill_rewrites(
+    draft: &mut Draft,
     request: &DraftRequest,
     frame: &FrameDraft,
     mut rewrites: Vec<Drafted>,
 ) -> Result<()> {
     let motion = rewrites.iter_mut().find(|rewrite| rewrite.converts_motion);
     if let Some((rewrite, (channel, tests))) = motion.zip(frame.motion_fallback())
-        && let Some(condition) =
-            rewrites::fallback_condition(&port_of(draft, request)?, channel, tests)
+        && let Some(condition) = rewrites::fallback_condition(&request.port(draft)?, channel, tests)
     {
-        let step = [("assume", Value::from(condition)), ("is", true.into())];
-        rewrite.steps.insert(0, InlineTable::from_iter(step));
+        let step = vec![("assume", condition.into()), ("is", true.into())];
+        rewrite.steps.insert(0, step);
     }
     if !rewrites.is_empty() {
-        draft["rewrite"] = Item::ArrayOfTables(rewrites::tables(&rewrites, &[]));
-        let counts = rewrites::count_sites(&port_of(draft, request)?)?;
-        draft["rewrite"] = Item::ArrayOfTables(rewrites::tables(&rewrites, &counts));
+        draft.rewrites = rewrites::tables(&rewrites, &[]);
+        let counts = rewrites::count_sites(&request.port(draft)?)?;
+        draft.rewrites = rewrites::tables(&rewrites, &counts);
     }
     Ok(())
 }
 
-fn port_of(draft: &DocumentMut, request: &DraftRequest) -> Result<Port> {
-    let path = format!("{PORTS}/{}/{MANIFEST}", request.port);
-    let manifest = Manifest::parse(&path, draft.to_string())?;
-    Ok(request
-        .staged
-        .port(request.port, request.staged.path(), manifest))
-}
-
 fn unused_conventions(frame: &FrameDraft) -> Vec<Warning> {
-    let is_found = |role: &Role| frame.roles.values().any(|(found, _)| found == role);
+    let is_found = |role: &Role| frame.roles.values().any(|found| found.value == *role);
     ([Role::Depth, Role::Motion, Role::Color].into_iter())
         .filter(|role| frame.host.names(*role) && !is_found(role))
         .map(|role| {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use itertools::Itertools;
-use toml_edit::Value;
+use toml::Value;
 
 use super::document::{inline, number};
 use super::graph::{BindingId, PassGraph};
@@ -157,7 +157,7 @@ fn trace_axis(
 
 impl PartialEq for MotionEncoding {
     fn eq(&self, other: &Self) -> bool {
-        self.convention().to_string() == other.convention().to_string()
+        self.convention() == other.convention()
     }
 }
 

@@ -1,60 +1,74 @@
 //! The manifest's passes, and what each binding of theirs reads or writes.
 
-use shaderport_manifest::{DEPTH_OUTPUT, Role};
-use toml_edit::{ArrayOfTables, Table, Value};
+use shaderport_manifest::{DEPTH_OUTPUT, Filter, Frame, Role, UNCONFIRMED};
+use shaderport_translate::Stage;
 
-use super::buffers;
-use super::document::{Annotated, UNCONFIRMED, inline};
+use super::document::inline;
 use super::graph::BindingId;
-
+use super::model::{Noted, Pass, Wire, derived, guessed, stated};
+use super::shaders::UpstreamShader;
 use super::wiring::FrameDraft;
-
-use super::{roles, vertex};
+use super::{buffers, roles, vertex};
 use crate::import::flow::Estimate;
 
 impl FrameDraft<'_> {
-    pub fn passes(&self) -> ArrayOfTables {
+    pub fn passes(&self) -> Vec<Pass> {
         (0..self.graph.passes.len())
             .map(|index| self.pass(index))
             .collect()
     }
 
-    fn pass(&self, index: usize) -> Table {
-        let pass = &self.graph.passes[index];
-        let mut table = Table::new();
-        table.set("name", &pass.name);
-        table.set(&pass.shader.stage.to_string(), &pass.shader.file);
-        for shader in vertex::needed(pass).into_iter().chain([&pass.shader]) {
-            if let Some(guard) = shader.guard.as_deref() {
-                let key = format!("{}-defines", shader.stage);
-                table.guess(&key, inline([(guard, 1)]), "the file holds both stages");
-            }
+    fn pass(&self, index: usize) -> Pass {
+        let (graph, upstream) = (self.graph, &self.graph.passes[index]);
+        let mut pass = Pass::named(&upstream.name);
+        match upstream.shader.stage {
+            Stage::Compute => pass.compute = Some(upstream.shader.file.clone()),
+            _ => pass.fragment = Some(upstream.shader.file.clone()),
         }
-        match (vertex::needed(pass), &pass.vertex) {
-            (Some(own), _) => vertex::write(&mut table, pass, own, self.draw(index)),
-            (None, Some(plain)) => table.note(&format!(
+        if graph.unordered.contains(&index) {
+            pass.notes.push(format!(
+                "{UNCONFIRMED} no texture or buffer is known to put this pass after `{}`",
+                graph.passes[index - 1].name
+            ));
+        }
+        let guard = |shader: &UpstreamShader| {
+            let defined = inline([(shader.guard.as_deref()?, 1)]);
+            Some(derived(defined, "the file holds both stages"))
+        };
+        pass.vertex_defines = vertex::needed(upstream).and_then(guard);
+        pass.fragment_defines = guard(&upstream.shader);
+        match (vertex::needed(upstream), &upstream.vertex) {
+            (Some(own), _) => vertex::fill(&mut pass, upstream, own, self.draw(index)),
+            (None, Some(plain)) => pass.notes.push(format!(
                 "{} only covers the target and hands on its UV, as the generated triangle does.",
                 plain.file
             )),
             (None, None) => {}
         }
-        if let Some(dispatch) = self.dispatch(index) {
-            table.guess("dispatch", dispatch.value, &dispatch.evidence);
+        pass.dispatch = self.dispatch(index);
+        for at in graph.reads().filter(|at| at.0 == index) {
+            pass.read.insert(graph.read(at).name.clone(), self.read(at));
         }
-        for at in self.graph.reads().filter(|at| at.0 == index) {
-            self.write_read(table.dotted("read"), at);
-        }
-        for at in self.graph.writes().filter(|at| at.0 == index) {
-            self.write_write(table.dotted("write"), at);
+        for at in graph.writes().filter(|at| at.0 == index) {
+            pass.write
+                .insert(graph.write(at).name.clone(), self.write(at));
         }
         if let Some(depth) = self.depth_texture(index) {
-            table.dotted("write").set(DEPTH_OUTPUT, depth);
+            pass.write
+                .insert(DEPTH_OUTPUT.into(), stated(Wire::to(&depth)));
         }
-        for (_, buffer, written) in buffers::of_pass(pass) {
-            let access = table.dotted(if written { "write" } else { "read" });
-            access.set(&buffer.glsl_name, &buffer.glsl_name);
+        for used in buffers::of_pass(upstream) {
+            let wires = if used.is_written {
+                &mut pass.write
+            } else {
+                &mut pass.read
+            };
+            wires.insert(
+                used.block.glsl_name.clone(),
+                stated(Wire::to(&used.name(graph))),
+            );
         }
-        table
+        pass
     }
 
     /// A counter that is set back, or a texture that is cleared for another pass.
@@ -68,50 +82,30 @@ impl FrameDraft<'_> {
         }
     }
 
-    fn write_write(&self, table: &mut Table, at: BindingId) {
-        let name = &self.graph.write(at).name;
-        let texture = (
-            "texture",
-            Value::from(&self.textures[&self.graph.owner(at)]),
-        );
+    fn write(&self, at: BindingId) -> Noted<Wire> {
+        let mut wire = Wire::to(&self.textures[&self.graph.owner(at)]);
         if let Some(input) = self.in_place.get(&at) {
-            table.guess(
-                name,
-                inline([texture, ("onto", input.into())]),
-                "it is changed in place",
-            );
+            wire.onto = Some(input.clone());
+            derived(wire, "it is changed in place")
         } else if let Some(level) = self.graph.parts.get(&at).and_then(|part| part.level) {
-            let evidence = match self.graph.write(at).words.first_number() {
-                Some(_) => "by its name".to_owned(),
-                None => format!("{UNCONFIRMED} its name has no level's number"),
-            };
-            table.guess(
-                name,
-                inline([texture, ("level", i64::from(level).into())]),
-                &evidence,
-            );
+            wire.level = Some(level);
+            match self.graph.write(at).words.first_number() {
+                Some(_) => derived(wire, "its name says so"),
+                None => guessed(wire, "its name has no level's number"),
+            }
         } else if self.only_resets(at) {
-            let entries = [texture, ("resets", true.into())];
-            table.guess(
-                name,
-                inline(entries),
-                "it stores nothing there but a constant",
-            );
+            wire.resets = Some(true);
+            derived(wire, "it stores nothing there but a constant")
         } else {
-            table.set(name, texture.1);
+            stated(wire)
         }
     }
 
-    fn write_read(&self, table: &mut Table, at: BindingId) {
+    fn read(&self, at: BindingId) -> Noted<Wire> {
         let binding = self.graph.read(at);
-        let name = &binding.name;
         let Some(link) = self.graph.links.get(&at) else {
-            let input = self
-                .inputs
-                .iter()
-                .find(|(_, reads)| reads.contains(&at))
-                .map_or(&binding.name, |(input, _)| input);
-            return table.set(name, input);
+            let input = self.inputs.iter().find(|(_, reads)| reads.contains(&at));
+            return stated(Wire::to(input.map_or(&binding.name, |(input, _)| input)));
         };
         let written = &self.graph.write(link.from).usage.written;
         let is_motion = |texture: &str| {
@@ -126,20 +120,19 @@ impl FrameDraft<'_> {
                 && number.sources.iter().any(|source| has_motion(source))
         });
 
-        let is_sampled = binding.has_own_sampler();
+        let mut wire = Wire::to(&self.textures[&link.from]);
+        wire.frame = link.previous_frame.then_some(Frame::Previous);
         let mut evidence = link.evidence.clone();
-        let mut entries = vec![("texture", self.textures[&link.from].as_str())];
-        entries.extend(link.previous_frame.then_some(("frame", "previous")));
+        let is_sampled = binding.has_own_sampler();
         if is_sampled && carries_motion {
             evidence += "; unfiltered, since it carries motion";
         } else if is_sampled && self.graph.write(link.from).is_filterable() {
-            entries.push(("filter", "linear"));
+            wire.filter = Some(Filter::Linear);
+            evidence += "; filtered, since it is sampled";
         }
-        let value = if let [(_, texture)] = &entries[..] {
-            (*texture).into()
-        } else {
-            inline(entries)
-        };
-        table.guess(name, value, &evidence);
+        match link.is_guess || is_sampled {
+            true => guessed(wire, evidence),
+            false => derived(wire, evidence),
+        }
     }
 }

@@ -1,9 +1,9 @@
 //! The rewrites of a draft, whose site counts come from trying them.
 
 use shaderport_translate::{Action, Rewrite, Step};
-use toml_edit::{Array, ArrayOfTables, InlineTable, Table, Value};
+use toml::{Table, Value};
 
-use super::document::{Annotated, inline, list};
+use super::document::{inline, list};
 use crate::error::Result;
 use crate::generate;
 use crate::project::port::Port;
@@ -11,27 +11,27 @@ use crate::project::port::Port;
 /// A rewrite, short of its site counts.
 pub struct Drafted {
     pub name: &'static str,
-    /// The keys that stand before the steps.
-    pub keys: Table,
-    pub steps: Vec<InlineTable>,
+    pub why: Option<&'static str>,
+    /// With none, all.
+    pub passes: Vec<String>,
+    pub steps: Vec<Vec<(&'static str, Value)>>,
     pub converts_motion: bool,
 }
 
 impl Drafted {
     /// One ready-made rewrite.
     pub fn using(name: &'static str, on: &[&str], set: Vec<(&str, Value)>) -> Self {
-        let mut step = InlineTable::from_iter([("use", name)]);
-        match on {
-            [] => {}
-            [only] => drop(step.insert("on", (*only).into())),
-            _ => drop(step.insert("on", list(on.iter().copied()))),
-        }
-        if !set.is_empty() {
-            step.insert("set", inline(set));
-        }
+        let mut step = vec![("use", name.into())];
+        step.extend(match on {
+            [] => None,
+            [only] => Some(("on", (*only).into())),
+            _ => Some(("on", list(on.iter().copied()))),
+        });
+        step.extend((!set.is_empty()).then(|| ("set", inline(set))));
         Self {
             name,
-            keys: Table::new(),
+            why: None,
+            passes: Vec::new(),
             steps: vec![step],
             converts_motion: false,
         }
@@ -39,36 +39,24 @@ impl Drafted {
 }
 
 /// `counts` has one number for each step of each rewrite in turn.
-pub fn tables(rewrites: &[Drafted], counts: &[usize]) -> ArrayOfTables {
+pub fn tables(rewrites: &[Drafted], counts: &[usize]) -> Vec<Table> {
     let mut counts = counts.iter();
     let table = |rewrite: &Drafted| {
         let mut steps = rewrite.steps.clone();
         for step in &mut steps {
-            step.insert("sites", (*counts.next().unwrap_or(&1) as i64).into());
+            step.push(("sites", (*counts.next().unwrap_or(&1) as i64).into()));
         }
-        let mut table = Table::new();
-        if !matches!(&steps[..], [only] if only.get("use").and_then(Value::as_str) == Some(rewrite.name))
-        {
-            table.set("name", rewrite.name);
+        let is_own_name = matches!(&steps[..], [only] if only[0] == ("use", rewrite.name.into()));
+        let mut keys = Vec::from_iter((!is_own_name).then(|| ("name", rewrite.name.into())));
+        keys.extend(rewrite.why.map(|why| ("why", why.into())));
+        keys.push(("passes", rewrite.passes.clone().into()));
+        match <[_; 1]>::try_from(steps) {
+            Ok([only]) => keys.extend(only),
+            Err(steps) => keys.push(("steps", list(steps.into_iter().map(inline)))),
         }
-        table.extend(rewrite.keys.clone());
-        match <[InlineTable; 1]>::try_from(steps) {
-            Ok([only]) => table.extend(only),
-            Err(steps) => table.set("steps", one_to_a_line(steps)),
-        }
-        table
+        Table::from_iter(keys.into_iter().map(|(key, value)| (key.to_owned(), value)))
     };
     rewrites.iter().map(table).collect()
-}
-
-fn one_to_a_line(steps: Vec<InlineTable>) -> Array {
-    let mut array = Array::new();
-    for step in steps {
-        array.push_formatted(Value::from(step).decorated("\n  ", ""));
-    }
-    array.set_trailing_comma(true);
-    array.set_trailing("\n");
-    array
 }
 
 /// Upstream's own spelling of its test for "motion was written here", if a pattern finds just that test.

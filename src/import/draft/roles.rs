@@ -11,6 +11,7 @@ use shaderport_manifest::Role;
 use super::bindings::{BindingKind, BindingShape};
 use super::graph::{BindingId, PassGraph};
 use super::host::Host;
+use super::model::{Noted, derived, guessed};
 use super::motion::Motion;
 use super::vocabulary::WORDS;
 use super::words::Words;
@@ -18,8 +19,8 @@ use super::words::Words;
 /// How many times more often one extreme must be picked than the other. A shader may also find the farthest depth, or clamp.
 const CLEAR_MAJORITY: usize = 2;
 
-/// By the input's name in the manifest, with the evidence.
-pub type Roles = IndexMap<String, (Role, String)>;
+/// By the input's name in the manifest.
+pub type Roles = IndexMap<String, Noted<Role>>;
 
 pub fn by_name(name: &str) -> Option<Role> {
     let words = Words::of(name);
@@ -39,31 +40,32 @@ pub fn assign(
     is_temporal: bool,
 ) -> Roles {
     let found = inputs.iter().filter_map(|(input, reads)| {
-        let (role, evidence) = of(graph, reads[0], motion, host)?;
+        let found = of(graph, reads[0], motion, host)?;
+        let role = found.value;
         let (binding, names) = (graph.read(reads[0]), &WORDS.role.names[&role]);
         let is_plain = matches!(role, Role::Depth | Role::Motion) && binding.words.is_only(names);
         let is_traced = motion.is_some_and(|motion| motion.input == binding.name);
         let doubt = (!is_traced, binding.words.specific().without(names).count());
-        (is_temporal || host.names(role) || is_plain).then_some((doubt, input, role, evidence))
+        (is_temporal || host.names(role) || is_plain).then_some((doubt, input, found))
     });
 
     let mut roles = Roles::new();
-    for (_, input, role, evidence) in found.sorted_by_key(|(doubt, ..)| *doubt) {
+    for (_, input, role) in found.sorted_by_key(|(doubt, ..)| *doubt) {
         // Upscalers take several masks of what is transparent, and a pattern in one would spoil the picture.
-        if role == Role::Reactive || roles.values().all(|(taken, _)| *taken != role) {
-            roles.insert(input.clone(), (role, evidence));
+        if role.value == Role::Reactive || roles.values().all(|taken| taken.value != role.value) {
+            roles.insert(input.clone(), role);
         }
     }
     roles
 }
 
-/// The role of the input at `read`, and the evidence for it.
+/// The role of the input at `read`.
 fn of(
     graph: &PassGraph,
     read: BindingId,
     motion: Option<&Motion>,
     host: &Host,
-) -> Option<(Role, String)> {
+) -> Option<Noted<Role>> {
     let binding = graph.read(read);
     let is_picture = |other: &BindingId| {
         let binding = graph.read(*other);
@@ -79,10 +81,10 @@ fn of(
     }
     if let Some(motion) = motion.filter(|_| is_motion(&read)) {
         let evidence = format!("it moves the place where `{}` is read", motion.history);
-        return Some((Role::Motion, evidence));
+        return Some(derived(Role::Motion, evidence));
     }
     if let Some(role) = by_name(&binding.name) {
-        return Some((role, "by its name".to_owned()));
+        return Some(guessed(role, "by its name"));
     }
     if motion.is_none() && !host.hdr_color {
         return None;
@@ -90,7 +92,7 @@ fn of(
     let is_searched = |other: &BindingId| depth_order(graph, &graph.read(*other).name).is_some();
     if is_searched(&read) {
         let evidence = "one channel of it is searched for the nearest value";
-        return Some((Role::Depth, evidence.to_owned()));
+        return Some(guessed(Role::Depth, evidence));
     }
     let could_be_color = |other: &BindingId| {
         !is_motion(other)
@@ -100,7 +102,7 @@ fn of(
     let mut rivals = graph.reads().filter(is_picture).filter(could_be_color);
     let is_alone = rivals.all(|rival| graph.read(rival).name == binding.name);
     let evidence = "it is the only picture that the host gives";
-    is_alone.then(|| (Role::Color, evidence.to_owned()))
+    is_alone.then(|| guessed(Role::Color, evidence))
 }
 
 /// Whether the input of this name is reversed depth: a search for the nearest surface then takes the maximum.

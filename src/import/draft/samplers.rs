@@ -1,55 +1,34 @@
 //! Separate samplers, whose state only their names tell.
 
-use shaderport_manifest::{Filter, Sampler};
-use shaderport_webgpu::{Feature, Support, Usage};
-use toml_edit::Table;
+use shaderport_manifest::{Filter, Sampler, Wrap};
 
-use super::bindings::TextureBinding;
-use super::document::Annotated;
 use super::graph::PassGraph;
+use super::model::{self, Draft, derived, guessed};
 
-pub fn write(samplers: &mut Table, graph: &PassGraph) {
+pub fn fill(draft: &mut Draft, graph: &PassGraph) {
     for name in graph.passes.iter().flat_map(|pass| &pass.samplers) {
-        let (table, named) = (samplers.section(name), Sampler::guess(name));
-        let (filter, evidence) = match named.filter {
-            Some(filter) => (filter, "by its name"),
-            None if is_linear(graph, name) => {
-                (Filter::Linear, "its name does not tell; use the host's")
-            }
-            None => (Filter::Nearest, "it reads a format that cannot be filtered"),
+        let named = Sampler::guess(name);
+        let filter = match named.filter {
+            Some(filter) => derived(filter, "its name says so"),
+            None if is_linear(graph, name) => guessed(Filter::Linear, "its name does not tell"),
+            None => guessed(Filter::Nearest, "it reads a format that cannot be filtered"),
         };
-        table.guess("filter", filter.to_string(), evidence);
-        if let Some(wrap) = named.wrap {
-            table.guess("wrap", wrap.to_string(), "by its name");
-        }
+        let wrap = match named.wrap {
+            Some(wrap) => derived(wrap, "its name says so"),
+            None => guessed(Wrap::Clamp, "its name does not tell"),
+        };
+        draft
+            .samplers
+            .insert(name.clone(), model::Sampler { filter, wrap });
     }
 }
 
 pub fn is_linear(graph: &PassGraph, sampler: &str) -> bool {
+    let is_through_it = |at: &_| graph.read(*at).samplers.iter().any(|name| name == sampler);
+    let mut reads = graph.reads().filter(is_through_it);
     match Sampler::guess(sampler).filter {
         Some(filter) => filter == Filter::Linear,
-        None => sampled_through(graph, sampler).all(TextureBinding::is_filterable),
+        // What writes a texture gives it its format.
+        None => reads.all(|at| graph.source(at).unwrap_or(graph.read(at)).is_filterable()),
     }
-}
-
-/// What the target needs for the samplers whose names ask for a filter that core WebGPU lacks on their textures.
-pub fn features(graph: &PassGraph) -> impl Iterator<Item = Feature> {
-    let samplers = graph.passes.iter().flat_map(|pass| &pass.samplers);
-    samplers
-        .filter(|sampler| is_linear(graph, sampler))
-        .flat_map(|sampler| sampled_through(graph, sampler))
-        .filter_map(|texture| match texture.format().support(Usage::Filter) {
-            Support::With(feature) => Some(feature),
-            _ => None,
-        })
-}
-
-/// For each texture that is sampled through `sampler`, the binding that gives it its format.
-fn sampled_through<'a>(
-    graph: &'a PassGraph,
-    sampler: &'a str,
-) -> impl Iterator<Item = &'a TextureBinding> {
-    (graph.reads())
-        .filter(move |at| graph.read(*at).samplers.iter().any(|name| name == sampler))
-        .map(|at| graph.source(at).unwrap_or(graph.read(at)))
 }

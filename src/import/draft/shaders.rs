@@ -3,8 +3,11 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use shaderport_manifest::UNCONFIRMED;
 
-use shaderport_translate::{Feature, Format, Options, ResourceKind, Source, Stage, Translation};
+use shaderport_translate::{
+    Feature, Format, Loss, Options, ResourceKind, Source, Stage, Translation,
+};
 
 use super::DraftRequest;
 use super::bindings::{self, TextureBinding};
@@ -15,6 +18,8 @@ use crate::import::flow::{DEPTH, Flow};
 use crate::import::interface::ShaderAnalysis;
 use crate::import::upstream;
 use crate::import::upstream::paths::{file_name, join, parent};
+
+pub const NOTHING_ADDED: &str = "nothing was added; -D gives a macro that the shaders expect, -I a folder to include from, and --path or --pass picks among them";
 
 pub struct UpstreamShader {
     pub file: String,
@@ -83,9 +88,10 @@ impl UpstreamPass {
     }
 }
 
-/// With none picked, every fragment and compute shader is a pass.
+/// With none picked, every fragment and compute shader is a pass, and one that is refused gets a line in `notes`.
 pub fn find_passes(
     request: &DraftRequest,
+    notes: &mut Vec<String>,
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<UpstreamPass>> {
     let (snapshot, dir, picked) = (
@@ -113,28 +119,43 @@ pub fn find_passes(
     let mut options = request.options();
     options.native_images = true;
     options.image_formats = texts.values().flat_map(default_formats).collect();
-    let load = |entry: &MainFile| {
-        let MainFile {
-            file,
-            text,
-            stage,
-            guard,
-        } = entry.clone();
-        let mut source = Source::new(dir.join(&file), snapshot.files[&file].clone(), stage);
-        source
-            .defines
-            .extend(guard.clone().map(|name| (name, "1".to_owned())));
-        let interface = ShaderAnalysis::of(&translate(&source, &options)?);
-        Ok::<_, Error>(UpstreamShader {
-            file,
-            text,
-            stage,
-            guard,
-            interface,
-        })
+    let load = |files: &[&MainFile]| {
+        let sources = files.iter().map(|main| {
+            let mut source = Source::new(
+                dir.join(&main.file),
+                snapshot.files[&main.file].clone(),
+                main.stage,
+            );
+            source
+                .defines
+                .extend(main.guard.clone().map(|name| (name, "1".to_owned())));
+            source
+        });
+        let sources = sources.collect_vec();
+        let mut shaders = Vec::new();
+        for (main, source) in files.iter().zip(&sources) {
+            let MainFile {
+                file,
+                text,
+                stage,
+                guard,
+            } = (*main).clone();
+            let interface = ShaderAnalysis::of(&translate(source, &options)?);
+            shaders.push(UpstreamShader {
+                file,
+                text,
+                stage,
+                guard,
+                interface,
+            });
+        }
+        if mains.len() > 1 {
+            try_as_a_pass(&sources, &shaders, &options, request)?;
+        }
+        Ok::<_, Error>(shaders)
     };
 
-    let mut passes: Vec<UpstreamPass> = Vec::new();
+    let (mut passes, mut refused) = (Vec::<UpstreamPass>::new(), Vec::new());
     for main in &mains {
         let mut name = Some(plain_name(stem(&main.file)))
             .filter(|name| !name.is_empty())
@@ -142,11 +163,17 @@ pub fn find_passes(
         while (passes.iter()).any(|earlier| earlier.name.to_lowercase() == name.to_lowercase()) {
             name = format!("{name}-{}", main.stage);
         }
-        let (shader, vertex) = (
-            load(main)?,
-            partner(main, &vertices, &all).map(load).transpose()?,
-        );
-        let pass = UpstreamPass::new(name, shader, vertex, &spelt);
+        let files = Vec::from_iter(partner(main, &vertices, &all).into_iter().chain([*main]));
+        let mut shaders = match load(&files) {
+            Ok(shaders) => shaders,
+            Err(error) if picked.is_empty() => {
+                refused.push((&main.file, error));
+                continue;
+            }
+            Err(error) => return Err(error.help(NOTHING_ADDED)),
+        };
+        let shader = shaders.pop().expect("each file gives a shader");
+        let pass = UpstreamPass::new(name, shader, shaders.pop(), &spelt);
         for shader in pass.shaders() {
             warnings.extend(shader.interface.not_followed.iter().map(|cause| {
                 Warning::new(format_args!(
@@ -164,6 +191,20 @@ pub fn find_passes(
             )));
         }
     }
+    if passes.is_empty() && !refused.is_empty() {
+        return Err(refused.swap_remove(0).1.help(NOTHING_ADDED));
+    }
+    for (file, error) in refused {
+        let error = request.staged.relabel_error(&error);
+        let cause = error.cause().lines().next().unwrap_or_default();
+        notes.push(format!(
+            "{UNCONFIRMED} the port works without {file}, which is refused: {cause}"
+        ));
+        warnings.push(Warning::new(format_args!(
+            "{file} is left out of the port: {}",
+            error.cause()
+        )));
+    }
     if passes.is_empty() {
         return Err(
             Error::input("no shader in the source writes anything that could be verified")
@@ -171,6 +212,26 @@ pub fn find_passes(
         );
     }
     Ok(passes)
+}
+
+/// Fails as generating the port would, on stages that do not match or on a loss that the user has not accepted.
+fn try_as_a_pass(
+    sources: &[Source],
+    shaders: &[UpstreamShader],
+    options: &Options,
+    request: &DraftRequest,
+) -> Result<()> {
+    let mut options = options.clone();
+    options.native_images = false;
+    options.host_is_described = true;
+    options.allow = [request.asked.allow, &[Loss::FixedConstant]].concat();
+    for shader in shaders {
+        options
+            .features
+            .extend(&shader.interface.reflection.features);
+    }
+    shaderport_translate::translate_pass(sources, &options)?;
+    Ok(())
 }
 
 /// The shader of this path or name, or else the only one whose name has these words.
@@ -238,16 +299,14 @@ fn no_main(request: &DraftRequest) -> Error {
 /// This only reads the shader, so every loss is accepted. The drafted manifest refuses them when the port is generated.
 pub fn translate(source: &Source, options: &Options) -> Result<Translation> {
     let mut options = options.clone();
-    options.allow = shaderport_translate::Loss::ALL.to_vec();
+    options.allow = Loss::ALL.to_vec();
     let mut permissive = options.clone();
     permissive.features = Feature::ALL.to_vec();
     // Lowering does without it, and keeps the port fit for a browser.
     (permissive.features).retain(|feature| *feature != Feature::AdapterFormats);
     let translation = shaderport_translate::translate(source, &options)
         .or_else(|_| shaderport_translate::translate(source, &permissive));
-    translation.map_err(|errors| {
-        Error::from(errors).help("nothing was added; -D gives a macro that the shaders expect, -I a folder to include from, and --path or --pass picks among them")
-    })
+    Ok(translation?)
 }
 
 /// A format for every image, which counts only for those that declare none.

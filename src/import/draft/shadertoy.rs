@@ -1,8 +1,9 @@
 //! The manifest of a Shadertoy effect, wired as its export says.
 
-use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, Value};
+use shaderport_manifest::{Dimension, Filter, Format, Frame, TextureRole, Wrap};
 
-use super::document::{Annotated, UNCONFIRMED, free, inline, list};
+use super::document::{free, inline, list};
+use super::model::{Draft, Pass, Wire, derived, guessed, stated};
 use crate::error::Warning;
 use crate::import::shadertoy::{Channel, Medium, OUTPUT, ShadertoyEffect, Tab, UPLOAD_FILE};
 
@@ -12,50 +13,37 @@ const UNCONNECTED: &str = "unconnected";
 const VOLUME_SIZE: i64 = 32;
 
 struct Drafter<'a> {
-    draft: &'a mut DocumentMut,
+    draft: &'a mut Draft,
     effect: &'a ShadertoyEffect,
-    passes: ArrayOfTables,
 }
 
-pub fn write(draft: &mut DocumentMut, effect: &ShadertoyEffect, warnings: &mut Vec<Warning>) {
+pub fn fill(draft: &mut Draft, effect: &ShadertoyEffect, warnings: &mut Vec<Warning>) {
     for tab in &effect.left_out {
         warnings.push(Warning::new(format_args!(
             "the tab {tab:?} draws no picture, so it is not made a pass"
         )));
     }
-    for section in ["target", "input"] {
-        draft.section(section);
-    }
     for tab in &effect.passes {
-        let texture = draft.section("texture").section(&tab.name);
+        let texture = draft.texture(&tab.name);
         if tab.is_image() {
-            texture.set("format", "rgba8unorm");
-            texture.set("role", "result");
+            texture.format = Some(stated(Format::Rgba8Unorm));
+            texture.role = Some(stated(TextureRole::Result));
         } else {
-            texture.guess(
-                "format",
-                "rgba32float",
-                "as on the site, and with its bottom row first",
-            );
+            let evidence = "as on the site, and with its bottom row first";
+            texture.format = Some(derived(Format::Rgba32Float, evidence));
         }
     }
-    let mut drafter = Drafter {
-        draft,
-        effect,
-        passes: ArrayOfTables::new(),
-    };
+    fill_uniforms(draft, effect);
+    let mut drafter = Drafter { draft, effect };
     for (index, tab) in effect.passes.iter().enumerate() {
         drafter.pass(index, tab);
     }
-    let passes = drafter.passes;
-    draft.insert("pass", Item::ArrayOfTables(passes));
-    write_uniforms(draft.section("uniforms"), effect);
 }
 
-fn write_uniforms(uniforms: &mut Table, effect: &ShadertoyEffect) {
+fn fill_uniforms(draft: &mut Draft, effect: &ShadertoyEffect) {
     let range = |low: f64, high: f64| inline([("range", list([low, high]))]);
     #[rustfmt::skip]
-    let standard = [
+    let standard: [(_, toml::Value, _); _] = [
         ("iResolution", "vec3(render_size, 1.0)".into(), "in pixels"),
         ("iTime", "time".into(), "in seconds"),
         ("iTimeDelta", range(0.004, 0.1), "from the host: the seconds since the last frame"),
@@ -68,16 +56,15 @@ fn write_uniforms(uniforms: &mut Table, effect: &ShadertoyEffect) {
     ];
     for (name, value, meaning) in standard {
         if effect.passes.iter().any(|tab| effect.may_use(tab, name)) {
-            uniforms.guess(name, value, meaning);
+            draft.uniforms.insert(name.into(), derived(value, meaning));
         }
     }
 }
 
 impl Drafter<'_> {
     fn pass(&mut self, index: usize, tab: &Tab) {
-        let mut pass = Table::new();
-        pass.set("name", &tab.name);
-        pass.set("fragment", format!("{}.frag", tab.name));
+        let mut pass = Pass::named(&tab.name);
+        pass.fragment = Some(format!("{}.frag", tab.name));
         let needs_sizes = self.effect.may_use(tab, "iChannelResolution");
         let mut sizes = Vec::new();
         for number in 0..4 {
@@ -87,7 +74,7 @@ impl Drafter<'_> {
                     Some(channel) => self.read(index, channel),
                     None => self.unconnected(),
                 };
-                pass.dotted("read").set(&sampler, read);
+                pass.read.insert(sampler, stated(read));
             }
             sizes.push(match channel.filter(|_| needs_sizes) {
                 Some(channel) if channel.kind == Medium::Volume => {
@@ -97,62 +84,45 @@ impl Drafter<'_> {
                 None => "vec3(0.0)".into(),
             });
         }
-        pass.dotted("write").set(OUTPUT, &tab.name);
+        pass.write
+            .insert(OUTPUT.into(), stated(Wire::to(&tab.name)));
         if needs_sizes {
-            (pass.dotted("uniforms")).set(
-                "iChannelResolution",
-                format!("vec3[]({})", sizes.join(", ")),
-            );
+            let sizes = stated(format!("vec3[]({})", sizes.join(", ")));
+            pass.uniforms.insert("iChannelResolution".into(), sizes);
         }
-        self.passes.push(pass);
+        self.draft.passes.push(pass);
     }
 
-    fn unconnected(&mut self) -> Value {
-        let input = self.draft.section("input").section(UNCONNECTED);
-        input.set("size", list([1, 1]));
-        input.set("value", 0);
-        UNCONNECTED.into()
+    fn unconnected(&mut self) -> Wire {
+        let input = self.draft.input(UNCONNECTED);
+        input.size = Some(stated(list([1, 1])));
+        input.value = Some(stated(0));
+        Wire::to(UNCONNECTED)
     }
 
     /// The `read` of a channel of the pass `reader`.
-    fn read(&mut self, reader: usize, channel: &Channel) -> Value {
+    fn read(&mut self, reader: usize, channel: &Channel) -> Wire {
         let (mut name, writer) = (self.source(channel), self.effect.writer(channel));
-        let is_uploaded = channel.is_flipped() || channel.is_srgb();
-        if is_uploaded {
+        if channel.is_flipped() || channel.is_srgb() {
             name = self.upload(&name, channel);
         }
-        let mut read = vec![("texture", Value::from(&name))];
-        // Buffers run in their order, so one that is still to come holds the last frame.
-        if writer.is_some_and(|writer| writer >= reader) {
-            read.push(("frame", "previous".into()));
-        }
         let filter = channel.sampler.filter.as_str();
-        if matches!(filter, "linear" | "mipmap") {
-            read.push(("filter", "linear".into()));
-            if writer.is_some() {
-                let evidence = "a buffer has 32-bit floats, and is filtered";
-                (self.draft.section("target")).guess(
-                    "features",
-                    list(["float32-filterable"]),
-                    evidence,
-                );
-            }
-        }
-        let is_drawn = writer.is_some() || is_uploaded;
-        let texture = (self
-            .draft
-            .section(if is_drawn { "texture" } else { "input" }))
-        .section(&name);
         if filter == "mipmap" {
-            texture.set("levels", "all");
-            texture.set("generate-levels", true);
-        } else if self.has_mipmaps_elsewhere(channel) {
-            read.push(("level", 0.into()));
+            let texture = match self.draft.textures.contains_key(&name) {
+                true => self.draft.texture(&name),
+                false => self.draft.input(&name),
+            };
+            texture.levels = Some(stated("all"));
+            texture.generate_levels = Some(true);
         }
-        if channel.sampler.wrap == "repeat" {
-            read.push(("wrap", "repeat".into()));
+        Wire {
+            // Buffers run in their order, so one that is still to come holds the last frame.
+            frame: (writer >= Some(reader)).then_some(Frame::Previous),
+            filter: matches!(filter, "linear" | "mipmap").then_some(Filter::Linear),
+            level: (filter != "mipmap" && self.has_mipmaps_elsewhere(channel)).then_some(0),
+            wrap: (channel.sampler.wrap == "repeat").then_some(Wrap::Repeat),
+            ..Wire::to(&name)
         }
-        inline(read)
     }
 
     fn has_mipmaps_elsewhere(&self, channel: &Channel) -> bool {
@@ -176,33 +146,28 @@ impl Drafter<'_> {
     /// As [`Self::name_of`], and declares the input. An export holds no pictures, so the oracle gives it a pattern.
     fn source(&mut self, channel: &Channel) -> String {
         let name = self.name_of(channel);
-        if channel.kind == Medium::Buffer || self.draft.section("input").contains_key(&name) {
+        if channel.kind == Medium::Buffer || self.draft.inputs.contains_key(&name) {
             return name;
         }
-        let input = self.draft.section("input").section(&name);
-        input.set("format", "rgba8unorm");
+        let input = self.draft.input(&name);
+        input.format = Some(stated(Format::Rgba8Unorm));
         // Otherwise the oracle gives it levels wherever the code asks for one.
-        input.set("levels", 1);
-        let unknown_size = format!(
-            "{UNCONFIRMED} the export has no size. Give the picture with its top row first"
-        );
-        match channel.kind {
-            Medium::Cubemap => {
-                input.set("dimension", "cube");
-                input.guess("size", 32, &unknown_size);
-            }
-            Medium::Volume => {
-                input.set("dimension", "3d");
-                input.set("size", list([VOLUME_SIZE; 3]));
-            }
-            Medium::Keyboard => {
-                input.guess("size", list([256, 3]), "rows: down, just pressed, toggled")
-            }
+        input.levels = Some(stated(1));
+        input.dimension = match channel.kind {
+            Medium::Cubemap => Some(Dimension::Cube),
+            Medium::Volume => Some(Dimension::D3),
+            _ => None,
+        };
+        let unknown_size = "the export has no size. Give the picture with its top row first";
+        input.size = Some(match channel.kind {
+            Medium::Cubemap => guessed(32, unknown_size),
+            Medium::Volume => stated(list([VOLUME_SIZE; 3])),
+            Medium::Keyboard => derived(list([256, 3]), "rows: down, just pressed, toggled"),
             Medium::Music | Medium::MusicStream | Medium::Mic => {
-                input.guess("size", list([512, 2]), "rows: spectrum, wave")
+                derived(list([512, 2]), "rows: spectrum, wave")
             }
-            _ => input.guess("size", list([256, 256]), &unknown_size),
-        }
+            _ => guessed(list([256, 256]), unknown_size),
+        });
         name
     }
 
@@ -216,44 +181,45 @@ impl Drafter<'_> {
             if srgb { "_srgb" } else { "" },
         ]
         .concat();
-        if self.draft.section("texture").contains_key(&name) {
+        if self.draft.textures.contains_key(&name) {
             return name;
         }
-        let texture = self.draft.section("texture").section(&name);
-        texture.set("format", if srgb { "rgba16float" } else { "rgba8unorm" });
+        let texture = self.draft.texture(&name);
+        texture.format = Some(stated(if srgb {
+            Format::Rgba16Float
+        } else {
+            Format::Rgba8Unorm
+        }));
+        // Each pass's name, and the layers that it reads and writes.
         let mut copies = Vec::new();
         if channel.kind == Medium::Cubemap {
-            texture.set("dimension", "cube");
-            texture.set("size", format!("size({input}).x"));
+            texture.dimension = Some(Dimension::Cube);
+            texture.size = Some(stated(format!("size({input}).x")));
             // Flipping a cube also swaps its top and bottom.
-            let faces = if vflip {
-                [0, 1, 3, 2, 4, 5]
-            } else {
-                [0, 1, 2, 3, 4, 5]
-            };
-            let face = |of: &str, layer: i64| {
-                inline([("texture", Value::from(of)), ("layer", layer.into())])
-            };
-            copies.extend(
-                (0..)
-                    .zip(faces)
-                    .map(|(to, from)| (format!("{name}_{to}"), face(input, from), face(&name, to))),
-            );
+            let [top, bottom] = if vflip { [3, 2] } else { [2, 3] };
+            for (to, from) in (0..).zip([0, 1, top, bottom, 4, 5]) {
+                copies.push((format!("{name}_{to}"), Some(from), Some(to)));
+            }
         } else {
-            texture.set("size", format!("size({input})"));
-            copies.push((name.clone(), input.into(), name.as_str().into()));
+            texture.size = Some(stated(format!("size({input})")));
+            copies.push((name.clone(), None, None));
         }
-        for (pass_name, read, write) in copies {
-            let mut pass = Table::new();
-            pass.set("name", pass_name);
-            pass.set("fragment", UPLOAD_FILE);
-            pass.set(
-                "defines",
-                inline([("VFLIP", i64::from(vflip)), ("SRGB", i64::from(srgb))]),
-            );
-            pass.dotted("read").set("picture", read);
-            pass.dotted("write").set(OUTPUT, write);
-            self.passes.push(pass);
+        let wire = |resource, layer| {
+            stated(Wire {
+                layer,
+                ..Wire::to(resource)
+            })
+        };
+        for (pass_name, from, to) in copies {
+            let mut pass = Pass::named(&pass_name);
+            pass.fragment = Some(UPLOAD_FILE.into());
+            pass.defines = Some(inline([
+                ("VFLIP", i64::from(vflip)),
+                ("SRGB", i64::from(srgb)),
+            ]));
+            pass.read.insert("picture".into(), wire(input, from));
+            pass.write.insert(OUTPUT.into(), wire(&name, to));
+            self.draft.passes.push(pass);
         }
         name
     }

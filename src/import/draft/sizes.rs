@@ -22,6 +22,8 @@ pub struct Extent {
     pub of_output: bool,
     pub axis: usize,
     pub inverse: bool,
+    /// 2 for a size that is named as half of the whole.
+    pub divisor: u32,
     /// Found from how it is used, not from its name.
     pub by_use: bool,
 }
@@ -140,9 +142,11 @@ impl Sizes {
             &known.both_sides, &known.width, &known.height, &known.picture,
             &known.output, &known.inverse, &known.filler, &WORDS.any.earlier,
         ];
-        let says_nothing_else = (about_sizes.iter())
-            .fold(words.core(), |rest, list| rest.without(list))
-            .is_empty();
+        let rest = (about_sizes.iter()).fold(words.core(), |rest, list| rest.without(list));
+        let says_nothing_else = rest.iter().all(|word| known.divisors.contains_key(word));
+        let divisor = rest
+            .iter()
+            .find_map(|word| known.divisors.get(word).copied());
         let inverse = words.has(&known.inverse) || words.has_each(&known.inverse_phrase);
         let is_size = words.has(&known.both_sides)
             || side.is_some()
@@ -163,6 +167,7 @@ impl Sizes {
                 of_output: words.has(&known.output),
                 axis,
                 inverse,
+                divisor: divisor.unwrap_or(1),
                 by_use: false,
             };
             self.extents
@@ -224,6 +229,7 @@ impl Sizes {
                     of_output: named.is_some_and(|extent| extent.of_output),
                     axis,
                     inverse: needed != *exponent,
+                    divisor: named.map_or(1, |extent| extent.divisor),
                     by_use: true,
                 };
                 self.extents.insert(key.clone(), extent);
@@ -263,7 +269,7 @@ impl Sizes {
         }
     }
 
-    fn extent(&self, symbol: &Symbol) -> Option<&Extent> {
+    pub fn extent(&self, symbol: &Symbol) -> Option<&Extent> {
         match symbol {
             Symbol::Uniform(field, index) => self.extents.get(&(field.to_string(), *index)),
             _ => None,
@@ -293,13 +299,15 @@ impl Sizes {
     ) -> Polynomial {
         let texels = |of_output| [RENDER_TEXELS, OUTPUT_TEXELS][usize::from(of_output)];
         let side = |texture: &str| texels(is_output_sized(texture));
-        let stand_in = |symbol: &Symbol| match (symbol, self.extent(symbol)) {
-            (Symbol::Size(texture, _), _) => Some(Polynomial::constant(side(texture))),
-            (_, Some(extent)) => Some(Polynomial::constant(
-                texels(extent.of_output).powi(if extent.inverse { -1 } else { 1 }),
-            )),
-            _ => None,
-        };
+        let stand_in =
+            |symbol: &Symbol| match (symbol, self.extent(symbol)) {
+                (Symbol::Size(texture, _), _) => Some(Polynomial::constant(side(texture))),
+                (_, Some(extent)) => Some(Polynomial::constant(
+                    (texels(extent.of_output) / f64::from(extent.divisor))
+                        .powi(if extent.inverse { -1 } else { 1 }),
+                )),
+                _ => None,
+            };
         let coordinate = self
             .unscaled(&read.coordinate[axis].polynomial)
             .substitute(stand_in);

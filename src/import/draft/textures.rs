@@ -2,12 +2,11 @@
 
 use naga::ScalarKind;
 use shaderport_ir::code::op::Op;
-use shaderport_manifest::Draw;
-use toml_edit::{Item, Table};
+use shaderport_manifest::{Draw, Format, TextureRole};
 
-use super::bindings::BindingShape;
-use super::document::{Annotated, Guess, UNCONFIRMED, list, number};
+use super::document::{list, number};
 use super::graph::BindingId;
+use super::model::{Draft, Noted, Texture, derived, guessed, stated};
 use super::sizes::whole_size;
 use super::wiring::{FrameDraft, is_first_texel};
 
@@ -15,124 +14,105 @@ use super::wiring::{FrameDraft, is_first_texel};
 pub const LAST_LEVEL: u32 = 13;
 
 impl FrameDraft<'_> {
-    pub fn write_textures(&self, textures: &mut Table) {
+    pub fn fill_textures(&self, draft: &mut Draft) {
         for pass in 0..self.graph.passes.len() {
             for owner in self.graph.owners().filter(|owner| owner.0 == pass) {
-                textures.insert(&self.textures[&owner], Item::Table(self.texture(owner)));
+                self.fill_texture(draft.texture(&self.textures[&owner]), owner);
             }
             if let Some(name) = self.depth_texture(pass) {
-                let table = textures.section(&name);
-                if self.sizes.at_output_size[pass] {
-                    table.set("size", "output");
-                }
-                table.guess("format", "depth32float", "the pass's depth attachment");
+                let depth = draft.texture(&name);
+                let target = self.graph.writes().find(|write| write.0 == pass);
+                let size = target.and_then(|write| self.size(self.graph.owner(write)));
+                let whole = whole_size(self.sizes.at_output_size[pass]);
+                depth.size = Some(stated(size.map_or(whole.into(), |size| size.value)));
+                depth.format = Some(guessed(Format::Depth32Float, "the pass's depth attachment"));
             }
         }
     }
 
-    fn texture(&self, owner: BindingId) -> Table {
-        let (graph, mut table) = (self.graph, Table::new());
-        let binding = graph.write(owner);
-        if let Some(size) = self.size(owner) {
-            table.guess("size", size.value, &size.evidence);
-        }
-        if let Some(levels) = graph.levels(owner) {
-            table.guess("levels", i64::from(levels), "its images are its levels");
-        }
+    fn fill_texture(&self, texture: &mut Texture, owner: BindingId) {
+        let (graph, binding) = (self.graph, self.graph.write(owner));
         let readers = || graph.readers(owner).map(|(read, _)| read);
         let declared = (binding.declared_format)
             .or_else(|| readers().find_map(|read| graph.read(read).declared_format));
-        let evidence = declared.map_or("GLSL does not say; use the host's", |_| "the image's");
-        table.guess(
-            "format",
-            declared.unwrap_or(binding.format()).name(),
-            evidence,
-        );
+        texture.size = self.size(owner);
+        texture.levels = (graph.levels(owner))
+            .map(|levels| guessed(levels, "its images are taken for its levels"));
+        texture.format = Some(match declared {
+            Some(format) => derived(format, "the image's"),
+            None => guessed(binding.format(), "GLSL does not say"),
+        });
         if graph.result() == Some(owner) {
-            table.guess("role", "result", "the last pass writes it");
+            texture.role = Some(derived(TextureRole::Result, "the last pass writes it"));
         }
-        self.write_start(&mut table, owner);
-        self.write_outside(&mut table, readers());
-        table
+        texture.outside = self.outside(readers());
+        self.fill_start(texture, owner);
     }
 
     /// `None` leaves a cube or a volume to the oracle's default.
-    pub fn size(&self, owner: BindingId) -> Option<Guess> {
+    pub fn size(&self, owner: BindingId) -> Option<Noted> {
         let binding = self.graph.write(owner);
         let is_output_sized = self.sizes.is_output_sized(self.graph, owner);
         let whole = whole_size(is_output_sized);
-        let is_one_texel = is_first_texel(binding.usage.stores.iter());
-        Some(if self.graph.levels(owner).is_some() {
-            let evidence =
-                format!("{UNCONFIRMED} a chain that a pass builds usually starts at half size");
-            Guess::new(format!("{whole} / 2"), evidence)
-        } else if binding.shape != BindingShape::PLAIN {
+        if !binding.shape.is_flat() {
             return None;
-        } else if let Some((_, Some(level))) = binding.words.mip_level() {
-            Guess::new(
-                format!("{whole} / {}", 1u32 << level.min(LAST_LEVEL)),
-                "it is named as a level",
-            )
-        } else if is_one_texel {
-            Guess::new(list([1, 1]), "only its first texel is written")
-        } else {
-            Guess::new(
-                whole,
-                match &self.sizes.scaling {
+        }
+        Some(
+            if is_first_texel(binding.usage.stores.iter()) && self.graph.levels(owner).is_none() {
+                derived(list([1, 1]), "only its first texel is written")
+            } else if let Some(size) = self.scales.of_texture(owner, is_output_sized) {
+                size
+            } else if self.graph.levels(owner).is_some() {
+                let evidence = "a chain that a pass builds usually starts at half size";
+                guessed(format!("{whole} / 2"), evidence)
+            } else if let Some((_, Some(level))) = binding.words.mip_level() {
+                let divisor = 1u32 << level.min(LAST_LEVEL);
+                guessed(format!("{whole} / {divisor}"), "it is named as a level")
+            } else {
+                let evidence = match &self.sizes.scaling {
                     Some(evidence) if is_output_sized => evidence,
                     Some(_) => "its pass does not work at the output's size",
-                    None => "the shaders know of one size only",
-                },
-            )
-        })
+                    None => "no read or store tells its size",
+                };
+                guessed(whole, evidence)
+            },
+        )
     }
 
     /// What the texture holds when a frame starts.
-    fn write_start(&self, table: &mut Table, owner: BindingId) {
+    fn fill_start(&self, texture: &mut Texture, owner: BindingId) {
         let graph = self.graph;
         let first = graph.writers(owner).next().unwrap_or(owner);
         let last = graph.writers(owner).last().unwrap_or(owner);
         let name = |write: BindingId| &graph.passes[write.0].name;
         let cleared_to = graph.write(last).constant().filter(|_| last.0 != first.0);
         if cleared_to.is_some() {
-            table.guess(
-                "keep",
-                true,
-                &format!("`{}` clears it for the next frame", name(last)),
-            );
+            let evidence = format!("`{}` clears it for the next frame", name(last));
+            texture.keep = Some(derived(true, evidence));
         } else if graph.write(first).is_updated()
             && graph.levels(owner).is_none()
             && !self.in_place.contains_key(&first)
         {
-            table.guess(
-                "keep",
-                true,
-                &format!(
-                    "`{}` reads it before anything is known to write it",
-                    name(first)
-                ),
+            let evidence = format!(
+                "`{}` reads it before anything is known to write it",
+                name(first)
             );
+            texture.keep = Some(guessed(true, evidence));
         }
-        let largest = if graph.write(owner).kind == ScalarKind::Uint {
-            i64::from(u32::MAX)
-        } else {
-            i32::MAX.into()
+        let largest = match graph.write(owner).kind {
+            ScalarKind::Uint => i64::from(u32::MAX),
+            _ => i32::MAX.into(),
         };
-        match (cleared_to, graph.write(first).usage.atomic) {
-            (Some(0.0), _) => {}
-            (Some(value), _) if value.fract() == 0.0 => {
-                table.guess("clear-value", value as i64, "as upstream clears it")
-            }
-            (Some(value), _) => table.guess("clear-value", number(value), "as upstream clears it"),
+        let as_upstream = |value: toml::Value| Some(derived(value, "as upstream clears it"));
+        texture.clear_value = match (cleared_to, graph.write(first).usage.atomic) {
+            (Some(0.0), _) => None,
+            (Some(value), _) if value.fract() == 0.0 => as_upstream((value as i64).into()),
+            (Some(value), _) => as_upstream(number(value)),
             (None, Some(Some(Op::Min | Op::And))) => {
-                table.guess(
-                    "clear-value",
-                    largest,
-                    "its atomic would never change a zero",
-                );
+                Some(guessed(largest, "its atomic would never change a zero"))
             }
-            (None, _) => {}
-        }
+            (None, _) => None,
+        };
     }
 
     /// The name of the depth attachment of a pass that needs one.

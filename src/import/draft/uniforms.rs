@@ -2,17 +2,17 @@
 
 use std::collections::HashMap;
 
-use indexmap::IndexMap;
-use shaderport_manifest::Role;
+use shaderport_manifest::{Draw, Role};
 
-use super::document::{Guess, UNCONFIRMED, ask, free};
+use super::document::{ask, free};
 use super::main_files::identifiers;
-use super::matrices;
+use super::model::{Draft, Noted, derived, guessed};
 use super::shaders::UpstreamShader;
 use super::sizes::{Extent, RENDER_TEXELS, Sizes, whole_size};
 use super::vocabulary::{NamedFact, Needs, WORDS};
 use super::wiring::FrameDraft;
 use super::words::Words;
+use super::{matrices, mesh};
 use crate::import::flow::{Flow, Product, Symbol};
 use crate::import::interface::UniformField;
 use shaderport_translate::Stage;
@@ -20,90 +20,101 @@ use shaderport_translate::Stage;
 /// A jitter whose factor in UV is below this is in pixels: that allows for a shader that scales it by up to 4.
 const LARGEST_PIXEL_STEP: f64 = 4.0 / RENDER_TEXELS;
 
-/// By the manifest's key. A uniform that is not recognised is left free for the oracle to search.
+/// A uniform that is not recognised is left free for the oracle to search.
 /// In a port that is judged on its picture, which a wrong value would spoil, it becomes a question.
-pub fn guess(frame: &FrameDraft) -> IndexMap<String, Guess> {
+pub fn fill(draft: &mut Draft, frame: &FrameDraft) {
     let FrameDraft { graph, sizes, .. } = frame;
-    let shaders = graph.passes.iter().flat_map(|pass| pass.shaders());
-    let fields = shaders.flat_map(|shader| {
-        (shader.interface.uniform_fields().into_iter()).map(move |field| (shader, field))
-    });
-    let (read, unread): (Vec<_>, Vec<_>) =
-        fields.partition(|(shader, field)| shader.interface.reads(field));
-    let current_jitter = (read.iter()).find_map(|(_, field)| Jitter::of(frame, field));
-    let mut guesses = IndexMap::<String, Guess>::new();
+    let mut fields = Vec::new();
+    for (index, pass) in graph.passes.iter().enumerate() {
+        for shader in pass.shaders() {
+            let own = shader.interface.uniform_fields();
+            fields.extend(own.into_iter().map(|field| (index, shader, field)));
+        }
+    }
+    let all = Vec::from_iter(fields.iter().map(|(.., field)| Words::of(&field.name)));
+    let (read, unread): (Vec<_>, Vec<_>) = fields
+        .iter()
+        .partition(|(_, shader, field)| shader.interface.reads(field));
+    let jitter = read.iter().find_map(|(.., field)| Jitter::of(frame, field));
     let mut counts = HashMap::new();
-    for (shader, field) in &read {
+    for (pass, shader, field) in read {
         // A field of the same name and another type needs a value of its own.
         let key = match *counts.entry(&field.name).or_insert(field.numbers) == field.numbers {
             true => field.name.clone(),
             false => format!("{}.{}", field.block, field.name),
         };
-        guesses
-            .entry(key)
-            .or_insert_with(|| of_field(frame, shader, field, current_jitter.as_ref()));
-    }
-    for (shader, field) in &unread {
-        // Another revision of upstream may well read another of its sizes.
-        let sized = size(sizes, field)
-            .map(|guess| Guess::new(guess.value, "by its name; nothing reads it"));
-        // The oracle wants an entry for every uniform that the code names, even in dead code.
-        let is_named = shader.interface.reach.fields.contains(&field.wgsl_name);
-        if let Some(guess) =
-            sized.or(is_named.then(|| Guess::new(free(), "only dead code reads it")))
-        {
-            guesses.entry(field.name.clone()).or_insert(guess);
+        if shader.stage == Stage::Vertex && field.numbers == 16 && places_a_quad(frame, *pass) {
+            let identity = guessed("mat4(1.0)", "the vertices are given in clip space already");
+            draft.passes[*pass].uniforms.insert(key, identity);
+        } else {
+            let value = || of_field(frame, shader, field, &all, jitter.as_ref());
+            draft.uniforms.entry(key).or_insert_with(value);
         }
     }
-    guesses
+    for (_, shader, field) in unread {
+        // Another revision of upstream may well read another of its sizes.
+        let sized =
+            size(sizes, field).map(|size| derived(size.value, "by its name; nothing reads it"));
+        // The oracle wants an entry for every uniform that the code names, even in dead code.
+        let is_named = shader.interface.reach.fields.contains(&field.wgsl_name);
+        if let Some(value) = sized.or(is_named.then(|| derived(free(), "only dead code reads it")))
+        {
+            draft.uniforms.entry(field.name.clone()).or_insert(value);
+        }
+    }
 }
 
+/// Whether the pass is a filter whose vertex shader can only be bringing the corners of a quad into clip space.
+fn places_a_quad(frame: &FrameDraft, pass: usize) -> bool {
+    let vertex = frame.graph.passes[pass].vertex.as_ref();
+    frame.draw(pass) == Draw::Fullscreen && vertex.and_then(mesh::position).is_some()
+}
+
+/// `all` has the name of every uniform of the port.
 fn of_field(
     frame: &FrameDraft,
     shader: &UpstreamShader,
     field: &UniformField,
+    all: &[Words],
     jitter: Option<&Jitter>,
-) -> Guess {
+) -> Noted {
     let sizes = frame.sizes;
-    let port_has = match frame.roles.values().any(|(role, _)| *role == Role::Depth) {
+    let port_has = match frame.roles.values().any(|role| role.value == Role::Depth) {
         _ if frame.is_temporal => Needs::History,
         true => Needs::Camera,
+        false if sizes.scaling.is_some() => Needs::Scaling,
         false => Needs::Nothing,
     };
-    let fact = fact(&shader.interface.flow, field).filter(|(_, needs)| *needs <= port_has);
-    let fact = fact.map(|(guess, _)| {
+    let fact = fact(&shader.interface.flow, field, all).filter(|(_, needs)| *needs <= port_has);
+    let fact = fact.map(|(mut fact, _)| {
         // Last frame's jitter has the sign and the unit of this frame's.
-        let value = match (guess.value.as_str(), jitter) {
-            (Some(name @ "previous_jitter"), Some(jitter)) => jitter.value(name).into(),
-            _ => guess.value,
-        };
-        Guess::new(value, format!("{UNCONFIRMED} {}", guess.evidence))
+        if let (Some(name @ "previous_jitter"), Some(jitter)) = (fact.value.as_str(), jitter) {
+            fact.value = jitter.value(name).into();
+        }
+        fact
     });
-    let known = size(sizes, field)
-        .or_else(|| {
-            Jitter::of(frame, field)
-                .map(|jitter| Guess::new(jitter.value("jitter"), jitter.evidence))
-        })
-        .or(fact);
+    let as_jitter =
+        || Jitter::of(frame, field).map(|jitter| derived(jitter.value("jitter"), jitter.evidence));
+    let known = size(sizes, field).or_else(as_jitter).or(fact);
     known.unwrap_or_else(|| match frame.is_temporal {
         true if sizes.motion_scales.contains(&field.wgsl_name) => {
-            Guess::new(1.0, "the motion's convention has its scale")
+            derived(1.0, "the motion's convention has its scale")
         }
         true if shader.stage == Stage::Vertex && field.numbers == 16 => {
-            Guess::new("mat4(1.0)", "the vertices are given in clip space already")
+            guessed("mat4(1.0)", "the vertices are given in clip space already")
         }
         true => question(shader, field),
         false => matrices::guess(shader.stage, field)
-            .unwrap_or(Guess::new(free(), "free: the oracle searches it")),
+            .unwrap_or(derived(free(), "free: the oracle searches it")),
     })
 }
 
 /// The size or the fact that a field is, going by its name and its own shader.
-pub fn by_name(sizes: &Sizes, flow: &Flow, field: &UniformField) -> Option<Guess> {
-    size(sizes, field).or_else(|| Some(fact(flow, field)?.0))
+pub fn by_name(sizes: &Sizes, flow: &Flow, field: &UniformField) -> Option<Noted> {
+    size(sizes, field).or_else(|| Some(fact(flow, field, &[])?.0))
 }
 
-fn size(sizes: &Sizes, field: &UniformField) -> Option<Guess> {
+fn size(sizes: &Sizes, field: &UniformField) -> Option<Noted> {
     let numbers = 0..field.numbers.min(16);
     let extents: Vec<Option<&Extent>> = numbers
         .map(|index| sizes.extents.get(&(field.wgsl_name.clone(), index)))
@@ -111,7 +122,11 @@ fn size(sizes: &Sizes, field: &UniformField) -> Option<Guess> {
     let by_use = extents.iter().flatten().map(|extent| extent.by_use).max()?;
     let whole = |extent: &Extent| {
         let inverse = if extent.inverse { "1.0 / " } else { "" };
-        format!("{inverse}{}_size", whole_size(extent.of_output))
+        let whole = whole_size(extent.of_output);
+        match extent.divisor {
+            1 => format!("{inverse}{whole}_size"),
+            divisor => format!("{inverse}ceil({whole}_size / {divisor})"),
+        }
     };
     let one = |extent: &Option<&Extent>| {
         extent.map_or("1.0".to_owned(), |extent| {
@@ -128,14 +143,10 @@ fn size(sizes: &Sizes, field: &UniformField) -> Option<Guess> {
         (_, width @ ..=4) => format!("vec{width}({})", parts.join(", ")),
         _ => return None,
     };
-    Some(Guess::new(
-        &value,
-        if by_use {
-            "it converts between UV and texels"
-        } else {
-            "by its name"
-        },
-    ))
+    Some(match by_use {
+        true => derived(value, "it converts between UV and texels"),
+        false => guessed(value, "by its name"),
+    })
 }
 
 /// How a uniform holds the jitter.
@@ -193,7 +204,7 @@ impl Jitter {
 }
 
 /// The fact that a field is named after, and what a port must have for it.
-fn fact(flow: &Flow, field: &UniformField) -> Option<(Guess, Needs)> {
+fn fact(flow: &Flow, field: &UniformField, all: &[Words]) -> Option<(Noted, Needs)> {
     let words = Words::of(&field.name);
     if field.numbers == 1 && words.has(&WORDS.uniform.field_of_view) {
         let axis = if words.has(&WORDS.uniform.horizontal) {
@@ -202,11 +213,11 @@ fn fact(flow: &Flow, field: &UniformField) -> Option<(Guess, Needs)> {
             "y"
         };
         let guess = match flow.angles.contains(field.wgsl_name.as_str()) {
-            true => Guess::new(
+            true => guessed(
                 format!("2.0 * atan(tan_half_fov.{axis})"),
                 "by its name; it is used as an angle",
             ),
-            false => Guess::new(
+            false => guessed(
                 format!("tan_half_fov.{axis}"),
                 "by its name; no tangent is taken of it, so it is one already",
             ),
@@ -217,6 +228,7 @@ fn fact(flow: &Flow, field: &UniformField) -> Option<(Guess, Needs)> {
         let is_whole_name = |name| words.core().without(&fact.optional) == Words::of(name);
         fact.numbers.unwrap_or(1) == field.numbers
             && words.has_each(&fact.has)
+            && (fact.unless.is_empty() || !all.iter().any(|other| other.has_each(&fact.unless)))
             && fact.is.as_deref().is_none_or(is_whole_name)
     };
     let fact = WORDS.uniform.facts.iter().find(fits)?;
@@ -224,10 +236,10 @@ fn fact(flow: &Flow, field: &UniformField) -> Option<(Guess, Needs)> {
         Some(rival) => format!("by its name, which some upstreams give to \"{rival}\""),
         None => "by its name".to_owned(),
     };
-    Some((Guess::new(&fact.value, evidence), fact.needs))
+    Some((guessed(fact.value.as_str(), evidence), fact.needs))
 }
 
-fn question(shader: &UpstreamShader, field: &UniformField) -> Guess {
+fn question(shader: &UpstreamShader, field: &UniformField) -> Noted {
     let ty = &field.glsl_type;
     let text = format!(
         "What does the host put in `{}` ({ty}, read in {})? Give a number, or an expression over frame facts such as \"ratio.x\".",
@@ -243,5 +255,5 @@ fn question(shader: &UpstreamShader, field: &UniformField) -> Guess {
         "neither its name nor its use tells".to_owned(),
         |(line, number)| format!("first used at {}:{number}: {line:.160}", shader.file),
     );
-    Guess::new(ask(&text), evidence)
+    derived(ask(&text), evidence)
 }

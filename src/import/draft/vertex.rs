@@ -2,11 +2,11 @@
 
 use shaderport_ir::code::Slot;
 use shaderport_manifest::Draw;
-use toml_edit::Table;
 
-use super::document::{Annotated, UNCONFIRMED, inline, list};
+use super::document::inline;
 use super::main_files::identifiers;
 use super::mesh;
+use super::model::{Noted, Pass, derived, guessed};
 use super::rewrites::Drafted;
 use super::shaders::{UpstreamPass, UpstreamShader};
 use crate::import::flow::{Estimate, Flow, POSITION, Symbol};
@@ -92,8 +92,8 @@ fn keeps_position(vertex: &UpstreamShader) -> bool {
     matches!(y, Some((Symbol::Varying(..), _, 0.0)))
 }
 
-/// Whether the pass was written for Vulkan, and the evidence.
-fn is_vulkan(pass: &UpstreamPass) -> (bool, String) {
+/// Whether the pass was written for Vulkan.
+fn is_vulkan(pass: &UpstreamPass) -> Noted<bool> {
     const VULKAN: [&str; 7] = [
         "gl_VertexIndex",
         "gl_InstanceIndex",
@@ -129,14 +129,14 @@ fn is_vulkan(pass: &UpstreamPass) -> (bool, String) {
                 .any(|word| ["gl_VertexID", "gl_InstanceID"].contains(word))
     };
     if VULKAN.into_iter().any(has) || !pass.samplers.is_empty() {
-        (true, "it is Vulkan's GLSL".to_owned())
+        derived(true, "it is Vulkan's GLSL")
     } else if pass.shaders().all(could_be) {
-        (
+        guessed(
             true,
-            format!("{UNCONFIRMED} it is written as Vulkan demands, but OpenGL takes it too"),
+            "it is written as Vulkan demands, but OpenGL takes it too",
         )
     } else {
-        (false, "Vulkan would not take it".to_owned())
+        derived(false, "Vulkan would not take it")
     }
 }
 
@@ -148,30 +148,27 @@ pub fn clip_rewrites(passes: &[UpstreamPass], draw: impl Fn(usize) -> Draw) -> V
     let flipped = (0..passes.len()).filter(is_flipped);
     let flipped = Vec::from_iter(flipped.map(|index| &passes[index]));
     let mut of_gl = flipped.clone();
-    of_gl.retain(|pass| !is_vulkan(pass).0);
+    of_gl.retain(|pass| !is_vulkan(pass).value);
     ([("y-flip", flipped), ("gl-clip-depth", of_gl)].into_iter())
         .filter(|(_, passes)| !passes.is_empty())
         .map(|(name, passes)| {
             let mut rewrite = Drafted::using(name, &[], Vec::new());
-            (rewrite.keys).set("passes", list(passes.iter().map(|pass| &pass.name)));
+            rewrite.passes = passes.iter().map(|pass| pass.name.clone()).collect();
             rewrite
         })
         .collect()
 }
 
-pub fn write(table: &mut Table, pass: &UpstreamPass, vertex: &UpstreamShader, draw: Draw) {
-    table.set("vertex", &vertex.file);
-    let (is_vulkan, evidence) = is_vulkan(pass);
-    let space = if is_vulkan { "vulkan" } else { "gl" };
+pub fn fill(pass: &mut Pass, upstream: &UpstreamPass, vertex: &UpstreamShader, draw: Draw) {
+    let Noted { value, evidence } = is_vulkan(upstream);
+    let space = if value { "vulkan" } else { "gl" };
     let host = if needs_flip(vertex, draw) {
         space
     } else {
         "webgpu"
     };
-    table.guess(
-        "clip",
-        inline([("upstream", space), ("host", host)]),
-        &evidence,
-    );
-    mesh::write(table, vertex, draw);
+    let value = inline([("upstream", space), ("host", host)]);
+    pass.vertex = Some(vertex.file.clone());
+    pass.clip = Some(Noted { value, evidence });
+    mesh::fill(pass, vertex, draw);
 }

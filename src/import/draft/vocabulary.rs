@@ -32,9 +32,9 @@ tables! {
     AnyWords { access, noise, vague, earlier, current, entry }
     StageWords { vertex, fragment }
     PassWords { early, late }
-    TextureWords { mip, history, step, table, original, exposure }
+    TextureWords { mip, history, step, table, from_host, original, exposure }
     RoleWords { suffix, weak; names: IndexMap<Role, List> }
-    SizeWords { both_sides, width, height, picture, output, inverse, filler; inverse_phrase: Vec<List> }
+    SizeWords { both_sides, width, height, picture, output, inverse, filler; inverse_phrase: Vec<List>, divisors: IndexMap<String, u32> }
     UniformWords { jitter, scale, field_of_view, horizontal; facts: Vec<NamedFact> }
     MatrixWords { filler, inverse, normal; factors: Vec<MatrixFactor> }
     MatrixFactor { parts, abbreviations; value: String }
@@ -51,6 +51,7 @@ pub struct NamedFact {
     pub has: Vec<List>,
     pub is: Option<String>,
     pub optional: List,
+    pub unless: Vec<List>,
     pub needs: Needs,
     /// What some upstreams mean by the same name.
     pub rival: Option<String>,
@@ -62,6 +63,7 @@ pub struct NamedFact {
 pub enum Needs {
     #[default]
     Nothing,
+    Scaling,
     Camera,
     History,
 }

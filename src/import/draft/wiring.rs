@@ -13,7 +13,8 @@ use super::host::Host;
 use super::mesh;
 use super::motion::Motion;
 use super::roles::{self, Roles};
-use super::shaders::UpstreamPass;
+use super::scales::Scales;
+use super::shaders::{UpstreamPass, UpstreamShader};
 use super::sizes::{Sizes, position_in};
 use super::vertex;
 use super::vocabulary::WORDS;
@@ -23,6 +24,7 @@ use crate::import::flow::{ReadKind, Symbol, TextureRead};
 pub struct FrameDraft<'a> {
     pub graph: &'a PassGraph,
     pub sizes: &'a Sizes,
+    pub scales: &'a Scales,
     pub host: &'a Host,
     pub motion: Option<Motion>,
     /// It reprojects its history, so the oracle judges its picture too.
@@ -37,7 +39,7 @@ pub struct FrameDraft<'a> {
 }
 
 impl<'a> FrameDraft<'a> {
-    pub fn of(graph: &'a PassGraph, sizes: &'a Sizes, host: &'a Host) -> Self {
+    pub fn of(graph: &'a PassGraph, sizes: &'a Sizes, scales: &'a Scales, host: &'a Host) -> Self {
         let inputs = inputs(graph);
         let textures: BTreeMap<BindingId, String> = (graph
             .owners()
@@ -58,6 +60,7 @@ impl<'a> FrameDraft<'a> {
                 .collect(),
             graph,
             sizes,
+            scales,
             host,
             motion,
             is_temporal,
@@ -74,7 +77,14 @@ impl<'a> FrameDraft<'a> {
             (self.sizes.extents.keys())
                 .any(|(field, _)| shader.interface.flow.uniforms_read.contains(field.as_str()))
         });
-        let is_filter = !pass.reads.is_empty() && (is_linked || knows_a_size);
+        // Without a tint, one picture at one UV is more likely a filter's quad than an unlit model.
+        let only_places = |vertex: &UpstreamShader| vertex.interface.reflection.outputs.len() == 1;
+        let is_plain = pass.vertex.as_ref().is_some_and(only_places)
+            && pass
+                .reads
+                .iter()
+                .all(|read| read.shape == BindingShape::PLAIN);
+        let is_filter = !pass.reads.is_empty() && (is_linked || knows_a_size || is_plain);
         vertex::needed(pass).map_or(Draw::Fullscreen, |vertex| mesh::draw(vertex, is_filter))
     }
 
@@ -128,7 +138,7 @@ fn texture_name(
             .writes()
             .any(|other| graph.write(other).name == pass.name)
         || (graph.passes.iter().flat_map(buffers::of_pass))
-            .any(|(_, buffer, _)| buffer.glsl_name == pass.name);
+            .any(|used| used.block.glsl_name == pass.name);
     // An expression names a texture only by an identifier.
     let is_compute = pass.shader.stage == Stage::Compute;
     let pass_name = pass.name.replace('-', if is_compute { "_" } else { "-" });

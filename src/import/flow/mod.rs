@@ -69,6 +69,8 @@ pub struct TextureRead {
     pub sampler: Option<Rc<str>>,
     /// It names a level that may not be the first, a bias or gradients.
     pub picks_level: bool,
+    /// For a store, pairs of numbers of which the first is at most the second wherever it runs.
+    pub bounds: Vec<[Estimate; 2]>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -13,11 +13,15 @@ use super::{Estimate, Flow, Polynomial, ReadKind, Symbol, TextureRead, TextureUs
 
 /// An unrolled filter has thousands of reads, and the first ones tell all that a draft needs.
 const MOST_NOTED: usize = 512;
+/// The tests that keep an invocation inside the picture come before most others.
+const MOST_BOUNDS: usize = 16;
 
 pub(super) fn flow(mut run: Run) -> Flow {
     let accesses = (run.outcome.accesses.iter()).flat_map(|access| [access.term, access.path]);
     let live = (run.outcome).closure(&run.terms, run.outcome.roots().chain(accesses));
+    let bounds = bounds(&mut run);
     let mut query = Query {
+        bounds,
         estimates: Estimates::of(&run, &live),
         run: &run,
         flow: Flow::default(),
@@ -37,6 +41,8 @@ pub(super) fn flow(mut run: Run) -> Flow {
 struct Query<'a> {
     run: &'a Run,
     estimates: Estimates,
+    /// By the path of a store.
+    bounds: HashMap<Term, Vec<[Term; 2]>>,
     flow: Flow,
 }
 
@@ -101,12 +107,12 @@ impl Query<'_> {
                 },
                 Form::StoreTexel(memory) => {
                     self.texture(self.run.name(memory)).is_zeroed |= args[5] == Term::FALSE;
-                    self.store(memory, &args[2..4], &args[5..]);
+                    self.store(memory, access.path, &args[2..4], &args[5..]);
                     continue;
                 }
                 Form::Atomic(memory, op, _) => {
                     self.texture(self.run.name(memory)).atomic = Some(op);
-                    self.store(memory, &args[2..4], &args[5..6]);
+                    self.store(memory, access.path, &args[2..4], &args[5..6]);
                     continue;
                 }
                 _ => continue,
@@ -132,11 +138,20 @@ impl Query<'_> {
                 .collect(),
             sampler: None,
             picks_level: false,
+            bounds: Vec::new(),
         }
     }
 
-    fn store(&mut self, image: MemoryId, coordinate: &[Term], channels: &[Term]) {
-        let store = self.access(image, coordinate);
+    fn store(&mut self, image: MemoryId, path: Term, coordinate: &[Term], channels: &[Term]) {
+        let mut store = self.access(image, coordinate);
+        let estimates = |pair: &[Term; 2]| pair.map(|term| self.estimates[term].clone());
+        store.bounds = self
+            .bounds
+            .get(&path)
+            .into_iter()
+            .flatten()
+            .map(estimates)
+            .collect();
         let texture = self.flow.textures.entry(self.run.name(image)).or_default();
         note(&mut texture.stores, store);
         let kind = (self.run.binding(image)).and_then(|binding| Some(binding.ty.texture()?.kind));
@@ -213,6 +228,35 @@ impl Query<'_> {
             }
         }
     }
+}
+
+/// For the path of each store, the comparisons that it implies, each with its smaller side first.
+fn bounds(run: &mut Run) -> HashMap<Term, Vec<[Term; 2]>> {
+    let (terms, mut bounds) = (&mut run.terms, HashMap::new());
+    for access in &run.outcome.accesses {
+        let is_store = matches!(
+            terms.form(access.term),
+            Form::StoreTexel(_) | Form::Atomic(..)
+        );
+        if !is_store || bounds.len() == MOST_NOTED || bounds.contains_key(&access.path) {
+            continue;
+        }
+        let mut implied = Vec::new();
+        for test in terms.tests(access.path).into_iter().take(MOST_BOUNDS) {
+            if let (Form::Op(Op::Less | Op::LessEqual, ..), &[a, b]) =
+                (terms.form(test), terms.args(test))
+            {
+                let holds = terms.condition(test);
+                if terms.implies(access.path, holds) {
+                    implied.push([a, b]);
+                } else if terms.and(access.path, holds) == Term::FALSE {
+                    implied.push([b, a]);
+                }
+            }
+        }
+        bounds.insert(access.path, implied);
+    }
+    bounds
 }
 
 /// The length of the longest chain of `paths`, in their order, in which each can be taken after the one before.

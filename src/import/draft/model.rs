@@ -1,0 +1,199 @@
+//! The manifest as an importer fills it in. `document.rs` writes it out.
+//!
+//! The fields are the manifest's keys, in the order in which they are written. Each value says what it rests on.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use shaderport_manifest::{
+    Dimension, Draw, Filter, Format, Frame, Outside, Role, TextureRole, UNCONFIRMED, Wrap,
+};
+use shaderport_translate::{Feature, Limit};
+use toml::Value;
+
+type Named<T> = IndexMap<String, T>;
+type Key<T = Value> = Option<Noted<T>>;
+
+/// A value, and the comment that says why it was chosen.
+#[derive(Clone, Serialize)]
+pub struct Noted<T = Value> {
+    #[serde(rename = "$value")]
+    pub value: T,
+    #[serde(rename = "$evidence")]
+    pub evidence: String,
+}
+
+/// A value that upstream or the user gives in so many words.
+pub fn stated<T>(value: impl Into<T>) -> Noted<T> {
+    derived(value, "")
+}
+
+/// A value that follows from the shaders, or that cannot be wrong.
+pub fn derived<T>(value: impl Into<T>, evidence: impl Display) -> Noted<T> {
+    Noted {
+        value: value.into(),
+        evidence: evidence.to_string(),
+    }
+}
+
+/// A value that upstream's host may well not use. Both sides share it, so no comparison can tell.
+pub fn guessed<T>(value: impl Into<T>, evidence: impl Display) -> Noted<T> {
+    derived(value, format_args!("{UNCONFIRMED} {evidence}"))
+}
+
+#[derive(Default, Serialize)]
+pub struct Draft {
+    pub upstream: Upstream,
+    pub target: Target,
+    #[serde(rename = "input")]
+    pub inputs: Named<Texture>,
+    #[serde(rename = "sampler")]
+    pub samplers: Named<Sampler>,
+    #[serde(rename = "rewrite")]
+    pub rewrites: Vec<toml::Table>,
+    #[serde(rename = "texture")]
+    pub textures: Named<Texture>,
+    #[serde(rename = "buffer")]
+    pub buffers: Named<Buffer>,
+    #[serde(rename = "pass")]
+    pub passes: Vec<Pass>,
+    pub uniforms: Named<Noted>,
+    pub verify: Verify,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Upstream {
+    /// Comments above the table.
+    #[serde(rename = "$notes")]
+    pub notes: Vec<String>,
+    pub dir: String,
+    pub license: Option<String>,
+    pub include_dirs: Vec<String>,
+    pub defines: Named<Noted>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Target {
+    pub allow: Vec<&'static str>,
+    pub features: Key<BTreeSet<Feature>>,
+    pub limits: BTreeMap<Limit, Noted<u32>>,
+}
+
+/// An input, or a texture that passes write.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Texture {
+    #[serde(rename = "$notes")]
+    pub notes: Vec<String>,
+    pub from: Key<String>,
+    #[serde(rename = "role")]
+    pub input_role: Key<Role>,
+    pub dimension: Option<Dimension>,
+    pub size: Key,
+    pub levels: Key,
+    pub generate_levels: Option<bool>,
+    pub format: Key<Format>,
+    pub role: Key<TextureRole>,
+    pub filter: Key<Filter>,
+    pub upstream: Key,
+    pub host: Option<Value>,
+    pub value: Key,
+    pub keep: Key<bool>,
+    pub clear_value: Key,
+    pub outside: Key<Outside>,
+}
+
+#[derive(Serialize)]
+pub struct Sampler {
+    pub filter: Noted<Filter>,
+    pub wrap: Noted<Wrap>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Buffer {
+    pub bytes: Key,
+    pub value: Key,
+    pub range: Key<[i64; 2]>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Pass {
+    #[serde(rename = "$notes")]
+    pub notes: Vec<String>,
+    pub name: String,
+    pub fragment: Option<String>,
+    pub compute: Option<String>,
+    pub library: Option<String>,
+    pub defines: Option<Value>,
+    pub vertex_defines: Key,
+    pub fragment_defines: Key,
+    pub vertex: Option<String>,
+    pub clip: Key,
+    pub draw: Key<Draw>,
+    pub attribute: Named<Noted>,
+    pub dispatch: Key<String>,
+    pub read: Named<Noted<Wire>>,
+    pub write: Named<Noted<Wire>>,
+    pub uniforms: Named<Noted>,
+}
+
+/// What a binding reads or writes.
+#[derive(Default, Serialize)]
+pub struct Wire {
+    /// An input, a texture or a buffer.
+    #[serde(rename = "texture")]
+    pub resource: String,
+    pub frame: Option<Frame>,
+    pub filter: Option<Filter>,
+    pub level: Option<u32>,
+    pub layer: Option<u32>,
+    pub wrap: Option<Wrap>,
+    pub onto: Option<String>,
+    pub resets: Option<bool>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Verify {
+    pub ratios: Key<Vec<f64>>,
+}
+
+impl Draft {
+    pub fn input(&mut self, name: &str) -> &mut Texture {
+        self.inputs.entry(name.to_owned()).or_default()
+    }
+
+    pub fn texture(&mut self, name: &str) -> &mut Texture {
+        self.textures.entry(name.to_owned()).or_default()
+    }
+}
+
+impl Target {
+    pub fn require(&mut self, features: impl IntoIterator<Item = Feature>) {
+        for feature in features {
+            let none = || derived([], "the port does not fit core WebGPU");
+            self.features.get_or_insert_with(none).value.insert(feature);
+        }
+    }
+}
+
+impl Pass {
+    pub fn named(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            ..Self::default()
+        }
+    }
+}
+
+impl Wire {
+    pub fn to(resource: &str) -> Self {
+        Self {
+            resource: resource.to_owned(),
+            ..Self::default()
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! What `add` derives of the frame, and how it owns up to what it guesses.
+
+use shaderport_manifest::Manifest;
+
+use crate::draft::{HEAD, drafted_from, uniform};
+use crate::sandbox::{SHADER, Sandbox};
+
+/// A compute pass in which `at` is the invocation.
+fn kernel(declared: &str, body: &str) -> String {
+    format!(
+        "#version 450\nlayout(local_size_x = 8, local_size_y = 8) in; {declared}
+        void main() {{ ivec2 at = ivec2(gl_GlobalInvocationID.xy); {body} }}"
+    )
+}
+
+fn is_guess(manifest: &Manifest, key: &str) -> bool {
+    manifest.guesses().iter().any(|guess| guess.key == key)
+}
+
+#[test]
+fn a_size_follows_from_how_texels_are_addressed() {
+    let declared = "uniform sampler2D picture; uniform ivec2 renderSize; layout(rgba16f) uniform writeonly image2D small;";
+    let store = "imageStore(small, at, vec4(at, 0, 1));";
+    let store_texel = |place: &str, read: &str| format!("imageStore(small, {place}, {read});");
+    #[rustfmt::skip]
+    let cases = [
+        (format!("if (any(greaterThanEqual(at, renderSize / 2))) return; {store}"), "floor(render / 2)"),
+        (format!("if (all(lessThan(at, (renderSize + 3) / 4))) {store}"), "render / 4"),
+        (store_texel("at", "texelFetch(picture, 2 * at + 1, 0)"), "render / 2"),
+        (store_texel("at", "texelFetch(picture, at * ivec2(3, 1), 0)"), "render / vec2(3, 1)"),
+        (store_texel("2 * at", "texelFetch(picture, at, 0)"), "render * 2"),
+        (store_texel("at", "texture(picture, 8.0 * vec2(at) / vec2(textureSize(picture, 0)))"), "render / 8"),
+        // A split screen stores on both sides of its test.
+        (format!("if (all(lessThan(at, renderSize / 2))) {store} else {}", store_texel("at", "texelFetch(picture, at, 0)")), "render"),
+    ];
+    for (body, size) in cases {
+        let (_, manifest) = drafted_from(&[("a.comp", &kernel(declared, &body))]);
+        assert_eq!(
+            manifest.textures["small"].size.as_deref(),
+            Some(size),
+            "{body}"
+        );
+        assert!(!is_guess(&manifest, "texture.small.size"), "{body}");
+    }
+}
+
+#[test]
+fn a_draw_gets_the_size_at_which_a_later_pass_loads_it() {
+    let shrink = format!("{HEAD}out vec4 glow; void main() {{ glow = uv.xyxy; }}");
+    let add = format!(
+        "{HEAD}uniform sampler2D picture, glow; out vec4 sum;
+        void main() {{ ivec2 at = ivec2(gl_FragCoord.xy); sum = texelFetch(picture, at, 0) + texelFetch(glow, at / 4, 0); }}"
+    );
+    let (_, manifest) = drafted_from(&[("add.frag", &add), ("shrink.frag", &shrink)]);
+    let sizes = ["glow", "sum"].map(|name| manifest.textures[name].size.as_deref());
+    assert_eq!(sizes, [Some("render / 4"), Some("render")]);
+}
+
+#[test]
+fn buffers_order_passes_and_an_open_order_is_a_guess() {
+    let pass = |from: &str, to: &str| {
+        let declared = format!("buffer r_{from} {{ int a[]; }}; buffer rw_{to} {{ int b[]; }};");
+        kernel(&declared, "b[at.x] = a[at.x];")
+    };
+    let (_, manifest) = drafted_from(&[
+        ("a.comp", &pass("offsets", "sorted")),
+        ("b.comp", &pass("counts", "offsets")),
+        ("c.comp", &pass("keys", "counts")),
+        ("d.comp", &pass("left", "right")),
+    ]);
+    let order = manifest.passes.iter().map(|pass| pass.name.as_str());
+    assert!(order.eq(["c", "b", "a", "d"]));
+    assert_eq!(
+        manifest.passes[1].read["r_counts"].resource.as_str(),
+        "rw_counts"
+    );
+    assert!(is_guess(&manifest, "pass.d") && !is_guess(&manifest, "pass.a"));
+}
+
+#[test]
+fn a_texture_that_nothing_reads_goes_to_the_sampler_that_shares_a_word_with_it() {
+    let pass = |read: &str, write: &str| {
+        format!(
+            "{HEAD}uniform sampler2D {read}; out vec4 {write}; void main() {{ {write} = texture({read}, uv); }}"
+        )
+    };
+    let (_, manifest) = drafted_from(&[
+        ("a.frag", &pass("tiledDepth", "occlusion")),
+        ("b.frag", &pass("depth", "linearDepth")),
+    ]);
+    assert!(
+        manifest
+            .inputs
+            .keys()
+            .map(|name| name.as_str())
+            .eq(["depth"])
+    );
+    assert!(is_guess(&manifest, "pass.a.read.tiledDepth"));
+}
+
+#[test]
+fn a_verdict_lists_a_guess_until_its_mark_is_deleted() {
+    let sandbox = Sandbox::with_dim();
+    let listed = "input.picture.filter: it is sampled";
+    sandbox.run("check").exits(0).says(listed);
+    sandbox.edit("shaders/dim/port.toml", "not confirmed: it is sampled", "");
+    let verdict = sandbox.run("verify --json").exits(0).json();
+    let guesses = verdict["ports"][0]["guesses"].as_array().unwrap();
+    let keys = Vec::from_iter(guesses.iter().map(|guess| &guess["key"]));
+    assert_eq!(keys, ["texture.color.size", "texture.color.format"]);
+}
+
+#[test]
+fn a_refused_pass_is_left_out_unless_it_was_asked_for() {
+    let sandbox = Sandbox::new();
+    sandbox.write("../fx/dim.frag", SHADER);
+    sandbox.write("../fx/broken.frag", SHADER.replace("0.5", "missing"));
+    sandbox.run("add ../fx --pass dim,broken").exits(2);
+    sandbox
+        .run("add ../fx")
+        .exits(0)
+        .says("broken.frag is left out")
+        .says("missing");
+    let manifest = Manifest::parse("", sandbox.read("shaders/fx/port.toml")).unwrap();
+    assert_eq!(manifest.passes.len(), 1);
+    assert!(manifest.guesses()[0].evidence.contains("broken.frag"));
+}
+
+#[test]
+fn a_draft_declares_what_it_needs_and_what_the_user_allows() {
+    let declared = "shared float sums[5000]; layout(rg16f) uniform writeonly image2D total;";
+    let body = "sums[at.x] = 1.0; barrier(); imageStore(total, at, vec4(sums[at.y]));";
+    let sandbox = Sandbox::new();
+    sandbox.write("../sum.comp", kernel(declared, body));
+    sandbox
+        .run("add ../sum.comp --feature texture-formats-tier1")
+        .exits(0);
+    let manifest = Manifest::parse("", sandbox.read("shaders/sum/port.toml")).unwrap();
+    assert_eq!(
+        manifest.target.limits["max-compute-workgroup-storage-size"],
+        20000
+    );
+    assert!(sandbox.read("shaders/sum/sum.wgsl").contains("rg16float"));
+}
+
+#[test]
+fn a_pre_exposure_is_a_ratio_unless_another_uniform_carries_the_change() {
+    for (more, value) in [
+        ("0.0", "previous_exposure / exposure"),
+        ("lastExposure", "exposure"),
+    ] {
+        let declared = if more == "0.0" {
+            String::new()
+        } else {
+            format!(", {more}")
+        };
+        let glsl = format!(
+            "{HEAD}uniform sampler2D depth, history; uniform float preExposure{declared}; uniform vec2 jitter; out vec4 resolved;
+            void main() {{ resolved = texture(history, uv) * (preExposure + {more}) + texture(depth, uv + jitter); }}"
+        );
+        let (_, manifest) = drafted_from(&[("taa.frag", &glsl)]);
+        assert_eq!(uniform(&manifest, "preExposure"), value);
+    }
+}
