@@ -26,6 +26,14 @@ pub struct Pass {
     pub compute: Option<Text>,
     /// A file of functions with no `main`, in place of a shader. `verify` calls each function.
     pub library: Option<Text>,
+    /// In HLSL, the function that is the fragment or compute shader. Default `main`.
+    pub entry: Option<Text>,
+    /// In HLSL, the function that is the vertex shader. Default `main`.
+    pub vertex_entry: Option<Text>,
+    /// The fragment or compute shader as SPIR-V, relative to the upstream folder. The reference then compiles nothing.
+    pub spirv: Option<Text>,
+    /// The vertex shader as SPIR-V.
+    pub vertex_spirv: Option<Text>,
     /// Macros for this pass, over those of `[upstream]`.
     #[serde(default)]
     pub defines: IndexMap<Text, Text>,
@@ -66,6 +74,21 @@ pub struct Pass {
 }
 
 impl Pass {
+    /// The entry point that it names for its vertex shader, or for its other shader.
+    pub fn entry_of(&self, vertex_shader: bool) -> Option<&Text> {
+        [&self.entry, &self.vertex_entry][usize::from(vertex_shader)].as_ref()
+    }
+
+    /// The ready SPIR-V that it names for its vertex shader, or for its other shader.
+    pub fn spirv_of(&self, vertex_shader: bool) -> Option<&Text> {
+        [&self.spirv, &self.vertex_spirv][usize::from(vertex_shader)].as_ref()
+    }
+
+    /// All the ready SPIR-V that it names.
+    pub fn spirv_files(&self) -> impl Iterator<Item = &Text> {
+        self.vertex_spirv.iter().chain(&self.spirv)
+    }
+
     /// The pass's shader files: the vertex shader first, if it has one.
     pub fn files(&self) -> impl Iterator<Item = &Text> {
         [&self.vertex, &self.fragment, &self.compute, &self.library]

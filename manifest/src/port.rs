@@ -9,7 +9,9 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use shaderport_webgpu::Language;
 
+use crate::convention::words;
 use crate::{
     Buffer, Error, HandWritten, Input, Limit, Names, Pass, Rewrite, Sampler, Text, Texture,
     Uniform, Verify,
@@ -22,7 +24,7 @@ use crate::{
 pub struct Manifest {
     /// Always 1.
     pub format: u32,
-    /// Where the GLSL is, and how to preprocess it.
+    /// Where the shaders are, and how to read them.
     pub upstream: Upstream,
     /// What the WGSL may use, and what is generated beside it.
     #[serde(default)]
@@ -78,13 +80,15 @@ pub struct Manifest {
     pub(crate) source: Arc<str>,
 }
 
-/// Where the GLSL is, and how to preprocess it.
+/// Where the shaders are, and how to read them.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 #[non_exhaustive]
 pub struct Upstream {
     /// The folder, relative to the project root.
     pub dir: Text,
+    /// Default: what each file's extension or text tells.
+    language: Option<SourceLanguage>,
     /// An SPDX expression.
     pub license: Option<Text>,
     /// Macros for every pass.
@@ -93,6 +97,26 @@ pub struct Upstream {
     /// Folders searched by `#include`, relative to `dir`.
     #[serde(default)]
     pub include_dirs: Names,
+}
+
+words! {
+    /// The language that upstream is written in.
+    SourceLanguage {
+        /// Desktop, ES or Vulkan GLSL.
+        Glsl,
+        /// Shader model 5 or 6.
+        Hlsl,
+    }
+}
+
+impl Upstream {
+    /// The language of every shader, if the manifest states it.
+    pub fn language(&self) -> Option<Language> {
+        self.language.map(|stated| match stated {
+            SourceLanguage::Glsl => Language::Glsl,
+            SourceLanguage::Hlsl => Language::Hlsl,
+        })
+    }
 }
 
 /// What the WGSL may use, and what is generated beside it.

@@ -45,7 +45,7 @@ pub use run::rank::rank;
 pub use run::recording::{HostFault, Judgement, Recording, Scrutiny};
 pub use run::timing::{Timing, Timings, Trial, time};
 pub use run::verify::verify;
-pub use upstream::tool::glslang_running_time;
+pub use upstream::tool::compiler_running_time;
 pub use verdict::{
     Adapter, Area, Check, CheckKind, Coverage, Divergence, Edit, Effort, InputValue, Line,
     Measurement, Outcome, Outlier, Picture, Proof, ProofLevel, ReferenceApi, ReferenceDriver,

@@ -15,8 +15,9 @@ type Finding = std::result::Result<String, String>;
 pub fn run() -> Result<Status> {
     let broken =
         || Err("a driver hung or crashed while starting; reinstall or update it".to_owned());
-    let [adapter, glslang]: [Finding; 2] =
-        isolate::ask(["probe"], PROBE_LIMIT)?.unwrap_or_else(|_| [broken(), broken()]);
+    let [adapter, glslang, slangc]: [Finding; 3] =
+        isolate::ask(["probe"], PROBE_LIMIT)?.unwrap_or_else(|_| [broken(), broken(), broken()]);
+    let slangc = slangc.map_err(|advice| format!("{advice}. Only HLSL needs it"));
     let validator = spirv::validator_version()
         .ok_or_else(|| format!("{}. `check` runs without it", spirv::INSTALL));
 
@@ -24,6 +25,7 @@ pub fn run() -> Result<Status> {
     for (what, finding, needed) in [
         ("wgpu adapter", adapter, true),
         ("glslang", glslang, true),
+        ("slangc", slangc, false),
         ("spirv-val", validator, false),
     ] {
         match finding {
@@ -48,7 +50,11 @@ pub fn run() -> Result<Status> {
 pub fn run_probe() -> Result<Status> {
     isolate::answer(|| {
         let probe = shaderport_oracle::probe();
-        let findings: [Finding; 2] = [probe.adapter.map(|found| found.to_string()), probe.glslang];
+        let findings: [Finding; 3] = [
+            probe.adapter.map(|found| found.to_string()),
+            probe.glslang,
+            probe.slangc,
+        ];
         Ok(findings)
     })
 }

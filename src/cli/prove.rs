@@ -1,4 +1,4 @@
-//! `prove`: one GLSL file against one WGSL file, with no manifest and no GPU.
+//! `prove`: one GLSL or HLSL file against one WGSL file, with no manifest and no GPU.
 
 use std::path::PathBuf;
 
@@ -11,7 +11,7 @@ use crate::error::{Error, Result, Status};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The GLSL file
+    /// The GLSL or HLSL file
     upstream: PathBuf,
     /// The WGSL file
     port: PathBuf,
@@ -45,12 +45,14 @@ impl Args {
             return Err(Error::input("`prove` takes a shader with a `main`")
                 .help("for a Shadertoy effect or a library, `add` it with the same flag; `verify --wgsl DIR` then proves each pass or function"));
         }
-        let stage = match self.glsl.stage_of(&self.upstream)? {
+        let source = self.glsl.source(&self.upstream)?;
+        let stage = match source.stage {
             Stage::Vertex => naga::ShaderStage::Vertex,
             Stage::Fragment => naga::ShaderStage::Fragment,
             _ => naga::ShaderStage::Compute,
         };
         let mut pair = Pair::new(&self.upstream, &self.port, stage);
+        (pair.language, pair.entry) = (source.language, source.entry);
         pair.image_formats = options.image_formats;
         (pair.defines, pair.include_dirs) = (options.defines, options.include_dirs);
         (pair.features, pair.group) = (options.features, options.group);

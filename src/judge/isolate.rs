@@ -27,8 +27,8 @@ enum Reply<T> {
     Message(T),
     BadInput(String),
     Panicked(String),
-    /// Answers a byte on its stdin: how long it has waited for glslang, if it is waiting.
-    Glslang(Option<Duration>),
+    /// Answers a byte on its stdin: how long it has waited for a compiler, if it is waiting.
+    Compiler(Option<Duration>),
 }
 
 /// Why a child gave no answer, where the shaders or the driver may be the cause.
@@ -104,7 +104,7 @@ impl Child {
         })
     }
 
-    /// Its next message. `Err` is bad input, a panic, or a glslang that hangs.
+    /// Its next message. `Err` is bad input, a panic, or a compiler that hangs.
     pub fn next<T: DeserializeOwned>(
         &mut self,
         limit: Duration,
@@ -134,15 +134,15 @@ impl Child {
                 ))
                 .with_status(Status::Failed)),
                 // The answer to an earlier query, which a message overtook.
-                Some(Reply::Glslang(_)) if !has_asked => continue,
-                Some(Reply::Glslang(None)) => Ok(Err(NoAnswer::TimedOut)),
-                // Starting glslang was progress, so it gets the whole limit.
-                Some(Reply::Glslang(Some(time))) if time < limit => {
+                Some(Reply::Compiler(_)) if !has_asked => continue,
+                Some(Reply::Compiler(None)) => Ok(Err(NoAnswer::TimedOut)),
+                // Starting the compiler was progress, so it gets the whole limit.
+                Some(Reply::Compiler(Some(time))) if time < limit => {
                     wait = limit - time;
                     continue;
                 }
-                Some(Reply::Glslang(Some(_))) => Err(Error::input(format_args!(
-                    "glslang was still running after {} s. If it is only slow, raise --timeout",
+                Some(Reply::Compiler(Some(_))) => Err(Error::input(format_args!(
+                    "upstream's compiler was still running after {} s. If it is only slow, raise --timeout",
                     limit.as_secs()
                 ))
                 .with_status(Status::CannotRun)),
@@ -211,8 +211,8 @@ pub fn serve(work: impl FnOnce() -> Result<()>) -> Result<Status> {
     // The parent holds the other end of stdin. If it is killed, a hung shader must not run on alone.
     std::thread::spawn(|| {
         while std::io::stdin().read_exact(&mut [0]).is_ok() {
-            let _ = send(&Reply::<()>::Glslang(
-                shaderport_oracle::glslang_running_time(),
+            let _ = send(&Reply::<()>::Compiler(
+                shaderport_oracle::compiler_running_time(),
             ));
         }
         process_group::kill_own();

@@ -6,7 +6,9 @@ use indexmap::IndexMap;
 use shaderport_manifest::lock::Lock;
 use shaderport_manifest::{Manifest, Pass, Text};
 use shaderport_plan::paste;
-use shaderport_translate::{Limit, Loss, Matches, Options, Rewrite, Source, Stage, Translation};
+use shaderport_translate::{
+    Language, Limit, Loss, Matches, Options, Rewrite, Source, Stage, Translation,
+};
 
 use crate::error::{Error, Result};
 use crate::project::files;
@@ -182,6 +184,14 @@ impl Port {
         }
         let mut source = Source::new(&path, files::read(&path)?, stage);
         source.defines = self.manifest.defines(pass, stage == Stage::Vertex);
+        source.language = self.manifest.upstream.language();
+        source.entry = pass
+            .entry_of(stage == Stage::Vertex)
+            .map(ToString::to_string);
+        // The oracle does not look for the only entry point of a stage.
+        if source.detected_language() == Language::Hlsl && pass.library.is_none() {
+            source.entry.get_or_insert("main".into());
+        }
         Ok(source)
     }
 

@@ -329,7 +329,7 @@ fn a_glslang_that_hangs_or_is_too_old_is_named() {
         Run::from(command.output().unwrap()).exits(3)
     };
     verify("8.13.3559").says("glslang 8.13.3559 is too old");
-    verify("11:12.0.0").says("glslang was still running after 5 s");
+    verify("11:12.0.0").says("compiler was still running after 5 s");
     wait_for_glslang_to_end(&sandbox);
 }
 

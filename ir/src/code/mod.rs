@@ -257,6 +257,8 @@ pub struct Shader {
     pub constants: Vec<Constant>,
     /// Holds what GLSL's variables hold before they are set. WGSL's hold zero.
     pub unset: Option<Register>,
+    /// Its language defines an access outside a texture or a buffer, and the code spells that out.
+    pub is_robust: bool,
     pub overrides: Vec<Override>,
     pub bindings: Vec<Binding>,
     pub inputs: Vec<Wire>,

@@ -264,6 +264,7 @@ impl Terms {
                 Some(_) => Term::FALSE,
                 None => self.solved(a, b).or_else(|| self.solved(b, a))?,
             },
+            Less if from == Uint && self.is_clamped_below(a, b) => Term::TRUE,
             Less if from == Uint && b == Term::FALSE => Term::FALSE,
             Less if from == Uint && b == Term::TRUE => self.integer(Equal, &[a, Term::FALSE]),
             Less => {
@@ -276,6 +277,25 @@ impl Terms {
             }
             _ => return None,
         })
+    }
+
+    /// Whether `index` is `min(x, count - 1)` or the like, which is less than `count`.
+    fn is_clamped_below(&self, index: Term, count: Term) -> bool {
+        let is_last =
+            |&it: &Term| self.range(it).is_natural() && self.distance(count, it) > Some(0);
+        self.form(index) == Form::Op(Min, Uint, Uint) && self.args(index).iter().any(is_last)
+    }
+
+    /// `x` and `n`, if `term` is the unsigned `x / n` for a constant `n`.
+    fn quotient(&self, term: Term) -> Option<(Term, u32)> {
+        let (Form::Op(op, _, Uint), &[dividend, by]) = (self.form(term), self.args(term)) else {
+            return None;
+        };
+        match (op, Uint.bits(self.as_number(by)?)) {
+            (Divide, by @ 1..) => Some((dividend, by)),
+            (ShiftRight, by) => Some((dividend, 1u32.checked_shl(by)?)),
+            _ => None,
+        }
     }
 
     /// `term == number` as a test of what `term` was made from by adding a constant or by a bound that is not reached.
@@ -420,6 +440,16 @@ impl Terms {
             mask == u32::MAX
                 || ((mask + 1).is_power_of_two() && range.is_natural() && range.high <= mask.into())
         };
+        let divisor = match (op, from) {
+            (Divide, Uint) => number,
+            (ShiftRight, Uint) => number.and_then(|by| 1u32.checked_shl(by)),
+            _ => None,
+        };
+        if let Some(((dividend, first), second @ 2..)) = self.quotient(a).zip(divisor)
+            && let Some(both) = first.checked_mul(second)
+        {
+            return Some(self.with_number(Divide, Uint, dividend, both.into()));
+        }
         Some(match (op, number) {
             (Min | Max, _) => {
                 (self.extreme(op, from, a, b)).or_else(|| self.reordered_clamp(op, from, a, b))?
@@ -444,6 +474,16 @@ impl Terms {
             }
             (Remainder, Some(by)) if from == Uint && by.is_power_of_two() => {
                 self.with_number(And, Uint, a, (by - 1).into())
+            }
+            // A shift takes the low five bits of its count.
+            (ShiftLeft | ShiftRight, None) => {
+                let (&[x, y], is_mask) = (self.operands(b, And)?, |it| {
+                    self.as_number(it) == Some(31.0)
+                }) else {
+                    return None;
+                };
+                let [_, count] = [[x, y], [y, x]].into_iter().find(|it| is_mask(it[0]))?;
+                self.alike(op, from, &[a, count])
             }
             (ExtractBits, Some(count @ 1..32)) => {
                 let offset = self

@@ -16,11 +16,26 @@ impl Manifest {
             name,
             format!("pass `{name}` needs either `fragment` or `compute`, or else `library`"),
         )?;
-        pass.files()
+        (pass.files().chain(pass.spirv_files()))
             .try_for_each(|file| self.check_inside(file, "the upstream folder"))?;
         let is_unwired = pass.vertex.is_none() && pass.read.is_empty() && pass.write.is_empty();
         let message = "a `library` has no `vertex`, `read` or `write`";
         self.require(pass.library.is_none() || is_unwired, name, message)?;
+        if let Some(key) = pass.entry.as_ref().or(pass.spirv.as_ref()) {
+            let message = "a `library` has no `entry` or `spirv`";
+            self.require(pass.library.is_none(), key, message)?;
+        }
+        if let Some(key) = pass.vertex_entry.as_ref().or(pass.vertex_spirv.as_ref()) {
+            let message = "`vertex-entry` and `vertex-spirv` need a `vertex` shader";
+            self.require(pass.vertex.is_some(), key, message)?;
+        }
+        for entry in pass.entry.iter().chain(&pass.vertex_entry) {
+            let is_name = entry
+                .chars()
+                .all(|c| c.is_alphanumeric() || "_:".contains(c));
+            let message = format!("`{entry}` is not the name of a function");
+            self.require(is_name && !entry.is_empty(), entry, message)?;
+        }
         let draws = pass.clip.is_some() || pass.draw.is_some() || pass.vertex_count.is_some();
         let draws = draws
             || pass.instances.is_some()

@@ -2,11 +2,13 @@
 
 use std::sync::{Mutex, MutexGuard};
 
+use shaderport_webgpu::Language;
+
 use crate::backend::gpu::Gpu;
 use crate::backend::side::{NewGuard, Port, Side, Upstream};
 use crate::backend::vulkan::Vulkan;
 use crate::error::Stop;
-use crate::upstream::{Clamping, Glslang};
+use crate::upstream::{Clamping, Compilers};
 use crate::{Adapter, Edit, Error, Job, ReferenceApi, Verdict, Wgsl};
 
 const NO_OPENGL: &str = "error: there is no OpenGL reference. Leave out `--reference gl`: upstream runs on Vulkan, which needs glslang (see `shaderport doctor`)";
@@ -35,7 +37,7 @@ impl<'a> Devices<'a> {
             return Err(Error::new(NO_OPENGL).into());
         }
         let gpu = Gpu::new(&job.manifest)?;
-        let reference = Vulkan::beside(&gpu);
+        let reference = Vulkan::beside(&gpu, job);
         let compiled = match &reference {
             Ok(vulkan) => Side::upstream(vulkan, job, Clamping::Declared),
             Err(cause) => Err(Stop::Unavailable(cause.clone())),
@@ -99,15 +101,22 @@ pub struct Probe {
     pub adapter: Result<Adapter, String>,
     /// The version of glslang, if the reference can run with it.
     pub glslang: Result<String, String>,
+    /// The same of slangc, which HLSL needs.
+    pub slangc: Result<String, String>,
 }
 
-/// Looks for a wgpu adapter and glslang, as [`crate::verify`] does.
+/// Looks for a wgpu adapter and the compilers, as [`crate::verify`] does.
 pub fn probe() -> Probe {
     let _lock = lock_gpu();
     let adapter = super::gpu::adapter().map(|(_, described)| described);
-    let glslang = Glslang::find().and_then(|found| {
+    let [glslang, slangc] = [Language::Glsl, Language::Hlsl].map(|language| {
+        let version = Compilers::default().of(language)?.version.clone();
         adapter.iter().try_for_each(super::vulkan::check_adapter)?;
-        Ok(found.version)
+        Ok(version)
     });
-    Probe { adapter, glslang }
+    Probe {
+        adapter,
+        glslang,
+        slangc,
+    }
 }

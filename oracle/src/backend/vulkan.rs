@@ -8,23 +8,23 @@ use shaderport_plan::wiring::Wiring;
 use wgpu::Features;
 
 use super::gpu::{Gpu, WgpuProgram};
-use crate::upstream::{CompiledPass, Glslang, Source, SpirvStage, compile_pass};
-use crate::{Adapter, ReferenceDriver};
+use crate::upstream::{CompiledPass, Compilers, Source, SpirvStage, compile_pass};
+use crate::{Adapter, Job, ReferenceDriver};
 
 pub(crate) struct Vulkan {
     /// On the port's adapter, but not held to the target.
     gpu: Gpu,
-    glslang: Glslang,
+    compilers: Compilers,
 }
 
 impl Vulkan {
     /// `Err` says what this machine lacks.
-    pub fn beside(port: &Gpu) -> Result<Self, String> {
-        let glslang = Glslang::find()?;
+    pub fn beside(port: &Gpu, job: &Job) -> Result<Self, String> {
+        let compilers = Compilers::for_job(job)?;
         check_adapter(&port.adapter)?;
         Ok(Self {
             gpu: port.unrestricted()?,
-            glslang,
+            compilers,
         })
     }
 
@@ -33,17 +33,19 @@ impl Vulkan {
         ReferenceDriver {
             api: crate::ReferenceApi::Vulkan,
             renderer: adapter.name.clone(),
-            version: format!(
-                "Vulkan, {}, glslang {}",
-                adapter.driver, self.glslang.version
-            ),
+            version: [
+                vec!["Vulkan".into(), adapter.driver.clone()],
+                self.compilers.versions(),
+            ]
+            .concat()
+            .join(", "),
         }
     }
 
-    /// Runs glslang on all passes at once, since it is slow to start.
+    /// Compiles all passes at once, since a compiler is slow to start.
     pub fn compile(&self, sources: &[Source<'_>]) -> Vec<Result<CompiledPass, String>> {
-        let glslang = &self.glslang;
-        let compile = |&source| compile_pass(glslang, source);
+        let compilers = &self.compilers;
+        let compile = |&source| compile_pass(compilers, source);
         sources.par_iter().map(compile).collect()
     }
 

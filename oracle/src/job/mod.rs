@@ -12,6 +12,7 @@ use shaderport_plan::data::{self, DataFiles};
 use shaderport_plan::paste::{self, Place, read_text};
 use shaderport_plan::resources::SideKind;
 use shaderport_plan::wgsl::Parsed;
+use shaderport_webgpu::Language;
 use shaderport_webgpu::image::LoweredImage;
 use shaderport_webgpu::layout::LayoutEntry;
 
@@ -110,9 +111,7 @@ impl Job {
         files
             .map(|(name, text)| (name.to_owned(), sha256(text)))
             .chain(
-                self.glsl
-                    .data
-                    .iter()
+                (self.glsl.data.iter().chain(&self.glsl.spirv))
                     .map(|(name, bytes)| (name.clone(), sha256(bytes))),
             )
             .collect()
@@ -126,7 +125,7 @@ pub(crate) fn sha256(text: &(impl AsRef<[u8]> + ?Sized)) -> String {
         .collect()
 }
 
-/// Upstream's shaders.
+/// Upstream's shaders, in GLSL or in HLSL.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Glsl {
@@ -134,6 +133,9 @@ pub struct Glsl {
     pub files: IndexMap<String, String>,
     /// Where each line of each of `files` came from.
     origins: IndexMap<String, Vec<Place>>,
+    languages: IndexMap<String, Language>,
+    /// What each `spirv` of a pass holds.
+    pub(crate) spirv: DataFiles,
     /// What each `file` of an input or a buffer holds.
     pub(crate) data: DataFiles,
 }
@@ -145,8 +147,10 @@ impl Glsl {
         let mut glsl = Self::default();
         for (file, pasted) in paste::shaders(dir, manifest).map_err(Error::new)? {
             glsl.files.insert(file.clone(), pasted.text);
+            glsl.languages.insert(file.clone(), pasted.language);
             glsl.origins.insert(file, pasted.origins);
         }
+        glsl.spirv = paste::spirv(dir, manifest).map_err(Error::new)?;
         let below_project = Path::new(&*manifest.upstream.dir).components();
         let depth = below_project
             .filter(|part| *part != Component::CurDir)
@@ -154,6 +158,16 @@ impl Glsl {
         let project = dir.ancestors().nth(depth).unwrap_or(dir);
         glsl.data = data::load(project, manifest)?;
         Ok(glsl)
+    }
+
+    /// The language of `files[file]`.
+    pub fn language(&self, file: &str) -> Language {
+        *self.languages.get(file).unwrap_or(&Language::Glsl)
+    }
+
+    /// Where each line of `files[file]` was written.
+    pub(crate) fn origins(&self, file: &str) -> &[Place] {
+        self.origins.get(file).map_or(&[], Vec::as_slice)
     }
 
     /// Puts `more` at the end of `files[file]`. Its lines are reported as those of a file called `name`.

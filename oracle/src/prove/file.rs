@@ -1,4 +1,4 @@
-//! Proves one GLSL file against one WGSL file, with no manifest.
+//! Proves one GLSL or HLSL file against one WGSL file, with no manifest.
 
 use std::path::{Path, PathBuf};
 
@@ -7,21 +7,25 @@ use shaderport_ir::front;
 use shaderport_ir::proof::{self, Level, Obstacle, UPSTREAM};
 use shaderport_plan::interface::Stage;
 use shaderport_plan::paste::{Place, read_text};
-use shaderport_webgpu::{Feature, Format};
+use shaderport_webgpu::{Feature, Format, Language};
 
 use super::pairing::pairings;
 use super::words::Lines;
 use crate::Proof;
 use crate::error::Stop;
-use crate::upstream::{CompiledFile, FileOptions, Glslang, compile_file};
+use crate::upstream::{CompiledFile, Compilers, FileOptions, compile_file};
 use crate::{Error, SourceLine, parse_wgsl, with_large_stack};
 
 /// One stage of an upstream, and its port.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Pair {
-    /// The GLSL file.
+    /// The GLSL or HLSL file.
     pub upstream: PathBuf,
+    /// Its language, if its name or text is not to tell.
+    pub language: Option<Language>,
+    /// In HLSL, the function that is its entry point, if not `main`.
+    pub entry: Option<String>,
     /// The WGSL file.
     pub port: PathBuf,
     /// The stage of both.
@@ -49,6 +53,8 @@ impl Pair {
     ) -> Self {
         Self {
             upstream: upstream.into(),
+            language: None,
+            entry: None,
             port: port.into(),
             stage,
             entry_point: None,
@@ -62,16 +68,15 @@ impl Pair {
 
     pub(crate) fn compile_upstream(&self) -> Result<CompiledFile, Stop> {
         let mut options = FileOptions {
+            language: self.language,
             include_dirs: self.include_dirs.clone(),
             ..FileOptions::default()
         };
+        options.settings.entry = self.entry.clone();
         options.settings.defines = self.defines.clone();
         options.settings.features = self.features.clone();
         for (name, format) in &self.image_formats {
-            options
-                .settings
-                .formats
-                .insert(name.clone(), format.glsl_name());
+            options.settings.formats.insert(name.clone(), *format);
             options.settings.overridden.push(name.clone());
         }
         let stage = match self.stage {
@@ -79,8 +84,7 @@ impl Pair {
             naga::ShaderStage::Fragment => Stage::Fragment,
             _ => Stage::Compute,
         };
-        let glslang = Glslang::find().map_err(Stop::Unavailable)?;
-        let mut file = compile_file(&glslang, &self.upstream, stage, &options)?;
+        let mut file = compile_file(&Compilers::default(), &self.upstream, stage, &options)?;
         file.declared
             .iter_mut()
             .for_each(|declared| declared.set += self.group);
@@ -133,10 +137,10 @@ fn file_name(path: &Path) -> String {
         .into_owned()
 }
 
-/// Proves the port of `pair`, or looks for an input on which it differs. It needs glslang, and no GPU.
+/// Proves the port of `pair`, or looks for an input on which it differs. It needs glslang or slangc, and no GPU.
 ///
 /// # Errors
-/// A file cannot be read, or the WGSL is invalid. Where glslang is missing or refuses upstream, there is no proof.
+/// A file cannot be read, or the WGSL is invalid. Where the compiler is missing or refuses upstream, there is no proof.
 pub fn prove(pair: &Pair) -> Result<Proof, Error> {
     with_large_stack(|| {
         let text = read_text(&pair.port).map_err(Error::new)?;
@@ -157,7 +161,7 @@ pub fn prove(pair: &Pair) -> Result<Proof, Error> {
 /// A pair as it was read.
 pub(crate) struct Files<'a> {
     pub pair: &'a Pair,
-    /// Or why glslang gave none.
+    /// Or why the compiler gave none.
     pub file: &'a Result<CompiledFile, String>,
     /// The port's.
     pub text: &'a str,

@@ -5,18 +5,22 @@ use std::path::{Path, PathBuf};
 use rspirv::spirv::StorageClass;
 use shaderport_plan::interface::{Stage, Varying};
 use shaderport_plan::paste::{Place, paste};
+use shaderport_webgpu::Language;
 
-use super::glslang::Glslang;
+use super::compilers::Compilers;
 use super::shim::{Settings, Shader};
 use super::spirv::reflect::{Declared, Reflection};
 use super::spirv::varyings;
-use super::unit::{Compiler, SpirvStage};
+use super::unit::{Context, SpirvStage};
+use super::{glslang, slang};
 use crate::Error;
 use crate::error::Stop;
 
 /// What `translate`'s flags say about a file.
 #[derive(Default)]
 pub(crate) struct FileOptions {
+    /// If the file is not to tell.
+    pub language: Option<Language>,
     pub include_dirs: Vec<PathBuf>,
     pub settings: Settings,
 }
@@ -34,9 +38,9 @@ pub(crate) struct CompiledFile {
     pub lines: Vec<Place>,
 }
 
-/// [`Stop::Unavailable`] says why glslang, or an edit of its SPIR-V, cannot take the file.
+/// [`Stop::Unavailable`] says why the compiler, or an edit of its SPIR-V, cannot take the file.
 pub(crate) fn compile_file(
-    glslang: &Glslang,
+    compilers: &Compilers,
     path: &Path,
     stage: Stage,
     options: &FileOptions,
@@ -52,21 +56,36 @@ pub(crate) fn compile_file(
         None => None,
     };
     let pasted = pasted.ok_or_else(|| Error::in_file(path.display(), "it is not a file"))?;
-    let shader = Shader::new(&name, &pasted.text, stage, &options.settings);
-    compile(glslang, shader, pasted.origins).map_err(Stop::Unavailable)
+    let shader = Shader::new(
+        &name,
+        (&pasted.text, options.language.unwrap_or(pasted.language)),
+        stage,
+        &options.settings,
+    );
+    compile(compilers, shader, &options.settings, pasted.origins).map_err(Stop::Unavailable)
 }
 
-fn compile(glslang: &Glslang, shader: Shader, lines: Vec<Place>) -> Result<CompiledFile, String> {
+fn compile(
+    compilers: &Compilers,
+    shader: Shader,
+    settings: &Settings,
+    lines: Vec<Place>,
+) -> Result<CompiledFile, String> {
     let locate = |file: &str, line: u32| {
         let origin = lines.get((line as usize).wrapping_sub(1)).cloned();
         origin.unwrap_or_else(|| Place::new(file, "", line))
     };
-    let compiler = Compiler {
-        glslang,
+    let context = Context {
+        compilers,
         locate: &locate,
     };
-    let preprocessed = compiler.preprocess(&shader)?;
-    let mut unit = compiler.compile(shader, Some(&preprocessed))?;
+    let mut unit = match shader.language() {
+        Language::Hlsl => slang::compile(context, shader, settings)?,
+        _ => {
+            let preprocessed = glslang::preprocess(context, &shader)?;
+            glslang::compile(context, shader, Some(&preprocessed))?
+        }
+    };
     let inputs = varyings::locate(&mut unit, StorageClass::Input)?;
     let outputs = varyings::locate(&mut unit, StorageClass::Output)?;
     let [inputs, outputs] = [inputs, outputs].map(|varyings| {

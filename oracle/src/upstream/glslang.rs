@@ -1,165 +1,140 @@
-//! Runs Khronos' reference compiler, which is an installed tool.
+//! Compiles GLSL with Khronos' reference compiler.
 
-use std::collections::HashMap;
-use std::ffi::OsString;
-use std::io::{ErrorKind, Seek, Write};
-use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex, OnceLock};
-use std::time::Duration;
+use std::process::Output;
 
+use rspirv::spirv::Decoration;
 use shaderport_ir::front::spirv::module::Module;
 use shaderport_plan::interface::Stage;
+use shaderport_webgpu::Language;
 
-use crate::job::sha256;
-use crate::upstream::tool::{OutputFile, output_within};
+use super::compilers::{Answer, Product, Wanted, printed};
+use super::shim::Shader;
+use super::spirv::editor::Editor;
+use super::spirv::{Unit, blocks};
+use super::unit::{Context, line_and_cause};
 
-const VARIABLE: &str = "SHADERPORT_GLSLANG";
-const INSTALL: &str = "install it (Debian and Ubuntu: `apt-get install glslang-tools`), or name the program in SHADERPORT_GLSLANG";
-/// Older ones lack `-R`.
-const OLDEST_VERSION: [u32; 2] = [11, 4];
-/// The largest real shaders take a few seconds.
-const TIME_LIMIT: Duration = Duration::from_secs(50);
-
-/// What glslang is asked to do with a shader.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Task {
-    Preprocess,
-    Compile {
-        /// Numbers the inputs and outputs that have no location, in order of declaration.
-        locates: bool,
-        /// The oldest Vulkan that can run the shader, as `--target-env` names it.
-        target: &'static str,
+pub(super) const WANTED: Wanted = Wanted {
+    name: "glslang",
+    programs: &["glslangValidator", "glslang"],
+    variable: "SHADERPORT_GLSLANG",
+    how_to_install: "Debian and Ubuntu: `apt-get install glslang-tools`",
+    version_flag: "--version",
+    version: |text| {
+        let line = text.lines().find(|it| it.starts_with("Glslang Version"))?;
+        line.rsplit(':').next()
     },
-}
+    // Older ones lack `-R`.
+    oldest: [11, 4],
+};
 
-/// With the hash of the text.
-type Question = (Task, Stage, String);
-/// The output, or the errors with `stdin` for the file's name.
-type Answer = Result<Vec<u8>, String>;
+/// glslang's error at a function that has a built-in's name and parameters.
+const REDEFINED: &str = "overloaded functions must have the same parameter precision qualifiers";
+/// Each costs a run of glslang.
+const MAX_REDEFINED: usize = 24;
 
-pub(crate) struct Glslang {
-    program: OsString,
-    pub version: String,
-    /// A run takes a tenth of a second, and passes and searches ask for the same shader again.
-    answers: Mutex<HashMap<Question, Arc<OnceLock<Answer>>>>,
-    /// Why it could not be run. It is then not tried again, so that many passes wait only once.
-    failure: OnceLock<String>,
-}
-
-impl Glslang {
-    /// `Err` says what to install.
-    pub fn find() -> Result<Self, String> {
-        let named = std::env::var_os(VARIABLE).filter(|name| !name.is_empty());
-        let missing = match &named {
-            Some(name) => format!(
-                "{VARIABLE} names `{}`, which does not run as glslang",
-                name.display()
-            ),
-            None => format!("no glslang: {INSTALL}"),
-        };
-        let programs = match named {
-            Some(name) => vec![name],
-            None => vec!["glslangValidator".into(), "glslang".into()],
-        };
-        for program in programs {
-            let mut command = Command::new(&program);
-            let output =
-                match output_within(command.arg("--version").stdin(Stdio::null()), TIME_LIMIT) {
-                    Ok(output) => output,
-                    Err(cause) if cause.kind() == ErrorKind::TimedOut => {
-                        return Err(cannot_run(cause));
-                    }
-                    Err(_) => continue,
-                };
-            let text = String::from_utf8_lossy(&output.stdout);
-            let line = text
-                .lines()
-                .find(|line| line.starts_with("Glslang Version"));
-            let Some(version) = line.and_then(|line| line.rsplit(':').next()).map(str::trim) else {
-                continue;
-            };
-            let numbers = version
-                .split('.')
-                .map_while(|number| number.parse::<u32>().ok());
-            if numbers.lt(OLDEST_VERSION) {
-                let [major, minor] = OLDEST_VERSION;
-                return Err(format!(
-                    "glslang {version} is too old: install {major}.{minor} or later, and name it in {VARIABLE} if it is not on the PATH"
-                ));
-            }
-            return Ok(Self {
-                version: version.to_owned(),
-                program,
-                answers: Mutex::default(),
-                failure: OnceLock::new(),
-            });
-        }
-        Err(missing)
+/// `Err` has glslang's first errors. Bindings are looked for in `bindings_of`, or else in the shader.
+pub(super) fn compile(
+    context: Context<'_>,
+    mut shader: Shader,
+    bindings_of: Option<&Shader>,
+) -> Result<Unit, String> {
+    let glslang = context.compilers.of(Language::Glsl)?;
+    if shader.may_use_fixed_function() {
+        shader.declare_fixed_function(&preprocess(context, &shader)?);
     }
+    // Before SPIR-V 1.5, a broadcast's lane is a plain constant.
+    let broadcasts = ["subgroupBroadcast", "subgroupQuadBroadcast"];
+    let target = match broadcasts.iter().any(|name| shader.mentions(name)) {
+        true => "vulkan1.2",
+        false => "vulkan1.1",
+    };
+    let mut locates = !shader.mentions("location") && shader.stage() != Stage::Compute;
+    let mut renames = 0..MAX_REDEFINED;
+    let product = loop {
+        // `-R` gathers loose uniforms into a block, and `-g` keeps the lines.
+        let mut flags = vec!["-V", "-R", "-g", "--target-env", target, "--amb"];
+        // It numbers the inputs and outputs that have no location, in order of declaration.
+        flags.extend(locates.then_some("--aml"));
+        let arguments = arguments(&shader, &flags);
+        let log = match glslang.run((Some("-o"), &arguments), &shader.text(), read) {
+            Ok(product) => break product,
+            Err(log) => log,
+        };
+        // Old GLSL lets a shader define a built-in function again, and glslang does not.
+        let error = log.lines().find(|error| error.contains(REDEFINED));
+        let renamed = (error.and_then(line_and_cause).zip(renames.next()))
+            .and_then(|((line, _), _)| shader.rename_function_at(line as usize));
+        if renamed.is_none() && std::mem::replace(&mut locates, true) {
+            return Err(context.refusal(WANTED.name, shader.file(), &log));
+        }
+    };
+    let located = match locates {
+        true if shader.mentions("location") => {
+            let names = preprocess(context, &shader)?.located().into_iter();
+            Some(names.map(|it| shader.original_name(&it).into()).collect())
+        }
+        true => Some(Vec::new()),
+        false => None,
+    };
+    let mut editor = Editor::new(Module::load(&product.spirv)?);
+    if shader.mentions("atomic_uint") {
+        let offsets = preprocess(context, &shader)?.counter_offsets()?;
+        blocks::lay_out_counters(&mut editor, &offsets);
+    }
+    // glslang has numbered the resources that upstream gave no binding.
+    let declaring = bindings_of.unwrap_or(&shader);
+    for variable in editor.variables() {
+        if !declaring.has_binding(editor.declared_name(variable)) {
+            editor.undecorate(variable.id, Decoration::Binding);
+        }
+    }
+    let mut unit = Unit::new(shader, editor);
+    for name in unit.editor.names.values_mut() {
+        *name = unit.shader.original_name(name).to_owned();
+    }
+    Ok(Unit { located, ..unit })
+}
 
-    pub(super) fn run(&self, task: Task, stage: Stage, text: &str) -> Answer {
-        let mut answers = self.answers.lock().expect("nothing panics under the lock");
-        let slot = answers
-            .entry((task, stage, sha256(text)))
-            .or_default()
-            .clone();
-        drop(answers);
-        let answer = slot.get_or_init(|| match self.failure.get() {
-            Some(cause) => Err(cause.clone()),
-            None => (self.spawn(task, stage, text)).unwrap_or_else(|cause| {
-                Err(self.failure.get_or_init(|| cannot_run(cause)).clone())
-            }),
+/// The shader as the compiler sees it. Macros and `#if` decide what it declares and uses.
+pub(super) fn preprocess(context: Context<'_>, shader: &Shader) -> Result<Shader, String> {
+    let as_shader = |text: &str| Shader::unedited(shader.file(), text, shader.stage());
+    let (text, arguments) = (shader.text(), arguments(shader, &["-E"]));
+    let whole = as_shader(&text);
+    if !whole.has_macros() {
+        return Ok(whole);
+    }
+    let glslang = context.compilers.of(Language::Glsl)?;
+    match glslang.run((None, &arguments), &text, read) {
+        Ok(product) => Ok(as_shader(&product.text)),
+        Err(log) => Err(context.refusal(WANTED.name, shader.file(), &log)),
+    }
+}
+
+fn arguments(shader: &Shader, flags: &[&str]) -> Vec<String> {
+    let stage = match shader.stage() {
+        Stage::Vertex => "vert",
+        Stage::Fragment => "frag",
+        Stage::Compute => "comp",
+    };
+    let all = ["--stdin", "-S", stage].into_iter();
+    all.chain(flags.iter().copied()).map(Into::into).collect()
+}
+
+fn read(output: &Output, binary: &[u8]) -> Answer {
+    if !output.status.success() {
+        let log = printed(output);
+        let errors = log.lines().filter_map(|line| line.strip_prefix("ERROR: "));
+        let errors = errors.filter(|error| {
+            !error.contains("compilation terminated") && !error.contains("No code generated")
         });
-        answer.clone()
+        return Err(Vec::from_iter(errors).join("\n"));
     }
-
-    fn spawn(&self, task: Task, stage: Stage, text: &str) -> std::io::Result<Answer> {
-        let mut source = tempfile::tempfile()?;
-        source.write_all(text.as_bytes())?;
-        source.rewind()?;
-        let binary = OutputFile::new()?;
-        let stage = match stage {
-            Stage::Vertex => "vert",
-            Stage::Fragment => "frag",
-            Stage::Compute => "comp",
-        };
-        let mut command = Command::new(&self.program);
-        command.args(["--stdin", "-S", stage]).stdin(source);
-        match task {
-            Task::Preprocess => command.arg("-E"),
-            // `-R` gathers loose uniforms into a block, and `-g` keeps the lines.
-            Task::Compile { locates, target } => command
-                .args(["-V", "-R", "-g", "--target-env", target, "--amb"])
-                .args(locates.then_some("--aml"))
-                .arg("-o")
-                .arg(&binary.path),
-        };
-        let output = output_within(&mut command, TIME_LIMIT)?;
-        if !output.status.success() {
-            let log = [output.stdout, output.stderr].concat();
-            let log = String::from_utf8_lossy(&log);
-            let errors: Vec<_> = log
-                .lines()
-                .filter_map(|line| line.strip_prefix("ERROR: "))
-                .collect();
-            return Ok(Err(match errors[..] {
-                [] => format!("glslang ended with {}\n{}", output.status, log.trim()),
-                _ => errors.join("\n"),
-            }));
-        }
-        Ok(Ok(match task {
-            Task::Preprocess => output.stdout,
-            _ => without_source_text(std::fs::read(&binary.path)?),
-        }))
-    }
-}
-
-fn cannot_run(cause: std::io::Error) -> String {
-    format!("glslang cannot be run: {cause}")
-}
-
-/// `-g` puts the whole source into the module, and a library has a module for each of its functions.
-fn without_source_text(binary: Vec<u8>) -> Vec<u8> {
-    let module = Module::load(&bytemuck::pod_collect_to_vec(&binary));
-    module.map_or(binary, |it| bytemuck::pod_collect_to_vec(&it.words()))
+    Ok(Product {
+        spirv: match binary {
+            [] => Vec::new(),
+            // That leaves out the source, which `-g` embeds: a library has a module for each of its functions.
+            _ => Module::load(&bytemuck::pod_collect_to_vec(binary))?.words(),
+        },
+        text: String::from_utf8_lossy(&output.stdout).into_owned(),
+    })
 }

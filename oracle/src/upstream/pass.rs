@@ -3,13 +3,15 @@
 use rspirv::spirv::StorageClass;
 use shaderport_manifest::ClipSpace;
 use shaderport_plan::interface::{Binding, Interface, Stage, Varying};
+use shaderport_webgpu::Language;
 
-use super::glslang::Glslang;
-use super::shim::Shader;
+use super::compilers::Compilers;
+use super::shim::{Settings, Shader};
 use super::source::{FULLSCREEN_FILE, Source, fullscreen_vertex};
 use super::spirv::reflect::Reflection;
 use super::spirv::{adapt, varyings};
-use super::unit::{Compiler, SpirvStage};
+use super::unit::{Context, SpirvStage};
+use super::{glslang, ready, slang};
 use crate::Edit;
 
 pub(crate) struct CompiledPass {
@@ -22,21 +24,33 @@ pub(crate) struct CompiledPass {
 }
 
 /// `Err` says why the reference cannot run this pass.
-pub(crate) fn compile_pass(glslang: &Glslang, source: Source<'_>) -> Result<CompiledPass, String> {
-    let pass = source.pass;
-    let compiler = Compiler {
-        glslang,
-        locate: &|file, line| source.glsl.locate(file, line),
+pub(crate) fn compile_pass(
+    compilers: &Compilers,
+    source: Source<'_>,
+) -> Result<CompiledPass, String> {
+    let Source { pass, glsl, .. } = source;
+    let context = Context {
+        compilers,
+        locate: &|file, line| glsl.locate(file, line),
     };
     let mut space = pass.clip.map_or(ClipSpace::Gl, |clip| clip.upstream);
     let compile = |mut shader: Shader| {
+        let settings = source.settings(shader.stage());
+        if let Some(file) = pass.spirv_of(shader.stage() == Stage::Vertex) {
+            let (bytes, origins) = (&glsl.spirv[file.as_str()], glsl.origins(shader.file()));
+            let unit = ready::adopt(bytes, shader, &settings, origins);
+            return unit.map_err(|cause| format!("{file}: {cause}"));
+        }
+        if shader.language() == Language::Hlsl {
+            return slang::compile(context, shader, &settings);
+        }
         if space == ClipSpace::Gl
             && shader.mentions("origin_upper_left")
-            && compiler.preprocess(&shader)?.mentions("origin_upper_left")
+            && glslang::preprocess(context, &shader)?.mentions("origin_upper_left")
         {
             shader.flip_frag_coord();
         }
-        compiler.compile(shader, None)
+        glslang::compile(context, shader, None)
     };
     let shaders = source.shaders()?.into_iter().rev();
     let mut units = shaders.map(compile).collect::<Result<Vec<_>, _>>()?;
@@ -47,8 +61,9 @@ pub(crate) fn compile_pass(glslang: &Glslang, source: Source<'_>) -> Result<Comp
         .collect();
     if let ([fragment], Some(_)) = (&mut units[..], &pass.fragment) {
         let inputs = varyings::locate(fragment, StorageClass::Input)?;
-        let text = fullscreen_vertex(&inputs);
-        units.push(compiler.compile(source.shim(FULLSCREEN_FILE, &text, Stage::Vertex), None)?);
+        let text = (&*fullscreen_vertex(&inputs), Language::Glsl);
+        let shader = Shader::new(FULLSCREEN_FILE, text, Stage::Vertex, &Settings::default());
+        units.push(glslang::compile(context, shader, None)?);
         space = ClipSpace::Gl;
     } else if let [fragment, vertex] = &mut units[..] {
         varyings::link(vertex, fragment)?;
@@ -58,6 +73,10 @@ pub(crate) fn compile_pass(glslang: &Glslang, source: Source<'_>) -> Result<Comp
         let interface = &mut reflection.interface;
         interface.attributes = varyings::locate(vertex, StorageClass::Input)?;
         interface.outputs = varyings::locate(fragment, StorageClass::Output)?;
+        let attributes = (StorageClass::Input, &mut interface.attributes[..]);
+        varyings::name_by_semantic(vertex, attributes, pass.attributes.keys());
+        let outputs = (StorageClass::Output, &mut interface.outputs[..]);
+        varyings::name_by_semantic(fragment, outputs, pass.write.keys());
         // `gl_FragData` is as long as the host makes it.
         interface.outputs.retain(|Varying { names, .. }| {
             !names[0].starts_with("gl_FragData")

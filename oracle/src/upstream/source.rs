@@ -5,6 +5,7 @@ use shaderport_manifest::{ClipSpace, Manifest, Pass};
 use shaderport_plan::interface::{Number, Stage, Varying};
 use shaderport_plan::lex;
 use shaderport_plan::resources::{Resources, SideKind};
+use shaderport_webgpu::Language;
 
 use super::shim::{Settings, Shader, TRANSFORMED};
 use crate::Glsl;
@@ -18,7 +19,7 @@ pub(crate) enum Clamping {
     Everything,
 }
 
-/// One pass of upstream, as glslang is asked to compile it.
+/// One pass of upstream, as a compiler is asked to compile it.
 #[derive(Clone, Copy)]
 pub(crate) struct Source<'a> {
     pub manifest: &'a Manifest,
@@ -46,7 +47,7 @@ impl Source<'_> {
             .map(|(file, stage)| {
                 let text = self.glsl.files.get(file.as_str());
                 let text = text.ok_or(format!("`{file}` was not loaded"))?;
-                let shader = self.shim(file, text, stage);
+                let shader = Shader::new(file, (text, self.glsl.language(file)), stage, &self.settings(stage));
                 match shader.mentions("gl_PointCoord") {
                     true => Err(format!("{file} shades point sprites, which WebGPU does not have: its points are one pixel wide")),
                     false => Ok(shader),
@@ -55,30 +56,18 @@ impl Source<'_> {
             .collect()
     }
 
-    pub fn shim(&self, file: &str, text: &str, stage: Stage) -> Shader {
+    pub fn settings(&self, stage: Stage) -> Settings {
         let Self { manifest, pass, .. } = *self;
-        let formats = manifest.binding_formats(pass).into_iter();
-        let is_upstreams = file != FULLSCREEN_FILE;
-        let settings = Settings {
-            defines: Vec::from_iter(
-                manifest
-                    .defines(pass, stage == Stage::Vertex)
-                    .into_iter()
-                    .filter(|_| is_upstreams),
-            ),
-            overridden: manifest
-                .format_overrides(pass)
-                .into_iter()
-                .map(|(name, _)| name)
-                .collect(),
-            formats: formats
-                .map(|(name, format)| (name, format.glsl_name()))
-                .collect(),
+        let (is_vertex, overrides) = (stage == Stage::Vertex, manifest.format_overrides(pass));
+        Settings {
+            defines: manifest.defines(pass, is_vertex),
+            entry: pass.entry_of(is_vertex).map(ToString::to_string),
+            overridden: overrides.into_iter().map(|(name, _)| name).collect(),
+            formats: manifest.binding_formats(pass).into_iter().collect(),
             features: (manifest.target.features.iter())
                 .filter_map(|name| name.parse().ok())
                 .collect(),
-        };
-        Shader::new(file, text, stage, &settings)
+        }
     }
 
     /// Whether loads through the binding `name` are clamped. `maps[1]` also answers to `maps`.
@@ -129,7 +118,9 @@ impl Source<'_> {
                 .pass
                 .clip
                 .is_none_or(|clip| clip.upstream == ClipSpace::Gl)
-            && shaders.into_iter().any(|shader| shader.mentions("flat"))
+            && shaders
+                .into_iter()
+                .any(|it| it.language() == Language::Glsl && it.mentions("flat"))
     }
 }
 

@@ -1,7 +1,7 @@
 use shaderport_manifest::Manifest;
 use shaderport_plan::interface::Stage;
 
-use super::{Clamping, FileOptions, Glslang, Source, compile_file, compile_pass};
+use super::{Clamping, Compilers, FileOptions, Source, compile_file, compile_pass};
 use crate::Glsl;
 
 /// The interface of a pass in brief, once `spirv-val` has accepted each stage; or why it is refused.
@@ -18,7 +18,7 @@ fn prepared(manifest: &str, files: &[(&str, &str)]) -> Result<String, String> {
         glsl: &Glsl::load(dir.path(), &manifest).unwrap(),
         clamping: Clamping::Everything,
     };
-    let prepared = compile_pass(&Glslang::find().unwrap(), source)?;
+    let prepared = compile_pass(&Compilers::default(), source)?;
     for stage in &prepared.stages {
         let path = dir.path().join("stage.spv");
         std::fs::write(&path, bytemuck::cast_slice(&stage.bounded_words)).unwrap();
@@ -135,8 +135,8 @@ fn a_file_by_itself_keeps_its_lines_and_the_bindings_that_it_declares() {
         void main() { color = texture(maps[1], uv) * look.gain + texelFetch(unbound, ivec2(0), 0); }";
     let path = dir.path().join("src/a.frag");
     std::fs::write(&path, text).unwrap();
-    let (glslang, options) = (Glslang::find().unwrap(), FileOptions::default());
-    let file = compile_file(&glslang, &path, Stage::Fragment, &options).unwrap();
+    let (compilers, options) = (Compilers::default(), FileOptions::default());
+    let file = compile_file(&compilers, &path, Stage::Fragment, &options).unwrap();
     let declared = file.declared.iter();
     let declared = declared.map(|own| (own.name.as_str(), own.set, own.binding));
     let maps = ("maps", 1, Some(4));

@@ -17,8 +17,8 @@ fn starts() -> MutexGuard<'static, Vec<Instant>> {
     STARTS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// How long this process has waited for the oldest glslang that still runs. It tells a hung compiler from a hung driver.
-pub fn glslang_running_time() -> Option<Duration> {
+/// How long this process has waited for the oldest compiler that still runs. It tells a hung compiler from a hung driver.
+pub fn compiler_running_time() -> Option<Duration> {
     starts().iter().map(Instant::elapsed).max()
 }
 

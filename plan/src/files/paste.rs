@@ -8,8 +8,10 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use shaderport_manifest::lock::{fingerprint, plain_text};
-use shaderport_manifest::{Manifest, Pass};
+use shaderport_manifest::{Manifest, Pass, Text};
+use shaderport_webgpu::Language;
 
+use super::data::DataFiles;
 use crate::lex::without_comments;
 
 const MAX_SOURCE_BYTES: usize = 32 << 20;
@@ -56,8 +58,9 @@ impl fmt::Debug for Place {
     }
 }
 
-#[derive(Default)]
 pub struct Pasted {
+    /// As the file itself tells, or else the manifest.
+    pub language: Language,
     pub text: String,
     /// One for each line of `text`.
     pub origins: Vec<Place>,
@@ -77,11 +80,34 @@ pub fn shaders(dir: &Path, manifest: &Manifest) -> Result<IndexMap<String, Paste
         if !shaders.contains_key(file.as_str()) {
             let missing = format!("the upstream folder has no file `{file}`");
             let missing = || manifest.error(file.span(), missing).to_string();
-            let pasted = paste(&root, &root, &search, file)?.ok_or_else(missing)?;
+            let mut pasted = paste(&root, &root, &search, file)?.ok_or_else(missing)?;
+            pasted.language = manifest.upstream.language().unwrap_or(pasted.language);
             shaders.insert(file.to_string(), pasted);
         }
     }
     Ok(shaders)
+}
+
+/// Each file of ready SPIR-V that a pass names, from the upstream folder `dir`.
+pub fn spirv(dir: &Path, manifest: &Manifest) -> Result<DataFiles, String> {
+    let root = dir.canonicalize().map_err(|cause| in_file(dir, cause))?;
+    let read = |file: &Text| {
+        let missing = format!("the upstream folder has no file `{file}`");
+        let path = root.join(file.as_str()).canonicalize().ok();
+        let path = path.filter(|path| path.starts_with(&root));
+        let path = path.ok_or_else(|| manifest.error(file.span(), missing).to_string())?;
+        let bytes = shaderport_manifest::file::read(&path, MAX_SOURCE_BYTES as u64);
+        Ok((
+            file.to_string(),
+            bytes.map_err(|cause| in_file(&path, cause))?.into(),
+        ))
+    };
+    manifest
+        .passes
+        .iter()
+        .flat_map(Pass::spirv_files)
+        .map(read)
+        .collect()
 }
 
 /// `None` if the folder `root` has no such file. Includes are also looked for in `search`.
@@ -98,13 +124,20 @@ pub fn paste(
         search,
         open: Vec::new(),
         once: HashSet::new(),
-        pasted: Pasted::default(),
+        text: String::new(),
+        origins: Vec::new(),
     };
     let Some(path) = paster.inside(&root.join(file)) else {
         return Ok(None);
     };
+    let language = Language::detect(file.as_ref(), &read_text(&path)?);
     paster.paste(path)?;
-    Ok(Some(paster.pasted))
+    let Paster { text, origins, .. } = paster;
+    Ok(Some(Pasted {
+        language,
+        text,
+        origins,
+    }))
 }
 
 /// Pastes includes without evaluating conditions: the reference's preprocessor does that.
@@ -114,7 +147,8 @@ struct Paster<'a> {
     search: &'a [PathBuf],
     open: Vec<PathBuf>,
     once: HashSet<PathBuf>,
-    pasted: Pasted,
+    text: String,
+    origins: Vec<Place>,
 }
 
 impl Paster<'_> {
@@ -125,12 +159,12 @@ impl Paster<'_> {
     }
 
     fn push(&mut self, line: &str, place: &Place) {
-        self.pasted.text.extend([line, "\n"]);
-        self.pasted.origins.push(place.clone());
+        self.text.extend([line, "\n"]);
+        self.origins.push(place.clone());
     }
 
     fn paste(&mut self, path: PathBuf) -> Result<(), String> {
-        if self.open.len() > MAX_INCLUDE_DEPTH || self.pasted.text.len() > MAX_SOURCE_BYTES {
+        if self.open.len() > MAX_INCLUDE_DEPTH || self.text.len() > MAX_SOURCE_BYTES {
             return Err(in_file(
                 &path,
                 "includes exceed the limit of 64 levels or 32 MiB",

@@ -2,7 +2,7 @@
 
 use crate::lex::is_word;
 
-/// The greatest number in brackets after `array`: its length, where the GLSL spells that out.
+/// The greatest number in brackets after `array`: its length, where upstream spells that out.
 pub fn declared_length(code: &[&str], array: &str) -> u32 {
     let number = |window: &[&str]| match window {
         [name, "[", number, "]"] if *name == array => number.parse().ok(),
@@ -15,31 +15,57 @@ pub fn declared_length(code: &[&str], array: &str) -> u32 {
         .unwrap_or(0)
 }
 
-/// The names in the first argument of each call that picks a level other than the first.
+/// The name of the texture in each call that picks a level other than the first.
 pub fn asked_for_levels<'a>(code: &[&'a str]) -> Vec<&'a str> {
-    let is_zero = |argument: &[&str]| matches!(argument, [number] if number.trim_end_matches(['f', 'F', 'u', 'U']).parse() == Ok(0.0));
-    let calls = code
-        .windows(2)
-        .enumerate()
-        .filter(|(_, pair)| pair[1] == "(" && pair[0].starts_with("tex"));
-    let asking = calls.filter_map(|(at, pair)| {
-        let (function, arguments) = (pair[0], arguments(&code[at + 2..]));
-        let asks = match &arguments[..] {
-            _ if function == "textureQueryLevels" || function.contains("Grad") => true,
-            [_, _, level, ..] if function.contains("Lod") || function.starts_with("texelFetch") => {
-                !is_zero(level)
-            }
-            [_, _, bias] if function == "texture" => !is_zero(bias),
-            _ => false,
-        };
-        // `sampler2D(image, sampler)` names its texture first.
-        let texture = match arguments.first()? {
-            [_, "(", texture, ..] | [texture, ..] => *texture,
-            [] => return None,
-        };
-        (asks && is_word(texture)).then_some(texture)
+    let calls = (1..code.len()).filter(|&open| code[open] == "(");
+    let asking = calls.filter_map(|open| match &code[..open] {
+        [object @ .., ".", method] => by_method(object, method, &code[open + 1..]),
+        [.., function] => by_function(function, &code[open + 1..]),
+        [] => None,
     });
-    asking.collect()
+    asking.filter(|texture| is_word(texture)).collect()
+}
+
+fn is_zero(argument: &[&str]) -> bool {
+    matches!(argument, [number] if number.trim_end_matches(['f', 'F', 'u', 'U']).parse() == Ok(0.0))
+}
+
+/// GLSL's `textureLod(t, uv, level)` and its kin. `rest` follows the opening bracket.
+fn by_function<'a>(function: &str, rest: &[&'a str]) -> Option<&'a str> {
+    let arguments = function.starts_with("tex").then(|| arguments(rest))?;
+    let asks = match &arguments[..] {
+        _ if function == "textureQueryLevels" || function.contains("Grad") => true,
+        [_, _, level, ..] if function.contains("Lod") || function.starts_with("texelFetch") => {
+            !is_zero(level)
+        }
+        [_, _, bias] if function == "texture" => !is_zero(bias),
+        _ => false,
+    };
+    // `sampler2D(image, sampler)` names its texture first.
+    match arguments.first()? {
+        [_, "(", texture, ..] | [texture, ..] => asks.then_some(*texture),
+        [] => None,
+    }
+}
+
+/// HLSL's `t.SampleLevel(s, uv, level)` and its kin. `object` is all that comes before the dot.
+fn by_method<'a>(object: &[&'a str], method: &str, rest: &[&str]) -> Option<&'a str> {
+    let asks = match (method, rest) {
+        ("SampleGrad", _) => true,
+        ("SampleLevel" | "SampleBias", _) => !is_zero(arguments(rest).get(2)?),
+        ("Load", ["int3" | "int4" | "uint3" | "uint4", "(", place @ ..]) => {
+            !is_zero(arguments(place).get(1..)?.last()?)
+        }
+        _ => false,
+    };
+    let name = match object.last()? {
+        &"]" => object
+            .iter()
+            .rposition(|&token| token == "[")?
+            .checked_sub(1)?,
+        _ => object.len() - 1,
+    };
+    asks.then_some(object[name])
 }
 
 /// The arguments of a call, from the tokens after its opening bracket.

@@ -62,6 +62,9 @@ impl Lowering<'_> {
         let ty = self.result_type(instruction)?;
         if matches!(code, Code::ImageFetch | Code::ImageRead) {
             let (level, sample) = (extras.level, extras.sample);
+            if self.module.is_hlsl {
+                return self.load_or_zero(image, (coordinates, extras.offset), [level, sample], ty);
+            }
             let place = [coordinates.registers, extras.offset];
             return self
                 .builder

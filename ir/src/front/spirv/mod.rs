@@ -1,10 +1,11 @@
-//! Upstream's SPIR-V, as glslang writes it with no optimisation, as scalar code.
+//! Upstream's SPIR-V, as glslang, Slang or DXC writes it, as scalar code.
 
 mod declaration;
 mod image;
 pub mod module;
 mod operation;
 mod order;
+mod robust;
 mod subgroup;
 
 use std::collections::HashMap;
@@ -24,10 +25,11 @@ pub const CHECKED_INDEX: &str = "checked index";
 
 /// `specialized` gives the value that the host has for a specialization constant's id.
 pub fn compile(words: &[u32], specialized: &dyn Fn(u32) -> Option<f64>) -> Modelled<Shader> {
-    let module = Module::load(words).map_err(|cause| format!("this SPIR-V ({cause})"))?;
+    let module = Module::load(words)?;
     let mut builder = Builder::default();
     let unset = builder.register(0.0);
     builder.shader.unset = Some(unset);
+    builder.shader.is_robust = module.is_hlsl;
     let mut lowering = Lowering {
         refused: HashMap::new(),
         module: &module,
@@ -35,6 +37,7 @@ pub fn compile(words: &[u32], specialized: &dyn Fn(u32) -> Option<f64>) -> Model
         unset,
         items: HashMap::new(),
         texel_pointers: HashMap::new(),
+        guards: HashMap::new(),
         signatures: HashMap::new(),
         pending: Vec::new(),
     };
@@ -63,6 +66,8 @@ struct Lowering<'a> {
     items: HashMap<Word, Item>,
     /// The image and the coordinates of each `OpImageTexelPointer`.
     texel_pointers: HashMap<Word, [Value; 2]>,
+    /// For a pointer that may be used only inside its buffer, whether it is.
+    guards: HashMap<Word, Value>,
     signatures: HashMap<Word, Signature>,
     /// Called, and not lowered yet.
     pending: Vec<&'a dr::Function>,
@@ -261,6 +266,9 @@ impl<'a> Lowering<'a> {
                 self.builder.control(Control::Discard { demotes: true })
             }
             Code::FunctionCall => {
+                if (ids(instruction, 1)?.iter()).any(|id| self.guards.contains_key(id)) {
+                    return Err("a pointer into a buffer that is handed to a function".into());
+                }
                 let callee = self.signature(id(instruction, 0)?)?;
                 let arguments = ids(instruction, 1)?.into_iter().map(|id| self.item(id));
                 let arguments = arguments.collect::<Modelled<_>>()?;
@@ -274,23 +282,33 @@ impl<'a> Lowering<'a> {
             Code::Store => {
                 let (pointer, value) = (self.pointer(instruction, 0)?, self.value(instruction, 1)?);
                 let value = self.builder.placed(value);
-                self.builder.store(&pointer, &value);
+                let (guard, nothing) = (
+                    self.guards.get(&instruction.id(0)),
+                    Value::vector(Kind::Uint, Vec::new()),
+                );
+                self.builder.only_if(guard, nothing.ty.clone(), |builder| {
+                    builder.store(&pointer, &value);
+                    Ok(nothing)
+                })?;
             }
             Code::AccessChain | Code::InBoundsAccessChain => {
                 let mut pointer = self.pointer(instruction, 0)?;
+                let mut guard = self.guards.get(&instruction.id(0)).cloned();
                 for index in ids(instruction, 1)? {
+                    let value = self.item(index)?.value()?;
+                    guard = self.is_inside(&pointer, &value)?.or(guard);
                     pointer = match self.known(index) {
                         Some(index) => self.builder.member(pointer, index)?,
-                        None => {
-                            let index = self.item(index)?.value()?;
-                            self.builder.element(pointer, &index)?
-                        }
+                        None => self.builder.element(pointer, &value)?,
                     };
                 }
+                (self.guards).extend(guard.map(|guard| (instruction.result(), guard)));
                 self.define(instruction, Item::Pointer(pointer));
             }
             Code::CopyObject | Code::CopyLogical => {
                 let item = self.item(id(instruction, 0)?)?;
+                let guard = self.guards.get(&instruction.id(0)).cloned();
+                (self.guards).extend(guard.map(|guard| (instruction.result(), guard)));
                 self.define(instruction, item);
             }
             Code::ImageTexelPointer => {
@@ -342,22 +360,27 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    /// glslang has a phi only for `&&` and `||` that may skip their right side. The left is its first source.
+    /// Spells out the operator of a phi that is glslang's `&&` or `||`, so that a trace shows it. The left side is its first source.
     fn join(&mut self, phi: &dr::Instruction, edges: &Edges<'_>) -> Modelled<()> {
         let joined = self.item(phi.result())?.value()?;
         let (&[left, header, _, _], Kind::Bool) = (&ids(phi, 0)?[..], joined.kind()) else {
             return Ok(());
         };
-        let branch = edges
-            .blocks
-            .get(&header)
-            .and_then(|header| header.block.instructions.last());
-        if let Some(branch) = branch.filter(|last| last.op() == Code::BranchConditional) {
-            let op = if id(branch, 0)? == left {
-                Op::And
-            } else {
-                Op::Or
-            };
+        let block = |id| edges.blocks.get(&id).filter(|it| it.body.is_none());
+        let code = block(header).zip(block(edges.from));
+        let mut code = code
+            .iter()
+            .flat_map(|it| it.0.block.instructions.iter().rev());
+        let branch = code.next().filter(|it| it.op() == Code::BranchConditional);
+        // The right side is skipped, by a branch straight to here, where the branch's condition is false.
+        let condition = branch
+            .filter(|it| it.id(2) == edges.from)
+            .map(|it| it.id(0));
+        let negates_left = |it: &dr::Instruction| {
+            (it.op(), it.result_id, it.id(0)) == (Code::LogicalNot, condition, left)
+        };
+        let is_and = (condition == Some(left)).then_some(Op::And);
+        if let Some(op) = is_and.or(code.any(negates_left).then_some(Op::Or)) {
             let value = self.builder.op(op, &[&self.item(left)?.value()?, &joined]);
             self.builder.copy(&joined, &value);
         }

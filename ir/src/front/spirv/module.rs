@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
-use rspirv::spirv::{BuiltIn, Decoration, Dim, ExecutionMode, Op, Word};
+use rspirv::spirv::{
+    BuiltIn, Decoration, Dim, ExecutionMode, ImageFormat, Op, SourceLanguage, Word,
+};
 use shaderport_webgpu::{Dimension, Format};
 
 use crate::code::op::Kind;
@@ -52,6 +54,8 @@ impl Operands for Instruction {
 pub struct Module {
     /// All but the names, the decorations and the source's text.
     pub raw: dr::Module,
+    /// Its source is HLSL, so it means what Direct3D says.
+    pub is_hlsl: bool,
     pub names: BTreeMap<Target, String>,
     /// Each with its operand, if it has one.
     pub decorations: BTreeMap<(Target, Decoration), Option<Operand>>,
@@ -61,7 +65,11 @@ pub struct Module {
 
 impl Module {
     pub fn load(words: &[u32]) -> Result<Self, String> {
-        let mut raw = dr::load_words(words).map_err(|cause| cause.to_string())?;
+        let mut raw =
+            dr::load_words(words).map_err(|cause| format!("the SPIR-V cannot be read: {cause}"))?;
+        let mut sources = raw.debug_string_source.iter();
+        let is_hlsl = sources.any(|it| it.operands.first() == Some(&SourceLanguage::HLSL.into()));
+        raw.debug_module_processed.clear();
         raw.debug_string_source.retain(|it| it.op() == Op::String);
         let (mut names, mut decorations) = (BTreeMap::new(), BTreeMap::new());
         for found in raw.debug_names.drain(..).chain(raw.annotations.drain(..)) {
@@ -79,6 +87,7 @@ impl Module {
         }
         let mut module = Self {
             raw,
+            is_hlsl,
             names,
             decorations,
             positions: HashMap::new(),
@@ -94,6 +103,10 @@ impl Module {
             Instruction::new(member.map_or(on_id, |_| on_member), None, None, operands)
         };
         let mut raw = self.raw.clone();
+        if self.is_hlsl {
+            let operands = vec![SourceLanguage::HLSL.into(), 0u32.into()];
+            (raw.debug_string_source).push(Instruction::new(Op::Source, None, None, operands));
+        }
         for (&target, name) in &self.names {
             let ops = [Op::Name, Op::MemberName];
             (raw.debug_names).push(about(target, ops, vec![name.clone().into()]));
@@ -171,10 +184,6 @@ impl Module {
     pub fn texture(&self, ty: Word) -> Option<Texture> {
         let image = self.global(ty)?;
         let is = |at: usize, value: u32| image.operands[at] == value.into();
-        // SPIR-V's `Rgba8Snorm` is GLSL's `rgba8_snorm`.
-        let declared = format!("{:?}", image.operands[6].unwrap_image_format());
-        let is_declared =
-            |format: &Format| declared.eq_ignore_ascii_case(&format.glsl_name().replace('_', ""));
         Some(Texture {
             dimension: match (image.operands[1].unwrap_dim(), is(3, 1)) {
                 (Dim::Dim1D, false) => Dimension::D1,
@@ -189,7 +198,13 @@ impl Module {
             is_depth: is(2, 1),
             is_multisampled: is(4, 1),
             is_storage: is(5, 2),
-            format: Format::ALL.iter().copied().find(is_declared),
+            format: format_of(image.operands[6].unwrap_image_format()),
         })
     }
+}
+
+/// SPIR-V's `Rgba8Snorm` is GLSL's `rgba8_snorm`.
+pub fn format_of(format: ImageFormat) -> Option<Format> {
+    let (name, mut all) = (format!("{format:?}"), Format::ALL.iter().copied());
+    all.find(|it| name.eq_ignore_ascii_case(&it.glsl_name().replace('_', "")))
 }

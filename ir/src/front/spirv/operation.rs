@@ -100,7 +100,8 @@ impl Lowering<'_> {
             Undef => self.builder.zero(ty),
             Load => {
                 let pointer = self.pointer(instruction, 0)?;
-                self.builder.load(&pointer)
+                let guard = self.guards.get(&instruction.id(0));
+                (self.builder).only_if(guard, pointer.ty.clone(), |builder| builder.load(&pointer))
             }
             ArrayLength => {
                 let array = self
@@ -176,6 +177,12 @@ impl Lowering<'_> {
                 let vector = builder.addressed(vector)?;
                 let lane = builder.element(vector, index)?;
                 builder.load(&lane)?
+            }
+            (VectorInsertDynamic, [vector, component, index]) => {
+                let (whole, result) = builder.variable(ty, Some(vector), 0)?;
+                let lane = builder.element(whole, index)?;
+                builder.store(&lane, component);
+                result
             }
             (Select, [condition, accept, reject]) => builder.select(condition, accept, reject),
             (Bitcast, [value]) => builder.bitcast(value, &ty)?,
@@ -274,8 +281,8 @@ impl Lowering<'_> {
         use Code::*;
         let op = match instruction.class.opcode {
             AtomicLoad => return self.operation(Load, instruction),
-            AtomicIAdd | AtomicFAddEXT => Some(Op::Add),
-            AtomicISub => Some(Op::Subtract),
+            AtomicIAdd | AtomicFAddEXT | AtomicIIncrement => Some(Op::Add),
+            AtomicISub | AtomicIDecrement => Some(Op::Subtract),
             AtomicSMin | AtomicUMin => Some(Op::Min),
             AtomicSMax | AtomicUMax => Some(Op::Max),
             AtomicAnd => Some(Op::And),
@@ -286,6 +293,10 @@ impl Lowering<'_> {
         };
         // The pointer, a scope and memory semantics come first.
         let (value, expected) = match &self.values(instruction, 3)?[..] {
+            [] => {
+                let kind = self.result_type(instruction)?.kind();
+                (self.builder.constant(kind, 1.0), None)
+            }
             [value] => (value.clone(), None),
             [_, value, expected] => (value.clone(), Some(expected.first())),
             _ => return Err(unmodelled(instruction)),
@@ -302,7 +313,15 @@ impl Lowering<'_> {
                 Action::Atomic(atomic),
                 value.ty,
             ),
-            None => Ok(self.builder.atomic(&self.pointer(instruction, 0)?, atomic)),
+            None => {
+                let (on, guard) = (
+                    self.pointer(instruction, 0)?,
+                    self.guards.get(&instruction.id(0)),
+                );
+                (self.builder).only_if(guard, on.ty.clone(), |builder| {
+                    Ok(builder.atomic(&on, atomic))
+                })
+            }
         }
     }
 }

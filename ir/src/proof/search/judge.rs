@@ -10,7 +10,7 @@ use crate::code::types::Type;
 use crate::code::{BuiltIn, Slot};
 use crate::proof::problem::{PORT, Problem, UPSTREAM};
 use crate::replay::inputs::{Alone, Cell, Inputs, Work};
-use crate::replay::{Arithmetic, Run, Unit};
+use crate::replay::{Arithmetic, Outcomes, Run, Unit};
 use crate::texel;
 
 /// How often each side is replayed with its roundings disturbed.
@@ -42,10 +42,24 @@ fn are_equal(values: [Option<f64>; 2]) -> bool {
     values[0] == values[1] || values.iter().all(|value| value.is_some_and(f64::is_nan))
 }
 
+impl Problem<'_> {
+    /// WGSL may give anything for a read outside. Where upstream gives zero, a port must not get that by luck.
+    fn outcomes(&self, side: usize) -> Outcomes {
+        match side == PORT && self.sides[UPSTREAM].shader.is_robust {
+            true => Outcomes::Arbitrary {
+                seed: 1,
+                only_ports_choices: true,
+            },
+            false => Outcomes::Usual,
+        }
+    }
+}
+
 impl<'a> Trial<'a> {
     pub fn start<'r>(&'r self, side: usize, arithmetic: Arithmetic<'r>) -> Run<'r> {
         let mut run = Run::new(&self.inputs[side], arithmetic);
         run.max_steps = self.most_steps;
+        run.outcomes = self.problem.outcomes(side);
         run
     }
 

@@ -53,6 +53,7 @@ impl Shader {
                         .for_each(|at| self.set(at, ""));
                 }
             } else if let Some(format) = settings.formats.get(&found.name) {
+                let format = format.glsl_name();
                 let is_image = |at| {
                     let ty = self
                         .word(at)
@@ -70,10 +71,9 @@ impl Shader {
                     _ if !found.head.clone().any(is_image) => {}
                     None => self.set(uniform, format!("layout({format}) uniform")),
                     Some(at)
-                        if settings.overridden.contains(&found.name)
-                            && self.word(at) != *format =>
+                        if settings.overridden.contains(&found.name) && self.word(at) != format =>
                     {
-                        self.set(at, *format)
+                        self.set(at, format)
                     }
                     Some(_) => {}
                 }

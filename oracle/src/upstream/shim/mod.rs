@@ -1,19 +1,20 @@
-//! Token-level edits, for dialect only, that make upstream acceptable to glslang.
+//! Token-level edits, for dialect only, that make upstream acceptable to its compiler.
 //!
-//! Everything is compiled as `#version 460`, because under an ES version drivers lower `mediump`
+//! All GLSL is compiled as `#version 460`, because under an ES version drivers lower `mediump`
 //! to 16 bits.
 
 mod counters;
 mod edits;
 mod extensions;
 mod fixed_function;
+mod hlsl;
 mod spellings;
 mod variadic;
 
 use std::collections::HashMap;
 use std::ops::Range;
 
-use shaderport_webgpu::Feature;
+use shaderport_webgpu::{Feature, Format, Language};
 
 use crate::Edit;
 pub(super) use fixed_function::TRANSFORMED;
@@ -27,12 +28,22 @@ const NOT_IN_VULKAN: [&str; 3] = ["shared", "packed", "input_attachment_index"];
 #[derive(Default)]
 pub(crate) struct Settings {
     pub defines: Vec<(String, String)>,
-    /// Image name to its layout qualifier, for those declared with none.
-    pub formats: HashMap<String, &'static str>,
+    /// The HLSL function to compile, if not `main`.
+    pub entry: Option<String>,
+    /// The format of each image that is declared with none.
+    pub formats: HashMap<String, Format>,
     /// The images whose declared format gives way to that in `formats`.
     pub overridden: Vec<String>,
     /// The target's.
     pub features: Vec<Feature>,
+}
+
+impl Settings {
+    /// The format that an image gets, if upstream states one or the host does.
+    pub fn format(&self, image: &str, stated: Option<Format>) -> Option<Format> {
+        let stated = stated.filter(|_| self.overridden.iter().all(|name| name != image));
+        stated.or(self.formats.get(image).copied())
+    }
 }
 
 /// A declaration outside any function: a variable or a block.
@@ -46,6 +57,7 @@ struct Declaration {
 pub(crate) struct Shader {
     file: String,
     stage: Stage,
+    language: Language,
     before: String,
     /// Every token; an edit changes one in place and never adds a line.
     pieces: Vec<String>,
@@ -59,7 +71,15 @@ pub(crate) struct Shader {
 }
 
 impl Shader {
-    pub fn new(file: &str, text: &str, stage: Stage, settings: &Settings) -> Self {
+    pub fn new(
+        file: &str,
+        (text, language): (&str, Language),
+        stage: Stage,
+        settings: &Settings,
+    ) -> Self {
+        if language == Language::Hlsl {
+            return Self::of_hlsl(file, text, stage, settings);
+        }
         let mut shader = Self::unedited(file, text, stage);
         let version = shader.edit_directives();
         shader.drop_layouts(&NOT_IN_VULKAN);
@@ -88,6 +108,7 @@ impl Shader {
         let mut shader = Self {
             file: file.to_owned(),
             stage,
+            language: Language::Glsl,
             before,
             pieces,
             code,
@@ -107,6 +128,10 @@ impl Shader {
 
     pub fn stage(&self) -> Stage {
         self.stage
+    }
+
+    pub fn language(&self) -> Language {
+        self.language
     }
 
     pub fn file(&self) -> &str {
@@ -306,12 +331,12 @@ mod tests {
     use super::*;
 
     fn shim(text: &str, stage: Stage) -> Shader {
-        let formats = [("Out".to_owned(), "rgba16f")].into();
+        let formats = [("Out".to_owned(), Format::Rgba16Float)].into();
         let settings = Settings {
             formats,
             ..Settings::default()
         };
-        Shader::new("test", text, stage, &settings)
+        Shader::new("test", (text, Language::Glsl), stage, &settings)
     }
 
     fn squeezed(shader: &Shader) -> String {

@@ -7,18 +7,27 @@ use shaderport_manifest::ClipSpace;
 
 use super::editor::{Editor, Operands, Target, Type, Variable, ids, statement};
 
-/// Drops `RelaxedPrecision`, so that `mediump` has 32 bits as in the port, and what only arrays of
-/// bindings need.
+/// Drops `RelaxedPrecision`, so that `mediump` has 32 bits as in the port, what only arrays of
+/// bindings need, and what is there for reflection.
 pub(crate) fn drop_hints(editor: &mut Editor) {
-    use Decoration::{NonUniform, RelaxedPrecision};
-    (editor.decorations).retain(|(_, kind), _| !matches!(kind, RelaxedPrecision | NonUniform));
+    use Decoration::*;
+    let hints = [
+        RelaxedPrecision,
+        NonUniform,
+        UserSemantic,
+        UserTypeGOOGLE,
+        CounterBuffer,
+    ];
+    (editor.decorations).retain(|(_, kind), _| !hints.contains(kind));
     editor.raw.capabilities.retain(|found| {
         let name = format!("{:?}", found.operands[0].unwrap_capability());
         !name.ends_with("Indexing")
             && !["ShaderNonUniform", "RuntimeDescriptorArray"].contains(&name.as_str())
     });
-    let unwanted = ["SPV_EXT_descriptor_indexing".into()];
-    (editor.raw.extensions).retain(|found| found.operands != unwanted);
+    editor.raw.extensions.retain(|found| {
+        let name = found.operands[0].unwrap_literal_string();
+        name != "SPV_EXT_descriptor_indexing" && !name.starts_with("SPV_GOOGLE_")
+    });
 }
 
 /// Makes a shuffle of each broadcast from a lane that is no plain constant. Such a broadcast needs a

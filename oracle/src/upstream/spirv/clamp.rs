@@ -12,6 +12,8 @@ pub(super) fn to_edge(editor: &mut Editor, load: &mut Instruction, image_type: W
         return false;
     }
     let is_arrayed = image[3] == 1u32.into();
+    let has_levels =
+        image[4..=5] == [0u32.into(), 1u32.into()] && image[1] != Dim::DimBuffer.into();
     let (mut coordinate, ty) = (load.id(1), editor.types[&load.id(1)]);
     let mask = image_operands(load);
     let has_level = mask.contains(ImageOperands::LOD);
@@ -26,9 +28,14 @@ pub(super) fn to_edge(editor: &mut Editor, load: &mut Instruction, image_type: W
         }
         coordinate = editor.emit(Op::IAdd, ty, ids([coordinate, offset]));
     }
-    let size = match has_level {
-        true => editor.emit(Op::ImageQuerySizeLod, ty, ids([load.id(0), load.id(3)])),
-        false => editor.emit(Op::ImageQuerySize, ty, ids([load.id(0)])),
+    // Slang gives no level for the first.
+    let level = match has_level {
+        true => Some(load.id(3)),
+        false => has_levels.then(|| editor.uint(0)),
+    };
+    let size = match level {
+        Some(level) => editor.emit(Op::ImageQuerySizeLod, ty, ids([load.id(0), level])),
+        None => editor.emit(Op::ImageQuerySize, ty, ids([load.id(0)])),
     };
     let [zero, one] = [0, 1].map(|value| editor.constant(ty, value));
     let last = editor.emit(Op::ISub, ty, ids([size, one]));

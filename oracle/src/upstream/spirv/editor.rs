@@ -68,6 +68,12 @@ pub(crate) fn statement(op: Op, operands: Vec<Operand>) -> Instruction {
     Instruction::new(op, None, None, operands)
 }
 
+/// One spelling for a semantic: `SV_Target` is `SV_TARGET0`.
+pub(crate) fn numbered(semantic: &str) -> String {
+    let has_number = semantic.ends_with(|last: char| last.is_ascii_digit());
+    semantic.to_ascii_uppercase() + if has_number { "" } else { "0" }
+}
+
 impl Editor {
     pub fn new(module: Module) -> Self {
         let mut editor = Self {
@@ -196,10 +202,11 @@ impl Editor {
             .filter(|_| self.global(id).map(Operands::op) == Some(Op::Constant))
     }
 
-    /// A block goes by its type's name, and not by its instance's.
+    /// A block goes by its type's name, and not by its instance's. In HLSL several may have one type.
     pub fn declared_name(&self, Variable { id, ty, .. }: Variable) -> &str {
         let is_block = self.has(ty, Decoration::Block) || self.has(ty, Decoration::BufferBlock);
-        self.name(if is_block { ty } else { id })
+        let is_own = self.is_hlsl && !self.name(id).is_empty();
+        self.name(if is_block && !is_own { ty } else { id })
     }
 
     /// The name of a member of the struct `ty`, after that of the `whole` if it has one.
@@ -216,6 +223,27 @@ impl Editor {
     pub fn decorate(&mut self, target: impl Into<Target>, kind: Decoration, number: Option<u32>) {
         let key = (target.into(), kind);
         self.decorations.insert(key, number.map(Operand::from));
+    }
+
+    pub fn undecorate(&mut self, id: Word, kind: Decoration) {
+        self.decorations.remove(&(id.into(), kind));
+    }
+
+    /// What Direct3D knows an input or an output by, as [`numbered`] spells it.
+    pub fn semantic(&self, id: Word) -> Option<&str> {
+        match self
+            .decorations
+            .get(&(id.into(), Decoration::UserSemantic))?
+        {
+            Some(Operand::LiteralString(semantic)) => Some(semantic),
+            _ => None,
+        }
+    }
+
+    pub fn set_semantic(&mut self, id: Word, semantic: &str) {
+        let key = (id.into(), Decoration::UserSemantic);
+        self.decorations
+            .insert(key, Some(numbered(semantic).into()));
     }
 
     /// Gives `to` the decorations of `from` that are of a wanted kind.
@@ -316,9 +344,24 @@ impl Editor {
 
     /// Appends a call of one of GLSL's built-in functions.
     pub fn call_built_in(&mut self, function: GlslStd450Op, ty: Word, arguments: &[Word]) -> Word {
-        let mut imports = self.raw.ext_inst_imports.iter();
-        let standard = imports.find(|import| import.operands == ["GLSL.std.450".into()]);
-        let mut operands = ids([&[standard.map_or(0, Operands::result)], arguments].concat());
+        let (name, mut imports) = (
+            vec!["GLSL.std.450".into()],
+            self.raw.ext_inst_imports.iter(),
+        );
+        let standard = imports
+            .find(|import| import.operands == name)
+            .map(Operands::result);
+        let standard = standard.unwrap_or_else(|| {
+            let id = self.fresh_id();
+            (self.raw.ext_inst_imports).push(Instruction::new(
+                Op::ExtInstImport,
+                None,
+                Some(id),
+                name,
+            ));
+            id
+        });
+        let mut operands = ids([&[standard], arguments].concat());
         operands.insert(1, Operand::LiteralExtInstInteger(function as u32));
         self.emit(Op::ExtInst, ty, operands)
     }

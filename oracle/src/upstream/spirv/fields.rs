@@ -71,10 +71,15 @@ fn flatten(editor: &Editor, ty: Word, path: &str, at: At, fields: &mut Vec<Field
     if let Some((number, rows)) = editor.vector(column) {
         let offset =
             |index| (at.offset + index / rows * at.steps[0] + index % rows * at.steps[1]) as usize;
+        let mut offsets = Vec::from_iter((0..columns * rows).map(offset));
+        // A host of HLSL copies a matrix in as it has it, whichever order the shader reads it in.
+        if editor.is_hlsl {
+            offsets.sort_unstable();
+        }
         fields.push(Field {
             names: vec![path.to_owned()],
             number,
-            offsets: (0..columns * rows).map(offset).collect(),
+            offsets,
             read: false,
         });
     }

@@ -10,6 +10,7 @@ use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 
 use super::editor::{Editor, Operands, Type, ids};
+use super::images::Image;
 use super::numbering::{Handle, IN_A_STRUCT, Numbering, depth, steps};
 use super::switch::choose;
 use super::{clamp, parameters, rectangle};
@@ -41,9 +42,11 @@ struct Separator<'a> {
     members: HashMap<Word, Instruction>,
 }
 
+/// `images` has the formats to give, by the name of a variable.
 /// `clamps` says whether loads of the texture of that name are clamped to its edge.
 pub(crate) fn separate(
     editor: &mut Editor,
+    images: &HashMap<String, Image>,
     clamps: &dyn Fn(&str) -> bool,
 ) -> Result<Separated, String> {
     let mut this = Separator {
@@ -53,6 +56,10 @@ pub(crate) fn separate(
         uses: HashMap::new(),
         members: HashMap::new(),
     };
+    for handle in &mut this.numbering.handles {
+        handle.given = images.get(editor.name(handle.root)).copied();
+        handle.ty = (handle.given).map_or(handle.ty, |it| it.retype(editor, handle.ty));
+    }
     let mut outcome = Ok(());
     editor.rewrite(|editor, found| outcome = outcome.and(this.rewrite(editor, found)));
     outcome?;
@@ -229,6 +236,9 @@ impl Separator<'_> {
         let handle = &mut handles[image];
         handle.reads |= op == Op::ImageRead;
         handle.writes |= op == Op::ImageWrite;
+        if let (Op::ImageWrite, true, Some(given)) = (op, editor.is_hlsl, handle.given) {
+            given.saturate(editor, &mut found);
+        }
         if matches!(op, Op::ImageFetch | Op::ImageRead) {
             if (self.clamps)(&handle.name) && clamp::to_edge(editor, &mut found, image_type) {
                 let line = (editor.line.as_ref()).map(|it| it.operands[1].unwrap_literal_bit32());

@@ -9,6 +9,7 @@ use rspirv::dr::Instruction;
 use rspirv::spirv::{Op, Word};
 
 use super::editor::{Editor, Operands, Type, Variable};
+use super::images::Image;
 use super::reflect::Declared;
 
 /// Bounds the size of a switch.
@@ -26,6 +27,8 @@ pub(crate) struct Handle {
     /// The variable that upstream declared.
     pub root: Word,
     pub declared: Declared,
+    /// Of a storage image that gets its format here.
+    pub given: Option<Image>,
     /// Each is there once an operation needs it. A combined sampler may have both.
     pub image: Option<Word>,
     pub sampler: Option<Word>,

@@ -333,6 +333,8 @@ const PUSH_CONSTANTS: &str = "push constants";
 /// What makes two stages' blocks the same buffer: the binding where upstream gives one, else the name.
 fn identity(editor: &Editor, variable: Variable) -> String {
     let Declared { name, set, binding } = Declared::of(editor, variable);
+    // Each of Direct3D's stages has registers of its own.
+    let binding = binding.filter(|_| !editor.is_hlsl);
     binding.map_or(name, |binding| format!("{set} {binding}")) + element(editor, variable)
 }
 

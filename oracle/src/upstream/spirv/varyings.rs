@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use rspirv::spirv::{Decoration, StorageClass, Word};
+use shaderport_manifest::Text;
 use shaderport_plan::interface::Varying;
 
 use super::Unit;
@@ -16,7 +17,7 @@ const MAX_LOCATIONS: usize = 128;
 /// An input or output variable that is not built in.
 struct Declared {
     id: Word,
-    /// What the other stage knows it by: a block goes by its own name, not its instance's.
+    /// What the other stage knows it by: a block goes by its own name, not its instance's, and HLSL by the semantic.
     link_name: String,
     /// One for each location, counted from 0.
     parts: Vec<Varying>,
@@ -88,7 +89,7 @@ fn declared(unit: &Unit, class: StorageClass) -> Result<Vec<Declared>, String> {
             is_placed_by_member: of_member.is_some(),
             id,
             // OpenGL 2 hands `gl_FrontColor` on as `gl_Color`.
-            link_name: name.replace("gl_Front", "gl_"),
+            link_name: (editor.semantic(id).unwrap_or(name)).replace("gl_Front", "gl_"),
             parts,
             location,
         });
@@ -140,11 +141,39 @@ pub(crate) fn locate(unit: &mut Unit, class: StorageClass) -> Result<Vec<Varying
     Ok(settle(&mut unit.editor, all))
 }
 
+/// Puts first among the names of each of `varyings` the one of `keys` that upstream declares with its semantic, or that spells that.
+pub(crate) fn name_by_semantic<'a>(
+    unit: &Unit,
+    (class, varyings): (StorageClass, &mut [Varying]),
+    keys: impl Iterator<Item = &'a Text> + Clone,
+) {
+    let editor = &unit.editor;
+    for Variable { id, .. } in editor
+        .variables()
+        .into_iter()
+        .filter(|it| it.class == class)
+    {
+        let mut all = varyings.iter_mut();
+        if let Some(semantic) = editor.semantic(id)
+            && let Some(varying) = all.find(|it| it.names[0] == editor.name(id))
+            && !keys.clone().any(|key| **key == varying.names[0])
+            && let Some(key) = (keys.clone()).find(|key| unit.shader.has_semantic(key, semantic))
+        {
+            varying.names.insert(0, key.to_string());
+        }
+    }
+}
+
 /// Pairs a vertex shader's outputs with a fragment shader's inputs: by location where both give
 /// one, and else by name.
 pub(crate) fn link(vertex: &mut Unit, fragment: &mut Unit) -> Result<(), String> {
     let mut outputs = declared(vertex, StorageClass::Output)?;
     let mut inputs = declared(fragment, StorageClass::Input)?;
+    // A compiler of HLSL numbers them in order, and Direct3D links by semantic.
+    for (unit, all) in [(&vertex, &mut outputs), (&fragment, &mut inputs)] {
+        let is_placed = !unit.editor.is_hlsl || unit.shader.mentions("location");
+        all.iter_mut().for_each(|it| it.is_placed &= is_placed);
+    }
     for output in outputs.iter_mut().filter(|output| !output.is_placed) {
         if let Some(input) = inputs
             .iter()

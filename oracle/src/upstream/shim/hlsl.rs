@@ -1,0 +1,92 @@
+//! The edits that make HLSL mean to Slang what it means to Direct3D.
+
+use std::collections::HashSet;
+
+use shaderport_plan::interface::Stage;
+use shaderport_plan::lex;
+use shaderport_webgpu::Language;
+
+use super::{Settings, Shader};
+use crate::upstream::spirv::editor::numbered;
+
+/// DXC's macro for `-enable-16bit-types`.
+const HAS_16_BITS: &str = "__HLSL_ENABLE_16_BIT";
+/// Without that, these have 32 bits. In Slang they always have 16.
+const NARROW_TYPES: [(&str, &str); 6] = [
+    ("half", "float"),
+    ("min16float", "float"),
+    ("min10float", "float"),
+    ("min16int", "int"),
+    ("min12int", "int"),
+    ("min16uint", "uint"),
+];
+/// With them, upstream would take another branch than the port.
+const SLANGS_MACROS: [&str; 4] = [
+    "__SLANG__",
+    "__SLANG_COMPILER__",
+    "__HLSL__",
+    "__HLSL_VERSION",
+];
+
+impl Shader {
+    pub(super) fn of_hlsl(file: &str, text: &str, stage: Stage, settings: &Settings) -> Self {
+        let mut shader = Self::unedited(file, text, stage);
+        shader.language = Language::Hlsl;
+        shader.header = SLANGS_MACROS
+            .map(|name| format!("#undef {name}\n"))
+            .concat();
+        shader.define("__HLSL_VERSION", "2021");
+        if settings.defines.iter().all(|(name, _)| name != HAS_16_BITS) {
+            shader.widen_narrow_types(settings);
+        }
+        for (name, value) in &settings.defines {
+            shader.define(name, value);
+        }
+        shader.edit_directives();
+        // WebGPU has no texel buffers, and a host gives their elements in a storage buffer.
+        for at in 0..shader.code.len() {
+            if let ("Buffer" | "RWBuffer", "<") = (shader.word(at), shader.word(at + 1)) {
+                shader.set(at, shader.word(at).replace("Buffer", "StructuredBuffer"));
+            }
+        }
+        shader
+    }
+
+    /// By macros, since upstream may paste a type's name together.
+    fn widen_narrow_types(&mut self, settings: &Settings) {
+        let sizes = ["1", "2", "3", "4"];
+        let matrices = sizes
+            .iter()
+            .flat_map(|rows| sizes.map(|columns| format!("{rows}x{columns}")));
+        let shapes = Vec::from_iter(
+            [""].iter()
+                .chain(&sizes)
+                .map(|&it| it.to_owned())
+                .chain(matrices),
+        );
+        let pastes = (0..self.code.len()).any(|at| self.are_at(at, &["#", "#"]));
+        let given = settings.defines.iter().map(|(_, value)| value.as_str());
+        let words = given.flat_map(lex::words).chain(self.words());
+        let words: HashSet<String> = words.map(str::to_owned).collect();
+        for (narrow, wide) in NARROW_TYPES {
+            for shape in &shapes {
+                let name = format!("{narrow}{shape}");
+                if words.contains(&name) || (pastes && words.contains(narrow)) {
+                    self.define(&name, &format!("{wide}{shape}"));
+                }
+            }
+        }
+    }
+
+    /// Whether a pragma, which Slang ignores, makes `row_major` the default.
+    pub fn packs_rows(&self) -> bool {
+        (0..self.code.len()).any(|at| self.are_at(at, &["pragma", "pack_matrix", "(", "row_major"]))
+    }
+
+    /// Whether the text declares `name` with this semantic, or `name` spells the semantic itself.
+    pub fn has_semantic(&self, name: &str, semantic: &str) -> bool {
+        let is_it = |word: &str| numbered(word) == semantic;
+        let mut places = 0..self.code.len();
+        is_it(name) || places.any(|at| self.are_at(at, &[name, ":"]) && is_it(self.word(at + 2)))
+    }
+}
