@@ -14,6 +14,7 @@ mod inspect;
 mod library;
 mod limits;
 mod prove;
+mod prove_hlsl;
 mod regen;
 mod sandbox;
 mod shadertoy;

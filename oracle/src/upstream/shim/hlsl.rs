@@ -20,6 +20,11 @@ const NARROW_TYPES: [(&str, &str); 6] = [
     ("min12int", "int"),
     ("min16uint", "uint"),
 ];
+/// Each one's name, result, parameter and value.
+const HALF_CONVERSIONS: [(&str, &str, &str, &str); 2] = [
+    ("f32tof16", "uint", "float", "packHalf2x16(float2(x, 0))"),
+    ("f16tof32", "float", "uint", "unpackHalf2x16ToFloat(x).x"),
+];
 /// With them, upstream would take another branch than the port.
 const SLANGS_MACROS: [&str; 4] = [
     "__SLANG__",
@@ -42,6 +47,7 @@ impl Shader {
         for (name, value) in &settings.defines {
             shader.define(name, value);
         }
+        shader.define_half_conversions();
         shader.edit_directives();
         // WebGPU has no texel buffers, and a host gives their elements in a storage buffer.
         for at in 0..shader.code.len() {
@@ -74,6 +80,21 @@ impl Shader {
                 if words.contains(&name) || (pastes && words.contains(narrow)) {
                     self.define(&name, &format!("{wide}{shape}"));
                 }
+            }
+        }
+    }
+
+    /// Slang's own go through 16-bit types, which not every device has.
+    fn define_half_conversions(&mut self) {
+        for (name, to, from, body) in HALF_CONVERSIONS {
+            if self.mentions(name) {
+                // Line 0 is code that upstream did not write.
+                self.header += &format!("#line 0\n{to} {name}_({from} x) {{ return {body}; }}");
+                for size in 2..=4 {
+                    let each = Vec::from_iter((0..size).map(|at| format!("{name}_(x[{at}])"))).join(", ");
+                    self.header += &format!(" {to}{size} {name}_({from}{size} x) {{ return {to}{size}({each}); }}");
+                }
+                self.header += &format!("\n#define {name} {name}_\n");
             }
         }
     }
