@@ -81,7 +81,10 @@ fn an_image_with_no_format_must_hold_its_element() {
 #[test]
 fn slangs_errors_name_the_included_file() {
     let folder = Sandbox::new();
-    folder.write("a.comp.hlsl", "#include \"b.hlsli\"\n[numthreads(1, 1, 1)] void main() { f(); }");
+    folder.write(
+        "a.comp.hlsl",
+        "#include \"b.hlsli\"\n[numthreads(1, 1, 1)] void main() { f(); }",
+    );
     folder.write("b.hlsli", "\nfloat f() { return missing; }");
     folder.write("a.wgsl", "@compute @workgroup_size(1) fn main() {}");
     let refused = folder.run("prove a.comp.hlsl a.wgsl");

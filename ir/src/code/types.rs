@@ -146,6 +146,7 @@ impl Type {
         let mut steps = Vec::new();
         let kind = self.find(offset, &mut |whole, index| {
             steps.push(match whole {
+                Self::Struct(members) if members[index as usize].name.is_empty() => String::new(),
                 Self::Struct(members) => format!(".{}", members[index as usize].name),
                 Self::Sequence {
                     item,

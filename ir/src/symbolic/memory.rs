@@ -326,8 +326,11 @@ impl Symbolic<'_> {
 
     pub fn array_length(&mut self, of: Address, stride: u32) -> Modelled<Term> {
         let place = self.place(of);
-        let range = Range::new(f64::from(place.offset), i32::MAX.into());
-        let bytes = self.terms.unknown(Form::Bytes(place.memory), &[], range);
+        // Direct3D has no view of a buffer with no element.
+        let least = place.offset + if self.shader.is_robust { stride } else { 0 };
+        let bytes = self.terms.make(Form::Bytes(place.memory), &[]);
+        let least = self.terms.range(bytes).low.max(least.into());
+        self.terms.assume(bytes, Range::new(least, i32::MAX.into()));
         let own = self.terms.integer(Op::Subtract, &[bytes, place.address]);
         let length = self
             .terms

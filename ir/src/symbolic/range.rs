@@ -93,12 +93,13 @@ fn bounds(op: Op, kind: Kind, from: Kind, a: Range, b: Range) -> Range {
         Min if is_unsigned => least_high.map_or(Range::ANY, natural),
         Remainder if is_unsigned && b.is_natural() && b.low > 0.0 => natural(b.high - 1.0),
         ShiftRight if is_unsigned && b.low == b.high && b.low > 0.0 => {
-            let high = if a.is_natural() {
-                a.high
+            let whole = if a.is_natural() {
+                a
             } else {
-                u32::MAX.into()
+                natural(u32::MAX.into())
             };
-            natural((high / b.low.exp2()).floor())
+            let [low, high] = [whole.low, whole.high].map(|end| (end / b.low.exp2()).floor());
+            Range::new(low, high)
         }
         CountBits => natural(32.0),
         Min | Max if from == Kind::Sint => {
@@ -119,7 +120,9 @@ fn bounds(op: Op, kind: Kind, from: Kind, a: Range, b: Range) -> Range {
         Abs => natural(a.high.max(-a.low)),
         Or | Xor if is_unsigned => natural(a.high + b.high),
         Divide if kind.is_float() && (b.low > 0.0 || b.high < 0.0) => at_corners(),
-        Divide if is_unsigned && b.low > 0.0 => natural((a.high / b.low).floor()),
+        Divide if is_unsigned && b.low > 0.0 => {
+            Range::new((a.low / b.high).floor(), (a.high / b.low).floor())
+        }
         Convert if kind.is_float() => a,
         Convert if kind == Kind::Sint || a.low >= 0.0 => Range::new(a.low.trunc(), a.high.trunc()),
         _ => Range::ANY,

@@ -165,6 +165,10 @@ impl<'a> Lowering<'a> {
     fn function(&mut self, function: &'a dr::Function) -> Modelled<()> {
         let signature = self.signature(function.def_id().unwrap_or(0))?;
         self.builder.place(signature.start);
+        // Slang gives its own functions no line.
+        if self.module.is_hlsl {
+            self.builder.site = Site::default();
+        }
         // A line holds until the next one in the module, whatever order the blocks are put in.
         let (mut sites, mut site) = (HashMap::new(), self.builder.site);
         for block in &function.blocks {

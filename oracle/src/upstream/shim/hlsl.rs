@@ -91,8 +91,11 @@ impl Shader {
                 // Line 0 is code that upstream did not write.
                 self.header += &format!("#line 0\n{to} {name}_({from} x) {{ return {body}; }}");
                 for size in 2..=4 {
-                    let each = Vec::from_iter((0..size).map(|at| format!("{name}_(x[{at}])"))).join(", ");
-                    self.header += &format!(" {to}{size} {name}_({from}{size} x) {{ return {to}{size}({each}); }}");
+                    let each =
+                        Vec::from_iter((0..size).map(|at| format!("{name}_(x[{at}])"))).join(", ");
+                    self.header += &format!(
+                        " {to}{size} {name}_({from}{size} x) {{ return {to}{size}({each}); }}"
+                    );
                 }
                 self.header += &format!("\n#define {name} {name}_\n");
             }
