@@ -29,9 +29,11 @@ pub mod file;
 mod guess;
 pub mod lex;
 pub mod lock;
+mod parameter;
 mod parse;
 mod pass;
 mod port;
+mod repeat;
 mod resource;
 mod rewrite;
 mod sampler;
@@ -46,9 +48,10 @@ pub use error::Error;
 pub use expr::Node;
 pub use expr::eval;
 pub use guess::{Guess, UNCONFIRMED};
+pub use parameter::{Parameter, Setting, is_fact};
 pub use pass::{
     Attribute, Blend, BlendFactor, BlendOperation, Clip, ClipSpace, DEPTH_OUTPUT, Draw, Frame,
-    Pass, Read, VertexFormat, VertexStep, Write,
+    Indirect, MAX_FRAMES_AGO, Pass, Read, VertexFormat, VertexStep, Write,
 };
 pub use port::{Manifest, Question, Target, Upstream};
 pub use resource::{Buffer, Element, Input, Outside, Role, Texture, TextureRole};
@@ -60,6 +63,9 @@ pub use target::Capabilities;
 pub use value::{Names, Text, Uniform};
 pub use variant::Variant;
 pub use verify::{
-    HandWritten, HandWrittenInput, HandWrittenPass, HandWrittenTexture, Limit, Replacement, Verify,
+    Expectation, HandWritten, HandWrittenInput, HandWrittenPass, HandWrittenTexture, Limit,
+    Replacement, Verify,
 };
 pub use verify::{MAX_FRAMES, MAX_TEXTURE_SIDE};
+
+pub use repeat::{MAX_TURNS, Repeat};

@@ -38,10 +38,27 @@ impl Manifest {
         manifest.questions = reader.questions;
         manifest.path = path.to_owned();
         manifest.source = source.into();
+        manifest.write_out_values()?;
+        manifest.take_after_inputs()?;
         manifest.fill_in();
         manifest.check()?;
 
         Ok(manifest)
+    }
+
+    /// Gives each texture that is written in place what its input says of itself.
+    fn take_after_inputs(&mut self) -> Result<(), Error> {
+        for index in 0..self.textures.len() {
+            let own = &self.textures[index];
+            let Some(name) = &own.in_place else { continue };
+            self.check_in_place(own, name)?;
+            let (input, own) = (self.inputs[name].clone(), &mut self.textures[index]);
+            (own.size, own.format, own.levels) = (input.size, input.format, input.levels);
+            (own.dimension, own.layers) = (input.dimension, input.layers);
+            (own.samples, own.count) = (input.samples, input.count);
+            (own.upstream, own.host) = (input.upstream, input.host);
+        }
+        Ok(())
     }
 
     fn fill_in(&mut self) {
@@ -154,6 +171,7 @@ impl Reader<'_> {
         let path: Vec<&str> = path.iter().map(String::as_str).collect();
         Ok(match path[..] {
             ["pass", "read" | "write", _] => Some("texture"),
+            ["pass", "indirect"] => Some("buffer"),
             ["uniforms", _] | ["pass" | "wgsl", "uniforms", _] | ["pass", "attribute", _] => {
                 Some("value")
             }

@@ -10,6 +10,8 @@ use crate::{Compare, Filter, Format, Text, Uniform, Wrap};
 
 /// The key under a pass's `write` that names its depth attachment.
 pub const DEPTH_OUTPUT: &str = "gl_FragDepth";
+/// The oldest frame that a pass can read.
+pub const MAX_FRAMES_AGO: u32 = 8;
 
 /// One draw or dispatch. Passes run in the order written.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -55,11 +57,15 @@ pub struct Pass {
     /// Specialization constants for this pass, over those of `[constants]`.
     #[serde(default)]
     pub constants: IndexMap<Text, Text>,
+    /// An expression over parameters and facts. The pass is left out of a frame in which it is 0.
+    pub when: Option<Text>,
     /// `[first, last]`: the pass runs once for each of these values of the fact `level`.
     pub each_level: Option<Text>,
     /// Invocations to cover, rounded up to whole workgroups: `"render"`, `"output"` or an
     /// expression. Default: the size of the first texture written.
     pub dispatch: Option<Text>,
+    /// The buffer that holds its counts of workgroups, or of vertices and instances.
+    pub indirect: Option<Indirect>,
     /// Each side's clip space. Required with `vertex`.
     pub clip: Option<Clip>,
     /// What the vertex shader draws. Default `fullscreen`.
@@ -97,6 +103,19 @@ impl Pass {
     }
 }
 
+/// Where an indirect dispatch or draw has its arguments. A string stands for `{ buffer = ".." }`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(transform = or_short)]
+#[non_exhaustive]
+pub struct Indirect {
+    /// The buffer.
+    pub buffer: Text,
+    /// In bytes. Default 0.
+    #[serde(default)]
+    pub offset: u32,
+}
+
 /// What a binding reads. A string stands for `{ texture = ".." }`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -109,6 +128,8 @@ pub struct Read {
     pub resource: Text,
     /// `previous` reads history. Default `current`.
     pub frame: Option<Frame>,
+    /// Reads what it held at the end of an earlier frame, up to 8 back. 1 is `frame = "previous"`.
+    pub frames_ago: Option<u32>,
     /// Default: the texture's own `filter`.
     pub filter: Option<Filter>,
     /// Default `clamp`.
@@ -121,6 +142,13 @@ pub struct Read {
     pub level: Option<Text>,
     /// The one layer, face or slice that it sees. Default: all.
     pub layer: Option<Text>,
+}
+
+impl Read {
+    /// How many frames ago: 0 for this frame.
+    pub fn age(&self) -> u32 {
+        (self.frames_ago).unwrap_or(u32::from(self.frame == Some(Frame::Previous)))
+    }
 }
 
 /// What a binding writes. A string stands for `{ texture = ".." }`.
@@ -138,6 +166,8 @@ pub struct Write {
     /// The target starts as a copy of this input or texture. Default: what an earlier pass
     /// wrote in this frame, or zeros.
     pub onto: Option<Text>,
+    /// Where the pass's `when` leaves it out, the target becomes a copy of this input or texture.
+    pub otherwise: Option<Text>,
     /// The level that it writes. Default: the first, or `level` in a pass with `each-level`.
     pub level: Option<Text>,
     /// The one layer, face or slice that it writes. Default: all for an image, and the first for an output.
@@ -155,11 +185,17 @@ impl Write {
             resource,
             blend: None,
             onto: None,
+            otherwise: None,
             level: None,
             layer: None,
             compare: None,
             resets: false,
         }
+    }
+
+    /// The textures that its target may be copied from.
+    pub fn sources(&self) -> impl Iterator<Item = &Text> {
+        self.onto.iter().chain(&self.otherwise)
     }
 }
 

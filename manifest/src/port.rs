@@ -13,8 +13,8 @@ use shaderport_webgpu::Language;
 
 use crate::convention::words;
 use crate::{
-    Buffer, Error, HandWritten, Input, Limit, Names, Pass, Rewrite, Sampler, Text, Texture,
-    Uniform, Verify,
+    Buffer, Error, Expectation, HandWritten, Input, Limit, Names, Parameter, Pass, Repeat, Rewrite,
+    Sampler, Text, Texture, Uniform, Verify,
 };
 
 /// A port's manifest. Any value may be `{ ask = "a question" }`: see [`Manifest::questions`].
@@ -29,6 +29,12 @@ pub struct Manifest {
     /// What the WGSL may use, and what is generated beside it.
     #[serde(default)]
     pub target: Target,
+    /// Settings that the host may change in any frame.
+    #[serde(default, rename = "parameter")]
+    pub parameters: IndexMap<Text, Parameter>,
+    /// Names for expressions. Each may use those above it.
+    #[serde(default)]
+    pub values: IndexMap<Text, Text>,
     /// Textures that the host provides.
     #[serde(default, rename = "input")]
     pub inputs: IndexMap<Text, Input>,
@@ -47,6 +53,9 @@ pub struct Manifest {
     /// Passes, in the order in which they run.
     #[serde(rename = "pass")]
     pub passes: Vec<Pass>,
+    /// Groups of passes that repeat, by the name of the fact that counts their turns.
+    #[serde(default, rename = "repeat")]
+    pub repeats: IndexMap<Text, Repeat>,
     /// Uniform field to its value.
     #[serde(default)]
     pub uniforms: IndexMap<Text, Uniform>,
@@ -59,6 +68,9 @@ pub struct Manifest {
     /// Changes to what `verify` runs.
     #[serde(default)]
     pub verify: Verify,
+    /// What must hold of the frame's results.
+    #[serde(default, rename = "expect")]
+    pub expectations: Vec<Expectation>,
     /// Bounds on metrics.
     #[serde(default, rename = "limit")]
     pub limits: Vec<Limit>,
@@ -194,6 +206,24 @@ impl Manifest {
     pub fn library(&self) -> Option<(&Pass, &Text)> {
         let mut passes = self.passes.iter();
         passes.find_map(|pass| Some((pass, pass.library.as_ref()?)))
+    }
+
+    /// How many earlier frames of the input, texture or buffer `name` its passes reach back to.
+    pub fn history_of(&self, name: &Text) -> u32 {
+        let reads = self.passes.iter().flat_map(|pass| pass.read.values());
+        let ages = reads
+            .filter(|read| read.resource == *name)
+            .map(crate::Read::age);
+        let mut writes = self.passes.iter().flat_map(|pass| pass.write.values());
+        let is_copied =
+            writes.any(|own| own.resource == *name && own.sources().any(|it| it == name));
+        ages.fold(is_copied.into(), u32::max)
+    }
+
+    /// The texture whose role is `result`.
+    pub fn result(&self) -> Option<&Text> {
+        let mut textures = self.textures.iter();
+        Some(textures.find(|(_, texture)| texture.role.is_some())?.0)
     }
 
     /// The `file` of each input and buffer that has one.

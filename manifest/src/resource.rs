@@ -107,6 +107,12 @@ pub struct Texture {
     pub keep: bool,
     /// What it is cleared to. Default 0, or 1 for a depth format.
     pub clear_value: Option<Text>,
+    /// In a frame with `reset`, the host clears its history and what it keeps.
+    pub clear_on_reset: bool,
+    /// It is this input itself, which passes then write in place.
+    pub in_place: Option<Text>,
+    /// The host reads it, so no pass needs to.
+    pub exported: bool,
 }
 
 impl Texture {
@@ -128,6 +134,10 @@ pub struct Buffer {
     pub element: Option<Element>,
     /// The host clears it at the start of every frame.
     pub clear: bool,
+    /// In a frame with `reset`, the host gives it and its history their first contents again.
+    pub clear_on_reset: bool,
+    /// The host fills it before every frame, and passes write it in place.
+    pub in_place: bool,
     /// It starts with seeded values between these two, as does any buffer that no pass writes.
     pub range: Option<[f64; 2]>,
     /// What every word starts as, and is cleared to. Default 0.

@@ -34,6 +34,8 @@ pub struct Verify {
     pub min_coverage: Option<toml::Spanned<f64>>,
     /// A pass with no proof fails.
     pub require_proof: bool,
+    /// The port is a spatial upscaler, so it must come nearer to ground truth than a bilinear filter does.
+    pub upscaler: bool,
 }
 
 impl Verify {
@@ -42,6 +44,26 @@ impl Verify {
         let least = *self.min_coverage.as_ref()?.get_ref();
         Some(if least <= 1.0 { least * 100.0 } else { least })
     }
+}
+
+/// What must hold of a buffer or a texture at the end of each frame that the port runs by itself.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Expectation {
+    /// The buffer or the texture.
+    pub of: Text,
+    /// An expression: only a buffer's first so many words count. Default: all.
+    pub count: Option<Text>,
+    /// No word of the buffer is less than the one before it.
+    #[serde(default)]
+    pub sorted: bool,
+    /// The buffer holds the words that this one had when the frame began, in any order.
+    pub permutes: Option<Text>,
+    /// An expression for the sum of the buffer's words.
+    pub sum: Option<Text>,
+    /// A condition on each word or texel, over `value`, and `index` or `texel`.
+    pub each: Option<Text>,
 }
 
 /// A bound on a metric of the port's result, running freely, against ground truth.

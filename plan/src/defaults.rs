@@ -59,6 +59,7 @@ pub fn complete(
         }
     }
     size_by_files(&mut complete, data);
+    (manifest.interchanged()).for_each(|pair| share_defaults(&mut complete, pair));
     complete
 }
 
@@ -116,6 +117,25 @@ fn adopt(
         adopt!(texture);
         texture.format = texture.format.or(format.filter(|_| slot.is_image));
     }
+}
+
+/// Of two textures that take each other's place, each gets what the shaders tell of the other.
+fn share_defaults(manifest: &mut Manifest, [first, second]: [&Text; 2]) {
+    let Some(mut own) = manifest.textures.get(first).cloned() else {
+        return;
+    };
+    if let Some(input) = manifest.inputs.get_mut(second) {
+        own.format = input.format.or(own.format).or(Some(input.format()));
+        own.dimension = input.dimension.or(own.dimension);
+        (input.format, input.dimension) = (own.format, own.dimension);
+        (own.size, own.levels) = (input.size.clone(), input.levels.clone());
+    } else if let Some(other) = manifest.textures.get_mut(second) {
+        own.format = own.format.or(other.format);
+        own.dimension = own.dimension.or(other.dimension);
+        other.format = other.format.or(own.format);
+        other.dimension = other.dimension.or(own.dimension);
+    }
+    manifest.textures[first] = own;
 }
 
 /// Gives a pass that has no depth attachment one of its own, named `<pass>-depth`.

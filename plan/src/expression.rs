@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 use shaderport_manifest::eval::{self, Names, Problem, Value};
-use shaderport_manifest::{Error, Manifest, Node, Text};
+use shaderport_manifest::{Error, Manifest, Node, Parameter, Text};
 
 /// A size, a level or a uniform's value, over the facts of a frame.
 #[derive(Clone, Debug, Serialize)]
@@ -67,6 +67,11 @@ impl Expression {
     /// Whether it uses the fact of this name.
     pub fn mentions(&self, fact: &str) -> bool {
         crate::lex::mentions(&self.text, fact)
+    }
+
+    /// The parameter that it consists of, with nothing around it.
+    pub fn parameter<'m>(&self, manifest: &'m Manifest) -> Option<&'m Parameter> {
+        manifest.parameters.get(self.text.trim())
     }
 
     /// An error that points at it in the manifest.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 use shaderport_manifest::{
-    Convention, DeclaredShape, Dimension, Format, Input, Manifest, Role, Text,
+    Convention, DeclaredShape, Dimension, Error, Format, Input, Manifest, Role, Text,
 };
 
 use crate::Expression;
@@ -44,6 +44,10 @@ pub struct Resource {
     pub contents: Contents,
     /// It keeps what a frame leaves in it for the next.
     pub is_kept: bool,
+    /// How many earlier frames of it are kept beside it.
+    pub history: u32,
+    /// A frame with `reset` finds it and its history as the first frame does.
+    pub is_cleared_on_reset: bool,
     pub is_written: bool,
     pub convention: Convention,
     pub role: Option<Role>,
@@ -55,7 +59,7 @@ pub struct Resource {
 }
 
 /// How many texels a texture has, and how they are arranged.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Shape {
     /// Its width and height, and perhaps a volume's depth. Each is rounded up.
@@ -84,6 +88,8 @@ pub enum Contents {
     Computed { value: Expression },
     /// What a file holds, by its path from the project's root.
     File { path: String },
+    /// What this input holds. The texture is that input itself, which passes write in place.
+    Input { input: String },
 }
 
 impl Shape {
@@ -139,7 +145,7 @@ impl Shape {
 impl Contents {
     /// Whether a runner takes it from its caller.
     pub fn is_from_host(&self) -> bool {
-        matches!(self, Self::Host | Self::File { .. })
+        matches!(self, Self::Host | Self::File { .. } | Self::Input { .. })
     }
 
     fn given(file: &Option<Text>, value: &Option<Text>) -> Option<Self> {
@@ -176,7 +182,8 @@ impl Resources {
             (manifest.inputs.keys().chain(manifest.textures.keys())).chain(manifest.buffers.keys());
         let indexes: HashMap<_, _> = names.cloned().zip(0..).collect();
         let writes = manifest.passes.iter().flat_map(|pass| pass.write.values());
-        let written: HashSet<_> = writes.map(|write| &write.resource).collect();
+        let written = writes.map(|write| &write.resource);
+        let written: HashSet<_> = written.chain(manifest.swapped().flatten()).collect();
         let plain = |name: &Text, kind, format, shape| Resource {
             name: name.clone(),
             kind,
@@ -186,6 +193,8 @@ impl Resources {
             bytes: None,
             contents: Contents::Host,
             is_kept: false,
+            history: manifest.history_of(name),
+            is_cleared_on_reset: false,
             is_written: written.contains(name),
             convention: Convention::default(),
             role: None,
@@ -217,8 +226,15 @@ impl Resources {
             let mut shape = manifest.textures[counterpart].shape();
             shape.size = texture.size.as_ref().or(shape.size);
             Resource {
-                contents: Contents::cleared(&texture.clear_value, format),
+                contents: match &texture.in_place {
+                    Some(input) => Contents::Input {
+                        input: input.to_string(),
+                    },
+                    None => Contents::cleared(&texture.clear_value, format),
+                },
                 is_kept: texture.keep,
+                is_cleared_on_reset: texture.clear_on_reset
+                    || manifest.textures[counterpart].clear_on_reset,
                 convention: convention(&texture.upstream, host.or(texture.host.as_ref())),
                 clamps: texture.outside.is_some(),
                 optional: texture.optional,
@@ -231,19 +247,37 @@ impl Resources {
             let resource = plain(name, ResourceKind::Buffer, Format::R32Uint, flat.shape());
             let starts_cleared = buffer.clear
                 || buffer.clear_value.is_some()
-                || (resource.is_written && buffer.range.is_none());
+                || buffer.clear_on_reset
+                || (resource.is_written && buffer.range.is_none() && !buffer.in_place);
             let cleared =
                 starts_cleared.then(|| Contents::cleared(&buffer.clear_value, resource.format));
             let contents = Contents::given(&buffer.file, &buffer.value).or(cleared);
             Resource {
                 bytes: buffer.bytes.as_ref().map(Expression::of),
                 contents: contents.unwrap_or(Contents::Host),
-                is_kept: !buffer.clear,
+                is_kept: !buffer.clear && !buffer.in_place,
+                is_cleared_on_reset: buffer.clear_on_reset,
                 ..resource
             }
         });
         let all = inputs.chain(textures).chain(buffers).collect();
         Self { side, all, indexes }
+    }
+
+    /// Fails unless the resources that take each other's place are alike.
+    pub fn check_interchanged(&self, manifest: &Manifest) -> Result<(), Error> {
+        for names @ [first, second] in manifest.interchanged() {
+            let [a, b] = names.map(|name| &self[self.indexes[name]]);
+            if (a.format, &a.shape, &a.bytes, &a.convention)
+                != (b.format, &b.shape, &b.bytes, &b.convention)
+            {
+                let message = format!(
+                    "`{first}` and `{second}` take each other's place, so they need the same format, conventions and expression for their size"
+                );
+                return Err(manifest.error(second.span(), message));
+            }
+        }
+        Ok(())
     }
 
     pub fn index(&self, name: &str) -> Option<usize> {

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 use shaderport_manifest::{
-    Blend, Compare, DEPTH_OUTPUT, Dimension, Error, Filter, Format, Frame, Manifest, Pass, Sampler,
-    Sampling, Text, element_of,
+    Blend, Compare, DEPTH_OUTPUT, Dimension, Error, Filter, Format, Manifest, Pass, Read, Sampler,
+    Sampling, Text, Write, element_of,
 };
 
 use crate::Expression;
@@ -59,7 +59,8 @@ pub struct Link {
     /// What a port's host creates the texture as: `format`, unless an image was lowered.
     pub stored: Format,
     pub is_multisampled: bool,
-    pub previous: bool,
+    /// How many frames ago: 0 for this frame.
+    pub age: u32,
     pub written: bool,
     pub part: Part,
     /// The manifest gives the level, so it must exist. Any other past the end of a chain stands for the last.
@@ -106,7 +107,7 @@ impl Wiring {
         }
         let has_depth = interface.writes_depth || pass.write.contains_key(DEPTH_OUTPUT);
         let sampling = |slot| wirer.sampling(slot, &interface);
-        Ok(Self {
+        let wiring = Self {
             samplers: interface.samplers.iter().map(sampling).collect(),
             buffers: each(&interface.buffers, |slot| {
                 wirer.link(&slot.names, BoundAs::Buffer, slot.writes)
@@ -119,7 +120,14 @@ impl Wiring {
             textures,
             constants,
             interface,
-        })
+        };
+        wiring
+            .links()
+            .try_for_each(|link| wirer.check_not_overwritten(link.resource, link.age))?;
+        let sources = pass.write.values().flat_map(Write::sources);
+        (sources.filter_map(|name| resources.index(name)))
+            .try_for_each(|source| wirer.check_not_overwritten(source, 0))?;
+        Ok(wiring)
     }
 
     /// Textures, buffers, outputs, then depth.
@@ -136,7 +144,12 @@ pub fn widen(resources: &mut Resources, manifest: &Manifest, pass: &Pass, interf
         if let Some(stored) = slot.stored.filter(|_| slot.stored != slot.format)
             && let Some(link) = wirer.find(&slot.names, BoundAs::Image)
         {
-            resources.all[link.resource].stored = stored;
+            let name = resources[link.resource].name.clone();
+            let pairs = manifest.interchanged().filter(|pair| pair.contains(&&name));
+            for name in pairs.flatten().chain([&name]) {
+                let index = resources.index(name).expect("the manifest has it");
+                resources.all[index].stored = stored;
+            }
         }
     }
 }
@@ -199,7 +212,7 @@ impl<'a> Wirer<'a> {
             format: resource.format,
             stored: resource.stored,
             is_multisampled: resource.shape.samples > 1,
-            previous: read.is_some_and(|read| read.frame == Some(Frame::Previous)),
+            age: read.map_or(0, Read::age),
             written: write.is_some(),
             part: Part {
                 level: level.as_ref().map(Expression::of).or(of_pass),
@@ -289,6 +302,41 @@ impl<'a> Wirer<'a> {
             return Ok(link);
         };
         Err(self.error(names, problem))
+    }
+
+    /// An input that is written in place has lost its own contents from the first such pass on, and has no history.
+    fn check_not_overwritten(&self, resource: usize, age: u32) -> Result<(), Error> {
+        let (manifest, input) = (self.manifest, &self.resources[resource].name);
+        let mut textures = manifest.textures.iter();
+        let Some((texture, _)) = textures.find(|own| own.1.in_place.as_ref() == Some(input)) else {
+            return Ok(());
+        };
+        let at = manifest
+            .passes
+            .iter()
+            .position(|pass| pass.name == self.pass.name)
+            .unwrap_or(0);
+        let end = manifest
+            .repeat_of(at)
+            .map_or(at + 1, |own| manifest.passes_of(own.1).end);
+        let is_overwritten = (0..end).any(|index| {
+            let swapped = manifest
+                .repeat_of(index)
+                .into_iter()
+                .flat_map(|own| own.1.swap.iter().flatten());
+            let written = manifest.passes[index]
+                .write
+                .values()
+                .map(|own| &own.resource);
+            written.chain(swapped).any(|name| name == texture)
+        });
+        if age == 0 && !is_overwritten {
+            return Ok(());
+        }
+        let problem = format!("it reads `{input}`, which is overwritten in place as `{texture}`");
+        Err(self.error(&[input.to_string()], problem).help(format!(
+            "read `{texture}`, or give it a texture of its own with `onto`"
+        )))
     }
 
     /// The shader's declaration can be bound to what the link gives it.

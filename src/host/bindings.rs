@@ -25,7 +25,7 @@ pub(super) struct Wired {
     pub resource: Option<String>,
     /// Of a texture.
     pub format: Option<Format>,
-    pub previous_frame: bool,
+    pub age: u32,
     pub part: Part,
     pub link: Option<Link>,
 }
@@ -38,7 +38,7 @@ impl Wired {
             Some(Self {
                 resource: Some(resource.name.to_string()),
                 format: (resource.kind != Kind::Buffer).then_some(link.stored),
-                previous_frame: link.previous,
+                age: link.age,
                 part: link.part.clone(),
                 link: Some(link),
             })
@@ -193,7 +193,8 @@ fn binding(
         BufferedImage {
             name: name.clone(),
             resource: wired.resource,
-            previous_frame: wired.previous_frame,
+            previous_frame: wired.age > 0,
+            frames_ago: wired.age,
             part: wired.part,
             copied_back: is_written && lowered.is_some_and(|own| own.written),
         }
@@ -214,7 +215,8 @@ fn binding(
         layout: entry.ty,
         resource: wired.resource,
         format: wired.format,
-        previous_frame: wired.previous_frame,
+        previous_frame: wired.age > 0,
+        frames_ago: wired.age,
         part: wired.part,
         sampler,
         lowered: lowered.cloned(),

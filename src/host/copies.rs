@@ -9,6 +9,7 @@ use super::{Binding, Description, Expression, Part, Pass, Step, Texture};
 pub(crate) fn is_shown(manifest: &Manifest, texture: &Texture) -> bool {
     let listed = manifest.target.runner_textures.as_ref();
     texture.role.as_deref() == Some("result")
+        || (manifest.textures.get(texture.name.as_str())).is_some_and(|own| own.exported)
         || listed.is_none_or(|names| names.iter().any(|name| **name == texture.name))
 }
 
@@ -19,11 +20,12 @@ pub(crate) fn spared(description: &Description, manifest: &Manifest) -> Vec<Spar
         manifest,
     };
     let mut all = Vec::new();
-    for (at, step) in description.steps.iter().enumerate() {
+    let steps = Vec::from_iter(description.plan.steps.iter().cloned());
+    for (at, step) in steps.iter().enumerate() {
         let Some((index, pass)) = frame.pass_run_once(step) else {
             continue;
         };
-        let (earlier, later) = (&description.steps[..at], &description.steps[at + 1..]);
+        let (earlier, later) = (&steps[..at], &steps[at + 1..]);
         for binding in &pass.bindings {
             let Some(texture) = frame.only_texture_in(binding) else {
                 continue;
@@ -53,7 +55,7 @@ pub(crate) fn are_one(a: &Binding, b: &Binding) -> bool {
         Some((lowered.stored, lowered.buffer()?.row_alignment))
     };
     fn images(own: &Binding) -> impl Iterator<Item = impl PartialEq> {
-        (own.images.iter()).map(|image| (&image.resource, image.previous_frame, &image.part))
+        (own.images.iter()).map(|image| (&image.resource, image.frames_ago, &image.part))
     }
     layout(a) == layout(b) && images(a).eq(images(b))
 }
@@ -74,10 +76,8 @@ impl<'a> Frame<'a> {
 
     /// The step's pass, if it runs exactly once in every frame.
     fn pass_run_once(&self, step: &Step) -> Option<(usize, &'a Pass)> {
-        self.pass(step).filter(|(index, _)| {
-            let steps = &self.description.plan.steps.passes[*index];
-            steps.levels().is_none() && steps.only_with.is_empty()
-        })
+        self.pass(step)
+            .filter(|(index, _)| self.description.plan.steps.passes[*index].runs_once())
     }
 
     fn only_texture_in(&self, binding: &Binding) -> Option<&'a Texture> {
@@ -89,14 +89,9 @@ impl<'a> Frame<'a> {
     }
 
     fn uses(&self, step: &Step, texture: &str) -> bool {
-        match step {
-            Step::Swap { resource, .. } | Step::Clear { resource } => resource == texture,
-            Step::GenerateLevels { texture: own } => own == texture,
-            Step::Copy { from, to, .. } => from == texture || to == texture,
-            Step::Draw { .. } | Step::Dispatch { .. } => self.pass(step).is_none_or(|(_, pass)| {
-                let held = buffers_of(pass, texture);
-                held.is_none_or(|buffers| !buffers.is_empty())
-            }),
+        match self.pass(step) {
+            Some((_, pass)) => buffers_of(pass, texture).is_none_or(|buffers| !buffers.is_empty()),
+            None => step.resources().contains(&texture),
         }
     }
 
@@ -130,8 +125,12 @@ impl<'a> Frame<'a> {
 
     /// Whether the next frame clears it before anything reads it.
     fn is_forgotten(&self, texture: &Texture) -> bool {
-        let (steps, name) = (&self.description.plan.steps, &texture.name);
-        steps.clears(name) && !steps.has_history(name) && !is_shown(self.manifest, texture)
+        let (plan, name) = (&self.description.plan, &texture.name);
+        let has_history = plan
+            .resources
+            .named(name)
+            .is_some_and(|own| own.history > 0);
+        plan.steps.clears(name) && !has_history && !is_shown(self.manifest, texture)
     }
 }
 

@@ -15,7 +15,7 @@ use super::bindings::{self, Wired};
 use super::shader::reflect;
 use super::{
     BindingType, Blend, BlendOperation, Buffer, Depth, Description, Feature, Format, Override,
-    Pass, Rename, Rewrite, SampleType, Slot, Target, Texture, limits,
+    Parameter, Pass, Rename, Rewrite, SampleType, Slot, Target, Texture, limits,
 };
 use crate::project::port::{Port, Translated, site_count};
 use crate::text::word;
@@ -53,10 +53,18 @@ impl Description {
             name: rewrite.name.to_string(),
             sites: site_count(translated, &rewrite.name),
         });
+        let parameters = manifest.parameters.iter().map(|(name, own)| Parameter {
+            name: name.to_string(),
+            default: own.default.clone(),
+            range: own.range,
+            whole: own.whole,
+            about: own.about.clone(),
+        });
         Self {
             textures: textures.iter().map(|own| texture(own, manifest)).collect(),
             buffers: buffers.collect(),
-            steps: plan.steps.iter().cloned().collect(),
+            parameters: parameters.collect(),
+            steps: plan.steps.nested(),
             rewrites: rewrites.collect(),
             variants: manifest.variants.keys().map(Text::to_string).collect(),
             plan,
@@ -88,6 +96,7 @@ impl Description {
             format: 1,
             name: name.to_owned(),
             features,
+            parameters: Vec::new(),
             passes,
             textures: Vec::new(),
             buffers: Vec::new(),

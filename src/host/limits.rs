@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use shaderport_manifest::{Error, Manifest};
+use shaderport_manifest::{Error, Indirect, Manifest};
 use shaderport_plan::wgsl::Entry;
 
 use super::{BindingType, BufferType, Description, Format, Limit, Pass, Visibility};
@@ -22,6 +22,18 @@ pub fn exceeded(manifest: &Manifest, description: &Description) -> Result<Vec<Er
             );
             error.help("choose another `format`, or name the feature under [target]")
         }));
+        let mut writable = (pass.bindings.iter()).filter(
+            |own| matches!(own.layout, BindingType::Buffer { ty, .. } if ty == BufferType::Storage),
+        );
+        if let Some(Indirect { buffer, .. }) = &declared.indirect
+            && writable.any(|own| own.resource.as_deref() == Some(buffer))
+        {
+            let message = format!(
+                "pass `{}` takes its arguments from `{buffer}`, so WebGPU lets it bind that only as `readonly`",
+                pass.name
+            );
+            errors.push(manifest.error(buffer.span(), message));
+        }
         let over = |limit: &Limit| {
             pass.limits
                 .get(limit)

@@ -18,11 +18,13 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use serde::{Serialize, Serializer};
-pub use shaderport_manifest::{BlendFactor, BlendOperation, Compare, Filter, Node, Sampling, Wrap};
+pub use shaderport_manifest::{
+    BlendFactor, BlendOperation, Compare, Filter, Node, Sampling, Setting, Wrap,
+};
 pub use shaderport_plan::Expression;
 use shaderport_plan::Plan;
 pub use shaderport_plan::resources::{Contents, Shape};
-pub use shaderport_plan::steps::Step;
+pub use shaderport_plan::steps::{Indirect, Step};
 pub use shaderport_plan::types::{Member, Scalar, Struct, Type};
 pub use shaderport_plan::uniforms::Value;
 pub use shaderport_plan::vertices::{VertexAttribute, VertexBuffer, VertexFormat};
@@ -44,6 +46,8 @@ pub struct Description {
     pub name: String,
     /// The optional features that any pass needs, by name.
     pub features: Vec<Feature>,
+    /// What the host may set in each frame.
+    pub parameters: Vec<Parameter>,
     /// In running order.
     pub passes: Vec<Pass>,
     /// The host's inputs, then what the passes write.
@@ -58,6 +62,22 @@ pub struct Description {
     pub variants: Vec<String>,
     #[serde(skip)]
     plan: Plan,
+}
+
+/// A setting of the port's. Its name is a fact in expressions.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Parameter {
+    /// In the manifest.
+    pub name: String,
+    /// What the scenes ran with.
+    pub default: Setting,
+    /// The values of each component that were verified. Absent for a boolean.
+    pub range: Option<[f64; 2]>,
+    /// It takes only whole numbers.
+    pub whole: bool,
+    /// What it does.
+    pub about: Option<String>,
 }
 
 /// One pipeline.
@@ -127,8 +147,10 @@ pub struct Binding {
     pub resource: Option<String>,
     /// The format of that resource, if it is a texture.
     pub format: Option<Format>,
-    /// Whether it is as the previous frame left it.
+    /// Whether it is as an earlier frame left it.
     pub previous_frame: bool,
+    /// How many frames ago that was, or 0.
+    pub frames_ago: u32,
     /// What it stands for, if upstream has an image here that the target cannot bind.
     pub lowered: Option<image::LoweredImage>,
     /// If that is a buffer, each image in it. The host makes the buffer and writes its header.
@@ -159,8 +181,10 @@ pub struct BufferedImage {
     pub name: String,
     /// The manifest's input or texture.
     pub resource: Option<String>,
-    /// Whether that is as the previous frame left it.
+    /// Whether that is as an earlier frame left it.
     pub previous_frame: bool,
+    /// How many frames ago that was, or 0.
+    pub frames_ago: u32,
     /// The part of the texture. An `element` is a level if the texture has several;
     /// those past the last level stand for that level, and are not copied back.
     #[serde(flatten)]

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::{
-    Binding, BindingType, BufferedImage, Description, Fetches, Field, Override, Pass, Rename,
-    Stage, Target, Texture,
+    Binding, BindingType, BufferedImage, Description, Fetches, Field, Override, Parameter, Pass,
+    Rename, Stage, Target, Texture,
 };
 use crate::text::{HEADING, count, word};
 
@@ -34,10 +34,18 @@ impl fmt::Display for Description {
             let bytes = buffer.bytes.iter().map(|bytes| format!("{bytes} bytes"));
             vec![buffer.name.clone(), bytes.collect()]
         });
-        let steps = self.steps.iter().map(|step| vec![step.to_string()]);
+        let steps = Vec::from_iter(self.steps.iter().map(ToString::to_string));
+        let steps = steps
+            .iter()
+            .flat_map(|step| step.lines())
+            .map(|line| vec![line.to_owned()]);
         let rewrites =
             (self.rewrites.iter()).map(|own| vec![own.name.clone(), count(own.sites, "site")]);
-        let sections: [(_, Vec<_>); 4] = [
+        let sections: [(_, Vec<_>); 5] = [
+            (
+                "parameters",
+                self.parameters.iter().map(parameter_row).collect(),
+            ),
             ("textures", self.textures.iter().map(texture_row).collect()),
             ("buffers", buffers.collect()),
             ("each frame", steps.collect()),
@@ -126,9 +134,10 @@ fn binding_rows(binding: &Binding) -> Vec<Vec<String>> {
     if !is_sampler {
         name = &binding.name;
         let resource = binding.resource.iter().filter(|resource| *resource != name);
-        notes.extend(resource.map(|resource| match binding.previous_frame {
-            true => format!("last frame's `{resource}`"),
-            false => format!("`{resource}`"),
+        notes.extend(resource.map(|resource| match binding.frames_ago {
+            0 => format!("`{resource}`"),
+            1 => format!("last frame's `{resource}`"),
+            frames => format!("`{resource}` of {frames} frames ago"),
         }));
         notes.extend(binding.part.level.iter().map(|at| format!("level {at}")));
         notes.extend(binding.part.layer.iter().map(|at| format!("layer {at}")));
@@ -215,6 +224,17 @@ fn target_row(target: &Target) -> Vec<String> {
             .format
             .map_or(slot.wgsl_type.clone(), |format| format.to_string()),
         notes.join("; "),
+    ]
+}
+
+fn parameter_row(parameter: &Parameter) -> Vec<String> {
+    let range = parameter.range.iter();
+    vec![
+        parameter.name.clone(),
+        serde_json::json!(parameter.default).to_string(),
+        range
+            .map(|[low, high]| format!("from {low} to {high}"))
+            .collect(),
     ]
 }
 

@@ -81,8 +81,7 @@ fn disagreements(host: &Description, job: &Job) -> Vec<String> {
             ));
         }
     };
-    let steps = Vec::from_iter(plan.steps.iter());
-    same("steps", json!(steps), json!(host.steps));
+    same("steps", json!(plan.steps.nested()), json!(host.steps));
     let count = host.textures.len() + host.buffers.len();
     same("resources", json!(resources.len()), json!(count));
     for own in resources.iter() {
@@ -99,7 +98,7 @@ fn disagreements(host: &Description, job: &Job) -> Vec<String> {
         }
     }
     let name = |link: &Link| resources[link.resource].name.as_str();
-    let bound = |link: &Link| json!((name(link), link.previous, &link.part));
+    let bound = |link: &Link| json!((name(link), link.age, &link.part));
     let attached = |link: &Link| json!((name(link), link.format, &link.part));
     for ((pass, theirs), (wiring, bindings, _)) in
         manifest.passes.iter().zip(&host.passes).zip(&passes)
@@ -109,7 +108,7 @@ fn disagreements(host: &Description, job: &Job) -> Vec<String> {
             let mut all = theirs.bindings.iter();
             let it = all.find(|it| (it.group, it.binding) == (binding.group, binding.binding));
             let it = it.unwrap();
-            let wired = json!((&it.resource, it.previous_frame, &it.part));
+            let wired = json!((&it.resource, it.frames_ago, &it.part));
             let (ours, theirs) = match binding.slot {
                 Slot::Texture(at) | Slot::Image(at, _) => {
                     let link = &wiring.textures[at];
@@ -124,7 +123,7 @@ fn disagreements(host: &Description, job: &Job) -> Vec<String> {
                     (images.indexes.iter().map(|&at| bound(&wiring.textures[at]))).collect(),
                     (it.images
                         .iter()
-                        .map(|it| json!((&it.resource, it.previous_frame, &it.part))))
+                        .map(|it| json!((&it.resource, it.frames_ago, &it.part))))
                     .collect(),
                 ),
                 Slot::Block { index, .. } => {

@@ -1,7 +1,9 @@
 //! The checks that need no shader: names resolve, passes are in order, nothing contradicts.
 
+mod names;
 mod order;
 mod passes;
+mod repeats;
 mod resources;
 mod rewrites;
 mod verify;
@@ -19,9 +21,11 @@ impl Manifest {
         }
         self.check_distinct("pass", self.passes.iter().map(|pass| &pass.name))?;
         self.check_distinct("input, texture or buffer", self.resource_names())?;
+        self.check_names()?;
         self.check_resources()?;
 
         (self.passes.iter()).try_for_each(|pass| self.check_pass(pass))?;
+        self.check_repeats()?;
         (self.rewrites.iter()).try_for_each(|rewrite| self.check_rewrite(rewrite))?;
         self.check_distinct("rewrite", self.rewrites.iter().map(|rewrite| &rewrite.name))?;
         let uniforms = self.passes.iter().flat_map(|pass| &pass.uniforms);
@@ -47,7 +51,8 @@ impl Manifest {
         if !open.is_empty() {
             return Err(open);
         }
-        self.check_order().map_err(|error| vec![error])
+        let checked = self.check_complete().and_then(|()| self.check_order());
+        checked.map_err(|error| vec![error])
     }
 
     fn resource_names(&self) -> impl Iterator<Item = &Text> {

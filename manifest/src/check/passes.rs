@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Checked;
-use crate::{DEPTH_OUTPUT, Manifest, Pass};
+use crate::{DEPTH_OUTPUT, Indirect, MAX_FRAMES_AGO, Manifest, Pass, Read, Text};
 
 impl Manifest {
     pub(super) fn check_pass(&self, pass: &Pass) -> Checked {
@@ -57,13 +57,8 @@ impl Manifest {
             }
             _ => {}
         }
-        for read in pass.read.values() {
-            self.check_known(
-                "input, texture or buffer",
-                &read.resource,
-                self.resource_names(),
-            )?;
-        }
+        self.check_indirect(pass)?;
+        (pass.read.iter()).try_for_each(|(binding, read)| self.check_read(binding, read))?;
         for (binding, write) in &pass.write {
             let written = self.textures.keys().chain(self.buffers.keys());
             self.check_known("texture or buffer", &write.resource, written)?;
@@ -84,12 +79,18 @@ impl Manifest {
             if let Some(onto) = &write.onto {
                 let message = "a pass with `each-level` cannot write `onto`";
                 self.require(pass.each_level.is_none(), onto, message)?;
-                self.check_known(
-                    "input or texture",
-                    onto,
-                    self.inputs.keys().chain(self.textures.keys()),
+            }
+            if let Some(otherwise) = &write.otherwise {
+                let holds = pass.when.is_some() && self.textures.contains_key(&write.resource);
+                self.require(
+                    holds,
+                    otherwise,
+                    "`otherwise` is for a texture, in a pass with a `when`",
                 )?;
             }
+            let textures = || self.inputs.keys().chain(self.textures.keys());
+            (write.sources())
+                .try_for_each(|own| self.check_known("input or texture", own, textures()))?;
         }
         let mut parts = HashSet::new();
         pass.write.values().try_for_each(|write| {
@@ -97,5 +98,50 @@ impl Manifest {
             let message = format!("a second target of this pass is named `{}`", write.resource);
             self.require(is_new, &write.resource, message)
         })
+    }
+
+    fn check_read(&self, binding: &Text, read: &Read) -> Checked {
+        let name = &read.resource;
+        self.check_known("input, texture or buffer", name, self.resource_names())?;
+        let Some(frames) = read.frames_ago else {
+            return Ok(());
+        };
+        let holds = (1..=MAX_FRAMES_AGO).contains(&frames) && read.frame.is_none();
+        let message = format!(
+            "`frames-ago` is from 1 to the limit of {MAX_FRAMES_AGO}, and takes the place of `frame`"
+        );
+        self.require(holds, binding, message)?;
+        // Only the exposures of this frame and the last are facts.
+        let sides = self
+            .textures
+            .get(name)
+            .and_then(|own| Some([own.host.as_ref()?, &own.upstream]));
+        let is_exposed = sides
+            .iter()
+            .flatten()
+            .any(|side| side.exposure.as_deref() == Some("frame"));
+        let message = format!(
+            "a convention of `{name}` follows the frame's exposure, so only the previous frame can be read"
+        );
+        self.require(frames == 1 || !is_exposed, binding, message)
+    }
+
+    fn check_indirect(&self, pass: &Pass) -> Checked {
+        let Some(Indirect { buffer, offset }) = &pass.indirect else {
+            return Ok(());
+        };
+        self.check_known("buffer", buffer, self.buffers.keys())?;
+        let problem = if pass.dispatch.is_some() || pass.vertex_count.or(pass.instances).is_some() {
+            "`indirect` takes the place of `dispatch`, `vertex-count` and `instances`"
+        } else if pass.compute.is_none() && pass.vertex.is_none() {
+            "an `indirect` draw needs a `vertex` shader"
+        } else if !offset.is_multiple_of(4) {
+            "the `offset` of `indirect` must be a multiple of 4"
+        } else if pass.write.values().any(|write| write.resource == *buffer) {
+            "a pass cannot write the buffer that holds its own `indirect` arguments"
+        } else {
+            return Ok(());
+        };
+        self.require(false, buffer, problem)
     }
 }

@@ -1,7 +1,7 @@
 //! Inputs, textures and buffers, each by itself.
 
 use super::Checked;
-use crate::{Convention, DeclaredShape, Manifest, Text};
+use crate::{Convention, DeclaredShape, Manifest, Text, Texture};
 
 impl Manifest {
     pub(super) fn check_resources(&self) -> Checked {
@@ -27,6 +27,8 @@ impl Manifest {
                 self.check_known("texture of upstream's", from, upstreams.map(|it| it.0))?;
             }
         }
+        let in_place = self.textures.values().flat_map(|own| &own.in_place);
+        self.check_distinct("input that is written in place", in_place)?;
         let mut results = self.textures.iter().filter(|own| own.1.role.is_some());
         if let Some((name, _)) = results.nth(1) {
             return Err(self.error(name.span(), "only one texture can be the `result`"));
@@ -35,8 +37,49 @@ impl Manifest {
             self.check_range(name, buffer.range)?;
             let is_filled = buffer.range.is_some() || buffer.clear;
             self.check_contents(name, &buffer.file, &buffer.value, is_filled)?;
+            let is_made = buffer.clear || buffer.clear_value.is_some() || buffer.value.is_some();
+            let message = format!(
+                "the host fills `{name}` in every frame, so it takes no `clear`, `clear-value` or `value`"
+            );
+            self.require(!(buffer.in_place && is_made), name, message)?;
+            let message = format!("the host fills `{name}`, so it takes no `clear-on-reset`");
+            self.require(
+                !(buffer.clear_on_reset && self.is_the_hosts(name)),
+                name,
+                message,
+            )?;
         }
         Ok(())
+    }
+
+    /// `texture` is written in place of the input `name`.
+    pub(crate) fn check_in_place(&self, texture: &Texture, name: &Text) -> Checked {
+        self.check_known("input", name, self.inputs.keys())?;
+        let input = &self.inputs[name];
+        let message =
+            format!("`{name}` is written in place, so it cannot be `optional` or have a `value`");
+        self.require(!input.optional && input.value.is_none(), name, message)?;
+        let texts = [
+            &texture.size,
+            &texture.levels,
+            &texture.clear_value,
+            &texture.from,
+        ];
+        let says_more = texts.iter().any(|text| text.is_some())
+            || texture
+                .layers
+                .or(texture.samples)
+                .or(texture.count)
+                .is_some()
+            || (texture.format, texture.dimension, &texture.host) != (None, None, &None)
+            || texture.upstream != Convention::default()
+            || texture.keep
+            || texture.optional
+            || texture.clear_on_reset;
+        let message = format!(
+            "a texture in place of `{name}` takes its size, format, conventions and contents from it"
+        );
+        self.require(!says_more, name, message)
     }
 
     fn check_shape(&self, name: &Text, shape: DeclaredShape<'_>, layers: Option<u32>) -> Checked {

@@ -1,7 +1,7 @@
 //! What only the oracle reads: `[verify]`, limits, regions and `[wgsl]`.
 
 use super::Checked;
-use crate::{MAX_FRAMES, Manifest};
+use crate::{Expectation, MAX_FRAMES, Manifest};
 
 impl Manifest {
     pub(super) fn check_verify(&self) -> Checked {
@@ -50,7 +50,31 @@ impl Manifest {
                 message,
             )?;
         }
+        (self.expectations.iter()).try_for_each(|own| self.check_expectation(own))?;
         self.check_hand_written()
+    }
+
+    fn check_expectation(&self, expectation: &Expectation) -> Checked {
+        let Expectation {
+            of,
+            count,
+            sorted,
+            permutes,
+            sum,
+            each,
+        } = expectation;
+        let written = self.textures.keys().chain(self.buffers.keys());
+        self.check_known("texture or buffer", of, written)?;
+        (permutes.iter())
+            .try_for_each(|own| self.check_known("buffer", own, self.buffers.keys()))?;
+        let is_of_words = *sorted || permutes.is_some() || sum.is_some();
+        self.require(
+            is_of_words || each.is_some(),
+            of,
+            "an `[[expect]]` needs `sorted`, `permutes`, `sum` or `each`",
+        )?;
+        let fits = self.buffers.contains_key(of) || !(is_of_words || count.is_some());
+        self.require(fits, of, "only `each` can be expected of a texture")
     }
 
     fn check_hand_written(&self) -> Checked {

@@ -2,6 +2,9 @@
 
 use super::Node;
 
+/// The function of a [`Component`] that gives its bits as a 16-bit float. No expression can spell it.
+pub const HALF_BITS: &str = "half bits";
+
 /// Four columns of four.
 pub type Matrix<P> = [P; 16];
 
@@ -184,7 +187,7 @@ fn call<P: Component>(name: &str, arguments: &[Value<P>]) -> Result<Value<P>, St
         ("dot", [a, b]) if a.parts.len() == b.parts.len() => one(dot(&a.parts, &b.parts)),
         ("length", [a]) => one(apply("sqrt", &[dot(&a.parts, &a.parts)])),
         ("normalize", [a]) => call("/", &[a.clone(), call("length", arguments)?])?,
-        _ => match construct(name, arguments) {
+        _ => match construct(name, arguments).or_else(|| pack(name, arguments)) {
             Some(value) => value?,
             None => componentwise(name, arguments)?,
         },
@@ -227,6 +230,37 @@ fn construct<P: Component>(name: &str, arguments: &[Value<P>]) -> Option<Result<
             )));
         }
     }))
+}
+
+/// GLSL's packing functions. The first component goes into the lowest bits.
+fn pack<P: Component>(name: &str, arguments: &[Value<P>]) -> Option<Result<Value<P>, String>> {
+    // With the least value that a component is clamped to, unless it is a float.
+    let (count, least) = match name {
+        "packHalf2x16" => (2, None),
+        "packUnorm2x16" => (2, Some(0.0)),
+        "packSnorm2x16" => (2, Some(-1.0)),
+        "packUnorm4x8" => (4, Some(0.0)),
+        "packSnorm4x8" => (4, Some(-1.0)),
+        _ => return None,
+    };
+    if !matches!(arguments, [vector] if vector.parts.len() == count) {
+        return Some(Err(format!(
+            "`{name}` takes one vector of {count} components"
+        )));
+    }
+    let span = f64::from(1 << (32 / count));
+    let bits = |part: &P| match least {
+        None => apply(HALF_BITS, std::slice::from_ref(part)),
+        Some(least) => {
+            let top = span / (1.0 - least) - 1.0;
+            let within = apply("clamp", &[part.clone(), least.into(), 1.0.into()]);
+            let rounded = apply("round", &[apply("*", &[within, top.into()])]);
+            apply("mod", &[rounded, span.into()])
+        }
+    };
+    let fields = arguments[0].parts.iter().rev().map(bits);
+    let word = fields.reduce(|high, low| apply("+", &[apply("*", &[high, span.into()]), low]));
+    Some(Ok(Vec::from_iter(word).into()))
 }
 
 fn componentwise<P: Component>(name: &str, arguments: &[Value<P>]) -> Result<Value<P>, String> {

@@ -2,7 +2,7 @@
 
 use glam::{DMat4, DVec2, DVec3, DVec4};
 
-use super::eval::{Component, Matrix, Value};
+use super::eval::{Component, HALF_BITS, Matrix, Value};
 
 impl From<f64> for Value<f64> {
     fn from(value: f64) -> Self {
@@ -97,6 +97,9 @@ fn scalar(name: &str, arguments: &[f64]) -> Option<f64> {
         ("radians", &[a]) => a.to_radians(),
         ("degrees", &[a]) => a.to_degrees(),
         ("floatBitsToUint", &[a]) => (a as f32).to_bits().into(),
+        ("floatBitsToInt", &[a]) => (a as f32).to_bits().cast_signed().into(),
+        // Adding zero drops the sign of a zero, as a runner does.
+        (HALF_BITS, &[a]) => half::f16::from_f32(a as f32 + 0.0).to_bits().into(),
         ("pow", &[a, b]) => a.powf(b),
         ("min", &[a, b]) => a.min(b),
         ("max", &[a, b]) => a.max(b),

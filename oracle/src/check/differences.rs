@@ -250,9 +250,9 @@ impl LockStep<'_> {
                 aligned(order, &pair).as_ref().unwrap_or(again) == first
             })
         };
-        let held = |resource: usize, old: bool| frame.record.held(pass, old)[resource].clone();
+        let held = frame.record.given(run.record);
         for _ in 0..REPEATS {
-            let theirs = self.upstream.run_pass(pass, &frame.stimulus.facts, &held)?;
+            let theirs = self.upstream.run_pass(pass, &run.their_facts(), &held)?;
             let ours = self.port.run_pass(pass, run.facts, run.fetch)?;
             if !repeats(pair.reference, written_to(&theirs, resource))
                 || !repeats(port, written_to(&ours, resource))

@@ -86,7 +86,7 @@ impl Side<'_> {
         let (index, mut results) = (result_index(self.manifest)?, Vec::new());
         for frame in self.frames(stimuli, words) {
             let (stimulus, record) = frame?;
-            if record.end()[index].size != stimulus.facts.output_size {
+            if record.end[index].size != stimulus.facts.output_size {
                 let name = &self.resources[index].name;
                 return Err(self
                     .manifest
@@ -98,7 +98,7 @@ impl Side<'_> {
             }
             results.push(match results.len() < first_kept {
                 true => Image::default(),
-                false => self.radiance(record.end(), stimulus.facts.exposure)?,
+                false => self.radiance(&record.end, stimulus.facts.exposure)?,
             });
         }
         Ok(results)

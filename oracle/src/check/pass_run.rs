@@ -6,7 +6,7 @@ use super::upstream::ReferenceFrame;
 use crate::Error;
 use crate::backend::call::Written;
 use crate::backend::call::{Call, Fetch};
-use crate::backend::side::{Port, Side, Upstream};
+use crate::backend::side::{PassRecord, Port, Side, Upstream};
 use crate::compare::Pair;
 use crate::explain::ComparedPlane;
 use crate::scene::encode::shape::Plane;
@@ -15,6 +15,8 @@ use crate::scene::stimulus::facts::Facts;
 
 pub(crate) struct PassRun<'a> {
     pub pass: usize,
+    /// Upstream's run of it.
+    pub record: &'a PassRecord,
     pub frame: &'a ReferenceFrame,
     /// The port's facts and resources.
     pub facts: &'a Facts,
@@ -26,10 +28,13 @@ pub(crate) struct PassRun<'a> {
 impl PassRun<'_> {
     /// Upstream's call that wrote `plane`.
     pub fn their_call(&self, upstream: &Upstream<'_>, plane: Plane) -> Result<Call, Error> {
-        let record = &self.frame.record;
-        let held = |resource: usize, old: bool| record.held(self.pass, old)[resource].clone();
-        let after = |resource: usize| Some(&*record.moments[self.pass + 1][resource]);
-        self.call(upstream, &self.frame.stimulus.facts, &held, &after, plane)
+        let held = self.frame.record.given(self.record);
+        let after = |resource: usize| Some(&*self.record.after[resource]);
+        self.call(upstream, &self.their_facts(), &held, &after, plane)
+    }
+
+    pub fn their_facts(&self) -> Facts {
+        self.frame.stimulus.facts.at_turn(&self.record.turn)
     }
 
     pub fn our_call(&self, port: &Port<'_>, plane: Plane) -> Result<Call, Error> {
@@ -55,9 +60,10 @@ impl PassRun<'_> {
         let Some(done) = levels.iter().position(|level| *level == Some(plane.level)) else {
             return side.call(self.pass, facts, fetch);
         };
-        let so_far = |resource: usize, old: bool| {
-            let before = fetch(resource, old);
-            let Some(after) = after(resource).filter(|after| !old && after.shape == before.shape)
+        let so_far = |resource: usize, age| {
+            let before = fetch(resource, age);
+            let Some(after) =
+                after(resource).filter(|after| age == 0 && after.shape == before.shape)
             else {
                 return before;
             };

@@ -24,6 +24,8 @@ pub(super) struct TargetCheck {
     pub pass: usize,
     pub resource: usize,
     pub tally: Tally,
+    /// A pass may be left out of every frame of a scene.
+    pub has_run: bool,
     /// Frames of a scene in which the order of atomics may be why it differs.
     undecided: u32,
     /// The first fault, or else the first outlier.
@@ -47,6 +49,7 @@ impl TargetCheck {
                 is_proved,
                 ..Tally::default()
             },
+            has_run: false,
             first: None,
             undecided: 0,
             choices: None,

@@ -13,9 +13,9 @@ use shaderport_plan::resources::ResourceKind;
 use super::order::ordered_targets;
 use super::pass_run::PassRun;
 use super::target::TargetCheck;
-use crate::backend::call::Written;
+use crate::backend::call::{Fetch, Written};
 use crate::backend::devices::Devices;
-use crate::backend::side::{FrameRecord, History, Port, Snapshot, Upstream};
+use crate::backend::side::{FrameRecord, History, Port, Upstream};
 use crate::compare::Pair;
 use crate::error::Stop;
 use crate::explain::{Evidence, Tracer};
@@ -31,8 +31,8 @@ use crate::{Check, Outcome, Verdict};
 pub(crate) struct ReferenceFrame {
     pub stimulus: Stimulus,
     pub record: FrameRecord,
-    /// The host's inputs of the previous frame.
-    pub earlier_inputs: Snapshot,
+    /// The host's inputs of earlier frames.
+    pub earlier_inputs: History,
 }
 
 /// Runs upstream from a fresh start, a frame at a time.
@@ -45,7 +45,7 @@ pub(crate) fn reference_frames<'a>(
     upstream.frames(stimuli, words).map(move |frame| {
         let (stimulus, record) = frame?;
         let earlier_inputs = last_inputs.or(&stimulus.host);
-        last_inputs = upstream.history(&stimulus.host);
+        last_inputs = upstream.history(&earlier_inputs, &stimulus.host);
         Ok(ReferenceFrame {
             stimulus,
             record,
@@ -108,7 +108,7 @@ impl<'a> LockStep<'a> {
     pub fn new(tracer: Tracer<'a>, settings: &'a CompareSettings, episode: &'a Episode) -> Self {
         let (upstream, port) = (tracer.upstream, tracer.port);
         let passes = port.manifest.passes.iter().enumerate();
-        let passes = passes.filter(|(index, _)| !port.is_left_out(*index, episode.absent));
+
         let writes = passes.flat_map(|(index, pass)| {
             pass.write
                 .values()
@@ -143,13 +143,13 @@ impl<'a> LockStep<'a> {
     /// What the reference held, as the host would store it.
     fn translated(
         &self,
-        held: &Snapshot,
-        resource: usize,
+        held: Fetch<'_>,
+        (resource, age): (usize, u32),
         exposure: f64,
         wide: bool,
     ) -> Arc<Texels> {
         let ours = &self.port.resources[resource];
-        let texels = &held[ours.counterpart];
+        let texels = &held(ours.counterpart, age);
         let (from, to) = (
             Codec::of(
                 &self.upstream.resources[ours.counterpart],
@@ -179,29 +179,27 @@ impl<'a> LockStep<'a> {
             .distortion
             .map(|[jitter, motion]| frame.stimulus.distorted(self.port.manifest, jitter, motion));
         let stimulus = distorted.as_ref().unwrap_or(&frame.stimulus);
-        let (facts, widens) = (&stimulus.facts, self.settings.widens);
-        for index in 0..self.port.passes.len() {
-            let is_compared = targets.iter().any(|target| target.pass == index);
-            if !is_compared || self.port.is_left_out(index, stimulus.absent) {
+        let widens = self.settings.widens;
+        for record in &frame.record.passes {
+            let index = record.pass;
+            if targets.iter().all(|target| target.pass != index) {
                 continue;
             }
-            let before = &frame.record.moments[index];
-            let fetch = |resource: usize, old: bool| match (self.port.resources[resource].kind, old)
-            {
-                (ResourceKind::Input, false) => stimulus.host[resource].clone(),
-                (ResourceKind::Input, true) => frame.earlier_inputs[resource].clone(),
-                (_, false) => self.translated(before, resource, facts.exposure, widens),
-                (_, true) => self.translated(
-                    &frame.record.previous,
-                    resource,
-                    facts.previous_exposure,
-                    widens,
-                ),
+            let (facts, held) = (
+                &stimulus.facts.at_turn(&record.turn),
+                frame.record.given(record),
+            );
+            let inputs = frame.earlier_inputs.beside(&stimulus.host);
+            let fetch = |resource: usize, age| match (self.port.resources[resource].kind, age) {
+                (ResourceKind::Input, _) => inputs(resource, age),
+                (_, 0) => self.translated(&held, (resource, 0), facts.exposure, widens),
+                _ => self.translated(&held, (resource, age), facts.previous_exposure, widens),
             };
             let written = self.port.run_pass(index, facts, &fetch)?;
             let run = PassRun {
                 written: &written,
                 pass: index,
+                record,
                 frame,
                 facts,
                 fetch: &fetch,
@@ -211,11 +209,12 @@ impl<'a> LockStep<'a> {
                     .compare_barriers(index, &self.calls(&run, Plane::default())?);
             }
             for target in targets.iter_mut().filter(|target| target.pass == index) {
+                target.has_run = true;
                 match written_to(&written, target.resource) {
                     Some(texels) => self.compare(&run, target, texels)?,
                     None => {
                         let untouched =
-                            self.translated(before, target.resource, facts.exposure, false);
+                            self.translated(&held, (target.resource, 0), facts.exposure, false);
                         self.compare(&run, target, &untouched)?;
                     }
                 }
@@ -227,7 +226,7 @@ impl<'a> LockStep<'a> {
     /// What upstream's version of a target held before the pass, and after.
     pub(super) fn theirs<'p>(&self, run: &PassRun<'p>, resource: usize) -> [&'p Texels; 2] {
         let theirs = self.port.resources[resource].counterpart;
-        [0, 1].map(|step| &*run.frame.record.moments[run.pass + step][theirs])
+        [&run.record.before[theirs], &run.record.after[theirs]]
     }
 
     pub(super) fn pair<'p>(
@@ -327,7 +326,8 @@ impl<'a> LockStep<'a> {
 
     /// Adds each target's check and picture to `verdict`.
     pub fn report(self, verdict: &mut Verdict) {
-        (verdict.checks).extend(self.targets.iter().map(|target| self.check(target)));
+        let compared = self.targets.iter().filter(|target| target.has_run);
+        (verdict.checks).extend(compared.map(|target| self.check(target)));
         let pictures = self.targets.into_iter().map(TargetCheck::into_picture);
         verdict.pictures.extend(pictures.flatten());
     }

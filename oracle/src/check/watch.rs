@@ -21,6 +21,8 @@ pub(crate) struct Watch<'a> {
     clamped: Option<Upstream<'a>>,
     /// By pass: an undeclared load past the edge reached a target.
     loads_outside: Vec<bool>,
+    /// By pass.
+    has_run: Vec<bool>,
     /// By pass and resource.
     shown: IndexMap<(usize, usize), Shown>,
 }
@@ -41,6 +43,7 @@ impl<'a> Watch<'a> {
             upstream,
             clamped: devices.fully_clamped(),
             loads_outside: vec![false; upstream.passes.len()],
+            has_run: vec![false; upstream.passes.len()],
             shown: targets.collect(),
         }
     }
@@ -51,15 +54,20 @@ impl<'a> Watch<'a> {
             stimulus, record, ..
         }: &ReferenceFrame,
     ) -> Result<(), Stop> {
-        for (&(pass, resource), shown) in &mut self.shown {
-            let [before, after] = [0, 1].map(|step| &record.moments[pass + step][resource]);
-            match self.upstream.resources[resource].kind {
-                _ if shown.lack().is_none() => {}
-                ResourceKind::Buffer => shown.add_buffer(before, after),
-                _ => {
-                    let has_alpha = !record.without_alpha.contains(&(pass, resource));
-                    for plane in after.shape.planes() {
-                        shown.add_texture(&before.plane(plane), &after.plane(plane), has_alpha);
+        for run in &record.passes {
+            self.has_run[run.pass] = true;
+            for (&(pass, resource), shown) in
+                self.shown.iter_mut().filter(|own| own.0.0 == run.pass)
+            {
+                let [before, after] = [&run.before[resource], &run.after[resource]];
+                match self.upstream.resources[resource].kind {
+                    _ if shown.lack().is_none() => {}
+                    ResourceKind::Buffer => shown.add_buffer(before, after),
+                    _ => {
+                        let has_alpha = !record.without_alpha.contains(&(pass, resource));
+                        for plane in after.shape.planes() {
+                            shown.add_texture(&before.plane(plane), &after.plane(plane), has_alpha);
+                        }
                     }
                 }
             }
@@ -70,17 +78,13 @@ impl<'a> Watch<'a> {
         let Some(clamped) = self.clamped.as_ref().filter(|_| probes) else {
             return Ok(());
         };
-        for (pass, is_seen) in self
-            .loads_outside
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, is_seen)| !**is_seen)
-        {
-            let fetch = |resource: usize, old: bool| record.held(pass, old)[resource].clone();
-            let written = clamped.run_pass(pass, facts, &fetch)?;
-            *is_seen = written
-                .iter()
-                .any(|(resource, texels)| *texels != *record.moments[pass + 1][*resource]);
+        for run in &record.passes {
+            if !self.loads_outside[run.pass] {
+                let written =
+                    clamped.run_pass(run.pass, &facts.at_turn(&run.turn), &record.given(run))?;
+                self.loads_outside[run.pass] =
+                    (written.iter()).any(|(resource, texels)| *texels != *run.after[*resource]);
+            }
         }
         Ok(())
     }
@@ -97,9 +101,9 @@ impl<'a> Watch<'a> {
     pub fn nothing_shown(&self, proofs: &[Proof]) -> Vec<Check> {
         let check = |(&(pass, resource), shown): (&(usize, usize), &Shown)| {
             let is_enough = shown.is_one_value() && proofs[pass].level > ProofLevel::None;
-            let lack = shown
-                .lack()
-                .filter(|_| !is_enough && !self.only_resets(pass, resource))?;
+            let lack = shown.lack().filter(|_| {
+                self.has_run[pass] && !is_enough && !self.only_resets(pass, resource)
+            })?;
             let summary = format!(
                 "nothing was shown: in every scene and trial, upstream {lack}\ncheck the pass's inputs and uniforms in the manifest"
             );
@@ -109,7 +113,13 @@ impl<'a> Watch<'a> {
                 ..Check::new(CheckKind::Upstream, Outcome::Skipped, summary)
             })
         };
-        self.shown.iter().filter_map(check).collect()
+        let idle = (self.upstream.manifest.passes.iter().zip(&self.has_run)).filter(|own| !own.1);
+        let summary = "nothing was shown: the pass ran in no scene and no trial\ncheck its `when`, its `indirect` arguments and its group's `times`";
+        let idle = idle.map(|(pass, _)| Check {
+            pass: Some(pass.name.to_string()),
+            ..Check::new(CheckKind::Upstream, Outcome::Skipped, summary)
+        });
+        self.shown.iter().filter_map(check).chain(idle).collect()
     }
 
     pub fn warnings(&self) -> Vec<String> {

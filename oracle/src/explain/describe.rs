@@ -197,16 +197,14 @@ impl Describer<'_> {
                     &self.sides[PORT].resources[ours.resource],
                 );
                 let name = &ports.name;
-                if (ports.counterpart, ours.previous) != (theirs.resource, theirs.previous) {
-                    let frame = |is_previous| {
-                        if is_previous {
-                            " of the previous frame"
-                        } else {
-                            ""
-                        }
+                if (ports.counterpart, ours.age) != (theirs.resource, theirs.age) {
+                    let frame = |age| match age {
+                        0 => String::new(),
+                        1 => " of the previous frame".into(),
+                        _ => format!(" of {age} frames ago"),
                     };
                     let key = format!("read.{binding}");
-                    let (their_frame, our_frame) = (frame(theirs.previous), frame(ours.previous));
+                    let (their_frame, our_frame) = (frame(theirs.age), frame(ours.age));
                     let cause = format!(
                         "upstream reads `{}`{their_frame} here, and the port reads `{name}`{our_frame} (`{key}`)",
                         upstreams.name

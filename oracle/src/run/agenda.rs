@@ -35,6 +35,7 @@ impl Agenda {
         check_curves(manifest)?;
         let episodes = episodes(manifest, job.seed(), job.frames.as_deref())?;
         let resources = Resources::new(manifest, job.wgsl.side());
+        resources.check_interchanged(manifest)?;
         // Sizes are held to their limits before anything is allocated.
         for episode in &episodes {
             let mut facts = Facts::of(

@@ -55,19 +55,16 @@ pub(super) fn lock_step(
             &mut verdict.warnings,
         ),
         watch: Watch::new(devices, upstream),
-        wants_example: proofs.iter().any(PassProof::wants_search),
-        example: None,
+        unproved: proofs.iter().map(PassProof::wants_search).collect(),
+        examples: vec![None; proofs.len()],
     };
     comparison.run_scenes(verdict)?;
     comparison.run_trials(verdict)?;
     comparison.report(verdict);
     let has_failed = verdict.outcome() == Outcome::Failed;
     for (index, own) in proofs.iter_mut().enumerate() {
-        if let Some(frame) = &comparison.example
-            && own.wants_search()
-            && !has_failed
-        {
-            own.search(&calls_in(frame, sides, index)?);
+        if let Some(calls) = comparison.examples[index].as_ref().filter(|_| !has_failed) {
+            own.search(calls);
         }
         (verdict.checks).extend(own.check(verdict.coverage.as_ref(), has_failed));
     }
@@ -86,9 +83,10 @@ struct Comparison<'a, 's> {
     replays: &'a ReplayState,
     search: Search<'s>,
     watch: Watch<'a>,
-    wants_example: bool,
-    /// The frame from which the aimed search takes what the manifest fixes.
-    example: Option<ReferenceFrame>,
+    /// By pass, whether it needs an aimed search.
+    unproved: Vec<bool>,
+    /// By pass, both sides' first calls of it.
+    examples: Vec<Option<[Call; 2]>>,
 }
 
 impl<'a> Comparison<'a, '_> {
@@ -116,8 +114,8 @@ impl<'a> Comparison<'a, '_> {
                     let frame = frame?;
                     steps.step(&frame)?;
                     self.watch.look(&frame)?;
-                    if self.wants_example && episode.capture.is_none() {
-                        self.example.get_or_insert(frame);
+                    if episode.capture.is_none() {
+                        keep_examples(&mut self.examples, &self.unproved, &frame, sides)?;
                     }
                 }
                 steps.report(verdict);
@@ -150,6 +148,7 @@ impl<'a> Comparison<'a, '_> {
                     let frame = frame?;
                     steps.step(&frame)?;
                     self.watch.look(&frame)?;
+                    keep_examples(&mut self.examples, &self.unproved, &frame, self.sides)?;
                 }
                 Ok::<_, Stop>(())
             })?;
@@ -179,17 +178,34 @@ impl<'a> Comparison<'a, '_> {
     }
 }
 
-/// Both sides' calls of a pass, from which the aimed search takes what the manifest fixes.
+fn keep_examples(
+    examples: &mut [Option<[Call; 2]>],
+    unproved: &[bool],
+    frame: &ReferenceFrame,
+    sides: [&Side<'_>; 2],
+) -> Result<(), Error> {
+    for (index, example) in examples.iter_mut().enumerate() {
+        if unproved[index] && example.is_none() {
+            *example = calls_in(frame, sides, index).transpose()?;
+        }
+    }
+    Ok(())
+}
+
+/// Both sides' first calls of a pass, from which the aimed search takes what the manifest fixes. `None` if the frame leaves it out.
 pub(super) fn calls_in(
     frame: &ReferenceFrame,
     sides: [&Side<'_>; 2],
     index: usize,
-) -> Result<[Call; 2], Error> {
-    let held = |resource: usize, old: bool| {
-        frame.record.held(index, old)[sides[0].resources[resource].counterpart].clone()
-    };
-    let [theirs, ours] = sides.map(|side| side.call(index, &frame.stimulus.facts, &held));
-    Ok([theirs?, ours?])
+) -> Option<Result<[Call; 2], Error>> {
+    let run = frame.record.runs_of(index).next()?;
+    let (facts, given) = (
+        frame.stimulus.facts.at_turn(&run.turn),
+        frame.record.given(run),
+    );
+    let held = |resource: usize, age| given(sides[0].resources[resource].counterpart, age);
+    let [theirs, ours] = sides.map(|side| side.call(index, &facts, &held));
+    Some(theirs.and_then(|theirs| Ok([theirs, ours?])))
 }
 
 /// The marked copies of what is compared, and of its guide.

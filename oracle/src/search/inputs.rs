@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use shaderport_ir::analysis::clues::{Clue, Test};
 use shaderport_ir::code::op;
-use shaderport_manifest::{Convention, Format, Manifest, Role, Scalar};
+use shaderport_manifest::{Convention, Format, Manifest, Parameter, Role, Scalar};
 use shaderport_plan::interface::{Block, Field, MemberType, Number, WordTypes};
 use shaderport_plan::resources::ResourceKind;
 use shaderport_plan::uniforms::Value;
@@ -111,7 +111,7 @@ impl<'a> Survey<'a> {
         let mut inputs = FreeInputs::new();
         let theirs = blocks(&self.upstream.passes).map(|found| (found, self.upstream));
         let ours = blocks(&self.port.passes).map(|found| (found, self.port));
-        let mut clocks = [Vec::new(), Vec::new()];
+        let mut computed = Vec::new();
         for ((pass, block), side) in theirs.chain(ours) {
             for field in &block.fields {
                 let subject = Subject::uniform(&fields.identity(&block.name, &field.names[0]));
@@ -119,9 +119,7 @@ impl<'a> Survey<'a> {
                     Some(Value::Range(range)) => Some(range),
                     Some(Value::Free) => None,
                     Some(Value::Expression(text)) => {
-                        for (subjects, fact) in clocks.iter_mut().zip(["frame", "time"]) {
-                            subjects.extend(text.mentions(fact).then(|| subject.clone()));
-                        }
+                        computed.push((subject, text));
                         continue;
                     }
                     None => continue,
@@ -132,11 +130,22 @@ impl<'a> Survey<'a> {
                 });
             }
         }
-        for (subject, uniforms) in [Subject::Frame, Subject::Time].into_iter().zip(clocks) {
-            if !uniforms.is_empty() {
-                let input = clock(self.clues.about(&uniforms), subject == Subject::Frame);
-                inputs.insert(subject, input);
-            }
+        // What the code does with the uniforms that a fact goes into, if there are any.
+        let uses_of = |fact: &str| {
+            let own = Vec::from_iter(
+                computed
+                    .iter()
+                    .filter(|own| own.1.mentions(fact))
+                    .map(|own| &own.0),
+            );
+            (!own.is_empty()).then(|| self.clues.about(own))
+        };
+        inputs.extend(uses_of("frame").map(|uses| (Subject::Frame, clock(uses, true))));
+        inputs.extend(uses_of("time").map(|uses| (Subject::Time, clock(uses, false))));
+        inputs.extend(uses_of("delta_time").map(|uses| (Subject::DeltaTime, frame_time(uses))));
+        for (name, own) in &self.manifest().parameters {
+            let input = parameter(uses_of(name).unwrap_or_default(), own);
+            inputs.insert(Subject::Parameter(name.to_string()), input);
         }
         for (index, resource) in self.upstream.resources.iter().enumerate() {
             let subject = Subject::Contents(resource.name.to_string());
@@ -201,7 +210,11 @@ impl<'a> Survey<'a> {
             }
             ResourceKind::Buffer => {
                 let buffer = &manifest.buffers[&resource.name];
+                // Seeded counts of workgroups would be far too large.
+                let mut indirect = manifest.passes.iter().flat_map(|pass| &pass.indirect);
+                let holds_counts = indirect.any(|own| own.buffer == resource.name);
                 if buffer.clear
+                    || (holds_counts && buffer.range.is_none())
                     || [&buffer.file, &buffer.value, &buffer.clear_value]
                         .iter()
                         .any(|given| given.is_some())
@@ -371,6 +384,44 @@ fn switch(uses: Uses) -> FreeInput {
         is_discrete: true,
         reach: uses.reach,
         usual: Vec::new(),
+    }
+}
+
+/// Both ends of its range are among its values.
+fn parameter(uses: Uses, parameter: &Parameter) -> FreeInput {
+    let Some(range) = parameter.range else {
+        return switch(uses);
+    };
+    // The manifest allows every value in the range, though the shader may divide by one.
+    let uses = Uses {
+        is_divisor: false,
+        ..uses
+    };
+    let kind = if parameter.whole {
+        Number::Sint
+    } else {
+        Number::Float
+    };
+    let mut input = number(uses, kind, Some(range));
+    input.is_discrete &= parameter.default.parts().len() == 1;
+    if !input.is_discrete {
+        input.due.push(Pick::Between(range));
+        input.usual.push(Pick::Between(range));
+    }
+    input
+}
+
+fn frame_time(uses: Uses) -> FreeInput {
+    let suggested = suggestions(&uses, false, |value| (0.001..=1.0).contains(&value));
+    FreeInput {
+        due: suggested
+            .into_iter()
+            .chain([1.0 / 240.0, 1.0 / 30.0, 0.25])
+            .map(Pick::All)
+            .collect(),
+        is_bounded: true,
+        reach: uses.reach,
+        ..FreeInput::default()
     }
 }
 

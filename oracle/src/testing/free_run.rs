@@ -87,7 +87,7 @@ pub fn free_run(job: &Job, scene: &Scene, absent: bool) -> Result<Vec<Rendered>,
     let mut frames = Vec::new();
     for frame in port.frames(episode.stimuli(job.inputs()), &words) {
         let (stimulus, record) = frame?;
-        let end = record.end();
+        let end = &record.end;
         let textures = port
             .resources
             .iter()
@@ -101,7 +101,8 @@ pub fn free_run(job: &Job, scene: &Scene, absent: bool) -> Result<Vec<Rendered>,
             });
         let mut calls = IndexMap::new();
         for (index, pass) in job.manifest.passes.iter().enumerate() {
-            let fetch = |resource: usize, old| record.held(index, old)[resource].clone();
+            let before = record.runs_of(index).next().map_or(end, |run| &run.before);
+            let fetch = record.earlier.beside(before);
             let call = port.call(index, &stimulus.facts, &fetch)?;
             calls.insert(
                 pass.name.to_string(),
@@ -114,7 +115,7 @@ pub fn free_run(job: &Job, scene: &Scene, absent: bool) -> Result<Vec<Rendered>,
             .map(|resource| resource.name.to_string());
         frames.push(Rendered {
             stored: names.zip(end.iter().cloned()).collect(),
-            facts: stimulus.facts.all(),
+            facts: stimulus.facts.all(&job.manifest),
             calls,
             result: port.radiance(end, stimulus.facts.exposure)?,
             textures: textures.collect(),

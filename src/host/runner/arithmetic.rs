@@ -1,8 +1,8 @@
 //! The manifest's operators and functions, as code. What is known while generating is worked out then.
 
-use shaderport_manifest::eval::{Component, Matrix};
+use shaderport_manifest::eval::{Component, HALF_BITS, Matrix};
 
-use super::code::{Code, Kind, array, call, operator};
+use super::code::{Code, Kind, array, call, literal, operator};
 
 /// Those that `f64` and `Math` both have. The second name is Rust's.
 pub const MATH: [(&str, &str); 15] = [
@@ -27,8 +27,10 @@ pub fn bool_to_number(condition: Code) -> Code {
     Code::new(Kind::BoolToNumber, [condition])
 }
 
-fn condition(value: &Code) -> Code {
+/// Whether a number is not 0.
+pub fn condition(value: &Code) -> Code {
     match *value.kind {
+        Kind::Number(number) => literal(number != 0.0),
         Kind::BoolToNumber => value.parts[0].clone(),
         _ => operator("!=", [value.clone(), 0.0.into()]),
     }
@@ -124,6 +126,8 @@ impl Component for Code {
             ("clamp", [a, low, high]) => apply("min", [&apply("max", [a, low]), high]),
             ("mix", [a, b, t]) => apply("+", [a, &apply("*", [&apply("-", [b, a]), t])]),
             ("floatBitsToUint", _) => call("float_bits", arguments.to_vec()),
+            ("floatBitsToInt", _) => call("signed_float_bits", arguments.to_vec()),
+            (HALF_BITS, _) => call("half_bits", arguments.to_vec()),
             ("atan", [_, _]) => Self::new(Kind::Math("atan2"), arguments.to_vec()),
             _ => Self::new(
                 Kind::Math(own(&MATH.map(|names| names.0))?),

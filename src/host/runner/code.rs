@@ -54,7 +54,8 @@ pub enum Statement {
     Do(Code),
     Assign(Code, Code),
     Swap(Code, Code),
-    If(Code, Vec<Statement>),
+    /// With what runs where the condition holds, and what runs elsewhere.
+    If(Code, Vec<Statement>, Vec<Statement>),
     For(&'static str, Code, Vec<Statement>),
     /// The last statement of a function.
     Return(Code),
@@ -208,6 +209,7 @@ pub fn uses(body: &[Statement], wanted: &Code) -> bool {
         Blank | Comment(_) | Verbatim(..) => false,
         Let(_, code) | LetMut(_, code) | Do(code) | Return(code) => code.contains(wanted),
         Assign(a, b) | Swap(a, b) => a.contains(wanted) || b.contains(wanted),
-        If(code, body) | For(_, code, body) => code.contains(wanted) || uses(body, wanted),
+        If(code, yes, no) => code.contains(wanted) || uses(yes, wanted) || uses(no, wanted),
+        For(_, code, body) => code.contains(wanted) || uses(body, wanted),
     })
 }

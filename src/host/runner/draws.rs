@@ -61,6 +61,12 @@ impl PassWriter<'_, '_> {
 
     /// The commands inside the render pass. Anything but a full-screen triangle is the host's to draw.
     fn draw(&mut self) -> Vec<Statement> {
+        if let Some(arguments) = self.indirect() {
+            let has_vertices = !self.pass.vertex_buffers.is_empty();
+            let mut commands = Vec::from_iter(has_vertices.then(|| self.callback()));
+            commands.push(Do(name("pass").method("draw_indirect", arguments)));
+            return commands;
+        }
         let vertices = self
             .declared
             .vertex_count
@@ -104,9 +110,12 @@ impl PassWriter<'_, '_> {
             .take(&format!("draw {}", pass.name));
         let layouts = vertices_constant(&generator.pass_fields[self.index]);
         let layouts = (!pass.vertex_buffers.is_empty()).then_some(layouts);
-        generator
-            .inputs
-            .push(PublicField::draw(&input, &pass.name, layouts));
+        generator.inputs.push(PublicField::draw(
+            &input,
+            &pass.name,
+            layouts,
+            self.declared.indirect.is_some(),
+        ));
         let parts = [name("inputs").field(&input), name("pass").borrowed_mut()];
         Do(Code::new(Kind::Invoke, parts))
     }

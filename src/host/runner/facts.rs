@@ -1,7 +1,7 @@
 //! What the names in a manifest's expressions stand for in a runner.
 
 use shaderport_manifest::ClipSpace;
-use shaderport_manifest::eval::{self, Problem, Value};
+use shaderport_manifest::eval::{Names, Problem, Value};
 use shaderport_plan::draw::clip_from_pixel;
 
 use super::arithmetic::{apply, bool_to_number};
@@ -55,6 +55,7 @@ pub const FACTS: &[(&str, FieldType, &str)] = &[
     ("previous_jitter", FieldType::Floats(2), "The jitter of the frame before."),
     ("frame", FieldType::Unsigned(1), "The frame's number, from 0."),
     ("time", NUMBER, "In seconds."),
+    ("delta_time", NUMBER, "The seconds since the frame before."),
     ("reset", FieldType::Bool, "History is of no use, as after a cut. The runner sets it itself for its first frame at a size."),
     ("camera_still", FieldType::Bool, "The camera has not moved since the frame before."),
     ("near", NUMBER, "The distance of the camera's near plane."),
@@ -92,12 +93,25 @@ pub fn frame_field(field: &str, ty: FieldType) -> Vec<Code> {
     }
 }
 
+/// The condition for the fact `reset`.
+pub fn is_reset() -> Code {
+    operator("||", [frame().field("reset"), resources().field("is_new")])
+}
+
+/// The field of `Resources` that holds the last frame's `frames_since_reset`.
+pub const FRAME_COUNT: &str = "frames_since_reset";
+
+pub fn frames_since_reset() -> Code {
+    let next = apply("+", [&resources().field(FRAME_COUNT), &1.0.into()]);
+    apply("?", [&bool_to_number(is_reset()), &0.0.into(), &next])
+}
+
 /// The names that an expression may use at one place in the runner.
 pub struct Scope<'a> {
     fields: &'a ResourceFields,
     /// If not, the code runs when the sizes change.
     is_in_frame: bool,
-    locals: Vec<(&'static str, Value<Code>)>,
+    locals: Vec<(&'a str, Value<Code>)>,
 }
 
 impl<'a> Scope<'a> {
@@ -116,7 +130,7 @@ impl<'a> Scope<'a> {
         }
     }
 
-    pub fn with(mut self, local: &'static str, parts: Vec<Code>) -> Self {
+    pub fn with(mut self, local: &'a str, parts: Vec<Code>) -> Self {
         self.locals.push((local, parts.into()));
         self
     }
@@ -151,7 +165,7 @@ impl<'a> Scope<'a> {
     fn explain(&self, problem: Problem) -> String {
         match problem {
             Problem::Other(cause) => cause,
-            Problem::Unknown(fact) if FACTS.iter().any(|known| known.0 == fact) => {
+            Problem::Unknown(fact) if Self::of_frame(self.fields).get(&fact).is_some() => {
                 format!("a runner works this out when its sizes change, so it cannot use `{fact}`")
             }
             Problem::Unknown(fact) => format!("no fact is named `{fact}` here"),
@@ -168,7 +182,7 @@ impl<'a> Scope<'a> {
     }
 }
 
-impl eval::Names for Scope<'_> {
+impl Names for Scope<'_> {
     type Component = Code;
 
     fn get(&self, fact: &str) -> Option<Value<Code>> {
@@ -184,10 +198,11 @@ impl eval::Names for Scope<'_> {
                 .map(|(output, render)| apply("/", [output, render]))
                 .collect(),
             _ if !self.is_in_frame => return None,
-            "reset" => {
-                let causes = [frame().field(fact), resources().field("is_new")];
-                vec![bool_to_number(operator("||", causes))]
-            }
+            "reset" => vec![bool_to_number(is_reset())],
+            "frames_since_reset" => vec![frames_since_reset()],
+            // Outside its group, where no local stands for it.
+            _ if self.fields.turns.iter().any(|turn| turn == fact) => vec![0.0.into()],
+            _ if self.fields.parameters.contains_key(fact) => self.fields.parameters[fact].clone(),
             _ => match FACTS.iter().find(|known| known.0 == fact)?.1 {
                 MATRIX => return Some(Value::square(frame_field(fact, MATRIX), 4)),
                 ty => frame_field(fact, ty),

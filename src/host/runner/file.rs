@@ -16,7 +16,7 @@ const ATTRIBUTES: &str = "#[rustfmt::skip]
 
 /// The variables that a function may take, each with its type in Rust and in TypeScript.
 /// The first three are the fields of `Runner`, and the next three the parameters of `encode`.
-const PARAMETERS: [(&str, &str, &str); 7] = [
+const PARAMETERS: [(&str, &str, &str); 8] = [
     ("gpu", "&mut Gpu", "Gpu"),
     ("passes", "&mut Passes", "Passes"),
     ("resources", "&mut Resources", "Resources"),
@@ -24,6 +24,7 @@ const PARAMETERS: [(&str, &str, &str); 7] = [
     ("inputs", "&Inputs<'_>", "Inputs"),
     ("frame", "&Frame", "Frame"),
     ("level", "f64", "number"),
+    ("turn", "f64", "number"),
 ];
 const SIZES: [&str; 2] = ["render_size", "output_size"];
 
@@ -57,8 +58,14 @@ fn parameters_of(body: &[Statement]) -> impl Iterator<Item = &'static str> {
 impl PrivateStruct {
     fn fields(&self, language: Language) -> String {
         let (indent, end) = (language.indent(1), language.either(',', ';'));
-        let line =
-            |(name, ty): &(String, _)| format!("{indent}{}: {ty}{end}\n", language.name(name));
+        let line = |&(ref name, ty): &(String, _)| {
+            let ty = if ty == "f64" {
+                language.either(ty, "number")
+            } else {
+                ty
+            };
+            format!("{indent}{}: {ty}{end}\n", language.name(name))
+        };
         self.fields.iter().map(line).collect()
     }
 
@@ -215,10 +222,11 @@ impl Generator<'_> {
         let functions = self.functions.iter();
         let functions = functions.map(|own| self.function(language, own));
         let passes = self.passes.value(Vec::new());
+        let defaults = String::from_iter(self.defaults.iter().map(|own| own.text(language)));
         let values = [
             ("features", features),
             ("limits", limits),
-            ("constants", self.vertex_constants(language)),
+            ("constants", self.vertex_constants(language) + &defaults),
             ("frame", declaration(language, "Frame", "", &frame)),
             (
                 "inputs",

@@ -116,7 +116,7 @@ impl<'a> PassWriter<'a, '_> {
         let (mut subresources, mut extents) = (Vec::new(), Vec::new());
         for image in &binding.images {
             let resource = (image.resource.as_ref()).ok_or_else(|| self.unwired(&image.name))?;
-            let version = Version::of(image.previous_frame);
+            let version = Version::of(image.frames_ago);
             let own = self.subresource(resource, version, &image.part, false)?;
             let arguments = [own.level, own.layer].map(optional);
             subresources.push(own.texture.method("subresource", arguments.clone()));

@@ -59,9 +59,13 @@ impl PublicField {
     }
 
     /// `layouts` is the constant that holds the pass's vertex layouts.
-    pub fn draw(name: &str, pass: &str, layouts: Option<String>) -> Self {
-        let mut doc =
-            format!("Draws in the pass `{pass}`, whose pipeline and bind groups are set.");
+    pub fn draw(name: &str, pass: &str, layouts: Option<String>, is_indirect: bool) -> Self {
+        let mut doc = match is_indirect {
+            true => format!(
+                "Sets the vertex buffers of the pass `{pass}`, which the runner then draws."
+            ),
+            false => format!("Draws in the pass `{pass}`, whose pipeline and bind groups are set."),
+        };
         doc.extend(layouts.map(|own| format!(" Its vertex buffers are laid out as `{own}`.")));
         let rust = "&'a dyn Fn(&mut wgpu::RenderPass<'_>)";
         let ty = verbatim(rust, "(pass: GPURenderPassEncoder) => void");
@@ -133,12 +137,15 @@ impl FrameFields {
 }
 
 impl Generator<'_> {
+    /// Whether any code that runs in a frame has `wanted` in it.
+    pub(super) fn frame_uses(&self, wanted: &Code) -> bool {
+        let functions = self.functions.iter().map(|function| &function.body);
+        (functions.chain([&self.checks, &self.encode])).any(|body| uses(body, wanted))
+    }
+
     /// The facts in use, then the other fields.
     pub(super) fn frame_fields(&self) -> Vec<FrameField> {
-        let functions = self.functions.iter().map(|function| &function.body);
-        let bodies = functions.chain([&self.checks, &self.encode]);
-        let is_used = |fact| bodies.clone().any(|body| uses(body, &frame().field(fact)));
-        let facts = FACTS.iter().filter(|fact| is_used(fact.0));
+        let facts = (FACTS.iter()).filter(|fact| self.frame_uses(&frame().field(fact.0)));
         let facts = facts.map(|&(name, ty, doc)| FrameField {
             key: name.into(),
             name: name.into(),

@@ -15,6 +15,7 @@ mod file;
 mod images;
 mod interface;
 mod names;
+mod parameters;
 mod passes;
 mod pipelines;
 mod print;
@@ -31,6 +32,7 @@ use shaderport_webgpu::copier::Spared;
 use self::code::{Code, Statement};
 use self::interface::{FrameFields, PublicField};
 use self::names::Names;
+use self::parameters::DefaultSetting;
 use self::print::Language;
 use self::resources::ResourceFields;
 use super::{Binding, Description, Pass, Sampling, Texture, copies};
@@ -59,6 +61,7 @@ pub fn files(description: &Description, manifest: &Manifest, wgsl: &Texts) -> Re
         if language == Language::TypeScript {
             check_browser_features(description).map_err(refusal)?;
         }
+        description.plan.resources.check_interchanged(manifest)?;
         let generator = Generator::new(description, manifest, wgsl).map_err(refusal)?;
         let limits = manifest.capabilities()?.limits;
         files.insert(file.into(), generator.file(language, &limits));
@@ -119,6 +122,7 @@ struct Generator<'a> {
     /// The copies of lowered images that are left out.
     spared: Vec<Spared>,
     frame: FrameFields,
+    defaults: Vec<DefaultSetting>,
     inputs: Vec<PublicField>,
     resources: PrivateStruct,
     resource_fields: ResourceFields,
@@ -150,6 +154,7 @@ impl<'a> Generator<'a> {
             wgsl,
             spared: copies::spared(description, manifest),
             frame: FrameFields::new(),
+            defaults: Vec::new(),
             inputs: Vec::new(),
             resources: PrivateStruct::default(),
             resource_fields: ResourceFields::default(),
@@ -164,6 +169,7 @@ impl<'a> Generator<'a> {
             encode: Vec::new(),
             functions: Vec::new(),
         };
+        generator.add_parameters();
         generator.add_resources()?;
         generator.add_pipelines();
         generator.add_steps()?;

@@ -1,18 +1,19 @@
 //! The function that runs one pass. `uniforms`, `images` and `draws` write parts of it.
 
 use shaderport_manifest as manifest;
+use shaderport_plan::steps::PassSteps;
 
 use super::Generator;
 use super::arithmetic::apply;
 use super::code::Statement::{Do, Let};
-use super::code::{Code, Statement, array, encoder, gpu, name, optional, passes};
+use super::code::{Code, Statement, array, encoder, gpu, literal, name, optional, passes};
 use super::draws::attachments;
 use super::facts::Scope;
 use super::names::Names;
 use super::pipelines::bound_bindings;
 use super::resources::Version;
 use super::steps::DrawClears;
-use crate::host::{Binding, BindingType, Expression, Part, Pass};
+use crate::host::{Binding, BindingType, Expression, Indirect, Part, Pass};
 
 /// A texture of the runner's, and the level and layer that are meant.
 pub struct Subresource {
@@ -68,7 +69,6 @@ impl<'a, 'g> PassWriter<'a, 'g> {
     /// Gives the checks, and the function's body.
     pub fn write(
         mut self,
-        invocations: Option<&Expression>,
         draw_clears: &mut DrawClears<'_>,
     ) -> Result<(Vec<Statement>, Vec<Statement>), String> {
         let mut image_buffers = self.image_buffers()?.into_iter();
@@ -79,10 +79,14 @@ impl<'a, 'g> PassWriter<'a, 'g> {
         let bound = array(bound.collect::<Result<Vec<_>, _>>()?);
         self.body.push(Let("bound".into(), bound));
         match self.pass.workgroup_size {
-            Some(workgroup) => self.dispatch(workgroup, invocations)?,
+            Some(workgroup) => self.dispatch(workgroup)?,
             None => self.render_pass(draw_clears)?,
         }
         Ok((self.checks, [self.body, self.after].concat()))
+    }
+
+    fn steps(&self) -> &'a PassSteps {
+        &self.generator.description.plan.steps.passes[self.index]
     }
 
     /// The pass's field in `Passes`.
@@ -96,7 +100,7 @@ impl<'a, 'g> PassWriter<'a, 'g> {
 
     /// What the pass's wiring may use, which is all but its target.
     fn wiring_scope(&self) -> Scope<'_> {
-        let scope = Scope::of_frame(&self.generator.resource_fields);
+        let scope = self.generator.scope_of(self.index);
         match self.declared.each_level {
             Some(_) => scope.with("level", vec![name("level")]),
             None => scope,
@@ -104,7 +108,7 @@ impl<'a, 'g> PassWriter<'a, 'g> {
     }
 
     pub fn scope_for(&self, target_size: &[Code]) -> Scope<'_> {
-        let space = self.generator.description.plan.steps.passes[self.index].clip_space;
+        let space = self.steps().clip_space;
         self.wiring_scope().with_target(target_size, space)
     }
 
@@ -160,7 +164,7 @@ impl<'a, 'g> PassWriter<'a, 'g> {
             (.., Some(resource)) => resource,
         };
         let is_sampled = !matches!(binding.layout, BindingType::StorageTexture { .. });
-        let version = Version::of(binding.previous_frame);
+        let version = Version::of(binding.frames_ago);
         let own = self.subresource(resource, version, &binding.part, is_sampled)?;
         Ok(match (own.level, own.layer) {
             (level, Some(layer)) => own.texture.method("layer", [optional(level), layer]),
@@ -169,11 +173,25 @@ impl<'a, 'g> PassWriter<'a, 'g> {
         })
     }
 
-    fn dispatch(
-        &mut self,
-        workgroup: [u32; 3],
-        invocations: Option<&Expression>,
-    ) -> Result<(), String> {
+    /// The buffer and the offset of an indirect pass's arguments.
+    pub fn indirect(&self) -> Option<[Code; 2]> {
+        let Indirect { buffer, offset, .. } = self.steps().indirect()?;
+        let buffer = self
+            .generator
+            .resource_fields
+            .each(buffer, Version::Current)
+            .pop()?;
+        Some([buffer.field("current").borrowed(), literal(offset)])
+    }
+
+    fn dispatch(&mut self, workgroup: [u32; 3]) -> Result<(), String> {
+        if let Some([buffer, offset]) = self.indirect() {
+            let arguments = [gpu(), encoder(), name("bound").borrowed(), buffer, offset];
+            self.body
+                .push(Do(self.pipeline().method("dispatch_indirect", arguments)));
+            return Ok(());
+        }
+        let invocations = self.steps().invocations();
         let missing = || format!("pass `{}` needs a `dispatch`", self.pass.name);
         let mut invocations = self
             .scope()

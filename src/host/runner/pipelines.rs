@@ -67,8 +67,10 @@ impl Generator<'_> {
         index: usize,
         entries: impl Iterator<Item = LayoutEntry>,
     ) -> Code {
-        let levels = self.description.plan.steps.passes[index].levels();
-        let runs = literal(levels.map_or(1, |_| MAX_LEVELS));
+        let steps = &self.description.plan.steps.passes[index];
+        let levels = steps.levels().map_or(1, |_| MAX_LEVELS);
+        // A turn may pick a level or a layer of its own.
+        let runs = literal(levels * steps.turn.as_ref().map_or(1, |_| MAX_LEVELS));
         let entries = array(entries.map(webgpu::layout_entry));
         construct("Bindings", "new", [gpu(), runs, entries.borrowed()])
     }

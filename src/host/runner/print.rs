@@ -86,12 +86,20 @@ impl Language {
                     format!("{indent}[{a}, {b}] = [{b}, {a}];\n"),
                 )
             }
-            Statement::If(test, body) => {
+            Statement::If(test, body, otherwise) => {
                 let test = self.flat(test);
-                block(
+                let text = block(
                     self.either(format!("if {test}"), format!("if ({test})")),
                     body,
-                )
+                );
+                match otherwise.is_empty() {
+                    true => text,
+                    false => format!(
+                        "{} {}",
+                        text.trim_end(),
+                        block("else".into(), otherwise).trim_start()
+                    ),
+                }
             }
             Statement::For(name, all, body) => {
                 let all = self.flat(all);

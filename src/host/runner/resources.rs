@@ -11,6 +11,7 @@ use super::code::{
     Code, Kind, array, call, construct, frame, gpu, literal, name, optional, record_over,
     resources, string,
 };
+use super::draws::attachments;
 use super::facts::{FieldType, Scope};
 use super::interface::PublicField;
 use super::{Generator, webgpu};
@@ -22,28 +23,32 @@ use crate::host::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Version {
     Current,
-    Previous,
+    /// So many frames ago.
+    Earlier(u32),
     /// What it starts as, where it cannot be cleared by a command.
     Cleared,
 }
 
 impl Version {
-    pub fn of(previous_frame: bool) -> Self {
-        if previous_frame {
-            Self::Previous
-        } else {
-            Self::Current
+    pub fn of(age: u32) -> Self {
+        match age {
+            0 => Self::Current,
+            _ => Self::Earlier(age),
         }
     }
 }
 
-/// The generated names for each resource of the manifest.
+/// The generated names for what the manifest names.
 #[derive(Default)]
 pub struct ResourceFields {
     /// The fields of `Resources`: one for each element of an array of textures.
     fields: HashMap<(String, Version), Vec<String>>,
     /// The field of `Frame` that says whether an optional texture is made.
     flags: HashMap<String, String>,
+    /// The components of each parameter.
+    pub parameters: HashMap<String, Vec<Code>>,
+    /// The facts that count the turns of repeated groups.
+    pub turns: Vec<String>,
 }
 
 impl ResourceFields {
@@ -117,11 +122,29 @@ impl Generator<'_> {
 
     /// The versions that the steps need. `can_clear` is whether a command can give the resource its contents again.
     fn versions(&self, resource: &str, can_clear: bool) -> Vec<Version> {
-        let steps = &self.description.plan.steps;
-        let mut versions = vec![Version::Current];
-        versions.extend(steps.has_history(resource).then_some(Version::Previous));
-        versions.extend((steps.clears(resource) && !can_clear).then_some(Version::Cleared));
-        versions
+        let planned = self.planned(resource);
+        let is_cleared =
+            self.description.plan.steps.clears(resource) || planned.is_cleared_on_reset;
+        let frames = (0..=planned.history).map(Version::of);
+        frames
+            .chain((is_cleared && !can_clear).then_some(Version::Cleared))
+            .collect()
+    }
+
+    /// `resource`, and each that may come to be the same texture or buffer.
+    fn with_stand_ins<'n>(&'n self, resource: &'n str) -> Vec<&'n str> {
+        let (mut all, mut next) = (vec![resource], 0);
+        while let Some(&name) = all.get(next) {
+            let pairs = self
+                .manifest
+                .interchanged()
+                .map(|pair| pair.map(|own| own.as_str()));
+            for other in pairs.filter(|pair| pair.contains(&name)).flatten() {
+                all.extend((!all.contains(&other)).then_some(other));
+            }
+            next += 1;
+        }
+        all
     }
 
     /// `element` is an index in an array of textures, or empty.
@@ -134,9 +157,10 @@ impl Generator<'_> {
     ) -> String {
         let (resource, version) = key;
         let prefix = match version {
-            Version::Current => "",
-            Version::Previous => "previous",
-            Version::Cleared => "cleared",
+            Version::Current => String::new(),
+            Version::Earlier(1) => "previous".into(),
+            Version::Earlier(age) => format!("earlier {age}"),
+            Version::Cleared => "cleared".into(),
         };
         let field = (self.resources).add(&format!("{prefix} {resource} {element}"), ty, value);
         let elements = self
@@ -163,8 +187,15 @@ impl Generator<'_> {
             ));
         }
         for &version in &versions {
+            if let (Contents::Input { input }, Version::Current) = (&texture.contents, version) {
+                let same = self.resource_fields.elements(input, version).to_vec();
+                self.resource_fields
+                    .fields
+                    .insert((resource.clone(), version), same);
+                continue;
+            }
             let is_input = texture.contents.is_from_host() && version == Version::Current;
-            let shape = self.shape(texture, is_input, versions.len() > 1)?;
+            let shape = self.shape(texture, is_input)?;
             let function = if is_input { "input" } else { "own" };
             let made = construct("Texture", function, [gpu(), string(resource), shape]).tried();
             for element in 0..count {
@@ -197,17 +228,20 @@ impl Generator<'_> {
     }
 
     /// A `Shape` of the shared code, with only the fields that differ from its defaults.
-    fn shape(&self, texture: &Texture, is_input: bool, is_copied: bool) -> Result<Code, String> {
+    fn shape(&self, texture: &Texture, is_input: bool) -> Result<Code, String> {
         let (shape, scope) = (&texture.shape, Scope::of_resize(&self.resource_fields));
         let [width, height, layers] = shape.sides(&texture.name, &scope.eval(&shape.extent)?)?;
         let levels = shape.most_levels(|levels| scope.number(levels))?;
         let is_2d = !matches!(shape.dimension, Dimension::D1 | Dimension::D3);
         let dimension = webgpu::variant("TextureDimension", shape.dimension, shape.dimension);
-        let mut usage = self.usage(texture);
-        match is_input {
-            true => usage.extend(is_copied.then_some("COPY_SRC")),
+        let same = self.with_stand_ins(&texture.name).into_iter();
+        let mut usage = BTreeSet::from_iter(
+            same.filter_map(|own| self.texture(own))
+                .flat_map(|own| self.usage(own)),
+        );
+        if !is_input {
             // A runner's own textures have these anyway.
-            false => usage.retain(|own| !["TEXTURE_BINDING", "COPY_SRC", "COPY_DST"].contains(own)),
+            usage.retain(|own| !["TEXTURE_BINDING", "COPY_SRC", "COPY_DST"].contains(own));
         }
         let is_only_sampled = usage.iter().all(|flag| *flag == "TEXTURE_BINDING");
         let fields = [
@@ -247,22 +281,29 @@ impl Generator<'_> {
                 _ => {}
             }
         }
-        for step in &self.description.steps {
-            match step {
-                Step::Copy { from, .. } if *from == texture.name => usage.extend(["COPY_SRC"]),
-                Step::GenerateLevels { texture: own } if *own == texture.name => {
-                    usage.extend(["RENDER_ATTACHMENT", "TEXTURE_BINDING"])
-                }
-                _ => {}
-            }
-        }
-        let mut targets = passes.iter().flat_map(|pass| &pass.targets);
+        usage.extend(self.usage_in_steps(&texture.name));
+        let mut targets = passes.iter().flat_map(attachments);
         let is_cleared =
             matches!(texture.contents, Contents::Cleared { .. }) && self.can_draw_into(texture);
-        if is_cleared || texture.shape.samples > 1 || targets.any(|target| is_it(&target.texture)) {
+        if is_cleared || texture.shape.samples > 1 || targets.any(|target| target.0 == texture.name)
+        {
             usage.insert("RENDER_ATTACHMENT");
         }
         usage
+    }
+
+    /// The usages that the steps need of a texture or a buffer, beside those of its bindings.
+    fn usage_in_steps(&self, resource: &str) -> Vec<&'static str> {
+        let steps = self.description.plan.steps.iter();
+        let own = steps.filter(|step| step.resources().contains(&resource));
+        let usages = own.flat_map(|step| match step {
+            Step::Copy { to, .. } if to == resource => &["COPY_DST"][..],
+            Step::Copy { .. } | Step::Swap { .. } => &["COPY_SRC"],
+            Step::GenerateLevels { .. } => &["RENDER_ATTACHMENT", "TEXTURE_BINDING"],
+            Step::Draw { .. } | Step::Dispatch { .. } => &["INDIRECT"],
+            _ => &[],
+        });
+        usages.copied().collect()
     }
 
     /// Writes the contents that no command can give the texture, texel by texel.
@@ -315,16 +356,25 @@ impl Generator<'_> {
         };
         let is_filled = word != 0.0.into();
         let (ty, label) = ("StorageBuffer", || string(resource));
+        let same = self.with_stand_ins(resource).into_iter();
+        let usage = same
+            .flat_map(|own| self.usage_in_steps(own))
+            .chain(["STORAGE"]);
+        let usage = webgpu::usage("Buffer", BTreeSet::from_iter(usage));
         for version in self.versions(resource, !is_filled) {
             if buffer.contents.is_from_host() && version == Version::Current {
-                let made = construct(ty, "input", [gpu(), label(), optional(bytes.clone())]);
+                let made = construct(
+                    ty,
+                    "input",
+                    [gpu(), label(), optional(bytes.clone()), usage.clone()],
+                );
                 let field = self.add_field((resource, version), "", ty, made);
                 let arguments = vec![gpu(), name("inputs").field(&field)];
                 self.add_input(&field, PublicField::buffer(&field, buffer), arguments);
                 continue;
             }
             let bytes = (bytes.clone()).ok_or(format!("`{resource}` needs its `bytes`"))?;
-            let made = construct(ty, "own", [gpu(), label(), bytes]).tried();
+            let made = construct(ty, "own", [gpu(), label(), bytes, usage.clone()]).tried();
             let field = self.add_field((resource, version), "", ty, made);
             if is_filled {
                 let encoding = webgpu::encoding(self.word_type(buffer)?);

@@ -1,19 +1,23 @@
 //! `encode`: the plan's steps, one after the other.
 
+use shaderport_manifest::MAX_TURNS;
 use shaderport_manifest::eval::Component as _;
 use shaderport_plan::resources::Resource;
+use shaderport_plan::steps::Repeat;
 
-use super::code::Statement::{Do, For, If, Let, LetMut, Swap};
+use super::arithmetic::condition;
+use super::code::Statement::{Assign, Do, For, If, Let, LetMut, Swap};
 use super::code::{
-    Code, Statement, array, call, encoder, gpu, literal, name, operator, passes, resources, uses,
+    Code, Statement, array, call, encoder, gpu, literal, name, operator, passes, resources, string,
+    uses,
 };
 use super::draws::attachments;
-use super::facts::Scope;
+use super::facts::{FRAME_COUNT, Scope, frames_since_reset, is_reset};
 use super::passes::PassWriter;
-use super::resources::Version::{self, Cleared, Current, Previous};
+use super::resources::Version::{self, Cleared, Current, Earlier};
 use super::resources::{is_zero, texel};
 use super::{Generator, webgpu};
-use crate::host::{Contents, Description, Dimension, Expression, Pass, Step, Texture};
+use crate::host::{Contents, Description, Dimension, Pass, Step, Texture};
 
 /// The textures that a draw clears as it begins, each with its value. That is cheaper than a pass of its own.
 pub type DrawClears<'a> = Vec<(&'a str, Code)>;
@@ -21,9 +25,18 @@ pub type DrawClears<'a> = Vec<(&'a str, Code)>;
 /// `body`, where `condition` holds.
 fn only_if(condition: Option<Code>, body: Vec<Statement>) -> Vec<Statement> {
     match condition.filter(|_| !body.is_empty()) {
-        Some(condition) => vec![If(condition, body)],
+        Some(condition) => vec![If(condition, body, Vec::new())],
         None => body,
     }
+}
+
+fn for_each(variable: &'static str, values: Code, body: Vec<Statement>) -> Vec<Statement> {
+    let variable = if uses(&body, &name(variable)) {
+        variable
+    } else {
+        "_"
+    };
+    Vec::from_iter((!body.is_empty()).then(|| For(variable, values, body)))
 }
 
 fn in_first_frame(body: Vec<Statement>) -> Vec<Statement> {
@@ -47,32 +60,126 @@ impl<'a> Generator<'a> {
         for step in &steps.start {
             body.extend(self.step(step, &mut draw_clears)?);
         }
-        for (index, pass) in steps.passes.iter().enumerate() {
-            let mut own = Vec::new();
-            for step in &pass.steps {
-                own.extend(match step {
-                    Step::Draw { .. } => self.run(index, None, &mut draw_clears)?,
-                    Step::Dispatch { invocations, .. } => {
-                        self.run(index, invocations.as_ref(), &mut draw_clears)?
-                    }
-                    _ => self.step(step, &mut draw_clears)?,
-                });
+        for (passes, repeat) in &steps.groups {
+            let (mut checks, mut own) = (Vec::new(), Vec::new());
+            for index in passes.clone() {
+                let [more_checks, more] = self.pass(index, &mut draw_clears)?;
+                checks.extend(more_checks);
+                own.extend(more);
             }
-            body.extend(only_if(self.condition(index), own));
+            if let Some(repeat) = repeat {
+                [checks, own] = self.repeated(repeat, [checks, own])?;
+            }
+            self.checks.extend(checks);
+            body.extend(own);
         }
         // The host may overwrite its input before the next frame, so that history is copied now.
         for step in &steps.start {
             if let Step::Swap { resource, .. } = step
                 && self.planned(resource).contents.is_from_host()
             {
-                body.extend(self.copy((resource, Current), (resource, Previous)));
+                body.extend(self.age_history(resource));
+                body.extend(self.copy((resource, Current), (resource, Earlier(1))));
             }
         }
         self.encode = body;
+        let count = resources().field(FRAME_COUNT);
+        if self.frame_uses(&count) {
+            self.resources.define(FRAME_COUNT, "f64", 0.0.into());
+            self.encode.push(Assign(count, frames_since_reset()));
+        }
         Ok(())
     }
 
-    fn planned(&self, resource: &str) -> &'a Resource {
+    /// What an expression of the pass at `index` may use, before its level and its target.
+    pub(super) fn scope_of(&self, index: usize) -> Scope<'_> {
+        let scope = Scope::of_frame(&self.resource_fields);
+        match &self.description.plan.steps.passes[index].turn {
+            Some(turn) => scope.with(turn, vec![name("turn")]),
+            None => scope,
+        }
+    }
+
+    /// Adds the function of the pass at `index`. Gives the pass's checks, and its steps.
+    fn pass(
+        &mut self,
+        index: usize,
+        draw_clears: &mut DrawClears<'a>,
+    ) -> Result<[Vec<Statement>; 2], String> {
+        let pass = &self.description.plan.steps.passes[index];
+        let (mut checks, mut body, mut otherwise) = (Vec::new(), Vec::new(), Vec::new());
+        for step in &pass.steps {
+            if !matches!(step, Step::Draw { .. } | Step::Dispatch { .. }) {
+                body.extend(self.step(step, draw_clears)?);
+                continue;
+            }
+            let (own_checks, function) = PassWriter::new(self, index)?.write(draw_clears)?;
+            let call = self.add_function(format!("run_{}", self.pass_fields[index]), function);
+            checks = self.at_each_level(index, own_checks)?;
+            body.extend(self.at_each_level(index, vec![call])?);
+        }
+        for step in &pass.otherwise {
+            otherwise.extend(self.step(step, draw_clears)?);
+        }
+        if let Some(when) = &pass.when {
+            let when = condition(&self.scope_of(index).number(when)?);
+            checks = only_if(Some(when.clone()), checks);
+            body = vec![If(when, body, otherwise)];
+        }
+        let flags =
+            (pass.only_with.iter()).filter_map(|texture| self.resource_fields.flag(texture));
+        let is_included = flags.reduce(|all, one| operator("&&", [all, one]));
+        Ok([checks, body].map(|own| only_if(is_included.clone(), own)))
+    }
+
+    /// The checks and the steps of a group, from those of one turn.
+    fn repeated(
+        &mut self,
+        repeat: &'a Repeat,
+        [checks, mut body]: [Vec<Statement>; 2],
+    ) -> Result<[Vec<Statement>; 2], String> {
+        let times = Scope::of_frame(&self.resource_fields).number(&repeat.times)?;
+        let (mut after, no_clears) = (Vec::new(), &mut DrawClears::new());
+        for step in &repeat.after_each_turn {
+            body.extend(self.step(step, no_clears)?);
+        }
+        for step in &repeat.after_odd_turns {
+            after.extend(self.step(step, no_clears)?);
+        }
+        let turns = call("each_turn", [times.clone()]);
+        let range = array([0.0, MAX_TURNS.into()].map(Code::from));
+        let limit = call(
+            "check_range",
+            [
+                string(&format!("repeat.{}.times", repeat.turn)),
+                array([times.clone()]),
+                range,
+            ],
+        );
+        let checks = [
+            vec![Do(limit.tried())],
+            for_each("turn", turns.clone(), checks),
+        ];
+        let body = [
+            for_each("turn", turns, body),
+            only_if(Some(call("is_odd", [times])), after),
+        ];
+        Ok([checks.concat(), body.concat()])
+    }
+
+    /// Makes each frame of a history after the first a frame older.
+    fn age_history(&self, resource: &str) -> Vec<Statement> {
+        let ages = (1..self.planned(resource).history).rev();
+        ages.flat_map(|age| self.swap((resource, Earlier(age)), (resource, Earlier(age + 1))))
+            .collect()
+    }
+
+    fn swap(&self, a: (&str, Version), b: (&str, Version)) -> Vec<Statement> {
+        let [a, b] = [a, b].map(|own| self.resource_fields.each(own.0, own.1));
+        a.into_iter().zip(b).map(|(a, b)| Swap(a, b)).collect()
+    }
+
+    pub(super) fn planned(&self, resource: &str) -> &'a Resource {
         (self.description.plan.resources.named(resource)).expect("a step names a resource")
     }
 
@@ -83,18 +190,29 @@ impl<'a> Generator<'a> {
         draw_clears: &mut DrawClears<'a>,
     ) -> Result<Vec<Statement>, String> {
         Ok(match step {
-            Step::Swap { resource, keep } => {
-                let copy = self.copy((resource, Current), (resource, Previous));
-                let [now, before] =
-                    [Current, Previous].map(|own| self.resource_fields.each(resource, own));
-                let swaps = now.into_iter().zip(before).map(|(a, b)| Swap(a, b));
-                match keep {
-                    // In the first frame an input is its own history.
-                    _ if self.planned(resource).contents.is_from_host() => in_first_frame(copy),
-                    true => copy,
-                    false => swaps.chain(self.include(resource)).collect(),
-                }
+            // In the first frame an input is its own history.
+            Step::Swap {
+                resource, frames, ..
+            } if self.planned(resource).contents.is_from_host() => {
+                let copy = |age| self.copy((resource, Current), (resource, Earlier(age)));
+                in_first_frame((1..=*frames).flat_map(copy).collect())
             }
+            Step::Swap { resource, keep, .. } => {
+                let (now, before) = ((&**resource, Current), (&**resource, Earlier(1)));
+                let latest = match keep {
+                    true => self.copy(now, before),
+                    false => [self.swap(now, before), self.include(resource)].concat(),
+                };
+                [self.age_history(resource), latest].concat()
+            }
+            Step::ClearOnReset { resource } => {
+                let (planned, value) = (self.planned(resource), self.clear_value(resource)?);
+                // What is not kept is cleared or copied over in every frame.
+                let ages = u32::from(!planned.is_kept)..=planned.history;
+                let clear = |age| self.clear(resource, Version::of(age), value.clone());
+                only_if(Some(is_reset()), ages.flat_map(clear).collect())
+            }
+            Step::Exchange { resources: [a, b] } => self.swap((a, Current), (b, Current)),
             Step::Clear { resource } => match self.clear_value(resource)? {
                 Some(value) if self.is_first_drawn_into(resource) => {
                     draw_clears.push((resource, array(value)));
@@ -110,10 +228,10 @@ impl<'a> Generator<'a> {
                 let format = |resource| self.texture(resource).map(|own| own.format);
                 if format(from) != format(to) {
                     return Err(format!(
-                        "`{to}` is drawn onto `{from}`, which has another format"
+                        "`{to}` is copied from `{from}`, which has another format"
                     ));
                 }
-                self.copy((from, Version::of(*previous_frame)), (to, Current))
+                self.copy((from, Version::of((*previous_frame).into())), (to, Current))
             }
             Step::GenerateLevels { texture } => {
                 let texture = self.texture(texture).expect("the step names a texture");
@@ -123,7 +241,7 @@ impl<'a> Generator<'a> {
                     _ => self.generate_levels(texture, &[Current])?,
                 }
             }
-            Step::Draw { .. } | Step::Dispatch { .. } => unreachable!("`add_steps` runs passes"),
+            _ => unreachable!("{step} has a method of its own"),
         })
     }
 
@@ -134,9 +252,17 @@ impl<'a> Generator<'a> {
         let (mut contents, mut included) = (Vec::new(), Vec::new());
         for texture in &self.description.textures {
             let (resource, steps) = (&texture.name, &self.description.plan.steps);
-            let is_swapped = steps.has_history(resource) && !self.planned(resource).is_kept;
-            // After a dropped frame, either half of a history may be the first to be read.
-            let versions = &[Current, Previous][..1 + usize::from(is_swapped)];
+            let Resource {
+                history, is_kept, ..
+            } = *self.planned(resource);
+            let is_swapped = history > 0 && !is_kept;
+            // After a dropped frame, any part of a history may be the first to be read.
+            let oldest = if is_swapped || history > 1 {
+                history
+            } else {
+                0
+            };
+            let versions = &Vec::from_iter((0..=oldest).map(Version::of));
             let value = self.clear_value(resource)?.filter(|own| !is_zero(own));
             if value.is_some() && (is_swapped || !steps.clears(resource)) {
                 let clear = |version: &Version| self.clear(resource, *version, value.clone());
@@ -169,13 +295,6 @@ impl<'a> Generator<'a> {
         let flag = self.resource_fields.flag(resource);
         let include = |texture: Code| Some(Do(texture.method("include", [flag.clone()?])));
         textures.filter_map(include).collect()
-    }
-
-    /// What must hold for the steps of the pass at `index` to run.
-    fn condition(&self, index: usize) -> Option<Code> {
-        let only_with = self.description.plan.steps.passes[index].only_with.iter();
-        let flags = only_with.filter_map(|texture| self.resource_fields.flag(texture));
-        flags.reduce(|all, one| operator("&&", [all, one]))
     }
 
     /// `None` for what no draw can clear.
@@ -226,15 +345,23 @@ impl<'a> Generator<'a> {
         let is_flat = |Texture { shape, .. }: &Texture| {
             shape.dimension == Dimension::D2 && shape.count == 1 && shape.levels.is_none()
         };
-        let is_copied = |step: &Step| matches!(step, Step::Copy { from, to, .. } if from == resource || to == resource);
+        let is_copied =
+            |step: &Step| matches!(step, Step::Copy { .. }) && step.resources().contains(&resource);
         let Description { plan, passes, .. } = self.description;
+        let is_swapped = self
+            .manifest
+            .swapped()
+            .flatten()
+            .any(|own| **own == *resource);
         for (steps, pass) in plan.steps.passes.iter().zip(passes) {
-            if steps.steps.iter().any(is_copied) || binds(pass, resource) {
+            if is_swapped
+                || steps.steps.iter().chain(&steps.otherwise).any(is_copied)
+                || binds(pass, resource)
+            {
                 return false;
             }
             if attachments(pass).any(|(own, _)| own == resource) {
-                let runs_once = steps.levels().is_none() && steps.only_with.is_empty();
-                return runs_once && self.texture(resource).is_some_and(is_flat);
+                return steps.runs_once() && self.texture(resource).is_some_and(is_flat);
             }
         }
         false
@@ -272,38 +399,19 @@ impl<'a> Generator<'a> {
             .collect())
     }
 
-    /// Adds the function and the checks of the pass at `index`, and gives the calls of that function.
-    fn run(
-        &mut self,
-        index: usize,
-        invocations: Option<&Expression>,
-        draw_clears: &mut DrawClears<'_>,
-    ) -> Result<Vec<Statement>, String> {
-        let (checks, body) = PassWriter::new(self, index)?.write(invocations, draw_clears)?;
-        let checks = only_if(self.condition(index), self.at_each_level(index, checks)?);
-        self.checks.extend(checks);
-        let call = self.add_function(format!("run_{}", self.pass_fields[index]), body);
-        self.at_each_level(index, vec![call])
-    }
-
     /// `body`, in a loop if the pass at `index` has `each-level`.
     fn at_each_level(&self, index: usize, body: Vec<Statement>) -> Result<Vec<Statement>, String> {
         let levels = self.description.plan.steps.passes[index].levels();
         let Some(levels) = levels.filter(|_| !body.is_empty()) else {
             return Ok(body);
         };
-        let ends = Scope::of_frame(&self.resource_fields).eval(levels)?;
+        let ends = self.scope_of(index).eval(levels)?;
         if ends.len() != 2 {
             let pass = &self.description.passes[index].name;
             return Err(format!(
                 "`each-level` of pass `{pass}` must be `[first, last]`"
             ));
         }
-        let variable = if uses(&body, &name("level")) {
-            "level"
-        } else {
-            "_"
-        };
-        Ok(vec![For(variable, call("each_level", [array(ends)]), body)])
+        Ok(for_each("level", call("each_level", [array(ends)]), body))
     }
 }

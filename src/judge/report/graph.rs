@@ -2,7 +2,7 @@
 //! line for each resource, which a pass taps to read it and feeds to write it.
 
 use serde::Serialize;
-use shaderport_manifest::{Frame, Manifest, Pass};
+use shaderport_manifest::{Manifest, Pass};
 
 const ROW: usize = 26;
 const HEADER: usize = 62;
@@ -125,11 +125,7 @@ fn uses<'a>(
         .filter(|name| !pass.read.contains_key(*name) && declares(pass, name));
     let unwired = unwired.map(|name| (name.as_str(), name.as_str(), "read"));
     let reads = pass.read.iter().map(|(binding, read)| {
-        let kind = if read.frame == Some(Frame::Previous) {
-            "history"
-        } else {
-            "read"
-        };
+        let kind = if read.age() > 0 { "history" } else { "read" };
         (binding.as_str(), read.resource.as_str(), kind)
     });
     let writes = pass

@@ -81,27 +81,31 @@ pub(crate) struct Geometry {
 }
 
 impl Geometry {
+    /// `indirect` has the counts of vertices and of instances that a buffer gives.
     pub fn new(
         pass: &Pass,
         wiring: &Wiring,
         viewport: Viewport,
         scope: &Scope<'_>,
+        indirect: Option<[u32; 2]>,
     ) -> Result<Self, Error> {
         let placed = placed_vertices(pass, viewport, scope.facts);
-        let within =
-            |key: &str, count: u32, least: u32, most: u32| match (least..=most).contains(&count) {
-                true => Ok(count),
-                false => Err(scope.manifest.error(
-                    pass.name.span(),
-                    format!("`{key}` must be from {least} to {most}"),
-                )),
+        let within = |key: &str, count: u32, least: u32, most: u32| {
+            let message = match indirect {
+                _ if (least..=most).contains(&count) => return Ok(count),
+                Some(_) => format!(
+                    "the `indirect` draw has {count} for its `{key}`, and the oracle's limit is {most}"
+                ),
+                None => format!("`{key}` must be from {least} to {most}"),
             };
+            Err(scope.manifest.error(pass.name.span(), message))
+        };
         let available = placed.len() as u32;
         let is_fed = wiring.attributes.iter().any(|link| !link.per_instance);
         let most = if is_fed { available } else { MAX_VERTICES };
         let vertices = within(
             "vertex-count",
-            pass.vertex_count.unwrap_or(available),
+            indirect.map_or(pass.vertex_count.unwrap_or(available), |own| own[0]),
             3,
             most,
         )?;
@@ -110,12 +114,13 @@ impl Geometry {
         } else {
             1
         };
-        let instances = within(
-            "instances",
-            pass.instances.unwrap_or(default),
-            1,
-            MAX_INSTANCES.min(MAX_DRAWN_VERTICES / vertices),
-        )?;
+        let has_instance_data = wiring.attributes.iter().any(|link| link.per_instance);
+        let most = match indirect.is_some() && !has_instance_data {
+            true => MAX_DRAWN_VERTICES / vertices,
+            false => MAX_INSTANCES.min(MAX_DRAWN_VERTICES / vertices),
+        };
+        let instances = indirect.map_or(pass.instances.unwrap_or(default), |own| own[1]);
+        let instances = within("instances", instances, 1, most)?;
         let of_vertices: Vec<_> = placed
             .iter()
             .filter(|_| is_fed)
@@ -128,7 +133,8 @@ impl Geometry {
             };
             (vertex, scope.clone().with("instance", f64::from(index)))
         };
-        let of_instances: Vec<_> = (0..instances).map(of_instance).collect();
+        let of_instances = (0..instances).take_while(|_| has_instance_data);
+        let of_instances = Vec::from_iter(of_instances.map(of_instance));
         let attribute = |link: &VertexLink| {
             let rows = if link.per_instance {
                 &of_instances

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use glam::{DVec2, UVec2};
 use shaderport_manifest::Error;
 use shaderport_plan::Expression;
-use shaderport_plan::steps::{PassSteps, Step};
+use shaderport_plan::steps::{Indirect, PassSteps, Step};
 use shaderport_plan::wiring::{Wirer, Wiring};
 
 use crate::scene::encode::texels::Texels;
@@ -45,17 +45,17 @@ pub(crate) struct Call {
     pub groups: [u32; 3],
 }
 
-/// The contents of a resource in this frame or the previous one.
-pub(crate) type Fetch<'a> = &'a dyn Fn(usize, bool) -> Arc<Texels>;
+/// The contents of a resource so many frames ago, with 0 for this frame.
+pub(crate) type Fetch<'a> = &'a dyn Fn(usize, u32) -> Arc<Texels>;
 
 /// As `fetch`, but in this frame each resource of `newer` has those contents.
 pub(crate) fn overlaid<'a>(
     newer: &'a [(usize, Arc<Texels>)],
     fetch: Fetch<'a>,
-) -> impl Fn(usize, bool) -> Arc<Texels> {
-    move |resource, old| match newer.iter().find(|own| own.0 == resource && !old) {
+) -> impl Fn(usize, u32) -> Arc<Texels> {
+    move |resource, age| match newer.iter().find(|own| own.0 == resource && age == 0) {
         Some((_, texels)) => texels.clone(),
-        None => fetch(resource, old),
+        None => fetch(resource, age),
     }
 }
 
@@ -79,7 +79,7 @@ impl CallBuilder<'_> {
         if let Some(level) = facts.level.or(self.levels(facts)?[0]) {
             scope = scope.with("level", f64::from(level));
         }
-        let copied = self.copies(facts, fetch)?;
+        let copied = self.copies(&self.steps.steps, facts, fetch)?;
         let fetch = overlaid(&copied, fetch);
         let views = wiring.links().map(|link| self.view(link, &scope, &fetch));
         let views = views.collect::<Result<Vec<_>, _>>()?;
@@ -104,7 +104,12 @@ impl CallBuilder<'_> {
             .with("target_size", size.as_dvec2())
             .with("clip_from_pixel", viewport.clip_from_pixel())
             .with("projection", viewport.projection());
-        let geometry = Geometry::new(pass, wiring, viewport, &scope)?;
+        let arguments = self.arguments(&fetch)?;
+        let counts = arguments
+            .as_deref()
+            .and_then(|own| own.first_chunk().copied());
+        let counts = counts.filter(|counts| pass.compute.is_none() && draws_anything(*counts));
+        let geometry = Geometry::new(pass, wiring, viewport, &scope, counts)?;
         let picked = |name: &String| facts.choices.number(&Subject::Constant(name.clone()));
         let blocks = wiring
             .interface
@@ -125,14 +130,19 @@ impl CallBuilder<'_> {
                 .collect(),
             geometry,
             size,
-            groups: self.groups(&scope)?,
+            groups: self.groups(&scope, arguments)?,
         })
     }
 
-    /// Executes the copies before the pass. Gives each resource that is copied to, with what it then holds.
-    fn copies(&self, facts: &Facts, fetch: Fetch<'_>) -> Result<Vec<(usize, Arc<Texels>)>, Error> {
+    /// Executes the copies among `steps`. Gives each resource that is copied to, with what it then holds.
+    pub fn copies(
+        &self,
+        steps: &[Step],
+        facts: &Facts,
+        fetch: Fetch<'_>,
+    ) -> Result<Vec<(usize, Arc<Texels>)>, Error> {
         let (resources, mut copied) = (self.wirer.resources, Vec::new());
-        for step in &self.steps.steps {
+        for step in steps {
             if let Step::Copy {
                 from,
                 previous_frame,
@@ -140,9 +150,10 @@ impl CallBuilder<'_> {
             } = step
                 && let Some((from, to)) = resources.index(from).zip(resources.index(to))
             {
-                let (texels, name) = (fetch(from, *previous_frame), &resources[to].name);
+                let (texels, name) = (fetch(from, (*previous_frame).into()), &resources[to].name);
                 if (texels.size, texels.shape) != (facts.sizes[to], facts.shapes[to]) {
-                    let message = format!("`{name}` is not the size of what it is drawn `onto`");
+                    let message =
+                        format!("`{name}` is not the size of what its `onto` or `otherwise` names");
                     return Err(self.wirer.manifest.error(name.span(), message));
                 }
                 copied.push((to, texels));
@@ -172,45 +183,90 @@ impl CallBuilder<'_> {
         }
     }
 
-    /// Zeros for a draw.
-    fn groups(&self, scope: &Scope<'_>) -> Result<[u32; 3], Error> {
-        let name = &self.wirer.pass.name;
-        let mut steps = self.steps.steps.iter();
-        match steps.find(|step| matches!(step, Step::Dispatch { .. })) {
-            Some(Step::Dispatch {
-                invocations: Some(invocations),
-                ..
-            }) => self.cover(invocations, scope),
-            Some(_) => {
-                let message = format!("pass `{name}` writes no texture, so it needs a `dispatch`");
-                Err(scope.manifest.error(name.span(), message))
+    /// The words that an indirect dispatch or draw takes.
+    fn arguments(&self, fetch: Fetch<'_>) -> Result<Option<Vec<u32>>, Error> {
+        let Wirer {
+            manifest,
+            pass,
+            resources,
+        } = self.wirer;
+        let Some(Indirect { buffer, offset, .. }) = self.steps.indirect() else {
+            return Ok(None);
+        };
+        let held = fetch(resources.index(buffer).expect("it is planned"), 0);
+        let (start, length) = (
+            *offset as usize,
+            if pass.compute.is_some() { 12 } else { 16 },
+        );
+        let words = held.bytes.get(start..start + length);
+        let problem = match words
+            .map(bytemuck::pod_collect_to_vec::<u8, u32>)
+            .as_deref()
+        {
+            None => format!(
+                "needs {length} bytes from byte {start} of `{buffer}`, which has {}",
+                held.bytes.len()
+            ),
+            Some(&[_, _, vertex, instance]) if (vertex, instance) != (0, 0) => {
+                format!(
+                    "would start at vertex {vertex} and instance {instance} by `{buffer}`, and the oracle starts only at 0"
+                )
             }
-            None => Ok([0; 3]),
-        }
+            Some(words) => return Ok(Some(words.to_vec())),
+        };
+        Err(manifest.error(pass.name.span(), format!("pass `{}` {problem}", pass.name)))
     }
 
-    /// The workgroups that cover the invocations of a dispatch.
-    fn cover(&self, at: &Expression, scope: &Scope<'_>) -> Result<[u32; 3], Error> {
-        let Wirer { manifest, pass, .. } = self.wirer;
-        let invocations = scope.eval(at)?.parts;
-        let workgroup = self.wiring.interface.workgroup.map(f64::from);
-        let groups =
-            [0, 1, 2].map(|axis| whole(invocations.get(axis).unwrap_or(&1.0) / workgroup[axis]));
-        if invocations.len() > 3
-            || !groups
-                .iter()
-                .all(|count| (1.0..=MAX_GROUPS).contains(count))
-        {
-            return Err(at.error(manifest, format!("a dispatch has up to three axes, each from 1 to the limit of {MAX_GROUPS} workgroups")));
-        }
-        let total: f64 = groups.iter().chain(&workgroup).product();
-        if total > MAX_INVOCATIONS {
-            let message = format!(
-                "pass `{}` would run {total} invocations, over the limit of {MAX_INVOCATIONS} in one dispatch",
-                pass.name
-            );
-            return Err(at.error(manifest, message));
-        }
-        Ok(groups.map(|count| count as u32))
+    /// Whether it is indirect, and its arguments leave it nothing to do.
+    pub fn is_idle(&self, fetch: Fetch<'_>) -> Result<bool, Error> {
+        Ok(match self.arguments(fetch)?.as_deref() {
+            Some(&[vertices, instances, _, _]) => !draws_anything([vertices, instances]),
+            Some(groups) => groups.contains(&0),
+            None => false,
+        })
     }
+
+    /// Zeros for a draw. `arguments` are those of an indirect pass.
+    fn groups(&self, scope: &Scope<'_>, arguments: Option<Vec<u32>>) -> Result<[u32; 3], Error> {
+        let Wirer { manifest, pass, .. } = self.wirer;
+        let (name, workgroup) = (&pass.name, self.wiring.interface.workgroup.map(f64::from));
+        let (groups, at) = match (arguments, self.steps.invocations()) {
+            _ if pass.compute.is_none() => return Ok([0; 3]),
+            (Some(words), _) => (
+                [0, 1, 2].map(|axis| words[axis].into()),
+                Expression::of(name),
+            ),
+            (None, Some(at)) => {
+                let invocations = scope.eval(at)?.parts;
+                let along =
+                    |axis: usize| whole(invocations.get(axis).unwrap_or(&1.0) / workgroup[axis]);
+                let groups = [0, 1, 2].map(along);
+                if invocations.len() > 3
+                    || !groups
+                        .iter()
+                        .all(|count| (1.0..=MAX_GROUPS).contains(count))
+                {
+                    return Err(at.error(manifest, format!("a dispatch has up to three axes, each from 1 to the limit of {MAX_GROUPS} workgroups")));
+                }
+                (groups, at.clone())
+            }
+            (None, None) => {
+                let message = format!("pass `{name}` writes no texture, so it needs a `dispatch`");
+                return Err(manifest.error(name.span(), message));
+            }
+        };
+        let total: f64 = groups.iter().chain(&workgroup).product();
+        let problem = if total > MAX_INVOCATIONS {
+            format!("{total} invocations, over the limit of {MAX_INVOCATIONS} in one dispatch")
+        } else if total > 0.0 && groups.iter().any(|count| *count > MAX_GROUPS) {
+            format!("{groups:?} workgroups, over the limit of {MAX_GROUPS} along an axis")
+        } else {
+            return Ok(groups.map(|count| count as u32));
+        };
+        Err(at.error(manifest, format!("pass `{name}` would run {problem}")))
+    }
+}
+
+fn draws_anything([vertices, instances]: [u32; 2]) -> bool {
+    vertices >= 3 && instances > 0
 }

@@ -42,7 +42,7 @@ impl CallBuilder<'_> {
         fetch: Fetch<'_>,
     ) -> Result<View, Error> {
         let (wiring, name) = (self.wiring, &self.wirer.resources[link.resource].name);
-        let mut whole = fetch(link.resource, link.previous);
+        let mut whole = fetch(link.resource, link.age);
         let blocks = wiring.buffers.iter().zip(&wiring.interface.buffers);
         for (_, block) in blocks.filter(|(other, _)| other.resource == link.resource) {
             let least = 4 * (block.words.head.len() + block.words.repeat.len());

@@ -1,6 +1,7 @@
 //! One side of the comparison: upstream or a port, compiled and wired as the plan says.
 
 mod frame;
+mod record;
 
 use std::sync::LazyLock;
 
@@ -20,7 +21,7 @@ use crate::job::reflect::reflect;
 use crate::upstream::shim::TARGET_HEIGHT;
 use crate::upstream::{Clamping, Source};
 use crate::{Edit, Error, Job, Wgsl};
-pub(crate) use frame::{FrameRecord, History, Snapshot};
+pub(crate) use record::{FrameRecord, History, PassRecord, Snapshot};
 
 pub(crate) struct Side<'a> {
     pub manifest: &'a Manifest,

@@ -28,7 +28,10 @@ impl Table<'_> {
                 let memory = self.keys.iter().position(|key| *key == Key::Block(block))?;
                 let [low, high] = match value? {
                     Value::Range(range) => range,
-                    Value::Expression(own) => [own.text.trim().parse().ok()?; 2],
+                    Value::Expression(own) => match own.parameter(&self.pass.job.manifest) {
+                        Some(parameter) => parameter.bounds()?,
+                        None => [own.text.trim().parse().ok()?; 2],
+                    },
                     Value::Free => return None,
                 };
                 let kind = kind_of(field.number);

@@ -5,7 +5,8 @@ use shaderport_ir::code::{BuiltIn, Slot};
 use shaderport_ir::proof::{Leaf, PORT, Problem, TARGET, UPSTREAM};
 use shaderport_ir::symbolic::Range;
 use shaderport_manifest::Role;
-use shaderport_plan::interface::Number;
+use shaderport_plan::Expression;
+use shaderport_plan::interface::{Field, Number};
 use shaderport_plan::resources::{Contents, Resource};
 use shaderport_plan::uniforms::Value;
 
@@ -102,6 +103,7 @@ impl<'a> Table<'a> {
             .dispatch
             .as_ref()
             .is_none_or(|size| **size == *"render")
+            && declared.indirect.is_none()
             && wiring.buffers.is_empty()
             && values
                 .all(|it| !matches!(it.3, Some(Value::Expression(own)) if !is_literal(&own.text)))
@@ -139,6 +141,35 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// The range of a uniform that is just a parameter, if all else about the pass stays the same when that changes.
+    fn free_range(&self, value: &Expression, field: &Field) -> Option<Range> {
+        let (manifest, name) = (&self.pass.job.manifest, value.text.trim());
+        let parameter = value.parameter(manifest)?;
+        let has_its_type = field.offsets.len() == parameter.default.parts().len()
+            && (field.number != Number::Float) == (parameter.whole || parameter.is_switch());
+        let is_used_once = [UPSTREAM, PORT].into_iter().all(|side| {
+            let values = self.fields(side).filter_map(|own| own.3);
+            values
+                .filter(|own| matches!(own, Value::Expression(own) if own.mentions(name)))
+                .count()
+                <= 1
+        });
+        let (steps, resources) = (
+            self.pass.sides[UPSTREAM].pass(self.pass.index).steps,
+            &self.pass.sides[UPSTREAM].resources,
+        );
+        let sizes = resources
+            .iter()
+            .flat_map(|own| own.bytes.iter().chain([&own.shape.extent]));
+        let mut others = sizes.chain(&steps.when).chain(steps.invocations());
+        let is_free = has_its_type
+            && is_used_once
+            && steps.indirect().is_none()
+            && !others.any(|own| own.mentions(name));
+        let [low, high] = parameter.bounds().filter(|_| is_free)?;
+        Some(Range::new(low, high))
+    }
+
     fn word(&self, calls: &'a [Call; 2], memory: usize, offset: usize) -> Option<Range> {
         let (side, block, offset) = match &self.keys[memory] {
             Key::Block(block) => (UPSTREAM, *block, offset),
@@ -162,7 +193,8 @@ impl<'a> Table<'a> {
             .iter()
             .find(|field| field.offsets.contains(&offset))?;
         match builder.uniform(own, field)? {
-            Value::Expression(_) => only(number(&calls[side].blocks[block], offset, field.number)?),
+            Value::Expression(value) => (self.free_range(&value, field))
+                .or_else(|| only(number(&calls[side].blocks[block], offset, field.number)?)),
             Value::Range([low, high]) => Some(Range::new(low, high)),
             Value::Free => None,
         }

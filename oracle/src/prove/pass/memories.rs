@@ -22,8 +22,8 @@ use crate::backend::code::{sampler, slot};
 /// What a memory is.
 #[derive(Clone, PartialEq)]
 pub(super) enum Key {
-    /// Part of a resource, in this frame or in the previous one, and whether the pass writes it.
-    Resource(usize, Part, bool, bool),
+    /// Part of a resource, so many frames ago, and whether the pass writes it.
+    Resource(usize, Part, u32, bool),
     /// Upstream's, by its index.
     Block(usize),
     /// One that only the port has, by its block and its offsets.
@@ -34,12 +34,7 @@ pub(super) enum Key {
 
 impl Key {
     pub fn of(link: &Link) -> Self {
-        Self::Resource(
-            link.resource,
-            link.part.clone(),
-            link.previous,
-            link.written,
-        )
+        Self::Resource(link.resource, link.part.clone(), link.age, link.written)
     }
 }
 
@@ -238,7 +233,7 @@ impl<'a> Table<'a> {
             .find(|own| Key::of(own) == Key::of(link))
             .unwrap_or(link);
         let read = if side == UPSTREAM {
-            self.conversion(link.resource, memory, Some(link.previous))?
+            self.conversion(link.resource, memory, Some(link.age > 0))?
         } else {
             None
         };

@@ -50,11 +50,12 @@ impl<'a> Proofs<'a> {
 
     /// The first `proof` check that fails.
     pub fn refute(self) -> Result<Option<Check>, Error> {
-        let mut frames = (self.recording.episodes.iter()).flat_map(|(_, frames)| frames);
-        let example = frames.next();
         for (index, mut own) in self.all {
-            if let Some(frame) = example.filter(|_| own.wants_search()) {
-                own.search(&calls_in(frame, self.sides, index)?);
+            let mut frames = (self.recording.episodes.iter()).flat_map(|(_, frames)| frames);
+            if own.wants_search()
+                && let Some(calls) = frames.find_map(|frame| calls_in(frame, self.sides, index))
+            {
+                own.search(&calls?);
             }
             let check = own.check(None, false);
             if let Some(check) = check.filter(|check| check.outcome == Outcome::Failed) {

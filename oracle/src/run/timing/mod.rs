@@ -19,7 +19,7 @@ use crate::error::Stop;
 use crate::run::agenda::Agenda;
 use crate::run::guard::LoopGuard;
 use crate::scene::stimulus::episode::{Episode, Profile};
-use crate::scene::stimulus::facts::Facts;
+
 use crate::scene::{Kind, Scene};
 use crate::{Adapter, Error, Job, ReferenceDriver};
 use clock::Stopwatch;
@@ -207,7 +207,7 @@ fn scene_for(job: &Job, gpu: &Gpu, trial: &Trial) -> Scene {
 /// A side with what each pass is given in the scene's last frame, when there is history.
 struct Contender<'a> {
     side: &'a Side<'a>,
-    /// For each pass, one for each level that it runs at.
+    /// For each pass, one for each turn and level that it runs at.
     calls: Vec<Vec<Call>>,
     spared: &'a [Spared],
 }
@@ -232,18 +232,14 @@ impl<'a> Contender<'a> {
         let mut calls = Vec::new();
         for frame in side.frames(stimuli, words) {
             let (stimulus, record) = frame?;
-            let call = |pass: usize| {
-                let fetch = |resource: usize, old: bool| record.held(pass, old)[resource].clone();
-                let at = |level| Facts {
-                    level,
-                    ..stimulus.facts.clone()
-                };
-                let levels = side.levels(pass, &stimulus.facts)?.into_iter();
-                levels
-                    .map(|level| side.call(pass, &at(level), &fetch))
-                    .collect::<Result<_, _>>()
-            };
-            calls = (0..side.passes.len()).map(call).collect::<Result<_, _>>()?;
+            calls = vec![Vec::new(); side.passes.len()];
+            for run in &record.passes {
+                let mut facts = stimulus.facts.at_turn(&run.turn);
+                for level in side.levels(run.pass, &facts)? {
+                    facts.level = level;
+                    calls[run.pass].push(side.call(run.pass, &facts, &record.given(run))?);
+                }
+            }
         }
         Ok(Self {
             side,

@@ -17,8 +17,10 @@ pub(crate) enum Subject {
     /// The seeded contents of an input or a buffer.
     Contents(String),
     Constant(String),
+    Parameter(String),
     Frame,
     Time,
+    DeltaTime,
 }
 
 impl Subject {
@@ -131,7 +133,11 @@ impl fmt::Display for Choices {
         };
         let described = self.picks.iter().map(|(subject, pick)| {
             let name = match subject {
-                Subject::Uniform(name) | Subject::Contents(name) | Subject::Constant(name) => name,
+                Subject::Uniform(name)
+                | Subject::Contents(name)
+                | Subject::Constant(name)
+                | Subject::Parameter(name) => name,
+                Subject::DeltaTime => "delta_time",
                 Subject::Frame => "frame",
                 Subject::Time => "time",
             };

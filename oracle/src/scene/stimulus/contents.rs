@@ -29,7 +29,7 @@ fn texel(value: &Expression, scope: &Scope<'_>) -> Result<Texel, Error> {
     }
 }
 
-/// `None` for an input that the host fills.
+/// `None` for a texture that the host fills.
 pub(crate) fn of_texture(
     texture: &Resource,
     data: &DataFiles,
@@ -38,7 +38,7 @@ pub(crate) fn of_texture(
     let (name, format) = (texture.name.as_str(), texture.format);
     let (size, shape) = (scope.facts.sizes[name], scope.facts.shapes[name]);
     Ok(Some(match &texture.contents {
-        Contents::Host => return Ok(None),
+        Contents::Host | Contents::Input { .. } => return Ok(None),
         Contents::File { path } => of_file(texture, path, data, scope)?,
         Contents::Computed { value } => computed(value, size, format, shape, scope)?,
         Contents::Cleared { value } => {
@@ -116,7 +116,7 @@ pub(crate) fn of_buffer(
             zero if zero.to_bits() == 0 => Texels::zeroed(size, *format, MeasuredShape::FLAT),
             value => filled(&|_| value),
         },
-        Contents::Host => {
+        Contents::Host | Contents::Input { .. } => {
             let seeded = Seeded::new(facts.seed, name, facts.frame);
             let range = scope.manifest.buffers[name].range;
             filled(&|index| {

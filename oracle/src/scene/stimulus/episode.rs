@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::UVec2;
 use itertools::Itertools;
-use shaderport_manifest::{Draw, Frame, Manifest, Role};
+use shaderport_manifest::{Draw, Manifest, Role};
 use shaderport_plan::Plan;
 use shaderport_plan::lex::mentions;
 
@@ -48,10 +48,16 @@ impl Episode {
         &'a self,
         inputs: Inputs<'a>,
     ) -> impl Iterator<Item = Result<Stimulus, Error>> + 'a {
-        let (plan, mut exposure) = (Plan::new(inputs.manifest, inputs.side), None);
+        let (plan, mut before) = (Plan::new(inputs.manifest, inputs.side), None);
         (0..self.scene.frames).map(move |index| {
-            let stimulus = Stimulus::new(inputs, &plan, self, &self.scene.frame(index), exposure)?;
-            exposure = Some(stimulus.facts.exposure);
+            let stimulus = Stimulus::new(
+                inputs,
+                &plan,
+                self,
+                &self.scene.frame(index),
+                before.as_ref(),
+            )?;
+            before = Some(stimulus.facts.clone());
             Ok(stimulus)
         })
     }
@@ -99,17 +105,23 @@ impl Profile {
             .iter()
             .flat_map(|pass| pass.uniforms.values());
         let uniforms = own.chain(manifest.uniforms.values());
-        let values = uniforms.flat_map(|uniform| &uniform.value);
+        let conditions = manifest.passes.iter().flat_map(|pass| &pass.when);
+        let values = uniforms
+            .flat_map(|uniform| &uniform.value)
+            .chain(conditions.clone());
         let uses = |fact| values.clone().any(|text| mentions(text, fact));
         let with = |role| (manifest.inputs.values()).filter(move |input| input.role == Some(role));
         let has = |role| with(role).next().is_some();
         let mut conventions =
             with(Role::Color).flat_map(|input| input.host.iter().chain([&input.upstream]));
         let mut reads = manifest.passes.iter().flat_map(|pass| pass.read.values());
-        let has_history = reads.any(|read| read.frame == Some(Frame::Previous));
+        let has_history = reads.any(|read| read.age() > 0);
+        let clears_on_reset = manifest.textures.values().any(|own| own.clear_on_reset)
+            || manifest.buffers.values().any(|own| own.clear_on_reset);
         let sizes = manifest.inputs.values().map(|input| &input.size);
         let sizes = sizes.chain(manifest.textures.values().map(|texture| &texture.size));
         let sizes = sizes.map(|size| size.as_deref().unwrap_or("render"));
+        let sizes = sizes.chain(conditions.map(|own| own.as_str()));
         let sized = |word| sizes.clone().any(|size| mentions(size, word));
         Self {
             has_motion: has(Role::Motion),
@@ -119,7 +131,7 @@ impl Profile {
             has_history,
             handles: Needs {
                 motion: has(Role::Motion) || has(Role::Depth) || !has_history,
-                cut: uses("reset"),
+                cut: uses("reset") || uses("frames_since_reset") || clears_on_reset,
                 hdr: uses("exposure")
                     || conventions.any(|side| {
                         side.tone.is_some() || side.curve.is_some() || side.exposure.is_some()

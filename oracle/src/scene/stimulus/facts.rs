@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DMat4, DVec2, UVec2};
 use indexmap::IndexMap;
 use shaderport_manifest::eval::{self, Names, Problem};
-use shaderport_manifest::{Error, Manifest};
+use shaderport_manifest::{Error, Manifest, Parameter};
 use shaderport_plan::Expression;
 
 use super::choices::{Choices, Subject};
@@ -28,6 +28,7 @@ pub(crate) struct Facts {
     pub jitter: DVec2,
     pub previous_jitter: DVec2,
     pub reset: bool,
+    pub frames_since_reset: u32,
     pub exposure: f64,
     pub previous_exposure: f64,
     pub camera: Camera,
@@ -38,6 +39,8 @@ pub(crate) struct Facts {
     pub shapes: IndexMap<String, MeasuredShape>,
     /// The level that a pass with `each-level` is at.
     pub level: Option<u32>,
+    /// The turn that a repeated group is at, with the fact that counts them.
+    pub turn: Option<(String, u32)>,
     pub choices: Arc<Choices>,
 }
 
@@ -51,6 +54,7 @@ impl Facts {
             jitter: frame.jitter,
             previous_jitter: frame.previous_jitter,
             reset: frame.cut,
+            frames_since_reset: 0,
             exposure: frame.exposure,
             previous_exposure: frame.exposure,
             camera: frame.camera,
@@ -58,8 +62,29 @@ impl Facts {
             sizes: IndexMap::new(),
             shapes: IndexMap::new(),
             level: None,
+            turn: None,
             choices: Arc::default(),
         }
+    }
+
+    pub fn at_turn(&self, turn: &Option<(String, u32)>) -> Self {
+        let turn = turn.clone();
+        Self {
+            turn,
+            ..self.clone()
+        }
+    }
+
+    /// The parameter's default, or what the search has picked. It is the same in all frames of an episode.
+    fn setting(&self, name: &str, parameter: &Parameter) -> Vec<f64> {
+        let mut parts = parameter.default.parts();
+        if let Some(pick) = self.choices.picks.get(&Subject::Parameter(name.into())) {
+            let seeded = Seeded::new(self.seed, name, 0);
+            for (index, part) in parts.iter_mut().enumerate() {
+                *part = pick.value_at(*part, seeded, index, parameter.whole);
+            }
+        }
+        parts
     }
 
     /// One of a family of small placements. It is the same on both sides, and another in each frame.
@@ -79,11 +104,18 @@ impl Facts {
         Seeded::new(self.seed, name, self.frame).at(index).to_bits()
     }
 
-    /// Each fact that does not depend on a pass, by name.
+    /// Each parameter, and each fact that does not depend on a pass, by name.
     #[cfg(feature = "testing")]
-    pub fn all(&self) -> IndexMap<String, Vec<f64>> {
+    pub fn all(&self, manifest: &Manifest) -> IndexMap<String, Vec<f64>> {
         let named = |(name, value): &Fact| ((*name).to_owned(), value(self).parts);
-        FACTS.iter().map(named).collect()
+        let parameters = manifest.parameters.iter();
+        let settings = parameters.map(|(name, own)| (name.to_string(), self.setting(name, own)));
+        FACTS.iter().map(named).chain(settings).collect()
+    }
+
+    fn frames_per_second(&self) -> f64 {
+        let picked = self.choices.number(&Subject::DeltaTime);
+        picked.map_or(FRAMES_PER_SECOND, f64::recip)
     }
 
     /// The search may start the clock later than 0.
@@ -114,7 +146,11 @@ const FACTS: &[Fact] = &[
         (f.start(Subject::Frame) + f64::from(f.frame)).into()
     }),
     ("time", |f| {
-        (f.start(Subject::Time) + f64::from(f.frame) / FRAMES_PER_SECOND).into()
+        (f.start(Subject::Time) + f64::from(f.frame) / f.frames_per_second()).into()
+    }),
+    ("delta_time", |f| f.frames_per_second().recip().into()),
+    ("frames_since_reset", |f| {
+        f64::from(f.frames_since_reset).into()
     }),
     ("reset", |f| f64::from(f.reset).into()),
     ("camera_still", |f| {
@@ -174,6 +210,14 @@ impl<'a> Scope<'a> {
         self
     }
 
+    /// The value of an expression that must give one number.
+    pub fn number(&self, expression: &Expression) -> Result<f64, Error> {
+        match self.eval(expression)?.parts[..] {
+            [number] => Ok(number),
+            _ => Err(expression.error(self.manifest, "this must be one number")),
+        }
+    }
+
     pub fn eval(&self, expression: &Expression) -> Result<Value, Error> {
         expression.eval(self).map_err(|problem| match problem {
             Problem::Other(cause) => expression.error(self.manifest, cause),
@@ -181,7 +225,15 @@ impl<'a> Scope<'a> {
                 let locals = self.locals.iter().map(|local| local.0);
                 let error =
                     expression.error(self.manifest, format!("no fact is named `{name}` here"));
-                error.suggest(&name, FACTS.iter().map(|fact| fact.0).chain(locals))
+                let Manifest {
+                    parameters,
+                    values,
+                    repeats,
+                    ..
+                } = self.manifest;
+                let own = parameters.keys().chain(values.keys()).chain(repeats.keys());
+                let facts = FACTS.iter().map(|fact| fact.0).chain(locals);
+                error.suggest(&name, facts.chain(own.map(|name| name.as_str())))
             }
         })
     }
@@ -192,10 +244,17 @@ impl Names for Scope<'_> {
 
     fn get(&self, name: &str) -> Option<Value> {
         let local = self.locals.iter().rfind(|local| local.0 == name);
-        local.map(|local| local.1.clone()).or_else(|| {
-            let fact = FACTS.iter().find(|fact| fact.0 == name)?;
-            Some(fact.1(self.facts))
-        })
+        if let Some((_, value)) = local {
+            return Some(value.clone());
+        }
+        if let Some(parameter) = self.manifest.parameters.get(name) {
+            return Some(self.facts.setting(name, parameter).into());
+        }
+        if self.manifest.repeats.contains_key(name) {
+            let turn = self.facts.turn.as_ref().filter(|turn| turn.0 == name);
+            return Some(f64::from(turn.map_or(0, |turn| turn.1)).into());
+        }
+        Some(FACTS.iter().find(|fact| fact.0 == name)?.1(self.facts))
     }
 
     fn size(&self, texture: &str, level: f64) -> Option<Vec<f64>> {
@@ -240,8 +299,22 @@ mod tests {
             ("transpose(mat2(1, 2, 3, 4))[0]", &[1.0, 3.0]),
             ("inverse(mat2(2.0))", &[0.5, 0.0, 0.0, 0.5]),
             ("float[](1, uint(2.9), 0x10u)", &[1.0, 2.0, 16.0]),
+            ("packHalf2x16(vec2(1, -2))", &[0xc000_3c00_u32.into()]),
+            (
+                "packUnorm4x8(vec4(0, 0.2, 2, -1))",
+                &[0x00ff_3300_u32.into()],
+            ),
+            ("packSnorm2x16(vec2(-1, 0.5))", &[0x4000_8001_u32.into()]),
+            ("floatBitsToInt(-2)", &[-1_073_741_824.0]),
         ] {
             assert_eq!(value(text).unwrap(), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn no_parameter_can_take_the_name_of_a_fact() {
+        for (name, _) in FACTS {
+            assert!(shaderport_manifest::is_fact(name), "{name}");
         }
     }
 

@@ -51,13 +51,13 @@ pub(crate) struct Stimulus {
 }
 
 impl Stimulus {
-    /// `exposure_before` is that of the previous frame, if there was one.
+    /// `before` has the facts of the previous frame, if there was one.
     fn new(
         inputs: Inputs<'_>,
         plan: &Plan,
         episode: &Episode,
         frame: &Frame,
-        exposure_before: Option<f64>,
+        before: Option<&Facts>,
     ) -> Result<Self, Error> {
         let Inputs { manifest, data, .. } = inputs;
         let mut facts = Facts::of(&episode.scene, frame);
@@ -68,7 +68,9 @@ impl Stimulus {
         if facts.choices.trial.is_some() {
             facts.exposure *= 0.5 + Seeded::new(facts.seed, "exposure", frame.index).at(0);
         }
-        facts.previous_exposure = exposure_before.unwrap_or(facts.exposure);
+        facts.previous_exposure = before.map_or(facts.exposure, |own| own.exposure);
+        let before = before.filter(|_| !facts.reset);
+        facts.frames_since_reset = before.map_or(0, |own| own.frames_since_reset + 1);
         measure(manifest, &plan.resources, &mut facts)?;
         let (mut upstream, mut host) = (Vec::new(), Vec::new());
         for ((name, input), resource) in manifest.inputs.iter().zip(&*plan.resources) {

@@ -11,6 +11,11 @@ use super::facts::Scope;
 use crate::scene::encode::pattern::{Seeded, within};
 use crate::scene::encode::texels::{Texels, to_bits};
 
+/// Whether the manifest says nothing of what the texture holds before a pass writes it, so that no shader should rely on that.
+pub(crate) fn starts_undefined(texture: &Texture) -> bool {
+    !texture.keep && texture.clear_value.is_none() && texture.in_place.is_none()
+}
+
 /// Fills the targets with patterns, so that a texel left alone differs from one written as zero.
 pub(crate) fn cover_targets(
     resources: &[Resource],
@@ -19,11 +24,9 @@ pub(crate) fn cover_targets(
 ) {
     let facts = scope.facts;
     for (resource, texels) in resources.iter().zip(contents) {
-        // A shader may rely on `keep` and on `clear-value`.
-        let is_free = |texture: &Texture| !texture.keep && texture.clear_value.is_none();
         let texture = scope.manifest.textures.get(&resource.name);
         if !facts.choices.covers_targets()
-            || !texture.is_some_and(is_free)
+            || !texture.is_some_and(starts_undefined)
             || texels.format.is_depth()
         {
             continue;
@@ -47,7 +50,7 @@ pub(crate) fn cover_targets(
     }
 }
 
-/// Seeds the buffers for which the search has picked other values. One that a pass writes is seeded only in the first frame.
+/// Seeds the buffers for which the search has picked other values. One that keeps what passes write is seeded only in the first frame.
 pub(crate) fn reseed_buffers(
     resources: &[Resource],
     words: &[WordTypes],
@@ -58,7 +61,7 @@ pub(crate) fn reseed_buffers(
     for ((resource, words), texels) in resources.iter().zip(words).zip(contents) {
         if let Some(pick) = facts.choices.contents(&resource.name)
             && let Some(buffer) = scope.manifest.buffers.get(&resource.name)
-            && (facts.frame == 0 || !resource.is_written)
+            && (facts.frame == 0 || !resource.is_written || buffer.in_place)
         {
             let seeded = Seeded::new(facts.seed, &resource.name, facts.frame);
             *texels = Arc::new(picked(texels, words, buffer.range, pick, seeded));

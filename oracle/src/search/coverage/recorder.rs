@@ -173,8 +173,8 @@ impl<'a> Recorder<'a> {
             self.last = History::default();
         }
         let record = self.port.run_frame(&stimulus, &self.words, &self.last)?;
-        let end = record.end();
-        self.last = self.port.history(end);
+        let end = &record.end;
+        self.last = self.port.history(&record.earlier, end);
         let words: Vec<u32> = bytemuck::pod_collect_to_vec(&end[end.len() - 1].bytes);
         Ok(Marks {
             bits: words[FIRST_MARK_WORD..].to_vec(),

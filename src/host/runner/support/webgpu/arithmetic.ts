@@ -1,9 +1,24 @@
-import { type Vec2 } from "./device.ts";
+import { roundUp, type Vec2 } from "./device.ts";
+import { encodeNumber } from "./textures.ts";
 
 /** Up or down, with both ends. */
 export function eachLevel([from, to]: Vec2): number[] {
   const [first, last] = [Math.trunc(from), Math.trunc(to)];
   return Array.from({ length: Math.abs(last - first) + 1 }, (_, step) => first + step * Math.sign(last - first));
+}
+
+export function eachTurn(times: number): number[] {
+  return Array.from({ length: roundUp(times) }, (_, turn) => turn);
+}
+
+export function isOdd(times: number): boolean {
+  return roundUp(times) % 2 === 1;
+}
+
+export function checkRange(name: string, parts: readonly number[], [low, high]: Vec2): void {
+  for (const part of parts) {
+    if (!(part >= low && part <= high)) throw new Error(`\`${name}\` must be from ${low} to ${high}, not ${part}`);
+  }
 }
 
 export function pickItem(items: ArrayLike<number>, index: number): number {
@@ -12,6 +27,14 @@ export function pickItem(items: ArrayLike<number>, index: number): number {
 
 export function floatBits(value: number): number {
   return new Uint32Array(Float32Array.of(value).buffer)[0];
+}
+
+export function signedFloatBits(value: number): number {
+  return floatBits(value) | 0;
+}
+
+export function halfBits(value: number): number {
+  return encodeNumber(Math.fround(value), "float", 16);
 }
 
 export function matrixProduct(a: ArrayLike<number>, b: ArrayLike<number>): number[] {

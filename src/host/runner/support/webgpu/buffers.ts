@@ -5,24 +5,26 @@ export class StorageBuffer {
   readonly #name: string;
   /** Absent where any size will do. */
   readonly #bytes: number | null;
+  readonly #usage: GPUBufferUsageFlags;
   current: GPUBuffer;
 
-  private constructor(gpu: Gpu, name: string, bytes: number | null) {
+  private constructor(gpu: Gpu, name: string, bytes: number | null, usage: GPUBufferUsageFlags) {
     this.#name = name;
+    this.#usage = usage;
     this.#bytes = bytes === null ? null : 4 * roundUp(bytes / 4);
     this.current = gpu.buffer(name, 4, GPUBufferUsage.STORAGE);
   }
 
-  static input(gpu: Gpu, name: string, bytes: number | null): StorageBuffer {
-    return new StorageBuffer(gpu, name, bytes);
+  static input(gpu: Gpu, name: string, bytes: number | null, usage: GPUBufferUsageFlags): StorageBuffer {
+    return new StorageBuffer(gpu, name, bytes, usage);
   }
 
-  static own(gpu: Gpu, name: string, bytes: number): StorageBuffer {
-    const buffer = new StorageBuffer(gpu, name, bytes);
+  static own(gpu: Gpu, name: string, bytes: number, usage: GPUBufferUsageFlags): StorageBuffer {
+    const buffer = new StorageBuffer(gpu, name, bytes, usage);
     const size = buffer.#bytes;
     if (!size) throw new Error(`\`${name}\` would have no bytes`);
     gpu.checkStorage(name, size);
-    buffer.current = gpu.buffer(name, size, GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC);
+    buffer.current = gpu.buffer(name, size, usage | GPUBufferUsage.COPY_SRC);
     return buffer;
   }
 
@@ -31,7 +33,8 @@ export class StorageBuffer {
     if (given.size !== (this.#bytes ?? given.size)) {
       throw new Error(`\`${this.#name}\` must have ${this.#bytes} bytes, not ${given.size}`);
     }
-    if (!(given.usage & GPUBufferUsage.STORAGE)) throw new Error(`\`${this.#name}\` must allow STORAGE`);
+    const missing = Object.entries(GPUBufferUsage).find(([, flag]) => flag & this.#usage & ~given.usage);
+    if (missing) throw new Error(`\`${this.#name}\` must allow ${missing[0]}`);
     gpu.checkStorage(this.#name, given.size);
     this.current = given;
   }

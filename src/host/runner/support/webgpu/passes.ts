@@ -73,11 +73,22 @@ export class ComputePass {
   }
 
   dispatch(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[], [x, y, z]: Extent): void {
+    const pass = this.#begin(gpu, encoder, bound);
+    pass.dispatchWorkgroups(roundUp(x), roundUp(y), roundUp(z));
+    pass.end();
+  }
+
+  dispatchIndirect(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[], counts: GPUBuffer, offset: number): void {
+    const pass = this.#begin(gpu, encoder, bound);
+    pass.dispatchWorkgroupsIndirect(counts, offset);
+    pass.end();
+  }
+
+  #begin(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[]): GPUComputePassEncoder {
     const pass = encoder.beginComputePass({ label: this.#pipeline.label });
     pass.setPipeline(this.#pipeline);
     this.#bindings.groups(gpu, bound).forEach((group, index) => pass.setBindGroup(index, group));
-    pass.dispatchWorkgroups(roundUp(x), roundUp(y), roundUp(z));
-    pass.end();
+    return pass;
   }
 }
 

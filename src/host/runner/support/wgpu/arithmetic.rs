@@ -4,12 +4,41 @@ fn each_level([first, last]: [f64; 2]) -> impl Iterator<Item = f64> {
     (0..=(last - first).abs()).map(move |step| (first + step * (last - first).signum()).into())
 }
 
+fn each_turn(times: f64) -> impl Iterator<Item = f64> {
+    (0..round_up(times)).map(f64::from)
+}
+
+fn is_odd(times: f64) -> bool {
+    round_up(times) % 2 == 1
+}
+
+fn check_range<const N: usize>(
+    name: &str,
+    parts: [f64; N],
+    [low, high]: [f64; 2],
+) -> Result<(), Error> {
+    match parts.iter().find(|part| !(low..=high).contains(*part)) {
+        Some(part) => Err(Error(format!(
+            "`{name}` must be from {low} to {high}, not {part}"
+        ))),
+        None => Ok(()),
+    }
+}
+
 fn pick_item(items: &[f64], index: f64) -> f64 {
     items[(index as usize).min(items.len() - 1)]
 }
 
 fn float_bits(value: f64) -> f64 {
     (value as f32).to_bits().into()
+}
+
+fn signed_float_bits(value: f64) -> f64 {
+    ((value as f32).to_bits() as i32).into()
+}
+
+fn half_bits(value: f64) -> f64 {
+    encode_number((value as f32).into(), Encoding::Float, 16).into()
 }
 
 fn matrix_product(a: [f64; 16], b: [f64; 16]) -> [f64; 16] {

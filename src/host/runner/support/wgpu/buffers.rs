@@ -2,27 +2,34 @@ struct StorageBuffer {
     name: &'static str,
     /// Absent where any size will do.
     bytes: Option<u64>,
+    usage: wgpu::BufferUsages,
     current: wgpu::Buffer,
 }
 
 #[allow(dead_code)]
 impl StorageBuffer {
-    fn input(gpu: &Gpu, name: &'static str, bytes: Option<f64>) -> Self {
+    fn input(gpu: &Gpu, name: &'static str, bytes: Option<f64>, usage: wgpu::BufferUsages) -> Self {
         Self {
             name,
+            usage,
             bytes: bytes.map(|bytes| 4 * u64::from(round_up(bytes / 4.0))),
             current: create_buffer(&gpu.device, name, 4, wgpu::BufferUsages::STORAGE),
         }
     }
 
-    fn own(gpu: &Gpu, name: &'static str, bytes: f64) -> Result<Self, Error> {
-        let mut buffer = Self::input(gpu, name, Some(bytes));
+    fn own(
+        gpu: &Gpu,
+        name: &'static str,
+        bytes: f64,
+        usage: wgpu::BufferUsages,
+    ) -> Result<Self, Error> {
+        let mut buffer = Self::input(gpu, name, Some(bytes), usage);
         let bytes = buffer.bytes.unwrap_or_default();
         if bytes == 0 {
             return Err(Error(format!("`{name}` would have no bytes")));
         }
         gpu.check_storage(name, bytes)?;
-        let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC;
+        let usage = usage | wgpu::BufferUsages::COPY_SRC;
         buffer.current = create_buffer(&gpu.device, name, bytes, usage);
         Ok(buffer)
     }
@@ -34,8 +41,8 @@ impl StorageBuffer {
             let problem = format!("`{name}` must have {bytes} bytes, not {size}");
             return Err(Error(problem));
         }
-        if !given.usage().contains(wgpu::BufferUsages::STORAGE) {
-            return Err(Error(format!("`{name}` must allow STORAGE")));
+        if let Some((missing, _)) = self.usage.difference(given.usage()).iter_names().next() {
+            return Err(Error(format!("`{name}` must allow {missing}")));
         }
         gpu.check_storage(name, size)?;
         self.current = given.clone();

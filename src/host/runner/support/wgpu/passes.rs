@@ -122,6 +122,7 @@ struct ComputePass {
     pipeline: wgpu::ComputePipeline,
 }
 
+#[allow(dead_code)]
 impl ComputePass {
     fn new(gpu: &Gpu, name: &'static str, bindings: Bindings, stage: Stage<'_>) -> Self {
         let descriptor = wgpu::ComputePipelineDescriptor {
@@ -157,6 +158,28 @@ impl ComputePass {
         bound: &[Bound],
         workgroups: [f64; 3],
     ) {
+        let [x, y, z] = workgroups.map(round_up);
+        self.begin(gpu, encoder, bound).dispatch_workgroups(x, y, z);
+    }
+
+    fn dispatch_indirect(
+        &mut self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        bound: &[Bound],
+        arguments: &wgpu::Buffer,
+        offset: u64,
+    ) {
+        let mut pass = self.begin(gpu, encoder, bound);
+        pass.dispatch_workgroups_indirect(arguments, offset);
+    }
+
+    fn begin<'a>(
+        &mut self,
+        gpu: &Gpu,
+        encoder: &'a mut wgpu::CommandEncoder,
+        bound: &[Bound],
+    ) -> wgpu::ComputePass<'a> {
         let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
             label: Some(self.name),
             ..Default::default()
@@ -165,8 +188,7 @@ impl ComputePass {
         for (index, group) in (0..).zip(self.bindings.groups(gpu, bound)) {
             pass.set_bind_group(index, group, &[]);
         }
-        let [x, y, z] = workgroups.map(round_up);
-        pass.dispatch_workgroups(x, y, z);
+        pass
     }
 }
 
