@@ -34,8 +34,9 @@ pub struct Verify {
     pub min_coverage: Option<toml::Spanned<f64>>,
     /// A pass with no proof fails.
     pub require_proof: bool,
-    /// The port is a spatial upscaler, so it must come nearer to ground truth than a bilinear filter does.
-    pub upscaler: bool,
+    /// Whether the port is a spatial upscaler, which must come nearer to ground truth than a bilinear filter does.
+    /// Default: it is one if its result is larger than its colour and shows nearly the same picture.
+    pub upscaler: Option<bool>,
 }
 
 impl Verify {

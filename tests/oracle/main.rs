@@ -5,6 +5,7 @@ mod excuses;
 mod formats;
 mod frames;
 mod graphs;
+mod hosts;
 mod lowered;
 mod project;
 mod proofs;

@@ -69,11 +69,16 @@ impl Side<'_> {
         } else {
             self.resources[index].counterpart
         };
-        let texels = &end[index];
-        let codec = Codec::of(&self.resources[index], texels.size, exposure);
-        Ok(Grid::from_fn(texels.size.x, texels.size.y, |x, y| {
+        Ok(self.picture(end, index, exposure))
+    }
+
+    /// The colour that an input or a texture holds, in linear radiance.
+    pub(crate) fn picture(&self, held: &Snapshot, resource: usize, exposure: f64) -> Image {
+        let texels = &held[resource];
+        let codec = Codec::of(&self.resources[resource], texels.size, exposure);
+        Grid::from_fn(texels.size.x, texels.size.y, |x, y| {
             DVec3::from_slice(&codec.decode(texels.get(x, codec.row(y, texels.size))))
-        }))
+        })
     }
 
     /// The result of each frame of a free run, in linear radiance. Those before `first_kept` are left empty.
@@ -156,14 +161,7 @@ impl FreeScenes {
             scene,
             resolved.reduce(|_, latest| latest).unwrap_or_default(),
         )?;
-        let declared = manifest
-            .verify
-            .ratios
-            .iter()
-            .flatten()
-            .map(|ratio| *ratio.get_ref())
-            .reduce(f64::max);
-        let ratio = declared.unwrap_or(if profile.scales { 1.5 } else { 1.0 });
+        let ratio = profile.one_ratio(manifest, 1.5);
         let against_truth = |kind| {
             let scene = Scene::new(kind, ratio, seed);
             RenderedScene::new(inputs, scene, scene.truth(scene.frames - 1).image)

@@ -1,6 +1,7 @@
 //! The comparisons, each with its name and its tolerance.
 
 mod differences;
+pub(crate) mod frame;
 pub(crate) mod free;
 pub(crate) mod keys;
 pub(crate) mod metrics;

@@ -5,6 +5,7 @@ use glam::DVec2;
 use super::agenda::Agenda;
 use super::lock_step::lock_step;
 use crate::backend::devices::{Devices, lock_gpu};
+use crate::check::frame::FrameChecks;
 use crate::check::free::{FreeScenes, Judge};
 use crate::error::Stop;
 use crate::run::guard::LoopGuard;
@@ -116,6 +117,7 @@ fn run(
             .checks
             .push(Coverage::gate(verdict.coverage.as_ref(), least));
     }
+    FrameChecks::new(&port, job.inputs(), &words, &agenda.episodes).run(verdict)?;
     let judge = Judge {
         port: &port,
         upstream: devices.upstream.as_ref().ok(),
@@ -133,7 +135,13 @@ fn run(
                 .checks
                 .extend(judge.truth(&scenes, Some(&mut verdict.metrics))?);
         }
-        None if unchanged.is_some() && agenda.bounds.is_empty() => {
+        None if unchanged.is_some()
+            && agenda.bounds.is_empty()
+            && verdict
+                .checks
+                .iter()
+                .all(|own| own.kind != CheckKind::Truth) =>
+        {
             let cause = "a `changes` rewrite is judged against ground truth, and this port has no `truth` check; add a `[[limit]]`";
             verdict
                 .checks

@@ -158,6 +158,22 @@ impl Scene {
         }
     }
 
+    /// The frame with no jitter, and with the mean radiance over each texel.
+    pub fn antialiased_frame(&self, index: u32) -> Frame {
+        let (mut frame, output_size) = (self.frame(index), self.render_size);
+        let means = Self {
+            output_size,
+            ..*self
+        }
+        .truth(index)
+        .image;
+        for (sample, mean) in frame.samples.cells.iter_mut().zip(means.cells) {
+            (sample.radiance, sample.opaque) = (mean, mean);
+        }
+        (frame.jitter, frame.previous_jitter) = (DVec2::ZERO, DVec2::ZERO);
+        frame
+    }
+
     pub fn truth(&self, index: u32) -> Truth {
         let (now, before) = self.worlds(index);
         let size = self.output_size;

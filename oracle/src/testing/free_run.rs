@@ -26,6 +26,8 @@ pub struct Rendered {
     pub textures: IndexMap<String, Grid<DVec4>>,
     /// Each input, texture and buffer by name, with all its levels and layers.
     pub stored: IndexMap<String, Arc<Texels>>,
+    /// The same before the first pass.
+    pub start: IndexMap<String, Arc<Texels>>,
     /// The facts of the frame.
     pub facts: IndexMap<String, Vec<f64>>,
     /// By pass.
@@ -114,6 +116,7 @@ pub fn free_run(job: &Job, scene: &Scene, absent: bool) -> Result<Vec<Rendered>,
             .iter()
             .map(|resource| resource.name.to_string());
         frames.push(Rendered {
+            start: names.clone().zip(record.start.iter().cloned()).collect(),
             stored: names.zip(end.iter().cloned()).collect(),
             facts: stimulus.facts.all(&job.manifest),
             calls,

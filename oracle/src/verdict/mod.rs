@@ -77,6 +77,12 @@ named_enum! {
         Upstream "upstream",
         /// What a pass's barriers order with what upstream's do.
         Barriers "barriers",
+        /// How the frame is wired with what its passes read and write.
+        Frame "frame",
+        /// The result after a cut with that of a fresh start.
+        Cut "cut",
+        /// A buffer or a texture with an `[[expect]]`.
+        Expect "expect",
         /// The result with that of a known-good TAA.
         Resolve "resolve",
         /// The result with ground truth.

@@ -27,6 +27,8 @@ pub(crate) struct Episode {
     pub scene: Scene,
     /// Optional inputs and textures are left out.
     pub absent: bool,
+    /// The colour is antialiased and has no jitter, as a spatial upscaler gets it.
+    pub is_antialiased: bool,
     /// Takes the place of the scene's pictures.
     pub capture: Option<Arc<Capture>>,
     pub choices: Arc<Choices>,
@@ -38,6 +40,7 @@ impl Episode {
             label: scene.label(),
             scene,
             absent: false,
+            is_antialiased: false,
             capture: None,
             choices: Arc::default(),
         }
@@ -50,13 +53,11 @@ impl Episode {
     ) -> impl Iterator<Item = Result<Stimulus, Error>> + 'a {
         let (plan, mut before) = (Plan::new(inputs.manifest, inputs.side), None);
         (0..self.scene.frames).map(move |index| {
-            let stimulus = Stimulus::new(
-                inputs,
-                &plan,
-                self,
-                &self.scene.frame(index),
-                before.as_ref(),
-            )?;
+            let frame = match self.is_antialiased {
+                true => self.scene.antialiased_frame(index),
+                false => self.scene.frame(index),
+            };
+            let stimulus = Stimulus::new(inputs, &plan, self, &frame, before.as_ref())?;
             before = Some(stimulus.facts.clone());
             Ok(stimulus)
         })
@@ -94,6 +95,18 @@ pub(crate) struct Profile {
 }
 
 impl Profile {
+    /// Whether the host tells it of a cut.
+    pub fn takes_reset(&self) -> bool {
+        self.handles.cut
+    }
+
+    /// The ratio of a check that runs only one: the manifest's largest, or else `usual` for a port that scales.
+    pub fn one_ratio(&self, manifest: &Manifest, usual: f64) -> f64 {
+        let declared = manifest.verify.ratios.iter().flatten();
+        let largest = declared.map(|ratio| *ratio.get_ref()).reduce(f64::max);
+        largest.unwrap_or(if self.scales { usual } else { 1.0 })
+    }
+
     /// Whether it takes an exposure or declares a tone curve.
     pub fn is_hdr(&self) -> bool {
         self.handles.hdr

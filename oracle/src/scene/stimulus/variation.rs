@@ -31,23 +31,24 @@ pub(crate) fn cover_targets(
         {
             continue;
         }
-        let whole = texels.format.is_integer();
-        let range = if whole { [1.0, 7.0] } else { [0.1, 0.9] };
-        let seeded = Seeded::new(facts.seed, &resource.name, facts.frame);
-        let plane = |_, size| {
-            Texels::from_fn(size, texels.format, |x, y| {
-                std::array::from_fn(|channel| {
-                    within(range, seeded.picture([x, y].into(), size, channel), whole)
-                })
-            })
-        };
-        *texels = Arc::new(Texels::from_planes(
-            texels.size,
-            texels.format,
-            texels.shape,
-            plane,
+        *texels = Arc::new(covered(
+            texels,
+            Seeded::new(facts.seed, &resource.name, facts.frame),
         ));
     }
+}
+
+/// A pattern in the place of `texels`, with no zero in it.
+pub(crate) fn covered(texels: &Texels, seeded: Seeded) -> Texels {
+    let whole = texels.format.is_integer();
+    let range = if whole { [1.0, 7.0] } else { [0.1, 0.9] };
+    texels.map_planes(texels.format, |&Texels { size, format, .. }| {
+        Texels::from_fn(size, format, |x, y| {
+            std::array::from_fn(|channel| {
+                within(range, seeded.picture([x, y].into(), size, channel), whole)
+            })
+        })
+    })
 }
 
 /// Seeds the buffers for which the search has picked other values. One that keeps what passes write is seeded only in the first frame.
