@@ -73,7 +73,8 @@ fn record(project: &Path, name: &str, folder: &Path) -> Recording {
     let bytes: serde_json::Map<_, _> = formats
         .map(|own| (own.format.to_string(), own.format.bytes().into()))
         .collect();
-    let described = json!({ "frames": frames, "texelBytes": bytes });
+    let described =
+        json!({ "frames": frames, "firstFrames": recording.first_frames(), "texelBytes": bytes });
     fs::write(folder.join("recording.json"), described.to_string()).unwrap();
     let runner = project.join(format!("shaders/{name}/runner.ts"));
     fs::copy(runner, folder.join("runner.ts")).unwrap();
@@ -112,7 +113,9 @@ fn every_port_runs_as_verified() {
             Project::at(other).all_ports().unwrap(),
         ),
         None => {
-            let ours = ["awkward", "locks", "mesh", "pyramid", "sprite", "temporal"];
+            let ours = [
+                "awkward", "glow", "hosted", "locks", "mesh", "pyramid", "sprite", "temporal",
+            ];
             (generated::project().into(), ours.map(String::from).into())
         }
     };

@@ -18,6 +18,7 @@ interface Frame {
 
 interface Recording {
   frames: Frame[];
+  firstFrames: number;
   texelBytes: Record<string, number>;
 }
 
@@ -59,7 +60,7 @@ class Host {
 
   private async input(name: string, { shape, file }: Input): Promise<GPUTexture | GPUBuffer> {
     const [bytes, key] = [await this.load(file), name + JSON.stringify(shape)];
-    if (!shape) return this.buffer(bytes, GPUBufferUsage.STORAGE, key + bytes.byteLength);
+    if (!shape) return this.buffer(bytes, GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC, key + bytes.byteLength);
     const { TEXTURE_BINDING, COPY_DST, COPY_SRC, RENDER_ATTACHMENT } = GPUTextureUsage;
     const usage = TEXTURE_BINDING | COPY_DST | COPY_SRC | RENDER_ATTACHMENT;
     const texture = (this.kept.get(key) as GPUTexture | undefined) ?? this.device.createTexture({ ...shape, usage });
@@ -133,7 +134,7 @@ function refusal(work: () => void): string {
 async function runPort(folder: string, objects: () => number): Promise<string[]> {
   const path = `${folder}/runner.ts`;
   const { Runner, REQUIREMENTS } = await import(/* @vite-ignore */ path);
-  const { frames, texelBytes }: Recording = await (await fetch(`${folder}/recording.json`)).json();
+  const { frames, firstFrames, texelBytes }: Recording = await (await fetch(`${folder}/recording.json`)).json();
   const device = await (await navigator.gpu.requestAdapter())!.requestDevice(REQUIREMENTS);
   const [host, results] = [new Host(device, folder, texelBytes), [] as string[]];
   device.pushErrorScope("validation");
@@ -153,7 +154,7 @@ async function runPort(folder: string, objects: () => number): Promise<string[]>
     if (!/`.+` must be \d+x\d+.*, not 3x1/.test(refused)) throw new Error(`a wrong input gave: ${refused}`);
     const before = objects();
     const result = runner.encode(encoder, byRunnersNames(given, () => undefined), facts);
-    const isSteady = frames[index - 2]?.absent === frame.absent;
+    const isSteady = frames[index - firstFrames]?.absent === frame.absent;
     if (isSteady && objects() > before) throw new Error(`frame ${index} made ${objects() - before} GPU objects`);
     device.queue.submit([encoder.finish()]);
     results.push(await host.read(result));

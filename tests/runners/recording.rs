@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use shaderport::host::{Contents, Description, VertexBuffer};
+use shaderport::host::{Contents, Description, Setting, Step, VertexBuffer};
 use shaderport::{Port, Project};
+use shaderport_manifest::Parameter;
 pub use shaderport_oracle::testing::gpu;
 use shaderport_oracle::testing::runner::Texels;
 use shaderport_oracle::testing::scene::{Kind, Scene};
@@ -29,10 +30,28 @@ pub struct Recording {
     pub frames: Vec<Frame>,
 }
 
+/// The frames after the resize have other settings than the defaults.
+fn set_otherwise(parameter: &mut Parameter) {
+    let middle = parameter
+        .range
+        .map_or(0.0, |[low, high]| (low + high) / 2.0);
+    match &mut parameter.default {
+        Setting::Switch(is_on) => *is_on = !*is_on,
+        Setting::Number(number) => {
+            *number = if parameter.whole {
+                middle.round()
+            } else {
+                middle
+            }
+        }
+        Setting::Vector(parts) => parts.fill(middle.round()),
+    }
+}
+
 impl Recording {
     pub fn of(project: &Path, name: &str) -> Self {
         let port = Port::load(&Project::at(project), name).unwrap();
-        let job = port.job().unwrap();
+        let mut job = port.job().unwrap();
         let cut = Scene::new(Kind::Cut, 2.0, 0).with_frames(8);
         let resized = Scene::new(Kind::Orbit, 1.5, 1).with_frames(3);
         let mut frames = Vec::new();
@@ -48,6 +67,7 @@ impl Recording {
                 is_first: index == 0,
                 oracle,
             }));
+            job.manifest.parameters.values_mut().for_each(set_otherwise);
         }
         let cuts = frames.iter().filter(|frame| frame.flag("reset"));
         assert_eq!(cuts.count(), 1);
@@ -58,17 +78,29 @@ impl Recording {
         }
     }
 
-    /// What the oracle held under `name` at the end of the frame, in the format that a host keeps it in.
+    /// What the oracle held under `name` at the end of the frame, or at its start if the host gives it, in the host's format.
     pub fn expected(&self, frame: &Frame, name: &str) -> Texels {
         let texture = self
             .description
             .textures
             .iter()
             .find(|own| own.name == name);
-        let texels = &frame.oracle.stored[name];
+        let texels = match self.names(true).contains(&name) {
+            true => &frame.oracle.start[name],
+            false => &frame.oracle.stored[name],
+        };
         texels
             .in_format(texture.map_or(texels.format, |own| own.format))
             .into_owned()
+    }
+
+    /// How many frames at a size may make GPU objects: one for each place in the longest history.
+    pub fn first_frames(&self) -> usize {
+        let frames = self.description.steps.iter().map(|step| match step {
+            Step::Swap { frames, .. } => *frames,
+            _ => 1,
+        });
+        frames.max().unwrap_or(1) as usize + 1
     }
 
     /// The textures and buffers that a host gives, or else those that the runner owns.
@@ -83,11 +115,10 @@ impl Recording {
             .buffers
             .iter()
             .map(|own| (&own.name, &own.contents));
-        let is_hosts =
-            |contents: &Contents| matches!(contents, Contents::Host | Contents::File { .. });
-        let chosen = textures
-            .chain(buffers)
-            .filter(|(_, contents)| is_hosts(contents) == of_host);
+        // A texture that is written in place is neither: it is one of the inputs.
+        let chosen = (textures.chain(buffers)).filter(|own| {
+            own.1.is_from_host() == of_host && !matches!(own.1, Contents::Input { .. })
+        });
         chosen.map(|(name, _)| name.as_str()).collect()
     }
 }

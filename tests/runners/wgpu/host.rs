@@ -172,8 +172,10 @@ impl Host {
     }
 
     pub fn buffer(&self, frame: &Frame, name: &str) -> wgpu::Buffer {
-        let (bytes, mut buffers) = (&frame.oracle.stored[name].bytes, self.buffers.borrow_mut());
-        let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST;
+        let (bytes, mut buffers) = (&frame.oracle.start[name].bytes, self.buffers.borrow_mut());
+        let usage = wgpu::BufferUsages::STORAGE
+            | wgpu::BufferUsages::COPY_DST
+            | wgpu::BufferUsages::COPY_SRC;
         let buffer = buffers
             .entry(name.into())
             .or_insert_with(|| self.filled(bytes, usage));

@@ -24,6 +24,8 @@ generated! {
     awkward "awkward/runner.rs";
     dropped_encoder "dropped-encoder/runner.rs";
     dropped_history "dropped-history/runner.rs";
+    glow "glow/runner.rs";
+    hosted "hosted/runner.rs";
     large_image_buffer "large-image-buffer/runner.rs";
     locks "locks/runner.rs";
     long_dispatch "long-dispatch/runner.rs";

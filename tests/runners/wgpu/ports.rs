@@ -6,7 +6,7 @@ use shaderport_oracle::testing::runner::{MeasuredShape, Texels};
 use crate::host::Made::{Buffer, Texture};
 use crate::host::{Host, Made, objects_made_by};
 use crate::recording::{Frame, Recording, generated_project, gpu, psnr};
-use crate::{atomic, awkward, locks, mesh, pyramid, sprite, temporal};
+use crate::{atomic, awkward, glow, hosted, locks, mesh, pyramid, sprite, temporal};
 
 /// The least PSNR of every texture and buffer in every frame, and the share of texels that it leaves out.
 type Likeness = (f64, f64);
@@ -228,6 +228,51 @@ driver!(
     ]
 );
 
+driver!(
+    glow,
+    |host, _, frame| glow::Inputs {
+        scene: &host.texture(frame, "Scene")
+    },
+    glow::Frame {
+        threshold: frame.number("threshold"),
+        turns: frame.number("turns") as i32,
+        tint: frame.numbers("tint"),
+        strength: frame.number("strength"),
+    },
+    |runner| [
+        ("glow", Texture(runner.glow())),
+        ("wider", Texture(runner.wider())),
+        ("lit", Buffer(runner.lit())),
+        ("workgroups", Buffer(runner.workgroups())),
+    ]
+);
+
+fn hosted_frame(frame: &Frame) -> hosted::Frame {
+    hosted::Frame {
+        frame: frame.number("frame") as u32,
+        delta_time: frame.number("delta_time"),
+        reset: frame.flag("reset"),
+        rounds: frame.number("rounds") as i32,
+        marked: frame.flag("marked"),
+    }
+}
+
+driver!(
+    hosted,
+    |host, _, frame| hosted::Inputs {
+        in_: &host.texture(frame, "In"),
+        keys: &host.buffer(frame, "keys")
+    },
+    hosted_frame(frame),
+    |runner| [
+        ("trail", Texture(runner.trail())),
+        ("total", Texture(runner.total())),
+        ("shown", Texture(runner.shown())),
+        ("scratch", Buffer(runner.scratch())),
+        ("quads", Buffer(runner.quads())),
+    ]
+);
+
 fn repeats_the_oracle<R: Driver>(recording: &Recording, (least, ignored): Likeness) {
     let host = Host::with(R::FEATURES);
     let mut runner = R::start(&host, &recording.frames[0]);
@@ -239,16 +284,20 @@ fn repeats_the_oracle<R: Driver>(recording: &Recording, (least, ignored): Likene
         host.queue.submit([encoder.finish()]);
         let names: Vec<_> = runner.made().into_iter().map(|(name, _)| name).collect();
         let mut shown = recording.names(false);
-        // `awkward` leaves it out of `runner-textures`.
-        shown.retain(|name| *name != "scratch");
+        // `awkward` leaves the first out of `runner-textures`, and the second is in the order of atomics.
+        let port = recording.description.name.as_str();
+        shown.retain(|name| ![("awkward", "scratch"), ("glow", "listed")].contains(&(port, name)));
         assert_eq!(names, shown);
         for (name, made) in runner.made() {
             let found = psnr(&recording.expected(frame, name), host.read(made), ignored);
             assert!(found >= least, "`{name}` in frame {index}: {found} dB");
         }
     }
-    // History takes turns, so the second frame is the last to make anything.
-    assert!(objects[0] > 0 && objects[2..8] == [0; 6], "{objects:?}");
+    let steady = &objects[recording.first_frames()..8];
+    assert!(
+        objects[0] > 0 && steady.iter().all(|made| *made == 0),
+        "{objects:?}"
+    );
 }
 
 fn bundled<R: Driver>(name: &str, likeness: Likeness) {
@@ -274,6 +323,36 @@ fn sprite_is_bit_for_bit_the_verified_port() {
 #[test]
 fn pyramid_is_bit_for_bit_the_verified_port() {
     bundled::<pyramid::Runner>("pyramid", EXACT);
+}
+
+#[test]
+fn glow_is_bit_for_bit_the_verified_port() {
+    bundled::<glow::Runner>("glow", EXACT);
+}
+
+#[test]
+fn history_resets_turns_and_indirect_draws_are_as_verified() {
+    bundled::<hosted::Runner>("hosted", EXACT);
+}
+
+#[test]
+fn work_in_place_ends_in_the_hosts_own_buffer_and_only_within_the_ranges() {
+    let _gpu = gpu();
+    let (recording, host) = (Recording::of(&generated_project(), "hosted"), Host::new());
+    let frame = &recording.frames[0];
+    let (mut runner, mut encoder) = (hosted::Runner::start(&host, frame), host.encoder());
+    let inputs = hosted::Inputs {
+        in_: &host.texture(frame, "In"),
+        keys: &host.buffer(frame, "keys"),
+    };
+    let mut facts = hosted_frame(frame);
+    assert_eq!((facts.rounds, hosted::ROUNDS_DEFAULT), (3, 3));
+    runner.encode(&mut encoder, &inputs, &facts).unwrap();
+    facts.rounds = 5;
+    let error = runner.encode(&mut encoder, &inputs, &facts).unwrap_err();
+    assert_eq!(error.to_string(), "`rounds` must be from 0 to 4, not 5");
+    host.queue.submit([encoder.finish()]);
+    assert!(host.read(Buffer(inputs.keys)) == frame.oracle.stored["keys"].bytes);
 }
 
 #[test]
