@@ -145,9 +145,12 @@ fn is_pair(first: &Source, second: &Source) -> bool {
     )
 }
 
-/// `a.vert` gives `folder/a.vert.wgsl`.
+/// `a.vert` gives `folder/a.vert.wgsl`, and `VS` of `a.hlsl` gives `folder/a.hlsl.VS.wgsl`.
 fn beside(folder: &Path, source: &Source) -> PathBuf {
     let mut name = source.path.file_name().unwrap_or_default().to_owned();
+    if let Some(entry) = &source.entry {
+        name.push(format!(".{entry}"));
+    }
     name.push(".wgsl");
     folder.join(name)
 }
@@ -182,17 +185,13 @@ impl SourceArgs {
         } else {
             file
         };
-        // A missing file is the likelier mistake, so it is reported before an unknown stage.
-        let from_disk = (!from_stdin)
-            .then(|| files::read_argument(file))
-            .transpose()?;
-        let stage = self.stage_of(name)?;
-        let bytes = match from_disk {
-            Some(bytes) => bytes,
-            None => files::read_from(std::io::stdin().lock(), name)?,
+        let bytes = match from_stdin {
+            true => files::read_from(std::io::stdin().lock(), name)?,
+            false => files::read_argument(file)?,
         };
-        let mut source = Source::new(name, bytes, stage);
+        let mut source = Source::new(name, bytes, Stage::Fragment);
         (source.language, source.entry) = (self.language, entry.cloned());
+        source.stage = self.stage_of(&source)?;
         Ok(source)
     }
 
@@ -211,16 +210,26 @@ impl SourceArgs {
         options
     }
 
-    pub fn stage_of(&self, file: &Path) -> Result<Stage> {
-        let implied =
-            Stage::from_path(file).or((self.shadertoy || self.library).then_some(Stage::Fragment));
-        self.stage.or(implied).ok_or_else(|| {
-            Error::input(format_args!(
-                "{}: the name does not tell the shader's stage",
-                file.display()
-            ))
-            .help("pass --stage vertex, --stage fragment or --stage compute, or --library for a file of functions")
-        })
+    /// By the flag, the file's name, or what an HLSL entry point says of itself.
+    fn stage_of(&self, source: &Source) -> Result<Stage> {
+        let implied = (self.shadertoy || self.library).then_some(Stage::Fragment);
+        if let Some(stage) = self.stage.or(Stage::from_path(&source.path)).or(implied) {
+            return Ok(stage);
+        }
+        let found = shaderport_translate::entry_points(source, &self.options())?;
+        let wanted = source.entry.as_deref().unwrap_or("main");
+        let named = found.iter().find(|(name, _)| name == wanted);
+        let (path, names) = (
+            source.path.display(),
+            Vec::from_iter(found.iter().map(|entry| entry.0.as_str())),
+        );
+        match (named, &found[..], &source.entry) {
+            (Some(&(_, stage)), ..) | (_, &[(_, stage)], None) => Ok(stage),
+            (_, [], _) => Err(Error::input(format_args!("{path}: the name does not tell the shader's stage"))
+                .help("pass --stage vertex, --stage fragment or --stage compute, or --library for a file of functions")),
+            _ => Err(Error::input(format_args!("{path}: there is no entry point `{wanted}`"))
+                .help(format!("`-E NAME` picks one of {}", names.join(", ")))),
+        }
     }
 }
 

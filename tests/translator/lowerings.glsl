@@ -94,7 +94,7 @@ void main() { data.sum = taps.weights[1]; }
 layout(local_size_x = 1) in;
 layout(scalar, binding = 0) buffer Data { vec3 points[]; };
 void main() { points[1] = points[0]; }
-//> refused: the stride of this array
+//> has: points: array<array<f32, 3>>,
 
 //== push-constants.frag
 #version 450

@@ -116,6 +116,7 @@ impl<'a> Dumper<'a> {
             group,
             declared,
             number,
+            ..
         } = variable.binding;
         let facts = [
             when(

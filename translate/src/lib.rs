@@ -150,6 +150,26 @@ pub fn translate_pass(
     pipeline::run(sources, options, &mut |_| {})
 }
 
+/// The functions of an HLSL file that can be its entry point, each with its stage. [`Source::stage`] is not read.
+///
+/// GLSL gives none: its entry point is `main`, and its text does not tell the stage.
+///
+/// ```
+/// # use shaderport_translate::{Options, Source, Stage, entry_points};
+/// let source = Source::new("fill.hlsl", "[numthreads(8, 8, 1)] void Fill() {}", Stage::Fragment);
+/// assert_eq!(entry_points(&source, &Options::default())?, [("Fill".to_owned(), Stage::Compute)]);
+/// # Ok::<(), shaderport_translate::Diagnostics>(())
+/// ```
+///
+/// # Errors
+/// There is none, and the file has errors.
+pub fn entry_points(
+    source: &Source,
+    options: &Options,
+) -> Result<Vec<(String, Stage)>, Diagnostics> {
+    pipeline::entry_points(source, options)
+}
+
 /// Translates, and calls `lap` with the name of each phase as it ends. It is for the benchmarks.
 #[cfg(feature = "testing")]
 pub fn translate_in_laps(
@@ -181,4 +201,10 @@ pub fn fullscreen_vertex(fragment: &Reflection) -> String {
 #[cfg(feature = "testing")]
 pub fn builtin_signatures() -> Vec<String> {
     front::builtin_signatures()
+}
+
+/// The names of HLSL's intrinsics, so that a test can tell that it has them all.
+#[cfg(feature = "testing")]
+pub fn intrinsic_names() -> Vec<&'static str> {
+    front::intrinsic_names().collect()
 }

@@ -38,7 +38,9 @@ pub(crate) fn export(module: &mut Module, problems: &mut Vec<Problem>) {
         if !only_includes && !is_own(*origin) {
             continue;
         }
-        let reason = if params
+        let reason = if !module[id].defined {
+            "it is a template, or takes a buffer"
+        } else if params
             .iter()
             .any(|&param| module[param].ty.is_bound_early(module))
         {

@@ -4,10 +4,10 @@ use crate::diagnostic::render;
 use crate::front::{self, macro_hint};
 use crate::lower::{self, Shader};
 use crate::source::Sources;
-
+use crate::tree::SmolStr;
 use crate::{
-    Diagnostic, Diagnostics, Matches, Options, Pruned, Source, Translation, limits, reflect,
-    rewrite, shadertoy, wgsl,
+    Diagnostic, Diagnostics, Language, Matches, Options, Pruned, Source, Stage, Translation,
+    limits, reflect, rewrite, shadertoy, wgsl,
 };
 
 /// What reading a shader leaves for the end.
@@ -27,6 +27,29 @@ pub(crate) fn run(
     lap: Lap,
 ) -> Result<Vec<Translation>, Diagnostics> {
     on_own_stack(|| phases_with_hint(sources, options, lap))
+}
+
+pub(crate) fn entry_points(
+    source: &Source,
+    options: &Options,
+) -> Result<Vec<(String, Stage)>, Diagnostics> {
+    if source.detected_language() != Language::Hlsl {
+        return Ok(Vec::new());
+    }
+    let options = &Options {
+        rewrites: Vec::new(),
+        library: false,
+        ..options.clone()
+    };
+    on_own_stack(|| {
+        let (shader, record) = read(source, options, &mut |_| {});
+        let named = |(name, stage): &(SmolStr, Stage)| (name.to_string(), *stage);
+        let found = Vec::from_iter(shader.module.entry_points.iter().map(named));
+        if found.is_empty() {
+            stop_at_errors(&[shader], &[record])?;
+        }
+        Ok(found)
+    })
 }
 
 /// So that the limits hold whatever thread calls.

@@ -6,10 +6,11 @@ use std::path::Path;
 use std::str::FromStr;
 
 /// A shading language that shaderport reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Language {
     /// Desktop, ES and Vulkan GLSL.
+    #[default]
     Glsl,
     /// Shader models 5 and 6.
     Hlsl,
@@ -122,7 +123,7 @@ fn is_hlsl(text: &str) -> bool {
         vectors |= is_vector(word) && is_word(token);
         glsl |= token.starts_with("gl_")
             || (word == "layout" && token == "(")
-            || (matches!(word, "vec2" | "vec3" | "vec4") && is_word(token));
+            || (matches!(word, "vec2" | "vec3" | "vec4") && (is_word(token) || token == "("));
         recent = [word, token];
     }
     !glsl && (hlsl || (vectors && !imitates))

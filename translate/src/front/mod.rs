@@ -3,19 +3,22 @@
 //! This file is all that the rest of the translator sees of them. A language is a [`FrontEnd`], and shares the
 //! preprocessor with the others.
 
+mod check;
 mod glsl;
+mod hlsl;
 pub(crate) mod macro_hint;
+mod pattern;
 mod preprocess;
 
 #[cfg(feature = "testing")]
-pub(crate) use glsl::builtin_signatures;
+pub(crate) use {glsl::builtin_signatures, hlsl::intrinsic_names};
 
 use crate::diagnostic::Problem;
 use crate::pipeline::Lap;
 use crate::source::{FileId, Sources, Span};
 use crate::tree::*;
-use crate::{Feature, Options, Source, Stage};
-use preprocess::{Preprocessed, TriviaKind, preprocess, preprocess_snippet};
+use crate::{Feature, Language, Options, Source, Stage};
+use preprocess::{Preprocessed, Token, TriviaKind, preprocess, preprocess_snippet};
 use rustc_hash::FxHashMap;
 
 /// Locals by name, innermost last.
@@ -44,9 +47,8 @@ trait FrontEnd: Dialect {
         problems: &mut Vec<Problem>,
     ) -> Option<Expr>;
 
-    /// Parses an expression with holes, which is all of `span`.
-    fn pattern(&self, text: &Preprocessed, span: Span, module: &Module)
-    -> Result<Pattern, Problem>;
+    /// The value of a literal.
+    fn number(&self, token: &Token) -> Option<Number>;
 }
 
 /// An expression with holes. It has no types, so one pattern fits every site.
@@ -90,6 +92,7 @@ pub(crate) fn read(
     lap("preprocess");
     let mut module = Module::new(unit.front_end, source.stage, &options.features);
     module.entry_name = source.entry_point.as_deref().map(Into::into);
+    module.wanted_entry = source.entry.as_deref().map(Into::into);
     module.is_library = options.library;
     module.given_constants.clone_from(&options.constants);
     module.given_uniforms.clone_from(&options.given_uniforms);
@@ -116,7 +119,11 @@ impl Unit {
         sources: &mut Sources,
         problems: &mut Vec<Problem>,
     ) -> Unit {
-        let front_end = &glsl::Glsl;
+        let language = source.detected_language();
+        let front_end: &dyn FrontEnd = match language {
+            Language::Hlsl => &hlsl::Hlsl,
+            _ => &glsl::Glsl,
+        };
         let predefined = front_end.predefined(source.stage, &options.features);
         Unit {
             front_end,
@@ -124,6 +131,7 @@ impl Unit {
                 sources,
                 files,
                 options,
+                language,
                 &predefined,
                 &source.defines,
                 problems,
@@ -161,7 +169,7 @@ impl Unit {
     }
 
     pub fn pattern(&self, module: &Module) -> Result<Pattern, Problem> {
-        self.front_end.pattern(&self.text, self.span, module)
+        pattern::parse(&self.text, self.span, module, self.front_end)
     }
 
     pub fn tokens(&self) -> impl Iterator<Item = &SmolStr> {

@@ -2,7 +2,7 @@
 //!
 //! After this pass every assignment is of type `void`, and no `++` or `--` is left.
 
-use super::support::share::{expand_compound, expand_step, pin, share};
+use crate::tree::share::{expand_compound, expand_step, pin, share};
 
 use crate::tree::effects::{Effects, Writes, direction};
 use crate::tree::*;
@@ -120,7 +120,7 @@ fn copy_in_and_out(module: &mut Module, effects: &Effects, expr: &mut Expr, used
             let back = (again.ty.scalar().into_iter()).fold(module.var(copy), Expr::cast);
             copies.push(Expr::assign(again, back));
             let initial = if copies_in {
-                place
+                ty.scalar().into_iter().fold(place, Expr::cast)
             } else {
                 Expr::comma(vec![place, Expr::zero(ty)])
             };

@@ -9,14 +9,18 @@ use std::mem::{Discriminant, discriminant};
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Identity {
     name: SmolStr,
-    kind: (Discriminant<Class>, Discriminant<Type>),
+    kind: (
+        Discriminant<Class>,
+        Discriminant<Type>,
+        Option<RegisterClass>,
+    ),
     group: u32,
 }
 
 fn identity(module: &Module, id: VarId) -> Identity {
     let variable = &module[id];
     let name = match variable.ty {
-        Type::Struct(block) => &module[block].name,
+        Type::Struct(block) if module[block].bare.is_none() => &module[block].name,
         _ => &variable.name,
     };
     Identity {
@@ -24,6 +28,7 @@ fn identity(module: &Module, id: VarId) -> Identity {
         kind: (
             discriminant(&variable.class),
             discriminant(variable.ty.innermost()),
+            variable.binding.class,
         ),
         group: variable.binding.group,
     }
@@ -42,6 +47,12 @@ pub(super) fn run(shaders: &mut [Shader], options: &crate::Options) {
         let group = &mut shaders[stage].module[id].binding.group;
         *group = group.saturating_add(options.group);
     }
+    resources.sort_by_key(|&(stage, id)| {
+        shaders[stage].module[id]
+            .binding
+            .declared
+            .and(shaders[stage].module[id].binding.class)
+    });
     // The last stage to take each binding of each group, and what it put there.
     let mut taken: FxHashMap<(u32, u32), (usize, Identity)> = FxHashMap::default();
     let mut numbers: FxHashMap<Identity, (usize, u32)> = FxHashMap::default();
@@ -68,17 +79,26 @@ pub(super) fn run(shaders: &mut [Shader], options: &crate::Options) {
             None => waiting.push((stage, id)),
         }
     }
-    waiting.sort_by_key(|&(stage, id)| shaders[stage].module[id].split_from.is_some());
+    waiting.sort_by_key(|&(stage, id)| {
+        let Variable {
+            split_from,
+            binding,
+            ..
+        } = &shaders[stage].module[id];
+        (
+            split_from.is_some(),
+            binding.class.is_some() && binding.declared.is_none(),
+        )
+    });
     // For each group and first binding wanted, where the search for a free one resumes.
     let mut searched: FxHashMap<(u32, u32), u32> = FxHashMap::default();
     for (stage, id) in waiting {
         let module = &mut shaders[stage].module;
         let (own, binding) = (identity(module, id), module[id].binding);
-        let start = module[id]
-            .split_from
-            .map_or(binding.declared.unwrap_or(binding.number), |texture| {
-                module[texture].binding.number
-            });
+        let start = module[id].split_from.map_or(
+            binding.second_choice().unwrap_or(binding.number),
+            |texture| module[texture].binding.number,
+        );
         let number = numbers
             .get(&own)
             .filter(|(other, _)| *other != stage)

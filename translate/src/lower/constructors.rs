@@ -1,6 +1,6 @@
 //! WGSL's constructors convert nothing, drop nothing and resize nothing.
 
-use super::support::share::{may_write, share};
+use crate::tree::share::{may_write, share};
 use crate::tree::*;
 
 pub(super) fn run(module: &mut Module) {

@@ -1,4 +1,5 @@
 //! Gives the caller's formats to the images that declare none, and to those whose own it overrides.
+//! An image that still has none takes the format that holds its element type, if it declares one.
 
 use super::Shader;
 use crate::diagnostic::Problem;
@@ -11,7 +12,26 @@ pub(super) fn run(shaders: &mut [Shader], options: &Options) {
         for (name, format) in &options.format_overrides {
             change(module, name, |own| *own = Some(format.name()));
         }
+        for id in module.global_ids() {
+            module[id].ty.change_innermost(|ty| match ty {
+                Type::Texture(image) if image.kind == TextureKind::Image => {
+                    image.storage.format = image.storage.format.or_else(|| lossless(image));
+                }
+                _ => {}
+            });
+        }
     }
+}
+
+/// The smallest format of core WebGPU that keeps every value of the element type.
+fn lossless(image: &TextureType) -> Option<&'static str> {
+    let channels = ["r", "rg", "rgba", "rgba"][usize::from(image.element?.channels) - 1];
+    let kind = match image.scalar {
+        Scalar::Int => "sint",
+        Scalar::Uint => "uint",
+        _ => "float",
+    };
+    Storage::format_named(&format!("{channels}32{kind}"))
 }
 
 fn give(module: &mut Module, formats: &[(String, Format)], problems: &mut Vec<Problem>) {

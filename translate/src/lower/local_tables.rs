@@ -3,7 +3,7 @@
 //! An array with a computed index must be copied to memory each time that it is declared. LLVM takes minutes over
 //! some thousands of such stores, and seconds over the same choices as cases.
 
-use super::support::share::may_write;
+use crate::tree::share::may_write;
 use crate::tree::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 

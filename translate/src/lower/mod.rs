@@ -4,10 +4,18 @@ mod agreement;
 mod assignments;
 mod barriers;
 mod bindings;
+mod bounds;
 mod buffer_access;
 mod builtins;
 mod chains;
+mod clip_w;
 mod coherence;
+mod conversions;
+mod registers;
+mod row_products;
+mod signatures;
+mod transposes;
+mod typed_stores;
 
 mod commas;
 mod constants;
@@ -84,16 +92,22 @@ use support::uniformity::is_barrier;
 /// Every lowering, in order. None calls another, and each has its before and after in `tests/lowerings`.
 #[rustfmt::skip]
 const LOWERINGS: &[Lowering] = &[
-    // What is left out goes first, so that no later lowering refuses it or pays for it. `defaults`, `lengths` and
-    // `subgroups` add or remove uses of globals, so they come before the unused ones are found. `fragment_state` asks
-    // which built-ins are left.
+    // What is left out goes first, so that no later lowering refuses it or pays for it. `signatures`, `defaults`,
+    // `lengths` and `subgroups` add or remove uses of globals, so they come before the unused ones are found.
+    // `fragment_state` asks which built-ins are left.
     each("reach", reach::run),
+    plain("signatures", signatures::run),
     each("defaults", defaults::run),
     plain("lengths", lengths::run).removes(|expr| matches!(expr.op, Op::NamedLength(_))),
     each("subgroups", subgroups::run),
     plain("dead_builtins", dead_builtins::run),
     plain("unused_globals", unused_globals::run),
     each("fragment_state", fragment_state::run),
+
+    // What the source says in one step and WGSL in another way. `clip_w` looks at the swizzles that `conversions` makes.
+    plain("conversions", conversions::run),
+    plain("clip_w", clip_w::run),
+    plain("row_products", row_products::run),
 
     // The declarations as the author and the caller gave them, before any parameter or image changes.
     plain("overloads", overloads::run),
@@ -119,6 +133,7 @@ const LOWERINGS: &[Lowering] = &[
     // `coherence` reports the images that stayed textures. `textures` needs the WGSL types that `handles` settles, and
     // `uniforms` needs the textures out of their structs.
     each("specialise", specialise::run),
+    plain("typed_stores", typed_stores::run),
     together("unused_resources", unused_resources::run),
     each("halves", halves::run),
     together("images", images::run),
@@ -153,12 +168,15 @@ const LOWERINGS: &[Lowering] = &[
     plain("position", position::run),
     each("entry", entry::run),
 
-    // Stores. Each place ends in one swizzle at most, and each assignment loses its value, before `memory` changes how
-    // places are stored. `swizzles` takes the stores to several components that are left.
+    // Stores. Each place ends in one swizzle at most, and each assignment loses its value, before `bounds` guards places
+    // and `registers` and `memory` change how they are stored. `swizzles` takes the stores to several components that are left.
     plain("swizzle_chains", swizzle_chains::run),
     plain("assignments", assignments::run).removes(|expr| matches!(expr.op, Op::Step { .. })),
+    plain("bounds", bounds::run),
+    each("registers", registers::run),
     each("buffer_access", buffer_access::run),
     each("memory", memory::run).removes(|expr| expr.op == Op::Length),
+    plain("transposes", transposes::run),
     plain("swizzles", swizzles::run),
 
     // Expressions, each lowering after those that make what it removes: `memory` and `nans` make built-ins, `builtins`

@@ -78,6 +78,7 @@ impl Taken {
             _ if wish.starts_with("__") || wish.contains('$') => {
                 format!("v_{}", identifier_of(wish)).into()
             }
+            _ if wish.contains("::") => wish.replace("::", "_").into(),
             _ if barred(wish) && !wish.starts_with("texture_") => format!("{wish}_").into(),
             _ if barred(wish) => format!("the_{wish}").into(),
             _ => wish.clone(),

@@ -3,7 +3,7 @@
 //! naga and Tint make it false, so it becomes the opposite of `==`. A driver may take `x == x` for granted, so
 //! that is a test of the bits.
 
-use super::support::share::may_write;
+use crate::tree::share::may_write;
 
 use crate::tree::*;
 

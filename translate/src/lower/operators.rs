@@ -1,9 +1,9 @@
 //! The operators that WGSL lacks for some types, or gives another meaning.
 
 use super::support::helpers::at_run_time;
-use super::support::share::{expand_compound, share_both};
 use crate::diagnostic::Problem;
 use crate::limits;
+use crate::tree::share::{expand_compound, share_both};
 use crate::tree::*;
 
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {

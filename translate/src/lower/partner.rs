@@ -20,7 +20,9 @@ pub(super) fn run(shaders: &mut [Shader], options: &Options) {
         Stage::Compute => return,
     };
     let is_guessed = |variable: &&Variable| {
-        variable.class.is_resource() && variable.binding.declared != Some(variable.binding.number)
+        let binding = variable.binding;
+        variable.class.is_resource()
+            && ![binding.declared, binding.second_choice()].contains(&Some(binding.number))
     };
     let globals = module.global_ids().into_iter().map(|id| &module[id]);
     let bindings: Vec<_> = globals

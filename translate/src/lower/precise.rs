@@ -5,7 +5,7 @@
 //! arithmetic calls are free, so what comes from them or from the caller passes through too.
 
 use super::support::helpers::{helper, instance};
-use super::support::share::{expand_compound, expand_step, pin, share};
+use crate::tree::share::{expand_compound, expand_step, pin, share};
 use crate::tree::*;
 use crate::wgsl::type_name;
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -1,6 +1,6 @@
 //! Gives each texture in an array or a struct, and each block in an array, a binding of its own.
 
-use super::support::{items, resources, share};
+use super::support::{items, resources};
 use crate::diagnostic::Problem;
 use crate::tree::*;
 use crate::{Feature, limits};
@@ -141,9 +141,9 @@ fn split(module: &mut Module, id: VarId, parts: &mut FxHashMap<Vec<u32>, VarId>)
                     binding,
                     ..whole.clone()
                 });
-                // The later parts take the free bindings after the first.
+                // The later parts take the next registers, or else the free bindings after the first.
                 binding = Binding {
-                    declared: None,
+                    declared: binding.class.and(binding.declared).map(|number| number + 1),
                     number: whole.binding.declared.unwrap_or(0),
                     ..binding
                 };

@@ -1,9 +1,9 @@
 //! Builds the subgroup operations and variables that WGSL or naga lacks from those that it has.
 
 use super::support::helpers::{helper, templated};
-use super::support::share::share;
 use crate::diagnostic::Problem;
 use crate::tree::BuiltinValue::*;
+use crate::tree::share::share;
 use crate::tree::*;
 use crate::{Feature, Stage};
 

@@ -1,6 +1,6 @@
 //! WGSL can assign to one component of a vector, but not to several.
 
-use super::support::share::{divide, expand_compound, may_write, pin, share};
+use crate::tree::share::{divide, expand_compound, may_write, pin, share};
 use crate::tree::*;
 
 pub(super) fn run(module: &mut Module) {

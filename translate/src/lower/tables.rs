@@ -1,7 +1,7 @@
 //! WGSL lists at most 2047 elements in one constructor, so a longer table becomes an array of pages.
 
-use super::support::share::share;
 use crate::limits;
+use crate::tree::share::share;
 use crate::tree::*;
 use rustc_hash::FxHashMap;
 

@@ -91,7 +91,7 @@ fn resource(module: &Module, variable: &Variable) -> Option<Resource> {
             let is_element = matches!(space, Space::Storage { .. })
                 && globals
                     .any(|id| module[id].ty == variable.ty && module[id].name != variable.name);
-            if variable.lowered.is_none() && !is_element {
+            if variable.lowered.is_none() && !is_element && block.bare.is_none() {
                 owner = &block.name;
             }
             let member = |field: &Field| Member {
@@ -112,7 +112,13 @@ fn resource(module: &Module, variable: &Variable) -> Option<Resource> {
                 holds_uniforms: variable.was_uniform || !matches!(space, Space::Storage { .. }),
                 written: space == Space::Storage { written: true },
                 size: block.block_size.unwrap_or(0),
-                members: block.fields.iter().map(member).collect(),
+                members: block
+                    .declared_fields
+                    .as_ref()
+                    .unwrap_or(&block.fields)
+                    .iter()
+                    .map(member)
+                    .collect(),
             }
         }
         (

@@ -9,6 +9,7 @@ pub(crate) enum Builtin {
     Radians, Degrees, Sin, Cos, Tan, Asin, Acos, Atan, Atan2, Sinh, Cosh, Tanh, Asinh, Acosh, Atanh,
     Pow, Exp, Log, Exp2, Log2, Sqrt, InverseSqrt, Fma, Frexp, Ldexp,
     Abs, Sign, Floor, Trunc, RoundEven, Ceil, Fract, Modf, IsNan, IsInf,
+    Saturate, Reciprocal, Log10, IsFinite,
     /// A half may round either way.
     Round,
     /// `x - y * floor(x / y)`
@@ -24,6 +25,11 @@ pub(crate) enum Builtin {
     Unpack2x16unorm, Unpack2x16snorm, Unpack4x8unorm, Unpack4x8snorm, Unpack2x16float,
     /// Between a word and two 16-bit floats.
     PackHalves, UnpackHalves,
+    /// Between each float and the low 16 bits of a word.
+    ToHalfBits, FromHalfBits,
+    Dot4U8Packed, Dot4I8Packed,
+    /// The product of matrices and vectors, where a matrix's elements are its rows: the second operand times the first.
+    RowProduct,
     /// All but `Cross` take scalars too.
     Length, Distance, Dot, Cross, Normalize, FaceForward, Reflect, Refract,
     ComponentProduct, OuterProduct, Transpose, Determinant, Inverse,
@@ -130,6 +136,7 @@ impl Builtin {
             *wrapped = true;
             let reinterpret = |value: &Number| match *value {
                 Number::Float(float) => Number::Uint(float.to_bits()).to(scalar),
+                _ if scalar.is_integer() => value.to(scalar),
                 _ => Number::Float(f32::from_bits(bits(value.as_f64()))),
             };
             return Some(args[0].iter().map(reinterpret).collect());
@@ -178,6 +185,9 @@ impl Builtin {
             Log2 => |a| a[0].log2(),
             Sqrt => |a| a[0].sqrt(),
             InverseSqrt => |a| a[0].sqrt().recip(),
+            Saturate => |a| a[0].clamp(0.0, 1.0),
+            Reciprocal => |a| a[0].recip(),
+            Log10 => |a| a[0].log10(),
             Abs => |a| a[0].abs(),
             Sign => |a| truth(a[0] > 0.0) - truth(a[0] < 0.0),
             Floor => |a| a[0].floor(),

@@ -17,6 +17,25 @@ pub(crate) struct Binding {
     pub declared: Option<u32>,
     /// The number in the WGSL, settled by `lower::bindings`.
     pub number: u32,
+    /// The class that `declared` counts in, where a language numbers each kind of resource apart.
+    pub class: Option<RegisterClass>,
+}
+
+/// Direct3D's `b`, `t`, `u` and `s`. Of two that ask for one binding, the earlier class keeps it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum RegisterClass {
+    Constants,
+    ReadOnly,
+    ReadWrite,
+    Sampler,
+}
+
+impl Binding {
+    /// The number that it takes if the declared one is taken.
+    pub fn second_choice(self) -> Option<u32> {
+        const APART: u32 = 100;
+        Some(self.declared? + self.class.map_or(0, |class| APART * class as u32))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,6 +44,9 @@ pub(crate) enum Packing {
     Std430,
     /// Everything is aligned as its components are.
     Scalar,
+    /// Direct3D's constant buffers: as `Scalar`, but no vector crosses a register of 16 bytes, and each matrix
+    /// vector, array element and struct starts one.
+    Registers,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,6 +89,8 @@ pub(crate) enum BlockRole {
     Instance,
     /// Of the block of this name, which has no instance.
     MemberOf(SmolStr),
+    /// A local struct of the entry point, filled from inputs or copied to outputs. `lower::signatures` dissolves it.
+    Signature,
 }
 
 #[derive(Clone, Debug)]
@@ -76,7 +100,7 @@ pub(crate) struct Variable {
     pub class: Class,
     pub origin: Origin,
     pub global: bool,
-    /// A global's initialiser; a local's is in its statement.
+    /// A global's initialiser, or a parameter's default argument. A local's is in its statement.
     pub init: Option<Expr>,
     /// A constant's value, or a specialization constant's default.
     pub value: Option<Rc<[Number]>>,
@@ -87,9 +111,12 @@ pub(crate) struct Variable {
     pub coherent: bool,
     /// The arithmetic that feeds it must be done as it is written.
     pub precise: bool,
+    pub precision: Precision,
     /// What the host binds for it, if it was an image that the target cannot bind.
     pub lowered: Option<Rc<LoweredImage>>,
     pub block: Option<BlockRole>,
+    /// What pairs a varying with the other stage's, if not its name.
+    pub semantic: Option<SmolStr>,
     /// The name is ours, not the author's, so it yields when two collide.
     pub invented: bool,
     /// The language declares it, not the author.
@@ -124,8 +151,10 @@ impl Variable {
             read_only: false,
             coherent: false,
             precise: false,
+            precision: Precision::Full,
             lowered: None,
             block: None,
+            semantic: None,
             invented: false,
             predeclared: None,
             from_macro: false,
@@ -166,6 +195,7 @@ pub(crate) struct Field {
     pub varying: Option<Varying>,
     pub coherent: bool,
     pub precise: bool,
+    pub precision: Precision,
     /// Every load and store of it is atomic, though no atomic function changes it.
     pub atomic: bool,
     /// A texture that has moved out of the struct, or an input that nothing feeds.
@@ -182,7 +212,26 @@ pub(crate) struct Struct {
     pub block_size: Option<u32>,
     /// It holds the entry point's inputs or outputs.
     pub is_interface: bool,
+    /// It is a block whose one field is the whole resource, and is printed as that field.
+    pub bare: Option<BufferKind>,
+    /// The members that a host fills, where the fields that WGSL has for them are others.
+    pub declared_fields: Option<Vec<Field>>,
     pub origin: Origin,
+}
+
+/// What a bare block is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum BufferKind {
+    Constants,
+    /// An array of any type.
+    Structured {
+        writable: bool,
+    },
+    /// An array of words, addressed in bytes.
+    Raw {
+        writable: bool,
+    },
+    Counter,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -193,6 +242,7 @@ pub(crate) struct Function {
     pub body: Block,
     /// Its result is declared `precise`.
     pub precise: bool,
+    pub precision: Precision,
     /// False for a prototype.
     pub defined: bool,
     pub origin: Origin,

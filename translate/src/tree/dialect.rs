@@ -15,6 +15,9 @@ pub(crate) trait Dialect: std::fmt::Debug {
     /// Whether an author may not declare this name.
     fn is_reserved(&self, name: &str) -> bool;
 
+    /// Whether a load out of range gives zero, and a store out of range does nothing.
+    fn checks_bounds(&self) -> bool;
+
     /// Whether `expr` is a call of the built-in function or the constructor of this name.
     fn is_call_of(&self, module: &Module, name: &str, expr: &Expr) -> bool;
 

@@ -189,7 +189,7 @@ pub(crate) enum Op {
     Swizzle(Swizzle),
     /// A constructor of the expression's type. With no operands it is zero.
     Construct,
-    /// An implicit conversion to the expression's type.
+    /// An implicit conversion to the expression's type. Until `lower::conversions` it may repeat a scalar or drop components.
     Convert,
     /// `.length()` of an array with no declared size.
     Length,
@@ -223,6 +223,8 @@ pub(crate) struct Expr {
     /// The author put it in parentheses.
     pub parens: bool,
     pub lead: Option<Box<Lead>>,
+    /// Only a checker reads it.
+    pub precision: Precision,
 }
 
 impl Default for Expr {
@@ -240,6 +242,7 @@ impl Expr {
             origin: Origin::default(),
             parens: false,
             lead: None,
+            precision: Precision::Full,
         }
     }
 
@@ -253,6 +256,10 @@ impl Expr {
 
     pub fn int(value: i32) -> Expr {
         Expr::number(Number::Int(value), Scalar::Int)
+    }
+
+    pub fn uint(value: u32) -> Expr {
+        Expr::number(Number::Uint(value), Scalar::Uint)
     }
 
     pub fn float(value: f32) -> Expr {

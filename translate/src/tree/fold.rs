@@ -69,7 +69,8 @@ pub(crate) fn apply(
             .iter()
             .map(|&number| unary(*op, number, wrapped))
             .collect(),
-        Op::Binary(op) => binary(*op, expr, args[0], args[1], wrapped),
+        Op::Binary(op) => binary(*op, expr, [0, 1], args, wrapped),
+        Op::Builtin(Builtin::RowProduct) => binary(Binary::Multiply, expr, [1, 0], args, wrapped),
         Op::Ternary => Some(
             args[if args[0] == [Number::Bool(true)] {
                 1
@@ -176,15 +177,17 @@ fn unary(op: Unary, number: Number, wrapped: &mut bool) -> Option<Number> {
     })
 }
 
+/// `sides` says which operand is on the left, and which on the right.
 fn binary(
     op: Binary,
     expr: &Expr,
-    left: &[Number],
-    right: &[Number],
+    sides: [usize; 2],
+    args: &[&[Number]],
     wrapped: &mut bool,
 ) -> Option<Vec<Number>> {
+    let [left, right] = sides.map(|at| args[at]);
     // Rows of the left side, and the length of each sum, of a linear-algebra product.
-    let product = match (op, &expr.args[0].ty, &expr.args[1].ty) {
+    let product = match (op, &expr.args[sides[0]].ty, &expr.args[sides[1]].ty) {
         (Binary::Equal | Binary::NotEqual, ..) if expr.ty.is_scalar() => {
             return Some(vec![Number::Bool((left == right) == (op == Binary::Equal))]);
         }
@@ -233,6 +236,8 @@ pub(crate) fn scalar(
         LessEqual => Some(x <= y),
         Greater => Some(x > y),
         GreaterEqual => Some(x >= y),
+        BitAnd if matches!(left, Number::Bool(_)) => Some(x != 0.0 && y != 0.0),
+        BitOr if matches!(left, Number::Bool(_)) => Some(x != 0.0 || y != 0.0),
         And => Some(x != 0.0 && y != 0.0),
         Or => Some(x != 0.0 || y != 0.0),
         _ => None,
@@ -246,6 +251,7 @@ pub(crate) fn scalar(
             Subtract => x - y,
             Multiply => x * y,
             Divide => x / y,
+            Remainder => x % y,
             _ => return None,
         } as f32));
     }

@@ -19,6 +19,7 @@ mod expr;
 pub(crate) mod fold;
 mod query;
 pub(crate) mod range;
+pub(crate) mod share;
 mod stmt;
 mod texture;
 mod types;
@@ -147,6 +148,8 @@ pub(crate) enum Symbol {
     Member(VarId, u32),
     Struct(StructId),
     Functions(Vec<FunctionId>),
+    /// Another name for a type.
+    Alias(Declared),
 }
 
 /// A WGSL function that a lowering needs.
@@ -169,11 +172,17 @@ pub(crate) struct Module {
     /// The global scope, by the author's names.
     pub globals: FxHashMap<SmolStr, Symbol>,
     pub entry: Option<FunctionId>,
+    /// The author's names for the struct of the inputs and for its variable, and likewise for the outputs.
+    pub interface_names: [(Option<SmolStr>, Option<SmolStr>); 2],
     pub is_library: bool,
     /// The functions that a library offers. They run as the entry point does.
     pub exports: Vec<FunctionId>,
     /// In a library, the function that sets the globals whose initialisers are no constants.
     pub library_setup: Option<FunctionId>,
+    /// The function that the caller picks as the entry point, where a file may hold several.
+    pub wanted_entry: Option<SmolStr>,
+    /// The functions that could be entry points, in a language where that is not just `main`.
+    pub entry_points: Vec<(SmolStr, Stage)>,
     /// The name that the host wants for the entry point.
     pub entry_name: Option<SmolStr>,
     /// The constants whose values the checker has built into sizes, labels and layouts, with one such place each.
@@ -222,9 +231,12 @@ impl Module {
             items: Vec::new(),
             globals: FxHashMap::default(),
             entry: None,
+            interface_names: Default::default(),
             is_library: false,
             exports: Vec::new(),
             library_setup: None,
+            wanted_entry: None,
+            entry_points: Vec::new(),
             entry_name: None,
             built_in_constants: FxHashMap::default(),
             prelude_names: Vec::new(),

@@ -58,6 +58,22 @@ pub(crate) struct TextureType {
     pub shadow: bool,
     pub multisampled: bool,
     pub storage: Storage,
+    pub element: Option<Element>,
+}
+
+/// What one texel is declared as, in a language that says so. A store saturates to it, and to the format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Element {
+    pub channels: u8,
+    pub normalised: Option<Normalised>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Normalised {
+    /// From 0 to 1.
+    Unsigned,
+    /// From -1 to 1.
+    Signed,
 }
 
 impl TextureType {

@@ -1,6 +1,6 @@
 //! Types.
 
-use super::{Module, StructId, TextureKind, TextureType, VarId};
+use super::{BufferKind, Module, StructId, TextureKind, TextureType, VarId};
 use std::rc::Rc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,11 +21,29 @@ impl Scalar {
         matches!(self, Scalar::Int | Scalar::Uint)
     }
 
-    /// Whether it widens to `target`, as an [`Op::Convert`](super::Op::Convert) may.
+    /// Whether it widens to `target`.
     pub fn converts_to(self, target: Scalar) -> bool {
         use Scalar::*;
         self == target || matches!((self, target), (Int, Uint) | (Int | Uint | Half, Float))
     }
+}
+
+/// How few bits a number may have. It tells overloads apart, and changes no value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Precision {
+    Minimum,
+    Half,
+    #[default]
+    Full,
+}
+
+/// A type with all that its declaration says of it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Declared {
+    pub ty: Type,
+    pub precision: Precision,
+    /// Whether a matrix is stored as its transpose, if it says.
+    pub transposed: Option<bool>,
 }
 
 /// An array's length. Only the count tells two types apart.
@@ -119,6 +137,14 @@ impl Type {
 
     pub fn is_image(&self) -> bool {
         matches!(self, Type::Texture(texture) if texture.kind == TextureKind::Image)
+    }
+
+    /// What it is, if it is a bare block.
+    pub fn buffer_kind(&self, module: &Module) -> Option<BufferKind> {
+        match self {
+            Type::Struct(id) => module[*id].bare,
+            _ => None,
+        }
     }
 
     /// Whether WGSL cannot pass it, so that a parameter of it is replaced by its argument.

@@ -251,14 +251,14 @@ impl<'a> Validator<'a> {
                 let chosen = swizzle.components();
                 matches!(base.ty, Type::Vector(scalar, width) if chosen.iter().all(|&at| at < width) && *ty == Type::of_width(scalar, chosen.len() as u8))
             }
-            (Op::Convert, [operand]) => operand.ty.converts_to(ty),
+            (Op::Convert, [operand]) => operand.ty.scalar().and(ty.scalar()).is_some(),
             (Op::NamedLength(_), []) => *ty == Type::INT,
             (Op::Length, [array]) => matches!(array.ty, Type::Array(..)),
             (Op::AddressOf, [place]) => is_place(place) && place.ty == *ty,
             (Op::Call(id), args) => {
                 let passes = |(&param, arg): (&VarId, &Expr)| {
                     agree(&module[param].ty, &arg.ty)
-                        || module[param].class == Class::Parameter(Direction::Out)
+                        || module[param].class != Class::Parameter(Direction::In)
                 };
                 let params = &module[*id].params;
                 module[*id].result == *ty

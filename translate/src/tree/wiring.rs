@@ -60,6 +60,8 @@ pub(crate) enum Predeclared {
     Plain,
     PointSize,
     PointCoord,
+    /// A fragment's position whose `w` is that of clip space, and not its reciprocal.
+    ClipW,
     /// A ballot of the lanes whose numbers compare so with the invocation's own.
     LaneMask(Binary),
     /// A fixed-function varying.

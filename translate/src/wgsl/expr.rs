@@ -167,6 +167,7 @@ impl Printer<'_> {
                 self.first_operand(index, false);
                 self.out.push("]");
             }
+            (Op::Member(_), [block]) if block.ty.buffer_kind(module).is_some() => {}
             (Op::Member(_), _) => {
                 self.out.push(".");
                 self.out.push(&module.name_of_place(expr));

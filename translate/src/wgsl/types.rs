@@ -37,6 +37,9 @@ pub(crate) fn type_name(module: &Module, ty: &Type) -> String {
                 None => format!("{kind}<{element}, {}>", length.count),
             }
         }
+        Type::Struct(id) if module[*id].bare.is_some() => {
+            type_name(module, &module[*id].fields[0].ty)
+        }
         Type::Struct(id) => module[*id].name.to_string(),
         Type::Texture(texture) => texture_name(texture),
         Type::Sampler { comparison: false } => "sampler".into(),

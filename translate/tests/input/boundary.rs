@@ -18,7 +18,11 @@ fn leaks(path: &Path, found: &mut Vec<String>) {
             .split("//! ")
             .next()
             .unwrap();
-        if line.contains("gl_") || code.to_lowercase().contains("glsl") {
+        if line.contains("gl_")
+            || ["glsl", "hlsl"]
+                .iter()
+                .any(|name| code.to_lowercase().contains(name))
+        {
             found.push(format!("{}:{number}: {}", path.display(), line.trim()));
         }
     }

@@ -138,8 +138,13 @@ fn includes_stay_inside_the_root() {
 }
 
 #[test]
-fn hlsl_is_called_hlsl() {
-    let errors = |text: &str| fragment(text, &Options::default()).unwrap_err().to_string();
+fn hlsl_that_is_read_as_glsl_is_called_hlsl() {
+    let errors = |text: &str| {
+        let source = Source::new("test.glsl", text, Stage::Fragment);
+        translate(&source, &Options::default())
+            .unwrap_err()
+            .to_string()
+    };
     for hlsl in [
         "cbuffer Frame : register(b0) { float4x4 view; };",
         "Texture2D<float4> source;",
@@ -150,7 +155,7 @@ fn hlsl_is_called_hlsl() {
     ] {
         let said = errors(hlsl);
         assert!(
-            said.contains("is HLSL") && said.contains("test.frag:1:"),
+            said.contains("--language hlsl") && said.contains("test.glsl:1:"),
             "{said}"
         );
         assert_eq!(said.matches("error").count(), 1, "{said}");

@@ -2,11 +2,7 @@
 
 use super::builtins::{Signature, textures};
 use super::*;
-use crate::Stage;
 use std::rc::Rc;
-
-/// How many overloads an error lists.
-const LISTED: usize = 4;
 
 impl Checker<'_> {
     pub fn call(
@@ -113,7 +109,15 @@ impl Checker<'_> {
                         read
                     })
                 }
-                None => self.no_overload(name, &functions, &types, range),
+                None => {
+                    let own = functions.iter().map(|&id| self.signature(id));
+                    let texture = textures::resolve(name, &types).map(|found| found.1);
+                    let overloads = own
+                        .chain(builtins::overloads(name))
+                        .chain(texture)
+                        .collect();
+                    self.no_overload(name, overloads, &types, range)
+                }
             },
         }
     }
@@ -134,21 +138,6 @@ impl Checker<'_> {
         args.into_iter().collect()
     }
 
-    pub fn signature(&self, id: FunctionId) -> Signature {
-        let param = |&param: &VarId| match &self.module[param] {
-            Variable {
-                ty,
-                class: Class::Parameter(direction),
-                ..
-            } => (ty.clone(), *direction),
-            other => (other.ty.clone(), Direction::In),
-        };
-        Signature {
-            result: self.module[id].result.clone(),
-            params: self.module[id].params.iter().map(param).collect(),
-        }
-    }
-
     pub fn apply(
         &mut self,
         op: Op,
@@ -164,71 +153,6 @@ impl Checker<'_> {
             });
         }
         Ok(Expr::new(op, converted, signature.result))
-    }
-
-    /// Refuses a built-in that this stage or this target lacks.
-    fn permit(&mut self, builtin: Builtin, name: &str, range: &Tokens) -> Checked<()> {
-        let stage = self.module.stage;
-        let allowed = match builtin {
-            Builtin::Subgroup(_) => {
-                return self.require(Feature::Subgroups, range, "subgroup operations");
-            }
-            Builtin::Derivative(_) => stage == Stage::Fragment,
-            Builtin::Barrier { waits: true, .. } => stage == Stage::Compute,
-            _ => true,
-        };
-        if allowed {
-            Ok(())
-        } else {
-            self.lacks(range, &format!("`{name}` in a {stage} shader"))
-        }
-    }
-
-    fn list<'t>(&self, types: impl IntoIterator<Item = &'t Type>) -> String {
-        types
-            .into_iter()
-            .map(|ty| self.show(ty))
-            .collect::<Vec<_>>()
-            .join(", ")
-    }
-
-    fn no_overload(
-        &mut self,
-        name: &str,
-        functions: &[FunctionId],
-        types: &[Type],
-        range: &Tokens,
-    ) -> Checked<Expr> {
-        let mut overloads: Vec<Signature> =
-            functions.iter().map(|&id| self.signature(id)).collect();
-        overloads.extend(builtins::overloads(name));
-        overloads.extend(textures::resolve(name, types).map(|found| found.1));
-        let misses = |signature: &Signature| {
-            signature
-                .params
-                .iter()
-                .zip(types)
-                .filter(|(param, ty)| param.0 != **ty)
-                .count()
-        };
-        overloads.sort_by_key(|signature| {
-            (
-                signature.params.len().abs_diff(types.len()),
-                misses(signature),
-            )
-        });
-        let mut problem = self.problem(
-            range,
-            format!("no overload of `{name}` takes ({})", self.list(types)),
-        );
-        for signature in overloads.iter().take(LISTED) {
-            problem = problem.help(format!(
-                "there is {} {name}({})",
-                self.show(&signature.result),
-                self.list(signature.params.iter().map(|param| &param.0))
-            ));
-        }
-        self.report(problem)
     }
 
     fn length(&mut self, base: &ast::Expr, range: &Tokens) -> Checked<Expr> {

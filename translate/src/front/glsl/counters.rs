@@ -14,7 +14,7 @@ impl Checker<'_> {
         qualifiers: &Qualifiers,
     ) -> Checked<()> {
         let binding = qualifiers.binding.declared.unwrap_or(0);
-        let (instance, next) = match self.counters.get(&binding) {
+        let (instance, next) = match self.own.counters.get(&binding) {
             Some(&known) => known,
             None => (self.counter_block(qualifiers, &tokens_of(list)), 0),
         };
@@ -44,14 +44,14 @@ impl Checker<'_> {
             self.declare(declarator.name, member)?;
             offset = offset.saturating_add(bytes);
         }
-        self.counters.insert(binding, (instance, offset));
+        self.own.counters.insert(binding, (instance, offset));
         Ok(())
     }
 
     fn counter_block(&mut self, qualifiers: &Qualifiers, range: &Tokens) -> VarId {
         let origin = self.origin(range);
         let block = self.module.add_struct(Struct {
-            name: match self.counters.len() {
+            name: match self.own.counters.len() {
                 0 => "Counters".into(),
                 earlier => format!("Counters_{}", earlier + 1).into(),
             },

@@ -1,11 +1,10 @@
 //! GLSL as the rest of the translator sees it.
 
 use super::builtins::{self, textures, variables};
-use super::{pattern, spelling};
+use super::{literal, spelling};
 use crate::diagnostic::Problem;
-use crate::front::preprocess::Preprocessed;
-use crate::front::{FrontEnd, Pattern, Scope};
-use crate::source::Span;
+use crate::front::preprocess::{Preprocessed, Token};
+use crate::front::{FrontEnd, Scope};
 use crate::tree::*;
 use crate::{Feature, Stage};
 
@@ -27,6 +26,10 @@ impl Dialect for Glsl {
 
     fn is_reserved(&self, name: &str) -> bool {
         name.starts_with("gl_")
+    }
+
+    fn checks_bounds(&self) -> bool {
+        false
     }
 
     fn is_call_of(&self, module: &Module, name: &str, expr: &Expr) -> bool {
@@ -91,12 +94,10 @@ impl FrontEnd for Glsl {
         super::check_expression(text, module, visible, problems)
     }
 
-    fn pattern(
-        &self,
-        text: &Preprocessed,
-        span: Span,
-        module: &Module,
-    ) -> Result<Pattern, Problem> {
-        pattern::parse(text, span, module)
+    fn number(&self, token: &Token) -> Option<Number> {
+        match literal::read(token)? {
+            literal::Literal::Value(number, _) => Some(number),
+            literal::Literal::Wide(_) => None,
+        }
     }
 }

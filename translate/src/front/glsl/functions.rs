@@ -3,20 +3,6 @@
 use super::globals::with_format;
 use super::qualifiers::Keyword;
 use super::*;
-use crate::limits;
-use crate::source::FileId;
-
-/// What is known about the function being checked.
-#[derive(Default)]
-pub(super) struct FunctionState {
-    pub result: Type,
-    pub loops: usize,
-    pub switches: usize,
-    /// It uses something that WebGPU lacks.
-    pub refused: bool,
-    /// How many misspelt names the whole unit has had.
-    pub suggestions: usize,
-}
 
 impl Checker<'_> {
     /// Declares a function, or finds its earlier prototype.
@@ -30,77 +16,38 @@ impl Checker<'_> {
             .iter()
             .map(|parameter| self.parameter(parameter))
             .collect();
-        let mut overloads = match self.module.globals.get(name) {
-            Some(Symbol::Functions(overloads)) => overloads.clone(),
-            Some(_) => {
-                return self.error(
-                    &range,
-                    format!("`{name}` is already declared, and not as a function"),
-                );
-            }
-            None => Vec::new(),
-        };
-        for (what, count, limit) in [
-            ("the number of parameters", params.len(), limits::PARAMETERS),
-            (
-                "the number of overloads",
-                overloads.len(),
-                limits::OVERLOADS,
-            ),
-        ] {
-            if count > limit {
-                return self.report(limits::exceeded(self.span(&range), what, limit));
-            }
-        }
-        if result.contains(self.module, &Type::is_opaque) {
-            return self.error(&range, "a function cannot return a texture or a sampler");
-        }
-        let is_hollow = |ty: &Type| matches!(ty, Type::Array(element, length) if length.count == 0 || **element == Type::Void);
-        if result.contains(self.module, &is_hollow) {
-            return self.error(
-                &range,
-                format!("a function cannot return `{}`", self.show(&result)),
-            );
-        }
-        let types = |params: &[VarId]| {
-            params
-                .iter()
-                .map(|&param| &self.module[param].ty)
-                .collect::<Vec<_>>()
-        };
-        let is_known = |id: &FunctionId| {
-            types(&self.module[*id].params) == types(&params)
-                && !types(&params).contains(&&Type::Error)
-        };
-        if let Some(id) = overloads.iter().copied().find(is_known) {
-            if self.module[id].result != result {
-                return self.error(
-                    &range,
-                    format!(
-                        "`{name}` was declared to return `{}`",
-                        self.show(&self.module[id].result)
-                    ),
-                );
-            }
-            self.module[id].precise |= precise;
-            if !self.module[id].defined {
-                self.module[id].params = params;
-            }
-            return Ok(id);
-        }
-        let id = self.module.add_function(Function {
+        let function = Function {
             name: name.clone(),
             params,
             result,
             precise,
-            origin: self.origin(&range),
             ..Function::default()
-        });
-        overloads.push(id);
-        self.module
-            .globals
-            .insert(name.clone(), Symbol::Functions(overloads));
-        Ok(id)
+        };
+        self.declare_function(name, function, &range)
+    }
+
+    /// The comments above a prototype in an included file wait in `held` for the function's definition.
+    pub fn move_prototype_notes(
+        &mut self,
+        declaration: &ast::ExternalDeclaration,
+        held: &mut FxHashMap<SmolStr, Vec<Item>>,
+    ) {
+        match &declaration.content {
+            ast::ExternalDeclarationData::FunctionDefinition(definition) => {
+                let notes = held.remove(&definition.prototype.name.0);
+                self.module.items.extend(notes.into_iter().flatten());
+            }
+            ast::ExternalDeclarationData::Declaration(declaration) => {
+                if let ast::DeclarationData::FunctionPrototype(prototype) = &declaration.content
+                    && self.span(&tokens_of(prototype)).file != crate::source::FileId(0)
+                {
+                    let notes = self.module.items.drain(self.macros.declaration_start..);
+                    let name = prototype.name.0.clone();
+                    held.entry(name).or_default().extend(notes);
+                }
+            }
+            ast::ExternalDeclarationData::Preprocessor(_) => {}
+        }
     }
 
     fn parameter(&mut self, parameter: &ast::FunctionParameterDeclaration) -> VarId {
@@ -166,27 +113,16 @@ impl Checker<'_> {
         let body = self.scoped(|checker| {
             let sources = &definition.prototype.parameters;
             for (index, param) in checker.module[id].params.clone().into_iter().enumerate() {
-                let mut notes: Vec<Note> = checker
-                    .notes(tokens_of(&sources[index]).start)
-                    .into_iter()
-                    .filter(|note| *note != Note::Blank)
-                    .map(Note::on_own_line)
-                    .collect();
-                notes.extend(
-                    checker.trailing_notes(
-                        sources
-                            .get(index + 1)
-                            .map_or(tokens_of(&sources[index]).end, |next| tokens_of(next).start),
-                    ),
-                );
-                checker.module[param].notes = notes;
+                let own = tokens_of(&sources[index]);
+                let next = sources
+                    .get(index + 1)
+                    .map_or(own.end, |next| tokens_of(next).start);
+                checker.module[param].notes = checker.parameter_notes(own.start, next);
                 checker
                     .locals
                     .insert(checker.module[param].name.clone(), Symbol::Var(param));
             }
-            let mut comments = checker.notes(tokens_of(&definition.statement).start);
-            comments.retain(|note| *note != Note::Blank);
-            let mut body: Block = comments.into_iter().map(Stmt::from).collect();
+            let mut body = checker.body_notes(tokens_of(&definition.statement).start);
             // Old drivers let a local hide a parameter.
             checker.scoped(|checker| checker.statements(&definition.statement, &mut body));
             body
@@ -199,8 +135,8 @@ impl Checker<'_> {
                 return self.error(&range, "`main` takes nothing and returns `void`");
             }
             self.module.entry = Some(id);
-        } else if self.function.refused || origin.span.file != FileId(0) {
-            function.refusals = self.problems.split_off(first_problem);
+        } else {
+            self.hold_problems(id, first_problem);
         }
         // Its local structs follow it, so that its comments stay above it.
         self.module.items.insert(first_item, Item::Function(id));

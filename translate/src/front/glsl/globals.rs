@@ -15,19 +15,6 @@ pub(super) fn with_format(mut ty: Type, format: Option<&'static str>) -> Type {
     ty
 }
 
-/// A name for the variable of an anonymous block: `Params` gives `params`, `UBO` gives `ubo`.
-fn instance_name(block: &str) -> String {
-    match block.split_at_checked(1) {
-        Some((first, _)) if first == first.to_lowercase() => format!("{block}_block"),
-        Some((first, rest))
-            if rest != rest.to_uppercase() && !rest.starts_with(char::is_uppercase) =>
-        {
-            first.to_lowercase() + rest
-        }
-        _ => block.to_lowercase(),
-    }
-}
-
 impl Checker<'_> {
     pub fn global(&mut self, declaration: &ast::Declaration) -> Checked<()> {
         match &declaration.content {
@@ -66,8 +53,8 @@ impl Checker<'_> {
             ast::DeclarationData::TypeOnly(source) => {
                 let given = self.qualifiers(Some(source))?;
                 let defaults = match given.keyword {
-                    Keyword::Uniform => &mut self.defaults.uniform,
-                    Keyword::Buffer => &mut self.defaults.buffer,
+                    Keyword::Uniform => &mut self.own.defaults.uniform,
+                    Keyword::Buffer => &mut self.own.defaults.buffer,
                     _ => return Ok(()),
                 };
                 (defaults.packing, defaults.row_major) = (
@@ -89,7 +76,7 @@ impl Checker<'_> {
         let (name, range) = (&declarator.name.0, tokens_of(declarator.name));
         let (ty, init) = self.declared(base, declarator);
         if builtins::variables::find(name, self.module).is_some() {
-            self.redeclared.insert(name.clone(), ty);
+            self.own.redeclared.insert(name.clone(), ty);
             if qualifiers.precise {
                 self.make_precise(name, &range)?;
             }
@@ -161,7 +148,7 @@ impl Checker<'_> {
             variable.ty = Type::array(element, 1);
         }
         let id = self.module.add_var(variable);
-        self.sized_by_use.extend(sized_by_use.then_some(id));
+        self.own.sized_by_use.extend(sized_by_use.then_some(id));
         self.module.items.push(Item::Var(id));
         id
     }
@@ -170,9 +157,9 @@ impl Checker<'_> {
         let (range, name) = (tokens_of(&block.name), &block.name.0);
         let mut qualifiers = self.qualifiers(Some(&block.qualifier))?;
         let defaults = if qualifiers.keyword == Keyword::Buffer {
-            &self.defaults.buffer
+            &self.own.defaults.buffer
         } else {
-            &self.defaults.uniform
+            &self.own.defaults.uniform
         };
         qualifiers.row_major = qualifiers.row_major.or(defaults.row_major);
         let mut class = match qualifiers.keyword {
@@ -214,7 +201,7 @@ impl Checker<'_> {
                 .items
                 .extend(notes.map(Note::on_own_line).map(Item::Note));
             for field in fields {
-                self.redeclared.insert(field.name.clone(), field.ty);
+                self.own.redeclared.insert(field.name.clone(), field.ty);
                 if field.precise && builtins::variables::find(&field.name, self.module).is_some() {
                     self.make_precise(&field.name, &range)?;
                 }
@@ -266,7 +253,7 @@ impl Checker<'_> {
                 self.arrayed(Type::Struct(id), instance.array_spec.as_ref())?,
                 class,
             ),
-            None => Variable::invented(instance_name(name), Type::Struct(id), class),
+            None => Variable::invented(check::instance_name(name), Type::Struct(id), class),
         };
         (variable.origin, variable.binding, variable.read_only) = (
             self.origin(&range),

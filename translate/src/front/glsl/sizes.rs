@@ -5,7 +5,7 @@ use super::*;
 impl Checker<'_> {
     /// Gives every use of such an array its final size.
     pub fn settle_sizes(&mut self) {
-        let (sized, module) = (&self.sized_by_use, &mut *self.module);
+        let (sized, module) = (&self.own.sized_by_use, &mut *self.module);
         if sized.is_empty() {
             return;
         }

@@ -129,6 +129,7 @@ fn texture_named(word: &str) -> Option<TextureType> {
         shadow,
         multisampled,
         storage: Storage::default(),
+        element: None,
     })
 }
 

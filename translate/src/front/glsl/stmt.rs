@@ -14,10 +14,6 @@ impl Checker<'_> {
         self.push_notes(tokens_of(compound).end.saturating_sub(1), block);
     }
 
-    fn push_notes(&mut self, token: usize, block: &mut Block) {
-        block.extend(self.notes(token).into_iter().map(Stmt::from));
-    }
-
     /// The body of a branch or a loop, with or without braces.
     fn body(&mut self, statement: &ast::Statement) -> Block {
         let (mut block, range) = (Block::new(), tokens_of(statement));
@@ -26,12 +22,7 @@ impl Checker<'_> {
             S::Compound(compound) => checker.statements(compound, &mut block),
             _ => {
                 checker.statement(statement, &mut block);
-                block.extend(
-                    checker
-                        .trailing_notes(range.end)
-                        .into_iter()
-                        .map(Stmt::from),
-                );
+                checker.push_trailing_notes(range.end, &mut block);
             }
         });
         block
@@ -125,23 +116,10 @@ impl Checker<'_> {
                 .error(&range, format!("the constant `{name}` has no value"))
                 .unwrap_or(Type::Error);
         }
-        let value = init
-            .as_ref()
-            .filter(|_| constant)
-            .and_then(|init| fold::value(self.module, init));
-        let class = if value.is_some() {
-            Class::Constant
-        } else {
-            Class::Local
-        };
-        let variable = Variable::new(name.clone(), ty, class);
         let id = self.module.add_var(Variable {
             origin: self.origin(&range),
-            global: false,
-            read_only: constant,
             precise: qualifiers.precise,
-            value: value.map(Into::into),
-            ..variable
+            ..self.local_variable(name, ty, constant, init.as_ref())
         });
         self.declare(declarator.name, Symbol::Var(id))?;
         Ok(StmtKind::Declare(id, init))
@@ -153,25 +131,14 @@ impl Checker<'_> {
             ast::SelectionRestStatementData::Statement(then) => (self.body(then), Block::new()),
             ast::SelectionRestStatementData::Else(source, otherwise) => {
                 let mut then = self.body(source);
-                then.extend(
-                    self.trailing_notes(tokens_of(source).end)
-                        .into_iter()
-                        .map(Stmt::from),
-                );
+                self.push_trailing_notes(tokens_of(source).end, &mut then);
                 (then, self.body(otherwise))
             }
         };
-        // Comments above `else if` move inside it, so that the chain stays flat.
         if let ast::SelectionRestStatementData::Else(_, source) = &selection.rest.content
             && matches!(source.content, S::Selection(_))
-            && let Some(mut chained) = otherwise
-                .iter()
-                .position(|stmt| !stmt.is_note())
-                .map(|at| otherwise.remove(at))
         {
-            otherwise.retain(|stmt| !matches!(stmt.kind, StmtKind::Note(Note::Blank)));
-            chained.blocks_mut()[0].splice(..0, otherwise.drain(..));
-            otherwise.push(chained);
+            check::chain_else_if(&mut otherwise);
         }
         Ok(StmtKind::If(condition?, then, otherwise))
     }
@@ -199,46 +166,21 @@ impl Checker<'_> {
         scalar: Scalar,
         range: &Tokens,
     ) -> Checked<Vec<Case>> {
-        let mut cases: Vec<Case> = Vec::new();
-        let mut seen = FxHashSet::default();
+        let mut cases = check::Cases::default();
         for statement in statements {
             let own = tokens_of(statement);
             let S::CaseLabel(label) = &statement.content else {
-                let Some(case) = cases.last_mut() else {
-                    return self.error(&own, "a `switch` must begin with a `case`");
-                };
-                self.statement(statement, &mut case.body);
+                let body = self.open_case(&mut cases, &own)?;
+                self.statement(statement, body);
                 continue;
             };
-            let (value, label) = match &label.content {
-                ast::CaseLabelData::Case(source) => self
-                    .constant_integer(source)
-                    .map(|(value, expr)| (Some(value as u32), Some(expr.cast(scalar))))?,
-                ast::CaseLabelData::Def => (None, None),
+            let label = match &label.content {
+                ast::CaseLabelData::Case(source) => Some(self.constant_integer(source)?),
+                ast::CaseLabelData::Def => None,
             };
-            if !seen.insert(value) {
-                return self.error(&own, "the `switch` already has this case");
-            }
-            if let Some(previous) = cases.last_mut() {
-                previous
-                    .body
-                    .extend(self.trailing_notes(own.start).into_iter().map(Stmt::from));
-            }
-            if cases
-                .last()
-                .is_none_or(|case| !case.body.iter().all(Stmt::is_note))
-            {
-                cases.push(Case::default());
-            }
-            cases
-                .last_mut()
-                .into_iter()
-                .for_each(|case| case.labels.push(label.clone()));
+            self.add_label(&mut cases, label, scalar, &own)?;
         }
-        if let Some(last) = cases.last_mut() {
-            self.push_notes(range.end.saturating_sub(1), &mut last.body);
-        }
-        Ok(cases)
+        Ok(self.close_cases(cases, range.end.saturating_sub(1)))
     }
 
     fn iteration(&mut self, iteration: &ast::IterationStatement) -> Checked<StmtKind> {
@@ -328,43 +270,18 @@ impl Checker<'_> {
     }
 
     fn jump(&mut self, jump: &ast::JumpStatement, range: &Tokens) -> Checked<StmtKind> {
-        let result = self.function.result.clone();
-        match &jump.content {
-            ast::JumpStatementData::Continue if self.function.loops == 0 => {
-                self.error(range, "`continue` is outside any loop")
+        let kind = match &jump.content {
+            ast::JumpStatementData::Continue => StmtKind::Continue,
+            ast::JumpStatementData::Break => StmtKind::Break,
+            ast::JumpStatementData::Discard if self.unit.tokens[range.start].text == "demote" => {
+                StmtKind::Demote
             }
-            ast::JumpStatementData::Continue => Ok(StmtKind::Continue),
-            ast::JumpStatementData::Break if self.function.loops + self.function.switches == 0 => {
-                self.error(range, "`break` is outside any loop or `switch`")
-            }
-            ast::JumpStatementData::Break => Ok(StmtKind::Break),
-            ast::JumpStatementData::Discard if self.module.stage == crate::Stage::Fragment => {
-                let demotes = self.unit.tokens[range.start].text == "demote";
-                Ok(if demotes {
-                    StmtKind::Demote
-                } else {
-                    StmtKind::Discard
-                })
-            }
-            ast::JumpStatementData::Discard => {
-                self.refuse(self.problem(range, "only a fragment shader can `discard`"))
-            }
-            ast::JumpStatementData::Return(None) if result == Type::Void => {
-                Ok(StmtKind::Return(None))
-            }
-            ast::JumpStatementData::Return(None) => self.error(
-                range,
-                format!("this function must return `{}`", self.show(&result)),
-            ),
+            ast::JumpStatementData::Discard => StmtKind::Discard,
+            ast::JumpStatementData::Return(None) => StmtKind::Return(None),
             ast::JumpStatementData::Return(Some(source)) => {
-                let value = self.expr_as(source, &result)?;
-                Ok(match result {
-                    Type::Void => {
-                        StmtKind::Block(vec![value.into(), StmtKind::Return(None).into()])
-                    }
-                    _ => StmtKind::Return(Some(value)),
-                })
+                StmtKind::Return(Some(self.expr_as(source, &self.function.result.clone())?))
             }
-        }
+        };
+        self.permit_jump(kind, range)
     }
 }

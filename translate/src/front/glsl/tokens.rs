@@ -5,6 +5,7 @@
 
 use super::type_named;
 use crate::diagnostic::Problem;
+use crate::front::check::depth;
 use crate::front::preprocess::{Preprocessed, Token, TokenKind};
 use glsl_lang::lexer::Token as T;
 use rustc_hash::FxHashSet;
@@ -171,51 +172,10 @@ impl Classifier<'_> {
     }
 }
 
-fn partners(tokens: &[Token]) -> Result<Vec<u32>, Problem> {
-    let mut partners = vec![0; tokens.len()];
-    let mut open: Vec<usize> = Vec::new();
-    for (at, token) in tokens
-        .iter()
-        .enumerate()
-        .filter(|(_, token)| token.kind == TokenKind::Punct)
-    {
-        let opener = match token.text.as_str() {
-            "(" | "[" | "{" => {
-                open.push(at);
-                continue;
-            }
-            ")" => "(",
-            "]" => "[",
-            "}" => "{",
-            _ => continue,
-        };
-        match open.pop() {
-            Some(start) if tokens[start].text == opener => partners[start] = at as u32,
-            Some(start) => {
-                return Err(token
-                    .error(format!("syntax error: unexpected `{}`", token.text))
-                    .label(tokens[start].site, "this is still open"));
-            }
-            None => {
-                return Err(token.error(format!(
-                    "syntax error: this `{}` closes nothing",
-                    token.text
-                )));
-            }
-        }
-    }
-    open.pop().map_or(Ok(partners), |start| {
-        Err(tokens[start].error(format!(
-            "syntax error: this `{}` is never closed",
-            tokens[start].text
-        )))
-    })
-}
-
 /// The grammar's tokens with their indexes, for a whole unit or for one expression.
 pub(super) fn for_grammar(unit: &Preprocessed, whole_unit: bool) -> Result<Vec<(u32, T)>, Problem> {
     let tokens = &unit.tokens[..];
-    super::depth::check(tokens)?;
+    depth::check(tokens)?;
     let structs = tokens
         .windows(2)
         .filter(|pair| pair[0].text == "struct")
@@ -223,7 +183,7 @@ pub(super) fn for_grammar(unit: &Preprocessed, whole_unit: bool) -> Result<Vec<(
         .collect();
     let reader = Classifier {
         tokens,
-        partners: partners(tokens)?,
+        partners: depth::partners(tokens)?,
         structs,
     };
     let mut converted: Vec<(u32, T)> = Vec::with_capacity(tokens.len());
@@ -237,7 +197,7 @@ pub(super) fn for_grammar(unit: &Preprocessed, whole_unit: bool) -> Result<Vec<(
             TokenKind::Word => reader.word(at, at < prototype_end),
             // The checker reads the value from the spelling.
             TokenKind::Int | TokenKind::Float => T::IntConstant(0),
-            TokenKind::Punct => punctuation(&token.text)
+            TokenKind::Punct | TokenKind::Quoted => punctuation(&token.text)
                 .ok_or_else(|| token.error(format!("`{}` has no meaning in GLSL", token.text)))?,
         };
         if whole_unit

@@ -2,7 +2,6 @@
 
 use super::qualifiers::Qualifiers;
 use super::*;
-use crate::limits;
 use std::rc::Rc;
 
 /// `declared` with each missing array size taken from `given`.
@@ -13,27 +12,6 @@ pub(super) fn sized_like(declared: &Type, given: &Type) -> Type {
             if length.count == 0 { *found } else { *length },
         ),
         _ => declared.clone(),
-    }
-}
-
-/// Walks a type, and stops at the first limit that it exceeds.
-fn measure(
-    module: &Module,
-    ty: &Type,
-    depth: usize,
-    members: &mut usize,
-) -> Result<(), (&'static str, usize)> {
-    match ty {
-        _ if depth > limits::TYPE_DEPTH => Err(("the nesting depth of a type", limits::TYPE_DEPTH)),
-        _ if *members > limits::MEMBERS => {
-            Err(("the number of members in a struct", limits::MEMBERS))
-        }
-        Type::Array(element, _) => measure(module, element, depth + 1, members),
-        Type::Struct(id) => module[*id].fields.iter().try_for_each(|field| {
-            *members += 1;
-            measure(module, &field.ty, depth + 1, members)
-        }),
-        _ => Ok(()),
     }
 }
 
@@ -81,21 +59,9 @@ impl Checker<'_> {
 
     pub fn require_type(&mut self, ty: &Type, range: &Tokens) -> Checked<()> {
         match ty {
-            Type::Texture(texture) if texture.arrayed && texture.multisampled => {
-                self.lacks(range, "multisampled texture arrays")
-            }
-            Type::Texture(texture)
-                if texture.dimension == Dimension::One && (texture.arrayed || texture.shadow) =>
-            {
-                self.lacks(range, "1D array or shadow textures")
-            }
-            Type::Texture(texture)
-                if texture.kind == TextureKind::Image && texture.multisampled =>
-            {
-                self.lacks(range, "multisampled images")
-            }
+            Type::Texture(texture) => self.require_texture(*texture, range),
             // A global or a struct needs the feature only if it is used, which `lower::halves` decides.
-            _ if ty.scalar() == Some(Scalar::Half) && !self.in_global_data => {
+            _ if ty.scalar() == Some(Scalar::Half) && !self.own.in_global_data => {
                 self.require(Feature::F16, range, "16-bit floats")
             }
             _ => Ok(()),
@@ -118,40 +84,14 @@ impl Checker<'_> {
                     name: None,
                 },
                 ast::ArraySpecifierDimensionData::ExplicitlySized(size) => {
-                    let (count, expr) = self.constant_integer(size)?;
-                    if count < 1 {
-                        return self
-                            .error(&range, format!("an array cannot have {count} elements"));
-                    }
-                    let name = match expr.op {
-                        Op::Var(id) if self.module[id].global => Some(id),
-                        _ => None,
-                    };
-                    Length {
-                        count: count as u32,
-                        name,
-                    }
+                    let size = self.constant_integer(size)?;
+                    self.array_length(size, &range)?
                 }
             };
             ty = Type::Array(Rc::new(ty), length);
             self.bound(&ty, &range)?;
         }
         Ok(ty)
-    }
-
-    fn bound(&mut self, ty: &Type, range: &Tokens) -> Checked<()> {
-        let mut members = 0;
-        if let Err((what, limit)) = measure(self.module, ty, 0, &mut members) {
-            return self.report(limits::exceeded(self.span(range), what, limit));
-        }
-        if ty.components(self.module) > limits::COMPONENTS {
-            return self.report(limits::exceeded(
-                self.span(range),
-                "the array size, in scalars,",
-                limits::COMPONENTS,
-            ));
-        }
-        Ok(())
     }
 
     fn define_struct(&mut self, definition: &ast::StructSpecifier) -> Checked<Type> {

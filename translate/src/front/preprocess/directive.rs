@@ -102,6 +102,12 @@ impl Preprocessor<'_> {
                     "all",
                     ")",
                 ]);
+                if let [name, _, order, _] = rest
+                    && name.text == "pack_matrix"
+                {
+                    (self.unit.matrix_orders)
+                        .push((self.unit.tokens.len(), order.text == "row_major"));
+                }
                 if matches!(rest, [word] if word.text == "once") {
                     self.include_once(line.span.file);
                 }

@@ -11,8 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::lexer::{Lexeme, Lexer};
 use super::{Preprocessor, RawKind, RawToken};
 use crate::diagnostic::Problem;
-use crate::limits;
 use crate::source::Span;
+use crate::{Language, limits};
 
 #[derive(Debug, Default)]
 pub(super) struct Macro {
@@ -309,15 +309,25 @@ impl Preprocessor<'_> {
                 .get(index)
                 .is_some_and(|(item, _)| item.is("##"))
         };
+        // GLSL has no strings, and so no `#` operator.
+        let has_strings = self.unit.language == Language::Hlsl;
+        let quotes = |index: usize| {
+            has_strings
+                && matches!(&called.body[index..], [(hash, _), (_, Some(_)), ..] if hash.is("#"))
+        };
         // Where the left side of a chain of `##` starts: it may be empty.
         let mut operand_start = items.len();
         for (index, (item, parameter)) in called.body.iter().enumerate() {
-            if is_paste(index) {
+            if is_paste(index) || quotes(index) {
                 continue;
             }
             let (joins_previous, start) = (index > 0 && is_paste(index - 1), items.len());
             match *parameter {
                 None => items.push(item.clone()),
+                Some(parameter) if index > 0 && quotes(index - 1) => {
+                    self.spend(arguments[parameter].len(), name.site);
+                    items.push(quoted(&arguments[parameter], item.clone()));
+                }
                 Some(parameter) if joins_previous || is_paste(index + 1) => {
                     self.spend(arguments[parameter].len(), name.site);
                     items.extend(
@@ -413,4 +423,18 @@ fn balance(argument: Vec<RawToken>, cut: &mut Vec<RawToken>) -> Vec<RawToken> {
         }
     }
     kept
+}
+
+/// An argument as a string, in the place of `at`. Only a file's name is ever read from one, so it keeps no spaces.
+fn quoted(argument: &[RawToken], at: RawToken) -> RawToken {
+    let spelt = argument.iter().filter(|item| !item.is_marker());
+    let text: String = spelt
+        .flat_map(|item| item.text.chars())
+        .take(limits::NAME_BYTES)
+        .collect();
+    RawToken {
+        kind: RawKind::Lexeme(Lexeme::Quoted),
+        text: format!("\"{text}\"").into(),
+        ..at
+    }
 }

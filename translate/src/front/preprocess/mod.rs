@@ -23,7 +23,7 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::Problem;
 use crate::source::{FileId, Sources, Span};
-use crate::{Options, limits};
+use crate::{Language, Options, limits};
 pub(crate) use comments::words;
 use lexer::Lexeme;
 
@@ -34,6 +34,8 @@ pub(crate) enum TokenKind {
     Int,
     Float,
     Punct,
+    /// With its quotes. Only HLSL has them.
+    Quoted,
 }
 
 #[derive(Clone, Debug)]
@@ -112,6 +114,9 @@ pub(crate) struct Preprocessed {
     pub es: bool,
     /// `#pragma STDGL invariant(all)`
     pub all_invariant: bool,
+    /// Each `#pragma pack_matrix`: the index of the next token, and whether it says `row_major`.
+    pub matrix_orders: Vec<(usize, bool)>,
+    pub language: Language,
 
     macros: Arc<FxHashMap<SmolStr, Arc<expand::Macro>>>,
 }
@@ -128,12 +133,14 @@ pub(crate) fn preprocess(
     sources: &mut Sources,
     files: &[FileId],
     options: &Options,
+    language: Language,
     predefined: &[&'static str],
     own_defines: &[(String, String)],
     problems: &mut Vec<Problem>,
 ) -> Preprocessed {
     let unit = Preprocessed {
         version: 110,
+        language,
         ..Preprocessed::default()
     };
     let mut preprocessor = Preprocessor::new(sources, options, unit, problems);
@@ -161,7 +168,7 @@ pub(crate) fn preprocess_snippet(
     let snippet = Preprocessed {
         version: unit.version,
         es: unit.es,
-
+        language: unit.language,
         macros: unit.macros.clone(),
         ..Preprocessed::default()
     };
@@ -328,7 +335,10 @@ impl<'a> Preprocessor<'a> {
             RawKind::Lexeme(Lexeme::Int) => TokenKind::Int,
             RawKind::Lexeme(Lexeme::Float) => TokenKind::Float,
             RawKind::Lexeme(Lexeme::Punct) if !item.text.starts_with('#') => TokenKind::Punct,
-            RawKind::Lexeme(_) => return self.report(illegal_character(&item)),
+            RawKind::Lexeme(Lexeme::Quoted) if self.unit.language == Language::Hlsl => {
+                TokenKind::Quoted
+            }
+            RawKind::Lexeme(_) => return self.report(illegal_character(&item, self.unit.language)),
         };
         self.unit.tokens.push(Token {
             kind,
@@ -342,18 +352,18 @@ impl<'a> Preprocessor<'a> {
     }
 }
 
-fn illegal_character(item: &RawToken) -> Problem {
+fn illegal_character(item: &RawToken, language: Language) -> Problem {
     match item.text.chars().next().unwrap_or_default() {
         '"' => item.error("WebGPU has no strings and no debug printf"),
         '#' => item
             .error(format!("`{}` is out of place", item.text))
             .help("a directive must start its line"),
         '\0' | '\u{fffd}' => item
-            .error("this is not GLSL text")
+            .error(format!("this is not {language} text"))
             .help("save the file as UTF-8, or as UTF-16 with a byte-order mark"),
-        c if c.is_ascii_graphic() => item.error(format!("GLSL has no character `{c}`")),
+        c if c.is_ascii_graphic() => item.error(format!("{language} has no character `{c}`")),
         c => item.error(format!(
-            "GLSL allows the character U+{:04X} only in comments",
+            "{language} allows the character U+{:04X} only in comments",
             u32::from(c)
         )),
     }

@@ -45,6 +45,7 @@ impl Preprocessor<'_> {
             "__LINE__" => self.sources.line(name.site),
             "__FILE__" => self.expander.source_number,
             "__VERSION__" => self.unit.version,
+            "__HLSL_VERSION" => 2021,
             _ => 1,
         }
     }

@@ -8,6 +8,7 @@ fn run_with(bytes: &[u8], options: &Options) -> (Preprocessed, String) {
         &mut sources,
         &[file],
         options,
+        Language::Glsl,
         &crate::front::FrontEnd::predefined(
             &crate::front::glsl::Glsl,
             crate::Stage::Fragment,

@@ -2,8 +2,8 @@
 
 mod templates;
 
-use super::support::helpers::{at_run_time, is_evaluated_by_naga, templated};
-use super::support::share::share_both;
+use super::support::helpers::{at_run_time, helper, is_evaluated_by_naga, templated};
+use crate::tree::share::share_both;
 use crate::tree::*;
 use crate::wgsl::type_name;
 use Builtin::*;
@@ -107,6 +107,8 @@ fn helper_for(
         (Mod, _) => ("mod", MOD),
         (Modf, _) => ("modf", MODF),
         (IsNan, _) => ("is_nan", IS_NAN),
+        (IsFinite, _) => ("is_finite", IS_FINITE),
+        (Log10, _) => ("log10", LOG10),
         (IsInf, _) => ("is_inf", IS_INF),
         (Frexp, ty) if ty.scalar() == Some(Scalar::Half) => ("frexp", FREXP_HALF),
         (Frexp, _) => ("frexp", FREXP),
@@ -149,6 +151,11 @@ fn lower(module: &mut Module, builtin: Builtin, mut args: Vec<Expr>, result: Typ
         Dot if args[0].ty.is_scalar() => {
             return Expr::new(Op::Binary(Binary::Multiply), args, result);
         }
+        Reciprocal => {
+            let one = Expr::number(Number::Int(1), result.scalar().unwrap_or(Scalar::Float));
+            return Expr::binary(Binary::Divide, one, args.remove(0));
+        }
+        ToHalfBits | FromHalfBits => return half_bits(module, builtin, args, result),
         Not => return args.remove(0).inverted(),
         NonUniform => return args.remove(0),
         ComponentProduct | OuterProduct => return by_column(module, builtin, args, result),
@@ -169,6 +176,26 @@ fn lower(module: &mut Module, builtin: Builtin, mut args: Vec<Expr>, result: Typ
         _ => wgsl_name(builtin),
     };
     Expr::native(name, args, result)
+}
+
+/// WGSL packs two 16-bit floats at once, so a vector goes through the scalar's helper.
+fn half_bits(module: &mut Module, builtin: Builtin, args: Vec<Expr>, result: Type) -> Expr {
+    let (stem, text) = match builtin {
+        ToHalfBits => ("f32tof16", TO_HALF_BITS),
+        _ => ("f16tof32", FROM_HALF_BITS),
+    };
+    let name = helper(module, stem, || text.into());
+    let Type::Vector(_, width) = result else {
+        return Expr::native(name, args, result);
+    };
+    let parts = Vec::from_iter(
+        ["x", "y", "z", "w"][..width.into()]
+            .iter()
+            .map(|part| format!("{name}(v.{part})")),
+    );
+    let (to, parts) = (type_name(module, &result), parts.join(", "));
+    let template = format!("fn $name(v: $T) -> {to} {{\n    return {to}({parts});\n}}");
+    templated(module, stem, &template, args, result)
 }
 
 /// One of the operations that `subgroups` has left.

@@ -149,3 +149,23 @@ pub(super) const CLAMP: &str = "\
 fn $name(x: $T, low: $T, high: $T) -> $T {
     return min(max(x, low), high);
 }";
+
+pub(super) const IS_FINITE: &str = "\
+fn $name(x: $T) -> $B {
+    return (bitcast<$U>(x) & $U(0x7fffffff)) < $U(0x7f800000);
+}";
+
+pub(super) const LOG10: &str = "\
+fn $name(x: $T) -> $T {
+    return log(x) * 0.4342944819;
+}";
+
+pub(super) const TO_HALF_BITS: &str = "\
+fn $name(x: f32) -> u32 {
+    return pack2x16float(vec2f(x, 0.0));
+}";
+
+pub(super) const FROM_HALF_BITS: &str = "\
+fn $name(bits: u32) -> f32 {
+    return unpack2x16float(bits).x;
+}";

@@ -95,8 +95,10 @@ impl Entry<'_> {
             Stage::Vertex => "Vertex",
             _ => "Fragment",
         };
+        let (name, own_holder) = self.module.interface_names[side as usize].clone();
+        let holder = own_holder.unwrap_or(holder.into());
         let mut interface = Struct {
-            name: format!("{stage}{suffix}").into(),
+            name: name.unwrap_or_else(|| format!("{stage}{suffix}").into()),
             origin,
             is_interface: true,
             ..Struct::default()
@@ -127,7 +129,7 @@ impl Entry<'_> {
         }
         self.check_wiring(&mut interface, side);
         let interface = self.module.add_struct(interface);
-        let holder = self.module.temporary(holder, Type::Struct(interface));
+        let holder = self.module.temporary(&holder, Type::Struct(interface));
 
         let used_whole = self.used_whole(&places, interface);
         let global = places

@@ -120,7 +120,7 @@ impl Buffer<'_> {
                 let faces = Expr::construct(size.ty.clone(), [1, 1, 6].map(Expr::int).into());
                 size = size / faces;
             }
-            return expr.replace(size);
+            return expr.replace(expr.ty.scalar().into_iter().fold(size, Expr::cast));
         }
         let key = (call.action, call.clamped);
         if !self.accessors.contains_key(&key) {
@@ -213,8 +213,13 @@ impl Buffer<'_> {
                 let value = texels::unpacked(module, stored, texel);
                 let ty = texels::texel_type(format);
                 let scalar = ty.scalar().unwrap_or(Scalar::Float);
-                let outside = [0, 0, 0, i32::from(format.channels() < 4)]
-                    .map(|part| Expr::int(part).cast(scalar));
+                let outside = [
+                    0,
+                    0,
+                    0,
+                    i32::from(format.channels() < 4 && !module.language.checks_bounds()),
+                ]
+                .map(|part| Expr::int(part).cast(scalar));
                 (
                     texels::with_absent_channels(value, format.channels()),
                     Expr::construct(ty, outside.into()),

@@ -3,7 +3,7 @@
 mod atomics;
 mod stored;
 
-use super::support::share::{expand_compound, may_write, pin, share};
+use crate::tree::share::{expand_compound, may_write, pin, share};
 
 use crate::diagnostic::Problem;
 use crate::limits;
@@ -56,10 +56,8 @@ impl Memory<'_> {
             Op::Assign(_) if self.holds(&expr.args[0]) => self.assignment(expr),
             Op::Length => {
                 let array = self.lowered_place(std::mem::take(&mut expr.args[0]));
-                expr.replace(
-                    Expr::native("arrayLength", vec![array.address()], Type::UINT)
-                        .cast(Scalar::Int),
-                );
+                let length = Expr::native("arrayLength", vec![array.address()], Type::UINT);
+                expr.replace(expr.ty.scalar().into_iter().fold(length, Expr::cast));
             }
             Op::Builtin(Builtin::Atomic(atomic)) => {
                 expr.args[1..].iter_mut().for_each(|arg| self.lower(arg));

@@ -5,12 +5,13 @@
 //! | `bool`, `bvecN` | `u32`, `vecNu` |
 //! | a `row_major` matrix | its transpose |
 //! | in std140, an array element or matrix column under 16 bytes | a four-component vector |
+//! | in the scalar layout, a vector or matrix that WGSL would align further | an array of its parts |
 //! | an integer that an atomic function changes | `atomic<..>` |
 //! | a `coherent` float or `bool` | its bits, as `atomic<u32>` |
 //! | a struct that holds one of these | a copy of the struct |
 
 use crate::diagnostic::Problem;
-use crate::lower::support::layout::{Measure, measure, place_fields, placement, repeated, stride};
+use crate::lower::support::layout::{Measure, described, measure, place_fields, repeated, stride};
 use crate::tree::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
@@ -29,6 +30,24 @@ struct Placing {
     row_major: bool,
     atomic: bool,
     allows_atomics: bool,
+    /// In the scalar layout, the largest power of two that is known to divide its offset.
+    aligned: u32,
+}
+
+/// No WGSL type asks for more.
+const MOST_ALIGNED: u32 = 16;
+
+impl Placing {
+    /// The placing of something that lies a multiple of `bytes` further on.
+    fn stepped(self, bytes: u32) -> Placing {
+        match self.packing {
+            Some(Packing::Scalar) => Placing {
+                aligned: 1 << (self.aligned | bytes).trailing_zeros(),
+                ..self
+            },
+            _ => self,
+        }
+    }
 }
 
 pub(super) struct Layouts<'a> {
@@ -67,6 +86,7 @@ pub(super) fn retype(
             row_major: false,
             atomic: layouts.atomics.vars.contains(&id),
             allows_atomics: true,
+            aligned: MOST_ALIGNED,
         };
         match (class, ty) {
             (Class::Shared, ty) => layouts.module[id].ty = layouts.store(&ty, context),
@@ -108,8 +128,14 @@ impl Layouts<'_> {
 
     fn block(&mut self, id: VarId, block: StructId, packing: Packing, mut context: Placing) {
         context.packing = Some(packing);
+        let is_split = |layouts: &mut Self| {
+            let (stored, _) = layouts.fields(block, context, true);
+            let mut pairs = stored.iter().zip(&layouts.module[block].fields);
+            pairs.any(|(stored, field)| field.ty.scalar().is_some() && stored.ty.scalar().is_none())
+        };
         if !context.allows_atomics
-            && !self.suits_uniform(&Type::Struct(block), packing, false, true)
+            && (!self.suits_uniform(&Type::Struct(block), packing, false, true)
+                || (packing == Packing::Scalar && is_split(self)))
         {
             let message = format!(
                 "a uniform buffer cannot have this layout, so `{}` is a read-only storage buffer",
@@ -121,16 +147,10 @@ impl Layouts<'_> {
             self.module[id].was_uniform = true;
         }
         if self.module[block].block_size.is_none() {
-            let (places, _) = place_fields(self.module, block, packing, false);
-            let (mut fields, sizes) = self.fields(block, context, true);
-            for ((field, size), (offset, own)) in fields.iter_mut().zip(sizes).zip(places) {
-                (field.size, field.offset, field.bytes) = (size, Some(offset), own.size);
-            }
-            for (field, declared) in fields.iter_mut().zip(&self.module[block].fields) {
-                field.declared = Some(declared.ty.clone());
-                field.placement = (!context.allows_atomics && !declared.removed).then(|| {
-                    placement(self.module, &declared.ty, packing, declared.row_major).into()
-                });
+            let mut fields = described(self.module, block, packing, !context.allows_atomics);
+            let (stored, sizes) = self.fields(block, context, true);
+            for ((field, stored), size) in fields.iter_mut().zip(stored).zip(sizes) {
+                (field.ty, field.size) = (stored.ty, size);
             }
             (self.module[block].fields, self.module[block].block_size) =
                 (fields, Some(self.measures[&block].size));
@@ -179,6 +199,8 @@ impl Layouts<'_> {
         outermost: bool,
     ) -> (Vec<Field>, Vec<Option<u32>>) {
         let mut fields = self.module[id].fields.clone();
+        let laid_out = (context.packing)
+            .map(|packing| place_fields(self.module, id, packing, context.row_major));
         for (field, index) in fields
             .iter_mut()
             .zip(0..)
@@ -188,13 +210,16 @@ impl Layouts<'_> {
             own.atomic = context.allows_atomics
                 && (field.atomic || self.atomics.fields.contains(&(id, index)));
             own.row_major |= field.row_major;
+            // WGSL rounds a struct's size up to the alignment of its members.
+            let own = laid_out.iter().fold(own, |context, (places, whole)| {
+                context.stepped(places[index as usize].0 | if outermost { 0 } else { whole.size })
+            });
             field.ty = self.store(&field.ty, own);
         }
         let mut sizes = vec![None; fields.len()];
-        let Some(packing) = context.packing else {
+        let Some((places, whole)) = laid_out else {
             return (fields, sizes);
         };
-        let (places, whole) = place_fields(self.module, id, packing, context.row_major);
         let live: Vec<(usize, u32, Measure)> = (0..fields.len())
             .filter(|&at| !fields[at].removed)
             .map(|at| (at, places[at].0, self.wgsl_measure(&fields[at].ty)))
@@ -236,6 +261,9 @@ impl Layouts<'_> {
             Type::Vector(scalar, width) if context.atomic => {
                 Type::array(atomic(scalar), width.into())
             }
+            Type::Vector(scalar, width) if self.wgsl_measure(ty).align > context.aligned => {
+                Type::array(self.store(&Type::Scalar(scalar), context), width.into())
+            }
             Type::Scalar(Scalar::Bool) | Type::Vector(Scalar::Bool, _)
                 if context.packing.is_some() =>
             {
@@ -249,18 +277,30 @@ impl Layouts<'_> {
                 };
                 if std140 && scalar == Scalar::Half {
                     self.refuse(self.origin, "16-bit matrices in std140");
-                } else if context.packing == Some(Packing::Scalar) && rows == 3 {
-                    self.refuse(self.origin, "three-row matrices in the scalar block layout");
+                } else if context.packing == Some(Packing::Scalar) {
+                    let vectors = Type::array(Type::Vector(scalar, rows), columns.into());
+                    let stored = self.store(
+                        &vectors,
+                        Placing {
+                            atomic: false,
+                            ..context
+                        },
+                    );
+                    if stored != vectors {
+                        return stored;
+                    }
                 }
                 Type::Matrix(scalar, columns, if std140 && rows == 2 { 4 } else { rows })
             }
             Type::Array(ref element, length) => {
-                let mut stored = self.store(element, context);
-                if let Some(packing) = context.packing {
-                    let wanted = stride(
+                let wanted = (context.packing).map(|packing| {
+                    stride(
                         measure(self.module, element, packing, context.row_major),
                         packing,
-                    );
+                    )
+                });
+                let mut stored = self.store(element, context.stepped(wanted.unwrap_or(0)));
+                if let Some(wanted) = wanted {
                     if let (Some(scalar), Some(1 | 2), true) =
                         (stored.scalar(), stored.width(), std140)
                     {
@@ -269,7 +309,7 @@ impl Layouts<'_> {
                     if stride(self.wgsl_measure(&stored), Packing::Std430) != wanted {
                         self.refuse(
                             self.origin,
-                            "the stride of this array: scalar block layout packs too closely, and atomics and 16-bit values cannot be padded",
+                            "the stride of this array: atomics and 16-bit values cannot be padded",
                         );
                     }
                 }

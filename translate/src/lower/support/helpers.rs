@@ -61,7 +61,7 @@ pub fn is_evaluated_by_naga(call: &Expr) -> bool {
     use Builtin::*;
     match call.op {
         Op::Builtin(Mix | Select | Smoothstep | Ldexp | Mod | IsNan | IsInf | Not) => false,
-        Op::Builtin(CountOneBits | FirstTrailingBit | FirstLeadingBit) => false,
+        Op::Builtin(Log10 | CountOneBits | FirstTrailingBit | FirstLeadingBit) => false,
         Op::Builtin(Dot) => call.args[0].ty.is_vector(),
         Op::Builtin(builtin) => builtin.has_rule(),
         _ => false,

@@ -1,4 +1,4 @@
-//! Sizes, alignments and offsets in std140, std430 and the scalar layout.
+//! Sizes, alignments and offsets in std140, std430, the scalar layout and Direct3D's registers.
 
 use crate::placement::{Number, Placement};
 use crate::tree::*;
@@ -12,8 +12,11 @@ pub struct Measure {
     pub align: u32,
 }
 
+/// The bytes of one register of a constant buffer.
+const REGISTER: u32 = 16;
+
 fn padded(align: u32, packing: Packing) -> u32 {
-    if packing == Packing::Std140 {
+    if matches!(packing, Packing::Std140 | Packing::Registers) {
         align.max(16)
     } else {
         align
@@ -28,7 +31,14 @@ pub fn stride(element: Measure, packing: Packing) -> u32 {
 
 /// An array with no declared size measures as one element.
 pub fn repeated(element: Measure, count: u32, packing: Packing) -> Measure {
-    let size = stride(element, packing).saturating_mul(count.max(1));
+    let stride = stride(element, packing);
+    // The next member may share the register of the last element.
+    let last = if packing == Packing::Registers {
+        element.size
+    } else {
+        stride
+    };
+    let size = stride.saturating_mul(count.max(1) - 1).saturating_add(last);
     Measure {
         size: size.min(LARGEST),
         align: padded(element.align, packing),
@@ -45,7 +55,7 @@ pub fn measure(module: &Module, ty: &Type, packing: Packing, row_major: bool) ->
     };
     let vector = |width: u8| Measure {
         size: bytes * u32::from(width),
-        align: if packing == Packing::Scalar {
+        align: if matches!(packing, Packing::Scalar | Packing::Registers) {
             bytes
         } else {
             bytes * u32::from(width).next_power_of_two()
@@ -76,12 +86,16 @@ pub fn place_fields(
         } else {
             measure(module, &field.ty, packing, row_major || field.row_major)
         };
+        let mut next = end.next_multiple_of(own.align);
+        if packing == Packing::Registers && next % REGISTER + own.size > REGISTER {
+            next = next.next_multiple_of(REGISTER);
+        }
         let offset = field
             .offset
-            .unwrap_or(end.next_multiple_of(own.align))
+            .unwrap_or(next)
             .next_multiple_of(field.align.unwrap_or(1));
         (end, align) = (
-            offset.saturating_add(own.size).min(LARGEST),
+            offset.saturating_add(own.size).clamp(end, LARGEST),
             align.max(own.align),
         );
         (offset, own)
@@ -90,13 +104,31 @@ pub fn place_fields(
     (
         places,
         Measure {
-            size: end.next_multiple_of(align),
+            size: if packing == Packing::Registers {
+                end
+            } else {
+                end.next_multiple_of(align)
+            },
             align,
         },
     )
 }
 
-pub fn placement(module: &Module, ty: &Type, packing: Packing, row_major: bool) -> Placement {
+/// The struct's fields as a host must fill them: each with its offset, its size and, if `placed`, its numbers' places.
+pub fn described(module: &Module, id: StructId, packing: Packing, placed: bool) -> Vec<Field> {
+    let (places, _) = place_fields(module, id, packing, false);
+    let describe = |(field, (offset, own)): (&Field, (u32, Measure))| Field {
+        offset: Some(offset),
+        bytes: own.size,
+        declared: Some(field.ty.clone()),
+        placement: (placed && !field.removed)
+            .then(|| placement(module, &field.ty, packing, field.row_major).into()),
+        ..field.clone()
+    };
+    module[id].fields.iter().zip(places).map(describe).collect()
+}
+
+fn placement(module: &Module, ty: &Type, packing: Packing, row_major: bool) -> Placement {
     let step = |ty: &Type| stride(measure(module, ty, packing, row_major), packing);
     let repeated =
         |count: u8, stride, item| Placement::Repeated(count.into(), stride, Box::new(item));

@@ -45,9 +45,9 @@ pub fn declared(module: &Module, side: Side) -> Vec<Link> {
             (Some(BlockRole::MemberOf(block)), _) => {
                 links.push(whole(format!("{block}.{}", variable.name)))
             }
-            (None, _) => links.push(whole(match variable.predeclared {
+            _ => links.push(whole(match variable.predeclared {
                 Some(Predeclared::Varying { link, .. }) => link.into(),
-                _ => variable.name.to_string(),
+                _ => (variable.semantic.as_ref().unwrap_or(&variable.name)).to_string(),
             })),
         }
     }

@@ -9,7 +9,6 @@ pub(super) mod links;
 pub(super) mod ordering;
 pub(super) mod origins;
 pub(super) mod resources;
-pub(super) mod share;
 pub(super) mod uniformity;
 pub(super) mod unnamed;
 mod votes;

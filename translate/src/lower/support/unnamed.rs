@@ -9,12 +9,7 @@ use crate::tree::*;
 /// What a host can bind, feed or set always stays.
 pub fn remove(module: &mut Module) {
     let is_included = |origin: Origin| origin.span.file != FileId(0);
-    let mut named = Named {
-        module,
-        vars: vec![false; module.vars.len()],
-        structs: vec![false; module.structs.len()],
-        pending: Vec::new(),
-    };
+    let mut named = Named::new(module);
     for item in &module.items {
         match *item {
             Item::Var(id) => {
@@ -22,7 +17,10 @@ pub fn remove(module: &mut Module) {
                 let is_internal = matches!(
                     variable.class,
                     Class::Constant | Class::Private | Class::Shared
-                ) && !variable.init.as_ref().is_some_and(super::share::may_write);
+                ) && !variable
+                    .init
+                    .as_ref()
+                    .is_some_and(crate::tree::share::may_write);
                 let is_offered = module.is_library && !is_included(variable.origin);
                 let is_optional = (variable.from_macro && !is_offered)
                     || variable.predeclared.is_some()
@@ -35,12 +33,7 @@ pub fn remove(module: &mut Module) {
         }
     }
     (module.workgroup_size.iter().flatten()).for_each(|size| named.expr(size));
-    while let Some(id) = named.pending.pop() {
-        if !std::mem::replace(&mut named.vars[id.0 as usize], true) {
-            named.ty(&module[id].ty);
-            module[id].init.iter().for_each(|init| named.expr(init));
-        }
-    }
+    named.follow();
     let Named { vars, structs, .. } = named;
     for included in [true, false] {
         items::remove(module, !included, |module, item| match *item {
@@ -54,6 +47,21 @@ pub fn remove(module: &mut Module) {
     }
 }
 
+/// Whether any other printed item names the struct.
+pub fn is_named(module: &Module, wanted: StructId) -> bool {
+    let mut named = Named::new(module);
+    for item in &module.items {
+        match *item {
+            Item::Var(id) => named.pending.push(id),
+            Item::Struct(id) if id != wanted => named.ty(&Type::Struct(id)),
+            Item::Function(id) => named.function(&module[id]),
+            _ => {}
+        }
+    }
+    named.follow();
+    named.structs[wanted.0 as usize]
+}
+
 struct Named<'a> {
     module: &'a Module,
     vars: Vec<bool>,
@@ -61,7 +69,27 @@ struct Named<'a> {
     pending: Vec<VarId>,
 }
 
-impl Named<'_> {
+impl<'a> Named<'a> {
+    fn new(module: &'a Module) -> Self {
+        Named {
+            module,
+            vars: vec![false; module.vars.len()],
+            structs: vec![false; module.structs.len()],
+            pending: Vec::new(),
+        }
+    }
+
+    /// Adds what the pending variables name.
+    fn follow(&mut self) {
+        let module = self.module;
+        while let Some(id) = self.pending.pop() {
+            if !std::mem::replace(&mut self.vars[id.0 as usize], true) {
+                self.ty(&module[id].ty);
+                module[id].init.iter().for_each(|init| self.expr(init));
+            }
+        }
+    }
+
     fn ty(&mut self, ty: &Type) {
         match ty {
             Type::Array(element, length) => {

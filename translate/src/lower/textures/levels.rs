@@ -4,7 +4,7 @@
 use super::Call;
 use super::sampling::Position;
 use crate::lower::support::helpers::{helper, instance, templated};
-use crate::lower::support::share::share;
+use crate::tree::share::share;
 use crate::tree::*;
 use crate::wgsl::{identifier_of, type_name};
 use crate::{Compare, Filter, SamplerState, Wrap};

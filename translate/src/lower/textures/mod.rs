@@ -1,17 +1,17 @@
 //! Splits combined samplers, and turns texture and image calls into WGSL's.
 
 mod levels;
+mod loads;
 mod offset_tables;
 mod sampling;
 
 use super::Shader;
-use super::support::helpers::helper;
 use super::support::origins::{Origins, roots};
-use super::support::share::{divide, may_write};
 use crate::diagnostic::Problem;
 use crate::tree::effects::callees_first;
+use crate::tree::share::{divide, may_write};
 use crate::tree::*;
-use crate::{Options, SamplerState, wgsl};
+use crate::{Options, SamplerState};
 use itertools::Itertools;
 use offset_tables::Tables;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -260,8 +260,9 @@ fn texture_call(
         args,
     };
     let result = expr.ty.clone();
+    let counted = result.scalar().unwrap_or(Scalar::Int);
     let count = |name: &'static str, call: &Call| {
-        Expr::native(name, vec![call.texture.again()], Type::UINT).cast(Scalar::Int)
+        Expr::native(name, vec![call.texture.again()], Type::UINT).cast(counted)
     };
     let lowered = match call.function.action {
         TextureAction::Sample | TextureAction::Gather => sampling::lower(
@@ -278,10 +279,11 @@ fn texture_call(
                 .take(Role::Level)
                 .or(call.take(Role::SampleIndex))
                 .or((ty.kind != TextureKind::Image).then(|| Expr::int(0)));
-            load(module, &call, [Some(position), layer, last])
+            loads::load(module, &call, position, layer, last)
         }
         TextureAction::Store | TextureAction::Atomic(_) => {
             let (position, layer) = texel(module, &mut call);
+            let position = loads::as_given(position);
             let name = match call.function.action {
                 TextureAction::Atomic(atomic) => format!("textureAtomic{atomic:?}"),
                 _ => "textureStore".into(),
@@ -292,10 +294,7 @@ fn texture_call(
         }
         TextureAction::Size => {
             let level = call.take(Role::Level);
-            let (size, mut layers) = (
-                call.size(level, Scalar::Int),
-                count("textureNumLayers", &call),
-            );
+            let (size, mut layers) = (call.size(level, counted), count("textureNumLayers", &call));
             if ty.kind == TextureKind::Image && ty.dimension == Dimension::Cube {
                 layers = layers / Expr::int(6);
             }
@@ -336,64 +335,4 @@ fn texel(module: &mut Module, call: &mut Call) -> (Expr, Option<Expr>) {
         Some(offset) => (position + offset, parts.next()),
         None => (position, parts.next()),
     }
-}
-
-/// A load at a position, a layer, and a level or sample index.
-fn load(module: &mut Module, call: &Call, place: [Option<Expr>; 3]) -> Expr {
-    let name = if call.function.clamped {
-        clamping_helper(module, call, place[1].is_some(), place[2].is_some())
-    } else {
-        "textureLoad".into()
-    };
-    let args = [call.texture.clone()]
-        .into_iter()
-        .chain(place.into_iter().flatten())
-        .collect();
-    call.widened(Expr::native(name, args, Type::Vector(call.ty.scalar, 4)))
-}
-
-fn clamping_helper(module: &mut Module, call: &Call, layered: bool, has_last: bool) -> SmolStr {
-    let texture = wgsl::type_name(module, &Type::Texture(call.declared));
-    let position = wgsl::type_name(module, &Type::of_width(Scalar::Int, call.ty.size_axes()));
-    let result = wgsl::type_name(
-        module,
-        &Type::of_width(call.ty.scalar, if call.declared.shadow { 1 } else { 4 }),
-    );
-    let name = match texture.as_str() {
-        "texture_2d<f32>" => "load_clamped".to_owned(),
-        other => format!(
-            "load_clamped_{}",
-            wgsl::identifier_of(other.trim_start_matches("texture_"))
-        ),
-    };
-    let when = |on: bool, text: &'static str| if on { text } else { "" };
-    let (level, sample) = (
-        has_last && !call.ty.multisampled,
-        has_last && call.ty.multisampled,
-    );
-    let params = [
-        when(layered, ", layer: i32"),
-        when(level, ", level: i32"),
-        when(sample, ", sample: i32"),
-    ]
-    .concat();
-    let rest = [
-        when(
-            layered,
-            ", clamp(layer, 0, i32(textureNumLayers(image)) - 1)",
-        ),
-        when(level, ", level"),
-        when(sample, ", sample"),
-    ]
-    .concat();
-    // In this order a GPU may do both in one instruction. naga puts `max` first in a `clamp`.
-    helper(module, &name, || {
-        format!(
-            "fn $name(image: {texture}, at: {position}{params}) -> {result} {{
-    let last = {position}(textureDimensions(image{})) - 1;
-    return textureLoad(image, max(min(at, last), {position}(0)){rest});
-}}",
-            when(level, ", level")
-        )
-    })
 }

@@ -5,8 +5,8 @@ use super::levels::{self, Level};
 use super::offset_tables::{self, Tables};
 use crate::diagnostic::Problem;
 use crate::lower::support::helpers::helper;
-use crate::lower::support::share::{divide, share};
 use crate::source::Span;
+use crate::tree::share::{divide, share};
 use crate::tree::*;
 use crate::{Loss, SamplerState};
 

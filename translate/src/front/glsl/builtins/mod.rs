@@ -1,13 +1,13 @@
 //! GLSL's built-in functions and variables, and what each is in the tree.
 
-mod signature;
 mod table;
 pub(super) mod textures;
 pub(super) mod variables;
 
-pub(super) use signature::Signature;
+pub(super) use crate::front::check::signature::Signature;
 pub(super) use table::missing_feature;
 
+use crate::front::check::signature;
 use crate::tree::{Builtin, Type};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;

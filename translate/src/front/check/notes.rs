@@ -3,10 +3,34 @@
 use super::*;
 use crate::front::preprocess::TriviaKind;
 
-impl Checker<'_> {
+impl<L: Default> Checker<'_, L> {
     /// The notes that stand before the token and have no place yet.
     pub fn notes(&mut self, token: usize) -> Vec<Note> {
         self.take_notes(token, |_, _| {})
+    }
+
+    pub fn push_notes(&mut self, token: usize, block: &mut Block) {
+        block.extend(self.notes(token).into_iter().map(Stmt::from));
+    }
+
+    pub fn push_trailing_notes(&mut self, token: usize, block: &mut Block) {
+        block.extend(self.trailing_notes(token).into_iter().map(Stmt::from));
+    }
+
+    /// The comments above the parameter that starts at `first`, and those that trail it before `next`.
+    pub fn parameter_notes(&mut self, first: usize, next: usize) -> Vec<Note> {
+        let above = self.notes(first).into_iter();
+        let above = above.filter(|note| *note != Note::Blank);
+        let mut notes: Vec<Note> = above.map(Note::on_own_line).collect();
+        notes.extend(self.trailing_notes(next));
+        notes
+    }
+
+    /// The comments between a function's parameters and the brace of its body, as the start of that body.
+    pub fn body_notes(&mut self, brace: usize) -> Block {
+        let mut comments = self.notes(brace);
+        comments.retain(|note| *note != Note::Blank);
+        comments.into_iter().map(Stmt::from).collect()
     }
 
     /// `on_define` is told each macro's definition and how many notes precede it.
@@ -80,36 +104,7 @@ impl Checker<'_> {
         self.macros.declaration_start = attached_start(&self.module.items, self.module.items.len());
     }
 
-    /// The comments above a prototype in an included file wait in `held` for the function's definition.
-    pub fn move_prototype_notes(
-        &mut self,
-        declaration: &ast::ExternalDeclaration,
-        held: &mut FxHashMap<SmolStr, Vec<Item>>,
-    ) {
-        match &declaration.content {
-            ast::ExternalDeclarationData::FunctionDefinition(definition) => {
-                let notes = held.remove(&definition.prototype.name.0);
-                self.module.items.extend(notes.into_iter().flatten());
-            }
-            ast::ExternalDeclarationData::Declaration(declaration) => {
-                if let ast::DeclarationData::FunctionPrototype(prototype) = &declaration.content
-                    && self.span(&tokens_of(prototype)).file != crate::source::FileId(0)
-                {
-                    let notes = self.module.items.drain(self.macros.declaration_start..);
-                    let name = prototype.name.0.clone();
-                    held.entry(name).or_default().extend(notes);
-                }
-            }
-            ast::ExternalDeclarationData::Preprocessor(_) => {}
-        }
-    }
-
-    /// The comments and the line break before an operand. A break before `joiner` tokens earlier counts too.
-    pub fn lead(&mut self, operand: &ast::Expr, joiner: usize) -> Option<Box<Lead>> {
-        let first = self.with_parentheses(tokens_of(operand)).start;
-        self.lead_at(first, joiner)
-    }
-
+    /// The comments and the line break before the token. A break before `joiner` tokens earlier counts too.
     pub fn lead_at(&mut self, first: usize, joiner: usize) -> Option<Box<Lead>> {
         let mut notes = self.notes(first);
         notes.retain(|note| *note != Note::Blank);

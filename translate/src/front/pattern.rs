@@ -1,9 +1,8 @@
 //! Parses a rewrite's pattern: one expression, in which `$name` is a hole.
 
-use super::literal::{self, Literal};
 use crate::diagnostic::Problem;
 use crate::front::preprocess::{Preprocessed, Token, TokenKind};
-use crate::front::{Pattern, PatternKind};
+use crate::front::{FrontEnd, Pattern, PatternKind};
 use crate::source::Span;
 use crate::tree::*;
 
@@ -25,7 +24,8 @@ const LEVELS: &[&[Binary]] = {
     ]
 };
 
-fn binary_named(symbol: &str) -> Option<(usize, Binary)> {
+/// The operator, and how tightly it binds.
+pub(super) fn binary_named(symbol: &str) -> Option<(usize, Binary)> {
     let mut all = LEVELS
         .iter()
         .enumerate()
@@ -33,9 +33,18 @@ fn binary_named(symbol: &str) -> Option<(usize, Binary)> {
     all.find(|(_, op)| op.symbol() == symbol)
 }
 
-pub(super) fn parse(unit: &Preprocessed, span: Span, module: &Module) -> Parsed {
+pub(super) fn parse(
+    unit: &Preprocessed,
+    span: Span,
+    module: &Module,
+    front_end: &dyn FrontEnd,
+) -> Parsed {
     let tokens = &with_constant_macros(unit, module);
-    let mut parser = PatternParser { tokens, span };
+    let mut parser = PatternParser {
+        tokens,
+        span,
+        front_end,
+    };
     let pattern = parser.assignment()?;
     match parser.tokens {
         [] => Ok(pattern),
@@ -75,6 +84,7 @@ fn with_constant_macros(unit: &Preprocessed, module: &Module) -> Vec<Token> {
 struct PatternParser<'a> {
     tokens: &'a [Token],
     span: Span,
+    front_end: &'a dyn FrontEnd,
 }
 
 type Parsed = Result<Pattern, Problem>;
@@ -109,7 +119,10 @@ impl PatternParser<'_> {
             Some(token) => token.error(format!("unexpected `{}` in this pattern", token.text)),
             None => Problem::error(self.span, "this pattern ends too soon"),
         };
-        problem.help("a pattern is one GLSL expression, in which `$name` stands for any expression")
+        problem.help(format!(
+            "a pattern is one {} expression, in which `$name` stands for any expression",
+            self.front_end.name()
+        ))
     }
 
     fn assignment(&mut self) -> Parsed {
@@ -206,9 +219,9 @@ impl PatternParser<'_> {
             && (matches!(token.kind, TokenKind::Int | TokenKind::Float)
                 || matches!(&*token.text, "true" | "false"))
         {
-            let number = match (token.kind, literal::read(token)) {
+            let number = match (token.kind, self.front_end.number(token)) {
                 (TokenKind::Word, _) => Number::Bool(token.text == "true"),
-                (_, Some(Literal::Value(number, _))) => number,
+                (_, Some(number)) => number,
                 _ => return Err(token.error(format!("`{}` is not a valid number", token.text))),
             };
             self.advance();

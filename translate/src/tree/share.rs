@@ -1,4 +1,4 @@
-//! Lets a lowering use a value or a place twice while it is evaluated once.
+//! Lets a pass use a value or a place twice while it is evaluated once.
 
 use crate::tree::*;
 
@@ -9,6 +9,14 @@ pub struct Shared {
 }
 
 impl Shared {
+    /// A value that is evaluated again at each use.
+    pub fn repeated(expr: Expr) -> Shared {
+        Shared {
+            again: expr.again(),
+            first: Some(expr),
+        }
+    }
+
     pub fn get(&mut self) -> Expr {
         self.first.take().unwrap_or_else(|| self.again.clone())
     }
@@ -44,10 +52,7 @@ fn is_cheap(expr: &Expr) -> bool {
 /// `disturbed` says that something between its uses may change it.
 pub fn share(module: &mut Module, expr: Expr, name: &str, disturbed: bool) -> Shared {
     if is_cheap(&expr) && (!disturbed || fold::value(module, &expr).is_some()) {
-        return Shared {
-            again: expr.again(),
-            first: Some(expr),
-        };
+        return Shared::repeated(expr);
     }
     let local = module.temporary(name, expr.ty.clone());
     Shared {

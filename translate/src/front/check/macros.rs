@@ -4,7 +4,7 @@ use super::*;
 use crate::front::preprocess::TriviaKind;
 
 #[derive(Default)]
-pub(super) struct ConstantMacros {
+pub struct ConstantMacros {
     /// The outermost object-like expansion that covers exactly these tokens.
     expansions: FxHashMap<Tokens, usize>,
     /// The constant made for each definition.
@@ -20,7 +20,7 @@ pub(super) struct ConstantMacros {
 }
 
 impl ConstantMacros {
-    pub fn of(unit: &Preprocessed) -> Self {
+    fn of(unit: &Preprocessed) -> Self {
         let mut macros = ConstantMacros::default();
         for (index, expansion) in unit.expansions.iter().enumerate() {
             let predefined = expansion.name.starts_with("__") || expansion.name.starts_with("GL_");
@@ -48,7 +48,12 @@ impl ConstantMacros {
     }
 }
 
-impl Checker<'_> {
+impl<L: Default> Checker<'_, L> {
+    /// Lets the unit's macros become constants from here on.
+    pub fn find_macros(&mut self) {
+        self.macros = ConstantMacros::of(self.unit);
+    }
+
     /// Replaces an expression by its macro's constant when it is the whole of one.
     pub fn name_macro(&mut self, expr: &mut Expr, bare: Tokens, outer: Tokens) {
         if self
@@ -121,10 +126,11 @@ impl Checker<'_> {
     }
 
     /// Makes a constant of the macro that `used` expands, if it is one.
-    pub fn name_unused_macro(&mut self, used: &Preprocessed) {
-        let Ok(parsed) = parse::expression(used) else {
-            return;
-        };
+    pub fn name_unused_macro(
+        &mut self,
+        used: &Preprocessed,
+        check: impl FnOnce(&mut Checker<L>) -> Checked<Expr>,
+    ) {
         let (mut ignored, expansions) = (Vec::new(), ConstantMacros::of(used).expansions);
         let mut inner = Checker::new(used, self.module, &mut ignored);
         inner.macros = ConstantMacros {
@@ -133,7 +139,7 @@ impl Checker<'_> {
         };
         // Most macros are types, calls or switches, so an error here only means that the macro is no constant.
         inner.function.suggestions = crate::limits::REPORTED;
-        let _ = inner.expr(&parsed);
+        let _ = check(&mut inner);
         self.macros = inner.macros;
     }
 

@@ -52,7 +52,7 @@ impl Level {
     }
 }
 
-pub(super) fn check(tokens: &[Token]) -> Result<(), Problem> {
+pub fn check(tokens: &[Token]) -> Result<(), Problem> {
     let text = |at: usize| tokens.get(at).map_or("", |token| token.text.as_str());
     let (mut level, mut outer) = (Level::default(), Vec::new());
     // In `float a = 1.0, b = 2.0;` the commas separate a list too.
@@ -150,4 +150,46 @@ fn check_level(level: &Level, token: &Token) -> Result<(), Problem> {
         ));
     }
     Ok(())
+}
+
+/// For each opening bracket, the index of the one that closes it.
+pub fn partners(tokens: &[Token]) -> Result<Vec<u32>, Problem> {
+    let mut partners = vec![0; tokens.len()];
+    let mut open: Vec<usize> = Vec::new();
+    for (at, token) in tokens
+        .iter()
+        .enumerate()
+        .filter(|(_, token)| token.kind == TokenKind::Punct)
+    {
+        let opener = match token.text.as_str() {
+            "(" | "[" | "{" => {
+                open.push(at);
+                continue;
+            }
+            ")" => "(",
+            "]" => "[",
+            "}" => "{",
+            _ => continue,
+        };
+        match open.pop() {
+            Some(start) if tokens[start].text == opener => partners[start] = at as u32,
+            Some(start) => {
+                return Err(token
+                    .error(format!("syntax error: unexpected `{}`", token.text))
+                    .label(tokens[start].site, "this is still open"));
+            }
+            None => {
+                return Err(token.error(format!(
+                    "syntax error: this `{}` closes nothing",
+                    token.text
+                )));
+            }
+        }
+    }
+    open.pop().map_or(Ok(partners), |start| {
+        Err(tokens[start].error(format!(
+            "syntax error: this `{}` is never closed",
+            tokens[start].text
+        )))
+    })
 }

@@ -11,9 +11,8 @@
 //! | `T`, `C`, `R` | the transposed matrix; one of its columns; one of its rows |
 //! | `>x`, `&x` | an `out` argument; memory that an atomic changes |
 //!
-//! Any other word is a GLSL type.
+//! Any other word is one of `void`, `bool`, `int`, `uint`, `vecN`, `ivecN`, `uvecN`, `f16vecN` and `matN`.
 
-use crate::front::glsl::type_named;
 use crate::tree::{Direction, Scalar, Type};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -63,6 +62,22 @@ fn patterns(text: &'static str) -> impl Iterator<Item = Template> {
             result,
             params,
         })
+    })
+}
+
+fn type_named(word: &str) -> Option<Type> {
+    let width = word.bytes().last()?.wrapping_sub(b'0');
+    Some(match word.trim_end_matches(['2', '3', '4']) {
+        "void" => Type::Void,
+        "bool" => Type::BOOL,
+        "int" => Type::INT,
+        "uint" => Type::UINT,
+        "vec" => Type::Vector(Scalar::Float, width),
+        "ivec" => Type::Vector(Scalar::Int, width),
+        "uvec" => Type::Vector(Scalar::Uint, width),
+        "f16vec" => Type::Vector(Scalar::Half, width),
+        "mat" => Type::Matrix(Scalar::Float, width, width),
+        _ => return None,
     })
 }
 
@@ -146,7 +161,7 @@ impl Template {
 }
 
 /// The signatures whose shape is that of the arguments.
-pub(super) fn fitting(text: &'static str, args: &[Type]) -> Vec<Signature> {
+pub fn fitting(text: &'static str, args: &[Type]) -> Vec<Signature> {
     let half = args.iter().any(|arg| arg.scalar() == Some(Scalar::Half));
     let mut found = Vec::new();
     for pattern in patterns(text) {
@@ -160,8 +175,42 @@ pub(super) fn fitting(text: &'static str, args: &[Type]) -> Vec<Signature> {
     found
 }
 
+/// One signature of each pattern, for a language that converts its arguments: the narrowest vector decides the width.
+///
+/// `common` gives the component type in which the arguments of these indexes meet.
+pub fn unified(
+    text: &'static str,
+    args: &[Type],
+    common: impl Fn(&[usize]) -> Option<Scalar>,
+) -> Vec<Signature> {
+    let unify = |pattern: Template| {
+        let words = Vec::from_iter(pattern.params());
+        let of_family =
+            |at: &usize| matches!(words[*at], ("G" | "g" | "M" | "S" | "vec3", Direction::In));
+        let given = common(&Vec::from_iter((0..words.len()).filter(of_family)));
+        let allowed = |scalar: &Scalar| pattern.scalars(true).any(|own| own == *scalar);
+        let promoted = given
+            .filter(|&scalar| scalar == Scalar::Bool)
+            .map(|_| Scalar::Int);
+        let scalar = given
+            .into_iter()
+            .chain(promoted)
+            .find(allowed)
+            .or(pattern.scalars(false).next())?;
+        let mut extent = pattern.shape_of(args);
+        for ((word, _), arg) in words.iter().zip(args) {
+            if let ("G" | "F" | "I" | "U" | "B", &Type::Vector(_, width)) = (*word, arg) {
+                extent.width = extent.width.min(width);
+            }
+        }
+        pattern.instance(scalar, extent)
+    };
+    let fitting = patterns(text).filter(|pattern| pattern.params().count() == args.len());
+    fitting.filter_map(unify).collect()
+}
+
 /// Every signature; those of 16-bit floats only if `half`.
-pub(super) fn all(text: &'static str, half: bool) -> Vec<Signature> {
+pub fn all(text: &'static str, half: bool) -> Vec<Signature> {
     let mut found = Vec::new();
     for pattern in patterns(text) {
         for scalar in pattern.scalars(half) {
