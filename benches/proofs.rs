@@ -36,7 +36,7 @@ fn main() -> ExitCode {
         tally.undecided.len(),
     );
     println!(
-        "changed statements: {} named, {} missed",
+        "lines: {} named, {} missed",
         tally.placed,
         tally.misplaced.len()
     );

@@ -47,7 +47,9 @@ pub trait Machine {
                 (to..to + count).for_each(|to| self.set(to, filler));
                 return Ok(None);
             }
-            Instruction::Pick { to, from, index } => {
+            Instruction::Pick {
+                to, from, index, ..
+            } => {
                 let value = self.get(from);
                 (to, self.pick(value, index))
             }

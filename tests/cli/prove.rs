@@ -128,7 +128,9 @@ fn a_host_binds_by_number_whatever_the_names() {
         ["@binding(0) var base", "@binding(1) var base"],
         ["@binding(1) var detail", "@binding(0) var detail"],
     ])
-    .exits(1);
+    .exits(1)
+    .says("port      a.wgsl:2")
+    .says("`base` is at binding 1");
 }
 
 #[test]
@@ -356,4 +358,88 @@ fn a_port_may_not_count_on_its_index_being_clamped() {
     assert_ne!(prove("a.frag", [glsl, wgsl], &dropped, "").code, Some(0));
     let unclamped = glsl.replace("min(pick, 3u)", "pick");
     prove("a.frag", [&unclamped, wgsl], &dropped, "").exits(0);
+}
+
+#[test]
+fn an_array_of_blocks_keeps_its_binding() {
+    let glsl = "#version 450
+layout(binding = 0) uniform Tint { vec4 tint; } tints[1];
+layout(binding = 1) uniform Gain { vec4 gain; };
+layout(location = 0) out vec4 o;
+void main() { o = tints[0].tint - gain; }";
+    let wgsl = "@group(0) @binding(0) var<uniform> tints: vec4f;
+@group(0) @binding(1) var<uniform> gain: vec4f;
+@fragment fn main() -> @location(0) vec4f { return tints - gain; }";
+    prove("a.frag", [glsl, wgsl], &[], "").exits(0);
+    let moved = [["@binding(0)", "@binding(5)"]];
+    prove("a.frag", [glsl, wgsl], &moved, "").says("at group 0, binding 5");
+}
+
+const SKINNED: [&str; 2] = [
+    "#version 450
+layout(location = 0) in vec3 place;
+layout(location = 1) in vec3 normal;
+layout(location = 0) out vec3 lit;
+const float TURN = 3.14159265;
+void main() {
+    mat3 spin;
+    spin[0] = normal.yzx;
+    spin[1] = place;
+    spin[2] = vec3(0.0, 0.0, 1.0);
+    vec3 axis = normalize(spin * normal);
+    lit = cross(axis, place) * (2.0 * TURN);
+    gl_Position = vec4(place + float(gl_InstanceIndex), 1.0);
+}",
+    "struct In {
+    @location(0) place: vec3f,
+    @location(1) normal: vec3f,
+}
+struct Out { @builtin(position) at: vec4f, @location(0) lit: vec3f }
+const TURN = 3.14159265;
+@vertex fn main(in: In, @builtin(instance_index) copy: u32) -> Out {
+    var spin: mat3x3f;
+    spin[0] = in.normal.yzx;
+    spin[1] = in.place;
+    spin[2] = vec3f(0.0, 0.0, 1.0);
+    let axis = normalize(spin * in.normal);
+    let lit = cross(axis, in.place) * (2.0 * TURN);
+    let at = vec4f(in.place + f32(i32(copy)), 1.0);
+    return Out(at, lit);
+}",
+];
+
+/// The port's line of each fault that is named.
+fn lines(edits: &[[&str; 2]]) -> Vec<u64> {
+    let json = prove("a.vert", SKINNED, edits, " --json").exits(1).json();
+    let further = json["further_divergences"].as_array().into_iter().flatten();
+    let all = [&json["divergence"]].into_iter().chain(further);
+    let mut lines = Vec::from_iter(all.map(|it| it["port"]["line"].as_u64().unwrap()));
+    lines.sort_unstable();
+    lines
+}
+
+#[test]
+fn a_wrong_location_or_built_in_is_named_at_its_declaration() {
+    let swapped = [["(0) place", "(1) place"], ["(1) normal", "(0) normal"]];
+    assert_eq!(lines(&swapped), [2]);
+    assert_eq!(lines(&[["instance_index", "vertex_index"]]), [7]);
+}
+
+#[test]
+fn a_slip_that_makes_no_value_of_its_own_is_named_at_its_line() {
+    assert_eq!(lines(&[["spin[1] =", "spin[0] ="]]), [10]);
+    assert_eq!(lines(&[["normalize(", "("]]), [12]);
+}
+
+#[test]
+fn a_faint_slip_is_named_and_a_right_constant_is_not() {
+    assert_eq!(lines(&[["vec3f(0.0, 0.0", "vec3f(0.0, 0.00001"]]), [11]);
+    assert_eq!(lines(&[["2.0 * TURN", "2.1 * TURN"]]), [13]);
+    assert_eq!(lines(&[["3.14159265", "3.14"]]), [6]);
+}
+
+#[test]
+fn every_separate_fault_is_named_in_one_run() {
+    let edits = [[".yzx", ".zyx"], ["in.place + ", "in.place - "]];
+    assert_eq!(lines(&edits), [9, 14]);
 }

@@ -1,8 +1,8 @@
 //! What a shader takes from its host and from the stage before it, and what it hands on.
 
-use super::Register;
 use super::op::Kind;
 use super::types::Type;
+use super::{Register, Site};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Stage {
@@ -71,6 +71,8 @@ pub struct Wire {
     pub sampling: Sampling,
     /// Of the variable, or of the member if it is one.
     pub name: String,
+    /// Of its declaration. SPIR-V has no line for one.
+    pub site: Site,
     pub register: Register,
 }
 
@@ -83,6 +85,7 @@ impl Wire {
             interpolation: Interpolation::Flat,
             sampling: Sampling::Center,
             name: String::new(),
+            site: Site::default(),
             register,
         }
     }
@@ -100,6 +103,7 @@ pub struct Binding {
     pub name: String,
     /// Of the block or struct, if it is one.
     pub type_name: String,
+    pub site: Site,
     /// A [`Type::Handle`], or what the buffer holds.
     pub ty: Type,
     /// A storage buffer, and not a uniform block.
@@ -121,6 +125,7 @@ impl Binding {
 pub struct Override {
     pub id: Option<u32>,
     pub name: String,
+    pub site: Site,
     pub kind: Kind,
     /// The host's value, or else its default.
     pub value: f64,

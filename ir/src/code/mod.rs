@@ -87,6 +87,8 @@ pub enum Instruction {
         to: Register,
         from: Register,
         index: u32,
+        /// The value goes to that place, and does not come from it.
+        is_stored: bool,
     },
     /// The address of an element. A `count` of 0 means as many as the buffer holds.
     Index {

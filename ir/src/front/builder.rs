@@ -142,6 +142,7 @@ impl Builder {
         overrides.extend(known.is_none().then(|| Override {
             id,
             name: name.to_owned(),
+            site: self.site,
             kind: value.kind(),
             value: self.shader.registers[value.first() as usize],
             is_fixed: false,
@@ -261,8 +262,17 @@ impl Builder {
         if self.folds {
             return from;
         }
+        self.pick(from, index, false)
+    }
+
+    pub fn pick(&mut self, from: Register, index: u32, is_stored: bool) -> Register {
         let to = self.register(0.0);
-        self.emit(Instruction::Pick { to, from, index });
+        self.emit(Instruction::Pick {
+            to,
+            from,
+            index,
+            is_stored,
+        });
         to
     }
 

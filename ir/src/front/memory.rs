@@ -151,7 +151,7 @@ impl Builder {
     pub fn store(&mut self, to: &Pointer, value: &Value) {
         for ((kind, at), &from) in to.scalars().into_iter().zip(&value.registers) {
             let picks = to.picks.iter();
-            let from = picks.fold(from, |from, &index| self.picked(from, index));
+            let from = picks.fold(from, |from, &index| self.pick(from, index, true));
             self.emit(Instruction::Store { from, at, kind });
         }
     }

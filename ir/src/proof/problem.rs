@@ -15,6 +15,7 @@ pub const UPSTREAM: usize = 0;
 pub const PORT: usize = 1;
 
 /// Inputs and outputs are paired by their slots, and overrides by their ids or else their names.
+#[derive(Clone)]
 pub struct Problem<'a> {
     pub sides: [Side<'a>; 2],
     pub memories: Vec<Memory>,
@@ -50,10 +51,10 @@ pub enum Leaf {
 }
 
 /// Those of each leaf that has any. A word's are on its value, and not on its bits.
-pub type Bounds<'a> = Box<dyn Fn(Leaf) -> Option<Range> + 'a>;
+pub type Bounds<'a> = Rc<dyn Fn(Leaf) -> Option<Range> + 'a>;
 
 /// The inputs that the host may give.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Domain<'a> {
     pub bounds: Option<Bounds<'a>>,
     /// Every texture of no fixed size has the same, and the dispatch or the draw covers that.
@@ -76,6 +77,7 @@ pub struct Conversion {
     pub is_affine: bool,
 }
 
+#[derive(Clone)]
 pub struct Side<'a> {
     pub shader: &'a Shader,
     /// Parallel to the shader's bindings.

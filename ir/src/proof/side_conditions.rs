@@ -118,10 +118,10 @@ pub(super) fn outputs(
                 Some(own) => pairs.push([expected, port.outputs[own]]),
                 None if is_idle => {}
                 None => {
-                    return Err(Obstacle::of_interface(format!(
-                        "the port does not write {}",
-                        describe(wire)
-                    )));
+                    return Err(Obstacle {
+                        cause: format!("the port does not write {}", describe(wire)),
+                        ..Obstacle::default()
+                    });
                 }
             }
         }

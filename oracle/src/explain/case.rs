@@ -76,6 +76,8 @@ pub(super) struct Case<'a> {
     pub is_regrouped: bool,
     /// What both sides run, where that is known beforehand.
     pub only_unit: Option<Unit>,
+    /// A difference that is known to be a fault counts however faint it is.
+    pub most_tolerated: f64,
 }
 
 /// The value of a texel after a replay.
@@ -106,7 +108,13 @@ impl<'a> Case<'a> {
             shares_earlier_jobs: false,
             is_regrouped: false,
             only_unit: None,
+            most_tolerated: f64::INFINITY,
         }
+    }
+
+    /// Whether both sides read and write the same numbers, as they do in the aimed search.
+    pub fn is_bare(&self) -> bool {
+        self.only_unit.is_some()
     }
 
     pub fn spend(&self, steps: u64) {
@@ -214,7 +222,9 @@ impl<'a> Case<'a> {
                 true => (FAINTEST * expected.abs()).max(FAINTEST_NEAR_ZERO),
                 false => f64::INFINITY,
             };
-            let allowed = faintest.min(tolerance(expected, texel_pair.formats[PORT]));
+            let allowed = faintest
+                .min(tolerance(expected, texel_pair.formats[PORT]))
+                .min(self.most_tolerated);
             !is_near(expected, found, allowed.max(self.stated_tolerance))
         };
         let channels = self.side_by_side(texel_pair, texels).filter(differs);

@@ -43,7 +43,7 @@ use shaderport_ir::code::Modelled;
 use shaderport_ir::replay::{SUBGROUP_SIZES, depends_on_subgroup_size};
 pub(crate) use state::ReplayState;
 use state::{AUDIT_STEPS_PER_FRAME, AUDITED_TEXELS, STEPS_PER_FRAME};
-pub(crate) use witness::locate_witness;
+pub(crate) use witness::locate_witnesses;
 
 /// One plane of one target in one frame, with what each side's pass was given.
 pub(crate) struct ComparedPlane {

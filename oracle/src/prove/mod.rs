@@ -4,6 +4,7 @@
 //! as a manifest wires them, and `file` those of two bare files, by `pairing`. `words` puts what was
 //! found into a [`crate::Proof`].
 
+mod declarations;
 mod file;
 mod matching;
 mod pairing;

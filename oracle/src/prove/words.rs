@@ -7,6 +7,7 @@ use shaderport_ir::proof::{
 };
 use shaderport_ir::replay::inputs::{Alone, Cell};
 
+use super::declarations::{Misdeclared, misdeclared};
 use crate::verdict::divergence::{spell, spell_apart};
 use crate::{Divergence, SourceLine, explain};
 use crate::{InputValue, Proof, ProofLevel, StoppedAt};
@@ -53,7 +54,7 @@ impl Proof {
             is_reached: searched.unreached.is_empty() && searched.trials > 0,
             ..stopped_at(obstacle, place, lines)
         });
-        let Some(witness) = searched.witness else {
+        let Some(witness) = searched.witnesses.first() else {
             if let Some(stop) = self.stopped_at.as_mut().filter(|_| searched.has_doubt) {
                 stop.cause = "two invocations write different things, in a dispatch that is too large to replay whole or whose results depend on the order of atomics".into();
                 stop.is_reached = false;
@@ -66,14 +67,13 @@ impl Proof {
             port: lines(PORT, sites[PORT].line.max(1)),
             ..Divergence::default()
         };
-        let (difference, divergence) = match witness.finding {
-            Finding::Mismatch(mismatch) => {
-                let located = explain::locate_witness(problem, &witness.world, mismatch, lines);
-                (
-                    mismatched(problem, mismatch),
-                    located.unwrap_or_else(|| at(nearest)),
-                )
-            }
+        let mut located =
+            explain::locate_witnesses(problem, &searched.witnesses, lines).into_iter();
+        let (difference, mut divergence) = match witness.finding {
+            Finding::Mismatch(mismatch) => (
+                mismatched(problem, mismatch),
+                located.next().unwrap_or_else(|| at(nearest)),
+            ),
             Finding::Race(race) => {
                 let [earlier, later] = [race.earlier, race.later]
                     .map(|it| format!("invocation {} on line {}", it.invocation, it.site.line));
@@ -91,9 +91,20 @@ impl Proof {
             }
             Finding::Endless => ("upstream ends, and the port runs on".into(), at(nearest)),
         };
+        match misdeclared(problem) {
+            Some(Misdeclared { site, cause }) => {
+                let callers = vec![std::mem::replace(
+                    &mut divergence.port,
+                    lines(PORT, site.line),
+                )];
+                (divergence.port.callers, divergence.upstream.value) = (callers, None);
+                (divergence.relation, divergence.cause) = (None, Some(cause));
+            }
+            None => self.further_divergences = located.collect(),
+        }
         (self.difference, self.divergence) = (Some(difference), Some(divergence));
         for &(leaf, number) in &witness.inputs {
-            let input = input(problem, &witness, leaf, number);
+            let input = input(problem, witness, leaf, number);
             let is_new = self.input.len() < MOST_INPUTS
                 && self.input.iter().all(|known| known.name != input.name);
             self.input.extend(is_new.then_some(input));

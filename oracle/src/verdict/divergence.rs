@@ -127,6 +127,8 @@ impl Divergence {
                 write!(f, ", in about {} of its {unit}", grouped(self.texels))?;
             }
             write!(f, ":")?;
+        } else if rank > 0 {
+            write!(f, "\n  another difference:")?;
         }
         let sides = [("upstream", &self.upstream), ("port", &self.port)];
         let widest = |of: fn(&SourceLine) -> String| {

@@ -43,6 +43,9 @@ pub struct Proof {
     pub input: Vec<InputValue>,
     /// The lines at which the two part on that input.
     pub divergence: Option<Divergence>,
+    /// Those of each separate fault that was also found, on that input or on another.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub further_divergences: Vec<Divergence>,
 }
 
 /// Where a proof gave up.
@@ -80,6 +83,11 @@ impl Proof {
             (ProofLevel::None, None) => Outcome::Skipped,
             _ => Outcome::Passed,
         }
+    }
+
+    /// The lines of every fault that was found.
+    pub fn divergences(&self) -> impl Iterator<Item = &Divergence> {
+        self.divergence.iter().chain(&self.further_divergences)
     }
 
     /// One sentence, with no name and no lines.
@@ -127,7 +135,8 @@ impl fmt::Display for Proof {
                 ..Divergence::default()
             })
         });
-        (self.divergence.iter().chain(&stopped).take(1))
-            .try_for_each(|lines| lines.write(f, 0, false))
+        let stopped = stopped.filter(|_| self.divergence.is_none());
+        let mut all = self.divergences().chain(&stopped).enumerate();
+        all.try_for_each(|(rank, lines)| lines.write(f, rank, false))
     }
 }

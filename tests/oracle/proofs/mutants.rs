@@ -24,8 +24,19 @@ struct Mutant {
     text: String,
     line: u32,
     change: String,
-    /// It is in a statement that is still there, and not in a declaration. So a verdict can name its line.
-    has_line: bool,
+    /// Those that a verdict may name.
+    right_lines: Vec<u32>,
+}
+
+/// Each line that was changed. A line that was dropped cannot be named, so the two around it count.
+fn right_lines(original: &str, mutant: &str) -> Vec<u32> {
+    let lines = (1..).zip(original.lines().zip(mutant.lines()));
+    let changed = lines.filter(|(_, (old, new))| old != new);
+    let named = changed.flat_map(|(line, (_, new))| match new.trim().is_empty() {
+        true => vec![line - 1, line + 1],
+        false => vec![line],
+    });
+    named.collect()
 }
 
 fn mutants(wgsl: &str) -> Vec<Mutant> {
@@ -46,12 +57,12 @@ fn mutants(wgsl: &str) -> Vec<Mutant> {
                     true => text.replace(new, old),
                     false => text.to_owned(),
                 });
+                let text = [&before, new, &after].concat();
                 all.push(Mutant {
                     line: before.split('\n').count() as u32,
-                    text: [&before, new, &after].concat(),
+                    right_lines: right_lines(wgsl, &text),
+                    text,
                     change: format!("`{new}` for `{old}`"),
-                    has_line: !(old.starts_with(['@', '(']) && old.ends_with(')')
-                        || old.ends_with(';') && new.is_empty()),
                 });
             }
         }
@@ -67,7 +78,7 @@ pub struct Tally {
     pub unsound: Vec<String>,
     /// Those that fail with an input.
     pub refuted: usize,
-    /// Those of them that changed a statement, and name its line.
+    /// Those of them that name the right line.
     pub placed: usize,
     /// And those that name another.
     pub misplaced: Vec<String>,
@@ -93,27 +104,17 @@ impl Tally {
             Some(all.swap_remove(at as usize))
         });
         let judged = shuffled.filter_map(|it| Some((prover.doubt(&it.text, it.line).ok()?, it)));
-        for (
-            proof,
-            Mutant {
-                line,
-                change,
-                has_line,
-                ..
-            },
-        ) in judged.take(most)
-        {
-            let told = format!(
-                "{}: line {line} of the port, {change}\n{proof}",
-                path.display()
-            );
+        for (proof, mutant) in judged.take(most) {
+            let (file, line, change) = (path.display(), mutant.line, mutant.change);
+            let told = format!("{file}: line {line} of the port, {change}\n{proof}");
             match (proof.level, proof.divergence) {
                 (ProofLevel::None, None) => self.undecided.push(told),
                 (ProofLevel::None, Some(lines)) => {
                     self.refuted += 1;
-                    self.placed += usize::from(has_line && lines.port.line == line);
-                    self.misplaced
-                        .extend((has_line && lines.port.line != line).then_some(told));
+                    match mutant.right_lines.contains(&lines.port.line) {
+                        true => self.placed += 1,
+                        false => self.misplaced.push(told),
+                    }
                 }
                 (_, None) => self.proved += 1,
                 (_, Some(lines)) => self.unsound.push(format!("{told}\n{lines:?}")),

@@ -7,7 +7,7 @@ use super::module::{Operands, Target};
 use super::{Lowering, id, ids, space, unmodelled};
 use crate::code::op::Kind;
 use crate::code::types::{Member, Type};
-use crate::code::{Binding, BuiltIn, Interpolation, Modelled, Sampling, Slot, Space, Wire};
+use crate::code::{Binding, BuiltIn, Interpolation, Modelled, Sampling, Site, Slot, Space, Wire};
 use crate::front::item::{Item, Value};
 
 impl<'a> Lowering<'a> {
@@ -144,6 +144,7 @@ impl<'a> Lowering<'a> {
             element: 0,
             name: declared.name(own).into(),
             type_name: declared.name(block).into(),
+            site: Site::default(),
             ty,
             is_storage,
             is_coherent: parts.any(|part| {
@@ -205,6 +206,7 @@ impl<'a> Lowering<'a> {
                         interpolation,
                         sampling,
                         name: module.name(target).into(),
+                        site: Site::default(),
                         register,
                     }));
                 }

@@ -53,7 +53,7 @@ impl Lowering<'_> {
             (Expression::Literal(_), Some(named)) if span.is_defined() => {
                 named.site = self.lines.start(span);
             }
-            (Expression::Literal(_), None) => self.builder.named = self.folded_from(span),
+            (Expression::Literal(_), None) => self.builder.named = self.lines.constant_in(span),
             (&Expression::Constant(constant), None) => {
                 let site = self.lines.start(self.module.constants.get_span(constant));
                 self.builder.named = Some(Named { site, value: None });
@@ -74,22 +74,6 @@ impl Lowering<'_> {
         item
     }
 
-    fn folded_from(&self, span: naga::Span) -> Option<Named> {
-        let (name, site, is_alone) = self.lines.constant_in(span)?;
-        let mut constants = self.module.constants.iter().map(|(_, constant)| constant);
-        let declared = constants.find(|constant| constant.name.as_deref() == Some(name));
-        let value =
-            declared.and_then(
-                |declared| match self.module.global_expressions[declared.init] {
-                    Expression::Literal(value) if !is_alone => {
-                        literal(value).ok().map(|typed| typed.1)
-                    }
-                    _ => None,
-                },
-            );
-        Some(Named { site, value })
-    }
-
     fn expression(&mut self, scope: &mut Scope<'_>, expression: &Expression) -> Modelled<Item> {
         Ok(match *expression {
             Expression::FunctionArgument(index) => scope.parameters[index as usize].clone(),
@@ -101,7 +85,7 @@ impl Lowering<'_> {
                 }
                 match self.globals.get(&handle) {
                     Some(item) => item.clone(),
-                    None => self.global(global)?,
+                    None => self.global(handle)?,
                 }
             }
             Expression::AccessIndex { base, index } => match self.item(scope, base)? {

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use naga::Span;
 
-use crate::code::Site;
+use crate::code::{Named, Site};
 
 pub(super) struct Lines<'a> {
     text: &'a str,
     breaks: Vec<usize>,
-    /// Where each `const` is declared. A name that is declared twice has no entry.
-    constants: HashMap<&'a str, Option<Site>>,
+    /// Each `const`, with its value if that is a literal. A name that is declared twice has no entry.
+    constants: HashMap<&'a str, Option<Named>>,
 }
 
 fn is_in_name(c: char) -> bool {
@@ -25,10 +25,15 @@ impl<'a> Lines<'a> {
             if let Some(name) =
                 declared.and_then(|rest| rest.trim_start().split(|c| !is_in_name(c)).next())
             {
+                let literal = code.split(['=', ';']).nth(1).unwrap_or_default().trim();
+                let named = Named {
+                    site: Site { line },
+                    value: literal.trim_end_matches(['f', 'h', 'i', 'u']).parse().ok(),
+                };
                 constants
                     .entry(name)
-                    .and_modify(|site| *site = None)
-                    .or_insert(Some(Site { line }));
+                    .and_modify(|named| *named = None)
+                    .or_insert(Some(named));
             }
         }
         Self {
@@ -62,14 +67,24 @@ impl<'a> Lines<'a> {
         }
     }
 
-    /// The one declared constant that an expression names, and whether it is nothing but the name.
-    pub fn constant_in(&self, span: Span) -> Option<(&'a str, Site, bool)> {
+    /// Where a struct declares a member, for which naga has no span.
+    pub fn member(&self, of: Span, name: &str) -> Site {
+        let range = of.to_range().unwrap_or_default();
+        let text = self.text.get(range.clone()).unwrap_or_default();
+        let is_declared = |&(at, _): &(usize, &str)| {
+            !text[..at].ends_with(is_in_name)
+                && text[at + name.len()..].trim_start().starts_with(':')
+        };
+        self.at((text.match_indices(name).find(is_declared)).map(|(at, _)| range.start + at))
+    }
+
+    /// The one declared constant that an expression names.
+    pub fn constant_in(&self, span: Span) -> Option<Named> {
         let text = self.text.get(span.to_range()?)?;
         let words = text.split(|c| !is_in_name(c));
-        let mut named = words.filter_map(|word| Some((word, (*self.constants.get(word)?)?)));
-        let (name, site) = named.next()?;
-        named
-            .all(|other| other.0 == name)
-            .then_some((name, site, name == text))
+        let mut all = words.filter_map(|word| Some((word, (*self.constants.get(word)?)?)));
+        let (name, mut named) = all.next()?;
+        named.value.take_if(|_| name == text);
+        all.all(|other| other.0 == name).then_some(named)
     }
 }

@@ -16,7 +16,7 @@ use super::item::{Item, Pointer, Value};
 use crate::code::op::Kind;
 use crate::code::types::{Member, Texture, Type};
 use crate::code::{
-    Binding, BuiltIn, Control, Interpolation, Label, Modelled, Sampling, Shader, Slot, Space,
+    Binding, BuiltIn, Control, Interpolation, Label, Modelled, Sampling, Shader, Site, Slot, Space,
     Stage, Wire,
 };
 use lines::Lines;
@@ -181,14 +181,16 @@ impl<'a> Lowering<'a> {
             entry.early_depth_test == Some(naga::EarlyDepthTest::Force);
         for (handle, _) in self.module.overrides.iter() {
             // So that even one that is never read is declared.
+            self.builder.site = self.lines.start(self.module.overrides.get_span(handle));
             self.overridable(handle).ok();
         }
+        self.builder.site = Site::default();
         for (handle, global) in self.module.global_variables.iter() {
             if global.space == AddressSpace::WorkGroup && votes::is_vote(self.module, handle) {
                 self.builder.shader.votes.push(self.builder.shader.shared);
             }
             // One that cannot be modelled matters only if this entry point uses it.
-            if let Ok(item) = self.global(global) {
+            if let Ok(item) = self.global(handle) {
                 self.globals.insert(handle, item);
             }
         }
@@ -200,11 +202,23 @@ impl<'a> Lowering<'a> {
             };
         }
         let signature = self.signature(&entry.function)?;
-        for (argument, item) in entry.function.arguments.iter().zip(&signature.parameters) {
+        // naga's first expressions are the arguments.
+        let declared = entry
+            .function
+            .expressions
+            .iter()
+            .map(|it| entry.function.expressions.get_span(it.0));
+        for ((argument, item), span) in entry
+            .function
+            .arguments
+            .iter()
+            .zip(&signature.parameters)
+            .zip(declared)
+        {
             let wires = self.wires(
                 argument.ty,
                 &argument.binding,
-                &argument.name,
+                (&argument.name, self.lines.start(span)),
                 &item.clone().value()?,
             )?;
             self.builder.shader.inputs.extend(wires);
@@ -215,12 +229,14 @@ impl<'a> Lowering<'a> {
             .as_ref()
             .zip(signature.result.as_ref())
         {
-            self.builder.shader.outputs = self.wires(result.ty, &result.binding, &None, value)?;
+            self.builder.shader.outputs =
+                self.wires(result.ty, &result.binding, (&None, Site::default()), value)?;
         }
         self.function(&entry.function, signature)
     }
 
-    fn global(&mut self, global: &naga::GlobalVariable) -> Modelled<Item> {
+    fn global(&mut self, handle: Handle<naga::GlobalVariable>) -> Modelled<Item> {
+        let global = &self.module.global_variables[handle];
         let ty = self.ty(global.ty)?;
         let pointer = match (space(global.space)?, &global.binding) {
             (Space::Workgroup, _) => self.builder.shared(ty)?,
@@ -238,6 +254,9 @@ impl<'a> Lowering<'a> {
                         .name
                         .clone()
                         .unwrap_or_default(),
+                    site: self
+                        .lines
+                        .start(self.module.global_variables.get_span(handle)),
                     ty,
                     is_storage: matches!(global.space, AddressSpace::Storage { .. }),
                     is_used: false,
@@ -418,7 +437,7 @@ impl<'a> Lowering<'a> {
         &mut self,
         ty: Handle<naga::Type>,
         binding: &Option<naga::Binding>,
-        name: &Option<String>,
+        (name, site): (&Option<String>, Site),
         value: &Value,
     ) -> Modelled<Vec<Wire>> {
         let (slot, interpolation, sampling) = match (binding, &self.module.types[ty].inner) {
@@ -440,15 +459,19 @@ impl<'a> Lowering<'a> {
             },
             (None, TypeInner::Struct { members, .. }) => {
                 let (mut wires, mut rest) = (Vec::new(), &value.registers[..]);
+                let whole = self.module.types.get_span(ty);
                 for member in members {
                     let ty = self.ty(member.ty)?;
                     let own;
                     (own, rest) = rest.split_at(ty.width() as usize);
                     let registers = own.to_vec();
+                    let site = self
+                        .lines
+                        .member(whole, member.name.as_deref().unwrap_or(""));
                     wires.extend(self.wires(
                         member.ty,
                         &member.binding,
-                        &member.name,
+                        (&member.name, site),
                         &Value { registers, ty },
                     )?);
                 }
@@ -474,6 +497,7 @@ impl<'a> Lowering<'a> {
                     _ => Sampling::Center,
                 },
                 name: name.clone().unwrap_or_default(),
+                site,
                 register,
             });
         Ok(wires.collect())

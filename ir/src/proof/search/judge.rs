@@ -227,13 +227,13 @@ impl<'a> Trial<'a> {
         own
     }
 
-    /// The first of `mismatches` that rounding does not explain. `guide` has the values of upstream's run.
+    /// Those of `mismatches` that rounding does not explain. `guide` has the values of upstream's run.
     pub fn confirmed(
         &self,
         mut mismatches: Vec<Mismatch>,
         guide: &[f64],
         steps: &mut u64,
-    ) -> Option<Mismatch> {
+    ) -> Option<Vec<Mismatch>> {
         let mut replay = |mut run: Run<'_>, mismatches: &[Mismatch]| {
             let ended = run.run(self.unit).ok();
             *steps += run.steps;
@@ -294,6 +294,6 @@ impl<'a> Trial<'a> {
                 });
             }
         }
-        mismatches.first().copied()
+        Some(mismatches)
     }
 }

@@ -29,6 +29,8 @@ use crate::scramble;
 
 const STEPS: u64 = 12_000_000;
 const MOST_TRIALS: u64 = 3000;
+/// After a witness, so many more look for the faults that it does not run.
+const FURTHER_TRIALS: u64 = 150;
 /// The first worlds are drawn whole.
 const DRAWN_TRIALS: u64 = 24;
 /// A run is given up after this many steps, as a drawn bound may make a loop very long.
@@ -57,7 +59,8 @@ const INTEGER_EDGES: [f64; 14] = [
 const NON_FINITE: [f64; 3] = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY];
 
 pub struct Searched {
-    pub witness: Option<Witness>,
+    /// Each after the first runs a place where the terms differ that none before it did.
+    pub witnesses: Vec<Witness>,
     /// Of the obstacle's places, those that ran in no trial on which upstream is defined.
     pub unreached: Vec<[Site; 2]>,
     /// The port's lines that ran in a trial on which upstream is defined.
@@ -71,8 +74,12 @@ pub struct Searched {
 pub struct Witness {
     pub world: World,
     pub finding: Finding,
+    /// The further cells that differ on it, which other faults may have spoilt.
+    pub others: Vec<Mismatch>,
     /// The inputs that the difference comes from, with their values, the nearest first.
     pub inputs: Vec<(Leaf, f64)>,
+    /// The port's lines that were aimed at, and that it runs.
+    places: FxHashSet<Site>,
 }
 
 #[derive(Clone, Copy)]
@@ -130,8 +137,10 @@ pub fn search(problem: &Problem<'_>, obstacle: &Obstacle, allows_non_finite: boo
         orders: whole::orders(problem),
         has_doubt: false,
     };
-    let (mut trials, mut next, mut witness) = (0, None, None);
-    while witness.is_none() && trials < MOST_TRIALS && search.steps < STEPS {
+    let (mut trials, mut next, mut witnesses) = (0, None, Vec::new());
+    let mut open = FxHashSet::from_iter(obstacle.places.iter().map(|sites| sites[PORT]));
+    let mut last_trial = MOST_TRIALS;
+    while trials < last_trial && search.steps < STEPS {
         search.uses_non_finite =
             allows_non_finite && (trials > MOST_TRIALS / 2 || search.steps > STEPS / 2);
         let world = match search.random.next() % 8 {
@@ -140,8 +149,16 @@ pub fn search(problem: &Problem<'_>, obstacle: &Obstacle, allows_non_finite: boo
             1 => search.random.pick(&search.corpus).cloned(),
             _ => next,
         };
+        let witness;
         (witness, next) = search.trial(world.unwrap_or(World::new(trials)));
         trials += 1;
+        if let Some(witness) =
+            witness.filter(|it| witnesses.is_empty() || !open.is_disjoint(&it.places))
+        {
+            open.retain(|site| site.line > 0 && !witness.places.contains(site));
+            last_trial = last_trial.min(trials + if open.is_empty() { 0 } else { FURTHER_TRIALS });
+            witnesses.push(witness);
+        }
     }
     let is_reached = |sites: &[Site; 2]| {
         [UPSTREAM, PORT]
@@ -149,7 +166,7 @@ pub fn search(problem: &Problem<'_>, obstacle: &Obstacle, allows_non_finite: boo
             .all(|side| search.has_reached(side, sites[side]))
     };
     Searched {
-        witness,
+        witnesses,
         unreached: obstacle
             .places
             .iter()
@@ -168,7 +185,7 @@ pub fn search(problem: &Problem<'_>, obstacle: &Obstacle, allows_non_finite: boo
 }
 
 impl<'a> Search<'a> {
-    /// Gives a witness, or else a world to try next.
+    /// Gives the witness that it is, if any, and a world to try next.
     fn trial(&mut self, world: World) -> (Option<Witness>, Option<World>) {
         let problem = self.problem;
         let (inputs, unit) = (
@@ -209,6 +226,7 @@ impl<'a> Search<'a> {
         });
         let is_short = RUNAWAY * runs[UPSTREAM].steps < STEPS_PER_RUN
             && runs[UPSTREAM].undefined_steering.is_none();
+        let mut others = Vec::new();
         let finding = match (&ends[PORT], races) {
             (Err(cause), _) if cause == TOO_LONG && is_short => Some(Finding::Endless),
             (Err(_), _) => return (None, None),
@@ -230,7 +248,8 @@ impl<'a> Search<'a> {
                 } else {
                     records[UPSTREAM].graph.guide()
                 };
-                let mismatch = trial.confirmed(mismatches, &guide, &mut self.steps);
+                others = (trial.confirmed(mismatches, &guide, &mut self.steps)).unwrap_or_default();
+                let mismatch = (!others.is_empty()).then(|| others.remove(0));
                 let mismatch = mismatch.filter(|&it| {
                     let lasts =
                         trial.lasts(it, runs.each_ref(), self.orders.as_deref(), &mut self.steps);
@@ -243,22 +262,29 @@ impl<'a> Search<'a> {
                 })
             }
         };
+        let next = Some(self.nudged(&world, &records));
         let Some(finding) = finding else {
-            return (None, Some(self.nudged(&world, &records)));
+            return (None, next);
         };
         let results = runs.each_ref().map(|run| match finding {
             Finding::Mismatch(mismatch) => run.holds(mismatch.cell, mismatch.kind).node,
             _ => 0,
         });
-        let inputs = self.sources(&records, results);
-        (
-            Some(Witness {
-                world: world.clone(),
-                finding,
-                inputs,
-            }),
-            None,
-        )
+        let ran = records[PORT]
+            .graph
+            .nodes
+            .iter()
+            .filter(|node| !matches!(node.what, What::Constant(_)));
+        let witness = Witness {
+            world: world.clone(),
+            finding,
+            others,
+            inputs: self.sources(&records, results),
+            places: (ran.map(|node| node.site))
+                .filter(|&site| self.is_aimed_at(PORT, site))
+                .collect(),
+        };
+        (Some(witness), next)
     }
 
     /// A barrier leaves no value to tell by, and every trial looks for races.

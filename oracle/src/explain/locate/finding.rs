@@ -1,5 +1,6 @@
 //! From a pair of values that differ to the lines to blame.
 
+use super::earliest::{first_own, misplaced_store, unfinished};
 use super::suspects::Suspect;
 use super::traced::{Traced, are_equal, is_distinctive};
 use crate::explain::case::{Case, PORT, UPSTREAM};
@@ -60,10 +61,14 @@ pub(crate) struct Finding {
     pub cause: Cause,
     /// How far the port's read is from upstream's, where the value goes into its coordinates.
     pub shift: Option<[i64; 2]>,
+    /// The port's value in its run.
+    pub node: NodeId,
     /// Its operands are the same on both sides, so the fault is not earlier.
     pub is_root: bool,
     /// It is a root, and its repair alone mends the result.
     pub is_proved: bool,
+    /// It is a root, and its repair mends the result together with those of other roots.
+    pub is_separate: bool,
     /// No repair of it has made any channel right.
     pub is_guess: bool,
 }
@@ -114,7 +119,10 @@ impl Finding {
             return Self::of(origins, cause);
         }
         let mut origins = origins(sides, nodes, users, outputs);
-        declare(case, sides, nodes, &mut origins[PORT]);
+        match is_misused(sides, nodes) && sides[PORT].node(users[PORT]).site.line > 0 {
+            true => origins[PORT].line = line(sides[PORT], users[PORT], 0),
+            false => declare(case, sides, nodes, &mut origins[PORT]),
+        }
         let cells = suspect
             .reads
             .map(|reads| [UPSTREAM, PORT].map(|side| what(side, reads[side])));
@@ -149,13 +157,32 @@ impl Finding {
         Some(Self::of(origins, cause))
     }
 
+    /// A value that the port stores to another component or element than upstream does.
+    pub(super) fn misplaced(
+        case: &Case<'_>,
+        sides: [&Traced; 2],
+        outputs: &[[NodeId; 2]],
+    ) -> Option<Self> {
+        let picks = misplaced_store(case, sides)?;
+        let indexes = [UPSTREAM, PORT].map(|side| match sides[side].node(picks[side]).what {
+            What::Pick(index) => index,
+            _ => 0,
+        });
+        Some(Self::of(
+            origins(sides, picks, [0; 2], outputs),
+            Cause::Component(indexes),
+        ))
+    }
+
     fn of(origins: [Origin; 2], cause: Cause) -> Self {
         Self {
             origins,
             cause,
             shift: None,
+            node: 0,
             is_root: false,
             is_proved: false,
+            is_separate: false,
             is_guess: false,
         }
     }
@@ -167,34 +194,14 @@ impl Finding {
             sides[UPSTREAM].node(theirs).number,
             sides[PORT].node(ours).number,
         );
-        let firsts = [UPSTREAM, PORT].map(|side| {
-            let (own, roots) = (sides[side], roots(outputs, side));
-            let is_own = |id: NodeId| !sides[1 - side].present.contains(&own.name(id));
-            let users = own.reach(&roots, is_own);
-            let leads_to_output = |&id: &NodeId| {
-                way(&users, id)
-                    .last()
-                    .is_some_and(|end| roots.contains(&end))
-            };
-            let is_candidate = |&id: &NodeId| {
-                is_own(id) && own.node(id).site.line > 0 && users[id as usize].is_some()
-            };
-            let first = own.ids().filter(is_candidate).find(leads_to_output);
-            let first =
-                first.or_else(|| own.ids().find(is_candidate).filter(|_| roots.contains(&0)));
-            let first = first
-                .or(Some(roots[0]).filter(|&root| root != 0))
-                .unwrap_or(own.ids().end - 1);
-            (first, users[first as usize].unwrap_or(0))
-        });
-        let mut origins = origins(
-            sides,
-            firsts.map(|first| first.0),
-            firsts.map(|first| first.1),
-            outputs,
-        );
-        declare(case, sides, [0, firsts[PORT].0], &mut origins[PORT]);
-        let cause = match sides[PORT].node(firsts[PORT].0).what {
+        let mut firsts = [UPSTREAM, PORT].map(|side| first_own(sides, side, &roots(outputs, side)));
+        if let Some(operand) = unfinished(sides, firsts.map(|[first, _]| first)) {
+            firsts[PORT] = [operand, firsts[PORT][0]];
+        }
+        let [firsts, users] = [0, 1].map(|part| firsts.map(|first| first[part]));
+        let mut origins = origins(sides, firsts, users, outputs);
+        declare(case, sides, firsts, &mut origins[PORT]);
+        let cause = match sides[PORT].node(firsts[PORT]).what {
             _ if ours == 0 => Cause::Unwritten,
             What::Read {
                 cell,
@@ -208,6 +215,7 @@ impl Finding {
         }
         Self {
             is_guess: true,
+            node: firsts[PORT].max(users[PORT] * u32::from(sides[PORT].is_fixed(firsts[PORT]))),
             ..Self::of(origins, cause)
         }
     }
@@ -286,6 +294,21 @@ fn origin(traced: &Traced, id: NodeId, user: NodeId, roots: &[NodeId]) -> Origin
     }
 }
 
+/// Whether the port has a constant where upstream has its negative, or a value that it computes.
+fn is_misused(sides: [&Traced; 2], [theirs, ours]: [NodeId; 2]) -> bool {
+    let (number, ours) = (sides[UPSTREAM].node(theirs).number, sides[PORT].node(ours));
+    let is_elsewhere = || {
+        sides[UPSTREAM]
+            .graph
+            .nodes
+            .iter()
+            .any(|it| it.number == ours.number)
+    };
+    matches!(ours.what, What::Constant(_))
+        && (number == -ours.number || !sides[UPSTREAM].is_fixed(theirs))
+        && is_elsewhere()
+}
+
 /// Moves the blame for a named constant from its use to its declaration, unless that is right.
 fn declare(case: &Case<'_>, sides: [&Traced; 2], nodes: [NodeId; 2], origin: &mut Origin) {
     let ours = sides[PORT].node(nodes[PORT]);
@@ -312,7 +335,18 @@ fn declare(case: &Case<'_>, sides: [&Traced; 2], nodes: [NodeId; 2], origin: &mu
             .value
             .is_some_and(|value| value.abs() != ours.number.abs()),
     };
-    if !is_negated && !is_upstreams && named.site != origin.line.site {
+    // If upstream's value is the declared one with a round number, the slip is in that number or in the operator.
+    let theirs = sides[UPSTREAM].node(nodes[UPSTREAM]).number;
+    let is_round =
+        |number: f64| number != 0.0 && (4.0 * number - (4.0 * number).round()).abs() < 1e-5;
+    let others = [
+        theirs / declared,
+        theirs * declared,
+        theirs + declared,
+        theirs - declared,
+    ];
+    let is_folded_alike = is_distinctive(theirs) && others.into_iter().any(is_round);
+    if !is_negated && !is_upstreams && !is_folded_alike && named.site != origin.line.site {
         origin.callers.insert(0, origin.line);
         origin.line.site = named.site;
     }

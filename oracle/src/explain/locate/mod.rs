@@ -2,8 +2,10 @@
 //!
 //! `traced` records every value of both runs. `suspects` pairs values of the port with those of upstream
 //! that they may be meant to be. `repair` gives the port upstream's value at each suspect, to see which
-//! one mends the result. `finding` turns that pair into lines.
+//! one mends the result. Where none does, `earliest` takes the first step that upstream lacks. `finding` turns
+//! the pair into lines.
 
+mod earliest;
 mod finding;
 mod relation;
 mod repair;

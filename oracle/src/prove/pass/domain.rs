@@ -76,7 +76,7 @@ pub(super) fn restrict<'a>(problem: &mut Problem<'a>, table: Table<'a>, calls: &
             only((*given.find(|(slot, _)| slot.key.parse().ok() == own.id)?.1)?)
         }
     };
-    problem.domain.bounds = Some(Box::new(bounds));
+    problem.domain.bounds = Some(std::rc::Rc::new(bounds));
 }
 
 /// Whether the manifest says what it holds.

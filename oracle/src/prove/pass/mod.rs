@@ -201,7 +201,7 @@ impl<'a> PassProof<'a> {
         };
         Some(Check {
             pass: Some(self.proof.pass.clone()),
-            divergences: Vec::from_iter(self.proof.divergence.clone()),
+            divergences: self.proof.divergences().cloned().collect(),
             ..Check::new(CheckKind::Proof, outcome, summary)
         })
     }

@@ -204,6 +204,10 @@ impl Editor {
 
     /// A block goes by its type's name, and not by its instance's. In HLSL several may have one type.
     pub fn declared_name(&self, Variable { id, ty, .. }: Variable) -> &str {
+        let mut ty = ty;
+        while let Type::Array(element, _) = self.ty(ty) {
+            ty = element;
+        }
         let is_block = self.has(ty, Decoration::Block) || self.has(ty, Decoration::BufferBlock);
         let is_own = self.is_hlsl && !self.name(id).is_empty();
         self.name(if is_block && !is_own { ty } else { id })

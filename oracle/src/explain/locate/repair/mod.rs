@@ -4,11 +4,13 @@
 //! rewrite's conversion or an equivalent form restores none, and repairing a value that is merely
 //! downstream of the fault restores fewer.
 
+mod choice;
 mod group;
 mod score;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use choice::{Choice, highest};
 use score::{Missing, Trial};
 
 use crate::explain::case::{Case, PORT, Replayed, TexelPair, UPSTREAM};
@@ -34,6 +36,20 @@ const SPARE_STEPS: u64 = 50_000;
 struct Repairs {
     forced: Forced,
     names: FxHashMap<Step, Name>,
+}
+
+impl Repairs {
+    /// Less those that were made between `before` and `after`.
+    fn without(&self, [before, after]: &[Self; 2]) -> Self {
+        let (before, after, mut rest) = (&before.forced, &after.forced, self.clone());
+        let stays =
+            |step: &Step| before.numbers.contains_key(step) || !after.numbers.contains_key(step);
+        rest.forced.numbers.retain(|step, _| stays(step));
+        rest.names.retain(|step, _| stays(step));
+        (rest.forced.inverted)
+            .retain(|step| before.inverted.contains(step) || !after.inverted.contains(step));
+        rest
+    }
 }
 
 /// A replay of the port.
@@ -103,53 +119,93 @@ pub(super) fn faults_at(
         upstream,
         expected,
     };
-    let mut repairs = Repairs::default();
+    let repairs = Repairs::default();
     let mut attempt = repairer.attempt(&repairs)?;
     if attempt.wrong.is_empty() && case.is_rounded() {
         repairer.is_faint = true;
         attempt = repairer.attempt(&repairs)?;
     }
 
-    let mut findings = Vec::new();
-    for _ in 0..ROUNDS {
-        if attempt.wrong.is_empty() {
-            break;
-        }
-        let outputs: Vec<_> = attempt
-            .wrong
-            .iter()
-            .map(|&channel| [expected.nodes[channel], attempt.replayed.nodes[channel]])
-            .collect();
-        let sides = [&repairer.upstream, &attempt.traced];
-        if let Some(finding) = Finding::between_apis(case, sides, &outputs) {
-            findings.push(finding);
-            break;
-        }
-        let Some((trial, next)) = repairer.best_repair(&attempt, &outputs, &repairs, budget) else {
-            if findings.is_empty() {
-                findings.push(Finding::unpaired(case, sides, &outputs));
-            }
-            break;
-        };
-        // A later repair is a second fault only if it is a root. Otherwise it undoes what is left of the
-        // first.
-        if findings.is_empty() || trial.suspect.is_root {
-            let is_proved = findings.is_empty() && trial.is_conclusive(&attempt.traced);
-            findings.push(Finding {
-                is_proved,
-                is_guess: next.wrong.len() >= attempt.wrong.len() && !trial.suspect.is_root,
-                ..Finding::new(case, sides, &trial.suspect, &outputs)
-            });
-        }
-        (repairs, attempt) = (trial.repairs, next);
-        if case.steps.get() > budget.most {
-            break;
-        }
-    }
-    Ok(findings)
+    Ok(repairer.findings(attempt, budget))
 }
 
 impl Repairer<'_> {
+    /// Makes the best repair, and then the best of what is left, until the result is right.
+    fn findings(&self, mut attempt: Attempt, budget: Budget) -> Vec<Finding> {
+        let (case, mut repairs) = (self.case, Repairs::default());
+        // Each with the repairs that were made before it, and with those and its own.
+        let (mut found, mut earliest) = (Vec::<(Finding, [Repairs; 2])>::new(), None);
+        let mut are_all_roots = true;
+        for round in 0..ROUNDS {
+            if attempt.wrong.is_empty() || (round > 0 && case.steps.get() > budget.most) {
+                break;
+            }
+            let output = |&channel: &usize| {
+                [
+                    self.expected.nodes[channel],
+                    attempt.replayed.nodes[channel],
+                ]
+            };
+            let outputs = Vec::from_iter(attempt.wrong.iter().map(output));
+            let sides = [&self.upstream, &attempt.traced];
+            if let Some(finding) = Finding::between_apis(case, sides, &outputs) {
+                found.push((finding, Default::default()));
+                break;
+            }
+            let best = self.best_repair(&attempt, &outputs, &repairs, budget);
+            let is_conclusive = best
+                .as_ref()
+                .is_some_and(|(trial, _)| trial.is_conclusive(&attempt.traced));
+            if round == 0 && !is_conclusive {
+                if let Some(store) = Finding::misplaced(case, sides, &outputs) {
+                    return vec![store];
+                }
+                let first = Finding::unpaired(case, sides, &outputs);
+                // Conversions and their helpers are the port's own too, so this helps only where there are none.
+                earliest = Some(first).filter(|first| {
+                    best.as_ref().is_none_or(|(Trial { suspect, .. }, next)| {
+                        let is_earlier = !attempt.traced.node(suspect.nodes[PORT]).is_boolean
+                            && first.node < suspect.nodes[PORT];
+                        case.is_bare()
+                            && (is_earlier || next.replayed.texel == attempt.replayed.texel)
+                    })
+                });
+            }
+            let Some((trial, next)) = best else {
+                break;
+            };
+            // A later repair is a second fault only if it is a root. Otherwise it undoes what is left of the first.
+            are_all_roots &= trial.suspect.is_root;
+            if round == 0 || trial.suspect.is_root {
+                let finding = Finding {
+                    is_proved: round == 0 && is_conclusive,
+                    is_guess: next.wrong.len() >= attempt.wrong.len() && !trial.suspect.is_root,
+                    ..Finding::new(case, sides, &trial.suspect, &outputs)
+                };
+                found.push((finding, [repairs, trial.repairs.clone()]));
+            }
+            (repairs, attempt) = (trial.repairs, next);
+        }
+        let is_explained = are_all_roots && attempt.wrong.is_empty();
+        if is_explained && found.len() > 1 {
+            let is_needed = |made: &[Repairs; 2]| {
+                !self
+                    .attempt(&repairs.without(made))
+                    .is_ok_and(|it| it.wrong.is_empty())
+            };
+            let last = found.pop();
+            found.retain(|(_, made)| is_needed(made));
+            found.extend(last);
+        }
+        match earliest.filter(|_| !is_explained) {
+            Some(earliest) => vec![earliest],
+            None => Vec::from_iter(found.into_iter().map(|(finding, _)| Finding {
+                is_separate: is_explained,
+                ..finding
+            })),
+        }
+    }
+
     fn attempt(&self, repairs: &Repairs) -> Modelled<Attempt> {
         let run = Run::new(&self.case.inputs[PORT], Arithmetic::Guided(&self.guide));
         let mut run = run.recording(Some(&repairs.forced));
@@ -190,14 +246,9 @@ impl Repairer<'_> {
             budget,
         };
         let mut trials = self.try_each(&round, suspects(sides, outputs));
-        let rank = |a: &&Trial, b: &&Trial| {
-            a.score
-                .total_cmp(&b.score)
-                .then(b.position.cmp(&a.position))
-        };
         // A branch that goes the wrong way gets its counterpart only from its repair, so its operands
         // are tried now.
-        let top = trials.iter().rev().max_by(rank)?.score;
+        let top = highest(trials.iter())?.score;
         let is_symptom = |trial: &&Trial| {
             trial.suspect.source == Source::Condition
                 && !trial.suspect.is_root
@@ -210,37 +261,14 @@ impl Repairer<'_> {
         {
             trials.extend(self.try_each(&round, beneath(sides, pair)));
         }
-        let mut best = trials.iter().rev().max_by(rank)?;
-        // A harmless difference further on can lower the true fault's score, so a confirmed cause of
-        // `best` wins.
-        if !best.suspect.is_root {
-            let dependencies = now.traced.dependencies(best.suspect.nodes[PORT], |_| true);
-            let is_cause = |trial: &&Trial| {
-                trial.is_proof
-                    && (trial.suspect.source == Source::FirstDifference
-                        || dependencies.contains_key(&trial.suspect.nodes[PORT]))
-            };
-            best = trials
-                .iter()
-                .filter(is_cause)
-                .rev()
-                .max_by(rank)
-                .unwrap_or(best);
-        }
-        let mut best = best.clone();
-        // If inverting a test that only the port has mends the result, the test is blamed and not the
-        // value that it chose.
-        let is_own_test = |trial: &&Trial| {
-            trial.suspect.source == Source::Condition && trial.is_conclusive(&now.traced)
+        let choice = Choice {
+            port: &now.traced,
+            trials: &trials,
+            is_bare: self.case.is_bare(),
         };
-        if !best.suspect.is_root
-            && let Some(test) = trials.iter().filter(is_own_test).max_by(rank)
-        {
-            best = Trial {
-                is_proof: false,
-                ..test.clone()
-            };
-        }
+        let mut best = choice.blamed()?.clone();
+        // A test that is turned over may only make up for a fault elsewhere.
+        best.is_proof &= best.suspect.source != Source::Condition || best.score == top;
         let attempt = self.attempt(&best.repairs).ok()?;
         Some((best, attempt))
     }

@@ -27,6 +27,8 @@ pub(super) struct Trial {
     /// Where it is in the run. Of two that score the same, the earlier is the cause.
     pub position: i64,
     pub is_mended: bool,
+    /// It makes a value wrong that was right, so the value that it replaces has another use.
+    pub spoils: bool,
     /// It mends the result, and its operands are the same on both sides.
     pub is_proof: bool,
     pub suspect: Suspect,
@@ -147,6 +149,9 @@ impl Repairer<'_> {
                 false => ours.into(),
             },
             is_mended,
+            spoils: missing.0[0]
+                .iter()
+                .any(|(name, &had)| had && !attempt.traced.present.contains(name)),
             is_proof,
             suspect,
             repairs,
