@@ -8,6 +8,8 @@ pub mod bundled;
 pub mod draft;
 pub mod flow;
 pub mod interface;
+#[cfg(feature = "cli")]
+mod mpv;
 mod reach;
 #[cfg(feature = "cli")]
 mod shadertoy;

@@ -13,6 +13,7 @@ mod host;
 mod inspect;
 mod library;
 mod limits;
+mod mpv;
 mod prove;
 mod prove_hlsl;
 mod regen;

@@ -20,6 +20,7 @@ mod matrices;
 mod mesh;
 mod model;
 mod motion;
+mod mpv;
 mod order;
 mod passes;
 mod rewrites;
@@ -116,15 +117,18 @@ impl DraftRequest<'_> {
 /// The text of the manifest.
 pub fn manifest(request: &DraftRequest, warnings: &mut Vec<Warning>) -> Result<String> {
     let mut draft = request.start();
-    let snapshot = request.snapshot;
+    let (snapshot, user_shaders) = (request.snapshot, mpv::picked(request)?);
     if let Some(file) = snapshot.named.as_ref().filter(|file| is_export(file)) {
         let effect = ShadertoyEffect::parse(file, &snapshot.files[file])?;
         shadertoy::fill(&mut draft, &effect, warnings);
+    } else if !user_shaders.is_empty() {
+        mpv::fill(&mut draft, &user_shaders, request, warnings)?;
     } else if request.asked.is_library {
         library::fill(&mut draft, request)?;
     } else {
         fill_from_shaders(&mut draft, request, warnings)?;
     }
+    draft.export_unread();
     target::fit(&mut draft, request)?;
     Ok(format!("{HEADING}{}", draft.to_toml()))
 }

@@ -47,6 +47,8 @@ pub fn guessed<T>(value: impl Into<T>, evidence: impl Display) -> Noted<T> {
 pub struct Draft {
     pub upstream: Upstream,
     pub target: Target,
+    #[serde(rename = "parameter")]
+    pub parameters: Named<Parameter>,
     #[serde(rename = "input")]
     pub inputs: Named<Texture>,
     #[serde(rename = "sampler")]
@@ -82,6 +84,14 @@ pub struct Target {
     pub limits: BTreeMap<Limit, Noted<u32>>,
 }
 
+#[derive(Serialize)]
+pub struct Parameter {
+    pub default: f64,
+    pub range: Noted<[f64; 2]>,
+    pub whole: Option<bool>,
+    pub about: Option<String>,
+}
+
 /// An input, or a texture that passes write.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -91,6 +101,7 @@ pub struct Texture {
     pub from: Key<String>,
     #[serde(rename = "role")]
     pub input_role: Key<Role>,
+    pub file: Option<String>,
     pub dimension: Option<Dimension>,
     pub size: Key,
     pub levels: Key,
@@ -103,6 +114,8 @@ pub struct Texture {
     pub value: Key,
     pub keep: Key<bool>,
     pub clear_value: Key,
+    pub clear_on_reset: Key<bool>,
+    pub exported: Key<bool>,
     pub outside: Key<Outside>,
 }
 
@@ -128,6 +141,7 @@ pub struct Pass {
     pub fragment: Option<String>,
     pub compute: Option<String>,
     pub library: Option<String>,
+    pub when: Option<String>,
     pub defines: Option<Value>,
     pub vertex_defines: Key,
     pub fragment_defines: Key,
@@ -153,6 +167,7 @@ pub struct Wire {
     pub layer: Option<u32>,
     pub wrap: Option<Wrap>,
     pub onto: Option<String>,
+    pub otherwise: Option<String>,
     pub resets: Option<bool>,
 }
 
@@ -168,6 +183,29 @@ impl Draft {
 
     pub fn texture(&mut self, name: &str) -> &mut Texture {
         self.textures.entry(name.to_owned()).or_default()
+    }
+
+    /// Leaves to the host each texture that no pass reads.
+    pub fn export_unread(&mut self) {
+        let Some((last, earlier)) = self.passes.split_last() else {
+            return;
+        };
+        let wires = self
+            .passes
+            .iter()
+            .flat_map(|pass| pass.read.values().chain(pass.write.values()));
+        let reads = self.passes.iter().flat_map(|pass| pass.read.values());
+        let copied = wires.flat_map(|wire| &wire.value.otherwise);
+        let mut used = BTreeSet::from_iter(reads.map(|wire| &wire.value.resource).chain(copied));
+        used.extend(last.write.values().map(|wire| &wire.value.resource));
+        for Noted { value: wire, .. } in earlier.iter().flat_map(|pass| pass.write.values()) {
+            let texture = self.textures.get_mut(&wire.resource);
+            if let Some(texture) =
+                texture.filter(|own| own.role.is_none() && !used.contains(&wire.resource))
+            {
+                texture.exported = Some(guessed(true, "no pass reads it"));
+            }
+        }
     }
 }
 

@@ -108,7 +108,13 @@ pub fn find_passes(
     }
     let mains = match picked {
         [] => all.clone(),
-        _ => (picked.iter().map(|name| pick(&all, name))).collect::<Result<_>>()?,
+        _ => {
+            let files = all.iter().map(|main| main.file.as_str()).collect_vec();
+            picked
+                .iter()
+                .map(|name| pick(&files, name).map(|at| all[at]))
+                .try_collect()?
+        }
     };
     let in_source = mains.iter().map(|main| join(&snapshot.base, &main.file));
     refuse_variants(&in_source.collect_vec())?;
@@ -234,23 +240,23 @@ fn try_as_a_pass(
     Ok(())
 }
 
-/// The shader of this path or name, or else the only one whose name has these words.
-fn pick<'a>(mains: &[&'a MainFile], name: &str) -> Result<&'a MainFile> {
+/// The index of the shader of this path or name, or else of the only one whose name has these words.
+pub fn pick(files: &[&str], name: &str) -> Result<usize> {
     let path = name.replace('\\', "/");
-    let is_named = |main: &MainFile| {
-        [&main.file, file_name(&main.file), stem(&main.file)].contains(&path.as_str())
-    };
-    let has_words = |main: &MainFile| Words::of(stem(&main.file)).contains(&Words::of(name));
-    let mut found = Vec::from_iter(mains.iter().copied().filter(|main| is_named(main)));
+    let is_named = |file: &&str| [file, file_name(file), stem(file)].contains(&path.as_str());
+    let has_words = |file: &&str| Words::of(stem(file)).contains(&Words::of(name));
+    let mut found = files.iter().positions(is_named).collect_vec();
     if found.is_empty() {
-        found.extend(mains.iter().filter(|main| has_words(main)));
+        found.extend(files.iter().positions(has_words));
     }
     let (problem, choices) = match &found[..] {
-        [only] => return Ok(only),
-        [] => ("no", mains),
-        several => ("more than one", several),
+        [only] => return Ok(*only),
+        [] => ("no", files.to_vec()),
+        several => (
+            "more than one",
+            several.iter().map(|at| files[*at]).collect(),
+        ),
     };
-    let choices: Vec<&str> = choices.iter().map(|main| main.file.as_str()).collect();
     Err(Error::input(format_args!(
         "--pass `{name}` names {problem} fragment or compute shader"
     ))

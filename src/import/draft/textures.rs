@@ -99,6 +99,10 @@ impl FrameDraft<'_> {
             );
             texture.keep = Some(guessed(true, evidence));
         }
+        if self.is_temporal && graph.readers(owner).any(|(read, _)| graph.is_history(read)) {
+            texture.clear_on_reset =
+                Some(guessed(true, "it is history, which a cut makes worthless"));
+        }
         let largest = match graph.write(owner).kind {
             ScalarKind::Uint => i64::from(u32::MAX),
             _ => i32::MAX.into(),

@@ -109,7 +109,10 @@ impl Gathered {
 }
 
 pub fn is_shader(path: &str) -> bool {
-    Stage::from_path(Path::new(path)).is_some() || path.to_lowercase().ends_with(".glsl")
+    Stage::from_path(Path::new(path)).is_some()
+        || [".glsl", ".hook"]
+            .iter()
+            .any(|end| path.to_lowercase().ends_with(end))
 }
 
 pub fn included_names(glsl: &str) -> impl Iterator<Item = &str> {

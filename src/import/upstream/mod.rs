@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 use shaderport_manifest::lock::{Origin, fingerprint, plain_text};
 
 use crate::error::{Error, Result, Warning};
+use crate::import::mpv::{UserShader, is_user_shader};
 use crate::import::shadertoy::{ShadertoyEffect, is_export};
 use crate::project::{Project, UPSTREAMS, files};
 use gather::Gathered;
@@ -93,6 +94,18 @@ impl Snapshot {
             Some(rebased(&start)).filter(|file| listed.is_empty() && files.contains_key(file));
         if let Some(export) = named.as_ref().filter(|file| is_export(file)) {
             files.extend(ShadertoyEffect::parse(export, &files[export])?.files());
+        }
+        for (file, bytes) in files
+            .clone()
+            .iter()
+            .filter(|(_, bytes)| is_user_shader(bytes))
+        {
+            match UserShader::parse(file, bytes) {
+                Ok(shader) => files.extend(shader.files()),
+                Err(error) if named.as_ref() == Some(file) => return Err(error),
+                // Drafting reports it if it is picked.
+                Err(_) => {}
+            }
         }
         Ok(Self {
             origin,
