@@ -62,11 +62,12 @@ function withSlashes(path: string): string {
 function request(sources: Source[], options: Options): unknown {
   const spell = (value: string | number | boolean): string => String(typeof value === "boolean" ? +value : value);
   return {
-    sources: sources.map(({ path, stage, entryPoint }) => ({ path: withSlashes(path), stage, entryPoint })),
+    sources: sources.map((source) => ({ ...source, path: withSlashes(source.path), code: undefined })),
     defines: Object.entries(options.defines ?? {}).map(([name, value]) => [name, spell(value)]),
     includeDirs: (options.includeDirs ?? []).map(withSlashes),
     features: options.features ?? [],
     allow: options.allow ?? [],
+    limits: Object.entries(options.limits ?? {}),
     imageFormats: Object.entries(options.imageFormats ?? {}),
     samplers: Object.entries(options.samplers ?? {}),
     shadertoy: options.shadertoy ?? false,

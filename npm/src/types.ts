@@ -1,5 +1,7 @@
 export type Stage = "vertex" | "fragment" | "compute";
 
+export type Language = "glsl" | "hlsl";
+
 /** One shader, as saved. */
 export interface Source {
   /** Names the file in messages. Its folder is searched first by `#include "..."`. */
@@ -8,7 +10,11 @@ export interface Source {
   code: string | Uint8Array;
   /** By default the extension tells. */
   stage?: Stage;
-  /** By default `main`. */
+  /** By default the extension or the text tells. */
+  language?: Language;
+  /** The HLSL function to translate. By default `main`, or else the only one of the stage. */
+  entry?: string;
+  /** What the WGSL calls the entry point. By default `main`. */
   entryPoint?: string;
 }
 
@@ -23,6 +29,8 @@ export interface Options {
   features?: string[];
   /** The losses to accept, such as `point-size`. What else WGSL cannot express is an error. */
   allow?: string[];
+  /** The limits that the target has above WebGPU's defaults, such as `{ "max-bind-groups": 8 }`. */
+  limits?: Record<string, number>;
   /** Formats for the images that declare none, by name. */
   imageFormats?: Record<string, string>;
   /** The state of samplers by name, such as `repeat,nearest`, for the reads that WGSL has no sampler for. */
@@ -39,12 +47,27 @@ export interface Translation {
   wgsl: string;
   /** What the host must bind and feed. */
   reflection: Reflection;
+  /** Where the numbers of each uniform go. */
+  uniforms: Uniform[];
+  /** For a fragment shader, a vertex shader whose three vertices cover the target. Each float input gets the UV. */
+  fullscreenVertex: string | null;
   /** What the host must know, and each place where a loss in `allow` applies. */
   warnings: Diagnostic[];
   /** Every file that was read. */
   files: string[];
   /** For each line of the WGSL, the GLSL that it came from. */
   sourceMap: (Location | null)[];
+}
+
+/** A scalar, a vector or a matrix in a block of uniforms, or an array of them. */
+export interface Uniform {
+  /** As the source names it: `lights[1].color`. */
+  path: string;
+  group: number;
+  binding: number;
+  number: "float" | "half" | "int" | "uint" | "bool";
+  /** The byte at which each number starts, in the order in which the source's language counts them. */
+  offsets: number[];
 }
 
 /** Lines and columns count from 1. */

@@ -107,3 +107,18 @@ test("the package is at most 1 MB gzipped", () => {
   const bytes = Buffer.concat(readdirSync(dist).map((name) => readFileSync(join(dist, name))));
   assert.ok(gzipSync(bytes).length <= 1_000_000, `${gzipSync(bytes).length} bytes`);
 });
+
+test("uniforms come with the offset of each number, and a limit can be raised", async () => {
+  const code = `#version 450
+    struct Light { vec3 color; bool on; };
+    layout(set = 5, binding = 1) uniform Scene { Light lights[2]; mat2 turn; };
+    layout(location = 0) out vec4 color;
+    void main() { color = vec4(turn * lights[1].color.xy, 0, lights[0].on); }`;
+  assert.match((await translate({ path: "a.frag", code })).warnings[0].message, /max-bind-groups/);
+  const { uniforms, warnings } = await translate({ path: "a.frag", code }, { limits: { "max-bind-groups": 6 } });
+    assert.deepEqual(warnings, []);
+  assert.deepEqual(uniforms.slice(3), [
+    { path: "lights[1].on", group: 5, binding: 1, number: "bool", offsets: [28] },
+    { path: "turn", group: 5, binding: 1, number: "float", offsets: [32, 36, 48, 52] },
+  ]);
+});

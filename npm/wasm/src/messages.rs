@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use shaderport_translate::placement::Leaf;
 use shaderport_translate::{
-    Attribute, Diagnostics, Files, Format, Function, Location, Options, Reflection, Resource,
-    ResourceKind, Samplers, Source, Stage, Translation, translate_pass,
+    Attribute, Diagnostics, Files, Format, Function, Location, Member, Options, Reflection,
+    Resource, ResourceKind, Samplers, Source, Stage, Translation, fullscreen_vertex,
+    translate_pass,
 };
 
 #[derive(Deserialize)]
@@ -17,6 +19,7 @@ struct Request {
     include_dirs: Vec<PathBuf>,
     features: Vec<String>,
     allow: Vec<String>,
+    limits: Vec<(String, u32)>,
     image_formats: Vec<(String, String)>,
     samplers: Vec<(String, String)>,
     shadertoy: bool,
@@ -29,6 +32,8 @@ struct Request {
 struct Shader {
     path: PathBuf,
     stage: Option<String>,
+    language: Option<String>,
+    entry: Option<String>,
     entry_point: Option<String>,
 }
 
@@ -60,6 +65,9 @@ fn read(request: &[u8], bytes: fn(usize) -> Vec<u8>) -> Result<(Vec<Source>, Opt
         .map(|name| name.parse())
         .collect::<Result<_, _>>()?;
     options.allow = (request.allow.iter().map(|name| name.parse())).collect::<Result<_, _>>()?;
+    for (name, value) in request.limits {
+        options.limits.push((name.parse()?, value));
+    }
     for (image, name) in request.image_formats {
         let unknown = format!("`{name}`, given for `{image}`, is not a storage format");
         options
@@ -88,7 +96,8 @@ fn read(request: &[u8], bytes: fn(usize) -> Vec<u8>) -> Result<(Vec<Source>, Opt
             )
         })?;
         let mut source = Source::new(shader.path, bytes(index), stage);
-        source.entry_point = shader.entry_point;
+        source.language = shader.language.map(|name| name.parse()).transpose()?;
+        (source.entry, source.entry_point) = (shader.entry, shader.entry_point);
         Ok(source)
     };
     let sources = request
@@ -105,13 +114,29 @@ fn list<T>(items: &[T], describe: fn(&T) -> Value) -> Value {
 }
 
 fn translation(translation: &Translation) -> Value {
+    let own = &translation.reflection;
+    let is_drawn = own.stage == Stage::Fragment && own.entry_point.is_some();
     json!({
+        "fullscreenVertex": is_drawn.then(|| fullscreen_vertex(own)),
+        "uniforms": Vec::from_iter(own.resources.iter().flat_map(uniforms)),
         "wgsl": translation.browser_wgsl(),
         "warnings": diagnostics(&translation.warnings),
         "reflection": reflection(&translation.reflection),
         "files": list(&translation.files, |path| path.to_string_lossy().into()),
         "sourceMap": list(&translation.source_map, |line| line.as_ref().map(location).into()),
     })
+}
+
+fn uniforms(resource: &Resource) -> Vec<Value> {
+    let ResourceKind::Buffer { members, .. } = &resource.kind else {
+        return Vec::new();
+    };
+    let leaves = |own: &Member| Some(own.placement.as_ref()?.leaves(&own.glsl_name, own.offset));
+    let describe = |leaf: Leaf| {
+        let number = format!("{:?}", leaf.number).to_lowercase();
+        json!({ "path": leaf.path, "group": resource.group, "binding": resource.binding, "number": number, "offsets": leaf.offsets })
+    };
+    Vec::from_iter(members.iter().filter_map(leaves).flatten().map(describe))
 }
 
 fn location(location: &Location) -> Value {
