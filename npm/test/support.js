@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { create, globals } from "webgpu";
 
@@ -9,7 +9,11 @@ export const repository = fileURLToPath(new URL("../..", import.meta.url));
 
 /** Runs the command that `scripts/npm test` names. */
 export function command(...args) {
-  const run = spawnSync(process.env.SHADERPORT, args, { encoding: "utf8", maxBuffer: 1 << 26 });
+  return commandIn(undefined, ...args);
+}
+
+export function commandIn(cwd, ...args) {
+  const run = spawnSync(resolve(process.env.SHADERPORT), args, { cwd, encoding: "utf8", maxBuffer: 1 << 26 });
   if (run.error) throw run.error;
   return run;
 }

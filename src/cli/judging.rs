@@ -290,7 +290,7 @@ pub fn run_child(args: &ChildArgs) -> Result<Status> {
         verdict
             .warnings
             .extend(warning.map(|warning| warning.message().to_owned()));
-        let pictures = comparisons(&verdict.pictures, &port.manifest);
+        let pictures = comparisons(&verdict, &port.manifest);
         Ok(Message::Done(Box::new(verdict), pictures))
     })
 }

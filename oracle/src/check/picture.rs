@@ -40,6 +40,8 @@ pub(super) fn picture(pair: &Pair<'_>, caption: &Caption<'_>, share: Option<usiz
             port: view.of(|x, y| pair.port.get(x, y).map(|value| value as f32)),
             error: view.of(|x, y| errors[(x, y)]),
             outliers,
+            corner: view.corner,
+            step: view.step,
             view: view.note,
             detail: detail.map(Box::new),
         })
@@ -57,6 +59,8 @@ impl Picture {
 /// Which of a picture's texels are shown.
 struct View {
     note: Option<String>,
+    corner: [u32; 2],
+    step: u32,
     /// For each texel shown, the one of the picture.
     sources: Grid<(u32, u32)>,
 }
@@ -76,26 +80,27 @@ impl View {
             });
             block.max_by(by_error).expect("a block has a texel")
         });
-        if step == 1 {
-            return vec![Self {
-                note: None,
-                sources,
-            }];
-        }
-        let worst = sources.cells.iter().copied().max_by(by_error);
-        let (across, down) = (sources.width, sources.height);
+        let whole = Self {
+            note: (step > 1).then(|| format!("the worst texel of each {step} x {step}")),
+            corner: [0; 2],
+            step,
+            sources,
+        };
+        let worst = whole.sources.cells.iter().copied().max_by(by_error);
+        let (across, down) = (whole.sources.width, whole.sources.height);
         let detail = worst
-            .filter(|worst| Picture::is_outlier(errors[*worst]))
+            .filter(|worst| step > 1 && Picture::is_outlier(errors[*worst]))
             .map(|(x, y)| {
                 let left = x.saturating_sub(across / 2).min(width - across);
                 let top = y.saturating_sub(down / 2).min(height - down);
                 Self {
                     note: Some(format!("unshrunk from texel ({left}, {top})")),
+                    corner: [left, top],
+                    step: 1,
                     sources: Grid::from_fn(across, down, |x, y| (left + x, top + y)),
                 }
             });
-        let note = Some(format!("the worst texel of each {step} x {step}"));
-        [Self { note, sources }].into_iter().chain(detail).collect()
+        [whole].into_iter().chain(detail).collect()
     }
 
     fn of<T: Send>(&self, texel: impl Fn(u32, u32) -> T + Sync) -> Grid<T> {

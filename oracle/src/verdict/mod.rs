@@ -241,6 +241,10 @@ pub struct Picture {
     pub outliers: u64,
     /// Which of the frame's texels it holds, if [not all](crate::Job::texels_of_large_pictures).
     pub view: Option<String>,
+    /// The frame's texel at which it starts.
+    pub corner: [u32; 2],
+    /// Each of its texels is the worst of a block this wide and high.
+    pub step: u32,
     /// Of a shrunk picture, the part around its worst outlier.
     pub detail: Option<Box<Picture>>,
 }

@@ -3,20 +3,25 @@
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 use serde::Serialize;
 use shaderport_manifest::lock::plain_text;
-use shaderport_oracle::{Divergence, SourceLine, Unreached, Verdict};
-use shaderport_translate::Translation;
+use shaderport_oracle::{Check, Divergence, SourceLine, Unreached, Verdict};
+use shaderport_translate::{Location, Translation};
+use similar::TextDiff;
 
 use crate::error::Result;
 use crate::project::files;
 use shaderport_plan::wgsl::tokens::{Class, pieces};
 
+/// The share of its lines that WGSL must have in common with the translation, to count as an edit of it.
+const LEAST_LIKENESS: f32 = 0.5;
+
 #[derive(Serialize)]
 pub struct Listing {
     upstream: Vec<File>,
     port: File,
-    /// The port's line of each fault, the one with the most texels first.
+    /// The port's line of each fault, the likeliest first.
     faults: Vec<u32>,
 }
 
@@ -64,9 +69,15 @@ pub fn used_files(translation: &Translation) -> impl Iterator<Item = PathBuf> {
 }
 
 impl Listing {
-    /// Lines are linked only if `wgsl` is the translation itself.
-    pub fn of(name: &str, wgsl: &str, sources: Sources<'_>, verdict: &Verdict) -> Result<Self> {
-        let faults = faults_in(name, verdict);
+    /// The faults of `lead` come first, with its values.
+    pub fn of(
+        name: &str,
+        wgsl: &str,
+        sources: Sources<'_>,
+        verdict: &Verdict,
+        lead: Option<&Check>,
+    ) -> Result<Self> {
+        let faults = faults_in(name, verdict, lead);
         let named = faults.iter().flat_map(|fault| {
             let SourceLine { callers, path, .. } = &fault.upstream;
             [&fault.upstream].into_iter().chain(callers).chain(path)
@@ -84,13 +95,20 @@ impl Listing {
             upstream.push(file);
         }
         let mut port = File::new(name, wgsl);
-        if let Some(translation) = sources.translation.filter(|own| own.wgsl == wgsl) {
-            for (line, origin) in port.lines.iter_mut().zip(&translation.source_map) {
-                line.link = origin.as_ref().and_then(|origin| {
-                    let index = paths.get_index_of(&origin.path)?;
-                    Some(format!("{index}-{}", origin.line))
-                });
+        let mut link = |line: u32, path: &Path, theirs: u32| {
+            if let (Some(own), Some(index)) = (port.line(line), paths.get_index_of(path)) {
+                own.link = Some(format!("{index}-{theirs}"));
             }
+        };
+        for (line, origin) in sources
+            .translation
+            .iter()
+            .flat_map(|own| origins(own, wgsl))
+        {
+            link(line, &origin.path, origin.line);
+        }
+        for Divergence { upstream, port, .. } in &faults {
+            link(port.line, &sources.dir.join(&upstream.file), upstream.line);
         }
         let unreached = verdict.coverage.iter().flat_map(|all| &all.unreached);
         for missed in unreached.filter(|missed| missed.port.file == name) {
@@ -114,11 +132,28 @@ impl Listing {
     }
 }
 
-/// One for each line of a WGSL file that is at fault, from the scene in which it shows most.
-fn faults_in<'a>(file: &str, verdict: &'a Verdict) -> Vec<&'a Divergence> {
-    let all = verdict.checks.iter().flat_map(|check| &check.divergences);
+/// The lines of `wgsl` whose origin is known: those that the translation has too, and those edited in place.
+fn origins<'a>(translation: &'a Translation, wgsl: &str) -> Vec<(u32, &'a Location)> {
+    let diff = TextDiff::from_lines(translation.wgsl.as_str(), wgsl);
+    // In a port that was written anew, only braces would match.
+    let is_edit = diff.ratio() >= LEAST_LIKENESS;
+    let kept = diff.ops().iter().filter(|_| is_edit);
+    let pairs = kept.flat_map(|op| op.old_range().zip(op.new_range()));
+    let origin = |(old, new): (usize, usize)| {
+        Some((new as u32 + 1, translation.source_map.get(old)?.as_ref()?))
+    };
+    pairs.filter_map(origin).collect()
+}
+
+/// One for each line of a WGSL file that is at fault: from `lead`, or else from the scene in which it shows most.
+fn faults_in<'a>(file: &str, verdict: &'a Verdict, lead: Option<&'a Check>) -> Vec<&'a Divergence> {
+    let others = verdict.checks.iter().flat_map(|check| &check.divergences);
+    let others = others.sorted_by_key(|fault| std::cmp::Reverse(fault.texels));
+    let all = lead
+        .iter()
+        .flat_map(|check| &check.divergences)
+        .chain(others);
     let mut faults: Vec<_> = all.filter(|fault| fault.port.file == file).collect();
-    faults.sort_by_key(|fault| std::cmp::Reverse(fault.texels));
     let mut lines = IndexSet::new();
     faults.retain(|fault| lines.insert(fault.port.line));
     faults

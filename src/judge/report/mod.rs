@@ -27,6 +27,7 @@ const FILES: [(&str, &str); 2] = [
     ("index.html", include_str!("index.html")),
     ("junit.xml", include_str!("junit.xml")),
 ];
+const SCRIPT: &str = concat!(include_str!("listing.js"), include_str!("viewer.js"));
 /// Both files hold this, which tells them from a user's own of the same name.
 const MARK: &str = "<!-- Written by shaderport. -->";
 
@@ -120,7 +121,9 @@ impl Report {
                 .map(diff_line)
                 .collect();
         }
-        section.listings = listings(port, wgsl_dir, passes, verdict)?;
+        let lead = section.comparisons.first().and_then(|first| first.failure);
+        let lead = lead.map(|index| &verdict.checks[index]);
+        section.listings = listings(port, wgsl_dir, passes, verdict, lead)?;
         self.sections.push(section);
         Ok(())
     }
@@ -150,12 +153,13 @@ impl Report {
     }
 }
 
-/// One for each WGSL file that was judged, those with a fault first.
+/// One for each WGSL file that was judged, those with a fault first. `lead` is the check whose pictures the page opens on.
 fn listings(
     port: &Port,
     wgsl_dir: Option<&Path>,
     passes: &[Translated],
     verdict: &Verdict,
+    lead: Option<&Check>,
 ) -> Result<Vec<Listing>> {
     let judged = match wgsl_dir {
         Some(dir) => Wgsl::load_hand_written(dir, &port.manifest),
@@ -177,7 +181,7 @@ fn listings(
             paths: translation.map_or_else(|| everything.clone(), |own| used_files(own).collect()),
             translation,
         };
-        listings.push(Listing::of(name, wgsl, sources, verdict)?);
+        listings.push(Listing::of(name, wgsl, sources, verdict, lead)?);
     }
     listings.sort_by_key(|listing| !listing.has_faults());
     Ok(listings)
@@ -230,7 +234,7 @@ fn diff_line(line: &str) -> (&'static str, String) {
 /// The name's extension turns escaping on for everything but our own style sheet and script.
 fn render(name: &str, template: &str, sections: &[Section]) -> String {
     let own = |text: &str| Value::from_safe_string(text.to_owned());
-    let values = context! { sections => Serde(sections), error_scale => Serde(pictures::error_scale()), mark => own(MARK), style => own(include_str!("page.css")), script => own(include_str!("page.js")) };
+    let values = context! { sections => Serde(sections), error_scale => Serde(pictures::error_scale()), mark => own(MARK), style => own(include_str!("page.css")), script => own(SCRIPT) };
     let text = Environment::new()
         .render_named_str(name, template, values)
         .expect("the templates are ours");

@@ -1,18 +1,23 @@
-//! The oracle's pictures as PNGs that a page can hold.
+//! The oracle's pictures as PNGs that a page can hold, with the values of their texels.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::io::Write;
 
 use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use flate2::Compression;
+use flate2::write::ZlibEncoder;
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use shaderport_manifest::{Manifest, TextureRole};
-use shaderport_oracle::Grid;
-use shaderport_oracle::Picture;
+use shaderport_oracle::{Check, CheckKind, Grid, Outcome, Picture, Verdict};
 
 /// Keeps the page small. A target's worst picture is always shown.
 const TEXELS_PER_TARGET: usize = 120_000;
-/// The texels that all shrunk pictures have together. A texel of noise takes up to 20 bytes of the page.
+/// The texels that all shrunk pictures have together. A texel of noise takes up to 50 bytes of the page.
 pub const TEXELS_OF_LARGE_PICTURES: usize = 600_000;
 const NOT_FINITE: [u8; 3] = [255, 0, 255];
 /// The error map's steps: the upper bound of the error divided by its tolerance, a label and a colour.
@@ -31,6 +36,8 @@ const CHANNELS: [&str; 4] = ["red", "green", "blue", "alpha"];
 #[derive(Serialize, Deserialize)]
 pub struct Comparison {
     label: String,
+    /// The index of its check in the verdict, if that failed.
+    pub failure: Option<usize>,
     outliers: u64,
     /// The one to show first: `colour`, or a channel if no other differs.
     channel: String,
@@ -40,6 +47,13 @@ pub struct Comparison {
     reference: [String; 2],
     port: [String; 2],
     error: String,
+    size: [u32; 2],
+    /// As in [`Picture`].
+    corner: [u32; 2],
+    step: u32,
+    /// The texel on which the zoom starts.
+    start: [u32; 2],
+    values: String,
 }
 
 /// Each step of the error map, with its CSS colour.
@@ -50,17 +64,27 @@ pub fn error_scale() -> Vec<(&'static str, String)> {
     ERROR_STEPS.iter().map(step).collect()
 }
 
-/// The pictures with the most outliers first, and among equals the result before other targets.
-pub fn comparisons(pictures: &[Picture], manifest: &Manifest) -> Vec<Comparison> {
+/// First the failures, and of those the ones that name a line. Then by their outliers, and among equals the result
+/// before other targets.
+pub fn comparisons(verdict: &Verdict, manifest: &Manifest) -> Vec<Comparison> {
+    let failure = |picture: &Picture| {
+        verdict
+            .checks
+            .iter()
+            .position(|check| fails_in(check, picture))
+    };
+    let check = |picture: &Picture| failure(picture).map(|index| &verdict.checks[index]);
     let is_color = |picture: &Picture| {
         let mut textures = manifest.textures.iter();
         textures.any(|(name, texture)| {
             name.as_str() == picture.target && texture.role == Some(TextureRole::Result)
         })
     };
-    let mut worst_first: Vec<&Picture> = pictures.iter().collect();
-    worst_first
-        .sort_by_cached_key(|picture| std::cmp::Reverse((picture.outliers, is_color(picture))));
+    let mut worst_first: Vec<&Picture> = verdict.pictures.iter().collect();
+    worst_first.sort_by_cached_key(|picture| {
+        let names_line = check(picture).map(|check| !check.divergences.is_empty());
+        Reverse((names_line, picture.outliers, is_color(picture)))
+    });
     let mut spent = HashMap::<_, usize>::new();
     worst_first.retain(|picture| {
         let spent = spent.entry((&picture.pass, &picture.target)).or_default();
@@ -86,6 +110,12 @@ pub fn comparisons(pictures: &[Picture], manifest: &Manifest) -> Vec<Comparison>
                     .map(|view| format!(", {view}"))
                     .collect::<String>()
             ),
+            failure: failure(picture),
+            size: [picture.error.width, picture.error.height],
+            corner: picture.corner,
+            step: picture.step,
+            start: start(picture, check(picture)),
+            values: values(picture),
             outliers: picture.outliers,
             channel: lone_channel(picture).unwrap_or("colour").to_owned(),
             scales: shading.scales(),
@@ -101,6 +131,58 @@ pub fn comparisons(pictures: &[Picture], manifest: &Manifest) -> Vec<Comparison>
         .into_iter()
         .flat_map(|picture| [picture].into_iter().chain(picture.detail.as_deref()));
     views.map(compare).collect()
+}
+
+fn fails_in(check: &Check, picture: &Picture) -> bool {
+    (check.kind, check.outcome) == (CheckKind::Upstream, Outcome::Failed)
+        && check.pass.as_ref() == Some(&picture.pass)
+        && check.subject.as_ref() == Some(&picture.target)
+        && (check.scene.as_ref()).is_some_and(|scene| scene.to_string() == picture.scene)
+}
+
+/// A texel that the check names, if the picture shows it as an outlier. Otherwise the worst, or the middle if all agree.
+fn start(picture: &Picture, check: Option<&Check>) -> [u32; 2] {
+    let Grid { width, height, .. } = picture.error;
+    let traced = check.iter().flat_map(|check| &check.divergences);
+    let traced = traced.filter_map(|fault| Some((fault.frame, fault.texel?)));
+    let first = check.and_then(|check| check.first.as_ref());
+    let mut named = traced.chain(first.map(|first| (first.frame, first.texel)));
+    let shown = |(frame, texel): (u32, [u32; 2])| {
+        let along =
+            |axis: usize| Some(texel[axis].checked_sub(picture.corner[axis])? / picture.step);
+        let (x, y) = (along(0)?, along(1)?);
+        let is_inside = frame == picture.frame && x < width && y < height;
+        (is_inside && Picture::is_outlier(picture.error[(x, y)])).then_some([x, y])
+    };
+    let errors = (0..)
+        .zip(&picture.error.cells)
+        .filter(|(_, error)| **error != 0.0);
+    let worst = errors.max_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
+    let worst = worst.map(|(at, _)| [at % width, at / width]);
+    (named.find_map(shown).or(worst)).unwrap_or([width / 2, height / 2])
+}
+
+/// Both sides' channels and the error, for `decodeValues` in viewer.js.
+///
+/// They deflate well in this form: the port's bits as their difference from upstream's, the error rounded up to 8 bits,
+/// and each byte of a texel in a plane of its own.
+fn values(picture: &Picture) -> String {
+    let sides = picture.reference.cells.iter().zip(&picture.port.cells);
+    let texel = |((theirs, ours), error): ((&[f32; 4], &[f32; 4]), &f32)| -> [u32; 9] {
+        std::array::from_fn(|word| match word {
+            0..4 => theirs[word].to_bits(),
+            4..8 => theirs[word - 4].to_bits() ^ ours[word - 4].to_bits(),
+            _ if error.is_finite() => error.to_bits().next_multiple_of(1 << 16),
+            _ => error.to_bits(),
+        })
+    };
+    let texels = Vec::from_iter(sides.zip(&picture.error.cells).map(texel));
+    let mut packed = ZlibEncoder::new(Vec::new(), Compression::default());
+    for (word, byte) in (0..9).cartesian_product(0..4) {
+        let plane = Vec::from_iter(texels.iter().map(|own| own[word].to_le_bytes()[byte]));
+        packed.write_all(&plane).expect("memory takes any write");
+    }
+    BASE64.encode(packed.finish().expect("memory takes any write"))
 }
 
 /// The channel that holds nearly all of the difference at the outliers, if one does.
@@ -183,5 +265,5 @@ fn png<T>(picture: &Grid<T>, shade: impl Fn(&T) -> [u8; 3]) -> String {
             ExtendedColorType::Rgb8,
         )
         .expect("a target has texels, and memory takes any write");
-    base64::engine::general_purpose::STANDARD.encode(bytes)
+    BASE64.encode(bytes)
 }

@@ -46,43 +46,7 @@ function followFaults(listing) {
   show(0);
 }
 
-/**
- * Shows one comparison at a time, with its three pictures zoomed on the same point.
- * @param {HTMLElement} viewer
- */
-function comparePictures(viewer) {
-  const [choice, channel] = viewer.querySelectorAll("select");
-  const zoom = /** @type {HTMLInputElement} */ (viewer.querySelector("input"));
-  const comparisons = Array.from(viewer.querySelectorAll("article"));
-  const showChannel = () => {
-    viewer.dataset.channel = channel.value;
-    for (const scale of viewer.querySelectorAll("figcaption [data-channel]")) {
-      scale.classList.toggle("chosen", scale.getAttribute("data-channel") === channel.value);
-    }
-  };
-
-  showChannel();
-  channel.addEventListener("change", showChannel);
-  choice.addEventListener("change", () => {
-    comparisons.forEach((comparison, index) => (comparison.hidden = index !== choice.selectedIndex));
-    channel.value = comparisons[choice.selectedIndex].dataset.channel ?? channel.value;
-    showChannel();
-  });
-  zoom.addEventListener("input", () => viewer.style.setProperty("--zoom", zoom.value));
-  viewer.querySelector("button")?.addEventListener("click", () => {
-    const [first, second] = comparisons[choice.selectedIndex].querySelectorAll("figure");
-    second.after(first);
-  });
-  for (const pane of /** @type {NodeListOf<HTMLElement>} */ (viewer.querySelectorAll(".pane"))) {
-    pane.addEventListener("pointermove", (event) => {
-      const box = pane.getBoundingClientRect();
-      viewer.style.setProperty("--focus", `${event.clientX - box.left}px ${event.clientY - box.top}px`);
-    });
-  }
-}
-
 for (const listing of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".listing"))) {
   linkLines(listing);
   followFaults(listing);
 }
-/** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".viewer")).forEach(comparePictures);
