@@ -36,10 +36,11 @@ export async function withPage<T>(url: string, use: (page: Page) => Promise<T>):
   }
 }
 
-/** As `withPage`, for the `index.html` of a folder that Vite serves. */
+/** As `withPage`, for the `index.html` of a folder that Vite serves. There, `shaderport` is the package as it was last built. */
 export async function withSite<T>(root: string, use: (page: Page) => Promise<T>): Promise<T> {
   const options = { host: "localhost", watch: null, fs: { strict: false } } as const;
-  const server = await createServer({ root, configFile: false, logLevel: "error", server: options });
+  const alias = { shaderport: join(import.meta.dirname, "../npm/dist/index.js") };
+  const server = await createServer({ root, configFile: false, resolve: { alias }, logLevel: "error", server: options });
   try {
     await server.listen();
     return await withPage(server.resolvedUrls!.local[0], use);
