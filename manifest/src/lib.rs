@@ -25,8 +25,8 @@ mod convention;
 mod error;
 mod expr;
 pub mod file;
-
 mod guess;
+mod hand;
 pub mod lex;
 pub mod lock;
 mod parameter;
@@ -48,6 +48,9 @@ pub use error::Error;
 pub use expr::Node;
 pub use expr::eval;
 pub use guess::{Guess, UNCONFIRMED};
+pub use hand::{
+    HandWritten, HandWrittenInput, HandWrittenPass, HandWrittenTexture, Premise, Replacement,
+};
 pub use parameter::{Parameter, Setting, is_fact};
 pub use pass::{
     Attribute, Blend, BlendFactor, BlendOperation, Clip, ClipSpace, DEPTH_OUTPUT, Draw, Frame,
@@ -62,10 +65,7 @@ pub use shape::{DeclaredShape, element_of};
 pub use target::Capabilities;
 pub use value::{Names, Text, Uniform};
 pub use variant::Variant;
-pub use verify::{
-    Expectation, HandWritten, HandWrittenInput, HandWrittenPass, HandWrittenTexture, Limit,
-    Replacement, Verify,
-};
+pub use verify::{Expectation, Limit, Verify};
 pub use verify::{MAX_FRAMES, MAX_TEXTURE_SIDE};
 
 pub use repeat::{MAX_TURNS, Repeat};

@@ -1,10 +1,9 @@
 //! What the oracle runs, and the limits that a port sets itself.
 
-use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Convention, Format, Manifest, Text, Uniform};
+use crate::Text;
 
 /// The longest side of a texture: core WebGPU's own limit.
 pub const MAX_TEXTURE_SIDE: u32 = 8192;
@@ -88,133 +87,4 @@ pub struct Limit {
     pub min: Option<f64>,
     /// The greatest value that passes.
     pub max: Option<f64>,
-}
-
-/// How the WGSL given to `verify --wgsl` differs from the generated files.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-#[schemars(!default)]
-#[non_exhaustive]
-pub struct HandWritten {
-    /// By pass name.
-    #[serde(rename = "pass")]
-    pub passes: IndexMap<Text, HandWrittenPass>,
-    /// By input name.
-    #[serde(rename = "input")]
-    pub inputs: IndexMap<Text, HandWrittenInput>,
-    /// By texture name.
-    #[serde(rename = "texture")]
-    pub textures: IndexMap<Text, HandWrittenTexture>,
-    /// Values of WGSL uniform fields that upstream lacks or defines otherwise.
-    pub uniforms: IndexMap<Text, Uniform>,
-    /// Code that the port does otherwise on purpose. Upstream is run with it replaced.
-    #[serde(rename = "replace")]
-    pub replacements: Vec<Replacement>,
-}
-
-impl HandWritten {
-    /// Whether it says nothing.
-    pub fn is_empty(&self) -> bool {
-        self.passes.is_empty()
-            && self.inputs.is_empty()
-            && self.textures.is_empty()
-            && self.uniforms.is_empty()
-            && self.replacements.is_empty()
-    }
-}
-
-impl Manifest {
-    /// This manifest with what the `[wgsl]` table says of its inputs, and of upstream's side of its textures.
-    pub fn with_hand_written_conventions(&self) -> Self {
-        let mut manifest = self.clone();
-        for (name, own) in &self.hand_written.inputs {
-            let input = &mut manifest.inputs[name];
-            input.host = own.host.clone().or(input.host.take());
-            input.upstream = own.upstream.clone().unwrap_or(input.upstream.clone());
-            input.format = own.format.or(input.format);
-        }
-        for (name, own) in &self.hand_written.textures {
-            if let Some(upstream) = &own.upstream {
-                manifest.textures[name].upstream = upstream.clone();
-            }
-        }
-        manifest
-    }
-}
-
-/// An input that a hand-written port takes otherwise.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-#[schemars(!default)]
-#[non_exhaustive]
-pub struct HandWrittenInput {
-    /// What the hand-written port means by it.
-    pub host: Option<Convention>,
-    /// What upstream means by it, in place of the input's own `upstream`.
-    pub upstream: Option<Convention>,
-    /// The format that it has there.
-    pub format: Option<Format>,
-    /// The port reads each texel where the nearest surface among its neighbours is, and upstream does not.
-    pub dilated: bool,
-    /// Those neighbours as `[x, y]`, in the order searched. Default: the 3x3 texels, row by row.
-    pub neighbours: Option<Vec<[i8; 2]>>,
-}
-
-/// A piece of upstream's GLSL, and the GLSL for what a hand-written port does in its place.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Replacement {
-    /// Upstream's tokens.
-    pub glsl: Text,
-    /// What stands in their place.
-    pub with: Text,
-    /// How often they occur, summed over the files that passes name.
-    pub sites: std::num::NonZeroU32,
-    /// The reason, for the verdict.
-    pub why: Option<Text>,
-}
-
-/// One pass of a hand-written port.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default, rename_all = "kebab-case")]
-#[schemars(!default)]
-#[non_exhaustive]
-pub struct HandWrittenPass {
-    /// Default `<pass>.wgsl`.
-    pub file: Option<Text>,
-    /// Default: the file's only entry point of the pass's stage.
-    pub entry: Option<Text>,
-    /// Default: `<pass>.vert.wgsl` if it exists, else `file`.
-    pub vertex_file: Option<Text>,
-    /// Default: the file's only vertex entry point.
-    pub vertex_entry: Option<Text>,
-    /// GLSL name to WGSL name, for textures, buffers, uniform fields and vertex inputs.
-    pub names: IndexMap<Text, Text>,
-    /// GLSL output to its WGSL location, where that differs.
-    pub locations: IndexMap<Text, u32>,
-}
-
-/// An intermediate texture that a hand-written port stores otherwise.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-#[schemars(!default)]
-#[non_exhaustive]
-pub struct HandWrittenTexture {
-    /// What the hand-written port means by it.
-    pub host: Option<Convention>,
-    /// The format that it has there.
-    pub format: Option<Format>,
-    /// What upstream means by it, in place of the texture's own `upstream`.
-    pub upstream: Option<Convention>,
-    /// Channels in which the port keeps something else, such as `"a"`. They are not compared.
-    pub ignore: Option<Text>,
-}
-
-impl HandWrittenTexture {
-    /// Which of the four channels are not compared.
-    pub fn ignored(&self) -> [bool; 4] {
-        let letters = self.ignore.as_deref().unwrap_or_default();
-        [['r', 'x'], ['g', 'y'], ['b', 'z'], ['a', 'w']].map(|names| letters.contains(names))
-    }
 }

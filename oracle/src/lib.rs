@@ -38,16 +38,17 @@ pub use backend::devices::{Probe, probe};
 pub use error::Error;
 pub use explain::Effect;
 pub use grid::Grid;
+pub use job::link::{Folder, Linked, Unlinked};
 pub use job::wgsl::{parse_wgsl, with_large_stack};
 pub use job::{Glsl, Job, Wgsl};
-pub use prove::{Pair, prove};
+pub use prove::{Pair, prove, prove_functions, prove_twins};
 pub use run::rank::rank;
 pub use run::recording::{HostFault, Judgement, Recording, Scrutiny};
 pub use run::timing::{Timing, Timings, Trial, time};
 pub use run::verify::verify;
 pub use upstream::tool::compiler_running_time;
 pub use verdict::{
-    Adapter, Area, Check, CheckKind, Coverage, Divergence, Edit, Effort, InputValue, Line,
-    Measurement, Outcome, Outlier, Picture, Proof, ProofLevel, ReferenceApi, ReferenceDriver,
-    SceneLabel, SourceLine, StoppedAt, Unreached, Verdict,
+    Adapter, Area, Check, CheckKind, Coverage, Divergence, Edit, Effort, FunctionProof, InputValue,
+    LibraryProof, Line, Measurement, Outcome, Outlier, Picture, Proof, ProofLevel, ReferenceApi,
+    ReferenceDriver, SceneLabel, SourceLine, StoppedAt, Unreached, Verdict,
 };

@@ -277,6 +277,11 @@ fn search_step(coverage: &Coverage) -> Step {
 pub fn run_child(args: &ChildArgs) -> Result<Status> {
     isolate::answer(|| {
         let port = Port::load(&Project::find()?, &args.port)?;
+        if let Some(dir) = &args.wgsl
+            && let Some(verdict) = crate::judge::library::by_hand::verdict(&port, dir)?
+        {
+            return Ok(Message::Done(Box::new(verdict), Vec::new()));
+        }
         let (mut job, warning) = crate::judge::job::of(&port, args.wgsl.as_deref())?;
         job.reference = args.api.reference;
         job.seed = args.seed;

@@ -31,7 +31,7 @@ pub struct Args {
 pub struct SourceArgs {
     /// glsl or hlsl [default: from the file's extension or its text]
     #[arg(long)]
-    language: Option<Language>,
+    pub language: Option<Language>,
     /// The HLSL function that is the entry point; give two names for two files [default: main, or the only one]
     #[arg(
         short = 'E',
@@ -39,7 +39,7 @@ pub struct SourceArgs {
         value_name = "NAME",
         value_delimiter = ','
     )]
-    entries: Vec<String>,
+    pub entries: Vec<String>,
     /// vertex, fragment or compute [default: from the file's extension]
     #[arg(long)]
     stage: Option<Stage>,

@@ -73,7 +73,9 @@ pub fn of(port: &Port, hand_written: Option<&Path>) -> Result<(Job, Option<Warni
     if manifest.library().is_some() {
         return Ok((library::job(port, glsl, wgsl)?, warning));
     }
-    let mut job = Job::new(&port.name, manifest.clone(), glsl, wgsl);
+    let manifest =
+        hand_written.map_or_else(|| Ok(manifest.clone()), |_| super::kept::manifest(port))?;
+    let mut job = Job::new(&port.name, manifest, glsl, wgsl);
     // The guide leads the search through upstream's code, some of which this WGSL may lack.
     let guide = generated.map(|(wgsl, unchanged)| unchanged.unwrap_or(wgsl));
     job.guide = guide.filter(|guide| guide.files != job.wgsl.files);

@@ -7,7 +7,8 @@ pub mod candidates;
 #[cfg(feature = "cli")]
 pub mod isolate;
 pub mod job;
-mod library;
+mod kept;
+pub mod library;
 #[cfg(feature = "cli")]
 pub mod mutate;
 #[cfg(feature = "cli")]
@@ -16,3 +17,5 @@ mod process_group;
 pub mod report;
 #[cfg(feature = "cli")]
 pub mod spirv;
+#[cfg(feature = "cli")]
+pub mod twins;

@@ -74,12 +74,12 @@ fn what_cannot_be_told_is_asked_and_an_existing_manifest_is_only_added_to() {
     sandbox.run("add ../source --name port").exits(0);
     let saved = utf16(&sandbox.read(MANIFEST).trim_end().replace('\n', "\r\n"));
     sandbox.write(MANIFEST, &saved);
-    sandbox.write("mine/part.wgsl", "#import view");
+    sandbox.write("mine/part.wgsl", "#import view\n@fragment");
     sandbox.write(
         "mine/deep/b.wgsl",
         "struct P { k: f32 } @group(0) @binding(0) var<uniform> p: P;
         @group(0) @binding(1) var first: texture_2d<f32>; @group(0) @binding(2) var second: texture_2d<f32>;
-        @fragment fn fs() -> @location(0) vec4f { return p.k * textureLoad(first, vec2(1), 0) - textureLoad(second, vec2(1), 0); }",
+        @fragment fn fs() -> @location(0) vec4f { return p.k * textureLoad(first, vec2(1), 0) + textureLoad(second, vec2(1), 0); }",
     );
     let said = sandbox
         .run("add --wgsl mine")
@@ -92,6 +92,15 @@ fn what_cannot_be_told_is_asked_and_an_existing_manifest_is_only_added_to() {
         .run("add --wgsl mine")
         .exits(2)
         .says("has a `[wgsl]` table already");
+}
+
+#[test]
+fn textures_that_no_name_or_use_tells_apart_are_paired_as_is_proved() {
+    let glsl = "#version 450\nuniform sampler2D left, right; out vec4 color;
+        void main() { ivec2 at = ivec2(gl_FragCoord.xy); color = texelFetch(left, at, 0) - texelFetch(right, at, 0); }";
+    let result = "return textureLoad(second, at, 0) - textureLoad(first, at, 0);";
+    let manifest = with_hand_port(glsl, &["first", "second"], result).read(MANIFEST);
+    assert!(manifest.contains("names.left = \"second\""), "{manifest}");
 }
 
 #[test]

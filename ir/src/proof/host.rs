@@ -7,7 +7,7 @@ use shaderport_webgpu::Format;
 use super::problem::{Bound, Leaf, Problem, UPSTREAM};
 use crate::code::op::{Kind, Op};
 use crate::code::{Shader, Site, Wire};
-use crate::symbolic::{self, ABSENT, Form, Host, Input, Lod, Sample, Term, Terms, default_input};
+use crate::symbolic::{self, ABSENT, Form, Host, Input, Lod, Sample, Term, Terms};
 
 pub(super) struct SideHost<'a> {
     pub problem: &'a Problem<'a>,
@@ -99,7 +99,7 @@ impl Host for SideHost<'_> {
             .get(&Leaf::Wire(wire.slot, wire.component))
         {
             Some(&number) => terms.constant(wire.kind, number),
-            None => default_input(terms, shader, wire),
+            None => self.problem.premised_input(terms, shader, wire),
         }
     }
 

@@ -8,6 +8,7 @@ mod barriers;
 mod compare;
 mod host;
 mod obstacle;
+mod premises;
 mod problem;
 mod search;
 mod side_conditions;

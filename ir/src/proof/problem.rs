@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use shaderport_manifest::Premise;
 use shaderport_webgpu::Format;
 
 use crate::code::op::Kind;
@@ -23,6 +24,8 @@ pub struct Problem<'a> {
     pub samplers: Vec<Option<Sampler>>,
     /// The inputs of the stage that always have one value.
     pub fixed_inputs: FxHashMap<Leaf, f64>,
+    /// What is taken for granted of inputs, by a proof and by a search.
+    pub premises: FxHashMap<Slot, Premise>,
     /// An output of upstream's that the port must write converted, or to further outputs: each with its slot there.
     pub copies: FxHashMap<Slot, Vec<(Slot, Option<Conversion>)>>,
     /// The components of outputs that are not compared.
@@ -154,6 +157,7 @@ impl<'a> Problem<'a> {
             memories,
             samplers,
             fixed_inputs: FxHashMap::default(),
+            premises: FxHashMap::default(),
             copies: FxHashMap::default(),
             ignored: Vec::new(),
             rewritten: Vec::new(),

@@ -86,6 +86,16 @@ impl Arithmetic<'_> {
                 filter: Filtering::Nearest,
                 ..
             } => rounded(exact),
+            // A varying or a uniform comes rounded to 32 bits, and a neighbour's weight shows that.
+            Self::Trembling(seed, _) => {
+                exact * (1.0 + UNIT * signed(scramble(*seed ^ scramble(exact.to_bits()))))
+            }
+            // A texel's centre that was rounded to 32 bits is still its centre.
+            Self::Exact | Self::Guided(_)
+                if (rounded(exact) - exact).abs() <= 2.0 * UNIT * exact.abs() =>
+            {
+                rounded(exact)
+            }
             _ => inexact,
         }
     }

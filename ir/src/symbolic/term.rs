@@ -296,6 +296,12 @@ impl Terms {
         }
     }
 
+    /// From now on, floats that cancel to 1 in real algebra are that number, as the length of a unit vector is.
+    pub fn cancel_to_one(&mut self) {
+        let one = self.node(Term::TRUE).fingerprint;
+        self.by_fingerprint.insert((true, one), Term::TRUE);
+    }
+
     /// The term as it is given, with no simplification.
     pub fn make(&mut self, form: Form, args: &[Term]) -> Term {
         self.make_with(form, args, None)

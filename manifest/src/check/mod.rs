@@ -1,5 +1,6 @@
 //! The checks that need no shader: names resolve, passes are in order, nothing contradicts.
 
+mod hand;
 mod names;
 mod order;
 mod passes;

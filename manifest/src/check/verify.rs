@@ -1,4 +1,4 @@
-//! What only the oracle reads: `[verify]`, limits, regions and `[wgsl]`.
+//! What only the oracle reads: `[verify]`, limits and regions.
 
 use super::Checked;
 use crate::{Expectation, MAX_FRAMES, Manifest};
@@ -75,50 +75,5 @@ impl Manifest {
         )?;
         let fits = self.buffers.contains_key(of) || !(is_of_words || count.is_some());
         self.require(fits, of, "only `each` can be expected of a texture")
-    }
-
-    fn check_hand_written(&self) -> Checked {
-        for (name, pass) in &self.hand_written.passes {
-            self.check_known("pass", name, self.passes.iter().map(|pass| &pass.name))?;
-            for file in pass.file.iter().chain(&pass.vertex_file) {
-                self.check_inside(file, "the folder given to `--wgsl`")?;
-            }
-        }
-        for (name, texture) in &self.hand_written.textures {
-            self.check_known("texture", name, self.textures.keys())?;
-            self.check_conventions(name, texture.host.iter().chain(&texture.upstream))?;
-            if let Some(letters) = &texture.ignore {
-                let channels = texture
-                    .format
-                    .unwrap_or(self.textures[name].format())
-                    .channels();
-                let is_swizzle =
-                    !letters.is_empty() && letters.chars().all(|c| "xyzwrgba".contains(c));
-                let message =
-                    "`ignore` is a swizzle such as \"a\", and must leave a channel to compare";
-                self.require(
-                    is_swizzle && texture.ignored()[..channels].contains(&false),
-                    letters,
-                    message,
-                )?;
-            }
-        }
-        for (name, input) in &self.hand_written.inputs {
-            self.check_known("input", name, self.inputs.keys())?;
-            self.check_conventions(name, input.host.iter().chain(&input.upstream))?;
-            let has_depth =
-                (self.inputs.values()).any(|input| input.role == Some(crate::Role::Depth));
-            self.require(
-                has_depth || !input.dilated,
-                name,
-                "`dilated` needs an input whose role is `depth`",
-            )?;
-            self.require(
-                input.dilated || input.neighbours.is_none(),
-                name,
-                "`neighbours` needs `dilated = true`",
-            )?;
-        }
-        Ok(())
     }
 }

@@ -35,7 +35,13 @@ pub(crate) fn check_keys(job: &Job) -> Result<(), Error> {
         let is_known = |key: &Text| {
             key.as_str() == DEPTH_OUTPUT || is_added_by_rewrite(key) || is_in(&words, key)
         };
-        let mut own = (pass.read.keys().chain(pass.write.keys())).chain(pass.attributes.keys());
+        // A key with a dot is of a pass that is merged into this one, and was checked there.
+        let mut own = (pass
+            .read
+            .keys()
+            .filter(|key| !(job.wgsl.hand_written && key.contains('.')))
+            .chain(pass.write.keys()))
+        .chain(pass.attributes.keys());
         if let Some(key) = own.find(|key| !is_known(key)) {
             let near = words
                 .into_iter()

@@ -108,7 +108,8 @@ impl<'a> LockStep<'a> {
     pub fn new(tracer: Tracer<'a>, settings: &'a CompareSettings, episode: &'a Episode) -> Self {
         let (upstream, port) = (tracer.upstream, tracer.port);
         let passes = port.manifest.passes.iter().enumerate();
-
+        let passes = passes
+            .filter(|(_, pass)| !port.is_hand_written() || port.manifest.merger_of(pass).is_none());
         let writes = passes.flat_map(|(index, pass)| {
             pass.write
                 .values()

@@ -58,6 +58,9 @@ impl Describer<'_> {
                 let place = self.texts.glsl.locate(file, line);
                 (place.file.to_string(), place.line, place.text().to_owned())
             }
+            _ if self.texts.wgsl.linked.contains_key(file) => {
+                return self.texts.wgsl.linked[file].locate(line).into();
+            }
             _ => {
                 let source = self.program.entries[stage]
                     .text

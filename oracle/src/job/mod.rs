@@ -1,13 +1,15 @@
 //! What the oracle is given: GLSL text, WGSL text and a manifest.
 
+pub(crate) mod link;
 pub(crate) mod reflect;
+pub(crate) mod reshape;
 pub(crate) mod wgsl;
 
 use std::path::{Component, Path, PathBuf};
 
 use indexmap::IndexMap;
 use sha2::{Digest, Sha256};
-use shaderport_manifest::{Manifest, Pass};
+use shaderport_manifest::{HandWrittenPass, Manifest, Pass};
 use shaderport_plan::data::{self, DataFiles};
 use shaderport_plan::paste::{self, Place, read_text};
 use shaderport_plan::resources::SideKind;
@@ -16,6 +18,8 @@ use shaderport_webgpu::Language;
 use shaderport_webgpu::image::LoweredImage;
 use shaderport_webgpu::layout::LayoutEntry;
 
+use crate::job::link::{Folder, Linked};
+use crate::job::reshape::Reshaped;
 use crate::job::wgsl::ParseCache;
 use crate::scene::stimulus::Inputs;
 use crate::{Coverage, Error, Line, ReferenceApi};
@@ -210,6 +214,12 @@ pub struct Wgsl {
     pub lowered: IndexMap<String, IndexMap<String, LoweredImage>>,
     /// For generated files: the upstream line that each line came from.
     pub origins: IndexMap<String, Vec<Option<Line>>>,
+    /// For files that were put together from the user's own, by their names in `files`.
+    pub(crate) linked: IndexMap<String, Linked>,
+    /// By pass, its table under `[wgsl]` with the names that its files have in `files`, and with what reshaping has added.
+    tables: IndexMap<String, HandWrittenPass>,
+    /// What was reshaped, in a sentence each.
+    pub(crate) reshaped: Vec<String>,
     pub(crate) cache: ParseCache,
 }
 
@@ -227,52 +237,127 @@ impl Wgsl {
             .get(file, self.files.get(file).ok_or_else(missing)?)
     }
 
-    /// Where a user edits a line. A line that the translator added has no such place.
+    /// Where a line of `files` was written.
+    pub(crate) fn locate(&self, at: Place) -> Place {
+        match self.linked.get(&*at.file) {
+            Some(linked) => linked.locate(at.line),
+            None => at,
+        }
+    }
+
+    /// Where a user edits a line. A line that the translator or the oracle added has no such place.
     pub(crate) fn origin(&self, at: &Line) -> Option<Line> {
-        match self.origins.is_empty() {
-            true => Some(at.clone()),
-            false => self
+        let index = at.line as usize - 1;
+        match self.linked.get(&at.file) {
+            Some(linked) => linked
                 .origins
-                .get(&at.file)?
-                .get(at.line as usize - 1)?
-                .clone(),
+                .get(index)
+                .map(|place| Line::new(&*place.file, place.line)),
+            None if self.origins.is_empty() => Some(at.clone()),
+            None => self.origins.get(&at.file)?.get(index)?.clone(),
         }
     }
 
     /// Reads the generated files in `dir`.
     pub fn load(dir: &Path, manifest: &Manifest) -> Result<Self, Error> {
-        Self::default().read(dir, manifest)
-    }
-
-    /// Reads the files in `dir` that the manifest's `[wgsl]` table names. With no such table,
-    /// they have the generated files' names and interface.
-    pub fn load_hand_written(dir: &Path, manifest: &Manifest) -> Result<Self, Error> {
-        Self {
-            hand_written: !manifest.hand_written.is_empty(),
-            ..Self::default()
-        }
-        .read(dir, manifest)
-    }
-
-    fn read(mut self, dir: &Path, manifest: &Manifest) -> Result<Self, Error> {
+        let mut wgsl = Self::default();
         for pass in &manifest.passes {
-            let (main, vertex) = self.file_names(manifest, pass);
-            let vertex = vertex.filter(|name| dir.join(name).exists());
-            for name in [main].into_iter().chain(vertex) {
+            let (main, vertex) = wgsl.file_names(manifest, pass);
+            for name in [main]
+                .into_iter()
+                .chain(vertex.filter(|name| dir.join(name).exists()))
+            {
                 let text = read_text(&dir.join(&name)).map_err(Error::new)?;
-                self.files.insert(name, text);
+                wgsl.files.insert(name, text);
             }
         }
-        Ok(self)
+        Ok(wgsl)
     }
 
-    /// The pass's own file, and the one to look in first for its vertex shader.
-    pub(crate) fn file_names(&self, manifest: &Manifest, pass: &Pass) -> (String, Option<String>) {
-        let table = manifest
+    /// Reads the files in `dir` that the manifest's `[wgsl]` table names, each with all that it needs.
+    /// With no such table, they have the generated files' names and interface.
+    pub fn load_hand_written(dir: &Path, manifest: &Manifest) -> Result<Self, Error> {
+        let folder = Folder::of_port(dir, manifest);
+        let mut wgsl = Self {
+            hand_written: !manifest.hand_written.is_empty(),
+            ..Self::default()
+        };
+        for pass in &manifest.passes {
+            let (main, vertex) = wgsl.file_names(manifest, pass);
+            let link = |name: &str| {
+                let file = folder.file_or_twin(name).unwrap_or(name.to_owned());
+                folder.link(Path::new(&file), &manifest.hand_written_defines(pass))
+            };
+            let table = wgsl.table(manifest, pass).cloned().unwrap_or_default();
+            let mut own = match table.merged_into {
+                Some(_) => Reshaped::of_merged(manifest, pass),
+                None => Reshaped::new(manifest, pass, table, link(&main)?)?,
+            };
+            let is_apart = |name: &String| {
+                *name != main
+                    && (own.table.vertex_file.is_some() || folder.file_or_twin(name).is_some())
+            };
+            let vertex = vertex
+                .filter(is_apart)
+                .map(|name| link(&name))
+                .transpose()?;
+            own.table.file = Some(wgsl.put(pass, own.linked).as_str().into());
+            own.table.vertex_file = vertex.map(|vertex| wgsl.put(pass, vertex).as_str().into());
+            wgsl.tables.insert(pass.name.to_string(), own.table);
+            wgsl.reshaped.extend(own.changes);
+        }
+        Ok(wgsl)
+    }
+
+    /// Gives its name in `files`. Passes may share a file, each under conditions of its own.
+    fn put(&mut self, pass: &Pass, linked: Linked) -> String {
+        let key = match self.files.get(&linked.file) {
+            Some(known) if *known != linked.text => format!("{} ({})", linked.file, pass.name),
+            _ => linked.file.clone(),
+        };
+        self.files.insert(key.clone(), linked.text.clone());
+        if linked.anchor.is_some() {
+            self.linked.insert(key.clone(), linked);
+        } else if key != linked.file || !linked.origins.is_empty() {
+            self.linked.insert(key.clone(), linked.traced());
+        }
+        key
+    }
+
+    /// The user's own files, by their names in a verdict.
+    pub fn as_written(&self) -> IndexMap<String, String> {
+        let mut written = IndexMap::new();
+        for (name, text) in &self.files {
+            let Some(linked) = self.linked.get(name) else {
+                written.insert(name.clone(), text.clone());
+                continue;
+            };
+            for place in &linked.origins {
+                written
+                    .entry(place.file.to_string())
+                    .or_insert_with(|| place.source().to_owned());
+            }
+        }
+        written
+    }
+
+    /// What describes the WGSL of `pass`, unless that is as generated.
+    pub(crate) fn table<'a>(
+        &'a self,
+        manifest: &'a Manifest,
+        pass: &Pass,
+    ) -> Option<&'a HandWrittenPass> {
+        let stated = manifest
             .hand_written
             .passes
             .get(&pass.name)
             .filter(|_| self.hand_written);
+        self.tables.get(pass.name.as_str()).or(stated)
+    }
+
+    /// The pass's own file, and the one to look in first for its vertex shader.
+    pub(crate) fn file_names(&self, manifest: &Manifest, pass: &Pass) -> (String, Option<String>) {
+        let table = self.table(manifest, pass);
         let main = table.and_then(|table| table.file.as_deref());
         let vertex = table.and_then(|table| table.vertex_file.as_deref());
         let or = |name: Option<&str>, suffix: &str| {

@@ -60,8 +60,7 @@ fn read(
     with_unused: bool,
 ) -> Result<Reflection, Error> {
     let (is_generated, no_table) = (!wgsl.hand_written, HandWrittenPass::default());
-    let table = manifest.hand_written.passes.get(&pass.name);
-    let table = table.filter(|_| !is_generated).unwrap_or(&no_table);
+    let table = wgsl.table(manifest, pass).unwrap_or(&no_table);
     let options = Options {
         table,
         lowered: (wgsl.lowered.get(pass.name.as_str())).filter(|_| is_generated),

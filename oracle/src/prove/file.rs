@@ -1,20 +1,19 @@
 //! Proves one GLSL or HLSL file against one WGSL file, with no manifest.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use shaderport_ir::code::{Modelled, Shader};
+use shaderport_ir::code::{Modelled, Shader, Slot};
 use shaderport_ir::front;
 use shaderport_ir::proof::{self, Level, Obstacle, UPSTREAM};
+use shaderport_manifest::Premise;
 use shaderport_plan::interface::Stage;
-use shaderport_plan::paste::{Place, read_text};
 use shaderport_webgpu::{Feature, Format, Language};
 
-use super::pairing::pairings;
-use super::words::Lines;
+use super::pairing::{Pairing, pairings};
 use crate::Proof;
 use crate::error::Stop;
 use crate::upstream::{CompiledFile, Compilers, FileOptions, compile_file};
-use crate::{Error, SourceLine, parse_wgsl, with_large_stack};
+use crate::{Error, Folder, Linked, SourceLine, parse_wgsl, with_large_stack};
 
 /// One stage of an upstream, and its port.
 #[derive(Clone, Debug)]
@@ -32,9 +31,9 @@ pub struct Pair {
     pub stage: naga::ShaderStage,
     /// The port's entry point, if it has several of that stage.
     pub entry_point: Option<String>,
-    /// Upstream's macros, each with its value.
+    /// Upstream's macros and the port's conditions, each with its value.
     pub defines: Vec<(String, String)>,
-    /// Where upstream's includes are looked for.
+    /// Where either side's includes and modules are looked for.
     pub include_dirs: Vec<PathBuf>,
     /// The target's features, for which upstream gets the macros of their extensions.
     pub features: Vec<Feature>,
@@ -42,6 +41,12 @@ pub struct Pair {
     pub image_formats: Vec<(String, Format)>,
     /// The port's bind group for upstream's set 0.
     pub group: u32,
+    /// The port's conditions, where they are not `defines`.
+    pub port_defines: Option<Vec<(String, String)>>,
+    /// The only functions to compare, each by upstream's name and the port's. With none, all are paired.
+    pub functions: Vec<[String; 2]>,
+    /// By `PARAMETER` or `FUNCTION.PARAMETER`, as upstream names them.
+    pub premises: Vec<(String, Premise)>,
 }
 
 impl Pair {
@@ -63,10 +68,13 @@ impl Pair {
             features: Vec::new(),
             image_formats: Vec::new(),
             group: 0,
+            port_defines: None,
+            functions: Vec::new(),
+            premises: Vec::new(),
         }
     }
 
-    pub(crate) fn compile_upstream(&self) -> Result<CompiledFile, Stop> {
+    pub(super) fn file_options(&self) -> (Stage, FileOptions) {
         let mut options = FileOptions {
             language: self.language,
             include_dirs: self.include_dirs.clone(),
@@ -84,11 +92,25 @@ impl Pair {
             naga::ShaderStage::Fragment => Stage::Fragment,
             _ => Stage::Compute,
         };
-        let mut file = compile_file(&Compilers::default(), &self.upstream, stage, &options)?;
-        file.declared
-            .iter_mut()
-            .for_each(|declared| declared.set += self.group);
+        (stage, options)
+    }
+
+    pub(crate) fn compile_upstream(&self, compilers: &Compilers) -> Result<CompiledFile, Stop> {
+        let (stage, options) = self.file_options();
+        let mut file = compile_file(compilers, &self.upstream, stage, &options)?;
+        (file.declared.iter_mut()).for_each(|declared| declared.set += self.group);
         Ok(file)
+    }
+
+    /// The folder that the port is in.
+    pub(super) fn folder(&self) -> Folder {
+        Folder::new(self.port.parent().unwrap_or(&self.port), &self.include_dirs)
+    }
+
+    pub(super) fn link(&self, folder: &Folder) -> Result<Linked, Error> {
+        let unread = |cause| Error::in_file(self.port.display(), cause);
+        let path = self.port.canonicalize().map_err(unread)?;
+        Ok(folder.link(&path, self.port_defines.as_ref().unwrap_or(&self.defines))?)
     }
 
     pub(crate) fn compile_port(&self, text: &str) -> Result<Modelled<Shader>, Error> {
@@ -130,113 +152,142 @@ impl Pair {
     }
 }
 
-fn file_name(path: &Path) -> String {
-    path.file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned()
-}
-
 /// Proves the port of `pair`, or looks for an input on which it differs. It needs glslang or slangc, and no GPU.
 ///
 /// # Errors
 /// A file cannot be read, or the WGSL is invalid. Where the compiler is missing or refuses upstream, there is no proof.
 pub fn prove(pair: &Pair) -> Result<Proof, Error> {
+    prove_in(pair, &Compilers::default(), &pair.folder())
+}
+
+pub(super) fn prove_in(
+    pair: &Pair,
+    compilers: &Compilers,
+    folder: &Folder,
+) -> Result<Proof, Error> {
     with_large_stack(|| {
-        let text = read_text(&pair.port).map_err(Error::new)?;
-        let (file, port) = rayon::join(
-            || pair.compile_upstream(),
-            || with_large_stack(|| pair.compile_port(&text)),
-        );
-        let (file, port) = (Stop::sort(file)?, port?);
-        Ok(Files {
-            pair,
-            file: &file,
-            text: &text,
-        }
-        .prove(port, None))
+        let (file, linked) = std::thread::scope(|scope| {
+            let upstream = scope.spawn(|| pair.compile_upstream(compilers));
+            let linked = pair.link(folder);
+            (
+                upstream
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                linked,
+            )
+        });
+        let (file, linked) = (Stop::sort(file)?, linked?);
+        let files = Files {
+            file: file.as_ref().map_err(String::as_str),
+            linked: &linked,
+        };
+        Ok(files.prove(pair.compile_port(&linked.text)?, None))
     })
 }
 
 /// A pair as it was read.
+#[derive(Clone, Copy)]
 pub(crate) struct Files<'a> {
-    pub pair: &'a Pair,
     /// Or why the compiler gave none.
-    pub file: &'a Result<CompiledFile, String>,
-    /// The port's.
-    pub text: &'a str,
+    pub file: Result<&'a CompiledFile, &'a str>,
+    pub linked: &'a Linked,
+}
+
+/// The best of the ways to pair two shaders, before any search.
+pub(super) struct Attempt {
+    pub proof: proof::Proof,
+    pairing: Pairing,
+}
+
+pub(super) fn uncovered(what: String) -> String {
+    format!("the proof does not cover {what}")
 }
 
 impl Files<'_> {
     fn line(&self, side: usize, line: u32) -> SourceLine {
-        let upstream = self.file.as_ref().ok().filter(|_| side == UPSTREAM);
+        let upstream = self.file.ok().filter(|_| side == UPSTREAM);
         let place = upstream.and_then(|file| file.lines.get(line as usize - 1).cloned());
-        (place.unwrap_or_else(|| Place::new(&file_name(&self.pair.port), self.text, line))).into()
+        place.unwrap_or_else(|| self.linked.locate(line)).into()
     }
 
     /// The search is aimed at `doubt` even where there is a proof, which tests the proof.
     pub fn prove(&self, port: Modelled<Shader>, doubt: Option<&Obstacle>) -> Proof {
-        let lines = |side, line| self.line(side, line);
-        let sides = self.file.as_ref().map_err(String::clone).and_then(|file| {
-            let uncovered = |what| format!("the proof does not cover {what}");
+        let proof = self.file.map_err(str::to_owned).and_then(|file| {
             let upstream =
                 front::spirv::compile(&file.spirv.words, &|_| None).map_err(uncovered)?;
-            Ok((file, upstream, port.map_err(uncovered)?))
+            let attempt = Attempt::new(file, [&upstream, &port.map_err(uncovered)?], &[]);
+            // Real arithmetic has no NaN and no infinity.
+            let allows_non_finite = attempt.proof.level != Level::Real;
+            Ok(self.conclude(&attempt, &upstream, doubt, allows_non_finite))
         });
-        let proof = match sides {
-            Ok((file, upstream, port)) => by_any_pairing(file, [&upstream, &port], doubt, &lines),
-            Err(cause) => Proof::of(&proof::Proof::none(Obstacle::of_interface(cause)), &lines),
-        };
         Proof {
-            pass: file_name(&self.pair.port),
-            ..proof
+            pass: self.linked.file.clone(),
+            ..proof.unwrap_or_else(Proof::none)
         }
+    }
+
+    /// Searches if there is no proof, and puts the outcome into words.
+    pub(super) fn conclude(
+        &self,
+        attempt: &Attempt,
+        upstream: &Shader,
+        doubt: Option<&Obstacle>,
+        allows_non_finite: bool,
+    ) -> Proof {
+        let lines = &|side, line| self.line(side, line);
+        let mut proof = Proof::of(&attempt.proof, lines);
+        proof.pairs.clone_from(&attempt.pairing.names);
+        proof.premises.splice(
+            0..0,
+            self.linked
+                .premise()
+                .into_iter()
+                .chain(attempt.pairing.premises.clone()),
+        );
+        if let Some(obstacle) = attempt.proof.obstacle.as_ref().or(doubt) {
+            proof.search(
+                &attempt.pairing.problem(upstream),
+                obstacle,
+                allows_non_finite,
+                lines,
+            );
+        }
+        proof
     }
 }
 
-/// If no pairing is proved, the one with the fewest differences is searched.
-fn by_any_pairing(
-    file: &CompiledFile,
-    [upstream, port]: [&Shader; 2],
-    doubt: Option<&Obstacle>,
-    lines: Lines<'_>,
-) -> Proof {
-    let (pairings, mut attempts) = (pairings(file, upstream, port), Vec::new());
-    for pairing in &pairings {
-        let attempt = match &pairing.unpaired {
-            Some(name) => proof::Proof::none(Obstacle::of_interface(format!(
-                "nothing of upstream's pairs with the port's `{name}`"
-            ))),
-            None => proof::prove(&pairing.problem(upstream)),
-        };
-        let is_proved = attempt.level != Level::None;
-        attempts.push((attempt, pairing));
-        if is_proved {
-            break;
+impl Attempt {
+    /// If no pairing is proved, it is the one with the fewest differences.
+    pub fn new(
+        file: &CompiledFile,
+        [upstream, port]: [&Shader; 2],
+        premises: &[(Slot, Premise)],
+    ) -> Self {
+        let mut attempts = Vec::new();
+        for mut pairing in pairings(file, upstream, port) {
+            pairing.input_premises = premises.to_vec();
+            let proof = match &pairing.unpaired {
+                Some(name) => proof::Proof::none(Obstacle::of_interface(format!(
+                    "nothing of upstream's pairs with the port's `{name}`"
+                ))),
+                None => proof::prove(&pairing.problem(upstream)),
+            };
+            if proof.level != Level::None {
+                return Self { proof, pairing };
+            }
+            attempts.push(Self { proof, pairing });
         }
+        attempts
+            .into_iter()
+            .min_by_key(Self::distance)
+            .expect("there is always one pairing")
     }
-    let rank = |it: &&(proof::Proof, _)| {
-        it.0.obstacle
+
+    /// Less is nearer to a proof.
+    pub fn distance(&self) -> Option<(bool, usize)> {
+        self.proof
+            .obstacle
             .as_ref()
             .map(|it| (it.is_of_interface, it.places.len()))
-    };
-    let (attempt, pairing) = attempts
-        .iter()
-        .min_by_key(rank)
-        .expect("there is always one pairing");
-    let mut proof = Proof::of(attempt, lines);
-    proof
-        .premises
-        .splice(0..0, pairing.premises.iter().cloned());
-    if let Some(obstacle) = attempt.obstacle.as_ref().or(doubt) {
-        // Real arithmetic has no NaN and no infinity.
-        let allows_non_finite = attempt.level != Level::Real;
-        proof.search(
-            &pairing.problem(upstream),
-            obstacle,
-            allows_non_finite,
-            lines,
-        );
     }
-    proof
 }

@@ -5,6 +5,7 @@ use shaderport_ir::code::types::{Member, Type};
 use shaderport_ir::code::{Binding, Shader, Slot, Wire};
 use shaderport_ir::proof::{Bound, Memory, Moved, Problem, Side};
 use shaderport_ir::symbolic::Buffered;
+use shaderport_manifest::Premise;
 use shaderport_webgpu::Format;
 use shaderport_webgpu::image::{COPY_ROW_ALIGNMENT, ImageBuffer};
 
@@ -26,6 +27,9 @@ pub(super) struct Pairing {
     pub premises: Vec<String>,
     /// Something that the port uses, and that stands for nothing of upstream's.
     pub unpaired: Option<String>,
+    /// Upstream's name and the port's.
+    pub names: Vec<[String; 2]>,
+    pub input_premises: Vec<(Slot, Premise)>,
 }
 
 impl Pairing {
@@ -35,11 +39,13 @@ impl Pairing {
             bound: self.bound[side].clone(),
         };
         let samplers = vec![None; upstream.bindings.len() + 1];
-        Problem::new(
+        let mut problem = Problem::new(
             [side(upstream, 0), side(&self.port, 1)],
             self.memories.clone(),
             samplers,
-        )
+        );
+        problem.premises.extend(self.input_premises.iter().copied());
+        problem
     }
 }
 
@@ -91,6 +97,7 @@ impl<T> Sort<T> {
                 name(ours),
                 name(theirs)
             );
+            pairing.names.push([name(theirs), name(ours)]);
             pairing.premises.extend((!is_plain).then_some(premise));
         }
         let twins = self.ways[way]
@@ -432,6 +439,8 @@ impl Shaders<'_> {
             memories: upstream.bindings.iter().map(memory).collect(),
             premises: Vec::new(),
             unpaired: None,
+            names: Vec::new(),
+            input_premises: Vec::new(),
         };
         for (&own, twin) in resources.paired(way, &mut pairing) {
             let binding = &port.bindings[own];

@@ -19,6 +19,18 @@ const MOST_INPUTS: usize = 4;
 pub(super) type Lines<'a> = &'a dyn Fn(usize, u32) -> SourceLine;
 
 impl Proof {
+    /// Of two that could not be compared.
+    pub(super) fn none(cause: String) -> Self {
+        let stopped_at = Some(StoppedAt {
+            cause,
+            ..StoppedAt::default()
+        });
+        Self {
+            stopped_at,
+            ..Self::default()
+        }
+    }
+
     /// As far as the proof went, before any search.
     pub(super) fn of(attempt: &proof::Proof, lines: Lines<'_>) -> Self {
         Self {
@@ -111,6 +123,15 @@ impl Proof {
         }
         Vec::new()
     }
+}
+
+/// A host need not keep NaN from a shader that tests for it.
+pub(super) fn tests_for_nan(obstacle: &Obstacle) -> bool {
+    let infinity = f64::from(f32::INFINITY.to_bits());
+    obstacle
+        .numbers
+        .iter()
+        .any(|&number| (number - infinity).abs() <= 1.0)
 }
 
 fn stopped_at(obstacle: &Obstacle, place: Option<&[Site; 2]>, lines: Lines<'_>) -> StoppedAt {

@@ -16,7 +16,7 @@ use crate::prove::{Pass, PassProof};
 use crate::scene::stimulus::episode::{Episode, with_stimuli};
 use crate::search::coverage::recorder::{MarkedPort, Recorder};
 use crate::search::{Search, Survey};
-use crate::{Error, Job, Outcome, Verdict};
+use crate::{Error, Job, Line, Outcome, Verdict};
 
 /// `changed` is `port` with its `changes` rewrites, if it has any.
 pub(super) fn lock_step(
@@ -28,6 +28,7 @@ pub(super) fn lock_step(
 ) -> Result<(), Stop> {
     let job = devices.job;
     let vulkan = (devices.reference.as_ref()).map_err(|cause| Stop::Unavailable(cause.clone()))?;
+    (0..port.passes.len()).try_for_each(|index| Pass { job, sides, index }.check_reads())?;
     let prove = |index| PassProof::new(Pass { job, sides, index }, vulkan);
     let mut proofs = Vec::from_iter((0..port.passes.len()).map(prove));
     if let Some(changed) = changed {
@@ -67,6 +68,15 @@ pub(super) fn lock_step(
             own.search(calls);
         }
         (verdict.checks).extend(own.check(verdict.coverage.as_ref(), has_failed));
+    }
+    for missed in verdict
+        .coverage
+        .iter_mut()
+        .flat_map(|all| &mut all.unreached)
+    {
+        if job.wgsl.linked.contains_key(&missed.port.file) {
+            missed.port = Line::new(&missed.file, missed.line);
+        }
     }
     verdict.proofs = proofs.into_iter().map(|own| own.proof).collect();
     Ok(())

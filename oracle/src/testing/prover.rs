@@ -5,8 +5,8 @@ use shaderport_ir::proof::Obstacle;
 
 use crate::error::Stop;
 use crate::prove::Files;
-use crate::upstream::CompiledFile;
-use crate::{Error, Pair, Proof};
+use crate::upstream::{CompiledFile, Compilers};
+use crate::{Error, Linked, Pair, Proof};
 
 /// An upstream that glslang has compiled once.
 pub struct Prover {
@@ -17,7 +17,7 @@ pub struct Prover {
 impl Prover {
     /// The port's file is not read.
     pub fn new(pair: Pair) -> Result<Self, Error> {
-        let file = Stop::sort(pair.compile_upstream())?;
+        let file = Stop::sort(pair.compile_upstream(&Compilers::default()))?;
         Ok(Self { pair, file })
     }
 
@@ -30,7 +30,12 @@ impl Prover {
             ..Obstacle::default()
         };
         crate::with_large_stack(|| {
-            Ok(Files { pair, file, text }.prove(pair.compile_port(text)?, Some(&doubt)))
+            let name = pair.port.file_name().unwrap_or_default().to_string_lossy();
+            let (file, linked) = (
+                file.as_ref().map_err(String::as_str),
+                &Linked::plain(&name, text),
+            );
+            Ok(Files { file, linked }.prove(pair.compile_port(text)?, Some(&doubt)))
         })
     }
 }

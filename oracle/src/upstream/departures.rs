@@ -4,9 +4,11 @@
 use std::borrow::Cow;
 
 use glam::UVec2;
+use indexmap::IndexSet;
 use shaderport_manifest::{Convention, Manifest, Replacement, Role};
 use shaderport_plan::lex::{Token, tokens};
 
+use crate::job::link::Linked;
 use crate::scene::encode::codec::Codec;
 use crate::{Error, Job};
 
@@ -30,7 +32,30 @@ pub(crate) fn applied(job: &Job) -> Result<Cow<'_, Job>, Error> {
             return Err(job.manifest.error(replacement.glsl.span(), cause).into());
         }
     }
+    if job.manifest.hand_written.widened {
+        changed
+            .glsl
+            .files
+            .values_mut()
+            .for_each(|text| *text = widened(text));
+        changed.guide = None;
+    }
     Ok(Cow::Owned(changed))
+}
+
+/// With 32-bit floats for GLSL's 16-bit ones.
+fn widened(text: &str) -> String {
+    let wide = |word: &str| match word {
+        "float16_t" => "float".to_owned(),
+        "packFloat2x16" | "unpackFloat2x16" => word.replace("Float", "Half"),
+        _ if word.starts_with("f16vec") || word.starts_with("f16mat") => word[3..].to_owned(),
+        _ if word.starts_with(|c: char| c.is_ascii_digit() || c == '.') => word
+            .trim_end_matches("hf")
+            .trim_end_matches("HF")
+            .to_owned(),
+        _ => word.to_owned(),
+    };
+    tokens(text).iter().map(|token| wide(token.text)).collect()
 }
 
 /// Keeps every line's number. Gives the count of sites.
@@ -83,7 +108,19 @@ pub(crate) fn listed(job: &Job) -> Vec<String> {
         let why = own.why.iter().map(|why| format!(": {why}"));
         format!("upstream's `{}` is `{}`", own.glsl, own.with) + &why.collect::<String>()
     });
-    (ignored.chain(dilated).chain(curves).chain(replaced)).collect()
+    let concatenated = job.wgsl.linked.values().flat_map(Linked::premise);
+    let all = ignored
+        .chain(dilated)
+        .chain(curves)
+        .chain(replaced)
+        .chain(
+            table
+                .widened
+                .then(|| "upstream's 16-bit floats are widened to 32 bits".into()),
+        )
+        .chain(job.wgsl.reshaped.clone())
+        .chain(concatenated);
+    Vec::from_iter(IndexSet::<String>::from_iter(all))
 }
 
 /// A warning for each `host` that converts nothing, since nothing says how upstream stores it.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rspirv::spirv::StorageClass;
 use shaderport_plan::interface::{Stage, Varying};
-use shaderport_plan::paste::{Place, paste};
+use shaderport_plan::paste::{Pasted, Place, paste};
 use shaderport_webgpu::Language;
 
 use super::compilers::Compilers;
@@ -45,6 +45,18 @@ pub(crate) fn compile_file(
     stage: Stage,
     options: &FileOptions,
 ) -> Result<CompiledFile, Stop> {
+    let (name, pasted) = read(path, options)?;
+    let shader = Shader::new(
+        &name,
+        (&pasted.text, pasted.language),
+        stage,
+        &options.settings,
+    );
+    compile(compilers, shader, &options.settings, pasted.origins).map_err(Stop::Unavailable)
+}
+
+/// The file's name, and its text with includes pasted in.
+pub(super) fn read(path: &Path, options: &FileOptions) -> Result<(String, Pasted), Error> {
     let unread = |cause| Error::in_file(path.display(), cause);
     let whole = path.canonicalize().map_err(unread)?;
     let (folder, anywhere) = (whole.parent(), whole.ancestors().last());
@@ -55,17 +67,12 @@ pub(crate) fn compile_file(
         }
         None => None,
     };
-    let pasted = pasted.ok_or_else(|| Error::in_file(path.display(), "it is not a file"))?;
-    let shader = Shader::new(
-        &name,
-        (&pasted.text, options.language.unwrap_or(pasted.language)),
-        stage,
-        &options.settings,
-    );
-    compile(compilers, shader, &options.settings, pasted.origins).map_err(Stop::Unavailable)
+    let mut pasted = pasted.ok_or_else(|| Error::in_file(path.display(), "it is not a file"))?;
+    pasted.language = options.language.unwrap_or(pasted.language);
+    Ok((name.into_owned(), pasted))
 }
 
-fn compile(
+pub(super) fn compile(
     compilers: &Compilers,
     shader: Shader,
     settings: &Settings,
@@ -82,8 +89,12 @@ fn compile(
     let mut unit = match shader.language() {
         Language::Hlsl => slang::compile(context, shader, settings)?,
         _ => {
-            let preprocessed = glslang::preprocess(context, &shader)?;
-            glslang::compile(context, shader, Some(&preprocessed))?
+            // The preprocessor takes as long as the compiler, and few libraries have a binding to look for.
+            let may_bind = !shader.is_library || shader.mentions("binding");
+            let preprocessed = may_bind
+                .then(|| glslang::preprocess(context, &shader))
+                .transpose()?;
+            glslang::compile(context, shader, preprocessed.as_ref())?
         }
     };
     let inputs = varyings::locate(&mut unit, StorageClass::Input)?;

@@ -55,6 +55,7 @@ pub(super) fn compile(
         let mut flags = vec!["-V", "-R", "-g", "--target-env", target, "--amb"];
         // It numbers the inputs and outputs that have no location, in order of declaration.
         flags.extend(locates.then_some("--aml"));
+        flags.extend(shader.is_library.then_some("--keep-uncalled"));
         let arguments = arguments(&shader, &flags);
         let log = match glslang.run((Some("-o"), &arguments), &shader.text(), read) {
             Ok(product) => break product,

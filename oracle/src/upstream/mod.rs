@@ -8,6 +8,7 @@ mod compilers;
 pub(crate) mod departures;
 mod file;
 mod glslang;
+mod library;
 mod pass;
 mod ready;
 pub(crate) mod shim;
@@ -21,6 +22,7 @@ mod unit;
 
 pub(crate) use compilers::Compilers;
 pub(crate) use file::{CompiledFile, FileOptions, compile_file};
+pub(crate) use library::{CompiledLibrary, Definition, compile_library};
 pub(crate) use pass::{CompiledPass, compile_pass};
 pub(crate) use source::{Clamping, Source, words};
 pub(crate) use spirv::reflect::LOOSE_BLOCK;

@@ -3,6 +3,7 @@
 mod coverage;
 pub(crate) mod divergence;
 mod json;
+mod library;
 mod proof;
 mod text;
 
@@ -13,6 +14,7 @@ use crate::grid::Grid;
 use crate::named::named_enum;
 pub use coverage::{Coverage, Effort, Line, Unreached};
 pub use divergence::{Divergence, SourceLine};
+pub use library::{FunctionProof, LibraryProof};
 pub use proof::{InputValue, Proof, ProofLevel, StoppedAt};
 pub(crate) use text::grouped;
 

@@ -41,6 +41,9 @@ pub struct Proof {
     /// The values that the difference comes from, the nearest to the fault first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub input: Vec<InputValue>,
+    /// With no manifest: upstream's name and the port's for each thing that was paired. Not part of the JSON.
+    #[serde(skip)]
+    pub pairs: Vec<[String; 2]>,
     /// The lines at which the two part on that input.
     pub divergence: Option<Divergence>,
     /// Those of each separate fault that was also found, on that input or on another.

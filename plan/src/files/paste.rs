@@ -45,6 +45,11 @@ impl Place {
         }
     }
 
+    /// The whole file.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
     /// The line as upstream wrote it.
     pub fn text(&self) -> &str {
         let index = self.line.saturating_sub(1) as usize;

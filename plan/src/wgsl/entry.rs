@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use naga::back::pipeline_constants::process_overrides;
+use naga::compact::{KeepUnused, compact};
 use naga::valid::ModuleInfo;
 use naga::{
     AddressSpace, BuiltIn, Expression, GlobalVariable, Handle, ScalarKind, ShaderStage, TypeInner,
@@ -171,16 +172,22 @@ impl Entry {
         )
     }
 
-    /// The names of the members of a block that any function reads. `None` when it is read whole.
+    /// The names of the members of a block that the entry point's functions read. `None` when it is read whole.
     pub fn members_read(&self, global: Handle<GlobalVariable>) -> Option<HashSet<&str>> {
         let TypeInner::Struct { members, .. } = self.inner(self.module.global_variables[global].ty)
         else {
             return None;
         };
-        let mut read = HashSet::new();
-        let functions = self.module.functions.iter().map(|(_, function)| function);
-        for function in functions.chain([&self.point().function]) {
-            let is_it = |base| function.expressions[base] == Expression::GlobalVariable(global);
+        let (mut read, mut own) = (HashSet::new(), naga::Module::clone(&self.module));
+        own.entry_points = vec![self.point().clone()];
+        compact(&mut own, KeepUnused::No);
+        let place = self.module.global_variables[global].binding;
+        let global = own.global_variables.fetch_if(|own| own.binding == place);
+        let functions = own.functions.iter().map(|(_, function)| function);
+        for function in functions.chain([&own.entry_points[0].function]) {
+            let is_it = |base| {
+                Some(&function.expressions[base]) == global.map(Expression::GlobalVariable).as_ref()
+            };
             for (_, expression) in function.expressions.iter() {
                 match *expression {
                     Expression::AccessIndex { base, index } if is_it(base) => {
@@ -195,7 +202,7 @@ impl Entry {
     }
 
     /// Along each axis, the workgroup's size by default, and the constant that gives it.
-    pub(super) fn workgroup(&self) -> [(u32, Option<Handle<naga::Override>>); 3] {
+    pub fn workgroup(&self) -> [(u32, Option<Handle<naga::Override>>); 3] {
         let module = &self.module;
         [0, 1, 2].map(|axis| {
             let (mut size, mut constant) = (self.point().workgroup_size[axis], None);
@@ -295,7 +302,7 @@ pub fn aliases(table: &HandWrittenPass, name: &str) -> Aliases {
         .collect()
 }
 
-pub(super) fn number(kind: ScalarKind) -> Number {
+pub fn number(kind: ScalarKind) -> Number {
     match kind {
         ScalarKind::Float => Number::Float,
         ScalarKind::Sint => Number::Sint,

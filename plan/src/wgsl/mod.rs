@@ -15,9 +15,8 @@ use crate::interface::{
     Aliases, Binding, Block, BufferSlot, BufferedImages, ConstantSlot, Interface, Number, Origin,
     SamplerSlot, Slot, TextureSlot,
 };
-pub use entry::aliases;
-use entry::number;
 pub use entry::{Entry, Io, Parsed};
+pub use entry::{aliases, number};
 
 pub struct Reflection {
     /// The fragment or compute shader, then the vertex shader if it draws.

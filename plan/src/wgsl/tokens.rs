@@ -280,6 +280,7 @@ pub fn is_assignment(text: &str) -> bool {
 fn takes_parameters(word: &str) -> bool {
     let shape = word.strip_prefix("vec").or(word.strip_prefix("mat"));
     shape.is_some_and(|shape| matches!(shape.as_bytes(), [b'2'..=b'4'] | [_, b'x', b'2'..=b'4']))
+        || word.starts_with("texture_storage_")
         || matches!(
             word,
             "array" | "atomic" | "binding_array" | "bitcast" | "ptr" | "var"

@@ -2,6 +2,8 @@
 //!
 //! The calls are put after the library's own text. What is judged is therefore the file that ships, at its own lines.
 
+#[cfg(feature = "cli")]
+pub mod by_hand;
 mod call;
 
 use std::collections::HashSet;

@@ -174,7 +174,7 @@ fn listings(
     let included = modules.values().flat_map(|module| used_files(module));
     let everything: Vec<PathBuf> = shaders.chain(included).collect();
     let mut listings = Vec::new();
-    for (name, wgsl) in &judged.unwrap_or_default().files {
+    for (name, wgsl) in &judged.unwrap_or_default().as_written() {
         let translation = modules.get(name).copied();
         let sources = Sources {
             dir: &port.upstream_dir,

@@ -1,6 +1,7 @@
 //! Upstream's SPIR-V, as glslang, Slang or DXC writes it, as scalar code.
 
 mod declaration;
+mod function;
 mod image;
 pub mod module;
 mod operation;
@@ -18,6 +19,7 @@ use super::builder::{Builder, Signature};
 use super::item::{Item, Pointer, Value};
 use crate::code::op::{Kind, Op};
 use crate::code::{Control, Fences, Label, Modelled, Register, Shader, Site, Space, Stage};
+pub use function::{Function, Library};
 use module::{Module, Operands};
 
 /// The name of a `UMin` that keeps an index inside an array of textures, where upstream is undefined past its end.
@@ -26,21 +28,7 @@ pub const CHECKED_INDEX: &str = "checked index";
 /// `specialized` gives the value that the host has for a specialization constant's id.
 pub fn compile(words: &[u32], specialized: &dyn Fn(u32) -> Option<f64>) -> Modelled<Shader> {
     let module = Module::load(words)?;
-    let mut builder = Builder::default();
-    let unset = builder.register(0.0);
-    builder.shader.unset = Some(unset);
-    builder.shader.is_robust = module.is_hlsl;
-    let mut lowering = Lowering {
-        refused: HashMap::new(),
-        module: &module,
-        builder,
-        unset,
-        items: HashMap::new(),
-        texel_pointers: HashMap::new(),
-        guards: HashMap::new(),
-        signatures: HashMap::new(),
-        pending: Vec::new(),
-    };
+    let mut lowering = Lowering::new(&module);
     let entry = module.raw.entry_points.first();
     let entry = entry.ok_or("a module with no entry point")?;
     lowering.builder.shader.stage = match entry.operands.first() {
@@ -51,10 +39,7 @@ pub fn compile(words: &[u32], specialized: &dyn Fn(u32) -> Option<f64>) -> Model
     lowering.declarations(specialized);
     // It is lowered first, so it follows the code that sets up the globals.
     lowering.signature(id(entry, 1)?)?;
-    while let Some(function) = lowering.pending.pop() {
-        lowering.function(function)?;
-    }
-    Ok(lowering.builder.finish())
+    lowering.finish()
 }
 
 struct Lowering<'a> {
@@ -93,6 +78,32 @@ fn unmodelled(instruction: &dr::Instruction) -> String {
 }
 
 impl<'a> Lowering<'a> {
+    fn new(module: &'a Module) -> Self {
+        let mut builder = Builder::default();
+        let unset = builder.register(0.0);
+        builder.shader.unset = Some(unset);
+        builder.shader.is_robust = module.is_hlsl;
+        Self {
+            refused: HashMap::new(),
+            module,
+            builder,
+            unset,
+            items: HashMap::new(),
+            texel_pointers: HashMap::new(),
+            guards: HashMap::new(),
+            signatures: HashMap::new(),
+            pending: Vec::new(),
+        }
+    }
+
+    /// Lowers every function that has been called.
+    fn finish(mut self) -> Modelled<Shader> {
+        while let Some(function) = self.pending.pop() {
+            self.function(function)?;
+        }
+        Ok(self.builder.finish())
+    }
+
     fn item(&self, id: Word) -> Modelled<Item> {
         let missing = || match self.refused.get(&id) {
             Some(cause) => cause.clone(),

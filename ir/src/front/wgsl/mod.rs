@@ -2,6 +2,7 @@
 //! checks, so that only the author's operations appear.
 
 mod expression;
+mod function;
 mod lines;
 mod statement;
 mod votes;
@@ -19,6 +20,7 @@ use crate::code::{
     Binding, BuiltIn, Control, Interpolation, Label, Modelled, Sampling, Shader, Site, Slot, Space,
     Stage, Wire,
 };
+pub use function::Library;
 use lines::Lines;
 
 /// A validated entry point.
@@ -31,7 +33,7 @@ pub struct Source<'a> {
 }
 
 struct Lowering<'a> {
-    source: &'a Source<'a>,
+    overrides: &'a dyn Fn(&naga::Override) -> Option<f64>,
     module: &'a naga::Module,
     lines: Lines<'a>,
     builder: Builder,
@@ -69,21 +71,9 @@ impl<'a> Scope<'a> {
 }
 
 pub fn compile(source: &Source<'_>) -> Modelled<Shader> {
-    let mut lowering = Lowering {
-        source,
-        module: source.module,
-        lines: Lines::new(source.text),
-        builder: Builder::default(),
-        globals: HashMap::new(),
-        signatures: HashMap::new(),
-        pending: Vec::new(),
-    };
-    lowering.entry_point()?;
-    while let Some(function) = lowering.pending.pop() {
-        let signature = lowering.signatures[&function].clone();
-        lowering.function(&source.module.functions[function], signature)?;
-    }
-    Ok(lowering.builder.finish())
+    let mut lowering = Lowering::new(source.text, source.module, source.overrides);
+    lowering.entry_point(source.entry)?;
+    lowering.finish()
 }
 
 fn kind(scalar: naga::Scalar) -> Modelled<Kind> {
@@ -170,15 +160,41 @@ fn texture(
 }
 
 impl<'a> Lowering<'a> {
-    fn entry_point(&mut self) -> Modelled<()> {
-        let entry = self.source.entry;
-        self.builder.shader.stage = match entry.stage {
-            naga::ShaderStage::Vertex => Stage::Vertex,
-            naga::ShaderStage::Fragment => Stage::Fragment,
-            _ => Stage::Compute,
-        };
-        self.builder.shader.tests_early =
-            entry.early_depth_test == Some(naga::EarlyDepthTest::Force);
+    fn new(
+        text: &'a str,
+        module: &'a naga::Module,
+        overrides: &'a dyn Fn(&naga::Override) -> Option<f64>,
+    ) -> Self {
+        Self {
+            overrides,
+            module,
+            lines: Lines::new(text),
+            builder: Builder::default(),
+            globals: HashMap::new(),
+            signatures: HashMap::new(),
+            pending: Vec::new(),
+        }
+    }
+
+    /// Lowers every function that has been called.
+    fn finish(mut self) -> Modelled<Shader> {
+        while let Some(function) = self.pending.pop() {
+            let signature = self.signatures[&function].clone();
+            self.function(&self.module.functions[function], signature)?;
+        }
+        Ok(self.builder.finish())
+    }
+
+    fn callee(&mut self, function: Handle<naga::Function>) -> Modelled<Signature> {
+        if !self.signatures.contains_key(&function) {
+            let signature = self.signature(&self.module.functions[function])?;
+            self.signatures.insert(function, signature);
+            self.pending.push(function);
+        }
+        Ok(self.signatures[&function].clone())
+    }
+
+    fn declarations(&mut self) {
         for (handle, _) in self.module.overrides.iter() {
             // So that even one that is never read is declared.
             self.builder.site = self.lines.start(self.module.overrides.get_span(handle));
@@ -194,6 +210,17 @@ impl<'a> Lowering<'a> {
                 self.globals.insert(handle, item);
             }
         }
+    }
+
+    fn entry_point(&mut self, entry: &'a naga::EntryPoint) -> Modelled<()> {
+        self.builder.shader.stage = match entry.stage {
+            naga::ShaderStage::Vertex => Stage::Vertex,
+            naga::ShaderStage::Fragment => Stage::Fragment,
+            _ => Stage::Compute,
+        };
+        self.builder.shader.tests_early =
+            entry.early_depth_test == Some(naga::EarlyDepthTest::Force);
+        self.declarations();
         for axis in 0..3 {
             let by_override = entry.workgroup_size_overrides.and_then(|sizes| sizes[axis]);
             self.builder.shader.workgroup[axis] = match by_override {
@@ -323,7 +350,7 @@ impl<'a> Lowering<'a> {
 
     fn overridable(&mut self, handle: Handle<naga::Override>) -> Modelled<Value> {
         let declared = &self.module.overrides[handle];
-        let value = match ((self.source.overrides)(declared), declared.init) {
+        let value = match ((self.overrides)(declared), declared.init) {
             (None, Some(default)) => self.global_value(default)?,
             (given, _) => {
                 let kind = self.ty(declared.ty)?.kind();

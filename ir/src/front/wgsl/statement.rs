@@ -213,14 +213,10 @@ impl Lowering<'_> {
                 ref arguments,
                 result,
             } => {
-                if !self.signatures.contains_key(&function) {
-                    let signature = self.signature(&self.module.functions[function])?;
-                    self.signatures.insert(function, signature);
-                    self.pending.push(function);
-                }
+                let callee = self.callee(function)?;
                 let arguments = arguments.iter().map(|&argument| self.item(scope, argument));
                 let arguments = arguments.collect::<Modelled<_>>()?;
-                let value = self.builder.call(&self.signatures[&function], arguments)?;
+                let value = self.builder.call(&callee, arguments)?;
                 scope.items.extend(result.zip(value.map(Item::Value)));
             }
             Statement::SubgroupBallot { result, .. }

@@ -227,6 +227,10 @@ impl World {
 
     /// `lane` is the pixel of its quad, row by row. The first is the one that counts.
     pub fn wire(&self, problem: &Problem<'_>, wire: &Wire, lane: u32) -> f64 {
+        problem.premised_number(wire, |wire| self.free_wire(problem, wire, lane))
+    }
+
+    fn free_wire(&self, problem: &Problem<'_>, wire: &Wire, lane: u32) -> f64 {
         let (leaf, axis) = (
             Leaf::Wire(wire.slot, wire.component),
             wire.component as usize,
@@ -469,7 +473,7 @@ pub(super) fn format_of(problem: &Problem<'_>, memory: usize) -> Format {
 
 impl Problem<'_> {
     fn bounds(&self, leaf: Leaf) -> Option<Range> {
-        self.domain.bounds.as_ref()?(leaf)
+        (self.premised_range(leaf)).or_else(|| self.domain.bounds.as_ref()?(leaf))
     }
 }
 

@@ -18,6 +18,7 @@ use crate::backend::gpu::{Gpu, WgpuProgram};
 use crate::backend::vulkan::Vulkan;
 use crate::error::Stop;
 use crate::job::reflect::reflect;
+use crate::job::reshape::TARGET_SIZE;
 use crate::upstream::shim::TARGET_HEIGHT;
 use crate::upstream::{Clamping, Source};
 use crate::{Edit, Error, Job, Wgsl};
@@ -55,9 +56,14 @@ pub(crate) type NewGuard = for<'a> fn(&'a Job) -> Box<dyn Guard + 'a>;
 pub(crate) type Upstream<'a> = Side<'a>;
 pub(crate) type Port<'a> = Side<'a>;
 
-/// The uniforms that the shim may add to upstream, with their values.
-static SHIM_UNIFORMS: LazyLock<[(String, String); 1]> =
-    LazyLock::new(|| [(TARGET_HEIGHT.into(), "target_size.y".into())]);
+/// The uniforms that the shim may add to upstream, and reshaping to a port, with their values.
+static ADDED_UNIFORMS: LazyLock<[(String, String); 2]> = LazyLock::new(|| {
+    [
+        (TARGET_HEIGHT, "target_size.y"),
+        (TARGET_SIZE, "target_size"),
+    ]
+    .map(|(name, value)| (name.into(), value.into()))
+});
 
 /// A pass of a port before any device has seen it.
 pub(crate) type WiredPass = (Wiring, Vec<Binding>, Vec<Entry>);
@@ -115,7 +121,7 @@ impl<'a> Side<'a> {
             resources,
             passes,
             steps,
-            overrides: &*SHIM_UNIFORMS,
+            overrides: &*ADDED_UNIFORMS,
             guard: None,
         };
         Ok((upstream, edits))
@@ -145,7 +151,7 @@ impl<'a> Side<'a> {
             resources,
             steps,
             passes,
-            overrides: &[],
+            overrides: &*ADDED_UNIFORMS,
             guard: None,
         })
     }

@@ -7,6 +7,7 @@ use naga::valid::ModuleInfo;
 use naga::{AddressSpace, Module, Span, TypeInner};
 use shaderport_plan::wgsl::tokens::{Class, Declaration, Tokens};
 
+use super::Invalid;
 use crate::Error;
 use crate::verdict::grouped;
 
@@ -24,7 +25,7 @@ const MAX_COPIED_TOKENS: usize = 64_000_000;
 const MAX_VALUE_BYTES: u32 = 16 << 20;
 
 /// A limit that is exceeded on a line.
-struct Excess {
+pub(super) struct Excess {
     line: usize,
     what: String,
     limit: usize,
@@ -39,19 +40,22 @@ impl Excess {
         Err(Self { line, what, limit })
     }
 
-    fn in_file(self, file: &str) -> Error {
+    pub fn in_file(self, file: &str) -> Invalid {
         let Self { line, what, limit } = self;
         let cause = format!("{what} is over the limit of {}", grouped(limit as u64));
-        Error::in_file(format!("{file}:{line}"), cause)
+        Invalid {
+            error: Error::in_file(format!("{file}:{line}"), &cause),
+            cause,
+            line: Some(line as u32),
+            missing: None,
+        }
     }
 }
 
 /// The limits that must hold before naga parses the text, which need not be valid.
-pub(crate) fn check_text(file: &str, text: &str) -> Result<(), Error> {
+pub(super) fn check_text(text: &str) -> Result<(), Excess> {
     let tokens = Tokens::new(text);
-    check_depth(&tokens)
-        .and_then(|()| Expansion::check(&tokens))
-        .map_err(|excess| excess.in_file(file))
+    check_depth(&tokens).and_then(|()| Expansion::check(&tokens))
 }
 
 /// What has been read inside one pair of brackets.
@@ -195,20 +199,14 @@ impl<'a> Expansion<'a> {
 }
 
 /// The limit that needs types.
-pub(super) fn check_values(
-    file: &str,
-    text: &str,
-    module: &Module,
-    info: &ModuleInfo,
-) -> Result<(), Error> {
+pub(super) fn check_values(text: &str, module: &Module, info: &ModuleInfo) -> Result<(), Excess> {
     let check = |ty: &TypeInner, span: Span| match ty.try_size(module.to_ctx()) {
         Some(bytes) if bytes <= MAX_VALUE_BYTES => Ok(()),
         _ => Err(Excess {
             line: span.location(text).line_number as usize,
             what: "the count of bytes in a value outside a buffer".into(),
             limit: MAX_VALUE_BYTES as usize,
-        }
-        .in_file(file)),
+        }),
     };
     for (handle, global) in module.global_variables.iter() {
         if global.space == AddressSpace::Private {

@@ -10,7 +10,6 @@ use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use shaderport_plan::wgsl::Parsed;
 
 use crate::Error;
-pub(crate) use limits::check_text;
 
 /// Enough for the deepest WGSL within the limits. Only the part that is used takes memory.
 const STACK_BYTES: usize = 128 << 20;
@@ -39,30 +38,61 @@ pub fn with_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 /// # Errors
 /// The text is invalid, or past a limit of docs/limits.md.
 pub fn parse_wgsl(file: &str, text: &str) -> Result<(naga::Module, ModuleInfo), Error> {
-    let located = |place: Option<naga::SourceLocation>, report: String| {
-        let place = place.map_or(String::new(), |place| {
+    parse(file, text).map_err(|invalid| invalid.error)
+}
+
+/// Why a text is refused.
+pub(crate) struct Invalid {
+    /// The whole report.
+    pub error: Error,
+    /// Its gist, for a line that was written elsewhere.
+    pub cause: String,
+    pub line: Option<u32>,
+    /// A name that nothing declares, if that is the cause.
+    pub missing: Option<String>,
+}
+
+pub(crate) fn parse(file: &str, text: &str) -> Result<(naga::Module, ModuleInfo), Invalid> {
+    let located = |place: Option<naga::SourceLocation>, cause: String, report: String| {
+        let position = place.map_or(String::new(), |place| {
             format!(":{}:{}", place.line_number, place.line_position)
         });
-        Error::new(format!("{file}{place}: {}", report.trim_end()))
+        let missing = cause.strip_prefix("no definition in scope for identifier: ");
+        Invalid {
+            error: Error::new(format!("{file}{position}: {}", report.trim_end())),
+            missing: missing.map(|name| name.trim_matches('`').to_owned()),
+            line: place.map(|place| place.line_number),
+            cause,
+        }
     };
-    check_text(file, text)?;
+    limits::check_text(text).map_err(|excess| excess.in_file(file))?;
     with_large_stack(|| {
         let module = naga::front::wgsl::parse_str(text).map_err(|error| {
             located(
                 error.location(text),
+                error.message().to_owned(),
                 error.emit_to_string_with_path(text, file),
             )
         })?;
         let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
         let info = validator.validate(&module).map_err(|error| {
+            let outermost: &dyn std::error::Error = error.as_inner();
+            let causes = std::iter::successors(Some(outermost), |cause| cause.source());
+            let cause = Vec::from_iter(causes.map(ToString::to_string)).join(": ");
             located(
                 error.location(text),
+                cause,
                 error.emit_to_string_with_path(text, file),
             )
         })?;
-        limits::check_values(file, text, &module, &info)?;
+        limits::check_values(text, &module, &info).map_err(|excess| excess.in_file(file))?;
         Ok((module, info))
     })
+}
+
+/// The limits that must hold before any parser gets the text.
+pub(crate) fn check_text(file: &str, text: &str) -> Result<(), Error> {
+    limits::check_text(text).map_err(|excess| excess.in_file(file).error)
 }
 
 /// The last text that was parsed under each file name.

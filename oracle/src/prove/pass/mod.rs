@@ -12,12 +12,13 @@ use std::collections::HashSet;
 
 use shaderport_ir::code::{Modelled, Site};
 use shaderport_ir::proof::{Obstacle, PORT, UPSTREAM};
+use shaderport_manifest::Text;
 use shaderport_plan::paste::Place;
 
 use crate::backend::call::Call;
 use crate::backend::side::Side;
 use crate::backend::vulkan::Vulkan;
-use crate::{Check, CheckKind, Coverage, Job, Outcome, SourceLine};
+use crate::{Check, CheckKind, Coverage, Error, Job, Outcome, SourceLine};
 use crate::{Proof, ProofLevel, StoppedAt};
 use stages::Stage;
 
@@ -43,15 +44,47 @@ pub(crate) struct PassProof<'a> {
 }
 
 impl Pass<'_> {
+    /// Whether a hand port does its work in a later pass.
+    fn is_merged(&self) -> bool {
+        let manifest = &self.job.manifest;
+        self.job.wgsl.hand_written && manifest.merger_of(&manifest.passes[self.index]).is_some()
+    }
+
+    /// The port's pass must not read what a merged one writes, since that would be upstream's work and not its own.
+    pub fn check_reads(&self) -> Result<(), Error> {
+        let (manifest, port) = (&self.job.manifest, self.sides[PORT]);
+        let merged = manifest.merged_into(&manifest.passes[self.index]);
+        let mut lacking = merged
+            .iter()
+            .flat_map(|pass| pass.write.values())
+            .map(|write| &write.resource);
+        let is_read = |name: &&Text| {
+            port.passes[self.index]
+                .0
+                .links()
+                .any(|link| port.resources[link.resource].name == **name)
+        };
+        match lacking.find(is_read).filter(|_| self.job.wgsl.hand_written) {
+            Some(name) => Err(manifest
+                .error(
+                    name.span(),
+                    format!("the port reads `{name}`, and has no pass that writes it"),
+                )
+                .into()),
+            None => Ok(()),
+        }
+    }
+
     pub fn line(&self, stage: usize, side: usize, line: u32) -> SourceLine {
         let program = &self.sides[side].passes[self.index].1;
         SourceLine::from(match side {
             UPSTREAM => self.job.glsl.locate(&program.spirv[stage].file, line),
-            _ => Place::new(
-                &program.entries[stage].file,
-                &program.entries[stage].text,
-                line,
-            ),
+            _ => {
+                let entry = &program.entries[stage];
+                self.job
+                    .wgsl
+                    .locate(Place::new(&entry.file, &entry.text, line))
+            }
         })
     }
 }
@@ -122,11 +155,7 @@ impl<'a> PassProof<'a> {
             };
             let mut found = Proof::default();
             if stage.is_paired_by_name {
-                // A host need not keep NaN from a shader that tests for it.
-                let tests_for_nan = obstacle
-                    .numbers
-                    .iter()
-                    .any(|&number| (number - f64::from(f32::INFINITY.to_bits())).abs() <= 1.0);
+                let tests_for_nan = super::words::tests_for_nan(obstacle);
                 let reached = found.search(&problem, obstacle, tests_for_nan, &|side, line| {
                     pass.line(stage.index, side, line)
                 });
@@ -184,10 +213,14 @@ impl<'a> PassProof<'a> {
                 format!("`require-proof` is set, and there is none: {}", stop.cause),
             ),
             // The search and the trials stop at the first failure.
-            _ if has_failed => return None,
+            _ if has_failed || self.pass.is_merged() => return None,
             _ if stop.trials > 0 && !stop.is_reached => (Outcome::Skipped, self.proof.summary()),
             (_, Some(missed)) => {
-                let (file, line) = (&missed.port.file, missed.port.line);
+                let Place { file, line, .. } =
+                    self.pass
+                        .job
+                        .wgsl
+                        .locate(Place::new(&missed.port.file, "", missed.port.line));
                 (
                     Outcome::Skipped,
                     format!("there is no proof, and code at {file}:{line} never ran"),

@@ -8,6 +8,7 @@ use shaderport_plan::wgsl::Entry;
 use super::Pass;
 use crate::backend::code::{compile, compile_stages};
 use crate::backend::vulkan::Vulkan;
+use crate::prove::file::uncovered;
 use crate::prove::matching::matchings;
 use crate::prove::pairing::{SPARE_LOCATIONS, renumber, wire_items};
 use crate::upstream::{Clamping, Source};
@@ -39,7 +40,11 @@ pub(super) fn pair(pass: Pass<'_>, vulkan: &Vulkan) -> Modelled<Vec<Stage>> {
     let [(their_wiring, theirs), (our_wiring, ours)] =
         pass.sides.map(|side| &side.passes[pass.index]);
     let declared = &pass.job.manifest.passes[pass.index];
-    let uncovered = |what| format!("the proof does not cover {what}");
+    if pass.is_merged()
+        || (pass.job.wgsl.hand_written && !pass.job.manifest.merged_into(declared).is_empty())
+    {
+        return Err(uncovered("passes that are merged".into()));
+    }
     let mut upstream = compile(their_wiring, theirs, &their_wiring.constants).map_err(uncovered)?;
     let port = compile(our_wiring, ours, &our_wiring.constants).map_err(uncovered)?;
     if their_wiring.interface.last_vertex_provokes {

@@ -58,6 +58,8 @@ pub(crate) struct Shader {
     file: String,
     stage: Stage,
     language: Language,
+    /// Its functions count although nothing calls them.
+    pub is_library: bool,
     before: String,
     /// Every token; an edit changes one in place and never adds a line.
     pieces: Vec<String>,
@@ -109,6 +111,7 @@ impl Shader {
             file: file.to_owned(),
             stage,
             language: Language::Glsl,
+            is_library: false,
             before,
             pieces,
             code,
@@ -195,6 +198,12 @@ impl Shader {
             rest.take_while(|word| ![";", "=", "(", ")"].contains(word))
         });
         declarators.filter(|word| is_word(word)).collect()
+    }
+
+    /// Its tokens, but for those of directives.
+    pub fn code(&self) -> Vec<&str> {
+        let outside = (0..self.code.len()).filter(|&at| !self.code[at].1);
+        outside.map(|at| self.word(at)).collect()
     }
 
     pub fn has_binding(&self, name: &str) -> bool {

@@ -2,19 +2,23 @@
 
 mod entries;
 mod pairing;
+mod shape;
 mod side;
 
 use std::path::Path;
 
 use shaderport_manifest::{Frame, Pass};
+use shaderport_oracle::{Folder, Outcome, Pair};
 use shaderport_translate::Stage;
 use toml_edit::{DocumentMut, Table};
 
-use super::document::{Annotated, ask};
+use super::document::{Annotated, ask, inline};
 use super::main_files::identifiers;
 use super::motion::MotionEncoding;
 use super::uniforms;
-use crate::error::{Error, Result, Warning};
+use crate::error::{Result, Warning};
+use crate::import::upstream::paths::file_name;
+use crate::project::file_names;
 use crate::project::port::{Port, Translated};
 use entries::EntryPoint;
 use pairing::{ItemPairing, likeness};
@@ -25,49 +29,150 @@ const BINDINGS_WEIGHT: f64 = 2.0;
 /// More than the 2 that equal names of file and entry point give, so a vertex entry point in the same file always wins.
 const SAME_FILE_WEIGHT: f64 = 4.0;
 
+/// Less than the likeness of one word in a name, so that it only decides between equals.
+const SAME_STAGE_WEIGHT: f64 = 0.1;
+
 /// The text to append to the manifest of `port`, for the WGSL in `dir`.
 pub fn table(port: &Port, dir: &Path, warnings: &mut Vec<Warning>) -> Result<String> {
-    let entries = entries::read(dir, warnings)?;
+    let mut draft = DocumentMut::new();
+    file_names(dir)?;
+    match port.manifest.library() {
+        Some((pass, _)) => write_library(draft.section("wgsl"), pass, dir),
+        None => write_passes(draft.section("wgsl"), port, dir, warnings)?,
+    }
+    Ok(format!(
+        "\n# How the WGSL that `verify --wgsl` judges differs from the generated files.\n{draft}"
+    ))
+}
+
+/// `verify` pairs the functions, so only the file is to be found.
+fn write_library(wgsl: &mut Table, pass: &Pass, dir: &Path) {
+    let files = Folder::new(dir, &[]).files();
+    let score = |_, file: usize| {
+        Some(likeness(
+            &pass.name,
+            file_name(&files[file]).split('.').next()?,
+        ))
+    };
+    let table = wgsl.section("pass").section(&pass.name);
+    match pairing::mutual_best(1, files.len(), score).first() {
+        Some(&(_, file)) => table.set("file", &files[file]),
+        None => table.set("file", ask("Which file holds the library?")),
+    }
+}
+
+fn write_passes(
+    wgsl: &mut Table,
+    port: &Port,
+    dir: &Path,
+    warnings: &mut Vec<Warning>,
+) -> Result<()> {
     // A rewrite may be what makes upstream translate at all.
     let translated = port
         .translate(&[])
         .or_else(|_| port.translate(&port.rewrites()?))?;
-    let upstreams: Vec<PassInterface> = translated.iter().map(PassInterface::of_upstream).collect();
-    let chosen = choose(&port.manifest.passes, &upstreams, &entries);
-    let mut draft = DocumentMut::new();
-    let wgsl = draft.section("wgsl");
-    for (index, pass) in port.manifest.passes.iter().enumerate() {
-        let stage = translated[index].stage;
-        if !entries.iter().any(|entry| entry.stage == stage) {
-            return Err(Error::input(format_args!(
-                "{} has no {stage} entry point, which the pass `{}` needs",
-                dir.display(),
-                pass.name
-            ))
-            .help("a port written by hand must have upstream's passes"));
+    let (manifest, modules) = (
+        &port.manifest,
+        translated.iter().flat_map(Translated::modules),
+    );
+    let shared = manifest.upstream.defines.iter();
+    let reader = entries::Reader {
+        dir,
+        folder: Folder::new(dir, &[]),
+        defines: shared
+            .map(|(name, value)| (name.to_string(), value.to_string()))
+            .collect(),
+        numbers: modules
+            .flat_map(|module| entries::numbers(&module.wgsl))
+            .collect(),
+    };
+    let entries = reader.entry_points(warnings)?;
+    let mut upstreams: Vec<PassInterface> =
+        translated.iter().map(PassInterface::of_upstream).collect();
+    let mut chosen = choose(&manifest.passes, &upstreams, &entries);
+    let mergers = shape::merge(manifest, &mut upstreams, &mut chosen, &entries);
+    share(&manifest.passes, &upstreams, &entries, &mut chosen);
+    if shape::is_widened(&translated, chosen.iter().flatten().copied()) {
+        wgsl.guess(
+            "widened",
+            true,
+            "upstream has 16-bit floats, and the port has none",
+        );
+    }
+    let mut upside_down = Vec::new();
+    for (index, pass) in manifest.passes.iter().enumerate() {
+        let (table, stage) = (
+            wgsl.section("pass").section(&pass.name),
+            translated[index].stage,
+        );
+        if let Some(merger) = mergers[index] {
+            let evidence = "the port has no shader for it, and only that pass reads what it writes";
+            table.guess(
+                "merged-into",
+                manifest.passes[merger].name.as_str(),
+                evidence,
+            );
+            continue;
         }
         let Some(entry) = chosen[index] else {
             let question = format!(
                 "Which file holds the pass `{}`? If it has several {stage} entry points, give `entry` too.",
                 pass.name
             );
-            wgsl.section("pass")
-                .section(&pass.name)
-                .set("file", ask(&question));
+            table.set("file", ask(&question));
             continue;
         };
         let vertex = vertex_entry(entry, &translated[index], &entries);
-        let hand = PassInterface::of_hand(entry, vertex);
-        let table = wgsl.section("pass").section(&pass.name);
+        let hand = PassInterface::of_hand(entry, vertex).in_stage(stage);
         write_entries(table, entry, vertex);
-        let pairing = ItemPairing::of(&upstreams[index], &hand);
+        let mut pairing = ItemPairing::of(&upstreams[index], &hand);
+        if pairing.unpaired(&hand).any(|item| item.class.is_resource()) {
+            pairing.adopt(&proved_pairs(port, pass, dir, entry));
+        }
+        shape::write_in_place(table, pass, &mut pairing);
+        shape::write_channels(table, &translated[index], entry, &mut pairing);
         write_names(table, &pairing);
+        let is_flipped =
+            vertex.is_some_and(|vertex| shape::write_clip(table, pass, &translated[index], vertex));
+        shape::write_rows(wgsl, manifest, pass, is_flipped, &mut upside_down);
         write_uniforms(wgsl, &pairing);
         write_motion(wgsl, port, pass, &pairing);
     }
-    Ok(format!(
-        "\n# How the WGSL that `verify --wgsl` judges differs from the generated files.\n{draft}"
-    ))
+    Ok(())
+}
+
+/// Upstream's name and the port's for each resource, if some way to pair them is proved.
+fn proved_pairs(port: &Port, pass: &Pass, dir: &Path, entry: &EntryPoint) -> Vec<[String; 2]> {
+    let (file, stage) = match (&pass.fragment, &pass.compute) {
+        (Some(file), _) => (file, naga::ShaderStage::Fragment),
+        (_, Some(file)) => (file, naga::ShaderStage::Compute),
+        _ => return Vec::new(),
+    };
+    let mut pair = Pair::new(
+        port.upstream_dir.join(&**file),
+        dir.join(&entry.file),
+        stage,
+    );
+    let folders = port
+        .manifest
+        .upstream
+        .include_dirs
+        .iter()
+        .map(|own| port.upstream_dir.join(&**own));
+    pair.include_dirs = folders
+        .chain([port.upstream_dir.clone(), dir.to_owned()])
+        .collect();
+    pair.defines = port.manifest.defines(pass, false);
+    let conditions = entry
+        .conditions
+        .iter()
+        .map(|name| (name.clone(), "true".to_owned()));
+    pair.port_defines = Some(pair.defines.iter().cloned().chain(conditions).collect());
+    pair.entry_point = Some(entry.name.clone());
+    let proof = shaderport_oracle::prove(&pair)
+        .ok()
+        .filter(|proof| proof.outcome() == Outcome::Passed);
+    proof.map_or(Vec::new(), |proof| proof.pairs)
 }
 
 /// For each pass, the entry point that is more like it than any other that is left.
@@ -83,15 +188,29 @@ fn choose<'a>(
     let score = |pass: usize, entry: usize| {
         let (name, own) = (&passes[pass].name, &entries[entry]);
         let by_name = likeness(name, &own.name).max(likeness(name, own.stem()));
-        (upstreams[pass].stage == own.stage).then(|| {
-            by_name + BINDINGS_WEIGHT * pairing::share_by_name(&upstreams[pass], &hands[entry])
-        })
+        let (stage, by_bindings) = (
+            upstreams[pass].stage,
+            pairing::share_by_name(&upstreams[pass], &hands[entry]),
+        );
+        let score = by_name
+            + BINDINGS_WEIGHT * by_bindings
+            + SAME_STAGE_WEIGHT * f64::from(stage == own.stage);
+        (own.stage != Stage::Vertex).then_some(score)
     };
     let mut chosen = vec![None; passes.len()];
     for (pass, entry) in pairing::mutual_best(passes.len(), entries.len(), score) {
         chosen[pass] = Some(&entries[entry]);
     }
-    // One shader may serve several passes.
+    chosen
+}
+
+/// One shader may serve several passes.
+fn share<'a>(
+    passes: &[Pass],
+    upstreams: &[PassInterface],
+    entries: &'a [EntryPoint],
+    chosen: &mut [Option<&'a EntryPoint>],
+) {
     for pass in 0..passes.len() {
         let is_twin = |other: &usize| {
             passes[*other].files().eq(passes[pass].files())
@@ -106,7 +225,6 @@ fn choose<'a>(
             .find_map(|other| chosen[other]);
         chosen[pass] = chosen[pass].or(shared).or(only);
     }
-    chosen
 }
 
 /// The vertex entry point beside a fragment one, or else the one that is named most like it.
@@ -117,10 +235,17 @@ fn vertex_entry<'a>(
 ) -> Option<&'a EntryPoint> {
     let nearness = |vertex: &&EntryPoint| {
         let by_name = likeness(&vertex.name, &entry.name) + likeness(vertex.stem(), entry.stem());
-        f64::from(vertex.file == entry.file) * SAME_FILE_WEIGHT + by_name
+        let is_beside = vertex.file == entry.file
+            && vertex
+                .conditions
+                .iter()
+                .all(|own| entry.conditions.contains(own));
+        f64::from(is_beside) * SAME_FILE_WEIGHT + by_name
     };
     let vertices: Vec<&EntryPoint> = (entries.iter())
-        .filter(|vertex| vertex.stage == Stage::Vertex && entry.stage == Stage::Fragment)
+        .filter(|vertex| {
+            vertex.stage == Stage::Vertex && [entry.stage, pass.stage] == [Stage::Fragment; 2]
+        })
         .collect();
     let nearest = vertices
         .iter()
@@ -136,6 +261,14 @@ fn vertex_entry<'a>(
 fn write_entries(table: &mut Table, entry: &EntryPoint, vertex: Option<&EntryPoint>) {
     table.set("file", &entry.file);
     table.set("entry", &entry.name);
+    if !entry.conditions.is_empty() {
+        let defines = inline(entry.conditions.iter().map(|name| (name.as_str(), true)));
+        table.guess(
+            "defines",
+            defines,
+            "the entry point needs these, or others like them",
+        );
+    }
     if let Some(vertex) = vertex {
         table.set("vertex-file", &vertex.file);
         table.set("vertex-entry", &vertex.name);
@@ -145,18 +278,22 @@ fn write_entries(table: &mut Table, entry: &EntryPoint, vertex: Option<&EntryPoi
 fn write_names(table: &mut Table, pairing: &ItemPairing) {
     for pair in &pairing.pairs {
         match (pair.upstream.class, pair.hand.location) {
-            (ItemClass::Output, Some(location)) if pair.upstream.location != Some(location) => {
+            (ItemClass::Output | ItemClass::WrittenImage(..), Some(location))
+                if pair.upstream.location != Some(location) =>
+            {
                 table.dotted("locations").guess(
                     &pair.upstream.name,
                     i64::from(location),
                     pair.evidence,
                 );
             }
-            (ItemClass::Output, _) => {}
+            (ItemClass::Output, Some(_)) => {}
             _ if pair.upstream.name == pair.hand.name => {}
-            _ => table
-                .dotted("names")
-                .guess(&pair.upstream.name, &pair.hand.name, pair.evidence),
+            _ => table.dotted("names").guess(
+                &pair.upstream.manifest_key(),
+                &pair.hand.name,
+                pair.evidence,
+            ),
         }
     }
     for item in pairing
@@ -173,7 +310,9 @@ fn write_names(table: &mut Table, pairing: &ItemPairing) {
                 left.join("`, `"),
                 item.name
             );
-            table.dotted("names").set(&item.name, ask(&question));
+            table
+                .dotted("names")
+                .set(&item.manifest_key(), ask(&question));
         }
     }
 }

@@ -37,6 +37,26 @@ impl<'a> ItemPairing<'a> {
         this.round("the same name", |_, theirs, ours| {
             (spelling(theirs) == spelling(ours)).then_some(1.0)
         });
+        // Each side's name might suggest another axis or sign, and the two must get the same value.
+        let fact = |side: &PassInterface, item: &InterfaceItem| {
+            let guess = uniforms::by_name(&side.sizes, &side.flow, item.field.as_ref()?)?;
+            Some(guess.value.to_string().replace("fov.y", "fov.x"))
+        };
+        this.round("it is named for the same fact", |_, theirs, ours| {
+            fact(hand, ours)
+                .filter(|own| Some(own) == fact(upstream, theirs).as_ref())
+                .map(|_| 1.0)
+        });
+        this.round("by its name", |_, theirs, ours| {
+            let fact = |item: &InterfaceItem| {
+                let (words, mut facts) = (Words::of(&item.name), WORDS.attribute.facts.iter());
+                facts.position(|(_, names)| words.has(names))
+            };
+            let is_alike = ours.class == ItemClass::Attribute
+                && fact(ours).is_some()
+                && fact(ours) == fact(theirs);
+            is_alike.then(|| 1.0 + likeness(&theirs.name, &ours.name))
+        });
         // A field that is named for a fact, such as a size, is given that fact and needs no partner.
         let is_fact = |item: &InterfaceItem| {
             (item.field.as_ref())
@@ -62,6 +82,16 @@ impl<'a> ItemPairing<'a> {
             (!a.is_empty() && a == b && !is_size && !is_fact(ours)).then_some(1.0)
         });
         this
+    }
+
+    /// Pairs what is left as `proved` does, which has upstream's names and the port's.
+    pub fn adopt(&mut self, proved: &[[String; 2]]) {
+        self.round("the two are proved the same with it", |_, theirs, ours| {
+            proved
+                .iter()
+                .any(|[a, b]| (a, b) == (&theirs.name, &ours.name))
+                .then_some(1.0)
+        });
     }
 
     fn round(

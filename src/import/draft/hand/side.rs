@@ -22,6 +22,7 @@ pub enum ItemClass {
     /// By how many numbers it holds.
     Field(usize),
     Output,
+    Attribute,
 }
 
 impl ItemClass {
@@ -33,6 +34,7 @@ impl ItemClass {
     }
 }
 
+#[derive(Clone)]
 pub struct InterfaceItem {
     /// As the manifest spells it: upstream's GLSL name, or the hand port's own.
     pub name: String,
@@ -41,6 +43,22 @@ pub struct InterfaceItem {
     pub class: ItemClass,
     pub field: Option<UniformField>,
     pub location: Option<u32>,
+    /// The earlier pass that has it, where the port merges that into this one.
+    pub merged_from: Option<String>,
+}
+
+impl InterfaceItem {
+    /// As `names` has it.
+    pub fn manifest_key(&self) -> String {
+        match self
+            .merged_from
+            .as_ref()
+            .filter(|_| self.class.is_resource())
+        {
+            Some(pass) => format!("{pass}.{}", self.name),
+            None => self.name.clone(),
+        }
+    }
 }
 
 pub struct PassInterface {
@@ -71,6 +89,20 @@ impl PassInterface {
             &entry.module,
             stages.flat_map(|entry| items(&entry.module)).collect(),
         )
+    }
+
+    /// As a shader of `stage` would have them: a fragment's outputs are a compute shader's images.
+    pub fn in_stage(mut self, stage: Stage) -> Self {
+        for item in self.items.iter_mut().filter(|_| stage != self.stage) {
+            match item.class {
+                ItemClass::WrittenImage(..) => item.class = ItemClass::Output,
+                ItemClass::Output => {
+                    item.class = ItemClass::WrittenImage(ScalarKind::Float, ImageDimension::D2)
+                }
+                _ => {}
+            }
+        }
+        self
     }
 
     fn new(stage: Stage, main: &Module, mut items: Vec<InterfaceItem>) -> Self {
@@ -108,6 +140,11 @@ fn renamed(mut items: Vec<InterfaceItem>, reflection: &Reflection) -> Vec<Interf
                 .iter()
                 .find(|output| Some(output.location) == item.location))
             .map(|output| &output.glsl_name),
+            ItemClass::Attribute => (reflection
+                .inputs
+                .iter()
+                .find(|input| Some(input.location) == item.location))
+            .map(|input| &input.glsl_name),
             _ => (resources.iter().find(|resource| resource.name == item.key))
                 .map(|resource| &resource.glsl_name),
         };
@@ -132,6 +169,7 @@ fn items(module: &Module) -> Vec<InterfaceItem> {
         class,
         field: None,
         location: None,
+        merged_from: None,
     };
     let field = |block: &str, name: &str, ty| {
         let field = UniformField::of(module, block, name, ty);
@@ -167,22 +205,42 @@ fn items(module: &Module) -> Vec<InterfaceItem> {
         }
     }
     let entry = &module.entry_points[0];
-    if let Some(result) = entry
-        .function
-        .result
-        .as_ref()
-        .filter(|_| entry.stage == naga::ShaderStage::Fragment)
-        && let TypeInner::Struct { members, .. } = &module.types[result.ty].inner
-    {
-        for member in members {
-            if let (Some(name), Some(Binding::Location { location, .. })) =
-                (&member.name, &member.binding)
-            {
-                items.push(InterfaceItem {
-                    location: Some(*location),
-                    ..item(name, ItemClass::Output)
-                });
-            }
+    let function = &entry.function;
+    let (class, wires) = match entry.stage {
+        naga::ShaderStage::Vertex => (
+            ItemClass::Attribute,
+            Vec::from_iter(
+                function
+                    .arguments
+                    .iter()
+                    .map(|own| (&own.name, &own.binding, own.ty)),
+            ),
+        ),
+        _ => (
+            ItemClass::Output,
+            Vec::from_iter(
+                function
+                    .result
+                    .iter()
+                    .map(|own| (&None, &own.binding, own.ty)),
+            ),
+        ),
+    };
+    let parts = wires
+        .into_iter()
+        .flat_map(|(name, binding, ty)| match &module.types[ty].inner {
+            TypeInner::Struct { members, .. } => members
+                .iter()
+                .map(|own| (&own.name, &own.binding))
+                .collect(),
+            _ => vec![(name, binding)],
+        });
+    for part in parts {
+        if let (Some(name), Some(Binding::Location { location, .. })) = part {
+            items.push(InterfaceItem {
+                location: Some(*location),
+                ..item(name, class)
+            });
         }
     }
     items

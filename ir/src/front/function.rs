@@ -1,0 +1,110 @@
+//! One function by itself as a shader. Its arguments are the inputs, and its results the outputs.
+
+use super::builder::{Builder, Signature};
+use super::item::{Item, Pointer, Value};
+use crate::code::types::Type;
+use crate::code::{Control, Interpolation, Modelled, Register, Sampling, Slot, Stage, Wire};
+
+/// The vectors that a function may take, and those that it may give.
+const MAX_LOCATIONS: u32 = 100;
+pub(super) const SHARED_VARIABLE: &str =
+    "a function that shares a variable with the rest of its shader";
+
+/// Which way a parameter's value goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    In,
+    Out,
+    InOut,
+}
+
+/// Gives each vector in a value the next location.
+fn wire(
+    wires: &mut Vec<Wire>,
+    name: &str,
+    ty: &Type,
+    registers: &mut dyn Iterator<Item = Register>,
+) -> Modelled<()> {
+    match ty {
+        Type::Handle(_) => Err("a texture as a parameter".into()),
+        Type::Struct(members) => (members.iter()).try_for_each(|member| {
+            wire(
+                wires,
+                &format!("{name}.{}", member.name),
+                &member.ty,
+                registers,
+            )
+        }),
+        Type::Sequence { item, count, .. } if item.width() > 1 || *count > 4 => (0..*count)
+            .try_for_each(|index| wire(wires, &format!("{name}[{index}]"), item, registers)),
+        _ => {
+            let location = match wires.last().map(|last| last.slot) {
+                Some(Slot::Location(MAX_LOCATIONS)) => {
+                    return Err("a function that takes or gives so many values".into());
+                }
+                Some(Slot::Location(last)) => last + 1,
+                _ => 0,
+            };
+            wires.extend(
+                (0..ty.width())
+                    .zip(registers)
+                    .map(|(component, register)| Wire {
+                        slot: Slot::Location(location),
+                        component,
+                        kind: ty.kind(),
+                        interpolation: if ty.kind().is_float() {
+                            Interpolation::Perspective
+                        } else {
+                            Interpolation::Flat
+                        },
+                        sampling: Sampling::Center,
+                        name: name.to_owned(),
+                        register,
+                    }),
+            );
+            Ok(())
+        }
+    }
+}
+
+impl Builder {
+    /// Calls `callee`, whose parameters have these names, and ends the shader.
+    pub(super) fn call_alone(
+        &mut self,
+        callee: &Signature,
+        parameters: &[(String, Passing)],
+    ) -> Modelled<()> {
+        let (mut inputs, mut arguments, mut results) = (Vec::new(), Vec::new(), Vec::new());
+        let unset = self.shader.unset.unwrap_or_else(|| self.register(0.0));
+        for (item, (name, passing)) in callee.parameters.iter().zip(parameters) {
+            let (Item::Value(Value { ty, .. }) | Item::Pointer(Pointer { ty, .. })) = item;
+            let given = self.fresh(ty.clone())?;
+            if *passing != Passing::Out {
+                wire(&mut inputs, name, ty, &mut given.registers.iter().copied())?;
+            }
+            arguments.push(match item {
+                Item::Value(_) => Item::Value(given),
+                Item::Pointer(_) => {
+                    let initial = Some(&given).filter(|_| *passing != Passing::Out);
+                    let (pointer, storage) = self.variable(ty.clone(), initial, unset)?;
+                    results.extend((*passing != Passing::In).then_some((name.as_str(), storage)));
+                    Item::Pointer(pointer)
+                }
+            });
+        }
+        let returned = self.call(callee, arguments)?.map(|value| ("result", value));
+        self.control(Control::Return);
+        let mut outputs = Vec::new();
+        for (name, value) in returned.into_iter().chain(results) {
+            wire(
+                &mut outputs,
+                name,
+                &value.ty,
+                &mut value.registers.into_iter(),
+            )?;
+        }
+        (self.shader.stage, self.shader.inputs, self.shader.outputs) =
+            (Stage::Fragment, inputs, outputs);
+        Ok(())
+    }
+}

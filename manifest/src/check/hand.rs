@@ -1,0 +1,118 @@
+//! The `[wgsl]` table.
+
+use super::Checked;
+use crate::{Frame, HandWrittenPass, Manifest, Pass, Text};
+
+fn is_swizzle(letters: &str) -> bool {
+    (1..=4).contains(&letters.len()) && letters.chars().all(|c| "xyzwrgba".contains(c))
+}
+
+impl Manifest {
+    fn check_hand_written_pass(&self, index: usize, table: &HandWrittenPass) -> Checked {
+        let pass = &self.passes[index];
+        for (output, letters) in &table.channels {
+            self.check_known("output of this pass", output, pass.write.keys())?;
+            self.require(
+                is_swizzle(letters),
+                letters,
+                "channels are a swizzle such as \"zw\"",
+            )?;
+        }
+        for (written, read) in &table.in_place {
+            self.check_known("binding under `write`", written, pass.write.keys())?;
+            self.check_known("binding under `read`", read, pass.read.keys())?;
+        }
+        let Some(merger) = &table.merged_into else {
+            return Ok(());
+        };
+        let later = self.passes[index + 1..]
+            .iter()
+            .filter(|own| self.merger_of(own).is_none());
+        self.check_known(
+            "later pass that is not merged itself",
+            merger,
+            later.map(|own| &own.name),
+        )?;
+        let is_inside = |own: &Pass| own.name == *merger || self.merger_of(own) == Some(merger);
+        let is_needed = |name: &Text| {
+            let reads = self
+                .passes
+                .iter()
+                .flat_map(|own| own.read.values().map(move |read| (own, read)));
+            let reads = Vec::from_iter(reads.filter(|(_, read)| read.resource == *name));
+            let is_shown = self
+                .textures
+                .get(name)
+                .is_some_and(|texture| texture.role.is_some());
+            is_shown
+                || reads.is_empty()
+                || reads
+                    .iter()
+                    .any(|(own, read)| !is_inside(own) || read.frame == Some(Frame::Previous))
+        };
+        pass.write.values().try_for_each(|write| {
+            let message = format!(
+                "`{}` is not only for `{merger}` to read, so the port cannot do without it",
+                write.resource
+            );
+            self.require(!is_needed(&write.resource), merger, message)
+        })
+    }
+
+    pub(super) fn check_hand_written(&self) -> Checked {
+        for name in self.hand_written.keeps.iter() {
+            self.check_known("rewrite", name, self.rewrites.iter().map(|own| &own.name))?;
+        }
+        for key in self.hand_written.premises.keys() {
+            self.require(
+                self.library().is_some(),
+                key,
+                "a premise is of a library's parameter; give a uniform or an input a `range`",
+            )?;
+        }
+        for (name, pass) in &self.hand_written.passes {
+            self.check_known("pass", name, self.passes.iter().map(|pass| &pass.name))?;
+            let index = self.passes.iter().position(|own| own.name == *name);
+            index
+                .into_iter()
+                .try_for_each(|index| self.check_hand_written_pass(index, pass))?;
+            for file in pass.file.iter().chain(&pass.vertex_file) {
+                self.check_inside(file, "the folder given to `--wgsl`")?;
+            }
+        }
+        for (name, texture) in &self.hand_written.textures {
+            self.check_known("texture", name, self.textures.keys())?;
+            self.check_conventions(name, texture.host.iter().chain(&texture.upstream))?;
+            if let Some(letters) = &texture.ignore {
+                let channels = texture
+                    .format
+                    .unwrap_or(self.textures[name].format())
+                    .channels();
+                let message =
+                    "`ignore` is a swizzle such as \"a\", and must leave a channel to compare";
+                self.require(
+                    is_swizzle(letters) && texture.ignored()[..channels].contains(&false),
+                    letters,
+                    message,
+                )?;
+            }
+        }
+        for (name, input) in &self.hand_written.inputs {
+            self.check_known("input", name, self.inputs.keys())?;
+            self.check_conventions(name, input.host.iter().chain(&input.upstream))?;
+            let has_depth =
+                (self.inputs.values()).any(|input| input.role == Some(crate::Role::Depth));
+            self.require(
+                has_depth || !input.dilated,
+                name,
+                "`dilated` needs an input whose role is `depth`",
+            )?;
+            self.require(
+                input.dilated || input.neighbours.is_none(),
+                name,
+                "`neighbours` needs `dilated = true`",
+            )?;
+        }
+        Ok(())
+    }
+}
