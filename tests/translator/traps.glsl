@@ -354,3 +354,24 @@ vec4 run(int i, float x) {
     for (int at = 0; at < 64; at++) sum += (first[at / 8][at % 8] + second[i][at % 8].zxy * third[uint(at) / 8u][7 - i].y) * float(at);
     return vec4(sum, first[i][i + 1].y);
 }
+
+//== macros-that-are-used-many-times
+float gain = 2.0;
+#define BEND(a, b) (max(a * gain, b) - min(a, x) * 0.5)
+#define LOOSE(a) a * a + a * 3.0 - 1.0
+#define TWICE(a) (a * 2.0 + a * 0.25 + gain - 1.0)
+vec4 run(int i, float x) {
+    float gain_before = BEND(x, 1.0) + BEND(i, x) + BEND(BEND(x, 0.5), 0.25) + BEND(2.0, x);
+    gain = 3.0;
+    float shadowed = BEND(x, 1.0);
+    {
+        float gain = 5.0, a = 7.0;
+        shadowed += BEND(x, 1.0) + BEND(a, 2.0) + BEND(1.0, a) + BEND(x, a);
+    }
+    float loose = (LOOSE(x + 1.0)) + (LOOSE(x)) * LOOSE(x) + (LOOSE(x - 2.0)) + (LOOSE(gain)) + (LOOSE(-x));
+    float counted = TWICE(x++);
+    counted += TWICE(x++);
+    counted += TWICE(x++);
+    counted += TWICE(x++);
+    return vec4(gain_before, shadowed, loose, x);
+}

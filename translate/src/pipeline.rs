@@ -3,12 +3,15 @@
 use crate::diagnostic::render;
 use crate::front::{self, macro_hint};
 use crate::lower::{self, Shader};
-use crate::source::Sources;
+use crate::source::{FileId, Sources};
 use crate::tree::SmolStr;
 use crate::{
     Diagnostic, Diagnostics, Language, Matches, Options, Pruned, Source, Stage, Translation,
     limits, reflect, rewrite, shadertoy, wgsl,
 };
+
+/// A shorter file is printed whole, so that the two can be read side by side.
+const LARGE_FILE_LINES: usize = 500;
 
 /// What reading a shader leaves for the end.
 #[derive(Default)]
@@ -148,6 +151,8 @@ fn read(source: &Source, options: &Options, lap: Lap) -> (Shader, Record) {
         lap,
     );
     let mut shader = Shader { module, problems };
+    let lines = record.sources.file_text(FileId(0)).lines().count();
+    shader.module.is_large = lines > LARGE_FILE_LINES && !options.library;
     if !shader.failed() && !options.rewrites.is_empty() {
         (record.matches, record.pruned) = rewrite::apply(
             &mut shader.module,

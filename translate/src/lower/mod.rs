@@ -44,6 +44,7 @@ mod library_inputs;
 mod literal_casts;
 mod local_tables;
 mod locations;
+mod macro_functions;
 mod memory;
 mod mutability;
 mod names;
@@ -103,6 +104,9 @@ const LOWERINGS: &[Lowering] = &[
     plain("dead_builtins", dead_builtins::run),
     plain("unused_globals", unused_globals::run),
     each("fragment_state", fragment_state::run),
+
+    // The uses of a macro are still alike, and only those in code that is printed are counted.
+    each("macro_functions", macro_functions::run),
 
     // What the source says in one step and WGSL in another way. `clip_w` looks at the swizzles that `conversions` makes.
     plain("conversions", conversions::run),

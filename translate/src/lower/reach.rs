@@ -1,4 +1,4 @@
-//! Checks the call graph, and leaves out what can never run if it is not the main file's own or would cost something.
+//! Checks the call graph, and leaves out what can never run if it is in an included or a large file, or would cost something.
 
 use super::support::items;
 use crate::diagnostic::Problem;
@@ -41,6 +41,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         if reached.contains(&id) {
             problems.extend(function.refusals.iter().cloned());
         } else if !function.defined
+            || module.is_large
             || function.origin.span.file != FileId(0)
             || function.refusals.iter().any(Problem::is_error)
             || function

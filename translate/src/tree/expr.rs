@@ -214,6 +214,17 @@ pub(crate) struct Lead {
     pub newline: bool,
 }
 
+/// A use of a function-like macro, or an argument of one.
+#[derive(Clone, Debug)]
+pub(crate) struct MacroPart {
+    /// Of the macro, or of the argument's parameter.
+    pub name: SmolStr,
+    /// The name in the macro's `#define`.
+    pub definition: Span,
+    /// An argument's place among the parameters.
+    pub position: Option<usize>,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Expr {
     pub op: Op,
@@ -223,6 +234,9 @@ pub(crate) struct Expr {
     /// The author put it in parentheses.
     pub parens: bool,
     pub lead: Option<Box<Lead>>,
+    /// What it is the whole of, outermost first. Boxed, since few nodes have any.
+    #[allow(clippy::box_collection)]
+    pub macros: Option<Box<Vec<MacroPart>>>,
     /// Only a checker reads it.
     pub precision: Precision,
 }
@@ -242,6 +256,7 @@ impl Expr {
             origin: Origin::default(),
             parens: false,
             lead: None,
+            macros: None,
             precision: Precision::Full,
         }
     }

@@ -175,6 +175,8 @@ pub(crate) struct Module {
     /// The author's names for the struct of the inputs and for its variable, and likewise for the outputs.
     pub interface_names: [(Option<SmolStr>, Option<SmolStr>); 2],
     pub is_library: bool,
+    /// The main file is so long that what `main` does not reach is left out of it, as it is of included files.
+    pub is_large: bool,
     /// The functions that a library offers. They run as the entry point does.
     pub exports: Vec<FunctionId>,
     /// In a library, the function that sets the globals whose initialisers are no constants.
@@ -233,6 +235,7 @@ impl Module {
             entry: None,
             interface_names: Default::default(),
             is_library: false,
+            is_large: false,
             exports: Vec::new(),
             library_setup: None,
             wanted_entry: None,

@@ -168,3 +168,20 @@ fn hlsl_that_is_read_as_glsl_is_called_hlsl() {
         assert!(!errors(glsl).contains("HLSL"), "{glsl}");
     }
 }
+
+#[test]
+fn what_main_never_reaches_is_left_out_of_a_large_file() {
+    let wgsl = |padding: usize| {
+        let text = format!(
+            "// Licence.\n\nconst float SPARE = 2.0;\n// About it.\nfloat unused() {{ return SPARE; }}\n{}\
+             uniform float gain;\nvoid main() {{ gl_FragColor = vec4(1.0); }}",
+            "\n".repeat(padding)
+        );
+        crate::fragment(text, &crate::options()).unwrap().wgsl
+    };
+    let kept = |wgsl: String| {
+        ["Licence", "gain", "SPARE", "unused", "About"].map(|word| wgsl.contains(word))
+    };
+    assert_eq!(kept(wgsl(400)), [true; 5]);
+    assert_eq!(kept(wgsl(500)), [true, true, false, false, false]);
+}

@@ -1,4 +1,4 @@
-//! Turns a macro that is a self-contained constant into a named one.
+//! Turns a macro that is a self-contained constant into a named one, and marks what function-like macros made.
 
 use super::*;
 use crate::front::preprocess::TriviaKind;
@@ -7,6 +7,8 @@ use crate::front::preprocess::TriviaKind;
 pub struct ConstantMacros {
     /// The outermost object-like expansion that covers exactly these tokens.
     expansions: FxHashMap<Tokens, usize>,
+    /// The uses and arguments of function-like macros that cover exactly these tokens.
+    parts: FxHashMap<Tokens, Vec<MacroPart>>,
     /// The constant made for each definition.
     constants: FxHashMap<Span, VarId>,
     /// The item before which each top-level definition stood.
@@ -34,6 +36,10 @@ impl ConstantMacros {
                     .entry(expansion.tokens.start as usize..expansion.tokens.end as usize)
                     .or_insert(index);
             }
+        }
+        for (tokens, part) in &unit.macro_parts {
+            let tokens = tokens.start as usize..tokens.end as usize;
+            macros.parts.entry(tokens).or_default().push(part.clone());
         }
         for pair in unit.trivia.windows(2) {
             if let (
@@ -65,6 +71,14 @@ impl<L: Default> Checker<'_, L> {
             return;
         }
         let layers = bare.start - outer.start;
+        let parts = (0..=layers).filter_map(|peeled| {
+            self.macros
+                .parts
+                .get(&(outer.start + peeled..outer.end - peeled))
+        });
+        for part in parts.flatten() {
+            expr.macros.get_or_insert_default().push(part.clone());
+        }
         let covering = |peeled: usize| {
             Some((
                 peeled,

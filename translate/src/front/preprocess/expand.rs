@@ -288,7 +288,8 @@ impl Preprocessor<'_> {
         for marker in &mut items {
             marker.kind = match marker.kind {
                 RawKind::Begin { .. } => RawKind::Begin { object_like: false },
-                _ => RawKind::End { whole: false },
+                RawKind::End { .. } => RawKind::End { whole: false },
+                other => other,
             };
         }
         items.reserve(called.body.len() + 2);
@@ -301,6 +302,13 @@ impl Preprocessor<'_> {
             ..name.clone()
         };
         items.push(begin);
+        let bracket = |kind, named: &RawToken| RawToken {
+            kind,
+            span,
+            ..named.clone()
+        };
+        let is_function = called.arity.is_some();
+        items.extend(is_function.then(|| bracket(RawKind::BeginPart { position: None }, &name)));
 
         let mut expanded: Vec<Option<Vec<RawToken>>> = vec![None; arguments.len()];
         let is_paste = |index: usize| {
@@ -339,7 +347,10 @@ impl Preprocessor<'_> {
                 }
                 Some(parameter) => {
                     let expand = || self.expand_alone(arguments[parameter].clone());
+                    let position = Some(u8::try_from(parameter).unwrap_or(u8::MAX));
+                    items.push(bracket(RawKind::BeginPart { position }, item));
                     items.extend_from_slice(expanded[parameter].get_or_insert_with(expand));
+                    items.push(bracket(RawKind::EndPart, item));
                 }
             }
             self.spend((items.len() - start).max(1), name.site);
@@ -352,6 +363,7 @@ impl Preprocessor<'_> {
                 self.paste(&mut items, start, name.site);
             }
         }
+        items.extend(is_function.then(|| bracket(RawKind::EndPart, &name)));
         items.push(RawToken {
             kind: RawKind::End { whole: true },
             ..name.clone()

@@ -23,6 +23,7 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::Problem;
 use crate::source::{FileId, Sources, Span};
+use crate::tree::MacroPart;
 use crate::{Language, Options, limits};
 pub(crate) use comments::words;
 use lexer::Lexeme;
@@ -109,6 +110,8 @@ pub(crate) struct Preprocessed {
     /// The comments of the included files' macros, by definition. They are not among the trivia.
     pub macro_comments: FxHashMap<Span, comments::MacroComments>,
     pub expansions: Vec<Expansion>,
+    /// The tokens of each use of a function-like macro, and of each argument wherever it was substituted. Outer ones are first.
+    pub macro_parts: Vec<(Range<u32>, MacroPart)>,
     /// 110 when no `#version` says otherwise.
     pub version: u32,
     pub es: bool,
@@ -192,6 +195,11 @@ enum RawKind {
     End {
         whole: bool,
     },
+    /// Brackets a use of a function-like macro, or the argument at `position`. The text is the macro's or the parameter's name.
+    BeginPart {
+        position: Option<u8>,
+    },
+    EndPart,
 }
 
 /// A token on its way through macros.
@@ -214,7 +222,13 @@ impl RawToken {
     }
 
     fn is_marker(&self) -> bool {
-        matches!(self.kind, RawKind::Begin { .. } | RawKind::End { .. })
+        matches!(
+            self.kind,
+            RawKind::Begin { .. }
+                | RawKind::End { .. }
+                | RawKind::BeginPart { .. }
+                | RawKind::EndPart
+        )
     }
 
     fn error(&self, message: impl Into<String>) -> Problem {
@@ -237,6 +251,8 @@ struct Preprocessor<'a> {
     expander: expand::Expander,
     /// The innermost expansion that has begun and not ended.
     open_expansion: Option<u32>,
+    /// Indexes into [`Preprocessed::macro_parts`].
+    open_parts: Vec<usize>,
     /// Whether a macro use at the start of a line has yet to produce a token.
     newline_pending: bool,
 }
@@ -261,6 +277,7 @@ impl<'a> Preprocessor<'a> {
             includes: include::Includes::default(),
             expander: expand::Expander::default(),
             open_expansion: None,
+            open_parts: Vec::new(),
             newline_pending: false,
         }
     }
@@ -328,6 +345,26 @@ impl<'a> Preprocessor<'a> {
                     expansion.tokens.end = next;
                     expansion.object_like &= whole;
                     self.open_expansion = expansion.parent;
+                }
+                return;
+            }
+            RawKind::BeginPart { position } => {
+                let part = MacroPart {
+                    name: item.text,
+                    definition: item.span,
+                    position: position.map(usize::from),
+                };
+                self.open_parts.push(self.unit.macro_parts.len());
+                return self.unit.macro_parts.push((next..next, part));
+            }
+            RawKind::EndPart => {
+                // A call can take one bracket of a pair with its name or its arguments. That part then has no tokens.
+                let parts = &mut self.unit.macro_parts;
+                if let Some(index) = self
+                    .open_parts
+                    .pop_if(|index| parts[*index].1.name == item.text)
+                {
+                    parts[index].0.end = next;
                 }
                 return;
             }

@@ -4,10 +4,11 @@ use super::items;
 use crate::source::FileId;
 use crate::tree::*;
 
-/// Removes those of included files, with their comments, and the macros' constants and built-in variables of any file.
+/// Removes those of included and large files, with their comments, and the macros' constants and built-in variables of any file.
 ///
 /// What a host can bind, feed or set always stays.
 pub fn remove(module: &mut Module) {
+    let is_large = module.is_large;
     let is_included = |origin: Origin| origin.span.file != FileId(0);
     let mut named = Named::new(module);
     for item in &module.items {
@@ -24,10 +25,12 @@ pub fn remove(module: &mut Module) {
                 let is_offered = module.is_library && !is_included(variable.origin);
                 let is_optional = (variable.from_macro && !is_offered)
                     || variable.predeclared.is_some()
-                    || (is_internal && is_included(variable.origin));
+                    || (is_internal && (module.is_large || is_included(variable.origin)));
                 named.pending.extend((!is_optional).then_some(id));
             }
-            Item::Struct(id) if !is_included(module[id].origin) => named.ty(&Type::Struct(id)),
+            Item::Struct(id) if !module.is_large && !is_included(module[id].origin) => {
+                named.ty(&Type::Struct(id))
+            }
             Item::Function(id) => named.function(&module[id]),
             _ => {}
         }
@@ -39,7 +42,9 @@ pub fn remove(module: &mut Module) {
         items::remove(module, !included, |module, item| match *item {
             // A built-in variable is placed where it is first used, and has no comments.
             Item::Var(id) if !vars[id.0 as usize] => {
-                included == (is_included(module[id].origin) && module[id].predeclared.is_none())
+                included
+                    == ((is_large || is_included(module[id].origin))
+                        && module[id].predeclared.is_none())
             }
             Item::Struct(id) => !structs[id.0 as usize],
             _ => false,
