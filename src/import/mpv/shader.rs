@@ -19,20 +19,27 @@ const GLOBALS: [(&str, &str); 5] = [
     ("tex_offset", "const vec2 tex_offset = vec2(0.0);"),
 ];
 
-/// The macros of a bound texture, for which `$` stands. `POSITION` is the centre of the texel that is written.
-const MACROS: [(&str, &str); 10] = [
+/// The macros of a bound texture. `$` stands for its name, and `POSITION` for the centre of the texel that is written.
+const MACROS: [(&str, &str); 8] = [
     ("_pos", "POSITION"),
     ("_size", "vec2(textureSize($_raw, 0))"),
     ("_pt", "(1.0 / $_size)"),
     ("_off", "vec2(0.0)"),
     ("_mul", "1.0"),
     ("_rot", "mat2(1.0)"),
-    ("_tex(pos)", "textureLod($_raw, vec2(pos), 0.0)"),
-    ("_texOff(off)", "$_tex($_pos + $_pt * vec2(off))"),
     ("_gather(pos, c)", "textureGather($_raw, pos, c)"),
     (
         "_map(id)",
         "((vec2(id) + 0.5) / vec2(imageSize(out_image)))",
+    ),
+];
+
+/// Its reads, which are functions so that the WGSL keeps their names. A macro of that name converts the operand.
+const READS: [(&str, &str); 2] = [
+    ("_tex", "(vec2 pos) { return textureLod($_raw, pos, 0.0); }"),
+    (
+        "_texOff",
+        "(vec2 off) { return textureLod($_raw, $_pos + $_pt * off, 0.0); }",
     ),
 ];
 
@@ -90,16 +97,9 @@ pub fn around(hook: &Hook, file: &UserShader) -> String {
             line(&format!("uniform sampler{}D {name};", table.size.len()));
         } else if let Some(sampler) = sampler_of(hook, name) {
             line(&format!("uniform sampler2D {sampler};"));
-            let is_hooked = name == hook.stage();
-            if is_hooked {
-                line(&format!("#define {HOOKED}_raw {sampler}"));
-            }
-            for prefix in [name].into_iter().chain(is_hooked.then_some(HOOKED)) {
-                for (head, body) in MACROS {
-                    let body = body.replace("POSITION", position).replace('$', prefix);
-                    line(&format!("#define {prefix}{head} {body}"));
-                }
-            }
+            accessors(hook, name, position)
+                .iter()
+                .for_each(|text| line(text));
         }
     }
     line(&format!("\n{}", hook.code));
@@ -108,4 +108,34 @@ pub fn around(hook: &Hook, file: &UserShader) -> String {
         None => format!("void main() {{\n    {OUTPUT} = hook();\n}}"),
     });
     text
+}
+
+/// The lines that define `NAME_tex` and the like, and `HOOKED_tex` too if `name` is what the pass hooks.
+fn accessors(hook: &Hook, name: &str, position: &str) -> Vec<String> {
+    let is_hooked = name == hook.stage();
+    let prefixes = Vec::from_iter([name].into_iter().chain(is_hooked.then_some(HOOKED)));
+    let mut lines = Vec::from_iter(is_hooked.then(|| format!("#define {HOOKED}_raw $_raw")));
+    for (head, body) in MACROS {
+        let body = body.replace("POSITION", position);
+        lines.extend(
+            prefixes
+                .iter()
+                .map(|prefix| format!("#define {prefix}{head} {body}")),
+        );
+    }
+    for (read, rest) in READS {
+        if hook.code.contains("##")
+            || prefixes
+                .iter()
+                .any(|prefix| hook.mentions(&format!("{prefix}{read}")))
+        {
+            lines.push(format!("vec4 ${read}{rest}"));
+            lines.extend(
+                prefixes
+                    .iter()
+                    .map(|prefix| format!("#define {prefix}{read}(at) (${read}(vec2(at)))")),
+            );
+        }
+    }
+    lines.iter().map(|line| line.replace('$', name)).collect()
 }

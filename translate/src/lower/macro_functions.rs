@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 /// With fewer uses or fewer nodes, the expansions read as well as calls would.
 const LEAST_USES: usize = 4;
-const LEAST_NODES: usize = 8;
+const LEAST_NODES: usize = 6;
 /// A macro whose uses differ in more ways is a template of code, and no function.
 const MOST_FORMS: usize = 16;
 
