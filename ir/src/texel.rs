@@ -20,7 +20,7 @@ pub fn stored(value: f64, format: Format, channel: usize) -> f64 {
 
 /// The largest value that the bits of a channel that is not a float can hold.
 #[inline]
-fn largest(format: Format) -> f64 {
+pub(crate) fn largest(format: Format) -> f64 {
     let signed = matches!(format.scalar(), Scalar::Snorm | Scalar::Sint);
     f64::from(u32::MAX >> (32 - format.bits() + u32::from(signed)))
 }

@@ -15,31 +15,22 @@ impl Run<'_> {
         let mut quad = Vec::new();
         for lane in 0..lanes {
             let mut it = self.invocation(0, |run, wire| {
-                run.given(
-                    Given::Wire(wire.slot, wire.component),
-                    input(wire, lane),
-                    wire.kind.is_float(),
-                )
+                let source = Given::Wire(wire.slot, wire.component);
+                run.given(source, input(wire, lane), wire.kind.is_float())
             });
             (it.is_helper, it.has_neighbours) = (lane > 0, lanes > 1);
             quad.push(it);
         }
         self.run_quad(&mut quad)?;
         self.leave_shader();
-        for wire in &self.inputs.shader().outputs {
-            let value = self
-                .output(&quad[0], wire.slot, wire.component)
-                .unwrap_or_default();
-            self.write(&quad[0], Alone::cell(*results, wire), wire.kind, value, &[]);
+        let (it, outputs) = (&quad[0], &self.inputs.shader().outputs);
+        for wire in outputs {
+            let value = self.output_or_zero(it, wire.slot, wire.component);
+            self.write(it, Alone::cell(*results, wire), wire.kind, value, &[]);
         }
-        if self.inputs.shader().outputs.is_empty() {
-            self.write(
-                &quad[0],
-                Alone::survival(*results),
-                Kind::Uint,
-                Default::default(),
-                &[],
-            );
+        if outputs.is_empty() {
+            let cell = Alone::survival(*results);
+            self.write(it, cell, Kind::Uint, Default::default(), &[]);
         }
         Ok(())
     }

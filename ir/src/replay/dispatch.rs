@@ -16,7 +16,7 @@ pub struct Grid {
     is_cooperative: bool,
 }
 
-fn place(index: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {
+pub(crate) fn place(index: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {
     [
         index % width,
         index / width % height,
@@ -121,14 +121,8 @@ impl Run<'_> {
             Some(_) => self.open_value(Undefined::Unset, Kind::Bool),
             None => Value::default(),
         };
-        self.shared = vec![
-            unset;
-            if only.is_none() {
-                shader.shared as usize
-            } else {
-                0
-            }
-        ];
+        let shared = if only.is_none() { shader.shared } else { 0 };
+        self.shared = vec![unset; shared as usize];
         let (mut waiting, count) = (Vec::new(), members.len());
         let lanes = self.inputs.subgroup_size;
         for index in members {

@@ -174,6 +174,16 @@ impl Graph {
         &self.args[start as usize..end as usize]
     }
 
+    pub fn ids(&self) -> std::ops::Range<NodeId> {
+        1..self.nodes.len() as NodeId
+    }
+
+    /// The line of each node that is no constant.
+    pub fn sites(&self) -> impl Iterator<Item = Site> {
+        let made = self.nodes.iter().filter(|node| !node.is_constant());
+        made.map(|node| node.site)
+    }
+
     pub fn enter(&mut self, site: Site, from: u32) -> u32 {
         self.calls.push((site, from));
         self.calls.len() as u32 - 1
@@ -210,6 +220,18 @@ impl std::ops::Index<NodeId> for Graph {
 }
 
 impl Node {
+    pub fn is_constant(&self) -> bool {
+        matches!(self.what, What::Constant(_))
+    }
+
+    /// What it reads, if it is a read.
+    pub fn cell(&self) -> Option<Cell> {
+        match self.what {
+            What::Read { cell, .. } => Some(cell),
+            _ => None,
+        }
+    }
+
     pub fn new(what: What, number: f64, is_float: bool) -> Self {
         Self {
             what,

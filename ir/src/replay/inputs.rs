@@ -110,11 +110,7 @@ impl Alone<'_> {
 
     /// What a shader with no output writes, unless it discards.
     pub fn survival(results: usize) -> Cell {
-        Cell {
-            memory: results,
-            at: [1, 2, 0],
-            channel: 0,
-        }
+        Cell::new(results, [1, 2, 0], 0)
     }
 
     pub fn cell(results: usize, wire: &Wire) -> Cell {
@@ -123,11 +119,8 @@ impl Alone<'_> {
             Slot::BuiltIn(name) => [name as u32, 1],
             Slot::SecondSource => [0, 2],
         };
-        Cell {
-            memory: results,
-            at: [x, y, wire.component / 4],
-            channel: wire.component as usize % 4,
-        }
+        let (layer, channel) = (wire.component / 4, wire.component as usize % 4);
+        Cell::new(results, [x, y, layer], channel)
     }
 }
 
@@ -153,11 +146,21 @@ pub struct Attachment {
 }
 
 /// One scalar of a memory. A buffer's word is at `[index, 0, 0]`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Cell {
     pub memory: usize,
     pub at: [u32; 3],
     pub channel: usize,
+}
+
+impl Cell {
+    pub fn new(memory: usize, at: [u32; 3], channel: usize) -> Self {
+        Self {
+            memory,
+            at,
+            channel,
+        }
+    }
 }
 
 impl<'a> Inputs<'a> {
@@ -170,5 +173,10 @@ impl<'a> Inputs<'a> {
             Contents::Image(image) => Some(image),
             _ => None,
         }
+    }
+
+    /// That of a memory which is an image.
+    pub fn format(&self, memory: usize) -> Option<Format> {
+        self.image(memory).map(|image| image.format)
     }
 }

@@ -58,11 +58,11 @@ impl Run<'_> {
     pub(super) fn output(&self, of: &Invocation, slot: Slot, component: u32) -> Option<Value> {
         let mut outputs = self.inputs.stages[of.stage].shader.outputs.iter();
         let wire = outputs.find(|wire| wire.slot == slot && wire.component == component)?;
-        let value = of.registers[wire.register as usize];
-        Some(Value {
-            undefined: value.undefined.max(of.undefined),
-            ..value
-        })
+        Some(of.registers[wire.register as usize].after(of.undefined))
+    }
+
+    pub(super) fn output_or_zero(&self, of: &Invocation, slot: Slot, component: u32) -> Value {
+        self.output(of, slot, component).unwrap_or_default()
     }
 
     /// Stops before what needs its quad or its subgroup, and after a barrier.
@@ -181,19 +181,15 @@ impl Run<'_> {
                 Grain::Coarse => true,
                 Grain::Either | Grain::ForLevel => self.arithmetic.chooses(),
             };
-            for (lane, it) in quad
-                .iter_mut()
-                .enumerate()
-                .filter(|(lane, _)| present[*lane])
-            {
+            for lane in (0..quad.len()).filter(|&lane| present[lane]) {
+                let it = &mut quad[lane];
                 let low = if is_coarse { 0 } else { lane & !(1 << axis) };
                 let high = low | 1 << axis;
                 self.here = it.here();
                 it.registers[to as usize] = match present[low] && present[high] {
                     true => {
                         let ends = [values[high], values[low]];
-                        let change = Op::Subtract
-                            .apply(Kind::Float, [ends[0].number, ends[1].number, 0.0, 0.0]);
+                        let change = ends[0].number - ends[1].number;
                         let change = self.arithmetic.settle(Kind::Float, change, 0.0);
                         self.make(What::Derivative(axis), change, true, &ends)
                     }
@@ -285,19 +281,13 @@ fn step_plainly(instruction: &Instruction, registers: &mut [Value]) -> Option<()
         Instruction::Load { to, at, .. } => (to as usize, *registers.get(private(at)?)?),
         Instruction::Store { from, at, .. } => (private(at)?, registers[from as usize]),
         Instruction::Compute {
-            operation:
-                Operation {
-                    op,
-                    kind: Kind::Float,
-                    is_precise: false,
-                    ..
-                },
+            operation,
             to,
-            args: [a, b, ..],
+            args,
             ..
-        } => {
-            let (a, b) = (registers[a as usize], registers[b as usize]);
-            let number = match op {
+        } if operation.kind == Kind::Float && !operation.is_precise => {
+            let (a, b) = (registers[args[0] as usize], registers[args[1] as usize]);
+            let number = match operation.op {
                 Op::Add => a.number + b.number,
                 Op::Subtract => a.number - b.number,
                 Op::Multiply => a.number * b.number,
@@ -305,15 +295,8 @@ fn step_plainly(instruction: &Instruction, registers: &mut [Value]) -> Option<()
             };
             let is_in_range = number == 0.0
                 || (f64::from(f32::MIN_POSITIVE)..=f32::MAX.into()).contains(&number.abs());
-            let undefined = a.undefined.max(b.undefined);
-            (
-                to as usize,
-                is_in_range.then_some(Value {
-                    number,
-                    undefined,
-                    ..a
-                })?,
-            )
+            let value = Value { number, ..a }.after(b.undefined);
+            (to as usize, is_in_range.then_some(value)?)
         }
         _ => return None,
     };

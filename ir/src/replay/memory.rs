@@ -1,6 +1,6 @@
 //! Loads, stores and atomics, on variables, buffers and storage images.
 
-use shaderport_manifest::Scalar;
+use shaderport_manifest::{Format, Scalar};
 
 use super::graph::What;
 use super::inputs::{Bound, Cell, Contents};
@@ -60,11 +60,7 @@ impl Run<'_> {
         let Bound::Memory(memory) = self.bound(it, (address / BUFFER_SPAN) as usize) else {
             return Err("a buffer that is not bound".into());
         };
-        let cell = Cell {
-            memory,
-            at: [(address % BUFFER_SPAN / 4) as u32, 0, 0],
-            channel: 0,
-        };
+        let cell = Cell::new(memory, [(address % BUFFER_SPAN / 4) as u32, 0, 0], 0);
         Ok((cell, !address.is_multiple_of(4)))
     }
 
@@ -87,69 +83,33 @@ impl Run<'_> {
 
     /// A number as it enters from a memory.
     pub(super) fn entering(&mut self, memory: usize, number: f64) -> f64 {
-        match self
-            .inputs
-            .image(memory)
-            .filter(|_| self.inputs.memories[memory].is_converted)
-        {
-            Some(image) => self
-                .arithmetic
-                .converted(number, unit_in_last_place(number, image.format)),
-            None => {
-                let format = self.inputs.image(memory).map(|image| image.format);
-                let top = format.and_then(|format| match format.scalar() {
-                    Scalar::Unorm => Some((1u32 << format.bits()) - 1),
-                    Scalar::Snorm => Some((1u32 << (format.bits() - 1)) - 1),
-                    _ => None,
-                });
-                let number = top.map_or(number, |top| self.arithmetic.fraction(number, top.into()));
-                self.arithmetic.settle(Kind::Float, number, 0.0)
-            }
+        let format = self.inputs.format(memory);
+        if let Some(format) = format.filter(|_| self.inputs.memories[memory].is_converted) {
+            let step = unit_in_last_place(number, format);
+            return self.arithmetic.converted(number, step);
         }
+        let normalised = format.filter(|it| matches!(it.scalar(), Scalar::Unorm | Scalar::Snorm));
+        let top = normalised.map(texel::largest);
+        let number = top.map_or(number, |top| self.arithmetic.fraction(number, top));
+        self.arithmetic.settle(Kind::Float, number, 0.0)
     }
 
     /// `place` is what the shader computed to find the cell.
     pub(super) fn read(&mut self, cell: Cell, kind: Kind, place: &[Value]) -> Value {
+        let recorded = |run: &mut Self, number, is_outside| {
+            let what = What::Read { cell, is_outside };
+            run.make(what, number, kind.is_float(), place)
+        };
         if self.inputs.memories[cell.memory].is_written && self.written.contains_key(&cell) {
             let mut held = self.holds(cell, kind);
-            if let Some(image) = self
-                .inputs
-                .image(cell.memory)
-                .filter(|image| image.format.bits() < 32)
-            {
-                let mut stored = texel::stored(held.number, image.format, cell.channel);
-                let given = held.number as f32;
-                // Floats are cut towards zero, as in a lowered image.
-                let is_float = image.format.scalar() == Scalar::Float;
-                if is_float && stored.is_finite() && stored.abs() > given.abs().into() {
-                    // A packed format's unit is that of its coarsest channel, the last.
-                    let bits = image.format.channel_bits();
-                    let finer = bits
-                        .get(cell.channel)
-                        .map_or(0, |own| own - bits[bits.len() - 1]);
-                    let unit =
-                        unit_in_last_place(given.into(), image.format) / f64::from(1 << finer);
-                    stored -= unit.copysign(stored);
-                }
-                // A GPU may round either way.
-                held.number = stored
-                    + self
-                        .arithmetic
-                        .random_error(unit_in_last_place(stored, image.format));
+            if let Some(format) = self.inputs.format(cell.memory).filter(|it| it.bits() < 32) {
+                held.number = self.narrowed(held.number, format, cell.channel);
             }
-            // Written before this run's record began.
-            if held.node == 0 {
-                let what = What::Read {
-                    cell,
-                    is_outside: false,
-                };
-                let read = self.make(what, held.number, kind.is_float(), place);
-                return Value {
-                    undefined: read.undefined.max(held.undefined),
-                    ..read
-                };
-            }
-            return held;
+            return match held.node {
+                // Written before this run's record began.
+                0 => recorded(self, held.number, false).after(held.undefined),
+                _ => held,
+            };
         }
         let found = self.initial(cell, kind);
         let number = match found {
@@ -157,17 +117,27 @@ impl Run<'_> {
             Some(number) => number,
             None => self.open_number(Undefined::Outside, kind, 0.0),
         };
-        let is_outside = found.is_none();
-        let mut value = self.make(
-            What::Read { cell, is_outside },
-            number,
-            kind.is_float(),
-            place,
-        );
-        if is_outside {
+        let mut value = recorded(self, number, found.is_none());
+        if found.is_none() {
             value.undefined = OUTSIDE.undefined;
         }
         value
+    }
+
+    /// What a channel of fewer than 32 bits keeps of a number.
+    fn narrowed(&mut self, number: f64, format: Format, channel: usize) -> f64 {
+        let mut stored = texel::stored(number, format, channel);
+        let given = f64::from(number as f32);
+        // Floats are cut towards zero, as in a lowered image.
+        if format.scalar() == Scalar::Float && stored.is_finite() && stored.abs() > given.abs() {
+            // A packed format's unit is that of its coarsest channel, the last.
+            let bits = format.channel_bits();
+            let finer = bits.get(channel).map_or(0, |it| it - bits[bits.len() - 1]);
+            stored -= (unit_in_last_place(given, format) / f64::from(1 << finer)).copysign(stored);
+        }
+        // A GPU may round either way.
+        let unit = unit_in_last_place(stored, format);
+        stored + self.arithmetic.random_error(unit)
     }
 
     pub(super) fn write(
@@ -184,9 +154,9 @@ impl Run<'_> {
             return;
         }
         let args = [&[value], place].concat();
-        let mut output = self.make(What::Output(cell.channel), value.number, false, &args);
-        output.undefined = output.undefined.max(it.undefined);
-        self.written.insert(cell, (output, kind));
+        let output = self.make(What::Output(cell.channel), value.number, false, &args);
+        self.written
+            .insert(cell, (output.after(it.undefined), kind));
     }
 
     pub(super) fn watch(&mut self, it: &Invocation, location: Location, access: Access) {
@@ -203,10 +173,7 @@ impl Run<'_> {
 
     fn found_at(&mut self, value: Value, base: Value) -> Value {
         match base.node {
-            0 => Value {
-                undefined: value.undefined.max(base.undefined),
-                ..value
-            },
+            0 => value.after(base.undefined),
             _ => self.make(What::Element, value.number, false, &[value, base]),
         }
     }
@@ -245,6 +212,7 @@ impl Run<'_> {
         value: Value,
     ) -> Modelled<()> {
         let (base, address) = resolve(it, at);
+        let access = Access::Write(value.number);
         // A port may leave out a store that leaves its array.
         if base.undefined == OUTSIDE.undefined
             && self.open_number(Undefined::Outside, Kind::Bool, 1.0) == 0.0
@@ -253,7 +221,7 @@ impl Run<'_> {
         }
         if at.space == Space::Buffer {
             let (cell, is_high) = self.word(it, address)?;
-            self.watch(it, half_of(cell, is_high), Access::Write(value.number));
+            self.watch(it, half_of(cell, is_high), access);
             let (kind, value) = match kind {
                 Kind::Half => (Kind::Uint, self.with_half(cell, is_high, value, base)),
                 _ => (kind, value),
@@ -264,11 +232,7 @@ impl Run<'_> {
         let value = self.found_at(value, base);
         let slot = match at.space {
             Space::Workgroup => {
-                self.watch(
-                    it,
-                    Location::Workgroup(address),
-                    Access::Write(value.number),
-                );
+                self.watch(it, Location::Workgroup(address), access);
                 self.shared.get_mut(address as usize)
             }
             _ => it.registers.get_mut(address as usize),
@@ -280,10 +244,8 @@ impl Run<'_> {
     /// A buffer's word once `half` is stored in it. Another invocation may store the other half.
     fn with_half(&mut self, cell: Cell, is_high: bool, half: Value, base: Value) -> Value {
         self.updated.insert(cell.memory);
-        let (word, shift) = (
-            self.read(cell, Kind::Uint, &[base]),
-            16 * u32::from(is_high),
-        );
+        let word = self.read(cell, Kind::Uint, &[base]);
+        let shift = 16 * u32::from(is_high);
         let bits = word.number as u32 & !(0xffff << shift) | Kind::Half.bits(half.number) << shift;
         self.make(What::Op(Op::InsertBits), bits.into(), false, &[word, half])
     }
@@ -325,11 +287,8 @@ impl Run<'_> {
             (Some(op), _) => self.compute(op, kind, &[old, value]),
             (None, None) => value,
             (None, Some(expected)) => {
-                let matches = self.compute(
-                    Op::Equal,
-                    Kind::Bool,
-                    &[old, it.registers[expected as usize]],
-                );
+                let expected = it.registers[expected as usize];
+                let matches = self.compute(Op::Equal, Kind::Bool, &[old, expected]);
                 self.compute(Op::Select, kind, &[matches, value, old])
             }
         }

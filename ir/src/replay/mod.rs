@@ -20,6 +20,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use arithmetic::{Arithmetic, Filtering};
 pub use dispatch::Grid;
+pub(crate) use dispatch::place;
 use graph::{Forced, Given, Graph, Node, NodeId, Step, What};
 use inputs::{Cell, Inputs};
 use races::Races;
@@ -43,6 +44,22 @@ pub struct Value {
     pub node: NodeId,
     /// The worst thing that was done on the way to it.
     pub undefined: Option<Undefined>,
+}
+
+impl Value {
+    /// One that is not recorded.
+    fn plain(number: f64) -> Self {
+        Self {
+            number,
+            ..Self::default()
+        }
+    }
+
+    /// The same, with `undefined` on the way to it too.
+    fn after(mut self, undefined: Option<Undefined>) -> Self {
+        self.undefined = self.undefined.max(undefined);
+        self
+    }
 }
 
 /// What a run covers.
@@ -121,14 +138,9 @@ pub fn check(shader: &Shader) -> Modelled<()> {
 
 pub fn depends_on_subgroup_size(shader: &Shader) -> bool {
     use BuiltIn::*;
-    let mut slots = shader.inputs.iter().map(|wire| wire.slot);
-    shader.uses_subgroups
-        || slots.any(|slot| {
-            matches!(
-                slot,
-                Slot::BuiltIn(SubgroupSize | Lane | SubgroupId | Subgroups)
-            )
-        })
+    let telling = [SubgroupSize, Lane, SubgroupId, Subgroups].map(Slot::BuiltIn);
+    let mut inputs = shader.inputs.iter();
+    shader.uses_subgroups || inputs.any(|wire| telling.contains(&wire.slot))
 }
 
 impl<'a> Run<'a> {
@@ -188,27 +200,14 @@ impl<'a> Run<'a> {
                 number: kind.number(held.bits(value.number)),
                 ..value
             },
-            None => Value {
-                number: self.initial(cell, kind).unwrap_or(0.0),
-                ..Value::default()
-            },
+            None => Value::plain(self.initial(cell, kind).unwrap_or(0.0)),
         }
     }
 
     fn prepare(&mut self) {
-        for (stage, shader) in self
-            .inputs
-            .stages
-            .iter()
-            .map(|stage| stage.shader)
-            .enumerate()
-            .skip(self.starts.len())
-        {
-            let plain = |&number: &f64| Value {
-                number,
-                ..Value::default()
-            };
-            let mut start: Vec<Value> = shader.registers.iter().map(plain).collect();
+        for stage in self.starts.len()..self.inputs.stages.len() {
+            let shader = self.inputs.stages[stage].shader;
+            let mut start = Vec::from_iter(shader.registers.iter().copied().map(Value::plain));
             if let Some(unset) = shader.unset {
                 // Any kind of variable can hold what a boolean does.
                 start[unset as usize] = self.open_value(Undefined::Unset, Kind::Bool);
@@ -227,18 +226,15 @@ impl<'a> Run<'a> {
             for (index, constant) in (0..).zip(&shader.constants).filter(|_| !is_plain) {
                 let value = &mut start[constant.register as usize];
                 let step = Step::of_constant(stage, constant.register);
-                if constant.kind.is_float() {
+                let is_float = constant.kind.is_float();
+                if is_float {
                     value.number = self.arithmetic.settle(constant.kind, value.number, 0.0);
                 }
                 if let Some(forced) = self.forced {
                     value.number = forced.apply(step, value.number);
                 }
                 if let Some(graph) = &mut self.graph {
-                    let mut node = Node::new(
-                        What::Constant(index),
-                        value.number,
-                        constant.kind.is_float(),
-                    );
+                    let mut node = Node::new(What::Constant(index), value.number, is_float);
                     (node.step, node.site) = (step, constant.site);
                     node.is_boolean = constant.kind == Kind::Bool;
                     value.node = graph.add(node, []);
@@ -265,11 +261,7 @@ impl<'a> Run<'a> {
     }
 
     fn make(&mut self, what: What, number: f64, is_float: bool, args: &[Value]) -> Value {
-        let mut value = Value {
-            number,
-            node: 0,
-            undefined: None,
-        };
+        let mut value = Value::plain(number);
         for arg in args {
             if arg.undefined.is_some() {
                 value.undefined = value.undefined.max(arg.undefined);
@@ -335,12 +327,8 @@ impl<'a> Run<'a> {
         }
         if kind == Kind::Bool && matches!(op, Op::And | Op::Or) {
             let is_settled = (numbers[0] != 0.0) == (op == Op::Or);
-            return self.make(
-                What::Logic(op),
-                number,
-                false,
-                &args[..2 - usize::from(is_settled)],
-            );
+            let needed = if is_settled { 1 } else { 2 };
+            return self.make(What::Logic(op), number, false, &args[..needed]);
         }
         let mut value = self.make(What::Op(op), number, kind.is_float(), args);
         if let Some(graph) = &mut self.graph {

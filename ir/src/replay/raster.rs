@@ -31,9 +31,7 @@ impl Outline {
         let mut triangles = Vec::new();
         for triangle in 0..draw.triangles.saturating_mul(draw.instances) {
             let vertices = run.vertices(triangle)?;
-            let corners = run
-                .positions(&vertices)
-                .map(|corner| corner.map(|along| along.number));
+            let corners = numbers(run.positions(&vertices));
             let edges = planes(corners.map(|corner| homogeneous(corner, draw.size)));
             triangles.push(edges.map(|edges| edges.map(|edge| edge / edge.truncate().length())));
             run.check_limits()?;
@@ -54,6 +52,10 @@ impl Outline {
     pub fn triangles(&self) -> u32 {
         self.0.len() as u32
     }
+}
+
+fn numbers(positions: [[Value; 4]; 3]) -> Corners {
+    positions.map(|corner| corner.map(|along| along.number))
 }
 
 /// A clip position in pixels, times its w.
@@ -125,16 +127,15 @@ impl<'a> Run<'a> {
     }
 
     fn positions(&self, vertices: &[Invocation; 3]) -> [[Value; 4]; 3] {
-        vertices
-            .each_ref()
-            .map(|it| [0, 1, 2, 3].map(|axis| self.output(it, POSITION, axis).unwrap_or_default()))
+        let position = |it| [0, 1, 2, 3].map(|axis| self.output_or_zero(it, POSITION, axis));
+        vertices.each_ref().map(position)
     }
 
     /// The triangle, if it covers the pixel.
     fn set_up(&mut self, pixel: [u32; 2], index: u32) -> Modelled<Option<Triangle>> {
         let (size, vertices) = (self.drawing()?.size, self.vertices(index)?);
         let positions = self.positions(&vertices);
-        let corners = positions.map(|corner| corner.map(|along| along.number));
+        let corners = numbers(positions);
         let mut exact = corners.map(|corner| homogeneous(corner, size));
         let mut snapped = exact;
         if exact.iter().all(|corner| corner.z > 0.0) {
@@ -167,12 +168,8 @@ impl<'a> Run<'a> {
                 // Interpolating a depth of exactly 0 or 1 must not clip it.
                 (-1e-12..=1.0 + 1e-12).contains(&depth)
             });
-        let covers = self.make(
-            What::Covers(index),
-            covers.into(),
-            false,
-            positions.as_flattened(),
-        );
+        let args = positions.as_flattened();
+        let covers = self.make(What::Covers(index), covers.into(), false, args);
         Ok(triangle.filter(|_| covers.number != 0.0))
     }
 
@@ -192,10 +189,9 @@ impl<'a> Run<'a> {
 
     fn varying(&mut self, triangle: &Triangle, pixel: [u32; 2], wire: &Wire) -> Value {
         let axis = wire.component as usize;
-        let corners = triangle.vertices.each_ref().map(|it| {
-            self.output(it, wire.slot, wire.component)
-                .unwrap_or_default()
-        });
+        let output = |it| self.output_or_zero(it, wire.slot, wire.component);
+        let corners = triangle.vertices.each_ref().map(output);
+        let what = What::Varying(wire.slot);
         let exact = match (wire.slot, wire.interpolation) {
             (POSITION, _) if axis < 2 => {
                 return self.make(What::Given, centre(pixel)[axis], true, &[]);
@@ -205,12 +201,7 @@ impl<'a> Run<'a> {
                 return self.make(What::Given, triangle.faces_front.into(), false, &[]);
             }
             (_, Interpolation::Flat) => {
-                return self.make(
-                    What::Varying(wire.slot),
-                    corners[0].number,
-                    false,
-                    &corners[..1],
-                );
+                return self.make(what, corners[0].number, false, &corners[..1]);
             }
             (_, interpolation) => {
                 let weights =
@@ -229,7 +220,7 @@ impl<'a> Run<'a> {
         let number = self
             .arithmetic
             .settle(Kind::Float, exact, 4.0 * UNIT * largest);
-        self.make(What::Varying(wire.slot), number, true, &corners)
+        self.make(what, number, true, &corners)
     }
 
     /// Whether a pixel's result can depend on its neighbours.
@@ -267,21 +258,11 @@ impl<'a> Run<'a> {
             let own = self.output(it, Slot::BuiltIn(BuiltIn::Depth), 0);
             let mut depth = own.unwrap_or_else(|| self.varying(&triangle, pixel, &interpolated));
             depth.number = depth.number.clamp(0.0, 1.0);
-            let cell = Cell {
-                memory,
-                at,
-                channel: 0,
-            };
+            let cell = Cell::new(memory, at, 0);
             let held = self.read(cell, Kind::Float, &[]);
-            let passes = test(
-                self.stored(memory, depth).number,
-                self.stored(memory, held).number,
-            );
-            if self
-                .make(What::Branch, passes.into(), false, &[depth, held])
-                .number
-                == 0.0
-            {
+            let [new, old] = [depth, held].map(|value| self.stored(memory, value).number);
+            let passes = self.make(What::Branch, test(new, old).into(), false, &[depth, held]);
+            if passes.number == 0.0 {
                 return Ok(());
             }
             self.write(it, cell, Kind::Float, depth, &[]);
@@ -294,26 +275,21 @@ impl<'a> Run<'a> {
 
     /// A value within its attachment's range, and as coarse as a GPU may hold it.
     fn stored(&mut self, memory: usize, mut value: Value) -> Value {
-        if let Some(image) = self.inputs.image(memory) {
-            value.number = match image.format.scalar() {
+        if let Some(format) = self.inputs.format(memory) {
+            value.number = match format.scalar() {
                 Scalar::Unorm => value.number.clamp(0.0, 1.0),
                 Scalar::Snorm => value.number.clamp(-1.0, 1.0),
                 _ => value.number,
             };
-            value.number += self
-                .arithmetic
-                .random_error(0.5 * unit_in_last_place(value.number, image.format));
+            let unit = unit_in_last_place(value.number, format);
+            value.number += self.arithmetic.random_error(0.5 * unit);
         }
         value
     }
 
     fn paint(&mut self, it: &Invocation, target: &Attachment, at: [u32; 3]) {
         let memory = target.memory;
-        let cells = [0, 1, 2, 3].map(|channel| Cell {
-            memory,
-            at,
-            channel,
-        });
+        let cells = [0, 1, 2, 3].map(|channel| Cell::new(memory, at, channel));
         let mut colour =
             [0, 1, 2, 3].map(|channel| self.output(it, Slot::Location(target.location), channel));
         if let Some(blend) = target.blend {
@@ -324,10 +300,7 @@ impl<'a> Run<'a> {
             });
             colour = [0, 1, 2, 3].map(|channel| Some(self.blended(blend, source, held, channel)));
         }
-        let channels = self
-            .inputs
-            .image(memory)
-            .map_or(4, |image| image.format.channels());
+        let channels = self.inputs.format(memory).map_or(4, |it| it.channels());
         for (cell, value) in cells.into_iter().zip(colour).take(channels) {
             value
                 .into_iter()
@@ -342,30 +315,22 @@ impl<'a> Run<'a> {
         held: [Value; 4],
         channel: usize,
     ) -> Value {
+        let both = [source[channel], held[channel]];
         let (op, is_reversed) = match blend.operation {
-            Some(BlendOperation::Min) => {
-                return self.compute(Op::Min, Kind::Float, &[source[channel], held[channel]]);
-            }
-            Some(BlendOperation::Max) => {
-                return self.compute(Op::Max, Kind::Float, &[source[channel], held[channel]]);
-            }
+            Some(BlendOperation::Min) => return self.compute(Op::Min, Kind::Float, &both),
+            Some(BlendOperation::Max) => return self.compute(Op::Max, Kind::Float, &both),
             Some(BlendOperation::Subtract) => (Op::Subtract, false),
             Some(BlendOperation::ReverseSubtract) => (Op::Subtract, true),
             _ => (Op::Add, false),
         };
         let for_alpha = |factor: Option<BlendFactor>| factor.filter(|_| channel == 3);
-        let terms = [
-            (
-                source[channel],
-                for_alpha(blend.source_alpha).unwrap_or(blend.source),
-            ),
-            (
-                held[channel],
-                for_alpha(blend.destination_alpha).unwrap_or(blend.destination),
-            ),
+        let factors = [
+            for_alpha(blend.source_alpha).unwrap_or(blend.source),
+            for_alpha(blend.destination_alpha).unwrap_or(blend.destination),
         ];
-        let mut terms = terms.map(|(value, factor)| {
+        let mut terms = [0, 1].map(|term| {
             use BlendFactor::*;
+            let (value, factor) = (both[term], factors[term]);
             let mut by = match factor {
                 Zero => return Value::default(),
                 Src | OneMinusSrc => source[channel],

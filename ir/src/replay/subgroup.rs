@@ -23,14 +23,10 @@ impl Run<'_> {
             match code[present[0].next] {
                 Instruction::Control(Control::Subgroup { op, kind, to, from }) => {
                     self.here = present[0].here();
-                    let values: Vec<_> = (present.iter())
-                        .map(|it| {
-                            (
-                                it.index % self.inputs.subgroup_size,
-                                it.registers[from as usize],
-                            )
-                        })
-                        .collect();
+                    let size = self.inputs.subgroup_size;
+                    let lane =
+                        |it: &&mut Invocation| (it.index % size, it.registers[from as usize]);
+                    let values = Vec::from_iter(present.iter().map(lane));
                     for (own, it) in present.iter_mut().enumerate() {
                         it.registers[to as usize] = self.collective(op, kind, &values, own, it);
                         it.next += 1;
@@ -60,10 +56,7 @@ impl Run<'_> {
         let mut fold = |op: Op, lanes: &[(u32, Value)]| {
             let values = lanes.iter().map(|lane| lane.1);
             let sum = values.reduce(|sum, value| self.compute(op, kind, &[sum, value]));
-            sum.unwrap_or(Value {
-                number: op.identity(kind),
-                ..Value::default()
-            })
+            sum.unwrap_or(Value::plain(op.identity(kind)))
         };
         match op {
             Collective::Reduce(op) => fold(op, active),

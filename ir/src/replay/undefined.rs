@@ -52,10 +52,6 @@ impl Run<'_> {
 
     /// A value that nothing defines.
     pub(super) fn open_value(&mut self, what: Undefined, kind: Kind) -> Value {
-        Value {
-            number: self.open_number(what, kind, 0.0),
-            node: 0,
-            undefined: Some(what),
-        }
+        Value::plain(self.open_number(what, kind, 0.0)).after(Some(what))
     }
 }

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use shaderport_webgpu::Format;
 
 use super::world::format_of;
-use crate::code::op::{Kind, Undefined};
+use crate::code::op::{Kind, UNIT, Undefined};
 use crate::code::types::Type;
 use crate::code::{BuiltIn, Slot};
-use crate::proof::problem::{PORT, Problem, UPSTREAM};
+use crate::proof::problem::{Memory, PORT, Problem, UPSTREAM};
 use crate::replay::inputs::{Alone, Cell, Inputs, Work};
 use crate::replay::{Arithmetic, Outcomes, Run, Unit};
 use crate::texel;
@@ -42,6 +42,11 @@ fn are_equal(values: [Option<f64>; 2]) -> bool {
     values[0] == values[1] || values.iter().all(|value| value.is_some_and(f64::is_nan))
 }
 
+/// The colour target of a cell that is one of the stage's outputs.
+fn target(cell: Cell) -> Option<Slot> {
+    (cell.at[1] == 0).then_some(Slot::Location(cell.at[0]))
+}
+
 impl Problem<'_> {
     /// WGSL may give anything for a read outside. Where upstream gives zero, a port must not get that by luck.
     fn outcomes(&self, side: usize) -> Outcomes {
@@ -65,59 +70,46 @@ impl<'a> Trial<'a> {
 
     /// As upstream declares it. `None` is an output that only the port has.
     pub fn kind(&self, cell: Cell) -> Option<Kind> {
-        match self
-            .problem
-            .memories
-            .get(cell.memory)
-            .map(|memory| &memory.ty)
-        {
+        match self.memory(cell).map(|memory| &memory.ty) {
             Some(Type::Handle(texture)) => texture.map(|texture| texture.kind),
-            Some(buffer) => Some(
-                buffer
-                    .kind_at(4 * cell.at[0])
-                    .filter(|&kind| kind != Kind::Half)
-                    .unwrap_or(Kind::Uint),
-            ),
+            Some(buffer) => match buffer.kind_at(4 * cell.at[0]) {
+                Some(Kind::Half) | None => Some(Kind::Uint),
+                kind => kind,
+            },
             None if cell == Alone::survival(cell.memory) => Some(Kind::Uint),
             None => {
-                let mut outputs = self.problem.sides[UPSTREAM].shader.outputs.iter();
-                let wire = outputs.find(|wire| Alone::cell(cell.memory, wire) == cell)?;
-                let is_shared = self.problem.sides[PORT]
-                    .shader
-                    .outputs
-                    .iter()
-                    .any(|own| Alone::cell(cell.memory, own) == cell);
+                let [theirs, ours] = self.problem.sides.each_ref().map(|side| {
+                    let mut outputs = side.shader.outputs.iter();
+                    outputs.find(|wire| Alone::cell(cell.memory, wire) == cell)
+                });
+                let wire = ours.and(theirs)?;
                 let is_ignored = self.problem.ignored.contains(&(wire.slot, wire.component));
-                (is_shared && !is_ignored && wire.slot != Slot::BuiltIn(BuiltIn::PointSize))
-                    .then_some(wire.kind)
+                (!is_ignored && wire.slot != Slot::BuiltIn(BuiltIn::PointSize)).then_some(wire.kind)
             }
         }
     }
 
+    /// `None` where the cell is one of the stage's outputs.
+    fn memory(&self, cell: Cell) -> Option<&Memory> {
+        self.problem.memories.get(cell.memory)
+    }
+
     /// What a cell is rounded to.
     fn format(&self, cell: Cell) -> Option<Format> {
-        match self.problem.memories.get(cell.memory) {
+        match self.memory(cell) {
             Some(memory) => memory
                 .ty
                 .texture()
                 .map(|_| format_of(self.problem, cell.memory)),
-            None => self
-                .problem
-                .domain
-                .targets
-                .get(&Slot::Location(cell.at[0]))
-                .copied()
-                .filter(|_| cell.at[1] == 0),
+            None => self.problem.domain.targets.get(&target(cell)?).copied(),
         }
     }
 
     fn is_tolerated(&self, cell: Cell, values: [Option<f64>; 2]) -> bool {
         let of_outputs = &self.problem.domain.tolerances;
-        let tolerance = match self.problem.memories.get(cell.memory) {
+        let tolerance = match self.memory(cell) {
             Some(memory) => memory.tolerances.get(cell.channel),
-            None => of_outputs
-                .get(&Slot::Location(cell.at[0]))
-                .filter(|_| cell.at[1] == 0),
+            None => target(cell).and_then(|slot| of_outputs.get(&slot)),
         };
         match (tolerance, values) {
             (Some(&f64::INFINITY), _) => true,
@@ -136,11 +128,7 @@ impl<'a> Trial<'a> {
         let is_plain = |cell: &&Cell| {
             theirs.updated.contains(&cell.memory) && !ours.updated.contains(&cell.memory)
         };
-        let cell = *ours
-            .written
-            .keys()
-            .filter(is_plain)
-            .min_by_key(|cell| (cell.memory, cell.at, cell.channel))?;
+        let cell = *ours.written.keys().filter(is_plain).min()?;
         let mut others = (0..*count)
             .filter(|other| other != x)
             .take(OTHER_WORKGROUPS);
@@ -168,16 +156,9 @@ impl<'a> Trial<'a> {
     /// The cells that differ at all, and whether upstream is defined wherever they do.
     pub fn mismatches(&self, runs: [&Run<'_>; 2]) -> (Vec<Mismatch>, bool) {
         let written = runs.iter().flat_map(|run| run.written.keys());
-        let cells: BTreeSet<_> = written
-            .map(|cell| (cell.memory, cell.at, cell.channel))
-            .collect();
+
         let (mut found, mut is_defined) = (Vec::new(), true);
-        for (memory, at, channel) in cells {
-            let cell = Cell {
-                memory,
-                at,
-                channel,
-            };
+        for &cell in BTreeSet::from_iter(written) {
             let Some(kind) = self.kind(cell) else {
                 continue;
             };
@@ -185,7 +166,7 @@ impl<'a> Trial<'a> {
             let format = self.format(cell);
             let stored = |value: Option<f64>| {
                 Some(format.map_or(value?, |format| {
-                    texel::stored(value.unwrap_or(0.0), format, channel)
+                    texel::stored(value.unwrap_or(0.0), format, cell.channel)
                 }))
             };
             if are_equal(values.map(stored)) || self.is_tolerated(cell, values) {
@@ -204,11 +185,9 @@ impl<'a> Trial<'a> {
                 _ => true,
             });
             is_defined &= undefined.is_none();
-            found.extend(
-                undefined
-                    .is_none()
-                    .then_some(Mismatch { cell, kind, values }),
-            );
+            if undefined.is_none() {
+                found.push(Mismatch { cell, kind, values });
+            }
         }
         (found, is_defined)
     }
@@ -237,23 +216,16 @@ impl<'a> Trial<'a> {
         let mut replay = |mut run: Run<'_>, mismatches: &[Mismatch]| {
             let ended = run.run(self.unit).ok();
             *steps += run.steps;
-            ended.map(|()| {
-                Vec::from_iter(
-                    mismatches
-                        .iter()
-                        .map(|it| self.left(&run, it.cell, it.kind)),
-                )
-            })
+            let left = mismatches
+                .iter()
+                .map(|it| self.left(&run, it.cell, it.kind));
+            ended.map(|()| Vec::from_iter(left).into_iter())
         };
         let gap = |it: &Mismatch, values: [Option<f64>; 2]| match values {
             _ if are_equal(values) => 0.0,
             [Some(a), Some(b)] if a.is_finite() && b.is_finite() => {
-                let unit = if it.kind.is_float() {
-                    f64::from(f32::EPSILON) * a.abs().max(b.abs())
-                } else {
-                    0.0
-                };
-                ((a - b).abs() - 2.0 * unit).max(0.0)
+                let unit = if it.kind.is_float() { UNIT } else { 0.0 };
+                ((a - b).abs() - 2.0 * unit * a.abs().max(b.abs())).max(0.0)
             }
             _ => f64::INFINITY,
         };
@@ -262,19 +234,16 @@ impl<'a> Trial<'a> {
             return None;
         }
         // Constants that were folded differently become upstream's.
-        let mut guided =
-            replay(self.start(PORT, Arithmetic::Guided(guide)), &mismatches)?.into_iter();
+        let mut guided = replay(self.start(PORT, Arithmetic::Guided(guide)), &mismatches)?;
         mismatches.retain(|it| gap(it, [it.values[UPSTREAM], guided.next().flatten()]) > 0.0);
         let mut truncating = self.start(UPSTREAM, Arithmetic::Exact);
         truncating.truncates_modulo = true;
-        let mut other = replay(truncating, &mismatches)?.into_iter();
+        let mut other = replay(truncating, &mismatches)?;
         mismatches.retain_mut(|it| {
             let values = [other.next().flatten(), it.values[PORT]];
-            it.values = if gap(it, values) < gap(it, it.values) {
-                values
-            } else {
-                it.values
-            };
+            if gap(it, values) < gap(it, it.values) {
+                it.values = values;
+            }
             gap(it, values) > 0.0
         });
         let own = [UPSTREAM, PORT].map(|side| self.own_fractions(side));
@@ -283,11 +252,8 @@ impl<'a> Trial<'a> {
                 if mismatches.is_empty() {
                     return None;
                 }
-                let mut moved = replay(
-                    self.start(side, Arithmetic::Trembling(seed, &own[side])),
-                    &mismatches,
-                )?
-                .into_iter();
+                let trembling = self.start(side, Arithmetic::Trembling(seed, &own[side]));
+                let mut moved = replay(trembling, &mismatches)?;
                 mismatches.retain(|it| {
                     let by = gap(it, [it.values[side], moved.next().flatten()]);
                     by.is_finite() && MARGIN * by < gap(it, it.values)

@@ -96,13 +96,17 @@ pub enum Finding {
 struct Random(u64);
 
 impl Random {
-    fn next(&mut self) -> u64 {
+    fn below(&mut self, count: usize) -> usize {
         self.0 += 1;
-        scramble(self.0)
+        (scramble(self.0) % count as u64) as usize
+    }
+
+    fn toss(&mut self) -> bool {
+        self.below(2) == 0
     }
 
     fn pick<'a, T>(&mut self, among: &'a [T]) -> Option<&'a T> {
-        among.get((self.next() % among.len().max(1) as u64) as usize)
+        among.get(self.below(among.len().max(1)))
     }
 }
 
@@ -114,7 +118,7 @@ struct Search<'a> {
     /// Each side's decisions that were seen, by instruction and outcome.
     seen: FxHashSet<(usize, u32, bool)>,
     /// Each side's lines that ran where upstream is defined.
-    reached: FxHashSet<(usize, Site)>,
+    reached: [FxHashSet<Site>; 2],
     /// The worlds that showed a new decision.
     corpus: Vec<World>,
     uses_non_finite: bool,
@@ -131,7 +135,7 @@ pub fn search(problem: &Problem<'_>, obstacle: &Obstacle, allows_non_finite: boo
         random: Random(0),
         steps: 0,
         seen: FxHashSet::default(),
-        reached: FxHashSet::default(),
+        reached: Default::default(),
         corpus: Vec::new(),
         uses_non_finite: false,
         orders: whole::orders(problem),
@@ -143,7 +147,7 @@ pub fn search(problem: &Problem<'_>, obstacle: &Obstacle, allows_non_finite: boo
     while trials < last_trial && search.steps < STEPS {
         search.uses_non_finite =
             allows_non_finite && (trials > MOST_TRIALS / 2 || search.steps > STEPS / 2);
-        let world = match search.random.next() % 8 {
+        let world = match search.random.below(8) {
             _ if trials < DRAWN_TRIALS && search.steps < STEPS / 4 => None,
             0 => None,
             1 => search.random.pick(&search.corpus).cloned(),
@@ -160,25 +164,13 @@ pub fn search(problem: &Problem<'_>, obstacle: &Obstacle, allows_non_finite: boo
             witnesses.push(witness);
         }
     }
-    let is_reached = |sites: &[Site; 2]| {
-        [UPSTREAM, PORT]
-            .into_iter()
-            .all(|side| search.has_reached(side, sites[side]))
-    };
+    let mut unreached = obstacle.places.clone();
+    unreached.retain(|sites| (0..2).any(|side| !search.has_reached(side, sites[side])));
+    let [_, reached] = search.reached;
     Searched {
         witnesses,
-        unreached: obstacle
-            .places
-            .iter()
-            .copied()
-            .filter(|sites| !is_reached(sites))
-            .collect(),
-        reached: (search
-            .reached
-            .iter()
-            .filter(|it| it.0 == PORT)
-            .map(|it| it.1))
-        .collect(),
+        unreached,
+        reached,
         trials,
         has_doubt: search.has_doubt,
     }
@@ -188,10 +180,8 @@ impl<'a> Search<'a> {
     /// Gives the witness that it is, if any, and a world to try next.
     fn trial(&mut self, world: World) -> (Option<Witness>, Option<World>) {
         let problem = self.problem;
-        let (inputs, unit) = (
-            [UPSTREAM, PORT].map(|side| world.inputs(problem, side)),
-            world.unit(problem),
-        );
+        let inputs = [UPSTREAM, PORT].map(|side| world.inputs(problem, side));
+        let unit = world.unit(problem);
         let trial = Trial {
             problem,
             inputs: &inputs,
@@ -201,11 +191,9 @@ impl<'a> Search<'a> {
         let mut runs =
             [UPSTREAM, PORT].map(|side| trial.start(side, Arithmetic::Exact).recording(None));
         let mut ends = Vec::new();
+        let is_cooperative = inputs.iter().any(|side| side.shader().is_cooperative);
         for run in &mut runs {
-            run.races = inputs
-                .iter()
-                .any(|side| side.shader().is_cooperative)
-                .then(Races::default);
+            run.races = is_cooperative.then(Races::default);
             ends.push(run.run(&unit));
             self.steps += run.steps + 200;
             if ends[UPSTREAM].is_err() {
@@ -213,17 +201,10 @@ impl<'a> Search<'a> {
             }
         }
         let records = [UPSTREAM, PORT].map(|side| {
-            Record::new(
-                problem,
-                side,
-                runs[side].graph.take().expect("it was recorded"),
-            )
+            let graph = runs[side].graph.take().expect("it was recorded");
+            Record::new(problem, side, graph)
         });
-        let races = runs.each_ref().map(|run| {
-            run.races
-                .as_ref()
-                .and_then(|races| races.found.first().copied())
-        });
+        let races = [UPSTREAM, PORT].map(|side| runs[side].races.as_ref()?.found.first().copied());
         let is_short = RUNAWAY * runs[UPSTREAM].steps < STEPS_PER_RUN
             && runs[UPSTREAM].undefined_steering.is_none();
         let mut others = Vec::new();
@@ -236,12 +217,7 @@ impl<'a> Search<'a> {
             _ => {
                 let (mismatches, is_defined) = trial.mismatches(runs.each_ref());
                 for (side, record) in records.iter().enumerate().filter(|_| is_defined) {
-                    let ran = record
-                        .graph
-                        .nodes
-                        .iter()
-                        .filter(|node| !matches!(node.what, What::Constant(_)));
-                    self.reached.extend(ran.map(|node| (side, node.site)));
+                    self.reached[side].extend(record.graph.sites());
                 }
                 let guide = if mismatches.is_empty() {
                     Vec::new()
@@ -270,19 +246,13 @@ impl<'a> Search<'a> {
             Finding::Mismatch(mismatch) => run.holds(mismatch.cell, mismatch.kind).node,
             _ => 0,
         });
-        let ran = records[PORT]
-            .graph
-            .nodes
-            .iter()
-            .filter(|node| !matches!(node.what, What::Constant(_)));
+        let ran = records[PORT].graph.sites();
         let witness = Witness {
             world: world.clone(),
             finding,
             others,
             inputs: self.sources(&records, results),
-            places: (ran.map(|node| node.site))
-                .filter(|&site| self.is_aimed_at(PORT, site))
-                .collect(),
+            places: ran.filter(|&site| self.is_aimed_at(PORT, site)).collect(),
         };
         (Some(witness), next)
     }
@@ -292,7 +262,7 @@ impl<'a> Search<'a> {
         let shader = self.problem.sides[side].shader;
         let mut code = shader.code.iter().zip(&shader.sites);
         site.line == 0
-            || self.reached.contains(&(side, site))
+            || self.reached[side].contains(&site)
             || code.any(|(it, &own)| {
                 own == site && matches!(it, Instruction::Control(Control::Barrier { .. }))
             })
@@ -306,22 +276,16 @@ impl<'a> Search<'a> {
         let (mut decisions, mut aimed, mut others, known) =
             (Vec::new(), Vec::new(), Vec::new(), self.seen.len());
         for (side, record) in records.iter().enumerate() {
-            for (id, node) in (0..)
-                .zip(&record.graph.nodes)
-                .filter(|(id, _)| record.varies[*id as usize])
-            {
+            for id in record.graph.ids().filter(|&id| record.varies[id as usize]) {
+                let node = &record.graph[id];
                 if node.is_boolean {
                     self.seen
                         .insert((side, node.step.instruction, node.number != 0.0));
                     decisions.push((side, id));
                 }
-                let operands = record
-                    .graph
-                    .args(id)
-                    .iter()
-                    .filter(|&&arg| record.varies[arg as usize]);
+                let operands = record.varying_args(id);
                 match self.is_aimed_at(side, node.site) {
-                    true => aimed.extend(operands.chain([&id]).map(|&id| (side, id))),
+                    true => aimed.extend(operands.chain([id]).map(|id| (side, id))),
                     false => others.push((side, id)),
                 }
             }
@@ -335,18 +299,13 @@ impl<'a> Search<'a> {
                 .seen
                 .contains(&(side, node.step.instruction, node.number == 0.0))
         });
-        let kinds = [
+        let mut kinds = vec![
             &unseen, &unseen, &aimed, &aimed, &aimed, &decisions, &others,
         ];
-        let kinds: Vec<_> = kinds
-            .into_iter()
-            .filter(|nodes| !nodes.is_empty())
-            .collect();
+        kinds.retain(|nodes| !nodes.is_empty());
         let mut next = world.clone();
-        if let Some(&(side, id)) = self
-            .random
-            .pick(&kinds)
-            .and_then(|nodes| self.random.pick(nodes))
+        if let Some(nodes) = self.random.pick(&kinds)
+            && let Some(&(side, id)) = self.random.pick(nodes)
         {
             let wanted = self.wanted(&records[side], id);
             records[side].solve(id, wanted, &mut next, &mut self.random);
@@ -366,22 +325,14 @@ impl<'a> Search<'a> {
         } else {
             &INTEGER_EDGES
         };
-        let number = match (self.random.next() % 8, near) {
+        let number = match (self.random.below(8), near) {
             _ if kind == Kind::Bool => 1.0 - now,
-            (0, _) if self.uses_non_finite && kind.is_float() => {
-                NON_FINITE[(self.random.next() % 3) as usize]
-            }
+            (0, _) if self.uses_non_finite && kind.is_float() => NON_FINITE[self.random.below(3)],
             (0, _) => -now,
             (1 | 2, Some(near)) => near,
-            (3, Some(near)) => {
-                near + if self.random.next().is_multiple_of(2) {
-                    1.0
-                } else {
-                    -1.0
-                }
-            }
+            (3, Some(near)) => near + if self.random.toss() { 1.0 } else { -1.0 },
             (4, Some(near)) => near * 1.5,
-            _ => edges[(self.random.next() % edges.len() as u64) as usize],
+            _ => edges[self.random.below(edges.len())],
         };
         kind.number(kind.bits(number))
     }
@@ -396,7 +347,7 @@ impl<'a> Search<'a> {
                 behind.contains(id)
                     || matches!(graph[*id].what, What::Branch | What::Op(Op::Select))
             };
-            let ids = (1..graph.nodes.len() as NodeId).filter(counts);
+            let ids = graph.ids().filter(counts);
             let mut ring: Vec<_> = ids
                 .filter(|&id| self.is_aimed_at(side, graph[id].site))
                 .collect();
@@ -405,12 +356,9 @@ impl<'a> Search<'a> {
             while !ring.is_empty() {
                 ring.retain(|&id| record.varies[id as usize] && seen.insert(id));
                 for (leaf, id) in ring.iter().filter_map(|&id| Some((record.leaf(id)?, id))) {
-                    leaves.extend(
-                        leaves
-                            .iter()
-                            .all(|known| known.0 != leaf)
-                            .then_some((leaf, graph[id].number)),
-                    );
+                    if leaves.iter().all(|known| known.0 != leaf) {
+                        leaves.push((leaf, graph[id].number));
+                    }
                 }
                 ring = ring
                     .iter()

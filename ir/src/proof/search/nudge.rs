@@ -26,18 +26,19 @@ impl<'a> Record<'a> {
             varies: Vec::new(),
         };
         for id in 0..record.graph.nodes.len() as NodeId {
-            let varies = record
-                .graph
-                .args(id)
-                .iter()
-                .any(|&arg| record.varies[arg as usize]);
-            record.varies.push(varies || record.leaf(id).is_some());
+            let varies = record.varying_args(id).next().is_some() || record.leaf(id).is_some();
+            record.varies.push(varies);
         }
         record
     }
 
     fn shader(&self) -> &'a Shader {
         self.problem.sides[self.side].shader
+    }
+
+    pub fn varying_args(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        let args = self.graph.args(id).iter().copied();
+        args.filter(|&arg| self.varies[arg as usize])
     }
 
     pub fn leaf(&self, id: NodeId) -> Option<Leaf> {
@@ -115,7 +116,7 @@ impl<'a> Record<'a> {
                         .unwrap_or(at)
                 }
                 // Another element is as good a way as another value in this one.
-                (What::Element, _) if at == 1 => wanted = (random.next() % 16) as f64,
+                (What::Element, _) if at == 1 => wanted = random.below(16) as f64,
                 (What::Address | What::Output(_), _) if open.contains(&0) => at = 0,
                 _ => {}
             }
@@ -127,11 +128,8 @@ impl<'a> Record<'a> {
         let size = self.shader().workgroup.map(|side| side.max(1));
         let whole = wanted as u32;
         let mut set_id = |name, axis: usize, id: u32| {
-            world.set(
-                self.problem,
-                Leaf::Wire(Slot::BuiltIn(name), axis as u32),
-                id.into(),
-            )
+            let leaf = Leaf::Wire(Slot::BuiltIn(name), axis as u32);
+            world.set(self.problem, leaf, id.into())
         };
         match leaf {
             Leaf::Wire(Slot::BuiltIn(BuiltIn::GlobalId), axis) => {
@@ -140,16 +138,12 @@ impl<'a> Record<'a> {
                 set_id(BuiltIn::LocalId, axis, whole % size[axis]);
             }
             Leaf::Wire(Slot::BuiltIn(BuiltIn::LocalIndex), _) => {
-                let ids = [
-                    whole % size[0],
-                    whole / size[0] % size[1],
-                    whole / size[0] / size[1],
-                ];
+                let ids = crate::replay::place(whole, size);
                 (0..3).for_each(|axis| set_id(BuiltIn::LocalId, axis, ids[axis]));
             }
             Leaf::Word(..) => world.set(self.problem, leaf, self.kind(id).bits(wanted).into()),
             // A filter blends several texels, and a change of coordinates finds others.
-            Leaf::Texel(memory, _, channel) if random.next().is_multiple_of(2) => {
+            Leaf::Texel(memory, _, channel) if random.toss() => {
                 world.set(self.problem, Leaf::Texel(memory, None, channel), wanted)
             }
             _ => world.set(self.problem, leaf, wanted),
@@ -167,22 +161,20 @@ fn operand(
 ) -> f64 {
     use Op::*;
     let Operation { op, kind, from, .. } = operation;
-    let (own, other) = (
-        numbers[at],
-        numbers[if at == 0 { numbers.len() - 1 } else { 0 }],
-    );
+    let own = numbers[at];
+    let other = numbers[if at == 0 { numbers.len() - 1 } else { 0 }];
     let [own_bits, other_bits, bits] = [own, other, wanted].map(|number| Kind::Uint.bits(number));
-    let gap = match (from.is_float(), random.next() % 4) {
+    let gap = match (from.is_float(), random.below(4)) {
         (false, 0..3) => 1.0,
         (false, _) => 7.0,
-        (true, size) => [1e-5, 1e-2, 0.25, 1.0][size as usize] * other.abs().max(0.125),
+        (true, size) => [1e-5, 1e-2, 0.25, 1.0][size] * other.abs().max(0.125),
     };
     let word = |bits: u32| from.number(bits);
     match op {
         Less | LessEqual | Step => {
             let is_below = (wanted != 0.0) == (at == 0);
             let allows_tie = (op == Less) == (wanted == 0.0);
-            match allows_tie && random.next().is_multiple_of(2) {
+            match allows_tie && random.toss() {
                 true => other,
                 false => other + if is_below { -gap } else { gap },
             }
@@ -192,9 +184,7 @@ fn operand(
         }
         Equal | NotEqual if (wanted != 0.0) == (op == Equal) => other,
         // A test of one bit is against zero, so any bit may be the one.
-        Equal | NotEqual if !from.is_float() && random.next().is_multiple_of(2) => {
-            word(!other_bits)
-        }
+        Equal | NotEqual if !from.is_float() && random.toss() => word(!other_bits),
         Equal | NotEqual => other + gap,
         IsNan if wanted != 0.0 => f64::NAN,
         IsInf if wanted != 0.0 => f64::INFINITY,
@@ -223,10 +213,8 @@ fn operand(
         Bitcast(from) => from.number(kind.bits(wanted)),
         Sqrt => wanted * wanted,
         InverseSqrt => 1.0 / (wanted * wanted),
-        Exp | Exp2 => wanted
-            .abs()
-            .max(1e-9)
-            .log(if op == Exp { std::f64::consts::E } else { 2.0 }),
+        Exp => wanted.abs().max(1e-9).log(std::f64::consts::E),
+        Exp2 => wanted.abs().max(1e-9).log(2.0),
         Log => wanted.min(80.0).exp(),
         Log2 => wanted.min(120.0).exp2(),
         Pow if at == 0 && other != 0.0 => wanted.abs().powf(1.0 / other),

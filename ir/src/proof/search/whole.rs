@@ -32,7 +32,7 @@ pub(super) fn orders(problem: &Problem<'_>) -> Option<Vec<Dependence>> {
 fn are_apart(is_float: bool, [a, b]: [f64; 2]) -> bool {
     match is_float && a.is_finite() && b.is_finite() {
         true => (a - b).abs() > TOLERANCE * a.abs().max(b.abs()),
-        false => a != b && !(a.is_nan() && b.is_nan()),
+        false => !crate::are_equal(a, b),
     }
 }
 
