@@ -205,7 +205,7 @@ impl<'a> Comparer<'a> {
 }
 
 /// As a pair of upstream's and the port's, where `own` is of `side`.
-fn ordered(side: usize, own: Term, other: Term) -> [Term; 2] {
+pub fn ordered<T>(side: usize, own: T, other: T) -> [T; 2] {
     if side == 0 {
         [own, other]
     } else {

@@ -16,6 +16,7 @@ mod side_conditions;
 use std::cell::Cell;
 use std::collections::BTreeSet;
 
+pub use compare::ordered;
 use compare::{Comparer, Difference};
 use host::SideHost;
 pub use obstacle::Obstacle;

@@ -224,6 +224,14 @@ impl Node {
         matches!(self.what, What::Constant(_))
     }
 
+    /// The component or element that it takes, if it is a pick.
+    pub fn picked(&self) -> Option<u32> {
+        match self.what {
+            What::Pick(index) => Some(index),
+            _ => None,
+        }
+    }
+
     /// What it reads, if it is a read.
     pub fn cell(&self) -> Option<Cell> {
         match self.what {

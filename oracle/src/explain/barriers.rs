@@ -2,6 +2,7 @@
 //! hoists or adds some, so each side runs a workgroup under a race detector, and the port may leave
 //! no more unordered than upstream does.
 
+use itertools::Itertools;
 use shaderport_ir::code::{Modelled, Site};
 use shaderport_ir::replay::inputs::Inputs;
 use shaderport_ir::replay::races::{Location, Race, Races};
@@ -21,15 +22,11 @@ pub(super) fn compare(
     steps: &mut u64,
 ) -> Modelled<Option<Unordered>> {
     let mut watch = |inputs: &Inputs<'_>| -> Modelled<Races> {
-        let groups = Grid::of(inputs)
-            .ok_or("a draw as a dispatch")?
-            .by_workgroups()
-            .jobs();
+        let grid = Grid::of(inputs).ok_or("a draw as a dispatch")?;
+        let group = (share * f64::from(grid.by_workgroups().jobs() - 1)).round() as u32;
         let mut run = Run::new(inputs, Arithmetic::Exact);
         run.races = Some(Races::default());
-        let ran = run.run(&Unit::Jobs(vec![
-            (share * f64::from(groups - 1)).round() as u32
-        ]));
+        let ran = run.run(&Unit::Jobs(vec![group]));
         *steps += run.steps;
         ran.map(|()| run.races.unwrap_or_default())
     };
@@ -37,23 +34,18 @@ pub(super) fn compare(
     for is_shared in [true, false] {
         for counts_wrong_kinds in [false, true] {
             let of_this_sort = |races: &Races| -> Vec<Race> {
-                let mut locations = std::collections::HashSet::new();
                 let sort = races.found.iter().filter(|race| {
                     matches!(race.location, Location::Workgroup(_)) == is_shared
                         && (counts_wrong_kinds || !race.has_barrier())
-                        && locations.insert(race.location)
                 });
-                sort.copied().collect()
+                sort.unique_by(|race| race.location).copied().collect()
             };
             let (theirs, ours) = (of_this_sort(&upstream), of_this_sort(&port));
             // A port may keep an image in a buffer, with a word for each channel.
             let weight = |races: &[Race]| -> usize {
-                let words = |race: &Race| {
-                    if matches!(race.location, Location::Image(_)) {
-                        4
-                    } else {
-                        1
-                    }
+                let words = |race: &Race| match race.location {
+                    Location::Image(_) => 4,
+                    _ => 1,
                 };
                 races.iter().map(words).sum()
             };
@@ -61,11 +53,8 @@ pub(super) fn compare(
                 let is_new =
                     |race: &&Race| theirs.iter().all(|known| known.location != race.location);
                 let race = *ours.iter().find(is_new).unwrap_or(&ours[0]);
-                let barrier = upstream
-                    .barriers
-                    .get(race.earlier.phase)
-                    .or(upstream.barriers.last())
-                    .copied();
+                let next = upstream.barriers.get(race.earlier.phase);
+                let barrier = next.or(upstream.barriers.last()).copied();
                 return Ok(Some(Unordered { race, barrier }));
             }
         }

@@ -3,6 +3,7 @@
 use std::cell::{Cell as Counter, OnceCell, RefCell};
 use std::rc::Rc;
 
+use itertools::Itertools;
 use shaderport_manifest::{Format, Scalar};
 
 use super::memory::TargetMemory;
@@ -14,10 +15,9 @@ use shaderport_ir::code::Modelled;
 use shaderport_ir::code::op::{Kind, Undefined};
 use shaderport_ir::replay::graph::NodeId;
 use shaderport_ir::replay::inputs::{Cell, Inputs, Work};
-use shaderport_ir::replay::{Arithmetic, Grid, Outline, Run, Unit};
+use shaderport_ir::replay::{Arithmetic, Filtering, Grid, Outline, Run, Unit};
 
-pub(super) const UPSTREAM: usize = 0;
-pub(super) const PORT: usize = 1;
+pub(super) use shaderport_ir::proof::{PORT, UPSTREAM};
 
 /// Two replays in full precision differ by a fault, not by rounding, from this share of a value on.
 const FAINTEST: f64 = 2.5e-4;
@@ -121,6 +121,17 @@ impl<'a> Case<'a> {
         self.steps.set(self.steps.get() + steps);
     }
 
+    /// As many of `texel_pairs` as come up before `steps` are spent.
+    pub fn within<'t>(
+        &self,
+        steps: u64,
+        texel_pairs: &'t [TexelPair],
+    ) -> impl Iterator<Item = &'t TexelPair> {
+        texel_pairs
+            .iter()
+            .take_while(move |_| self.steps.get() < steps)
+    }
+
     pub fn run<'r>(
         &'r self,
         side: usize,
@@ -179,13 +190,9 @@ impl<'a> Case<'a> {
     ) -> impl Iterator<Item = (usize, f64, f64)> {
         let expected = self.codecs[UPSTREAM].translate(texels[UPSTREAM], &self.codecs[PORT]);
         let format = texel_pair.formats[PORT];
-        texel_pair.channels().map(move |channel| {
-            (
-                channel,
-                within_range(expected[channel], format),
-                texels[PORT][channel],
-            )
-        })
+        let expected = expected.map(|number| within_range(number, format));
+        let compared = texel_pair.channels();
+        compared.map(move |channel| (channel, expected[channel], texels[PORT][channel]))
     }
 
     /// How far the verdict lets a side's value be off.
@@ -272,19 +279,10 @@ impl<'a> Case<'a> {
             let before = self.replayed(side, &untouched, texel_pair).texel;
             let is_written = (0..texel_pair.formats[side].channels())
                 .any(|channel| before[channel] != texel_pair.held[side][channel]);
-            let hints = if are_alike {
-                jobs[UPSTREAM].clone()
-            } else {
-                Vec::new()
-            };
+            let hints = if are_alike { &jobs[UPSTREAM][..] } else { &[] };
             let mut writers = self.writers[side].borrow_mut();
-            jobs[side] = writers.of(
-                self,
-                side,
-                self.cell(side, texel_pair, 0),
-                is_written,
-                &hints,
-            )?;
+            let cell = self.cell(side, texel_pair, 0);
+            jobs[side] = writers.of(self, side, cell, is_written, hints)?;
             let has_atomics = self.inputs[side].shader().has_device_atomics;
             if is_written && jobs[side].is_empty() && has_atomics && !writers.has_many {
                 let ours = if self.shares_earlier_jobs {
@@ -296,15 +294,10 @@ impl<'a> Case<'a> {
             }
         }
         if are_alike {
-            let mut both = jobs.concat();
-            both.sort_unstable();
-            both.dedup();
+            let both = jobs.concat().into_iter().sorted().dedup().collect_vec();
             jobs = [both.clone(), both];
         }
-        Ok([
-            self.unit(UPSTREAM, &jobs[UPSTREAM])?,
-            self.unit(PORT, &jobs[PORT])?,
-        ])
+        try_both(|side| self.unit(side, &jobs[side]))
     }
 
     /// Whether a draw paints the target, and so each texel is written by its own pixel alone.
@@ -357,11 +350,9 @@ impl<'a> Case<'a> {
     /// address. Gives whether it looked.
     pub fn widen(&self) -> Modelled<bool> {
         let mut widened = false;
-        for side in [UPSTREAM, PORT] {
-            widened |=
-                self.writers[side]
-                    .borrow_mut()
-                    .widen(self, side, self.targets[side].memory)?;
+        for (side, writers) in self.writers.iter().enumerate() {
+            let memory = self.targets[side].memory;
+            widened |= writers.borrow_mut().widen(self, side, memory)?;
         }
         Ok(widened)
     }
@@ -379,23 +370,34 @@ impl<'a> Case<'a> {
         let outlines = [self.outline(UPSTREAM)?, self.outline(PORT)?];
         let pixels = texel_pair.at.map(|[x, y, _]| [x, y]);
         // Each side also runs the other's triangles, to show why it does not draw them.
-        let mut near: Vec<u32> = (0..2)
-            .flat_map(|side| outlines[side].near(pixels[side]))
-            .collect();
-        near.sort_unstable();
-        near.dedup();
+        let near = (0..2).flat_map(|side| outlines[side].near(pixels[side]));
+        let near = near.sorted().dedup().collect_vec();
         Ok([UPSTREAM, PORT].map(|side| {
-            self.spend(u64::from(outlines[side].triangles()));
-            let own = near
-                .iter()
-                .filter(|&&triangle| triangle < outlines[side].triangles());
+            let count = outlines[side].triangles();
+            self.spend(count.into());
+            let own = near.iter().filter(|&&triangle| triangle < count);
             Unit::Pixels(vec![(pixels[side], own.copied().collect())])
         }))
     }
 }
 
+/// Upstream's and then the port's, unless either fails.
+pub(super) fn try_both<T>(mut of: impl FnMut(usize) -> Modelled<T>) -> Modelled<[T; 2]> {
+    Ok([of(UPSTREAM)?, of(PORT)?])
+}
+
 pub(super) fn is_near(a: f64, b: f64, tolerance: f64) -> bool {
-    a == b || (a.is_nan() && b.is_nan()) || (a - b).abs() <= tolerance && a.is_finite()
+    shaderport_ir::are_equal(a, b) || (a - b).abs() <= tolerance && a.is_finite()
+}
+
+/// The arithmetic of the imitation of a GPU that has this number.
+pub(super) fn imitation(number: u64, scale: f64, filter: Filtering) -> Arithmetic<'static> {
+    let seed = number << 32;
+    Arithmetic::Gpu {
+        seed,
+        scale,
+        filter,
+    }
 }
 
 fn within_range(number: f64, format: Format) -> f64 {

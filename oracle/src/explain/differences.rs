@@ -60,22 +60,16 @@ impl Tracer<'_> {
                 rest
             });
             let rest = rest.unwrap_or_else(|what| Explanation::Unknown(not_replayed(&what)));
-            Vec::from_iter(
-                explanations
-                    .into_iter()
-                    .map(|own| own.unwrap_or_else(|| rest.clone())),
-            )
+            let or_rest = |own: Option<_>| own.unwrap_or_else(|| rest.clone());
+            Vec::from_iter(explanations.into_iter().map(or_rest))
         };
         let higher = |known: Vec<Explanation>, more: Vec<Explanation>| {
             let both = known.into_iter().zip(more);
             both.map(|(a, b)| std::cmp::max_by_key(a, b, rank))
                 .collect()
         };
-        sizes[..native]
-            .iter()
-            .map(at_size)
-            .reduce(higher)
-            .unwrap_or_default()
+        let each = sizes[..native].iter().map(at_size);
+        each.reduce(higher).unwrap_or_default()
     }
 
     /// Fills in `explanations` until the budget is spent, and gives the explanation for the rest.
@@ -107,10 +101,8 @@ impl Tracer<'_> {
         };
         let (mut explained, mut outliers, mut departed) = (0, 0, 0);
         let (mut sample, mut worst) = (Explanation::Sampled, Explanation::Sampled);
-        for index in (0..texel_pairs.len())
-            .filter(is_finite_on_one_side)
-            .chain(scattered(texel_pairs.len()))
-        {
+        let urgent = (0..texel_pairs.len()).filter(is_finite_on_one_side);
+        for index in urgent.chain(scattered(texel_pairs.len())) {
             let spent = case.steps.get();
             let depth = match self.replays.explaining.share_with(spent) {
                 _ if explanations[index].is_some() => continue,
@@ -164,7 +156,7 @@ impl Tracer<'_> {
         let all = texel_pairs(pair, differences);
         let chosen = scattered(all.len()).take(UNORDERED_PLACES);
         let mut texel_pairs: Vec<_> = chosen.map(|index| all[index].clone()).collect();
-        let size = self.subgroup_sizes(compared_plane.pass).0[0];
+        let size = self.native_size(compared_plane.pass);
         let case = self.case(compared_plane, &mut texel_pairs, size)?;
         let mut agree = true;
         for index in 0..texel_pairs.len() {

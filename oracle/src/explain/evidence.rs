@@ -1,10 +1,10 @@
 //! From a frame that failed to the lines at fault.
 
-use super::bridge::{self, Compiled};
+use super::bridge::Compiled;
 use super::case::{Case, PORT, TexelPair, UPSTREAM};
 use super::locate::{self, Cause, Fault};
 use super::state::Budget;
-use super::{ComparedPlane, Tracer, case, not_replayed, scattered};
+use super::{ComparedPlane, Tracer, case, not_replayed, scattered, whole_texels};
 use crate::Divergence;
 use crate::backend::call::Call;
 use crate::compare::{Difference, MOST_EXPLAINED, Pair};
@@ -30,15 +30,11 @@ impl FailedFrame {
         outliers: impl Iterator<Item = &'d Difference> + Clone,
     ) -> Self {
         let sample: Vec<_> = outliers.clone().take(MOST_EXPLAINED).collect();
-        let chosen = scattered(sample.len())
-            .take(locate::CANDIDATES)
-            .map(|index| sample[index]);
+        let chosen = scattered(sample.len()).take(locate::CANDIDATES);
         Self {
             compared_plane,
             generated_call,
-            texel_pairs: chosen
-                .map(|outlier| bridge::texel_pair(pair, outlier.texel, pair.compared_channels()))
-                .collect(),
+            texel_pairs: whole_texels(pair, chosen.map(|index| sample[index].texel)),
             outliers: outliers.count() as u64,
         }
     }
@@ -220,11 +216,8 @@ impl Tracer<'_> {
             first.inputs[PORT].subgroup_size,
         )?;
         let expected = |case: &Case<'_>, texel_pair: &TexelPair| -> Modelled<Texel> {
-            let run = case.run(
-                UPSTREAM,
-                &case.units(texel_pair)?[UPSTREAM],
-                Arithmetic::Exact,
-            )?;
+            let [unit, _] = case.units(texel_pair)?;
+            let run = case.run(UPSTREAM, &unit, Arithmetic::Exact)?;
             Ok(case.replayed(UPSTREAM, &run, texel_pair).texel)
         };
         let results = [

@@ -31,11 +31,7 @@ impl TargetMemory {
     pub fn cell(&self, at: [u32; 3], channel: usize) -> Cell {
         let memory = self.memory;
         let Some(packing) = self.packing else {
-            return Cell {
-                memory,
-                at,
-                channel,
-            };
+            return Cell::new(memory, at, channel);
         };
         let word = channel * packing.words() / packing.format.channels();
         packing.cell(memory, at, word)
@@ -64,10 +60,6 @@ impl Packing {
 
     fn cell(&self, memory: usize, [x, y, z]: [u32; 3], word: usize) -> Cell {
         let texel = self.start + z * self.layer + y * self.row + x * self.words() as u32;
-        Cell {
-            memory,
-            at: [texel + word as u32, 0, 0],
-            channel: 0,
-        }
+        Cell::new(memory, [texel + word as u32, 0, 0], 0)
     }
 }

@@ -34,7 +34,7 @@ use crate::scene::encode::shape::Plane;
 use crate::scene::noise::scramble;
 use crate::{Glsl, Job, ProofLevel, Wgsl};
 pub(crate) use bridge::Compiled;
-use case::{Case, PORT, TexelPair, UPSTREAM};
+use case::{Case, PORT, TexelPair, try_both};
 use describe::Describer;
 pub use effect::Effect;
 pub(crate) use evidence::{Evidence, FailedFrame};
@@ -44,6 +44,9 @@ use shaderport_ir::replay::{SUBGROUP_SIZES, depends_on_subgroup_size};
 pub(crate) use state::ReplayState;
 use state::{AUDIT_STEPS_PER_FRAME, AUDITED_TEXELS, STEPS_PER_FRAME};
 pub(crate) use witness::locate_witnesses;
+
+/// How many places of each frame are replayed to follow a mutant or to test the replay, if the steps last.
+const PLACES: u64 = 16;
 
 /// One plane of one target in one frame, with what each side's pass was given.
 pub(crate) struct ComparedPlane {
@@ -70,6 +73,11 @@ impl<'a> Texts<'a> {
     pub fn of(job: &'a Job) -> Self {
         let (glsl, wgsl) = (&job.glsl, &job.wgsl);
         Self { glsl, wgsl }
+    }
+
+    /// With another text of the port.
+    pub fn with(self, wgsl: &'a Wgsl) -> Self {
+        Self { wgsl, ..self }
     }
 }
 
@@ -107,6 +115,24 @@ fn scattered(count: usize) -> impl Iterator<Item = usize> + Clone {
             .unwrap_or(0)
     });
     reversed.filter(move |&index| index < count)
+}
+
+fn seeded_texel(pair: &Pair<'_>, seed: u64, index: u64) -> [u32; 2] {
+    let (size, bits) = (pair.port.size, scramble(scramble(seed).wrapping_add(index)));
+    [bits as u32 % size.x, (bits >> 32) as u32 % size.y]
+}
+
+/// Two corners, and then seeded texels.
+fn places(pair: &Pair<'_>, seed: u64) -> Vec<TexelPair> {
+    let seeded = (2..PLACES).map(|index| seeded_texel(pair, seed, index));
+    let corners = [[0, 0], (pair.port.size - 1).into()];
+    whole_texels(pair, corners.into_iter().chain(seeded))
+}
+
+/// With all of their channels that are compared.
+fn whole_texels(pair: &Pair<'_>, texels: impl Iterator<Item = [u32; 2]>) -> Vec<TexelPair> {
+    let whole = |texel| bridge::texel_pair(pair, texel, pair.compared_channels());
+    texels.map(whole).collect()
 }
 
 fn not_replayed(what: &str) -> String {
@@ -193,6 +219,11 @@ impl<'a> Tracer<'a> {
         (sizes, count.max(1))
     }
 
+    /// The width that the adapter is likeliest to have.
+    fn native_size(&self, pass: usize) -> u32 {
+        self.subgroup_sizes(pass).0[0]
+    }
+
     /// Sets both sides up for a replay, and gives `texel_pairs` the layer at which each side binds the
     /// plane.
     fn case<'c>(
@@ -201,13 +232,11 @@ impl<'a> Tracer<'a> {
         texel_pairs: &mut [TexelPair],
         subgroup_size: u32,
     ) -> Modelled<Case<'c>> {
-        let resources = [
-            self.port.resources[compared_plane.resource].counterpart,
-            compared_plane.resource,
-        ];
-        let sides = self.sides(compared_plane.pass)?.each_ref();
+        let ComparedPlane { pass, resource, .. } = *compared_plane;
+        let resources = [self.port.resources[resource].counterpart, resource];
+        let sides = self.sides(pass)?.each_ref();
         let mut case = case(sides, resources, compared_plane, texel_pairs, subgroup_size)?;
-        case.is_regrouped = self.replays.level(compared_plane.pass) == ProofLevel::Real;
+        case.is_regrouped = self.replays.level(pass) == ProofLevel::Real;
         Ok(case)
     }
 
@@ -224,30 +253,17 @@ impl<'a> Tracer<'a> {
         pair: &Pair<'_>,
         seed: u64,
     ) -> Option<Difference> {
-        let (size, channels) = (pair.port.size, pair.compared_channels());
-        let texels = (0..AUDITED_TEXELS).map(|index| {
-            let bits = scramble(scramble(seed).wrapping_add(index));
-            [bits as u32 % size.x, (bits >> 32) as u32 % size.y]
-        });
-        let mut texel_pairs: Vec<TexelPair> = texels
-            .map(|texel| bridge::texel_pair(pair, texel, channels))
-            .collect();
-        let size = self.subgroup_sizes(compared_plane.pass).0[0];
+        let ComparedPlane { pass, resource, .. } = *compared_plane;
+        let texels = (0..AUDITED_TEXELS).map(|index| seeded_texel(pair, seed, index));
+        let (mut texel_pairs, size) = (whole_texels(pair, texels), self.native_size(pass));
         let case = self.case(compared_plane, &mut texel_pairs, size).ok()?;
-        let affordable = texel_pairs
-            .iter()
-            .take_while(|_| case.steps.get() < AUDIT_STEPS_PER_FRAME);
-        let found = affordable
-            .into_iter()
-            .find(|texel_pair| audit::hides_fault(&case, texel_pair) == Ok(true));
-        self.replays.note_audit(
-            [compared_plane.pass, compared_plane.resource],
-            case.steps.get(),
-        );
+        let mut affordable = case.within(AUDIT_STEPS_PER_FRAME, &texel_pairs);
+        let found = affordable.find(|texel_pair| audit::hides_fault(&case, texel_pair) == Ok(true));
+        self.replays.note_audit([pass, resource], case.steps.get());
         let [x, y, _] = found?.at[PORT];
         Some(Difference {
             texel: [x, y],
-            channels,
+            channels: pair.compared_channels(),
             excess: 0.0,
         })
     }
@@ -278,10 +294,7 @@ impl<'a> Tracer<'a> {
         let mut steps = 0;
         let compare = |size| {
             let sides = self.sides(pass)?;
-            let inputs = [
-                sides[UPSTREAM].inputs(&calls[UPSTREAM], size)?,
-                sides[PORT].inputs(&calls[PORT], size)?,
-            ];
+            let inputs = try_both(|side| sides[side].inputs(&calls[side], size))?;
             let unordered =
                 barriers::compare(&inputs, self.replays.next_workgroup(pass), &mut steps)?;
             Ok(unordered.map(|unordered| self.describer(pass, sides).race(&unordered)))
@@ -305,23 +318,15 @@ impl<'a> Tracer<'a> {
         seed: u64,
         fidelity: &mut Fidelity,
     ) {
-        let texel_pairs = effect::places(pair.port.size.into(), seed);
-        let mut texel_pairs: Vec<TexelPair> = texel_pairs
-            .map(|texel| bridge::texel_pair(pair, texel, pair.compared_channels()))
-            .collect();
-        let size = self.subgroup_sizes(compared_plane.pass).0[0];
-        let tested = self
-            .case(compared_plane, &mut texel_pairs, size)
-            .and_then(|case| {
-                let mut affordable = texel_pairs
-                    .iter()
-                    .take_while(|_| case.steps.get() < 20 * STEPS_PER_FRAME);
-                affordable
-                    .try_for_each(|texel_pair| audit::test_fidelity(&case, texel_pair, fidelity))
-            });
-        fidelity
-            .misses
-            .extend(tested.err().map(|what| not_replayed(&what)));
+        let (mut texel_pairs, size) = (places(pair, seed), self.native_size(compared_plane.pass));
+        let case = self.case(compared_plane, &mut texel_pairs, size);
+        let tested = case.and_then(|case| {
+            let mut affordable = case.within(20 * STEPS_PER_FRAME, &texel_pairs);
+            affordable.try_for_each(|texel_pair| audit::test_fidelity(&case, texel_pair, fidelity))
+        });
+        if let Err(what) = tested {
+            fidelity.misses.push(not_replayed(&what));
+        }
     }
 
     /// What the change from `original`'s port to this one does, at seeded texels of a target.
@@ -333,25 +338,14 @@ impl<'a> Tracer<'a> {
         pair: &Pair<'_>,
         seed: u64,
     ) -> Effect {
+        let ComparedPlane { pass, resource, .. } = *compared_plane;
         let follow = || {
-            let (before, after) = (
-                original.sides(compared_plane.pass)?,
-                self.sides(compared_plane.pass)?,
-            );
-            let texel_pairs = effect::places(pair.port.size.into(), seed).map(|texel| {
-                bridge::texel_pair(pair, texel, pair.compared_channels()).of_two_ports()
-            });
-            let mut texel_pairs: Vec<TexelPair> = texel_pairs.collect();
-            let case = case(
-                [&before[PORT], &after[PORT]],
-                [compared_plane.resource; 2],
-                compared_plane,
-                &mut texel_pairs,
-                self.subgroup_sizes(compared_plane.pass).0[0],
-            )?;
-            effect::greatest(&case, &texel_pairs, |line| {
-                self.describer(compared_plane.pass, after).line(PORT, line)
-            })
+            let (before, after) = (original.sides(pass)?, self.sides(pass)?);
+            let (sides, size) = ([&before[PORT], &after[PORT]], self.native_size(pass));
+            let mut texels = Vec::from_iter(places(pair, seed).iter().map(TexelPair::of_two_ports));
+            let case = case(sides, [resource; 2], compared_plane, &mut texels, size)?;
+            let describer = self.describer(pass, after);
+            effect::greatest(&case, &texels, |line| describer.line(PORT, line))
         };
         follow().unwrap_or_else(|what| Effect::Unknown(not_replayed(&what)))
     }
@@ -364,26 +358,13 @@ fn case<'c>(
     texel_pairs: &mut [TexelPair],
     subgroup_size: u32,
 ) -> Modelled<Case<'c>> {
-    let mut target = |side: usize| -> Modelled<_> {
-        let (target, layer) = sides[side].target(
-            &compared_plane.calls[side],
-            resources[side],
-            compared_plane.plane,
-        )?;
-        texel_pairs
-            .iter_mut()
-            .for_each(|texel_pair| texel_pair.at[side][2] = layer);
+    let ComparedPlane { calls, plane, .. } = compared_plane;
+    let targets = try_both(|side| {
+        let (target, layer) = sides[side].target(&calls[side], resources[side], *plane)?;
+        texel_pairs.iter_mut().for_each(|it| it.at[side][2] = layer);
         Ok(target)
-    };
-    let targets = [target(UPSTREAM)?, target(PORT)?];
-    let inputs = [
-        sides[UPSTREAM].inputs(&compared_plane.calls[UPSTREAM], subgroup_size)?,
-        sides[PORT].inputs(&compared_plane.calls[PORT], subgroup_size)?,
-    ];
-    Ok(Case::new(
-        inputs,
-        targets,
-        compared_plane.codecs,
-        compared_plane.stated_tolerance,
-    ))
+    })?;
+    let inputs = try_both(|side| sides[side].inputs(&calls[side], subgroup_size))?;
+    let (codecs, tolerance) = (compared_plane.codecs, compared_plane.stated_tolerance);
+    Ok(Case::new(inputs, targets, codecs, tolerance))
 }

@@ -33,6 +33,12 @@ pub(super) struct Budget {
     pub most: u64,
 }
 
+impl Budget {
+    pub fn limit(self, has_found: bool) -> u64 {
+        if has_found { self.plenty } else { self.most }
+    }
+}
+
 pub(super) struct Account {
     spent: Cell<u64>,
     limit: u64,
@@ -149,29 +155,29 @@ impl ReplayState {
     /// proof compares barriers too.
     pub fn barrier_checks(&self, manifest: &Manifest) -> Vec<Check> {
         let check = |(&pass, (count, last)): (&usize, &(usize, Comparison))| {
-            let mut check = match last.clone() {
+            let mut divergences = Vec::new();
+            let (outcome, summary) = match last.clone() {
                 Err(_) if self.level(pass) > ProofLevel::None => return None,
-                Err(why) => {
-                    let summary = format!(
-                        "the barriers were not compared, so a missing one could pass: {why}"
-                    );
-                    Check::new(CheckKind::Barriers, Outcome::Skipped, summary)
-                }
+                Err(why) => (
+                    Outcome::Skipped,
+                    format!("the barriers were not compared, so a missing one could pass: {why}"),
+                ),
                 Ok(None) => {
                     let plural = if *count == 1 { "" } else { "s" };
-                    let summary = format!(
-                        "the port orders what upstream orders, in {count} replayed workgroup{plural}"
-                    );
-                    Check::new(CheckKind::Barriers, Outcome::Passed, summary)
+                    let seen = format!("{count} replayed workgroup{plural}");
+                    let summary = format!("the port orders what upstream orders, in {seen}");
+                    (Outcome::Passed, summary)
                 }
                 Ok(Some((summary, divergence))) => {
-                    let mut check = Check::new(CheckKind::Barriers, Outcome::Failed, summary);
-                    check.divergences = vec![divergence];
-                    check
+                    divergences.push(divergence);
+                    (Outcome::Failed, summary)
                 }
             };
-            check.pass = Some(manifest.passes[pass].name.to_string());
-            Some(check)
+            Some(Check {
+                pass: Some(manifest.passes[pass].name.to_string()),
+                divergences,
+                ..Check::new(CheckKind::Barriers, outcome, summary)
+            })
         };
         self.compared.borrow().iter().filter_map(check).collect()
     }

@@ -90,11 +90,8 @@ fn divergence(mut fault: Fault, lines: &dyn Fn(usize, u32) -> SourceLine) -> Div
     // A value from inside a built-in function tells a reader less than the one that leaves the line.
     let origins = &mut fault.finding.origins;
     let leaving = origins.each_ref().map(|origin| {
-        origin
-            .path
-            .first()
-            .filter(|it| it.0 == origin.line)
-            .map(|it| it.1)
+        let &(line, number) = origin.path.first()?;
+        (line == origin.line).then_some(number)
     });
     if let ([Some(theirs), Some(ours)], Cause::Operation) = (leaving, fault.finding.cause)
         && theirs != ours

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use shaderport_ir::code::Instruction;
 use shaderport_ir::replay::graph::{NodeId, What};
 
-use super::traced::Traced;
+use super::traced::{Traced, in_step, nodes};
 use crate::explain::case::{Case, PORT, UPSTREAM};
 
 /// A side's first value that the other lacks and that reaches one of `roots`, and the node that uses it.
@@ -13,7 +13,7 @@ pub(super) fn first_own(sides: [&Traced; 2], side: usize, roots: &[NodeId]) -> [
     let is_own = |id: NodeId| !own.shares(id, sides[1 - side]);
     // A sum with zero, a `max` and the like hand on a value that both sides have, in place of one that differs.
     let hands_on = |id: NodeId| {
-        let mut args = own.graph.args(id).iter();
+        let mut args = own.args(id).iter();
         args.any(|&arg| own.node(arg).number == own.node(id).number)
     };
     let follows = |id: NodeId| is_own(id) || hands_on(id);
@@ -34,12 +34,13 @@ pub(super) fn first_own(sides: [&Traced; 2], side: usize, roots: &[NodeId]) -> [
         _ => id,
     };
     let first = (candidates.clone().filter(leads_to_output)).min_by_key(position);
-    let first = first.or_else(|| {
+    let any = || {
         candidates
             .min_by_key(position)
             .filter(|_| roots.contains(&0))
-    });
+    };
     let first = first
+        .or_else(any)
         .or(Some(roots[0]).filter(|&root| root != 0))
         .unwrap_or(own.ids().end - 1);
     [first, user(first)]
@@ -57,7 +58,7 @@ pub(super) fn unfinished(sides: [&Traced; 2], [theirs, ours]: [NodeId; 2]) -> Op
         };
         port.node(id).site != port.node(ours).site && (1..theirs).any(is_twin)
     };
-    let operands = port.graph.args(ours).iter();
+    let operands = port.args(ours).iter();
     operands
         .map(|&id| port.forwarding_path(id).1)
         .find(is_unfinished)
@@ -66,26 +67,14 @@ pub(super) fn unfinished(sides: [&Traced; 2], [theirs, ours]: [NodeId; 2]) -> Op
 /// The first pair of stores that put one value at different indexes, after the two have stored alike until then.
 /// No repair of a value undoes that.
 pub(super) fn misplaced_store(case: &Case<'_>, sides: [&Traced; 2]) -> Option<[NodeId; 2]> {
-    let [theirs, ours] = [UPSTREAM, PORT].map(|side| {
-        sides[side].ids().filter(move |&id| {
-            let node = sides[side].node(id);
-            let code = &case.inputs[side].stages[usize::from(node.step.stage)]
-                .shader
-                .code;
-            matches!(node.what, What::Pick(_))
-                && matches!(
-                    code[node.step.instruction as usize],
-                    Instruction::Pick {
-                        is_stored: true,
-                        ..
-                    }
-                )
-        })
-    });
-    let is_same_value =
-        |&(theirs, ours): &(NodeId, NodeId)| sides[UPSTREAM].name(theirs) == sides[PORT].name(ours);
-    let mut pairs = theirs.zip(ours).take_while(is_same_value);
-    let misplaced = pairs
-        .find(|&(theirs, ours)| sides[UPSTREAM].node(theirs).what != sides[PORT].node(ours).what);
-    misplaced.map(<[NodeId; 2]>::from)
+    let is_store = |side: usize, id| {
+        let node = sides[side].node(id);
+        let shader = case.inputs[side].stages[usize::from(node.step.stage)].shader;
+        let instruction = || &shader.code[node.step.instruction as usize];
+        node.picked().is_some()
+            && matches!(*instruction(), Instruction::Pick { is_stored, .. } if is_stored)
+    };
+    in_step(sides, is_store)
+        .take_while(|&[theirs, ours]| sides[UPSTREAM].name(theirs) == sides[PORT].name(ours))
+        .find(|&pair| matches!(nodes(sides, pair), [theirs, ours] if theirs.what != ours.what))
 }

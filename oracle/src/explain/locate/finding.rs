@@ -2,10 +2,11 @@
 
 use super::earliest::{first_own, misplaced_store, unfinished};
 use super::suspects::Suspect;
-use super::traced::{Traced, are_equal, is_distinctive};
+use super::traced::{Traced, cells, in_step, is_distinctive, nodes, numbers, triangles};
 use crate::explain::case::{Case, PORT, UPSTREAM};
+use shaderport_ir::are_equal;
 use shaderport_ir::code::Site;
-use shaderport_ir::replay::graph::{NodeId, What};
+use shaderport_ir::replay::graph::{Node, NodeId, What};
 use shaderport_ir::replay::inputs::{Cell, Work};
 
 /// A path is cut to this many lines from either end.
@@ -16,6 +17,13 @@ const PATH_ENDS: usize = 12;
 pub(crate) struct Line {
     pub stage: usize,
     pub site: Site,
+}
+
+impl Line {
+    pub fn of(node: &Node) -> Self {
+        let (stage, site) = (node.step.stage.into(), node.site);
+        Self { stage, site }
+    }
 }
 
 /// Where one side made its value.
@@ -29,9 +37,10 @@ pub(crate) struct Origin {
     pub path: Vec<(Line, f64)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Cause {
     /// The code itself.
+    #[default]
     Operation,
     /// Upstream's index and the port's.
     Component([u32; 2]),
@@ -55,7 +64,7 @@ impl Cause {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Finding {
     pub origins: [Origin; 2],
     pub cause: Cause,
@@ -73,156 +82,180 @@ pub(crate) struct Finding {
     pub is_guess: bool,
 }
 
-impl Finding {
-    pub(super) fn new(
-        case: &Case<'_>,
-        sides: [&Traced; 2],
-        suspect: &Suspect,
-        outputs: &[[NodeId; 2]],
-    ) -> Self {
-        let mut nodes = suspect.nodes;
-        let mut users = suspect.users;
-        let what = |side: usize, id: NodeId| sides[side].node(id).what;
-        let mut cause = match [UPSTREAM, PORT].map(|side| what(side, nodes[side])) {
-            [What::Pick(theirs), What::Pick(ours)] => Cause::Component([theirs, ours]),
-            [
-                What::Read { cell: theirs, .. },
-                What::Read { cell: ours, .. },
-            ] if suspect.is_root => Cause::Input([theirs, ours]),
+/// Both sides' runs at one texel.
+#[derive(Clone, Copy)]
+pub(super) struct Runs<'a> {
+    pub case: &'a Case<'a>,
+    pub sides: [&'a Traced; 2],
+    /// The nodes of each channel that is wrong.
+    pub outputs: &'a [[NodeId; 2]],
+}
+
+impl Runs<'_> {
+    pub fn blame(self, suspect: &Suspect) -> Finding {
+        let (sides, mut pair, mut users) = (self.sides, suspect.nodes, suspect.users);
+        let mut cause = match (nodes(sides, pair).map(Node::picked), cells(sides, pair)) {
+            ([Some(theirs), Some(ours)], _) => Cause::Component([theirs, ours]),
+            (_, Some(cells)) if suspect.is_root => Cause::Input(cells),
             _ => Cause::Operation,
         };
         // If only upstream clamps a coordinate, the port's read is blamed and not the coordinate.
-        for pair in suspect.reads.into_iter().chain([nodes]) {
-            if let What::Read {
-                cell,
-                is_outside: true,
-            } = what(PORT, pair[PORT])
-                && is_clamp_of(sides, pair)
+        for reads in suspect.reads.into_iter().chain([pair]) {
+            if let Some(outside) = outside(sides[PORT].node(reads[PORT]))
+                && is_clamp_of(sides, reads)
             {
-                (nodes, users, cause) = (pair, [0; 2], Cause::Outside(cell.memory));
+                (pair, users, cause) = (reads, [0; 2], outside);
             }
         }
-        if !suspect.is_root
+        if !suspect.is_root && cause == Cause::Operation {
+            if let Some((picks, channels)) = other_channel(sides, pair) {
+                (pair, users, cause) = (picks, [0; 2], Cause::Component(channels));
+            } else if let Some((constant, user)) = foreign_constant(sides, pair[PORT]) {
+                let mut finding = self.finding(pair, users, cause);
+                let ours = &mut finding.origins[PORT];
+                ours.callers.insert(0, ours.line);
+                ours.line = line(sides[PORT], constant, user);
+                self.declare([0, constant], ours);
+                return finding;
+            }
+        }
+        let mut finding = self.finding(pair, users, cause);
+        match is_misused(sides, pair) && sides[PORT].node(users[PORT]).site.line > 0 {
+            true => finding.origins[PORT].line = line(sides[PORT], users[PORT], 0),
+            false => self.declare(pair, &mut finding.origins[PORT]),
+        }
+        if let Some([theirs, ours]) = suspect.reads.and_then(|reads| cells(sides, reads))
+            && self.case.inputs[PORT].image(ours.memory).is_some()
             && cause == Cause::Operation
-            && let Some((picks, channels)) = other_channel(sides, nodes)
         {
-            (nodes, users, cause) = (picks, [0; 2], Cause::Component(channels));
+            let along = |cell: Cell, axis: usize| i64::from(cell.at[axis] as i32);
+            finding.shift = Some([0, 1].map(|axis| along(ours, axis) - along(theirs, axis)));
         }
-        if !suspect.is_root
-            && cause == Cause::Operation
-            && let Some((constant, user)) = foreign_constant(sides, nodes[PORT])
-        {
-            let mut origins = origins(sides, nodes, users, outputs);
-            origins[PORT].callers.insert(0, origins[PORT].line);
-            origins[PORT].line = line(sides[PORT], constant, user);
-            declare(case, sides, [0, constant], &mut origins[PORT]);
-            return Self::of(origins, cause);
-        }
-        let mut origins = origins(sides, nodes, users, outputs);
-        match is_misused(sides, nodes) && sides[PORT].node(users[PORT]).site.line > 0 {
-            true => origins[PORT].line = line(sides[PORT], users[PORT], 0),
-            false => declare(case, sides, nodes, &mut origins[PORT]),
-        }
-        let cells = suspect
-            .reads
-            .map(|reads| [UPSTREAM, PORT].map(|side| what(side, reads[side])));
-        let shift =
-            match cells {
-                Some(
-                    [
-                        What::Read { cell: theirs, .. },
-                        What::Read { cell: ours, .. },
-                    ],
-                ) if case.inputs[PORT].image(ours.memory).is_some() => Some([0, 1].map(|axis| {
-                    i64::from(ours.at[axis] as i32) - i64::from(theirs.at[axis] as i32)
-                })),
-                _ => None,
-            };
-        Self {
-            shift: shift.filter(|_| cause == Cause::Operation),
-            is_root: suspect.is_root,
-            ..Self::of(origins, cause)
-        }
+        finding.is_root = suspect.is_root;
+        finding
     }
 
     /// A difference that the two APIs make between equal shaders.
-    pub(super) fn between_apis(
-        case: &Case<'_>,
-        sides: [&Traced; 2],
-        outputs: &[[NodeId; 2]],
-    ) -> Option<Self> {
-        let provoked = provoked(case, sides, outputs).map(|nodes| (nodes, Cause::ProvokingVertex));
-        let (varyings, cause) = provoked.or_else(|| Some((clipped(sides)?, Cause::ClipDepth)))?;
-        let origins = origins(sides, varyings, [0; 2], outputs);
-        Some(Self::of(origins, cause))
+    pub fn between_apis(self) -> Option<Finding> {
+        let provoked = self.provoked().map(|pair| (pair, Cause::ProvokingVertex));
+        let (pair, cause) = provoked.or_else(|| Some((clipped(self.sides)?, Cause::ClipDepth)))?;
+        Some(self.finding(pair, [0; 2], cause))
     }
 
     /// A value that the port stores to another component or element than upstream does.
-    pub(super) fn misplaced(
-        case: &Case<'_>,
-        sides: [&Traced; 2],
-        outputs: &[[NodeId; 2]],
-    ) -> Option<Self> {
-        let picks = misplaced_store(case, sides)?;
-        let indexes = [UPSTREAM, PORT].map(|side| match sides[side].node(picks[side]).what {
-            What::Pick(index) => index,
-            _ => 0,
-        });
-        Some(Self::of(
-            origins(sides, picks, [0; 2], outputs),
-            Cause::Component(indexes),
-        ))
-    }
-
-    fn of(origins: [Origin; 2], cause: Cause) -> Self {
-        Self {
-            origins,
-            cause,
-            shift: None,
-            node: 0,
-            is_root: false,
-            is_proved: false,
-            is_separate: false,
-            is_guess: false,
-        }
+    pub fn misplaced(self) -> Option<Finding> {
+        let picks = misplaced_store(self.case, self.sides)?;
+        let [theirs, ours] = nodes(self.sides, picks).map(Node::picked);
+        Some(self.finding(picks, [0; 2], Cause::Component([theirs?, ours?])))
     }
 
     /// Where no repair helps: each side's first value that the other lacks and that reaches an output.
-    pub(super) fn unpaired(case: &Case<'_>, sides: [&Traced; 2], outputs: &[[NodeId; 2]]) -> Self {
-        let [theirs, ours] = outputs[0];
-        let is_same = are_equal(
-            sides[UPSTREAM].node(theirs).number,
-            sides[PORT].node(ours).number,
-        );
-        let mut firsts = [UPSTREAM, PORT].map(|side| first_own(sides, side, &roots(outputs, side)));
+    pub fn unpaired(self) -> Finding {
+        let (sides, [theirs, ours]) = (self.sides, self.outputs[0]);
+        let [expected, found] = numbers(sides, self.outputs[0]);
+        let mut firsts = [UPSTREAM, PORT].map(|side| first_own(sides, side, &self.roots(side)));
         if let Some(operand) = unfinished(sides, firsts.map(|[first, _]| first)) {
             firsts[PORT] = [operand, firsts[PORT][0]];
         }
         let [firsts, users] = [0, 1].map(|part| firsts.map(|first| first[part]));
-        let mut origins = origins(sides, firsts, users, outputs);
-        declare(case, sides, firsts, &mut origins[PORT]);
-        let cause = match sides[PORT].node(firsts[PORT]).what {
+        let cause = match outside(sides[PORT].node(firsts[PORT])) {
             _ if ours == 0 => Cause::Unwritten,
-            What::Read {
-                cell,
-                is_outside: true,
-            } => Cause::Outside(cell.memory),
-            _ if is_same && theirs != 0 => Cause::Output,
-            _ => Cause::Operation,
+            Some(outside) => outside,
+            None if are_equal(expected, found) && theirs != 0 => Cause::Output,
+            None => Cause::Operation,
         };
+        let mut finding = self.finding(firsts, users, cause);
+        self.declare(firsts, &mut finding.origins[PORT]);
         if cause == Cause::Unwritten {
-            origins[PORT].number = None;
+            finding.origins[PORT].number = None;
         }
-        Self {
+        Finding {
             is_guess: true,
             node: firsts[PORT].max(users[PORT] * u32::from(sides[PORT].is_fixed(firsts[PORT]))),
-            ..Self::of(origins, cause)
+            ..finding
         }
+    }
+
+    pub fn roots(self, side: usize) -> Vec<NodeId> {
+        self.outputs.iter().map(|pair| pair[side]).collect()
+    }
+
+    fn finding(self, pair: [NodeId; 2], users: [NodeId; 2], cause: Cause) -> Finding {
+        let of = |side: usize| origin(self.sides[side], pair[side], users[side], &self.roots(side));
+        Finding {
+            origins: [UPSTREAM, PORT].map(of),
+            cause,
+            ..Finding::default()
+        }
+    }
+
+    /// Moves the blame for a named constant from its use to its declaration, unless that is right.
+    fn declare(self, pair: [NodeId; 2], origin: &mut Origin) {
+        let [Node { number: theirs, .. }, ours] = nodes(self.sides, pair);
+        let What::Constant(index) = ours.what else {
+            return;
+        };
+        let shader = self.case.inputs[PORT].stages[usize::from(ours.step.stage)].shader;
+        let Some(named) = shader.constants[index as usize].named else {
+            return;
+        };
+        let declared = named.value.unwrap_or(ours.number);
+        let is_negated = pair[UPSTREAM] != 0 && *theirs == -ours.number;
+        // Upstream may have the same small integer by chance. Then the declaration is cleared only if the
+        // value was folded from it and other constants.
+        let is_upstreams = match is_distinctive(declared) {
+            true => self.sides[UPSTREAM].has_magnitude(declared, Node::is_constant),
+            false => named.value.is_some_and(|it| it.abs() != ours.number.abs()),
+        };
+        // If upstream's value is the declared one with a round number, the slip is in that number or in the operator.
+        let is_round =
+            |number: f64| number != 0.0 && (4.0 * number - (4.0 * number).round()).abs() < 1e-5;
+        let others = [
+            theirs / declared,
+            theirs * declared,
+            theirs + declared,
+            theirs - declared,
+        ];
+        let is_folded_alike = is_distinctive(*theirs) && others.into_iter().any(is_round);
+        if !is_negated && !is_upstreams && !is_folded_alike && named.site != origin.line.site {
+            origin.callers.insert(0, origin.line);
+            origin.line.site = named.site;
+        }
+    }
+
+    /// A flat varying that the two sides take from different vertices, and that reaches the outputs.
+    fn provoked(self) -> Option<[NodeId; 2]> {
+        let sides @ [upstream, port] = self.sides;
+        let first_corners = self
+            .case
+            .inputs
+            .each_ref()
+            .map(|inputs| match &inputs.work {
+                Work::Draw(draw) => *draw.indices.and_then(<[u32]>::first).unwrap_or(&0),
+                _ => 0,
+            });
+        let users = [UPSTREAM, PORT].map(|side| sides[side].reach(&self.roots(side), |_| true));
+        let is_flat = |side: usize, id| {
+            matches!(sides[side].node(id).what, What::Varying(_))
+                && sides[side].args(id).len() == 1
+                && users[side][id as usize].is_some()
+        };
+        // The port's vertex shader is right if upstream's makes the same value for some vertex.
+        let is_provoked = |&pair: &[NodeId; 2]| {
+            let [theirs, ours] = numbers(sides, pair);
+            !are_equal(theirs, ours) && port.shares(port.args(pair[PORT])[0], upstream)
+        };
+        let found = in_step(sides, is_flat).find(is_provoked);
+        found.filter(|_| first_corners[UPSTREAM] != first_corners[PORT])
     }
 }
 
-fn roots(outputs: &[[NodeId; 2]], side: usize) -> Vec<NodeId> {
-    outputs.iter().map(|pair| pair[side]).collect()
+/// The cause that a read past the edge is.
+fn outside(node: &Node) -> Option<Cause> {
+    match node.what {
+        What::Read { cell, is_outside } if is_outside => Some(Cause::Outside(cell.memory)),
+        _ => None,
+    }
 }
 
 /// From a node through its users to a root.
@@ -234,51 +267,25 @@ fn way(users: &[Option<NodeId>], from: NodeId) -> impl Iterator<Item = NodeId> {
 
 /// A node's line, or else its user's, or else that of what it was made from.
 fn line(traced: &Traced, id: NodeId, user: NodeId) -> Line {
-    let earlier = std::iter::successors(Some(id), |&id| traced.graph.args(id).first().copied());
-    let mut nodes = [id, user]
-        .into_iter()
-        .chain(earlier)
-        .map(|id| traced.node(id));
-    let node = nodes
-        .find(|node| node.site.line > 0)
-        .unwrap_or(traced.node(id));
-    Line {
-        stage: node.step.stage.into(),
-        site: node.site,
-    }
-}
-
-fn origins(
-    sides: [&Traced; 2],
-    nodes: [NodeId; 2],
-    users: [NodeId; 2],
-    outputs: &[[NodeId; 2]],
-) -> [Origin; 2] {
-    [UPSTREAM, PORT]
-        .map(|side| origin(sides[side], nodes[side], users[side], &roots(outputs, side)))
+    let earlier = std::iter::successors(Some(id), |&id| traced.args(id).first().copied());
+    let mut ids = [id, user].into_iter().chain(earlier);
+    let placed = ids.find(|&id| traced.node(id).site.line > 0);
+    Line::of(traced.node(placed.unwrap_or(id)))
 }
 
 fn origin(traced: &Traced, id: NodeId, user: NodeId, roots: &[NodeId]) -> Origin {
     let users = traced.reach(roots, |_| true);
-    let user = Some(user).filter(|&user| traced.node(user).site.line > 0);
-    let user = user
-        .or_else(|| way(&users, id).find(|&id| traced.node(id).site.line > 0))
-        .unwrap_or(0);
+    let is_placed = |&id: &NodeId| traced.node(id).site.line > 0;
+    let mut onwards = [user].into_iter().chain(way(&users, id));
+    let user = onwards.find(is_placed).unwrap_or(0);
     let line = line(traced, id, user);
-    let is_constant = matches!(traced.node(id).what, What::Constant(_));
+    let is_constant = traced.node(id).is_constant();
     let callers = traced.graph.callers(if is_constant { user } else { id });
     let is_elsewhere = is_constant && traced.node(user).site != line.site;
     let mut path: Vec<(Line, f64)> = Vec::new();
-    for node in way(&users, id)
-        .map(|id| traced.node(id))
-        .filter(|node| node.site.line > 0)
-    {
-        let here = Line {
-            stage: node.step.stage.into(),
-            site: node.site,
-        };
-        path.pop_if(|last| last.0 == here);
-        path.push((here, node.number));
+    for node in way(&users, id).filter(is_placed).map(|id| traced.node(id)) {
+        path.pop_if(|last| last.0 == Line::of(node));
+        path.push((Line::of(node), node.number));
     }
     if path.len() > 2 * PATH_ENDS {
         path.drain(PATH_ENDS..path.len() - PATH_ENDS);
@@ -297,119 +304,23 @@ fn origin(traced: &Traced, id: NodeId, user: NodeId, roots: &[NodeId]) -> Origin
 /// Whether the port has a constant where upstream has its negative, or a value that it computes.
 fn is_misused(sides: [&Traced; 2], [theirs, ours]: [NodeId; 2]) -> bool {
     let (number, ours) = (sides[UPSTREAM].node(theirs).number, sides[PORT].node(ours));
-    let is_elsewhere = || {
-        sides[UPSTREAM]
-            .graph
-            .nodes
-            .iter()
-            .any(|it| it.number == ours.number)
-    };
-    matches!(ours.what, What::Constant(_))
+    let mut others = sides[UPSTREAM].graph.nodes.iter();
+    ours.is_constant()
         && (number == -ours.number || !sides[UPSTREAM].is_fixed(theirs))
-        && is_elsewhere()
-}
-
-/// Moves the blame for a named constant from its use to its declaration, unless that is right.
-fn declare(case: &Case<'_>, sides: [&Traced; 2], nodes: [NodeId; 2], origin: &mut Origin) {
-    let ours = sides[PORT].node(nodes[PORT]);
-    let What::Constant(index) = ours.what else {
-        return;
-    };
-    let shader = case.inputs[PORT].stages[usize::from(ours.step.stage)].shader;
-    let Some(named) = shader.constants[index as usize].named else {
-        return;
-    };
-    let mut constants = sides[UPSTREAM]
-        .graph
-        .nodes
-        .iter()
-        .filter(|node| matches!(node.what, What::Constant(_)));
-    let declared = named.value.unwrap_or(ours.number);
-    let is_negated =
-        nodes[UPSTREAM] != 0 && sides[UPSTREAM].node(nodes[UPSTREAM]).number == -ours.number;
-    // Upstream may have the same small integer by chance. Then the declaration is cleared only if the
-    // value was folded from it and other constants.
-    let is_upstreams = match is_distinctive(declared) {
-        true => constants.any(|node| node.number.abs() == declared.abs()),
-        false => named
-            .value
-            .is_some_and(|value| value.abs() != ours.number.abs()),
-    };
-    // If upstream's value is the declared one with a round number, the slip is in that number or in the operator.
-    let theirs = sides[UPSTREAM].node(nodes[UPSTREAM]).number;
-    let is_round =
-        |number: f64| number != 0.0 && (4.0 * number - (4.0 * number).round()).abs() < 1e-5;
-    let others = [
-        theirs / declared,
-        theirs * declared,
-        theirs + declared,
-        theirs - declared,
-    ];
-    let is_folded_alike = is_distinctive(theirs) && others.into_iter().any(is_round);
-    if !is_negated && !is_upstreams && !is_folded_alike && named.site != origin.line.site {
-        origin.callers.insert(0, origin.line);
-        origin.line.site = named.site;
-    }
+        && others.any(|other| other.number == ours.number)
 }
 
 /// Whether upstream's read is at the port's coordinates, but for bringing them inside.
-fn is_clamp_of(sides: [&Traced; 2], reads: [NodeId; 2]) -> bool {
-    let mut coordinates = sides[PORT].graph.args(reads[PORT]).iter();
-    matches!(
-        sides[UPSTREAM].node(reads[UPSTREAM]).what,
-        What::Read { .. }
-    ) && coordinates.all(|&arg| sides[UPSTREAM].present.contains(&sides[PORT].name(arg)))
-}
-
-/// A flat varying that the two sides take from different vertices, and that reaches the outputs.
-fn provoked(case: &Case<'_>, sides: [&Traced; 2], outputs: &[[NodeId; 2]]) -> Option<[NodeId; 2]> {
-    let first_corners = case.inputs.each_ref().map(|inputs| match &inputs.work {
-        Work::Draw(draw) => draw
-            .indices
-            .and_then(|indices| indices.first().copied())
-            .unwrap_or(0),
-        _ => 0,
-    });
-    let [theirs, ours] = [UPSTREAM, PORT].map(|side| {
-        let (traced, users) = (
-            sides[side],
-            sides[side].reach(&roots(outputs, side), |_| true),
-        );
-        let is_flat = |&id: &NodeId| {
-            matches!(traced.node(id).what, What::Varying(_)) && traced.graph.args(id).len() == 1
-        };
-        traced
-            .ids()
-            .filter(is_flat)
-            .filter(|&id| users[id as usize].is_some())
-            .collect::<Vec<_>>()
-    });
-    // The port's vertex shader is right if upstream's makes the same value for some vertex.
-    let is_provoked = |&[theirs, ours]: &[NodeId; 2]| {
-        let made = sides[PORT].graph.args(ours)[0];
-        !are_equal(
-            sides[UPSTREAM].node(theirs).number,
-            sides[PORT].node(ours).number,
-        ) && sides[UPSTREAM].present.contains(&sides[PORT].name(made))
-    };
-    let mut pairs = theirs.into_iter().zip(ours).map(<[NodeId; 2]>::from);
-    pairs
-        .find(is_provoked)
-        .filter(|_| first_corners[UPSTREAM] != first_corners[PORT])
+fn is_clamp_of([upstream, port]: [&Traced; 2], [theirs, ours]: [NodeId; 2]) -> bool {
+    let mut coordinates = port.args(ours).iter();
+    upstream.node(theirs).cell().is_some() && coordinates.all(|&arg| port.shares(arg, upstream))
 }
 
 /// The depth of a corner that only the port has before the near plane, in a triangle that only upstream draws.
 fn clipped(sides: [&Traced; 2]) -> Option<[NodeId; 2]> {
-    let [theirs, ours] = sides.map(|traced| {
-        let is_triangle = move |&id: &NodeId| matches!(traced.node(id).what, What::Covers(_));
-        traced.ids().filter(is_triangle)
-    });
-    let numbers =
-        |pair: [NodeId; 2]| [UPSTREAM, PORT].map(|side| sides[side].node(pair[side]).number);
-    let mut pairs = theirs.zip(ours).map(<[NodeId; 2]>::from);
-    let triangle = pairs.find(|&pair| numbers(pair) == [1.0, 0.0])?;
-    let part =
-        |index: usize| [UPSTREAM, PORT].map(|side| sides[side].graph.args(triangle[side])[index]);
+    let numbers = |pair| numbers(sides, pair);
+    let triangle = triangles(sides).find(|&pair| numbers(pair) == [1.0, 0.0])?;
+    let part = |index: usize| [UPSTREAM, PORT].map(|side| sides[side].args(triangle[side])[index]);
     // The reference has moved OpenGL's depth to halfway between it and `w`.
     let is_unmapped = |corner: &usize| {
         let ([theirs, ours], [_, w]) = (numbers(part(corner + 2)), numbers(part(corner + 3)));
@@ -424,10 +335,10 @@ fn foreign_constant(sides: [&Traced; 2], id: NodeId) -> Option<(NodeId, NodeId)>
     let users = port.dependencies(id, |id| !port.shares(id, sides[UPSTREAM]));
     let is_foreign = |&(id, _): &(NodeId, NodeId)| {
         let node = port.node(id);
-        let mut theirs = sides[UPSTREAM].graph.nodes.iter();
-        matches!(node.what, What::Constant(_))
+
+        node.is_constant()
             && is_distinctive(node.number)
-            && theirs.all(|other| other.number.abs() != node.number.abs())
+            && !sides[UPSTREAM].has_magnitude(node.number, |_| true)
     };
     users.into_iter().skip(1).filter(is_foreign).min()
 }
@@ -435,25 +346,11 @@ fn foreign_constant(sides: [&Traced; 2], id: NodeId) -> Option<(NodeId, NodeId)>
 /// Where each side converts one texel and they take different channels of it: the picks.
 fn other_channel(sides: [&Traced; 2], nodes: [NodeId; 2]) -> Option<([NodeId; 2], [u32; 2])> {
     let [theirs, ours] = [UPSTREAM, PORT].map(|side| sides[side].converted_from(nodes[side]));
-    let (theirs, ours) = (theirs?, ours?);
-    let (
-        What::Read {
-            cell: their_cell, ..
-        },
-        What::Read { cell: our_cell, .. },
-    ) = (
-        sides[UPSTREAM].node(theirs.0).what,
-        sides[PORT].node(ours.0).what,
-    )
-    else {
-        return None;
-    };
-    let channels = [their_cell.channel as u32, our_cell.channel as u32];
+    let ((theirs, _), (ours, mut picks)) = (theirs?, ours?);
+    let cells = cells(sides, [theirs, ours])?;
+    let channels = cells.map(|cell| cell.channel as u32);
     // The first swizzle that takes another channel than upstream's is the wrong one.
-    let wrong = ours
-        .1
-        .into_iter()
-        .find(|&pick| sides[PORT].node(pick).what != What::Pick(channels[UPSTREAM]))?;
-    (their_cell.at == our_cell.at && channels[UPSTREAM] != channels[PORT])
-        .then_some(([theirs.0, wrong], channels))
+    picks.retain(|&pick| sides[PORT].node(pick).picked() != Some(channels[UPSTREAM]));
+    (cells[UPSTREAM].at == cells[PORT].at && channels[UPSTREAM] != channels[PORT])
+        .then_some(([theirs, *picks.first()?], channels))
 }

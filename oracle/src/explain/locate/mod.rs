@@ -45,12 +45,7 @@ pub(super) fn locate(
     let mut by_line: IndexMap<Line, Vec<(usize, Finding)>> = IndexMap::new();
     let mut shown = 0;
     for (index, texel_pair) in texel_pairs.iter().enumerate() {
-        let limit = if shown == 0 {
-            budget.most
-        } else {
-            budget.plenty
-        };
-        if shown == REPLAYED_TEXELS || case.steps.get() > limit {
+        if shown == REPLAYED_TEXELS || case.steps.get() > budget.limit(shown > 0) {
             break;
         }
         let findings = repair::faults_at(case, texel_pair, budget)?;
@@ -69,24 +64,17 @@ pub(super) fn locate(
     // rare lines are dropped.
     let is_sound =
         |(rank, group): &(usize, Vec<_>)| *rank == 0 || has_root(group) || 3 * group.len() >= shown;
-    let faults = groups
-        .into_iter()
-        .enumerate()
-        .filter(is_sound)
-        .map(|(_, group)| {
-            let findings: Vec<&Finding> = group.iter().map(|(_, finding)| finding).collect();
-            let (texel_pair, finding) = group
-                .iter()
-                .find(|(_, finding)| finding.is_root)
-                .unwrap_or(&group[0]);
-            Fault {
-                finding: finding.clone(),
-                texel_pair: *texel_pair,
-                relation: relation::common(finding, &findings),
-                is_proved: 2 * findings.iter().filter(|finding| finding.is_proved).count()
-                    > findings.len(),
-                share: group.len() as f64 / shown as f64,
-            }
-        });
-    Ok(faults.collect())
+    let fault = |(_, group): (usize, Vec<(usize, Finding)>)| {
+        let findings: Vec<&Finding> = group.iter().map(|(_, finding)| finding).collect();
+        let (texel_pair, finding) = group.iter().find(|it| it.1.is_root).unwrap_or(&group[0]);
+        Fault {
+            finding: finding.clone(),
+            texel_pair: *texel_pair,
+            relation: relation::common(finding, &findings),
+            is_proved: 2 * findings.iter().filter(|it| it.is_proved).count() > findings.len(),
+            share: group.len() as f64 / shown as f64,
+        }
+    };
+    let sound = groups.into_iter().enumerate().filter(is_sound);
+    Ok(sound.map(fault).collect())
 }

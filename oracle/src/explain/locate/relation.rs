@@ -1,6 +1,7 @@
 //! Says how the port's value stands to upstream's, where that is plain.
 
 use super::finding::{Cause, Finding};
+use crate::verdict::divergence::spell;
 
 /// A relation holds if it is met to this share of the values.
 const CLOSENESS: f64 = 1e-5;
@@ -48,10 +49,7 @@ pub(super) fn common(shown: &Finding, all: &[&Finding]) -> Option<String> {
         () if holds(&|theirs| theirs - 1.0) => "1 less than upstream's".into(),
         // Any one pair of numbers has a ratio, so it takes several to show one.
         () if varies && ours != 0.0 && holds(&|other| other * ours / theirs) => {
-            format!(
-                "{} times upstream's",
-                crate::verdict::divergence::spell(ours / theirs)
-            )
+            format!("{} times upstream's", spell(ours / theirs))
         }
         () => return None,
     };

@@ -6,13 +6,16 @@
 //! include their operation and its operands.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell as Counter, OnceCell};
 use std::hash::{Hash, Hasher};
 
 use crate::scene::noise::scramble;
+use shaderport_ir::are_equal;
 use shaderport_ir::code::op::Op;
 use shaderport_ir::replay::graph::{Graph, Node, NodeId, Step, What};
+use shaderport_ir::replay::inputs::Cell;
 
 pub(super) type Name = u64;
 
@@ -35,15 +38,39 @@ pub(super) fn is_distinctive(number: f64) -> bool {
     number.is_finite() && ((number * 16.0).fract() != 0.0 || number.abs() > 4096.0)
 }
 
-pub(super) fn are_equal(a: f64, b: f64) -> bool {
-    a == b || (a.is_nan() && b.is_nan())
+fn name_of(number: f64) -> Name {
+    let bits = (number + 0.0).to_bits();
+    scramble(if number.is_nan() { 1 } else { bits })
 }
 
-fn name_of(number: f64) -> Name {
-    scramble(if number.is_nan() {
-        1
-    } else {
-        (number + 0.0).to_bits()
+/// Upstream's node and the port's.
+pub(super) fn nodes(sides: [&Traced; 2], pair: [NodeId; 2]) -> [&Node; 2] {
+    [0, 1].map(|side| sides[side].node(pair[side]))
+}
+
+pub(super) fn numbers(sides: [&Traced; 2], pair: [NodeId; 2]) -> [f64; 2] {
+    nodes(sides, pair).map(|node| node.number)
+}
+
+/// What they read, if both are reads.
+pub(super) fn cells(sides: [&Traced; 2], pair: [NodeId; 2]) -> Option<[Cell; 2]> {
+    let [theirs, ours] = nodes(sides, pair);
+    Some([theirs.cell()?, ours.cell()?])
+}
+
+/// Each side's first node that `accepts` takes, then each side's second, and so on.
+pub(super) fn in_step(
+    sides: [&Traced; 2],
+    accepts: impl Fn(usize, NodeId) -> bool + Copy,
+) -> impl Iterator<Item = [NodeId; 2]> {
+    let [theirs, ours] = [0, 1].map(|side| sides[side].ids().filter(move |&id| accepts(side, id)));
+    theirs.zip(ours).map(Into::into)
+}
+
+/// The triangles that may cover the pixel.
+pub(super) fn triangles(sides: [&Traced; 2]) -> impl Iterator<Item = [NodeId; 2]> {
+    in_step(sides, move |side, id| {
+        matches!(sides[side].node(id).what, What::Covers(_))
     })
 }
 
@@ -136,7 +163,7 @@ impl Traced {
     }
 
     pub fn operation_name(&self, id: NodeId) -> Name {
-        name_of_operation(self.node(id), self.graph.args(id), &self.names)
+        name_of_operation(self.node(id), self.args(id), &self.names)
     }
 
     pub fn at(&self, step: Step) -> Option<NodeId> {
@@ -147,7 +174,17 @@ impl Traced {
     }
 
     pub fn ids(&self) -> std::ops::Range<NodeId> {
-        1..self.graph.nodes.len() as NodeId
+        self.graph.ids()
+    }
+
+    pub fn args(&self, id: NodeId) -> &[NodeId] {
+        self.graph.args(id)
+    }
+
+    /// Whether it has `number` anywhere, with either sign.
+    pub fn has_magnitude(&self, number: f64, among: impl Fn(&Node) -> bool) -> bool {
+        let mut nodes = self.graph.nodes.iter();
+        nodes.any(|node| among(node) && node.number.abs() == number.abs())
     }
 
     /// Follows a value back through swizzles and array indexes, which only forward it. Gives those
@@ -155,7 +192,7 @@ impl Traced {
     pub fn forwarding_path(&self, id: NodeId) -> (Vec<NodeId>, NodeId) {
         let (mut passed, mut source) = (Vec::new(), id);
         while matches!(self.node(source).what, What::Pick(_) | What::Element) {
-            let from = self.graph.args(source)[0];
+            let from = self.args(source)[0];
             // A swizzle whose result a repair has replaced counts as the value's source.
             if !are_equal(self.node(from).number, self.node(source).number) {
                 break;
@@ -168,7 +205,7 @@ impl Traced {
 
     /// The operand that a `select` took, or any other node itself.
     pub fn chosen(&self, id: NodeId) -> NodeId {
-        match (self.node(id).what, self.graph.args(id)) {
+        match (self.node(id).what, self.args(id)) {
             (What::Op(Op::Select), &[condition, accept, reject]) => {
                 let accepts = self.node(condition).number != 0.0;
                 if accepts { accept } else { reject }
@@ -179,7 +216,7 @@ impl Traced {
 
     /// What a node's value is made of, without the conditions that chose it.
     fn inputs(&self, id: NodeId) -> &[NodeId] {
-        let args = self.graph.args(id);
+        let args = self.args(id);
         match self.node(id).what {
             What::Op(Op::Select) if args[1] == self.chosen(id) => &args[1..2],
             What::Op(Op::Select) => &args[2..],
@@ -209,13 +246,13 @@ impl Traced {
 
     /// The dependencies of a value within the length of a conversion, and whether it has no others.
     pub fn nearest_dependencies(&self, id: NodeId) -> (IndexMap<NodeId, NodeId>, bool) {
-        let budget = Cell::new(LONGEST_CONVERSION);
+        let budget = Counter::new(LONGEST_CONVERSION);
         let follows = |id| !self.is_texel(id) && budget.replace(budget.get().saturating_sub(1)) > 0;
         (self.dependencies(id, follows), budget.get() > 0)
     }
 
     pub fn is_texel(&self, id: NodeId) -> bool {
-        matches!(self.node(id).what, What::Read { .. }) && self.graph.args(id).len() > 1
+        matches!(self.node(id).what, What::Read { .. }) && self.args(id).len() > 1
     }
 
     /// The one texel that a value is converted from, and the picks on the way from that.
@@ -224,10 +261,8 @@ impl Traced {
             return Some((id, Vec::new()));
         }
         let (users, is_all) = self.nearest_dependencies(id);
-        let mut texels = users.keys().copied().filter(|&id| self.is_texel(id));
-        let texel = texels
-            .next()
-            .filter(|_| is_all && texels.next().is_none())?;
+        let texels = users.keys().copied().filter(|&id| self.is_texel(id));
+        let texel = texels.exactly_one().ok().filter(|_| is_all)?;
         let way = std::iter::successors(Some(texel), |id| users.get(id).copied());
         let picks = way.filter(|&id| matches!(self.node(id).what, What::Pick(_)));
         Some((texel, picks.collect()))
@@ -248,7 +283,7 @@ impl Traced {
                 queue.push_back(root);
             }
             while let Some(user) = queue.pop_front() {
-                for &arg in self.graph.args(user) {
+                for &arg in self.args(user) {
                     if users[arg as usize].is_none() {
                         users[arg as usize] = Some(user);
                         queue.extend(follows(arg).then_some(arg));
@@ -264,14 +299,9 @@ impl Traced {
     pub fn depths(&self, other: &Self) -> Vec<u32> {
         let mut depths: Vec<u32> = vec![0];
         for id in self.ids() {
-            let deepest = self
-                .graph
-                .args(id)
-                .iter()
-                .map(|&arg| depths[arg as usize])
-                .max();
+            let deepest = self.args(id).iter().map(|&arg| depths[arg as usize]).max();
             depths.push(match self.node(id).what {
-                _ if other.present.contains(&self.name(id)) => 0,
+                _ if self.shares(id, other) => 0,
                 What::Pick(_) | What::Element => deepest.unwrap_or(0).max(1),
                 What::Constant(_) => 1,
                 _ => deepest.unwrap_or(0) + 1,

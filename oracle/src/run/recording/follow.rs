@@ -18,27 +18,16 @@ impl Recording<'_> {
     /// `compared` is `wgsl` without its `changes` rewrites.
     pub fn locate_again(&self, wgsl: &Wgsl, compared: &Wgsl) -> Vec<Divergence> {
         let locate = || {
-            let (upstream, port) = (
-                self.devices.upstream().ok()?,
-                self.devices.port(compared).ok()?,
-            );
+            let upstream = self.devices.upstream().ok()?;
+            let port = self.devices.port(compared).ok()?;
             let evidence = self.evidence.borrow();
             let Some(evidence) = evidence.as_ref() else {
                 // The GPU showed no texel, so the aimed search found the failure, if anything did.
-                return Some(
-                    Proofs::new(self, &port, |_| true)
-                        .refute()
-                        .ok()??
-                        .divergences,
-                );
+                let refutation = Proofs::new(self, &port, |_| true).refute().ok()??;
+                return Some(refutation.divergences);
             };
-            let (texts, replays) = (
-                Texts {
-                    wgsl,
-                    ..Texts::of(self.devices.job)
-                },
-                ReplayState::default(),
-            );
+            let texts = Texts::of(self.devices.job).with(wgsl);
+            let replays = ReplayState::default();
             let tracer = Tracer::new(upstream, &port, texts, &replays).beside(Some(&self.port));
             tracer.locate(evidence).ok()
         };
@@ -53,35 +42,20 @@ impl Recording<'_> {
             let (upstream, replays) = (self.devices.upstream()?, ReplayState::default());
             let (original, changed) = (self.devices.port(&job.wgsl)?, self.devices.port(wgsl)?);
             let before = Tracer::new(upstream, &original, Texts::of(job), &replays);
-            let after = Tracer::new(
-                upstream,
-                &changed,
-                Texts {
-                    wgsl,
-                    ..Texts::of(job)
-                },
-                &replays,
-            );
+            let after = Tracer::new(upstream, &changed, Texts::of(job).with(wgsl), &replays);
             let passes = self.changed_passes([&job.wgsl, wgsl], &HostFault::default());
-            self.observe(
-                &original,
-                &|pass| passes[pass],
-                &|run, resource, plane, pair| {
-                    let calls = [
-                        run.our_call(&original, plane)?,
-                        run.our_call(&changed, plane)?,
-                    ];
-                    let seed = run.facts.seed ^ u64::from(run.facts.frame);
-                    let effect = after.effect(
-                        &before,
-                        &run.compared_plane(calls, resource, plane, pair),
-                        pair,
-                        seed,
-                    );
-                    greatest.replace_with(|greatest| effect.or_greater(greatest.clone()));
-                    Ok(())
-                },
-            )
+            let is_changed = |pass: usize| passes[pass];
+            self.observe(&original, &is_changed, &|run, resource, plane, pair| {
+                let calls = [
+                    run.our_call(&original, plane)?,
+                    run.our_call(&changed, plane)?,
+                ];
+                let compared_plane = run.compared_plane(calls, resource, plane, pair);
+                let seed = run.facts.seed ^ u64::from(run.facts.frame);
+                let effect = after.effect(&before, &compared_plane, pair, seed);
+                greatest.replace_with(|greatest| effect.or_greater(greatest.clone()));
+                Ok(())
+            })
         };
         match follow() {
             Ok(()) => greatest.into_inner(),
@@ -97,10 +71,8 @@ impl Recording<'_> {
         let tracer = Tracer::new(upstream, port, Texts::of(job), &replays);
         self.observe(port, &|_| true, &|run, resource, plane, pair| {
             let calls = [run.their_call(upstream, plane)?, run.our_call(port, plane)?];
-            let (compared_plane, seed) = (
-                run.compared_plane(calls, resource, plane, pair),
-                run.facts.seed ^ u64::from(run.facts.frame),
-            );
+            let compared_plane = run.compared_plane(calls, resource, plane, pair);
+            let seed = run.facts.seed ^ u64::from(run.facts.frame);
             tracer.test_fidelity(&compared_plane, pair, seed, &mut fidelity.borrow_mut());
             Ok(())
         })?;
@@ -119,12 +91,9 @@ impl Recording<'_> {
         let frames: Vec<_> = episodes
             .flat_map(|(episode, frames)| frames.iter().map(move |frame| (episode, frame)))
             .collect();
+        let stride = frames.len().div_ceil(FRAMES).max(1);
         // From the last on, since a first frame has no history.
-        for (episode, frame) in frames
-            .iter()
-            .rev()
-            .step_by(frames.len().div_ceil(FRAMES).max(1))
-        {
+        for (episode, frame) in frames.iter().rev().step_by(stride) {
             let tracer = Tracer::new(upstream, port, Texts::of(self.devices.job), &replays);
             let mut steps = LockStep::new(tracer, &self.settings, episode);
             steps.keep_passes(keeps);

@@ -167,12 +167,7 @@ impl<'a> Recording<'a> {
         }
         let distortion = [fault.negate_jitter, fault.negate_motion]
             .map(|negate| DVec2::splat(if negate { -1.0 } else { 1.0 }));
-        let upstream = self
-            .devices
-            .upstream
-            .as_ref()
-            .ok()
-            .filter(|_| unchanged.is_none());
+        let upstream = self.devices.upstream().ok().filter(|_| unchanged.is_none());
         let judge = Judge {
             port: &port,
             upstream,
@@ -269,18 +264,12 @@ impl<'a> Recording<'a> {
     ) -> Result<Option<Check>, Stop> {
         let upstream = self.devices.upstream()?;
         let job = self.devices.job;
-        let texts = Texts {
-            wgsl,
-            ..Texts::of(job)
-        };
+        let texts = Texts::of(job).with(wgsl);
         self.evidence.take();
         let mut all = Vec::new();
         for (episode, frames) in &self.episodes {
-            let mut steps = LockStep::new(
-                Tracer::new(upstream, judge.port, texts, replays).beside(Some(&self.port)),
-                &self.settings,
-                episode,
-            );
+            let tracer = Tracer::new(upstream, judge.port, texts, replays).beside(Some(&self.port));
+            let mut steps = LockStep::new(tracer, &self.settings, episode);
             steps.distortion = Some(judge.distortion).filter(|factors| *factors != [DVec2::ONE; 2]);
             steps.keep_passes(|pass| changed[pass] || !self.has_passed.get());
             all.push((steps, frames));

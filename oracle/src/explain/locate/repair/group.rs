@@ -3,9 +3,10 @@
 use super::{Repairer, Repairs};
 use crate::explain::case::{PORT, UPSTREAM};
 use crate::explain::locate::suspects::{Source, Suspect};
-use crate::explain::locate::traced::{Name, Traced, are_equal, kind_of};
+use crate::explain::locate::traced::{Name, Traced, kind_of, nodes};
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
+use shaderport_ir::are_equal;
 use shaderport_ir::replay::graph::{NodeId, Step, What};
 
 impl Repairer<'_> {
@@ -13,11 +14,9 @@ impl Repairer<'_> {
     pub(super) fn groups(&self, port: &Traced, suspects: Vec<Suspect>) -> Vec<Vec<Suspect>> {
         let mut groups: IndexMap<_, Vec<Suspect>> = IndexMap::new();
         for suspect in suspects {
-            let (theirs, ours) = (
-                self.upstream.node(suspect.nodes[UPSTREAM]),
-                port.node(suspect.nodes[PORT]),
-            );
-            let constant = matches!(ours.what, What::Constant(_))
+            let [theirs, ours] = nodes([&self.upstream, port], suspect.nodes);
+            let constant = ours
+                .is_constant()
                 .then_some((ours.step, theirs.number.to_bits()));
             // One line may have several decisions, but the components of a test go together.
             let decision = (suspect.source == Source::Condition && ours.what == What::Branch)
@@ -30,18 +29,10 @@ impl Repairer<'_> {
             };
             let places =
                 [counterpart, ours].map(|node| (node.step.stage, node.site, kind_of(node.what)));
-            let group = groups
-                .entry((
-                    places,
-                    constant.or(decision),
-                    suspect.is_root,
-                    suspect.source,
-                ))
-                .or_default();
-            if group
-                .iter()
-                .all(|known| known.nodes[PORT] != suspect.nodes[PORT])
-            {
+            let own = constant.or(decision);
+            let key = (places, own, suspect.is_root, suspect.source);
+            let group = groups.entry(key).or_default();
+            if group.iter().all(|it| it.nodes[PORT] != suspect.nodes[PORT]) {
                 group.push(suspect);
             }
         }
@@ -52,20 +43,17 @@ impl Repairer<'_> {
     /// the other uses of its constant. The fault may have kept those from being paired.
     pub(super) fn siblings(&self, port: &Traced, suspect: &Suspect) -> Vec<(NodeId, Step)> {
         let sides = [&self.upstream, port];
-        let known = [UPSTREAM, PORT].map(|side| sides[side].node(suspect.nodes[side]));
+        let known = nodes(sides, suspect.nodes);
         match known.map(|node| node.step.order == 0) {
             _ if !suspect.is_root || suspect.source == Source::Condition => return Vec::new(),
             [true, true] => {
-                let is_same = |pair: &(NodeId, NodeId)| {
-                    [pair.0, pair.1].iter().enumerate().all(|(side, &id)| {
-                        let node = sides[side].node(id);
-                        node.step.order == 0 && node.number == known[side].number
-                    })
+                let is_same = |side: usize, id| {
+                    let node = sides[side].node(id);
+                    node.step.order == 0 && node.number == known[side].number
                 };
-                let pairs = self.upstream.ids().zip(port.ids()).filter(is_same);
-                return pairs
-                    .map(|(theirs, ours)| (theirs, port.node(ours).step))
-                    .collect();
+                let same = port.ids().take(self.upstream.ids().len());
+                let same = same.filter(|&id| is_same(UPSTREAM, id) && is_same(PORT, id));
+                return same.map(|id| (id, port.node(id).step)).collect();
             }
             [false, false] => {}
             _ => return Vec::new(),
@@ -109,10 +97,8 @@ impl Repairer<'_> {
             if source == Source::Condition {
                 repairs.forced.inverted.insert(step.first());
             } else {
-                repairs
-                    .forced
-                    .numbers
-                    .insert(step, self.upstream.node(theirs).number);
+                let number = self.upstream.node(theirs).number;
+                repairs.forced.numbers.insert(step, number);
                 repairs.names.insert(step, self.upstream.name(theirs));
                 names.insert(self.upstream.name(theirs));
             }

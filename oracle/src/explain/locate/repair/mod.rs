@@ -14,12 +14,12 @@ use choice::{Choice, highest};
 use score::{Missing, Trial};
 
 use crate::explain::case::{Case, PORT, Replayed, TexelPair, UPSTREAM};
-use crate::explain::locate::finding::Finding;
+use crate::explain::locate::finding::{Finding, Runs};
 use crate::explain::locate::suspects::{Source, Suspect, beneath, suspects};
 use crate::explain::locate::traced::{Name, Traced};
 use crate::explain::state::Budget;
 use shaderport_ir::code::Modelled;
-use shaderport_ir::replay::graph::{Forced, NodeId, Step};
+use shaderport_ir::replay::graph::{Forced, Step};
 use shaderport_ir::replay::{Arithmetic, Run, TOO_LONG, Unit};
 
 /// The most repairs that are made at one texel, and the most that are tried for each.
@@ -94,10 +94,8 @@ pub(super) fn faults_at(
     let [their_unit, unit] = case.units(texel_pair)?;
     let run = case.record(UPSTREAM, &their_unit, Arithmetic::Exact)?;
     let expected = case.replayed(UPSTREAM, &run, texel_pair);
-    let upstream = Traced::new(
-        run.graph.ok_or("a run with no record")?,
-        &FxHashMap::default(),
-    );
+    let graph = run.graph.ok_or("a run with no record")?;
+    let upstream = Traced::new(graph, &FxHashMap::default());
     let their_steps = run.steps;
     let mut unrecorded = Run::new(&case.inputs[PORT], Arithmetic::Exact);
     unrecorded.max_steps = RUNAWAY * their_steps + SPARE_STEPS;
@@ -140,29 +138,29 @@ impl Repairer<'_> {
             if attempt.wrong.is_empty() || (round > 0 && case.steps.get() > budget.most) {
                 break;
             }
-            let output = |&channel: &usize| {
-                [
-                    self.expected.nodes[channel],
-                    attempt.replayed.nodes[channel],
-                ]
-            };
+            let output =
+                |&channel: &usize| [self.expected, attempt.replayed].map(|it| it.nodes[channel]);
             let outputs = Vec::from_iter(attempt.wrong.iter().map(output));
-            let sides = [&self.upstream, &attempt.traced];
-            if let Some(finding) = Finding::between_apis(case, sides, &outputs) {
+            let runs = Runs {
+                case,
+                sides: [&self.upstream, &attempt.traced],
+                outputs: &outputs,
+            };
+            if let Some(finding) = runs.between_apis() {
                 found.push((finding, Default::default()));
                 break;
             }
-            let best = self.best_repair(&attempt, &outputs, &repairs, budget);
+            let best = self.best_repair(&attempt, runs, &repairs, budget);
             let is_conclusive = best
                 .as_ref()
                 .is_some_and(|(trial, _)| trial.is_conclusive(&attempt.traced));
             if round == 0 && !is_conclusive {
-                if let Some(store) = Finding::misplaced(case, sides, &outputs) {
+                if let Some(store) = runs.misplaced() {
                     return vec![store];
                 }
-                let first = Finding::unpaired(case, sides, &outputs);
+
                 // Conversions and their helpers are the port's own too, so this helps only where there are none.
-                earliest = Some(first).filter(|first| {
+                earliest = Some(runs.unpaired()).filter(|first| {
                     best.as_ref().is_none_or(|(Trial { suspect, .. }, next)| {
                         let is_earlier = !attempt.traced.node(suspect.nodes[PORT]).is_boolean
                             && first.node < suspect.nodes[PORT];
@@ -180,7 +178,7 @@ impl Repairer<'_> {
                 let finding = Finding {
                     is_proved: round == 0 && is_conclusive,
                     is_guess: next.wrong.len() >= attempt.wrong.len() && !trial.suspect.is_root,
-                    ..Finding::new(case, sides, &trial.suspect, &outputs)
+                    ..runs.blame(&trial.suspect)
                 };
                 found.push((finding, [repairs, trial.repairs.clone()]));
             }
@@ -233,19 +231,18 @@ impl Repairer<'_> {
     fn best_repair(
         &self,
         now: &Attempt,
-        outputs: &[[NodeId; 2]],
+        runs: Runs<'_>,
         made: &Repairs,
         budget: Budget,
     ) -> Option<(Trial, Attempt)> {
-        let missing = Missing::new(&self.upstream, &now.traced, outputs);
-        let sides = [&self.upstream, &now.traced];
+        let missing = Missing::new(runs);
         let round = Round {
             now,
             missing: &missing,
             made,
             budget,
         };
-        let mut trials = self.try_each(&round, suspects(sides, outputs));
+        let mut trials = self.try_each(&round, suspects(runs));
         // A branch that goes the wrong way gets its counterpart only from its repair, so its operands
         // are tried now.
         let top = highest(trials.iter())?.score;
@@ -254,12 +251,8 @@ impl Repairer<'_> {
                 && !trial.suspect.is_root
                 && trial.score == top
         };
-        if let Some(pair) = trials
-            .iter()
-            .rfind(is_symptom)
-            .map(|trial| trial.suspect.nodes)
-        {
-            trials.extend(self.try_each(&round, beneath(sides, pair)));
+        if let Some(symptom) = trials.iter().rfind(is_symptom) {
+            trials.extend(self.try_each(&round, beneath(runs.sides, symptom.suspect.nodes)));
         }
         let choice = Choice {
             port: &now.traced,
@@ -275,18 +268,10 @@ impl Repairer<'_> {
 
     fn try_each(&self, round: &Round<'_>, suspects: Vec<Suspect>) -> Vec<Trial> {
         let (port, mut trials) = (&round.now.traced, Vec::<Trial>::new());
-        for (rank, group) in self
-            .groups(port, suspects)
-            .into_iter()
-            .take(TRIALS)
-            .enumerate()
-        {
+        let groups = self.groups(port, suspects);
+        for (rank, group) in groups.iter().take(TRIALS).enumerate() {
             let has_proof = trials.iter().any(|trial| trial.is_proof);
-            let limit = if has_proof {
-                round.budget.plenty
-            } else {
-                round.budget.most
-            };
+            let limit = round.budget.limit(has_proof);
             if self.case.steps.get() > limit && (!trials.is_empty() || rank >= LEAST_TRIALS) {
                 break;
             }
@@ -298,11 +283,8 @@ impl Repairer<'_> {
             if !trial.as_ref().is_some_and(|trial| trial.is_mended) {
                 let count = given.len();
                 let paired: FxHashSet<_> = given.iter().map(|(_, step)| *step).collect();
-                given.extend(
-                    self.siblings(port, &group[0])
-                        .into_iter()
-                        .filter(|(_, step)| !paired.contains(step)),
-                );
+                let siblings = self.siblings(port, &group[0]).into_iter();
+                given.extend(siblings.filter(|(_, step)| !paired.contains(step)));
                 if given.len() > count
                     && let Some(whole) = self.try_out(round, group[0], &given)
                 {

@@ -2,6 +2,7 @@
 
 use super::{Attempt, Repairer, Repairs, Round};
 use crate::explain::case::{PORT, UPSTREAM};
+use crate::explain::locate::finding::Runs;
 use crate::explain::locate::suspects::{Source, Suspect, sorted_operands};
 use crate::explain::locate::traced::{Name, Traced, is_distinctive};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -55,8 +56,8 @@ impl Trial {
 pub(super) struct Missing([FxHashMap<Name, bool>; 2]);
 
 impl Missing {
-    pub fn new(upstream: &Traced, port: &Traced, outputs: &[[NodeId; 2]]) -> Self {
-        let roots: Vec<NodeId> = outputs.iter().map(|pair| pair[UPSTREAM]).collect();
+    pub fn new(runs: Runs<'_>) -> Self {
+        let ([upstream, port], roots) = (runs.sides, runs.roots(UPSTREAM));
         // Two vertex shaders may differ in every value and give the pixel the same.
         let follows = |id: NodeId| {
             !(matches!(upstream.node(id).what, What::Covers(_) | What::Varying(_))
@@ -119,10 +120,8 @@ impl Repairer<'_> {
         if suspect.source == Source::Condition {
             suspect.nodes[UPSTREAM] = self.condition_for(now, ours, &attempt, missing);
         }
-        let (is_better, is_mended) = (
-            attempt.wrong.len() < now.wrong.len(),
-            attempt.wrong.is_empty(),
-        );
+        let is_better = attempt.wrong.len() < now.wrong.len();
+        let is_mended = attempt.wrong.is_empty();
         let [values, conditions] = missing.regained(&attempt.traced, &given);
         let is_doubtful = self.is_doubtful(&now.traced, &suspect);
         let is_proof = is_mended && suspect.is_root && !is_doubtful;
@@ -201,7 +200,7 @@ impl Repairer<'_> {
             .unwrap_or(upstream.ids().end - 1);
         let operands = sorted_operands(&now.traced, ours);
         let is_condition =
-            |&id: &NodeId| upstream.node(id).is_boolean && !upstream.graph.args(id).is_empty();
+            |&id: &NodeId| upstream.node(id).is_boolean && !upstream.args(id).is_empty();
         let mut earlier = (1..=first).rev().filter(is_condition);
         let same = earlier
             .clone()

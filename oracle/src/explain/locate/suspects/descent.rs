@@ -3,7 +3,7 @@
 
 use super::{Pairing, Suspect, sorted_operands};
 use crate::explain::case::{PORT, UPSTREAM};
-use crate::explain::locate::traced::kind_of;
+use crate::explain::locate::traced::{kind_of, nodes};
 use shaderport_ir::code::op::Op;
 use shaderport_ir::replay::graph::{NodeId, What};
 
@@ -37,35 +37,20 @@ impl Pairing<'_> {
             let indices = self.indices([&their_way, &our_way]);
             pending.extend(indices.map(|indices| (indices, users, reads)));
             let sources = [theirs, ours];
-            let whats = [UPSTREAM, PORT].map(|side| self.sides[side].node(sources[side]).what);
+            let whats = nodes(self.sides, sources).map(|node| node.what);
             let is_alike = kind_of(whats[UPSTREAM]) == kind_of(whats[PORT]);
             let chosen = [UPSTREAM, PORT].map(|side| self.sides[side].chosen(sources[side]));
-            // One side may branch where the other selects.
-            if !is_alike && chosen != sources && self.differ(sources) {
-                pending.push((chosen, users, reads));
-            }
-            if !is_alike
-                && self.differ(sources)
-                && let Some(texels) = self.converted(sources)
-            {
-                let coordinates = self
-                    .operands(texels)
-                    .into_iter()
-                    .filter(|&pair| self.differ(pair));
-                pending.extend(coordinates.map(|pair| (pair, texels, Some(texels))));
-            }
             if !is_alike && self.differ(sources) {
-                pending.extend(
-                    self.before_conversion(sources)
-                        .map(|pair| (pair, [0; 2], reads)),
-                );
+                // One side may branch where the other selects.
+                pending.extend((chosen != sources).then_some((chosen, users, reads)));
+                if let Some(texels) = self.converted(sources) {
+                    let coordinates = self.differing_operands(texels).into_iter();
+                    pending.extend(coordinates.map(|pair| (pair, texels, Some(texels))));
+                }
+                let unconverted = self.before_conversion(sources);
+                pending.extend(unconverted.map(|pair| (pair, [0; 2], reads)));
             }
-            let operands = self.operands(sources);
-            let operand_count = operands.len();
-            let differing: Vec<_> = operands
-                .into_iter()
-                .filter(|&pair| self.differ(pair))
-                .collect();
+            let differing = self.differing_operands(sources);
             if self.differ(sources) && !matches!(whats[PORT], What::Output(_)) {
                 let is_root = differing.is_empty()
                     && (is_alike || self.have_one_origin(sources))
@@ -75,7 +60,7 @@ impl Pairing<'_> {
             }
             // Two operations on one operand may each be a link of a chain, as in a loop.
             let is_chain = matches!(whats, [What::Logic(_), What::Logic(_)])
-                || (operand_count == 2 && differing.len() == 1);
+                || (differing.len() == 1 && self.operands(sources).len() == 2);
             if is_alike || is_chain {
                 if matches!(whats[PORT], What::Read { .. }) {
                     reads = Some(sources);
@@ -115,9 +100,14 @@ impl Pairing<'_> {
         operands[UPSTREAM] == operands[PORT] || takes_other(UPSTREAM) || takes_other(PORT)
     }
 
+    pub(super) fn differing_operands(&self, pair: [NodeId; 2]) -> Vec<[NodeId; 2]> {
+        let operands = self.operands(pair).into_iter();
+        operands.filter(|&pair| self.differ(pair)).collect()
+    }
+
     /// The operands of two operations, side by side.
-    pub(super) fn operands(&self, pair: [NodeId; 2]) -> Vec<[NodeId; 2]> {
-        let [theirs, ours] = [UPSTREAM, PORT].map(|side| self.sides[side].graph.args(pair[side]));
+    fn operands(&self, pair: [NodeId; 2]) -> Vec<[NodeId; 2]> {
+        let [theirs, ours] = [UPSTREAM, PORT].map(|side| self.sides[side].args(pair[side]));
         let straight: Vec<_> = theirs.iter().zip(ours).map(|(&a, &b)| [a, b]).collect();
         let likeness = |pairs: &[[NodeId; 2]]| -> u32 {
             let one = |&pair: &[NodeId; 2]| {
@@ -129,27 +119,21 @@ impl Pairing<'_> {
             };
             pairs.iter().map(one).sum()
         };
-        let whats = [UPSTREAM, PORT].map(|side| self.sides[side].node(pair[side]).what);
+        let whats = nodes(self.sides, pair).map(|node| node.what);
         match (whats, &straight[..]) {
             // What was not chosen does not matter.
             ([What::Op(Op::Select), What::Op(Op::Select)], &[condition, ..]) => {
-                let chosen = [UPSTREAM, PORT].map(|side| self.sides[side].chosen(pair[side]));
-                vec![if self.differ(condition) {
-                    condition
-                } else {
-                    chosen
-                }]
+                match self.differ(condition) {
+                    true => vec![condition],
+                    false => vec![[UPSTREAM, PORT].map(|side| self.sides[side].chosen(pair[side]))],
+                }
             }
             // A comparison that is turned round has its operands the other way.
             ([What::Op(their_op), What::Op(our_op)], &[[a, b], [c, d]])
                 if our_op.commutes() || their_op != our_op =>
             {
                 let crossed = vec![[a, d], [c, b]];
-                if likeness(&crossed) > likeness(&straight) {
-                    crossed
-                } else {
-                    straight
-                }
+                std::cmp::max_by_key(crossed, straight, |pairs| likeness(pairs))
             }
             _ => straight,
         }
@@ -160,13 +144,8 @@ impl Pairing<'_> {
     fn wrong_pick(&self, ways: [&[NodeId]; 2]) -> Option<[NodeId; 2]> {
         // Either compiler may pick the same component again to build a vector.
         let [theirs, ours] = [UPSTREAM, PORT].map(|side| {
-            let picks = ways[side]
-                .iter()
-                .filter_map(|&id| match self.sides[side].node(id).what {
-                    What::Pick(index) => Some((index, id)),
-                    _ => None,
-                });
-            picks.collect::<Vec<_>>()
+            let pick = |&id: &NodeId| Some((self.sides[side].node(id).picked()?, id));
+            Vec::from_iter(ways[side].iter().filter_map(pick))
         });
         let (mut their_rest, mut last) = (&theirs[..], None);
         for &(index, id) in &ours {
@@ -191,7 +170,7 @@ impl Pairing<'_> {
             let elements = ways[side]
                 .iter()
                 .filter(move |&&id| traced.node(id).what == What::Element);
-            elements.map(move |&id| traced.graph.args(id)[1])
+            elements.map(move |&id| traced.args(id)[1])
         };
         let mut pairs = addresses(UPSTREAM)
             .zip(addresses(PORT))

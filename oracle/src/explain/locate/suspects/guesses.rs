@@ -1,9 +1,12 @@
 //! Suspects that the descent from the outputs does not reach.
 
+use itertools::Itertools;
+
 use super::{Pairing, Source, Suspect, operand_names};
 use crate::explain::case::{PORT, UPSTREAM};
-use crate::explain::locate::traced::{Name, is_distinctive, kind_of};
+use crate::explain::locate::traced::{Name, is_distinctive, kind_of, nodes};
 use rustc_hash::{FxHashMap, FxHashSet};
+use shaderport_ir::proof::ordered;
 use shaderport_ir::replay::graph::{Node, NodeId, What};
 
 /// How many counterparts are tried for an operation that only one side has.
@@ -22,42 +25,26 @@ const UNMATCHED: f64 = 3.0;
 /// Against them, if one is at the start of its run and the other at the end. Ports tend to keep upstream's order.
 const DISTANCE_IN_RUN: f64 = 8.0;
 
-fn channel(what: What) -> Option<usize> {
-    match what {
-        What::Read { cell, .. } => Some(cell.channel),
-        _ => None,
-    }
-}
-
 impl Pairing<'_> {
     /// Each decision and boolean constant of the port's, and each test that upstream does not make.
     pub(super) fn add_conditions(&mut self) {
         let (port, depths) = (self.sides[PORT], &self.depths[PORT]);
-        let mut is_used = vec![false; depths.len()];
-        port.ids()
-            .flat_map(|id| port.graph.args(id))
-            .for_each(|&arg| is_used[arg as usize] = true);
+        let used = FxHashSet::from_iter(port.ids().flat_map(|id| port.args(id)));
         let mut seen = FxHashSet::default();
         for id in port.ids().filter(|&id| port.node(id).is_boolean) {
             let depth = depths[id as usize];
             let is_suspect = match port.node(id).what {
                 What::Branch => port.node(id).site.line > 0,
-                What::Constant(_) => is_used[id as usize],
+                What::Constant(_) => used.contains(&id),
                 What::Op(_) => depth > 0,
                 _ => false,
             };
             if is_suspect && seen.insert(port.node(id).step.first()) {
+                let is_operation = matches!(port.node(id).what, What::Op(_));
+                let least = if is_operation { 0 } else { 2 };
                 self.suspects.push(Suspect {
-                    nodes: [0, id],
-                    users: [0; 2],
-                    reads: None,
                     is_root: depth <= 1,
-                    source: Source::Condition,
-                    depth: if matches!(port.node(id).what, What::Op(_)) {
-                        depth
-                    } else {
-                        depth.max(2)
-                    },
+                    ..Suspect::root([0, id], Source::Condition, depth.max(least))
                 });
             }
         }
@@ -65,28 +52,17 @@ impl Pairing<'_> {
 
     pub(super) fn add_same_texels(&mut self) {
         let [theirs, ours] = [UPSTREAM, PORT].map(|side| {
-            let (traced, depths) = (self.sides[side], &self.depths[side]);
-            let own = traced.ids().filter(|&id| depths[id as usize] > 0);
-            let reads = own.filter_map(|id| match traced.node(id).what {
-                What::Read { cell, .. } if !traced.graph.args(id).is_empty() => {
-                    Some(((cell.at, cell.channel), id))
-                }
-                _ => None,
-            });
-            reads.collect::<Vec<_>>()
+            let traced = self.sides[side];
+            let is_placed = |&id: &NodeId| self.is_own(side, id) && !traced.args(id).is_empty();
+            let read = |id| traced.node(id).cell().map(|it| ((it.at, it.channel), id));
+            Vec::from_iter(traced.ids().filter(is_placed).filter_map(read))
         });
         let theirs: FxHashMap<_, _> = theirs.into_iter().rev().collect();
         for (texel, id) in ours {
             let nodes = theirs.get(&texel).map(|&other| [other, id]);
             let nodes = nodes.filter(|nodes| self.differ(*nodes) && !self.seen.contains(nodes));
-            self.suspects.extend(nodes.map(|nodes| Suspect {
-                nodes,
-                users: [0; 2],
-                reads: None,
-                is_root: true,
-                source: Source::SameTexel,
-                depth: 1,
-            }));
+            self.suspects
+                .extend(nodes.map(|nodes| Suspect::root(nodes, Source::SameTexel, 1)));
         }
     }
 
@@ -100,33 +76,19 @@ impl Pairing<'_> {
                 users.entry(name).or_default().push(id);
             }
         }
-        let is_own = |id: NodeId| self.depths[side][id as usize] > 0;
-        let reached = own.reach(roots, is_own);
+        users.retain(|_, users| users.len() <= MAX_USERS);
+        let reached = own.reach(roots, |id| self.is_own(side, id));
+        let matters = |&id: &NodeId| self.is_own(side, id) && reached[id as usize].is_some();
         let mut all = Vec::new();
-        for id in own
-            .ids()
-            .filter(|&id| is_own(id) && reached[id as usize].is_some())
-        {
+        for id in own.ids().filter(matters) {
             let names = operand_names(own, id);
-            let sharing = names
-                .iter()
-                .filter_map(|name| users.get(name))
-                .filter(|users| users.len() <= MAX_USERS);
-            let mut partners: Vec<_> = sharing
-                .flatten()
-                .map(|&partner| {
-                    if side == PORT {
-                        [partner, id]
-                    } else {
-                        [id, partner]
-                    }
-                })
+            let sharing = names.iter().filter_map(|name| users.get(name)).flatten();
+            let partners = sharing
+                .map(|&partner| ordered(side, id, partner))
                 .filter(|&pair| self.may_correspond(pair))
                 .map(|pair| (self.resemblance(pair), pair))
-                .collect();
-            partners.sort_by(|a, b| b.0.total_cmp(&a.0));
-            partners.dedup();
-            all.extend(partners.into_iter().take(PARTNERS));
+                .sorted_by(|a, b| b.0.total_cmp(&a.0));
+            all.extend(partners.dedup().take(PARTNERS));
         }
         all
     }
@@ -143,34 +105,23 @@ impl Pairing<'_> {
     }
 
     fn resemblance(&self, pair: [NodeId; 2]) -> f64 {
-        let [theirs, ours] = [UPSTREAM, PORT].map(|side| self.sides[side].node(pair[side]));
-        let [their_names, our_names] =
-            [UPSTREAM, PORT].map(|side| operand_names(self.sides[side], pair[side]));
-        let shared = self.sides[PORT]
-            .graph
-            .args(pair[PORT])
-            .iter()
-            .zip(&our_names)
-            .filter(|(_, name)| their_names.contains(name));
-        let shared: f64 = shared
-            .map(|(&arg, _)| {
-                if is_distinctive(self.sides[PORT].node(arg).number) {
-                    SHARED_DISTINCTIVE_OPERAND
-                } else {
-                    SHARED_OPERAND
-                }
-            })
-            .sum();
-        let unshared = (0..2)
-            .filter(|&side| self.depths[side][pair[side] as usize] > 0)
-            .count() as f64;
-        let [their_progress, our_progress] =
-            [UPSTREAM, PORT].map(|side| self.sides[side].progress(pair[side]));
-        let is_alike = kind_of(theirs.what) == kind_of(ours.what)
-            && channel(theirs.what) == channel(ours.what);
+        let [upstream, port] = self.sides;
+        let their_names = operand_names(upstream, pair[UPSTREAM]);
+        let our_names = operand_names(port, pair[PORT]);
+        let weight = |(&arg, name)| match is_distinctive(port.node(arg).number) {
+            _ if !their_names.contains(name) => 0.0,
+            true => SHARED_DISTINCTIVE_OPERAND,
+            false => SHARED_OPERAND,
+        };
+        let operands = port.args(pair[PORT]).iter().zip(&our_names);
+        let shared: f64 = operands.map(weight).sum();
+        let unshared = (0..2).filter(|&side| self.is_own(side, pair[side])).count();
+        let sort = |node: &Node| (kind_of(node.what), node.cell().map(|cell| cell.channel));
+        let [theirs, ours] = nodes(self.sides, pair).map(sort);
+        let distance = upstream.progress(pair[UPSTREAM]) - port.progress(pair[PORT]);
         shared / our_names.len().max(2) as f64
-            + SAME_OPERATION * f64::from(is_alike)
-            + UNMATCHED * unshared
-            - DISTANCE_IN_RUN * (their_progress - our_progress).abs()
+            + SAME_OPERATION * f64::from(theirs == ours)
+            + UNMATCHED * unshared as f64
+            - DISTANCE_IN_RUN * distance.abs()
     }
 }

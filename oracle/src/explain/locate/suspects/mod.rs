@@ -10,7 +10,9 @@ mod guesses;
 use rustc_hash::FxHashSet;
 
 use crate::explain::case::{PORT, UPSTREAM};
-use crate::explain::locate::traced::{Name, Traced, are_equal};
+use crate::explain::locate::finding::Runs;
+use crate::explain::locate::traced::{Name, Traced, numbers, triangles};
+use shaderport_ir::are_equal;
 use shaderport_ir::code::op::Op;
 use shaderport_ir::replay::graph::{NodeId, What};
 
@@ -27,6 +29,19 @@ pub(super) struct Suspect {
     pub source: Source,
     /// How far they are from values that both sides share.
     pub depth: u32,
+}
+
+impl Suspect {
+    fn root(nodes: [NodeId; 2], source: Source, depth: u32) -> Self {
+        Self {
+            nodes,
+            users: [0; 2],
+            reads: None,
+            is_root: true,
+            source,
+            depth,
+        }
+    }
 }
 
 /// How a pair was found. Pairs of different sources are repaired apart, so that a wrong guess cannot
@@ -51,26 +66,25 @@ pub(super) struct Pairing<'a> {
     source: Source,
 }
 
-/// `outputs` are the nodes of each channel that is wrong. The likeliest suspects come first.
-pub(super) fn suspects(sides: [&Traced; 2], outputs: &[[NodeId; 2]]) -> Vec<Suspect> {
+/// The likeliest suspects come first.
+pub(super) fn suspects(runs: Runs<'_>) -> Vec<Suspect> {
+    let Runs { sides, outputs, .. } = runs;
     let mut pairing = Pairing::new(sides);
     pairing.add_first_difference();
     outputs.iter().for_each(|&pair| pairing.descend(pair));
-    pairing
-        .triangles()
-        .into_iter()
-        .for_each(|pair| pairing.descend(pair));
+    for pair in triangles(sides) {
+        // It covers the pixel on either side.
+        if pairing.differ(pair) || numbers(sides, pair)[PORT] != 0.0 {
+            pairing.descend(pair);
+        }
+    }
     pairing.add_same_texels();
     pairing.source = Source::SharedOperand;
-    let mut partners = Vec::new();
-    for side in [PORT, UPSTREAM] {
-        let roots: Vec<NodeId> = outputs.iter().map(|pair| pair[side]).collect();
-        partners.extend(pairing.partners(side, &roots));
-    }
+    let mut partners = [PORT, UPSTREAM]
+        .map(|side| pairing.partners(side, &runs.roots(side)))
+        .concat();
     partners.sort_by(|a, b| b.0.total_cmp(&a.0));
-    partners
-        .into_iter()
-        .for_each(|(_, pair)| pairing.descend(pair));
+    partners.iter().for_each(|&(_, pair)| pairing.descend(pair));
     pairing.add_conditions();
     pairing.finish()
 }
@@ -95,44 +109,31 @@ impl<'a> Pairing<'a> {
 
     fn finish(mut self) -> Vec<Suspect> {
         self.suspects.sort_by_key(|suspect| {
-            (
-                !suspect.is_root,
-                suspect.source.min(Source::SameTexel),
-                suspect.depth,
-                suspect.source,
-            )
+            let tier = suspect.source.min(Source::SameTexel);
+            (!suspect.is_root, tier, suspect.depth, suspect.source)
         });
         self.suspects
     }
 
     fn differ(&self, pair: [NodeId; 2]) -> bool {
-        let [theirs, ours] = [UPSTREAM, PORT].map(|side| self.sides[side].node(pair[side]).number);
+        let [theirs, ours] = numbers(self.sides, pair);
         !pair.contains(&0) && !are_equal(theirs, ours)
     }
 
-    /// The triangles that cover the pixel on either side.
-    fn triangles(&self) -> Vec<[NodeId; 2]> {
-        let [theirs, ours] = self.sides.map(|traced| {
-            traced
-                .ids()
-                .filter(move |&id| matches!(traced.node(id).what, What::Covers(_)))
-        });
-        theirs
-            .zip(ours)
-            .map(<[NodeId; 2]>::from)
-            .filter(|&pair| self.differ(pair) || self.sides[PORT].node(pair[PORT]).number != 0.0)
-            .collect()
+    /// Whether only `side` has this value.
+    fn is_own(&self, side: usize, id: NodeId) -> bool {
+        self.depths[side][id as usize] > 0
     }
 }
 
 /// A decision is looked at through a `!`, which either side may have.
 fn operand_names(traced: &Traced, id: NodeId) -> Vec<Name> {
-    let args = traced.graph.args(id).iter().copied();
+    let args = traced.args(id).iter().copied();
     match traced.node(id).what {
         What::Pick(_) | What::Element => Vec::new(),
         What::Branch => args
             .map(|arg| match traced.node(arg).what {
-                What::Op(Op::Not) => traced.name(traced.graph.args(arg)[0]),
+                What::Op(Op::Not) => traced.name(traced.args(arg)[0]),
                 _ => traced.name(arg),
             })
             .collect(),
