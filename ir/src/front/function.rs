@@ -3,7 +3,7 @@
 use super::builder::{Builder, Signature};
 use super::item::{Item, Pointer, Value};
 use crate::code::types::Type;
-use crate::code::{Control, Interpolation, Modelled, Register, Sampling, Slot, Stage, Wire};
+use crate::code::{Control, Interpolation, Modelled, Register, Sampling, Site, Slot, Stage, Wire};
 
 /// The vectors that a function may take, and those that it may give.
 const MAX_LOCATIONS: u32 = 100;
@@ -59,6 +59,7 @@ fn wire(
                         },
                         sampling: Sampling::Center,
                         name: name.to_owned(),
+                        site: Site::default(),
                         register,
                     }),
             );
