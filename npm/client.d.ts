@@ -20,6 +20,16 @@ declare module "*.glsl" {
   export { default } from "shaderport:shader";
 }
 
+declare module "*.hlsl" {
+  export * from "shaderport:shader";
+  export { default } from "shaderport:shader";
+}
+
+declare module "*.hlsli" {
+  export * from "shaderport:shader";
+  export { default } from "shaderport:shader";
+}
+
 declare module "*.vs" {
   export * from "shaderport:shader";
   export { default } from "shaderport:shader";

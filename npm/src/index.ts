@@ -1,9 +1,9 @@
 import { type Instance, instantiate, readBundled } from "./module.js";
-import type { Diagnostic, Options, Source, Translation } from "./types.js";
+import type { Description, Diagnostic, Options, Source, Translation } from "./types.js";
 
 export type * from "./types.js";
 
-/** The GLSL is invalid, or needs something that the target lacks. The message is what the command prints. */
+/** The shader is invalid, or needs something that the target lacks. The message is what the command prints. */
 export class TranslationError extends Error {
   override name = "TranslationError";
   readonly diagnostics: Diagnostic[];
@@ -14,7 +14,7 @@ export class TranslationError extends Error {
   }
 }
 
-type Reply = { translations: Translation[] } | { errors: Diagnostic[] } | { misuse: string };
+type Reply<T> = { answer: T } | { errors: Diagnostic[] } | { misuse: string };
 
 let compiled: Promise<WebAssembly.Module> | undefined;
 /** An instance that no call is using, and that has never stopped halfway. */
@@ -37,7 +37,7 @@ function compile(wasm?: BufferSource): Promise<WebAssembly.Module> {
 
 /** Translates one shader or library, as `shaderport translate FILE` does. */
 export async function translate(source: Source, options: Options = {}): Promise<Translation> {
-  const [translation] = await run([source], options);
+  const [translation] = await run<Translation[]>([source], options);
   return translation as Translation;
 }
 
@@ -51,15 +51,20 @@ export async function translatePair(
     { ...vertex, stage: "vertex" },
     { ...fragment, stage: "fragment" },
   ];
-  const [first, second] = await run(sources, options);
+  const [first, second] = await run<Translation[]>(sources, options);
   return { vertex: first as Translation, fragment: second as Translation };
+}
+
+/** Finds a source's language and its HLSL entry points. */
+export function describe(source: Source, options: Options = {}): Promise<Description> {
+  return run([source], options, { describe: true });
 }
 
 function withSlashes(path: string): string {
   return path.replaceAll("\\", "/");
 }
 
-function request(sources: Source[], options: Options): unknown {
+function request(sources: Source[], options: Options): object {
   const spell = (value: string | number | boolean): string => String(typeof value === "boolean" ? +value : value);
   return {
     sources: sources.map((source) => ({ ...source, path: withSlashes(source.path), code: undefined })),
@@ -81,7 +86,7 @@ function checked<T>(code: T, what: string): T {
   throw new TypeError(`${what} must be a string or a Uint8Array`);
 }
 
-async function run(sources: Source[], options: Options): Promise<Translation[]> {
+async function run<T>(sources: Source[], options: Options, question = { describe: false }): Promise<T> {
   const codes = sources.map(({ code }) => checked(code, "a source's `code`"));
   const include = (path: string): string | Uint8Array | undefined => {
     const code = options.include?.(path) ?? undefined;
@@ -90,16 +95,16 @@ async function run(sources: Source[], options: Options): Promise<Translation[]> 
   const module = await compile();
   const instance = idle ?? (await instantiate(module));
   idle = undefined;
-  let reply: Reply;
+  let reply: Reply<T>;
   try {
-    reply = instance(request(sources, options), codes, include) as Reply;
+    reply = instance({ ...request(sources, options), ...question }, codes, include) as Reply<T>;
   } catch (error) {
     throw isStackOverflow(error) ? tooDeep(sources) : error;
   }
   idle = instance;
   if ("misuse" in reply) throw new TypeError(reply.misuse);
   if ("errors" in reply) throw new TranslationError(reply.errors);
-  return reply.translations;
+  return reply.answer;
 }
 
 /** The engine's own stack is smaller than the command's, and engines report its end differently. */

@@ -8,7 +8,7 @@ export interface Source {
   path: string;
   /** Bytes may be UTF-8, or UTF-16 with a byte-order mark. */
   code: string | Uint8Array;
-  /** By default the extension tells. */
+  /** By default the extension tells, or an HLSL entry point. */
   stage?: Stage;
   /** By default the extension or the text tells. */
   language?: Language;
@@ -57,6 +57,13 @@ export interface Translation {
   files: string[];
   /** For each line of the WGSL, the GLSL that it came from. */
   sourceMap: (Location | null)[];
+}
+
+/** What a source is, before it is translated. */
+export interface Description {
+  language: Language;
+  /** The HLSL entry points that it may mean: its `entry`, or else `main`, or else all. GLSL and a library have none. */
+  entries: { name: string; stage: Stage }[];
 }
 
 /** A scalar, a vector or a matrix in a block of uniforms, or an array of them. */

@@ -1,9 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { resolve } from "node:path";
 import * as vite from "vite";
 import type { Plugin, Rollup, UserConfig, ViteDevServer } from "vite";
 import { type Options, type Source, type Translation, TranslationError, translate, translatePair } from "./index.js";
-import { GLSL_FILE, identify } from "./stages.js";
+import { shadersOf } from "./imports.js";
+import { SHADER_FILE } from "./stages.js";
 
 export interface PluginOptions extends Omit<Options, "include" | "library" | "shadertoy"> {
   /** The names of the entry points. By default each is `main`. */
@@ -28,7 +29,7 @@ interface Esbuild {
 }
 type EsbuildImport = { path: string; kind: string; resolveDir: string; pluginData: unknown };
 
-/** The dev server bundles dependencies without its plugins. Their GLSL is left out, so that it is served as the project's is. */
+/** The dev server bundles dependencies without its plugins. Their shaders are left out, to be served as the project's are. */
 function dependencyOptions(): UserConfig["optimizeDeps"] {
   const name = "shaderport:dependencies";
   // Bundling this package ahead of time would part it from its WebAssembly file.
@@ -36,20 +37,20 @@ function dependencyOptions(): UserConfig["optimizeDeps"] {
   if ("rolldownVersion" in vite) {
     async function handler(this: { resolve(id: string, importer?: string): Resolved }, id: string, importer?: string) {
       const found = await this.resolve(id, importer);
-      return found && GLSL_FILE.test(found.id) ? { id: found.id, external: "absolute" as const } : null;
+      return found && SHADER_FILE.test(found.id) ? { id: found.id, external: "absolute" as const } : null;
     }
-    return { exclude, rolldownOptions: { plugins: [{ name, resolveId: { filter: { id: GLSL_FILE }, handler } }] } };
+    return { exclude, rolldownOptions: { plugins: [{ name, resolveId: { filter: { id: SHADER_FILE }, handler } }] } };
   }
   const setup = (build: Esbuild): void =>
-    build.onResolve({ filter: new RegExp(GLSL_FILE.source) }, async ({ path, kind, resolveDir, pluginData }) => {
+    build.onResolve({ filter: new RegExp(SHADER_FILE.source) }, async ({ path, kind, resolveDir, pluginData }) => {
       if (pluginData === name) return undefined;
       const found = await build.resolve(path, { kind, resolveDir, pluginData: name });
-      return GLSL_FILE.test(found.path) ? { path: found.path + found.suffix, external: true } : undefined;
+      return SHADER_FILE.test(found.path) ? { path: found.path + found.suffix, external: true } : undefined;
     });
   return { exclude, esbuildOptions: { plugins: [{ name, setup }] } };
 }
 
-/** Makes an import of a GLSL file give its WGSL and reflection. */
+/** Makes an import of a GLSL or HLSL file give its WGSL and reflection. */
 export default function shaderport(pluginOptions: PluginOptions = {}): Plugin {
   const { entryPoints = {}, ...shared } = pluginOptions;
   let root = process.cwd();
@@ -71,39 +72,26 @@ export default function shaderport(pluginOptions: PluginOptions = {}): Plugin {
       else if (!key.startsWith(`${root}/`)) server.watcher.add(file);
       return false;
     };
-    const shaderAt = (file: string) => identify(file, () => readFileSync(file, "utf8"));
-    const source = (file: string, stage = shaderAt(file)?.stage ?? "fragment"): Source => ({
-      path: file,
-      code: read(file),
-      stage,
-      entryPoint: entryPoints[stage],
-    });
-    const shader = shaderAt(path);
-    const options: Options = {
+        const options: Options = {
       ...shared,
       defines: { ...shared.defines, ...(query.get("shadertoy") === "buffer" && { SHADERTOY_BUFFER: 1 }) },
       includeDirs: (shared.includeDirs ?? []).map((folder) => resolve(root, folder)),
       include: (file: string) => (exists(file) ? read(file) : undefined),
       shadertoy: query.has("shadertoy"),
-      library: query.has("library") || (!shader && !query.has("shadertoy")),
+            library: query.has("library"),
     };
-    const named = query.get("with");
-    const isAlone = named || query.has("alone") || options.library || options.shadertoy;
-    const sibling = shader?.sibling && !isAlone && exists(shader.sibling) ? shader.sibling : undefined;
-    // A sibling is no stage until it has a `main`.
-    if (sibling) context.addWatchFile(sibling);
-    const partner = named ? resolve(dirname(path), named) : sibling && shaderAt(sibling) && sibling;
+    const shaders = options.library || options.shadertoy ? [] : await shadersOf(path, query, { read, exists, options });
+    const [first, second] = shaders.map((source) => ({ ...source, entryPoint: entryPoints[source.stage] }));
 
     let own: Translation;
     let pair = "";
-    if (partner) {
-      const isVertex = shader?.stage === "vertex";
-      const [vertex, fragment] = isVertex ? [path, partner] : [partner, path];
-      const stages = await translatePair(source(vertex, "vertex"), source(fragment, "fragment"), options);
-      own = isVertex ? stages.vertex : stages.fragment;
+    if (first && second) {
+      const stages = await (first.stage === "vertex" ? translatePair(first, second, options) : translatePair(second, first, options));
+      own = first.stage === "vertex" ? stages.vertex : stages.fragment;
       pair = `export const vertex = ${exported(stages.vertex)};\nexport const fragment = ${exported(stages.fragment)};\n`;
     } else {
-      own = await translate(source(path), options);
+      const whole: Source = { path, code: read(path), entryPoint: entryPoints.fragment };
+      own = await translate(first ?? whole, { ...options, library: !first && !options.shadertoy });
     }
     for (const warning of own.warnings) context.warn(warning.text);
     return `const shader = ${exported(own)};\nexport const { wgsl, reflection } = shader;\nexport default shader;\n${pair}`;
@@ -130,7 +118,7 @@ export default function shaderport(pluginOptions: PluginOptions = {}): Plugin {
     async load(id: string): Promise<{ code: string; moduleType: "js"; map: { mappings: "" } } | null> {
       const [path = "", search] = id.split("?");
       const query = new URLSearchParams(search);
-      if (!GLSL_FILE.test(path) || id.startsWith("\0") || UNTRANSLATED.some((key) => query.has(key))) return null;
+      if (!SHADER_FILE.test(path) || id.startsWith("\0") || UNTRANSLATED.some((key) => query.has(key))) return null;
       try {
         return { code: await build(this, path, query), moduleType: "js", map: { mappings: "" } };
       } catch (error) {

@@ -103,6 +103,14 @@ test("the playground", async (context) => {
       await page.fill("#flags", "");
     });
 
+        await context.test("takes HLSL, and asks which entry point is meant", async () => {
+      await types("float4 Red() : SV_Target { return float4(1, 0, 0, 1); }\nfloat4 Grey() : SV_Target { return 0.2; }");
+      await page.getByRole("button", { name: "Add -E Red" }).click();
+      await sees("#source-0 h2", "HLSL fragment shader");
+      await seesColor([255, 0, 0]);
+      await page.fill("#flags", "");
+    });
+
     await context.test("takes a pair in either order", async () => {
       await types(FRAGMENT);
       await page.click("#pair");

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { TranslationError, translate, translatePair } from "shaderport";
+import { TranslationError, describe, translate, translatePair } from "shaderport";
 import { command, folderWith, fromDisk, repository } from "./support.js";
 
 const saved = (path) => ({ path, code: readFileSync(path) });
@@ -121,4 +121,20 @@ test("uniforms come with the offset of each number, and a limit can be raised", 
     { path: "lights[1].on", group: 5, binding: 1, number: "bool", offsets: [28] },
     { path: "turn", group: 5, binding: 1, number: "float", offsets: [32, 36, 48, 52] },
   ]);
+});
+
+test("HLSL tells its entry points and their stages, and gives the command's bytes", async () => {
+  const ripple = saved(join(repository, "examples/playground/samples/ripple.hlsl"));
+  assert.deepEqual(await describe({ ...ripple, path: "unnamed" }), {
+    language: "hlsl",
+    entries: [
+      { name: "VSMain", stage: "vertex" },
+      { name: "PSMain", stage: "fragment" },
+    ],
+  });
+  assert.equal((await translate({ ...ripple, entry: "VSMain" })).wgsl, command("translate", ripple.path, "-E", "VSMain").stdout);
+  await assert.rejects(translate(ripple), { name: "TypeError", message: /give `entry`, as one of VSMain, PSMain/ });
+  await assert.rejects(translate({ ...ripple, entry: "Main" }), /`Main` is no HLSL entry point; it has VSMain, PSMain/);
+  assert.deepEqual((await describe({ path: "a.hlsl", code: "float one() { return 1; }" })).entries, []);
+  await assert.rejects(describe({ path: "a.hlsl", code: "float4 main( : SV_Target {}" }), { name: "TranslationError" });
 });

@@ -149,3 +149,34 @@ test("the playground builds, with the translator as an asset", async () => {
   const { output } = await build({ root, resolve, configFile: false, logLevel: "silent", build: { write: false } });
   assert.ok(output.some(({ fileName }) => fileName.endsWith(".wasm")));
 });
+
+test("HLSL is imported as a pair in one file or two, by entry point, and as a library", async (context) => {
+  const vertex = "void VS(out float4 at : SV_Position, out float warm : WARM, out float cold : COLD) { at = warm = cold = 1; }";
+  const pixel = '#include "tint.hlsli"\nfloat4 PS(float cold : COLD) : SV_Target { return tint(cold); }';
+  const kernel = (name) => `[numthreads(4, 1, 1)] void ${name}() {}\n`;
+  const root = folderWith(context, {
+    "tint.hlsli": "float4 tint(float level) { return level; }",
+    "both.hlsl": `${vertex}\n${pixel}`,
+    "SkyVS.hlsl": vertex,
+    "SkyPS.hlsl": pixel,
+    "sort.hlsl": kernel("Count") + kernel("Scatter"),
+    "main.js": `export * as both from "./both.hlsl";
+      export * as sky from "./SkyPS.hlsl";
+      export * as alone from "./both.hlsl?entry=PS";
+      export * as scatter from "./sort.hlsl?entry=Scatter";
+      export * as library from "./tint.hlsli";`,
+  });
+  const { both, sky, alone, scatter, library } = await bundle(root);
+  assert.deepEqual([both.fragment, sky, alone].map(({ reflection }) => reflection.inputs[0].location), [1, 1, 0]);
+  assert.deepEqual(scatter.reflection.workgroupSize, [4, 1, 1]);
+  assert.equal(library.reflection.functions[0].name, "tint");
+  const device = await dawn();
+  context.after(() => device.destroy());
+  await device.createRenderPipelineAsync({
+    layout: "auto",
+    vertex: { module: device.createShaderModule({ code: sky.vertex.wgsl }) },
+    fragment: { module: device.createShaderModule({ code: sky.wgsl }), targets: [{ format: "rgba8unorm" }] },
+  });
+  writeFileSync(join(root, "main.js"), 'export * from "./sort.hlsl";');
+  await assert.rejects(bundle(root), /\?entry=NAME.*Count, Scatter/);
+});

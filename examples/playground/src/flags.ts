@@ -3,7 +3,7 @@ import type { Diagnostic, Language, Options } from "shaderport";
 
 export interface Flags extends Options {
   language?: Language;
-  /** One for each stage, in the pipeline's order. */
+  /** The HLSL functions to translate: one for each text, or one or two of a lone text. */
   entries: string[];
 }
 
@@ -44,6 +44,6 @@ function fail(cause: string): never {
 /** The flags that a message's help names. */
 export function namedFlags({ text }: Diagnostic): string[] {
   const help = text.split("\n").filter((line) => /^\s*= help:/.test(line)).join("\n");
-  const named = help.match(/(?<=`)(--(allow|feature|sampler|image-format|limit|language)|-E) [^`\s]+(?=`)|-D\w+(=[\w.]+)?/g) ?? [];
+  const named = help.match(/(?<=`)(--(allow|feature|sampler|image-format|limit|language)|-E) (?!NAME`)[^`\s]+(?=`)|-D\w+(=[\w.]+)?/g) ?? [];
   return [...new Set(named)].map((flag) => flag.replace(/(?<==)(VALUE|FORMAT)$/, (blank) => BLANKS[blank as keyof typeof BLANKS]));
 }

@@ -3,6 +3,7 @@ import julia from "../samples/julia.comp?raw";
 import litFragment from "../samples/lit.frag?raw";
 import litVertex from "../samples/lit.vert?raw";
 import rings from "../samples/rings.frag?raw";
+import ripple from "../samples/ripple.hlsl?raw";
 import sunset from "../samples/sunset.glsl?raw";
 import type { Work } from "./work.ts";
 
@@ -16,4 +17,5 @@ export const SAMPLES: Record<string, Work> = {
   "A vertex and a fragment shader": sample([litVertex, litFragment], { shininess: [40] }),
   "A compute shader": sample([julia], { angle: [2.3], steps: [100] }),
   "A Shadertoy effect": sample([sunset]),
+  "HLSL with two entry points": sample([ripple]),
 };

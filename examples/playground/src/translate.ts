@@ -1,6 +1,6 @@
 // From a visitor's work to its WGSL: what kind of shader each text is, and whether two make a pair.
-import { type Source, type Stage, type Translation, translate, translatePair } from "shaderport";
-import { parseFlags } from "./flags.ts";
+import { type Source, type Stage, type Translation, describe, translate, translatePair } from "shaderport";
+import { type Flags, parseFlags } from "./flags.ts";
 import type { Kind, Work } from "./work.ts";
 
 /** What messages call each editor's text. */
@@ -14,13 +14,26 @@ export interface Reading {
 
 /** What each text is read as, in the pipeline's order. A blank partner is left out. */
 export async function read(work: Work): Promise<Reading[]> {
-  const { language } = parseFlags(work.flags);
+    const flags = parseFlags(work.flags);
   const codes = work.codes.filter((code, index) => index === 0 || code.trim());
-  const readings = codes.map((code, index): Reading => {
-    const kind = (index === 0 && work.kind) || kindOfGlsl(code);
-    return { source: { path: PATHS[index], code, language }, kind };
+  const readEach = codes.map((code, index) => {
+    const entries = codes.length > 1 ? flags.entries.slice(index, index + 1) : flags.entries;
+    return readText({ path: PATHS[index], code, language: flags.language }, index === 0 ? work.kind : "", { ...flags, entries });
   });
-  return readings.toSorted((a, b) => Number(b.kind === "vertex") - Number(a.kind === "vertex"));
+  return (await Promise.all(readEach)).flat().toSorted((a, b) => Number(b.kind === "vertex") - Number(a.kind === "vertex"));
+}
+
+async function readText(source: Source & { code: string }, kind: Work["kind"], flags: Flags): Promise<Reading[]> {
+  const wanted = flags.entries.length > 0 ? flags.entries : [undefined];
+  const descriptions = await Promise.all(wanted.map((entry) => describe({ ...source, entry }, flags)));
+  const { language } = descriptions[0];
+  if (language === "glsl") return [{ source: { ...source, language }, kind: kind || kindOfGlsl(source.code) }];
+  const entries = descriptions.flatMap((own) => own.entries).filter(({ stage }) => !kind || stage === kind);
+  const isPair = String(entries.map(({ stage }) => stage).toSorted()) === "fragment,vertex";
+  if (entries.length === 1 || isPair) return entries.map(({ name, stage }) => ({ source: { ...source, language, entry: name }, kind: stage }));
+  if (entries.length === 0) return [{ source: { ...source, language }, kind: kind || "library" }];
+  const choices = entries.map(({ name }) => `\`-E ${name}\``).join(", ");
+  throw new TypeError(`there are several entry points\n  = help: pick one, or a vertex and a pixel shader, of ${choices}`);
 }
 
 function kindOfGlsl(text: string): Kind {

@@ -7,13 +7,16 @@ use serde_json::{Value, json};
 use shaderport_translate::placement::Leaf;
 use shaderport_translate::{
     Attribute, Diagnostics, Files, Format, Function, Location, Member, Options, Reflection,
-    Resource, ResourceKind, Samplers, Source, Stage, Translation, fullscreen_vertex,
-    translate_pass,
+    Resource, ResourceKind, Samplers, Source, Stage, Translation, entry_points, fullscreen_vertex,
+    translate, translate_pass,
 };
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Request {
+    /// Asks what the first source is, and translates nothing.
+    describe: bool,
+
     sources: Vec<Shader>,
     defines: Vec<(String, String)>,
     include_dirs: Vec<PathBuf>,
@@ -37,28 +40,107 @@ struct Shader {
     entry_point: Option<String>,
 }
 
+/// Why a request has no answer.
+enum Refusal {
+    Misuse(String),
+    Errors(Diagnostics),
+}
+
+impl From<String> for Refusal {
+    fn from(message: String) -> Self {
+        Refusal::Misuse(message)
+    }
+}
+
 pub fn answer(
     request: &[u8],
     bytes: fn(usize) -> Vec<u8>,
     include: fn(&Path) -> Option<Vec<u8>>,
 ) -> Value {
-    let (sources, mut options) = match read(request, bytes) {
-        Ok(read) => read,
-        Err(message) => return json!({ "misuse": message }),
-    };
-    options.files = Some(Files::new(include));
-    match translate_pass(&sources, &options) {
-        Ok(translations) => json!({ "translations": list(&translations, translation) }),
-        Err(errors) => json!({ "errors": diagnostics(&errors) }),
+    match try_answer(request, bytes, Files::new(include)) {
+        Ok(answer) => json!({ "answer": answer }),
+        Err(Refusal::Misuse(message)) => json!({ "misuse": message }),
+        Err(Refusal::Errors(errors)) => json!({ "errors": diagnostics(&errors) }),
     }
 }
 
-fn read(request: &[u8], bytes: fn(usize) -> Vec<u8>) -> Result<(Vec<Source>, Options), String> {
-    let request: Request = serde_json::from_slice(request)
+fn try_answer(request: &[u8], bytes: fn(usize) -> Vec<u8>, files: Files) -> Result<Value, Refusal> {
+    let mut request: Request = serde_json::from_slice(request)
         .map_err(|error| format!("an option has the wrong type: {error}"))?;
+    let (shaders, describe) = (std::mem::take(&mut request.sources), request.describe);
+    let mut options = options(request)?;
+    options.files = Some(files);
+    let mut sources = Vec::new();
+    for (index, shader) in shaders.into_iter().enumerate() {
+        let mut source = Source::new(shader.path, bytes(index), Stage::Fragment);
+        source.language = shader.language.map(|name| name.parse()).transpose()?;
+        (source.entry, source.entry_point) = (shader.entry, shader.entry_point);
+        if describe {
+            return description(&source, &options);
+        }
+        source.stage = match shader.stage {
+            Some(name) => name.parse()?,
+            None => implied_stage(&source, &options)?,
+        };
+        sources.push(source);
+    }
+    let translations = translate_pass(&sources, &options).map_err(Refusal::Errors)?;
+    Ok(list(&translations, translation))
+}
+
+fn description(source: &Source, options: &Options) -> Result<Value, Refusal> {
+    let entry =
+        |(name, stage): &(String, Stage)| json!({ "name": name, "stage": stage.to_string() });
+    Ok(
+        json!({ "language": source.detected_language().name(), "entries": list(&entries(source, options)?, entry) }),
+    )
+}
+
+/// The HLSL entry points that `source` may mean: the one that it names, or else `main`, or else all.
+fn entries(source: &Source, options: &Options) -> Result<Vec<(String, Stage)>, Refusal> {
+    let mut as_library = options.clone();
+    as_library.library = true;
+    let mut found = match entry_points(source, options) {
+        Err(_) if translate(source, &as_library).is_ok() => Vec::new(),
+        found => found.map_err(Refusal::Errors)?,
+    };
+    let wanted = source.entry.as_deref().unwrap_or("main");
+    if let Some(at) = found.iter().position(|(name, _)| name == wanted) {
+        return Ok(vec![found.swap_remove(at)]);
+    }
+    if source.entry.is_some() {
+        let (path, known) = (source.path.display(), names(&found));
+        return Err(format!("{path}: `{wanted}` is no HLSL entry point; it has {known}").into());
+    }
+    Ok(found)
+}
+
+fn names(entries: &[(String, Stage)]) -> String {
+    match entries {
+        [] => "none".to_owned(),
+        _ => Vec::from_iter(entries.iter().map(|(name, _)| name.as_str())).join(", "),
+    }
+}
+
+/// By the file's name, the options, or what an HLSL entry point says of itself.
+fn implied_stage(source: &Source, options: &Options) -> Result<Stage, Refusal> {
+    let any = (options.shadertoy || options.library).then_some(Stage::Fragment);
+    if let Some(stage) = Stage::from_path(&source.path).or(any) {
+        return Ok(stage);
+    }
+    let cause = match &entries(source, options)?[..] {
+        &[(_, stage)] => return Ok(stage),
+        [] => "the name does not tell the shader's stage; give `stage`".to_owned(),
+        several => format!("give `entry`, as one of {}", names(several)),
+    };
+    Err(format!("{}: {cause}", source.path.display()).into())
+}
+
+fn options(request: Request) -> Result<Options, String> {
     let mut options = Options::default();
     options.defines = request.defines;
     options.include_dirs = request.include_dirs;
+
     options.features = request
         .features
         .iter()
@@ -81,32 +163,7 @@ fn read(request: &[u8], bytes: fn(usize) -> Vec<u8>) -> Result<(Vec<Source>, Opt
     options.library = request.library;
     options.group = request.group;
     options.has_partner = true;
-    let source = |(index, shader): (usize, Shader)| {
-        let implied = Stage::from_path(&shader.path)
-            .or((options.shadertoy || options.library).then_some(Stage::Fragment));
-        let stage = shader
-            .stage
-            .map(|name| name.parse())
-            .transpose()?
-            .or(implied);
-        let stage = stage.ok_or_else(|| {
-            format!(
-                "{}: the name does not tell the shader's stage; give `stage`",
-                shader.path.display()
-            )
-        })?;
-        let mut source = Source::new(shader.path, bytes(index), stage);
-        source.language = shader.language.map(|name| name.parse()).transpose()?;
-        (source.entry, source.entry_point) = (shader.entry, shader.entry_point);
-        Ok(source)
-    };
-    let sources = request
-        .sources
-        .into_iter()
-        .enumerate()
-        .map(source)
-        .collect::<Result<_, String>>()?;
-    Ok((sources, options))
+    Ok(options)
 }
 
 fn list<T>(items: &[T], describe: fn(&T) -> Value) -> Value {
