@@ -111,6 +111,16 @@ test("the playground", async (context) => {
       await page.fill("#flags", "");
     });
 
+        await context.test("gives HLSL its camera in the order in which it multiplies", async () => {
+      for (const [product, blue] of [["mul(at, worldViewProj)", 0], ["mul(worldViewProj, at)", 1]]) {
+        // The camera sends the origin to the centre, 3.6 away.
+        await types(`float4x4 worldViewProj;
+          float4 VS(uint id : SV_VertexID) : SV_Position { return float4(4.0 * (id & 1) - 1, 2.0 * (id & 2) - 1, 0, 1); }
+          float4 PS() : SV_Target { float4 at = float4(0, 0, 0, 1); return float4(0, abs(${product}.w - 3.6) < 0.01, ${blue}, 1); }`);
+        await seesColor([0, 255, 255 * blue]);
+      }
+    });
+
     await context.test("takes a pair in either order", async () => {
       await types(FRAGMENT);
       await page.click("#pair");

@@ -1,7 +1,8 @@
-// Binds something to all that a shader declares: a pattern to each texture, and zeros to each buffer and image.
+// Binds something to all that a shader declares: a pattern to each texture and 8-bit image that is only read, and zeros to the rest.
 import type { Resource, Translation } from "shaderport";
 
-const PATTERN_SIDE = 256;
+/** It divides both sides of the picture an even number of times. */
+const SQUARE = 30;
 /** For a storage buffer whose last array has no size. */
 const STORAGE_BYTES = 1 << 20;
 const STAGES = { vertex: 1, fragment: 2, compute: 4 };
@@ -12,7 +13,7 @@ export interface Bound {
   object: GPUBuffer | GPUTexture | GPUSampler;
 }
 
-/** One for each binding of the pipeline. An image has the size of the picture. */
+/** One for each binding of the pipeline. A texture or an image has the size of the picture. */
 export function bindAll(device: GPUDevice, stages: Translation[], size: [number, number]): Bound[] {
   const declarations = stages.flatMap(({ reflection }) => reflection.resources.map((own) => ({ own, stage: reflection.stage })));
   return [...Map.groupBy(declarations, ({ own }) => `${own.group}.${own.binding}`).values()].map((same) => {
@@ -60,15 +61,17 @@ function create(device: GPUDevice, own: Resource, bytes: number, picture: [numbe
     case "image": {
       const access = !own.written ? "read-only" : own.read ? "read-write" : "write-only";
       const [format, viewDimension] = [own.format as GPUTextureFormat, dimensionOf(own)];
-      const usage = GPUTextureUsage.STORAGE_BINDING | GPUTextureUsage.TEXTURE_BINDING;
-      return [{ storageTexture: { access, format, viewDimension } }, device.createTexture({ ...shape(viewDimension, picture), format, usage })];
+      const usage = GPUTextureUsage.STORAGE_BINDING | GPUTextureUsage.TEXTURE_BINDING | GPUTextureUsage.COPY_DST;
+      const image = device.createTexture({ ...shape(viewDimension, picture), format, usage });
+      if (!own.written && format === "rgba8unorm") paint(device, image);
+      return [{ storageTexture: { access, format, viewDimension } }, image];
     }
     case "texture": {
       const [viewDimension, multisampled] = [dimensionOf(own), own.type.includes("multisampled")];
       const [sampleType, format] = texelsOf(own.type);
       const isDrawn = multisampled || sampleType === "depth";
       const usage = GPUTextureUsage.TEXTURE_BINDING | (isDrawn ? GPUTextureUsage.RENDER_ATTACHMENT : GPUTextureUsage.COPY_DST);
-      const texture = device.createTexture({ ...shape(viewDimension, [PATTERN_SIDE, PATTERN_SIDE]), format, usage, sampleCount: multisampled ? 4 : 1 });
+      const texture = device.createTexture({ ...shape(viewDimension, picture), format, usage, sampleCount: multisampled ? 4 : 1 });
       if (!isDrawn) paint(device, texture);
       const type = multisampled && sampleType === "float" ? "unfilterable-float" : sampleType;
       return [{ texture: { sampleType: type, viewDimension, multisampled } }, texture];
@@ -84,7 +87,7 @@ function texelsOf(type: string): [GPUTextureSampleType, GPUTextureFormat] {
 
 function shape(view: GPUTextureViewDimension, [width, height]: [number, number]): Pick<GPUTextureDescriptor, "size" | "dimension"> {
   const dimension = view === "1d" || view === "3d" ? view : "2d";
-  return { dimension, size: [width, view === "1d" ? 1 : height, view.startsWith("cube") ? 6 : 1] };
+  return { dimension, size: view.startsWith("cube") ? [height, height, 6] : [width, view === "1d" ? 1 : height] };
 }
 
 /** Squares over a gradient, so that both position and filtering show. */
@@ -93,8 +96,8 @@ function paint(device: GPUDevice, texture: GPUTexture): void {
   const texels = new Uint8ClampedArray(4 * width * height * depthOrArrayLayers);
   for (let at = 0; at < texels.length / 4; at++) {
     const [x, y] = [at % width, Math.floor(at / width) % height];
-    const [shade, angle] = [(x ^ y) & 32 ? 1 : 0.6, (2 * Math.PI * x) / width];
-    texels.set([160 + 90 * Math.cos(angle), 90 + y / 2, 160 - 90 * Math.cos(angle)].map((part) => shade * part).concat(255), 4 * at);
+    const [shade, angle] = [((x / SQUARE) ^ (y / SQUARE)) & 1 ? 1 : 0.6, (2 * Math.PI * x) / width];
+    texels.set([160 + 90 * Math.cos(angle), 90 + (128 * y) / height, 160 - 90 * Math.cos(angle)].map((part) => shade * part).concat(255), 4 * at);
   }
   device.queue.writeTexture({ texture }, texels, { bytesPerRow: 4 * width, rowsPerImage: height }, [width, height, depthOrArrayLayers]);
 }

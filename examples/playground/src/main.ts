@@ -5,7 +5,7 @@ import { namedFlags } from "./flags.ts";
 import { Preview } from "./preview.ts";
 import { SAMPLES } from "./samples.ts";
 import { PATHS, type Reading, read, translateAll } from "./translate.ts";
-import { controls } from "./uniforms.ts";
+import { controls, forCamera } from "./uniforms.ts";
 import { type Work, fromFragment, toFragment } from "./work.ts";
 
 /** How long typing must rest before it is translated and stored. */
@@ -115,7 +115,7 @@ function show(translated: Translation[], readings: Reading[]): void {
     storeSoon();
   };
   element("#uniforms").replaceChildren(...controls(translated, preview.values, onChange));
-  void preview.show(translated);
+  void preview.show(translated.map((translation) => forCamera(translation, readings[0].source)));
 }
 
 function plainError(message: string): Diagnostic {

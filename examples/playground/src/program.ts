@@ -51,7 +51,7 @@ export class Program {
       const own = uniforms.filter(({ group, binding }) => group === declared.group && binding === declared.binding);
       if (own.length === 0 || !(object instanceof GPUBuffer)) continue;
       const bytes = new DataView(new ArrayBuffer(object.size));
-      for (const uniform of own) write(bytes, uniform, values, moment);
+      for (const uniform of own) write(bytes, uniform, uniforms, values, moment);
       this.device.queue.writeBuffer(object, 0, bytes);
     }
     const encoder = this.device.createCommandEncoder();

@@ -1,5 +1,5 @@
 // Gives each uniform a value: the page's own for those that it knows by name, and a slider's for the rest.
-import type { Translation, Uniform } from "shaderport";
+import type { Source, Translation, Uniform } from "shaderport";
 
 /** What the page knows of a frame. */
 export interface Moment {
@@ -17,25 +17,35 @@ const BY_NAME: [RegExp, Automatic][] = [
   [/^[iug]?(time|seconds|globaltime|elapsed(time)?)$/, { what: "the clock", value: ({ seconds }) => [seconds] }],
   [/^[iug]?(timedelta|deltatime)$/, { what: "a frame's time", value: () => [1 / 60] }],
   [/^[iug]?frame(index|count|number)?$/, { what: "the frame's number", value: ({ frame }) => [frame] }],
-  [/^[iug]?(resolution|(screen|viewport|output)size)$/, { what: "the picture's size", value: ({ size }) => [...size, 1] }],
+  [/^[iug]?((channel)?resolution|(screen|viewport|output)size)$/, { what: "the picture's size", value: ({ size }) => [...size, 1] }],
   [/^[iug]?mouse$/, { what: "the pointer", value: ({ mouse }) => mouse }],
-  [/^ichannelresolution$/, { what: "the pattern's size", value: () => [256, 256, 1] }],
+  
   [/^iframerate$/, { what: "frames a second", value: () => [60] }],
   [/^i(date|channeltime)$/, { what: "the clock", value: ({ seconds }) => [seconds] }],
 ];
 /** So that a block of hundreds does not make as many rows. */
 const MAX_CONTROLS = 48;
+const VIEW = /view|vp|mv|camera/;
 const [NEAR, FAR, FOCAL_LENGTH, DISTANCE] = [0.1, 20, 2.4, 3.6];
 
 function lastName(path: string): string {
   return path.replace(/.*\./, "").replaceAll("_", "").toLowerCase();
 }
 
-function automatic({ path, offsets, number }: Uniform): Automatic | undefined {
-  const name = lastName(path);
+/** 3 or 4 for a square matrix or an array of them, as far as its count of numbers and its name can tell. */
+function sideOf({ path, offsets, number }: Uniform): number | undefined {
+  if (number !== "float") return undefined;
+  if (offsets.length === 9) return 3;
+  return offsets.length === 16 || (offsets.length % 16 === 0 && /model|world|bone|matri/.test(lastName(path))) ? 4 : undefined;
+}
+
+function automatic(uniform: Uniform, all: Uniform[]): Automatic | undefined {
+  const [name, side] = [lastName(uniform.path), sideOf(uniform)];
   const known = BY_NAME.find(([pattern]) => pattern.test(name));
-  if (known || number !== "float" || ![9, 16].includes(offsets.length)) return known?.[1];
-  return { what: "the camera", value: (moment) => matrix(name, Math.sqrt(offsets.length), moment) };
+  if (known || !side) return known?.[1];
+  // With no matrix for the view, the model's is meant to hold it.
+  const holdsView = /model|world/.test(name) && !all.some((other) => sideOf(other) && VIEW.test(lastName(other.path)));
+  return { what: "the camera", value: (moment) => matrix(holdsView ? `${name}view` : name, side, moment) };
 }
 
 /** The product of those of a projection, a view and a turning model that the name mentions. */
@@ -44,9 +54,23 @@ function matrix(name: string, side: number, { seconds, size }: Moment): Float32A
   const [across, down] = [(FOCAL_LENGTH * size[1]) / size[0], FOCAL_LENGTH];
   const product = new DOMMatrix();
   if (/proj|vp|clip/.test(name)) product.multiplySelf(new DOMMatrix([across, 0, 0, 0, 0, down, 0, 0, 0, 0, depth, -1, 0, 0, depth * NEAR, 0]));
-  if (/view|vp|mv|camera/.test(name)) product.translateSelf(0, 0, -DISTANCE);
+  if (VIEW.test(name)) product.translateSelf(0, 0, -DISTANCE);
   if (/model|world|mv|wvp|normal/.test(name)) product.rotateSelf(-40, 20 * seconds, 10 * seconds);
   return (/inv/.test(name) ? product.inverse() : product).toFloat32Array().filter((_, at) => at % 4 < side && at < 4 * side);
+}
+
+/**
+ * The camera counts a matrix's numbers by columns and HLSL by rows, which suits `mul(position, projection)`.
+ * A vertex shader that has the projection first needs them the other way, in both stages.
+ */
+export function forCamera(translation: Translation, { language, code }: Source): Translation {
+  if (language !== "hlsl" || !/\bmul\s*\(\s*[\w.]*(proj|vp)\w*\s*,/i.test(String(code))) return translation;
+  const uniforms = translation.uniforms.map((uniform) => {
+    const side = sideOf(uniform) ?? 1;
+    const transposed = (at: number) => at - (at % side ** 2) + (at % side) * side + (Math.floor(at / side) % side);
+    return { ...uniform, offsets: uniform.offsets.map((_, at) => uniform.offsets[transposed(at)]) };
+  });
+  return { ...translation, uniforms };
 }
 
 function isColor({ path, offsets, number }: Uniform): boolean {
@@ -60,8 +84,9 @@ function chosen(uniform: Uniform, values: Values): number[] {
   return uniform.offsets.map((_, at) => set[at] ?? usual);
 }
 
-export function write(bytes: DataView, uniform: Uniform, values: Values, moment: Moment): void {
-  const numbers = automatic(uniform)?.value(moment) ?? chosen(uniform, values);
+/** `all` are the uniforms of the whole pipeline. */
+export function write(bytes: DataView, uniform: Uniform, all: Uniform[], values: Values, moment: Moment): void {
+  const numbers = automatic(uniform, all)?.value(moment) ?? chosen(uniform, values);
   uniform.offsets.forEach((offset, at) => {
     const value = numbers[at % numbers.length];
     if (uniform.number === "float") bytes.setFloat32(offset, value, true);
@@ -81,7 +106,7 @@ export function controls(stages: Translation[], values: Values, onChange: () => 
       values[path] = chosen(uniform, values).toSpliced(first, numbers.length, ...numbers);
       onChange();
     };
-    const [what, numbers] = [automatic(uniform)?.what, chosen(uniform, values)];
+    const [what, numbers] = [automatic(uniform, uniforms)?.what, chosen(uniform, values)];
     if (what || offsets.length > 4) return row(path, words("small", what ?? `${numbers[0]} throughout`));
     const own = numbers.map((value, at) => {
       const name = offsets.length > 1 ? `${path}.${"xyzw"[at]}` : path;
