@@ -26,7 +26,7 @@ const DEFAULT_SECONDS_WITH_FRAMES: u64 = 1200;
 // The flag of every command that runs upstream.
 #[derive(Clone, Copy, clap::Args)]
 pub struct ReferenceArg {
-    /// What runs upstream [default: vulkan]
+    /// What runs upstream [default: vulkan where the adapter has it, and else cpu]
     #[arg(long, value_name = "API", value_parser = reference_api())]
     pub reference: Option<ReferenceApi>,
 }
@@ -34,8 +34,9 @@ pub struct ReferenceArg {
 fn reference_api() -> impl TypedValueParser<Value = ReferenceApi> {
     // The oracle refuses `gl`, and says what to do instead.
     let gl = PossibleValue::new("gl").hide(true);
-    PossibleValuesParser::new(["vulkan".into(), gl]).map(|name| match name.as_str() {
+    PossibleValuesParser::new(["vulkan".into(), "cpu".into(), gl]).map(|name| match name.as_str() {
         "gl" => ReferenceApi::Gl,
+        "cpu" => ReferenceApi::Cpu,
         _ => ReferenceApi::Vulkan,
     })
 }
@@ -52,6 +53,9 @@ impl ReferenceArg {
 pub struct OracleArgs {
     #[command(flatten)]
     api: ReferenceArg,
+    /// Run only what needs no adapter: the proofs, the aimed search and the checks of the frame
+    #[arg(long, conflicts_with = "reference")]
+    no_gpu: bool,
     /// Use the EXR or PNG frames captured in DIR (or in DIR/PORT) instead of the built-in scenes
     #[arg(long, value_name = "DIR")]
     frames: Option<PathBuf>,
@@ -175,6 +179,7 @@ impl<'a> Judging<'a> {
         let flags = given
             .into_iter()
             .filter_map(|(flag, value)| Some(OsString::from_iter([flag.into(), value?])))
+            .chain(self.args.no_gpu.then(|| "--no-gpu".into()))
             .chain(self.args.api.flag().map(Into::into));
         let default = if frames.is_some() {
             DEFAULT_SECONDS_WITH_FRAMES
@@ -247,6 +252,8 @@ pub struct ChildArgs {
     #[command(flatten)]
     api: ReferenceArg,
     #[arg(long)]
+    no_gpu: bool,
+    #[arg(long)]
     port: String,
     #[arg(long)]
     wgsl: Option<PathBuf>,
@@ -284,6 +291,7 @@ pub fn run_child(args: &ChildArgs) -> Result<Status> {
         }
         let (mut job, warning) = crate::judge::job::of(&port, args.wgsl.as_deref())?;
         job.reference = args.api.reference;
+        job.no_gpu = args.no_gpu;
         job.seed = args.seed;
         job.frames = args.frames.clone();
         job.keep_pictures = args.pictures;

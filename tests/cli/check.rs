@@ -235,3 +235,49 @@ fn check_does_not_blame_the_port_for_naga_s_spirv() {
     .says("warning: dim: dim.wgsl is valid WGSL, but spirv-val rejects")
     .says("dim: passed");
 }
+
+/// A filter whose input is converted for the host, which no aimed search runs through.
+fn with_converted_depth() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let glsl = "#version 450\nuniform sampler2D Depth; out vec4 color;\n\
+        void main() { color = vec4(0.5 * texelFetch(Depth, ivec2(gl_FragCoord.xy), 0).x); }\n";
+    sandbox.write("upstream/p.frag", glsl);
+    sandbox.write(
+        "shaders/p/port.toml",
+        "format = 1\nupstream.dir = 'upstream'\nverify = { frames = 1, trials = 2 }\ntexture.out = {}\n\
+         input.Depth = { role = 'depth', upstream = 'standard', host = 'reversed' }\n\
+         [[pass]]\nname = 'p'\nfragment = 'p.frag'\nwrite.color = 'out'\n\
+         [[rewrite]]\nuse = 'reversed-depth'\non = 'Depth'\nsites = 1",
+    );
+    sandbox.run("regen").exits(0);
+    sandbox
+}
+
+#[test]
+fn with_no_gpu_only_a_proof_passes() {
+    let sandbox = with_converted_depth();
+    let verify = || {
+        let mut command = sandbox.command();
+        command.env("WGPU_ADAPTER_NAME", "none");
+        Run::from(command.args(["verify", "--no-gpu"]).output().unwrap())
+    };
+    verify().exits(0).says("with no GPU these were left out");
+    sandbox.edit(
+        "shaders/p/p.wgsl",
+        "0.5 * ",
+        "0.5 * min(1.0, 2.0 + gl_FragCoord.z * gl_FragCoord.z) * ",
+    );
+    verify().exits(3).says("with no GPU only a proof passes");
+    sandbox.edit("shaders/p/p.wgsl", "0.5 * ", "0.6 * ");
+    verify().exits(1).says("first difference");
+}
+
+#[test]
+fn the_cpu_can_be_the_reference() {
+    let sandbox = with_converted_depth();
+    let verify = || sandbox.run("verify --reference cpu");
+    verify().exits(0).says("upstream on the CPU");
+    sandbox.edit("shaders/p/p.wgsl", "0.5 * ", "0.6 * ");
+    verify().exits(1).says("first difference");
+    sandbox.run("bench p --reference cpu").exits(3);
+}

@@ -47,6 +47,13 @@ fn signed(bits: u64) -> f64 {
 }
 
 impl Arithmetic<'_> {
+    /// In 32 bits, with every result correctly rounded.
+    pub const ROUNDED: Self = Self::Gpu {
+        seed: 0,
+        scale: 0.0,
+        filter: Filtering::Inexact,
+    };
+
     /// A share of `allowed`, either way, where a GPU is imitated.
     pub fn random_error(&mut self, allowed: f64) -> f64 {
         match self {

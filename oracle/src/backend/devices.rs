@@ -4,9 +4,10 @@ use std::sync::{Mutex, MutexGuard};
 
 use shaderport_webgpu::Language;
 
+use crate::backend::device::Device;
 use crate::backend::gpu::Gpu;
+use crate::backend::reference::Reference;
 use crate::backend::side::{NewGuard, Port, Side, Upstream};
-use crate::backend::vulkan::Vulkan;
 use crate::error::Stop;
 use crate::upstream::{Clamping, Compilers};
 use crate::{Adapter, Edit, Error, Job, ReferenceApi, Verdict, Wgsl};
@@ -21,9 +22,10 @@ pub(crate) fn lock_gpu() -> Option<MutexGuard<'static, ()>> {
 
 pub(crate) struct Devices<'a> {
     pub job: &'a Job,
-    pub gpu: Gpu,
+    /// The port's.
+    pub device: Device,
     /// `Err` says what this machine lacks.
-    pub reference: Result<Vulkan, String>,
+    pub reference: Result<Reference, String>,
     /// `Err` says why upstream cannot run here.
     pub upstream: Result<Upstream<'a>, String>,
     edits: Vec<Edit>,
@@ -36,13 +38,16 @@ impl<'a> Devices<'a> {
         if job.reference == Some(ReferenceApi::Gl) {
             return Err(Error::new(NO_OPENGL).into());
         }
-        let gpu = Gpu::new(&job.manifest)?;
-        let reference = Vulkan::beside(&gpu, job);
+        let device = match job.no_gpu {
+            true => Device::NO_GPU,
+            false => Device::Gpu(Gpu::new(&job.manifest)?.into()),
+        };
+        let reference = Reference::beside(&device, job);
         let compiled = match &reference {
-            Ok(vulkan) => Side::upstream(vulkan, job, Clamping::Declared),
+            Ok(reference) => Side::upstream(reference, job, Clamping::Declared),
             Err(cause) => Err(Stop::Unavailable(cause.clone())),
         };
-        gpu.check_alive().map_err(Stop::Unavailable)?;
+        device.check_alive().map_err(Stop::Unavailable)?;
         let (upstream, edits) = match compiled {
             Ok((upstream, edits)) => (Ok(upstream.guarded(new_guard(job))), edits),
             Err(Stop::Unavailable(cause)) => (Err(cause), Vec::new()),
@@ -50,7 +55,7 @@ impl<'a> Devices<'a> {
         };
         Ok(Self {
             job,
-            gpu,
+            device,
             reference,
             upstream,
             edits,
@@ -60,13 +65,13 @@ impl<'a> Devices<'a> {
 
     /// A lost device takes the place of `result`, which may blame a shader for it.
     pub fn unless_lost<T>(&self, result: Result<T, Stop>) -> Result<T, Stop> {
-        self.gpu.check_alive().map_err(Stop::Unavailable)?;
+        self.device.check_alive().map_err(Stop::Unavailable)?;
         result
     }
 
     pub fn port(&self, wgsl: &Wgsl) -> Result<Port<'a>, Stop> {
         let upstream = self.upstream.as_ref().ok();
-        let port = Side::port(&self.gpu, &self.job.manifest, wgsl, upstream);
+        let port = Side::port(&self.device, &self.job.manifest, wgsl, upstream);
         Ok(self.unless_lost(port)?.guarded((self.new_guard)(self.job)))
     }
 
@@ -75,8 +80,8 @@ impl<'a> Devices<'a> {
         let passes = &self.upstream.as_ref().ok()?.passes;
         let mut stages = passes.iter().flat_map(|(_, program)| &program.spirv);
         stages.find(|stage| stage.has_raw_loads)?;
-        let vulkan = self.reference.as_ref().ok()?;
-        let compiled = Side::upstream(vulkan, self.job, Clamping::Everything);
+        let reference = self.reference.as_ref().ok()?;
+        let compiled = Side::upstream(reference, self.job, Clamping::Everything);
         Some(compiled.ok()?.0.guarded((self.new_guard)(self.job)))
     }
 
@@ -87,9 +92,9 @@ impl<'a> Devices<'a> {
 
     /// Records what runs each side, and how upstream was edited.
     pub fn describe(&self, verdict: &mut Verdict) {
-        verdict.adapter = Some(self.gpu.adapter.clone());
+        verdict.adapter = self.device.gpu().ok().map(|gpu| gpu.adapter.clone());
         verdict.shim.clone_from(&self.edits);
-        verdict.reference = self.reference.as_ref().ok().map(Vulkan::driver);
+        verdict.reference = self.reference.as_ref().ok().map(Reference::driver);
     }
 }
 
@@ -109,11 +114,8 @@ pub struct Probe {
 pub fn probe() -> Probe {
     let _lock = lock_gpu();
     let adapter = super::gpu::adapter().map(|(_, described)| described);
-    let [glslang, slangc] = [Language::Glsl, Language::Hlsl].map(|language| {
-        let version = Compilers::default().of(language)?.version.clone();
-        adapter.iter().try_for_each(super::vulkan::check_adapter)?;
-        Ok(version)
-    });
+    let [glslang, slangc] = [Language::Glsl, Language::Hlsl]
+        .map(|language| Ok(Compilers::default().of(language)?.version.clone()));
     Probe {
         adapter,
         glslang,

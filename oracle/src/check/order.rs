@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use shaderport_ir::analysis::order::{Dependence, dependences};
 
-use crate::backend::code;
+use crate::backend::program;
 use crate::backend::side::Upstream;
 use crate::compare::Pair;
 use crate::scene::encode::texels::Texels;
@@ -16,14 +16,14 @@ use crate::scene::encode::texels::Texels;
 pub(crate) fn ordered_targets(upstream: &Upstream<'_>) -> HashMap<(usize, usize), Dependence> {
     let mut targets = HashMap::<_, Dependence>::new();
     for (pass, (wiring, program)) in upstream.passes.iter().enumerate() {
-        let shaders = code::compile(wiring, program, &wiring.constants).unwrap_or_default();
+        let shaders = program.code(wiring, &wiring.constants).unwrap_or_default();
         let Some(shader) = shaders.first() else {
             continue;
         };
         let found = dependences(shader).unwrap_or_default();
         let bound = found.bindings.iter().filter_map(|(&binding, &found)| {
-            let slot = code::slot(program, &shader.bindings[binding])?;
-            Some((*code::resources(wiring, slot).first()?, found))
+            let slot = program::slot(program, &shader.bindings[binding])?;
+            Some((*program::resources(wiring, slot).first()?, found))
         });
         let drawn = wiring.outputs.iter();
         let drawn = drawn.filter_map(|link| Some((link.resource, found.outputs?)));

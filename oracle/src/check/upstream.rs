@@ -15,6 +15,7 @@ use super::pass_run::PassRun;
 use super::target::TargetCheck;
 use crate::backend::call::{Fetch, Written};
 use crate::backend::devices::Devices;
+use crate::backend::gpu::Gpu;
 use crate::backend::side::{FrameRecord, History, Port, Upstream};
 use crate::compare::Pair;
 use crate::error::Stop;
@@ -77,7 +78,7 @@ impl CompareSettings {
         Self {
             words: port.words(Some(upstream)),
             ordered: ordered_targets(upstream),
-            widens: devices.gpu.filters_wide_floats(),
+            widens: devices.device.gpu().map_or(true, Gpu::filters_wide_floats),
             keeps_pictures: job.keep_pictures,
             picture_share: job
                 .texels_of_large_pictures

@@ -5,10 +5,10 @@ use shaderport_plan::resources::{Resource, ResourceKind};
 
 use super::Texts;
 use super::barriers::Unordered;
-use super::bridge::{Compiled, Source};
 use super::case::{PORT, UPSTREAM};
 use super::locate::{Cause, Finding, Line, Origin};
-use crate::backend::gpu::WgpuProgram;
+use crate::backend::cpu::inputs::{Compiled, Source};
+use crate::backend::program::Program;
 use crate::verdict::divergence::{spell, spell_apart};
 use crate::{Divergence, SourceLine};
 use shaderport_ir::replay::inputs::Cell;
@@ -17,7 +17,7 @@ use shaderport_ir::replay::races::{Access, Location, Touch};
 pub(super) struct Describer<'a> {
     pub manifest: &'a Manifest,
     pub texts: Texts<'a>,
-    pub program: &'a WgpuProgram,
+    pub program: &'a Program,
     pub sides: &'a [Compiled<'a>; 2],
     pub is_hand_written: bool,
 }
@@ -52,7 +52,14 @@ pub(super) fn source_lines(
 impl Describer<'_> {
     /// Code that stands on no line, such as a conversion that the oracle adds, is put on the first.
     pub fn line(&self, side: usize, Line { stage, site }: Line) -> SourceLine {
-        let (file, line) = (self.sides[side].files[stage], site.line.max(1));
+        let (file, line) = (
+            self.sides[side]
+                .program
+                .files()
+                .nth(stage)
+                .unwrap_or_default(),
+            site.line.max(1),
+        );
         let (file, line, source) = match side {
             UPSTREAM => {
                 let place = self.texts.glsl.locate(file, line);

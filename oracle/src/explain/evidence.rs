@@ -1,6 +1,6 @@
 //! From a frame that failed to the lines at fault.
 
-use super::bridge::Compiled;
+use super::bridge;
 use super::case::{Case, PORT, TexelPair, UPSTREAM};
 use super::locate::{self, Cause, Fault};
 use super::state::Budget;
@@ -195,7 +195,7 @@ impl Tracer<'_> {
             codecs,
             ..
         } = failed.compared_plane;
-        let compiled = Compiled::port(self.upstream, generated, pass);
+        let [_, compiled] = bridge::sides(self.upstream, generated, pass);
         let compared_plane = ComparedPlane {
             calls: [call.clone(), failed.compared_plane.calls[PORT].clone()],
             codecs: [codecs[PORT]; 2],

@@ -27,13 +27,13 @@ mod writers;
 use std::cell::OnceCell;
 
 use crate::backend::call::Call;
+use crate::backend::cpu::inputs::Compiled;
 use crate::backend::side::{Port, Upstream};
 use crate::compare::{Difference, Pair};
 use crate::scene::encode::codec::Codec;
 use crate::scene::encode::shape::Plane;
 use crate::scene::noise::scramble;
 use crate::{Glsl, Job, ProofLevel, Wgsl};
-pub(crate) use bridge::Compiled;
 use case::{Case, PORT, TexelPair, try_both};
 use describe::Describer;
 pub use effect::Effect;
@@ -170,10 +170,7 @@ impl<'a> Tracer<'a> {
     fn sides(&self, pass: usize) -> Modelled<&[Compiled<'a>; 2]> {
         let (upstream, port) = (self.upstream, self.port);
         let compile = || {
-            let sides = [
-                Compiled::upstream(upstream, port, pass),
-                Compiled::port(upstream, port, pass),
-            ];
+            let sides = bridge::sides(upstream, port, pass);
             sides.iter().try_for_each(|side| side.plain().map(drop))?;
             Ok(sides)
         };
@@ -199,7 +196,7 @@ impl<'a> Tracer<'a> {
     }
 
     pub fn is_proved(&self, pass: usize) -> bool {
-        self.replays.level(pass) > ProofLevel::None
+        self.replays.is_proved(pass)
     }
 
     /// The widths of a subgroup at which a pass is replayed, and how many of them, from the first on, the
@@ -210,9 +207,10 @@ impl<'a> Tracer<'a> {
             side.plain()
                 .is_ok_and(|shaders| depends_on_subgroup_size(&shaders[0]))
         };
-        let Some(native) = sides.find(depends).map(Compiled::subgroup_sizes) else {
+        if sides.find(depends).is_none() {
             return (vec![SUBGROUP_SIZES[0]], 1);
-        };
+        }
+        let native = self.port.device.subgroup_sizes();
         let mut sizes = SUBGROUP_SIZES.to_vec();
         sizes.sort_by_key(|size| !native.contains(size));
         let count = sizes.iter().filter(|size| native.contains(size)).count();

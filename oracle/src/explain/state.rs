@@ -98,6 +98,10 @@ impl ReplayState {
         }
     }
 
+    pub fn is_proved(&self, pass: usize) -> bool {
+        self.level(pass) > ProofLevel::None
+    }
+
     pub(super) fn level(&self, pass: usize) -> ProofLevel {
         self.levels.get(pass).copied().unwrap_or_default()
     }
@@ -157,7 +161,7 @@ impl ReplayState {
         let check = |(&pass, (count, last)): (&usize, &(usize, Comparison))| {
             let mut divergences = Vec::new();
             let (outcome, summary) = match last.clone() {
-                Err(_) if self.level(pass) > ProofLevel::None => return None,
+                Err(_) if self.is_proved(pass) => return None,
                 Err(why) => (
                     Outcome::Skipped,
                     format!("the barriers were not compared, so a missing one could pass: {why}"),

@@ -44,8 +44,10 @@ pub struct Job {
     pub seed: Option<u64>,
     /// A folder of captured frames that the upstream check runs in place of its scenes.
     pub frames: Option<PathBuf>,
-    /// What runs upstream. Default: Vulkan.
+    /// What runs upstream. Default: Vulkan where the adapter has it, and else the CPU.
     pub reference: Option<ReferenceApi>,
+    /// Open no adapter, and leave out the checks that need one.
+    pub no_gpu: bool,
     /// Keep the worst frame of each target in the verdict.
     pub keep_pictures: bool,
     /// Pictures of over 120,000 texels are shrunk to share about this many. A whole 4K one takes 300 MB.
@@ -72,6 +74,7 @@ impl Job {
             seed: None,
             frames: None,
             reference: None,
+            no_gpu: false,
             keep_pictures: false,
             texels_of_large_pictures: None,
             guide: None,

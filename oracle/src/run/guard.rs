@@ -14,10 +14,8 @@ use shaderport_plan::interface::WordTypes;
 
 use crate::Job;
 use crate::backend::call::Call;
-use crate::backend::code;
 use crate::backend::side::{Guard, Side};
 use crate::error::Stop;
-use crate::explain::Compiled;
 use crate::prove::Pass;
 use crate::scene::stimulus::Stimulus;
 use crate::search::Search;
@@ -62,7 +60,7 @@ impl LoopGuard<'_> {
     fn open_loop(&self, side: &Side<'_>, pass: usize) -> &Modelled<Option<(usize, Site)>> {
         self.passes[pass].open.get_or_init(|| {
             let (wiring, program) = &side.passes[pass];
-            let shaders = code::compile(wiring, program, &wiring.constants)?;
+            let shaders = program.code(wiring, &wiring.constants)?;
             let mut stages = shaders.iter().enumerate();
             Ok(stages.find_map(|(stage, shader)| Some((stage, *open_loops(shader).first()?))))
         })
@@ -80,11 +78,8 @@ impl LoopGuard<'_> {
         let Ok(budget) = u64::try_from(left.get()) else {
             return Ok(None);
         };
-        let compiled = match side.is_port() {
-            true => Compiled::port(side, side, pass),
-            false => Compiled::upstream(side, side, pass),
-        };
-        let inputs = compiled.inputs(call, *compiled.subgroup_sizes().start())?;
+        let compiled = side.compiled(pass);
+        let inputs = compiled.inputs(call, *side.device.subgroup_sizes().start())?;
         let Ending { steps, endless } = ending::sample(&inputs, budget)?;
         let compiling = inputs.shader().code.len() * STEPS_TO_COMPILE;
         left.set(left.get() - steps as i64 - compiling as i64);

@@ -16,7 +16,7 @@ use crate::prove::{Pass, PassProof};
 use crate::scene::stimulus::episode::{Episode, with_stimuli};
 use crate::search::coverage::recorder::{MarkedPort, Recorder};
 use crate::search::{Search, Survey};
-use crate::{Error, Job, Line, Outcome, Verdict};
+use crate::{Check, CheckKind, Error, Job, Line, Outcome, Verdict};
 
 /// `changed` is `port` with its `changes` rewrites, if it has any.
 pub(super) fn lock_step(
@@ -27,12 +27,13 @@ pub(super) fn lock_step(
     verdict: &mut Verdict,
 ) -> Result<(), Stop> {
     let job = devices.job;
-    let vulkan = (devices.reference.as_ref()).map_err(|cause| Stop::Unavailable(cause.clone()))?;
     (0..port.passes.len()).try_for_each(|index| Pass { job, sides, index }.check_reads())?;
-    let prove = |index| PassProof::new(Pass { job, sides, index }, vulkan);
+    let reference =
+        (devices.reference.as_ref()).map_err(|cause| Stop::Unavailable(cause.clone()))?;
+    let prove = |index| PassProof::new(Pass { job, sides, index }, reference);
     let mut proofs = Vec::from_iter((0..port.passes.len()).map(prove));
     if let Some(changed) = changed {
-        (proofs.iter_mut()).for_each(|own| own.confine(changed, vulkan));
+        (proofs.iter_mut()).for_each(|own| own.confine(changed, reference));
     }
     verdict.proofs = proofs.iter().map(|own| own.proof.clone()).collect();
     let (settings, marked) = (
@@ -59,14 +60,20 @@ pub(super) fn lock_step(
         unproved: proofs.iter().map(PassProof::wants_search).collect(),
         examples: vec![None; proofs.len()],
     };
-    comparison.run_scenes(verdict)?;
-    comparison.run_trials(verdict)?;
+    let episodes = comparison.search.episodes();
+    match job.no_gpu {
+        true => comparison.run_without_gpu(&episodes, &mut proofs, verdict)?,
+        false => {
+            comparison.run_scenes(&episodes, verdict)?;
+            comparison.run_trials(verdict)?;
+        }
+    }
     comparison.report(verdict);
     let has_failed = verdict.outcome() == Outcome::Failed;
-    for (index, own) in proofs.iter_mut().enumerate() {
-        if let Some(calls) = comparison.examples[index].as_ref().filter(|_| !has_failed) {
-            own.search(calls);
-        }
+    if !has_failed {
+        comparison.aim(&mut proofs);
+    }
+    for own in &proofs {
         (verdict.checks).extend(own.check(verdict.coverage.as_ref(), has_failed));
     }
     for missed in verdict
@@ -79,10 +86,14 @@ pub(super) fn lock_step(
         }
     }
     verdict.proofs = proofs.into_iter().map(|own| own.proof).collect();
+    if job.no_gpu && (verdict.proofs.iter()).all(|proof| proof.outcome() == Outcome::Passed) {
+        let proved = Check::new(CheckKind::Proof, Outcome::Passed, "every pass is proved");
+        verdict.checks.push(proved);
+    }
     Ok(())
 }
 
-/// Both sides on the GPU.
+/// Both sides, run on the same inputs.
 struct Comparison<'a, 's> {
     job: &'a Job,
     /// Upstream and the port.
@@ -106,14 +117,51 @@ impl<'a> Comparison<'a, '_> {
     {
         let [upstream, port] = self.sides;
         let tracer = Tracer::new(upstream, port, Texts::of(self.job), self.replays);
-        LockStep::new(tracer.beside(self.generated), self.settings, episode)
+        let mut steps = LockStep::new(tracer.beside(self.generated), self.settings, episode);
+        // The machine that proved a pass would only say the same again.
+        steps.keep_passes(|pass| !(self.job.no_gpu && self.replays.is_proved(pass)));
+        steps
     }
 
-    fn run_scenes(&mut self, verdict: &mut Verdict) -> Result<(), Stop> {
-        let (episodes, inputs) = (self.search.episodes(), self.job.inputs());
-        let (sides, words) = (self.sides, &self.settings.words);
-        with_stimuli(inputs, &episodes, |stimuli| {
-            for episode in &episodes {
+    /// Runs the aimed search of each pass with no proof, once.
+    fn aim(&mut self, proofs: &mut [PassProof<'_>]) {
+        for (index, own) in proofs.iter_mut().enumerate() {
+            if let Some(calls) = self.examples[index].take() {
+                own.search(&calls);
+                self.unproved[index] = false;
+            }
+        }
+    }
+
+    /// Whole frames are slow on the CPU, so they run only while a pass has neither a proof nor a known fault.
+    fn run_without_gpu(
+        &mut self,
+        episodes: &[Episode],
+        proofs: &mut [PassProof<'_>],
+        verdict: &mut Verdict,
+    ) -> Result<(), Stop> {
+        let is_open = |proofs: &[PassProof<'_>], verdict: &Verdict| {
+            let worst = proofs.iter().map(|own| own.proof.outcome()).max();
+            worst == Some(Outcome::Skipped) && verdict.outcome() != Outcome::Failed
+        };
+        for episode in episodes.chunks(1) {
+            if is_open(proofs, verdict) {
+                self.run_scenes(episode, verdict)?;
+            }
+            if is_open(proofs, verdict) {
+                self.aim(proofs);
+            }
+        }
+        match is_open(proofs, verdict) {
+            true => self.run_trials(verdict),
+            false => Ok(()),
+        }
+    }
+
+    fn run_scenes(&mut self, episodes: &[Episode], verdict: &mut Verdict) -> Result<(), Stop> {
+        let (sides, words, inputs) = (self.sides, &self.settings.words, self.job.inputs());
+        with_stimuli(inputs, episodes, |stimuli| {
+            for episode in episodes {
                 let mut steps = self.follow(episode);
                 let own = stimuli.take(episode.scene.frames as usize);
                 let own = own.map(|stimulus| match episode.capture {
@@ -176,8 +224,10 @@ impl<'a> Comparison<'a, '_> {
     /// What all scenes and trials show together.
     fn report(&self, verdict: &mut Verdict) {
         (verdict.checks).extend(self.replays.barrier_checks(&self.job.manifest));
-        (verdict.checks).extend(self.watch.nothing_shown(&verdict.proofs));
-        verdict.warnings.extend(self.watch.warnings());
+        if !self.job.no_gpu {
+            (verdict.checks).extend(self.watch.nothing_shown(&verdict.proofs));
+            verdict.warnings.extend(self.watch.warnings());
+        }
         verdict.warnings.extend(self.search.warnings());
         verdict.warnings.extend(excuses(verdict));
         verdict.warnings.extend(unused_keys(self.job, |pass| {
@@ -224,6 +274,7 @@ pub(crate) struct Marked(Vec<Result<MarkedPort, Stop>>);
 impl Marked {
     pub fn new(job: &Job) -> Self {
         let ports = [job.compared()].into_iter().chain(&job.guide);
+        let ports = ports.filter(|_| !job.no_gpu);
         Self(
             ports
                 .map(|wgsl| MarkedPort::new(&job.manifest, wgsl))
@@ -240,7 +291,8 @@ impl Marked {
         words: &[WordTypes],
         warnings: &mut Vec<String>,
     ) -> Search<'a> {
-        let gpu = devices.gpu.unrestricted().map_err(Stop::Unavailable);
+        let gpu =
+            (devices.device.gpu().and_then(|gpu| gpu.unrestricted())).map_err(Stop::Unavailable);
         let mut recorders = self.0.iter().map(|marked| {
             let marked = marked.as_ref().map_err(Stop::clone)?;
             Recorder::new(

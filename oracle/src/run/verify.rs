@@ -13,6 +13,9 @@ use crate::scene::stimulus::episode::unused_scenes;
 use crate::upstream::departures;
 use crate::{Check, CheckKind, Coverage, Error, Job, Outcome, Verdict};
 
+const LEFT_OUT_WITHOUT_GPU: &str = "with no GPU these were left out: the run of the port through naga, wgpu and a driver, \
+    its coverage, the `resolve` check, a temporal upscaler's `truth` check, and each `[[limit]]`";
+
 /// Judges a port. `Err` is bad input; a check that fails or cannot run is part of the verdict.
 /// On a real GPU, calls from several threads take turns.
 pub fn verify(job: &Job) -> Result<Verdict, Error> {
@@ -47,10 +50,13 @@ pub(crate) fn judge(job: &Job, prepare: impl FnOnce(&Devices<'_>)) -> Result<Ver
     };
     // Casting the ground truth takes as long as starting the drivers and glslang, which use one core.
     let ran = std::thread::scope(|scope| {
-        let casting = scope.spawn(|| FreeScenes::new(job.inputs(), job.seed()));
+        let casting = scope.spawn(|| match job.no_gpu {
+            true => Ok(None),
+            false => FreeScenes::new(job.inputs(), job.seed()),
+        });
         let free_scenes =
             || (casting.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        let _lock = lock_gpu();
+        let _lock = (!job.no_gpu).then(lock_gpu);
         let devices = Devices::new(job, LoopGuard::boxed)?;
         prepare(&devices);
         devices.unless_lost(run(&devices, &agenda, free_scenes, &mut verdict))
@@ -111,6 +117,15 @@ fn run(
             Outcome::Skipped,
             cause.clone(),
         )),
+    }
+    if job.no_gpu {
+        verdict.warnings.push(LEFT_OUT_WITHOUT_GPU.into());
+        // A `changes` rewrite would otherwise pass with nothing to judge it.
+        if unchanged.is_some() {
+            let cause = "a `changes` rewrite is judged against ground truth, which needs a GPU";
+            (verdict.checks).push(Check::new(CheckKind::Truth, Outcome::Skipped, cause));
+        }
+        return FrameChecks::new(&port, job.inputs(), &words, &agenda.episodes).run(verdict);
     }
     if let Some(least) = job.manifest.verify.min_coverage_percent() {
         verdict

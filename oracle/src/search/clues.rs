@@ -9,7 +9,7 @@ use shaderport_plan::interface::Slot;
 use shaderport_plan::wiring::Wiring;
 
 use crate::Line;
-use crate::backend::code;
+use crate::backend::program;
 use crate::backend::side::Side;
 use crate::scene::stimulus::choices::{Fields, Subject};
 
@@ -36,7 +36,7 @@ impl Clues {
     /// `port` is the side's index in a [`Reach`], unless it is upstream.
     pub fn read(&mut self, side: &Side<'_>, port: Option<usize>, fields: &Fields) {
         for (wiring, program) in &side.passes {
-            let shaders = code::compile(wiring, program, &wiring.constants).unwrap_or_default();
+            let shaders = program.code(wiring, &wiring.constants).unwrap_or_default();
             for declared in shaders.iter().flat_map(|shader| &shader.overrides) {
                 let known = self.constants.entry(constant_name(wiring, declared));
                 known.or_default().push(declared.clone());
@@ -45,7 +45,7 @@ impl Clues {
             for (origin, found) in clues::uses(&in_order) {
                 let subjects = match origin {
                     Origin::Override(own) => vec![Subject::Constant(constant_name(wiring, own))],
-                    Origin::Memory(binding, offset) => code::slot(program, binding)
+                    Origin::Memory(binding, offset) => program::slot(program, binding)
                         .map_or(Vec::new(), |slot| held(side, wiring, fields, slot, offset)),
                 };
                 let reach = found.conditions.iter().filter_map(|&(shader, line)| {
@@ -110,7 +110,7 @@ fn held(
     let Slot::Block { index, .. } = *slot else {
         let contents =
             |resource: usize| Subject::Contents(side.resources[resource].name.to_string());
-        return code::resources(wiring, slot)
+        return program::resources(wiring, slot)
             .into_iter()
             .map(contents)
             .collect();

@@ -49,8 +49,13 @@ pub fn gpu() -> Option<MutexGuard<'static, ()>> {
 /// The verdict of a run in which the reference's device, or else the port's, is destroyed before its first work.
 pub fn verify_on_lost_device(job: &crate::Job, is_reference: bool) -> crate::Verdict {
     let destroy = |devices: &crate::backend::devices::Devices<'_>| match &devices.upstream {
-        Ok(upstream) if is_reference => upstream.passes[0].1.pipeline.gpu.device.destroy(),
-        _ => devices.gpu.device.destroy(),
+        Ok(upstream) if is_reference => upstream.pipelines[0].pipeline.gpu.device.destroy(),
+        _ => devices
+            .device
+            .gpu()
+            .expect("it runs on one")
+            .device
+            .destroy(),
     };
     crate::with_large_stack(|| crate::run::verify::judge(job, destroy)).expect("the job is good")
 }

@@ -270,6 +270,8 @@ named_enum! {
         /// Compiled by glslang, on the port's own adapter.
         #[default]
         Vulkan "vulkan",
+        /// Compiled in the same way, and run by the machine that also proves and replays.
+        Cpu "cpu",
         /// Compiled by an OpenGL driver, as stored verdicts may say. A job that asks for it is refused.
         Gl "gl",
     }

@@ -1,6 +1,7 @@
 //! Everything that one draw or dispatch needs, as plain data. No GPU here.
 
 mod geometry;
+pub(crate) mod lowered;
 mod seeded;
 mod uniforms;
 pub(crate) mod view;

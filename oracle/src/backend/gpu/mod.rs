@@ -2,7 +2,6 @@
 
 mod blit;
 mod convert;
-pub(crate) mod lowered;
 mod pipeline;
 mod program;
 pub(crate) mod runner;
@@ -18,7 +17,8 @@ use shaderport_manifest::{Capabilities, Format, Manifest};
 
 use crate::Adapter;
 use crate::error::Stop;
-pub(crate) use program::WgpuProgram;
+pub(crate) use program::{WgpuProgram, constants};
+pub(crate) use support::image_needs;
 
 const BLOCK_BYTES: u64 = 8 << 20;
 const INSTALL: &str = "install a Vulkan driver (Debian and Ubuntu, with no GPU: `apt-get install mesa-vulkan-drivers libvulkan1`)";

@@ -8,8 +8,8 @@ use shaderport_webgpu::layout::LayoutEntry;
 
 use super::runner::{Code, Module, Raster, Recipe, Shaders};
 use super::spirv;
-use crate::backend::code::override_key;
 use crate::backend::gpu::{Gpu, convert};
+use crate::backend::program::override_key;
 use crate::scene::encode::shape::SAMPLES;
 
 /// wgpu has no draw without an attachment, so such a draw gets one of this format.

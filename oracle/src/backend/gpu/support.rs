@@ -9,7 +9,7 @@ use wgpu::TextureFormatFeatureFlags as Flags;
 use super::{Gpu, convert};
 
 /// What an image needs of its format, in a target and on an adapter.
-pub(super) fn image_needs(access: Access) -> (Usage, Flags) {
+pub(crate) fn image_needs(access: Access) -> (Usage, Flags) {
     match access {
         Access::ReadOnly => (Usage::Store, Flags::STORAGE_READ_ONLY),
         Access::WriteOnly => (Usage::Store, Flags::STORAGE_WRITE_ONLY),

@@ -11,6 +11,8 @@ use super::{FrameRecord, History, PassRecord, Side, Snapshot};
 use crate::Error;
 use crate::backend::call::view::assemble;
 use crate::backend::call::{Call, Fetch, Written, overlaid};
+use crate::backend::cpu;
+use crate::backend::device::Device;
 use crate::error::Stop;
 use crate::scene::encode::texels::Texels;
 use crate::scene::stimulus::facts::{Facts, Scope};
@@ -84,7 +86,7 @@ impl Side<'_> {
             .map(|(at, texels)| (at, Arc::new(texels)));
         let so_far: Vec<_> = so_far.collect();
         let fetch = overlaid(&so_far, fetch);
-        let (call, (wiring, program)) = (self.call(index, facts, &fetch)?, &self.passes[index]);
+        let (call, wiring) = (self.call(index, facts, &fetch)?, &self.passes[index].0);
         let pass = self.manifest.passes[index].name.to_string();
         if self.pass(index).is_idle(&fetch)? {
             let targets = wiring
@@ -95,8 +97,14 @@ impl Side<'_> {
             return Ok(assemble(unchanged.collect(), &call.written));
         }
         self.admit(index, &call)?;
-        let written = program.run(wiring, &call);
-        (program.pipeline.gpu.check_alive()).map_err(Stop::Unavailable)?;
+        let written = match self.device {
+            Device::Gpu(_) => self.pipelines[index].run(wiring, &call),
+            Device::Cpu(subgroup_size) => cpu::run(&self.compiled(index), &call, subgroup_size)
+                .map_err(|what| {
+                    Stop::Unavailable(format!("pass `{pass}`: the CPU does not run {what}"))
+                })?,
+        };
+        self.device.check_alive().map_err(Stop::Unavailable)?;
         match written {
             Ok(written) => Ok(assemble(written, &call.written)),
             Err(cause) if self.is_port() => Err(Stop::Refused { pass, cause }),

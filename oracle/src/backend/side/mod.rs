@@ -14,8 +14,12 @@ use shaderport_plan::wgsl::Entry;
 use shaderport_plan::wiring::{Wirer, Wiring, widen};
 
 use crate::backend::call::{Call, CallBuilder};
-use crate::backend::gpu::{Gpu, WgpuProgram};
-use crate::backend::vulkan::Vulkan;
+use crate::backend::cpu::inputs::Compiled;
+use crate::backend::device::Device;
+use crate::backend::gpu::WgpuProgram;
+use crate::backend::program::Program;
+use crate::backend::reference::Reference;
+use crate::backend::target;
 use crate::error::Stop;
 use crate::job::reflect::reflect;
 use crate::job::reshape::TARGET_SIZE;
@@ -29,7 +33,10 @@ pub(crate) struct Side<'a> {
     pub resources: Resources,
     steps: Steps,
     /// Parallel to the manifest's passes.
-    pub passes: Vec<(Wiring, WgpuProgram)>,
+    pub passes: Vec<(Wiring, Program)>,
+    pub device: Device,
+    /// Parallel to the passes, on a GPU.
+    pub pipelines: Vec<WgpuProgram>,
     /// Uniform fields, each with an expression that takes the place of the manifest's.
     pub overrides: &'a [(String, String)],
     /// Only a side that cuts its own loops short has none.
@@ -91,13 +98,13 @@ pub(crate) fn wire_port(
 impl<'a> Side<'a> {
     /// Upstream, and how its text was changed.
     pub fn upstream(
-        vulkan: &Vulkan,
+        reference: &Reference,
         job: &'a Job,
         clamping: Clamping,
     ) -> Result<(Self, Vec<Edit>), Stop> {
         let Job { manifest, glsl, .. } = job;
         let Plan { resources, steps } = Plan::new(manifest, SideKind::Upstream);
-        let (mut passes, mut edits) = (Vec::new(), Vec::new());
+        let (mut passes, mut pipelines, mut edits) = (Vec::new(), Vec::new(), Vec::new());
         let source = |pass| Source {
             manifest,
             pass,
@@ -105,7 +112,7 @@ impl<'a> Side<'a> {
             clamping,
         };
         let sources: Vec<_> = manifest.passes.iter().map(source).collect();
-        for (source, compiled) in sources.iter().zip(vulkan.compile(&sources)) {
+        for (source, compiled) in sources.iter().zip(reference.compile(&sources)) {
             let cannot_run = |cause| source.cannot_run(cause);
             let mut compiled = compiled.map_err(cannot_run)?;
             compiled.edits.retain(|edit| !edits.contains(edit));
@@ -113,13 +120,22 @@ impl<'a> Side<'a> {
             let interface = compiled.interface;
             interface.check_single_source().map_err(cannot_run)?;
             let wiring = Wiring::new(manifest, source.pass, &resources, interface)?;
-            let program = vulkan.load(compiled.stages, compiled.bindings, &wiring);
-            passes.push((wiring, program.map_err(cannot_run)?));
+            reference
+                .check_support(&compiled.stages)
+                .map_err(cannot_run)?;
+            let mut program = Program::new(compiled.bindings, &wiring, None);
+            program.spirv = compiled.stages;
+            if let Device::Gpu(gpu) = &reference.device {
+                pipelines.push(WgpuProgram::new(gpu, &program, &wiring).map_err(cannot_run)?);
+            }
+            passes.push((wiring, program));
         }
         let upstream = Self {
             manifest,
             resources,
             passes,
+            device: reference.device.clone(),
+            pipelines,
             steps,
             overrides: &*ADDED_UNIFORMS,
             guard: None,
@@ -128,29 +144,36 @@ impl<'a> Side<'a> {
     }
 
     pub fn port(
-        gpu: &Gpu,
+        device: &Device,
         manifest: &'a Manifest,
         wgsl: &Wgsl,
         upstream: Option<&Upstream<'_>>,
     ) -> Result<Self, Stop> {
         let (Plan { resources, steps }, wired) = wire_port(manifest, wgsl, upstream)?;
-        let mut passes = Vec::new();
+        let (mut passes, mut pipelines, target) =
+            (Vec::new(), Vec::new(), manifest.capabilities()?);
         for (pass, (wiring, bindings, entries)) in manifest.passes.iter().zip(wired) {
-            gpu.check_support(&bindings, &wiring)
-                .map_err(Stop::Unavailable)?;
             let refused = |cause| Stop::Refused {
                 pass: pass.name.to_string(),
                 cause,
             };
             let shipped = wgsl.layouts.get(pass.name.as_str()).map(Vec::as_slice);
-            let program = WgpuProgram::of_wgsl(gpu, entries, bindings, &wiring, shipped);
-            passes.push((wiring, program.map_err(refused)?));
+            let mut program = Program::new(bindings, &wiring, shipped);
+            program.entries = entries;
+            target::check(&target, &program, &wiring).map_err(refused)?;
+            if let Device::Gpu(gpu) = device {
+                (gpu.check_support(&program.bindings, &wiring)).map_err(Stop::Unavailable)?;
+                pipelines.push(WgpuProgram::new(gpu, &program, &wiring).map_err(refused)?);
+            }
+            passes.push((wiring, program));
         }
         Ok(Self {
             manifest,
             resources,
             steps,
             passes,
+            device: device.clone(),
+            pipelines,
             overrides: &*ADDED_UNIFORMS,
             guard: None,
         })
@@ -160,6 +183,16 @@ impl<'a> Side<'a> {
         Self {
             guard: Some(guard),
             ..self
+        }
+    }
+
+    pub fn compiled(&self, pass: usize) -> Compiled<'_> {
+        let (wiring, program) = &self.passes[pass];
+        Compiled {
+            program,
+            wiring,
+            resources: &self.resources,
+            converted: Vec::new(),
         }
     }
 

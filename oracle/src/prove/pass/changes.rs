@@ -4,8 +4,8 @@ use shaderport_ir::code::{Modelled, Site};
 use shaderport_ir::proof::{self, PORT, UPSTREAM};
 
 use super::{Pass, PassProof, assumptions, memories, stages};
+use crate::backend::reference::Reference;
 use crate::backend::side::Side;
-use crate::backend::vulkan::Vulkan;
 use crate::{Check, CheckKind, Outcome, Proof, ProofLevel, SourceLine};
 
 /// The lines whose comment names one of `rewrites`.
@@ -21,10 +21,10 @@ fn marked(wgsl: &str, rewrites: &[String]) -> Vec<Site> {
 }
 
 /// Proves the pass with its marked lines left open. Gives whether it has any, and each stage's proof.
-fn prove(pass: Pass<'_>, vulkan: &Vulkan) -> Modelled<(bool, Vec<proof::Proof>)> {
+fn prove(pass: Pass<'_>, reference: &Reference) -> Modelled<(bool, Vec<proof::Proof>)> {
     let mut proofs = Vec::new();
     let (entries, mut has_sites) = (&pass.sides[PORT].passes[pass.index].1.entries, false);
-    for stage in stages::pair(pass, vulkan)? {
+    for stage in stages::pair(pass, reference)? {
         let (mut problem, _, stated) = memories::problem(pass, &stage, None)?;
         problem.rewritten = marked(&entries[stage.index].text, &pass.job.rewrites_off);
         has_sites |= !problem.rewritten.is_empty();
@@ -39,14 +39,14 @@ fn prove(pass: Pass<'_>, vulkan: &Vulkan) -> Modelled<(bool, Vec<proof::Proof>)>
 
 impl PassProof<'_> {
     /// Says in a premise how far the proof holds for `changed`, the port with its `changes` rewrites.
-    pub fn confine(&mut self, changed: &Side<'_>, vulkan: &Vulkan) {
+    pub fn confine(&mut self, changed: &Side<'_>, reference: &Reference) {
         if self.proof.level == ProofLevel::None {
             return;
         }
         let Pass { job, sides, index } = self.pass;
         let names = Vec::from_iter(job.rewrites_off.iter().map(|name| format!("`{name}`")));
         let sides = [sides[UPSTREAM], changed];
-        let premise = match prove(Pass { job, sides, index }, vulkan) {
+        let premise = match prove(Pass { job, sides, index }, reference) {
             Ok((has_sites, stages)) => {
                 for stage in &stages {
                     self.proof

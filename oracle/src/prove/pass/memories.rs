@@ -17,7 +17,7 @@ use super::conventions::{MOTION_PREMISE, Unknowns, conversion, encodes_motion};
 use super::stages::Stage;
 use super::{Pass, domain};
 use crate::backend::call::Call;
-use crate::backend::code::{sampler, slot};
+use crate::backend::program::{sampler, slot};
 
 /// What a memory is.
 #[derive(Clone, PartialEq)]

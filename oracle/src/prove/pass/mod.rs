@@ -16,8 +16,8 @@ use shaderport_manifest::Text;
 use shaderport_plan::paste::Place;
 
 use crate::backend::call::Call;
+use crate::backend::reference::Reference;
 use crate::backend::side::Side;
-use crate::backend::vulkan::Vulkan;
 use crate::{Check, CheckKind, Coverage, Error, Job, Outcome, SourceLine};
 use crate::{Proof, ProofLevel, StoppedAt};
 use stages::Stage;
@@ -103,7 +103,7 @@ impl Proof {
 }
 
 impl<'a> PassProof<'a> {
-    pub fn new(pass: Pass<'a>, vulkan: &Vulkan) -> Self {
+    pub fn new(pass: Pass<'a>, reference: &Reference) -> Self {
         let mut own = Self {
             pass,
             proof: Proof {
@@ -114,7 +114,7 @@ impl<'a> PassProof<'a> {
             searched: HashSet::new(),
             unconfined: None,
         };
-        if let Err(cause) = own.prove(vulkan) {
+        if let Err(cause) = own.prove(reference) {
             own.proof.level = ProofLevel::None;
             own.proof.stopped_at = Some(StoppedAt {
                 cause,
@@ -128,9 +128,9 @@ impl<'a> PassProof<'a> {
         own
     }
 
-    fn prove(&mut self, vulkan: &Vulkan) -> Modelled<()> {
+    fn prove(&mut self, reference: &Reference) -> Modelled<()> {
         let (pass, whole) = (self.pass, &mut self.proof);
-        for stage in stages::pair(pass, vulkan)? {
+        for stage in stages::pair(pass, reference)? {
             let (mut problem, premises, stated) = memories::problem(pass, &stage, None)?;
             let attempt = assumptions::prove(&mut problem, &stated);
             let own = Proof::of(&attempt, &|side, line| pass.line(stage.index, side, line));
@@ -213,7 +213,12 @@ impl<'a> PassProof<'a> {
                 format!("`require-proof` is set, and there is none: {}", stop.cause),
             ),
             // The search and the trials stop at the first failure.
-            _ if has_failed || self.pass.is_merged() => return None,
+            _ if has_failed => return None,
+            _ if self.pass.job.no_gpu => (
+                Outcome::Skipped,
+                format!("with no GPU only a proof passes: {}", self.proof.summary()),
+            ),
+            _ if self.pass.is_merged() => return None,
             _ if stop.trials > 0 && !stop.is_reached => (Outcome::Skipped, self.proof.summary()),
             (_, Some(missed)) => {
                 let Place { file, line, .. } =

@@ -6,8 +6,8 @@ use shaderport_ir::symbolic::{self, Algebra, Host, Memory, Term, Terms};
 use shaderport_plan::wgsl::Entry;
 
 use super::Pass;
-use crate::backend::code::{compile, compile_stages};
-use crate::backend::vulkan::Vulkan;
+use crate::backend::program::compile_stages;
+use crate::backend::reference::Reference;
 use crate::prove::file::uncovered;
 use crate::prove::matching::matchings;
 use crate::prove::pairing::{SPARE_LOCATIONS, renumber, wire_items};
@@ -31,12 +31,13 @@ pub(super) fn has_line(pass: Pass<'_>, stage: usize, entry: &Entry, site: Site) 
     let (wiring, program) = &pass.sides[PORT].passes[pass.index];
     let is_alone = entry.module.entry_points.len() == 1;
     is_alone
-        || compile(wiring, program, &wiring.constants)
+        || program
+            .code(wiring, &wiring.constants)
             .map_or(true, |shaders| shaders[stage].sites.contains(&site))
 }
 
 /// `Err` says why there is no proof.
-pub(super) fn pair(pass: Pass<'_>, vulkan: &Vulkan) -> Modelled<Vec<Stage>> {
+pub(super) fn pair(pass: Pass<'_>, reference: &Reference) -> Modelled<Vec<Stage>> {
     let [(their_wiring, theirs), (our_wiring, ours)] =
         pass.sides.map(|side| &side.passes[pass.index]);
     let declared = &pass.job.manifest.passes[pass.index];
@@ -45,8 +46,14 @@ pub(super) fn pair(pass: Pass<'_>, vulkan: &Vulkan) -> Modelled<Vec<Stage>> {
     {
         return Err(uncovered("passes that are merged".into()));
     }
-    let mut upstream = compile(their_wiring, theirs, &their_wiring.constants).map_err(uncovered)?;
-    let port = compile(our_wiring, ours, &our_wiring.constants).map_err(uncovered)?;
+    let mut upstream = theirs
+        .code(their_wiring, &their_wiring.constants)
+        .map_err(uncovered)?
+        .to_vec();
+    let port = ours
+        .code(our_wiring, &our_wiring.constants)
+        .map_err(uncovered)?
+        .to_vec();
     if their_wiring.interface.last_vertex_provokes {
         return Err("OpenGL takes a `flat` varying from a triangle's last vertex, and WebGPU from its first".into());
     }
@@ -67,7 +74,7 @@ pub(super) fn pair(pass: Pass<'_>, vulkan: &Vulkan) -> Modelled<Vec<Stage>> {
             glsl: &pass.job.glsl,
             clamping: Clamping::Declared,
         };
-        let compiled = vulkan.compile(&[source]).remove(0)?;
+        let compiled = reference.compile(&[source]).remove(0)?;
         upstream[1] = compile_stages(
             their_wiring,
             &compiled.stages[1..],

@@ -148,7 +148,7 @@ impl<'a> Recording<'a> {
 
     /// Nothing runs on this recording after that.
     pub fn has_lost_device(&self) -> bool {
-        self.devices.gpu.check_alive().is_err()
+        self.devices.device.check_alive().is_err()
     }
 
     /// As [`Self::judge`], with what the proof and the aimed search found.

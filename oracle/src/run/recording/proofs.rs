@@ -21,12 +21,12 @@ impl<'a> Proofs<'a> {
         is_due: impl Fn(usize) -> bool,
     ) -> Self {
         let devices = &recording.devices;
-        let (Ok(upstream), Ok(vulkan)) = (&devices.upstream, &devices.reference) else {
+        let (Ok(upstream), Ok(reference)) = (&devices.upstream, &devices.reference) else {
             unreachable!("upstream has run for the recording")
         };
         let (job, sides) = (devices.job, [upstream, port]);
         let due = (0..port.passes.len()).filter(|&index| is_due(index));
-        let prove = |index| (index, PassProof::new(Pass { job, sides, index }, vulkan));
+        let prove = |index| (index, PassProof::new(Pass { job, sides, index }, reference));
         Self {
             recording,
             sides,

@@ -11,10 +11,11 @@ use shaderport_plan::interface::WordTypes;
 use shaderport_webgpu::copier::Spared;
 
 use crate::backend::call::Call;
+use crate::backend::device::Device;
 use crate::backend::devices::Devices;
 use crate::backend::gpu::Gpu;
+use crate::backend::reference::Reference;
 use crate::backend::side::{Port, Side};
-use crate::backend::vulkan::Vulkan;
 use crate::error::Stop;
 use crate::run::agenda::Agenda;
 use crate::run::guard::LoopGuard;
@@ -123,11 +124,12 @@ pub fn time(
 
 fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
     let (devices, port) = prepare(job, trial, &trial.finite_loops[0])?;
-    let scene = scene_for(job, &devices.gpu, trial);
+    let gpu = devices.device.gpu().map_err(Stop::Unavailable)?;
+    let scene = scene_for(job, gpu, trial);
     let ours = Contender::new(job, &port, &port.words(None), scene, &trial.spared[0])?;
     let mut gl = None;
     let pace = Pace {
-        warm_up_milliseconds: if is_software(&devices.gpu) {
+        warm_up_milliseconds: if is_software(gpu) {
             0.0
         } else {
             WARM_UP_MILLISECONDS
@@ -135,18 +137,23 @@ fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
         rounds: trial.rounds,
     };
     let (passes, total) = if let Some(other) = other {
-        let (devices, port) = prepare(other, trial, &trial.finite_loops[1])?;
-        let (scene, words) = (scene_for(other, &devices.gpu, trial), port.words(None));
+        let (_devices, port) = prepare(other, trial, &trial.finite_loops[1])?;
+        let (scene, words) = (scene_for(other, gpu, trial), port.words(None));
         let theirs = Contender::new(other, &port, &words, scene, &trial.spared[1])?;
         race(&ours, &theirs, pace)?
     } else {
-        gl = devices.reference.as_ref().ok().map(Vulkan::driver);
+        gl = devices.reference.as_ref().ok().map(Reference::driver);
+        if devices.upstream()?.pipelines.is_empty() {
+            let cause =
+                "upstream runs on the CPU, so its time says nothing: time it on a Vulkan adapter";
+            return Err(Stop::Unavailable(cause.into()));
+        }
         let theirs = Contender::new(job, devices.upstream()?, &port.words(None), scene, &[])?;
         race(&ours, &theirs, pace)?
     };
     let (render_size, output_size) = (scene.render_size.into(), scene.output_size.into());
     Ok(Timings {
-        adapter: devices.gpu.adapter.clone(),
+        adapter: gpu.adapter.clone(),
         gl,
         render_size,
         output_size,
@@ -163,21 +170,23 @@ fn prepare<'a>(
 ) -> Result<(Devices<'a>, Port<'a>), Stop> {
     Agenda::new(job)?;
     let mut devices = Devices::new(job, LoopGuard::boxed)?;
-    if !devices
-        .gpu
+    let Device::Gpu(gpu) = &mut devices.device else {
+        return Err(Stop::Unavailable("timing needs a GPU".into()));
+    };
+    if !gpu
         .device
         .features()
         .contains(wgpu::Features::TIMESTAMP_QUERY)
     {
         return Err(Stop::Unavailable(format!(
             "{} has no timestamp queries",
-            devices.gpu.adapter.name
+            gpu.adapter.name
         )));
     }
-    devices.gpu.checks.bounds_checks = trial.checks_bounds;
-    devices.gpu.checks.int_div_checks = trial.checks_division;
-    devices.gpu.checks.force_loop_bounding = trial.checks_loops;
-    devices.gpu.finite_loops = finite_loops.to_vec();
+    gpu.checks.bounds_checks = trial.checks_bounds;
+    gpu.checks.int_div_checks = trial.checks_division;
+    gpu.checks.force_loop_bounding = trial.checks_loops;
+    gpu.finite_loops = finite_loops.to_vec();
     let port = devices.port(&job.wgsl)?;
     port.check_uniforms()?;
     Ok((devices, port))
@@ -249,7 +258,7 @@ impl<'a> Contender<'a> {
     }
 
     fn lane(&self, pass: usize) -> Result<Option<Lane<'_>>, String> {
-        let Some(((wiring, program), calls)) = self.side.passes.get(pass).zip(self.calls.get(pass))
+        let Some(((wiring, _), calls)) = self.side.passes.get(pass).zip(self.calls.get(pass))
         else {
             return Ok(None);
         };
@@ -261,7 +270,7 @@ impl<'a> Contender<'a> {
             .collect();
         let each = calls
             .iter()
-            .map(|call| program.stopwatch(wiring, call, &spared));
+            .map(|call| self.side.pipelines[pass].stopwatch(wiring, call, &spared));
         let each = each.collect::<Result<Vec<_>, _>>()?;
         let stopwatch = Box::new(move |repeats| each.iter().map(|level| level(repeats)).sum());
         Ok(Some(Lane {

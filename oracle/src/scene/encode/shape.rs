@@ -7,6 +7,7 @@ use std::fmt;
 use std::ops::Range;
 
 use glam::UVec2;
+use shaderport_ir::texel::{is_irregular, pack, to_bits};
 use shaderport_manifest::Format;
 use shaderport_webgpu::Dimension;
 
@@ -214,6 +215,31 @@ impl Texels {
     pub(crate) fn get_in(&self, plane: Plane, x: u32, y: u32) -> Texel {
         let first = self.range(plane, 1).start / self.format.bytes();
         self.get(first as u32 + y * self.level_size(plane.level).x + x, 0)
+    }
+
+    /// Stores one channel of a texel of the first level, whose last coordinate is its layer.
+    pub(crate) fn set(&mut self, [x, y, layer]: [u32; 3], channel: usize, value: f64) {
+        let (format, index) = (self.format, (layer * self.size.y + y) * self.size.x + x);
+        let (start, length, bits) = match is_irregular(format) {
+            true => {
+                let mut texel = self.get(index, 0);
+                texel[channel] = value;
+                (0, format.bytes(), pack(texel, format))
+            }
+            false if channel >= format.channels() => return,
+            false => {
+                let length = format.bytes() / format.channels();
+                (channel * length, length, to_bits(value, format))
+            }
+        };
+        let bytes = &mut self.bytes[index as usize * format.bytes() + start..][..length];
+        bytes.copy_from_slice(&bits.to_le_bytes()[..length]);
+    }
+
+    /// A buffer.
+    pub(crate) fn of_words(bytes: Vec<u8>) -> Self {
+        let size = UVec2::new(bytes.len() as u32 / 4, 1);
+        Self::new(size, Format::R32Uint, MeasuredShape::FLAT, bytes)
     }
 
     pub fn plane(&self, plane: Plane) -> Cow<'_, Self> {

@@ -9,6 +9,7 @@ use super::instrument::{
     self, BUFFER, Bits, Event, FIRST_MARK_WORD, RUNAWAY_WORD, Site, WORK_WORD,
 };
 use crate::Wgsl;
+use crate::backend::device::Device;
 use crate::backend::gpu::Gpu;
 use crate::backend::side::{History, Port, Side, Upstream};
 use crate::error::Stop;
@@ -149,7 +150,12 @@ impl<'a> Recorder<'a> {
     ) -> Result<Self, Stop> {
         Ok(Self {
             marked,
-            port: Side::port(gpu, &marked.manifest, &marked.wgsl, Some(upstream))?,
+            port: Side::port(
+                &Device::Gpu(gpu.clone().into()),
+                &marked.manifest,
+                &marked.wgsl,
+                Some(upstream),
+            )?,
             words: words
                 .iter()
                 .cloned()

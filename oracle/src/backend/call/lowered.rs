@@ -4,10 +4,10 @@
 
 use shaderport_manifest::Format;
 use shaderport_plan::interface::{BufferedImages, Slot};
-use shaderport_plan::wiring::Wiring;
+use shaderport_plan::wiring::{Link, Wiring};
 use shaderport_webgpu::image::BufferLayout;
 
-use crate::backend::call::Call;
+use super::{Call, Written};
 use crate::scene::encode::texels::Texels;
 
 /// How far a 32-bit float may lie from the fraction that it stands for.
@@ -54,6 +54,38 @@ impl Staged {
     pub fn buffer(&self, images: &BufferedImages) -> &[u8] {
         let found = self.buffers.iter().find(|own| own.0 == images.indexes[0]);
         found.map_or(&[], |(_, bytes)| bytes)
+    }
+
+    /// What a pass wrote, in upstream's formats and in the order of the wiring's links. `written` has each
+    /// thing as it was bound, with its place among those links.
+    pub fn unstage<'s>(
+        &self,
+        slots: impl Iterator<Item = &'s Slot>,
+        wiring: &Wiring,
+        call: &Call,
+        mut written: Vec<(usize, Texels)>,
+    ) -> Result<Written, String> {
+        for slot in slots {
+            let Slot::Images(images) = slot else { continue };
+            let own = written
+                .extract_if(.., |(place, _)| *place == images.indexes[0])
+                .last();
+            let bytes = own
+                .as_ref()
+                .map_or(self.buffer(images), |(_, words)| &words.bytes);
+            let all = call.unpack(images, bytes)?.into_iter();
+            written.extend(all.filter(|(index, _)| wiring.textures[*index].written));
+        }
+        written.sort_by_key(|(place, _)| *place);
+        let links = wiring.links().filter(|link| link.written);
+        let in_upstreams_format = |(link, (place, texels)): (&Link, (usize, Texels))| {
+            let texels = match wiring.interface.textures.get(place) {
+                Some(slot) => narrowed(texels, link.format, &slot.names[0])?,
+                None => texels,
+            };
+            Ok((link.resource, texels))
+        };
+        links.zip(written).map(in_upstreams_format).collect()
     }
 }
 
@@ -108,7 +140,7 @@ impl Call {
 }
 
 /// `stored` in upstream's format. A later pass would sample any value that the format cannot hold, so that is an error.
-pub(crate) fn narrowed(stored: Texels, format: Format, name: &str) -> Result<Texels, String> {
+fn narrowed(stored: Texels, format: Format, name: &str) -> Result<Texels, String> {
     if stored.format == format {
         return Ok(stored);
     }

@@ -1,44 +1,50 @@
-//! The reference: upstream's SPIR-V goes straight to a Vulkan driver by wgpu's passthrough. It
-//! shares the port's runner, and neither naga nor the translator touches it.
+//! The reference: upstream's SPIR-V goes straight to a Vulkan driver by wgpu's passthrough, or runs on
+//! the CPU. Neither naga nor the translator touches it.
 
 use rayon::prelude::*;
 use rspirv::spirv::Capability;
-use shaderport_plan::interface::Binding;
-use shaderport_plan::wiring::Wiring;
 use wgpu::Features;
 
-use super::gpu::{Gpu, WgpuProgram};
+use super::device::Device;
+use super::gpu::Gpu;
 use crate::upstream::{CompiledPass, Compilers, Source, SpirvStage, compile_pass};
-use crate::{Adapter, Job, ReferenceDriver};
+use crate::{Job, ReferenceApi, ReferenceDriver};
 
-pub(crate) struct Vulkan {
-    /// On the port's adapter, but not held to the target.
-    gpu: Gpu,
+pub(crate) struct Reference {
+    /// A GPU is on the port's adapter, but not held to the target.
+    pub device: Device,
     compilers: Compilers,
 }
 
-impl Vulkan {
+impl Reference {
     /// `Err` says what this machine lacks.
-    pub fn beside(port: &Gpu, job: &Job) -> Result<Self, String> {
+    pub fn beside(port: &Device, job: &Job) -> Result<Self, String> {
         let compilers = Compilers::for_job(job)?;
-        check_adapter(&port.adapter)?;
-        Ok(Self {
-            gpu: port.unrestricted()?,
-            compilers,
-        })
+        let takes_spirv = |gpu: &&Gpu| gpu.adapter.backend == wgpu::Backend::Vulkan.to_str();
+        let device = match (job.reference, port.gpu().ok().filter(takes_spirv)) {
+            (Some(ReferenceApi::Vulkan), None) => {
+                return Err("the port is on no Vulkan adapter, so use `--reference cpu`".into());
+            }
+            (Some(ReferenceApi::Cpu), _) | (_, None) => Device::Cpu(*port.subgroup_sizes().start()),
+            (_, Some(gpu)) => Device::Gpu(gpu.unrestricted()?.into()),
+        };
+        Ok(Self { device, compilers })
     }
 
     pub fn driver(&self) -> ReferenceDriver {
-        let adapter = &self.gpu.adapter;
+        let (api, renderer, mut versions) = match &self.device {
+            Device::Gpu(gpu) => (
+                ReferenceApi::Vulkan,
+                gpu.adapter.name.clone(),
+                vec!["Vulkan".into(), gpu.adapter.driver.clone()],
+            ),
+            Device::Cpu(_) => (ReferenceApi::Cpu, "the CPU".into(), Vec::new()),
+        };
+        versions.extend(self.compilers.versions());
         ReferenceDriver {
-            api: crate::ReferenceApi::Vulkan,
-            renderer: adapter.name.clone(),
-            version: [
-                vec!["Vulkan".into(), adapter.driver.clone()],
-                self.compilers.versions(),
-            ]
-            .concat()
-            .join(", "),
+            api,
+            renderer,
+            version: versions.join(", "),
         }
     }
 
@@ -49,29 +55,22 @@ impl Vulkan {
         sources.par_iter().map(compile).collect()
     }
 
-    /// `Err` says why the device cannot run the pass.
-    pub fn load(
-        &self,
-        stages: Vec<SpirvStage>,
-        bindings: Vec<Binding>,
-        wiring: &Wiring,
-    ) -> Result<WgpuProgram, String> {
+    /// `Err` says why the device cannot run these shaders.
+    pub fn check_support(&self, stages: &[SpirvStage]) -> Result<(), String> {
+        let Device::Gpu(gpu) = &self.device else {
+            return Ok(());
+        };
         let mut lacking = Features::empty();
         for &capability in stages.iter().flat_map(|stage| &stage.capabilities) {
-            lacking |= feature(capability)? - self.gpu.device.features();
+            lacking |= feature(capability)? - gpu.device.features();
         }
-        if !lacking.is_empty() {
-            let name = &self.gpu.adapter.name;
-            return Err(format!("{name} lacks what upstream uses: {lacking}"));
+        match lacking.is_empty() {
+            true => Ok(()),
+            false => Err(format!(
+                "{} lacks what upstream uses: {lacking}",
+                gpu.adapter.name
+            )),
         }
-        WgpuProgram::of_spirv(&self.gpu, stages, bindings, wiring)
-    }
-}
-
-pub(crate) fn check_adapter(adapter: &Adapter) -> Result<(), String> {
-    match adapter.backend == wgpu::Backend::Vulkan.to_str() {
-        true => Ok(()),
-        false => Err(format!("{} is not a Vulkan adapter", adapter.name)),
     }
 }
 
