@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use codespan_reporting::diagnostic::{self as codespan, Label, LabelStyle};
+use codespan_reporting::diagnostic::{self as codespan, Label, LabelStyle, Severity};
 use codespan_reporting::files::{self, Files};
 use codespan_reporting::term;
 use itertools::Itertools;
@@ -13,7 +13,7 @@ use crate::source::{Location, Sources, Span};
 use crate::{Loss, limits};
 
 /// Something wrong with the input, not yet rendered.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Problem {
     error: bool,
     span: Option<Span>,
@@ -62,18 +62,25 @@ impl Problem {
     pub fn unplaced(message: impl Into<String>) -> Self {
         Self {
             error: true,
-            span: None,
             message: message.into(),
-            labels: Vec::new(),
-            help: Vec::new(),
-            missing: None,
-            loss: None,
+            ..Self::default()
         }
     }
 
     /// Says what to do about it.
     pub fn help(mut self, message: impl Into<String>) -> Self {
         self.help.push(message.into());
+        self
+    }
+
+    /// Names the candidate that `name` is most likely a misspelling of, if there is one.
+    pub fn suggest<'a>(
+        mut self,
+        name: &str,
+        candidates: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        let near = closest(name, candidates);
+        (self.help).extend(near.map(|near| format!("did you mean `{near}`?")));
         self
     }
 
@@ -112,15 +119,11 @@ pub(crate) fn closest<'a>(
     }
     let allowed = (name.len() / 3).clamp(1, 4);
     let lower = name.to_lowercase();
+    let distance = |candidate: &str| strsim::osa_distance(&lower, &candidate.to_lowercase());
     candidates
         .into_iter()
         .filter(|candidate| *candidate != name && candidate.len().abs_diff(name.len()) <= allowed)
-        .map(|candidate| {
-            (
-                strsim::osa_distance(&lower, &candidate.to_lowercase()),
-                candidate,
-            )
-        })
+        .map(|candidate| (distance(candidate), candidate))
         .filter(|&(distance, _)| distance <= allowed && distance < name.len())
         .min()
         .map(|(_, candidate)| candidate)
@@ -222,10 +225,7 @@ pub(crate) fn render(problems: &[Problem], sources: &Sources) -> Diagnostics {
         let count = &mut counts[usize::from(problem.error)];
         let show = *count < limits::REPORTED
             && seen.insert(*problem)
-            && problem
-                .missing
-                .as_ref()
-                .is_none_or(|name| missing.insert(name))
+            && problem.missing.iter().all(|name| missing.insert(name))
             && (!problem.message.contains(limits::OVER) || exceeded.insert(&problem.message));
         *count += usize::from(show);
         show
@@ -238,37 +238,30 @@ fn render_one(problem: &Problem, sources: &Sources) -> Diagnostic {
     if let (None, Some(path)) = (problem.span, sources.main_path()) {
         message = format!("{}: {message}", path.display());
     }
-    let mut report = if problem.error {
-        codespan::Diagnostic::error()
-    } else {
-        codespan::Diagnostic::warning()
+    let severity = match problem.error {
+        true => Severity::Error,
+        false => Severity::Warning,
     };
-    report.message = message.clone();
 
     let mut excerpts = Excerpts::default();
     let primary = problem.span.map(|span| (LabelStyle::Primary, span, ""));
-    let secondary = problem
-        .labels
-        .iter()
-        .map(|(span, text)| (LabelStyle::Secondary, *span, text.as_str()));
-    for (style, span, text) in primary.into_iter().chain(secondary) {
-        let (excerpt, range) = excerpts.place(span, sources);
-        report
-            .labels
-            .push(Label::new(style, excerpt, range).with_message(shorten(text)));
-    }
+    let secondary =
+        (problem.labels.iter()).map(|(span, text)| (LabelStyle::Secondary, *span, &**text));
+    let labels = primary
+        .into_iter()
+        .chain(secondary)
+        .map(|(style, span, text)| {
+            let (excerpt, range) = excerpts.place(span, sources);
+            Label::new(style, excerpt, range).with_message(shorten(text))
+        });
     let includers = std::iter::successors(problem.span, |span| sources.included_from(span.file));
-    for directive in includers.skip(1).take(8) {
-        report
-            .notes
-            .push(format!("included from {}", sources.location(directive)));
-    }
-    report.notes.extend(
-        problem
-            .help
-            .iter()
-            .map(|help| format!("help: {}", shorten(help))),
-    );
+    let included = |directive| format!("included from {}", sources.location(directive));
+    let help = |help: &String| format!("help: {}", shorten(help));
+    let report = codespan::Diagnostic::new(severity)
+        .with_message(&message)
+        .with_labels_iter(labels)
+        .with_notes_iter(includers.skip(1).take(8).map(included))
+        .with_notes_iter(problem.help.iter().map(help));
 
     let rendered = term::emit_into_string(&term::Config::default(), &excerpts, &report);
     Diagnostic {

@@ -5,6 +5,7 @@
 
 use crate::tree::*;
 use crate::wgsl::type_name;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 /// A longer list of operands is cut short.
@@ -45,10 +46,9 @@ fn when(holds: bool, word: &str) -> Option<String> {
 
 /// ` {a, b}`, or nothing if there are no facts.
 fn braced(facts: impl IntoIterator<Item = Option<String>>) -> String {
-    let facts: Vec<String> = facts.into_iter().flatten().collect();
-    match facts.is_empty() {
-        true => String::new(),
-        false => format!(" {{{}}}", facts.join(", ")),
+    match facts.into_iter().flatten().join(", ") {
+        none if none.is_empty() => none,
+        facts => format!(" {{{facts}}}"),
     }
 }
 
@@ -112,29 +112,22 @@ impl<'a> Dumper<'a> {
             Class::Block(Space::Storage { written: true }, _) => ("written buffer", None),
             Class::Handle => ("handle", None),
         };
-        let Binding {
-            group,
-            declared,
-            number,
-            ..
-        } = variable.binding;
+        let Binding { group, number, .. } = variable.binding;
+        let is_bound = variable.class.is_resource();
         let facts = [
-            when(
-                variable.class.is_resource(),
-                &format!("binding {group}.{number}"),
-            ),
-            declared.map(|asked| format!("asks for {asked}")),
+            is_bound.then(|| format!("binding {group}.{number}")),
+            variable
+                .binding
+                .declared
+                .map(|asked| format!("asks for {asked}")),
             when(variable.filtered, "filtered"),
             when(variable.coherent, "coherent"),
             when(variable.precise, "precise"),
             when(variable.assigned, "assigned"),
         ];
         let facts = braced(facts.into_iter().chain(wiring(varying)));
-        format!(
-            "{class} {}: {}{facts}",
-            self.name(id),
-            self.ty(&variable.ty)
-        )
+        let (name, ty) = (self.name(id), self.ty(&variable.ty));
+        format!("{class} {name}: {ty}{facts}")
     }
 
     fn declare(&mut self, id: VarId, init: Option<&Expr>) {
@@ -162,11 +155,7 @@ impl<'a> Dumper<'a> {
 
     fn function(&mut self, id: FunctionId) {
         let (module, function) = (self.module, &self.module[id]);
-        let params: Vec<String> = function
-            .params
-            .iter()
-            .map(|&id| self.variable(id))
-            .collect();
+        let params = (function.params.iter().map(|&id| self.variable(id))).join(", ");
         let result = match &function.result {
             Type::Void => String::new(),
             result => format!(" -> {}", self.ty(result)),
@@ -175,10 +164,8 @@ impl<'a> Dumper<'a> {
             when(function.precise, "precise"),
             when(function.allows_divergence, "may diverge"),
         ]);
-        self.block(
-            format!("fn {}({}){result}{facts}", function.name, params.join(", ")),
-            &function.body,
-        );
+        let heading = format!("fn {}({params}){result}{facts}", function.name);
+        self.block(heading, &function.body);
         (self.namesakes.values_mut()).for_each(|all| all.retain(|&id| module[id].global));
     }
 
@@ -224,13 +211,12 @@ impl<'a> Dumper<'a> {
             StmtKind::Switch(_, cases) => {
                 self.line(format!("switch {own}"));
                 for case in cases {
-                    let label = |label: &Option<Expr>| {
-                        label
-                            .as_ref()
-                            .map_or("default".to_owned(), |label| self.expr(label))
-                    };
-                    let labels: Vec<String> = case.labels.iter().map(label).collect();
-                    self.block(format!("case {}", labels.join(", ")), &case.body);
+                    let mut labels = case.labels.iter().map(|label| match label {
+                        Some(label) => self.expr(label),
+                        None => "default".to_owned(),
+                    });
+                    let heading = format!("case {}", labels.join(", "));
+                    self.block(heading, &case.body);
                 }
             }
             StmtKind::Break => self.line("break"),
@@ -252,21 +238,15 @@ impl<'a> Dumper<'a> {
 
     fn expr(&mut self, expr: &Expr) -> String {
         let module = self.module;
-        let is_list = !expr.is_access()
-            && !matches!(
-                expr.op,
-                Op::Unary(_) | Op::Binary(_) | Op::Ternary | Op::AddressOf
-            );
-        let shown = expr.args.iter().take(MOST_OPERANDS);
-        let mut args: Vec<String> = shown
-            .map(|arg| {
-                if is_list {
-                    self.expr(arg)
-                } else {
-                    self.operand(arg)
-                }
-            })
-            .collect();
+        let is_operator = matches!(
+            expr.op,
+            Op::Unary(_) | Op::Binary(_) | Op::Ternary | Op::AddressOf
+        );
+        let show = |arg| match is_operator || expr.is_access() {
+            true => self.operand(arg),
+            false => self.expr(arg),
+        };
+        let mut args = Vec::from_iter(expr.args.iter().take(MOST_OPERANDS).map(show));
         if expr.args.len() > MOST_OPERANDS {
             args.push(format!("and {} more", expr.args.len() - MOST_OPERANDS));
         }
@@ -278,9 +258,7 @@ impl<'a> Dumper<'a> {
             Op::Literal(Number::Int(value), _) => value.to_string(),
             Op::Literal(Number::Bool(value), _) => value.to_string(),
             Op::Var(id) => self.name(*id),
-            Op::Unary(Unary::Negate) => format!("-{}", args[0]),
-            Op::Unary(Unary::Not) => format!("!{}", args[0]),
-            Op::Unary(Unary::Complement) => format!("~{}", args[0]),
+            Op::Unary(op) => format!("{}{}", op.symbol(), args[0]),
             Op::AddressOf => format!("&{}", args[0]),
             Op::Binary(op) => args.join(&format!(" {} ", op.symbol())),
             Op::Ternary => format!("{} ? {} : {}", args[0], args[1], args[2]),
@@ -290,13 +268,7 @@ impl<'a> Dumper<'a> {
             Op::Bind(id) => format!("let {} = {} in {}", self.name(*id), args[0], args[1]),
             Op::Index => format!("{}[{}]", args[0], args[1]),
             Op::Member(_) => format!("{}.{}", args[0], module.name_of_place(expr)),
-            Op::Swizzle(swizzle) => {
-                let letters = swizzle
-                    .components()
-                    .iter()
-                    .map(|&at| ['x', 'y', 'z', 'w'][usize::from(at)]);
-                format!("{}.{}", args[0], String::from_iter(letters))
-            }
+            Op::Swizzle(swizzle) => format!("{}.{}", args[0], swizzle.letters(b"xyzw")),
             Op::Comma => call(""),
             Op::Construct => call(&self.ty(&expr.ty)),
             Op::Convert => call(&format!("convert<{}>", self.ty(&expr.ty))),
@@ -309,24 +281,13 @@ impl<'a> Dumper<'a> {
                     when(orders.storage, "storage"),
                     when(orders.texture, "texture"),
                 ];
-                format!(
-                    "{}{}",
-                    if *waits { "Barrier" } else { "Fence" },
-                    braced(ordered)
-                )
+                String::from(if *waits { "Barrier" } else { "Fence" }) + &braced(ordered)
             }
             Op::Builtin(builtin) => call(&format!("{builtin:?}")),
             Op::Texture(function) => {
-                let named = function
-                    .roles
-                    .iter()
-                    .zip(&args)
-                    .map(|(role, arg)| format!("{role:?}: {arg}"));
-                format!(
-                    "{:?}({})",
-                    function.action,
-                    Vec::from_iter(named).join(", ")
-                )
+                let operands = function.roles.iter().zip(&args);
+                let mut named = operands.map(|(role, arg)| format!("{role:?}: {arg}"));
+                format!("{:?}({})", function.action, named.join(", "))
             }
             Op::Native { name, .. } => call(&format!("wgsl.{name}")),
         }

@@ -22,28 +22,21 @@ pub(crate) fn export(module: &mut Module, problems: &mut Vec<Problem>) {
     for id in callees_first(module) {
         let calls_broken = calls(module, id)
             .iter()
-            .any(|(callee, _)| broken.contains(callee));
-        if calls_broken || !module[id].defined || module[id].refusals.iter().any(Problem::is_error)
-        {
+            .any(|call| broken.contains(&call.0));
+        let is_refused = module[id].refusals.iter().any(Problem::is_error);
+        if calls_broken || is_refused || !module[id].defined {
             broken.insert(id);
         }
     }
     for id in module.function_ids() {
-        let Function {
-            name,
-            origin,
-            params,
-            ..
-        } = &module[id];
-        if !only_includes && !is_own(*origin) {
+        let (function, name) = (&module[id], &module[id].name);
+        let is_bound_early = |&param: &VarId| module[param].ty.is_bound_early(module);
+        if !only_includes && !is_own(function.origin) {
             continue;
         }
         let reason = if !module[id].defined {
             "it is a template, or takes a buffer"
-        } else if params
-            .iter()
-            .any(|&param| module[param].ty.is_bound_early(module))
-        {
+        } else if function.params.iter().any(is_bound_early) {
             "WGSL cannot pass it an image, or an array or struct of textures"
         } else if only_includes && broken.contains(&id) {
             "it does not translate; translate its own file to see why"
@@ -52,7 +45,7 @@ pub(crate) fn export(module: &mut Module, problems: &mut Vec<Problem>) {
             continue;
         };
         problems.push(Problem::warning(
-            origin.span,
+            function.origin.span,
             format!("the library does not offer `{name}`: {reason}"),
         ));
     }

@@ -143,12 +143,8 @@ impl Samplers {
     /// Each state under the name of a combined sampler, or of a separate one.
     pub fn named(states: Vec<(String, SamplerState)>) -> Self {
         Self::new(move |texture, sampler| {
-            let mut given = states.iter().rev();
-            Some(
-                given
-                    .find(|(name, _)| name == sampler.unwrap_or(texture))?
-                    .1,
-            )
+            let wanted = sampler.unwrap_or(texture);
+            Some(states.iter().rfind(|(name, _)| name == wanted)?.1)
         })
     }
 

@@ -1,5 +1,7 @@
 //! The phases of a translation, in order.
 
+use std::iter::zip;
+
 use crate::diagnostic::render;
 use crate::front::{self, macro_hint};
 use crate::lower::{self, Shader};
@@ -108,9 +110,7 @@ fn phases(
         problem.refuse_loss(&options.allow);
     }
     stop_at_errors(&shaders, &records)?;
-    shaders
-        .into_iter()
-        .zip(records)
+    zip(shaders, records)
         .map(|(shader, record)| write(shader, record, lap))
         .collect()
 }
@@ -119,13 +119,9 @@ fn stop_at_errors(shaders: &[Shader], records: &[Record]) -> Result<(), Diagnost
     if !shaders.iter().any(Shader::failed) {
         return Ok(());
     }
-    Err(Diagnostics(
-        shaders
-            .iter()
-            .zip(records)
-            .flat_map(|(shader, record)| render(&shader.problems, &record.sources).0)
-            .collect(),
-    ))
+    let rendered = zip(shaders, records)
+        .flat_map(|(shader, record)| render(&shader.problems, &record.sources).0);
+    Err(Diagnostics(rendered.collect()))
 }
 
 /// From bytes to the typed and rewritten tree.
@@ -142,25 +138,15 @@ fn read(source: &Source, options: &Options, lap: Lap) -> (Shader, Record) {
         ];
     }
     let mut problems = Vec::new();
-    let (module, unit) = front::read(
-        source,
-        &files,
-        options,
-        &mut record.sources,
-        &mut problems,
-        lap,
-    );
+    let sources = &mut record.sources;
+    let (module, unit) = front::read(source, &files, options, sources, &mut problems, lap);
     let mut shader = Shader { module, problems };
-    let lines = record.sources.file_text(FileId(0)).lines().count();
+    let lines = sources.file_text(FileId(0)).lines().count();
     shader.module.is_large = lines > LARGE_FILE_LINES && !options.library;
     if !shader.failed() && !options.rewrites.is_empty() {
-        (record.matches, record.pruned) = rewrite::apply(
-            &mut shader.module,
-            &unit,
-            &mut record.sources,
-            &options.rewrites,
-            &mut shader.problems,
-        );
+        let Shader { module, problems } = &mut shader;
+        (record.matches, record.pruned) =
+            rewrite::apply(module, &unit, sources, &options.rewrites, problems);
     }
     if !shader.failed() && options.shadertoy {
         shadertoy::flip_channels(&mut shader.module);
@@ -170,15 +156,8 @@ fn read(source: &Source, options: &Options, lap: Lap) -> (Shader, Record) {
 }
 
 /// From the lowered tree to validated WGSL.
-fn write(
-    Shader { module, problems }: Shader,
-    Record {
-        sources,
-        matches,
-        pruned,
-    }: Record,
-    lap: Lap,
-) -> Result<Translation, Diagnostics> {
+fn write(shader: Shader, record: Record, lap: Lap) -> Result<Translation, Diagnostics> {
+    let (Shader { module, problems }, sources) = (shader, record.sources);
     let printed = wgsl::print(&module);
     lap("print");
     let sliced_wgsl =
@@ -195,8 +174,8 @@ fn write(
         warnings: render(&problems, &sources),
         reflection: reflect::of(&module),
         files: sources.paths(),
-        matches,
-        pruned,
+        matches: record.matches,
+        pruned: record.pruned,
     })
 }
 

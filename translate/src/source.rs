@@ -19,13 +19,13 @@ pub(crate) struct Span {
 }
 
 impl Span {
+    pub fn new(file: FileId, start: u32, end: u32) -> Span {
+        Span { file, start, end }
+    }
     /// From here to the end of `last`, or just `self` when `last` does not follow in the same file.
     pub fn to(self, last: Span) -> Span {
         if self.file == last.file && last.end >= self.end {
-            Span {
-                end: last.end,
-                ..self
-            }
+            Span::new(self.file, self.start, last.end)
         } else {
             self
         }
@@ -56,7 +56,7 @@ struct Renumbering {
     path: Option<PathBuf>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct File {
     path: PathBuf,
     text: Arc<str>,
@@ -133,9 +133,7 @@ impl Sources {
             ascii: text.is_ascii(),
             text,
             on_disk,
-            included_from: None,
-            line_starts: OnceLock::new(),
-            renumberings: BTreeMap::new(),
+            ..File::default()
         });
         FileId(self.files.len() as u32 - 1)
     }
@@ -159,11 +157,7 @@ impl Sources {
     }
 
     pub fn whole(&self, file: FileId) -> Span {
-        Span {
-            file,
-            start: 0,
-            end: self.file_text(file).len() as u32,
-        }
+        Span::new(file, 0, self.file_text(file).len() as u32)
     }
 
     pub fn path(&self, file: FileId) -> &Path {
@@ -208,11 +202,8 @@ impl Sources {
         let file = self.file(span.file);
         let index = file.line_index(span.start);
         let next = file.line_starts().get(index + 1);
-        Span {
-            file: span.file,
-            start: file.line_starts()[index],
-            end: next.map_or(file.text.len() as u32, |start| start - 1),
-        }
+        let end = next.map_or(file.text.len() as u32, |start| start - 1);
+        Span::new(span.file, file.line_starts()[index], end)
     }
 
     pub fn line(&self, span: Span) -> u32 {
@@ -228,11 +219,7 @@ impl Sources {
             (_, 0) => (file.path.as_path(), index as u32 + 1),
             numbered => numbered,
         };
-        let before = self.text(Span {
-            file: span.file,
-            start: file.line_starts()[index],
-            end: span.start,
-        });
+        let before = self.text(Span::new(span.file, file.line_starts()[index], span.start));
         let columns = if file.ascii {
             before.len()
         } else {

@@ -1,7 +1,7 @@
 //! Finds the macro that would spare a shader what the target lacks, by trying each that its conditions test.
 
 use super::Unit;
-use super::preprocess::{TriviaKind, words};
+use super::preprocess::words;
 use crate::source::Sources;
 use crate::{Diagnostic, Diagnostics, Options, Source};
 
@@ -19,12 +19,8 @@ pub(crate) fn suggest(
     options: &Options,
     errors_with: impl Fn(&Options) -> Diagnostics,
 ) {
-    let Some(first) = errors
-        .0
-        .iter()
-        .position(is_lack)
-        .filter(|_| !options.native_images)
-    else {
+    let first = errors.iter().position(is_lack);
+    let Some(first) = first.filter(|_| !options.native_images) else {
         return;
     };
     let refusal = &errors.0[first];
@@ -63,18 +59,8 @@ fn untouched_switches(
     let mut sources = Sources::default();
     let file = sources.add(source.path.clone(), &source.bytes);
     let unit = Unit::new(source, &[file], options, &mut sources, &mut Vec::new()).text;
-    let mut directives = unit.trivia.iter().collect::<Vec<_>>();
-    directives.retain(|trivia| {
-        matches!(
-            trivia.kind,
-            TriviaKind::Directive | TriviaKind::Define { .. }
-        )
-    });
-    let line = |at: usize| {
-        directives
-            .get(at)
-            .map_or("", |trivia| sources.text(trivia.span))
-    };
+    let directives = Vec::from_iter(unit.trivia.iter().filter(|own| own.note().is_none()));
+    let line = |at: usize| directives.get(at).map_or("", |own| sources.text(own.span));
     // The values that `#ifndef NAME`, `#define NAME 0` gives by default, each turned round.
     let turned: Vec<(&str, &str)> = (0..directives.len())
         .filter_map(

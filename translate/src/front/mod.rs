@@ -18,7 +18,7 @@ use crate::pipeline::Lap;
 use crate::source::{FileId, Sources, Span};
 use crate::tree::*;
 use crate::{Feature, Language, Options, Source, Stage};
-use preprocess::{Preprocessed, Token, TriviaKind, preprocess, preprocess_snippet};
+use preprocess::{Preprocessed, Token, preprocess, preprocess_snippet};
 use rustc_hash::FxHashMap;
 
 /// Locals by name, innermost last.
@@ -177,18 +177,14 @@ impl Unit {
     }
 
     pub fn macro_lines(&self) -> MacroLines {
-        let line = |trivia: &preprocess::Trivia| match trivia.kind {
-            TriviaKind::Define { definition, .. } => Some((definition, trivia.span)),
-            _ => None,
-        };
-        let definitions: FxHashMap<Span, Span> = self.text.trivia.iter().filter_map(line).collect();
-        let mut uses = Vec::new();
-        for used in self
+        let lines = self
             .text
-            .expansions
-            .iter()
-            .filter(|used| !used.tokens.is_empty())
-        {
+            .defined_macros()
+            .map(|(_, name, line)| (name, line));
+        let definitions: FxHashMap<Span, Span> = lines.collect();
+        let mut uses = Vec::new();
+        let expansions = self.text.expansions.iter();
+        for used in expansions.filter(|used| !used.tokens.is_empty()) {
             let site = self.text.tokens[used.tokens.start as usize].site;
             uses.extend(definitions.get(&used.definition).map(|&line| (site, line)));
         }
@@ -200,15 +196,10 @@ impl Unit {
     fn use_each_macro(&self, sources: &mut Sources) -> Vec<Preprocessed> {
         let defined = self
             .text
-            .trivia
-            .iter()
-            .filter_map(|trivia| match &trivia.kind {
-                TriviaKind::Define { name, definition } if definition.file == FileId(0) => {
-                    Some(name)
-                }
-                _ => None,
-            });
-        let uses = defined.map(|name| self.snippet("<macro>", name, sources, &mut Vec::new()));
+            .defined_macros()
+            .filter(|own| own.1.file == FileId(0));
+        let uses =
+            defined.map(|(name, ..)| self.snippet("<macro>", name, sources, &mut Vec::new()));
         let may_be_constant = |used: &Unit| {
             !used.text.expansions.is_empty()
                 && !used.tokens().any(|token| self.front_end.is_reserved(token))

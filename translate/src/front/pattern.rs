@@ -6,33 +6,6 @@ use crate::front::{FrontEnd, Pattern, PatternKind};
 use crate::source::Span;
 use crate::tree::*;
 
-/// From the loosest to the tightest.
-const LEVELS: &[&[Binary]] = {
-    use Binary::*;
-    &[
-        &[Or],
-        &[Xor],
-        &[And],
-        &[BitOr],
-        &[BitXor],
-        &[BitAnd],
-        &[Equal, NotEqual],
-        &[Less, LessEqual, Greater, GreaterEqual],
-        &[ShiftLeft, ShiftRight],
-        &[Add, Subtract],
-        &[Multiply, Divide, Remainder],
-    ]
-};
-
-/// The operator, and how tightly it binds.
-pub(super) fn binary_named(symbol: &str) -> Option<(usize, Binary)> {
-    let mut all = LEVELS
-        .iter()
-        .enumerate()
-        .flat_map(|(level, ops)| ops.iter().map(move |&op| (level, op)));
-    all.find(|(_, op)| op.symbol() == symbol)
-}
-
 pub(super) fn parse(
     unit: &Preprocessed,
     span: Span,
@@ -56,17 +29,17 @@ fn node(kind: PatternKind, args: Vec<Pattern>) -> Pattern {
     Pattern { kind, args }
 }
 
+fn operation(op: Op, args: Vec<Pattern>) -> Pattern {
+    node(PatternKind::Op(op), args)
+}
+
 /// The tokens, with a macro's name put back where the tree holds it as a constant.
 fn with_constant_macros(unit: &Preprocessed, module: &Module) -> Vec<Token> {
     let (mut tokens, mut next) = (Vec::new(), 0);
     for expansion in &unit.expansions {
         let range = expansion.tokens.start as usize..expansion.tokens.end as usize;
-        let is_constant = || {
-            module
-                .vars
-                .iter()
-                .any(|var| var.from_macro && var.name == expansion.name)
-        };
+        let is_it = |var: &Variable| var.from_macro && var.name == expansion.name;
+        let is_constant = || module.vars.iter().any(is_it);
         if expansion.object_like && range.start >= next && !range.is_empty() && is_constant() {
             tokens.extend_from_slice(&unit.tokens[next..range.start]);
             tokens.push(Token {
@@ -130,17 +103,14 @@ impl PatternParser<'_> {
         if self.eat("?") {
             let then = self.assignment()?;
             self.expect(":")?;
-            return Ok(node(
-                PatternKind::Op(Op::Ternary),
-                vec![left, then, self.assignment()?],
-            ));
+            return Ok(operation(Op::Ternary, vec![left, then, self.assignment()?]));
         }
         let Some(symbol) = self.peek().strip_suffix('=') else {
             return Ok(left);
         };
         let op = Op::Assign(binary_named(symbol).map(|(_, op)| op));
         self.advance();
-        Ok(node(PatternKind::Op(op), vec![left, self.assignment()?]))
+        Ok(operation(op, vec![left, self.assignment()?]))
     }
 
     fn binary(&mut self, lowest: usize) -> Parsed {
@@ -149,27 +119,20 @@ impl PatternParser<'_> {
             binary_named(self.peek()).filter(|&(level, _)| level >= lowest)
         {
             self.advance();
-            left = node(
-                PatternKind::Op(Op::Binary(op)),
-                vec![left, self.binary(level + 1)?],
-            );
+            left = operation(Op::Binary(op), vec![left, self.binary(level + 1)?]);
         }
         Ok(left)
     }
 
     fn unary(&mut self) -> Parsed {
         while self.eat("+") {}
-        let op = match self.peek() {
-            "-" => Op::Unary(Unary::Negate),
-            "!" => Op::Unary(Unary::Not),
-            "~" => Op::Unary(Unary::Complement),
-            _ => match self.step(true) {
-                Some(op) => op,
-                None => return self.postfix(),
-            },
+        let is_next = |op: &Unary| op.symbol() == self.peek();
+        let mut all = [Unary::Negate, Unary::Not, Unary::Complement].into_iter();
+        let Some(op) = all.find(is_next).map(Op::Unary).or(self.step(true)) else {
+            return self.postfix();
         };
         self.advance();
-        Ok(node(PatternKind::Op(op), vec![self.unary()?]))
+        Ok(operation(op, vec![self.unary()?]))
     }
 
     /// The `++` or `--` that comes next, if one does.
@@ -190,10 +153,10 @@ impl PatternParser<'_> {
             } else if self.eat("[") {
                 let index = self.assignment()?;
                 self.expect("]")?;
-                node(PatternKind::Op(Op::Index), vec![base, index])
+                operation(Op::Index, vec![base, index])
             } else if let Some(op) = self.step(false) {
                 self.advance();
-                node(PatternKind::Op(op), vec![base])
+                operation(op, vec![base])
             } else {
                 return Ok(base);
             };

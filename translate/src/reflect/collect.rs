@@ -11,38 +11,25 @@ pub(crate) fn of(module: &Module) -> Reflection {
         Class::Override(Some(number)) => Some((module[id].name.to_string(), number)),
         _ => None,
     };
+    let globals = module.global_ids().into_iter();
+    let params = main.iter().flat_map(|main| &main.params);
     let renames = (module.renames.iter()).map(|(old, new)| (old.to_string(), new.to_string()));
     Reflection {
         stage: module.stage,
         entry_point: main.map(|main| main.name.to_string()),
-        functions: module
-            .exports
-            .iter()
-            .map(|&id| functions::of(module, id))
-            .collect(),
+        functions: Vec::from_iter(module.exports.iter().map(|&id| functions::of(module, id))),
         library_inputs: module.library_inputs.clone(),
         setup: module.library_setup.map(|id| module[id].name.to_string()),
-        resources: module
-            .global_ids()
-            .into_iter()
-            .filter_map(|id| resource(module, &module[id]))
-            .collect(),
-        inputs: main
-            .iter()
-            .flat_map(|main| &main.params)
-            .flat_map(|&param| attributes(module, &module[param].ty))
-            .collect(),
-        outputs: main
-            .iter()
-            .flat_map(|main| attributes(module, &main.result))
-            .collect(),
+        resources: Vec::from_iter(
+            globals
+                .clone()
+                .filter_map(|id| resource(module, &module[id])),
+        ),
+        inputs: Vec::from_iter(params.flat_map(|&id| attributes(module, &module[id].ty))),
+        outputs: main.map_or(Vec::new(), |main| attributes(module, &main.result)),
         workgroup_size: (module.stage == Stage::Compute && !module.is_library)
             .then(|| module.default_workgroup_size()),
-        overrides: module
-            .global_ids()
-            .into_iter()
-            .filter_map(overridden)
-            .collect(),
+        overrides: globals.filter_map(overridden).collect(),
         features: module.features_used.iter().copied().sorted().collect(),
         renames: renames.sorted().dedup().collect(),
     }
@@ -50,12 +37,8 @@ pub(crate) fn of(module: &Module) -> Reflection {
 
 /// The GLSL name behind a WGSL name.
 pub(super) fn glsl_name(module: &Module, name: &str) -> String {
-    module
-        .renames
-        .iter()
-        .find(|(_, new)| new == name)
-        .map_or(name, |(old, _)| old)
-        .to_owned()
+    let rename = module.renames.iter().find(|(_, new)| new == name);
+    rename.map_or(name, |(old, _)| old).to_owned()
 }
 
 fn attributes(module: &Module, ty: &Type) -> Vec<Attribute> {
@@ -80,17 +63,15 @@ fn attributes(module: &Module, ty: &Type) -> Vec<Attribute> {
 }
 
 fn resource(module: &Module, variable: &Variable) -> Option<Resource> {
-    let mut owner = &variable
-        .split_from
-        .map_or(variable, |texture| &module[texture])
-        .name;
+    let mut owner = &variable.split_from.map_or(variable, |id| &module[id]).name;
     let kind = match (variable.class, variable.ty.innermost()) {
         (Class::Block(space, _), Type::Struct(id)) => {
             let block = &module[*id];
-            let mut globals = module.global_ids().into_iter();
-            let is_element = matches!(space, Space::Storage { .. })
-                && globals
-                    .any(|id| module[id].ty == variable.ty && module[id].name != variable.name);
+            let storage = matches!(space, Space::Storage { .. });
+            let is_sibling =
+                |other: &Variable| other.ty == variable.ty && other.name != variable.name;
+            let is_element = storage && !module.globals_where(is_sibling).is_empty();
+            let fields = block.declared_fields.as_ref().unwrap_or(&block.fields);
             if variable.lowered.is_none() && !is_element && block.bare.is_none() {
                 owner = &block.name;
             }
@@ -108,31 +89,20 @@ fn resource(module: &Module, variable: &Variable) -> Option<Resource> {
                 placement: field.placement.as_deref().cloned(),
             };
             ResourceKind::Buffer {
-                storage: matches!(space, Space::Storage { .. }),
-                holds_uniforms: variable.was_uniform || !matches!(space, Space::Storage { .. }),
+                storage,
+                holds_uniforms: variable.was_uniform || !storage,
                 written: space == Space::Storage { written: true },
                 size: block.block_size.unwrap_or(0),
-                members: block
-                    .declared_fields
-                    .as_ref()
-                    .unwrap_or(&block.fields)
-                    .iter()
-                    .map(member)
-                    .collect(),
+                members: fields.iter().map(member).collect(),
             }
         }
-        (
-            Class::Handle,
-            Type::Texture(TextureType {
-                kind: TextureKind::Image,
-                storage,
-                ..
-            }),
-        ) => ResourceKind::Image {
-            format: Format::from_name(storage.format?)?,
-            read: storage.read || storage.atomic,
-            written: storage.written || storage.atomic,
-        },
+        (Class::Handle, ty @ Type::Texture(TextureType { storage, .. })) if ty.is_image() => {
+            ResourceKind::Image {
+                format: Format::from_name(storage.format?)?,
+                read: storage.read || storage.atomic,
+                written: storage.written || storage.atomic,
+            }
+        }
         (Class::Handle, Type::Texture(_)) => ResourceKind::Texture {
             filterable: variable.filtered,
         },

@@ -1,6 +1,6 @@
 //! The functions that a library offers.
 
-use crate::tree::{Class, Direction, FunctionId, Module, Type};
+use crate::tree::{Class, Direction, Field, FunctionId, Module, Type};
 use crate::wgsl::type_name;
 
 /// A function of a library.
@@ -83,21 +83,16 @@ pub(super) fn of(module: &Module, id: FunctionId) -> Function {
 
 fn value_type(module: &Module, ty: &Type) -> ValueType {
     let glsl_name = |name: &str| super::collect::glsl_name(module, name);
+    let field = |Field { name, ty, .. }: &Field| {
+        (glsl_name(name), name.to_string(), value_type(module, ty))
+    };
     let shape = match (ty, ty.element()) {
         (_, Some((element, count))) => {
             Composition::Repeated(Box::new(value_type(module, &element)), count)
         }
-        (Type::Struct(id), _) => Composition::Struct(
-            (module[*id].fields.iter())
-                .map(|field| {
-                    (
-                        glsl_name(&field.name),
-                        field.name.to_string(),
-                        value_type(module, &field.ty),
-                    )
-                })
-                .collect(),
-        ),
+        (Type::Struct(id), _) => {
+            Composition::Struct(module[*id].fields.iter().map(field).collect())
+        }
         (&Type::BOOL, _) => Composition::Bool,
         (&Type::INT, _) => Composition::Int,
         (&Type::UINT, _) => Composition::Uint,

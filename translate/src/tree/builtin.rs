@@ -152,12 +152,8 @@ impl Builtin {
         }
         let rule = self.on_vectors()?;
         let vector = |arg: &&[Number]| arg.iter().map(|value| value.as_f64()).collect();
-        Some(
-            rule(&Vec::from_iter(args.iter().map(vector)))
-                .into_iter()
-                .map(number)
-                .collect(),
-        )
+        let value = rule(&Vec::from_iter(args.iter().map(vector)));
+        Some(value.into_iter().map(number).collect())
     }
 
     fn on_components(self) -> Option<fn(&[f64]) -> f64> {

@@ -56,8 +56,9 @@ pub(crate) enum Space {
     Storage { written: bool },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Class {
+    #[default]
     Local,
     /// Local or global. A constant macro is one too.
     Constant,
@@ -93,7 +94,7 @@ pub(crate) enum BlockRole {
     Signature,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Variable {
     pub name: SmolStr,
     pub ty: Type,
@@ -143,27 +144,8 @@ impl Variable {
             name: name.into(),
             ty,
             class,
-            origin: Origin::default(),
             global: !matches!(class, Class::Local | Class::Parameter(_)),
-            init: None,
-            value: None,
-            binding: Binding::default(),
-            read_only: false,
-            coherent: false,
-            precise: false,
-            precision: Precision::Full,
-            lowered: None,
-            block: None,
-            semantic: None,
-            invented: false,
-            predeclared: None,
-            from_macro: false,
-            varying: None,
-            split_from: None,
-            was_uniform: false,
-            filtered: false,
-            assigned: false,
-            notes: Vec::new(),
+            ..Variable::default()
         }
     }
 

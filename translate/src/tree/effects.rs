@@ -6,14 +6,9 @@ use rustc_hash::FxHashSet;
 /// How a call treats its argument at `index`.
 pub(crate) fn direction(module: &Module, call: &Expr, index: usize) -> Direction {
     match &call.op {
-        Op::Call(id) => match module[*id]
-            .params
-            .get(index)
-            .map(|&param| module[param].class)
-        {
-            Some(Class::Parameter(direction)) => direction,
-            _ => Direction::In,
-        },
+        Op::Call(id) => {
+            (module[*id].params.get(index)).map_or(Direction::In, |&own| module[own].direction())
+        }
         Op::Builtin(builtin) => builtin.direction(index),
         _ => Direction::In,
     }
@@ -119,9 +114,7 @@ fn is_shared_state(variable: &Variable) -> bool {
 pub(crate) fn calls(module: &Module, id: FunctionId) -> Vec<(FunctionId, Span)> {
     let mut found = Vec::new();
     each_expr(&module[id].body, &mut |expr| {
-        if let Op::Call(callee) = expr.op {
-            found.push((callee, expr.origin.span));
-        }
+        found.extend(expr.as_call().map(|callee| (callee, expr.origin.span)));
     });
     found
 }
@@ -141,11 +134,7 @@ pub(crate) fn called_from(module: &Module, roots: Vec<FunctionId>) -> Vec<Functi
             order.push(id);
         } else if !std::mem::replace(&mut seen[id.0 as usize], true) {
             pending.push((id, true));
-            pending.extend(
-                calls(module, id)
-                    .into_iter()
-                    .map(|(callee, _)| (callee, false)),
-            );
+            pending.extend(calls(module, id).iter().map(|call| (call.0, false)));
         }
     }
     order
@@ -153,34 +142,20 @@ pub(crate) fn called_from(module: &Module, roots: Vec<FunctionId>) -> Vec<Functi
 
 /// The functions that the entry point, a library's exports or a global's initialiser reaches.
 pub(crate) fn reachable(module: &Module) -> Vec<FunctionId> {
-    let mut roots: Vec<FunctionId> = module
-        .entry
-        .iter()
-        .chain(&module.exports)
-        .copied()
-        .collect();
-    for init in module
-        .global_ids()
-        .into_iter()
-        .filter_map(|id| module[id].init.as_ref())
-    {
-        init.walk(&mut |expr| {
-            if let Op::Call(callee) = expr.op {
-                roots.push(callee);
-            }
-        });
-    }
+    let mut roots = Vec::from_iter(module.entry.iter().chain(&module.exports).copied());
+    each_initialiser_expr(module, &mut |expr| roots.extend(expr.as_call()));
     called_from(module, roots)
+}
+
+fn each_initialiser_expr<'a>(module: &'a Module, visit: &mut impl FnMut(&'a Expr)) {
+    for id in module.global_ids() {
+        module[id].init.iter().for_each(|init| init.walk(visit));
+    }
 }
 
 /// Visits every expression node that can run, operands last.
 pub(crate) fn each_reached_expr<'a>(module: &'a Module, mut visit: impl FnMut(&'a Expr)) {
-    for id in module.global_ids() {
-        module[id]
-            .init
-            .iter()
-            .for_each(|init| init.walk(&mut visit));
-    }
+    each_initialiser_expr(module, &mut visit);
     for id in reachable(module) {
         each_expr(&module[id].body, &mut visit);
     }
@@ -189,10 +164,6 @@ pub(crate) fn each_reached_expr<'a>(module: &'a Module, mut visit: impl FnMut(&'
 /// The variables that code which can run names.
 pub(crate) fn reached_variables(module: &Module) -> FxHashSet<VarId> {
     let mut named = FxHashSet::default();
-    each_reached_expr(module, |expr| {
-        if let Op::Var(id) = expr.op {
-            named.insert(id);
-        }
-    });
+    each_reached_expr(module, |expr| named.extend(expr.as_var()));
     named
 }

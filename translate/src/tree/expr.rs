@@ -78,30 +78,49 @@ pub(crate) enum Binary {
     GreaterEqual,
 }
 
+/// Each with its symbol, from the loosest to the tightest.
+const PRECEDENCE: &[&[(Binary, &str)]] = {
+    use Binary::*;
+    &[
+        &[(Or, "||")],
+        &[(Xor, "^^")],
+        &[(And, "&&")],
+        &[(BitOr, "|")],
+        &[(BitXor, "^")],
+        &[(BitAnd, "&")],
+        &[(Equal, "=="), (NotEqual, "!=")],
+        &[
+            (Less, "<"),
+            (LessEqual, "<="),
+            (Greater, ">"),
+            (GreaterEqual, ">="),
+        ],
+        &[(ShiftLeft, "<<"), (ShiftRight, ">>")],
+        &[(Add, "+"), (Subtract, "-")],
+        &[(Multiply, "*"), (Divide, "/"), (Remainder, "%")],
+    ]
+};
+
+/// The operator, and how tightly it binds.
+pub(crate) fn binary_named(symbol: &str) -> Option<(usize, Binary)> {
+    let mut levels = PRECEDENCE.iter().enumerate();
+    levels.find_map(|(level, ops)| Some((level, ops.iter().find(|op| op.1 == symbol)?.0)))
+}
+
+impl Unary {
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Unary::Negate => "-",
+            Unary::Not => "!",
+            Unary::Complement => "~",
+        }
+    }
+}
+
 impl Binary {
     pub fn symbol(self) -> &'static str {
-        use Binary::*;
-        match self {
-            Add => "+",
-            Subtract => "-",
-            Multiply => "*",
-            Divide => "/",
-            Remainder => "%",
-            ShiftLeft => "<<",
-            ShiftRight => ">>",
-            BitAnd => "&",
-            BitOr => "|",
-            BitXor => "^",
-            And => "&&",
-            Or => "||",
-            Xor => "^^",
-            Equal => "==",
-            NotEqual => "!=",
-            Less => "<",
-            LessEqual => "<=",
-            Greater => ">",
-            GreaterEqual => ">=",
-        }
+        let found = PRECEDENCE.iter().copied().flatten().find(|op| op.0 == self);
+        found.expect("each operator has a precedence").1
     }
 
     pub fn is_comparison(self) -> bool {
@@ -139,6 +158,22 @@ impl Swizzle {
             len: chosen.len() as u8,
             colors,
         }
+    }
+
+    /// Reads `xy`, `rg` or `st`.
+    pub fn named(name: &str) -> Option<Swizzle> {
+        let in_set = |set: &str| {
+            let chosen = name.chars().map(|letter| Some(set.find(letter)? as u8));
+            let chosen: Vec<u8> = chosen.collect::<Option<_>>()?;
+            (chosen.len() <= 4).then(|| Swizzle::new(&chosen, set == "rgba"))
+        };
+        ["xyzw", "rgba", "stpq"].into_iter().find_map(in_set)
+    }
+
+    /// Spells it with the letters of `set`.
+    pub fn letters(&self, set: &[u8; 4]) -> String {
+        let letter = |&at: &u8| char::from(set[usize::from(at)]);
+        self.components().iter().map(letter).collect()
     }
 
     pub fn components(&self) -> &[u8] {
@@ -261,12 +296,14 @@ impl Expr {
         }
     }
 
+    /// A node with no operands.
+    pub fn leaf(op: Op, ty: Type) -> Expr {
+        Expr::new(op, Vec::new(), ty)
+    }
+
     pub fn number(value: Number, scalar: Scalar) -> Expr {
-        Expr::new(
-            Op::Literal(value.to(scalar), Spelling(None)),
-            Vec::new(),
-            Type::Scalar(scalar),
-        )
+        let literal = Op::Literal(value.to(scalar), Spelling(None));
+        Expr::leaf(literal, Type::Scalar(scalar))
     }
 
     pub fn int(value: i32) -> Expr {
@@ -360,10 +397,7 @@ impl Expr {
     }
 
     pub fn index(self, index: Expr) -> Expr {
-        let ty = self
-            .ty
-            .element()
-            .map_or(Type::Error, |(element, _)| element);
+        let ty = self.ty.element().map_or(Type::Error, |found| found.0);
         Expr::new(Op::Index, vec![self, index], ty)
     }
 
@@ -377,15 +411,12 @@ impl Expr {
         }
         let ty = Type::of_width(scalar, components.len() as u8);
         if let Op::Swizzle(inner) = self.op {
-            let chosen: Vec<u8> = components
-                .iter()
-                .map(|&at| inner.components()[usize::from(at)])
-                .collect();
-            return Expr::new(
-                Op::Swizzle(Swizzle::new(&chosen, inner.colors)),
-                self.args,
-                ty,
+            let of_inner = |&at: &u8| inner.components()[usize::from(at)];
+            let merged = Swizzle::new(
+                &Vec::from_iter(components.iter().map(of_inner)),
+                inner.colors,
             );
+            return Expr::new(Op::Swizzle(merged), self.args, ty);
         }
         Expr::new(Op::Swizzle(Swizzle::new(components, false)), vec![self], ty)
     }
@@ -481,10 +512,9 @@ impl Expr {
 
     /// Whether WGSL stops for some constant operands: at an overflow, a division by zero or a function's domain.
     pub fn may_fail_early(&self) -> bool {
-        let is_integer = self.ty.scalar().is_some_and(Scalar::is_integer);
         match self.op {
             Op::Binary(Binary::Add | Binary::Subtract | Binary::Multiply)
-            | Op::Unary(Unary::Negate) => is_integer,
+            | Op::Unary(Unary::Negate) => self.ty.is_integer(),
             Op::Construct => self.ty.scalar() == Some(Scalar::Half),
             Op::Binary(
                 op @ (Binary::Divide | Binary::Remainder | Binary::ShiftLeft | Binary::ShiftRight),
@@ -519,11 +549,7 @@ impl Expr {
         self.op == other.op
             && self.ty == other.ty
             && self.args.len() == other.args.len()
-            && self
-                .args
-                .iter()
-                .zip(&other.args)
-                .all(|(mine, theirs)| mine.same(theirs))
+            && std::iter::zip(&self.args, &other.args).all(|(mine, theirs)| mine.same(theirs))
     }
 
     /// A copy to use a second time: it has no comments.

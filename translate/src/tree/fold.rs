@@ -1,6 +1,7 @@
 //! Evaluates constant expressions as GLSL does. A value is its scalars in a row, matrices by column.
 
 use super::*;
+use itertools::iproduct;
 use std::borrow::Cow;
 
 /// Larger values are left to run time.
@@ -33,17 +34,11 @@ pub(crate) fn is_zero(module: &Module, expr: &Expr) -> bool {
 fn evaluate<'a>(module: &'a Module, expr: &Expr, defaults: bool) -> Option<Cow<'a, [Number]>> {
     if let Op::Var(id) = expr.op {
         let variable = &module[id];
-        return variable
-            .value
-            .as_deref()
-            .filter(|_| defaults || variable.class == Class::Constant)
-            .map(Cow::Borrowed);
+        let is_known = defaults || variable.class == Class::Constant;
+        return is_known.then_some(Cow::Borrowed(variable.value.as_deref()?));
     }
-    let args: Vec<_> = expr
-        .args
-        .iter()
-        .map(|arg| evaluate(module, arg, defaults))
-        .collect::<Option<_>>()?;
+    let args = expr.args.iter().map(|arg| evaluate(module, arg, defaults));
+    let args: Vec<_> = args.collect::<Option<_>>()?;
     let args: Vec<&[Number]> = args.iter().map(AsRef::as_ref).collect();
     apply(module, expr, &args, &mut false).map(Cow::Owned)
 }
@@ -58,7 +53,8 @@ pub(crate) fn apply(
     let part = |start: usize| {
         Some(
             args[0]
-                .get(start..start + expr.ty.components(module))?
+                .get(start..)?
+                .get(..expr.ty.components(module))?
                 .to_vec(),
         )
     };
@@ -71,28 +67,16 @@ pub(crate) fn apply(
             .collect(),
         Op::Binary(op) => binary(*op, expr, [0, 1], args, wrapped),
         Op::Builtin(Builtin::RowProduct) => binary(Binary::Multiply, expr, [1, 0], args, wrapped),
-        Op::Ternary => Some(
-            args[if args[0] == [Number::Bool(true)] {
-                1
-            } else {
-                2
-            }]
-            .to_vec(),
-        ),
+        Op::Ternary if args[0] == [Number::Bool(true)] => Some(args[1].to_vec()),
+        Op::Ternary => Some(args[2].to_vec()),
         Op::Index => {
             let index = args[1].first()?.as_f64();
             (index >= 0.0).then(|| part(index as usize * expr.ty.components(module)))?
         }
-        Op::Member(field) => {
-            let Type::Struct(id) = expr.args[0].ty else {
-                return None;
-            };
-            part(
-                module[id].fields[..*field as usize]
-                    .iter()
-                    .map(|field| field.ty.components(module))
-                    .sum(),
-            )
+        Op::Member(_) => {
+            let (id, field) = expr.as_field()?;
+            let before = module[id].fields[..field].iter();
+            part(before.map(|field| field.ty.components(module)).sum())
         }
         Op::Swizzle(swizzle) => swizzle
             .components()
@@ -125,31 +109,24 @@ fn construct(
     let Some(scalar) = expr.ty.scalar() else {
         return Some(given);
     };
-    let cells = |columns: u8, rows: u8| {
-        (0..columns).flat_map(move |column| (0..rows).map(move |row| (column, row)))
+    let matrix = |columns: u8, rows: u8, cell: &dyn Fn(u8, u8) -> Number| {
+        Vec::from_iter(iproduct!(0..columns, 0..rows).map(|(column, row)| cell(column, row)))
     };
-    let numbers: Vec<Number> = match (&expr.ty, &expr.args[0].ty) {
+    let numbers = match (&expr.ty, &expr.args[0].ty) {
         (&Type::Matrix(_, columns, rows), Type::Scalar(_)) if args.len() == 1 => {
-            cells(columns, rows)
-                .map(|(column, row)| {
-                    if column == row {
-                        given[0]
-                    } else {
-                        Number::Int(0)
-                    }
-                })
-                .collect()
+            matrix(columns, rows, &|column, row| match column == row {
+                true => given[0],
+                false => Number::Int(0),
+            })
         }
-        (&Type::Matrix(_, columns, rows), &Type::Matrix(_, from_columns, from_rows)) => {
-            cells(columns, rows)
-                .map(
-                    |(column, row)| match column < from_columns && row < from_rows {
-                        true => given[usize::from(column * from_rows + row)],
-                        false => Number::Bool(column == row),
-                    },
-                )
-                .collect()
-        }
+        (&Type::Matrix(_, columns, rows), &Type::Matrix(_, from_columns, from_rows)) => matrix(
+            columns,
+            rows,
+            &|column, row| match column < from_columns && row < from_rows {
+                true => given[usize::from(column * from_rows + row)],
+                false => Number::Bool(column == row),
+            },
+        ),
         _ if given.len() == 1 => vec![given[0]; count],
         _ => given.get(..count)?.to_vec(),
     };
@@ -201,19 +178,11 @@ fn binary(
     };
     if let Some((rows, terms)) = product {
         let (rows, terms) = (usize::from(rows), usize::from(terms));
-        let cell = |column: &[Number], row: usize| {
-            (0..terms)
-                .map(|at| left[at * rows + row].as_f64() * column[at].as_f64())
-                .sum::<f64>()
+        let cell = |(column, row): (&[Number], usize)| {
+            let term = |at: usize| left[at * rows + row].as_f64() * column[at].as_f64();
+            Number::Float((0..terms).map(term).sum::<f64>() as f32)
         };
-        return Some(
-            right
-                .chunks(terms)
-                .flat_map(|column| {
-                    (0..rows).map(move |row| Number::Float(cell(column, row) as f32))
-                })
-                .collect(),
-        );
+        return Some(iproduct!(right.chunks(terms), 0..rows).map(cell).collect());
     }
     (0..left.len().max(right.len()))
         .map(|at| scalar(op, left[at % left.len()], right[at % right.len()], wrapped))
@@ -289,14 +258,8 @@ pub(crate) fn literal(module: &Module, ty: &Type, numbers: &[Number]) -> Expr {
         Type::Vector(scalar, _) if numbers.iter().all(|number| *number == numbers[0]) => {
             vec![Type::Scalar(*scalar)]
         }
-        Type::Struct(id) => module[*id]
-            .fields
-            .iter()
-            .map(|field| field.ty.clone())
-            .collect(),
-        _ => ty
-            .element()
-            .map_or(Vec::new(), |(element, count)| vec![element; count as usize]),
+        Type::Struct(id) => Vec::from_iter(module[*id].fields.iter().map(|field| field.ty.clone())),
+        _ => ty.parts(module).into_iter().map(|part| part.1).collect(),
     };
     let mut rest = numbers;
     let part = |part: &Type| {

@@ -81,6 +81,13 @@ pub(crate) struct Origin {
     pub cause: Cause,
 }
 
+impl Origin {
+    pub fn upstream(span: Span) -> Origin {
+        let cause = Cause::Upstream;
+        Origin { span, cause }
+    }
+}
+
 /// What the author put between the code.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Note {
@@ -101,15 +108,27 @@ impl Note {
         }
     }
 
+    pub fn trailing(text: impl Into<String>) -> Note {
+        Note::Comment {
+            text: text.into(),
+            trailing: true,
+        }
+    }
+
+    /// A comment's.
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Note::Comment { text, .. } => Some(text),
+            Note::Blank => None,
+        }
+    }
+
     pub fn is_trailing(&self) -> bool {
         matches!(self, Note::Comment { trailing: true, .. })
     }
 
     pub fn on_own_line(self) -> Note {
-        match self {
-            Note::Comment { text, .. } => Note::comment(text),
-            Note::Blank => Note::Blank,
-        }
+        self.text().map_or(Note::Blank, Note::comment)
     }
 }
 
@@ -312,18 +331,16 @@ impl Module {
         }
     }
 
+    pub fn add_notes(&mut self, notes: impl IntoIterator<Item = Note>) {
+        self.items.extend(notes.into_iter().map(Item::Note));
+    }
+
     /// The last variable or field that a place names.
     pub fn name_of_place(&self, place: &Expr) -> SmolStr {
-        match (&place.op, place.args.first()) {
-            (Op::Var(id), _) => self[*id].name.clone(),
-            (
-                Op::Member(field),
-                Some(Expr {
-                    ty: Type::Struct(id),
-                    ..
-                }),
-            ) => self[*id].fields[*field as usize].name.clone(),
-            (_, base) => base.map_or("value".into(), |base| self.name_of_place(base)),
+        match (place.as_var(), place.as_field()) {
+            (Some(id), _) => self[id].name.clone(),
+            (_, Some((id, field))) => self[id].fields[field].name.clone(),
+            _ => (place.args.first()).map_or("value".into(), |base| self.name_of_place(base)),
         }
     }
 
@@ -392,22 +409,14 @@ impl Module {
     }
 
     pub fn any_expr(&self, test: impl Fn(&Expr) -> bool) -> bool {
-        let mut found = false;
-        self.each_expr(|_, expr| found = found || test(expr));
-        found
+        self.find_expr(test).is_some()
     }
 
     /// Counts operands that a lowering is about to add, and refuses too many.
     pub fn repeat(&mut self, operands: usize, span: Span) -> Result<(), Problem> {
         self.repeated = self.repeated.saturating_add(operands);
-        if self.repeated > limits::REPEATED_OPERANDS {
-            return Err(limits::exceeded(
-                span,
-                "the code that WGSL needs repeated, in operands,",
-                limits::REPEATED_OPERANDS,
-            ));
-        }
-        Ok(())
+        let what = "the code that WGSL needs repeated, in operands,";
+        limits::check(span, what, self.repeated, limits::REPEATED_OPERANDS)
     }
 
     /// Notes that the shader needs `feature`, and refuses `what` when it is off.
@@ -425,15 +434,7 @@ impl Module {
 
 /// Where the comments that stand directly above the item at `index` begin. The file's header belongs to no item.
 pub(crate) fn attached_start(items: &[Item], index: usize) -> usize {
-    let attached = |item: &Item| {
-        matches!(
-            item.note(),
-            Some(Note::Comment {
-                trailing: false,
-                ..
-            })
-        )
-    };
+    let attached = |item: &Item| item.note().and_then(Note::text).is_some() && !item.is_trailing();
     items[..index]
         .iter()
         .rposition(|item| !attached(item))

@@ -1,6 +1,7 @@
 //! What many passes ask of a tree, and their walks over all of its functions.
 
 use super::*;
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 impl Type {
@@ -14,6 +15,16 @@ impl Type {
         self.scalar().is_some_and(Scalar::is_float)
     }
 
+    /// Whether it is a scalar, a vector or a matrix of anything but booleans.
+    pub fn is_numeric(&self) -> bool {
+        self.is_integer() || self.is_float()
+    }
+
+    /// Whether it is an array with no declared size.
+    pub fn is_unsized(&self) -> bool {
+        matches!(self, Type::Array(_, length) if length.count == 0)
+    }
+
     /// Its components, columns or elements.
     pub fn count(&self) -> u32 {
         self.element().map_or(0, |(_, count)| count)
@@ -24,6 +35,13 @@ impl Expr {
     pub fn as_var(&self) -> Option<VarId> {
         match self.op {
             Op::Var(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    pub fn as_call(&self) -> Option<FunctionId> {
+        match self.op {
+            Op::Call(id) => Some(id),
             _ => None,
         }
     }
@@ -73,6 +91,10 @@ impl Stmt {
     }
 }
 
+pub(crate) fn types_of(exprs: &[Expr]) -> Vec<Type> {
+    exprs.iter().map(|expr| expr.ty.clone()).collect()
+}
+
 /// Whether an `else` holds nothing but another `if`.
 pub(crate) fn is_else_if(otherwise: &[Stmt]) -> bool {
     matches!(otherwise, [only] if matches!(only.kind, StmtKind::If(..)))
@@ -89,7 +111,21 @@ pub(crate) fn locals_of(block: &[Stmt]) -> Vec<VarId> {
     locals
 }
 
+impl Variable {
+    /// How a call passes it, if it is a parameter.
+    pub fn direction(&self) -> Direction {
+        match self.class {
+            Class::Parameter(direction) => direction,
+            _ => Direction::In,
+        }
+    }
+}
+
 impl Module {
+    /// Lists the types as the source language spells them, for messages.
+    pub fn spellings<'t>(&self, types: impl IntoIterator<Item = &'t Type>) -> String {
+        types.into_iter().map(|ty| ty.spelling(self)).join(", ")
+    }
     /// The globals that are printed and pass `test`, in order.
     pub fn globals_where(&self, test: impl Fn(&Variable) -> bool) -> Vec<VarId> {
         let all = self.items.iter().filter_map(Item::var);

@@ -16,21 +16,11 @@ pub(crate) struct Counter<'a> {
 
 impl Loop {
     pub fn counter(&self, module: &Module) -> Option<Counter<'_>> {
-        let (
-            [
-                Stmt {
-                    kind: StmtKind::Expr(step),
-                    ..
-                },
-            ],
-            Some(condition),
-        ) = (&self.step[..], &self.condition)
-        else {
+        let ([step], Some(condition)) = (&self.step[..], &self.condition) else {
             return None;
         };
-        let Op::Var(id) = step.args.first()?.op else {
-            return None;
-        };
+        let step = step.as_expr()?;
+        let id = step.args.first()?.as_var()?;
         let (Op::Step { op, .. } | Op::Assign(Some(op))) = step.op else {
             return None;
         };
@@ -48,17 +38,14 @@ impl Loop {
         };
         let first = self.init.iter().find_map(|stmt| match &stmt.kind {
             StmtKind::Declare(declared, first) if *declared == id => first.as_ref(),
-            StmtKind::Expr(Expr {
-                op: Op::Assign(None),
-                args,
-                ..
-            }) if args[0].op == Op::Var(id) => args.get(1),
+            StmtKind::Expr(set) if set.op == Op::Assign(None) && set.args[0].op == Op::Var(id) => {
+                set.args.get(1)
+            }
             _ => None,
         })?;
-        let mut is_written = module[id].global;
-        each_expr(&self.body, &mut |expr| {
-            is_written |= effects::targets(module, expr).any(|target| target.root() == Some(id))
-        });
+        let writes_it =
+            |expr: &Expr| effects::targets(module, expr).any(|own| own.root() == Some(id));
+        let is_written = module[id].global || any_expr(&self.body, writes_it);
         let counter = if counter.op == Op::Convert {
             &counter.args[0]
         } else {
@@ -88,24 +75,21 @@ pub(crate) fn each_expr_in_loops(
             let outer = counters.len();
             if let StmtKind::Loop(repeat) = &stmt.kind
                 && std::ptr::eq(inner, &repeat.body)
-                && let Some(Counter {
-                    id,
-                    first,
-                    bound,
-                    slack,
-                }) = repeat.counter(module)
-                && let (Some(first), Some(bound)) =
-                    (of(module, first, counters), of(module, bound, counters))
+                && let Some(counter) = repeat.counter(module)
+                && let Some(first) = of(module, counter.first, counters)
+                && let Some(bound) = of(module, counter.bound, counters)
             {
-                counters.push((
-                    id,
-                    (first.0.min(bound.0 + slack), first.1.max(bound.1 + slack)),
-                ));
+                let last = (bound.0 + counter.slack, bound.1 + counter.slack);
+                counters.push((counter.id, union(first, last)));
             }
             each_expr_in_loops(module, inner, counters, visit);
             counters.truncate(outer);
         }
     }
+}
+
+fn union(a: Range, b: Range) -> Range {
+    (a.0.min(b.0), a.1.max(b.1))
 }
 
 pub(crate) fn of(module: &Module, expr: &Expr, counters: &[(VarId, Range)]) -> Option<Range> {
@@ -117,9 +101,7 @@ pub(crate) fn of(module: &Module, expr: &Expr, counters: &[(VarId, Range)]) -> O
     let range = match expr.op {
         Op::Var(id) => counters.iter().find(|counter| counter.0 == id)?.1,
         Op::Convert | Op::Construct if expr.args.len() == 1 => natural(0)?,
-        Op::Ternary => arg(1)
-            .zip(arg(2))
-            .map(|(a, b)| (a.0.min(b.0), a.1.max(b.1)))?,
+        Op::Ternary => union(arg(1)?, arg(2)?),
         Op::Binary(Binary::Add) => arg(0).zip(arg(1)).map(|(a, b)| (a.0 + b.0, a.1 + b.1))?,
         Op::Binary(Binary::Subtract) => arg(0).zip(arg(1)).map(|(a, b)| (a.0 - b.1, a.1 - b.0))?,
         Op::Binary(Binary::Multiply) => (0, natural(0)?.1.checked_mul(natural(1)?.1)?),

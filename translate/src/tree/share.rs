@@ -100,14 +100,12 @@ pub fn divide(
         return vec![vector];
     }
     let mut whole = share(module, vector, name, disturbed);
-    let mut start = 0;
-    let group = |&width: &u8| {
-        start += width;
-        whole
-            .get()
-            .swizzle(&[0, 1, 2, 3][usize::from(start - width)..usize::from(start)])
+    let mut components = 0..;
+    let mut group = |&width: &u8| {
+        let chosen = Vec::from_iter(components.by_ref().take(width.into()));
+        whole.get().swizzle(&chosen)
     };
-    widths.iter().map(group).collect()
+    widths.iter().map(&mut group).collect()
 }
 
 /// `target++` as `target += 1`.

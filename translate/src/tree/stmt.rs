@@ -32,11 +32,8 @@ pub(crate) struct Loop {
 impl Loop {
     /// Whether the step can stand in the header of a WGSL `for`.
     pub fn step_fits_header(&self) -> bool {
-        self.step.len() <= 1
-            && self
-                .step
-                .iter()
-                .all(|stmt| matches!(stmt.kind, StmtKind::Expr(_)) && stmt.is_simple())
+        let is_simple = |stmt: &Stmt| stmt.as_expr().is_some() && stmt.is_simple();
+        self.step.len() <= 1 && self.step.iter().all(is_simple)
     }
 }
 
@@ -68,10 +65,7 @@ pub(crate) enum StmtKind {
 
 impl From<StmtKind> for Stmt {
     fn from(kind: StmtKind) -> Stmt {
-        Stmt {
-            kind,
-            origin: Origin::default(),
-        }
+        kind.at(Origin::default())
     }
 }
 
@@ -94,6 +88,13 @@ impl Stmt {
     pub fn note(&self) -> Option<&Note> {
         match &self.kind {
             StmtKind::Note(note) => Some(note),
+            _ => None,
+        }
+    }
+
+    pub fn as_expr(&self) -> Option<&Expr> {
+        match &self.kind {
+            StmtKind::Expr(expr) => Some(expr),
             _ => None,
         }
     }

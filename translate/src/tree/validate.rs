@@ -166,29 +166,18 @@ impl<'a> Validator<'a> {
     fn typed(&mut self, expr: &Expr, ty: &Type) -> Validated {
         self.expr(expr)?;
         demand(agree(&expr.ty, ty), || {
-            format!(
-                "{} stands for a `{}`",
-                self.describe(expr),
-                ty.spelling(self.module)
-            )
+            let (found, wanted) = (self.describe(expr), ty.spelling(self.module));
+            format!("{found} stands for a `{wanted}`")
         })
     }
 
     fn describe(&self, expr: &Expr) -> String {
-        let types: Vec<String> = expr
-            .args
-            .iter()
-            .map(|arg| arg.ty.spelling(self.module))
-            .collect();
+        let types = self.module.spellings(&types_of(&expr.args));
         let op = match expr.op {
             Op::Var(id) => format!("`{}`", self.module[id].name),
             ref op => format!("{op:?}"),
         };
-        format!(
-            "{op}({}) of type `{}`",
-            types.join(", "),
-            expr.ty.spelling(self.module)
-        )
+        format!("{op}({types}) of type `{}`", expr.ty.spelling(self.module))
     }
 
     fn expr(&mut self, expr: &Expr) -> Validated {
@@ -238,11 +227,9 @@ impl<'a> Validator<'a> {
             (Op::Comma, parts) => parts.last().is_none_or(yields),
             (Op::Bind(_), [_, body]) => yields(body),
             (Op::Index, [base, index]) => {
+                let element = base.ty.element();
                 matches!(index.ty, Type::INT | Type::UINT)
-                    && base
-                        .ty
-                        .element()
-                        .is_some_and(|(element, _)| agree(&element, ty))
+                    && element.is_some_and(|own| agree(&own.0, ty))
             }
             (Op::Member(field), [base]) => {
                 matches!(base.ty, Type::Struct(id) if module[id].fields.get(*field as usize).is_some_and(|field| agree(&field.ty, ty)))
@@ -284,13 +271,12 @@ fn is_place(expr: &Expr) -> bool {
 
 /// Whether the operator gives `result` from these operands, in GLSL or in WGSL.
 fn takes(op: Binary, left: &Type, right: &Type, result: &Type) -> bool {
-    let is_integer = |ty: &Type| ty.scalar().is_some_and(Scalar::is_integer);
     match op {
         Binary::And | Binary::Or | Binary::Xor => [left, right, result] == [&Type::BOOL; 3],
-        _ if op.is_shift() => is_integer(left) && is_integer(right) && left == result,
+        _ if op.is_shift() => left.is_integer() && right.is_integer() && left == result,
         _ if op.is_comparison() => left == right && result.scalar() == Some(Scalar::Bool),
         _ => {
-            let operand = |ty: &Type| Expr::construct(ty.clone(), Vec::new());
+            let operand = |ty: &Type| Expr::zero(ty.clone());
             left.scalar().is_some()
                 && left.scalar() == right.scalar()
                 && Expr::binary(op, operand(left), operand(right)).ty == *result

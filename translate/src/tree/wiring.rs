@@ -126,10 +126,13 @@ pub(crate) enum Side {
 
 impl Side {
     pub fn class_of(self, builtin: BuiltinValue) -> Class {
-        let varying = Varying {
+        self.class(Varying {
             builtin: Some(builtin),
             ..Varying::default()
-        };
+        })
+    }
+
+    pub fn class(self, varying: Varying) -> Class {
         match self {
             Side::Inputs => Class::Input(varying),
             Side::Outputs => Class::Output(varying),

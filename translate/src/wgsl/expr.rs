@@ -29,10 +29,8 @@ fn nests_bare(outer: Binary, inner: Binary, on_left: bool) -> bool {
 fn literal(number: Number, spelling: Option<&str>, ty: &Type) -> String {
     let is_octal =
         |text: &str| text.len() > 1 && text.starts_with('0') && text.as_bytes()[1].is_ascii_digit();
-    match (
-        number,
-        spelling.filter(|text| matches!(number, Number::Float(_)) || !is_octal(text)),
-    ) {
+    let spelling = spelling.filter(|text| matches!(number, Number::Float(_)) || !is_octal(text));
+    match (number, spelling) {
         (Number::Bool(value), _) => value.to_string(),
         (Number::Int(0..), Some(text)) => text.into(),
         (Number::Int(value), _) => value.to_string(),
@@ -50,6 +48,10 @@ fn literal(number: Number, spelling: Option<&str>, ty: &Type) -> String {
     }
 }
 
+fn is_operator(expr: &Expr) -> bool {
+    matches!(expr.op, Op::Binary(_) | Op::Unary(_))
+}
+
 fn starts_with_minus(expr: &Expr) -> bool {
     matches!(expr.op, Op::Unary(Unary::Negate))
         || matches!(expr.op, Op::Literal(number, _) if number.as_f64().is_sign_negative())
@@ -64,7 +66,7 @@ impl Printer<'_> {
     pub fn lead(&mut self, operand: &Expr) {
         let Some(lead) = &operand.lead else { return };
         self.out.depth += 1;
-        lead.notes.iter().for_each(|note| self.out.note(note));
+        self.out.notes(&lead.notes);
         if lead.newline || !self.out.is_open() {
             self.out.line(operand.origin);
         }
@@ -87,20 +89,19 @@ impl Printer<'_> {
         let Some(first) = expr.args.first() else {
             return false;
         };
-        let is_operator = matches!(first.op, Op::Binary(_) | Op::Unary(_));
         let is_grouped = match (&expr.op, &first.op) {
             (&Op::Binary(outer), &Op::Binary(inner)) => {
                 first.parens || !nests_bare(outer, inner, true)
             }
-            (Op::Binary(_), _) => first.parens && is_operator,
-            _ if expr.is_access() => is_operator || self.is_pointer(first),
+            (Op::Binary(_), _) => first.parens && is_operator(first),
+            _ if expr.is_access() => is_operator(first) || self.is_pointer(first),
             _ => return false,
         };
         is_grouped || self.starts_with_bracket(first)
     }
 
     fn grouped(&mut self, expr: &Expr, needed: bool) {
-        let parens = needed || (expr.parens && matches!(expr.op, Op::Binary(_) | Op::Unary(_)));
+        let parens = needed || (expr.parens && is_operator(expr));
         self.out.push(if parens { "(" } else { "" });
         self.expr(expr);
         self.out.push(if parens { ")" } else { "" });
@@ -108,11 +109,7 @@ impl Printer<'_> {
 
     /// Prints an operand that follows no operator or comma. Its comments are kept, but not its line break.
     fn first_operand(&mut self, expr: &Expr, parens: bool) {
-        if expr
-            .lead
-            .as_ref()
-            .is_some_and(|lead| !lead.notes.is_empty())
-        {
+        if expr.lead.iter().any(|lead| !lead.notes.is_empty()) {
             self.lead(expr);
         }
         self.grouped(expr, parens);
@@ -124,10 +121,7 @@ impl Printer<'_> {
         let is_binary = |expr: &Expr| matches!(expr.op, Op::Binary(_));
         if expr.is_access() {
             let base = &expr.args[0];
-            self.first_operand(
-                base,
-                matches!(base.op, Op::Binary(_) | Op::Unary(_)) || self.is_pointer(base),
-            );
+            self.first_operand(base, is_operator(base) || self.is_pointer(base));
         }
         match (&expr.op, &expr.args[..]) {
             (Op::Literal(number, spelling), _) => {
@@ -146,11 +140,7 @@ impl Printer<'_> {
                 self.expr(place);
             }
             (Op::Unary(op), [operand]) => {
-                self.out.push(match op {
-                    Unary::Negate => "-",
-                    Unary::Not => "!",
-                    Unary::Complement => "~",
-                });
+                self.out.push(op.symbol());
                 self.first_operand(operand, is_binary(operand) || starts_with_minus(operand));
             }
             (Op::Binary(op), [left, right]) => {
@@ -173,12 +163,9 @@ impl Printer<'_> {
                 self.out.push(&module.name_of_place(expr));
             }
             (Op::Swizzle(swizzle), _) => {
-                let letters = if swizzle.colors { "rgba" } else { "xyzw" };
+                let set = if swizzle.colors { b"rgba" } else { b"xyzw" };
                 self.out.push(".");
-                swizzle
-                    .components()
-                    .iter()
-                    .for_each(|&at| self.out.push(&letters[usize::from(at)..][..1]));
+                self.out.push(&swizzle.letters(set));
             }
             (Op::Construct, args) => self.call(&type_name(module, &expr.ty), args),
             (Op::Call(id), args) => self.call(&module[*id].name, args),
@@ -192,13 +179,9 @@ impl Printer<'_> {
         self.out.push(name);
         self.out.push("(");
         // `f(a < b, c > d)` would open a template.
+        use Binary::{Greater, GreaterEqual, ShiftRight};
         let closes = |arg: &Expr| {
-            arg.any(&|node| {
-                matches!(
-                    node.op,
-                    Op::Binary(Binary::Greater | Binary::GreaterEqual | Binary::ShiftRight)
-                )
-            })
+            arg.any(&|node| matches!(node.op, Op::Binary(Greater | GreaterEqual | ShiftRight)))
         };
         let opens = |arg: &Expr| {
             matches!(arg.op, Op::Binary(_)) && arg.any(&|node| node.op == Op::Binary(Binary::Less))
@@ -208,10 +191,8 @@ impl Printer<'_> {
         } else {
             0
         };
-        let is_tall = args
-            .first()
-            .and_then(|first| first.lead.as_ref())
-            .is_some_and(|lead| lead.newline);
+        let first_lead = args.first().and_then(|first| first.lead.as_ref());
+        let is_tall = first_lead.is_some_and(|lead| lead.newline);
         for (index, arg) in args.iter().enumerate() {
             self.out.push(if index > 0 { "," } else { "" });
             self.lead(arg);

@@ -11,17 +11,9 @@ fn value(input: &Attribute) -> Option<&'static str> {
 pub(crate) fn fullscreen_vertex(fragment: &Reflection) -> String {
     let (mut fields, mut stores) = (String::new(), String::new());
     for input in &fragment.inputs {
-        let Attribute {
-            name,
-            location,
-            ty,
-            interpolation,
-            ..
-        } = input;
-        fields += &format!(
-            "    @location({location}) {interpolation}{}{name}: {ty},\n",
-            if interpolation.is_empty() { "" } else { " " }
-        );
+        let (name, ty) = (&input.name, &input.ty);
+        let wiring = format!("@location({}) {}", input.location, input.interpolation);
+        fields += &format!("    {} {name}: {ty},\n", wiring.trim_end());
         stores.extend(value(input).map(|value| format!("    out.{name} = {value};\n")));
     }
     format!(

@@ -28,10 +28,7 @@ impl Printer<'_> {
     pub fn items(&mut self) {
         let items = &self.module.items;
         // The licence header stays on top.
-        let first_code = items
-            .iter()
-            .position(|item| !matches!(item, Item::Note(_)))
-            .unwrap_or(items.len());
+        let first_code = items.iter().map_while(Item::note).count();
         let (header, rest) = items.split_at(attached_start(items, first_code));
         header.iter().for_each(|item| self.item(item, None));
         self.directives();
@@ -55,12 +52,8 @@ impl Printer<'_> {
             (Feature::BindingArrays, "enable wgpu_binding_array;"),
         ];
         let mut lines = self.module.directives.clone();
-        lines.extend(
-            enabled
-                .iter()
-                .filter(|entry| self.module.features_used.contains(&entry.0))
-                .map(|entry| entry.1),
-        );
+        let is_used = |feature| self.module.features_used.contains(&feature);
+        lines.extend(enabled.iter().filter(|own| is_used(own.0)).map(|own| own.1));
         lines.sort_unstable_by(|a, b| b.cmp(a));
         lines.dedup();
         if !lines.is_empty() {
@@ -93,13 +86,11 @@ impl Printer<'_> {
     fn global(&mut self, variable: &Variable) {
         self.out.line(variable.origin);
         if variable.class.is_resource() {
-            self.out.push(&format!(
-                "@group({}) @binding({}) ",
-                variable.binding.group, variable.binding.number
-            ));
+            let Binding { group, number, .. } = variable.binding;
+            write!(self.out, "@group({group}) @binding({number}) ");
         }
         if let Class::Override(Some(id)) = variable.class {
-            self.out.push(&format!("@id({id}) "));
+            write!(self.out, "@id({id}) ");
         }
         self.out.push(match variable.class {
             Class::Constant => "const ",
@@ -111,16 +102,11 @@ impl Printer<'_> {
             Class::Block(Space::Storage { written: true }, _) => "var<storage, read_write> ",
             _ => "var<private> ",
         });
-        let says_its_type = variable.from_macro
-            || variable
-                .init
-                .as_ref()
-                .is_some_and(|init| init.op == Op::Construct);
-        self.declarator(
-            variable,
-            variable.class != Class::Constant || !says_its_type,
-            variable.init.as_ref(),
-        );
+        let init = variable.init.as_ref();
+        let says_its_type =
+            variable.from_macro || init.is_some_and(|init| init.op == Op::Construct);
+        let typed = variable.class != Class::Constant || !says_its_type;
+        self.declarator(variable, typed, init);
         self.out.push(";");
     }
 
@@ -128,61 +114,43 @@ impl Printer<'_> {
         let Some(varying) = varying else {
             return String::new();
         };
-        match (
-            varying.builtin,
-            varying.location.unwrap_or(0),
-            varying.blend_source,
-        ) {
-            (Some(BuiltinValue::Position), ..)
-                if self.module.invariant_position && self.module.stage == Stage::Vertex =>
-            {
+        let location = varying.location.unwrap_or(0);
+        let is_invariant = self.module.invariant_position && self.module.stage == Stage::Vertex;
+        match (varying.builtin, varying.blend_source) {
+            (Some(BuiltinValue::Position), _) if is_invariant => {
                 "@builtin(position) @invariant ".into()
             }
-            (Some(builtin), ..) => format!("@builtin({}) ", builtin.wgsl()),
-            (_, location, Some(source)) => format!("@location({location}) @blend_src({source}) "),
-            (_, location, None) => format!("@location({location}) {}", interpolation(&varying)),
+            (Some(builtin), _) => format!("@builtin({}) ", builtin.wgsl()),
+            (_, Some(source)) => format!("@location({location}) @blend_src({source}) "),
+            (_, None) => format!("@location({location}) {}", interpolation(&varying)),
         }
     }
 
     fn structure(&mut self, definition: &Struct) {
         self.out.line(definition.origin);
-        self.out.push("struct ");
-        self.out.push(&definition.name);
+        write!(self.out, "struct {}", definition.name);
         self.out.open();
-        if let Some(gap) = definition
-            .fields
-            .iter()
-            .find(|field| !field.removed)
-            .and_then(|first| first.offset)
-            .filter(|&gap| gap > 0)
-        {
+        let first = definition.fields.iter().find(|field| !field.removed);
+        if let Some(gap @ 1..) = first.and_then(|first| first.offset) {
             self.out.line(Origin::default());
-            self.out.push(&format!("@size({gap}) _padding: u32,"));
+            write!(self.out, "@size({gap}) _padding: u32,");
         }
         for field in &definition.fields {
-            field.notes.iter().for_each(|note| self.out.note(note));
+            self.out.notes(&field.notes);
             if !field.removed {
                 self.out.line(field.origin);
                 let wiring = self.wiring(field.varying.filter(|_| definition.is_interface));
-                let size = field
-                    .size
-                    .map_or(String::new(), |size| format!("@size({size}) "));
-                self.out.push(&format!(
-                    "{wiring}{size}{}: {},",
-                    field.name,
-                    type_name(self.module, &field.ty)
-                ));
+                let size = (field.size).map_or(String::new(), |size| format!("@size({size}) "));
+                let (name, ty) = (&field.name, type_name(self.module, &field.ty));
+                write!(self.out, "{wiring}{size}{name}: {ty},");
             }
         }
-        definition
-            .closing
-            .iter()
-            .for_each(|note| self.out.note(note));
+        self.out.notes(&definition.closing);
         self.out.close();
     }
 
     fn stage_attributes(&mut self) {
-        self.out.push(&format!("@{}", self.module.stage));
+        write!(self.out, "@{}", self.module.stage);
         if self.module.stage == Stage::Compute {
             let sizes = &self.module.workgroup_size;
             let given = sizes.iter().rposition(Option::is_some).unwrap_or(0);
@@ -212,40 +180,27 @@ impl Printer<'_> {
             self.out.push("@diagnostic(off, derivative_uniformity)");
         }
         let parameter = |&param: &VarId| {
-            let Variable {
-                name,
-                ty,
-                class,
-                varying,
-                ..
-            } = &module[param];
-            match class {
-                Class::Parameter(Direction::In) => {
-                    format!("{}{name}: {}", self.wiring(*varying), type_name(module, ty))
-                }
-                _ => format!("{name}: ptr<function, {}>", type_name(module, ty)),
+            let variable = &module[param];
+            let (name, ty) = (&variable.name, type_name(module, &variable.ty));
+            match variable.direction() {
+                Direction::In => format!("{}{name}: {ty}", self.wiring(variable.varying)),
+                _ => format!("{name}: ptr<function, {ty}>"),
             }
         };
         let params: Vec<String> = function.params.iter().map(parameter).collect();
         self.out.line(function.origin);
-        self.out.push(&format!("fn {}(", function.name));
-        if function
-            .params
-            .iter()
-            .any(|&param| !module[param].notes.is_empty())
-            || params.iter().map(|param| param.len() + 2).sum::<usize>() + function.name.len()
-                > WIDEST_SIGNATURE
-        {
+        write!(self.out, "fn {}(", function.name);
+        let has_notes = |&param: &VarId| !module[param].notes.is_empty();
+        let width = params.iter().map(|param| param.len() + 2).sum::<usize>() + function.name.len();
+        if function.params.iter().any(has_notes) || width > WIDEST_SIGNATURE {
             self.out.depth += 1;
             for (text, &param) in params.iter().zip(&function.params) {
-                let (trailing, above): (Vec<&Note>, Vec<&Note>) = module[param]
-                    .notes
-                    .iter()
-                    .partition(|note| note.is_trailing());
-                above.into_iter().for_each(|note| self.out.note(note));
+                let notes = module[param].notes.iter();
+                self.out
+                    .notes(notes.clone().filter(|note| !note.is_trailing()));
                 self.out.line(function.origin);
-                self.out.push(&format!("{text},"));
-                trailing.into_iter().for_each(|note| self.out.note(note));
+                write!(self.out, "{text},");
+                self.out.notes(notes.filter(|note| note.is_trailing()));
             }
             self.out.depth -= 1;
             self.out.line(function.origin);
@@ -254,8 +209,7 @@ impl Printer<'_> {
         }
         self.out.push(")");
         if function.result != Type::Void {
-            self.out
-                .push(&format!(" -> {}", type_name(module, &function.result)));
+            write!(self.out, " -> {}", type_name(module, &function.result));
         }
         self.block(&function.body);
     }

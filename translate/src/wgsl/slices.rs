@@ -22,11 +22,8 @@ pub(super) fn of(module: &Module) -> Option<Module> {
             slice.params.retain(|_| !is_entry);
             // No GLSL name has this dot, which WGSL allows.
             slice.name = format!("{}·{}", slice.name, statements.len()).into();
-            slice.body = closed(
-                module,
-                &slice.params,
-                statements.by_ref().take(SLICE).collect(),
-            );
+            let own = statements.by_ref().take(SLICE).collect();
+            slice.body = closed(module, &slice.params, own);
             let zero = (slice.result != Type::Void).then(|| Expr::zero(slice.result.clone()));
             slice.body.push(StmtKind::Return(zero).into());
             let slice = sliced.add_function(slice);
@@ -47,14 +44,10 @@ fn closed(module: &Module, params: &[VarId], statements: Block) -> Block {
             && !module[id].global
             && known.insert(id)
         {
-            let zero = Expr::zero(module[id].ty.clone());
-            let value = match module[id]
-                .value
-                .as_deref()
-                .filter(|_| module[id].ty.scalar().is_some())
-            {
-                Some(value) => fold::literal(module, &module[id].ty, value),
-                None => zero,
+            let ty = &module[id].ty;
+            let value = match &module[id].value {
+                Some(value) if ty.scalar().is_some() => fold::literal(module, ty, value),
+                _ => Expr::zero(ty.clone()),
             };
             let is_constant = module[id].class == Class::Constant;
             body.push(StmtKind::Declare(id, is_constant.then_some(value)).into());

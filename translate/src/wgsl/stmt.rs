@@ -44,11 +44,8 @@ impl Printer<'_> {
                     Some(_) if !variable.assigned => "let ",
                     _ => "var ",
                 });
-                self.declarator(
-                    variable,
-                    init.is_none() || (is_constant && variable.ty.is_scalar()),
-                    init.as_ref(),
-                );
+                let typed = init.is_none() || (is_constant && variable.ty.is_scalar());
+                self.declarator(variable, typed, init.as_ref());
             }
             StmtKind::Expr(expr) => self.effect(expr),
             StmtKind::Return(value) => {
@@ -64,8 +61,7 @@ impl Printer<'_> {
     pub fn declarator(&mut self, variable: &Variable, typed: bool, init: Option<&Expr>) {
         self.out.push(&variable.name);
         if typed {
-            self.out.push(": ");
-            self.out.push(&type_name(self.module, &variable.ty));
+            write!(self.out, ": {}", type_name(self.module, &variable.ty));
         }
         if let Some(init) = init {
             self.out.push(" =");
@@ -75,13 +71,9 @@ impl Printer<'_> {
 
     fn effect(&mut self, expr: &Expr) {
         let (Op::Assign(op), [target, value]) = (&expr.op, &expr.args[..]) else {
-            self.out.push(
-                if matches!(expr.op, Op::Native { .. }) && expr.ty != Type::Void {
-                    "_ = "
-                } else {
-                    ""
-                },
-            );
+            if matches!(expr.op, Op::Native { .. }) && expr.ty != Type::Void {
+                self.out.push("_ = ");
+            }
             return self.expr(expr);
         };
         self.out.mark(expr.origin);
@@ -96,9 +88,7 @@ impl Printer<'_> {
             Some(Binary::Add) if is_step => self.out.push("++"),
             Some(Binary::Subtract) if is_step => self.out.push("--"),
             _ => {
-                self.out.push(" ");
-                self.out.push(op.map_or("", Binary::symbol));
-                self.out.push("=");
+                write!(self.out, " {}=", op.map_or("", Binary::symbol));
                 self.operand(value, false);
             }
         }
@@ -175,11 +165,9 @@ impl Printer<'_> {
         self.out.open();
         for case in cases {
             self.out.line(Origin::default());
-            self.out.push(if matches!(case.labels[..], [None]) {
-                ""
-            } else {
-                "case "
-            });
+            if !matches!(case.labels[..], [None]) {
+                self.out.push("case ");
+            }
             for (index, label) in case.labels.iter().enumerate() {
                 self.out.push(if index > 0 { ", " } else { "" });
                 match label {

@@ -23,14 +23,12 @@ pub(crate) fn type_name(module: &Module, ty: &Type) -> String {
         }
         Type::Atomic(scalar) => format!("atomic<{}>", scalar_name(*scalar).0),
         Type::Array(element, length) => {
-            let (kind, element) = (
-                if element.is_opaque() {
-                    "binding_array"
-                } else {
-                    "array"
-                },
-                type_name(module, element),
-            );
+            let kind = if element.is_opaque() {
+                "binding_array"
+            } else {
+                "array"
+            };
+            let element = type_name(module, element);
             match length.name {
                 Some(id) => format!("{kind}<{element}, {}>", module[id].name),
                 None if length.count == 0 => format!("{kind}<{element}>"),
@@ -59,15 +57,11 @@ fn texture_name(texture: &TextureType) -> String {
         _ => "2d_array",
     };
     let scalar = scalar_name(texture.scalar).0;
-    let access = match texture.storage {
-        Storage { atomic: true, .. } => "atomic",
-        Storage {
-            read: true,
-            written: true,
-            ..
-        } => "read_write",
-        Storage { read: true, .. } => "read",
-        _ => "write",
+    let access = match (texture.storage.read, texture.storage.written) {
+        _ if texture.storage.atomic => "atomic",
+        (true, true) => "read_write",
+        (true, false) => "read",
+        (false, _) => "write",
     };
     match texture.storage.format {
         Some(format) if is_image => format!("texture_storage_{dimension}<{format}, {access}>"),

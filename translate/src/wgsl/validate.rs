@@ -36,18 +36,11 @@ pub(super) fn by_naga(printed: &Printed) -> Result<(), Problem> {
 fn our_fault(printed: &Printed, cause: String, location: Option<naga::SourceLocation>) -> Problem {
     let message = format!("naga refuses the WGSL for this: {cause}");
     let line = location.map(|location| location.line_number as usize - 1);
-    let span = line.and_then(|line| {
-        printed
-            .spans
-            .iter()
-            .take(line + 1)
-            .rev()
-            .find_map(|span| *span)
-    });
-    let problem = span.map_or_else(
-        || Problem::unplaced(&message),
-        |span| Problem::error(span, &message),
-    );
+    let span = line.and_then(|line| printed.spans.iter().take(line + 1).flatten().next_back());
+    let problem = match span {
+        Some(span) => Problem::error(*span, message),
+        None => Problem::unplaced(message),
+    };
     let wgsl = line
         .and_then(|line| printed.text.lines().nth(line))
         .map(|wgsl| format!("the WGSL is: {}", wgsl.trim()));

@@ -5,6 +5,10 @@ use crate::tree::{Cause, Note, Origin};
 use itertools::Itertools;
 
 const INDENT: &str = "    ";
+/// What ends a line or the text in WGSL, but not in the source.
+const LINE_ENDS: [char; 7] = [
+    '\0', '\u{b}', '\u{c}', '\r', '\u{85}', '\u{2028}', '\u{2029}',
+];
 
 pub(crate) struct Printed {
     pub text: String,
@@ -31,38 +35,23 @@ pub(super) struct Writer {
 
 /// The comment with nothing in it that would end it early or open another one in WGSL.
 fn harmless(comment: &str) -> String {
-    let text = comment.replace(
-        [
-            '\0', '\u{b}', '\u{c}', '\r', '\u{85}', '\u{2028}', '\u{2029}',
-        ],
-        " ",
-    );
-    match text
-        .strip_prefix("/*")
-        .and_then(|rest| rest.strip_suffix("*/"))
-    {
-        Some(inner) => {
-            let gap = |touches: bool| if touches { " " } else { "" };
-            format!(
-                "/*{}{}{}*/",
-                gap(inner.starts_with('/')),
-                inner.replace("/*", "/ *"),
-                gap(inner.ends_with('/'))
-            )
-        }
-        None => text.replace('\n', "\n// "),
-    }
+    let text = comment.replace(LINE_ENDS, " ");
+    let Some(inner) = (text.strip_prefix("/*")).and_then(|rest| rest.strip_suffix("*/")) else {
+        return text.replace('\n', "\n// ");
+    };
+    let gap = |touches: bool| if touches { " " } else { "" };
+    let (before, after) = (gap(inner.starts_with('/')), gap(inner.ends_with('/')));
+    format!("/*{before}{}{after}*/", inner.replace("/*", "/ *"))
 }
 
 impl Writer {
+    fn last_is(&self, test: impl FnOnce(&Line) -> bool) -> bool {
+        self.lines.last().is_some_and(test)
+    }
+
     /// Starts a line.
     pub fn line(&mut self, origin: Origin) {
-        if std::mem::take(&mut self.blank)
-            && self
-                .lines
-                .last()
-                .is_some_and(|last| !last.text.ends_with('{'))
-        {
+        if std::mem::take(&mut self.blank) && self.last_is(|last| !last.text.ends_with('{')) {
             self.lines.push(Line::default());
         }
         self.lines.push(Line {
@@ -76,6 +65,11 @@ impl Writer {
         if let Some(line) = self.lines.last_mut() {
             line.text.push_str(text);
         }
+    }
+
+    /// For `write!`.
+    pub fn write_fmt(&mut self, text: std::fmt::Arguments) {
+        self.push(&text.to_string());
     }
 
     /// Notes that the current line holds a node of this origin.
@@ -99,7 +93,7 @@ impl Writer {
 
     /// Whether more code can follow on the current line.
     pub fn is_open(&self) -> bool {
-        self.lines.last().is_some_and(|line| !line.closed)
+        self.last_is(|line| !line.closed)
     }
 
     pub fn open(&mut self) {
@@ -110,11 +104,7 @@ impl Writer {
     pub fn close(&mut self) {
         self.depth -= 1;
         self.blank = false;
-        if !self
-            .lines
-            .last()
-            .is_some_and(|line| !line.closed && line.text.ends_with('{'))
-        {
+        if !self.last_is(|line| !line.closed && line.text.ends_with('{')) {
             self.line(Origin::default());
         }
         self.push("}");
@@ -130,19 +120,18 @@ impl Writer {
             self.line(Origin::default());
         }
         self.text(&harmless(text));
-        self.lines
-            .last_mut()
-            .into_iter()
-            .for_each(|line| line.closed = text.starts_with("//"));
+        if let Some(line) = self.lines.last_mut() {
+            line.closed = text.starts_with("//");
+        }
+    }
+
+    pub fn notes<'n>(&mut self, notes: impl IntoIterator<Item = &'n Note>) {
+        notes.into_iter().for_each(|note| self.note(note));
     }
 
     /// Separates what follows from what is on the line.
     pub fn space(&mut self) {
-        if self
-            .lines
-            .last()
-            .is_some_and(|line| !line.text.ends_with([' ', '(']))
-        {
+        if self.last_is(|line| !line.text.ends_with([' ', '('])) {
             self.push(" ");
         }
     }
@@ -164,10 +153,8 @@ impl Writer {
             text.push_str(line.text.trim_end());
             if !line.rewrites.is_empty() {
                 let mut names = line.rewrites.iter().map(|&at| &rewrite_names[at as usize]);
-                text.push_str(&harmless(&format!(
-                    " // rewrite: {}",
-                    names.join(", ").replace('\n', " ")
-                )));
+                let names = names.join(", ").replace('\n', " ");
+                text.push_str(&harmless(&format!(" // rewrite: {names}")));
             }
             text.push('\n');
         }

@@ -1,7 +1,6 @@
 //! Members, swizzles and elements; what can be written; and what must be constant.
 
 use super::*;
-use crate::diagnostic::closest;
 use crate::limits;
 
 impl<L: Default> Checker<'_, L> {
@@ -16,12 +15,7 @@ impl<L: Default> Checker<'_, L> {
         let count = match base.ty.element() {
             Some((_, 0)) => limits::COMPONENTS as i64 * 16,
             Some((_, count)) => count.into(),
-            None => {
-                return self.error(
-                    base_range,
-                    format!("`{}` cannot be indexed", self.show(&base.ty)),
-                );
-            }
+            None => return self.type_error(base_range, "{} cannot be indexed", &[&base.ty]),
         };
         match fold::integer(self.module, &index) {
             Some(at) if !(0..count).contains(&at) => self.error(
@@ -47,35 +41,15 @@ impl<L: Default> Checker<'_, L> {
                 range,
                 format!("`{}` has no member `{name}`", self.module[id].name),
             );
-            let near = closest(name, fields.iter().map(|field| field.name.as_str()))
-                .map(|near| format!("did you mean `{near}`?"));
-            return self.report(near.into_iter().fold(problem, Problem::help));
+            return self.report(problem.suggest(name, fields.iter().map(|field| &*field.name)));
         }
         let width = base.ty.width().unwrap_or(0);
-        let chosen = |letters: &str| {
-            name.chars()
-                .map(|letter| {
-                    letters
-                        .find(letter)
-                        .map(|at| at as u8)
-                        .filter(|&at| at < width)
-                })
-                .collect::<Option<Vec<u8>>>()
-        };
-        let found = ["xyzw", "rgba", "stpq"]
-            .iter()
-            .find_map(|letters| Some((chosen(letters)?, *letters == "rgba")));
-        match (found, base.ty.scalar()) {
-            (Some((components, _)), _) if width == 1 && components.len() <= 4 => {
-                Ok(base.splat(components.len() as u8))
-            }
-            (Some((components, colors)), Some(scalar)) if components.len() <= 4 => {
-                let ty = Type::of_width(scalar, components.len() as u8);
-                Ok(Expr::new(
-                    Op::Swizzle(Swizzle::new(&components, colors)),
-                    vec![base],
-                    ty,
-                ))
+        let fits = |swizzle: &Swizzle| swizzle.components().iter().all(|&at| at < width);
+        match (Swizzle::named(name).filter(fits), base.ty.scalar()) {
+            (Some(swizzle), _) if width == 1 => Ok(base.splat(swizzle.components().len() as u8)),
+            (Some(swizzle), Some(scalar)) => {
+                let ty = Type::of_width(scalar, swizzle.components().len() as u8);
+                Ok(Expr::new(Op::Swizzle(swizzle), vec![base], ty))
             }
             _ => self.error(
                 range,
@@ -103,15 +77,10 @@ impl<L: Default> Checker<'_, L> {
                     format!("cannot assign to `{}`, which is {kind}", variable.name),
                 )
             }
-            Op::Swizzle(swizzle)
-                if (1..swizzle.components().len())
-                    .any(|at| swizzle.components()[..at].contains(&swizzle.components()[at])) =>
-            {
-                self.error(
-                    range,
-                    "cannot assign to a swizzle that names a component twice",
-                )
-            }
+            Op::Swizzle(swizzle) if !swizzle.components().iter().all_unique() => self.error(
+                range,
+                "cannot assign to a swizzle that names a component twice",
+            ),
             Op::Swizzle(_) | Op::Index | Op::Member(_) => self.writable(&target.args[0], range),
             _ => self.error(range, "cannot assign to this expression"),
         }
@@ -121,12 +90,10 @@ impl<L: Default> Checker<'_, L> {
     pub fn integer_of(&mut self, expr: Expr, range: &Tokens) -> Checked<(i64, Expr)> {
         if fold::default_value(self.module, &expr).is_some() {
             self.freeze(&expr);
+            let built_in = &mut self.module.built_in_constants;
             expr.walk(&mut |node| {
                 if let Op::Var(id) = node.op {
-                    self.module
-                        .built_in_constants
-                        .entry(id)
-                        .or_insert(expr.origin.span);
+                    built_in.entry(id).or_insert(expr.origin.span);
                 }
             });
         }
@@ -154,22 +121,16 @@ impl<L: Default> Checker<'_, L> {
         // In order of declaration, so that each is computed from values that are settled.
         frozen.sort();
         for (id, is_settable) in frozen {
-            let given = module
-                .given_constants
-                .iter()
-                .find(|(name, _)| *name == module[id].name);
+            let given = (module.given_constants.iter()).find(|own| own.0 == module[id].name);
             match (given, module[id].ty.scalar()) {
                 (Some(&(_, value)), Some(scalar)) if is_settable => {
-                    let (number, fits) = match scalar {
-                        _ if scalar.is_float() => {
-                            (Number::Float(value as f32), (value as f32).is_finite())
-                        }
-                        Scalar::Int => {
-                            (Number::Int(value as i32), f64::from(value as i32) == value)
-                        }
-                        _ => (Number::Uint(value as u32), f64::from(value as u32) == value),
+                    let number = match scalar {
+                        _ if scalar.is_float() => Number::Float(value as f32),
+                        Scalar::Int => Number::Int(value as i32),
+                        _ => Number::Uint(value as u32),
                     };
-                    if fits {
+                    let kept = number.as_f64();
+                    if kept.is_finite() && (scalar.is_float() || kept == value) {
                         module[id].init = Some(Expr::number(number, scalar));
                     } else {
                         let (name, ty) = (&module[id].name, module[id].ty.spelling(module));

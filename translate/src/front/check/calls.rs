@@ -9,14 +9,7 @@ const LISTED: usize = 4;
 
 impl<L: Default> Checker<'_, L> {
     pub fn signature(&self, id: FunctionId) -> Signature {
-        let param = |&param: &VarId| match &self.module[param] {
-            Variable {
-                ty,
-                class: Class::Parameter(direction),
-                ..
-            } => (ty.clone(), *direction),
-            other => (other.ty.clone(), Direction::In),
-        };
+        let param = |&id: &VarId| (self.module[id].ty.clone(), self.module[id].direction());
         Signature {
             result: self.module[id].result.clone(),
             params: self.module[id].params.iter().map(param).collect(),
@@ -42,11 +35,7 @@ impl<L: Default> Checker<'_, L> {
     }
 
     pub fn list<'t>(&self, types: impl IntoIterator<Item = &'t Type>) -> String {
-        types
-            .into_iter()
-            .map(|ty| self.show(ty))
-            .collect::<Vec<_>>()
-            .join(", ")
+        self.module.spellings(types)
     }
 
     pub fn no_overload<T>(
@@ -56,30 +45,17 @@ impl<L: Default> Checker<'_, L> {
         types: &[Type],
         range: &Tokens,
     ) -> Checked<T> {
-        let misses = |signature: &Signature| {
-            signature
-                .params
-                .iter()
-                .zip(types)
-                .filter(|(param, ty)| param.0 != **ty)
-                .count()
-        };
-        overloads.sort_by_key(|signature| {
-            (
-                signature.params.len().abs_diff(types.len()),
-                misses(signature),
-            )
+        overloads.sort_by_key(|Signature { params, .. }| {
+            let misses = params.iter().zip(types).filter(|(own, ty)| own.0 != **ty);
+            (params.len().abs_diff(types.len()), misses.count())
         });
         let mut problem = self.problem(
             range,
             format!("no overload of `{name}` takes ({})", self.list(types)),
         );
-        for signature in overloads.iter().take(LISTED) {
-            problem = problem.help(format!(
-                "there is {} {name}({})",
-                self.show(&signature.result),
-                self.list(signature.params.iter().map(|param| &param.0))
-            ));
+        for Signature { result, params } in overloads.iter().take(LISTED) {
+            let params = self.list(params.iter().map(|param| &param.0));
+            problem = problem.help(format!("there is {} {name}({params})", self.show(result)));
         }
         self.report(problem)
     }

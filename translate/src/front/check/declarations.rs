@@ -31,14 +31,9 @@ impl<L: Default> Checker<'_, L> {
         if count < 1 {
             return self.error(range, format!("an array cannot have {count} elements"));
         }
-        let name = match size.op {
-            Op::Var(id) if self.module[id].global => Some(id),
-            _ => None,
-        };
-        Ok(Length {
-            count: count as u32,
-            name,
-        })
+        let name = size.as_var().filter(|&id| self.module[id].global);
+        let count = count as u32;
+        Ok(Length { count, name })
     }
 
     /// Refuses a type that is past a limit.
@@ -47,14 +42,8 @@ impl<L: Default> Checker<'_, L> {
         if let Err((what, limit)) = measure(self.module, ty, 0, &mut members) {
             return self.report(limits::exceeded(self.span(range), what, limit));
         }
-        if ty.components(self.module) > limits::COMPONENTS {
-            return self.report(limits::exceeded(
-                self.span(range),
-                "the array size, in scalars,",
-                limits::COMPONENTS,
-            ));
-        }
-        Ok(())
+        let what = "the array size, in scalars,";
+        self.limit(range, what, ty.components(self.module), limits::COMPONENTS)
     }
 
     /// Refuses a kind of texture that WebGPU lacks.
@@ -83,11 +72,7 @@ impl<L: Default> Checker<'_, L> {
         let value = init
             .filter(|_| constant)
             .and_then(|init| fold::value(self.module, init));
-        let class = if value.is_some() {
-            Class::Constant
-        } else {
-            Class::Local
-        };
+        let class = value.as_ref().map_or(Class::Local, |_| Class::Constant);
         Variable {
             global: false,
             read_only: constant,
@@ -113,53 +98,31 @@ impl<L: Default> Checker<'_, L> {
             }
             None => Vec::new(),
         };
-        for (what, count, limit) in [
-            (
-                "the number of parameters",
-                function.params.len(),
-                limits::PARAMETERS,
-            ),
-            (
-                "the number of overloads",
-                overloads.len(),
-                limits::OVERLOADS,
-            ),
-        ] {
-            if count > limit {
-                return self.report(limits::exceeded(self.span(range), what, limit));
-            }
-        }
+        let count = function.params.len();
+        self.limit(range, "the number of parameters", count, limits::PARAMETERS)?;
+        self.limit(
+            range,
+            "the number of overloads",
+            overloads.len(),
+            limits::OVERLOADS,
+        )?;
         if function.result.contains(self.module, &Type::is_opaque) {
             return self.error(range, "a function cannot return a texture or a sampler");
         }
         let is_hollow = |ty: &Type| matches!(ty, Type::Array(element, length) if length.count == 0 || **element == Type::Void);
         if function.result.contains(self.module, &is_hollow) {
-            return self.error(
-                range,
-                format!("a function cannot return `{}`", self.show(&function.result)),
-            );
+            return self.type_error(range, "a function cannot return {}", &[&function.result]);
         }
-        let types = |params: &[VarId]| {
-            params
-                .iter()
-                .map(|&param| (&self.module[param].ty, self.module[param].precision))
-                .collect::<Vec<_>>()
-        };
-        let is_known = |id: &FunctionId| {
-            types(&self.module[*id].params) == types(&function.params)
-                && !types(&function.params)
-                    .iter()
-                    .any(|param| *param.0 == Type::Error)
+        let type_of = |&id: &VarId| (&self.module[id].ty, self.module[id].precision);
+        let types = Vec::from_iter(function.params.iter().map(type_of));
+        let is_known = |&id: &FunctionId| {
+            let own = self.module[id].params.iter().map(type_of);
+            own.eq(types.iter().copied()) && types.iter().all(|own| *own.0 != Type::Error)
         };
         if let Some(id) = overloads.iter().copied().find(is_known) {
             if self.module[id].result != function.result {
-                return self.error(
-                    range,
-                    format!(
-                        "`{name}` was declared to return `{}`",
-                        self.show(&self.module[id].result)
-                    ),
-                );
+                let result = self.show(&self.module[id].result);
+                return self.error(range, format!("`{name}` was declared to return `{result}`"));
             }
             self.module[id].precise |= function.precise;
             if !self.module[id].defined {

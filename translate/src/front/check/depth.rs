@@ -3,6 +3,7 @@
 use crate::diagnostic::Problem;
 use crate::front::preprocess::{Token, TokenKind};
 use crate::limits;
+use std::mem::take;
 
 /// Upper bounds on the two kinds of depth.
 #[derive(Clone, Copy, Default)]
@@ -63,13 +64,12 @@ pub fn check(tokens: &[Token]) -> Result<(), Problem> {
             .is_some_and(|before| before.kind == TokenKind::Word && !is_keyword(&before.text));
         match text(at) {
             bracket @ ("(" | "[" | "{") => {
-                if outer.len() == limits::NESTING {
-                    return Err(limits::exceeded(
-                        token.site,
-                        "the nesting depth",
-                        limits::NESTING,
-                    ));
-                }
+                limits::check(
+                    token.site,
+                    "the nesting depth",
+                    outer.len() + 1,
+                    limits::NESTING,
+                )?;
                 level.own.operators += usize::from(bracket != "{");
                 let before = before.map_or("", |before| before.text.as_str());
                 let is_list = match bracket {
@@ -78,16 +78,8 @@ pub fn check(tokens: &[Token]) -> Result<(), Problem> {
                     _ => false,
                 };
                 declares &= bracket != "{" || is_list;
-                outer.push((
-                    std::mem::replace(
-                        &mut level,
-                        Level {
-                            is_list,
-                            ..Level::default()
-                        },
-                    ),
-                    std::mem::take(&mut declares),
-                ));
+                outer.push((take(&mut level), take(&mut declares)));
+                level.is_list = is_list;
             }
             bracket @ (")" | "]" | "}") => {
                 level.end_statement();
@@ -134,33 +126,24 @@ fn is_keyword(word: &str) -> bool {
 
 fn check_level(level: &Level, token: &Token) -> Result<(), Problem> {
     let depth = level.current();
-    if depth.operators > limits::OPERATOR_CHAIN {
-        let problem = limits::exceeded(
-            token.site,
-            "the length of an operator chain",
-            limits::OPERATOR_CHAIN,
-        );
-        return Err(problem.help("split the expression into several statements"));
-    }
-    if depth.statements > limits::STATEMENT_CHAIN {
-        return Err(limits::exceeded(
-            token.site,
-            "the length of an `else if` chain, with the statements around it,",
-            limits::STATEMENT_CHAIN,
-        ));
-    }
-    Ok(())
+    let what = "the length of an operator chain";
+    limits::check(token.site, what, depth.operators, limits::OPERATOR_CHAIN)
+        .map_err(|problem| problem.help("split the expression into several statements"))?;
+    let what = "the length of an `else if` chain, with the statements around it,";
+    limits::check(token.site, what, depth.statements, limits::STATEMENT_CHAIN)
 }
 
 /// For each opening bracket, the index of the one that closes it.
 pub fn partners(tokens: &[Token]) -> Result<Vec<u32>, Problem> {
     let mut partners = vec![0; tokens.len()];
     let mut open: Vec<usize> = Vec::new();
-    for (at, token) in tokens
-        .iter()
-        .enumerate()
-        .filter(|(_, token)| token.kind == TokenKind::Punct)
-    {
+    let error = |at: usize, before: &str, after: &str| {
+        tokens[at].error(format!(
+            "syntax error: {before} `{}`{after}",
+            tokens[at].text
+        ))
+    };
+    for (at, token) in tokens.iter().enumerate() {
         let opener = match token.text.as_str() {
             "(" | "[" | "{" => {
                 open.push(at);
@@ -174,22 +157,13 @@ pub fn partners(tokens: &[Token]) -> Result<Vec<u32>, Problem> {
         match open.pop() {
             Some(start) if tokens[start].text == opener => partners[start] = at as u32,
             Some(start) => {
-                return Err(token
-                    .error(format!("syntax error: unexpected `{}`", token.text))
-                    .label(tokens[start].site, "this is still open"));
+                let still_open = tokens[start].site;
+                return Err(error(at, "unexpected", "").label(still_open, "this is still open"));
             }
-            None => {
-                return Err(token.error(format!(
-                    "syntax error: this `{}` closes nothing",
-                    token.text
-                )));
-            }
+            None => return Err(error(at, "this", " closes nothing")),
         }
     }
-    open.pop().map_or(Ok(partners), |start| {
-        Err(tokens[start].error(format!(
-            "syntax error: this `{}` is never closed",
-            tokens[start].text
-        )))
+    (open.pop()).map_or(Ok(partners), |at| {
+        Err(error(at, "this", " is never closed"))
     })
 }

@@ -31,10 +31,8 @@ impl ConstantMacros {
                 .map(|parent| &unit.expansions[parent as usize])
                 .is_some_and(|parent| parent.object_like && parent.tokens == expansion.tokens);
             if expansion.object_like && !predefined && !same_as_parent {
-                macros
-                    .expansions
-                    .entry(expansion.tokens.start as usize..expansion.tokens.end as usize)
-                    .or_insert(index);
+                let tokens = expansion.tokens.start as usize..expansion.tokens.end as usize;
+                macros.expansions.entry(tokens).or_insert(index);
             }
         }
         for (tokens, part) in &unit.macro_parts {
@@ -42,12 +40,10 @@ impl ConstantMacros {
             macros.parts.entry(tokens).or_default().push(part.clone());
         }
         for pair in unit.trivia.windows(2) {
-            if let (
-                TriviaKind::Define { definition, .. },
-                TriviaKind::Comment { trailing: true, .. },
-            ) = (&pair[0].kind, &pair[1].kind)
+            if let TriviaKind::Define { definition, .. } = pair[0].kind
+                && pair[1].is_trailing()
             {
-                macros.commented.insert(*definition);
+                macros.commented.insert(definition);
             }
         }
         macros
@@ -62,12 +58,8 @@ impl<L: Default> Checker<'_, L> {
 
     /// Replaces an expression by its macro's constant when it is the whole of one.
     pub fn name_macro(&mut self, expr: &mut Expr, bare: Tokens, outer: Tokens) {
-        if self
-            .unit
-            .tokens
-            .get(bare.start)
-            .is_none_or(|token| token.expansion.is_none())
-        {
+        let first = self.unit.tokens.get(bare.start);
+        if first.is_none_or(|token| token.expansion.is_none()) {
             return;
         }
         let layers = bare.start - outer.start;
@@ -80,13 +72,8 @@ impl<L: Default> Checker<'_, L> {
             expr.macros.get_or_insert_default().push(part.clone());
         }
         let covering = |peeled: usize| {
-            Some((
-                peeled,
-                *self
-                    .macros
-                    .expansions
-                    .get(&(outer.start + peeled..outer.end - peeled))?,
-            ))
+            let tokens = outer.start + peeled..outer.end - peeled;
+            Some((peeled, *self.macros.expansions.get(&tokens)?))
         };
         let Some((peeled, index)) = (0..=layers).find_map(covering) else {
             return;
@@ -112,10 +99,7 @@ impl<L: Default> Checker<'_, L> {
             // A macro that it uses has been redefined.
             Some(_) => return,
             None => {
-                let origin = Origin {
-                    span: expansion.definition,
-                    cause: Cause::Upstream,
-                };
+                let origin = Origin::upstream(expansion.definition);
                 let mut init = expr.again();
                 init.parens = false;
                 init.walk_mut(&mut |node| node.origin = origin);
@@ -187,22 +171,15 @@ impl<L: Default> Checker<'_, L> {
                     self.module.items.push(Item::Struct(block));
                 }
                 let comments = definition.and_then(|span| self.unit.macro_comments.get(&span));
-                let notes = |texts: Vec<String>, trailing: bool| {
-                    (texts.into_iter())
-                        .map(move |text| Item::Note(Note::Comment { text, trailing }))
-                };
                 let comments = comments.cloned().unwrap_or_default();
-                self.module.items.extend(notes(comments.above, false));
+                self.module.add_notes(comments.above);
                 self.module.items.push(Item::Var(id));
-                self.module.items.extend(notes(comments.trailing, true));
+                self.module.add_notes(comments.trailing);
                 if definition.is_some_and(|span| self.macros.commented.contains(&span))
-                    && let Some(Item::Note(Note::Comment { text, .. })) =
-                        next.take_if(|item| matches!(item, Item::Note(Note::Comment { .. })))
+                    && let Some(Item::Note(Note::Comment { text, .. })) = &next
                 {
-                    self.module.items.push(Item::Note(Note::Comment {
-                        text,
-                        trailing: true,
-                    }));
+                    self.module.add_notes([Note::trailing(text)]);
+                    next = None;
                 }
             }
             self.module.items.extend(next);

@@ -20,6 +20,7 @@ use crate::diagnostic::Problem;
 use crate::front::preprocess::Preprocessed;
 use crate::source::Span;
 use crate::tree::*;
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
@@ -99,10 +100,7 @@ impl<'a, L: Default> Checker<'a, L> {
     }
 
     pub fn origin(&self, range: &Tokens) -> Origin {
-        Origin {
-            span: self.span(range),
-            cause: Cause::Upstream,
-        }
+        Origin::upstream(self.span(range))
     }
 
     pub fn problem(&self, range: &Tokens, message: impl Into<String>) -> Problem {
@@ -121,6 +119,18 @@ impl<'a, L: Default> Checker<'a, L> {
 
     pub fn error<T>(&mut self, range: &Tokens, message: impl Into<String>) -> Checked<T> {
         self.report(self.problem(range, message))
+    }
+
+    /// Refuses a count that is past its limit.
+    pub fn limit(&mut self, range: &Tokens, what: &str, count: usize, most: usize) -> Checked<()> {
+        crate::limits::check(self.span(range), what, count, most).or_else(|over| self.report(over))
+    }
+
+    /// Reports a message in which each `{}` stands for the next of the types.
+    pub fn type_error<T>(&mut self, range: &Tokens, message: &str, types: &[&Type]) -> Checked<T> {
+        let names = types.iter().map(|ty| format!("`{}`", self.show(ty)));
+        let pieces = message.split("{}").map(str::to_owned).interleave(names);
+        self.error(range, String::from_iter(pieces))
     }
 
     /// Reports valid code that cannot be ported. In a function that never runs it does no harm.

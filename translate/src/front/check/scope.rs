@@ -1,7 +1,6 @@
 //! Names and what they stand for.
 
 use super::*;
-use crate::diagnostic::closest;
 
 /// The scopes inside a function.
 #[derive(Default)]
@@ -36,10 +35,9 @@ impl Locals {
         let meanings = self.meanings.entry(name.clone()).or_default();
         let fresh = meanings.last().is_none_or(|last| last.0 < depth);
         meanings.push((depth, symbol));
-        self.scopes
-            .last_mut()
-            .into_iter()
-            .for_each(|scope| scope.push(name.clone()));
+        if let Some(scope) = self.scopes.last_mut() {
+            scope.push(name);
+        }
         fresh
     }
 }
@@ -117,21 +115,9 @@ impl<L: Default> Checker<'_, L> {
         // Past the errors that are shown, a search of every name for each would be quadratic.
         if self.function.suggestions < crate::limits::REPORTED {
             self.function.suggestions += 1;
-            let locals = self
-                .locals
-                .meanings
-                .iter()
-                .filter(|entry| !entry.1.is_empty())
-                .map(|entry| entry.0);
-            let mut known: Vec<&str> = locals
-                .chain(self.module.globals.keys())
-                .map(SmolStr::as_str)
-                .collect();
-            known.sort_unstable();
-            builtins.for_each(|builtin| known.push(builtin));
-            if let Some(near) = closest(name, known) {
-                problem = problem.help(format!("did you mean `{near}`?"));
-            }
+            let locals = self.locals.scopes.iter().flatten();
+            let declared = locals.chain(self.module.globals.keys()).map(|own| &**own);
+            problem = problem.suggest(name, declared.chain(builtins.map(|own| own as &str)));
         }
         self.report(problem.perhaps_macro(name))
     }

@@ -14,6 +14,7 @@
 //! Any other word is one of `void`, `bool`, `int`, `uint`, `vecN`, `ivecN`, `uvecN`, `f16vecN` and `matN`.
 
 use crate::tree::{Direction, Scalar, Type};
+use itertools::iproduct;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Signature {
@@ -123,13 +124,8 @@ impl Template {
             "T" => is_matrix.then_some(Type::Matrix(scalar, width, columns)),
             "C" => is_matrix.then_some(Type::Vector(scalar, width)),
             "R" => is_matrix.then_some(Type::Vector(scalar, columns)),
-            _ => type_named(word).map(|ty| {
-                if ty == Type::Vector(Scalar::Float, 3) {
-                    ty.with_scalar(scalar)
-                } else {
-                    ty
-                }
-            }),
+            "vec3" => Some(Type::Vector(scalar, 3)),
+            _ => type_named(word),
         };
         let params = self
             .params()
@@ -163,16 +159,11 @@ impl Template {
 /// The signatures whose shape is that of the arguments.
 pub fn fitting(text: &'static str, args: &[Type]) -> Vec<Signature> {
     let half = args.iter().any(|arg| arg.scalar() == Some(Scalar::Half));
-    let mut found = Vec::new();
-    for pattern in patterns(text) {
-        let shape = pattern.shape_of(args);
-        found.extend(
-            pattern
-                .scalars(half)
-                .filter_map(|scalar| pattern.instance(scalar, shape)),
-        );
-    }
-    found
+    let instances = |pattern: Template| {
+        let (scalars, shape) = (pattern.scalars(half), pattern.shape_of(args));
+        Vec::from_iter(scalars.filter_map(|scalar| pattern.instance(scalar, shape)))
+    };
+    patterns(text).flat_map(instances).collect()
 }
 
 /// One signature of each pattern, for a language that converts its arguments: the narrowest vector decides the width.
@@ -213,15 +204,9 @@ pub fn unified(
 pub fn all(text: &'static str, half: bool) -> Vec<Signature> {
     let mut found = Vec::new();
     for pattern in patterns(text) {
-        for scalar in pattern.scalars(half) {
-            for shape in
-                (1..=4).flat_map(|width| (1..=4).map(move |columns| Extent { width, columns }))
-            {
-                let fresh = pattern
-                    .instance(scalar, shape)
-                    .filter(|signature| !found.contains(signature));
-                found.extend(fresh);
-            }
+        for (scalar, width, columns) in iproduct!(pattern.scalars(half), 1..=4, 1..=4) {
+            let signature = pattern.instance(scalar, Extent { width, columns });
+            found.extend(signature.filter(|signature| !found.contains(signature)));
         }
     }
     found

@@ -71,24 +71,18 @@ impl<L: Default> Checker<'_, L> {
 
     /// Refuses a jump that has nowhere to go. A returned value already has the function's type.
     pub fn permit_jump(&mut self, jump: StmtKind, range: &Tokens) -> Checked<StmtKind> {
-        let FunctionState {
-            ref result,
-            loops,
-            switches,
-            ..
-        } = self.function;
+        let (result, loops) = (&self.function.result.clone(), self.function.loops);
         match jump {
             StmtKind::Continue if loops == 0 => self.error(range, "`continue` is outside any loop"),
-            StmtKind::Break if loops + switches == 0 => {
+            StmtKind::Break if loops + self.function.switches == 0 => {
                 self.error(range, "`break` is outside any loop or `switch`")
             }
             StmtKind::Discard | StmtKind::Demote if self.module.stage != Stage::Fragment => {
                 self.refuse(self.problem(range, "only a fragment shader can `discard`"))
             }
-            StmtKind::Return(None) if *result != Type::Void => self.error(
-                range,
-                format!("this function must return `{}`", self.show(result)),
-            ),
+            StmtKind::Return(None) if *result != Type::Void => {
+                self.type_error(range, "this function must return {}", &[result])
+            }
             StmtKind::Return(Some(value)) if *result == Type::Void => Ok(StmtKind::Block(vec![
                 value.into(),
                 StmtKind::Return(None).into(),

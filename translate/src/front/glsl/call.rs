@@ -27,20 +27,16 @@ impl Checker<'_> {
         let args = self.arguments(sources);
         let (name_range, name) = (tokens_of(name), &name.0);
         let is_builtin = builtins::is_function(name) || name == "ftransform";
-        let functions = match self.lookup(name) {
-            Some(Symbol::Functions(functions)) => functions.clone(),
-            Some(Symbol::Struct(id)) => return self.constructor(Type::Struct(*id), args?, range),
+        let functions = match (self.lookup(name), self.module.globals.get(name)) {
+            (Some(Symbol::Struct(id)), _) => {
+                return self.constructor(Type::Struct(*id), args?, range);
+            }
             // Drivers let a variable share a function's name.
-            _ => match self.module.globals.get(name) {
-                Some(Symbol::Functions(functions)) => functions.clone(),
-                _ => Vec::new(),
-            },
+            (_, Some(Symbol::Functions(functions))) => functions.clone(),
+            _ => Vec::new(),
         };
         let mut args = args?;
-        if let Some(operation) = name
-            .strip_prefix("atomicCounter")
-            .filter(|_| functions.is_empty())
-        {
+        if let (Some(operation), []) = (name.strip_prefix("atomicCounter"), &functions[..]) {
             return self.counter_call(operation, args, range);
         }
         // `texture2D` is a type in Vulkan and a function elsewhere.
@@ -55,7 +51,7 @@ impl Checker<'_> {
             let position = self.variable(&"gl_FragCoord".into(), range)?;
             args.insert(1, position.swizzle(&[0, 1]).cast(Scalar::Int));
         }
-        let types: Vec<Type> = args.iter().map(|arg| arg.ty.clone()).collect();
+        let types = types_of(&args);
         let mut own: Vec<_> = functions
             .iter()
             .filter_map(|&id| Some((id, self.signature(id).conversions(&types)?)))
@@ -67,13 +63,9 @@ impl Checker<'_> {
                 if count == 0 || builtin.as_ref().is_none_or(|found| found.2 > 0) =>
             {
                 if own.get(1).is_some_and(|second| second.1 == count) {
-                    return self.error(
-                        range,
-                        format!(
-                            "more than one overload of `{name}` fits ({})",
-                            self.list(&types)
-                        ),
-                    );
+                    let types = self.list(&types);
+                    let message = format!("more than one overload of `{name}` fits ({types})");
+                    return self.error(range, message);
                 }
                 self.apply(Op::Call(id), self.signature(id), args, range)
             }
@@ -90,33 +82,21 @@ impl Checker<'_> {
             _ if name == "nonuniformEXT" && args.len() == 1 => Ok(args.remove(0)),
             _ if name == "ftransform" && args.is_empty() => {
                 let matrix = self.variable(&"gl_ModelViewProjectionMatrix".into(), range)?;
-                Ok(Expr::binary(
-                    Binary::Multiply,
-                    matrix,
-                    self.variable(&"gl_Vertex".into(), range)?,
-                ))
+                Ok(matrix * self.variable(&"gl_Vertex".into(), range)?)
             }
-            _ => match textures::resolve(name, &types)
-                .filter(|found| found.1.conversions(&types).is_some())
-            {
-                Some((call, signature)) => {
+            _ => match textures::resolve(name, &types) {
+                Some((call, signature)) if signature.conversions(&types).is_some() => {
                     let read = self.apply(Op::Texture(Rc::new(call)), signature, args, range)?;
                     // The legacy `shadow2D` gives a vector.
-                    let is_legacy = name.starts_with("shadow") && !name.ends_with("EXT");
-                    Ok(if is_legacy {
-                        self.luminance(read, range)
-                    } else {
-                        read
-                    })
+                    if name.starts_with("shadow") && !name.ends_with("EXT") {
+                        return Ok(self.luminance(read, range));
+                    }
+                    Ok(read)
                 }
-                None => {
+                texture => {
                     let own = functions.iter().map(|&id| self.signature(id));
-                    let texture = textures::resolve(name, &types).map(|found| found.1);
-                    let overloads = own
-                        .chain(builtins::overloads(name))
-                        .chain(texture)
-                        .collect();
-                    self.no_overload(name, overloads, &types, range)
+                    let builtin = builtins::overloads(name).chain(texture.map(|found| found.1));
+                    self.no_overload(name, own.chain(builtin).collect(), &types, range)
                 }
             },
         }
@@ -157,15 +137,12 @@ impl Checker<'_> {
 
     fn length(&mut self, base: &ast::Expr, range: &Tokens) -> Checked<Expr> {
         let base = self.expr(base)?;
+        let is_block = |id: VarId| matches!(self.module[id].class, Class::Block(..));
         match (&base.ty, base.ty.element()) {
             (Type::Array(_, Length { name: Some(id), .. }), _) => {
-                Ok(Expr::new(Op::NamedLength(*id), Vec::new(), Type::INT))
+                Ok(Expr::leaf(Op::NamedLength(*id), Type::INT))
             }
-            (_, Some((_, 0)))
-                if base
-                    .root()
-                    .is_some_and(|id| matches!(self.module[id].class, Class::Block(..))) =>
-            {
+            (_, Some((_, 0))) if base.root().is_some_and(is_block) => {
                 Ok(Expr::new(Op::Length, vec![base], Type::INT))
             }
             (_, Some((_, count))) if count > 0 => Ok(Expr::int(count as i32)),
@@ -174,21 +151,10 @@ impl Checker<'_> {
     }
 
     pub fn constructor(&mut self, mut ty: Type, args: Vec<Expr>, range: &Tokens) -> Checked<Expr> {
-        if let (Type::Array(element, length), Some(first)) = (&ty, args.first()) {
-            let length = if length.count == 0 {
-                Length {
-                    count: args.len() as u32,
-                    name: None,
-                }
-            } else {
-                *length
-            };
-            ty = Type::Array(
-                Rc::new(super::types::sized_like(element, &first.ty)),
-                length,
-            );
+        if let (Type::Array(..), Some(first)) = (&ty, args.first()) {
+            ty = super::types::sized_like(&ty, &Type::array(first.ty.clone(), args.len() as u32));
         }
-        let types: Vec<Type> = args.iter().map(|arg| arg.ty.clone()).collect();
+        let types = types_of(&args);
         let built = match &ty {
             Type::Array(element, length)
                 if length.count as usize == args.len() && !args.is_empty() =>
@@ -212,25 +178,18 @@ impl Checker<'_> {
         };
         match built {
             Some(args) => Ok(Expr::construct(ty, args)),
-            None => self.error(
-                range,
-                format!(
-                    "`{}` cannot be made from ({})",
-                    self.show(&ty),
-                    self.list(&types)
-                ),
-            ),
+            None => {
+                let (ty, types) = (self.show(&ty), self.list(&types));
+                self.error(range, format!("`{ty}` cannot be made from ({types})"))
+            }
         }
     }
 
     /// Whether the arguments fill a scalar, vector or matrix, each giving something.
     fn fills(&self, ty: &Type, args: &[Type]) -> bool {
-        let needed = ty.components(self.module);
-        let given = |args: &[Type]| {
-            args.iter()
-                .map(|arg| arg.components(self.module))
-                .sum::<usize>()
-        };
+        let components = |ty: &Type| ty.components(self.module);
+        let needed = components(ty);
+        let given = |args: &[Type]| -> usize { args.iter().map(components).sum() };
         match args {
             _ if args.iter().any(|arg| arg.scalar().is_none()) => false,
             [Type::Scalar(_)] => true,

@@ -21,13 +21,11 @@ impl Checker<'_> {
         let mut offset = qualifiers.offset.unwrap_or(next);
         for declarator in declarators(list) {
             let ty = self.arrayed(Type::UINT, declarator.dimensions)?;
-            let origin = self.origin(&tokens_of(declarator.name));
+            let range = tokens_of(declarator.name);
+            let origin = self.origin(&range);
             let bytes = 4 * ty.components(self.module) as u32;
             if bytes == 0 {
-                return self.error(
-                    &tokens_of(declarator.name),
-                    "an array of counters needs a size",
-                );
+                return self.error(&range, "an array of counters needs a size");
             }
             let Type::Struct(block) = self.module[instance].ty else {
                 return Err(Reported);
@@ -35,11 +33,8 @@ impl Checker<'_> {
             let fields = &mut self.module[block].fields;
             let member = Symbol::Member(instance, fields.len() as u32);
             fields.push(Field {
-                name: declarator.name.0.clone(),
-                ty,
-                origin,
                 offset: Some(offset),
-                ..Field::default()
+                ..Field::new(declarator.name.0.clone(), ty, origin)
             });
             self.declare(declarator.name, member)?;
             offset = offset.saturating_add(bytes);
@@ -81,10 +76,8 @@ impl Checker<'_> {
         let name = match (operation, args.len()) {
             ("", 1) => return self.convert(args.remove(0), &Type::UINT, range),
             ("Increment" | "Decrement", 1) => {
-                args.push(Expr::filled(
-                    if operation == "Increment" { 1 } else { -1 },
-                    &Type::UINT,
-                ));
+                let step = if operation == "Increment" { 1 } else { -1 };
+                args.push(Expr::filled(step, &Type::UINT));
                 "Add"
             }
             ("Subtract", 2) => {
@@ -94,7 +87,7 @@ impl Checker<'_> {
             }
             (other, _) => other,
         };
-        let types: Vec<Type> = args.iter().map(|arg| arg.ty.clone()).collect();
+        let types = types_of(&args);
         let Some((row, signature, _)) =
             builtins::resolve(&format!("atomic{name}"), &types).filter(|_| types[0] == Type::UINT)
         else {
@@ -109,7 +102,7 @@ impl Checker<'_> {
         };
         // `atomicCounterDecrement` alone gives the value after the change.
         Ok(match operation {
-            "Decrement" => Expr::binary(Binary::Subtract, before, Expr::filled(1, &Type::UINT)),
+            "Decrement" => before - Expr::uint(1),
             _ => before,
         })
     }

@@ -33,7 +33,7 @@ impl Dialect for Glsl {
     }
 
     fn is_call_of(&self, module: &Module, name: &str, expr: &Expr) -> bool {
-        let types = || Vec::from_iter(expr.args.iter().map(|arg| arg.ty.clone()));
+        let types = || types_of(&expr.args);
         match &expr.op {
             // Several names may share a built-in, and differ in their types.
             Op::Builtin(builtin) => {

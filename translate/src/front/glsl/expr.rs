@@ -2,7 +2,7 @@
 
 use super::literal::{self, Literal};
 use super::*;
-use crate::front::preprocess::TokenKind;
+use crate::front::preprocess::{Token, TokenKind};
 use ast::ExprData as E;
 
 /// The elements of a built-in array that is indexed by a variable and has no declared size.
@@ -13,7 +13,7 @@ impl Checker<'_> {
         let range = tokens_of(source);
         let mut expr = match &source.content {
             E::Variable(name) => self.variable(&name.0, &range),
-            E::BoolConst(value) => Ok(Expr::number(Number::Bool(*value), Scalar::Bool)),
+            E::BoolConst(value) => Ok(Expr::boolean(*value)),
             E::IntConst(_) | E::UIntConst(_) | E::FloatConst(_) | E::DoubleConst(_) => {
                 self.number(&range)
             }
@@ -61,38 +61,27 @@ impl Checker<'_> {
             return Err(Reported);
         }
         let found = expr.ty.clone();
-        coerce(expr, ty).map_or_else(
-            || {
-                self.error(
-                    range,
-                    format!(
-                        "expected `{}`, found `{}`",
-                        self.show(ty),
-                        self.show(&found)
-                    ),
-                )
-            },
-            Ok,
-        )
+        match coerce(expr, ty) {
+            Some(converted) => Ok(converted),
+            None => self.type_error(range, "expected {}, found {}", &[ty, &found]),
+        }
     }
 
     /// The range with the parentheses that only group it. The grammar's tree leaves them out.
     pub fn with_parentheses(&self, mut range: Tokens) -> Tokens {
         let tokens = &self.unit.tokens;
+        let takes_arguments = |before: &Token| {
+            let is_keyword = matches!(&*before.text, "return" | "case" | "else" | "do");
+            before.text == "]" || (before.kind == TokenKind::Word && !is_keyword)
+        };
         while range.start > 0
             && tokens[range.start - 1].text == "("
             && tokens.get(range.end).is_some_and(|token| token.text == ")")
         {
-            let belongs_to_name = range
-                .start
-                .checked_sub(2)
-                .map(|at| &tokens[at])
-                .is_some_and(|before| {
-                    before.text == "]"
-                        || (before.kind == TokenKind::Word
-                            && !matches!(before.text.as_str(), "return" | "case" | "else" | "do"))
-                });
-            if belongs_to_name {
+            if tokens[..range.start - 1]
+                .last()
+                .is_some_and(takes_arguments)
+            {
                 break;
             }
             range = range.start - 1..range.end + 1;
@@ -106,11 +95,8 @@ impl Checker<'_> {
             Some(Literal::Value(value, scalar)) => {
                 let ty = Type::Scalar(scalar);
                 self.require_type(&ty, range)?;
-                Ok(Expr::new(
-                    Op::Literal(value, Spelling(Some(token.text.clone()))),
-                    Vec::new(),
-                    ty,
-                ))
+                let spelling = Spelling(Some(token.text.clone()));
+                Ok(Expr::leaf(Op::Literal(value, spelling), ty))
             }
             Some(Literal::Wide(feature)) => self.lacks(range, feature),
             None => self.error(range, format!("`{}` is not a 32-bit number", token.text)),
@@ -132,13 +118,8 @@ impl Checker<'_> {
         let (base_range, range) = (tokens_of(base), tokens_of(source));
         let (mut base, index) = (self.expr(base)?, self.expr(source)?);
         if !matches!(index.ty, Type::INT | Type::UINT) {
-            return self.error(
-                &range,
-                format!(
-                    "an index must be an `int` or a `uint`, not `{}`",
-                    self.show(&index.ty)
-                ),
-            );
+            let message = "an index must be an `int` or a `uint`, not {}";
+            return self.type_error(&range, message, &[&index.ty]);
         }
         let constant = fold::integer(self.module, &index);
         if let (Op::Var(id), Some((element, count))) = (&base.op, base.ty.element())

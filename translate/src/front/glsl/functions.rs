@@ -11,14 +11,10 @@ impl Checker<'_> {
         let result = self.type_of(&prototype.ty.ty).unwrap_or(Type::Error);
         let qualifiers = self.qualifiers(prototype.ty.qualifier.as_ref());
         let precise = qualifiers.is_ok_and(|found| found.precise);
-        let params: Vec<VarId> = prototype
-            .parameters
-            .iter()
-            .map(|parameter| self.parameter(parameter))
-            .collect();
+        let params = prototype.parameters.iter().map(|own| self.parameter(own));
         let function = Function {
             name: name.clone(),
-            params,
+            params: params.collect(),
             result,
             precise,
             ..Function::default()
@@ -70,28 +66,18 @@ impl Checker<'_> {
             Keyword::InOut => Direction::InOut,
             _ => Direction::In,
         };
-        if ty.contains(self.module, &|ty| {
-            *ty == Type::Void || ty.element().is_some_and(|(_, count)| count == 0)
-        }) {
-            ty = self
-                .error(
-                    &range,
-                    format!("a parameter cannot be `{}`", self.show(&ty)),
-                )
+        if ty.contains(self.module, &|ty| *ty == Type::Void || ty.is_unsized()) {
+            ty = (self.type_error(&range, "a parameter cannot be {}", &[&ty]))
                 .unwrap_or(Type::Error);
         }
-        let (ty, class) = (
-            with_format(ty, qualifiers.format),
-            Class::Parameter(direction),
-        );
+        let ty = with_format(ty, qualifiers.format);
+        let class = Class::Parameter(direction);
         let mut variable = match name {
             Some(name) => Variable::new(name.ident.0.clone(), ty, class),
             None => Variable::invented("unused", ty, class),
         };
-        (variable.origin, variable.read_only) = (
-            self.origin(&range),
-            qualifiers.constant || variable.ty.is_opaque(),
-        );
+        variable.origin = self.origin(&range);
+        variable.read_only = qualifiers.constant || variable.ty.is_opaque();
         variable.precise = qualifiers.precise;
         self.module.add_var(variable)
     }
@@ -99,10 +85,8 @@ impl Checker<'_> {
     pub fn function_definition(&mut self, definition: &ast::FunctionDefinition) -> Checked<()> {
         let (first_problem, first_item) = (self.problems.len(), self.module.items.len());
         self.function.refused = false;
-        let (id, range) = (
-            self.prototype(&definition.prototype)?,
-            tokens_of(&definition.prototype.name),
-        );
+        let id = self.prototype(&definition.prototype)?;
+        let range = tokens_of(&definition.prototype.name);
         if self.module[id].defined {
             return self.error(
                 &range,

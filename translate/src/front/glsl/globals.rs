@@ -34,16 +34,15 @@ impl Checker<'_> {
                 {
                     return Ok(());
                 }
-                let base = self
-                    .type_of(&list.head.ty.ty)
-                    .ok()
-                    .filter(|_| qualifiers.is_ok())
-                    .unwrap_or(Type::Error);
+                let base = match (self.type_of(&list.head.ty.ty), &qualifiers) {
+                    (Ok(base), Ok(_)) => base,
+                    _ => Type::Error,
+                };
                 let mut qualifiers = qualifiers.unwrap_or_default();
                 for (index, declarator) in declarators(list).enumerate() {
                     if index > 0 {
                         let notes = self.notes(tokens_of(declarator.name).start);
-                        self.module.items.extend(notes.into_iter().map(Item::Note));
+                        self.module.add_notes(notes);
                         qualifiers.varying.location = None;
                     }
                     self.global_variable(&qualifiers, &base, &declarator)?;
@@ -57,10 +56,8 @@ impl Checker<'_> {
                     Keyword::Buffer => &mut self.own.defaults.buffer,
                     _ => return Ok(()),
                 };
-                (defaults.packing, defaults.row_major) = (
-                    given.packing.or(defaults.packing),
-                    given.row_major.or(defaults.row_major),
-                );
+                defaults.packing = given.packing.or(defaults.packing);
+                defaults.row_major = given.row_major.or(defaults.row_major);
                 Ok(())
             }
             ast::DeclarationData::Precision(..) | ast::DeclarationData::Invariant(_) => Ok(()),
@@ -105,14 +102,13 @@ impl Checker<'_> {
             }
             Keyword::None => Ok(Class::Private),
         };
+        let failed = || Variable::new(name.clone(), Type::Error, Class::Private);
         let mut variable = match (class, init) {
             (Ok(Class::Private), Some(init)) if qualifiers.constant => Variable {
                 ty,
                 ..self.constant_variable(name, init)
             },
-            (Ok(Class::Private), None) if qualifiers.constant => {
-                Variable::new(name.clone(), Type::Error, Class::Private)
-            }
+            (Ok(Class::Private), None) if qualifiers.constant => failed(),
             (Ok(class @ (Class::Private | Class::LooseUniform)), init) => Variable {
                 init,
                 ..Variable::new(name.clone(), ty, class)
@@ -123,13 +119,13 @@ impl Checker<'_> {
             (Ok(_), Some(_)) => {
                 return self.error(&range, format!("`{name}` cannot have an initialiser"));
             }
-            (Err(Reported), _) => Variable::new(name.clone(), Type::Error, Class::Private),
+            (Err(Reported), _) => failed(),
         };
-        if let Some(id) = qualifiers
-            .constant_id
-            .filter(|_| variable.class == Class::Constant && variable.ty.is_scalar())
+        if qualifiers.constant_id.is_some()
+            && variable.class == Class::Constant
+            && variable.ty.is_scalar()
         {
-            variable.class = Class::Override(Some(id));
+            variable.class = Class::Override(qualifiers.constant_id);
         }
         let id = self.add_global(Variable {
             origin: self.origin(&range),
@@ -142,8 +138,7 @@ impl Checker<'_> {
     }
 
     fn add_global(&mut self, mut variable: Variable) -> VarId {
-        let sized_by_use = !variable.class.is_resource()
-            && variable.ty.element().is_some_and(|(_, count)| count == 0);
+        let sized_by_use = !variable.class.is_resource() && variable.ty.is_unsized();
         if let Some((element, _)) = variable.ty.element().filter(|_| sized_by_use) {
             variable.ty = Type::array(element, 1);
         }
@@ -161,26 +156,16 @@ impl Checker<'_> {
         } else {
             &self.own.defaults.uniform
         };
+        let is_pushed = qualifiers.keyword == Keyword::Uniform && qualifiers.push_constant;
         qualifiers.row_major = qualifiers.row_major.or(defaults.row_major);
+        let packing = qualifiers
+            .packing
+            .or(defaults.packing.filter(|_| !is_pushed));
+        let packed = |space, usual| Class::Block(space, packing.unwrap_or(usual));
         let mut class = match qualifiers.keyword {
-            Keyword::Uniform if qualifiers.push_constant => Class::Block(
-                Space::PushConstant,
-                qualifiers.packing.unwrap_or(Packing::Std430),
-            ),
-            Keyword::Uniform => Class::Block(
-                Space::Uniform,
-                qualifiers
-                    .packing
-                    .or(defaults.packing)
-                    .unwrap_or(Packing::Std140),
-            ),
-            Keyword::Buffer => Class::Block(
-                Space::Storage { written: false },
-                qualifiers
-                    .packing
-                    .or(defaults.packing)
-                    .unwrap_or(Packing::Std430),
-            ),
+            _ if is_pushed => packed(Space::PushConstant, Packing::Std430),
+            Keyword::Uniform => packed(Space::Uniform, Packing::Std140),
+            Keyword::Buffer => packed(Space::Storage { written: false }, Packing::Std430),
             Keyword::In if self.module.stage == Stage::Fragment => Class::Input(qualifiers.varying),
             Keyword::Out if self.module.stage == Stage::Vertex => Class::Output(qualifiers.varying),
             _ => {
@@ -193,13 +178,9 @@ impl Checker<'_> {
         let id = self.struct_of(name.clone(), &block.fields, &range, &qualifiers);
         let fields = self.module[id].fields.clone();
         if name == "gl_PerVertex" || fields.iter().all(|field| field.name.starts_with("gl_")) {
-            let notes = fields
-                .iter()
-                .flat_map(|field| field.notes.clone())
-                .chain(self.module[id].closing.clone());
-            self.module
-                .items
-                .extend(notes.map(Note::on_own_line).map(Item::Note));
+            let notes = fields.iter().flat_map(|field| field.notes.clone());
+            let notes = notes.chain(self.module[id].closing.clone());
+            self.module.add_notes(notes.map(Note::on_own_line));
             for field in fields {
                 self.own.redeclared.insert(field.name.clone(), field.ty);
                 if field.precise && builtins::variables::find(&field.name, self.module).is_some() {
@@ -210,56 +191,37 @@ impl Checker<'_> {
         }
         for (index, field) in fields.iter().enumerate() {
             let may_be_open = qualifiers.keyword == Keyword::Buffer && index + 1 == fields.len();
-            let inner = field
-                .ty
-                .element()
-                .filter(|_| may_be_open)
-                .map_or(field.ty.clone(), |(element, _)| element);
-            if inner.contains(self.module, &Type::is_opaque) {
-                return self.report(Problem::error(
-                    field.origin.span,
-                    "WebGPU has no bindless textures: a block cannot hold one",
-                ));
-            }
-            if inner.contains(self.module, &|ty| {
-                ty.element().is_some_and(|(_, count)| count == 0)
-            }) {
-                return self.report(Problem::error(
-                    field.origin.span,
-                    format!("a block cannot hold `{}` here", self.show(&field.ty)),
-                ));
-            }
+            let inner = match &field.ty {
+                Type::Array(element, _) if may_be_open => element,
+                whole => whole,
+            };
+            let message = if inner.contains(self.module, &Type::is_opaque) {
+                "WebGPU has no bindless textures: a block cannot hold one".to_owned()
+            } else if inner.contains(self.module, &Type::is_unsized) {
+                format!("a block cannot hold `{}` here", self.show(&field.ty))
+            } else {
+                continue;
+            };
+            return self.report(Problem::error(field.origin.span, message));
         }
 
-        let identifiers = block
-            .fields
-            .iter()
-            .flat_map(|field| &field.identifiers)
-            .map(|declarator| &declarator.ident);
-        let is_array = block
-            .identifier
-            .as_ref()
-            .is_some_and(|instance| instance.array_spec.is_some());
-        if let (Class::Input(wiring) | Class::Output(wiring), false) = (&mut class, is_array) {
+        let members = block.fields.iter().flat_map(|field| &field.identifiers);
+        let identifiers = members.map(|declarator| &declarator.ident);
+        let dimensions = (block.identifier.as_ref()).and_then(|own| own.array_spec.as_ref());
+        if let (Class::Input(wiring) | Class::Output(wiring), None) = (&mut class, dimensions) {
             self.wire_members(id, std::mem::take(wiring));
             if block.identifier.is_none() {
                 return self.loose_varyings(id, class, identifiers);
             }
         }
         self.module.items.push(Item::Struct(id));
+        let ty = self.arrayed(Type::Struct(id), dimensions)?;
         let mut variable = match &block.identifier {
-            Some(instance) => Variable::new(
-                instance.ident.0.clone(),
-                self.arrayed(Type::Struct(id), instance.array_spec.as_ref())?,
-                class,
-            ),
-            None => Variable::invented(check::instance_name(name), Type::Struct(id), class),
+            Some(instance) => Variable::new(instance.ident.0.clone(), ty, class),
+            None => Variable::invented(check::instance_name(name), ty, class),
         };
-        (variable.origin, variable.binding, variable.read_only) = (
-            self.origin(&range),
-            qualifiers.binding,
-            qualifiers.read_only,
-        );
+        variable.origin = self.origin(&range);
+        (variable.binding, variable.read_only) = (qualifiers.binding, qualifiers.read_only);
         variable.coherent = qualifiers.coherent || fields.iter().any(|field| field.coherent);
         variable.block = Some(BlockRole::Instance).filter(|_| !matches!(class, Class::Block(..)));
         let instance = self.add_global(variable);
@@ -290,16 +252,12 @@ impl Checker<'_> {
         mut class: Class,
         names: impl Iterator<Item = &'n ast::Identifier>,
     ) -> Checked<()> {
-        let Struct {
-            fields, closing, ..
-        } = self.module[block].clone();
-        for (field, name) in fields.into_iter().zip(names) {
+        let members = self.module[block].clone();
+        for (field, name) in members.fields.into_iter().zip(names) {
             if let Class::Input(wiring) | Class::Output(wiring) = &mut class {
                 *wiring = field.varying.unwrap_or_default();
             }
-            self.module
-                .items
-                .extend(field.notes.into_iter().map(Item::Note));
+            self.module.add_notes(field.notes);
             let id = self.add_global(Variable {
                 origin: field.origin,
                 precise: field.precise,
@@ -308,9 +266,7 @@ impl Checker<'_> {
             });
             self.declare(name, Symbol::Var(id))?;
         }
-        self.module
-            .items
-            .extend(closing.into_iter().map(Item::Note));
+        self.module.add_notes(members.closing);
         Ok(())
     }
 }

@@ -30,15 +30,10 @@ impl Checker<'_> {
         } else if let Some(limit) = variables::limit(name) {
             self.constant_variable(name, Expr::int(limit))
         } else if name == "gl_WorkGroupSize" && stage == Stage::Compute {
-            let sizes = self
-                .module
-                .workgroup_size
-                .clone()
-                .map(|size| size.unwrap_or(Expr::int(1)).cast(Scalar::Uint));
-            self.constant_variable(
-                name,
-                Expr::construct(Type::Vector(Scalar::Uint, 3), sizes.into()),
-            )
+            let side = |size: Option<Expr>| size.unwrap_or(Expr::int(1)).cast(Scalar::Uint);
+            let sizes = self.module.workgroup_size.clone().map(side);
+            let size = Expr::construct(Type::Vector(Scalar::Uint, 3), sizes.into());
+            self.constant_variable(name, size)
         } else if variables::names().any(|known| known == name) {
             return self.refuse(self.problem(
                 range,
@@ -49,7 +44,7 @@ impl Checker<'_> {
         };
         variable.origin = self.origin(range);
         variable.predeclared.get_or_insert(Predeclared::Plain);
-        let sized_by_use = matches!(&variable.ty, Type::Array(_, length) if length.count == 0);
+        let sized_by_use = variable.ty.is_unsized();
         let id = self.module.add_var(variable);
         self.own.sized_by_use.extend(sized_by_use.then_some(id));
         self.module.globals.insert(name.clone(), Symbol::Var(id));
@@ -58,14 +53,10 @@ impl Checker<'_> {
     }
 
     pub fn undeclared<T>(&mut self, name: &str, range: &Tokens, what: &str) -> Checked<T> {
+        let known = builtins::names().chain(variables::names());
         match builtins::missing_feature(name) {
             Some(feature) => self.lacks(range, &format!("{feature}, which `{name}` needs")),
-            None => self.misspelt(
-                name,
-                range,
-                what,
-                builtins::names().chain(variables::names()),
-            ),
+            None => self.misspelt(name, range, what, known),
         }
     }
 }

@@ -48,22 +48,16 @@ fn unified(left: Expr, right: Expr) -> Option<(Expr, Expr)> {
 }
 
 fn typed_binary(op: Binary, left: Expr, right: Expr) -> Option<Expr> {
-    let is_integer = |expr: &Expr| expr.ty.scalar().is_some_and(Scalar::is_integer);
     if op.is_shift() {
-        let fits = is_integer(&left)
-            && is_integer(&right)
+        let fits = left.ty.is_integer()
+            && right.ty.is_integer()
             && (right.ty.is_scalar() || left.ty.width() == right.ty.width());
         return fits.then(|| Expr::binary(op, left, right));
     }
     let (left, right) = unified(left, right)?;
     let same = left.ty == right.ty;
-    let is_number = |expr: &Expr| {
-        expr.ty
-            .scalar()
-            .is_some_and(|scalar| scalar != Scalar::Bool)
-    };
-    let by_component = is_number(&left)
-        && is_number(&right)
+    let by_component = left.ty.is_numeric()
+        && right.ty.is_numeric()
         && (same || left.ty.is_scalar() || right.ty.is_scalar());
     let fits = match (op, &left.ty, &right.ty) {
         (Binary::Equal | Binary::NotEqual, ty, _) => {
@@ -71,20 +65,29 @@ fn typed_binary(op: Binary, left: Expr, right: Expr) -> Option<Expr> {
             return comparable.then(|| Expr::new(Op::Binary(op), vec![left, right], Type::BOOL));
         }
         (Binary::And | Binary::Or | Binary::Xor, ty, _) => same && *ty == Type::BOOL,
-        (_, ty, _) if op.is_comparison() => same && ty.is_scalar() && is_number(&left),
+        (_, ty, _) if op.is_comparison() => same && ty.is_scalar() && ty.is_numeric(),
         (
             Binary::Multiply,
             Type::Matrix(_, columns, _),
             Type::Matrix(_, _, rows) | Type::Vector(_, rows),
         ) => columns == rows,
         (Binary::Multiply, Type::Vector(_, width), Type::Matrix(_, _, rows)) => width == rows,
-        _ if op.is_bitwise() || op == Binary::Remainder => by_component && is_integer(&left),
+        _ if op.is_bitwise() || op == Binary::Remainder => by_component && left.ty.is_integer(),
         _ => by_component,
     };
     fits.then(|| Expr::binary(op, left, right))
 }
 
 impl Checker<'_> {
+    fn does_not_take<T>(&mut self, range: &Tokens, symbol: &str, types: &[&Type]) -> Checked<T> {
+        let operands = vec!["{}"; types.len()].join(" and ");
+        self.type_error(
+            range,
+            &format!("`{symbol}` does not take {operands}"),
+            types,
+        )
+    }
+
     pub fn unary(&mut self, op: &U, source: &ast::Expr, range: &Tokens) -> Checked<Expr> {
         let unary = match op {
             U::Inc => return self.step(Binary::Add, true, source),
@@ -95,22 +98,15 @@ impl Checker<'_> {
             U::Complement => Unary::Complement,
         };
         let operand = self.expr(source)?;
-        let fits = operand.ty.scalar().is_some_and(|scalar| match unary {
-            Unary::Negate => scalar != Scalar::Bool,
-            Unary::Not => operand.ty == Type::BOOL,
-            Unary::Complement => scalar.is_integer(),
-        });
-        if !fits {
-            return self.error(
-                range,
-                format!(
-                    "`{}` does not take `{}`",
-                    self.unit.tokens[range.start].text,
-                    self.show(&operand.ty)
-                ),
-            );
-        }
         let ty = operand.ty.clone();
+        let fits = match unary {
+            Unary::Negate => ty.is_numeric(),
+            Unary::Not => ty == Type::BOOL,
+            Unary::Complement => ty.is_integer(),
+        };
+        if !fits {
+            return self.does_not_take(range, unary.symbol(), &[&ty]);
+        }
         Ok(Expr::new(Op::Unary(unary), vec![operand], ty))
     }
 
@@ -118,11 +114,8 @@ impl Checker<'_> {
         let (target, range) = (self.expr(source)?, tokens_of(source));
         self.writable(&target, &range)?;
         let ty = target.ty.clone();
-        if ty.scalar().is_none_or(|scalar| scalar == Scalar::Bool) {
-            return self.error(
-                &range,
-                format!("`{0}{0}` does not take `{1}`", op.symbol(), self.show(&ty)),
-            );
+        if !ty.is_numeric() {
+            return self.does_not_take(&range, &op.symbol().repeat(2), &[&ty]);
         }
         Ok(Expr::new(Op::Step { op, prefix }, vec![target], ty))
     }
@@ -142,9 +135,7 @@ impl Checker<'_> {
 
     /// Reports a whole value that has no size.
     fn sized(&mut self, value: &Expr, range: &Tokens) -> Checked<()> {
-        match value.ty.contains(self.module, &|ty| {
-            matches!(ty, Type::Array(_, Length { count: 0, .. }))
-        }) {
+        match value.ty.contains(self.module, &Type::is_unsized) {
             true => self.error(range, "an array with no size can only be indexed"),
             false => Ok(()),
         }
@@ -152,20 +143,10 @@ impl Checker<'_> {
 
     fn combine(&mut self, op: Binary, left: Expr, right: Expr, range: &Tokens) -> Checked<Expr> {
         let (a, b) = (left.ty.clone(), right.ty.clone());
-        typed_binary(op, left, right).map_or_else(
-            || {
-                self.error(
-                    range,
-                    format!(
-                        "`{}` does not take `{}` and `{}`",
-                        op.symbol(),
-                        self.show(&a),
-                        self.show(&b)
-                    ),
-                )
-            },
-            Ok,
-        )
+        match typed_binary(op, left, right) {
+            Some(combined) => Ok(combined),
+            None => self.does_not_take(range, op.symbol(), &[&a, &b]),
+        }
     }
 
     pub fn ternary(
@@ -175,11 +156,8 @@ impl Checker<'_> {
         no: &ast::Expr,
         range: &Tokens,
     ) -> Checked<Expr> {
-        let (condition, yes, no) = (
-            self.expr_as(condition, &Type::BOOL),
-            self.operand(yes, 1),
-            self.operand(no, 1),
-        );
+        let condition = self.expr_as(condition, &Type::BOOL);
+        let (yes, no) = (self.operand(yes, 1), self.operand(no, 1));
         let (condition, yes, no) = (condition?, yes?, no?);
         self.sized(&yes, range)?;
         let (a, b) = (yes.ty.clone(), no.ty.clone());
@@ -188,14 +166,7 @@ impl Checker<'_> {
                 let ty = yes.ty.clone();
                 Ok(Expr::new(Op::Ternary, vec![condition, yes, no], ty))
             }
-            None => self.error(
-                range,
-                format!(
-                    "`?:` cannot choose between `{}` and `{}`",
-                    self.show(&a),
-                    self.show(&b)
-                ),
-            ),
+            None => self.type_error(range, "`?:` cannot choose between {} and {}", &[&a, &b]),
         }
     }
 
@@ -216,15 +187,8 @@ impl Checker<'_> {
             Some(op) => {
                 let combined = self.combine(op, target, value, range)?;
                 if combined.ty != ty {
-                    return self.error(
-                        range,
-                        format!(
-                            "`{}=` gives `{}`, which does not fit `{}`",
-                            op.symbol(),
-                            self.show(&combined.ty),
-                            self.show(&ty)
-                        ),
-                    );
+                    let message = format!("`{}=` gives {{}}, which does not fit {{}}", op.symbol());
+                    return self.type_error(range, &message, &[&combined.ty, &ty]);
                 }
                 combined.args
             }

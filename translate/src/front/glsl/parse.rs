@@ -4,10 +4,9 @@ use super::tokens;
 use crate::diagnostic::Problem;
 use crate::front::preprocess::{Preprocessed, TokenKind};
 use glsl_lang::ast;
-use glsl_lang::lexer::{HasLexerError, Token};
+use glsl_lang::lexer::{HasLexerError, Token, min::LexicalError};
 use glsl_lang::parse::{HasParser, LangParser, ParseContext};
 use lalrpop_util::ParseError;
-use lang_util::TextSize;
 use lang_util::position::LexerPosition;
 
 /// Words that bring a grammar of their own, with the feature that each belongs to.
@@ -60,15 +59,9 @@ pub(crate) fn expression(unit: &Preprocessed) -> Result<ast::Expr, Problem> {
         .chain(inner)
         .chain(closing);
     let parsed = run(unit, wrapped.collect())?.0.pop();
-    if let Some(ast::ExternalDeclarationData::FunctionDefinition(function)) =
+    if let Some(ast::ExternalDeclarationData::FunctionDefinition(mut function)) =
         parsed.map(ast::Node::into_inner)
-        && let Some(statement) = function
-            .content
-            .statement
-            .content
-            .statement_list
-            .into_iter()
-            .next()
+        && let Some(statement) = function.content.statement.content.statement_list.pop()
         && let ast::StatementData::Jump(jump) = statement.content
         && let ast::JumpStatementData::Return(Some(value)) = jump.content
     {
@@ -78,31 +71,14 @@ pub(crate) fn expression(unit: &Preprocessed) -> Result<ast::Expr, Problem> {
 }
 
 /// The tokens are made before parsing starts, so reading one cannot fail.
-#[derive(Debug)]
-enum Infallible {}
-
-impl std::fmt::Display for Infallible {
-    fn fmt(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match *self {}
-    }
-}
-
-impl std::error::Error for Infallible {}
-
-impl lang_util::error::LexicalError for Infallible {
-    fn location(&self) -> (LexerPosition, TextSize) {
-        match *self {}
-    }
-}
-
 struct Feed(std::vec::IntoIter<(u32, Token)>);
 
 impl HasLexerError for Feed {
-    type Error = Infallible;
+    type Error = LexicalError;
 }
 
 impl Iterator for Feed {
-    type Item = Result<(LexerPosition, Token, LexerPosition), Infallible>;
+    type Item = Result<(LexerPosition, Token, LexerPosition), LexicalError>;
 
     fn next(&mut self) -> Option<Self::Item> {
         let position = |index: u32| LexerPosition::new(Default::default(), index.into());
@@ -127,8 +103,7 @@ fn run(unit: &Preprocessed, tokens: Vec<(u32, Token)>) -> Result<ast::Translatio
         ParseError::ExtraToken { token: (at, ..) } | ParseError::InvalidToken { location: at } => {
             unexpected(unit, at.offset.into(), &[])
         }
-        ParseError::UnrecognizedEof { .. } => ended(unit),
-        ParseError::User { error } => match error {},
+        ParseError::UnrecognizedEof { .. } | ParseError::User { .. } => ended(unit),
     })
 }
 
@@ -146,18 +121,12 @@ fn unexpected(unit: &Preprocessed, index: usize, expected: &[String]) -> Problem
     let Some(token) = unit.tokens.get(index) else {
         return ended(unit);
     };
-    let before = unit.tokens[..index]
-        .iter()
-        .rev()
-        .take_while(|token| !matches!(token.text.as_str(), ";" | "{" | "}"));
-    let mut statement = std::iter::once(token).chain(before);
-    if let Some((word, (_, feature))) = statement.find_map(|word| {
-        Some((
-            word,
-            EXTENSION_WORDS.iter().find(|entry| word.text == entry.0)?,
-        ))
-    }) {
-        return word.error(format!("WebGPU has no {feature}"));
+    let before = unit.tokens[..index].iter().rev();
+    let before = before.take_while(|token| !matches!(token.text.as_str(), ";" | "{" | "}"));
+    for word in std::iter::once(token).chain(before) {
+        if let Some((_, feature)) = EXTENSION_WORDS.iter().find(|entry| word.text == entry.0) {
+            return word.error(format!("WebGPU has no {feature}"));
+        }
     }
     let problem = token.error(format!("syntax error: unexpected `{}`", token.text));
     match index.checked_sub(1).map(|before| &unit.tokens[before]) {

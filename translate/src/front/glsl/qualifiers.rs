@@ -94,12 +94,10 @@ impl Checker<'_> {
 
     pub fn make_precise(&mut self, name: &SmolStr, range: &Tokens) -> Checked<()> {
         let named = self.variable(name, range)?;
-        match (&named.op, named.args.first().map(|block| &block.ty)) {
-            (Op::Member(field), Some(Type::Struct(id))) => {
-                self.module[*id].fields[*field as usize].precise = true
-            }
-            (Op::Var(id), _) => self.module[*id].precise = true,
-            _ => {}
+        if let Some((id, field)) = named.as_field() {
+            self.module[id].fields[field].precise = true;
+        } else if let Some(id) = named.as_var() {
+            self.module[id].precise = true;
         }
         Ok(())
     }
@@ -145,11 +143,8 @@ impl Checker<'_> {
         }
         let number = number as u32;
         let axis = |suffix: &str| {
-            AXES.iter().position(|axis| {
-                name.strip_prefix("local_size_")
-                    .and_then(|rest| rest.strip_suffix(suffix))
-                    == Some(axis)
-            })
+            let letter = name.strip_prefix("local_size_")?.strip_suffix(suffix)?;
+            AXES.iter().position(|axis| *axis == letter)
         };
         match (name.as_str(), axis(""), axis("_id")) {
             ("location", ..) => found.varying.location = Some(number),
@@ -159,30 +154,28 @@ impl Checker<'_> {
             ("offset", ..) => found.offset = Some(number),
             ("align", ..) if number.is_power_of_two() => found.align = Some(number),
             ("constant_id", ..) if number <= u16::MAX.into() => found.constant_id = Some(number),
-            ("input_attachment_index", ..) | ("component", ..)
-                if name != "component" || number == 0 => {}
+            ("input_attachment_index", ..) => {}
+            ("component", ..) if number == 0 => {}
             ("num_views", ..) => return self.require(Feature::Multiview, &range, "multiview"),
             ("xfb_buffer" | "xfb_offset" | "xfb_stride", ..) => {
                 return self.lacks(&range, "transform feedback");
             }
             ("component", ..) => return self.lacks(&range, "varyings that share a location"),
-            (_, Some(_), _) if number as usize > limits::WORKGROUP_SIDE => {
-                return self.report(limits::exceeded(
-                    self.span(&range),
+            (_, Some(axis), _) if number > 0 => {
+                self.limit(
+                    &range,
                     "the workgroup size",
+                    number as usize,
                     limits::WORKGROUP_SIDE,
-                ));
-            }
-            (_, Some(axis), _) if number > 0 => match &self.module.workgroup_size[axis] {
-                Some(Expr {
-                    op: Op::Var(id), ..
-                }) if matches!(self.module[*id].class, Class::Override(_)) => {
-                    let id = *id;
-                    self.module[id].value = Some([Number::Uint(number)].into());
-                    self.module[id].init = Some(expr.cast(Scalar::Uint));
+                )?;
+                match (self.module.workgroup_size[axis].as_ref()).and_then(Expr::as_var) {
+                    Some(id) if matches!(self.module[id].class, Class::Override(_)) => {
+                        self.module[id].value = Some([Number::Uint(number)].into());
+                        self.module[id].init = Some(expr.cast(Scalar::Uint));
+                    }
+                    _ => self.module.workgroup_size[axis] = Some(expr),
                 }
-                _ => self.module.workgroup_size[axis] = Some(expr),
-            },
+            }
             (_, _, Some(axis)) => {
                 let default = self.module.workgroup_size[axis]
                     .take()

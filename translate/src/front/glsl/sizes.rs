@@ -17,21 +17,16 @@ impl Checker<'_> {
             .filter(is_wired)
             .map(|&id| (id, Some(1)))
             .collect();
-        for function in module.function_ids() {
-            range::each_expr_in_loops(
-                module,
-                &module[function].body,
-                &mut Vec::new(),
-                &mut |expr, counters| {
-                    if let (Op::Index, Some(Op::Var(id))) =
-                        (&expr.op, expr.args.first().map(|base| &base.op))
-                        && let Some(count) = needed.get_mut(id)
-                    {
-                        let used = range::of(module, &expr.args[1], counters);
-                        *count = count.zip(used).map(|(count, used)| count.max(used.1 + 1));
-                    }
-                },
-            );
+        let mut count_index = |expr: &Expr, counters: &[(VarId, range::Range)]| {
+            if let (Op::Index, [base, index]) = (&expr.op, &expr.args[..])
+                && let Some(count) = base.as_var().and_then(|id| needed.get_mut(&id))
+            {
+                let used = range::of(module, index, counters);
+                *count = count.zip(used).map(|(count, used)| count.max(used.1 + 1));
+            }
+        };
+        for id in module.function_ids() {
+            range::each_expr_in_loops(module, &module[id].body, &mut Vec::new(), &mut count_index);
         }
         let mut in_initialisers = FxHashSet::default();
         module.each_expr(|holder, expr| {

@@ -2,6 +2,17 @@
 
 use crate::tree::*;
 
+/// Of vectors and matrices.
+const PREFIXES: [(&str, Scalar); 7] = [
+    ("f16", Scalar::Half),
+    ("f32", Scalar::Float),
+    ("i32", Scalar::Int),
+    ("u32", Scalar::Uint),
+    ("b", Scalar::Bool),
+    ("i", Scalar::Int),
+    ("u", Scalar::Uint),
+];
+
 /// The type that a GLSL type word names.
 pub fn type_named(word: &str) -> Option<Type> {
     use Scalar::*;
@@ -15,16 +26,7 @@ pub fn type_named(word: &str) -> Option<Type> {
         "sampler" => Type::Sampler { comparison: false },
         "samplerShadow" => Type::Sampler { comparison: true },
         _ => {
-            let prefixes = [
-                ("f16", Half),
-                ("f32", Float),
-                ("i32", Int),
-                ("u32", Uint),
-                ("b", Bool),
-                ("i", Int),
-                ("u", Uint),
-            ];
-            let prefixed = prefixes
+            let prefixed = PREFIXES
                 .iter()
                 .find_map(|&(prefix, scalar)| Some((word.strip_prefix(prefix)?, scalar)));
             let (rest, scalar) = prefixed.unwrap_or((word, Float));
@@ -135,18 +137,15 @@ fn texture_named(word: &str) -> Option<TextureType> {
 
 fn texture_name(texture: &TextureType) -> String {
     let when = |on: bool, part: &'static str| if on { part } else { "" };
-    let kind = KINDS
-        .iter()
-        .find(|(_, kind)| *kind == texture.kind)
-        .map_or("", |entry| entry.0);
-    let dimension = DIMENSIONS
-        .iter()
-        .find(|(_, dimension)| *dimension == texture.dimension)
-        .map_or("", |entry| entry.0);
+    fn word_for<T: PartialEq>(table: &[(&'static str, T)], value: T) -> &'static str {
+        let entry = table.iter().find(|entry| entry.1 == value);
+        entry.map_or("", |entry| entry.0)
+    }
+    let dimension = word_for(&DIMENSIONS, texture.dimension);
     [
         when(texture.scalar == Scalar::Int, "i"),
         when(texture.scalar == Scalar::Uint, "u"),
-        kind,
+        word_for(&KINDS, texture.kind),
         when(texture.kind != TextureKind::Subpass, dimension),
         when(texture.multisampled, "MS"),
         when(texture.arrayed, "Array"),

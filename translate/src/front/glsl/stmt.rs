@@ -44,10 +44,7 @@ impl Checker<'_> {
             S::Jump(jump) => self.jump(jump, &range),
             S::Compound(_) => Ok(StmtKind::Block(self.body(statement))),
         };
-        block.extend(kind.ok().map(|kind| Stmt {
-            kind,
-            origin: self.origin(&range),
-        }));
+        block.extend(kind.ok().map(|kind| kind.at(self.origin(&range))));
     }
 
     fn local_declaration(&mut self, declaration: &ast::Declaration, block: &mut Block) {
@@ -85,10 +82,7 @@ impl Checker<'_> {
             }
             let own = name.start..declarator.init.map_or(name.end, |init| tokens_of(init).end);
             let origin = self.origin(if list.tail.is_empty() { range } else { &own });
-            block.push(Stmt {
-                kind: self.local(&base, &declarator, &qualifiers)?,
-                origin,
-            });
+            block.push(self.local(&base, &declarator, &qualifiers)?.at(origin));
         }
         Ok(())
     }
@@ -102,14 +96,8 @@ impl Checker<'_> {
         let constant = qualifiers.constant;
         let (name, range) = (&declarator.name.0, tokens_of(declarator.name));
         let (mut ty, init) = self.declared(base, declarator);
-        if ty.contains(self.module, &|ty| {
-            ty.is_opaque() || ty.element().is_some_and(|(_, count)| count == 0)
-        }) {
-            ty = self
-                .error(
-                    &range,
-                    format!("a local variable cannot be `{}`", self.show(&ty)),
-                )
+        if ty.contains(self.module, &|ty| ty.is_opaque() || ty.is_unsized()) {
+            ty = (self.type_error(&range, "a local variable cannot be {}", &[&ty]))
                 .unwrap_or(Type::Error);
         } else if constant && declarator.init.is_none() {
             ty = self
@@ -127,32 +115,26 @@ impl Checker<'_> {
 
     fn selection(&mut self, selection: &ast::SelectionStatement) -> Checked<StmtKind> {
         let condition = self.expr_as(&selection.cond, &Type::BOOL);
-        let (then, mut otherwise) = match &selection.rest.content {
+        let (then, otherwise) = match &selection.rest.content {
             ast::SelectionRestStatementData::Statement(then) => (self.body(then), Block::new()),
             ast::SelectionRestStatementData::Else(source, otherwise) => {
                 let mut then = self.body(source);
                 self.push_trailing_notes(tokens_of(source).end, &mut then);
-                (then, self.body(otherwise))
+                let mut block = self.body(otherwise);
+                if matches!(otherwise.content, S::Selection(_)) {
+                    check::chain_else_if(&mut block);
+                }
+                (then, block)
             }
         };
-        if let ast::SelectionRestStatementData::Else(_, source) = &selection.rest.content
-            && matches!(source.content, S::Selection(_))
-        {
-            check::chain_else_if(&mut otherwise);
-        }
         Ok(StmtKind::If(condition?, then, otherwise))
     }
 
     fn switch(&mut self, switch: &ast::SwitchStatement, range: &Tokens) -> Checked<StmtKind> {
         let selector = self.expr(&switch.head)?;
         let Type::Scalar(scalar @ (Scalar::Int | Scalar::Uint)) = selector.ty else {
-            return self.error(
-                &tokens_of(&switch.head),
-                format!(
-                    "`switch` takes an `int` or a `uint`, not `{}`",
-                    self.show(&selector.ty)
-                ),
-            );
+            let message = "`switch` takes an `int` or a `uint`, not {}";
+            return self.type_error(&tokens_of(&switch.head), message, &[&selector.ty]);
         };
         self.function.switches += 1;
         let cases = self.scoped(|checker| checker.cases(&switch.body, scalar, range));
@@ -204,21 +186,14 @@ impl Checker<'_> {
                     ast::ForInitStatementData::Declaration(declaration) => {
                         self.local_declaration(declaration, &mut repeat.init)
                     }
-                    ast::ForInitStatementData::Expression(source) => repeat.init.extend(
-                        source
-                            .iter()
-                            .filter_map(|source| self.expr(source).ok().map(Stmt::from)),
-                    ),
+                    ast::ForInitStatementData::Expression(source) => {
+                        repeat.init = self.header_expr(source.as_ref())
+                    }
                 }
-                header = rest
-                    .condition
-                    .iter()
-                    .try_for_each(|condition| self.loop_condition(condition, &mut repeat));
-                repeat.step.extend(
-                    rest.post_expr
-                        .iter()
-                        .filter_map(|source| self.expr(source).ok().map(Stmt::from)),
-                );
+                if let Some(condition) = &rest.condition {
+                    header = self.loop_condition(condition, &mut repeat);
+                }
+                repeat.step = self.header_expr(rest.post_expr.as_deref());
                 body
             }
         };
@@ -226,12 +201,15 @@ impl Checker<'_> {
         repeat.body.extend(self.body(body));
         self.function.loops -= 1;
         if let ast::IterationStatementData::DoWhile(_, condition) = &iteration.content {
-            (repeat.kind, repeat.condition) = (
-                LoopKind::DoWhile,
-                Some(self.expr_as(condition, &Type::BOOL)?),
-            );
+            repeat.kind = LoopKind::DoWhile;
+            repeat.condition = Some(self.expr_as(condition, &Type::BOOL)?);
         }
         header.map(|()| StmtKind::Loop(Box::new(repeat)))
+    }
+
+    /// The first or the last part of a `for`, if it has one and that has no error.
+    fn header_expr(&mut self, source: Option<&ast::Expr>) -> Block {
+        Block::from_iter(source.and_then(|source| self.expr(source).ok().map(Stmt::from)))
     }
 
     fn loop_condition(&mut self, condition: &ast::Condition, repeat: &mut Loop) -> Checked<()> {
@@ -244,23 +222,17 @@ impl Checker<'_> {
             ast::ConditionData::Assignment(ty, name, init) => (self.type_of(&ty.ty)?, name, init),
         };
         // The variable is declared before the loop, where the step can see it too.
-        let StmtKind::Declare(id, Some(value)) = self.local(
-            &ty,
-            &Declarator {
-                name,
-                dimensions: None,
-                init: Some(init),
-            },
-            &Qualifiers::default(),
-        )?
-        else {
+        let declarator = Declarator {
+            name,
+            dimensions: None,
+            init: Some(init),
+        };
+        let declared = self.local(&ty, &declarator, &Qualifiers::default())?;
+        let StmtKind::Declare(id, Some(value)) = declared else {
             return Err(Reported);
         };
         let origin = self.origin(&tokens_of(condition));
-        repeat.init.push(Stmt {
-            kind: StmtKind::Declare(id, None),
-            origin,
-        });
+        repeat.init.push(StmtKind::Declare(id, None).at(origin));
         let assignment = Expr {
             origin,
             ..Expr::new(Op::Assign(None), vec![self.module.var(id), value], ty)

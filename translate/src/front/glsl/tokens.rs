@@ -59,6 +59,9 @@ fn is_ignored_qualifier(text: &str) -> bool {
     )
 }
 
+/// What the type of a parameter may follow.
+const BEFORE_PARAMETER: &str = "( , in out inout const precise highp mediump lowp";
+
 struct Classifier<'a> {
     tokens: &'a [Token],
     /// For each opening bracket, the index of the one that closes it.
@@ -93,29 +96,17 @@ impl Classifier<'_> {
 
     fn is_type(&self, at: usize, in_prototype: bool) -> bool {
         let next = self.after_dimensions(at + 1);
+        let is_known =
+            || self.structs.contains(self.text(at)) || type_named(self.text(at)).is_some();
         let unnamed_parameter = || {
-            let is_known =
-                self.structs.contains(self.text(at)) || type_named(self.text(at)).is_some();
             matches!(self.text(next), "," | ")")
-                && is_known
-                && matches!(
-                    self.text(at - 1),
-                    "(" | ","
-                        | "in"
-                        | "out"
-                        | "inout"
-                        | "const"
-                        | "precise"
-                        | "highp"
-                        | "mediump"
-                        | "lowp"
-                )
+                && is_known()
+                && BEFORE_PARAMETER
+                    .split(' ')
+                    .any(|word| word == self.text(at - 1))
         };
         // A name that ends one line with a word on the next is more likely a missing `;`.
-        let declares = self.is_word(next)
-            && (!self.tokens[next].newline_before
-                || self.structs.contains(self.text(at))
-                || type_named(self.text(at)).is_some());
+        let declares = self.is_word(next) && (!self.tokens[next].newline_before || is_known());
         declares
             || (next > at + 1 && self.text(next) == "(")
             || (in_prototype && unnamed_parameter())
@@ -200,33 +191,27 @@ pub(super) fn for_grammar(unit: &Preprocessed, whole_unit: bool) -> Result<Vec<(
             TokenKind::Punct | TokenKind::Quoted => punctuation(&token.text)
                 .ok_or_else(|| token.error(format!("`{}` has no meaning in GLSL", token.text)))?,
         };
-        if whole_unit
-            && matches!(
-                (&converted[..], &next),
-                (
-                    [
-                        ..,
-                        (_, T::TypeName(_) | T::RightBracket),
-                        (_, T::Identifier(_))
-                    ],
-                    T::LeftParen
-                )
-            )
+        if let [
+            ..,
+            (_, T::TypeName(_) | T::RightBracket),
+            (_, T::Identifier(_)),
+        ] = converted[..]
+            && next == T::LeftParen
+            && whole_unit
         {
             prototype_end = reader.partners[at] as usize;
         }
         converted.push((at as u32, next));
         at += 1;
     }
-    Ok(if whole_unit {
-        without_empty_declarations(converted, &reader)
-    } else {
-        converted
-    })
+    if whole_unit {
+        drop_empty_declarations(&mut converted, &reader);
+    }
+    Ok(converted)
 }
 
 /// Drops each `;` that stands alone at the top level, as after a function's body.
-fn without_empty_declarations(mut tokens: Vec<(u32, T)>, reader: &Classifier) -> Vec<(u32, T)> {
+fn drop_empty_declarations(tokens: &mut Vec<(u32, T)>, reader: &Classifier) {
     let (mut depth, mut between_declarations, mut in_function) = (0usize, true, false);
     tokens.retain(|(at, token)| {
         let empty = between_declarations && matches!(token, T::Semicolon);
@@ -242,5 +227,4 @@ fn without_empty_declarations(mut tokens: Vec<(u32, T)>, reader: &Classifier) ->
             depth == 0 && (matches!(token, T::Semicolon) || std::mem::take(&mut in_function));
         !empty
     });
-    tokens
 }

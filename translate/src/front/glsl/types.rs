@@ -42,13 +42,13 @@ impl Checker<'_> {
         let ty = match &specifier.ty.content {
             ast::TypeSpecifierNonArrayData::Struct(definition) => self.define_struct(definition)?,
             ast::TypeSpecifierNonArrayData::TypeName(name) => {
-                match (self.lookup(&name.0), type_named(&name.0)) {
-                    (Some(Symbol::Struct(id)), _) => Type::Struct(*id),
-                    (_, Some(ty)) => ty,
-                    _ => match self.module.globals.get(&name.0) {
-                        Some(Symbol::Struct(id)) => Type::Struct(*id),
-                        _ => return self.undeclared(&name.0, &range, "type"),
-                    },
+                let global = self.module.globals.get(&name.0);
+                match (self.lookup(&name.0), type_named(&name.0), global) {
+                    (Some(Symbol::Struct(id)), ..) | (_, None, Some(Symbol::Struct(id))) => {
+                        Type::Struct(*id)
+                    }
+                    (_, Some(ty), _) => ty,
+                    _ => return self.undeclared(&name.0, &range, "type"),
                 }
             }
             _ => return self.error(&range, "this is not a type"),
@@ -78,17 +78,13 @@ impl Checker<'_> {
         };
         for dimension in dimensions.dimensions.iter().rev() {
             let range = tokens_of(dimension);
-            let length = match &dimension.content {
-                ast::ArraySpecifierDimensionData::Unsized => Length {
-                    count: 0,
-                    name: None,
-                },
+            ty = match &dimension.content {
+                ast::ArraySpecifierDimensionData::Unsized => Type::array(ty, 0),
                 ast::ArraySpecifierDimensionData::ExplicitlySized(size) => {
                     let size = self.constant_integer(size)?;
-                    self.array_length(size, &range)?
+                    Type::Array(Rc::new(ty), self.array_length(size, &range)?)
                 }
             };
-            ty = Type::Array(Rc::new(ty), length);
             self.bound(&ty, &range)?;
         }
         Ok(ty)
@@ -104,8 +100,7 @@ impl Checker<'_> {
         self.bound(&Type::Struct(id), &range)?;
         self.module.items.push(Item::Struct(id));
         if let Some(name) = &definition.name {
-            let identifier = ast::Identifier::new(ast::IdentifierData(name.0.clone()), name.span);
-            self.declare(&identifier, Symbol::Struct(id))?;
+            self.declare_name(&name.0, &tokens_of(name), Symbol::Struct(id))?;
         }
         Ok(Type::Struct(id))
     }
@@ -148,11 +143,8 @@ impl Checker<'_> {
                 });
             }
         }
-        let closing = self.notes(
-            members
-                .last()
-                .map_or(range.start, |last| tokens_of(last).end),
-        );
+        let end = members.last().map(|last| tokens_of(last).end);
+        let closing = self.notes(end.unwrap_or(range.start));
         self.module.add_struct(Struct {
             name,
             fields,
@@ -194,28 +186,19 @@ impl Checker<'_> {
         let lead = self
             .lead_at(range.start, 0)
             .filter(|lead| joiner == 0 || !lead.notes.is_empty());
-        let mut args = Vec::new();
+        let (mut args, count) = (Vec::new(), parts.len());
         for (index, part) in parts.iter().enumerate() {
-            let expected = match ty {
-                Type::Error => return Err(Reported),
-                Type::Struct(id) => self.module[*id]
-                    .fields
-                    .get(index)
-                    .map(|field| field.ty.clone()),
-                _ => ty
-                    .element()
-                    .filter(|&(_, count)| count == 0 || count as usize == parts.len())
-                    .map(|(element, _)| element),
+            let expected = match (ty, ty.element()) {
+                (Type::Error, _) => return Err(Reported),
+                (Type::Struct(id), _) => {
+                    self.module[*id].fields.get(index).map(|own| own.ty.clone())
+                }
+                (_, Some((element, own))) if own == 0 || own as usize == count => Some(element),
+                _ => None,
             };
             let Some(expected) = expected else {
-                return self.error(
-                    &range,
-                    format!(
-                        "`{}` cannot be made from {} values in braces",
-                        self.show(ty),
-                        parts.len()
-                    ),
-                );
+                let message = format!("{{}} cannot be made from {count} values in braces");
+                return self.type_error(&range, &message, &[ty]);
             };
             args.push(self.initialiser(part, &expected, 0)?);
         }

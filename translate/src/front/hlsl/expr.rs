@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::Loss;
-use crate::front::pattern::binary_named;
 
 impl Checker<'_> {
     /// The one expression that is all of the unit.

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Preprocessed, Trivia, TriviaKind};
 use crate::source::{FileId, Sources, Span};
+use crate::tree::Note;
 
 /// Words that mark a paragraph before a file's first code as part of its licence.
 const LEGAL: [&str; 6] = [
@@ -23,8 +24,8 @@ const LEGAL: [&str; 6] = [
 /// The comments above a `#define`, and those that trail it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct MacroComments {
-    pub above: Vec<String>,
-    pub trailing: Vec<String>,
+    pub above: Vec<Note>,
+    pub trailing: Vec<Note>,
 }
 
 pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -33,10 +34,7 @@ pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn text_of(trivia: &Trivia) -> Option<&str> {
-    match &trivia.kind {
-        TriviaKind::Comment { text, .. } => Some(text),
-        _ => None,
-    }
+    trivia.note()?.text()
 }
 
 pub(super) fn settle(unit: &mut Preprocessed, sources: &Sources) {
@@ -55,8 +53,8 @@ pub(super) fn settle(unit: &mut Preprocessed, sources: &Sources) {
         let before = trivia.before as usize;
         settled.enter(&trivia);
         match licences.get(&index) {
-            _ if !is_included(trivia.span) => settled.push(trivia),
-            Some(Licence::First) => settled.push(trivia),
+            _ if !is_included(trivia.span) => settled.trivia.push(trivia),
+            Some(Licence::First) => settled.trivia.push(trivia),
             Some(Licence::Repeated) => {}
             None => settled.place(trivia, between_items[before], sources),
         }
@@ -74,22 +72,17 @@ pub(super) fn settle(unit: &mut Preprocessed, sources: &Sources) {
 fn drop_echoes(unit: &mut Preprocessed, sources: &Sources) {
     let mut conditions = FxHashSet::from_iter(["if", "ifdef", "ifndef", "defined", "not", "else"]);
     let mut closes = false;
-    unit.trivia.retain(|trivia| match &trivia.kind {
-        TriviaKind::Comment {
-            text,
-            trailing: true,
-        } if closes => !words(text).all(|word| conditions.contains(word)),
-        kind => {
-            let mut line = words(sources.text(trivia.span));
-            let name = (*kind == TriviaKind::Directive)
-                .then(|| line.next())
-                .flatten();
-            closes = matches!(name, Some("else" | "endif"));
-            conditions.extend(
-                line.take_while(|_| matches!(name, Some("if" | "ifdef" | "ifndef" | "elif"))),
-            );
-            true
+    unit.trivia.retain(|trivia| {
+        if let Some(text) = text_of(trivia).filter(|_| closes && trivia.is_trailing()) {
+            return !words(text).all(|word| conditions.contains(word));
         }
+        let mut line = words(sources.text(trivia.span));
+        let name = line.next().filter(|_| trivia.kind == TriviaKind::Directive);
+        closes = matches!(name, Some("else" | "endif"));
+        if matches!(name, Some("if" | "ifdef" | "ifndef" | "elif")) {
+            conditions.extend(line);
+        }
+        true
     });
 }
 
@@ -126,11 +119,8 @@ fn licences(unit: &Preprocessed) -> FxHashMap<usize, Licence> {
             let lower = text.to_lowercase();
             LEGAL.iter().any(|word| lower.contains(word))
         };
-        if first_tokens
-            .get(&span.file)
-            .is_some_and(|first| first < before)
-            || !paragraph.iter().filter_map(text_of).any(is_legal)
-        {
+        let follows_code = first_tokens.get(&span.file).is_some_and(|at| at < before);
+        if follows_code || !paragraph.iter().filter_map(text_of).any(is_legal) {
             continue;
         }
         match found.last_mut() {
@@ -170,63 +160,49 @@ impl Settled {
             self.waiting.clear();
         }
         match trivia.kind {
-            TriviaKind::Comment { trailing: true, .. } => {}
+            _ if trivia.is_trailing() => {}
             TriviaKind::Define { definition, .. } => self.directive = Some(Some(definition)),
             TriviaKind::Directive => self.directive = Some(None),
             _ => self.directive = None,
         }
     }
 
-    fn push(&mut self, trivia: Trivia) {
-        self.trivia.push(trivia);
-    }
-
     /// Keeps the comments so far apart from those of what follows.
     fn separate(&mut self, at: &Trivia) {
-        let is_apart = |last: &Trivia| {
-            last.before != at.before
-                || matches!(
-                    last.kind,
-                    TriviaKind::BlankLine | TriviaKind::Comment { trailing: true, .. }
-                )
-        };
-        let is_note = |last: &&Trivia| {
-            !matches!(last.kind, TriviaKind::Directive | TriviaKind::Define { .. })
-        };
-        if !self.trivia.iter().rfind(is_note).is_some_and(is_apart) {
-            self.push(Trivia {
-                kind: TriviaKind::BlankLine,
-                ..*at
-            });
+        let kind = TriviaKind::Note(Note::Blank);
+        let is_apart =
+            |last: &Trivia| last.before != at.before || last.kind == kind || last.is_trailing();
+        let last_note = self.trivia.iter().rfind(|own| own.note().is_some());
+        if !last_note.is_some_and(is_apart) {
+            self.trivia.push(Trivia { kind, ..*at });
         }
     }
 
     fn place(&mut self, trivia: Trivia, is_between_items: bool, sources: &Sources) {
-        match (&trivia.kind, self.directive) {
-            (TriviaKind::Comment { .. }, Some(None)) => {}
-            (TriviaKind::Comment { text, .. }, Some(Some(definition))) => {
+        match (text_of(&trivia), self.directive, &trivia.kind) {
+            (Some(_), Some(None), _) => return,
+            (Some(text), Some(Some(definition)), _) => {
                 let comments = self.macros.entry(definition).or_default();
-                comments.trailing.push(text.clone());
+                return comments.trailing.push(Note::trailing(text));
             }
-            _ if !is_between_items => self.push(trivia),
-            (TriviaKind::Comment { trailing, .. }, _) if !trailing => self.waiting.push(trivia),
-            (TriviaKind::Define { definition, .. }, _) => {
+            _ if !is_between_items => {}
+            (Some(_), ..) if !trivia.is_trailing() => return self.waiting.push(trivia),
+            (.., TriviaKind::Define { definition, .. }) => {
                 let waiting = std::mem::take(&mut self.waiting);
-                let above = waiting.iter().filter_map(text_of).map(str::to_owned);
+                let above = waiting.iter().filter_map(text_of).map(Note::comment);
                 self.macros.entry(*definition).or_default().above = above.collect();
                 self.separate(&trivia);
-                self.push(trivia);
             }
-            (TriviaKind::Directive, _) => {
+            (.., TriviaKind::Directive) => {
                 // A comment above an `#if` is that of the first thing in the branch that is taken.
                 let name = words(sources.text(trivia.span)).next();
                 if !matches!(name, Some("if" | "ifdef" | "ifndef" | "elif" | "else")) {
                     self.waiting.clear();
                 }
-                self.push(trivia);
             }
-            _ => self.push(trivia),
+            _ => {}
         }
+        self.trivia.push(trivia);
     }
 
     /// `file` is that of the next token.

@@ -5,6 +5,7 @@ use super::{Preprocessor, RawKind, RawToken};
 use crate::diagnostic::Problem;
 use crate::limits;
 use crate::source::Span;
+use crate::tree::{Binary, binary_named};
 
 impl Preprocessor<'_> {
     pub(super) fn condition(&mut self, rest: &[RawToken], span: Span) -> Result<bool, Problem> {
@@ -58,13 +59,12 @@ impl Evaluator<'_> {
         parse: fn(&mut Self, bool) -> Result<i64, Problem>,
         live: bool,
     ) -> Result<i64, Problem> {
-        if self.depth == limits::NESTING {
-            return Err(limits::exceeded(
-                self.span,
-                "the nesting depth",
-                limits::NESTING,
-            ));
-        }
+        limits::check(
+            self.span,
+            "the nesting depth",
+            self.depth + 1,
+            limits::NESTING,
+        )?;
         self.depth += 1;
         let value = parse(self, live);
         self.depth -= 1;
@@ -82,16 +82,16 @@ impl Evaluator<'_> {
         Ok(if test != 0 { then } else { otherwise })
     }
 
-    fn binary(&mut self, above: u8, live: bool) -> Result<i64, Problem> {
+    fn binary(&mut self, lowest: usize, live: bool) -> Result<i64, Problem> {
         let mut left = self.unary(live)?;
-        while let [operator, rest @ ..] = self.items {
-            let level = precedence(&operator.text);
-            if level <= above {
-                break;
-            }
+        while let [operator, rest @ ..] = self.items
+            && let Some((level, op)) = binary_named(&operator.text)
+            && level >= lowest
+            && op != Binary::Xor
+        {
             self.items = rest;
-            let settled = (operator.is("&&") && left == 0) || (operator.is("||") && left != 0);
-            let right = self.binary(level, live && !settled)?;
+            let settled = (op == Binary::And && left == 0) || (op == Binary::Or && left != 0);
+            let right = self.binary(level + 1, live && !settled)?;
             left = match apply(&operator.text, left, right) {
                 None if live => return Err(operator.error("division by zero in this condition")),
                 value => value.unwrap_or(0),
@@ -134,23 +134,6 @@ fn integer(text: &str) -> Option<i64> {
     u64::from_str_radix(digits, radix)
         .ok()
         .map(u64::cast_signed)
-}
-
-/// Zero for what is no binary operator.
-fn precedence(operator: &str) -> u8 {
-    match operator {
-        "||" => 1,
-        "&&" => 2,
-        "|" => 3,
-        "^" => 4,
-        "&" => 5,
-        "==" | "!=" => 6,
-        "<" | ">" | "<=" | ">=" => 7,
-        "<<" | ">>" => 8,
-        "+" | "-" => 9,
-        "*" | "/" | "%" => 10,
-        _ => 0,
-    }
 }
 
 fn apply(operator: &str, left: i64, right: i64) -> Option<i64> {

@@ -75,6 +75,7 @@ impl Preprocessor<'_> {
                 self.note_comment(comment, true);
             }
         }
+        let quoted = || format!("#{name} {}", self.spelling_of(rest));
         let outcome = match name {
             "if" | "ifdef" | "ifndef" => self.open_group(name, rest, line.span, live),
             _ if continues_group => self.continue_group(name, rest, line.span),
@@ -95,32 +96,11 @@ impl Preprocessor<'_> {
             "extension" => Self::extension(rest, line.span),
             "line" => self.renumber(rest, &line),
             "pragma" => {
-                self.unit.all_invariant |= rest.iter().map(|item| item.text.as_str()).eq([
-                    "STDGL",
-                    "invariant",
-                    "(",
-                    "all",
-                    ")",
-                ]);
-                if let [name, _, order, _] = rest
-                    && name.text == "pack_matrix"
-                {
-                    (self.unit.matrix_orders)
-                        .push((self.unit.tokens.len(), order.text == "row_major"));
-                }
-                if matches!(rest, [word] if word.text == "once") {
-                    self.include_once(line.span.file);
-                }
+                self.pragma(rest, line.span);
                 Ok(())
             }
-            "error" => Err(Problem::error(
-                line.span,
-                format!("#error {}", self.spelling_of(rest)),
-            )),
-            "warning" => Err(Problem::warning(
-                line.span,
-                format!("#warning {}", self.spelling_of(rest)),
-            )),
+            "error" => Err(Problem::error(line.span, quoted())),
+            "warning" => Err(Problem::warning(line.span, quoted())),
             _ => {
                 let problem = Problem::error(line.span, format!("unknown directive `#{name}`"));
                 Err(match closest(name, DIRECTIVES.iter().copied()) {
@@ -131,6 +111,17 @@ impl Preprocessor<'_> {
         };
         if let Err(problem) = outcome {
             self.report(problem);
+        }
+    }
+
+    fn pragma(&mut self, rest: &[RawToken], span: Span) {
+        match Vec::from_iter(rest.iter().map(|item| item.text.as_str()))[..] {
+            ["STDGL", "invariant", "(", "all", ")"] => self.unit.all_invariant = true,
+            ["pack_matrix", _, order, _] => {
+                (self.unit.matrix_orders).push((self.unit.tokens.len(), order == "row_major"))
+            }
+            ["once"] => self.include_once(span.file),
+            _ => {}
         }
     }
 

@@ -44,14 +44,12 @@ impl Macro {
                     name.text
                 ))
             };
-            let close = rest
-                .iter()
-                .position(|item| item.is(")"))
-                .ok_or_else(malformed)?;
-            body = &rest[close + 1..];
-            for parameter in rest[1..close]
+            let close = rest.iter().position(|item| item.is(")"));
+            let (list, after) = rest.split_at(close.ok_or_else(malformed)?);
+            body = &after[1..];
+            for parameter in list[1..]
                 .split(|item| item.is(","))
-                .filter(|_| close > 1)
+                .filter(|_| list.len() > 1)
             {
                 let word = match parameter {
                     _ if variadic => return Err(malformed()),
@@ -65,11 +63,8 @@ impl Macro {
                 }
             }
         }
-        if let Some(paste) = [body.first(), body.last()]
-            .into_iter()
-            .flatten()
-            .find(|item| item.is("##"))
-        {
+        let mut ends = body.first().into_iter().chain(body.last());
+        if let Some(paste) = ends.find(|item| item.is("##")) {
             return Err(paste.error("`##` needs a token on each side"));
         }
         Ok(Self {
@@ -176,11 +171,8 @@ impl Preprocessor<'_> {
     fn expand_alone(&mut self, items: Vec<RawToken>) -> Vec<RawToken> {
         if self.expander.depth == limits::MACRO_DEPTH {
             let at = items.first().map(|item| item.site).unwrap_or_default();
-            self.stop(limits::exceeded(
-                at,
-                "the depth of macro calls",
-                limits::MACRO_DEPTH,
-            ));
+            let what = "the depth of macro calls";
+            self.stop(limits::exceeded(at, what, limits::MACRO_DEPTH));
             return Vec::new();
         }
         let mut expanded = Vec::with_capacity(items.len());
@@ -311,12 +303,7 @@ impl Preprocessor<'_> {
         items.extend(is_function.then(|| bracket(RawKind::BeginPart { position: None }, &name)));
 
         let mut expanded: Vec<Option<Vec<RawToken>>> = vec![None; arguments.len()];
-        let is_paste = |index: usize| {
-            called
-                .body
-                .get(index)
-                .is_some_and(|(item, _)| item.is("##"))
-        };
+        let is_paste = |index: usize| called.body.get(index).is_some_and(|own| own.0.is("##"));
         // GLSL has no strings, and so no `#` operator.
         let has_strings = self.unit.language == Language::Hlsl;
         let quotes = |index: usize| {
@@ -338,12 +325,7 @@ impl Preprocessor<'_> {
                 }
                 Some(parameter) if joins_previous || is_paste(index + 1) => {
                     self.spend(arguments[parameter].len(), name.site);
-                    items.extend(
-                        arguments[parameter]
-                            .iter()
-                            .filter(|item| !item.is_marker())
-                            .cloned(),
-                    );
+                    items.extend(spelt(&arguments[parameter]).cloned());
                 }
                 Some(parameter) => {
                     let expand = || self.expand_alone(arguments[parameter].clone());
@@ -377,12 +359,11 @@ impl Preprocessor<'_> {
     fn paste(&mut self, items: &mut Vec<RawToken>, right: usize, site: Span) {
         let text: Arc<str> = format!("{}{}", items[right - 1].text, items[right].text).into();
         let (lexeme, span) = Lexer::new(site.file, text.clone(), self.snippet).next();
-        if span.end as usize == text.len()
-            && matches!(
-                lexeme,
-                Lexeme::Word | Lexeme::Int | Lexeme::Float | Lexeme::Punct
-            )
-        {
+        let is_token = matches!(
+            lexeme,
+            Lexeme::Word | Lexeme::Int | Lexeme::Float | Lexeme::Punct
+        );
+        if is_token && span.end as usize == text.len() {
             items.remove(right);
             let joined = &mut items[right - 1];
             (joined.kind, joined.text, joined.site) =
@@ -394,13 +375,8 @@ impl Preprocessor<'_> {
 
     fn spend(&mut self, tokens: usize, at: Span) {
         self.expander.copied += tokens;
-        if self.expander.copied > limits::MACRO_TOKENS {
-            self.stop(limits::exceeded(
-                at,
-                "the number of tokens from macro expansion",
-                limits::MACRO_TOKENS,
-            ));
-        }
+        let what = "the number of tokens from macro expansion";
+        self.limit(at, what, self.expander.copied, limits::MACRO_TOKENS);
     }
 }
 
@@ -437,10 +413,14 @@ fn balance(argument: Vec<RawToken>, cut: &mut Vec<RawToken>) -> Vec<RawToken> {
     kept
 }
 
+/// The tokens of an argument, without its markers.
+fn spelt(argument: &[RawToken]) -> impl Iterator<Item = &RawToken> {
+    argument.iter().filter(|item| !item.is_marker())
+}
+
 /// An argument as a string, in the place of `at`. Only a file's name is ever read from one, so it keeps no spaces.
 fn quoted(argument: &[RawToken], at: RawToken) -> RawToken {
-    let spelt = argument.iter().filter(|item| !item.is_marker());
-    let text: String = spelt
+    let text: String = spelt(argument)
         .flat_map(|item| item.text.chars())
         .take(limits::NAME_BYTES)
         .collect();

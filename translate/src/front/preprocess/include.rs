@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
+use itertools::Itertools;
 use lang_util::SmolStr;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -58,13 +59,12 @@ impl Preprocessor<'_> {
             return Err(Problem::error(span, "a rewrite cannot use `#include`"));
         }
         self.includes.followed += 1;
-        if self.includes.followed > limits::INCLUDES {
-            return Err(limits::exceeded(
-                span,
-                "the number of includes",
-                limits::INCLUDES,
-            ));
-        }
+        limits::check(
+            span,
+            "the number of includes",
+            self.includes.followed,
+            limits::INCLUDES,
+        )?;
         if self.files.len() >= limits::INCLUDE_DEPTH {
             let problem = limits::exceeded(span, "the include depth", limits::INCLUDE_DEPTH);
             return Err(problem.help("a file that includes itself needs a guard or `#pragma once`"));
@@ -109,19 +109,10 @@ impl Preprocessor<'_> {
     }
 
     fn find(&mut self, name: &str, quoted: bool, span: Span) -> Result<PathBuf, Problem> {
-        let beside = self
-            .sources
-            .path(span.file)
-            .parent()
-            .unwrap_or(Path::new(""))
-            .to_owned();
-        let mut folders: Vec<&Path> = self
-            .options
-            .include_dirs
-            .iter()
-            .map(PathBuf::as_path)
-            .collect();
-        folders.insert(if quoted { 0 } else { folders.len() }, &beside);
+        let includer = self.sources.path(span.file).to_owned();
+        let beside = includer.parent().unwrap_or(Path::new(""));
+        let mut folders = Vec::from_iter(self.options.include_dirs.iter().map(PathBuf::as_path));
+        folders.insert(if quoted { 0 } else { folders.len() }, beside);
         let found = folders
             .iter()
             .map(|folder| folder.join(name))
@@ -131,11 +122,9 @@ impl Preprocessor<'_> {
                 true => ".".to_owned(),
                 false => folder.display().to_string(),
             };
-            let searched: Vec<String> = folders.iter().map(shown).collect();
-            Problem::error(span, format!("cannot find the included file `{name}`")).help(format!(
-                "looked in {}; add its folder with -I",
-                searched.join(", ")
-            ))
+            let searched = folders.iter().map(shown).join(", ");
+            Problem::error(span, format!("cannot find the included file `{name}`"))
+                .help(format!("looked in {searched}; add its folder with -I"))
         })
     }
 

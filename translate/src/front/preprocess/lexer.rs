@@ -123,14 +123,7 @@ impl Lexer {
         self.spliced = false;
         let start = self.at;
         let lexeme = self.lexeme();
-        (
-            lexeme,
-            Span {
-                file: self.file,
-                start: start as u32,
-                end: self.at as u32,
-            },
-        )
+        (lexeme, Span::new(self.file, start as u32, self.at as u32))
     }
 
     fn lexeme(&mut self) -> Lexeme {

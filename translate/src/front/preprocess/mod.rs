@@ -23,7 +23,7 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::Problem;
 use crate::source::{FileId, Sources, Span};
-use crate::tree::MacroPart;
+use crate::tree::{MacroPart, Note};
 use crate::{Language, Options, limits};
 pub(crate) use comments::words;
 use lexer::Lexeme;
@@ -81,12 +81,10 @@ pub(crate) struct Expansion {
     pub parent: Option<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum TriviaKind {
-    /// `text` has its delimiters. `trailing` says that code or a directive precedes it on its line.
-    Comment { text: String, trailing: bool },
-    /// One or more.
-    BlankLine,
+    /// A comment, which trails if code or a directive precedes it on its line; or a run of blank lines.
+    Note(Note),
     /// A live `#define` stood here. Its comment follows as a trailing one.
     Define { name: SmolStr, definition: Span },
     /// Any other live directive.
@@ -100,6 +98,19 @@ pub(crate) struct Trivia {
     pub before: u32,
     pub kind: TriviaKind,
     pub span: Span,
+}
+
+impl Trivia {
+    pub fn note(&self) -> Option<&Note> {
+        match &self.kind {
+            TriviaKind::Note(note) => Some(note),
+            _ => None,
+        }
+    }
+
+    pub fn is_trailing(&self) -> bool {
+        self.note().is_some_and(Note::is_trailing)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -125,6 +136,14 @@ pub(crate) struct Preprocessed {
 }
 
 impl Preprocessed {
+    /// For each live `#define`: the macro's name, where that stands, and the whole line.
+    pub fn defined_macros(&self) -> impl Iterator<Item = (&SmolStr, Span, Span)> {
+        self.trivia.iter().filter_map(|trivia| match &trivia.kind {
+            TriviaKind::Define { name, definition } => Some((name, *definition, trivia.span)),
+            _ => None,
+        })
+    }
+
     /// Whether it is a macro at the end of the unit.
     pub fn defines(&self, name: &str) -> bool {
         self.macros.contains_key(name)
@@ -283,14 +302,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn run(&mut self, file: FileId) {
-        self.open(
-            file,
-            Span {
-                file,
-                start: 0,
-                end: 0,
-            },
-        );
+        self.open(file, Span::new(file, 0, 0));
         self.unit
             .tokens
             .reserve((self.sources.file_text(file).len() / 4).min(limits::TOKENS));
@@ -315,10 +327,16 @@ impl<'a> Preprocessor<'a> {
         self.stopped = true;
     }
 
-    fn check_length(&mut self, at: Span) {
-        if self.unit.tokens.len() + self.unit.trivia.len() > limits::TOKENS {
-            self.stop(limits::exceeded(at, "the number of tokens", limits::TOKENS));
+    /// Stops if `count` is past the limit.
+    fn limit(&mut self, at: Span, what: &str, count: usize, limit: usize) {
+        if let Err(problem) = limits::check(at, what, count, limit) {
+            self.stop(problem);
         }
+    }
+
+    fn check_length(&mut self, at: Span) {
+        let length = self.unit.tokens.len() + self.unit.trivia.len();
+        self.limit(at, "the number of tokens", length, limits::TOKENS);
     }
 
     fn emit(&mut self, item: RawToken) {

@@ -32,12 +32,9 @@ impl Preprocessor<'_> {
 
     fn define_flags(&mut self, names: &[&'static str]) {
         let flag = Arc::new(Macro::default());
-        let macros = Arc::make_mut(&mut self.unit.macros);
-        macros.extend(
-            names
-                .iter()
-                .map(|name| (SmolStr::new_static(name), flag.clone())),
-        );
+        for name in names {
+            Arc::make_mut(&mut self.unit.macros).insert(SmolStr::new_static(name), flag.clone());
+        }
     }
 
     pub(super) fn predefined_value(&self, name: &super::RawToken) -> u32 {

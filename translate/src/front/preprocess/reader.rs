@@ -8,6 +8,7 @@ use super::{Preprocessor, RawKind, RawToken, Trivia, TriviaKind};
 use crate::diagnostic::Problem;
 use crate::limits;
 use crate::source::{FileId, Span};
+use crate::tree::Note;
 
 /// How much of a file has turned out to lie inside one `#ifndef`.
 #[derive(Clone, PartialEq, Eq)]
@@ -45,6 +46,7 @@ impl OpenFile {
 }
 
 /// The rest of a line that starts with `#`.
+#[derive(Default)]
 pub(super) struct DirectiveLine {
     /// From the `#` to the last token.
     pub span: Span,
@@ -60,20 +62,14 @@ impl Preprocessor<'_> {
     pub(super) fn open(&mut self, file: FileId, at: Span) {
         let text = self.sources.shared_text(file);
         self.includes.bytes_read += text.len();
-        if text.len() > limits::FILE_BYTES {
-            return self.stop(limits::exceeded(
-                at,
-                "the file size in bytes",
-                limits::FILE_BYTES,
-            ));
-        }
-        if self.includes.bytes_read > limits::TOTAL_BYTES {
-            return self.stop(limits::exceeded(
-                at,
-                "the size in bytes of all includes",
-                limits::TOTAL_BYTES,
-            ));
-        }
+        let (own, all) = (text.len(), self.includes.bytes_read);
+        self.limit(at, "the file size in bytes", own, limits::FILE_BYTES);
+        self.limit(
+            at,
+            "the size in bytes of all includes",
+            all,
+            limits::TOTAL_BYTES,
+        );
         self.files.push(OpenFile {
             lexer: Lexer::new(file, text, self.snippet),
             groups: Vec::new(),
@@ -140,22 +136,14 @@ impl Preprocessor<'_> {
     }
 
     pub(super) fn check_spelling(&mut self, item: &RawToken) {
-        if item.text.len() > limits::NAME_BYTES {
-            self.stop(limits::exceeded(
-                item.site,
-                "the length of a name or number",
-                limits::NAME_BYTES,
-            ));
-        }
+        let what = "the length of a name or number";
+        self.limit(item.site, what, item.text.len(), limits::NAME_BYTES);
     }
 
     fn read_directive(&mut self, hash: Span) -> Option<DirectiveLine> {
         let mut line = DirectiveLine {
             span: hash,
-            items: Vec::new(),
-            has_parameters: false,
-            comments: Vec::new(),
-            end: 0,
+            ..Default::default()
         };
         while line.items.len() <= limits::TOKENS {
             let file = self.files.last_mut()?;
@@ -174,19 +162,17 @@ impl Preprocessor<'_> {
                 }
             }
         }
-        self.stop(limits::exceeded(
+        self.limit(
             hash,
             "the number of tokens",
+            line.items.len(),
             limits::TOKENS,
-        ));
+        );
         None
     }
 
     fn unclosed_comment(&mut self, span: Span) {
-        let opener = Span {
-            end: span.start + 2,
-            ..span
-        };
+        let opener = Span::new(span.file, span.start, span.start + 2);
         self.stop(Problem::error(opener, "this comment is never closed").help("end it with `*/`"));
     }
 
@@ -202,8 +188,8 @@ impl Preprocessor<'_> {
     fn note_blank_line(&mut self, span: Span) {
         let next = self.unit.tokens.len() as u32;
         let last = self.unit.trivia.last();
-        if !last.is_some_and(|last| last.kind == TriviaKind::BlankLine && last.before == next) {
-            self.note(TriviaKind::BlankLine, span);
+        if !last.is_some_and(|last| last.note() == Some(&Note::Blank) && last.before == next) {
+            self.note(TriviaKind::Note(Note::Blank), span);
         }
     }
 
@@ -214,47 +200,20 @@ impl Preprocessor<'_> {
             && !std::mem::replace(&mut file.warned_of_encoding, true)
         {
             let start = span.start + at as u32;
-            let warning = Problem::warning(
-                Span {
-                    start,
-                    end: start + 3,
-                    ..span
-                },
-                "this comment is not UTF-8",
-            );
-            self.report(
-                warning
-                    .help("its other characters are kept; save the file as UTF-8 to keep them all"),
-            );
+            let character = Span::new(span.file, start, start + 3);
+            let help = "its other characters are kept; save the file as UTF-8 to keep them all";
+            self.report(Problem::warning(character, "this comment is not UTF-8").help(help));
         }
-        if !text.contains("\\\n") {
-            return self.note(TriviaKind::Comment { text, trailing }, span);
-        }
+        let mut note =
+            |text, trailing| self.note(TriviaKind::Note(Note::Comment { text, trailing }), span);
         let joined = text.replace("\\\n", "");
-        if joined.starts_with("/*") {
-            return self.note(
-                TriviaKind::Comment {
-                    text: joined,
-                    trailing,
-                },
-                span,
-            );
+        if joined == text || joined.starts_with("/*") {
+            return note(joined, trailing);
         }
         // A backslash carries a line comment on, which WGSL needs to be told on each line.
-        for (index, line) in text.lines().enumerate() {
-            let line = line.trim_start();
-            let text = if line.starts_with("//") {
-                line.to_owned()
-            } else {
-                format!("// {line}")
-            };
-            self.note(
-                TriviaKind::Comment {
-                    text,
-                    trailing: trailing && index == 0,
-                },
-                span,
-            );
+        for (index, line) in text.lines().map(str::trim_start).enumerate() {
+            let mark = if line.starts_with("//") { "" } else { "// " };
+            note(format!("{mark}{line}"), trailing && index == 0);
         }
     }
 }

@@ -114,7 +114,9 @@ fn records_each_use_of_a_macro() {
 fn keeps_live_comments_and_blank_lines_in_place() {
     let (unit, _) = run("// top\n\n\n#define K 1 // why\na /* after */\n#if 0\n// dead\n#endif\nb");
     let describe = |trivia: &Trivia| match &trivia.kind {
-        TriviaKind::Comment { text, trailing } => format!("{} {text} {trailing}", trivia.before),
+        TriviaKind::Note(Note::Comment { text, trailing }) => {
+            format!("{} {text} {trailing}", trivia.before)
+        }
         TriviaKind::Define { name, .. } => format!("{} {name}", trivia.before),
         other => format!("{} {other:?}", trivia.before),
     };

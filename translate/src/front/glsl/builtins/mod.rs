@@ -40,11 +40,7 @@ pub(super) fn overloads(name: &str) -> impl Iterator<Item = Signature> {
 pub(super) fn resolve(name: &str, args: &[Type]) -> Option<(Builtin, Signature, usize)> {
     let candidates = rows(name).iter().flat_map(|&(_, signatures, builtin)| {
         let fitting = signature::fitting(signatures, args).into_iter();
-        fitting.filter_map(move |signature| {
-            signature
-                .conversions(args)
-                .map(|count| (builtin, signature, count))
-        })
+        fitting.filter_map(move |own| own.conversions(args).map(|count| (builtin, own, count)))
     });
     candidates.min_by_key(|found| found.2)
 }

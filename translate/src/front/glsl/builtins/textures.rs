@@ -50,30 +50,23 @@ pub(super) fn names() -> impl Iterator<Item = &'static str> {
     TABLE.iter().map(|row| row.0)
 }
 
+const VENDORS: [&str; 3] = ["EXT", "ARB", "OES"];
+const DIMENSIONS: [&str; 6] = ["2DRect", "2DArray", "1D", "2D", "3D", "Cube"];
+
 /// The row of a function, which may go by a legacy name such as `texture2DLodEXT`.
 fn row(name: &str) -> Option<&'static Row> {
     if let Some(row) = TABLE.iter().find(|row| row.0 == name) {
         return Some(row);
     }
-    let name = ["EXT", "ARB", "OES"]
-        .iter()
-        .find_map(|vendor| name.strip_suffix(vendor))
-        .unwrap_or(name);
-    let (stem, rest) = [
-        ("texture", "texture"),
-        ("shadow", "texture"),
-        ("texelFetch", "texelFetch"),
-        ("textureSize", "textureSize"),
-    ]
-    .iter()
-    .rev()
-    .find_map(|(old, new)| Some((new, name.strip_prefix(old)?)))?;
-    let variant = ["2DRect", "2DArray", "1D", "2D", "3D", "Cube"]
-        .iter()
-        .find_map(|dimension| rest.strip_prefix(dimension))?;
-    TABLE
-        .iter()
-        .find(|row| row.0.strip_prefix(stem) == Some(variant))
+    let without_vendor = VENDORS.iter().find_map(|vendor| name.strip_suffix(vendor));
+    let name = without_vendor.unwrap_or(name);
+    let (stem, rest) = DIMENSIONS.iter().find_map(|own| name.split_once(own))?;
+    let stem = match stem {
+        "shadow" => "texture",
+        "texture" | "texelFetch" | "textureSize" => stem,
+        _ => return None,
+    };
+    (TABLE.iter()).find(|row| row.0.strip_prefix(stem) == Some(rest))
 }
 
 pub(crate) fn is_function(name: &str) -> bool {
@@ -106,12 +99,8 @@ pub(crate) fn resolve(name: &str, args: &[Type]) -> Option<(TextureCall, Signatu
     }
 
     let single_level = texture.multisampled || texture.dimension == Dimension::Rectangle;
-    let mut roles = vec![Texture];
-    roles.extend(
-        required
-            .iter()
-            .filter(|&&role| !(role == Level && single_level)),
-    );
+    let mut roles = [&[Texture], required].concat();
+    roles.retain(|&role| !(role == Level && single_level));
     if texture.shadow && (action == Gather || (action == Sample && cube && texture.arrayed)) {
         roles.insert(2, Reference);
     }
@@ -127,11 +116,8 @@ pub(crate) fn resolve(name: &str, args: &[Type]) -> Option<(TextureCall, Signatu
         clamped: false,
         roles,
     };
-    let params = call
-        .roles
-        .iter()
-        .map(|&role| (parameter(&call, &texture, role, args), Direction::In))
-        .collect();
+    let param = |&role: &Role| (parameter(&call, &texture, role, args), Direction::In);
+    let params = call.roles.iter().map(param).collect();
     let result = match action {
         Sample if texture.shadow => Type::FLOAT,
         Sample | Gather | Load => Type::Vector(texture.scalar, 4),
@@ -145,14 +131,12 @@ pub(crate) fn resolve(name: &str, args: &[Type]) -> Option<(TextureCall, Signatu
 
 fn parameter(call: &TextureCall, texture: &TextureType, role: Role, args: &[Type]) -> Type {
     let (axes, layer) = (texture.axes(), u8::from(texture.arrayed));
+    let has_four = args.get(1).and_then(Type::width) == Some(4);
     let filtered = matches!(call.action, Sample | Gather);
     match role {
         Texture => Type::Texture(*texture),
         Position if !filtered => Type::of_width(Scalar::Int, (axes + layer).min(3)),
-        Position
-            if call.projective
-                && (texture.shadow || args.get(1).and_then(Type::width) == Some(4)) =>
-        {
+        Position if call.projective && (texture.shadow || has_four) => {
             Type::Vector(Scalar::Float, 4)
         }
         Position if call.projective => Type::Vector(Scalar::Float, axes + 1),

@@ -155,11 +155,8 @@ fn named_type(word: &str, module: &mut Module) -> Option<Type> {
     let mut fields = Vec::new();
     for (ty, names) in *groups {
         let ty = type_named(ty)?;
-        fields.extend(names.split(' ').map(|name| Field {
-            name: name.into(),
-            ty: ty.clone(),
-            ..Field::default()
-        }));
+        let field = |name| Field::new(name, ty.clone(), Default::default());
+        fields.extend(names.split(' ').map(field));
     }
     let id = module.add_struct(Struct {
         name: word.into(),
@@ -192,10 +189,7 @@ pub(crate) fn names() -> impl Iterator<Item = &'static str> {
 }
 
 pub(crate) fn limit(name: &str) -> Option<i32> {
-    LIMITS
-        .iter()
-        .find(|entry| entry.0 == name)
-        .map(|entry| entry.1)
+    Some(LIMITS.iter().find(|entry| entry.0 == name)?.1)
 }
 
 pub(crate) fn find(name: &str, module: &mut Module) -> Option<Variable> {
@@ -207,22 +201,15 @@ pub(crate) fn find(name: &str, module: &mut Module) -> Option<Variable> {
         Some((element, size)) => Type::array(named_type(element, module)?, u32::from(size == "1]")),
         None => named_type(ty, module)?,
     };
-    let wired = |side: Side, location: Option<u32>| {
-        let varying = Varying {
-            location,
-            ..Varying::default()
-        };
-        match side {
-            Side::Inputs => Class::Input(varying),
-            Side::Outputs => Class::Output(varying),
-        }
-    };
     let class = match kind {
         In(builtin) => Side::Inputs.class_of(builtin),
         Out(builtin) => Side::Outputs.class_of(builtin),
-        Located(side, location) => wired(side, Some(location)),
-        Passed(_) if stage == Vertex => wired(Side::Outputs, None),
-        Passed(_) => wired(Side::Inputs, None),
+        Located(side, location) => side.class(Varying {
+            location: Some(location),
+            ..Varying::default()
+        }),
+        Passed(_) if stage == Vertex => Class::Output(Varying::default()),
+        Passed(_) => Class::Input(Varying::default()),
         Uniform => Class::LooseUniform,
         Unwired(_) => Class::Private,
     };
