@@ -146,25 +146,41 @@ impl<'a> Generator<'a> {
         for step in &repeat.after_odd_turns {
             after.extend(self.step(step, no_clears)?);
         }
-        let turns = call("each_turn", [times.clone()]);
-        let range = array([0.0, MAX_TURNS.into()].map(Code::from));
-        let limit = call(
-            "check_range",
-            [
-                string(&format!("repeat.{}.times", repeat.turn)),
-                array([times.clone()]),
-                range,
-            ],
-        );
-        let checks = [
-            vec![Do(limit.tried())],
-            for_each("turn", turns.clone(), checks),
-        ];
-        let body = [
-            for_each("turn", turns, body),
-            only_if(Some(call("is_odd", [times])), after),
-        ];
-        Ok([checks.concat(), body.concat()])
+        let (turns, most) = (call("each_turn", [times.clone()]), f64::from(MAX_TURNS));
+        let key = format!("repeat.{}.times", repeat.turn);
+        let (limit, after) = match times.known() {
+            Some(known) if !(0.0..=most).contains(&known) => {
+                return Err(format!("`{key}` must be from 0 to {most}"));
+            }
+            Some(known) if known.fract() == 0.0 => (
+                None,
+                if known % 2.0 == 1.0 {
+                    after
+                } else {
+                    Vec::new()
+                },
+            ),
+            _ => {
+                let arguments = [
+                    string(&key),
+                    array([times.clone()]),
+                    array([0.0, most].map(Code::from)),
+                ];
+                (
+                    Some(Do(call("check_range", arguments).tried())),
+                    only_if(Some(call("is_odd", [times])), after),
+                )
+            }
+        };
+        let checks = match uses(&checks, &name("turn")) {
+            true => for_each("turn", turns.clone(), checks),
+            false => checks,
+        };
+        let body = for_each("turn", turns, body);
+        Ok([
+            Vec::from_iter(limit.into_iter().chain(checks)),
+            [body, after].concat(),
+        ])
     }
 
     /// Makes each frame of a history after the first a frame older.
