@@ -3,14 +3,14 @@
 use serde::Serialize;
 use shaderport_manifest::{
     Blend, Compare, DEPTH_OUTPUT, Dimension, Error, Filter, Format, Manifest, Pass, Read, Sampler,
-    Sampling, Text, Write, element_of,
+    Sampling, Text, Wrap, Write, element_of,
 };
 
 use crate::Expression;
 use crate::interface::{
     ConstantSlot, Interface, Number, SamplerSlot, TextureSlot, Varying, look_up,
 };
-use crate::resources::{ResourceKind, Resources};
+use crate::resources::{ResourceKind, Resources, SideKind};
 use crate::vertices::VertexLink;
 
 /// How a pass binds a resource.
@@ -240,7 +240,12 @@ impl<'a> Wirer<'a> {
                 .max_by_key(|sampler| sampler.filter == Some(Filter::Linear))
                 .unwrap_or_default(),
         };
-        sampler.sampling(slot.compares)
+        let mut sampling = sampler.sampling(slot.compares);
+        // WebGPU has no border, so a port's WGSL makes it of a sampler that clamps.
+        if sampling.wrap == Wrap::Border && self.resources.side != SideKind::Upstream {
+            sampling.wrap = Wrap::Clamp;
+        }
+        sampling
     }
 
     /// `None` leaves it at its default.

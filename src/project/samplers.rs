@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use shaderport_manifest::{Format, Manifest, Pass, Sampler, element_of};
+use shaderport_manifest::{Format, Manifest, Pass, Sampler, Wrap, element_of};
 use shaderport_plan::resources::{Resources, SideKind};
 use shaderport_translate::{SamplerState, Samplers};
 
@@ -23,7 +23,7 @@ pub fn of(port: &Port, pass: &Pass) -> Samplers {
         .map(|name| (binding_name(name), manifest.sampler(name)))
         .collect();
     Samplers::new(move |texture, sampler| {
-        let (combined, unorm) = look_up(&textures, texture)?;
+        let (combined, format) = look_up(&textures, texture)?;
         let sampling = match sampler {
             Some(name) => look_up(&separate, name).unwrap_or_else(|| Sampler::guess(name)),
             None => combined,
@@ -31,21 +31,25 @@ pub fn of(port: &Port, pass: &Pass) -> Samplers {
         .sampling(true);
         let mut state = SamplerState::default();
         (state.filter, state.mip_filter) = (sampling.filter, sampling.mip_filter);
-        (state.wrap, state.compare, state.unorm) = (sampling.wrap, sampling.compare?, unorm);
+        (state.wrap, state.compare) = (sampling.wrap, sampling.compare?);
+        state.unorm = format == Format::Depth16Unorm;
+        state.opaque = state.wrap == Wrap::Border && format.channels() < 4;
         Some(state)
     })
 }
 
-/// By binding, its combined sampler and whether its texture is `depth16unorm`.
-fn combined(manifest: &Manifest, pass: &Pass) -> HashMap<String, (Sampler, bool)> {
+/// By binding, its combined sampler and its texture's format.
+fn combined(manifest: &Manifest, pass: &Pass) -> HashMap<String, (Sampler, Format)> {
     let unwired = manifest.inputs.keys().map(|name| (name, name, None));
     let reads = (pass.read.iter()).map(|(name, read)| (name, &read.resource, Some(read)));
     let resources = Resources::new(manifest, SideKind::Port);
     let states = unwired.chain(reads).map(|(name, resource, read)| {
-        let unorm =
-            (resources.named(resource)).is_some_and(|own| own.format == Format::Depth16Unorm);
+        let format = resources
+            .named(resource)
+            .expect("the manifest has it")
+            .format;
         let sampler = manifest.combined_sampler(resource, read);
-        (binding_name(name), (sampler, unorm))
+        (binding_name(name), (sampler, format))
     });
     states.collect()
 }

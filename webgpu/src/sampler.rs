@@ -25,6 +25,8 @@ named! {
         Repeat "repeat",
         /// Tiles, mirrored.
         Mirror "mirror",
+        /// Transparent black. WebGPU has no such sampler, so the host's clamps and the WGSL does the rest.
+        Border "border",
     }
 }
 
@@ -67,6 +69,8 @@ pub struct SamplerState {
     pub compare: Compare,
     /// The texture holds depths in fixed point, so a reference is clamped to 0..1 before it is compared.
     pub unorm: bool,
+    /// The texture has no alpha channel, so alpha is 1 on its border too.
+    pub opaque: bool,
 }
 
 impl Default for SamplerState {
@@ -77,6 +81,7 @@ impl Default for SamplerState {
             wrap: Wrap::Clamp,
             compare: Compare::LessEqual,
             unorm: false,
+            opaque: false,
         }
     }
 }
@@ -97,10 +102,12 @@ impl FromStr for SamplerState {
                 state.compare = compare;
             } else if word == "unorm" {
                 state.unorm = true;
+            } else if word == "opaque" {
+                state.opaque = true;
             } else {
                 return Err(format!(
-                    "`{word}` says nothing of a sampler; the words are clamp, repeat, mirror, nearest, linear, \
-                     mip-nearest, mip-linear, unorm, and a comparison such as less-equal"
+                    "`{word}` says nothing of a sampler; the words are clamp, repeat, mirror, border, nearest, linear, \
+                     mip-nearest, mip-linear, unorm, opaque, and a comparison such as less-equal"
                 ));
             }
         }

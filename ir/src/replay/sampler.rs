@@ -397,7 +397,11 @@ impl Filter<'_> {
                 _ => along.clamp(0, size - 1),
             } as u32;
         }
-        let texel = (image.texel)(level, texel);
+        let is_outside = (0..image.axes).any(|axis| !(0..size[axis]).contains(&at[axis]));
+        let texel = match wrap == Wrap::Border && is_outside {
+            true => [0.0, 0.0, 0.0, f64::from(image.format.channels() < 4)],
+            false => (image.texel)(level, texel),
+        };
         match self.reference.zip(sampler.test) {
             Some((reference, test)) if image.format.scalar() == Scalar::Unorm => {
                 [f64::from(test(reference.clamp(0.0, 1.0), texel[0])); 4]

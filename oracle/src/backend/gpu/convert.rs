@@ -163,6 +163,7 @@ pub(super) fn sampler(sampling: Sampling) -> wgpu::SamplerDescriptor<'static> {
     let wrap = match sampling.wrap {
         Wrap::Repeat => wgpu::AddressMode::Repeat,
         Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
+        Wrap::Border => wgpu::AddressMode::ClampToBorder,
         _ => wgpu::AddressMode::ClampToEdge,
     };
     wgpu::SamplerDescriptor {
@@ -176,6 +177,8 @@ pub(super) fn sampler(sampling: Sampling) -> wgpu::SamplerDescriptor<'static> {
             _ => wgpu::MipmapFilterMode::Nearest,
         },
         compare: sampling.compare.map(compare),
+        border_color: (sampling.wrap == Wrap::Border)
+            .then_some(wgpu::SamplerBorderColor::TransparentBlack),
         ..Default::default()
     }
 }

@@ -1,5 +1,5 @@
 //! The reads that WGSL has no sampler for, done by helpers that choose the level and follow the sampler's state:
-//! integers, a shadow map past its first level, and an offset that is no small constant.
+//! integers, a shadow map past its first level, an offset that is no small constant, and a border.
 
 use super::Call;
 use super::sampling::Position;
@@ -150,7 +150,7 @@ struct Read {
     result: Type,
 }
 
-/// A sample through helpers. Only an offset of a plain sample still uses the host's sampler.
+/// A sample through helpers. Only a plain sample with an offset or a border still uses the host's sampler.
 pub(super) fn sample(
     module: &mut Module,
     call: &Call,
@@ -182,6 +182,7 @@ pub(super) fn sample(
     let read = match () {
         () if is_integer => nearest_texel(module, call, state.wrap, layer, &moved),
         () if call.ty.shadow => comparison(module, call, state, layer, &moved),
+        () if state.wrap == Wrap::Border => faded_sample(call, state, layer, &moved),
         () => moved_sample(call, layer, &moved),
     };
     let mut texture = call.texture.clone();
@@ -357,5 +358,34 @@ fn moved_sample(call: &Call, layer: &str, moved: &str) -> Read {
             "    return textureSampleLevel(image, how, uv{moved} / size{layer}, {level});"
         ),
         result,
+    }
+}
+
+/// A sampler that clamps puts the edge's texel where the border should be, so the weight that falls there is taken away.
+fn faded_sample(call: &Call, state: SamplerState, layer: &str, moved: &str) -> Read {
+    let axes = ["x", "y", "z"].map(|axis| format!("inside.{axis}"));
+    let (weight, floats) = match call.ty.axes() {
+        1 => ("inside".to_owned(), "f32".to_owned()),
+        count => (axes[..count.into()].join(" * "), format!("vec{count}f")),
+    };
+    let inside = match state.filter {
+        Filter::Linear => "saturate(min(at, size - at) + 0.5)".to_owned(),
+        _ => format!("{floats}(at >= {floats}()) * {floats}(at < size)"),
+    };
+    let (kind, faded) = match state.opaque {
+        true => ("_opaque", format!("vec4f(edge.rgb * {weight}, 1.0)")),
+        false => ("", format!("edge * {weight}")),
+    };
+    let place = if moved.is_empty() { "uv" } else { "at / size" };
+    Read {
+        comment: "WebGPU's samplers have no border, so this fades a clamped sample out past the edge.",
+        stem: format!("sample_{}_border{kind}", state.filter),
+        lines: format!(
+            "    let at = uv * size{moved};
+    let inside = {inside};
+    let edge = textureSampleLevel(image, how, {place}{layer}, f32(level));
+    return {faded};"
+        ),
+        result: Type::Vector(Scalar::Float, 4),
     }
 }

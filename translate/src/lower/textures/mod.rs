@@ -11,8 +11,7 @@ use crate::diagnostic::Problem;
 use crate::tree::effects::callees_first;
 use crate::tree::share::{divide, may_write};
 use crate::tree::*;
-use crate::{Options, SamplerState};
-use itertools::Itertools;
+use crate::{Options, SamplerState, Wrap};
 use offset_tables::Tables;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
@@ -28,6 +27,8 @@ struct Call {
     pub sampler: Option<Expr>,
     /// What the caller says of that sampler, or how to say it.
     pub state: Result<SamplerState, String>,
+    /// Some sampler that it can stand for has a border.
+    pub has_border: bool,
     /// Whether an argument may change what another one reads.
     pub disturbed: bool,
     args: Vec<Option<Expr>>,
@@ -78,8 +79,12 @@ struct Context<'a> {
 }
 
 impl Context<'_> {
-    /// The one state of all the samplers that `handle` can stand for.
-    fn sampler_state(&self, module: &Module, handle: &Expr) -> Result<SamplerState, String> {
+    /// Each sampler that `handle` can stand for, by name, with its state if the caller has given that.
+    fn sampler_states<'m>(
+        &self,
+        module: &'m Module,
+        handle: &Expr,
+    ) -> Vec<(&'m str, Option<SamplerState>)> {
         // A library's parameter also gets what its user passes.
         let mut behind = match module.is_library {
             true => roots(handle),
@@ -94,26 +99,38 @@ impl Context<'_> {
         if samplers.is_empty() {
             samplers.push(None);
         }
-        let mut found: Option<(SamplerState, &str)> = None;
-        for (texture, sampler) in textures.into_iter().map(name).cartesian_product(samplers) {
-            let own = sampler.unwrap_or(texture);
-            let given = self
-                .options
-                .samplers
-                .as_ref()
-                .and_then(|given| given.state(texture, sampler));
-            let state = given.ok_or_else(|| {
-                format!("give it as in `--sampler {own}=repeat,nearest`; a port takes it from its manifest")
-            })?;
-            let (first, other) = *found.get_or_insert((state, own));
-            if first != state {
-                return Err(format!(
-                    "this code reads both `{other}` and `{own}`, whose samplers differ"
-                ));
-            }
-        }
-        found.map(|(state, _)| state).ok_or_else(String::new)
+        let state = |texture, sampler: Option<&'m str>| {
+            let given = self.options.samplers.as_ref();
+            (
+                sampler.unwrap_or(texture),
+                given.and_then(|given| given.state(texture, sampler)),
+            )
+        };
+        let pairs = (textures.iter())
+            .flat_map(|&id| samplers.iter().map(move |&sampler| (name(id), sampler)));
+        pairs
+            .map(|(texture, sampler)| state(texture, sampler))
+            .collect()
     }
+}
+
+/// The state that all these samplers have. `Err` says how to give it, or why there is none.
+fn one_state(samplers: &[(&str, Option<SamplerState>)]) -> Result<SamplerState, String> {
+    let mut found: Option<(SamplerState, &str)> = None;
+    for &(own, state) in samplers {
+        let state = state.ok_or_else(|| {
+            format!(
+                "give it as in `--sampler {own}=repeat,nearest`; a port takes it from its manifest"
+            )
+        })?;
+        let (first, other) = *found.get_or_insert((state, own));
+        if first != state {
+            return Err(format!(
+                "this code reads both `{other}` and `{own}`, whose samplers differ"
+            ));
+        }
+    }
+    found.map(|(state, _)| state).ok_or_else(String::new)
 }
 
 pub(super) fn run(shaders: &mut [Shader], options: &Options) {
@@ -236,10 +253,12 @@ fn texture_call(
         function.action,
         TextureAction::Sample | TextureAction::Gather
     );
-    let state = match function.action {
-        TextureAction::Sample => context.sampler_state(module, &handle),
-        _ => Err(String::new()),
+    let states = match function.action {
+        TextureAction::Sample | TextureAction::Gather => context.sampler_states(module, &handle),
+        _ => Vec::new(),
     };
+    let has_border = (states.iter().flat_map(|own| own.1)).any(|own| own.wrap == Wrap::Border);
+    let state = one_state(&states);
     let first_to_sample = handle.root().filter(|root| !samplers.contains_key(root));
     let (texture, sampler) = separate(module, samplers, handle, filtered);
     let Some(&Type::Texture(declared)) = texture.root().map(|root| module[root].ty.innermost())
@@ -256,6 +275,7 @@ fn texture_call(
         texture,
         sampler,
         state,
+        has_border,
         disturbed,
         args,
     };

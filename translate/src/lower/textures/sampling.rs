@@ -35,6 +35,10 @@ pub(super) fn lower(
 ) -> Expr {
     let position = position(module, &mut call);
     match call.function.action {
+        // A cube has no edge.
+        _ if call.has_border && call.ty.dimension != Dimension::Cube => {
+            bordered(module, call, position, result, span, problems)
+        }
         TextureAction::Gather => gathers(module, tables, call, position, result, span, problems),
         _ if call.ty.scalar != Scalar::Float => integers(module, call, position, span, problems),
         _ => sample(module, call, position, result, span, problems),
@@ -196,6 +200,37 @@ fn sample(
     ];
     let args = place.into_iter().flatten().chain(steering).chain(constant);
     call.widened(Expr::native(name, args.collect(), result))
+}
+
+/// WebGPU's samplers have no border, so a helper samples at the edge and fades that out.
+fn bordered(
+    module: &mut Module,
+    mut call: Call,
+    position: Position,
+    result: Type,
+    span: Span,
+    problems: &mut Vec<Problem>,
+) -> Expr {
+    let is_plain = call.function.action == TextureAction::Sample
+        && call.ty.scalar == Scalar::Float
+        && !call.declared.shadow;
+    let problem = match call.state.clone() {
+        Ok(state) if is_plain => {
+            let (level, offset) = (Level::of(module, &mut call), call.take(Role::Offset));
+            return levels::sample(module, &call, position, level, offset, state);
+        }
+        Ok(_) => Problem::error(
+            span,
+            "WebGPU has no `border` wrap for a gather, for depths or for integers",
+        ),
+        Err(help) => Problem::error(
+            span,
+            "WebGPU has no `border` wrap, so the WGSL must know the sampler's state",
+        )
+        .help(help),
+    };
+    problems.push(problem);
+    Expr::zero(result)
 }
 
 /// What is left where the loss of a level, a bias or a gradient is accepted.
