@@ -372,9 +372,10 @@ fn faded_sample(call: &Call, state: SamplerState, layer: &str, moved: &str) -> R
         Filter::Linear => "saturate(min(at, size - at) + 0.5)".to_owned(),
         _ => format!("{floats}(at >= {floats}()) * {floats}(at < size)"),
     };
+    // A weight of 0 would turn an infinite texel into NaN.
     let (kind, faded) = match state.opaque {
-        true => ("_opaque", format!("vec4f(edge.rgb * {weight}, 1.0)")),
-        false => ("", format!("edge * {weight}")),
+        true => ("_opaque", "vec4f(select(vec3f(), edge.rgb * weight, weight > 0.0), 1.0)"),
+        false => ("", "select(vec4f(), edge * weight, weight > 0.0)"),
     };
     let place = if moved.is_empty() { "uv" } else { "at / size" };
     Read {
@@ -383,6 +384,7 @@ fn faded_sample(call: &Call, state: SamplerState, layer: &str, moved: &str) -> R
         lines: format!(
             "    let at = uv * size{moved};
     let inside = {inside};
+    let weight = {weight};
     let edge = textureSampleLevel(image, how, {place}{layer}, f32(level));
     return {faded};"
         ),
