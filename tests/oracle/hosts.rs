@@ -218,3 +218,25 @@ fn mistakes_in_what_a_host_does_are_refused_by_name() {
     let in_place = chain().edit(MANIFEST, "middle = {}", "middle = { in-place = 'Scene' }");
     assert!(in_place.refusal().contains("overwritten in place"));
 }
+
+#[test]
+fn a_trial_has_room_for_every_level_that_the_wiring_names() {
+    let _gpu = gpu();
+    let project = chain()
+        .edit(
+            MANIFEST,
+            "middle = {}",
+            "middle = { size = 'floor(render / 2)', levels = 'all' }",
+        )
+        .edit(
+            MANIFEST,
+            "write.Out = 'middle'",
+            "write.Out = { texture = 'middle', level = 5 }",
+        )
+        .edit(
+            MANIFEST,
+            "read.In = 'middle'",
+            "read.In = { texture = 'middle', level = 5 }",
+        );
+    assert_eq!(project.verdict().failures().count(), 0);
+}

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use glam::UVec2;
 use indexmap::IndexMap;
-use shaderport_manifest::MAX_FRAMES;
+use shaderport_manifest::{MAX_FRAMES, Manifest, Text};
 use shaderport_plan::interface::WordTypes;
 
 use crate::Job;
@@ -430,7 +430,8 @@ impl<'a> Search<'a> {
         let has_room = |stimuli: &Vec<Stimulus>| {
             manifest.textures.iter().all(|(name, texture)| {
                 let asked = texture.levels.as_ref().and_then(|count| count.parse().ok());
-                asked.is_none_or(|asked| stimuli[0].facts.shapes[name.as_str()].levels >= asked)
+                let needed = asked.max(last_named_level(manifest, name).map(|level| level + 1));
+                needed.is_none_or(|needed| stimuli[0].facts.shapes[name.as_str()].levels >= needed)
             })
         };
         let has_workgroups = manifest.passes.iter().any(|pass| pass.compute.is_some());
@@ -486,6 +487,19 @@ impl<'a> Search<'a> {
         }
         Ok(true)
     }
+}
+
+/// The highest level of `texture` that a pass's wiring gives as a number.
+fn last_named_level(manifest: &Manifest, texture: &Text) -> Option<u32> {
+    let reads = manifest.passes.iter().flat_map(|pass| pass.read.values());
+    let writes = manifest.passes.iter().flat_map(|pass| pass.write.values());
+    let parts = (reads.map(|own| (&own.resource, &own.level)))
+        .chain(writes.map(|own| (&own.resource, &own.level)));
+    let levels = parts.filter(|own| own.0 == texture).flat_map(|own| own.1);
+    levels
+        .filter_map(|level| level.parse::<u8>().ok())
+        .max()
+        .map(u32::from)
 }
 
 /// Every input's first pick, then every input's second, and so on; several to a trial where there

@@ -374,7 +374,10 @@ fn faded_sample(call: &Call, state: SamplerState, layer: &str, moved: &str) -> R
     };
     // A weight of 0 would turn an infinite texel into NaN.
     let (kind, faded) = match state.opaque {
-        true => ("_opaque", "vec4f(select(vec3f(), edge.rgb * weight, weight > 0.0), 1.0)"),
+        true => (
+            "_opaque",
+            "vec4f(select(vec3f(), edge.rgb * weight, weight > 0.0), 1.0)",
+        ),
         false => ("", "select(vec4f(), edge * weight, weight > 0.0)"),
     };
     let place = if moved.is_empty() { "uv" } else { "at / size" };
