@@ -264,17 +264,34 @@ impl Resources {
         Self { side, all, indexes }
     }
 
-    /// Fails unless the resources that take each other's place are alike.
+    /// Fails unless the resources that take each other's place are alike. No comparison with upstream sees those steps.
     pub fn check_interchanged(&self, manifest: &Manifest) -> Result<(), Error> {
+        let upstream = Self::new(manifest, SideKind::Upstream);
+        let conventions =
+            |name: &Text| [self, &upstream].map(|side| &side[side.indexes[name]].convention);
         for names @ [first, second] in manifest.interchanged() {
             let [a, b] = names.map(|name| &self[self.indexes[name]]);
-            if (a.format, &a.shape, &a.bytes, &a.convention)
-                != (b.format, &b.shape, &b.bytes, &b.convention)
+            if (a.format, &a.shape, &a.bytes) != (b.format, &b.shape, &b.bytes)
+                || conventions(first) != conventions(second)
             {
                 let message = format!(
                     "`{first}` and `{second}` take each other's place, so they need the same format, conventions and expression for their size"
                 );
                 return Err(manifest.error(second.span(), message));
+            }
+        }
+        for write in manifest.passes.iter().flat_map(|pass| pass.write.values()) {
+            let (Some(from), to) = (&write.otherwise, &write.resource) else {
+                continue;
+            };
+            let [a, b] = [from, to].map(conventions);
+            let has_twin = (manifest.textures.iter())
+                .any(|(name, own)| own.from.as_ref().is_some_and(|it| it == to || name == to));
+            if has_twin || (a != b && (a[0] != a[1] || b[0] != b[1])) {
+                let message = format!(
+                    "a copy cannot convert, and the port stores `{to}` in another way than `{from}`"
+                );
+                return Err(manifest.error(from.span(), message));
             }
         }
         Ok(())

@@ -217,6 +217,13 @@ fn mistakes_in_what_a_host_does_are_refused_by_name() {
     }
     let in_place = chain().edit(MANIFEST, "middle = {}", "middle = { in-place = 'Scene' }");
     assert!(in_place.refusal().contains("overwritten in place"));
+    let converted = chain().edit(MANIFEST, "middle = {}", "middle = { host = 'compressed' }");
+    let copied = converted.edit(
+        MANIFEST,
+        "write.Out = 'end'",
+        "when = 'reset', write.Out = { texture = 'end', otherwise = 'middle' }",
+    );
+    assert!(copied.refusal().contains("a copy cannot convert"));
 }
 
 #[test]
