@@ -39,10 +39,15 @@ impl<T> Grid<T> {
     }
 
     pub fn map<U>(&self, change: impl FnMut(&T) -> U) -> Grid<U> {
+        self.with_cells(self.cells.iter().map(change))
+    }
+
+    /// Another grid of the same size.
+    pub fn with_cells<U>(&self, cells: impl Iterator<Item = U>) -> Grid<U> {
         Grid {
             width: self.width,
             height: self.height,
-            cells: self.cells.iter().map(change).collect(),
+            cells: cells.collect(),
         }
     }
 

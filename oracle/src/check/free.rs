@@ -2,6 +2,7 @@
 //! They catch what lock-step cannot: a mistake made on both sides.
 
 use glam::{DVec2, DVec3};
+use itertools::Itertools;
 use shaderport_manifest::Manifest;
 use shaderport_plan::interface::WordTypes;
 
@@ -40,24 +41,14 @@ pub(super) const fn scaled(name: &'static str, jitter: DVec2, motion: DVec2) -> 
 }
 
 pub(crate) fn result_index(manifest: &Manifest) -> Result<usize, Error> {
-    let index = manifest
-        .textures
-        .values()
-        .position(|texture| texture.role.is_some());
-    let missing = || {
-        let at = manifest
-            .textures
-            .keys()
-            .last()
-            .map_or(0..0, |name| name.span());
-        manifest
-            .error(
-                at,
-                "no texture is marked as the picture that the host shows",
-            )
-            .help("add `role = \"result\"` to it")
-    };
-    Ok(manifest.inputs.len() + index.ok_or_else(missing)?)
+    let mut textures = manifest.textures.values();
+    if let Some(index) = textures.position(|texture| texture.role.is_some()) {
+        return Ok(manifest.inputs.len() + index);
+    }
+    let last = manifest.textures.keys().last();
+    let cause = "no texture is marked as the picture that the host shows";
+    let error = manifest.error(last.map_or(0..0, |name| name.span()), cause);
+    Err(error.help("add `role = \"result\"` to it").into())
 }
 
 impl Side<'_> {
@@ -92,14 +83,9 @@ impl Side<'_> {
         for frame in self.frames(stimuli, words) {
             let (stimulus, record) = frame?;
             if record.end[index].size != stimulus.facts.output_size {
-                let name = &self.resources[index].name;
-                return Err(self
-                    .manifest
-                    .error(
-                        name.span(),
-                        "to be set against ground truth, the result needs `size = \"output\"`",
-                    )
-                    .into());
+                let at = self.resources[index].name.span();
+                let cause = "to be set against ground truth, the result needs `size = \"output\"`";
+                return Err(self.manifest.error(at, cause).into());
             }
             results.push(match results.len() < first_kept {
                 true => Image::default(),
@@ -121,17 +107,11 @@ pub(super) struct RenderedScene {
 
 impl RenderedScene {
     fn new(inputs: Inputs<'_>, scene: Scene, goal: Image) -> Result<Self, Error> {
-        let stimuli = Episode::of(scene)
-            .stimuli(inputs)
-            .collect::<Result<_, _>>()?;
-        let unresolved = scene
-            .frame(scene.frames - 1)
-            .color()
-            .stretched(scene.output_size);
+        let last = scene.frame(scene.frames - 1);
         Ok(Self {
             scene,
-            stimuli,
-            unresolved,
+            stimuli: Episode::of(scene).stimuli(inputs).try_collect()?,
+            unresolved: last.color().stretched(scene.output_size),
             goal,
         })
     }
@@ -156,24 +136,17 @@ impl FreeScenes {
         let scene = Scene::new(Kind::Still, 1.0, seed).with_frames(RESOLVE_FRAMES);
         let mut taa = Taa::default();
         let resolved = (0..scene.frames).map(|index| taa.resolve(&scene.frame(index)).clone());
-        let resolve = RenderedScene::new(
-            inputs,
-            scene,
-            resolved.reduce(|_, latest| latest).unwrap_or_default(),
-        )?;
+        let goal = resolved.reduce(|_, latest| latest).unwrap_or_default();
         let ratio = profile.one_ratio(manifest, 1.5);
         let against_truth = |kind| {
             let scene = Scene::new(kind, ratio, seed);
             RenderedScene::new(inputs, scene, scene.truth(scene.frames - 1).image)
         };
-        let moving = profile
-            .has_motion
-            .then(|| against_truth(Kind::PanSlow))
-            .transpose()?;
+        let moving = profile.has_motion.then(|| against_truth(Kind::PanSlow));
         Ok(Some(Self {
-            resolve,
+            resolve: RenderedScene::new(inputs, scene, goal)?,
+            moving: moving.transpose()?,
             still: against_truth(Kind::Still)?,
-            moving,
         }))
     }
 }
@@ -187,12 +160,23 @@ pub(crate) struct Judge<'a> {
 }
 
 /// What a check measured on one side.
+#[derive(Default)]
 pub(super) struct Findings {
-    pub figures: Vec<(String, f64)>,
+    figures: Vec<(String, f64)>,
     /// What holds, in a sentence.
     pub summary: String,
-    pub misses: Vec<String>,
+    misses: Vec<String>,
     pub results: Vec<Image>,
+}
+
+impl Findings {
+    pub fn record(&mut self, name: &str, value: f64) {
+        self.figures.push((name.to_owned(), value));
+    }
+
+    pub fn require(&mut self, holds: bool, miss: String) {
+        self.misses.extend((!holds).then_some(miss));
+    }
 }
 
 /// One side on one scene, for a check to run as it is and with mistakes.
@@ -264,8 +248,12 @@ impl Judge<'_> {
         kind: CheckKind,
         rendered: &RenderedScene,
         constants: &[f64],
-        measure: impl Fn(&SceneRun<'_>) -> Result<Findings, Stop>,
+        measure: impl Fn(&SceneRun<'_>, &mut Findings) -> Result<(), Stop>,
     ) -> Result<(Check, Vec<Image>), Stop> {
+        let measure = |run: &SceneRun<'_>| {
+            let mut found = Findings::default();
+            measure(run, &mut found).map(|()| found)
+        };
         let found = measure(&SceneRun {
             judge: self,
             side: self.port,
@@ -273,21 +261,16 @@ impl Judge<'_> {
             distortion: self.distortion,
         })?;
         let holds = found.misses.is_empty();
-        let mut check = Check::new(
-            kind,
-            Outcome::of(holds),
-            if holds {
-                found.summary
-            } else {
-                found.misses.join("\n")
-            },
-        );
+        let summary = match holds {
+            true => found.summary,
+            false => found.misses.join("\n"),
+        };
+        let mut check = Check::new(kind, Outcome::of(holds), summary);
         check.scene = Some(rendered.scene.label());
         check.definition = definition(constants, &rendered.scene);
-        found
-            .figures
-            .iter()
-            .for_each(|(name, value)| check.record(name, *value));
+        for (name, value) in &found.figures {
+            check.record(name, *value);
+        }
         if let (false, Some(upstream)) = (holds, self.upstream_on(rendered)) {
             let theirs = measure(&upstream)?;
             check.hint = (!theirs.misses.is_empty()).then(|| UPSTREAM_TOO.into());
@@ -298,38 +281,24 @@ impl Judge<'_> {
     /// One check for each `[[limit]]`. Limits on the same scene share a run.
     pub fn limits(&self, inputs: Inputs<'_>, bounds: &[Bound]) -> Result<Vec<Check>, Stop> {
         let (manifest, [jitter, motion]) = (self.port.manifest, self.distortion);
-        let mut run: Option<(Scene, Vec<Image>)> = None;
+        let distort = |stimulus: Stimulus| stimulus.distorted(manifest, jitter, motion);
         let mut checks = Vec::new();
-        for bound in bounds {
-            let results = match run.take() {
-                Some((scene, results)) if scene == bound.scene => results,
-                _ => {
-                    let episode = Episode::of(bound.scene);
-                    let stimuli = episode
-                        .stimuli(inputs)
-                        .map(|stimulus| Ok(stimulus?.distorted(manifest, jitter, motion)));
-                    self.port.free_run(
-                        stimuli,
-                        self.words,
-                        first_measured(bound.scene.frames as usize),
-                    )?
-                }
-            };
-            let measurement = bound.judge(&results);
-            let mut check = Check::new(
-                CheckKind::Limit,
-                Outcome::of(measurement.passed),
-                measurement.to_string(),
-            );
-            check.subject = Some(format!("{} in {}", measurement.metric, measurement.region));
-            check.scene = Some(bound.scene.label());
-            check.definition = definition(
-                &[bound.min, bound.max].map(|limit| limit.unwrap_or(f64::NAN)),
-                &bound.scene,
-            );
-            check.record("value", measurement.value.unwrap_or(f64::NAN));
-            checks.push(check);
-            run = Some((bound.scene, results));
+        for bounds in bounds.chunk_by(|a, b| a.scene == b.scene) {
+            let scene = bounds[0].scene;
+            let (episode, first) = (Episode::of(scene), first_measured(scene.frames as usize));
+            let stimuli = episode.stimuli(inputs).map_ok(distort);
+            let results = self.port.free_run(stimuli, self.words, first)?;
+            for bound in bounds {
+                let measurement = bound.judge(&results);
+                let outcome = Outcome::of(measurement.passed);
+                let mut check = Check::new(CheckKind::Limit, outcome, measurement.to_string());
+                let limits = [bound.min, bound.max].map(|limit| limit.unwrap_or(f64::NAN));
+                check.subject = Some(format!("{} in {}", measurement.metric, measurement.region));
+                check.scene = Some(scene.label());
+                check.definition = definition(&limits, &scene);
+                check.record("value", measurement.value.unwrap_or(f64::NAN));
+                checks.push(check);
+            }
         }
         Ok(checks)
     }

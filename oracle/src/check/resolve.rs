@@ -47,10 +47,8 @@ impl Brightness {
 impl Judge<'_> {
     pub fn resolve(&self, scenes: &FreeScenes) -> Result<Check, Stop> {
         let rendered = &scenes.resolve;
-        let theirs = self
-            .upstream_on(rendered)
-            .map(|upstream| upstream.results())
-            .transpose()?;
+        let theirs = self.upstream_on(rendered).map(|run| run.results());
+        let theirs = theirs.transpose()?;
         let distance = |a: &Image, b: &Image| mean_squared_error(a, b).sqrt();
         let constants = [
             BRIGHTNESS,
@@ -58,7 +56,7 @@ impl Judge<'_> {
             LEAST_MOVEMENT,
             TELLING_MOVEMENT,
         ];
-        let measure = |run: &SceneRun<'_>| {
+        let measure = |run: &SceneRun<'_>, found: &mut Findings| {
             let results = run.results()?;
             let result = last(&results);
             let is_hdr = Profile::of(self.port.manifest).is_hdr();
@@ -71,87 +69,62 @@ impl Judge<'_> {
                 Some(_) => format!("{linear:.4}, and tone-mapped {bright:.4},"),
                 None => format!("{linear:.4}"),
             };
-            let bright_against = theirs
-                .as_ref()
-                .map(|theirs| brightness(result) / brightness(last(theirs)));
-            let (to_taa, moved) = (
-                distance(result, &rendered.goal),
-                distance(result, &rendered.unresolved),
-            );
+            let to_taa = distance(result, &rendered.goal);
+            let moved = distance(result, &rendered.unresolved);
             let taa_moved = distance(&rendered.goal, &rendered.unresolved);
             // A spatial filter alone can move the frame half as far as the TAA does.
             let alone = distance(&run.result_with(HISTORY_LOST)?, &rendered.goal);
-            let against = bright_against.unwrap_or(1.0);
+            found.record("brightness", linear);
+            found.record("distance-to-taa", to_taa);
+            found.record("distance-without-history", alone);
+            found.record("movement", moved);
+            found.record("taa-movement", taa_moved);
+            if let Some(value) = tone_mapped {
+                found.record("brightness-tone-mapped", value);
+            }
             // Each rule is written so that NaN misses it.
-            let rules = [
-                (
-                    (bright - 1.0).abs() <= BRIGHTNESS,
+            let limit = BRIGHTNESS * 100.0;
+            found.require(
+                (bright - 1.0).abs() <= BRIGHTNESS,
+                format!("brightness is {measured} of the unresolved frame's (limit {limit} %)"),
+            );
+            if let Some(theirs) = &theirs {
+                let ratio = brightness(result) / brightness(last(theirs));
+                let limit = BRIGHTNESS_AGAINST_UPSTREAM * 100.0;
+                found.record("brightness-against-upstream", ratio);
+                found.require(
+                    (ratio - 1.0).abs() <= BRIGHTNESS_AGAINST_UPSTREAM,
                     format!(
-                        "brightness is {measured} of the unresolved frame's (limit {} %)",
-                        BRIGHTNESS * 100.0
+                        "brightness is {ratio:.4} of upstream's own free run (limit {limit} %)"
                     ),
-                ),
-                (
-                    (against - 1.0).abs() <= BRIGHTNESS_AGAINST_UPSTREAM,
-                    format!(
-                        "brightness is {against:.4} of upstream's own free run (limit {} %)",
-                        BRIGHTNESS_AGAINST_UPSTREAM * 100.0
-                    ),
-                ),
-                (
-                    to_taa < taa_moved,
-                    format!(
-                        "the result is {to_taa:.4} from the TAA, no nearer than the unresolved frame at {taa_moved:.4}"
-                    ),
-                ),
-                (
-                    moved >= LEAST_MOVEMENT * taa_moved,
-                    format!(
-                        "the frame moves by {moved:.4}, under half of the TAA's {taa_moved:.4}: is history blended in?"
-                    ),
-                ),
-                (
-                    to_taa < alone || alone.is_nan(),
-                    format!(
-                        "the result is {to_taa:.4} from the TAA, and {alone:.4} with no earlier frames: is history blended in?"
-                    ),
-                ),
-                (
-                    taa_moved >= TELLING_MOVEMENT,
-                    format!(
-                        "the TAA moves the frame by only {taa_moved:.4}, too little to judge by"
-                    ),
-                ),
-            ];
-            let figures = [
-                ("brightness", linear),
-                ("distance-to-taa", to_taa),
-                ("distance-without-history", alone),
-                ("movement", moved),
-                ("taa-movement", taa_moved),
-            ];
-            let figures = figures
-                .into_iter()
-                .chain(tone_mapped.map(|value| ("brightness-tone-mapped", value)))
-                .chain(bright_against.map(|value| ("brightness-against-upstream", value)));
-            Ok(Findings {
-                figures: figures
-                    .map(|(name, value)| (name.to_owned(), value))
-                    .collect(),
-                summary: format!(
-                    "brightness {measured} of the unresolved frame's; {to_taa:.4} from the TAA, which moves the frame by {taa_moved:.4}"
-                ),
-                misses: rules
-                    .into_iter()
-                    .filter(|rule| !rule.0)
-                    .map(|rule| rule.1)
-                    .collect(),
-                results,
-            })
+                );
+            }
+            let near = format!("the result is {to_taa:.4} from the TAA");
+            found.require(
+                to_taa < taa_moved,
+                format!("{near}, no nearer than the unresolved frame at {taa_moved:.4}"),
+            );
+            let moves = format!("the frame moves by {moved:.4}");
+            found.require(
+                moved >= LEAST_MOVEMENT * taa_moved,
+                format!("{moves}, under half of the TAA's {taa_moved:.4}: is history blended in?"),
+            );
+            found.require(
+                to_taa < alone || alone.is_nan(),
+                format!("{near}, and {alone:.4} with no earlier frames: is history blended in?"),
+            );
+            found.require(
+                taa_moved >= TELLING_MOVEMENT,
+                format!("the TAA moves the frame by only {taa_moved:.4}, too little to judge by"),
+            );
+            found.summary = format!(
+                "brightness {measured} of the unresolved frame's; {to_taa:.4} from the TAA, which moves the frame by {taa_moved:.4}"
+            );
+            found.results = results;
+            Ok(())
         };
-        Ok(self
-            .apply(CheckKind::Resolve, rendered, &constants, measure)?
-            .0)
+        let (check, _) = self.apply(CheckKind::Resolve, rendered, &constants, measure)?;
+        Ok(check)
     }
 }
 

@@ -29,59 +29,35 @@ impl Judge<'_> {
         mut metrics: Option<&mut Vec<Measurement>>,
     ) -> Result<Vec<Check>, Stop> {
         let mut checks = Vec::new();
-        let moving = scenes
-            .moving
-            .iter()
-            .map(|rendered| (rendered, &MOTION_MISTAKES[..]));
-        for (rendered, mistakes) in [(&scenes.still, &JITTER_MISTAKES[..])]
-            .into_iter()
-            .chain(moving)
-        {
-            let measure = |run: &SceneRun<'_>| {
-                let results = run.results()?;
-                let own = psnr(last(&results), &rendered.goal);
+        let still = (&scenes.still, &JITTER_MISTAKES[..]);
+        let moving = scenes.moving.as_ref().zip(Some(&MOTION_MISTAKES[..]));
+        for (rendered, mistakes) in [still].into_iter().chain(moving) {
+            let measure = |run: &SceneRun<'_>, found: &mut Findings| {
+                found.results = run.results()?;
+                let own = psnr(last(&found.results), &rendered.goal);
                 let mut rivals = Vec::new();
                 if rendered.scene.kind == Kind::Still {
                     rivals.push(("no resolve", psnr(&rendered.unresolved, &rendered.goal)));
                 }
                 for &mistake in mistakes {
-                    rivals.push((
-                        mistake.name,
-                        psnr(&run.result_with(mistake)?, &rendered.goal),
-                    ));
+                    let result = run.result_with(mistake)?;
+                    rivals.push((mistake.name, psnr(&result, &rendered.goal)));
                 }
-                let beaten = |rival: f64| own > rival || (own.is_finite() && rival.is_nan());
-                let misses = rivals.iter().filter(|rival| !beaten(rival.1));
-                let (best, best_psnr) = rivals
-                    .iter()
-                    .copied()
-                    .max_by(|a, b| a.1.total_cmp(&b.1))
-                    .unwrap_or_default();
-                let figures = rivals.iter().map(|(name, value)| {
-                    (
-                        format!("psnr with {name}")
-                            .replace("'s", "")
-                            .replace(' ', "-"),
-                        *value,
-                    )
-                });
-                Ok(Findings {
-                    figures: [("psnr".to_owned(), own)]
-                        .into_iter()
-                        .chain(figures)
-                        .collect(),
-                    summary: format!(
-                        "{own:.2} dB against ground truth; the best rival, with {best}, has {best_psnr:.2} dB"
-                    ),
-                    misses: misses
-                        .map(|(name, rival)| {
-                            format!(
-                                "{own:.2} dB against ground truth, but {rival:.2} dB with {name}"
-                            )
-                        })
-                        .collect(),
-                    results,
-                })
+                found.record("psnr", own);
+                for &(name, rival) in &rivals {
+                    let key = name.replace("'s", "").replace(' ', "-");
+                    found.record(&format!("psnr-with-{key}"), rival);
+                    found.require(
+                        own > rival || (own.is_finite() && rival.is_nan()),
+                        format!("{own:.2} dB against ground truth, but {rival:.2} dB with {name}"),
+                    );
+                }
+                let best = rivals.into_iter().max_by(|a, b| a.1.total_cmp(&b.1));
+                let (best, best_psnr) = best.unwrap_or_default();
+                found.summary = format!(
+                    "{own:.2} dB against ground truth; the best rival, with {best}, has {best_psnr:.2} dB"
+                );
+                Ok(())
             };
             let factors: Vec<f64> = mistakes
                 .iter()

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use shaderport_ir::analysis::clues::{Clue, Test};
 use shaderport_ir::code::op;
 use shaderport_manifest::{Convention, Format, Manifest, Parameter, Role, Scalar};
@@ -42,6 +43,17 @@ pub(super) struct FreeInput {
     pub is_bounded: bool,
 }
 
+impl FreeInput {
+    fn bounded(uses: Uses, due: impl IntoIterator<Item = f64>) -> Self {
+        Self {
+            due: due.into_iter().map(Pick::All).collect(),
+            is_bounded: true,
+            reach: uses.reach,
+            ..Self::default()
+        }
+    }
+}
+
 pub(super) type FreeInputs = IndexMap<Subject, FreeInput>;
 
 /// Both sides, and what their code says.
@@ -54,14 +66,9 @@ pub(crate) struct Survey<'a> {
 
 /// Each block of a side, with the index of its pass.
 fn blocks<P>(passes: &[(Wiring, P)]) -> impl Iterator<Item = (usize, &Block)> {
-    let passes = passes.iter().enumerate();
-    passes.flat_map(|(pass, (wiring, _))| {
-        wiring
-            .interface
-            .blocks
-            .iter()
-            .map(move |block| (pass, block))
-    })
+    let each = passes.iter().map(|(wiring, _)| &wiring.interface.blocks);
+    each.enumerate()
+        .flat_map(|(pass, blocks)| std::iter::repeat(pass).zip(blocks))
 }
 
 /// What both sides must agree on to give a uniform the same seeded value.
@@ -132,12 +139,8 @@ impl<'a> Survey<'a> {
         }
         // What the code does with the uniforms that a fact goes into, if there are any.
         let uses_of = |fact: &str| {
-            let own = Vec::from_iter(
-                computed
-                    .iter()
-                    .filter(|own| own.1.mentions(fact))
-                    .map(|own| &own.0),
-            );
+            let own = computed.iter().filter(|own| own.1.mentions(fact));
+            let own = own.map(|own| &own.0).collect_vec();
             (!own.is_empty()).then(|| self.clues.about(own))
         };
         inputs.extend(uses_of("frame").map(|uses| (Subject::Frame, clock(uses, true))));
@@ -161,17 +164,12 @@ impl<'a> Survey<'a> {
         let (mut inputs, mut fixed) = (FreeInputs::new(), HashSet::new());
         for ((theirs, _), (ours, _)) in self.upstream.passes.iter().zip(&self.port.passes) {
             for (index, slot) in theirs.interface.constants.iter().enumerate() {
-                let (name, subject) = (
-                    slot.names[0].as_str(),
-                    Subject::Constant(slot.names[0].clone()),
-                );
+                let name = &slot.names[0];
+                let subject = Subject::Constant(name.clone());
+                let mut others = ours.interface.constants.iter();
                 let is_free = theirs.constants[index].is_none()
                     && !theirs.interface.workgroup_constants.contains(&Some(index))
-                    && ours
-                        .interface
-                        .constants
-                        .iter()
-                        .any(|own| own.names[0] == name);
+                    && others.any(|own| own.names[0] == *name);
                 let Some(kind) = self.clues.free_constant(name).filter(|_| is_free) else {
                     fixed.insert(subject);
                     continue;
@@ -213,36 +211,22 @@ impl<'a> Survey<'a> {
                 // Seeded counts of workgroups would be far too large.
                 let mut indirect = manifest.passes.iter().flat_map(|pass| &pass.indirect);
                 let holds_counts = indirect.any(|own| own.buffer == resource.name);
-                if buffer.clear
-                    || (holds_counts && buffer.range.is_none())
-                    || [&buffer.file, &buffer.value, &buffer.clear_value]
-                        .iter()
-                        .any(|given| given.is_some())
-                {
+                let is_given = buffer.file.is_some() || buffer.value.is_some();
+                let is_cleared = buffer.clear || buffer.clear_value.is_some();
+                if is_given || is_cleared || (holds_counts && buffer.range.is_none()) {
                     return None;
                 }
-                let has_floats = words
-                    .head
-                    .iter()
-                    .chain(&words.repeat)
-                    .any(|word| *word == Number::Float);
-                let number = if has_floats {
-                    Number::Float
-                } else {
-                    words.at(0)
-                };
-                (number.format(), buffer.range)
+                let mut numbers = words.head.iter().chain(&words.repeat).copied();
+                let float = numbers.find(|&number| number == Number::Float);
+                (float.unwrap_or_else(|| words.at(0)).format(), buffer.range)
             }
             ResourceKind::Texture => return None,
         };
-        let sides = [resource, &self.port.resources[index]];
+        let conventions = [resource, &self.port.resources[index]].map(|side| &side.convention);
         let is_depth = format.is_depth()
             || resource.role == Some(Role::Depth)
-            || sides.iter().any(|side| side.convention.depth.is_some());
-        let is_plain = resource.role.is_none()
-            && sides
-                .iter()
-                .all(|side| side.convention == Convention::default());
+            || conventions.iter().any(|own| own.depth.is_some());
+        let is_plain = resource.role.is_none() && conventions == [&Convention::default(); 2];
         let [low, high] = range.unwrap_or(match is_depth {
             true => [0.0, 1.0],
             false => extent(format, is_plain),
@@ -261,19 +245,19 @@ impl<'a> Survey<'a> {
                 [-6.0, 6.0],
             ],
         };
-        let ranges = ranges
-            .iter()
-            .filter(|[from, to]| low <= *from && *to <= high);
+        let ranges = ranges.iter().filter(|it| low <= it[0] && it[1] <= high);
         let ranges = ranges.map(|range| Pick::Between(*range));
         Some(FreeInput {
-            due: ranges
-                .chain(values.chunks(6).map(|some| Pick::Among(some.to_vec())))
-                .collect(),
+            due: ranges.chain(in_groups(&values, 6)).collect(),
             is_bounded: range.is_some(),
             reach: uses.reach,
             ..FreeInput::default()
         })
     }
+}
+
+fn in_groups(values: &[f64], size: usize) -> impl Iterator<Item = Pick> {
+    values.chunks(size).map(|some| Pick::Among(some.to_vec()))
 }
 
 /// The values that the code suggests for an input.
@@ -310,10 +294,7 @@ fn uniform(
             Pick::All(value) => Some(*value),
             _ => None,
         });
-        let values: Vec<f64> = values.collect();
-        input
-            .usual
-            .extend(values.chunks(3).map(|some| Pick::Among(some.to_vec())));
+        input.usual.extend(in_groups(&values.collect_vec(), 3));
     }
     input
 }
@@ -340,7 +321,7 @@ fn number(mut uses: Uses, number: Number, range: Option<[f64; 2]>) -> FreeInput 
     let shuns_zero = uses.is_divisor && !uses.clues.iter().any(is_zero);
     let allows = |value: f64| (low..=high).contains(&value) && !(shuns_zero && value == 0.0);
     let mut due = suggestions(&uses, whole, allows);
-    let (more, usual) = match range {
+    let (mut more, usual): (Vec<f64>, _) = match range {
         Some(_) if whole && high - low < MAX_ENUMERATED => {
             let all = low.ceil() as i64..=high.floor() as i64;
             (all.map(|value| value as f64).collect(), Vec::new())
@@ -363,10 +344,7 @@ fn number(mut uses: Uses, number: Number, range: Option<[f64; 2]>) -> FreeInput 
             (Vec::new(), ranges.map(Pick::Between).into())
         }
     };
-    let more: Vec<f64> = more
-        .into_iter()
-        .filter(|value| allows(*value) && !due.contains(value))
-        .collect();
+    more.retain(|value| allows(*value) && !due.contains(value));
     due.extend(more);
     FreeInput {
         due: due.into_iter().map(Pick::All).collect(),
@@ -379,24 +357,18 @@ fn number(mut uses: Uses, number: Number, range: Option<[f64; 2]>) -> FreeInput 
 
 fn switch(uses: Uses) -> FreeInput {
     FreeInput {
-        due: vec![Pick::All(0.0), Pick::All(1.0)],
-        is_bounded: true,
         is_discrete: true,
-        reach: uses.reach,
-        usual: Vec::new(),
+        ..FreeInput::bounded(uses, [0.0, 1.0])
     }
 }
 
 /// Both ends of its range are among its values.
-fn parameter(uses: Uses, parameter: &Parameter) -> FreeInput {
+fn parameter(mut uses: Uses, parameter: &Parameter) -> FreeInput {
     let Some(range) = parameter.range else {
         return switch(uses);
     };
     // The manifest allows every value in the range, though the shader may divide by one.
-    let uses = Uses {
-        is_divisor: false,
-        ..uses
-    };
+    uses.is_divisor = false;
     let kind = if parameter.whole {
         Number::Sint
     } else {
@@ -413,16 +385,8 @@ fn parameter(uses: Uses, parameter: &Parameter) -> FreeInput {
 
 fn frame_time(uses: Uses) -> FreeInput {
     let suggested = suggestions(&uses, false, |value| (0.001..=1.0).contains(&value));
-    FreeInput {
-        due: suggested
-            .into_iter()
-            .chain([1.0 / 240.0, 1.0 / 30.0, 0.25])
-            .map(Pick::All)
-            .collect(),
-        is_bounded: true,
-        reach: uses.reach,
-        ..FreeInput::default()
-    }
+    let usual = [1.0 / 240.0, 1.0 / 30.0, 0.25];
+    FreeInput::bounded(uses, suggested.into_iter().chain(usual))
 }
 
 fn clock(uses: Uses, whole: bool) -> FreeInput {
@@ -431,12 +395,7 @@ fn clock(uses: Uses, whole: bool) -> FreeInput {
         false => [0.3, 0.9, 1.7, 3.1, 7.3, 13.0, 47.0, 130.0],
     };
     let suggested = suggestions(&uses, whole, |value| (0.0..MAX_CLOCK).contains(&value));
-    FreeInput {
-        due: suggested.into_iter().chain(later).map(Pick::All).collect(),
-        is_bounded: true,
-        reach: uses.reach,
-        ..FreeInput::default()
-    }
+    FreeInput::bounded(uses, suggested.into_iter().chain(later))
 }
 
 /// The values that a pattern may take in `format`. What has a role or a convention is never negative.
@@ -467,11 +426,9 @@ fn suggested(Clue { test, constant, .. }: Clue, whole: bool) -> Vec<f64> {
             let ends = [mask & mask.wrapping_neg(), mask - (mask >> 1 & mask), mask];
             ends.map(f64::from).into()
         }
-        Test::Remainder => vec![
-            rounded - 1.0,
-            rounded,
-            (rounded / 2.0).floor(),
-            rounded + 1.0,
-        ],
+        Test::Remainder => {
+            let half = (rounded / 2.0).floor();
+            vec![rounded - 1.0, rounded, half, rounded + 1.0]
+        }
     }
 }

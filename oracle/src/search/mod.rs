@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use glam::UVec2;
 use indexmap::IndexMap;
+use itertools::Itertools;
 use shaderport_manifest::{MAX_FRAMES, Manifest, Text};
 use shaderport_plan::interface::WordTypes;
 
@@ -60,6 +61,36 @@ struct Trial {
     picks: IndexMap<Subject, Pick>,
 }
 
+impl Trial {
+    fn set(&mut self, subject: &Subject, pick: &Pick) {
+        self.picks.insert(subject.clone(), pick.clone());
+    }
+
+    fn constants(&self) -> impl Iterator<Item = (&Subject, &Pick)> {
+        self.picks.iter().filter(|pick| is_constant(pick.0))
+    }
+}
+
+fn is_constant(subject: &Subject) -> bool {
+    matches!(subject, Subject::Constant(_))
+}
+
+/// A stream of numbers, and how many of them are used.
+struct Dice(Seeded, usize);
+
+impl Dice {
+    /// From 0 to 1.
+    fn roll(&mut self) -> f64 {
+        self.1 += 1;
+        self.0.at(self.1)
+    }
+}
+
+/// The item that is `share` of the way through a list.
+fn at_share<T>(list: &[T], share: f64) -> Option<&T> {
+    list.get((share * list.len() as f64) as usize)
+}
+
 /// A trial that met a new condition, with its marks on each recorder.
 type Lead = (Trial, Vec<Marks>);
 
@@ -80,8 +111,7 @@ pub(crate) struct Search<'a> {
     /// Trials that reached something new, and how much each reached in all.
     fruitful: Vec<(Arc<Lead>, u32)>,
     specializations: HashSet<String>,
-    dice: Seeded,
-    rolls: usize,
+    dice: Dice,
     effort: Effort,
     unprompted: u32,
     since_fruitful: u32,
@@ -124,8 +154,7 @@ impl<'a> Search<'a> {
             leads: Vec::new(),
             fruitful: Vec::new(),
             specializations: HashSet::new(),
-            dice: Seeded::new(job.seed(), SCENE, 0),
-            rolls: 0,
+            dice: Dice(Seeded::new(job.seed(), SCENE, 0), 0),
             effort: Effort {
                 budget,
                 ..Effort::default()
@@ -145,14 +174,14 @@ impl<'a> Search<'a> {
 
     /// Stands for all trials together.
     pub fn episode(&self) -> Episode {
-        let frames = self
-            .effort
-            .budget
-            .saturating_mul(FRAMES_WITH_HISTORY)
-            .clamp(1, MAX_FRAMES);
+        let frames = self.effort.budget.saturating_mul(FRAMES_WITH_HISTORY);
         Episode {
             label: crate::SceneLabel::new(SCENE, None),
-            ..Episode::of(self.episodes[0].scene.with_frames(frames))
+            ..Episode::of(
+                self.episodes[0]
+                    .scene
+                    .with_frames(frames.clamp(1, MAX_FRAMES)),
+            )
         }
     }
 
@@ -218,15 +247,11 @@ impl<'a> Search<'a> {
     }
 
     pub fn warnings(&self) -> Option<String> {
-        let mut lines: Vec<_> = self
-            .out_of_range
-            .iter()
-            .map(|at| format!("{}:{}", at.file, at.line))
-            .collect();
-        lines.dedup();
+        let place = |at: &&Line| format!("{}:{}", at.file, at.line);
+        let lines = self.out_of_range.iter().map(place).dedup().join(", ");
         (!lines.is_empty()).then(|| {
-            format!("an index leaves its array at {}, which GLSL leaves undefined; check the sizes and ranges in the manifest", lines.join(", "))
-        })
+            format!("an index leaves its array at {lines}, which GLSL leaves undefined; check the sizes and ranges in the manifest")
+})
     }
 
     fn has_more_to_try(&self) -> bool {
@@ -236,16 +261,6 @@ impl<'a> Search<'a> {
         !self.due.is_empty()
             || self.unprompted < least
             || (!is_complete && (self.since_fruitful < patience || !self.leads.is_empty()))
-    }
-
-    /// From 0 to 1.
-    fn roll(&mut self) -> f64 {
-        self.rolls += 1;
-        self.dice.at(self.rolls)
-    }
-
-    fn below(&mut self, count: usize) -> usize {
-        (self.roll() * count as f64) as usize
     }
 
     /// Whether a condition that `marks` met, and that has yet to go every way, depends on `input`.
@@ -262,11 +277,8 @@ impl<'a> Search<'a> {
             if self.may_decide(input, &lead.1) {
                 let picks = input.due.iter().take(LEADS_PER_INPUT).chain(&input.usual);
                 let picks = picks.filter(|pick| lead.0.picks.get(subject) != Some(pick));
-                leads.extend(
-                    picks
-                        .enumerate()
-                        .map(|(rank, pick)| (rank, index, pick.clone())),
-                );
+                let ranked = picks.cloned().enumerate();
+                leads.extend(ranked.map(|(rank, pick)| (rank, index, pick)));
             }
         }
         leads.sort_by_key(|(rank, ..)| *rank);
@@ -288,29 +300,28 @@ impl<'a> Search<'a> {
     }
 
     fn propose(&mut self, due: Option<&[(Subject, Pick)]>) -> Trial {
-        let (lot, any) = (self.roll(), self.below(self.fruitful.len()));
+        let (lot, any) = (self.dice.roll(), self.dice.roll());
         let best = self.fruitful.iter().max_by_key(|(_, reached)| reached);
         let parent = match lot {
             0.0..0.45 => best,
-            0.45..0.7 if due.is_none() => self.fruitful.get(any),
+            0.45..0.7 if due.is_none() => at_share(&self.fruitful, any),
             _ => None,
         };
         let parent = parent.map(|(lead, _)| lead.clone());
-        let mut trial = parent
-            .as_ref()
-            .map(|lead| lead.0.clone())
-            .unwrap_or_default();
-        if parent.is_none() || self.roll() < 0.7 {
-            trial.seed = self.roll().to_bits();
+        let inherited = parent.as_ref().map(|lead| lead.0.clone());
+        let inherited = inherited.unwrap_or_default();
+        let mut trial = inherited.clone();
+        if parent.is_none() || self.dice.roll() < 0.7 {
+            trial.seed = self.dice.roll().to_bits();
         }
-        let inherited = trial.clone();
+
         match due {
             Some(due) => trial.picks.extend(due.iter().cloned()),
             None if self.effort.trials == 0 => self.unprompted += 1,
             None => {
                 self.unprompted += 1;
-                let is_aimed =
-                    self.roll() < 0.7 && parent.is_some_and(|lead| self.aim(&mut trial, &lead.1));
+                let is_aimed = self.dice.roll() < 0.7
+                    && parent.is_some_and(|lead| self.aim(&mut trial, &lead.1));
                 if !is_aimed {
                     self.vary(&mut trial);
                 }
@@ -318,23 +329,16 @@ impl<'a> Search<'a> {
         }
         let dice = Seeded::new(trial.seed, SCENE, 0);
         for (index, (subject, input)) in self.inputs.iter().enumerate() {
-            let any = input
-                .due
-                .get((dice.at(index) * input.due.len() as f64) as usize);
-            if let Some(pick) = any.filter(|_| input.is_discrete) {
-                trial
-                    .picks
-                    .entry(subject.clone())
-                    .or_insert_with(|| pick.clone());
+            let is_open = input.is_discrete && !trial.picks.contains_key(subject);
+            if let Some(pick) = at_share(&input.due, dice.at(index)).filter(|_| is_open) {
+                trial.set(subject, pick);
             }
         }
         if !self.can_specialize(&trial) {
-            let is_constant = |subject: &Subject| matches!(subject, Subject::Constant(_));
             trial.picks.retain(|subject, _| !is_constant(subject));
-            let constants = inherited.picks.into_iter();
-            trial
-                .picks
-                .extend(constants.filter(|(subject, _)| is_constant(subject)));
+            for (subject, pick) in inherited.constants() {
+                trial.set(subject, pick);
+            }
         }
         trial
     }
@@ -342,57 +346,43 @@ impl<'a> Search<'a> {
     /// Draws anew what bears on a condition that `marks` left undecided, all at once, since `a && b` needs both.
     /// Gives whether there is any such input.
     fn aim(&mut self, trial: &mut Trial, marks: &[Marks]) -> bool {
-        let deciding = self.inputs.values().enumerate();
-        let deciding =
-            deciding.filter(|(_, input)| !input.due.is_empty() && self.may_decide(input, marks));
-        let deciding: Vec<_> = deciding.map(|(index, _)| index).collect();
+        let mut deciding = self.inputs.iter().collect_vec();
+        deciding.retain(|(_, input)| !input.due.is_empty() && self.may_decide(input, marks));
         // Some of them are what leads to the condition.
         let chance = (3.0 / deciding.len() as f64).min(0.85);
-        for &index in &deciding {
-            let (changes, which) = (self.roll() < chance, self.roll());
-            let (subject, input) = self
-                .inputs
-                .get_index(index)
-                .expect("it is below the length");
+        for (subject, input) in &deciding {
+            let (changes, which) = (self.dice.roll() < chance, self.dice.roll());
             // The nearest clues come first.
-            let pick = &input.due[(which * which * input.due.len() as f64) as usize];
-            trial
-                .picks
-                .extend(changes.then(|| (subject.clone(), pick.clone())));
+            if let Some(pick) = at_share(&input.due, which * which).filter(|_| changes) {
+                trial.set(subject, pick);
+            }
         }
         !deciding.is_empty()
     }
 
     /// Draws anew about one, two or four of the inputs.
     fn vary(&mut self, trial: &mut Trial) {
-        let chance = f64::from(1 << self.below(3)) / self.inputs.len() as f64;
-        for index in 0..self.inputs.len() {
-            let (changes, lot, which) = (self.roll() < chance, self.roll(), self.roll());
-            let (subject, input) = self
-                .inputs
-                .get_index(index)
-                .expect("it is below the length");
+        let count = (3.0 * self.dice.roll()).floor().exp2();
+        for (subject, input) in &self.inputs {
+            let [luck, lot, which] = [(); 3].map(|()| self.dice.roll());
             let picks = match lot {
-                _ if !changes => continue,
+                _ if luck >= count / self.inputs.len() as f64 => continue,
                 0.0..0.15 => &[][..],
                 0.15..0.55 if !input.due.is_empty() => &input.due,
                 _ if input.usual.is_empty() => &input.due,
                 _ => &input.usual,
             };
-            match picks.get((which * picks.len() as f64) as usize) {
-                Some(pick) => trial.picks.insert(subject.clone(), pick.clone()),
-                None => trial.picks.shift_remove(subject),
-            };
+            match at_share(picks, which) {
+                Some(pick) => trial.set(subject, pick),
+                None => _ = trial.picks.shift_remove(subject),
+            }
         }
     }
 
     /// Counts the trial's constants against their budget.
     fn can_specialize(&mut self, trial: &Trial) -> bool {
-        let picks = trial.picks.iter();
-        let constants = picks.filter(|(subject, _)| matches!(subject, Subject::Constant(_)));
-        let mut constants: Vec<_> = constants.map(|pick| format!("{pick:?}")).collect();
-        constants.sort();
-        let key = constants.concat();
+        let constants = trial.constants().map(|pick| format!("{pick:?}"));
+        let key: String = constants.sorted().collect();
         if self.specializations.len() < MAX_SPECIALIZATIONS {
             self.specializations.insert(key.clone());
         }
@@ -401,11 +391,7 @@ impl<'a> Search<'a> {
 
     fn stimuli(&self, trial: &Trial) -> Result<Vec<Stimulus>, Stop> {
         let manifest = &self.job.manifest;
-        let scenes: Vec<_> = self
-            .episodes
-            .iter()
-            .filter(|episode| !episode.absent)
-            .collect();
+        let scenes = self.episodes.iter().filter(|it| !it.absent).collect_vec();
         let mut scene = scenes[trial.seed as usize % scenes.len()].scene;
         scene.seed = trial.seed;
         scene.frames = match Profile::of(manifest).has_history {
@@ -422,9 +408,7 @@ impl<'a> Search<'a> {
                 choices: choices.clone(),
                 ..Episode::of(scene.with_render_size(size))
             };
-            episode
-                .stimuli(self.job.inputs())
-                .collect::<Result<Vec<_>, _>>()
+            episode.stimuli(self.job.inputs()).try_collect()
         };
         // A manifest's sizes and levels may need more room than that.
         let has_room = |stimuli: &Vec<Stimulus>| {
@@ -454,21 +438,15 @@ impl<'a> Search<'a> {
         }
         if let Some((recorder, marks)) = self.recorders.last().zip(all.last()) {
             self.runaways += u32::from(marks.ran_away);
-            let out_of_range = recorder.out_of_range(marks);
-            if marks.ran_away
-                || out_of_range
-                    .iter()
-                    .any(|line| !self.out_of_range.contains(line))
-            {
+            let mut lines = recorder.out_of_range(marks).into_iter();
+            if marks.ran_away || lines.any(|line| !self.out_of_range.contains(&line)) {
                 return Ok(false);
             }
             self.work += marks.work;
         }
         self.has_trial_ended = all.first().map(|marks| !marks.ran_away);
         let inputs = stimuli.iter().flat_map(|stimulus| &stimulus.host);
-        self.work += inputs
-            .map(|texels| texels.bytes.len() as u64 / 4)
-            .sum::<u64>();
+        self.work += inputs.map(|it| it.bytes.len() as u64 / 4).sum::<u64>();
         let mut is_fruitful = self.fruitful.is_empty();
         for (recorder, marks) in self.recorders.iter_mut().zip(&all) {
             let before = recorder.reached.count();
@@ -509,15 +487,11 @@ fn schedule(inputs: &FreeInputs, trials: usize) -> VecDeque<Vec<(Subject, Pick)>
     let together = counts().sum::<usize>().div_ceil(trials.max(1)).max(1);
     let mut groups = VecDeque::new();
     for rank in 0..counts().max().unwrap_or(0) {
-        let picks = inputs
-            .iter()
-            .filter_map(|(subject, input)| Some((subject.clone(), input.due.get(rank)?.clone())));
-        groups.extend(
-            picks
-                .collect::<Vec<_>>()
-                .chunks(together)
-                .map(<[_]>::to_vec),
-        );
+        let pick = |(subject, input): (&Subject, &FreeInput)| {
+            Some((subject.clone(), input.due.get(rank)?.clone()))
+        };
+        let picks = inputs.iter().filter_map(pick).collect_vec();
+        groups.extend(picks.chunks(together).map(<[_]>::to_vec));
     }
     groups
 }

@@ -1,5 +1,7 @@
 //! The faults that temporal filters are known for.
 
+use itertools::Itertools;
+
 use super::region::{edges, grow, range};
 use super::{Shot, compare, luminance, mean, ratio, within};
 use crate::scene::{Grid, Image, Mask};
@@ -49,18 +51,13 @@ fn lines(light: &Grid<f64>, contrast: f64) -> Mask {
 pub(super) fn flicker(shots: &[Shot], region: &Mask) -> Option<f64> {
     let errors = shots.iter().map(|shot| {
         let (shown, exact) = shot.displayed();
-        (
-            compare(&shown, &exact, |shown, exact| luminance(&(shown - exact))),
-            edges(&exact),
-        )
+        let error = compare(&shown, &exact, |shown, exact| luminance(&(shown - exact)));
+        (error, edges(&exact))
     });
     let mut changes = Vec::new();
-    for pair in errors.collect::<Vec<_>>().windows(2) {
-        let ((before, _), (now, edges)) = (&pair[0], &pair[1]);
-        changes.extend(within(
-            &compare(now, before, |now, before| (now - before).abs()),
-            &both(edges, region),
-        ));
+    for ((before, _), (now, edges)) in errors.tuple_windows() {
+        let change = compare(&now, &before, |now, before| (now - before).abs());
+        changes.extend(within(&change, &both(&edges, region)));
     }
     mean(changes)
 }

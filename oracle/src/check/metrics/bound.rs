@@ -1,5 +1,8 @@
 //! A manifest's limits on metrics, and the figures that a verdict records.
 
+use std::iter::zip;
+
+use itertools::Itertools;
 use shaderport_manifest::{Error, Limit, Manifest};
 
 use super::{Metric, Region, Shot};
@@ -23,62 +26,36 @@ impl Bound {
     pub fn all(manifest: &Manifest) -> Result<Vec<Bound>, Error> {
         let built_in = |name: &str| Region::BUILT_IN.iter().any(|region| region.name() == name);
         if let Some(name) = manifest.regions.keys().find(|name| built_in(name)) {
-            return Err(manifest.error(
-                name.span(),
-                format!("`{name}` is a built-in region; choose another name"),
-            ));
+            let cause = format!("`{name}` is a built-in region; choose another name");
+            return Err(manifest.error(name.span(), cause));
         }
-        manifest
-            .limits
-            .iter()
-            .map(|limit| Self::resolve(manifest, limit))
-            .collect()
+        let limits = manifest.limits.iter();
+        limits.map(|limit| Self::resolve(manifest, limit)).collect()
     }
 
     fn resolve(manifest: &Manifest, limit: &Limit) -> Result<Bound, Error> {
-        let metric = limit
-            .metric
-            .parse()
-            .map_err(|cause: String| manifest.error(limit.metric.span(), cause))?;
-        let kind: Kind = limit
-            .scene
-            .parse()
-            .map_err(|cause: String| manifest.error(limit.scene.span(), cause))?;
-        let ratio = limit
-            .ratio
-            .as_ref()
-            .map_or(DEFAULT_RATIO, |ratio| *ratio.get_ref());
-        let scene = Scene::new(kind, ratio, manifest.verify.seed);
-        let scene = limit
-            .frames
-            .as_ref()
-            .map_or(scene, |frames| scene.with_frames(*frames.get_ref()));
-
-        let rectangles = manifest
-            .regions
-            .iter()
-            .map(|(name, &bounds)| Region::Rectangle {
-                name: name.to_string(),
-                bounds,
-            });
-        let regions: Vec<_> = Region::BUILT_IN.into_iter().chain(rectangles).collect();
+        let metric = limit.metric.parse::<Metric>();
+        let metric = metric.map_err(|cause| manifest.error(limit.metric.span(), cause))?;
+        let kind = limit.scene.parse::<Kind>();
+        let kind = kind.map_err(|cause| manifest.error(limit.scene.span(), cause))?;
+        let ratio = limit.ratio.as_ref().map(|ratio| *ratio.get_ref());
+        let mut scene = Scene::new(kind, ratio.unwrap_or(DEFAULT_RATIO), manifest.verify.seed);
+        if let Some(frames) = &limit.frames {
+            scene = scene.with_frames(*frames.get_ref());
+        }
+        let mut regions = Region::BUILT_IN.to_vec();
+        for (name, &bounds) in &manifest.regions {
+            let name = name.to_string();
+            regions.push(Region::Rectangle { name, bounds });
+        }
         let region = match &limit.region {
             None => Region::Whole,
-            Some(name) => regions
-                .iter()
-                .find(|region| region.name() == name.as_str())
-                .cloned()
-                .ok_or_else(|| {
-                    let known = regions
-                        .iter()
-                        .map(Region::name)
-                        .collect::<Vec<_>>()
-                        .join(", ");
-                    manifest.error(
-                        name.span(),
-                        format!("there is no region `{name}`; the regions are {known}"),
-                    )
-                })?,
+            Some(name) => {
+                let known = regions.iter().map(Region::name).join(", ");
+                let cause = format!("there is no region `{name}`; the regions are {known}");
+                let found = regions.into_iter().find(|it| it.name() == name.as_str());
+                found.ok_or_else(|| manifest.error(name.span(), cause))?
+            }
         };
         Ok(Bound {
             metric,
@@ -109,24 +86,16 @@ impl Bound {
 /// Every metric in every built-in region, wherever there is something to measure.
 pub fn survey(scene: &Scene, results: &[Image]) -> Vec<Measurement> {
     let of_lamps = |metric: &Metric| matches!(metric, Metric::Trail | Metric::LightKept);
-    let metrics = Metric::ALL
-        .iter()
-        .filter(|metric| scene.kind == Kind::Lamps || !of_lamps(metric));
-    let frames = metrics
-        .clone()
-        .map(|metric| metric.frames())
-        .max()
-        .unwrap_or(1);
-    let shots = Shot::last(frames, scene, results);
-    let figures = |&metric: &Metric| {
-        let values = metric
-            .measure_each(&shots, &Region::BUILT_IN)
-            .into_iter()
-            .zip(Region::BUILT_IN);
-        let measured = values.filter(|(value, _)| value.is_some());
+    let mut metrics = Metric::ALL.to_vec();
+    metrics.retain(|metric| scene.kind == Kind::Lamps || !of_lamps(metric));
+    let frames = metrics.iter().map(|metric| metric.frames()).max();
+    let shots = Shot::last(frames.unwrap_or(1), scene, results);
+    let figures = |metric: Metric| {
+        let values = metric.measure_each(&shots, &Region::BUILT_IN);
+        let measured = zip(values, Region::BUILT_IN).filter(|(value, _)| value.is_some());
         measured.map(move |(value, region)| Measurement::new(metric, scene, &region, value))
     };
-    metrics.flat_map(figures).collect()
+    metrics.into_iter().flat_map(figures).collect()
 }
 
 impl Measurement {

@@ -11,6 +11,8 @@ mod region;
 #[cfg(test)]
 mod tests;
 
+use std::iter::zip;
+
 use glam::DVec3;
 
 pub use bound::{Bound, survey};
@@ -71,10 +73,7 @@ impl Metric {
             return vec![None; regions.len()];
         };
         let each = |figure: &dyn Fn(&Mask) -> Option<f64>| {
-            regions
-                .iter()
-                .map(|region| figure(&region.mask(last)))
-                .collect::<Vec<_>>()
+            Vec::from_iter(regions.iter().map(|region| figure(&region.mask(last))))
         };
         let means = |map: Grid<f64>| each(&|mask| mean(within(&map, mask)));
         let (shown, exact) = &last.displayed();
@@ -127,11 +126,8 @@ impl Shot {
             truth: scene.truth(index),
             exposure: scene.exposure(index),
         };
-        (0..)
-            .zip(results)
-            .skip(results.len().saturating_sub(count))
-            .map(shot)
-            .collect()
+        let earlier = results.len().saturating_sub(count);
+        zip(0.., results).skip(earlier).map(shot).collect()
     }
 
     /// The result and the truth as a display shows them.
@@ -154,25 +150,11 @@ fn compare<T: Copy, U>(a: &Grid<T>, b: &Grid<T>, pixel: impl Fn(T, T) -> U) -> G
         b.size(),
         "only pictures of one size can be compared"
     );
-    let cells = a
-        .cells
-        .iter()
-        .zip(&b.cells)
-        .map(|(&a, &b)| pixel(a, b))
-        .collect();
-    Grid {
-        width: a.width,
-        height: a.height,
-        cells,
-    }
+    a.with_cells(zip(&a.cells, &b.cells).map(|(&a, &b)| pixel(a, b)))
 }
 
 fn within<'a>(map: &'a Grid<f64>, mask: &'a Mask) -> impl Iterator<Item = f64> + 'a {
-    map.cells
-        .iter()
-        .zip(&mask.cells)
-        .filter(|(_, inside)| **inside)
-        .map(|(value, _)| *value)
+    zip(&map.cells, &mask.cells).filter_map(|(&value, inside)| inside.then_some(value))
 }
 
 fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {

@@ -45,19 +45,12 @@ pub(super) fn delta_e(a: &Image, b: &Image) -> Grid<f64> {
 
 pub(super) fn flip(shown: &Image, exact: &Image) -> Grid<f64> {
     let picture = |image: &Image| {
-        RgbImage::new(
-            image.width as usize,
-            image.height as usize,
-            image.cells.iter().flat_map(encode).collect(),
-        )
+        let channels = image.cells.iter().flat_map(encode).collect();
+        RgbImage::new(image.width as usize, image.height as usize, channels)
     };
     let errors = || ldr_flip(&picture(exact)?, &picture(shown)?, DEFAULT_PPD);
     match errors() {
-        Ok(errors) => Grid {
-            width: shown.width,
-            height: shown.height,
-            cells: errors.pixels().iter().map(|&error| error.into()).collect(),
-        },
+        Ok(errors) => shown.with_cells(errors.pixels().iter().map(|&error| error.into())),
         // FLIP refuses a picture that holds NaN.
         Err(_) => shown.map(|_| f64::NAN),
     }

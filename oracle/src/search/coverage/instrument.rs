@@ -4,8 +4,7 @@
 //! slowly. An invocation adds its bits to a storage buffer when it returns or discards. The marked
 //! shader also cuts its loops short and notes indexes out of range, so any input is safe to try on it.
 
-use std::collections::HashSet;
-use std::fmt::Write;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::{Range, RangeInclusive};
 
 use naga::Module;
@@ -22,6 +21,8 @@ pub(super) const WORK_WORD: usize = 1;
 pub(super) const FIRST_MARK_WORD: usize = 2;
 /// Well under the 65,535 at which Mesa ends an invocation's loops by itself.
 const MAX_TURNS: u32 = 30_000;
+/// Adds the invocation's marks to the buffer.
+const FLUSH: &str = "shaderport_flush(); ";
 
 /// Some bits of one word of the buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,7 +90,7 @@ pub(super) fn mark(
         bits_used: 0,
         loops: 0,
         leave: None,
-        wraps: Vec::new(),
+        insertions: BTreeMap::new(),
         sites: Vec::new(),
         conditions: Vec::new(),
         helpers: String::new(),
@@ -100,12 +101,9 @@ pub(super) fn mark(
     marker.finish(binding)
 }
 
-/// Text to put before and after some bytes.
-struct Wrap {
-    bytes: Range<usize>,
-    before: String,
-    after: String,
-}
+/// Where an insertion goes. At one byte, what closes comes first and the innermost first; then what opens,
+/// the outermost first.
+type Rank = (usize, bool, isize, isize);
 
 struct Marker<'a> {
     text: &'a str,
@@ -118,7 +116,7 @@ struct Marker<'a> {
     loops: usize,
     /// In an entry point: the function through which it returns its value.
     leave: Option<String>,
-    wraps: Vec<Wrap>,
+    insertions: BTreeMap<Rank, String>,
     sites: Vec<Site>,
     conditions: Vec<Condition>,
     helpers: String,
@@ -139,13 +137,11 @@ impl Marker<'_> {
         format!("{}u, {mask}u", word - self.first_word)
     }
 
-    fn wrap(&mut self, range: &Range<usize>, before: String, after: String) {
-        let bytes = self.tokens.bytes(range);
-        self.wraps.push(Wrap {
-            bytes,
-            before,
-            after,
-        });
+    fn wrap(&mut self, range: &Range<usize>, before: &str, after: &str) {
+        let (bytes, all) = (self.tokens.bytes(range), &mut self.insertions);
+        let (length, order) = (bytes.len() as isize, all.len() as isize);
+        all.insert((bytes.start, true, -length, order), before.into());
+        all.insert((bytes.end, false, length, -order), after.into());
     }
 
     fn site(&mut self, event: Event, token: usize, bits: Bits) {
@@ -157,14 +153,9 @@ impl Marker<'_> {
     fn condition(&mut self, range: &Range<usize>, components: usize) -> [Bits; 2] {
         let bits = self.allot(2);
         let after = format!(", {})", self.spell(bits));
-        self.wrap(range, format!(" shaderport_bool{components}("), after);
-        self.note(
-            range,
-            Bits {
-                mask: 3 * bits.mask,
-                ..bits
-            },
-        );
+        self.wrap(range, &format!(" shaderport_bool{components}("), &after);
+        let mask = 3 * bits.mask;
+        self.note(range, Bits { mask, ..bits });
         [bits.mask, bits.mask << 1].map(|mask| Bits { mask, ..bits })
     }
 
@@ -179,13 +170,7 @@ impl Marker<'_> {
         self.leave = is_entry.then(|| format!("shaderport_leave_{}", function.name));
         self.block(open);
         match &self.leave {
-            Some(_) if tokens.text(arrow) != "->" => {
-                self.wrap(
-                    &(end - 1..end),
-                    "shaderport_flush(); ".into(),
-                    String::new(),
-                );
-            }
+            Some(_) if tokens.text(arrow) != "->" => self.wrap(&(end - 1..end), FLUSH, ""),
             Some(leave) => {
                 let ty = &self.text[tokens.bytes(&(tokens.past_attributes(arrow + 1)..open))];
                 self.helpers += &format!(
@@ -217,7 +202,7 @@ impl Marker<'_> {
                 let bits = shared.unwrap_or_else(|| {
                     let bits = self.allot(1);
                     let before = format!("shaderport_mark({}); ", self.spell(bits));
-                    self.wrap(&(start..close), before, String::new());
+                    self.wrap(&(start..close), &before, "");
                     bits
                 });
                 shared = Some(bits);
@@ -242,11 +227,9 @@ impl Marker<'_> {
         match (self.tokens.text(range.start), self.leave.clone()) {
             ("return", Some(leave)) if range.len() > 1 => {
                 let value = range.start + 1..range.end;
-                self.wrap(&value, format!(" {leave}("), ")".into());
+                self.wrap(&value, &format!(" {leave}("), ")");
             }
-            ("return", Some(_)) | ("discard", _) => {
-                self.wrap(&range, "shaderport_flush(); ".into(), String::new());
-            }
+            ("return", Some(_)) | ("discard", _) => self.wrap(&range, FLUSH, ""),
             _ => {}
         }
         self.expressions(range);
@@ -269,13 +252,8 @@ impl Marker<'_> {
                 for bit in (first_bit..self.bits_used).step_by(32) {
                     let last = self.bits_used.min((bit / 32 + 1) * 32) - 1;
                     let mask = (u32::MAX >> (31 - last % 32)) & (u32::MAX << (bit % 32));
-                    self.note(
-                        &head,
-                        Bits {
-                            word: self.first_word + bit / 32,
-                            mask,
-                        },
-                    );
+                    let word = self.first_word + bit / 32;
+                    self.note(&head, Bits { word, mask });
                 }
                 return tokens[open].partner + 1;
             }
@@ -285,7 +263,7 @@ impl Marker<'_> {
                 let turns = format!("shaderport_turns[{}]", self.loops);
                 let guard = format!(" {turns}++; if {turns} > {MAX_TURNS}u {{ break; }} ");
                 self.loops += 1;
-                self.wrap(&(open..open + 1), String::new(), guard);
+                self.wrap(&(open..open + 1), "", &guard);
             }
             _ => {}
         }
@@ -382,21 +360,13 @@ impl Marker<'_> {
         };
         let bits = self.allot(1);
         let after = format!("), {length}, {})", self.spell(bits));
-        self.wrap(&(open + 1..close), "shaderport_index(u32(".into(), after);
+        self.wrap(&(open + 1..close), "shaderport_index(u32(", &after);
         self.site(Event::IndexOutOfRange, open, bits);
     }
 
     fn finish(self, binding: u32) -> Marked {
-        // At one byte, what closes comes first and the innermost first; then what opens, the outermost first.
-        let mut insertions = Vec::new();
-        for (order, wrap) in (0..).zip(&self.wraps) {
-            let length = wrap.bytes.len() as isize;
-            insertions.push(((wrap.bytes.start, 1, -length, order), &wrap.before));
-            insertions.push(((wrap.bytes.end, 0, length, -order), &wrap.after));
-        }
-        insertions.sort();
         let (mut text, mut copied) = (String::new(), 0);
-        for ((at, ..), insertion) in insertions {
+        for (&(at, ..), insertion) in &self.insertions {
             text.extend([&self.text[copied..at], insertion]);
             copied = at;
         }
@@ -429,24 +399,20 @@ fn support(binding: u32, first_word: usize, words: usize, loops: usize) -> Strin
         }}\n"
     );
     for size in 2..=4 {
-        let _ = writeln!(
-            text,
+        text += &format!(
             "fn shaderport_bool{size}(value: vec{size}<bool>, word: u32, mask: u32) -> vec{size}<bool> {{
                 shaderport_mark(word, (mask << u32(all(value))) | (mask << u32(any(value))));
                 return value;
-            }}"
+            }}\n"
         );
     }
     text += "fn shaderport_flush() { var turns = 1u;\n";
     for index in 0..loops {
-        let _ = writeln!(text, "turns += shaderport_turns[{index}];");
+        text += &format!("turns += shaderport_turns[{index}];\n");
     }
     for index in 0..words {
         let word = first_word + index;
-        let _ = writeln!(
-            text,
-            "atomicOr(&{BUFFER}[{word}], shaderport_bits[{index}]);"
-        );
+        text += &format!("atomicOr(&{BUFFER}[{word}], shaderport_bits[{index}]);\n");
     }
     text + &format!(
         "atomicOr(&{BUFFER}[{RUNAWAY_WORD}], u32(turns > {MAX_TURNS}u));

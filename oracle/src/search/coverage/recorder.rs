@@ -6,7 +6,7 @@ use shaderport_manifest::{Buffer, Manifest, Write};
 use shaderport_plan::interface::WordTypes;
 
 use super::instrument::{
-    self, BUFFER, Bits, Event, FIRST_MARK_WORD, RUNAWAY_WORD, Site, WORK_WORD,
+    self, BUFFER, Bits, Condition, Event, FIRST_MARK_WORD, RUNAWAY_WORD, Site, WORK_WORD,
 };
 use crate::Wgsl;
 use crate::backend::device::Device;
@@ -49,9 +49,7 @@ impl MarkedPort {
         entries.retain(|file, _| wgsl.files.contains_key(file) && !is_added(file));
         let parse = |file: &String| wgsl.parsed(file).map(|parsed| parsed.module);
         let modules = entries.keys().map(parse).collect::<Result<Vec<_>, _>>()?;
-        let globals = modules
-            .iter()
-            .flat_map(|module| module.global_variables.iter());
+        let globals = modules.iter().flat_map(|it| it.global_variables.iter());
         let taken: Vec<_> = globals.filter_map(|(_, global)| global.binding).collect();
         let is_free =
             |&binding: &u32| !taken.contains(&naga::ResourceBinding { group: 0, binding });
@@ -67,10 +65,9 @@ impl MarkedPort {
                 let shown = wgsl.origin(&port);
                 Placed { site, port, shown }
             }));
-            conditions.extend(done.conditions.into_iter().flat_map(|one| {
-                one.lines
-                    .map(move |line| (one.bits, Line::new(file, line as u32)))
-            }));
+            for Condition { bits, lines } in done.conditions {
+                conditions.extend(lines.map(|line| (bits, Line::new(file, line as u32))));
+            }
             marked.files[file] = done.text;
             words = done.next_word;
         }
@@ -148,19 +145,11 @@ impl<'a> Recorder<'a> {
         upstream: &Upstream<'_>,
         words: &[WordTypes],
     ) -> Result<Self, Stop> {
+        let device = Device::Gpu(gpu.clone().into());
         Ok(Self {
             marked,
-            port: Side::port(
-                &Device::Gpu(gpu.clone().into()),
-                &marked.manifest,
-                &marked.wgsl,
-                Some(upstream),
-            )?,
-            words: words
-                .iter()
-                .cloned()
-                .chain([WordTypes::default()])
-                .collect(),
+            port: Side::port(&device, &marked.manifest, &marked.wgsl, Some(upstream))?,
+            words: [words, &[WordTypes::default()]].concat(),
             last: History::default(),
             reached: Marks::default(),
         })
@@ -170,12 +159,10 @@ impl<'a> Recorder<'a> {
     pub fn run(&mut self, stimulus: &Stimulus) -> Result<Marks, Stop> {
         let mut stimulus = stimulus.clone();
         let size = UVec2::new(self.marked.words as u32, 1);
-        stimulus.facts.sizes.insert(BUFFER.into(), size);
-        stimulus
-            .facts
-            .shapes
-            .insert(BUFFER.into(), MeasuredShape::FLAT);
-        if stimulus.facts.frame == 0 {
+        let facts = &mut stimulus.facts;
+        facts.sizes.insert(BUFFER.into(), size);
+        facts.shapes.insert(BUFFER.into(), MeasuredShape::FLAT);
+        if facts.frame == 0 {
             self.last = History::default();
         }
         let record = self.port.run_frame(&stimulus, &self.words, &self.last)?;
