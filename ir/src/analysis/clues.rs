@@ -111,10 +111,8 @@ struct Stage<'a> {
 impl Host for Stage<'_> {
     fn memory(&self, binding: usize) -> Memory {
         Memory {
-            id: (self.first_binding + binding) as u32,
             is_written: self.shader.bindings[binding].is_writable,
-            has_one_level: false,
-            buffered: None,
+            ..Memory::unwritten((self.first_binding + binding) as u32)
         }
     }
 
@@ -128,10 +126,8 @@ impl Host for Stage<'_> {
 
     fn input(&self, terms: &mut Terms, shader: &Shader, wire: &Wire) -> Term {
         let feeds = |from: &Wire| (from.slot, from.component) == (wire.slot, wire.component);
-        match (
-            wire.slot,
-            self.varyings.iter().find(|(from, _)| feeds(from)),
-        ) {
+        let fed = self.varyings.iter().find(|(from, _)| feeds(from));
+        match (wire.slot, fed) {
             (Slot::Location(_), Some(&(_, term))) => term,
             _ => symbolic::default_input(terms, shader, wire),
         }

@@ -20,6 +20,11 @@ impl Kind {
         matches!(self, Self::Float | Self::Half)
     }
 
+    /// The kind that has the same bits, where a sign does not matter.
+    pub fn unsigned(self) -> Self {
+        if self == Self::Sint { Self::Uint } else { self }
+    }
+
     #[inline]
     pub fn bits(self, number: f64) -> u32 {
         match self {

@@ -162,11 +162,8 @@ impl<'a> Comparer<'a> {
             [None, None] => self.differing_arguments(pair, given),
             _ => {
                 let cases = self.cases(pair, given).into_iter().flatten();
-                let cases = Vec::from_iter(cases.map(|case| (pair, case)));
-                cases
-                    .into_iter()
-                    .filter(|&(pair, case)| !self.same(pair, case))
-                    .collect()
+                let differing = cases.filter(|&case| !self.same(pair, case));
+                differing.map(|case| (pair, case)).collect()
             }
         };
         if below.is_empty() {
@@ -216,12 +213,9 @@ pub fn ordered<T>(side: usize, own: T, other: T) -> [T; 2] {
 impl Difference {
     /// The constants near the two terms, their users and their condition.
     pub fn numbers(&self, terms: &Terms) -> Vec<f64> {
-        let mut ring = [
-            &self.terms[..],
-            self.users.last().map_or(&[], |users| users),
-            &[self.given],
-        ]
-        .concat();
+        let mut ring = self.terms.to_vec();
+        ring.extend(self.users.last().into_iter().flatten());
+        ring.push(self.given);
         let (mut seen, mut numbers) = (FxHashSet::default(), Vec::new());
         for _ in 0..=REACH {
             ring.retain(|&term| seen.insert(term));
@@ -233,18 +227,12 @@ impl Difference {
             ring = small.flatten().copied().collect();
         }
         // The place of an element that differs.
-        let tables = self
-            .users
-            .last()
-            .filter(|users| terms.form(users[0]) == Form::Element);
-        if let Some([theirs, ours]) =
-            tables.map(|tables| tables.map(|table| &terms.args(table)[1..]))
+        if let Some(tables) = self.users.last()
+            && terms.form(tables[0]) == Form::Element
         {
-            numbers.extend(
-                (0..theirs.len())
-                    .filter(|&at| theirs[at] != ours[at])
-                    .map(|at| at as f64),
-            );
+            let [theirs, ours] = tables.map(|table| &terms.args(table)[1..]);
+            let places = (0..theirs.len()).filter(|&at| theirs[at] != ours[at]);
+            numbers.extend(places.map(|at| at as f64));
         }
         numbers
     }

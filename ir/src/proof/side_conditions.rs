@@ -55,21 +55,17 @@ pub(super) fn outputs(
     [upstream, port]: &[Outcome; 2],
 ) -> Result<Vec<[Term; 2]>, Obstacle> {
     let [theirs, ours] = problem.sides.each_ref().map(|side| &side.shader.outputs);
-    let twin = |wires: &[Wire], of: &Wire| {
-        let is_twin = |wire: &Wire| {
-            (wire.slot, wire.component, wire.kind.is_float())
-                == (of.slot, of.component, of.kind.is_float())
-        };
-        wires.iter().position(is_twin)
+    // The wire of the same sort as `of`, at this slot and component.
+    let twin = |wires: &[Wire], of: &Wire, slot: Slot, component: u32| {
+        let wanted = (slot, component, of.kind.is_float());
+        (wires.iter()).position(|wire| (wire.slot, wire.component, wire.kind.is_float()) == wanted)
     };
     let mut built_in = ours
         .iter()
         .filter(|wire| matches!(wire.slot, Slot::BuiltIn(_)));
-    if let Some(extra) = built_in.find(|wire| twin(theirs, wire).is_none()) {
-        return Err(Obstacle::of_interface(format!(
-            "only the port writes {}",
-            describe(extra)
-        )));
+    if let Some(extra) = built_in.find(|it| twin(theirs, it, it.slot, it.component).is_none()) {
+        let cause = format!("only the port writes {}", describe(extra));
+        return Err(Obstacle::of_interface(cause));
     }
     let mut pairs = Vec::new();
     for (index, wire) in theirs.iter().enumerate() {
@@ -86,35 +82,17 @@ pub(super) fn outputs(
             }
         };
         let plain = [(wire.slot, None)];
-        for (slot, conversion) in problem
-            .copies
-            .get(&wire.slot)
-            .map_or(&plain[..], |copies| copies)
-        {
-            let expected = conversion
-                .as_ref()
-                .map_or(upstream.outputs[index], |conversion| {
-                    let channel = |component: usize| {
-                        twin(
-                            theirs,
-                            &Wire {
-                                component: component as u32,
-                                ..wire.clone()
-                            },
-                        )
-                    };
-                    let texel = std::array::from_fn(|at| {
-                        channel(at).map_or(ABSENT[at], |index| upstream.outputs[index])
-                    });
-                    (conversion.apply)(terms, texel)[wire.component as usize % 4]
+        let copies = problem.copies.get(&wire.slot);
+        for (slot, conversion) in copies.map_or(&plain[..], |copies| copies) {
+            let mut expected = upstream.outputs[index];
+            if let Some(conversion) = conversion {
+                let texel = std::array::from_fn(|at| {
+                    let channel = twin(theirs, wire, wire.slot, at as u32);
+                    channel.map_or(ABSENT[at], |index| upstream.outputs[index])
                 });
-            match twin(
-                ours,
-                &Wire {
-                    slot: *slot,
-                    ..wire.clone()
-                },
-            ) {
+                expected = (conversion.apply)(terms, texel)[wire.component as usize % 4];
+            }
+            match twin(ours, wire, *slot, wire.component) {
                 Some(own) => pairs.push([expected, port.outputs[own]]),
                 None if is_idle => {}
                 None => {
@@ -133,7 +111,7 @@ pub(super) fn outputs(
 type Condition = fn(&mut Attempt<'_>, &FxHashSet<Term>) -> Option<Term>;
 
 /// Each with what is wrong if it fails.
-const CONDITIONS: [(Condition, &str); 6] = [
+const CONDITIONS: [(Condition, &str); 7] = [
     (
         lost_precise,
         "upstream's result is `precise`, and a compiler may fuse or regroup the port's",
@@ -158,6 +136,10 @@ const CONDITIONS: [(Condition, &str); 6] = [
         cancelled_divisor,
         "the port divides by a value that may be zero, where upstream does not",
     ),
+    (
+        unguarded_index,
+        "the port's index may leave its array where upstream's does not",
+    ),
 ];
 
 /// `live` is all that upstream's results rest on.
@@ -169,13 +151,7 @@ pub(super) fn beyond_terms(attempt: &mut Attempt<'_>, live: &[Term]) -> Option<O
             return Some(Obstacle::at(cause, sites));
         }
     }
-    if let Some(index) = unguarded_index(attempt) {
-        let sites = [UPSTREAM, PORT].map(|side| attempt.site(side, [index]));
-        return Some(Obstacle::at(
-            "the port's index may leave its array where upstream's does not",
-            sites,
-        ));
-    }
+
     let cause = declarations(attempt)?;
     Some(Obstacle::at(&cause, [Site::default(); 2]))
 }
@@ -248,13 +224,8 @@ fn divergent_derivative(attempt: &mut Attempt<'_>, live: &FxHashSet<Term>) -> Op
 }
 
 /// A run clamps an index, but WGSL need not. So the port may rely on that only where upstream is undefined.
-fn unguarded_index(
-    Attempt {
-        terms,
-        outcomes: [theirs, ours],
-        ..
-    }: &Attempt<'_>,
-) -> Option<Term> {
+fn unguarded_index(attempt: &mut Attempt<'_>, _: &FxHashSet<Term>) -> Option<Term> {
+    let (terms, [theirs, ours]) = (&attempt.terms, &attempt.outcomes);
     let mut own = ours.clamped.difference(&theirs.clamped).copied();
     own.find(|index| terms.as_number(*index).is_some() || theirs.sites.contains_key(index))
 }

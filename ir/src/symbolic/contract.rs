@@ -82,33 +82,26 @@ impl Buffered {
         let step = f64::from(self.row_alignment) / self.stored.bytes() as f64;
         let row = terms.with_number(Add, Uint, width, step - 1.0);
         let row = terms.with_number(And, Uint, row, -step);
-        let index =
-            [(height, at[1]), (row, at[0])]
-                .into_iter()
-                .fold(at[2], |outer, (count, inner)| {
-                    let before = terms.integer(Multiply, &[outer, count]);
-                    terms.integer(Add, &[before, inner])
-                });
+        let mut index = at[2];
+        for (count, inner) in [(height, at[1]), (row, at[0])] {
+            let before = terms.integer(Multiply, &[index, count]);
+            index = terms.integer(Add, &[before, inner]);
+        }
         // No buffer has 2^31 texels, so an index is negative only as this mark for one outside.
         let outside = terms.number(-1.0);
         let index = terms.operate(Select, Uint, Bool, &[is_inside, index, outside]);
         let is_outside = terms.alike(Less, Sint, &[index, Term::FALSE]);
         let index = terms.integer(Add, &[first, index]);
         let bytes = terms.with_number(Multiply, Uint, index, self.stored.bytes() as f64);
-        (
-            terms.not(is_outside),
-            terms.with_number(Add, Uint, bytes, self.texels_offset.into()),
-        )
+        let is_inside = terms.not(is_outside);
+        (is_inside, terms.by(Add, bytes, self.texels_offset))
     }
 }
 
 impl Terms {
     pub fn size(&mut self, memory: MemoryId, axis: u8, level: Term) -> Term {
-        self.unknown(
-            Form::Size(memory, axis),
-            &[level],
-            Range::new(1.0, LONGEST_SIDE),
-        )
+        let range = Range::new(1.0, LONGEST_SIDE);
+        self.unknown(Form::Size(memory, axis), &[level], range)
     }
 
     pub fn bits(&mut self, float: Term) -> Term {
@@ -171,10 +164,8 @@ impl Terms {
     fn small_float(&mut self, value: Term, mantissa: u32) -> Term {
         let finite = self.clamp(Float, value, [0.0, 65536.0 - f64::from(32768 >> mantissa)]);
         let (cut, bits) = (self.cut(finite, mantissa, false), self.bits(value));
-        let (is_nan, is_infinite) = (
-            self.float(IsNan, &[value]),
-            self.with_number(Equal, Uint, bits, EXPONENT),
-        );
+        let is_nan = self.float(IsNan, &[value]);
+        let is_infinite = self.with_number(Equal, Uint, bits, EXPONENT);
         let stays = self.or(is_nan, is_infinite);
         self.select(stays, value, cut)
     }
@@ -256,12 +247,10 @@ impl Terms {
                 }
                 _ => {
                     let (kind, low, top) = normalised(stored);
-                    let field = self.integer(ExtractBits, &[word, from, count]);
-                    let field = if kind == Sint {
-                        on_top(self, Sint, field, 32 - bits)
-                    } else {
-                        field
-                    };
+                    let mut field = self.integer(ExtractBits, &[word, from, count]);
+                    if kind == Sint {
+                        field = on_top(self, Sint, field, 32 - bits);
+                    }
                     let whole = self.operate(Convert, Float, kind, &[field]);
                     let scaled = self.with_number(Divide, Float, whole, top);
                     self.with_number(Max, Float, scaled, low)

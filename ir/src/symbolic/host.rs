@@ -122,14 +122,11 @@ pub fn default_input(terms: &mut Terms, shader: &Shader, wire: &Wire) -> Term {
     use BuiltIn::*;
     let (size, axis) = (shader.workgroup, wire.component as usize);
     let id = |terms: &mut Terms, name, axis: usize| {
-        default_input(
-            terms,
-            shader,
-            &Wire::built_in(name, axis as u32, Kind::Uint, 0),
-        )
+        let wire = Wire::built_in(name, axis as u32, Kind::Uint, 0);
+        default_input(terms, shader, &wire)
     };
     let nested = |terms: &mut Terms, outer, count: u32, inner| {
-        let before = terms.with_number(Op::Multiply, Kind::Uint, outer, count.into());
+        let before = terms.by(Op::Multiply, outer, count);
         terms.integer(Op::Add, &[before, inner])
     };
     let range = match wire.slot {
@@ -161,11 +158,7 @@ pub fn default_input(terms: &mut Terms, shader: &Shader, wire: &Wire) -> Term {
     let input = Input::Wire {
         slot: wire.slot,
         component: wire.component,
-        kind: if wire.kind == Kind::Sint {
-            Kind::Uint
-        } else {
-            wire.kind
-        },
+        kind: wire.kind.unsigned(),
         interpolation,
         sampling,
     };

@@ -37,6 +37,10 @@ impl Symbolic<'_> {
         register.map_or(Term::FALSE, |register| self.term(register))
     }
 
+    fn count(&mut self, form: Form, most: f64) -> Term {
+        self.terms.unknown(form, &[], Range::new(1.0, most))
+    }
+
     /// The coordinates with their offsets added, and the layer or the sample last.
     fn texel(&mut self, access: &ImageAccess, sample: Option<Register>) -> [Term; 3] {
         let mut at = [Term::FALSE, Term::FALSE, self.or_zero(sample)];
@@ -92,18 +96,8 @@ impl Symbolic<'_> {
                     .collect()
             }
             Action::Levels if bound.has_one_level => vec![Term::TRUE],
-            Action::Levels => {
-                vec![
-                    self.terms
-                        .unknown(Form::Levels(memory), &[], Range::new(1.0, 17.0)),
-                ]
-            }
-            Action::Samples => {
-                vec![
-                    self.terms
-                        .unknown(Form::Samples(memory), &[], Range::new(1.0, 64.0)),
-                ]
-            }
+            Action::Levels => vec![self.count(Form::Levels(memory), 17.0)],
+            Action::Samples => vec![self.count(Form::Samples(memory), 64.0)],
         })
     }
 
@@ -130,10 +124,7 @@ impl Symbolic<'_> {
         let Some(buffered) = bound.buffered else {
             let memory = MemoryId::Bound(bound.id);
             let args = [&self.now(memory, bound.is_written)[..], &at, &[level]].concat();
-            return [0, 1, 2, 3].map(|channel| {
-                let term = self.terms.make(Form::Texel(memory, channel), &args);
-                self.noted(term)
-            });
+            return [0, 1, 2, 3].map(|channel| self.make(Form::Texel(memory, channel), &args));
         };
         let texel = self.inside(buffered, at, &[Term::FALSE; 4], |this, address| {
             let words = (0..buffered.stored.bytes() as u32 / 4).map(|word| {
@@ -172,12 +163,7 @@ impl Symbolic<'_> {
         let whole = self.terms.operands(float, Op::Convert)?[0];
         match self.terms.form(float) {
             Form::Op(_, _, Kind::Sint) => Some(whole),
-            Form::Op(_, _, Kind::Uint) => {
-                Some(
-                    self.terms
-                        .with_number(Op::Min, Kind::Uint, whole, i32::MAX.into()),
-                )
-            }
+            Form::Op(_, _, Kind::Uint) => Some(self.terms.by(Op::Min, whole, i32::MAX as u32)),
             _ => None,
         }
     }
@@ -211,11 +197,9 @@ impl Symbolic<'_> {
             _ if bound.has_one_level => (Lod::Level, vec![Term::FALSE]),
             (_, Level::Exact(level)) => (Lod::Level, vec![self.term(*level)]),
             (_, Level::Gradients { along, bias }) => {
-                let gradients = self.terms_of(&along.concat());
-                (
-                    Lod::Gradients,
-                    [gradients, vec![self.or_zero(*bias)]].concat(),
-                )
+                let mut rest = self.terms_of(&along.concat());
+                rest.push(self.or_zero(*bias));
+                (Lod::Gradients, rest)
             }
         };
         args.extend(rest);
@@ -228,31 +212,22 @@ impl Symbolic<'_> {
             lod,
         };
         let gathered = gather.map(|channel| self.term(channel));
-        let gathered = gathered.map(|channel| {
-            self.terms
-                .as_number(channel)
-                .ok_or("a gather of a computed channel")
-        });
+        let gathered = gathered.map(|channel| self.terms.as_number(channel));
         let mut first_read = None;
         let mut read = |form: &dyn Fn(u8) -> (u8, Option<u8>)| {
             let texel = [0, 1, 2, 3].map(form).map(|(channel, last)| {
-                let args = [
-                    &args[..],
-                    &Vec::from_iter(last.map(|last| self.terms.number(last.into()))),
-                ]
-                .concat();
-                let term = self
-                    .terms
-                    .make(Form::Sample(Sample { channel, ..first }), &args);
-                self.noted(term)
+                let mut args = args.clone();
+                args.extend(last.map(|last| self.terms.number(last.into())));
+                self.make(Form::Sample(Sample { channel, ..first }), &args)
             });
             first_read.get_or_insert(texel[0]);
             self.host.read(self.terms, binding, texel, Some(first))
         };
-        let texel = match gathered.transpose()? {
+        let texel = match gathered {
             None => read(&|channel| (channel, None)),
+            Some(None) => return Err("a gather of a computed channel".into()),
             // The host converts whole texels.
-            Some(wanted) => [0, 1, 2, 3]
+            Some(Some(wanted)) => [0, 1, 2, 3]
                 .map(|corner| read(&|channel| (corner, Some(channel)))[wanted as usize % 4]),
         };
         self.note_access(first_read.unwrap_or_default());

@@ -58,13 +58,11 @@ impl Symbolic<'_> {
         let mut address = self.resolve(of);
         if count > 0 {
             let given = term;
-            term = self
-                .terms
-                .with_number(Op::Min, Kind::Uint, term, f64::from(count - 1));
-            self.noted(term);
-            self.outcome.clamped.extend((term != given).then_some(term));
-            (self.outcome.assumptions)
-                .extend((term != given).then_some(Assumption::IndexesStayInside));
+            term = self.terms.by(Op::Min, term, count - 1);
+            if self.noted(term) != given {
+                self.outcome.clamped.insert(term);
+                self.assume(Assumption::IndexesStayInside);
+            }
         }
         match self.terms.as_number(term) {
             Some(index @ 0.0..) if index * f64::from(stride) < (BUFFER_SPAN / 2) as f64 => {
@@ -93,34 +91,20 @@ impl Symbolic<'_> {
     fn place(&mut self, at: Address) -> Place {
         let Indexed { start, indexes } = self.resolve(at);
         let indexed = indexes.iter().fold(Term::FALSE, |sum, index| {
-            let step =
-                self.terms
-                    .with_number(Op::Multiply, Kind::Uint, index.term, index.stride.into());
+            let step = self.terms.by(Op::Multiply, index.term, index.stride);
             self.terms.integer(Op::Add, &[sum, step])
         });
-        let (memory, binding, is_written, offset) = if at.space == Space::Workgroup {
+        let binding = (at.space != Space::Workgroup).then_some((start / BUFFER_SPAN) as usize);
+        let (memory, is_written, offset) = if let Some(binding) = binding {
+            let memory = self.bound(binding);
+            (MemoryId::Bound(memory.id), memory.is_written, start as u32)
+        } else {
             let starts = &self.shader.shared_variables;
             let variable = starts.partition_point(|&first| u64::from(first) <= start) - 1;
-            let order = position_or_push(&mut self.shared, variable) as u32;
-            (
-                MemoryId::Workgroup(order),
-                None,
-                true,
-                start as u32 - starts[variable],
-            )
-        } else {
-            let binding = (start / BUFFER_SPAN) as usize;
-            let memory = self.bound(binding);
-            (
-                MemoryId::Bound(memory.id),
-                Some(binding),
-                memory.is_written,
-                start as u32,
-            )
+            let memory = MemoryId::Workgroup(position_or_push(&mut self.shared, variable) as u32);
+            (memory, true, start as u32 - starts[variable])
         };
-        let address = self
-            .terms
-            .with_number(Op::Add, Kind::Uint, indexed, offset.into());
+        let address = self.terms.by(Op::Add, indexed, offset);
         self.outcome.offsets.insert((memory, address), offset);
         Place {
             memory,
@@ -141,9 +125,7 @@ impl Symbolic<'_> {
             is_written,
             offset: 4 * order,
             indexed: address,
-            address: self
-                .terms
-                .with_number(Op::Add, Kind::Uint, address, (4 * order).into()),
+            address: self.terms.by(Op::Add, address, 4 * order),
             width: 4,
         }
     }
@@ -155,11 +137,8 @@ impl Symbolic<'_> {
 
     pub fn store_word(&mut self, place: &Place, kind: Kind, word: Term) {
         let [state, clock] = self.now(place.memory, true);
-        let state = place.store(
-            self.terms,
-            word_kind(kind),
-            [state, clock, place.address, word],
-        );
+        let args = [state, clock, place.address, word];
+        let state = place.store(self.terms, word_kind(kind), args);
         self.set_state(place.memory, state);
     }
 
@@ -220,10 +199,7 @@ impl Symbolic<'_> {
         }
         Value::Term(match args[1..].iter().all(|&element| element == args[1]) {
             true => args[1],
-            false => {
-                let element = self.terms.make(Form::Element, &args);
-                self.noted(element)
-            }
+            false => self.make(Form::Element, &args),
         })
     }
 
@@ -232,9 +208,7 @@ impl Symbolic<'_> {
             return self.registers.write(start as Register, value, path, 0);
         };
         for at in 0..index.count {
-            let is_chosen = self
-                .terms
-                .with_number(Op::Equal, Kind::Uint, index.term, at.into());
+            let is_chosen = self.terms.by(Op::Equal, index.term, at);
             let path = self.terms.and(path, is_chosen);
             if path != Term::FALSE && self.terms.spend() {
                 self.write_private(start + u64::from(at * index.stride), rest, value, path);
@@ -293,35 +267,24 @@ impl Symbolic<'_> {
 
     pub fn update_word(&mut self, at: Address, kind: Kind, atomic: Atomic) -> Modelled<Term> {
         let place = self.place(at);
-        Ok(self.update(
-            place.memory,
-            [place.address, Term::FALSE, Term::FALSE],
-            kind,
-            atomic,
-        ))
+        let at = [place.address, Term::FALSE, Term::FALSE];
+        Ok(self.update(place.memory, at, kind, atomic))
     }
 
     /// Gives the value that the atomic found.
     pub fn update(&mut self, memory: MemoryId, at: [Term; 3], kind: Kind, atomic: Atomic) -> Term {
         let (mut op, mut operand) = (atomic.op, self.term(atomic.value));
         if op == Some(Op::Subtract) {
-            (op, operand) = (
-                Some(Op::Add),
-                self.terms.alike(Op::Negate, kind, &[operand]),
-            );
+            op = Some(Op::Add);
+            operand = self.terms.alike(Op::Negate, kind, &[operand]);
         }
         let minds_sign = matches!(op, Some(Op::Min | Op::Max));
-        let kind = if kind == Kind::Sint && !minds_sign {
-            Kind::Uint
-        } else {
-            kind
-        };
+        let kind = if minds_sign { kind } else { kind.unsigned() };
         let mut args = [&self.now(memory, true)[..], &at, &[operand]].concat();
         args.extend(atomic.expected.map(|expected| self.term(expected)));
         let state = self.terms.make(Form::Atomic(memory, op, kind), &args);
         self.set_state(memory, state);
-        let found = self.terms.make(Form::Found, &[state]);
-        self.noted(found)
+        self.make(Form::Found, &[state])
     }
 
     pub fn array_length(&mut self, of: Address, stride: u32) -> Modelled<Term> {
@@ -332,9 +295,7 @@ impl Symbolic<'_> {
         let least = self.terms.range(bytes).low.max(least.into());
         self.terms.assume(bytes, Range::new(least, i32::MAX.into()));
         let own = self.terms.integer(Op::Subtract, &[bytes, place.address]);
-        let length = self
-            .terms
-            .with_number(Op::Divide, Kind::Uint, own, stride.into());
+        let length = self.terms.by(Op::Divide, own, stride);
         Ok(self.noted(length))
     }
 }

@@ -237,6 +237,16 @@ impl Symbolic<'_> {
         term
     }
 
+    /// Makes a term, and notes its line.
+    pub fn make(&mut self, form: Form, args: &[Term]) -> Term {
+        let term = self.terms.make(form, args);
+        self.noted(term)
+    }
+
+    pub fn assume(&mut self, assumption: Assumption) {
+        self.outcome.assumptions.insert(assumption);
+    }
+
     pub fn arrive(&mut self, paths: &mut Paths, at: usize, path: Term) {
         if path != Term::FALSE {
             let known = paths.entry(at).or_insert(Term::FALSE);
@@ -260,25 +270,19 @@ impl Symbolic<'_> {
                 self.site = self.shader.sites[at];
                 let control = self.step(&self.shader.code[at])?;
                 at += 1;
-                if let Some(onward) = control
-                    .map(|control| self.control(control, at))
-                    .transpose()?
-                    .flatten()
+                if let Some(control) = control
+                    && let Some(onward) = self.control(control, at)?
                 {
                     break onward;
                 }
             };
             self.terms.check_steps()?;
             for (to, path) in onward {
-                self.arrive(
-                    if to == start {
-                        &mut repeats
-                    } else {
-                        &mut ahead
-                    },
-                    to,
-                    path,
-                );
+                let paths = match to == start {
+                    true => &mut repeats,
+                    false => &mut ahead,
+                };
+                self.arrive(paths, to, path);
             }
         }
         ahead.append(&mut repeats);
@@ -294,9 +298,9 @@ impl Symbolic<'_> {
             }
             Control::Return => return Ok(Some([(RETURNED, path)].into())),
             Control::Discard { demotes } => {
-                let is_upstreams = demotes && self.shader.unset.is_some();
-                (self.outcome.assumptions)
-                    .extend(is_upstreams.then_some(Assumption::HelpersRunAlike));
+                if demotes && self.shader.unset.is_some() {
+                    self.assume(Assumption::HelpersRunAlike);
+                }
                 return Ok(Some([(DISCARDED, path)].into()));
             }
             Control::Branch {
@@ -373,7 +377,7 @@ impl Symbolic<'_> {
             Reduce(Op::Min | Op::Max)
             | InclusiveScan(Op::Min | Op::Max)
             | ExclusiveScan(Op::Min | Op::Max) => Form::Subgroup(op, kind),
-            _ => Form::Subgroup(op, if kind == Kind::Sint { Kind::Uint } else { kind }),
+            _ => Form::Subgroup(op, kind.unsigned()),
         };
         self.terms.make(form, &args)
     }
@@ -409,16 +413,11 @@ impl Machine for Symbolic<'_> {
             // GLSL defines `%` only where the two agree.
             (Op::Modulo, _) => {
                 op = Op::Remainder;
-                let is_sure = args.iter().all(|&arg| self.terms.range(arg).is_natural());
-                (self.outcome.assumptions)
-                    .extend((!is_sure).then_some(Assumption::RemaindersAreOfNaturals));
+                if !args.iter().all(|&arg| self.terms.range(arg).is_natural()) {
+                    self.assume(Assumption::RemaindersAreOfNaturals);
+                }
             }
-            (Op::Within, _) => {
-                _ = self
-                    .outcome
-                    .assumptions
-                    .insert(Assumption::IndexesStayInside)
-            }
+            (Op::Within, _) => self.assume(Assumption::IndexesStayInside),
             // WGSL's compilers fold this test away, so in a port it is not one for NaN.
             (Op::Equal | Op::NotEqual, &[a, b]) if a == b && from.is_float() && is_upstream => {
                 let is_nan = self.terms.alike(Op::IsNan, from, &[a]);
@@ -450,18 +449,12 @@ impl Machine for Symbolic<'_> {
             self.outcome.conditions.insert((condition, self.site));
         }
         if let Some(bits) = precise {
-            let wide =
-                self.terms
-                    .operate(Op::Bitcast(Kind::Uint), Kind::Float, Kind::Uint, &[bits]);
+            let wide = self.terms.from_bits(bits);
             let narrow = self.terms.operands(wide, Op::Convert).map(|half| half[0]);
-            self.outcome
-                .precise
-                .extend(narrow.into_iter().chain([wide]));
+            self.outcome.precise.extend(narrow);
+            self.outcome.precise.insert(wide);
         }
-        if is_precise
-            && kind.is_float()
-            && matches!(self.terms.form(term), Form::Op(made, ..) if made == op)
-        {
+        if is_precise && kind.is_float() && self.terms.operands(term, op).is_some() {
             self.outcome.precise.insert(term);
         }
         Value::Term(self.noted(term))

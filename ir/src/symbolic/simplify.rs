@@ -6,6 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use super::field::Fingerprint;
+use super::range::Range;
 use super::term::{Algebra, Form, Term, Terms};
 use crate::code::op::Kind::{self, Bool, Float, Half, Sint, Uint};
 use crate::code::op::Op::{self, *};
@@ -35,6 +36,11 @@ impl Terms {
     pub fn with_number(&mut self, op: Op, kind: Kind, term: Term, number: f64) -> Term {
         let number = self.constant(kind, number);
         self.alike(op, kind, &[term, number])
+    }
+
+    /// On an unsigned integer and a constant.
+    pub fn by(&mut self, op: Op, term: Term, number: u32) -> Term {
+        self.with_number(op, Uint, term, number.into())
     }
 
     /// `kind` is that of the result, and `from` that of the first operand.
@@ -116,10 +122,8 @@ impl Terms {
         let first = self.condition(args[0]);
         if op == Select {
             let otherwise = self.not(first);
-            let (accept, reject) = (
-                self.restrict(args[1], first),
-                self.restrict(args[2], otherwise),
-            );
+            let accept = self.restrict(args[1], first);
+            let reject = self.restrict(args[2], otherwise);
             return self.choose(first, accept, reject);
         }
         let last = self.condition(args[args.len() - 1]);
@@ -237,10 +241,7 @@ impl Terms {
     fn compared(&mut self, op: Op, from: Kind, args: &[Term]) -> Option<Term> {
         let (a, b) = (args[0], args[args.len() - 1]);
         let (left, right) = (self.range(a), self.range(b));
-        let are_bounded = match from {
-            Uint if op != Equal => left.is_natural() && right.is_natural(),
-            _ => left.is_known() && right.is_known(),
-        };
+        let are_bounded = self.are_bounded([a, b], from == Uint && op != Equal);
         let opposite = |terms: &mut Self, op, args: [Term; 2]| {
             let opposite = terms.alike(op, from, &args);
             terms.not(opposite)
@@ -279,6 +280,24 @@ impl Terms {
         })
     }
 
+    /// Whether the ranges of two terms tell their order.
+    fn are_bounded(&self, both: [Term; 2], is_unsigned: bool) -> bool {
+        let tells = |range: Range| range.is_natural() || (range.is_known() && !is_unsigned);
+        both.into_iter().all(|term| tells(self.range(term)))
+    }
+
+    /// The operation and the two operands of `term`, if it has two unsigned ones.
+    fn unsigned_pair(&self, term: Term) -> Option<(Op, [Term; 2])> {
+        match (self.form(term), self.args(term)) {
+            (Form::Op(op, _, Uint), &[a, b]) => Some((op, [a, b])),
+            _ => None,
+        }
+    }
+
+    fn constant_last(&self, [a, b]: [Term; 2]) -> [Term; 2] {
+        self.as_number(a).map_or([a, b], |_| [b, a])
+    }
+
     /// Whether `index` is `min(x, count - 1)` or the like, which is less than `count`.
     fn is_clamped_below(&self, index: Term, count: Term) -> bool {
         let is_last =
@@ -288,9 +307,7 @@ impl Terms {
 
     /// `x` and `n`, if `term` is the unsigned `x / n` for a constant `n`.
     fn quotient(&self, term: Term) -> Option<(Term, u32)> {
-        let (Form::Op(op, _, Uint), &[dividend, by]) = (self.form(term), self.args(term)) else {
-            return None;
-        };
+        let (op, [dividend, by]) = self.unsigned_pair(term)?;
         match (op, Uint.bits(self.as_number(by)?)) {
             (Divide, by @ 1..) => Some((dividend, by)),
             (ShiftRight, by) => Some((dividend, 1u32.checked_shl(by)?)),
@@ -300,17 +317,11 @@ impl Terms {
 
     /// `term == number` as a test of what `term` was made from by adding a constant or by a bound that is not reached.
     fn solved(&mut self, term: Term, number: Term) -> Option<Term> {
-        let (Form::Op(op, _, Uint), &[a, b]) = (self.form(term), self.args(term)) else {
-            return None;
-        };
+        let (op, operands) = self.unsigned_pair(term)?;
         if let Some(table) = self.as_number(number).and_then(|_| self.tabulated(term, 3)) {
             return Some(self.integer(Equal, &[table, number]));
         }
-        let (inner, constant) = if self.as_number(a).is_some() {
-            (b, a)
-        } else {
-            (a, b)
-        };
+        let [inner, constant] = self.constant_last(operands);
         let [number, constant] = [self.as_number(number)?, self.as_number(constant)?];
         match op {
             Add => Some(self.with_number(Equal, Uint, inner, number - constant)),
@@ -323,24 +334,17 @@ impl Terms {
 
     /// A sum or product of clamped indexes into short arrays, as a choice among the numbers that it can be.
     fn tabulated(&mut self, term: Term, depth: u32) -> Option<Term> {
-        let (Form::Op(op, _, Uint), &[a, b]) = (self.form(term), self.args(term)) else {
+        let Some((op, [a, b])) = self.unsigned_pair(term) else {
             return self.as_number(term).map(|_| term);
         };
         if op == Min {
-            let (index, last) = if self.as_number(a).is_some() {
-                (b, a)
-            } else {
-                (a, b)
-            };
+            let [index, last] = self.constant_last([a, b]);
             let count = self
                 .as_number(last)
                 .filter(|last| (0.0..=LONGEST_TABLE).contains(last))?;
             // Terms do not know that the tests exclude each other, so they come in a port's usual order.
             return Some((0..count as u32).rev().fold(last, |rest, at| {
-                let (is_there, at) = (
-                    self.with_number(Equal, Uint, index, at.into()),
-                    self.number(at.into()),
-                );
+                let (is_there, at) = (self.by(Equal, index, at), self.number(at.into()));
                 self.choose(is_there, at, rest)
             }));
         }
@@ -356,11 +360,8 @@ impl Terms {
     /// The operand that `min` or `max` always gives.
     fn extreme(&self, op: Op, from: Kind, a: Term, b: Term) -> Option<Term> {
         let (left, right) = (self.range(a), self.range(b));
-        let are_bounded = match from {
-            Uint => left.is_natural() && right.is_natural(),
-            _ => left.is_known() && right.is_known(),
-        };
-        let [less, greater] = match are_bounded {
+
+        let [less, greater] = match self.are_bounded([a, b], from == Uint) {
             _ if a == b => [a, b],
             true if left.high <= right.low => [a, b],
             true if right.high <= left.low => [b, a],
@@ -405,10 +406,8 @@ impl Terms {
                 let share = self.alike(Max, kind, &[share, Term::FALSE]);
                 let share = self.alike(Min, kind, &[share, Term::TRUE]);
                 let square = self.alike(Multiply, kind, &[share, share]);
-                let (three, twice) = (
-                    self.number(3.0),
-                    self.with_number(Multiply, kind, share, 2.0),
-                );
+                let three = self.number(3.0);
+                let twice = self.with_number(Multiply, kind, share, 2.0);
                 let rest = self.alike(Subtract, kind, &[three, twice]);
                 self.alike(Multiply, kind, &[square, rest])
             }
@@ -448,7 +447,7 @@ impl Terms {
         if let Some(((dividend, first), second @ 2..)) = self.quotient(a).zip(divisor)
             && let Some(both) = first.checked_mul(second)
         {
-            return Some(self.with_number(Divide, Uint, dividend, both.into()));
+            return Some(self.by(Divide, dividend, both));
         }
         Some(match (op, number) {
             (Min | Max, _) => {
@@ -462,26 +461,21 @@ impl Terms {
             (Or | Xor | ShiftLeft | ShiftRight, Some(0)) | (Divide, Some(1)) => a,
             (And, Some(0)) => Term::FALSE,
             (And, Some(mask)) if fits(self, mask) => a,
-            (ShiftLeft, Some(by)) => {
-                self.with_number(Multiply, Uint, a, (1u32 << (by % 32)).into())
-            }
+            (ShiftLeft, Some(by)) => self.by(Multiply, a, 1 << (by % 32)),
             (ShiftRight, Some(31)) if from == Uint && self.hidden_value(a).is_some() => Term::FALSE,
             (ShiftRight, Some(by @ 32..)) => {
                 self.with_number(ShiftRight, from, a, (by % 32).into())
             }
             (Divide, Some(by)) if from == Uint && by.is_power_of_two() => {
-                self.with_number(ShiftRight, Uint, a, by.ilog2().into())
+                self.by(ShiftRight, a, by.ilog2())
             }
             (Remainder, Some(by)) if from == Uint && by.is_power_of_two() => {
-                self.with_number(And, Uint, a, (by - 1).into())
+                self.by(And, a, by - 1)
             }
             // A shift takes the low five bits of its count.
             (ShiftLeft | ShiftRight, None) => {
-                let (&[x, y], is_mask) = (self.operands(b, And)?, |it| {
-                    self.as_number(it) == Some(31.0)
-                }) else {
-                    return None;
-                };
+                let [x, y] = self.operands(b, And)?.try_into().ok()?;
+                let is_mask = |it| self.as_number(it) == Some(31.0);
                 let [_, count] = [[x, y], [y, x]].into_iter().find(|it| is_mask(it[0]))?;
                 self.alike(op, from, &[a, count])
             }
@@ -490,7 +484,7 @@ impl Terms {
                     .as_number(args[1])
                     .filter(|at| (0.0..=f64::from(32 - count)).contains(at))?;
                 let lowered = self.with_number(ShiftRight, Uint, a, offset);
-                self.with_number(And, Uint, lowered, ((1u32 << count) - 1).into())
+                self.by(And, lowered, (1 << count) - 1)
             }
             _ => return None,
         })
@@ -499,9 +493,7 @@ impl Terms {
     /// The `x` of `min(x, ~x)`. That has no top bit, and a port shifts it to get a zero which
     /// compilers do not see through, so that `x` stays as it was computed.
     pub(super) fn hidden_value(&self, term: Term) -> Option<Term> {
-        let (Form::Op(Min, _, Uint), &[a, b]) = (self.form(term), self.args(term)) else {
-            return None;
-        };
-        (self.operands(b, Not)? == [a]).then_some(a)
+        let (op, [a, b]) = self.unsigned_pair(term)?;
+        (op == Min && self.operands(b, Not)? == [a]).then_some(a)
     }
 }

@@ -22,38 +22,33 @@ pub(super) struct Stated {
 
 impl Table<'_> {
     pub fn stated(&self) -> Vec<Stated> {
-        let stated = self
-            .fields(UPSTREAM)
-            .filter_map(|(block, _, field, value)| {
-                let memory = self.keys.iter().position(|key| *key == Key::Block(block))?;
-                let [low, high] = match value? {
-                    Value::Range(range) => range,
-                    Value::Expression(own) => match own.parameter(&self.pass.job.manifest) {
-                        Some(parameter) => parameter.bounds()?,
-                        None => [own.text.trim().parse().ok()?; 2],
-                    },
-                    Value::Free => return None,
-                };
-                let kind = kind_of(field.number);
-                let name = &field.names[0];
-                // A bound is rounded as a value is.
-                let [least, most] = [low, high].map(|bound| kind.number(kind.bits(bound)));
-                // Terms count every integer as signed, and a bound that has wrapped would narrow the range.
-                let fits = |bound: f64| (i32::MIN.into()..=i32::MAX.into()).contains(&bound);
-                (kind.is_float() || [low, high, most].into_iter().all(fits)).then(|| Stated {
-                    premise: match low == high {
-                        true => format!("`{name}` is {low}"),
-                        false => format!("`{name}` is from {low} to {high}"),
-                    },
-                    words: field
-                        .offsets
-                        .iter()
-                        .map(|&offset| (memory, offset as u32))
-                        .collect(),
-                    kind,
-                    range: Range::new(least, most),
-                })
-            });
+        let fields = self.fields(UPSTREAM);
+        let stated = fields.filter_map(|(block, _, field, value)| {
+            let memory = self.position(&Key::Block(block))?;
+            let [low, high] = match value? {
+                Value::Range(range) => range,
+                Value::Expression(own) => match own.parameter(&self.pass.job.manifest) {
+                    Some(parameter) => parameter.bounds()?,
+                    None => [own.text.trim().parse().ok()?; 2],
+                },
+                Value::Free => return None,
+            };
+            let kind = kind_of(field.number);
+            let name = &field.names[0];
+            // A bound is rounded as a value is.
+            let [least, most] = [low, high].map(|bound| kind.number(kind.bits(bound)));
+            // Terms count every integer as signed, and a bound that has wrapped would narrow the range.
+            let fits = |bound: f64| (i32::MIN.into()..=i32::MAX.into()).contains(&bound);
+            (kind.is_float() || [low, high, most].into_iter().all(fits)).then(|| Stated {
+                premise: match low == high {
+                    true => format!("`{name}` is {low}"),
+                    false => format!("`{name}` is from {low} to {high}"),
+                },
+                words: Vec::from_iter(field.offsets.iter().map(|&at| (memory, at as u32))),
+                kind,
+                range: Range::new(least, most),
+            })
+        });
         stated.filter(|it| it.range.low <= it.range.high).collect()
     }
 }

@@ -66,14 +66,8 @@ impl Encoding {
 
     /// Undoes all but the gain.
     fn expand(&self, terms: &mut Terms, stored: [Term; 4], channel: usize) -> Term {
-        let Numbers {
-            compressed,
-            premultiplied,
-            scale,
-            bias,
-            ..
-        } = self.numbers;
-        let mut value = match (scale[channel], bias[channel]) {
+        let numbers = &self.numbers;
+        let mut value = match (numbers.scale[channel], numbers.bias[channel]) {
             (-1.0, 1.0) => terms.float(Subtract, &[Term::TRUE, stored[channel]]),
             (scale, 0.0) => terms.with_number(Divide, Float, stored[channel], scale),
             (scale, bias) => {
@@ -81,14 +75,12 @@ impl Encoding {
                 terms.with_number(Divide, Float, centred, scale)
             }
         };
-        if premultiplied && channel < 3 {
-            let (is_clear, straight) = (
-                terms.float(Equal, &[stored[3], Term::FALSE]),
-                terms.float(Divide, &[value, stored[3]]),
-            );
+        if numbers.premultiplied && channel < 3 {
+            let is_clear = terms.float(Equal, &[stored[3], Term::FALSE]);
+            let straight = terms.float(Divide, &[value, stored[3]]);
             value = terms.select(is_clear, Term::FALSE, straight);
         }
-        if let Some(ceiling) = compressed[channel] {
+        if let Some(ceiling) = numbers.compressed[channel] {
             let bounded = terms.clamp(Float, value, [0.0, ceiling]);
             let rest = terms.float(Subtract, &[Term::TRUE, bounded]);
             value = terms.float(Divide, &[bounded, rest]);
@@ -98,22 +90,16 @@ impl Encoding {
 
     /// The reverse.
     fn compress(&self, terms: &mut Terms, exposed: [Term; 4], channel: usize) -> Term {
-        let Numbers {
-            compressed,
-            premultiplied,
-            scale,
-            bias,
-            ..
-        } = self.numbers;
+        let numbers = &self.numbers;
         let mut value = exposed[channel];
-        if compressed[channel].is_some() {
+        if numbers.compressed[channel].is_some() {
             let more = terms.float(Add, &[Term::TRUE, value]);
             value = terms.float(Divide, &[value, more]);
         }
-        if premultiplied && channel < 3 {
+        if numbers.premultiplied && channel < 3 {
             value = terms.float(Multiply, &[value, exposed[3]]);
         }
-        match (scale[channel], bias[channel]) {
+        match (numbers.scale[channel], numbers.bias[channel]) {
             (-1.0, 1.0) => terms.float(Subtract, &[Term::TRUE, value]),
             (scale, 0.0) => terms.with_number(Multiply, Float, value, scale),
             (scale, bias) => {
@@ -158,36 +144,30 @@ pub(super) fn conversion(
         for order in 0..4 {
             let [from, to] = [&source, &target].map(|side| side.numbers.order[order]);
             let mut value = source.expand(terms, texel, from);
-            let factors = [
-                (|it: &Encoding| it.is_in_pixels) as fn(&Encoding) -> bool,
-                |it| it.is_exposed,
-            ];
-            for (which, has) in factors.into_iter().enumerate() {
-                let op = match [&source, &target].map(|side| has(side) && order < side.named) {
-                    [true, false] => Divide,
-                    [false, true] => Multiply,
-                    _ => continue,
-                };
-                let factor = if which == 0 {
-                    unknowns.size(terms, order % 2)
-                } else {
-                    unknowns.exposure(terms)
-                };
-                value = terms.float(op, &[value, factor]);
+            // What to do with a factor that only one side has.
+            let change = |has: fn(&Encoding) -> bool| match [&source, &target]
+                .map(|side| has(side) && order < side.named)
+            {
+                [true, false] => Some(Divide),
+                [false, true] => Some(Multiply),
+                _ => None,
+            };
+            if let Some(op) = change(|side| side.is_in_pixels) {
+                let size = unknowns.size(terms, order % 2);
+                value = terms.float(op, &[value, size]);
             }
-            exposed[to] = terms.with_number(
-                Multiply,
-                Float,
-                value,
-                target.numbers.gain[to] / source.numbers.gain[from],
-            );
+            if let Some(op) = change(|side| side.is_exposed) {
+                let exposure = unknowns.exposure(terms);
+                value = terms.float(op, &[value, exposure]);
+            }
+            let gain = target.numbers.gain[to] / source.numbers.gain[from];
+            exposed[to] = terms.with_number(Multiply, Float, value, gain);
         }
         let converted = [0, 1, 2, 3].map(|channel| target.compress(terms, exposed, channel));
-        for &channel in target.numbers.order[..target.named]
-            .iter()
-            .filter(|_| is_encoded)
-        {
-            terms.assume(converted[channel], ENCODED_MOTION);
+        if is_encoded {
+            for &channel in &target.numbers.order[..target.named] {
+                terms.assume(converted[channel], ENCODED_MOTION);
+            }
         }
         converted
     };

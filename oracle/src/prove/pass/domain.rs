@@ -1,6 +1,7 @@
 //! What the manifest allows each input to be, so that the aimed search blames a port for no input
 //! that its host never gives.
 
+use shaderport_ir::code::op::Kind;
 use shaderport_ir::code::{BuiltIn, Slot};
 use shaderport_ir::proof::{Leaf, PORT, Problem, TARGET, UPSTREAM};
 use shaderport_ir::symbolic::Range;
@@ -11,6 +12,7 @@ use shaderport_plan::resources::{Contents, Resource};
 use shaderport_plan::uniforms::Value;
 
 use super::memories::{Key, Table};
+use super::uniforms::kind_of;
 use crate::backend::call::Call;
 use crate::scene::encode::shape::Plane;
 use crate::scene::encode::texels::Texels;
@@ -22,13 +24,13 @@ fn only(number: f64) -> Option<Range> {
     Some(Range::new(number, number))
 }
 
-fn number(bytes: &[u8], offset: usize, number: Number) -> Option<f64> {
-    let word = u32::from_le_bytes(*bytes.get(offset..)?.first_chunk()?);
-    Some(match number {
-        Number::Float => f32::from_bits(word).into(),
-        Number::Sint => word.cast_signed().into(),
-        Number::Uint => word.into(),
-    })
+fn number(bytes: &[u8], offset: usize, kind: Kind) -> Option<f64> {
+    Some(kind.number(u32::from_le_bytes(*bytes.get(offset..)?.first_chunk()?)))
+}
+
+/// From 0 to the last of `count`.
+fn below(count: u32) -> Option<Range> {
+    Some(Range::new(0.0, f64::from(count.max(1) - 1)))
 }
 
 /// What the manifest gives as an expression, and the sizes that such a one may rest on, stay as `calls` have them.
@@ -62,13 +64,12 @@ pub(super) fn restrict<'a>(problem: &mut Problem<'a>, table: Table<'a>, calls: &
             only(texels.size.extend(layers)[axis].into())
                 .filter(|_| axis == 2 || !(has_one_size && follows_render(resource)))
         }
-        Leaf::Wire(Slot::BuiltIn(BuiltIn::GroupId), axis) if !has_one_size => Some(Range::new(
-            0.0,
-            f64::from(calls[UPSTREAM].groups[axis as usize].max(1) - 1),
-        )),
-        Leaf::Wire(Slot::BuiltIn(BuiltIn::Position), axis @ 0..2) if !has_one_size => Some(
-            Range::new(0.0, f64::from(calls[UPSTREAM].size[axis as usize] - 1)),
-        ),
+        Leaf::Wire(Slot::BuiltIn(BuiltIn::GroupId), axis) if !has_one_size => {
+            below(calls[UPSTREAM].groups[axis as usize])
+        }
+        Leaf::Wire(Slot::BuiltIn(BuiltIn::Position), axis @ 0..2) if !has_one_size => {
+            below(calls[UPSTREAM].size[axis as usize])
+        }
         Leaf::Wire(..) => None,
         Leaf::Override(index) => {
             let (wiring, own) = (table.wiring(UPSTREAM), &overrides[index]);
@@ -127,12 +128,8 @@ impl<'a> Table<'a> {
     fn stated_range(&self, resource: &Resource) -> Option<Range> {
         let manifest = &self.pass.job.manifest;
         let stated = manifest.inputs.get(&resource.name).map(|input| input.range);
-        let stated = stated
-            .or(manifest
-                .buffers
-                .get(&resource.name)
-                .map(|buffer| buffer.range))
-            .flatten();
+        let buffer = manifest.buffers.get(&resource.name);
+        let stated = stated.or(buffer.map(|buffer| buffer.range)).flatten();
         match (stated.filter(|_| !resource.is_written), resource.role) {
             (Some([low, high]), _) => Some(Range::new(low, high)),
             (_, Some(Role::Depth | Role::Reactive)) => Some(Range::new(0.0, 1.0)),
@@ -148,16 +145,11 @@ impl<'a> Table<'a> {
         let has_its_type = field.offsets.len() == parameter.default.parts().len()
             && (field.number != Number::Float) == (parameter.whole || parameter.is_switch());
         let is_used_once = [UPSTREAM, PORT].into_iter().all(|side| {
-            let values = self.fields(side).filter_map(|own| own.3);
-            values
-                .filter(|own| matches!(own, Value::Expression(own) if own.mentions(name)))
-                .count()
-                <= 1
+            let uses = |own: &Value| matches!(own, Value::Expression(own) if own.mentions(name));
+            self.fields(side).filter_map(|it| it.3).filter(uses).count() <= 1
         });
-        let (steps, resources) = (
-            self.pass.sides[UPSTREAM].pass(self.pass.index).steps,
-            &self.pass.sides[UPSTREAM].resources,
-        );
+        let upstream = self.pass.sides[UPSTREAM];
+        let (steps, resources) = (upstream.pass(self.pass.index).steps, &upstream.resources);
         let sizes = resources
             .iter()
             .flat_map(|own| own.bytes.iter().chain([&own.shape.extent]));
@@ -176,14 +168,10 @@ impl<'a> Table<'a> {
             Key::Field(block, offsets) => (PORT, *block, *offsets.get(offset / 4)?),
             _ => {
                 let (resource, words) = self.held(calls, memory)?;
-                let kind = self.memories[memory]
-                    .ty
-                    .kind_at(offset as u32)
-                    .filter(|_| is_given(resource));
-                let given = kind.zip(number(&words.bytes, offset, Number::Uint));
-                return given.map_or(self.stated_range(resource), |(kind, bits)| {
-                    only(kind.number(bits as u32))
-                });
+                let kind = self.memories[memory].ty.kind_at(offset as u32);
+                let given = kind.and_then(|kind| number(&words.bytes, offset, kind));
+                let given = given.filter(|_| is_given(resource));
+                return given.map_or(self.stated_range(resource), only);
             }
         };
         let builder = self.pass.sides[side].pass(self.pass.index);
@@ -193,8 +181,10 @@ impl<'a> Table<'a> {
             .iter()
             .find(|field| field.offsets.contains(&offset))?;
         match builder.uniform(own, field)? {
-            Value::Expression(value) => (self.free_range(&value, field))
-                .or_else(|| only(number(&calls[side].blocks[block], offset, field.number)?)),
+            Value::Expression(value) => self.free_range(&value, field).or_else(|| {
+                let bytes = &calls[side].blocks[block];
+                only(number(bytes, offset, kind_of(field.number))?)
+            }),
             Value::Range([low, high]) => Some(Range::new(low, high)),
             Value::Free => None,
         }

@@ -5,11 +5,10 @@ use std::rc::Rc;
 use shaderport_ir::code::types::Type;
 use shaderport_ir::code::{Binding, Modelled, Slot as Location};
 use shaderport_ir::proof::{Bound, Conversion, Memory, PORT, Problem, Side, UPSTREAM};
-use shaderport_ir::replay::inputs::Sampler;
 use shaderport_ir::symbolic::Buffered;
 use shaderport_manifest::Sampling;
 use shaderport_plan::interface::{BufferedImages, Slot};
-use shaderport_plan::resources::Contents;
+use shaderport_plan::resources::{Contents, Resource};
 use shaderport_plan::wiring::{Link, Part, Wiring};
 
 use super::assumptions::Stated;
@@ -73,12 +72,8 @@ pub(super) fn problem<'a>(
     };
     let sides = [side(UPSTREAM)?, side(PORT)?];
     table.add_copies()?;
-    let samplers = table
-        .samplings
-        .iter()
-        .map(|&state| Some::<Sampler>(sampler(state)))
-        .collect();
-    let mut problem = Problem::new(sides, Vec::new(), samplers);
+    let samplers = table.samplings.iter().map(|&state| Some(sampler(state)));
+    let mut problem = Problem::new(sides, Vec::new(), samplers.collect());
     problem
         .fixed_inputs
         .extend(stage.fixed_inputs.iter().copied());
@@ -100,15 +95,16 @@ impl<'a> Table<'a> {
         &self.pass.sides[side].passes[self.pass.index].0
     }
 
+    pub fn position(&self, key: &Key) -> Option<usize> {
+        self.keys.iter().position(|known| known == key)
+    }
+
     pub fn memory(&mut self, key: Key, name: &str, ty: &Type) -> usize {
-        self.keys
-            .iter()
-            .position(|known| *known == key)
-            .unwrap_or_else(|| {
-                self.keys.push(key);
-                self.memories.push(Memory::new(name, ty));
-                self.keys.len() - 1
-            })
+        self.position(&key).unwrap_or_else(|| {
+            self.keys.push(key);
+            self.memories.push(Memory::new(name, ty));
+            self.keys.len() - 1
+        })
     }
 
     fn bound(&mut self, side: usize, binding: &Binding) -> Modelled<Bound> {
@@ -132,14 +128,9 @@ impl<'a> Table<'a> {
             Slot::Images(ref images) => Bound::Memory(self.image_buffer(images, binding)),
             Slot::Sampler(index) => {
                 let state = program.samplers[index];
-                self.samplings
-                    .extend((!self.samplings.contains(&state)).then_some(state));
-                Bound::Sampler(
-                    self.samplings
-                        .iter()
-                        .position(|known| *known == state)
-                        .unwrap_or(0),
-                )
+                let known = self.samplings.iter().position(|known| *known == state);
+                self.samplings.extend(known.is_none().then_some(state));
+                Bound::Sampler(known.unwrap_or(self.samplings.len() - 1))
             }
             Slot::Array(_) => Bound::Nothing,
         })
@@ -187,45 +178,27 @@ impl<'a> Table<'a> {
     fn tolerances(&self, link: &Link) -> [f64; 4] {
         let (port, manifest) = (self.pass.sides[PORT], &self.pass.job.manifest);
         let name = &port.resources[link.resource].name;
-        let stated = manifest
-            .textures
-            .get(name)
-            .and_then(|texture| texture.tolerance);
-        let by_hand = manifest
-            .hand_written
-            .textures
-            .get(name)
-            .filter(|_| port.is_hand_written());
+        let stated = manifest.textures.get(name).and_then(|it| it.tolerance);
+        let by_hand = manifest.hand_written.textures.get(name);
+        let by_hand = by_hand.filter(|_| port.is_hand_written());
         let ignored = by_hand.map_or([false; 4], |own| own.ignored());
-        ignored.map(|is_ignored| {
-            if is_ignored {
-                f64::INFINITY
-            } else {
-                stated.unwrap_or(0.0)
-            }
+        ignored.map(|is_ignored| match is_ignored {
+            true => f64::INFINITY,
+            false => stated.unwrap_or(0.0),
         })
     }
 
     fn texture(&mut self, side: usize, link: &Link, binding: &Binding) -> Modelled<usize> {
-        let (resource, known) = (
-            &self.pass.sides[PORT].resources[link.resource],
-            self.keys.len(),
-        );
-        let memory = self.memory(Key::of(link), &resource.name, &binding.ty);
+        let (port, known) = (self.pass.sides[PORT], self.keys.len());
+        let resource @ Resource { name, .. } = &port.resources[link.resource];
+        let memory = self.memory(Key::of(link), name, &binding.ty);
         if memory < known {
             return Ok(memory);
         }
-        let by_hand = self
-            .pass
-            .job
-            .manifest
-            .hand_written
-            .inputs
-            .get(&resource.name);
-        if by_hand.is_some_and(|input| input.dilated) && self.pass.sides[PORT].is_hand_written() {
+        let by_hand = self.pass.job.manifest.hand_written.inputs.get(name);
+        if by_hand.is_some_and(|input| input.dilated) && port.is_hand_written() {
             return Err(format!(
-                "the proof does not cover `{}`, which is dilated for upstream",
-                resource.name
+                "the proof does not cover `{name}`, which is dilated for upstream"
             ));
         }
         let mut ours = self.wiring(PORT).textures.iter();
@@ -242,17 +215,12 @@ impl<'a> Table<'a> {
         own.tolerances = tolerances;
         // A host's own texture may have levels that the manifest does not speak of.
         let is_the_hosts = resource.contents == Contents::Host && resource.role.is_none();
-        own.has_one_level |= link.part.level.is_some()
-            || resource
-                .shape
-                .levels
-                .as_ref()
-                .map_or(!is_the_hosts, |levels| levels.text == "1");
-        (own.format, own.stored, own.read) = (
-            Some(ours.format),
-            Some(ours.stored).filter(|&stored| stored != ours.format),
-            read,
-        );
+        let levels = resource.shape.levels.as_ref();
+        own.has_one_level |=
+            link.part.level.is_some() || levels.map_or(!is_the_hosts, |levels| levels.text == "1");
+        own.format = Some(ours.format);
+        own.stored = Some(ours.stored).filter(|&stored| stored != ours.format);
+        own.read = read;
         Ok(memory)
     }
 
@@ -286,19 +254,16 @@ impl<'a> Table<'a> {
 
     /// Upstream's stores go to each of the port's images that stands for theirs, in that one's convention.
     fn add_copies(&mut self) -> Modelled<()> {
-        let position = |table: &Self, link| table.keys.iter().position(|key| *key == Key::of(link));
-        for theirs in self
-            .wiring(UPSTREAM)
-            .textures
-            .iter()
-            .filter(|link| link.written)
-        {
-            let (Some(from), mut copies) = (position(self, theirs), Vec::new()) else {
+        let textures = self.wiring(UPSTREAM).textures.iter();
+        for theirs in textures.filter(|link| link.written) {
+            let Some(from) = self.position(&Key::of(theirs)) else {
                 continue;
             };
-            for (_, ours) in self.receivers(theirs, &self.wiring(PORT).textures) {
-                if let Some(to) = position(self, ours)
-                    .filter(|to| copies.iter().all(|copy: &(usize, _)| copy.0 != *to))
+            let receivers = self.receivers(theirs, &self.wiring(PORT).textures);
+            let mut copies: Vec<(usize, _)> = Vec::new();
+            for (_, ours) in receivers {
+                if let Some(to) = self.position(&Key::of(ours))
+                    && copies.iter().all(|copy| copy.0 != to)
                 {
                     copies.push((to, self.conversion(ours.resource, to, None)?));
                 }
@@ -324,46 +289,34 @@ impl<'a> Table<'a> {
                             .into(),
                     );
                 }
-                copies.push((
-                    Location::Location(ours.interface.outputs[index].location),
-                    conversion,
-                ));
+                let location = ours.interface.outputs[index].location;
+                copies.push((Location::Location(location), conversion));
             }
             let tolerances = self.tolerances(link);
             let least = tolerances.into_iter().fold(f64::INFINITY, f64::min);
             problem.domain.tolerances.insert(slot, least);
             let is_kept =
                 |channel: u32| link.blend.is_some() || (channel as usize) < link.format.channels();
-            let is_ignored =
-                |channel: u32| !is_kept(channel) || tolerances[channel as usize].is_infinite();
-            problem.ignored.extend(
-                (0..4)
-                    .filter(|&channel| is_ignored(channel))
-                    .map(|channel| (slot, channel)),
-            );
-            problem
-                .domain
-                .targets
-                .extend(link.blend.is_none().then_some((slot, link.format)));
+            for channel in 0..4 {
+                if !is_kept(channel) || tolerances[channel as usize].is_infinite() {
+                    problem.ignored.push((slot, channel));
+                }
+            }
+            if link.blend.is_none() {
+                problem.domain.targets.insert(slot, link.format);
+            }
             if !matches!(copies[..], [(to, None)] if to == slot) && !copies.is_empty() {
                 problem.copies.insert(slot, copies);
             }
         }
-        let locations = theirs
-            .interface
-            .outputs
-            .iter()
-            .map(|output| Location::Location(output.location));
-        let (wired, outputs) = (
-            Vec::from_iter(locations),
-            &problem.sides[UPSTREAM].shader.outputs,
-        );
-        let unwired = outputs.iter().filter(|wire| {
-            matches!(wire.slot, Location::Location(_)) && !wired.contains(&wire.slot)
-        });
-        problem
-            .ignored
-            .extend(unwired.map(|wire| (wire.slot, wire.component)));
+        let outputs = &theirs.interface.outputs;
+        for wire in &problem.sides[UPSTREAM].shader.outputs {
+            if let Location::Location(location) = wire.slot
+                && outputs.iter().all(|output| output.location != location)
+            {
+                problem.ignored.push((wire.slot, wire.component));
+            }
+        }
         Ok(())
     }
 }

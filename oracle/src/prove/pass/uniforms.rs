@@ -1,6 +1,9 @@
 //! Which word of upstream's uniforms each word of the port's is. Two fields are the same if the
 //! manifest gives them the same expression, or leaves both open under one name.
 
+use std::cmp::Reverse;
+
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use shaderport_ir::code::op::Kind;
 use shaderport_ir::code::types::Type;
@@ -16,6 +19,10 @@ pub(super) fn kind_of(number: Number) -> Kind {
         Number::Sint => Kind::Sint,
         Number::Uint => Kind::Uint,
     }
+}
+
+fn words_of(kind: Kind) -> Type {
+    Type::sequence(Type::Scalar(kind), 0, 4)
 }
 
 fn is_namesake(ours: &str, theirs: &str) -> bool {
@@ -38,11 +45,7 @@ impl<'a> Table<'a> {
 
     fn block_memory(&mut self, index: usize) -> usize {
         // Its type is set once a shader is seen to bind it.
-        self.memory(
-            Key::Block(index),
-            "",
-            &Type::sequence(Type::Scalar(Kind::Float), 0, 4),
-        )
+        self.memory(Key::Block(index), "", &words_of(Kind::Float))
     }
 
     /// The memory of a field of the port's, and the offset there of each of its components.
@@ -58,41 +61,21 @@ impl<'a> Table<'a> {
                 && theirs.offsets.len() >= field.offsets.len()
         });
         let ranked = candidates.filter_map(|(index, their_block, theirs, _)| {
-            let is_named = field
-                .names
-                .iter()
-                .any(|ours| theirs.names.iter().any(|name| is_namesake(ours, name)));
+            let mut names = field.names.iter().cartesian_product(&theirs.names);
+            let is_named = names.any(|(ours, theirs)| is_namesake(ours, theirs));
             // The elements of an array of blocks share a member's name, and differ in their first.
             let is_same_element = field.names[0] == theirs.names[0] && theirs.names.len() > 1;
-            (is_named || is_fixed).then_some((
-                (
-                    is_named,
-                    is_same_element,
-                    is_namesake(&block.name, &their_block.name),
-                ),
-                index,
-                theirs,
-            ))
+            let is_same_block = is_namesake(&block.name, &their_block.name);
+            let rank = (is_named, is_same_element, is_same_block);
+            (is_named || is_fixed).then_some((rank, index, theirs))
         });
-        if let Some((_, index, theirs)) = Vec::from_iter(ranked)
-            .into_iter()
-            .rev()
-            .max_by_key(|it| it.0)
-        {
-            return (
-                self.block_memory(index),
-                theirs.offsets.iter().map(|&offset| offset as u32).collect(),
-            );
+        if let Some((_, index, theirs)) = ranked.min_by_key(|it| Reverse(it.0)) {
+            let offsets = theirs.offsets.iter().map(|&offset| offset as u32);
+            return (self.block_memory(index), offsets.collect());
         }
-        let kind = kind_of(field.number);
-        let (key, ty) = (
-            Key::Field(index, field.offsets.clone()),
-            Type::sequence(Type::Scalar(kind), 0, 4),
-        );
-        (
-            self.memory(key, &field.names[0], &ty),
-            (0..).step_by(4).take(field.offsets.len()).collect(),
-        )
+        let key = Key::Field(index, field.offsets.clone());
+        let memory = self.memory(key, &field.names[0], &words_of(kind_of(field.number)));
+        (memory, (0..).step_by(4).take(field.offsets.len()).collect())
     }
 
     pub(super) fn port_block(&mut self, index: usize) -> Bound {
