@@ -41,6 +41,13 @@ pub enum Space {
     Handle,
 }
 
+impl Space {
+    /// A distance in this space's addresses.
+    pub fn distance(self, bytes: u32, scalars: u32) -> u32 {
+        if self == Self::Buffer { bytes } else { scalars }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Address {
     pub space: Space,

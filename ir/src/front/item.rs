@@ -63,12 +63,7 @@ impl Pointer {
     pub fn scalars(&self) -> Vec<(Kind, Address)> {
         let scalars = (0..).zip(self.ty.scalars());
         let placed = scalars.map(|(order, (kind, bytes))| {
-            let step = if self.at.space == Space::Buffer {
-                bytes
-            } else {
-                order
-            };
-            let offset = self.at.offset + step;
+            let offset = self.at.offset + self.at.space.distance(bytes, order);
             (kind, Address { offset, ..self.at })
         });
         placed.collect()

@@ -74,16 +74,8 @@ impl Builder {
         if matches!(of.ty, Type::Sequence { .. }) && of.at.space != Space::Handle {
             of.picks.push(index);
         }
-        let step = if of.at.space == Space::Buffer {
-            bytes
-        } else {
-            start
-        };
-        of.at.offset = of
-            .at
-            .offset
-            .checked_add(step)
-            .ok_or("an index past 4 GiB")?;
+        let offset = of.at.offset.checked_add(of.at.space.distance(bytes, start));
+        of.at.offset = offset.ok_or("an index past 4 GiB")?;
         Ok(Pointer { ty, ..of })
     }
 
@@ -102,11 +94,7 @@ impl Builder {
             to,
             of: of.at,
             index: index.first(),
-            stride: if space == Space::Buffer {
-                *stride
-            } else {
-                item.width()
-            },
+            stride: space.distance(*stride, item.width()),
             count: *count,
         });
         Ok(Pointer {

@@ -25,6 +25,8 @@ pub(super) struct Describer<'a> {
 /// A cause in words, and the manifest's key for it.
 type Blame = (String, Option<String>);
 
+const GUESS: &str = "no repair of this step mends the result, so the fault may be on another line";
+
 /// Upstream's origin and the port's in the words of `line`, which takes a side.
 pub(super) fn source_lines(
     origins: &[Origin; 2],
@@ -99,13 +101,7 @@ impl Describer<'_> {
 
     /// `target` is the resource that differs.
     pub fn finding(&self, finding: &Finding, target: usize) -> Divergence {
-        let doubt = || {
-            (
-                "no repair of this step mends the result, so the fault may be on another line"
-                    .into(),
-                None,
-            )
-        };
+        let doubt = || (GUESS.into(), None);
         let blame = self.blame(finding.cause, target);
         let (cause, key) = blame.or_else(|| finding.is_guess.then(doubt)).unzip();
         let [upstream, port] = self.origins(&finding.origins);
@@ -120,6 +116,7 @@ impl Describer<'_> {
 
     fn blame(&self, cause: Cause, target: usize) -> Option<Blame> {
         let resources = self.sides[PORT].resources;
+        let name = &resources[target].name;
         match cause {
             Cause::Operation | Cause::Component(_) => None,
             Cause::Input(cells) => self.input(cells),
@@ -129,32 +126,21 @@ impl Describer<'_> {
                 };
                 let resource = &resources[link.resource];
                 let (name, key) = (&resource.name, self.key(resource, "outside"));
+                let cause = format!("the port reads `{name}` past its edge");
+                let clamped = format!("{cause}, where `{key}` gives upstream the nearest texel");
                 Some(match resource.clamps {
-                    true => (
-                        format!(
-                            "the port reads `{name}` past its edge, where `{key}` gives upstream the nearest texel"
-                        ),
-                        Some(key),
-                    ),
-                    false => (format!("the port reads `{name}` past its edge"), None),
+                    true => (clamped, Some(key)),
+                    false => (cause, None),
                 })
             }
             Cause::Output => {
-                let (name, key) = (
-                    &resources[target].name,
-                    self.key(&resources[target], "host"),
+                let key = self.key(&resources[target], "host");
+                let cause = format!(
+                    "the port writes `{name}` as upstream does, but `{key}` declares another convention for it"
                 );
-                Some((
-                    format!(
-                        "the port writes `{name}` as upstream does, but `{key}` declares another convention for it"
-                    ),
-                    Some(key),
-                ))
+                Some((cause, Some(key)))
             }
-            Cause::Unwritten => Some((
-                format!("the port does not write `{}` there", resources[target].name),
-                None,
-            )),
+            Cause::Unwritten => Some((format!("the port does not write `{name}` there"), None)),
             Cause::ClipDepth => {
                 let cause = "the clip depth differs: it runs from -1 to 1 in OpenGL and from 0 to 1 in WebGPU, so the port is clipped without the rewrite `gl-clip-depth`";
                 Some((cause.into(), Some("clip.host".into())))
@@ -167,13 +153,9 @@ impl Describer<'_> {
     }
 
     fn key(&self, resource: &Resource, field: &str) -> String {
-        let is_own = self.is_hand_written
-            && field == "host"
-            && self
-                .manifest
-                .hand_written
-                .textures
-                .contains_key(&resource.name);
+        let by_hand = &self.manifest.hand_written.textures;
+        let is_own =
+            self.is_hand_written && field == "host" && by_hand.contains_key(&resource.name);
         let table = match resource.kind {
             _ if is_own => "wgsl.texture",
             ResourceKind::Input => "input",
@@ -202,10 +184,8 @@ impl Describer<'_> {
     fn input(&self, cells: [Cell; 2]) -> Option<Blame> {
         match [UPSTREAM, PORT].map(|side| self.sides[side].source(cells[side].memory)) {
             [Source::Link(theirs, _), Source::Link(ours, binding)] => {
-                let (upstreams, ports) = (
-                    &self.sides[UPSTREAM].resources[theirs.resource],
-                    &self.sides[PORT].resources[ours.resource],
-                );
+                let upstreams = &self.sides[UPSTREAM].resources[theirs.resource];
+                let ports = &self.sides[PORT].resources[ours.resource];
                 let name = &ports.name;
                 if (ports.counterpart, ours.age) != (theirs.resource, theirs.age) {
                     let frame = |age| match age {
@@ -240,50 +220,32 @@ impl Describer<'_> {
     fn uniform(&self, blocks: [usize; 2], cells: [Cell; 2]) -> Option<Blame> {
         let bytes = cells.map(|cell| 4 * cell.at[0] as usize);
         let [theirs, ours] = [UPSTREAM, PORT].map(|side| {
-            let mut fields = self.sides[side].wiring.interface.blocks[blocks[side]]
-                .fields
-                .iter();
+            let block = &self.sides[side].wiring.interface.blocks[blocks[side]];
+            let mut fields = block.fields.iter();
             fields.rfind(|field| field.offsets.contains(&bytes[side]))
         });
-        let theirs = &theirs?.names[0];
+        let (theirs, ours) = (&theirs?.names[0], ours.map_or(&[][..], |it| &it.names));
         let table = &self.manifest.hand_written.uniforms;
-        let own = ours.and_then(|field| {
-            field
-                .names
-                .iter()
-                .find(|name| table.contains_key(name.as_str()))
-        });
-        Some(
-            match (
-                ours.map(|field| &field.names[0]),
-                own.filter(|_| self.is_hand_written),
-            ) {
-                (_, Some(own)) => {
-                    let key = format!("wgsl.uniforms.{own}");
-                    (
-                        format!(
-                            "upstream reads the uniform `{theirs}`, and the port reads `{own}`, which `{key}` sets"
-                        ),
-                        Some(key),
-                    )
-                }
-                (Some(ours), _) if ours == theirs && bytes[UPSTREAM] == bytes[PORT] => {
-                    let key = format!("uniforms.{theirs}");
-                    (
-                        format!("`{key}` gives the two sides different values"),
-                        Some(key),
-                    )
-                }
-                (ours, _) => {
-                    let there = ours.map_or("nothing".into(), |name| format!("`{name}`"));
-                    let cause = format!(
-                        "upstream reads the uniform `{theirs}` at byte {}, and the port reads byte {}, where the host writes {there}",
-                        bytes[UPSTREAM], bytes[PORT]
-                    );
-                    (cause, Some(format!("uniforms.{theirs}")))
-                }
-            },
-        )
+        let own = ours.iter().find(|name| table.contains_key(name.as_str()));
+        let reads = format!("upstream reads the uniform `{theirs}`");
+        if let Some(own) = own.filter(|_| self.is_hand_written) {
+            let key = format!("wgsl.uniforms.{own}");
+            let cause = format!("{reads}, and the port reads `{own}`, which `{key}` sets");
+            return Some((cause, Some(key)));
+        }
+        let key = format!("uniforms.{theirs}");
+        let cause = match (ours.first(), bytes) {
+            (Some(ours), [at, own]) if ours == theirs && at == own => {
+                format!("`{key}` gives the two sides different values")
+            }
+            (ours, [at, own]) => {
+                let there = ours.map_or("nothing".into(), |name| format!("`{name}`"));
+                format!(
+                    "{reads} at byte {at}, and the port reads byte {own}, where the host writes {there}"
+                )
+            }
+        };
+        Some((cause, Some(key)))
     }
 
     /// A summary, and the lines.

@@ -60,10 +60,8 @@ impl World {
     pub(super) fn keep_finite(&mut self, problem: &Problem<'_>) {
         self.set.retain(|leaf, value| match *leaf {
             Leaf::Word(memory, index) => {
-                let kind = problem.memories[memory].ty.kind_at(4 * index);
-                kind.unwrap_or(Kind::Float)
-                    .number(*value as u32)
-                    .is_finite()
+                let kind = problem.word_kind(memory, index);
+                kind.number(*value as u32).is_finite()
             }
             _ => (*value as f32).is_finite(),
         });
@@ -118,13 +116,8 @@ impl World {
     }
 
     fn or_drawn(&self, problem: &Problem<'_>, leaf: Leaf, kind: Kind) -> f64 {
-        self.value(
-            problem,
-            leaf,
-            kind,
-            self.set.get(&leaf).copied(),
-            self.drawn(leaf, kind),
-        )
+        let set = self.set.get(&leaf).copied();
+        self.value(problem, leaf, kind, set, self.drawn(leaf, kind))
     }
 
     /// A whole number from 0 to `most`, and below `usual` unless it was set.
@@ -137,26 +130,13 @@ impl World {
     pub fn word(&self, problem: &Problem<'_>, memory: usize, index: u32) -> u32 {
         let leaf = Leaf::Word(memory, index);
         let set = self.set.get(&leaf).map(|&bits| bits as u32);
-        // A port with another layout reads padding, which is given floats.
-        match problem.memories[memory]
-            .ty
-            .kind_at(4 * index)
-            .unwrap_or(Kind::Float)
-        {
-            Kind::Half => {
-                let half = |half: u32| {
-                    Kind::Half.bits(self.drawn((leaf, half), Kind::Half)) << (16 * half)
-                };
-                set.unwrap_or_else(|| half(0) | half(1))
-            }
-            kind => kind.bits(self.value(
-                problem,
-                leaf,
-                kind,
-                set.map(|bits| kind.number(bits)),
-                self.drawn(leaf, kind),
-            )),
+        let kind = problem.word_kind(memory, index);
+        if kind == Kind::Half {
+            let half = |half: u32| kind.bits(self.drawn((leaf, half), kind)) << (16 * half);
+            return set.unwrap_or_else(|| half(0) | half(1));
         }
+        let set = set.map(|bits| kind.number(bits));
+        kind.bits(self.value(problem, leaf, kind, set, self.drawn(leaf, kind)))
     }
 
     pub fn texel(
@@ -166,20 +146,13 @@ impl World {
         level: u32,
         at: [u32; 3],
     ) -> [f64; 4] {
-        let (kind, format) = (
-            problem.memories[memory].texture().kind,
-            format_of(problem, memory),
-        );
+        let kind = problem.memories[memory].texture().kind;
+        let format = format_of(problem, memory);
         std::array::from_fn(|channel| {
             let leaves = [Some(at), None].map(|at| Leaf::Texel(memory, at, channel));
             let set = leaves.iter().find_map(|leaf| self.set.get(leaf)).copied();
-            let number = self.value(
-                problem,
-                leaves[0],
-                kind,
-                set,
-                self.drawn((memory, level, at, channel), kind),
-            );
+            let drawn = self.drawn((memory, level, at, channel), kind);
+            let number = self.value(problem, leaves[0], kind, set, drawn);
             texel::stored(number, format, channel)
         })
     }
@@ -190,27 +163,15 @@ impl World {
         // Most ports are written for textures of one size, so in most worlds they have one.
         let is_shared =
             problem.domain.has_one_size || (self.seed % 8 != 7 && !self.set.contains_key(&own));
-        let leaf = if is_shared {
-            Leaf::Size(TARGET, axis)
-        } else {
-            own
-        };
+        let leaf = Leaf::Size(if is_shared { TARGET } else { memory }, axis);
         let (least, spread) = match axis {
             2 => (2, 6),
             _ if self.seed % 5 == 4 => (200, 500),
             _ => (33, 64),
         };
-        let set = self
-            .set
-            .get(&leaf)
-            .map(|size| size.clamp(1.0, LONGEST_SIDE));
-        self.value(
-            problem,
-            own,
-            Kind::Uint,
-            set,
-            (least + self.bits(leaf) % spread) as f64,
-        ) as u32
+        let set = self.set.get(&leaf).map(|it| it.clamp(1.0, LONGEST_SIDE));
+        let drawn = (least + self.bits(leaf) % spread) as f64;
+        self.value(problem, own, Kind::Uint, set, drawn) as u32
     }
 
     pub fn size(&self, problem: &Problem<'_>, memory: usize) -> [u32; 3] {
@@ -231,19 +192,15 @@ impl World {
     }
 
     fn free_wire(&self, problem: &Problem<'_>, wire: &Wire, lane: u32) -> f64 {
-        let (leaf, axis) = (
-            Leaf::Wire(wire.slot, wire.component),
-            wire.component as usize,
-        );
+        let leaf = Leaf::Wire(wire.slot, wire.component);
+        let axis = wire.component as usize;
         if let Some(&fixed) = problem.fixed_inputs.get(&leaf) {
             return fixed;
         }
         let moved = [lane & 1, lane >> 1].map(f64::from);
         let centre = |axis: usize| {
-            let (size, leaf) = (
-                self.side(problem, TARGET, axis),
-                Leaf::Wire(POSITION, axis as u32),
-            );
+            let size = self.side(problem, TARGET, axis);
+            let leaf = Leaf::Wire(POSITION, axis as u32);
             let most = if problem.domain.has_one_size {
                 f64::from(size - 1)
             } else {
@@ -282,32 +239,29 @@ impl World {
 
     /// The workgroup's id, the local one, and how many workgroups there are.
     fn ids(&self, problem: &Problem<'_>) -> [[u32; 3]; 3] {
-        let workgroup = problem.sides[UPSTREAM]
-            .shader
-            .workgroup
-            .map(|side| side.max(1));
+        let shader = problem.sides[UPSTREAM].shader;
+        let workgroup = shader.workgroup.map(|side| side.max(1));
         let mut ids = [[0; 3]; 3];
         for axis in 0..3 {
-            let leaf = |name| Leaf::Wire(Slot::BuiltIn(name), axis as u32);
+            let [group, local] = [BuiltIn::GroupId, BuiltIn::LocalId]
+                .map(|name| Leaf::Wire(Slot::BuiltIn(name), axis as u32));
             let covering = match axis == 0 || (axis == 1 && workgroup[1] > 1) {
                 true => self.side(problem, TARGET, axis).div_ceil(workgroup[axis]),
                 false => 1,
             };
-            let given = problem
-                .bounds(leaf(BuiltIn::GroupId))
-                .map(|range| range.high as u32 + 1);
+            let given = problem.bounds(group).map(|range| range.high as u32 + 1);
             let count = given.or(problem.domain.has_one_size.then_some(covering));
             let group = self.count(
                 problem,
-                leaf(BuiltIn::GroupId),
+                group,
                 covering,
-                f64::from(count.unwrap_or(65535) - 1),
+                (count.unwrap_or(65535) - 1).into(),
             );
             let local = self.count(
                 problem,
-                leaf(BuiltIn::LocalId),
+                local,
                 workgroup[axis],
-                f64::from(workgroup[axis] - 1),
+                (workgroup[axis] - 1).into(),
             );
             [ids[0][axis], ids[1][axis], ids[2][axis]] =
                 [group, local, count.unwrap_or(covering.max(group + 1))];
@@ -317,10 +271,8 @@ impl World {
 
     /// The value of one of upstream's overrides, unless both sides keep their own.
     fn constant(&self, problem: &Problem<'_>, index: usize) -> Option<f64> {
-        let (leaf, kind) = (
-            Leaf::Override(index),
-            problem.sides[UPSTREAM].shader.overrides[index].kind,
-        );
+        let leaf = Leaf::Override(index);
+        let kind = problem.sides[UPSTREAM].shader.overrides[index].kind;
         (self.set.contains_key(&leaf) || self.seed % 3 == 2)
             .then(|| self.or_drawn(problem, leaf, kind))
     }
@@ -333,11 +285,9 @@ impl World {
     pub fn unit(&self, problem: &Problem<'_>) -> Unit {
         let [theirs, ours] = problem.sides.each_ref().map(|side| side.shader);
         let [group, local, _] = self.ids(problem);
+        let is_alone = !theirs.is_cooperative && !ours.is_cooperative;
         match theirs.stage {
-            Stage::Compute => Unit::At(
-                group,
-                (!theirs.is_cooperative && !ours.is_cooperative).then_some(local),
-            ),
+            Stage::Compute => Unit::At(group, is_alone.then_some(local)),
             _ => Unit::Alone,
         }
     }
@@ -349,15 +299,12 @@ impl World {
             is_written,
             is_converted: false,
         };
-        let mut memories: Vec<_> = (0..problem.memories.len())
-            .map(|memory| {
-                let is_written = [UPSTREAM, PORT]
-                    .into_iter()
-                    .flat_map(|side| problem.bindings(side, memory))
-                    .any(|it| it.is_writable);
-                held(self.contents(problem, memory), is_written)
-            })
-            .collect();
+        let mut memories = Vec::new();
+        for memory in 0..problem.memories.len() {
+            let writes = |side| problem.bindings(side, memory).any(|it| it.is_writable);
+            let is_written = writes(UPSTREAM) || writes(PORT);
+            memories.push(held(self.contents(problem, memory), is_written));
+        }
         let (results, shader) = (memories.len(), problem.sides[side].shader);
         memories.push(held(Contents::Image(Alone::results()), true));
         let bound = problem.sides[side].bound.iter().map(|bound| match bound {
@@ -442,16 +389,13 @@ impl World {
     /// The leaf behind a cell that a side has read.
     pub(super) fn leaf(problem: &Problem<'_>, side: usize, cell: Cell) -> Option<Leaf> {
         let Some(memory) = problem.memories.get(cell.memory) else {
-            let blocks = problem.sides[side]
-                .bound
-                .iter()
-                .filter_map(|bound| match bound {
-                    Bound::Words(words) => Some(words),
-                    _ => None,
-                });
-            let moved = { blocks }
-                .nth(cell.memory.checked_sub(problem.memories.len() + 1)?)?
-                .get(&(4 * cell.at[0]))?;
+            let bound = problem.sides[side].bound.iter();
+            let mut blocks = bound.filter_map(|bound| match bound {
+                Bound::Words(words) => Some(words),
+                _ => None,
+            });
+            let block = blocks.nth(cell.memory.checked_sub(problem.memories.len() + 1)?)?;
+            let moved = block.get(&(4 * cell.at[0]))?;
             return Some(Leaf::Word(moved.memory, moved.offset / 4));
         };
         Some(match memory.ty {
@@ -472,6 +416,12 @@ pub(super) fn format_of(problem: &Problem<'_>, memory: usize) -> Format {
 }
 
 impl Problem<'_> {
+    /// A port with another layout reads padding, which is given floats.
+    fn word_kind(&self, memory: usize, index: u32) -> Kind {
+        let declared = self.memories[memory].ty.kind_at(4 * index);
+        declared.unwrap_or(Kind::Float)
+    }
+
     fn bounds(&self, leaf: Leaf) -> Option<Range> {
         (self.premised_range(leaf)).or_else(|| self.domain.bounds.as_ref()?(leaf))
     }
