@@ -40,8 +40,17 @@ fn run_semantics(case: &Path) -> Result<String, String> {
 
 #[test]
 fn semantics_hold_on_the_gpu_and_in_tint() {
-    let cases = files_in("tests/translator/cases/semantics");
-    assert!(cases.len() >= 69);
+    assert_semantics_hold("semantics", 69);
+}
+
+#[test]
+fn hlsl_semantics_hold_on_the_gpu_and_in_tint() {
+    assert_semantics_hold("hlsl", 20);
+}
+
+fn assert_semantics_hold(folder: &str, fewest: usize) {
+    let cases = files_in(Path::new("tests/translator/cases").join(folder));
+    assert!(cases.len() >= fewest);
     let (mut modules, mut faults) = (Vec::new(), Vec::new());
     for case in cases {
         match run_semantics(&case) {

@@ -1,4 +1,4 @@
-//! What each shader of `lowerings.glsl` must become. Its head says how to read it.
+//! What each shader of `lowerings.glsl` and `lowerings.hlsl` must become. The head of the first says how to read them.
 
 use crate::{assert_no_faults, sections, tint};
 use shaderport_translate::{Feature, Options, Source, Stage, translate};
@@ -53,8 +53,17 @@ fn check(name: &str, options: &Options, text: &str) -> Result<Option<String>, St
 
 #[test]
 fn hold_and_pass_tint() {
+    assert_claims_hold(include_str!("lowerings.glsl"));
+}
+
+#[test]
+fn hlsl_claims_hold_and_pass_tint() {
+    assert_claims_hold(include_str!("lowerings.hlsl"));
+}
+
+fn assert_claims_hold(file: &str) {
     let (mut modules, mut faults) = (Vec::new(), Vec::new());
-    for (heading, text) in sections(include_str!("lowerings.glsl")) {
+    for (heading, text) in sections(file) {
         let mut words = heading.split_whitespace();
         let name = words.next().unwrap();
         let mut options = crate::options();

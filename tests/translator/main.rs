@@ -4,6 +4,7 @@ mod builtins;
 mod cases;
 mod files;
 mod gpu;
+mod hlsl;
 mod interfaces;
 mod layouts;
 mod library;

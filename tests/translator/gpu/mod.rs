@@ -108,7 +108,7 @@ impl Job {
     pub fn translate(&self) -> Result<Vec<String>, String> {
         let source = |(stage, glsl): &(Stage, String)| {
             Source::new(
-                std::path::PathBuf::from(format!("{stage}.glsl")),
+                std::path::PathBuf::from(format!("{stage}.shader")),
                 glsl.clone().into_bytes(),
                 *stage,
             )

@@ -47,6 +47,11 @@ trait FrontEnd: Dialect {
         problems: &mut Vec<Problem>,
     ) -> Option<Expr>;
 
+    /// The operands that a method's call has in the tree, given its object and arguments. `None` if there are no methods.
+    fn method_operands(&self, _name: &str, _args: Vec<Pattern>) -> Option<Vec<Pattern>> {
+        None
+    }
+
     /// The value of a literal.
     fn number(&self, token: &Token) -> Option<Number>;
 }

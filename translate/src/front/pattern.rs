@@ -126,6 +126,17 @@ impl PatternParser<'_> {
 
     fn unary(&mut self) -> Parsed {
         while self.eat("+") {}
+        // A cast, which the tree holds as a constructor.
+        if let [open, ty, close, next, ..] = self.tokens
+            && (&*open.text, ty.kind, &*close.text) == ("(", TokenKind::Word, ")")
+            && (next.kind != TokenKind::Punct || next.text == "(")
+        {
+            self.tokens = &self.tokens[3..];
+            return Ok(node(
+                PatternKind::Call(ty.text.clone()),
+                vec![self.unary()?],
+            ));
+        }
         let is_next = |op: &Unary| op.symbol() == self.peek();
         let mut all = [Unary::Negate, Unary::Not, Unary::Complement].into_iter();
         let Some(op) = all.find(is_next).map(Op::Unary).or(self.step(true)) else {
@@ -149,7 +160,7 @@ impl PatternParser<'_> {
         let mut base = self.primary()?;
         loop {
             base = if self.eat(".") {
-                node(PatternKind::Field(self.word()?), vec![base])
+                self.member(base)?
             } else if self.eat("[") {
                 let index = self.assignment()?;
                 self.expect("]")?;
@@ -161,6 +172,29 @@ impl PatternParser<'_> {
                 return Ok(base);
             };
         }
+    }
+
+    /// What follows a `.`.
+    fn member(&mut self, base: Pattern) -> Parsed {
+        let (name, unexpected) = (self.word()?, self.unexpected());
+        if !self.eat("(") {
+            return Ok(node(PatternKind::Field(name), vec![base]));
+        }
+        let args = [base].into_iter().chain(self.arguments()?).collect();
+        let operands = self.front_end.method_operands(&name, args);
+        Ok(node(PatternKind::Call(name), operands.ok_or(unexpected)?))
+    }
+
+    /// What follows a `(`.
+    fn arguments(&mut self) -> Result<Vec<Pattern>, Problem> {
+        let mut args = Vec::new();
+        while !self.eat(")") {
+            if !args.is_empty() {
+                self.expect(",")?;
+            }
+            args.push(self.assignment()?);
+        }
+        Ok(args)
     }
 
     fn word(&mut self) -> Result<SmolStr, Problem> {
@@ -191,20 +225,18 @@ impl PatternParser<'_> {
             return Ok(node(PatternKind::Number(number), Vec::new()));
         }
         while self.eat("highp") || self.eat("mediump") || self.eat("lowp") {}
-        let word = self.word()?;
+        let mut word = self.word()?;
+        while matches!(self.tokens, [first, second, ..] if first.text == ":" && second.text == ":")
+        {
+            self.tokens = &self.tokens[2..];
+            word = format!("{word}::{}", self.word()?).into();
+        }
         if word.starts_with('$') {
             return Ok(node(PatternKind::Hole(word), Vec::new()));
         }
         if !self.eat("(") {
             return Ok(node(PatternKind::Name(word), Vec::new()));
         }
-        let mut args = Vec::new();
-        while !self.eat(")") {
-            if !args.is_empty() {
-                self.expect(",")?;
-            }
-            args.push(self.assignment()?);
-        }
-        Ok(node(PatternKind::Call(word), args))
+        Ok(node(PatternKind::Call(word), self.arguments()?))
     }
 }

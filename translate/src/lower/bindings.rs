@@ -15,6 +15,15 @@ struct Identity {
         Option<RegisterClass>,
     ),
     group: u32,
+    /// Each stage has registers of its own, so there a buffer is the same only with the same members.
+    members: Vec<SmolStr>,
+}
+
+impl Identity {
+    /// Whether two stages that ask for one binding can both have it.
+    fn may_share(&self, other: &Identity) -> bool {
+        self == other || (self.kind == other.kind && self.kind.2.is_none())
+    }
 }
 
 fn identity(module: &Module, id: VarId) -> Identity {
@@ -23,7 +32,12 @@ fn identity(module: &Module, id: VarId) -> Identity {
         Type::Struct(block) if module[block].bare.is_none() => &module[block].name,
         _ => &variable.name,
     };
+    let members = match (&variable.ty, variable.binding.class) {
+        (&Type::Struct(block), Some(_)) => &module[block].fields[..],
+        _ => &[],
+    };
     Identity {
+        members: members.iter().map(|field| field.name.clone()).collect(),
         name: name.clone(),
         kind: (
             discriminant(&variable.class),
@@ -48,10 +62,8 @@ pub(super) fn run(shaders: &mut [Shader], options: &crate::Options) {
         *group = group.saturating_add(options.group);
     }
     resources.sort_by_key(|&(stage, id)| {
-        shaders[stage].module[id]
-            .binding
-            .declared
-            .and(shaders[stage].module[id].binding.class)
+        let binding = shaders[stage].module[id].binding;
+        binding.declared.and(binding.class)
     });
     // The last stage to take each binding of each group, and what it put there.
     let mut taken: FxHashMap<(u32, u32), (usize, Identity)> = FxHashMap::default();
@@ -63,7 +75,7 @@ pub(super) fn run(shaders: &mut [Shader], options: &crate::Options) {
         let is_free = |number: &u32| {
             taken
                 .get(&(own.group, *number))
-                .is_none_or(|(other, theirs)| *other != stage && theirs.kind == own.kind)
+                .is_none_or(|(other, theirs)| *other != stage && own.may_share(theirs))
         };
         match module[id]
             .binding

@@ -14,11 +14,20 @@ pub(super) struct Matcher<'m> {
     effects: &'m Effects,
 }
 
-fn without_conversion(expr: &Expr) -> &Expr {
-    if expr.op == Op::Convert {
-        without_conversion(&expr.args[0])
-    } else {
-        expr
+/// Whether the author wrote only its operand: it is a conversion, or cuts a texel down to its declared channels.
+fn is_implied(pattern: &Pattern, expr: &Expr) -> bool {
+    match (&expr.op, &pattern.kind) {
+        (Op::Convert, _) => true,
+        (_, PatternKind::Field(_)) => false,
+        (Op::Swizzle(_), _) => expr.is_texel(),
+        _ => false,
+    }
+}
+
+fn as_written<'e>(pattern: &Pattern, expr: &'e Expr) -> &'e Expr {
+    match is_implied(pattern, expr) {
+        true => as_written(pattern, &expr.args[0]),
+        false => expr,
     }
 }
 
@@ -43,7 +52,7 @@ impl<'m> Matcher<'m> {
             holes.push((name.clone(), expr));
             return true;
         }
-        let expr = without_conversion(expr);
+        let expr = as_written(pattern, expr);
         self.same_node(pattern, expr)
             && (pattern.args.len() == expr.args.len()
                 || matches!(pattern.kind, PatternKind::Name(_)))
@@ -63,6 +72,9 @@ impl<'m> Matcher<'m> {
                     (Some(Symbol::Member(block, member)), Op::Var(id)) => {
                         block == id && member == field
                     }
+                    (Some(Symbol::Var(buffer)), Op::Var(id)) => {
+                        buffer == id && module[*id].ty.buffer_kind(module).is_some()
+                    }
                     _ => false,
                 }
             }
@@ -74,6 +86,9 @@ impl<'m> Matcher<'m> {
             (PatternKind::Number(wanted), Op::Literal(found, _)) => {
                 !matches!(found, Number::Bool(_)) && wanted.as_f64() == found.as_f64()
             }
+            (PatternKind::Op(Op::Index), Op::Texture(_)) => {
+                module.language.is_call_of(module, "[]", expr)
+            }
             (PatternKind::Op(wanted), found) => wanted == found,
             (PatternKind::Field(name), Op::Member(field)) => {
                 matches!(expr.args[0].ty, Type::Struct(id) if module[id].fields[*field as usize].name == *name)
@@ -81,7 +96,7 @@ impl<'m> Matcher<'m> {
             (PatternKind::Field(name), Op::Swizzle(swizzle)) => {
                 components(name).is_some_and(|wanted| wanted == swizzle.components())
             }
-            (PatternKind::Call(name), Op::Call(id)) => module[*id].name == *name,
+            (PatternKind::Call(name), Op::Call(id)) if module[*id].name == *name => true,
             (PatternKind::Call(name), _) => module.language.is_call_of(module, name, expr),
             _ => false,
         }
@@ -89,7 +104,7 @@ impl<'m> Matcher<'m> {
 
     /// How many of the pattern's nodes agree with `expr`, with two operands taken in either order.
     fn likeness(&self, pattern: &Pattern, expr: &Expr, depth: u8) -> f32 {
-        let expr = without_conversion(expr);
+        let expr = as_written(pattern, expr);
         let name = match &expr.op {
             Op::Var(id) => self.module[*id].name.as_str(),
             Op::Call(id) => self.module[*id].name.as_str(),
@@ -226,7 +241,7 @@ impl<'a, F: FnMut(&mut Rewriter<'a>, &Expr, Holes, &Scope) -> Option<Expr>> Sear
                 },
             };
             let part = match matched {
-                Some(pattern) if expr.op != Op::Convert => pattern.args.get(index),
+                Some(pattern) if !is_implied(pattern, expr) => pattern.args.get(index),
                 other => other,
             };
             let arg = &mut expr.args[index];
@@ -247,7 +262,7 @@ fn collect_holes<'e>(pattern: &Pattern, expr: &'e Expr, holes: &mut Holes<'e>) {
     match &pattern.kind {
         PatternKind::Hole(name) if holes.iter().any(|(hole, _)| hole == name) => {}
         PatternKind::Hole(name) => holes.push((name.clone(), expr)),
-        _ => (pattern.args.iter().zip(&without_conversion(expr).args))
+        _ => (pattern.args.iter().zip(&as_written(pattern, expr).args))
             .for_each(|(part, arg)| collect_holes(part, arg, holes)),
     }
 }

@@ -75,6 +75,22 @@ impl Expr {
         }
     }
 
+    /// Whether it cuts a read of a texture down to the channels that its element declares.
+    pub fn is_texel(&self) -> bool {
+        let (Op::Swizzle(swizzle), [read]) = (&self.op, &self.args[..]) else {
+            return false;
+        };
+        let channels = match (&read.op, read.args.first().map(|handle| &handle.ty)) {
+            (Op::Texture(call), Some(Type::Texture(texture)))
+                if call.action != TextureAction::Gather =>
+            {
+                texture.element
+            }
+            _ => None,
+        };
+        channels.is_some_and(|element| swizzle.components().iter().copied().eq(0..element.channels))
+    }
+
     /// Whether it joins a separate texture and sampler to compare depths.
     pub fn makes_shadow_sampler(&self) -> bool {
         self.op == Op::Construct && matches!(self.ty, Type::Texture(texture) if texture.shadow)

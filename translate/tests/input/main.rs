@@ -4,6 +4,7 @@ mod boundary;
 mod files;
 mod fuzz;
 mod headers;
+mod hlsl;
 mod limits;
 mod lowerings;
 mod rewrites;

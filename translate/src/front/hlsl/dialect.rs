@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::front::preprocess::Token;
-use crate::front::{FrontEnd, Scope};
+use crate::front::{FrontEnd, Pattern, Scope};
 
 #[derive(Debug)]
 pub(crate) struct Hlsl;
@@ -30,6 +30,12 @@ impl Dialect for Hlsl {
 
     fn is_call_of(&self, module: &Module, name: &str, expr: &Expr) -> bool {
         match &expr.op {
+            Op::Texture(call) => textures::is_call_of(name, call),
+            Op::Call(id) => {
+                structs::object_of(module, *id).is_some()
+                    && module[*id].name.rsplit("::").next() == Some(name)
+            }
+            Op::Construct if expr.ty.is_opaque() => name == textures::COMBINED,
             Op::Construct => match (module.globals.get(name), spelling::numeric(name, false)) {
                 (Some(Symbol::Alias(named)), _) => named.ty == expr.ty,
                 (_, Some(named)) => named.ty == expr.ty,
@@ -68,6 +74,10 @@ impl FrontEnd for Hlsl {
     ) -> Option<Expr> {
         Checker::new(text, module, problems)
             .lone_expression(visible, |checker| checker.whole_expression())
+    }
+
+    fn method_operands(&self, name: &str, args: Vec<Pattern>) -> Option<Vec<Pattern>> {
+        Some(textures::pattern(name, args))
     }
 
     fn number(&self, token: &Token) -> Option<Number> {

@@ -203,7 +203,7 @@ impl Checker<'_> {
         let picked = self.field(base, &name, &range)?;
         Ok(match (&picked.op, picked.args.first()) {
             // A texel with fewer than four components is a swizzle already.
-            (Op::Swizzle(swizzle), Some(texel)) if textures::is_narrowed(texel) => {
+            (Op::Swizzle(swizzle), Some(texel)) if texel.is_texel() => {
                 texel.clone().swizzle(swizzle.components())
             }
             _ => self.with_precision(picked),
@@ -315,6 +315,9 @@ impl Checker<'_> {
             return self.undeclared(name, range, "name");
         };
         match symbol {
+            Symbol::Var(id) if self.own.ended.contains_key(&id) => {
+                _ = self.own.ended.insert(id, true)
+            }
             Symbol::Var(id)
                 if self.module[id].class == Class::Shared
                     && self.module.stage != Stage::Compute =>

@@ -202,7 +202,9 @@ impl Checker<'_> {
             (Some(_), ..) => header.takes_buffer = true,
             _ => {}
         }
-        if declared.ty == Type::Void || matches!(declared.ty.element(), Some((_, 0))) {
+        if self.is_resource(&declared.ty) && matches!(declared.ty.element(), Some((_, 0))) {
+            return self.lacks(&range, "parameters that are unbounded arrays of resources");
+        } else if declared.ty == Type::Void || matches!(declared.ty.element(), Some((_, 0))) {
             return self.error(
                 &range,
                 format!("a parameter cannot be `{}`", self.show(&declared.ty)),
@@ -276,13 +278,14 @@ impl Checker<'_> {
             std::mem::take(&mut self.function),
         );
         let failed = std::mem::take(&mut self.own.names.failed_here);
+        let ended = std::mem::take(&mut self.own.ended);
         self.function.suggestions = function.suggestions;
         let found = read(self);
         self.go_to(place.0);
         (_, self.next_trivia, self.own.this, self.own.names.prefix) = place;
         let suggestions = self.function.suggestions;
         (self.locals, self.function, self.own.names.failed_here) = (locals, function, failed);
-        self.function.suggestions = suggestions;
+        (self.function.suggestions, self.own.ended) = (suggestions, ended);
         found
     }
 
@@ -312,6 +315,7 @@ impl Checker<'_> {
                     .for_each(|(name, symbol)| _ = checker.locals.insert(name, symbol));
                 let mut body = checker.body_notes(brace);
                 checker.scoped(|checker| checker.statements(&mut body));
+                checker.hoist_loop_variables(&mut body);
                 body
             })
         });

@@ -20,8 +20,10 @@ impl Checker<'_> {
                     .name_at(start + 1)
                     .filter(|found| self.text(found.1) == "{")
             {
-                let inner = format!("{}::", self.full_name(&name)).into();
-                outer.push(std::mem::replace(&mut self.own.names.prefix, inner));
+                let Ok(prefix) = self.enter(&self.full_name(&name), &(start..end)) else {
+                    return;
+                };
+                outer.push(prefix);
                 self.go_to(end + 1);
             } else if self.declaration().is_err() {
                 self.pass_over(start, problems);

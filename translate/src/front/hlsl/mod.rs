@@ -15,6 +15,7 @@ mod entry;
 mod expr;
 mod functions;
 mod globals;
+mod interface;
 mod intrinsics;
 mod lists;
 mod literal;
@@ -64,6 +65,10 @@ struct State {
     initialised: FxHashSet<u32>,
     /// What the full names of each struct's members begin with.
     methods: FxHashMap<StructId, SmolStr>,
+    /// The structs whose members are not all known.
+    incomplete: FxHashSet<StructId>,
+    /// The variables of `for` loops that have ended, and whether later code uses each.
+    ended: FxHashMap<VarId, bool>,
     /// The object of the method being checked.
     this: Option<VarId>,
 }

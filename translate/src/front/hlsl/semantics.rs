@@ -1,5 +1,6 @@
 //! What a semantic wires an input or an output to.
 
+use super::Checker;
 use crate::Stage::{self, *};
 use crate::tree::BuiltinValue::*;
 use crate::tree::Side::{Inputs, Outputs};
@@ -11,6 +12,14 @@ pub(super) enum Owner {
     Parameter(VarId),
     Field(StructId, u32),
     Result(FunctionId),
+}
+
+/// A parameter, a member or a result.
+pub(super) struct Slot {
+    pub name: SmolStr,
+    pub ty: Type,
+    pub origin: Origin,
+    pub owner: Owner,
 }
 
 /// What a declaration says of how it is wired.
@@ -119,6 +128,56 @@ impl Wiring {
                     "coming out of"
                 }
             )),
+        }
+    }
+}
+
+impl Checker<'_> {
+    pub fn wiring(&self, slot: &Slot) -> Wiring {
+        self.own
+            .wirings
+            .get(&slot.owner)
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    pub fn members_of(&self, slot: &Slot) -> Option<Vec<Slot>> {
+        let Type::Struct(id) = slot.ty else {
+            return None;
+        };
+        let member = |(field, index): (&Field, u32)| Slot {
+            name: field.name.clone(),
+            ty: field.ty.clone(),
+            origin: field.origin,
+            owner: Owner::Field(id, index),
+        };
+        Some(self.module[id].fields.iter().zip(0..).map(member).collect())
+    }
+
+    pub fn parameter_slot(&self, id: VarId) -> Slot {
+        let Variable {
+            name, ty, origin, ..
+        } = &self.module[id];
+        Slot {
+            name: name.clone(),
+            ty: ty.clone(),
+            origin: *origin,
+            owner: Owner::Parameter(id),
+        }
+    }
+
+    pub fn result_slot(&self, id: FunctionId) -> Slot {
+        let semantic = self
+            .own
+            .wirings
+            .get(&Owner::Result(id))
+            .and_then(|wiring| wiring.semantic.clone());
+        let Function { result, origin, .. } = &self.module[id];
+        Slot {
+            name: semantic.unwrap_or("result".into()),
+            ty: result.clone(),
+            origin: *origin,
+            owner: Owner::Result(id),
         }
     }
 }

@@ -56,7 +56,7 @@ impl Checker<'_> {
             "{" => return Ok(Some(StmtKind::Block(self.body()))),
             "if" => Self::selection,
             "switch" => Self::switch,
-            "for" => |checker| checker.scoped(Self::for_loop),
+            "for" => Self::for_loop,
             "while" => Self::while_loop,
             "do" => Self::do_loop,
             "break" | "continue" | "discard" | "return" => Self::jump,
@@ -152,7 +152,11 @@ impl Checker<'_> {
             precision: declared.precision,
             ..self.local_variable(&name, declared.ty, constant, init.as_ref())
         });
-        self.declare(&name, &range, Symbol::Var(id))?;
+        if self.has_ended(&name) {
+            self.locals.insert(name, Symbol::Var(id));
+        } else {
+            self.declare(&name, &range, Symbol::Var(id))?;
+        }
         Ok(Some(StmtKind::Declare(id, init)))
     }
 
@@ -240,7 +244,43 @@ impl Checker<'_> {
         body
     }
 
+    /// Before HLSL 2021 its variables outlive it. They do here, unless they would hide another.
     fn for_loop(&mut self) -> Checked<StmtKind> {
+        let repeat = self.scoped(Self::for_clauses)?;
+        for id in locals_of(&repeat.init) {
+            let name = self.module[id].name.clone();
+            if self.resolve(&name).is_none() || self.has_ended(&name) {
+                self.locals.insert(name, Symbol::Var(id));
+                self.own.ended.insert(id, false);
+            }
+        }
+        Ok(StmtKind::Loop(Box::new(repeat)))
+    }
+
+    fn has_ended(&self, name: &str) -> bool {
+        matches!(self.locals.get(name), Some(Symbol::Var(id)) if self.own.ended.contains_key(id))
+    }
+
+    /// Declares above its loop each variable that is used after it.
+    pub fn hoist_loop_variables(&mut self, body: &mut Block) {
+        let ended = std::mem::take(&mut self.own.ended);
+        let is_used = |id: &VarId| ended.get(id) == Some(&true);
+        if !ended.keys().any(is_used) {
+            return;
+        }
+        each_block_mut(body, &mut |block| {
+            for mut stmt in std::mem::take(block) {
+                if let StmtKind::Loop(repeat) = &mut stmt.kind
+                    && locals_of(&repeat.init).iter().any(is_used)
+                {
+                    block.append(&mut repeat.init);
+                }
+                block.push(stmt);
+            }
+        });
+    }
+
+    fn for_clauses(&mut self) -> Checked<Loop> {
         self.expect("(")?;
         let mut init = Block::new();
         if let Some(StmtKind::Expr(first)) = self.simple_statement(&mut init)? {
@@ -255,13 +295,13 @@ impl Checker<'_> {
             .transpose()?;
         self.expect(")")?;
         let (step, body) = (Vec::from_iter(step.map(Stmt::from)), self.loop_body());
-        Ok(StmtKind::Loop(Box::new(Loop {
+        Ok(Loop {
             kind: LoopKind::For,
             init,
             condition,
             body,
             step,
-        })))
+        })
     }
 
     fn while_loop(&mut self) -> Checked<StmtKind> {

@@ -14,6 +14,9 @@ pub(super) const OBJECT: &str = "object";
 impl Checker<'_> {
     /// What follows `struct`.
     pub fn structure(&mut self) -> Checked<Type> {
+        if self.peek() == "[" {
+            return self.unsupported(&self.here(), "attributes of a struct");
+        }
         let range = self.here();
         let name = self.is_word(self.at()).then(|| self.word()).transpose()?;
         match (
@@ -35,7 +38,8 @@ impl Checker<'_> {
         });
         name.iter()
             .try_for_each(|name| self.declare(name, &range, Symbol::Struct(id)))?;
-        let outer = std::mem::replace(&mut self.own.names.prefix, format!("{full}::").into());
+        let outer = self.enter(&full, &range)?;
+        self.own.incomplete.insert(id);
         self.own.methods.insert(id, self.own.names.prefix.clone());
         let first_item = self.module.items.len();
         let methods = self
@@ -44,12 +48,13 @@ impl Checker<'_> {
         self.own.names.prefix = outer;
         let Ok(methods) = methods else {
             // Nothing may use a struct that lacks members.
-            self.module
-                .globals
-                .retain(|_, symbol| !matches!(symbol, Symbol::Struct(named) if *named == id));
+            if self.locals.is_global() {
+                self.module.globals.remove(&full);
+            }
             self.module[id].fields.clear();
             return Err(Reported);
         };
+        self.own.incomplete.remove(&id);
         self.module.items.insert(first_item, Item::Struct(id));
         self.define_methods(methods);
         Ok(Type::Struct(id))
@@ -132,7 +137,7 @@ impl Checker<'_> {
         if self.is_resource(&declared.ty) {
             return self.lacks(&range, "structs that hold a texture, a sampler or a buffer");
         }
-        let is_incomplete = matches!(*declared.ty.innermost(), Type::Struct(inner) if self.module.place_of(Item::Struct(inner)).is_none());
+        let is_incomplete = matches!(*declared.ty.innermost(), Type::Struct(inner) if self.own.incomplete.contains(&inner));
         if is_incomplete || matches!(declared.ty.element(), Some((_, 0))) {
             return self.error(
                 &range,
@@ -203,10 +208,7 @@ impl Checker<'_> {
         }
         // A method that calls another on its object changes it too, whichever comes first.
         for _ in 0..ids.len().min(limits::NESTING) {
-            if !ids
-                .iter()
-                .fold(false, |changed, &id| self.settle_object(id) || changed)
-            {
+            if ids.iter().filter(|&&id| self.settle_object(id)).count() == 0 {
                 break;
             }
         }

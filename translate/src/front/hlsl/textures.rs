@@ -1,6 +1,7 @@
 //! The methods of textures, and their texels.
 
 use super::*;
+use crate::front::{Pattern, PatternKind};
 use crate::tree::Role::*;
 use crate::tree::TextureAction::{Gather, Levels, Load, Sample, Samples, Size, Store};
 use crate::tree::share::{divide, may_write};
@@ -67,9 +68,40 @@ pub(super) fn store(image: Expr, position: Expr, mut value: Expr) -> Expr {
     )
 }
 
-/// Whether it is a read, cut down to the channels of its texture's element.
-pub(super) fn is_narrowed(expr: &Expr) -> bool {
-    matches!(expr.op, Op::Swizzle(_)) && matches!(expr.args[0].op, Op::Texture(_))
+/// What a pattern calls the node that joins a texture and its sampler.
+pub(super) const COMBINED: &str = "<combined>";
+
+/// The pattern for a method that takes a sampler, in the shape that its calls have in the tree.
+pub(super) fn pattern(name: &str, mut args: Vec<Pattern>) -> Vec<Pattern> {
+    let Some(row) = FILTERED.iter().find(|row| row.0 == name && args.len() > 2) else {
+        return args;
+    };
+    let node = |kind, args| Pattern { kind, args };
+    let combined = node(
+        PatternKind::Call(COMBINED.into()),
+        args.drain(..2).collect(),
+    );
+    let implied = row
+        .3
+        .map(|(_, value)| node(PatternKind::Number(Number::Int(value)), Vec::new()));
+    [combined].into_iter().chain(args).chain(implied).collect()
+}
+
+/// Whether the call is what this method becomes, or an index if the name is `[]`.
+pub(super) fn is_call_of(name: &str, call: &TextureCall) -> bool {
+    let own = call
+        .roles
+        .iter()
+        .skip(2)
+        .copied()
+        .filter(|role| *role != Offset);
+    match FILTERED.iter().find(|row| row.0 == name) {
+        Some(&(_, action, roles, implied)) => {
+            action == call.action
+                && own.eq(roles.iter().copied().chain(implied.map(|(role, _)| role)))
+        }
+        None => name == "[]" && call.action == Load,
+    }
 }
 
 /// The components of a position, with its layer.

@@ -289,32 +289,38 @@ impl Checker<'_> {
                 "an `enum` in a function, or of another type than `int` or `uint`",
             );
         }
-        let scope = name
-            .as_ref()
-            .map_or(String::new(), |name| format!("{name}::"));
-        name.iter()
-            .try_for_each(|name| self.alias(name, &range, declared.clone()))?;
+        let outer = match &name {
+            Some(name) => {
+                self.alias(name, &range, declared.clone())?;
+                self.enter(&self.full_name(name), &range)?
+            }
+            None => self.own.names.prefix.clone(),
+        };
+        let read = self.enumerators(&declared.ty, (!is_scoped).then_some(&outer));
+        self.own.names.prefix = outer;
+        read.map(|()| declared)
+    }
+
+    /// The braces of an `enum`. `outer` is the prefix of the scope that also gets its names.
+    fn enumerators(&mut self, ty: &Type, outer: Option<&SmolStr>) -> Checked<()> {
         self.expect("{")?;
         let mut next = 0;
         while self.peek() != "}" {
             self.push_item_notes(self.at());
-            let (range, own) = (self.here(), self.word()?);
+            let (range, name) = (self.here(), self.word()?);
             let (value, init) = match self.eat("=") {
                 true => self.constant_integer()?,
                 false => (next, Expr::int(next as i32)),
             };
-            let (init, scoped) = (
-                self.convert(init, &declared.ty, &range)?,
-                format!("{scope}{own}").into(),
-            );
-            let printed = self.full_name(if is_scoped { &scoped } else { &own });
+            let (init, full) = (self.convert(init, ty, &range)?, self.full_name(&name));
+            let short = outer.map_or(full.clone(), |prefix| format!("{prefix}{name}").into());
             let id = self.add_global(Variable {
                 origin: self.origin(&range),
-                ..self.constant_variable(&printed, init)
+                ..self.constant_variable(&short, init)
             });
-            self.declare(&scoped, &range, Symbol::Var(id))?;
-            if !is_scoped && scoped != own {
-                self.declare(&own, &range, Symbol::Var(id))?;
+            self.declare_name(&full, &range, Symbol::Var(id))?;
+            if short != full {
+                self.declare_name(&short, &range, Symbol::Var(id))?;
             }
             next = value + 1;
             if !self.eat(",") {
@@ -322,6 +328,6 @@ impl Checker<'_> {
             }
         }
         self.push_item_notes(self.at());
-        self.expect("}").map(|()| declared)
+        self.expect("}")
     }
 }

@@ -10,8 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::lexer::Lexeme;
 use super::{Preprocessor, RawKind, RawToken};
 use crate::diagnostic::Problem;
-use crate::limits;
 use crate::source::{FileId, Span};
+use crate::{Language, limits};
 
 #[derive(Default)]
 pub(super) struct Includes {
@@ -117,7 +117,10 @@ impl Preprocessor<'_> {
             .iter()
             .map(|folder| folder.join(name))
             .find(|path| self.exists(path));
-        found.ok_or_else(|| {
+        // HLSL is mostly written where the case of a file's name does not count.
+        let is_lenient = self.unit.language == Language::Hlsl && self.options.files.is_none();
+        let lenient = || folders.iter().find_map(|folder| in_any_case(folder, name));
+        found.or_else(|| is_lenient.then(lenient)?).ok_or_else(|| {
             let shown = |folder: &&Path| match folder.as_os_str().is_empty() {
                 true => ".".to_owned(),
                 false => folder.display().to_string(),
@@ -159,6 +162,20 @@ impl Preprocessor<'_> {
         self.includes.loaded.insert(canonical, file);
         Ok(file)
     }
+}
+
+/// The file whose path from `folder` differs from `name` only in case.
+fn in_any_case(folder: &Path, name: &str) -> Option<PathBuf> {
+    let step = |path: PathBuf, part: &str| {
+        if path.join(part).exists() {
+            return Some(path.join(part));
+        }
+        let entries = path.join(".").read_dir().ok()?.flatten();
+        let names = entries.map(|entry| entry.file_name());
+        Some(path.join(names.filter(|own| own.eq_ignore_ascii_case(part)).min()?))
+    };
+    let found = name.split('/').try_fold(folder.to_owned(), step);
+    found.filter(|path| path.is_file())
 }
 
 fn without_dots(path: &Path) -> PathBuf {

@@ -208,13 +208,12 @@ impl Lexer {
     }
 
     fn quoted(&mut self) -> Lexeme {
-        let rest = &self.text.as_bytes()[self.at..];
-        match rest.iter().position(|byte| matches!(byte, b'"' | b'\n')) {
-            Some(length) if rest[length] == b'"' => {
-                self.at += length + 1;
-                Lexeme::Quoted
-            }
-            _ => Lexeme::Stray,
+        let start = self.at;
+        while self.eat_if(|byte| !matches!(byte, b'"' | b'\n' | 0)) {}
+        if self.eat(b'"') {
+            return Lexeme::Quoted;
         }
+        (self.at, self.spliced) = (start, false);
+        Lexeme::Stray
     }
 }
