@@ -61,14 +61,15 @@ void main(Varyings v, bool front : SV_IsFrontFace, out float4 color : SV_Target,
 
 //== only-entry-of-its-stage.comp.hlsl
 #define QUOTE(x) #x
-RWTexture2D<float3> image;
-float4 Pixel() : SV_Target { return 1; }
+Texture2D other : register(t0);
+RWTexture2D<float3> image : register(u0);
+float4 Pixel() : SV_Target { return other[uint2(0, 0)]; }
 [maxvertexcount(3)] void Geometry(triangle float4 corners[3] : P, inout TriangleStream<float4> stream) {}
 [RootSignature("DescriptorTable(UAV(u" QUOTE(0) ")), \
 CBV(b0)")]
 [numthreads(8, 8, 1)]
 void Fill(uint2 at : SV_DispatchThreadID) { image[at] = 1; }
-//> has: texture_storage_2d<rgba32float, write>
+//> has: @binding(0) var image: texture_storage_2d<rgba32float, write>
 //> has: fn main(
 //> lacks: Pixel
 
@@ -133,7 +134,7 @@ row_major float2x2 turn;
 static const float HALF = 0.5;
 [[vk::constant_id(3)]] const bool FLIP = false;
 float4 main(float2 uv : TEXCOORD) : SV_Target { return mul(uv, turn).xyxy * (FLIP ? gain : HALF); }
-//> has: struct Globals {\n    // How bright.\n    @size(16) gain: f32, // linear
+//> has: // How bright.\nstruct Globals {\n    gain: f32, // linear
 //> has: @id(3) override FLIP: bool = false;
 
 //== initial-value.frag.hlsl
@@ -182,6 +183,19 @@ void main(out float4 position : SV_Position, out uint layer : SV_RenderTargetArr
 RWBuffer<uint> sums;
 [numthreads(64, 1, 1)] void main() { sums[0] = WaveActiveSum(1u); }
 //> refused: core WebGPU has no subgroup operations
+
+//== derivatives-in-compute.comp.hlsl
+Texture2D color; SamplerState how; RWTexture2D<float4> image;
+[numthreads(2, 2, 1)] void main(uint2 at : SV_DispatchThreadID) { image[at] = color.Sample(how, at); }
+//> refused: `Sample` in a compute shader
+
+//== flat-struct.frag.hlsl
+#define WHOLE true
+struct In { float fade : FADE; };
+#if WHOLE
+float4 main(nointerpolation In input) : SV_Target { return input.fade + 1.xxxx; }
+#endif
+//> has: @interpolate(flat) fade
 
 //== too-few-numbers.frag.hlsl
 float4 main() : SV_Target { return float4(1, 2, 3); }

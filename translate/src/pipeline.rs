@@ -142,7 +142,7 @@ fn read(source: &Source, options: &Options, lap: Lap) -> (Shader, Record) {
     let (module, unit) = front::read(source, &files, options, sources, &mut problems, lap);
     let mut shader = Shader { module, problems };
     let lines = sources.file_text(FileId(0)).lines().count();
-    shader.module.is_large = lines > LARGE_FILE_LINES && !options.library;
+    shader.module.is_trimmed |= lines > LARGE_FILE_LINES && !options.library;
     if !shader.failed() && !options.rewrites.is_empty() {
         let Shader { module, problems } = &mut shader;
         (record.matches, record.pruned) =

@@ -61,9 +61,16 @@ pub(super) fn run(shaders: &mut [Shader], options: &crate::Options) {
         let group = &mut shaders[stage].module[id].binding.group;
         *group = group.saturating_add(options.group);
     }
+    // Entry points of one file often declare different resources in one register, so those in use choose first.
+    let used = Vec::from_iter(
+        shaders
+            .iter()
+            .map(|shader| effects::reached_variables(&shader.module)),
+    );
     resources.sort_by_key(|&(stage, id)| {
         let binding = shaders[stage].module[id].binding;
-        binding.declared.and(binding.class)
+        let class = binding.declared.and(binding.class);
+        class.map(|class| (class, !used[stage].contains(&id)))
     });
     // The last stage to take each binding of each group, and what it put there.
     let mut taken: FxHashMap<(u32, u32), (usize, Identity)> = FxHashMap::default();

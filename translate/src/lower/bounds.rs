@@ -36,6 +36,10 @@ fn is_in_element(expr: &Expr) -> bool {
 }
 
 fn guard(module: &mut Module, accessors: &mut Accessors, expr: &mut Expr) {
+    // The functions of a lowered image have guards of their own.
+    let is_in_element = |place: &Expr| {
+        is_in_element(place) && place.root().is_some_and(|id| module[id].lowered.is_none())
+    };
     let access = match expr.op {
         Op::Assign(_) if is_in_element(&expr.args[0]) => {
             expand_compound(module, expr);

@@ -41,7 +41,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         if reached.contains(&id) {
             problems.extend(function.refusals.iter().cloned());
         } else if !function.defined
-            || module.is_large
+            || module.is_trimmed
             || function.origin.span.file != FileId(0)
             || function.refusals.iter().any(Problem::is_error)
             || function

@@ -11,7 +11,8 @@ pub(super) fn run(module: &mut Module) {
         let [mut base, index] = expr.take_args();
         let flat = match (&expr.op, fold::integer(module, &index)) {
             (Op::Swizzle(outer), _) => base.swizzle(outer.components()),
-            (_, Some(at)) => base.swizzle(&[at as u8]),
+            // A rewrite can put any constant in an index.
+            (_, Some(at)) if (0..base.ty.count().into()).contains(&at) => base.swizzle(&[at as u8]),
             _ => {
                 let components = inner.components().iter().map(|&at| Expr::int(at.into()));
                 let ty = Type::Vector(Scalar::Int, components.len() as u8);

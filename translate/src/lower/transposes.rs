@@ -35,9 +35,13 @@ fn is_transposed(expr: &Expr) -> bool {
     matches!(&expr.op, Op::Native { name, .. } if name == "transpose")
 }
 
-fn transposed(matrix: Expr) -> Expr {
-    let ty = matrix.ty.transposed();
-    Expr::native("transpose", vec![matrix], ty)
+/// Puts a `transpose` around a node whose value has just become its own transpose.
+fn turn_around(expr: &mut Expr) {
+    let turned = Expr {
+        ty: expr.ty.transposed(),
+        ..expr.take()
+    };
+    expr.replace(Expr::native("transpose", vec![turned], expr.ty.clone()));
 }
 
 /// Takes the `transpose` off, if there is one.
@@ -68,6 +72,12 @@ fn move_out(module: &Module, effects: &Effects, expr: &mut Expr) {
         strip(&mut matrix);
         return expr.replace(matrix.index(inner).index(outer));
     }
+    if matches!(expr.op, Op::Comma | Op::Bind(_))
+        && let Some(last) = expr.args.last_mut().filter(|last| is_transposed(last))
+    {
+        strip(last);
+        return turn_around(expr);
+    }
     let mut matrices = expr.args.iter().filter(|arg| arg.ty.is_matrix()).peekable();
     if matrices.peek().is_none() || !matrices.all(is_transposed) {
         return;
@@ -90,11 +100,7 @@ fn move_out(module: &Module, effects: &Effects, expr: &mut Expr) {
         let [matrix] = expr.take_args();
         expr.replace(matrix);
     } else if expr.ty.is_matrix() {
-        let turned = Expr {
-            ty: expr.ty.transposed(),
-            ..expr.take()
-        };
-        expr.replace(transposed(turned));
+        turn_around(expr);
     }
 }
 
@@ -201,11 +207,7 @@ fn turn(module: &mut Module, holders: &FxHashSet<Holder>) {
             _ => return,
         };
         if holders.contains(&holder) {
-            let kept = Expr {
-                ty: expr.ty.transposed(),
-                ..expr.take()
-            };
-            expr.replace(transposed(kept));
+            turn_around(expr);
         }
     });
 }

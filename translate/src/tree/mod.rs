@@ -194,8 +194,8 @@ pub(crate) struct Module {
     /// The author's names for the struct of the inputs and for its variable, and likewise for the outputs.
     pub interface_names: [(Option<SmolStr>, Option<SmolStr>); 2],
     pub is_library: bool,
-    /// The main file is so long that what `main` does not reach is left out of it, as it is of included files.
-    pub is_large: bool,
+    /// What `main` does not reach is left out of the main file, as it is of included files: it is long, or has other entry points.
+    pub is_trimmed: bool,
     /// The functions that a library offers. They run as the entry point does.
     pub exports: Vec<FunctionId>,
     /// In a library, the function that sets the globals whose initialisers are no constants.
@@ -254,7 +254,7 @@ impl Module {
             entry: None,
             interface_names: Default::default(),
             is_library: false,
-            is_large: false,
+            is_trimmed: false,
             exports: Vec::new(),
             library_setup: None,
             wanted_entry: None,

@@ -42,7 +42,9 @@ impl Checker<'_> {
         }
         let main = self.chosen_entry(&found)?;
         (self.module.entry, self.module[main].name) = (Some(main), "main".into());
-        self.leave_out_others(main, &found);
+        // Nothing else that is printed may call the entry point, whose parameters become globals.
+        self.module.is_trimmed = found.iter().any(|entry| entry.0 != main)
+            || self.module.any_expr(|expr| expr.op == Op::Call(main));
         let attributes = self.own.attributes.remove(&main).unwrap_or_default();
         self.module.early_fragment_tests = attributes
             .early_tests
@@ -160,25 +162,5 @@ impl Checker<'_> {
             false => format!("`-E NAME` picks one of {}", names.join(", ")),
         };
         self.report(Problem::unplaced(message).help(help))
-    }
-
-    /// Keeps the other entry points, and whatever calls this one, out of the WGSL.
-    fn leave_out_others(&mut self, main: FunctionId, found: &[(FunctionId, Stage)]) {
-        let reached = FxHashSet::from_iter(effects::reachable(self.module));
-        let others = FxHashSet::from_iter(found.iter().map(|entry| entry.0));
-        for id in self
-            .module
-            .function_ids()
-            .into_iter()
-            .filter(|id| !reached.contains(id))
-        {
-            if others.contains(&id)
-                || any_expr(&self.module[id].body, |expr| expr.op == Op::Call(main))
-            {
-                self.module[id]
-                    .refusals
-                    .push(Problem::unplaced("this belongs to another entry point"));
-            }
-        }
     }
 }

@@ -66,16 +66,7 @@ impl Checker<'_> {
         if self.eat(";") {
             return Ok(());
         }
-        if self.module[id].defined {
-            return self.error(
-                &range,
-                format!("`{}` is already defined", self.module[id].name),
-            );
-        }
-        if self.peek() != "{" {
-            return self.unexpected("`{` or `;`");
-        }
-        self.module[id].origin = self.origin(&range);
+        self.begin_definition(id, &range)?;
         self.define(body);
         // A loss in a default argument counts only if the function runs.
         let early = self
@@ -83,6 +74,22 @@ impl Checker<'_> {
             .extract_if(first_problem.., |problem| !problem.is_error());
         self.module[id].refusals.extend(early);
         self.settle_object(id);
+        Ok(())
+    }
+
+    /// Refuses a second body.
+    pub fn begin_definition(&mut self, id: FunctionId, range: &Tokens) -> Checked<()> {
+        if self.module[id].defined {
+            return self.error(
+                range,
+                format!("`{}` is already defined", self.module[id].name),
+            );
+        }
+        if self.peek() != "{" {
+            return self.unexpected("`{` or `;`");
+        }
+        self.module[id].origin = self.origin(range);
+        self.module[id].defined = true;
         Ok(())
     }
 

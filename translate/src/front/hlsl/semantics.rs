@@ -20,6 +20,8 @@ pub(super) struct Slot {
     pub ty: Type,
     pub origin: Origin,
     pub owner: Owner,
+    /// How the structs around it are interpolated.
+    pub inherited: Varying,
 }
 
 /// What a declaration says of how it is wired.
@@ -134,11 +136,20 @@ impl Wiring {
 
 impl Checker<'_> {
     pub fn wiring(&self, slot: &Slot) -> Wiring {
-        self.own
+        let own = self
+            .own
             .wirings
             .get(&slot.owner)
             .cloned()
-            .unwrap_or_default()
+            .unwrap_or_default();
+        let blend_source = own.varying.blend_source;
+        Wiring {
+            varying: Varying {
+                blend_source,
+                ..slot.inherited.refined(Some(own.varying))
+            },
+            ..own
+        }
     }
 
     pub fn members_of(&self, slot: &Slot) -> Option<Vec<Slot>> {
@@ -150,6 +161,10 @@ impl Checker<'_> {
             ty: field.ty.clone(),
             origin: field.origin,
             owner: Owner::Field(id, index),
+            inherited: Varying {
+                location: None,
+                ..self.wiring(slot).varying
+            },
         };
         Some(self.module[id].fields.iter().zip(0..).map(member).collect())
     }
@@ -163,6 +178,7 @@ impl Checker<'_> {
             ty: ty.clone(),
             origin: *origin,
             owner: Owner::Parameter(id),
+            inherited: Varying::default(),
         }
     }
 
@@ -178,6 +194,7 @@ impl Checker<'_> {
             ty: result.clone(),
             origin: *origin,
             owner: Owner::Result(id),
+            inherited: Varying::default(),
         }
     }
 }

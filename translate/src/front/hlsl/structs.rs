@@ -189,10 +189,12 @@ impl Checker<'_> {
         if header.takes_buffer {
             return self.unsupported(&header.range, "a method that takes a buffer");
         }
+        let range = header.range.clone();
         let body = self.declare_header(header)?;
         if self.eat(";") {
             return Ok(None);
         }
+        self.begin_definition(body.function, &range)?;
         self.skip_body()?;
         Ok(Some(body))
     }

@@ -266,7 +266,8 @@ impl Checker<'_> {
         {
             let level = packed.args.pop().unwrap_or_default().cast(scalar);
             packed.ty = Type::of_width(scalar, width);
-            let is_whole = packed.args[0].ty == packed.ty;
+            let is_whole =
+                packed.args[0].ty.is_integer() && packed.args[0].ty.width() == Some(width);
             return Ok((
                 if is_whole {
                     packed.args.remove(0)
@@ -309,6 +310,16 @@ impl Checker<'_> {
             || (shadow && texture.scalar != Scalar::Float)
         {
             return self.lacks(range, &format!("`{name}` on a `{}`", self.show(&handle.ty)));
+        }
+        let takes_derivatives = action == Sample
+            && implied.is_none()
+            && !roles.contains(&Level)
+            && !roles.contains(&GradientX);
+        if takes_derivatives && self.module.stage != Stage::Fragment {
+            return self.lacks(
+                range,
+                &format!("`{name}` in a {} shader", self.module.stage),
+            );
         }
         let mut args = args.into_iter();
         let combined = Type::Texture(TextureType {

@@ -2,6 +2,7 @@
 
 use super::lexer::Lexeme;
 use super::{Preprocessor, RawKind, RawToken};
+use crate::Language;
 use crate::diagnostic::Problem;
 use crate::limits;
 use crate::source::Span;
@@ -9,8 +10,12 @@ use crate::tree::{Binary, binary_named};
 
 impl Preprocessor<'_> {
     pub(super) fn condition(&mut self, rest: &[RawToken], span: Span) -> Result<bool, Problem> {
-        let items = self.expand_line(rest, true);
-        if let Some(word) = items.iter().find(|item| item.text == "true") {
+        let mut items = self.expand_line(rest, true);
+        for word in items.iter_mut().filter(|item| item.text == "true") {
+            if self.unit.language == Language::Hlsl {
+                (word.kind, word.text) = (RawKind::Lexeme(Lexeme::Int), "1".into());
+                continue;
+            }
             let warning =
                 Problem::warning(word.site, "`true` is not a macro, so `#if` reads it as 0");
             self.report(warning.help("write 1"));

@@ -6,9 +6,11 @@ use crate::tree::*;
 
 /// Removes those of included and large files, with their comments, and the macros' constants and built-in variables of any file.
 ///
-/// What a host can bind, feed or set always stays.
+/// What a host can bind, feed or set stays, unless a compute shader shares its file with other entry points. The two
+/// stages of a draw keep it all, so that they are numbered alike when they are translated apart.
 pub fn remove(module: &mut Module) {
-    let is_large = module.is_large;
+    let is_trimmed = module.is_trimmed;
+    let shares_file = module.entry_points.len() > 1 && module.stage == crate::Stage::Compute;
     let is_included = |origin: Origin| origin.span.file != FileId(0);
     let mut named = Named::new(module);
     for item in &module.items {
@@ -25,10 +27,11 @@ pub fn remove(module: &mut Module) {
                 let is_offered = module.is_library && !is_included(variable.origin);
                 let is_optional = (variable.from_macro && !is_offered)
                     || variable.predeclared.is_some()
-                    || (is_internal && (module.is_large || is_included(variable.origin)));
+                    || (shares_file && variable.class.is_resource())
+                    || (is_internal && (module.is_trimmed || is_included(variable.origin)));
                 named.pending.extend((!is_optional).then_some(id));
             }
-            Item::Struct(id) if !module.is_large && !is_included(module[id].origin) => {
+            Item::Struct(id) if !module.is_trimmed && !is_included(module[id].origin) => {
                 named.ty(&Type::Struct(id))
             }
             Item::Function(id) => named.function(&module[id]),
@@ -43,7 +46,7 @@ pub fn remove(module: &mut Module) {
             // A built-in variable is placed where it is first used, and has no comments.
             Item::Var(id) if !vars[id.0 as usize] => {
                 included
-                    == ((is_large || is_included(module[id].origin))
+                    == ((is_trimmed || is_included(module[id].origin))
                         && module[id].predeclared.is_none())
             }
             Item::Struct(id) => !structs[id.0 as usize],

@@ -10,7 +10,7 @@ pub(super) fn load(
     module: &mut Module,
     call: &Call,
     mut position: Expr,
-    layer: Option<Expr>,
+    mut layer: Option<Expr>,
     mut last: Option<Expr>,
 ) -> Expr {
     let name = if call.function.clamped {
@@ -18,7 +18,8 @@ pub(super) fn load(
     } else if module.language.checks_bounds() {
         last.take_if(|level| !call.ty.multisampled && fold::is_zero(module, level));
         // A negative position becomes too large, so one comparison finds both.
-        position = as_given(position).cast(Scalar::Uint);
+        position = position.cast(Scalar::Uint);
+        layer = layer.map(|layer| layer.cast(Scalar::Int));
         zeroing(module, call, layer.is_some(), last.is_some())
     } else {
         "textureLoad".into()
@@ -30,15 +31,6 @@ pub(super) fn load(
         args.into_iter().flatten().collect(),
         texel,
     ))
-}
-
-/// WGSL takes an unsigned position as it is.
-pub(super) fn as_given(mut position: Expr) -> Expr {
-    if position.op == Op::Convert && position.args[0].ty.scalar() == Some(Scalar::Uint) {
-        let given = position.args.remove(0);
-        position.replace(given);
-    }
-    position
 }
 
 fn when(on: bool, text: &str) -> &str {

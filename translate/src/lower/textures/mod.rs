@@ -303,7 +303,6 @@ fn texture_call(
         }
         TextureAction::Store | TextureAction::Atomic(_) => {
             let (position, layer) = texel(module, &mut call);
-            let position = loads::as_given(position);
             let name = match call.function.action {
                 TextureAction::Atomic(atomic) => format!("textureAtomic{atomic:?}"),
                 _ => "textureStore".into(),
@@ -339,7 +338,16 @@ fn texture_call(
 
 /// The integer position of a load or a store, and its layer.
 fn texel(module: &mut Module, call: &mut Call) -> (Expr, Option<Expr>) {
-    let position = call.take(Role::Position).unwrap_or_default();
+    let mut position = call.take(Role::Position).unwrap_or_default();
+    // WGSL takes an unsigned position as it is.
+    let is_signed = call.function.clamped || call.function.index_of(Role::Offset).is_some();
+    if position.op == Op::Convert
+        && position.args[0].ty.scalar() == Some(Scalar::Uint)
+        && !is_signed
+    {
+        let given = position.args.remove(0);
+        position.replace(given);
+    }
     let layered = call.ty.arrayed || call.ty.dimension == Dimension::Cube;
     let widths = [call.ty.size_axes(), 1];
     let mut parts = divide(
