@@ -150,13 +150,14 @@ const LOWERINGS: &[Lowering] = &[
 
     // The wiring. Colours are clamped before `packing` copies them. Varyings are paired, then packed, and the rest get
     // free locations. Samplers and the block of uniforms exist by now, so every binding can be numbered, and `partner`
-    // can tell which numbers were guessed.
+    // can tell which numbers were guessed. The resources of other entry points go once they have had their numbers.
     each("vertex_colors", vertex_colors::run),
     together("pairing", pairing::run),
     together("packing", packing::run),
     plain("locations", locations::run),
     together("bindings", bindings::run),
     together("high_bindings", high_bindings::run),
+    plain("other_entries", unused_resources::of_other_entries),
     together("partner", partner::run),
 
     // Control flow. `discards` adds ways out of loops, so it comes before `endless_loops` looks for one.

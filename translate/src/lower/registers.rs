@@ -65,31 +65,8 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     }
     let mut copies = Vec::from_iter(packer.structs.into_iter().map(|(id, (copy, _))| (id, copy)));
     module.each_root_mut(|module, root| problems.extend(redirect(module, &blocks, root).err()));
-    // A struct goes before those that it holds, which it may be the last to name.
-    copies.sort_by(|a, b| b.cmp(a));
-    for (id, copy) in copies.into_iter().filter(|(id, copy)| id != copy) {
-        declare(module, id, copy);
-    }
-}
-
-/// Puts the copy in the place of its struct, or above it if that is still needed.
-fn declare(module: &mut Module, id: StructId, copy: StructId) {
-    let Some(place) = module.place_of(Item::Struct(id)) else {
-        return;
-    };
-    if unnamed::is_named(module, id) {
-        module[copy].name = format!("{}_stored", module[id].name).into();
-        module[copy].closing.clear();
-        module[copy]
-            .fields
-            .iter_mut()
-            .for_each(|field| field.notes.clear());
-        module
-            .items
-            .insert(attached_start(&module.items, place), Item::Struct(copy));
-    } else {
-        module.items[place] = Item::Struct(copy);
-    }
+    copies.retain(|(id, copy)| id != copy);
+    unnamed::declare_copies(module, &copies);
 }
 
 impl Packer<'_> {

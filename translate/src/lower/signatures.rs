@@ -130,7 +130,7 @@ fn hand_over_names(module: &mut Module, holder: VarId, wired: &FxHashMap<u32, Va
     } as usize;
     let name = module[holder].name.clone();
     module.interface_names[side].1.get_or_insert(name);
-    if unnamed::is_named(module, id) {
+    if unnamed::unneeded(module, FxHashSet::from_iter([id])).is_empty() {
         return;
     }
     let Struct {

@@ -4,6 +4,7 @@
 //! local, a parameter or a result that only ever gets such matrices holds them as they are stored.
 
 use crate::tree::effects::Effects;
+use crate::tree::share::may_write;
 use crate::tree::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -21,13 +22,14 @@ pub(super) fn run(module: &mut Module) {
         return;
     }
     let effects = Effects::of(module);
+    module.each_expr_mut(|module, expr| move_out(module, &effects, expr));
     for _ in 0..MOST_ROUNDS {
-        module.each_expr_mut(|module, expr| move_out(module, &effects, expr));
         let turned = holders_of_transposes(module);
         if turned.is_empty() {
             break;
         }
         turn(module, &turned);
+        module.each_expr_mut(|module, expr| move_out(module, &effects, expr));
     }
 }
 
@@ -42,6 +44,10 @@ fn turn_around(expr: &mut Expr) {
         ..expr.take()
     };
     expr.replace(Expr::native("transpose", vec![turned], expr.ty.clone()));
+}
+
+fn is_zero(expr: &Expr) -> bool {
+    expr.op == Op::Construct && expr.args.is_empty()
 }
 
 /// Takes the `transpose` off, if there is one.
@@ -142,7 +148,9 @@ fn each_given(module: &mut Module, mut visit: impl FnMut(Holder, &mut Expr)) {
 fn holders_of_transposes(module: &mut Module) -> FxHashSet<Holder> {
     let mut found: FxHashMap<Holder, bool> = FxHashMap::default();
     each_given(module, |holder, value| {
-        *found.entry(holder).or_insert(true) &= is_transposed(value)
+        if !is_zero(value) {
+            *found.entry(holder).or_insert(true) &= is_transposed(value)
+        }
     });
     let mut vectors: FxHashMap<VarId, i32> = FxHashMap::default();
     module.each_expr(|_, expr| {
@@ -151,12 +159,11 @@ fn holders_of_transposes(module: &mut Module) -> FxHashSet<Holder> {
                 expr.op,
                 Op::Assign(None | Some(Binary::Add | Binary::Subtract))
             ) && !target.is_access();
-            found.extend(
-                target
-                    .root()
-                    .filter(|_| !is_whole)
-                    .map(|id| (Holder::Variable(id), false)),
-            );
+            let is_fixed_cell =
+                is_cell(target) && !may_write(target) && matches!(expr.op, Op::Assign(_));
+            if let Some(id) = target.root().filter(|_| !is_whole && !is_fixed_cell) {
+                found.insert(Holder::Variable(id), false);
+            }
         }
         if let (true, Some(id)) = (expr.is_access(), expr.root()) {
             *vectors.entry(id).or_default() +=
@@ -187,10 +194,10 @@ fn holders_of_transposes(module: &mut Module) -> FxHashSet<Holder> {
 
 /// Makes the holders keep the transposes of their values.
 fn turn(module: &mut Module, holders: &FxHashSet<Holder>) {
-    each_given(module, |holder, value| {
-        if holders.contains(&holder) {
-            strip(value);
-        }
+    each_given(module, |holder, value| match holders.contains(&holder) {
+        true if is_zero(value) => value.ty = value.ty.transposed(),
+        true => strip(value),
+        false => {}
     });
     for holder in holders {
         let ty = match *holder {

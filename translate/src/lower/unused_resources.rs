@@ -43,6 +43,21 @@ pub(super) fn run(shaders: &mut [Shader], options: &Options) {
     }
 }
 
+/// In a file with several entry points, a resource that `main` never reaches is another's.
+pub(super) fn of_other_entries(module: &mut Module) {
+    if module.entry_points.len() > 1 {
+        let live = reached_variables(module);
+        let resources = module.globals_where(|variable| variable.class.is_resource());
+        remove(
+            module,
+            resources
+                .into_iter()
+                .filter(|id| !live.contains(id))
+                .collect(),
+        );
+    }
+}
+
 /// The resources that need a feature or take part in exceeding a limit, if `more_buffers` were added.
 fn beyond_limits(
     module: &Module,

@@ -15,7 +15,9 @@ pub(super) fn read(token: &Token) -> Option<Literal> {
     let text = token.text.as_str();
     let hex = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X"));
     let is_half = hex.is_none() && text.ends_with(['h', 'H']);
-    let (value, spelling) = if token.kind == TokenKind::Float || is_half {
+    let (value, spelling) = if text.ends_with("#INF") {
+        (Number::Float(f32::INFINITY), token.text.clone())
+    } else if token.kind == TokenKind::Float || is_half {
         let digits = text
             .strip_suffix(['f', 'F', 'h', 'H', 'l', 'L'])
             .unwrap_or(text);

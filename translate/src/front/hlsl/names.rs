@@ -14,6 +14,9 @@ pub(super) struct Names {
     pub failed_here: FxHashSet<SmolStr>,
 }
 
+/// Ends the name of a struct that a global variable has taken.
+const HIDDEN: &str = " struct";
+
 impl Checker<'_> {
     /// The name that starts at `token`, with its namespaces, and the index after it.
     pub fn name_at(&self, token: usize) -> Option<(SmolStr, usize)> {
@@ -83,8 +86,34 @@ impl Checker<'_> {
         self.locals.get(name).or_else(global)
     }
 
+    /// What a name stands for where only a type can stand, even if a variable has that name too.
+    pub fn resolve_type(&self, name: &SmolStr) -> Option<&Symbol> {
+        let is_type = |symbol: &&Symbol| matches!(symbol, Symbol::Struct(_) | Symbol::Alias(_));
+        let global = || {
+            let mut full = self
+                .readings(name)
+                .into_iter()
+                .flat_map(|full| [format!("{full}{HIDDEN}").into(), full]);
+            full.find_map(|full: SmolStr| self.module.globals.get(&full).filter(is_type))
+        };
+        self.resolve(name)
+            .and_then(|symbol| Some(symbol).filter(is_type).or_else(global))
+    }
+
     pub fn declare(&mut self, name: &SmolStr, range: &Tokens, symbol: Symbol) -> Checked<()> {
-        self.declare_name(&self.full_name(name), range, symbol)
+        let full = self.full_name(name);
+        // As in C, a variable may have the name of a struct.
+        if let (Some(&Symbol::Struct(id)), Symbol::Var(_) | Symbol::Member(..), true) = (
+            self.module.globals.get(&full),
+            &symbol,
+            self.locals.is_global(),
+        ) {
+            self.module.globals.remove(&full);
+            self.module
+                .globals
+                .insert(format!("{full}{HIDDEN}").into(), Symbol::Struct(id));
+        }
+        self.declare_name(&full, range, symbol)
     }
 
     /// Notes the words outside the brackets of a failed declaration, so that a use of one is no second error.

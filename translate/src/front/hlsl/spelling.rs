@@ -172,7 +172,7 @@ static MISSING: &[(&[&str], &str)] = &[
     (&["PointStream", "LineStream", "TriangleStream"], "geometry shaders"),
     (&["InputPatch", "OutputPatch", "Process2DQuadTess", "ProcessIsolineTess", "ProcessQuadTess", "ProcessTriTess"], "tessellation"),
     (&["SetMeshOutputCounts", "DispatchMesh"], "mesh shaders"),
-    (&["RaytracingAccelerationStructure", "RayQuery", "RayDesc", "TraceRay", "DispatchRays", "BuiltInTriangleIntersection", "RAY_FLAG_", "GlobalRootSignature", "LocalRootSignature", "TriangleHitGroup", "RaytracingShaderConfig", "RaytracingPipelineConfig"], "ray tracing"),
+    (&["RaytracingAccelerationStructure", "RayQuery", "RayDesc", "TraceRay", "DispatchRays", "BuiltInTriangleIntersection", "RAY_FLAG_", "WorldRay", "ObjectRay", "RayT", "SubobjectToExports", "GlobalRootSignature", "LocalRootSignature", "TriangleHitGroup", "RaytracingShaderConfig", "RaytracingPipelineConfig"], "ray tracing"),
     (&["RasterizerOrdered"], "rasterizer-ordered views"),
     (&["FeedbackTexture"], "sampler feedback"),
     (&["ResourceDescriptorHeap", "SamplerDescriptorHeap"], "descriptor heaps"),

@@ -60,7 +60,7 @@ impl Checker<'_> {
     pub fn type_specifier(&mut self) -> Checked<Declared> {
         let start = self.at();
         let name = self.qualified_name()?;
-        let declared = match (self.resolve(&name), name.as_str()) {
+        let declared = match (self.resolve_type(&name), name.as_str()) {
             (Some(Symbol::Struct(id)), _) => plain(Type::Struct(*id)),
             (Some(Symbol::Alias(declared)), _) => declared.clone(),
             (_, "struct" | "class") => plain(self.structure()?),

@@ -178,6 +178,10 @@ impl Lexer {
                 self.at = before_exponent;
             }
         }
+        // HLSL spells infinity `1.#INF`.
+        if float && self.text[self.at..].starts_with("#INF") {
+            self.at += 1;
+        }
         // Drivers read `1f` as a float.
         float |= self.eat_if(|byte| matches!(byte, b'f' | b'F'));
         self.eat_word();

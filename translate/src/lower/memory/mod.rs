@@ -32,7 +32,7 @@ struct Memory<'a> {
 
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     let targets = atomics::targets(module, problems);
-    let vars = stored::retype(module, targets, problems);
+    let (vars, copies) = stored::retype(module, targets, problems);
     if !vars.is_empty() && !problems.iter().any(Problem::is_error) {
         module.each_root_mut(|module, root| {
             Memory {
@@ -44,6 +44,7 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             .lower(root)
         });
     }
+    super::support::unnamed::declare_copies(module, &copies);
 }
 
 impl Memory<'_> {

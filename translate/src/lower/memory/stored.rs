@@ -55,6 +55,7 @@ pub(super) struct Layouts<'a> {
     problems: &'a mut Vec<Problem>,
     atomics: Atomics,
     stored: FxHashMap<(StructId, Placing), StructId>,
+    copies: Vec<(StructId, StructId)>,
     /// The `@size` of each field of the structs that are stored as they are. They are set last, so that they cannot affect a measure.
     sizes: FxHashMap<StructId, Vec<Option<u32>>>,
     /// WGSL's measure of each stored struct.
@@ -62,17 +63,19 @@ pub(super) struct Layouts<'a> {
     origin: Origin,
 }
 
-/// Gives every block and shared variable its stored type. The result lists the variables whose accesses must change.
+/// Gives every block and shared variable its stored type. The result lists the variables whose accesses must change,
+/// and each struct that has a copy, with that copy.
 pub(super) fn retype(
     module: &mut Module,
     atomics: Atomics,
     problems: &mut Vec<Problem>,
-) -> FxHashSet<VarId> {
+) -> (FxHashSet<VarId>, Vec<(StructId, StructId)>) {
     let mut layouts = Layouts {
         module,
         problems,
         atomics,
         stored: Default::default(),
+        copies: Vec::new(),
         sizes: Default::default(),
         measures: Default::default(),
         origin: Origin::default(),
@@ -105,7 +108,7 @@ pub(super) fn retype(
             .zip(sizes)
             .for_each(|(field, size)| field.size = size);
     }
-    changed
+    (changed, layouts.copies)
 }
 
 impl Layouts<'_> {
@@ -331,7 +334,8 @@ impl Layouts<'_> {
             .iter()
             .zip(&self.module[id].fields)
             .all(|(stored, field)| {
-                stored.ty == field.ty && !(context.row_major && field.ty.innermost().is_matrix())
+                let is_turned = context.row_major || field.row_major;
+                stored.ty == field.ty && !(is_turned && field.ty.innermost().is_matrix())
             });
         let stored = if unchanged
             && (context.packing.is_none()
@@ -342,21 +346,16 @@ impl Layouts<'_> {
             fields
                 .iter_mut()
                 .zip(sizes)
-                .for_each(|(field, size)| (field.size, field.notes) = (size, Vec::new()));
+                .for_each(|(field, size)| field.size = size);
             let copy = Struct {
-                name: format!("{}_stored", self.module[id].name).into(),
                 fields,
-                origin: self.module[id].origin,
-                ..Struct::default()
+                ..self.module[id].clone()
             };
             let copy = self.module.add_struct(copy);
             let measure = self.measures.remove(&id);
             self.measures.extend(measure.map(|own| (copy, own)));
             self.measures.extend(earlier.map(|own| (id, own)));
-            let place = self.module.place_of(Item::Struct(id));
-            let place =
-                attached_start(&self.module.items, place.unwrap_or(self.module.items.len()));
-            self.module.items.insert(place, Item::Struct(copy));
+            self.copies.push((id, copy));
             copy
         };
         self.stored.insert((id, context), stored);

@@ -3,11 +3,12 @@
 use super::items;
 use crate::source::FileId;
 use crate::tree::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Removes those of included and large files, with their comments, and the macros' constants and built-in variables of any file.
 ///
-/// What a host can bind, feed or set stays, unless a compute shader shares its file with other entry points. The two
-/// stages of a draw keep it all, so that they are numbered alike when they are translated apart.
+/// What a host can bind, feed or set stays, unless a compute shader shares its file with other entry points. The
+/// stages of a draw keep their resources until those are numbered, so that they agree when they are translated apart.
 pub fn remove(module: &mut Module) {
     let is_trimmed = module.is_trimmed;
     let shares_file = module.entry_points.len() > 1 && module.stage == crate::Stage::Compute;
@@ -55,19 +56,55 @@ pub fn remove(module: &mut Module) {
     }
 }
 
-/// Whether any other printed item names the struct.
-pub fn is_named(module: &Module, wanted: StructId) -> bool {
+/// Those of the structs that no other printed item needs.
+pub fn unneeded(module: &Module, mut structs: FxHashSet<StructId>) -> FxHashSet<StructId> {
     let mut named = Named::new(module);
     for item in &module.items {
         match *item {
             Item::Var(id) => named.pending.push(id),
-            Item::Struct(id) if id != wanted => named.ty(&Type::Struct(id)),
+            Item::Struct(id) if !structs.contains(&id) => named.ty(&Type::Struct(id)),
             Item::Function(id) => named.function(&module[id]),
             _ => {}
         }
     }
     named.follow();
-    named.structs[wanted.0 as usize]
+    structs.retain(|id| !named.structs[id.0 as usize]);
+    structs
+}
+
+/// Prints the copies that hold structs in memory. A copy takes the place, the name and the comments of a struct that
+/// nothing needs any more, and otherwise stands above it. Each pair is a struct and a copy.
+pub fn declare_copies(module: &mut Module, pairs: &[(StructId, StructId)]) {
+    if pairs.is_empty() {
+        return;
+    }
+    let unneeded = unneeded(module, pairs.iter().map(|pair| pair.0).collect());
+    let mut copies: FxHashMap<StructId, Vec<StructId>> = FxHashMap::default();
+    for &(id, copy) in pairs {
+        copies.entry(id).or_default().push(copy);
+    }
+    for mut item in std::mem::take(&mut module.items) {
+        if let Item::Struct(id) = &mut item
+            && let Some(mut own) = copies.remove(id)
+        {
+            if unneeded.contains(id) {
+                *id = own.remove(0);
+            }
+            for copy in own {
+                let Struct {
+                    name,
+                    fields,
+                    closing,
+                    ..
+                } = &mut module[copy];
+                (*name, *closing) = (format!("{name}_stored").into(), Vec::new());
+                fields.iter_mut().for_each(|field| field.notes.clear());
+                let place = attached_start(&module.items, module.items.len());
+                module.items.insert(place, Item::Struct(copy));
+            }
+        }
+        module.items.push(item);
+    }
 }
 
 struct Named<'a> {
