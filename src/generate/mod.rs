@@ -5,9 +5,9 @@ pub mod textdiff;
 mod unused_keys;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+use itertools::{Itertools, izip};
 use shaderport_manifest::lock::{Lock, fingerprint};
 use shaderport_translate::{Pruned, Rewrite, Translation};
 
@@ -50,11 +50,7 @@ impl Generated {
         let mut whole = Self::without_variants(port)?;
         for variant in port.variants()? {
             let own = Self::without_variants(&variant)?;
-            let folder = variant.name_parts().1.unwrap_or_default();
-            let files = own.files.into_iter();
-            whole
-                .files
-                .extend(files.map(|(name, text)| (format!("{folder}/{name}"), text)));
+            whole.files.extend(in_folder_of(&variant, own.files));
             whole.variants.push((variant, own.passes));
         }
         // A key may be for another variant.
@@ -66,13 +62,9 @@ impl Generated {
 
     /// `port`, which this was generated from, then its variants, each with its passes.
     pub(crate) fn each_variant<'a>(&'a self, port: &'a Port) -> Vec<(&'a Port, &'a [Translated])> {
-        let variants = self
-            .variants
-            .iter()
-            .map(|(port, passes)| (port, &passes[..]));
-        std::iter::once((port, &self.passes[..]))
-            .chain(variants)
-            .collect()
+        let mut all = vec![(port, &self.passes[..])];
+        all.extend(self.variants.iter().map(|own| (&own.0, &own.1[..])));
+        all
     }
 
     fn without_variants(port: &Port) -> Result<Self> {
@@ -141,17 +133,11 @@ impl Generated {
 
     /// Where the WGSL may behave differently from the GLSL: each once, though several passes include its file.
     pub fn warnings(&self) -> Vec<Warning> {
-        let mut seen = BTreeSet::new();
         let unknown = shaderport_translate::unknown_resources(matches(&self.passes));
         self.modules()
             .flat_map(|module| module.warnings.iter())
             .chain(unknown.iter())
-            .filter(|warning| {
-                seen.insert((
-                    warning.message(),
-                    warning.location().map(|at| (&at.path, at.line)),
-                ))
-            })
+            .unique_by(|own| (own.message(), own.location().map(|at| (&at.path, at.line))))
             .map(Warning::from)
             .chain(self.of_manifest.iter().cloned())
             .collect()
@@ -165,11 +151,10 @@ impl Generated {
         lock.generated = self.files.iter().map(hashed).collect();
         lock.pruned = pruned_code(&self.passes).iter().map(hashed).collect();
         for (variant, passes) in &self.variants {
-            let folder = variant.name_parts().1.unwrap_or_default();
-            let pruned = pruned_code(passes);
-            let hashes = pruned.iter().map(hashed);
-            lock.pruned
-                .extend(hashes.map(|(name, hash)| (format!("{folder}/{name}"), hash)));
+            (lock.pruned).extend(in_folder_of(
+                variant,
+                pruned_code(passes).iter().map(hashed),
+            ));
         }
         lock
     }
@@ -179,15 +164,19 @@ impl Generated {
         let root = files::resolve(&port.upstream_dir)?;
         let mut sources = BTreeSet::new();
         for path in self.modules().flat_map(|module| &module.files) {
-            sources.extend(
-                files::resolve(path)?
-                    .strip_prefix(&root)
-                    .ok()
-                    .map(files::portable),
-            );
+            if let Ok(inside) = files::resolve(path)?.strip_prefix(&root) {
+                sources.insert(files::portable(inside));
+            }
         }
         Ok(sources)
     }
+}
+
+/// Puts the variant's folder before each name.
+fn in_folder_of(variant: &Port, named: impl IntoIterator<Item = (String, String)>) -> Texts {
+    let folder = variant.name_parts().1.unwrap_or_default();
+    let moved = |(name, value)| (format!("{folder}/{name}"), value);
+    named.into_iter().map(moved).collect()
 }
 
 /// The GLSL that rewrites left unused, by `<pass>/<rewrite>`.
@@ -215,43 +204,29 @@ fn rewrite_diff(port: &Port, rewrites: &[Rewrite], passes: &[Translated]) -> Str
         let mut after = Some(finished.wgsl_files());
         for index in (0..rewrites.len()).rev().filter(touches) {
             // A rewrite may be what makes a pass fit WGSL at all.
-            let before = port
-                .translate_pass(pass, &rewrites[..index])
-                .ok()
-                .map(|earlier| earlier.wgsl_files());
+            let earlier = port.translate_pass(pass, &rewrites[..index]).ok();
+            let before = earlier.as_ref().map(Translated::wgsl_files);
             if let (Some(before), Some(after)) = (&before, &after) {
                 for (file, text) in after {
-                    sections[index] += &textdiff::unified(
-                        &format!("a/{file}"),
-                        &before[file],
-                        &format!("b/{file}"),
-                        text,
-                    );
+                    let (old, new) = (format!("a/{file}"), format!("b/{file}"));
+                    sections[index] += &textdiff::unified(&old, &before[file], &new, text);
                 }
             } else {
-                let _ = writeln!(
-                    sections[index],
-                    "# Pass `{}` has no WGSL to compare with: it does not translate up to here.",
+                sections[index] += &format!(
+                    "# Pass `{}` has no WGSL to compare with: it does not translate up to here.\n",
                     pass.name
                 );
             }
             after = before;
         }
     }
-    let headed = rewrites
-        .iter()
-        .zip(&port.manifest.rewrites)
-        .zip(sections)
-        .map(|((rewrite, declared), section)| {
-            let sites = count(site_count(passes, &rewrite.name), "site");
-            let why: String = rewrites::why(declared)
-                .lines()
-                .map(|line| format!("# {line}\n"))
-                .collect();
-            format!(
-                "{HEADING}# rewrite: {} ({sites}){HEADING:#}\n{why}{section}",
-                rewrite.name
-            )
-        });
-    headed.collect::<Vec<_>>().join("\n")
+    let headed = |(Rewrite { name, .. }, declared, section): (&Rewrite, _, _)| {
+        let sites = count(site_count(passes, name), "site");
+        let why = rewrites::why(declared);
+        let why = why.lines().map(|line| format!("# {line}\n")).join("");
+        format!("{HEADING}# rewrite: {name} ({sites}){HEADING:#}\n{why}{section}")
+    };
+    izip!(rewrites, &port.manifest.rewrites, sections)
+        .map(headed)
+        .join("\n")
 }

@@ -1,7 +1,5 @@
 //! Unified diffs, with changed words marked.
 
-use std::fmt::Write;
-
 use anstyle::{AnsiColor, Style};
 use similar::{ChangeTag, TextDiff};
 
@@ -17,34 +15,21 @@ pub fn unified(old_name: &str, old: &str, new_name: &str, new: &str) -> String {
     let diff = TextDiff::from_lines(old, new);
     let mut out =
         format!("{HEADING}--- {old_name}{HEADING:#}\n{HEADING}+++ {new_name}{HEADING:#}\n");
-    for hunk in diff
-        .unified_diff()
-        .context_radius(CONTEXT_LINES)
-        .iter_hunks()
-    {
-        paint(
-            &mut out,
-            AnsiColor::Cyan.on_default(),
-            &hunk.header().to_string(),
-        );
+    let mut unified = diff.unified_diff();
+    for hunk in unified.context_radius(CONTEXT_LINES).iter_hunks() {
+        out += &painted(AnsiColor::Cyan.on_default(), &hunk.header().to_string());
         out.push('\n');
-        for line in hunk
-            .ops()
-            .iter()
-            .flat_map(|op| diff.iter_inline_changes(op))
-        {
+        let changes = hunk.ops().iter();
+        for line in changes.flat_map(|op| diff.iter_inline_changes(op)) {
             let (sign, style) = match line.tag() {
                 ChangeTag::Equal => (" ", Style::new()),
                 ChangeTag::Delete => ("-", AnsiColor::Red.on_default()),
                 ChangeTag::Insert => ("+", AnsiColor::Green.on_default()),
             };
-            paint(&mut out, style, sign);
+            out += &painted(style, sign);
             for (changed, words) in line.iter_strings_lossy() {
-                paint(
-                    &mut out,
-                    if changed { style.invert() } else { style },
-                    words.trim_end_matches('\n'),
-                );
+                let style = if changed { style.invert() } else { style };
+                out += &painted(style, words.trim_end_matches('\n'));
             }
             out.push('\n');
         }
@@ -58,9 +43,9 @@ pub fn without_styles(text: &str) -> String {
 }
 
 // A shader's own control characters are shown, not sent to the terminal.
-fn paint(out: &mut String, style: Style, text: &str) {
+fn painted(style: Style, text: &str) -> String {
     let text = text.replace(|c: char| c.is_control() && c != '\t', "\u{FFFD}");
-    write!(out, "{style}{text}{style:#}").expect("a String takes any text");
+    format!("{style}{text}{style:#}")
 }
 
 #[cfg(test)]

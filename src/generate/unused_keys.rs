@@ -24,11 +24,9 @@ pub fn warnings(translated: &[(&Port, &[Translated])]) -> Vec<Warning> {
             if !unused.is_empty() {
                 let names = names(port, passes);
                 unused.retain(|(key, pass)| {
-                    let mut within = names
-                        .iter()
-                        .enumerate()
-                        .filter(|(index, _)| pass.is_none_or(|pass| pass == *index));
-                    !within.any(|(_, names)| parts(key).all(|part| names.contains(part)))
+                    let within =
+                        pass.map_or(&names[..], |at| names.get(at..=at).unwrap_or_default());
+                    !(within.iter()).any(|names| parts(key).all(|part| names.contains(part)))
                 });
             }
         }
@@ -62,38 +60,25 @@ fn parts(key: &str) -> impl Iterator<Item = &str> {
 
 fn block_names(pass: &Translated) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
-    for resource in pass
-        .modules()
-        .flat_map(|module| &module.reflection.resources)
-    {
+    for resource in pass.modules().flat_map(|own| &own.reflection.resources) {
         if let ResourceKind::Buffer { members, .. } = &resource.kind {
             names.extend([resource.glsl_name.clone(), resource.name.clone()]);
-            names.extend(
-                members
-                    .iter()
-                    .flat_map(|member| [member.glsl_name.clone(), member.name.clone()]),
-            );
+            for member in members {
+                names.extend([member.glsl_name.clone(), member.name.clone()]);
+            }
         }
     }
     names
 }
 
 fn nested_names(port: &Port, passes: &[Translated]) -> NamesByPass {
-    let described = Description::of_port(port, passes)
-        .passes
-        .into_iter()
-        .zip(passes);
-    let names = described.map(|(pass, translated)| {
-        let members = pass
-            .structs
-            .into_iter()
-            .flat_map(|found| found.members)
-            .map(|member| member.name);
-        let renamed = pass.renamed.into_iter().map(|rename| rename.glsl);
-        members
-            .chain(renamed)
-            .chain(block_names(translated))
-            .collect()
+    let described = Description::of_port(port, passes).passes;
+    let names = std::iter::zip(described, passes).map(|(pass, translated)| {
+        let mut names = block_names(translated);
+        let members = pass.structs.into_iter().flat_map(|own| own.members);
+        names.extend(members.map(|member| member.name));
+        names.extend(pass.renamed.into_iter().map(|rename| rename.glsl));
+        names
     });
     names.collect()
 }

@@ -1,5 +1,6 @@
 //! The copies of lowered images that a runner leaves out: those between two passes that share a buffer, and those that nothing reads.
 
+use itertools::Itertools;
 use shaderport_manifest::Manifest;
 use shaderport_webgpu::copier::Spared;
 
@@ -109,27 +110,18 @@ impl<'a> Frame<'a> {
                 && images.all(|(a, b)| a.copied_back == b.copied_back)
         };
         // Two images may be the same level, as in an array that is longer than its mip chain. Only the copies bring both up to date.
-        let parts: Vec<_> = given
-            .iter()
-            .flat_map(|own| &own.images)
-            .map(|own| &own.part)
-            .collect();
-        let is_alone = |at: usize| {
-            parts[at].element.is_none()
-                && parts[..at].iter().all(|other| are_apart(other, parts[at]))
-        };
+        let images = given.iter().flat_map(|own| &own.images);
+        let parts = images.map(|own| &own.part);
         given.len() == taken.len()
             && given.iter().all(|a| taken.iter().any(|b| takes_over(a, b)))
-            && (0..parts.len()).all(is_alone)
+            && parts.clone().all(|part| part.element.is_none())
+            && parts.tuple_combinations().all(|(a, b)| are_apart(a, b))
     }
 
     /// Whether the next frame clears it before anything reads it.
     fn is_forgotten(&self, texture: &Texture) -> bool {
         let (plan, name) = (&self.description.plan, &texture.name);
-        let has_history = plan
-            .resources
-            .named(name)
-            .is_some_and(|own| own.history > 0);
+        let has_history = (plan.resources.named(name)).is_some_and(|own| own.history > 0);
         plan.steps.clears(name) && !has_history && !is_shown(self.manifest, texture)
     }
 }
@@ -148,10 +140,7 @@ fn buffers_of<'p>(pass: &'p Pass, texture: &str) -> Option<Vec<&'p Binding>> {
         pass.bindings.iter().partition(|own| !own.images.is_empty());
     let is_used = others.iter().any(|own| is_it(&own.resource))
         || pass.targets.iter().any(|own| is_it(&own.texture))
-        || pass
-            .depth
-            .as_ref()
-            .is_some_and(|own| own.texture == texture);
+        || pass.depth.iter().any(|own| own.texture == texture);
     let holds_it = |own: &&Binding| own.images.iter().any(|image| is_it(&image.resource));
     (!is_used).then(|| buffers.into_iter().filter(holds_it).collect())
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use shaderport_manifest::{DEPTH_OUTPUT, Manifest, Text};
 use shaderport_plan::resources::{Resource, ResourceKind, SideKind};
 use shaderport_plan::vertices::{self, VertexLink};
@@ -14,8 +15,8 @@ use shaderport_webgpu::{Support, Usage};
 use super::bindings::{self, Wired};
 use super::shader::reflect;
 use super::{
-    BindingType, Blend, BlendOperation, Buffer, Depth, Description, Feature, Format, Override,
-    Parameter, Pass, Rename, Rewrite, SampleType, Slot, Target, Texture, limits,
+    BindingType, Blend, BlendOperation, Buffer, Depth, Description, Format, Override, Parameter,
+    Pass, Rename, Rewrite, SampleType, Slot, Target, Texture, limits,
 };
 use crate::project::port::{Port, Translated, site_count};
 use crate::text::word;
@@ -86,16 +87,11 @@ impl Description {
     }
 
     fn of_passes(name: &str, passes: Vec<Pass>) -> Self {
-        let mut features: Vec<Feature> = passes
-            .iter()
-            .flat_map(|pass| pass.features.clone())
-            .collect();
-        features.sort_by_key(|feature| feature.name());
-        features.dedup();
+        let features = passes.iter().flat_map(|pass| pass.features.clone());
         Self {
             format: 1,
             name: name.to_owned(),
-            features,
+            features: features.sorted_by_key(|own| own.name()).dedup().collect(),
             parameters: Vec::new(),
             passes,
             textures: Vec::new(),
@@ -116,12 +112,7 @@ fn completed(port: &Port, reflections: &[Reflection]) -> Manifest {
 }
 
 fn texture(resource: &Resource, manifest: &Manifest) -> Texture {
-    let Resource {
-        name,
-        format,
-        stored,
-        ..
-    } = resource;
+    let (name, format, stored) = (&resource.name, resource.format, resource.stored);
     let writers = (manifest.passes.iter())
         .filter(|pass| pass.write.values().any(|write| write.resource == *name));
     Texture {
@@ -130,9 +121,8 @@ fn texture(resource: &Resource, manifest: &Manifest) -> Texture {
             ResourceKind::Input => resource.role.map(word),
             _ => manifest.textures[name].role.map(word),
         },
-        format: *stored,
-        widened_from: (stored != format).then_some(*format),
-
+        format: stored,
+        widened_from: (stored != format).then_some(format),
         shape: resource.shape.clone(),
         contents: resource.contents.clone(),
         optional: resource.optional,
@@ -158,30 +148,21 @@ impl Pass {
         let all = || stages.iter().map(|stage| &stage.reflection);
         let (first, last) = (&stages[0].reflection, &stages[stages.len() - 1].reflection);
         let (first_entry, last_entry) = (&entries[entries.len() - 1], &entries[0]);
-        let renamed = BTreeSet::from_iter(all().flat_map(|own| own.renames.clone()));
-        let values = Vec::from_iter(
-            interface
-                .constants
-                .iter()
-                .map(|own| wirer?.constant(own).ok()?),
-        );
+        let renames = all().flat_map(|own| own.renames.clone()).sorted().dedup();
+        let constants = &interface.constants;
+        let values = Vec::from_iter(constants.iter().map(|own| wirer?.constant(own).ok()?));
         let overrides = BTreeSet::from_iter(all().flat_map(|own| own.overrides.clone()));
         let overrides = overrides.into_iter().map(|(name, id)| {
-            let index = interface
-                .constants
-                .iter()
-                .position(|own| own.key == id.to_string());
+            let index = constants.iter().position(|own| own.key == id.to_string());
             let value = index.and_then(|index| values[index]);
             Override { name, id, value }
         });
         let targets = slots(last_entry, &last.outputs, &last_entry.outputs());
         let targets = Vec::from_iter(targets.into_iter().map(|slot| target(slot, wirer)));
         let depth = Wired::new(wirer, &[DEPTH_OUTPUT.to_owned()]);
-        let attached = (targets
-            .iter()
-            .map(|own| &own.texture)
-            .chain([&depth.resource]))
-        .find_map(|name| wirer?.resources.named(name.as_ref()?));
+        let colors = targets.iter().flat_map(|own| &own.texture);
+        let attached =
+            (colors.chain(&depth.resource)).find_map(|name| wirer?.resources.named(name));
         let vertex_link = |input| VertexLink::new(wirer.map(|own| own.pass), input);
         let mut pass = Self {
             name: name.to_owned(),
@@ -205,11 +186,7 @@ impl Pass {
                 compare: link.depth_test,
             }),
             overrides: overrides.collect(),
-            renamed: Vec::from_iter(
-                renamed
-                    .into_iter()
-                    .map(|(glsl, wgsl)| Rename { glsl, wgsl }),
-            ),
+            renamed: renames.map(|(glsl, wgsl)| Rename { glsl, wgsl }).collect(),
             structs,
             features: all().flat_map(|own| own.features.clone()).collect(),
             limits: Default::default(),

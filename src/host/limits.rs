@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use shaderport_manifest::{Error, Indirect, Manifest};
 use shaderport_plan::wgsl::Entry;
 
@@ -15,13 +16,11 @@ pub fn exceeded(manifest: &Manifest, description: &Description) -> Result<Vec<Er
     for (declared, pass) in manifest.passes.iter().zip(&description.passes) {
         let refusals = (pass.texture_uses())
             .filter_map(|(name, format, usage)| capabilities.allows(name, format, usage).err());
-        errors.extend(refusals.map(|cause| {
-            let error = manifest.error(
-                declared.name.span(),
-                format!("in pass `{}`, {cause}", pass.name),
-            );
-            error.help("choose another `format`, or name the feature under [target]")
-        }));
+        let refusal = |message: String| manifest.error(declared.name.span(), message);
+        let help = "choose another `format`, or name the feature under [target]";
+        errors.extend(
+            refusals.map(|cause| refusal(format!("in pass `{}`, {cause}", pass.name)).help(help)),
+        );
         let mut writable = (pass.bindings.iter()).filter(
             |own| matches!(own.layout, BindingType::Buffer { ty, .. } if ty == BufferType::Storage),
         );
@@ -51,7 +50,7 @@ pub fn exceeded(manifest: &Manifest, description: &Description) -> Result<Vec<Er
             let help = format!(
                 "if every device that you ship on has more, set `{limit} = {needed}` under [target.limits]"
             );
-            errors.push(manifest.error(declared.name.span(), message).help(help));
+            errors.push(refusal(message).help(help));
         }
     }
     Ok(errors)
@@ -85,24 +84,20 @@ pub(super) fn needed(pass: &Pass, entries: &[Entry]) -> BTreeMap<Limit, u32> {
         let constants =
             (pass.overrides.iter()).filter_map(|own| Some((own.id.to_string(), own.value?)));
         let bytes = entries[0].workgroup_bytes(&Vec::from_iter(constants));
-        let (invocations, bytes) = (
-            x.saturating_mul(y).saturating_mul(z),
-            bytes.min(u32::MAX.into()),
-        );
+        let invocations = x.saturating_mul(y).saturating_mul(z);
         needs.extend([
             (Limit::ComputeWorkgroupSizeX, x),
             (Limit::ComputeWorkgroupSizeY, y),
             (Limit::ComputeWorkgroupSizeZ, z),
             (Limit::ComputeInvocationsPerWorkgroup, invocations),
-            (Limit::ComputeWorkgroupStorageSize, bytes as u32),
+            (
+                Limit::ComputeWorkgroupStorageSize,
+                bytes.try_into().unwrap_or(u32::MAX),
+            ),
         ]);
     }
-    let mut most = BTreeMap::new();
-    for (limit, needed) in needs.into_iter().filter(|(_, needed)| *needed > 0) {
-        let known = most.entry(limit).or_insert(needed);
-        *known = needed.max(*known);
-    }
-    most
+    needs.retain(|(_, needed)| *needed > 0);
+    BTreeMap::from_iter(needs.into_iter().into_grouping_map().max())
 }
 
 /// The layout's entries count against each stage that sees them, used or not.

@@ -2,27 +2,24 @@
 
 use std::fmt;
 
+use itertools::Itertools;
+
 use super::{
     Binding, BindingType, BufferedImage, Description, Fetches, Field, Override, Parameter, Pass,
     Rename, Stage, Target, Texture,
 };
 use crate::text::{HEADING, count, word};
 
+type Row = Vec<String>;
+
 impl fmt::Display for Description {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let needs = match self.features.is_empty() {
-            true => "core WebGPU".to_owned(),
-            false => format!(
-                "needs the features {}",
-                Vec::from_iter(self.features.iter().map(|feature| feature.name())).join(", ")
-            ),
+        let needs = match self.features.iter().join(", ") {
+            none if none.is_empty() => "core WebGPU".to_owned(),
+            features => format!("needs the features {features}"),
         };
-        writeln!(
-            f,
-            "{HEADING}{}{HEADING:#}: {}, {needs}",
-            self.name,
-            count(self.passes.len(), "pass")
-        )?;
+        let (name, passes) = (&self.name, count(self.passes.len(), "pass"));
+        writeln!(f, "{HEADING}{name}{HEADING:#}: {passes}, {needs}")?;
         if !self.variants.is_empty() {
             writeln!(f, "variants: {}", self.variants.join(", "))?;
         }
@@ -34,28 +31,14 @@ impl fmt::Display for Description {
             let bytes = buffer.bytes.iter().map(|bytes| format!("{bytes} bytes"));
             vec![buffer.name.clone(), bytes.collect()]
         });
-        let steps = Vec::from_iter(self.steps.iter().map(ToString::to_string));
-        let steps = steps
-            .iter()
-            .flat_map(|step| step.lines())
-            .map(|line| vec![line.to_owned()]);
+        let steps = self.steps.iter().join("\n");
         let rewrites =
             (self.rewrites.iter()).map(|own| vec![own.name.clone(), count(own.sites, "site")]);
-        let sections: [(_, Vec<_>); 5] = [
-            (
-                "parameters",
-                self.parameters.iter().map(parameter_row).collect(),
-            ),
-            ("textures", self.textures.iter().map(texture_row).collect()),
-            ("buffers", buffers.collect()),
-            ("each frame", steps.collect()),
-            ("rewrites", rewrites.collect()),
-        ];
-        for (title, rows) in sections.into_iter().filter(|own| !own.1.is_empty()) {
-            writeln!(f, "\n{HEADING}{title}{HEADING:#}")?;
-            table(f, rows.into_iter())?;
-        }
-        Ok(())
+        section(f, "parameters", self.parameters.iter().map(parameter_row))?;
+        section(f, "textures", self.textures.iter().map(texture_row))?;
+        section(f, "buffers", buffers)?;
+        section(f, "each frame", steps.lines().map(|line| vec![line.into()]))?;
+        section(f, "rewrites", rewrites)
     }
 }
 
@@ -66,12 +49,12 @@ impl fmt::Display for Pass {
             None if self.own_vertex_shader => writeln!(f, " (vertex and fragment)")?,
             None => writeln!(f, " ({})", self.stage)?,
         }
-        match (self.fetches, self.stage) {
-            (Some(counted), Stage::Fragment) => {
-                writeln!(f, "  {}", fetches(counted, " per pixel"))?
-            }
-            (Some(counted), _) => writeln!(f, "  {}", fetches(counted, " per invocation"))?,
-            (None, _) => {}
+        let unit = match self.stage {
+            Stage::Fragment => " per pixel",
+            _ => " per invocation",
+        };
+        if let Some(counted) = self.fetches {
+            writeln!(f, "  {}", fetches(counted, unit))?;
         }
         let mut rows = Vec::new();
         for input in &self.inputs {
@@ -92,24 +75,18 @@ impl fmt::Display for Pass {
         for Rename { glsl, wgsl } in &self.renamed {
             rows.push(vec!["renamed".into(), glsl.clone(), format!("to {wgsl}")]);
         }
-        table(f, rows.into_iter())?;
+        table(f, &rows)?;
         (self.bindings.iter()).try_for_each(|binding| lowering(f, binding))
     }
 }
 
 fn fetches(fetches: Fetches, unit: &str) -> String {
-    let upstream = fetches
-        .upstream
-        .map_or("unknown".to_owned(), |upstream| upstream.to_string());
-    let open = if fetches.in_open_loop {
-        ", counting one turn of a loop whose length is not constant"
-    } else {
-        ""
-    };
-    format!(
-        "{}{unit} (upstream {upstream}){open}",
-        count(fetches.port, "fetch")
-    )
+    let upstream = (fetches.upstream).map_or("unknown".to_owned(), |own| own.to_string());
+    let mut text = count(fetches.port, "fetch") + &format!("{unit} (upstream {upstream})");
+    if fetches.in_open_loop {
+        text += ", counting one turn of a loop whose length is not constant";
+    }
+    text
 }
 
 fn binding_rows(binding: &Binding) -> Vec<Vec<String>> {
@@ -144,7 +121,7 @@ fn binding_rows(binding: &Binding) -> Vec<Vec<String>> {
     }
     notes.extend(binding.sampler.map(|sampler| {
         let words = [word(sampler.filter), word(sampler.wrap)].into_iter();
-        Vec::from_iter(words.chain(sampler.compare.map(word))).join(", ")
+        words.chain(sampler.compare.map(word)).join(", ")
     }));
     notes.extend(binding.fetches.map(|own| match (own.port, own.upstream) {
         (0, Some(0)) => "never read".to_owned(),
@@ -204,12 +181,7 @@ fn field_row(field: &Field) -> Vec<String> {
 }
 
 fn target_row(target: &Target) -> Vec<String> {
-    let mut notes = Vec::from_iter(
-        target
-            .texture
-            .as_ref()
-            .map(|texture| format!("`{texture}`")),
-    );
+    let mut notes = Vec::from_iter(target.texture.iter().map(|name| format!("`{name}`")));
     notes.extend(target.blend.as_ref().map(|blend| {
         let [source, destination, source_alpha, destination_alpha] =
             [blend.source, blend.destination, blend.source_alpha, blend.destination_alpha].map(word);
@@ -242,13 +214,10 @@ fn texture_row(texture: &Texture) -> Vec<String> {
     let by = |what: &str, passes: &[String]| {
         (!passes.is_empty()).then(|| format!("{what} {}", passes.join(", ")))
     };
-    let mut life =
-        vec![by("written by", &texture.written_by).unwrap_or("from the host".to_owned())];
-    life.extend(
-        by("read by", &texture.read_by)
-            .into_iter()
-            .chain(by("read next frame by", &texture.read_next_frame_by)),
-    );
+    let written = by("written by", &texture.written_by);
+    let mut life = vec![written.unwrap_or("from the host".to_owned())];
+    life.extend(by("read by", &texture.read_by));
+    life.extend(by("read next frame by", &texture.read_next_frame_by));
     if life.len() == 1 {
         life.push("no pass reads it".to_owned());
     }
@@ -265,24 +234,32 @@ fn texture_row(texture: &Texture) -> Vec<String> {
     ]
 }
 
-fn table(f: &mut fmt::Formatter<'_>, rows: impl Iterator<Item = Vec<String>>) -> fmt::Result {
-    let rows: Vec<Vec<String>> = rows.collect();
-    let width = |column: usize| {
-        rows.iter()
-            .filter_map(|row| row.get(column))
-            .map(|cell| cell.chars().count())
-            .max()
-            .unwrap_or(0)
-    };
-    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0))
-        .map(width)
-        .collect();
-    rows.iter().try_for_each(|row| {
-        let line: String = row
-            .iter()
-            .zip(&widths)
-            .map(|(cell, width)| format!("  {cell}{}", " ".repeat(width - cell.chars().count())))
-            .collect();
-        writeln!(f, "{}", line.trim_end())
-    })
+/// A table under a title, if it has rows.
+fn section(
+    f: &mut fmt::Formatter<'_>,
+    title: &str,
+    rows: impl Iterator<Item = Row>,
+) -> fmt::Result {
+    let rows = Vec::from_iter(rows);
+    if !rows.is_empty() {
+        writeln!(f, "\n{HEADING}{title}{HEADING:#}")?;
+    }
+    table(f, &rows)
+}
+
+fn table(f: &mut fmt::Formatter<'_>, rows: &[Row]) -> fmt::Result {
+    let cells = rows.iter().flat_map(|row| row.iter().enumerate());
+    let lengths = cells.map(|(column, cell)| (column, cell.chars().count()));
+    let widths = lengths.into_grouping_map().max();
+    for row in rows {
+        let padded = |(at, cell): (usize, &String)| {
+            format!("  {cell}{}", " ".repeat(widths[&at] - cell.chars().count()))
+        };
+        writeln!(
+            f,
+            "{}",
+            row.iter().enumerate().map(padded).join("").trim_end()
+        )?;
+    }
+    Ok(())
 }

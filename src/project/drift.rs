@@ -73,15 +73,11 @@ pub fn differences(
             present.extend(inside.iter().map(|name| format!("{folder}/{name}")));
         }
     }
-    let is_ours = |name: &&String| {
-        name.to_lowercase().ends_with(".wgsl") || old.generated.contains_key(*name)
-    };
-    let leftovers = present
-        .iter()
-        .filter(is_ours)
-        .filter(|name| ![MANIFEST, LOCK].contains(&name.as_str()));
-    let leftovers = leftovers
-        .filter(|name| !generated.files.contains_key(*name) && port.dir.join(name).is_file());
+    let leftovers = present.iter().filter(|&name| {
+        let is_ours = name.to_lowercase().ends_with(".wgsl") || old.generated.contains_key(name);
+        let is_wanted = name == MANIFEST || name == LOCK || generated.files.contains_key(name);
+        is_ours && !is_wanted && port.dir.join(name).is_file()
+    });
 
     let (mut found, mut lock) = (Vec::new(), new.clone());
     for name in generated.files.keys().chain(leftovers) {

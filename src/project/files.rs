@@ -157,6 +157,11 @@ pub fn resolve(path: &Path) -> Result<PathBuf> {
     Ok(resolved)
 }
 
+/// The path that leads `levels` folders up.
+pub fn climb(levels: usize) -> PathBuf {
+    std::iter::repeat_n("..", levels).collect()
+}
+
 /// A relative path as stored files spell it, the same on every system.
 pub fn portable(path: &Path) -> String {
     let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();

@@ -59,7 +59,7 @@ impl Project {
         let levels = here
             .ancestors()
             .position(|folder| folder.join(PORTS).is_dir());
-        Ok(levels.map(|levels| Self::at(std::iter::repeat_n("..", levels).collect::<PathBuf>())))
+        Ok(levels.map(|levels| Self::at(files::climb(levels))))
     }
 
     pub(crate) fn path(&self, inside: impl AsRef<Path>) -> PathBuf {
@@ -96,13 +96,11 @@ impl Project {
     /// As [`Self::port`], or `<port>/<variant>`, whether or not the port has that variant.
     pub(crate) fn port_or_variant(&self, asked: &str) -> Result<String> {
         self.port(asked).or_else(|error| {
-            let (port, variant) = asked
-                .trim_end_matches(['/', '\\'])
-                .rsplit_once(['/', '\\'])
-                .unzip();
-            match (port.map(|port| self.port(port)), variant) {
-                (Some(Ok(port)), Some(variant)) => Ok(format!("{port}/{variant}")),
-                _ => Err(error),
+            match asked.trim_end_matches(['/', '\\']).rsplit_once(['/', '\\']) {
+                Some((port, variant)) => {
+                    Ok(format!("{}/{variant}", self.port(port).or(Err(error))?))
+                }
+                None => Err(error),
             }
         })
     }
@@ -141,11 +139,8 @@ impl Project {
             return Ok(Vec::new());
         }
         let mut names = file_names(&folder)?;
-        names.retain(|name| {
-            [MANIFEST, LOCK]
-                .iter()
-                .any(|file| folder.join(name).join(file).exists())
-        });
+        let has = |name: &str, file| folder.join(name).join(file).exists();
+        names.retain(|name| has(name, MANIFEST) || has(name, LOCK));
         Ok(names)
     }
 

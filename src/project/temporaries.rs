@@ -44,8 +44,7 @@ pub fn claim(folder: &Path) -> Option<File> {
 pub fn sweep(folder: &Path) {
     if fs::symlink_metadata(folder).is_ok_and(|found| found.is_dir()) {
         claim(folder);
-        (fs::read_dir(folder).into_iter().flatten().flatten())
-            .for_each(|entry| sweep(&entry.path()));
+        entries(folder).for_each(|entry| sweep(&entry.path()));
     }
 }
 
@@ -58,11 +57,9 @@ pub struct ScratchFolder {
 impl ScratchFolder {
     pub fn new() -> Result<Self> {
         let parent = std::env::temp_dir();
-        for entry in fs::read_dir(&parent).into_iter().flatten().flatten() {
-            let is_ours = entry.file_name().to_str().is_some_and(is_temporary)
-                && entry.file_type().is_ok_and(|kind| kind.is_dir());
+        for entry in entries(&parent).filter(is_temporary) {
             // An empty one may be so new that its run has yet to lock it.
-            if is_ours
+            if entry.file_type().is_ok_and(|kind| kind.is_dir())
                 && fs::read_dir(entry.path()).is_ok_and(|mut inside| inside.next().is_some())
                 && File::open(entry.path()).is_ok_and(|lock| lock.try_lock().is_ok())
             {
@@ -85,17 +82,19 @@ impl ScratchFolder {
 
 /// The caller holds the folder's lock alone.
 pub fn remove_leftovers(folder: &Path) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry.file_name().to_str().is_some_and(is_temporary) {
-            // One that cannot be removed does no harm.
-            let _ = fs::remove_file(entry.path());
-        }
+    for entry in entries(folder).filter(is_temporary) {
+        // One that cannot be removed does no harm.
+        let _ = fs::remove_file(entry.path());
     }
 }
 
-fn is_temporary(name: &str) -> bool {
-    let random = name
-        .strip_prefix(PREFIX)
-        .and_then(|rest| rest.strip_suffix(SUFFIX));
+/// Those that can be read.
+fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
+fn is_temporary(entry: &fs::DirEntry) -> bool {
+    let name = entry.file_name();
+    let random = (name.to_str()).and_then(|name| name.strip_prefix(PREFIX)?.strip_suffix(SUFFIX));
     random.is_some_and(|random| random.len() == RANDOM_LETTERS)
 }

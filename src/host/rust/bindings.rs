@@ -1,7 +1,5 @@
 //! `bindings.rs`: what a wgpu host needs beside the WGSL.
 
-use std::fmt::{self, Write};
-
 use heck::{ToShoutySnakeCase, ToSnakeCase};
 
 use super::names::Identifiers;
@@ -19,9 +17,7 @@ pub fn module(description: &Description) -> String {
     let mut out = HEADER.to_owned();
     let mut modules = Identifiers::default();
     for pass in &description.passes {
-        let mut body = String::new();
-        write_pass(&mut body, pass).expect("a String takes any text");
-        let indented: String = body
+        let indented: String = pass_module(pass)
             .lines()
             .map(|line| format!("    {line}").trim_end().to_owned() + "\n")
             .collect();
@@ -33,77 +29,56 @@ pub fn module(description: &Description) -> String {
     out
 }
 
-fn write_pass(out: &mut String, pass: &Pass) -> fmt::Result {
+fn pass_module(pass: &Pass) -> String {
     let name = &pass.name;
-    writeln!(out, "pub const WGSL: &str = include_str!(\"{name}.wgsl\");")?;
-    match pass.workgroup_size {
-        Some(size) => writeln!(out, "pub const WORKGROUP_SIZE: [u32; 3] = {size:?};")?,
-        None => writeln!(
-            out,
-            "pub const VERTEX_WGSL: &str = include_str!(\"{name}.vert.wgsl\");"
-        )?,
-    }
+    let mut out = format!("pub const WGSL: &str = include_str!(\"{name}.wgsl\");\n");
+    out += &match pass.workgroup_size {
+        Some(size) => format!("pub const WORKGROUP_SIZE: [u32; 3] = {size:?};\n"),
+        None => format!("pub const VERTEX_WGSL: &str = include_str!(\"{name}.vert.wgsl\");\n"),
+    };
     let formats = pass.bindings.iter().filter_map(|binding| binding.format);
     let features = wgpu::features(&pass.features, formats);
-    writeln!(out, "pub const FEATURES: wgpu::Features = {features};")?;
+    out += &format!("pub const FEATURES: wgpu::Features = {features};\n");
     if let Some(limits) = wgpu::raised_limits(&pass.limits) {
-        writeln!(out, "pub const LIMITS: wgpu::Limits = {limits};")?;
+        out += &format!("pub const LIMITS: wgpu::Limits = {limits};\n");
     }
     if pass.workgroup_size.is_none() {
-        write_targets(out, &pass.targets)?;
+        out += "\npub const TARGETS: &[Option<wgpu::ColorTargetState>] = &[\n";
+        let ends = pass.targets.iter().map(|target| target.slot.location + 1);
+        for location in 0..ends.max().unwrap_or(0) {
+            out += &target_state(&pass.targets, location).unwrap_or("    None,\n".into());
+        }
+        out += "];\n";
     }
 
-    writeln!(
-        out,
-        "\n/// Each resource's binding in its group.\npub mod binding {{"
-    )?;
+    out += "\n/// Each resource's binding in its group.\npub mod binding {\n";
     let mut constants = Identifiers::default();
     for binding in &pass.bindings {
         let name = constants.take(&binding.wgsl_name.to_shouty_snake_case());
-        writeln!(out, "    pub const {name}: u32 = {};", binding.binding)?;
+        out += &format!("    pub const {name}: u32 = {};\n", binding.binding);
     }
-    writeln!(out, "}}")?;
-    for group in pass.bindings.chunk_by(|a, b| a.group == b.group) {
-        writeln!(
-            out,
-            "\npub const GROUP_{}: &[wgpu::BindGroupLayoutEntry] = &[",
-            group[0].group
-        )?;
-        for binding in group {
-            writeln!(out, "{}", wgpu::layout_entry(binding))?;
-        }
-        writeln!(out, "];")?;
+    out += "}\n";
+    for bindings in pass.bindings.chunk_by(|a, b| a.group == b.group) {
+        let group = bindings[0].group;
+        out += &format!("\npub const GROUP_{group}: &[wgpu::BindGroupLayoutEntry] = &[\n");
+        out.extend(bindings.iter().map(|own| wgpu::layout_entry(own) + "\n"));
+        out += "];\n";
     }
-    structs::write_all(out, pass)
+    out + &structs::definitions(pass)
 }
 
-fn write_targets(out: &mut String, targets: &[Target]) -> fmt::Result {
-    writeln!(
-        out,
-        "\npub const TARGETS: &[Option<wgpu::ColorTargetState>] = &["
-    )?;
-    let locations = targets.iter().map(|target| target.slot.location + 1);
-    for location in 0..locations.max().unwrap_or(0) {
-        let target = targets
-            .iter()
-            .find(|target| target.slot.location == location);
-        let Some((target, format)) = target.and_then(|target| Some((target, target.format?)))
-        else {
-            writeln!(out, "    None,")?;
-            continue;
-        };
-        writeln!(
-            out,
-            "    // {}
+/// `None` if nothing is drawn into at the location.
+fn target_state(targets: &[Target], location: u32) -> Option<String> {
+    let target = targets.iter().find(|own| own.slot.location == location)?;
+    let (format, blend) = (wgpu::format(target.format?), wgpu::blend(target.blend));
+    Some(format!(
+        "    // {}
     Some(wgpu::ColorTargetState {{
-        format: {},
-        blend: {},
+        format: {format},
+        blend: {blend},
         write_mask: wgpu::ColorWrites::ALL,
-    }}),",
-            target.slot.name,
-            wgpu::format(format),
-            wgpu::blend(target.blend)
-        )?;
-    }
-    writeln!(out, "];")
+    }}),
+",
+        target.slot.name
+    ))
 }

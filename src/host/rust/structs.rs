@@ -1,7 +1,6 @@
 //! A pass's buffer structs as `#[repr(C)]` Rust, with explicit padding and asserted offsets.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Write};
 
 use super::names::Identifiers;
 use crate::host::{Pass, Scalar, Stage, Struct, Type};
@@ -13,42 +12,32 @@ const IN_USE: &str =
 /// The Rust name of each struct, by its name in the description.
 type StructNames<'a> = BTreeMap<&'a str, String>;
 
-pub fn write_all(out: &mut String, pass: &Pass) -> fmt::Result {
+pub fn definitions(pass: &Pass) -> String {
     let in_targets = (pass.stage != Stage::Compute).then_some("Option");
     let mut scope = Identifiers::with(IN_USE.split(' ').chain(in_targets));
     let names: StructNames<'_> = (pass.structs.iter())
         .map(|layout| (layout.name.as_str(), scope.take(&layout.name)))
         .collect();
     (pass.structs.iter().filter(|layout| layout.size > 0))
-        .try_for_each(|layout| write(out, layout, &names))
+        .map(|layout| definition(layout, &names))
+        .collect()
 }
 
-fn write(out: &mut String, layout: &Struct, names: &StructNames<'_>) -> fmt::Result {
+fn definition(layout: &Struct, names: &StructNames<'_>) -> String {
     let (name, size) = (&names[layout.name.as_str()], layout.size);
     let (mut fields, mut assertions, mut end) = (String::new(), String::new(), 0);
     let mut scope = Identifiers::default();
-    for member in layout
-        .members
-        .iter()
-        .filter(|member| !member.data_type.is_open())
-    {
-        fields += &padding(end, member.offset, &mut scope);
+    for member in layout.members.iter().filter(|own| !own.data_type.is_open()) {
+        let (offset, ty) = (member.offset, rust_type(&member.data_type, names));
+        fields += &padding(end, offset, &mut scope);
         let field = scope.take(&member.name);
-        writeln!(
-            fields,
-            "    pub {field}: {},",
-            rust_type(&member.data_type, names)
-        )?;
-        writeln!(
-            assertions,
-            "    assert!(core::mem::offset_of!({name}, {field}) == {});",
-            member.offset
-        )?;
-        end = member.offset + member.size;
+        fields += &format!("    pub {field}: {ty},\n");
+        assertions +=
+            &format!("    assert!(core::mem::offset_of!({name}, {field}) == {offset});\n");
+        end = offset + member.size;
     }
     fields += &padding(end, size, &mut scope);
-    writeln!(
-        out,
+    format!(
         "
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
@@ -63,7 +52,8 @@ impl Default for {name} {{
 
 const _: () = {{
     assert!(size_of::<{name}>() == {size});
-{assertions}}};"
+{assertions}}};
+"
     )
 }
 
@@ -75,10 +65,8 @@ fn padding(from: u32, to: u32, scope: &mut Identifiers) -> String {
         }
         bytes => format!("[u8; {bytes}]"),
     };
-    format!(
-        "    pub {}: {ty},\n",
-        scope.take(&format!("_padding_{from}"))
-    )
+    let name = scope.take(&format!("_padding_{from}"));
+    format!("    pub {name}: {ty},\n")
 }
 
 /// Three components take the room of four in a matrix or an array.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use indexmap::IndexSet;
+use itertools::Itertools;
 
 use crate::host::{
     Binding, BindingType, Blend, BufferType, Feature, Format, Limit, SampleType, Visibility,
@@ -10,15 +10,10 @@ use crate::host::{
 
 /// `formats` are those of the textures that the device must be able to create.
 pub fn features(features: &[Feature], formats: impl Iterator<Item = Format>) -> String {
-    let names = features.iter().flat_map(|feature| feature.wgpu_names());
-    let names = names
-        .copied()
-        .chain(formats.filter_map(Format::wgpu_feature));
-    let names: IndexSet<_> = names.collect();
-    let unions = names
-        .iter()
-        .map(|name| format!(".union(wgpu::Features::{name})"));
-    format!("wgpu::Features::empty(){}", unions.collect::<String>())
+    let names = features.iter().flat_map(|own| own.wgpu_names()).copied();
+    let names = names.chain(formats.filter_map(Format::wgpu_feature));
+    let mut unions = (names.unique()).map(|name| format!(".union(wgpu::Features::{name})"));
+    format!("wgpu::Features::empty(){}", unions.join(""))
 }
 
 /// `None` if core WebGPU's defaults are enough.

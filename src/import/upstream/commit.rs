@@ -127,16 +127,16 @@ impl Commit {
     pub fn failures(&self) -> Vec<(String, &Error)> {
         let mut failures = Vec::new();
         for (path, entry) in &self.entries {
-            match entry {
-                TreeEntry::Submodule(_, opened) => match opened.get() {
-                    Some(Ok(inner)) => failures.extend(
-                        (inner.failures().into_iter())
-                            .map(|(inside, error)| (join(path, &inside), error)),
-                    ),
-                    Some(Err(error)) => failures.push((path.clone(), error)),
-                    None => {}
-                },
-                TreeEntry::File(_) | TreeEntry::Link(_) => {}
+            let TreeEntry::Submodule(_, opened) = entry else {
+                continue;
+            };
+            match opened.get() {
+                Some(Ok(inner)) => {
+                    let outside = |(inside, error): (String, _)| (join(path, &inside), error);
+                    failures.extend(inner.failures().into_iter().map(outside));
+                }
+                Some(Err(error)) => failures.push((path.clone(), error)),
+                None => {}
             }
         }
         failures
@@ -161,10 +161,8 @@ impl Commit {
         let TreeEntry::Submodule(id, opened) = self.entries.get(path)? else {
             return None;
         };
-        (opened
-            .get_or_init(|| self.open_submodule(path, id))
-            .as_ref())
-        .ok()
+        let commit = opened.get_or_init(|| self.open_submodule(path, id));
+        commit.as_ref().ok()
     }
 
     /// From a copy on this machine that has the commit, or else from the URL in `.gitmodules`.

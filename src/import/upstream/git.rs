@@ -35,11 +35,8 @@ pub enum ChosenBy {
 impl Repository {
     /// The checkout that holds `folder`. The error is git's own, such as its refusal of another user's repository.
     pub fn around(folder: &Path) -> Result<Self> {
-        let root = line(
-            git()
-                .current_dir(folder)
-                .args(["rev-parse", "--show-toplevel"]),
-        )?;
+        let arguments = ["rev-parse", "--show-toplevel"];
+        let root = line(git().current_dir(folder).args(arguments))?;
         let root = Path::new(&root);
         (root.canonicalize().map(Self::Checkout)).map_err(|cause| Error::io("read", root, &cause))
     }
@@ -146,20 +143,15 @@ impl Repository {
 /// Whether the repository at `url` has a branch, a tag or another reference of this name.
 pub fn has_ref(url: &str, name: &str) -> Result<bool> {
     let listing = line(git().args(["ls-remote", "--", url, name]))?;
-    let mut refs = listing.lines().filter_map(|line| line.split('\t').nth(1));
+    let refs = listing.lines().filter_map(|line| line.split('\t').nth(1));
     let prefixes = ["", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/"];
-    Ok(refs.any(|found| {
-        found
-            .strip_suffix(name)
-            .is_some_and(|prefix| prefixes.contains(&prefix))
-    }))
+    Ok(refs
+        .filter_map(|found| found.strip_suffix(name))
+        .any(|own| prefixes.contains(&own)))
 }
 
 pub fn is_bare(folder: &Path) -> bool {
-    folder.join("HEAD").is_file()
-        && ["objects", "refs"]
-            .iter()
-            .all(|name| folder.join(name).is_dir())
+    folder.join("HEAD").is_file() && folder.join("objects").is_dir() && folder.join("refs").is_dir()
 }
 
 fn git() -> Command {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use shaderport_manifest::lock::plain_text;
 use spdx::{Expression, ParseMode};
 
@@ -36,19 +37,9 @@ pub fn licence_files(files: &UpstreamFiles) -> impl Iterator<Item = (&String, St
 
 /// Each distinct copyright line: the licence's first, then those of the source headers.
 pub fn copyright_lines(files: &UpstreamFiles) -> Vec<String> {
-    let (licences, sources): (Vec<_>, Vec<_>) =
-        files.iter().partition(|(path, _)| is_licence_file(path));
-    let mut lines = Vec::new();
-    for line in licences
-        .into_iter()
-        .chain(sources)
-        .flat_map(|(_, bytes)| header(bytes))
-    {
-        if is_copyright(&line) && !lines.contains(&line) {
-            lines.push(line);
-        }
-    }
-    lines
+    let licences_first = (files.iter()).sorted_by_key(|(path, _)| !is_licence_file(path));
+    let lines = licences_first.flat_map(|(_, bytes)| header(bytes));
+    lines.filter(|line| is_copyright(line)).unique().collect()
 }
 
 /// The SPDX expression for what the source headers state and the licence files say.
@@ -56,22 +47,15 @@ pub fn copyright_lines(files: &UpstreamFiles) -> Vec<String> {
 pub fn spdx(files: &UpstreamFiles) -> Option<String> {
     let headers = files.values().flat_map(|bytes| header(bytes));
     let identifier = |line: String| {
-        Some(
-            line.split_once("SPDX-License-Identifier:")?
-                .1
-                .trim()
-                .to_owned(),
-        )
+        let (_, expression) = line.split_once("SPDX-License-Identifier:")?;
+        Some(expression.trim().to_owned())
     };
     let mut terms: BTreeSet<String> = headers.filter_map(identifier).collect();
     let mut stated = Vec::new();
     for term in &terms {
         let expression = Expression::parse_mode(term, ParseMode::LAX).ok()?;
-        stated.extend(
-            expression
-                .requirements()
-                .filter_map(|one| one.req.license.id()),
-        );
+        let required = expression.requirements();
+        stated.extend(required.filter_map(|one| one.req.license.id()));
     }
     let is_stated = !terms.is_empty();
     for (_, text) in licence_files(files) {
@@ -89,17 +73,14 @@ pub fn spdx(files: &UpstreamFiles) -> Option<String> {
 
 /// Tells the user to read the terms, if no licence can be named.
 pub fn warning(files: &UpstreamFiles) -> Option<Warning> {
-    let names: Vec<&str> = licence_files(files)
-        .map(|(name, _)| name.as_str())
-        .collect();
-    match &names[..] {
-        [] => Some(Warning::new(
+    let names = licence_files(files).map(|(name, _)| name).join(", ");
+    match &*names {
+        "" => Some(Warning::new(
             "the source has no licence file (LICENSE, COPYING): make sure that you may use and ship these shaders",
         )),
         _ if spdx(files).is_some() => None,
         _ => Some(Warning::new(format_args!(
-            "the source's terms are not word for word those of one known licence, so none is named: read {}",
-            names.join(", ")
+            "the source's terms are not word for word those of one known licence, so none is named: read {names}"
         ))),
     }
 }

@@ -63,47 +63,35 @@ fn matches(text: &[String], id: LicenseId) -> bool {
             .flat_map(words);
         known.any(|known| known.eq_ignore_ascii_case(word))
     };
-    let title_length = text
-        .iter()
-        .take(MAX_NAME_WORDS)
-        .take_while(|word| is_title_word(word))
-        .count();
-    let without_instructions = body
-        .find(END_OF_TERMS)
-        .map(|end| &body[..end + END_OF_TERMS.len()]);
-    [&*body]
-        .into_iter()
-        .chain(without_instructions)
-        .any(|body| {
-            let marked = (HOLDER_PHRASES.iter()).fold(body.to_owned(), |body, phrase| {
-                body.replace(&format!(" {phrase} "), " | ")
-            });
-            let parts: Vec<Vec<&str>> = marked
-                .split(" | ")
-                .map(|part| part.split(' ').collect())
-                .collect();
-            (0..=title_length).any(|start| follows(&text[start..], &parts))
-        })
+    let opening = text.iter().take(MAX_NAME_WORDS);
+    let title_length = opening.take_while(|word| is_title_word(word)).count();
+    let is_text = |body: &str| {
+        let marked = (HOLDER_PHRASES.iter()).fold(body.to_owned(), |body, phrase| {
+            body.replace(&format!(" {phrase} "), " | ")
+        });
+        let parts = Vec::from_iter(marked.split(" | ").map(|part| part.split(' ').collect()));
+        (0..=title_length).any(|start| follows(&text[start..], &parts))
+    };
+    // Instructions may follow the terms.
+    let end = body.find(END_OF_TERMS).map(|at| at + END_OF_TERMS.len());
+    is_text(&body) || end.is_some_and(|end| is_text(&body[..end]))
 }
 
 /// Whether `text` is `parts`, with a name between each two.
 fn follows(mut text: &[String], parts: &[Vec<&str>]) -> bool {
     for (index, part) in parts.iter().enumerate() {
         let stands_at = |start: &usize| {
-            let found = text.get(*start..*start + part.len());
-            found.is_some_and(|found| {
-                found
-                    .iter()
-                    .zip(part)
-                    .all(|(word, own)| word.to_lowercase() == *own)
-            })
+            let found = text.iter().skip(*start).take(part.len());
+            found
+                .map(|word| word.to_lowercase())
+                .eq(part.iter().copied())
         };
-        let mut starts = if index == 0 {
-            0..=0
+        let (shortest, longest) = if index == 0 {
+            (0, 0)
         } else {
-            1..=MAX_NAME_WORDS
+            (1, MAX_NAME_WORDS)
         };
-        match starts.find(stands_at) {
+        match (shortest..=longest).find(stands_at) {
             Some(start) if is_name(&text[..start]) => text = &text[start + part.len()..],
             _ => return false,
         }

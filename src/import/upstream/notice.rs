@@ -1,7 +1,5 @@
 //! A port's section of the project's `NOTICE`. Text outside the markers is the user's, and is kept byte for byte.
 
-use std::fmt::Write;
-
 use shaderport_manifest::lock::Origin;
 
 use super::{UpstreamFiles, licence};
@@ -47,14 +45,11 @@ fn section(folder: &str, origin: &Origin, files: &UpstreamFiles) -> String {
     }
     let copyrights = licence::copyright_lines(files);
     if !copyrights.is_empty() {
-        let _ = writeln!(text, "\n{}", copyrights.join("\n"));
+        text += &format!("\n{}\n", copyrights.join("\n"));
     }
     for (name, licence) in licence::licence_files(files) {
-        let _ = writeln!(
-            text,
-            "\n{name}:\n\n{}",
-            licence.trim_end().trim_start_matches('\n')
-        );
+        let terms = licence.trim_end().trim_start_matches('\n');
+        text += &format!("\n{name}:\n\n{terms}\n");
     }
     if licence::licence_files(files).next().is_none() {
         text.push_str("\nNo licence file came with these sources.\n");
@@ -65,25 +60,17 @@ fn section(folder: &str, origin: &Origin, files: &UpstreamFiles) -> String {
 
 fn splice(old: &[u8], port: &str, section: &str) -> std::result::Result<Vec<u8>, String> {
     let style = Style::of(old);
-    let find = |text: &str, from: usize| style.find(old, text, from);
-    let in_style = |text: &str| style.write(text);
-
-    let (begin, end) = (
-        format!("{MARKER} begin {port} ====="),
-        format!("{MARKER} end {port} ====="),
-    );
-    let whole = in_style(&format!("{begin}\n{section}{end}"));
-    let Some(begun) = find(&begin, 0) else {
+    let begin = format!("{MARKER} begin {port} =====");
+    let end = format!("{MARKER} end {port} =====");
+    let whole = format!("{begin}\n{section}{end}");
+    let Some(begun) = style.find(old, &begin, 0) else {
         let gap = if old.is_empty() { "" } else { "\n" };
-        return Ok(style::appended(
-            old,
-            &format!("{gap}{begin}\n{section}{end}\n"),
-        ));
+        return Ok(style::appended(old, &format!("{gap}{whole}\n")));
     };
-    let ended = find(&end, begun.end).ok_or_else(|| {
+    let ended = style.find(old, &end, begun.end).ok_or_else(|| {
         format!("the section of `{port}` has lost its last line; put back `{end}`")
     })?;
-    Ok([&old[..begun.start], &whole, &old[ended.end..]].concat())
+    Ok([&old[..begun.start], &style.write(&whole), &old[ended.end..]].concat())
 }
 
 #[cfg(test)]

@@ -169,21 +169,15 @@ pub fn origin_of(project: &Project, source: &str, path: Option<&str>) -> Result<
         _ => (real.as_path(), None),
     };
     let root = project.real_root()?;
-    let shared = root
-        .ancestors()
-        .enumerate()
-        .find_map(|(up, ancestor)| Some((up, folder.strip_prefix(ancestor).ok()?)));
-    let mut origin = Origin::new(
-        match shared.filter(|(up, _)| given.is_relative() || *up == 0) {
-            Some((0, rest)) if rest.as_os_str().is_empty() => ".".to_owned(),
-            Some((up, rest)) => files::portable(
-                &std::iter::repeat_n("..", up)
-                    .collect::<PathBuf>()
-                    .join(rest),
-            ),
-            None => folder.display().to_string(),
-        },
-    );
+    let mut ancestors = root.ancestors().enumerate();
+    let shared = ancestors.find_map(|(up, above)| Some((up, folder.strip_prefix(above).ok()?)));
+    let mut origin = Origin::new(match shared {
+        Some((0, rest)) if rest.as_os_str().is_empty() => ".".to_owned(),
+        Some((up, rest)) if given.is_relative() || up == 0 => {
+            files::portable(&files::climb(up).join(rest))
+        }
+        _ => folder.display().to_string(),
+    });
     origin.path =
         file.or(path.map(|path| path.replace('\\', "/").trim_end_matches('/').to_owned()));
     Ok(origin)
@@ -205,17 +199,14 @@ pub fn inside(project: &Project, origin: &Origin, typed: &str) -> String {
 
 /// A lock and NOTICE get committed, and a token in a URL must not be.
 pub fn without_credentials(source: &str) -> String {
-    let Some((scheme, rest)) = source
-        .split_once("://")
-        .filter(|(scheme, _)| scheme.starts_with("http"))
-    else {
-        return source.to_owned();
-    };
-    let host = rest.split('/').next().unwrap_or(rest);
-    format!(
-        "{scheme}://{}",
-        &rest[host.rfind('@').map_or(0, |at| at + 1)..]
-    )
+    match source.split_once("://") {
+        Some((scheme, rest)) if scheme.starts_with("http") => {
+            let host = rest.split('/').next().unwrap_or(rest);
+            let start = host.rfind('@').map_or(0, |at| at + 1);
+            format!("{scheme}://{}", &rest[start..])
+        }
+        _ => source.to_owned(),
+    }
 }
 
 #[cfg(test)]

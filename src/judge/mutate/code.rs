@@ -30,12 +30,9 @@ pub struct Edit {
 
 impl Edit {
     pub fn apply(&self, wgsl: &str) -> String {
-        [
-            &wgsl[..self.range.start],
-            &self.with,
-            &wgsl[self.range.end..],
-        ]
-        .concat()
+        let mut text = wgsl.to_owned();
+        text.replace_range(self.range.clone(), &self.with);
+        text
     }
 
     /// The same edit in `other`, if that has the line of `wgsl` which this one changes.
@@ -93,11 +90,8 @@ fn change(wgsl: &str, before: &Token, token: &Token) -> Option<(Kind, String)> {
             matches!(text, "-" | "!" | "~").then(|| (Kind::Sign, String::new()))
         }
         _ => SWAPS.iter().find_map(|&(kind, one, other)| {
-            let with = if text == one {
-                other
-            } else {
-                (text == other).then_some(one)?
-            };
+            let [_, with] =
+                ([[one, other], [other, one]].into_iter()).find(|way| way[0] == text)?;
             Some((kind, with.to_owned()))
         }),
     }
@@ -130,9 +124,8 @@ fn reswizzled(swizzle: &str) -> Option<String> {
     match letters.iter().position(|letter| *letter != letters[0]) {
         Some(other) => letters.swap(0, other),
         None => {
-            letters[0] = set
-                .chars()
-                .nth(set.find(letters[0])?.checked_sub(1).unwrap_or(1))?
+            let neighbour = set.find(letters[0])?.checked_sub(1).unwrap_or(1);
+            letters[0] = set.chars().nth(neighbour)?;
         }
     }
     Some(letters.into_iter().collect())

@@ -1,8 +1,10 @@
 //! What becomes of one mutant, and why.
 
+use itertools::iproduct;
 use serde::{Deserialize, Serialize};
 use shaderport_oracle::{
     Check, CheckKind, Divergence, Effect, Job, Judgement, Outcome, ProofLevel, Recording, Scrutiny,
+    Wgsl,
 };
 use shaderport_plan::wgsl::tokens::has_loop;
 
@@ -96,12 +98,8 @@ impl MutantJudge<'_> {
 
     pub fn fate(&self, mutant: &Mutant) -> Fate {
         let judged = self.build(mutant).and_then(|broken| {
-            let MutatedPort {
-                wgsl,
-                unchanged,
-                fault,
-            } = &broken;
-            let found = (self.reference).examine(wgsl, unchanged.as_ref(), fault, self.scrutiny)?;
+            let (wgsl, unchanged) = (&broken.wgsl, broken.unchanged.as_ref());
+            let found = (self.reference).examine(wgsl, unchanged, &broken.fault, self.scrutiny)?;
             Ok(match (&found.failure, found.level) {
                 // `check` would exit with 3, so the mutant does not pass.
                 (Some(check), _) if check.outcome == Outcome::Skipped => {
@@ -145,18 +143,8 @@ impl MutantJudge<'_> {
         let Some(first) = check.divergences.first() else {
             return Located::default();
         };
-        let [mut shipped, mut compared] = [
-            &broken.wgsl,
-            broken.unchanged.as_ref().unwrap_or(&broken.wgsl),
-        ]
-        .map(Clone::clone);
-        for text in shipped
-            .files
-            .values_mut()
-            .chain(compared.files.values_mut())
-        {
-            *text = Disguised::of(text).text;
-        }
+        let shipped = disguised(&broken.wgsl);
+        let compared = disguised(broken.unchanged.as_ref().unwrap_or(&broken.wgsl));
         let moved = match mutated_at {
             MutationSite::Port { file, line } => MutationSite::Port {
                 file: file.clone(),
@@ -176,48 +164,40 @@ impl MutantJudge<'_> {
     }
 
     fn survival(&self, mutant: &Mutant, broken: &MutatedPort) -> Fate {
-        let mut unreached = self
-            .reference
-            .coverage()
-            .into_iter()
-            .flat_map(|coverage| &coverage.unreached);
-        let is_unreached = unreached.any(|missed| {
+        let coverage = self.reference.coverage().into_iter();
+        let is_unreached = coverage.flat_map(|own| &own.unreached).any(|missed| {
             matches!(&mutant.mutated_at, Some(MutationSite::Port { file, line }) if (file, *line) == (&missed.port.file, missed.port.line))
                 && missed.is_statement()
         });
-        let (why, reason) = match self.reference.effect(&broken.wgsl) {
-            Effect::Result(share) => (
-                Survival::ChangesResult,
-                format!("it changes a result by up to {:.2e} of itself", share),
-            ),
-            _ if is_unreached => (Survival::Unreached, "no input reached it".into()),
-            _ if mutant.mutated_at.is_none() => (
-                Survival::Unknown,
-                "the result does not depend on it enough".into(),
-            ),
-            Effect::LostAt(line) => (
-                Survival::SameResult,
-                format!(
-                    "the change is lost at {}:{}: {}",
-                    line.file, line.line, line.source
-                ),
-            ),
-            Effect::Unused => (
-                Survival::SameResult,
-                "nothing that is written depends on what it changes".into(),
-            ),
-            Effect::SameValues => (
-                Survival::SameResult,
-                "it changes no value that is computed".into(),
-            ),
-            Effect::Endless => (
-                Survival::Unknown,
-                "a loop runs far longer, to the same result".into(),
-            ),
-            Effect::Unknown(why) => (Survival::Unknown, why),
+        let survived = |why, reason: &str| Fate::Survived {
+            why,
+            reason: reason.to_owned(),
         };
-        Fate::Survived { why, reason }
+        let same = |reason: &str| survived(Survival::SameResult, reason);
+        let unknown = |reason: &str| survived(Survival::Unknown, reason);
+        match self.reference.effect(&broken.wgsl) {
+            Effect::Result(share) => survived(
+                Survival::ChangesResult,
+                &format!("it changes a result by up to {share:.2e} of itself"),
+            ),
+            _ if is_unreached => survived(Survival::Unreached, "no input reached it"),
+            _ if mutant.mutated_at.is_none() => unknown("the result does not depend on it enough"),
+            Effect::LostAt(at) => same(&format!(
+                "the change is lost at {}:{}: {}",
+                at.file, at.line, at.source
+            )),
+            Effect::Unused => same("nothing that is written depends on what it changes"),
+            Effect::SameValues => same("it changes no value that is computed"),
+            Effect::Endless => unknown("a loop runs far longer, to the same result"),
+            Effect::Unknown(why) => unknown(&why),
+        }
     }
+}
+
+fn disguised(wgsl: &Wgsl) -> Wgsl {
+    let mut all = wgsl.clone();
+    (all.files.values_mut()).for_each(|text| *text = Disguised::of(text).text);
+    all
 }
 
 fn audit(mutant: &Mutant, found: &Judgement) -> Audit {
@@ -243,14 +223,11 @@ impl MutationSite {
         match self {
             Self::Port { file, line } => (file, *line) == (&port.file, port.line),
             // A rewrite may match a call, while the operation is in the function that it calls.
-            Self::Upstream(sites) => [upstream]
-                .into_iter()
-                .chain(&upstream.callers)
-                .any(|named| {
-                    sites
-                        .iter()
-                        .any(|site| site.line == named.line && site.path.ends_with(&named.file))
-                }),
+            Self::Upstream(sites) => {
+                let named = [upstream].into_iter().chain(&upstream.callers);
+                iproduct!(named, sites)
+                    .any(|(at, site)| site.line == at.line && site.path.ends_with(&at.file))
+            }
         }
     }
 }

@@ -142,12 +142,8 @@ fn dropped_rewrites(rewrites: &[Rewrite], generated: &Generated) -> Vec<Mutant> 
 
 fn negated_inputs(port: &Port) -> Vec<Mutant> {
     let manifest = &port.manifest;
-    let uniforms = manifest.uniforms.values().chain(
-        manifest
-            .passes
-            .iter()
-            .flat_map(|pass| pass.uniforms.values()),
-    );
+    let of_passes = manifest.passes.iter().flat_map(|own| own.uniforms.values());
+    let uniforms = manifest.uniforms.values().chain(of_passes);
     let has_jitter = uniforms
         .flat_map(|uniform| uniform.value.iter().chain(&uniform.host))
         .any(|value| value.contains("jitter"));
@@ -168,13 +164,9 @@ fn negated_inputs(port: &Port) -> Vec<Mutant> {
             mutated_at: None,
         }
     };
-    [
-        has_jitter.then(|| negated("jitter")),
-        has_motion.then(|| negated("motion")),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+    let mut all = Vec::from_iter(has_jitter.then(|| negated("jitter")));
+    all.extend(has_motion.then(|| negated("motion")));
+    all
 }
 
 fn edits<'a>(
@@ -195,13 +187,10 @@ fn edits<'a>(
         };
         Mutant {
             kind: edit.kind,
-            at: Some(
-                module
-                    .source_map
-                    .get(line)
-                    .and_then(Option::as_ref)
-                    .map_or_else(in_wgsl, place),
-            ),
+            at: Some(match module.source_map.get(line) {
+                Some(Some(location)) => place(location),
+                _ => in_wgsl(),
+            }),
             change: format!("{change} at {file}:{}:{column}", line + 1),
             code: edit
                 .apply(wgsl)

@@ -48,19 +48,15 @@ impl Shader {
             };
             if found.is_block {
                 for word in ["readonly", "restrict"] {
-                    self.find(found, word)
-                        .into_iter()
-                        .for_each(|at| self.set(at, ""));
+                    if let Some(at) = self.find(found, word) {
+                        self.set(at, "");
+                    }
                 }
             } else if let Some(format) = settings.formats.get(&found.name) {
                 let format = format.glsl_name();
                 let is_image = |at| {
-                    let ty = self
-                        .word(at)
-                        .trim_start_matches("ui")
-                        .trim_start_matches('i');
-                    ["mage1D", "mage2D", "mage3D", "mageCube"]
-                        .iter()
+                    let ty = self.word(at).trim_start_matches(['u', 'i']);
+                    (["mage1D", "mage2D", "mage3D", "mageCube"].iter())
                         .any(|kind| ty.starts_with(kind))
                 };
                 let is_format = |&at: &usize| {
@@ -100,9 +96,8 @@ impl Shader {
     }
 
     pub(super) fn drop_layouts(&mut self, names: &[&str]) {
-        for at in 0..self.code.len() {
-            let ends = (self.word(at) == "layout").then(|| self.argument_ends(at + 1));
-            let Some(ends) = ends.flatten() else {
+        for at in self.places("layout") {
+            let Some(ends) = self.argument_ends(at + 1) else {
                 continue;
             };
             let (mut start, mut is_any_kept) = (at + 2, false);

@@ -113,12 +113,8 @@ fn variables(stage: Stage) -> Vec<Variable> {
             (0..ARRAY_LENGTH).map(|unit| (format!("gl_MultiTexCoord{unit}"), "vec4", 8 + unit));
         let others = ATTRIBUTES.map(|(name, ty, location)| (name.to_owned(), ty, location));
         for (name, ty, location) in others.into_iter().chain(units) {
-            add(
-                &name,
-                &name,
-                &format!("layout(location = {location}) in"),
-                ty,
-            );
+            let qualifiers = format!("layout(location = {location}) in");
+            add(&name, &name, &qualifiers, ty);
         }
     }
     if stage == Stage::Fragment {
@@ -221,8 +217,7 @@ impl Shader {
 
     /// One more than the highest index of the array `name`, if each is a literal.
     fn length_in_use(&self, name: &str) -> Option<u32> {
-        let uses = (0..self.code.len()).filter(|&at| self.word(at) == name);
-        let mut indexes = uses.map(|at| {
+        let mut indexes = self.places(name).into_iter().map(|at| {
             let is_indexed = (self.word(at + 1), self.word(at + 3)) == ("[", "]");
             self.word(at + 2).parse::<u16>().ok().filter(|_| is_indexed)
         });

@@ -161,12 +161,8 @@ impl Shader {
 
     /// An edit of line `line` that is made after compiling.
     pub fn note(&self, line: u32, what: &str) -> Edit {
-        let text = self
-            .before
-            .lines()
-            .nth((line as usize).saturating_sub(1))
-            .unwrap_or_default()
-            .trim();
+        let text = self.before.lines().nth((line as usize).saturating_sub(1));
+        let text = text.unwrap_or_default().trim();
         Edit {
             file: self.file.clone(),
             line: line as usize,
@@ -218,11 +214,8 @@ impl Shader {
 
     /// Whether the preprocessor can change what it says.
     pub fn has_macros(&self) -> bool {
-        let is_directive = |at| {
-            self.word(at) == "#"
-                && matches!(self.word(at + 1), "define" | "if" | "ifdef" | "ifndef")
-        };
-        (0..self.code.len()).any(is_directive)
+        let mut directives = self.places("#").into_iter().map(|at| self.word(at + 1));
+        directives.any(|name| matches!(name, "define" | "if" | "ifdef" | "ifndef"))
     }
 
     /// Every token of code, and every word that the header adds.
@@ -231,6 +224,11 @@ impl Shader {
             .header
             .split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         (0..self.code.len()).map(|at| self.word(at)).chain(added)
+    }
+
+    /// Where `word` stands in the code.
+    fn places(&self, word: &str) -> Vec<usize> {
+        Vec::from_iter((0..self.code.len()).filter(|&at| self.word(at) == word))
     }
 
     fn are_at(&self, start: usize, words: &[&str]) -> bool {
@@ -278,10 +276,8 @@ impl Shader {
     }
 
     fn rename(&mut self, from: &str, to: &str) {
-        for at in 0..self.code.len() {
-            if self.word(at) == from {
-                self.set(at, to);
-            }
+        for at in self.places(from) {
+            self.set(at, to);
         }
     }
 

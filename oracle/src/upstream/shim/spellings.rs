@@ -51,9 +51,8 @@ impl Shader {
                 since_desktop
             };
             // An extension may bring the qualifier to an older version.
-            let is_qualifier = (0..self.code.len()).any(|at| {
-                self.word(at) == keyword && !self.code[at].1 && is_word(self.word(at + 1))
-            });
+            let is_qualifier = (self.places(keyword).iter())
+                .any(|&at| !self.code[at].1 && is_word(self.word(at + 1)));
             if version.number.is_some_and(|number| number < since) && !is_qualifier {
                 self.renamed
                     .push((format!("{keyword}_"), keyword.to_owned()));
@@ -84,14 +83,8 @@ impl Shader {
 
     /// Gives another name to the last function that is declared up to `line`. `None` if that was done before.
     pub fn rename_function_at(&mut self, line: usize) -> Option<()> {
-        let mut line_ends = self
-            .pieces
-            .iter()
-            .enumerate()
-            .filter(|(_, piece)| piece.ends_with('\n'));
-        let end = line_ends
-            .nth(line.checked_sub(1)?)
-            .map_or(usize::MAX, |(index, _)| index);
+        let mut line_ends = (0..self.pieces.len()).filter(|&at| self.pieces[at].ends_with('\n'));
+        let end = line_ends.nth(line.checked_sub(1)?).unwrap_or(usize::MAX);
         let is_declared = |&at: &usize| {
             self.code[at].0 < end && is_built_in_type(self.word(at - 1)) && self.word(at + 1) == "("
         };
@@ -138,9 +131,9 @@ impl Shader {
         }
         let is_function = declarations.iter().any(|&at| is_called(self, at));
         self.renamed.push((format!("{word}_"), word.to_owned()));
-        for at in 0..self.code.len() {
+        for at in self.places(word) {
             // A variable may stand beside `layout(..)` or a call of `texture`.
-            if self.word(at) == word && (is_function || !is_called(self, at)) {
+            if is_function || !is_called(self, at) {
                 self.set(at, format!("{word}_"));
             }
         }
