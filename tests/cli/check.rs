@@ -265,7 +265,7 @@ fn with_no_gpu_only_a_proof_passes() {
     sandbox.edit(
         "shaders/p/p.wgsl",
         "0.5 * ",
-        "0.5 * min(1.0, 2.0 + gl_FragCoord.z * gl_FragCoord.z) * ",
+        "0.5 * ceil(0.5 + 0.25 * sin(gl_FragCoord.x)) * ",
     );
     verify().exits(3).says("with no GPU only a proof passes");
     sandbox.edit("shaders/p/p.wgsl", "0.5 * ", "0.6 * ");
