@@ -26,9 +26,9 @@ pub struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Translate a GLSL file, or a vertex and a fragment shader, to WGSL, with no manifest and no GPU
+    /// Translate a GLSL or HLSL file, or a vertex and a fragment shader, to WGSL, with no manifest and no GPU
     #[command(
-        after_help = "Examples:\n  shaderport translate blur.frag -DRADIUS=4 -I include -o blur.wgsl\n  shaderport translate sky.vert sky.frag -o wgsl"
+        after_help = "Examples:\n  shaderport translate blur.frag -DRADIUS=4 -I include -o blur.wgsl\n  shaderport translate sky.vert sky.frag -o wgsl\n  shaderport translate effects.hlsl -E Denoise"
     )]
     Translate(translate::Args),
     /// Prove that a WGSL file computes what a GLSL file does, or find an input on which it does not

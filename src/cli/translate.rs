@@ -1,4 +1,4 @@
-//! `translate`: one GLSL file, or a vertex and a fragment shader, to WGSL.
+//! `translate`: one GLSL or HLSL file, or a vertex and a fragment shader, to WGSL.
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +13,7 @@ use crate::project::files;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The GLSL file, or `-` for stdin; or a vertex and a fragment shader, to translate together
+    /// The GLSL or HLSL file, or `-` for stdin; or a vertex and a fragment shader, to translate together
     #[arg(required = true, num_args = 1..=2, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -243,7 +243,7 @@ fn refuse_to_overwrite<'a>(
     if sources.any(|source| source.canonicalize().is_ok_and(|source| source == target)) {
         return Err(
             Error::input(format_args!("{} is a source of this shader", out.display()))
-                .help("give -o another name, so that the GLSL is not overwritten"),
+                .help("give -o another name, so that the source is not overwritten"),
         );
     }
     Ok(())

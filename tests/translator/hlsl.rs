@@ -42,6 +42,7 @@ const ARITHMETIC: &[Row] = &[
     ("", "smoothstep(0, 4, float2(1, 9) * one)", &[0.15625, 1.0]),
     ("float3 v = asfloat(uint3(0x7fc00000, 0x7f800000, 0) * bit);", "float3(isnan(v)) + 2 * isinf(v) + 4 * isfinite(v)", &[1.0, 2.0, 4.0]),
     ("", "float3(any(float2(0, one)), all(int2(0, bit)), any(one))", &[1.0, 0.0, 1.0]),
+    ("", "float2(any(float2x2(0, 0, one, 0)), all(float2x2(1, 1, one, 0)))", &[1.0, 0.0]),
     ("", "float4(and(bool2(one, 0), true), or(bool2(one, 0), false))", &[1.0, 0.0, 1.0, 0.0]),
     ("", "select(bool2(one, 0), 3, float2(5, 7))", &[3.0, 7.0]),
     ("", "float2(length(float2(3, 4) * one), distance(float2(1, 1), float2(6, 13) * one))", &[5.0, 13.0]),

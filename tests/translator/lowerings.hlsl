@@ -197,6 +197,16 @@ float4 main(nointerpolation In input) : SV_Target { return input.fade + 1.xxxx; 
 #endif
 //> has: @interpolate(flat) fade
 
+//== chained-texels.comp.hlsl
+RWTexture2D<float2> first, second;
+[numthreads(1, 1, 1)] void main(uint2 at : SV_DispatchThreadID) { first[at] = second[at] = at; }
+//> has: textureStore(second, at, texel);\n    textureStore(first, at, vec4f(texel.xy, 0, 0));
+
+//== empty-struct.frag.hlsl
+struct Nothing {};
+float4 main() : SV_Target { Nothing nothing; return 1; }
+//> refused: structs with no members
+
 //== too-few-numbers.frag.hlsl
 float4 main() : SV_Target { return float4(1, 2, 3); }
 //> refused: `float4` holds 4 numbers, and this gives 3

@@ -1,4 +1,4 @@
-//! Translates GLSL to readable WGSL and applies declared rewrites.
+//! Translates GLSL and HLSL to readable WGSL and applies declared rewrites.
 //!
 //! It needs no GPU, so a `build.rs` can depend on it.
 //!
@@ -83,7 +83,7 @@ pub struct Translation {
     pub reflection: Reflection,
     /// Every file that was read.
     pub files: Vec<PathBuf>,
-    /// For each line of the WGSL, the GLSL that it came from.
+    /// For each line of the WGSL, the source that it came from.
     pub source_map: Vec<Option<Location>>,
     /// What each step of each rewrite matched. [`check_sites`] checks the counts.
     pub matches: Vec<Matches>,
@@ -108,7 +108,7 @@ impl Translation {
 /// Translates one shader.
 ///
 /// # Errors
-/// The GLSL is invalid, needs something that the target lacks, or does not fit a rewrite.
+/// The source is invalid, needs something that the target lacks, or does not fit a rewrite.
 ///
 /// ```
 /// # use shaderport_translate::{Options, Source, Stage, translate};

@@ -32,7 +32,7 @@ impl Span {
     }
 }
 
-/// A place in the GLSL, as `#line` directives number it.
+/// A place in the source, as `#line` directives number it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Location {
     /// The file, spelt as it was given or included.

@@ -164,9 +164,9 @@ fn is_word(token: &str) -> bool {
 fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         loop {
-            rest = rest.trim_start_matches([' ', '\t', '\r']);
+            rest = rest.trim_start_matches([' ', '\t']);
             rest = if rest.starts_with("//") {
-                &rest[rest.find('\n')?..]
+                &rest[rest.find(['\n', '\r'])?..]
             } else if let Some(comment) = rest.strip_prefix("/*") {
                 comment.split_once("*/")?.1
             } else if let Some(continued) = rest.strip_prefix('\\') {
@@ -181,7 +181,7 @@ fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
             .max(rest.chars().next()?.len_utf8());
         let token;
         (token, rest) = rest.split_at(length);
-        Some(token)
+        Some(if token == "\r" { "\n" } else { token })
     })
 }
 
@@ -200,6 +200,7 @@ mod tests {
     fn the_text_tells_hlsl() {
         for text in [
             "Texture2D<float> depth;",
+            "// Old line ends.\r#define A\rcbuffer C { float x; };",
             "#include \"a.h\"\n[numthreads(8, 8, 1)] void main() {}",
             "#ifndef GUARD\nfloat f(float4 p : SV_Position);\n#endif",
             "float3 twice(float3 v) { return 2 * v; }",

@@ -19,7 +19,7 @@ pub(super) fn run(module: &mut Module) {
 
 fn spelt(mut value: Expr, scalar: Scalar, width: u8) -> Expr {
     if value.ty.width() > Some(width) {
-        value = value.swizzle(&[0, 1, 2][..width.into()]);
+        value = value.leading(width);
     }
     let ty = value.ty.with_scalar(scalar);
     let converted = match scalar {

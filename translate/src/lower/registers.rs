@@ -312,7 +312,14 @@ impl Reader<'_> {
             (Stored::LastApart(head, last), Some(step), _) => {
                 let end = ty.element().map_or(0, |(_, count)| count - 1);
                 let index = step.args[1].clone();
-                let before = |reader: &mut Self| reader.read(base.clone(), head, ty, steps);
+                // `select` reads both sides, so a computed index must stay inside the shorter array.
+                let mut inside = (*step).clone();
+                if constant.is_none() {
+                    let bounds = vec![index.clone(), Expr::filled(end as i32 - 1, &index.ty)];
+                    inside.args[1] = Expr::builtin(Builtin::Min, bounds, index.ty.clone());
+                }
+                let inside = [&[&inside], &steps[1..]].concat();
+                let before = |reader: &mut Self| reader.read(base.clone(), head, ty, &inside);
                 let last =
                     |reader: &mut Self| reader.read(base.clone(), last, &step.ty, &steps[1..]);
                 return match constant {
@@ -331,7 +338,7 @@ impl Reader<'_> {
                 };
             }
             _ => {
-                let zero = Expr::construct(ty.clone(), Vec::new());
+                let zero = Expr::zero(ty.clone());
                 let parts = ty.parts(self.module);
                 let part = |(index, _)| {
                     let step = self.module.part(zero.clone(), index);

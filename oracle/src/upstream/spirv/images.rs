@@ -65,10 +65,10 @@ impl Image {
         let ty = editor.types[&texel];
         let bound = |editor: &mut Editor, of_bits: fn(u32) -> u32| {
             let Type::Vector(component, count) = editor.ty(ty) else {
-                return editor.constant(ty, of_bits(bits[0].into()));
+                return editor.constant(ty, of_bits(bits[0]));
             };
             let widths = bits.iter().cycle().take(count as usize);
-            let parts = ids(widths.map(|&it| editor.constant(component, of_bits(it.into()))));
+            let parts = ids(widths.map(|&it| editor.constant(component, of_bits(it))));
             editor.declare(Op::ConstantComposite, Some(ty), parts)
         };
         let (function, bounds) = match (scalar, self.normalized) {

@@ -278,7 +278,7 @@ impl Checker<'_> {
         let known =
             fold::integer(self.module, &address).filter(|_| matches!(address.op, Op::Literal(..)));
         let mut address = match count {
-            1 => crate::tree::share::Shared::repeated(address),
+            1 => Shared::repeated(address),
             _ => share(self.module, address, "address", disturbed),
         };
         let word = |index: u32| {
@@ -324,13 +324,7 @@ impl Checker<'_> {
         mut value: Expr,
         range: &Tokens,
     ) -> Checked<Expr> {
-        let words = self.words(
-            buffer,
-            address,
-            &value.ty,
-            crate::tree::share::may_write(&value),
-            range,
-        )?;
+        let words = self.words(buffer, address, &value.ty, may_write(&value), range)?;
         // All of the value is read before any of it is stored.
         let reads_memory = value.any(&|node| matches!(node.op, Op::Var(id) if matches!(self.module[id].class, Class::Block(Space::Storage { .. }, _))));
         let mut kept = None;

@@ -216,7 +216,7 @@ impl Checker<'_> {
         if has_shape && arg.root().is_some() {
             return self.writable(&arg, range).map(|()| arg);
         }
-        if crate::tree::share::may_write(&arg) {
+        if may_write(&arg) {
             return self.unsupported(
                 range,
                 "an `out` argument that is converted and has side effects",
@@ -225,7 +225,7 @@ impl Checker<'_> {
         let copy = self.module.temporary("argument", ty.clone());
         let first = match class {
             Class::Parameter(Direction::InOut) => self.convert(arg.clone(), ty, range)?,
-            _ => Expr::construct(ty.clone(), Vec::new()),
+            _ => Expr::zero(ty.clone()),
         };
         copies.push((
             (copy, first),

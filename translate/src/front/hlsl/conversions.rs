@@ -96,7 +96,7 @@ pub(super) fn coerce(mut expr: Expr, ty: &Type) -> Option<Expr> {
                 ..=2 => {
                     Expr::construct(ty.clone(), vec![cell.again(); usize::from(rows * columns)])
                 }
-                _ => Expr::binary(Binary::Add, Expr::construct(ty.clone(), Vec::new()), cell),
+                _ => Expr::binary(Binary::Add, Expr::zero(ty.clone()), cell),
             }
         }
         (Type::Matrix(..), Type::Scalar(_)) => coerce(expr.index(Expr::int(0)), ty)?,
@@ -193,7 +193,7 @@ impl Checker<'_> {
             && fold::is_zero(self.module, &value)
             && !ty.is_matrix()
         {
-            Expr::construct(ty.clone(), Vec::new())
+            Expr::zero(ty.clone())
         } else if is_numeric
             && (ty.scalar() == Some(Scalar::Bool) || (ty.is_matrix() && value.ty.is_scalar()))
         {

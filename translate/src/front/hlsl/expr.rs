@@ -164,7 +164,7 @@ impl Checker<'_> {
     fn indexed(&mut self, base: Expr, index: Expr, base_range: &Tokens) -> Checked<Expr> {
         let (range, precision) = (base_range.end..self.at(), base.precision);
         match (&base.ty, base.ty.buffer_kind(self.module)) {
-            (Type::Texture(_), _) => return self.texel(base, index, None, &range),
+            (Type::Texture(_), _) => return self.load(base, index, None, None, &range),
             (_, Some(BufferKind::Structured { .. })) => {
                 return self.buffer_element(base, index, &range);
             }
@@ -250,12 +250,12 @@ impl Checker<'_> {
         };
         let (row, columns) = (cells[0].0, Vec::from_iter(cells.iter().map(|cell| cell.1)));
         if cells.iter().all(|cell| cell.0 == row) {
-            return Ok(matrix.index(Expr::int(row.into())).swizzle(&columns));
+            return Ok(matrix.nth(row).swizzle(&columns));
         }
         let mut matrix = self.reused(matrix, "matrix", range)?;
         let parts = cells
             .iter()
-            .map(|&(row, column)| matrix.get().index(Expr::int(row.into())).swizzle(&[column]));
+            .map(|&(row, column)| matrix.get().nth(row).swizzle(&[column]));
         Ok(Expr::construct(
             Type::Vector(scalar, cells.len() as u8),
             parts.collect(),
@@ -272,7 +272,7 @@ impl Checker<'_> {
             (Some(TokenKind::Quoted), _) => return self.lacks(&self.here(), "strings"),
             (_, word @ ("true" | "false")) => {
                 self.advance();
-                return Ok(Expr::number(Number::Bool(word == "true"), Scalar::Bool));
+                return Ok(Expr::boolean(word == "true"));
             }
             (_, "(") => {
                 self.advance();

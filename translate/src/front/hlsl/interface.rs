@@ -227,7 +227,7 @@ impl Checker<'_> {
                 return self.missing(slot, &feature);
             }
             // A struct that the stages share may have members that only the one before needs.
-            _ => return Ok(Expr::construct(slot.ty.clone(), Vec::new())),
+            _ => return Ok(Expr::zero(slot.ty.clone())),
         };
         self.converted(slot, self.module.var(id), &slot.ty)
     }

@@ -4,7 +4,6 @@
 
 use super::types::Declarator;
 use super::*;
-use crate::tree::share::Shared;
 use std::collections::VecDeque;
 use std::rc::Rc;
 

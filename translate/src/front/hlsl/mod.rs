@@ -38,7 +38,7 @@ pub(crate) use intrinsics::names as intrinsic_names;
 use crate::diagnostic::Problem;
 use crate::front::check::{self, Checked, Reported, Tokens};
 use crate::front::preprocess::{Preprocessed, TokenKind};
-use crate::tree::share::share;
+use crate::tree::share::{Shared, may_write, share};
 use crate::tree::*;
 use crate::{Feature, Stage, limits};
 use conversions::coerce;

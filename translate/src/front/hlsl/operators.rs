@@ -131,7 +131,7 @@ impl Checker<'_> {
         for index in 0..count {
             let row = |arg: Expr| {
                 if arg.ty.is_matrix() {
-                    arg.index(Expr::int(index.into()))
+                    arg.nth(index)
                 } else {
                     arg
                 }

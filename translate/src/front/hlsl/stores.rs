@@ -1,7 +1,7 @@
 //! Assignments and `Interlocked` functions. Besides a variable, their target may be a texel or several cells of a matrix.
 
 use super::*;
-use crate::tree::share::{may_write, pin};
+use crate::tree::share::pin;
 
 /// The load at the base of a place, if that is a texel of an `RWTexture`.
 fn texel_under(place: &mut Expr) -> Option<&mut Expr> {
@@ -46,7 +46,10 @@ impl Checker<'_> {
         value: Expr,
         range: &Tokens,
     ) -> Checked<Expr> {
-        if texel_under(&mut target).is_some() {
+        if matches!(&value.op, Op::Texture(call) if call.action == TextureAction::Store) {
+            let value = self.with_stored_value(value);
+            return self.assign(target, op, value, range);
+        } else if texel_under(&mut target).is_some() {
             return self.store_texel(target, op, value, range);
         } else if target.op == Op::Construct && target.args.len() > 1 && target.ty.is_vector() {
             return self.store_cells(target, op, value, range);
@@ -72,13 +75,8 @@ impl Checker<'_> {
             }
             _ => value,
         };
-        let stand_in = Expr::construct(ty.clone(), Vec::new());
-        let trial = self.combine(
-            op,
-            stand_in.clone(),
-            Expr::construct(value.ty.clone(), Vec::new()),
-            range,
-        )?;
+        let stand_in = Expr::zero(ty.clone());
+        let trial = self.combine(op, stand_in.clone(), Expr::zero(value.ty.clone()), range)?;
         let keeps_type =
             trial.op == Op::Binary(op) && trial.ty == ty && trial.args[0].same(&stand_in);
         let again = match keeps_type {
@@ -98,6 +96,25 @@ impl Checker<'_> {
                 ty,
             ),
         })
+    }
+
+    /// A store to a texel as a value, for `a[at] = b[at] = value`.
+    fn with_stored_value(&mut self, mut store: Expr) -> Expr {
+        let mut texel = share(
+            self.module,
+            std::mem::take(&mut store.args[2]),
+            "texel",
+            true,
+        );
+        store.args[2] = texel.get();
+        let element = match &store.args[0].ty {
+            Type::Texture(texture) => textures::element_type(texture),
+            other => other.clone(),
+        };
+        Expr::comma(vec![
+            store,
+            texel.get().leading(element.width().unwrap_or(4)),
+        ])
     }
 
     /// `++` or `--`.

@@ -90,8 +90,9 @@ impl Checker<'_> {
         while !matches!(self.peek(), "{" | ";" | "}" | "") {
             self.skip();
         }
-        // Bodies are checked at the end, so only a call ahead of the definition could miss the prototype.
         if self.eat(";") {
+            let cause = "shaderport does not translate a call ahead of the definition of a template, or of a function that takes a buffer";
+            self.note_failure(range.clone(), Some(self.problem(range, cause)));
             return Ok(());
         }
         self.skip_body()?;

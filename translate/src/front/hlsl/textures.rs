@@ -4,7 +4,7 @@ use super::*;
 use crate::front::{Pattern, PatternKind};
 use crate::tree::Role::*;
 use crate::tree::TextureAction::{Gather, Levels, Load, Sample, Samples, Size, Store};
-use crate::tree::share::{divide, may_write};
+use crate::tree::share::divide;
 use std::rc::Rc;
 
 /// A method that takes a sampler: its action, the arguments between the position and the offset, and one that it implies.
@@ -123,21 +123,11 @@ impl Checker<'_> {
             origin: self.origin(range),
             ..call(action, args, Type::Vector(texture.scalar, 4))
         };
-        whole.swizzle(&[0, 1, 2, 3][..channels.into()])
+        whole.leading(channels)
     }
 
     /// `handle[position]`. `last` is the level or the sample.
-    pub fn texel(
-        &mut self,
-        handle: Expr,
-        position: Expr,
-        last: Option<Expr>,
-        range: &Tokens,
-    ) -> Checked<Expr> {
-        self.load(handle, position, last, None, range)
-    }
-
-    fn load(
+    pub fn load(
         &mut self,
         handle: Expr,
         position: Expr,
@@ -191,7 +181,7 @@ impl Checker<'_> {
         let is_image = texture.kind == TextureKind::Image;
         if matches!(name, "mips" | "sample") && !is_image {
             let (last, position) = (self.subscript()?, self.subscript()?);
-            return self.texel(handle, position, Some(last), range);
+            return self.load(handle, position, Some(last), None, range);
         }
         let args = self.arguments()?;
         let row = FILTERED.iter().find(|row| row.0 == name);
@@ -205,7 +195,7 @@ impl Checker<'_> {
                     Type::Vector(Scalar::Float, 4),
                     range,
                 );
-                self.texel(handle, position, args.into_iter().next(), range)
+                self.load(handle, position, args.into_iter().next(), None, range)
             }
             ("GetDimensions", _) => self.dimensions(handle, texture, args, range),
             (_, Some(row)) if texture.kind == TextureKind::Separate && !texture.multisampled => {

@@ -61,6 +61,11 @@ impl Checker<'_> {
         let start = self.at();
         let name = self.qualified_name()?;
         let declared = match (self.resolve_type(&name), name.as_str()) {
+            (Some(Symbol::Struct(id)), _)
+                if self.module[*id].fields.is_empty() && !self.own.incomplete.contains(id) =>
+            {
+                return self.lacks(&self.since(start), "structs with no members");
+            }
             (Some(Symbol::Struct(id)), _) => plain(Type::Struct(*id)),
             (Some(Symbol::Alias(declared)), _) => declared.clone(),
             (_, "struct" | "class") => plain(self.structure()?),
@@ -208,6 +213,9 @@ impl Checker<'_> {
         let (range, name) = (self.here(), self.word()?);
         if base.ty == Type::Void {
             return self.error(&range, format!("`{name}` cannot be `void`"));
+        }
+        if self.module.is_emptied(&base.ty) {
+            return self.lacks(&range, "structs with no members");
         }
         let declared = Declared {
             ty: self.arrayed(base.ty.clone())?,

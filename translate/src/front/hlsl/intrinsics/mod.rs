@@ -87,6 +87,21 @@ impl Checker<'_> {
             Meaning::Statement => {
                 return self.error(range, format!("`{name}` must be a statement of its own"));
             }
+            Meaning::Is(Builtin::Any | Builtin::All) if has_matrix && args.len() == 1 => {
+                let matrix = args.remove(0);
+                let (rows, mut matrix) = (
+                    matrix.ty.count() as u8,
+                    self.reused(matrix, "matrix", range)?,
+                );
+                let each =
+                    (0..rows).map(|row| self.intrinsic(name, vec![matrix.get().nth(row)], range));
+                let each = each.collect::<Checked<_>>()?;
+                return self.intrinsic(
+                    name,
+                    vec![Expr::construct(Type::Vector(Scalar::Bool, rows), each)],
+                    range,
+                );
+            }
             _ if has_matrix && text.contains("G(G") => {
                 return self.by_rows(args, range, |checker, row| {
                     checker.intrinsic(name, row, range)
