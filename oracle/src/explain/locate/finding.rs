@@ -119,6 +119,13 @@ impl Runs<'_> {
                 return finding;
             }
         }
+        if let Some(uses) = self.unconverted_use(pair) {
+            let read = Line::of(sides[PORT].node(sides[PORT].forwarding_path(pair[PORT]).1));
+            let mut finding = self.finding(uses, [0; 2], cause);
+            finding.origins[PORT].callers.push(read);
+            finding.is_root = suspect.is_root;
+            return finding;
+        }
         let mut finding = self.finding(pair, users, cause);
         match is_misused(sides, pair) && sides[PORT].node(users[PORT]).site.line > 0 {
             true => finding.origins[PORT].line = line(sides[PORT], users[PORT], 0),
@@ -133,6 +140,41 @@ impl Runs<'_> {
         }
         finding.is_root = suspect.is_root;
         finding
+    }
+
+    /// A texel that each side has in its own convention is meant to differ. If the port heeds that in one
+    /// use, this is the first use in which it does just what upstream does.
+    fn unconverted_use(self, pair: [NodeId; 2]) -> Option<[NodeId; 2]> {
+        let sides = self.sides;
+        let reads = [UPSTREAM, PORT].map(|side| sides[side].forwarding_path(pair[side]).1);
+        let cells = cells(sides, reads)?;
+        let is_converted = |side: usize| {
+            self.case.inputs[side]
+                .memories
+                .get(cells[side].memory)
+                .is_some_and(|it| it.is_converted)
+        };
+        // Each operation on the texel, with its other operands.
+        let [theirs, ours] = [UPSTREAM, PORT].map(|side| {
+            let traced = sides[side];
+            let uses = traced.ids().filter_map(|id| {
+                let is_other = |arg: &&NodeId| traced.forwarding_path(**arg).1 != reads[side];
+                let others = traced.args(id).iter().filter(is_other);
+                let others = Vec::from_iter(others.map(|&arg| traced.name(arg)));
+                let what = traced.node(id).what;
+                (matches!(what, What::Op(_)) && others.len() < traced.args(id).len())
+                    .then_some((id, (what, others)))
+            });
+            Vec::from_iter(uses)
+        });
+        let twins = ours
+            .iter()
+            .map(|(id, how)| Some([theirs.iter().find(|it| it.1 == *how)?.0, *id]));
+        let has_own_use = twins.clone().any(|twin| twin.is_none());
+        twins
+            .flatten()
+            .next()
+            .filter(|_| has_own_use && (is_converted(UPSTREAM) || is_converted(PORT)))
     }
 
     /// A difference that the two APIs make between equal shaders.
