@@ -9,8 +9,8 @@ use shaderport_oracle::{Folder, LibraryProof, Outcome};
 use crate::error::{Error, Result};
 
 /// What may follow a port's name in its twin's, in the order tried. The last finds `a.frag` for `a.frag.wgsl`.
-const ENDINGS: [&str; 9] = [
-    ".glsl", ".frag", ".comp", ".vert", ".fs", ".cs", ".vs", ".fsh", "",
+const ENDINGS: [&str; 10] = [
+    ".glsl", ".frag", ".comp", ".vert", ".fs", ".cs", ".vs", ".fsh", ".hlsl", "",
 ];
 
 /// Each file of `upstream` with its port in `folder`, whose path is `ports`. Then the ports that have no twin.

@@ -10,6 +10,7 @@ mod file;
 mod glslang;
 mod library;
 mod pass;
+mod prototypes;
 mod ready;
 pub(crate) mod shim;
 mod slang;

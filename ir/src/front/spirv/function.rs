@@ -10,8 +10,15 @@ use super::{Lowering, id};
 use crate::code::{Modelled, Shader};
 use crate::front::function::{Passing, SHARED_VARIABLE};
 
+/// For a compiler that drops what is not called: a function that `main` calls, and that only calls each of the others.
+pub const CALLER: &str = "shaderport_caller";
+
 /// A module with the functions that nothing calls.
-pub struct Library(Module);
+pub struct Library {
+    module: Module,
+    /// Those that are compared, in the order of their definitions.
+    functions: Vec<Word>,
+}
 
 /// One of a [`Library`]'s.
 pub struct Function {
@@ -25,22 +32,52 @@ pub struct Function {
 
 impl Library {
     pub fn new(words: &[u32]) -> Modelled<Self> {
-        Module::load(words).map(Self)
+        let mut module = Module::load(words)?;
+        let callee = |own: &dr::Instruction| {
+            id(own, 0)
+                .ok()
+                .filter(|_| own.class.opcode == Code::FunctionCall)
+        };
+        let all = &module.raw.functions;
+        let caller = all
+            .iter()
+            .find(|own| module.name(own.def_id().unwrap_or(0)) == CALLER);
+        let functions = match caller {
+            Some(caller) => caller.all_inst_iter().filter_map(callee).collect(),
+            None => all.iter().filter_map(dr::Function::def_id).collect(),
+        };
+        if let Some(caller) = caller.and_then(dr::Function::def_id) {
+            for block in module
+                .raw
+                .functions
+                .iter_mut()
+                .flat_map(|own| &mut own.blocks)
+            {
+                block.instructions.retain(|own| callee(own) != Some(caller));
+            }
+        }
+        Ok(Self { module, functions })
     }
 
     fn main(&self) -> Option<Word> {
-        id(self.0.raw.entry_points.first()?, 1).ok()
+        id(self.module.raw.entry_points.first()?, 1).ok()
     }
 
     /// In the order of their definitions.
     pub fn functions(&self) -> Vec<Function> {
-        let name = |id: Option<Word>| self.0.name(id.unwrap_or(0)).to_owned();
+        let name = |id: Option<Word>| self.module.name(id.unwrap_or(0)).to_owned();
+        let defined = HashMap::<_, _>::from_iter(
+            self.module
+                .raw
+                .functions
+                .iter()
+                .map(|own| (own.def_id(), own)),
+        );
         let others = self
-            .0
-            .raw
             .functions
             .iter()
-            .filter(|own| own.def_id() != self.main());
+            .filter(|&&own| Some(own) != self.main())
+            .filter_map(|&own| defined.get(&Some(own)));
         let functions = others.map(|own| Function {
             id: own.def_id().unwrap_or(0),
             // glslang puts the parameters' types after a bracket.
@@ -62,7 +99,7 @@ impl Library {
     /// The globals that hold what another function or another stage has put there.
     fn shared_variables(&self) -> Vec<Word> {
         let (mut roots, mut shared) = (HashMap::new(), Vec::new());
-        for global in &self.0.raw.types_global_values {
+        for global in &self.module.raw.types_global_values {
             match (
                 global
                     .result_id
@@ -82,7 +119,7 @@ impl Library {
             }
         }
         let others = self
-            .0
+            .module
             .raw
             .functions
             .iter()
@@ -102,7 +139,7 @@ impl Library {
 
     /// SPIR-V does not tell `in` from `out`, so `passing` does for each parameter.
     pub fn compile(&self, function: &Function, passing: &[Passing]) -> Modelled<Shader> {
-        let mut lowering = Lowering::new(&self.0);
+        let mut lowering = Lowering::new(&self.module);
         lowering.declarations(&|_| None);
         let setup = lowering.signature(self.main().ok_or("a module with no entry point")?)?;
         let main = lowering.pending.remove(0);

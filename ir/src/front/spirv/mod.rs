@@ -19,7 +19,7 @@ use super::builder::{Builder, Signature};
 use super::item::{Item, Pointer, Value};
 use crate::code::op::{Kind, Op};
 use crate::code::{Control, Fences, Label, Modelled, Register, Shader, Site, Space, Stage};
-pub use function::{Function, Library};
+pub use function::{CALLER, Function, Library};
 use module::{Module, Operands};
 
 /// The name of a `UMin` that keeps an index inside an array of textures, where upstream is undefined past its end.

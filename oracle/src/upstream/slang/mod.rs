@@ -80,6 +80,23 @@ pub(super) fn compile(
     })
 }
 
+/// The shader as the compiler sees it, all on one line.
+pub(super) fn preprocess(context: Context<'_>, shader: &Shader) -> Result<Shader, String> {
+    let slang = context.compilers.of(Language::Hlsl)?;
+    let arguments = "-lang hlsl -E -enable-machine-readable-diagnostics -- -".split(' ');
+    let arguments = Vec::from_iter(arguments.map(String::from));
+    match slang.run((None, &arguments), &shader.text(), |output, _| {
+        read(output, &output.stdout)
+    }) {
+        Ok(product) => Ok(Shader::unedited(
+            shader.file(),
+            &product.text,
+            shader.stage(),
+        )),
+        Err(log) => Err(context.refusal(WANTED.name, shader.file(), &log)),
+    }
+}
+
 fn read(output: &Output, reflection: &[u8]) -> Answer {
     if output.status.success() {
         return Ok(Product {
