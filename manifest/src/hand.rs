@@ -12,6 +12,8 @@ use crate::{ClipSpace, Convention, Format, Manifest, Names, Pass, Text, Uniform}
 #[schemars(!default)]
 #[non_exhaustive]
 pub struct HandWritten {
+    /// The file of each pass that names none of its own.
+    pub file: Option<Text>,
     /// The conditions and the values that the host gives the WGSL, over upstream's macros.
     pub defines: IndexMap<Text, Text>,
     /// Folders searched for its includes and modules, relative to the folder given to `--wgsl`.
@@ -85,6 +87,7 @@ impl HandWritten {
     /// Whether it says nothing of the port's interface or of what it computes.
     pub fn is_empty(&self) -> bool {
         self.passes.is_empty()
+            && self.file.is_none()
             && self.inputs.is_empty()
             && self.textures.is_empty()
             && self.uniforms.is_empty()
@@ -102,6 +105,11 @@ impl Manifest {
             .get(&pass.name)?
             .merged_into
             .as_ref()
+    }
+
+    /// What the host of the hand-written port dispatches for `pass`, if not what upstream's does.
+    pub fn hand_written_dispatch(&self, pass: &Pass) -> Option<&Text> {
+        self.hand_written.passes.get(&pass.name)?.dispatch.as_ref()
     }
 
     /// The earlier passes whose work the hand-written port does in `pass`.
@@ -231,6 +239,8 @@ pub struct HandWrittenPass {
     pub defines: IndexMap<Text, Text>,
     /// The clip space that its host builds matrices for, in place of the pass's `clip.host`.
     pub clip: Option<ClipSpace>,
+    /// The invocations that its host covers, in place of the pass's `dispatch`.
+    pub dispatch: Option<Text>,
     /// GLSL output to the channels that hold it, such as `"zw"`, where the port packs several into one target.
     pub channels: IndexMap<Text, Text>,
     /// A storage block that upstream writes to the one that it reads, where the port updates one buffer in place.

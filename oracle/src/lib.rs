@@ -39,6 +39,7 @@ pub use error::Error;
 pub use explain::Effect;
 pub use grid::Grid;
 pub use job::link::{Folder, Linked, Unlinked};
+pub use job::names::implied_names;
 pub use job::wgsl::{parse_wgsl, with_large_stack};
 pub use job::{Glsl, Job, Wgsl};
 pub use prove::{Pair, prove, prove_functions, prove_twins};

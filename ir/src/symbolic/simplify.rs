@@ -416,6 +416,7 @@ impl Terms {
                 let gone = self.float(Multiply, &[way, share]);
                 self.float(Add, &[a, gone])
             }
+            (Abs, &[a]) if is_real && self.range(a).is_natural() => a,
             (Fract, &[a]) if is_real => {
                 let whole = self.float(Floor, &[a]);
                 self.float(Subtract, &[a, whole])

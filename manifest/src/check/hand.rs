@@ -22,6 +22,14 @@ impl Manifest {
             self.check_known("binding under `write`", written, pass.write.keys())?;
             self.check_known("binding under `read`", read, pass.read.keys())?;
         }
+        if let Some(dispatch) = &table.dispatch {
+            let is_direct = pass.compute.is_some() && pass.indirect.is_none();
+            self.require(
+                is_direct,
+                dispatch,
+                "only a compute pass that is not indirect has a `dispatch`",
+            )?;
+        }
         let Some(merger) = &table.merged_into else {
             return Ok(());
         };
@@ -60,6 +68,9 @@ impl Manifest {
     }
 
     pub(super) fn check_hand_written(&self) -> Checked {
+        if let Some(file) = &self.hand_written.file {
+            self.check_inside(file, "the folder given to `--wgsl`")?;
+        }
         for name in self.hand_written.keeps.iter() {
             self.check_known("rewrite", name, self.rewrites.iter().map(|own| &own.name))?;
         }

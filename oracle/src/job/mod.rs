@@ -1,6 +1,7 @@
 //! What the oracle is given: GLSL text, WGSL text and a manifest.
 
 pub(crate) mod link;
+pub(crate) mod names;
 pub(crate) mod reflect;
 pub(crate) mod reshape;
 pub(crate) mod wgsl;
@@ -361,7 +362,12 @@ impl Wgsl {
     /// The pass's own file, and the one to look in first for its vertex shader.
     pub(crate) fn file_names(&self, manifest: &Manifest, pass: &Pass) -> (String, Option<String>) {
         let table = self.table(manifest, pass);
-        let main = table.and_then(|table| table.file.as_deref());
+        let shared = manifest
+            .hand_written
+            .file
+            .as_deref()
+            .filter(|_| self.hand_written);
+        let main = table.and_then(|table| table.file.as_deref()).or(shared);
         let vertex = table.and_then(|table| table.vertex_file.as_deref());
         let or = |name: Option<&str>, suffix: &str| {
             name.map_or_else(|| format!("{}{suffix}", pass.name), str::to_owned)

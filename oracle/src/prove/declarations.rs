@@ -6,7 +6,7 @@
 use shaderport_ir::code::{Binding, Override, Site, Slot, Wire};
 use shaderport_ir::proof::{self, Bound, Level, PORT, Problem, UPSTREAM};
 
-use super::matching::letters;
+use crate::job::names::letters;
 
 /// A declaration of the port's, and what is wrong with it.
 pub(super) struct Misdeclared {

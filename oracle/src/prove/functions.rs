@@ -11,8 +11,8 @@ use shaderport_manifest::Premise;
 use shaderport_plan::wgsl::tokens::Tokens;
 
 use super::file::{Attempt, Files, Pair, prove_in, uncovered};
-use super::matching::letters;
 use crate::error::Stop;
+use crate::job::names::letters;
 use crate::upstream::{CompiledLibrary, Compilers, Definition, compile_library};
 use crate::{
     Error, Folder, FunctionProof, LibraryProof, Linked, Proof, parse_wgsl, with_large_stack,
@@ -23,7 +23,7 @@ const MAX_FUNCTIONS: usize = 1000;
 /// Of the functions that have a signature but not a name in common with one, so many are tried.
 const MOST_STRANGERS: usize = 16;
 
-/// Compares each function that both files of `pair` have. It needs glslang, and no GPU.
+/// Compares each function that both files of `pair` have. It needs glslang or slangc, and no GPU.
 ///
 /// # Errors
 /// A file cannot be read, the WGSL is invalid, or a function or a premise of `pair` names nothing.
@@ -366,6 +366,11 @@ impl<'a> Pairer<'a> {
                     _ => format!("`{name}` has length 1"),
                 }
             }));
+        let mut wires = upstream.inputs.iter().chain(&upstream.outputs);
+        let has_rows = upstream.is_robust && wires.any(|wire| wire.name.ends_with(']'));
+        proof
+            .premises
+            .extend(has_rows.then(|| "a row of HLSL's matrix is a column of the port's".into()));
         let is_guess = attempt.distance().is_some() && self.kinship(theirs, ours) == Kinship::None;
         proof.premises.extend(is_guess.then(|| {
             "the two are meant to be the same, as they have one signature and no other twin".into()

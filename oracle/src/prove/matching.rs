@@ -1,5 +1,7 @@
 //! Pairs things of two shaders that nobody has said belong together: by number, by name, then by use.
 
+use crate::job::names::letters;
+
 /// More ways to pair by use are not tried.
 pub(super) const MOST_WAYS: usize = 24;
 
@@ -18,14 +20,6 @@ pub(super) type Matching = Vec<Option<usize>>;
 
 /// Whether an item of upstream's and one of the port's belong together.
 type Rule<'a> = &'a dyn Fn(&Item, &Item) -> bool;
-
-/// `uMainTex`, `u_main_tex` and `u_main_tex_` are one name.
-pub(super) fn letters(name: &str) -> String {
-    name.chars()
-        .filter(|c| c.is_alphanumeric())
-        .flat_map(char::to_lowercase)
-        .collect()
-}
 
 impl Item {
     pub fn is_called(&self, other: &Self) -> bool {

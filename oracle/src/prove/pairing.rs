@@ -9,7 +9,8 @@ use shaderport_manifest::Premise;
 use shaderport_webgpu::Format;
 use shaderport_webgpu::image::{COPY_ROW_ALIGNMENT, ImageBuffer};
 
-use super::matching::{Item, MOST_WAYS, Matching, letters, matchings};
+use super::matching::{Item, MOST_WAYS, Matching, matchings};
+use crate::job::names::letters;
 use crate::upstream::{CompiledFile, LOOSE_BLOCK};
 
 /// The id of the samplers that are part of a combined one upstream, where no name tells them apart.

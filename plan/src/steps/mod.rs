@@ -203,7 +203,13 @@ impl PassSteps {
             buffer: own.buffer.to_string(),
             offset: own.offset,
         });
-        let invocations = pass.dispatch.as_ref().map(Expression::of).or(extent);
+        let by_hand = manifest
+            .hand_written_dispatch(pass)
+            .filter(|_| resources.side == SideKind::HandWrittenPort);
+        let invocations = by_hand
+            .or(pass.dispatch.as_ref())
+            .map(Expression::of)
+            .or(extent);
         steps.push(match pass.compute {
             Some(_) => Step::Dispatch {
                 pass: name,

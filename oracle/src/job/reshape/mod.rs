@@ -16,6 +16,7 @@ use shaderport_plan::wgsl::tokens::Tokens;
 use shaderport_plan::wgsl::{Entry, Parsed};
 
 use super::link::{Linked, at};
+use super::names::implied_names;
 use super::wgsl::parse;
 use crate::Error;
 
@@ -78,6 +79,9 @@ impl<'a> Reshaped<'a> {
             None => [ShaderStage::Fragment, ShaderStage::Compute],
         };
         let parsed = own.parsed()?;
+        own.table
+            .names
+            .extend(implied_names(manifest, pass, &parsed.module));
         let is_asked = |point: &&naga::EntryPoint| {
             own.table
                 .entry

@@ -219,12 +219,35 @@ impl Reshaped<'_> {
             match tokens.text(index) {
                 "discard" => edits.push((index..index + 1, "shaderport_is_kept = false".into())),
                 // The level follows the coordinates and any layer, and comes before an offset.
-                "textureSample" if tokens.arguments(index + 1).len() == 3 => {
-                    let last = tokens.arguments(index + 1)[2].end - 1;
+                "textureSample" => {
+                    let given = tokens.arguments(index + 1);
+                    let texture = tokens.text(given[0].start);
+                    let is_declaration =
+                        |&at: &usize| tokens.text(at) == texture && tokens.text(at + 1) == ":";
+                    let declared = (0..index)
+                        .rev()
+                        .chain(index..tokens.len())
+                        .find(is_declaration);
+                    let has_layer =
+                        declared.is_some_and(|at| tokens.text(at + 2).ends_with("array"));
+                    let Some(before) = given.get(2 + usize::from(has_layer)) else {
+                        continue;
+                    };
+                    let last = before.end - 1;
                     edits.extend([
                         (index..index + 1, "textureSampleLevel".into()),
                         (last..last + 1, format!("{}, 0", tokens.text(last))),
                     ]);
+                }
+                name if name == "textureSampleBias"
+                    || ["dpdx", "dpdy", "fwidth"]
+                        .iter()
+                        .any(|own| name.starts_with(own)) =>
+                {
+                    return Err(refuse(self, &format!("`{name}`")));
+                }
+                "textureSampleCompare" => {
+                    edits.push((index..index + 1, "textureSampleCompareLevel".into()))
                 }
                 _ => {}
             }

@@ -46,6 +46,9 @@ pub(super) fn pair(pass: Pass<'_>, reference: &Reference) -> Modelled<Vec<Stage>
     {
         return Err(uncovered("passes that are merged".into()));
     }
+    if pass.job.wgsl.hand_written && pass.job.manifest.hand_written_dispatch(declared).is_some() {
+        return Err(uncovered("another dispatch than upstream's".into()));
+    }
     let mut upstream = theirs
         .code(their_wiring, &their_wiring.constants)
         .map_err(uncovered)?

@@ -1,5 +1,6 @@
 //! The entry points in a folder of WGSL.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use indexmap::IndexSet;
@@ -25,6 +26,10 @@ pub struct EntryPoint {
     pub module: Module,
     /// Those that must be on for it to be there and valid.
     pub conditions: Vec<String>,
+    /// Under those, its file has no other that it could be taken for.
+    pub is_only: bool,
+    /// The words of its file's code.
+    pub words: HashSet<String>,
 }
 
 impl EntryPoint {
@@ -60,6 +65,14 @@ pub fn numbers(wgsl: &str) -> impl Iterator<Item = u32> {
     })
 }
 
+/// The names that `wgsl` has, in one style.
+pub fn words(wgsl: &str) -> HashSet<String> {
+    let names = pieces(wgsl, true).filter(|piece| piece.0 == Class::Word);
+    names
+        .map(|(_, name)| name.replace('_', "").to_lowercase())
+        .collect()
+}
+
 impl Reader<'_> {
     /// A file that has an entry point and is not valid gets a warning.
     pub fn entry_points(&self, warnings: &mut Vec<Warning>) -> Result<Vec<EntryPoint>> {
@@ -92,7 +105,7 @@ impl Reader<'_> {
             });
             for (conditions, linked) in [(needed.clone(), linked.clone())].into_iter().chain(others)
             {
-                for entry in entry_points(&file, &parse_wgsl(&file, &linked.text)?.0, &conditions) {
+                for entry in entry_points(&file, &linked.text, &conditions)? {
                     let is_new = entries
                         .iter()
                         .all(|known| (&known.file, &known.name) != (&entry.file, &entry.name));
@@ -176,26 +189,31 @@ impl Reader<'_> {
     }
 }
 
-fn entry_points<'a>(
-    file: &'a str,
-    module: &'a Module,
-    conditions: &'a [String],
-) -> impl Iterator<Item = EntryPoint> + 'a {
-    module.entry_points.iter().filter_map(move |point| {
+fn entry_points(file: &str, text: &str, conditions: &[String]) -> Result<Vec<EntryPoint>> {
+    let whole = parse_wgsl(file, text)?.0;
+    let is_vertex = |point: &naga::EntryPoint| point.stage == ShaderStage::Vertex;
+    let entries = whole.entry_points.iter().filter_map(|point| {
         let stage = match point.stage {
             ShaderStage::Vertex => Stage::Vertex,
             ShaderStage::Fragment => Stage::Fragment,
             ShaderStage::Compute => Stage::Compute,
             _ => return None,
         };
-        let mut module = module.clone();
+        let mut module = whole.clone();
         module.entry_points = vec![point.clone()];
+        let rivals = whole
+            .entry_points
+            .iter()
+            .filter(|other| is_vertex(other) == is_vertex(point));
         Some(EntryPoint {
             file: file.to_owned(),
             name: point.name.clone(),
             stage,
             module,
             conditions: conditions.to_vec(),
+            is_only: rivals.count() == 1,
+            words: words(text),
         })
-    })
+    });
+    Ok(entries.collect())
 }

@@ -7,8 +7,10 @@ mod side;
 
 use std::path::Path;
 
-use shaderport_manifest::{Frame, Pass};
-use shaderport_oracle::{Folder, Outcome, Pair};
+use indexmap::IndexMap;
+use itertools::Itertools;
+use shaderport_manifest::{Frame, Pass, Text};
+use shaderport_oracle::{Folder, Outcome, Pair, implied_names};
 use shaderport_translate::Stage;
 use toml_edit::{DocumentMut, Table};
 
@@ -89,7 +91,7 @@ fn write_passes(
     let entries = reader.entry_points(warnings)?;
     let mut upstreams: Vec<PassInterface> =
         translated.iter().map(PassInterface::of_upstream).collect();
-    let mut chosen = choose(&manifest.passes, &upstreams, &entries);
+    let mut chosen = choose(&manifest.passes, &translated, &upstreams, &entries);
     let mergers = shape::merge(manifest, &mut upstreams, &mut chosen, &entries);
     share(&manifest.passes, &upstreams, &entries, &mut chosen);
     if shape::is_widened(&translated, chosen.iter().flatten().copied()) {
@@ -99,6 +101,13 @@ fn write_passes(
             "upstream has 16-bit floats, and the port has none",
         );
     }
+    let files = Vec::from_iter(chosen.iter().flatten().map(|entry| &entry.file));
+    let shared = files
+        .iter()
+        .all_equal_value()
+        .ok()
+        .filter(|_| files.len() > 1);
+    shared.inspect(|file| wgsl.set("file", file));
     let mut upside_down = Vec::new();
     for (index, pass) in manifest.passes.iter().enumerate() {
         let (table, stage) = (
@@ -124,14 +133,28 @@ fn write_passes(
         };
         let vertex = vertex_entry(entry, &translated[index], &entries);
         let hand = PassInterface::of_hand(entry, vertex).in_stage(stage);
+        // A header with nothing under it still says that the port has an interface of its own.
+        table.set_implicit(false);
+        if shared.is_none()
+            && ["wgsl", "wesl"]
+                .iter()
+                .all(|ending| entry.file != format!("{}.{ending}", pass.name))
+        {
+            table.set("file", &entry.file);
+        }
         write_entries(table, entry, vertex);
+        shape::write_dispatch(table, manifest, pass, &translated[index], entry);
         let mut pairing = ItemPairing::of(&upstreams[index], &hand);
         if pairing.unpaired(&hand).any(|item| item.class.is_resource()) {
             pairing.adopt(&proved_pairs(port, pass, dir, entry));
         }
         shape::write_in_place(table, pass, &mut pairing);
         shape::write_channels(table, &translated[index], entry, &mut pairing);
-        write_names(table, &pairing);
+        write_names(
+            table,
+            &pairing,
+            &implied_names(manifest, pass, &entry.module),
+        );
         let is_flipped =
             vertex.is_some_and(|vertex| shape::write_clip(table, pass, &translated[index], vertex));
         shape::write_rows(wgsl, manifest, pass, is_flipped, &mut upside_down);
@@ -178,6 +201,7 @@ fn proved_pairs(port: &Port, pass: &Pass, dir: &Path, entry: &EntryPoint) -> Vec
 /// For each pass, the entry point that is more like it than any other that is left.
 fn choose<'a>(
     passes: &[Pass],
+    translated: &[Translated],
     upstreams: &[PassInterface],
     entries: &'a [EntryPoint],
 ) -> Vec<Option<&'a EntryPoint>> {
@@ -185,6 +209,11 @@ fn choose<'a>(
         .iter()
         .map(|entry| PassInterface::of_hand(entry, None))
         .collect();
+    let words = Vec::from_iter(
+        translated
+            .iter()
+            .map(|pass| entries::words(&pass.shader.wgsl)),
+    );
     let score = |pass: usize, entry: usize| {
         let (name, own) = (&passes[pass].name, &entries[entry]);
         let by_name = likeness(name, &own.name).max(likeness(name, own.stem()));
@@ -192,7 +221,10 @@ fn choose<'a>(
             upstreams[pass].stage,
             pairing::share_by_name(&upstreams[pass], &hands[entry]),
         );
+        let by_code = words[pass].intersection(&own.words).count() as f64
+            / words[pass].union(&own.words).count() as f64;
         let score = by_name
+            + by_code
             + BINDINGS_WEIGHT * by_bindings
             + SAME_STAGE_WEIGHT * f64::from(stage == own.stage);
         (own.stage != Stage::Vertex).then_some(score)
@@ -258,9 +290,11 @@ fn vertex_entry<'a>(
     .then_some(nearest)
 }
 
+/// What the defaults would find is left out.
 fn write_entries(table: &mut Table, entry: &EntryPoint, vertex: Option<&EntryPoint>) {
-    table.set("file", &entry.file);
-    table.set("entry", &entry.name);
+    if !entry.is_only {
+        table.set("entry", &entry.name);
+    }
     if !entry.conditions.is_empty() {
         let defines = inline(entry.conditions.iter().map(|name| (name.as_str(), true)));
         table.guess(
@@ -269,14 +303,20 @@ fn write_entries(table: &mut Table, entry: &EntryPoint, vertex: Option<&EntryPoi
             "the entry point needs these, or others like them",
         );
     }
-    if let Some(vertex) = vertex {
+    let Some(vertex) = vertex else {
+        return;
+    };
+    if vertex.file != entry.file {
         table.set("vertex-file", &vertex.file);
+    }
+    if !vertex.is_only || (vertex.file == entry.file && vertex.conditions != entry.conditions) {
         table.set("vertex-entry", &vertex.name);
     }
 }
 
-fn write_names(table: &mut Table, pairing: &ItemPairing) {
+fn write_names(table: &mut Table, pairing: &ItemPairing, implied: &IndexMap<Text, Text>) {
     for pair in &pairing.pairs {
+        let key = pair.upstream.manifest_key();
         match (pair.upstream.class, pair.hand.location) {
             (ItemClass::Output | ItemClass::WrittenImage(..), Some(location))
                 if pair.upstream.location != Some(location) =>
@@ -289,11 +329,12 @@ fn write_names(table: &mut Table, pairing: &ItemPairing) {
             }
             (ItemClass::Output, Some(_)) => {}
             _ if pair.upstream.name == pair.hand.name => {}
-            _ => table.dotted("names").guess(
-                &pair.upstream.manifest_key(),
-                &pair.hand.name,
-                pair.evidence,
-            ),
+            _ if implied
+                .get(key.as_str())
+                .is_some_and(|own| **own == *pair.hand.name) => {}
+            _ => table
+                .dotted("names")
+                .guess(&key, &pair.hand.name, pair.evidence),
         }
     }
     for item in pairing

@@ -76,6 +76,9 @@ impl<'a> ItemPairing<'a> {
             let agreeing = a.iter().zip(b).filter(|(a, b)| **a == *b).count();
             (ours.class.is_resource() || ours.class == ItemClass::Output).then_some(agreeing as f64)
         });
+        this.round("each side has one left", |_, _, ours| {
+            (ours.class == ItemClass::Sampler).then_some(1.0)
+        });
         this.round("it moves the same reads", |this, theirs, ours| {
             let (a, b) = (this.moved_by(upstream, theirs), this.moved_by(hand, ours));
             let is_size = (theirs.field.as_ref()).is_some_and(|field| upstream.sizes.has(field));

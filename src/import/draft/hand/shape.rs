@@ -103,6 +103,26 @@ pub fn is_widened<'a>(
         && !entries.any(|entry| has_halves(&entry.module))
 }
 
+/// Upstream's own `dispatch` may suit no other workgroup, as where each invocation does several texels.
+pub fn write_dispatch(
+    table: &mut Table,
+    manifest: &Manifest,
+    pass: &Pass,
+    upstream: &Translated,
+    entry: &EntryPoint,
+) {
+    let mut written = pass.write.values().map(|write| &write.resource);
+    let texture = written.find(|name| manifest.textures.contains_key(*name));
+    let workgroup = |module: &Module| module.entry_points[0].workgroup_size;
+    if let Some(texture) = texture.filter(|_| pass.dispatch.is_some())
+        && workgroup(&flow::parse(&upstream.shader)) != workgroup(&entry.module)
+    {
+        let evidence =
+            format!("{UNCONFIRMED} the port is taken to have an invocation for each texel");
+        table.guess("dispatch", format!("size({texture})"), &evidence);
+    }
+}
+
 /// Where upstream reads one buffer and writes another, and the port has one for both.
 pub fn write_in_place(table: &mut Table, pass: &Pass, pairing: &mut ItemPairing) {
     let (upstream, is_buffer) = (pairing.upstream, |item: &&InterfaceItem| {

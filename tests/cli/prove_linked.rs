@@ -1,0 +1,52 @@
+//! WGSL as engines ship it: the verdict has the lines of the user's own files.
+
+use crate::sandbox::Sandbox;
+
+const TRIPLE: &str = "fn triple(x: f32) -> f32 {\n    return x * 3.0;\n}\n";
+
+/// `head` comes before a function that calls `triple`, which `part` has. With another factor, the line there is named.
+fn names_the_line_in(part: &str, head: &str, flags: &str) {
+    let sandbox = Sandbox::new();
+    sandbox.write("f.glsl", "float f(float x) { return x * 3.0 + 1.0; }");
+    sandbox.write(
+        "port/f.wesl",
+        format!("{head}\nfn f(x: f32) -> f32 {{ return triple(x) + 1.0; }}\n"),
+    );
+    sandbox.write(&format!("port/{part}"), TRIPLE);
+    let command = format!("prove f.glsl port/f.wesl{flags}");
+    sandbox.run(&command).exits(0);
+    sandbox.edit(&format!("port/{part}"), "3.0", "3.5");
+    sandbox.run(&command).exits(1).says(&format!("{part}:2"));
+}
+
+#[test]
+fn a_wesl_import_behind_a_condition() {
+    let head = "@if(!FAST) import package::nowhere::triple;\n@if(FAST) import package::util::math::triple;";
+    names_the_line_in("util/math.wesl", head, " -D FAST");
+}
+
+#[test]
+fn an_include_behind_a_directive() {
+    let head = "#ifdef FAST\n#include \"util/math.wgsl\"\n#else\nnonsense\n#endif";
+    names_the_line_in("util/math.wgsl", head, " -D FAST");
+}
+
+#[test]
+fn a_file_that_the_host_concatenates() {
+    names_the_line_in("common.wesl", "", "");
+}
+
+#[test]
+fn a_name_behind_a_condition_that_is_off_is_an_error_that_lists_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("f.glsl", "float f(float x) { return x; }");
+    sandbox.write(
+        "f.wgsl",
+        "#ifdef HIGH\nconst K = 1.0;\n#endif\nfn f(x: f32) -> f32 { return K * x; }",
+    );
+    sandbox
+        .run("prove f.glsl f.wgsl")
+        .exits(2)
+        .says("f.wgsl:4")
+        .says("these conditions are off: HIGH");
+}
