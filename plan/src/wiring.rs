@@ -100,6 +100,7 @@ impl Wiring {
     ) -> Result<Self, Error> {
         let wirer = Wirer::new(manifest, pass, resources);
         let textures = each(&interface.textures, |slot| wirer.texture(slot))?;
+        wirer.check_levels_apart(&textures)?;
         let constants = each(&interface.constants, |slot| wirer.constant(slot))?;
         interface.workgroup = interface.workgroup_with(&constants);
         for (slot, link) in interface.textures.iter_mut().zip(&textures) {
@@ -342,6 +343,30 @@ impl<'a> Wirer<'a> {
         Err(self.error(&[input.to_string()], problem).help(format!(
             "read `{texture}`, or give it a texture of its own with `onto`"
         )))
+    }
+
+    /// WebGPU cannot bind one level as two written images, and of two lowered ones the last copy back would undo the other.
+    fn check_levels_apart(&self, links: &[Link]) -> Result<(), Error> {
+        let written = || links.iter().filter(|link| link.written);
+        for chain in written().filter(|link| {
+            link.part.level.is_none() && self.resources[link.resource].shape.count == 1
+        }) {
+            let Some(element) = chain.part.element else {
+                continue;
+            };
+            let may_be_it =
+                |level: &Expression| !level.text.parse().is_ok_and(|own: u32| own != element);
+            let mut others = written().filter(|other| other.resource == chain.resource);
+            if let Some(other) =
+                others.find(|other| other.part.level.as_ref().is_some_and(may_be_it))
+            {
+                let (name, array) = (&other.key, &chain.key);
+                let problem = format!("`{name}` and `{array}[{element}]` may write the same level");
+                let help = format!("wire `write.\"{array}[{element}]\"` to a texture of its own");
+                return Err(self.error(&[name.to_string()], problem).help(help));
+            }
+        }
+        Ok(())
     }
 
     /// The shader's declaration can be bound to what the link gives it.

@@ -201,6 +201,21 @@ fn an_array_of_images_writes_a_level_to_an_element() {
 }
 
 #[test]
+fn an_image_cannot_write_a_level_that_an_array_of_images_has() {
+    let manifest =
+        "texture.chain = { size = [16, 16], levels = 3 }\n[[pass]]\nname = 'p'\ncompute = 'p.comp'
+        write.levels = 'chain'\nwrite.middle = { texture = 'chain', level = 1 }";
+    let shader = "layout(local_size_x = 1) in; layout(binding = 0, rgba16f) uniform writeonly image2D levels[2];
+        layout(binding = 2, rgba16f) uniform writeonly image2D middle;
+        void main() { imageStore(levels[gl_WorkGroupID.x % 2u], ivec2(0), vec4(1)); imageStore(middle, ivec2(1), vec4(1)); }";
+    let refusal = project(manifest, &[("p.comp", shader)]).refusal();
+    assert!(
+        refusal.contains("`middle` and `levels[1]` may write the same level"),
+        "{refusal}"
+    );
+}
+
+#[test]
 fn contents_come_from_a_picture_raw_bytes_or_an_expression() {
     let project = drawing(
         "input.picture = { file = 'tables/layers.png', layers = 2, format = 'rgba8uint' }
