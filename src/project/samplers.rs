@@ -1,6 +1,6 @@
 //! What a manifest says of a pass's samplers, for the translator.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use shaderport_manifest::{Format, Manifest, Pass, Sampler, Wrap, element_of};
@@ -11,7 +11,11 @@ use super::port::Port;
 
 pub fn of(port: &Port, pass: &Pass) -> Samplers {
     let manifest = &port.manifest;
-    // Few shaders ask, and the answer takes a reading of all upstream.
+    let written =
+        (pass.read.iter()).filter(|(_, read)| manifest.textures.contains_key(&read.resource));
+    let written: HashSet<String> = written.map(|(name, _)| binding_name(name)).collect();
+    let as_stated = combined(manifest, pass);
+    // Whether an input has levels takes a reading of all upstream, so it waits until a shader samples one.
     let (port, pass) = (port.clone(), pass.clone());
     let textures = LazyLock::new(move || {
         combined(
@@ -23,7 +27,10 @@ pub fn of(port: &Port, pass: &Pass) -> Samplers {
         .map(|name| (binding_name(name), manifest.sampler(name)))
         .collect();
     Samplers::new(move |texture, sampler| {
-        let (combined, format) = look_up(&textures, texture)?;
+        let (combined, format) = match written.contains(texture) {
+            true => look_up(&as_stated, texture)?,
+            false => look_up(&textures, texture)?,
+        };
         let sampling = match sampler {
             Some(name) => look_up(&separate, name).unwrap_or_else(|| Sampler::guess(name)),
             None => combined,
