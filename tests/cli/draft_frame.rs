@@ -115,6 +115,9 @@ fn a_refused_pass_is_left_out_unless_it_was_asked_for() {
     let sandbox = Sandbox::new();
     sandbox.write("../fx/dim.frag", SHADER);
     sandbox.write("../fx/broken.frag", SHADER.replace("0.5", "missing"));
+    // Only a manifest tells this one's wrap, and its vertex shader, whose output has another name, is not needed.
+    sandbox.write("../fx/ids.frag", "#version 450\nuniform usampler2D ids; in vec2 at; out vec4 c; void main() { c = vec4(texture(ids, 2.0 * at)); }");
+    sandbox.write("../fx/ids.vert", "#version 450\nin vec2 p; out vec2 st; void main() { st = p * 0.5 + 0.5; gl_Position = vec4(p, 0, 1); }");
     sandbox.run("add ../fx --pass dim,broken").exits(2);
     sandbox
         .run("add ../fx")
@@ -122,7 +125,7 @@ fn a_refused_pass_is_left_out_unless_it_was_asked_for() {
         .says("broken.frag is left out")
         .says("missing");
     let manifest = Manifest::parse("", sandbox.read("shaders/fx/port.toml")).unwrap();
-    assert_eq!(manifest.passes.len(), 1);
+    assert_eq!(manifest.passes.len(), 2);
     assert!(manifest.guesses()[0].evidence.contains("broken.frag"));
 }
 

@@ -230,13 +230,22 @@ fn try_as_a_pass(
     let mut options = options.clone();
     options.native_images = false;
     options.host_is_described = true;
-    options.allow = [request.asked.allow, &[Loss::FixedConstant]].concat();
+    // The manifest will give constants, uniforms and samplers their values.
+    options.allow = [
+        request.asked.allow,
+        &[Loss::FixedConstant, Loss::UniformDefault],
+    ]
+    .concat();
+    options.samplers = Some(shaderport_translate::Samplers::new(|_, _| {
+        Some(Default::default())
+    }));
     for shader in shaders {
         options
             .features
             .extend(&shader.interface.reflection.features);
     }
-    shaderport_translate::translate_pass(sources, &options)?;
+    let is_left_out = matches!(shaders, [vertex, _] if super::vertex::is_plain(&vertex.interface));
+    shaderport_translate::translate_pass(&sources[usize::from(is_left_out)..], &options)?;
     Ok(())
 }
 

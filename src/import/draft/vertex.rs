@@ -21,7 +21,7 @@ pub fn needed(pass: &UpstreamPass) -> Option<&UpstreamShader> {
         .filter(|vertex| !is_plain(&vertex.interface))
 }
 
-fn is_plain(vertex: &ShaderAnalysis) -> bool {
+pub fn is_plain(vertex: &ShaderAnalysis) -> bool {
     let uv = match &vertex.reflection.outputs[..] {
         [] => None,
         [only] if shape(&only.ty).1 == 2 => Some(Slot::Location(only.location)),
