@@ -94,13 +94,15 @@ impl Recording {
             .into_owned()
     }
 
-    /// How many frames at a size may make GPU objects: one for each place in the longest history.
+    /// How many frames at a size may make GPU objects: one for each way in which its histories can stand.
     pub fn first_frames(&self) -> usize {
         let frames = self.description.steps.iter().map(|step| match step {
             Step::Swap { frames, .. } => *frames,
             _ => 1,
         });
-        frames.max().unwrap_or(1) as usize + 1
+        // The host's own texture takes no turn with its history, and the runner's does.
+        let longest = frames.max().unwrap_or(1) as usize;
+        longest * (longest + 1)
     }
 
     /// The textures and buffers that a host gives, or else those that the runner owns.

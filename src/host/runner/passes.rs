@@ -6,7 +6,9 @@ use shaderport_plan::steps::PassSteps;
 use super::Generator;
 use super::arithmetic::apply;
 use super::code::Statement::{Do, Let};
-use super::code::{Code, Statement, array, encoder, gpu, literal, name, optional, passes};
+use super::code::{
+    Code, Statement, array, encoder, gpu, literal, name, optional, passes, verbatim,
+};
 use super::draws::attachments;
 use super::facts::Scope;
 use super::names::Names;
@@ -77,6 +79,12 @@ impl<'a, 'g> PassWriter<'a, 'g> {
             false => Ok(image_buffers.next().expect("one for each such binding")),
         });
         let bound = array(bound.collect::<Result<Vec<_>, _>>()?);
+        // TypeScript infers no type for an empty list.
+        let bound = if bound.size == 1 {
+            verbatim("[]", "[] as Bound[]")
+        } else {
+            bound
+        };
         self.body.push(Let("bound".into(), bound));
         match self.pass.workgroup_size {
             Some(workgroup) => self.dispatch(workgroup)?,
