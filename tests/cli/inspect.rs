@@ -154,6 +154,7 @@ fn the_reference_names_every_key_and_its_first_manifest_runs() {
         include_str!("../../docs/manifest.md"),
         include_str!("../../docs/rewrites.md"),
         include_str!("../../docs/resources.md"),
+        include_str!("../../docs/frames.md"),
         include_str!("../../docs/hand-ports.md"),
     ]
     .concat();
