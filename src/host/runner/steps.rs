@@ -36,7 +36,7 @@ fn for_each(variable: &'static str, values: Code, body: Vec<Statement>) -> Vec<S
     } else {
         "_"
     };
-    Vec::from_iter((!body.is_empty()).then(|| For(variable, values, body)))
+    Vec::from_iter((!body.is_empty()).then_some(For(variable, values, body)))
 }
 
 fn in_first_frame(body: Vec<Statement>) -> Vec<Statement> {
