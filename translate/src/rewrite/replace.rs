@@ -46,6 +46,12 @@ fn replacement(
             (place, "this does not change"),
         );
     }
+    if holes.iter().any(|(_, value)| is_shared_beyond(value, site)) {
+        let message =
+            "this matches part of what upstream's text stands for, and cannot be taken apart";
+        let problem = rewriter.error(span, message);
+        return rewriter.report(problem.help("match the operator or call as it is written"));
+    }
     let mut visible = scope.to_vec();
     let mut filled = Vec::new();
     for (name, value) in holes {
@@ -133,12 +139,31 @@ fn replacement(
             substitute(&mut new, id, value);
         }
     }
+    if new.any(&|node| is_index_outside(module, node)) {
+        let problem = rewriter.error(span, "the replacement has an index out of range here");
+        return rewriter.report(problem.label(with.span, "the replacement"));
+    }
     Some(
         bound
             .into_iter()
             .rev()
             .fold(new, |body, (id, value)| Expr::bind(id, value, body)),
     )
+}
+
+/// Whether a hole sets a temporary that the rest of the site reads, as the index of HLSL's `ints[i++] *= 0.5` does.
+fn is_shared_beyond(hole: &Expr, site: &Expr) -> bool {
+    hole.any(&|node| matches!(node.op, Op::Bind(id) if count_uses(site, id) > count_uses(hole, id)))
+}
+
+/// The checker cannot see this, as a hole is no constant until it is filled.
+fn is_index_outside(module: &Module, node: &Expr) -> bool {
+    if let (Op::Index, [base, index]) = (&node.op, &node.args[..])
+        && let Some((_, count @ 1..)) = base.ty.element()
+    {
+        return fold::integer(module, index).is_some_and(|at| !(0..count.into()).contains(&at));
+    }
+    false
 }
 
 /// Whether a node that is `wanted` stands where `&&`, `||` or `?:` may skip it.

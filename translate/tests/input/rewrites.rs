@@ -321,6 +321,11 @@ fn a_replacement_is_checked_at_its_site() {
     );
     refused(Action::replace("sin($a)", "gone"), code, "`gone`");
     refused(
+        Action::replace("$a < $b", "uv[$b] < 0.0"),
+        "void main() { color.x = float(int(uv.x) < 2); }",
+        "out of range",
+    );
+    refused(
         Action::replace("color.y", "1.0"),
         code,
         "written as well as read",
