@@ -32,6 +32,13 @@ fn an_include_behind_a_directive() {
 }
 
 #[test]
+fn an_import_of_naga_oil_s_beside_a_group_that_the_host_numbers() {
+    let head =
+        "#import util::math::triple\n@group(#{MATERIAL}) @binding(0) var picture: texture_2d<f32>;";
+    names_the_line_in("util/math.wgsl", head, "");
+}
+
+#[test]
 fn a_file_that_the_host_concatenates() {
     names_the_line_in("common.wesl", "", "");
 }

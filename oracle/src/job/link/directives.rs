@@ -12,6 +12,8 @@ use crate::Error;
 
 const MAX_DEPTH: usize = 64;
 const MAX_BYTES: usize = 32 << 20;
+/// Of those that every WebGPU device has.
+const LAST_GROUP: &str = "3";
 
 struct Expander<'a, 'b> {
     linker: &'a mut Linker<'b>,
@@ -201,7 +203,10 @@ impl Expander<'_, '_> {
                     "`#{name}` is no directive, and has no value: give one with -D, or in `defines` under `[wgsl]`"
                 )
             };
-            done.extend([self.linker.defines.get(name).ok_or_else(unknown)?, rest]);
+            // Bindings are paired by name or by use, so any group will do.
+            let group = done.ends_with("@group(").then_some(LAST_GROUP);
+            let value = self.linker.defines.get(name).map(String::as_str).or(group);
+            done.extend([value.ok_or_else(unknown)?, rest]);
         }
         Ok(done)
     }
