@@ -443,3 +443,19 @@ fn every_separate_fault_is_named_in_one_run() {
     let edits = [[".yzx", ".zyx"], ["in.place + ", "in.place - "]];
     assert_eq!(lines(&edits), [9, 14]);
 }
+
+#[test]
+fn no_input_settles_a_built_in_output_that_only_one_side_writes() {
+    let glsl = "#version 450
+layout(location = 0) out vec4 o;
+void main() { o = vec4(1.0); }";
+    let masked_glsl = glsl.replace("o = ", "gl_SampleMask[0] = 1; o = ");
+    let wgsl = "@fragment fn main() -> @location(0) vec4f { return vec4f(1.0); }";
+    let masked_wgsl = "struct Out { @location(0) o: vec4f, @builtin(sample_mask) mask: u32 }
+@fragment fn main() -> Out { return Out(vec4f(1.0), 1u); }";
+    for sides in [[masked_glsl.as_str(), wgsl], [glsl, masked_wgsl]] {
+        prove("a.frag", sides, &[], "")
+            .exits(3)
+            .says("settled this");
+    }
+}

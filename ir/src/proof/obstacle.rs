@@ -11,6 +11,8 @@ pub struct Obstacle {
     pub numbers: Vec<f64>,
     /// The two cannot be run on the same inputs, so a search would show nothing.
     pub is_of_interface: bool,
+    /// Only one side writes some built-in output. A search compares all but that, so it can refute the port and never clear it.
+    pub has_unpaired_built_in: bool,
 }
 
 impl Obstacle {

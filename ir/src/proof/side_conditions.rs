@@ -64,8 +64,11 @@ pub(super) fn outputs(
         .iter()
         .filter(|wire| matches!(wire.slot, Slot::BuiltIn(_)));
     if let Some(extra) = built_in.find(|it| twin(theirs, it, it.slot, it.component).is_none()) {
-        let cause = format!("only the port writes {}", describe(extra));
-        return Err(Obstacle::of_interface(cause));
+        return Err(Obstacle {
+            cause: format!("only the port writes {}", describe(extra)),
+            has_unpaired_built_in: true,
+            ..Obstacle::default()
+        });
     }
     let mut pairs = Vec::new();
     for (index, wire) in theirs.iter().enumerate() {
@@ -96,8 +99,12 @@ pub(super) fn outputs(
                 Some(own) => pairs.push([expected, port.outputs[own]]),
                 None if is_idle => {}
                 None => {
+                    // After an early test, the shader's own depth has no effect.
+                    let is_unused = wire.slot == Slot::BuiltIn(BuiltIn::Depth)
+                        && problem.sides[UPSTREAM].shader.tests_early;
                     return Err(Obstacle {
                         cause: format!("the port does not write {}", describe(wire)),
+                        has_unpaired_built_in: matches!(wire.slot, Slot::BuiltIn(_)) && !is_unused,
                         ..Obstacle::default()
                     });
                 }

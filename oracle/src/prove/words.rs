@@ -63,7 +63,9 @@ impl Proof {
         let place = searched.unreached.first().or(obstacle.places.first());
         self.stopped_at = Some(StoppedAt {
             trials: searched.trials,
-            is_reached: searched.unreached.is_empty() && searched.trials > 0,
+            is_reached: searched.unreached.is_empty()
+                && searched.trials > 0
+                && !obstacle.has_unpaired_built_in,
             ..stopped_at(obstacle, place, lines)
         });
         let Some(witness) = searched.witnesses.first() else {
