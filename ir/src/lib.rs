@@ -1,9 +1,9 @@
 //! SPIR-V and WGSL as one typed, structured, scalar code, and what can be learned by running it.
 //!
 //! [`front`] compiles either language to [`code`]. One [`machine`] executes that: on numbers in
-//! [`replay`], and on terms in [`symbolic`], which [`analysis`] reads.
-//! Nothing here is shared with the translator, so a
-//! verdict cannot share one of its bugs. All work is bounded in steps and not by the clock.
+//! [`replay`], and on terms in [`symbolic`], which [`analysis`] reads and [`proof`] compares.
+//! Nothing here is shared with the translator, so a verdict cannot share one of its bugs. All work is
+//! bounded in steps and not by the clock.
 //!
 //! This crate serves shaderport's own, and is not stable.
 

@@ -32,7 +32,7 @@ pub(crate) struct Difference {
 pub(crate) struct Comparison {
     /// How many texels or words were compared, inside and on the border.
     pub compared: [u64; 2],
-    /// The worst first. The first [`MOST_RULED`] stand for all.
+    /// The worst first. The first [`MOST_EXPLAINED`] stand for all.
     pub differences: Vec<Difference>,
 }
 

@@ -103,6 +103,7 @@ pub struct Binding {
     pub name: String,
     /// Of the block or struct, if it is one.
     pub type_name: String,
+    /// Of its declaration, in WGSL alone.
     pub site: Site,
     /// A [`Type::Handle`], or what the buffer holds.
     pub ty: Type,

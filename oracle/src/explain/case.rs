@@ -76,7 +76,7 @@ pub(super) struct Case<'a> {
     pub is_regrouped: bool,
     /// What both sides run, where that is known beforehand.
     pub only_unit: Option<Unit>,
-    /// A difference that is known to be a fault counts however faint it is.
+    /// A cap on the tolerance, so that a difference that is known to be a fault counts however faint it is.
     pub most_tolerated: f64,
 }
 

@@ -18,7 +18,7 @@ const BUDGET: Budget = Budget {
     most: 30_000_000,
 };
 
-/// Of one witness, so many of the cells that differ are followed.
+/// The most differing cells of one witness that are traced to a line.
 const MOST_CELLS: usize = 8;
 
 /// The fault behind the first mismatch, and then each other that a repair confirms. `lines` gives a side's line by its number.

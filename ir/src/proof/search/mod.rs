@@ -29,7 +29,7 @@ use crate::scramble;
 
 const STEPS: u64 = 12_000_000;
 const MOST_TRIALS: u64 = 3000;
-/// After a witness, so many more look for the faults that it does not run.
+/// The trials after the first witness, which look for faults in code that it does not run.
 const FURTHER_TRIALS: u64 = 150;
 /// The first worlds are drawn whole.
 const DRAWN_TRIALS: u64 = 24;
@@ -177,7 +177,7 @@ pub fn search(problem: &Problem<'_>, obstacle: &Obstacle, allows_non_finite: boo
 }
 
 impl<'a> Search<'a> {
-    /// Gives the witness that it is, if any, and a world to try next.
+    /// Gives a witness if the two differ on `world`, and a world to try next.
     fn trial(&mut self, world: World) -> (Option<Witness>, Option<World>) {
         let problem = self.problem;
         let inputs = [UPSTREAM, PORT].map(|side| world.inputs(problem, side));

@@ -46,8 +46,8 @@ pub(super) fn first_own(sides: [&Traced; 2], side: usize, roots: &[NodeId]) -> [
     [first, user(first)]
 }
 
-/// An operand of the port's first own value that upstream works on further before it leaves its line.
-/// The port has then dropped that last step, on the operand's line.
+/// Finds a dropped last step, such as a `normalize`. Gives the operand of `ours` that upstream has as an
+/// intermediate value on the line of `theirs`. The fault is on that operand's line.
 pub(super) fn unfinished(sides: [&Traced; 2], [theirs, ours]: [NodeId; 2]) -> Option<NodeId> {
     let [upstream, port] = sides;
     let is_unfinished = |&id: &NodeId| {

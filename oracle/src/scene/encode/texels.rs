@@ -1,4 +1,4 @@
-//! A texture's bytes, as wgpu lays them out, and how finely its format resolves a value.
+//! A texture's bytes, as wgpu lays them out.
 
 use glam::UVec2;
 use half::f16;

@@ -39,7 +39,7 @@ struct Repairs {
 }
 
 impl Repairs {
-    /// Less those that were made between `before` and `after`.
+    /// These repairs, without those that were made between `before` and `after`.
     fn without(&self, [before, after]: &[Self; 2]) -> Self {
         let (before, after, mut rest) = (&before.forced, &after.forced, self.clone());
         let stays =
@@ -131,7 +131,7 @@ impl Repairer<'_> {
     /// Makes the best repair, and then the best of what is left, until the result is right.
     fn findings(&self, mut attempt: Attempt, budget: Budget) -> Vec<Finding> {
         let (case, mut repairs) = (self.case, Repairs::default());
-        // Each with the repairs that were made before it, and with those and its own.
+        // Each finding has the repairs as they stood before its own, and after.
         let (mut found, mut earliest) = (Vec::<(Finding, [Repairs; 2])>::new(), None);
         let mut are_all_roots = true;
         for round in 0..ROUNDS {
@@ -260,7 +260,7 @@ impl Repairer<'_> {
             is_bare: self.case.is_bare(),
         };
         let mut best = choice.blamed()?.clone();
-        // A test that is turned over may only make up for a fault elsewhere.
+        // An inverted test may only make up for a fault elsewhere.
         best.is_proof &= best.suspect.source != Source::Condition || best.score == top;
         let attempt = self.attempt(&best.repairs).ok()?;
         Some((best, attempt))
