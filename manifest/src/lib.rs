@@ -61,7 +61,7 @@ pub use resource::{Buffer, Element, Input, Outside, Role, Texture, TextureRole};
 pub use rewrite::{Effect, MapRead, MapWrite, Rewrite, Step};
 pub use sampler::{Sampler, Sampling};
 pub use shaderport_webgpu::{Compare, Dimension, Filter, Format, Scalar, Wrap};
-pub use shape::{DeclaredShape, element_of};
+pub use shape::{DeclaredShape, SAMPLES, element_of};
 pub use target::Capabilities;
 pub use value::{Names, Text, Uniform};
 pub use variant::Variant;

@@ -5,7 +5,7 @@ use shaderport_webgpu::{Dimension, Limit};
 use crate::{Input, Text, Texture};
 
 /// WebGPU's only count of samples besides one.
-const SAMPLES: u32 = 4;
+pub const SAMPLES: u32 = 4;
 /// Core WebGPU's most layers of an array, and slices of a volume.
 const MAX_LAYERS: u32 = 256;
 const MAX_SLICES: u32 = 2048;

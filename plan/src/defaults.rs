@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use shaderport_manifest::{
-    DEPTH_OUTPUT, Dimension, Draw, Format, Manifest, Pass, Text, Texture, Write,
+    DEPTH_OUTPUT, Dimension, Draw, Format, Manifest, Pass, SAMPLES, Text, Texture, Write,
 };
 
 use crate::files::data::DataFiles;
@@ -10,9 +10,6 @@ use crate::files::scan::{asked_for_levels, declared_length};
 use crate::interface::{Interface, Number, TextureSlot};
 use crate::resources::{Resources, SideKind};
 use crate::wiring::{BoundAs, Wirer};
-
-/// WebGPU's only count of samples besides one.
-const SAMPLES: u32 = 4;
 
 /// `manifest` with its defaults written out. `interfaces` has the port's for each pass that compiles.
 /// `upstream` and `data` hold the files that it names. One that is missing decides nothing.

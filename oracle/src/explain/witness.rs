@@ -44,6 +44,10 @@ pub(crate) fn locate_witnesses(
                 found.push(fault);
             }
         }
+        // The first lines are printed under the first witness's input.
+        if found.is_empty() {
+            break;
+        }
     }
     found
         .into_iter()

@@ -250,8 +250,6 @@ impl Runs<'_> {
             false => named.value.is_some_and(|it| it.abs() != ours.number.abs()),
         };
         // If upstream's value is the declared one with a round number, the slip is in that number or in the operator.
-        let is_round =
-            |number: f64| number != 0.0 && (4.0 * number - (4.0 * number).round()).abs() < 1e-5;
         let others = [
             theirs / declared,
             theirs * declared,
@@ -395,4 +393,10 @@ fn other_channel(sides: [&Traced; 2], nodes: [NodeId; 2]) -> Option<([NodeId; 2]
     picks.retain(|&pick| sides[PORT].node(pick).picked() != Some(channels[UPSTREAM]));
     (cells[UPSTREAM].at == cells[PORT].at && channels[UPSTREAM] != channels[PORT])
         .then_some(([theirs, *picks.first()?], channels))
+}
+
+/// Whether an author may have written it beside a constant: a multiple of a quarter, but for rounding.
+fn is_round(number: f64) -> bool {
+    let quarters = 4.0 * number;
+    number != 0.0 && (quarters - quarters.round()).abs() < 1e-5
 }

@@ -219,6 +219,10 @@ impl<'a> PassProof<'a> {
                 format!("with no GPU only a proof passes: {}", self.proof.summary()),
             ),
             _ if self.pass.is_merged() => return None,
+            // No target holds such an output, so the GPU comparison may never show it.
+            _ if self.open.iter().any(|own| own.1.has_unpaired_built_in) => {
+                (Outcome::Skipped, self.proof.summary())
+            }
             _ if stop.trials > 0 && !stop.is_reached => (Outcome::Skipped, self.proof.summary()),
             (_, Some(missed)) => {
                 let Place { file, line, .. } =

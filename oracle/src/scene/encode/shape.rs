@@ -9,12 +9,10 @@ use std::ops::Range;
 use glam::UVec2;
 use shaderport_ir::texel::{is_irregular, pack, to_bits};
 use shaderport_manifest::Format;
+pub use shaderport_manifest::SAMPLES;
 use shaderport_webgpu::Dimension;
 
 use super::texels::{Texel, Texels};
-
-/// WebGPU's only count of samples besides one.
-pub const SAMPLES: u32 = 4;
 
 /// The plan's shape of a texture, in numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
