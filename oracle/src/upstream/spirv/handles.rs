@@ -60,8 +60,8 @@ pub(crate) fn separate(
         handle.given = images.get(editor.name(handle.root)).copied();
         handle.ty = (handle.given).map_or(handle.ty, |it| it.retype(editor, handle.ty));
     }
-    let mut outcome = Ok(());
-    editor.rewrite(|editor, found| outcome = outcome.and(this.rewrite(editor, found)));
+    let mut outcome: Result<(), &str> = Ok(());
+    editor.rewrite(|editor, found| outcome = outcome.and_then(|()| this.rewrite(editor, found)));
     outcome?;
     let (mut functions, uint) = (
         std::mem::take(&mut editor.raw.functions),
