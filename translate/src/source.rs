@@ -22,6 +22,7 @@ impl Span {
     pub fn new(file: FileId, start: u32, end: u32) -> Span {
         Span { file, start, end }
     }
+
     /// From here to the end of `last`, or just `self` when `last` does not follow in the same file.
     pub fn to(self, last: Span) -> Span {
         if self.file == last.file && last.end >= self.end {

@@ -47,7 +47,7 @@ pub struct Value {
 }
 
 impl Value {
-    /// One that is not recorded.
+    /// A number that has no node in the record.
     fn plain(number: f64) -> Self {
         Self {
             number,
@@ -55,7 +55,7 @@ impl Value {
         }
     }
 
-    /// The same, with `undefined` on the way to it too.
+    /// Marks the value as `undefined`, unless it already has a worse mark.
     fn after(mut self, undefined: Option<Undefined>) -> Self {
         self.undefined = self.undefined.max(undefined);
         self

@@ -38,7 +38,7 @@ impl Terms {
         self.alike(op, kind, &[term, number])
     }
 
-    /// On an unsigned integer and a constant.
+    /// Applies `op` to the unsigned integer `term` and the constant `number`.
     pub fn by(&mut self, op: Op, term: Term, number: u32) -> Term {
         self.with_number(op, Uint, term, number.into())
     }
@@ -294,6 +294,7 @@ impl Terms {
         }
     }
 
+    /// Swaps the operands if the first is a constant.
     fn constant_last(&self, [a, b]: [Term; 2]) -> [Term; 2] {
         self.as_number(a).map_or([a, b], |_| [b, a])
     }

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use super::case::{Case, TexelPair, is_near};
 use super::locate::Line;
 use crate::SourceLine;
-
 use shaderport_ir::code::Modelled;
 use shaderport_ir::replay::Arithmetic;
 use shaderport_ir::replay::graph::{Graph, NodeId};

@@ -75,14 +75,17 @@ fn is_constant(subject: &Subject) -> bool {
     matches!(subject, Subject::Constant(_))
 }
 
-/// A stream of numbers, and how many of them are used.
-struct Dice(Seeded, usize);
+/// Gives the numbers of a seeded stream in turn.
+struct Dice {
+    stream: Seeded,
+    rolls: usize,
+}
 
 impl Dice {
     /// From 0 to 1.
     fn roll(&mut self) -> f64 {
-        self.1 += 1;
-        self.0.at(self.1)
+        self.rolls += 1;
+        self.stream.at(self.rolls)
     }
 }
 
@@ -154,7 +157,10 @@ impl<'a> Search<'a> {
             leads: Vec::new(),
             fruitful: Vec::new(),
             specializations: HashSet::new(),
-            dice: Dice(Seeded::new(job.seed(), SCENE, 0), 0),
+            dice: Dice {
+                stream: Seeded::new(job.seed(), SCENE, 0),
+                rolls: 0,
+            },
             effort: Effort {
                 budget,
                 ..Effort::default()
@@ -251,7 +257,7 @@ impl<'a> Search<'a> {
         let lines = self.out_of_range.iter().map(place).dedup().join(", ");
         (!lines.is_empty()).then(|| {
             format!("an index leaves its array at {lines}, which GLSL leaves undefined; check the sizes and ranges in the manifest")
-})
+        })
     }
 
     fn has_more_to_try(&self) -> bool {

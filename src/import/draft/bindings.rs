@@ -85,7 +85,7 @@ impl TextureBinding {
         self.samplers.is_empty() && self.is_read_by(ReadKind::Sample)
     }
 
-    /// Whether it is an image that live code loads from, other than by an atomic.
+    /// For a texture that is written: whether live code also loads from it, and uses no atomic on it.
     pub fn is_updated(&self) -> bool {
         self.usage.atomic.is_none() && !self.usage.reads.is_empty()
     }

@@ -9,10 +9,8 @@ use super::document::{ask, list};
 use super::graph::BindingId;
 use super::model::{Draft, Noted, Texture, derived, guessed, stated};
 use super::rewrites::Drafted;
-
 use super::vocabulary::WORDS;
 use super::wiring::{FrameDraft, is_first_texel};
-
 use super::{exposure, roles, samplers};
 use crate::import::flow::ReadKind;
 

@@ -44,9 +44,9 @@ pub fn fill(draft: &mut Draft, request: &DraftRequest) -> Result<()> {
 /// The file that was named, or else the only one that no other includes.
 fn main_file<'a>(request: &'a DraftRequest) -> Result<&'a str> {
     match (&request.snapshot.named, &main_files::roots(request.snapshot)[..]) {
- (Some(file), _) => Ok(file),
- (None, [file]) => Ok(file),
-_ => Err(Error::input("--library takes one file, and the source has several")
+        (Some(file), _) => Ok(file),
+        (None, [file]) => Ok(file),
+        _ => Err(Error::input("--library takes one file, and the source has several")
             .help("pick it with --path; a file of nothing but `#include` lines offers all that it includes")),
     }
 }

@@ -24,7 +24,6 @@ mod mpv;
 mod order;
 mod passes;
 mod rewrites;
-
 mod roles;
 mod samplers;
 mod scales;

@@ -2,7 +2,6 @@
 
 use super::support::flow::return_zero;
 use super::support::items;
-
 use crate::tree::*;
 use rustc_hash::FxHashSet;
 

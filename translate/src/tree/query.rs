@@ -142,6 +142,7 @@ impl Module {
     pub fn spellings<'t>(&self, types: impl IntoIterator<Item = &'t Type>) -> String {
         types.into_iter().map(|ty| ty.spelling(self)).join(", ")
     }
+
     /// The globals that are printed and pass `test`, in order.
     pub fn globals_where(&self, test: impl Fn(&Variable) -> bool) -> Vec<VarId> {
         let all = self.items.iter().filter_map(Item::var);

@@ -143,10 +143,10 @@ impl Geometry {
             };
             let texels = (rows.iter()).map(|(vertex, scope)| texel(link, vertex, scope));
             let texels: Vec<_> = texels.collect::<Result<_, Error>>()?;
-            let (size, texel) = (UVec2::new(texels.len() as u32, 1), |x, _| {
+            let size = UVec2::new(texels.len() as u32, 1);
+            Ok(Texels::from_fn(size, link.format, |x, _| {
                 texels[x as usize]
-            });
-            Ok(Texels::from_fn(size, link.format, texel))
+            }))
         };
         let inputs = wiring.attributes.iter();
         // wgpu's first vertex provokes. Turning each triangle puts the last there, and keeps its winding.

@@ -290,7 +290,7 @@ impl Runs<'_> {
     }
 }
 
-/// The cause that a read past the edge is.
+/// [`Cause::Outside`], if `node` reads past the edge.
 fn outside(node: &Node) -> Option<Cause> {
     match node.what {
         What::Read { cell, is_outside } if is_outside => Some(Cause::Outside(cell.memory)),

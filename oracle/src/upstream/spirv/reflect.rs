@@ -214,14 +214,8 @@ impl Reflection {
             index: push(&mut interface.buffers, buffer),
             read_only: !writes,
         });
-        if let (
-            &mut Slot::Buffer {
-                index,
-                ref mut read_only,
-            },
-            true,
-        ) = (slot, writes)
-        {
+        if writes && let Slot::Buffer { index, read_only } = slot {
+            let index = *index;
             *read_only = false;
             self.interface.buffers[index].writes = true;
         }

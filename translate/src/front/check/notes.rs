@@ -19,6 +19,7 @@ impl<'a, L: Default> Checker<'a, L> {
         comments.retain(|note| *note != Note::Blank);
         comments
     }
+
     /// The notes that stand before the token and have no place yet.
     pub fn notes(&mut self, token: usize) -> Vec<Note> {
         self.take_notes(token, |_, _| {})
