@@ -100,6 +100,9 @@ impl TextureBinding {
 
     /// Takes in another element of the same array, or the same texture as another stage uses it.
     fn join(&mut self, other: Self) {
+        if self.bound_as == BindingKind::Sampled {
+            self.bound_as = other.bound_as;
+        }
         self.keys.extend(other.keys);
         self.samplers.extend(other.samplers);
         self.usage.reads.extend(other.usage.reads);
