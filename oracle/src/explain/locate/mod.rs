@@ -61,18 +61,9 @@ pub(super) fn locate(
     let has_root = |group: &[(usize, Finding)]| group.iter().any(|(_, finding)| finding.is_root);
     groups.sort_by_key(|group| std::cmp::Reverse((group.len(), has_root(group))));
     // If the faulty operation has no counterpart upstream, each texel blames another later line. Such
-    // rare lines are dropped. So is a root that mends nothing, where the two sides' texels are meant to differ.
-    let has_conventions = case
-        .inputs
-        .iter()
-        .flat_map(|side| &side.memories)
-        .any(|it| it.is_converted);
-    let is_sure = |(_, finding): &(usize, Finding)| {
-        finding.is_root && (finding.is_separate || !has_conventions)
-    };
-    let is_sound = |(rank, group): &(usize, Vec<_>)| {
-        *rank == 0 || group.iter().any(is_sure) || 3 * group.len() >= shown
-    };
+    // rare lines are dropped.
+    let is_sound =
+        |(rank, group): &(usize, Vec<_>)| *rank == 0 || has_root(group) || 3 * group.len() >= shown;
     let fault = |(_, group): (usize, Vec<(usize, Finding)>)| {
         let findings: Vec<&Finding> = group.iter().map(|(_, finding)| finding).collect();
         let (texel_pair, finding) = group.iter().find(|it| it.1.is_root).unwrap_or(&group[0]);
