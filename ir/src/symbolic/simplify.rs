@@ -53,7 +53,7 @@ impl Terms {
             return self.operate(op, kind, Half, &[half]);
         }
         let mut unknown = (0..args.len()).filter(|&at| self.as_number(args[at]).is_none());
-        let is_test = matches!(op, Less | LessEqual | Equal | NotEqual | Convert);
+        let is_test = matches!(op, Less | LessEqual | Equal | NotEqual | Convert | Round);
         match (unknown.next(), unknown.next()) {
             (None, _) => return self.fold(op, kind, from, args),
             // A flag that is kept as a number.

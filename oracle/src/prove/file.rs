@@ -266,12 +266,11 @@ impl Attempt {
         let mut attempts = Vec::new();
         for mut pairing in pairings(file, upstream, port) {
             pairing.input_premises = premises.to_vec();
-            let proof = match &pairing.unpaired {
-                Some(name) => proof::Proof::none(Obstacle::of_interface(format!(
-                    "nothing of upstream's pairs with the port's `{name}`"
-                ))),
-                None => proof::prove(&pairing.problem(upstream)),
-            };
+            let mut proof = proof::prove(&pairing.problem(upstream));
+            if let (Some(name), Level::None) = (&pairing.unpaired, proof.level) {
+                let cause = format!("nothing of upstream's pairs with the port's `{name}`");
+                proof = proof::Proof::none(Obstacle::of_interface(cause));
+            }
             if proof.level != Level::None {
                 return Self { proof, pairing };
             }

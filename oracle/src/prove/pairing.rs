@@ -316,6 +316,13 @@ impl Shaders<'_> {
             .collect()
     }
 
+    /// The index of upstream's first binding of the same resource. Slang has one for each type that it reads a raw buffer as.
+    fn first_view(&self, of: &Binding) -> usize {
+        let mut all = self.upstream.bindings.iter();
+        all.position(|it| it.binding == of.binding)
+            .unwrap_or_default()
+    }
+
     /// Whether it is the sampler of a `sampler2D` or the like.
     fn is_combined(&self, binding: &Binding) -> bool {
         is_sampler(binding) && !self.siblings(binding).into_iter().all(is_sampler)
@@ -354,7 +361,9 @@ impl Shaders<'_> {
             }
         };
         let all = self.upstream.bindings.iter().enumerate();
-        let own = all.filter(|&(index, it)| Some(index) != self.loose && !self.is_combined(it));
+        let own = all.filter(|&(index, it)| {
+            Some(index) != self.loose && !self.is_combined(it) && index == self.first_view(it)
+        });
         own.map(|(index, binding)| (index, item(binding))).collect()
     }
 
@@ -428,7 +437,7 @@ impl Shaders<'_> {
         let bound = |index: usize| match &upstream.bindings[index] {
             binding if self.is_combined(binding) => sampler(self.sampler_name(binding)),
             binding if is_sampler(binding) => Bound::Sampler(index + 1),
-            _ => Bound::Memory(index),
+            binding => Bound::Memory(self.first_view(binding)),
         };
         let memory = |binding: &Binding| Memory::new(&binding.name, &binding.ty);
         let mut pairing = Pairing {
@@ -460,7 +469,12 @@ impl Shaders<'_> {
                     pairing.bound[1][own] = sampler(letters(&binding.name))
                 }
                 None if lower(&mut pairing, upstream, binding, own) => {}
-                None if binding.is_used => pairing.unpaired = Some(binding.name.clone()),
+                // A compiler may have dropped upstream's with dead code, so the port's may hold anything.
+                None if binding.is_used => {
+                    pairing.unpaired = Some(binding.name.clone());
+                    pairing.bound[1][own] = Bound::Memory(pairing.memories.len());
+                    pairing.memories.push(memory(binding));
+                }
                 None => {}
             }
         }

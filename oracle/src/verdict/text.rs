@@ -92,7 +92,10 @@ impl fmt::Display for ReferenceDriver {
         } else {
             ""
         };
-        write!(f, "{}, {api}{}", self.renderer, self.version)
+        match self.version.as_str() {
+            "" => f.write_str(&self.renderer),
+            version => write!(f, "{}, {api}{version}", self.renderer),
+        }
     }
 }
 

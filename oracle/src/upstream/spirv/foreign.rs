@@ -6,6 +6,7 @@ use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{BuiltIn, Capability, Op, StorageClass, Word};
 
 use super::editor::{Editor, Operands, Type, ids};
+use super::parameters::convert;
 
 /// The name of HLSL's `$Globals`, the block of the uniforms that are in no `cbuffer`.
 pub(crate) const GLOBALS: &str = "Globals";
@@ -13,6 +14,18 @@ pub(crate) const GLOBALS: &str = "Globals";
 pub(crate) fn adopt(editor: &mut Editor) {
     zero_draw_bases(editor);
     pass_handles_by_pointer(editor);
+    copy_by_parts(editor);
+}
+
+/// Mesa 22 refuses an `OpCopyLogical` between structs of different names.
+fn copy_by_parts(editor: &mut Editor) {
+    editor.rewrite(|editor, mut found| {
+        if let (Op::CopyLogical, Some(ty)) = (found.op(), found.result_type) {
+            let copy = convert(editor, found.id(0), [editor.types[&found.id(0)], ty]);
+            found = Instruction::new(Op::CopyObject, Some(ty), found.result_id, ids([copy]));
+        }
+        editor.keep(found);
+    });
 }
 
 /// `SV_VertexID` and `SV_InstanceID` count from a draw's first, which WGSL cannot ask for. Our draws start at 0.

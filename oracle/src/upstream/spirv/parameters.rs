@@ -28,7 +28,7 @@ fn member_type(editor: &Editor, ty: Word, index: u32) -> Word {
 }
 
 /// In a block, arrays and structs have types of their own, and a `bool` is an integer.
-fn convert(editor: &mut Editor, value: Word, [from, to]: [Word; 2]) -> Word {
+pub(super) fn convert(editor: &mut Editor, value: Word, [from, to]: [Word; 2]) -> Word {
     let length = match editor.ty(from) {
         _ if from == to => return value,
         Type::Struct(members) => members.len() as u32,
