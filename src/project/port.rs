@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use shaderport_manifest::lock::Lock;
+use shaderport_manifest::lock::{Lock, plain_text};
 use shaderport_manifest::{Manifest, Pass, Text};
 use shaderport_plan::paste;
 use shaderport_translate::{
@@ -87,6 +87,23 @@ impl Port {
     /// Its `port.toml`.
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
+    }
+
+    /// The language of its first shader, in which its rewrites are written.
+    pub(crate) fn language(&self) -> Language {
+        let first = self.manifest.passes.iter().flat_map(Pass::files).next();
+        let detected = || {
+            let bytes = self
+                .read_upstream(first?)
+                .ok()
+                .flatten()
+                .unwrap_or_default();
+            Some(Language::detect(
+                Path::new(first?.as_str()),
+                &plain_text(&bytes),
+            ))
+        };
+        (self.manifest.upstream.language().or_else(detected)).unwrap_or(Language::Glsl)
     }
 
     /// A file by its path in the upstream folder; `None` if there is no such file.

@@ -3,7 +3,7 @@
 mod ready_made;
 
 use shaderport_manifest::{self as manifest, Effect, Error, Manifest, Text};
-use shaderport_translate::{Action, Rewrite, Step};
+use shaderport_translate::{Action, Language, Rewrite, Step};
 
 use crate::project::port::Port;
 
@@ -12,7 +12,7 @@ impl Port {
     pub(crate) fn rewrites(&self) -> crate::Result<Vec<Rewrite>> {
         let declared = self.manifest.rewrites.iter();
         declared
-            .map(|declared| Ok(convert(&self.manifest, declared)?))
+            .map(|declared| Ok(convert(&self.manifest, self.language(), declared)?))
             .collect()
     }
 }
@@ -36,7 +36,11 @@ pub fn why(declared: &manifest::Rewrite) -> String {
     }
 }
 
-fn convert(manifest: &Manifest, declared: &manifest::Rewrite) -> Result<Rewrite, Error> {
+fn convert(
+    manifest: &Manifest,
+    language: Language,
+    declared: &manifest::Rewrite,
+) -> Result<Rewrite, Error> {
     let mut rewrite = Rewrite::new(declared.name.as_str(), Vec::new());
     rewrite.prelude = declared
         .prelude
@@ -45,7 +49,7 @@ fn convert(manifest: &Manifest, declared: &manifest::Rewrite) -> Result<Rewrite,
         .unwrap_or_default();
     for step in &declared.steps {
         let actions = match &step.ready_made {
-            Some(name) => ready_made::expand(manifest, name, step, &mut rewrite)?,
+            Some(name) => ready_made::expand((manifest, language), name, step, &mut rewrite)?,
             None => primitive(step),
         };
         if actions.is_empty() {

@@ -3,8 +3,9 @@
 //! They take their numbers from `set`, never from the manifest's conventions: the oracle reads
 //! those, and a mistake made on both sides would pass.
 
+use itertools::Itertools;
 use shaderport_manifest::{self as manifest, Effect, Error, Manifest, Text};
-use shaderport_translate::{Action, Rewrite};
+use shaderport_translate::{Action, Language, Rewrite};
 
 pub struct Recipe {
     name: &'static str,
@@ -62,7 +63,13 @@ const RECIPES: &[Recipe] = &[
         why: "The host's colour may hold NaN, which history would never forget.",
         effect: Effect::Preserves,
         keys: &["after-filtering"],
-        expand: |request| request.map_reads("", |_| "mix(value, vec4(0.0), isnan(value))".into()),
+        expand: |request| {
+            let to = request.in_language([
+                "mix(value, vec4(0.0), isnan(value))",
+                "select(isnan(value), 0.0, value)",
+            ]);
+            request.map_reads("", |_| to.into())
+        },
     },
     Recipe {
         name: "y-flip",
@@ -76,7 +83,9 @@ const RECIPES: &[Recipe] = &[
         why: "Clip-space depth runs from -1 to 1 in GL, and from 0 to 1 in WebGPU.",
         effect: Effect::Preserves,
         keys: &[],
-        expand: |request| request.map_position("z", "0.5 * (value + gl_Position.w)"),
+        expand: |request| {
+            request.map_position("z", &format!("0.5 * (value + {}.w)", request.position()))
+        },
     },
     Recipe {
         name: "premultiplied-alpha",
@@ -84,8 +93,8 @@ const RECIPES: &[Recipe] = &[
         effect: Effect::Preserves,
         keys: &[],
         expand: |request| {
-            let premultiply =
-                |name| Action::map_write(name, "", "vec4(value.rgb * value.a, value.a)", None);
+            let to = format!("{}(value.rgb * value.a, value.a)", request.vector(4));
+            let premultiply = |name| Action::map_write(name, "", &to, None);
             Ok(request.on()?.into_iter().map(premultiply).collect())
         },
     },
@@ -111,7 +120,7 @@ pub fn used_by(declared: &manifest::Rewrite) -> impl Iterator<Item = &'static Re
 
 /// The actions of a `use` step. Helpers that they need are added to the prelude of `rewrite`.
 pub fn expand(
-    manifest: &Manifest,
+    (manifest, language): (&Manifest, Language),
     name: &Text,
     step: &manifest::Step,
     rewrite: &mut Rewrite,
@@ -143,6 +152,7 @@ pub fn expand(
     }
     (recipe.expand)(&mut Request {
         manifest,
+        language,
         name,
         step,
         rewrite,
@@ -151,6 +161,8 @@ pub fn expand(
 
 struct Request<'a> {
     manifest: &'a Manifest,
+    /// Upstream's, in which the actions are written.
+    language: Language,
     name: &'a Text,
     step: &'a manifest::Step,
     rewrite: &'a mut Rewrite,
@@ -164,7 +176,7 @@ impl<'a> Request<'a> {
 
     fn on(&self) -> Result<Vec<&'a str>, Error> {
         match self.step.on.is_empty() {
-            true => Err(self.error("needs `on`: the GLSL name of what it works on")),
+            true => Err(self.error("needs `on`: upstream's name for what it works on")),
             false => Ok(self.step.on.iter().map(Text::as_str).collect()),
         }
     }
@@ -194,7 +206,7 @@ impl<'a> Request<'a> {
         Ok(self.choice(key, &["false", "true"])? == "true")
     }
 
-    /// A GLSL float that is safe to use as an operand.
+    /// A float that is safe to use as an operand.
     fn operand(&self, key: &str) -> Option<String> {
         let text = self.get(key)?;
         Some(match text.parse::<f64>() {
@@ -223,9 +235,39 @@ impl<'a> Request<'a> {
             .join("_")
     }
 
-    fn declare(&mut self, glsl: &str) {
-        if !self.rewrite.prelude.contains(glsl) {
-            self.rewrite.prelude += &format!("\n{glsl}\n");
+    /// GLSL's spelling, or HLSL's.
+    fn in_language<T>(&self, [glsl, hlsl]: [T; 2]) -> T {
+        match self.language {
+            Language::Hlsl => hlsl,
+            _ => glsl,
+        }
+    }
+
+    fn vector(&self, width: u8) -> String {
+        format!("{}{width}", self.in_language(["vec", "float"]))
+    }
+
+    /// In HLSL the position goes by its member's name, if it has one.
+    fn position(&self) -> &'a str {
+        let named = self.step.on.first().map_or("SV_Position", Text::as_str);
+        self.in_language(["gl_Position", named])
+    }
+
+    /// The size of a texture's first level, in integers.
+    fn size(&mut self, texture: &str) -> String {
+        if self.language != Language::Hlsl {
+            return format!("textureSize({texture}, 0)");
+        }
+        let helper = self.helper(&format!("size_of_{texture}"));
+        self.declare(&format!(
+            "int2 {helper}() {{\n    int2 size;\n    {texture}.GetDimensions(size.x, size.y);\n    return size;\n}}"
+        ));
+        format!("{helper}()")
+    }
+
+    fn declare(&mut self, code: &str) {
+        if !self.rewrite.prelude.contains(code) {
+            self.rewrite.prelude += &format!("\n{code}\n");
         }
     }
 
@@ -239,17 +281,12 @@ impl<'a> Request<'a> {
     }
 
     fn map_position(&self, channel: &str, to: &str) -> Result<Vec<Action>, Error> {
-        if self
-            .step
-            .on
-            .iter()
-            .any(|name| name.as_str() != "gl_Position")
-        {
-            return Err(self
-                .error("works on `gl_Position` only")
-                .help("use `map-write` for another output"));
+        let position = self.position();
+        if self.step.on.iter().any(|name| name.as_str() != position) {
+            let error = self.error(&format!("works on `{position}` only"));
+            return Err(error.help("use `map-write` for another output"));
         }
-        Ok(vec![Action::map_write("gl_Position", channel, to, None)])
+        Ok(vec![Action::map_write(position, channel, to, None)])
     }
 }
 
@@ -262,8 +299,9 @@ fn motion(request: &mut Request, host: &str) -> Result<Vec<Action>, Error> {
     } else {
         magnitude
     };
+    let vec2 = request.vector(2);
     let factor = match request.flag("flip-y")? {
-        true => format!(" * vec2({x:?}, {:?})", -x),
+        true => format!(" * {vec2}({x:?}, {:?})", -x),
         false if x == 1.0 => String::new(),
         false => format!(" * {x:?}"),
     };
@@ -273,14 +311,25 @@ fn motion(request: &mut Request, host: &str) -> Result<Vec<Action>, Error> {
     let bias = request
         .operand("bias")
         .map_or(String::new(), |bias| format!(" + {bias}"));
-    request.map_reads(request.get("channel").unwrap_or("xy"), |name| {
+    let (channels, after_filter) = (
+        request.get("channel").unwrap_or("xy"),
+        request.flag("after-filtering")?,
+    );
+    let names = request.on()?;
+    let map = |name| {
         let size = match (host == "pixels", units == "pixels") {
-            (true, false) => format!(" / vec2(textureSize({name}, 0))"),
-            (false, true) => format!(" * vec2(textureSize({name}, 0))"),
+            (true, false) => format!(" / {vec2}({})", request.size(name)),
+            (false, true) => format!(" * {vec2}({})", request.size(name)),
             _ => String::new(),
         };
-        format!("value{size}{factor}{scale}{bias}")
-    })
+        Action::map_read(
+            name,
+            channels,
+            &format!("value{size}{factor}{scale}{bias}"),
+            after_filter,
+        )
+    };
+    Ok(names.into_iter().map(map).collect())
 }
 
 /// Compresses on read. `output` is expanded again, into `target` if it is also history.
@@ -296,8 +345,9 @@ fn exposure(request: &mut Request) -> Result<Vec<Action>, Error> {
             .as_ref()
             .map_or(String::new(), |exposure| format!(" {operator} {exposure}"))
     };
+    let vec3 = request.vector(3);
     request.declare(&format!(
-        "vec3 {compress}(vec3 radiance) {{\n    vec3 exposed = radiance{};\n    return exposed / (1.0 + exposed);\n}}",
+        "{vec3} {compress}({vec3} radiance) {{\n    {vec3} exposed = radiance{};\n    return exposed / (1.0 + exposed);\n}}",
         scaled('*')
     ));
     let mut actions = request.map_reads("rgb", |_| format!("{compress}(value)"))?;
@@ -305,8 +355,8 @@ fn exposure(request: &mut Request) -> Result<Vec<Action>, Error> {
         (Some(output), target) => {
             let ceiling = request.operand("ceiling").unwrap_or_else(|| "0.999".into());
             request.declare(&format!(
-                "vec3 {expand}(vec3 color) {{\n    // 1 would expand to infinity.\n    \
-                 vec3 bounded = clamp(color, 0.0, {ceiling});\n    return bounded / (1.0 - bounded){};\n}}",
+                "{vec3} {expand}({vec3} color) {{\n    // 1 would expand to infinity.\n    \
+                 {vec3} bounded = clamp(color, 0.0, {ceiling});\n    return bounded / (1.0 - bounded){};\n}}",
                 scaled('/')
             ));
             actions.push(Action::map_write(
@@ -328,7 +378,7 @@ fn exposure(request: &mut Request) -> Result<Vec<Action>, Error> {
 fn dilated_motion(request: &mut Request) -> Result<Vec<Action>, Error> {
     let depth = request
         .get("depth")
-        .ok_or_else(|| request.error("needs `set.depth`: the depth texture's GLSL name"))?;
+        .ok_or_else(|| request.error("needs `set.depth`: upstream's name for the depth texture"))?;
     let nearer =
         match request.operand("near").as_deref() {
             Some("0.0") => '<',
@@ -338,15 +388,27 @@ fn dilated_motion(request: &mut Request) -> Result<Vec<Action>, Error> {
             )),
         };
     let (texel, uv) = (request.helper("texel"), request.helper("uv"));
+    let (vec2, ivec2, size) = (
+        request.vector(2),
+        request.in_language(["ivec2", "int2"]),
+        request.size(depth),
+    );
+    let zero = request.in_language(["ivec2(0)", "0"]);
+    let [nearest_depth, neighbour_depth] = ["nearest", "neighbour"].map(|at| {
+        request.in_language([
+            format!("texelFetch({depth}, {at}, 0).r"),
+            format!("{depth}[{at}].r"),
+        ])
+    });
     request.declare(&format!(
-        "ivec2 {texel}(ivec2 centre) {{
-    ivec2 last = textureSize({depth}, 0) - 1;
-    ivec2 nearest = clamp(centre, ivec2(0), last);
-    float nearestDepth = texelFetch({depth}, nearest, 0).r;
+        "{ivec2} {texel}({ivec2} centre) {{
+    {ivec2} last = {size} - 1;
+    {ivec2} nearest = clamp(centre, {zero}, last);
+    float nearestDepth = {nearest_depth};
     for (int y = -1; y <= 1; y++) {{
         for (int x = -1; x <= 1; x++) {{
-            ivec2 neighbour = clamp(centre + ivec2(x, y), ivec2(0), last);
-            float neighbourDepth = texelFetch({depth}, neighbour, 0).r;
+            {ivec2} neighbour = clamp(centre + {ivec2}(x, y), {zero}, last);
+            float neighbourDepth = {neighbour_depth};
             if (neighbourDepth {nearer} nearestDepth) {{
                 nearest = neighbour;
                 nearestDepth = neighbourDepth;
@@ -356,23 +418,35 @@ fn dilated_motion(request: &mut Request) -> Result<Vec<Action>, Error> {
     return nearest;
 }}
 
-vec2 {uv}(vec2 position) {{
-    vec2 size = vec2(textureSize({depth}, 0));
-    return (vec2({texel}(ivec2(floor(position * size)))) + 0.5) / size;
+{vec2} {uv}({vec2} position) {{
+    {vec2} size = {vec2}({size});
+    return ({vec2}({texel}({ivec2}(floor(position * size)))) + 0.5) / size;
 }}"
     ));
-    let reads = [
-        ("texelFetch", &texel, ", $level"),
-        ("textureLod", &uv, ", $level"),
-        ("texture", &uv, ""),
-    ];
-    let moved = |name: &str| {
-        reads.map(|(read, helper, rest)| {
-            Action::replace(
-                &format!("{read}({name}, $at{rest})"),
-                &format!("{read}({name}, {helper}($at){rest})"),
-            )
-        })
+    // What stands before the position, with `@` for the texture; the helper that moves it; and what follows.
+    let reads = request.in_language([
+        [
+            ("texelFetch(@, ", &texel, ", $level)"),
+            ("textureLod(@, ", &uv, ", $level)"),
+            ("texture(@, ", &uv, ")"),
+        ],
+        [
+            ("@[", &texel, "]"),
+            ("@.SampleLevel($sampler, ", &uv, ", $level)"),
+            ("@.Sample($sampler, ", &uv, ")"),
+        ],
+    ]);
+    let moved = |(name, (start, helper, end)): (&str, &(&str, &String, &str))| {
+        let start = start.replace('@', name);
+        Action::replace(
+            &format!("{start}$at{end}"),
+            &format!("{start}{helper}($at){end}"),
+        )
     };
-    Ok(request.on()?.into_iter().flat_map(moved).collect())
+    Ok(request
+        .on()?
+        .into_iter()
+        .cartesian_product(&reads)
+        .map(moved)
+        .collect())
 }

@@ -15,11 +15,11 @@ use shaderport_translate::Reflection;
 
 use crate::error::{Error, Result};
 use crate::project::port::Port;
-use call::{Call, HEIGHT, INPUTS, Resources, WIDTH};
+use call::{Call, HEIGHT, HLSL_ENTRY, INPUTS, Resources, WIDTH};
 
 /// The name under which a verdict reports the lines of the calls.
 const CALLS: &str = "(calls)";
-/// glslang reads the whole library for each call, so the time grows with the square of this.
+/// The compiler reads the whole library for each call, so the time grows with the square of this.
 const MAX_FUNCTIONS: usize = 1000;
 const POSITION: &str = "gl_FragCoord";
 
@@ -47,7 +47,7 @@ pub fn job(port: &Port, mut glsl: Glsl, mut wgsl: Wgsl) -> Result<Job> {
             "`verify` has no value for the input `{input}`; pass it as a parameter"
         )));
     }
-    let mut resources = Resources::default();
+    let mut resources = Resources::new(glsl.language(file));
     let calls = reflection
         .functions
         .iter()
@@ -65,13 +65,13 @@ pub fn job(port: &Port, mut glsl: Glsl, mut wgsl: Wgsl) -> Result<Job> {
         )));
     }
     let shipped = format!("{}.wgsl", pass.name);
-    let (mut their_calls, mut our_calls) = (resources.glsl(), resources.wgsl() + VERTEX);
+    let (mut their_calls, mut our_calls) = (resources.source(), resources.wgsl() + VERTEX);
     let (mut tables, mut names) = (input_tables(&resources), HashSet::new());
     for (index, call) in calls.iter().enumerate() {
         let _ = write!(
             their_calls,
             "#if SHADERPORT_CALL == {index}\n{}#endif\n",
-            call.glsl()
+            call.source()
         );
         our_calls += &call.wgsl(index, &prologue(&reflection));
         // Pass names may not differ in case alone.
@@ -97,6 +97,7 @@ pub fn job(port: &Port, mut glsl: Glsl, mut wgsl: Wgsl) -> Result<Job> {
     let mut manifest = Manifest::parse(port.manifest.path(), source)?;
     let library = manifest.passes.remove(0);
     for pass in &mut manifest.passes {
+        pass.entry = Some(HLSL_ENTRY.into());
         pass.defines.extend(library.defines.clone());
         (pass.uniforms, pass.constants) = (library.uniforms.clone(), library.constants.clone());
     }
