@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use shaderport_manifest::{Manifest, UNCONFIRMED};
-use shaderport_translate::{Feature, Loss};
+use shaderport_translate::{Feature, Language, Loss};
 
 use super::output::{self, say};
 use crate::error::{Error, Result, Status};
@@ -19,7 +19,7 @@ use crate::text::count;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A folder, a GLSL file, an effect exported from Shadertoy or a git URL
+    /// A folder, a GLSL or HLSL file, an effect exported from Shadertoy or a git URL
     #[arg(required_unless_present_any = ["example", "wgsl"])]
     source: Option<String>,
     #[arg(long, value_name = "NAME", conflicts_with_all = ["source", "path", "rev", "host", "defines", "include_dirs", "passes", "allow", "features"],
@@ -37,6 +37,9 @@ pub struct Args {
     /// Draft rewrites for the host's conventions: depth=standard|reversed, motion=uv|pixels, loads=clamped, color=hdr
     #[arg(long, value_name = "KEY=VALUE,..")]
     host: Vec<String>,
+    /// glsl or hlsl [default: from each file's extension or its text]
+    #[arg(long, requires = "source")]
+    language: Option<Language>,
     /// Define a macro for every pass; VALUE is 1 unless given
     #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = super::translate::define)]
     defines: Vec<(String, String)>,
@@ -47,7 +50,7 @@ pub struct Args {
     allow: Vec<Loss>,
     #[arg(long = "feature", value_name = "NAME", value_delimiter = ',', requires = "source", help = super::translate::feature_help())]
     features: Vec<Feature>,
-    /// Make passes of these shaders only, by file name or by words of it [default: all]
+    /// Make passes of these shaders only, by file name or entry point, or by words of those [default: all]
     #[arg(long = "pass", value_name = "NAME,..", value_delimiter = ',')]
     passes: Vec<String>,
     /// SOURCE, or its --path, is a file of functions with no `main`
@@ -74,6 +77,7 @@ pub fn run(args: &Args) -> Result<Status> {
                 source,
                 path: args.path.as_deref(),
                 revision: args.rev.as_deref(),
+                language: args.language,
                 defines: &args.defines,
                 include_dirs: &args.include_dirs,
                 passes: &args.passes,

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use shaderport_manifest::Text;
 use shaderport_translate::ResourceKind;
+use shaderport_translate::placement::Placement;
 
 use crate::error::Warning;
 use crate::host::Description;
@@ -65,6 +66,10 @@ fn block_names(pass: &Translated) -> BTreeSet<String> {
             names.extend([resource.glsl_name.clone(), resource.name.clone()]);
             for member in members {
                 names.extend([member.glsl_name.clone(), member.name.clone()]);
+                // WGSL has no struct for one that it cannot place.
+                if let Some(Placement::Struct(parts)) = &member.placement {
+                    names.extend(parts.iter().map(|(name, ..)| name.clone()));
+                }
             }
         }
     }

@@ -264,8 +264,11 @@ fn fields(all: &[Declaration<'_>], wirer: Option<Wirer<'_>>) -> Vec<Field> {
             .collect(),
         glsl_type: member.glsl_type.clone(),
         placement: member.placement.clone(),
-        is_accessed: (read.iter().map(Option::as_ref))
-            .any(|read| read.is_none_or(|read| read.contains(&*member.name))),
+        // By bytes, since WGSL may have several members for one of HLSL's.
+        is_accessed: read.iter().any(|read| {
+            let bytes = member.offset..member.offset + member.size;
+            (read.as_ref()).is_none_or(|starts| starts.iter().any(|start| bytes.contains(start)))
+        }),
     });
     fields.collect()
 }

@@ -4,7 +4,8 @@ use shaderport_translate::Translation;
 
 use super::{Access, BindingType, Description, Fetches, Pass};
 use crate::error::Result;
-use crate::import::flow::{self, Flow};
+use crate::import::flow::Flow;
+use crate::import::interface::ShaderAnalysis;
 use crate::project::port::{Port, Translated};
 
 impl Port {
@@ -55,7 +56,8 @@ impl Description {
 
 /// A pass that cannot be followed gets no counts.
 fn flow_of(translation: &Translation) -> Option<Flow> {
-    Flow::of(&flow::parse(translation)).ok()
+    let analysis = ShaderAnalysis::of(translation);
+    analysis.not_followed.is_none().then_some(analysis.flow)
 }
 
 impl Pass {
@@ -73,7 +75,8 @@ impl Pass {
                     for field in &mut binding.fields {
                         let name = field.wgsl_name.as_str();
                         let is_read = |flows: &[Flow]| {
-                            flows.iter().any(|flow| flow.uniforms_read.contains(name))
+                            let mut paths = flows.iter().flat_map(|flow| &flow.uniforms_read);
+                            paths.any(|path| path.split('.').next() == Some(name))
                         };
                         (field.read, field.read_by_upstream) =
                             (Some(is_read(port)), upstream.map(is_read));

@@ -20,6 +20,8 @@ pub struct AddRequest<'a> {
     pub source: &'a str,
     pub path: Option<&'a str>,
     pub revision: Option<&'a str>,
+    /// If the files are not to tell.
+    pub language: Option<shaderport_translate::Language>,
     pub defines: &'a [(String, String)],
     pub include_dirs: &'a [String],
     pub passes: &'a [String],

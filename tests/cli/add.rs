@@ -135,7 +135,10 @@ fn an_add_that_fails_writes_nothing() {
         .run("add ../broken")
         .exits(2)
         .says("../broken/a.frag:6:");
-    sandbox.run("add ../empty").exits(2).says("no GLSL file");
+    sandbox
+        .run("add ../empty")
+        .exits(2)
+        .says("no GLSL or HLSL file");
     sandbox
         .run("add ../variants")
         .exits(2)
@@ -158,28 +161,6 @@ fn an_add_that_fails_writes_nothing() {
         .exits(2)
         .says("temporal");
     assert_eq!(sandbox.files(), before);
-}
-
-#[test]
-fn hlsl_is_called_by_its_name() {
-    let sandbox = Sandbox::new();
-    let hlsl = "Texture2D picture : register(t0);\nSamplerState how : register(s0);
-        float4 main(float2 uv : TEXCOORD0) : SV_Target { return picture.Sample(how, uv); }\n";
-    sandbox.write("../by-extension/deep/dim.HLSL", hlsl);
-    sandbox.write("../by-content/dim.frag", hlsl);
-    sandbox.write(
-        "../compute/a.comp",
-        "[numthreads(8, 8, 1)]\nvoid main(uint3 id : SV_DispatchThreadID) {}\n",
-    );
-    for source in [
-        "by-extension",
-        "by-extension/deep/dim.HLSL",
-        "by-content",
-        "compute",
-    ] {
-        let said = sandbox.run(&format!("add ../{source}")).exits(2);
-        said.says("is HLSL, which shaderport does not read");
-    }
 }
 
 #[test]

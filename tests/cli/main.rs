@@ -9,6 +9,7 @@ mod draft_resources;
 mod functions;
 mod guards;
 mod hand_ports;
+mod hlsl;
 mod host;
 mod inspect;
 mod library;

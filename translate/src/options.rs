@@ -206,7 +206,7 @@ pub struct Options {
     /// The host follows a port's description, so lowered images, bindings and limits need no warning.
     #[doc(hidden)]
     pub host_is_described: bool,
-    /// For reading the data flow: every image stays a storage texture, and needs no feature.
+    /// For reading the data flow: every image stays a storage texture and needs no feature, and no load gets a guard.
     #[doc(hidden)]
     pub native_images: bool,
     /// Whether the typed tree is validated after each lowering, which is slow. A fault panics with the lowering's name.

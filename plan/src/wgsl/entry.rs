@@ -172,8 +172,8 @@ impl Entry {
         )
     }
 
-    /// The names of the members of a block that the entry point's functions read. `None` when it is read whole.
-    pub fn members_read(&self, global: Handle<GlobalVariable>) -> Option<HashSet<&str>> {
+    /// The offsets of the members of a block that the entry point's functions read. `None` when it is read whole.
+    pub fn members_read(&self, global: Handle<GlobalVariable>) -> Option<HashSet<u32>> {
         let TypeInner::Struct { members, .. } = self.inner(self.module.global_variables[global].ty)
         else {
             return None;
@@ -191,7 +191,7 @@ impl Entry {
             for (_, expression) in function.expressions.iter() {
                 match *expression {
                     Expression::AccessIndex { base, index } if is_it(base) => {
-                        read.extend(members[index as usize].name.as_deref())
+                        read.extend([members[index as usize].offset])
                     }
                     Expression::Load { pointer } if is_it(pointer) => return None,
                     _ => {}

@@ -401,7 +401,9 @@ fn block(table: &HandWrittenPass, entry: &Entry, handle: Handle<naga::GlobalVari
             let (first, name) = (fields.len(), member.name.as_deref().unwrap_or_default());
             entry.flatten(member.ty, name, member.offset, &mut fields);
             for field in &mut fields[first..] {
-                field.read = read.as_ref().is_none_or(|read| read.contains(name));
+                field.read = read
+                    .as_ref()
+                    .is_none_or(|read| read.contains(&member.offset));
             }
         }
     } else {

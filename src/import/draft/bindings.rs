@@ -32,6 +32,8 @@ pub struct TextureBinding {
     pub kind: ScalarKind,
     /// What an image declares.
     pub declared_format: Option<Format>,
+    /// Of an `RWTexture`, which declares none: the one that holds its element.
+    pub lossless_format: Option<Format>,
     pub channels: usize,
     pub shape: BindingShape,
     /// What live code does with it.
@@ -207,6 +209,7 @@ fn of_output(shader: &ShaderAnalysis, output: &Attribute) -> TextureBinding {
         bound_as: BindingKind::Output,
         kind,
         declared_format: None,
+        lossless_format: None,
         channels,
         shape: BindingShape::PLAIN,
         usage: TextureUse {
@@ -252,6 +255,7 @@ fn of_resource(
         bound_as,
         kind,
         declared_format,
+        lossless_format: None,
         channels: declared_format.map_or(4, Format::channels),
         shape: BindingShape {
             dimension: dim,

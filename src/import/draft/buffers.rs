@@ -86,13 +86,19 @@ pub fn fill(draft: &mut Draft, graph: &PassGraph) {
     }
     for (name, (pass, used)) in first_uses {
         let module = &used.interface.module;
-        let TypeInner::Struct { members, span } = used.interface.inner(used.block) else {
-            continue;
+        // HLSL's buffers are bare arrays, and their counters bare numbers.
+        let (whole, inner) = (
+            used.interface.type_of(used.block).0,
+            used.interface.inner(used.block),
+        );
+        let members = match inner {
+            TypeInner::Struct { members, .. } => {
+                members.iter().map(|it| (it.offset, it.ty)).collect()
+            }
+            _ => vec![(0, whole)],
         };
         let buffer = draft.buffers.entry(name).or_default();
-        let last = members
-            .last()
-            .map(|last| (last.offset, &module.types[last.ty].inner));
+        let last = (members.last()).map(|&(offset, ty)| (offset, &module.types[ty].inner));
         buffer.bytes = Some(match last {
             Some((
                 offset,
@@ -114,11 +120,11 @@ pub fn fill(draft: &mut Draft, graph: &PassGraph) {
                 };
                 guessed(format!("{head}{stride} * {count}"), evidence)
             }
-            _ => derived(*span, "the block's size"),
+            _ => derived(inner.size(module.to_ctx()), "the block's size"),
         });
         let holds_transforms = members
             .iter()
-            .all(|member| matrix(module, member.ty) == Some((4, 4)));
+            .all(|member| matrix(module, member.1) == Some((4, 4)));
         if holds_transforms && used.is_read {
             buffer.value = Some(guessed(MILD_MATRICES, "it holds transforms"));
         } else if used.is_read && used.is_written {

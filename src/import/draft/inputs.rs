@@ -84,7 +84,7 @@ impl FrameDraft<'_> {
         input.format = match role {
             _ if binding.declared_format.is_some() => Some(stated(binding.format())),
             _ if binding.kind != ScalarKind::Float || binding.bound_as == BindingKind::Shadow => {
-                Some(guessed(binding.format(), "GLSL does not say"))
+                Some(guessed(binding.format(), "the shader does not say"))
             }
             Some(Role::Depth) if is_blended => filterable(Format::R16Float),
             Some(Role::Motion) if is_blended => filterable(Format::Rg16Float),

@@ -1,10 +1,10 @@
 //! The manifest of a file of functions.
 
-use shaderport_translate::{ResourceKind, Source, Stage};
+use shaderport_translate::{ResourceKind, Stage};
 
 use super::document::free;
 use super::model::{Draft, Pass, derived};
-use super::shaders::{NOTHING_ADDED, stem, translate};
+use super::shaders::{NOTHING_ADDED, translate};
 use super::{DraftRequest, main_files, plain_name};
 use crate::error::{Error, Result};
 
@@ -12,16 +12,12 @@ pub fn fill(draft: &mut Draft, request: &DraftRequest) -> Result<()> {
     let file = main_file(request)?;
     let mut options = request.options();
     options.library = true;
-    let source = Source::new(
-        request.staged.path().join(file),
-        request.snapshot.files[file].clone(),
-        Stage::Fragment,
-    );
+    let source = request.source(file, Stage::Fragment);
     let reflection = translate(&source, &options)
         .map_err(|error| error.help(NOTHING_ADDED))?
         .reflection;
     draft.target.require(reflection.features);
-    let name = plain_name(stem(file));
+    let name = plain_name(main_files::stem(file));
     let mut pass = Pass::named(if name.is_empty() { "library" } else { &name });
     pass.library = Some(file.to_owned());
     draft.passes.push(pass);

@@ -39,7 +39,7 @@ mod wiring;
 mod words;
 
 use shaderport_manifest::{Manifest, Role};
-use shaderport_translate::Options;
+use shaderport_translate::{Options, Source, Stage};
 
 pub use document::Annotated;
 pub use host::Host;
@@ -88,6 +88,14 @@ impl DraftRequest<'_> {
         options
     }
 
+    /// One of the staged files.
+    fn source(&self, file: &str, stage: Stage) -> Source {
+        let bytes = self.snapshot.files[file].clone();
+        let mut source = Source::new(self.staged.path().join(file), bytes, stage);
+        source.language = self.asked.language;
+        source
+    }
+
     /// The port that `draft` is so far, on the staged files.
     fn port(&self, draft: &Draft) -> Result<Port> {
         let path = format!("{PORTS}/{}/{MANIFEST}", self.port);
@@ -99,6 +107,7 @@ impl DraftRequest<'_> {
     fn start(&self) -> Draft {
         let mut draft = Draft::default();
         draft.upstream.dir = self.folder.to_owned();
+        draft.upstream.language = self.asked.language.map(|language| language.name());
         draft.upstream.license = licence::spdx(&self.snapshot.files);
         draft.upstream.include_dirs = self.snapshot.include_dirs.clone();
         for (name, value) in self.asked.defines {

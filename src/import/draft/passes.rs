@@ -25,6 +25,7 @@ impl FrameDraft<'_> {
             Stage::Compute => pass.compute = Some(upstream.shader.file.clone()),
             _ => pass.fragment = Some(upstream.shader.file.clone()),
         }
+        pass.entry = upstream.shader.entry.clone().filter(|name| name != "main");
         if graph.unordered.contains(&index) {
             pass.notes.push(format!(
                 "{UNCONFIRMED} no texture or buffer is known to put this pass after `{}`",

@@ -11,12 +11,11 @@ use shaderport_translate::{
 
 use super::DraftRequest;
 use super::bindings::{self, TextureBinding};
-use super::main_files::{self, MainFile, identifiers};
+use super::main_files::{self, MainFile, identifiers, stem};
 use super::words::{Words, plain_name};
 use crate::error::{Error, Result, Warning};
 use crate::import::flow::{DEPTH, Flow};
 use crate::import::interface::ShaderAnalysis;
-use crate::import::upstream;
 use crate::import::upstream::paths::{file_name, join, parent};
 
 pub const NOTHING_ADDED: &str = "nothing was added; -D gives a macro that the shaders expect, -I a folder to include from, and --path or --pass picks among them";
@@ -27,6 +26,8 @@ pub struct UpstreamShader {
     pub stage: Stage,
     /// The macro that picks this stage, in a file that holds two.
     pub guard: Option<String>,
+    /// In HLSL, the function that is the entry point.
+    pub entry: Option<String>,
     pub interface: ShaderAnalysis,
 }
 
@@ -50,7 +51,12 @@ impl UpstreamPass {
         spelt: &BTreeSet<String>,
     ) -> Self {
         let first = vertex.as_ref().map(|vertex| &vertex.interface);
-        let (reads, writes) = bindings::of(&shader.interface, first, spelt);
+        let (mut reads, mut writes) = bindings::of(&shader.interface, first, spelt);
+        if shader.entry.is_some() && !spelt.contains("image_format") {
+            for binding in reads.iter_mut().chain(&mut writes) {
+                binding.lossless_format = binding.declared_format.take();
+            }
+        }
         let samplers = (first.into_iter().chain([&shader.interface]))
             .flat_map(|interface| bindings::separate_samplers(interface, spelt).into_values());
         Self {
@@ -94,22 +100,20 @@ pub fn find_passes(
     notes: &mut Vec<String>,
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<UpstreamPass>> {
-    let (snapshot, dir, picked) = (
-        request.snapshot,
-        request.staged.path(),
-        request.asked.passes,
-    );
-    let entries = main_files::find(snapshot);
+    let (snapshot, picked) = (request.snapshot, request.asked.passes);
+    let entries = main_files::find(request);
     let (vertices, all): (Vec<_>, Vec<_>) = entries
         .iter()
         .partition(|entry| entry.stage == Stage::Vertex);
     if all.is_empty() {
-        return Err(no_main(request));
+        return Err(Error::input("the source has no fragment or compute shader with an entry point").help(
+"--library takes a file of functions, and a Shadertoy effect is added from its exported .json",
+));
     }
     let mains = match picked {
         [] => all.clone(),
         _ => {
-            let files = all.iter().map(|main| main.file.as_str()).collect_vec();
+            let files = all.iter().map(|main| main.title()).collect_vec();
             picked
                 .iter()
                 .map(|name| pick(&files, name).map(|at| all[at]))
@@ -126,17 +130,7 @@ pub fn find_passes(
     options.native_images = true;
     options.image_formats = texts.values().flat_map(default_formats).collect();
     let load = |files: &[&MainFile]| {
-        let sources = files.iter().map(|main| {
-            let mut source = Source::new(
-                dir.join(&main.file),
-                snapshot.files[&main.file].clone(),
-                main.stage,
-            );
-            source
-                .defines
-                .extend(main.guard.clone().map(|name| (name, "1".to_owned())));
-            source
-        });
+        let sources = files.iter().map(|main| main.source(request));
         let sources = sources.collect_vec();
         let mut shaders = Vec::new();
         for (main, source) in files.iter().zip(&sources) {
@@ -145,6 +139,8 @@ pub fn find_passes(
                 text,
                 stage,
                 guard,
+                entry,
+                ..
             } = (*main).clone();
             let interface = ShaderAnalysis::of(&translate(source, &options)?);
             shaders.push(UpstreamShader {
@@ -152,6 +148,7 @@ pub fn find_passes(
                 text,
                 stage,
                 guard,
+                entry,
                 interface,
             });
         }
@@ -163,7 +160,7 @@ pub fn find_passes(
 
     let (mut passes, mut refused) = (Vec::<UpstreamPass>::new(), Vec::new());
     for main in &mains {
-        let mut name = Some(plain_name(stem(&main.file)))
+        let mut name = Some(plain_name(&main.name))
             .filter(|name| !name.is_empty())
             .unwrap_or("pass".to_owned());
         while (passes.iter()).any(|earlier| earlier.name.to_lowercase() == name.to_lowercase()) {
@@ -173,7 +170,7 @@ pub fn find_passes(
         let mut shaders = match load(&files) {
             Ok(shaders) => shaders,
             Err(error) if picked.is_empty() => {
-                refused.push((&main.file, error));
+                refused.push((main.title(), error));
                 continue;
             }
             Err(error) => return Err(error.help(NOTHING_ADDED)),
@@ -193,7 +190,7 @@ pub fn find_passes(
         } else {
             warnings.push(Warning::new(format_args!(
                 "{} writes no colour, depth, image or buffer, so it is not made a pass",
-                main.file
+                main.title()
             )));
         }
     }
@@ -278,35 +275,21 @@ fn partner<'a>(
     vertices: &[&'a MainFile],
     mains: &[&MainFile],
 ) -> Option<&'a MainFile> {
-    let is_namesake = |vertex: &MainFile, main: &MainFile| stem(&vertex.file) == stem(&main.file);
-    let namesakes = vertices.iter().filter(|vertex| is_namesake(vertex, main));
+    let namesakes = vertices.iter().filter(|vertex| vertex.is_namesake(main));
     let spare: Vec<_> = (vertices.iter())
-        .filter(|vertex| !mains.iter().any(|main| is_namesake(vertex, main)))
+        .filter(|vertex| !mains.iter().any(|main| vertex.is_namesake(main)))
         .collect();
     let shared = match (&spare[..], vertices) {
         (&[only], _) | (_, [only]) => Some(only),
         _ => None,
     };
+    let beside = vertices.iter().filter(|vertex| vertex.file == main.file);
     let namesake = namesakes.min_by_key(|vertex| parent(&vertex.file) != parent(&main.file));
     namesake
+        .or(beside.exactly_one().ok())
         .or(shared)
         .copied()
         .filter(|_| main.stage == Stage::Fragment)
-}
-
-/// HLSL's entry points are not `void main`, and its files may be named as GLSL's are.
-fn no_main(request: &DraftRequest) -> Error {
-    let (snapshot, dir, options) = (request.snapshot, request.staged.path(), request.options());
-    let mut failures = snapshot.files.iter().filter_map(|(file, bytes)| {
-        let source = Source::new(dir.join(file), bytes.clone(), Stage::Fragment);
-        shaderport_translate::translate(&source, &options).err()
-    });
-    let hlsl = failures.find(|errors| errors.iter().any(|error| error.message().contains("HLSL")));
-    hlsl.map(Error::from).unwrap_or_else(|| {
-        Error::input("the source has no fragment or compute shader with a `main`").help(
-            "--library takes a file of functions, and a Shadertoy effect is added from its exported .json",
-        )
-    })
 }
 
 /// For core WebGPU if it can be, else with whatever features it needs.
@@ -340,15 +323,6 @@ fn default_formats(glsl: impl AsRef<str>) -> Vec<(String, Format)> {
         .windows(2)
         .filter_map(|pair| Some((pair[1].to_owned(), format(pair[0])?)))
         .collect()
-}
-
-/// `blur` for `effects/blur.frag.glsl`.
-pub fn stem(file: &str) -> &str {
-    let mut name = file_name(file);
-    while let Some((shorter, _)) = name.rsplit_once('.').filter(|_| upstream::is_shader(name)) {
-        name = shorter;
-    }
-    name
 }
 
 /// Folders that each have a pass of one name are alternatives, not parts of one effect.

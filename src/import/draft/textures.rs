@@ -7,6 +7,7 @@ use shaderport_manifest::{Draw, Format, TextureRole};
 use super::document::{list, number};
 use super::graph::BindingId;
 use super::model::{Draft, Noted, Texture, derived, guessed, stated};
+use super::samplers;
 use super::sizes::whole_size;
 use super::wiring::{FrameDraft, is_first_texel};
 
@@ -38,9 +39,20 @@ impl FrameDraft<'_> {
         texture.size = self.size(owner);
         texture.levels = (graph.levels(owner))
             .map(|levels| guessed(levels, "its images are taken for its levels"));
-        texture.format = Some(match declared {
-            Some(format) => derived(format, "the image's"),
-            None => guessed(binding.format(), "GLSL does not say"),
+        let is_filtered = readers().any(|read| {
+            let mut samplers = graph.read(read).samplers.iter();
+            samplers.any(|name| samplers::is_linear(graph, name))
+        });
+        texture.format = Some(match (declared, binding.lossless_format) {
+            (Some(format), _) => derived(format, "the image's"),
+            (_, Some(format)) if !is_filtered => {
+                guessed(format, "it holds the element without loss")
+            }
+            (_, Some(_)) => guessed(
+                binding.format(),
+                "it is filtered, which 32-bit floats are not in core WebGPU",
+            ),
+            _ => guessed(binding.format(), "the shader does not say"),
         });
         if graph.result() == Some(owner) {
             texture.role = Some(derived(TextureRole::Result, "the last pass writes it"));

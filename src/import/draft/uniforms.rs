@@ -39,9 +39,9 @@ pub fn fill(draft: &mut Draft, frame: &FrameDraft) {
     let mut counts = HashMap::new();
     for (pass, shader, field) in read {
         // A field of the same name and another type needs a value of its own.
-        let key = match *counts.entry(&field.name).or_insert(field.numbers) == field.numbers {
-            true => field.name.clone(),
-            false => format!("{}.{}", field.block, field.name),
+        let key = match *counts.entry(&field.path).or_insert(field.numbers) == field.numbers {
+            true => field.path.clone(),
+            false => format!("{}.{}", field.block, field.path),
         };
         if shader.stage == Stage::Vertex && field.numbers == 16 && places_a_quad(frame, *pass) {
             let identity = guessed("mat4(1.0)", "the vertices are given in clip space already");
@@ -51,15 +51,16 @@ pub fn fill(draft: &mut Draft, frame: &FrameDraft) {
             draft.uniforms.entry(key).or_insert_with(value);
         }
     }
-    for (_, shader, field) in unread {
+    for (_, _, field) in unread {
         // Another revision of upstream may well read another of its sizes.
         let sized =
             size(sizes, field).map(|size| derived(size.value, "by its name; nothing reads it"));
         // The oracle wants an entry for every uniform that the code names, even in dead code.
-        let is_named = shader.interface.reach.fields.contains(&field.wgsl_name);
-        if let Some(value) = sized.or(is_named.then(|| derived(free(), "only dead code reads it")))
+        if let Some(value) = sized.or(field
+            .is_named
+            .then(|| derived(free(), "only dead code reads it")))
         {
-            draft.uniforms.entry(field.name.clone()).or_insert(value);
+            draft.uniforms.entry(field.path.clone()).or_insert(value);
         }
     }
 }

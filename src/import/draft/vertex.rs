@@ -15,10 +15,11 @@ use crate::import::interface::{ShaderAnalysis, shape};
 /// Upstream's vertex shader, unless it is shown to do no more than cover the target and hand on its UV.
 ///
 /// Both sides then get the generated triangle, so the oracle could not notice a mistake here.
+/// HLSL does not tell which way its Y runs, so its own always stays.
 pub fn needed(pass: &UpstreamPass) -> Option<&UpstreamShader> {
     pass.vertex
         .as_ref()
-        .filter(|vertex| !is_plain(&vertex.interface))
+        .filter(|vertex| vertex.entry.is_some() || !is_plain(&vertex.interface))
 }
 
 pub fn is_plain(vertex: &ShaderAnalysis) -> bool {
@@ -84,7 +85,10 @@ fn needs_flip(vertex: &UpstreamShader, draw: Draw) -> bool {
         .inputs
         .iter()
         .any(|input| mesh::by_name(input) == Some("uv"));
-    draw == Draw::Mesh || !keeps_position(vertex) || (!has_uv && !reflection.outputs.is_empty())
+    let minds_y = draw == Draw::Mesh
+        || !keeps_position(vertex)
+        || (!has_uv && !reflection.outputs.is_empty());
+    minds_y && vertex.entry.is_none()
 }
 
 fn keeps_position(vertex: &UpstreamShader) -> bool {
@@ -160,8 +164,16 @@ pub fn clip_rewrites(passes: &[UpstreamPass], draw: impl Fn(usize) -> Draw) -> V
 }
 
 pub fn fill(pass: &mut Pass, upstream: &UpstreamPass, vertex: &UpstreamShader, draw: Draw) {
-    let Noted { value, evidence } = is_vulkan(upstream);
-    let space = if value { "vulkan" } else { "gl" };
+    let (space, evidence) = match (&vertex.entry, is_vulkan(upstream)) {
+        (Some(_), _) => {
+            let own = match vertex.text.contains("vk::") {
+                true => guessed("webgpu", "it is Direct3D's, though this HLSL is for Vulkan"),
+                false => derived::<&str>("webgpu", "it is Direct3D's"),
+            };
+            (own.value, own.evidence)
+        }
+        (None, Noted { value, evidence }) => (if value { "vulkan" } else { "gl" }, evidence),
+    };
     let host = if needs_flip(vertex, draw) {
         space
     } else {
@@ -169,6 +181,7 @@ pub fn fill(pass: &mut Pass, upstream: &UpstreamPass, vertex: &UpstreamShader, d
     };
     let value = inline([("upstream", space), ("host", host)]);
     pass.vertex = Some(vertex.file.clone());
+    pass.vertex_entry = vertex.entry.clone().filter(|name| name != "main");
     pass.clip = Some(Noted { value, evidence });
     mesh::fill(pass, vertex, draw);
 }

@@ -12,6 +12,7 @@ mod run;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use super::interface::UniformField;
 use indexmap::IndexMap;
 use shaderport_ir::code::op::Op;
 use shaderport_ir::code::{BuiltIn, Modelled, Slot};
@@ -87,15 +88,20 @@ pub fn parse(translation: &shaderport_translate::Translation) -> naga::Module {
 impl Flow {
     /// Follows the module's entry point. `Err` names what could not be followed.
     pub fn of(module: &naga::Module) -> Modelled<Self> {
+        Self::with_uniforms(module, &[])
+    }
+
+    /// The same, where the bytes of `uniforms` go by those fields, and not by the members that WGSL has there.
+    pub fn with_uniforms(module: &naga::Module, uniforms: &[UniformField]) -> Modelled<Self> {
         match module.entry_points.is_empty() {
             true => Ok(Self::default()),
-            false => run::Run::of(module, None).map(queries::flow),
+            false => run::Run::of(module, uniforms, None).map(queries::flow),
         }
     }
 
     /// Follows a vertex shader for the vertex of this index.
     pub fn of_vertex(module: &naga::Module, index: u32) -> Modelled<Self> {
-        run::Run::of(module, Some(index)).map(queries::flow)
+        run::Run::of(module, &[], Some(index)).map(queries::flow)
     }
 
     pub fn reads(&self) -> impl Iterator<Item = &TextureRead> {

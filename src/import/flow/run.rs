@@ -1,8 +1,9 @@
 //! Runs a shader on symbols, and names what the run's terms refer to.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
+use shaderport_ir::code::op::Kind;
 use shaderport_ir::code::types::{Member, Type};
 use shaderport_ir::code::{
     Binding, BuiltIn, Interpolation, Modelled, Sampling, Shader, Slot, Wire,
@@ -13,7 +14,7 @@ use shaderport_ir::symbolic::{
     Term, Terms,
 };
 
-use crate::import::interface::matrix;
+use crate::import::interface::{UniformField, matrix};
 
 /// The work that one try may take: about a second.
 const STEPS: u64 = 2_000_000;
@@ -27,10 +28,16 @@ pub(super) struct Run {
     pub outcome: Outcome,
     /// The names of the fields that hold matrices. To the scalar code they are arrays of vectors.
     pub matrices: BTreeSet<String>,
+    /// By a block's name and a byte offset, the field that WGSL has no member for.
+    fields: HashMap<(String, u32), Rc<Member>>,
 }
 
 impl Run {
-    pub fn of(module: &naga::Module, vertex_index: Option<u32>) -> Modelled<Self> {
+    pub fn of(
+        module: &naga::Module,
+        uniforms: &[UniformField],
+        vertex_index: Option<u32>,
+    ) -> Modelled<Self> {
         let shader = wgsl::compile(&wgsl::Source {
             // It only gives line numbers.
             text: "",
@@ -55,6 +62,7 @@ impl Run {
                 return Ok(Self {
                     outcome: outcome?,
                     matrices: matrices.filter_map(|member| member.name.clone()).collect(),
+                    fields: by_bytes(uniforms),
                     shader,
                     terms,
                 });
@@ -77,7 +85,10 @@ impl Run {
     }
 
     /// The member at a byte offset, if `binding` is a uniform block.
-    pub fn uniform_field<'a>(&self, binding: &'a Binding, offset: u32) -> Option<&'a Member> {
+    pub fn uniform_field<'a>(&'a self, binding: &'a Binding, offset: u32) -> Option<&'a Member> {
+        if let Some(field) = self.fields.get(&(binding.name.clone(), offset)) {
+            return Some(field);
+        }
         match &binding.ty {
             Type::Struct(members) if !binding.is_storage => {
                 members.iter().rfind(|member| member.offset <= offset)
@@ -85,6 +96,31 @@ impl Run {
             _ => None,
         }
     }
+}
+
+fn by_bytes(uniforms: &[UniformField]) -> HashMap<(String, u32), Rc<Member>> {
+    let mut fields = HashMap::new();
+    for field in uniforms {
+        let Some((variable, offsets)) = &field.bytes else {
+            continue;
+        };
+        let is_vector = field.matrix.is_none() && offsets.is_sorted_by(|a, b| a + 4 == *b);
+        let member = Rc::new(Member {
+            name: field.wgsl_name.clone(),
+            offset: offsets[0],
+            // Only the numbers of a vector are told apart.
+            ty: match is_vector {
+                true => Type::vector(Kind::Float, offsets.len()),
+                false => Type::Struct([].into()),
+            },
+        });
+        fields.extend(
+            offsets
+                .iter()
+                .map(|&at| ((variable.clone(), at), member.clone())),
+        );
+    }
+    fields
 }
 
 /// The host of a run that surveys a shader, and proves nothing of it.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use shaderport_manifest::lock::plain_text;
-use shaderport_translate::Stage;
+use shaderport_translate::{Language, Stage};
 
 use super::paths::{follow, is_within, join, parent, upward};
 use super::source::UpstreamSource;
@@ -110,9 +110,8 @@ impl Gathered {
 
 pub fn is_shader(path: &str) -> bool {
     Stage::from_path(Path::new(path)).is_some()
-        || [".glsl", ".hook"]
-            .iter()
-            .any(|end| path.to_lowercase().ends_with(end))
+        || Language::from_path(Path::new(path)).is_some()
+        || path.to_lowercase().ends_with(".hook")
 }
 
 pub fn included_names(glsl: &str) -> impl Iterator<Item = &str> {

@@ -28,8 +28,6 @@ pub use source::{inside, origin_of};
 pub use staged::Staged;
 use tree::Tree;
 
-const HLSL_EXTENSIONS: [&str; 6] = ["hlsl", "hlsli", "fx", "fxh", "usf", "ush"];
-
 /// File contents by their path in the upstream folder.
 pub type UpstreamFiles = BTreeMap<String, Vec<u8>>;
 
@@ -65,7 +63,7 @@ impl Snapshot {
             .filter(|path| is_shader(path))
             .cloned()
             .collect();
-        if listed.is_empty() && !is_hlsl(&start) {
+        if listed.is_empty() {
             // One file, named by the user, may have any extension.
             shaders.push(start.clone());
         }
@@ -78,7 +76,8 @@ impl Snapshot {
         warnings.extend(source.missing_submodules(&wanted));
         if gathered.files.is_empty() {
             let place = Path::new(&origin.source).join(asked);
-            return Err(no_glsl(&place, listed.iter().chain([&start])));
+            let error = Error::input(format_args!("no GLSL or HLSL file in {}", place.display()));
+            return Err(error.help("shaders are found by extension: .vert, .frag, .comp, .vs, .fs, .glsl, .hlsl and the like"));
         }
         let base = gathered.common_folder();
         let licences = find_licences(&source, &base, gathered.files.keys())?;
@@ -161,25 +160,6 @@ fn include_dir(source: &UpstreamSource, given: &str) -> Result<String> {
         Some(folder) if !source.tree.list(&folder, true, &source.fence)?.is_empty() => Ok(folder),
         _ => Err(Error::input(format_args!("-I `{given}` is not a folder inside the source"))
             .help("give a source that holds the shaders and their includes, and pick the shaders with --path")),
-    }
-}
-
-fn is_hlsl(path: &str) -> bool {
-    (path.rsplit_once('.'))
-        .is_some_and(|(_, extension)| HLSL_EXTENSIONS.contains(&&*extension.to_lowercase()))
-}
-
-fn no_glsl<'a>(place: &Path, mut paths: impl Iterator<Item = &'a String>) -> Error {
-    let place = place.display();
-    match paths.find(|path| is_hlsl(path)) {
-        Some(hlsl) => Error::input(format_args!(
-            "no GLSL file in {place}: `{}` is HLSL, which shaderport does not read",
-            file_name(hlsl)
-        ))
-        .help("if upstream has a GLSL version too, pick its folder with --path"),
-        None => Error::input(format_args!("no GLSL file in {place}")).help(
-            "shaders are found by extension: .vert, .frag, .comp, .vs, .fs, .glsl and the like",
-        ),
     }
 }
 

@@ -99,6 +99,7 @@ pub(crate) fn read(
     module.entry_name = source.entry_point.as_deref().map(Into::into);
     module.wanted_entry = source.entry.as_deref().map(Into::into);
     module.is_library = options.library;
+    module.is_guarded = unit.front_end.checks_bounds() && !options.native_images;
     module.given_constants.clone_from(&options.constants);
     module.given_uniforms.clone_from(&options.given_uniforms);
     if !problems.iter().any(Problem::is_error) {

@@ -20,7 +20,7 @@ enum Access {
 type Accessors = FxHashMap<(VarId, Access, String), FunctionId>;
 
 pub(super) fn run(module: &mut Module) {
-    if module.language.checks_bounds() {
+    if module.is_guarded {
         let mut accessors = Accessors::default();
         module.each_root_mut(|module, root| guard(module, &mut accessors, root));
     }

@@ -194,6 +194,8 @@ pub(crate) struct Module {
     /// The author's names for the struct of the inputs and for its variable, and likewise for the outputs.
     pub interface_names: [(Option<SmolStr>, Option<SmolStr>); 2],
     pub is_library: bool,
+    /// Its loads and stores get the guards that its language asks for.
+    pub is_guarded: bool,
     /// What `main` does not reach is left out of the main file, as it is of included files: it is long, or has other entry points.
     pub is_trimmed: bool,
     /// The functions that a library offers. They run as the entry point does.
@@ -254,6 +256,7 @@ impl Module {
             entry: None,
             interface_names: Default::default(),
             is_library: false,
+            is_guarded: false,
             is_trimmed: false,
             exports: Vec::new(),
             library_setup: None,

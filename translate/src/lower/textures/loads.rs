@@ -15,7 +15,7 @@ pub(super) fn load(
 ) -> Expr {
     let name = if call.function.clamped {
         clamping(module, call, layer.is_some(), last.is_some())
-    } else if module.language.checks_bounds() {
+    } else if module.is_guarded {
         last.take_if(|level| !call.ty.multisampled && fold::is_zero(module, level));
         // A negative position becomes too large, so one comparison finds both.
         position = position.cast(Scalar::Uint);
