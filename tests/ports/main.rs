@@ -2,6 +2,7 @@
 
 mod faults;
 mod hand_written;
+mod lamps;
 mod lines;
 mod locks;
 mod mesh;

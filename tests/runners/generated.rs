@@ -17,7 +17,7 @@ pub fn project() -> &'static Path {
         sandbox.copy_in("tests/runners/project", ".");
         sandbox.copy_in("shaders", "shaders");
         sandbox.copy_in("upstream", "upstream");
-        for port in ["glow", "locks", "mesh", "pyramid", "sprite"] {
+        for port in ["glow", "lamps", "locks", "mesh", "pyramid", "sprite"] {
             sandbox.edit(&format!("shaders/{port}/port.toml"), "# runner", "runner");
         }
         sandbox.run("regen").exits(0);

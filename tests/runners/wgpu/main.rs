@@ -26,6 +26,7 @@ generated! {
     dropped_history "dropped-history/runner.rs";
     glow "glow/runner.rs";
     hosted "hosted/runner.rs";
+    lamps "lamps/runner.rs";
     large_image_buffer "large-image-buffer/runner.rs";
     locks "locks/runner.rs";
     long_dispatch "long-dispatch/runner.rs";

@@ -6,7 +6,7 @@ use shaderport_oracle::testing::runner::{MeasuredShape, Texels};
 use crate::host::Made::{Buffer, Texture};
 use crate::host::{Host, Made, objects_made_by};
 use crate::recording::{Frame, Recording, generated_project, gpu, psnr};
-use crate::{atomic, awkward, glow, hosted, locks, mesh, pyramid, sprite, temporal};
+use crate::{atomic, awkward, glow, hosted, lamps, locks, mesh, pyramid, sprite, temporal};
 
 /// The least PSNR of every texture and buffer in every frame, and the share of texels that it leaves out.
 type Likeness = (f64, f64);
@@ -160,6 +160,19 @@ driver!(
         ("shadow", Texture(runner.shadow())),
         ("screen", Texture(runner.screen())),
         ("depth", Texture(runner.depth())),
+    ]
+);
+
+driver!(
+    lamps,
+    |host, _, frame| lamps::Inputs {
+        albedo: &host.texture(frame, "Albedo"),
+        lamps: &host.buffer(frame, "Lamps"),
+    },
+    lamps::Frame {},
+    |runner| [
+        ("lit", Texture(runner.lit())),
+        ("masks", Buffer(runner.masks())),
     ]
 );
 
@@ -318,6 +331,11 @@ fn locks_is_bit_for_bit_the_verified_port() {
 #[test]
 fn sprite_is_bit_for_bit_the_verified_port() {
     bundled::<sprite::Runner>("sprite", EXACT);
+}
+
+#[test]
+fn lamps_is_given_its_packed_cbuffer_as_the_verified_port_is() {
+    bundled::<lamps::Runner>("lamps", EXACT);
 }
 
 #[test]
