@@ -198,7 +198,8 @@ impl Module {
             is_depth: is(2, 1),
             is_multisampled: is(4, 1),
             is_storage: is(5, 2),
-            format: format_of(image.operands[6].unwrap_image_format()),
+            // Slang guesses one for a sampled texture too, where it means nothing.
+            format: format_of(image.operands[6].unwrap_image_format()).filter(|_| is(5, 2)),
         })
     }
 }
