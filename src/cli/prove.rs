@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use shaderport_manifest::Premise;
 use shaderport_oracle::{Folder, Outcome, Pair};
-use shaderport_translate::Stage;
+use shaderport_translate::{Source, Stage, entry_points};
 
 use crate::cli::output;
 use crate::cli::translate::SourceArgs;
@@ -125,16 +125,25 @@ impl Args {
         Ok(twins.outcome)
     }
 
+    /// The entry point that `translate` takes in a shader with no `main`.
+    fn only_entry(&self, source: &Source) -> Option<String> {
+        let mut found = entry_points(source, &self.glsl.options()).ok()?;
+        found.retain(|(name, stage)| name == "main" || *stage == source.stage);
+        (found.len() == 1 && self.has_main(&source.path)).then(|| found.remove(0).0)
+    }
+
     fn pair(&self, upstream: &Path, port: &Path) -> Pair {
         let options = self.glsl.options();
-        let source = self.glsl.source(upstream);
+        let source = self.glsl.source(upstream).ok();
+        let entry = self.glsl.entries.first().cloned();
+        let entry = entry.or_else(|| self.only_entry(source.as_ref()?));
         let stage = match source.map_or(Stage::Fragment, |source| source.stage) {
             Stage::Vertex => naga::ShaderStage::Vertex,
             Stage::Fragment => naga::ShaderStage::Fragment,
             _ => naga::ShaderStage::Compute,
         };
         let mut pair = Pair::new(upstream, port, stage);
-        (pair.language, pair.entry) = (self.glsl.language, self.glsl.entries.first().cloned());
+        (pair.language, pair.entry) = (self.glsl.language, entry);
         pair.image_formats = options.image_formats;
         (pair.defines, pair.include_dirs) = (options.defines, options.include_dirs);
         (pair.features, pair.group) = (options.features, options.group);

@@ -54,6 +54,15 @@ fn a_port_with_direct3ds_bytes_and_guards_is_proved() {
 }
 
 #[test]
+fn the_only_entry_point_need_not_be_named() {
+    let folder = Sandbox::new();
+    folder.write("a.hlsl", SCATTER);
+    folder.edit("a.hlsl", "[numthreads(1, 1, 1)]", "");
+    folder.write("a.wgsl", SCATTER_BY_HAND);
+    folder.run("prove a.hlsl a.wgsl").exits(0);
+}
+
+#[test]
 fn a_load_that_lost_its_guard_fails() {
     let texture = "all(vec2u(at) < textureDimensions(depth))";
     for guard in [texture, "id.x < arrayLength(&probes) / 6"] {
