@@ -230,9 +230,9 @@ impl Difference {
         if let Some(tables) = self.users.last()
             && terms.form(tables[0]) == Form::Element
         {
-            let [theirs, ours] = tables.map(|table| &terms.args(table)[1..]);
-            let places = (0..theirs.len()).filter(|&at| theirs[at] != ours[at]);
-            numbers.extend(places.map(|at| at as f64));
+            let [theirs, ours] = tables.map(|table| terms.args(table).iter().skip(1));
+            let places = (0u32..).zip(theirs.zip(ours)).filter(|(_, (a, b))| a != b);
+            numbers.extend(places.map(|(at, _)| f64::from(at)));
         }
         numbers
     }
