@@ -375,3 +375,12 @@ vec4 run(int i, float x) {
     counted += TWICE(x++);
     return vec4(gain_before, shadowed, loose, x);
 }
+
+//== macro-used-directly-and-inside-another
+#define INNER(a, b) (a * 2.0 - (b) * (b) + 1.0)
+#define OUTER(a) (INNER(a, 3.0) * 0.5 + 1.0)
+vec4 run(int i, float x) {
+    float y = float(i);
+    float direct = INNER(x, y) + INNER(y, x) + INNER(x, 1.0) + INNER(y, 2.0);
+    return vec4(direct, OUTER(x) + OUTER(y), OUTER(direct), OUTER(y));
+}

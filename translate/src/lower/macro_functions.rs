@@ -19,6 +19,9 @@ const MOST_FORMS: usize = 16;
 struct Form {
     /// Each parameter is a [`placeholder`] in it.
     body: Expr,
+    /// The parameters' names, in the order of the first use. Another use may not know their positions, as in
+    /// the body of a function that was made of an outer macro.
+    parameters: Vec<SmolStr>,
     uses: usize,
     function: Option<FunctionId>,
 }
@@ -128,6 +131,8 @@ impl Outliner {
             arguments: Vec::new(),
         };
         let body = cut.operands(expr, Context::default())?;
+        let mut arguments = cut.arguments;
+        arguments.sort_by_key(|argument| argument.position.unwrap_or(usize::MAX));
         let forms = self.forms.entry(definition).or_default();
         let known = forms.iter().position(|form| form.body.same(&body));
         if known.is_none() {
@@ -136,14 +141,15 @@ impl Outliner {
             }
             forms.push(Form {
                 body,
+                parameters: arguments.iter().map(|own| own.name.clone()).collect(),
                 uses: 0,
                 function: None,
             });
         }
-        cut.arguments
-            .sort_by_key(|argument| argument.position.unwrap_or(usize::MAX));
         let index = known.unwrap_or(forms.len() - 1);
-        Some((&mut forms[index], cut.arguments))
+        let form = &mut forms[index];
+        arguments.sort_by_key(|own| form.parameters.iter().position(|name| *name == own.name));
+        Some((form, arguments))
     }
 
     fn count(&mut self, module: &Module, holder: FunctionId, expr: &Expr) {
