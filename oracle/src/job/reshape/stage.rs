@@ -5,6 +5,7 @@ use shaderport_ir::code::op::Kind;
 use shaderport_ir::code::{self, Modelled, Wire};
 use shaderport_ir::front;
 use shaderport_ir::symbolic::{self, Algebra, Form, MemoryId, OwnBindings, Terms, default_input};
+use shaderport_manifest::Format;
 use shaderport_plan::interface::Number;
 use shaderport_plan::wgsl::Entry;
 use shaderport_plan::wgsl::tokens::Tokens;
@@ -64,6 +65,10 @@ impl Reshaped<'_> {
             );
             this.refuse(entry, cause)
         };
+        // The stand-in would be drawn with upstream's blend state, and a store has none.
+        if self.pass.write.values().any(|write| write.blend.is_some()) {
+            return Err(refuse(self, "a store in place of blending"));
+        }
         let mut images = stored_images(entry).map_err(|what| refuse(self, &what))?;
         let targets = self.targets();
         if targets.len() > 1 || images.len() != 1 {
@@ -108,14 +113,27 @@ impl Reshaped<'_> {
             }
         }
         let (mut members, mut texels, mut stored) = (String::new(), Vec::new(), Vec::new());
-        for (location, (name, (key, _))) in (0..).zip(images.iter().zip(targets)) {
+        for (location, (name, (key, target))) in (0..).zip(images.iter().zip(targets)) {
             let mut globals = entry.module.global_variables.iter();
             let declared = globals.find(|(_, global)| global.name.as_ref() == Some(name));
             let ty = match declared.map(|(_, global)| &entry.module.types[global.ty].inner) {
                 Some(&TypeInner::Image {
                     class: ImageClass::Storage { format, .. },
                     ..
-                }) => naga::Scalar::from(format).kind,
+                }) => {
+                    // The stand-in draws to the manifest's format, which would hide what the port's own loses.
+                    let resource = &self.pass.write[key].resource;
+                    let stated = self.manifest.hand_written.textures.get(resource);
+                    let target = stated.and_then(|own| own.format).unwrap_or(target);
+                    let own = format!("{format:?}").to_lowercase();
+                    if Format::from_name(&own) != Some(target) {
+                        let cause = format!(
+                            "`{name}` is {own} and `{resource}` is {target}; if that is meant, give `format` under `[wgsl.texture.{resource}]`"
+                        );
+                        return Err(self.refuse(entry, cause));
+                    }
+                    naga::Scalar::from(format).kind
+                }
                 _ => naga::ScalarKind::Float,
             };
             let ty = format!("vec4<{}>", scalar(shaderport_plan::wgsl::number(ty)));
