@@ -424,6 +424,20 @@ impl<'a> Pairer<'a> {
                 self.settle(ours, |this, theirs| !this.is_taken(theirs), false);
             }
         }
+        for ours in 0..self.ours.len() {
+            self.note_other_signature(ours);
+        }
+    }
+
+    /// Pairs `ours` with a namesake that is left over too. Listed as missing, it would let a wrong port pass.
+    fn note_other_signature(&mut self, ours: usize) {
+        if self.ours[ours].twin.is_some() {
+            return;
+        }
+        let namesake = (0..self.theirs.len())
+            .find(|&theirs| self.kinship(theirs, ours) == Kinship::Same && !self.is_taken(theirs));
+        let cause = "the two take or give other types, or give nothing";
+        self.ours[ours].twin = namesake.map(|theirs| (theirs, Proof::none(cause.into())));
     }
 
     /// Pairs `ours` with a namesake, where one of the two cannot be run alone.
