@@ -85,13 +85,14 @@ fn counts(file: &LibraryProof) -> [usize; 5] {
     ]
 }
 
-/// All that is not proved in full, and then a row for each file.
+/// All that is not proved or has a premise, and then a row for each file.
 impl fmt::Display for Twins {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for file in &self.files {
             let mut open = file.clone();
-            open.functions
-                .retain(|own| own.proof.outcome() != Outcome::Passed);
+            open.functions.retain(|own| {
+                own.proof.outcome() != Outcome::Passed || !own.proof.premises.is_empty()
+            });
             write!(f, "{open}")?;
         }
         self.alone
