@@ -18,7 +18,8 @@ pub fn verdict(port: &Port, dir: &Path) -> Result<Option<Verdict>> {
     let named = table
         .passes
         .get(&pass.name)
-        .and_then(|own| own.file.as_ref());
+        .and_then(|own| own.file.as_ref())
+        .or(table.file.as_ref());
     let file = named.map_or(format!("{}.wgsl", pass.name), ToString::to_string);
     let file = Folder::of_port(dir, manifest)
         .file_or_twin(&file)
