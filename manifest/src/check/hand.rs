@@ -52,7 +52,14 @@ impl Manifest {
                 .textures
                 .get(name)
                 .is_some_and(|texture| texture.role.is_some());
+            // No binding stands for these, so the port would be given what upstream's pass wrote.
+            let is_used_by_host = self.passes.iter().any(|own| {
+                let mut sources = own.write.values().flat_map(|write| write.sources());
+                sources.any(|source| source == name)
+                    || own.indirect.as_ref().is_some_and(|it| it.buffer == *name)
+            });
             is_shown
+                || is_used_by_host
                 || reads.is_empty()
                 || reads
                     .iter()
