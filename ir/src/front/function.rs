@@ -85,6 +85,10 @@ impl Builder {
             }
             arguments.push(match item {
                 Item::Value(_) => Item::Value(given),
+                // Upstream's caller keeps its value, and the port's may not.
+                Item::Pointer(_) if *passing == Passing::In && self.shader.unset.is_none() => {
+                    return Err("a pointer where upstream takes a value".into());
+                }
                 Item::Pointer(_) => {
                     let initial = Some(&given).filter(|_| *passing != Passing::Out);
                     let (pointer, storage) = self.variable(ty.clone(), initial, unset)?;

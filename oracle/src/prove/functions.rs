@@ -210,8 +210,8 @@ impl<'a> Pairer<'a> {
             .filter(|it| it.keyword == "fn" && is_own(it.tokens.start));
         let names: HashSet<_> = own.clone().map(|it| it.name).collect();
         let called: HashSet<_> = own
-            .flat_map(|it| &tokens[it.tokens.clone()][1..])
-            .map(|token| token.text)
+            .flat_map(|it| tokens[it.tokens.clone()][1..].windows(2))
+            .filter_map(|pair| (pair[1].text == "(").then_some(pair[0].text))
             .collect();
         // A file that only gathers others offers all that it includes.
         let has_own = library.definitions.iter().any(|it| !it.is_included) && !names.is_empty();
@@ -434,8 +434,9 @@ impl<'a> Pairer<'a> {
         if self.ours[ours].twin.is_some() {
             return;
         }
-        let namesake = (0..self.theirs.len())
-            .find(|&theirs| self.kinship(theirs, ours) == Kinship::Same && !self.is_taken(theirs));
+        let namesake = (0..self.theirs.len()).find(|&theirs| {
+            self.kinship(theirs, ours) >= Kinship::Overload(0) && !self.is_taken(theirs)
+        });
         let cause = "the two take or give other types, or give nothing";
         self.ours[ours].twin = namesake.map(|theirs| (theirs, Proof::none(cause.into())));
     }

@@ -49,9 +49,12 @@ impl FrameChecks<'_> {
         );
         let shows_scene = || correlation(&fresh[0], &scene.frame(CUT as u32).color(), Some) > ALIKE;
         let usual = Vec::from_iter(fresh.iter().chain([&across[CUT - 1]]).map(brightness));
-        if !usual.iter().all(|own| own.is_finite() && *own >= 0.0)
-            || !(profile.takes_reset() || shows_scene())
-        {
+        if !(profile.takes_reset() || shows_scene()) {
+            return Ok(None);
+        }
+        if !usual.iter().all(|own| own.is_finite() && *own >= 0.0) {
+            let why = "the picture after a cut is not judged, since the result has no brightness to compare";
+            warnings.push(why.into());
             return Ok(None);
         }
         let (least, most) = (
