@@ -324,7 +324,11 @@ impl Checker<'_> {
         mut value: Expr,
         range: &Tokens,
     ) -> Checked<Expr> {
-        let words = self.words(buffer, address, &value.ty, may_write(&value), range)?;
+        // The first word may overwrite what the address was loaded from.
+        let reads_buffer =
+            address.any(&|node| node.root().is_some() && node.root() == buffer.root());
+        let disturbed = reads_buffer || may_write(&value);
+        let words = self.words(buffer, address, &value.ty, disturbed, range)?;
         // All of the value is read before any of it is stored.
         let reads_memory = value.any(&|node| matches!(node.op, Op::Var(id) if matches!(self.module[id].class, Class::Block(Space::Storage { .. }, _))));
         let mut kept = None;
