@@ -147,6 +147,19 @@ impl Checker<'_> {
     }
 
     pub fn prefixed(&mut self, symbol: &str, operand: Expr, range: &Tokens) -> Checked<Expr> {
+        // A decimal with no suffix is signed, though one above the largest `int` is read as a `uint`.
+        let digits = self.text(range.start + 1);
+        if symbol == "-"
+            && operand.ty == Type::UINT
+            && range.end == range.start + 2
+            && !digits.starts_with('0')
+            && let Ok(size) = digits.parse::<i64>()
+        {
+            return match i32::try_from(-size) {
+                Ok(value) => Ok(Expr::int(value)),
+                Err(_) => self.unsupported(range, "numbers below the least `int`"),
+            };
+        }
         let (op, scalar) = match (symbol, operand.ty.scalar()) {
             ("++" | "--", _) => return self.step(symbol, true, operand, range),
             ("+", Some(_)) => return Ok(operand),
