@@ -157,7 +157,8 @@ impl Checker<'_> {
 
     fn apply(&mut self, id: FunctionId, args: Vec<Expr>, range: &Tokens) -> Checked<Expr> {
         self.choose(id);
-        let (mut args, mut passed, mut copies) = (args.into_iter(), Vec::new(), Vec::new());
+        let mut args = args.into_iter();
+        let (mut passed, mut copies): (Vec<Expr>, Vec<Detour>) = (Vec::new(), Vec::new());
         for param in self.module[id].params.clone() {
             let (ty, class) = (self.module[param].ty.clone(), self.module[param].class);
             passed.push(match args.next() {
@@ -175,6 +176,22 @@ impl Checker<'_> {
                     default
                 }
             });
+        }
+        // The stores follow the call, so they would see an index that it has changed.
+        let written: Vec<VarId> = self.module[id]
+            .params
+            .iter()
+            .zip(&passed)
+            .filter(|(param, _)| self.module[**param].class != Class::Parameter(Direction::In))
+            .filter_map(|(_, arg)| arg.root())
+            .collect();
+        let is_written = |node: &Expr| matches!(node.op, Op::Var(var) if written.contains(&var));
+        let is_moved = |node: &Expr| node.op == Op::Index && node.args[1].any(&is_written);
+        if copies.iter().any(|(_, store)| store.any(&is_moved)) {
+            return self.unsupported(
+                range,
+                "an `out` argument that is converted and whose index the call changes",
+            );
         }
         let Function {
             result, precision, ..
