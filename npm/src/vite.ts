@@ -72,13 +72,13 @@ export default function shaderport(pluginOptions: PluginOptions = {}): Plugin {
       else if (!key.startsWith(`${root}/`)) server.watcher.add(file);
       return false;
     };
-        const options: Options = {
+    const options: Options = {
       ...shared,
       defines: { ...shared.defines, ...(query.get("shadertoy") === "buffer" && { SHADERTOY_BUFFER: 1 }) },
       includeDirs: (shared.includeDirs ?? []).map((folder) => resolve(root, folder)),
       include: (file: string) => (exists(file) ? read(file) : undefined),
       shadertoy: query.has("shadertoy"),
-            library: query.has("library"),
+      library: query.has("library"),
     };
     const shaders = options.library || options.shadertoy ? [] : await shadersOf(path, query, { read, exists, options });
     const [first, second] = shaders.map((source) => ({ ...source, entryPoint: entryPoints[source.stage] }));
