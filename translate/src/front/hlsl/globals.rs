@@ -166,14 +166,14 @@ impl Checker<'_> {
         }
         match is_static || shared || attributes.constant_id.is_some() {
             true if is_resource => self.resource_alias(declarator),
-            true => self.private(declarator),
+            true => self.private(declarator, false),
             false if is_resource => self.resource(declarator),
             false => self.loose_uniform(declarator),
         }
     }
 
     /// A static or `groupshared` variable, or a constant.
-    pub fn private(&mut self, mut declarator: Declarator) -> Checked<()> {
+    pub fn private(&mut self, mut declarator: Declarator, is_local: bool) -> Checked<()> {
         let init = self.initial_value(&mut declarator)?;
         let Declarator {
             name,
@@ -211,6 +211,26 @@ impl Checker<'_> {
             return self.unsupported(
                 &range,
                 "a static variable whose initial value depends on a local",
+            );
+        }
+        // It is initialised as the entry point starts, and in Direct3D at its function's first call.
+        let may_change = |node: &Expr| match node.op {
+            Op::Var(id) => matches!(
+                self.module[id].class,
+                Class::Private | Class::Shared | Class::Block(Space::Storage { .. }, _)
+            ),
+            Op::Call(..) => true,
+            _ => false,
+        };
+        if is_local
+            && variable
+                .init
+                .as_ref()
+                .is_some_and(|init| init.any(&may_change))
+        {
+            return self.unsupported(
+                &range,
+                "a function's static variable whose initial value may change before its first call",
             );
         }
         let id = self.add_global(Variable {

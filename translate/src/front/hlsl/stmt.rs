@@ -137,7 +137,7 @@ impl Checker<'_> {
         if self.is_resource(&declarator.declared.ty) {
             return self.resource_alias(declarator).map(|()| None);
         } else if is_static && !constant {
-            return self.private(declarator).map(|()| None);
+            return self.private(declarator, true).map(|()| None);
         }
         let init = self.initial_value(&mut declarator)?;
         let Declarator {
