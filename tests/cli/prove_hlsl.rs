@@ -88,6 +88,28 @@ fn an_image_with_no_format_must_hold_its_element() {
 }
 
 #[test]
+fn a_matrix_is_packed_by_the_pragma_that_is_in_force() {
+    let pragma = "#pragma pack_matrix(row_major)";
+    let block = "cbuffer C : register(b0) { float4x4 m; };";
+    let main = "RWStructuredBuffer<float> o : register(u1);
+[numthreads(1, 1, 1)] void main() { o[0] = m[0][1]; }";
+    let by_rows = "struct C { m: mat4x4f }
+@group(0) @binding(0) var<uniform> c: C;
+@group(0) @binding(1) var<storage, read_write> o: array<f32>;
+@compute @workgroup_size(1) fn main() { o[0] = c.m[0][1]; }";
+    for (start, status) in [
+        (format!("{pragma}\n{block}"), 0),
+        (format!("#if 0\n{pragma}\n#endif\n{block}"), 1),
+        (format!("{block}\n{pragma}"), 3),
+    ] {
+        let folder = Sandbox::new();
+        folder.write("a.comp.hlsl", format!("{start}\n{main}"));
+        folder.write("a.wgsl", by_rows);
+        folder.run("prove a.comp.hlsl a.wgsl").exits(status);
+    }
+}
+
+#[test]
 fn slangs_errors_name_the_included_file() {
     let folder = Sandbox::new();
     folder.write(

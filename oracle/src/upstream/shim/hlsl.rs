@@ -102,9 +102,38 @@ impl Shader {
         }
     }
 
-    /// Whether a pragma, which Slang ignores, makes `row_major` the default.
-    pub fn packs_rows(&self) -> bool {
-        (0..self.code.len()).any(|at| self.are_at(at, &["pragma", "pack_matrix", "(", "row_major"]))
+    /// A copy in which each `#pragma pack_matrix` is plain tokens, which the preprocessor keeps. `None` if there is none.
+    pub fn with_bare_pack_pragmas(&self) -> Option<Self> {
+        if !self.mentions("pack_matrix") {
+            return None;
+        }
+        let mut copy = Self::unedited(&self.file, &self.pieces.concat(), self.stage);
+        copy.header.clone_from(&self.header);
+        for at in copy.places("#") {
+            if copy.are_at(at, &["#", "pragma", "pack_matrix"]) {
+                copy.erase(at..at + 2);
+            }
+        }
+        Some(copy)
+    }
+
+    /// Of that copy once preprocessed: whether `row_major` is the default. `None` if the default changes after the first matrix type.
+    pub fn packs_rows(&self) -> Option<bool> {
+        let is_matrix = |word: &str| {
+            word == "matrix" || matches!(word.as_bytes(), [.., b'1'..=b'4', b'x', b'1'..=b'4'])
+        };
+        let (mut packs_rows, mut has_matrix) = (false, false);
+        for at in 0..self.code.len() {
+            has_matrix |= is_matrix(self.word(at));
+            if self.are_at(at, &["pack_matrix", "("]) {
+                let says_rows = self.word(at + 2) == "row_major";
+                if has_matrix && says_rows != packs_rows {
+                    return None;
+                }
+                packs_rows = says_rows;
+            }
+        }
+        Some(packs_rows)
     }
 
     /// Whether the text declares `name` with this semantic, or `name` spells the semantic itself.

@@ -46,9 +46,10 @@ pub(super) fn compile(
         Stage::Fragment => "fragment",
         Stage::Compute => "compute",
     };
+    let packs_rows = packs_rows(context, &shader)?;
     let run = |language| {
         let mut arguments = Vec::from_iter(FLAGS.split_whitespace());
-        arguments.extend(shader.packs_rows().then_some("-matrix-layout-row-major"));
+        arguments.extend(packs_rows.then_some("-matrix-layout-row-major"));
         let entry = settings.entry.as_deref().unwrap_or("main");
         arguments.extend([
             "-lang", language, "-entry", entry, "-stage", stage, "--", "-",
@@ -78,6 +79,17 @@ pub(super) fn compile(
         images,
         ..Unit::new(shader, editor)
     })
+}
+
+/// Slang ignores `#pragma pack_matrix`, and its flag sets one order for the whole shader.
+fn packs_rows(context: Context<'_>, shader: &Shader) -> Result<bool, String> {
+    let Some(bare) = shader.with_bare_pack_pragmas() else {
+        return Ok(false);
+    };
+    preprocess(context, &bare)?.packs_rows().ok_or(format!(
+        "{}: slangc cannot follow a `#pragma pack_matrix` that changes the order after the first matrix",
+        shader.file()
+    ))
 }
 
 /// The shader as the compiler sees it, all on one line.
