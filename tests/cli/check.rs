@@ -281,3 +281,16 @@ fn the_cpu_can_be_the_reference() {
     verify().exits(1).says("first difference");
     sandbox.run("bench p --reference cpu").exits(3);
 }
+
+#[test]
+fn a_port_that_is_right_only_in_real_arithmetic_must_keep_its_precision() {
+    let sandbox = with_converted_depth();
+    let large = "(gl_FragCoord.x * 67108864.0)";
+    let wgsl = sandbox.read("shaders/p/p.wgsl");
+    let (before, rest) = wgsl.split_once("vec4f(0.5 * ").unwrap();
+    let (value, after) = rest.split_once(");").unwrap();
+    let cancelling = format!("{before}vec4f(({large} + 0.5 * {value}) - {large});{after}");
+    sandbox.write("shaders/p/p.wgsl", cancelling);
+    let verified = sandbox.run("verify --no-gpu").exits(1);
+    verified.says("it loses precision that upstream keeps");
+}

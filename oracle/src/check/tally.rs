@@ -4,6 +4,9 @@ use crate::Outlier;
 use crate::compare::{BORDER_WIDTH, Comparison, Difference, Pair};
 use crate::explain::Explanation;
 
+/// Differences at more than this share of the texels are no rare accident.
+const COMMON: f64 = 0.1;
+
 /// What is known of one target over the frames of one scene.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Tally {
@@ -17,6 +20,8 @@ pub(crate) struct Tally {
     pub border_compared: u64,
     pub border_outliers: u64,
     pub rounding: u64,
+    /// Of those, the ones that the port alone has rounded far off.
+    pub imprecise: u64,
     pub sampled: u64,
     pub undefined: u64,
     pub race: u64,
@@ -37,6 +42,12 @@ impl Tally {
         self.faults + self.unknown
     }
 
+    /// Whether the port loses precision that upstream keeps. A threshold that rounding tips does so only here and there.
+    pub fn loses_precision(&self) -> bool {
+        let is_common = (self.rounding + self.sampled) as f64 > COMMON * self.compared as f64;
+        is_common && 2 * self.imprecise > self.rounding
+    }
+
     /// Gives the frame's first fault, or else its first outlier.
     pub fn add(
         &mut self,
@@ -53,6 +64,10 @@ impl Tally {
             let is_number = |values: [f64; 4]| values.map(f64::is_finite);
             match explanation {
                 Explanation::Rounding => self.rounding += 1,
+                Explanation::Imprecise => {
+                    self.rounding += 1;
+                    self.imprecise += 1;
+                }
                 Explanation::Race => self.race += 1,
                 Explanation::Driver => self.driver += 1,
                 Explanation::Sampled

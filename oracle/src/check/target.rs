@@ -137,6 +137,9 @@ impl TargetCheck {
             } else {
                 Outcome::Skipped
             }
+        } else if tally.loses_precision() {
+            summary += "\nthat rounding is the port's own: it loses precision that upstream keeps, as where large terms cancel or overflow";
+            Outcome::Failed
         } else if self.undecided > 0 {
             summary = "the two sides differ, and what is stored depends on the order of atomics in a way that cannot be compared".into();
             Outcome::Skipped

@@ -8,6 +8,7 @@ use shaderport_manifest::{Format, Scalar};
 
 use super::memory::TargetMemory;
 use super::writers::Writers;
+use crate::ProofLevel;
 use crate::compare::tolerance;
 use crate::scene::encode::codec::Codec;
 use crate::scene::encode::texels::Texel;
@@ -72,8 +73,8 @@ pub(super) struct Case<'a> {
     /// Both sides' last workgroups start from what upstream's other workgroups wrote. The two must
     /// number their memories alike.
     pub shares_earlier_jobs: bool,
-    /// The sides are proved equal in real arithmetic, by steps that may differ.
-    pub is_regrouped: bool,
+    /// How far the two sides are proved the same.
+    pub level: ProofLevel,
     /// What both sides run, where that is known beforehand.
     pub only_unit: Option<Unit>,
     /// A cap on the tolerance, so that a difference that is known to be a fault counts however faint it is.
@@ -106,7 +107,7 @@ impl<'a> Case<'a> {
             writers: Default::default(),
             last_jobs: Default::default(),
             shares_earlier_jobs: false,
-            is_regrouped: false,
+            level: ProofLevel::None,
             only_unit: None,
             most_tolerated: f64::INFINITY,
         }

@@ -34,7 +34,7 @@ fn rank(explanation: &Explanation) -> u8 {
         Explanation::Race => 2,
         Explanation::Sampled => 3,
         Explanation::Undefined(_) => 4,
-        Explanation::Rounding => 5,
+        Explanation::Rounding | Explanation::Imprecise => 5,
         Explanation::Fault => 6,
     }
 }

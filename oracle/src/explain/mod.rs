@@ -33,7 +33,7 @@ use crate::compare::{Difference, Pair};
 use crate::scene::encode::codec::Codec;
 use crate::scene::encode::shape::Plane;
 use crate::scene::noise::scramble;
-use crate::{Glsl, Job, ProofLevel, Wgsl};
+use crate::{Glsl, Job, Wgsl};
 use case::{Case, PORT, TexelPair, try_both};
 use describe::Describer;
 pub use effect::Effect;
@@ -234,7 +234,7 @@ impl<'a> Tracer<'a> {
         let resources = [self.port.resources[resource].counterpart, resource];
         let sides = self.sides(pass)?.each_ref();
         let mut case = case(sides, resources, compared_plane, texel_pairs, subgroup_size)?;
-        case.is_regrouped = self.replays.level(pass) == ProofLevel::Real;
+        case.level = self.replays.level(pass);
         Ok(case)
     }
 

@@ -13,6 +13,7 @@ use itertools::{Itertools, izip};
 use super::case::{Case, PORT, Replayed, TexelPair, UPSTREAM, imitation, is_near, try_both};
 use super::spread::Spread;
 use super::undefined::Doubt;
+use crate::ProofLevel;
 use crate::scene::encode::texels::Texel;
 use shaderport_ir::code::Modelled;
 use shaderport_ir::replay::{Arithmetic, Filtering, Run, Unit};
@@ -35,6 +36,8 @@ pub(super) const CLEARLY: f64 = 8.0;
 pub(crate) enum Explanation {
     /// A few units in the last place, which a later step magnifies.
     Rounding,
+    /// Rounding too, but it takes the port far from the true result and leaves upstream there.
+    Imprecise,
     /// Taken for rounding, since a sample of the frame's differences was.
     Sampled,
     /// Something that GLSL leaves undefined, and that upstream does on the way, accounts for it.
@@ -162,7 +165,7 @@ impl<'a> Batch<'a> {
         let mut agrees: Vec<bool> = izip!(texel_pairs, &replayed)
             .map(|(texel_pair, replayed)| case.are_within_tolerance(texel_pair, texels(replayed)))
             .collect();
-        if case.is_regrouped {
+        if case.level == ProofLevel::Real {
             self.find_nearness(&replayed, &mut agrees)?;
         }
         self.find_agreement(&mut agrees)?;
@@ -206,7 +209,28 @@ impl<'a> Batch<'a> {
         let all = izip!(known, texel_pairs, departures).map(|(known, texel_pair, departure)| {
             known.unwrap_or_else(|| on_departure(texel_pair, departure))
         });
+        let all = izip!(all, texel_pairs, &replayed).map(|(own, texel_pair, exact)| match own {
+            Explanation::Rounding if self.is_imprecise(texel_pair, exact) => Explanation::Imprecise,
+            other => other,
+        });
         Ok(all.collect())
+    }
+
+    /// Whether only the port's GPU is far from its replay in full precision. The same operations cannot cause that.
+    fn is_imprecise(&self, texel_pair: &TexelPair, exact: &[Replayed; 2]) -> bool {
+        let is_within = |side: usize, tolerances: f64| {
+            texel_pair.channels().all(|channel| {
+                let (truth, held) = (exact[side].texel[channel], texel_pair.held[side][channel]);
+                is_near(
+                    truth,
+                    held,
+                    tolerances * self.case.tolerance(side, texel_pair, truth),
+                )
+            })
+        };
+        self.case.level != ProofLevel::Exact
+            && is_within(UPSTREAM, 1.0)
+            && !is_within(PORT, CHAOTIC)
     }
 
     /// Explains as rounding each texel that has no explanation yet, if imitations give both GPUs' values.

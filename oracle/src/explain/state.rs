@@ -102,7 +102,7 @@ impl ReplayState {
         self.level(pass) > ProofLevel::None
     }
 
-    pub(super) fn level(&self, pass: usize) -> ProofLevel {
+    pub fn level(&self, pass: usize) -> ProofLevel {
         self.levels.get(pass).copied().unwrap_or_default()
     }
 

@@ -16,7 +16,7 @@ use crate::prove::{Pass, PassProof};
 use crate::scene::stimulus::episode::{Episode, with_stimuli};
 use crate::search::coverage::recorder::{MarkedPort, Recorder};
 use crate::search::{Search, Survey};
-use crate::{Check, CheckKind, Error, Job, Line, Outcome, Verdict};
+use crate::{Check, CheckKind, Error, Job, Line, Outcome, ProofLevel, Verdict};
 
 /// `changed` is `port` with its `changes` rewrites, if it has any.
 pub(super) fn lock_step(
@@ -119,7 +119,9 @@ impl<'a> Comparison<'a, '_> {
         let tracer = Tracer::new(upstream, port, Texts::of(self.job), self.replays);
         let mut steps = LockStep::new(tracer.beside(self.generated), self.settings, episode);
         // The machine that proved a pass would only say the same again.
-        steps.keep_passes(|pass| !(self.job.no_gpu && self.replays.is_proved(pass)));
+        steps.keep_passes(|pass| {
+            !(self.job.no_gpu && self.replays.level(pass) == ProofLevel::Exact)
+        });
         steps
     }
 
@@ -144,8 +146,10 @@ impl<'a> Comparison<'a, '_> {
             let worst = proofs.iter().map(|own| own.proof.outcome()).max();
             worst == Some(Outcome::Skipped) && verdict.outcome() != Outcome::Failed
         };
-        for episode in episodes.chunks(1) {
-            if is_open(proofs, verdict) {
+        // Real arithmetic knows nothing of overflow or cancellation, so such a proof needs a scene too.
+        let has_real = proofs.iter().any(|own| own.proof.level == ProofLevel::Real);
+        for (index, episode) in episodes.chunks(1).enumerate() {
+            if is_open(proofs, verdict) || (has_real && index == 0) {
                 self.run_scenes(episode, verdict)?;
             }
             if is_open(proofs, verdict) {
