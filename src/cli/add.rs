@@ -19,7 +19,7 @@ use crate::text::count;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A folder, a GLSL or HLSL file, an effect exported from Shadertoy or a git URL
+    /// A folder, a GLSL or HLSL file, an mpv user shader, an effect exported from Shadertoy or a git URL
     #[arg(required_unless_present_any = ["example", "wgsl"])]
     source: Option<String>,
     #[arg(long, value_name = "NAME", conflicts_with_all = ["source", "path", "rev", "host", "defines", "include_dirs", "passes", "allow", "features"],
