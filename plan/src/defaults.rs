@@ -30,7 +30,7 @@ pub fn complete(
         let Some(interface) = interface else { continue };
         let wirer = Wirer::new(manifest, pass, resources);
         let texts = pass.files().filter_map(|file| upstream.get(file.as_str()));
-        let code = Vec::from_iter(texts.flat_map(|text| crate::lex::code(text)));
+        let code = Vec::from_iter(texts.flat_map(|text| shaderport_manifest::lex::code(text)));
         let asked = asked_for_levels(&code);
         // A name that is no binding is a function's parameter, which any texture may be passed as.
         let is_parameter =

@@ -66,7 +66,7 @@ impl Expression {
 
     /// Whether it uses the fact of this name.
     pub fn mentions(&self, fact: &str) -> bool {
-        crate::lex::mentions(&self.text, fact)
+        shaderport_manifest::lex::mentions(&self.text, fact)
     }
 
     /// The parameter that it consists of, with nothing around it.

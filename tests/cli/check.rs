@@ -173,16 +173,16 @@ fn check_fails_a_port_that_exceeds_its_target_s_limits() {
     );
     sandbox.write("../many/sum.comp", glsl);
     sandbox.run("add ../many").exits(0);
+    // The draft raises the limit.
+    let raised = "max-storage-buffers-per-shader-stage = 9";
+    let allowed = "max-storage-buffers-per-shader-stage = 8";
+    sandbox.edit("shaders/many/port.toml", raised, allowed);
     sandbox
         .run("check")
         .exits(1)
         .says("`max-storage-buffers-per-shader-stage` of 9, and the target's limit is 8");
 
-    let manifest = sandbox.read("shaders/many/port.toml");
-    sandbox.write(
-        "shaders/many/port.toml",
-        format!("{manifest}\n[target.limits]\nmax-storage-buffers-per-shader-stage = 9\n"),
-    );
+    sandbox.edit("shaders/many/port.toml", allowed, raised);
     sandbox
         .run("check")
         .exits(0)

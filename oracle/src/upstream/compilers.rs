@@ -10,7 +10,6 @@ use std::time::Duration;
 use shaderport_webgpu::Language;
 
 use super::tool::{OutputFile, output_within};
-use super::{glslang, slang};
 use crate::Job;
 use crate::job::sha256;
 
@@ -18,18 +17,43 @@ use crate::job::sha256;
 const TIME_LIMIT: Duration = Duration::from_secs(50);
 
 /// How to find a compiler.
-pub(super) struct Wanted {
-    pub name: &'static str,
+struct Wanted {
+    name: &'static str,
     /// What its program may be called on the `PATH`.
-    pub programs: &'static [&'static str],
+    programs: &'static [&'static str],
     /// The environment variable that names the program instead.
-    pub variable: &'static str,
-    pub how_to_install: &'static str,
-    pub version_flag: &'static str,
+    variable: &'static str,
+    how_to_install: &'static str,
+    version_flag: &'static str,
     /// Picks the version out of what that flag prints.
-    pub version: fn(&str) -> Option<&str>,
-    pub oldest: [u32; 2],
+    version: fn(&str) -> Option<&str>,
+    oldest: [u32; 2],
 }
+
+const GLSLANG: Wanted = Wanted {
+    name: "glslang",
+    programs: &["glslangValidator", "glslang"],
+    variable: "SHADERPORT_GLSLANG",
+    how_to_install: "Debian and Ubuntu: `apt-get install glslang-tools`",
+    version_flag: "--version",
+    version: |text| {
+        let line = text.lines().find(|it| it.starts_with("Glslang Version"))?;
+        line.rsplit(':').next()
+    },
+    // Older ones lack `-R`.
+    oldest: [11, 4],
+};
+
+const SLANGC: Wanted = Wanted {
+    name: "slangc",
+    programs: &["slangc"],
+    variable: "SHADERPORT_SLANGC",
+    how_to_install: "it is in Slang's releases, the Vulkan SDK and the PyPI package `slangtorch`",
+    version_flag: "-version",
+    version: |text| text.starts_with("20").then_some(text),
+    // The oldest that is known to read its stdin and to have the flags that it is given.
+    oldest: [2026, 14],
+};
 
 /// What a compiler made of a shader.
 #[derive(Clone, Default)]
@@ -86,8 +110,8 @@ impl Compilers {
     /// `Err` says what to install.
     pub fn of(&self, language: Language) -> Result<&Compiler, String> {
         let found = match language {
-            Language::Hlsl => self.slang.get_or_init(|| Compiler::find(&slang::WANTED)),
-            _ => (self.glslang).get_or_init(|| Compiler::find(&glslang::WANTED)),
+            Language::Hlsl => self.slang.get_or_init(|| Compiler::find(&SLANGC)),
+            _ => (self.glslang).get_or_init(|| Compiler::find(&GLSLANG)),
         };
         found.as_ref().map_err(String::clone)
     }

@@ -7,25 +7,11 @@ use shaderport_ir::front::spirv::module::Module;
 use shaderport_plan::interface::Stage;
 use shaderport_webgpu::Language;
 
-use super::compilers::{Answer, Product, Wanted, printed};
+use super::compilers::{Answer, Product, printed};
 use super::shim::Shader;
 use super::spirv::editor::Editor;
 use super::spirv::{Unit, blocks};
 use super::unit::{Context, line_and_cause};
-
-pub(super) const WANTED: Wanted = Wanted {
-    name: "glslang",
-    programs: &["glslangValidator", "glslang"],
-    variable: "SHADERPORT_GLSLANG",
-    how_to_install: "Debian and Ubuntu: `apt-get install glslang-tools`",
-    version_flag: "--version",
-    version: |text| {
-        let line = text.lines().find(|it| it.starts_with("Glslang Version"))?;
-        line.rsplit(':').next()
-    },
-    // Older ones lack `-R`.
-    oldest: [11, 4],
-};
 
 /// glslang's error at a function that has a built-in's name and parameters.
 const REDEFINED: &str = "overloaded functions must have the same parameter precision qualifiers";

@@ -12,7 +12,7 @@ use shaderport_manifest::{Manifest, Pass, Text};
 use shaderport_webgpu::Language;
 
 use super::data::DataFiles;
-use crate::lex::without_comments;
+use shaderport_manifest::lex::without_comments;
 
 const MAX_SOURCE_BYTES: usize = 32 << 20;
 const MAX_INCLUDE_DEPTH: usize = 64;

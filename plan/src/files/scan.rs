@@ -1,6 +1,6 @@
 //! What upstream's text says of its textures, where a port could have lost it.
 
-use crate::lex::is_word;
+use shaderport_manifest::lex::is_word;
 
 /// The greatest number in brackets after `array`: its length, where upstream spells that out.
 pub fn declared_length(code: &[&str], array: &str) -> u32 {

@@ -2,8 +2,8 @@
 
 use super::earliest::{first_own, misplaced_store, unfinished};
 use super::suspects::Suspect;
-use super::traced::{Traced, cells, in_step, is_distinctive, nodes, numbers, triangles};
-use crate::explain::case::{Case, PORT, UPSTREAM};
+use super::traced::{Runs, Traced, cells, in_step, is_distinctive, nodes, numbers, triangles};
+use crate::explain::case::{PORT, UPSTREAM};
 use shaderport_ir::are_equal;
 use shaderport_ir::code::Site;
 use shaderport_ir::replay::graph::{Node, NodeId, What};
@@ -80,15 +80,6 @@ pub(crate) struct Finding {
     pub is_separate: bool,
     /// No repair of it has made any channel right.
     pub is_guess: bool,
-}
-
-/// Both sides' runs at one texel.
-#[derive(Clone, Copy)]
-pub(super) struct Runs<'a> {
-    pub case: &'a Case<'a>,
-    pub sides: [&'a Traced; 2],
-    /// The nodes of each channel that is wrong.
-    pub outputs: &'a [[NodeId; 2]],
 }
 
 impl Runs<'_> {

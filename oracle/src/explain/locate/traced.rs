@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use std::cell::{Cell as Counter, OnceCell};
 use std::hash::{Hash, Hasher};
 
+use crate::explain::case::Case;
 use crate::scene::noise::scramble;
 use shaderport_ir::are_equal;
 use shaderport_ir::code::op::Op;
@@ -21,6 +22,15 @@ pub(super) type Name = u64;
 
 /// Converting or packing a value takes no more steps than this.
 const LONGEST_CONVERSION: u32 = 64;
+
+/// Both sides' runs at one texel.
+#[derive(Clone, Copy)]
+pub(super) struct Runs<'a> {
+    pub case: &'a Case<'a>,
+    pub sides: [&'a Traced; 2],
+    /// The nodes of each channel that is wrong.
+    pub outputs: &'a [[NodeId; 2]],
+}
 
 pub(super) struct Traced {
     pub graph: Graph,

@@ -9,23 +9,12 @@ use shaderport_ir::front::spirv::module::{Module, Target};
 use shaderport_plan::interface::Stage;
 use shaderport_webgpu::Language;
 
-use super::compilers::{Answer, Product, Wanted};
+use super::compilers::{Answer, Product};
 use super::shim::{Settings, Shader};
 use super::spirv::editor::{Editor, Variable};
 use super::spirv::{Unit, foreign};
 use super::unit::Context;
 use reflection::Reflection;
-
-pub(super) const WANTED: Wanted = Wanted {
-    name: "slangc",
-    programs: &["slangc"],
-    variable: "SHADERPORT_SLANGC",
-    how_to_install: "it is in Slang's releases, the Vulkan SDK and the PyPI package `slangtorch`",
-    version_flag: "-version",
-    version: |text| text.starts_with("20").then_some(text),
-    // The oldest that is known to read its stdin and to have the flags below.
-    oldest: [2026, 14],
-};
 
 /// Direct3D's layouts and `SV_Position.w`, no optimisation, and lines. The shifts keep the classes of registers apart.
 const FLAGS: &str = "-target spirv -O0 -g1 -fvk-use-dx-layout -fvk-use-dx-position-w \

@@ -14,9 +14,9 @@ use choice::{Choice, highest};
 use score::{Missing, Trial};
 
 use crate::explain::case::{Case, PORT, Replayed, TexelPair, UPSTREAM};
-use crate::explain::locate::finding::{Finding, Runs};
+use crate::explain::locate::finding::Finding;
 use crate::explain::locate::suspects::{Source, Suspect, beneath, suspects};
-use crate::explain::locate::traced::{Name, Traced};
+use crate::explain::locate::traced::{Name, Runs, Traced};
 use crate::explain::state::Budget;
 use shaderport_ir::code::Modelled;
 use shaderport_ir::replay::graph::{Forced, Step};

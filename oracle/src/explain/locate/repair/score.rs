@@ -2,9 +2,8 @@
 
 use super::{Attempt, Repairer, Repairs, Round};
 use crate::explain::case::{PORT, UPSTREAM};
-use crate::explain::locate::finding::Runs;
 use crate::explain::locate::suspects::{Source, Suspect, sorted_operands};
-use crate::explain::locate::traced::{Name, Traced, is_distinctive};
+use crate::explain::locate::traced::{Name, Runs, Traced, is_distinctive};
 use rustc_hash::{FxHashMap, FxHashSet};
 use shaderport_ir::code::op::Op;
 use shaderport_ir::replay::graph::{NodeId, Step, What};

@@ -10,8 +10,7 @@ mod guesses;
 use rustc_hash::FxHashSet;
 
 use crate::explain::case::{PORT, UPSTREAM};
-use crate::explain::locate::finding::Runs;
-use crate::explain::locate::traced::{Name, Traced, numbers, triangles};
+use crate::explain::locate::traced::{Name, Runs, Traced, numbers, triangles};
 use shaderport_ir::are_equal;
 use shaderport_ir::code::op::Op;
 use shaderport_ir::replay::graph::{NodeId, What};
