@@ -17,8 +17,8 @@ use crate::job::sha256;
 const TIME_LIMIT: Duration = Duration::from_secs(50);
 
 /// How to find a compiler.
-struct Wanted {
-    name: &'static str,
+pub(super) struct Wanted {
+    pub name: &'static str,
     /// What its program may be called on the `PATH`.
     programs: &'static [&'static str],
     /// The environment variable that names the program instead.
@@ -30,7 +30,7 @@ struct Wanted {
     oldest: [u32; 2],
 }
 
-const GLSLANG: Wanted = Wanted {
+pub(super) const GLSLANG: Wanted = Wanted {
     name: "glslang",
     programs: &["glslangValidator", "glslang"],
     variable: "SHADERPORT_GLSLANG",
@@ -44,7 +44,7 @@ const GLSLANG: Wanted = Wanted {
     oldest: [11, 4],
 };
 
-const SLANGC: Wanted = Wanted {
+pub(super) const SLANGC: Wanted = Wanted {
     name: "slangc",
     programs: &["slangc"],
     variable: "SHADERPORT_SLANGC",

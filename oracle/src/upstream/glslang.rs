@@ -7,7 +7,7 @@ use shaderport_ir::front::spirv::module::Module;
 use shaderport_plan::interface::Stage;
 use shaderport_webgpu::Language;
 
-use super::compilers::{Answer, Product, printed};
+use super::compilers::{Answer, GLSLANG, Product, printed};
 use super::shim::Shader;
 use super::spirv::editor::Editor;
 use super::spirv::{Unit, blocks};
@@ -52,7 +52,7 @@ pub(super) fn compile(
         let renamed = (error.and_then(line_and_cause).zip(renames.next()))
             .and_then(|((line, _), _)| shader.rename_function_at(line as usize));
         if renamed.is_none() && std::mem::replace(&mut locates, true) {
-            return Err(context.refusal(WANTED.name, shader.file(), &log));
+            return Err(context.refusal(GLSLANG.name, shader.file(), &log));
         }
     };
     let located = match locates {
@@ -93,7 +93,7 @@ pub(super) fn preprocess(context: Context<'_>, shader: &Shader) -> Result<Shader
     let glslang = context.compilers.of(Language::Glsl)?;
     match glslang.run((None, &arguments), &text, read) {
         Ok(product) => Ok(as_shader(&product.text)),
-        Err(log) => Err(context.refusal(WANTED.name, shader.file(), &log)),
+        Err(log) => Err(context.refusal(GLSLANG.name, shader.file(), &log)),
     }
 }
 

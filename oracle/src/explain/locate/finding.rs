@@ -187,7 +187,9 @@ impl Runs<'_> {
         let (sides, [theirs, ours]) = (self.sides, self.outputs[0]);
         let [expected, found] = numbers(sides, self.outputs[0]);
         let mut firsts = [UPSTREAM, PORT].map(|side| first_own(sides, side, &self.roots(side)));
-        if let Some(operand) = unfinished(sides, firsts.map(|[first, _]| first)) {
+        if self.case.is_bare()
+            && let Some(operand) = unfinished(sides, firsts.map(|[first, _]| first))
+        {
             firsts[PORT] = [operand, firsts[PORT][0]];
         }
         let [firsts, users] = [0, 1].map(|part| firsts.map(|first| first[part]));

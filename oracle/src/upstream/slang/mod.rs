@@ -9,7 +9,7 @@ use shaderport_ir::front::spirv::module::{Module, Target};
 use shaderport_plan::interface::Stage;
 use shaderport_webgpu::Language;
 
-use super::compilers::{Answer, Product};
+use super::compilers::{Answer, Product, SLANGC};
 use super::shim::{Settings, Shader};
 use super::spirv::editor::{Editor, Variable};
 use super::spirv::{Unit, foreign};
@@ -48,7 +48,7 @@ pub(super) fn compile(
     };
     // Some HLSL passes only as Slang's own language, which it is a part of.
     let product = run("hlsl").or_else(|log| run("slang").map_err(|_| log));
-    let product = product.map_err(|log| context.refusal(WANTED.name, shader.file(), &log))?;
+    let product = product.map_err(|log| context.refusal(SLANGC.name, shader.file(), &log))?;
     let reflection = Reflection::parse(&product.text)?;
     let mut editor = Editor::new(Module::load(&product.spirv)?);
     editor.is_hlsl = true;
@@ -94,7 +94,7 @@ pub(super) fn preprocess(context: Context<'_>, shader: &Shader) -> Result<Shader
             &product.text,
             shader.stage(),
         )),
-        Err(log) => Err(context.refusal(WANTED.name, shader.file(), &log)),
+        Err(log) => Err(context.refusal(SLANGC.name, shader.file(), &log)),
     }
 }
 

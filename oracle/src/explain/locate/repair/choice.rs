@@ -29,11 +29,16 @@ pub(super) fn highest<'a>(trials: impl DoubleEndedIterator<Item = &'a Trial>) ->
 }
 
 impl<'a> Choice<'a> {
-    pub fn blamed(&self) -> Option<&'a Trial> {
+    pub fn blamed(&self) -> Option<Trial> {
         let best = highest(self.trials.iter())?;
         let best = self.wrong_use(best).unwrap_or(best);
         let best = self.cause(best).unwrap_or(best);
-        Some(self.own_test(best).unwrap_or(best))
+        // An inverted test may only make up for a fault elsewhere.
+        let unsure = |test: &Trial| Trial {
+            is_proof: false,
+            ..test.clone()
+        };
+        Some(self.own_test(best).map_or_else(|| best.clone(), unsure))
     }
 
     fn highest(&self, accepts: impl Fn(&Trial) -> bool) -> Option<&'a Trial> {

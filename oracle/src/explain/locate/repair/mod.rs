@@ -259,9 +259,7 @@ impl Repairer<'_> {
             trials: &trials,
             is_bare: self.case.is_bare(),
         };
-        let mut best = choice.blamed()?.clone();
-        // An inverted test may only make up for a fault elsewhere.
-        best.is_proof &= best.suspect.source != Source::Condition || best.score == top;
+        let best = choice.blamed()?;
         let attempt = self.attempt(&best.repairs).ok()?;
         Some((best, attempt))
     }
