@@ -123,6 +123,7 @@ fn texture(resource: &Resource, manifest: &Manifest) -> Texture {
         },
         format: stored,
         widened_from: (stored != format).then_some(format),
+        size: resource.shape.extent.to_string(),
         shape: resource.shape.clone(),
         contents: resource.contents.clone(),
         optional: resource.optional,

@@ -336,6 +336,8 @@ pub struct Texture {
     pub format: Format,
     /// Upstream's format, where `format` is a wider one. The channels that it lacks are cleared to 0, and alpha to 1.
     pub widened_from: Option<Format>,
+    /// The text of its `extent`.
+    pub size: String,
     /// Its extent, layers, levels and samples.
     #[serde(flatten)]
     pub shape: Shape,

@@ -125,7 +125,7 @@ fn keeps_live_comments_and_blank_lines_in_place() {
         trivia,
         [
             "0 // top false",
-            "0 BlankLine",
+            "0 Note(Blank)",
             "0 K",
             "0 // why true",
             "1 /* after */ true",
