@@ -118,10 +118,7 @@ impl Runs<'_> {
             return finding;
         }
         let mut finding = self.finding(pair, users, cause);
-        match is_misused(sides, pair) && sides[PORT].node(users[PORT]).site.line > 0 {
-            true => finding.origins[PORT].line = line(sides[PORT], users[PORT], 0),
-            false => self.declare(pair, &mut finding.origins[PORT]),
-        }
+        self.declare(pair, &mut finding.origins[PORT]);
         if let Some([theirs, ours]) = suspect.reads.and_then(|reads| cells(sides, reads))
             && self.case.inputs[PORT].image(ours.memory).is_some()
             && cause == Cause::Operation
@@ -332,15 +329,6 @@ fn origin(traced: &Traced, id: NodeId, user: NodeId, roots: &[NodeId]) -> Origin
             .collect(),
         path,
     }
-}
-
-/// Whether the port has a constant where upstream has its negative, or a value that it computes.
-fn is_misused(sides: [&Traced; 2], [theirs, ours]: [NodeId; 2]) -> bool {
-    let (number, ours) = (sides[UPSTREAM].node(theirs).number, sides[PORT].node(ours));
-    let mut others = sides[UPSTREAM].graph.nodes.iter();
-    ours.is_constant()
-        && (number == -ours.number || !sides[UPSTREAM].is_fixed(theirs))
-        && others.any(|other| other.number == ours.number)
 }
 
 /// Whether upstream's read is at the port's coordinates, but for bringing them inside.
