@@ -63,6 +63,21 @@ fn the_only_entry_point_need_not_be_named() {
 }
 
 #[test]
+fn an_image_in_a_buffer_needs_one_guard_and_no_second() {
+    let folder = Sandbox::new();
+    let main = "[numthreads(8, 8, 1)] void main(uint2 id : SV_DispatchThreadID) { sum[id] = sum[id + 1]; }";
+    folder.write("a.hlsl", format!("RWTexture2D<float4> sum;\n{main}"));
+    folder.run("translate a.hlsl -o a.wgsl").exits(0);
+    folder.run("prove a.hlsl a.wgsl").exits(0);
+    folder.edit(
+        "a.wgsl",
+        "return vec4f(0.0, 0.0, 0.0, 0.0)",
+        "return sum.texels[0]",
+    );
+    folder.run("prove a.hlsl a.wgsl").exits(3);
+}
+
+#[test]
 fn a_load_that_lost_its_guard_fails() {
     let texture = "all(vec2u(at) < textureDimensions(depth))";
     for guard in [texture, "id.x < arrayLength(&probes) / 6"] {

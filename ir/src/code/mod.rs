@@ -224,6 +224,8 @@ pub enum Action {
     Size(Option<Register>),
     Levels,
     Samples,
+    /// 1 if a load out of range gives zero with no guard, as the contract of an image in a buffer says.
+    IsGuarded,
 }
 
 #[derive(Clone, Debug)]

@@ -172,6 +172,7 @@ impl Run<'_> {
             }
             Action::Levels => vec![self.make(What::Given, image.levels.into(), false, &[])],
             Action::Samples => vec![self.make(What::Given, image.samples.into(), false, &[])],
+            Action::IsGuarded => vec![Value::default()],
         };
         self.steps += 8;
         Ok(results)

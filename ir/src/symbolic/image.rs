@@ -98,6 +98,7 @@ impl Symbolic<'_> {
             Action::Levels if bound.has_one_level => vec![Term::TRUE],
             Action::Levels => vec![self.count(Form::Levels(memory), 17.0)],
             Action::Samples => vec![self.count(Form::Samples(memory), 64.0)],
+            Action::IsGuarded => vec![self.terms.number(bound.buffered.is_some().into())],
         })
     }
 

@@ -82,7 +82,11 @@ impl Lowering<'_> {
         builder.only_if(is_there.as_ref(), ty.clone(), |builder| {
             let size = builder.query(image, Action::Size(level), at.registers.len())?;
             let is_inside = builder.is_below(&at, &size);
-            builder.only_if(Some(&is_inside), ty.clone(), |builder| {
+            // A second guard would hide from a proof that the two are one.
+            let guards = builder.query(image, Action::IsGuarded, 1)?;
+            let is_guarded = builder.map(Op::Convert, Kind::Bool, &[&guards]);
+            let is_safe = builder.op(Op::Or, &[&is_inside, &is_guarded]);
+            builder.only_if(Some(&is_safe), ty.clone(), |builder| {
                 let place = [at.registers, Vec::new()];
                 builder.image(image, place, Action::Load { level, sample }, ty)
             })
