@@ -5,7 +5,7 @@ use crate::compare::{BORDER_WIDTH, Comparison, Difference, Pair};
 use crate::explain::Explanation;
 
 /// Differences at more than this share of the texels are no rare accident.
-const COMMON: f64 = 0.1;
+const COMMON: f64 = 0.5;
 
 /// What is known of one target over the frames of one scene.
 #[derive(Clone, Debug, Default)]

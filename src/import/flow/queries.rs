@@ -199,17 +199,13 @@ impl Query<'_> {
     }
 
     /// Counts each `min` and `max` of two texels of a texture, and each comparison by which one of the two is kept.
-    /// A comparison of which it cannot be told which one it keeps counts for both.
     fn extremes(&mut self, live: &[Term]) {
         let terms = &self.run.terms;
         let mut picks_smaller = HashMap::new();
         for &term in live {
             match (terms.form(term), terms.args(term)) {
                 (Form::Op(op @ (Op::Min | Op::Max), ..), _) => {
-                    _ = picks_smaller.insert(term, Some(op == Op::Min))
-                }
-                (Form::Op(Op::Less | Op::LessEqual, ..), _) => {
-                    _ = picks_smaller.entry(term).or_default()
+                    _ = picks_smaller.insert(term, op == Op::Min)
                 }
                 (Form::Choice, &[test, holds, fails]) => {
                     if let (Form::Op(Op::Less | Op::LessEqual, ..), &[less, greater]) =
@@ -217,7 +213,7 @@ impl Query<'_> {
                         && (holds == less || fails == greater)
                             != (holds == greater || fails == less)
                     {
-                        picks_smaller.insert(test, Some(holds == less || fails == greater));
+                        picks_smaller.insert(test, holds == less || fails == greater);
                     }
                 }
                 _ => {}
@@ -227,8 +223,8 @@ impl Query<'_> {
             let texture = |at: usize| Some(self.estimates[terms.args(term)[at]].raw_texel()?.0);
             if let Some(texture) = texture(0).filter(|_| texture(0) == texture(1)) {
                 let texture = self.texture(texture.clone());
-                texture.smaller_picks += usize::from(is_smaller != Some(false));
-                texture.larger_picks += usize::from(is_smaller != Some(true));
+                texture.smaller_picks += usize::from(is_smaller);
+                texture.larger_picks += usize::from(!is_smaller);
             }
         }
     }
