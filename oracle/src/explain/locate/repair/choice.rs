@@ -31,7 +31,9 @@ pub(super) fn highest<'a>(trials: impl DoubleEndedIterator<Item = &'a Trial>) ->
 impl<'a> Choice<'a> {
     pub fn blamed(&self) -> Option<Trial> {
         let best = highest(self.trials.iter())?;
-        let best = self.wrong_use(best).unwrap_or(best);
+        if let Some(wrong_use) = self.wrong_use(best) {
+            return Some(wrong_use.clone());
+        }
         let best = self.cause(best).unwrap_or(best);
         // An inverted test may only make up for a fault elsewhere.
         let unsure = |test: &Trial| Trial {
