@@ -45,7 +45,7 @@ fn semantics_hold_on_the_gpu_and_in_tint() {
 
 #[test]
 fn hlsl_semantics_hold_on_the_gpu_and_in_tint() {
-    assert_semantics_hold("hlsl", 20);
+    assert_semantics_hold("hlsl", 21);
 }
 
 fn assert_semantics_hold(folder: &str, fewest: usize) {

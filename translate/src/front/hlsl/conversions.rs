@@ -93,7 +93,7 @@ pub(super) fn coerce(mut expr: Expr, ty: &Type) -> Option<Expr> {
         (Type::Scalar(_), &Type::Matrix(scalar, rows, columns)) => {
             let cell = coerce(expr, &Type::Scalar(scalar))?;
             match cell.size() {
-                ..=2 => {
+                ..=2 if !crate::tree::share::may_write(&cell) => {
                     Expr::construct(ty.clone(), vec![cell.again(); usize::from(rows * columns)])
                 }
                 _ => Expr::binary(Binary::Add, Expr::zero(ty.clone()), cell),
