@@ -155,3 +155,32 @@ fn the_schema_names_the_keys_as_they_are_written() {
     let schema = Manifest::json_schema();
     assert!(schema.contains("\"map-read\"") && schema.contains("\"rgba16float\""));
 }
+
+#[test]
+fn a_pass_whose_history_is_read_cannot_be_merged() {
+    let merged = |read: &str| {
+        let text = format!(
+            r#"format = 1
+            upstream.dir = "upstream/p"
+            texture.mid = {{}}
+            texture.out = {{ role = "result" }}
+            wgsl.pass.a.merged-into = "b"
+            [[pass]]
+            name = "a"
+            fragment = "a.frag"
+            write.Out = "mid"
+            [[pass]]
+            name = "b"
+            fragment = "b.frag"
+            read.Mid = {{ texture = "mid"{read} }}
+            write.Out = "out"
+            "#
+        );
+        Manifest::parse("port.toml", text).map_err(|error| error.to_string())
+    };
+    merged("").unwrap();
+    for history in [", frame = \"previous\"", ", frames-ago = 2"] {
+        let refusal = merged(history).expect_err(history);
+        assert!(refusal.contains("cannot do without it"), "{refusal}");
+    }
+}

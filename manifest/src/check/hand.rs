@@ -1,7 +1,7 @@
 //! The `[wgsl]` table.
 
 use super::Checked;
-use crate::{Frame, HandWrittenPass, Manifest, Pass, Text};
+use crate::{HandWrittenPass, Manifest, Pass, Text};
 
 fn is_swizzle(letters: &str) -> bool {
     (1..=4).contains(&letters.len()) && letters.chars().all(|c| "xyzwrgba".contains(c))
@@ -63,7 +63,7 @@ impl Manifest {
                 || reads.is_empty()
                 || reads
                     .iter()
-                    .any(|(own, read)| !is_inside(own) || read.frame == Some(Frame::Previous))
+                    .any(|(own, read)| !is_inside(own) || read.age() > 0)
         };
         pass.write.values().try_for_each(|write| {
             let message = format!(
