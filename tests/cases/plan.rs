@@ -128,6 +128,9 @@ fn disagreements(host: &Description, job: &Job) -> Vec<String> {
                 ),
                 Slot::Block { index, .. } => {
                     let block = &interface.blocks[index];
+                    let is_hlsl = (pass.files()).any(|file| {
+                        job.glsl.language(file) == shaderport_translate::Language::Hlsl
+                    });
                     let fields = block.fields.iter().filter(|field| field.read);
                     let values = fields.filter_map(|field| {
                         let offset = field.offsets[0] as u32;
@@ -138,8 +141,9 @@ fn disagreements(host: &Description, job: &Job) -> Vec<String> {
                             .find_map(|name| member.inner_values.get(name));
                         let ours = wirer.uniform(&block.name, &field.names);
                         // The oracle names a scalar of a split HLSL vector by upstream's reflection, which needs slangc.
-                        let is_split =
-                            ours.is_none() && 4 * field.offsets.len() < member.size as usize;
+                        let is_split = is_hlsl
+                            && ours.is_none()
+                            && 4 * field.offsets.len() < member.size as usize;
                         (!is_split).then(|| (json!(ours), json!(inner.or(member.value.as_ref()))))
                     });
                     let (ours, theirs): (Vec<_>, Vec<_>) = values.unzip();
