@@ -80,6 +80,11 @@ pub struct Pass {
 }
 
 impl Pass {
+    /// Whether one of its bindings writes that texture or buffer.
+    pub fn writes(&self, name: &Text) -> bool {
+        self.write.values().any(|write| write.resource == *name)
+    }
+
     /// The entry point that it names for its vertex shader, or for its other shader.
     pub fn entry_of(&self, vertex_shader: bool) -> Option<&Text> {
         [&self.entry, &self.vertex_entry][usize::from(vertex_shader)].as_ref()

@@ -90,8 +90,8 @@ export default function shaderport(pluginOptions: PluginOptions = {}): Plugin {
       own = first.stage === "vertex" ? stages.vertex : stages.fragment;
       pair = `export const vertex = ${exported(stages.vertex)};\nexport const fragment = ${exported(stages.fragment)};\n`;
     } else {
-      const whole: Source = { path, code: read(path), entryPoint: entryPoints.fragment };
-      own = await translate(first ?? whole, { ...options, library: !first && !options.shadertoy });
+      const source: Source = first ?? { path, code: read(path), entryPoint: entryPoints.fragment };
+      own = await translate(source, { ...options, library: !first && !options.shadertoy });
     }
     for (const warning of own.warnings) context.warn(warning.text);
     return `const shader = ${exported(own)};\nexport const { wgsl, reflection } = shader;\nexport default shader;\n${pair}`;

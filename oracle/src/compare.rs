@@ -78,7 +78,7 @@ pub(crate) fn tolerance(value: f64, format: Format) -> f64 {
 
 /// The difference over its tolerance: above 1 is an outlier.
 fn excess(expected: f64, found: f64, tolerance: f64) -> f64 {
-    if expected == found || (expected.is_nan() && found.is_nan()) {
+    if shaderport_ir::are_equal(expected, found) {
         0.0
     } else if expected.is_finite() && found.is_finite() {
         (expected - found).abs() / tolerance

@@ -325,18 +325,8 @@ impl<'a> Wirer<'a> {
         let end = manifest
             .repeat_of(at)
             .map_or(at + 1, |own| manifest.passes_of(own.1).end);
-        let is_overwritten = (0..end).any(|index| {
-            let swapped = manifest
-                .repeat_of(index)
-                .into_iter()
-                .flat_map(|own| own.1.swap.iter().flatten());
-            let written = manifest.passes[index]
-                .write
-                .values()
-                .map(|own| &own.resource);
-            written.chain(swapped).any(|name| name == texture)
-        });
-        if age == 0 && !is_overwritten {
+
+        if age == 0 && !manifest.is_written_before(end, texture) {
             return Ok(());
         }
         let problem = format!("it reads `{input}`, which is overwritten in place as `{texture}`");

@@ -113,8 +113,7 @@ fn completed(port: &Port, reflections: &[Reflection]) -> Manifest {
 
 fn texture(resource: &Resource, manifest: &Manifest) -> Texture {
     let (name, format, stored) = (&resource.name, resource.format, resource.stored);
-    let writers = (manifest.passes.iter())
-        .filter(|pass| pass.write.values().any(|write| write.resource == *name));
+    let writers = (manifest.passes.iter()).filter(|pass| pass.writes(name));
     Texture {
         name: name.to_string(),
         role: match resource.kind {

@@ -7,7 +7,7 @@ use std::num::NonZeroU32;
 
 use indexmap::IndexMap;
 use shaderport_manifest::{Manifest, Replacement};
-use shaderport_plan::lex::{Token, tokens};
+use shaderport_plan::lex::{code, tokens};
 
 use crate::error::Result;
 use crate::generate;
@@ -71,19 +71,11 @@ pub fn manifest(port: &Port) -> Result<Manifest> {
     Ok(manifest)
 }
 
-fn code(text: &str) -> Vec<&str> {
-    tokens(text)
-        .into_iter()
-        .filter(Token::is_code)
-        .map(|token| token.text)
-        .collect()
-}
-
 type Holes<'a> = HashMap<&'a str, &'a [&'a str]>;
 
 /// `with`, filled in with what the holes of `pattern` stand for in `site`.
 fn instance(pattern: &str, with: &str, site: &str) -> Option<String> {
-    let (pattern, site) = (code(pattern), code(site));
+    let [pattern, site] = [pattern, site].map(|text| Vec::from_iter(code(text)));
     let holes = (site.len() <= MAX_TOKENS).then(|| fit(&pattern, &site, &Holes::new()))??;
     let (mut text, mut rest) = (String::new(), tokens(with).into_iter());
     while let Some(token) = rest.next() {

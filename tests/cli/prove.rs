@@ -49,7 +49,7 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_inde
 }
 ";
 
-fn prove(name: &str, [glsl, wgsl]: [&str; 2], edits: &[[&str; 2]], flags: &str) -> Run {
+pub fn prove(name: &str, [glsl, wgsl]: [&str; 2], edits: &[[&str; 2]], flags: &str) -> Run {
     let folder = Sandbox::new();
     folder.write(name, glsl);
     folder.write("a.wgsl", wgsl);

@@ -41,11 +41,12 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
 ";
 
 fn prove(edit: Option<[&str; 2]>) -> Run {
-    let folder = Sandbox::new();
-    folder.write("a.hlsl", SCATTER);
-    folder.write("a.wgsl", SCATTER_BY_HAND);
-    edit.inspect(|[old, new]| folder.edit("a.wgsl", old, new));
-    folder.run("prove a.hlsl a.wgsl --stage compute -E Scatter")
+    crate::prove::prove(
+        "a.hlsl",
+        [SCATTER, SCATTER_BY_HAND],
+        edit.as_slice(),
+        " --stage compute -E Scatter",
+    )
 }
 
 #[test]
@@ -117,10 +118,13 @@ fn a_matrix_is_packed_by_the_pragma_that_is_in_force() {
         (format!("#if 0\n{pragma}\n#endif\n{block}"), 1),
         (format!("{block}\n{pragma}"), 3),
     ] {
-        let folder = Sandbox::new();
-        folder.write("a.comp.hlsl", format!("{start}\n{main}"));
-        folder.write("a.wgsl", by_rows);
-        folder.run("prove a.comp.hlsl a.wgsl").exits(status);
+        crate::prove::prove(
+            "a.comp.hlsl",
+            [&format!("{start}\n{main}"), by_rows],
+            &[],
+            "",
+        )
+        .exits(status);
     }
 }
 

@@ -96,8 +96,12 @@ function paint(device: GPUDevice, texture: GPUTexture): void {
   const texels = new Uint8ClampedArray(4 * width * height * depthOrArrayLayers);
   for (let at = 0; at < texels.length / 4; at++) {
     const [x, y] = [at % width, Math.floor(at / width) % height];
-    const [shade, angle] = [((x / SQUARE) ^ (y / SQUARE)) & 1 ? 1 : 0.6, (2 * Math.PI * x) / width];
-    texels.set([160 + 90 * Math.cos(angle), 90 + (128 * y) / height, 160 - 90 * Math.cos(angle)].map((part) => shade * part).concat(255), 4 * at);
+    const shade = ((x / SQUARE) ^ (y / SQUARE)) & 1 ? 1 : 0.6;
+    const wave = 90 * Math.cos((2 * Math.PI * x) / width);
+    texels[4 * at] = shade * (160 + wave);
+    texels[4 * at + 1] = shade * (90 + (128 * y) / height);
+    texels[4 * at + 2] = shade * (160 - wave);
+    texels[4 * at + 3] = 255;
   }
   device.queue.writeTexture({ texture }, texels, { bytesPerRow: 4 * width, rowsPerImage: height }, [width, height, depthOrArrayLayers]);
 }

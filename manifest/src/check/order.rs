@@ -1,11 +1,7 @@
 //! What only running a port needs: nothing is missing, and everything is written before it is read.
 
 use super::Checked;
-use crate::{Manifest, Pass, Read, Text, Write};
-
-fn writes(pass: &Pass, name: &Text) -> bool {
-    pass.write.values().any(|write| write.resource == *name)
-}
+use crate::{Manifest, Read, Text, Write};
 
 impl Manifest {
     pub(super) fn check_complete(&self) -> Checked {
@@ -61,9 +57,9 @@ impl Manifest {
     }
 
     /// Whether a pass before the one at `end` writes it, or a group that starts before that swaps it.
-    fn is_written_before(&self, end: usize, name: &Text) -> bool {
+    pub fn is_written_before(&self, end: usize, name: &Text) -> bool {
         let mut groups = (self.repeats.values()).filter(|own| self.passes_of(own).start < end);
-        self.passes[..end].iter().any(|pass| writes(pass, name))
+        self.passes[..end].iter().any(|pass| pass.writes(name))
             || groups.any(|own| own.swap.iter().flatten().any(|it| it == name))
     }
 

@@ -137,7 +137,7 @@ impl Manifest {
             "an `indirect` draw needs a `vertex` shader"
         } else if !offset.is_multiple_of(4) {
             "the `offset` of `indirect` must be a multiple of 4"
-        } else if pass.write.values().any(|write| write.resource == *buffer) {
+        } else if pass.writes(buffer) {
             "a pass cannot write the buffer that holds its own `indirect` arguments"
         } else {
             return Ok(());

@@ -1,10 +1,10 @@
 //! Replays texels on which the GPUs agree: to find faults below the tolerance, and to test the replay.
 
 use shaderport_ir::code::Modelled;
-use shaderport_ir::replay::{Arithmetic, Filtering, Run};
+use shaderport_ir::replay::{Arithmetic, Run};
 
 use super::Fidelity;
-use super::case::{Case, PORT, Replayed, TexelPair, UPSTREAM, imitation, is_near, try_both};
+use super::case::{Case, PORT, Replayed, TexelPair, UPSTREAM, is_near, try_both};
 use super::rounding::{Batch, CLEARLY, RETRIES, guide, texels};
 
 /// Whether the two sides compute different things at a texel on which their GPUs agree.
@@ -53,7 +53,7 @@ pub(super) fn test_fidelity(
     let (units, only) = (case.units(texel_pair)?, [texel_pair]);
     let batch = Batch::new(case, &units, &only);
     for (side, name) in [(UPSTREAM, "upstream"), (PORT, "the port")] {
-        let run = batch.run(side, imitation(0, 0.0, Filtering::Inexact))?;
+        let run = batch.run(side, Arithmetic::ROUNDED)?;
         let plain = case.replayed(side, &run, texel_pair);
         if plain.undefined.is_some() {
             continue;

@@ -185,8 +185,7 @@ impl Glsl {
             return;
         };
         text.extend([if text.ends_with('\n') { "" } else { "\n" }, more]);
-        let first = Place::new(name, more, 1);
-        origins.extend((1..).zip(more.lines()).map(|(line, _)| first.at(line)));
+        origins.extend(Place::of_lines(name, more));
     }
 
     /// Where line `line` of `files[file]` was written. Lines count from 1.

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use shaderport_ir::code::op::Kind;
 use shaderport_ir::code::{Modelled, Shader, Slot, Wire};
@@ -333,6 +334,10 @@ impl<'a> Pairer<'a> {
         let attempts = candidates.filter_map(|theirs| Some((theirs, self.attempt(theirs, ours)?)));
         let nearest = attempts
             .take(MOST_STRANGERS)
+            // Nothing is nearer than a free one that is proved.
+            .take_while_inclusive(|(theirs, attempt)| {
+                attempt.distance().is_some() || self.is_taken(*theirs)
+            })
             .min_by_key(|(theirs, attempt)| (attempt.distance(), self.is_taken(*theirs)));
         let Some((theirs, attempt)) =
             nearest.filter(|it| !needs_proof || it.1.distance().is_none())
@@ -443,6 +448,9 @@ impl<'a> Pairer<'a> {
 
     /// Pairs `ours` with a namesake, where one of the two cannot be run alone.
     fn note_uncovered(&mut self, ours: usize) {
+        if self.ours[ours].twin.is_some() {
+            return;
+        }
         let mut namesakes = (0..self.theirs.len()).filter(|&theirs| {
             self.kinship(theirs, ours) >= Kinship::Overload(0) && !self.is_taken(theirs)
         });
@@ -452,7 +460,7 @@ impl<'a> Pairer<'a> {
                 Proof::none(uncovered(self.shaders(theirs, ours)?.err()?)),
             ))
         });
-        self.ours[ours].twin = self.ours[ours].twin.take().or(uncovered);
+        self.ours[ours].twin = uncovered;
     }
 
     fn report(self, proof: &mut LibraryProof) {

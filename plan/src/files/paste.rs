@@ -37,6 +37,12 @@ impl Place {
         }
     }
 
+    /// One for each line of a file.
+    pub fn of_lines(file: &str, source: &str) -> Vec<Self> {
+        let first = Self::new(file, source, 1);
+        Vec::from_iter((1..).zip(source.lines()).map(|(line, _)| first.at(line)))
+    }
+
     /// Another line of the same file.
     pub fn at(&self, line: u32) -> Self {
         Self {

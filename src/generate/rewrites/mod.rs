@@ -10,9 +10,11 @@ use crate::project::port::Port;
 impl Port {
     /// One for each rewrite in the manifest, in order, with the ready-made ones spelt out.
     pub(crate) fn rewrites(&self) -> crate::Result<Vec<Rewrite>> {
+        // Telling the language may read a file.
+        let language = std::cell::LazyCell::new(|| self.language());
         let declared = self.manifest.rewrites.iter();
         declared
-            .map(|declared| Ok(convert(&self.manifest, self.language(), declared)?))
+            .map(|declared| Ok(convert(&self.manifest, *language, declared)?))
             .collect()
     }
 }

@@ -310,8 +310,7 @@ impl Hook {
 
     /// Whether its code has the identifier `name`.
     pub fn mentions(&self, name: &str) -> bool {
-        let mut words = self.code.split(|c: char| !c.is_alphanumeric() && c != '_');
-        words.any(|word| word == name)
+        shaderport_manifest::lex::mentions(&self.code, name)
     }
 }
 

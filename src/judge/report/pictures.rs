@@ -12,7 +12,7 @@ use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use shaderport_manifest::{Manifest, TextureRole};
+use shaderport_manifest::Manifest;
 use shaderport_oracle::{Check, CheckKind, Grid, Outcome, Picture, Verdict};
 
 /// Keeps the page small. A target's worst picture is always shown.
@@ -75,10 +75,9 @@ pub fn comparisons(verdict: &Verdict, manifest: &Manifest) -> Vec<Comparison> {
     };
     let check = |picture: &Picture| failure(picture).map(|index| &verdict.checks[index]);
     let is_color = |picture: &Picture| {
-        let mut textures = manifest.textures.iter();
-        textures.any(|(name, texture)| {
-            name.as_str() == picture.target && texture.role == Some(TextureRole::Result)
-        })
+        manifest
+            .result()
+            .is_some_and(|name| name.as_str() == picture.target)
     };
     let mut worst_first: Vec<&Picture> = verdict.pictures.iter().collect();
     worst_first.sort_by_cached_key(|picture| {

@@ -62,11 +62,13 @@ pub(super) fn run(shaders: &mut [Shader], options: &crate::Options) {
         *group = group.saturating_add(options.group);
     }
     // Entry points of one file often declare different resources in one register, so those in use choose first.
-    let used = Vec::from_iter(
-        shaders
-            .iter()
-            .map(|shader| effects::reached_variables(&shader.module)),
-    );
+    let used = std::cell::LazyCell::new(|| {
+        Vec::from_iter(
+            shaders
+                .iter()
+                .map(|shader| effects::reached_variables(&shader.module)),
+        )
+    });
     resources.sort_by_key(|&(stage, id)| {
         let binding = shaders[stage].module[id].binding;
         let class = binding.declared.and(binding.class);

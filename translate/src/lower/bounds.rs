@@ -28,7 +28,7 @@ pub(super) fn run(module: &mut Module) {
 
 /// Whether `expr` is an element of an array with no declared size.
 fn is_element(expr: &Expr) -> bool {
-    expr.op == Op::Index && matches!(expr.args[0].ty.element(), Some((_, 0)))
+    expr.op == Op::Index && expr.args[0].ty.is_unsized()
 }
 
 fn is_in_element(expr: &Expr) -> bool {
@@ -62,9 +62,7 @@ fn guard(module: &mut Module, accessors: &mut Accessors, expr: &mut Expr) {
         expr.args.splice(0..0, indexes);
         let Some(buffer) = place.root() else { return };
         if accessors.is_empty() {
-            module
-                .items
-                .extend([Note::Blank, Note::comment(COMMENT)].map(Item::Note));
+            module.add_notes([Note::Blank, Note::comment(COMMENT)]);
         }
         let function = accessors.entry((buffer, access, path.clone()));
         expr.op =
@@ -93,22 +91,14 @@ fn take_indexes(module: &Module, place: &mut Expr, indexes: &mut Vec<Expr>, path
         .and_then(|index| fold::integer(module, index));
     match (&place.op, constant.filter(|_| !is_element(place))) {
         (Op::Member(_), _) => *path += &format!(".{}", module.name_of_place(place)),
-        (Op::Swizzle(swizzle), _) => {
-            path.push('.');
-            path.extend(
-                swizzle
-                    .components()
-                    .iter()
-                    .map(|&at| ['x', 'y', 'z', 'w'][usize::from(at)]),
-            );
-        }
+        (Op::Swizzle(swizzle), _) => *path += &format!(".{}", swizzle.letters(b"xyzw")),
         (_, Some(index)) => {
             *path += &format!("[{index}]");
             place.args[1] = Expr::int(index as i32);
         }
         _ => {
             *path += "[]";
-            let zero = Expr::construct(Type::UINT, Vec::new());
+            let zero = Expr::zero(Type::UINT);
             indexes.push(std::mem::replace(&mut place.args[1], zero).cast(Scalar::Uint));
         }
     }
@@ -130,10 +120,7 @@ fn accessor(
     };
     let indexes = std::iter::repeat_n(&"index", call.args.len() - values.len());
     let params: Vec<VarId> = (indexes.chain(values).zip(&call.args))
-        .map(|(name, arg)| {
-            Variable::invented(*name, arg.ty.clone(), Class::Parameter(Direction::In))
-        })
-        .map(|param| module.add_var(param))
+        .map(|(name, arg)| module.parameter(name, &arg.ty))
         .collect();
     let (mut args, mut length) = (
         params.iter().map(|&param| module.var(param)),
@@ -150,7 +137,7 @@ fn accessor(
     let result = call.ty.clone();
     let inside = match access {
         Access::Load => StmtKind::Return(Some(place)),
-        Access::Store => StmtKind::Expr(Expr::assign(place, args.next().unwrap_or_default())),
+        Access::Store => StmtKind::assign(place, args.next().unwrap_or_default()),
         Access::Atomic(atomic) => {
             let args = [place].into_iter().chain(args).collect();
             StmtKind::Return(Some(Expr::builtin(
@@ -161,7 +148,7 @@ fn accessor(
         }
     };
     let is_inside = Expr::binary(Binary::Less, module.var(params[0]), length);
-    let mut body: Block = vec![StmtKind::If(is_inside, vec![inside.into()], Block::new()).into()];
+    let mut body: Block = vec![StmtKind::when(is_inside, vec![inside.into()]).into()];
     if access != Access::Store {
         let zero = match result.is_scalar() {
             true => Expr::filled(0, &result),
@@ -170,16 +157,8 @@ fn accessor(
         body.push(StmtKind::Return(Some(zero)).into());
     }
     let words = path.split(['.', '[', ']']).filter(|word| !word.is_empty());
-    let function = module.add_function(Function {
-        name: words
-            .fold(verb, |name, word| format!("{name}_{word}"))
-            .into(),
-        params,
-        result,
-        body,
-        defined: true,
-        ..Function::default()
-    });
+    let name = words.fold(verb, |name, word| format!("{name}_{word}"));
+    let function = module.add_function(Function::new(name, params, result, body));
     module.items.push(Item::Function(function));
     function
 }

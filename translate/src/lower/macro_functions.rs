@@ -3,7 +3,6 @@
 //! It works on what the uses expanded to, after the rewrites, which count their sites there. The macro only suggests where
 //! to cut: uses share a function if they are equal but for their arguments.
 
-use crate::diagnostic::Problem;
 use crate::source::Span;
 use crate::tree::effects::Effects;
 use crate::tree::*;
@@ -42,7 +41,7 @@ struct Outliner {
     made: Vec<(FunctionId, FunctionId)>,
 }
 
-pub(super) fn run(module: &mut Module, _: &mut Vec<Problem>) {
+pub(super) fn run(module: &mut Module) {
     // `precise` does not reach into a call, and a library offers only the author's functions.
     let is_precise =
         module.vars.iter().any(|own| own.precise) || module.functions.iter().any(|own| own.precise);
@@ -99,13 +98,11 @@ fn each_outermost_use(
             None => expr.args.iter_mut().for_each(|arg| descend(arg, visit)),
         }
     }
-    for holder in module.function_ids() {
-        let mut body = std::mem::take(&mut module[holder].body);
-        each_root_mut(&mut body, &mut |root| {
+    module.each_body(|module, holder, body| {
+        each_root_mut(body, &mut |root| {
             descend(root, &mut |expr| visit(module, holder, expr))
-        });
-        module[holder].body = body;
-    }
+        })
+    });
 }
 
 impl Outliner {
@@ -118,7 +115,8 @@ impl Outliner {
     ) -> Option<(&mut Form, Vec<Argument>)> {
         let definition = macro_of(expr)?.definition;
         // A place may be written to, and a constant may be needed as one.
-        let is_value = is_numeric(&expr.ty) && expr.root().is_none() && !is_constant(module, expr);
+        let is_value =
+            expr.ty.scalar().is_some() && expr.root().is_none() && !is_constant(module, expr);
         let synchronises =
             expr.any(&|node| matches!(node.op, Op::Builtin(own) if own.synchronises()));
         if !is_value || synchronises || !self.effects.writes(module, expr).is_empty() {
@@ -190,10 +188,7 @@ fn declare(
     body: &Expr,
     arguments: &[Argument],
 ) -> FunctionId {
-    let origin = Origin {
-        span: used.definition,
-        cause: Cause::Upstream,
-    };
+    let origin = Origin::upstream(used.definition);
     let params = Vec::from_iter(arguments.iter().map(|Argument { name, value, .. }| {
         let class = Class::Parameter(Direction::In);
         module.add_var(Variable {
@@ -213,17 +208,11 @@ fn declare(
             node.op = Op::Var(params[at]);
         }
     });
+    let result = value.ty.clone();
+    let body = vec![StmtKind::Return(Some(value)).at(origin)];
     module.add_function(Function {
-        name: used.name.clone(),
-        params,
-        result: value.ty.clone(),
-        body: vec![Stmt {
-            kind: StmtKind::Return(Some(value)),
-            origin,
-        }],
-        defined: true,
         origin,
-        ..Function::default()
+        ..Function::new(used.name.clone(), params, result, body)
     })
 }
 
@@ -233,10 +222,6 @@ fn placeholder(name: &SmolStr) -> Op {
         name: name.clone(),
         effects: false,
     }
-}
-
-fn is_numeric(ty: &Type) -> bool {
-    ty.is_scalar() || ty.is_vector() || ty.is_matrix()
 }
 
 fn is_constant(module: &Module, expr: &Expr) -> bool {
@@ -308,9 +293,12 @@ impl Cut<'_> {
             parts.find(|part| part.definition == self.definition && part.position.is_some());
         // Of `light.color.r`, the vector is passed.
         let is_whole_local = expr.root().is_some_and(is_local)
-            && !expr.args.first().is_some_and(|base| is_numeric(&base.ty));
+            && expr
+                .args
+                .first()
+                .is_none_or(|base| base.ty.scalar().is_none());
         let can_pass =
-            is_numeric(&expr.ty) && !(context.wants_constants && is_constant(module, expr));
+            expr.ty.scalar().is_some() && !(context.wants_constants && is_constant(module, expr));
         let (name, position) = match given {
             Some(part) if can_pass => (part.name.clone(), part.position),
             _ if can_pass && is_whole_local => (module.name_of_place(expr), None),

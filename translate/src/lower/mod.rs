@@ -106,7 +106,7 @@ const LOWERINGS: &[Lowering] = &[
     each("fragment_state", fragment_state::run),
 
     // The uses of a macro are still alike, and only those in code that is printed are counted.
-    each("macro_functions", macro_functions::run),
+    plain("macro_functions", macro_functions::run),
 
     // What the source says in one step and WGSL in another way. `clip_w` looks at the swizzles that `conversions` makes.
     plain("conversions", conversions::run),

@@ -18,6 +18,8 @@ pub struct Library {
     module: Module,
     /// Those that are compared, in the order of their definitions.
     functions: Vec<Word>,
+    /// See [`Self::shared_variables`].
+    shared: Vec<Word>,
 }
 
 /// One of a [`Library`]'s.
@@ -56,7 +58,13 @@ impl Library {
                 block.instructions.retain(|own| callee(own) != Some(caller));
             }
         }
-        Ok(Self { module, functions })
+        let mut library = Self {
+            module,
+            functions,
+            shared: Vec::new(),
+        };
+        library.shared = library.shared_variables();
+        Ok(library)
     }
 
     fn main(&self) -> Option<Word> {
@@ -154,7 +162,7 @@ impl Library {
         );
         lowering.builder.call_alone(&callee, &parameters)?;
         lowering.function(main)?;
-        for variable in self.shared_variables() {
+        for &variable in &self.shared {
             lowering.items.remove(&variable);
             lowering.refused.insert(variable, SHARED_VARIABLE.into());
         }

@@ -91,8 +91,7 @@ impl FrameChecks<'_> {
     /// Whether its writers are meant to fill it. What is drawn from geometry covers only a part.
     fn is_meant_to_be_filled(&self, resource: usize) -> bool {
         let (manifest, own) = (self.port.manifest, &self.port.resources[resource]);
-        let mut writers = (manifest.passes.iter())
-            .filter(|pass| pass.write.values().any(|write| write.resource == own.name));
+        let mut writers = (manifest.passes.iter()).filter(|pass| pass.writes(&own.name));
         manifest
             .textures
             .get(&own.name)

@@ -1,7 +1,7 @@
 //! Two signs of a link that is missing between passes: an output that nothing reads, and an input that should be one.
 
 use heck::ToSnakeCase;
-use shaderport_manifest::{Pass, Text};
+use shaderport_manifest::Pass;
 use shaderport_plan::interface::Slot;
 use shaderport_plan::resources::{Resource, ResourceKind};
 use shaderport_webgpu::layout::Access;
@@ -20,10 +20,6 @@ pub(super) fn faults(port: &Port<'_>) -> Vec<Check> {
     unread.chain(inputs).collect()
 }
 
-fn writes(pass: &Pass, name: &Text) -> bool {
-    pass.write.values().any(|write| write.resource == *name)
-}
-
 /// Whether a pass, a copy or a swap takes anything from the texture.
 fn is_read(port: &Port<'_>, index: usize) -> bool {
     let (manifest, name) = (port.manifest, &port.resources[index].name);
@@ -34,8 +30,7 @@ fn is_read(port: &Port<'_>, index: usize) -> bool {
     // An image under `write` may be read as well.
     let is_read_back = port.passes.iter().any(|(wiring, program)| {
         let is_it = |at: &usize| wiring.textures[*at].resource == index;
-        let mut slots = program.bindings.iter().flat_map(|own| own.slot.elements());
-        slots.any(|slot| match slot {
+        program.slots().any(|slot| match slot {
             Slot::Image(at, access) => is_it(at) && *access != Access::WriteOnly,
             Slot::Images(images) => images.indexes.iter().any(is_it),
             _ => false,
@@ -58,12 +53,12 @@ fn unread_output(port: &Port<'_>, index: usize) -> Option<Check> {
         },
     ) = (port.manifest, &port.resources[index]);
     let (result, declared) = (manifest.result()?, &manifest.textures[name]);
-    let writer = manifest.passes.iter().rfind(|pass| writes(pass, name))?;
+    let writer = manifest.passes.iter().rfind(|pass| pass.writes(name))?;
     let is_the_hosts = declared.exported
         || declared.in_place.is_some()
         || (manifest.target.runner_textures.iter()).any(|names| names.contains(name))
         || manifest.expectations.iter().any(|own| own.of == *name)
-        || writes(writer, result)
+        || writer.writes(result)
         || manifest.passes.last()?.name == writer.name;
     let mut twins =
         (0..port.resources.len()).filter(|&at| port.resources[at].counterpart == *counterpart);

@@ -132,11 +132,7 @@ impl Modules<'_, '_> {
                 .iter()
                 .map(|(name, value)| format!("const {name} = {value};\n")),
         );
-        let first = Place::new(CONSTANTS, &text, 1);
-        let origins = (1..)
-            .zip(text.lines())
-            .map(|(line, _)| first.at(line))
-            .collect();
+        let origins = Place::of_lines(CONSTANTS, &text);
         Traced { text, origins }
     }
 

@@ -89,11 +89,7 @@ impl Linked {
     /// With an origin for each line, so that `text` can be edited.
     pub(crate) fn traced(mut self) -> Self {
         if self.origins.is_empty() {
-            let first = Place::new(&self.file, &self.text, 1);
-            self.origins = (1..)
-                .zip(self.text.lines())
-                .map(|(line, _)| first.at(line))
-                .collect();
+            self.origins = Place::of_lines(&self.file, &self.text);
         }
         self
     }

@@ -12,7 +12,7 @@ use std::ops::Range;
 use naga::ShaderStage;
 use shaderport_manifest::{DEPTH_OUTPUT, Format, HandWrittenPass, Manifest, Pass, Text};
 use shaderport_plan::interface::Number;
-use shaderport_plan::wgsl::tokens::Tokens;
+use shaderport_plan::wgsl::tokens::{Declaration, Tokens};
 use shaderport_plan::wgsl::{Entry, Parsed};
 
 use super::link::{Linked, at};
@@ -94,12 +94,11 @@ impl<'a> Reshaped<'a> {
             .iter()
             .filter(is_asked)
             .any(|point| point.stage == stage);
-        match own.entry(other) {
-            Ok(entry) if !has_stage && other == ShaderStage::Compute => {
-                own.draw_in_place_of(&entry)?
+        if !has_stage && let Ok(entry) = own.entry(other) {
+            match other {
+                ShaderStage::Compute => own.draw_in_place_of(&entry)?,
+                _ => own.dispatch_in_place_of(&entry)?,
             }
-            Ok(entry) if !has_stage => own.dispatch_in_place_of(&entry)?,
-            _ => {}
         }
         if !own.table.channels.is_empty() && stage == ShaderStage::Fragment {
             own.unpack_outputs(&own.entry(stage)?)?;
@@ -107,7 +106,9 @@ impl<'a> Reshaped<'a> {
         for (written, read) in own.table.in_place.clone() {
             own.split_buffer(&own.entry(stage)?, &written, &read)?;
         }
-        own.parsed()?;
+        if own.linked.text != *parsed.text {
+            own.parsed()?;
+        }
         Ok(own)
     }
 
@@ -200,10 +201,7 @@ impl<'a> Reshaped<'a> {
     /// An error at the entry point.
     fn refuse(&self, entry: &Entry, cause: impl std::fmt::Display) -> Error {
         let tokens = Tokens::new(&entry.text);
-        let own = tokens
-            .declarations()
-            .into_iter()
-            .find(|own| own.name == entry.name);
+        let own = declaration(entry, &tokens);
         at(
             &self
                 .linked
@@ -221,10 +219,7 @@ impl<'a> Reshaped<'a> {
         more: &str,
     ) {
         self.linked = std::mem::take(&mut self.linked).traced();
-        let own = tokens
-            .declarations()
-            .into_iter()
-            .find(|own| own.name == entry.name);
+        let own = declaration(entry, tokens);
         self.linked.anchor =
             own.map(|own| self.linked.locate(tokens[own.tokens.start].line as u32));
         edits.sort_by_key(|(range, _)| range.start);
@@ -248,10 +243,7 @@ impl<'a> Reshaped<'a> {
         entry: &Entry,
         tokens: &Tokens<'_>,
     ) -> (Vec<(Range<usize>, String)>, String) {
-        let own = tokens
-            .declarations()
-            .into_iter()
-            .find(|own| own.name == entry.name);
+        let own = declaration(entry, tokens);
         let own = own.expect("naga has found it");
         let (open, body) = (own.tokens.start + 1, tokens[own.tokens.end - 1].partner);
         let (mut edits, mut index) = (Vec::new(), own.start);
@@ -294,4 +286,9 @@ fn arguments(
                 _ => of(&argument.binding, argument.ty),
             });
     Some(all.collect::<Option<Vec<_>>>()?.join(", "))
+}
+
+fn declaration<'t>(entry: &Entry, tokens: &Tokens<'t>) -> Option<Declaration<'t>> {
+    let mut all = tokens.declarations().into_iter();
+    all.find(|own| own.name == entry.name)
 }

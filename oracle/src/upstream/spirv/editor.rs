@@ -202,12 +202,17 @@ impl Editor {
             .filter(|_| self.global(id).map(Operands::op) == Some(Op::Constant))
     }
 
-    /// A block goes by its type's name, and not by its instance's. In HLSL several may have one type.
-    pub fn declared_name(&self, Variable { id, ty, .. }: Variable) -> &str {
-        let mut ty = ty;
+    /// A type without the arrays around it.
+    pub fn innermost(&self, mut ty: Word) -> Word {
         while let Type::Array(element, _) = self.ty(ty) {
             ty = element;
         }
+        ty
+    }
+
+    /// A block goes by its type's name, and not by its instance's. In HLSL several may have one type.
+    pub fn declared_name(&self, Variable { id, ty, .. }: Variable) -> &str {
+        let ty = self.innermost(ty);
         let is_block = self.has(ty, Decoration::Block) || self.has(ty, Decoration::BufferBlock);
         let is_own = self.is_hlsl && !self.name(id).is_empty();
         self.name(if is_block && !is_own { ty } else { id })

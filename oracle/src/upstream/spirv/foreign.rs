@@ -97,7 +97,7 @@ fn pass_handles_by_pointer(editor: &mut Editor) {
 
 /// Takes out the other entry points, and the functions that `kept` does not reach.
 pub(crate) fn keep_entry_point(editor: &mut Editor, kept: Instruction) {
-    let (mut open, mut reached) = (vec![kept.id(1)], HashSet::new());
+    let mut open = vec![kept.id(1)];
     editor
         .raw
         .execution_modes
@@ -106,7 +106,7 @@ pub(crate) fn keep_entry_point(editor: &mut Editor, kept: Instruction) {
     let functions = std::mem::take(&mut editor.raw.functions).into_iter();
     let mut unreached: HashMap<_, _> = functions.map(|it| (it.def_id(), it)).collect();
     while let Some(id) = open.pop() {
-        if let Some(function) = unreached.remove(&Some(id)).filter(|_| reached.insert(id)) {
+        if let Some(function) = unreached.remove(&Some(id)) {
             let calls = (function.all_inst_iter()).filter(|it| it.op() == Op::FunctionCall);
             open.extend(calls.map(|call| call.id(0)));
             editor.raw.functions.push(function);

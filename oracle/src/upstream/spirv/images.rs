@@ -21,10 +21,8 @@ pub(crate) struct Image {
 
 /// Each storage image or array of them, with its name.
 pub(crate) fn declared(editor: &Editor) -> Vec<(&str, Texture)> {
-    let image = |Variable { id, mut ty, .. }| {
-        while let Type::Array(element, _) = editor.ty(ty) {
-            ty = element;
-        }
+    let image = |Variable { id, ty, .. }| {
+        let ty = editor.innermost(ty);
         let texture = matches!(editor.ty(ty), Type::Image).then(|| editor.texture(ty))??;
         texture.is_storage.then(|| (editor.name(id), texture))
     };

@@ -24,10 +24,8 @@ pub(crate) fn types(editor: &Editor, shader: &Shader) -> HashMap<String, MemberT
         let Type::Struct(members) = editor.ty(declared) else {
             continue;
         };
-        for (index, mut ty) in (0..).zip(members) {
-            while let Type::Array(element, _) = editor.ty(ty) {
-                ty = element;
-            }
+        for (index, ty) in (0..).zip(members) {
+            let ty = editor.innermost(ty);
             let name = editor.name((declared, index));
             let is_bool = bools.contains(name) && !integers.contains(name);
             let member = match (editor.ty(ty), editor.vector(ty)) {

@@ -33,7 +33,7 @@ pub fn merge(
         .filter(|entry| entry.stage != Stage::Vertex)
         .count();
     for (index, pass) in passes.iter().enumerate().filter(|_| shaders < passes.len()) {
-        let is_written = |name: &Text| pass.write.values().any(|write| write.resource == *name);
+        let is_written = |name: &Text| pass.writes(name);
         let readers = (0..passes.len()).filter(|&other| {
             passes[other]
                 .read
@@ -53,22 +53,24 @@ pub fn merge(
             .iter()
             .any(|other| other.name != pass.name && other.files().eq(pass.files()));
         // A port of the later pass alone has a texture for what lies between the two.
-        let reads_between = chosen[reader].is_some_and(|entry| {
-            let hand = PassInterface::of_hand(entry, None);
-            let mut between = upstreams[reader]
-                .items
-                .iter()
-                .filter(|item| is_between(item));
-            between.any(|theirs| {
-                hand.items.iter().any(|ours| {
-                    ours.class == theirs.class && likeness(&theirs.name, &ours.name) > 0.0
+        let reads_between = || {
+            chosen[reader].is_some_and(|entry| {
+                let hand = PassInterface::of_hand(entry, None);
+                let mut between = upstreams[reader]
+                    .items
+                    .iter()
+                    .filter(|item| is_between(item));
+                between.any(|theirs| {
+                    hand.items.iter().any(|ours| {
+                        ours.class == theirs.class && likeness(&theirs.name, &ours.name) > 0.0
+                    })
                 })
             })
-        });
+        };
         if reader <= index
             || is_shared
-            || reads_between
             || (chosen[index].is_some() && chosen[reader].is_some())
+            || reads_between()
         {
             continue;
         }

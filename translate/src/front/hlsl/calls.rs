@@ -41,9 +41,9 @@ impl Checker<'_> {
             fitting.extend(instance.and_then(|id| Some((self.call_cost(id, passed)?, true, id))));
         }
         fitting.sort();
-        let intrinsic = intrinsics::cost(self.module, name, &args);
+        let intrinsic = || intrinsics::cost(self.module, name, &args);
         match fitting[..] {
-            [(least, ..), ..] if intrinsic.is_some_and(|cost| cost < least) => {}
+            [(least, ..), ..] if intrinsic().is_some_and(|cost| cost < least) => {}
             [] if intrinsics::exists(name) => {}
             _ => {
                 let id = self.best(name, &fitting, &own, &args, &range)?;
@@ -136,7 +136,7 @@ impl Checker<'_> {
         args: &[Expr],
         range: &Tokens,
     ) -> Checked<FunctionId> {
-        let types = Vec::from_iter(args.iter().map(|arg| arg.ty.clone()));
+        let types = types_of(args);
         match fitting {
             [first, second, ..] if (first.0, first.1) == (second.0, second.1) => self.error(
                 range,
@@ -185,8 +185,8 @@ impl Checker<'_> {
             .filter(|(param, _)| self.module[**param].class != Class::Parameter(Direction::In))
             .filter_map(|(_, arg)| arg.root())
             .collect();
-        let is_written = |node: &Expr| matches!(node.op, Op::Var(var) if written.contains(&var));
-        let is_moved = |node: &Expr| node.op == Op::Index && node.args[1].any(&is_written);
+        let is_written = |var| written.contains(&var);
+        let is_moved = |node: &Expr| node.op == Op::Index && node.args[1].names(is_written);
         if copies.iter().any(|(_, store)| store.any(&is_moved)) {
             return self.unsupported(
                 range,

@@ -147,13 +147,8 @@ impl<'a> Checker<'a> {
 
     /// Reads `<..>`.
     pub fn angled<T>(&mut self, inside: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
-        if self.own.cursor.angles == limits::NESTING {
-            return self.report(limits::exceeded(
-                self.span(&self.here()),
-                "the nesting depth",
-                limits::NESTING,
-            ));
-        }
+        let depth = self.own.cursor.angles + 1;
+        self.limit(&self.here(), "the nesting depth", depth, limits::NESTING)?;
         self.expect("<")?;
         self.own.cursor.angles += 1;
         let found = inside(self);

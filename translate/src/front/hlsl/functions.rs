@@ -166,12 +166,7 @@ impl Checker<'_> {
     }
 
     fn add_object(&mut self, id: StructId, header: &mut Header) {
-        let object = Variable::invented(
-            structs::OBJECT,
-            Type::Struct(id),
-            Class::Parameter(Direction::In),
-        );
-        let object = self.module.add_var(object);
+        let object = self.module.parameter(structs::OBJECT, &Type::Struct(id));
         header.function.params.push(object);
         header.scope.push(("this".into(), Symbol::Var(object)));
     }
@@ -209,9 +204,9 @@ impl Checker<'_> {
             (Some(_), ..) => header.takes_buffer = true,
             _ => {}
         }
-        if self.is_resource(&declared.ty) && matches!(declared.ty.element(), Some((_, 0))) {
+        if self.is_resource(&declared.ty) && declared.ty.is_unsized() {
             return self.lacks(&range, "parameters that are unbounded arrays of resources");
-        } else if declared.ty == Type::Void || matches!(declared.ty.element(), Some((_, 0))) {
+        } else if declared.ty == Type::Void || declared.ty.is_unsized() {
             return self.error(
                 &range,
                 format!("a parameter cannot be `{}`", self.show(&declared.ty)),

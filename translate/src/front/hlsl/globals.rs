@@ -74,7 +74,7 @@ impl Checker<'_> {
 
     pub fn push_item_notes(&mut self, token: usize) {
         let notes = self.notes(token);
-        self.module.items.extend(notes.into_iter().map(Item::Note));
+        self.module.add_notes(notes);
     }
 
     /// What follows `using`.

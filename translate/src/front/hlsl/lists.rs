@@ -5,7 +5,6 @@
 use super::types::Declarator;
 use super::*;
 use std::collections::VecDeque;
-use std::rc::Rc;
 
 /// The values that are still to be used.
 type Pieces = VecDeque<Expr>;
@@ -72,13 +71,7 @@ impl Checker<'_> {
         let mut ty = ty.clone();
         if let Some((element, 0)) = ty.element() {
             let count = self.count(&values) / element.components(self.module).max(1);
-            ty = Type::Array(
-                Rc::new(element),
-                Length {
-                    count: count.max(1) as u32,
-                    name: None,
-                },
-            );
+            ty = Type::array(element, count.max(1) as u32);
             self.bound(&ty, range)?;
         }
         let range = self.since(start);

@@ -51,13 +51,12 @@ impl Checker<'_> {
 
     /// Goes into a namespace, a struct or an `enum`, and gives the prefix to come back to.
     pub fn enter(&mut self, full: &str, range: &Tokens) -> Checked<SmolStr> {
-        let fits = limits::check(
-            self.span(range),
+        self.limit(
+            range,
             "the length of a name with its namespaces",
             full.len(),
             limits::NAME_BYTES,
-        );
-        fits.or_else(|problem| self.report(problem))?;
+        )?;
         Ok(std::mem::replace(
             &mut self.own.names.prefix,
             format!("{full}::").into(),

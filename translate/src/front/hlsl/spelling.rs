@@ -134,8 +134,7 @@ pub(super) fn type_name(module: &Module, ty: &Type) -> String {
         }
         Type::Struct(id) => module[*id].name.to_string(),
         Type::Texture(texture) => {
-            let channels = texture.element.map_or(4, |element| element.channels);
-            let element = type_name(module, &Type::of_width(texture.scalar, channels));
+            let element = type_name(module, &super::textures::element_type(texture));
             format!("{}<{element}>", texture_name(texture))
         }
         Type::Sampler { comparison: false } => "SamplerState".into(),

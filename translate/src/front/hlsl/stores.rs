@@ -277,7 +277,7 @@ impl Checker<'_> {
                 let args = [(Role::Texture, image), (Role::Position, position)].into_iter().chain(values);
                 textures::call(TextureAction::Atomic(atomic), args.collect(), ty)
             }
-            None if place.root().is_some_and(|id| matches!(self.module[id].class, Class::Shared | Class::Block(..))) => {
+            None if self.module.is_in_memory(&place) => {
                 self.writable(&place, range)?;
                 Expr::builtin(Builtin::Atomic(atomic), [place].into_iter().chain(values).collect(), ty)
             }

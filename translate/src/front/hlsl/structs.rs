@@ -138,20 +138,19 @@ impl Checker<'_> {
             return self.lacks(&range, "structs that hold a texture, a sampler or a buffer");
         }
         let is_incomplete = matches!(*declared.ty.innermost(), Type::Struct(inner) if self.own.incomplete.contains(&inner));
-        if is_incomplete || matches!(declared.ty.element(), Some((_, 0))) {
+        if is_incomplete || declared.ty.is_unsized() {
             return self.error(
                 &range,
                 format!("a member cannot be `{}`", self.show(&declared.ty)),
             );
         }
         let index = self.module[id].fields.len() as u32;
-        if index as usize > limits::MEMBERS {
-            return self.report(limits::exceeded(
-                self.span(&range),
-                "the number of members in a struct",
-                limits::MEMBERS,
-            ));
-        }
+        self.limit(
+            &range,
+            "the number of members in a struct",
+            index as usize,
+            limits::MEMBERS,
+        )?;
         let field = Field {
             name,
             origin: self.origin(&range),
@@ -204,7 +203,7 @@ impl Checker<'_> {
         let mut ids = Vec::new();
         for (notes, body) in methods {
             let notes = [Note::Blank].into_iter().chain(notes);
-            self.module.items.extend(notes.map(Item::Note));
+            self.module.add_notes(notes);
             ids.push(body.function);
             self.elsewhere(|checker| checker.define(body));
         }

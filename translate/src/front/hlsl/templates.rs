@@ -168,10 +168,7 @@ impl Checker<'_> {
         args: &[Expr],
         range: &Tokens,
     ) -> Checked<Option<FunctionId>> {
-        let template = Template {
-            instances: Vec::new(),
-            ..self.own.templates.all[index].clone()
-        };
+        let template = self.own.templates.all[index].clone();
         let Some(arguments) = self.deduce(&template, given, args) else {
             return Ok(None);
         };
@@ -202,14 +199,8 @@ impl Checker<'_> {
 
     fn reread(&mut self, tokens: usize, range: &Tokens) -> Checked<()> {
         self.own.templates.reread += tokens;
-        if self.own.templates.reread > limits::TOKENS {
-            return self.report(limits::exceeded(
-                self.span(range),
-                "the number of tokens in instances of templates",
-                limits::TOKENS,
-            ));
-        }
-        Ok(())
+        let what = "the number of tokens in instances of templates";
+        self.limit(range, what, self.own.templates.reread, limits::TOKENS)
     }
 
     fn instance_header(

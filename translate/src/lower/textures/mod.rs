@@ -253,9 +253,9 @@ fn texture_call(
         function.action,
         TextureAction::Sample | TextureAction::Gather
     );
-    let states = match function.action {
-        TextureAction::Sample | TextureAction::Gather => context.sampler_states(module, &handle),
-        _ => Vec::new(),
+    let states = match filtered {
+        true => context.sampler_states(module, &handle),
+        false => Vec::new(),
     };
     let has_border = (states.iter().flat_map(|own| own.1)).any(|own| own.wrap == Wrap::Border);
     let state = one_state(&states);

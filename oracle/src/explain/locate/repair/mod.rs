@@ -160,12 +160,12 @@ impl Repairer<'_> {
                 }
 
                 // Conversions and their helpers are the port's own too, so this helps only where there are none.
-                earliest = Some(runs.unpaired()).filter(|first| {
+                let may_help = best.is_none() || case.is_bare();
+                earliest = may_help.then(|| runs.unpaired()).filter(|first| {
                     best.as_ref().is_none_or(|(Trial { suspect, .. }, next)| {
                         let is_earlier = !attempt.traced.node(suspect.nodes[PORT]).is_boolean
                             && first.node < suspect.nodes[PORT];
-                        case.is_bare()
-                            && (is_earlier || next.replayed.texel == attempt.replayed.texel)
+                        is_earlier || next.replayed.texel == attempt.replayed.texel
                     })
                 });
             }
