@@ -39,7 +39,9 @@ export async function withPage<T>(url: string, use: (page: Page) => Promise<T>):
 /** As `withPage`, for the `index.html` of a folder that Vite serves. There, `shaderport` is the package as it was last built. */
 export async function withSite<T>(root: string, use: (page: Page) => Promise<T>): Promise<T> {
   const options = { host: "localhost", watch: null, fs: { strict: false } } as const;
-  const alias = { shaderport: join(import.meta.dirname, "../npm/dist/index.js") };
+  const npm = join(import.meta.dirname, "../npm");
+  // The first needs no WebAssembly, so tests that run before the package is built take its source.
+  const alias = { "shaderport/golden": join(npm, "src/golden/index.ts"), shaderport: join(npm, "dist/index.js") };
   const server = await createServer({ root, configFile: false, resolve: { alias }, logLevel: "error", server: options });
   try {
     await server.listen();

@@ -43,10 +43,12 @@ pub use job::names::implied_names;
 pub use job::wgsl::{parse_wgsl, with_large_stack};
 pub use job::{Glsl, Job, Wgsl};
 pub use prove::{Pair, prove, prove_functions, prove_twins};
+pub use run::golden::{Given, GoldenFrame, Rendered, golden_frames};
 pub use run::rank::rank;
 pub use run::recording::{HostFault, Judgement, Recording, Scrutiny};
 pub use run::timing::{Timing, Timings, Trial, time};
 pub use run::verify::verify;
+pub use scene::encode::texels::Texels;
 pub use upstream::tool::compiler_running_time;
 pub use verdict::{
     Adapter, Area, Check, CheckKind, Coverage, Divergence, Edit, Effort, FunctionProof, InputValue,

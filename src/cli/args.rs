@@ -2,7 +2,9 @@
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use super::{add, bench, check, diff, inspect, mutate, prove, regen, translate, update, verify};
+use super::{
+    add, bench, check, diff, golden, inspect, mutate, prove, regen, translate, update, verify,
+};
 
 const EXIT_CODES: &str = "\
 Example:
@@ -73,6 +75,9 @@ pub enum Command {
         after_help = "Examples:\n  shaderport bench temporal --size 1920x1080\n  shaderport bench temporal --against locks"
     )]
     Bench(bench::Args),
+    /// Write the frames that a port's runner.ts must repeat, for the npm package to check in a browser or in Dawn
+    #[command(after_help = "Example:\n  shaderport golden temporal -o temporal.golden")]
+    Golden(golden::Args),
     /// List the adapters, drivers and validators found, and what to install
     #[command(after_help = "Example:\n  shaderport doctor")]
     Doctor,
@@ -90,6 +95,8 @@ pub enum Command {
     JudgeMutants(mutate::JudgeArgs),
     #[command(hide = true)]
     Time(bench::Args),
+    #[command(hide = true)]
+    WriteGolden(golden::Args),
     #[command(hide = true)]
     Probe,
     #[command(hide = true)]

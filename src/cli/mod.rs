@@ -6,6 +6,7 @@ mod bench;
 mod check;
 mod diff;
 mod doctor;
+mod golden;
 mod inspect;
 mod judging;
 mod mutate;
@@ -50,9 +51,11 @@ fn run(command: Command) -> Result<Status> {
         Command::Doctor => doctor::run(),
         Command::Mutate(args) => mutate::run(&args),
         Command::Bench(args) => bench::run(&args),
+        Command::Golden(args) => golden::run(&args),
         Command::Judge(args) => judging::run_child(&args),
         Command::JudgeMutants(args) => mutate::run_judge(&args),
         Command::Time(args) => bench::run_time(&args),
+        Command::WriteGolden(args) => golden::run_child(&args),
         Command::Rank { port } => crate::judge::candidates::run_child(&port),
         Command::Probe => doctor::run_probe(),
     }

@@ -82,7 +82,12 @@ impl Description {
         Self::of_passes(name, vec![Pass::of(name, &stages, reflection, None)])
     }
 
-    pub(super) fn texture(&self, name: &str) -> Option<&Texture> {
+    #[cfg(feature = "cli")]
+    pub(crate) fn resources(&self) -> impl Iterator<Item = &Resource> {
+        self.plan.resources.iter()
+    }
+
+    pub(crate) fn texture(&self, name: &str) -> Option<&Texture> {
         self.textures.get(self.plan.resources.index(name)?)
     }
 

@@ -2,105 +2,28 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use base64::prelude::*;
 use serde_json::{Value, json};
-use shaderport::Project;
+use shaderport::{Port, Project};
 
-use crate::generated::{self, node};
-use crate::recording::{Frame, Recording, gpu, psnr, vertex_bytes};
+use crate::generated::{self, node, succeeds};
+use crate::recording::{first_frames, gpu};
 
-/// Two drivers filter and round differently, and history carries that on.
-const BETWEEN_DRIVERS: f64 = 45.0;
-/// They also differ in the pixels that an edge covers, and in the level that a slope picks.
-const WITH_GEOMETRY: f64 = 30.0;
-
-/// The frame as `page.ts` reads it. Its bytes go into files in `folder`.
-fn describe(recording: &Recording, frame: &Frame, folder: &Path) -> Value {
-    let save = |bytes: &[u8]| {
-        let name = format!("{}.bin", fs::read_dir(folder).unwrap().count());
-        fs::write(folder.join(&name), bytes).unwrap();
-        name
-    };
-    let description = &recording.description;
-    let inputs = recording.names(true).into_iter().map(|name| {
-        let texture = description.textures.iter().find(|own| own.name == name);
-        let texels = recording.expected(frame, name);
-        let shape = texture.map(|_| {
-            json!({
-                "format": texels.format,
-                "size": [texels.size.x, texels.size.y, texels.shape.layers],
-                "mipLevelCount": texels.shape.levels,
-            })
-        });
-        let is_absent = frame.absent && texture.is_some_and(|own| own.optional);
-        (
-            name.to_owned(),
-            json!((!is_absent).then(|| json!({ "shape": shape, "file": save(&texels.bytes) }))),
-        )
-    });
-    let draws = description.passes.iter().map(|pass| {
-        let given = &frame.oracle.calls[&pass.name];
-        let files: Vec<_> = (pass.vertex_buffers.iter())
-            .map(|layout| save(&vertex_bytes(layout, given)))
-            .collect();
-        (
-            pass.name.clone(),
-            json!({ "files": files, "vertices": given.vertices, "instances": given.instances }),
-        )
-    });
-    let uniforms = frame.oracle.calls.values().flat_map(|call| &call.uniforms);
-    let mut facts = json!(frame.oracle.facts);
-    facts["reset"] = json!([u8::from(frame.flag("reset"))]);
-    json!({
-        "renderSize": frame.render_size,
-        "outputSize": frame.output_size,
-        "absent": frame.absent,
-        "inputs": inputs.collect::<serde_json::Map<_, _>>(),
-        "draws": draws.collect::<serde_json::Map<_, _>>(),
-        "facts": facts,
-        "uniforms": uniforms.map(|(name, parts)| (name.clone(), json!(parts))).collect::<serde_json::Map<_, _>>(),
-    })
-}
-
-/// Puts the port's runner and the oracle's free run of it into `folder`.
-fn record(project: &Path, name: &str, folder: &Path) -> Recording {
-    let recording = Recording::of(project, name);
-    fs::create_dir(folder).unwrap();
-    let frames = recording.frames.iter();
-    let frames = Vec::from_iter(frames.map(|frame| describe(&recording, frame, folder)));
-    let formats = recording.description.textures.iter();
-    let bytes: serde_json::Map<_, _> = formats
-        .map(|own| (own.format.to_string(), own.format.bytes().into()))
-        .collect();
-    let described =
-        json!({ "frames": frames, "firstFrames": recording.first_frames(), "texelBytes": bytes });
-    fs::write(folder.join("recording.json"), described.to_string()).unwrap();
+/// Puts the port's runner and its golden file into a folder of `site`, and describes it to `page.ts`.
+fn record(project: &Path, name: &str, site: &Path, folder: &str) -> Value {
+    let golden = site.join(folder).join("port.golden");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_shaderport"));
+    succeeds(
+        command
+            .args(["golden", name, "-o"])
+            .arg(&golden)
+            .current_dir(project),
+    );
     let runner = project.join(format!("shaders/{name}/runner.ts"));
-    fs::copy(runner, folder.join("runner.ts")).unwrap();
-    recording
-}
-
-/// `results` has each frame's, in base 64.
-fn compare(name: &str, recording: &Recording, results: &Value) {
-    let mut textures = recording.description.textures.iter();
-    let result = textures.find(|own| own.role.as_deref() == Some("result"));
-    let figures = recording.frames.iter().enumerate().map(|(index, frame)| {
-        let bytes = BASE64_STANDARD.decode(results[index].as_str().unwrap());
-        psnr(
-            &recording.expected(frame, &result.unwrap().name),
-            bytes.unwrap(),
-            0.0,
-        )
-    });
-    let figures: Vec<_> = figures.collect();
-    println!("{name}: {figures:.1?} dB against the native run");
-    let mut calls = recording.frames[0].oracle.calls.values();
-    let least = match calls.any(|call| call.vertices > 3) {
-        true => WITH_GEOMETRY,
-        false => BETWEEN_DRIVERS,
-    };
-    assert!(figures.iter().all(|figure| *figure >= least), "{name}");
+    fs::copy(runner, golden.with_file_name("runner.ts")).unwrap();
+    let port = Port::load(&Project::at(project), name).unwrap();
+    json!({ "name": name, "folder": folder, "firstFrames": first_frames(&port.inspect().unwrap()) })
 }
 
 /// `SHADERPORT_PROJECT` names another project to run in place of ours.
@@ -119,13 +42,17 @@ fn every_port_runs_as_verified() {
             (generated::project().into(), ours.map(String::from).into())
         }
     };
-    let folder = |index: usize| site.path().join(index.to_string());
     let numbered = names.iter().enumerate();
-    let recordings = Vec::from_iter(numbered.map(|(at, name)| record(&project, name, &folder(at))));
-    fs::write(site.path().join("ports.json"), json!(names).to_string()).unwrap();
-    let results = node("chromium.ts", &[site.path().as_ref(), "page.ts".as_ref()]);
-    for (index, name) in names.iter().enumerate() {
-        compare(name, &recordings[index], &results[index]);
+    let ports =
+        numbered.map(|(index, name)| record(&project, name, site.path(), &index.to_string()));
+    fs::write(
+        site.path().join("ports.json"),
+        Value::from_iter(ports).to_string(),
+    )
+    .unwrap();
+    let reports = node("chromium.ts", &[site.path().as_ref(), "page.ts".as_ref()]);
+    for name in &names {
+        println!("{}", reports[name].as_str().unwrap());
     }
 }
 

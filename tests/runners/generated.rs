@@ -41,10 +41,10 @@ fn files(name: &str) -> Vec<PathBuf> {
     files.filter(|file| file.exists()).collect()
 }
 
-/// Runs `command` in the repository's root, and gives what it printed.
+/// Runs `command`, and gives what it printed. Cargo starts a test in the repository's root.
 #[track_caller]
-fn succeeds(command: &mut Command) -> String {
-    let output = command.current_dir(env!("CARGO_MANIFEST_DIR")).output();
+pub fn succeeds(command: &mut Command) -> String {
+    let output = command.output();
     let output = output.unwrap_or_else(|error| panic!("{command:?}: {error}"));
     Run::from(output).exits(0).stdout
 }

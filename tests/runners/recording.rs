@@ -2,27 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
-use shaderport::host::{Contents, Description, Setting, Step, VertexBuffer};
+use shaderport::host::{Contents, Description, Step};
 use shaderport::{Port, Project};
-use shaderport_manifest::Parameter;
 pub use shaderport_oracle::testing::gpu;
-use shaderport_oracle::testing::runner::Texels;
-use shaderport_oracle::testing::scene::{Kind, Scene};
-use shaderport_oracle::testing::{Given, Rendered, free_run};
+use shaderport_oracle::{GoldenFrame, Texels, golden_frames};
 
 /// Where `generated.rs` puts the ports under test.
 pub fn generated_project() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("runners")
 }
 
-pub struct Frame {
-    pub render_size: [u32; 2],
-    pub output_size: [u32; 2],
-    /// Optional inputs and textures are left out.
-    pub absent: bool,
-    /// The first at its size. A runner must know that without being told.
-    pub is_first: bool,
-    pub oracle: Rendered,
+pub struct Frame(pub GoldenFrame);
+
+impl std::ops::Deref for Frame {
+    type Target = GoldenFrame;
+
+    fn deref(&self) -> &GoldenFrame {
+        &self.0
+    }
 }
 
 pub struct Recording {
@@ -30,45 +27,22 @@ pub struct Recording {
     pub frames: Vec<Frame>,
 }
 
-/// The frames after the resize have other settings than the defaults.
-fn set_otherwise(parameter: &mut Parameter) {
-    let middle = parameter
-        .range
-        .map_or(0.0, |[low, high]| (low + high) / 2.0);
-    match &mut parameter.default {
-        Setting::Switch(is_on) => *is_on = !*is_on,
-        Setting::Number(number) => {
-            *number = if parameter.whole {
-                middle.round()
-            } else {
-                middle
-            }
-        }
-        Setting::Vector(parts) => parts.fill(middle.round()),
-    }
+/// How many frames at a size may make GPU objects: one for each way in which its histories can stand.
+pub fn first_frames(description: &Description) -> usize {
+    let frames = description.steps.iter().map(|step| match step {
+        Step::Swap { frames, .. } => *frames,
+        _ => 1,
+    });
+    // The host's own texture takes no turn with its history, and the runner's does.
+    let longest = frames.max().unwrap_or(1) as usize;
+    longest * (longest + 1)
 }
 
 impl Recording {
     pub fn of(project: &Path, name: &str) -> Self {
         let port = Port::load(&Project::at(project), name).unwrap();
-        let mut job = port.job().unwrap();
-        let cut = Scene::new(Kind::Cut, 2.0, 0).with_frames(8);
-        let resized = Scene::new(Kind::Orbit, 1.5, 1).with_frames(3);
-        let mut frames = Vec::new();
-        for (scene, absent) in [
-            (cut, false),
-            (resized.with_render_size([75, 101].into()), true),
-        ] {
-            let rendered = free_run(&job, &scene, absent).unwrap().into_iter();
-            frames.extend(rendered.enumerate().map(|(index, oracle)| Frame {
-                render_size: scene.render_size.into(),
-                output_size: scene.output_size.into(),
-                absent,
-                is_first: index == 0,
-                oracle,
-            }));
-            job.manifest.parameters.values_mut().for_each(set_otherwise);
-        }
+        let frames = golden_frames(port.job().unwrap()).unwrap().unwrap();
+        let frames = Vec::from_iter(frames.into_iter().map(Frame));
         let cuts = frames.iter().filter(|frame| frame.flag("reset"));
         assert_eq!(cuts.count(), 1);
         let description = port.inspect().unwrap();
@@ -94,15 +68,8 @@ impl Recording {
             .into_owned()
     }
 
-    /// How many frames at a size may make GPU objects: one for each way in which its histories can stand.
     pub fn first_frames(&self) -> usize {
-        let frames = self.description.steps.iter().map(|step| match step {
-            Step::Swap { frames, .. } => *frames,
-            _ => 1,
-        });
-        // The host's own texture takes no turn with its history, and the runner's does.
-        let longest = frames.max().unwrap_or(1) as usize;
-        longest * (longest + 1)
+        first_frames(&self.description)
     }
 
     /// The textures and buffers that a host gives, or else those that the runner owns.
@@ -148,27 +115,6 @@ impl Frame {
     pub fn flag(&self, name: &str) -> bool {
         self.number(name) != 0.0 && !(name == "reset" && self.is_first)
     }
-}
-
-/// The bytes of one vertex buffer.
-pub fn vertex_bytes(layout: &VertexBuffer, given: &Given) -> Vec<u8> {
-    let count = if layout.per_instance {
-        given.instances
-    } else {
-        given.vertices
-    };
-    let mut bytes = Vec::new();
-    for row in 0..count {
-        let ends = layout.attributes[1..]
-            .iter()
-            .map(|next| next.offset)
-            .chain([layout.stride]);
-        for (attribute, end) in layout.attributes.iter().zip(ends) {
-            let raw = given.attributes[&attribute.location].raw(row, 0);
-            bytes.extend(&raw[..(end - attribute.offset) as usize]);
-        }
-    }
-    bytes
 }
 
 /// In decibels, over every level and layer, for values from 0 to 1 or to the largest. Infinite where the bytes are equal.

@@ -1,6 +1,7 @@
 //! What the commands ask of the oracle, each put together from the layers below.
 
 pub(crate) mod agenda;
+pub(crate) mod golden;
 pub(crate) mod guard;
 mod lock_step;
 pub(crate) mod rank;

@@ -1,13 +1,21 @@
 //! What shaderport's own tests reach inside for. Only they turn on the feature `testing`.
 
-mod free_run;
 mod prover;
 
 use std::sync::{Mutex, MutexGuard, Once};
 
 pub use crate::explain::Fidelity;
-pub use free_run::{Given, Rendered, free_run};
+pub use crate::{Given, Rendered};
 pub use prover::Prover;
+
+/// Runs the port on its own history through a scene. With `absent`, optional inputs are left out.
+pub fn free_run(
+    job: &crate::Job,
+    scene: &scene::Scene,
+    absent: bool,
+) -> Result<Vec<Rendered>, crate::Error> {
+    Ok(crate::run::golden::free_run(job, scene, absent)?)
+}
 
 /// The plan that the oracle runs a job's port by, and each pass's wiring and bindings. It needs no GPU.
 pub fn plan(

@@ -116,6 +116,7 @@ impl PassWriter<'_, '_> {
             layouts,
             self.declared.indirect.is_some(),
         ));
+        (generator.resource_fields.draws).insert(pass.name.clone(), input.clone());
         let parts = [name("inputs").field(&input), name("pass").borrowed_mut()];
         Do(Code::new(Kind::Invoke, parts))
     }

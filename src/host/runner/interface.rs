@@ -95,10 +95,21 @@ pub fn declaration(language: Language, ty: &str, lifetime: &str, fields: &[Publi
     }
 }
 
+/// What a field of `Frame` stands for.
+#[derive(Clone, PartialEq)]
+pub enum FrameKey {
+    /// A fact or a parameter.
+    Fact(String),
+    /// Whether an optional texture is made.
+    With(String),
+    /// A uniform of one pass, or of each that has it.
+    Uniform { path: String, pass: Option<String> },
+}
+
 #[derive(Clone)]
 pub struct FrameField {
     /// Fields of one key and type are one.
-    key: String,
+    pub key: FrameKey,
     pub name: String,
     pub ty: FieldType,
     doc: String,
@@ -125,7 +136,7 @@ impl FrameFields {
     }
 
     /// The name of the field with this key and type, which is added if there is none.
-    pub fn field(&mut self, key: String, wanted: &str, ty: FieldType, doc: String) -> String {
+    pub fn field(&mut self, key: FrameKey, wanted: &str, ty: FieldType, doc: String) -> String {
         if let Some(known) = self.all.iter().find(|own| own.key == key && own.ty == ty) {
             return known.name.clone();
         }
@@ -147,7 +158,7 @@ impl Generator<'_> {
     pub(super) fn frame_fields(&self) -> Vec<FrameField> {
         let facts = (FACTS.iter()).filter(|fact| self.frame_uses(&frame().field(fact.0)));
         let facts = facts.map(|&(name, ty, doc)| FrameField {
-            key: name.into(),
+            key: FrameKey::Fact(name.into()),
             name: name.into(),
             ty,
             doc: doc.into(),

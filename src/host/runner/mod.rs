@@ -11,6 +11,8 @@ mod arithmetic;
 mod code;
 mod draws;
 mod facts;
+#[cfg(feature = "cli")]
+pub mod fields;
 mod file;
 mod images;
 mod interface;

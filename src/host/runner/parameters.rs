@@ -4,6 +4,7 @@ use super::Generator;
 use super::code::Statement::Do;
 use super::code::{Code, array, call, literal, string};
 use super::facts::{FieldType, frame_field};
+use super::interface::FrameKey;
 use super::print::Language;
 use crate::host::Parameter;
 
@@ -45,7 +46,9 @@ impl Generator<'_> {
         let about = parameter.about.clone();
         let mut doc = about.unwrap_or_else(|| format!("The parameter `{name}`."));
         doc.extend((parameter.range).map(|[low, high]| format!(" From {low} to {high}.")));
-        let field = self.frame.field(format!("parameter {name}"), name, ty, doc);
+        let field = self
+            .frame
+            .field(FrameKey::Fact(name.clone()), name, ty, doc);
         let given = frame_field(&field, ty);
         if let Some(range) = parameter.range {
             let arguments = [

@@ -13,7 +13,7 @@ use super::code::{
 };
 use super::draws::attachments;
 use super::facts::{FieldType, Scope};
-use super::interface::PublicField;
+use super::interface::{FrameKey, PublicField};
 use super::{Generator, webgpu};
 use crate::host::{
     self, Access, BindingType, Buffer, Contents, Dimension, Format, Step, Texture, Type,
@@ -45,6 +45,8 @@ pub struct ResourceFields {
     fields: HashMap<(String, Version), Vec<String>>,
     /// The field of `Frame` that says whether an optional texture is made.
     flags: HashMap<String, String>,
+    /// The callback in `Inputs` of each pass that has one.
+    pub draws: HashMap<String, String>,
     /// The components of each parameter.
     pub parameters: HashMap<String, Vec<Code>>,
     /// The facts that count the turns of repeated groups.
@@ -52,7 +54,7 @@ pub struct ResourceFields {
 }
 
 impl ResourceFields {
-    fn elements(&self, resource: &str, version: Version) -> &[String] {
+    pub fn elements(&self, resource: &str, version: Version) -> &[String] {
         let found = self.fields.get(&(resource.into(), version));
         found.map_or(&[], Vec::as_slice)
     }
@@ -220,8 +222,10 @@ impl Generator<'_> {
             let doc = format!(
                 "Whether `{field}` is made. Otherwise its passes are left out, and it is one texel of zeros."
             );
-            let key = format!("with {resource}");
-            let flag = self.frame.field(key.clone(), &key, FieldType::Bool, doc);
+            let key = FrameKey::With(resource.clone());
+            let flag = self
+                .frame
+                .field(key, &format!("with {resource}"), FieldType::Bool, doc);
             self.resource_fields.flags.insert(resource.clone(), flag);
         }
         Ok(())

@@ -5,6 +5,7 @@ use shaderport_translate::placement::{Leaf, Number};
 use super::code::Statement::{Blank, Comment, Do, Let};
 use super::code::{Code, Kind, array, construct, encoder, gpu, literal, name, passes, string};
 use super::facts::{FieldType, frame_field};
+use super::interface::FrameKey;
 use super::passes::PassWriter;
 use super::webgpu;
 use crate::host::{Binding, BufferType, Value};
@@ -88,17 +89,19 @@ impl PassWriter<'_, '_> {
             (Number::Int, _) => FieldType::Signed(count),
             _ => FieldType::Floats(count),
         };
-        let (key, note) = match value {
-            Some(Value::Range([low, high])) => {
-                (path.clone(), format!(", verified from {low} to {high}"))
-            }
+        let (pass, note) = match value {
+            Some(Value::Range([low, high])) => (None, format!(", verified from {low} to {high}")),
             // A projection follows the target of its pass.
             Some(Value::Expression(value)) if value.mentions("projection") => {
-                (format!("{pass} {path}"), format!(" of the pass `{pass}`"))
+                (Some(pass.clone()), format!(" of the pass `{pass}`"))
             }
-            _ => (path.clone(), String::new()),
+            _ => (None, String::new()),
         };
         let doc = format!("The uniform `{path}`{note}.");
+        let key = FrameKey::Uniform {
+            path: path.clone(),
+            pass,
+        };
         frame_field(&self.generator.frame.field(key, path, ty, doc), ty)
     }
 

@@ -8,7 +8,7 @@ use shaderport_oracle::testing::runner::Texels;
 use wgpu::TextureUsages as Usage;
 use wgpu::util::DeviceExt;
 
-use crate::recording::{Frame, Recording, vertex_bytes};
+use crate::recording::{Frame, Recording};
 
 pub struct Host {
     pub device: wgpu::Device,
@@ -198,7 +198,7 @@ impl Host {
             .find(|pass| pass.name == name);
         let layouts = pass.unwrap().vertex_buffers.iter();
         let buffers = layouts
-            .map(|layout| self.filled(&vertex_bytes(layout, given), wgpu::BufferUsages::VERTEX));
+            .map(|layout| self.filled(&given.vertex_bytes(layout), wgpu::BufferUsages::VERTEX));
         let buffers: Vec<_> = buffers.collect();
         move |pass| {
             (0..)

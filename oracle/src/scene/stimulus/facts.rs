@@ -105,7 +105,6 @@ impl Facts {
     }
 
     /// Each parameter, and each fact that does not depend on a pass, by name.
-    #[cfg(feature = "testing")]
     pub fn all(&self, manifest: &Manifest) -> IndexMap<String, Vec<f64>> {
         let named = |(name, value): &Fact| ((*name).to_owned(), value(self).parts);
         let parameters = manifest.parameters.iter();
