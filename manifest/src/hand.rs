@@ -112,6 +112,12 @@ impl Manifest {
         self.hand_written.passes.get(&pass.name)?.dispatch.as_ref()
     }
 
+    /// Whether the hand-written port has one buffer in `pass` where upstream reads one and writes another.
+    pub fn updates_in_place(&self, pass: &Pass) -> bool {
+        let table = self.hand_written.passes.get(&pass.name);
+        table.is_some_and(|own| !own.in_place.is_empty())
+    }
+
     /// The earlier passes whose work the hand-written port does in `pass`.
     pub fn merged_into(&self, pass: &Pass) -> Vec<&Pass> {
         let earlier = self.passes.iter();
@@ -133,6 +139,7 @@ impl Manifest {
 
     /// This manifest with what the `[wgsl]` table says of its inputs, its clip spaces and upstream's side of its textures.
     /// A pass also reads what those merged into it do, under the key `PASS.BINDING`.
+    /// A buffer that the port updates in place starts as a copy of the one that upstream reads.
     pub fn with_hand_written_conventions(&self) -> Self {
         let mut manifest = self.clone();
         for (name, own) in &self.hand_written.inputs {
@@ -147,13 +154,12 @@ impl Manifest {
             }
         }
         for pass in &mut manifest.passes {
-            let host = self
-                .hand_written
-                .passes
-                .get(&pass.name)
-                .and_then(|own| own.clip);
-            if let Some((clip, host)) = pass.clip.as_mut().zip(host) {
+            let table = self.hand_written.passes.get(&pass.name);
+            if let Some((clip, host)) = pass.clip.as_mut().zip(table.and_then(|own| own.clip)) {
                 clip.host = host;
+            }
+            for (written, read) in table.iter().flat_map(|own| &own.in_place) {
+                pass.write[written].onto = Some(pass.read[read].resource.clone());
             }
             for merged in self.merged_into(pass) {
                 let reads = merged.read.iter().map(|(key, read)| {

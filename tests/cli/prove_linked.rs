@@ -57,3 +57,22 @@ fn a_name_behind_a_condition_that_is_off_is_an_error_that_lists_it() {
         .says("f.wgsl:4")
         .says("these conditions are off: HIGH");
 }
+
+#[test]
+fn a_condition_has_the_value_that_c_gives_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("f.glsl", "float f(float x) { return x; }");
+    let prove = |value: &str, condition: &str| {
+        let port = format!(
+            "#define ZERO 0\n#define A {value}\n#if {condition}\nfn f(x: f32) -> f32 {{ return x; }}\n#else\nfn f(x: f32) -> f32 {{ return -x; }}\n#endif\n"
+        );
+        sandbox.write("f.wgsl", port);
+        sandbox.run("prove f.glsl f.wgsl")
+    };
+    for zero in ["0x0", "0.0f", "(ZERO)"] {
+        prove(zero, "A").exits(1);
+    }
+    let all = "A * 2 == 0x1Fu - 020 && (A) >> 1 > 3.5 && 2 != 1 == 1 && -(A) < 0";
+    prove("1 + 7", all).exits(0);
+    prove("vec2(0)", "A").exits(2).says("f.wgsl:3");
+}

@@ -1,4 +1,4 @@
-//! Finds the accesses of one workgroup that its barriers leave unordered.
+//! Finds the accesses of one workgroup that its barriers leave unordered, and those that two workgroups share.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -47,6 +47,8 @@ pub struct Race {
     pub location: Location,
     pub earlier: Touch,
     pub later: Touch,
+    /// The two are in different workgroups, which nothing orders.
+    pub is_across_workgroups: bool,
 }
 
 impl Race {
@@ -63,6 +65,38 @@ struct History {
     /// Apart from the writes, so that one cannot hide a write that the next races with.
     atomics: [Option<Touch>; 2],
     reads: [Option<Touch>; 2],
+}
+
+impl History {
+    /// A write if it has one. Atomics are left out, since they are how workgroups are meant to share a word.
+    fn strongest(&self) -> Option<Touch> {
+        self.writes[0].or(self.reads[0])
+    }
+}
+
+/// What the workgroups so far have done to buffers and images.
+#[derive(Default)]
+pub struct Dispatch(FxHashMap<Location, Touch>);
+
+impl Dispatch {
+    /// Takes in one more workgroup. Gives a race between it and an earlier one, if it has any.
+    pub fn add(&mut self, workgroup: &Races) -> Option<Race> {
+        let mut found = None;
+        for (&location, history) in &workgroup.histories {
+            let Some(later) = history.strongest().filter(|_| location.class() > 0) else {
+                continue;
+            };
+            // Two reads, or two writes of one value, may come in any order.
+            let earlier = *self.0.entry(location).or_insert(later);
+            found = found.or((earlier.access != later.access).then_some(Race {
+                location,
+                earlier,
+                later,
+                is_across_workgroups: true,
+            }));
+        }
+        found
+    }
 }
 
 #[derive(Default)]
@@ -132,6 +166,7 @@ impl Races {
                 location,
                 earlier,
                 later,
+                is_across_workgroups: false,
             };
             if self.seen.insert((location, race.has_barrier())) {
                 self.found.push(race);

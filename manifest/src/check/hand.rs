@@ -21,6 +21,12 @@ impl Manifest {
         for (written, read) in &table.in_place {
             self.check_known("binding under `write`", written, pass.write.keys())?;
             self.check_known("binding under `read`", read, pass.read.keys())?;
+            let (from, to) = (&pass.read[read], &pass.write[written]);
+            self.require(
+                pass.compute.is_some() && (from.age() > 0) == (from.resource == to.resource),
+                read,
+                "`in-place` is for a compute pass that reads another resource of this frame, or the same one of the last",
+            )?;
         }
         if let Some(dispatch) = &table.dispatch {
             let is_direct = pass.compute.is_some() && pass.indirect.is_none();

@@ -278,11 +278,15 @@ impl Describer<'_> {
             true => "a barrier is of the wrong kind",
             false => "a barrier is missing",
         };
-        let summary = format!(
-            "{fault}: the port races on {memory}, and upstream does not\n{} and {}, with no `{needed}()` between",
-            tell(race.earlier),
-            tell(race.later)
-        );
+        let [earlier, later] = [race.earlier, race.later].map(tell);
+        let summary = match race.is_across_workgroups {
+            true => format!(
+                "the port's workgroups race on {memory}, and upstream's do not\n{earlier}, and in another workgroup {later}"
+            ),
+            false => format!(
+                "{fault}: the port races on {memory}, and upstream does not\n{earlier} and {later}, with no `{needed}()` between"
+            ),
+        };
         let divergence = Divergence {
             upstream: line(UPSTREAM, barrier.unwrap_or_default()),
             port: line(PORT, race.later.site),

@@ -266,6 +266,12 @@ impl<'a> Tracer<'a> {
         })
     }
 
+    /// Such a pass can race with no barrier or workgroup memory on either side.
+    fn is_in_place(&self, pass: usize) -> bool {
+        let manifest = self.port.manifest;
+        self.port.is_hand_written() && manifest.updates_in_place(&manifest.passes[pass])
+    }
+
     /// Whether [`Self::compare_barriers`] has anything to add on this pass.
     pub fn are_barriers_due(&self, pass: usize) -> bool {
         if self.port.manifest.passes[pass].compute.is_none() {
@@ -273,13 +279,13 @@ impl<'a> Tracer<'a> {
         }
         match self.sides(pass) {
             Ok(sides) => {
-                sides
-                    .iter()
-                    .any(|side| side.plain().is_ok_and(|shaders| shaders[0].is_cooperative))
+                let is_cooperative =
+                    |side: &Compiled<'_>| side.plain().is_ok_and(|own| own[0].is_cooperative);
+                (self.is_in_place(pass) || sides.iter().any(is_cooperative))
                     && self.replays.wants_barriers(pass)
             }
             Err(what) => {
-                if self.upstream.passes[pass].1.spirv[0].has_barriers {
+                if self.is_in_place(pass) || self.upstream.passes[pass].1.spirv[0].has_barriers {
                     self.replays.note_barriers(pass, Err(not_replayed(&what)));
                 }
                 false
@@ -293,8 +299,11 @@ impl<'a> Tracer<'a> {
         let compare = |size| {
             let sides = self.sides(pass)?;
             let inputs = try_both(|side| sides[side].inputs(&calls[side], size))?;
-            let unordered =
-                barriers::compare(&inputs, self.replays.next_workgroup(pass), &mut steps)?;
+            let share = self.replays.next_workgroup(pass);
+            let mut unordered = barriers::compare(&inputs, share, &mut steps)?;
+            if unordered.is_none() && share == 0.0 && self.is_in_place(pass) {
+                unordered = barriers::across_workgroups(&inputs)?;
+            }
             Ok(unordered.map(|unordered| self.describer(pass, sides).race(&unordered)))
         };
         let mut each = self.subgroup_sizes(pass).0.into_iter().map(compare);

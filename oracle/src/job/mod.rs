@@ -6,6 +6,7 @@ pub(crate) mod reflect;
 pub(crate) mod reshape;
 pub(crate) mod wgsl;
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Component, Path, PathBuf};
 
 use indexmap::IndexMap;
@@ -285,25 +286,33 @@ impl Wgsl {
             hand_written: !manifest.hand_written.is_empty(),
             ..Self::default()
         };
+        // Passes often share a file, and the conditions too.
+        let mut known = HashMap::new();
         for pass in &manifest.passes {
-            let (main, vertex) = wgsl.file_names(manifest, pass);
-            let link = |name: &str| {
+            let mut link = |name: &str| -> Result<Linked, Error> {
                 let file = folder.file_or_twin(name).unwrap_or(name.to_owned());
-                folder.link(Path::new(&file), &manifest.hand_written_defines(pass))
+                Ok(
+                    match known.entry((file, manifest.hand_written_defines(pass))) {
+                        Entry::Occupied(linked) => Linked::clone(linked.get()),
+                        Entry::Vacant(free) => {
+                            let linked = folder.link(Path::new(&free.key().0), &free.key().1)?;
+                            free.insert(linked).clone()
+                        }
+                    },
+                )
             };
             let table = wgsl.table(manifest, pass).cloned().unwrap_or_default();
+            let main = wgsl.file_names(manifest, pass).0;
+            let beside = format!("{}.vert.wgsl", pass.name);
+            let vertex = (table.vertex_file.as_deref())
+                .or(folder.file_or_twin(&beside).map(|_| beside.as_str()))
+                .filter(|name| *name != main && table.merged_into.is_none());
+            let vertex = vertex.map(&mut link).transpose()?;
             let mut own = match table.merged_into {
                 Some(_) => Reshaped::of_merged(manifest, pass),
-                None => Reshaped::new(manifest, pass, table, link(&main)?)?,
+                None => Reshaped::new(manifest, pass, table, link(&main)?, vertex.as_ref())?,
             };
-            let is_apart = |name: &String| {
-                *name != main
-                    && (own.table.vertex_file.is_some() || folder.file_or_twin(name).is_some())
-            };
-            let vertex = vertex
-                .filter(is_apart)
-                .map(|name| link(&name))
-                .transpose()?;
+            let vertex = vertex.filter(|_| pass.fragment.is_some());
             own.table.file = Some(wgsl.put(pass, own.linked).as_str().into());
             own.table.vertex_file = vertex.map(|vertex| wgsl.put(pass, vertex).as_str().into());
             wgsl.tables.insert(pass.name.to_string(), own.table);

@@ -142,7 +142,10 @@ fn entries(
         .entry_points
         .iter()
         .any(|own| own.stage == stage);
-    let vertex = if table.vertex_file.is_some() || wgsl.files.contains_key(&own) {
+    // A compute shader in place of a fragment shader covers every pixel, whatever else its file has.
+    let vertex = if main.name == super::reshape::ENTRY {
+        fullscreen_vertex(&[])?
+    } else if table.vertex_file.is_some() || wgsl.files.contains_key(&own) {
         entry(wgsl, &own, stage, name)?
     } else if is_in_main || name.is_some() || pass.vertex.is_some() {
         entry(wgsl, &file, stage, name)?

@@ -295,9 +295,11 @@ pub fn aliases(table: &HandWrittenPass, name: &str) -> Aliases {
     let renamed = table.names.iter().filter(|(_, wgsl)| wgsl.as_str() == name);
     let unreserved = name.replace("_.", ".").replace("_[", "[");
     let unreserved = unreserved.strip_suffix('_').unwrap_or(&unreserved);
+    // Upstream's binding of this name may be another of the port's.
+    let is_taken = renamed.clone().count() > 0 && table.names.contains_key(name);
     (renamed.map(|(glsl, _)| glsl.as_str()))
         .chain((unreserved != name).then_some(unreserved))
-        .chain([name])
+        .chain((!is_taken).then_some(name))
         .map(str::to_owned)
         .collect()
 }

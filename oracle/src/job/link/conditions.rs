@@ -6,14 +6,14 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use shaderport_plan::wgsl::tokens::{Class, Tokens};
+use shaderport_plan::wgsl::tokens::Tokens;
 
-use super::{Linker, Traced, at};
+use super::{Linker, Traced, arithmetic, at};
 use crate::Error;
 
+/// How deep macros may nest in a condition, and how long it may then be.
 const MAX_DEPTH: usize = 64;
-/// The loosest comes first.
-const OPERATORS: [&str; 8] = ["||", "&&", "==", "!=", "<=", ">=", "<", ">"];
+const MAX_TOKENS: usize = 1024;
 
 /// Turns `bytes` into spaces, but for their line ends.
 pub(super) fn blank(text: &mut String, bytes: Range<usize>) {
@@ -34,57 +34,39 @@ impl Linker<'_> {
 
     /// `None` if `range` is no condition.
     pub(super) fn holds(&mut self, tokens: &Tokens<'_>, range: Range<usize>) -> Option<bool> {
-        Some(self.value(tokens, range, 0)? != 0)
+        let words = tokens.get(range)?.iter().map(|token| token.text);
+        let mut expanded = Vec::new();
+        self.expand(&Vec::from_iter(words), &mut expanded, 0)?;
+        arithmetic::holds(&expanded)
     }
 
-    fn value(&mut self, tokens: &Tokens<'_>, range: Range<usize>, depth: usize) -> Option<i64> {
-        let depth = Some(depth + 1).filter(|&depth| depth <= MAX_DEPTH && !range.is_empty())?;
-        for operator in OPERATORS {
-            let operands = tokens.split(range.clone(), operator);
-            if operands.len() > 1 {
-                let values = operands
-                    .into_iter()
-                    .map(|operand| self.value(tokens, operand, depth));
-                return values
-                    .reduce(|left, right| Some(compare(operator, left?, right?).into()))?;
+    /// Puts the value of each name in its place. As in C, one that is not defined is 0.
+    fn expand(&mut self, mut words: &[&str], into: &mut Vec<String>, depth: usize) -> Option<()> {
+        while let [word, rest @ ..] = words {
+            if depth > MAX_DEPTH || into.len() > MAX_TOKENS {
+                return None;
+            }
+            words = rest;
+            match (*word, rest) {
+                ("defined", ["(", name, ")", rest @ ..] | [name, rest @ ..]) => {
+                    into.push(self.is_defined(name).to_string());
+                    words = rest;
+                }
+                ("true" | "false", _) => into.push((*word).into()),
+                _ if !word.starts_with(|c: char| c.is_alphabetic() || c == '_') => {
+                    into.push((*word).into())
+                }
+                (name, _) if self.is_defined(name) => {
+                    let value = self.defines[name].clone();
+                    match &Vec::from_iter(Tokens::new(&value).iter().map(|it| it.text))[..] {
+                        [] => into.push("true".into()),
+                        value => self.expand(value, into, depth + 1)?,
+                    }
+                }
+                _ => into.push("0".into()),
             }
         }
-        let (first, rest) = (tokens[range.start], range.start + 1..range.end);
-        match (first.text, first.class) {
-            ("!", _) => Some((self.value(tokens, rest, depth)? == 0).into()),
-            ("(", _) if first.partner == range.end - 1 => {
-                self.value(tokens, rest.start..first.partner, depth)
-            }
-            ("defined", _) => {
-                let name = tokens[rest].iter().find(|it| it.class == Class::Word)?;
-                Some(self.is_defined(name.text).into())
-            }
-            _ if !rest.is_empty() => None,
-            (literal @ ("true" | "false"), _) | (literal, Class::Number) => number(literal),
-            (name, Class::Word) => Some(match self.is_defined(name) {
-                true => number(&self.defines[name]).unwrap_or(1),
-                false => 0,
-            }),
-            _ => None,
-        }
-    }
-}
-
-fn number(literal: &str) -> Option<i64> {
-    let truth = literal.parse::<bool>().ok().map(i64::from);
-    truth.or(literal.trim_end_matches(['u', 'i']).parse().ok())
-}
-
-fn compare(operator: &str, left: i64, right: i64) -> bool {
-    match operator {
-        "||" => left != 0 || right != 0,
-        "&&" => left != 0 && right != 0,
-        "==" => left == right,
-        "!=" => left != right,
-        "<=" => left <= right,
-        ">=" => left >= right,
-        "<" => left < right,
-        _ => left > right,
+        Some(())
     }
 }
 

@@ -3,6 +3,7 @@
 //! Each file has its [`directives`] and its [`conditions`] settled. Then [`imports`] are resolved, and
 //! last come the files that the host must put beside it, since they declare what it lacks.
 
+mod arithmetic;
 mod conditions;
 mod directives;
 mod folder;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use shaderport_plan::paste::{Place, read_text};
+use shaderport_plan::wgsl::Parsed;
 use shaderport_plan::wgsl::tokens::Tokens;
 
 use super::wgsl::{Invalid, parse};
@@ -100,6 +102,16 @@ impl Linked {
         origin
             .or(self.anchor.clone())
             .unwrap_or_else(|| Place::new(&self.file, &self.text, line))
+    }
+
+    pub(crate) fn parsed(&self) -> Result<Parsed, Error> {
+        let (module, info) =
+            parse(&self.file, &self.text).map_err(|invalid| self.error(&invalid))?;
+        Ok(Parsed {
+            text: self.text.as_str().into(),
+            module: module.into(),
+            info: info.into(),
+        })
     }
 
     pub(crate) fn error(&self, invalid: &Invalid) -> Error {

@@ -3,24 +3,28 @@
 //! The port's code stays on its lines. Its entry point becomes a plain function, and a new one
 //! after the last line calls it.
 
-mod in_place;
 mod outputs;
 mod stage;
+mod triangle;
 
 use std::ops::Range;
 
 use naga::ShaderStage;
+use shaderport_ir::code::{Modelled, Shader};
+use shaderport_ir::front;
 use shaderport_manifest::{DEPTH_OUTPUT, Format, HandWrittenPass, Manifest, Pass, Text};
 use shaderport_plan::interface::Number;
+use shaderport_plan::wgsl::Entry;
 use shaderport_plan::wgsl::tokens::{Declaration, Tokens};
-use shaderport_plan::wgsl::{Entry, Parsed};
 
 use super::link::{Linked, at};
 use super::names::implied_names;
-use super::wgsl::parse;
 use crate::Error;
 
-const ENTRY: &str = "shaderport_main";
+/// The entry point that stands for one of the other stage.
+pub(super) const ENTRY: &str = "shaderport_main";
+/// For a binding of upstream's that the port lacks.
+const NO_NAME: &str = "shaderport_none";
 /// A uniform that reshaping may add, for the size of the target.
 pub(crate) const TARGET_SIZE: &str = "shaderport_size";
 
@@ -42,6 +46,15 @@ fn scalar(number: Number) -> &'static str {
     }
 }
 
+fn compile(entry: &Entry) -> Modelled<Shader> {
+    front::wgsl::compile(&front::wgsl::Source {
+        text: &entry.text,
+        module: &entry.module,
+        entry: entry.point(),
+        overrides: &|_| None,
+    })
+}
+
 /// The lowest binding of group 0 that is past all of `entry`'s.
 fn free_binding(entry: &Entry) -> u32 {
     let places = entry
@@ -57,11 +70,13 @@ fn free_binding(entry: &Entry) -> u32 {
 }
 
 impl<'a> Reshaped<'a> {
+    /// `vertex` is the file of its vertex shader, if that is another.
     pub fn new(
         manifest: &'a Manifest,
         pass: &'a Pass,
         table: HandWrittenPass,
         linked: Linked,
+        vertex: Option<&Linked>,
     ) -> Result<Self, Error> {
         let mut own = Self {
             manifest,
@@ -78,7 +93,7 @@ impl<'a> Reshaped<'a> {
             Some(_) => [ShaderStage::Compute, ShaderStage::Fragment],
             None => [ShaderStage::Fragment, ShaderStage::Compute],
         };
-        let parsed = own.parsed()?;
+        let parsed = own.linked.parsed()?;
         own.table
             .names
             .extend(implied_names(manifest, pass, &parsed.module));
@@ -97,17 +112,22 @@ impl<'a> Reshaped<'a> {
         if !has_stage && let Ok(entry) = own.entry(other) {
             match other {
                 ShaderStage::Compute => own.draw_in_place_of(&entry)?,
-                _ => own.dispatch_in_place_of(&entry)?,
+                _ => own.dispatch_in_place_of(&entry, vertex)?,
             }
         }
         if !own.table.channels.is_empty() && stage == ShaderStage::Fragment {
             own.unpack_outputs(&own.entry(stage)?)?;
         }
         for (written, read) in own.table.in_place.clone() {
-            own.split_buffer(&own.entry(stage)?, &written, &read)?;
+            let name = own.own_name(&written);
+            own.note(format!(
+                "updates `{name}` in place, so `{written}` starts as `{read}` on both sides"
+            ));
+            // The port's one buffer may have the name of either.
+            own.table.names.insert(read, NO_NAME.into());
         }
         if own.linked.text != *parsed.text {
-            own.parsed()?;
+            own.linked.parsed()?;
         }
         Ok(own)
     }
@@ -164,20 +184,15 @@ impl<'a> Reshaped<'a> {
             .push(format!("the port's pass `{}` {change}", self.pass.name));
     }
 
-    fn parsed(&self) -> Result<Parsed, Error> {
-        let (module, info) = parse(&self.linked.file, &self.linked.text)
-            .map_err(|invalid| self.linked.error(&invalid))?;
-        Ok(Parsed {
-            text: self.linked.text.as_str().into(),
-            module: module.into(),
-            info: info.into(),
-        })
-    }
-
     fn entry(&self, stage: ShaderStage) -> Result<Entry, Error> {
         let file = &self.linked.file;
-        Entry::new(file, self.parsed()?, stage, self.table.entry.as_deref())
-            .map_err(|cause| Error::in_file(file, cause))
+        Entry::new(
+            file,
+            self.linked.parsed()?,
+            stage,
+            self.table.entry.as_deref(),
+        )
+        .map_err(|cause| Error::in_file(file, cause))
     }
 
     /// Each key under `write` that is a colour texture's, with its format.

@@ -3,31 +3,26 @@
 use naga::{Binding, BuiltIn, ImageClass, TypeInner};
 use shaderport_ir::code::op::Kind;
 use shaderport_ir::code::{self, Modelled, Wire};
-use shaderport_ir::front;
 use shaderport_ir::symbolic::{self, Algebra, Form, MemoryId, OwnBindings, Terms, default_input};
-use shaderport_manifest::Format;
+use shaderport_manifest::{DEPTH_OUTPUT, Format};
 use shaderport_plan::interface::Number;
 use shaderport_plan::wgsl::Entry;
 use shaderport_plan::wgsl::tokens::Tokens;
 
 use super::outputs::results;
-use super::{ENTRY, Reshaped, TARGET_SIZE, arguments, free_binding, scalar};
+use super::triangle::Varyings;
+use super::{ENTRY, Reshaped, TARGET_SIZE, arguments, compile, free_binding, scalar};
 use crate::Error;
+use crate::job::link::Linked;
 
 const STEPS: u64 = 4_000_000;
+/// A fragment writes all of its targets or none. One that the invocation leaves out gets this, in integers or in floats,
+/// which every format holds and upstream will not give.
+const UNSTORED: [&str; 2] = ["113, 41, 87, 1", "0.887, 0.161, 0.643, 0.333"];
 
 /// The images that a compute shader stores to. `Err` says how it does more than a fragment shader can.
 fn stored_images(entry: &Entry) -> Modelled<Vec<String>> {
-    let source = front::wgsl::Source {
-        text: &entry.text,
-        module: &entry.module,
-        entry: entry.point(),
-        overrides: &|_| None,
-    };
-    let (shader, mut terms) = (
-        front::wgsl::compile(&source)?,
-        Terms::new(Algebra::Exact, STEPS),
-    );
+    let (shader, mut terms) = (compile(entry)?, Terms::new(Algebra::Exact, STEPS));
     if shader.is_cooperative {
         return Err("work that its invocations share".into());
     }
@@ -68,6 +63,9 @@ impl Reshaped<'_> {
         // The stand-in would be drawn with upstream's blend state, and a store has none.
         if self.pass.write.values().any(|write| write.blend.is_some()) {
             return Err(refuse(self, "a store in place of blending"));
+        }
+        if self.pass.write.contains_key(DEPTH_OUTPUT) {
+            return Err(refuse(self, "no depth test"));
         }
         let mut images = stored_images(entry).map_err(|what| refuse(self, &what))?;
         let targets = self.targets();
@@ -136,9 +134,11 @@ impl Reshaped<'_> {
                 }
                 _ => naga::ScalarKind::Float,
             };
-            let ty = format!("vec4<{}>", scalar(shaderport_plan::wgsl::number(ty)));
+            let number = shaderport_plan::wgsl::number(ty);
+            let ty = format!("vec4<{}>", scalar(number));
+            let unstored = UNSTORED[usize::from(number == Number::Float)];
             more += &format!(
-                "var<private> shaderport_texel{location}: {ty};
+                "var<private> shaderport_texel{location} = {ty}({unstored});
                 var<private> shaderport_has{location}: bool;
                 fn shaderport_store{location}(at: vec2u, texel: {ty}) {{ shaderport_texel{location} = texel; shaderport_has{location} = true; }}\n"
             );
@@ -177,7 +177,7 @@ impl Reshaped<'_> {
                 if !is_stored {{ discard; }}
                 return out;
             }}\n",
-            workgroup[0], workgroup[1], entry.name, texels.join(", "), stored.join(" && ")
+            workgroup[0], workgroup[1], entry.name, texels.join(", "), stored.join(" || ")
         );
         self.edit(entry, &tokens, edits, &more);
         self.note(
@@ -188,7 +188,11 @@ impl Reshaped<'_> {
     }
 
     /// Each output of `entry` is stored to an image, at the invocation's id.
-    pub(super) fn dispatch_in_place_of(&mut self, entry: &Entry) -> Result<(), Error> {
+    pub(super) fn dispatch_in_place_of(
+        &mut self,
+        entry: &Entry,
+        vertex: Option<&Linked>,
+    ) -> Result<(), Error> {
         let refuse = |this: &Self, what: &str| {
             let cause = format!(
                 "upstream's pass `{}` is a compute shader, and a fragment shader with {what} cannot be compared with one",
@@ -202,6 +206,10 @@ impl Reshaped<'_> {
             self.targets(),
         );
         let (mut more, mut stores) = (String::new(), String::new());
+        let vertex = self.vertex_entry(vertex)?;
+        let varyings = vertex.as_ref().map(Varyings::of).transpose();
+        let varyings =
+            varyings.map_err(|what| refuse(self, &format!("a vertex shader that has {what}")))?;
         for (order, &(key, format)) in (0..).zip(&targets) {
             let output = outputs
                 .iter()
@@ -274,12 +282,16 @@ impl Reshaped<'_> {
             entry,
             &|binding, ty| match (binding, ty.vector_size_and_scalar()?) {
                 (Binding::BuiltIn(BuiltIn::Position { .. }), _) => {
-                    Some("vec4f(centre, 0, 1)".into())
+                    let depth = varyings.as_ref().map_or("0".into(), Varyings::depth);
+                    Some(format!("vec4f(centre, {depth}, 1)"))
                 }
-                (Binding::Location { .. }, (size, naga::Scalar::F32)) => Some(format!(
-                    "uv.{}",
-                    &"xyzw"[..size.map_or(1, |size| size as usize)]
-                )),
+                (&Binding::Location { location, .. }, (size, naga::Scalar::F32)) => {
+                    let components = size.map_or(1, |size| size as usize);
+                    match &varyings {
+                        Some(varyings) => varyings.at(location, components),
+                        None => Some(format!("uv.{}", &"xyzw"[..components])),
+                    }
+                }
                 _ => None,
             },
         );
@@ -301,9 +313,24 @@ impl Reshaped<'_> {
             }}\n",
             entry.name
         );
-        self.table.vertex_file = None;
         self.edit(entry, &tokens, edits, &more);
-        self.note("is a fragment shader, whose host is taken to cover the target with UV from its top left".into());
+        self.note(match vertex {
+            Some(vertex) => format!("is a fragment shader, drawn by `{}`", vertex.name),
+            None => "is a fragment shader, whose host is taken to cover the target with UV from its top left".into(),
+        });
         Ok(())
+    }
+
+    /// The port's own, in `apart` or else beside its fragment shader.
+    fn vertex_entry(&self, apart: Option<&Linked>) -> Result<Option<Entry>, Error> {
+        let (linked, name) = (
+            apart.unwrap_or(&self.linked),
+            self.table.vertex_entry.as_deref(),
+        );
+        let (parsed, stage) = (linked.parsed()?, naga::ShaderStage::Vertex);
+        let mut points = parsed.module.entry_points.iter();
+        let has_one = apart.is_some() || name.is_some() || points.any(|own| own.stage == stage);
+        let entry = has_one.then(|| Entry::new(&linked.file, parsed, stage, name));
+        (entry.transpose()).map_err(|cause| Error::in_file(&linked.file, cause))
     }
 }

@@ -130,6 +130,10 @@ impl<'a> PassProof<'a> {
 
     fn prove(&mut self, reference: &Reference) -> Modelled<()> {
         let (pass, whole) = (self.pass, &mut self.proof);
+        let manifest = &pass.job.manifest;
+        if pass.job.wgsl.hand_written && manifest.updates_in_place(&manifest.passes[pass.index]) {
+            return Err("the proof does not cover a buffer that is updated in place".into());
+        }
         for stage in stages::pair(pass, reference)? {
             let (mut problem, premises, stated) = memories::problem(pass, &stage, None)?;
             let attempt = assumptions::prove(&mut problem, &stated);

@@ -3,9 +3,15 @@
 
 use super::{Pairing, Suspect, sorted_operands};
 use crate::explain::case::{PORT, UPSTREAM};
-use crate::explain::locate::traced::{kind_of, nodes};
+use crate::explain::locate::traced::{Traced, kind_of, nodes};
 use shaderport_ir::code::op::Op;
 use shaderport_ir::replay::graph::{NodeId, What};
+
+/// The index and the node of each pick on a path.
+fn picks(traced: &Traced, way: &[NodeId]) -> Vec<(u32, NodeId)> {
+    let pick = |&id: &NodeId| Some((traced.node(id).picked()?, id));
+    way.iter().filter_map(pick).collect()
+}
 
 impl Pairing<'_> {
     pub(super) fn descend(&mut self, top: [NodeId; 2]) {
@@ -143,10 +149,7 @@ impl Pairing<'_> {
     /// or 0.
     fn wrong_pick(&self, ways: [&[NodeId]; 2]) -> Option<[NodeId; 2]> {
         // Either compiler may pick the same component again to build a vector.
-        let [theirs, ours] = [UPSTREAM, PORT].map(|side| {
-            let pick = |&id: &NodeId| Some((self.sides[side].node(id).picked()?, id));
-            Vec::from_iter(ways[side].iter().filter_map(pick))
-        });
+        let [theirs, ours] = [UPSTREAM, PORT].map(|side| picks(self.sides[side], ways[side]));
         let (mut their_rest, mut last) = (&theirs[..], None);
         for &(index, id) in &ours {
             let repeats = their_rest
@@ -154,6 +157,11 @@ impl Pairing<'_> {
                 .take_while(|pick| Some(pick.0) == last && pick.0 != index)
                 .count();
             match their_rest[repeats..].split_first() {
+                // The port has brought the right value as far as the component in which upstream keeps it,
+                // so this pick only happens to be like one of those.
+                Some(_) if repeats > 0 && self.are_made_too(&their_rest[repeats..]) => {
+                    return Some([their_rest[repeats - 1].1, id]);
+                }
                 Some((pick, rest)) if pick.0 == index => their_rest = rest,
                 _ if last == Some(index) && their_rest.is_empty() => {}
                 other => return Some([other.map_or(0, |other| other.0.1), id]),
@@ -161,6 +169,18 @@ impl Pairing<'_> {
             last = Some(index);
         }
         None
+    }
+
+    /// Whether the port takes the same value through the same picks as these of upstream's, and no further.
+    fn are_made_too(&self, theirs: &[(u32, NodeId)]) -> bool {
+        let [upstream, port] = self.sides;
+        let (last, indices) = (theirs[0].1, theirs.iter().map(|pick| pick.0));
+        let is_twin = |&id: &NodeId| {
+            let way = || picks(port, &port.forwarding_path(id).0).into_iter();
+            port.name(id) == upstream.name(last) && way().map(|pick| pick.0).eq(indices.clone())
+        };
+        let is_used = |id: NodeId| (id..port.ids().end).any(|user| port.args(user).contains(&id));
+        upstream.shares(last, port) && port.ids().rfind(is_twin).is_some_and(|id| !is_used(id))
     }
 
     /// The computed indices at which the two values were found, if they differ.
