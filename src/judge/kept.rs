@@ -24,19 +24,17 @@ pub fn manifest(port: &Port) -> Result<Manifest> {
         return Ok(manifest);
     }
     let passes = port.translate(&port.rewrites()?)?;
-    for rewrite in port
-        .manifest
-        .rewrites
-        .iter()
-        .filter(|own| keeps.contains(&own.name))
-    {
+    for rewrite in &port.manifest.rewrites {
+        let Some(kept) = keeps.iter().find(|name| **name == rewrite.name) else {
+            continue;
+        };
         let refuse = || {
             let message = format!(
                 "`{}` is more than the replacing of expressions that upstream spells out",
                 rewrite.name
             );
             port.manifest
-                .error(keeps[0].span(), message)
+                .error(kept.span(), message)
                 .help("say what the port does in its place under `[[wgsl.replace]]`")
         };
         for (index, step) in rewrite.steps.iter().enumerate() {

@@ -158,6 +158,17 @@ fn a_tone_curve_that_upstream_lacks_is_a_convention() {
 }
 
 #[test]
+fn a_usual_tone_curve_is_drafted_for_the_input_and_the_result() {
+    let result = "let c = textureLoad(picture, at, 0); let dimmed = 0.5 * (c.rgb / (1.0 + max(c.r, max(c.g, c.b))));
+        return vec4f(dimmed / (1.0 - max(dimmed.r, max(dimmed.g, dimmed.b))), c.a);";
+    let glsl = loading("color = vec4(0.5 * c.rgb, c.a);");
+    with_hand_port(&glsl, &["picture"], result)
+        .run("verify --wgsl mine")
+        .exits(0)
+        .says("`color` is compressed as `value / (1 + max(value.r");
+}
+
+#[test]
 fn upstream_s_own_curve_can_be_replaced_for_a_hand_port_alone() {
     let sandbox = with_hand_port(
         &loading("color = c / (1.0 +\n c);"),
@@ -193,14 +204,39 @@ fn motion_that_the_port_dilates_is_dilated_for_upstream() {
         return vec4f(textureLoad(velocity, nearest, 0).xy, textureLoad(depth, at, 0).r, 1.0);";
     let sandbox = with_hand_port(glsl, &["velocity", "depth"], result);
     append(&sandbox, "[verify]\nscenes = ['objects']\n");
+    sandbox.edit(MANIFEST, "dilated = true", "dilated = false");
     sandbox.run("verify --wgsl mine").exits(1);
-    append(&sandbox, "[wgsl.input.motion]\ndilated = true\n");
+    sandbox.edit(MANIFEST, "dilated = false", "dilated = true");
     sandbox
         .run("verify --wgsl mine")
         .exits(0)
         .says("`motion` is dilated");
     sandbox.edit("mine/effect.wgsl", ".r < ", ".r > ");
     sandbox.run("verify --wgsl mine").exits(1);
+}
+
+#[test]
+fn depth_is_drafted_as_reversed_only_where_the_port_takes_it_from_one() {
+    let glsl = "#version 450\nuniform sampler2D depth; out vec4 color;
+        void main() { color = vec4(0.5 * texelFetch(depth, ivec2(gl_FragCoord.xy), 0).r); }";
+    let drafted = |depth: &str| {
+        let result = format!("return vec4f(0.5 * ({depth}textureLoad(depth, at, 0).r));");
+        with_hand_port(glsl, &["depth"], &result).read(MANIFEST)
+    };
+    assert!(drafted("1.0 - ").contains("depth = { host = { depth = \"reversed\" } }"));
+    assert!(!drafted("2.0 - ").contains("reversed"));
+}
+
+#[test]
+fn a_name_that_lacks_its_last_words_needs_no_line() {
+    let glsl = loading("color = c;").replace("picture", "sceneColorBuffer");
+    let sandbox = with_hand_port(
+        &glsl,
+        &["scene_color"],
+        "return textureLoad(scene_color, at, 0);",
+    );
+    assert!(!sandbox.read(MANIFEST).contains("names."));
+    sandbox.run("verify --wgsl mine --no-gpu").exits(0);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use super::document::{inline, number};
 use super::graph::{BindingId, PassGraph};
 use super::rewrites::Drafted;
 use super::sizes::{RENDER_TEXELS, Sizes};
-use crate::import::flow::{Polynomial, ReadKind, Symbol, TextureRead};
+use crate::import::flow::{Estimate, Polynomial, ReadKind, Symbol, TextureRead};
 
 /// A bias in UV below this is the rounding of 32-bit constants.
 const LEAST_BIAS: f64 = 1e-6;
@@ -39,6 +39,22 @@ struct Decoding {
     channel: usize,
     slope: f64,
     offset: f64,
+}
+
+impl Decoding {
+    /// The texture whose texel a pass puts in this channel, and how that texel is decoded.
+    fn before(self, sizes: &Sizes, written: &[Estimate]) -> Option<(Rc<str>, Self)> {
+        let written = sizes.unscaled(&written.get(self.channel)?.polynomial);
+        let (Symbol::Texel(earlier, channel), factor, constant) = written.as_affine()? else {
+            return None;
+        };
+        let decoding = Self {
+            channel: *channel,
+            slope: self.slope * factor,
+            offset: self.offset + self.slope * constant,
+        };
+        Some((earlier.clone(), decoding))
+    }
 }
 
 impl Motion {
@@ -143,14 +159,8 @@ fn trace_axis(
         let Some(link) = graph.links.get(&at) else {
             return Some((graph.read(at).name.clone(), decoding, last_step));
         };
-        let written = graph.write(link.from).usage.written.get(decoding.channel)?;
-        let written = sizes.unscaled(&written.polynomial);
-        let (Symbol::Texel(earlier, channel), factor, constant) = written.as_affine()? else {
-            return None;
-        };
-        decoding.offset += decoding.slope * constant;
-        decoding.slope *= factor;
-        (pass, texture, decoding.channel) = (link.from.0, earlier.clone(), *channel);
+        (texture, decoding) = decoding.before(sizes, &graph.write(link.from).usage.written)?;
+        pass = link.from.0;
     }
     None
 }
@@ -176,6 +186,16 @@ impl MotionEncoding {
         Some((texture.to_string(), Self { axes, per_uv }))
     }
 
+    /// The same for the texture that a pass has made this one from. `written` is what it writes, by channel.
+    pub fn before(mut self, sizes: &Sizes, written: &[Estimate]) -> Option<(String, Self)> {
+        let [x, y] = self.axes.map(|axis| axis.before(sizes, written));
+        let ((texture, x), (same, y)) = (x?, y?);
+        self.axes = [x, y];
+        self.per_uv = unit_of(x.slope).unwrap_or(self.per_uv);
+        (texture == same && is_near(x.slope.abs(), y.slope.abs()))
+            .then(|| (texture.to_string(), self))
+    }
+
     fn units(&self) -> &'static str {
         match self.per_uv {
             RENDER_TEXELS => "pixels",
@@ -198,13 +218,17 @@ impl MotionEncoding {
 
     /// For the oracle.
     pub fn convention(&self) -> Value {
+        inline(self.entries())
+    }
+
+    pub fn entries(&self) -> Vec<(&'static str, Value)> {
         let mut entries: Vec<(&str, Value)> = vec![
             ("units", self.units().into()),
             ("y", if self.is_y_up() { "up" } else { "down" }.into()),
         ];
         entries.extend(self.is_backward().then(|| ("direction", "backward".into())));
         entries.extend(self.numbers().chain(self.channels_as("channels")));
-        inline(entries)
+        entries
     }
 
     /// The host's side: plain motion, in the channels that upstream reads.

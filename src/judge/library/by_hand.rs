@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use naga::ShaderStage;
+use shaderport_manifest::Pass;
 use shaderport_oracle::{Folder, Outcome, Pair, Verdict, prove_functions};
 
 use crate::error::Result;
@@ -12,7 +14,7 @@ use crate::project::port::Port;
 /// something open, and the WGSL in `dir` has all of the generated functions.
 pub fn verdict(port: &Port, dir: &Path) -> Result<Option<Verdict>> {
     let (manifest, table) = (&port.manifest, &port.manifest.hand_written);
-    let Some((pass, upstream)) = manifest.library() else {
+    let Some((pass, _)) = manifest.library() else {
         return Ok(None);
     };
     let named = table
@@ -24,31 +26,7 @@ pub fn verdict(port: &Port, dir: &Path) -> Result<Option<Verdict>> {
     let file = Folder::of_port(dir, manifest)
         .file_or_twin(&file)
         .unwrap_or(file);
-    let mut pair = Pair::new(
-        port.upstream_dir.join(&**upstream),
-        dir.join(file),
-        naga::ShaderStage::Fragment,
-    );
-    let theirs = manifest
-        .upstream
-        .include_dirs
-        .iter()
-        .map(|own| port.upstream_dir.join(&**own));
-    let ours = table.include_dirs.iter().map(|own| dir.join(&**own));
-    pair.include_dirs = theirs
-        .chain([port.upstream_dir.clone(), dir.to_owned()])
-        .chain(ours)
-        .collect();
-    (pair.defines, pair.port_defines) = (
-        manifest.defines(pass, false),
-        Some(manifest.hand_written_defines(pass)),
-    );
-    pair.features = manifest
-        .target
-        .features
-        .iter()
-        .filter_map(|name| name.parse().ok())
-        .collect();
+    let mut pair = pair(port, pass, dir, &file);
     pair.premises = table
         .premises
         .iter()
@@ -81,4 +59,31 @@ pub fn verdict(port: &Port, dir: &Path) -> Result<Option<Verdict>> {
         .filter(|_| manifest.verify.require_proof)
         .for_each(|check| check.outcome = Outcome::Failed);
     Ok(Some(verdict))
+}
+
+/// The fragment shader, compute shader or library of `pass`, and `file` in `dir`, as the prover takes them.
+pub fn pair(port: &Port, pass: &Pass, dir: &Path, file: &str) -> Pair {
+    let manifest = &port.manifest;
+    let (upstream, stage) = match &pass.compute {
+        Some(file) => (Some(file), ShaderStage::Compute),
+        None => (
+            pass.fragment.as_ref().or(pass.library.as_ref()),
+            ShaderStage::Fragment,
+        ),
+    };
+    let upstream = upstream.expect("the manifest's check gives each pass one");
+    let mut pair = Pair::new(port.upstream_dir.join(&**upstream), dir.join(file), stage);
+    let theirs = manifest.upstream.include_dirs.iter();
+    let ours = manifest.hand_written.include_dirs.iter();
+    pair.include_dirs = (theirs.map(|own| port.upstream_dir.join(&**own)))
+        .chain([port.upstream_dir.clone(), dir.to_owned()])
+        .chain(ours.map(|own| dir.join(&**own)))
+        .collect();
+    pair.language = manifest.upstream.language();
+    pair.entry = pass.entry.as_ref().map(ToString::to_string);
+    pair.defines = manifest.defines(pass, false);
+    pair.port_defines = Some(manifest.hand_written_defines(pass));
+    let features = manifest.target.features.iter();
+    pair.features = features.filter_map(|name| name.parse().ok()).collect();
+    pair
 }

@@ -1,7 +1,9 @@
 //! Drafts the `[wgsl]` table, which says how a port written by hand differs from the generated one.
 
+mod conventions;
 mod entries;
 mod pairing;
+mod probe;
 mod shape;
 mod side;
 
@@ -9,19 +11,18 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use shaderport_manifest::{Frame, Pass, Text};
-use shaderport_oracle::{Folder, Outcome, Pair, implied_names};
+use shaderport_manifest::{Pass, Text};
+use shaderport_oracle::{Folder, Outcome, implied_names};
 use shaderport_translate::Stage;
 use toml_edit::{DocumentMut, Table};
 
 use super::document::{Annotated, ask, inline};
-use super::main_files::identifiers;
-use super::motion::MotionEncoding;
 use super::uniforms;
 use crate::error::{Result, Warning};
 use crate::import::upstream::paths::file_name;
 use crate::project::file_names;
 use crate::project::port::{Port, Translated};
+use conventions::{Conventions, PairedPass};
 use entries::EntryPoint;
 use pairing::{ItemPairing, likeness};
 use side::{ItemClass, PassInterface};
@@ -108,7 +109,15 @@ fn write_passes(
         .ok()
         .filter(|_| files.len() > 1);
     shared.inspect(|file| wgsl.set("file", file));
-    let mut upside_down = Vec::new();
+    let hands = Vec::from_iter(chosen.iter().zip(&translated).map(|(entry, pass)| {
+        let vertex = vertex_entry((*entry)?, pass, &entries);
+        Some((
+            vertex,
+            PassInterface::of_hand((*entry)?, vertex).in_stage(pass.stage),
+        ))
+    }));
+    let (mut upside_down, mut paired) = (Vec::new(), Vec::new());
+    let mut conventions = Conventions::default();
     for (index, pass) in manifest.passes.iter().enumerate() {
         let (table, stage) = (
             wgsl.section("pass").section(&pass.name),
@@ -123,7 +132,7 @@ fn write_passes(
             );
             continue;
         }
-        let Some(entry) = chosen[index] else {
+        let Some((entry, (vertex, hand))) = chosen[index].zip(hands[index].as_ref()) else {
             let question = format!(
                 "Which file holds the pass `{}`? If it has several {stage} entry points, give `entry` too.",
                 pass.name
@@ -131,10 +140,7 @@ fn write_passes(
             table.set("file", ask(&question));
             continue;
         };
-        let vertex = vertex_entry(entry, &translated[index], &entries);
-        let hand = PassInterface::of_hand(entry, vertex).in_stage(stage);
-        // A header with nothing under it still says that the port has an interface of its own.
-        table.set_implicit(false);
+        let vertex = *vertex;
         if shared.is_none()
             && ["wgsl", "wesl"]
                 .iter()
@@ -144,8 +150,8 @@ fn write_passes(
         }
         write_entries(table, entry, vertex);
         shape::write_dispatch(table, manifest, pass, &translated[index], entry);
-        let mut pairing = ItemPairing::of(&upstreams[index], &hand);
-        if pairing.unpaired(&hand).any(|item| item.class.is_resource()) {
+        let mut pairing = ItemPairing::of(&upstreams[index], hand);
+        if pairing.unpaired(hand).any(|item| item.class.is_resource()) {
             pairing.adopt(&proved_pairs(port, pass, dir, entry));
         }
         shape::write_in_place(table, pass, &mut pairing);
@@ -157,35 +163,34 @@ fn write_passes(
         );
         let is_flipped =
             vertex.is_some_and(|vertex| shape::write_clip(table, pass, &translated[index], vertex));
-        shape::write_rows(wgsl, manifest, pass, is_flipped, &mut upside_down);
+        shape::note_rows(
+            &mut conventions,
+            manifest,
+            pass,
+            is_flipped,
+            &mut upside_down,
+        );
         write_uniforms(wgsl, &pairing);
-        write_motion(wgsl, port, pass, &pairing);
+        paired.push(PairedPass::new(pass, pairing, &translated[index], entry));
+    }
+    conventions.find(manifest, &paired);
+    conventions.write(wgsl, manifest);
+    // A header with nothing under it still says that the port has an interface of its own.
+    if let Some(first) = manifest.passes.first().filter(|_| !has_values(wgsl)) {
+        wgsl.section("pass")
+            .section(&first.name)
+            .set_implicit(false);
     }
     Ok(())
 }
 
+fn has_values(table: &Table) -> bool {
+    (table.iter()).any(|(_, item)| item.as_table().is_none_or(has_values))
+}
+
 /// Upstream's name and the port's for each resource, if some way to pair them is proved.
 fn proved_pairs(port: &Port, pass: &Pass, dir: &Path, entry: &EntryPoint) -> Vec<[String; 2]> {
-    let (file, stage) = match (&pass.fragment, &pass.compute) {
-        (Some(file), _) => (file, naga::ShaderStage::Fragment),
-        (_, Some(file)) => (file, naga::ShaderStage::Compute),
-        _ => return Vec::new(),
-    };
-    let mut pair = Pair::new(
-        port.upstream_dir.join(&**file),
-        dir.join(&entry.file),
-        stage,
-    );
-    let folders = port
-        .manifest
-        .upstream
-        .include_dirs
-        .iter()
-        .map(|own| port.upstream_dir.join(&**own));
-    pair.include_dirs = folders
-        .chain([port.upstream_dir.clone(), dir.to_owned()])
-        .collect();
-    pair.defines = port.manifest.defines(pass, false);
+    let mut pair = crate::judge::library::by_hand::pair(port, pass, dir, &entry.file);
     let conditions = entry
         .conditions
         .iter()
@@ -275,9 +280,7 @@ fn vertex_entry<'a>(
         f64::from(is_beside) * SAME_FILE_WEIGHT + by_name
     };
     let vertices: Vec<&EntryPoint> = (entries.iter())
-        .filter(|vertex| {
-            vertex.stage == Stage::Vertex && [entry.stage, pass.stage] == [Stage::Fragment; 2]
-        })
+        .filter(|vertex| vertex.stage == Stage::Vertex && entry.stage == Stage::Fragment)
         .collect();
     let nearest = vertices
         .iter()
@@ -372,65 +375,5 @@ fn write_uniforms(wgsl: &mut Table, pairing: &ItemPairing) {
                 item.name
             ))),
         }
-    }
-}
-
-/// The conventions of a texture whose texel moves a read of history, where the two sides decode it differently.
-fn write_motion(wgsl: &mut Table, port: &Port, pass: &Pass, pairing: &ItemPairing) {
-    let manifest = &port.manifest;
-    let resource = |glsl: &str| {
-        pass.read
-            .get(glsl)
-            .map_or(glsl.to_owned(), |read| read.resource.to_string())
-    };
-    let is_output_sized = |glsl: &str| {
-        let name = resource(glsl);
-        let texture = manifest
-            .textures
-            .get(name.as_str())
-            .map(|texture| &texture.size);
-        let size = texture.or(manifest.inputs.get(name.as_str()).map(|input| &input.size));
-        size.is_some_and(|size| {
-            let names = identifiers(size.as_deref().unwrap_or_default());
-            names
-                .iter()
-                .any(|name| matches!(*name, "output" | "output_size"))
-        })
-    };
-    let is_history = |glsl: &str| {
-        pass.read
-            .get(glsl)
-            .is_some_and(|read| read.frame == Some(Frame::Previous))
-    };
-    let decoded = |side: &PassInterface| {
-        let glsl = |key: &str| pairing.glsl_name(side, key).unwrap_or_default();
-        let mut reads = side
-            .flow
-            .reads()
-            .filter(|read| is_history(glsl(&read.texture)));
-        let (key, encoding) = reads.find_map(|read| {
-            MotionEncoding::at(&side.sizes, read, &|key| is_output_sized(glsl(key)))
-        })?;
-        Some((resource(glsl(&key)), encoding))
-    };
-    let (Some((name, theirs)), Some((same, ours))) =
-        (decoded(pairing.upstream), decoded(pairing.hand))
-    else {
-        return;
-    };
-    let kind = if manifest.textures.contains_key(name.as_str()) {
-        "texture"
-    } else {
-        "input"
-    };
-    let host = manifest
-        .inputs
-        .get(name.as_str())
-        .and_then(|input| input.host.as_ref());
-    if name == same && (theirs != ours || host.is_some()) {
-        let table = wgsl.section(kind).section(&name);
-        let evidence = format!("as `{}` moves its read of history by it", pass.name);
-        table.guess("upstream", theirs.convention(), &evidence);
-        table.guess("host", ours.convention(), &evidence);
     }
 }

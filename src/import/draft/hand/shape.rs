@@ -3,21 +3,20 @@
 use naga::{Module, TypeInner};
 use shaderport_ir::code::op::Op;
 use shaderport_ir::code::{BuiltIn, Slot};
-use shaderport_ir::front::wgsl;
-use shaderport_ir::symbolic::{self, Algebra, Form, OwnBindings, Term, Terms};
+use shaderport_ir::symbolic::{Form, Term};
 use shaderport_manifest::{ClipSpace, Manifest, Pass, Text, UNCONFIRMED};
 use shaderport_translate::{Stage, Translation};
 use toml_edit::Table;
 
+use super::conventions::Conventions;
 use super::entries::EntryPoint;
 use super::pairing::{ItemPair, ItemPairing, likeness};
+use super::probe::Probe;
 use super::side::{InterfaceItem, ItemClass, PassInterface};
 use crate::import::draft::document::Annotated;
 use crate::import::flow::{self, Flow, POSITION};
 use crate::import::interface::shape;
 use crate::project::port::Translated;
-
-const STEPS: u64 = 1_000_000;
 
 /// Where the port has fewer shaders than upstream: for each pass, the later one that does its work, if any does.
 /// That one gets its items, and its entry point if it has none.
@@ -208,23 +207,15 @@ pub fn write_channels(
 
 /// Whether a vertex shader ends by negating y, and whether it mixes w into z as a move of depth from OpenGL's range does.
 fn position_fixes(module: &Module) -> Option<[bool; 2]> {
-    let source = wgsl::Source {
-        text: "",
-        module,
-        entry: &module.entry_points[0],
-        overrides: &|_| None,
-    };
-    let (shader, mut terms) = (
-        wgsl::compile(&source).ok()?,
-        Terms::new(Algebra::Exact, STEPS),
-    );
-    let outputs = symbolic::run(&mut terms, &shader, &OwnBindings(&shader), 9)
-        .ok()?
-        .outputs;
+    let Probe {
+        shader,
+        terms,
+        outcome,
+    } = Probe::of(module)?;
     let position = shader
         .outputs
         .iter()
-        .zip(outputs)
+        .zip(outcome.outputs)
         .filter(|(wire, _)| wire.slot == Slot::BuiltIn(BuiltIn::Position));
     let [_, y, z, w]: [Term; 4] = Vec::from_iter(position.map(|it| it.1)).try_into().ok()?;
     let is_minus_one = |&arg: &Term| terms.as_number(arg) == Some(-1.0);
@@ -298,8 +289,8 @@ pub fn write_clip(
 }
 
 /// A pass that flips its picture, or reads one of `upside_down` and does not, writes more of those.
-pub fn write_rows<'a>(
-    wgsl: &mut Table,
+pub fn note_rows<'a>(
+    conventions: &mut Conventions,
     manifest: &Manifest,
     pass: &'a Pass,
     is_flipped: bool,
@@ -319,12 +310,10 @@ pub fn write_rows<'a>(
         .filter(|write| manifest.textures.contains_key(&write.resource))
     {
         let evidence = format!(
-            "{UNCONFIRMED} `{}` draws it upside down, so its host must read it so",
+            "`{}` draws it upside down, so its host must read it so",
             pass.name
         );
-        wgsl.section("texture")
-            .section(&write.resource)
-            .guess("host", "bottom-up", &evidence);
+        conventions.guess(&write.resource, "host", [("rows", "bottom-up")], &evidence);
         upside_down.push(&write.resource);
     }
 }
