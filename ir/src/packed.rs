@@ -1,4 +1,4 @@
-//! The 32-bit formats whose channels differ in width or are out of order.
+//! The 32-bit formats whose channels differ in width, are out of order or lie on a curve.
 
 use half::f16;
 use shaderport_webgpu::{Format, Scalar};
@@ -11,13 +11,33 @@ pub(super) const COARSEST_FLOAT_STEPS: f64 = 32.0;
 const UNSIGNED_HALF_BITS: u32 = 15;
 
 pub fn is_irregular(format: Format) -> bool {
-    format.is_packed() || format == Format::Bgra8Unorm
+    format.is_packed() || format == Format::Bgra8Unorm || format.is_srgb()
+}
+
+fn to_srgb(linear: f64) -> f64 {
+    match linear <= 0.0031308 {
+        true => 12.92 * linear,
+        false => 1.055 * linear.powf(1.0 / 2.4) - 0.055,
+    }
+}
+
+fn from_srgb(stored: f64) -> f64 {
+    match stored <= 0.04045 {
+        true => stored / 12.92,
+        false => ((stored + 0.055) / 1.055).powf(2.4),
+    }
+}
+
+/// The step from a linear value to the next that an sRGB channel holds. It is never less than alpha's.
+pub(super) fn srgb_step(linear: f64) -> f64 {
+    let (linear, even) = (linear.abs().min(1.0), 1.0 / 255.0);
+    (from_srgb(to_srgb(linear) + even) - linear).max(even)
 }
 
 /// Each channel with its first bit and its width.
 fn fields(format: Format) -> impl Iterator<Item = (usize, u32, u32)> {
     let order = match format {
-        Format::Bgra8Unorm => [2, 1, 0, 3],
+        Format::Bgra8Unorm | Format::Bgra8UnormSrgb => [2, 1, 0, 3],
         _ => [0, 1, 2, 3],
     };
     let widths = order.into_iter().zip(format.channel_bits());
@@ -31,6 +51,9 @@ pub fn pack(texel: Texel, format: Format) -> u32 {
     let field = |(channel, first, bits): (usize, u32, u32)| {
         let (value, top) = (texel[channel], f64::from((1u32 << bits) - 1));
         let stored = match format.scalar() {
+            _ if format.is_srgb() && channel < 3 => {
+                (to_srgb(value.clamp(0.0, 1.0)) * top).round() as u32
+            }
             Scalar::Unorm => (value.clamp(0.0, 1.0) * top).round() as u32,
             Scalar::Float if value.is_nan() => top as u32,
             Scalar::Float => {
@@ -51,6 +74,7 @@ pub fn unpack(word: u32, format: Format) -> Texel {
         let top = (1u32 << bits) - 1;
         let stored = word >> first & top;
         texel[channel] = match format.scalar() {
+            _ if format.is_srgb() && channel < 3 => from_srgb(f64::from(stored) / f64::from(top)),
             Scalar::Unorm => f64::from(stored) / f64::from(top),
             Scalar::Float => f16::from_bits((stored << (UNSIGNED_HALF_BITS - bits)) as u16).into(),
             _ => stored.into(),
@@ -78,9 +102,15 @@ mod tests {
                 [1.0, 2.0, 1.5, 1.0],
                 0x3c0 | 0x400 << 11 | 0x1f0 << 22,
             ),
+            (
+                Format::Bgra8UnormSrgb,
+                [from_srgb(188.0 / 255.0), 0.0, 1.0, 0.4],
+                0x66bc_00ff,
+            ),
         ] {
             assert_eq!(pack(texel, format), word, "{format}");
             assert_eq!(unpack(word, format), texel, "{format}");
         }
+        assert_eq!(pack([0.5; 4], Format::Rgba8UnormSrgb), 0x80bc_bcbc);
     }
 }

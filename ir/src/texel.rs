@@ -64,6 +64,7 @@ pub fn unit_in_last_place(value: f64, format: Format) -> f64 {
             power_of_two.max(f16::MIN_POSITIVE.to_f64_const()) / packed::COARSEST_FLOAT_STEPS
         }
         Scalar::Float => power_of_two * f64::from(f32::EPSILON),
+        Scalar::Unorm if format.is_srgb() => packed::srgb_step(value),
         Scalar::Unorm | Scalar::Snorm => 1.0 / largest(format),
         _ => 0.0,
     }

@@ -359,7 +359,7 @@ impl crate::Manifest {
     pub fn format_overrides(&self, pass: &Pass) -> Vec<(String, Format)> {
         let mut stated =
             self.formats_where(pass, |resource| self.stated_formats.contains(resource));
-        stated.retain(|(_, format)| !format.is_depth());
+        stated.retain(|(_, format)| format.is_storable());
         stated
     }
 
@@ -380,7 +380,7 @@ impl crate::Manifest {
             .filter_map(|(binding, resource)| {
                 let input = self.inputs.get(resource).map(|input| input.format());
                 let texture = self.textures.get(resource).map(|texture| texture.format());
-                let format = input.or(texture).filter(|format| !format.is_depth())?;
+                let format = input.or(texture).filter(|format| format.is_storable())?;
                 Some((binding.to_string(), format))
             })
             .collect()

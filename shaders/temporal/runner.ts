@@ -29,16 +29,66 @@ export interface Inputs {
   sceneVelocity: GPUTexture;
 }
 
+/** The same, where each texture may be a view, a layer, a level or a viewport. */
+export interface Views {
+  /** The frame's color. `rgba16float`, 2d, size `render`. */
+  sceneColor: GPUTexture | View;
+  /** The frame's depth. `r32float`, 2d, size `render`. */
+  sceneDepth: GPUTexture | View;
+  /** The frame's motion. `rg32float`, 2d, size `render`. */
+  sceneVelocity: GPUTexture | View;
+}
+
+/** The port's pipelines, which any number of runners can share. */
+export class Pipelines {
+  /** @internal */
+  readonly gpu: Gpu;
+  /** @internal */
+  readonly passes: Passes;
+
+  /** `compiling` is for `create`. */
+  constructor(device: GPUDevice, compiling: Promise<unknown>[] | null = null) {
+    this.gpu = new Gpu(device);
+    this.gpu.checkFeatures(REQUIREMENTS.requiredFeatures);
+    this.gpu.compiling = compiling;
+    this.passes = createPasses(this.gpu);
+  }
+
+  /** Compiles them while the device goes on with other work. */
+  static async create(device: GPUDevice): Promise<Pipelines> {
+    const compiling: Promise<unknown>[] = [];
+    const pipelines = new Pipelines(device, compiling);
+    await Promise.all(compiling);
+    return pipelines;
+  }
+
+  /** Frees the uniform buffers that its runners share. */
+  destroy(): void {
+    this.gpu.destroy();
+  }
+}
+
 /** Runs the port. It owns the textures between the passes, and their history. */
 export class Runner {
   private readonly gpu: Gpu;
   private readonly passes: Passes;
+  /** Absent if they are the host's. */
+  private readonly ownPipelines: Pipelines | null;
   private resources: Resources;
 
-  constructor(device: GPUDevice, renderSize: Vec2, outputSize: Vec2) {
-    this.gpu = new Gpu(device, REQUIREMENTS.requiredFeatures);
+  /** With a device, it makes pipelines of its own. */
+  constructor(source: GPUDevice | Pipelines, renderSize: Vec2, outputSize: Vec2) {
+    const pipelines = source instanceof Pipelines ? source : new Pipelines(source);
+    this.ownPipelines = pipelines === source ? null : pipelines;
+    this.gpu = new Gpu(pipelines.gpu.device, pipelines.gpu.byFormat);
+    this.passes = pipelines.passes;
     this.resources = createResources(this.gpu, [...renderSize], [...outputSize]);
-    this.passes = createPasses(this.gpu);
+  }
+
+  /** Frees every texture and buffer that it made. Submit its frames first. */
+  destroy(): void {
+    this.gpu.destroy();
+    this.ownPipelines?.destroy();
   }
 
   /** Starts afresh, with no history, unless the sizes are as they were. */
@@ -47,8 +97,7 @@ export class Runner {
     const isKept = (sides: Vec2, before: Vec2): boolean => sides[0] === before[0] && sides[1] === before[1];
     if (isKept(renderSize, old.renderSize) && isKept(outputSize, old.outputSize)) return;
     this.resources = createResources(this.gpu, [...renderSize], [...outputSize]);
-    this.passes.prepare.clearCache();
-    this.passes.resolve.clearCache();
+    this.gpu.caches.clear();
   }
 
   /** The jitter to render a frame with, at the present sizes. */
@@ -56,16 +105,36 @@ export class Runner {
     return jitterAt(this.resources.outputSize[0] / this.resources.renderSize[0], frame);
   }
 
-  /** Records one frame, or throws and records nothing if an input is wrong or the frame is past a limit of the device. */
-  encode(encoder: GPUCommandEncoder, inputs: Inputs, frame: Frame): GPUTexture {
+  /** From now on, each pass of a frame writes its start and its end to the next two of these queries, while they last. */
+  setTimestamps(queries: Timestamps | null): void {
+    this.gpu.timer.set(queries);
+  }
+
+  /** The labels of the last frame's passes that wrote timestamps, in order. */
+  get timedPasses(): readonly string[] {
+    return this.gpu.timer.passes;
+  }
+
+  /** Records one frame, or fails and records nothing if an input is wrong or the frame is past a limit of the device. The result also goes into `target`, if there is one. */
+  encode(encoder: GPUCommandEncoder, inputs: Views, frame: Frame, target?: GPUTexture | View): GPUTexture {
     const { gpu, passes, resources } = this;
-    resources.sceneColor.take(inputs.sceneColor);
-    resources.sceneDepth.take(inputs.sceneDepth);
-    resources.sceneVelocity.take(inputs.sceneVelocity);
+    takeInput(resources.sceneColor, inputs.sceneColor);
+    takeInput(resources.sceneDepth, inputs.sceneDepth);
+    takeInput(resources.sceneVelocity, inputs.sceneVelocity);
+    resources.hostTarget.take(
+      target,
+      resources.resolved,
+      [resources.sceneColor, resources.sceneDepth, resources.sceneVelocity],
+    );
+    gpu.timer.passes = [];
+    stageInput(gpu, encoder, resources.sceneColor);
+    stageInput(gpu, encoder, resources.sceneDepth);
+    stageInput(gpu, encoder, resources.sceneVelocity);
     [resources.guide, resources.previousGuide] = [resources.previousGuide, resources.guide];
     [resources.resolved, resources.previousResolved] = [resources.previousResolved, resources.resolved];
     runPrepare(gpu, passes, resources, encoder, frame);
     runResolve(gpu, passes, resources, encoder, frame);
+    resources.hostTarget.finish(gpu, encoder, resources.resolved);
     resources.isNew = false;
     return resources.resolved.current;
   }
@@ -127,7 +196,7 @@ function runResolve(gpu: Gpu, passes: Passes, resources: Resources, encoder: GPU
     passes.linearClamp,
   ];
   const targets = [resources.resolved.target(0, 0, [0, 0, 0, 0])];
-  const pass = passes.resolve.begin(gpu, encoder, bound, targets, null);
+  const pass = passes.resolveMirror.begin(gpu, encoder, passes.resolve, bound, targets, resources.hostTarget);
   pass.draw(3, 1);
   pass.end();
 }
@@ -145,12 +214,48 @@ interface Resources {
   previousGuide: Texture;
   resolved: Texture;
   previousResolved: Texture;
+  hostTarget: Target;
 }
 
 function createResources(gpu: Gpu, renderSize: Vec2, outputSize: Vec2): Resources {
-  const sceneColor = Texture.input(gpu, "SceneColor", { format: "rgba16float", size: renderSize });
-  const sceneDepth = Texture.input(gpu, "SceneDepth", { format: "r32float", size: renderSize });
-  const sceneVelocity = Texture.input(gpu, "SceneVelocity", { format: "rg32float", size: renderSize });
+  const sceneColor = Texture.input(
+    gpu,
+    "SceneColor",
+    {
+      format: "rgba16float",
+      size: renderSize,
+      otherFormats: [
+        "rgba8unorm", "rgba32float", "rgba16unorm", "bgra8unorm", "rgb10a2unorm", "rg11b10ufloat",
+        "rgba8unorm-srgb", "bgra8unorm-srgb",
+      ],
+      takesViews: true,
+      stagedAs: "rgba16float",
+    },
+  );
+  const sceneDepth = Texture.input(
+    gpu,
+    "SceneDepth",
+    {
+      format: "r32float",
+      size: renderSize,
+      otherFormats: [
+        "depth16unorm", "depth32float", "depth24plus", "depth24plus-stencil8", "depth32float-stencil8",
+      ],
+      takesViews: true,
+      stagedAs: "r32float",
+    },
+  );
+  const sceneVelocity = Texture.input(
+    gpu,
+    "SceneVelocity",
+    {
+      format: "rg32float",
+      size: renderSize,
+      otherFormats: ["rg16float", "rgba16float", "rgba32float"],
+      takesViews: true,
+      stagedAs: "rg32float",
+    },
+  );
   const guide = Texture.own(
     gpu,
     "guide",
@@ -164,13 +269,30 @@ function createResources(gpu: Gpu, renderSize: Vec2, outputSize: Vec2): Resource
   const resolved = Texture.own(
     gpu,
     "resolved",
-    { format: "rgba16float", size: outputSize, usage: GPUTextureUsage.RENDER_ATTACHMENT },
+    {
+      format: "rgba16float",
+      size: outputSize,
+      usage: GPUTextureUsage.RENDER_ATTACHMENT,
+      otherFormats: [
+        "rgba8unorm", "rgba8snorm", "rgba32float", "rgba16unorm", "rgba16snorm", "bgra8unorm", "rgb10a2unorm",
+        "rg11b10ufloat", "rgba8unorm-srgb", "bgra8unorm-srgb",
+      ],
+    },
   );
   const previousResolved = Texture.own(
     gpu,
     "resolved",
-    { format: "rgba16float", size: outputSize, usage: GPUTextureUsage.RENDER_ATTACHMENT },
+    {
+      format: "rgba16float",
+      size: outputSize,
+      usage: GPUTextureUsage.RENDER_ATTACHMENT,
+      otherFormats: [
+        "rgba8unorm", "rgba8snorm", "rgba32float", "rgba16unorm", "rgba16snorm", "bgra8unorm", "rgb10a2unorm",
+        "rg11b10ufloat", "rgba8unorm-srgb", "bgra8unorm-srgb",
+      ],
+    },
   );
+  const hostTarget = new Target(null, true);
   return {
     renderSize,
     outputSize,
@@ -182,12 +304,14 @@ function createResources(gpu: Gpu, renderSize: Vec2, outputSize: Vec2): Resource
     previousGuide,
     resolved,
     previousResolved,
+    hostTarget,
   };
 }
 
 /** What is made once. */
 interface Passes {
   prepare: DrawPass;
+  resolveMirror: Mirror;
   resolve: DrawPass;
   prepareParams: Block;
   nearestClamp: Bound;
@@ -201,6 +325,7 @@ function createPasses(gpu: Gpu): Passes {
     "prepare",
     new Bindings(
       gpu,
+      "prepare",
       1,
       [
         { group: 0, binding: 0, visibility: GPUShaderStage.FRAGMENT, buffer: { type: "uniform", minBindingSize: 96 } },
@@ -211,15 +336,22 @@ function createPasses(gpu: Gpu): Passes {
         { group: 0, binding: 5, visibility: GPUShaderStage.FRAGMENT, sampler: { type: "non-filtering" } },
       ],
     ),
-    [createStage(gpu, PREPARE_VERT_WGSL), createStage(gpu, PREPARE_WGSL)],
+    [{ code: PREPARE_VERT_WGSL }, { code: PREPARE_WGSL }],
     { vertices: [], targets: [{ format: "rgba16float" }], depth: null, samples: 1 },
   );
 
+  const resolveMirror = new Mirror(
+    [{ code: RESOLVE_VERT_WGSL }, { code: RESOLVE_WGSL }],
+    [],
+    "fn main(@builtin(position) gl_FragCoord: vec4f) -> FragmentOutput",
+    "fn main(@builtin(position) gl_FragCoord: vec4f) -> Both0 { let color0 = shade0(gl_FragCoord).Resolved; return Both0(color0, color0); }\nstruct Both0 { @location(0) result: vec4f, @location(1) mirrored: vec4f }\nfn shade0(gl_FragCoord: vec4f) -> FragmentOutput",
+  );
   const resolve = new DrawPass(
     gpu,
     "resolve",
     new Bindings(
       gpu,
+      "resolve",
       1,
       [
         { group: 0, binding: 0, visibility: GPUShaderStage.FRAGMENT, buffer: { type: "uniform", minBindingSize: 32 } },
@@ -230,15 +362,15 @@ function createPasses(gpu: Gpu): Passes {
         { group: 0, binding: 5, visibility: GPUShaderStage.FRAGMENT, sampler: { type: "filtering" } },
       ],
     ),
-    [createStage(gpu, RESOLVE_VERT_WGSL), createStage(gpu, RESOLVE_WGSL)],
+    [{ code: RESOLVE_VERT_WGSL }, { code: RESOLVE_WGSL }],
     { vertices: [], targets: [{ format: "rgba16float" }], depth: null, samples: 1 },
   );
 
   const prepareParams = new Block(gpu, "params", 96, GPUBufferUsage.UNIFORM);
-  const nearestClamp = createSampler(gpu, "nearest", "nearest", "clamp-to-edge", null);
+  const nearestClamp = createSampler(gpu, "nearest clamp", "nearest", "nearest", "clamp-to-edge", null);
   const resolveParams = new Block(gpu, "params", 32, GPUBufferUsage.UNIFORM);
-  const linearClamp = createSampler(gpu, "linear", "nearest", "clamp-to-edge", null);
-  return { prepare, resolve, prepareParams, nearestClamp, resolveParams, linearClamp };
+  const linearClamp = createSampler(gpu, "linear clamp", "linear", "nearest", "clamp-to-edge", null);
+  return { prepare, resolveMirror, resolve, prepareParams, nearestClamp, resolveParams, linearClamp };
 }
 
 // What follows is the same for every port, up to the shaders.
@@ -284,6 +416,38 @@ function getOrInsert<K, V>(cache: [K, V][], limit: number, matches: (key: K) => 
   return found[1];
 }
 
+/** The queries from `first` up to `end`, which are by default all of the set's. */
+export interface Timestamps {
+  querySet: GPUQuerySet;
+  first?: number;
+  end?: number;
+}
+
+/** The host's queries, and the passes of this frame that have taken two each. */
+class Timer {
+  #queries: Required<Timestamps> | null = null;
+  passes: string[] = [];
+
+  set(queries: Timestamps | null): void {
+    const own = queries && { ...queries, first: queries.first ?? 0, end: queries.end ?? queries.querySet.count };
+    if (own && (own.querySet.type !== "timestamp" || own.querySet.count < own.end)) {
+      throw new Error(`the query set must have ${own.end} timestamps`);
+    }
+    this.#queries = own;
+  }
+
+  /** The label and the timestamp writes of a pass's descriptor. It has none once the queries run out. */
+  describe(label: string): GPUComputePassDescriptor {
+    if (!this.#queries) return { label };
+    const { querySet, first, end } = this.#queries;
+    const index = first + 2 * this.passes.length;
+    if (index + 2 > end) return { label };
+    this.passes.push(label);
+    return { label, timestampWrites: { querySet, beginningOfPassWriteIndex: index, endOfPassWriteIndex: index + 1 } };
+  }
+}
+
+/** The device, and what one runner keeps to record its frames. */
 class Gpu {
   static readonly #STAGING_BYTES = 1 << 20;
   readonly device: GPUDevice;
@@ -293,16 +457,54 @@ class Gpu {
    */
   #staging: GPUBuffer;
   #staged = 0;
+  /** Each texture and buffer that it made. One that nothing else refers to is the garbage collector's. */
+  #made: WeakRef<GPUTexture | GPUBuffer>[] = [];
+  /** The uniforms of a draw that copies a region. */
+  readonly rectangles: GPUBuffer;
+  /** They hold on to the textures that each pass last used. */
+  readonly caches = new Map<Bindings, PassCache>();
+  /** The pipelines for the formats of the host's textures. All runners of one `Pipelines` have the same map. */
+  readonly byFormat: Map<string, DrawPass>;
+  readonly timer = new Timer();
+  /** While pipelines are made asynchronously, their promises. */
+  compiling: Promise<unknown>[] | null = null;
 
-  constructor(device: GPUDevice, features: readonly GPUFeatureName[]) {
-    const missing = features.filter((feature) => !device.features.has(feature));
-    if (missing.length > 0) throw new Error(`the device lacks ${missing.join(", ")}`);
+  constructor(device: GPUDevice, byFormat = new Map<string, DrawPass>()) {
     this.device = device;
+    this.byFormat = byFormat;
     this.#staging = this.buffer("staging", 0, GPUBufferUsage.COPY_SRC);
+    this.rectangles = this.buffer("rectangles", 32, GPUBufferUsage.UNIFORM);
+  }
+
+  checkFeatures(features: readonly GPUFeatureName[]): void {
+    const missing = features.filter((feature) => !this.device.features.has(feature));
+    if (missing.length > 0) throw new Error(`the device lacks ${missing.join(", ")}`);
+  }
+
+  #keep<T extends GPUTexture | GPUBuffer>(made: T): T {
+    if (this.#made.length % 256 === 255) this.#made = this.#made.filter((own) => own.deref());
+    this.#made.push(new WeakRef(made));
+    return made;
   }
 
   buffer(label: string, size: number, usage: GPUBufferUsageFlags): GPUBuffer {
-    return this.device.createBuffer({ label, size, usage: usage | GPUBufferUsage.COPY_DST });
+    return this.#keep(this.device.createBuffer({ label, size, usage: usage | GPUBufferUsage.COPY_DST }));
+  }
+
+  texture(descriptor: GPUTextureDescriptor): GPUTexture {
+    return this.#keep(this.device.createTexture(descriptor));
+  }
+
+  destroy(): void {
+    for (const made of this.#made.splice(0)) made.deref()?.destroy();
+    this.caches.clear();
+  }
+
+  passFor(name: string, format: GPUTextureFormat, make: () => DrawPass): DrawPass {
+    const key = `${name} ${format}`;
+    const pass = this.byFormat.get(key) ?? make();
+    this.byFormat.set(key, pass);
+    return pass;
   }
 
   upload(encoder: GPUCommandEncoder, to: GPUBuffer, bytes: ArrayBuffer): void {
@@ -317,11 +519,11 @@ class Gpu {
   }
 
   createEncoder(): GPUCommandEncoder {
-    return this.device.createCommandEncoder();
+    return this.device.createCommandEncoder({ label: "first contents" });
   }
 
   submit(encoder: GPUCommandEncoder): void {
-    this.device.queue.submit([encoder.finish()]);
+    this.device.queue.submit([encoder.finish({ label: encoder.label })]);
   }
 
   checkLimit(name: string, limit: keyof GPUSupportedLimits, needed: number): void {
@@ -340,26 +542,53 @@ class Gpu {
   }
 }
 
-/** A texture, or one level or layer of it. */
+/** A texture, or some levels and layers of it. */
 interface Subresource {
+  name: string;
   texture: GPUTexture;
+  /** The first level and the first layer, unless it has them all. */
   level: number | null;
   layer: number | null;
+  /** How many levels and layers it has from those on. */
+  counts: Vec2;
+  format: GPUTextureFormat;
+  /** The view of it that the host brought. */
+  view: GPUTextureView | null;
+}
+
+function wholeOf(name: string, texture: GPUTexture): Subresource {
+  return { name, texture, level: null, layer: null, counts: [1, 1], format: texture.format, view: null };
+}
+
+/** A rectangle in the first level of a subresource. */
+interface Region {
+  part: Subresource;
+  origin: Vec2;
+  size: Vec2;
 }
 
 /** What goes into one binding. */
 type Bound = Subresource | { buffer: GPUBuffer } | GPUSampler;
 
 function isSame(a: Bound, b: Bound | undefined): boolean {
-  if (b && "texture" in a && "texture" in b) return a.texture === b.texture && a.level === b.level && a.layer === b.layer;
+  if (b && "texture" in a && "texture" in b) {
+    return a.texture === b.texture && a.level === b.level && a.layer === b.layer && a.format === b.format && a.view === b.view;
+  }
   return b && "buffer" in a && "buffer" in b ? a.buffer === b.buffer : a === b;
 }
 
-function viewOf({ texture, level, layer }: Subresource, dimension: GPUTextureViewDimension): GPUTextureView {
+/** A binding sees only the depth of a texture that has a stencil too. */
+function viewOf(part: Subresource, dimension: GPUTextureViewDimension, isAttachment = false): GPUTextureView {
+  const { name: label, texture, level, layer, counts, format, view } = part;
+  if (view) return view;
   return texture.createView({
+    label,
     dimension,
-    ...(level !== null && { baseMipLevel: level, mipLevelCount: 1 }),
-    ...(layer !== null && { baseArrayLayer: layer, arrayLayerCount: 1 }),
+    aspect: format.endsWith("stencil8") && !isAttachment ? "depth-only" : "all",
+    // The view would inherit a usage that no sRGB format has.
+    ...(format !== texture.format && { format, usage: texture.usage & ~GPUTextureUsage.STORAGE_BINDING }),
+    ...(level !== null && { baseMipLevel: level, mipLevelCount: counts[0] }),
+    ...(layer !== null && { baseArrayLayer: layer, arrayLayerCount: counts[1] }),
   });
 }
 
@@ -378,7 +607,16 @@ interface Shape {
   samples?: number;
   dimension?: GPUTextureDimension;
   usage?: GPUTextureUsageFlags;
+  /** The other formats that the host's texture may have. */
+  otherFormats?: GPUTextureFormat[];
+  /** The passes can have any view of the host's texture in its place, since they only bind it whole. */
+  takesViews?: boolean;
+  /** The format into which an input is drawn that the passes cannot have as it is. */
+  stagedAs?: GPUTextureFormat | null;
 }
+
+/** The view to draw into, and its slice if it is a volume's. */
+type AttachmentView = [GPUTextureView, number | null];
 
 class Texture {
   readonly name: string;
@@ -386,10 +624,14 @@ class Texture {
   current: GPUTexture;
   /** One texel of zeros, for when it is left out. */
   readonly blank: GPUTexture;
-  /** A view of each level and layer, to clear it through. */
-  readonly clearViews: [GPUTextureView, number | null][] = [];
-  /** Absent for an input. */
-  #own: GPUTexture | null = null;
+  /** An input has one only once it has been staged. */
+  own: GPUTexture | null = null;
+  /** The part of the host's texture that passes get in its place. */
+  given: Subresource | null = null;
+  /** What has yet to be drawn into `own`. */
+  pending: Region | null = null;
+  /** For each texture that it has lately been, a view of each level and layer to clear it through. */
+  readonly clearViews: [Subresource, AttachmentView[]][] = [];
 
   private constructor(gpu: Gpu, name: string, shape: Shape) {
     const { format, samples = 1, dimension = "2d", usage = GPUTextureUsage.TEXTURE_BINDING } = shape;
@@ -404,7 +646,8 @@ class Texture {
     const longest = dimension === "1d" ? 1 : side;
     const levels = Math.max(1, Math.min(Math.floor(shape.levels ?? 1), 32 - Math.clz32(longest)));
     this.name = name;
-    this.shape = { format, size: [width, height], layers, levels, samples, dimension, usage };
+    const { otherFormats = [], takesViews = false, stagedAs = null } = shape;
+    this.shape = { format, size: [width, height], layers, levels, samples, dimension, usage, otherFormats, takesViews, stagedAs };
     this.blank = this.#create(gpu, [1, 1, dimension === "3d" ? 1 : layers], 1);
     this.current = this.blank;
   }
@@ -418,43 +661,18 @@ class Texture {
     const usage = (shape.usage ?? 0) | GPUTextureUsage.TEXTURE_BINDING | copies;
     const texture = new Texture(gpu, name, { ...shape, usage });
     const { size, layers, levels } = texture.shape;
-    texture.#own = texture.#create(gpu, [...size, layers], levels);
-    texture.current = texture.#own;
+    texture.own = texture.#create(gpu, [...size, layers], levels);
+    texture.current = texture.own;
     return texture;
   }
 
   #create(gpu: Gpu, size: number[], mipLevelCount: number): GPUTexture {
     const { format, samples: sampleCount, dimension, usage } = this.shape;
-    return gpu.device.createTexture({ label: this.name, size, mipLevelCount, sampleCount, dimension, format, usage });
-  }
-
-  /** Takes the host's texture for this frame, if it is what the port was verified with. */
-  take(given: GPUTexture | null | undefined): void {
-    if (!given) {
-      this.current = this.blank;
-      return;
-    }
-    const { format, size, layers, levels, samples, dimension, usage } = this.shape;
-    const refuse = (problem: string): never => {
-      throw new Error(`\`${this.name}\` must ${problem}`);
-    };
-    if (given.width !== size[0] || given.height !== size[1] || given.depthOrArrayLayers !== layers) {
-      const sides = (all: number[]): string => all.slice(0, all[2] === 1 ? 2 : 3).join("x");
-      refuse(`be ${sides([...size, layers])}, not ${sides(extentOf(given, 0))}`);
-    }
-    if (given.format !== format) refuse(`be ${format}, not ${given.format}`);
-    if (given.dimension !== dimension) refuse(`be ${dimension}, not ${given.dimension}`);
-    if (given.mipLevelCount !== levels) refuse(`have ${levels} levels, not ${given.mipLevelCount}`);
-    if (given.sampleCount !== samples) refuse(`have ${samples} samples, not ${given.sampleCount}`);
-    if (usage & ~given.usage) {
-      const missing = Object.entries(GPUTextureUsage).filter(([, flag]) => flag & usage & ~given.usage);
-      refuse(`allow ${missing.map(([flag]) => flag).join(" | ")}`);
-    }
-    this.current = given;
+    return gpu.texture({ label: this.name, size, mipLevelCount, sampleCount, dimension, format, usage });
   }
 
   include(isIncluded: boolean): void {
-    this.current = (isIncluded && this.#own) || this.blank;
+    this.current = (isIncluded && this.own) || this.blank;
   }
 
   size(level: number): Vec2 {
@@ -475,11 +693,17 @@ class Texture {
   }
 
   subresource(level: number | null, layer: number | null): Subresource {
+    if (this.given) return this.given;
     return {
-      texture: this.current,
+      ...wholeOf(this.name, this.current),
       level: level === null ? null : Math.min(Math.max(0, Math.floor(level)), this.current.mipLevelCount - 1),
       layer: layer === null ? null : Math.floor(layer),
     };
+  }
+
+  /** All of the first level of its first layer. */
+  region(): Region {
+    return { part: this.subresource(0, 0), origin: [0, 0], size: [this.current.width, this.current.height] };
   }
 
   target(level: number, layer: number, clear: Vec4 | null): Attachment {
@@ -500,7 +724,7 @@ class Texture {
 }
 
 function colorAttachment(
-  [view, slice]: [GPUTextureView, number | null],
+  [view, slice]: AttachmentView,
   clear: Vec4 | null,
 ): GPURenderPassColorAttachment {
   return {
@@ -511,17 +735,232 @@ function colorAttachment(
   };
 }
 
-function depthAttachment(
-  [view]: [GPUTextureView, number | null],
-  clear: Vec4 | null,
-): GPURenderPassDepthStencilAttachment {
-  return { view, depthLoadOp: clear ? "clear" : "load", depthClearValue: clear?.[0] ?? 0, depthStoreOp: "store" };
+function depthAttachment([view]: AttachmentView, format: GPUTextureFormat, clear: Vec4 | null): GPURenderPassDepthStencilAttachment {
+  const stencilReadOnly = format.endsWith("stencil8");
+  return { view, depthLoadOp: clear ? "clear" : "load", depthClearValue: clear?.[0] ?? 0, depthStoreOp: "store", stencilReadOnly };
 }
 
-/** The view to draw into, and its slice if it is a volume's. */
-function attachmentView(part: Subresource): [GPUTextureView, number | null] {
-  if (part.texture.dimension !== "3d") return [viewOf(part, "2d"), null];
+function attachmentView(part: Subresource): AttachmentView {
+  if (part.texture.dimension !== "3d") return [viewOf(part, "2d", true), null];
   return [viewOf({ ...part, layer: null }, "3d"), part.layer];
+}
+
+/** A part of one of the host's textures. */
+export interface View {
+  texture: GPUTexture;
+  /** The host's own view of that part. WebGPU does not tell what a view shows, so name its `level` and its `format` too. */
+  view?: GPUTextureView;
+  /** From this mip level on. */
+  level?: number;
+  /** From this layer on. */
+  layer?: number;
+  /** Another of the texture's `viewFormats`. */
+  format?: GPUTextureFormat;
+  /** The picture is a viewport of a larger texture, and this is its top left texel. */
+  origin?: Vec2;
+}
+
+/** What the host gave for a texture like `wanted`. It throws if that cannot stand for one. */
+class Given {
+  readonly #subject: string;
+  readonly texture: GPUTexture;
+  readonly region: Region;
+  /** The region is no smaller than its level. */
+  readonly isFilled: boolean;
+  /** Its whole texture is one like `wanted`. */
+  readonly isExact: boolean;
+
+  /** `subject` is what an error calls it. */
+  constructor(subject: string, name: string, given: GPUTexture | View, wanted: Required<Shape>) {
+    const own: View = "texture" in given ? given : { texture: given };
+    const { texture, view, level, layer, origin, format = texture.format } = own;
+    const { size, layers, levels, samples, dimension, otherFormats } = wanted;
+    const extent = extentOf(texture, Math.min(level ?? 0, 31));
+    this.#subject = subject;
+    this.texture = texture;
+    this.isFilled = size[0] === extent[0] && size[1] === extent[1];
+    // With no first one named, all must be used, unless the host's view has picked them.
+    const fits = (first: number | undefined, count: number, all: number): boolean =>
+      first === undefined ? count === all || (count < all && !!view) : first === first >>> 0 && first + count <= all;
+    const isInside = origin ? fits(origin[0], size[0], extent[0]) && fits(origin[1], size[1], extent[1]) : this.isFilled;
+    if (!isInside || !fits(layer, layers, extent[2])) {
+      const [needed, found] = [[...size, layers], extent].map((all) => all.slice(0, all[2] === 1 ? 2 : 3).join("x"));
+      if (!origin && layer === undefined) this.refuse(`be ${needed}, not ${found}`);
+      this.refuse(`have ${needed} texels from (${(origin ?? [0, 0]).join(", ")}) of layer ${layer ?? 0}, and is ${found}`);
+    }
+    if (format !== wanted.format && !otherFormats.includes(format)) {
+      const others = otherFormats.length > 0 ? `; it may also be one of ${otherFormats.join(", ")}` : "";
+      this.refuse(`be ${wanted.format}, not ${format}${others}`);
+    }
+    if (format.replace("-srgb", "") !== texture.format.replace("-srgb", "")) this.refuse(`be viewed as ${texture.format}`);
+    if (texture.dimension !== dimension) this.refuse(`be ${dimension}, not ${texture.dimension}`);
+    if (!fits(level, levels, texture.mipLevelCount)) this.refuse(`have ${levels + (level ?? 0)} levels, not ${texture.mipLevelCount}`);
+    if (texture.sampleCount !== samples) this.refuse(`have ${samples} samples, not ${texture.sampleCount}`);
+    const isAll = texture.depthOrArrayLayers === layers && texture.mipLevelCount === levels;
+    this.isExact = this.isFilled && isAll && format === wanted.format && texture.format === format;
+    const part = { name, texture, level: level ?? null, layer: layer ?? null, format, view: view ?? null };
+    this.region = { part: { ...part, counts: [levels, layers] }, origin: origin ?? [0, 0], size };
+  }
+
+  refuse(problem: string): never {
+    throw new Error(`${this.#subject} must ${problem}`);
+  }
+
+  allows(usage: GPUTextureUsageFlags): boolean {
+    return (usage & ~this.texture.usage) === 0;
+  }
+
+  require(usage: GPUTextureUsageFlags): void {
+    if (this.allows(usage)) return;
+    const missing = Object.entries(GPUTextureUsage).filter(([, flag]) => flag & usage & ~this.texture.usage);
+    this.refuse(`allow ${missing.map(([flag]) => flag).join(" | ")}`);
+  }
+}
+
+/** Takes the host's texture for this frame, if the port reads it as the one that it was verified with. */
+function takeInput(input: Texture, view: GPUTexture | View | null | undefined): void {
+  [input.current, input.given, input.pending] = [input.blank, null, null];
+  if (!view) return;
+  const { name, shape } = input;
+  const given = new Given(`\`${name}\``, name, view, shape);
+  const fits = given.isExact || (shape.takesViews && given.isFilled);
+  if (shape.stagedAs && !(fits && given.allows(shape.usage))) {
+    given.require(GPUTextureUsage.TEXTURE_BINDING);
+    input.pending = given.region;
+    return;
+  }
+  if (!fits) given.refuse(`be a whole texture of ${shape.format}`);
+  given.require(shape.usage);
+  input.current = given.texture;
+  input.given = shape.takesViews ? given.region.part : null;
+}
+
+/**
+ * Draws an input that the passes cannot have as it is into a texture of the size that they expect.
+ * A viewport needs that: a shader would find the larger texture's size, UVs and edges.
+ */
+function stageInput(gpu: Gpu, encoder: GPUCommandEncoder, input: Texture): void {
+  const { name: label, pending, shape } = input;
+  if (!pending || !shape.stagedAs) return;
+  const usage = shape.usage | GPUTextureUsage.RENDER_ATTACHMENT;
+  input.own ??= gpu.texture({ label, size: [...shape.size], format: shape.stagedAs, usage });
+  [input.current, input.pending] = [input.own, null];
+  drawRegion(gpu, encoder, pending, input.region());
+}
+
+/**
+ * How the result reaches the host's texture: the passes write that in place of the runner's,
+ * the draw that writes the result has it as a second attachment, or one more draw copies it there.
+ */
+type Route = "direct" | "mirrored" | "copied";
+
+/** The host's texture for the result. */
+class Target {
+  /** What the passes need of a texture in the result's place, if no later frame reads the result. */
+  readonly #directUsage: GPUTextureUsageFlags | null;
+  readonly #hasMirror: boolean;
+  #given: [Region, Route] | null = null;
+
+  constructor(directUsage: GPUTextureUsageFlags | null, hasMirror: boolean) {
+    this.#directUsage = directUsage;
+    this.#hasMirror = hasMirror;
+  }
+
+  /** Takes the host's texture for this frame. It may be one of the `inputs`, which the passes then must not write. */
+  take(view: GPUTexture | View | undefined, { name, shape }: Texture, inputs: Texture[]): void {
+    this.#given = null;
+    if (!view) return;
+    const given = new Given("the target", name, view, { ...shape, levels: 1 });
+    const { texture, region } = given;
+    const isFree = given.isFilled && inputs.every(({ current }) => current !== texture);
+    const isAlike = given.isExact || (shape.takesViews && region.part.format === shape.format && texture.format === shape.format);
+    const isDirect = isFree && isAlike && this.#directUsage !== null && given.allows(this.#directUsage);
+    if (!isDirect) given.require(GPUTextureUsage.RENDER_ATTACHMENT);
+    this.#given = [region, isDirect ? "direct" : isFree && this.#hasMirror ? "mirrored" : "copied"];
+  }
+
+  by(route: Route): Region | null {
+    return this.#given?.[1] === route ? this.#given[0] : null;
+  }
+
+  /** Puts the host's texture or the runner's own in the result's place. */
+  begin(result: Texture): void {
+    result.include(true);
+    result.given = this.by("direct")?.part ?? null;
+    if (result.given) result.current = result.given.texture;
+  }
+
+  finish(gpu: Gpu, encoder: GPUCommandEncoder, result: Texture): void {
+    const to = this.by("copied");
+    if (to) drawRegion(gpu, encoder, result.region(), to);
+  }
+}
+
+/** The shaders of the draw that writes the result, with a second output that holds the same colour. */
+class Mirror {
+  readonly #stages: [Stage, Stage];
+  readonly #vertices: GPUVertexBufferLayout[];
+
+  /** `mirrored` takes the place of the fragment shader's `signature`. */
+  constructor([vertex, fragment]: [Stage, Stage], vertices: GPUVertexBufferLayout[], signature: string, mirrored: string) {
+    this.#stages = [vertex, { ...fragment, code: fragment.code.replace(signature, () => mirrored) }];
+    this.#vertices = vertices;
+  }
+
+  /** Begins `pass`, or its like that draws into the target too. */
+  begin(gpu: Gpu, encoder: GPUCommandEncoder, pass: DrawPass, bound: Bound[], [result]: Attachment[], target: Target): GPURenderPassEncoder {
+    const to = target.by("mirrored")?.part;
+    if (!result || !to) return pass.begin(gpu, encoder, bound, [result], null);
+    const both = gpu.passFor(pass.label, to.format, () => {
+      const targets = [result[0], to].map(({ format }) => ({ format }));
+      return new DrawPass(gpu, pass.label, pass.bindings, this.#stages, { vertices: this.#vertices, targets, depth: null, samples: 1 });
+    });
+    return both.begin(gpu, encoder, bound, [result, [to, result[1]]], null);
+  }
+}
+
+const NEAREST_TEXEL = `
+@group(0) @binding(0) var source: texture_2d<NUMBER>;
+// The origin and the size of the rectangle that is read, and of the one that is drawn.
+@group(0) @binding(1) var<uniform> rectangles: array<vec4u, 2>;
+@vertex fn corner(@builtin(vertex_index) n: u32) -> @builtin(position) vec4f {
+  return vec4f(f32(n & 1u) * 4.0 - 1.0, f32(n & 2u) * 2.0 - 1.0, 0.0, 1.0);
+}
+@fragment fn nearest(@builtin(position) at: vec4f) -> OUTPUT {
+  let texel = (2u * (vec2u(at.xy) - rectangles[1].xy) + 1u) * rectangles[0].zw / (2u * rectangles[1].zw);
+  return textureLoad(source, rectangles[0].xy + texel, 0).CHANNELS;
+}`;
+
+/** The pass for `drawRegion` into a texture of this format. */
+function createRegionPass(gpu: Gpu, label: string, format: GPUTextureFormat): DrawPass {
+  const sampleType = format.endsWith("uint") ? "uint" : format.endsWith("sint") ? "sint" : "unfilterable-float";
+  const number = { uint: "u32", sint: "i32", "unfilterable-float": "f32" }[sampleType];
+  // It runs for each input, each history and the result.
+  const bindings = new Bindings(gpu, label, 8, [
+    { group: 0, binding: 0, visibility: GPUShaderStage.FRAGMENT, texture: { sampleType } },
+    { group: 0, binding: 1, visibility: GPUShaderStage.FRAGMENT, buffer: {} },
+  ]);
+  const isDepth = format.startsWith("depth");
+  const [output, channels] = isDepth ? ["@builtin(frag_depth) f32", "r"] : ["@location(0) vec4<NUMBER>", "rgba"];
+  const stage = { code: NEAREST_TEXEL.replace("OUTPUT", output).replace(/NUMBER/g, number).replace("CHANNELS", channels) };
+  const targets = [isDepth ? null : { format }];
+  return new DrawPass(gpu, label, bindings, [stage, stage], { vertices: [], targets, depth: isDepth ? [format, "always"] : null, samples: 1 });
+}
+
+/**
+ * Gives each texel of `to` the nearest one of `from`, and leaves the rest of its texture alone.
+ * Unlike a copy command, it converts between formats and takes a part of a depth texture.
+ */
+function drawRegion(gpu: Gpu, encoder: GPUCommandEncoder, from: Region, to: Region): void {
+  const [label, { format }] = ["copy region", to.part];
+  const copy = gpu.passFor(label, format, () => createRegionPass(gpu, label, format));
+  gpu.upload(encoder, gpu.rectangles, new Uint32Array([...from.origin, ...from.size, ...to.origin, ...to.size]).buffer);
+  const [bound, isDepth] = [[from.part, { buffer: gpu.rectangles }], format.startsWith("depth")];
+  const attachment: Attachment = [to.part, null];
+  const pass = copy.begin(gpu, encoder, bound, [isDepth ? null : attachment], isDepth ? attachment : null);
+  pass.setScissorRect(...to.origin, ...to.size);
+  pass.draw(3);
+  pass.end();
 }
 
 /** A uniform block, or the vertices of a full-screen triangle. */
@@ -552,37 +991,52 @@ class Block {
 
 function createSampler(
   gpu: Gpu,
+  label: string,
   filter: GPUFilterMode,
   mipmapFilter: GPUMipmapFilterMode,
   wrap: GPUAddressMode,
   compare: GPUCompareFunction | null,
 ): Bound {
   const wraps = { addressModeU: wrap, addressModeV: wrap, addressModeW: wrap };
-  return gpu.device.createSampler({ magFilter: filter, minFilter: filter, mipmapFilter, ...wraps, ...(compare && { compare }) });
+  return gpu.device.createSampler({ label, magFilter: filter, minFilter: filter, mipmapFilter, ...wraps, ...(compare && { compare }) });
 }
 
 type Entry = GPUBindGroupLayoutEntry & { group: number };
 
-/** A pass's layouts, and the bind groups for the resources of its last few runs. */
+/**
+ * What a pass made for the resources of its last few runs.
+ * History and the host's textures alternate between frames, so several sets stay in use.
+ */
+interface PassCache {
+  groups: [Bound[], GPUBindGroup[]][];
+  views: [Subresource, AttachmentView][];
+  /** By binding, one texel that is written in place of a texture that an earlier binding has. */
+  spares: Subresource[];
+}
+
+/** A pass's layouts. */
 class Bindings {
   readonly entries: Entry[];
   readonly #layouts: GPUBindGroupLayout[];
-  /** History and the host's textures alternate between frames, so several sets stay in use. */
-  readonly cache: [Bound[], GPUBindGroup[]][] = [];
+  readonly pipelineLayout: GPUPipelineLayout;
+  /** How many sets of bind groups are kept. */
   readonly limit: number;
 
   /** `runs` is how often the pass can run in a frame. */
-  constructor(gpu: Gpu, runs: number, entries: Entry[]) {
+  constructor(gpu: Gpu, label: string, runs: number, entries: Entry[]) {
     const length = Math.max(-1, ...entries.map(({ group }) => group)) + 1;
     this.entries = entries;
     this.#layouts = Array.from({ length }, (_, index) =>
-      gpu.device.createBindGroupLayout({ entries: entries.filter(({ group }) => group === index) }),
+      gpu.device.createBindGroupLayout({ label, entries: entries.filter(({ group }) => group === index) }),
     );
+    this.pipelineLayout = gpu.device.createPipelineLayout({ label, bindGroupLayouts: this.#layouts });
     this.limit = 12 * runs;
   }
 
-  pipelineLayout(gpu: Gpu): GPUPipelineLayout {
-    return gpu.device.createPipelineLayout({ bindGroupLayouts: this.#layouts });
+  cache(gpu: Gpu): PassCache {
+    const cache = gpu.caches.get(this) ?? { groups: [], views: [], spares: [] };
+    gpu.caches.set(this, cache);
+    return cache;
   }
 
   /** `bound` is parallel to the entries. */
@@ -592,16 +1046,21 @@ class Bindings {
         const [one, dimension] = [bound[at], (texture ?? storageTexture)?.viewDimension ?? "2d"];
         return group === index ? [{ binding, resource: "texture" in one ? viewOf(one, dimension) : one }] : [];
       });
-      return gpu.device.createBindGroup({ layout, entries });
+      return gpu.device.createBindGroup({ label: layout.label, layout, entries });
     };
     const matches = (key: Bound[]): boolean => key.every((one, at) => isSame(one, bound[at]));
-    return getOrInsert(this.cache, this.limit, matches, () => [bound, this.#layouts.map(create)]);
+    return getOrInsert(this.cache(gpu).groups, this.limit, matches, () => [bound, this.#layouts.map(create)]);
   }
 }
 
-/** `constants` are its specialization constants, by their ids. */
-function createStage(gpu: Gpu, code: string, constants: Record<string, number> = {}): GPUProgrammableStage {
-  return { module: gpu.device.createShaderModule({ code }), constants };
+/** A shader, and its specialization constants by their ids. */
+interface Stage {
+  code: string;
+  constants?: Record<string, number>;
+}
+
+function createStage(gpu: Gpu, label: string, { code, constants = {} }: Stage): GPUProgrammableStage {
+  return { module: gpu.device.createShaderModule({ label, code }), constants };
 }
 
 /** What a draw's pipeline has beside its shaders. */
@@ -616,45 +1075,38 @@ interface Raster {
 type Attachment = [Subresource, Vec4 | null] | null;
 
 class DrawPass {
-  readonly #bindings: Bindings;
-  readonly #pipeline: GPURenderPipeline;
-  readonly #views: [Subresource, [GPUTextureView, number | null]][] = [];
+  readonly label: string;
+  readonly bindings: Bindings;
+  #pipeline!: GPURenderPipeline;
 
-  constructor(
-    gpu: Gpu,
-    label: string,
-    bindings: Bindings,
-    [vertex, fragment]: [GPUProgrammableStage, GPUProgrammableStage],
-    { vertices, targets, depth, samples }: Raster,
-  ) {
-    this.#bindings = bindings;
-    this.#pipeline = gpu.device.createRenderPipeline({
+  constructor(gpu: Gpu, label: string, bindings: Bindings, [vertex, fragment]: [Stage, Stage], raster: Raster) {
+    const { vertices, targets, depth, samples } = raster;
+    const descriptor = {
       label,
-      layout: bindings.pipelineLayout(gpu),
-      vertex: { ...vertex, buffers: vertices },
-      fragment: { ...fragment, targets },
+      layout: bindings.pipelineLayout,
+      vertex: { ...createStage(gpu, label, vertex), buffers: vertices },
+      fragment: { ...createStage(gpu, label, fragment), targets },
       multisample: { count: samples },
       ...(depth && { depthStencil: { format: depth[0], depthCompare: depth[1], depthWriteEnabled: true } }),
-    });
-  }
-
-  clearCache(): void {
-    this.#bindings.cache.length = 0;
-    this.#views.length = 0;
+    };
+    this.label = label;
+    this.bindings = bindings;
+    if (!gpu.compiling) this.#pipeline = gpu.device.createRenderPipeline(descriptor);
+    gpu.compiling?.push(gpu.device.createRenderPipelineAsync(descriptor).then((made) => (this.#pipeline = made)));
   }
 
   /** Begins the pass, with its pipeline and bind groups set. */
   begin(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[], targets: Attachment[], depth: Attachment): GPURenderPassEncoder {
-    const limit = this.#bindings.limit * (targets.length + 1);
-    const viewed = (part: Subresource): [GPUTextureView, number | null] =>
-      getOrInsert(this.#views, limit, (key) => isSame(key, part), () => [part, attachmentView(part)]);
+    const [{ views }, limit] = [this.bindings.cache(gpu), this.bindings.limit * (targets.length + 1)];
+    const viewed = (part: Subresource): AttachmentView =>
+      getOrInsert(views, limit, (key) => isSame(key, part), () => [part, attachmentView(part)]);
     const pass = encoder.beginRenderPass({
-      label: this.#pipeline.label,
+      ...gpu.timer.describe(this.label),
       colorAttachments: targets.map((target) => target && colorAttachment(viewed(target[0]), target[1])),
-      ...(depth && { depthStencilAttachment: depthAttachment(viewed(depth[0]), depth[1]) }),
+      ...(depth && { depthStencilAttachment: depthAttachment(viewed(depth[0]), depth[0].format, depth[1]) }),
     });
     pass.setPipeline(this.#pipeline);
-    this.#bindings.groups(gpu, bound).forEach((group, index) => pass.setBindGroup(index, group));
+    this.bindings.groups(gpu, bound).forEach((group, index) => pass.setBindGroup(index, group));
     return pass;
   }
 }

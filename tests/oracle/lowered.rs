@@ -26,7 +26,7 @@ fn one_pass(textures: &str, wiring: &str, glsl: &str) -> Project {
 /// Each format is written as one image and changed in place as another, with values past both ends of its range.
 #[test]
 fn every_format_keeps_its_values() {
-    let storable = |format: &&Format| !format.is_depth() && **format != Format::Bgra8Unorm;
+    let storable = |format: &&Format| format.is_storable() && **format != Format::Bgra8Unorm;
     let formats: Vec<_> = Format::ALL.iter().filter(storable).collect();
     let (mut manifest, mut wiring, mut shaders) = (String::new(), String::new(), Vec::new());
     for (pass, chunk) in formats.chunks(3).enumerate() {

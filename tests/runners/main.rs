@@ -1,6 +1,7 @@
 //! The generated runners compute what the oracle's own free run of the port does, in wgpu and in Chromium.
 
 mod chromium;
+mod engine;
 mod formats;
 mod generated;
 #[allow(dead_code)]

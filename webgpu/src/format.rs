@@ -155,6 +155,11 @@ formats! {
     Rg11b10Ufloat "rg11b10ufloat" Some("r11f_g11f_b10f"), [11, 11, 10] Float (SAMPLE);
     Depth16Unorm "depth16unorm" None, [16] Unorm (SAMPLE | DRAW | MULTISAMPLE);
     Depth32Float "depth32float" None, [32] Float (SAMPLE | DRAW | MULTISAMPLE);
+    // A device may store these two as `depth32float`, and no host sees their bits.
+    Depth24Plus "depth24plus" None, [32] Float (SAMPLE | DRAW | MULTISAMPLE);
+    Depth24PlusStencil8 "depth24plus-stencil8" None, [32] Float (SAMPLE | DRAW | MULTISAMPLE);
+    Rgba8UnormSrgb "rgba8unorm-srgb" None, [8, 8, 8, 8] Unorm (SAMPLE | DRAW | MULTISAMPLE);
+    Bgra8UnormSrgb "bgra8unorm-srgb" None, [8, 8, 8, 8] Unorm (SAMPLE | DRAW | MULTISAMPLE);
 }
 
 impl Format {
@@ -164,7 +169,7 @@ impl Format {
         Self::ALL.iter().copied().find(is_named)
     }
 
-    /// The GLSL image layout qualifier. A depth format has none, and gives its WebGPU name.
+    /// The GLSL image layout qualifier. A depth or sRGB format has none, and gives its WebGPU name.
     pub fn glsl_name(self) -> &'static str {
         self.qualifier().unwrap_or(self.name())
     }
@@ -189,7 +194,24 @@ impl Format {
 
     /// Whether it is for depth attachments and shadow maps.
     pub fn is_depth(self) -> bool {
-        matches!(self, Self::Depth16Unorm | Self::Depth32Float)
+        matches!(self, Self::Depth16Unorm | Self::Depth32Float) || self.is_depth24()
+    }
+
+    /// Whether a device need keep only 24 bits of its depth.
+    #[inline]
+    pub fn is_depth24(self) -> bool {
+        matches!(self, Self::Depth24Plus | Self::Depth24PlusStencil8)
+    }
+
+    /// Whether its colour is stored on the sRGB curve. A shader reads and writes linear values.
+    #[inline]
+    pub fn is_srgb(self) -> bool {
+        matches!(self, Self::Rgba8UnormSrgb | Self::Bgra8UnormSrgb)
+    }
+
+    /// Whether an image can have it, on some target or once it is lowered.
+    pub fn is_storable(self) -> bool {
+        self.qualifier().is_some()
     }
 
     /// Whether its channels share one 32-bit word.
@@ -206,7 +228,9 @@ impl Format {
         let tier1 = Support::With(Feature::TextureFormatsTier1);
         match usage {
             Usage::Filter | Usage::Blend if self.is_integer() || self.is_depth() => Support::Never,
-            Usage::Store | Usage::ReadWrite | Usage::Atomic if self.is_depth() => Support::Never,
+            Usage::Store | Usage::ReadWrite | Usage::Atomic if !self.is_storable() => {
+                Support::Never
+            }
             Usage::Filter if is_wide_float => Support::With(Feature::Float32Filterable),
             Usage::Blend if is_wide_float => Support::With(Feature::Float32Blendable),
             Usage::Sample | Usage::Filter if core(SAMPLE) => Support::Core,
@@ -252,6 +276,7 @@ impl Format {
             let (alignment, cost) = match format {
                 _ if format.is_packed() => (4, 8),
                 Self::Rgba8Unorm | Self::Rgba8Snorm | Self::Bgra8Unorm => (1, 8),
+                _ if format.is_srgb() => (1, 8),
                 _ => (format.bits() / 8, format.bytes() as u32),
             };
             total.next_multiple_of(alignment) + cost

@@ -5,7 +5,9 @@ use shaderport_plan::draw::FULLSCREEN_CORNERS;
 
 use super::arithmetic::apply;
 use super::code::Statement::{Do, Let, LetMut, Verbatim};
-use super::code::{Code, Kind, Statement, array, encoder, gpu, literal, name, optional, verbatim};
+use super::code::{
+    Code, Kind, Statement, array, encoder, gpu, literal, name, optional, passes, verbatim,
+};
 use super::interface::PublicField;
 use super::passes::PassWriter;
 use super::pipelines::{by_location, vertices_constant};
@@ -45,8 +47,7 @@ impl PassWriter<'_, '_> {
             colors = name("targets");
         }
         let draw = self.draw();
-        let arguments = [gpu(), encoder(), name("bound").borrowed(), colors, depth];
-        let begin = self.pipeline().method("begin", arguments);
+        let begin = self.begin(colors, depth);
         // In Rust the pass borrows the encoder until it is dropped.
         let end = if self.after.is_empty() {
             ""
@@ -57,6 +58,19 @@ impl PassWriter<'_, '_> {
         self.body.extend(draw);
         self.body.push(Verbatim(end.into(), "pass.end();".into()));
         Ok(())
+    }
+
+    /// The call that begins the render pass.
+    fn begin(&self, colors: Code, depth: Code) -> Code {
+        let (bound, pipeline) = (name("bound").borrowed(), self.pipeline());
+        let target = self.generator.target.as_ref();
+        match target.and_then(|own| Some((own.target.borrowed(), own.mirror.as_ref()?))) {
+            Some((target, mirror)) if mirror.pass == self.index => {
+                let arguments = [gpu(), encoder(), pipeline.borrowed(), bound, colors, target];
+                passes().field(&mirror.field).method("begin", arguments)
+            }
+            _ => pipeline.method("begin", [gpu(), encoder(), bound, colors, depth]),
+        }
     }
 
     /// The commands inside the render pass. Anything but a full-screen triangle is the host's to draw.

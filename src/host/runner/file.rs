@@ -4,9 +4,10 @@ use shaderport_webgpu::Limits;
 
 use super::code::Statement::{Assign, Do, Let, Return, Verbatim};
 use super::code::{
-    Code, Statement, call, encoder, frame, literal, name, record, resources, string, uses,
+    Code, Statement, array, call, encoder, frame, gpu, literal, name, record, resources, string,
+    uses,
 };
-use super::interface::{FrameField, declaration};
+use super::interface::{FrameField, PublicField, declaration};
 use super::print::Language;
 use super::{Function, Generator, PrivateStruct, support};
 
@@ -21,11 +22,12 @@ const PARAMETERS: [(&str, &str, &str); 8] = [
     ("passes", "&mut Passes", "Passes"),
     ("resources", "&mut Resources", "Resources"),
     ("encoder", "&mut wgpu::CommandEncoder", "GPUCommandEncoder"),
-    ("inputs", "&Inputs<'_>", "Inputs"),
+    ("inputs", "&Views<'_>", "Views"),
     ("frame", "&Frame", "Frame"),
     ("level", "f64", "number"),
     ("turn", "f64", "number"),
 ];
+const ENCODE_DOC: &str = "Records one frame, or fails and records nothing if an input is wrong or the frame is past a limit of the device.";
 const SIZES: [&str; 2] = ["render_size", "output_size"];
 
 /// Fills each `«key»` of `template`. A key that is alone on its line brings its own lines.
@@ -95,7 +97,7 @@ impl Generator<'_> {
         let known = PARAMETERS.iter().find(|own| own.0 == parameter);
         let &(_, rust, typescript) = known.expect("it is listed");
         let has_no_lifetime = parameter == "inputs" && self.inputs.is_empty();
-        let rust = if has_no_lifetime { "&Inputs" } else { rust };
+        let rust = if has_no_lifetime { "&Views" } else { rust };
         format!("{parameter}: {}", language.either(rust, typescript))
     }
 
@@ -114,14 +116,17 @@ impl Generator<'_> {
 
     /// The picture that the host shows.
     fn result(&self) -> Option<Code> {
-        let mut textures = self.description.textures.iter();
-        let texture = textures.find(|own| own.role.as_deref() == Some("result"))?;
-        let field = self.resource_fields.first(&texture.name)?;
+        let field = self.resource_fields.first(&self.result_texture()?.name)?;
         Some(resources().field(field).field("current"))
     }
 
     fn encode_body(&self, language: Language, fields: &[FrameField]) -> Vec<Statement> {
-        let (checks, steps) = (self.checks.clone(), self.encode.clone());
+        let timed = gpu().field("timer").field("passes");
+        let restart = language.either(Do(timed.method("clear", [])), Assign(timed, array([])));
+        let (checks, steps) = (
+            [self.checks.clone(), vec![restart]].concat(),
+            self.encode.clone(),
+        );
         let (is_new, result) = (resources().field("is_new"), self.result());
         if language == Language::Rust {
             let is_first = (resources().field("was_submitted")).method("is_first", [encoder()]);
@@ -152,14 +157,36 @@ impl Generator<'_> {
         let (list, rest) = (own.join(", "), if own.len() < 3 { ", .." } else { "" });
         let rust = format!("let Self {{ {list}{rest} }} = self;");
         body.insert(0, Verbatim(rust, format!("const {{ {list} }} = this;")));
-        let (parameters, body) = (parameters.join(", "), language.body(&body, 2));
+        let (mut parameters, body) = (parameters.join(", "), language.body(&body, 2));
         let returns = match self.result() {
             Some(_) => language.either("&wgpu::Texture", "GPUTexture"),
             None => language.either("()", "void"),
         };
-        language.either(
-            format!("    pub fn encode(&mut self, {parameters}) -> Result<{returns}, Error> {{\n{body}    }}\n"),
-            format!("  encode({parameters}): {returns} {{\n{body}  }}\n"),
+        let mut doc = "";
+        if self.target.is_some() {
+            doc = " The result also goes into `target`, if there is one.";
+            parameters +=
+                language.either(", target: Option<View<'_>>", ", target?: GPUTexture | View");
+        }
+        if language == Language::TypeScript {
+            return format!(
+                "  /** {ENCODE_DOC}{doc} */\n  encode({parameters}): {returns} {{\n{body}  }}\n"
+            );
+        }
+        let inputs = self
+            .parameter(language, "inputs")
+            .replace("Views", "Inputs");
+        let no_target = if self.target.is_some() { ", None" } else { "" };
+        format!(
+            "    /// {ENCODE_DOC}
+    pub fn encode(&mut self, encoder: &mut wgpu::CommandEncoder, {inputs}, frame: &Frame) -> Result<{returns}, Error> {{
+        self.encode_views(encoder, &inputs.into(), frame{no_target})
+    }}
+
+    /// The same, with parts of textures as inputs.{doc}
+    pub fn encode_views(&mut self, {parameters}) -> Result<{returns}, Error> {{
+{body}    }}
+"
         )
     }
 
@@ -198,16 +225,21 @@ impl Generator<'_> {
         self.resources.constructor(language, value)
     }
 
-    /// Each pass's cache holds on to the textures of the old size.
-    fn clear_caches(&self, language: Language) -> String {
-        let passes = name(language.either("self", "this")).field("passes");
-        let caching = self
-            .passes
-            .fields
-            .iter()
-            .filter(|own| own.1.ends_with("Pass"));
-        let clears = caching.map(|own| Do(passes.field(&own.0).method("clear_cache", [])));
-        language.body(&Vec::from_iter(clears), 2)
+    /// `Views`, and in Rust how it is made of `Inputs`.
+    fn views(&self, language: Language) -> String {
+        let fields = Vec::from_iter(self.inputs.iter().map(PublicField::viewed));
+        let declared = declaration(language, "Views", "<'a>", &fields);
+        let (lifetime, unused) = match fields.is_empty() {
+            true => ("", "_"),
+            false => ("<'a>", ""),
+        };
+        let lines = String::from_iter(self.inputs.iter().map(PublicField::conversion));
+        let conversion = format!(
+            "\n\nimpl{lifetime} From<&Inputs{lifetime}> for Views{lifetime} {{\n    \
+             #[rustfmt::skip]\n    \
+             fn from({unused}inputs: &Inputs{lifetime}) -> Self {{\n        Self {{\n{lines}        }}\n    }}\n}}"
+        );
+        declared + language.either(&conversion, "")
     }
 
     pub(super) fn file(&self, language: Language, target: &Limits) -> String {
@@ -233,7 +265,7 @@ impl Generator<'_> {
                 declaration(language, "Inputs", "<'a>", &self.inputs),
             ),
             ("attributes", ATTRIBUTES.into()),
-            ("clear_caches", self.clear_caches(language)),
+            ("views", self.views(language)),
             ("jitter", if has_jitter { jitter } else { "" }.into()),
             ("encode", self.encode_method(language, &fields)),
             ("accessors", self.accessors(language)),

@@ -14,9 +14,11 @@ use crate::host::rust::wgpu;
 use crate::host::{Buffer, Contents, Limit, Texture};
 
 /// A field of `Frame` or of `Inputs`.
+#[derive(Clone)]
 pub struct PublicField {
     name: String,
     ty: Code,
+    is_texture: bool,
     is_optional: bool,
     doc: String,
 }
@@ -33,6 +35,7 @@ impl PublicField {
         Self {
             name: name.into(),
             ty,
+            is_texture: false,
             is_optional: false,
             doc,
         }
@@ -47,6 +50,7 @@ impl PublicField {
         doc += &format!("{}.", file_note(&texture.contents));
         let ty = verbatim("&'a wgpu::Texture", "GPUTexture");
         Self {
+            is_texture: true,
             is_optional: texture.optional,
             ..Self::new(name, ty, doc)
         }
@@ -72,6 +76,29 @@ impl PublicField {
         Self::new(name, ty, doc)
     }
 
+    /// Its like in `Views`.
+    pub fn viewed(&self) -> Self {
+        let view = verbatim("View<'a>", "GPUTexture | View");
+        Self {
+            ty: if self.is_texture {
+                view
+            } else {
+                self.ty.clone()
+            },
+            ..self.clone()
+        }
+    }
+
+    /// The line that gives it its value in Rust's `Views`.
+    pub fn conversion(&self) -> String {
+        let conversion = match (self.is_texture, self.is_optional) {
+            (false, _) => "",
+            (true, false) => ".into()",
+            (true, true) => ".map(View::from)",
+        };
+        format!("            {0}: inputs.{0}{conversion},\n", self.name)
+    }
+
     fn text(&self, language: Language) -> String {
         let (name, ty) = (language.name(&self.name), language.flat(&self.ty));
         let line = match (language, self.is_optional) {
@@ -84,7 +111,7 @@ impl PublicField {
     }
 }
 
-/// The declaration of `Frame` or of `Inputs`.
+/// The declaration of `Frame`, `Inputs` or `Views`.
 pub fn declaration(language: Language, ty: &str, lifetime: &str, fields: &[PublicField]) -> String {
     let fields: String = fields.iter().map(|field| field.text(language)).collect();
     match (language, fields.is_empty()) {

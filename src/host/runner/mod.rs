@@ -15,6 +15,7 @@ mod facts;
 pub mod fields;
 mod file;
 mod images;
+mod inputs;
 mod interface;
 mod names;
 mod parameters;
@@ -24,6 +25,7 @@ mod print;
 mod resources;
 mod steps;
 mod support;
+mod target;
 mod uniforms;
 mod webgpu;
 
@@ -37,6 +39,7 @@ use self::names::Names;
 use self::parameters::DefaultSetting;
 use self::print::Language;
 use self::resources::ResourceFields;
+use self::target::TargetFields;
 use super::{Binding, Description, Pass, Sampling, Texture, copies};
 use crate::project::port::Texts;
 
@@ -128,6 +131,8 @@ struct Generator<'a> {
     inputs: Vec<PublicField>,
     resources: PrivateStruct,
     resource_fields: ResourceFields,
+    /// Absent if the result cannot go into a texture of the host's.
+    target: Option<TargetFields>,
     /// The field of each buffer of lowered images, by the first binding that it is bound at.
     image_buffers: Vec<(&'a Binding, String)>,
     passes: PrivateStruct,
@@ -140,6 +145,8 @@ struct Generator<'a> {
     vertex_layouts: Vec<(String, Code)>,
     /// The start of `encode`, which may fail and so records nothing.
     checks: Vec<Statement>,
+    /// What follows the checks, before the plan's steps.
+    prologue: Vec<Statement>,
     encode: Vec<Statement>,
     functions: Vec<Function>,
 }
@@ -160,6 +167,7 @@ impl<'a> Generator<'a> {
             inputs: Vec::new(),
             resources: PrivateStruct::default(),
             resource_fields: ResourceFields::default(),
+            target: None,
             image_buffers: Vec::new(),
             passes: PrivateStruct::default(),
             pass_fields: Vec::new(),
@@ -168,11 +176,13 @@ impl<'a> Generator<'a> {
             shaders: Vec::new(),
             vertex_layouts: Vec::new(),
             checks: Vec::new(),
+            prologue: Vec::new(),
             encode: Vec::new(),
             functions: Vec::new(),
         };
         generator.add_parameters();
         generator.add_resources()?;
+        generator.add_target();
         generator.add_pipelines();
         generator.add_steps()?;
         Ok(generator)

@@ -51,8 +51,14 @@ impl Generator<'_> {
                 arguments.push(self.stage(pass, ""));
                 "ComputePass"
             } else {
-                arguments.push(array([".vert", ""].map(|own| self.stage(pass, own))));
-                arguments.push(self.raster(pass, &field));
+                let stages = array([".vert", ""].map(|own| self.stage(pass, own)));
+                let vertices = self.vertices(pass, &field);
+                let mirror = self.target.as_mut().and_then(|own| own.mirror.as_mut());
+                if let Some(mirror) = mirror.filter(|own| own.pass == index) {
+                    let made = mirror.constructor(stages.clone(), vertices.clone());
+                    mirror.field = self.passes.add(&format!("{field} mirror"), "Mirror", made);
+                }
+                arguments.extend([stages, raster(pass, vertices)]);
                 "DrawPass"
             };
             (self.passes).define(&field, ty, construct(ty, "new", arguments));
@@ -72,7 +78,8 @@ impl Generator<'_> {
         // A turn may pick a level or a layer of its own.
         let runs = literal(levels * steps.turn.as_ref().map_or(1, |_| MAX_LEVELS));
         let entries = array(entries.map(webgpu::layout_entry));
-        construct("Bindings", "new", [gpu(), runs, entries.borrowed()])
+        let label = string(&self.description.passes[index].name);
+        construct("Bindings", "new", [gpu(), label, runs, entries.borrowed()])
     }
 
     pub(super) fn sampler(&mut self, sampling: Sampling) -> Code {
@@ -81,7 +88,9 @@ impl Generator<'_> {
         }
         let compare = sampling.compare.map_or(String::new(), word);
         let wanted = [word(sampling.filter), word(sampling.wrap), compare].join(" ");
-        let arguments = [gpu()].into_iter().chain(webgpu::sampling(sampling));
+        let arguments = [gpu(), string(wanted.trim_end())]
+            .into_iter()
+            .chain(webgpu::sampling(sampling));
         let field = (self.passes).add(&wanted, "Bound", call("create_sampler", arguments));
         self.samplers.push((sampling, field.clone()));
         passes().field(&field)
@@ -105,12 +114,12 @@ impl Generator<'_> {
         let stem = format!("{}{ending}", pass.name);
         let file = format!("{stem}.wgsl");
         let wgsl = &self.wgsl[&file];
-        let module = match needs_no_loop_counter(self.manifest, wgsl) {
+        let start = match needs_no_loop_counter(self.manifest, wgsl) {
             true => {
                 let hash = hash_of_lines(wgsl);
-                format!("proved_shader(gpu, include_str!({file:?}), {hash:#018x})")
+                format!("proved_shader(include_str!({file:?}), {hash:#018x}")
             }
-            false => format!("gpu.shader(include_str!({file:?}))"),
+            false => format!("Stage::new(include_str!({file:?})"),
         };
         let for_browser = match pass.features.contains(&Feature::Subgroups) {
             true => subgroups::for_browser(wgsl),
@@ -124,35 +133,37 @@ impl Generator<'_> {
             .map(|(id, value)| (format!("(\"{id}\", {value:?})"), format!("{id}: {value}")))
             .unzip();
         let typescript = match typescript.is_empty() {
-            true => format!("createStage(gpu, {constant})"),
+            true => format!("{{ code: {constant} }}"),
             false => format!(
-                "createStage(gpu, {constant}, {{ {} }})",
+                "{{ code: {constant}, constants: {{ {} }} }}",
                 typescript.join(", ")
             ),
         };
-        verbatim(
-            format!("Stage({module}, &[{}])", rust.join(", ")),
-            typescript,
-        )
+        verbatim(format!("{start}, &[{}])", rust.join(", ")), typescript)
     }
 
-    fn raster(&mut self, pass: &Pass, field: &str) -> Code {
-        let mut vertices = array(pass.vertex_buffers.iter().map(webgpu::vertex_buffer)).borrowed();
-        if !pass.vertex_buffers.is_empty() {
-            self.vertex_layouts
-                .push((vertices_constant(field), vertices));
-            vertices = literal(vertices_constant(field));
+    /// The pass's vertex layouts. If it has any, they are a constant.
+    fn vertices(&mut self, pass: &Pass, field: &str) -> Code {
+        let layouts = array(pass.vertex_buffers.iter().map(webgpu::vertex_buffer)).borrowed();
+        if pass.vertex_buffers.is_empty() {
+            return layouts;
         }
-        let state = |target: &Target| Some(webgpu::color_target(target.format?, target.blend));
-        let targets = by_location(pass).map(|target| optional(target.and_then(state)));
-        let depth = (pass.depth.as_ref())
-            .map(|depth| tuple([webgpu::format(depth.format), webgpu::compare(depth.compare)]));
-        let fields = [
-            ("vertices", vertices),
-            ("targets", array(targets).borrowed()),
-            ("depth", optional(depth)),
-            ("samples", literal(pass.samples)),
-        ];
-        record("Raster", fields)
+        self.vertex_layouts
+            .push((vertices_constant(field), layouts));
+        literal(vertices_constant(field))
     }
+}
+
+fn raster(pass: &Pass, vertices: Code) -> Code {
+    let state = |target: &Target| Some(webgpu::color_target(target.format?, target.blend));
+    let targets = by_location(pass).map(|target| optional(target.and_then(state)));
+    let depth = (pass.depth.as_ref())
+        .map(|depth| tuple([webgpu::format(depth.format), webgpu::compare(depth.compare)]));
+    let fields = [
+        ("vertices", vertices),
+        ("targets", array(targets).borrowed()),
+        ("depth", optional(depth)),
+        ("samples", literal(pass.samples)),
+    ];
+    record("Raster", fields)
 }

@@ -109,6 +109,11 @@ pub fn is_zero(parts: &[Code]) -> bool {
     parts.iter().all(|part| *part == 0.0.into())
 }
 
+/// Whether it is one 2D picture with no levels.
+pub fn is_flat(Texture { shape, .. }: &Texture) -> bool {
+    shape.dimension == Dimension::D2 && shape.count == 1 && shape.levels.is_none()
+}
+
 impl Generator<'_> {
     pub(super) fn add_resources(&mut self) -> Result<(), String> {
         let description = self.description;
@@ -134,7 +139,7 @@ impl Generator<'_> {
     }
 
     /// `resource`, and each that may come to be the same texture or buffer.
-    fn with_stand_ins<'n>(&'n self, resource: &'n str) -> Vec<&'n str> {
+    pub(super) fn with_stand_ins<'n>(&'n self, resource: &'n str) -> Vec<&'n str> {
         let (mut all, mut next) = (vec![resource], 0);
         while let Some(&name) = all.get(next) {
             let pairs = self
@@ -173,13 +178,6 @@ impl Generator<'_> {
         field
     }
 
-    /// `arguments` are those of the method that checks and takes the host's texture or buffer.
-    fn add_input(&mut self, field: &str, public: PublicField, arguments: Vec<Code>) {
-        let take = resources().field(field).method("take", arguments);
-        self.checks.push(Do(take.tried()));
-        self.inputs.push(public);
-    }
-
     fn add_texture(&mut self, texture: &Texture) -> Result<(), String> {
         let (resource, count) = (&texture.name, texture.shape.count);
         let versions = self.versions(resource, self.can_draw_into(texture));
@@ -203,16 +201,8 @@ impl Generator<'_> {
             for element in 0..count {
                 let index = String::from_iter((count > 1).then(|| element.to_string()));
                 let field = self.add_field((resource, version), &index, "Texture", made.clone());
-                let given = name("inputs").field(&field);
-                let given = if texture.optional {
-                    given
-                } else {
-                    optional(Some(given))
-                };
                 match is_input {
-                    true => {
-                        self.add_input(&field, PublicField::texture(&field, texture), vec![given])
-                    }
+                    true => self.add_input(&field, texture),
                     false => self.fill_texture(texture, &field, element)?,
                 }
             }
@@ -259,11 +249,12 @@ impl Generator<'_> {
         ];
         let given = fields.into_iter().filter(|(_, is_default, _)| !is_default);
         let given = given.map(|(name, _, value)| (name, value));
+        let given = given.chain(self.host_shape(texture, is_input));
         Ok(record_over("Shape", given, Some("DEFAULT_SHAPE")))
     }
 
     /// The usages that the frame needs of the texture.
-    fn usage(&self, texture: &Texture) -> BTreeSet<&'static str> {
+    pub(super) fn usage(&self, texture: &Texture) -> BTreeSet<&'static str> {
         let is_it = |resource: &Option<String>| resource.as_ref() == Some(&texture.name);
         let (mut usage, passes) = (BTreeSet::new(), &self.description.passes);
         for binding in passes.iter().flat_map(|pass| &pass.bindings) {
@@ -327,10 +318,10 @@ impl Generator<'_> {
         match format {
             _ if is_zero(&channels) => return Ok(()),
             Format::Bgra8Unorm => channels.swap(0, 2),
-            Format::Depth32Float => {
+            _ if format.is_srgb() || (format.is_depth() && format.bits() > 16) => {
                 let resource = &texture.name;
                 return Err(format!(
-                    "WebGPU cannot fill `{resource}`, which is {format}"
+                    "a runner cannot fill `{resource}`, which is {format}"
                 ));
             }
             _ => {}
@@ -374,7 +365,9 @@ impl Generator<'_> {
                 );
                 let field = self.add_field((resource, version), "", ty, made);
                 let arguments = vec![gpu(), name("inputs").field(&field)];
-                self.add_input(&field, PublicField::buffer(&field, buffer), arguments);
+                let take = resources().field(&field).method("take", arguments);
+                self.checks.push(Do(take.tried()));
+                self.inputs.push(PublicField::buffer(&field, buffer));
                 continue;
             }
             let bytes = (bytes.clone()).ok_or(format!("`{resource}` needs its `bytes`"))?;

@@ -15,7 +15,7 @@ use super::draws::attachments;
 use super::facts::{FRAME_COUNT, Scope, frames_since_reset, is_reset};
 use super::passes::PassWriter;
 use super::resources::Version::{self, Cleared, Current, Earlier};
-use super::resources::{is_zero, texel};
+use super::resources::{is_flat, is_zero, texel};
 use super::{Generator, webgpu};
 use crate::host::{Contents, Description, Dimension, Pass, Step, Texture};
 
@@ -55,7 +55,7 @@ fn binds(pass: &Pass, resource: &str) -> bool {
 impl<'a> Generator<'a> {
     pub(super) fn add_steps(&mut self) -> Result<(), String> {
         let steps = &self.description.plan.steps;
-        let mut body = self.first_contents()?;
+        let mut body = [self.prologue.clone(), self.first_contents()?].concat();
         let mut draw_clears = DrawClears::new();
         for step in &steps.start {
             body.extend(self.step(step, &mut draw_clears)?);
@@ -82,6 +82,7 @@ impl<'a> Generator<'a> {
                 body.extend(self.copy((resource, Current), (resource, Earlier(1))));
             }
         }
+        body.extend(self.finish_target());
         self.encode = body;
         let count = resources().field(FRAME_COUNT);
         if self.frame_uses(&count) {
@@ -336,7 +337,7 @@ impl<'a> Generator<'a> {
         let clear = |own: Code| match value.clone() {
             Some(value) => call(
                 "clear_texture",
-                [encoder(), own.borrowed_mut(), array(value)],
+                [gpu(), encoder(), own.borrowed_mut(), array(value)],
             ),
             None => own.method("clear", [encoder()]),
         };
@@ -357,10 +358,7 @@ impl<'a> Generator<'a> {
     }
 
     /// Whether the texture's first use in a frame is as the attachment of a draw that runs exactly once.
-    fn is_first_drawn_into(&self, resource: &str) -> bool {
-        let is_flat = |Texture { shape, .. }: &Texture| {
-            shape.dimension == Dimension::D2 && shape.count == 1 && shape.levels.is_none()
-        };
+    pub(super) fn is_first_drawn_into(&self, resource: &str) -> bool {
         let is_copied =
             |step: &Step| matches!(step, Step::Copy { .. }) && step.resources().contains(&resource);
         let Description { plan, passes, .. } = self.description;
@@ -405,7 +403,7 @@ impl<'a> Generator<'a> {
             [
                 gpu(),
                 encoder(),
-                passes().field(&field).borrowed_mut(),
+                passes().field(&field).borrowed(),
                 own.borrowed(),
             ]
         };

@@ -5,29 +5,22 @@ use std::collections::BTreeSet;
 use super::names::camel_case;
 use super::print::Language;
 
-const RUST: [&str; 7] = [
-    include_str!("support/wgpu/device.rs"),
-    include_str!("support/wgpu/hash.rs"),
-    include_str!("support/wgpu/textures.rs"),
-    include_str!("support/wgpu/buffers.rs"),
-    include_str!("support/wgpu/images.rs"),
-    include_str!("support/wgpu/passes.rs"),
-    include_str!("support/wgpu/arithmetic.rs"),
-];
-const TYPESCRIPT: [&str; 6] = [
-    include_str!("support/webgpu/device.ts"),
-    include_str!("support/webgpu/textures.ts"),
-    include_str!("support/webgpu/buffers.ts"),
-    include_str!("support/webgpu/images.ts"),
-    include_str!("support/webgpu/passes.ts"),
-    include_str!("support/webgpu/arithmetic.ts"),
-];
-/// The one item of TypeScript's that users call.
-const JITTER: &str = "jitterAt";
+macro_rules! files {
+    ($folder:literal, $ending:literal: $($name:ident)*) => {
+        &[$(include_str!(concat!("support/", $folder, "/", stringify!($name), $ending))),*]
+    };
+}
+
+const RUST: &[&str] = files!("wgpu", ".rs":
+    device hash shaders textures contents inputs target regions buffers images passes arithmetic);
+const TYPESCRIPT: &[&str] = files!("webgpu", ".ts":
+    device textures contents inputs target regions buffers images passes arithmetic);
+/// The items of TypeScript's that users name.
+const EXPORTED: [&str; 3] = ["jitterAt", "Timestamps", "View"];
 
 /// Each top-level item with its comment, by the name that it declares or implements.
 fn items(language: Language) -> Vec<(&'static str, &'static str)> {
-    let files = language.either(&RUST[..], &TYPESCRIPT[..]).iter();
+    let files = language.either(RUST, TYPESCRIPT).iter();
     let all = files.flat_map(|source| items_in(source));
     all.filter(|(name, _)| *name != "import").collect()
 }
@@ -49,7 +42,8 @@ fn declared(item: &str) -> &str {
         .find(|line| line.starts_with(char::is_alphabetic));
     let head = head.unwrap_or_default();
     let head = head.rsplit_once(" for ").map_or(head, |(_, ty)| ty);
-    let keywords = "class const enum export fn function impl interface pub struct type unsafe";
+    // The one lifetime is `a`.
+    let keywords = "a class const enum export fn function impl interface pub struct type unsafe";
     let mut names = words(head).filter(|word| !keywords.split(' ').any(|own| own == *word));
     names.next().unwrap_or_default()
 }
@@ -87,9 +81,9 @@ pub fn needed_by(code: &str, language: Language) -> String {
     }
     let needed = items.iter().filter(|(name, _)| wanted.contains(name));
     needed
-        .map(|&(name, text)| match name {
-            JITTER => format!("\n{text}\n"),
-            _ => format!("\n{text}\n").replacen("\nexport ", "\n", 1),
+        .map(|&(name, text)| match EXPORTED.contains(&name) {
+            true => format!("\n{text}\n"),
+            false => format!("\n{text}\n").replacen("\nexport ", "\n", 1),
         })
         .collect()
 }

@@ -4,7 +4,9 @@
 //! Afterwards `cargo test --test wgpu-runners FILTER` runs a part of it again.
 
 mod cases;
+mod engine;
 mod host;
+mod pictures;
 mod ports;
 #[path = "../recording.rs"]
 mod recording;
@@ -24,6 +26,8 @@ generated! {
     awkward "awkward/runner.rs";
     dropped_encoder "dropped-encoder/runner.rs";
     dropped_history "dropped-history/runner.rs";
+    engine_compute "engine-compute/runner.rs";
+    engine_draw "engine-draw/runner.rs";
     glow "glow/runner.rs";
     hosted "hosted/runner.rs";
     lamps "lamps/runner.rs";

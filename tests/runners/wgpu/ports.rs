@@ -306,9 +306,10 @@ fn repeats_the_oracle<R: Driver>(recording: &Recording, (least, ignored): Likene
             assert!(found >= least, "`{name}` in frame {index}: {found} dB");
         }
     }
-    let steady = &objects[recording.first_frames()..8];
+    // A long history has no steady frame before the resize.
+    let mut steady = objects[..8].iter().skip(recording.first_frames());
     assert!(
-        objects[0] > 0 && steady.iter().all(|made| *made == 0),
+        objects[0] > 0 && steady.all(|made| *made == 0),
         "{objects:?}"
     );
 }

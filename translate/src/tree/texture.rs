@@ -38,7 +38,7 @@ pub(crate) struct Storage {
 impl Storage {
     /// The WGSL name of a storage format, given by any of its names.
     pub fn format_named(name: &str) -> Option<&'static str> {
-        let storable = Format::from_name(name).filter(|format| !format.is_depth());
+        let storable = Format::from_name(name).filter(|format| format.is_storable());
         storable.map(Format::name)
     }
 }

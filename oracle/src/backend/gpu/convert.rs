@@ -51,6 +51,8 @@ pub(super) fn format(format: Format) -> wgpu::TextureFormat {
         ($($name:ident)*) => {
             match format {
                 $(Format::$name => wgpu::TextureFormat::$name,)*
+                // WebGPU allows that, and only these bits can be read back.
+                _ if format.is_depth24() => wgpu::TextureFormat::Depth32Float,
                 _ => unreachable!("a test holds this list to the table"),
             }
         };
@@ -60,7 +62,7 @@ pub(super) fn format(format: Format) -> wgpu::TextureFormat {
         Rg8Sint Rgba8Sint R16Float Rg16Float Rgba16Float R16Uint Rg16Uint Rgba16Uint R16Sint
         Rg16Sint Rgba16Sint R32Float Rg32Float Rgba32Float R32Uint Rg32Uint Rgba32Uint R32Sint
         Rg32Sint Rgba32Sint R16Unorm Rg16Unorm Rgba16Unorm R16Snorm Rg16Snorm Rgba16Snorm Bgra8Unorm
-        Rgb10a2Unorm Rgb10a2Uint Rg11b10Ufloat Depth16Unorm Depth32Float
+        Rgb10a2Unorm Rgb10a2Uint Rg11b10Ufloat Depth16Unorm Depth32Float Rgba8UnormSrgb Bgra8UnormSrgb
     }
 }
 
@@ -256,8 +258,11 @@ mod tests {
     fn every_format_has_its_namesake_and_its_usages() {
         for &ours in Format::ALL {
             let theirs = format(ours);
-            assert_eq!(format!("{theirs:?}"), ours.wgpu_name());
-            assert_eq!(ours.wgpu_name().to_lowercase(), ours.name());
+            assert!(format!("{theirs:?}") == ours.wgpu_name() || ours.is_depth24());
+            assert_eq!(
+                ours.wgpu_name().to_lowercase(),
+                ours.name().replace('-', "")
+            );
             assert_eq!(theirs.block_copy_size(None), Some(ours.bytes() as u32));
             assert_eq!(theirs.required_features(), features(ours.wgpu_feature()));
             if ours.wgpu_feature().is_some() {

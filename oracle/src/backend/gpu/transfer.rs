@@ -62,7 +62,7 @@ fn plane_view(texture: &wgpu::Texture, level: u32, layer: u32) -> wgpu::TextureV
 
 pub(crate) fn upload_texture(gpu: &Gpu, texels: &Texels, usage: TextureUsages) -> wgpu::Texture {
     let Texels { format, shape, .. } = *texels;
-    if shape.samples == 1 && format != Format::Depth32Float {
+    if shape.samples == 1 && convert::format(format) != wgpu::TextureFormat::Depth32Float {
         let texture = empty_texture(gpu, texels, usage | TextureUsages::COPY_DST);
         write(gpu, &texture, &texels.bytes);
         return texture;

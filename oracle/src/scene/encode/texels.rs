@@ -47,6 +47,11 @@ impl Texels {
                 let words = words.map(|(x, y)| pack(texel(x, y), format));
                 texels.bytes = words.flat_map(u32::to_le_bytes).collect();
             }
+            // The coarsest that a device may keep.
+            _ if format.is_depth24() => texels.fill(texel, |value| {
+                let steps = f64::from((1 << 24) - 1);
+                (((value.clamp(0.0, 1.0) * steps).round() / steps) as f32).to_le_bytes()
+            }),
             (Scalar::Float, 16) => texels.fill(texel, |value| {
                 f16::from_f32_const(value as f32).to_le_bytes()
             }),

@@ -1,5 +1,5 @@
 import { roundUp, type Vec2 } from "./device.ts";
-import { encodeNumber } from "./textures.ts";
+import { encodeNumber } from "./contents.ts";
 
 /** Up or down, with both ends. */
 export function eachLevel([from, to]: Vec2): number[] {

@@ -1,5 +1,6 @@
+import { encodeNumber, type Encoding } from "./contents.ts";
 import { Gpu, roundUp } from "./device.ts";
-import { type Bound, encodeNumber, type Encoding } from "./textures.ts";
+import { type Bound } from "./textures.ts";
 
 export class StorageBuffer {
   readonly #name: string;

@@ -1,3 +1,5 @@
+import { type Bindings, type DrawPass, type PassCache } from "./passes.ts";
+
 export type Vec2 = readonly [number, number];
 
 export type Vec4 = readonly [number, number, number, number];
@@ -39,6 +41,38 @@ export function getOrInsert<K, V>(cache: [K, V][], limit: number, matches: (key:
   return found[1];
 }
 
+/** The queries from `first` up to `end`, which are by default all of the set's. */
+export interface Timestamps {
+  querySet: GPUQuerySet;
+  first?: number;
+  end?: number;
+}
+
+/** The host's queries, and the passes of this frame that have taken two each. */
+export class Timer {
+  #queries: Required<Timestamps> | null = null;
+  passes: string[] = [];
+
+  set(queries: Timestamps | null): void {
+    const own = queries && { ...queries, first: queries.first ?? 0, end: queries.end ?? queries.querySet.count };
+    if (own && (own.querySet.type !== "timestamp" || own.querySet.count < own.end)) {
+      throw new Error(`the query set must have ${own.end} timestamps`);
+    }
+    this.#queries = own;
+  }
+
+  /** The label and the timestamp writes of a pass's descriptor. It has none once the queries run out. */
+  describe(label: string): GPUComputePassDescriptor {
+    if (!this.#queries) return { label };
+    const { querySet, first, end } = this.#queries;
+    const index = first + 2 * this.passes.length;
+    if (index + 2 > end) return { label };
+    this.passes.push(label);
+    return { label, timestampWrites: { querySet, beginningOfPassWriteIndex: index, endOfPassWriteIndex: index + 1 } };
+  }
+}
+
+/** The device, and what one runner keeps to record its frames. */
 export class Gpu {
   static readonly #STAGING_BYTES = 1 << 20;
   readonly device: GPUDevice;
@@ -48,16 +82,54 @@ export class Gpu {
    */
   #staging: GPUBuffer;
   #staged = 0;
+  /** Each texture and buffer that it made. One that nothing else refers to is the garbage collector's. */
+  #made: WeakRef<GPUTexture | GPUBuffer>[] = [];
+  /** The uniforms of a draw that copies a region. */
+  readonly rectangles: GPUBuffer;
+  /** They hold on to the textures that each pass last used. */
+  readonly caches = new Map<Bindings, PassCache>();
+  /** The pipelines for the formats of the host's textures. All runners of one `Pipelines` have the same map. */
+  readonly byFormat: Map<string, DrawPass>;
+  readonly timer = new Timer();
+  /** While pipelines are made asynchronously, their promises. */
+  compiling: Promise<unknown>[] | null = null;
 
-  constructor(device: GPUDevice, features: readonly GPUFeatureName[]) {
-    const missing = features.filter((feature) => !device.features.has(feature));
-    if (missing.length > 0) throw new Error(`the device lacks ${missing.join(", ")}`);
+  constructor(device: GPUDevice, byFormat = new Map<string, DrawPass>()) {
     this.device = device;
+    this.byFormat = byFormat;
     this.#staging = this.buffer("staging", 0, GPUBufferUsage.COPY_SRC);
+    this.rectangles = this.buffer("rectangles", 32, GPUBufferUsage.UNIFORM);
+  }
+
+  checkFeatures(features: readonly GPUFeatureName[]): void {
+    const missing = features.filter((feature) => !this.device.features.has(feature));
+    if (missing.length > 0) throw new Error(`the device lacks ${missing.join(", ")}`);
+  }
+
+  #keep<T extends GPUTexture | GPUBuffer>(made: T): T {
+    if (this.#made.length % 256 === 255) this.#made = this.#made.filter((own) => own.deref());
+    this.#made.push(new WeakRef(made));
+    return made;
   }
 
   buffer(label: string, size: number, usage: GPUBufferUsageFlags): GPUBuffer {
-    return this.device.createBuffer({ label, size, usage: usage | GPUBufferUsage.COPY_DST });
+    return this.#keep(this.device.createBuffer({ label, size, usage: usage | GPUBufferUsage.COPY_DST }));
+  }
+
+  texture(descriptor: GPUTextureDescriptor): GPUTexture {
+    return this.#keep(this.device.createTexture(descriptor));
+  }
+
+  destroy(): void {
+    for (const made of this.#made.splice(0)) made.deref()?.destroy();
+    this.caches.clear();
+  }
+
+  passFor(name: string, format: GPUTextureFormat, make: () => DrawPass): DrawPass {
+    const key = `${name} ${format}`;
+    const pass = this.byFormat.get(key) ?? make();
+    this.byFormat.set(key, pass);
+    return pass;
   }
 
   upload(encoder: GPUCommandEncoder, to: GPUBuffer, bytes: ArrayBuffer): void {
@@ -72,11 +144,11 @@ export class Gpu {
   }
 
   createEncoder(): GPUCommandEncoder {
-    return this.device.createCommandEncoder();
+    return this.device.createCommandEncoder({ label: "first contents" });
   }
 
   submit(encoder: GPUCommandEncoder): void {
-    this.device.queue.submit([encoder.finish()]);
+    this.device.queue.submit([encoder.finish({ label: encoder.label })]);
   }
 
   checkLimit(name: string, limit: keyof GPUSupportedLimits, needed: number): void {

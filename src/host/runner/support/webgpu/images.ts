@@ -1,6 +1,6 @@
 import { type Extent, getOrInsert, Gpu } from "./device.ts";
-import { Bindings, ComputePass, createStage, type Entry } from "./passes.ts";
-import { type Bound, extentOf, isSame, type Subresource } from "./textures.ts";
+import { Bindings, ComputePass } from "./passes.ts";
+import { type Bound, extentOf, isSame, type Subresource, wholeOf } from "./textures.ts";
 
 export function extentOfSubresource({ texture, level, layer }: Subresource): Extent {
   const [width, height, depth] = extentOf(texture, level ?? 0);
@@ -71,17 +71,11 @@ export class CopyPass {
   /** The width and height of what one workgroup copies. */
   static readonly #TILE_SIDE = 32;
   readonly #pass: ComputePass;
-  readonly #entries: Entry[];
-  /** By binding, one texel that is written in place of a texture that an earlier binding has. */
-  readonly #spares: Subresource[] = [];
+  readonly #bindings: Bindings;
 
   constructor(gpu: Gpu, label: string, bindings: Bindings, wgsl: string) {
-    this.#pass = new ComputePass(gpu, label, bindings, createStage(gpu, wgsl));
-    this.#entries = bindings.entries;
-  }
-
-  clearCache(): void {
-    this.#pass.clearCache();
+    this.#pass = new ComputePass(gpu, label, bindings, { code: wgsl });
+    this.#bindings = bindings;
   }
 
   run(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[]): void {
@@ -91,14 +85,13 @@ export class CopyPass {
     const down = sizes.reduce((sum, [, height]) => sum + Math.ceil(height / CopyPass.#TILE_SIDE), 0);
     // A short chain repeats its last level, and a dispatch may write that only once.
     const distinct = bound.map((one, at) => {
-      const isRepeat = this.#entries[at].storageTexture && bound.findIndex((other) => isSame(other, one)) < at;
-      return isRepeat && "texture" in one ? (this.#spares[at] ??= createSpareTexel(gpu, one.texture)) : one;
+      const isRepeat = this.#bindings.entries[at].storageTexture && bound.findIndex((other) => isSame(other, one)) < at;
+      return isRepeat && "texture" in one ? (this.#bindings.cache(gpu).spares[at] ??= createSpareTexel(gpu, one.texture)) : one;
     });
     this.#pass.dispatch(gpu, encoder, distinct, [width / CopyPass.#TILE_SIDE, down, depth]);
   }
 }
 
 export function createSpareTexel(gpu: Gpu, { dimension, format }: GPUTexture): Subresource {
-  const texture = gpu.device.createTexture({ label: "spare", size: [1], dimension, format, usage: GPUTextureUsage.STORAGE_BINDING });
-  return { texture, level: null, layer: null };
+  return wholeOf("spare", gpu.texture({ label: "spare", size: [1], dimension, format, usage: GPUTextureUsage.STORAGE_BINDING }));
 }

@@ -1,39 +1,54 @@
 import { type Extent, getOrInsert, Gpu, roundUp, type Vec4 } from "./device.ts";
-import { attachmentView, type Bound, colorAttachment, depthAttachment, isSame, type Subresource, Texture, viewOf } from "./textures.ts";
+import { type AttachmentView, attachmentView, type Bound, colorAttachment, depthAttachment, isSame, type Subresource, Texture, viewOf } from "./textures.ts";
 
 export function createSampler(
   gpu: Gpu,
+  label: string,
   filter: GPUFilterMode,
   mipmapFilter: GPUMipmapFilterMode,
   wrap: GPUAddressMode,
   compare: GPUCompareFunction | null,
 ): Bound {
   const wraps = { addressModeU: wrap, addressModeV: wrap, addressModeW: wrap };
-  return gpu.device.createSampler({ magFilter: filter, minFilter: filter, mipmapFilter, ...wraps, ...(compare && { compare }) });
+  return gpu.device.createSampler({ label, magFilter: filter, minFilter: filter, mipmapFilter, ...wraps, ...(compare && { compare }) });
 }
 
 export type Entry = GPUBindGroupLayoutEntry & { group: number };
 
-/** A pass's layouts, and the bind groups for the resources of its last few runs. */
+/**
+ * What a pass made for the resources of its last few runs.
+ * History and the host's textures alternate between frames, so several sets stay in use.
+ */
+export interface PassCache {
+  groups: [Bound[], GPUBindGroup[]][];
+  views: [Subresource, AttachmentView][];
+  /** By binding, one texel that is written in place of a texture that an earlier binding has. */
+  spares: Subresource[];
+}
+
+/** A pass's layouts. */
 export class Bindings {
   readonly entries: Entry[];
   readonly #layouts: GPUBindGroupLayout[];
-  /** History and the host's textures alternate between frames, so several sets stay in use. */
-  readonly cache: [Bound[], GPUBindGroup[]][] = [];
+  readonly pipelineLayout: GPUPipelineLayout;
+  /** How many sets of bind groups are kept. */
   readonly limit: number;
 
   /** `runs` is how often the pass can run in a frame. */
-  constructor(gpu: Gpu, runs: number, entries: Entry[]) {
+  constructor(gpu: Gpu, label: string, runs: number, entries: Entry[]) {
     const length = Math.max(-1, ...entries.map(({ group }) => group)) + 1;
     this.entries = entries;
     this.#layouts = Array.from({ length }, (_, index) =>
-      gpu.device.createBindGroupLayout({ entries: entries.filter(({ group }) => group === index) }),
+      gpu.device.createBindGroupLayout({ label, entries: entries.filter(({ group }) => group === index) }),
     );
+    this.pipelineLayout = gpu.device.createPipelineLayout({ label, bindGroupLayouts: this.#layouts });
     this.limit = 12 * runs;
   }
 
-  pipelineLayout(gpu: Gpu): GPUPipelineLayout {
-    return gpu.device.createPipelineLayout({ bindGroupLayouts: this.#layouts });
+  cache(gpu: Gpu): PassCache {
+    const cache = gpu.caches.get(this) ?? { groups: [], views: [], spares: [] };
+    gpu.caches.set(this, cache);
+    return cache;
   }
 
   /** `bound` is parallel to the entries. */
@@ -43,29 +58,32 @@ export class Bindings {
         const [one, dimension] = [bound[at], (texture ?? storageTexture)?.viewDimension ?? "2d"];
         return group === index ? [{ binding, resource: "texture" in one ? viewOf(one, dimension) : one }] : [];
       });
-      return gpu.device.createBindGroup({ layout, entries });
+      return gpu.device.createBindGroup({ label: layout.label, layout, entries });
     };
     const matches = (key: Bound[]): boolean => key.every((one, at) => isSame(one, bound[at]));
-    return getOrInsert(this.cache, this.limit, matches, () => [bound, this.#layouts.map(create)]);
+    return getOrInsert(this.cache(gpu).groups, this.limit, matches, () => [bound, this.#layouts.map(create)]);
   }
 }
 
-/** `constants` are its specialization constants, by their ids. */
-export function createStage(gpu: Gpu, code: string, constants: Record<string, number> = {}): GPUProgrammableStage {
-  return { module: gpu.device.createShaderModule({ code }), constants };
+/** A shader, and its specialization constants by their ids. */
+export interface Stage {
+  code: string;
+  constants?: Record<string, number>;
+}
+
+export function createStage(gpu: Gpu, label: string, { code, constants = {} }: Stage): GPUProgrammableStage {
+  return { module: gpu.device.createShaderModule({ label, code }), constants };
 }
 
 export class ComputePass {
   readonly #bindings: Bindings;
-  readonly #pipeline: GPUComputePipeline;
+  #pipeline!: GPUComputePipeline;
 
-  constructor(gpu: Gpu, label: string, bindings: Bindings, compute: GPUProgrammableStage) {
+  constructor(gpu: Gpu, label: string, bindings: Bindings, stage: Stage) {
+    const descriptor = { label, layout: bindings.pipelineLayout, compute: createStage(gpu, label, stage) };
     this.#bindings = bindings;
-    this.#pipeline = gpu.device.createComputePipeline({ label, layout: bindings.pipelineLayout(gpu), compute });
-  }
-
-  clearCache(): void {
-    this.#bindings.cache.length = 0;
+    if (!gpu.compiling) this.#pipeline = gpu.device.createComputePipeline(descriptor);
+    gpu.compiling?.push(gpu.device.createComputePipelineAsync(descriptor).then((made) => (this.#pipeline = made)));
   }
 
   check(gpu: Gpu, workgroups: Extent): void {
@@ -85,7 +103,7 @@ export class ComputePass {
   }
 
   #begin(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[]): GPUComputePassEncoder {
-    const pass = encoder.beginComputePass({ label: this.#pipeline.label });
+    const pass = encoder.beginComputePass(gpu.timer.describe(this.#pipeline.label));
     pass.setPipeline(this.#pipeline);
     this.#bindings.groups(gpu, bound).forEach((group, index) => pass.setBindGroup(index, group));
     return pass;
@@ -104,45 +122,38 @@ export interface Raster {
 export type Attachment = [Subresource, Vec4 | null] | null;
 
 export class DrawPass {
-  readonly #bindings: Bindings;
-  readonly #pipeline: GPURenderPipeline;
-  readonly #views: [Subresource, [GPUTextureView, number | null]][] = [];
+  readonly label: string;
+  readonly bindings: Bindings;
+  #pipeline!: GPURenderPipeline;
 
-  constructor(
-    gpu: Gpu,
-    label: string,
-    bindings: Bindings,
-    [vertex, fragment]: [GPUProgrammableStage, GPUProgrammableStage],
-    { vertices, targets, depth, samples }: Raster,
-  ) {
-    this.#bindings = bindings;
-    this.#pipeline = gpu.device.createRenderPipeline({
+  constructor(gpu: Gpu, label: string, bindings: Bindings, [vertex, fragment]: [Stage, Stage], raster: Raster) {
+    const { vertices, targets, depth, samples } = raster;
+    const descriptor = {
       label,
-      layout: bindings.pipelineLayout(gpu),
-      vertex: { ...vertex, buffers: vertices },
-      fragment: { ...fragment, targets },
+      layout: bindings.pipelineLayout,
+      vertex: { ...createStage(gpu, label, vertex), buffers: vertices },
+      fragment: { ...createStage(gpu, label, fragment), targets },
       multisample: { count: samples },
       ...(depth && { depthStencil: { format: depth[0], depthCompare: depth[1], depthWriteEnabled: true } }),
-    });
-  }
-
-  clearCache(): void {
-    this.#bindings.cache.length = 0;
-    this.#views.length = 0;
+    };
+    this.label = label;
+    this.bindings = bindings;
+    if (!gpu.compiling) this.#pipeline = gpu.device.createRenderPipeline(descriptor);
+    gpu.compiling?.push(gpu.device.createRenderPipelineAsync(descriptor).then((made) => (this.#pipeline = made)));
   }
 
   /** Begins the pass, with its pipeline and bind groups set. */
   begin(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[], targets: Attachment[], depth: Attachment): GPURenderPassEncoder {
-    const limit = this.#bindings.limit * (targets.length + 1);
-    const viewed = (part: Subresource): [GPUTextureView, number | null] =>
-      getOrInsert(this.#views, limit, (key) => isSame(key, part), () => [part, attachmentView(part)]);
+    const [{ views }, limit] = [this.bindings.cache(gpu), this.bindings.limit * (targets.length + 1)];
+    const viewed = (part: Subresource): AttachmentView =>
+      getOrInsert(views, limit, (key) => isSame(key, part), () => [part, attachmentView(part)]);
     const pass = encoder.beginRenderPass({
-      label: this.#pipeline.label,
+      ...gpu.timer.describe(this.label),
       colorAttachments: targets.map((target) => target && colorAttachment(viewed(target[0]), target[1])),
-      ...(depth && { depthStencilAttachment: depthAttachment(viewed(depth[0]), depth[1]) }),
+      ...(depth && { depthStencilAttachment: depthAttachment(viewed(depth[0]), depth[0].format, depth[1]) }),
     });
     pass.setPipeline(this.#pipeline);
-    this.#bindings.groups(gpu, bound).forEach((group, index) => pass.setBindGroup(index, group));
+    this.bindings.groups(gpu, bound).forEach((group, index) => pass.setBindGroup(index, group));
     return pass;
   }
 }
@@ -162,10 +173,10 @@ export const MEAN_OF_FOUR = `
 
 /** The pass for `generateLevels` on a texture of `layers` layers. */
 export function createDownsampler(gpu: Gpu, format: GPUTextureFormat, layers: number): DrawPass {
-  const bindings = new Bindings(gpu, 14 * layers, [
+  const bindings = new Bindings(gpu, "generate levels", 14 * layers, [
     { group: 0, binding: 0, visibility: GPUShaderStage.FRAGMENT, texture: { sampleType: "unfilterable-float" } },
   ]);
-  const stage = createStage(gpu, MEAN_OF_FOUR);
+  const stage = { code: MEAN_OF_FOUR };
   return new DrawPass(gpu, "generate levels", bindings, [stage, stage], { vertices: [], targets: [{ format }], depth: null, samples: 1 });
 }
 

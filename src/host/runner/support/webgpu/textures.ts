@@ -1,27 +1,53 @@
-import { floatBits } from "./arithmetic.ts";
-import { type Extent, Gpu, roundUp, type Vec2, type Vec4 } from "./device.ts";
+import { type Extent, getOrInsert, Gpu, roundUp, type Vec2, type Vec4 } from "./device.ts";
 import { type Attachment } from "./passes.ts";
 
-/** A texture, or one level or layer of it. */
+/** A texture, or some levels and layers of it. */
 export interface Subresource {
+  name: string;
   texture: GPUTexture;
+  /** The first level and the first layer, unless it has them all. */
   level: number | null;
   layer: number | null;
+  /** How many levels and layers it has from those on. */
+  counts: Vec2;
+  format: GPUTextureFormat;
+  /** The view of it that the host brought. */
+  view: GPUTextureView | null;
+}
+
+export function wholeOf(name: string, texture: GPUTexture): Subresource {
+  return { name, texture, level: null, layer: null, counts: [1, 1], format: texture.format, view: null };
+}
+
+/** A rectangle in the first level of a subresource. */
+export interface Region {
+  part: Subresource;
+  origin: Vec2;
+  size: Vec2;
 }
 
 /** What goes into one binding. */
 export type Bound = Subresource | { buffer: GPUBuffer } | GPUSampler;
 
 export function isSame(a: Bound, b: Bound | undefined): boolean {
-  if (b && "texture" in a && "texture" in b) return a.texture === b.texture && a.level === b.level && a.layer === b.layer;
+  if (b && "texture" in a && "texture" in b) {
+    return a.texture === b.texture && a.level === b.level && a.layer === b.layer && a.format === b.format && a.view === b.view;
+  }
   return b && "buffer" in a && "buffer" in b ? a.buffer === b.buffer : a === b;
 }
 
-export function viewOf({ texture, level, layer }: Subresource, dimension: GPUTextureViewDimension): GPUTextureView {
+/** A binding sees only the depth of a texture that has a stencil too. */
+export function viewOf(part: Subresource, dimension: GPUTextureViewDimension, isAttachment = false): GPUTextureView {
+  const { name: label, texture, level, layer, counts, format, view } = part;
+  if (view) return view;
   return texture.createView({
+    label,
     dimension,
-    ...(level !== null && { baseMipLevel: level, mipLevelCount: 1 }),
-    ...(layer !== null && { baseArrayLayer: layer, arrayLayerCount: 1 }),
+    aspect: format.endsWith("stencil8") && !isAttachment ? "depth-only" : "all",
+    // The view would inherit a usage that no sRGB format has.
+    ...(format !== texture.format && { format, usage: texture.usage & ~GPUTextureUsage.STORAGE_BINDING }),
+    ...(level !== null && { baseMipLevel: level, mipLevelCount: counts[0] }),
+    ...(layer !== null && { baseArrayLayer: layer, arrayLayerCount: counts[1] }),
   });
 }
 
@@ -40,7 +66,16 @@ export interface Shape {
   samples?: number;
   dimension?: GPUTextureDimension;
   usage?: GPUTextureUsageFlags;
+  /** The other formats that the host's texture may have. */
+  otherFormats?: GPUTextureFormat[];
+  /** The passes can have any view of the host's texture in its place, since they only bind it whole. */
+  takesViews?: boolean;
+  /** The format into which an input is drawn that the passes cannot have as it is. */
+  stagedAs?: GPUTextureFormat | null;
 }
+
+/** The view to draw into, and its slice if it is a volume's. */
+export type AttachmentView = [GPUTextureView, number | null];
 
 export class Texture {
   readonly name: string;
@@ -48,10 +83,14 @@ export class Texture {
   current: GPUTexture;
   /** One texel of zeros, for when it is left out. */
   readonly blank: GPUTexture;
-  /** A view of each level and layer, to clear it through. */
-  readonly clearViews: [GPUTextureView, number | null][] = [];
-  /** Absent for an input. */
-  #own: GPUTexture | null = null;
+  /** An input has one only once it has been staged. */
+  own: GPUTexture | null = null;
+  /** The part of the host's texture that passes get in its place. */
+  given: Subresource | null = null;
+  /** What has yet to be drawn into `own`. */
+  pending: Region | null = null;
+  /** For each texture that it has lately been, a view of each level and layer to clear it through. */
+  readonly clearViews: [Subresource, AttachmentView[]][] = [];
 
   private constructor(gpu: Gpu, name: string, shape: Shape) {
     const { format, samples = 1, dimension = "2d", usage = GPUTextureUsage.TEXTURE_BINDING } = shape;
@@ -66,7 +105,8 @@ export class Texture {
     const longest = dimension === "1d" ? 1 : side;
     const levels = Math.max(1, Math.min(Math.floor(shape.levels ?? 1), 32 - Math.clz32(longest)));
     this.name = name;
-    this.shape = { format, size: [width, height], layers, levels, samples, dimension, usage };
+    const { otherFormats = [], takesViews = false, stagedAs = null } = shape;
+    this.shape = { format, size: [width, height], layers, levels, samples, dimension, usage, otherFormats, takesViews, stagedAs };
     this.blank = this.#create(gpu, [1, 1, dimension === "3d" ? 1 : layers], 1);
     this.current = this.blank;
   }
@@ -80,43 +120,18 @@ export class Texture {
     const usage = (shape.usage ?? 0) | GPUTextureUsage.TEXTURE_BINDING | copies;
     const texture = new Texture(gpu, name, { ...shape, usage });
     const { size, layers, levels } = texture.shape;
-    texture.#own = texture.#create(gpu, [...size, layers], levels);
-    texture.current = texture.#own;
+    texture.own = texture.#create(gpu, [...size, layers], levels);
+    texture.current = texture.own;
     return texture;
   }
 
   #create(gpu: Gpu, size: number[], mipLevelCount: number): GPUTexture {
     const { format, samples: sampleCount, dimension, usage } = this.shape;
-    return gpu.device.createTexture({ label: this.name, size, mipLevelCount, sampleCount, dimension, format, usage });
-  }
-
-  /** Takes the host's texture for this frame, if it is what the port was verified with. */
-  take(given: GPUTexture | null | undefined): void {
-    if (!given) {
-      this.current = this.blank;
-      return;
-    }
-    const { format, size, layers, levels, samples, dimension, usage } = this.shape;
-    const refuse = (problem: string): never => {
-      throw new Error(`\`${this.name}\` must ${problem}`);
-    };
-    if (given.width !== size[0] || given.height !== size[1] || given.depthOrArrayLayers !== layers) {
-      const sides = (all: number[]): string => all.slice(0, all[2] === 1 ? 2 : 3).join("x");
-      refuse(`be ${sides([...size, layers])}, not ${sides(extentOf(given, 0))}`);
-    }
-    if (given.format !== format) refuse(`be ${format}, not ${given.format}`);
-    if (given.dimension !== dimension) refuse(`be ${dimension}, not ${given.dimension}`);
-    if (given.mipLevelCount !== levels) refuse(`have ${levels} levels, not ${given.mipLevelCount}`);
-    if (given.sampleCount !== samples) refuse(`have ${samples} samples, not ${given.sampleCount}`);
-    if (usage & ~given.usage) {
-      const missing = Object.entries(GPUTextureUsage).filter(([, flag]) => flag & usage & ~given.usage);
-      refuse(`allow ${missing.map(([flag]) => flag).join(" | ")}`);
-    }
-    this.current = given;
+    return gpu.texture({ label: this.name, size, mipLevelCount, sampleCount, dimension, format, usage });
   }
 
   include(isIncluded: boolean): void {
-    this.current = (isIncluded && this.#own) || this.blank;
+    this.current = (isIncluded && this.own) || this.blank;
   }
 
   size(level: number): Vec2 {
@@ -137,11 +152,17 @@ export class Texture {
   }
 
   subresource(level: number | null, layer: number | null): Subresource {
+    if (this.given) return this.given;
     return {
-      texture: this.current,
+      ...wholeOf(this.name, this.current),
       level: level === null ? null : Math.min(Math.max(0, Math.floor(level)), this.current.mipLevelCount - 1),
       layer: layer === null ? null : Math.floor(layer),
     };
+  }
+
+  /** All of the first level of its first layer. */
+  region(): Region {
+    return { part: this.subresource(0, 0), origin: [0, 0], size: [this.current.width, this.current.height] };
   }
 
   target(level: number, layer: number, clear: Vec4 | null): Attachment {
@@ -162,7 +183,7 @@ export class Texture {
 }
 
 export function colorAttachment(
-  [view, slice]: [GPUTextureView, number | null],
+  [view, slice]: AttachmentView,
   clear: Vec4 | null,
 ): GPURenderPassColorAttachment {
   return {
@@ -173,34 +194,34 @@ export function colorAttachment(
   };
 }
 
-export function depthAttachment(
-  [view]: [GPUTextureView, number | null],
-  clear: Vec4 | null,
-): GPURenderPassDepthStencilAttachment {
-  return { view, depthLoadOp: clear ? "clear" : "load", depthClearValue: clear?.[0] ?? 0, depthStoreOp: "store" };
+export function depthAttachment([view]: AttachmentView, format: GPUTextureFormat, clear: Vec4 | null): GPURenderPassDepthStencilAttachment {
+  const stencilReadOnly = format.endsWith("stencil8");
+  return { view, depthLoadOp: clear ? "clear" : "load", depthClearValue: clear?.[0] ?? 0, depthStoreOp: "store", stencilReadOnly };
 }
 
-/** The view to draw into, and its slice if it is a volume's. */
-export function attachmentView(part: Subresource): [GPUTextureView, number | null] {
-  if (part.texture.dimension !== "3d") return [viewOf(part, "2d"), null];
+export function attachmentView(part: Subresource): AttachmentView {
+  if (part.texture.dimension !== "3d") return [viewOf(part, "2d", true), null];
   return [viewOf({ ...part, layer: null }, "3d"), part.layer];
 }
 
-export function clearTexture(encoder: GPUCommandEncoder, texture: Texture, value: Vec4): void {
-  const { current, blank, clearViews, name: label } = texture;
+export function clearTexture(gpu: Gpu, encoder: GPUCommandEncoder, texture: Texture, value: Vec4): void {
+  const { current, blank, clearViews, name, shape } = texture;
   if (current === blank) return;
-  if (clearViews.length === 0) {
-    for (let level = 0; level < current.mipLevelCount; level++) {
-      for (let layer = 0; layer < extentOf(current, level)[2]; layer++) {
-        clearViews.push(attachmentView(texture.subresource(level, layer)));
+  const whole = texture.subresource(null, null);
+  const make = (): [Subresource, AttachmentView[]] => {
+    const views: AttachmentView[] = [];
+    for (let level = 0; level < shape.levels; level++) {
+      for (let layer = 0; layer < texture.extent(level, null)[2]; layer++) {
+        views.push(attachmentView(texture.subresource(level, layer)));
       }
     }
-  }
-  for (const view of clearViews) {
-    const attachments = current.format.startsWith("depth")
-      ? { colorAttachments: [], depthStencilAttachment: depthAttachment(view, value) }
+    return [whole, views];
+  };
+  for (const view of getOrInsert(clearViews, 12, (key) => isSame(key, whole), make)) {
+    const attachments = shape.format.startsWith("depth")
+      ? { colorAttachments: [], depthStencilAttachment: depthAttachment(view, shape.format, value) }
       : { colorAttachments: [colorAttachment(view, value)] };
-    encoder.beginRenderPass({ label, ...attachments }).end();
+    encoder.beginRenderPass({ ...gpu.timer.describe(name), ...attachments }).end();
   }
 }
 
@@ -209,53 +230,5 @@ export function copyTexture(encoder: GPUCommandEncoder, { current: from }: Textu
   if (from.width !== to.width || from.height !== to.height) return;
   for (let mipLevel = 0; mipLevel < to.mipLevelCount; mipLevel++) {
     encoder.copyTextureToTexture({ texture: from, mipLevel }, { texture: to, mipLevel }, extentOf(to, mipLevel));
-  }
-}
-
-/** How the channels of a format, or the words of a buffer, hold a number. */
-export type Encoding = "unorm" | "snorm" | "uint" | "sint" | "float";
-
-export function encodeNumber(value: number, encoding: Encoding, bits: number): number {
-  const [top, signedTop] = [2 ** bits - 1, 2 ** (bits - 1) - 1];
-  const clamp = (x: number, low: number, high: number): number => Math.min(Math.max(x, low), high) || 0;
-  const round = (x: number): number => Math.sign(x) * Math.round(Math.abs(x));
-  const wrap = (x: number): number => (x < 0 ? x + top + 1 : x);
-  if (encoding === "unorm") return round(clamp(value, 0, 1) * top);
-  if (encoding === "snorm") return wrap(round(clamp(value, -1, 1) * signedTop));
-  if (encoding === "uint") return round(clamp(value, 0, top));
-  if (encoding === "sint") return wrap(round(clamp(value, -signedTop - 1, signedTop)));
-  if (bits === 32) return floatBits(value);
-  // Five bits of exponent. Only 16 bits have a sign.
-  const steps = 2 ** (Math.min(bits, 15) - 5);
-  const size = bits === 16 ? Math.abs(value) : Math.max(value, 0);
-  const exponent = clamp(Math.floor(Math.log2(size)), -14, 16);
-  const exact = (size / 2 ** exponent) * steps;
-  const mantissa = exact % 1 === 0.5 ? 2 * Math.round(exact / 2) : Math.round(exact);
-  return (bits === 16 && value < 0 ? 32768 : 0) + clamp((exponent + 14) * steps + mantissa, 0, 31 * steps);
-}
-
-export function fillTexture(
-  gpu: Gpu,
-  { current: texture }: Texture,
-  encoding: Encoding,
-  channelBits: number[],
-  value: (texel: Vec2, uv: Vec2, layer: number, level: number) => Vec4,
-): void {
-  const texelBits = channelBits.reduce((sum, bits) => sum + bits);
-  for (let mipLevel = 0; mipLevel < texture.mipLevelCount; mipLevel++) {
-    const [width, height, layers] = extentOf(texture, mipLevel);
-    const words = new Uint32Array(Math.ceil((width * height * layers * texelBits) / 32));
-    let bit = 0;
-    for (let index = 0; index < width * height * layers; index++) {
-      const [x, y] = [index % width, Math.floor(index / width) % height];
-      const uv: Vec2 = [(x + 0.5) / width, (y + 0.5) / height];
-      const channels = value([x, y], uv, Math.floor(index / width / height), mipLevel);
-      channelBits.forEach((bits, channel) => {
-        words[Math.floor(bit / 32)] |= encodeNumber(channels[channel], encoding, bits) << bit % 32;
-        bit += bits;
-      });
-    }
-    const layout = { bytesPerRow: (width * texelBits) / 8, rowsPerImage: height };
-    gpu.device.queue.writeTexture({ texture, mipLevel }, words, layout, [width, height, layers]);
   }
 }

@@ -70,6 +70,7 @@ fn fill_buffer(gpu: &Gpu, buffer: &StorageBuffer, encoding: Encoding, value: imp
 }
 
 /// A uniform block, or the vertices of a full-screen triangle.
+#[derive(Clone)]
 struct Block {
     words: Vec<u32>,
     buffer: wgpu::Buffer,

@@ -77,6 +77,8 @@ impl Submitted {
     }
 }
 
+/// The device, and what one runner keeps to record its frames.
+#[allow(dead_code)]
 struct Gpu {
     device: wgpu::Device,
     queue: wgpu::Queue,
@@ -85,24 +87,108 @@ struct Gpu {
     /// since a frame may still wait to be submitted. A new one takes its place when it is full.
     staging: wgpu::Buffer,
     staged: u64,
+    /// The uniforms of a draw that copies a region.
+    rectangles: wgpu::Buffer,
+    /// By the layout of each pass. They hold on to the textures that the pass last used.
+    caches: std::collections::HashMap<wgpu::PipelineLayout, PassCache>,
+    /// The pipelines for the formats of the host's textures. All runners of one `Pipelines` have the same list.
+    by_format: std::sync::Arc<std::sync::Mutex<Vec<(FormatKey, DrawPass)>>>,
+    timer: Timer,
+}
+
+/// A pass's name, and the format that it draws into.
+type FormatKey = (&'static str, wgpu::TextureFormat);
+
+/// The host's queries, and the passes of this frame that have taken two each.
+#[derive(Default)]
+struct Timer {
+    queries: Option<(wgpu::QuerySet, std::ops::Range<u32>)>,
+    passes: Vec<&'static str>,
+}
+
+#[allow(dead_code)]
+impl Timer {
+    fn set(
+        &mut self,
+        queries: Option<(&wgpu::QuerySet, std::ops::Range<u32>)>,
+    ) -> Result<(), Error> {
+        let has = |set: &wgpu::QuerySet, count| {
+            matches!(set.ty(), wgpu::QueryType::Timestamp) && set.count() >= count
+        };
+        self.queries = match queries {
+            Some((set, range)) if !has(set, range.end) => {
+                let problem = format!("the query set must have {} timestamps", range.end);
+                return Err(Error(problem));
+            }
+            _ => queries.map(|(set, range)| (set.clone(), range)),
+        };
+        Ok(())
+    }
+
+    /// The set and the first of the pass's two queries, while any are left.
+    fn take(&mut self, pass: &'static str) -> Option<(&wgpu::QuerySet, u32)> {
+        let (set, range) = self.queries.as_ref()?;
+        let last = range.clone().nth(2 * self.passes.len() + 1)?;
+        self.passes.push(pass);
+        Some((set, last - 1))
+    }
+
+    fn of_compute(&mut self, pass: &'static str) -> Option<wgpu::ComputePassTimestampWrites<'_>> {
+        let (query_set, first) = self.take(pass)?;
+        Some(wgpu::ComputePassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: Some(first),
+            end_of_pass_write_index: Some(first + 1),
+        })
+    }
+
+    fn of_draw(&mut self, pass: &'static str) -> Option<wgpu::RenderPassTimestampWrites<'_>> {
+        let (query_set, first) = self.take(pass)?;
+        Some(wgpu::RenderPassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: Some(first),
+            end_of_pass_write_index: Some(first + 1),
+        })
+    }
 }
 
 #[allow(dead_code)]
 impl Gpu {
     const STAGING_BYTES: u64 = 1 << 20;
 
-    fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self, Error> {
-        let missing = FEATURES.difference(device.features());
-        if !missing.is_empty() {
-            return Err(Error(format!("the device lacks {missing:?}")));
-        }
-        Ok(Self {
+    fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        Self {
             device: device.clone(),
             queue: queue.clone(),
             limits: device.limits(),
             staging: create_buffer(device, "staging", 0, wgpu::BufferUsages::COPY_SRC),
             staged: 0,
-        })
+            rectangles: create_buffer(device, "rectangles", 32, wgpu::BufferUsages::UNIFORM),
+            caches: Default::default(),
+            by_format: Default::default(),
+            timer: Timer::default(),
+        }
+    }
+
+    /// For another runner of the same pipelines.
+    fn share(&self) -> Self {
+        Self {
+            by_format: self.by_format.clone(),
+            ..Self::new(&self.device, &self.queue)
+        }
+    }
+
+    fn check_features(&self, features: wgpu::Features) -> Result<(), Error> {
+        match features.difference(self.device.features()) {
+            missing if missing.is_empty() => Ok(()),
+            missing => Err(Error(format!("the device lacks {missing:?}"))),
+        }
+    }
+
+    fn pass_for(&self, key: FormatKey, make: impl FnOnce() -> DrawPass) -> DrawPass {
+        let passes = self.by_format.lock();
+        let mut passes = passes.unwrap_or_else(std::sync::PoisonError::into_inner);
+        get_or_insert(&mut passes, usize::MAX, |own| *own == key, || (key, make())).clone()
     }
 
     fn upload(&mut self, encoder: &mut wgpu::CommandEncoder, to: &wgpu::Buffer, bytes: &[u8]) {
@@ -118,7 +204,8 @@ impl Gpu {
     }
 
     fn create_encoder(&self) -> wgpu::CommandEncoder {
-        self.device.create_command_encoder(&Default::default())
+        let label = Some("first contents");
+        (self.device).create_command_encoder(&wgpu::CommandEncoderDescriptor { label })
     }
 
     fn submit(&self, encoder: wgpu::CommandEncoder) {
@@ -130,32 +217,6 @@ impl Gpu {
         check_limit(name, "max-storage-buffer-binding-size", bytes, most)?;
         check_limit(name, "max-buffer-size", bytes, self.limits.max_buffer_size)
     }
-
-    fn shader(&self, wgsl: &'static str) -> wgpu::ShaderModule {
-        self.device.create_shader_module(wgsl_source(wgsl))
-    }
-}
-
-fn wgsl_source(wgsl: &'static str) -> wgpu::ShaderModuleDescriptor<'static> {
-    wgpu::ShaderModuleDescriptor {
-        label: None,
-        source: wgpu::ShaderSource::Wgsl(wgsl.into()),
-    }
-}
-
-/// wgpu adds a counter to each loop. shaderport proved that the loops of the text with the hash `proved` end.
-fn runtime_checks(wgsl: &str, proved: u64) -> wgpu::ShaderRuntimeChecks {
-    wgpu::ShaderRuntimeChecks {
-        force_loop_bounding: hash_of_lines(wgsl) != proved,
-        ..wgpu::ShaderRuntimeChecks::checked()
-    }
-}
-
-/// Compiles `wgsl` without the loop counter, unless it was edited after the proof.
-fn proved_shader(gpu: &Gpu, wgsl: &'static str, proved: u64) -> wgpu::ShaderModule {
-    let (source, checks) = (wgsl_source(wgsl), runtime_checks(wgsl, proved));
-    // SAFETY: the counter is off only for a text whose loops all end, and every other check stays on.
-    unsafe { gpu.device.create_shader_module_trusted(source, checks) }
 }
 
 fn create_buffer(

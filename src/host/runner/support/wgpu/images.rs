@@ -102,10 +102,9 @@ fn copy_lowered_image<const N: usize>(
 }
 
 /// Copies textures into the buffers that stand for them, or back. That is faster than copy commands.
+#[derive(Clone)]
 struct CopyPass {
     pass: ComputePass,
-    /// By binding, one texel that is written in place of a texture that an earlier binding has.
-    spares: Vec<(usize, Bound)>,
 }
 
 impl CopyPass {
@@ -114,18 +113,13 @@ impl CopyPass {
 
     fn new(gpu: &Gpu, name: &'static str, bindings: Bindings, wgsl: &'static str) -> Self {
         Self {
-            pass: ComputePass::new(gpu, name, bindings, Stage(gpu.shader(wgsl), &[])),
-            spares: Vec::new(),
+            pass: ComputePass::new(gpu, name, bindings, Stage::new(wgsl, &[])),
         }
     }
 
-    fn clear_cache(&mut self) {
-        self.pass.clear_cache();
-    }
-
     fn run<const N: usize>(
-        &mut self,
-        gpu: &Gpu,
+        &self,
+        gpu: &mut Gpu,
         encoder: &mut wgpu::CommandEncoder,
         mut bound: [Bound; N],
     ) {
@@ -143,8 +137,9 @@ impl CopyPass {
             if matches!(ty, wgpu::BindingType::StorageTexture { .. })
                 && bound[..at].contains(&bound[at])
             {
-                let make = || (at, create_spare_texel(gpu, &part.texture));
-                bound[at] = get_or_insert(&mut self.spares, N, |key| *key == at, make).clone();
+                let (device, cache) = self.pass.bindings.cache(gpu);
+                let make = || (at, create_spare_texel(device, &part.texture));
+                bound[at] = get_or_insert(&mut cache.spares, N, |key| *key == at, make).clone();
             }
         }
         let workgroups = workgroups.map(f64::from);
@@ -152,22 +147,13 @@ impl CopyPass {
     }
 }
 
-fn create_spare_texel(gpu: &Gpu, like: &wgpu::Texture) -> Bound {
-    let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
-        label: Some("spare"),
-        size: Default::default(),
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: like.dimension(),
+fn create_spare_texel(device: &wgpu::Device, like: &wgpu::Texture) -> Bound {
+    let shape = Shape {
         format: like.format(),
+        dimension: like.dimension(),
         usage: wgpu::TextureUsages::STORAGE_BINDING,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
-    });
-    let (level, layer) = (None, None);
-    Bound::Texture(Subresource {
-        texture,
-        level,
-        layer,
-    })
+        ..DEFAULT_SHAPE
+    };
+    let texture = device.create_texture(&texture_descriptor("spare", &shape));
+    Bound::Texture(Subresource::whole("spare", &texture))
 }

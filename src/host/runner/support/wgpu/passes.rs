@@ -1,11 +1,13 @@
 fn create_sampler(
     gpu: &Gpu,
+    name: &str,
     filter: wgpu::FilterMode,
     mipmap_filter: wgpu::MipmapFilterMode,
     wrap: wgpu::AddressMode,
     compare: Option<wgpu::CompareFunction>,
 ) -> Bound {
     Bound::Sampler(gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+        label: Some(name),
         mag_filter: filter,
         min_filter: filter,
         mipmap_filter,
@@ -20,18 +22,31 @@ fn create_sampler(
 /// A binding's group, its number, the stages that see it and its type.
 type Entry = (u32, u32, wgpu::ShaderStages, wgpu::BindingType);
 
-/// A pass's layouts, and the bind groups for the resources of its last few runs.
+/// What a pass made for the resources of its last few runs.
+/// History and the host's textures alternate between frames, so several sets stay in use.
+#[derive(Default)]
+#[allow(dead_code)]
+struct PassCache {
+    groups: Vec<(Vec<Bound>, Vec<wgpu::BindGroup>)>,
+    views: Vec<(Subresource, AttachmentView)>,
+    /// By binding, one texel that is written in place of a texture that an earlier binding has.
+    spares: Vec<(usize, Bound)>,
+}
+
+/// A pass's layouts.
+#[derive(Clone)]
 struct Bindings {
-    entries: Vec<Entry>,
-    layouts: Vec<wgpu::BindGroupLayout>,
-    /// History and the host's textures alternate between frames, so several sets stay in use.
-    cache: Vec<(Vec<Bound>, Vec<wgpu::BindGroup>)>,
+    name: &'static str,
+    entries: std::sync::Arc<[Entry]>,
+    layouts: std::sync::Arc<[wgpu::BindGroupLayout]>,
+    pipeline_layout: wgpu::PipelineLayout,
+    /// How many sets of bind groups are kept.
     limit: usize,
 }
 
 impl Bindings {
     /// `runs` is how often the pass can run in a frame.
-    fn new(gpu: &Gpu, runs: usize, entries: &[Entry]) -> Self {
+    fn new(gpu: &Gpu, name: &'static str, runs: usize, entries: &[Entry]) -> Self {
         let layout = |group| {
             let own = entries.iter().filter(|entry| entry.0 == group);
             let own = own.map(|&(_, binding, visibility, ty)| wgpu::BindGroupLayoutEntry {
@@ -41,42 +56,49 @@ impl Bindings {
                 count: None,
             });
             let descriptor = wgpu::BindGroupLayoutDescriptor {
-                label: None,
+                label: Some(name),
                 entries: &own.collect::<Vec<_>>(),
             };
             gpu.device.create_bind_group_layout(&descriptor)
         };
         let count = entries.last().map_or(0, |last| last.0 + 1);
+        let layouts: std::sync::Arc<[_]> = (0..count).map(layout).collect();
+        let descriptor = wgpu::PipelineLayoutDescriptor {
+            label: Some(name),
+            bind_group_layouts: &layouts.iter().map(Some).collect::<Vec<_>>(),
+            ..Default::default()
+        };
         Self {
-            entries: entries.to_vec(),
-            layouts: (0..count).map(layout).collect(),
-            cache: Vec::new(),
+            name,
+            entries: entries.into(),
+            pipeline_layout: gpu.device.create_pipeline_layout(&descriptor),
+            layouts,
             limit: 12 * runs,
         }
     }
 
-    fn pipeline_layout(&self, gpu: &Gpu) -> wgpu::PipelineLayout {
-        let descriptor = wgpu::PipelineLayoutDescriptor {
-            bind_group_layouts: &self.layouts.iter().map(Some).collect::<Vec<_>>(),
-            ..Default::default()
-        };
-        gpu.device.create_pipeline_layout(&descriptor)
+    fn cache<'a>(&self, gpu: &'a mut Gpu) -> (&'a wgpu::Device, &'a mut PassCache) {
+        let cache = gpu.caches.entry(self.pipeline_layout.clone());
+        (&gpu.device, cache.or_default())
     }
 
     /// `bound` is parallel to the entries.
-    fn groups(&mut self, gpu: &Gpu, bound: &[Bound]) -> &[wgpu::BindGroup] {
+    fn groups<'a>(&self, gpu: &'a mut Gpu, bound: &[Bound]) -> &'a [wgpu::BindGroup] {
+        let (device, cache) = self.cache(gpu);
         let group = |(group, layout): (u32, &wgpu::BindGroupLayout)| {
             let all = self.entries.iter().zip(bound);
-            bind_group(gpu, layout, all.filter(|(entry, _)| entry.0 == group))
+            let members = all.filter(|(entry, _)| entry.0 == group);
+            bind_group(device, self.name, layout, members)
         };
-        let groups = || (0..).zip(&self.layouts).map(group).collect::<Vec<_>>();
+        let groups = || (0..).zip(&*self.layouts).map(group).collect::<Vec<_>>();
         let make = || (bound.to_vec(), groups());
-        get_or_insert(&mut self.cache, self.limit, |key| key == bound, make).as_slice()
+        get_or_insert(&mut cache.groups, self.limit, |key| key == bound, make).as_slice()
     }
 }
 
 fn bind_group<'a>(
-    gpu: &Gpu,
+    device: &wgpu::Device,
+    name: &str,
     layout: &wgpu::BindGroupLayout,
     members: impl Iterator<Item = (&'a Entry, &'a Bound)>,
 ) -> wgpu::BindGroup {
@@ -97,25 +119,14 @@ fn bind_group<'a>(
         };
         Some(wgpu::BindGroupEntry { binding, resource })
     });
-    gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-        label: None,
+    device.create_bind_group(&wgpu::BindGroupDescriptor {
+        label: Some(name),
         layout,
         entries: &entries.collect::<Vec<_>>(),
     })
 }
 
-/// A shader, and its specialization constants by their ids.
-struct Stage<'a>(wgpu::ShaderModule, &'a [(&'a str, f64)]);
-
-impl Stage<'_> {
-    fn options(&self) -> wgpu::PipelineCompilationOptions<'_> {
-        wgpu::PipelineCompilationOptions {
-            constants: self.1,
-            ..Default::default()
-        }
-    }
-}
-
+#[derive(Clone)]
 struct ComputePass {
     name: &'static str,
     bindings: Bindings,
@@ -124,11 +135,11 @@ struct ComputePass {
 
 #[allow(dead_code)]
 impl ComputePass {
-    fn new(gpu: &Gpu, name: &'static str, bindings: Bindings, stage: Stage<'_>) -> Self {
+    fn new(gpu: &Gpu, name: &'static str, bindings: Bindings, stage: Stage) -> Self {
         let descriptor = wgpu::ComputePipelineDescriptor {
             label: Some(name),
-            layout: Some(&bindings.pipeline_layout(gpu)),
-            module: &stage.0,
+            layout: Some(&bindings.pipeline_layout),
+            module: &stage.module(gpu, name),
             entry_point: None,
             compilation_options: stage.options(),
             cache: None,
@@ -140,10 +151,6 @@ impl ComputePass {
         }
     }
 
-    fn clear_cache(&mut self) {
-        self.bindings.cache.clear();
-    }
-
     fn check(&self, gpu: &Gpu, workgroups: [f64; 3]) -> Result<(), Error> {
         let needed = round_up(workgroups.into_iter().fold(0.0, f64::max)).into();
         let limit = "max-compute-workgroups-per-dimension";
@@ -152,8 +159,8 @@ impl ComputePass {
     }
 
     fn dispatch(
-        &mut self,
-        gpu: &Gpu,
+        &self,
+        gpu: &mut Gpu,
         encoder: &mut wgpu::CommandEncoder,
         bound: &[Bound],
         workgroups: [f64; 3],
@@ -163,8 +170,8 @@ impl ComputePass {
     }
 
     fn dispatch_indirect(
-        &mut self,
-        gpu: &Gpu,
+        &self,
+        gpu: &mut Gpu,
         encoder: &mut wgpu::CommandEncoder,
         bound: &[Bound],
         arguments: &wgpu::Buffer,
@@ -175,14 +182,14 @@ impl ComputePass {
     }
 
     fn begin<'a>(
-        &mut self,
-        gpu: &Gpu,
+        &self,
+        gpu: &mut Gpu,
         encoder: &'a mut wgpu::CommandEncoder,
         bound: &[Bound],
     ) -> wgpu::ComputePass<'a> {
         let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
             label: Some(self.name),
-            ..Default::default()
+            timestamp_writes: gpu.timer.of_compute(self.name),
         });
         pass.set_pipeline(&self.pipeline);
         for (index, group) in (0..).zip(self.bindings.groups(gpu, bound)) {
@@ -203,19 +210,21 @@ struct Raster<'a> {
 /// What is drawn into, and the value that it is cleared to first.
 type Attachment = Option<(Subresource, Option<[f64; 4]>)>;
 
+#[derive(Clone)]
+#[allow(dead_code)]
 struct DrawPass {
     name: &'static str,
     bindings: Bindings,
     pipeline: wgpu::RenderPipeline,
-    views: Vec<(Subresource, (wgpu::TextureView, Option<u32>))>,
 }
 
+#[allow(dead_code)]
 impl DrawPass {
     fn new(
         gpu: &Gpu,
         name: &'static str,
         bindings: Bindings,
-        [vertex, fragment]: [Stage<'_>; 2],
+        [vertex, fragment]: [Stage; 2],
         raster: Raster<'_>,
     ) -> Self {
         let depth_state = |(format, compare)| wgpu::DepthStencilState {
@@ -227,15 +236,15 @@ impl DrawPass {
         };
         let descriptor = wgpu::RenderPipelineDescriptor {
             label: Some(name),
-            layout: Some(&bindings.pipeline_layout(gpu)),
+            layout: Some(&bindings.pipeline_layout),
             vertex: wgpu::VertexState {
-                module: &vertex.0,
+                module: &vertex.module(gpu, name),
                 entry_point: None,
                 compilation_options: vertex.options(),
                 buffers: raster.vertices,
             },
             fragment: Some(wgpu::FragmentState {
-                module: &fragment.0,
+                module: &fragment.module(gpu, name),
                 entry_point: None,
                 compilation_options: fragment.options(),
                 targets: raster.targets,
@@ -253,29 +262,24 @@ impl DrawPass {
             name,
             pipeline: gpu.device.create_render_pipeline(&descriptor),
             bindings,
-            views: Vec::new(),
         }
-    }
-
-    fn clear_cache(&mut self) {
-        self.bindings.cache.clear();
-        self.views.clear();
     }
 
     /// Begins the pass, with its pipeline and bind groups set.
     fn begin<'a, const N: usize>(
-        &mut self,
-        gpu: &Gpu,
+        &self,
+        gpu: &mut Gpu,
         encoder: &'a mut wgpu::CommandEncoder,
         bound: &[Bound],
         targets: [Attachment; N],
         depth: Attachment,
     ) -> wgpu::RenderPass<'a> {
         let limit = self.bindings.limit * (N + 1);
+        let views = &mut self.bindings.cache(gpu).1.views;
         let mut viewed = |target: Attachment| {
             let (part, clear) = target?;
             let make = || (part.clone(), attachment_view(&part));
-            let view = get_or_insert(&mut self.views, limit, |key| *key == part, make);
+            let view = get_or_insert(views, limit, |key| *key == part, make);
             Some((view.clone(), clear))
         };
         let (targets, depth) = (targets.map(&mut viewed), viewed(depth));
@@ -288,6 +292,7 @@ impl DrawPass {
             label: Some(self.name),
             color_attachments: &colors,
             depth_stencil_attachment: depth.map(|(view, clear)| depth_attachment(view, *clear)),
+            timestamp_writes: gpu.timer.of_draw(self.name),
             ..Default::default()
         });
         pass.set_pipeline(&self.pipeline);
@@ -319,9 +324,8 @@ fn create_downsampler(gpu: &Gpu, format: wgpu::TextureFormat, layers: usize) -> 
         multisampled: false,
     };
     let entries = [(0, 0, wgpu::ShaderStages::FRAGMENT, above)];
-    let bindings = Bindings::new(gpu, 14 * layers, &entries);
-    let shader = gpu.shader(MEAN_OF_FOUR);
-    let stages = [Stage(shader.clone(), &[]), Stage(shader, &[])];
+    let bindings = Bindings::new(gpu, "generate levels", 14 * layers, &entries);
+    let stages = [MEAN_OF_FOUR; 2].map(|wgsl| Stage::new(wgsl, &[]));
     let raster = Raster {
         vertices: &[],
         targets: &[Some(format.into())],
@@ -332,9 +336,9 @@ fn create_downsampler(gpu: &Gpu, format: wgpu::TextureFormat, layers: usize) -> 
 }
 
 fn generate_levels(
-    gpu: &Gpu,
+    gpu: &mut Gpu,
     encoder: &mut wgpu::CommandEncoder,
-    downsampler: &mut DrawPass,
+    downsampler: &DrawPass,
     texture: &Texture,
 ) {
     for level in (1..texture.current.mip_level_count()).map(f64::from) {

@@ -1,26 +1,76 @@
-/// A texture, or one level or layer of it.
+/// A texture, or some levels and layers of it.
 #[derive(Clone, PartialEq)]
 struct Subresource {
+    name: &'static str,
     texture: wgpu::Texture,
+    /// The first level and the first layer, unless it has them all.
     level: Option<u32>,
     layer: Option<u32>,
+    /// How many levels and layers it has from those on.
+    counts: [u32; 2],
+    format: wgpu::TextureFormat,
+    /// The view of it that the host brought.
+    view: Option<wgpu::TextureView>,
 }
 
+#[allow(dead_code)]
 impl Subresource {
-    fn view(&self, dimension: wgpu::TextureViewDimension) -> wgpu::TextureView {
-        self.texture.create_view(&wgpu::TextureViewDescriptor {
-            dimension: Some(dimension),
-            base_mip_level: self.level.unwrap_or(0),
-            mip_level_count: self.level.map(|_| 1),
-            base_array_layer: self.layer.unwrap_or(0),
-            array_layer_count: self.layer.map(|_| 1),
-            ..Default::default()
-        })
+    fn whole(name: &'static str, texture: &wgpu::Texture) -> Self {
+        Self {
+            name,
+            texture: texture.clone(),
+            level: None,
+            layer: None,
+            counts: [1, 1],
+            format: texture.format(),
+            view: None,
+        }
     }
+
+    /// For a binding, which sees only the depth of a texture that has a stencil too.
+    fn view(&self, dimension: wgpu::TextureViewDimension) -> wgpu::TextureView {
+        match self.format.has_stencil_aspect() {
+            true => self.view_of(dimension, wgpu::TextureAspect::DepthOnly),
+            false => self.view_of(dimension, wgpu::TextureAspect::All),
+        }
+    }
+
+    fn view_of(
+        &self,
+        dimension: wgpu::TextureViewDimension,
+        aspect: wgpu::TextureAspect,
+    ) -> wgpu::TextureView {
+        let format = Some(self.format).filter(|own| *own != self.texture.format());
+        // The view would inherit a usage that no sRGB format has.
+        let usage = self.texture.usage() - wgpu::TextureUsages::STORAGE_BINDING;
+        let descriptor = wgpu::TextureViewDescriptor {
+            label: Some(self.name),
+            format,
+            dimension: Some(dimension),
+            usage: format.map(|_| usage),
+            aspect,
+            base_mip_level: self.level.unwrap_or(0),
+            mip_level_count: self.level.map(|_| self.counts[0]),
+            base_array_layer: self.layer.unwrap_or(0),
+            array_layer_count: self.layer.map(|_| self.counts[1]),
+            ..Default::default()
+        };
+        (self.view.clone()).unwrap_or_else(|| self.texture.create_view(&descriptor))
+    }
+}
+
+/// A rectangle in the first level of a subresource.
+#[derive(Clone)]
+#[allow(dead_code)]
+struct Region {
+    part: Subresource,
+    origin: [u32; 2],
+    size: [u32; 2],
 }
 
 /// A texture as the manifest declares it.
 #[derive(Clone, Copy)]
+#[allow(dead_code)]
 struct Shape {
     format: wgpu::TextureFormat,
     size: [f64; 2],
@@ -29,6 +79,12 @@ struct Shape {
     samples: u32,
     dimension: wgpu::TextureDimension,
     usage: wgpu::TextureUsages,
+    /// The other formats that the host's texture may have.
+    other_formats: &'static [wgpu::TextureFormat],
+    /// The passes can have any view of the host's texture in its place, since they only bind it whole.
+    takes_views: bool,
+    /// The format into which an input is drawn that the passes cannot have as it is.
+    staged_as: Option<wgpu::TextureFormat>,
 }
 
 const DEFAULT_SHAPE: Shape = Shape {
@@ -39,7 +95,33 @@ const DEFAULT_SHAPE: Shape = Shape {
     samples: 1,
     dimension: wgpu::TextureDimension::D2,
     usage: wgpu::TextureUsages::TEXTURE_BINDING,
+    other_formats: &[],
+    takes_views: false,
+    staged_as: None,
 };
+
+#[allow(unexpected_cfgs)]
+fn texture_descriptor(name: &'static str, shape: &Shape) -> wgpu::TextureDescriptor<'static> {
+    let size = wgpu::Extent3d {
+        width: round_up(shape.size[0]),
+        height: round_up(shape.size[1]),
+        depth_or_array_layers: round_up(shape.layers),
+    };
+    let levels = (shape.levels as u32).min(size.max_mips(shape.dimension));
+    wgpu::TextureDescriptor {
+        label: Some(name),
+        size,
+        mip_level_count: levels.max(1),
+        sample_count: shape.samples,
+        dimension: shape.dimension,
+        format: shape.format,
+        usage: shape.usage,
+        view_formats: &[],
+        // For wgpu 30, which lacks this field, give your crate a feature `wgpu-30` and turn it on.
+        #[cfg(not(feature = "wgpu-30"))]
+        texture_binding_view_dimension: None,
+    }
+}
 
 fn check_texture(
     gpu: &Gpu,
@@ -69,52 +151,50 @@ fn check_texture(
 
 #[allow(dead_code)]
 struct Texture {
+    name: &'static str,
+    shape: Shape,
     descriptor: wgpu::TextureDescriptor<'static>,
     current: wgpu::Texture,
     /// One texel of zeros, for when it is left out.
     blank: wgpu::Texture,
-    /// Absent for an input.
+    /// An input has one only once it has been staged.
     own: Option<wgpu::Texture>,
-    /// A view of each level and layer, to clear it through.
-    clear_views: Vec<(wgpu::TextureView, Option<u32>)>,
+    /// The part of the host's texture that passes get in its place.
+    given: Option<Subresource>,
+    /// What has yet to be drawn into `own`.
+    pending: Option<Region>,
+    /// For each texture that it has lately been, a view of each level and layer to clear it through.
+    clear_views: Vec<(Subresource, Vec<AttachmentView>)>,
 }
+
+/// The view to draw into, and its slice if it is a volume's.
+type AttachmentView = (wgpu::TextureView, Option<u32>);
 
 #[allow(dead_code)]
 impl Texture {
     fn input(gpu: &Gpu, name: &'static str, shape: Shape) -> Result<Self, Error> {
-        let [width, height] = shape.size.map(round_up);
-        let layers = round_up(shape.layers);
+        let descriptor = texture_descriptor(name, &shape);
+        let size = descriptor.size;
+        let (width, height, layers) = (size.width, size.height, size.depth_or_array_layers);
         if width.min(height).min(layers) == 0 {
             let size = format!("{width}x{height}x{layers}");
             return Err(Error(format!("`{name}` would be {size}, which is empty")));
         }
-        let size = wgpu::Extent3d {
-            width,
-            height,
-            depth_or_array_layers: layers,
-        };
         check_texture(gpu, name, size, shape.dimension)?;
-        let descriptor = wgpu::TextureDescriptor {
-            label: Some(name),
-            size,
-            mip_level_count: (shape.levels as u32).clamp(1, size.max_mips(shape.dimension)),
-            sample_count: shape.samples,
-            dimension: shape.dimension,
-            format: shape.format,
-            usage: shape.usage,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
-        };
         let blank = gpu.device.create_texture(&wgpu::TextureDescriptor {
             size: size.mip_level_size(31, shape.dimension),
             mip_level_count: 1,
             ..descriptor
         });
         Ok(Self {
+            name,
+            shape,
             descriptor,
             current: blank.clone(),
             blank,
             own: None,
+            given: None,
+            pending: None,
             clear_views: Vec::new(),
         })
     }
@@ -128,38 +208,6 @@ impl Texture {
         texture.current = gpu.device.create_texture(&texture.descriptor);
         texture.own = Some(texture.current.clone());
         Ok(texture)
-    }
-
-    /// Takes the host's texture for this frame, if it is what the port was verified with.
-    fn take(&mut self, given: Option<&wgpu::Texture>) -> Result<(), Error> {
-        let Some(given) = given else {
-            self.current = self.blank.clone();
-            return Ok(());
-        };
-        let wanted = &self.descriptor;
-        let sides = |size: wgpu::Extent3d| match size.depth_or_array_layers {
-            1 => format!("{}x{}", size.width, size.height),
-            layers => format!("{}x{}x{layers}", size.width, size.height),
-        };
-        let (levels, samples) = (wanted.mip_level_count, wanted.sample_count);
-        let problem = if given.size() != wanted.size {
-            format!("be {}, not {}", sides(wanted.size), sides(given.size()))
-        } else if given.format() != wanted.format {
-            format!("be {:?}, not {:?}", wanted.format, given.format())
-        } else if given.dimension() != wanted.dimension {
-            format!("be {:?}, not {:?}", wanted.dimension, given.dimension())
-        } else if given.mip_level_count() != levels {
-            format!("have {levels} levels, not {}", given.mip_level_count())
-        } else if given.sample_count() != samples {
-            format!("have {samples} samples, not {}", given.sample_count())
-        } else if !given.usage().contains(wanted.usage) {
-            format!("allow {:?}", wanted.usage.difference(given.usage()))
-        } else {
-            self.current = given.clone();
-            return Ok(());
-        };
-        let name = wanted.label.unwrap_or_default();
-        Err(Error(format!("`{name}` must {problem}")))
     }
 
     fn include(&mut self, is_included: bool) {
@@ -187,10 +235,19 @@ impl Texture {
 
     fn subresource(&self, level: Option<f64>, layer: Option<f64>) -> Subresource {
         let last = self.current.mip_level_count() - 1;
-        Subresource {
-            texture: self.current.clone(),
+        self.given.clone().unwrap_or_else(|| Subresource {
             level: level.map(|level| (level as u32).min(last)),
             layer: layer.map(|layer| layer as u32),
+            ..Subresource::whole(self.name, &self.current)
+        })
+    }
+
+    /// All of the first level of its first layer.
+    fn region(&self) -> Region {
+        Region {
+            part: self.subresource(Some(0.0), Some(0.0)),
+            origin: [0, 0],
+            size: [self.current.width(), self.current.height()],
         }
     }
 
@@ -212,7 +269,7 @@ impl Texture {
 }
 
 fn color_attachment(
-    (view, slice): &(wgpu::TextureView, Option<u32>),
+    (view, slice): &AttachmentView,
     clear: Option<[f64; 4]>,
 ) -> wgpu::RenderPassColorAttachment<'_> {
     let to_clear = |[r, g, b, a]: [f64; 4]| wgpu::LoadOp::Clear(wgpu::Color { r, g, b, a });
@@ -228,7 +285,7 @@ fn color_attachment(
 }
 
 fn depth_attachment(
-    (view, _): &(wgpu::TextureView, Option<u32>),
+    (view, _): &AttachmentView,
     clear: Option<[f64; 4]>,
 ) -> wgpu::RenderPassDepthStencilAttachment<'_> {
     let to_clear = |[depth, ..]: [f64; 4]| wgpu::LoadOp::Clear(depth as f32);
@@ -242,40 +299,50 @@ fn depth_attachment(
     }
 }
 
-/// The view to draw into, and its slice if it is a volume's.
-fn attachment_view(part: &Subresource) -> (wgpu::TextureView, Option<u32>) {
+fn attachment_view(part: &Subresource) -> AttachmentView {
+    use wgpu::TextureViewDimension::{D2, D3};
     if part.texture.dimension() != wgpu::TextureDimension::D3 {
-        return (part.view(wgpu::TextureViewDimension::D2), None);
+        return (part.view_of(D2, wgpu::TextureAspect::All), None);
     }
     let mut volume = part.clone();
     let slice = volume.layer.take();
-    (volume.view(wgpu::TextureViewDimension::D3), slice)
+    (volume.view(D3), slice)
 }
 
-fn clear_texture(encoder: &mut wgpu::CommandEncoder, texture: &mut Texture, value: [f64; 4]) {
+fn clear_texture(
+    gpu: &mut Gpu,
+    encoder: &mut wgpu::CommandEncoder,
+    texture: &mut Texture,
+    value: [f64; 4],
+) {
     if texture.current == texture.blank {
         return;
     }
-    let descriptor = &texture.descriptor;
-    if texture.clear_views.is_empty() {
+    let (descriptor, whole) = (&texture.descriptor, texture.subresource(None, None));
+    let mut cache = std::mem::take(&mut texture.clear_views);
+    let make = || {
+        let mut views = Vec::new();
         for level in 0..descriptor.mip_level_count {
             let size = descriptor.size.mip_level_size(level, descriptor.dimension);
             for layer in 0..size.depth_or_array_layers {
                 let part = texture.subresource(Some(level.into()), Some(layer.into()));
-                texture.clear_views.push(attachment_view(&part));
+                views.push(attachment_view(&part));
             }
         }
-    }
+        (whole.clone(), views)
+    };
     let is_depth = descriptor.format.has_depth_aspect();
-    for view in &texture.clear_views {
+    for view in get_or_insert(&mut cache, 12, |key| *key == whole, make) {
         let color = [Some(color_attachment(view, Some(value)))];
         encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             label: descriptor.label,
             color_attachments: if is_depth { &[] } else { &color },
             depth_stencil_attachment: is_depth.then(|| depth_attachment(view, Some(value))),
+            timestamp_writes: gpu.timer.of_draw(texture.name),
             ..Default::default()
         });
     }
+    texture.clear_views = cache;
 }
 
 fn copy_texture(encoder: &mut wgpu::CommandEncoder, from: &Texture, to: &Texture) {
@@ -291,73 +358,5 @@ fn copy_texture(encoder: &mut wgpu::CommandEncoder, from: &Texture, to: &Texture
         });
         let size = to.size().mip_level_size(mip_level, to.dimension());
         encoder.copy_texture_to_texture(source, target, size);
-    }
-}
-
-/// How the channels of a format, or the words of a buffer, hold a number.
-#[derive(Clone, Copy)]
-#[allow(dead_code)]
-enum Encoding {
-    Unorm,
-    Snorm,
-    Uint,
-    Sint,
-    Float,
-}
-
-fn encode_number(value: f64, encoding: Encoding, bits: u32) -> u32 {
-    let mask = u32::MAX >> (32 - bits);
-    let (top, signed_top) = (f64::from(mask), f64::from(mask >> 1));
-    let stored = match encoding {
-        Encoding::Unorm => (value.clamp(0.0, 1.0) * top).round(),
-        Encoding::Snorm => (value.clamp(-1.0, 1.0) * signed_top).round(),
-        Encoding::Uint => value.clamp(0.0, top).round(),
-        Encoding::Sint => value.clamp(-signed_top - 1.0, signed_top).round(),
-        Encoding::Float if bits == 32 => (value as f32).to_bits().into(),
-        // Five bits of exponent. Only 16 bits have a sign.
-        Encoding::Float => {
-            let steps = f64::from(1 << (bits.min(15) - 5));
-            let size = if bits == 16 { value.abs() } else { value };
-            let exponent = size.log2().floor().clamp(-14.0, 16.0);
-            let mantissa = (size / exponent.exp2() * steps).round_ties_even();
-            let sign = f64::from(bits == 16 && value < 0.0) * 32768.0;
-            sign + ((exponent + 14.0) * steps + mantissa).clamp(0.0, 31.0 * steps)
-        }
-    };
-    stored as i64 as u32 & mask
-}
-
-/// `value` is given a texel's place, its UV, its layer and its level.
-fn fill_texture(
-    gpu: &Gpu,
-    texture: &Texture,
-    encoding: Encoding,
-    channel_bits: &[u32],
-    value: impl Fn([f64; 2], [f64; 2], f64, f64) -> [f64; 4],
-) {
-    let texel_bytes = channel_bits.iter().sum::<u32>() / 8;
-    let descriptor = &texture.descriptor;
-    for level in 0..descriptor.mip_level_count {
-        let size = descriptor.size.mip_level_size(level, descriptor.dimension);
-        let (width, height) = (size.width, size.height);
-        let mut bytes = Vec::new();
-        for index in 0..width * height * size.depth_or_array_layers {
-            let [x, y] = [index % width, index / width % height].map(f64::from);
-            let uv = [(x + 0.5) / f64::from(width), (y + 0.5) / f64::from(height)];
-            let channels = value([x, y], uv, (index / width / height).into(), level.into());
-            let mut texel = 0u128;
-            for (&bits, channel) in channel_bits.iter().zip(channels).rev() {
-                texel = (texel << bits) | u128::from(encode_number(channel, encoding, bits));
-            }
-            bytes.extend(&texel.to_le_bytes()[..texel_bytes as usize]);
-        }
-        let mut target = texture.current.as_image_copy();
-        target.mip_level = level;
-        let layout = wgpu::TexelCopyBufferLayout {
-            offset: 0,
-            bytes_per_row: Some(width * texel_bytes),
-            rows_per_image: Some(height),
-        };
-        gpu.queue.write_texture(target, &bytes, layout, size);
     }
 }
