@@ -116,11 +116,22 @@ test("uniforms come with the offset of each number, and a limit can be raised", 
     void main() { color = vec4(turn * lights[1].color.xy, 0, lights[0].on); }`;
   assert.match((await translate({ path: "a.frag", code })).warnings[0].message, /max-bind-groups/);
   const { uniforms, warnings } = await translate({ path: "a.frag", code }, { limits: { "max-bind-groups": 6 } });
-    assert.deepEqual(warnings, []);
+  assert.deepEqual(warnings, []);
   assert.deepEqual(uniforms.slice(3), [
     { path: "lights[1].on", group: 5, binding: 1, number: "bool", offsets: [28] },
     { path: "turn", group: 5, binding: 1, number: "float", offsets: [32, 36, 48, 52] },
   ]);
+});
+
+test("a block of millions of numbers is left out of the uniforms, with a warning", async () => {
+  const code = `#version 450
+    layout(binding = 0, std430) uniform Table { float entries[4000000]; };
+    layout(binding = 1) uniform Choice { int index; };
+    layout(location = 0) out vec4 color;
+    void main() { color = vec4(entries[index]); }`;
+  const { uniforms, warnings } = await translate({ path: "a.frag", code });
+  assert.deepEqual(uniforms.map(({ path }) => path), ["index"]);
+  assert.match(warnings.at(-1).message, /leaves out `Table`/);
 });
 
 test("HLSL tells its entry points and their stages, and gives the command's bytes", async () => {

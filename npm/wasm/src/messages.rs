@@ -11,6 +11,9 @@ use shaderport_translate::{
     translate, translate_pass,
 };
 
+/// `uniforms` has an entry for each number, so it lists only so many bytes. WebGPU's default limits allow a stage 768 KiB.
+const MAX_LISTED_BYTES: u32 = 1 << 20;
+
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Request {
@@ -173,21 +176,47 @@ fn list<T>(items: &[T], describe: fn(&T) -> Value) -> Value {
 fn translation(translation: &Translation) -> Value {
     let own = &translation.reflection;
     let is_drawn = own.stage == Stage::Fragment && own.entry_point.is_some();
+    let mut warnings = diagnostics(&translation.warnings);
     json!({
         "fullscreenVertex": is_drawn.then(|| fullscreen_vertex(own)),
-        "uniforms": Vec::from_iter(own.resources.iter().flat_map(uniforms)),
+        "uniforms": uniforms(&own.resources, &mut warnings),
         "wgsl": translation.browser_wgsl(),
-        "warnings": diagnostics(&translation.warnings),
+        "warnings": warnings,
         "reflection": reflection(&translation.reflection),
         "files": list(&translation.files, |path| path.to_string_lossy().into()),
         "sourceMap": list(&translation.source_map, |line| line.as_ref().map(location).into()),
     })
 }
 
-fn uniforms(resource: &Resource) -> Vec<Value> {
-    let ResourceKind::Buffer { members, .. } = &resource.kind else {
-        return Vec::new();
-    };
+/// Each block that is left out adds to `warnings`.
+fn uniforms(resources: &[Resource], warnings: &mut Vec<Value>) -> Vec<Value> {
+    let (mut listed, mut room) = (Vec::new(), MAX_LISTED_BYTES);
+    for resource in resources {
+        let ResourceKind::Buffer {
+            holds_uniforms: true,
+            size,
+            members,
+            ..
+        } = &resource.kind
+        else {
+            continue;
+        };
+        if let Some(left) = room.checked_sub(*size) {
+            room = left;
+            listed.extend(uniforms_of_block(resource, members));
+        } else {
+            let name = &resource.glsl_name;
+            let message = format!(
+                "`uniforms` lists at most {MAX_LISTED_BYTES} bytes, so it leaves out `{name}`, whose members are in `reflection`"
+            );
+            let text = format!("warning: {message}");
+            warnings.push(json!({ "severity": "warning", "message": message, "location": null, "text": text }));
+        }
+    }
+    listed
+}
+
+fn uniforms_of_block(resource: &Resource, members: &[Member]) -> Vec<Value> {
     let leaves = |own: &Member| Some(own.placement.as_ref()?.leaves(&own.glsl_name, own.offset));
     let describe = |leaf: Leaf| {
         let number = format!("{:?}", leaf.number).to_lowercase();
@@ -200,7 +229,7 @@ fn location(location: &Location) -> Value {
     json!({ "path": location.path.to_string_lossy(), "line": location.line, "column": location.column })
 }
 
-fn diagnostics(diagnostics: &Diagnostics) -> Value {
+fn diagnostics(diagnostics: &Diagnostics) -> Vec<Value> {
     let described = diagnostics.iter().map(|one| {
         json!({
             "severity": if one.is_error() { "error" } else { "warning" },
