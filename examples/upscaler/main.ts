@@ -6,18 +6,25 @@ function element<T extends HTMLElement>(id: string): T {
   return document.getElementById(id) as T;
 }
 
-async function start(status: HTMLOutputElement): Promise<void> {
+const status = element<HTMLOutputElement>("status");
+
+function stop(cause: string): void {
+  status.value = cause;
+  document.body.classList.add("stopped");
+}
+
+async function start(): Promise<void> {
   const adapter = await navigator.gpu?.requestAdapter();
   if (!adapter) throw new Error("This browser has no WebGPU.");
   const device = await adapter.requestDevice(REQUIREMENTS);
-  let lost: GPUDeviceLostInfo | undefined;
-  const loss = device.lost.then((info) => (lost = info));
+  // The loop cannot report it, since waiting for a lost device may never end.
+  void device.lost.then(({ message }) => stop(`The GPU device was lost, so reload the page. ${message}`));
   const [bilinear, temporal] = ["bilinear", "temporal"].map((id) => new Screen(device, element(id)));
   const [plain, jittered] = [new Scene(device), new Scene(device)];
   const output = temporal.size;
   const runner = new Runner(device, output, output);
 
-  for (let [number, angle] = [0, 0]; !lost; number++) {
+  for (let [number, angle] = [0, 0]; !document.body.classList.contains("stopped"); number++) {
     const ratio = Number(element<HTMLSelectElement>("quality").value);
     const render = [Math.round(output[0] / ratio), Math.round(output[1] / ratio)] as const;
     const before = angle;
@@ -33,15 +40,9 @@ async function start(status: HTMLOutputElement): Promise<void> {
     bilinear.show(encoder, plain.draw(encoder, render, [0, 0], angle, before)[0]);
     device.queue.submit([encoder.finish()]);
     status.value = `${render.join(" × ")} to ${output.join(" × ")}, frame ${number}`;
-    // Waiting for a lost device may fail or never end.
-    await Promise.race([device.queue.onSubmittedWorkDone().catch(() => loss), loss]);
+    await device.queue.onSubmittedWorkDone().catch(() => device.lost);
     await new Promise(requestAnimationFrame);
   }
-  throw new Error(`The GPU device was lost, so reload the page. ${lost.message}`);
 }
 
-const status = element<HTMLOutputElement>("status");
-start(status).catch((error: Error) => {
-  status.value = error.message;
-  document.body.classList.add("stopped");
-});
+start().catch((error: Error) => stop(error.message));

@@ -16,11 +16,14 @@ test("the upscaler's page runs at two presets, fits a narrow window, and says wh
     await shows(/^280 × 160 to 560 × 320, frame [1-9]/);
     await page.selectOption("#quality", "1.5");
     await shows("373 × 213 to 560 × 320");
-        assert.deepEqual(reports, []);
+    assert.deepEqual(reports, []);
 
     await page.setViewportSize({ width: 360, height: 700 });
     assert.equal(await pageWidth(page), 360);
-    await page.evaluate(() => document.querySelector("canvas").getContext("webgpu").getConfiguration().device.destroy());
+    await page.evaluate(() => {
+      const { device } = document.querySelector("canvas").getContext("webgpu").getConfiguration();
+      device.queue.onSubmittedWorkDone = () => new Promise(() => device.destroy());
+    });
     await shows("The GPU device was lost");
   });
 });

@@ -95,7 +95,7 @@ test("the playground", async (context) => {
       await sees("#source-0 h2", "GLSL compute shader");
       await page.fill("#flags", "--fast");
       await sees("#messages", "`--fast` is no option here");
-            await page.selectOption("#samples", { index: 1 });
+      await page.selectOption("#samples", { index: 1 });
       await sees("#output-0", "TAU");
       await page.goBack();
       await sees("#notice", "no picture until");
@@ -103,7 +103,7 @@ test("the playground", async (context) => {
       await page.fill("#flags", "");
     });
 
-        await context.test("takes HLSL, and asks which entry point is meant", async () => {
+    await context.test("takes HLSL, and asks which entry point is meant", async () => {
       await types("float4 Red() : SV_Target { return float4(1, 0, 0, 1); }\nfloat4 Grey() : SV_Target { return 0.2; }");
       await page.getByRole("button", { name: "Add -E Red" }).click();
       await sees("#source-0 h2", "HLSL fragment shader");
@@ -111,7 +111,7 @@ test("the playground", async (context) => {
       await page.fill("#flags", "");
     });
 
-        await context.test("gives HLSL its camera in the order in which it multiplies", async () => {
+    await context.test("gives HLSL its camera in the order in which it multiplies", async () => {
       for (const [product, blue] of [["mul(at, worldViewProj)", 0], ["mul(worldViewProj, at)", 1]]) {
         // The camera sends the origin to the centre, 3.6 away.
         await types(`float4x4 worldViewProj;
@@ -126,6 +126,17 @@ test("the playground", async (context) => {
       await page.click("#pair");
       await types(VERTEX, 1);
       await sees("#output-1 h2", "WGSL fragment shader");
+      await seesColor([0, 255, 0]);
+    });
+
+    await context.test("says that its device is lost in the middle of a frame, and draws again after an edit", async () => {
+      await page.evaluate(() => {
+        const { device } = document.querySelector("#picture").getContext("webgpu").getConfiguration();
+        device.queue.onSubmittedWorkDone = () => new Promise(() => device.destroy());
+      });
+      await types(`${FRAGMENT} // lost`);
+      await sees("#notice", "The GPU device was lost");
+      await types(FRAGMENT);
       await seesColor([0, 255, 0]);
     });
 

@@ -42,7 +42,7 @@ async function open(work: Work): Promise<void> {
   sources.forEach((editor, index) => (editor.text = work.codes[index] ?? ""));
   showPartner(work.codes.length > 1);
   [kind.value, flags.value, preview.values] = [work.kind, work.flags, structuredClone(work.values)];
-    await update();
+  await update();
   // While typing, the last translation stays. Here it would be another work's.
   if (document.body.dataset.state === "failed") show([], []);
 }
@@ -84,7 +84,7 @@ async function update(): Promise<void> {
     const readings = await read(work);
     if (run === runs) nameSources(readings);
     const translated = await translateAll(readings, work.flags);
-        if (run !== runs) return;
+    if (run !== runs) return;
     document.body.dataset.state = "translated";
     report(translated.flatMap(({ warnings }) => warnings));
     show(translated, readings);
@@ -104,12 +104,12 @@ function nameSources(readings: Reading[]): void {
 }
 
 function show(translated: Translation[], readings: Reading[]): void {
-    translations = translated;
+  translations = translated;
   outputs.forEach((editor, index) => {
     editor.text = translated[index]?.wgsl ?? "";
     element(`#output-${index}`).hidden = index > 0 && index >= translated.length;
     element(`#output-${index} h2`).textContent = `WGSL ${TITLES[readings[index]?.kind] ?? ""}`;
-    });
+  });
   const onChange = (): void => {
     preview.redraw();
     storeSoon();

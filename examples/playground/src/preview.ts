@@ -71,21 +71,24 @@ export class Preview {
   }
 
   private async animate(device: GPUDevice, context: GPUCanvasContext): Promise<void> {
-    let lost: GPUDeviceLostInfo | undefined;
-    const loss = device.lost.then((info) => (lost = info));
-    for (let before = performance.now(); !lost; ) {
+    let isLost = false;
+    // The loop cannot report it, since waiting for a lost device may never end.
+    void device.lost.then(({ message }) => {
+      [isLost, this.device, this.latest] = [true, undefined, []];
+      this.use(undefined, `The GPU device was lost, perhaps to a loop that never ends. The next edit tries again. ${message}`);
+    });
+    for (let before = performance.now(); ; ) {
       const now = await new Promise(requestAnimationFrame);
+      if (isLost) return;
       if (this.program && (this.isDue || !this.isPaused)) {
         if (!this.isPaused) [this.moment.seconds, this.moment.frame] = [this.moment.seconds + (now - before) / 1000, this.moment.frame + 1];
         this.isDue = false;
         this.program.draw(context.getCurrentTexture().createView(), this.values, this.moment);
         // A slow shader must not pile frames up.
-        await device.queue.onSubmittedWorkDone().catch(() => loss);
+        await device.queue.onSubmittedWorkDone().catch(() => device.lost);
       }
       before = now;
     }
-    this.device = undefined;
-    this.use(undefined, `The GPU device was lost, perhaps to a loop that never ends. The next edit tries again. ${lost.message}`);
   }
 
   private followPointer({ type, buttons, offsetX, offsetY }: PointerEvent): void {
