@@ -73,3 +73,20 @@ fn a_function_of_one_shader_is_judged_against_one_of_another_under_a_premise() {
         .exits(2)
         .says("no function has a parameter `y`");
 }
+
+#[test]
+fn textures_are_paired_in_the_order_of_the_parameters() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "f.glsl",
+        "vec4 f(sampler2D a, sampler2D b, vec2 uv) { return texture(a, uv) - texture(b, uv); }",
+    );
+    let port = "fn f(a: texture_2d<f32>, b: texture_2d<f32>, s: sampler, uv: vec2f) -> vec4f {
+        return textureSample(a, s, uv) - textureSample(b, s, uv); }";
+    sandbox.write("f.wgsl", port);
+    let said = sandbox.run("prove f.glsl f.wgsl").exits(0).stdout;
+    assert!(!said.contains("shaderport_"), "{said}");
+    sandbox.edit("f.wgsl", "a: texture_2d<f32>, b:", "b: texture_2d<f32>, a:");
+    let said = sandbox.run("prove f.glsl f.wgsl").exits(1).stdout;
+    assert!(said.contains("of `a`") && !said.contains("from "), "{said}");
+}

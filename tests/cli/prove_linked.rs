@@ -76,3 +76,30 @@ fn a_condition_has_the_value_that_c_gives_it() {
     prove("1 + 7", all).exits(0);
     prove("vec2(0)", "A").exits(2).says("f.wgsl:3");
 }
+
+#[test]
+fn a_hole_of_a_javascript_template_is_filled_from_the_defines() {
+    let sandbox = Sandbox::new();
+    sandbox.write("f.glsl", "float f(float x) { return 3.0 * x; }");
+    sandbox.write("f.wgsl", "fn f(x: f32) -> f32 { return ${GAIN} * x; }");
+    sandbox.run("prove f.glsl f.wgsl").exits(2).says("`GAIN`");
+    sandbox.run("prove f.glsl f.wgsl -D GAIN=3.0").exits(0);
+}
+
+#[test]
+fn a_uniform_of_the_same_name_may_be_wider_or_a_float() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "f.frag",
+        "#version 330\nuniform vec2 shift; uniform int count; out vec4 color;
+        void main() { color = vec4(shift, float(count), 1.0); }",
+    );
+    sandbox.write(
+        "f.wgsl",
+        "struct P { count: f32, shift: vec3f } @group(0) @binding(0) var<uniform> p: P;
+        @fragment fn main() -> @location(0) vec4f { return vec4f(p.shift.xy, p.count, 1.0); }",
+    );
+    sandbox.run("prove f.frag f.wgsl").exits(0);
+    sandbox.edit("f.wgsl", "p.count,", "p.shift.z,");
+    sandbox.run("prove f.frag f.wgsl").exits(1);
+}

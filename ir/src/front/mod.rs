@@ -9,4 +9,4 @@ pub mod spirv;
 mod subgroups;
 pub mod wgsl;
 
-pub use function::Passing;
+pub use function::{Passing, parameter_binding};

@@ -119,7 +119,18 @@ impl Host for SideHost<'_> {
                     .get(&offset)
                     .filter(|moved| moved.is_rigid || indexed == Term::FALSE)?;
                 let address = terms.with_number(Op::Add, Kind::Uint, indexed, moved.offset.into());
-                Some(terms.unwritten_word(moved.memory, address))
+                let word = terms.unwritten_word(moved.memory, address);
+                Some(match moved.kinds {
+                    Some([Kind::Float, to]) => {
+                        let float = terms.from_bits(word);
+                        terms.operate(Op::Convert, to, Kind::Float, &[float])
+                    }
+                    Some([from, _]) => {
+                        let float = terms.operate(Op::Convert, Kind::Float, from, &[word]);
+                        terms.bits(float)
+                    }
+                    None => word,
+                })
             }
             // The header of a buffer of images, which no store of the contract's reaches.
             &Bound::Memory(memory) if indexed == Term::FALSE => {

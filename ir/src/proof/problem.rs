@@ -103,6 +103,8 @@ pub struct Moved {
     pub offset: u32,
     /// The rest of its array has moved by as many bytes, so a computed index still finds its word.
     pub is_rigid: bool,
+    /// Upstream's kind and the port's, where the host gives each the same number in another one.
+    pub kinds: Option<[Kind; 2]>,
 }
 
 /// A buffer, a uniform block or a texture.

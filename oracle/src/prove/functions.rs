@@ -1,19 +1,23 @@
 //! Pairs the functions of two files by signature, by name and by proof, and proves each pair.
 
-use std::collections::HashSet;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
+use std::rc::Rc;
 
 use itertools::Itertools;
+use naga::TypeInner;
 use rayon::prelude::*;
 use shaderport_ir::code::op::Kind;
 use shaderport_ir::code::{Modelled, Shader, Slot, Wire};
+use shaderport_ir::front::Passing;
 use shaderport_ir::front::wgsl::Library;
 use shaderport_manifest::Premise;
 use shaderport_plan::wgsl::tokens::Tokens;
 
 use super::file::{Attempt, Files, Pair, prove_in, uncovered};
+use super::kinship::{Kinship, kinship};
 use crate::error::Stop;
-use crate::job::names::letters;
 use crate::upstream::{CompiledLibrary, Compilers, Definition, compile_library};
 use crate::{
     Error, Folder, FunctionProof, LibraryProof, Linked, Proof, parse_wgsl, with_large_stack,
@@ -147,6 +151,8 @@ struct Ours<'a> {
     is_helper: bool,
     /// Its index among upstream's, and what came of the two.
     twin: Option<(usize, Proof)>,
+    /// By how upstream passes its parameters.
+    shaders: RefCell<HashMap<&'a [Passing], Modelled<Rc<Shader>>>>,
 }
 
 struct Pairer<'a> {
@@ -156,34 +162,6 @@ struct Pairer<'a> {
     port: &'a Library<'a>,
     theirs: Vec<Theirs<'a>>,
     ours: Vec<Ours<'a>>,
-}
-
-/// How surely a name says which of upstream's a function is.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kinship {
-    None,
-    /// It starts with upstream's, which has this many letters: `blendAddOpacity`.
-    Longer(usize),
-    /// It is upstream's with a type after it, as overloads are told apart: `mirror2`, `mirror_vec2f`.
-    Overload(usize),
-    Same,
-}
-
-fn kinship(theirs: &str, ours: &str) -> Kinship {
-    const TYPE_WORDS: [&str; 8] = ["vec", "mat", "float", "v", "f", "i", "u", "x"];
-    let (theirs, ours) = (letters(theirs), letters(ours));
-    let is_type = |rest: &str| {
-        rest.contains(char::is_numeric)
-            && rest
-                .split(char::is_numeric)
-                .all(|word| word.is_empty() || TYPE_WORDS.contains(&word))
-    };
-    match ours.strip_prefix(&theirs) {
-        None => Kinship::None,
-        Some("") => Kinship::Same,
-        Some(rest) if is_type(rest) => Kinship::Overload(theirs.len()),
-        Some(_) => Kinship::Longer(theirs.len()),
-    }
 }
 
 /// The kind of each component, with its vector.
@@ -232,6 +210,7 @@ impl<'a> Pairer<'a> {
                     name,
                     is_helper,
                     twin: None,
+                    shaders: RefCell::default(),
                 })
             });
         let mut ours = Vec::from_iter(ours);
@@ -288,13 +267,18 @@ impl<'a> Pairer<'a> {
     }
 
     /// `None` if the two take or give other things. `Err` says why one cannot be run alone.
-    fn shaders(&self, theirs: usize, ours: usize) -> Option<Modelled<(&Shader, Shader)>> {
+    fn shaders(&self, theirs: usize, ours: usize) -> Option<Modelled<(&Shader, Rc<Shader>)>> {
         let Theirs {
             definition, shader, ..
         } = &self.theirs[theirs];
-        let port = self
-            .port
-            .compile(self.ours[ours].handle, &definition.passing);
+        let (own, passing) = (&self.ours[ours], &definition.passing[..]);
+        let compile = || self.port.compile(own.handle, passing).map(Rc::new);
+        let port = own
+            .shaders
+            .borrow_mut()
+            .entry(passing)
+            .or_insert_with(compile)
+            .clone();
         match (shader, port) {
             (Ok(upstream), Ok(port)) => (!port.outputs.is_empty()
                 && signature(upstream) == signature(&port))
@@ -312,6 +296,25 @@ impl<'a> Pairer<'a> {
             [upstream, &port],
             &premises,
         ))
+    }
+
+    /// Whether the port's function takes or gives one, at any depth.
+    fn has_matrix(&self, ours: usize) -> bool {
+        let module = self.port.module;
+        let function = &module.functions[self.ours[ours].handle];
+        let mut open = Vec::from_iter(function.arguments.iter().map(|own| own.ty));
+        open.extend(function.result.iter().map(|own| own.ty));
+        let mut seen = HashSet::new();
+        while let Some(ty) = open.pop() {
+            match &module.types[ty].inner {
+                _ if !seen.insert(ty) => {}
+                TypeInner::Matrix { .. } => return true,
+                TypeInner::Pointer { base, .. } | TypeInner::Array { base, .. } => open.push(*base),
+                TypeInner::Struct { members, .. } => open.extend(members.iter().map(|own| own.ty)),
+                _ => {}
+            }
+        }
+        false
     }
 
     fn is_taken(&self, theirs: usize) -> bool {
@@ -371,8 +374,7 @@ impl<'a> Pairer<'a> {
                     _ => format!("`{name}` has length 1"),
                 }
             }));
-        let mut wires = upstream.inputs.iter().chain(&upstream.outputs);
-        let has_rows = upstream.is_robust && wires.any(|wire| wire.name.ends_with(']'));
+        let has_rows = upstream.is_robust && self.has_matrix(ours);
         proof
             .premises
             .extend(has_rows.then(|| "a row of HLSL's matrix is a column of the port's".into()));
@@ -490,9 +492,7 @@ impl<'a> Theirs<'a> {
         definition: &'a Definition,
         stated: &'a [(String, Premise)],
     ) -> Self {
-        let shader = library
-            .module
-            .compile(&definition.function, &definition.passing);
+        let shader = library.compile(definition);
         let vectors = shader
             .iter()
             .flat_map(|shader| shader.inputs.chunk_by(|a, b| a.slot == b.slot));

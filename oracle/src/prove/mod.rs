@@ -8,6 +8,7 @@
 mod declarations;
 mod file;
 mod functions;
+mod kinship;
 mod matching;
 mod pairing;
 mod pass;

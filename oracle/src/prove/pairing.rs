@@ -1,6 +1,7 @@
 //! The ways to give two bare shaders the same resources, loose uniforms, inputs and outputs.
 
 use rustc_hash::FxHashMap;
+use shaderport_ir::code::op::Kind;
 use shaderport_ir::code::types::{Member, Type};
 use shaderport_ir::code::{Binding, Shader, Slot, Wire};
 use shaderport_ir::proof::{Bound, Memory, Moved, Problem, Side};
@@ -74,10 +75,11 @@ impl<T> Sort<T> {
             let Some(theirs) = twin.map(|twin| &self.items[0][twin]) else {
                 continue;
             };
-            let is_plain = if theirs.place.is_some() {
-                theirs.place == ours.place
-            } else {
-                theirs.is_called(ours)
+            let is_only_wire =
+                ours.ty.starts_with("wire") && self.items.iter().all(|all| all.len() == 1);
+            let is_plain = match theirs.place {
+                Some(_) => theirs.place == ours.place,
+                None => theirs.is_called(ours) || is_only_wire,
             };
             let place = match (ours.place, ours.ty.starts_with("wire")) {
                 (Some([location, _]), true) => format!(" at location {location}"),
@@ -128,16 +130,22 @@ fn members(binding: &Binding) -> Vec<Member> {
     }
 }
 
+/// Or a scalar.
+fn is_vector(member: &Member) -> bool {
+    !matches!(
+        member.ty,
+        Type::Sequence { stride: 16.., .. } | Type::Struct(_)
+    )
+}
+
 fn member_item(member: &Member) -> Item {
     Item {
         names: vec![member.name.clone()],
         place: None,
         // A port pads the elements of an array, so only the first scalar tells.
-        ty: match &member.ty {
-            Type::Sequence { stride: 16.., .. } | Type::Struct(_) => {
-                format!("{} rows", member.ty.kind().is_float())
-            }
-            ty => format!("{} {}", ty.kind().is_float(), ty.width()),
+        ty: match is_vector(member) {
+            true => format!("{} {}", member.ty.kind().is_float(), member.ty.width()),
+            false => format!("{} rows", member.ty.kind().is_float()),
         },
         is_used: true,
     }
@@ -145,21 +153,20 @@ fn member_item(member: &Member) -> Item {
 
 /// Where each word of the port's member `ours` lies in upstream's `theirs`.
 fn moved_words(theirs: &Member, ours: &Member, memory: usize) -> Vec<(u32, Moved)> {
-    let [mut from, to] =
-        [theirs, ours].map(|member| Vec::from_iter(member.ty.scalars().into_iter().map(|it| it.1)));
-    if from.len() != to.len() {
+    let [mut from, to] = [theirs, ours].map(|member| member.ty.scalars());
+    if from.len() != to.len() && !is_vector(ours) {
         from.clone_from(&to);
     }
-    let is_rigid = from == to;
-    let moved = |(from, to)| {
-        (
-            ours.offset + to,
-            Moved {
-                memory,
-                offset: theirs.offset + from,
-                is_rigid,
-            },
-        )
+    let is_rigid = from.iter().map(|it| it.1).eq(to.iter().map(|it| it.1));
+    let moved = |((their_kind, from), (our_kind, to)): ((Kind, u32), (Kind, u32))| {
+        let kinds = [their_kind, our_kind];
+        let moved = Moved {
+            memory,
+            offset: theirs.offset + from,
+            is_rigid,
+            kinds: (their_kind.is_float() != our_kind.is_float()).then_some(kinds),
+        };
+        (ours.offset + to, moved)
     };
     from.into_iter().zip(to).map(moved).collect()
 }
@@ -287,6 +294,19 @@ fn is_sampler(binding: &Binding) -> bool {
     matches!(binding.ty, Type::Handle(None))
 }
 
+/// The [`letters`] of a sampler of the port's.
+fn own_name(sampler: &Binding) -> String {
+    letters(sampler.parameter().unwrap_or(&sampler.name))
+}
+
+/// A function's parameters go by their order alone, as its callers do.
+fn names(binding: &Binding) -> Vec<String> {
+    match binding.parameter() {
+        Some(order) => vec![order.to_owned()],
+        None => vec![binding.name.clone(), binding.type_name.clone()],
+    }
+}
+
 /// A loose uniform, with the index of the binding that holds it.
 type Uniform = (usize, Member);
 
@@ -332,7 +352,7 @@ impl Shaders<'_> {
     /// that name. A port with only one such may use it for every texture, so then there is none.
     fn named_samplers(&self) -> FxHashMap<String, usize> {
         let ours = self.port.bindings.iter().filter(|it| is_sampler(it));
-        let ours = Vec::from_iter(ours.map(|it| letters(&it.name)));
+        let ours = Vec::from_iter(ours.map(own_name));
         let combined = (1..)
             .zip(&self.upstream.bindings)
             .filter(|it| self.is_combined(it.1));
@@ -345,7 +365,7 @@ impl Shaders<'_> {
     }
 
     fn sampler_name(&self, combined: &Binding) -> String {
-        letters(self.declared_name(combined)) + "sampler"
+        letters(combined.parameter().unwrap_or(self.declared_name(combined))) + "sampler"
     }
 
     fn their_resources(&self) -> Vec<(usize, Item)> {
@@ -354,7 +374,7 @@ impl Shaders<'_> {
             let is_first = self.siblings(binding)[0].binding == binding.binding;
             let number = declared.binding.filter(|_| is_first);
             Item {
-                names: vec![binding.name.clone(), binding.type_name.clone()],
+                names: names(binding),
                 place: number.map(|number| [declared.set, number]),
                 ty: type_of(binding),
                 is_used: true,
@@ -371,7 +391,7 @@ impl Shaders<'_> {
         let element = format!("{}[{}]", binding.name, binding.element);
         let holds_images = (self.upstream.bindings.iter()).any(|image| stands_for(binding, image));
         Item {
-            names: vec![binding.name.clone(), binding.type_name.clone(), element],
+            names: [names(binding), vec![element]].concat(),
             place: Some([binding.group, binding.binding]),
             ty: if holds_images {
                 "images".into()
@@ -399,6 +419,16 @@ impl Shaders<'_> {
             match may_be_loose && (has_namesake || !has_twin) {
                 true => our_uniforms.extend(uniforms),
                 false => ours.push((index, item)),
+            }
+        }
+        // WGSL has no `bool` in a uniform, and hosts widen vectors and send whole numbers as floats.
+        for ((_, member), item) in &mut our_uniforms {
+            let is_twin = |((_, other), own): &&(Uniform, Item)| {
+                let is_plain = |it: &Member| is_vector(it) && it.ty.kind() != Kind::Half;
+                own.is_called(item) && is_plain(other) && is_plain(member)
+            };
+            if let Some((_, twin)) = their_uniforms.iter().find(is_twin) {
+                item.ty.clone_from(&twin.ty);
             }
         }
         (
@@ -465,9 +495,7 @@ impl Shaders<'_> {
                     let format = binding.ty.texture().and_then(|it| it.format);
                     memory.stored = format.filter(|_| format == widened);
                 }
-                None if is_sampler(binding) => {
-                    pairing.bound[1][own] = sampler(letters(&binding.name))
-                }
+                None if is_sampler(binding) => pairing.bound[1][own] = sampler(own_name(binding)),
                 None if lower(&mut pairing, upstream, binding, own) => {}
                 // A compiler may have dropped upstream's with dead code, so the port's may hold anything.
                 None if binding.is_used => {

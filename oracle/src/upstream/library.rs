@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use itertools::Itertools;
+use shaderport_ir::code::{self, Modelled, Site};
 use shaderport_ir::front::Passing;
 use shaderport_ir::front::spirv::{CALLER, Function, Library};
 use shaderport_plan::interface::Stage;
@@ -12,7 +13,7 @@ use shaderport_webgpu::Language;
 
 use super::compilers::Compilers;
 use super::file::{CompiledFile, FileOptions, compile, read};
-use super::prototypes::{Prototype, prototypes};
+use super::prototypes::{Bound, HandleParameter, Prototype, prototypes};
 use super::shim::Shader;
 use super::unit::Context;
 use super::{glslang, slang};
@@ -34,6 +35,8 @@ pub(crate) struct Definition {
     pub passing: Vec<Passing>,
     /// It is in a file that this one includes.
     pub is_included: bool,
+    /// Its textures and samplers, which `function` has as uniforms.
+    pub handles: Vec<HandleParameter>,
 }
 
 /// [`Stop::Unavailable`] says why the compiler cannot take the file.
@@ -65,8 +68,10 @@ pub(crate) fn compile_library(
         let origin = pasted.origins.get((line as usize).wrapping_sub(1)).cloned();
         origin.unwrap_or_else(|| Place::new(file, "", line))
     };
-    let (context, shader) = (Context { compilers, locate }, with("void main() {}"));
-    let compiled = || {
+    let context = Context { compilers, locate };
+    // `more` comes after the library.
+    let compiled = |more: &str| {
+        let shader = with(&format!("{more}void main() {{}}"));
         // Slang keeps only what is called.
         let (called, whole) = match pasted.language {
             Language::Hlsl => {
@@ -82,7 +87,7 @@ pub(crate) fn compile_library(
                     )),
                 )
             }
-            _ => (None, with("void main() {}")),
+            _ => (None, with(&format!("{more}void main() {{}}"))),
         };
         let mut file = compile(compilers, whole, &options.settings, pasted.origins.clone())?;
         (file.inputs, file.outputs) = Default::default();
@@ -104,20 +109,79 @@ pub(crate) fn compile_library(
             .filter_map(|(function, prototype)| {
                 let prototype = prototype.filter(|own| own.name != OWN_MAIN)?;
                 let place = file.lines.get((function.line as usize).wrapping_sub(1));
-                Some(Definition {
+                let definition = Definition {
+                    handles: Vec::new(),
                     signature: prototype.to_string(),
                     passing: prototype.parameters.iter().map(|own| own.passing).collect(),
                     is_included: place.is_some_and(|place| *place.file != name),
                     function,
-                })
+                };
+                Some((definition, prototype))
             });
-        Ok(CompiledLibrary {
-            definitions: definitions.collect(),
+        let (definitions, prototypes): (Vec<_>, Vec<_>) = definitions.unzip();
+        let library = CompiledLibrary {
+            definitions,
             file,
             module,
-        })
+        };
+        Ok((library, prototypes))
     };
-    compiled().map_err(Stop::Unavailable)
+    let (plain, prototypes) = compiled("").map_err(Stop::Unavailable)?;
+    // The reference binds a texture by the calls that pass it, so a function that takes one needs a caller.
+    let takers = prototypes
+        .iter()
+        .enumerate()
+        .filter(|own| own.1.takes_handle());
+    let bound = Vec::from_iter(takers.map(|(index, own)| (index, own.bound_as(&caller(index)))));
+    if bound.is_empty() {
+        return Ok(plain);
+    }
+    let more = String::from_iter(bound.iter().map(|own| own.1.text.as_str()));
+    Ok(match compiled(&more) {
+        Ok((library, _)) => library.with_callers(bound),
+        Err(_) => plain,
+    })
+}
+
+/// The name of what calls the definition at `index` with textures.
+fn caller(index: usize) -> String {
+    format!("shaderport_bound{index}")
+}
+
+impl CompiledLibrary {
+    /// Puts each of the last definitions in the place of the one that it calls.
+    fn with_callers(mut self, bound: Vec<(usize, Bound)>) -> Self {
+        let callers = self
+            .definitions
+            .split_off(self.definitions.len() - bound.len());
+        for ((index, bound), mut caller) in bound.into_iter().zip(callers) {
+            let own = &mut self.definitions[index];
+            caller.function.name.clone_from(&own.function.name);
+            (own.function, own.passing) = (caller.function, caller.passing);
+            own.handles = bound.handles;
+        }
+        self
+    }
+
+    /// One function as a shader by itself.
+    pub fn compile(&self, definition: &Definition) -> Modelled<code::Shader> {
+        let mut shader = self
+            .module
+            .compile(&definition.function, &definition.passing)?;
+        for binding in &mut shader.bindings {
+            let declared = &self.file.declared[binding.binding as usize];
+            let own = (definition.handles.iter()).find(|own| own.uniform == declared.name);
+            if let Some(own) = own {
+                (binding.name, binding.type_name) = (own.written.clone(), own.binding.clone());
+            }
+        }
+        let added = shader
+            .sites
+            .iter_mut()
+            .filter(|own| own.line as usize > self.file.lines.len());
+        added.for_each(|site| *site = Site::default());
+        Ok(shader)
+    }
 }
 
 /// The prototype of each of GLSL's `functions`. One that an edit of the SPIR-V added has none.

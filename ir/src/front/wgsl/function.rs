@@ -16,6 +16,7 @@ pub struct Library<'a> {
 
 impl Library<'_> {
     /// A pointer is read and written, unless upstream's `passing` says of its place that it is only one of these.
+    /// Textures and samplers have no place there.
     pub fn compile(&self, handle: Handle<naga::Function>, passing: &[Passing]) -> Modelled<Shader> {
         let (module, function) = (self.module, &self.module.functions[handle]);
         let helpers = module.functions.iter().map(|(other, _)| &self.info[other]);
@@ -35,18 +36,20 @@ impl Library<'_> {
                 return Err(SHARED_VARIABLE.into());
             }
         }
-        let parameters = function
-            .arguments
-            .iter()
-            .enumerate()
-            .map(|(place, argument)| {
-                let passing = match module.types[argument.ty].inner.pointer_space() {
-                    None => Passing::In,
-                    Some(_) if passing.len() == function.arguments.len() => passing[place],
-                    Some(_) => Passing::InOut,
-                };
-                (argument.name.clone().unwrap_or_default(), passing)
-            });
+        let ty = |argument: &naga::FunctionArgument| &module.types[argument.ty].inner;
+        let values = function.arguments.iter().filter(|own| !ty(own).is_handle());
+        let is_alike = values.count() == passing.len();
+        let mut passing = passing.iter().filter(|_| is_alike);
+        let parameters = function.arguments.iter().map(|argument| {
+            let theirs = (!ty(argument).is_handle())
+                .then(|| passing.next())
+                .flatten();
+            let own = match ty(argument).pointer_space() {
+                None => Passing::In,
+                Some(_) => *theirs.unwrap_or(&Passing::InOut),
+            };
+            (argument.name.clone().unwrap_or_default(), own)
+        });
         let mut lowering = Lowering::new(self.text, module, &|_| None);
         lowering.declarations();
         let callee = lowering.callee(handle)?;

@@ -1,17 +1,29 @@
 //! From naga's spans to the lines on which an author would look.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use naga::Span;
+use naga::{Expression, Literal, Span};
 
 use crate::code::{Named, Site};
 
 pub(super) struct Lines<'a> {
     text: &'a str,
     breaks: Vec<usize>,
-    /// Each `const`, with its value if that is a literal. A name that is declared twice has no entry.
-    constants: HashMap<&'a str, Option<Named>>,
+    /// A name that is declared twice has `None`.
+    constants: HashMap<&'a str, Option<Constant<'a>>>,
 }
+
+/// A `const`. naga keeps no trace of one that has no type.
+struct Constant<'a> {
+    site: Site,
+    /// Its line, up to the semicolon.
+    code: &'a str,
+    value: OnceCell<Option<f64>>,
+}
+
+/// The most declarations that are read for the value of one.
+const MOST_CONSTANTS: usize = 32;
 
 fn is_in_name(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
@@ -25,10 +37,10 @@ impl<'a> Lines<'a> {
             if let Some(name) =
                 declared.and_then(|rest| rest.trim_start().split(|c| !is_in_name(c)).next())
             {
-                let literal = code.split(['=', ';']).nth(1).unwrap_or_default().trim();
-                let named = Named {
+                let named = Constant {
                     site: Site { line },
-                    value: literal.trim_end_matches(['f', 'h', 'i', 'u']).parse().ok(),
+                    code: code.split(';').next().unwrap_or_default(),
+                    value: OnceCell::new(),
                 };
                 constants
                     .entry(name)
@@ -78,13 +90,59 @@ impl<'a> Lines<'a> {
         self.at((text.match_indices(name).find(is_declared)).map(|(at, _)| range.start + at))
     }
 
+    /// The declared constants that `code` names.
+    fn constants_in(&self, code: &'a str) -> impl Iterator<Item = (&'a str, &Constant<'a>)> {
+        let words = code.split(|c| !is_in_name(c));
+        words.filter_map(|word| Some((word, self.constants.get(word)?.as_ref()?)))
+    }
+
+    /// What a scalar constant is as an `f32`, as naga works it out from the declarations that it rests on.
+    fn value_of(&self, name: &'a str) -> Option<f64> {
+        let mut needed = Vec::from_iter(self.constants_in(name));
+        for next in 0..MOST_CONSTANTS {
+            let Some(&(_, own)) = needed.get(next) else {
+                break;
+            };
+            for other in self.constants_in(own.code) {
+                let is_new = needed.iter().all(|known| known.0 != other.0);
+                needed.extend(is_new.then_some(other));
+            }
+        }
+        let declarations = needed.iter().flat_map(|own| [own.1.code, ";"]);
+        let text = String::from_iter(declarations)
+            + &format!("var<private> shaderport_value = f32({name});");
+        let module = naga::front::wgsl::parse_str(&text).ok()?;
+        match module.global_expressions[module.global_variables.iter().next()?.1.init?] {
+            Expression::Literal(Literal::F32(value)) => Some(value.into()),
+            _ => None,
+        }
+    }
+
     /// The one declared constant that an expression names.
     pub fn constant_in(&self, span: Span) -> Option<Named> {
         let text = self.text.get(span.to_range()?)?;
-        let words = text.split(|c| !is_in_name(c));
-        let mut all = words.filter_map(|word| Some((word, (*self.constants.get(word)?)?)));
-        let (name, mut named) = all.next()?;
-        named.value.take_if(|_| name == text);
-        all.all(|other| other.0 == name).then_some(named)
+        let mut all = self.constants_in(text);
+        let (name, own) = all.next()?;
+        let value = || *own.value.get_or_init(|| self.value_of(name));
+        all.all(|other| other.0 == name).then(|| Named {
+            site: own.site,
+            value: (name != text).then(value).flatten(),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folded_constant_has_the_value_that_the_shader_computes_with() {
+        let text = "const TENTH = 0.1;\nconst MASK = 0x1f;\nconst PART = TENTH * MASK;\n-TENTH -MASK -PART";
+        let values = ["-TENTH", "-MASK", "-PART"].map(|code| {
+            let start = text.find(code).unwrap();
+            let span = Span::from(start..start + code.len());
+            Lines::new(text).constant_in(span).unwrap().value
+        });
+        assert_eq!(values, [0.1f32, 31.0, 3.1].map(|own| Some(own.into())));
     }
 }

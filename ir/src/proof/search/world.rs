@@ -315,7 +315,8 @@ impl World {
             Bound::Words(words) => {
                 let word = move |index: u32| {
                     words.get(&(4 * index)).map_or(0, |moved| {
-                        self.word(problem, moved.memory, moved.offset / 4)
+                        let word = self.word(problem, moved.memory, moved.offset / 4);
+                        (moved.kinds).map_or(word, |[from, to]| to.bits(from.number(word)))
                     })
                 };
                 memories.push(held(Contents::Words(BUFFER_WORDS, Box::new(word)), false));

@@ -81,7 +81,7 @@ impl Expander<'_, '_> {
             ));
         }
         let (first, code) = (Place::new(&name, &source, 1), without_comments(&source));
-        if !code.contains('#') {
+        if !code.contains(['#', '$']) {
             (1..)
                 .zip(source.split_inclusive('\n'))
                 .for_each(|(number, line)| self.push(line, first.at(number)));
@@ -189,8 +189,9 @@ impl Expander<'_, '_> {
         Ok(())
     }
 
-    /// With the value of each `#{NAME}` and `#NAME`.
+    /// With the value of each `#{NAME}` and `#NAME`, and of each `${NAME}` that a JavaScript host would fill in.
     fn substituted(&self, line: &str) -> Result<String, String> {
+        let line = line.replace("${", "#{");
         let mut parts = line.split('#');
         let mut done = parts.next().unwrap_or_default().to_owned();
         for part in parts {
@@ -200,7 +201,7 @@ impl Expander<'_, '_> {
             };
             let unknown = || {
                 format!(
-                    "`#{name}` is no directive, and has no value: give one with -D, or in `defines` under `[wgsl]`"
+                    "`{name}` is no directive, and has no value: give one with -D, or in `defines` under `[wgsl]`"
                 )
             };
             // Bindings are paired by name or by use, so any group will do.

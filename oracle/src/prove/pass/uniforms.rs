@@ -99,6 +99,7 @@ impl<'a> Table<'a> {
                     memory,
                     offset,
                     is_rigid: shifts[&array].is_some(),
+                    kinds: None,
                 },
             )
         };
