@@ -18,8 +18,11 @@ use crate::{Check, CheckKind, Outcome};
 const CUT: usize = 4;
 /// The factor by which the picture may be darker or brighter than any that the port shows of either view without a cut.
 const BRIGHTNESS: f64 = 1.25;
-/// How much further from ground truth than a fresh start a temporal filter may be, in decibels.
+/// How much further from ground truth than a fresh start a temporal filter with no reset may be, in decibels.
 const GHOSTING: f64 = 3.0;
+/// After a reset, the picture must be this much nearer to a fresh start's than that is to ground truth, in decibels.
+/// So the old view may leave a tenth of the squared error that a first frame has anyway.
+const FORGETTING: f64 = 10.0;
 
 const HINT: &str =
     "if upstream's host clears a history on a reset, give that `clear-on-reset = true`";
@@ -73,14 +76,21 @@ impl FrameChecks<'_> {
             summary +=
                 &format!("\n{own:.2} dB against ground truth, and {goal:.2} dB on a fresh start");
             figures.extend([("psnr", own), ("psnr-on-a-fresh-start", goal)]);
-            let ghosts = own < goal - GHOSTING;
-            holds &= !(ghosts && profile.takes_reset());
-            let warning = "the old view shows after a cut, and the manifest gives no uniform the fact `reset`";
-            warnings.extend((ghosts && !profile.takes_reset()).then(|| warning.into()));
+            if profile.takes_reset() {
+                let (likeness, least) = (psnr(&across[CUT], &fresh[0]), goal + FORGETTING);
+                holds &= likeness >= least;
+                summary += &format!(
+                    "\n{likeness:.2} dB against that fresh start, where a reset needs {least:.2} dB"
+                );
+                figures.push(("psnr-against-a-fresh-start", likeness));
+            } else if own < goal - GHOSTING {
+                let warning = "the old view shows after a cut, and the manifest gives no uniform the fact `reset`";
+                warnings.push(warning.into());
+            }
         }
         let mut check = Check {
             scene: Some(scene.label()),
-            definition: definition(&[BRIGHTNESS, GHOSTING], &scene),
+            definition: definition(&[BRIGHTNESS, FORGETTING], &scene),
             hint: (!holds).then(|| HINT.into()),
             ..Check::new(CheckKind::Cut, Outcome::of(holds), summary)
         };

@@ -1,8 +1,9 @@
 //! Finds a pass whose output rests on rows, columns or levels that no pass wrote, as when a texture is too large for its writer.
 //!
-//! A frame runs twice, on cleared targets and on patterns, to tell what is written. Writes that are scattered rely on
+//! Each pass runs twice, on cleared targets and on patterns, to tell what it writes. Writes that are scattered rely on
 //! the clear by design, so only what lies outside a filled rectangle counts. The reader then runs with a pattern there.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use glam::UVec2;
@@ -10,9 +11,8 @@ use shaderport_manifest::Draw;
 use shaderport_plan::wiring::Link;
 
 use super::{FrameChecks, fault};
-use crate::Check;
 use crate::backend::call::Fetch;
-use crate::backend::side::{FrameRecord, PassRecord};
+use crate::backend::side::{FrameRecord, PassRecord, Snapshot};
 use crate::error::Stop;
 use crate::scene::encode::pattern::Seeded;
 use crate::scene::encode::shape::Plane;
@@ -20,6 +20,9 @@ use crate::scene::encode::texels::Texels;
 use crate::scene::stimulus::episode::Episode;
 use crate::scene::stimulus::facts::Facts;
 use crate::scene::stimulus::variation::{covered, starts_undefined};
+use crate::{Check, Outcome};
+
+const CLEAR_HINT: &str = "if upstream's host clears it, give it a `clear-value`";
 
 /// What the passes have written of one plane.
 #[derive(Clone, Copy, PartialEq)]
@@ -120,57 +123,113 @@ impl FrameChecks<'_> {
         let (stimulus, cleared) = frames
             .try_fold(None, |_, frame| frame.map(Some))?
             .expect("it has a frame");
-        let cover = |(index, texels): (usize, &Arc<Texels>)| match self.is_meant_to_be_filled(index)
-        {
-            true => Arc::new(covered(
-                texels,
-                Seeded::new(self.scene.seed, "unwritten", 0),
-            )),
-            false => texels.clone(),
-        };
-        let start = cleared.start.iter().enumerate().map(cover).collect();
-        let patterned = match self
-            .port
-            .run_passes(&stimulus, start, cleared.earlier.clone())
-        {
-            // A loop may need the zeros to end.
-            Err(Stop::Endless { .. }) => return Ok(Vec::new()),
-            other => other?,
-        };
-        let mut faults = Vec::<Check>::new();
-        for run in &cleared.passes {
-            let pass = self.port.manifest.passes[run.pass].name.as_str();
+        let (facts, mut checks) = (&stimulus.facts, Vec::new());
+        let patterned = self.on_patterns(facts, &cleared, &mut checks)?;
+        for (run, twin) in cleared.passes.iter().zip(&patterned.passes) {
             for link in self.suspects(run.pass) {
-                let name = self.port.resources[link.resource].name.as_str();
-                let is_known = |own: &Check| {
-                    (own.pass.as_deref(), own.subject.as_deref()) == (Some(pass), Some(name))
-                };
-                if !faults.iter().any(is_known)
-                    && let Some(gap) =
-                        self.gap_that_shows(&stimulus.facts, [&cleared, &patterned], run, link)?
-                {
-                    let summary = format!("its output depends on texels that no pass wrote: {gap}");
-                    let hint = format!(
-                        "check the `size` of `{name}` and the `dispatch` of its writer; if upstream's host clears it, give it a `clear-value`"
-                    );
-                    faults.push(fault(pass, name, summary, hint));
+                let (pass, name) = self.names(run.pass, link.resource);
+                if !is_reported(&checks, pass, name) {
+                    let records = [&cleared, &patterned];
+                    checks.extend(self.check_read(facts, records, [run, twin], link)?);
                 }
             }
         }
-        Ok(faults)
+        Ok(checks)
     }
 
-    /// Says what is missing in the texture behind `link`, if `run` gives something else with a pattern there.
-    fn gap_that_shows(
+    fn names(&self, pass: usize, resource: usize) -> (&str, &str) {
+        let port = self.port;
+        (
+            &port.manifest.passes[pass].name,
+            &port.resources[resource].name,
+        )
+    }
+
+    /// The frame again, with patterns in the targets. Each pass reads what it read in `cleared`, since a loop may need
+    /// the zeros to end. `checks` gets each target of which this tells nothing.
+    fn on_patterns(
+        &self,
+        facts: &Facts,
+        cleared: &FrameRecord,
+        checks: &mut Vec<Check>,
+    ) -> Result<FrameRecord, Stop> {
+        let (mut twin, seeded) = (
+            cleared.clone(),
+            Seeded::new(self.scene.seed, "unwritten", 0),
+        );
+        for (resource, texels) in twin.start.iter_mut().enumerate() {
+            if self.is_meant_to_be_filled(resource) {
+                *texels = Arc::new(covered(texels, seeded));
+            }
+        }
+        let (mut held, mut last) = (twin.start.clone(), &cleared.start);
+        for (run, own) in cleared.passes.iter().zip(&mut twin.passes) {
+            self.follow_copies([last, &run.before], &mut held);
+            own.before = held.clone();
+            let writes = self.port.manifest.passes[run.pass].write.values();
+            let names = writes.flat_map(|write| [&write.resource].into_iter().chain(&write.onto));
+            let mut targets =
+                BTreeSet::from_iter(names.filter_map(|name| self.port.resources.index(name)));
+            targets.retain(|target| self.is_meant_to_be_filled(*target));
+            let given = cleared.given(run);
+            let fetch = |at, age| match age == 0 && targets.contains(&at) {
+                true => own.before[at].clone(),
+                false => given(at, age),
+            };
+            let written = match targets.is_empty() {
+                true => Ok(Vec::new()),
+                false => self
+                    .port
+                    .run_pass(run.pass, &facts.at_turn(&run.turn), &fetch),
+            };
+            match written {
+                Ok(written) => {
+                    (written.into_iter()).for_each(|(at, texels)| held[at] = Arc::new(texels))
+                }
+                Err(Stop::Endless { .. }) => {
+                    for &target in &targets {
+                        held[target] = run.after[target].clone();
+                        let (pass, name) = self.names(run.pass, target);
+                        let why = "it is not shown to end unless its targets start cleared, so which texels it writes is not known";
+                        checks.extend(
+                            (!is_reported(checks, pass, name))
+                                .then(|| undecided(pass, name, why.into())),
+                        );
+                    }
+                }
+                Err(stop) => return Err(stop),
+            }
+            (own.after, last) = (held.clone(), &run.after);
+        }
+        self.follow_copies([last, &cleared.end], &mut held);
+        twin.end = held;
+        Ok(twin)
+    }
+
+    /// Does to `held` what the passes that were left out did between two moments of the cleared frame.
+    fn follow_copies(&self, [earlier, later]: [&Snapshot; 2], held: &mut Snapshot) {
+        let index = |name: &str| self.port.resources.index(name);
+        for write in (self.port.manifest.passes.iter()).flat_map(|pass| pass.write.values()) {
+            if let Some(source) = write.otherwise.as_deref().and_then(index)
+                && let Some(target) = index(&write.resource)
+                && !Arc::ptr_eq(&earlier[target], &later[target])
+            {
+                held[target] = match self.is_meant_to_be_filled(source) {
+                    true => held[source].clone(),
+                    false => later[target].clone(),
+                };
+            }
+        }
+    }
+
+    /// Fails if `run` gives something else with a pattern in what is missing of the texture behind `link`.
+    fn check_read(
         &self,
         facts: &Facts,
         records @ [cleared, patterned]: [&FrameRecord; 2],
-        run: &PassRecord,
+        [run, twin]: [&PassRecord; 2],
         link: &Link,
-    ) -> Result<Option<String>, Stop> {
-        let Some(twin) = patterned.runs_of(run.pass).find(|own| own.turn == run.turn) else {
-            return Ok(None);
-        };
+    ) -> Result<Option<Check>, Stop> {
         let (resource, given) = (link.resource, cleared.given(run));
         let later = match link.age {
             0 => [&run.before, &twin.before],
@@ -191,9 +250,9 @@ impl FrameChecks<'_> {
             .iter()
             .find_map(|(plane, own)| own.describe(&held, *plane));
         // With nothing written at all, its writer was left out or had nothing to store.
-        if gap.is_none() || written.iter().all(|own| own.1 == Written::Nothing) {
+        let Some(gap) = gap.filter(|_| written.iter().any(|own| own.1 != Written::Nothing)) else {
             return Ok(None);
-        }
+        };
         let mut each = written.iter();
         let spoilt = Arc::new(Texels::from_planes(
             held.size,
@@ -211,20 +270,47 @@ impl FrameChecks<'_> {
             true => spoilt.clone(),
             false => given(at, age),
         };
-        let differs =
-            |fetch: Fetch<'_>| match self
+        let changed_outputs = |fetch: Fetch<'_>| {
+            let written = self
                 .port
-                .run_pass(run.pass, &facts.at_turn(&run.turn), fetch)
-            {
-                Err(Stop::Endless { .. }) => Ok(true),
-                other => {
-                    Ok::<_, Stop>(other?.iter().any(|(at, own)| {
-                        (*at, 0) != (resource, link.age) && *own != *run.after[*at]
-                    }))
-                }
-            };
-        // A pass whose result varies by itself shows nothing.
-        let shows = differs(&with_pattern)? && !differs(&given)? && !differs(&given)?;
-        Ok(gap.filter(|_| shows))
+                .run_pass(run.pass, &facts.at_turn(&run.turn), fetch)?;
+            let changed = written
+                .into_iter()
+                .filter(|(at, own)| (*at, 0) != (resource, link.age) && *own != *run.after[*at]);
+            Ok::<_, Stop>(BTreeSet::from_iter(changed.map(|(at, _)| at)))
+        };
+        let (pass, name) = self.names(run.pass, resource);
+        let failure = |what: &str| {
+            let summary = format!("{what} on texels that no pass wrote: {gap}");
+            let hint = format!(
+                "check the `size` of `{name}` and the `dispatch` of its writer; {CLEAR_HINT}"
+            );
+            Ok(Some(fault(pass, name, summary, hint)))
+        };
+        let changed = match changed_outputs(&with_pattern) {
+            Err(Stop::Endless { .. }) => return failure("the end of a loop depends"),
+            Ok(changed) if changed.is_empty() => return Ok(None),
+            other => other?,
+        };
+        // An output that varies by itself shows nothing.
+        if !changed.is_subset(&(&changed_outputs(&given)? | &changed_outputs(&given)?)) {
+            return failure("its output depends");
+        }
+        let why = format!(
+            "its output varies from run to run, and may depend on texels that no pass wrote: {gap}"
+        );
+        Ok(Some(undecided(pass, name, why)))
+    }
+}
+
+fn is_reported(checks: &[Check], pass: &str, texture: &str) -> bool {
+    (checks.iter())
+        .any(|own| (own.pass.as_deref(), own.subject.as_deref()) == (Some(pass), Some(texture)))
+}
+
+fn undecided(pass: &str, texture: &str, why: String) -> Check {
+    Check {
+        outcome: Outcome::Skipped,
+        ..fault(pass, texture, why, CLEAR_HINT.into())
     }
 }
