@@ -45,6 +45,11 @@ impl Part {
         };
         (element, self.level.clone().or(level.map(Expression::new)))
     }
+
+    /// Whether it is an element of an array of images that stands for a level which the chain lacks.
+    pub fn is_past_the_end(&self, count: u32, levels: u32) -> bool {
+        count == 1 && self.level.is_none() && self.element >= Some(levels)
+    }
 }
 
 /// A binding and the resource behind it.

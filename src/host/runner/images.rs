@@ -4,10 +4,10 @@ use shaderport_webgpu::copier::{self, Buffered, Copier, Operand};
 use shaderport_webgpu::image::COPY_ROW_ALIGNMENT;
 
 use super::Generator;
-use super::code::Statement::{Blank, Do, Let};
+use super::code::Statement::{Blank, Do, If, Let};
 use super::code::{
-    Code, Statement, array, call, construct, encoder, gpu, literal, name, optional, passes,
-    resources, string,
+    Code, Kind, Statement, array, call, construct, encoder, gpu, literal, name, operator, optional,
+    passes, resources, string,
 };
 use super::passes::PassWriter;
 use super::pipelines::bound_bindings;
@@ -20,7 +20,8 @@ struct BufferCode {
     buffer: Code,
     /// An array with the subresource of each image.
     images: Code,
-    count: usize,
+    /// For each image at a level of its own, whether the texture has that level. Nothing is copied back to one that it lacks.
+    has_level: Vec<Option<Code>>,
 }
 
 impl Generator<'_> {
@@ -113,18 +114,24 @@ impl<'a> PassWriter<'a, '_> {
         binding: &'a Binding,
         buffered: &Buffered<'_>,
     ) -> Result<BufferCode, String> {
-        let (mut subresources, mut extents) = (Vec::new(), Vec::new());
+        let (mut subresources, mut extents, mut has_level) = (Vec::new(), Vec::new(), Vec::new());
         for image in &binding.images {
             let resource = (image.resource.as_ref()).ok_or_else(|| self.unwired(&image.name))?;
             let version = Version::of(image.frames_ago);
             let own = self.subresource(resource, version, &image.part, false)?;
+            let fixed = own
+                .level
+                .clone()
+                .filter(|level| matches!(*level.kind, Kind::Number(1.0..)));
+            has_level
+                .push(fixed.map(|level| operator(">", [own.texture.method("levels", []), level])));
             let arguments = [own.level, own.layer].map(optional);
             subresources.push(own.texture.method("subresource", arguments.clone()));
             extents.push(own.texture.method("extent", arguments));
         }
         let variable = self.variables.take(&binding.wgsl_name);
         let buffer = resources().field(&self.image_buffer_field(binding, buffered));
-        let (images, count) = (name(&variable), binding.images.len());
+        let images = name(&variable);
         let check = buffer.method("check", [gpu(), array(extents).borrowed()]);
         self.checks.push(Do(check.tried()));
         self.body.push(Let(variable, array(subresources)));
@@ -133,7 +140,7 @@ impl<'a> PassWriter<'a, '_> {
         Ok(BufferCode {
             buffer,
             images,
-            count,
+            has_level,
         })
     }
 
@@ -150,14 +157,21 @@ impl<'a> PassWriter<'a, '_> {
         let field = generator.passes.add(&label, "CopyPass", made);
         let operand = |&(_, Operand { buffer, image })| {
             let code: &BufferCode = &codes[buffer];
-            let images = code.images.components(code.count);
+            let images = code.images.components(code.has_level.len());
             let image = image.map(|image| images[image].in_rust("Bound::Texture(", ".clone())"));
             image.unwrap_or(code.buffer.method("all", []))
         };
         let operands = array(copier.bindings.iter().map(operand));
+        let exists = |&(_, Operand { buffer, image }): &(_, Operand)| {
+            let code: &BufferCode = &codes[buffer];
+            image
+                .and_then(|image| code.has_level[image].clone())
+                .unwrap_or(literal(true))
+        };
+        let exist = array(copier.bindings.iter().map(exists));
         Do(passes()
             .field(&field)
-            .method("run", [gpu(), encoder(), operands]))
+            .method("run", [gpu(), encoder(), operands, exist]))
     }
 
     fn copy_by_commands(&mut self, buffered: &Buffered<'_>, code: &BufferCode) {
@@ -168,7 +182,11 @@ impl<'a> PassWriter<'a, '_> {
                 Do(call("copy_lowered_image", arguments))
             };
             self.body.extend(buffered.is_loaded.then(|| copy(false)));
-            self.after.extend(is_copied_back.then(|| copy(true)));
+            self.after
+                .extend(is_copied_back.then(|| match code.has_level[index].clone() {
+                    Some(has_level) => If(has_level, vec![copy(true)], Vec::new()),
+                    None => copy(true),
+                }));
         }
     }
 }

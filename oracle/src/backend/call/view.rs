@@ -16,6 +16,8 @@ use crate::scene::stimulus::facts::Scope;
 pub(crate) struct View {
     whole: Arc<Texels>,
     part: Subresource,
+    /// It is an element of an array of images whose level the chain lacks. It sees the last level, and its stores are dropped.
+    is_past_the_end: bool,
     pub seen: Arc<Texels>,
 }
 
@@ -90,7 +92,14 @@ impl CallBuilder<'_> {
             layer,
         };
         let seen = whole.cut(part).map_or_else(|| whole.clone(), Arc::new);
-        Ok(View { whole, part, seen })
+        let is_past_the_end =
+            link.part.is_past_the_end(shape.elements, shape.levels) && !is_sampled;
+        Ok(View {
+            whole,
+            part,
+            is_past_the_end,
+            seen,
+        })
     }
 }
 
@@ -98,6 +107,11 @@ impl CallBuilder<'_> {
 pub(crate) fn assemble(written: Written, views: &[View]) -> Written {
     let mut wholes: Written = Vec::new();
     for ((resource, piece), view) in written.into_iter().zip(views) {
+        let piece = if view.is_past_the_end {
+            Texels::clone(&view.seen)
+        } else {
+            piece
+        };
         match wholes.iter_mut().find(|(known, _)| *known == resource) {
             // Of two bindings of one part, the one that changed it counts.
             Some(_) if piece == *view.seen => {}

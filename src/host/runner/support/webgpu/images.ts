@@ -1,6 +1,6 @@
 import { type Extent, getOrInsert, Gpu } from "./device.ts";
 import { Bindings, ComputePass } from "./passes.ts";
-import { type Bound, extentOf, isSame, type Subresource, wholeOf } from "./textures.ts";
+import { type Bound, extentOf, type Subresource, wholeOf } from "./textures.ts";
 
 export function extentOfSubresource({ texture, level, layer }: Subresource): Extent {
   const [width, height, depth] = extentOf(texture, level ?? 0);
@@ -61,9 +61,8 @@ export function copyLoweredImage(encoder: GPUCommandEncoder, buffer: ImageBuffer
   const corner = { texture: image.texture, mipLevel: image.level ?? 0, origin: [0, 0, image.layer ?? 0] };
   const offset = buffer.start(images.map(extentOfSubresource), index);
   const place = { buffer: buffer.current, offset, bytesPerRow: buffer.rowBytes(size[0]), rowsPerImage: size[1] };
-  if (!isBack) encoder.copyTextureToBuffer(corner, place, size);
-  // A short chain repeats its last level.
-  else if (images.findIndex((other) => isSame(other, image)) === index) encoder.copyBufferToTexture(place, corner, size);
+  if (isBack) encoder.copyBufferToTexture(place, corner, size);
+  else encoder.copyTextureToBuffer(corner, place, size);
 }
 
 /** Copies textures into the buffers that stand for them, or back. That is faster than copy commands. */
@@ -78,15 +77,14 @@ export class CopyPass {
     this.#bindings = bindings;
   }
 
-  run(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[]): void {
+  run(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[], exists: boolean[]): void {
     const sizes = bound.flatMap((one) => ("texture" in one ? [extentOfSubresource(one)] : []));
     const [width, depth] = [0, 2].map((axis) => Math.max(...sizes.map((size) => size[axis])));
     // The images lie one below the other.
     const down = sizes.reduce((sum, [, height]) => sum + Math.ceil(height / CopyPass.#TILE_SIDE), 0);
-    // A short chain repeats its last level, and a dispatch may write that only once.
     const distinct = bound.map((one, at) => {
-      const isRepeat = this.#bindings.entries[at].storageTexture && bound.findIndex((other) => isSame(other, one)) < at;
-      return isRepeat && "texture" in one ? (this.#bindings.cache(gpu).spares[at] ??= createSpareTexel(gpu, one.texture)) : one;
+      const isDropped = this.#bindings.entries[at].storageTexture && !exists[at];
+      return isDropped && "texture" in one ? (this.#bindings.cache(gpu).spares[at] ??= createSpareTexel(gpu, one.texture)) : one;
     });
     this.#pass.dispatch(gpu, encoder, distinct, [width / CopyPass.#TILE_SIDE, down, depth]);
   }

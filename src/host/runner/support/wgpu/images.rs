@@ -95,8 +95,6 @@ fn copy_lowered_image<const N: usize>(
     let buffer = wgpu::TexelCopyBufferInfo { buffer, layout };
     match is_back {
         false => encoder.copy_texture_to_buffer(texture, buffer, size),
-        // A short chain repeats its last level.
-        true if images[..index].contains(image) => {}
         true => encoder.copy_buffer_to_texture(buffer, texture, size),
     }
 }
@@ -122,6 +120,7 @@ impl CopyPass {
         gpu: &mut Gpu,
         encoder: &mut wgpu::CommandEncoder,
         mut bound: [Bound; N],
+        exists: [bool; N],
     ) {
         let mut workgroups = [0; 3];
         for at in 0..N {
@@ -133,10 +132,7 @@ impl CopyPass {
             let [across, down] = [width, height].map(|side| side.div_ceil(Self::TILE_SIDE));
             workgroups = [x.max(across), y + down, z.max(depth)];
             let ty = self.pass.bindings.entries[at].3;
-            // A short chain repeats its last level, and a dispatch may write that only once.
-            if matches!(ty, wgpu::BindingType::StorageTexture { .. })
-                && bound[..at].contains(&bound[at])
-            {
+            if matches!(ty, wgpu::BindingType::StorageTexture { .. }) && !exists[at] {
                 let (device, cache) = self.pass.bindings.cache(gpu);
                 let make = || (at, create_spare_texel(device, &part.texture));
                 bound[at] = get_or_insert(&mut cache.spares, N, |key| *key == at, make).clone();
