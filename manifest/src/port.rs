@@ -143,6 +143,9 @@ pub struct Target {
     pub allow: Names,
     /// Limits above core WebGPU's defaults, such as `max-storage-buffers-per-shader-stage`.
     pub limits: IndexMap<Text, u32>,
+    /// The fewest lanes of a subgroup with which upstream is right. The oracle and the runners refuse a device that may have fewer.
+    #[schemars(with = "Option<u32>")]
+    pub min_subgroup_size: Option<toml::Spanned<u32>>,
     /// Also write `bindings.rs`, with uniform structs and layout entries.
     pub rust: bool,
     /// Also write `runner.rs` for `"rust"`, and `runner.ts` for `"typescript"`: host code that runs the port.

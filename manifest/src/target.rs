@@ -9,6 +9,8 @@ use crate::{Error, Manifest, Text};
 pub struct Capabilities {
     pub features: Vec<Feature>,
     pub limits: Limits,
+    /// 0 where any will do.
+    pub min_subgroup_size: u32,
 }
 
 impl Capabilities {
@@ -60,7 +62,24 @@ impl Manifest {
         let features = Feature::with_implied(&features.collect::<Result<Vec<_>, _>>()?);
         let asked = self.target.limits.iter().map(limit);
         let limits = Limits::new(&features, &asked.collect::<Result<Vec<_>, Error>>()?);
-        Ok(Capabilities { features, limits })
+        let min_subgroup_size = self.min_subgroup_size(&features)?;
+        Ok(Capabilities {
+            features,
+            limits,
+            min_subgroup_size,
+        })
+    }
+
+    fn min_subgroup_size(&self, features: &[Feature]) -> Result<u32, Error> {
+        let Some(size) = &self.target.min_subgroup_size else {
+            return Ok(0);
+        };
+        let problem = match *size.get_ref() {
+            _ if !features.contains(&Feature::Subgroups) => "needs the feature `subgroups`",
+            lanes @ 4..=128 if lanes.is_power_of_two() => return Ok(lanes),
+            _ => "must be a power of two from 4 to 128",
+        };
+        Err(self.error(size.span(), format!("`min-subgroup-size` {problem}")))
     }
 
     fn unknown<'a>(&self, kind: &str, name: &Text, known: impl Iterator<Item = &'a str>) -> Error {

@@ -53,6 +53,68 @@ fn a_pass_that_samples_what_none_wrote_fails_unless_the_clear_is_declared() {
 }
 
 #[test]
+fn a_loop_that_needs_the_clear_hides_no_unwritten_texels() {
+    let _gpu = gpu();
+    let search = filter("", "vec4(search(at))").replace(
+        "void main",
+        "float search(ivec2 at) { float sum = 0.0; while (texelFetch(In, ivec2(100, 60), 0).x != 0.0 && sum >= 0.0) sum += 1.0; return sum + texelFetch(In, at / 4, 0).x; }\nvoid main",
+    );
+    let project = chain()
+        .edit(MANIFEST, "trials = 12", "trials = 0")
+        .edit(MANIFEST, "name = 'a',", "name = 'a', dispatch = [48, 32],")
+        .edit(
+            MANIFEST,
+            "'b', compute = 'p.comp'",
+            "'b', compute = 'search.comp'",
+        );
+    project.write("upstream/search.comp", &format!("#version 450\n{search}"));
+    assert!(
+        summary(&project.verdict(), "frame")
+            .contains("the end of a loop depends on texels that no pass wrote")
+    );
+}
+
+#[test]
+fn an_adapter_with_too_few_lanes_judges_nothing() {
+    let _gpu = gpu();
+    let manifest = "verify = { frames = 1, trials = 0 }\nbuffer.Sums = { bytes = 512 }
+        target = { features = ['subgroups'], min-subgroup-size = 128 }\nexpect = [{ of = 'Sums', each = 'value == 128' }]
+        pass = [{ name = 'a', compute = 'p.comp', dispatch = 128, write.Sums = 'Sums' }]";
+    let shader = "#extension GL_KHR_shader_subgroup_arithmetic : require
+        layout(local_size_x = 128) in;\nlayout(binding = 0) buffer Sums { uint sums[]; };
+        void main() { sums[gl_LocalInvocationIndex] = subgroupAdd(1u); }";
+    let project = Project::new(manifest, &[("p.comp", shader)]);
+    let verdict = project.verdict();
+    assert_eq!(verdict.outcome(), Outcome::Skipped);
+    assert!(
+        verdict.to_string().contains("`min-subgroup-size` is 128"),
+        "{verdict}"
+    );
+    let mut job = project.job();
+    job.no_gpu = true;
+    passes(&judged(&job));
+    let odd = project.edit(MANIFEST, "size = 128", "size = 12");
+    assert!(odd.refusal().contains("a power of two"));
+}
+
+#[test]
+fn a_store_to_a_level_that_the_chain_lacks_is_dropped() {
+    let _gpu = gpu();
+    let manifest =
+        "verify = { frames = 1, trials = 0 }\ntexture.chain = { size = [2, 2], levels = 'all' }
+        expect = [{ of = 'chain', each = 'value.x == level + 1' }]
+        pass = [{ name = 'a', compute = 'p.comp', dispatch = [2, 2], write.levels = 'chain' }]";
+    let shader = "layout(local_size_x = 2, local_size_y = 2) in;\nlayout(binding = 0, rgba16f) uniform writeonly image2D levels[3];
+        void main() {
+            imageStore(levels[0], ivec2(gl_LocalInvocationID.xy), vec4(1));
+            if (gl_LocalInvocationIndex == 0u) { imageStore(levels[1], ivec2(0), vec4(2)); imageStore(levels[2], ivec2(0), vec4(3)); }
+        }";
+    let verdict = Project::new(manifest, &[("p.comp", shader)]).verdict();
+    assert_eq!(verdict.failures().count(), 0, "{verdict}");
+    assert!(verdict.to_string().contains("passed  expect"), "{verdict}");
+}
+
+#[test]
 fn an_output_that_nothing_reads_and_an_input_that_stands_in_for_it_fail() {
     let _gpu = gpu();
     let unlinked = chain()

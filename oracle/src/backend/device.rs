@@ -4,6 +4,8 @@ use std::ops::RangeInclusive;
 
 use super::cpu::SUBGROUP_SIZE;
 use super::gpu::Gpu;
+use crate::Job;
+use crate::error::Stop;
 
 #[derive(Clone)]
 pub(crate) enum Device {
@@ -13,7 +15,20 @@ pub(crate) enum Device {
 }
 
 impl Device {
-    pub const NO_GPU: Self = Self::Cpu(SUBGROUP_SIZE);
+    /// The device that runs the job's port.
+    pub fn for_job(job: &Job) -> Result<Self, Stop> {
+        let least = job.manifest.capabilities()?.min_subgroup_size;
+        if job.no_gpu {
+            return Ok(Self::Cpu(SUBGROUP_SIZE.max(least)));
+        }
+        let device = Self::Gpu(Gpu::new(&job.manifest)?.into());
+        match *device.subgroup_sizes().start() {
+            lanes if lanes < least => Err(Stop::Unavailable(format!(
+                "the port's `min-subgroup-size` is {least}, and the adapter's subgroups may have only {lanes} lanes; use another adapter, or `--no-gpu`"
+            ))),
+            _ => Ok(device),
+        }
+    }
 
     /// `Err` says that there is none.
     pub fn gpu(&self) -> Result<&Gpu, String> {

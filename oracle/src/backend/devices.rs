@@ -5,7 +5,6 @@ use std::sync::{Mutex, MutexGuard};
 use shaderport_webgpu::Language;
 
 use crate::backend::device::Device;
-use crate::backend::gpu::Gpu;
 use crate::backend::reference::Reference;
 use crate::backend::side::{NewGuard, Port, Side, Upstream};
 use crate::error::Stop;
@@ -38,10 +37,7 @@ impl<'a> Devices<'a> {
         if job.reference == Some(ReferenceApi::Gl) {
             return Err(Error::new(NO_OPENGL).into());
         }
-        let device = match job.no_gpu {
-            true => Device::NO_GPU,
-            false => Device::Gpu(Gpu::new(&job.manifest)?.into()),
-        };
+        let device = Device::for_job(job)?;
         let reference = Reference::beside(&device, job);
         let compiled = match &reference {
             Ok(reference) => Side::upstream(reference, job, Clamping::Declared),

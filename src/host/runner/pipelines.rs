@@ -42,6 +42,10 @@ pub fn vertices_constant(field: &str) -> String {
 
 impl Generator<'_> {
     pub(super) fn add_pipelines(&mut self) {
+        if let Some(lanes) = &self.manifest.target.min_subgroup_size {
+            let check = call("check_subgroup_size", [gpu(), literal(lanes.get_ref())]);
+            (self.resources.constructor).insert(0, Statement::Do(check.tried()));
+        }
         for (index, pass) in self.description.passes.iter().enumerate() {
             let entries = pass.layout().into_iter().zip(&pass.bindings);
             let entries = entries.filter_map(|(entry, own)| is_bound(own).then_some(entry));

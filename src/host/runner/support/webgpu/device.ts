@@ -41,6 +41,13 @@ export function getOrInsert<K, V>(cache: [K, V][], limit: number, matches: (key:
   return found[1];
 }
 
+export function checkSubgroupSize(gpu: Gpu, least: number): void {
+  // WebGPU allows 4, so that is what a device which does not tell may have.
+  const lanes = gpu.device.adapterInfo?.subgroupMinSize ?? 4;
+  if (lanes >= least) return;
+  throw new Error(`the port's \`min-subgroup-size\` is ${least}, and the device's subgroups may have only ${lanes} lanes`);
+}
+
 /** The queries from `first` up to `end`, which are by default all of the set's. */
 export interface Timestamps {
   querySet: GPUQuerySet;

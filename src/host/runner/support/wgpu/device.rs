@@ -60,6 +60,16 @@ fn check_limit(name: &str, limit: &str, needed: u64, most: impl Into<u64>) -> Re
     )))
 }
 
+fn check_subgroup_size(gpu: &Gpu, least: u32) -> Result<(), Error> {
+    let lanes = gpu.device.adapter_info().subgroup_min_size;
+    if lanes >= least {
+        return Ok(());
+    }
+    Err(Error(format!(
+        "the port's `min-subgroup-size` is {least}, and the device's subgroups may have only {lanes} lanes"
+    )))
+}
+
 /// Whether any frame has reached the queue. Each encoder that is still on its way there holds a clone.
 #[derive(Default)]
 struct Submitted(std::sync::Arc<std::sync::OnceLock<()>>);
