@@ -1,5 +1,7 @@
 //! The names that a manifest adds to its expressions: parameters, which the host sets, and named values.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -76,7 +78,7 @@ impl Parameter {
 impl Manifest {
     /// Puts each named value's expression in the place of its name, so that all who read an expression see what it rests on.
     pub(crate) fn write_out_values(&mut self) -> Result<(), Error> {
-        let (mut known, mut room) = (IndexMap::new(), MAX_WRITTEN_OUT_BYTES);
+        let (mut known, mut room) = (self.fixed_numbers()?, MAX_WRITTEN_OUT_BYTES);
         let too_long = "the named values, once written out, are over the limit of 1 MiB";
         for (name, value) in &self.values {
             let refuse = |cause: &str| self.error(value.span(), cause);
@@ -112,6 +114,43 @@ impl Manifest {
             Ok(())
         });
         done.map_err(|span| self.error(span, too_long))
+    }
+
+    /// The constants and the macros that expressions name. So one line sets such a number for the shaders and for the frame.
+    fn fixed_numbers(&mut self) -> Result<IndexMap<String, String>, Error> {
+        let mut named = HashSet::new();
+        let values = Vec::from_iter(self.values.values().cloned());
+        for text in (self.expressions_mut().into_iter().map(|own| &*own)).chain(&values) {
+            named.extend(
+                pieces(text)
+                    .filter(|piece| piece.1)
+                    .map(|piece| piece.0.to_owned()),
+            );
+        }
+        let own_names =
+            (self.parameters.keys().chain(self.values.keys())).chain(self.repeats.keys());
+        own_names.for_each(|name| _ = named.remove(name.as_str()));
+        let mut known = IndexMap::new();
+        for (name, value) in self.upstream.defines.iter().chain(&self.constants) {
+            if !named.contains(name.as_str()) || is_fact(name) || !value.number().is_finite() {
+                continue;
+            }
+            let mut of_variants = self.variants.values().flat_map(|own| own.defines.keys());
+            if let Some(other) = of_variants.find(|other| *other == name) {
+                let message = format!("an expression uses `{name}`, so a variant cannot change it");
+                return Err(self.error(other.span(), message));
+            }
+            let number = value.number();
+            known.insert(
+                name.to_string(),
+                if number < 0.0 {
+                    format!("({number})")
+                } else {
+                    number.to_string()
+                },
+            );
+        }
+        Ok(known)
     }
 
     fn expressions_mut(&mut self) -> Vec<&mut Text> {

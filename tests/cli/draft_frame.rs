@@ -165,3 +165,79 @@ fn a_pre_exposure_is_a_ratio_unless_another_uniform_carries_the_change() {
         assert_eq!(uniform(&manifest, "preExposure"), value);
     }
 }
+
+#[test]
+fn a_size_is_rounded_as_its_like_and_a_dispatch_still_covers_its_source() {
+    let shrink = kernel(
+        "uniform sampler2D picture; uniform uint numWorkGroups; layout(rgba16f) uniform writeonly image2D small;",
+        "imageStore(small, at, texelFetch(picture, 2 * at, 0) * float(numWorkGroups));",
+    );
+    let mark = kernel(
+        "uniform ivec2 renderSize; layout(rgba16f) uniform writeonly image2D marks;",
+        "if (all(lessThan(at, renderSize / 2))) imageStore(marks, at, vec4(at, 0, 1));",
+    );
+    let (_, manifest) = drafted_from(&[("a.comp", &shrink), ("b.comp", &mark)]);
+    assert_eq!(
+        manifest.textures["small"].size.as_deref(),
+        Some("floor(render / 2)")
+    );
+    let groups = "ceil(render_size / 2 / vec2(8, 8))";
+    assert_eq!(
+        manifest.passes[0].dispatch.as_deref(),
+        Some(&*format!("{groups} * vec2(8, 8)"))
+    );
+    assert_eq!(
+        uniform(&manifest, "numWorkGroups"),
+        format!("{groups}.x * {groups}.y")
+    );
+}
+
+#[test]
+fn a_filter_s_start_and_exposure_follow_from_its_use_of_them() {
+    let declared = "uniform sampler2D depth, color, motion, history; uniform float frameIndex, exposureChange; uniform vec2 jitter;
+        layout(r32ui) uniform uimage2D closest; layout(rgba16f) uniform writeonly image2D resolved;";
+    let body = "float near = texelFetch(depth, at, 0).x, far = near; ivec2 best = at;
+        for (int x = 1; x < 4; x++) {
+            float z = texelFetch(depth, at + ivec2(x, 0), 0).x;
+            far = max(far, z);
+            if (z < near) { near = z; best = at + ivec2(x, 0); }
+        }
+        imageAtomicMin(closest, at, floatBitsToUint(near));
+        vec4 old = texture(history, (vec2(at) + jitter) / 64.0 + texelFetch(motion, best, 0).xy) * exposureChange;
+        imageStore(resolved, at, frameIndex == 0.0 ? texelFetch(color, at, 0) : old * far);";
+    let (sandbox, manifest) = drafted_from(&[("taa.comp", &kernel(declared, body))]);
+    assert_eq!(uniform(&manifest, "frameIndex"), "frames_since_reset");
+    assert_eq!(
+        manifest.textures["closest"].clear_value.as_deref(),
+        Some("floatBitsToUint(1.0)")
+    );
+    let text = sandbox.read("shaders/port/port.toml");
+    assert!(text.contains("upstream = \"standard\""), "{text}");
+    assert_eq!(
+        text.matches("{ exposure = \"frame\" }").count(),
+        2,
+        "{text}"
+    );
+}
+
+#[test]
+fn a_sum_in_two_levels_needs_as_many_lanes_as_subgroups() {
+    let sum = |second: &str| {
+        let glsl = format!("#version 450\n#extension GL_KHR_shader_subgroup_arithmetic : require
+            layout(local_size_x = 128) in; shared uint totals[32]; buffer Sums {{ uint sums[]; }};
+            void main() {{
+                uint at = gl_LocalInvocationIndex; totals[at / gl_SubgroupSize] = subgroupAdd(at); barrier();
+                uint total = 0u; {second} sums[at] = total;
+            }}");
+        let (_, manifest) = drafted_from(&[("sum.comp", &glsl)]);
+        manifest.capabilities().unwrap().min_subgroup_size
+    };
+    assert_eq!(
+        sum("total = subgroupAdd(at < 128u / gl_SubgroupSize ? totals[at] : 0u);"),
+        16
+    );
+    assert_eq!(
+        sum("for (uint i = 0u; i < 128u / gl_SubgroupSize; i++) total += totals[i];"),
+        0
+    );
+}

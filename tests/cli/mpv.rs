@@ -123,6 +123,41 @@ fn files_are_chained_in_the_order_given() {
 }
 
 #[test]
+fn a_condition_means_what_it_does_in_mpv_and_follows_the_shader_s_constant() {
+    let sandbox = Sandbox::new();
+    let file = |default| {
+        format!(
+        "//!PARAM mode\n//!TYPE CONSTANT int\n-1\n\n//!PARAM taps\n//!TYPE DEFINE\n{default}\n\n//!HOOK MAIN\n//!BIND HOOKED\n//!WHEN mode taps % 0 <
+        vec4 hook() {{ return HOOKED_texOff(0) * float(mode * taps); }}"
+    )
+    };
+    sandbox.write("../fx/a.glsl", file(3));
+    sandbox.write("../fx/b.glsl", file(5));
+    sandbox.run("add ../fx --pass a,b").exits(0);
+    let when = |pass: usize| {
+        manifest(&sandbox, "fx").passes[pass]
+            .when
+            .as_deref()
+            .unwrap()
+            .to_owned()
+    };
+    assert_eq!(when(0), "(-1) - 3 * trunc((-1) / 3) < 0");
+    assert_eq!(when(1), "(-1) - 5 * trunc((-1) / 5) < 0");
+    assert_eq!(
+        manifest(&sandbox, "fx").passes[1].defines["taps"].as_str(),
+        "5"
+    );
+    sandbox.edit("shaders/fx/port.toml", "mode = -1", "mode = 2");
+    assert_eq!(when(0), "2 - 3 * trunc(2 / 3) < 0");
+    let text = sandbox.read("shaders/fx/port.toml") + "[variant.wide]\ndefines.taps = 4\n";
+    sandbox.write("shaders/fx/port.toml", text);
+    sandbox
+        .run("regen")
+        .exits(2)
+        .says("a variant cannot change it");
+}
+
+#[test]
 fn what_cannot_be_imported_is_refused_with_its_line() {
     let code = "vec4 hook() { return vec4(1.0); }\n";
     #[rustfmt::skip]

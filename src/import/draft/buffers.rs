@@ -2,12 +2,14 @@
 
 use indexmap::IndexMap;
 use naga::{ArraySize, Expression, TypeInner};
+use shaderport_manifest::UNCONFIRMED;
 use shaderport_translate::{Resource, ResourceKind};
 
 use super::graph::PassGraph;
 use super::model::{Draft, derived, guessed};
 use super::shaders::{UpstreamPass, UpstreamShader};
 use super::vertex;
+use super::vocabulary::WORDS;
 use super::words::Words;
 use crate::import::interface::{ShaderAnalysis, matrix};
 
@@ -84,6 +86,11 @@ pub fn fill(draft: &mut Draft, graph: &PassGraph) {
             first.is_written |= is_written;
         }
     }
+    let swaps = swap_notes(
+        first_uses
+            .iter()
+            .map(|(name, (_, used))| (name.as_str(), used.is_written)),
+    );
     for (name, (pass, used)) in first_uses {
         let module = &used.interface.module;
         // HLSL's buffers are bare arrays, and their counters bare numbers.
@@ -97,7 +104,9 @@ pub fn fill(draft: &mut Draft, graph: &PassGraph) {
             }
             _ => vec![(0, whole)],
         };
+        let notes = Vec::from_iter(swaps.get(&name).cloned());
         let buffer = draft.buffers.entry(name).or_default();
+        buffer.notes = notes;
         let last = (members.last()).map(|&(offset, ty)| (offset, &module.types[ty].inner));
         buffer.bytes = Some(match last {
             Some((
@@ -136,6 +145,25 @@ pub fn fill(draft: &mut Draft, graph: &PassGraph) {
             buffer.range = Some(guessed([0, 8], evidence));
         }
     }
+}
+
+/// A source that no pass writes, beside a destination of the same name, is often one half of a ping-pong. Only the host knows for how many turns.
+fn swap_notes<'a>(buffers: impl Iterator<Item = (&'a str, bool)>) -> IndexMap<String, String> {
+    let (written, given): (Vec<_>, Vec<_>) = buffers.partition(|(_, is_written)| *is_written);
+    let rest = |name: &str, side: &[String]| {
+        let words = Words::of(name);
+        words.has(side).then(|| words.without(side))
+    };
+    let note = |&(source, _): &(&str, bool)| {
+        let own = rest(source, &WORDS.buffer.source)?;
+        let (other, _) = (written.iter())
+            .find(|(name, _)| rest(name, &WORDS.buffer.destination).as_ref() == Some(&own))?;
+        let note = format!(
+            "{UNCONFIRMED} the host fills it, and runs the passes once. If it feeds `{other}` back in, wire both to one pair under `swap` in a `[repeat]`."
+        );
+        Some((source.to_owned(), note))
+    };
+    given.iter().filter_map(note).collect()
 }
 
 fn asks_length(interface: &ShaderAnalysis) -> bool {

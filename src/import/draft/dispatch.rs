@@ -2,6 +2,7 @@
 
 use super::bindings::BindingShape;
 use super::buffers;
+use super::graph::BindingId;
 use super::model::{Noted, derived, guessed};
 use super::scales;
 use super::sizes::whole_size;
@@ -23,7 +24,45 @@ impl FrameDraft<'_> {
             };
             return Some(guessed(size, "it writes no texture to take a size from"));
         }
-        let group = [width, height].map(f64::from);
+        let first = self.graph.owner((index, 0));
+        let Some((write, [across, down])) = self.tile(index) else {
+            let is_usual = self.graph.write(first).shape != BindingShape::PLAIN
+                || (self.size(first)).is_none_or(|size| size.value.as_str() == Some(whole));
+            let evidence = "its first image has another size than it works at";
+            return (!is_usual).then(|| guessed(whole, evidence));
+        };
+        let owner = self.graph.owner(write);
+        let size_of = |owner| self.size(owner).map(|size| size.value);
+        let is_usual = [across, down] == [width, height]
+            && size_of(owner) == size_of(first)
+            && self.scales.before_rounding(owner).is_none();
+        let (groups, name) = (self.workgroups(index)?, &self.graph.write(write).name);
+        (!is_usual).then(|| {
+            derived(
+                format!("{groups} * vec2({width}, {height})"),
+                format!("a workgroup covers {across}x{down} texels of `{name}`"),
+            )
+        })
+    }
+
+    /// How many workgroups a compute pass has across and down, if its stores tell.
+    pub fn workgroups(&self, index: usize) -> Option<String> {
+        let (write, [across, down]) = self.tile(index)?;
+        let owner = self.graph.owner(write);
+        let size = (self.scales.before_rounding(owner))
+            .unwrap_or_else(|| format!("size({})", self.textures[&owner]));
+        Some(format!("ceil({size} / vec2({across}, {down}))"))
+    }
+
+    /// The image in which a workgroup covers the most texels, and how many.
+    fn tile(&self, index: usize) -> Option<(BindingId, [u32; 2])> {
+        let pass = &self.graph.passes[index];
+        let group = pass
+            .shader
+            .interface
+            .reflection
+            .workgroup_size?
+            .map(f64::from);
         let tile = |write| {
             let step = scales::store_step(self.graph, write)?;
             let tile = [0, 1].map(|axis| step[axis] * group[axis]);
@@ -34,25 +73,6 @@ impl FrameDraft<'_> {
         };
         let writes = (0..pass.writes.len()).rev().map(|write| (index, write));
         let tiles = writes.filter_map(|write| Some((write, tile(write)?)));
-        let first = self.graph.owner((index, 0));
-        let Some((write, [across, down])) = tiles.max_by_key(|(_, tile)| *tile) else {
-            let is_usual = self.graph.write(first).shape != BindingShape::PLAIN
-                || (self.size(first)).is_none_or(|size| size.value.as_str() == Some(whole));
-            let evidence = "its first image has another size than it works at";
-            return (!is_usual).then(|| guessed(whole, evidence));
-        };
-        let owner = self.graph.owner(write);
-        let size_of = |owner| self.size(owner).map(|size| size.value);
-        let is_usual = [across, down] == [width, height] && size_of(owner) == size_of(first);
-        let (size, name) = (
-            format!("size({})", self.textures[&owner]),
-            &self.graph.write(write).name,
-        );
-        (!is_usual).then(|| {
-            derived(
-                format!("ceil({size} / vec2({across}, {down})) * vec2({width}, {height})"),
-                format!("a workgroup covers {across}x{down} texels of `{name}`"),
-            )
-        })
+        tiles.max_by_key(|(_, tile)| *tile)
     }
 }

@@ -8,7 +8,14 @@ use super::model::Draft;
 
 const WIDTH: usize = 100;
 /// The keys of a pass whose entries are written `key.name = ..`.
-const DOTTED: [&str; 4] = ["attribute", "read", "write", "uniforms"];
+const DOTTED: [&str; 6] = [
+    "defines",
+    "constants",
+    "attribute",
+    "read",
+    "write",
+    "uniforms",
+];
 
 impl Draft {
     pub fn to_toml(&self) -> String {

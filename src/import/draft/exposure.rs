@@ -1,4 +1,4 @@
-//! `--host color=hdr`: the host gives and wants linear radiance, and upstream works on compressed colour.
+//! Exposure. Under `--host color=hdr` the host gives and wants linear radiance, and upstream works on compressed colour.
 
 use itertools::Itertools;
 use shaderport_manifest::Role;
@@ -6,7 +6,7 @@ use toml::Value;
 
 use super::document::inline;
 use super::graph::BindingId;
-use super::model::{Draft, Texture, Wire, derived, stated};
+use super::model::{Draft, Texture, Wire, derived, guessed, stated};
 use super::rewrites::Drafted;
 use super::wiring::FrameDraft;
 use crate::import::flow::ReadKind;
@@ -59,6 +59,24 @@ impl FrameDraft<'_> {
         (!names.is_empty()).then_some(rewrite)
     }
 
+    /// A port that scales its history by the change in exposure, and is not told the exposure itself, works on exposed colour.
+    fn fill_pre_exposure(&self, draft: &mut Draft) {
+        let has =
+            |value: &str| (draft.uniforms.values()).any(|own| own.value.as_str() == Some(value));
+        if !has("exposure / previous_exposure") || has("exposure") {
+            return;
+        }
+        let is_color = |input: &&mut Texture| {
+            let role = input.input_role.as_ref().map(|role| role.value);
+            matches!(role, Some(Role::Color | Role::OpaqueColor))
+        };
+        let results = draft.textures.values_mut().filter(|own| own.role.is_some());
+        for picture in draft.inputs.values_mut().filter(is_color).chain(results) {
+            let evidence = "a uniform scales history by the change in exposure";
+            picture.upstream = Some(guessed(inline([("exposure", "frame")]), evidence));
+        }
+    }
+
     /// Gives the result its conventions in a draft that is otherwise whole.
     pub fn fill_exposure(&self, draft: &mut Draft) {
         if self.compressed_reads().next().is_some() {
@@ -66,7 +84,7 @@ impl FrameDraft<'_> {
             draft.uniforms.insert("frameExposure".into(), exposure);
         }
         let Some(result) = self.expanded() else {
-            return;
+            return self.fill_pre_exposure(draft);
         };
         let name = &self.textures[&result];
         let texture = draft.texture(name);

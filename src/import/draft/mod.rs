@@ -30,6 +30,7 @@ mod scales;
 mod shaders;
 mod shadertoy;
 mod sizes;
+mod subgroups;
 mod target;
 mod textures;
 mod uniforms;
@@ -157,6 +158,7 @@ fn fill_from_shaders(
             .target
             .require(shader.interface.reflection.features.iter().copied());
     }
+    draft.target.min_subgroup_size = subgroups::min_size(&graph);
     let mut rewrites = frame.fill_inputs(draft);
     rewrites.extend(frame.clamped_loads());
     rewrites.extend(frame.exposure_rewrite());

@@ -49,6 +49,7 @@ pub struct Draft {
     pub target: Target,
     #[serde(rename = "parameter")]
     pub parameters: Named<Parameter>,
+    pub constants: Named<Noted>,
     #[serde(rename = "input")]
     pub inputs: Named<Texture>,
     #[serde(rename = "sampler")]
@@ -79,9 +80,11 @@ pub struct Upstream {
 }
 
 #[derive(Default, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub struct Target {
     pub allow: Vec<&'static str>,
     pub features: Key<BTreeSet<Feature>>,
+    pub min_subgroup_size: Key<u32>,
     pub limits: BTreeMap<Limit, Noted<u32>>,
 }
 
@@ -128,6 +131,8 @@ pub struct Sampler {
 
 #[derive(Default, Serialize)]
 pub struct Buffer {
+    #[serde(rename = "$notes")]
+    pub notes: Vec<String>,
     pub bytes: Key,
     pub value: Key,
     pub range: Key<[i64; 2]>,
@@ -144,7 +149,8 @@ pub struct Pass {
     pub library: Option<String>,
     pub entry: Option<String>,
     pub when: Option<String>,
-    pub defines: Option<Value>,
+    pub defines: Named<Noted>,
+    pub constants: Named<Noted>,
     pub vertex_defines: Key,
     pub fragment_defines: Key,
     pub vertex: Option<String>,

@@ -69,12 +69,14 @@ fn sorted(graph: &PassGraph, edges: &[Edge], is_ordered: bool) -> Vec<usize> {
             .iter()
             .all(|pass| name(*pass).first_number().is_some());
         waiting.sort_by_key(|pass| {
-            let name = name(*pass);
+            let (name, has_only_buffers) = (name(*pass), graph.passes[*pass].writes.is_empty());
+            let step = WORDS.pass.steps.iter().rposition(|step| name.has(step));
             let number = name.first_number().filter(|_| are_numbered);
             (
                 number,
                 name.has(&WORDS.pass.late),
                 !name.has(&WORDS.pass.early),
+                step.filter(|_| has_only_buffers),
             )
         });
     }

@@ -15,6 +15,7 @@ use super::model::{Noted, derived, guessed};
 use super::motion::Motion;
 use super::vocabulary::WORDS;
 use super::words::Words;
+use crate::import::flow::TextureUse;
 
 /// How many times more often one extreme must be picked than the other. A shader may also find the farthest depth, or clamp.
 const CLEAR_MAJORITY: usize = 2;
@@ -107,16 +108,18 @@ fn of(
 
 /// Whether the input of this name is reversed depth: a search for the nearest surface then takes the maximum.
 pub fn depth_order(graph: &PassGraph, input: &str) -> Option<(bool, String)> {
-    let (mut smaller, mut larger) = (0, 0);
-    for binding in graph
-        .reads()
-        .map(|at| graph.read(at))
+    let reads = graph.reads().map(|at| graph.read(at));
+    let uses = reads
         .filter(|own| own.name == input)
-    {
-        smaller += binding.usage.smaller_picks;
-        larger += binding.usage.larger_picks;
-    }
-    let evidence = format!("the search for the nearest has {smaller} min, {larger} max");
-    (smaller.max(larger) > CLEAR_MAJORITY * smaller.min(larger))
-        .then_some((larger > smaller, evidence))
+        .map(|own| &own.usage)
+        .collect_vec();
+    let order = |picks: fn(&TextureUse) -> [usize; 2]| {
+        let [smaller, larger] =
+            [0, 1].map(|side| uses.iter().map(|own| picks(own)[side]).sum::<usize>());
+        let evidence = format!("the search for the nearest has {smaller} min, {larger} max");
+        (smaller.max(larger) > CLEAR_MAJORITY * smaller.min(larger))
+            .then_some((larger > smaller, evidence))
+    };
+    // Where both extremes are found, the nearest is the one whose place is kept too, to take its motion from.
+    order(|own| [own.smaller_picks, own.larger_picks]).or_else(|| order(|own| own.position_picks))
 }

@@ -23,14 +23,15 @@ const LARGEST_DIVISOR: f64 = 64.0;
 struct Scale {
     of_output: bool,
     factors: [f64; 2],
-    rounds_down: bool,
+    /// `None` where the shaders do not tell. A manifest then rounds up.
+    rounds_down: Option<bool>,
 }
 
 impl Scale {
     const RENDER: Self = Self {
         of_output: false,
         factors: [1.0; 2],
-        rounds_down: false,
+        rounds_down: None,
     };
 
     fn times(self, factors: [f64; 2]) -> Option<Self> {
@@ -71,7 +72,9 @@ impl Scale {
         }
         match divisors == [1.0; 2] {
             true => size,
-            false if self.rounds_down => format!("floor({size} / {})", pair(divisors)),
+            false if self.rounds_down == Some(true) => {
+                format!("floor({size} / {})", pair(divisors))
+            }
             false => format!("{size} / {}", pair(divisors)),
         }
     }
@@ -126,7 +129,36 @@ impl Scales {
     /// Names tell better which of the frame's two sizes a whole one is, so `None` if it contradicts `is_output_sized`.
     pub fn of_texture(&self, owner: BindingId, is_output_sized: bool) -> Option<Noted> {
         let found = self.textures.get(&owner)?;
+        if let Some(scale) = self.rounded_like_another(found.scale) {
+            let evidence = format!(
+                "{}; it is rounded as another of its size is",
+                found.evidence
+            );
+            return Some(guessed(scale.expression(), evidence));
+        }
         (!found.scale.is_whole() || found.scale.of_output == is_output_sized).then(|| found.noted())
+    }
+
+    /// A host works each size out once, so one that the shaders round down is rounded down for every texture.
+    fn rounded_like_another(&self, scale: Scale) -> Option<Scale> {
+        let rounded = Scale {
+            rounds_down: Some(true),
+            ..scale
+        };
+        let mut all = self.textures.values();
+        (scale.rounds_down.is_none() && all.any(|other| other.scale == rounded)).then_some(rounded)
+    }
+
+    /// The size that the passes of a texture go over, where the texture itself is rounded down.
+    pub fn before_rounding(&self, owner: BindingId) -> Option<String> {
+        let scale = self.textures.get(&owner)?.scale;
+        let whole = whole_size(scale.of_output);
+        let size = || {
+            scale
+                .expression()
+                .replacen(whole, &format!("{whole}_size"), 1)
+        };
+        self.rounded_like_another(scale).map(|_| size())
     }
 
     pub fn of_input(&self, read: BindingId) -> Option<Noted> {
@@ -274,7 +306,7 @@ impl Solver<'_> {
         let scale = Scale {
             of_output: extent.of_output,
             factors: [f64::from(extent.divisor).recip(); 2],
-            rounds_down: false,
+            rounds_down: None,
         };
         Some((scale, if extent.inverse { -1 } else { 1 }))
     }
@@ -300,7 +332,9 @@ impl Solver<'_> {
                 let (symbol, factor, offset) = limit.polynomial.as_affine()?;
                 let (mut size, power) = self.size(pass, symbol, axis)?;
                 // `size / 2` of integers rounds down, and `(size + 1) / 2` up.
-                size.rounds_down |= factor < 1.0 && offset == 0.0 && !limit.rough;
+                if factor < 1.0 {
+                    size.rounds_down = Some(offset == 0.0 && !limit.rough);
+                }
                 (power == 1 && step > 0.0 && factor > 0.0).then_some((size, factor / step))
             })
         });

@@ -241,7 +241,7 @@ fn try_as_a_pass(
             .features
             .extend(&shader.interface.reflection.features);
     }
-    let is_left_out = matches!(shaders, [vertex, _] if super::vertex::is_plain(&vertex.interface));
+    let is_left_out = matches!(shaders, [vertex, _] if !super::vertex::is_needed(vertex));
     shaderport_translate::translate_pass(&sources[usize::from(is_left_out)..], &options)?;
     Ok(())
 }

@@ -213,10 +213,9 @@ impl Drafter<'_> {
         for (pass_name, from, to) in copies {
             let mut pass = Pass::named(&pass_name);
             pass.fragment = Some(UPLOAD_FILE.into());
-            pass.defines = Some(inline([
-                ("VFLIP", i64::from(vflip)),
-                ("SRGB", i64::from(srgb)),
-            ]));
+            for (name, is_on) in [("VFLIP", vflip), ("SRGB", srgb)] {
+                pass.defines.insert(name.into(), stated(i64::from(is_on)));
+            }
             pass.read.insert("picture".into(), wire(input, from));
             pass.write.insert(OUTPUT.into(), wire(&name, to));
             self.draft.passes.push(pass);

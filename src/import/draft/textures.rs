@@ -2,7 +2,7 @@
 
 use naga::ScalarKind;
 use shaderport_ir::code::op::Op;
-use shaderport_manifest::{Draw, Format, TextureRole};
+use shaderport_manifest::{Draw, Format, Role, TextureRole};
 
 use super::document::{list, number};
 use super::graph::BindingId;
@@ -111,7 +111,10 @@ impl FrameDraft<'_> {
             );
             texture.keep = Some(guessed(true, evidence));
         }
-        if self.is_temporal && graph.readers(owner).any(|(read, _)| graph.is_history(read)) {
+        let is_carried_on = texture.keep.is_some() && cleared_to.is_none();
+        if self.is_temporal
+            && (is_carried_on || graph.readers(owner).any(|(read, _)| graph.is_history(read)))
+        {
             texture.clear_on_reset =
                 Some(guessed(true, "it is history, which a cut makes worthless"));
         }
@@ -124,11 +127,23 @@ impl FrameDraft<'_> {
             (Some(0.0), _) => None,
             (Some(value), _) if value.fract() == 0.0 => as_upstream((value as i64).into()),
             (Some(value), _) => as_upstream(number(value)),
+            (None, Some(Some(Op::Min))) if self.stores_bits_of_depth(first) => Some(guessed(
+                "floatBitsToUint(1.0)",
+                "its atomic keeps the least of depths, which end at 1",
+            )),
             (None, Some(Some(Op::Min | Op::And))) => {
                 Some(guessed(largest, "its atomic would never change a zero"))
             }
             (None, _) => None,
         };
+    }
+
+    fn stores_bits_of_depth(&self, write: BindingId) -> bool {
+        let stored = self.graph.write(write).usage.written.first();
+        let read =
+            stored.and_then(|stored| self.graph.read_by_key(write.0, stored.bits_of.as_ref()?));
+        let role = read.and_then(|read| self.roles.get(&self.graph.read(read).name));
+        role.is_some_and(|role| role.value == Role::Depth)
     }
 
     /// The name of the depth attachment of a pass that needs one.

@@ -46,6 +46,16 @@ pub fn fill(draft: &mut Draft, frame: &FrameDraft) {
         if shader.stage == Stage::Vertex && field.numbers == 16 && places_a_quad(frame, *pass) {
             let identity = guessed("mat4(1.0)", "the vertices are given in clip space already");
             draft.passes[*pass].uniforms.insert(key, identity);
+        } else if let Some(count) = workgroup_count(frame, *pass, field) {
+            if draft
+                .uniforms
+                .entry(key.clone())
+                .or_insert(count.clone())
+                .value
+                != count.value
+            {
+                draft.passes[*pass].uniforms.insert(key, count);
+            }
         } else {
             let value = || of_field(frame, shader, field, &all, jitter.as_ref());
             draft.uniforms.entry(key).or_insert_with(value);
@@ -71,6 +81,24 @@ fn places_a_quad(frame: &FrameDraft, pass: usize) -> bool {
     frame.draw(pass) == Draw::Fullscreen && vertex.and_then(mesh::position).is_some()
 }
 
+/// HLSL has no built-in for how many workgroups a dispatch has, so hosts pass it.
+fn workgroup_count(frame: &FrameDraft, pass: usize, field: &UniformField) -> Option<Noted> {
+    let (words, known) = (Words::of(&field.name), &WORDS.uniform);
+    let rest = (known.workgroup_count.iter()).fold(words.core(), |rest, list| rest.without(list));
+    if !words.has_each(&known.workgroup_count) || !rest.without(&known.workgroup_filler).is_empty()
+    {
+        return None;
+    }
+    let groups = frame.workgroups(pass)?;
+    let value = match field.numbers {
+        1 => format!("{groups}.x * {groups}.y"),
+        2 => groups,
+        3 => format!("vec3({groups}, 1)"),
+        _ => return None,
+    };
+    Some(guessed(value, "by its name"))
+}
+
 /// `all` has the name of every uniform of the port.
 fn of_field(
     frame: &FrameDraft,
@@ -91,6 +119,17 @@ fn of_field(
         // Last frame's jitter has the sign and the unit of this frame's.
         if let (Some(name @ "previous_jitter"), Some(jitter)) = (fact.value.as_str(), jitter) {
             fact.value = jitter.value(name).into();
+        }
+        let is_tested = (frame.graph.passes.iter()).any(|pass| {
+            pass.flow()
+                .tested_for_zero
+                .contains(field.wgsl_name.as_str())
+        });
+        if fact.value.as_str() == Some("frame") && frame.is_temporal && is_tested {
+            fact = guessed(
+                "frames_since_reset",
+                "by its name; it is tested for 0, where history starts",
+            );
         }
         fact
     });

@@ -13,16 +13,17 @@ use crate::import::flow::{Estimate, Flow, POSITION, Symbol};
 use crate::import::interface::{ShaderAnalysis, shape};
 
 /// Upstream's vertex shader, unless it is shown to do no more than cover the target and hand on its UV.
-///
-/// Both sides then get the generated triangle, so the oracle could not notice a mistake here.
-/// HLSL does not tell which way its Y runs, so its own always stays.
 pub fn needed(pass: &UpstreamPass) -> Option<&UpstreamShader> {
-    pass.vertex
-        .as_ref()
-        .filter(|vertex| vertex.entry.is_some() || !is_plain(&vertex.interface))
+    pass.vertex.as_ref().filter(|vertex| is_needed(vertex))
 }
 
-pub fn is_plain(vertex: &ShaderAnalysis) -> bool {
+/// Without it both sides get the generated triangle, so the oracle could not notice a mistake here.
+/// HLSL does not tell which way its Y runs, so its own always stays.
+pub fn is_needed(vertex: &UpstreamShader) -> bool {
+    vertex.entry.is_some() || !is_plain(&vertex.interface)
+}
+
+fn is_plain(vertex: &ShaderAnalysis) -> bool {
     let uv = match &vertex.reflection.outputs[..] {
         [] => None,
         [only] if shape(&only.ty).1 == 2 => Some(Slot::Location(only.location)),

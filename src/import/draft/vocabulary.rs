@@ -26,16 +26,17 @@ macro_rules! tables {
 
 tables! {
     Vocabulary {;
-        any: AnyWords, stage: StageWords, pass: PassWords, texture: TextureWords, role: RoleWords,
+        any: AnyWords, stage: StageWords, pass: PassWords, buffer: BufferWords, texture: TextureWords, role: RoleWords,
         size: SizeWords, uniform: UniformWords, matrix: MatrixWords, attribute: AttributeWords
     }
     AnyWords { access, noise, vague, earlier, current, entry }
     StageWords { vertex, fragment }
-    PassWords { early, late }
+    PassWords { early, late; steps: Vec<List> }
+    BufferWords { source, destination }
     TextureWords { mip, history, step, table, from_host, original, exposure }
     RoleWords { suffix, weak; names: IndexMap<Role, List> }
     SizeWords { both_sides, width, height, picture, output, inverse, filler; inverse_phrase: Vec<List>, divisors: IndexMap<String, u32> }
-    UniformWords { jitter, scale, field_of_view, horizontal; facts: Vec<NamedFact> }
+    UniformWords { jitter, scale, field_of_view, horizontal, workgroup_filler; workgroup_count: Vec<List>, facts: Vec<NamedFact> }
     MatrixWords { filler, inverse, normal; factors: Vec<MatrixFactor> }
     MatrixFactor { parts, abbreviations; value: String }
     AttributeWords { per_instance; facts: IndexMap<String, List> }

@@ -25,6 +25,8 @@ pub struct Estimate {
     pub rough: bool,
     /// The last thing done to it was to clamp it.
     pub clamped: bool,
+    /// It is the bits of a float in this texture.
+    pub bits_of: Option<Rc<str>>,
     /// The textures whose contents reach it.
     pub sources: BTreeSet<Rc<str>>,
     /// The locations of the stage inputs that reach it.
@@ -92,6 +94,10 @@ impl Estimate {
             self
         };
         let mut result = Self::derived(chosen.polynomial.clone(), &[self, other]);
+        result.bits_of = self
+            .bits_of
+            .clone()
+            .filter(|_| self.bits_of == other.bits_of);
         match self.polynomial == other.polynomial {
             true => result.clamped = self.clamped && other.clamped,
             false => result.rough = true,
@@ -193,6 +199,10 @@ fn operate(op: Op, from: Kind, args: &[&Estimate]) -> Estimate {
         {
             first.clone()
         }
+        (Op::Bitcast(_), _) if from == Kind::Float => Estimate {
+            bits_of: first.raw_texel().map(|(texture, _)| texture.clone()),
+            ..exact(Polynomial::other())
+        },
         (Op::Floor | Op::Ceil | Op::Round | Op::Trunc, _) => first.clone().roughened(false),
         (Op::Min | Op::Max, _) => {
             // A clamp is a `min` of a `max`, which is rough. A search among texels is none.

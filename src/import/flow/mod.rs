@@ -36,6 +36,8 @@ pub struct Flow {
     pub rounded: Vec<Polynomial>,
     /// Uniforms given to `tan`, `sin` or `cos`.
     pub angles: BTreeSet<Rc<str>>,
+    /// Uniforms that are tested for being zero.
+    pub tested_for_zero: BTreeSet<Rc<str>>,
 }
 
 /// What one invocation does with a texture or an image.
@@ -58,6 +60,8 @@ pub struct TextureUse {
     /// How often the smaller and the larger of two of its texels is picked.
     pub smaller_picks: usize,
     pub larger_picks: usize,
+    /// How many of the smaller and of the larger picks also choose a position.
+    pub position_picks: [usize; 2],
     /// The channel of each test for being above zero.
     pub tested_above_zero: Vec<usize>,
 }

@@ -1,6 +1,6 @@
 //! Reads a [`Flow`] off the terms of a symbolic run.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use shaderport_ir::code::Grain;
@@ -188,6 +188,14 @@ impl Query<'_> {
                     let fields = first.symbols().filter_map(Symbol::field);
                     self.flow.angles.extend(fields.cloned());
                 }
+                Op::Equal | Op::NotEqual if args.contains(&Term::FALSE) => {
+                    let alone = args
+                        .iter()
+                        .filter_map(|&arg| self.estimates[arg].polynomial.as_affine());
+                    let fields = alone
+                        .filter_map(|(symbol, _, offset)| symbol.field().filter(|_| offset == 0.0));
+                    self.flow.tested_for_zero.extend(fields.cloned());
+                }
                 Op::Less if args[0] == Term::FALSE => {
                     if let Some((name, channel)) = self.estimates[args[1]].raw_texel() {
                         self.texture(name.clone()).tested_above_zero.push(channel);
@@ -201,13 +209,20 @@ impl Query<'_> {
     /// Counts each `min` and `max` of two texels of a texture, and each comparison by which one of the two is kept.
     fn extremes(&mut self, live: &[Term]) {
         let terms = &self.run.terms;
-        let mut picks_smaller = HashMap::new();
+        let (mut picks_smaller, mut picks_position) = (HashMap::new(), HashSet::new());
         for &term in live {
             match (terms.form(term), terms.args(term)) {
                 (Form::Op(op @ (Op::Min | Op::Max), ..), _) => {
                     _ = picks_smaller.insert(term, op == Op::Min)
                 }
                 (Form::Choice, &[test, holds, fails]) => {
+                    if self.estimates[term]
+                        .polynomial
+                        .symbols()
+                        .any(Symbol::is_position)
+                    {
+                        picks_position.insert(test);
+                    }
                     if let (Form::Op(Op::Less | Op::LessEqual, ..), &[less, greater]) =
                         (terms.form(test), terms.args(test))
                         && (holds == less || fails == greater)
@@ -225,6 +240,8 @@ impl Query<'_> {
                 let texture = self.texture(texture.clone());
                 texture.smaller_picks += usize::from(is_smaller);
                 texture.larger_picks += usize::from(!is_smaller);
+                texture.position_picks[usize::from(!is_smaller)] +=
+                    usize::from(picks_position.contains(&term));
             }
         }
     }

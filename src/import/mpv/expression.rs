@@ -2,6 +2,8 @@
 
 /// mpv's own limit.
 const MAX_WORDS: usize = 32;
+/// Numbers are equal to mpv if they are within this fraction of each other.
+const TOLERANCE: f64 = 1e-6;
 
 #[derive(Clone)]
 pub enum Expression {
@@ -76,6 +78,25 @@ impl Expression {
         }
     }
 
+    /// Whether it may have a fraction.
+    pub fn may_be_fraction(&self) -> bool {
+        self.any(&|part| match part {
+            Self::Number(number) => number.fract() != 0.0,
+            _ => matches!(part, Self::Binary('/', _) | Self::Leaf(Leaf::Parameter(_))),
+        })
+    }
+
+    fn may_be_rounded(&self) -> bool {
+        matches!(self, Self::Binary(..)) && self.may_be_fraction()
+    }
+
+    fn may_be_negative(&self) -> bool {
+        self.any(&|part| match part {
+            Self::Number(number) => *number < 0.0,
+            _ => matches!(part, Self::Binary('-', _) | Self::Leaf(Leaf::Parameter(_))),
+        })
+    }
+
     /// As a manifest's expression. `spell` gives each leaf, as an operand.
     pub fn to_number<E>(&self, spell: &impl Fn(&Leaf) -> Result<String, E>) -> Result<String, E> {
         self.print(Precedence::Or, spell)
@@ -106,6 +127,18 @@ impl Expression {
             Self::Number(number) => (if *number < 0.0 { Sum } else { Atom }, number.to_string()),
             Self::Leaf(leaf) => (Atom, spell(leaf)?),
             Self::Not(inner) => (Comparison, format!("{} == 0", inner.print(Sum, spell)?)),
+            // mpv's remainder has the sign of the dividend, and that of `mod` the sign of the divisor.
+            Self::Binary('%', both) if self.may_be_negative() => {
+                let (a, b) = (both[0].print(Product, spell)?, both[1].print(Atom, spell)?);
+                (Sum, format!("{a} - {b} * trunc({a} / {b})"))
+            }
+            Self::Binary('=', both) if both.iter().any(Self::may_be_rounded) => {
+                let (a, b) = (both[0].print(Sum, spell)?, both[1].print(Product, spell)?);
+                (
+                    Comparison,
+                    format!("abs({a} - {b}) <= {TOLERANCE} * abs({b})"),
+                )
+            }
             Self::Binary(operator, both) => {
                 let (own, left, right) = match operator {
                     '+' | '-' => (Sum, Sum, Product),

@@ -81,7 +81,7 @@ pub struct Parameter {
     pub default: f64,
     pub bounds: [Option<f64>; 2],
     /// The names of the values 0, 1 and so on, if it is an enumeration.
-    choices: Vec<String>,
+    pub choices: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -211,6 +211,13 @@ impl UserShader {
                     &block,
                     &format!("{folder}/{:02}", hooks.len() + 1),
                 )?),
+            }
+        }
+        // A constant that only sizes and conditions use needs no new pipeline when it changes.
+        for parameter in &mut parameters {
+            let is_in_code = hooks.iter().any(|hook| hook.mentions(&parameter.name));
+            if parameter.kind == ParameterKind::Constant && !is_in_code {
+                parameter.kind = ParameterKind::Uniform;
             }
         }
         // mpv has either planes or a picture in RGB. The latter is taken, unless a pass works only on planes.

@@ -16,7 +16,7 @@ use super::DraftRequest;
 use super::model::{Draft, derived, stated};
 use super::shaders::pick;
 use crate::error::{Error, Result, Warning};
-use crate::import::mpv::{self, Hook, SCALED, STAGES, UserShader};
+use crate::import::mpv::{self, Hook, Parameter, SCALED, STAGES, UserShader};
 
 const RENDER: &str = "render_size";
 const OUTPUT: &str = "output_size";
@@ -46,6 +46,8 @@ struct Drafter<'a> {
     replaced: HashMap<&'static str, Stored>,
     /// The manifest's name for each parameter, by its file and its own name.
     parameters: HashMap<(&'a str, &'a str), String>,
+    /// The macros and constants that the manifest sets for all passes.
+    numbers: Vec<&'a Parameter>,
 }
 
 /// The user shaders that `--pass` picks, in its order, or the only one.
@@ -138,13 +140,9 @@ fn wire<'a>(
         saved: HashMap::new(),
         replaced: HashMap::new(),
         parameters: HashMap::new(),
+        numbers: Vec::new(),
     };
-    for shader in shaders.iter().unique_by(|shader| &shader.file) {
-        shader
-            .parameters
-            .iter()
-            .for_each(|parameter| drafter.declare(shader, parameter));
-    }
+    drafter.declare_parameters(shaders);
     let mut stage = 0;
     for (shader, hook) in hooks(shaders) {
         for (name, picture) in &STAGES[stage..hook.stages[0]] {

@@ -21,7 +21,7 @@ impl Drafter<'_> {
         }
         let conditions = conditions.into_iter().unique().collect_vec();
         pass.when = Some(conditions.join(" && ")).filter(|when| !when.is_empty());
-        self.fill_uniforms(&mut pass, shader, hook);
+        self.fill_settings(&mut pass, shader, hook);
 
         let written = self.save(shader, hook, conditions)?;
         match hook.compute {

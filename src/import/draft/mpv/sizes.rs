@@ -14,11 +14,12 @@ impl Drafter<'_> {
     ) -> Wired<String> {
         match leaf {
             Leaf::Parameter(name) => {
-                let parameter = shader.parameters.iter().find(|own| own.name == *name);
-                Ok(self.value(
-                    shader,
-                    parameter.ok_or(format!("there is no parameter `{name}`"))?,
-                ))
+                let mut all = shader.parameters.iter();
+                let parameter = all.clone().find(|own| own.name == *name);
+                let choice = all.find_map(|own| own.choices.iter().position(|own| own == name));
+                let value = parameter.map(|own| self.value(shader, own));
+                (value.or(choice.map(|choice| choice.to_string())))
+                    .ok_or(format!("there is no parameter `{name}`"))
             }
             Leaf::Side(name, axis) => {
                 let size = match name.as_str() {
@@ -54,14 +55,7 @@ impl Drafter<'_> {
             true => print(0, true)?,
             false => format!("vec2({}, {})", print(0, false)?, print(1, false)?),
         };
-        let is_fraction = |part: &Expression| match part {
-            Expression::Number(number) => number.fract() != 0.0,
-            _ => matches!(
-                part,
-                Expression::Binary('/', _) | Expression::Leaf(Leaf::Parameter(_))
-            ),
-        };
-        Ok(match sides.iter().any(|side| side.any(&is_fraction)) {
+        Ok(match sides.iter().any(Expression::may_be_fraction) {
             true => format!("floor({size} + 0.5)"),
             false => size,
         })
