@@ -540,6 +540,18 @@ void publish(uint id) {
 void main() { publish(gl_GlobalInvocationID.x); }
 //> has: }\n    storageBarrier();\n    if returned {
 
+//== return-that-guards-a-loop-of-barriers.comp
+#version 450
+layout(local_size_x = 8) in;
+layout(binding = 0) buffer Data { float data[]; };
+layout(binding = 1) uniform Size { uint count; };
+shared float tile[8];
+void main() {
+    if (gl_GlobalInvocationID.x >= count) return;
+    for (uint i = 0u; i < count - 1u; i++) { tile[gl_LocalInvocationID.x] = data[i]; barrier(); data[gl_GlobalInvocationID.x] += tile[0]; barrier(); }
+}
+//> has: if !workgroup_uniform_any(!returned) {\n        return;\n    }\n    for
+
 //== fence-in-a-spin-lock.comp
 #version 450
 layout(local_size_x = 8) in;

@@ -2,13 +2,23 @@
 //!
 //! GLSL leaves that undefined, and drivers let the others go on. Here the invocation sets a flag, and from
 //! then on skips whatever could be seen by others or could fail to end. It still computes plain values,
-//! so that the loops around barriers stay the same for everyone.
+//! so that the loops around barriers stay the same for everyone. A workgroup in which all have returned leaves
+//! before such a loop, since the `return` may be what guards its bound.
 
+use super::support::helpers::helper;
 use super::support::{items, uniformity};
 use crate::tree::effects::Effects;
 use crate::tree::*;
 use rustc_hash::FxHashSet;
 use std::slice::from_ref;
+
+const ANY_RUNNING: &str = "\
+// Whether any invocation of the workgroup has not returned.
+fn $name(is_running: bool) -> bool {
+    if is_running { atomicStore(&$name_flag, 1u); }
+    return workgroupUniformLoad(&$name_flag) != 0u;
+}
+var<workgroup> $name_flag: atomic<u32>;";
 
 struct Deferral<'a> {
     module: &'a Module,
@@ -57,12 +67,13 @@ fn defer(module: &mut Module) {
     }
     body.push(between.remove(0));
     body.extend(guard.block(between));
+    let polls = guard.polls(&body);
     if !rest.iter().all(Stmt::is_note) {
         let leave = vec![StmtKind::Return(None).into()];
         body.push(StmtKind::when(module.var(returned), leave).into());
     }
     body.extend(rest);
-    let mut bodies = vec![(main, body)];
+    let mut bodies = Vec::new();
     let callees = guard.waiting.clone().into_iter();
     for id in callees.filter(|id| !chain.contains(id)) {
         bodies.push((id, guard.block(module[id].body.clone())));
@@ -70,11 +81,31 @@ fn defer(module: &mut Module) {
     if guard.stuck {
         return;
     }
+    for (number, at) in polls.into_iter().enumerate().rev() {
+        body.insert(at, leave_if_all_have(module, returned, number));
+    }
+    bodies.push((main, body));
     bodies
         .into_iter()
         .for_each(|(id, body)| module[id].body = body);
     let comment = "// WGSL lets no invocation return before a barrier. One that would have runs on, with no effect.";
     items::declare_above_entry(module, returned, comment);
+}
+
+/// Each such statement has a variable of its own, which nothing then has to set back.
+fn leave_if_all_have(module: &mut Module, returned: VarId, number: usize) -> Stmt {
+    let suffix = if number == 0 {
+        String::new()
+    } else {
+        (number + 1).to_string()
+    };
+    let name = helper(
+        module,
+        &format!("{}_any{suffix}", uniformity::AGREED),
+        || ANY_RUNNING.into(),
+    );
+    let any = Expr::native_effect(name, vec![module.var(returned).inverted()], Type::BOOL);
+    StmtKind::when(any.inverted(), vec![StmtKind::Return(None).into()]).into()
 }
 
 /// The entry point and its chain of tail calls. A `return` from the last of them ends the invocation.
@@ -114,6 +145,42 @@ impl Deferral<'_> {
     fn is_wait(&self, expr: &Expr) -> bool {
         uniformity::is_barrier(expr)
             || matches!(expr.op, Op::Call(id) if self.waiting.contains(&id))
+    }
+
+    /// The first statement after each setting of the flag that waits in a loop whose length is not a constant.
+    fn polls(&self, body: &[Stmt]) -> Vec<usize> {
+        let is_open = |stmt: &Stmt| match &stmt.kind {
+            StmtKind::Loop(repeat) => self.waits(stmt) && !self.is_counted(repeat),
+            _ => false,
+        };
+        let looping = self
+            .module
+            .functions_reaching(|body| any_stmt(body, &is_open));
+        let (mut polls, mut is_due) = (Vec::new(), false);
+        for (at, stmt) in body.iter().map(from_ref).enumerate() {
+            let calls_one = |expr: &Expr| expr.as_call().is_some_and(|id| looping.contains(&id));
+            if is_due && (any_stmt(stmt, &is_open) || any_expr(stmt, calls_one)) {
+                polls.push(at);
+                is_due = false;
+            }
+            is_due |= any_expr(stmt, |expr| expr.stored_to() == Some(self.returned));
+        }
+        polls
+    }
+
+    /// Whether its header names nothing but constants and the variables that it declares.
+    fn is_counted(&self, repeat: &Loop) -> bool {
+        let own = locals_of(&repeat.init);
+        let is_open = |expr: &Expr| match expr.op {
+            Op::Var(id) => !own.contains(&id) && fold::value(self.module, expr).is_none(),
+            _ => expr.as_call().is_some(),
+        };
+        let is_bounded =
+            (repeat.condition.as_ref()).is_some_and(|condition| !condition.any(&is_open));
+        !own.is_empty()
+            && is_bounded
+            && !any_expr(&repeat.init, is_open)
+            && !any_expr(&repeat.step, is_open)
     }
 
     /// Turns into the flag each `return` that ends its branch.
