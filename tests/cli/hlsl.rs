@@ -153,3 +153,42 @@ fn ready_spirv_takes_the_compilers_place() {
     let broken = verify(&READY.replace("%scale %factor", "%scale %missing"));
     broken.exits(3).says("fill.spv: it uses the id");
 }
+
+#[test]
+fn a_load_out_of_range_is_zero_under_the_hosts_depth_too() {
+    let shader = "Texture2D<float> depth; RWTexture2D<float> nearest;
+        [numthreads(8, 8, 1)] void main(int2 id : SV_DispatchThreadID) {
+            nearest[id] = min(depth[id], min(depth[id + 1], depth.Load(int3(id, 0), int2(-1, 0))));
+        }";
+    let sandbox = added("near.hlsl", shader, " --host depth=reversed");
+    assert!(
+        sandbox
+            .read("shaders/fx/port.toml")
+            .contains("reversed-depth")
+    );
+    sandbox.run("check --no-gpu").exits(0);
+}
+
+#[test]
+fn a_pass_is_tried_with_the_vertex_shader_that_it_keeps() {
+    let shader = "Texture2D picture; SamplerState how;
+        float4 CoverVS(uint id : SV_VertexID, out float2 uv : TEXCOORD0) : SV_Position {
+            uv = float2(id & 1, id >> 1) * 2; return float4(uv * 2 - 1, 0, 1);
+        }
+        float4 CopyPS(float4 at : SV_Position, float2 uv : TEXCOORD0) : SV_Target { return picture.Sample(how, uv); }
+        float4 StrayPS(float4 at : SV_Position, float2 st : OTHER) : SV_Target { return picture.Sample(how, st); }";
+    let sandbox = added("cover.hlsl", shader, "");
+    let manifest = sandbox.read("shaders/fx/port.toml");
+    assert_eq!(manifest.matches("[[pass]]").count(), 1, "{manifest}");
+}
+
+#[test]
+fn a_store_of_halves_is_rounded_and_saturated() {
+    let shader =
+        "Texture2D<half2> picture; RWTexture2D<unorm half> low; RWTexture2D<snorm half2> wide;
+        [numthreads(8, 8, 1)] void main(uint2 id : SV_DispatchThreadID) {
+            float2 value = float2(picture[id]) * 6 - 3; low[id] = value.x; wide[id] = value;
+        }";
+    let sandbox = added("fit.hlsl", shader, " --feature f16 -D__HLSL_ENABLE_16_BIT");
+    sandbox.run("check --no-gpu").exits(0).says(": proved");
+}

@@ -52,6 +52,11 @@ trait FrontEnd: Dialect {
         None
     }
 
+    /// Whether this word in parentheses starts a cast.
+    fn casts_to(&self, _module: &Module, _word: &str) -> bool {
+        false
+    }
+
     /// The value of a literal.
     fn number(&self, token: &Token) -> Option<Number>;
 }

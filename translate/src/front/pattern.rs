@@ -17,6 +17,7 @@ pub(super) fn parse(
         tokens,
         span,
         front_end,
+        module,
     };
     let pattern = parser.assignment()?;
     match parser.tokens {
@@ -58,6 +59,7 @@ struct PatternParser<'a> {
     tokens: &'a [Token],
     span: Span,
     front_end: &'a dyn FrontEnd,
+    module: &'a Module,
 }
 
 type Parsed = Result<Pattern, Problem>;
@@ -127,9 +129,9 @@ impl PatternParser<'_> {
     fn unary(&mut self) -> Parsed {
         while self.eat("+") {}
         // A cast, which the tree holds as a constructor.
-        if let [open, ty, close, next, ..] = self.tokens
+        if let [open, ty, close, _, ..] = self.tokens
             && (&*open.text, ty.kind, &*close.text) == ("(", TokenKind::Word, ")")
-            && (next.kind != TokenKind::Punct || next.text == "(")
+            && self.front_end.casts_to(self.module, &ty.text)
         {
             self.tokens = &self.tokens[3..];
             return Ok(node(

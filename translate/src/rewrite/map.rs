@@ -212,6 +212,26 @@ impl Typed {
         keeps && expr.args.iter().all(|arg| self.affine(arg))
     }
 
+    /// Whether it is known to map zero to zero.
+    pub fn keeps_zero(&self, module: &Module) -> bool {
+        self.is_zero_at_zero(module, &self.body)
+    }
+
+    fn is_zero_at_zero(&self, module: &Module, expr: &Expr) -> bool {
+        let is_zero = |arg: &Expr| self.is_zero_at_zero(module, arg);
+        match &expr.op {
+            _ if !self.depends(expr) => fold::is_zero(module, expr),
+            Op::Var(_) => true,
+            Op::Binary(Binary::Multiply) => expr.args.iter().any(is_zero),
+            Op::Binary(Binary::Divide) => is_zero(&expr.args[0]) && !self.depends(&expr.args[1]),
+            Op::Binary(Binary::Add | Binary::Subtract) | Op::Unary(Unary::Negate) => {
+                expr.args.iter().all(is_zero)
+            }
+            Op::Swizzle(_) | Op::Construct | Op::Convert => expr.args.iter().all(is_zero),
+            _ => false,
+        }
+    }
+
     pub fn takes_one_channel(&self, module: &Module) -> bool {
         module[self.value].ty.is_scalar()
     }

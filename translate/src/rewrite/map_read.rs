@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::map::{self, Map, Typed, shared};
+use super::range_guard;
 use super::resource::{self, Aliases};
 use super::rewriter::Rewriter;
 use crate::front::Scope;
@@ -18,12 +19,14 @@ fn reads(call: &TextureCall) -> bool {
     )
 }
 
+/// With `is_clamped`, some rewrite keeps the loads of `name` inside it.
 pub(super) fn run(
     rewriter: &mut Rewriter,
     name: &str,
     letters: &str,
     to: &str,
     after_filter: bool,
+    is_clamped: bool,
 ) -> Option<()> {
     let found = resource::find(rewriter, name)?;
     resource::require_texture(rewriter, &found, "map-read")?;
@@ -38,6 +41,7 @@ pub(super) fn run(
             aliases,
             name,
             after_filter,
+            gives_zero_outside: rewriter.module.is_guarded && !is_clamped,
         };
         rewriter.each_root(Some(&map.to), |rewriter, root, scope| {
             step.visit(rewriter, root, scope)
@@ -51,6 +55,7 @@ struct ReadMapper<'s> {
     aliases: Aliases,
     name: &'s str,
     after_filter: bool,
+    gives_zero_outside: bool,
 }
 
 impl ReadMapper<'_> {
@@ -109,11 +114,10 @@ impl ReadMapper<'_> {
         let wanted = picked
             .as_ref()
             .map_or(&[0, 1, 2, 3][..], Swizzle::components);
-        let touched = wanted
+        if !wanted
             .iter()
-            .filter(|channel| typed.channels.contains(channel))
-            .count();
-        if touched == 0 {
+            .any(|channel| typed.channels.contains(channel))
+        {
             rewriter.near.push(site.origin.span);
             return None;
         }
@@ -132,18 +136,42 @@ impl ReadMapper<'_> {
         if !rewriter.claim(span) {
             return None;
         }
+        let may_change_zero = self.gives_zero_outside
+            && action == TextureAction::Load
+            && !typed.keeps_zero(rewriter.module);
+        let mapped = self.texel(rewriter, site, picked, &typed, scope);
+        let is_the_load =
+            |read: &Expr| read.origin.span == span && self.aliases.call(read).is_some_and(reads);
+        Some(match may_change_zero {
+            true => range_guard::or_zero(rewriter.module, mapped, is_the_load),
+            false => mapped,
+        })
+    }
+
+    /// Maps a read of one texel, of which the site takes the channels `picked`.
+    fn texel(
+        &self,
+        rewriter: &mut Rewriter,
+        site: &mut Expr,
+        picked: Option<Swizzle>,
+        typed: &Typed,
+        scope: &Scope,
+    ) -> Expr {
+        let wanted = picked
+            .as_ref()
+            .map_or(&[0, 1, 2, 3][..], Swizzle::components);
         if wanted == typed.channels {
-            return Some(typed.apply(rewriter.module, site.take()));
+            return typed.apply(rewriter.module, site.take());
         }
-        if touched == wanted.len() {
-            if let Some(resized) = self
-                .map
-                .resized(rewriter, &typed, wanted.len() as u8, scope)
-            {
-                return Some(resized.apply(rewriter.module, site.take()));
+        if wanted
+            .iter()
+            .all(|channel| typed.channels.contains(channel))
+        {
+            if let Some(resized) = self.map.resized(rewriter, typed, wanted.len() as u8, scope) {
+                return resized.apply(rewriter.module, site.take());
             }
             if typed.takes_one_channel(rewriter.module) {
-                return Some(typed.apply(rewriter.module, site.take()));
+                return typed.apply(rewriter.module, site.take());
             }
         }
         let mut whole = site.take();
@@ -153,7 +181,7 @@ impl ReadMapper<'_> {
             &mut whole
         };
         *texel = typed.apply_to_texel(rewriter.module, std::mem::take(texel));
-        Some(whole)
+        whole
     }
 
     /// A gather gives one channel of four texels.

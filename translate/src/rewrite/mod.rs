@@ -12,6 +12,7 @@ mod map_write;
 mod matching;
 
 mod prune;
+mod range_guard;
 mod replace;
 mod resource;
 mod rewriter;
@@ -46,7 +47,19 @@ pub(crate) fn apply(
                     channels,
                     to,
                     after_filter,
-                } => map_read::run(&mut rewriter, resource, channels, to, *after_filter),
+                } => {
+                    let is_clamped = rewrites.iter().flat_map(|own| &own.steps).any(|step| {
+                        matches!(&step.action, Action::ClampLoads { resources } if resources.contains(resource))
+                    });
+                    map_read::run(
+                        &mut rewriter,
+                        resource,
+                        channels,
+                        to,
+                        *after_filter,
+                        is_clamped,
+                    )
+                }
                 Action::MapWrite {
                     resource,
                     channels,

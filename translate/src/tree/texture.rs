@@ -65,6 +65,8 @@ pub(crate) struct TextureType {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Element {
     pub channels: u8,
+    /// Its numbers are 16-bit floats, though the texture's own are wider.
+    pub is_half: bool,
     pub normalised: Option<Normalised>,
 }
 

@@ -113,6 +113,8 @@ fn rewrites_are_written_in_hlsl() {
         (replace("color.GatherGreen($s, $uv)", "color.GatherBlue($s, $uv)"), "color.GatherGreen(how, 0.5 * input.uv) + color.GatherRed(how, 0)", "color.GatherBlue(how, 0.5 * input.uv) + color.GatherRed(how, 0)"),
         (replace("gains[$i]", "gains[$i + 1]"), "gains[input.id]", "gains[input.id + 1]"),
         (replace("Tone::gain((float)$x)", "Tone::gain($x + 2)"), "Tone::gain((float)input.id)", "Tone::gain(input.id + 2)"),
+        (replace("(float)-$x", "(float)$x"), "(float)-input.id", "(float)input.id"),
+        (replace("($x) - 2", "$x + 2"), "input.uv.x - 2", "input.uv.x + 2"),
         (Action::map_read("depth", "r", "1.0 - value", false), "depth.Sample(how, input.uv)", "1.0 - depth.Sample(how, input.uv)"),
     ];
     let code = |translation: Translation| -> String {

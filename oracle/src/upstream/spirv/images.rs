@@ -7,6 +7,8 @@ use shaderport_ir::code::types::Texture;
 use shaderport_ir::front::spirv::module::format_of;
 use shaderport_manifest::{Format, Scalar};
 
+use shaderport_plan::interface::Number;
+
 use super::editor::{Editor, Operands, Type, Variable, ids};
 
 /// The number of SPIR-V's last format of 32 bits or fewer to a channel.
@@ -69,8 +71,13 @@ impl Image {
             let parts = ids(widths.map(|&it| editor.constant(component, of_bits(it))));
             editor.declare(Op::ConstantComposite, Some(ty), parts)
         };
+        let component = match editor.ty(ty) {
+            Type::Vector(component, _) => editor.ty(component),
+            scalar => scalar,
+        };
+        let is_half = matches!(component, Type::Scalar(Number::Float, 16));
         let (function, bounds) = match (scalar, self.normalized) {
-            _ if editor.vector(ty).is_none() => return,
+            _ if editor.vector(ty).is_none() && !is_half => return,
             (Scalar::Uint | Scalar::Sint, _) if self.format.bits() == 32 => return,
             (Scalar::Uint, _) => (
                 GlslStd450Op::UMin,
@@ -81,13 +88,18 @@ impl Image {
                 let high = bound(editor, |bits| (1 << (bits - 1)) - 1);
                 (GlslStd450Op::SClamp, vec![low, high])
             }
-            (Scalar::Float, Some(normalized)) => {
+            (Scalar::Float, Some(normalized))
+            | (Scalar::Snorm, Some(normalized @ Scalar::Unorm)) => {
                 let low = if normalized == Scalar::Unorm {
                     0.0
                 } else {
                     -1.0
                 };
-                let bounds = [low, 1f32].map(|it| editor.constant(ty, it.to_bits()));
+                let bits = |it: f32| match is_half {
+                    true => half::f16::from_f32(it).to_bits().into(),
+                    false => it.to_bits(),
+                };
+                let bounds = [low, 1.0].map(|it| editor.constant(ty, bits(it)));
                 (GlslStd450Op::FClamp, bounds.into())
             }
             _ => return,

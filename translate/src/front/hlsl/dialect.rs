@@ -51,6 +51,14 @@ impl Dialect for Hlsl {
 }
 
 impl FrontEnd for Hlsl {
+    fn casts_to(&self, module: &Module, word: &str) -> bool {
+        let is_declared = matches!(
+            module.globals.get(word),
+            Some(Symbol::Alias(_) | Symbol::Struct(_))
+        );
+        is_declared || spelling::numeric(word, false).is_some()
+    }
+
     fn predefined(&self, _: Stage, _: &[Feature]) -> Vec<&'static str> {
         vec!["__HLSL_VERSION"]
     }

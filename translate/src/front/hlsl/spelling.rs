@@ -81,6 +81,7 @@ pub(super) fn texture(word: &str) -> Option<TextureType> {
         storage: Storage::default(),
         element: Some(Element {
             channels: 4,
+            is_half: false,
             normalised: None,
         }),
     })

@@ -43,6 +43,10 @@ pub(super) fn element_type(texture: &TextureType) -> Type {
     )
 }
 
+fn holds_halves(texture: &TextureType) -> bool {
+    texture.element.is_some_and(|element| element.is_half)
+}
+
 pub(super) fn call(action: TextureAction, args: Vec<(Role, Expr)>, result: Type) -> Expr {
     let (roles, args) = args.into_iter().unzip();
     let call = TextureCall {
@@ -56,6 +60,9 @@ pub(super) fn call(action: TextureAction, args: Vec<(Role, Expr)>, result: Type)
 
 /// A store of an element, with zeros for the channels that it lacks.
 pub(super) fn store(image: Expr, position: Expr, mut value: Expr) -> Expr {
+    if matches!(&image.ty, Type::Texture(texture) if holds_halves(texture)) {
+        value = value.cast(Scalar::Half).cast(Scalar::Float);
+    }
     if let (Some(scalar), Some(width @ ..4)) = (value.ty.scalar(), value.ty.width()) {
         value.parens = false;
         value = value.wrapped(Op::Construct, Type::Vector(scalar, 4));
@@ -112,18 +119,27 @@ fn position_width(texture: &TextureType) -> u8 {
 impl Checker<'_> {
     /// A read of four channels, cut down to the element.
     fn read(
-        &self,
+        &mut self,
         texture: &TextureType,
         action: TextureAction,
         args: Vec<(Role, Expr)>,
         range: &Tokens,
-    ) -> Expr {
+    ) -> Checked<Expr> {
+        if holds_halves(texture) {
+            self.require_type(&Type::Scalar(Scalar::Half), range)?;
+        }
         let channels = element_type(texture).width().unwrap_or(4);
         let whole = Expr {
             origin: self.origin(range),
             ..call(action, args, Type::Vector(texture.scalar, 4))
         };
-        whole.leading(channels)
+        // An image's texel may yet be assigned to, so it stays as it is.
+        Ok(
+            match holds_halves(texture) && texture.kind != TextureKind::Image {
+                true => whole.leading(channels).cast(Scalar::Half),
+                false => whole.leading(channels),
+            },
+        )
     }
 
     /// `handle[position]`. `last` is the level or the sample.
@@ -167,7 +183,7 @@ impl Checker<'_> {
                 self.convert(offset, &Type::of_width(Scalar::Int, texture.axes()), range)?,
             ));
         }
-        Ok(self.read(&texture, Load, args, range))
+        self.read(&texture, Load, args, range)
     }
 
     /// What follows `handle.name`.
@@ -371,7 +387,7 @@ impl Checker<'_> {
         Ok(match action {
             Gather => call(action, passed, Type::Vector(texture.scalar, 4)),
             _ if shadow => call(action, passed, Type::FLOAT),
-            _ => self.read(&texture, action, passed, range),
+            _ => self.read(&texture, action, passed, range)?,
         })
     }
 

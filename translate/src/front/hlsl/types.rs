@@ -156,6 +156,7 @@ impl Checker<'_> {
         };
         texture.element = Some(Element {
             channels,
+            is_half: scalar == Scalar::Half,
             normalised: modifiers.normalised,
         });
         Ok(plain(Type::Texture(texture)))
