@@ -1553,7 +1553,7 @@ type Entry = (u32, u32, wgpu::ShaderStages, wgpu::BindingType);
 struct PassCache {
     groups: Vec<(Vec<Bound>, Vec<wgpu::BindGroup>)>,
     views: Vec<(Subresource, AttachmentView)>,
-    /// By binding, one texel that is written in place of a texture that an earlier binding has.
+    /// By binding, one texel that is written in place of a level that a short chain lacks.
     spares: Vec<(usize, Bound)>,
 }
 

@@ -1010,7 +1010,7 @@ type Entry = GPUBindGroupLayoutEntry & { group: number };
 interface PassCache {
   groups: [Bound[], GPUBindGroup[]][];
   views: [Subresource, AttachmentView][];
-  /** By binding, one texel that is written in place of a texture that an earlier binding has. */
+  /** By binding, one texel that is written in place of a level that a short chain lacks. */
   spares: Subresource[];
 }
 
