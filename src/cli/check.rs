@@ -13,14 +13,42 @@ pub struct Args {
     /// The ports to check [default: all]
     #[arg(value_name = "PORT")]
     ports: Vec<String>,
+    /// Keep running, and check a port again when a file that it reads is saved
+    #[arg(long, conflicts_with = "report")]
+    watch: bool,
+    /// With --watch, regenerate a port before each check
+    #[arg(long, requires = "watch")]
+    regen: bool,
     #[command(flatten)]
     oracle: OracleArgs,
 }
 
 pub fn run(args: &Args) -> Result<Status> {
     let project = Project::find()?;
-    let mut judging = Judging::start(&args.oracle, false)?;
-    let status = super::each_port(&project, &args.ports, |port| {
+    let check = |ports: &[String]| check(&project, ports, &args.oracle);
+    if !args.watch {
+        return check(&args.ports);
+    }
+    let prepare = |ports: &[String]| {
+        if args.regen {
+            ports.iter().for_each(|name| regenerate(&project, name));
+        }
+    };
+    let frames = args.oracle.frames.as_deref();
+    super::watch::run(&project, &args.ports, frames, prepare, check)
+}
+
+/// The check that follows reports whatever stops this.
+fn regenerate(project: &Project, name: &str) {
+    let done = Port::load(project, name).and_then(|port| project.regenerate(&port));
+    for change in done.unwrap_or_default().changes {
+        say!("{name}: {change}");
+    }
+}
+
+fn check(project: &Project, ports: &[String], oracle: &OracleArgs) -> Result<Status> {
+    let mut judging = Judging::start(oracle, false)?;
+    let status = super::each_port(project, ports, |port| {
         let whole = project.whole(port)?;
         let generated = whole.generate()?;
         let is_current = super::regen::check(&whole, &generated)?;
@@ -42,7 +70,7 @@ pub fn run(args: &Args) -> Result<Status> {
         let statuses = statuses.map(|status| status.unwrap_or_else(super::reported));
         Ok(statuses.fold(is_current, Status::max))
     })?;
-    judging.finish(&project.ports(&args.ports)?, status)
+    judging.finish(&project.ports(ports)?, status)
 }
 
 fn within_limits(port: &Port, passes: &[Translated]) -> Result<Status> {

@@ -21,6 +21,7 @@ pub fn run() -> Result<Status> {
     let validator = spirv::validator_version()
         .ok_or_else(|| format!("{}. `check` runs without it", spirv::INSTALL));
 
+    let lacks_only_adapter = adapter.is_err() && glslang.is_ok();
     let mut status = Status::Holds;
     for (what, finding, needed) in [
         ("wgpu adapter", adapter, true),
@@ -39,6 +40,11 @@ pub fn run() -> Result<Status> {
     }
     match status {
         Status::Holds => say!("Every check of `verify` can run here."),
+        _ if lacks_only_adapter => {
+            say!(
+                "`verify` and `check` run here only with --no-gpu. `mutate` and `bench` need an adapter."
+            );
+        }
         _ => say!(
             "`verify` cannot run all its checks here. `translate`, `add`, `regen`, `diff`, `update` and `inspect` need no GPU."
         ),
@@ -51,7 +57,12 @@ pub fn run_probe() -> Result<Status> {
     isolate::answer(|| {
         let probe = shaderport_oracle::probe();
         let findings: [Finding; 3] = [
-            probe.adapter.map(|found| found.to_string()),
+            probe.adapter.map(|found| {
+                format!(
+                    "{found}, with `--reference {}`",
+                    found.default_reference().name()
+                )
+            }),
             probe.glslang,
             probe.slangc,
         ];

@@ -58,7 +58,7 @@ pub struct OracleArgs {
     no_gpu: bool,
     /// Use the EXR or PNG frames captured in DIR (or in DIR/PORT) instead of the built-in scenes
     #[arg(long, value_name = "DIR")]
-    frames: Option<PathBuf>,
+    pub frames: Option<PathBuf>,
     /// Write index.html and junit.xml into DIR
     #[arg(long, value_name = "DIR")]
     report: Option<PathBuf>,

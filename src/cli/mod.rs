@@ -17,6 +17,7 @@ mod regen;
 pub(crate) mod translate;
 mod update;
 mod verify;
+mod watch;
 
 use std::process::ExitCode;
 

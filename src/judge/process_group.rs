@@ -2,6 +2,10 @@
 
 pub use system::{kill, kill_own, lead, likely_cause, prepare_child};
 
+const IN_A_DRIVER: &str = "most likely inside a driver";
+const OUT_OF_RESOURCES: &str = "most likely since the system ran out of memory or time for it";
+const ABORTED: &str = "and any reason that it gave is printed above";
+
 #[cfg(unix)]
 mod system {
     use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -45,35 +49,67 @@ mod system {
 
     pub fn likely_cause(status: ExitStatus) -> Option<&'static str> {
         match status.signal()? {
-            libc::SIGSEGV | libc::SIGBUS | libc::SIGILL | libc::SIGFPE => {
-                Some("most likely inside a driver")
-            }
-            libc::SIGKILL => Some("most likely since the system ran out of memory or time for it"),
-            libc::SIGABRT => Some("and any reason that it gave is printed above"),
+            libc::SIGSEGV | libc::SIGBUS | libc::SIGILL | libc::SIGFPE => Some(super::IN_A_DRIVER),
+            libc::SIGKILL => Some(super::OUT_OF_RESOURCES),
+            libc::SIGABRT => Some(super::ABORTED),
             _ => None,
         }
     }
 }
 
-#[cfg(not(unix))]
+/// The child puts itself into a job that only it holds open, so Windows ends the job's processes when the child ends.
+#[cfg(windows)]
 mod system {
     use std::process::{Child, Command, ExitStatus};
+    use std::ptr::null;
+
+    use windows_sys::Win32::Foundation::{
+        STATUS_ACCESS_VIOLATION, STATUS_ILLEGAL_INSTRUCTION, STATUS_NO_MEMORY,
+        STATUS_STACK_BUFFER_OVERRUN,
+    };
+    use windows_sys::Win32::System::JobObjects::{
+        AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
+        JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
+        JobObjectExtendedLimitInformation, SetInformationJobObject,
+    };
+    use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
 
     pub fn lead(command: &mut Command) -> &mut Command {
         command
     }
 
-    pub fn prepare_child() {}
+    pub fn prepare_child() {
+        let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+        // Without the second, a crash waits for somebody to close its dialog.
+        limits.BasicLimitInformation.LimitFlags =
+            JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
+        let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits));
+        // SAFETY: `limits` outlives the call that reads it. If there is no job, the later calls only fail.
+        unsafe {
+            let job = CreateJobObjectW(null(), null());
+            SetInformationJobObject(job, class, (&raw const limits).cast(), size as u32);
+            AssignProcessToJobObject(job, GetCurrentProcess());
+        }
+    }
 
     pub fn kill(leader: &mut Child) {
         let _ = leader.kill();
     }
 
+    /// `exit` would wait for a hung driver to unload, and `abort` would file a crash report.
     pub fn kill_own() -> ! {
+        // SAFETY: it takes no pointer.
+        unsafe { TerminateProcess(GetCurrentProcess(), 1) };
         std::process::abort()
     }
 
-    pub fn likely_cause(_: ExitStatus) -> Option<&'static str> {
-        None
+    pub fn likely_cause(status: ExitStatus) -> Option<&'static str> {
+        match status.code()? {
+            STATUS_ACCESS_VIOLATION | STATUS_ILLEGAL_INSTRUCTION => Some(super::IN_A_DRIVER),
+            STATUS_NO_MEMORY => Some(super::OUT_OF_RESOURCES),
+            // This is how a program aborts.
+            STATUS_STACK_BUFFER_OVERRUN => Some(super::ABORTED),
+            _ => None,
+        }
     }
 }

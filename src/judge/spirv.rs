@@ -6,7 +6,13 @@ use naga::back::{pipeline_constants, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use spirv_tools::val::Validator as _;
 
-pub const INSTALL: &str = "spirv-val is not installed (Debian and Ubuntu: apt install spirv-tools; elsewhere: the Vulkan SDK)";
+pub const INSTALL: &str = if cfg!(windows) {
+    "spirv-val is not installed (it is in the Vulkan SDK)"
+} else if cfg!(target_os = "macos") {
+    "spirv-val is not installed (`brew install spirv-tools`)"
+} else {
+    "spirv-val is not installed (Debian and Ubuntu: `apt-get install spirv-tools`)"
+};
 
 pub fn validator_version() -> Option<String> {
     let output = Command::new("spirv-val").arg("--version").output().ok()?;

@@ -83,9 +83,16 @@ pub fn differences(
     for name in generated.files.keys().chain(leftovers) {
         let path = port.dir.join(name);
         let on_disk = files::read_if_present(&path)?.map(|bytes| fingerprint(&bytes));
-        let untouched = on_disk.as_ref() == old.generated.get(name) || path.ends_with(DIFF_FILE);
+        // Where case does not count, a pass that was renamed only in case finds its old file, which is removed.
+        let respelled = (on_disk.is_some() && !present.contains(name))
+            .then(|| (present.iter()).find(|own| own.to_lowercase() == name.to_lowercase()))
+            .flatten();
+        let generated_as = old.generated.get(respelled.unwrap_or(name));
+        let untouched = on_disk.as_ref() == generated_as || path.ends_with(DIFF_FILE);
         let drift = match (&on_disk, new.generated.get(name)) {
             (None, _) => Drift::Missing,
+            _ if respelled.is_some() && untouched => Drift::Missing,
+            _ if respelled.is_some() => Drift::Edited,
             (Some(on_disk), Some(wanted)) if on_disk == wanted => continue,
             (_, Some(_)) if untouched => Drift::Stale,
             (_, Some(_)) => Drift::Edited,

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
+use std::time::Duration;
 
 use shaderport_manifest::file;
 use tempfile::TempPath;
 
+use super::folder_lock::FolderLock;
 use super::temporaries;
 use crate::error::{Error, Result};
 
@@ -15,6 +17,9 @@ use crate::error::{Error, Result};
 const MAX_FILE_BYTES: u64 = 64 << 20;
 /// Each claim on a folder is an open file. A port has a folder for each variant, and a process may get only 256 files.
 const MAX_CLAIMS: usize = 64;
+/// Windows replaces no file that is open, and a virus scanner or an editor may hold one for a moment.
+const REPLACE_RETRIES: u32 = if cfg!(windows) { 40 } else { 0 };
+const REPLACE_PAUSE: Duration = Duration::from_millis(50);
 
 /// A device or a pipe is refused, since a project may be anybody's and reading one may never end.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
@@ -41,8 +46,12 @@ pub fn read_from(stream: impl Read, name: &Path) -> Result<Vec<u8>> {
 /// Replaces one file that the user named, such as `-o OUT`.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     // A device or a pipe (/dev/stdout) cannot be replaced, only written to.
-    if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
-        return fs::write(path, bytes).map_err(|cause| Error::io("write", path, &cause));
+    if fs::metadata(path).is_ok_and(|found| !found.is_file()) || is_windows_device(path) {
+        let written = File::options()
+            .write(true)
+            .open(path)
+            .and_then(|mut device| device.write_all(bytes));
+        return written.map_err(|cause| Error::io("write", path, &cause));
     }
     let behind_links = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut changes = Changes {
@@ -51,6 +60,12 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     };
     changes.write(behind_links, bytes);
     changes.commit()
+}
+
+/// Such as `NUL`, which has no metadata.
+fn is_windows_device(path: &Path) -> bool {
+    let is_device = |part: Component| matches!(part, Component::Prefix(it) if matches!(it.kind(), Prefix::DeviceNS(_)));
+    cfg!(windows) && std::path::absolute(path).is_ok_and(|path| path.components().any(is_device))
 }
 
 /// Writes and removals that happen together. Nothing is replaced until every new file is on disk.
@@ -96,8 +111,7 @@ impl Changes {
             fs::remove_file(path).map_err(|cause| Error::io("remove", path, &cause))?;
         }
         for (temporary, (path, _)) in staged.into_iter().zip(&self.writes) {
-            (temporary.persist(path))
-                .map_err(|failure| Error::io("write", path, &failure.error))?;
+            replace(path, temporary).map_err(|cause| Error::io("write", path, &cause))?;
         }
         for folder in self.removals.iter().filter_map(|path| path.parent()) {
             // This fails, as it should, unless the folder is empty now.
@@ -107,8 +121,19 @@ impl Changes {
     }
 }
 
+fn replace(path: &Path, mut temporary: TempPath) -> io::Result<()> {
+    for _ in 0..REPLACE_RETRIES {
+        match temporary.persist(path) {
+            Ok(()) => return Ok(()),
+            Err(failure) => temporary = failure.path,
+        }
+        std::thread::sleep(REPLACE_PAUSE);
+    }
+    Ok(temporary.persist(path)?)
+}
+
 /// The folders that hold this run's temporary files.
-type Claims = BTreeMap<PathBuf, Option<File>>;
+type Claims = BTreeMap<PathBuf, Option<FolderLock>>;
 
 fn stage(
     path: &Path,
@@ -132,6 +157,10 @@ fn stage(
     let mut file = temporaries::create(folder)?;
     file.as_file_mut().write_all(bytes)?;
     if let Ok(old) = fs::metadata(path) {
+        // Windows would refuse it only when other files have been replaced.
+        if cfg!(windows) && old.permissions().readonly() {
+            return Err(io::Error::other("it is read-only"));
+        }
         file.as_file().set_permissions(old.permissions())?;
     }
     if sync {
@@ -150,11 +179,16 @@ pub fn resolve(path: &Path) -> Result<PathBuf> {
         (present.canonicalize()).map_err(|cause| Error::io("follow", path, &cause))?;
     for part in absolute.components().skip(present.components().count()) {
         match part {
-            std::path::Component::ParentDir => drop(resolved.pop()),
+            Component::ParentDir => drop(resolved.pop()),
             _ => resolved.push(part),
         }
     }
     Ok(resolved)
+}
+
+/// A resolved path for people and for git, which do not know the `\\?\` that Windows puts before it.
+pub fn spelled(path: &Path) -> String {
+    dunce::simplified(path).display().to_string()
 }
 
 /// The path that leads `levels` folders up.

@@ -2,6 +2,9 @@
 
 pub mod drift;
 pub mod files;
+mod folder_lock;
+#[cfg(feature = "cli")]
+pub mod inputs;
 pub mod port;
 pub mod regenerate;
 mod samplers;
@@ -15,6 +18,7 @@ use itertools::Itertools;
 
 use crate::error::{Error, Result};
 use files::Changes;
+use folder_lock::FolderLock;
 
 pub const PORTS: &str = "shaders";
 pub const UPSTREAMS: &str = "upstream";
@@ -150,7 +154,7 @@ impl Project {
         if real.starts_with(self.real_root()?) {
             return Ok(());
         }
-        Err(Error::input(format_args!("{} leads outside the project, to {}", path.display(), real.display()))
+        Err(Error::input(format_args!("{} leads outside the project, to {}", path.display(), files::spelled(&real)))
             .help("shaderport follows no path or symbolic link out of the project; put the files inside it"))
     }
 
@@ -166,11 +170,9 @@ impl Project {
 
     /// Keeps other runs from changing the project until the result is dropped.
     ///
-    /// The lock is on the root folder itself, so it leaves no file behind. A system that cannot
-    /// lock a folder still replaces each file whole.
-    pub(crate) fn exclusive(&self) -> Option<fs::File> {
-        let folder = fs::File::open(self.path(".")).ok()?;
-        folder.lock().ok().map(|()| folder)
+    /// A file system that has no locks still replaces each file whole.
+    pub(crate) fn exclusive(&self) -> Option<FolderLock> {
+        FolderLock::exclusive(&self.path("."))
     }
 }
 

@@ -9,6 +9,7 @@ use std::path::Path;
 
 use tempfile::{NamedTempFile, TempDir};
 
+use super::folder_lock::FolderLock;
 use crate::error::{Error, Result};
 
 const PREFIX: &str = ".shaderport-";
@@ -30,14 +31,13 @@ pub fn create(folder: &Path) -> io::Result<NamedTempFile> {
 }
 
 /// Removes the leftovers in `folder` unless a run is writing there, and keeps others from doing so until the result is dropped.
-pub fn claim(folder: &Path) -> Option<File> {
+pub fn claim(folder: &Path) -> Option<FolderLock> {
     let folder = Path::new(".").join(folder);
-    let lock = File::open(&folder).ok()?;
-    if lock.try_lock().is_ok() {
+    if let Some(_alone) = FolderLock::try_exclusive(&folder) {
         remove_leftovers(&folder);
     }
     // This must not wait: the project's root is locked by this very run.
-    lock.try_lock_shared().ok().map(|()| lock)
+    FolderLock::try_shared(&folder)
 }
 
 /// Removes the leftovers in `folder` and in all below it. Links are not followed.
@@ -51,7 +51,7 @@ pub fn sweep(folder: &Path) {
 /// A folder under the system's temporary one. It is removed when dropped or, after a kill, by the next run that makes one.
 pub struct ScratchFolder {
     folder: TempDir,
-    _lock: Option<File>,
+    _lock: Option<FolderLock>,
 }
 
 impl ScratchFolder {
@@ -61,14 +61,14 @@ impl ScratchFolder {
             // An empty one may be so new that its run has yet to lock it.
             if entry.file_type().is_ok_and(|kind| kind.is_dir())
                 && fs::read_dir(entry.path()).is_ok_and(|mut inside| inside.next().is_some())
-                && File::open(entry.path()).is_ok_and(|lock| lock.try_lock().is_ok())
+                && FolderLock::try_exclusive(&entry.path()).is_some()
             {
                 let _ = fs::remove_dir_all(entry.path());
             }
         }
         let folder = builder().tempdir_in(&parent);
         let folder = folder.map_err(|cause| Error::io("write in", &parent, &cause))?;
-        let lock = File::open(&folder).ok().filter(|lock| lock.lock().is_ok());
+        let lock = FolderLock::exclusive(folder.path());
         Ok(Self {
             folder,
             _lock: lock,

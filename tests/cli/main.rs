@@ -26,3 +26,4 @@ mod sources;
 mod translate;
 mod update;
 mod variants;
+mod watch;

@@ -20,7 +20,7 @@ impl Reference {
     /// `Err` says what this machine lacks.
     pub fn beside(port: &Device, job: &Job) -> Result<Self, String> {
         let compilers = Compilers::for_job(job)?;
-        let takes_spirv = |gpu: &&Gpu| gpu.adapter.backend == wgpu::Backend::Vulkan.to_str();
+        let takes_spirv = |gpu: &&Gpu| gpu.adapter.default_reference() == ReferenceApi::Vulkan;
         let device = match (job.reference, port.gpu().ok().filter(takes_spirv)) {
             (Some(ReferenceApi::Vulkan), None) => {
                 return Err("the port is on no Vulkan adapter, so use `--reference cpu`".into());

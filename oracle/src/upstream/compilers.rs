@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io::{ErrorKind, Seek, Write};
+use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
@@ -19,7 +20,7 @@ const TIME_LIMIT: Duration = Duration::from_secs(50);
 /// How to find a compiler.
 pub(super) struct Wanted {
     pub name: &'static str,
-    /// What its program may be called on the `PATH`.
+    /// What its program may be called, on the `PATH` or in the Vulkan SDK.
     programs: &'static [&'static str],
     /// The environment variable that names the program instead.
     variable: &'static str,
@@ -34,7 +35,13 @@ pub(super) const GLSLANG: Wanted = Wanted {
     name: "glslang",
     programs: &["glslangValidator", "glslang"],
     variable: "SHADERPORT_GLSLANG",
-    how_to_install: "Debian and Ubuntu: `apt-get install glslang-tools`",
+    how_to_install: if cfg!(windows) {
+        "it is in the Vulkan SDK: `winget install KhronosGroup.VulkanSDK`"
+    } else if cfg!(target_os = "macos") {
+        "`brew install glslang`"
+    } else {
+        "Debian and Ubuntu: `apt-get install glslang-tools`"
+    },
     version_flag: "--version",
     version: |text| {
         let line = text.lines().find(|it| it.starts_with("Glslang Version"))?;
@@ -48,12 +55,30 @@ pub(super) const SLANGC: Wanted = Wanted {
     name: "slangc",
     programs: &["slangc"],
     variable: "SHADERPORT_SLANGC",
-    how_to_install: "it is in Slang's releases, the Vulkan SDK and the PyPI package `slangtorch`",
+    how_to_install: if cfg!(target_os = "macos") {
+        "it is in Slang's releases and the Vulkan SDK"
+    } else {
+        "it is in Slang's releases, the Vulkan SDK and the PyPI package `slangtorch`"
+    },
     version_flag: "-version",
     version: |text| text.starts_with("20").then_some(text),
     // The oldest that is known to read its stdin and to have the flags that it is given.
     oldest: [2026, 14],
 };
+
+impl Wanted {
+    fn usual_places(&self) -> Vec<OsString> {
+        let sdk = std::env::var_os("VULKAN_SDK").filter(|sdk| !sdk.is_empty());
+        let in_sdk = sdk.iter().flat_map(|sdk| {
+            (self.programs.iter()).map(move |name| Path::new(sdk).join("bin").join(name).into())
+        });
+        self.programs
+            .iter()
+            .map(OsString::from)
+            .chain(in_sdk)
+            .collect()
+    }
+}
 
 /// What a compiler made of a shader.
 #[derive(Clone, Default)]
@@ -140,8 +165,7 @@ impl Compiler {
                 wanted.how_to_install
             ),
         };
-        let usual = || wanted.programs.iter().map(OsString::from).collect();
-        for program in named.map_or_else(usual, |program| vec![program]) {
+        for program in named.map_or_else(|| wanted.usual_places(), |program| vec![program]) {
             let mut command = Command::new(&program);
             command.arg(wanted.version_flag).stdin(Stdio::null());
             let text = match output_within(&mut command, TIME_LIMIT) {

@@ -59,10 +59,11 @@ pub(crate) fn compile_file(
 pub(super) fn read(path: &Path, options: &FileOptions) -> Result<(String, Pasted), Error> {
     let unread = |cause| Error::in_file(path.display(), cause);
     let whole = path.canonicalize().map_err(unread)?;
-    let (folder, anywhere) = (whole.parent(), whole.ancestors().last());
+    // Every path starts with the empty one, on whichever drive.
+    let anywhere = Path::new("");
     let name = whole.file_name().unwrap_or_default().to_string_lossy();
-    let pasted = match folder.zip(anywhere) {
-        Some((folder, anywhere)) => {
+    let pasted = match whole.parent() {
+        Some(folder) => {
             paste(folder, anywhere, &options.include_dirs, &name).map_err(Error::new)?
         }
         None => None,

@@ -122,6 +122,6 @@ fn read(output: &Output, binary: &[u8]) -> Answer {
             // That leaves out the source, which `-g` embeds: a library has a module for each of its functions.
             _ => Module::load(&bytemuck::pod_collect_to_vec(binary))?.words(),
         },
-        text: String::from_utf8_lossy(&output.stdout).into_owned(),
+        text: String::from_utf8_lossy(&output.stdout).replace("\r\n", "\n"),
     })
 }

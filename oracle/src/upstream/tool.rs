@@ -68,7 +68,7 @@ fn contents(mut file: &File) -> io::Result<Vec<u8>> {
 /// A file for a program to write. Under Linux it is in no folder, so not even a kill leaves it behind.
 pub(crate) struct OutputFile {
     pub path: PathBuf,
-    _file: File,
+    _file: Option<File>,
     _name: Option<tempfile::TempPath>,
 }
 
@@ -80,14 +80,15 @@ impl OutputFile {
             let descriptor = std::os::fd::AsRawFd::as_raw_fd(&file);
             return Ok(Self {
                 path: process.join(format!("fd/{descriptor}")),
-                _file: file,
+                _file: Some(file),
                 _name: None,
             });
         }
-        let (file, name) = tempfile::NamedTempFile::new()?.into_parts();
+        // It is closed, since on Windows a program may ask to be its only writer.
+        let name = tempfile::NamedTempFile::new()?.into_temp_path();
         Ok(Self {
             path: name.to_path_buf(),
-            _file: file,
+            _file: None,
             _name: Some(name),
         })
     }

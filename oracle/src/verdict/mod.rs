@@ -263,6 +263,16 @@ pub struct Adapter {
     pub driver: String,
 }
 
+impl Adapter {
+    /// What runs upstream beside it, unless the job says otherwise. Only Vulkan takes SPIR-V.
+    pub fn default_reference(&self) -> ReferenceApi {
+        match self.backend == wgpu::Backend::Vulkan.to_str() {
+            true => ReferenceApi::Vulkan,
+            false => ReferenceApi::Cpu,
+        }
+    }
+}
+
 named_enum! {
     /// The API that runs upstream's GLSL.
     #[derive(Default)]

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -191,7 +191,8 @@ impl Paster<'_> {
         let name = path
             .strip_prefix(self.root)
             .unwrap_or(&path)
-            .to_string_lossy();
+            .to_string_lossy()
+            .replace(MAIN_SEPARATOR, "/");
         let first = Place::new(&name, &text, 1);
         if once {
             let guard = format!("SHADERPORT_ONCE_{}", &fingerprint(name.as_bytes())[..16]);

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use super::git::{self, ChosenBy, Repository};
 use super::paths::{follow, join, relative};
 use crate::error::{Error, Result};
+use crate::project::files;
 
 pub struct Commit {
     pub id: String,
@@ -177,7 +178,7 @@ impl Commit {
             if let Some(home) = home.filter(|home| home.join(&marker).exists()) {
                 let folder = home.join(&folder);
                 let copy = match git::is_bare(&folder) {
-                    true => Repository::clone(&folder.to_string_lossy(), ChosenBy::User)?,
+                    true => Repository::clone(&files::spelled(&folder), ChosenBy::User)?,
                     false => Repository::around(&folder)?,
                 };
                 if let Some(commit) = Self::find(copy, id)? {
@@ -187,7 +188,7 @@ impl Commit {
         }
         let url = url.ok_or_else(|| Error::input("`.gitmodules` gives it no URL"))?;
         let base = self.repository.origin();
-        let base = base.or_else(|| Some(home?.display().to_string()));
+        let base = base.or_else(|| home.map(files::spelled));
         // A repository from elsewhere must not reach into this machine's.
         let chosen_by = home.map_or(ChosenBy::Upstream, |_| ChosenBy::User);
         let clone = Repository::clone(&submodule_url(&base.unwrap_or_default(), &url), chosen_by)?;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use crate::error::{Error, Result, Status};
+use crate::project::files;
 use crate::project::temporaries::ScratchFolder;
 
 /// Inside a git hook these name the user's repository, not the one being read.
@@ -79,7 +80,7 @@ impl Repository {
             Self::Checkout(root) => {
                 let url = line(self.git().args(["config", "remote.origin.url"])).ok()?;
                 let on_disk = root.join(&url).canonicalize();
-                Some(on_disk.map_or(url, |folder| folder.display().to_string()))
+                Some(on_disk.map_or(url, |folder| files::spelled(&folder)))
             }
         }
     }

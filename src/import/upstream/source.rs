@@ -45,7 +45,7 @@ impl UpstreamSource {
             (on_disk.canonicalize()).map_err(|cause| Error::io("read", &on_disk, &cause))?;
         if git::is_bare(&folder) {
             // Cloned, so that git checks its owner and acts on none of its settings.
-            let clone = Repository::clone(&folder.to_string_lossy(), ChosenBy::User)?;
+            let clone = Repository::clone(&files::spelled(&folder), ChosenBy::User)?;
             return of_commit(clone, String::new());
         }
         let root = (folder.ancestors()).find(|above| above.join(".git").exists());
@@ -136,8 +136,8 @@ fn checkout_around(folder: &Path) -> Result<(Repository, PathBuf, String)> {
     let inside = folder.strip_prefix(&root).map_err(|_| {
         Error::input(format_args!(
             "{} is not in its repository's work tree, {}",
-            folder.display(),
-            root.display()
+            files::spelled(folder),
+            files::spelled(&root)
         ))
     })?;
     let fence = files::portable(inside);
@@ -176,7 +176,7 @@ pub fn origin_of(project: &Project, source: &str, path: Option<&str>) -> Result<
         Some((up, rest)) if given.is_relative() || up == 0 => {
             files::portable(&files::climb(up).join(rest))
         }
-        _ => folder.display().to_string(),
+        _ => files::spelled(folder),
     });
     origin.path =
         file.or(path.map(|path| path.replace('\\', "/").trim_end_matches('/').to_owned()));

@@ -29,6 +29,11 @@ impl Staged {
                 )));
             }
             let path = dir.path().join(name);
+            if fs::read(&path).is_ok_and(|other| other != *bytes) {
+                return Err(Error::input(format_args!(
+                    "upstream has two files that this file system takes for one, since it ignores case: {name}"
+                )));
+            }
             let written = path
                 .parent()
                 .map_or(Ok(()), fs::create_dir_all)

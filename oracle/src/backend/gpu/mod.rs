@@ -10,6 +10,7 @@ mod support;
 mod transfer;
 mod work;
 
+use std::fmt::Display;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use itertools::Itertools;
@@ -21,7 +22,13 @@ pub(crate) use program::{WgpuProgram, constants};
 pub(crate) use support::image_needs;
 
 const BLOCK_BYTES: u64 = 8 << 20;
-const INSTALL: &str = "install a Vulkan driver (Debian and Ubuntu, with no GPU: `apt-get install mesa-vulkan-drivers libvulkan1`)";
+const INSTALL: &str = if cfg!(windows) {
+    "install your GPU's driver, for Vulkan or Direct3D 12"
+} else if cfg!(target_os = "macos") {
+    "Metal finds no device, as in some virtual machines"
+} else {
+    "install a Vulkan driver (Debian and Ubuntu, with no GPU: `apt-get install mesa-vulkan-drivers libvulkan1`)"
+};
 
 /// Known once an adapter has been picked.
 static IS_SOFTWARE: OnceLock<bool> = OnceLock::new();
@@ -62,7 +69,9 @@ pub(crate) fn adapter() -> Result<(wgpu::Adapter, Adapter), String> {
     let described = Adapter {
         name: info.name,
         backend: info.backend.to_string(),
-        driver: format!("{} {}", info.driver, info.driver_info),
+        driver: format!("{} {}", info.driver, info.driver_info)
+            .trim()
+            .to_owned(),
     };
     Ok((adapter, described))
 }
@@ -79,7 +88,7 @@ pub struct Gpu {
     /// What a port is held to. The device may have more, for the oracle's own use.
     target: Option<Capabilities>,
     source: wgpu::Adapter,
-    /// Why it was lost, or another device of the same run was.
+    /// Why it can give no verdict, or another device of the same run cannot.
     loss: Arc<OnceLock<String>>,
     blits: blit::Blits,
     modules: pipeline::ModuleCache,
@@ -164,10 +173,10 @@ impl Gpu {
         device.on_uncaptured_error(Arc::new(|_| {}));
         let noted = loss.clone();
         device.set_device_lost_callback(move |reason, message| {
-            _ = noted.set(match reason {
+            _ = noted.set(lost(match reason {
                 wgpu::DeviceLostReason::Destroyed => "it was destroyed".into(),
                 _ => message,
-            });
+            }));
         });
         Ok(Self {
             device,
@@ -192,18 +201,12 @@ impl Gpu {
 
     /// `Err` once any device of the run is lost. Nothing is sent to one after that, or waited for.
     pub(crate) fn check_alive(&self) -> Result<(), String> {
-        match self.loss.get() {
-            Some(cause) => Err(format!("the device was lost: {cause}")),
-            None => Ok(()),
-        }
+        self.loss.get().cloned().map_or(Ok(()), Err)
     }
 
     /// Takes the device for lost, and says so.
-    fn lose(&self, cause: impl ToString) -> String {
-        format!(
-            "the device was lost: {}",
-            self.loss.get_or_init(|| cause.to_string())
-        )
+    fn lose(&self, cause: impl Display) -> String {
+        self.loss.get_or_init(|| lost(cause)).clone()
     }
 
     fn wait(&self) -> Result<(), String> {
@@ -231,6 +234,15 @@ impl Gpu {
             .rev()
             .filter_map(|scope| pollster::block_on(scope.pop()))
             .collect();
+        // Direct3D and Metal compile naga's output once more. Their failure on valid WGSL is not the port's.
+        if let Some(error @ wgpu::Error::Internal { .. }) = errors.first()
+            && self.adapter.backend != wgpu::Backend::Vulkan.to_str()
+        {
+            let (backend, cause) = (&self.adapter.backend, tidy(&error.to_string()));
+            _ = self.loss.set(format!(
+                "{backend} fails on valid WGSL, so try WGPU_BACKEND=vulkan or --no-gpu: {cause}"
+            ));
+        }
         let result = match errors.first() {
             Some(error) => Err(tidy(&error.to_string())),
             None => result,
@@ -241,6 +253,10 @@ impl Gpu {
         }
         self.check_alive().and(result)
     }
+}
+
+fn lost(cause: impl Display) -> String {
+    format!("the device was lost: {cause}")
 }
 
 /// wgpu's reports are an indented chain of causes under a heading.
