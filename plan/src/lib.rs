@@ -19,6 +19,7 @@ mod expression;
 mod files;
 pub mod interface;
 pub mod layout;
+pub mod resizing;
 pub mod resources;
 pub mod steps;
 pub mod types;

@@ -102,6 +102,29 @@ impl Runner {
         Ok(())
     }
 
+    /// Changes the render size from the next frame on, and keeps the history.
+    pub fn set_render_size(&mut self, render_size: [u32; 2]) -> Result<(), Error> {
+        let render_size = render_size.map(f64::from);
+        if render_size == self.resources.render_size {
+            return Ok(());
+        }
+        let Self { gpu, resources, .. } = self;
+        check_render_size(render_size, None)?;
+        let scene_color = resized_texture(gpu, &resources.scene_color, render_size, 1.0, 1.0)?;
+        let scene_depth = resized_texture(gpu, &resources.scene_depth, render_size, 1.0, 1.0)?;
+        let scene_velocity = resized_texture(gpu, &resources.scene_velocity, render_size, 1.0, 1.0)?;
+        let guide = resized_texture(gpu, &resources.guide, render_size, 1.0, 1.0)?;
+        let previous_guide = resized_texture(gpu, &resources.previous_guide, render_size, 1.0, 1.0)?;
+        resources.scene_color = succeed_texture(gpu, &resources.scene_color, scene_color, false);
+        resources.scene_depth = succeed_texture(gpu, &resources.scene_depth, scene_depth, false);
+        resources.scene_velocity = succeed_texture(gpu, &resources.scene_velocity, scene_velocity, false);
+        resources.guide = succeed_texture(gpu, &resources.guide, guide, true);
+        resources.previous_guide = succeed_texture(gpu, &resources.previous_guide, previous_guide, false);
+        gpu.caches.clear();
+        resources.render_size = render_size;
+        Ok(())
+    }
+
     /// The jitter to render a frame with, at the present sizes.
     pub fn jitter(&self, frame: u32) -> [f64; 2] {
         jitter_at(self.resources.output_size[0] / self.resources.render_size[0], frame)
@@ -138,6 +161,7 @@ impl Runner {
         stage_input(gpu, encoder, &mut resources.scene_color);
         stage_input(gpu, encoder, &mut resources.scene_depth);
         stage_input(gpu, encoder, &mut resources.scene_velocity);
+        resample_history(gpu, encoder, &mut resources.guide, resources.is_new);
         std::mem::swap(&mut resources.guide, &mut resources.previous_guide);
         std::mem::swap(&mut resources.resolved, &mut resources.previous_resolved);
         run_prepare(gpu, passes, resources, encoder, frame);
@@ -937,6 +961,7 @@ struct Texture {
     current: wgpu::Texture,
     /// One texel of zeros, for when it is left out.
     blank: wgpu::Texture,
+    is_input: bool,
     /// An input has one only once it has been staged.
     own: Option<wgpu::Texture>,
     /// The part of the host's texture that passes get in its place.
@@ -953,6 +978,16 @@ type AttachmentView = (wgpu::TextureView, Option<u32>);
 #[allow(dead_code)]
 impl Texture {
     fn input(gpu: &Gpu, name: &'static str, shape: Shape) -> Result<Self, Error> {
+        Self::with_blank(gpu, name, shape, None)
+    }
+
+    /// An input that has this `blank`, or else a new one.
+    fn with_blank(
+        gpu: &Gpu,
+        name: &'static str,
+        shape: Shape,
+        blank: Option<&wgpu::Texture>,
+    ) -> Result<Self, Error> {
         let descriptor = texture_descriptor(name, &shape);
         let size = descriptor.size;
         let (width, height, layers) = (size.width, size.height, size.depth_or_array_layers);
@@ -961,17 +996,19 @@ impl Texture {
             return Err(Error(format!("`{name}` would be {size}, which is empty")));
         }
         check_texture(gpu, name, size, shape.dimension)?;
-        let blank = gpu.device.create_texture(&wgpu::TextureDescriptor {
+        let one_texel = wgpu::TextureDescriptor {
             size: size.mip_level_size(31, shape.dimension),
             mip_level_count: 1,
             ..descriptor
-        });
+        };
+        let blank = (blank.cloned()).unwrap_or_else(|| gpu.device.create_texture(&one_texel));
         Ok(Self {
             name,
             shape,
             descriptor,
             current: blank.clone(),
             blank,
+            is_input: true,
             own: None,
             given: None,
             pending: None,
@@ -985,9 +1022,14 @@ impl Texture {
             shape.usage |= wgpu::TextureUsages::COPY_SRC | wgpu::TextureUsages::COPY_DST;
         }
         let mut texture = Self::input(gpu, name, shape)?;
-        texture.current = gpu.device.create_texture(&texture.descriptor);
-        texture.own = Some(texture.current.clone());
+        texture.allocate(gpu);
         Ok(texture)
+    }
+
+    /// Makes it one of the runner's own.
+    fn allocate(&mut self, gpu: &Gpu) {
+        self.current = gpu.device.create_texture(&self.descriptor);
+        (self.own, self.is_input) = (Some(self.current.clone()), false);
     }
 
     fn include(&mut self, is_included: bool) {
@@ -1486,6 +1528,61 @@ fn draw_region(gpu: &mut Gpu, encoder: &mut wgpu::CommandEncoder, from: &Region,
     };
     pass.set_scissor_rect(to.origin[0], to.origin[1], to.size[0], to.size[1]);
     pass.draw(0..3, 0..1);
+}
+
+fn check_render_size(size: [f64; 2], largest: Option<[f64; 2]>) -> Result<(), Error> {
+    let [width, height] = size;
+    let problem = match largest {
+        _ if width.min(height) < 1.0 => "be empty".into(),
+        Some([x, y]) if width > x || height > y => format!("exceed the largest, which is {x}x{y}"),
+        _ => return Ok(()),
+    };
+    let problem = format!("a render size of {width}x{height} would {problem}");
+    Err(Error(problem))
+}
+
+/// One like `old` at another size. For an input that makes no GPU object.
+fn resized_texture(
+    gpu: &Gpu,
+    old: &Texture,
+    size: [f64; 2],
+    layers: f64,
+    levels: f64,
+) -> Result<Texture, Error> {
+    let shape = Shape {
+        size,
+        layers,
+        levels,
+        ..old.shape
+    };
+    let mut texture = Texture::with_blank(gpu, old.name, shape, Some(&old.blank))?;
+    if !old.is_input {
+        texture.allocate(gpu);
+    }
+    Ok(texture)
+}
+
+/// Readies `new` to take the place of `old`. With `keeps_contents`, the next frame resamples those.
+fn succeed_texture(_: &Gpu, old: &Texture, mut new: Texture, keeps_contents: bool) -> Texture {
+    let is_included = old.current != old.blank;
+    new.include(is_included);
+    if keeps_contents && is_included {
+        // If no frame has come since the last change, the contents are still in the texture before.
+        new.pending = old.pending.clone().or_else(|| Some(old.region()));
+    }
+    new
+}
+
+/// Draws what a texture held at the last render size into it. Before the first frame it held nothing.
+fn resample_history(
+    gpu: &mut Gpu,
+    encoder: &mut wgpu::CommandEncoder,
+    texture: &mut Texture,
+    is_new: bool,
+) {
+    if let Some(old) = texture.pending.take().filter(|_| !is_new) {
+        draw_region(gpu, encoder, &old, &texture.region());
+    }
 }
 
 /// A uniform block, or the vertices of a full-screen triangle.

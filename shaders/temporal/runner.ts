@@ -100,6 +100,31 @@ export class Runner {
     this.gpu.caches.clear();
   }
 
+  /** Changes the render size from the next frame on, and keeps the history. */
+  setRenderSize([width, height]: Vec2): void {
+    const renderSize: Vec2 = [width, height];
+    if (renderSize.every((side, axis) => side === this.resources.renderSize[axis])) return;
+    const { gpu, resources } = this;
+    checkRenderSize(renderSize, null);
+    const sceneColor = resizedTexture(gpu, resources.sceneColor, renderSize, 1, 1);
+    const sceneDepth = resizedTexture(gpu, resources.sceneDepth, renderSize, 1, 1);
+    const sceneVelocity = resizedTexture(gpu, resources.sceneVelocity, renderSize, 1, 1);
+    const guide = resizedTexture(gpu, resources.guide, renderSize, 1, 1);
+    const previousGuide = resizedTexture(gpu, resources.previousGuide, renderSize, 1, 1);
+    resources.sceneColor = succeedTexture(gpu, resources.sceneColor, sceneColor, false);
+    resources.sceneDepth = succeedTexture(gpu, resources.sceneDepth, sceneDepth, false);
+    resources.sceneVelocity = succeedTexture(gpu, resources.sceneVelocity, sceneVelocity, false);
+    resources.guide = succeedTexture(gpu, resources.guide, guide, true);
+    resources.previousGuide = succeedTexture(gpu, resources.previousGuide, previousGuide, false);
+    gpu.caches.clear();
+    resources.renderSize = renderSize;
+  }
+
+  /** Frees what `setRenderSize` has replaced, which is otherwise left to the garbage collector. Submit the frames first. */
+  freeOldSizes(): void {
+    this.gpu.freeRetired();
+  }
+
   /** The jitter to render a frame with, at the present sizes. */
   jitter(frame: number): [number, number] {
     return jitterAt(this.resources.outputSize[0] / this.resources.renderSize[0], frame);
@@ -130,6 +155,7 @@ export class Runner {
     stageInput(gpu, encoder, resources.sceneColor);
     stageInput(gpu, encoder, resources.sceneDepth);
     stageInput(gpu, encoder, resources.sceneVelocity);
+    resampleHistory(gpu, encoder, resources.guide, resources.isNew);
     [resources.guide, resources.previousGuide] = [resources.previousGuide, resources.guide];
     [resources.resolved, resources.previousResolved] = [resources.previousResolved, resources.resolved];
     runPrepare(gpu, passes, resources, encoder, frame);
@@ -459,6 +485,8 @@ class Gpu {
   #staged = 0;
   /** Each texture and buffer that it made. One that nothing else refers to is the garbage collector's. */
   #made: WeakRef<GPUTexture | GPUBuffer>[] = [];
+  /** Those of them that no later frame uses. */
+  readonly #retired = new WeakSet<GPUTexture | GPUBuffer>();
   /** The uniforms of a draw that copies a region. */
   readonly rectangles: GPUBuffer;
   /** They hold on to the textures that each pass last used. */
@@ -493,6 +521,16 @@ class Gpu {
 
   texture(descriptor: GPUTextureDescriptor): GPUTexture {
     return this.#keep(this.device.createTexture(descriptor));
+  }
+
+  retire(made: GPUTexture | GPUBuffer): void {
+    this.#retired.add(made);
+  }
+
+  freeRetired(): void {
+    for (const made of this.#made.map((own) => own.deref())) {
+      if (made && this.#retired.delete(made)) made.destroy();
+    }
   }
 
   destroy(): void {
@@ -624,6 +662,7 @@ class Texture {
   current: GPUTexture;
   /** One texel of zeros, for when it is left out. */
   readonly blank: GPUTexture;
+  isInput = true;
   /** An input has one only once it has been staged. */
   own: GPUTexture | null = null;
   /** The part of the host's texture that passes get in its place. */
@@ -633,7 +672,8 @@ class Texture {
   /** For each texture that it has lately been, a view of each level and layer to clear it through. */
   readonly clearViews: [Subresource, AttachmentView[]][] = [];
 
-  private constructor(gpu: Gpu, name: string, shape: Shape) {
+  /** An input that has this `blank`, or else a new one. */
+  constructor(gpu: Gpu, name: string, shape: Shape, blank?: GPUTexture) {
     const { format, samples = 1, dimension = "2d", usage = GPUTextureUsage.TEXTURE_BINDING } = shape;
     const [width, height, layers] = [roundUp(shape.size[0]), roundUp(shape.size[1]), roundUp(shape.layers ?? 1)];
     if (!(Math.min(width, height, layers) >= 1)) {
@@ -648,7 +688,7 @@ class Texture {
     this.name = name;
     const { otherFormats = [], takesViews = false, stagedAs = null } = shape;
     this.shape = { format, size: [width, height], layers, levels, samples, dimension, usage, otherFormats, takesViews, stagedAs };
-    this.blank = this.#create(gpu, [1, 1, dimension === "3d" ? 1 : layers], 1);
+    this.blank = blank ?? this.#create(gpu, [1, 1, dimension === "3d" ? 1 : layers], 1);
     this.current = this.blank;
   }
 
@@ -660,10 +700,15 @@ class Texture {
     const copies = (shape.samples ?? 1) === 1 ? GPUTextureUsage.COPY_SRC | GPUTextureUsage.COPY_DST : 0;
     const usage = (shape.usage ?? 0) | GPUTextureUsage.TEXTURE_BINDING | copies;
     const texture = new Texture(gpu, name, { ...shape, usage });
-    const { size, layers, levels } = texture.shape;
-    texture.own = texture.#create(gpu, [...size, layers], levels);
-    texture.current = texture.own;
+    texture.allocate(gpu);
     return texture;
+  }
+
+  /** Makes it one of the runner's own. */
+  allocate(gpu: Gpu): void {
+    const { size, layers, levels } = this.shape;
+    this.current = this.#create(gpu, [...size, layers], levels);
+    [this.own, this.isInput] = [this.current, false];
   }
 
   #create(gpu: Gpu, size: number[], mipLevelCount: number): GPUTexture {
@@ -961,6 +1006,37 @@ function drawRegion(gpu: Gpu, encoder: GPUCommandEncoder, from: Region, to: Regi
   pass.setScissorRect(...to.origin, ...to.size);
   pass.draw(3);
   pass.end();
+}
+
+function checkRenderSize([width, height]: Vec2, largest: Vec2 | null): void {
+  const start = `a render size of ${width}x${height} would`;
+  if (!(Math.min(width, height) >= 1)) throw new Error(`${start} be empty`);
+  if (largest && (width > largest[0] || height > largest[1])) throw new Error(`${start} exceed the largest, which is ${largest.join("x")}`);
+}
+
+/** One like `old` at another size. For an input that makes no GPU object. */
+function resizedTexture(gpu: Gpu, old: Texture, size: Vec2, layers: number, levels: number): Texture {
+  const texture = new Texture(gpu, old.name, { ...old.shape, size, layers, levels }, old.blank);
+  if (!old.isInput) texture.allocate(gpu);
+  return texture;
+}
+
+/** Readies `next` to take the place of `old`. With `keepsContents`, the next frame resamples those. */
+function succeedTexture(gpu: Gpu, old: Texture, next: Texture, keepsContents: boolean): Texture {
+  const isIncluded = old.current !== old.blank;
+  next.include(isIncluded);
+  // If no frame has come since the last change, the contents are still in the texture before.
+  if (keepsContents && isIncluded) next.pending = old.pending ?? old.region();
+  if (old.own && old.own !== next.pending?.part.texture) gpu.retire(old.own);
+  return next;
+}
+
+/** Draws what a texture held at the last render size into it. Before the first frame it held nothing. */
+function resampleHistory(gpu: Gpu, encoder: GPUCommandEncoder, texture: Texture, isNew: boolean): void {
+  if (!texture.pending) return;
+  if (!isNew) drawRegion(gpu, encoder, texture.pending, texture.region());
+  gpu.retire(texture.pending.part.texture);
+  texture.pending = null;
 }
 
 /** A uniform block, or the vertices of a full-screen triangle. */

@@ -12,6 +12,7 @@ use shaderport_manifest::lock::{Lock, fingerprint};
 use shaderport_translate::{Pruned, Rewrite, Translation};
 
 use crate::error::{Result, Warning};
+use crate::host::runner::Form;
 use crate::host::rust::bindings;
 use crate::host::{Description, limits, runner};
 use crate::project::files::{self, Changes};
@@ -50,6 +51,11 @@ impl Generated {
         let mut whole = Self::without_variants(port)?;
         for variant in port.variants()? {
             let own = Self::without_variants(&variant)?;
+            if variant.name_parts().1 == port.manifest.faster_variant() {
+                whole
+                    .files
+                    .extend(whole.runners_with(port, &variant, &own)?);
+            }
             whole.files.extend(in_folder_of(&variant, own.files));
             whole.variants.push((variant, own.passes));
         }
@@ -58,6 +64,23 @@ impl Generated {
             whole.of_manifest = unused_keys::warnings(&whole.each_variant(port));
         }
         Ok(whole)
+    }
+
+    /// The runners of `port`, which also hold its faster `variant`.
+    fn runners_with(&self, port: &Port, variant: &Port, faster: &Self) -> Result<Texts> {
+        let folder = format!("{}/", variant.name_parts().1.unwrap_or_default());
+        let both = [(port, self, ""), (variant, faster, &folder)];
+        let descriptions = both.map(|(port, own, _)| Description::of_port(port, &own.passes));
+        let [core, faster] = [0, 1].map(|index| {
+            let (port, own, folder) = both[index];
+            Form {
+                description: &descriptions[index],
+                manifest: &port.manifest,
+                wgsl: &own.files,
+                folder,
+            }
+        });
+        Ok(runner::files(core, Some(faster))?)
     }
 
     /// `port`, which this was generated from, then its variants, each with its passes.
@@ -84,7 +107,13 @@ impl Generated {
             limits::check_widened(&port.manifest, &description)?;
             let module =
                 (target.rust).then(|| (bindings::FILE.into(), bindings::module(&description)));
-            let runners = runner::files(&description, &port.manifest, &files)?;
+            let form = Form {
+                description: &description,
+                manifest: &port.manifest,
+                wgsl: &files,
+                folder: "",
+            };
+            let runners = runner::files(form, None)?;
             files.extend(module.into_iter().chain(runners));
         }
         Ok(Self {

@@ -4,7 +4,7 @@ import { DRAWN, Painter, viewOf } from "./pictures.ts";
 
 type Given = GPUTexture | Temporal.View;
 
-interface Runner extends Pick<Temporal.Runner, "setTimestamps" | "timedPasses" | "destroy"> {
+interface Runner extends Pick<Temporal.Runner, "setTimestamps" | "timedPasses" | "destroy" | "setRenderSize" | "freeOldSizes"> {
   encode(encoder: GPUCommandEncoder, inputs: object, frame: object, target?: Given): GPUTexture;
   seen: GPUTexture;
 }
@@ -19,6 +19,15 @@ const [HALF, BYTE] = [1e-3, 6e-3];
 const seen = (frame: number): string => `vec4f(${RAMP}.r, (19 + p.x) / 32, ${RAMP}.r, ${frame} / 8.0)`;
 /** The same value in a viewport at `origin`. */
 const moved = (value: string): string => value.replaceAll("p.x", "(p.x - 3)").replaceAll("p.y", "(p.y - 2)");
+const WIDE_RAMP = "vec4f((1 + p.x + 8 * p.y) / 64)";
+
+/** What a texture of the size `now` holds, that was resampled from a wide ramp of the size `before`. */
+function resampled(before: readonly number[], now: readonly number[]): string {
+  const [x, y] = ["p.x", "p.y"].map((at, axis) => `f32((2 * u32(${at}) + 1) * ${before[axis]} / (2 * ${now[axis]}))`);
+  return `(1 + ${x} + 8 * ${y}) / 64`;
+}
+
+const refusal = (work: () => void): Promise<unknown> => (async () => work())().catch(String);
 const load = (port: string) => import(/* @vite-ignore */ `/shaders/${port}/runner.ts`);
 
 function same(found: unknown, expected: unknown): void {
@@ -183,7 +192,7 @@ const TESTS: Record<string, (host: Host) => Promise<void>> = {
   async "passes write their timestamps while the queries last"(host) {
     const [runner, inputs, { device }] = [await host.start(), host.ramps(), host];
     const querySet = device.createQuerySet({ type: "timestamp", count: 8 });
-    same(await (async () => runner.setTimestamps({ querySet, end: 9 }))().catch(String), "Error: the query set must have 9 timestamps");
+    same(await refusal(() => runner.setTimestamps({ querySet, end: 9 })), "Error: the query set must have 9 timestamps");
     runner.setTimestamps({ querySet, first: 2, end: 5 });
     same(host.submit(runner, inputs, inputs[0]), "look");
     const times = device.createBuffer({ size: 64, usage: GPUBufferUsage.QUERY_RESOLVE | GPUBufferUsage.COPY_SRC });
@@ -194,6 +203,65 @@ const TESTS: Record<string, (host: Host) => Promise<void>> = {
     same([...new BigUint64Array(bytes)].map((time) => Number(time > 0)).join(""), "00110000");
     runner.setTimestamps(null);
     same(host.submit(runner, inputs), "");
+  },
+
+  async "a history of the render size is resampled, and the old sizes can be freed"(host) {
+    const runner = await host.start("engine-compute");
+    let before: readonly [number, number] = [8, 6];
+    for (const size of [before, [5, 3], [7, 7], [7, 7]] as const) {
+      const [old, depth] = [runner.seen, host.painted("depth32float", [...size], WIDE_RAMP)];
+      let isFreed = false;
+      old.destroy = () => void (isFreed = true);
+      // A size that no frame has costs the history nothing.
+      runner.setRenderSize([1, 1]);
+      runner.setRenderSize(size);
+      runner.freeOldSizes();
+      host.submit(runner, [depth, depth]);
+      same(isFreed, true);
+      await host.expect({ texture: runner.seen }, `vec4f(${WIDE_RAMP}.r, ${resampled(before, size)}, 0, 1)`, HALF);
+      before = size;
+    }
+  },
+
+  async "a kept texture outlasts a new size, even among frames that wait"(host) {
+    const [runner, encoder] = [await host.start("dropped-encoder"), host.device.createCommandEncoder()];
+    const results = ([[4, 4], [9, 5], [3, 7]] as const).map((size) => {
+      runner.setRenderSize(size);
+      return runner.encode(encoder, {}, { amount: 1 });
+    });
+    host.device.queue.submit([encoder.finish()]);
+    await host.expect({ texture: results[2] }, "vec4f(103, 0, 0, 1)", 0);
+  },
+
+  async "textures of the largest size stay as they are"(host) {
+    let before: readonly [number, number] = [8, 6];
+    const runner: Runner = new (await load("engine-largest")).Runner(host.device, before, before);
+    const inputs = [host.painted("rgba16float", [...before], WIDE_RAMP)];
+    for (let frame = 1; frame <= 2; frame++) host.submit(runner, inputs);
+    for (const [frame, size] of [[3, [5, 3]], [4, [7, 6]]] as const) {
+      same(String(await madeBy(() => [runner.setRenderSize(size), host.submit(runner, inputs)])), "createCommandEncoder");
+      const inside = `vec4f(${WIDE_RAMP}.r, ${resampled(before, size)}, ${before[0]}, ${frame} / 8.0)`;
+      await host.expect({ texture: runner.seen }, `select(vec4f(), ${inside}, all(p < vec2f(${size})))`, HALF);
+      before = size;
+    }
+    same(await refusal(() => runner.setRenderSize([9, 6])), "Error: a render size of 9x6 would exceed the largest, which is 8x6");
+  },
+
+  async "a history that cannot be resampled is refused by name"(host) {
+    const runner = await host.start("long-dispatch");
+    const said = String(await refusal(() => runner.setRenderSize([4, 4])));
+    same(said.split(": ").pop(), "`b` follows the render size and outlasts a frame, and a buffer cannot be resampled");
+  },
+
+  async "the faster form runs where the device has its features"() {
+    const { Runner, REQUIREMENTS, FASTER_REQUIREMENTS } = await load("two-forms");
+    for (const [requirements, added] of [[REQUIREMENTS, 1], [FASTER_REQUIREMENTS, 2]]) {
+      const host = new Host(await (await navigator.gpu.requestAdapter())!.requestDevice(requirements));
+      const runner = new Runner(host.device, SIZE, SIZE);
+      host.submit(runner, host.ramps());
+      same(runner.isFaster, added === 2);
+      await host.expect({ texture: runner.seen }, `vec4f(${RAMP}.r + ${added}, 0, 0, 1)`, HALF);
+    }
   },
 
   async "destroy frees every texture and buffer that the runner made, and none of the host's"(host) {

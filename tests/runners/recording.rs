@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use shaderport::host::{Contents, Description, Step};
 use shaderport::{Port, Project};
+use shaderport_oracle::testing::golden_frames_of;
 pub use shaderport_oracle::testing::gpu;
+use shaderport_oracle::testing::scene::{Kind, Scene};
 use shaderport_oracle::{GoldenFrame, Texels, golden_frames};
 
 /// Where `generated.rs` puts the ports under test.
@@ -49,6 +51,17 @@ impl Recording {
         Self {
             description,
             frames,
+        }
+    }
+
+    /// The frames of the scene `resize`.
+    pub fn resizing(project: &Path, name: &str) -> Self {
+        let port = Port::load(&Project::at(project), name).unwrap();
+        let scene = Scene::new(Kind::Resize, 1.5, 0);
+        let frames = golden_frames_of(&port.job().unwrap(), &scene).unwrap();
+        Self {
+            description: port.inspect().unwrap(),
+            frames: frames.into_iter().map(Frame).collect(),
         }
     }
 

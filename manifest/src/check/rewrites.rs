@@ -53,6 +53,14 @@ impl Manifest {
         self.check_distinct("variant", self.variants.keys())?;
         for (name, variant) in &self.variants {
             self.check_plain_name(name)?;
+            if variant.faster {
+                let is_first = self.faster_variant() == Some(name.as_str());
+                self.require(is_first, name, "only one variant can be `faster`")?;
+                let message = format!(
+                    "`{name}` is `faster`, so it needs the `features` that a runner picks it by"
+                );
+                self.require(!variant.features.is_empty(), name, message)?;
+            }
             for (name, counts) in &variant.sites {
                 self.check_known("rewrite", name, self.rewrites.iter().map(|own| &own.name))?;
                 let rewrite = self.rewrites.iter().find(|own| own.name == *name);

@@ -5,8 +5,9 @@ use shaderport_plan::resources::Resources;
 use crate::check::free::result_index;
 use crate::check::keys::check_keys;
 use crate::check::metrics::Bound;
+use crate::scene::Kind;
 use crate::scene::encode::curve::check_curves;
-use crate::scene::stimulus::episode::{Episode, episodes};
+use crate::scene::stimulus::episode::{Episode, check_resizable, episodes};
 use crate::scene::stimulus::facts::Facts;
 use crate::scene::stimulus::measure::measure;
 use crate::{Error, Job};
@@ -52,6 +53,9 @@ impl Agenda {
         bounds
             .iter_mut()
             .for_each(|bound| bound.scene.seed = job.seed());
+        if bounds.iter().any(|own| own.scene.kind == Kind::Resize) {
+            check_resizable(manifest).map_err(Error::new)?;
+        }
         if !bounds.is_empty() {
             result_index(manifest)?;
         }

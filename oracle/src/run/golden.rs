@@ -108,6 +108,20 @@ impl Given {
     }
 }
 
+pub(crate) fn frames_of(job: &Job, scene: &Scene, absent: bool) -> Result<Vec<GoldenFrame>, Stop> {
+    let frame = |(index, oracle)| GoldenFrame {
+        render_size: scene.render_size_at(index).into(),
+        output_size: scene.output_size.into(),
+        absent,
+        is_first: index == 0,
+        oracle,
+    };
+    Ok((0..)
+        .zip(free_run(job, scene, absent)?)
+        .map(frame)
+        .collect())
+}
+
 /// Eight frames with a cut, then three at other sizes, with other parameters and without what is optional.
 /// The inner `Err` says why this machine cannot run them.
 pub fn golden_frames(mut job: Job) -> Result<Result<Vec<GoldenFrame>, String>, Error> {
@@ -122,14 +136,7 @@ pub fn golden_frames(mut job: Job) -> Result<Result<Vec<GoldenFrame>, String>, E
     let ran = [(cut, false), (resized, true)]
         .into_iter()
         .try_for_each(|(scene, absent)| {
-            let rendered = free_run(&job, &scene, absent)?.into_iter();
-            frames.extend(rendered.enumerate().map(|(index, oracle)| GoldenFrame {
-                render_size: scene.render_size.into(),
-                output_size: scene.output_size.into(),
-                absent,
-                is_first: index == 0,
-                oracle,
-            }));
+            frames.extend(frames_of(&job, &scene, absent)?);
             job.manifest.parameters.values_mut().for_each(set_otherwise);
             Ok(())
         });

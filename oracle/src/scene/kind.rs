@@ -22,6 +22,8 @@ named_enum! {
         Horizon "horizon",
         /// Opposite edges differ in colour and depth, and the view drifts in over all four.
         Edges "edges",
+        /// A pan, at another render size in each frame.
+        Resize "resize",
         /// The camera jumps halfway through.
         Cut "cut",
         /// Radiance in the hundreds, under a changing exposure.
@@ -76,7 +78,9 @@ impl Kind {
         match self {
             Self::Still => &super::RATIOS,
             Self::PanSlow => &[1.0, 2.0],
-            Self::PanFast | Self::Cut | Self::Nan | Self::Dolly | Self::Smoke => &[1.5],
+            Self::PanFast | Self::Cut | Self::Nan | Self::Dolly | Self::Smoke | Self::Resize => {
+                &[1.5]
+            }
             Self::Objects => &[1.0, 1.5],
             Self::Orbit | Self::Edges | Self::Bright => &[1.7],
             Self::Disocclusion | Self::Lamps => &[2.0],
@@ -88,6 +92,7 @@ impl Kind {
         match self {
             Self::Still | Self::Smoke => 12,
             Self::Lamps => 24,
+            Self::Resize => 4,
             Self::Nan | Self::Edges | Self::Cut | Self::Bright => 6,
             _ => 8,
         }

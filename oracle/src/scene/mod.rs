@@ -49,6 +49,7 @@ pub struct Scene {
     pub kind: Kind,
     pub seed: u64,
     pub ratio: f64,
+    /// The largest, where it changes from frame to frame.
     pub render_size: UVec2,
     pub output_size: UVec2,
     pub frames: u32,
@@ -124,6 +125,17 @@ impl Scene {
         }
     }
 
+    /// In the scene `resize` it shrinks, grows, and grows back to the largest. Its sides stay odd.
+    pub fn render_size_at(&self, index: u32) -> UVec2 {
+        match self.kind {
+            Kind::Resize => {
+                let eighths = [8, 6, 7][index as usize % 3];
+                ((self.render_size * eighths / 8) | 1).min(self.render_size)
+            }
+            _ => self.render_size,
+        }
+    }
+
     pub fn label(&self) -> SceneLabel {
         SceneLabel::new(self.kind.name(), Some(self.ratio))
     }
@@ -136,7 +148,7 @@ impl Scene {
     pub fn frame(&self, index: u32) -> Frame {
         let (now, before) = self.worlds(index);
         let jitter = noise::jitter(index % self.phases());
-        let size = self.render_size;
+        let size = self.render_size_at(index);
         let cut = self.is_cut(index);
         let mut samples = Grid::from_fn(size.x, size.y, |x, y| {
             let centre = dvec2(x.into(), y.into()) + 0.5;
@@ -160,7 +172,7 @@ impl Scene {
 
     /// The frame with no jitter, and with the mean radiance over each texel.
     pub fn antialiased_frame(&self, index: u32) -> Frame {
-        let (mut frame, output_size) = (self.frame(index), self.render_size);
+        let (mut frame, output_size) = (self.frame(index), self.render_size_at(index));
         let means = Self {
             output_size,
             ..*self

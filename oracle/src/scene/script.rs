@@ -43,7 +43,7 @@ fn camera(scene: &Scene, time: f64) -> Camera {
         Kind::Still | Kind::Disocclusion | Kind::Nan | Kind::Smoke => (DVec3::ZERO, level),
         Kind::PanSlow => (dvec3(0.023, -0.014, 0.0) * time, level),
         Kind::PanFast => (dvec3(-0.13, 0.083, 0.0) * time * (1.4 + 0.37 * time), level),
-        Kind::Objects => (dvec3(0.11, 0.047, 0.0) * time, level),
+        Kind::Objects | Kind::Resize => (dvec3(0.11, 0.047, 0.0) * time, level),
         Kind::Bright => (dvec3(-0.052, -0.037, 0.0) * time, level),
         Kind::Lamps => (dvec3(0.043, 0.017, 0.0) * (time - 12.0), level),
         Kind::Dolly => (dvec3(0.013, -0.009, 0.11) * time, level),
@@ -120,7 +120,13 @@ fn panels(scene: &Scene, time: f64) -> Vec<Panel> {
         .turned(DQuat::from_rotation_z(0.3) * DQuat::from_rotation_y(0.5));
     let coin = disc(3, dvec3(1.5, -0.5, 4.5), 0.8);
     match scene.kind {
-        Kind::Still | Kind::PanSlow | Kind::PanFast | Kind::Cut | Kind::Bright | Kind::Nan => {
+        Kind::Still
+        | Kind::PanSlow
+        | Kind::PanFast
+        | Kind::Cut
+        | Kind::Bright
+        | Kind::Nan
+        | Kind::Resize => {
             vec![wall, slab, coin]
         }
         // A calm backdrop, so that what is measured is the smoke.

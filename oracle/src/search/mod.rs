@@ -397,7 +397,9 @@ impl<'a> Search<'a> {
 
     fn stimuli(&self, trial: &Trial) -> Result<Vec<Stimulus>, Stop> {
         let manifest = &self.job.manifest;
-        let scenes = self.episodes.iter().filter(|it| !it.absent).collect_vec();
+        // A trial's small size may leave no room for a smaller one.
+        let scenes = self.episodes.iter().filter(|it| !it.absent);
+        let scenes = scenes.min_set_by_key(|it| it.scene.kind == crate::scene::Kind::Resize);
         let mut scene = scenes[trial.seed as usize % scenes.len()].scene;
         scene.seed = trial.seed;
         scene.frames = match Profile::of(manifest).has_history {

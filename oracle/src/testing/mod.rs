@@ -17,6 +17,14 @@ pub fn free_run(
     Ok(crate::run::golden::free_run(job, scene, absent)?)
 }
 
+/// The same, as a runner is given it.
+pub fn golden_frames_of(
+    job: &crate::Job,
+    scene: &scene::Scene,
+) -> Result<Vec<crate::GoldenFrame>, crate::Error> {
+    Ok(crate::run::golden::frames_of(job, scene, false)?)
+}
+
 /// The plan that the oracle runs a job's port by, and each pass's wiring and bindings. It needs no GPU.
 pub fn plan(
     job: &crate::Job,

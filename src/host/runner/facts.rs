@@ -3,6 +3,7 @@
 use shaderport_manifest::ClipSpace;
 use shaderport_manifest::eval::{Names, Problem, Value};
 use shaderport_plan::draw::clip_from_pixel;
+use shaderport_plan::resizing::{MAX_RENDER_SIZE, PREVIOUS_RENDER_SIZE};
 
 use super::arithmetic::{apply, bool_to_number};
 use super::code::{Code, frame, name, operator, resources, verbatim};
@@ -197,12 +198,25 @@ impl Names for Scope<'_> {
             "ratio" => (output.iter().zip(&render))
                 .map(|(output, render)| apply("/", [output, render]))
                 .collect(),
+            // A parameter hides these two, which are younger than some manifests.
+            MAX_RENDER_SIZE if !self.fields.parameters.contains_key(fact) => match self.is_in_frame
+            {
+                true => resources().field(fact).components(2),
+                false => name(fact).components(2),
+            },
             _ if !self.is_in_frame => return None,
             "reset" => vec![bool_to_number(is_reset())],
             "frames_since_reset" => vec![frames_since_reset()],
             // Outside its group, where no local stands for it.
             _ if self.fields.turns.iter().any(|turn| turn == fact) => vec![0.0.into()],
             _ if self.fields.parameters.contains_key(fact) => self.fields.parameters[fact].clone(),
+            PREVIOUS_RENDER_SIZE => {
+                let is_new = bool_to_number(resources().field("is_new"));
+                let sides = render.iter().zip(resources().field(fact).components(2));
+                sides
+                    .map(|(now, before)| apply("?", [&is_new, now, &before]))
+                    .collect()
+            }
             _ => match FACTS.iter().find(|known| known.0 == fact)?.1 {
                 MATRIX => return Some(Value::square(frame_field(fact, MATRIX), 4)),
                 ty => frame_field(fact, ty),

@@ -1,10 +1,10 @@
 //! What `runner.ts` calls the things that a host gives it and reads from it.
 
-use super::Generator;
 pub use super::facts::FieldType;
 pub use super::interface::{FrameField, FrameKey};
 use super::names::camel_case;
 use super::resources::{ResourceFields, Version};
+use super::{Form, Generator};
 use crate::host::Description;
 use crate::project::port::Texts;
 
@@ -22,7 +22,12 @@ impl Fields {
         wgsl: &Texts,
     ) -> Result<Self, String> {
         super::check_browser_features(description)?;
-        let generator = Generator::new(description, manifest, wgsl)?;
+        let generator = Generator::new(Form {
+            description,
+            manifest,
+            wgsl,
+            folder: "",
+        })?;
         let mut frame = generator.frame_fields();
         for field in &mut frame {
             field.name = camel_case(&field.name);

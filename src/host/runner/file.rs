@@ -12,7 +12,7 @@ use super::print::Language;
 use super::{Function, Generator, PrivateStruct, support};
 
 /// What stands before generated code in Rust. A manifest's own arithmetic can set off these lints.
-const ATTRIBUTES: &str = "#[rustfmt::skip]
+pub const ATTRIBUTES: &str = "#[rustfmt::skip]
 #[allow(dead_code, clippy::approx_constant, clippy::eq_op, clippy::manual_clamp, clippy::nonminimal_bool)]";
 
 /// The variables that a function may take, each with its type in Rust and in TypeScript.
@@ -31,7 +31,7 @@ const ENCODE_DOC: &str = "Records one frame, or fails and records nothing if an 
 const SIZES: [&str; 2] = ["render_size", "output_size"];
 
 /// Fills each `«key»` of `template`. A key that is alone on its line brings its own lines.
-fn fill(template: &str, values: &[(&str, String)]) -> String {
+pub fn fill(template: &str, values: &[(&str, String)]) -> String {
     let mut pieces = template.split('«');
     let mut text = pieces.next().unwrap_or_default().to_owned();
     for (key, after) in pieces.filter_map(|piece| piece.split_once('»')) {
@@ -57,14 +57,24 @@ fn parameters_of(body: &[Statement]) -> impl Iterator<Item = &'static str> {
     all.filter(|parameter| uses(body, &name(parameter)))
 }
 
+/// A variable for each field of `Runner` that the body of a method uses.
+fn own_fields(body: &[Statement]) -> Option<Statement> {
+    let mut own = vec!["gpu", "passes", "resources"];
+    own.retain(|field| uses(body, &name(field)));
+    let (list, rest) = (own.join(", "), if own.len() < 3 { ", .." } else { "" });
+    let rust = format!("let Self {{ {list}{rest} }} = self;");
+    (!own.is_empty()).then(|| Verbatim(rust, format!("const {{ {list} }} = this;")))
+}
+
 impl PrivateStruct {
     fn fields(&self, language: Language) -> String {
         let (indent, end) = (language.indent(1), language.either(',', ';'));
         let line = |&(ref name, ty): &(String, _)| {
-            let ty = if ty == "f64" {
-                language.either(ty, "number")
-            } else {
-                ty
+            let ty = match ty {
+                "f64" => language.either(ty, "number"),
+                "[f64; 2]" => language.either(ty, "Vec2"),
+                "bool" => language.either(ty, "boolean"),
+                _ => ty,
             };
             format!("{indent}{}: {ty}{end}\n", language.name(name))
         };
@@ -145,19 +155,25 @@ impl Generator<'_> {
         [lengths.collect(), checks, steps, end.collect()].concat()
     }
 
-    fn encode_method(&self, language: Language, fields: &[FrameField]) -> String {
-        let mut body = with_sizes(self.encode_body(language, fields));
-        let used = Vec::from_iter(parameters_of(&body));
+    fn encode(&self, language: Language) -> String {
+        let mut body = with_sizes(self.encode_body(language, &self.frame_fields()));
+        body.splice(0..0, own_fields(&body));
+        let is_used = |parameter: &str| uses(&body, &name(parameter));
+        self.encode_methods(language, &language.body(&body, 2), is_used)
+    }
+
+    /// `encode` with this body, and in Rust `encode_views`.
+    pub(super) fn encode_methods(
+        &self,
+        language: Language,
+        body: &str,
+        is_used: impl Fn(&str) -> bool,
+    ) -> String {
         let parameters = ["encoder", "inputs", "frame"].map(|own| {
-            let unused = if used.contains(&own) { "" } else { "_" };
+            let unused = if is_used(own) { "" } else { "_" };
             unused.to_owned() + &self.parameter(language, own)
         });
-        let mut own = vec!["gpu", "passes", "resources"];
-        own.retain(|field| used.contains(field));
-        let (list, rest) = (own.join(", "), if own.len() < 3 { ", .." } else { "" });
-        let rust = format!("let Self {{ {list}{rest} }} = self;");
-        body.insert(0, Verbatim(rust, format!("const {{ {list} }} = this;")));
-        let (mut parameters, body) = (parameters.join(", "), language.body(&body, 2));
+        let mut parameters = parameters.join(", ");
         let returns = match self.result() {
             Some(_) => language.either("&wgpu::Texture", "GPUTexture"),
             None => language.either("()", "void"),
@@ -190,6 +206,14 @@ impl Generator<'_> {
         )
     }
 
+    fn set_render_size_body(&self, language: Language) -> String {
+        let body = [
+            Vec::from_iter(own_fields(&self.set_render_size)),
+            self.set_render_size.clone(),
+        ];
+        language.body(&body.concat(), 2)
+    }
+
     fn vertex_constants(&self, language: Language) -> String {
         let layouts = self.vertex_layouts.iter().map(|(constant, value)| {
             let head = language.either(
@@ -201,7 +225,7 @@ impl Generator<'_> {
         layouts.collect()
     }
 
-    fn shader_constants(&self, language: Language) -> String {
+    pub(super) fn shader_constants(&self, language: Language) -> String {
         let mut text = String::new();
         for (constant, wgsl, is_only_in_typescript) in &self.shaders {
             if language == Language::TypeScript {
@@ -242,19 +266,57 @@ impl Generator<'_> {
         declared + language.either(&conversion, "")
     }
 
-    pub(super) fn file(&self, language: Language, target: &Limits) -> String {
-        let fields = self.frame_fields();
-        let frame = Vec::from_iter(fields.iter().map(FrameField::public));
-        let has_jitter = fields.iter().any(|field| field.name.ends_with("jitter"));
+    pub(super) fn has_jitter(&self) -> bool {
+        (self.frame_fields().iter()).any(|field| field.name.ends_with("jitter"))
+    }
+
+    /// `Pipelines` and `Runner`, with all that only they use but the shaders.
+    pub(super) fn form(&self, language: Language) -> String {
         let jitter = language.either(
             include_str!("template/jitter.rs.txt"),
             include_str!("template/jitter.ts.txt"),
         );
-        let [features, limits] = self.requirements(language, target);
         let functions = self.functions.iter();
         let functions = functions.map(|own| self.function(language, own));
         let passes = self.passes.value(Vec::new());
+        let accessor = |field: &str| {
+            let (rust, typescript) = ("        &self", "    return this");
+            let (start, end) = (language.either(rust, typescript), language.either("", ";"));
+            format!("{start}.resources.{field}.current{end}\n")
+        };
+        let values = [
+            ("set_render_size", self.set_render_size_body(language)),
+            ("attributes", ATTRIBUTES.into()),
+            ("jitter", if self.has_jitter() { jitter } else { "" }.into()),
+            ("encode", self.encode(language)),
+            ("accessors", self.accessors(language, accessor)),
+            ("functions", functions.collect()),
+            ("resources", self.resources.fields(language)),
+            ("new_resources", self.resources_constructor(language)),
+            ("passes", self.passes.fields(language)),
+            ("new_passes", self.passes.constructor(language, passes)),
+        ];
+        let template = language.either(
+            include_str!("template/form.rs.txt"),
+            include_str!("template/form.ts.txt"),
+        );
+        fill(template, &values)
+    }
+
+    /// `target` has the manifest's limits, and `faster` comes with those of its own.
+    pub(super) fn file(
+        &self,
+        language: Language,
+        target: &Limits,
+        faster: Option<&(Self, Limits)>,
+    ) -> String {
+        let frame = Vec::from_iter(self.frame_fields().iter().map(FrameField::public));
+        let [features, limits] = self.requirements(language, target);
         let defaults = String::from_iter(self.defaults.iter().map(|own| own.text(language)));
+        let (forms, shaders) = match faster {
+            Some((faster, limits)) => (self.choice(language, faster, limits), String::new()),
+            None => (self.form(language), self.shader_constants(language)),
+        };
         let values = [
             ("features", features),
             ("limits", limits),
@@ -264,16 +326,8 @@ impl Generator<'_> {
                 "inputs",
                 declaration(language, "Inputs", "<'a>", &self.inputs),
             ),
-            ("attributes", ATTRIBUTES.into()),
             ("views", self.views(language)),
-            ("jitter", if has_jitter { jitter } else { "" }.into()),
-            ("encode", self.encode_method(language, &fields)),
-            ("accessors", self.accessors(language)),
-            ("functions", functions.collect()),
-            ("resources", self.resources.fields(language)),
-            ("new_resources", self.resources_constructor(language)),
-            ("passes", self.passes.fields(language)),
-            ("new_passes", self.passes.constructor(language, passes)),
+            ("forms", forms),
         ];
         let template = language.either(
             include_str!("template/runner.rs.txt"),
@@ -281,6 +335,6 @@ impl Generator<'_> {
         );
         let text = fill(template, &values);
         let shared = support::needed_by(&text, language);
-        text + &shared + &self.shader_constants(language)
+        text + &shared + &shaders
     }
 }

@@ -194,16 +194,18 @@ impl Generator<'_> {
     }
 
     /// A method for each texture and buffer that the runner owns and shows.
-    pub(super) fn accessors(&self, language: Language) -> String {
+    /// `body` gives the lines of the one of a name.
+    pub(super) fn accessors(&self, language: Language, body: impl Fn(&str) -> String) -> String {
         let accessor = |resource: &str| {
             let ty = match self.texture(resource) {
                 Some(texture) => is_shown(self.manifest, texture).then_some("Texture")?,
                 None => "Buffer",
             };
             let field = language.name(self.resource_fields.first(resource)?);
+            let body = body(&field);
             Some(language.either(
-                format!("\n    pub fn {field}(&self) -> &wgpu::{ty} {{\n        &self.resources.{field}.current\n    }}\n"),
-                format!("\n  get {field}(): GPU{ty} {{\n    return this.resources.{field}.current;\n  }}\n"),
+                format!("\n    pub fn {field}(&self) -> &wgpu::{ty} {{\n{body}    }}\n"),
+                format!("\n  get {field}(): GPU{ty} {{\n{body}  }}\n"),
             ))
         };
         let all = self.description.plan.resources.iter();

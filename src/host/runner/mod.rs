@@ -6,8 +6,11 @@
 //! 2. `pipelines` writes the struct `Passes`, which holds what is made once.
 //! 3. `steps` writes `encode`. For each pass it calls a function that `passes` writes.
 //! 4. `file` prints all that into a template, and adds what it uses of the code that every runner shares (`support`).
+//!
+//! `inputs` and `target` take the host's textures, `resizing` writes `set_render_size`, and `choice` puts two forms into one file.
 
 mod arithmetic;
+mod choice;
 mod code;
 mod draws;
 mod facts;
@@ -22,6 +25,7 @@ mod parameters;
 mod passes;
 mod pipelines;
 mod print;
+mod resizing;
 mod resources;
 mod steps;
 mod support;
@@ -38,13 +42,29 @@ use self::interface::{FrameFields, PublicField};
 use self::names::Names;
 use self::parameters::DefaultSetting;
 use self::print::Language;
+use self::resizing::Resizing;
 use self::resources::ResourceFields;
 use self::target::TargetFields;
 use super::{Binding, Description, Pass, Sampling, Texture, copies};
 use crate::project::port::Texts;
 
-/// The runners that the manifest asks for, by their file names. `wgsl` has the port's shaders.
-pub fn files(description: &Description, manifest: &Manifest, wgsl: &Texts) -> Result<Texts, Error> {
+/// A port or a variant of it, as a runner holds it.
+#[derive(Clone, Copy)]
+pub struct Form<'a> {
+    pub description: &'a Description,
+    pub manifest: &'a Manifest,
+    pub wgsl: &'a Texts,
+    /// Where its WGSL files are: nothing for beside the runner, or a folder's name and a `/`.
+    pub folder: &'a str,
+}
+
+/// The runners that the manifest asks for, by their file names. They hold `faster` too, for the devices that allow it.
+pub fn files(form: Form<'_>, faster: Option<Form<'_>>) -> Result<Texts, Error> {
+    let Form {
+        description,
+        manifest,
+        ..
+    } = form;
     let listed = manifest.target.runner_textures.iter();
     for name in listed.flat_map(|names| names.iter()) {
         if description.textures.iter().all(|own| own.name != **name) {
@@ -67,9 +87,16 @@ pub fn files(description: &Description, manifest: &Manifest, wgsl: &Texts) -> Re
             check_browser_features(description).map_err(refusal)?;
         }
         description.plan.resources.check_interchanged(manifest)?;
-        let generator = Generator::new(description, manifest, wgsl).map_err(refusal)?;
-        let limits = manifest.capabilities()?.limits;
-        files.insert(file.into(), generator.file(language, &limits));
+        let with_limits = |form| {
+            let generator = Generator::new(form).map_err(refusal)?;
+            Ok::<_, Error>((generator, form.manifest.capabilities()?.limits))
+        };
+        let ((core, limits), faster) = (with_limits(form)?, faster.map(with_limits).transpose()?);
+        (faster
+            .iter()
+            .try_for_each(|own| core.check_stands_in(&own.0)))
+        .map_err(refusal)?;
+        files.insert(file.into(), core.file(language, &limits, faster.as_ref()));
     }
     Ok(files)
 }
@@ -124,6 +151,7 @@ struct Generator<'a> {
     description: &'a Description,
     manifest: &'a Manifest,
     wgsl: &'a Texts,
+    folder: &'a str,
     /// The copies of lowered images that are left out.
     spared: Vec<Spared>,
     frame: FrameFields,
@@ -131,6 +159,9 @@ struct Generator<'a> {
     inputs: Vec<PublicField>,
     resources: PrivateStruct,
     resource_fields: ResourceFields,
+    resizing: Resizing<'a>,
+    /// The body of `set_render_size`.
+    set_render_size: Vec<Statement>,
     /// Absent if the result cannot go into a texture of the host's.
     target: Option<TargetFields>,
     /// The field of each buffer of lowered images, by the first binding that it is bound at.
@@ -152,21 +183,26 @@ struct Generator<'a> {
 }
 
 impl<'a> Generator<'a> {
-    fn new(
-        description: &'a Description,
-        manifest: &'a Manifest,
-        wgsl: &'a Texts,
-    ) -> Result<Self, String> {
+    fn new(form: Form<'a>) -> Result<Self, String> {
+        let Form {
+            description,
+            manifest,
+            wgsl,
+            folder,
+        } = form;
         let mut generator = Self {
             description,
             manifest,
             wgsl,
+            folder,
             spared: copies::spared(description, manifest),
             frame: FrameFields::new(),
             defaults: Vec::new(),
             inputs: Vec::new(),
             resources: PrivateStruct::default(),
             resource_fields: ResourceFields::default(),
+            resizing: Resizing::default(),
+            set_render_size: Vec::new(),
             target: None,
             image_buffers: Vec::new(),
             passes: PrivateStruct::default(),
@@ -181,10 +217,14 @@ impl<'a> Generator<'a> {
             functions: Vec::new(),
         };
         generator.add_parameters();
+        generator.plan_resizing();
         generator.add_resources()?;
+        generator.add_resampling();
         generator.add_target();
         generator.add_pipelines();
         generator.add_steps()?;
+        generator.add_size_fields();
+        generator.set_render_size = generator.resizing_body()?;
         Ok(generator)
     }
 

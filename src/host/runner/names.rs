@@ -10,8 +10,8 @@ use crate::host::rust::names::is_keyword;
 /// What a variable cannot be called in JavaScript, and what a runner's functions call their own.
 const RESERVED: &str = "arguments case catch class constructor debugger default delete eval export extends finally function \
     implements import instanceof interface new null package private protected public switch this throw undefined var void with \
-    bound destroy device encode encode_views encoder frame frames_since_reset gpu index inputs is_new jitter layer level output_size own_pipelines pass passes queue render_size \
-    resize resources set_timestamps targets texel timed_passes turn uv was_submitted with_pipelines";
+    bound change_render_size destroy device encode encode_views encoder frame frames_since_reset free_old_sizes gpu index inputs is_faster is_new is_resized jitter layer level max_render_size output_size own_pipelines pass passes previous_render_size queue render_size \
+    resize resources set_render_size set_timestamps targets texel timed_passes turn uv was_submitted with_pipelines";
 
 /// The names that are taken in one scope.
 #[derive(Default)]

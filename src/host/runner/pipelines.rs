@@ -116,8 +116,8 @@ impl Generator<'_> {
     /// `runner.rs` includes the shader from its file, and `runner.ts` holds it.
     fn stage(&mut self, pass: &Pass, ending: &str) -> Code {
         let stem = format!("{}{ending}", pass.name);
-        let file = format!("{stem}.wgsl");
-        let wgsl = &self.wgsl[&file];
+        let wgsl = &self.wgsl[&format!("{stem}.wgsl")];
+        let file = format!("{}{stem}.wgsl", self.folder);
         let start = match needs_no_loop_counter(self.manifest, wgsl) {
             true => {
                 let hash = hash_of_lines(wgsl);

@@ -59,6 +59,12 @@ impl ResourceFields {
         found.map_or(&[], Vec::as_slice)
     }
 
+    /// Whether `field` is one of those for `resource`.
+    pub fn has(&self, resource: &str, field: &str) -> bool {
+        let mut all = self.fields.iter();
+        all.any(|(key, fields)| key.0 == resource && fields.iter().any(|own| own == field))
+    }
+
     pub fn first(&self, resource: &str) -> Option<&str> {
         Some(self.elements(resource, Version::Current).first()?)
     }
@@ -234,6 +240,11 @@ impl Generator<'_> {
                 .flat_map(|own| self.usage(own)),
         );
         if !is_input {
+            let mut same = self.with_stand_ins(&texture.name).into_iter();
+            usage.extend(
+                same.any(|own| self.is_resampled(own))
+                    .then_some("RENDER_ATTACHMENT"),
+            );
             // A runner's own textures have these anyway.
             usage.retain(|own| !["TEXTURE_BINDING", "COPY_SRC", "COPY_DST"].contains(own));
         }

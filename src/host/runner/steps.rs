@@ -14,6 +14,7 @@ use super::code::{
 use super::draws::attachments;
 use super::facts::{FRAME_COUNT, Scope, frames_since_reset, is_reset};
 use super::passes::PassWriter;
+use super::resizing::IS_RESIZED;
 use super::resources::Version::{self, Cleared, Current, Earlier};
 use super::resources::{is_flat, is_zero, texel};
 use super::{Generator, webgpu};
@@ -41,6 +42,19 @@ fn for_each(variable: &'static str, values: Code, body: Vec<Statement>) -> Vec<S
 
 fn in_first_frame(body: Vec<Statement>) -> Vec<Statement> {
     only_if(Some(resources().field("is_new")), body)
+}
+
+/// `body`, in an encoder that the runner submits itself.
+fn submitted(body: Vec<Statement>) -> Vec<Statement> {
+    if body.is_empty() {
+        return body;
+    }
+    let start = [
+        LetMut("own".into(), gpu().method("create_encoder", [])),
+        Let("encoder".into(), name("own").borrowed_mut()),
+    ];
+    let submit = [Do(gpu().method("submit", [name("own")]))];
+    [&start[..], &body, &submit].concat()
 }
 
 /// Whether the pass reads or writes this frame's `resource` through a binding.
@@ -266,8 +280,12 @@ impl<'a> Generator<'a> {
     ///
     /// The runner submits the first contents itself, since the host may drop its encoder.
     fn first_contents(&mut self) -> Result<Vec<Statement>, String> {
-        let (mut contents, mut included) = (Vec::new(), Vec::new());
+        let (mut lasting, mut remade, mut included) = (Vec::new(), Vec::new(), Vec::new());
         for texture in &self.description.textures {
+            let contents = match self.is_remade(&texture.name) {
+                true => &mut remade,
+                false => &mut lasting,
+            };
             let (resource, steps) = (&texture.name, &self.description.plan.steps);
             let Resource {
                 history, is_kept, ..
@@ -294,16 +312,11 @@ impl<'a> Generator<'a> {
                 included.extend(self.include(resource));
             }
         }
-        if contents.is_empty() {
-            return Ok(included);
-        }
-        let start = [
-            LetMut("own".into(), gpu().method("create_encoder", [])),
-            Let("encoder".into(), name("own").borrowed_mut()),
-        ];
-        let submit = [Do(gpu().method("submit", [name("own")]))];
-        let body = [&start[..], &contents, &submit].concat();
-        Ok([in_first_frame(body), included].concat())
+        let is_new = resources().field("is_new");
+        let is_remade = operator("||", [is_new.clone(), resources().field(IS_RESIZED)]);
+        let [lasting, remade] = [(is_new, lasting), (is_remade, remade)]
+            .map(|(condition, contents)| only_if(Some(condition), submitted(contents)));
+        Ok([lasting, remade, included].concat())
     }
 
     /// Makes an optional texture whole or one texel, as the frame asks.

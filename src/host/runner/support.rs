@@ -12,9 +12,9 @@ macro_rules! files {
 }
 
 const RUST: &[&str] = files!("wgpu", ".rs":
-    device hash shaders textures contents inputs target regions buffers images passes arithmetic);
+    device hash shaders textures contents inputs target regions resizing buffers images passes arithmetic);
 const TYPESCRIPT: &[&str] = files!("webgpu", ".ts":
-    device textures contents inputs target regions buffers images passes arithmetic);
+    device textures contents inputs target regions resizing buffers images passes arithmetic);
 /// The items of TypeScript's that users name.
 const EXPORTED: [&str; 3] = ["jitterAt", "Timestamps", "View"];
 

@@ -7,7 +7,7 @@ use crate::engine_draw::{Frame, Inputs, Pipelines, Runner, View, Views};
 use crate::host::{Host, Made, objects_made_by};
 use crate::pictures::{DRAWN, plane};
 use crate::recording::gpu;
-use crate::{engine_compute, temporal};
+use crate::{engine_compute, temporal, two_forms};
 
 const SIZE: [u32; 2] = [6, 4];
 /// What each input holds.
@@ -294,6 +294,22 @@ fn views_share_pipelines_that_another_thread_made() {
     }
     host.expect(&plane(runners[0].seen(), 0, 0), &seen(2), HALF);
     host.expect(&plane(runners[1].seen(), 0, 0), &seen(1), HALF);
+}
+
+#[test]
+fn the_faster_form_runs_where_the_device_has_its_features() {
+    use two_forms::{FASTER_FEATURES, FEATURES, Frame, Inputs, Runner};
+    let _gpu = gpu();
+    for (features, added) in [(FEATURES, 1), (FASTER_FEATURES, 2)] {
+        let host = Host::with(features);
+        let mut runner = Runner::new(&host.device, &host.queue, SIZE, SIZE).unwrap();
+        let (color, mut encoder) = (&host.painted(Rgba16Float, SIZE, RAMP), host.encoder());
+        (runner.encode(&mut encoder, &Inputs { color }, &Frame {})).unwrap();
+        host.queue.submit([encoder.finish()]);
+        assert_eq!(runner.is_faster(), added == 2);
+        let expected = format!("vec4f({RAMP}.r + {added}, 0, 0, 1)");
+        host.expect(&plane(runner.seen(), 0, 0), &expected, HALF);
+    }
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod pictures;
 mod ports;
 #[path = "../recording.rs"]
 mod recording;
+mod resizing;
 
 /// Each module, with the generated file that it holds and any further items.
 macro_rules! generated {
@@ -28,6 +29,7 @@ generated! {
     dropped_history "dropped-history/runner.rs";
     engine_compute "engine-compute/runner.rs";
     engine_draw "engine-draw/runner.rs";
+    engine_largest "engine-largest/runner.rs";
     glow "glow/runner.rs";
     hosted "hosted/runner.rs";
     lamps "lamps/runner.rs";
@@ -42,6 +44,7 @@ generated! {
     sprite "sprite/runner.rs";
     subgroups_in_browser "subgroups-in-browser/runner.rs";
     tier2_read_write "tier2-read-write/runner.rs";
+    two_forms "two-forms/runner.rs";
     uniform_ring "uniform-ring/runner.rs";
     unused_sampler "unused-sampler/runner.rs";
     temporal "temporal/runner.rs" {

@@ -411,6 +411,25 @@ fn frames_that_share_a_submission_keep_their_own_uniforms() {
 }
 
 #[test]
+fn temporal_is_bit_for_bit_the_verified_port_as_its_render_size_changes() {
+    let _gpu = gpu();
+    let (recording, host) = (
+        Recording::resizing(&generated_project(), "temporal"),
+        Host::new(),
+    );
+    let mut runner = temporal::Runner::start(&host, &recording.frames[0]);
+    for frame in &recording.frames {
+        let mut encoder = host.encoder();
+        runner.set_render_size(frame.render_size).unwrap();
+        runner.record(&host, &recording, frame, &mut encoder);
+        host.queue.submit([encoder.finish()]);
+        assert!(host.read(Texture(runner.resolved())) == frame.oracle.stored["resolved"].bytes);
+    }
+    let widths = Vec::from_iter(recording.frames.iter().map(|own| own.render_size[0]));
+    assert_eq!(widths, [109, 81, 95, 109]);
+}
+
+#[test]
 fn the_jitter_is_the_sequence_that_was_verified() {
     let _gpu = gpu();
     let (recording, host) = (Recording::of(&generated_project(), "temporal"), Host::new());

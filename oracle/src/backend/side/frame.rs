@@ -7,6 +7,7 @@ use shaderport_plan::interface::WordTypes;
 use shaderport_plan::resources::{Contents, Resource, ResourceKind};
 use shaderport_plan::steps::{Repeat, Step};
 
+use super::record::at_size;
 use super::{FrameRecord, History, PassRecord, Side, Snapshot};
 use crate::Error;
 use crate::backend::call::view::assemble;
@@ -187,7 +188,7 @@ impl Side<'_> {
             // A buffer that no pass writes is the host's, which fills it anew for each frame.
             let texels = match held[index].take().filter(|_| resource.is_written) {
                 _ if resource.optional && stimulus.absent => left_out().into(),
-                Some(held) => held,
+                Some(held) => at_size(&held, stimulus.facts.sizes[index]),
                 None if resource.kind == ResourceKind::Buffer => {
                     contents::of_buffer(resource, &words[index], data, &scope)?.into()
                 }

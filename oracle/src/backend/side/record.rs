@@ -2,10 +2,20 @@
 
 use std::sync::Arc;
 
+use glam::UVec2;
+
 use crate::scene::encode::texels::Texels;
 
 /// What every resource holds at one moment, in the plan's order.
 pub(crate) type Snapshot = Vec<Arc<Texels>>;
+
+/// What an earlier frame left, at the size that its resource has now.
+pub(super) fn at_size(texels: &Arc<Texels>, size: UVec2) -> Arc<Texels> {
+    match texels.size == size {
+        true => texels.clone(),
+        false => Arc::new(texels.resampled(size)),
+    }
+}
 
 /// By resource, what it held at the end of earlier frames, the latest first. It has only what later
 /// frames need, since the rest of a large frame is hundreds of megabytes.
@@ -17,7 +27,8 @@ impl History {
     pub fn or(&self, start: &[Arc<Texels>]) -> Self {
         let held = |(index, start): (usize, &Arc<Texels>)| {
             let own = self.0.get(index).filter(|own| !own.is_empty());
-            own.cloned().unwrap_or_else(|| vec![start.clone()])
+            let resampled = own.map(|own| own.iter().map(|frame| at_size(frame, start.size)));
+            resampled.map_or_else(|| vec![start.clone()], Vec::from_iter)
         };
         Self(start.iter().enumerate().map(held).collect())
     }

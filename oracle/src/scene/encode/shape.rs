@@ -271,6 +271,14 @@ impl Texels {
         }
     }
 
+    /// A flat texture at another size, with the nearest texel for each. A runner resamples its history so.
+    pub(crate) fn resampled(&self, size: UVec2) -> Self {
+        let texels = (0..size.y).flat_map(|y| (0..size.x).map(move |x| UVec2::new(x, y)));
+        let nearest = texels.map(|at| (2 * at + 1) * self.size / (2 * size));
+        let bytes = nearest.flat_map(|at| self.raw(at.x, at.y)).copied();
+        Self::new(size, self.format, self.shape, bytes.collect())
+    }
+
     /// `None` if the part is the whole.
     pub(crate) fn cut(&self, part: Subresource) -> Option<Self> {
         let shape = self.shape.of_part(part);

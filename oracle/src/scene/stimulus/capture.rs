@@ -143,6 +143,7 @@ impl Capture {
     /// Puts what the notes say in place of the stand-in scene's facts.
     pub fn amend(&self, facts: &mut Facts) {
         (facts.render_size, facts.output_size) = (self.render_size, self.output_size);
+        (facts.previous_render_size, facts.max_render_size) = (self.render_size, self.render_size);
         let Some(now) = self.notes.frames.get(facts.frame as usize) else {
             return;
         };

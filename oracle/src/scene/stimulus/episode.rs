@@ -8,6 +8,8 @@ use itertools::Itertools;
 use shaderport_manifest::{Draw, Manifest, Role};
 use shaderport_plan::Plan;
 use shaderport_plan::lex::mentions;
+use shaderport_plan::resizing::MAX_RENDER_SIZE;
+use shaderport_plan::resources::{Resources, SideKind};
 
 use super::capture::Capture;
 use super::choices::Choices;
@@ -140,7 +142,7 @@ impl Profile {
             has_motion: has(Role::Motion),
             is_temporal: has_history && uses("jitter") && has(Role::Color),
             scales: (sized("output") || sized("output_size"))
-                && (sized("render") || sized("render_size")),
+                && (sized("render") || sized("render_size") || sized(MAX_RENDER_SIZE)),
             has_history,
             handles: Needs {
                 motion: has(Role::Motion) || has(Role::Depth) || !has_history,
@@ -209,6 +211,21 @@ pub(crate) fn unused_scenes(manifest: &Manifest) -> Vec<String> {
     names.filter(|_| !has_scenes).map(warning).collect()
 }
 
+/// `Err` says why the scene `resize` cannot run.
+pub(crate) fn check_resizable(manifest: &Manifest) -> Result<(), String> {
+    let mut sides = [SideKind::Upstream, SideKind::Port].into_iter();
+    sides.try_for_each(|side| Resources::new(manifest, side).check_resizable(manifest))
+}
+
+/// Whether a frame at another render size than the last shows anything that the other scenes do not.
+fn has_dynamic_resolution(manifest: &Manifest, profile: &Profile) -> bool {
+    let resources = Resources::new(manifest, SideKind::Port);
+    let has_maximum = resources.iter().any(|own| own.has_maximum_size());
+    // The scene would leave the ratios that a manifest states.
+    let takes_any_ratio = profile.scales && manifest.verify.ratios.is_none();
+    (has_maximum || (profile.has_history && takes_any_ratio)) && check_resizable(manifest).is_ok()
+}
+
 fn scenes(
     manifest: &Manifest,
     seed: u64,
@@ -218,15 +235,21 @@ fn scenes(
     let kinds: Vec<Kind> = match &manifest.verify.scenes {
         Some(names) => {
             let parse = |name: &shaderport_manifest::Text| {
-                name.parse()
-                    .map_err(|cause: String| manifest.error(name.span(), cause))
+                let kind = name.parse().and_then(|kind| match kind {
+                    Kind::Resize => check_resizable(manifest).map(|()| kind),
+                    _ => Ok(kind),
+                });
+                kind.map_err(|cause: String| manifest.error(name.span(), cause))
             };
             names.iter().map(parse).collect::<Result<_, _>>()?
         }
         None => Kind::ALL
             .iter()
             .copied()
-            .filter(|kind| kind.needs().met_by(profile.handles))
+            .filter(|kind| match kind {
+                Kind::Resize => has_dynamic_resolution(manifest, profile),
+                _ => kind.needs().met_by(profile.handles),
+            })
             .collect(),
     };
     let mut scenes = suite(seed);

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use shaderport_manifest::eval::{self, Names, Problem};
 use shaderport_manifest::{Error, Manifest, Parameter};
 use shaderport_plan::Expression;
+use shaderport_plan::resizing::{MAX_RENDER_SIZE, PREVIOUS_RENDER_SIZE};
 
 use super::choices::{Choices, Subject};
 use crate::scene::encode::pattern::Seeded;
@@ -24,6 +25,8 @@ pub(crate) struct Facts {
     pub seed: u64,
     pub frame: u32,
     pub render_size: UVec2,
+    pub previous_render_size: UVec2,
+    pub max_render_size: UVec2,
     pub output_size: UVec2,
     pub jitter: DVec2,
     pub previous_jitter: DVec2,
@@ -49,7 +52,9 @@ impl Facts {
         Self {
             seed: scene.seed,
             frame: frame.index,
-            render_size: scene.render_size,
+            render_size: scene.render_size_at(frame.index),
+            previous_render_size: scene.render_size_at(frame.index.saturating_sub(1)),
+            max_render_size: scene.render_size,
             output_size: scene.output_size,
             jitter: frame.jitter,
             previous_jitter: frame.previous_jitter,
@@ -136,6 +141,10 @@ const FACTS: &[Fact] = &[
     ("output", |f| f.output_size.as_dvec2().into()),
     ("render_size", |f| f.render_size.as_dvec2().into()),
     ("output_size", |f| f.output_size.as_dvec2().into()),
+    (MAX_RENDER_SIZE, |f| f.max_render_size.as_dvec2().into()),
+    (PREVIOUS_RENDER_SIZE, |f| {
+        f.previous_render_size.as_dvec2().into()
+    }),
     ("ratio", |f| {
         (f.output_size.as_dvec2() / f.render_size.as_dvec2()).into()
     }),
@@ -312,8 +321,13 @@ mod tests {
 
     #[test]
     fn no_parameter_can_take_the_name_of_a_fact() {
+        // A stored manifest may have a parameter of a later fact's name, which then hides it.
+        let later = [MAX_RENDER_SIZE, PREVIOUS_RENDER_SIZE];
         for (name, _) in FACTS {
-            assert!(shaderport_manifest::is_fact(name), "{name}");
+            assert!(
+                shaderport_manifest::is_fact(name) != later.contains(name),
+                "{name}"
+            );
         }
     }
 

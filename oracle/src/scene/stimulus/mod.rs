@@ -105,9 +105,14 @@ impl Stimulus {
                     };
                     let seeded = Seeded::new(facts.seed, &own_name, frame.index);
                     let painter = Painter::new(manifest, name, &facts, frame, seeded);
+                    // Beside a smaller picture it repeats, which no clamp to its edge would give.
+                    let picture = match resource.has_maximum_size() {
+                        true => (size * facts.render_size / facts.max_render_size).max(UVec2::ONE),
+                        false => size,
+                    };
                     Texels::from_fn(size, format, |x, y| {
                         let at = UVec2::new(x, ours.row(y, size));
-                        ours.encode(painter.plain(at, size))
+                        ours.encode(painter.plain(at % picture, picture))
                     })
                 })
             });

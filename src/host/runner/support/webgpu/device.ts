@@ -91,6 +91,8 @@ export class Gpu {
   #staged = 0;
   /** Each texture and buffer that it made. One that nothing else refers to is the garbage collector's. */
   #made: WeakRef<GPUTexture | GPUBuffer>[] = [];
+  /** Those of them that no later frame uses. */
+  readonly #retired = new WeakSet<GPUTexture | GPUBuffer>();
   /** The uniforms of a draw that copies a region. */
   readonly rectangles: GPUBuffer;
   /** They hold on to the textures that each pass last used. */
@@ -125,6 +127,16 @@ export class Gpu {
 
   texture(descriptor: GPUTextureDescriptor): GPUTexture {
     return this.#keep(this.device.createTexture(descriptor));
+  }
+
+  retire(made: GPUTexture | GPUBuffer): void {
+    this.#retired.add(made);
+  }
+
+  freeRetired(): void {
+    for (const made of this.#made.map((own) => own.deref())) {
+      if (made && this.#retired.delete(made)) made.destroy();
+    }
   }
 
   destroy(): void {

@@ -83,6 +83,7 @@ export class Texture {
   current: GPUTexture;
   /** One texel of zeros, for when it is left out. */
   readonly blank: GPUTexture;
+  isInput = true;
   /** An input has one only once it has been staged. */
   own: GPUTexture | null = null;
   /** The part of the host's texture that passes get in its place. */
@@ -92,7 +93,8 @@ export class Texture {
   /** For each texture that it has lately been, a view of each level and layer to clear it through. */
   readonly clearViews: [Subresource, AttachmentView[]][] = [];
 
-  private constructor(gpu: Gpu, name: string, shape: Shape) {
+  /** An input that has this `blank`, or else a new one. */
+  constructor(gpu: Gpu, name: string, shape: Shape, blank?: GPUTexture) {
     const { format, samples = 1, dimension = "2d", usage = GPUTextureUsage.TEXTURE_BINDING } = shape;
     const [width, height, layers] = [roundUp(shape.size[0]), roundUp(shape.size[1]), roundUp(shape.layers ?? 1)];
     if (!(Math.min(width, height, layers) >= 1)) {
@@ -107,7 +109,7 @@ export class Texture {
     this.name = name;
     const { otherFormats = [], takesViews = false, stagedAs = null } = shape;
     this.shape = { format, size: [width, height], layers, levels, samples, dimension, usage, otherFormats, takesViews, stagedAs };
-    this.blank = this.#create(gpu, [1, 1, dimension === "3d" ? 1 : layers], 1);
+    this.blank = blank ?? this.#create(gpu, [1, 1, dimension === "3d" ? 1 : layers], 1);
     this.current = this.blank;
   }
 
@@ -119,10 +121,15 @@ export class Texture {
     const copies = (shape.samples ?? 1) === 1 ? GPUTextureUsage.COPY_SRC | GPUTextureUsage.COPY_DST : 0;
     const usage = (shape.usage ?? 0) | GPUTextureUsage.TEXTURE_BINDING | copies;
     const texture = new Texture(gpu, name, { ...shape, usage });
-    const { size, layers, levels } = texture.shape;
-    texture.own = texture.#create(gpu, [...size, layers], levels);
-    texture.current = texture.own;
+    texture.allocate(gpu);
     return texture;
+  }
+
+  /** Makes it one of the runner's own. */
+  allocate(gpu: Gpu): void {
+    const { size, layers, levels } = this.shape;
+    this.current = this.#create(gpu, [...size, layers], levels);
+    [this.own, this.isInput] = [this.current, false];
   }
 
   #create(gpu: Gpu, size: number[], mipLevelCount: number): GPUTexture {

@@ -157,6 +157,7 @@ struct Texture {
     current: wgpu::Texture,
     /// One texel of zeros, for when it is left out.
     blank: wgpu::Texture,
+    is_input: bool,
     /// An input has one only once it has been staged.
     own: Option<wgpu::Texture>,
     /// The part of the host's texture that passes get in its place.
@@ -173,6 +174,16 @@ type AttachmentView = (wgpu::TextureView, Option<u32>);
 #[allow(dead_code)]
 impl Texture {
     fn input(gpu: &Gpu, name: &'static str, shape: Shape) -> Result<Self, Error> {
+        Self::with_blank(gpu, name, shape, None)
+    }
+
+    /// An input that has this `blank`, or else a new one.
+    fn with_blank(
+        gpu: &Gpu,
+        name: &'static str,
+        shape: Shape,
+        blank: Option<&wgpu::Texture>,
+    ) -> Result<Self, Error> {
         let descriptor = texture_descriptor(name, &shape);
         let size = descriptor.size;
         let (width, height, layers) = (size.width, size.height, size.depth_or_array_layers);
@@ -181,17 +192,19 @@ impl Texture {
             return Err(Error(format!("`{name}` would be {size}, which is empty")));
         }
         check_texture(gpu, name, size, shape.dimension)?;
-        let blank = gpu.device.create_texture(&wgpu::TextureDescriptor {
+        let one_texel = wgpu::TextureDescriptor {
             size: size.mip_level_size(31, shape.dimension),
             mip_level_count: 1,
             ..descriptor
-        });
+        };
+        let blank = (blank.cloned()).unwrap_or_else(|| gpu.device.create_texture(&one_texel));
         Ok(Self {
             name,
             shape,
             descriptor,
             current: blank.clone(),
             blank,
+            is_input: true,
             own: None,
             given: None,
             pending: None,
@@ -205,9 +218,14 @@ impl Texture {
             shape.usage |= wgpu::TextureUsages::COPY_SRC | wgpu::TextureUsages::COPY_DST;
         }
         let mut texture = Self::input(gpu, name, shape)?;
-        texture.current = gpu.device.create_texture(&texture.descriptor);
-        texture.own = Some(texture.current.clone());
+        texture.allocate(gpu);
         Ok(texture)
+    }
+
+    /// Makes it one of the runner's own.
+    fn allocate(&mut self, gpu: &Gpu) {
+        self.current = gpu.device.create_texture(&self.descriptor);
+        (self.own, self.is_input) = (Some(self.current.clone()), false);
     }
 
     fn include(&mut self, is_included: bool) {
