@@ -2,6 +2,7 @@
 
 use half::f16;
 
+use super::Guide;
 use crate::code::op::{Kind, UNIT};
 use crate::scramble;
 
@@ -14,10 +15,10 @@ const TREMBLE: f64 = 1.0 / 1048576.0;
 pub enum Arithmetic<'a> {
     /// In 64 bits.
     Exact,
-    /// The same, but a value that is within [`REACH`] of one of these sorted magnitudes becomes
+    /// The same, but a value that is within [`REACH`] of one of the guide's magnitudes becomes
     /// that one. What the two sides round differently then stays equal, however much a later step
     /// would magnify it. Any larger difference is left as it is.
-    Guided(&'a [f64]),
+    Guided(&'a Guide),
     /// In 64 bits, with each inexact result off by up to one unit of a 32-bit float.
     Wobbling(u64),
     /// As much as 64 bits could be off, so that a hash does not turn it into noise. Only halves, and the
@@ -53,6 +54,11 @@ impl Arithmetic<'_> {
         scale: 0.0,
         filter: Filtering::Inexact,
     };
+
+    /// Whether it imitates a GPU that makes no error.
+    pub fn is_correctly_rounded(&self) -> bool {
+        matches!(self, Self::Gpu { scale: 0.0, .. })
+    }
 
     /// A share of `allowed`, either way, where a GPU is imitated.
     pub fn random_error(&mut self, allowed: f64) -> f64 {
@@ -131,13 +137,8 @@ impl Arithmetic<'_> {
             _ if !exact.is_finite() => return exact,
             Self::Exact => exact,
             Self::Guided(guide) => {
-                let above = guide.partition_point(|&known| known < size);
-                let near = &guide[above.saturating_sub(1)..guide.len().min(above + 1)];
-                let distance = |known: &f64| (known - size).abs();
-                let nearest = near
-                    .iter()
-                    .min_by(|a, b| distance(a).total_cmp(&distance(b)));
-                let reached = nearest.filter(|known| distance(known) <= REACH * unit * size);
+                let is_reached = |known: &f64| (known - size).abs() <= REACH * unit * size;
+                let reached = guide.nearest(size).filter(is_reached);
                 reached.map_or(exact, |known| known.copysign(exact))
             }
             // A sum would lose its sign.

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Guide;
 use super::inputs::Cell;
 use crate::code::op::Op;
 use crate::code::{Register, Site, Slot};
@@ -198,16 +199,9 @@ impl Graph {
             .map(|call| self.calls[call as usize].0)
     }
 
-    /// The magnitudes of its floats, sorted, to guide the other side.
-    pub fn guide(&self) -> Vec<f64> {
-        let floats = self
-            .nodes
-            .iter()
-            .filter(|node| node.is_float && node.number.is_finite());
-        let mut sizes: Vec<f64> = floats.map(|node| node.number.abs()).collect();
-        sizes.sort_unstable_by_key(|size| size.to_bits());
-        sizes.dedup();
-        sizes
+    pub fn guide(&self) -> Guide {
+        let floats = self.nodes.iter().filter(|node| node.is_float);
+        Guide::new(floats.map(|node| node.number))
     }
 }
 

@@ -70,11 +70,13 @@ impl Run<'_> {
         let shader = self.inputs.stages[it.stage].shader;
         let code = &shader.code;
         it.is_at_barrier = false;
+        let is_rounded = self.arithmetic.is_correctly_rounded();
         let is_plain = self.graph.is_none()
             && self.races.is_none()
-            && matches!(self.arithmetic, Arithmetic::Exact);
+            && (is_rounded || matches!(self.arithmetic, Arithmetic::Exact));
         while !it.is_done {
-            while is_plain && step_plainly(&code[it.next], &mut it.registers).is_some() {
+            while is_plain && step_plainly(&code[it.next], &mut it.registers, is_rounded).is_some()
+            {
                 self.steps += 1;
                 it.next += 1;
             }
@@ -266,9 +268,14 @@ impl Machine for Numeric<'_, '_> {
     }
 }
 
-/// Does most of an exact run that is not recorded, in a fraction of the time. `None` leaves the
-/// instruction to [`Run::resume`].
-fn step_plainly(instruction: &Instruction, registers: &mut [Value]) -> Option<()> {
+/// Does most of an exact or correctly rounded run that is not recorded, in a fraction of the time. `None`
+/// leaves the instruction to [`Run::resume`].
+#[inline]
+fn step_plainly(
+    instruction: &Instruction,
+    registers: &mut [Value],
+    is_rounded: bool,
+) -> Option<()> {
     let private = |at: Address| {
         let base = registers[at.base as usize];
         (at.space == Space::Private && base.undefined.is_none())
@@ -295,6 +302,10 @@ fn step_plainly(instruction: &Instruction, registers: &mut [Value]) -> Option<()
             };
             let is_in_range = number == 0.0
                 || (f64::from(f32::MIN_POSITIVE)..=f32::MAX.into()).contains(&number.abs());
+            let number = match is_rounded {
+                true => f64::from(number as f32),
+                false => number,
+            };
             let value = Value { number, ..a }.after(b.undefined);
             (to as usize, is_in_range.then_some(value)?)
         }

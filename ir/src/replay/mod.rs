@@ -5,6 +5,7 @@ mod arithmetic;
 mod dispatch;
 pub mod ending;
 pub mod graph;
+mod guide;
 pub mod inputs;
 mod invocation;
 mod memory;
@@ -22,6 +23,7 @@ pub use arithmetic::{Arithmetic, Filtering};
 pub use dispatch::Grid;
 pub(crate) use dispatch::place;
 use graph::{Forced, Given, Graph, Node, NodeId, Step, What};
+pub use guide::Guide;
 use inputs::{Cell, Inputs};
 use races::Races;
 pub use raster::Outline;
@@ -315,6 +317,7 @@ impl<'a> Run<'a> {
             _ if kind.is_float() => {
                 let allowed = match self.arithmetic {
                     Arithmetic::Exact | Arithmetic::Guided(_) => 0.0,
+                    _ if self.arithmetic.is_correctly_rounded() => 0.0,
                     _ => op.error(numbers, exact),
                 };
                 self.arithmetic.settle(kind, exact, allowed)

@@ -16,7 +16,7 @@ use super::undefined::Doubt;
 use crate::ProofLevel;
 use crate::scene::encode::texels::Texel;
 use shaderport_ir::code::Modelled;
-use shaderport_ir::replay::{Arithmetic, Filtering, Run, Unit};
+use shaderport_ir::replay::{Arithmetic, Filtering, Guide, Run, Unit};
 
 /// Retries with slightly moved values, for a value that lies on a threshold.
 pub(super) const RETRIES: u64 = 6;
@@ -120,8 +120,10 @@ pub(super) fn explain(
 }
 
 /// The values of a recorded run, to which the other side's are snapped if they are a few units in the last place away.
-pub(super) fn guide(run: &Run<'_>) -> Vec<f64> {
-    run.graph.as_ref().map_or(Vec::new(), |graph| graph.guide())
+pub(super) fn guide(run: &Run<'_>) -> Guide {
+    run.graph
+        .as_ref()
+        .map_or_else(|| Guide::new([]), |graph| graph.guide())
 }
 
 pub(super) fn texels(replayed: &[Replayed; 2]) -> [Texel; 2] {

@@ -10,7 +10,7 @@ use crate::code::types::Type;
 use crate::code::{BuiltIn, Slot};
 use crate::proof::problem::{Memory, PORT, Problem, UPSTREAM};
 use crate::replay::inputs::{Alone, Cell, Inputs, Work};
-use crate::replay::{Arithmetic, Outcomes, Run, Unit};
+use crate::replay::{Arithmetic, Guide, Outcomes, Run, Unit};
 use crate::texel;
 
 /// How often each side is replayed with its roundings disturbed.
@@ -210,7 +210,7 @@ impl<'a> Trial<'a> {
     pub fn confirmed(
         &self,
         mut mismatches: Vec<Mismatch>,
-        guide: &[f64],
+        guide: &Guide,
         steps: &mut u64,
     ) -> Option<Vec<Mismatch>> {
         let mut replay = |mut run: Run<'_>, mismatches: &[Mismatch]| {

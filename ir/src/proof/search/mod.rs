@@ -219,12 +219,11 @@ impl<'a> Search<'a> {
                 for (side, record) in records.iter().enumerate().filter(|_| is_defined) {
                     self.reached[side].extend(record.graph.sites());
                 }
-                let guide = if mismatches.is_empty() {
-                    Vec::new()
-                } else {
-                    records[UPSTREAM].graph.guide()
-                };
-                others = (trial.confirmed(mismatches, &guide, &mut self.steps)).unwrap_or_default();
+                if !mismatches.is_empty() {
+                    let guide = records[UPSTREAM].graph.guide();
+                    others =
+                        (trial.confirmed(mismatches, &guide, &mut self.steps)).unwrap_or_default();
+                }
                 let mismatch = (!others.is_empty()).then(|| others.remove(0));
                 let mismatch = mismatch.filter(|&it| {
                     let lasts =

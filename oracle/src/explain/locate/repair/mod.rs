@@ -20,7 +20,7 @@ use crate::explain::locate::traced::{Name, Runs, Traced};
 use crate::explain::state::Budget;
 use shaderport_ir::code::Modelled;
 use shaderport_ir::replay::graph::{Forced, Step};
-use shaderport_ir::replay::{Arithmetic, Run, TOO_LONG, Unit};
+use shaderport_ir::replay::{Arithmetic, Guide, Run, TOO_LONG, Unit};
 
 /// The most repairs that are made at one texel, and the most that are tried for each.
 const ROUNDS: usize = 4;
@@ -78,7 +78,7 @@ struct Repairer<'a> {
     /// Each operation of upstream's, with its operands and its result.
     operations: FxHashSet<Name>,
     expected: Replayed,
-    guide: Vec<f64>,
+    guide: Guide,
     /// A port that never ends would spend the steps of all other trials.
     max_steps: u64,
     /// The port's own rounding hides the fault, so its values count as they were before that.
