@@ -187,7 +187,10 @@ impl LockStep<'_> {
         pair: &Pair<'_>,
         comparison: &mut Comparison,
     ) -> Result<Vec<Explanation>, Stop> {
-        if target.evidence.is_some() || !self.tracer.is_audit_due(run.pass, target.resource) {
+        if target.evidence.is_some()
+            || (target.tally.is_proved && self.has_had_short_run(target))
+            || !self.tracer.is_audit_due(run.pass, target.resource)
+        {
             return Ok(Vec::new());
         }
         let compared_plane = self.compared_plane(run, target, plane, pair)?;

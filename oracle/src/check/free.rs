@@ -10,7 +10,7 @@ use super::definition;
 use super::taa::Taa;
 use crate::Error;
 use crate::backend::side::{Port, Side, Snapshot, Upstream};
-use crate::check::metrics::{Bound, Metric};
+use crate::check::metrics::{Bound, Metric, Shot};
 use crate::error::Stop;
 use crate::scene::encode::codec::Codec;
 use crate::scene::stimulus::episode::{Episode, Profile};
@@ -288,8 +288,10 @@ impl Judge<'_> {
             let (episode, first) = (Episode::of(scene), first_measured(scene.frames as usize));
             let stimuli = episode.stimuli(inputs).map_ok(distort);
             let results = self.port.free_run(stimuli, self.words, first)?;
+            let frames = bounds.iter().map(|bound| bound.metric.frames()).max();
+            let shots = Shot::last(frames.unwrap_or(1), &scene, &results);
             for bound in bounds {
-                let measurement = bound.judge(&results);
+                let measurement = bound.judge(&shots);
                 let outcome = Outcome::of(measurement.passed);
                 let mut check = Check::new(CheckKind::Limit, outcome, measurement.to_string());
                 let limits = [bound.min, bound.max].map(|limit| limit.unwrap_or(f64::NAN));

@@ -42,6 +42,12 @@ impl Tally {
         self.faults + self.unknown
     }
 
+    /// For any cause, excused or not.
+    pub fn has_differed(&self) -> bool {
+        self.outliers() + self.rounding + self.sampled + self.undefined + self.race + self.driver
+            > 0
+    }
+
     /// Whether the port loses precision that upstream keeps. A threshold that rounding tips does so only here and there.
     pub fn loses_precision(&self) -> bool {
         let is_common = (self.rounding + self.sampled) as f64 > COMMON * self.compared as f64;

@@ -5,6 +5,7 @@ use shaderport_plan::resources::ResourceKind;
 use super::definition;
 use super::picture::{Caption, picture};
 use super::tally::Tally;
+use super::upstream::SHORT_RUN_FRAMES;
 use crate::backend::side::Port;
 use crate::compare::{self, Comparison, Pair};
 use crate::explain::{Evidence, Explanation};
@@ -24,8 +25,8 @@ pub(super) struct TargetCheck {
     pub pass: usize,
     pub resource: usize,
     pub tally: Tally,
-    /// A pass may be left out of every frame of a scene.
-    pub has_run: bool,
+    /// The frames so far that had its pass, which may be left out of them all.
+    pub frames: u32,
     /// Frames of a scene in which the order of atomics may be why it differs.
     undecided: u32,
     /// The first fault, or else the first outlier.
@@ -49,7 +50,7 @@ impl TargetCheck {
                 is_proved,
                 ..Tally::default()
             },
-            has_run: false,
+            frames: 0,
             first: None,
             undecided: 0,
             choices: None,
@@ -89,7 +90,7 @@ impl TargetCheck {
         self.tally.outliers() - earlier
     }
 
-    /// Keeps the frame with the most outliers, or else the last.
+    /// Keeps the frame with the most outliers, or else the last of a short run or of the scene.
     pub fn keep_picture(
         &mut self,
         port: &Port<'_>,
@@ -99,7 +100,8 @@ impl TargetCheck {
         outliers: u64,
         share: Option<usize>,
     ) {
-        let is_last = facts.frame + 1 == episode.scene.frames && facts.choices.trial.is_none();
+        let ends = [SHORT_RUN_FRAMES, episode.scene.frames];
+        let is_last = ends.contains(&(facts.frame + 1)) && facts.choices.trial.is_none();
         let worst = self.picture.as_ref().map_or(0, |picture| picture.0);
         if outliers > worst || (is_last && worst == 0) {
             let caption = Caption {

@@ -25,7 +25,10 @@ use crate::scene::encode::shape::{MeasuredShape, Plane};
 use crate::scene::encode::texels::{Texels, widened};
 use crate::scene::stimulus::Stimulus;
 use crate::scene::stimulus::episode::Episode;
-use crate::{Check, Outcome, Verdict};
+use crate::{Check, Outcome, ProofLevel, Verdict};
+
+/// The frames of each scene in which an `exact` pass is compared: a start, and two with a history.
+pub(crate) const SHORT_RUN_FRAMES: u32 = 3;
 
 /// One frame of the reference, with all that the port needs to repeat any pass of it.
 #[derive(Clone)]
@@ -121,7 +124,7 @@ impl<'a> LockStep<'a> {
             Some(TargetCheck::new(
                 pass,
                 port.resources.index(name)?,
-                tracer.is_proved(pass),
+                tracer.level(pass) > ProofLevel::None,
             ))
         });
         Self {
@@ -171,9 +174,19 @@ impl<'a> LockStep<'a> {
     pub fn step(&mut self, frame: &ReferenceFrame) -> Result<(), Stop> {
         let mut targets = std::mem::take(&mut self.targets);
         let stepped = self.run_passes(frame, &mut targets);
+        for target in &mut targets {
+            target.frames += u32::from(frame.record.runs_of(target.pass).next().is_some());
+        }
         self.targets = targets;
         self.frames += 1;
         stepped
+    }
+
+    /// Whether a target has had its short run, and has shown no difference in it. Captured frames are all compared.
+    pub(super) fn has_had_short_run(&self, target: &TargetCheck) -> bool {
+        target.frames >= SHORT_RUN_FRAMES
+            && self.episode.capture.is_none()
+            && !target.tally.has_differed()
     }
 
     fn run_passes(&self, frame: &ReferenceFrame, targets: &mut [TargetCheck]) -> Result<(), Stop> {
@@ -184,7 +197,9 @@ impl<'a> LockStep<'a> {
         let widens = self.settings.widens;
         for record in &frame.record.passes {
             let index = record.pass;
-            if targets.iter().all(|target| target.pass != index) {
+            let is_exact = self.tracer.level(index) == ProofLevel::Exact;
+            let mut own = targets.iter().filter(|target| target.pass == index);
+            if own.all(|target| is_exact && self.has_had_short_run(target)) {
                 continue;
             }
             let (facts, held) = (
@@ -211,7 +226,6 @@ impl<'a> LockStep<'a> {
                     .compare_barriers(index, &self.calls(&run, Plane::default())?);
             }
             for target in targets.iter_mut().filter(|target| target.pass == index) {
-                target.has_run = true;
                 match written_to(&written, target.resource) {
                     Some(texels) => self.compare(&run, target, texels)?,
                     None => {
@@ -328,7 +342,7 @@ impl<'a> LockStep<'a> {
 
     /// Adds each target's check and picture to `verdict`.
     pub fn report(self, verdict: &mut Verdict) {
-        let compared = self.targets.iter().filter(|target| target.has_run);
+        let compared = self.targets.iter().filter(|target| target.frames > 0);
         (verdict.checks).extend(compared.map(|target| self.check(target)));
         let pictures = self.targets.into_iter().map(TargetCheck::into_picture);
         verdict.pictures.extend(pictures.flatten());

@@ -84,7 +84,7 @@ impl Tracer<'_> {
         let mut pending: HashMap<_, _> = places.zip(0..).collect();
         let departures = Departures {
             case,
-            is_proved: self.is_proved(pass),
+            is_proved: self.replays.is_proved(pass),
             has_buffered_images: self.sides(pass)?[PORT].has_buffered_images(),
             may_reorder: self.replays.explaining.share_with(0) < 0.5,
             is_racy: self.replays.racy.borrow().contains(&pass),

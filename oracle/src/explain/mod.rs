@@ -33,7 +33,7 @@ use crate::compare::{Difference, Pair};
 use crate::scene::encode::codec::Codec;
 use crate::scene::encode::shape::Plane;
 use crate::scene::noise::scramble;
-use crate::{Glsl, Job, Wgsl};
+use crate::{Glsl, Job, ProofLevel, Wgsl};
 use case::{Case, PORT, TexelPair, try_both};
 use describe::Describer;
 pub use effect::Effect;
@@ -195,8 +195,8 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    pub fn is_proved(&self, pass: usize) -> bool {
-        self.replays.is_proved(pass)
+    pub fn level(&self, pass: usize) -> ProofLevel {
+        self.replays.level(pass)
     }
 
     /// The widths of a subgroup at which a pass is replayed, and how many of them, from the first on, the

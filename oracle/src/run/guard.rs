@@ -140,12 +140,14 @@ impl Guard for LoopGuard<'_> {
     }
 }
 
-/// Runs a frame of a scene on the marked ports, before `sides` get it.
+/// Runs a frame of a scene on the marked ports, before `sides` get it. Unless it `counts_for_coverage`,
+/// it runs only to try their loops.
 pub(super) fn try_frame(
     search: &mut Search<'_>,
     sides: [&Side<'_>; 2],
     stimulus: Stimulus,
     words: &[WordTypes],
+    counts_for_coverage: bool,
 ) -> Result<Stimulus, Stop> {
     let guarded = sides.map(|side| side.guard.as_ref().map(|guard| (side, guard)));
     let unsure = (guarded.into_iter().flatten()).filter(|(side, guard)| !guard.is_sure(side));
@@ -153,7 +155,8 @@ pub(super) fn try_frame(
     for (side, _) in &unsure {
         side.admit_start(&stimulus, words)?;
     }
-    if search.observe(&stimulus, !unsure.is_empty())? {
+    let has_open_loops = !unsure.is_empty();
+    if (counts_for_coverage || has_open_loops) && search.observe(&stimulus, has_open_loops)? {
         unsure.iter().for_each(|(_, guard)| guard.warn());
     }
     Ok(stimulus)

@@ -8,7 +8,9 @@ use crate::backend::call::Call;
 use crate::backend::devices::Devices;
 use crate::backend::side::{Port, Side};
 use crate::check::keys::unused_keys;
-use crate::check::upstream::{CompareSettings, LockStep, ReferenceFrame, reference_frames};
+use crate::check::upstream::{
+    CompareSettings, LockStep, ReferenceFrame, SHORT_RUN_FRAMES, reference_frames,
+};
 use crate::check::watch::{Watch, excuses};
 use crate::error::Stop;
 use crate::explain::{ReplayState, Texts, Tracer};
@@ -18,10 +20,13 @@ use crate::search::coverage::recorder::{MarkedPort, Recorder};
 use crate::search::{Search, Survey};
 use crate::{Check, CheckKind, Error, Job, Line, Outcome, ProofLevel, Verdict};
 
+/// A larger port gets no coverage in a short run, since compiling it with marks takes longer than all the rest.
+const MAX_STATEMENTS_IN_SHORT_RUN: usize = 500;
+
 /// `changed` is `port` with its `changes` rewrites, if it has any.
 pub(super) fn lock_step(
     devices: &Devices<'_>,
-    sides @ [upstream, port]: [&Side<'_>; 2],
+    sides @ [_, port]: [&Side<'_>; 2],
     changed: Option<&Port<'_>>,
     agenda: &Agenda,
     verdict: &mut Verdict,
@@ -36,45 +41,19 @@ pub(super) fn lock_step(
         (proofs.iter_mut()).for_each(|own| own.confine(changed, reference));
     }
     verdict.proofs = proofs.iter().map(|own| own.proof.clone()).collect();
-    let (settings, marked) = (
-        CompareSettings::new(devices, upstream, port),
-        Marked::new(job),
-    );
     let generated = job.guide.as_ref().and_then(|own| devices.port(own).ok());
-    let survey = Survey::new(upstream, port, generated.as_ref());
-    let replays = ReplayState::new(&verdict.proofs);
-    let mut comparison = Comparison {
-        job,
-        sides,
-        generated: generated.as_ref(),
-        settings: &settings,
-        replays: &replays,
-        search: marked.search(
-            devices,
-            survey,
-            agenda,
-            &settings.words,
-            &mut verdict.warnings,
-        ),
-        watch: Watch::new(devices, upstream),
-        unproved: proofs.iter().map(PassProof::wants_search).collect(),
-        examples: vec![None; proofs.len()],
+    let mut compare = |extent, verdict: &mut Verdict| {
+        let compared = (sides, generated.as_ref());
+        compare(devices, compared, agenda, extent, &mut proofs, verdict)
     };
-    let episodes = comparison.search.episodes();
-    match job.no_gpu {
-        true => comparison.run_without_gpu(&episodes, &mut proofs, verdict)?,
-        false => {
-            comparison.run_scenes(&episodes, verdict)?;
-            comparison.run_trials(verdict)?;
-        }
+    let is_exact = (verdict.proofs.iter()).all(|proof| proof.level == ProofLevel::Exact);
+    let mut short = None;
+    if is_exact && !job.no_gpu && job.frames.is_none() && !asks_for_coverage(job) {
+        compare(Extent::Short, short.insert(verdict.clone()))?;
     }
-    comparison.report(verdict);
-    let has_failed = verdict.outcome() == Outcome::Failed;
-    if !has_failed {
-        comparison.aim(&mut proofs);
-    }
-    for own in &proofs {
-        (verdict.checks).extend(own.check(verdict.coverage.as_ref(), has_failed));
+    match short.filter(|short| short.outcome() == Outcome::Passed) {
+        Some(short) => *verdict = short,
+        None => compare(Extent::Full, verdict)?,
     }
     for missed in verdict
         .coverage
@@ -93,6 +72,79 @@ pub(super) fn lock_step(
     Ok(())
 }
 
+fn asks_for_coverage(job: &Job) -> bool {
+    job.manifest.verify.min_coverage_percent().is_some()
+}
+
+/// How much the two sides run.
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    /// The start of each scene, and trials only for code that has not run. A proof leaves no more to see
+    /// than what naga, the driver and the host's layouts make of the port.
+    Short,
+    Full,
+}
+
+fn compare(
+    devices: &Devices<'_>,
+    (sides @ [upstream, port], generated): ([&Side<'_>; 2], Option<&Port<'_>>),
+    agenda: &Agenda,
+    extent: Extent,
+    proofs: &mut [PassProof<'_>],
+    verdict: &mut Verdict,
+) -> Result<(), Stop> {
+    let job = devices.job;
+    let (settings, mut marked) = (
+        CompareSettings::new(devices, upstream, port),
+        Marked::new(job),
+    );
+    if extent == Extent::Short && marked.statements() > MAX_STATEMENTS_IN_SHORT_RUN {
+        marked.0.clear();
+    }
+    let survey = Survey::new(upstream, port, generated);
+    let replays = ReplayState::new(&verdict.proofs);
+    let is_proved = (0..proofs.len()).all(|pass| replays.is_proved(pass));
+    let mut comparison = Comparison {
+        job,
+        sides,
+        generated,
+        settings: &settings,
+        replays: &replays,
+        search: marked.search(
+            devices,
+            survey,
+            agenda,
+            &settings.words,
+            &mut verdict.warnings,
+        ),
+        watch: Watch::new(devices, upstream),
+        extent,
+        marks_every_frame: !is_proved || asks_for_coverage(job),
+        unproved: proofs.iter().map(PassProof::wants_search).collect(),
+        examples: vec![None; proofs.len()],
+    };
+    let mut episodes = comparison.search.episodes();
+    for episode in episodes.iter_mut().filter(|_| extent == Extent::Short) {
+        episode.scene.frames = episode.scene.frames.min(SHORT_RUN_FRAMES);
+    }
+    match job.no_gpu {
+        true => comparison.run_without_gpu(&episodes, proofs, verdict)?,
+        false => {
+            comparison.run_scenes(&episodes, verdict)?;
+            comparison.run_trials(verdict)?;
+        }
+    }
+    comparison.report(verdict);
+    let has_failed = verdict.outcome() == Outcome::Failed;
+    if !has_failed {
+        comparison.aim(proofs);
+    }
+    for own in proofs {
+        (verdict.checks).extend(own.check(verdict.coverage.as_ref(), has_failed));
+    }
+    Ok(())
+}
+
 /// Both sides, run on the same inputs.
 struct Comparison<'a, 's> {
     job: &'a Job,
@@ -104,6 +156,9 @@ struct Comparison<'a, 's> {
     replays: &'a ReplayState,
     search: Search<'s>,
     watch: Watch<'a>,
+    extent: Extent,
+    /// Whether the marked ports follow each scene to its end. No outcome rests on the coverage of a proved port.
+    marks_every_frame: bool,
     /// By pass, whether it needs an aimed search.
     unproved: Vec<bool>,
     /// By pass, both sides' first calls of it.
@@ -168,9 +223,12 @@ impl<'a> Comparison<'a, '_> {
             for episode in episodes {
                 let mut steps = self.follow(episode);
                 let own = stimuli.take(episode.scene.frames as usize);
-                let own = own.map(|stimulus| match episode.capture {
-                    None => try_frame(&mut self.search, sides, stimulus?, words),
-                    Some(_) => Ok(stimulus?),
+                let own = (0..).zip(own).map(|(index, stimulus)| {
+                    let is_marked = self.marks_every_frame || index < SHORT_RUN_FRAMES;
+                    match episode.capture {
+                        None => try_frame(&mut self.search, sides, stimulus?, words, is_marked),
+                        Some(_) => Ok(stimulus?),
+                    }
                 });
                 for frame in reference_frames(sides[0], own, words) {
                     let frame = frame?;
@@ -202,6 +260,7 @@ impl<'a> Comparison<'a, '_> {
         let (mut steps, mut has_tried) = (self.follow(&all_trials), false);
         while verdict.outcome() != Outcome::Failed
             && !steps.has_failed()
+            && !(self.extent == Extent::Short && self.search.has_reached_all())
             && let Some(trial) = self.search.next_trial()?
         {
             in_trial(&self.search, self.sides, || {
@@ -284,6 +343,10 @@ impl Marked {
                 .map(|wgsl| MarkedPort::new(&job.manifest, wgsl))
                 .collect(),
         )
+    }
+
+    fn statements(&self) -> usize {
+        self.0.iter().flatten().map(MarkedPort::statements).sum()
     }
 
     /// A port that cannot run with marks gets a warning, and a search of its bounded inputs alone.

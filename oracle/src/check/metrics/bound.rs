@@ -66,10 +66,9 @@ impl Bound {
         })
     }
 
-    /// Judges a free run of this bound's scene: one result for each frame, in linear radiance.
-    pub fn judge(&self, results: &[Image]) -> Measurement {
-        let shots = Shot::last(self.metric.frames(), &self.scene, results);
-        let value = self.metric.measure(&shots, &self.region);
+    /// Judges the end of a free run of this bound's scene.
+    pub fn judge(&self, shots: &[Shot]) -> Measurement {
+        let value = self.metric.measure(shots, &self.region);
         let figure = Measurement::new(self.metric, &self.scene, &self.region, value);
         let passed = figure.value.is_some_and(|value| {
             self.min.is_none_or(|min| value >= min) && self.max.is_none_or(|max| value <= max)

@@ -101,7 +101,7 @@ impl<'a> Recording<'a> {
         let mut episodes = Vec::new();
         for episode in search.episodes() {
             let stimuli = (episode.stimuli(job.inputs()))
-                .map(|stimulus| try_frame(&mut search, [upstream, &port], stimulus?, words));
+                .map(|stimulus| try_frame(&mut search, [upstream, &port], stimulus?, words, true));
             let frames = reference_frames(upstream, stimuli, words);
             let frames = frames.collect::<Result<Vec<_>, _>>()?;
             episodes.push((episode, frames));

@@ -81,6 +81,11 @@ impl MarkedPort {
             words,
         })
     }
+
+    /// The statements and outcomes that have a mark.
+    pub fn statements(&self) -> usize {
+        self.sites.len()
+    }
 }
 
 /// `manifest` with a last buffer, cleared for each frame, which every pass writes.
