@@ -71,6 +71,12 @@ impl<'a> Devices<'a> {
         Ok(self.unless_lost(port)?.guarded((self.new_guard)(self.job)))
     }
 
+    /// A port whose passes are only replayed, which spares the driver from compiling them.
+    pub fn port_to_replay(&self, wgsl: &Wgsl) -> Result<Port<'a>, Stop> {
+        let cpu = Device::Cpu(*self.device.subgroup_sizes().start());
+        Side::port(&cpu, &self.job.manifest, wgsl, self.upstream.as_ref().ok())
+    }
+
     /// Upstream with every load clamped, if any is not already.
     pub fn fully_clamped(&self) -> Option<Upstream<'a>> {
         let passes = &self.upstream.as_ref().ok()?.passes;

@@ -31,6 +31,8 @@ pub(super) struct Budget {
     pub plenty: u64,
     /// Past this, it stops with whatever it has.
     pub most: u64,
+    /// Only the first line is wanted, so it stops once no other can overtake that.
+    pub is_for_first_line: bool,
 }
 
 impl Budget {
@@ -63,6 +65,7 @@ impl Account {
 pub(crate) struct ReplayState {
     /// By pass. Empty where no proof was tried.
     levels: Vec<ProofLevel>,
+    is_for_first_line: bool,
     /// The passes in which upstream was seen to race.
     pub(super) racy: RefCell<BTreeSet<usize>>,
     pub(super) explaining: Account,
@@ -79,6 +82,7 @@ impl Default for ReplayState {
     fn default() -> Self {
         Self {
             levels: Vec::new(),
+            is_for_first_line: false,
             racy: RefCell::default(),
             explaining: Account::new(EXPLAINING_STEPS),
             audits: Account::new(AUDIT_STEPS),
@@ -98,6 +102,14 @@ impl ReplayState {
         }
     }
 
+    /// For a mutant, which has one fault.
+    pub fn for_first_line() -> Self {
+        Self {
+            is_for_first_line: true,
+            ..Self::default()
+        }
+    }
+
     pub fn is_proved(&self, pass: usize) -> bool {
         self.level(pass) > ProofLevel::None
     }
@@ -111,6 +123,7 @@ impl ReplayState {
         Budget {
             plenty: left / 8,
             most: left / 3,
+            is_for_first_line: self.is_for_first_line,
         }
     }
 

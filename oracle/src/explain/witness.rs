@@ -16,6 +16,7 @@ use crate::{Divergence, SourceLine};
 const BUDGET: Budget = Budget {
     plenty: 4_000_000,
     most: 30_000_000,
+    is_for_first_line: false,
 };
 
 /// The most differing cells of one witness that are traced to a line.

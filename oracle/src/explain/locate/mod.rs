@@ -13,6 +13,7 @@ mod suspects;
 mod traced;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::case::{Case, PORT, TexelPair};
 use super::state::Budget;
@@ -45,7 +46,10 @@ pub(super) fn locate(
     let mut by_line: IndexMap<Line, Vec<(usize, Finding)>> = IndexMap::new();
     let mut shown = 0;
     for (index, texel_pair) in texel_pairs.iter().enumerate() {
-        if shown == REPLAYED_TEXELS || case.steps.get() > budget.limit(shown > 0) {
+        let mut counts = by_line.values().map(Vec::len).k_largest(2);
+        let lead = counts.next().unwrap_or(0) - counts.next().unwrap_or(0);
+        let is_decided = budget.is_for_first_line && lead > REPLAYED_TEXELS - shown;
+        if shown == REPLAYED_TEXELS || is_decided || case.steps.get() > budget.limit(shown > 0) {
             break;
         }
         let findings = repair::faults_at(case, texel_pair, budget)?;

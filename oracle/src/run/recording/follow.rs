@@ -19,7 +19,7 @@ impl Recording<'_> {
     pub fn locate_again(&self, wgsl: &Wgsl, compared: &Wgsl) -> Vec<Divergence> {
         let locate = || {
             let upstream = self.devices.upstream().ok()?;
-            let port = self.devices.port(compared).ok()?;
+            let port = self.devices.port_to_replay(compared).ok()?;
             let evidence = self.evidence.borrow();
             let Some(evidence) = evidence.as_ref() else {
                 // The GPU showed no texel, so the aimed search found the failure, if anything did.
@@ -27,7 +27,7 @@ impl Recording<'_> {
                 return Some(refutation.divergences);
             };
             let texts = Texts::of(self.devices.job).with(wgsl);
-            let replays = ReplayState::default();
+            let replays = ReplayState::for_first_line();
             let tracer = Tracer::new(upstream, &port, texts, &replays).beside(Some(&self.port));
             tracer.locate(evidence).ok()
         };
@@ -40,7 +40,10 @@ impl Recording<'_> {
         let greatest = RefCell::new(Effect::Unknown("no pass has changed".into()));
         let follow = || -> Result<(), Stop> {
             let (upstream, replays) = (self.devices.upstream()?, ReplayState::default());
-            let (original, changed) = (self.devices.port(&job.wgsl)?, self.devices.port(wgsl)?);
+            let (original, changed) = (
+                self.devices.port(&job.wgsl)?,
+                self.devices.port_to_replay(wgsl)?,
+            );
             let before = Tracer::new(upstream, &original, Texts::of(job), &replays);
             let after = Tracer::new(upstream, &changed, Texts::of(job).with(wgsl), &replays);
             let passes = self.changed_passes([&job.wgsl, wgsl], &HostFault::default());

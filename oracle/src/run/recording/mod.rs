@@ -196,7 +196,7 @@ impl<'a> Recording<'a> {
         };
         // A mutant's proof excuses nothing, so that the GPU can still show it to be unsound.
         let replays = match changed.contains(&true) {
-            true => ReplayState::default(),
+            true => ReplayState::for_first_line(),
             false => ReplayState::new(&proofs.by_pass()),
         };
         judgement.failure = self.failure(self.lock_step(wgsl, &changed, &lock_step, &replays))?;
