@@ -35,6 +35,7 @@ mod upstream;
 mod verdict;
 
 pub use backend::devices::{Probe, probe};
+pub use backend::gpu::is_adapter_software;
 pub use error::Error;
 pub use explain::Effect;
 pub use grid::Grid;

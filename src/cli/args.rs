@@ -100,6 +100,8 @@ pub enum Command {
     #[command(hide = true)]
     Probe,
     #[command(hide = true)]
+    ProbeAdapter,
+    #[command(hide = true)]
     Rank { port: String },
 }
 

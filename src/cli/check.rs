@@ -65,7 +65,8 @@ fn check(project: &Project, ports: &[String], oracle: &OracleArgs) -> Result<Sta
                 say!("{}: not verified, since a check above failed", port.name);
                 return Ok(status);
             }
-            judging.judge(port, None)
+            judging.add(port, None);
+            Ok(status)
         });
         let statuses = statuses.map(|status| status.unwrap_or_else(super::reported));
         Ok(statuses.fold(is_current, Status::max))

@@ -13,6 +13,7 @@ use crate::cli::output::{self, say};
 use crate::cli::progress::{Progress, Step};
 use crate::error::{Result, Status};
 use crate::judge::baseline::{Baseline, Change};
+use crate::judge::cores;
 use crate::judge::isolate::{self, NoAnswer};
 use crate::judge::report::Report;
 use crate::judge::report::pictures::{Comparison, TEXELS_OF_LARGE_PICTURES, comparisons};
@@ -82,6 +83,8 @@ pub struct Judging<'a> {
     json: bool,
     baseline: Option<Baseline>,
     report: Option<Report>,
+    /// What is to be judged, each port with the folder of other WGSL to judge in its place.
+    queue: Vec<(Port, Option<PathBuf>)>,
     verdicts: Vec<Verdict>,
     /// The ports and variants that should have a verdict.
     expected: Vec<String>,
@@ -96,6 +99,7 @@ impl<'a> Judging<'a> {
             json,
             baseline: args.baseline.as_deref().map(Baseline::read).transpose()?,
             report: args.report.as_deref().map(Report::start).transpose()?,
+            queue: Vec::new(),
             verdicts: Vec::new(),
             expected: Vec::new(),
             changes: IndexMap::new(),
@@ -107,11 +111,42 @@ impl<'a> Judging<'a> {
         self.expected.push(port.name.clone());
     }
 
-    /// Judges the port's own WGSL, or that in `wgsl`.
-    pub fn judge(&mut self, port: &Port, wgsl: Option<&Path>) -> Result<Status> {
+    /// Has [`Self::finish`] judge the port's own WGSL, or that in `wgsl`.
+    pub fn add(&mut self, port: &Port, wgsl: Option<&Path>) {
         self.expect(port);
-        let wgsl = wgsl.map(|dir| folder_for(port, dir));
-        let (verdict, pictures) = self.ask_child(port, wgsl.as_deref())?;
+        (self.queue).push((port.clone(), wgsl.map(|dir| folder_for(port, dir))));
+    }
+
+    /// Ports are judged side by side, and their verdicts are printed in order.
+    fn judge_all(&mut self) -> Status {
+        let (args, queue) = (self.args, std::mem::take(&mut self.queue));
+        let at_once = match args.frames {
+            // Each of them may take gigabytes.
+            Some(_) => 1,
+            None => cores::children_at_once(queue.len(), !args.no_gpu),
+        };
+        let mut worst = Status::Holds;
+        cores::in_order(
+            &queue,
+            at_once,
+            |(port, wgsl), tell| args.ask_child(port, wgsl.as_deref(), tell),
+            |(port, wgsl), steps, answer| {
+                let mut progress = Progress::new(&port.name);
+                steps.for_each(|step| progress.show(step));
+                drop(progress);
+                let status = answer().and_then(|found| self.record(port, wgsl.as_deref(), found));
+                worst = worst.max(status.unwrap_or_else(super::reported));
+            },
+        );
+        worst
+    }
+
+    fn record(
+        &mut self,
+        port: &Port,
+        wgsl: Option<&Path>,
+        (verdict, pictures): Found,
+    ) -> Result<Status> {
         if !self.json {
             say!("{verdict}");
         }
@@ -123,7 +158,7 @@ impl<'a> Judging<'a> {
             self.changes.insert(port.name.clone(), changes);
         }
         if let Some(report) = &mut self.report {
-            report.add(port, wgsl.as_deref(), &verdict, pictures)?;
+            report.add(port, wgsl, &verdict, pictures)?;
         }
         let outcome = verdict.outcome();
         self.verdicts.push(verdict);
@@ -134,8 +169,9 @@ impl<'a> Judging<'a> {
         })
     }
 
-    /// Prints the JSON and writes the report. `status` is the worst over `ports`, and the result is the command's.
-    pub fn finish(self, ports: &[String], status: Status) -> Result<Status> {
+    /// Judges what was added, prints the JSON and writes the report. `status` is the worst so far, and the result is the command's.
+    pub fn finish(mut self, ports: &[String], status: Status) -> Result<Status> {
+        let status = status.max(self.judge_all());
         if self.json {
             let outcome = match status {
                 Status::Holds => "passed",
@@ -158,14 +194,18 @@ impl<'a> Judging<'a> {
         }
         Ok(status.forgiving(self.args.allow_skip))
     }
+}
 
-    fn ask_child(&self, port: &Port, wgsl: Option<&Path>) -> Result<(Verdict, Vec<Comparison>)> {
-        let OracleArgs {
+type Found = (Verdict, Vec<Comparison>);
+
+impl OracleArgs {
+    fn ask_child(&self, port: &Port, wgsl: Option<&Path>, tell: &dyn Fn(Step)) -> Result<Found> {
+        let Self {
             frames,
             seed,
             timeout,
             ..
-        } = self.args;
+        } = self;
         let given: [(&str, Option<OsString>); 5] = [
             ("--port=", Some(port.name.clone().into())),
             ("--wgsl=", wgsl.map(Into::into)),
@@ -179,8 +219,8 @@ impl<'a> Judging<'a> {
         let flags = given
             .into_iter()
             .filter_map(|(flag, value)| Some(OsString::from_iter([flag.into(), value?])))
-            .chain(self.args.no_gpu.then(|| "--no-gpu".into()))
-            .chain(self.args.api.flag().map(Into::into));
+            .chain(self.no_gpu.then(|| "--no-gpu".into()))
+            .chain(self.api.flag().map(Into::into));
         let default = if frames.is_some() {
             DEFAULT_SECONDS_WITH_FRAMES
         } else {
@@ -189,10 +229,9 @@ impl<'a> Judging<'a> {
         let seconds = timeout.unwrap_or(default);
         let arguments = ["judge".into()].into_iter().chain(flags);
         let mut child = isolate::Child::spawn_for(arguments, frames.is_some())?;
-        let mut progress = Progress::new(&port.name);
         let lost = loop {
             match child.next(Duration::from_secs(seconds)) {
-                Ok(Ok(Message::Searching(step))) => progress.show(step),
+                Ok(Ok(Message::Searching(step))) => tell(step),
                 Ok(Ok(Message::Done(verdict, pictures))) => return Ok((*verdict, pictures)),
                 Ok(Err(lost)) => break lost,
                 Err(error) if error.status == Status::BadInput => return Err(error),

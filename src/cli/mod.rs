@@ -59,6 +59,7 @@ fn run(command: Command) -> Result<Status> {
         Command::WriteGolden(args) => golden::run_child(&args),
         Command::Rank { port } => crate::judge::candidates::run_child(&port),
         Command::Probe => doctor::run_probe(),
+        Command::ProbeAdapter => crate::judge::cores::run_child(),
     }
 }
 

@@ -1,25 +1,22 @@
 //! `mutate`: breaks a port in many ways, and reports what the oracle misses.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-use shaderport_oracle::{HostFault, Recording, Scrutiny};
+use serde::Serialize;
+use shaderport_oracle::Scrutiny;
 
 use crate::cli::judging::ReferenceArg;
 use crate::cli::output::{self, DOUBTFUL, HEADING, count, say};
 use crate::cli::progress::{Progress, Step};
 use crate::error::{Error, Result, Status};
 use crate::generate::Generated;
-use crate::judge::isolate::{self, Child, NoAnswer};
-use crate::judge::mutate::fate::{Fate, MutantJudge, Survival};
+use crate::judge::isolate;
+use crate::judge::mutate::fate::{Fate, Survival};
+use crate::judge::mutate::workers::{self, Share, Workers};
 use crate::judge::mutate::{Kind, Mutant, mutants};
 use crate::project::Project;
 use crate::project::port::Port;
-
-/// A mutant has hung when it takes this many times as long as the port itself, and at least `MIN_TIME_LIMIT`.
-const TIME_FACTOR: u32 = 4;
-const MIN_TIME_LIMIT: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,22 +40,6 @@ pub struct Args {
     /// Measure the prover: also run what it proves on the GPU, and aim its search at what the GPU catches
     #[arg(long, hide = true)]
     audit: bool,
-}
-
-/// The child's first message, on the unbroken port.
-#[derive(Serialize, Deserialize)]
-enum Start {
-    Passes(Duration),
-    Fails(String),
-    CannotRun(String),
-}
-
-/// Each later message.
-#[derive(Serialize, Deserialize)]
-struct Answer {
-    fate: Fate,
-    /// The child's device is lost, so the next mutant needs another.
-    is_last: bool,
 }
 
 #[derive(Serialize)]
@@ -149,85 +130,31 @@ fn judge_all(port: &Port, args: &Args) -> Result<Vec<Judged>> {
     }
     let all = mutants(port, &Generated::of(port)?)?;
     let (mut progress, total) = (Progress::new(&port.name), all.len() as u64);
-    let mut judged: Vec<Judged> = Vec::new();
-    let mut running = None;
-    for mutant in all {
-        let (mut child, mut time_limit) = match running.take() {
-            Some(running) => running,
-            None => start(port, judged.len(), None, args)?,
-        };
-        // `verify` fails a port that hangs or crashes, so such a mutant is caught. The next gets a new process.
-        let lost = |how: String| Answer {
-            fate: Fate::caught(&mutant, how),
-            is_last: true,
-        };
-        let Answer { fate, is_last } = match child.next(time_limit)? {
-            Ok(answer) => answer,
-            Err(NoAnswer::Crashed(crash)) => lost(format!("crashing: {crash}")),
-            Err(NoAnswer::TimedOut) => {
-                drop(child);
-                let seconds = time_limit.as_secs();
-                (child, time_limit) = start(port, judged.len(), Some(seconds), args)?;
-                let answer = child.next(Duration::from_secs(args.timeout))?;
-                answer.unwrap_or_else(|_| lost(format!("hanging for {seconds} s")))
-            }
-        };
-        running = (!is_last).then_some((child, time_limit));
-        judged.push(Judged { mutant, fate });
-        let (done, survivors) = (
-            judged.len() as u64,
-            judged.iter().filter(|one| one.survived()),
-        );
-        let survivors = count(survivors.count(), "survivor");
+    let (mut done, mut survivors) = (0, 0);
+    let workers = Workers {
+        port: &port.name,
+        mutants: &all,
+        timeout: Duration::from_secs(args.timeout),
+        flags: Vec::from_iter(
+            args.api
+                .flag()
+                .into_iter()
+                .chain(args.audit.then(|| "--audit".into())),
+        ),
+    };
+    let fates = workers.judge(|fate| {
+        (done, survivors) = (done + 1, survivors + usize::from(fate.counts_as_survivor()));
+        let survivors = count(survivors, "survivor");
         let text = format!("{done} of {total} mutants judged, {survivors}");
         progress.show(Step { done, total, text });
-    }
-    Ok(judged)
-}
-
-/// A child that judges the mutants from `first` on, and how long to wait for each.
-/// `waited` is the seconds in which `first` has given no verdict already.
-fn start(port: &Port, first: usize, waited: Option<u64>, args: &Args) -> Result<(Child, Duration)> {
-    let timeout = Duration::from_secs(args.timeout);
-    let mut child = Child::spawn(
-        [
-            "judge-mutants".to_owned(),
-            format!("--port={}", port.name),
-            format!("--first={first}"),
-        ]
-        .into_iter()
-        .chain(waited.map(|seconds| format!("--waited={seconds}")))
-        .chain(args.audit.then(|| "--audit".into()))
-        .chain(args.api.flag()),
-    )?;
-    let (status, cause) = match child.next(timeout)? {
-        Ok(Start::Passes(took)) => return Ok((child, MIN_TIME_LIMIT.max(took * TIME_FACTOR))),
-        Ok(Start::CannotRun(cause)) => (
-            Status::CannotRun,
-            format!("the oracle cannot run here\n{cause}"),
-        ),
-        Ok(Start::Fails(check)) => (
-            Status::Failed,
-            format!("it fails as it is, so every mutant would\n{check}"),
-        ),
-        Err(NoAnswer::TimedOut) => (
-            Status::Failed,
-            format!(
-                "it has no verdict after {} s; if it is only slow, raise --timeout",
-                timeout.as_secs()
-            ),
-        ),
-        Err(NoAnswer::Crashed(crash)) => (Status::Failed, crash.to_string()),
-    };
-    Err(Error::rendered(format_args!("{}: not mutated: {cause}", port.name)).with_status(status))
+    })?;
+    let judged = all.into_iter().zip(fates);
+    Ok(judged
+        .map(|(mutant, fate)| Judged { mutant, fate })
+        .collect())
 }
 
 impl Judged {
-    /// Against the score.
-    fn survived(&self) -> bool {
-        matches!(self.fate, Fate::Survived { why, .. } if why != Survival::Proved)
-    }
-
     fn is_caught(&self) -> bool {
         matches!(self.fate, Fate::Caught { .. })
     }
@@ -242,7 +169,11 @@ fn survivors(mutants: &[Judged], reason: Survival) -> usize {
 impl Score {
     fn new(port: &Port, mutants: Vec<Judged>, is_audited: bool) -> Self {
         let caught = mutants.iter().filter(|one| one.is_caught()).count();
-        let total = caught + mutants.iter().filter(|one| one.survived()).count();
+        let total = caught
+            + mutants
+                .iter()
+                .filter(|one| one.fate.counts_as_survivor())
+                .count();
         let (mut lines, mut audits) = (Lines::default(), Audits::default());
         for one in &mutants {
             let Fate::Caught { audit, located, .. } = &one.fate else {
@@ -278,7 +209,7 @@ impl Score {
         for one in &self.mutants {
             let (caught, total) = by_kind.entry(one.mutant.kind).or_default();
             *caught += usize::from(one.is_caught());
-            *total += usize::from(one.is_caught() || one.survived());
+            *total += usize::from(one.is_caught() || one.fate.counts_as_survivor());
             if let Fate::Survived { why, reason } = &one.fate {
                 let word = match why {
                     Survival::Proved => "proved equal",
@@ -373,8 +304,8 @@ pub struct JudgeArgs {
     api: ReferenceArg,
     #[arg(long)]
     port: String,
-    #[arg(long)]
-    first: usize,
+    #[command(flatten)]
+    share: Share,
     #[arg(long)]
     waited: Option<u64>,
     #[arg(long)]
@@ -386,38 +317,10 @@ pub fn run_judge(args: &JudgeArgs) -> Result<Status> {
         let port = Port::load(&Project::find()?, &args.port)?;
         let mut job = crate::judge::job::fresh(&port)?;
         job.reference = args.api.reference;
-        let reference = match Recording::record(&job)? {
-            Ok(reference) => reference,
-            Err(cause) => return isolate::tell(&Start::CannotRun(cause)),
+        let scrutiny = match args.audit {
+            true => Scrutiny::Everything,
+            false => Scrutiny::UnlessProved,
         };
-        let began = Instant::now();
-        if let Some(check) =
-            reference.judge(&job.wgsl, job.unchanged.as_ref(), &HostFault::default())?
-        {
-            return isolate::tell(&Start::Fails(check.to_string()));
-        }
-        isolate::tell(&Start::Passes(began.elapsed()))?;
-        let judge = MutantJudge {
-            port: &port,
-            job: &job,
-            reference: &reference,
-            scrutiny: match args.audit {
-                true => Scrutiny::Everything,
-                false => Scrutiny::UnlessProved,
-            },
-        };
-        let mut waited = args.waited;
-        for mutant in mutants(&port, &Generated::of(&port)?)?
-            .iter()
-            .skip(args.first)
-        {
-            let fate = match waited.take() {
-                Some(seconds) => judge.fate_after_timeout(mutant, seconds),
-                None => judge.fate(mutant),
-            };
-            let is_last = reference.has_lost_device();
-            isolate::tell(&Answer { fate, is_last })?;
-        }
-        Ok(())
+        workers::serve(&port, &job, scrutiny, args.share, args.waited)
     })
 }

@@ -25,7 +25,10 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Status> {
     let project = Project::find()?;
     let mut judging = Judging::start(&args.oracle, args.json)?;
-    let judge = |port: &Port| judging.judge(port, args.wgsl.as_deref());
+    let judge = |port: &Port| {
+        judging.add(port, args.wgsl.as_deref());
+        Ok(Status::Holds)
+    };
     // A port written by hand is one variant, which must be asked for by name.
     let status = match args.wgsl {
         Some(_) => super::each_port(&project, &args.ports, judge)?,

@@ -5,6 +5,8 @@ pub mod baseline;
 #[cfg(feature = "cli")]
 pub mod candidates;
 #[cfg(feature = "cli")]
+pub mod cores;
+#[cfg(feature = "cli")]
 pub mod golden;
 #[cfg(feature = "cli")]
 pub mod isolate;

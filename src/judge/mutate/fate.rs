@@ -80,6 +80,11 @@ pub struct MutantJudge<'a> {
 }
 
 impl Fate {
+    /// Against the score.
+    pub fn counts_as_survivor(&self) -> bool {
+        matches!(self, Self::Survived { why, .. } if *why != Survival::Proved)
+    }
+
     /// Caught by a hang or a crash, which names no line.
     pub fn caught(mutant: &Mutant, by: String) -> Self {
         let located = mutant.mutated_at.as_ref().map(|_| Located::default());

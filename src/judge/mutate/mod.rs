@@ -4,6 +4,7 @@
 mod code;
 mod disguise;
 pub mod fate;
+pub mod workers;
 
 use std::collections::BTreeSet;
 

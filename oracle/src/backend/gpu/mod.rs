@@ -33,6 +33,11 @@ const INSTALL: &str = if cfg!(windows) {
 /// Known once an adapter has been picked.
 static IS_SOFTWARE: OnceLock<bool> = OnceLock::new();
 
+/// Whether ports run on the CPU's cores, as with Mesa's llvmpipe. It picks an adapter if none was picked yet.
+pub fn is_adapter_software() -> bool {
+    (IS_SOFTWARE.get().is_some() || adapter().is_ok()) && IS_SOFTWARE.get() == Some(&true)
+}
+
 /// NVIDIA's driver deadlocks when threads make and destroy devices at the same time. A software driver needs no lock.
 pub(crate) fn lock_unless_software(lock: &Mutex<()>) -> Option<MutexGuard<'_, ()>> {
     let is_needed = || IS_SOFTWARE.get() != Some(&true);
