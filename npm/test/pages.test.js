@@ -28,6 +28,28 @@ test("the upscaler's page runs at two presets, fits a narrow window, and says wh
   });
 });
 
+test("three.js's scene, upscaled, is nearer to a full-size render than bilinear scaling is", async (context) => {
+  await withSite(join(repository, "examples/three"), async (page) => {
+    const reports = [];
+    page.on("console", (message) => /invalid|validation|THREE\./i.test(message.text()) && reports.push(message.text()));
+    for (const width of [160, 120]) {
+      await page.setViewportSize({ width, height: 100 });
+      await page.locator("output", { hasText: `${width / 2} × 50 to ${width} × 100` }).waitFor({ timeout: 120_000 });
+    }
+    const floor = await page.screenshot({ clip: { x: 0, y: 70, width: 120, height: 30 } });
+    assert.ok(floor.length > 2000, "a flat picture takes a few hundred bytes");
+
+    // A document that draws nothing meanwhile.
+    await page.goto(new URL("package.json", page.url()).href);
+    const { still, moving } = await page.evaluate(`import("/@fs/${repository}tests/three.js").then(({ measure }) => measure())`);
+    const figures = JSON.stringify({ still, moving });
+    context.diagnostic(figures);
+    // A wrong sign of the jitter loses the first margin. One of the motion loses the second, as does depth that is not reversed.
+    assert.ok(still.upscaled > still.bilinear + 4 && moving.upscaled > moving.bilinear + 1.2, figures);
+    assert.deepEqual(reports, []);
+  });
+});
+
 const TINT = `#version 450
 layout(binding = 0) uniform sampler2D scene;
 layout(location = 0) out vec4 color;
