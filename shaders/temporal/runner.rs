@@ -61,12 +61,23 @@ pub struct Pipelines {
     passes: Passes,
 }
 
+#[rustfmt::skip]
+#[allow(dead_code, clippy::approx_constant, clippy::eq_op, clippy::manual_clamp, clippy::nonminimal_bool)]
 impl Pipelines {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self, Error> {
         let gpu = Gpu::new(device, queue);
         gpu.check_features(FEATURES)?;
         let passes = Passes::new(&gpu);
         Ok(Self { gpu, passes })
+    }
+
+    /// Makes the pipeline that draws into a target of this format, which the first frame with one would otherwise do.
+    pub fn prepare_target(&self, format: wgpu::TextureFormat) {
+        self.passes.resolve_mirror.pass(
+            &self.gpu,
+            &self.passes.resolve,
+            [wgpu::TextureFormat::Rgba16Float, format],
+        );
     }
 }
 
@@ -1325,7 +1336,7 @@ fn stage_input(gpu: &mut Gpu, encoder: &mut wgpu::CommandEncoder, input: &mut Te
     };
     let own = (input.own).get_or_insert_with(|| gpu.device.create_texture(&descriptor));
     input.current = own.clone();
-    draw_region(gpu, encoder, &from, &input.region());
+    copy_region(gpu, encoder, &from, &input.region());
 }
 
 /// How the result reaches the host's texture.
@@ -1407,7 +1418,7 @@ impl Target {
 
     fn finish(&self, gpu: &mut Gpu, encoder: &mut wgpu::CommandEncoder, result: &Texture) {
         if let Some(to) = self.by(Route::Copied) {
-            draw_region(gpu, encoder, &result.region(), to);
+            copy_region(gpu, encoder, &result.region(), to);
         }
     }
 }
@@ -1432,6 +1443,20 @@ impl Mirror {
         Self { stages, vertices }
     }
 
+    /// The like of `pass` that draws into the result and the target, which have these `formats`.
+    fn pass(&self, gpu: &Gpu, pass: &DrawPass, formats: [wgpu::TextureFormat; 2]) -> DrawPass {
+        gpu.pass_for((pass.name, formats[1]), || {
+            let raster = Raster {
+                vertices: self.vertices,
+                targets: &formats.map(|format| Some(format.into())),
+                depth: None,
+                samples: 1,
+            };
+            let (bindings, stages) = (pass.bindings.clone(), self.stages.clone());
+            DrawPass::new(gpu, pass.name, bindings, stages, raster)
+        })
+    }
+
     /// Begins `pass`, or its like that draws into the target too.
     fn begin<'a>(
         &self,
@@ -1445,16 +1470,7 @@ impl Mirror {
         let (Some((own, clear)), Some(to)) = (&result, target.by(Route::Mirrored)) else {
             return pass.begin(gpu, encoder, bound, [result], None);
         };
-        let both = gpu.pass_for((pass.name, to.part.format), || {
-            let raster = Raster {
-                vertices: self.vertices,
-                targets: &[own.format, to.part.format].map(|format| Some(format.into())),
-                depth: None,
-                samples: 1,
-            };
-            let (bindings, stages) = (pass.bindings.clone(), self.stages.clone());
-            DrawPass::new(gpu, pass.name, bindings, stages, raster)
-        });
+        let both = self.pass(gpu, pass, [own.format, to.part.format]);
         let targets = [result.clone(), Some((to.part.clone(), *clear))];
         both.begin(gpu, encoder, bound, targets, None)
     }
@@ -1472,7 +1488,12 @@ const NEAREST_TEXEL: &str = "
     return textureLoad(source, rectangles[0].xy + texel, 0).CHANNELS;
 }";
 
-/// The pass for [`draw_region`] into a texture of this format.
+/// The pass for [`copy_region`] into a texture of this format.
+fn region_pass(gpu: &Gpu, format: wgpu::TextureFormat) -> DrawPass {
+    let name = "copy region";
+    gpu.pass_for((name, format), || create_region_pass(gpu, name, format))
+}
+
 fn create_region_pass(gpu: &Gpu, name: &'static str, format: wgpu::TextureFormat) -> DrawPass {
     use wgpu::TextureSampleType::{Float, Sint, Uint};
     let (sample_type, number) = match format.sample_type(None, None) {
@@ -1514,9 +1535,9 @@ fn create_region_pass(gpu: &Gpu, name: &'static str, format: wgpu::TextureFormat
 
 /// Gives each texel of `to` the nearest one of `from`, and leaves the rest of its texture alone.
 /// Unlike a copy command, it converts between formats and takes a part of a depth texture.
-fn draw_region(gpu: &mut Gpu, encoder: &mut wgpu::CommandEncoder, from: &Region, to: &Region) {
-    let (name, format) = ("copy region", to.part.format);
-    let pass = gpu.pass_for((name, format), || create_region_pass(gpu, name, format));
+fn copy_region(gpu: &mut Gpu, encoder: &mut wgpu::CommandEncoder, from: &Region, to: &Region) {
+    let format = to.part.format;
+    let pass = region_pass(gpu, format);
     let numbers = [from.origin, from.size, to.origin, to.size];
     let rectangles = gpu.rectangles.clone();
     gpu.upload(encoder, &rectangles, bytemuck::cast_slice(&numbers));
@@ -1581,7 +1602,7 @@ fn resample_history(
     is_new: bool,
 ) {
     if let Some(old) = texture.pending.take().filter(|_| !is_new) {
-        draw_region(gpu, encoder, &old, &texture.region());
+        copy_region(gpu, encoder, &old, &texture.region());
     }
 }
 

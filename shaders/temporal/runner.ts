@@ -62,6 +62,13 @@ export class Pipelines {
     return pipelines;
   }
 
+  /** Compiles the pipeline that draws into a target of this format, which the first frame with one would otherwise do. */
+  async prepareTarget(format: GPUTextureFormat): Promise<void> {
+    this.gpu.compiling = [];
+    this.passes.resolveMirror.pass(this.gpu, this.passes.resolve, ["rgba16float", format]);
+    await Promise.all(this.gpu.compiling);
+  }
+
   /** Frees the uniform buffers that its runners share. */
   destroy(): void {
     this.gpu.destroy();
@@ -541,7 +548,9 @@ class Gpu {
   passFor(name: string, format: GPUTextureFormat, make: () => DrawPass): DrawPass {
     const key = `${name} ${format}`;
     const pass = this.byFormat.get(key) ?? make();
-    this.byFormat.set(key, pass);
+    // No runner may find it before it is compiled.
+    if (this.compiling) this.compiling.push(Promise.all(this.compiling).then(() => this.byFormat.set(key, pass)));
+    else this.byFormat.set(key, pass);
     return pass;
   }
 
@@ -890,7 +899,7 @@ function stageInput(gpu: Gpu, encoder: GPUCommandEncoder, input: Texture): void 
   const usage = shape.usage | GPUTextureUsage.RENDER_ATTACHMENT;
   input.own ??= gpu.texture({ label, size: [...shape.size], format: shape.stagedAs, usage });
   [input.current, input.pending] = [input.own, null];
-  drawRegion(gpu, encoder, pending, input.region());
+  copyRegion(gpu, encoder, pending, input.region());
 }
 
 /**
@@ -937,7 +946,7 @@ class Target {
 
   finish(gpu: Gpu, encoder: GPUCommandEncoder, result: Texture): void {
     const to = this.by("copied");
-    if (to) drawRegion(gpu, encoder, result.region(), to);
+    if (to) copyRegion(gpu, encoder, result.region(), to);
   }
 }
 
@@ -952,14 +961,19 @@ class Mirror {
     this.#vertices = vertices;
   }
 
+  /** The like of `pass` that draws into the result and the target, which have these `formats`. */
+  pass(gpu: Gpu, { label, bindings }: DrawPass, formats: [GPUTextureFormat, GPUTextureFormat]): DrawPass {
+    return gpu.passFor(label, formats[1], () => {
+      const targets = formats.map((format) => ({ format }));
+      return new DrawPass(gpu, label, bindings, this.#stages, { vertices: this.#vertices, targets, depth: null, samples: 1 });
+    });
+  }
+
   /** Begins `pass`, or its like that draws into the target too. */
   begin(gpu: Gpu, encoder: GPUCommandEncoder, pass: DrawPass, bound: Bound[], [result]: Attachment[], target: Target): GPURenderPassEncoder {
     const to = target.by("mirrored")?.part;
     if (!result || !to) return pass.begin(gpu, encoder, bound, [result], null);
-    const both = gpu.passFor(pass.label, to.format, () => {
-      const targets = [result[0], to].map(({ format }) => ({ format }));
-      return new DrawPass(gpu, pass.label, pass.bindings, this.#stages, { vertices: this.#vertices, targets, depth: null, samples: 1 });
-    });
+    const both = this.pass(gpu, pass, [result[0].format, to.format]);
     return both.begin(gpu, encoder, bound, [result, [to, result[1]]], null);
   }
 }
@@ -976,7 +990,12 @@ const NEAREST_TEXEL = `
   return textureLoad(source, rectangles[0].xy + texel, 0).CHANNELS;
 }`;
 
-/** The pass for `drawRegion` into a texture of this format. */
+/** The pass for `copyRegion` into a texture of this format. */
+function regionPass(gpu: Gpu, format: GPUTextureFormat): DrawPass {
+  const label = "copy region";
+  return gpu.passFor(label, format, () => createRegionPass(gpu, label, format));
+}
+
 function createRegionPass(gpu: Gpu, label: string, format: GPUTextureFormat): DrawPass {
   const sampleType = format.endsWith("uint") ? "uint" : format.endsWith("sint") ? "sint" : "unfilterable-float";
   const number = { uint: "u32", sint: "i32", "unfilterable-float": "f32" }[sampleType];
@@ -996,9 +1015,9 @@ function createRegionPass(gpu: Gpu, label: string, format: GPUTextureFormat): Dr
  * Gives each texel of `to` the nearest one of `from`, and leaves the rest of its texture alone.
  * Unlike a copy command, it converts between formats and takes a part of a depth texture.
  */
-function drawRegion(gpu: Gpu, encoder: GPUCommandEncoder, from: Region, to: Region): void {
-  const [label, { format }] = ["copy region", to.part];
-  const copy = gpu.passFor(label, format, () => createRegionPass(gpu, label, format));
+function copyRegion(gpu: Gpu, encoder: GPUCommandEncoder, from: Region, to: Region): void {
+  const { format } = to.part;
+  const copy = regionPass(gpu, format);
   gpu.upload(encoder, gpu.rectangles, new Uint32Array([...from.origin, ...from.size, ...to.origin, ...to.size]).buffer);
   const [bound, isDepth] = [[from.part, { buffer: gpu.rectangles }], format.startsWith("depth")];
   const attachment: Attachment = [to.part, null];
@@ -1034,7 +1053,7 @@ function succeedTexture(gpu: Gpu, old: Texture, next: Texture, keepsContents: bo
 /** Draws what a texture held at the last render size into it. Before the first frame it held nothing. */
 function resampleHistory(gpu: Gpu, encoder: GPUCommandEncoder, texture: Texture, isNew: boolean): void {
   if (!texture.pending) return;
-  if (!isNew) drawRegion(gpu, encoder, texture.pending, texture.region());
+  if (!isNew) copyRegion(gpu, encoder, texture.pending, texture.region());
   gpu.retire(texture.pending.part.texture);
   texture.pending = null;
 }

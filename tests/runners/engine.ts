@@ -116,6 +116,17 @@ const TESTS: Record<string, (host: Host) => Promise<void>> = {
     same(String(await madeBy(() => host.submit(runner, inputs))), "createCommandEncoder");
   },
 
+  async "viewports of depth and of integers keep their kind"(host) {
+    const [runner, { device }] = [await host.start("engine-kinds"), host];
+    const depth = { texture: host.painted("depth32float", [11, 7], moved(RAMP)), origin };
+    const ids = { texture: host.blank("r8uint", [11, 7], DRAWN | GPUTextureUsage.COPY_DST), origin };
+    device.queue.writeTexture({ texture: ids.texture }, Uint8Array.from({ length: 77 }, (_, index) => index), { bytesPerRow: 11 }, [11, 7]);
+    const encoder = device.createCommandEncoder();
+    const texture = runner.encode(encoder, { depth, ids }, {});
+    device.queue.submit([encoder.finish()]);
+    await host.expect({ texture }, `vec4f(${RAMP}.r, p.x + 3 + 11 * (p.y + 2), 0, 1)`, HALF);
+  },
+
   async "what cannot stand for an input or the target is refused by name"(host) {
     const [runner, [color, depth, motion]] = [await host.start(), host.ramps()];
     const [unsigned, larger] = [host.blank("rgba8unorm", SIZE, GPUTextureUsage.TEXTURE_BINDING), host.blank("rg16float", [8, 8])];
@@ -166,12 +177,16 @@ const TESTS: Record<string, (host: Host) => Promise<void>> = {
 
   async "views share pipelines that were made asynchronously"(host) {
     const [{ Pipelines, Runner }, inputs, runners] = [await load("engine-draw"), host.ramps(), [] as Runner[]];
-    let pipelines: unknown;
-    const compiled = await madeBy(async () => (pipelines = await Pipelines.create(host.device)));
-    same(String(compiled.filter((name) => /Pipeline(Async)?$/.test(name))), "createRenderPipelineAsync");
+    const target = host.blank("bgra8unorm", SIZE);
+    let pipelines!: Temporal.Pipelines;
+    const compiled = await madeBy(async () => {
+      pipelines = await Pipelines.create(host.device);
+      await pipelines.prepareTarget(target.format);
+    });
+    same(String(compiled.filter((name) => /Pipeline(Async)?$/.test(name))), "createRenderPipelineAsync,createRenderPipelineAsync");
     const later = await madeBy(() => {
       runners.push(new Runner(pipelines, SIZE, SIZE), new Runner(pipelines, SIZE, SIZE));
-      for (const view of [0, 1, 0]) host.submit(runners[view], inputs);
+      for (const view of [0, 1, 0]) host.submit(runners[view], inputs, target);
     });
     same(later.find((name) => /Pipeline|Shader/.test(name)), undefined);
     await host.expect({ texture: runners[0].seen }, seen(2), HALF);

@@ -75,7 +75,15 @@ impl Generator<'_> {
                 &(field.to_owned() + language.either("()", "")),
             )
         };
+        let prepare = language.either(
+            delegated(language, "&", "prepare_target(format)"),
+            "    await this.form.pipelines.prepareTarget(format);\n".into(),
+        );
         let values = [
+            (
+                "prepare_target",
+                self.prepare_target_method(language, prepare),
+            ),
             ("features", features),
             ("limits", limits),
             ("attributes", ATTRIBUTES.into()),

@@ -285,6 +285,7 @@ impl Generator<'_> {
             format!("{start}.resources.{field}.current{end}\n")
         };
         let values = [
+            ("prepare_target", self.prepare_target(language)),
             ("set_render_size", self.set_render_size_body(language)),
             ("attributes", ATTRIBUTES.into()),
             ("jitter", if self.has_jitter() { jitter } else { "" }.into()),

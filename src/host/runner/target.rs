@@ -4,11 +4,14 @@ use itertools::Itertools;
 use shaderport_plan::interface::Number;
 use shaderport_plan::wgsl::tokens::Tokens;
 
-use super::code::Statement::Do;
+use super::code::Statement::{Do, Verbatim};
 use super::code::{
-    Code, Statement, array, construct, encoder, gpu, literal, name, optional, resources, string,
+    Code, Statement, array, call, construct, encoder, gpu, literal, name, optional, resources,
+    string, verbatim,
 };
 use super::draws::attachments;
+use super::file::fill;
+use super::print::Language;
 use super::resources::{Version, is_flat};
 use super::{Generator, webgpu};
 use crate::host::{Dimension, Format, Pass, Texture};
@@ -161,6 +164,39 @@ impl<'a> Generator<'a> {
             result,
             mirror,
         });
+    }
+
+    /// The method `prepare_target` of `Pipelines` with this body, if the port takes a target.
+    pub(super) fn prepare_target_method(&self, language: Language, body: String) -> String {
+        let template = language.either(
+            include_str!("template/prepare_target.rs.txt"),
+            include_str!("template/prepare_target.ts.txt"),
+        );
+        String::from_iter(
+            self.target
+                .is_some()
+                .then(|| fill(template, &[("body", body)])),
+        )
+    }
+
+    pub(super) fn prepare_target(&self, language: Language) -> String {
+        let own = |field: &str| verbatim("self", "this").field(field);
+        let (gpu, format) = (own("gpu").borrowed(), name("format"));
+        let mirror = self.target.as_ref().and_then(|own| own.mirror.as_ref());
+        let make = match mirror.zip(self.result_texture()) {
+            Some((mirror, result)) => {
+                let pass = own("passes").field(&self.pass_fields[mirror.pass]);
+                let formats = array([webgpu::format(result.format), format]);
+                (own("passes").field(&mirror.field)).method("pass", [gpu, pass.borrowed(), formats])
+            }
+            None => call("region_pass", [gpu, format]),
+        };
+        let [before, after] = [
+            "this.gpu.compiling = [];",
+            "await Promise.all(this.gpu.compiling);",
+        ]
+        .map(|typescript| Verbatim(String::new(), typescript.into()));
+        self.prepare_target_method(language, language.body(&[before, Do(make), after], 2))
     }
 
     pub(super) fn finish_target(&self) -> Option<Statement> {

@@ -7,7 +7,7 @@ use crate::engine_draw::{Frame, Inputs, Pipelines, Runner, View, Views};
 use crate::host::{Host, Made, objects_made_by};
 use crate::pictures::{DRAWN, plane};
 use crate::recording::gpu;
-use crate::{engine_compute, temporal, two_forms};
+use crate::{engine_compute, engine_kinds, temporal, two_forms};
 
 const SIZE: [u32; 2] = [6, 4];
 /// What each input holds.
@@ -128,6 +128,27 @@ fn a_viewport_is_read_as_a_texture_of_its_size() {
     };
     let steady = || assert!((runner.encode_views(&mut encoder, &views, &Frame {}, None)).is_ok());
     assert_eq!(objects_made_by(steady), 0);
+}
+
+#[test]
+fn viewports_of_depth_and_of_integers_keep_their_kind() {
+    use engine_kinds::{Frame, Runner, View, Views};
+    let (_gpu, host) = (gpu(), Host::new());
+    let mut runner = Runner::new(&host.device, &host.queue, SIZE, SIZE).unwrap();
+    let depth = host.painted(Depth32Float, [11, 7], MOVED_RAMP);
+    let ids = host.blank(R8Uint, [11, 7, 1, 1], DRAWN | Usage::COPY_DST);
+    let layout = wgpu::TexelCopyBufferLayout {
+        bytes_per_row: Some(11),
+        ..Default::default()
+    };
+    let counted = Vec::from_iter(0..77);
+    (host.queue).write_texture(ids.as_image_copy(), &counted, layout, ids.size());
+    let [depth, ids] = [&depth, &ids].map(|own| View::from(own).origin(ORIGIN));
+    let mut encoder = host.encoder();
+    (runner.encode_views(&mut encoder, &Views { depth, ids }, &Frame {}, None)).unwrap();
+    host.queue.submit([encoder.finish()]);
+    let expected = format!("vec4f({RAMP}.r, p.x + 3 + 11 * (p.y + 2), 0, 1)");
+    host.expect(&plane(runner.seen(), 0, 0), &expected, HALF);
 }
 
 #[test]
@@ -294,6 +315,16 @@ fn views_share_pipelines_that_another_thread_made() {
     }
     host.expect(&plane(runners[0].seen(), 0, 0), &seen(2), HALF);
     host.expect(&plane(runners[1].seen(), 0, 0), &seen(1), HALF);
+    // A runner's pipeline for a target is shared too.
+    assert!(objects_made_by(|| pipelines.prepare_target(Bgra8Unorm)) > 0);
+    let target = host.blank(Rgba8Unorm, [6, 4, 1, 1], DRAWN);
+    submit(
+        &host,
+        &mut runners[1],
+        inputs.each_ref(),
+        Some((&target).into()),
+    );
+    assert_eq!(objects_made_by(|| pipelines.prepare_target(Rgba8Unorm)), 0);
 }
 
 #[test]

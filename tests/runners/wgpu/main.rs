@@ -29,6 +29,7 @@ generated! {
     dropped_history "dropped-history/runner.rs";
     engine_compute "engine-compute/runner.rs";
     engine_draw "engine-draw/runner.rs";
+    engine_kinds "engine-kinds/runner.rs";
     engine_largest "engine-largest/runner.rs";
     glow "glow/runner.rs";
     hosted "hosted/runner.rs";

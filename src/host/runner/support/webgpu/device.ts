@@ -147,7 +147,9 @@ export class Gpu {
   passFor(name: string, format: GPUTextureFormat, make: () => DrawPass): DrawPass {
     const key = `${name} ${format}`;
     const pass = this.byFormat.get(key) ?? make();
-    this.byFormat.set(key, pass);
+    // No runner may find it before it is compiled.
+    if (this.compiling) this.compiling.push(Promise.all(this.compiling).then(() => this.byFormat.set(key, pass)));
+    else this.byFormat.set(key, pass);
     return pass;
   }
 

@@ -1,5 +1,5 @@
 import { Gpu, type Vec2 } from "./device.ts";
-import { drawRegion } from "./regions.ts";
+import { copyRegion } from "./regions.ts";
 import { extentOf, type Region, type Shape, Texture } from "./textures.ts";
 
 /** A part of one of the host's textures. */
@@ -102,5 +102,5 @@ export function stageInput(gpu: Gpu, encoder: GPUCommandEncoder, input: Texture)
   const usage = shape.usage | GPUTextureUsage.RENDER_ATTACHMENT;
   input.own ??= gpu.texture({ label, size: [...shape.size], format: shape.stagedAs, usage });
   [input.current, input.pending] = [input.own, null];
-  drawRegion(gpu, encoder, pending, input.region());
+  copyRegion(gpu, encoder, pending, input.region());
 }

@@ -14,7 +14,12 @@ export const NEAREST_TEXEL = `
   return textureLoad(source, rectangles[0].xy + texel, 0).CHANNELS;
 }`;
 
-/** The pass for `drawRegion` into a texture of this format. */
+/** The pass for `copyRegion` into a texture of this format. */
+export function regionPass(gpu: Gpu, format: GPUTextureFormat): DrawPass {
+  const label = "copy region";
+  return gpu.passFor(label, format, () => createRegionPass(gpu, label, format));
+}
+
 export function createRegionPass(gpu: Gpu, label: string, format: GPUTextureFormat): DrawPass {
   const sampleType = format.endsWith("uint") ? "uint" : format.endsWith("sint") ? "sint" : "unfilterable-float";
   const number = { uint: "u32", sint: "i32", "unfilterable-float": "f32" }[sampleType];
@@ -34,9 +39,9 @@ export function createRegionPass(gpu: Gpu, label: string, format: GPUTextureForm
  * Gives each texel of `to` the nearest one of `from`, and leaves the rest of its texture alone.
  * Unlike a copy command, it converts between formats and takes a part of a depth texture.
  */
-export function drawRegion(gpu: Gpu, encoder: GPUCommandEncoder, from: Region, to: Region): void {
-  const [label, { format }] = ["copy region", to.part];
-  const copy = gpu.passFor(label, format, () => createRegionPass(gpu, label, format));
+export function copyRegion(gpu: Gpu, encoder: GPUCommandEncoder, from: Region, to: Region): void {
+  const { format } = to.part;
+  const copy = regionPass(gpu, format);
   gpu.upload(encoder, gpu.rectangles, new Uint32Array([...from.origin, ...from.size, ...to.origin, ...to.size]).buffer);
   const [bound, isDepth] = [[from.part, { buffer: gpu.rectangles }], format.startsWith("depth")];
   const attachment: Attachment = [to.part, null];

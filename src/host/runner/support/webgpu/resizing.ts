@@ -1,5 +1,5 @@
 import { Gpu, type Vec2 } from "./device.ts";
-import { drawRegion } from "./regions.ts";
+import { copyRegion } from "./regions.ts";
 import { Texture } from "./textures.ts";
 
 export function checkRenderSize([width, height]: Vec2, largest: Vec2 | null): void {
@@ -28,7 +28,7 @@ export function succeedTexture(gpu: Gpu, old: Texture, next: Texture, keepsConte
 /** Draws what a texture held at the last render size into it. Before the first frame it held nothing. */
 export function resampleHistory(gpu: Gpu, encoder: GPUCommandEncoder, texture: Texture, isNew: boolean): void {
   if (!texture.pending) return;
-  if (!isNew) drawRegion(gpu, encoder, texture.pending, texture.region());
+  if (!isNew) copyRegion(gpu, encoder, texture.pending, texture.region());
   gpu.retire(texture.pending.part.texture);
   texture.pending = null;
 }

@@ -1,7 +1,7 @@
 import { Gpu } from "./device.ts";
 import { Given, type View } from "./inputs.ts";
 import { type Attachment, DrawPass, type Stage } from "./passes.ts";
-import { drawRegion } from "./regions.ts";
+import { copyRegion } from "./regions.ts";
 import { type Bound, type Region, Texture } from "./textures.ts";
 
 /**
@@ -48,7 +48,7 @@ export class Target {
 
   finish(gpu: Gpu, encoder: GPUCommandEncoder, result: Texture): void {
     const to = this.by("copied");
-    if (to) drawRegion(gpu, encoder, result.region(), to);
+    if (to) copyRegion(gpu, encoder, result.region(), to);
   }
 }
 
@@ -63,14 +63,19 @@ export class Mirror {
     this.#vertices = vertices;
   }
 
+  /** The like of `pass` that draws into the result and the target, which have these `formats`. */
+  pass(gpu: Gpu, { label, bindings }: DrawPass, formats: [GPUTextureFormat, GPUTextureFormat]): DrawPass {
+    return gpu.passFor(label, formats[1], () => {
+      const targets = formats.map((format) => ({ format }));
+      return new DrawPass(gpu, label, bindings, this.#stages, { vertices: this.#vertices, targets, depth: null, samples: 1 });
+    });
+  }
+
   /** Begins `pass`, or its like that draws into the target too. */
   begin(gpu: Gpu, encoder: GPUCommandEncoder, pass: DrawPass, bound: Bound[], [result]: Attachment[], target: Target): GPURenderPassEncoder {
     const to = target.by("mirrored")?.part;
     if (!result || !to) return pass.begin(gpu, encoder, bound, [result], null);
-    const both = gpu.passFor(pass.label, to.format, () => {
-      const targets = [result[0], to].map(({ format }) => ({ format }));
-      return new DrawPass(gpu, pass.label, pass.bindings, this.#stages, { vertices: this.#vertices, targets, depth: null, samples: 1 });
-    });
+    const both = this.pass(gpu, pass, [result[0].format, to.format]);
     return both.begin(gpu, encoder, bound, [result, [to, result[1]]], null);
   }
 }

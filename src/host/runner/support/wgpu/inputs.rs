@@ -192,5 +192,5 @@ fn stage_input(gpu: &mut Gpu, encoder: &mut wgpu::CommandEncoder, input: &mut Te
     };
     let own = (input.own).get_or_insert_with(|| gpu.device.create_texture(&descriptor));
     input.current = own.clone();
-    draw_region(gpu, encoder, &from, &input.region());
+    copy_region(gpu, encoder, &from, &input.region());
 }

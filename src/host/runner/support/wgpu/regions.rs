@@ -10,7 +10,12 @@ const NEAREST_TEXEL: &str = "
     return textureLoad(source, rectangles[0].xy + texel, 0).CHANNELS;
 }";
 
-/// The pass for [`draw_region`] into a texture of this format.
+/// The pass for [`copy_region`] into a texture of this format.
+fn region_pass(gpu: &Gpu, format: wgpu::TextureFormat) -> DrawPass {
+    let name = "copy region";
+    gpu.pass_for((name, format), || create_region_pass(gpu, name, format))
+}
+
 fn create_region_pass(gpu: &Gpu, name: &'static str, format: wgpu::TextureFormat) -> DrawPass {
     use wgpu::TextureSampleType::{Float, Sint, Uint};
     let (sample_type, number) = match format.sample_type(None, None) {
@@ -52,9 +57,9 @@ fn create_region_pass(gpu: &Gpu, name: &'static str, format: wgpu::TextureFormat
 
 /// Gives each texel of `to` the nearest one of `from`, and leaves the rest of its texture alone.
 /// Unlike a copy command, it converts between formats and takes a part of a depth texture.
-fn draw_region(gpu: &mut Gpu, encoder: &mut wgpu::CommandEncoder, from: &Region, to: &Region) {
-    let (name, format) = ("copy region", to.part.format);
-    let pass = gpu.pass_for((name, format), || create_region_pass(gpu, name, format));
+fn copy_region(gpu: &mut Gpu, encoder: &mut wgpu::CommandEncoder, from: &Region, to: &Region) {
+    let format = to.part.format;
+    let pass = region_pass(gpu, format);
     let numbers = [from.origin, from.size, to.origin, to.size];
     let rectangles = gpu.rectangles.clone();
     gpu.upload(encoder, &rectangles, bytemuck::cast_slice(&numbers));

@@ -49,6 +49,6 @@ fn resample_history(
     is_new: bool,
 ) {
     if let Some(old) = texture.pending.take().filter(|_| !is_new) {
-        draw_region(gpu, encoder, &old, &texture.region());
+        copy_region(gpu, encoder, &old, &texture.region());
     }
 }

@@ -77,7 +77,7 @@ impl Target {
 
     fn finish(&self, gpu: &mut Gpu, encoder: &mut wgpu::CommandEncoder, result: &Texture) {
         if let Some(to) = self.by(Route::Copied) {
-            draw_region(gpu, encoder, &result.region(), to);
+            copy_region(gpu, encoder, &result.region(), to);
         }
     }
 }
@@ -102,6 +102,20 @@ impl Mirror {
         Self { stages, vertices }
     }
 
+    /// The like of `pass` that draws into the result and the target, which have these `formats`.
+    fn pass(&self, gpu: &Gpu, pass: &DrawPass, formats: [wgpu::TextureFormat; 2]) -> DrawPass {
+        gpu.pass_for((pass.name, formats[1]), || {
+            let raster = Raster {
+                vertices: self.vertices,
+                targets: &formats.map(|format| Some(format.into())),
+                depth: None,
+                samples: 1,
+            };
+            let (bindings, stages) = (pass.bindings.clone(), self.stages.clone());
+            DrawPass::new(gpu, pass.name, bindings, stages, raster)
+        })
+    }
+
     /// Begins `pass`, or its like that draws into the target too.
     fn begin<'a>(
         &self,
@@ -115,16 +129,7 @@ impl Mirror {
         let (Some((own, clear)), Some(to)) = (&result, target.by(Route::Mirrored)) else {
             return pass.begin(gpu, encoder, bound, [result], None);
         };
-        let both = gpu.pass_for((pass.name, to.part.format), || {
-            let raster = Raster {
-                vertices: self.vertices,
-                targets: &[own.format, to.part.format].map(|format| Some(format.into())),
-                depth: None,
-                samples: 1,
-            };
-            let (bindings, stages) = (pass.bindings.clone(), self.stages.clone());
-            DrawPass::new(gpu, pass.name, bindings, stages, raster)
-        });
+        let both = self.pass(gpu, pass, [own.format, to.part.format]);
         let targets = [result.clone(), Some((to.part.clone(), *clear))];
         both.begin(gpu, encoder, bound, targets, None)
     }
