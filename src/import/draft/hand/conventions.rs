@@ -2,21 +2,21 @@
 //!
 //! A convention excuses a difference, so each needs code that nobody writes by a slip.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 use shaderport_ir::code::Slot;
-use shaderport_manifest::{Convention, Depth, Manifest, Pass, Role, UNCONFIRMED};
+use shaderport_manifest::{Convention, Depth, Manifest, Pass, Role, Text, UNCONFIRMED};
 use toml::Value;
 use toml_edit::Table;
 
-use super::entries::EntryPoint;
 use super::pairing::{ItemPair, ItemPairing};
 use super::probe::{Probe, UNIFORM};
 use super::side::{InterfaceItem, PassInterface};
 use crate::import::draft::document::{Annotated, inline};
 use crate::import::draft::main_files::identifiers;
 use crate::import::draft::motion::MotionEncoding;
-use crate::import::flow::{self, Estimate};
-use crate::project::port::Translated;
+use crate::import::flow::Estimate;
 
 /// A texel whose channels and their usual sums have nothing in common.
 const TEXEL: [f64; 4] = [0.37, 1.93, 0.83, 0.59];
@@ -38,26 +38,12 @@ const BRIGHTNESSES: [Brightness; 3] = [
 
 /// A pass whose bindings are paired. Each array holds upstream's and the port's.
 pub struct PairedPass<'a> {
-    pass: &'a Pass,
-    pairing: ItemPairing<'a>,
-    probes: Option<[Probe; 2]>,
+    pub pass: &'a Pass,
+    pub pairing: ItemPairing<'a>,
+    pub probes: Option<[Probe; 2]>,
 }
 
 impl<'a> PairedPass<'a> {
-    pub fn new(
-        pass: &'a Pass,
-        pairing: ItemPairing<'a>,
-        upstream: &Translated,
-        entry: &EntryPoint,
-    ) -> Self {
-        let probes = Probe::of(&flow::parse(&upstream.shader)).zip(Probe::of(&entry.module));
-        Self {
-            pass,
-            pairing,
-            probes: probes.map(Into::into),
-        }
-    }
-
     fn sides(&self) -> [&'a PassInterface; 2] {
         [self.pairing.upstream, self.pairing.hand]
     }
@@ -192,6 +178,32 @@ fn items<'a>(pair: &ItemPair<'a>) -> [&'a InterfaceItem; 2] {
     [pair.upstream, pair.hand]
 }
 
+/// By any pass of either side. `None` if that is not known, or if more than shaders may use the texture.
+fn channels_used(manifest: &Manifest, name: &Text, all: &[PairedPass<'_>]) -> Option<BTreeSet<usize>> {
+    let mut writes = manifest.passes.iter().flat_map(|pass| pass.write.values());
+    let is_shared = writes.any(|write| {
+        write.sources().any(|own| own == name) || (write.resource == *name && write.blend.is_some())
+    });
+    let is_swapped = manifest.interchanged().flatten().any(|own| own == name);
+    if manifest.textures.get(name)?.role.is_some() || is_shared || is_swapped {
+        return None;
+    }
+    let mut used = BTreeSet::new();
+    let is_reader = |pass: &&Pass| pass.read.values().any(|read| read.resource == *name);
+    for pass in manifest.passes.iter().filter(is_reader) {
+        let paired = all.iter().find(|own| own.pass.name == pass.name)?;
+        let hand = paired.pairing.hand;
+        if pass.vertex.is_some() || paired.pairing.unpaired(hand).any(|own| own.class.is_resource()) {
+            return None;
+        }
+        for (_, keys) in paired.reads().filter(|own| own.0 == name.as_str()) {
+            let probes = paired.probes.as_ref()?.iter().zip(keys);
+            used.extend(probes.flat_map(|(probe, key)| probe.channels_used(key)));
+        }
+    }
+    Some(used)
+}
+
 /// By resource, its keys under `[wgsl]` and the evidence for them.
 #[derive(Default)]
 pub struct Conventions(IndexMap<String, (toml::Table, Vec<String>)>);
@@ -224,6 +236,8 @@ impl Conventions {
             self.find_motion(manifest, own, &passes[..index]);
             self.find_depth(manifest, own);
             self.find_tone(manifest, own);
+            self.find_formats(manifest, own);
+            self.find_fillers(manifest, own, passes);
         }
     }
 
@@ -290,6 +304,39 @@ impl Conventions {
             for name in results.map(|(name, _)| name.as_str()).chain([name]) {
                 self.guess(name, "host", [("tone", "linear")], &evidence);
                 self.guess(name, "upstream", tone.clone(), &evidence);
+            }
+        }
+    }
+
+    /// A storage image declares its format.
+    fn find_formats(&mut self, manifest: &Manifest, own: &PairedPass<'_>) {
+        for (key, write) in &own.pass.write {
+            let pair = (own.pairing.pairs.iter()).find(|pair| pair.upstream.name == **key);
+            let format = pair.and_then(|pair| own.probes.as_ref()?[1].format(&pair.hand.key));
+            if let Some((format, texture)) = format.zip(manifest.textures.get(&write.resource))
+                && format != texture.format()
+            {
+                let keys = self.of(&write.resource, "the port declares that format");
+                keys.insert("format".into(), format.to_string().into());
+            }
+        }
+    }
+
+    /// The channels of an intermediate texture that each side fills with a constant of its own, and that no pass uses.
+    fn find_fillers(&mut self, manifest: &Manifest, own: &PairedPass<'_>, all: &[PairedPass<'_>]) {
+        for name in own.pass.write.values().map(|write| &write.resource) {
+            let Some(([theirs, ours], used)) = own.written(name).zip(channels_used(manifest, name, all)) else {
+                continue;
+            };
+            let is_filler = |channel: usize| {
+                let constants = [theirs, ours].map(|side| side.get(channel)?.known());
+                matches!(constants, [Some(a), Some(b)] if a != b) && !used.contains(&channel)
+            };
+            let letters = "rgba".char_indices().filter(|own| is_filler(own.0));
+            let letters = String::from_iter(letters.map(|own| own.1));
+            if !letters.is_empty() && !used.is_empty() {
+                let keys = self.of(name, "no pass of either side uses what is ignored");
+                keys.insert("ignore".into(), letters.into());
             }
         }
     }

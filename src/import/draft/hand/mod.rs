@@ -19,12 +19,14 @@ use toml_edit::{DocumentMut, Table};
 use super::document::{Annotated, ask, inline};
 use super::uniforms;
 use crate::error::{Result, Warning};
+use crate::import::flow;
 use crate::import::upstream::paths::file_name;
 use crate::project::file_names;
 use crate::project::port::{Port, Translated};
 use conventions::{Conventions, PairedPass};
 use entries::EntryPoint;
 use pairing::{ItemPairing, likeness};
+use probe::Probe;
 use side::{ItemClass, PassInterface};
 
 /// Against 1 for an entry point's name. Authors rename passes more freely than the textures and fields in them.
@@ -34,6 +36,10 @@ const SAME_FILE_WEIGHT: f64 = 4.0;
 
 /// Less than the likeness of one word in a name, so that it only decides between equals.
 const SAME_STAGE_WEIGHT: f64 = 0.1;
+/// For the pass's place in the frame as a number in the file's name, as in `blur_pass2`. It tells apart files that are nearly the same.
+const SAME_NUMBER_WEIGHT: f64 = 0.5;
+/// Where all else is equal, a file's first entry point is its usual one.
+const FIRST_IN_FILE_WEIGHT: f64 = 0.01;
 
 /// The text to append to the manifest of `port`, for the WGSL in `dir`.
 pub fn table(port: &Port, dir: &Path, warnings: &mut Vec<Warning>) -> Result<String> {
@@ -154,6 +160,9 @@ fn write_passes(
         if pairing.unpaired(hand).any(|item| item.class.is_resource()) {
             pairing.adopt(&proved_pairs(port, pass, dir, entry));
         }
+        let theirs = Probe::of(&flow::parse(&translated[index].shader));
+        let probes = theirs.zip(Probe::of(&entry.module)).map(<[_; 2]>::from);
+        probes.iter().for_each(|own| pairing.adopt_by_channels(own));
         shape::write_in_place(table, pass, &mut pairing);
         shape::write_channels(table, &translated[index], entry, &mut pairing);
         write_names(
@@ -171,7 +180,7 @@ fn write_passes(
             &mut upside_down,
         );
         write_uniforms(wgsl, &pairing);
-        paired.push(PairedPass::new(pass, pairing, &translated[index], entry));
+        paired.push(PairedPass { pass, pairing, probes });
     }
     conventions.find(manifest, &paired);
     conventions.write(wgsl, manifest);
@@ -228,7 +237,15 @@ fn choose<'a>(
         );
         let by_code = words[pass].intersection(&own.words).count() as f64
             / words[pass].union(&own.words).count() as f64;
+        // A folder may hold the ports of many effects, each with a pass of this name.
+        let by_path = passes[pass].files().map(|file| likeness(file, &own.file));
+        let mut numbers = own.stem().split(|c: char| !c.is_ascii_digit());
+        let is_numbered = numbers.any(|number| number.parse() == Ok(pass + 1));
+        let is_first = entry == 0 || entries[entry - 1].file != own.file;
         let score = by_name
+            + by_path.fold(0.0, f64::max)
+            + SAME_NUMBER_WEIGHT * f64::from(is_numbered)
+            + FIRST_IN_FILE_WEIGHT * f64::from(is_first)
             + by_code
             + BINDINGS_WEIGHT * by_bindings
             + SAME_STAGE_WEIGHT * f64::from(stage == own.stage);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::probe::Probe;
 use super::side::{InterfaceItem, ItemClass, PassInterface};
 use crate::import::draft::roles;
 use crate::import::draft::uniforms;
@@ -94,6 +95,14 @@ impl<'a> ItemPairing<'a> {
                 .iter()
                 .any(|[a, b]| (a, b) == (&theirs.name, &ours.name))
                 .then_some(1.0)
+        });
+    }
+
+    /// Pairs the textures that are left by the channels that are used of each.
+    pub fn adopt_by_channels(&mut self, [upstream, hand]: &[Probe; 2]) {
+        self.round("the same channels of it are used", |_, theirs, ours| {
+            let used = ours.class.is_resource().then(|| hand.channels_used(&ours.key))?;
+            (!used.is_empty() && used == upstream.channels_used(&theirs.key)).then_some(1.0)
         });
     }
 

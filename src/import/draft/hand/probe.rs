@@ -1,6 +1,6 @@
 //! Asks what a shader makes of a texel, by giving its terms numbers.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use naga::Module;
 use shaderport_ir::code::Shader;
@@ -9,6 +9,7 @@ use shaderport_ir::front::wgsl;
 use shaderport_ir::symbolic::{
     self, Algebra, Form, Lod, MemoryId, Outcome, OwnBindings, Term, Terms,
 };
+use shaderport_manifest::Format;
 
 const STEPS: u64 = 2_000_000;
 /// Enough to unroll a search among a texel's neighbours.
@@ -61,6 +62,18 @@ impl Probe {
 
     fn live(&self) -> Vec<Term> {
         self.outcome.closure(&self.terms, self.outcome.roots())
+    }
+
+    /// That of a storage image.
+    pub fn format(&self, image: &str) -> Option<Format> {
+        let mut bindings = self.shader.bindings.iter();
+        bindings.find(|own| own.name == image)?.ty.texture()?.format
+    }
+
+    /// The channels of `texture` that reach a result.
+    pub fn channels_used(&self, texture: &str) -> BTreeSet<usize> {
+        let live = self.live().into_iter();
+        live.filter_map(|term| self.channel(term, texture)).collect()
     }
 
     /// Whether the place at which `texture` is read depends on what `other` holds.
