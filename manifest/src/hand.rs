@@ -112,6 +112,17 @@ impl Manifest {
         self.hand_written.passes.get(&pass.name)?.dispatch.as_ref()
     }
 
+    /// The pass of upstream's that `pass` is split from, if only the hand-written port has it.
+    pub fn whole_of(&self, pass: &Pass) -> Option<&Text> {
+        self.hand_written.passes.get(&pass.name)?.part_of.as_ref()
+    }
+
+    /// The names and the tables of the passes that the hand-written port has split from `pass`, in their order.
+    pub fn parts_of(&self, pass: &Pass) -> Vec<(&Text, &HandWrittenPass)> {
+        let tables = self.hand_written.passes.iter();
+        Vec::from_iter(tables.filter(|own| own.1.part_of.as_ref() == Some(&pass.name)))
+    }
+
     /// Whether the hand-written port has one buffer in `pass` where upstream reads one and writes another.
     pub fn updates_in_place(&self, pass: &Pass) -> bool {
         let table = self.hand_written.passes.get(&pass.name);
@@ -247,12 +258,18 @@ pub struct HandWrittenPass {
     pub clip: Option<ClipSpace>,
     /// The invocations that its host covers, in place of the pass's `dispatch`.
     pub dispatch: Option<Text>,
-    /// GLSL output to the channels that hold it, such as `"zw"`, where the port packs several into one target.
+    /// GLSL output or texture to the channels that hold it, such as `"zw"`, where the port packs several into one.
     pub channels: IndexMap<Text, Text>,
     /// A storage block that upstream writes to the one that it reads, where the port updates one buffer in place.
     pub in_place: IndexMap<Text, Text>,
     /// The later pass whose WGSL also does the work of this one, which then has none.
     pub merged_into: Option<Text>,
+    /// For a pass that only the port has: the pass of upstream's whose first steps it does.
+    pub part_of: Option<Text>,
+    /// The textures that such a pass hands on, each with its format. They have the size of that pass's target.
+    pub writes: IndexMap<Text, Format>,
+    /// Values of uniform fields for this pass, over those of `[wgsl]`.
+    pub uniforms: IndexMap<Text, Uniform>,
 }
 
 /// An intermediate texture that a hand-written port stores otherwise.

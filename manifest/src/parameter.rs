@@ -173,6 +173,10 @@ impl Manifest {
             all.extend(pass.attributes.values_mut().map(|own| &mut own.value));
             uniforms.push(&mut pass.uniforms);
         }
+        for own in self.hand_written.passes.values_mut() {
+            optional.push(&mut own.dispatch);
+            uniforms.push(&mut own.uniforms);
+        }
         for own in uniforms.into_iter().flat_map(IndexMap::values_mut) {
             optional.extend([&mut own.value, &mut own.host]);
         }

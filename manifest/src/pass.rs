@@ -150,6 +150,21 @@ pub struct Read {
 }
 
 impl Read {
+    /// All of this frame's, with the default sampler.
+    pub fn of(resource: Text) -> Self {
+        Self {
+            resource,
+            frame: None,
+            frames_ago: None,
+            filter: None,
+            wrap: None,
+            mip_filter: None,
+            compare: None,
+            level: None,
+            layer: None,
+        }
+    }
+
     /// How many frames ago: 0 for this frame.
     pub fn age(&self) -> u32 {
         (self.frames_ago).unwrap_or(u32::from(self.frame == Some(Frame::Previous)))

@@ -154,6 +154,13 @@ impl JsonSchema for Text {
 #[derive(Clone, Debug, Default)]
 pub struct Names(pub(crate) Vec<Text>);
 
+impl Names {
+    /// Adds `name` unless it is there.
+    pub fn insert(&mut self, name: Text) {
+        self.0.extend((!self.0.contains(&name)).then_some(name));
+    }
+}
+
 impl Deref for Names {
     type Target = [Text];
     fn deref(&self) -> &[Text] {

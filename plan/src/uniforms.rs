@@ -41,10 +41,10 @@ impl Wirer<'_> {
     /// `None` where the manifest has no key for the field of `block` that has these names.
     pub fn uniform(&self, block: &str, names: &[String]) -> Option<Value> {
         let (keys, side) = (keys(block, names), self.resources.side);
-        let by_hand =
-            (side == SideKind::HandWrittenPort).then_some(&self.manifest.hand_written.uniforms);
-        let mut tables = by_hand
-            .into_iter()
+        let table = &self.manifest.hand_written;
+        let of_pass = table.passes.get(&self.pass.name).map(|own| &own.uniforms);
+        let by_hand = of_pass.into_iter().chain([&table.uniforms]);
+        let mut tables = (by_hand.filter(|_| side == SideKind::HandWrittenPort))
             .chain([&self.pass.uniforms, &self.manifest.uniforms]);
         let (_, uniform) = tables.find_map(|table| look_up(table, &keys))?;
         let host = uniform.host.as_ref().filter(|_| side != SideKind::Upstream);

@@ -115,20 +115,32 @@ fn textures_with_no_proof_are_paired_by_the_channels_that_are_used() {
 #[test]
 fn a_compute_port_s_files_formats_and_filler_channels_are_drafted() {
     let sandbox = Sandbox::new();
-    for (pass, from, to, value) in [(1, "picture", "mid", "c.rgb, 0.0"), (2, "mid", "color", "c.rgb, 1.0")] {
+    for (pass, from, to, value) in [
+        (1, "picture", "mid", "c.rgb, 0.0"),
+        (2, "mid", "color", "c.rgb, 1.0"),
+    ] {
         let glsl = loading(&format!("color = vec4({value});"));
         let glsl = glsl.replace("color", to).replace("picture", from);
         sandbox.write(&format!("../source/{}.frag", ["a", "b"][pass - 1]), glsl);
-        let entry = |name| format!(
+        let entry = |name| {
+            format!(
             "@compute @workgroup_size(8, 8) fn {name}(@builtin(global_invocation_id) id: vec3u) {{
                 textureStore(result, id.xy, vec4f(textureLoad(source, id.xy, 0).rgb, 1.0)); }}"
-        );
+        )
+        };
         let bindings = "@group(0) @binding(0) var source: texture_2d<f32>;
             @group(0) @binding(1) var result: texture_storage_2d<rgba32float, write>;";
-        sandbox.write(&format!("mine/step{pass}.wgsl"), [bindings.into(), entry("one"), entry("two")].concat());
+        sandbox.write(
+            &format!("mine/step{pass}.wgsl"),
+            [bindings.into(), entry("one"), entry("two")].concat(),
+        );
     }
-    sandbox.run("add ../source --name port --wgsl mine").exits(0);
-    let table = Manifest::parse("port.toml", sandbox.read(MANIFEST)).unwrap().hand_written;
+    sandbox
+        .run("add ../source --name port --wgsl mine")
+        .exits(0);
+    let table = Manifest::parse("port.toml", sandbox.read(MANIFEST))
+        .unwrap()
+        .hand_written;
     assert_eq!(table.passes["b"].file.as_deref(), Some("step2.wgsl"));
     let ignored = ["mid", "color"].map(|name| table.textures[name].ignore.as_deref());
     assert_eq!(ignored, [Some("a"), None]);

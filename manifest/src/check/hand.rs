@@ -11,7 +11,8 @@ impl Manifest {
     fn check_hand_written_pass(&self, index: usize, table: &HandWrittenPass) -> Checked {
         let pass = &self.passes[index];
         for (output, letters) in &table.channels {
-            self.check_known("output of this pass", output, pass.write.keys())?;
+            let bindings = pass.write.keys().chain(pass.read.keys());
+            self.check_known("output or texture of this pass", output, bindings)?;
             self.require(
                 is_swizzle(letters),
                 letters,
@@ -80,6 +81,35 @@ impl Manifest {
         })
     }
 
+    fn check_part(&self, name: &Text, whole: &Text, table: &HandWrittenPass) -> Checked {
+        let is_plain = |pass: &&Pass| {
+            let mut writes = pass.write.values();
+            writes.any(|write| self.textures.contains_key(&write.resource))
+                && (pass.vertex.is_none() && pass.each_level.is_none() && pass.indirect.is_none())
+                && (self.merger_of(pass).is_none() && self.merged_into(pass).is_empty())
+        };
+        let plain = self.passes.iter().filter(is_plain).map(|pass| &pass.name);
+        self.check_known(
+            "pass that covers a texture, and so can be split",
+            whole,
+            plain,
+        )?;
+        let is_new = self.passes.iter().all(|pass| pass.name != *name);
+        self.require(is_new, name, "upstream has a pass of this name")?;
+        self.require(!table.writes.is_empty(), name, "`part-of` needs `writes`")?;
+        let has_own_shape =
+            table.merged_into.is_some() || !table.in_place.is_empty() || !table.channels.is_empty();
+        let message = "`part-of` goes with none of `merged-into`, `in-place` and `channels`";
+        self.require(!has_own_shape, name, message)?;
+        table.writes.keys().try_for_each(|texture| {
+            let bindings = (self.passes.iter()).flat_map(|own| own.read.keys().chain(own.write.keys()));
+            let handed_on = (self.hand_written.passes.values()).flat_map(|own| own.writes.keys());
+            let taken = self.resource_names().chain(bindings).chain(handed_on);
+            let message = format!("something else is called `{texture}`; choose another name, and give the port's under `names`");
+            self.require(taken.filter(|own| *own == texture).count() == 1, texture, message)
+        })
+    }
+
     pub(super) fn check_hand_written(&self) -> Checked {
         if let Some(file) = &self.hand_written.file {
             self.check_inside(file, "the folder given to `--wgsl`")?;
@@ -95,7 +125,13 @@ impl Manifest {
             )?;
         }
         for (name, pass) in &self.hand_written.passes {
-            self.check_known("pass", name, self.passes.iter().map(|pass| &pass.name))?;
+            match &pass.part_of {
+                Some(whole) => self.check_part(name, whole, pass)?,
+                None => {
+                    self.check_known("pass", name, self.passes.iter().map(|pass| &pass.name))?;
+                    self.require(pass.writes.is_empty(), name, "`writes` needs `part-of`")?;
+                }
+            }
             let index = self.passes.iter().position(|own| own.name == *name);
             index
                 .into_iter()

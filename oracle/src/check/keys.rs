@@ -17,7 +17,9 @@ pub(crate) fn check_keys(job: &Job) -> Result<(), Error> {
     let is_in =
         |words: &IndexSet<&str>, key: &Text| words.contains(key.split('[').next().unwrap_or(key));
     let has_keys = |pass: &&Pass| pass.read.len() + pass.write.len() + pass.attributes.len() > 0;
-    for pass in manifest.passes.iter().filter(has_keys) {
+    // The oracle has made the keys of a hand port's own passes, and those of what they hand on.
+    let is_upstreams = |pass: &&Pass| manifest.whole_of(pass).is_none();
+    for pass in manifest.passes.iter().filter(is_upstreams).filter(has_keys) {
         let mut words = upstream::words(&job.glsl, std::slice::from_ref(pass));
         let (main, vertex) = job.wgsl.file_names(manifest, pass);
         let wgsl = vertex
@@ -33,7 +35,12 @@ pub(crate) fn check_keys(job: &Job) -> Result<(), Error> {
             texture.is_some_and(|texture| texture.from.is_some())
         };
         let is_known = |key: &Text| {
-            key.as_str() == DEPTH_OUTPUT || is_added_by_rewrite(key) || is_in(&words, key)
+            let is_handed_on =
+                (manifest.parts_of(pass).iter()).any(|own| own.1.writes.contains_key(key));
+            key.as_str() == DEPTH_OUTPUT
+                || is_handed_on
+                || is_added_by_rewrite(key)
+                || is_in(&words, key)
         };
         // A key with a dot is of a pass that is merged into this one, and was checked there.
         let mut own = (pass

@@ -13,7 +13,7 @@ use shaderport_plan::resources::ResourceKind;
 use super::order::ordered_targets;
 use super::pass_run::PassRun;
 use super::target::TargetCheck;
-use crate::backend::call::{Fetch, Written};
+use crate::backend::call::{Fetch, Written, overlaid};
 use crate::backend::devices::Devices;
 use crate::backend::gpu::Gpu;
 use crate::backend::side::{FrameRecord, History, Port, Upstream};
@@ -112,8 +112,10 @@ impl<'a> LockStep<'a> {
     pub fn new(tracer: Tracer<'a>, settings: &'a CompareSettings, episode: &'a Episode) -> Self {
         let (upstream, port) = (tracer.upstream, tracer.port);
         let passes = port.manifest.passes.iter().enumerate();
-        let passes = passes
-            .filter(|(_, pass)| !port.is_hand_written() || port.manifest.merger_of(pass).is_none());
+        let passes = passes.filter(|(_, pass)| {
+            let other = (port.manifest.merger_of(pass)).or(port.manifest.whole_of(pass));
+            !port.is_hand_written() || other.is_none()
+        });
         let writes = passes.flat_map(|(index, pass)| {
             pass.write
                 .values()
@@ -195,11 +197,14 @@ impl<'a> LockStep<'a> {
             .map(|[jitter, motion]| frame.stimulus.distorted(self.port.manifest, jitter, motion));
         let stimulus = distorted.as_ref().unwrap_or(&frame.stimulus);
         let widens = self.settings.widens;
+        // What the port's own passes write, for which upstream has nothing.
+        let (manifest, mut handed_on) = (self.port.manifest, Vec::new());
         for record in &frame.record.passes {
             let index = record.pass;
+            let is_part = manifest.whole_of(&manifest.passes[index]).is_some();
             let is_exact = self.tracer.level(index) == ProofLevel::Exact;
             let mut own = targets.iter().filter(|target| target.pass == index);
-            if own.all(|target| is_exact && self.has_had_short_run(target)) {
+            if !is_part && own.all(|target| is_exact && self.has_had_short_run(target)) {
                 continue;
             }
             let (facts, held) = (
@@ -212,7 +217,13 @@ impl<'a> LockStep<'a> {
                 (_, 0) => self.translated(&held, (resource, 0), facts.exposure, widens),
                 _ => self.translated(&held, (resource, age), facts.previous_exposure, widens),
             };
+            let own = handed_on.clone();
+            let fetch = overlaid(&own, &fetch);
             let written = self.port.run_pass(index, facts, &fetch)?;
+            if is_part {
+                handed_on.splice(..0, written.into_iter().map(|(at, it)| (at, Arc::new(it))));
+                continue;
+            }
             let run = PassRun {
                 written: &written,
                 pass: index,

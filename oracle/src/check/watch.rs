@@ -30,6 +30,8 @@ pub(crate) struct Watch<'a> {
 impl<'a> Watch<'a> {
     pub fn new(devices: &Devices<'a>, upstream: &'a Upstream<'a>) -> Self {
         let passes = upstream.manifest.passes.iter().enumerate();
+        // Upstream does nothing in a pass that only the port has.
+        let passes = passes.filter(|(_, pass)| upstream.manifest.whole_of(pass).is_none());
         let targets = passes.flat_map(|(index, pass)| {
             let written = pass
                 .write

@@ -2,6 +2,7 @@
 
 pub(crate) mod link;
 pub(crate) mod names;
+mod parts;
 pub(crate) mod reflect;
 pub(crate) mod reshape;
 pub(crate) mod wgsl;
@@ -63,8 +64,17 @@ pub struct Job {
 
 impl Job {
     /// A job with nothing optional set. What `manifest` leaves to the shaders is filled in from them.
-    pub fn new(name: impl Into<String>, manifest: Manifest, glsl: Glsl, wgsl: Wgsl) -> Self {
+    pub fn new(
+        name: impl Into<String>,
+        mut manifest: Manifest,
+        mut glsl: Glsl,
+        wgsl: Wgsl,
+    ) -> Self {
         let name = name.into();
+        if wgsl.hand_written {
+            manifest = parts::with_parts(&manifest);
+            glsl.add_parts(&manifest);
+        }
         let manifest = crate::job::reflect::complete(&manifest, &glsl, &wgsl);
         Self {
             name,
@@ -281,7 +291,7 @@ impl Wgsl {
     /// Reads the files in `dir` that the manifest's `[wgsl]` table names, each with all that it needs.
     /// With no such table, they have the generated files' names and interface.
     pub fn load_hand_written(dir: &Path, manifest: &Manifest) -> Result<Self, Error> {
-        let folder = Folder::of_port(dir, manifest);
+        let (folder, manifest) = (Folder::of_port(dir, manifest), &parts::with_parts(manifest));
         let mut wgsl = Self {
             hand_written: !manifest.hand_written.is_empty(),
             ..Self::default()

@@ -32,6 +32,11 @@ pub(crate) fn applied(job: &Job) -> Result<Cow<'_, Job>, Error> {
             return Err(job.manifest.error(replacement.glsl.span(), cause).into());
         }
     }
+    // The guide lacks the passes that only the port has.
+    let mut passes = job.manifest.passes.iter();
+    changed
+        .guide
+        .take_if(|_| passes.any(|own| job.manifest.whole_of(own).is_some()));
     if job.manifest.hand_written.widened {
         changed
             .glsl

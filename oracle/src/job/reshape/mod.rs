@@ -4,6 +4,7 @@
 //! after the last line calls it.
 
 mod outputs;
+mod reads;
 mod stage;
 mod triangle;
 
@@ -43,6 +44,14 @@ fn scalar(number: Number) -> &'static str {
         Number::Float => "f32",
         Number::Sint => "i32",
         Number::Uint => "u32",
+    }
+}
+
+/// For channels that hold nothing known. Every format holds these, and upstream will not give them.
+fn filler(number: Number) -> [&'static str; 4] {
+    match number {
+        Number::Float => ["0.887", "0.161", "0.643", "0.333"],
+        _ => ["113", "41", "87", "1"],
     }
 }
 
@@ -89,6 +98,10 @@ impl<'a> Reshaped<'a> {
             return Ok(own);
         }
         own.name_merged_reads();
+        if let Some(whole) = manifest.whole_of(pass) {
+            own.widen_images();
+            own.note(format!("is split from `{whole}`, and is compared through what that writes, with no rounding to 16 bits between them"));
+        }
         let [stage, other] = match pass.compute {
             Some(_) => [ShaderStage::Compute, ShaderStage::Fragment],
             None => [ShaderStage::Fragment, ShaderStage::Compute],
@@ -115,8 +128,12 @@ impl<'a> Reshaped<'a> {
                 _ => own.dispatch_in_place_of(&entry, vertex)?,
             }
         }
-        if !own.table.channels.is_empty() && stage == ShaderStage::Fragment {
+        let packs = |key: &Text| pass.write.contains_key(key);
+        if own.table.channels.keys().any(packs) && stage == ShaderStage::Fragment {
             own.unpack_outputs(&own.entry(stage)?)?;
+        }
+        if !own.table.channels.keys().all(packs) {
+            own.pack_reads(&own.entry(stage)?)?;
         }
         for (written, read) in own.table.in_place.clone() {
             let name = own.own_name(&written);
@@ -176,6 +193,20 @@ impl<'a> Reshaped<'a> {
                     .entry(whole.as_str().into())
                     .or_insert(key.clone());
             }
+        }
+    }
+
+    /// Gives the storage images that a part writes the formats that `parts` has given their textures.
+    fn widen_images(&mut self) {
+        let names = Vec::from_iter(self.pass.write.keys().map(|key| self.own_name(key)));
+        let tokens = Tokens::new(&self.linked.text);
+        let images = tokens.declarations().into_iter();
+        let images =
+            images.filter(|own| own.keyword == "var" && names.iter().any(|it| it == own.name));
+        let types = images.map(|own| tokens.bytes(&(own.tokens.start + 1..own.tokens.end)));
+        for bytes in Vec::from_iter(types) {
+            let wide = self.linked.text[bytes.clone()].replace("16float", "32float");
+            self.linked.text.replace_range(bytes, &wide);
         }
     }
 

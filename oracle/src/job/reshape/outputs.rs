@@ -96,6 +96,7 @@ impl Reshaped<'_> {
             .table
             .channels
             .iter()
+            .filter(|own| self.pass.write.contains_key(own.0))
             .map(|(key, letters)| format!("`{key}` in `{letters}`"));
         self.note(format!(
             "packs its targets, with {}",

@@ -11,14 +11,11 @@ use shaderport_plan::wgsl::tokens::Tokens;
 
 use super::outputs::results;
 use super::triangle::Varyings;
-use super::{ENTRY, Reshaped, TARGET_SIZE, arguments, compile, free_binding, scalar};
+use super::{ENTRY, Reshaped, TARGET_SIZE, arguments, compile, filler, free_binding, scalar};
 use crate::Error;
 use crate::job::link::Linked;
 
 const STEPS: u64 = 4_000_000;
-/// A fragment writes all of its targets or none. One that the invocation leaves out gets this, in integers or in floats,
-/// which every format holds and upstream will not give.
-const UNSTORED: [&str; 2] = ["113, 41, 87, 1", "0.887, 0.161, 0.643, 0.333"];
 
 /// The images that a compute shader stores to. `Err` says how it does more than a fragment shader can.
 fn stored_images(entry: &Entry) -> Modelled<Vec<String>> {
@@ -136,7 +133,8 @@ impl Reshaped<'_> {
             };
             let number = shaderport_plan::wgsl::number(ty);
             let ty = format!("vec4<{}>", scalar(number));
-            let unstored = UNSTORED[usize::from(number == Number::Float)];
+            // A fragment writes all of its targets or none, so one that the invocation leaves out must show.
+            let unstored = filler(number).join(", ");
             more += &format!(
                 "var<private> shaderport_texel{location} = {ty}({unstored});
                 var<private> shaderport_has{location}: bool;

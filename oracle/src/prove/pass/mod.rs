@@ -50,6 +50,15 @@ impl Pass<'_> {
         self.job.wgsl.hand_written && manifest.merger_of(&manifest.passes[self.index]).is_some()
     }
 
+    fn uncovered_shape(&self) -> Option<&'static str> {
+        let manifest = Some(&self.job.manifest).filter(|_| self.job.wgsl.hand_written)?;
+        let pass = &manifest.passes[self.index];
+        if manifest.whole_of(pass).is_some() || !manifest.parts_of(pass).is_empty() {
+            return Some("passes that are split");
+        }
+        (manifest.updates_in_place(pass)).then_some("a buffer that is updated in place")
+    }
+
     /// The port's pass must not read what a merged one writes, since that would be upstream's work and not its own.
     pub fn check_reads(&self) -> Result<(), Error> {
         let (manifest, port) = (&self.job.manifest, self.sides[PORT]);
@@ -130,9 +139,8 @@ impl<'a> PassProof<'a> {
 
     fn prove(&mut self, reference: &Reference) -> Modelled<()> {
         let (pass, whole) = (self.pass, &mut self.proof);
-        let manifest = &pass.job.manifest;
-        if pass.job.wgsl.hand_written && manifest.updates_in_place(&manifest.passes[pass.index]) {
-            return Err("the proof does not cover a buffer that is updated in place".into());
+        if let Some(shape) = pass.uncovered_shape() {
+            return Err(format!("the proof does not cover {shape}"));
         }
         for stage in stages::pair(pass, reference)? {
             let (mut problem, premises, stated) = memories::problem(pass, &stage, None)?;

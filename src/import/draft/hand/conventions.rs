@@ -179,7 +179,11 @@ fn items<'a>(pair: &ItemPair<'a>) -> [&'a InterfaceItem; 2] {
 }
 
 /// By any pass of either side. `None` if that is not known, or if more than shaders may use the texture.
-fn channels_used(manifest: &Manifest, name: &Text, all: &[PairedPass<'_>]) -> Option<BTreeSet<usize>> {
+fn channels_used(
+    manifest: &Manifest,
+    name: &Text,
+    all: &[PairedPass<'_>],
+) -> Option<BTreeSet<usize>> {
     let mut writes = manifest.passes.iter().flat_map(|pass| pass.write.values());
     let is_shared = writes.any(|write| {
         write.sources().any(|own| own == name) || (write.resource == *name && write.blend.is_some())
@@ -193,7 +197,12 @@ fn channels_used(manifest: &Manifest, name: &Text, all: &[PairedPass<'_>]) -> Op
     for pass in manifest.passes.iter().filter(is_reader) {
         let paired = all.iter().find(|own| own.pass.name == pass.name)?;
         let hand = paired.pairing.hand;
-        if pass.vertex.is_some() || paired.pairing.unpaired(hand).any(|own| own.class.is_resource()) {
+        if pass.vertex.is_some()
+            || paired
+                .pairing
+                .unpaired(hand)
+                .any(|own| own.class.is_resource())
+        {
             return None;
         }
         for (_, keys) in paired.reads().filter(|own| own.0 == name.as_str()) {
@@ -236,7 +245,7 @@ impl Conventions {
             self.find_motion(manifest, own, &passes[..index]);
             self.find_depth(manifest, own);
             self.find_tone(manifest, own);
-            self.find_formats(manifest, own);
+            self.find_formats(manifest, own, passes);
             self.find_fillers(manifest, own, passes);
         }
     }
@@ -308,13 +317,17 @@ impl Conventions {
         }
     }
 
-    /// A storage image declares its format.
-    fn find_formats(&mut self, manifest: &Manifest, own: &PairedPass<'_>) {
+    /// A storage image declares its format. One that may lose something is left for the user to accept.
+    fn find_formats(&mut self, manifest: &Manifest, own: &PairedPass<'_>, all: &[PairedPass<'_>]) {
+        let needed = |name| Some(channels_used(manifest, name, all)?.last()? + 1);
         for (key, write) in &own.pass.write {
             let pair = (own.pairing.pairs.iter()).find(|pair| pair.upstream.name == **key);
             let format = pair.and_then(|pair| own.probes.as_ref()?[1].format(&pair.hand.key));
             if let Some((format, texture)) = format.zip(manifest.textures.get(&write.resource))
                 && format != texture.format()
+                && format.to_string().ends_with("32float")
+                && format.channels()
+                    >= needed(&write.resource).unwrap_or(texture.format().channels())
             {
                 let keys = self.of(&write.resource, "the port declares that format");
                 keys.insert("format".into(), format.to_string().into());
@@ -325,7 +338,9 @@ impl Conventions {
     /// The channels of an intermediate texture that each side fills with a constant of its own, and that no pass uses.
     fn find_fillers(&mut self, manifest: &Manifest, own: &PairedPass<'_>, all: &[PairedPass<'_>]) {
         for name in own.pass.write.values().map(|write| &write.resource) {
-            let Some(([theirs, ours], used)) = own.written(name).zip(channels_used(manifest, name, all)) else {
+            let Some(([theirs, ours], used)) =
+                own.written(name).zip(channels_used(manifest, name, all))
+            else {
                 continue;
             };
             let is_filler = |channel: usize| {

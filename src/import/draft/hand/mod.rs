@@ -1,11 +1,13 @@
 //! Drafts the `[wgsl]` table, which says how a port written by hand differs from the generated one.
 
+mod choice;
 mod conventions;
 mod entries;
 mod pairing;
 mod probe;
 mod shape;
 mod side;
+mod split;
 
 use std::path::Path;
 
@@ -13,7 +15,6 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use shaderport_manifest::{Pass, Text};
 use shaderport_oracle::{Folder, Outcome, implied_names};
-use shaderport_translate::Stage;
 use toml_edit::{DocumentMut, Table};
 
 use super::document::{Annotated, ask, inline};
@@ -23,23 +24,12 @@ use crate::import::flow;
 use crate::import::upstream::paths::file_name;
 use crate::project::file_names;
 use crate::project::port::{Port, Translated};
+use choice::{choose, share, vertex_entry};
 use conventions::{Conventions, PairedPass};
 use entries::EntryPoint;
 use pairing::{ItemPairing, likeness};
 use probe::Probe;
 use side::{ItemClass, PassInterface};
-
-/// Against 1 for an entry point's name. Authors rename passes more freely than the textures and fields in them.
-const BINDINGS_WEIGHT: f64 = 2.0;
-/// More than the 2 that equal names of file and entry point give, so a vertex entry point in the same file always wins.
-const SAME_FILE_WEIGHT: f64 = 4.0;
-
-/// Less than the likeness of one word in a name, so that it only decides between equals.
-const SAME_STAGE_WEIGHT: f64 = 0.1;
-/// For the pass's place in the frame as a number in the file's name, as in `blur_pass2`. It tells apart files that are nearly the same.
-const SAME_NUMBER_WEIGHT: f64 = 0.5;
-/// Where all else is equal, a file's first entry point is its usual one.
-const FIRST_IN_FILE_WEIGHT: f64 = 0.01;
 
 /// The text to append to the manifest of `port`, for the WGSL in `dir`.
 pub fn table(port: &Port, dir: &Path, warnings: &mut Vec<Warning>) -> Result<String> {
@@ -101,6 +91,7 @@ fn write_passes(
     let mut chosen = choose(&manifest.passes, &translated, &upstreams, &entries);
     let mergers = shape::merge(manifest, &mut upstreams, &mut chosen, &entries);
     share(&manifest.passes, &upstreams, &entries, &mut chosen);
+    let split = split::find(&translated, &upstreams, &mut chosen, &entries);
     if shape::is_widened(&translated, chosen.iter().flatten().copied()) {
         wgsl.guess(
             "widened",
@@ -115,13 +106,16 @@ fn write_passes(
         .ok()
         .filter(|_| files.len() > 1);
     shared.inspect(|file| wgsl.set("file", file));
-    let hands = Vec::from_iter(chosen.iter().zip(&translated).map(|(entry, pass)| {
-        let vertex = vertex_entry((*entry)?, pass, &entries);
-        Some((
-            vertex,
-            PassInterface::of_hand((*entry)?, vertex).in_stage(pass.stage),
-        ))
+    let hands = Vec::from_iter((0..chosen.len()).map(|index| {
+        let (entry, pass) = (chosen[index]?, &translated[index]);
+        let vertex = vertex_entry(entry, pass, &entries);
+        let mut hand = PassInterface::of_hand(entry, vertex).in_stage(pass.stage);
+        if let Some(split) = split.as_ref().filter(|own| own.pass == index) {
+            hand.items.retain(|item| item.name != split.between);
+        }
+        Some((vertex, hand))
     }));
+    let mut packed = Vec::new();
     let (mut upside_down, mut paired) = (Vec::new(), Vec::new());
     let mut conventions = Conventions::default();
     for (index, pass) in manifest.passes.iter().enumerate() {
@@ -164,7 +158,14 @@ fn write_passes(
         let probes = theirs.zip(Probe::of(&entry.module)).map(<[_; 2]>::from);
         probes.iter().for_each(|own| pairing.adopt_by_channels(own));
         shape::write_in_place(table, pass, &mut pairing);
-        shape::write_channels(table, &translated[index], entry, &mut pairing);
+        shape::write_packed_reads(table, pass, &packed, &mut pairing);
+        packed.extend(shape::write_channels(
+            table,
+            pass,
+            &translated[index],
+            entry,
+            &mut pairing,
+        ));
         write_names(
             table,
             &pairing,
@@ -180,7 +181,28 @@ fn write_passes(
             &mut upside_down,
         );
         write_uniforms(wgsl, &pairing);
-        paired.push(PairedPass { pass, pairing, probes });
+        paired.push(PairedPass {
+            pass,
+            pairing,
+            probes,
+        });
+    }
+    if let Some(split) = &split {
+        let (whole, theirs) = (&manifest.passes[split.pass], &translated[split.pass]);
+        let vertex = vertex_entry(split.first, theirs, &entries);
+        let mut hand = PassInterface::of_hand(split.first, vertex);
+        let table = wgsl.section("pass").section(&split.name(whole));
+        table.set("file", &split.first.file);
+        write_entries(table, split.first, vertex);
+        split.write(table, whole, &hand);
+        hand.items.retain(|item| !split::is_result(item));
+        let pairing = ItemPairing::of(&upstreams[split.pass], &hand);
+        write_names(
+            table,
+            &pairing,
+            &implied_names(manifest, whole, &split.first.module),
+        );
+        write_uniforms(wgsl, &pairing);
     }
     conventions.find(manifest, &paired);
     conventions.write(wgsl, manifest);
@@ -210,104 +232,6 @@ fn proved_pairs(port: &Port, pass: &Pass, dir: &Path, entry: &EntryPoint) -> Vec
         .ok()
         .filter(|proof| proof.outcome() == Outcome::Passed);
     proof.map_or(Vec::new(), |proof| proof.pairs)
-}
-
-/// For each pass, the entry point that is more like it than any other that is left.
-fn choose<'a>(
-    passes: &[Pass],
-    translated: &[Translated],
-    upstreams: &[PassInterface],
-    entries: &'a [EntryPoint],
-) -> Vec<Option<&'a EntryPoint>> {
-    let hands: Vec<PassInterface> = entries
-        .iter()
-        .map(|entry| PassInterface::of_hand(entry, None))
-        .collect();
-    let words = Vec::from_iter(
-        translated
-            .iter()
-            .map(|pass| entries::words(&pass.shader.wgsl)),
-    );
-    let score = |pass: usize, entry: usize| {
-        let (name, own) = (&passes[pass].name, &entries[entry]);
-        let by_name = likeness(name, &own.name).max(likeness(name, own.stem()));
-        let (stage, by_bindings) = (
-            upstreams[pass].stage,
-            pairing::share_by_name(&upstreams[pass], &hands[entry]),
-        );
-        let by_code = words[pass].intersection(&own.words).count() as f64
-            / words[pass].union(&own.words).count() as f64;
-        // A folder may hold the ports of many effects, each with a pass of this name.
-        let by_path = passes[pass].files().map(|file| likeness(file, &own.file));
-        let mut numbers = own.stem().split(|c: char| !c.is_ascii_digit());
-        let is_numbered = numbers.any(|number| number.parse() == Ok(pass + 1));
-        let is_first = entry == 0 || entries[entry - 1].file != own.file;
-        let score = by_name
-            + by_path.fold(0.0, f64::max)
-            + SAME_NUMBER_WEIGHT * f64::from(is_numbered)
-            + FIRST_IN_FILE_WEIGHT * f64::from(is_first)
-            + by_code
-            + BINDINGS_WEIGHT * by_bindings
-            + SAME_STAGE_WEIGHT * f64::from(stage == own.stage);
-        (own.stage != Stage::Vertex).then_some(score)
-    };
-    let mut chosen = vec![None; passes.len()];
-    for (pass, entry) in pairing::mutual_best(passes.len(), entries.len(), score) {
-        chosen[pass] = Some(&entries[entry]);
-    }
-    chosen
-}
-
-/// One shader may serve several passes.
-fn share<'a>(
-    passes: &[Pass],
-    upstreams: &[PassInterface],
-    entries: &'a [EntryPoint],
-    chosen: &mut [Option<&'a EntryPoint>],
-) {
-    for pass in 0..passes.len() {
-        let is_twin = |other: &usize| {
-            passes[*other].files().eq(passes[pass].files())
-                && passes[*other].defines == passes[pass].defines
-        };
-        let mut of_stage = entries
-            .iter()
-            .filter(|entry| entry.stage == upstreams[pass].stage);
-        let only = of_stage.next().filter(|_| of_stage.next().is_none());
-        let shared = (0..passes.len())
-            .filter(is_twin)
-            .find_map(|other| chosen[other]);
-        chosen[pass] = chosen[pass].or(shared).or(only);
-    }
-}
-
-/// The vertex entry point beside a fragment one, or else the one that is named most like it.
-fn vertex_entry<'a>(
-    entry: &EntryPoint,
-    pass: &Translated,
-    entries: &'a [EntryPoint],
-) -> Option<&'a EntryPoint> {
-    let nearness = |vertex: &&EntryPoint| {
-        let by_name = likeness(&vertex.name, &entry.name) + likeness(vertex.stem(), entry.stem());
-        let is_beside = vertex.file == entry.file
-            && vertex
-                .conditions
-                .iter()
-                .all(|own| entry.conditions.contains(own));
-        f64::from(is_beside) * SAME_FILE_WEIGHT + by_name
-    };
-    let vertices: Vec<&EntryPoint> = (entries.iter())
-        .filter(|vertex| vertex.stage == Stage::Vertex && entry.stage == Stage::Fragment)
-        .collect();
-    let nearest = vertices
-        .iter()
-        .copied()
-        .max_by(|a, b| nearness(a).total_cmp(&nearness(b)))?;
-    // The oracle lends a triangle to a port that has none for this pass.
-    (pass.vertex.is_some()
-        || nearness(&nearest) > 0.0
-        || (vertices.len() == 1 && !nearest.has_attributes()))
-    .then_some(nearest)
 }
 
 /// What the defaults would find is left out.

@@ -101,7 +101,10 @@ impl<'a> ItemPairing<'a> {
     /// Pairs the textures that are left by the channels that are used of each.
     pub fn adopt_by_channels(&mut self, [upstream, hand]: &[Probe; 2]) {
         self.round("the same channels of it are used", |_, theirs, ours| {
-            let used = ours.class.is_resource().then(|| hand.channels_used(&ours.key))?;
+            let used = ours
+                .class
+                .is_resource()
+                .then(|| hand.channels_used(&ours.key))?;
             (!used.is_empty() && used == upstream.channels_used(&theirs.key)).then_some(1.0)
         });
     }

@@ -1,6 +1,6 @@
 //! Asks what a shader makes of a texel, by giving its terms numbers.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use naga::Module;
 use shaderport_ir::code::Shader;
@@ -64,6 +64,15 @@ impl Probe {
         self.outcome.closure(&self.terms, self.outcome.roots())
     }
 
+    /// The bits of each constant that reaches a result, as an `f32` with no sign.
+    pub fn constants(&self) -> HashSet<u32> {
+        let numbers = self
+            .live()
+            .into_iter()
+            .filter_map(|term| self.terms.as_number(term));
+        numbers.map(|own| (own.abs() as f32).to_bits()).collect()
+    }
+
     /// That of a storage image.
     pub fn format(&self, image: &str) -> Option<Format> {
         let mut bindings = self.shader.bindings.iter();
@@ -73,7 +82,8 @@ impl Probe {
     /// The channels of `texture` that reach a result.
     pub fn channels_used(&self, texture: &str) -> BTreeSet<usize> {
         let live = self.live().into_iter();
-        live.filter_map(|term| self.channel(term, texture)).collect()
+        live.filter_map(|term| self.channel(term, texture))
+            .collect()
     }
 
     /// Whether the place at which `texture` is read depends on what `other` holds.

@@ -168,13 +168,14 @@ pub fn write_in_place(table: &mut Table, pass: &Pass, pairing: &mut ItemPairing)
     }
 }
 
-/// Where the port has one output, which is as wide as all of upstream's together.
-pub fn write_channels(
+/// Where the port has one output, which is as wide as all of upstream's together. Gives each texture with its channels.
+pub fn write_channels<'a>(
     table: &mut Table,
+    pass: &'a Pass,
     upstream: &Translated,
     entry: &EntryPoint,
     pairing: &mut ItemPairing,
-) {
+) -> Vec<(&'a Text, String)> {
     let outputs = &upstream.shader.reflection.outputs;
     let (types, result) = (
         &entry.module.types,
@@ -189,19 +190,58 @@ pub fn write_channels(
         || only.and_then(TypeInner::components) < Some(widths.clone().sum::<usize>() as u32)
         || matches!(only, Some(TypeInner::Struct { .. }))
     {
-        return;
+        return Vec::new();
     }
     pairing
         .pairs
         .retain(|pair| pair.hand.class != ItemClass::Output);
-    let mut free = "xyzw".chars();
+    let (mut free, mut packed) = ("xyzw".chars(), Vec::new());
     for (output, width) in outputs.iter().zip(widths) {
         let channels = String::from_iter(free.by_ref().take(width));
         table.dotted("channels").guess(
             &output.glsl_name,
-            channels,
+            &channels,
             "the port has one target, taken to be in upstream's order",
         );
+        let write = pass.write.get(output.glsl_name.as_str());
+        packed.extend(write.map(|own| (&own.resource, channels)));
+    }
+    packed
+}
+
+/// Where a pass reads textures that are `packed`, and the port has one for them.
+pub fn write_packed_reads(
+    table: &mut Table,
+    pass: &Pass,
+    packed: &[(&Text, String)],
+    pairing: &mut ItemPairing,
+) {
+    let parts = Vec::from_iter(pairing.upstream.items.iter().filter_map(|item| {
+        let read = pass.read.get(item.name.as_str())?;
+        Some((item, &packed.iter().find(|own| *own.0 == read.resource)?.1))
+    }));
+    let is_part = |pair: &ItemPair| parts.iter().any(|own| std::ptr::eq(own.0, pair.upstream));
+    let paired = pairing
+        .pairs
+        .iter()
+        .filter(|pair| is_part(pair))
+        .map(|pair| pair.hand);
+    let spare = (pairing.unpaired(pairing.hand))
+        .filter(|item| matches!(item.class, ItemClass::Texture(..)));
+    let [hand] = Vec::from_iter(paired.chain(spare))[..] else {
+        return;
+    };
+    pairing.pairs.retain(|pair| !is_part(pair));
+    for (upstream, channels) in parts {
+        let evidence = "an earlier pass has packed it";
+        table
+            .dotted("channels")
+            .guess(&upstream.name, channels, evidence);
+        pairing.pairs.push(ItemPair {
+            upstream,
+            hand,
+            evidence,
+        });
     }
 }
 

@@ -1,0 +1,5 @@
+@group(0) @binding(0) var picture: texture_2d<f32>;
+@fragment fn main(@builtin(position) at: vec4f) -> @location(0) vec4f {
+  let c = textureLoad(picture, vec2i(at.xy), 0);
+  return vec4f(c.xy, 0.5 * c.zx);
+}
