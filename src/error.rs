@@ -61,7 +61,8 @@ impl Error {
 
     /// A file operation that failed: "cannot `verb` `path`".
     pub(crate) fn io(verb: &str, path: &Path, cause: &io::Error) -> Self {
-        Self::input(format_args!("cannot {verb} {}: {cause}", path.display()))
+        let path = dunce::simplified(path).display();
+        Self::input(format_args!("cannot {verb} {path}: {cause}"))
     }
 
     /// Adds what to do about it.
