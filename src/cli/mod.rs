@@ -30,9 +30,12 @@ use args::{Cli, Command};
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
-    let ended = shaderport_oracle::with_large_stack(|| run(command))
-        .and_then(|status| output::finish().map(|()| status));
+    let ended = match Cli::parse().command {
+        // The translator has its own stack, and a thread would be a good part of its time.
+        command @ Command::Translate(_) => run(command),
+        command => shaderport_oracle::with_large_stack(|| run(command)),
+    };
+    let ended = ended.and_then(|status| output::finish().map(|()| status));
     ExitCode::from(ended.unwrap_or_else(reported))
 }
 

@@ -51,6 +51,7 @@ mod reflect;
 mod rewrite;
 pub mod shadertoy;
 mod source;
+mod stack;
 mod tree;
 mod wgsl;
 

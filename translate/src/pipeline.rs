@@ -6,10 +6,11 @@ use crate::diagnostic::render;
 use crate::front::{self, macro_hint};
 use crate::lower::{self, Shader};
 use crate::source::{FileId, Sources};
+use crate::stack::on_own_stack;
 use crate::tree::SmolStr;
 use crate::{
-    Diagnostic, Diagnostics, Language, Matches, Options, Pruned, Source, Stage, Translation,
-    limits, reflect, rewrite, shadertoy, wgsl,
+    Diagnostics, Language, Matches, Options, Pruned, Source, Stage, Translation, reflect, rewrite,
+    shadertoy, wgsl,
 };
 
 /// A shorter file is printed whole, so that the two can be read side by side.
@@ -54,28 +55,6 @@ pub(crate) fn entry_points(
             stop_at_errors(&[shader], &[record])?;
         }
         Ok(found)
-    })
-}
-
-/// So that the limits hold whatever thread calls.
-fn on_own_stack<T: Send>(
-    work: impl FnOnce() -> Result<T, Diagnostics> + Send,
-) -> Result<T, Diagnostics> {
-    // WebAssembly has no threads. Its stack is sized when it is linked.
-    if cfg!(target_family = "wasm") {
-        return work();
-    }
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
-        match thread.spawn_scoped(scope, work) {
-            Ok(running) => running
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(error) => Err(Diagnostics(vec![Diagnostic::plain(
-                format!("cannot start a thread: {error}"),
-                &[],
-            )])),
-        }
     })
 }
 

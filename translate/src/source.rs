@@ -102,7 +102,11 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     match bytes {
         [0xFF, 0xFE, rest @ ..] => wide(rest, u16::from_le_bytes),
         [0xFE, 0xFF, rest @ ..] => wide(rest, u16::from_be_bytes),
-        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => match str::from_utf8(rest) {
+            // Many times quicker than the lossy way.
+            Ok(text) => text.into(),
+            Err(_) => String::from_utf8_lossy(rest),
+        },
     }
 }
 

@@ -6,6 +6,7 @@ use crate::source::FileId;
 use crate::tree::effects::{callees_first, calls, reachable};
 use crate::tree::*;
 use rustc_hash::FxHashSet;
+use std::cell::OnceCell;
 
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
     if module.entry.is_none() && !module.is_library {
@@ -13,7 +14,8 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
         return problems.push(problem.help("`--library` translates a file of functions"));
     }
     let reached: FxHashSet<FunctionId> = reachable(module).into_iter().collect();
-    let usage = Usage::of(module);
+    // Most shaders reach all their functions.
+    let usage = OnceCell::new();
     let undefined = |callee: FunctionId, span| {
         let name = &module[callee].name;
         Problem::error(span, format!("`{name}` is declared but never defined"))
@@ -48,7 +50,9 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
                 .params
                 .iter()
                 .any(|&param| module[param].ty.is_bound_early(module))
-            || usage.is_changed_by(module, &function.body)
+            || usage
+                .get_or_init(|| Usage::of(module))
+                .is_changed_by(module, &function.body)
             || callees.iter().any(|(callee, _)| dropped.contains(callee))
         {
             dropped.insert(id);

@@ -103,6 +103,10 @@ const PRECEDENCE: &[&[(Binary, &str)]] = {
 
 /// The operator, and how tightly it binds.
 pub(crate) fn binary_named(symbol: &str) -> Option<(usize, Binary)> {
+    // The parsers ask after every operand, and mostly it is one of these.
+    if matches!(symbol, "," | ";" | ")" | "]") {
+        return None;
+    }
     let mut levels = PRECEDENCE.iter().enumerate();
     levels.find_map(|(level, ops)| Some((level, ops.iter().find(|op| op.1 == symbol)?.0)))
 }
@@ -163,9 +167,11 @@ impl Swizzle {
     /// Reads `xy`, `rg` or `st`.
     pub fn named(name: &str) -> Option<Swizzle> {
         let in_set = |set: &str| {
-            let chosen = name.chars().map(|letter| Some(set.find(letter)? as u8));
-            let chosen: Vec<u8> = chosen.collect::<Option<_>>()?;
-            (chosen.len() <= 4).then(|| Swizzle::new(&chosen, set == "rgba"))
+            let mut chosen = [0; 4];
+            for (at, letter) in name.bytes().enumerate() {
+                *chosen.get_mut(at)? = set.bytes().position(|own| own == letter)? as u8;
+            }
+            Some(Swizzle::new(&chosen[..name.len()], set == "rgba"))
         };
         ["xyzw", "rgba", "stpq"].into_iter().find_map(in_set)
     }
@@ -491,14 +497,29 @@ impl Expr {
 
     /// Visits every node, operands last.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
-        visit(self);
-        self.args.iter().for_each(|arg| arg.walk(visit));
+        // Half of all nodes are leaves, and this way they cost no call.
+        fn walk_all<'a>(exprs: &'a [Expr], visit: &mut impl FnMut(&'a Expr)) {
+            for expr in exprs {
+                visit(expr);
+                if !expr.args.is_empty() {
+                    walk_all(&expr.args, visit);
+                }
+            }
+        }
+        walk_all(std::slice::from_ref(self), visit);
     }
 
     /// Visits every node, operands first.
     pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Expr)) {
-        self.args.iter_mut().for_each(|arg| arg.walk_mut(visit));
-        visit(self);
+        fn walk_all(exprs: &mut [Expr], visit: &mut impl FnMut(&mut Expr)) {
+            for expr in exprs {
+                if !expr.args.is_empty() {
+                    walk_all(&mut expr.args, visit);
+                }
+                visit(expr);
+            }
+        }
+        walk_all(std::slice::from_mut(self), visit);
     }
 
     /// How many nodes it has.

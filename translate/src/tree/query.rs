@@ -188,7 +188,7 @@ impl Module {
         let mut found = FxHashSet::default();
         for id in effects::callees_first(self) {
             let is_call = |expr: &Expr| matches!(expr.op, Op::Call(own) if found.contains(&own));
-            if test(&self[id].body) || any_expr(&self[id].body, is_call) {
+            if test(&self[id].body) || (!found.is_empty() && any_expr(&self[id].body, is_call)) {
                 found.insert(id);
             }
         }

@@ -120,6 +120,7 @@ impl Stmt {
     }
 
     /// The statement's own expression. Case labels are constants and are not walked.
+    #[inline]
     pub fn expr(&self) -> Option<&Expr> {
         match &self.kind {
             StmtKind::Declare(_, expr) | StmtKind::Return(expr) => expr.as_ref(),
@@ -129,6 +130,7 @@ impl Stmt {
         }
     }
 
+    #[inline]
     pub fn expr_mut(&mut self) -> Option<&mut Expr> {
         match &mut self.kind {
             StmtKind::Declare(_, expr) | StmtKind::Return(expr) => expr.as_mut(),
@@ -148,25 +150,44 @@ impl Stmt {
         cases.iter().flat_map(|case| &case.labels).flatten()
     }
 
-    /// The blocks directly inside it.
-    pub fn blocks(&self) -> Vec<&Block> {
+    /// Visits the blocks directly inside it. Each lowering walks the tree, so this allocates nothing.
+    #[inline]
+    fn each_block<'a>(&'a self, mut visit: impl FnMut(&'a Block)) {
         match &self.kind {
-            StmtKind::Block(block) => vec![block],
-            StmtKind::If(_, then, otherwise) => vec![then, otherwise],
-            StmtKind::Loop(repeat) => vec![&repeat.init, &repeat.body, &repeat.step],
-            StmtKind::Switch(_, cases) => cases.iter().map(|case| &case.body).collect(),
-            _ => Vec::new(),
+            StmtKind::Block(block) => visit(block),
+            StmtKind::If(_, then, otherwise) => [then, otherwise].into_iter().for_each(visit),
+            StmtKind::Loop(repeat) => [&repeat.init, &repeat.body, &repeat.step]
+                .into_iter()
+                .for_each(visit),
+            StmtKind::Switch(_, cases) => cases.iter().for_each(|case| visit(&case.body)),
+            _ => {}
         }
     }
 
-    pub fn blocks_mut(&mut self) -> Vec<&mut Block> {
+    #[inline]
+    fn each_block_mut<'a>(&'a mut self, mut visit: impl FnMut(&'a mut Block)) {
         match &mut self.kind {
-            StmtKind::Block(block) => vec![block],
-            StmtKind::If(_, then, otherwise) => vec![then, otherwise],
-            StmtKind::Loop(repeat) => vec![&mut repeat.init, &mut repeat.body, &mut repeat.step],
-            StmtKind::Switch(_, cases) => cases.iter_mut().map(|case| &mut case.body).collect(),
-            _ => Vec::new(),
+            StmtKind::Block(block) => visit(block),
+            StmtKind::If(_, then, otherwise) => [then, otherwise].into_iter().for_each(visit),
+            StmtKind::Loop(repeat) => [&mut repeat.init, &mut repeat.body, &mut repeat.step]
+                .into_iter()
+                .for_each(visit),
+            StmtKind::Switch(_, cases) => cases.iter_mut().for_each(|case| visit(&mut case.body)),
+            _ => {}
         }
+    }
+
+    /// The blocks directly inside it.
+    pub fn blocks(&self) -> Vec<&Block> {
+        let mut blocks = Vec::new();
+        self.each_block(|block| blocks.push(block));
+        blocks
+    }
+
+    pub fn blocks_mut(&mut self) -> Vec<&mut Block> {
+        let mut blocks = Vec::new();
+        self.each_block_mut(|block| blocks.push(block));
+        blocks
     }
 }
 
@@ -174,16 +195,16 @@ impl Stmt {
 pub(crate) fn each_stmt<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
     for stmt in block {
         visit(stmt);
-        stmt.blocks()
-            .into_iter()
-            .for_each(|inner| each_stmt(inner, visit));
+        stmt.each_block(|inner| each_stmt(inner, visit));
     }
 }
 
 pub(crate) fn any_stmt(block: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {
-    block
-        .iter()
-        .any(|stmt| test(stmt) || stmt.blocks().iter().any(|inner| any_stmt(inner, test)))
+    block.iter().any(|stmt| {
+        let mut found = test(stmt);
+        stmt.each_block(|inner| found = found || any_stmt(inner, test));
+        found
+    })
 }
 
 pub(crate) fn any_expr(block: &[Stmt], test: impl Fn(&Expr) -> bool) -> bool {
@@ -195,18 +216,14 @@ pub(crate) fn any_expr(block: &[Stmt], test: impl Fn(&Expr) -> bool) -> bool {
 pub(crate) fn each_stmt_mut(block: &mut [Stmt], visit: &mut impl FnMut(&mut Stmt)) {
     for stmt in block {
         visit(stmt);
-        stmt.blocks_mut()
-            .into_iter()
-            .for_each(|inner| each_stmt_mut(inner, visit));
+        stmt.each_block_mut(|inner| each_stmt_mut(inner, visit));
     }
 }
 
 /// Visits every block, inner ones first.
 pub(crate) fn each_block_mut(block: &mut Block, visit: &mut impl FnMut(&mut Block)) {
     for stmt in block.iter_mut() {
-        stmt.blocks_mut()
-            .into_iter()
-            .for_each(|inner| each_block_mut(inner, visit));
+        stmt.each_block_mut(|inner| each_block_mut(inner, visit));
     }
     visit(block);
 }

@@ -35,6 +35,9 @@ pub(super) struct Writer {
 
 /// The comment with nothing in it that would end it early or open another one in WGSL.
 fn harmless(comment: &str) -> String {
+    if comment.starts_with("//") && comment.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return comment.to_owned();
+    }
     let text = comment.replace(LINE_ENDS, " ");
     let Some(inner) = (text.strip_prefix("/*")).and_then(|rest| rest.strip_suffix("*/")) else {
         return text.replace('\n', "\n// ");

@@ -8,6 +8,7 @@ mod hlsl;
 mod limits;
 mod lowerings;
 mod rewrites;
+mod syntax;
 
 use shaderport_translate::{Diagnostics, Options, Source, Stage, Translation};
 

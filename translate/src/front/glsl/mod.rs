@@ -1,4 +1,4 @@
-//! From preprocessed tokens to the typed tree. The only user of glsl-lang.
+//! From preprocessed tokens to the typed tree. The only user of glsl-lang's syntax tree.
 
 mod builtins;
 mod call;
@@ -16,7 +16,6 @@ mod qualifiers;
 mod sizes;
 mod spelling;
 mod stmt;
-mod tokens;
 mod types;
 
 #[cfg(feature = "testing")]

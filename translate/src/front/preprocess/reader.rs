@@ -206,6 +206,9 @@ impl Preprocessor<'_> {
         }
         let mut note =
             |text, trailing| self.note(TriviaKind::Note(Note::Comment { text, trailing }), span);
+        if !text.contains('\\') {
+            return note(text, trailing);
+        }
         let joined = text.replace("\\\n", "");
         if joined == text || joined.starts_with("/*") {
             return note(joined, trailing);

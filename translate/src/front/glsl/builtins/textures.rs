@@ -58,6 +58,9 @@ fn row(name: &str) -> Option<&'static Row> {
     if let Some(row) = TABLE.iter().find(|row| row.0 == name) {
         return Some(row);
     }
+    if !name.starts_with("tex") && !name.starts_with("shadow") {
+        return None;
+    }
     let without_vendor = VENDORS.iter().find_map(|vendor| name.strip_suffix(vendor));
     let name = without_vendor.unwrap_or(name);
     let (stem, rest) = DIMENSIONS.iter().find_map(|own| name.split_once(own))?;
