@@ -226,13 +226,12 @@ fn a_limit_judges_its_own_region() {
     let scene = Scene::new(Kind::Still, 1.0, 0).with_frames(1);
     let mut result = scene.truth(0).image;
     result[(100, 30)] = DVec3::ONE;
+    let shots = Shot::last(1, &scene, &[result]);
     let passes = |region: &str| {
         let limit = format!(
             r#"metric = "psnr", scene = "still", ratio = 1.0, frames = 1, min = 90.0, region = "{region}""#
         );
-        bounds(&limit).unwrap()[0]
-            .judge(std::slice::from_ref(&result))
-            .passed
+        bounds(&limit).unwrap()[0].judge(&shots).passed
     };
     assert!(passes("left"));
     assert!(!passes("whole"));
