@@ -25,8 +25,10 @@ pub(super) struct TargetCheck {
     pub pass: usize,
     pub resource: usize,
     pub tally: Tally,
-    /// The frames so far that had its pass, which may be left out of them all.
-    pub frames: u32,
+    /// A pass may be left out of every frame of a scene.
+    pub has_run: bool,
+    /// The frames so far in which upstream's pass changed it.
+    pub telling_frames: u32,
     /// Frames of a scene in which the order of atomics may be why it differs.
     undecided: u32,
     /// The first fault, or else the first outlier.
@@ -50,7 +52,8 @@ impl TargetCheck {
                 is_proved,
                 ..Tally::default()
             },
-            frames: 0,
+            has_run: false,
+            telling_frames: 0,
             first: None,
             undecided: 0,
             choices: None,

@@ -177,7 +177,11 @@ impl<'a> LockStep<'a> {
         let mut targets = std::mem::take(&mut self.targets);
         let stepped = self.run_passes(frame, &mut targets);
         for target in &mut targets {
-            target.frames += u32::from(frame.record.runs_of(target.pass).next().is_some());
+            let theirs = self.port.resources[target.resource].counterpart;
+            let mut runs = frame.record.runs_of(target.pass).peekable();
+            target.has_run |= runs.peek().is_some();
+            target.telling_frames +=
+                u32::from(runs.any(|run| run.before[theirs] != run.after[theirs]));
         }
         self.targets = targets;
         self.frames += 1;
@@ -186,7 +190,7 @@ impl<'a> LockStep<'a> {
 
     /// Whether a target has had its short run, and has shown no difference in it. Captured frames are all compared.
     pub(super) fn has_had_short_run(&self, target: &TargetCheck) -> bool {
-        target.frames >= SHORT_RUN_FRAMES
+        target.telling_frames >= SHORT_RUN_FRAMES
             && self.episode.capture.is_none()
             && !target.tally.has_differed()
     }
@@ -353,7 +357,7 @@ impl<'a> LockStep<'a> {
 
     /// Adds each target's check and picture to `verdict`.
     pub fn report(self, verdict: &mut Verdict) {
-        let compared = self.targets.iter().filter(|target| target.frames > 0);
+        let compared = self.targets.iter().filter(|target| target.has_run);
         (verdict.checks).extend(compared.map(|target| self.check(target)));
         let pictures = self.targets.into_iter().map(TargetCheck::into_picture);
         verdict.pictures.extend(pictures.flatten());

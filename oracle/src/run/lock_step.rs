@@ -79,7 +79,7 @@ fn asks_for_coverage(job: &Job) -> bool {
 /// How much the two sides run.
 #[derive(Clone, Copy, PartialEq)]
 enum Extent {
-    /// The start of each scene, and trials only for code that has not run. A proof leaves no more to see
+    /// One scene, the start of the others, and trials only for code that has not run. A proof leaves no more to see
     /// than what naga, the driver and the host's layouts make of the port.
     Short,
     Full,
@@ -124,7 +124,12 @@ fn compare(
         examples: vec![None; proofs.len()],
     };
     let mut episodes = comparison.search.episodes();
-    for episode in episodes.iter_mut().filter(|_| extent == Extent::Short) {
+    // The first stays whole, since some passes do nothing until a history has built up.
+    for episode in episodes
+        .iter_mut()
+        .skip(1)
+        .filter(|_| extent == Extent::Short)
+    {
         episode.scene.frames = episode.scene.frames.min(SHORT_RUN_FRAMES);
     }
     match job.no_gpu {
