@@ -77,6 +77,14 @@ impl<'a> Devices<'a> {
         Side::port(&cpu, &self.job.manifest, wgsl, self.upstream.as_ref().ok())
     }
 
+    /// The same side with a guard of its own, so that what one thread replays never depends on another.
+    pub fn twin<'s>(&self, side: &Side<'s>) -> Side<'s>
+    where
+        'a: 's,
+    {
+        side.unguarded().guarded((self.new_guard)(self.job))
+    }
+
     /// Upstream with every load clamped, if any is not already.
     pub fn fully_clamped(&self) -> Option<Upstream<'a>> {
         let passes = &self.upstream.as_ref().ok()?.passes;

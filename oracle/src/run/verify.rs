@@ -1,12 +1,13 @@
 //! Runs every check that applies to a job and gathers the verdict.
 
-use glam::DVec2;
+use std::thread::ScopedJoinHandle;
 
 use super::agenda::Agenda;
 use super::lock_step::lock_step;
+use super::own_runs::OwnRuns;
 use crate::backend::devices::{Devices, lock_gpu};
-use crate::check::frame::FrameChecks;
-use crate::check::free::{FreeScenes, Judge};
+use crate::backend::gpu::is_adapter_software;
+use crate::check::free::FreeScenes;
 use crate::error::Stop;
 use crate::run::guard::LoopGuard;
 use crate::scene::stimulus::episode::unused_scenes;
@@ -54,8 +55,7 @@ pub(crate) fn judge(job: &Job, prepare: impl FnOnce(&Devices<'_>)) -> Result<Ver
             true => Ok(None),
             false => FreeScenes::new(job.inputs(), job.seed()),
         });
-        let free_scenes =
-            || (casting.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        let free_scenes = || joined(casting);
         let _lock = (!job.no_gpu).then(lock_gpu);
         let devices = Devices::new(job, LoopGuard::boxed)?;
         prepare(&devices);
@@ -91,7 +91,7 @@ pub(crate) fn judge(job: &Job, prepare: impl FnOnce(&Devices<'_>)) -> Result<Ver
 fn run(
     devices: &Devices<'_>,
     agenda: &Agenda,
-    free_scenes: impl FnOnce() -> Result<Option<FreeScenes>, Error>,
+    free_scenes: impl FnOnce() -> Result<Option<FreeScenes>, Error> + Send,
     verdict: &mut Verdict,
 ) -> Result<(), Stop> {
     let job = devices.job;
@@ -104,68 +104,53 @@ fn run(
         .as_ref()
         .map(|wgsl| devices.port(wgsl))
         .transpose()?;
-    match &devices.upstream {
-        Ok(upstream) => lock_step(
-            devices,
-            [upstream, unchanged.as_ref().unwrap_or(&port)],
-            unchanged.as_ref().map(|_| &port),
-            agenda,
-            verdict,
-        )?,
-        Err(cause) => verdict.checks.push(Check::new(
-            CheckKind::Upstream,
-            Outcome::Skipped,
-            cause.clone(),
-        )),
-    }
-    if job.no_gpu {
-        verdict.warnings.push(LEFT_OUT_WITHOUT_GPU.into());
-        // A `changes` rewrite would otherwise pass with nothing to judge it.
-        if unchanged.is_some() {
-            let cause = "a `changes` rewrite is judged against ground truth, which needs a GPU";
-            (verdict.checks).push(Check::new(CheckKind::Truth, Outcome::Skipped, cause));
-        }
-        return FrameChecks::new(&port, job.inputs(), &words, &agenda.episodes).run(verdict);
-    }
-    if let Some(least) = job.manifest.verify.min_coverage_percent() {
-        verdict
-            .checks
-            .push(Coverage::gate(verdict.coverage.as_ref(), least));
-    }
-    FrameChecks::new(&port, job.inputs(), &words, &agenda.episodes).run(verdict)?;
-    let judge = Judge {
-        port: &port,
-        upstream: devices.upstream.as_ref().ok(),
-        words: &words,
-        distortion: [DVec2::ONE; 2],
+    let own_runs = OwnRuns {
+        job,
+        agenda,
+        port: devices.twin(&port),
+        upstream: (devices.upstream.as_ref().ok()).map(|own| devices.twin(own)),
+        words,
+        has_changes: unchanged.is_some(),
     };
-    match free_scenes()? {
-        Some(scenes) => {
-            // A `changes` rewrite may move brightness away from upstream's on purpose.
-            let upstream = judge.upstream.filter(|_| unchanged.is_none());
-            verdict
-                .checks
-                .push(Judge { upstream, ..judge }.resolve(&scenes)?);
-            verdict
-                .checks
-                .extend(judge.truth(&scenes, Some(&mut verdict.metrics))?);
+    let compare = |verdict: &mut Verdict| -> Result<(), Stop> {
+        match &devices.upstream {
+            Ok(upstream) => lock_step(
+                devices,
+                [upstream, unchanged.as_ref().unwrap_or(&port)],
+                unchanged.as_ref().map(|_| &port),
+                agenda,
+                verdict,
+            )?,
+            Err(cause) => verdict.checks.push(Check::new(
+                CheckKind::Upstream,
+                Outcome::Skipped,
+                cause.clone(),
+            )),
         }
-        None if unchanged.is_some()
-            && agenda.bounds.is_empty()
-            && verdict
-                .checks
-                .iter()
-                .all(|own| own.kind != CheckKind::Truth) =>
-        {
-            let cause = "a `changes` rewrite is judged against ground truth, and this port has no `truth` check; add a `[[limit]]`";
-            verdict
-                .checks
-                .push(Check::new(CheckKind::Truth, Outcome::Skipped, cause));
+        match job.manifest.verify.min_coverage_percent() {
+            _ if job.no_gpu => verdict.warnings.push(LEFT_OUT_WITHOUT_GPU.into()),
+            Some(least) => (verdict.checks).push(Coverage::gate(verdict.coverage.as_ref(), least)),
+            None => {}
         }
-        None => {}
+        Ok(())
+    };
+    // A real GPU gets the port's own runs only once the comparison has tried its loops. Captured frames leave no memory for both.
+    if job.no_gpu || job.frames.is_some() || !is_adapter_software() {
+        compare(verdict)?;
+        return own_runs.judge(free_scenes, verdict);
     }
-    verdict
-        .checks
-        .extend(judge.limits(job.inputs(), &agenda.bounds)?);
-    Ok(())
+    let mut own = Verdict::default();
+    let judged = std::thread::scope(|scope| {
+        let judge = || own_runs.judge(free_scenes, &mut own);
+        let judging = scope.spawn(|| crate::with_large_stack(judge));
+        compare(verdict).map(|()| joined(judging))
+    })?;
+    verdict.checks.extend(own.checks);
+    verdict.warnings.extend(own.warnings);
+    verdict.metrics.extend(own.metrics);
+    judged
+}
+
+fn joined<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    (thread.join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

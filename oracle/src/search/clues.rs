@@ -35,7 +35,7 @@ pub(super) struct Clues {
 impl Clues {
     /// `port` is the side's index in a [`Reach`], unless it is upstream.
     pub fn read(&mut self, side: &Side<'_>, port: Option<usize>, fields: &Fields) {
-        for (wiring, program) in &side.passes {
+        for (wiring, program) in side.passes.iter() {
             let shaders = program.code(wiring, &wiring.constants).unwrap_or_default();
             for declared in shaders.iter().flat_map(|shader| &shader.overrides) {
                 let known = self.constants.entry(constant_name(wiring, declared));

@@ -162,7 +162,7 @@ impl<'a> Survey<'a> {
     /// Specialization constants that both sides have, that the manifest does not set and that size nothing.
     fn constants(&self) -> FreeInputs {
         let (mut inputs, mut fixed) = (FreeInputs::new(), HashSet::new());
-        for ((theirs, _), (ours, _)) in self.upstream.passes.iter().zip(&self.port.passes) {
+        for ((theirs, _), (ours, _)) in self.upstream.passes.iter().zip(self.port.passes.iter()) {
             for (index, slot) in theirs.interface.constants.iter().enumerate() {
                 let name = &slot.names[0];
                 let subject = Subject::Constant(name.clone());

@@ -1,7 +1,6 @@
 //! A wired pass as the runner's recipe, and each call as its work.
 
-use std::cell::RefCell;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use shaderport_manifest::Sampling;
 use shaderport_plan::interface::{Binding, Slot};
@@ -21,7 +20,7 @@ use crate::backend::program::Program;
 pub(crate) struct WgpuProgram {
     pub pipeline: Pipeline,
     /// For each other set of constants that a call has had.
-    specialized: RefCell<Vec<Rc<Pipeline>>>,
+    specialized: Mutex<Vec<Arc<Pipeline>>>,
     pub bindings: Vec<Binding>,
     /// Parallel to the interface's samplers: the wiring's, as far as the layout allows them.
     pub samplers: Vec<Sampling>,
@@ -52,7 +51,7 @@ impl WgpuProgram {
         };
         Ok(Self {
             pipeline: Pipeline::new(gpu, recipe)?,
-            specialized: RefCell::default(),
+            specialized: Mutex::default(),
             bindings: program.bindings.clone(),
             samplers: program.samplers.clone(),
         })
@@ -139,15 +138,18 @@ impl WgpuProgram {
     }
 
     /// `None` where its own pipeline has these constants.
-    fn specialized(&self, constants: Vec<(String, f64)>) -> Result<Option<Rc<Pipeline>>, String> {
-        let mut known = self.specialized.borrow_mut();
+    fn specialized(&self, constants: Vec<(String, f64)>) -> Result<Option<Arc<Pipeline>>, String> {
+        let mut known = self
+            .specialized
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         let fits = |pipeline: &Pipeline| pipeline.recipe.constants == constants;
         if !fits(&self.pipeline) && !known.iter().any(|pipeline| fits(pipeline)) {
             let recipe = Recipe {
                 constants: constants.clone(),
                 ..self.pipeline.recipe.clone()
             };
-            known.push(Rc::new(Pipeline::new(&self.pipeline.gpu, recipe)?));
+            known.push(Arc::new(Pipeline::new(&self.pipeline.gpu, recipe)?));
         }
         Ok(known.iter().find(|pipeline| fits(pipeline)).cloned())
     }

@@ -3,7 +3,7 @@
 mod frame;
 mod record;
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use shaderport_manifest::{Element, Manifest};
 use shaderport_plan::Plan;
@@ -23,6 +23,7 @@ use crate::backend::target;
 use crate::error::Stop;
 use crate::job::reflect::reflect;
 use crate::job::reshape::TARGET_SIZE;
+use crate::job::wgsl::map_with_large_stacks;
 use crate::upstream::shim::TARGET_HEIGHT;
 use crate::upstream::{Clamping, Source};
 use crate::{Edit, Error, Job, Wgsl};
@@ -33,10 +34,10 @@ pub(crate) struct Side<'a> {
     pub resources: Resources,
     steps: Steps,
     /// Parallel to the manifest's passes.
-    pub passes: Vec<(Wiring, Program)>,
+    pub passes: Arc<[(Wiring, Program)]>,
     pub device: Device,
     /// Parallel to the passes, on a GPU.
-    pub pipelines: Vec<WgpuProgram>,
+    pub pipelines: Arc<[WgpuProgram]>,
     /// Uniform fields, each with an expression that takes the place of the manifest's.
     pub overrides: &'a [(String, String)],
     /// Only a side that cuts its own loops short has none.
@@ -44,7 +45,7 @@ pub(crate) struct Side<'a> {
 }
 
 /// Sees each call of a side before the GPU does.
-pub(crate) trait Guard {
+pub(crate) trait Guard: Send {
     /// `Err` keeps the call from the GPU.
     fn admit(&self, side: &Side<'_>, pass: usize, call: &Call) -> Result<(), Stop>;
 
@@ -95,6 +96,23 @@ pub(crate) fn wire_port(
     Ok((plan, wired))
 }
 
+/// Empty on the CPU. `refused` is given the first pass that the device refuses, and why.
+fn pipelines(
+    device: &Device,
+    passes: &[(Wiring, Program)],
+    refused: impl Fn(usize, String) -> Stop,
+) -> Result<Arc<[WgpuProgram]>, Stop> {
+    let Device::Gpu(gpu) = device else {
+        return Ok(Arc::default());
+    };
+    let all = map_with_large_stacks(passes, |(wiring, program)| {
+        WgpuProgram::new(gpu, program, wiring)
+    });
+    let all = all.into_iter().enumerate();
+    all.map(|(pass, own)| own.map_err(|cause| refused(pass, cause)))
+        .collect()
+}
+
 impl<'a> Side<'a> {
     /// Upstream, and how its text was changed.
     pub fn upstream(
@@ -104,7 +122,7 @@ impl<'a> Side<'a> {
     ) -> Result<(Self, Vec<Edit>), Stop> {
         let Job { manifest, glsl, .. } = job;
         let Plan { resources, steps } = Plan::new(manifest, SideKind::Upstream);
-        let (mut passes, mut pipelines, mut edits) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut passes, mut edits) = (Vec::new(), Vec::new());
         let source = |pass| Source {
             manifest,
             pass,
@@ -125,15 +143,15 @@ impl<'a> Side<'a> {
                 .map_err(cannot_run)?;
             let mut program = Program::new(compiled.bindings, &wiring, None);
             program.spirv = compiled.stages;
-            if let Device::Gpu(gpu) = &reference.device {
-                pipelines.push(WgpuProgram::new(gpu, &program, &wiring).map_err(cannot_run)?);
-            }
+
             passes.push((wiring, program));
         }
+        let refused = |pass: usize, cause| sources[pass].cannot_run(cause);
+        let pipelines = pipelines(&reference.device, &passes, refused)?;
         let upstream = Self {
             manifest,
             resources,
-            passes,
+            passes: passes.into(),
             device: reference.device.clone(),
             pipelines,
             steps,
@@ -150,20 +168,19 @@ impl<'a> Side<'a> {
         upstream: Option<&Upstream<'_>>,
     ) -> Result<Self, Stop> {
         let (Plan { resources, steps }, wired) = wire_port(manifest, wgsl, upstream)?;
-        let (mut passes, mut pipelines, target) =
-            (Vec::new(), Vec::new(), manifest.capabilities()?);
+        let (mut passes, target) = (Vec::new(), manifest.capabilities()?);
+        let refused = |pass: usize, cause| Stop::Refused {
+            pass: manifest.passes[pass].name.to_string(),
+            cause,
+        };
         for (pass, (wiring, bindings, entries)) in manifest.passes.iter().zip(wired) {
-            let refused = |cause| Stop::Refused {
-                pass: pass.name.to_string(),
-                cause,
-            };
             let shipped = wgsl.layouts.get(pass.name.as_str()).map(Vec::as_slice);
             let mut program = Program::new(bindings, &wiring, shipped);
             program.entries = entries;
-            target::check(&target, &program, &wiring).map_err(refused)?;
+            target::check(&target, &program, &wiring)
+                .map_err(|cause| refused(passes.len(), cause))?;
             if let Device::Gpu(gpu) = device {
                 (gpu.check_support(&program.bindings, &wiring)).map_err(Stop::Unavailable)?;
-                pipelines.push(WgpuProgram::new(gpu, &program, &wiring).map_err(refused)?);
             }
             passes.push((wiring, program));
         }
@@ -171,12 +188,25 @@ impl<'a> Side<'a> {
             manifest,
             resources,
             steps,
-            passes,
+            pipelines: pipelines(device, &passes, refused)?,
+            passes: passes.into(),
             device: device.clone(),
-            pipelines,
             overrides: &*ADDED_UNIFORMS,
             guard: None,
         })
+    }
+
+    /// A copy that shares its pipelines.
+    pub fn unguarded(&self) -> Self {
+        Self {
+            resources: self.resources.clone(),
+            steps: self.steps.clone(),
+            passes: self.passes.clone(),
+            device: self.device.clone(),
+            pipelines: self.pipelines.clone(),
+            guard: None,
+            ..*self
+        }
     }
 
     pub fn guarded(self, guard: Box<dyn Guard + 'a>) -> Self {
@@ -222,8 +252,8 @@ impl<'a> Side<'a> {
     /// How each buffer's words are typed, by resource: as the manifest says, or upstream declares, or else the port.
     pub fn words(&self, upstream: Option<&Upstream<'_>>) -> Vec<WordTypes> {
         let words = |(index, resource): (usize, &Resource)| {
-            let theirs = upstream.iter().flat_map(|upstream| &upstream.passes);
-            let mut slots = (theirs.chain(&self.passes))
+            let theirs = upstream.iter().flat_map(|upstream| upstream.passes.iter());
+            let mut slots = (theirs.chain(self.passes.iter()))
                 .flat_map(|(wiring, _)| wiring.buffers.iter().zip(&wiring.interface.buffers));
             let number = match self.manifest.buffers.get(&resource.name)?.element {
                 Some(Element::F32) => Number::Float,

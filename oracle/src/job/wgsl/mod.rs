@@ -7,12 +7,16 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use rayon::ThreadPoolBuilder;
+use rayon::prelude::*;
 use shaderport_plan::wgsl::Parsed;
 
 use crate::Error;
 
 /// Enough for the deepest WGSL within the limits. Only the part that is used takes memory.
 const STACK_BYTES: usize = 128 << 20;
+/// Each counts in full against a limit on the process's memory.
+const MAX_LARGE_STACKS: usize = 4;
 
 /// Runs `work` on a stack on which naga can recurse over any WGSL that [`parse_wgsl`] accepts.
 pub fn with_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
@@ -31,6 +35,23 @@ pub fn with_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
             .join()
             .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
+}
+
+/// Does `work` on several of `items` at once, on stacks as large as [`with_large_stack`] gives.
+pub(crate) fn map_with_large_stacks<I: Sync, T: Send>(
+    items: &[I],
+    work: impl Fn(&I) -> T + Sync,
+) -> Vec<T> {
+    let threads = rayon::current_num_threads()
+        .min(items.len())
+        .min(MAX_LARGE_STACKS);
+    let pool = ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(STACK_BYTES);
+    match (threads > 1).then(|| pool.build()) {
+        Some(Ok(pool)) => pool.install(|| items.par_iter().map(&work).collect()),
+        _ => items.iter().map(work).collect(),
+    }
 }
 
 /// Parses and validates `text`, with every capability. Errors call it `file`.
