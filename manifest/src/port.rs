@@ -152,6 +152,8 @@ pub struct Target {
     pub runner: Names,
     /// The textures, beside the result, that the host reads from a runner. Default: all. The others may need fewer copies.
     pub runner_textures: Option<Names>,
+    /// A runner may keep other textures in a history's memory while that is idle. No recorded frame may then be dropped.
+    pub reuse_history: bool,
     /// Keep wgpu's loop counter in `runner.rs` and `bench`, even in a shader whose loops are all proved to end.
     pub keep_loop_counter: bool,
 }

@@ -9,6 +9,9 @@
 //! 4. [`wiring::Wirer`] finds the resource, the sampler state or the value behind each name in a pass.
 //! 5. [`layout::entries`] gives the pass's bind group layouts.
 //!
+//! Such a plan clears and copies all that any shaders could need. Whoever has analysed a port's shaders narrows its
+//! clears and fills in its [`storage`], and gives that one plan to the runners and to the oracle.
+//!
 //! Sizes, levels and values stay [`Expression`]s. The oracle evaluates them to numbers, and a runner to code.
 //!
 //! This crate serves shaderport's own. Only what those re-export is stable.
@@ -22,6 +25,7 @@ pub mod layout;
 pub mod resizing;
 pub mod resources;
 pub mod steps;
+pub mod storage;
 pub mod types;
 pub mod uniforms;
 pub mod vertices;
@@ -35,13 +39,15 @@ pub use expression::Expression;
 pub use files::{data, paste};
 use resources::{Resources, SideKind};
 pub use shaderport_manifest::lex;
-use steps::Steps;
+use steps::{Step, Steps};
+use storage::Storage;
 
 /// One side's frame.
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
     pub resources: Resources,
     pub steps: Steps,
+    pub storage: Storage,
 }
 
 impl Plan {
@@ -49,6 +55,36 @@ impl Plan {
     pub fn new(manifest: &Manifest, side: SideKind) -> Self {
         let resources = Resources::new(manifest, side);
         let steps = Steps::new(manifest, &resources);
-        Self { resources, steps }
+        Self {
+            resources,
+            steps,
+            storage: Storage::default(),
+        }
+    }
+
+    /// Whether it is a clear of levels that are all in resident buffers, so that their fill takes its place.
+    pub fn is_done_by_fills(&self, step: &Step) -> bool {
+        let Step::Clear {
+            resource, levels, ..
+        } = step
+        else {
+            return false;
+        };
+        let is_flat =
+            (self.resources.named(resource)).is_some_and(|own| own.shape.levels.is_none());
+        let is_resident = |level: &u32| self.storage.is_resident(resource, *level);
+        match levels {
+            Some(levels) => levels.iter().all(is_resident),
+            None => is_flat && is_resident(&0),
+        }
+    }
+
+    /// Whether any frame may clear the resource itself, or a part of it.
+    pub fn may_clear(&self, name: &str) -> bool {
+        (self
+            .steps
+            .iter()
+            .filter(|step| !self.is_done_by_fills(step)))
+        .any(|step| matches!(step, Step::Clear { resource, .. } if resource == name))
     }
 }

@@ -1,4 +1,4 @@
-//! `bench`: GPU time per pass, the port against its upstream or against another port.
+//! `bench`: the GPU time and the memory of a frame, the port against its upstream or against another port.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use shaderport_oracle::{Job, Timing, Timings, Trial};
 use crate::cli::judging::ReferenceArg;
 use crate::cli::output::{self, HEADING, say};
 use crate::error::{Error, Result, Status};
-use crate::host::{copies, needs_no_loop_counter};
+use crate::host::needs_no_loop_counter;
 use crate::judge::isolate::{self, NoAnswer};
 use crate::judge::job;
 use crate::project::Project;
@@ -118,11 +118,12 @@ fn print(port: &str, other: &str, args: &Args, timings: &Timings) {
         "{port}: {from_width}x{from_height} to {width}x{height}, median of {}",
         output::count(args.rounds as usize, "round")
     );
-    let rows = || timings.passes.iter().chain([&timings.total]);
+    let rows = || (timings.passes.iter().chain(&timings.between_passes)).chain([&timings.total]);
     let names = rows()
         .map(|row| row.name.chars().count())
         .max()
-        .unwrap_or(0);
+        .unwrap_or(0)
+        .max("memory".len());
     let times = port.chars().count().max(other.chars().count()).max(10) + 2;
     say!(
         "{HEADING}{:names$}{port:>times$}{other:>times$}   ratio  10th to 90th percentile{HEADING:#}",
@@ -146,6 +147,13 @@ fn print(port: &str, other: &str, args: &Args, timings: &Timings) {
             });
         say!("{name:names$}{ours:>times$}{theirs:>times$}{ratio}");
     }
+    let bytes = [timings.port_bytes, timings.other_bytes].map(|bytes| bytes as f64);
+    let [ours, theirs] = bytes.map(|bytes| format!("{:.1} MB", bytes / 1e6));
+    let ratio = bytes[0] / bytes[1].max(1.0);
+    say!(
+        "{:names$}{ours:>times$}{theirs:>times$}{ratio:8.3}",
+        "memory"
+    );
 }
 
 /// The child process.
@@ -157,11 +165,7 @@ pub fn run_time(args: &Args) -> Result<Status> {
             let (mut job, warning) = job::of(&port, None)?;
             job.reference = args.api.reference;
             warning.iter().for_each(output::report);
-            // WGSL whose manifest does not translate has no runner.
-            let spared = port
-                .inspect()
-                .map(|own| copies::spared(&own, &port.manifest));
-            Ok((job, spared.unwrap_or_default()))
+            Ok(job)
         };
         let mut trial = Trial::default();
         (trial.size, trial.ratio, trial.rounds) = (args.size, args.ratio, args.rounds);
@@ -171,12 +175,8 @@ pub fn run_time(args: &Args) -> Result<Status> {
             trial.checks_loops,
         ] = ["bounds", "division", "loops"]
             .map(|check| !args.unchecked.iter().any(|left_out| left_out == check));
-        let ((job, spared), other) = (
-            job_of(&args.port)?,
-            args.against.as_ref().map(job_of).transpose()?,
-        );
-        let (other, spared_by_other) = other.unzip();
-        trial.spared = [spared, spared_by_other.unwrap_or_default()];
+        let job = job_of(&args.port)?;
+        let other = args.against.as_ref().map(job_of).transpose()?;
         trial.finite_loops =
             [Some(&job), other.as_ref()].map(|job| job.map_or(Vec::new(), finite_loops));
         Ok(shaderport_oracle::time(&job, other.as_ref(), &trial)?)

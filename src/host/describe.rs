@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use shaderport_manifest::{DEPTH_OUTPUT, Manifest, Text};
 use shaderport_plan::resources::{Resource, ResourceKind, SideKind};
 use shaderport_plan::vertices::{self, VertexLink};
@@ -13,6 +13,7 @@ use shaderport_translate::{Attribute, Translation};
 use shaderport_webgpu::{Support, Usage};
 
 use super::bindings::{self, Wired};
+use super::savings::{self, Survey};
 use super::shader::reflect;
 use super::{
     BindingType, Blend, BlendOperation, Buffer, Depth, Description, Format, Override, Parameter,
@@ -38,12 +39,15 @@ impl Description {
             widen(&mut plan.resources, manifest, pass, &reflection.interface);
         }
         let resources = &plan.resources;
-        let passes = manifest.passes.iter().zip(stages).zip(reflections);
-        let passes = passes.map(|((pass, stages), reflection)| {
+        let passes = izip!(&manifest.passes, &plan.steps.passes, stages, reflections);
+        let passes = passes.map(|(pass, steps, stages, mut reflection)| {
             let wirer = Wirer::new(manifest, pass, resources);
-            Pass::of(&pass.name, &stages, reflection, Some(wirer))
+            let pass = Pass::of(&pass.name, &stages, &mut reflection, Some(wirer));
+            let survey = Survey::of(&pass, steps, &reflection.entries[0]);
+            (pass, survey)
         });
-        let described = Self::of_passes(&port.name, passes.collect());
+        let (passes, surveys): (_, Vec<_>) = passes.unzip();
+        let described = Self::of_passes(&port.name, passes);
         let (textures, buffers) = resources.split_at(resources.len() - manifest.buffers.len());
         let buffers = buffers.iter().map(|buffer| Buffer {
             name: buffer.name.to_string(),
@@ -61,16 +65,18 @@ impl Description {
             whole: own.whole,
             about: own.about.clone(),
         });
-        Self {
+        let mut described = Self {
             textures: textures.iter().map(|own| texture(own, manifest)).collect(),
             buffers: buffers.collect(),
             parameters: parameters.collect(),
-            steps: plan.steps.nested(),
             rewrites: rewrites.collect(),
             variants: manifest.variants.keys().map(Text::to_string).collect(),
             plan,
             ..described
-        }
+        };
+        described.plan = savings::plan(&described, manifest, &surveys);
+        described.steps = described.plan.steps.nested();
+        described
     }
 
     /// A library has no pass.
@@ -78,8 +84,8 @@ impl Description {
         if translation.reflection.entry_point.is_none() {
             return Self::of_passes(name, Vec::new());
         }
-        let (stages, reflection) = ([translation], reflect(&[translation], None));
-        Self::of_passes(name, vec![Pass::of(name, &stages, reflection, None)])
+        let (stages, mut reflection) = ([translation], reflect(&[translation], None));
+        Self::of_passes(name, vec![Pass::of(name, &stages, &mut reflection, None)])
     }
 
     #[cfg(feature = "cli")]
@@ -142,14 +148,14 @@ impl Pass {
     fn of(
         name: &str,
         stages: &[&Translation],
-        mut reflection: Reflection,
+        reflection: &mut Reflection,
         wirer: Option<Wirer<'_>>,
     ) -> Self {
         let mut structs = Vec::new();
-        let bindings = bindings::of_pass(stages, &mut reflection, wirer, &mut structs);
+        let bindings = bindings::of_pass(stages, reflection, wirer, &mut structs);
         let Reflection {
             entries, interface, ..
-        } = &reflection;
+        } = &*reflection;
         let all = || stages.iter().map(|stage| &stage.reflection);
         let (first, last) = (&stages[0].reflection, &stages[stages.len() - 1].reflection);
         let (first_entry, last_entry) = (&entries[entries.len() - 1], &entries[0]);

@@ -4,11 +4,11 @@
 //! `shaderport inspect --json` serialises it, and the target's limits, `bindings.rs` and the runners are read from it.
 
 mod bindings;
-pub(crate) mod copies;
 mod describe;
 pub(crate) mod limits;
 pub(crate) mod runner;
 pub(crate) mod rust;
+pub(crate) mod savings;
 mod shader;
 mod slices;
 mod text;
@@ -61,7 +61,7 @@ pub struct Description {
     /// The names of the port's variants, each of which has a description of its own.
     pub variants: Vec<String>,
     #[serde(skip)]
-    plan: Plan,
+    pub(crate) plan: Plan,
 }
 
 /// A setting of the port's. Its name is a fact in expressions.

@@ -11,8 +11,8 @@ use shaderport_plan::resources::{Resource, ResourceKind};
 use shaderport_webgpu::Usage;
 
 use crate::error::{Error, Result};
-use crate::host::copies::is_shown;
 use crate::host::runner::fields::{FieldType, Fields, FrameField, FrameKey};
+use crate::host::savings::is_shown;
 use crate::host::{Contents, Description, Dimension, Feature, Format};
 use crate::project::port::Port;
 
@@ -92,7 +92,8 @@ impl<'a> Writer<'a> {
                 _ if resource.contents.is_from_host() => resource.is_written,
                 true => self.is_result(resource) || declared.is_some_and(|own| own.exported),
                 false => {
-                    resource.is_written && texture.is_none_or(|own| is_shown(self.manifest, own))
+                    resource.is_written
+                        && texture.is_none_or(|own| is_shown(self.manifest, &own.name))
                 }
             }
         };

@@ -138,10 +138,11 @@ pub fn translated(port: &Port, rewrites: &[Rewrite]) -> Result<(Wgsl, Option<Wgs
                 wgsl.origins.insert(file, origins(port, module));
             }
         }
-        let described = Description::of_port(port, &passes).passes;
-        wgsl.layouts = (described.iter())
+        let described = Description::of_port(port, &passes);
+        wgsl.layouts = (described.passes.iter())
             .map(|pass| (pass.name.clone(), pass.layout()))
             .collect();
+        wgsl.plan = Some(described.plan);
         Ok(wgsl)
     };
     let preserving: Vec<_> = rewrites

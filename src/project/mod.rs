@@ -3,6 +3,7 @@
 pub mod drift;
 pub mod files;
 mod folder_lock;
+mod images;
 #[cfg(feature = "cli")]
 pub mod inputs;
 pub mod port;

@@ -11,9 +11,9 @@ use shaderport_translate::{
 };
 
 use crate::error::{Error, Result};
-use crate::project::files;
 use crate::project::variants::PinnedBindings;
 use crate::project::{LOCK, MANIFEST, Project};
+use crate::project::{files, images};
 
 /// Generated text by file name.
 pub type Texts = IndexMap<String, String>;
@@ -154,13 +154,28 @@ impl Port {
             let message = "a library is a port by itself, with no other pass and no host code";
             return Err(self.manifest.error(file.span(), message).into());
         }
-        passes
+        let all = passes
             .iter()
-            .map(|pass| self.translate_pass(pass, rewrites))
-            .collect()
+            .map(|pass| self.translate_pass(pass, rewrites));
+        let mut all = all.collect::<Result<Vec<_>>>()?;
+        for (index, names) in images::better_in_buffers(&self.manifest, &all) {
+            let mut options = self.options(&passes[index], rewrites)?;
+            options.buffered_images = names;
+            // With no room for another buffer, the image stays a texture.
+            options.refuse_beyond_limits = true;
+            if let Ok(again) = self.translate_with(&passes[index], &options) {
+                all[index] = again;
+            }
+        }
+        Ok(all)
     }
 
+    /// By itself, so its images may take other forms than they have among all passes.
     pub(crate) fn translate_pass(&self, pass: &Pass, rewrites: &[Rewrite]) -> Result<Translated> {
+        self.translate_with(pass, &self.options(pass, rewrites)?)
+    }
+
+    fn translate_with(&self, pass: &Pass, options: &Options) -> Result<Translated> {
         let stages = [
             (&pass.vertex, Stage::Vertex),
             (&pass.fragment, Stage::Fragment),
@@ -171,8 +186,7 @@ impl Port {
             .into_iter()
             .filter_map(|(file, stage)| Some(self.source(pass, file.as_ref()?, stage)));
         let sources = sources.collect::<Result<Vec<_>>>()?;
-        let mut translations =
-            shaderport_translate::translate_pass(&sources, &self.options(pass, rewrites)?)?;
+        let mut translations = shaderport_translate::translate_pass(&sources, options)?;
         Ok(Translated {
             name: pass.name.to_string(),
             stage: if pass.compute.is_some() {
@@ -248,6 +262,7 @@ impl Port {
             .flat_map(|pinned| pinned.of_pass(&pass.name))
             .collect();
         options.image_formats = manifest.binding_formats(pass);
+        options.chain_levels = images::chain_levels(manifest, pass);
         options.rewrites = rewrites.to_vec();
         for declared in (manifest.rewrites.iter()).filter(|own| !own.applies_to(&pass.name)) {
             (options.rewrites).retain(|own| own.name != *declared.name);

@@ -83,9 +83,9 @@ fn a_channel_that_the_format_lacks_must_stay_empty() {
 }
 
 #[test]
-fn a_mip_chain_is_one_buffer() {
+fn a_mip_chain_that_may_be_short_is_one_buffer() {
     let project = one_pass(
-        "texture.chain = { format = 'rg16float', size = 'vec2(70, 40)', levels = 6 }",
+        "texture.chain = { format = 'rg16float', size = 'min(render, vec2(70, 40))', levels = 6 }",
         "write.Levels = 'chain'",
         "layout(rg16f) writeonly uniform image2D Levels[6];\n\
          #define FILL(n) imageStore(Levels[n], AT, vec4(AT + imageSize(Levels[n]) * n, 0, 0))\n\

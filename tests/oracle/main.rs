@@ -11,6 +11,7 @@ mod project;
 mod proofs;
 mod references;
 mod resources;
+mod savings;
 mod search;
 mod sparing;
 mod temporal;

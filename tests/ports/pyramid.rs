@@ -7,6 +7,8 @@ fn it_passes_on_core_webgpu_and_a_fault_in_a_lowered_image_is_named() {
     let _gpu = gpu();
     let job = bundled("pyramid");
     assert!(job.manifest.target.features.is_empty());
+    let passes = &job.wgsl.plan.as_ref().unwrap().steps.passes;
+    assert!(passes[0].second_dispatch.is_some());
     let verdict = verify(&job).unwrap();
     assert_eq!(verdict.outcome(), Outcome::Passed, "{verdict}");
 
@@ -18,8 +20,8 @@ fn it_passes_on_core_webgpu_and_a_fault_in_a_lowered_image_is_named() {
     // Only the last workgroup to finish runs the first two, and upstream has nothing like the third.
     for (old, new, target) in [
         (
-            "Levels_load(4, 2 * at + 1)",
-            "Levels_load(4, 2 * at)",
+            "Levels_4_load(2 * at + 1)",
+            "Levels_4_load(2 * at)",
             "chain",
         ),
         ("mix(before.g,", "mix(before.r,", "meter"),

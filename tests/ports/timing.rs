@@ -21,6 +21,9 @@ fn bench_pairs_each_pass_with_upstream_or_with_another_ports() {
             serde_json::json!(["resolve.wgsl"])
         );
         assert!(json["timings"]["total"]["ratio"].as_f64().unwrap() > 0.0);
+        // Two frames of history at 8 bytes a pixel, and smaller textures.
+        let bytes = json["timings"]["port_bytes"].as_u64().unwrap();
+        assert!((16..24).contains(&(bytes / (64 * 36))), "{bytes}");
         let row = |pass: &serde_json::Value| {
             format!(
                 "{} {}",

@@ -209,6 +209,13 @@ pub struct Options {
     /// For reading the data flow: every image stays a storage texture and needs no feature, and no load gets a guard.
     #[doc(hidden)]
     pub native_images: bool,
+    /// The images that become buffers even if the target could bind them, since other passes have them so.
+    #[doc(hidden)]
+    pub buffered_images: Vec<String>,
+    /// The arrays of images that are wired to a mip chain, each with the levels that the chain is sure to have.
+    /// Elements that are different levels may each take their own form.
+    #[doc(hidden)]
+    pub chain_levels: Vec<(String, u32)>,
     /// Whether the typed tree is validated after each lowering, which is slow. A fault panics with the lowering's name.
     pub validate_tree: bool,
     /// For a port's variants: the group and binding that a resource of this WGSL name must have, and no other may.

@@ -1,4 +1,4 @@
-//! Compute shaders that copy textures into the buffers that stand for them, and back.
+//! Compute shaders that copy textures into the buffers that stand for them and back, or fill those buffers.
 //!
 //! WebGPU's own copies may run on a GPU's copy engine, which is many times as slow as a shader. Every
 //! dispatch waits for the one before, so each shader moves as many images as the default limits allow.
@@ -11,6 +11,9 @@ use crate::{Dimension, Format, Limit, Scalar};
 pub const TILE_SIDE: u32 = 32;
 /// An invocation reads this many before it writes any, so that it waits for memory only once.
 const ROWS: u32 = 4;
+/// The dispatch of a shader that fills buffers, whatever their sizes. It is enough to occupy a large GPU.
+pub const FILL_WORKGROUPS: u32 = 1024;
+const FILL_WORKGROUP_SIZE: u32 = 256;
 
 /// One of a pass's buffers of images.
 #[derive(Clone, Debug)]
@@ -24,17 +27,6 @@ pub struct Buffered<'a> {
     pub copied_back: Vec<bool>,
 }
 
-/// The copies that a host leaves out for one of a pass's buffers.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Spared {
-    /// Its index among the port's passes.
-    pub pass: usize,
-    /// The buffer's group and binding.
-    pub binding: (u32, u32),
-    pub load: bool,
-    pub store: bool,
-}
-
 /// What goes into a copier's binding: one of the pass's buffers, or the texture of one image in that buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operand {
@@ -43,7 +35,7 @@ pub struct Operand {
 }
 
 /// One dispatch. It reads the buffers' headers, which the host has written.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Copier {
     pub wgsl: String,
     pub bindings: Vec<(LayoutEntry, Operand)>,
@@ -57,6 +49,44 @@ pub fn loading(buffers: &[Buffered<'_>]) -> Vec<Copier> {
 /// What runs after it. Where two images are one texture, the first is copied last, and so counts.
 pub fn storing(buffers: &[Buffered<'_>]) -> Vec<Copier> {
     plan(buffers, true).rev().collect()
+}
+
+/// What gives all texels of each buffer one value, which its stored format must hold exactly.
+pub fn filling(buffers: &[(Buffered<'_>, [f64; 4])]) -> Vec<Copier> {
+    let numbered = Vec::from_iter(buffers.iter().enumerate());
+    let stride = FILL_WORKGROUPS * FILL_WORKGROUP_SIZE;
+    let fill = |batch: &[(usize, &(Buffered<'_>, [f64; 4]))]| {
+        let (mut copier, mut body) = (Copier::default(), String::new());
+        for &(index, (own, texel)) in batch {
+            let (buffer, letter) = (
+                copier.bind_buffer(own, index, false),
+                components(own.stored).1,
+            );
+            let channels = texel.map(|channel| match letter {
+                'f' => format!("{channel:?}"),
+                _ => format!("{channel}"),
+            });
+            let element = packed(own.stored).replace('$', &format!("texel{index}"));
+            body += &format!(
+                "    let texel{index} = vec4{letter}({});
+    for (var at = id.x; at < arrayLength(&{buffer}.texels); at += {stride}) {{
+        {buffer}.texels[at] = {element};
+    }}
+",
+                channels.join(", ")
+            );
+        }
+        copier.wgsl += &format!(
+            "
+@compute @workgroup_size({FILL_WORKGROUP_SIZE})
+fn main(@builtin(global_invocation_id) id: vec3u) {{
+{body}}}
+"
+        );
+        copier
+    };
+    let most_buffers = Limit::StorageBuffersPerShaderStage.default_value();
+    numbered.chunks(most_buffers as usize).map(fill).collect()
 }
 
 fn plan(buffers: &[Buffered<'_>], is_back: bool) -> impl DoubleEndedIterator<Item = Copier> {
@@ -93,10 +123,7 @@ fn plan(buffers: &[Buffered<'_>], is_back: bool) -> impl DoubleEndedIterator<Ite
 
 impl Copier {
     fn new(buffers: &[Buffered<'_>], batch: &[(usize, usize)], is_back: bool) -> Self {
-        let mut copier = Self {
-            wgsl: String::new(),
-            bindings: Vec::new(),
-        };
+        let mut copier = Self::default();
         let (mut functions, mut calls) = (String::new(), Vec::new());
         for images in batch.chunk_by(|a, b| a.0 == b.0) {
             let own = &buffers[images[0].0];

@@ -47,6 +47,8 @@ pub enum Reason {
     Coherent,
     /// Room for another storage texture.
     Limit,
+    /// Nothing in this pass, but another pass of the port has the image in a buffer, where it then stays.
+    OtherPass,
 }
 
 /// What a host binds for a lowered image.
@@ -207,6 +209,7 @@ impl fmt::Display for LoweredImage {
             ),
             Reason::Atomics => write!(f, ", since the target lacks these atomics on textures"),
             Reason::Coherent => write!(f, ", since only atomics pass between workgroups"),
+            Reason::OtherPass => write!(f, ", since another pass has it so"),
             Reason::Limit => write!(f, ", since the target has too few storage textures"),
         }
     }

@@ -1,7 +1,9 @@
 //! Questions about one side's shaders, answered from the terms of a symbolic run.
 
 pub mod clues;
+pub mod coverage;
 pub mod ending;
+pub mod last_workgroup;
 pub mod order;
 
 /// The most that the run and the analysis of one pass may take.

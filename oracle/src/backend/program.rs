@@ -8,6 +8,7 @@ use shaderport_ir::replay::inputs::{Sampler, Test};
 use shaderport_manifest::{Compare, Filter, Sampling};
 use shaderport_plan::interface::{self, Slot};
 use shaderport_plan::layout;
+use shaderport_plan::steps::SecondDispatch;
 use shaderport_plan::wgsl::Entry;
 use shaderport_plan::wiring::Wiring;
 use shaderport_webgpu::layout::LayoutEntry;
@@ -24,6 +25,7 @@ pub(crate) struct Program {
     pub spirv: Vec<SpirvStage>,
     /// Parallel to the interface's samplers: the wiring's, as far as the layout allows them.
     pub samplers: Vec<Sampling>,
+    pub second_dispatch: Option<SecondDispatch>,
     variants: OnceLock<Box<Variant>>,
 }
 
@@ -50,6 +52,7 @@ impl Program {
             layout,
             entries: Vec::new(),
             spirv: Vec::new(),
+            second_dispatch: None,
             variants: OnceLock::new(),
         }
     }

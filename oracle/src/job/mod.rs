@@ -224,6 +224,9 @@ pub struct Wgsl {
     pub hand_written: bool,
     /// By pass, the layout that its host is given. A pass with none gets one made from its WGSL.
     pub layouts: IndexMap<String, Vec<LayoutEntry>>,
+    /// The plan that its runners are printed from. With none, a frame has every clear and every copy.
+    #[doc(hidden)]
+    pub plan: Option<shaderport_plan::Plan>,
     /// By pass, the variables that stand for images which the target cannot bind.
     pub lowered: IndexMap<String, IndexMap<String, LoweredImage>>,
     /// For generated files: the upstream line that each line came from.

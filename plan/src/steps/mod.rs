@@ -1,5 +1,6 @@
 //! The steps of one frame.
 
+mod second_dispatch;
 mod step;
 
 use std::collections::HashSet;
@@ -10,6 +11,7 @@ use shaderport_manifest::{self as manifest, ClipSpace, Dimension, Manifest, Pass
 
 use crate::Expression;
 use crate::resources::{ResourceKind, Resources, SideKind};
+pub use second_dispatch::SecondDispatch;
 pub use step::{Indirect, Step};
 
 /// What a host does in each frame.
@@ -38,6 +40,8 @@ pub struct PassSteps {
     pub target_size: Expression,
     /// That of the side's positions and matrices.
     pub clip_space: ClipSpace,
+    /// Where its last workgroup reads what the others stored.
+    pub second_dispatch: Option<SecondDispatch>,
 }
 
 /// How a group of passes repeats.
@@ -71,9 +75,9 @@ impl Steps {
         }
     }
 
+    /// Whether every frame starts by clearing all of it.
     pub fn clears(&self, resource: &str) -> bool {
-        let resource = resource.to_owned();
-        self.start.contains(&Step::Clear { resource })
+        self.start.contains(&Step::clear(resource))
     }
 
     pub fn generates_levels(&self, resource: &str) -> bool {
@@ -143,7 +147,7 @@ fn start(manifest: &Manifest, resources: &Resources) -> Vec<Step> {
             keep,
             frames,
         }));
-        steps.extend(is_cleared.then(|| Step::Clear { resource: name() }));
+        steps.extend(is_cleared.then(|| Step::clear(&own.name)));
         let is_reset = own.is_cleared_on_reset && (keep || frames > 0);
         steps.extend(is_reset.then(|| Step::ClearOnReset { resource: name() }));
     }
@@ -236,6 +240,7 @@ impl PassSteps {
         Self {
             steps,
             only_with,
+            second_dispatch: None,
             when: pass.when.as_ref().map(Expression::of),
             otherwise: copies(|write| &write.otherwise),
             turn: manifest.repeat_of(index).map(|own| own.0.to_string()),

@@ -18,7 +18,17 @@ pub enum Step {
         frames: u32,
     },
     /// Gives the resource its `contents` again.
-    Clear { resource: String },
+    ///
+    /// Passes overwrite what it leaves out, or never write it. So it is never wrong to clear all, in every frame.
+    Clear {
+        resource: String,
+        /// Only these levels need it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        levels: Option<Vec<u32>>,
+        /// It is not needed where this is not 0.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        unless: Option<Expression>,
+    },
     /// In a frame with `reset`, gives the resource and its history their `contents` again.
     ClearOnReset { resource: String },
     Copy {
@@ -69,11 +79,20 @@ pub struct Indirect {
 }
 
 impl Step {
+    /// Of the whole resource, in every frame.
+    pub(crate) fn clear(resource: &str) -> Self {
+        Self::Clear {
+            resource: resource.into(),
+            levels: None,
+            unless: None,
+        }
+    }
+
     /// The resources that it concerns, beside those that a pass is wired to.
     pub fn resources(&self) -> Vec<&str> {
         match self {
             Self::Swap { resource, .. }
-            | Self::Clear { resource }
+            | Self::Clear { resource, .. }
             | Self::ClearOnReset { resource }
             | Self::GenerateLevels { texture: resource } => vec![resource],
             Self::Copy { from: a, to: b, .. } | Self::Exchange { resources: [a, b] } => vec![a, b],
@@ -123,7 +142,16 @@ impl fmt::Display for Step {
                     older.unwrap_or_default()
                 )
             }
-            Self::Clear { resource } => format!("clear `{resource}`"),
+            Self::Clear {
+                resource,
+                levels,
+                unless,
+            } => {
+                let levels =
+                    String::from_iter(levels.iter().map(|own| format!("levels {own:?} of ")));
+                let unless = String::from_iter(unless.iter().map(|own| format!(", unless {own}")));
+                format!("clear {levels}`{resource}`{unless}")
+            }
             Self::ClearOnReset { resource } => {
                 format!("on a reset, clear `{resource}` and its history")
             }

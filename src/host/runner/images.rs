@@ -1,5 +1,6 @@
 //! The buffers that stand for a pass's lowered images, and the copies into them and back.
 
+use shaderport_plan::storage::BoundBuffer;
 use shaderport_webgpu::copier::{self, Buffered, Copier, Operand};
 use shaderport_webgpu::image::COPY_ROW_ALIGNMENT;
 
@@ -12,7 +13,6 @@ use super::code::{
 use super::passes::PassWriter;
 use super::pipelines::bound_bindings;
 use super::resources::Version;
-use crate::host::copies::are_one;
 use crate::host::{Binding, Dimension};
 
 /// How a pass's function refers to one buffer of images.
@@ -24,7 +24,7 @@ struct BufferCode {
     has_level: Vec<Option<Code>>,
 }
 
-impl Generator<'_> {
+impl<'a> Generator<'a> {
     /// Whether shaders copy the binding's images. Copy commands are slower, but need no view of a volume's slice,
     /// and no more of the host's texture than that it can be copied.
     pub(super) fn is_copied_by_shaders(&self, binding: &Binding) -> bool {
@@ -36,6 +36,33 @@ impl Generator<'_> {
             })
         })
     }
+
+    /// The field in `Resources` of the buffer that a pass has at `binding`.
+    pub(super) fn image_buffer(&mut self, bound: &BoundBuffer, binding: &'a Binding) -> Code {
+        let pass = &self.description.passes[bound.pass].name;
+        let (_, field) = self.image_buffers.entry(bound.buffer).or_insert_with(|| {
+            let Buffered { buffer, stored, .. } = buffered(bound, binding);
+            let (texel, row) = (stored.bytes(), buffer.row_alignment);
+            let arguments = [gpu(), string(&binding.name), literal(texel), literal(row)];
+            let made = construct("ImageBuffer", "new", arguments);
+            let wanted = format!("{pass} {}", binding.wgsl_name);
+            (binding, self.resources.add(&wanted, "ImageBuffer", made))
+        });
+        resources().field(field)
+    }
+}
+
+/// The binding's buffer of images, with the copies that it needs.
+pub fn buffered<'a>(bound: &BoundBuffer, binding: &'a Binding) -> Buffered<'a> {
+    let lowered = binding.lowered.as_ref().expect("it has images");
+    let images = binding.images.iter();
+    Buffered {
+        buffer: lowered.buffer().expect("it has images"),
+        stored: lowered.stored,
+        dimension: lowered.dimension,
+        is_loaded: bound.is_loaded,
+        copied_back: Vec::from_iter(images.map(|own| own.copied_back && bound.is_stored)),
+    }
 }
 
 impl<'a> PassWriter<'a, '_> {
@@ -43,10 +70,12 @@ impl<'a> PassWriter<'a, '_> {
     pub fn image_buffers(&mut self) -> Result<Vec<Code>, String> {
         let (mut bound, mut by_shaders, mut codes) = (Vec::new(), Vec::new(), Vec::new());
         for binding in bound_bindings(self.pass) {
-            let Some(buffered) = self.buffered(binding) else {
+            let storage = &self.generator.description.plan.storage;
+            let Some(planned) = storage.bound(self.index, (binding.group, binding.binding)) else {
                 continue;
             };
-            let code = self.image_buffer(binding, &buffered)?;
+            let buffered = buffered(planned, binding);
+            let code = self.image_buffer(planned, binding)?;
             bound.push(code.buffer.method("all", []));
             if self.generator.is_copied_by_shaders(binding) {
                 by_shaders.push(buffered);
@@ -72,47 +101,11 @@ impl<'a> PassWriter<'a, '_> {
         Ok(bound)
     }
 
-    /// The binding's buffer of images, if it is one, with the copies that it needs.
-    fn buffered(&self, binding: &'a Binding) -> Option<Buffered<'a>> {
-        let (lowered, place) = (binding.lowered.as_ref()?, (binding.group, binding.binding));
-        let mut spared = self.generator.spared.iter();
-        let spared = spared.find(|own| own.pass == self.index && own.binding == place);
-        let is_stored = spared.is_none_or(|own| !own.store);
-        let copied_back = binding
-            .images
-            .iter()
-            .map(|own| own.copied_back && is_stored);
-        Some(Buffered {
-            buffer: lowered.buffer()?,
-            stored: lowered.stored,
-            dimension: lowered.dimension,
-            is_loaded: spared.is_none_or(|own| !own.load),
-            copied_back: copied_back.collect(),
-        })
-    }
-
-    /// The buffer's field in `Resources`. One that is not loaded is that of the pass that last had the same images.
-    fn image_buffer_field(&mut self, binding: &'a Binding, buffered: &Buffered<'_>) -> String {
-        let generator = &mut *self.generator;
-        let mut earlier = generator.image_buffers.iter().rev();
-        if let Some((_, field)) = earlier.find(|own| !buffered.is_loaded && are_one(own.0, binding))
-        {
-            return field.clone();
-        }
-        let (texel, row) = (buffered.stored.bytes(), buffered.buffer.row_alignment);
-        let arguments = [gpu(), string(&binding.name), literal(texel), literal(row)];
-        let wanted = format!("{} {}", self.pass.name, binding.wgsl_name);
-        let made = construct("ImageBuffer", "new", arguments);
-        let field = generator.resources.add(&wanted, "ImageBuffer", made);
-        generator.image_buffers.push((binding, field.clone()));
-        field
-    }
-
-    /// Gives the buffer the size and the header of its images.
+    /// Gives the buffer the size and the header of its images, unless the frame has begun with that.
     fn image_buffer(
         &mut self,
+        planned: &BoundBuffer,
         binding: &'a Binding,
-        buffered: &Buffered<'_>,
     ) -> Result<BufferCode, String> {
         let (mut subresources, mut extents, mut has_level) = (Vec::new(), Vec::new(), Vec::new());
         for image in &binding.images {
@@ -130,13 +123,17 @@ impl<'a> PassWriter<'a, '_> {
             extents.push(own.texture.method("extent", arguments));
         }
         let variable = self.variables.take(&binding.wgsl_name);
-        let buffer = resources().field(&self.image_buffer_field(binding, buffered));
+        let buffer = self.generator.image_buffer(planned, binding);
         let images = name(&variable);
         let check = buffer.method("check", [gpu(), array(extents).borrowed()]);
         self.checks.push(Do(check.tried()));
-        self.body.push(Let(variable, array(subresources)));
-        self.body
-            .push(Do(buffer.method("fit", [gpu(), images.borrowed()])));
+        let mut resident = self.generator.description.plan.storage.resident.iter();
+        let is_resident = resident.any(|own| own.buffer == planned.buffer);
+        if !is_resident || planned.is_stored {
+            self.body.push(Let(variable, array(subresources)));
+        }
+        let fit = buffer.method("fit", [gpu(), images.borrowed()]);
+        self.body.extend((!is_resident).then_some(Do(fit)));
         Ok(BufferCode {
             buffer,
             images,

@@ -9,8 +9,8 @@ use super::code::{Code, frame, uses, verbatim};
 use super::facts::{FACTS, FieldType};
 use super::names::Names;
 use super::print::Language;
-use crate::host::copies::is_shown;
 use crate::host::rust::wgpu;
+use crate::host::savings::is_shown;
 use crate::host::{Buffer, Contents, Limit, Texture};
 
 /// A field of `Frame` or of `Inputs`.
@@ -198,7 +198,7 @@ impl Generator<'_> {
     pub(super) fn accessors(&self, language: Language, body: impl Fn(&str) -> String) -> String {
         let accessor = |resource: &str| {
             let ty = match self.texture(resource) {
-                Some(texture) => is_shown(self.manifest, texture).then_some("Texture")?,
+                Some(texture) => is_shown(self.manifest, &texture.name).then_some("Texture")?,
                 None => "Buffer",
             };
             let field = language.name(self.resource_fields.first(resource)?);

@@ -28,14 +28,16 @@ mod print;
 mod resizing;
 mod resources;
 mod steps;
+mod storage;
 mod support;
 mod target;
 mod uniforms;
 mod webgpu;
 
+use std::collections::HashMap;
+
 use shaderport_manifest::{Capabilities, Error, Manifest};
 use shaderport_webgpu::Support;
-use shaderport_webgpu::copier::Spared;
 
 use self::code::{Code, Statement};
 use self::interface::{FrameFields, PublicField};
@@ -45,7 +47,7 @@ use self::print::Language;
 use self::resizing::Resizing;
 use self::resources::ResourceFields;
 use self::target::TargetFields;
-use super::{Binding, Description, Pass, Sampling, Texture, copies};
+use super::{Binding, Description, Pass, Sampling, Texture};
 use crate::project::port::Texts;
 
 /// A port or a variant of it, as a runner holds it.
@@ -152,8 +154,6 @@ struct Generator<'a> {
     manifest: &'a Manifest,
     wgsl: &'a Texts,
     folder: &'a str,
-    /// The copies of lowered images that are left out.
-    spared: Vec<Spared>,
     frame: FrameFields,
     defaults: Vec<DefaultSetting>,
     inputs: Vec<PublicField>,
@@ -164,8 +164,8 @@ struct Generator<'a> {
     set_render_size: Vec<Statement>,
     /// Absent if the result cannot go into a texture of the host's.
     target: Option<TargetFields>,
-    /// The field of each buffer of lowered images, by the first binding that it is bound at.
-    image_buffers: Vec<(&'a Binding, String)>,
+    /// The field of each buffer of lowered images, by its number in the plan's storage.
+    image_buffers: HashMap<usize, (&'a Binding, String)>,
     passes: PrivateStruct,
     /// Parallel to the description's passes.
     pass_fields: Vec<String>,
@@ -195,7 +195,6 @@ impl<'a> Generator<'a> {
             manifest,
             wgsl,
             folder,
-            spared: copies::spared(description, manifest),
             frame: FrameFields::new(),
             defaults: Vec::new(),
             inputs: Vec::new(),
@@ -204,7 +203,7 @@ impl<'a> Generator<'a> {
             resizing: Resizing::default(),
             set_render_size: Vec::new(),
             target: None,
-            image_buffers: Vec::new(),
+            image_buffers: HashMap::new(),
             passes: PrivateStruct::default(),
             pass_fields: Vec::new(),
             samplers: Vec::new(),

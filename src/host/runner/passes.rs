@@ -7,7 +7,7 @@ use super::Generator;
 use super::arithmetic::apply;
 use super::code::Statement::{Do, Let};
 use super::code::{
-    Code, Statement, array, encoder, gpu, literal, name, optional, passes, verbatim,
+    Code, Statement, array, call, encoder, gpu, literal, name, optional, passes, verbatim,
 };
 use super::draws::attachments;
 use super::facts::Scope;
@@ -78,7 +78,9 @@ impl<'a, 'g> PassWriter<'a, 'g> {
             true => self.bound(binding),
             false => Ok(image_buffers.next().expect("one for each such binding")),
         });
-        let bound = array(bound.collect::<Result<Vec<_>, _>>()?);
+        let mut bound = bound.collect::<Result<Vec<_>, _>>()?;
+        bound.extend(self.first_dispatch()?);
+        let bound = array(bound);
         // TypeScript infers no type for an empty list.
         let bound = if bound.size == 1 {
             verbatim("[]", "[] as Bound[]")
@@ -199,21 +201,49 @@ impl<'a, 'g> PassWriter<'a, 'g> {
                 .push(Do(self.pipeline().method("dispatch_indirect", arguments)));
             return Ok(());
         }
-        let invocations = self.steps().invocations();
-        let missing = || format!("pass `{}` needs a `dispatch`", self.pass.name);
-        let mut invocations = self
-            .scope()
-            .eval(invocations.ok_or_else(missing)?)?
-            .into_iter();
-        let workgroups = array(workgroup.map(|side| {
-            let along = invocations.next().unwrap_or(1.0.into());
-            apply("/", [&along, &f64::from(side).into()])
-        }));
-        let check = self.pipeline().method("check", [gpu(), workgroups.clone()]);
+        let workgroups = self.workgroups(workgroup)?;
+        let check = self
+            .pipeline()
+            .method("check", [gpu(), array(workgroups.clone())]);
         self.checks.push(Do(check.tried()));
-        let arguments = [gpu(), encoder(), name("bound").borrowed(), workgroups];
+        let second = (self.steps().second_dispatch)
+            .map(|own| own.workgroups(workgroups.clone(), 1.0.into()));
+        let arguments = [
+            gpu(),
+            encoder(),
+            name("bound").borrowed(),
+            array(workgroups),
+        ];
+        let arguments = arguments.into_iter().chain(second.map(array));
         self.body
             .push(Do(self.pipeline().method("dispatch", arguments)));
         Ok(())
+    }
+
+    /// Along each axis, before they are rounded up.
+    fn workgroups(&self, workgroup: [u32; 3]) -> Result<[Code; 3], String> {
+        let missing = || format!("pass `{}` needs a `dispatch`", self.pass.name);
+        let invocations = self.steps().invocations().ok_or_else(missing)?;
+        let mut invocations = self.scope().eval(invocations)?.into_iter();
+        Ok(workgroup.map(|side| {
+            let along = invocations.next().unwrap_or(1.0.into());
+            apply("/", [&along, &f64::from(side).into()])
+        }))
+    }
+
+    /// The uniform that tells a second dispatch how many workgroups the first has, if it needs one.
+    fn first_dispatch(&mut self) -> Result<Option<Code>, String> {
+        let grid = self.steps().second_dispatch.and_then(|own| own.grid);
+        let Some((_, workgroup)) = grid.zip(self.pass.workgroup_size) else {
+            return Ok(None);
+        };
+        let counts = self
+            .workgroups(workgroup)?
+            .map(|own| call("round_up", [own]).in_rust("f64::from(", ")"));
+        let block = self.block("first dispatch", 16, "UNIFORM");
+        self.body.push(Do(
+            block.method("integers", [literal(0), array(counts).borrowed()])
+        ));
+        Ok(Some(block.method("upload", [gpu(), encoder()])))
     }
 }

@@ -1,5 +1,6 @@
 //! `Passes`, which holds what a runner makes once: pipelines and samplers.
 
+use shaderport_plan::steps::SecondDispatch;
 use shaderport_webgpu::layout::LayoutEntry;
 use shaderport_webgpu::subgroups;
 
@@ -49,9 +50,14 @@ impl Generator<'_> {
         for (index, pass) in self.description.passes.iter().enumerate() {
             let entries = pass.layout().into_iter().zip(&pass.bindings);
             let entries = entries.filter_map(|(entry, own)| is_bound(own).then_some(entry));
+            let second = self.description.plan.steps.passes[index].second_dispatch;
+            let entries = entries.chain(second.and_then(SecondDispatch::layout_entry));
             let mut arguments = vec![gpu(), string(&pass.name), self.bindings(index, entries)];
             let field = self.passes.names.take(&pass.name);
-            let ty = if pass.workgroup_size.is_some() {
+            let ty = if let Some(second) = second {
+                arguments.push(array(self.held_back(pass, second)));
+                "SplitPass"
+            } else if pass.workgroup_size.is_some() {
                 arguments.push(self.stage(pass, ""));
                 "ComputePass"
             } else {
@@ -80,10 +86,22 @@ impl Generator<'_> {
         let steps = &self.description.plan.steps.passes[index];
         let levels = steps.levels().map_or(1, |_| MAX_LEVELS);
         // A turn may pick a level or a layer of its own.
-        let runs = literal(levels * steps.turn.as_ref().map_or(1, |_| MAX_LEVELS));
+        let runs = levels * steps.turn.as_ref().map_or(1, |_| MAX_LEVELS);
+        self.labelled_bindings(&self.description.passes[index].name, runs, entries)
+    }
+
+    pub(super) fn labelled_bindings(
+        &self,
+        label: &str,
+        runs: u64,
+        entries: impl Iterator<Item = LayoutEntry>,
+    ) -> Code {
         let entries = array(entries.map(webgpu::layout_entry));
-        let label = string(&self.description.passes[index].name);
-        construct("Bindings", "new", [gpu(), label, runs, entries.borrowed()])
+        construct(
+            "Bindings",
+            "new",
+            [gpu(), string(label), literal(runs), entries.borrowed()],
+        )
     }
 
     pub(super) fn sampler(&mut self, sampling: Sampling) -> Code {
@@ -118,23 +136,45 @@ impl Generator<'_> {
         let stem = format!("{}{ending}", pass.name);
         let wgsl = &self.wgsl[&format!("{stem}.wgsl")];
         let file = format!("{}{stem}.wgsl", self.folder);
+        let constant = self.add_shader(&stem, for_browser(pass, wgsl), true);
+        self.stage_of(
+            wgsl,
+            [format!("include_str!({file:?})"), constant],
+            &overrides(pass, wgsl),
+        )
+    }
+
+    /// The stages of a pass's two dispatches. Both runners hold their text, which is not that of the file.
+    fn held_back(&mut self, pass: &Pass, second: SecondDispatch) -> [Code; 2] {
+        let wgsl = second.shader(&self.wgsl[&format!("{}.wgsl", pass.name)]);
+        let wgsl = wgsl.expect("the plan has a second dispatch only where there is such a text");
+        let constant = self.add_shader(&pass.name, wgsl.clone(), false);
+        let names = match pass.features.contains(&Feature::Subgroups) {
+            true => [
+                constant,
+                self.add_shader(&pass.name, for_browser(pass, &wgsl), true),
+            ],
+            false => [constant.clone(), constant],
+        };
+        let first = overrides(pass, &wgsl);
+        let last = [&first[..], &[(SecondDispatch::CONSTANT.into(), 1.0)]].concat();
+        [first, last].map(|constants| self.stage_of(&wgsl, names.clone(), &constants))
+    }
+
+    /// `sources` are the code that gives `wgsl` in Rust and in TypeScript.
+    pub(super) fn stage_of(
+        &self,
+        wgsl: &str,
+        sources: [String; 2],
+        constants: &[(String, f64)],
+    ) -> Code {
+        let [source, constant] = sources;
         let start = match needs_no_loop_counter(self.manifest, wgsl) {
-            true => {
-                let hash = hash_of_lines(wgsl);
-                format!("proved_shader(include_str!({file:?}), {hash:#018x}")
-            }
-            false => format!("Stage::new(include_str!({file:?})"),
+            true => format!("proved_shader({source}, {:#018x}", hash_of_lines(wgsl)),
+            false => format!("Stage::new({source}"),
         };
-        let for_browser = match pass.features.contains(&Feature::Subgroups) {
-            true => subgroups::for_browser(wgsl),
-            false => wgsl.clone(),
-        };
-        let constant = self.add_shader(&stem, for_browser, true);
-        let overrides = pass.overrides.iter();
-        let overrides = overrides.filter(|own| wgsl.contains(&format!("@id({})", own.id)));
-        let (rust, typescript): (Vec<_>, Vec<_>) = overrides
-            .filter_map(|own| Some((own.id, own.value?)))
-            .map(|(id, value)| (format!("(\"{id}\", {value:?})"), format!("{id}: {value}")))
+        let (rust, typescript): (Vec<_>, Vec<_>) = (constants.iter())
+            .map(|(key, value)| (format!("(\"{key}\", {value:?})"), format!("{key}: {value}")))
             .unzip();
         let typescript = match typescript.is_empty() {
             true => format!("{{ code: {constant} }}"),
@@ -156,6 +196,19 @@ impl Generator<'_> {
             .push((vertices_constant(field), layouts));
         literal(vertices_constant(field))
     }
+}
+
+fn for_browser(pass: &Pass, wgsl: &str) -> String {
+    match pass.features.contains(&Feature::Subgroups) {
+        true => subgroups::for_browser(wgsl),
+        false => wgsl.into(),
+    }
+}
+
+/// By id, the values that the manifest gives the overrides of one stage.
+fn overrides(pass: &Pass, wgsl: &str) -> Vec<(String, f64)> {
+    let declared = (pass.overrides.iter()).filter(|own| wgsl.contains(&format!("@id({})", own.id)));
+    Vec::from_iter(declared.filter_map(|own| Some((own.id.to_string(), own.value?))))
 }
 
 fn raster(pass: &Pass, vertices: Code) -> Code {

@@ -4,9 +4,10 @@ use shaderport_plan::resizing::{MAX_RENDER_SIZE, PREVIOUS_RENDER_SIZE};
 use shaderport_plan::resources::Resource;
 
 use super::Generator;
-use super::code::Statement::{Assign, Do, Let, Verbatim};
+use super::code::Statement::{Assign, Do, Let, LetMut, Verbatim};
 use super::code::{
-    Code, Statement, array, call, encoder, gpu, literal, name, optional, resources, string, uses,
+    Code, Kind, Statement, array, call, encoder, gpu, literal, name, optional, resources, string,
+    uses,
 };
 use super::facts::Scope;
 use super::names::camel_case;
@@ -106,7 +107,7 @@ impl<'a> Generator<'a> {
 
     /// The resource that a field of `Resources` is, or holds as a lowered image, if it is made anew.
     fn remade_resource(&self, field: &str) -> Option<&'a Resource> {
-        let buffers = self.image_buffers.iter().filter(|own| own.1 == field);
+        let buffers = self.image_buffers.values().filter(|own| own.1 == field);
         let images = Vec::from_iter(buffers.flat_map(|own| &own.0.images));
         let is_it = |resource: &&Resource| {
             let name = resource.name.as_str();
@@ -142,8 +143,8 @@ impl<'a> Generator<'a> {
         let (mut made, mut placed, resampled) = (Vec::new(), Vec::new(), self.resampled_fields());
         let mut filled = Vec::new();
         for statement in &self.resources.constructor {
-            let Let(field, value) = statement else {
-                let fills = |own| matches!(statement, Do(call) if call.parts.get(1) == Some(own));
+            let (Let(field, value) | LetMut(field, value)) = statement else {
+                let fills = |own| matches!(statement, Do(call) if matches!(*call.kind, Kind::Function(_)) && call.parts.get(1) == Some(own));
                 made.extend(filled.iter().any(fills).then(|| statement.clone()));
                 continue;
             };
@@ -170,6 +171,7 @@ impl<'a> Generator<'a> {
             ];
             placed.push(Assign(old, call("succeed_texture", arguments)));
         }
+        placed.extend(self.share_memory());
         Ok([made, placed])
     }
 

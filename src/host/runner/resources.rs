@@ -124,6 +124,7 @@ impl Generator<'_> {
     pub(super) fn add_resources(&mut self) -> Result<(), String> {
         let description = self.description;
         (description.textures.iter()).try_for_each(|texture| self.add_texture(texture))?;
+        self.share_from_the_start();
         (description.buffers.iter()).try_for_each(|buffer| self.add_buffer(buffer))
     }
 
@@ -136,8 +137,8 @@ impl Generator<'_> {
     /// The versions that the steps need. `can_clear` is whether a command can give the resource its contents again.
     fn versions(&self, resource: &str, can_clear: bool) -> Vec<Version> {
         let planned = self.planned(resource);
-        let is_cleared =
-            self.description.plan.steps.clears(resource) || planned.is_cleared_on_reset;
+        let is_cleared = self.description.plan.may_clear(resource)
+            || (planned.is_cleared_on_reset && !self.is_only_in_buffers(resource));
         let frames = (0..=planned.history).map(Version::of);
         frames
             .chain((is_cleared && !can_clear).then_some(Version::Cleared))
@@ -202,14 +203,21 @@ impl Generator<'_> {
             }
             let is_input = texture.contents.is_from_host() && version == Version::Current;
             let shape = self.shape(texture, is_input)?;
-            let function = if is_input { "input" } else { "own" };
+            let has_memory =
+                version != Version::Current || self.description.plan.storage.has_memory(resource);
+            let function = if is_input || !has_memory {
+                "input"
+            } else {
+                "own"
+            };
             let made = construct("Texture", function, [gpu(), string(resource), shape]).tried();
             for element in 0..count {
                 let index = String::from_iter((count > 1).then(|| element.to_string()));
                 let field = self.add_field((resource, version), &index, "Texture", made.clone());
                 match is_input {
                     true => self.add_input(&field, texture),
-                    false => self.fill_texture(texture, &field, element)?,
+                    false if has_memory => self.fill_texture(texture, &field, element)?,
+                    false => {}
                 }
             }
         }
@@ -235,6 +243,7 @@ impl Generator<'_> {
         let is_2d = !matches!(shape.dimension, Dimension::D1 | Dimension::D3);
         let dimension = webgpu::variant("TextureDimension", shape.dimension, shape.dimension);
         let same = self.with_stand_ins(&texture.name).into_iter();
+        let same = same.chain(self.guests_of(&texture.name));
         let mut usage = BTreeSet::from_iter(
             same.filter_map(|own| self.texture(own))
                 .flat_map(|own| self.usage(own)),

@@ -5,7 +5,7 @@ use shaderport_manifest::eval::Component as _;
 use shaderport_plan::resources::Resource;
 use shaderport_plan::steps::Repeat;
 
-use super::arithmetic::condition;
+use super::arithmetic::{apply, condition};
 use super::code::Statement::{Assign, Do, For, If, Let, LetMut, Swap};
 use super::code::{
     Code, Statement, array, call, encoder, gpu, literal, name, operator, passes, resources, string,
@@ -69,11 +69,16 @@ fn binds(pass: &Pass, resource: &str) -> bool {
 impl<'a> Generator<'a> {
     pub(super) fn add_steps(&mut self) -> Result<(), String> {
         let steps = &self.description.plan.steps;
-        let mut body = [self.prologue.clone(), self.first_contents()?].concat();
+        let fits = self.fit_resident_buffers();
+        let mut body = [self.prologue.clone(), fits, self.first_contents()?].concat();
         let mut draw_clears = DrawClears::new();
         for step in &steps.start {
             body.extend(self.step(step, &mut draw_clears)?);
         }
+        body.extend(self.share_memory());
+        body.extend(self.fill("fill", |own| !own.is_kept));
+        let on_reset = self.fill("reset", |own| own.is_kept && own.is_cleared_on_reset);
+        body.extend(only_if(Some(is_reset()), on_reset));
         for (passes, repeat) in &steps.groups {
             let (mut checks, mut own) = (Vec::new(), Vec::new());
             for index in passes.clone() {
@@ -244,7 +249,21 @@ impl<'a> Generator<'a> {
                 only_if(Some(is_reset()), ages.flat_map(clear).collect())
             }
             Step::Exchange { resources: [a, b] } => self.swap((a, Current), (b, Current)),
-            Step::Clear { resource } => match self.clear_value(resource)? {
+            Step::Clear { .. } if self.description.plan.is_done_by_fills(step) => Vec::new(),
+            Step::Clear {
+                resource,
+                unless: Some(unless),
+                ..
+            } => {
+                let is_spared = Scope::of_frame(&self.resource_fields).number(unless)?;
+                let clear = self.clear(resource, Current, self.clear_value(resource)?);
+                match is_spared.known() {
+                    Some(0.0) => clear,
+                    Some(_) => Vec::new(),
+                    None => only_if(Some(condition(&apply("!", [&is_spared]))), clear),
+                }
+            }
+            Step::Clear { resource, .. } => match self.clear_value(resource)? {
                 Some(value) if self.is_first_drawn_into(resource) => {
                     draw_clears.push((resource, array(value)));
                     Vec::new()
@@ -299,7 +318,9 @@ impl<'a> Generator<'a> {
             };
             let versions = &Vec::from_iter((0..=oldest).map(Version::of));
             let value = self.clear_value(resource)?.filter(|own| !is_zero(own));
-            if value.is_some() && (is_swapped || !steps.clears(resource)) {
+            // A level that no pass writes is never cleared again.
+            let has_idle_level = texture.shape.levels.is_some() && !steps.clears(resource);
+            if value.is_some() && (is_swapped || is_kept || has_idle_level) {
                 let clear = |version: &Version| self.clear(resource, *version, value.clone());
                 contents.extend(versions.iter().flat_map(clear));
             }
@@ -312,6 +333,7 @@ impl<'a> Generator<'a> {
                 included.extend(self.include(resource));
             }
         }
+        lasting.extend(self.fill("first fill", |own| own.is_kept));
         let is_new = resources().field("is_new");
         let is_remade = operator("||", [is_new.clone(), resources().field(IS_RESIZED)]);
         let [lasting, remade] = [(is_new, lasting), (is_remade, remade)]
@@ -344,7 +366,9 @@ impl<'a> Generator<'a> {
     }
 
     fn clear(&self, resource: &str, version: Version, value: Option<Vec<Code>>) -> Vec<Statement> {
-        if !self.resource_fields.each(resource, Cleared).is_empty() {
+        if self.is_only_in_buffers(resource) {
+            return Vec::new();
+        } else if !self.resource_fields.each(resource, Cleared).is_empty() {
             return self.copy((resource, Cleared), (resource, version));
         }
         let clear = |own: Code| match value.clone() {

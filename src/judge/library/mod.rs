@@ -92,6 +92,7 @@ pub fn job(port: &Port, mut glsl: Glsl, mut wgsl: Wgsl) -> Result<Job> {
     *text += &our_calls;
     wgsl.hand_written = true;
     wgsl.layouts.clear();
+    wgsl.plan = None;
 
     let source = format!("{}\n{tables}", port.manifest.source());
     let mut manifest = Manifest::parse(port.manifest.path(), source)?;

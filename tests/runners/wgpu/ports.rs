@@ -6,7 +6,7 @@ use shaderport_oracle::testing::runner::{MeasuredShape, Texels};
 use crate::host::Made::{Buffer, Texture};
 use crate::host::{Host, Made, objects_made_by};
 use crate::recording::{Frame, Recording, generated_project, gpu, psnr};
-use crate::{atomic, awkward, glow, hosted, lamps, locks, mesh, pyramid, sprite, temporal};
+use crate::{atomic, awkward, frugal, glow, hosted, lamps, locks, mesh, pyramid, sprite, temporal};
 
 /// The least PSNR of every texture and buffer in every frame, and the share of texels that it leaves out.
 type Likeness = (f64, f64);
@@ -192,6 +192,17 @@ driver!(
 );
 
 driver!(
+    frugal,
+    |host, _, frame| frugal::Inputs {
+        scene: &host.texture(frame, "Scene")
+    },
+    frugal::Frame {
+        reset: frame.flag("reset")
+    },
+    |runner| [("shown", Texture(runner.shown()))]
+);
+
+driver!(
     awkward,
     |host, _, frame| awkward::Inputs {
         self_: &host.texture(frame, "self"),
@@ -300,6 +311,7 @@ fn repeats_the_oracle<R: Driver>(recording: &Recording, (least, ignored): Likene
         // `awkward` leaves the first out of `runner-textures`, and the second is in the order of atomics.
         let port = recording.description.name.as_str();
         shown.retain(|name| ![("awkward", "scratch"), ("glow", "listed")].contains(&(port, name)));
+        shown.retain(|&name| port != "frugal" || name == "shown");
         assert_eq!(names, shown);
         for (name, made) in runner.made() {
             let found = psnr(&recording.expected(frame, name), host.read(made), ignored);
@@ -342,6 +354,24 @@ fn lamps_is_given_its_packed_cbuffer_as_the_verified_port_is() {
 #[test]
 fn pyramid_is_bit_for_bit_the_verified_port() {
     bundled::<pyramid::Runner>("pyramid", EXACT);
+}
+
+#[test]
+fn shared_memory_resident_buffers_and_spared_clears_change_no_bit() {
+    bundled::<frugal::Runner>("frugal", EXACT);
+    let _gpu = gpu();
+    let (recording, host) = (
+        Recording::resizing(&generated_project(), "frugal"),
+        Host::new(),
+    );
+    let mut runner = frugal::Runner::start(&host, &recording.frames[0]);
+    for frame in &recording.frames {
+        let mut encoder = host.encoder();
+        runner.set_render_size(frame.render_size).unwrap();
+        runner.record(&host, &recording, frame, &mut encoder);
+        host.queue.submit([encoder.finish()]);
+        assert!(host.read(Texture(runner.shown())) == frame.oracle.stored["shown"].bytes);
+    }
 }
 
 #[test]

@@ -13,33 +13,15 @@ pub(super) const MOST_PARTS: usize = 16;
 type Parts = FxHashMap<VarId, FxHashMap<Vec<u32>, VarId>>;
 
 pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
-    let mut parts = Parts::default();
-    for item in std::mem::take(&mut module.items) {
-        match item {
-            Item::Var(id) if must_split(module, id, problems) => {
-                split(module, id, parts.entry(id).or_default())
-            }
-            _ => module.items.push(item),
-        }
-    }
+    let parts = declare_parts(module, |module, id| must_split(module, id, problems));
     for id in 0..module.structs.len() {
         for index in 0..module.structs[id].fields.len() {
             let ty = module.structs[id].fields[index].ty.innermost();
             module.structs[id].fields[index].removed = ty.is_opaque() || module.is_emptied(ty);
         }
     }
-    if !parts.is_empty() {
-        module
-            .each_root_mut(|module, root| problems.extend(choose_all(module, &parts, root).err()));
-        if problems.iter().any(Problem::is_error) {
-            return;
-        }
-        module.each_root_mut(|module, root| {
-            root.substitute(&|expr| {
-                let part = parts.get(&expr.root()?)?.get(&path(module, expr)?)?;
-                Some(module.var(*part))
-            })
-        });
+    if !parts.is_empty() && !name_parts(module, &parts, problems) {
+        return;
     }
     items::remove(module, true, |module, item| match *item {
         Item::Var(id) => module.is_emptied(module[id].ty.innermost()),
@@ -63,6 +45,43 @@ pub(super) fn run(module: &mut Module, problems: &mut Vec<Problem>) {
             problems.push(problem.help("name one element of the uniform, by a constant index"));
         }
     });
+}
+
+/// Splits these arrays of textures, and nothing else.
+pub(super) fn only(module: &mut Module, arrays: &[VarId], problems: &mut Vec<Problem>) {
+    let parts = declare_parts(module, |_, id| arrays.contains(&id));
+    name_parts(module, &parts, problems);
+}
+
+fn declare_parts(
+    module: &mut Module,
+    mut is_split: impl FnMut(&mut Module, VarId) -> bool,
+) -> Parts {
+    let mut parts = Parts::default();
+    for item in std::mem::take(&mut module.items) {
+        match item {
+            Item::Var(id) if is_split(module, id) => {
+                split(module, id, parts.entry(id).or_default())
+            }
+            _ => module.items.push(item),
+        }
+    }
+    parts
+}
+
+/// Puts the parts in the place of their wholes. Tells whether it could.
+fn name_parts(module: &mut Module, parts: &Parts, problems: &mut Vec<Problem>) -> bool {
+    module.each_root_mut(|module, root| problems.extend(choose_all(module, parts, root).err()));
+    if problems.iter().any(Problem::is_error) {
+        return false;
+    }
+    module.each_root_mut(|module, root| {
+        root.substitute(&|expr| {
+            let part = parts.get(&expr.root()?)?.get(&path(module, expr)?)?;
+            Some(module.var(*part))
+        })
+    });
+    true
 }
 
 fn textures_in(module: &Module, ty: &Type) -> usize {

@@ -14,6 +14,7 @@ use shaderport_plan::Expression;
 use shaderport_plan::steps::{Indirect, PassSteps, Step};
 use shaderport_plan::wiring::{Wirer, Wiring};
 
+use crate::scene::encode::shape::Subresource;
 use crate::scene::encode::texels::Texels;
 use crate::scene::stimulus::choices::Subject;
 use crate::scene::stimulus::facts::{Facts, Scope};
@@ -37,6 +38,8 @@ pub(crate) struct Call {
     pub depth: Option<Arc<Texels>>,
     /// Where each thing that the pass writes belongs, in the order of the wiring's links.
     pub written: Vec<View>,
+    /// What each of the wiring's links has of its resource.
+    pub parts: Vec<Subresource>,
     pub blocks: Vec<Vec<u8>>,
     /// The wiring's, or what the search has picked.
     pub constants: Vec<Option<f64>>,
@@ -122,6 +125,7 @@ impl CallBuilder<'_> {
             buffers,
             outputs,
             depth,
+            parts: views.iter().map(|view| view.part).collect(),
             written: (wiring.links().zip(views))
                 .filter_map(|(link, view)| link.written.then_some(view))
                 .collect(),

@@ -15,7 +15,7 @@ use crate::scene::stimulus::facts::Scope;
 #[derive(Clone)]
 pub(crate) struct View {
     whole: Arc<Texels>,
-    part: Subresource,
+    pub(super) part: Subresource,
     /// It is an element of an array of images whose level the chain lacks. It sees the last level, and its stores are dropped.
     is_past_the_end: bool,
     pub seen: Arc<Texels>,

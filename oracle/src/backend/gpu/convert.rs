@@ -46,7 +46,7 @@ pub(super) fn limits(limits: &Limits) -> wgpu::Limits {
     }
 }
 
-pub(super) fn format(format: Format) -> wgpu::TextureFormat {
+pub(crate) fn format(format: Format) -> wgpu::TextureFormat {
     macro_rules! same_name {
         ($($name:ident)*) => {
             match format {
@@ -66,7 +66,7 @@ pub(super) fn format(format: Format) -> wgpu::TextureFormat {
     }
 }
 
-pub(super) fn dimension(dimension: Dimension) -> wgpu::TextureViewDimension {
+pub(crate) fn dimension(dimension: Dimension) -> wgpu::TextureViewDimension {
     match dimension {
         Dimension::D1 => wgpu::TextureViewDimension::D1,
         Dimension::D2 => wgpu::TextureViewDimension::D2,

@@ -4,6 +4,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use shaderport_manifest::{Compare, Format};
+use shaderport_plan::steps::SecondDispatch;
 use shaderport_webgpu::layout::LayoutEntry;
 
 use super::runner::{Code, Module, Raster, Recipe, Shaders};
@@ -17,7 +18,11 @@ pub(super) const SPARE_ATTACHMENT: Format = Format::Depth16Unorm;
 
 pub(crate) enum Compiled {
     Render(wgpu::RenderPipeline),
-    Compute(wgpu::ComputePipeline),
+    /// With the pipeline of its second dispatch, if it has one.
+    Compute(
+        wgpu::ComputePipeline,
+        Option<(wgpu::ComputePipeline, SecondDispatch)>,
+    ),
 }
 
 pub struct Pipeline {
@@ -51,10 +56,20 @@ impl Pipeline {
             ..Default::default()
         };
         let layout = gpu.guard(|| Ok(device.create_pipeline_layout(&descriptor)))?;
+        let compute =
+            |stage: &Stage<'_>| gpu.guard(|| Ok(compute_pipeline(device, &layout, stage)));
         let compiled = match &recipe.shaders {
             Shaders::Compute(module) => {
                 let stage = Stage::new(gpu, module, &recipe)?;
-                Compiled::Compute(gpu.guard(|| Ok(compute_pipeline(device, &layout, &stage)))?)
+                Compiled::Compute(compute(&stage)?, None)
+            }
+            Shaders::TwoDispatches(module, second) => {
+                let module =
+                    held_back(module, *second).ok_or("it cannot hold its last workgroup back")?;
+                let mut stage = Stage::new(gpu, &module, &recipe)?;
+                let first = compute(&stage)?;
+                stage.constants.push((SecondDispatch::CONSTANT, 1.0));
+                Compiled::Compute(first, Some((compute(&stage)?, *second)))
             }
             Shaders::Draw { vertex, fragment } => {
                 let stages = [
@@ -72,6 +87,17 @@ impl Pipeline {
             compiled,
         })
     }
+}
+
+/// The module that both dispatches run.
+fn held_back(module: &Module, second: SecondDispatch) -> Option<Module> {
+    let Code::Wgsl(text) = &module.code else {
+        return None;
+    };
+    Some(Module {
+        code: Code::Wgsl(second.shader(text)?.into()),
+        ..module.clone()
+    })
 }
 
 fn group_layout(

@@ -41,11 +41,15 @@ impl WgpuProgram {
         }));
         let shaders = match (modules.next().expect("a pass has a shader"), modules.next()) {
             (fragment, Some(vertex)) => Shaders::Draw { vertex, fragment },
-            (compute, None) => Shaders::Compute(compute),
+            (compute, None) => match program.second_dispatch {
+                Some(second) => Shaders::TwoDispatches(compute, second),
+                None => Shaders::Compute(compute),
+            },
         };
+        let grid = program.second_dispatch.and_then(|own| own.layout_entry());
         let recipe = Recipe {
             shaders,
-            layout: program.layout.clone(),
+            layout: Vec::from_iter(program.layout.iter().copied().chain(grid)),
             constants: constants(wiring, &wiring.constants),
             raster: raster(wiring),
         };
@@ -62,13 +66,13 @@ impl WgpuProgram {
     }
 
     /// The call's lowered images, as they are bound.
-    pub fn stage(&self, wiring: &Wiring, call: &Call) -> Staged {
+    fn stage(&self, wiring: &Wiring, call: &Call) -> Staged {
         Staged::new(self.slots(), wiring, call)
     }
 
     /// What the runner is given for `call`, and the link behind each thing that it gives back,
     /// by its place among [`Wiring::links`].
-    pub fn work<'a>(
+    fn work<'a>(
         &self,
         wiring: &Wiring,
         call: &'a Call,
@@ -121,7 +125,7 @@ impl WgpuProgram {
 
     pub fn command<'a>(&self, wiring: &Wiring, call: &'a Call) -> Command<'a> {
         match self.pipeline.recipe.shaders {
-            Shaders::Compute(_) => Command::Dispatch(call.groups),
+            Shaders::Compute(_) | Shaders::TwoDispatches(..) => Command::Dispatch(call.groups),
             Shaders::Draw { .. } => Command::Draw(Draw {
                 attachments: Vec::from_iter(
                     call.outputs.iter().chain(&call.depth).map(|own| &**own),

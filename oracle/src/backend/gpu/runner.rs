@@ -4,11 +4,14 @@
 //! run on it, so each kind of resource is uploaded and read back in one place.
 
 use shaderport_manifest::{Blend, Compare, Format, Sampling};
+use shaderport_plan::steps::SecondDispatch;
 use shaderport_webgpu::layout::LayoutEntry;
 
+pub(crate) use super::convert::{dimension, format};
 pub(crate) use super::pipeline::Compiled;
 pub use super::pipeline::Pipeline;
-pub(crate) use super::transfer::{Download, upload_buffer, upload_texture, view};
+pub(crate) use super::transfer::{Download, upload_buffer, upload_texture};
+pub(crate) use super::work::{Bound, Timestamp, compute_pass, render_pass};
 use crate::scene::encode::texels::Texels;
 
 #[derive(Clone, Debug)]
@@ -30,7 +33,12 @@ pub struct Module {
 #[derive(Clone, Debug)]
 pub enum Shaders {
     Compute(Module),
-    Draw { vertex: Module, fragment: Module },
+    /// Of WGSL, whose last workgroup runs by itself.
+    TwoDispatches(Module, SecondDispatch),
+    Draw {
+        vertex: Module,
+        fragment: Module,
+    },
 }
 
 /// What a pipeline is made from.
@@ -69,10 +77,19 @@ pub struct ColorTarget {
 
 #[derive(Clone, Debug)]
 pub enum Resource<'a> {
-    Buffer { bytes: &'a [u8], read_back: bool },
-    Texture { texels: &'a Texels, read_back: bool },
+    Buffer {
+        bytes: &'a [u8],
+        read_back: bool,
+    },
+    Texture {
+        texels: &'a Texels,
+        read_back: bool,
+    },
     Sampler(Sampling),
     Array(Vec<Resource<'a>>),
+    /// What is on the device already, and stays there.
+    OnDevice(wgpu::Buffer),
+    View(wgpu::TextureView),
 }
 
 /// One run of a pipeline.

@@ -40,12 +40,11 @@ pub(crate) struct Bound<'a> {
     pipeline: &'a Pipeline,
     command: Command<'a>,
     groups: Vec<wgpu::BindGroup>,
-    attachments: Vec<wgpu::TextureView>,
+    /// Each with the value that the draw clears it to as it begins.
+    pub attachments: Vec<(wgpu::TextureView, Option<[f64; 4]>)>,
     vertex_buffers: Vec<wgpu::Buffer>,
     indices: Option<wgpu::Buffer>,
     outputs: Vec<Output>,
-    /// By group and binding.
-    pub buffers: Vec<((u32, u32), wgpu::Buffer)>,
 }
 
 impl Pipeline {
@@ -56,7 +55,7 @@ impl Pipeline {
             .guard(|| self.bind(&work.resources, work.command))?;
         self.gpu.guard(|| {
             let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-            bound.encode(&mut encoder, 1, None);
+            bound.encode(&mut encoder, None);
             bound.read(encoder)
         })
     }
@@ -69,7 +68,16 @@ impl Pipeline {
         let (gpu, layout) = (&self.gpu, &self.recipe.layout);
         let mut objects: Vec<Option<Objects>> = layout.iter().map(|_| None).collect();
         let mut outputs = Vec::new();
-        for ((group, binding), resource) in resources {
+        let grid = match (&self.compiled, &command) {
+            (Compiled::Compute(_, Some((_, second))), Command::Dispatch(workgroups)) => {
+                let (bytes, read_back) = (bytemuck::cast_slice(workgroups), false);
+                second
+                    .grid
+                    .map(|place| (place, Resource::Buffer { bytes, read_back }))
+            }
+            _ => None,
+        };
+        for ((group, binding), resource) in resources.iter().chain(&grid) {
             let index = layout
                 .iter()
                 .position(|entry| (entry.group, entry.binding) == (*group, *binding));
@@ -87,13 +95,9 @@ impl Pipeline {
         let objects =
             objects.map(|(given, entry)| given.unwrap_or_else(|| Objects::blank(gpu, entry)));
         let objects: Vec<_> = objects.collect();
-        let buffers = layout.iter().zip(&objects).filter_map(|(entry, at)| {
-            Some(((entry.group, entry.binding), at.buffers.first()?.clone()))
-        });
         let mut bound = Bound {
             pipeline: self,
             groups: self.bind_groups(&objects),
-            buffers: buffers.collect(),
             command,
             attachments: Vec::new(),
             vertex_buffers: Vec::new(),
@@ -105,7 +109,9 @@ impl Pipeline {
                 |texels: &Texels| upload_texture(gpu, texels, TextureUsages::RENDER_ATTACHMENT);
             for &texels in &draw.attachments {
                 let texture = attach(texels);
-                bound.attachments.push(view(&texture, Dimension::D2));
+                bound
+                    .attachments
+                    .push((view(&texture, Dimension::D2), None));
                 bound.outputs.push(Output::texture(texture, texels));
             }
             if draw.attachments.is_empty() {
@@ -114,7 +120,7 @@ impl Pipeline {
                     SPARE_ATTACHMENT,
                     MeasuredShape::FLAT,
                 ));
-                bound.attachments.push(view(&spare, Dimension::D2));
+                bound.attachments.push((view(&spare, Dimension::D2), None));
             }
             let vertices = |bytes: &Vec<u8>| upload_buffer(gpu, bytes, BufferUsages::VERTEX);
             let indices = |all| upload_buffer(gpu, bytemuck::cast_slice(all), BufferUsages::INDEX);
@@ -213,6 +219,8 @@ impl Objects {
             Resource::Sampler(sampling) => self
                 .samplers
                 .push(gpu.device.create_sampler(&convert::sampler(sampling))),
+            Resource::OnDevice(ref buffer) => self.buffers.push(buffer.clone()),
+            Resource::View(ref view) => self.views.push(view.clone()),
             Resource::Array(ref elements) => elements
                 .iter()
                 .for_each(|one| self.add(gpu, ty, one, outputs)),
@@ -281,54 +289,82 @@ fn texel_for(ty: BindingType) -> Option<Texels> {
     Some(Texels::zeroed(UVec2::ONE, format, shape))
 }
 
+/// A query that is written as a pass ends.
+pub(crate) type Timestamp<'a> = (&'a wgpu::QuerySet, u32);
+
+/// A view, and the value that it is cleared to.
+type Attachment<'a> = Option<(&'a wgpu::TextureView, Option<[f64; 4]>)>;
+
+pub(crate) fn compute_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    end: Option<Timestamp<'_>>,
+) -> wgpu::ComputePass<'a> {
+    encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
+        label: None,
+        timestamp_writes: end.map(|(query_set, query)| wgpu::ComputePassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: None,
+            end_of_pass_write_index: Some(query),
+        }),
+    })
+}
+
+pub(crate) fn render_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    colors: &[Attachment<'_>],
+    depth: Attachment<'_>,
+    end: Option<Timestamp<'_>>,
+) -> wgpu::RenderPass<'a> {
+    let colors = Vec::from_iter(colors.iter().map(|own| {
+        let (mut attachment, clear) = own.map(|(view, clear)| (color_attachment(view), clear))?;
+        if let Some([r, g, b, a]) = clear {
+            attachment.ops.load = wgpu::LoadOp::Clear(wgpu::Color { r, g, b, a });
+        }
+        Some(attachment)
+    }));
+    let depth = depth.map(|(view, clear)| {
+        let mut attachment = depth_attachment(view);
+        if let Some((ops, [depth, ..])) = attachment.depth_ops.as_mut().zip(clear) {
+            ops.load = wgpu::LoadOp::Clear(depth as f32);
+        }
+        attachment
+    });
+    encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        color_attachments: &colors,
+        depth_stencil_attachment: depth,
+        timestamp_writes: end.map(|(query_set, query)| wgpu::RenderPassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: None,
+            end_of_pass_write_index: Some(query),
+        }),
+        ..Default::default()
+    })
+}
+
 impl Bound<'_> {
-    /// Runs the pass `repeats` times. `timestamps` is a query set and the first of two queries,
-    /// written before and after the last pass that it opens.
-    pub fn encode(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        repeats: u32,
-        timestamps: Option<(&wgpu::QuerySet, u32)>,
-    ) {
+    pub fn encode(&self, encoder: &mut wgpu::CommandEncoder, end: Option<Timestamp<'_>>) {
         let groups = (0..).zip(&self.groups);
         match (&self.pipeline.compiled, &self.command) {
-            (Compiled::Compute(pipeline), &Command::Dispatch([x, y, z])) => {
-                let timestamp_writes =
-                    timestamps.map(|(query_set, first)| wgpu::ComputePassTimestampWrites {
-                        query_set,
-                        beginning_of_pass_write_index: Some(first),
-                        end_of_pass_write_index: Some(first + 1),
-                    });
-                let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
-                    label: None,
-                    timestamp_writes,
-                });
-                pass.set_pipeline(pipeline);
+            (Compiled::Compute(pipeline, second), &Command::Dispatch(workgroups)) => {
+                let mut pass = compute_pass(encoder, end);
                 groups.for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
-                // A host runs its dispatches in one pass too, and wgpu puts barriers between them.
-                (0..repeats).for_each(|_| pass.dispatch_workgroups(x, y, z));
+                let second =
+                    (second.iter()).map(|(own, second)| (own, second.workgroups(workgroups, 1)));
+                for (pipeline, [x, y, z]) in [(pipeline, workgroups)].into_iter().chain(second) {
+                    pass.set_pipeline(pipeline);
+                    pass.dispatch_workgroups(x, y, z);
+                }
             }
             (Compiled::Render(pipeline), Command::Draw(draw)) => {
-                // Draws within one pass could overlap.
-                (1..repeats).for_each(|_| self.encode(encoder, 1, None));
-                let timestamp_writes =
-                    timestamps.map(|(query_set, first)| wgpu::RenderPassTimestampWrites {
-                        query_set,
-                        beginning_of_pass_write_index: Some(first),
-                        end_of_pass_write_index: Some(first + 1),
-                    });
                 let raster = &self.pipeline.recipe.raster;
-                let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-                    color_attachments: &by_location(raster, |index| {
-                        color_attachment(&self.attachments[index])
-                    }),
-                    depth_stencil_attachment: self
-                        .attachments
-                        .get(raster.targets.len())
-                        .map(depth_attachment),
-                    timestamp_writes,
-                    ..Default::default()
-                });
+                let attachment =
+                    |index: usize| self.attachments.get(index).map(|own| (&own.0, own.1));
+                let colors = Vec::from_iter(
+                    by_location(raster, attachment)
+                        .into_iter()
+                        .map(Option::flatten),
+                );
+                let mut pass = render_pass(encoder, &colors, attachment(raster.targets.len()), end);
                 pass.set_pipeline(pipeline);
                 groups.for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
                 for (slot, buffer) in (0..).zip(&self.vertex_buffers) {

@@ -68,6 +68,8 @@ impl Side<'_> {
                 }
                 // A call makes its copies itself, since the replay and `bench` make calls too.
                 Step::Copy { .. } => {}
+                // No earlier pass has the texture, so it is still as the frame started.
+                Step::Clear { .. } => {}
                 _ => unreachable!("{step} is no step of a pass"),
             }
         }
@@ -152,7 +154,7 @@ impl Side<'_> {
     }
 
     /// Executes the steps before the first pass. Gives what the resources then hold, and their history.
-    fn start_frame(
+    pub fn start_frame(
         &self,
         stimulus: &Stimulus,
         words: &[WordTypes],

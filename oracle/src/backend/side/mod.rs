@@ -32,7 +32,7 @@ pub(crate) use record::{FrameRecord, History, PassRecord, Snapshot};
 pub(crate) struct Side<'a> {
     pub manifest: &'a Manifest,
     pub resources: Resources,
-    steps: Steps,
+    pub steps: Steps,
     /// Parallel to the manifest's passes.
     pub passes: Arc<[(Wiring, Program)]>,
     pub device: Device,
@@ -121,7 +121,9 @@ impl<'a> Side<'a> {
         clamping: Clamping,
     ) -> Result<(Self, Vec<Edit>), Stop> {
         let Job { manifest, glsl, .. } = job;
-        let Plan { resources, steps } = Plan::new(manifest, SideKind::Upstream);
+        let Plan {
+            resources, steps, ..
+        } = Plan::new(manifest, SideKind::Upstream);
         let (mut passes, mut edits) = (Vec::new(), Vec::new());
         let source = |pass| Source {
             manifest,
@@ -167,7 +169,13 @@ impl<'a> Side<'a> {
         wgsl: &Wgsl,
         upstream: Option<&Upstream<'_>>,
     ) -> Result<Self, Stop> {
-        let (Plan { resources, steps }, wired) = wire_port(manifest, wgsl, upstream)?;
+        let (
+            Plan {
+                resources, steps, ..
+            },
+            wired,
+        ) = wire_port(manifest, wgsl, upstream)?;
+        let steps = wgsl.plan.as_ref().map_or(steps, |own| own.steps.clone());
         let (mut passes, target) = (Vec::new(), manifest.capabilities()?);
         let refused = |pass: usize, cause| Stop::Refused {
             pass: manifest.passes[pass].name.to_string(),
@@ -177,6 +185,7 @@ impl<'a> Side<'a> {
             let shipped = wgsl.layouts.get(pass.name.as_str()).map(Vec::as_slice);
             let mut program = Program::new(bindings, &wiring, shipped);
             program.entries = entries;
+            program.second_dispatch = steps.passes[passes.len()].second_dispatch;
             target::check(&target, &program, &wiring)
                 .map_err(|cause| refused(passes.len(), cause))?;
             if let Device::Gpu(gpu) = device {

@@ -5,6 +5,7 @@ mod cut;
 mod expect;
 mod likeness;
 mod spatial;
+mod uncleared;
 mod unwritten;
 mod wiring;
 
@@ -49,6 +50,7 @@ impl<'a> FrameChecks<'a> {
     pub fn run(&self, verdict: &mut Verdict) -> Result<(), Stop> {
         let mut faults = wiring::faults(self.port);
         faults.extend(self.unwritten_reads()?);
+        faults.extend(self.stale_texels()?);
         // The functions of a library are passes that have nothing to do with each other.
         if faults.is_empty() && self.port.passes.len() > 1 && self.port.manifest.result().is_some()
         {

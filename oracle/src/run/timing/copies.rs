@@ -1,103 +1,61 @@
-//! The copies that a runner makes around a pass whose images are lowered to buffers.
+//! The dispatches that copy lowered images into their buffers and back, or fill those buffers.
 
 use glam::UVec3;
-use shaderport_plan::interface::Slot;
-use shaderport_plan::wiring::Wiring;
-use shaderport_webgpu::copier::{self, Buffered, Copier, Operand, Spared, TILE_SIDE};
-use wgpu::TextureUsages;
+use shaderport_webgpu::Dimension;
+use shaderport_webgpu::copier::{Copier, FILL_WORKGROUPS, Operand, TILE_SIDE};
 
-use crate::backend::call::Call;
+use crate::backend::gpu::Gpu;
 use crate::backend::gpu::runner::{
-    Code, Compiled, Module, Pipeline, Recipe, Shaders, upload_texture, view,
+    self, Code, Compiled, Module, Pipeline, Recipe, Shaders, Timestamp, compute_pass,
 };
-use crate::backend::gpu::{Gpu, WgpuProgram};
 
-/// A buffer on the device, with a texture for each of its images.
-struct Images {
-    buffer: wgpu::Buffer,
-    textures: Vec<wgpu::Texture>,
+/// A texture on the device, or one level or layer of it.
+#[derive(Clone)]
+pub(super) struct Picture {
+    pub texture: wgpu::Texture,
+    pub level: Option<u32>,
+    pub layer: Option<u32>,
 }
 
-struct Dispatch {
+impl Picture {
+    pub fn view(&self, dimension: Dimension) -> wgpu::TextureView {
+        self.texture.create_view(&wgpu::TextureViewDescriptor {
+            dimension: Some(runner::dimension(dimension)),
+            base_mip_level: self.level.unwrap_or(0),
+            mip_level_count: self.level.map(|_| 1),
+            base_array_layer: self.layer.unwrap_or(0),
+            array_layer_count: self.layer.map(|_| 1),
+            ..Default::default()
+        })
+    }
+
+    fn size(&self) -> UVec3 {
+        let (whole, level) = (self.texture.size(), self.level.unwrap_or(0));
+        let size = whole.mip_level_size(level, self.texture.dimension());
+        let depth = self.layer.map_or(size.depth_or_array_layers, |_| 1);
+        UVec3::new(size.width, size.height, depth)
+    }
+}
+
+/// A buffer on the device. If it is ever copied, it has a picture for each of its images.
+#[derive(Clone)]
+pub(super) struct Images {
+    pub buffer: wgpu::Buffer,
+    pub dimension: Dimension,
+    pub pictures: Vec<Picture>,
+}
+
+pub(super) struct Dispatch {
     pipeline: wgpu::ComputePipeline,
     group: wgpu::BindGroup,
     workgroups: UVec3,
 }
 
-pub(super) struct Copies {
-    loading: Vec<Dispatch>,
-    storing: Vec<Dispatch>,
-}
-
-impl Copies {
-    /// `buffers` are those that the pass has bound, by group and binding.
-    pub fn new(
-        program: &WgpuProgram,
-        wiring: &Wiring,
-        call: &Call,
-        buffers: &[((u32, u32), wgpu::Buffer)],
-        spared: &[Spared],
-    ) -> Result<Self, String> {
-        let gpu = &program.pipeline.gpu;
-        let (mut described, mut all) = (Vec::new(), Vec::new());
-        for (at, buffer) in buffers {
-            let mut bindings = program.bindings.iter();
-            let binding = bindings.find(|own| (own.group, own.binding) == *at);
-            let Some(Slot::Images(images)) = binding.map(|binding| &binding.slot) else {
-                continue;
-            };
-            let spared = spared.iter().find(|own| own.binding == *at);
-            let is_stored = !images.read_only && spared.is_none_or(|own| !own.store);
-            let is_copied_back = |&index: &usize| is_stored && wiring.textures[index].written;
-            let upload = |&index: &usize| {
-                let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::STORAGE_BINDING;
-                upload_texture(gpu, &call.textures[index].in_format(images.stored), usage)
-            };
-            described.push(Buffered {
-                buffer: &images.buffer,
-                stored: images.stored,
-                dimension: images.dimension,
-                is_loaded: spared.is_none_or(|own| !own.load),
-                copied_back: images.indexes.iter().map(is_copied_back).collect(),
-            });
-            all.push(Images {
-                buffer: buffer.clone(),
-                textures: images.indexes.iter().map(upload).collect(),
-            });
-        }
-        Self::of(gpu, &described, &all)
-    }
-
-    fn of(gpu: &Gpu, described: &[Buffered<'_>], all: &[Images]) -> Result<Self, String> {
-        let dispatches = |copiers: Vec<Copier>| {
-            let each = copiers.into_iter();
-            each.map(|copier| Dispatch::new(gpu, copier, described, all))
-                .collect::<Result<_, _>>()
-        };
-        Ok(Self {
-            loading: dispatches(copier::loading(described))?,
-            storing: dispatches(copier::storing(described))?,
-        })
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.loading.is_empty() && self.storing.is_empty()
-    }
-
-    pub fn load(&self, encoder: &mut wgpu::CommandEncoder) {
-        self.loading.iter().for_each(|own| own.encode(encoder));
-    }
-
-    pub fn store(&self, encoder: &mut wgpu::CommandEncoder) {
-        self.storing.iter().for_each(|own| own.encode(encoder));
-    }
-}
-
 impl Dispatch {
-    fn new(
+    /// `all` is parallel to the buffers that the copier was made for.
+    pub fn new(
         gpu: &Gpu,
         Copier { wgsl, bindings }: Copier,
-        described: &[Buffered<'_>],
         all: &[Images],
     ) -> Result<Self, String> {
         let recipe = Recipe {
@@ -110,17 +68,16 @@ impl Dispatch {
             constants: Vec::new(),
             raster: Default::default(),
         };
-        let Compiled::Compute(pipeline) = Pipeline::new(gpu, recipe)?.compiled else {
+        let Compiled::Compute(pipeline, _) = Pipeline::new(gpu, recipe)?.compiled else {
             unreachable!("its shader is a compute shader");
         };
-        let mut workgroups = UVec3::ZERO;
+        let mut tiles = None;
         let view_of = |(_, Operand { buffer, image }): &(_, Operand)| {
-            let texture = &all[*buffer].textures[(*image)?];
-            let size = texture.size();
-            let [across, down] = [size.width, size.height].map(|side| side.div_ceil(TILE_SIDE));
-            workgroups =
-                workgroups.max([across, workgroups.y + down, size.depth_or_array_layers].into());
-            Some(view(texture, described[*buffer].dimension))
+            let picture = &all[*buffer].pictures[(*image)?];
+            let (size, above) = (picture.size(), tiles.unwrap_or(UVec3::ZERO));
+            let [across, down] = [size.x, size.y].map(|side| side.div_ceil(TILE_SIDE));
+            tiles = Some(above.max([across, above.y + down, size.z].into()));
+            Some(picture.view(all[*buffer].dimension))
         };
         let views: Vec<_> = bindings.iter().map(view_of).collect();
         let entries = (bindings.iter().zip(&views)).map(|((entry, operand), view)| {
@@ -136,16 +93,15 @@ impl Dispatch {
             layout: &pipeline.get_bind_group_layout(0),
             entries: &entries.collect::<Vec<_>>(),
         });
-
         Ok(Self {
             pipeline,
             group,
-            workgroups,
+            workgroups: tiles.unwrap_or(UVec3::new(FILL_WORKGROUPS, 1, 1)),
         })
     }
 
-    fn encode(&self, encoder: &mut wgpu::CommandEncoder) {
-        let mut pass = encoder.begin_compute_pass(&Default::default());
+    pub fn encode(&self, encoder: &mut wgpu::CommandEncoder, end: Option<Timestamp<'_>>) {
+        let mut pass = compute_pass(encoder, end);
         pass.set_pipeline(&self.pipeline);
         pass.set_bind_group(0, &self.group, &[]);
         pass.dispatch_workgroups(self.workgroups.x, self.workgroups.y, self.workgroups.z);
@@ -154,11 +110,13 @@ impl Dispatch {
 
 #[cfg(test)]
 mod tests {
+    use shaderport_webgpu::copier::{self, Buffered};
     use shaderport_webgpu::image::ImageBuffer;
-    use shaderport_webgpu::{Dimension, Format, Scalar};
+    use shaderport_webgpu::{Format, Scalar};
+    use wgpu::TextureUsages;
 
     use super::*;
-    use crate::backend::gpu::runner::{Download, upload_buffer};
+    use crate::backend::gpu::runner::{Download, upload_buffer, upload_texture};
     use crate::scene::encode::shape::MeasuredShape;
     use crate::scene::encode::texels::Texels;
     use crate::scene::noise::scramble;
@@ -226,32 +184,54 @@ mod tests {
         }];
         let with = |contents: fn(&Texels) -> Texels| {
             let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::STORAGE_BINDING;
-            let all = [Images {
+            let picture = |own| Picture {
+                texture: upload_texture(gpu, &contents(own), usage),
+                level: None,
+                layer: None,
+            };
+            [Images {
                 buffer: on_device.clone(),
-                textures: images
-                    .iter()
-                    .map(|own| upload_texture(gpu, &contents(own), usage))
-                    .collect(),
-            }];
-            (Copies::of(gpu, &described, &all).unwrap(), all)
+                dimension,
+                pictures: images.iter().map(picture).collect(),
+            }]
         };
-        let (filled, _) = with(Texels::clone);
-        let (blank, [Images { textures, .. }]) = with(|own| Texels {
+        let run = |encoder: &mut wgpu::CommandEncoder, copiers: Vec<Copier>, all: &[Images]| {
+            for copier in copiers {
+                Dispatch::new(gpu, copier, all)
+                    .unwrap()
+                    .encode(encoder, None);
+            }
+        };
+        let blank = with(|own| Texels {
             bytes: vec![0; own.bytes.len()],
             ..own.clone()
         });
         let loaded = downloaded(gpu, |encoder| {
-            filled.load(encoder);
-            blank.store(encoder);
+            run(encoder, copier::loading(&described), &with(Texels::clone));
             Download::of_buffer(gpu, encoder, &on_device)
         });
         assert!(loaded == expected, "{dimension} {stored} into its buffer");
-        for (texture, image) in textures.iter().zip(&images) {
-            let back = downloaded(gpu, |encoder| {
-                Download::of_texture(gpu, encoder, texture, image)
-            });
+        let stored_back = |encoder: &mut wgpu::CommandEncoder, at: usize| {
+            run(encoder, copier::storing(&described), &blank);
+            Download::of_texture(gpu, encoder, &blank[0].pictures[at].texture, &images[at])
+        };
+        for (at, image) in images.iter().enumerate() {
+            let back = downloaded(gpu, |encoder| stored_back(encoder, at));
             assert!(back == image.bytes, "{dimension} {stored} and back");
         }
+        let (last, texel) = (images.len() - 1, images[0].get(1, 0));
+        let filled = downloaded(gpu, |encoder| {
+            run(
+                encoder,
+                copier::filling(&[(described[0].clone(), texel)]),
+                &blank,
+            );
+            stored_back(encoder, last)
+        });
+        let is_filled = filled
+            .chunks(stored.bytes())
+            .all(|own| own == images[0].raw(1, 0));
+        assert!(is_filled, "{dimension} {stored} filled with {texel:?}");
     }
 
     #[test]

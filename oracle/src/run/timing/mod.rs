@@ -1,16 +1,19 @@
-//! GPU time per pass. The two sides take turns round by round, since clocks drift over a run.
+//! GPU time of a whole frame, and of each pass in it. The two sides take turns round by round, since clocks drift over a run.
 
 mod clock;
+mod commands;
 mod copies;
+mod frame;
+mod memory;
 
 use std::sync::Arc;
 
 use glam::UVec2;
 use serde::{Deserialize, Serialize};
+use shaderport_plan::Plan;
 use shaderport_plan::interface::WordTypes;
-use shaderport_webgpu::copier::Spared;
+use shaderport_plan::steps::Step;
 
-use crate::backend::call::Call;
 use crate::backend::device::Device;
 use crate::backend::devices::Devices;
 use crate::backend::gpu::Gpu;
@@ -23,17 +26,17 @@ use crate::scene::stimulus::episode::{Episode, Profile};
 
 use crate::scene::{Kind, Scene};
 use crate::{Adapter, Error, Job, ReferenceDriver};
-use clock::Stopwatch;
+use frame::Sample;
 
 const HARDWARE_SIZE: [u32; 2] = [3840, 2160];
 const SOFTWARE_SIZE: [u32; 2] = [480, 270];
 /// Lets drivers finish compiling.
 const WARM_UP_ROUNDS: u32 = 3;
-/// A GPU's clock falls while a pass is set up, and takes this much work to rise again.
+/// A GPU's clock falls while a frame is set up, and takes this much work to rise again.
 const WARM_UP_MILLISECONDS: f64 = 600.0;
-/// For a pass too short to add up to that.
+/// For a frame too short to add up to that.
 const MAX_WARM_UP_ROUNDS: u32 = 200;
-/// A sample repeats its pass for about this long, so that starting it weighs little.
+/// A sample repeats each of its two frames for about this long, so that starting it weighs little.
 const SAMPLE_MILLISECONDS: f64 = 5.0;
 const MAX_REPEATS: u32 = 256;
 
@@ -55,8 +58,6 @@ pub struct Trial {
     pub checks_loops: bool,
     /// The WGSL files of the port, then of the other port, whose loops are proved to end. They get no counter.
     pub finite_loops: [Vec<String>; 2],
-    /// The copies of lowered images that the port's runner leaves out, then the other port's.
-    pub spared: [Vec<Spared>; 2],
 }
 
 impl Default for Trial {
@@ -69,7 +70,6 @@ impl Default for Trial {
             checks_division: true,
             checks_loops: true,
             finite_loops: Default::default(),
-            spared: Default::default(),
         }
     }
 }
@@ -88,8 +88,17 @@ pub struct Timings {
     pub output_size: [u32; 2],
     /// In the order in which they run. Two ports' passes are paired where position and name agree.
     pub passes: Vec<Timing>,
-    /// All passes together.
+    /// The clears and the copies that belong to no pass, if either side has any.
+    #[serde(default)]
+    pub between_passes: Option<Timing>,
+    /// The whole frame.
     pub total: Timing,
+    /// The memory of the port's textures and buffers, without the host's inputs.
+    #[serde(default)]
+    pub port_bytes: u64,
+    /// The same of the other side.
+    #[serde(default)]
+    pub other_bytes: u64,
     /// The port's WGSL files whose loops are proved to end, and ran with no counter.
     #[serde(default)]
     pub finite_loops: Vec<String>,
@@ -126,8 +135,7 @@ fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
     let (devices, port) = prepare(job, trial, &trial.finite_loops[0])?;
     let gpu = devices.device.gpu().map_err(Stop::Unavailable)?;
     let scene = scene_for(job, gpu, trial);
-    let ours = Contender::new(job, &port, &port.words(None), scene, &trial.spared[0])?;
-    let mut gl = None;
+    let ours = sample(job, &port, &port.words(None), scene)?;
     let pace = Pace {
         warm_up_milliseconds: if is_software(gpu) {
             0.0
@@ -136,11 +144,11 @@ fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
         },
         rounds: trial.rounds,
     };
-    let (passes, total) = if let Some(other) = other {
-        let (_devices, port) = prepare(other, trial, &trial.finite_loops[1])?;
-        let (scene, words) = (scene_for(other, gpu, trial), port.words(None));
-        let theirs = Contender::new(other, &port, &words, scene, &trial.spared[1])?;
-        race(&ours, &theirs, pace)?
+    let (other_port, gl);
+    let theirs = if let Some(other) = other {
+        (other_port, gl) = (prepare(other, trial, &trial.finite_loops[1])?, None);
+        let (port, scene) = (&other_port.1, scene_for(other, gpu, trial));
+        sample(other, port, &port.words(None), scene)?
     } else {
         gl = devices.reference.as_ref().ok().map(Reference::driver);
         if devices.upstream()?.pipelines.is_empty() {
@@ -148,17 +156,33 @@ fn run(job: &Job, other: Option<&Job>, trial: &Trial) -> Result<Timings, Stop> {
                 "upstream runs on the CPU, so its time says nothing: time it on a Vulkan adapter";
             return Err(Stop::Unavailable(cause.into()));
         }
-        let theirs = Contender::new(job, devices.upstream()?, &port.words(None), scene, &[])?;
-        race(&ours, &theirs, pace)?
+        sample(job, devices.upstream()?, &port.words(None), scene)?
     };
-    let (render_size, output_size) = (scene.render_size.into(), scene.output_size.into());
+    let [ours, theirs] = race([&ours, &theirs], pace).map_err(Stop::Unavailable)?;
+    let mut passes = Vec::new();
+    for at in 0..ours.passes.len().max(theirs.passes.len()) {
+        match (ours.passes.get(at), theirs.passes.get(at)) {
+            (Some(ours), Some(theirs)) if ours.0 == theirs.0 => {
+                passes.push(Timing::of(ours.0, &ours.1, &theirs.1))
+            }
+            (ours, theirs) => {
+                passes.extend(ours.map(|(name, times)| Timing::of(name, times, &[])));
+                passes.extend(theirs.map(|(name, times)| Timing::of(name, &[], times)));
+            }
+        }
+    }
+    let between = [&ours.between_passes, &theirs.between_passes];
+    let has_any = between.into_iter().flatten().any(|&time| time > 0.0);
     Ok(Timings {
         adapter: gpu.adapter.clone(),
         gl,
-        render_size,
-        output_size,
+        render_size: scene.render_size.into(),
+        output_size: scene.output_size.into(),
         passes,
-        total,
+        between_passes: has_any.then(|| Timing::of("clears and copies", between[0], between[1])),
+        total: Timing::of("total", &ours.totals, &theirs.totals),
+        port_bytes: ours.bytes,
+        other_bytes: theirs.bytes,
         finite_loops: trial.finite_loops[0].clone(),
     })
 }
@@ -213,78 +237,78 @@ fn scene_for(job: &Job, gpu: &Gpu, trial: &Trial) -> Scene {
         .with_frames(2)
 }
 
-/// A side with what each pass is given in the scene's last frame, when there is history.
-struct Contender<'a> {
+/// A side in the scene's last frame, when there is history.
+fn sample<'a>(
+    job: &Job,
     side: &'a Side<'a>,
-    /// For each pass, one for each turn and level that it runs at.
-    calls: Vec<Vec<Call>>,
-    spared: &'a [Spared],
-}
-
-impl<'a> Contender<'a> {
-    fn new(
-        job: &Job,
-        side: &'a Side<'a>,
-        words: &[WordTypes],
-        scene: Scene,
-        spared: &'a [Spared],
-    ) -> Result<Self, Stop> {
-        let episode = Episode::of(scene);
-        let stimuli = episode.stimuli(job.inputs()).map(|stimulus| {
-            let mut stimulus = stimulus?;
-            // The checks give upstream wider formats than the host's, which would slow it.
-            for (theirs, ours) in stimulus.upstream.iter_mut().zip(&stimulus.host) {
-                *theirs = Arc::new(theirs.in_format(ours.format).into_owned());
-            }
-            Ok::<_, Stop>(stimulus)
-        });
-        let mut calls = Vec::new();
-        for frame in side.frames(stimuli, words) {
-            let (stimulus, record) = frame?;
-            calls = vec![Vec::new(); side.passes.len()];
-            for run in &record.passes {
-                let mut facts = stimulus.facts.at_turn(&run.turn);
-                for level in side.levels(run.pass, &facts)? {
-                    facts.level = level;
-                    calls[run.pass].push(side.call(run.pass, &facts, &record.given(run))?);
-                }
-            }
+    words: &[WordTypes],
+    scene: Scene,
+) -> Result<Sample<'a>, Stop> {
+    let episode = Episode::of(scene);
+    let stimuli = episode.stimuli(job.inputs()).map(|stimulus| {
+        let mut stimulus = stimulus?;
+        // The checks give upstream wider formats than the host's, which would slow it.
+        for (theirs, ours) in stimulus.upstream.iter_mut().zip(&stimulus.host) {
+            *theirs = Arc::new(theirs.in_format(ours.format).into_owned());
         }
-        Ok(Self {
-            side,
-            calls,
-            spared,
-        })
+        Ok::<_, Stop>(stimulus)
+    });
+    let last = (side.frames(stimuli, words)).try_fold(None, |_, frame| frame.map(Some))?;
+    let (stimulus, record) = last.expect("the scene has a frame");
+    let mut calls = Vec::new();
+    for run in &record.passes {
+        let mut facts = stimulus.facts.at_turn(&run.turn);
+        let at_each_level = side.levels(run.pass, &facts)?.into_iter().map(|level| {
+            facts.level = level;
+            side.call(run.pass, &facts, &record.given(run))
+        });
+        calls.push(at_each_level.collect::<Result<_, _>>()?);
     }
-
-    fn lane(&self, pass: usize) -> Result<Option<Lane<'_>>, String> {
-        let Some(((wiring, _), calls)) = self.side.passes.get(pass).zip(self.calls.get(pass))
-        else {
-            return Ok(None);
-        };
-        let spared: Vec<_> = self
-            .spared
-            .iter()
-            .filter(|own| own.pass == pass)
-            .cloned()
-            .collect();
-        let each = calls
-            .iter()
-            .map(|call| self.side.pipelines[pass].stopwatch(wiring, call, &spared));
-        let each = each.collect::<Result<Vec<_>, _>>()?;
-        let stopwatch = Box::new(move |repeats| each.iter().map(|level| level(repeats)).sum());
-        Ok(Some(Lane {
-            name: &self.side.manifest.passes[pass].name,
-            stopwatch,
-            samples: Vec::new(),
-        }))
-    }
+    Ok(Sample {
+        gpu: side.device.gpu().map_err(Stop::Unavailable)?,
+        side,
+        plan: plan_of(job, side),
+        facts: stimulus.facts,
+        record,
+        calls,
+    })
 }
+
+/// Upstream is spared the same clears as its port, and has no lowered image and no shared memory.
+fn plan_of(job: &Job, side: &Side<'_>) -> Plan {
+    let mut plan = Plan {
+        resources: side.resources.clone(),
+        steps: side.steps.clone(),
+        storage: Default::default(),
+    };
+    let is_clear = |step: &Step| matches!(step, Step::Clear { .. });
+    match &job.wgsl.plan {
+        Some(shipped) if side.is_port() => plan.storage = shipped.storage.clone(),
+        Some(shipped) => {
+            plan.steps.start.retain(|step| !is_clear(step));
+            (plan.steps.start).extend(shipped.steps.iter().filter(|step| is_clear(step)).cloned());
+        }
+        None => {}
+    }
+    plan
+}
+
+/// One side's milliseconds in each round, and its memory.
+struct Times<'a> {
+    /// Each with its name.
+    passes: Vec<(&'a str, Vec<f64>)>,
+    between_passes: Vec<f64>,
+    totals: Vec<f64>,
+    bytes: u64,
+}
+
+/// Runs a side's frames so many times. Gives the milliseconds of a whole frame, and then of each section.
+type Stopwatch<'a> = Box<dyn Fn(u32) -> Result<Vec<f64>, String> + 'a>;
 
 struct Lane<'a> {
-    name: &'a str,
     stopwatch: Stopwatch<'a>,
-    samples: Vec<f64>,
+    /// One for each round.
+    samples: Vec<Vec<f64>>,
 }
 
 #[derive(Clone, Copy)]
@@ -293,37 +317,36 @@ struct Pace {
     rounds: u32,
 }
 
-fn race(
-    ours: &Contender<'_>,
-    theirs: &Contender<'_>,
-    pace: Pace,
-) -> Result<(Vec<Timing>, Timing), Stop> {
-    let mut passes = Vec::new();
-    let mut totals = [(); 2].map(|()| vec![0.0; pace.rounds as usize]);
-    for pass in 0..ours.calls.len().max(theirs.calls.len()) {
-        let mut lanes = [
-            ours.lane(pass).map_err(Stop::Unavailable)?,
-            theirs.lane(pass).map_err(Stop::Unavailable)?,
-        ];
-        alternate(lanes.iter_mut().flatten().collect(), pace).map_err(Stop::Unavailable)?;
-        for (total, lane) in totals.iter_mut().zip(&lanes) {
-            let samples = lane.iter().flat_map(|lane| &lane.samples);
-            total
-                .iter_mut()
-                .zip(samples)
-                .for_each(|(total, sample)| *total += sample);
+fn race<'a>(sides: [&'a Sample<'a>; 2], pace: Pace) -> Result<[Times<'a>; 2], String> {
+    let [ours, theirs] = sides.map(|own| own.gpu.guard(|| own.record()));
+    let recordings = [ours?, theirs?];
+    let mut lanes = [0, 1].map(|at| {
+        let (gpu, frames) = (sides[at].gpu, &recordings[at].frames);
+        let sections = sides[at].between_passes() + 1;
+        Lane {
+            // A timestamp takes time itself, so the whole frame is timed without those between its sections.
+            stopwatch: Box::new(move |repeats| {
+                let measure =
+                    |sections| gpu.guard(|| clock::measure(gpu, frames, sections, repeats));
+                Ok([measure(1)?, measure(sections)?].concat())
+            }),
+            samples: Vec::new(),
         }
-        match &lanes {
-            [Some(ours), Some(theirs)] if ours.name == theirs.name => {
-                passes.push(Timing::of(ours.name, &ours.samples, &theirs.samples))
-            }
-            [ours, theirs] => {
-                passes.extend((ours.iter()).map(|lane| Timing::of(lane.name, &lane.samples, &[])));
-                passes.extend((theirs.iter()).map(|it| Timing::of(it.name, &[], &it.samples)));
-            }
+    });
+    alternate(lanes.iter_mut().collect(), pace)?;
+    Ok([0, 1].map(|at| {
+        let rounds = &lanes[at].samples;
+        let section = |index: usize| Vec::from_iter(rounds.iter().map(|times| times[index]));
+        let passes = sides[at].side.manifest.passes.iter().enumerate();
+        Times {
+            passes: Vec::from_iter(
+                passes.map(|(index, pass)| (pass.name.as_str(), section(1 + index))),
+            ),
+            between_passes: section(1 + sides[at].between_passes()),
+            totals: section(0),
+            bytes: recordings[at].bytes,
         }
-    }
-    Ok((passes, Timing::of("total", &totals[0], &totals[1])))
+    }))
 }
 
 /// Whoever went second in one round goes first in the next.
@@ -335,8 +358,8 @@ fn alternate(mut lanes: Vec<&mut Lane<'_>>, pace: Pace) -> Result<(), String> {
         }
         let times = lanes
             .iter()
-            .map(|lane| (lane.stopwatch)(repeats))
-            .collect::<Result<Vec<_>, _>>()?;
+            .map(|lane| Ok((lane.stopwatch)(repeats)?[0]))
+            .collect::<Result<Vec<f64>, String>>()?;
         worked += times.iter().sum::<f64>() * f64::from(repeats);
         let slowest = times.into_iter().fold(0.0, f64::max);
         repeats = ((SAMPLE_MILLISECONDS / slowest) as u32).clamp(1, MAX_REPEATS);
@@ -397,10 +420,9 @@ mod tests {
         let stopwatch = Box::new(|repeats| {
             let time = if worked.get() < 90.0 { 4.0 } else { 1.0 };
             worked.set(worked.get() + time * f64::from(repeats));
-            Ok(time)
+            Ok(vec![time])
         });
         let mut lane = Lane {
-            name: "pass",
             stopwatch,
             samples: Vec::new(),
         };
@@ -409,7 +431,7 @@ mod tests {
             rounds: 3,
         };
         alternate(vec![&mut lane], pace).unwrap();
-        assert_eq!(lane.samples, [1.0; 3]);
+        assert_eq!(lane.samples, [[1.0]; 3]);
     }
 
     #[test]
@@ -419,10 +441,9 @@ mod tests {
             let order = &order;
             let stopwatch = Box::new(move |_| {
                 order.borrow_mut().push_str(name);
-                Ok(1.0)
+                Ok(vec![1.0])
             });
             Lane {
-                name,
                 stopwatch,
                 samples: Vec::new(),
             }

@@ -72,6 +72,7 @@ impl MarkedPort {
             words = done.next_word;
         }
         marked.layouts.clear();
+        marked.plan = None;
         marked.cache = Default::default();
         Ok(Self {
             manifest: with_buffer(manifest),

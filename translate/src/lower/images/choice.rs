@@ -1,10 +1,10 @@
 //! Decides the form of each image, changing as few as the target allows.
 
-use crate::Feature;
 use crate::lower::split::MOST_PARTS;
 use crate::lower::support::images::Image;
 use crate::lower::support::resources::{self, elements};
 use crate::tree::*;
+use crate::{Feature, Options};
 use shaderport_webgpu::image::{COPY_ROW_ALIGNMENT, Form, ImageBuffer, LoweredImage, Reason};
 use shaderport_webgpu::{Limit, Limits, Usage};
 use std::cmp::Reverse;
@@ -27,13 +27,23 @@ enum Treatment {
 }
 
 /// Gives the images that stay as they are, and what the others become.
-pub(super) fn of(module: &Module, all: Vec<Image>, limits: &Limits) -> (Vec<Image>, Vec<Choice>) {
+pub(super) fn of(module: &Module, all: Vec<Image>, options: &Options) -> (Vec<Image>, Vec<Choice>) {
+    let limits = &resources::limits(options);
     let mut kinds: Vec<(Image, Treatment)> = (all.into_iter())
         .map(|image| (image, by_format(module, &image)))
         .collect();
     for (image, kind) in &mut kinds {
-        if image.is_exchanged(module) && is_storage_texture(*kind) && can_be_buffer(module, image) {
+        if !is_storage_texture(*kind) || !can_be_buffer(module, image) {
+            continue;
+        }
+        if image.is_exchanged(module) {
             *kind = Treatment::Buffer(Reason::Coherent);
+        } else if options
+            .buffered_images
+            .iter()
+            .any(|name| **name == *module[image.id].name)
+        {
+            *kind = Treatment::Buffer(Reason::OtherPass);
         }
     }
     relieve_storage_textures(module, &mut kinds, limits);

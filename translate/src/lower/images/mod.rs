@@ -4,9 +4,9 @@ mod buffer;
 mod choice;
 mod texels;
 
-use super::Shader;
 use super::support::images::{self, Image};
 use super::support::resources;
+use super::{Shader, split};
 use crate::diagnostic::Problem;
 use crate::tree::*;
 use crate::{Options, Stage};
@@ -27,7 +27,10 @@ pub(super) fn run(shaders: &mut [Shader], options: &Options) {
             give_results_by_loads(module, &all);
             continue;
         }
-        let (native, choices) = choice::of(module, all, &resources::limits(options));
+        let (mut native, mut choices) = choice::of(module, all, options);
+        if split_arrays(module, &choices, options, problems) {
+            (native, choices) = choice::of(module, images::of(module), options);
+        }
         let widened = choices.iter().filter(|own| own.form.form == Form::Widened);
         let widened = widened.map(|own| (own.images[0], own.form.stored));
         for (image, format) in (native.iter().map(|own| (*own, own.format))).chain(widened) {
@@ -47,6 +50,43 @@ pub(super) fn run(shaders: &mut [Shader], options: &Options) {
             resources::tell_host(options, problems, warning);
         }
     }
+}
+
+/// Gives each element its own variable in the arrays that would be buffers, where every index is constant.
+/// Most levels of a mip chain are only written, and so can stay textures. Tells whether there was any such array.
+fn split_arrays(
+    module: &mut Module,
+    choices: &[Choice],
+    options: &Options,
+    problems: &mut Vec<Problem>,
+) -> bool {
+    let buffers = choices
+        .iter()
+        .filter(|choice| choice.form.buffer().is_some());
+    let mut arrays = Vec::from_iter(
+        buffers
+            .flat_map(|choice| &choice.images)
+            .map(|image| image.id),
+    );
+    arrays.retain(|&id| {
+        let chain = (options.chain_levels.iter()).find(|own| *own.0 == *module[id].name);
+        let most = chain.map_or(0, |own| own.1.min(split::MOST_PARTS as u32));
+        let length = module[id]
+            .ty
+            .element()
+            .filter(|own| own.0.is_opaque())
+            .map(|own| own.1);
+        length.is_some_and(|length| (1..=most).contains(&length))
+    });
+    module.each_expr(|_, expr| {
+        if expr.op == Op::Index && fold::integer(module, &expr.args[1]).is_none() {
+            arrays.retain(|&id| expr.root() != Some(id));
+        }
+    });
+    if !arrays.is_empty() {
+        split::only(module, &arrays, problems);
+    }
+    !arrays.is_empty()
 }
 
 /// Applies the choice, and gives the warning that tells the host its part.

@@ -39,7 +39,10 @@ export class ImageBuffer {
 
   /** Gives it the size and the header for `images`. */
   fit(gpu: Gpu, images: Subresource[]): void {
-    const extents = images.map(extentOfSubresource);
+    this.fitExtents(gpu, images.map(extentOfSubresource));
+  }
+
+  fitExtents(gpu: Gpu, extents: Extent[]): void {
     const first = this.start(extents, 0);
     const header = extents.flatMap((extent, index) => [...extent, (this.start(extents, index) - first) / this.#texelBytes]);
     const make = (): [number[], GPUBuffer] => {

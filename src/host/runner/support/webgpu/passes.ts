@@ -77,36 +77,58 @@ export function createStage(gpu: Gpu, label: string, { code, constants = {} }: S
 
 export class ComputePass {
   readonly #bindings: Bindings;
-  #pipeline!: GPUComputePipeline;
+  pipeline!: GPUComputePipeline;
 
   constructor(gpu: Gpu, label: string, bindings: Bindings, stage: Stage) {
     const descriptor = { label, layout: bindings.pipelineLayout, compute: createStage(gpu, label, stage) };
     this.#bindings = bindings;
-    if (!gpu.compiling) this.#pipeline = gpu.device.createComputePipeline(descriptor);
-    gpu.compiling?.push(gpu.device.createComputePipelineAsync(descriptor).then((made) => (this.#pipeline = made)));
+    if (!gpu.compiling) this.pipeline = gpu.device.createComputePipeline(descriptor);
+    gpu.compiling?.push(gpu.device.createComputePipelineAsync(descriptor).then((made) => (this.pipeline = made)));
   }
 
   check(gpu: Gpu, workgroups: Extent): void {
-    gpu.checkLimit(this.#pipeline.label, "maxComputeWorkgroupsPerDimension", roundUp(Math.max(...workgroups)));
+    gpu.checkLimit(this.pipeline.label, "maxComputeWorkgroupsPerDimension", roundUp(Math.max(...workgroups)));
   }
 
   dispatch(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[], [x, y, z]: Extent): void {
-    const pass = this.#begin(gpu, encoder, bound);
+    const pass = this.begin(gpu, encoder, bound);
     pass.dispatchWorkgroups(roundUp(x), roundUp(y), roundUp(z));
     pass.end();
   }
 
   dispatchIndirect(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[], counts: GPUBuffer, offset: number): void {
-    const pass = this.#begin(gpu, encoder, bound);
+    const pass = this.begin(gpu, encoder, bound);
     pass.dispatchWorkgroupsIndirect(counts, offset);
     pass.end();
   }
 
-  #begin(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[]): GPUComputePassEncoder {
-    const pass = encoder.beginComputePass(gpu.timer.describe(this.#pipeline.label));
-    pass.setPipeline(this.#pipeline);
+  begin(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[]): GPUComputePassEncoder {
+    const pass = encoder.beginComputePass(gpu.timer.describe(this.pipeline.label));
+    pass.setPipeline(this.pipeline);
     this.#bindings.groups(gpu, bound).forEach((group, index) => pass.setBindGroup(index, group));
     return pass;
+  }
+}
+
+/** A pass whose last workgroup runs in a second dispatch, so that it sees what the others stored. */
+export class SplitPass {
+  readonly #passes: ComputePass[];
+
+  constructor(gpu: Gpu, label: string, bindings: Bindings, stages: Stage[]) {
+    this.#passes = stages.map((stage) => new ComputePass(gpu, label, bindings, stage));
+  }
+
+  check(gpu: Gpu, workgroups: Extent): void {
+    this.#passes[0].check(gpu, workgroups);
+  }
+
+  dispatch(gpu: Gpu, encoder: GPUCommandEncoder, bound: Bound[], ...workgroups: Extent[]): void {
+    const pass = this.#passes[0].begin(gpu, encoder, bound);
+    workgroups.forEach(([x, y, z], at) => {
+      pass.setPipeline(this.#passes[at].pipeline);
+      pass.dispatchWorkgroups(roundUp(x), roundUp(y), roundUp(z));
+    });
+    pass.end();
   }
 }
 

@@ -141,6 +141,11 @@ export class Texture {
     this.current = (isIncluded && this.own) || this.blank;
   }
 
+  /** Takes the texture that `owner` has now, unless the host has given one for this frame. */
+  share(owner: Texture): void {
+    if (!this.given) this.current = owner.current;
+  }
+
   size(level: number): Vec2 {
     const [width, height] = this.shape.size;
     return [Math.max(1, width >> level), Math.max(1, height >> level)];

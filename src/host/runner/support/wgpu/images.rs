@@ -15,6 +15,7 @@ struct ImageBuffer {
     cache: Vec<(Vec<[u32; 4]>, wgpu::Buffer)>,
 }
 
+#[allow(dead_code)]
 impl ImageBuffer {
     fn new(gpu: &Gpu, name: &'static str, texel_bytes: u32, row_alignment: u32) -> Self {
         Self {
@@ -46,7 +47,10 @@ impl ImageBuffer {
 
     /// Gives it the size and the header for `images`.
     fn fit<const N: usize>(&mut self, gpu: &Gpu, images: &[Subresource; N]) {
-        let extents = images.each_ref().map(extent_of_subresource);
+        self.fit_extents(gpu, images.each_ref().map(extent_of_subresource));
+    }
+
+    fn fit_extents<const N: usize>(&mut self, gpu: &Gpu, extents: [[u32; 3]; N]) {
         let (first, bytes) = (self.start(&extents, 0), self.start(&extents, N));
         let header: [[u32; 4]; N] = std::array::from_fn(|index| {
             let [width, height, depth] = extents[index];

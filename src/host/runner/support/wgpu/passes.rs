@@ -199,6 +199,36 @@ impl ComputePass {
     }
 }
 
+/// A pass whose last workgroup runs in a second dispatch, so that it sees what the others stored.
+#[derive(Clone)]
+struct SplitPass([ComputePass; 2]);
+
+impl SplitPass {
+    fn new(gpu: &Gpu, name: &'static str, bindings: Bindings, stages: [Stage; 2]) -> Self {
+        Self(stages.map(|stage| ComputePass::new(gpu, name, bindings.clone(), stage)))
+    }
+
+    fn check(&self, gpu: &Gpu, workgroups: [f64; 3]) -> Result<(), Error> {
+        self.0[0].check(gpu, workgroups)
+    }
+
+    fn dispatch(
+        &self,
+        gpu: &mut Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        bound: &[Bound],
+        first: [f64; 3],
+        second: [f64; 3],
+    ) {
+        let mut pass = self.0[0].begin(gpu, encoder, bound);
+        for (own, workgroups) in self.0.iter().zip([first, second]) {
+            let [x, y, z] = workgroups.map(round_up);
+            pass.set_pipeline(&own.pipeline);
+            pass.dispatch_workgroups(x, y, z);
+        }
+    }
+}
+
 /// What a draw's pipeline has beside its shaders.
 struct Raster<'a> {
     vertices: &'a [Option<wgpu::VertexBufferLayout<'a>>],

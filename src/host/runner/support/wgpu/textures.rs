@@ -233,6 +233,13 @@ impl Texture {
         self.current = own.unwrap_or(&self.blank).clone();
     }
 
+    /// Takes the texture that `owner` has now, unless the host has given one for this frame.
+    fn share(&mut self, owner: &Texture) {
+        if self.given.is_none() {
+            self.current = owner.current.clone();
+        }
+    }
+
     fn size(&self, level: f64) -> [f64; 2] {
         let wgpu::Extent3d { width, height, .. } = self.descriptor.size;
         [width, height].map(|side| (side >> (level as u32).min(31)).max(1).into())

@@ -1,56 +1,13 @@
 //! The copies of lowered images that a runner leaves out: those between two passes that share a buffer, and those that nothing reads.
 
 use itertools::Itertools;
-use shaderport_manifest::Manifest;
-use shaderport_webgpu::copier::Spared;
+use shaderport_plan::storage::BoundBuffer;
 
-use super::{Binding, Description, Expression, Part, Pass, Step, Texture};
-
-/// Whether the host may read the texture after a frame.
-pub(crate) fn is_shown(manifest: &Manifest, texture: &Texture) -> bool {
-    let listed = manifest.target.runner_textures.as_ref();
-    texture.role.as_deref() == Some("result")
-        || (manifest.textures.get(texture.name.as_str())).is_some_and(|own| own.exported)
-        || listed.is_none_or(|names| names.iter().any(|name| **name == texture.name))
-}
-
-/// A pass that does not load a buffer shares the last earlier one for which [`are_one`] holds.
-pub(crate) fn spared(description: &Description, manifest: &Manifest) -> Vec<Spared> {
-    let frame = Frame {
-        description,
-        manifest,
-    };
-    let mut all = Vec::new();
-    let steps = Vec::from_iter(description.plan.steps.iter().cloned());
-    for (at, step) in steps.iter().enumerate() {
-        let Some((index, pass)) = frame.pass_run_once(step) else {
-            continue;
-        };
-        let (earlier, later) = (&steps[..at], &steps[at + 1..]);
-        for binding in &pass.bindings {
-            let Some(texture) = frame.only_texture_in(binding) else {
-                continue;
-            };
-            let uses_it = |step: &&Step| frame.uses(step, &texture.name);
-            let hands_on = |from, to| frame.hands_on(from, to, &texture.name);
-            let load = (earlier.iter().rfind(uses_it)).is_some_and(|last| hands_on(last, step));
-            let store = match later.iter().find(uses_it) {
-                Some(next) => hands_on(step, next),
-                None => frame.is_forgotten(texture),
-            };
-            all.push(Spared {
-                pass: index,
-                binding: (binding.group, binding.binding),
-                load,
-                store,
-            });
-        }
-    }
-    all
-}
+use super::{Frame, is_shown};
+use crate::host::{Binding, Expression, Part, Pass, Step, Texture};
 
 /// Whether two bindings hold the same images in the same layout.
-pub(crate) fn are_one(a: &Binding, b: &Binding) -> bool {
+pub(super) fn are_one(a: &Binding, b: &Binding) -> bool {
     let layout = |own: &Binding| {
         let lowered = own.lowered.as_ref()?;
         Some((lowered.stored, lowered.buffer()?.row_alignment))
@@ -61,12 +18,46 @@ pub(crate) fn are_one(a: &Binding, b: &Binding) -> bool {
     layout(a) == layout(b) && images(a).eq(images(b))
 }
 
-struct Frame<'a> {
-    description: &'a Description,
-    manifest: &'a Manifest,
-}
-
 impl<'a> Frame<'a> {
+    /// Every buffer of images in every pass.
+    pub(super) fn handed_on(&self) -> Vec<BoundBuffer> {
+        let mut all = Vec::<(&Binding, BoundBuffer)>::new();
+        let steps = Vec::from_iter(self.description.plan.steps.iter().cloned());
+        for (at, step) in steps.iter().enumerate() {
+            let Some((index, pass)) = self.pass(step) else {
+                continue;
+            };
+            let (earlier, later) = (&steps[..at], &steps[at + 1..]);
+            for binding in pass.bindings.iter().filter(|own| !own.images.is_empty()) {
+                let mut bound = BoundBuffer {
+                    pass: index,
+                    binding: (binding.group, binding.binding),
+                    buffer: all.len(),
+                    is_loaded: true,
+                    is_stored: true,
+                };
+                if let Some(texture) = self
+                    .only_texture_in(binding)
+                    .filter(|_| self.runs_once(index))
+                {
+                    let uses_it = |step: &&Step| self.is_used_by(step, &texture.name);
+                    let hands_on = |from, to| self.hands_on(from, to, &texture.name);
+                    if (earlier.iter().rfind(uses_it)).is_some_and(|last| hands_on(last, step))
+                        && let Some((_, given)) = all.iter().rfind(|own| are_one(own.0, binding))
+                    {
+                        (bound.buffer, bound.is_loaded) = (given.buffer, false);
+                    }
+                    bound.is_stored = match later.iter().find(uses_it) {
+                        Some(next) => !hands_on(step, next),
+                        None => !self.is_forgotten(texture),
+                    };
+                }
+                all.push((binding, bound));
+            }
+        }
+        all.into_iter().map(|(_, bound)| bound).collect()
+    }
+
     fn pass(&self, step: &Step) -> Option<(usize, &'a Pass)> {
         let (Step::Draw { pass, .. } | Step::Dispatch { pass, .. }) = step else {
             return None;
@@ -77,8 +68,7 @@ impl<'a> Frame<'a> {
 
     /// The step's pass, if it runs exactly once in every frame.
     fn pass_run_once(&self, step: &Step) -> Option<(usize, &'a Pass)> {
-        self.pass(step)
-            .filter(|(index, _)| self.description.plan.steps.passes[*index].runs_once())
+        self.pass(step).filter(|(index, _)| self.runs_once(*index))
     }
 
     fn only_texture_in(&self, binding: &Binding) -> Option<&'a Texture> {
@@ -89,7 +79,7 @@ impl<'a> Frame<'a> {
             .filter(|_| images.all(|image| image.resource.as_ref() == Some(name)))
     }
 
-    fn uses(&self, step: &Step, texture: &str) -> bool {
+    fn is_used_by(&self, step: &Step, texture: &str) -> bool {
         match self.pass(step) {
             Some((_, pass)) => buffers_of(pass, texture).is_none_or(|buffers| !buffers.is_empty()),
             None => step.resources().contains(&texture),
@@ -122,7 +112,7 @@ impl<'a> Frame<'a> {
     fn is_forgotten(&self, texture: &Texture) -> bool {
         let (plan, name) = (&self.description.plan, &texture.name);
         let has_history = (plan.resources.named(name)).is_some_and(|own| own.history > 0);
-        plan.steps.clears(name) && !has_history && !is_shown(self.manifest, texture)
+        plan.steps.clears(name) && !has_history && !is_shown(self.manifest, name)
     }
 }
 
